@@ -1,0 +1,61 @@
+//! How long an engine may work before it hands control back.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// A flag by which another thread, or a signal handler, stops work. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Asks the work to stop.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Withdraws the request.
+    pub fn reset(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+
+    /// Whether the work should stop.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// A deadline and a [`Cancel`] flag, both optional. The default has neither.
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    deadline: Option<Instant>,
+    cancel: Option<Cancel>,
+}
+
+impl Budget {
+    /// A budget that ends `time` from now.
+    pub fn lasting(time: Duration) -> Self {
+        Self { deadline: Instant::now().checked_add(time), cancel: None }
+    }
+
+    /// The same budget, which also ends when `cancel` is raised.
+    pub fn cancelled_by(self, cancel: &Cancel) -> Self {
+        Self { cancel: Some(cancel.clone()), ..self }
+    }
+
+    /// The same budget, ending no later than `time` from now.
+    pub fn at_most(&self, time: Duration) -> Self {
+        let limit = Instant::now() + time;
+        Self { deadline: Some(self.deadline.map_or(limit, |own| own.min(limit))), cancel: self.cancel.clone() }
+    }
+
+    /// The time to the deadline, if there is one.
+    pub fn remaining(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// Whether work should stop now.
+    pub fn is_spent(&self) -> bool {
+        self.cancel.as_ref().is_some_and(Cancel::is_cancelled) || self.remaining() == Some(Duration::ZERO)
+    }
+}

@@ -1,0 +1,107 @@
+//! A run towards a far generation, which skips ahead by arithmetic once a finite board repeats itself.
+//!
+//! The search is Brent's: keep one earlier board, compare later ones with it, and replace it at doubling intervals.
+//! Counts are compared first, and whole boards when those agree, so no skip rests on a hash.
+
+use num_bigint::BigUint;
+use num_integer::Integer;
+use num_traits::Zero;
+
+use super::{Budget, Engine, EngineError};
+use crate::model::{Body, Cells, Setting};
+
+/// Generations between comparisons. A count costs about as much as a few generations, so this hides it. A cycle of
+/// period p shows after at most p such strides.
+const STRIDE: u32 = 192;
+
+/// Boards with a larger area, in cells, are compared only when their count has repeated: a copy of one is costly.
+const COPY_FREELY: u64 = 1 << 24;
+
+/// The generations left to do, and what is known of a cycle.
+pub struct Course {
+    remaining: BigUint,
+    /// Generations since the last comparison.
+    stride: u32,
+    /// Comparisons since the landmark was set, and how many it stays for.
+    age: (u64, u64),
+    landmark: Option<Landmark>,
+}
+
+struct Landmark {
+    setting: Setting,
+    differing: BigUint,
+    tracked: BigUint,
+    cells: Option<Cells>,
+}
+
+impl Course {
+    /// A run of `generations`. The board must not be edited, or its rule changed, while it lasts.
+    pub fn new(generations: BigUint) -> Self {
+        Self { remaining: generations, stride: 0, age: (0, 1), landmark: None }
+    }
+
+    /// The generations still to do.
+    pub fn remaining(&self) -> &BigUint {
+        &self.remaining
+    }
+
+    /// Works until `budget` is spent, and returns whether the run is complete.
+    pub fn proceed(&mut self, engine: &mut dyn Engine, budget: &Budget) -> Result<bool, EngineError> {
+        while !self.remaining.is_zero() {
+            let finite = matches!(engine.setting().topology.size(), (Some(_), Some(_)));
+            let watching = finite && self.remaining > (8 * STRIDE).into();
+            let leg = if watching { (STRIDE - self.stride).into() } else { self.remaining.clone() };
+            let done = engine.advance(&leg, budget)?;
+            self.remaining -= &done;
+            if watching {
+                self.stride = (self.stride + u32::try_from(&done).unwrap_or(0)) % STRIDE;
+                if done == leg {
+                    self.compare(engine)?;
+                }
+            }
+            if budget.is_spent() {
+                break;
+            }
+        }
+        Ok(self.remaining.is_zero())
+    }
+
+    fn compare(&mut self, engine: &mut dyn Engine) -> Result<(), EngineError> {
+        let setting = engine.setting().clone();
+        let differing = engine.differing()?;
+        let copy = |engine: &mut dyn Engine| match engine.snapshot()? {
+            Body::Flat(cells) => Ok::<Cells, EngineError>(cells),
+            Body::Tree(tree) => Ok(tree.to_cells()?),
+        };
+        let alike = self.landmark.as_ref().filter(|mark| {
+            mark.differing == differing
+                && mark.setting == Setting { generation: mark.setting.generation.clone(), ..setting }
+        });
+        let suspect = alike.is_some();
+        if let Some(Landmark { setting: earlier, tracked, cells: Some(cells), .. }) = alike
+            && *cells == copy(engine)?
+        {
+            let period = &setting.generation - &earlier.generation;
+            let (laps, rest) = self.remaining.div_rem(&period);
+            let each_lap = engine.tracked()?.unwrap_or_default() - tracked;
+            engine.skip(&(&laps * period), &(laps * each_lap));
+            *self = Self::new(rest);
+            return Ok(());
+        }
+        self.age.0 += 1;
+        let needs_copy = suspect && self.landmark.as_ref().is_some_and(|mark| mark.cells.is_none());
+        if self.age.0 >= self.age.1 || needs_copy {
+            let small = setting.topology.area().is_some_and(|area| area <= COPY_FREELY.into());
+            let cells = if small || suspect { Some(copy(engine)?) } else { None };
+            self.landmark =
+                Some(Landmark { setting, differing, tracked: engine.tracked()?.unwrap_or_default(), cells });
+            self.age = (0, if needs_copy { self.age.1 } else { self.age.1 * 2 });
+        }
+        Ok(())
+    }
+}
+
+/// Steps `engine` by exactly `generations`, however long that takes.
+pub fn advance_by(engine: &mut dyn Engine, generations: impl Into<BigUint>) -> Result<(), EngineError> {
+    Course::new(generations.into()).proceed(engine, &Budget::default()).map(drop)
+}

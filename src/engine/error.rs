@@ -1,0 +1,43 @@
+//! Why an engine cannot do what was asked.
+
+use super::EngineKind;
+use crate::device::DeviceError;
+use crate::model::{Point, TooLarge};
+
+/// Why an engine cannot hold or step a board. Unless the device was lost, the board is still whole.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum EngineError {
+    /// There is no adapter, or it failed.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    /// The board needs more memory than the engine may use.
+    #[error("the board needs {} MiB on the {engine} engine, and {limit} allows {} MiB", needed.div_ceil(1 << 20), allowed >> 20)]
+    Memory {
+        /// The engine that was asked.
+        engine: EngineKind,
+        /// The bytes that it would take at least.
+        needed: u128,
+        /// The bytes that it may take.
+        allowed: u64,
+        /// What sets that limit.
+        limit: String,
+    },
+    /// The engine does not do this at all.
+    #[error("the {engine} engine cannot {what}")]
+    Unsupported {
+        /// The engine that was asked.
+        engine: EngineKind,
+        /// What it cannot do.
+        what: &'static str,
+    },
+    /// The pattern can only be held as a tree.
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+    /// The pattern has cells beyond the board's edge.
+    #[error("the pattern does not fit on the board")]
+    OffBoard,
+    /// The cell to track is beyond the board's edge.
+    #[error("the tracked cell {},{} is off the board", .0.x, .0.y)]
+    TrackedOffBoard(Point),
+}

@@ -1,0 +1,90 @@
+//! Engines: interchangeable ways to hold a board and step it. All give the same cells as [`EngineKind::Reference`].
+//!
+//! An engine holds the cells that differ from the background. Edits, snapshots and samples all speak of those.
+
+mod budget;
+mod course;
+mod edit;
+mod error;
+mod options;
+mod reference;
+mod view;
+
+use num_bigint::BigUint;
+
+pub use budget::{Budget, Cancel};
+pub use course::{Course, advance_by};
+pub use edit::Edit;
+pub use error::EngineError;
+pub use options::{EngineKind, Options};
+pub use view::{Sample, View};
+
+use crate::model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
+
+/// A board that can be stepped. After any call, failed or cancelled, it holds one whole generation.
+pub trait Engine: Send {
+    /// The engine that holds the board now. Never [`EngineKind::Auto`].
+    fn kind(&self) -> EngineKind;
+
+    /// The rule, topology, generation and background.
+    fn setting(&self) -> &Setting;
+
+    /// Steps by up to `generations`, until `budget` runs out, and returns how many were done.
+    ///
+    /// That may be 0 on a large board: the work is then kept, and a later call goes on with it. The tiled engines
+    /// are fastest on multiples of 16.
+    fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError>;
+
+    /// Adds to the generation and to the tracked cell's count without stepping, for a board known to repeat.
+    fn skip(&mut self, generations: &BigUint, tracked: &BigUint);
+
+    /// Changes the rule, and keeps the cells and the background.
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError>;
+
+    /// Changes cells. Whatever falls off a finite board is ignored, and [`crate::model::Topology::Wrap64`] wraps.
+    fn edit(&mut self, edit: &Edit) -> Result<(), EngineError>;
+
+    /// The number of cells that differ from the background.
+    fn differing(&mut self) -> Result<BigUint, EngineError>;
+
+    /// The smallest rectangle that holds them.
+    fn bounds(&mut self) -> Result<Option<Bounds>, EngineError>;
+
+    /// A copy of them all.
+    fn snapshot(&mut self) -> Result<Body, EngineError>;
+
+    /// A copy of those inside `area`, relative to its top left cell. Its sides are at most 2^63.
+    fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError>;
+
+    /// A picture of part of the board.
+    fn sample(&mut self, view: &View) -> Result<Sample, EngineError>;
+
+    /// Starts to count the generations, this one included, in which `cell` is truly live. `None` stops.
+    fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError>;
+
+    /// That count, if a cell is tracked.
+    fn tracked(&mut self) -> Result<Option<BigUint>, EngineError>;
+
+    /// The bytes in which the board is held.
+    fn memory(&self) -> u64;
+}
+
+/// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another.
+pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
+    let extent = pattern.setting.topology.extent();
+    if pattern.setting.topology.size() != (None, None)
+        && pattern.body.bounds().is_some_and(|bounds| !bounds.to_rect().is_some_and(|rect| extent.encloses(&rect)))
+    {
+        return Err(EngineError::OffBoard);
+    }
+    let _ = options;
+    Ok(Box::new(reference::Reference::new(pattern)?))
+}
+
+/// What the engines that keep 64-bit coordinates cannot do on an unbounded board.
+const PAST_64_BITS: &str = "follow cells past the 64-bit coordinates; use the hashlife engine, or the wrap64 board";
+
+fn check_tracked(cell: Option<Point>, topology: &crate::model::Topology) -> Result<(), EngineError> {
+    cell.filter(|&cell| !topology.extent().contains(cell))
+        .map_or(Ok(()), |cell| Err(EngineError::TrackedOffBoard(cell)))
+}

@@ -1,0 +1,76 @@
+//! Which engine to use, and with what resources.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::device::Gpu;
+
+/// The name of an engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EngineKind {
+    /// Whichever is fastest for the board as it evolves.
+    #[default]
+    Auto,
+    /// Compute shaders.
+    Gpu,
+    /// Vector instructions on every core.
+    Simd,
+    /// A memoised quadtree, for regular patterns and far generations.
+    HashLife,
+    /// One cell at a time: the definition that the others are tested against.
+    Reference,
+}
+
+impl EngineKind {
+    /// Every engine.
+    pub const ALL: &[Self] = &[Self::Auto, Self::Gpu, Self::Simd, Self::HashLife, Self::Reference];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Gpu => "gpu",
+            Self::Simd => "simd",
+            Self::HashLife => "hashlife",
+            Self::Reference => "reference",
+        }
+    }
+}
+
+impl fmt::Display for EngineKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for EngineKind {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
+        found.copied().ok_or_else(|| format!("expected auto, gpu, simd, hashlife or reference, found {text:?}"))
+    }
+}
+
+/// How to open a board.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The engine.
+    pub kind: EngineKind,
+    /// The device to step on. If `None`, [`Gpu::shared`] is opened when it is first needed.
+    pub gpu: Option<Gpu>,
+    /// The most bytes that the engine may use. The default suits the machine.
+    pub memory: Option<u64>,
+    /// The most threads that the engine may use. The default is one a core.
+    pub threads: Option<usize>,
+    /// Where `auto` says, in one line, that it wanted a GPU and found none.
+    pub notice: Option<fn(&str)>,
+}
+
+impl Options {
+    /// The defaults, on this engine.
+    pub fn on(kind: EngineKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}

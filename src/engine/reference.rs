@@ -1,0 +1,175 @@
+//! The reference engine: the definition of a generation, one cell at a time. It shares no stepping code with the
+//! others, which are all tested against it.
+
+use num_bigint::BigUint;
+use rustc_hash::FxHashSet;
+
+use super::view::{Canvas, Projection};
+use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
+use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology};
+
+/// The most cells that a generation may visit. Beyond it, one would take minutes and gigabytes.
+const MAX_CELLS: u64 = 1 << 27;
+
+pub(super) struct Reference {
+    setting: Setting,
+    differing: Cells,
+    tracked: Option<(Point, BigUint)>,
+}
+
+/// The 3 × 3 cells around `cell`, in reading order.
+fn neighbourhood(cell: Point) -> impl Iterator<Item = Point> {
+    (-1..=1).flat_map(move |dy| (-1..=1).map(move |dx| cell.offset(dx, dy)))
+}
+
+fn check_size(cells: u128) -> Result<(), EngineError> {
+    let what = "step more than 2^27 cells; use another engine";
+    if cells > MAX_CELLS.into() {
+        Err(EngineError::Unsupported { engine: EngineKind::Reference, what })
+    } else {
+        Ok(())
+    }
+}
+
+impl Reference {
+    pub fn new(pattern: &Pattern) -> Result<Self, EngineError> {
+        Ok(Self { setting: pattern.setting.clone(), differing: pattern.body.cells()?.into_owned(), tracked: None })
+    }
+
+    /// The true colour seen at `cell`, which is on the board or touches it.
+    fn is_live(&self, cell: Point) -> bool {
+        match self.setting.topology.resolve(cell) {
+            Some(cell) => self.differing.contains(cell) != self.setting.background,
+            None => self.setting.outside(),
+        }
+    }
+
+    /// Every cell that may differ from the background in the next generation.
+    fn candidates(&self) -> Result<Vec<Point>, EngineError> {
+        let Setting { topology, rule, background, .. } = &self.setting;
+        let extent = topology.extent();
+        let area = extent.width().saturating_mul(extent.height());
+        let count = u128::from(self.differing.count());
+        let stirs_by_itself = self.setting.outside() != *background || (!topology.has_background() && rule.next(0));
+        if stirs_by_itself || area <= 9 * count {
+            check_size(area)?;
+            return Ok(extent.points().collect());
+        }
+        check_size(count)?;
+        let around = |cell: Point| neighbourhood(cell).filter_map(|near| topology.resolve(near));
+        let at_limit = |at: i64| at == i64::MIN || at == i64::MAX;
+        if *topology != Topology::Wrap64 && self.differing.iter().any(|cell| at_limit(cell.x) || at_limit(cell.y)) {
+            return Err(EngineError::Unsupported { engine: EngineKind::Reference, what: super::PAST_64_BITS });
+        }
+        Ok(self.differing.iter().flat_map(around).collect::<FxHashSet<Point>>().into_iter().collect())
+    }
+
+    fn step(&mut self) -> Result<(), EngineError> {
+        let mut next = self.setting.clone();
+        next.advance(&1u8.into());
+        let differs = |&cell: &Point| {
+            let index = neighbourhood(cell).fold(0, |index, near| index * 2 + usize::from(self.is_live(near)));
+            self.setting.rule.next(index) != next.background
+        };
+        self.differing = self.candidates()?.into_iter().filter(differs).collect();
+        self.setting = next;
+        self.count_tracked();
+        Ok(())
+    }
+
+    fn count_tracked(&mut self) {
+        if let Some((cell, count)) = self.tracked.take() {
+            self.tracked = Some((cell, count + u8::from(self.is_live(cell))));
+        }
+    }
+
+    fn clear(&mut self, area: &Rect) {
+        self.differing.paint(&self.differing.cropped(area), Paint::Unset);
+    }
+}
+
+impl Engine for Reference {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Reference
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
+        let mut done = BigUint::ZERO;
+        while done < *generations && (done == BigUint::ZERO || !budget.is_spent()) {
+            self.step()?;
+            done += 1u8;
+        }
+        Ok(done)
+    }
+
+    fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
+        self.setting.generation += generations;
+        if let Some((_, count)) = &mut self.tracked {
+            *count += tracked;
+        }
+    }
+
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+        self.setting.rule = rule;
+        Ok(())
+    }
+
+    fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        let topology = self.setting.topology;
+        match edit {
+            Edit::Paint { origin, cells, paint } => {
+                self.differing.paint(&edit::place(origin, cells, &topology), *paint)
+            }
+            Edit::Clear(area) => edit::cover(area, &topology).iter().for_each(|part| self.clear(part)),
+            Edit::Soup(soup) => {
+                check_size(soup.area.width().saturating_mul(soup.area.height()))?;
+                self.clear(&soup.area);
+                self.differing.paint(&soup.cells().cropped(&topology.extent()), Paint::Set);
+            }
+        }
+        Ok(())
+    }
+
+    fn differing(&mut self) -> Result<BigUint, EngineError> {
+        Ok(self.differing.count().into())
+    }
+
+    fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
+        Ok(self.differing.bounds().map(Bounds::from))
+    }
+
+    fn snapshot(&mut self) -> Result<Body, EngineError> {
+        Ok(self.differing.clone().into())
+    }
+
+    fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
+        edit::read(area, &self.setting.topology, |part| Ok(self.differing.cropped(part)))
+    }
+
+    fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
+        let mut canvas = Canvas::new(view);
+        for projection in Projection::of(view, &self.setting.topology) {
+            self.differing.cropped(&projection.area).iter().for_each(|cell| canvas.add(projection.pixel(cell), 1));
+        }
+        Ok(canvas.finish())
+    }
+
+    fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
+        super::check_tracked(cell, &self.setting.topology)?;
+        self.tracked = cell.map(|cell| (cell, BigUint::ZERO));
+        self.count_tracked();
+        Ok(())
+    }
+
+    fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
+        Ok(self.tracked.as_ref().map(|(_, count)| count.clone()))
+    }
+
+    fn memory(&self) -> u64 {
+        (self.differing.block_count() * size_of::<crate::model::Block>()) as u64
+    }
+}

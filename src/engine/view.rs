@@ -1,0 +1,141 @@
+//! Pictures of a board at a power-of-two scale.
+
+use num_bigint::{BigInt, BigUint};
+
+use crate::model::{BLOCK, BigPoint, Block, Bounds, Point, Rect, Topology};
+
+/// A grid of pixels laid over the board, each a square of 2^`shift` cells a side.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct View {
+    /// The top left pixel: the position of its top left cell, divided by 2^`shift`.
+    pub origin: BigPoint,
+    pub shift: u32,
+    /// Pixels across, from 1 to the device's longest texture side.
+    pub width: u32,
+    /// Pixels down, likewise.
+    pub height: u32,
+}
+
+impl View {
+    /// The cells under the view.
+    pub fn area(&self) -> Bounds {
+        Bounds {
+            x: &self.origin.x << self.shift,
+            y: &self.origin.y << self.shift,
+            width: BigUint::from(self.width) << self.shift,
+            height: BigUint::from(self.height) << self.shift,
+        }
+    }
+}
+
+/// For each pixel of a [`View`], the share of its cells that differ from the background.
+///
+/// A pixel is exactly 0 only where there are none, and exact at a shift of 0. From a shift of 3 on, the share may be
+/// estimated, and a cell may show in the next pixel. Nothing is drawn beyond the edges of a board, except that the
+/// 2^64 torus shows across its seams.
+#[derive(Clone, Debug)]
+pub enum Sample {
+    /// Row by row, from 0 to 255.
+    Bytes(Vec<u8>),
+    /// A texture of the view's size with the share in its red channel, which may pass 1. It can be sampled and
+    /// filtered, and its commands have been submitted.
+    Texture(wgpu::Texture),
+}
+
+/// One stretch of the board under a view, with the arithmetic that takes its cells to pixels.
+pub(super) struct Projection {
+    /// The cells that are in view.
+    pub area: Rect,
+    shift: u32,
+    /// The pixel of `area.min`.
+    corner: (i64, i64),
+}
+
+impl Projection {
+    /// The stretches of a board that `view` shows.
+    pub fn of(view: &View, topology: &Topology) -> Vec<Self> {
+        let whole = view.area();
+        let project = |area: Rect| {
+            // On the 2^64 torus, a cell shows at its first place at or after the view's corner.
+            let pixel = |cell: i64, from: &BigInt| {
+                let offset = BigInt::from(cell) - from;
+                let offset = if *topology == Topology::Wrap64 { offset & BigInt::from(u64::MAX) } else { offset };
+                i64::try_from(offset >> view.shift).unwrap_or(0)
+            };
+            Self { area, shift: view.shift.min(63), corner: (pixel(area.min.x, &whole.x), pixel(area.min.y, &whole.y)) }
+        };
+        super::edit::cover(&whole, topology).into_iter().map(project).collect()
+    }
+
+    /// The pixel of a cell in or near the area.
+    pub fn pixel(&self, cell: Point) -> (i64, i64) {
+        let from = |cell: i64, min: i64| (cell >> self.shift).wrapping_sub(min >> self.shift);
+        (self.corner.0 + from(cell.x, self.area.min.x), self.corner.1 + from(cell.y, self.area.min.y))
+    }
+}
+
+/// A [`Sample::Bytes`] being drawn.
+pub(super) struct Canvas {
+    width: i64,
+    height: i64,
+    shift: u32,
+    /// Shares in units of 2^−15.
+    shares: Vec<u16>,
+}
+
+impl Canvas {
+    const FULL: u32 = 1 << 15;
+
+    pub fn new(view: &View) -> Self {
+        let shares = vec![0; view.width as usize * view.height as usize];
+        Self { width: view.width.into(), height: view.height.into(), shift: view.shift, shares }
+    }
+
+    /// Adds `count` cells to a pixel, if it is in view.
+    pub fn add(&mut self, (x, y): (i64, i64), count: u32) {
+        let share = (u64::from(count) * u64::from(Self::FULL)).checked_shr(self.shift.saturating_mul(2)).unwrap_or(0);
+        if count != 0 {
+            self.add_share((x, y), share.min(Self::FULL.into()) as u16);
+        }
+    }
+
+    /// Adds a share, in units of 2^−15, to a pixel that holds at least one cell.
+    pub fn add_share(&mut self, (x, y): (i64, i64), share: u16) {
+        if (0..self.width).contains(&x) && (0..self.height).contains(&y) {
+            let pixel = &mut self.shares[(y * self.width + x) as usize];
+            *pixel = pixel.saturating_add(share.max(1));
+        }
+    }
+
+    /// Draws a block whose top left cell is `origin`.
+    pub fn draw(&mut self, projection: &Projection, origin: Point, block: &Block) {
+        let (left, top) = projection.pixel(origin);
+        let side = 1 << self.shift.min(6);
+        if side <= 4 {
+            // Close up, each cell goes to its own pixel, however the block is aligned.
+            let (dx, dy) = (origin.x & (side as i64 - 1), origin.y & (side as i64 - 1));
+            for (y, mut row) in (dy..).zip(block.iter().copied()) {
+                while row != 0 {
+                    let x = dx + i64::from(row.trailing_zeros());
+                    self.add((left + (x >> self.shift), top + (y >> self.shift)), 1);
+                    row &= row - 1;
+                }
+            }
+            return;
+        }
+        let columns = u64::MAX >> (BLOCK - side);
+        for (y, rows) in (top..).zip(block.chunks_exact(side)) {
+            // Two rows stand for all, and the union keeps a lone cell visible.
+            let (any, upper, lower) = (rows.iter().fold(0, |all, row| all | row), rows[side / 4], rows[side * 3 / 4]);
+            for (x, at) in (left..).zip((0..BLOCK).step_by(side)).filter(|(_, at)| any >> at & columns != 0) {
+                let seen = (upper >> at & columns).count_ones() + (lower >> at & columns).count_ones();
+                self.add((x, y), (seen * side as u32 / 2).max(1));
+            }
+        }
+    }
+
+    pub fn finish(self) -> Sample {
+        let byte = |share: u16| (u32::from(share).min(Self::FULL) * 255).div_ceil(Self::FULL) as u8;
+        Sample::Bytes(self.shares.into_iter().map(byte).collect())
+    }
+}

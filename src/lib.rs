@@ -1,0 +1,9 @@
+//! A fast, exact simulator for two-state cellular automata.
+
+// The hidden modules are public only for the program's own binary, tests and fuzz targets.
+#[doc(hidden)]
+pub mod device;
+#[doc(hidden)]
+pub mod engine;
+#[doc(hidden)]
+pub mod model;

@@ -1,0 +1,169 @@
+//! Positions and rectangles of cells. x grows to the right and y downward.
+//!
+//! [`Point`] and [`Rect`] hold 64-bit coordinates. [`BigPoint`] and [`Bounds`] hold any, for HashLife's boards.
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::{ToPrimitive, Zero};
+
+/// The position of a cell. Points sort by row, then by column.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Point {
+    /// The row.
+    pub y: i64,
+    /// The column.
+    pub x: i64,
+}
+
+impl Point {
+    /// The cell in column `x` and row `y`.
+    pub const fn new(x: i64, y: i64) -> Self {
+        Self { x, y }
+    }
+
+    /// The cell `dx` to the right and `dy` down, wrapping at 2^64.
+    pub const fn offset(self, dx: i64, dy: i64) -> Self {
+        Self::new(self.x.wrapping_add(dx), self.y.wrapping_add(dy))
+    }
+}
+
+/// A rectangle of at least one cell. Both corners belong to it, so it can span every 64-bit coordinate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rect {
+    /// The top left cell.
+    pub min: Point,
+    /// The bottom right cell.
+    pub max: Point,
+}
+
+impl Rect {
+    /// Every cell with 64-bit coordinates.
+    pub const ALL: Self = Self { min: Point::new(i64::MIN, i64::MIN), max: Point::new(i64::MAX, i64::MAX) };
+
+    /// The rectangle from `min`, or `None` if it is empty or leaves the 64-bit range.
+    pub fn sized(min: Point, width: u64, height: u64) -> Option<Self> {
+        let x = min.x.checked_add_unsigned(width.checked_sub(1)?)?;
+        let y = min.y.checked_add_unsigned(height.checked_sub(1)?)?;
+        Some(Self { min, max: Point::new(x, y) })
+    }
+
+    /// The rectangle with these two opposite corners.
+    pub fn spanning(a: Point, b: Point) -> Self {
+        Self { min: Point::new(a.x.min(b.x), a.y.min(b.y)), max: Point::new(a.x.max(b.x), a.y.max(b.y)) }
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> u128 {
+        u128::from(self.max.x.abs_diff(self.min.x)) + 1
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> u128 {
+        u128::from(self.max.y.abs_diff(self.min.y)) + 1
+    }
+
+    /// Whether `cell` lies inside.
+    pub fn contains(&self, cell: Point) -> bool {
+        (self.min.x..=self.max.x).contains(&cell.x) && (self.min.y..=self.max.y).contains(&cell.y)
+    }
+
+    /// Whether all of `other` lies inside.
+    pub fn encloses(&self, other: &Self) -> bool {
+        self.contains(other.min) && self.contains(other.max)
+    }
+
+    /// The smallest rectangle that holds both.
+    pub fn union(&self, other: &Self) -> Self {
+        Self { min: Self::spanning(self.min, other.min).min, max: Self::spanning(self.max, other.max).max }
+    }
+
+    /// The cells in both, if there are any.
+    pub fn intersection(&self, other: &Self) -> Option<Self> {
+        let (min, max) = (Self::spanning(self.min, other.min).max, Self::spanning(self.max, other.max).min);
+        (min.x <= max.x && min.y <= max.y).then_some(Self { min, max })
+    }
+
+    /// Every cell, row by row.
+    pub fn points(self) -> impl Iterator<Item = Point> {
+        (self.min.y..=self.max.y).flat_map(move |y| (self.min.x..=self.max.x).map(move |x| Point::new(x, y)))
+    }
+}
+
+/// The position of a cell, at any distance from the origin.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct BigPoint {
+    /// The column.
+    pub x: BigInt,
+    /// The row.
+    pub y: BigInt,
+}
+
+impl BigPoint {
+    /// The same cell, if its coordinates fit in 64 bits.
+    pub fn to_point(&self) -> Option<Point> {
+        Some(Point::new(self.x.to_i64()?, self.y.to_i64()?))
+    }
+
+    /// The cell with the same coordinates modulo 2^64.
+    pub fn wrapped(&self) -> Point {
+        let low = |value: &BigInt| (value & BigInt::from(u64::MAX)).to_u64().unwrap_or(0) as i64;
+        Point::new(low(&self.x), low(&self.y))
+    }
+}
+
+impl From<Point> for BigPoint {
+    fn from(cell: Point) -> Self {
+        Self { x: cell.x.into(), y: cell.y.into() }
+    }
+}
+
+/// A rectangle of any size.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Bounds {
+    /// The leftmost column.
+    pub x: BigInt,
+    /// The top row.
+    pub y: BigInt,
+    /// The number of columns.
+    pub width: BigUint,
+    /// The number of rows.
+    pub height: BigUint,
+}
+
+impl Bounds {
+    /// The top left cell.
+    pub fn origin(&self) -> BigPoint {
+        BigPoint { x: self.x.clone(), y: self.y.clone() }
+    }
+
+    /// The bottom right cell.
+    pub fn last(&self) -> BigPoint {
+        BigPoint {
+            x: &self.x + BigInt::from(self.width.clone()) - 1,
+            y: &self.y + BigInt::from(self.height.clone()) - 1,
+        }
+    }
+
+    /// The same rectangle, if it is not empty and its coordinates fit in 64 bits.
+    pub fn to_rect(&self) -> Option<Rect> {
+        if self.width.is_zero() || self.height.is_zero() {
+            return None;
+        }
+        Some(Rect { min: self.origin().to_point()?, max: self.last().to_point()? })
+    }
+
+    /// The part that lies inside `limit`, if there is any.
+    pub fn clipped(&self, limit: &Rect) -> Option<Rect> {
+        let last = self.last();
+        let low = |value: &BigInt, limit: i64| value.max(&limit.into()).to_i64();
+        let high = |value: &BigInt, limit: i64| value.min(&limit.into()).to_i64();
+        let min = Point::new(low(&self.x, limit.min.x)?, low(&self.y, limit.min.y)?);
+        let max = Point::new(high(&last.x, limit.max.x)?, high(&last.y, limit.max.y)?);
+        (min.x <= max.x && min.y <= max.y).then_some(Rect { min, max })
+    }
+}
+
+impl From<Rect> for Bounds {
+    fn from(rect: Rect) -> Self {
+        Self { x: rect.min.x.into(), y: rect.min.y.into(), width: rect.width().into(), height: rect.height().into() }
+    }
+}

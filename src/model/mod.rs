@@ -1,0 +1,17 @@
+//! What a board is, apart from how it is stepped, stored or shown. Nothing here touches a GPU or a file.
+
+mod cells;
+mod geometry;
+mod pattern;
+pub mod rule;
+mod soup;
+mod topology;
+mod tree;
+
+pub use cells::{BLOCK, Block, BlockPos, Cells, Paint};
+pub use geometry::{BigPoint, Bounds, Point, Rect};
+pub use pattern::{Body, Pattern, Setting};
+pub use rule::Rule;
+pub use soup::Soup;
+pub use topology::{Axis, Border, Grid, Join, Topology};
+pub use tree::{Node, NodeId, TooLarge, Tree};

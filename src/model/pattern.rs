@@ -1,0 +1,125 @@
+//! A pattern: cells, and all that is needed to step them. Readers make one, writers take one, engines exchange them.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+use num_traits::Zero;
+
+use super::{Border, Bounds, Cells, Rule, TooLarge, Topology, Tree};
+
+/// Everything about a board except its cells.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Setting {
+    /// The rule.
+    pub rule: Rule,
+    /// The shape of the board.
+    pub topology: Topology,
+    /// The number of the current generation.
+    pub generation: BigUint,
+    /// The true colour of every cell that is not listed. Never live unless [`Topology::has_background`].
+    pub background: bool,
+}
+
+impl Setting {
+    /// The true colour beyond an open edge.
+    pub fn outside(&self) -> bool {
+        match self.topology {
+            Topology::Bounded { border: Border::Live | Border::Follow { live: true }, .. } => true,
+            _ => self.background,
+        }
+    }
+
+    /// Moves the generation, the background and a following border on by `generations`.
+    pub fn advance(&mut self, generations: &BigUint) {
+        self.generation += generations;
+        // A uniform field has two states, so after its first step only the parity matters.
+        let steps = if generations.is_zero() { 0 } else { 2 - u8::from(generations.bit(0)) };
+        for _ in 0..steps {
+            self.background = self.topology.has_background() && self.rule.next_uniform(self.background);
+            if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut self.topology {
+                *live = self.rule.next_uniform(*live);
+            }
+        }
+    }
+
+    /// The number of live cells, given how many differ from the background. `None` if there are infinitely many.
+    pub fn population(&self, differing: &BigUint) -> Option<BigUint> {
+        if self.background { self.topology.area().map(|area| area - differing) } else { Some(differing.clone()) }
+    }
+}
+
+/// The cells that differ from the background.
+#[derive(Clone, Debug)]
+pub enum Body {
+    /// Each cell by its position.
+    Flat(Cells),
+    /// A tree of shared squares, which may hold more cells than fit in memory.
+    Tree(Arc<Tree>),
+}
+
+impl Body {
+    /// The number of cells.
+    pub fn count(&self) -> BigUint {
+        match self {
+            Self::Flat(cells) => cells.count().into(),
+            Self::Tree(tree) => tree.count(),
+        }
+    }
+
+    /// The smallest rectangle that holds every cell.
+    pub fn bounds(&self) -> Option<Bounds> {
+        match self {
+            Self::Flat(cells) => cells.bounds().map(Bounds::from),
+            Self::Tree(tree) => tree.bounds(),
+        }
+    }
+
+    /// Each cell by its position. A tree that is too large for that is refused before any of it is expanded.
+    pub fn cells(&self) -> Result<Cow<'_, Cells>, TooLarge> {
+        match self {
+            Self::Flat(cells) => Ok(Cow::Borrowed(cells)),
+            Self::Tree(tree) => tree.to_cells().map(Cow::Owned),
+        }
+    }
+
+    /// The cells as a tree.
+    pub fn tree(&self) -> Arc<Tree> {
+        match self {
+            Self::Flat(cells) => Arc::new(Tree::from_cells(cells)),
+            Self::Tree(tree) => Arc::clone(tree),
+        }
+    }
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Self::Flat(Cells::new())
+    }
+}
+
+impl From<Cells> for Body {
+    fn from(cells: Cells) -> Self {
+        Self::Flat(cells)
+    }
+}
+
+/// A board at one generation, with what its author said of it.
+#[derive(Clone, Debug, Default)]
+pub struct Pattern {
+    /// The rule, topology, generation and background.
+    pub setting: Setting,
+    /// The cells that differ from the background.
+    pub body: Body,
+    /// The pattern's name.
+    pub name: Option<String>,
+    /// Comments, a line each.
+    pub comments: Vec<String>,
+}
+
+impl Pattern {
+    /// A pattern with no name and no comments.
+    pub fn new(setting: Setting, body: impl Into<Body>) -> Self {
+        Self { setting, body: body.into(), ..Self::default() }
+    }
+}

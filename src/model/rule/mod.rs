@@ -1,0 +1,68 @@
+//! A rule: the next state of a cell for each of its 512 neighbourhoods. Every notation compiles to this one table.
+
+/// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:
+///
+/// ```text
+/// 256 128  64
+///  32  16   8
+///   4   2   1
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rule {
+    table: [u64; 8],
+}
+
+impl Rule {
+    /// Conway's Life, B3/S23.
+    pub const CONWAY: Self = Self::totalistic(1 << 3, 1 << 2 | 1 << 3);
+    /// Green vs. Red, B36/S236.
+    pub const GREEN_RED: Self = Self::totalistic(1 << 3 | 1 << 6, 1 << 2 | 1 << 3 | 1 << 6);
+    /// The weight of the cell itself in an index.
+    pub const CENTRE: usize = 16;
+
+    /// The rule whose entry `index` is `next(index)`.
+    pub fn from_fn(mut next: impl FnMut(usize) -> bool) -> Self {
+        let mut table = [0; 8];
+        for index in 0..512 {
+            table[index / 64] |= u64::from(next(index)) << (index % 64);
+        }
+        Self { table }
+    }
+
+    /// The rule in which a cell with n live neighbours is born if bit n of `birth` is set, and survives if bit n of
+    /// `survival` is.
+    pub const fn totalistic(birth: u16, survival: u16) -> Self {
+        let mut table = [0; 8];
+        let mut index = 0;
+        while index < 512 {
+            let counts = if index & Self::CENTRE == 0 { birth } else { survival };
+            table[index / 64] |= (counts as u64 >> (index & !Self::CENTRE).count_ones() & 1) << (index % 64);
+            index += 1;
+        }
+        Self { table }
+    }
+
+    /// The next state of a cell whose neighbourhood is `index`, which is taken modulo 512.
+    pub fn next(&self, index: usize) -> bool {
+        self.table[index / 64 % 8] >> (index % 64) & 1 == 1
+    }
+
+    /// The next colour of a field that is all of one colour.
+    pub fn next_uniform(&self, live: bool) -> bool {
+        self.next(if live { 511 } else { 0 })
+    }
+
+    /// The arguments of [`Rule::totalistic`], if the rule depends only on the cell and its number of neighbours.
+    pub fn as_totalistic(&self) -> Option<(u16, u16)> {
+        let with_neighbours = |count: usize| ((1 << count) - 1) & 15 | ((1 << count) - 1) >> 4 << 5;
+        let counts = |centre: usize| (0..=8).map(|n| u16::from(self.next(with_neighbours(n) | centre)) << n).sum();
+        let (birth, survival) = (counts(0), counts(Self::CENTRE));
+        (*self == Self::totalistic(birth, survival)).then_some((birth, survival))
+    }
+}
+
+impl Default for Rule {
+    fn default() -> Self {
+        Self::CONWAY
+    }
+}

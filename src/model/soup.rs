@@ -1,0 +1,79 @@
+//! Random rectangles. Each cell is a function of seed, density and position, the same on every engine and machine.
+//!
+//! `docs/engines.md` states the function, and `shaders/soup.wgsl` is its twin on the GPU.
+
+use super::{Block, BlockPos, Cells, Paint, Point, Rect};
+
+/// A rectangle of random cells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Soup {
+    /// Where it lies. Its cells depend only on their place within it.
+    pub area: Rect,
+    /// The chance that a cell is live, from 0 to 1. It is rounded to a multiple of 2^−24.
+    pub density: f64,
+    /// Which of the soups of that density it is.
+    pub seed: u64,
+}
+
+/// A bijection on 32 bits in which each input bit flips about half of the output.
+fn mix(mut value: u32) -> u32 {
+    value = (value ^ value >> 16).wrapping_mul(0x7feb_352d);
+    value = (value ^ value >> 15).wrapping_mul(0x846c_a68b);
+    value ^ value >> 16
+}
+
+#[doc(hidden)]
+impl Soup {
+    /// Binary digits of the density that count.
+    pub const DIGITS: u32 = 24;
+
+    /// The density in units of 2^−24.
+    pub fn threshold(&self) -> u32 {
+        (self.density.clamp(0.0, 1.0) * f64::from(1 << Self::DIGITS)).round() as u32
+    }
+
+    /// The seed, spread over two words.
+    pub fn keys(&self) -> [u32; 2] {
+        let first = mix(self.seed as u32 ^ 0x9e37_79b9);
+        [first, mix((self.seed >> 32) as u32 ^ first)]
+    }
+
+    /// The cells of the soup within the block whose top left cell is `origin`.
+    pub fn block(&self, origin: Point) -> Block {
+        let mut block = Cells::block_mask(origin, &self.area);
+        let (threshold, keys) = (self.threshold(), self.keys());
+        let left = origin.x.wrapping_sub(self.area.min.x);
+        let columns = [0, 1, 2].map(|word| mix(((left >> 5) + word) as u32 ^ keys[0]));
+        for (y, cells) in (0..).zip(&mut block).filter(|(_, cells)| **cells != 0) {
+            let row = mix(origin.y.wrapping_sub(self.area.min.y).wrapping_add(y) as u32 ^ keys[1]);
+            let word = |index: usize| u128::from(word(columns[index], row, threshold)) << (32 * index);
+            *cells &= ((word(0) | word(1) | word(2)) >> (left & 31)) as u64;
+        }
+        block
+    }
+
+    /// All the cells. Memory follows the area, so large soups are better left to an engine.
+    pub fn cells(&self) -> Cells {
+        let mut cells = Cells::new();
+        let (first, last) = (BlockPos::of(self.area.min), BlockPos::of(self.area.max));
+        for y in first.y..=last.y {
+            for x in first.x..=last.x {
+                let origin = BlockPos { x, y }.origin();
+                cells.paint_block(origin, &self.block(origin), Paint::Set);
+            }
+        }
+        cells
+    }
+}
+
+/// 32 cells. Each digit of the density, from the lowest 1 up, halves the chance of a dead cell (1) or a live one (0).
+fn word(column: u32, row: u32, threshold: u32) -> u32 {
+    if threshold >> Soup::DIGITS != 0 {
+        return u32::MAX;
+    }
+    let place = mix(column.wrapping_add(row));
+    (threshold.trailing_zeros()..Soup::DIGITS).fold(0, |cells, digit| {
+        let noise = mix(place ^ row.wrapping_add(digit.wrapping_mul(0x9e37_79b9)));
+        if threshold >> digit & 1 == 1 { cells | noise } else { cells & noise }
+    })
+}

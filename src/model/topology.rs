@@ -1,0 +1,167 @@
+//! The shape of a board: where it ends, and what a cell at its edge sees beyond.
+
+use num_bigint::BigUint;
+
+use super::{Point, Rect};
+
+/// The shape of a board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Topology {
+    /// The unbounded plane.
+    #[default]
+    Plane,
+    /// The 2^64 × 2^64 torus, on which every 64-bit integer is a coordinate.
+    Wrap64,
+    /// A rectangle from (0, 0), with every cell outside it of one colour.
+    Bounded {
+        /// Columns, at least 1.
+        width: u32,
+        /// Rows, at least 1.
+        height: u32,
+        /// The colour outside.
+        border: Border,
+    },
+    /// A rectangle from (0, 0) whose opposite edges meet.
+    Torus {
+        /// Columns, at least 1.
+        width: u32,
+        /// Rows, at least 1.
+        height: u32,
+    },
+    /// A grid named by a suffix on the rule, in Golly's coordinates and with Golly's background.
+    Grid(Grid),
+}
+
+/// The colour of the cells outside a [`Topology::Bounded`] board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Border {
+    /// Always dead.
+    #[default]
+    Dead,
+    /// Always live.
+    Live,
+    /// Evolves as a uniform field would.
+    Follow {
+        /// The colour in the current generation.
+        live: bool,
+    },
+}
+
+/// One of Golly's bounded grids. Its top left cell is (−⌊width / 2⌋, −⌊height / 2⌋).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Grid {
+    /// Columns. 0 means unbounded, which only a plane or an unshifted torus allows.
+    pub width: u32,
+    /// Rows, likewise.
+    pub height: u32,
+    /// How the edges meet.
+    pub join: Join,
+}
+
+/// One of a board's two directions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// Along a row.
+    X,
+    /// Along a column.
+    Y,
+}
+
+/// How the edges of a [`Grid`] meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Join {
+    /// `:P`. They do not: outside is the background.
+    Plane,
+    /// `:T`. Opposite edges meet. At most one shift is not 0.
+    Torus {
+        /// Added to x on leaving by the bottom edge: `:Tw+s,h`.
+        shift_x: i32,
+        /// Added to y on leaving by the right edge: `:Tw,h+s`.
+        shift_y: i32,
+    },
+    /// `:K`. Opposite edges meet, one pair of them reversed.
+    Klein {
+        /// The coordinate that is mirrored: x, on crossing the top or bottom, for `:Kw*,h`.
+        twist: Axis,
+        /// Whether the mirror image is moved by one cell: `:Kw*+1,h`.
+        shift: bool,
+    },
+    /// `:C`. Both pairs of opposite edges meet reversed.
+    CrossSurface,
+    /// `:S`. The top meets the left and the bottom meets the right. The grid is square.
+    Sphere,
+}
+
+impl Topology {
+    /// The longest side of a finite board, as in Golly.
+    pub const MAX_SIDE: u32 = 2_000_000_000;
+
+    /// The width and height, each `None` along an axis that has no edge.
+    pub fn size(&self) -> (Option<u32>, Option<u32>) {
+        match *self {
+            Self::Plane | Self::Wrap64 => (None, None),
+            Self::Bounded { width, height, .. } | Self::Torus { width, height } => (Some(width), Some(height)),
+            Self::Grid(Grid { width, height, .. }) => ((width > 0).then_some(width), (height > 0).then_some(height)),
+        }
+    }
+
+    /// The cells of the board. An axis with no edge spans all 64-bit coordinates.
+    pub fn extent(&self) -> Rect {
+        let span = |side: Option<u32>| match side.map(i64::from) {
+            None => (i64::MIN, i64::MAX),
+            Some(side) if matches!(self, Self::Grid(_)) => (-(side / 2), side - side / 2 - 1),
+            Some(side) => (0, side - 1),
+        };
+        let (width, height) = self.size();
+        let ((left, right), (top, bottom)) = (span(width), span(height));
+        Rect { min: Point::new(left, top), max: Point::new(right, bottom) }
+    }
+
+    /// The number of cells, or `None` if there are infinitely many.
+    pub fn area(&self) -> Option<BigUint> {
+        match (self, self.size()) {
+            (Self::Wrap64, _) => Some(BigUint::from(1u8) << 128),
+            (_, (Some(width), Some(height))) => Some(BigUint::from(width) * height),
+            _ => None,
+        }
+    }
+
+    /// Whether cells are kept relative to a background that evolves under the rule. If not, it is always dead.
+    pub fn has_background(&self) -> bool {
+        !matches!(self, Self::Bounded { .. } | Self::Torus { .. })
+    }
+
+    /// How the edges meet.
+    pub fn join(&self) -> Join {
+        match self {
+            Self::Plane | Self::Bounded { .. } => Join::Plane,
+            Self::Wrap64 | Self::Torus { .. } => Join::Torus { shift_x: 0, shift_y: 0 },
+            Self::Grid(grid) => grid.join,
+        }
+    }
+
+    /// The cell of the board that is seen at `cell`, which is on the board or touches it. `None` beyond an open edge.
+    pub fn resolve(&self, cell: Point) -> Option<Point> {
+        let extent = self.extent();
+        if extent.contains(cell) {
+            return Some(cell);
+        }
+        let (w, h) = (extent.width() as i128, extent.height() as i128);
+        let (i, j) = (i128::from(cell.x) - i128::from(extent.min.x), i128::from(cell.y) - i128::from(extent.min.y));
+        // Each is −1, 0 or 1: the side by which the cell has left.
+        let (across, down) = (i.div_euclid(w), j.div_euclid(h));
+        let (i, j) = match self.join() {
+            Join::Plane => return None,
+            Join::Torus { shift_x, shift_y } => (i + down * i128::from(shift_x), j + across * i128::from(shift_y)),
+            Join::Klein { twist: Axis::X, shift } if down != 0 => (w - 1 - i128::from(shift) - i, j),
+            Join::Klein { twist: Axis::Y, shift } if across != 0 => (i, h - 1 - i128::from(shift) - j),
+            Join::Klein { .. } => (i, j),
+            Join::CrossSurface | Join::Sphere if across != 0 && down != 0 => (i - across, j - down),
+            Join::CrossSurface if down != 0 => (w - 1 - i, j),
+            Join::CrossSurface => (i, h - 1 - j),
+            Join::Sphere => (j - down, i - across),
+        };
+        Some(extent.min.offset(i.rem_euclid(w) as i64, j.rem_euclid(h) as i64))
+    }
+}

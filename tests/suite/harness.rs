@@ -1,0 +1,79 @@
+//! Registers tests with what they need, so that one whose need is not met is listed as ignored, with the reason.
+//!
+//! With `GLIDEFIELD_TEST_STRICT` set, as `scripts/test` sets it, a missing adapter or program fails the test instead.
+
+use std::path::PathBuf;
+
+use libtest_mimic::{Arguments, Trial};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// A GPU adapter. Mesa's software one will do.
+    Gpu,
+    /// Published inputs, in the folder that `GLIDEFIELD_TEST_DATA` names.
+    Data,
+    /// A program on the `PATH`.
+    Program(&'static str),
+}
+
+pub struct Test {
+    pub module: &'static str,
+    pub name: &'static str,
+    pub needs: &'static [Need],
+    pub run: fn(),
+}
+
+inventory::collect!(Test);
+
+/// `tests!([Need::Gpu]: first, second);` registers two functions. One that is not registered is dead code, and fails
+/// the lint.
+macro_rules! tests {
+    ($needs:tt: $($name:ident),+ $(,)?) => {
+        $(inventory::submit! {
+            $crate::harness::Test { module: module_path!(), name: stringify!($name), needs: &$needs, run: $name }
+        })+
+    };
+}
+
+/// The folder of published inputs.
+pub fn data() -> PathBuf {
+    std::env::var_os("GLIDEFIELD_TEST_DATA").expect("the test is registered with Need::Data").into()
+}
+
+impl Need {
+    fn unmet(self) -> Option<String> {
+        match self {
+            Self::Gpu => glidefield::device::Gpu::shared().is_err().then(|| "needs a GPU adapter".into()),
+            Self::Data => {
+                std::env::var_os("GLIDEFIELD_TEST_DATA").is_none().then(|| "needs GLIDEFIELD_TEST_DATA".into())
+            }
+            Self::Program(name) => {
+                let path = std::env::var_os("PATH").unwrap_or_default();
+                (!std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
+                    .then(|| format!("needs {name}"))
+            }
+        }
+    }
+}
+
+pub fn run() -> std::process::ExitCode {
+    let strict = std::env::var_os("GLIDEFIELD_TEST_STRICT").is_some();
+    let trial = |test: &'static Test| {
+        let name = format!("{}::{}", test.module.trim_start_matches("suite::"), test.name);
+        let unmet =
+            |data: bool| test.needs.iter().filter(|&&need| (need == Need::Data) == data).find_map(|need| need.unmet());
+        match (unmet(false), unmet(true)) {
+            (Some(reason), _) if strict => Trial::test(name, move || Err(reason.into())),
+            (Some(reason), _) | (_, Some(reason)) => {
+                Trial::test(format!("{name} ({reason})"), move || Err(reason.into())).with_ignored_flag(true)
+            }
+            (None, None) => Trial::test(name, || {
+                (test.run)();
+                Ok(())
+            }),
+        }
+    };
+    let mut trials: Vec<Trial> = inventory::iter::<Test>.into_iter().map(trial).collect();
+    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}

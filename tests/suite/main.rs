@@ -1,0 +1,8 @@
+//! Every integration test, in one binary: linking wgpu many times over is slow.
+
+#[macro_use]
+mod harness;
+
+fn main() -> std::process::ExitCode {
+    harness::run()
+}
