@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod harness;
+mod rules;
 
 fn main() -> std::process::ExitCode {
     harness::run()

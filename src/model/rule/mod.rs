@@ -1,5 +1,18 @@
 //! A rule: the next state of a cell for each of its 512 neighbourhoods. Every notation compiles to this one table.
 
+mod counts;
+mod error;
+mod grid;
+mod known;
+mod map;
+mod notation;
+mod symmetry;
+
+pub use error::RuleError;
+pub use grid::RuleSpec;
+pub use known::{KNOWN, Known};
+pub use symmetry::orbit;
+
 /// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:
 ///
 /// ```text

@@ -1,0 +1,146 @@
+//! Birth and survival notation: `B3/S23`, with Hensel's letters (`B2-a/S12`) or a neighbourhood (`B2/S34H`).
+
+use super::symmetry::{HEXAGONAL, MOORE, VON_NEUMANN};
+use super::{Rule, orbit};
+
+/// One neighbourhood for each letter, for 1 to 4 neighbours, in octal: a digit is a row. Letters are in printed order.
+const SHAPES: [&[(char, usize)]; 4] = [
+    &[('c', 0o400), ('e', 0o200)],
+    &[('a', 0o600), ('c', 0o500), ('e', 0o240), ('i', 0o202), ('k', 0o410), ('n', 0o401)],
+    &[
+        ('a', 0o640),
+        ('c', 0o504),
+        ('e', 0o250),
+        ('i', 0o700),
+        ('j', 0o610),
+        ('k', 0o412),
+        ('n', 0o604),
+        ('q', 0o601),
+        ('r', 0o602),
+        ('y', 0o502),
+    ],
+    &[
+        ('a', 0o740),
+        ('c', 0o505),
+        ('e', 0o252),
+        ('i', 0o606),
+        ('j', 0o612),
+        ('k', 0o614),
+        ('n', 0o704),
+        ('q', 0o641),
+        ('r', 0o650),
+        ('t', 0o702),
+        ('w', 0o611),
+        ('y', 0o605),
+        ('z', 0o603),
+    ],
+];
+
+/// The letters for `count` neighbours. Above 4, a letter names the inverse of its shape at 8 − `count`.
+fn shapes(count: u32) -> impl Iterator<Item = (char, usize)> + Clone {
+    let row = (count.min(8 - count) as usize).checked_sub(1).map_or(&[][..], |row| SHAPES[row]);
+    row.iter().map(move |&(letter, shape)| (letter, if count > 4 { shape ^ MOORE } else { shape }))
+}
+
+/// Reads `text`, which is in lower case and has no blanks. The error is the mistake.
+pub(super) fn parse(text: &str) -> Result<Rule, String> {
+    let (text, neighbours) = match (text.strip_suffix('v'), text.strip_suffix('h')) {
+        (Some(rest), _) => (rest, VON_NEUMANN),
+        (_, Some(rest)) => (rest, HEXAGONAL),
+        _ => (text, MOORE),
+    };
+    let (birth, survival) = halves(text)?;
+    let tables = [parse_half(birth, neighbours)?, parse_half(survival, neighbours)?];
+    Ok(Rule::from_fn(|index| tables[usize::from(index & Rule::CENTRE != 0)][index & MOORE]))
+}
+
+/// The conditions for birth and for survival, without their labels.
+fn halves(text: &str) -> Result<(&str, &str), String> {
+    let second_label = text.match_indices(['b', 's']).map(|(at, _)| at).find(|&at| at > 0);
+    let (first, second) = match text.split_once(['/', '_']) {
+        Some(both) => both,
+        None if text.starts_with(['b', 's']) || second_label.is_some() => {
+            text.split_at(second_label.unwrap_or(text.len()))
+        }
+        None => return Err("say which counts are for birth and which for survival, as in B3/S23".into()),
+    };
+    let label = |half: &str| half.chars().next().filter(|label| matches!(label, 'b' | 's'));
+    let (birth, survival) = match (label(first), label(second)) {
+        (Some(a), Some(b)) if a == b => return Err(format!("{} is given twice", a.to_ascii_uppercase())),
+        (Some('b'), _) | (_, Some('s')) => (first, second),
+        _ => (second, first),
+    };
+    Ok((birth.strip_prefix('b').unwrap_or(birth), survival.strip_prefix('s').unwrap_or(survival)))
+}
+
+/// For each neighbourhood with a dead centre, whether `half` lists it.
+fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> {
+    let mut listed = [false; 512];
+    while let Some(digit) = half.chars().next() {
+        let most = neighbours.count_ones();
+        let count = digit.to_digit(10).ok_or_else(|| format!("expected a count from 0 to {most}, found {digit:?}"))?;
+        if count > most {
+            return Err(format!("a cell has only {most} neighbours, so {count} is too many"));
+        }
+        let letters;
+        (letters, half) = half[1..].split_at(half[1..].find(|c: char| c.is_ascii_digit()).unwrap_or(half.len() - 1));
+        let named = named_shapes(count, letters.strip_prefix('-').unwrap_or(letters), neighbours)?;
+        let excludes = letters.is_empty() || letters.starts_with('-');
+        for (index, entry) in listed.iter_mut().enumerate() {
+            *entry |= (index & neighbours).count_ones() == count && named.contains(&index) != excludes;
+        }
+    }
+    Ok(listed)
+}
+
+/// Every neighbourhood that `letters` name.
+fn named_shapes(count: u32, letters: &str, neighbours: usize) -> Result<Vec<usize>, String> {
+    let mut named = Vec::new();
+    for letter in letters.chars() {
+        let allowed: String = shapes(count).map(|(letter, _)| letter).collect();
+        match shapes(count).find(|&(name, _)| name == letter) {
+            _ if letter == '-' => return Err(format!("a minus sign goes straight after its count, as in {count}-ce")),
+            _ if matches!(letter, 'v' | 'h') => return Err("V or H goes last".into()),
+            _ if !letter.is_ascii_alphabetic() => return Err(format!("unexpected {letter:?} after {count}")),
+            _ if neighbours != MOORE => return Err("V and H rules take no letters after their counts".into()),
+            Some((_, shape)) => named.extend(orbit(shape)),
+            None if allowed.is_empty() => return Err(format!("{count} takes no letters, but has {letter:?}")),
+            None => return Err(format!("{count} takes the letters {allowed}, not {letter:?}")),
+        }
+    }
+    Ok(named)
+}
+
+/// The notation with a V or an H, if the rule counts just those neighbours.
+pub(super) fn print_counted(rule: &Rule) -> Option<String> {
+    [(VON_NEUMANN, 'V'), (HEXAGONAL, 'H')].into_iter().find_map(|(neighbours, suffix)| {
+        let half = |centre: usize| -> String {
+            let example = |count: u32| (0..512).find(|&index| index & !neighbours == 0 && index.count_ones() == count);
+            let holds = |&count: &u32| example(count).is_some_and(|index| rule.next(index | centre));
+            (0..=8).filter(holds).map(|count| count.to_string()).collect()
+        };
+        let text = format!("B{}/S{}{suffix}", half(0), half(Rule::CENTRE));
+        (parse(&text.to_ascii_lowercase()).as_ref() == Ok(rule)).then_some(text)
+    })
+}
+
+/// The notation of an isotropic rule, with letters only where it needs them.
+pub(super) fn print_isotropic(rule: &Rule) -> String {
+    let half = |centre: usize| -> String {
+        let term = |count: u32| {
+            let letters = |wanted: bool| -> String {
+                shapes(count).filter(|&(_, shape)| rule.next(shape | centre) == wanted).map(|(name, _)| name).collect()
+            };
+            let (with, without) = (letters(true), letters(false));
+            let bare = without.is_empty() && (!with.is_empty() || rule.next(centre | (MOORE * (count as usize / 8))));
+            match with.len() {
+                _ if bare => count.to_string(),
+                0 => String::new(),
+                length if length <= without.len() + 1 => format!("{count}{with}"),
+                _ => format!("{count}-{without}"),
+            }
+        };
+        (0..=8).map(term).collect()
+    };
+    format!("B{}/S{}", half(0), half(Rule::CENTRE))
+}

@@ -1,0 +1,177 @@
+//! The notation of boards: Golly's suffixes on a rule (`:T30,20`), and our own names (`torus:30x20`).
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Rule, RuleError};
+use crate::model::{Axis, Border, Grid, Join, Setting, Topology};
+
+/// A rule as Golly writes it, with the grid that its suffix names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RuleSpec {
+    /// The rule.
+    pub rule: Rule,
+    /// The grid, if there is a suffix. One that sets no bound, such as `:T0,0`, gives the plane.
+    pub grid: Option<Topology>,
+}
+
+impl RuleSpec {
+    /// The rule of `setting`, with a suffix if its board is one of Golly's grids.
+    pub fn of(setting: &Setting) -> Self {
+        Self { rule: setting.rule, grid: Some(setting.topology).filter(|board| matches!(board, Topology::Grid(_))) }
+    }
+}
+
+impl FromStr for RuleSpec {
+    type Err = RuleError;
+
+    fn from_str(text: &str) -> Result<Self, RuleError> {
+        let (rule, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
+        Ok(Self { rule: rule.parse()?, grid: (!suffix.is_empty()).then(|| suffix.parse()).transpose()? })
+    }
+}
+
+impl fmt::Display for RuleSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.grid {
+            Some(grid @ Topology::Grid(_)) => write!(f, "{}{grid}", self.rule),
+            _ => self.rule.fmt(f),
+        }
+    }
+}
+
+impl FromStr for Topology {
+    type Err = RuleError;
+
+    /// Reads `plane`, `wrap64`, `WxH`, `torus:WxH`, or one of Golly's suffixes with its colon.
+    fn from_str(text: &str) -> Result<Self, RuleError> {
+        let tight = text.split_whitespace().collect::<String>().to_ascii_lowercase();
+        match tight.strip_prefix(':') {
+            Some(suffix) => parse_suffix(suffix).map_err(|mistake| RuleError::malformed("grid", text, mistake)),
+            None => parse_board(&tight).map_err(|mistake| RuleError::malformed("board", text, mistake)),
+        }
+    }
+}
+
+fn parse_board(text: &str) -> Result<Topology, String> {
+    let size = |text: &str| {
+        let sides = text.split_once(['x', '×']).filter(|(width, height)| !width.is_empty() && !height.is_empty());
+        let (width, height) = sides.ok_or("expected plane, wrap64, WxH or torus:WxH")?;
+        match (parse_length(width)?, parse_length(height)?) {
+            (0, _) | (_, 0) => Err("a side has at least 1 cell".to_owned()),
+            size => Ok(size),
+        }
+    };
+    match (text, text.strip_prefix("torus:")) {
+        ("plane", _) => Ok(Topology::Plane),
+        ("wrap64", _) => Ok(Topology::Wrap64),
+        (_, Some(rest)) => size(rest).map(|(width, height)| Topology::Torus { width, height }),
+        _ => size(text).map(|(width, height)| Topology::Bounded { width, height, border: Border::Dead }),
+    }
+}
+
+/// A number of cells. No digits at all are 0, as in Golly.
+fn parse_length(digits: &str) -> Result<u32, String> {
+    if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(format!("expected a number of cells, found {digits:?}"));
+    }
+    let length = if digits.is_empty() { Some(0) } else { digits.parse().ok() };
+    length.filter(|&length| length <= Topology::MAX_SIDE).ok_or_else(|| "a side has at most 2,000,000,000 cells".into())
+}
+
+/// One of a suffix's two sizes, such as `30*+1`.
+#[derive(Clone, Copy)]
+struct Side {
+    length: u32,
+    twisted: bool,
+    /// Already reduced by the length, unless that is 0.
+    shift: i32,
+}
+
+fn parse_side(text: &str) -> Result<Side, String> {
+    let (length, shift) = text.split_at(text.find(['+', '-']).unwrap_or(text.len()));
+    let twisted = length.ends_with('*');
+    let length = parse_length(length.strip_suffix('*').unwrap_or(length))?;
+    let shift: i32 = match shift {
+        "" => 0,
+        _ => shift.parse().map_err(|_| format!("expected a shift such as +1, found {shift:?}"))?,
+    };
+    Ok(Side { length, twisted, shift: shift.checked_rem(length as i32).unwrap_or(shift) })
+}
+
+fn parse_suffix(text: &str) -> Result<Topology, String> {
+    let Some(kind) = text.chars().next() else { return Ok(Topology::Plane) };
+    if !"ptkcs".contains(kind) {
+        return Err("it starts with P (plane), T (torus), K (Klein bottle), C (cross-surface) or S (sphere)".into());
+    }
+    let (first, second) = text[1..].split_once(',').unwrap_or((&text[1..], ""));
+    let x = parse_side(first)?;
+    let y = if second.is_empty() { Side { twisted: false, shift: 0, ..x } } else { parse_side(second)? };
+    let (shifted, unbounded) = (x.shift != 0 || y.shift != 0, x.length == 0 || y.length == 0);
+    let join = match kind {
+        'k' | 'c' | 's' if unbounded => Err("only a plane or a torus may have an infinite side (0)"),
+        'k' if x.twisted && y.twisted => Err("a Klein bottle has one twist; with two it is a cross-surface, :C"),
+        'k' => {
+            let (twist, twisted, plain) = if x.twisted { (Axis::X, x, y) } else { (Axis::Y, y, x) };
+            // Any shift of a mirror image is a shift of 0 or 1, seen from another column.
+            let join = Join::Klein { twist, shift: twisted.shift != 0 && twisted.length % 2 == 0 };
+            if plain.shift == 0 { Ok(join) } else { Err("a Klein bottle's shift goes on its twisted side") }
+        }
+        _ if x.twisted || y.twisted => Err("only a Klein bottle (:K) takes a twist (*)"),
+        't' if x.shift != 0 && y.shift != 0 => Err("only one side of a torus may be shifted"),
+        't' if shifted && unbounded => Err("a torus with an infinite side cannot be shifted"),
+        't' => Ok(Join::Torus { shift_x: x.shift, shift_y: y.shift }),
+        _ if shifted => Err("only a torus or a Klein bottle takes a shift"),
+        'p' => Ok(Join::Plane),
+        'c' => Ok(Join::CrossSurface),
+        _ if second.is_empty() => Ok(Join::Sphere),
+        _ => Err("a sphere has one size, as in :S30"),
+    }?;
+    let (width, height) = (x.length, y.length);
+    Ok(if (width, height) == (0, 0) { Topology::Plane } else { Topology::Grid(Grid { width, height, join }) })
+}
+
+impl fmt::Display for Topology {
+    /// Writes what [`Topology::from_str`] reads, which leaves out the colour of a border.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Grid { width, height, join } = match *self {
+            Self::Plane => return f.write_str("plane"),
+            Self::Wrap64 => return f.write_str("wrap64"),
+            Self::Bounded { width, height, .. } => return write!(f, "{width}x{height}"),
+            Self::Torus { width, height } => return write!(f, "torus:{width}x{height}"),
+            Self::Grid(grid) => grid,
+        };
+        let signed = |shift: i32| if shift == 0 { String::new() } else { format!("{shift:+}") };
+        match join {
+            Join::Plane => write!(f, ":P{width},{height}"),
+            Join::Torus { shift_x, shift_y } => write!(f, ":T{width}{},{height}{}", signed(shift_x), signed(shift_y)),
+            Join::Klein { twist: Axis::X, shift } => write!(f, ":K{width}*{},{height}", signed(shift.into())),
+            Join::Klein { twist: Axis::Y, shift } => write!(f, ":K{width},{height}*{}", signed(shift.into())),
+            Join::CrossSurface => write!(f, ":C{width},{height}"),
+            Join::Sphere => write!(f, ":S{width}"),
+        }
+    }
+}
+
+impl FromStr for Border {
+    type Err = RuleError;
+
+    fn from_str(text: &str) -> Result<Self, RuleError> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "dead" => Ok(Self::Dead),
+            "live" => Ok(Self::Live),
+            "follow" => Ok(Self::Follow { live: false }),
+            _ => Err(RuleError::malformed("border", text, "expected dead, live or follow")),
+        }
+    }
+}
+
+impl fmt::Display for Border {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Dead => "dead",
+            Self::Live => "live",
+            Self::Follow { .. } => "follow",
+        })
+    }
+}

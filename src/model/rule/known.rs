@@ -1,0 +1,116 @@
+//! Rules that have a name.
+
+use super::Rule;
+
+/// A rule that has a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Known {
+    /// The name. Case, blanks and punctuation do not matter when it is read.
+    pub name: &'static str,
+    /// The rule, as it prints.
+    pub notation: &'static str,
+    /// What it does, in a line.
+    pub about: &'static str,
+}
+
+const fn known(name: &'static str, notation: &'static str, about: &'static str) -> Known {
+    Known { name, notation, about }
+}
+
+/// Every rule that is read by name, the best known first.
+pub const KNOWN: &[Known] = &[
+    known("Life", "B3/S23", "Conway's rule: gliders, guns and computers."),
+    known("Green vs. Red", "B36/S236", "Life with birth and survival on six neighbours too, drawn in green and red."),
+    known("HighLife", "B36/S23", "Much like Life, with a small pattern that copies itself."),
+    known("Day & Night", "B3678/S34678", "Live and dead cells behave alike, so every pattern has a negative."),
+    known("Seeds", "B2/S", "Every cell dies at once, and yet most patterns explode."),
+    known("Life without Death", "B3/S012345678", "Nothing dies: blots that shoot out ladders."),
+    known("Morley", "B368/S245", "Soups settle quickly and leave slow spaceships. Also called Move."),
+    known("2x2", "B36/S125", "Patterns made of 2 × 2 blocks stay made of them."),
+    known("34 Life", "B34/S34", "Many small oscillators, and soups that grow without end."),
+    known("Diamoeba", "B35678/S5678", "Large solid diamonds with restless edges."),
+    known("Replicator", "B1357/S1357", "Every pattern turns into copies of itself."),
+    known("Fredkin", "B1357/S02468", "Every pattern turns into copies, and keeps the original."),
+    known("Maze", "B3/S12345", "Grows into a maze."),
+    known("Mazectric", "B3/S1234", "A maze with longer, straighter corridors."),
+    known("Coral", "B3/S45678", "Grows slowly, with a texture like coral."),
+    known("Anneal", "B4678/S35678", "A twisted majority vote that smooths blobs as surface tension does."),
+    known("Vote", "B5678/S45678", "Each cell joins the majority, and soups freeze into islands."),
+    known("Amoeba", "B357/S1358", "Chaotic patches, balanced between growing and shrinking."),
+    known("Assimilation", "B345/S4567", "Diamonds that swallow one another and then stay."),
+    known("Coagulations", "B378/S235678", "Spreads for ever, clotting as it goes."),
+    known("Stains", "B3678/S235678", "Soups set into large blots."),
+    known("Walled Cities", "B45678/S2345", "Busy interiors inside fixed walls."),
+    known("Serviettes", "B234/S", "A block grows into Persian rugs."),
+    known("Gnarl", "B1/S1", "A single cell grows into a knotted square."),
+    known("LongLife", "B345/S5", "Oscillators of very long period arise by themselves."),
+    known("Live Free or Die", "B2/S0", "Only lone cells survive."),
+    known("Flock", "B3/S12", "Soups soon settle into dominoes and small oscillators."),
+    known("DryLife", "B37/S23", "Close to Life, but large soups never settle."),
+    known("Pedestrian Life", "B38/S23", "Close to Life, with natural puffers and oblique spaceships."),
+    known("EightLife", "B3/S238", "Life in which a surrounded cell survives."),
+    known("HoneyLife", "B38/S238", "Life with birth and survival on eight neighbours too."),
+    known("DotLife", "B3/S023", "Life in which lone cells survive."),
+    known("Pseudo Life", "B357/S238", "Looks like Life, but few of Life's patterns work in it."),
+    known("AntiLife", "B0123478/S01234678", "Life with the colours exchanged."),
+    known("tlife", "B3/S2-i34q", "A relative of Life in which the T-tetromino is a spaceship."),
+    known("LeapLife", "B2n3/S23-q", "A relative of Life with a small knightship."),
+    known("Just Friends", "B2-a/S12", "Birth needs two neighbours that do not lie side by side."),
+    known(
+        "Snowflakes",
+        "B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e",
+        "Designed for signal circuitry, with many small reflectors.",
+    ),
+    known(
+        "Banks-I",
+        "B3e4ejr5cinqy6-ei78/S012-e3-ajk4-akqw5-ajk6-e78",
+        "Banks's computer of 1971, on four neighbours.",
+    ),
+    known(
+        "Banks-III",
+        "B2ce3e4jr5cin6-en7c8/S012-ac3-cn4-eikny5-kr67c8",
+        "Banks's computer of 1971, on eight neighbours.",
+    ),
+    known("Hex Life", "B2/S34H", "A Life-like rule on a hexagonal grid."),
+    known("Rule 30", "W30", "Wolfram's chaotic one-dimensional rule, a row a generation."),
+    known("Rule 90", "W90", "One cell draws Sierpinski's triangle."),
+    known("Rule 110", "W110", "A one-dimensional rule that can compute anything."),
+];
+
+/// Other spellings, as [`key`] gives them.
+const ALIASES: &[(&str, &str)] = &[
+    ("conway", "life"),
+    ("conwayslife", "life"),
+    ("gameoflife", "life"),
+    ("greenred", "greenvsred"),
+    ("daynight", "dayandnight"),
+    ("move", "morley"),
+    ("persianrug", "serviettes"),
+    ("flakes", "lifewithoutdeath"),
+    ("majority", "vote"),
+];
+
+fn key(name: &str) -> String {
+    name.to_ascii_lowercase().replace('&', "and").replace([' ', '-', '_', '.', '\'', '’'], "")
+}
+
+pub(super) fn named(name: &str) -> Option<&'static Known> {
+    let name = key(name);
+    let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name.as_str(), |(_, name)| name);
+    KNOWN.iter().find(|known| key(known.name) == name)
+}
+
+impl Known {
+    /// The rule itself.
+    pub fn rule(&self) -> Rule {
+        self.notation.parse().expect("a test reads every known rule")
+    }
+}
+
+impl Rule {
+    /// The rule's entry in [`KNOWN`], if it has one.
+    pub fn known(&self) -> Option<&'static Known> {
+        let notation = self.to_string();
+        KNOWN.iter().find(|known| known.notation == notation)
+    }
+}

@@ -1,0 +1,75 @@
+//! Telling the notations apart when reading, and choosing among them when printing.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::error::excerpt;
+use super::{Rule, RuleError, counts, known, map};
+
+impl FromStr for Rule {
+    type Err = RuleError;
+
+    /// Reads any notation, in either case and whatever blanks it holds, or a known name.
+    fn from_str(text: &str) -> Result<Self, RuleError> {
+        let tight: String = text.split_whitespace().collect();
+        let lower = tight.to_ascii_lowercase();
+        let other = |family| Err(RuleError::OtherFamily { text: excerpt(text), family });
+        let numbered = |letter: char| lower.strip_prefix(letter).is_some_and(|rest| rest.starts_with(is_digit));
+        let parsed = if lower.is_empty() {
+            return Err(RuleError::Empty);
+        } else if lower.contains(':') {
+            Err("a grid suffix has no place here".into())
+        } else if let Some(known) = known::named(&lower) {
+            return Ok(known.rule());
+        } else if lower.starts_with(['.', '#']) {
+            map::parse_table(&tight)
+        } else if lower.starts_with("map") {
+            map::parse_map(&tight[3..])
+        } else if numbered('w') {
+            map::parse_wolfram(&lower[1..])
+        } else if numbered('r') && lower.contains(',') {
+            return other("a Larger than Life");
+        } else if numbered('g') {
+            return other("a Generations");
+        } else if ["history", "super", "investigator"].iter().any(|suffix| lower.ends_with(suffix)) {
+            return other("a multi-state");
+        } else if !has_counts(&lower) {
+            return Err(RuleError::UnknownName(excerpt(text)));
+        } else if let Some((halves, states)) = lower.rsplit_once('/').filter(|(halves, _)| halves.contains('/')) {
+            // A Generations rule of two states is an ordinary one.
+            match states.trim_start_matches(['c', 'g']) {
+                "2" => counts::parse(halves),
+                states if states.starts_with(is_digit) => return other("a Generations"),
+                _ => Err("it has one slash too many".into()),
+            }
+        } else {
+            counts::parse(&lower)
+        };
+        parsed.map_err(|mistake| RuleError::malformed("rule", text, mistake))
+    }
+}
+
+fn is_digit(character: char) -> bool {
+    character.is_ascii_digit()
+}
+
+/// Whether `text` is meant as birth and survival counts, and not as a name such as `BriansBrain`.
+fn has_counts(text: &str) -> bool {
+    let rest = text.trim_start_matches(['b', 's']);
+    rest.starts_with(is_digit) || rest.starts_with(['/', '_']) || (rest != text && matches!(rest, "" | "v" | "h"))
+}
+
+impl fmt::Display for Rule {
+    /// Writes `B3/S23` for a rule that counts its eight neighbours, and for any other the shortest notation.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.as_totalistic().is_some() {
+            return f.pad(&counts::print_isotropic(self));
+        }
+        let forms = [
+            counts::print_counted(self),
+            map::print_wolfram(self),
+            self.is_isotropic().then(|| counts::print_isotropic(self)),
+        ];
+        f.pad(&forms.into_iter().flatten().min_by_key(String::len).unwrap_or_else(|| map::print_map(self)))
+    }
+}

@@ -1,0 +1,43 @@
+//! The symmetries of a neighbourhood, and which of its cells a rule looks at.
+
+use super::Rule;
+
+/// The weights of the eight neighbours.
+pub(super) const MOORE: usize = 511 - Rule::CENTRE;
+/// All but north-east and south-west.
+pub(super) const HEXAGONAL: usize = MOORE - 64 - 4;
+/// North, west, east and south.
+pub(super) const VON_NEUMANN: usize = 128 + 32 + 8 + 2;
+
+/// The distinct rotations and reflections of the neighbourhood `index`, itself among them, in rising order.
+pub fn orbit(index: usize) -> Vec<usize> {
+    let image = |symmetry: usize| {
+        (0..9).filter(|cell| index >> cell & 1 == 1).fold(0, |image, cell| {
+            let (x, y) = if symmetry & 4 == 0 { (cell % 3, cell / 3) } else { (cell / 3, cell % 3) };
+            let flip = |at: usize, bit: usize| if symmetry & bit == 0 { at } else { 2 - at };
+            image | 1 << (3 * flip(y, 2) + flip(x, 1))
+        })
+    };
+    let mut images: Vec<usize> = (0..8).map(image).collect();
+    images.sort_unstable();
+    images.dedup();
+    images
+}
+
+impl Rule {
+    /// The sum of the weights of the neighbours that make a difference.
+    pub(super) fn neighbours(&self) -> usize {
+        let matters = |&weight: &usize| (0..512).any(|index| self.next(index) != self.next(index ^ weight));
+        (0..9).map(|cell| 1 << cell).filter(matters).sum::<usize>() & MOORE
+    }
+
+    /// Whether the rule looks at exactly six neighbours, all but north-east and south-west, as on a hexagonal grid.
+    pub fn is_hexagonal(&self) -> bool {
+        self.neighbours() == HEXAGONAL
+    }
+
+    /// Whether a pattern evolves the same when it is turned or mirrored.
+    pub fn is_isotropic(&self) -> bool {
+        (0..512).all(|index| orbit(index).into_iter().all(|image| self.next(image) == self.next(index)))
+    }
+}
