@@ -7,3 +7,5 @@ pub mod device;
 pub mod engine;
 #[doc(hidden)]
 pub mod model;
+#[doc(hidden)]
+pub mod vector;

@@ -6,8 +6,11 @@ mod budget;
 mod course;
 mod edit;
 mod error;
+mod memory;
 mod options;
 mod reference;
+mod simd;
+mod tiled;
 mod view;
 
 use num_bigint::BigUint;
@@ -16,7 +19,7 @@ pub use budget::{Budget, Cancel};
 pub use course::{Course, advance_by};
 pub use edit::Edit;
 pub use error::EngineError;
-pub use options::{EngineKind, Options};
+pub use options::{EngineKind, Options, Tuning};
 pub use view::{Sample, View};
 
 use crate::model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
@@ -77,8 +80,10 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     {
         return Err(EngineError::OffBoard);
     }
-    let _ = options;
-    Ok(Box::new(reference::Reference::new(pattern)?))
+    Ok(match options.kind {
+        EngineKind::Reference => Box::new(reference::Reference::new(pattern)?),
+        _ => Box::new(simd::open(pattern, options)?),
+    })
 }
 
 /// What the engines that keep 64-bit coordinates cannot do on an unbounded board.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::device::Gpu;
+use crate::vector::InstructionSet;
 
 /// The name of an engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -66,6 +67,15 @@ pub struct Options {
     pub threads: Option<usize>,
     /// Where `auto` says, in one line, that it wanted a GPU and found none.
     pub notice: Option<fn(&str)>,
+    #[doc(hidden)]
+    pub tuning: Tuning,
+}
+
+/// Choices between paths that give the same cells, for tests and benchmarks.
+#[derive(Clone, Debug, Default)]
+pub struct Tuning {
+    /// The vector instructions to use, if not the best.
+    pub instructions: Option<InstructionSet>,
 }
 
 impl Options {

@@ -2,6 +2,8 @@
 
 #[macro_use]
 mod harness;
+
+mod conformance;
 mod rules;
 
 fn main() -> std::process::ExitCode {

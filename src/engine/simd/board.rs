@@ -1,0 +1,102 @@
+//! The `simd` engine's tiles: which exist, and their two copies.
+
+use rustc_hash::FxHashMap;
+
+use super::tile::{Summary, Tile};
+use crate::engine::EngineError;
+use crate::engine::memory::Allowance;
+use crate::engine::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
+use crate::model::Rule;
+
+/// One copy of every tile, by slot.
+#[derive(Default)]
+pub struct Layer {
+    pub tiles: Vec<Tile>,
+    pub summaries: Vec<Summary>,
+}
+
+/// All that a kernel needs to know besides the cells.
+pub struct Board {
+    pub rule: Rule,
+    pub directory: Directory,
+    /// The tracked cell's slot, and its column and row in that tile.
+    pub tracked: Option<(Slot, (usize, usize))>,
+    /// By slot, whether the tile's halo reaches past an edge.
+    rim: Vec<bool>,
+    /// The strips of each tile at a seam, sorted by their source.
+    seams: FxHashMap<Slot, Vec<(TilePos, Vec<Strip>)>>,
+    allowance: Allowance,
+}
+
+impl Board {
+    pub const BYTES_A_TILE: u64 = 2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + Directory::BYTES_A_TILE;
+
+    pub fn new(rule: Rule, layout: Layout, allowance: Allowance) -> Self {
+        let directory = Directory::new(layout);
+        Self { rule, directory, tracked: None, rim: vec![false], seams: FxHashMap::default(), allowance }
+    }
+
+    /// Whether a tile needs the kernel that minds edges and the tracked cell.
+    #[inline(always)]
+    pub fn is_special(&self, slot: Slot) -> bool {
+        self.rim[slot as usize] || self.tracked.is_some_and(|tracked| tracked.0 == slot)
+    }
+
+    /// The strips that a tile sees across seams, with the slot that each lot comes from.
+    pub fn seam(&self, slot: Slot) -> impl Iterator<Item = (Slot, &[Strip])> {
+        let lots = self.seams.get(&slot).into_iter().flatten();
+        lots.map(|(source, strips)| (self.directory.find(*source), &strips[..])).filter(|lot| lot.0 != EMPTY)
+    }
+
+    /// The tiles that see this one across seams.
+    pub fn beyond_seams(&self, slot: Slot) -> Vec<TilePos> {
+        self.seams.get(&slot).into_iter().flatten().map(|lot| lot.0).collect()
+    }
+
+    /// Makes room for `more` tiles, or refuses before anything is allocated.
+    pub fn reserve(&self, layers: &mut [Layer; 2], more: u128) -> Result<(), EngineError> {
+        let (needed, held) = (self.directory.slots_with(more), layers[1].tiles.len());
+        if needed <= held as u128 {
+            return Ok(());
+        }
+        let bytes = |slots: u128| slots.saturating_mul(Self::BYTES_A_TILE.into());
+        self.allowance.check(bytes(needed))?;
+        // Growth by a quarter keeps both the copying and the unused room small.
+        let roomy = needed.max((held + held / 4) as u128);
+        let slots = if self.allowance.permits(bytes(roomy)) { roomy } else { needed };
+        let refusal = || self.allowance.refusal(bytes(needed));
+        let slots = (Slot::try_from(slots).map_err(|_| refusal())? as usize).next_multiple_of(64);
+        for layer in layers {
+            layer.tiles.try_reserve_exact(slots.saturating_sub(layer.tiles.len())).map_err(|_| refusal())?;
+            layer.tiles.resize(slots, Tile::CLEAR);
+            layer.summaries.reserve_exact(slots.saturating_sub(layer.summaries.len()));
+            layer.summaries.resize(slots, Summary::default());
+        }
+        Ok(())
+    }
+
+    /// The slot of a tile, which is added if it does not exist.
+    pub fn obtain(&mut self, layers: &mut [Layer; 2], tile: TilePos) -> Result<Slot, EngineError> {
+        let found = self.directory.find(tile);
+        if found != EMPTY {
+            return Ok(found);
+        }
+        self.reserve(layers, 1)?;
+        let (layout, slot) = (self.directory.layout, self.directory.insert(tile));
+        self.rim.resize(self.directory.slots(), false);
+        self.rim[slot as usize] = layout.is_rim(tile);
+        if layout.is_rim(tile) && layout.has_seams() {
+            let mut strips = layout.strips(tile, layout.depth());
+            strips.sort_by_key(|strip| strip.source);
+            let lots = strips.chunk_by(|a, b| a.source == b.source).map(|lot| (lot[0].source, lot.to_vec()));
+            self.seams.insert(slot, lots.collect());
+        }
+        Ok(slot)
+    }
+
+    /// Frees a tile that is clear in both copies.
+    pub fn release(&mut self, slot: Slot) {
+        self.directory.remove(slot);
+        self.seams.remove(&slot);
+    }
+}

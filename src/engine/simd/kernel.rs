@@ -1,0 +1,313 @@
+//! One pass over a run of tiles, in vector registers.
+//!
+//! A tile and its halo make a ring of 96 × 96 cells. The tile comes first along both axes, so that it needs no
+//! shifting, and the two halos follow it back to back, with the false seam between them:
+//!
+//! ```text
+//!            column 0   column 1   column 2
+//! rows  0–63   tile       tile     east │ west
+//! rows 64–79   south      south    SE   │ SW
+//! rows 80–95   north      north    NE   │ NW
+//! ```
+
+#![expect(clippy::needless_range_loop)]
+
+use fearless_simd::prelude::*;
+
+use super::board::{Board, Layer};
+use super::tile::{SIDE, Shadow, Summary, Tile};
+use crate::engine::tiled::{HALO, Pass, Slot};
+use crate::model::{Join, Rect};
+use crate::vector::Kernel;
+use crate::vector::gates::{Lanes, load, occupied, store, uniform, union};
+use crate::vector::logic::Logic;
+use crate::vector::ring::Ring;
+
+const EDGE: usize = HALO as usize;
+const RING: usize = SIDE + 2 * EDGE;
+
+/// A tile (entry 8) and those around it.
+type Nine<'a> = [&'a Tile; 9];
+
+/// The entries of [`Nine`] to the west, in the middle and to the east of a row of the ring, and the row in those tiles.
+#[inline(always)]
+fn source(row: usize) -> ([usize; 3], usize) {
+    match row {
+        ..SIDE => ([3, 8, 4], row),
+        _ if row < SIDE + EDGE => ([5, 6, 7], row - SIDE),
+        _ => ([0, 1, 2], row - 2 * EDGE),
+    }
+}
+
+/// The work on 64 consecutive slots.
+pub struct Run<'a> {
+    pub board: &'a Board,
+    pub from: &'a Layer,
+    pub pass: Pass,
+    pub first: usize,
+    /// A bit for each of the slots that is to be stepped.
+    pub awake: u64,
+    /// The copies to write, which hold the board of two passes ago.
+    pub tiles: &'a mut [Tile],
+    pub summaries: &'a mut [Summary],
+}
+
+impl Kernel for Run<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(mut self, simd: S, logic: &L) {
+        let Self { board, from, pass, .. } = self;
+        let quiet_background = pass.outside == 0 && !board.rule.next(0);
+        while self.awake != 0 {
+            let index = self.awake.trailing_zeros() as usize;
+            self.awake &= self.awake - 1;
+            let slot = (self.first + index) as Slot;
+            let mut slots = [slot; 9];
+            slots[..8].copy_from_slice(board.directory.around(slot));
+            let mut nine = [&from.tiles[slot as usize]; 9];
+            for side in 0..8 {
+                nine[side] = &from.tiles[slots[side] as usize];
+            }
+            let (tile, summary) = (&mut self.tiles[index], &mut self.summaries[index]);
+            let mut next = Tile::CLEAR;
+            let mut tracked = 0;
+            if board.is_special(slot) {
+                tracked = step_special::<S, L, G64, G96>(simd, logic, (board, from), slot, &nine, pass, &mut next);
+            } else {
+                let sparse = quiet_background && pass.generations > 1 && from.summaries[slot as usize].count <= 64;
+                if !(sparse && step_sparse::<S, L, G32>(simd, logic, from, &slots, &nine, pass, &mut next)) {
+                    step_whole::<S, L, G64, G96>(simd, logic, &nine, pass, &mut next);
+                }
+            }
+            *summary = Summary { tracked, ..replace(simd, tile, &next, pass.generations) };
+        }
+    }
+}
+
+/// The three columns of the ring's rows from `row` on.
+#[inline(always)]
+fn rows<S: Simd>(simd: S, nine: &Nine<'_>, row: usize) -> [Lanes<S>; 3] {
+    let ([west, own, east], y) = source(row);
+    let halo = load(simd, &nine[east].0[0], y) & 0xffff | load(simd, &nine[west].0[1], y) & 0xffff_0000;
+    [load(simd, &nine[own].0[0], y), load(simd, &nine[own].0[1], y), halo]
+}
+
+#[inline(always)]
+fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
+    simd: S,
+    logic: &L,
+    nine: &Nine<'_>,
+    pass: Pass,
+    next: &mut Tile,
+) {
+    let lanes = Lanes::<S>::LEN;
+    let mut ring = Ring::<S, 3, G96>::filled(simd, false);
+    for group in 0..G96 {
+        let (first, second) = (rows(simd, nine, 2 * group * lanes), rows(simd, nine, (2 * group + 1) * lanes));
+        for column in 0..3 {
+            ring.set(column, group, first[column], second[column]);
+        }
+    }
+    ring.against(pass.backgrounds.0);
+    for _ in 1..pass.generations {
+        ring = ring.step(logic);
+    }
+    ring = ring.step_part(logic, 2, G64);
+    ring.against(pass.backgrounds.1);
+    ring.store(0, &mut next.0[0]);
+    ring.store(1, &mut next.0[1]);
+}
+
+/// The ring's cells as plain words, for what is easier done outside registers.
+type Words = [[u32; RING]; 3];
+
+/// The column and row of [`Words`] for a cell counted from the tile's corner.
+fn place(x: i64, y: i64) -> (usize, usize) {
+    (x.rem_euclid(RING as i64) as usize / 32, y.rem_euclid(RING as i64) as usize)
+}
+
+/// The ring's cells that lie in `area`, which is counted from the tile's corner.
+fn mask(area: &Rect) -> Words {
+    let span = |min: i64, max: i64| {
+        let (min, max) = (min.max(-(EDGE as i64)), max.min((SIDE + EDGE - 1) as i64));
+        let line = u128::MAX >> (127 - (max - min)) << (min + EDGE as i64);
+        line >> EDGE | (line & 0xffff) << (SIDE + EDGE)
+    };
+    let (columns, rows) = (span(area.min.x, area.max.x), span(area.min.y, area.max.y));
+    let mut words = [[0; RING]; 3];
+    for (column, words) in words.iter_mut().enumerate() {
+        for (third, words) in words.chunks_exact_mut(32).enumerate() {
+            let (rows, cells) = ((rows >> (32 * third)) as u32, (columns >> (32 * column)) as u32);
+            words.iter_mut().enumerate().for_each(|(y, word)| *word = cells * (rows >> y & 1));
+        }
+    }
+    words
+}
+
+#[inline(always)]
+fn ring_of<S: Simd, const G96: usize>(simd: S, words: &Words) -> Ring<S, 3, G96> {
+    let mut ring = Ring::filled(simd, false);
+    for column in 0..3 {
+        ring.load(simd, column, 0, &words[column]);
+    }
+    ring
+}
+
+/// Steps a tile at an edge, or the one with the tracked cell. Returns how often that cell was live.
+#[inline(always)]
+fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
+    simd: S,
+    logic: &L,
+    (board, from): (&Board, &Layer),
+    slot: Slot,
+    nine: &Nine<'_>,
+    pass: Pass,
+    next: &mut Tile,
+) -> u8 {
+    let layout = &board.directory.layout;
+    let mut words = [[0; RING]; 3];
+    for row in (0..RING).step_by(Lanes::<S>::LEN) {
+        let lanes = rows(simd, nine, row);
+        for column in 0..3 {
+            store::<S>(lanes[column], &mut words[column], row);
+        }
+    }
+    for (source, strips) in board.seam(slot) {
+        let tile = &from.tiles[source as usize];
+        for strip in strips {
+            let (x, y) = (usize::from(strip.from.0), usize::from(strip.from.1));
+            let cells = tile.0[x / 32][y] >> (x % 32) & u32::MAX >> (32 - strip.length);
+            let (column, row) = place(strip.to.0.into(), strip.to.1.into());
+            words[column][row] |= cells << (strip.to.0 & 31);
+        }
+    }
+    let inside = ring_of::<S, G96>(simd, &mask(&layout.inside(board.directory.position(slot))));
+    let walled = layout.topology.join() == Join::Plane;
+    let tracked = board.tracked.filter(|tracked| tracked.0 == slot).map(|tracked| tracked.1);
+    let mut count = 0;
+    let mut ring = ring_of::<S, G96>(simd, &words);
+    ring.against(pass.backgrounds.0);
+    for generation in 0..pass.generations {
+        if walled {
+            ring.confine(&inside, pass.outside_after(generation));
+        }
+        ring = ring.step(logic);
+        if let Some((x, y)) = tracked {
+            ring.store(0, &mut next.0[0]);
+            ring.store(1, &mut next.0[1]);
+            count += (next.0[x / 32][y] >> (x % 32) & 1) as u8;
+        }
+    }
+    ring.against(pass.backgrounds.1);
+    ring.confine(&inside, false);
+    ring.store(0, &mut next.0[0]);
+    ring.store(1, &mut next.0[1]);
+    count
+}
+
+/// The first and last column, and the first and last row, of the cells in a tile's window. The window's corner is 0.
+#[inline(always)]
+fn extent(from: &Layer, slots: &[Slot; 9]) -> Option<[u32; 4]> {
+    const PLACES: [(usize, usize); 9] = [(0, 0), (1, 0), (2, 0), (0, 1), (2, 1), (0, 2), (1, 2), (2, 2), (1, 1)];
+    const SEEN: [u64; 3] = [0xffff << 48, u64::MAX, 0xffff];
+    let (mut columns, mut rows) = ([0; 3], [0; 3]);
+    for (&slot, (x, y)) in slots.iter().zip(PLACES) {
+        let shadow = from.summaries[slot as usize].cells;
+        let (across, down) = (shadow.columns & SEEN[x], shadow.rows & SEEN[y]);
+        columns[x] |= if down == 0 { 0 } else { across };
+        rows[y] |= if across == 0 { 0 } else { down };
+    }
+    let line = |[a, b, c]: [u64; 3]| u128::from(a >> 48) | u128::from(b) << EDGE | u128::from(c) << (SIDE + EDGE);
+    let (columns, rows) = (line(columns), line(rows));
+    Some([columns.trailing_zeros(), columns.checked_ilog2()?, rows.trailing_zeros(), rows.checked_ilog2()?])
+}
+
+/// Steps a window whose few cells, such as a lone glider, fit in a ring a ninth the size. Returns false, with `next`
+/// untouched, if they do not fit or grow to touch its seam.
+#[inline(always)]
+fn step_sparse<S: Simd, L: Logic, const G32: usize>(
+    simd: S,
+    logic: &L,
+    from: &Layer,
+    slots: &[Slot; 9],
+    nine: &Nine<'_>,
+    pass: Pass,
+    next: &mut Tile,
+) -> bool {
+    /// Leaves room on each side for a spaceship to travel through a pass.
+    const MOST: u32 = 20;
+    let Some([left, right, top, bottom]) = extent(from, slots) else { return true };
+    if right - left >= MOST || bottom - top >= MOST {
+        return false;
+    }
+    // The small ring's corner, counted from 32 cells before the tile's: from 0 to 95.
+    let (x, y) = (((left + right) / 2) as usize, ((top + bottom) / 2) as usize);
+    let (word, shift, lanes) = (x / 32, x as u32 % 32, Lanes::<S>::LEN);
+    let mut column = [0; RING + 2 * EDGE];
+    for row in (0..RING).step_by(lanes) {
+        let [low, high, halo] = rows(simd, nine, row);
+        let line = [halo & 0xffff_0000, low, high, halo & 0xffff];
+        let cells = line[word] >> shift | line[word + 1] << 1 << (31 - shift);
+        store::<S>(cells, &mut column, (row + EDGE) % RING + EDGE);
+    }
+    let mut ring = Ring::<S, 1, G32>::filled(simd, false);
+    ring.load(simd, 0, 0, &column[y..][..32]);
+    let mut seen = ring;
+    for _ in 0..pass.generations {
+        for group in 0..G32 {
+            for half in 0..2 {
+                seen.0[0][group][half] |= ring.0[0][group][half];
+            }
+        }
+        ring = ring.step(logic);
+    }
+    let mut any = uniform(simd, false);
+    for group in 0..G32 {
+        any |= seen.0[0][group][0] | seen.0[0][group][1];
+    }
+    if occupied::<S>(any & 0x8000_0001) != 0 || seen.0[0][0][0][0] | seen.0[0][G32 - 1][1][lanes - 1] != 0 {
+        return false;
+    }
+    column = [0; RING + 2 * EDGE];
+    ring.store(0, &mut column[y..][..32]);
+    for row in (0..SIDE).step_by(lanes) {
+        let cells = load(simd, &column, row + 2 * EDGE);
+        if word > 0 {
+            store::<S>(cells << shift, &mut next.0[word - 1], row);
+        }
+        if word < 2 {
+            store::<S>(cells >> 1 >> (31 - shift), &mut next.0[word], row);
+        }
+    }
+    true
+}
+
+/// Overwrites `tile` with `next`, and sums up the new cells and where they differ from the old.
+#[inline(always)]
+fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generations: u32) -> Summary {
+    let none = uniform(simd, false);
+    let (mut count, mut columns, mut changed_columns) = (none, [none; 2], [none; 2]);
+    let (mut rows, mut changed_rows) = (0, 0);
+    for row in (0..SIDE).step_by(Lanes::<S>::LEN) {
+        let (mut cells, mut changes) = (none, none);
+        for half in 0..2 {
+            let new = load(simd, &next.0[half], row);
+            let change = new ^ load(simd, &tile.0[half], row);
+            store::<S>(new, &mut tile.0[half], row);
+            count += new.count_ones();
+            (columns[half], changed_columns[half]) = (columns[half] | new, changed_columns[half] | change);
+            (cells, changes) = (cells | new, changes | change);
+        }
+        rows |= occupied::<S>(cells) << row;
+        changed_rows |= occupied::<S>(changes) << row;
+    }
+    let changed = Shadow { rows: changed_rows, columns: across::<S>(changed_columns) };
+    let cells = Shadow { rows, columns: across::<S>(columns) };
+    Summary { cells, count: count.reduce_sum() as u16, stirs: changed.reach(generations), tracked: 0 }
+}
+
+#[inline(always)]
+fn across<S: Simd>([left, right]: [Lanes<S>; 2]) -> u64 {
+    u64::from(union::<S>(left)) | u64::from(union::<S>(right)) << 32
+}

@@ -1,0 +1,64 @@
+//! A tile of the `simd` engine, and the summary that lets most work on it be skipped.
+
+use crate::model::Block;
+
+/// The side of a tile, in cells. It is that of a pattern's block.
+pub const SIDE: usize = 64;
+
+/// The left 32 cells of each row, then the right 32: a vector load takes one half of consecutive rows.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Tile(pub [[u32; SIDE]; 2]);
+
+impl Tile {
+    pub const CLEAR: Self = Self([[0; SIDE]; 2]);
+
+    pub fn block(&self) -> Block {
+        std::array::from_fn(|y| u64::from(self.0[0][y]) | u64::from(self.0[1][y]) << 32)
+    }
+
+    pub fn from_block(block: &Block) -> Self {
+        Self([block.map(|row| row as u32), block.map(|row| (row >> 32) as u32)])
+    }
+}
+
+/// The rows and the columns of a tile in which some set of cells has a member, a bit each.
+#[derive(Clone, Copy, Default)]
+pub struct Shadow {
+    pub rows: u64,
+    pub columns: u64,
+}
+
+impl Shadow {
+    /// The bit of [`Shadow::reach`] for the tile itself.
+    pub const OWN: u16 = 1 << 8;
+
+    /// The tiles that have one of the cells within `distance`: a bit for each of `AROUND`, and [`Shadow::OWN`].
+    #[inline(always)]
+    pub fn reach(&self, distance: u32) -> u16 {
+        let near = |bits: u64| (u16::from(bits << (64 - distance) != 0), u16::from(bits >> (64 - distance) != 0));
+        let ((west, east), (north, south)) = (near(self.columns), near(self.rows));
+        let row = west | 2 | east << 2;
+        (north * row) | west << 3 | east << 4 | (south * row) << 5 | (u16::from(self.rows != 0) * Self::OWN)
+    }
+}
+
+/// What is known of one copy of a tile without reading it.
+#[derive(Clone, Copy, Default)]
+pub struct Summary {
+    pub cells: Shadow,
+    pub count: u16,
+    /// The tiles that the pass which wrote this copy must wake, as in [`Shadow::reach`].
+    pub stirs: u16,
+    /// In how many generations of that pass the tracked cell was live, if it is in this tile.
+    pub tracked: u8,
+}
+
+impl Summary {
+    pub fn of(block: &Block) -> Self {
+        let rows = (0..).zip(block).map(|(y, &row)| u64::from(row != 0) << y).sum();
+        let columns = block.iter().fold(0, |all, row| all | row);
+        let count = block.iter().map(|row| row.count_ones() as u16).sum();
+        Self { cells: Shadow { rows, columns }, count, ..Self::default() }
+    }
+}

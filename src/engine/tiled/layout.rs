@@ -1,0 +1,172 @@
+//! How a topology is cut into tiles: which exist, which touch, and which lie at an edge.
+
+use std::borrow::Cow;
+
+use crate::model::{Cells, Join, Point, Rect, Setting, Topology};
+
+/// The cells read beyond each side of a tile, and so the most generations in a pass.
+pub const HALO: u32 = 16;
+
+/// The steps from a tile to those around it, in reading order. Entry `7 - n` is the opposite of entry `n`.
+pub const AROUND: [(i64, i64); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+
+/// The position of a tile: that of its top left cell, divided by the tile's size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TilePos {
+    pub y: i64,
+    pub x: i64,
+}
+
+/// A topology under tiles of one size.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub topology: Topology,
+    /// The board's cells, in the layout's coordinates.
+    pub extent: Rect,
+    /// The first and the last tile.
+    pub corners: (TilePos, TilePos),
+    /// The board's position of the layout's (0, 0).
+    origin: Point,
+    /// The base-2 logarithms of a tile's width and height.
+    shifts: (u32, u32),
+    /// Whether the last column and the last row of tiles simply touch the first.
+    wraps: (bool, bool),
+    /// Whether each axis has an edge that tiles must mind.
+    edges: (bool, bool),
+}
+
+impl Layout {
+    /// `width` and `height` are powers of two.
+    pub fn new(topology: Topology, width: u32, height: u32) -> Self {
+        let (board, (columns, rows)) = (topology.extent(), topology.size());
+        let origin = Point::new(columns.map_or(0, |_| board.min.x), rows.map_or(0, |_| board.min.y));
+        let seamless = topology.join() == Join::Torus { shift_x: 0, shift_y: 0 }
+            && columns.is_none_or(|side| side % width == 0)
+            && rows.is_none_or(|side| side % height == 0);
+        let wraps = |side: Option<u32>| topology == Topology::Wrap64 || (seamless && side.is_some());
+        let mut layout = Self {
+            topology,
+            extent: board,
+            corners: Default::default(),
+            origin,
+            shifts: (width.ilog2(), height.ilog2()),
+            wraps: (wraps(columns), wraps(rows)),
+            edges: (!seamless && columns.is_some(), !seamless && rows.is_some()),
+        };
+        layout.extent = layout.rect_inward(&board);
+        layout.corners = layout.span(&layout.extent);
+        layout
+    }
+
+    /// From the board's coordinates to the layout's.
+    pub fn inward(&self, cell: Point) -> Point {
+        cell.offset(-self.origin.x, -self.origin.y)
+    }
+
+    /// From the layout's coordinates to the board's.
+    pub fn outward(&self, cell: Point) -> Point {
+        cell.offset(self.origin.x, self.origin.y)
+    }
+
+    pub fn rect_inward(&self, rect: &Rect) -> Rect {
+        Rect { min: self.inward(rect.min), max: self.inward(rect.max) }
+    }
+
+    pub fn cells_inward<'a>(&self, cells: &'a Cells) -> Cow<'a, Cells> {
+        match self.origin {
+            Point { x: 0, y: 0 } => Cow::Borrowed(cells),
+            Point { x, y } => Cow::Owned(cells.translated(-x, -y)),
+        }
+    }
+
+    pub fn cells_outward(&self, cells: Cells) -> Cells {
+        if self.origin == Point::default() { cells } else { cells.translated(self.origin.x, self.origin.y) }
+    }
+
+    /// The tile that holds `cell`.
+    pub fn tile(&self, cell: Point) -> TilePos {
+        TilePos { x: cell.x >> self.shifts.0, y: cell.y >> self.shifts.1 }
+    }
+
+    /// The cells that a tile covers, on the board or not.
+    pub fn rect(&self, tile: TilePos) -> Rect {
+        let min = Point::new(tile.x << self.shifts.0, tile.y << self.shifts.1);
+        Rect { min, max: min.offset((1 << self.shifts.0) - 1, (1 << self.shifts.1) - 1) }
+    }
+
+    /// The first and the last tile under `area`.
+    pub fn span(&self, area: &Rect) -> (TilePos, TilePos) {
+        (self.tile(area.min), self.tile(area.max))
+    }
+
+    /// The number of tiles under `area`.
+    pub fn count(&self, area: &Rect) -> u128 {
+        let (first, last) = self.span(area);
+        (u128::from(last.x.abs_diff(first.x)) + 1) * (u128::from(last.y.abs_diff(first.y)) + 1)
+    }
+
+    /// The tiles under `area`, row by row.
+    pub fn tiles(&self, area: &Rect) -> impl Iterator<Item = TilePos> + use<> {
+        let (first, last) = self.span(area);
+        (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| TilePos { x, y }))
+    }
+
+    /// The tile one step away, unless an edge, or the end of the 64-bit coordinates, is in between.
+    pub fn beside(&self, tile: TilePos, (dx, dy): (i64, i64)) -> Option<TilePos> {
+        let along = |at: i64, first: i64, last: i64, wraps: bool| match at {
+            _ if at < first => wraps.then_some(last),
+            _ if at > last => wraps.then_some(first),
+            _ => Some(at),
+        };
+        let (first, last) = self.corners;
+        Some(TilePos {
+            x: along(tile.x + dx, first.x, last.x, self.wraps.0)?,
+            y: along(tile.y + dy, first.y, last.y, self.wraps.1)?,
+        })
+    }
+
+    /// Whether the board goes on one step away, but the 64-bit coordinates do not.
+    pub fn runs_out(&self, tile: TilePos, (dx, dy): (i64, i64)) -> bool {
+        (!self.edges.0 && self.beside(tile, (dx, 0)).is_none())
+            || (!self.edges.1 && self.beside(tile, (0, dy)).is_none())
+    }
+
+    /// The board's first and last column and row, counted from a tile's corner and clamped to well outside the tile.
+    pub fn inside(&self, tile: TilePos) -> Rect {
+        const FAR: i64 = 1 << 12;
+        let corner = self.rect(tile).min;
+        let axis = |edge: bool, last: i64, corner: i64| {
+            if edge { ((-corner).max(-FAR), (last - corner).min(FAR)) } else { (-FAR, FAR) }
+        };
+        let (left, right) = axis(self.edges.0, self.extent.max.x, corner.x);
+        let (top, bottom) = axis(self.edges.1, self.extent.max.y, corner.y);
+        Rect { min: Point::new(left, top), max: Point::new(right, bottom) }
+    }
+
+    /// A tile with `reach` cells around it, counted from its corner.
+    pub fn window(&self, reach: u32) -> Rect {
+        let (reach, own) = (i64::from(reach), self.rect(TilePos::default()));
+        Rect { min: own.min.offset(-reach, -reach), max: own.max.offset(reach, reach) }
+    }
+
+    /// Whether a tile's halo reaches past an edge.
+    pub fn is_rim(&self, tile: TilePos) -> bool {
+        self.edges != (false, false) && !self.inside(tile).encloses(&self.window(HALO))
+    }
+
+    /// Whether some edges meet in a way that needs cells copied across them.
+    pub fn has_seams(&self) -> bool {
+        self.edges != (false, false) && self.topology.join() != Join::Plane
+    }
+
+    /// The most generations in a pass. A twisted join mirrors or turns what lies beyond it, where a rule without that
+    /// symmetry would step it wrongly, so its cells are copied afresh for each generation.
+    pub fn depth(&self) -> u32 {
+        if matches!(self.topology.join(), Join::Plane | Join::Torus { .. }) { HALO } else { 1 }
+    }
+
+    /// Whether cells can appear far from any other, so that every tile must exist.
+    pub fn needs_every_tile(setting: &Setting) -> bool {
+        !setting.topology.has_background() && (setting.outside() || setting.rule.next(0))
+    }
+}

@@ -1,0 +1,178 @@
+//! What the `gpu` and `simd` engines share: a board cut into tiles, stepped in passes of several generations.
+//!
+//! Only tiles that hold cells, or are about to, exist. Each pass reads one copy of every tile and writes another, so
+//! the copy being read is a whole generation whenever the work stops. Inside, coordinates count from the top left of
+//! a finite board, so that its edges fall on those of tiles as often as they can.
+
+mod directory;
+mod layout;
+mod pass;
+mod seam;
+
+use num_bigint::BigUint;
+use num_traits::{ToPrimitive, Zero};
+
+pub(super) use directory::{Directory, EMPTY, Slot};
+pub(super) use layout::{AROUND, HALO, Layout, TilePos};
+pub(super) use pass::Pass;
+pub(super) use seam::Strip;
+
+use super::view::Projection;
+use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
+use crate::model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup};
+
+/// What one call of [`Tiles::step`] achieved.
+#[derive(Default)]
+pub(super) struct Progress {
+    pub generations: u64,
+    /// In how many of them the tracked cell was live.
+    pub tracked: u64,
+    /// A number of generations after which the whole board is known to repeat, for good.
+    pub period: Option<u32>,
+}
+
+/// Where tiles are kept and stepped. All positions are the layout's.
+pub(super) trait Tiles: Send {
+    const KIND: EngineKind;
+
+    fn layout(&self) -> &Layout;
+    /// Does some work towards at most `limit` generations. An error means that none was completed.
+    fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Progress, EngineError>;
+    fn set_rule(&mut self, rule: &Rule);
+    fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError>;
+    /// Replaces the cells of `area` by those of `soup`, or by none.
+    fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError>;
+    fn count(&mut self) -> Result<u64, EngineError>;
+    fn bounds(&mut self) -> Result<Option<Rect>, EngineError>;
+    fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError>;
+    /// The projections are in the board's coordinates.
+    fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError>;
+    fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError>;
+    fn memory(&self) -> u64;
+}
+
+/// The [`Engine`] over some [`Tiles`].
+pub(super) struct Tiled<T> {
+    tiles: T,
+    setting: Setting,
+    tracked: Option<BigUint>,
+}
+
+impl<T: Tiles> Tiled<T> {
+    /// Puts `body` on `tiles`, which are empty.
+    pub fn new(mut tiles: T, setting: &Setting, body: &Body) -> Result<Self, EngineError> {
+        let cells = body.cells()?;
+        tiles.paint(&tiles.layout().cells_inward(&cells), Paint::Set)?;
+        Ok(Self { tiles, setting: setting.clone(), tracked: None })
+    }
+
+    fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError> {
+        let layout = *self.tiles.layout();
+        Ok(layout.cells_outward(self.tiles.copy(&layout.rect_inward(area))?))
+    }
+}
+
+impl<T: Tiles> Engine for Tiled<T> {
+    fn kind(&self) -> EngineKind {
+        T::KIND
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
+        let mut left = generations.clone();
+        while !left.is_zero() {
+            let progress = match self.tiles.step(&self.setting, left.to_u64().unwrap_or(u64::MAX), budget) {
+                Ok(progress) => progress,
+                // What was done is reported first. The next call meets the same error.
+                Err(_) if left != *generations => break,
+                Err(error) => return Err(error),
+            };
+            self.setting.advance(&progress.generations.into());
+            left -= progress.generations;
+            if let Some(count) = &mut self.tracked {
+                *count += progress.tracked;
+            }
+            if let Some(period) = progress.period {
+                let rest = &left % period;
+                self.setting.generation += left - &rest;
+                left = rest;
+            }
+            if budget.is_spent() {
+                break;
+            }
+        }
+        Ok(generations - left)
+    }
+
+    fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
+        self.setting.generation += generations;
+        if let Some(count) = &mut self.tracked {
+            *count += tracked;
+        }
+    }
+
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+        self.setting.rule = rule;
+        self.tiles.set_rule(&rule);
+        Ok(())
+    }
+
+    fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        let (layout, topology) = (*self.tiles.layout(), self.setting.topology);
+        match edit {
+            Edit::Paint { origin, cells, paint } => {
+                self.tiles.paint(&layout.cells_inward(&edit::place(origin, cells, &topology)), *paint)
+            }
+            Edit::Clear(area) => edit::cover(area, &topology)
+                .iter()
+                .try_for_each(|part| self.tiles.fill(&layout.rect_inward(part), None)),
+            Edit::Soup(soup) => soup.area.intersection(&topology.extent()).map_or(Ok(()), |part| {
+                let soup = Soup { area: layout.rect_inward(&soup.area), ..*soup };
+                self.tiles.fill(&layout.rect_inward(&part), Some(&soup))
+            }),
+        }
+    }
+
+    fn differing(&mut self) -> Result<BigUint, EngineError> {
+        self.tiles.count().map(BigUint::from)
+    }
+
+    fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
+        let layout = *self.tiles.layout();
+        Ok(self
+            .tiles
+            .bounds()?
+            .map(|rect| Rect { min: layout.outward(rect.min), max: layout.outward(rect.max) }.into()))
+    }
+
+    fn snapshot(&mut self) -> Result<Body, EngineError> {
+        self.copy(&self.setting.topology.extent()).map(Body::from)
+    }
+
+    fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
+        edit::read(area, &self.setting.topology.clone(), |part| self.copy(part))
+    }
+
+    fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
+        self.tiles.sample(view, &Projection::of(view, &self.setting.topology))
+    }
+
+    fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
+        super::check_tracked(cell, &self.setting.topology)?;
+        let differs = cell.map(|cell| self.copy(&Rect { min: cell, max: cell })).transpose()?;
+        self.tiles.track(cell.map(|cell| self.tiles.layout().inward(cell)))?;
+        self.tracked = differs.map(|cells| u8::from(cells.is_empty() == self.setting.background).into());
+        Ok(())
+    }
+
+    fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
+        Ok(self.tracked.clone())
+    }
+
+    fn memory(&self) -> u64 {
+        self.tiles.memory()
+    }
+}

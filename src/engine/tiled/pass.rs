@@ -1,0 +1,47 @@
+//! One pass over the tiles.
+
+use crate::model::{Border, Setting, Topology};
+
+/// All that a pass depends on, apart from the cells and the rule. Equal passes take equal cells to equal cells,
+/// which is what lets a tile sleep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pass {
+    /// From 1 to [`super::HALO`].
+    pub generations: u32,
+    /// Bit g is the true colour beyond an open edge after g generations.
+    pub outside: u32,
+    /// The background before and after. Kernels step true colours, and convert as they load and store.
+    pub backgrounds: (bool, bool),
+    /// Whether the colour outside is fixed, and whether it is also the background.
+    nature: (bool, bool),
+}
+
+impl Pass {
+    /// The pass that starts from `setting`.
+    pub fn first(setting: &Setting, generations: u32) -> Self {
+        let fixed = matches!(
+            setting.topology,
+            Topology::Torus { .. } | Topology::Bounded { border: Border::Dead | Border::Live, .. }
+        );
+        Self::from_colour(setting, setting.outside(), (fixed, setting.topology.has_background()), generations)
+    }
+
+    /// The pass that follows this one.
+    pub fn then(&self, setting: &Setting, generations: u32) -> Self {
+        Self::from_colour(setting, self.outside_after(self.generations), self.nature, generations)
+    }
+
+    pub fn outside_after(&self, generations: u32) -> bool {
+        self.outside >> generations & 1 == 1
+    }
+
+    fn from_colour(setting: &Setting, start: bool, nature: (bool, bool), generations: u32) -> Self {
+        let next = [false, true].map(|live| if nature.0 { live } else { setting.rule.next_uniform(live) });
+        let (mut live, mut outside) = (start, u32::from(start));
+        for generation in 1..=generations {
+            live = next[usize::from(live)];
+            outside |= u32::from(live) << generation;
+        }
+        Self { generations, outside, backgrounds: (nature.1 && start, nature.1 && live), nature }
+    }
+}

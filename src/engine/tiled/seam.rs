@@ -1,0 +1,61 @@
+//! Seams: the cells that a tile sees across a join that does not fall between whole tiles.
+//!
+//! Cells beyond the board are never stored. Before a pass, short strips of cells from the far side are laid into the
+//! tile's halo, and the kernel then steps it like any other. Every join and every size comes down to such strips.
+
+use super::{Layout, TilePos};
+use crate::model::{Join, Point, Rect};
+
+/// Up to 32 cells of one row, which lie within one 32-cell word both where they come from and where they go.
+#[derive(Clone, Copy, Debug)]
+pub struct Strip {
+    /// The tile that holds them.
+    pub source: TilePos,
+    /// The first cell's column and row in that tile.
+    pub from: (u16, u16),
+    /// Where it goes, counted from the corner of the tile that sees it.
+    pub to: (i16, i16),
+    pub length: u8,
+}
+
+impl Layout {
+    /// The strips that fill the part of a tile's window that is beyond the board but within `reach` of it.
+    ///
+    /// Joins are mutual, so their sources are also the tiles that see this one.
+    pub fn strips(&self, tile: TilePos, reach: u32) -> Vec<Strip> {
+        let mut strips = Vec::new();
+        let (inside, corner, far) = (self.inside(tile), self.rect(tile).min, i64::from(reach));
+        let near = Rect { min: inside.min.offset(-far, -far), max: inside.max.offset(far, far) };
+        let Some(area) = near.intersection(&self.window(reach)).filter(|_| self.has_seams()) else { return strips };
+        let straight = matches!(self.topology.join(), Join::Torus { .. });
+        for y in area.min.y..=area.max.y {
+            let mut x = area.min.x;
+            while x <= area.max.x {
+                if inside.contains(Point::new(x, y)) {
+                    x = inside.max.x + 1;
+                    continue;
+                }
+                let seen = self.topology.resolve(self.outward(corner.offset(x, y)));
+                let Some(from) = seen.map(|cell| self.inward(cell)) else { break };
+                let room =
+                    [31 - (x & 31), 31 - (from.x & 31), area.max.x - x, self.extent.max.x.saturating_sub(from.x)];
+                let length = if straight { room.into_iter().min().unwrap_or(0) + 1 } else { 1 };
+                let source = self.tile(from);
+                let start = self.rect(source).min;
+                let from = ((from.x - start.x) as u16, (from.y - start.y) as u16);
+                strips.push(Strip { source, from, to: (x as i16, y as i16), length: length as u8 });
+                x += length;
+            }
+        }
+        strips
+    }
+
+    /// The tiles that `strips` come from, each once.
+    pub fn sources(strips: &[Strip]) -> Vec<TilePos> {
+        let mut sources: Vec<TilePos> = strips.iter().map(|strip| strip.source).collect();
+        sources.dedup();
+        sources.sort_unstable();
+        sources.dedup();
+        sources
+    }
+}

@@ -1,0 +1,272 @@
+//! One suite for every engine and every path through it: all cells compared with the reference.
+
+use fastrand::Rng;
+use glidefield::engine::{self, Budget, Edit, Engine, EngineKind, Options, Tuning, advance_by};
+use glidefield::model::*;
+use glidefield::vector::InstructionSet;
+
+use crate::harness::Need;
+
+/// Widths and heights on each side of a word, a block and a tile.
+const SIDES: [u32; 14] = [1, 2, 3, 15, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257];
+
+pub fn cells_of(engine: &mut dyn Engine) -> Cells {
+    engine.snapshot().unwrap().cells().unwrap().into_owned()
+}
+
+pub fn soup(x: i64, y: i64, width: u64, height: u64, seed: u64) -> Soup {
+    Soup { area: Rect::sized(Point::new(x, y), width, height).unwrap(), density: 0.4, seed }
+}
+
+pub fn picture(rows: &str) -> Cells {
+    let row = |(y, row): (i64, &str)| -> Vec<Point> {
+        (0..).zip(row.chars()).filter(|cell| cell.1 == 'o').map(|(x, _)| Point::new(x, y)).collect()
+    };
+    (0..).zip(rows.split('/')).flat_map(row).collect()
+}
+
+pub const GLIDER: &str = ".o./..o/ooo";
+
+/// An asymmetric table, with entries 0 and 511 taken from the two low bits of `ends`.
+fn table(rng: &mut Rng, ends: usize) -> Rule {
+    Rule::from_fn(|index| match index {
+        0 => ends & 1 == 1,
+        511 => ends & 2 == 2,
+        _ => rng.bool(),
+    })
+}
+
+/// One of few rules, so that an engine which compiles them does so seldom.
+fn rule(case: usize) -> Rule {
+    match case % 8 {
+        0 | 4 => Rule::CONWAY,
+        2 => Rule::GREEN_RED,
+        6 => Rule::totalistic(0b0_0110_1011, 0b0_1001_0110),
+        odd => table(&mut Rng::with_seed(odd as u64), odd / 2),
+    }
+}
+
+/// Several engines that are given the same work as the reference.
+struct Twins {
+    reference: Box<dyn Engine>,
+    others: Vec<(Options, Box<dyn Engine>)>,
+}
+
+impl Twins {
+    fn new(paths: &[Options], rule: Rule, topology: Topology, cells: Cells) -> Self {
+        let pattern = Pattern::new(Setting { rule, topology, ..Setting::default() }, cells.cropped(&topology.extent()));
+        let others = paths.iter().map(|options| (options.clone(), engine::open(&pattern, options).unwrap())).collect();
+        let mut twins =
+            Self { reference: engine::open(&pattern, &Options::on(EngineKind::Reference)).unwrap(), others };
+        twins.each(|_| {});
+        twins
+    }
+
+    fn each(&mut self, work: impl Fn(&mut dyn Engine)) {
+        work(&mut *self.reference);
+        let wanted = cells_of(&mut *self.reference);
+        for (options, engine) in &mut self.others {
+            work(&mut **engine);
+            let context = format!("{:?} {:?} on {:?}", options.kind, options.tuning, self.reference.setting());
+            let mut wrong = cells_of(&mut **engine);
+            wrong.paint(&wanted, Paint::Flip);
+            assert!(wrong.is_empty(), "wrong in {wrong:?}\n{context}");
+            assert_eq!(engine.setting(), self.reference.setting(), "{context}");
+            assert_eq!(engine.differing().unwrap(), wanted.count().into(), "{context}");
+            assert_eq!(engine.bounds().unwrap(), wanted.bounds().map(Bounds::from), "{context}");
+            assert_eq!(engine.tracked().unwrap(), self.reference.tracked().unwrap(), "{context}");
+        }
+    }
+
+    fn run(&mut self, legs: &[u32]) {
+        legs.iter().for_each(|&leg| self.each(|engine| advance_by(engine, leg).unwrap()));
+    }
+
+    fn edit(&mut self, edit: Edit) {
+        self.each(|engine| engine.edit(&edit).unwrap());
+    }
+}
+
+fn planes(paths: &[Options]) {
+    for case in 0..8 {
+        let mut twins = Twins::new(paths, rule(case), Topology::Plane, soup(-21, -13, 37, 29, case as u64).cells());
+        twins.run(&[1, 2, 16, 35]);
+    }
+}
+
+fn seams_of_the_largest_torus(paths: &[Options]) {
+    for case in [0, 1, 3] {
+        let cells = soup(0, 0, 20, 20, 5).cells().translated(i64::MAX - 9, i64::MAX - 12);
+        Twins::new(paths, rule(case), Topology::Wrap64, cells).run(&[1, 20]);
+    }
+    let mut twins =
+        Twins::new(paths, Rule::CONWAY, Topology::Wrap64, picture(GLIDER).translated(i64::MAX - 30, i64::MAX - 30));
+    twins.run(&[120, 200]);
+    assert_eq!(cells_of(&mut *twins.reference), picture(GLIDER).translated(i64::MIN + 49, i64::MIN + 49));
+}
+
+fn finite(paths: &[Options], cases: usize, topology: impl Fn(&mut Rng, u32, u32) -> Topology) {
+    let mut rng = Rng::with_seed(cases as u64);
+    for case in 0..cases {
+        // Each size comes up along each axis, against a short one, which keeps the reference quick.
+        let (long, short) = (SIDES[case / 2 % SIDES.len()], SIDES[rng.usize(..7)]);
+        let topology = if case % 2 == 0 { topology(&mut rng, long, short) } else { topology(&mut rng, short, long) };
+        let area = topology.extent().intersection(&soup(-150, -150, 450, 450, 0).area).unwrap();
+        let mut twins = Twins::new(paths, rule(rng.usize(..8)), topology, Cells::new());
+        twins.edit(Edit::Soup(Soup { area, density: 0.4, seed: rng.u64(..) }));
+        let tracked = Point::new(rng.i64(area.min.x..=area.max.x), rng.i64(area.min.y..=area.max.y));
+        twins.each(|engine| engine.track(Some(tracked)).unwrap());
+        twins.run(&[1, 18]);
+    }
+}
+
+fn borders(paths: &[Options]) {
+    let borders = [Border::Dead, Border::Live, Border::Follow { live: false }];
+    finite(paths, 30, |rng, width, height| Topology::Bounded { width, height, border: borders[rng.usize(..3)] });
+}
+
+fn tori(paths: &[Options]) {
+    finite(paths, 28, |_, width, height| Topology::Torus { width, height });
+    for (width, height) in [(128, 256), (256, 256)] {
+        Twins::new(
+            paths,
+            rule(width as usize / 128),
+            Topology::Torus { width, height },
+            soup(0, 0, 300, 300, 1).cells(),
+        )
+        .run(&[17]);
+    }
+}
+
+fn grid(rng: &mut Rng, width: u32, height: u32) -> Topology {
+    let twist = [Axis::X, Axis::Y][rng.usize(..2)];
+    let even = if twist == Axis::X { width } else { height } % 2 == 0;
+    let (width, height, join) = match rng.usize(..8) {
+        0 => (width, height, Join::Plane),
+        1 => (width, height, Join::Torus { shift_x: rng.i32(..) % width as i32, shift_y: 0 }),
+        2 => (width, height, Join::Torus { shift_x: 0, shift_y: rng.i32(..) % height as i32 }),
+        3 => (width, height, Join::Klein { twist, shift: even && rng.bool() }),
+        4 => (width, height, Join::CrossSurface),
+        5 => (width.min(130), width.min(130), Join::Sphere),
+        6 => (0, height.min(33), Join::Torus { shift_x: 0, shift_y: 0 }),
+        _ => (width.min(33), 0, Join::Plane),
+    };
+    Topology::Grid(Grid { width, height, join })
+}
+
+fn golly_grids(paths: &[Options]) {
+    finite(paths, 42, grid);
+}
+
+/// Most of such a board has no tiles, so they must be made on the far side of each join in time.
+fn gliders_cross_the_joins_of_vast_grids(paths: &[Options]) {
+    let joins = [
+        Join::Plane,
+        Join::Torus { shift_x: 0, shift_y: 0 },
+        Join::Torus { shift_x: 70_001, shift_y: 0 },
+        Join::Klein { twist: Axis::X, shift: false },
+        Join::CrossSurface,
+        Join::Sphere,
+    ];
+    for (join, side) in joins.into_iter().zip([1_000_001, 1 << 20, 999_937, 1_000_002].into_iter().cycle()) {
+        let topology = Topology::Grid(Grid { width: side, height: side, join });
+        let last = topology.extent().max;
+        let mut cells = Cells::new();
+        for (x, y) in [(last.x - 12, last.y - 15), (last.x - 12, 4000), (-9000, last.y - 12)] {
+            cells.paint(&picture(GLIDER).translated(x, y), Paint::Set);
+        }
+        Twins::new(paths, Rule::CONWAY, topology, cells).run(&[90]);
+    }
+}
+
+fn sleepers_wake(paths: &[Options]) {
+    // Blocks and blinkers over tile corners, asleep long before a glider, an edit or a new rule reaches them.
+    let mut cells = picture(GLIDER).translated(-70, -70);
+    for (x, y) in [(-1, -1), (127, 255), (63, 64), (-129, 0), (400, 400)] {
+        cells.paint(&picture("oo/oo").translated(x, y), Paint::Set);
+        cells.paint(&picture("ooo").translated(x - 1, y + 9), Paint::Set);
+    }
+    let mut twins = Twins::new(paths, Rule::CONWAY, Topology::Plane, cells);
+    twins.run(&[128, 320, 1, 1, 1, 1, 16, 3, 16, 3, 16, 3, 64]);
+    twins.edit(Edit::cell(Point::new(129, 255), Paint::Flip));
+    twins.run(&[96]);
+    twins.each(|engine| engine.set_rule(Rule::totalistic(0b1000, 0b1_1110)).unwrap());
+    twins.run(&[48]);
+    twins.each(|engine| engine.set_rule(Rule::CONWAY).unwrap());
+    twins.run(&[1000]);
+}
+
+fn edits(paths: &[Options], topologies: &[Topology]) {
+    let mut rng = Rng::with_seed(7);
+    for &topology in topologies {
+        let mut twins = Twins::new(paths, Rule::CONWAY, topology, Cells::new());
+        for turn in 0..15 {
+            let fresh = soup(rng.i64(-80..140), rng.i64(-80..260), rng.u64(1..90), rng.u64(1..70), rng.u64(..));
+            let paint = [Paint::Set, Paint::Unset, Paint::Flip][turn % 3];
+            twins.edit(match turn % 5 {
+                0 | 1 => Edit::Soup(Soup { density: [0.5, 0.137, 1.0, 0.0][turn % 4], ..fresh }),
+                2 => Edit::Clear(fresh.area.into()),
+                _ => Edit::Paint { origin: Point::new(-7, 11).into(), cells: fresh.cells(), paint },
+            });
+            let area = soup(rng.i64(-80..100), rng.i64(-80..100), 150, 200, 0).area.into();
+            let wanted = twins.reference.read(&area).unwrap();
+            twins.each(|engine| assert_eq!(engine.read(&area).unwrap(), wanted));
+            twins.each(|engine| engine.set_rule(rule([0, 2, 0, 3][turn % 4])).unwrap());
+            twins.run(&[rng.u32(1..4)]);
+        }
+    }
+}
+
+fn tracking_on_a_flashing_plane(paths: &[Options]) {
+    for (case, cell) in [(0, Point::new(3, 2)), (3, Point::new(-20, 9)), (3, Point::new(5000, 5000))] {
+        let mut twins = Twins::new(paths, rule(case), Topology::Plane, soup(0, 0, 9, 9, 2).cells());
+        twins.each(|engine| engine.track(Some(cell)).unwrap());
+        twins.run(&[33, 2]);
+    }
+}
+
+fn a_spent_budget_leaves_a_whole_generation(paths: &[Options]) {
+    let mut twins = Twins::new(paths, Rule::CONWAY, Topology::Plane, soup(0, 0, 60, 60, 3).cells());
+    twins.each(|engine| {
+        let mut left = 150u32;
+        while left > 0 {
+            left -= u32::try_from(engine.advance(&left.into(), &Budget::lasting(Default::default())).unwrap()).unwrap();
+        }
+    });
+}
+
+fn unbounded_boards(paths: &[Options]) {
+    planes(paths);
+    seams_of_the_largest_torus(paths);
+    sleepers_wake(paths);
+    edits(paths, &[Topology::Plane]);
+    tracking_on_a_flashing_plane(paths);
+    a_spent_budget_leaves_a_whole_generation(paths);
+}
+
+fn finite_boards(paths: &[Options]) {
+    borders(paths);
+    tori(paths);
+    golly_grids(paths);
+    gliders_cross_the_joins_of_vast_grids(paths);
+    let grid = Grid { width: 150, height: 101, join: Join::Torus { shift_x: 0, shift_y: 0 } };
+    edits(paths, &[Topology::Grid(grid), Topology::Bounded { width: 130, height: 90, border: Border::Dead }]);
+}
+
+fn simd_paths() -> Vec<Options> {
+    let on = |set| Options {
+        tuning: Tuning { instructions: Some(set), ..Tuning::default() },
+        ..Options::on(EngineKind::Simd)
+    };
+    InstructionSet::available().into_iter().map(on).collect()
+}
+
+fn simd_matches_on_unbounded_boards() {
+    unbounded_boards(&simd_paths());
+}
+
+fn simd_matches_on_finite_boards() {
+    finite_boards(&simd_paths());
+}
+
+tests!([]: simd_matches_on_unbounded_boards, simd_matches_on_finite_boards);
