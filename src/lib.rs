@@ -2,10 +2,16 @@
 
 // The hidden modules are public only for the program's own binary, tests and fuzz targets.
 #[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
 pub mod device;
 #[doc(hidden)]
 pub mod engine;
 #[doc(hidden)]
+pub mod format;
+#[doc(hidden)]
 pub mod model;
+#[doc(hidden)]
+pub mod tasks;
 #[doc(hidden)]
 pub mod vector;

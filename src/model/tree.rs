@@ -7,7 +7,7 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
 use rustc_hash::FxHashMap;
 
-use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
+use super::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point};
 
 /// A node's number. Nodes count from 1, children before parents, and 0 is an empty square of any level.
 pub type NodeId = u32;
@@ -131,6 +131,20 @@ impl Tree {
 
     /// The tree of `cells`, with a root of level 7 or more.
     pub fn from_cells(cells: &Cells) -> Self {
+        Self::from_blocks(cells, BigPoint::default())
+    }
+
+    /// The tree of `cells`, moved so that their (0, 0) lands on `origin`. None may be within 64 of the last coordinate.
+    pub fn from_cells_at(cells: &Cells, origin: &BigPoint) -> Self {
+        match origin.wrapped() {
+            Point { x, y } if (x | y) & 63 == 0 => Self::from_blocks(cells, origin.clone()),
+            Point { x, y } => Self::from_blocks(&cells.translated(x & 63, y & 63), origin.clone()),
+        }
+    }
+
+    /// The tree of `cells`, moved by the whole blocks in `origin`.
+    fn from_blocks(cells: &Cells, origin: BigPoint) -> Self {
+        let mut far = [origin.y >> 6, origin.x >> 6];
         let mut tree = Self::default();
         let mut known = FxHashMap::default();
         let mut intern = |node: Node| match node {
@@ -153,7 +167,15 @@ impl Tree {
         }
         squares.retain(|&(_, id)| id != 0);
         for level in 7.. {
-            let central = squares.iter().all(|((y, x), _)| (-1..=0).contains(y) && (-1..=0).contains(x));
+            // The move is made a bit a level, until the rest of it is small enough to make at once.
+            let [dy, dx] = far.each_mut().map(|far: &mut BigInt| {
+                let part = i32::try_from(&*far).unwrap_or(far.bit(0).into());
+                *far = (&*far - part) >> 1;
+                i64::from(part)
+            });
+            squares.iter_mut().for_each(|((y, x), _)| (*y, *x) = (*y + dy, *x + dx));
+            let central = far.iter().all(Zero::is_zero)
+                && squares.iter().all(|((y, x), _)| (-1..=0).contains(y) && (-1..=0).contains(x));
             let mut parents: std::collections::BTreeMap<(i64, i64), [NodeId; 4]> = Default::default();
             for ((y, x), id) in squares {
                 let (y, x) = if central { (y + 1, x + 1) } else { (y, x) };
@@ -170,16 +192,32 @@ impl Tree {
 
     /// Each cell by its position.
     pub fn to_cells(&self) -> Result<Cells, TooLarge> {
+        match self.bounds() {
+            Some(bounds) if bounds.to_rect().is_none() => Err(TooLarge),
+            _ => self.expand(Point::default()),
+        }
+    }
+
+    /// Each cell by its position from the top left corner of their box, however far away that is.
+    pub fn to_shape(&self) -> Result<Cells, TooLarge> {
+        match self.bounds() {
+            Some(bounds) if bounds.width.bits().max(bounds.height.bits()) > 62 => Err(TooLarge),
+            bounds => self.expand(bounds.map(|bounds| bounds.origin().wrapped()).unwrap_or_default()),
+        }
+    }
+
+    /// Each cell by its position from `zero`.
+    fn expand(&self, zero: Point) -> Result<Cells, TooLarge> {
         let mut cells = Cells::new();
-        let Some(bounds) = self.bounds() else { return Ok(cells) };
-        if self.block_count() > Self::MAX_BLOCKS || bounds.to_rect().is_none() {
+        if self.block_count() > Self::MAX_BLOCKS {
             return Err(TooLarge);
         }
         // Every cell fits in 64 bits, so arithmetic modulo 2^64 finds it, whatever the level.
         let half = |level: u32| 1i64.checked_shl(level - 1).unwrap_or(0);
         let occupied = self.occupied();
         let corner = half(self.level()).wrapping_neg();
-        let mut pending = vec![(self.root(), Point::new(corner, corner).offset(0, 1))];
+        let mut pending =
+            vec![(self.root(), Point::new(corner.wrapping_sub(zero.x), corner.wrapping_sub(zero.y)).offset(0, 1))];
         while let Some((id, origin)) = pending.pop() {
             match self.node(id).filter(|_| occupied[id as usize]) {
                 Some(Node::Branch { level, children }) if level > 6 => pending.extend(

@@ -1,0 +1,28 @@
+//! `enhance`: a run of an image-enhancement input, which is an ordinary board.
+
+use std::path::PathBuf;
+
+use num_bigint::BigUint;
+
+use super::run::Reporting;
+use super::{EngineArgs, Failure, board, values};
+use crate::format::Format;
+use crate::tasks::BoardOptions;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A table of 512 . and #, a blank line, and an image
+    file: PathBuf,
+    /// The steps after which to count
+    #[arg(long, value_name = "N[,N…]", default_value = "2,50", value_delimiter = ',', value_parser = values::generations)]
+    steps: Vec<BigUint>,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let start = BoardOptions::default().start(Some(board::load(&args.file, Some(Format::Enhancement))?))?;
+    args.reporting.run(start, &args.engine, args.steps)
+}

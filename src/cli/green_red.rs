@@ -1,0 +1,30 @@
+//! `green-red`: a run with a tracked cell, which skips ahead once the grid repeats.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{EngineArgs, Failure, board, print_line, progress, report};
+use crate::engine;
+use crate::format::{Format, Job};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The size X, Y; then Y rows of X digits; then the cell and the last generation, x, y, N
+    file: PathBuf,
+    /// Print the count as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let loaded = board::load(&args.file, Some(Format::GreenRed))?;
+    let Some(Job::GreenRed { cell, generations }) = loaded.job else { unreachable!("the reader demands the question") };
+    let mut engine = engine::open(&loaded.pattern, &args.engine.options())?;
+    engine.track(Some(cell))?;
+    progress::advance(&mut *engine, &generations)?;
+    let count = report::integer(&engine.tracked()?.unwrap_or_default());
+    Ok(print_line(if args.json { json!({ "count": count }) } else { count })?)
+}

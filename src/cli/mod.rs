@@ -1,0 +1,90 @@
+//! The command line. Each command is a module with its `Args` and a `run`; the work itself is in the layers below.
+
+mod board;
+mod convert;
+mod devices;
+mod enhance;
+mod failure;
+mod fold;
+mod green_red;
+mod info;
+mod manual;
+mod points;
+mod progress;
+mod report;
+mod run;
+mod show;
+mod terminal;
+pub mod values;
+mod window;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+pub use board::{BoardArgs, EngineArgs};
+pub use failure::Failure;
+pub use terminal::{interrupt, notice, print_line};
+
+/// A fast, exact simulator for two-state cellular automata.
+///
+/// With no command, it opens a window. As a file, - is standard input or output, and all.zip/gun.rle is a file in an
+/// archive. The format of an input is told from its content.
+#[derive(Parser)]
+#[command(name = "glidefield", version, args_conflicts_with_subcommands = true)]
+#[command(after_long_help = "Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 130 interrupted.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    window: window::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Step a board without a window, and report its counts
+    Run(run::Args),
+    /// Enhance an image with a 512-entry table, and count the lit pixels
+    Enhance(enhance::Args),
+    /// Count the generations in which a cell of a Green vs. Red grid is green
+    GreenRed(green_red::Args),
+    /// Fold a sheet of dots, and read what it spells
+    Fold(fold::Args),
+    /// List the live points of each generation on the 2^64 × 2^64 torus
+    Points(points::Args),
+    /// Save a pattern in another format
+    Convert(convert::Args),
+    /// Show a file's format, rule, size, population and comments
+    Info(info::Args),
+    /// List the graphics adapters and their limits
+    Devices(devices::Args),
+    /// Print a script that completes commands in a shell
+    Completions(manual::Completions),
+    /// Print the manual page, or write one for each command
+    Man(manual::Man),
+}
+
+/// Runs the program on the process's own arguments.
+pub fn main() -> ExitCode {
+    terminal::handle_interrupts();
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|command| command == "points") {
+        points::shield_negatives(&mut arguments);
+    }
+    let cli = Cli::parse_from(arguments);
+    let outcome = match cli.command {
+        None => window::run(cli.window),
+        Some(Command::Run(args)) => run::run(args),
+        Some(Command::Enhance(args)) => enhance::run(args),
+        Some(Command::GreenRed(args)) => green_red::run(args),
+        Some(Command::Fold(args)) => fold::run(args),
+        Some(Command::Points(args)) => points::run(args),
+        Some(Command::Convert(args)) => convert::run(args),
+        Some(Command::Info(args)) => info::run(args),
+        Some(Command::Devices(args)) => devices::run(args),
+        Some(Command::Completions(args)) => manual::completions(args),
+        Some(Command::Man(args)) => manual::man(args),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

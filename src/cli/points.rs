@@ -1,0 +1,94 @@
+//! `points`: Conway's rule on the 2^64 torus, streamed a generation a line.
+
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use num_bigint::BigUint;
+
+use super::show::ShowArgs;
+use super::{EngineArgs, Failure, board, print_line, values};
+use crate::engine::{self, Engine, advance_by};
+use crate::format::parse_points;
+use crate::model::{Cells, Paint, Pattern, Setting, Topology};
+
+/// The minus sign of typesetting, which means the same to us and starts no option.
+const MINUS: &str = "−";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The last generation, or -1 to run until stopped
+    #[arg(value_name = "N", value_parser = last_generation)]
+    last: Last,
+    /// The live cells, signed or unsigned in 64 bits; - reads them from standard input
+    #[arg(value_name = "X,Y")]
+    points: Vec<String>,
+    /// Also take the cells of a file: a list of points, or any pattern
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    show: ShowArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+/// The generation to stop at, if there is one.
+#[derive(Clone)]
+struct Last(Option<BigUint>);
+
+fn last_generation(text: &str) -> Result<Last, String> {
+    match text.strip_prefix(MINUS) {
+        Some("1") => Ok(Last(None)),
+        Some(_) => Err("the only negative count is -1, for ever".into()),
+        None => values::generations(text).map(|last| Last(Some(last))),
+    }
+}
+
+/// Keeps `-1,2` from being taken for an option, while real options may still come after it.
+pub(super) fn shield_negatives(arguments: &mut [OsString]) {
+    for argument in arguments {
+        let number = argument.to_str().and_then(|text| text.strip_prefix('-'));
+        if let Some(number) = number.filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
+            *argument = format!("{MINUS}{number}").into();
+        }
+    }
+}
+
+impl Args {
+    fn cells(&self) -> Result<Cells, Failure> {
+        let mut cells = Cells::new();
+        let piped = self.points.iter().any(|text| text == "-").then_some(Path::new("-"));
+        for file in self.file.as_deref().into_iter().chain(piped) {
+            cells.paint(&*board::load(file, None)?.pattern.body.cells()?, Paint::Set);
+        }
+        for line in self.points.iter().filter(|text| *text != "-").flat_map(|text| text.lines()) {
+            parse_points(&line.replace(MINUS, "-"))?.into_iter().for_each(|cell| cells.insert(cell));
+        }
+        Ok(cells)
+    }
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let setting = Setting { topology: Topology::Wrap64, ..Setting::default() };
+    let engine = &mut *engine::open(&Pattern::new(setting, args.cells()?), &args.engine.options())?;
+    let mut screen = args.show.screen();
+    let every = screen.as_ref().map_or(1u8.into(), |screen| screen.every());
+    loop {
+        match &mut screen {
+            Some(screen) => screen.draw(engine)?,
+            None => list(engine)?,
+        }
+        match args.last.0.as_ref().map(|last| last - &engine.setting().generation) {
+            Some(left) if left == BigUint::ZERO => return Ok(()),
+            left => advance_by(engine, left.map_or(every.clone(), |left| left.min(every.clone())))?,
+        }
+    }
+}
+
+fn list(engine: &mut dyn Engine) -> Result<(), Failure> {
+    let mut line = format!("{}:", engine.setting().generation);
+    for cell in engine.snapshot()?.cells()?.sorted() {
+        write!(line, " {},{}", cell.x, cell.y)?;
+    }
+    Ok(print_line(line)?)
+}

@@ -1,0 +1,55 @@
+//! A progress bar on standard error, shown only on a terminal and only once the work has proved long.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::{Failure, interrupt};
+use crate::engine::{Budget, Course, Engine};
+
+/// How long work goes between looks at its progress, and before the bar appears.
+const SLICE: Duration = Duration::from_millis(400);
+/// The steps of the bar. The work itself may count past 64 bits.
+const STEPS: u64 = 1 << 20;
+
+pub(super) struct Progress {
+    began: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        Self { began: Instant::now(), bar: None }
+    }
+
+    /// Shows that `done` of `total` things, which `unit` names, are done.
+    pub fn show(&mut self, done: &BigUint, total: &BigUint, unit: &str) {
+        if self.began.elapsed() < SLICE || !io::stderr().is_terminal() {
+            return;
+        }
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {elapsed}  {wide_msg}");
+            let bar = ProgressBar::new(STEPS).with_finish(ProgressFinish::AndClear);
+            bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        });
+        bar.set_message(format!("{done} of {total} {unit}"));
+        bar.set_position((done * STEPS / total.max(&1u8.into())).to_u64().unwrap_or(STEPS));
+    }
+}
+
+/// Steps `engine` by `generations`, with progress, until it is done, fails or is interrupted.
+pub(super) fn advance(engine: &mut dyn Engine, generations: &BigUint) -> Result<(), Failure> {
+    let (cancel, watched) = (interrupt(), io::stderr().is_terminal());
+    let (mut course, mut progress) = (Course::new(generations.clone()), Progress::new());
+    while !cancel.is_cancelled() {
+        let budget = if watched { Budget::lasting(SLICE) } else { Budget::default() };
+        if course.proceed(engine, &budget.cancelled_by(&cancel))? {
+            return Ok(());
+        }
+        progress.show(&(generations - course.remaining()), generations, &format!("generations, on {}", engine.kind()));
+    }
+    Err(Failure::Interrupted)
+}

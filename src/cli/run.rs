@@ -1,0 +1,118 @@
+//! `run`: step a board to some generations, report each, and save the last.
+
+use std::path::{Path, PathBuf};
+
+use num_bigint::BigUint;
+
+use super::report::Report;
+use super::show::{Screen, ShowArgs};
+use super::{BoardArgs, EngineArgs, Failure, convert, interrupt, notice, print_line, progress, values};
+use crate::engine::Engine;
+use crate::format;
+use crate::model::{Body, Pattern, Point};
+use crate::tasks::Start;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The pattern to start from
+    file: Option<PathBuf>,
+    /// The generations to report, counted from the start: 1000, 1e6 or 2^20
+    #[arg(long, short, value_name = "N[,N…]", required = true, value_delimiter = ',', value_parser = values::generations)]
+    generations: Vec<BigUint>,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    board: BoardArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+/// What is told and kept of a run.
+#[derive(clap::Args)]
+pub struct Reporting {
+    /// Print a line of JSON for each report
+    #[arg(long, conflicts_with = "show")]
+    json: bool,
+    /// Add to the JSON the bytes in which the board is held
+    #[arg(long, requires = "json")]
+    report_memory: bool,
+    /// Save the last generation, in the format of the extension; also if the run fails or is interrupted
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also count the generations, the first included, in which this cell is live
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = values::point)]
+    track: Option<Point>,
+    #[command(flatten)]
+    show: ShowArgs,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let start = args.board.start(args.file.as_deref())?;
+    if args.file.is_none() && start.soup.is_none() {
+        notice("there is no file and no --random, so the board starts empty");
+    }
+    args.reporting.run(start, &args.engine, args.generations)
+}
+
+impl Reporting {
+    /// Steps `start` to each of the `targets` in turn.
+    pub(super) fn run(&self, mut start: Start, engine: &EngineArgs, mut targets: Vec<BigUint>) -> Result<(), Failure> {
+        self.output.as_deref().map_or(Ok(()), format::check_destination)?;
+        targets.sort_unstable();
+        targets.dedup();
+        let engine = &mut *start.open(&engine.options())?;
+        // The engine has its own copy, and a second may be gigabytes.
+        start.pattern.body = Body::default();
+        if self.track.is_some() {
+            engine.track(self.track)?;
+        }
+        let outcome = self.visit(engine, &targets);
+        let Some(path) = &self.output else { return outcome };
+        if !matches!(outcome, Ok(()) | Err(Failure::Closed)) {
+            // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
+            let generation = engine.setting().generation.clone();
+            match save(engine, start.pattern, path) {
+                Ok(()) => notice(&format!("saved the last whole generation, {generation}, to {}", path.display())),
+                Err(Failure::Failed(reason)) => {
+                    notice(&format!("generation {generation} could not be saved: {reason}"))
+                }
+                Err(_) => {}
+            }
+        } else if engine.setting().generation
+            == &start.pattern.setting.generation + targets.last().unwrap_or(&BigUint::ZERO)
+        {
+            save(engine, start.pattern, path)?;
+        }
+        outcome
+    }
+
+    fn visit(&self, engine: &mut dyn Engine, targets: &[BigUint]) -> Result<(), Failure> {
+        let mut screen = self.show.screen();
+        screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
+        let mut done = BigUint::ZERO;
+        for target in targets {
+            while done < *target {
+                let leg = screen.as_ref().map_or(target - &done, |screen: &Screen| screen.every().min(target - &done));
+                progress::advance(engine, &leg)?;
+                done += leg;
+                screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
+            }
+            let report = Report::of(engine)?;
+            match self.output.as_deref() {
+                _ if self.json => print_line(report.json(self.report_memory))?,
+                // The pattern is then the result, and another program may be reading it.
+                Some(path) if path == Path::new("-") => notice(&report.to_string()),
+                _ => print_line(report)?,
+            }
+            screen.iter_mut().for_each(Screen::keep_frame);
+        }
+        Ok(())
+    }
+}
+
+/// Saves the board with the name and comments of the `original`.
+fn save(engine: &mut dyn Engine, original: Pattern, path: &Path) -> Result<(), Failure> {
+    // From here on there is nothing more to rescue, so the next Ctrl-C ends the program.
+    interrupt().cancel();
+    convert::save(&Pattern { body: engine.snapshot()?, setting: engine.setting().clone(), ..original }, path)
+}

@@ -1,0 +1,129 @@
+//! `--show`: the board in half blocks, as an animation on a terminal and as one frame after another in a pipe.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::ToPrimitive;
+
+use super::{Failure, print_line, report, values};
+use crate::engine::{Engine, EngineError};
+use crate::model::{BigPoint, Bounds, Cells, Point, Rect};
+use crate::tasks::half_blocks;
+
+/// The most cells across and down in a frame that goes to a pipe.
+const PIPED: (u32, u32) = (256, 256);
+/// The most cells that are copied to find one to look at.
+const SEARCHED: u32 = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    /// Draw the board in half blocks as it runs
+    #[arg(long)]
+    show: bool,
+    /// The generations between frames
+    #[arg(long, value_name = "N", default_value = "1", value_parser = values::generations, requires = "show")]
+    every: BigUint,
+    /// The milliseconds between frames, on a terminal
+    #[arg(long, value_name = "MS", default_value = "100", requires = "show")]
+    interval: u16,
+}
+
+impl ShowArgs {
+    pub(super) fn screen(&self) -> Option<Screen> {
+        self.show.then(|| Screen {
+            every: self.every.clone().max(1u8.into()),
+            interval: io::stdout().is_terminal().then(|| Duration::from_millis(self.interval.into())),
+            last: None,
+            view: None,
+        })
+    }
+}
+
+pub(super) struct Screen {
+    every: BigUint,
+    /// The time between frames, if they are an animation.
+    interval: Option<Duration>,
+    /// When the frame that the next one replaces was drawn, and its lines.
+    last: Option<(Instant, usize)>,
+    view: Option<Bounds>,
+}
+
+impl Screen {
+    /// The generations between frames.
+    pub fn every(&self) -> BigUint {
+        self.every.clone()
+    }
+
+    /// Leaves the last frame on the terminal, because something has been printed below it.
+    pub fn keep_frame(&mut self) {
+        self.last = None;
+    }
+
+    pub fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
+        let terminal = terminal_size::terminal_size().map_or((80, 24), |(columns, rows)| (columns.0, rows.0));
+        let room = match self.interval {
+            // One line is the caption, and one the cursor's.
+            Some(_) => (u32::from(terminal.0.max(1)), 2 * u32::from(terminal.1.max(3) - 2)),
+            None => PIPED,
+        };
+        let differing = engine.differing()?;
+        let (view, cells) = self.look(engine, room, &differing)?;
+        let setting = engine.setting();
+        let part = if differing == cells.count().into() { "" } else { "part of it, " };
+        let population = report::population(setting, &differing);
+        let caption =
+            format!("generation {}, population {population}, {part}from {},{}", setting.generation, view.x, view.y);
+        let side = |length: &BigUint| length.to_u64().unwrap_or(0);
+        let area = Rect::sized(Point::default(), side(&view.width), side(&view.height));
+        let mut lines = area.map_or_else(Vec::new, |area| half_blocks(&cells, &area));
+
+        let Some(interval) = self.interval else {
+            return Ok(print_line(format!("{caption}\n{}\n", lines.join("\n")))?);
+        };
+        lines.insert(0, caption.chars().take(room.0 as usize).collect());
+        let rewind = self.last.map_or_else(String::new, |(drawn, height)| {
+            std::thread::sleep(interval.saturating_sub(drawn.elapsed()));
+            format!("\x1b[{height}F\x1b[J")
+        });
+        print_line(format!("{rewind}{}", lines.join("\n")))?;
+        self.last = Some((Instant::now(), lines.len()));
+        Ok(())
+    }
+
+    /// The part of the board to draw, and its cells. An animation keeps its view while it can, so that motion shows.
+    fn look(
+        &mut self,
+        engine: &mut dyn Engine,
+        room: (u32, u32),
+        differing: &BigUint,
+    ) -> Result<(Bounds, Cells), EngineError> {
+        let fits = |area: &Bounds| area.width <= room.0.into() && area.height <= room.1.into();
+        let around = |centre: BigPoint| Bounds {
+            x: centre.x - room.0 / 2,
+            y: centre.y - room.1 / 2,
+            width: room.0.into(),
+            height: room.1.into(),
+        };
+        let board = Some(Bounds::from(engine.setting().topology.extent())).filter(fits);
+        let bounds = engine.bounds()?.unwrap_or_else(|| Rect::spanning(Point::default(), Point::default()).into());
+        let tight = Some(bounds.clone()).filter(|bounds| fits(bounds) && self.interval.is_none());
+        if let Some(view) = board.or(tight) {
+            return Ok((view.clone(), engine.read(&view)?));
+        }
+        if let Some(view) = self.view.clone().filter(fits) {
+            let cells = engine.read(&view)?;
+            if if fits(&bounds) { *differing == cells.count().into() } else { !cells.is_empty() } {
+                return Ok((view, cells));
+            }
+        }
+        let middle = |first: &BigInt, length: &BigUint| first + BigInt::from(length / 2u8);
+        let mut view = around(BigPoint { x: middle(&bounds.x, &bounds.width), y: middle(&bounds.y, &bounds.height) });
+        // Between clusters that lie far apart there is nothing to see.
+        if engine.read(&view)?.is_empty() && *differing <= SEARCHED.into() {
+            let first = engine.snapshot()?.cells().ok().and_then(|cells| cells.iter().min());
+            view = first.map_or(view, |cell| around(cell.into()));
+        }
+        Ok((view.clone(), engine.read(self.view.insert(view))?))
+    }
+}

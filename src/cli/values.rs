@@ -1,0 +1,116 @@
+//! The values of options, as people type them.
+
+use num_bigint::BigUint;
+use num_traits::{CheckedSub, ToPrimitive};
+
+use crate::format::parse_points;
+use crate::model::{Point, Topology};
+
+/// The size of the largest count, in bits: a tree's coordinates end soon after.
+const MAX_BITS: u64 = 4000;
+
+/// A count such as `1000000`, `1_000_000`, `1e6`, `2.5e3`, `2^20` or `2^63-1`.
+pub fn generations(text: &str) -> Result<BigUint, String> {
+    let tight = text.trim().replace('_', "").replace("**", "^").to_ascii_lowercase().replace("e+", "e");
+    if tight.len() == 3 && tight.starts_with('0') && tight.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err("a comma separates two counts; write a thousand as 1000, 1_000 or 1e3".into());
+    }
+    let value = match (tight.split_once('-'), tight.split_once('+')) {
+        (Some((more, less)), _) => term(more).zip(whole(less)).and_then(|(more, less)| more.checked_sub(&less)),
+        (_, Some((first, second))) => term(first).zip(whole(second)).map(|(first, second)| first + second),
+        _ => term(&tight),
+    };
+    let expected = || format!("expected a whole number from 0 to 2^{MAX_BITS}, such as 1000, 1e6 or 2^20");
+    value.filter(|value| *value <= BigUint::from(1u8) << MAX_BITS).ok_or_else(expected)
+}
+
+fn whole(digits: &str) -> Option<BigUint> {
+    let plain = digits.len() as u64 <= MAX_BITS && digits.bytes().all(|byte| byte.is_ascii_digit());
+    plain.then(|| digits.parse().ok()).flatten()
+}
+
+fn term(text: &str) -> Option<BigUint> {
+    let power =
+        |base: BigUint, exponent: u32| (base.bits() * u64::from(exponent) <= 2 * MAX_BITS).then(|| base.pow(exponent));
+    if let Some((base, exponent)) = text.split_once('^') {
+        power(whole(base)?, exponent.parse().ok()?)
+    } else if let Some((mantissa, exponent)) = text.split_once('e') {
+        let (units, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let decimals = decimals.trim_end_matches('0');
+        let exponent = exponent.parse::<u32>().ok()?.checked_sub(decimals.len().try_into().ok()?)?;
+        Some(whole(&format!("{units}{decimals}"))? * power(10u8.into(), exponent)?)
+    } else {
+        whole(text)
+    }
+}
+
+/// A count as in [`generations`] that fits in 64 bits.
+pub fn count(text: &str) -> Result<u64, String> {
+    generations(text)?.to_u64().ok_or_else(|| "expected a number below 2^64".into())
+}
+
+/// A cell, `X,Y`.
+pub fn point(text: &str) -> Result<Point, String> {
+    match parse_points(text).map_err(|cause| cause.to_string())?[..] {
+        [point] => Ok(point),
+        _ => Err("expected one cell, X,Y".into()),
+    }
+}
+
+/// A width and a height, `WxH`.
+pub fn size(text: &str) -> Result<(u32, u32), String> {
+    match text.parse() {
+        Ok(Topology::Bounded { width, height, .. }) => Ok((width, height)),
+        _ => Err("expected WxH, each from 1 to 2,000,000,000, such as 640x480".into()),
+    }
+}
+
+/// A share from 0 to 1, or a percentage.
+pub fn density(text: &str) -> Result<f64, String> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse::<f64>().map(|number| number / whole);
+    share.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| "expected 0 to 1, or 0% to 100%".into())
+}
+
+/// Bytes, from `512M` or `1.5GiB`. A bare number is in MiB, as in Golly.
+pub fn memory(text: &str) -> Result<u64, String> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let bits = match unit {
+        "b" => Some(0),
+        "k" | "kb" | "kib" => Some(10),
+        "" | "m" | "mb" | "mib" => Some(20),
+        "g" | "gb" | "gib" => Some(30),
+        "t" | "tb" | "tib" => Some(40),
+        _ => None,
+    };
+    let bytes = number.trim().parse::<f64>().ok().zip(bits).map(|(number, bits)| number * (1u64 << bits) as f64);
+    bytes
+        .filter(|&bytes| bytes >= 1.0)
+        .map(|bytes| bytes as u64)
+        .ok_or_else(|| "expected a size such as 512M or 2G".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_are_read_exactly_or_refused() {
+        for (text, value) in
+            [("0", 0), ("1e6", 1_000_000), ("2.50E3", 2500), ("2^63-1", i64::MAX as u64), (" 1_024", 1024)]
+        {
+            assert_eq!(count(text), Ok(value), "{text}");
+        }
+        for text in ["", "-1", "1.5", "1.25e1", "1e-3", "000", "2^4001", "9^999999999", "1e999999999", "1-2", "ten"] {
+            assert!(generations(text).is_err(), "{text}");
+        }
+        assert_eq!(generations("2^4000").map(|value| value.bits()), Ok(4001));
+    }
+
+    #[test]
+    fn memory_is_in_mebibytes_unless_it_has_a_unit() {
+        assert_eq!(["64", "1.5GiB", "10 k"].map(memory), [Ok(64 << 20), Ok(3 << 29), Ok(10 << 10)]);
+        assert!(["0", "-1", "G", "3 parsecs"].into_iter().all(|text| memory(text).is_err()));
+    }
+}

@@ -1,0 +1,60 @@
+//! No command: open the window, or with no display, show for a moment what it would have run.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::report::Report;
+use super::{BoardArgs, EngineArgs, Failure, notice, print_line};
+use crate::engine::Budget;
+use crate::model::Topology;
+use crate::tasks::opening;
+
+/// How long the board runs when there is no display, and the most generations: a settled board could do billions.
+const MOMENT: (Duration, u32) = (Duration::from_secs(1), 2048);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The pattern to open
+    file: Option<PathBuf>,
+    /// Draw live cells with this PNG or JPEG
+    #[arg(long, value_name = "FILE")]
+    sprite: Option<PathBuf>,
+    #[command(flatten)]
+    board: BoardArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    without_display(&args)
+}
+
+fn without_display(args: &Args) -> Result<(), Failure> {
+    let mut start = args.board.start(args.file.as_deref())?;
+    if args.file.is_none() && start.soup.is_none() && start.pattern.setting.topology == Topology::Plane {
+        let rule = start.pattern.setting.rule;
+        start = opening();
+        start.pattern.setting.rule = rule;
+    }
+    let engine = &mut *start.open(&args.engine.options())?;
+    print_line(format!("{} on {}", start.pattern.setting.rule, start.pattern.setting.topology))?;
+    print_line(Report::of(engine)?)?;
+
+    let (began, budget) = (Instant::now(), Budget::lasting(MOMENT.0));
+    let mut done = 0;
+    while done < MOMENT.1 && !budget.is_spent() {
+        done += engine.advance(&BigUint::from(MOMENT.1 - done), &budget)?.to_u32().unwrap_or(0);
+    }
+    let report = Report::of(engine)?;
+    let rate = f64::from(done) / began.elapsed().as_secs_f64();
+    let area = start.pattern.setting.topology.size().0.and(start.pattern.setting.topology.area());
+    let cells = area.and_then(|area| area.to_f64()).map(|area| format!(", {:.2e} cells a second", area * rate));
+    print_line(format!("{report}\n{rate:.0} generations a second{}", cells.unwrap_or_default()))?;
+    notice(
+        "there is no display, so no window opened; run this on a desktop or over `ssh -X` (DISPLAY or WAYLAND_DISPLAY must be set), or see --help for the commands that need none",
+    );
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! Catagolue's names for objects, such as `xq4_153`: a kind, a number, and the cells in strips five rows high.
+//!
+//! `0`-`v` is a column, lowest bit on top; `w`, `x` and `y` with a digit are 2, 3 and 4 or more empty ones; `z` starts
+//! the next strip.
+
+use super::draft::{Draft, Shape};
+use super::error::ReadError;
+use super::text::{Text, is_blank, quoted};
+use super::{Loaded, limits};
+use crate::model::{Cells, Point};
+
+const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
+
+/// The code that `line` is, and the rule if it is the address of the object's page: `…/object/xq4_153/b3s23`.
+pub(super) fn find(line: &str) -> Option<(&str, &str)> {
+    let page = line.split_once("/object/").map_or(line, |(_, page)| page);
+    let (code, rule) = page.split_once('/').unwrap_or((page, ""));
+    let (prefix, _) = code.split_once('_')?;
+    let number = prefix.strip_prefix(['x', 'X'])?.strip_prefix(['s', 'p', 'q', 'S', 'P', 'Q'])?;
+    (number.parse::<u64>().is_ok() && !code.contains(is_blank)).then_some((code, rule.trim_end_matches('/')))
+}
+
+fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
+    let (prefix, strips) = code.split_once('_').unwrap_or((code, ""));
+    let digit = |character: Option<char>| {
+        let mistake = || {
+            ReadError::malformed(format!(
+                "{} is not an apgcode: after _ come 0-9 and a-z, and y takes a digit",
+                quoted(code)
+            ))
+        };
+        character.and_then(|character| character.to_digit(36)).map(i64::from).ok_or_else(mistake)
+    };
+    let (mut cells, mut at) = (Cells::new(), Point::default());
+    let mut characters = strips.chars();
+    while let Some(character) = characters.next() {
+        match digit(Some(character))? {
+            32 => at.x += 2,
+            33 => at.x += 3,
+            34 => at.x += 4 + digit(characters.next())?,
+            35 => at = Point::new(0, at.y + 5),
+            column => {
+                (0..5).filter(|row| column >> row & 1 == 1).for_each(|row| cells.insert(at.offset(0, row)));
+                limits::check_blocks(&cells, 0, read)?;
+                at.x += 1;
+            }
+        }
+    }
+    let claimed = prefix.to_ascii_lowercase().strip_prefix("xs").and_then(|number| number.parse::<u64>().ok());
+    match claimed.filter(|&claimed| claimed != cells.count()) {
+        Some(claimed) => {
+            Err(ReadError::malformed(format!("{} has {} cells, not {claimed}", quoted(code), cells.count())))
+        }
+        None => Ok(cells),
+    }
+}
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+    let mut cells = None;
+    text.each(|line, read| match find(line.trimmed()) {
+        Some(_) if cells.is_some() => Err(ReadError::malformed("a file holds one apgcode, and this is a second")),
+        Some((code, rule)) => {
+            cells = Some(decode(code, read)?);
+            draft.name(&code.to_ascii_lowercase());
+            draft.state_rule(rule, line.number);
+            Ok(())
+        }
+        None => draft.prose(line.trimmed()),
+    })?;
+    draft.finish_shape(Shape { cells: cells.unwrap_or_default(), ..Shape::default() })
+}
+
+/// The part of a code after its `_`, for `cells` in this one orientation. None of them has a negative coordinate.
+pub fn encode(cells: &[Point]) -> String {
+    let mut columns: Vec<(i64, i64, u8)> = cells.iter().map(|cell| (cell.y / 5, cell.x, 1 << (cell.y % 5))).collect();
+    columns.sort_unstable();
+    let mut code = String::new();
+    let (mut strip, mut x) = (0, 0);
+    for column in columns.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        while strip < column[0].0 {
+            code.push('z');
+            (strip, x) = (strip + 1, 0);
+        }
+        while x < column[0].1 {
+            let gap = (column[0].1 - x).min(39);
+            match gap {
+                1..=3 => code.push(['0', 'w', 'x'][gap as usize - 1]),
+                _ => code.extend(['y', DIGITS[gap as usize - 4].into()]),
+            }
+            x += gap;
+        }
+        code.push(DIGITS[column.iter().fold(0, |bits, cell| bits | usize::from(cell.2))].into());
+        x += 1;
+    }
+    code
+}

@@ -1,0 +1,190 @@
+//! From a path or some bytes to the stream of one pattern, through any gzip and zip around it.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+use super::error::{Cause, ReadError};
+use super::text::Text;
+use super::{Format, Loaded, READ_EXTENSIONS, detect, limits, png};
+
+const GZIP: &[u8] = b"\x1f\x8b";
+/// An archive starts with its first file, or with its directory if it has none.
+const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
+const PNG: &[u8] = b"\x89PNG";
+
+/// Reads a file in any format. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an archive.
+pub fn read_path(path: &Path) -> Result<Loaded, ReadError> {
+    open(path, None)
+}
+
+/// Reads a file that should be in `format`, so that its mistakes are explained in that format's terms.
+pub fn read_path_as(path: &Path, format: Format) -> Result<Loaded, ReadError> {
+    open(path, Some(format))
+}
+
+/// Reads the contents of a file in any format. `name` stands for it in errors.
+pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
+    Request::new(name, None, None).stream(bytes).map_err(|error| error.in_file(name))
+}
+
+/// Reads text from the clipboard, which may have prose around the pattern.
+pub fn read_pasted(text: &str) -> Result<Loaded, ReadError> {
+    read_bytes(text.as_bytes(), "pasted text")
+}
+
+fn open(path: &Path, format: Option<Format>) -> Result<Loaded, ReadError> {
+    if path == Path::new("-") {
+        let name = "standard input";
+        return Request::new(name, format, None).stream(io::stdin().lock()).map_err(|error| error.in_file(name));
+    }
+    let archive = path.ancestors().skip(1).find(|ancestor| ancestor.is_file());
+    let member = archive.and_then(|archive| path.strip_prefix(archive).ok());
+    let member = member.map(|inside| inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
+    let path = archive.unwrap_or(path);
+    let name = path.display().to_string();
+    Request::new(&name, format, member.as_deref()).file(path).map_err(|error| error.in_file(&name))
+}
+
+/// The first bytes of `stream`: enough to tell what it is.
+fn signature(stream: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    stream.take(4).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+/// What is wanted from a file, and how far into it we are.
+struct Request<'a> {
+    name: String,
+    format: Option<Format>,
+    member: Option<&'a str>,
+    layers: u32,
+}
+
+impl<'a> Request<'a> {
+    fn new(name: &str, format: Option<Format>, member: Option<&'a str>) -> Self {
+        Self { name: name.to_owned(), format, member, layers: 0 }
+    }
+
+    fn file(self, path: &Path) -> Result<Loaded, ReadError> {
+        let mut file = File::open(path)?;
+        let start = signature(&mut file)?;
+        match file.metadata()? {
+            about if about.is_file() && ZIP.contains(&&start[..]) => self.archive(BufReader::new(file), about.len()),
+            _ => self.stream(Cursor::new(start).chain(file)),
+        }
+    }
+
+    fn stream(self, stream: impl Read) -> Result<Loaded, ReadError> {
+        let packed = Cell::new(0);
+        self.unwrap(&mut Counted { stream, packed: &packed }, &packed)
+    }
+
+    /// `packed` is how much has been read of the outermost stream.
+    fn unwrap(mut self, mut stream: &mut dyn Read, packed: &Cell<u64>) -> Result<Loaded, ReadError> {
+        if self.layers > limits::LAYERS {
+            return Err(Cause::Limit(format!("it is compressed more than {} times over", limits::LAYERS)).into());
+        }
+        let start = signature(&mut stream)?;
+        let stream = start.as_slice().chain(stream);
+        if start.starts_with(GZIP) {
+            self.layers += 1;
+            self.unwrap(&mut Unpacked { stream: MultiGzDecoder::new(stream), packed, plain: 0 }, packed)
+        } else if ZIP.contains(&&start[..]) {
+            let mut whole = Vec::new();
+            if stream.take(limits::ARCHIVE + 1).read_to_end(&mut whole)? as u64 > limits::ARCHIVE {
+                return Err(Cause::Limit("an archive of more than 1 GiB must be a file of its own".into()).into());
+            }
+            self.archive(Cursor::new(whole), packed.get())
+        } else if let Some(member) = self.member {
+            Err(ReadError::malformed(format!("this is not a zip archive, so it holds no {member:?}")))
+        } else if start == PNG && self.format.is_none() {
+            png::read(stream)
+        } else {
+            detect::read(Text::new(stream)?, self.format)
+        }
+    }
+
+    /// `length` is the size of the archive where it is stored.
+    fn archive(self, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
+        let damaged = |error| ReadError::malformed(format!("the zip archive cannot be read: {error}"));
+        let mut archive = zip::ZipArchive::new(source).map_err(damaged)?;
+        let names = archive.file_names().map(|name| name.map(|name| name.replace('\\', "/")));
+        let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
+        let index = choose(&names, self.member)?;
+        let member = archive.by_index(index).map_err(damaged)?;
+        let packed = Cell::new(member.compressed_size().min(length));
+        let name = format!("{}/{}", self.name, names[index]);
+        let inner = Request { name: name.clone(), member: None, layers: self.layers + 1, ..self };
+        let mut stream = Unpacked { stream: member, packed: &packed, plain: 0 };
+        inner.unwrap(&mut stream, &packed).map_err(|error| error.in_file(&name))
+    }
+}
+
+/// Which of an archive's files to read: the one that is `wanted`, or else its only pattern.
+fn choose(names: &[String], wanted: Option<&str>) -> Result<usize, ReadError> {
+    if let Some(wanted) = wanted {
+        let found = names.iter().position(|name| name.trim_start_matches("./").trim_start_matches('/') == wanted);
+        return found.ok_or_else(|| ReadError::malformed(format!("the archive holds no {wanted:?}")));
+    }
+    // Text and pictures count only where there is nothing surer: beside patterns, they are a collection's notes.
+    let rank = |name: &str| {
+        let file = name.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;
+        match file.to_ascii_lowercase().rsplit_once('.') {
+            None | Some((_, "txt" | "png" | "zip")) => Some(1),
+            Some((_, extension)) => READ_EXTENSIONS.contains(&extension).then_some(0),
+        }
+    };
+    let best = names.iter().filter_map(|name| rank(name)).min();
+    let best = best.ok_or_else(|| ReadError::malformed("the archive holds no pattern file"))?;
+    let patterns: Vec<usize> = (0..names.len()).filter(|&index| rank(&names[index]) == Some(best)).collect();
+    match patterns[..] {
+        [only] => Ok(only),
+        _ => {
+            Err(Cause::Several(patterns.iter().map(|&at| names[at].trim_start_matches(['.', '/']).into()).collect())
+                .into())
+        }
+    }
+}
+
+/// A stream that counts what is read from it.
+struct Counted<'a, R> {
+    stream: R,
+    packed: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer)?;
+        self.packed.set(self.packed.get() + length as u64);
+        Ok(length)
+    }
+}
+
+/// A decompressed stream, which fails once it is out of all proportion to its source.
+struct Unpacked<'a, R> {
+    stream: R,
+    packed: &'a Cell<u64>,
+    plain: u64,
+}
+
+impl<R: Read> Read for Unpacked<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+                io::Error::other(format!("the compressed data is damaged or cut short ({error})"))
+            }
+            _ => error,
+        })?;
+        self.plain += length as u64;
+        if limits::is_bomb(self.packed.get(), self.plain) {
+            return Err(io::Error::other(
+                "it unpacks to over 128 MiB, more than 100 times its size; if it is really a pattern, unpack it first",
+            ));
+        }
+        Ok(length)
+    }
+}

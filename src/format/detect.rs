@@ -1,0 +1,152 @@
+//! Telling a text's format from its first lines, and where its comments and titles end.
+
+use super::draft::Draft;
+use super::error::{Cause, ReadError};
+use super::text::{Text, after, is_blank, quoted};
+use super::{Format, Loaded, apgcode, enhancement, green_red, life, macrocell, mcell, plaintext, points, rle};
+
+/// Reads `text` in the format that it looks like, or else in the `wanted` one.
+pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded, ReadError> {
+    let head = text.head();
+    if head.iter().all(String::is_empty) {
+        text.each(|_, _| Err(Cause::Unrecognised.into()))?;
+        return Err(Cause::Empty.into());
+    }
+    let (format, start) = match (announced(&head), wanted) {
+        (Some((found, _)), Some(wanted)) if found != wanted => {
+            return Err(ReadError::malformed(format!("expected {wanted} input, but the format is {found}")));
+        }
+        (Some(found), _) => found,
+        (None, _) => {
+            let start = first_data(&head);
+            let format = wanted.or_else(|| recognise(&head, start));
+            match format.ok_or_else(|| ReadError::from(Cause::Unrecognised))? {
+                // Its comments place the blocks, so its reader must see them.
+                Format::Life105 => (Format::Life105, head.iter().position(|line| line.starts_with('#')).unwrap_or(0)),
+                format => (format, start),
+            }
+        }
+    };
+    let dotted = head[start..].iter().any(|line| line.contains('.') && !line.starts_with('!'));
+    drop(head);
+
+    let mut draft = Draft::new(format);
+    for _ in 0..start {
+        let Some(line) = text.line()? else { break };
+        preamble(line.trimmed(), line.number, &mut draft).map_err(|error| error.on_line(line.number))?;
+    }
+    match format {
+        Format::Rle => rle::read(&mut text, draft),
+        Format::Plaintext => plaintext::read(&mut text, draft, dotted),
+        Format::Life105 | Format::Life106 => life::read(&mut text, draft),
+        Format::Macrocell => macrocell::read(&mut text, draft),
+        Format::MCell => mcell::read(&mut text, draft),
+        Format::Apgcode => apgcode::read(&mut text, draft),
+        Format::Points | Format::Sheet => points::read(&mut text, draft),
+        Format::Enhancement => enhancement::read(&mut text, draft),
+        Format::GreenRed => green_red::read(&mut text, draft),
+        Format::Png => Err(Cause::Unrecognised.into()),
+    }
+}
+
+/// Takes in a line that comes before the pattern.
+fn preamble(line: &str, number: u64, draft: &mut Draft) -> Result<(), ReadError> {
+    let line = if draft.format == Format::Rle { rle::unquoted(line) } else { line };
+    if line.starts_with(['#', '!']) {
+        return draft.marked_comment(line, number);
+    }
+    // Without a header to say where the pattern starts, a title might be a mistyped first row.
+    if line.contains(char::is_alphabetic) && draft.format != Format::Rle {
+        draft.notice(format!("the text before the pattern, {}, was taken as a title", quoted(line)));
+    }
+    draft.prose(line)
+}
+
+/// The format that a signature or an RLE header announces, and the line at which its reader starts.
+fn announced(head: &[String]) -> Option<(Format, usize)> {
+    let header = || head.iter().position(|line| rle::has_header(line)).map(|at| (Format::Rle, at));
+    let signature = head.iter().take(first_data(head) + 1).enumerate().find_map(|(at, line)| {
+        let tight: String = line.chars().filter(|&c| !is_blank(c)).take(12).collect();
+        let signatures = [
+            ("[M2]", Format::Macrocell),
+            ("#MCell", Format::MCell),
+            ("#Life1.06", Format::Life106),
+            ("#Life1.0", Format::Life105),
+        ];
+        signatures.into_iter().find(|(signature, _)| after(&tight, signature).is_some()).map(|(_, format)| (format, at))
+    });
+    match signature {
+        Some((Format::Macrocell | Format::MCell, _)) => signature,
+        _ => header().or(signature),
+    }
+}
+
+/// Whether `line` is a row of `.` and `#`, a typing mistake or two aside, and not a comment that starts with `#`.
+fn is_hash_row(line: &str) -> bool {
+    let cells = line.bytes().filter(|byte| b".#".contains(byte)).count();
+    !line.is_empty() && cells * 4 >= line.len() * 3 && !line.contains(is_blank)
+}
+
+/// Whether `line` is for people: it has words, and is nothing that a format defines.
+fn is_title(line: &str) -> bool {
+    let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBAX".contains(c)).count();
+    let numbers = line.contains(|c: char| c.is_ascii_digit());
+    let rule_off = line.chars().all(|c| "-=`~,;\t".contains(c));
+    (letters >= 2 + usize::from(numbers) || rule_off)
+        && !is_hash_row(line)
+        && points::fold_instruction(line).is_none()
+        && apgcode::find(line).is_none()
+        && !points::is_pair_with_remark(line)
+}
+
+/// The first line that is not blank, a comment or a title, or the end of `head`.
+fn first_data(head: &[String]) -> usize {
+    let only_hashes = |line: &str| line.bytes().all(|byte| byte == b'#');
+    let is_data = |line: &String| match line.as_bytes() {
+        [] => false,
+        [b'#', ..] => is_hash_row(line) && !only_hashes(line),
+        [b'!', ..] => true,
+        _ => !is_title(line),
+    };
+    // Rows of # alone are cells if more cells follow, and otherwise ornaments among comments.
+    match head.iter().position(is_data) {
+        Some(first) if !is_hash_row(&head[first]) => first,
+        first => {
+            let end = first.unwrap_or(head.len());
+            let start = head[..end].iter().rposition(|line| !only_hashes(line)).map_or(0, |at| at + 1);
+            (start..end).find(|&at| !head[at].is_empty()).unwrap_or(end)
+        }
+    }
+}
+
+/// The format of a text with no signature, whose data begin at `start`.
+fn recognise(head: &[String], start: usize) -> Option<Format> {
+    let lines = &head[start..];
+    let Some(first) = lines.first() else {
+        // A list of no points is saved as its comments alone.
+        return head.iter().all(|line| line.is_empty() || line.starts_with('#')).then_some(Format::Points);
+    };
+    let made_of = |alphabet: &str| first.chars().all(|c| c.is_ascii_digit() || is_blank(c) || alphabet.contains(c));
+    let block =
+        head[..start].iter().any(|line| after(line, "#P").is_some_and(|rest| !rest.starts_with(char::is_alphabetic)));
+    let ends_run = |line: &String| !line.starts_with(['!', '#']) && line.contains(['$', '!']);
+    Some(if first.starts_with('!') {
+        Format::Plaintext
+    } else if apgcode::find(first).is_some() {
+        Format::Apgcode
+    } else if enhancement::resembles(lines) {
+        Format::Enhancement
+    } else if green_red::resembles(lines) {
+        Format::GreenRed
+    } else if made_of("boBOAa.$!") && (first.contains(['b', 'A']) || lines.iter().any(ends_run)) {
+        Format::Rle
+    } else if made_of(".*OoXx#$") && (!made_of("") || first.bytes().all(|byte| byte == b'0')) {
+        if block { Format::Life105 } else { Format::Plaintext }
+    } else if points::starts_like_one(first) || points::fold_instruction(first).is_some() {
+        Format::Points
+    } else if first.starts_with(['.', '#']) {
+        Format::Plaintext
+    } else {
+        return None;
+    })
+}

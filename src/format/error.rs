@@ -1,0 +1,129 @@
+//! Why a pattern cannot be read or saved.
+
+use std::{fmt, io};
+
+use super::Format;
+use crate::model::TooLarge;
+use crate::model::rule::RuleError;
+
+/// Why a pattern cannot be read, and where. It prints as `file:line:column: cause`.
+#[derive(Debug)]
+pub struct ReadError {
+    /// The name of the file.
+    pub file: String,
+    /// The line, from 1, if one is at fault.
+    pub line: Option<u64>,
+    /// The character within it, from 1.
+    pub column: Option<u64>,
+    /// What is wrong.
+    pub cause: Cause,
+}
+
+/// What is wrong with a file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The system cannot read it, or its compression is damaged.
+    #[error("{}", plainly(.0))]
+    Io(#[from] io::Error),
+    /// It holds nothing but blanks.
+    #[error("the file is empty")]
+    Empty,
+    /// It is in no known format.
+    #[error(
+        "this is not a pattern in any known format (RLE, .cells, Life 1.05 or 1.06, macrocell, MCell, apgcode, points, PNG)"
+    )]
+    Unrecognised,
+    /// Its rule or grid is wrong, or not supported.
+    #[error(transparent)]
+    Rule(#[from] RuleError),
+    /// It breaks its format.
+    #[error("{0}")]
+    Malformed(String),
+    /// It is past one of the [`super::limits`].
+    #[error("{0}")]
+    Limit(String),
+    /// It is an archive of several patterns, with these names.
+    #[error("the archive holds {} patterns; add one's name to the path, as in ARCHIVE/{}", .0.len(), .0.first().map_or("NAME", String::as_str))]
+    Several(Vec<String>),
+}
+
+/// The system's message, without its error number.
+fn plainly(error: &io::Error) -> String {
+    let message = error.to_string();
+    message.split(" (os error").next().unwrap_or_default().to_owned()
+}
+
+impl ReadError {
+    /// The patterns to choose from, if the file is an archive of several. Each opens as `archive.join(name)`.
+    pub fn members(&self) -> Option<&[String]> {
+        match &self.cause {
+            Cause::Several(names) => Some(names),
+            _ => None,
+        }
+    }
+
+    pub(super) fn malformed(mistake: impl Into<String>) -> Self {
+        Cause::Malformed(mistake.into()).into()
+    }
+
+    /// The same error on line `number`, unless it already has a line.
+    pub(super) fn on_line(self, number: u64) -> Self {
+        Self { line: self.line.or(Some(number)), ..self }
+    }
+
+    /// The same error in `file`, unless it already has a file.
+    pub(super) fn in_file(self, file: &str) -> Self {
+        if self.file.is_empty() { Self { file: file.to_owned(), ..self } } else { self }
+    }
+}
+
+impl<T: Into<Cause>> From<T> for ReadError {
+    fn from(cause: T) -> Self {
+        Self { file: String::new(), line: None, column: None, cause: cause.into() }
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        [self.line, self.column].iter().flatten().try_for_each(|number| write!(f, ":{number}"))?;
+        write!(f, ": {}", self.cause)
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+/// Why a pattern cannot be saved. Any file that was there is still whole.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteError {
+    /// The name does not say which format to write.
+    #[error("{0}: the name must end in .rle, .mc, .cells, .lif, .points or .png, with .gz after it to compress")]
+    Extension(String),
+    /// The format is only read.
+    #[error("{0} files are read, but not written")]
+    ReadOnly(Format),
+    /// The pattern can only be saved as a tree.
+    #[error(transparent)]
+    Tree(#[from] TooLarge),
+    /// The pattern is past one of the format's [`super::limits`].
+    #[error("the pattern is too large for {format}, which is limited to {limit}; save it as .rle or .mc")]
+    Limit {
+        /// The format that was asked for.
+        format: Format,
+        /// What it can hold.
+        limit: &'static str,
+    },
+    /// The system cannot write a stream.
+    #[error("{}", plainly(.0))]
+    Io(#[from] io::Error),
+    /// The system cannot write a file.
+    #[error("cannot save {file}: {}", plainly(.error))]
+    File {
+        /// The name of the file.
+        file: String,
+        /// What the system said.
+        error: io::Error,
+    },
+}

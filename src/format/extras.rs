@@ -1,0 +1,130 @@
+//! Our own comment, which holds whatever a format has no field for. Other programs ignore it.
+//!
+//! ```text
+//! #C:glidefield/1 board=64x48 border=live position=3,-7 generation=12
+//! ```
+
+use num_bigint::BigUint;
+
+use super::error::ReadError;
+use super::text::{after, big_number, is_blank, quoted};
+use crate::model::rule::RuleSpec;
+use crate::model::{BigPoint, Border, Grid, Setting, Topology};
+
+/// What follows a comment's mark, and comes before the version.
+const TAG: &str = ":glidefield/";
+const VERSION: &str = "1";
+
+/// What is known of a pattern besides its cells and comments.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Extras {
+    pub rule: Option<RuleSpec>,
+    pub board: Option<Topology>,
+    pub border: Option<Border>,
+    pub background: Option<bool>,
+    pub position: Option<BigPoint>,
+    pub generation: Option<BigUint>,
+    pub name: Option<String>,
+}
+
+/// The version, if the first word of a comment marks it as ours.
+pub(super) fn version_in(word: &str) -> Option<&str> {
+    ["#C", "#D", "!", ""].into_iter().find_map(|mark| after(after(word, mark)?, TAG))
+}
+
+pub(super) fn parse_position(text: &str) -> Result<BigPoint, ReadError> {
+    let pair = text.split_once(',');
+    let (x, y) =
+        pair.ok_or_else(|| ReadError::malformed(format!("expected a position x,y, found {}", quoted(text))))?;
+    Ok(BigPoint { x: big_number(x, "a coordinate")?, y: big_number(y, "a coordinate")? })
+}
+
+/// The background that Golly assumes: under B0, live from the start if it stays so, and else in odd generations.
+pub(super) fn golly_background(setting: &Setting) -> bool {
+    setting.rule.next_uniform(false) && (setting.rule.next_uniform(true) || setting.generation.bit(0))
+}
+
+/// The grid of Golly's that has the size and the joins of one of our finite boards.
+pub(super) fn as_golly_grid(board: &Topology) -> Option<Topology> {
+    match *board {
+        Topology::Bounded { width, height, .. } | Topology::Torus { width, height } => {
+            Some(Topology::Grid(Grid { width, height, join: board.join() }))
+        }
+        _ => None,
+    }
+}
+
+impl Extras {
+    /// All that `setting` holds beyond what a reader assumes: Conway's rule on the plane, at generation 0.
+    pub fn of(setting: &Setting) -> Self {
+        let Setting { topology, generation, background, .. } = setting;
+        Self {
+            rule: Some(RuleSpec::of(setting)).filter(|&spec| spec != RuleSpec::default()),
+            board: Some(*topology).filter(|board| !matches!(board, Topology::Plane | Topology::Grid(_))),
+            border: match *topology {
+                Topology::Bounded { border, .. } if border != Border::Dead => Some(border),
+                _ => None,
+            },
+            background: (*background != golly_background(setting)).then_some(*background),
+            generation: (*generation != BigUint::ZERO).then(|| generation.clone()),
+            ..Self::default()
+        }
+    }
+
+    /// Takes in the fields of a comment.
+    pub fn read(&mut self, version: &str, mut fields: &str) -> Result<(), ReadError> {
+        if version != VERSION {
+            return Err(ReadError::malformed(format!("a later glidefield saved this, as version {}", quoted(version))));
+        }
+        while let Some((key, rest)) = fields.split_once('=') {
+            let value;
+            (value, fields) = rest.split_once(is_blank).unwrap_or((rest, ""));
+            match (key.trim_matches(is_blank).to_ascii_lowercase().as_str(), value.to_ascii_lowercase().as_str()) {
+                ("rule", _) => self.rule = Some(value.parse()?),
+                ("board", _) => self.board = Some(value.parse()?),
+                ("border", "follow-live") => self.border = Some(Border::Follow { live: true }),
+                ("border", _) => self.border = Some(value.parse()?),
+                ("background", colour @ ("dead" | "live")) => self.background = Some(colour == "live"),
+                ("position", _) => self.position = Some(parse_position(value)?),
+                ("generation", _) => self.generation = Some(big_number(value, "a generation")?),
+                // The name comes last, and runs to the end of the line.
+                ("name", _) => (self.name, fields) = (Some(rest.to_owned()), ""),
+                _ => return Err(ReadError::malformed(format!("unknown field {}={}", quoted(key), quoted(value)))),
+            }
+        }
+        Ok(())
+    }
+
+    /// The comment, to follow a format's own mark, if there is anything to say.
+    pub fn comment(&self) -> Option<String> {
+        let fields = [
+            self.rule.map(|rule| format!("rule={rule}")),
+            self.board.map(|board| format!("board={board}")),
+            self.border.map(|border| match border {
+                Border::Follow { live: true } => "border=follow-live".to_owned(),
+                _ => format!("border={border}"),
+            }),
+            self.background.map(|live| format!("background={}", if live { "live" } else { "dead" })),
+            self.position.as_ref().map(|BigPoint { x, y }| format!("position={x},{y}")),
+            self.generation.as_ref().map(|generation| format!("generation={generation}")),
+            self.name.as_ref().map(|name| format!("name={name}")),
+        ];
+        let fields: Vec<String> = fields.into_iter().flatten().collect();
+        (!fields.is_empty()).then(|| format!("{TAG}{VERSION} {}", fields.join(" ")))
+    }
+
+    /// A notice, if a program that skips the comment would evolve the pattern differently. `suffixed` says that a
+    /// finite board has also been written as a suffix on the rule.
+    pub fn notices(&self, suffixed: bool) -> Vec<String> {
+        let finite = self.board.is_some_and(|board| as_golly_grid(&board).is_some());
+        let hidden = [
+            (self.rule.is_some(), "rule"),
+            (finite && !suffixed, "board"),
+            (self.border.is_some(), "border colour"),
+            (self.background.is_some(), "background"),
+        ];
+        let hidden: Vec<&str> = hidden.into_iter().filter_map(|(is, name)| is.then_some(name)).collect();
+        let notice = format!("saved only in a comment, which other programs ignore: the {}", hidden.join(", the "));
+        Vec::from_iter((!hidden.is_empty()).then_some(notice))
+    }
+}

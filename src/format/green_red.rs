@@ -1,0 +1,126 @@
+//! Green vs. Red inputs: `X, Y`, then Y rows of X digits, then `x, y, N`.
+
+use num_bigint::BigUint;
+
+use super::draft::Draft;
+use super::error::ReadError;
+use super::runs::Pen;
+use super::text::{Line, Text, big_number, is_blank, quoted};
+use super::{Job, Loaded, Placement};
+use crate::model::rule::RuleSpec;
+use crate::model::{Border, Point, Rule, Topology};
+
+fn is_separator(character: char) -> bool {
+    is_blank(character) || matches!(character, ',' | ';' | '"')
+}
+
+fn fields(line: &str) -> Vec<&str> {
+    line.split('#').next().unwrap_or_default().split(is_separator).filter(|field| !field.is_empty()).take(4).collect()
+}
+
+/// Whether `lines` start with a size and go on as no list of points does.
+pub(super) fn resembles(lines: &[String]) -> bool {
+    let mut rows = lines.iter().map(|line| fields(line)).filter(|fields| !fields.is_empty());
+    let is_size = |fields: Vec<&str>| fields.len() == 2 && fields.iter().all(|side| side.parse::<u32>().is_ok());
+    let binary = |fields: &[&str]| fields.concat().bytes().all(|digit| matches!(digit, b'0' | b'1'));
+    rows.next().is_some_and(is_size)
+        && rows.next().is_some_and(|second| {
+            let closed = rows.next_back().is_some_and(|last| last.len() == 3 && last[0].parse::<u32>().is_ok());
+            if binary(&second) {
+                closed || (second.len() == 1 && second[0].len() > 1)
+            } else {
+                closed && second.len() == 1
+            }
+        })
+}
+
+/// The next line that is neither blank nor a comment.
+fn next(text: &mut Text<'_>, draft: &mut Draft) -> Result<Option<Line>, ReadError> {
+    while let Some(line) = text.line()? {
+        if !line.uncommented().trim_matches(is_separator).is_empty() {
+            return Ok(Some(line));
+        } else if line.trimmed().starts_with('#') {
+            draft.marked_comment(line.trimmed(), line.number)?;
+        }
+    }
+    Ok(None)
+}
+
+fn parse_size(line: &str) -> Result<(u32, u32), ReadError> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=Topology::MAX_SIDE).contains(side));
+    let size = if let [width, height] = fields(&line.replace(['x', 'X'], ","))[..] {
+        side(width).zip(side(height))
+    } else {
+        None
+    };
+    size.ok_or_else(|| {
+        ReadError::malformed(format!(
+            "expected the width and height, X, Y, each from 1 to 2,000,000,000, found {}",
+            quoted(line)
+        ))
+    })
+}
+
+fn read_row(line: &Line, width: u32, pen: &mut Pen) -> Result<(), ReadError> {
+    let indent = line.text.len() - line.text.trim_start_matches(is_blank).len();
+    let mut length = 0;
+    for (at, digit) in line.uncommented().char_indices().filter(|&(_, c)| !is_separator(c)) {
+        if !matches!(digit, '0' | '1') {
+            return Err(line.unexpected(indent + at, "0 (red) or 1 (green)"));
+        }
+        pen.run(1, digit == '1')?;
+        length += 1;
+    }
+    if length != width {
+        return Err(ReadError::malformed(format!("this row has {length} cells, but the grid is {width} wide")));
+    }
+    pen.rows(1)
+}
+
+fn parse_question(line: &str, width: u32, height: u32) -> Result<Job, ReadError> {
+    let [x, y, generations] = fields(line)[..] else {
+        let mistake =
+            format!("after the {height} rows, expected the cell and the generations, x, y, N, found {}", quoted(line));
+        return Err(ReadError::malformed(mistake));
+    };
+    let (x, y): (i128, i128) = (big_number(x, "the cell's column")?, big_number(y, "the cell's row")?);
+    if !(0..width.into()).contains(&x) || !(0..height.into()).contains(&y) {
+        let mistake =
+            format!("the cell {x},{y} is off the {width} × {height} grid, whose columns and rows count from 0");
+        return Err(ReadError::malformed(mistake));
+    }
+    let generations: BigUint = big_number(generations, "N, a number of generations from 0 up")?;
+    Ok(Job::GreenRed { cell: Point::new(x as i64, y as i64), generations })
+}
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+    let mut line =
+        next(text, &mut draft)?.ok_or_else(|| ReadError::malformed("the width and height, X, Y, are missing"))?;
+    let (width, height) = parse_size(line.uncommented()).map_err(|error| error.on_line(line.number))?;
+    let mut pen = Pen::default();
+    for row in 0..height {
+        let short = |line: &Line| {
+            ReadError::malformed(format!("the grid has {row} rows, but should have {height}")).on_line(line.number)
+        };
+        line = next(text, &mut draft)?.ok_or_else(|| short(&line))?;
+        pen.read = text.position();
+        read_row(&line, width, &mut pen).map_err(|error| match line.text.matches(',').count() {
+            2 => short(&line),
+            _ => error.on_line(line.number),
+        })?;
+    }
+    let missing =
+        || ReadError::malformed("the cell and the generations, x, y, N, should follow this row").on_line(line.number);
+    let line = next(text, &mut draft)?.ok_or_else(missing)?;
+    draft.job = Some(parse_question(line.uncommented(), width, height).map_err(|error| error.on_line(line.number))?);
+    while let Some(line) = next(text, &mut draft)? {
+        if !line.text.contains(char::is_alphabetic) {
+            return Err(ReadError::malformed(format!("unexpected {} after x, y, N", quoted(line.trimmed())))
+                .on_line(line.number));
+        }
+        draft.prose(line.trimmed())?;
+    }
+    let board = Topology::Bounded { width, height, border: Border::Dead };
+    (draft.extras.rule, draft.extras.board) = (Some(RuleSpec { rule: Rule::GREEN_RED, grid: None }), Some(board));
+    draft.finish(pen.finish().cells.into(), Placement::Whole(board.extent()))
+}

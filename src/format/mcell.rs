@@ -1,0 +1,61 @@
+//! MCell files, of the games that have two states.
+
+use super::draft::{Draft, translated};
+use super::error::ReadError;
+use super::runs::{Runs, States};
+use super::text::{Text, is_blank, quoted};
+use super::{Loaded, Placement};
+use crate::model::{Grid, Join, Point, Rect, Topology};
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+    let mut runs = Runs::new(States::Aged);
+    let (mut board, mut wraps) = (None, false);
+    text.each(|line, read| {
+        let (tag, rest) = line.trimmed().split_once(is_blank).unwrap_or((line.trimmed(), ""));
+        let value = rest.trim_matches(is_blank);
+        match tag.to_ascii_uppercase().as_str() {
+            "#GAME" if !["life", "generations"].contains(&value.to_ascii_lowercase().as_str()) => {
+                return Err(ReadError::malformed(format!(
+                    "MCell's game {} is not supported; only Life is",
+                    quoted(value)
+                )));
+            }
+            "#RULE" => draft.state_rule(value, line.number),
+            "#BOARD" => board = Some(value.parse::<Topology>()?.size()),
+            "#WRAP" => wraps = value != "0",
+            "#L" => {
+                runs.pen.read = read;
+                runs.feed(line, line.text.trim_end_matches(is_blank).len() - rest.len())?;
+            }
+            "#D" | "#C" | "#N" => draft.marked_comment(line.trimmed(), line.number)?,
+            // The rest are settings of MCell's own window.
+            tag if tag.starts_with('#') => {}
+            _ => {
+                return Err(ReadError::malformed(format!("expected a line that starts with #, found {}", quoted(tag))));
+            }
+        }
+        Ok(())
+    })?;
+    if runs.dangles() {
+        return Err(ReadError::malformed("the data stop after a count; the file is cut short"));
+    }
+    let shape = runs.pen.finish();
+    let Some((Some(width), Some(height))) = board else { return draft.finish_shape(shape) };
+    let join = if wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
+    let grid = Topology::Grid(Grid { width, height, join });
+    draft.extras.board = Some(grid);
+    let corner = shape.cells.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
+    draft.finish(translated(shape.cells, corner).into(), Placement::Loose { corner, size: None })
+}
+
+/// Where the file's first column and row go. Golly rounds the margin up, and adds it to any that the file has.
+fn corner(board: &Rect, cells: &Rect) -> Point {
+    let along = |start: i64, side: u128, first: i64, length: u128| {
+        let room = side.saturating_sub(length) as i64;
+        start + ((room + 1) / 2).min(room.saturating_sub(first.max(0)))
+    };
+    Point::new(
+        along(board.min.x, board.width(), cells.min.x.min(1 << 62), cells.width()),
+        along(board.min.y, board.height(), cells.min.y.min(1 << 62), cells.height()),
+    )
+}

@@ -1,0 +1,125 @@
+//! Pattern files. A file passes through `container` (gzip, zip), `text` (encodings, line ends) and `detect`, and then
+//! one reader a format fills in a `draft`, which alone decides what rule, grid and position mean together.
+//!
+//! Readers stream, and refuse what passes a limit in [`limits`] before they spend the memory. Writers put what their
+//! format has no field for into one comment (`extras`), so that all of it comes back.
+
+pub mod apgcode;
+mod container;
+mod detect;
+mod draft;
+mod enhancement;
+mod error;
+mod extras;
+mod green_red;
+mod life;
+pub mod limits;
+mod loaded;
+mod macrocell;
+mod mcell;
+mod outline;
+mod plaintext;
+mod png;
+mod points;
+mod rle;
+mod runs;
+mod save;
+mod text;
+
+use std::fmt;
+use std::path::Path;
+
+pub use container::{read_bytes, read_pasted, read_path, read_path_as};
+pub use draft::golly_corner;
+pub use error::{Cause, ReadError, WriteError};
+pub use loaded::{Fold, Job, Loaded, Placement};
+pub use points::parse_points;
+pub use save::{check_destination, discard_unfinished_saves, save, to_rle, write, write_atomically};
+
+/// Extensions for an Open dialog's filter. Reading itself never looks at them, except to list an archive.
+pub const READ_EXTENSIONS: &[&str] = &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt"];
+
+/// A kind of pattern file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// Run-length encoding, with Golly's extensions.
+    Rle,
+    /// A picture in text: `.cells`.
+    Plaintext,
+    /// Blocks of `.` and `*`.
+    Life105,
+    /// A line `x y` for each cell.
+    Life106,
+    /// Golly's quadtree.
+    Macrocell,
+    /// Mirek's Cellebration.
+    MCell,
+    /// Catagolue's name for an object.
+    Apgcode,
+    /// A line `x,y` for each cell.
+    Points,
+    /// A pixel for each cell.
+    Png,
+    /// A table of 512 `.` and `#`, then an image.
+    Enhancement,
+    /// A size, a grid of digits, a cell and a number of generations.
+    GreenRed,
+    /// Dots, then folds.
+    Sheet,
+}
+
+impl Format {
+    /// The formats that can be saved.
+    pub const WRITTEN: &[Self] = &[Self::Rle, Self::Macrocell, Self::Plaintext, Self::Life106, Self::Points, Self::Png];
+
+    /// The name, for people.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rle => "RLE",
+            Self::Plaintext => "plaintext",
+            Self::Life105 => "Life 1.05",
+            Self::Life106 => "Life 1.06",
+            Self::Macrocell => "macrocell",
+            Self::MCell => "MCell",
+            Self::Apgcode => "apgcode",
+            Self::Points => "points",
+            Self::Png => "PNG",
+            Self::Enhancement => "image enhancement",
+            Self::GreenRed => "Green vs. Red",
+            Self::Sheet => "folding sheet",
+        }
+    }
+
+    /// The usual extension, without its dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Rle => "rle",
+            Self::Plaintext => "cells",
+            Self::Life105 | Self::Life106 => "lif",
+            Self::Macrocell => "mc",
+            Self::MCell => "mcl",
+            Self::Points => "points",
+            Self::Png => "png",
+            Self::Apgcode | Self::Enhancement | Self::GreenRed | Self::Sheet => "txt",
+        }
+    }
+
+    /// The format that a file of this name is saved in, and whether it is gzipped. `-` is RLE.
+    pub fn for_saving(path: &Path) -> Option<(Self, bool)> {
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        let plain = name.strip_suffix(".gz");
+        let format = match plain.unwrap_or(&name).rsplit_once('.') {
+            None if path == Path::new("-") => Self::Rle,
+            Some((_, "life")) => Self::Life106,
+            split => *Self::WRITTEN.iter().find(|format| split.is_some_and(|(_, end)| end == format.extension()))?,
+        };
+        Some((format, plain.is_some()))
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

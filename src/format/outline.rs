@@ -1,0 +1,120 @@
+//! What writers share: a pattern's cells as runs in reading order, and its remarks as lines that stay comments.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::extras::Extras;
+use crate::model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge};
+
+/// The bytes in a written comment line. Golly takes the rest of a much longer line for data.
+const COMMENT_WIDTH: usize = 4000;
+
+/// Cells, to be counted from the top left corner of their box.
+pub(super) struct Outline<'a> {
+    cells: Cow<'a, Cells>,
+    bounds: Option<Rect>,
+    /// Where that corner is on the board, or (0, 0) if there are no cells.
+    pub corner: BigPoint,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(body: &'a Body) -> Result<Self, TooLarge> {
+        let whole = body.bounds();
+        let cells = match (body, &whole) {
+            (Body::Tree(tree), Some(bounds)) if bounds.to_rect().is_none() => Cow::Owned(tree.to_shape()?),
+            _ => body.cells()?,
+        };
+        Ok(Self { bounds: cells.bounds(), cells, corner: whole.map(|bounds| bounds.origin()).unwrap_or_default() })
+    }
+
+    /// The width and height of the box.
+    pub fn size(&self) -> (u128, u128) {
+        self.bounds.map_or((0, 0), |bounds| (bounds.width(), bounds.height()))
+    }
+
+    /// The corner, unless it is where a reader would put it anyway.
+    pub fn position(&self) -> Option<BigPoint> {
+        (self.corner != BigPoint::default()).then(|| self.corner.clone())
+    }
+
+    /// Calls `visit` with the column, row and length of each longest run of cells, in reading order.
+    pub fn each_run(&self, mut visit: impl FnMut(u64, u64, u64) -> io::Result<()>) -> io::Result<()> {
+        let Some(Rect { min, .. }) = self.bounds else { return Ok(()) };
+        let mut blocks: Vec<_> = self.cells.blocks().collect();
+        blocks.sort_unstable_by_key(|&(pos, _)| pos);
+        for band in blocks.chunk_by(|a, b| a.0.y == b.0.y) {
+            for row in 0..BLOCK {
+                let y = (band[0].0.origin().y + row as i64).wrapping_sub(min.y) as u64;
+                // A run is held back until the next one shows that it does not go on into another block.
+                let mut held: Option<(u64, u64)> = None;
+                for (pos, block) in band {
+                    let mut word = block[row];
+                    while word != 0 {
+                        let start = word.trailing_zeros();
+                        let x = (pos.origin().x + i64::from(start)).wrapping_sub(min.x) as u64;
+                        let length = u64::from((word >> start).trailing_ones());
+                        word &= word.wrapping_add(1 << start);
+                        held = match held {
+                            Some((first, so_far)) if first + so_far == x => Some((first, so_far + length)),
+                            Some((first, so_far)) => visit(first, y, so_far).map(|()| Some((x, length)))?,
+                            None => Some((x, length)),
+                        };
+                    }
+                }
+                held.map_or(Ok(()), |(x, length)| visit(x, y, length))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_line_end(character: char) -> bool {
+    matches!(character, '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// `text` on one line that every program reads whole.
+fn one_line(text: &str) -> String {
+    text.replace(|c: char| is_line_end(c) || (c.is_control() && c != '\t'), " ")
+}
+
+/// The pattern's name, fit to be written.
+pub(super) fn written_name(pattern: &Pattern) -> Option<String> {
+    let name = one_line(pattern.name.as_deref()?);
+    Some(name[..name.floor_char_boundary(COMMENT_WIDTH)].trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// The pattern's comments, fit to be written a line each.
+pub(super) fn written_comments(pattern: &Pattern) -> Vec<String> {
+    let mut lines = Vec::new();
+    for comment in &pattern.comments {
+        for line in comment.replace("\r\n", "\n").split(is_line_end).map(one_line) {
+            let mut rest = line.trim_end();
+            while rest.len() > COMMENT_WIDTH {
+                let start;
+                (start, rest) = rest.split_at(rest.floor_char_boundary(COMMENT_WIDTH));
+                lines.push(start.to_owned());
+            }
+            lines.push(rest.to_owned());
+        }
+    }
+    lines
+}
+
+/// Writes the name, the comments and `extras`. `marks` start a name and a comment; with no mark for a name, it goes
+/// among the extras.
+pub(super) fn write_remarks(
+    pattern: &Pattern,
+    extras: &Extras,
+    marks: (&str, &str),
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (name_mark, mark) = marks;
+    let mut extras = Extras { name: written_name(pattern), ..extras.clone() };
+    if let Some(name) = extras.name.take_if(|_| !name_mark.is_empty()) {
+        writeln!(out, "{name_mark}{name}")?;
+    }
+    for line in written_comments(pattern) {
+        writeln!(out, "{mark}{}{line}", if line.is_empty() { "" } else { " " })?;
+    }
+    extras.comment().map_or(Ok(()), |comment| writeln!(out, "{mark}{comment}"))
+}

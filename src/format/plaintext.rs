@@ -1,0 +1,82 @@
+//! Pictures in text: `.cells` files, whose comments start with `!`, and bare rows of cells.
+
+use std::io::{self, Read, Write};
+
+use super::draft::Draft;
+use super::error::{ReadError, WriteError};
+use super::extras::Extras;
+use super::outline::{Outline, write_remarks};
+use super::runs::{Pen, lengthen};
+use super::text::{Line, Text, is_blank};
+use super::{Format, Loaded, limits};
+use crate::model::Pattern;
+
+/// Draws one row. In a picture whose dead cells are `dotted`, blanks are only layout; in any other they are dead.
+pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), ReadError> {
+    let content = line.trimmed();
+    let spaced = content.split(is_blank).all(|word| word.len() <= 1);
+    let mut count = None;
+    for (at, character) in line.text.trim_end_matches(is_blank).char_indices() {
+        let drawn = match character {
+            '1'..='9' => lengthen(count, character as u8).map(|longer| count = Some(longer)),
+            '0' if count.is_some() => lengthen(count, b'0').map(|longer| count = Some(longer)),
+            'O' | 'o' | '*' | '0' | 'X' | 'x' | '#' => pen.run(count.take().unwrap_or(1), true),
+            '.' => pen.run(count.take().unwrap_or(1), false),
+            // Old pictures save space so.
+            '$' => pen.run(count.take().unwrap_or(1).saturating_mul(10), false),
+            ' ' | '\u{a0}' if !dotted => pen.run(1, false),
+            _ if is_blank(character) && (spaced || line.text[..at].chars().rev().take(256).all(is_blank)) => Ok(()),
+            _ => return Err(line.unexpected(at, ". for a dead cell, or O or * for a live one")),
+        };
+        drawn.map_err(|error| line.locate(at, error))?;
+    }
+    match count {
+        Some(_) => Err(ReadError::malformed("the row ends in a count; write . for a dead cell and O for a live one")),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Result<Loaded, ReadError> {
+    let mut pen = Pen::default();
+    while let Some(line) = text.line()? {
+        pen.read = text.position();
+        match line.trimmed() {
+            comment if comment.starts_with('!') => draft.marked_comment(comment, line.number),
+            _ => read_row(&line, dotted, &mut pen).and_then(|()| pen.rows(1)),
+        }
+        .map_err(|error| error.on_line(line.number))?;
+    }
+    draft.finish_shape(pen.finish())
+}
+
+pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    let outline = Outline::of(&pattern.body)?;
+    let (width, height) = outline.size();
+    if width.saturating_mul(height) > limits::PICTURE || width > limits::LINE as u128 {
+        return Err(WriteError::Limit { format: Format::Plaintext, limit: "a box of 2^32 cells, 2^24 wide" });
+    }
+    let extras = Extras { position: outline.position(), ..Extras::of(&pattern.setting) };
+    let mut remarks = Vec::new();
+    write_remarks(pattern, &extras, ("!Name: ", "!"), &mut remarks)?;
+    // The format is known by its first comment.
+    out.write_all(if remarks.is_empty() { b"!Name:\n" } else { &remarks })?;
+
+    let mut repeat = |byte: u8, count: u64| match count {
+        0..=64 => out.write_all(&[byte; 64][..count as usize]),
+        _ => io::copy(&mut io::repeat(byte).take(count), out).map(drop),
+    };
+    let (mut column, mut row) = (0, 0);
+    let mut draw = |x: u64, y: u64, length: u64| {
+        while row < y {
+            repeat(b'.', width as u64 - column)?;
+            repeat(b'\n', 1)?;
+            (column, row) = (0, row + 1);
+        }
+        repeat(b'.', x - column)?;
+        column = x + length;
+        repeat(b'O', length)
+    };
+    outline.each_run(&mut draw)?;
+    draw(0, height as u64, 0)?;
+    Ok(extras.notices(false))
+}

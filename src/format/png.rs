@@ -1,0 +1,125 @@
+//! PNG, a pixel for each cell: black for live on white, as Golly imports pictures.
+
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+
+use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Info, Limits, Transformations};
+
+use super::draft::Draft;
+use super::error::{Cause, ReadError, WriteError};
+use super::extras::{self, Extras};
+use super::outline::{Outline, written_comments, written_name};
+use super::runs::Pen;
+use super::{Format, Loaded, limits};
+use crate::model::Pattern;
+
+/// The bytes that decoding may hold: a row, or all of an interlaced picture.
+const MEMORY: usize = 256 << 20;
+/// The keyword of the text chunk that holds our [`Extras`].
+const EXTRAS: &str = "glidefield";
+
+/// The decoder asks for a stream that can seek, but only ever reads on.
+struct Forward<R>(R);
+
+impl<R: Read> Read for Forward<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl<R> Seek for Forward<R> {
+    fn seek(&mut self, _: SeekFrom) -> io::Result<u64> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+fn damaged(error: DecodingError) -> ReadError {
+    ReadError::malformed(format!("the PNG cannot be read: {error}"))
+}
+
+pub(super) fn read(stream: impl Read) -> Result<Loaded, ReadError> {
+    let mut decoder = Decoder::new_with_limits(BufReader::new(Forward(stream)), Limits { bytes: MEMORY });
+    decoder.set_transformations(Transformations::normalize_to_color8());
+    let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
+    if u128::from(width) * u128::from(height) > limits::PIXELS {
+        return Err(Cause::Limit(format!("the picture is {width} × {height}, and the limit is 2^30 pixels")).into());
+    }
+    let mut reader = decoder.read_info().map_err(damaged)?;
+    let channels = reader.output_color_type().0.samples();
+    let (mut pen, mut shaded) = (Pen::default(), false);
+    // A pixel earns memory as a byte of text does.
+    pen.read = u64::from(width) * u64::from(height) / 64;
+    let mut draw = |row: &[u8]| {
+        for pixel in row.chunks_exact(channels) {
+            let (colour, alpha) =
+                if channels % 2 == 0 { (&pixel[..channels - 1], pixel[channels - 1]) } else { (pixel, 255) };
+            let ink = u32::from(255 - colour.iter().min().unwrap_or(&255)) * u32::from(alpha) / 255;
+            shaded |= ink % 255 != 0;
+            pen.run(1, ink >= 128)?;
+        }
+        pen.rows(1)
+    };
+    if reader.info().interlaced {
+        let size = reader.output_buffer_size().filter(|&size| size <= MEMORY);
+        let mut whole =
+            vec![0; size.ok_or_else(|| Cause::Limit("an interlaced picture may take 256 MiB at most".into()))?];
+        let frame = reader.next_frame(&mut whole).map_err(damaged)?;
+        whole[..frame.buffer_size()].chunks(frame.line_size.max(1)).try_for_each(draw)?;
+    } else {
+        while let Some(row) = reader.next_row().map_err(damaged)? {
+            draw(row.data())?;
+        }
+    }
+    reader.finish().map_err(damaged)?;
+
+    let mut draft = Draft::new(Format::Png);
+    read_texts(reader.info(), &mut draft)?;
+    if shaded {
+        draft.notice(
+            "the picture has shades; pixels that are nearer to white, or transparent, were read as dead".into(),
+        );
+    }
+    draft.finish_shape(pen.finish())
+}
+
+fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
+    let latin = info.uncompressed_latin1_text.iter().map(|chunk| (&chunk.keyword, Ok(chunk.text.clone())));
+    let plain = info.utf8_text.iter().filter(|chunk| !chunk.compressed);
+    for (keyword, text) in latin.chain(plain.map(|chunk| (&chunk.keyword, chunk.get_text()))) {
+        let text = text.map_err(damaged)?;
+        let (tag, fields) = text.split_once(' ').unwrap_or_default();
+        match (keyword.as_str(), extras::version_in(tag)) {
+            (EXTRAS, Some(version)) => draft.extras.read(version, fields)?,
+            ("Title", _) => draft.name(&text),
+            ("Comment" | "Description" | "Author", _) => text.split('\n').try_for_each(|line| draft.comment(line))?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    let outline = Outline::of(&pattern.body)?;
+    let (width, height) = outline.size();
+    if width.saturating_mul(height) > limits::PIXELS || width > limits::LINE as u128 {
+        return Err(WriteError::Limit { format: Format::Png, limit: "a box of 2^30 cells, 2^24 wide" });
+    }
+    let (width, height) = (width.max(1) as usize, height.max(1) as usize);
+    let stride = width.div_ceil(8);
+    let mut pixels = vec![0xff; stride * height];
+    outline.each_run(|x, y, length| {
+        (x as usize..(x + length) as usize).for_each(|x| pixels[y as usize * stride + x / 8] &= !(128 >> (x % 8)));
+        Ok(())
+    })?;
+
+    let extras = Extras { position: outline.position(), ..Extras::of(&pattern.setting) };
+    let comments = Some(written_comments(pattern)).filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n"));
+    let mut encoder = Encoder::new(out, width as u32, height as u32);
+    encoder.set_color(ColorType::Grayscale);
+    encoder.set_depth(BitDepth::One);
+    for (keyword, text) in [("Title", written_name(pattern)), ("Comment", comments), (EXTRAS, extras.comment())] {
+        text.map_or(Ok(()), |text| encoder.add_itxt_chunk(keyword.into(), text)).map_err(io::Error::from)?;
+    }
+    let mut writer = encoder.write_header().map_err(io::Error::from)?;
+    writer.write_image_data(&pixels).and_then(|()| writer.finish()).map_err(io::Error::from)?;
+    Ok(extras.notices(false))
+}

@@ -1,0 +1,188 @@
+//! Lists of points, which lie on the 2^64 torus unless they say otherwise, and sheets: lists followed by folds.
+
+use std::io::{self, Write};
+
+use super::draft::Draft;
+use super::error::{Cause, ReadError, WriteError};
+use super::extras::Extras;
+use super::outline::{Outline, write_remarks};
+use super::text::{Text, after, is_blank, quoted};
+use super::{Fold, Format, Job, Loaded, Placement, limits};
+use crate::model::{Cells, Pattern, Point, Topology};
+
+fn is_minus(character: char) -> bool {
+    character == '-' || character == '−'
+}
+
+/// Whatever people and programs put around a point.
+fn is_wrapping(character: char) -> bool {
+    is_blank(character) || "()[]{}\"'".contains(character)
+}
+
+fn starts_number(character: char) -> bool {
+    character.is_ascii_digit() || character == '+' || is_minus(character)
+}
+
+pub(super) fn starts_like_one(line: &str) -> bool {
+    line.trim_start_matches(is_wrapping).starts_with(starts_number)
+}
+
+/// Whether `line` starts with a whole point, so that any words after it do not make it a title.
+pub(super) fn is_pair_with_remark(line: &str) -> bool {
+    line.split(['#', '/']).next().is_some_and(|code| parse_wide(code).is_ok_and(|points| !points.is_empty()))
+        || line.split_once(',').is_some_and(|(x, _)| x.trim().parse::<i128>().is_ok())
+}
+
+/// The number at the start of `text`, signed or unsigned in 64 bits, and what follows it.
+fn coordinate(text: &str) -> Result<(i128, &str), String> {
+    let digits = text.strip_prefix(|c| c == '+' || is_minus(c)).unwrap_or(text);
+    let (digits, rest) = digits.split_at(digits.find(|c: char| !c.is_ascii_digit()).unwrap_or(digits.len()));
+    if digits.is_empty() || rest.starts_with(|c: char| c.is_alphanumeric() || c == '.' || starts_number(c)) {
+        let word = text.split(|c| c == ',' || c == ';' || is_wrapping(c)).next().unwrap_or_default();
+        let found =
+            if text.is_empty() { "nothing".to_owned() } else { quoted(if word.is_empty() { text } else { word }) };
+        return Err(format!("expected a whole number, found {found}"));
+    }
+    let value =
+        digits.parse::<u64>().map(|size| if text.starts_with(is_minus) { -i128::from(size) } else { size.into() });
+    let value = value.ok().filter(|&value| value >= i64::MIN.into());
+    let number = &text[..text.len() - rest.len()];
+    Ok((value.ok_or_else(|| format!("the coordinate {} does not fit in 64 bits", quoted(number)))?, rest))
+}
+
+/// The points on a line, with their coordinates as written.
+fn parse_wide(line: &str) -> Result<Vec<[i128; 2]>, String> {
+    let between = |c: char| is_wrapping(c) || c == ',' || c == ';';
+    let explain = |mistake: String| format!("{} is not a list of points x,y: {mistake}", quoted(line));
+    let mut points = Vec::new();
+    let mut rest = line.trim_start_matches(is_wrapping);
+    while !rest.trim_start_matches(between).is_empty() {
+        let (x, tail) = coordinate(rest).map_err(explain)?;
+        let tail = tail.trim_start_matches(is_wrapping);
+        let (y, end) = coordinate(tail.strip_prefix([',', ';']).unwrap_or(tail).trim_start_matches(is_wrapping))
+            .map_err(explain)?;
+        rest = end.trim_start_matches(between);
+        // `1,2 3,4`, `1,2;3,4` and `(1 2) (3 4)` are clear. Numbers all parted alike may be anything.
+        let gap = &end[..end.len() - rest.len()];
+        let inner = tail.chars().next().filter(|c| matches!(c, ',' | ';'));
+        let clear = gap.contains([')', ']', '}']) || inner.is_some_and(|inner| !gap.starts_with(inner));
+        if !rest.is_empty() && !clear {
+            return Err(explain("a point has two coordinates, and there are more".into()));
+        }
+        points.push([x, y]);
+    }
+    Ok(points)
+}
+
+/// Reads points such as `1,2 -3,4`. A coordinate from 2^63 to 2^64 − 1 is the negative one with the same bits.
+pub fn parse_points(text: &str) -> Result<Vec<Point>, Cause> {
+    let points = parse_wide(text).map_err(Cause::Malformed)?;
+    Ok(points.into_iter().map(|[x, y]| Point::new(x as i64, y as i64)).collect())
+}
+
+/// Reads exactly one point, with signed coordinates.
+pub(super) fn parse_one(text: &str) -> Result<Point, ReadError> {
+    match parse_wide(text).map_err(Cause::Malformed)?[..] {
+        [[x, y]] => Ok(Point::new(signed(x)?, signed(y)?)),
+        _ => Err(ReadError::malformed(format!("expected two numbers, found {}", quoted(text)))),
+    }
+}
+
+fn signed(value: i128) -> Result<i64, ReadError> {
+    value
+        .try_into()
+        .map_err(|_| ReadError::malformed(format!("the coordinate {value} does not fit in a signed 64-bit number")))
+}
+
+/// What follows `fold along`, if `line` is a fold.
+pub(super) fn fold_instruction(line: &str) -> Option<&str> {
+    let rest = after(line.trim_start_matches(is_wrapping), "fold")?.trim_start_matches(is_blank);
+    after(rest, "along").or(Some(rest).filter(|rest| rest.contains('=')))
+}
+
+fn parse_fold(lines: &str) -> Result<Fold, ReadError> {
+    let tight: String = lines.split(is_wrapping).collect::<String>().to_ascii_lowercase();
+    let expected = || {
+        ReadError::malformed(format!("expected x=N, y=N or both after \"fold along\", found {}", quoted(lines.trim())))
+    };
+    let mut fold = Fold::default();
+    let mut rest = tight.trim_end_matches([',', ';']);
+    loop {
+        let (axis, value) = match rest.split_once('=') {
+            Some(("x", value)) if fold.x.is_none() => (&mut fold.x, value),
+            Some(("y", value)) if fold.y.is_none() => (&mut fold.y, value),
+            _ => return Err(expected()),
+        };
+        let (number, tail) = value.split_at(value.find([',', ';', 'x', 'y']).unwrap_or(value.len()));
+        match coordinate(number).map_err(Cause::Malformed)? {
+            (value, "") => *axis = Some(signed(value)?),
+            _ => return Err(expected()),
+        }
+        rest = tail.trim_start_matches([',', ';']);
+        if rest.is_empty() {
+            return Ok(fold);
+        }
+    }
+}
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+    let (mut cells, mut folds) = (Cells::new(), Vec::new());
+    // Only a list may wrap, and whether this is a sheet shows later.
+    let mut unsigned = None;
+    text.each(|line, read| {
+        if line.trimmed().starts_with('#') {
+            return draft.marked_comment(line.trimmed(), line.number);
+        }
+        if let Some(lines) = fold_instruction(line.uncommented()) {
+            folds.push(parse_fold(lines)?);
+            let limit = || Cause::Limit(format!("a sheet has at most {} folds", limits::FOLDS)).into();
+            return if folds.len() > limits::FOLDS { Err(limit()) } else { Ok(()) };
+        }
+        for [x, y] in parse_wide(line.uncommented()).map_err(Cause::Malformed)? {
+            unsigned = unsigned.take().or_else(|| Some(signed(x.max(y)).err()?.on_line(line.number)));
+            cells.insert(Point::new(x as i64, y as i64));
+            limits::check_blocks(&cells, 0, read)?;
+        }
+        Ok(())
+    })?;
+    match (folds.is_empty(), unsigned) {
+        (true, _) if draft.format == Format::Sheet => {
+            return Err(ReadError::malformed("the sheet has no fold; add a line such as \"fold along x=5\""));
+        }
+        (true, _) => drop(draft.extras.board.get_or_insert(Topology::Wrap64)),
+        (false, Some(error)) => return Err(error),
+        (false, None) => (draft.format, draft.job) = (Format::Sheet, Some(Job::Fold(folds))),
+    }
+    draft.finish(cells.into(), Placement::Stated)
+}
+
+/// The cells of `pattern`, if they are few and near enough to be listed a line each.
+pub(super) fn listable(pattern: &Pattern, format: Format) -> Result<Outline<'_>, WriteError> {
+    let far = pattern.body.bounds().is_some_and(|bounds| bounds.to_rect().is_none());
+    if far || pattern.body.count() > limits::LISTED.into() {
+        return Err(WriteError::Limit { format, limit: "2^28 cells with 64-bit coordinates" });
+    }
+    Ok(Outline::of(&pattern.body)?)
+}
+
+pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn Write) -> io::Result<()> {
+    let corner = outline.corner.wrapped();
+    outline.each_run(|x, y, length| {
+        let cells = (0..length).map(|along| corner.offset((x + along) as i64, y as i64));
+        cells.into_iter().try_for_each(|cell| writeln!(out, "{}{separator}{}", cell.x, cell.y))
+    })
+}
+
+pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    let outline = listable(pattern, Format::Points)?;
+    let mut extras = Extras::of(&pattern.setting);
+    extras.board = match pattern.setting.topology {
+        Topology::Plane => Some(Topology::Plane),
+        // With no points and no comment, the file would be empty.
+        Topology::Wrap64 if outline.size() != (0, 0) => None,
+        _ => extras.board,
+    };
+    write_remarks(pattern, &extras, ("#N ", "#C"), out)?;
+    write_list(&outline, ',', out)?;
+    Ok(extras.notices(false))
+}

@@ -1,0 +1,186 @@
+//! Run-length data, as in RLE and MCell files: counts, states and `$`, to cells.
+
+use super::draft::Shape;
+use super::error::{Cause, ReadError};
+use super::limits;
+use super::text::{Line, is_blank};
+use crate::model::{Paint, Point};
+
+/// What the states of a file's cells mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum States {
+    /// 0 is dead and 1 is live.
+    Two,
+    /// `LifeHistory` or `LifeSuper`: odd states are live, up to `last`. They differ only in their marks, except for 6.
+    Marked { last: u32 },
+    /// MCell: every state but 0 is live.
+    Aged,
+}
+
+impl States {
+    /// The two-state rule that a rule's name is built on, and the states that the name adds.
+    pub fn of_rule(name: &str) -> (&str, Self) {
+        let lower = name.to_ascii_lowercase();
+        let marked = [("history", 6), ("super", 25)].into_iter().find(|(suffix, _)| lower.ends_with(suffix));
+        marked.map_or((name, Self::Two), |(suffix, last)| (&name[..name.len() - suffix.len()], Self::Marked { last }))
+    }
+
+    pub fn is_live(self, state: u32) -> Result<bool, ReadError> {
+        match (self, state) {
+            (Self::Aged, _) | (_, 0 | 1) => Ok(state != 0),
+            (Self::Marked { .. }, 6) => Err(ReadError::malformed(
+                "state 6 (F) is a boundary that kills its neighbours, so the pattern would evolve differently in two states",
+            )),
+            (Self::Marked { last }, _) if state <= last => Ok(state % 2 == 1),
+            _ => {
+                Err(ReadError::malformed(format!("the rule has no state {state}; multi-state rules are not supported")))
+            }
+        }
+    }
+}
+
+/// Collects runs from left to right and from top to bottom, a word at a time.
+#[derive(Default)]
+pub(super) struct Pen {
+    shape: Shape,
+    x: u64,
+    y: u64,
+    /// The cells not yet stored, and the column of the first of them, which is a multiple of 64.
+    word: (u64, u64),
+    /// The bytes of the file that have been read, which earn it memory.
+    pub read: u64,
+}
+
+fn overflow() -> ReadError {
+    Cause::Limit("the run goes past the 64-bit coordinates".into()).into()
+}
+
+impl Pen {
+    fn flush(&mut self) {
+        let (bits, column) = self.word;
+        if bits != 0 {
+            self.shape.cells.paint_word(Point::new(column as i64, self.y as i64), bits, Paint::Set);
+            self.shape.reach = (self.shape.reach.0.max(column + u64::from(bits.ilog2())), self.y);
+            self.word.0 = 0;
+        }
+    }
+
+    #[inline]
+    pub fn run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
+        // Nearly every run of a dense file ends within the word in hand, and is drawn without a branch on its colour.
+        let offset = self.x.wrapping_sub(self.word.1);
+        if (offset | count) < 64 && offset + count < 64 {
+            self.word.0 |= ((u64::from(live) << count) - u64::from(live)) << offset;
+            self.x += count;
+            return Ok(());
+        }
+        self.long_run(count, live)
+    }
+
+    fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
+        let end = self.x.checked_add(count).ok_or_else(overflow)?;
+        if live {
+            limits::check_blocks(&self.shape.cells, count / 64, self.read)?;
+            while self.x < end {
+                if self.word.1 != self.x & !63 {
+                    self.flush();
+                    self.word.1 = self.x & !63;
+                }
+                let length = (end - self.x).min(64 - self.x % 64);
+                self.word.0 |= u64::MAX >> (64 - length) << (self.x % 64);
+                self.x += length;
+            }
+        }
+        self.x = end;
+        Ok(())
+    }
+
+    /// Moves to the start of the row `count` below.
+    pub fn rows(&mut self, count: u64) -> Result<(), ReadError> {
+        self.flush();
+        limits::check_blocks(&self.shape.cells, 0, self.read)?;
+        (self.x, self.word.1) = (0, 0);
+        self.y = self.y.checked_add(count).ok_or_else(overflow)?;
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Shape {
+        self.flush();
+        self.shape
+    }
+}
+
+/// Adds a digit to a count.
+pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> {
+    let longer = count.unwrap_or(0).checked_mul(10).and_then(|count| count.checked_add(u64::from(digit - b'0')));
+    longer.ok_or_else(|| Cause::Limit("the count does not fit in 64 bits".into()).into())
+}
+
+/// Reads run-length data line by line. A count survives blanks and line ends.
+pub(super) struct Runs {
+    pub pen: Pen,
+    states: States,
+    count: Option<u64>,
+    /// Whether `B` has been taken as `b` in capitals, and whether `A` or `.` shows that it is state 2 instead.
+    capitals: (bool, bool),
+    /// Whether a lone letter from `p` to `y` has been taken as a live cell.
+    pub odd_letters: bool,
+}
+
+impl Runs {
+    pub fn new(states: States) -> Self {
+        Self { pen: Pen::default(), states, count: None, capitals: (false, false), odd_letters: false }
+    }
+
+    /// Reads `line` from byte `at`. If it meets the closing `!`, it returns where the rest of the line starts.
+    pub fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
+        let bytes = line.text.as_bytes();
+        let plain = self.states != States::Aged;
+        while let Some(&byte) = bytes.get(at) {
+            let length = match byte {
+                b'b' | b'o' if plain => self.pen.run(self.count.take().unwrap_or(1), byte == b'o').map(|()| 1),
+                b'0'..=b'9' => lengthen(self.count, byte).map(|count| self.count = Some(count)).map(|()| 1),
+                b'$' => match self.count.take() {
+                    Some(0) => Ok(1),
+                    count => self.pen.rows(count.unwrap_or(1)).map(|()| 1),
+                },
+                b'!' => return Ok(Some(at + 1)),
+                b'.' | b'A'..=b'Z' | b'a'..=b'z' => self.state(byte, bytes.get(at + 1).copied()),
+                _ => Ok(line.text[at..].chars().next().filter(|&c| is_blank(c)).map_or(0, char::len_utf8)),
+            };
+            match length.map_err(|error| line.locate(at, error))? {
+                0 => return Err(line.unexpected(at, if plain { "b, o, $ or !" } else { "a letter, . or $" })),
+                length => at += length,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Draws a run of the state that starts with `letter`, and returns the bytes that it takes: 0 if there is none.
+    fn state(&mut self, letter: u8, next: Option<u8>) -> Result<usize, ReadError> {
+        let number = |letter: u8| u32::from(letter.to_ascii_uppercase() - b'A') + 1;
+        let (state, length) = match (self.states, letter, next) {
+            (_, b'.', _) => (0, 1),
+            (States::Aged, b'a'..=b'j', Some(b'A'..=b'X')) => (1, 2),
+            (States::Aged, ..) => (1, 1),
+            (_, b'p'..=b'y', Some(next @ b'A'..=b'X')) => (24 * u32::from(letter - b'o') + number(next), 2),
+            (States::Two | States::Marked { last: 6 }, b'O', _) | (_, b'a', _) => (1, 1),
+            (States::Two, b'B', _) => (0, 1),
+            (States::Two, b'p'..=b'y', _) => {
+                self.odd_letters = true;
+                (1, 1)
+            }
+            (_, b'A'..=b'X', _) | (States::Marked { last: 6 }, b'c'..=b'f', _) => (number(letter), 1),
+            _ => return Ok(0),
+        };
+        self.capitals = (self.capitals.0 || letter == b'B', self.capitals.1 || matches!(letter, b'A' | b'.'));
+        let state = if self.states == States::Two && self.capitals == (true, true) { 2 } else { state };
+        self.pen.run(self.count.take().unwrap_or(1), self.states.is_live(state)?)?;
+        Ok(length)
+    }
+
+    /// Whether the data stop between a count and what it counts.
+    pub fn dangles(&self) -> bool {
+        self.count.is_some()
+    }
+}

@@ -1,0 +1,46 @@
+//! Folding cells about a line, a block at a time, so that time follows the cells and not their coordinates.
+
+use crate::format::Fold;
+use crate::model::{Axis, Cells, Paint, Point, Rect};
+
+/// A fold would send a cell past the 64-bit coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("\"{0}\" sends a cell past the 64-bit coordinates")]
+pub struct FoldError(pub Fold);
+
+/// `cells` after one step of folding. Those on a fold line stay, and those that meet become one.
+pub fn fold(cells: &Cells, step: Fold) -> Result<Cells, FoldError> {
+    let mut folded = None;
+    for (axis, line) in [(Axis::X, step.x), (Axis::Y, step.y)] {
+        if let Some(line) = line {
+            folded = Some(fold_along(folded.as_ref().unwrap_or(cells), axis, line).ok_or(FoldError(step))?);
+        }
+    }
+    Ok(folded.unwrap_or_else(|| cells.clone()))
+}
+
+fn fold_along(cells: &Cells, axis: Axis, line: i64) -> Option<Cells> {
+    let (last, kept) = match (axis, cells.bounds()) {
+        (_, None) => return Some(Cells::new()),
+        (Axis::X, Some(bounds)) => (bounds.max.x, Point::new(line, i64::MAX)),
+        (Axis::Y, Some(bounds)) => (bounds.max.y, Point::new(i64::MAX, line)),
+    };
+    if last > line && 2 * i128::from(line) - i128::from(last) < i64::MIN.into() {
+        return None;
+    }
+    // A block's far edge becomes its near one. That may wrap, but no cell does.
+    let mirror = |start: i64| line.wrapping_mul(2).wrapping_sub(start).wrapping_sub(63);
+    let mut folded = Cells::new();
+    for (pos, block) in cells.blocks() {
+        let origin = pos.origin();
+        let mask = Cells::block_mask(origin, &Rect { max: kept, ..Rect::ALL });
+        let moved = |row: usize| block[row] & !mask[row];
+        let (landing, image) = match axis {
+            Axis::X => (Point::new(mirror(origin.x), origin.y), std::array::from_fn(|row| moved(row).reverse_bits())),
+            Axis::Y => (Point::new(origin.x, mirror(origin.y)), std::array::from_fn(|row| moved(63 - row))),
+        };
+        folded.paint_block(origin, &std::array::from_fn(|row| block[row] & mask[row]), Paint::Set);
+        folded.paint_block(landing, &image, Paint::Set);
+    }
+    Some(folded)
+}

@@ -1,0 +1,25 @@
+//! Cells as text, two rows to a line, so that they come out square in a terminal.
+
+use crate::model::{Cells, Point, Rect};
+
+/// The longest side of a folded sheet's picture.
+const MAX_SIDE: u128 = 4096;
+
+/// The cells of `area`, in lines of `▀`, `▄` and `█` with no trailing blanks.
+pub fn half_blocks(cells: &Cells, area: &Rect) -> Vec<String> {
+    let shown = |x: i64, y: Option<i64>| y.is_some_and(|y| y <= area.max.y && cells.contains(Point::new(x, y)));
+    let line = |y: i64| {
+        let glyph =
+            |x| [' ', '▀', '▄', '█'][usize::from(shown(x, Some(y))) + 2 * usize::from(shown(x, y.checked_add(1)))];
+        (area.min.x..=area.max.x).map(glyph).collect::<String>().trim_end().to_owned()
+    };
+    (area.min.y..=area.max.y).step_by(2).map(line).collect()
+}
+
+/// What a folded sheet shows: from (0, 0), or from any negative coordinate, to the farthest dot. `None` if it has no
+/// dots, or is too large to draw.
+pub fn picture_area(dots: &Cells) -> Option<Rect> {
+    let Rect { min, max } = dots.bounds()?;
+    let area = Rect { min: Point::new(min.x.min(0), min.y.min(0)), max };
+    (area.width().max(area.height()) <= MAX_SIDE).then_some(area)
+}

@@ -1,0 +1,202 @@
+//! From a file and the user's options to the board that a run starts on: which rule, which board, and where on it.
+
+use crate::engine::{self, Edit, Engine, EngineError};
+use crate::format::{Job, Loaded, Placement, golly_corner};
+use crate::model::rule::RuleSpec;
+use crate::model::{Body, Border, Bounds, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
+
+/// The most cells that a live background is spelt out in, on a board that has none: 2 GiB of them.
+const MAX_SPELT_OUT: u64 = 1 << 34;
+
+/// What the user asks of the board. Each choice that is `None` is left to the file.
+#[derive(Clone, Debug, Default)]
+pub struct BoardOptions {
+    /// The rule, and perhaps one of Golly's grids.
+    pub rule: Option<RuleSpec>,
+    /// The board.
+    pub board: Option<Topology>,
+    /// The colour outside a [`Topology::Bounded`] board.
+    pub border: Option<Border>,
+    /// Random cells to start from, in place of a file.
+    pub random: Option<Random>,
+}
+
+/// A [`Soup`] that has not yet been given a place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Random {
+    pub width: u32,
+    pub height: u32,
+    pub density: f64,
+    pub seed: u64,
+}
+
+/// A board that is ready for an engine.
+#[derive(Clone, Debug, Default)]
+pub struct Start {
+    /// Everything but the soup.
+    pub pattern: Pattern,
+    /// Random cells, which the engine makes itself because they may be billions.
+    pub soup: Option<Soup>,
+    /// What the file asks to have done, in the board's coordinates.
+    pub job: Option<Job>,
+    /// What the user should know about how the file was read.
+    pub notices: Vec<String>,
+}
+
+/// Why a board cannot be set up.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BoardError {
+    /// The options contradict one another.
+    #[error("{0}")]
+    Conflict(&'static str),
+    /// The cells are wider or taller than the board.
+    #[error("the pattern is {} × {} cells, and does not fit on the board {board}", cells.width, cells.height)]
+    TooSmall { cells: Box<Bounds>, board: Topology },
+    /// The file puts its cells outside the board.
+    #[error(
+        "the pattern does not fit on the board {board}: its file puts it from {},{} to {},{}",
+        cells.x, cells.y, cells.last().x, cells.last().y
+    )]
+    Outside { cells: Box<Bounds>, board: Topology },
+    /// The cells would have to be moved or inverted one by one, and are too many.
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+}
+
+impl BoardOptions {
+    /// Puts what was `loaded`, or else the random cells or none, on the board.
+    pub fn start(&self, loaded: Option<Loaded>) -> Result<Start, BoardError> {
+        if loaded.is_some() && self.random.is_some() {
+            return Err(BoardError::Conflict("start from a file or from --random, not from both"));
+        }
+        let (mut start, placement) = match loaded {
+            Some(Loaded { pattern, job, notices, placement, .. }) => {
+                (Start { pattern, soup: None, job, notices }, placement)
+            }
+            None => (Start::default(), Placement::Stated),
+        };
+        let own = start.pattern.setting.topology;
+        let board = self.topology(own)?;
+        if (board.extent(), board.has_background()) != (own.extent(), own.has_background()) {
+            let shift = placed(&start.pattern.body, placement, &board)?;
+            carry(&mut start.pattern, board, shift)?;
+            if let Some(Job::GreenRed { cell, .. }) = &mut start.job {
+                *cell = cell.offset(shift.x, shift.y);
+            }
+        }
+        start.pattern.setting.topology = board;
+        if let Some(RuleSpec { rule, .. }) = self.rule {
+            start.pattern.setting.rule = rule;
+        }
+        if let Some(Random { width, height, density, seed }) = self.random {
+            let whole = Rect::sized(Point::default(), width.into(), height.into());
+            let whole = whole.ok_or(BoardError::Conflict("a random rectangle has at least one cell"))?;
+            start.soup = Some(Soup { area: moved(&whole, centring(&whole, &board)?), density, seed });
+        }
+        Ok(start)
+    }
+
+    /// The board that is asked for, given the file's `own`.
+    fn topology(&self, own: Topology) -> Result<Topology, BoardError> {
+        let board = match (self.board, self.rule.and_then(|spec| spec.grid)) {
+            (Some(_), Some(_)) => {
+                return Err(BoardError::Conflict("give --board or a grid suffix in --rule, not both"));
+            }
+            (board, grid) => board.or(grid).unwrap_or(own),
+        };
+        match (board, self.border) {
+            (_, None) => Ok(board),
+            (Topology::Bounded { width, height, .. }, Some(border)) => Ok(Topology::Bounded { width, height, border }),
+            _ => Err(BoardError::Conflict("--border needs a board with edges: --board WxH")),
+        }
+    }
+}
+
+impl Start {
+    /// Puts the board on an engine.
+    pub fn open(&self, options: &engine::Options) -> Result<Box<dyn Engine>, EngineError> {
+        let mut engine = engine::open(&self.pattern, options)?;
+        self.soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup)))?;
+        Ok(engine)
+    }
+}
+
+/// The board that is shown when none is asked for: a soup on a torus, which stays lively for minutes.
+pub fn opening() -> Start {
+    let topology = Topology::Torus { width: 1024, height: 640 };
+    let pattern = Pattern::new(Setting { topology, ..Setting::default() }, Body::default());
+    Start { pattern, soup: Some(Soup { area: topology.extent(), density: 0.375, seed: 0 }), ..Start::default() }
+}
+
+/// `pattern` on another board. Its cells stay where they are if they fit, and are centred if not.
+pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError> {
+    let shift = match pattern.body.bounds() {
+        Some(bounds) if !fits(&bounds, &board) => centring(&bounds.to_rect().ok_or(TooLarge)?, &board)?,
+        _ => Point::default(),
+    };
+    let mut pattern = pattern.clone();
+    carry(&mut pattern, board, shift)?;
+    Ok(pattern)
+}
+
+fn fits(cells: &Bounds, board: &Topology) -> bool {
+    *board == Topology::Plane || cells.to_rect().is_some_and(|rect| board.extent().encloses(&rect))
+}
+
+fn moved(rect: &Rect, shift: Point) -> Rect {
+    Rect { min: rect.min.offset(shift.x, shift.y), max: rect.max.offset(shift.x, shift.y) }
+}
+
+/// The shift that takes a file's cells to their place on a board that is not its own.
+fn placed(body: &Body, placement: Placement, board: &Topology) -> Result<Point, BoardError> {
+    let back = |corner: Point| Point::new(corner.x.wrapping_neg(), corner.y.wrapping_neg());
+    match (placement, body.bounds()) {
+        (Placement::Whole(rect), _) => centring(&rect, board),
+        (Placement::Stated, Some(cells)) if !fits(&cells, board) => {
+            Err(BoardError::Outside { cells: cells.into(), board: *board })
+        }
+        (Placement::Stated, _) | (_, None) => Ok(Point::default()),
+        (Placement::Loose { corner, .. }, _) if board.size() == (None, None) => Ok(back(corner)),
+        (Placement::Loose { corner, size }, Some(cells)) => {
+            let cells = cells.to_rect().ok_or(TooLarge)?;
+            let centred = centring(&cells, board)?;
+            // The same suffix in the file's header would have put it there.
+            let in_header = golly_corner(board, size, Some(moved(&cells, back(corner))));
+            let golly = matches!(board, Topology::Grid(_)) && size.is_some();
+            Ok(if golly { in_header.offset(back(corner).x, back(corner).y) } else { centred })
+        }
+    }
+}
+
+/// The shift that centres `cells` on a finite board, or takes their corner to (0, 0) on an unbounded one.
+fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
+    let along = |first: i64, length: u128, side: Option<u32>| {
+        let room = side.map_or(Some(0), |side| u128::from(side).checked_sub(length))?;
+        let place = if matches!(board, Topology::Grid(_)) { -((length / 2) as i128) } else { (room / 2) as i128 };
+        Some((place as i64).wrapping_sub(first))
+    };
+    let (width, height) = board.size();
+    let shift = along(cells.min.x, cells.width(), width).zip(along(cells.min.y, cells.height(), height));
+    shift
+        .map(|(x, y)| Point::new(x, y))
+        .ok_or_else(|| BoardError::TooSmall { cells: Bounds::from(*cells).into(), board: *board })
+}
+
+/// Moves `pattern` by `shift` onto `board`, keeping every cell's true colour.
+fn carry(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(), BoardError> {
+    let spell_out = pattern.setting.background && !board.has_background();
+    if spell_out && board.area().is_none_or(|area| area > MAX_SPELT_OUT.into()) {
+        return Err(TooLarge.into());
+    }
+    if spell_out || shift != Point::default() {
+        let mut cells = pattern.body.cells()?.translated(shift.x, shift.y);
+        if spell_out {
+            cells.paint_rect(&board.extent(), Paint::Flip);
+            pattern.setting.background = false;
+        }
+        pattern.body = cells.into();
+    }
+    pattern.setting.topology = board;
+    Ok(())
+}
