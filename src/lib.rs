@@ -2,6 +2,8 @@
 
 // The hidden modules are public only for the program's own binary, tests and fuzz targets.
 #[doc(hidden)]
+pub mod circuit;
+#[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod device;

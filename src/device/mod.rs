@@ -1,5 +1,7 @@
 //! The graphics adapter: finding one, opening it with its real limits, and learning when it fails.
 
+use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 /// Why a device cannot be used.
@@ -32,6 +34,8 @@ pub struct Gpu {
     failure: Arc<Mutex<Option<DeviceError>>>,
     /// Held for reading by each submission, and for writing while a surface is configured.
     gate: Arc<RwLock<()>>,
+    resources: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
+    traffic: Arc<AtomicU64>,
 }
 
 /// A wgpu instance that honours the `WGPU_*` environment variables.
@@ -79,7 +83,15 @@ impl Gpu {
         let on_error = record.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
         device.set_device_lost_callback(move |reason, text| record(format!("{reason:?} {text}").trim().to_owned()));
-        Ok(Self { adapter, device, queue, failure, gate: Arc::default() })
+        Ok(Self {
+            adapter,
+            device,
+            queue,
+            failure,
+            gate: Arc::default(),
+            resources: Arc::default(),
+            traffic: Arc::default(),
+        })
     }
 
     /// The process's device for work without a window, opened on first use.
@@ -136,6 +148,27 @@ impl Gpu {
         }
     }
 
+    /// The device's one value of type `T`, such as a set of pipelines, which `make` makes on first use.
+    pub fn resource<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut resources = self.resources.lock().unwrap_or_else(PoisonError::into_inner);
+        resources.iter().find_map(|resource| Arc::clone(resource).downcast().ok()).unwrap_or_else(|| {
+            let made = Arc::new(make());
+            resources.push(made.clone());
+            made
+        })
+    }
+
+    /// Writes to a buffer, ahead of the next submission.
+    pub fn write<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, offset: u64, values: &[T]) {
+        self.traffic.fetch_add(size_of_val(values) as u64, Ordering::Relaxed);
+        self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(values));
+    }
+
+    /// The bytes that have passed through [`Gpu::write`] and [`Gpu::read_back`].
+    pub fn traffic(&self) -> u64 {
+        self.traffic.load(Ordering::Relaxed)
+    }
+
     /// A buffer into which `bytes` can be copied for [`Gpu::read_back`].
     pub fn staging(&self, bytes: u64) -> wgpu::Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor {
@@ -160,6 +193,7 @@ impl Gpu {
         receiver.recv().map_err(|error| lost(&error))?.map_err(|error| lost(&error))?;
         let contents = bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(|error| lost(&error))?);
         staging.unmap();
+        self.traffic.fetch_add(staging.size(), Ordering::Relaxed);
         Ok(contents)
     }
 }

@@ -6,6 +6,8 @@ mod budget;
 mod course;
 mod edit;
 mod error;
+#[doc(hidden)]
+pub mod gpu;
 mod memory;
 mod options;
 mod reference;
@@ -82,6 +84,7 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     }
     Ok(match options.kind {
         EngineKind::Reference => Box::new(reference::Reference::new(pattern)?),
+        EngineKind::Gpu => Box::new(gpu::open(pattern, options)?),
         _ => Box::new(simd::open(pattern, options)?),
     })
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::gpu::{RuleKernel, Shape};
 use crate::device::Gpu;
 use crate::vector::InstructionSet;
 
@@ -76,6 +77,9 @@ pub struct Options {
 pub struct Tuning {
     /// The vector instructions to use, if not the best.
     pub instructions: Option<InstructionSet>,
+    /// The step kernel's shape, for each adapter by name on which it is not the usual one.
+    pub shapes: Vec<(String, Shape)>,
+    pub rule_kernel: RuleKernel,
 }
 
 impl Options {

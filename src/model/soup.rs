@@ -1,6 +1,6 @@
 //! Random rectangles. Each cell is a function of seed, density and position, the same on every engine and machine.
 //!
-//! `docs/engines.md` states the function, and `shaders/soup.wgsl` is its twin on the GPU.
+//! `docs/engines.md` states the function, and `shaders/board/edit.wgsl` has its twin on the GPU.
 
 use super::{Block, BlockPos, Cells, Paint, Point, Rect};
 

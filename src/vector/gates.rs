@@ -92,3 +92,15 @@ pub fn load<S: Simd>(simd: S, rows: &[u32], at: usize) -> Lanes<S> {
 pub fn store<S: Simd>(lanes: Lanes<S>, rows: &mut [u32], at: usize) {
     lanes.store_slice(&mut rows[at..at + Lanes::<S>::LEN]);
 }
+
+/// Starts to bring `value` into the cache, where the instruction set has a stable way to ask.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of::<T>()).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset)) };
+    }
+    let _ = value;
+}

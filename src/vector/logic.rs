@@ -11,6 +11,9 @@ use crate::model::Rule;
 /// What a row contributes to its own next state and to those of the rows above and below.
 pub type Row<S> = [Lanes<S>; 3];
 
+/// One value for each of two adjacent rows.
+pub type Pair<S> = [Lanes<S>; 2];
+
 /// A rule, split so that the work on a row is shared by the three rows that need it.
 pub trait Logic {
     /// By default, the two bits of the sum across, and the cells.
@@ -20,17 +23,18 @@ pub trait Logic {
         [ones, twos, centre]
     }
 
-    fn next<S: Simd>(&self, above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S>;
+    /// The next state of the middle two of four consecutive rows.
+    fn next<S: Simd>(&self, rows: [Row<S>; 4]) -> Pair<S>;
 }
 
 /// B3/S23 in nine three-input gates, the row's two included.
 #[derive(Clone)]
 pub struct Conway;
 
-impl Logic for Conway {
+impl Conway {
     /// The nine cells must sum to 3, or to 4 with the centre live: (ones, twos) is (3, 0), (1, 1), (2, 1) or (0, 2).
     #[inline(always)]
-    fn next<S: Simd>(&self, above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
+    fn one<S: Simd>(above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
         let [odd, mixed] = tally::<S>(above[0], own[0], below[0]);
         let [twos_odd, twos_mixed] = tally::<S>(above[1], own[1], below[1]);
         let near = fused::<S, { (A & !B) ^ C }>([odd, mixed, twos_mixed], (odd & !mixed) ^ twos_mixed);
@@ -39,67 +43,120 @@ impl Logic for Conway {
     }
 }
 
-/// Turns the values of a function into the coefficients of its polynomial, in place.
-fn to_polynomial(values: &mut [u8]) {
-    let mut bit = 1;
-    while bit < values.len() {
-        (0..values.len()).filter(|index| index & bit != 0).for_each(|index| values[index] ^= values[index ^ bit]);
-        bit *= 2;
+impl Logic for Conway {
+    #[inline(always)]
+    fn next<S: Simd>(&self, [a, b, c, d]: [Row<S>; 4]) -> Pair<S> {
+        [Self::one::<S>(a, b, c), Self::one::<S>(d, c, b)]
     }
 }
 
-/// A polynomial of three variables, the lowest first, whose coefficients `terms` picks from `ready`.
-#[inline(always)]
-fn cubic<S: Simd, const N: usize>(ready: &[Lanes<S>; N], terms: &[u8], [x, y, z]: Row<S>) -> Lanes<S> {
-    let low = flip::<S>(linear::<S, N>(ready, terms, x), y, linear::<S, N>(ready, &terms[2..], x));
-    let high = flip::<S>(linear::<S, N>(ready, &terms[4..], x), y, linear::<S, N>(ready, &terms[6..], x));
-    flip::<S>(low, z, high)
+/// Which of 16 ready-made pairs is a coefficient. It is 16 times the index, a form that a load can scale for free.
+#[derive(Clone, Copy)]
+struct Term(u32);
+
+impl Term {
+    /// The terms of the polynomial whose values, as indices of pairs, are `values`.
+    fn polynomial<const N: usize>(mut values: [u8; N]) -> [Self; N] {
+        for bit in (0..N.next_power_of_two().ilog2()).map(|shift| 1 << shift) {
+            (0..N).filter(|index| index & bit != 0).for_each(|index| values[index] ^= values[index ^ bit]);
+        }
+        values.map(|index| Self(u32::from(index % 16) * 16))
+    }
+
+    #[inline(always)]
+    fn pick<S: Simd>(&self, ready: &[Pair<S>; 16]) -> Pair<S> {
+        // SAFETY: `polynomial` alone makes terms, each 16 times an index below 16, and a pair's size is a multiple of
+        // 16. A checked index, or a read that the compiler may gather into a vector, makes a table rule half as fast.
+        unsafe { *ready.as_ptr().byte_add(std::ptr::read_volatile(&self.0) as usize * (size_of::<Pair<S>>() / 16)) }
+    }
 }
 
 #[inline(always)]
-fn linear<S: Simd, const N: usize>(ready: &[Lanes<S>; N], terms: &[u8], x: Lanes<S>) -> Lanes<S> {
-    flip::<S>(ready[usize::from(terms[0]) % N], x, ready[usize::from(terms[1]) % N])
+fn flip_pair<S: Simd>(base: Pair<S>, when: Pair<S>, change: Pair<S>) -> Pair<S> {
+    [flip::<S>(base[0], when[0], change[0]), flip::<S>(base[1], when[1], change[1])]
 }
 
-/// A polynomial in the four bits of the nine cells' sum, whose coefficients are functions of the centre.
+#[inline(always)]
+fn linear<S: Simd>(ready: &[Pair<S>; 16], terms: &[Term], x: Pair<S>) -> Pair<S> {
+    flip_pair::<S>(terms[0].pick::<S>(ready), x, terms[1].pick::<S>(ready))
+}
+
+/// A polynomial of three variables, the lowest first.
+#[inline(always)]
+fn cubic<S: Simd>(ready: &[Pair<S>; 16], terms: &[Term], [x, y, z]: [Pair<S>; 3]) -> Pair<S> {
+    let low = flip_pair::<S>(linear::<S>(ready, terms, x), y, linear::<S>(ready, &terms[2..], x));
+    let high = flip_pair::<S>(linear::<S>(ready, &terms[4..], x), y, linear::<S>(ready, &terms[6..], x));
+    flip_pair::<S>(low, z, high)
+}
+
+/// A polynomial in the centre and the four bits of the nine cells' sum, whose coefficients are all ones or all zeros.
 #[derive(Clone)]
 pub struct Totalistic {
-    /// Bit 0 is the value for a dead centre, and bit 1 for a live one.
-    terms: [u8; 10],
+    /// For each term of the sum: the part that is constant, and the part that a live centre adds.
+    terms: [[u32; 2]; 10],
 }
 
 impl Totalistic {
     pub fn new(birth: u16, survival: u16) -> Self {
-        let mut terms = std::array::from_fn(|sum| (birth >> sum & 1 | (survival << 1 >> sum & 1) << 1) as u8);
-        to_polynomial(&mut terms);
-        Self { terms }
+        let values = std::array::from_fn(|sum| (birth >> sum & 1 | ((survival << 1 ^ birth) >> sum & 1) << 1) as u8);
+        Self {
+            terms: Term::polynomial(values).map(|Term(term)| [16, 32].map(|bit| u32::MAX * u32::from(term & bit != 0))),
+        }
+    }
+
+    #[inline(always)]
+    fn linear<S: Simd>(&self, first: usize, centre: Lanes<S>, x: Lanes<S>) -> Lanes<S> {
+        let (simd, [a, b], [c, d]) = (x.token(), self.terms[first], self.terms[first + 1]);
+        let constant = flip::<S>(Lanes::<S>::splat(simd, a), centre, Lanes::<S>::splat(simd, b));
+        flip::<S>(constant, x, flip::<S>(Lanes::<S>::splat(simd, c), centre, Lanes::<S>::splat(simd, d)))
+    }
+
+    #[inline(always)]
+    fn one<S: Simd>(&self, above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
+        let [ones, carry] = add::<S>(above[0], own[0], below[0]);
+        let [pairs, more] = add::<S>(above[1], own[1], below[1]);
+        let (twos, fours, eights) = (pairs ^ carry, flip::<S>(more, pairs, carry), more & pairs & carry);
+        let low = flip::<S>(self.linear::<S>(0, own[2], ones), twos, self.linear::<S>(2, own[2], ones));
+        let high = flip::<S>(self.linear::<S>(4, own[2], ones), twos, self.linear::<S>(6, own[2], ones));
+        flip::<S>(flip::<S>(low, fours, high), eights, self.linear::<S>(8, own[2], ones))
     }
 }
 
 impl Logic for Totalistic {
     #[inline(always)]
-    fn next<S: Simd>(&self, above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
-        let [ones, carry] = add::<S>(above[0], own[0], below[0]);
-        let [twos, fours] = add::<S>(above[1], own[1], below[1]);
-        let (sum, eights) = ([ones, twos ^ carry, flip::<S>(fours, twos, carry)], fours & twos & carry);
-        let ready = [uniform(ones.token(), false), !own[2], own[2], uniform(ones.token(), true)];
-        flip::<S>(cubic::<S, 4>(&ready, &self.terms, sum), eights, linear::<S, 4>(&ready, &self.terms[8..], ones))
+    fn next<S: Simd>(&self, [a, b, c, d]: [Row<S>; 4]) -> Pair<S> {
+        [self.one::<S>(a, b, c), self.one::<S>(d, c, b)]
     }
 }
 
 /// A polynomial in seven of the nine cells, whose coefficients are functions of the south and south-east ones.
 #[derive(Clone)]
 pub struct Table {
-    /// Truth tables, indexed by 2 × south + south-east.
-    terms: [u8; 128],
+    terms: Box<[Term; 128]>,
     from_nothing: bool,
 }
 
 impl Table {
     pub fn new(rule: &Rule) -> Self {
-        let mut terms = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
-        to_polynomial(&mut terms);
-        Self { terms, from_nothing: rule.next(0) }
+        let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
+        Self { terms: Box::new(Term::polynomial(values)), from_nothing: rule.next(0) }
+    }
+
+    /// Every function of two cells, by its truth table: bit 2s + e is the value for that south and south-east.
+    #[inline(always)]
+    #[rustfmt::skip]
+    fn functions<S: Simd>(s: Lanes<S>, e: Lanes<S>) -> [Lanes<S>; 16] {
+        let (none, all) = (uniform(s.token(), false), uniform(s.token(), true));
+        [
+            none,  !(s | e), !s & e, !s,     s & !e, !e,     s ^ e, !(s & e),
+            s & e, !(s ^ e), e,      !s | e, s,      s | !e, s | e, all,
+        ]
+    }
+
+    #[inline(always)]
+    fn quartic<S: Simd>(&self, first: usize, ready: &[Pair<S>; 16], low: [Pair<S>; 3], high: Pair<S>) -> Pair<S> {
+        let terms = &self.terms[first..first + 16];
+        flip_pair::<S>(cubic::<S>(ready, terms, low), high, cubic::<S>(ready, &terms[8..], low))
     }
 }
 
@@ -110,24 +167,30 @@ impl Logic for Table {
     }
 
     #[inline(always)]
-    fn next<S: Simd>(&self, above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
-        let simd = own[0].token();
-        let any = above[0] | above[1] | above[2] | own[0] | own[1] | own[2] | below[0] | below[1] | below[2];
-        if any.simd_eq(0).all_true() {
-            return uniform(simd, self.from_nothing);
+    fn next<S: Simd>(&self, [a, b, c, d]: [Row<S>; 4]) -> Pair<S> {
+        let simd = a[0].token();
+        if (a[0] | a[1] | a[2] | b[0] | b[1] | b[2] | c[0] | c[1] | c[2] | d[0] | d[1] | d[2]).simd_eq(0).all_true() {
+            return [uniform(simd, self.from_nothing); 2];
         }
-        let (s, e) = (below[1], below[2]);
-        let (none, all) = (uniform(simd, false), uniform(simd, true));
-        #[rustfmt::skip]
-        let ready = [
-            none,  !(s | e), !s & e, !s,     s & !e, !e,     s ^ e, !(s & e),
-            s & e, !(s ^ e), e,      !s | e, s,      s | !e, s | e, all,
-        ];
-        let mut by_top = [none; 8];
-        for (value, terms) in by_top.iter_mut().zip(self.terms.as_chunks::<16>().0) {
-            let low = [below[0], own[2], own[1]];
-            *value = flip::<S>(cubic::<S, 16>(&ready, terms, low), own[0], cubic::<S, 16>(&ready, &terms[8..], low));
+        let (upper, lower) = (Self::functions::<S>(c[1], c[2]), Self::functions::<S>(d[1], d[2]));
+        let mut ready = [[a[0]; 2]; 16];
+        for (index, pair) in ready.iter_mut().enumerate() {
+            *pair = [upper[index], lower[index]];
         }
-        cubic::<S, 8>(&by_top, &[0, 1, 2, 3, 4, 5, 6, 7], [above[2], above[1], above[0]])
+        let (low, west) = ([[c[0], d[0]], [b[2], c[2]], [b[1], c[1]]], [b[0], c[0]]);
+        let mut by_top = [[a[0]; 2]; 4];
+        for (index, value) in by_top.iter_mut().enumerate() {
+            let (without, with) = (
+                self.quartic::<S>(32 * index, &ready, low, west),
+                self.quartic::<S>(32 * index + 16, &ready, low, west),
+            );
+            *value = flip_pair::<S>(without, [a[2], b[2]], with);
+        }
+        let north = [a[1], b[1]];
+        flip_pair::<S>(
+            flip_pair::<S>(by_top[0], north, by_top[1]),
+            [a[0], b[0]],
+            flip_pair::<S>(by_top[2], north, by_top[3]),
+        )
     }
 }

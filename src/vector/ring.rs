@@ -128,7 +128,7 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
                 above[part] = previous::<S>(above[part], odd[part]);
                 below[part] = even[part].slide::<1>(below[part]);
             }
-            next.0[x][g] = [logic.next::<S>(above, even, odd), logic.next::<S>(even, odd, below)];
+            next.0[x][g] = logic.next::<S>([above, even, odd, below]);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! One suite for every engine and every path through it: all cells compared with the reference.
 
 use fastrand::Rng;
+use glidefield::device::Gpu;
+use glidefield::engine::gpu::{RuleKernel, Shape};
 use glidefield::engine::{self, Budget, Edit, Engine, EngineKind, Options, Tuning, advance_by};
 use glidefield::model::*;
 use glidefield::vector::InstructionSet;
@@ -269,4 +271,23 @@ fn simd_matches_on_finite_boards() {
     finite_boards(&simd_paths());
 }
 
+fn gpu_path(rule_kernel: RuleKernel, shape: Option<Shape>) -> Options {
+    let shapes = shape.map(|shape| (Gpu::shared().unwrap().name(), shape)).into_iter().collect();
+    Options { tuning: Tuning { rule_kernel, shapes, ..Tuning::default() }, ..Options::on(EngineKind::Gpu) }
+}
+
+fn gpu_uniform_matches() {
+    let paths = [gpu_path(RuleKernel::Uniform, None)];
+    unbounded_boards(&paths);
+    finite_boards(&paths);
+}
+
+/// The usual shape trades rows within subgroups where the adapter has them, and the portable one never does.
+fn gpu_compiled_matches_with_and_without_subgroups() {
+    let paths = [gpu_path(RuleKernel::Compiled, None), gpu_path(RuleKernel::Compiled, Some(Shape::PORTABLE))];
+    unbounded_boards(&paths);
+    finite_boards(&paths);
+}
+
+tests!([Need::Gpu]: gpu_uniform_matches, gpu_compiled_matches_with_and_without_subgroups);
 tests!([]: simd_matches_on_unbounded_boards, simd_matches_on_finite_boards);

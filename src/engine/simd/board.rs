@@ -61,8 +61,9 @@ impl Board {
         }
         let bytes = |slots: u128| slots.saturating_mul(Self::BYTES_A_TILE.into());
         self.allowance.check(bytes(needed))?;
-        // Growth by a quarter keeps both the copying and the unused room small.
-        let roomy = needed.max((held + held / 4) as u128);
+        // Growth by a fixed share keeps both the copying and the unused room small.
+        let all = self.directory.layout.count(&self.directory.layout.extent) + 1;
+        let roomy = (needed + needed / 8).max((held + held / 2) as u128).min(all).max(needed);
         let slots = if self.allowance.permits(bytes(roomy)) { roomy } else { needed };
         let refusal = || self.allowance.refusal(bytes(needed));
         let slots = (Slot::try_from(slots).map_err(|_| refusal())? as usize).next_multiple_of(64);

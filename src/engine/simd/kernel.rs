@@ -15,19 +15,20 @@
 use fearless_simd::prelude::*;
 
 use super::board::{Board, Layer};
+use super::sparse::{Memo, step_sparse};
 use super::tile::{SIDE, Shadow, Summary, Tile};
 use crate::engine::tiled::{HALO, Pass, Slot};
 use crate::model::{Join, Rect};
 use crate::vector::Kernel;
-use crate::vector::gates::{Lanes, load, occupied, store, uniform, union};
+use crate::vector::gates::{Lanes, load, occupied, prefetch, store, uniform, union};
 use crate::vector::logic::Logic;
 use crate::vector::ring::Ring;
 
-const EDGE: usize = HALO as usize;
-const RING: usize = SIDE + 2 * EDGE;
+pub const EDGE: usize = HALO as usize;
+pub const RING: usize = SIDE + 2 * EDGE;
 
 /// A tile (entry 8) and those around it.
-type Nine<'a> = [&'a Tile; 9];
+pub type Nine<'a> = [&'a Tile; 9];
 
 /// The entries of [`Nine`] to the west, in the middle and to the east of a row of the ring, and the row in those tiles.
 #[inline(always)]
@@ -52,31 +53,36 @@ pub struct Run<'a> {
     pub summaries: &'a mut [Summary],
 }
 
-impl Kernel for Run<'_> {
+impl Kernel for (Run<'_>, &mut Memo) {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(mut self, simd: S, logic: &L) {
-        let Self { board, from, pass, .. } = self;
+    fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
+        let (Run { board, from, pass, first, mut awake, tiles, summaries }, memo) = self;
         let quiet_background = pass.outside == 0 && !board.rule.next(0);
-        while self.awake != 0 {
-            let index = self.awake.trailing_zeros() as usize;
-            self.awake &= self.awake - 1;
-            let slot = (self.first + index) as Slot;
+        while awake != 0 {
+            let index = awake.trailing_zeros() as usize;
+            awake &= awake - 1;
+            let slot = (first + index) as Slot;
             let mut slots = [slot; 9];
             slots[..8].copy_from_slice(board.directory.around(slot));
             let mut nine = [&from.tiles[slot as usize]; 9];
             for side in 0..8 {
                 nine[side] = &from.tiles[slots[side] as usize];
             }
-            let (tile, summary) = (&mut self.tiles[index], &mut self.summaries[index]);
+            let (tile, summary) = (&mut tiles[index], &mut summaries[index]);
             let mut next = Tile::CLEAR;
             let mut tracked = 0;
             if board.is_special(slot) {
                 tracked = step_special::<S, L, G64, G96>(simd, logic, (board, from), slot, &nine, pass, &mut next);
             } else {
                 let sparse = quiet_background && pass.generations > 1 && from.summaries[slot as usize].count <= 64;
-                if !(sparse && step_sparse::<S, L, G32>(simd, logic, from, &slots, &nine, pass, &mut next)) {
+                if !(sparse && step_sparse::<S, L, G32>(simd, logic, (from, memo), &slots, &nine, pass, &mut next)) {
+                    // These are far away in memory, and arrive while this tile is stepped.
+                    prefetch(tile);
+                    for side in [2, 7] {
+                        prefetch(&from.tiles[(slots[side] as usize + 1).min(from.tiles.len() - 1)]);
+                    }
                     step_whole::<S, L, G64, G96>(simd, logic, &nine, pass, &mut next);
                 }
             }
@@ -87,7 +93,7 @@ impl Kernel for Run<'_> {
 
 /// The three columns of the ring's rows from `row` on.
 #[inline(always)]
-fn rows<S: Simd>(simd: S, nine: &Nine<'_>, row: usize) -> [Lanes<S>; 3] {
+pub fn rows<S: Simd>(simd: S, nine: &Nine<'_>, row: usize) -> [Lanes<S>; 3] {
     let ([west, own, east], y) = source(row);
     let halo = load(simd, &nine[east].0[0], y) & 0xffff | load(simd, &nine[west].0[1], y) & 0xffff_0000;
     [load(simd, &nine[own].0[0], y), load(simd, &nine[own].0[1], y), halo]
@@ -204,83 +210,6 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     ring.store(0, &mut next.0[0]);
     ring.store(1, &mut next.0[1]);
     count
-}
-
-/// The first and last column, and the first and last row, of the cells in a tile's window. The window's corner is 0.
-#[inline(always)]
-fn extent(from: &Layer, slots: &[Slot; 9]) -> Option<[u32; 4]> {
-    const PLACES: [(usize, usize); 9] = [(0, 0), (1, 0), (2, 0), (0, 1), (2, 1), (0, 2), (1, 2), (2, 2), (1, 1)];
-    const SEEN: [u64; 3] = [0xffff << 48, u64::MAX, 0xffff];
-    let (mut columns, mut rows) = ([0; 3], [0; 3]);
-    for (&slot, (x, y)) in slots.iter().zip(PLACES) {
-        let shadow = from.summaries[slot as usize].cells;
-        let (across, down) = (shadow.columns & SEEN[x], shadow.rows & SEEN[y]);
-        columns[x] |= if down == 0 { 0 } else { across };
-        rows[y] |= if across == 0 { 0 } else { down };
-    }
-    let line = |[a, b, c]: [u64; 3]| u128::from(a >> 48) | u128::from(b) << EDGE | u128::from(c) << (SIDE + EDGE);
-    let (columns, rows) = (line(columns), line(rows));
-    Some([columns.trailing_zeros(), columns.checked_ilog2()?, rows.trailing_zeros(), rows.checked_ilog2()?])
-}
-
-/// Steps a window whose few cells, such as a lone glider, fit in a ring a ninth the size. Returns false, with `next`
-/// untouched, if they do not fit or grow to touch its seam.
-#[inline(always)]
-fn step_sparse<S: Simd, L: Logic, const G32: usize>(
-    simd: S,
-    logic: &L,
-    from: &Layer,
-    slots: &[Slot; 9],
-    nine: &Nine<'_>,
-    pass: Pass,
-    next: &mut Tile,
-) -> bool {
-    /// Leaves room on each side for a spaceship to travel through a pass.
-    const MOST: u32 = 20;
-    let Some([left, right, top, bottom]) = extent(from, slots) else { return true };
-    if right - left >= MOST || bottom - top >= MOST {
-        return false;
-    }
-    // The small ring's corner, counted from 32 cells before the tile's: from 0 to 95.
-    let (x, y) = (((left + right) / 2) as usize, ((top + bottom) / 2) as usize);
-    let (word, shift, lanes) = (x / 32, x as u32 % 32, Lanes::<S>::LEN);
-    let mut column = [0; RING + 2 * EDGE];
-    for row in (0..RING).step_by(lanes) {
-        let [low, high, halo] = rows(simd, nine, row);
-        let line = [halo & 0xffff_0000, low, high, halo & 0xffff];
-        let cells = line[word] >> shift | line[word + 1] << 1 << (31 - shift);
-        store::<S>(cells, &mut column, (row + EDGE) % RING + EDGE);
-    }
-    let mut ring = Ring::<S, 1, G32>::filled(simd, false);
-    ring.load(simd, 0, 0, &column[y..][..32]);
-    let mut seen = ring;
-    for _ in 0..pass.generations {
-        for group in 0..G32 {
-            for half in 0..2 {
-                seen.0[0][group][half] |= ring.0[0][group][half];
-            }
-        }
-        ring = ring.step(logic);
-    }
-    let mut any = uniform(simd, false);
-    for group in 0..G32 {
-        any |= seen.0[0][group][0] | seen.0[0][group][1];
-    }
-    if occupied::<S>(any & 0x8000_0001) != 0 || seen.0[0][0][0][0] | seen.0[0][G32 - 1][1][lanes - 1] != 0 {
-        return false;
-    }
-    column = [0; RING + 2 * EDGE];
-    ring.store(0, &mut column[y..][..32]);
-    for row in (0..SIDE).step_by(lanes) {
-        let cells = load(simd, &column, row + 2 * EDGE);
-        if word > 0 {
-            store::<S>(cells << shift, &mut next.0[word - 1], row);
-        }
-        if word < 2 {
-            store::<S>(cells >> 1 >> (31 - shift), &mut next.0[word], row);
-        }
-    }
-    true
 }
 
 /// Overwrites `tile` with `next`, and sums up the new cells and where they differ from the old.

@@ -2,6 +2,7 @@
 
 mod board;
 mod kernel;
+mod sparse;
 mod stepping;
 mod tile;
 

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::Simd;
 use super::board::Layer;
 use super::kernel::Run;
+use super::sparse::Memo;
 use super::tile::Shadow;
 use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Progress, Slot, Tiles};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
@@ -204,6 +205,7 @@ impl Simd {
     fn step_awake(&mut self, threads: usize, budget: &Budget) -> bool {
         let [from, Layer { tiles, summaries }] = &mut self.layers;
         let (board, program, awake) = (&self.board, &self.program, &self.schedule.awake);
+        let step = |run: Run<'_>| Memo::with(&board.rule, |memo| program.run((run, memo)));
         while let Some((pass, start)) = self.schedule.in_hand {
             let mut room = BETWEEN_LOOKS * threads;
             let fits = |word: &&u64| room.checked_sub(word.count_ones() as usize).map(|left| room = left).is_some();
@@ -220,9 +222,9 @@ impl Simd {
                 summaries,
             });
             if threads > 1 {
-                runs.collect::<Vec<Run<'_>>>().into_par_iter().with_max_len(2).for_each(|run| program.run(run));
+                runs.collect::<Vec<Run<'_>>>().into_par_iter().with_max_len(2).for_each(step);
             } else {
-                runs.for_each(|run| program.run(run));
+                runs.for_each(step);
             }
             self.schedule.in_hand = (end < awake.len()).then_some((pass, end));
             if end < awake.len() && budget.is_spent() {

@@ -149,14 +149,19 @@ impl Layout {
         Rect { min: own.min.offset(-reach, -reach), max: own.max.offset(reach, reach) }
     }
 
+    /// Whether the board has an edge that tiles must mind.
+    pub fn has_rim(&self) -> bool {
+        self.edges != (false, false)
+    }
+
     /// Whether a tile's halo reaches past an edge.
     pub fn is_rim(&self, tile: TilePos) -> bool {
-        self.edges != (false, false) && !self.inside(tile).encloses(&self.window(HALO))
+        self.has_rim() && !self.inside(tile).encloses(&self.window(HALO))
     }
 
     /// Whether some edges meet in a way that needs cells copied across them.
     pub fn has_seams(&self) -> bool {
-        self.edges != (false, false) && self.topology.join() != Join::Plane
+        self.has_rim() && self.topology.join() != Join::Plane
     }
 
     /// The most generations in a pass. A twisted join mirrors or turns what lies beyond it, where a rule without that

@@ -1,0 +1,100 @@
+// What every stage that touches the board shares. It is put in front of each of the others.
+//
+// A tile is 128 × 256 cells: 256 texels, a row each, side by side in the atlas. Bit 0 of x is the leftmost cell.
+// Slot 0 is always clear, and stands for every tile that does not exist.
+
+const TILE_ROWS = 256u;
+const HALO = 16u;
+const WINDOW_ROWS = TILE_ROWS + 2u * HALO;
+const ALL = 0xffffffffu;
+
+const FREE = 0u;
+const INNER = 1u;
+// A tile at an edge, or the one with the tracked cell.
+const SPECIAL = 2u;
+
+struct Tile {
+    // The slots around, in reading order.
+    around: array<u32, 8>,
+    // The board's first column and row, and its last, counted from this tile's corner.
+    inside: vec4<i32>,
+    kind: u32,
+    // Its window in `seams`. Window 0 is always clear.
+    seam: u32,
+}
+
+// Each word has a bit for each 32 × 32 square of a tile: bit 4y + x.
+struct Status {
+    occupied: atomic<u32>,
+    // Where this copy differs from the one a pass earlier.
+    changed: atomic<u32>,
+}
+
+const CONWAY = 0u;
+const GREEN_RED = 1u;
+
+struct Rule {
+    // The coefficients of the rule as a polynomial over GF(2), 16 to a word.
+    table: array<vec4<u32>, 8>,
+    // CONWAY, GREEN_RED, or anything else for the table.
+    kind: u32,
+    // Bit g is the colour beyond an open edge after g generations.
+    border: u32,
+    // All ones where the background is live, before and after the pass.
+    background: vec2<u32>,
+}
+
+struct Work {
+    rule: Rule,
+    // The tracked cell's bit in its row.
+    tracked_cell: vec4<u32>,
+    tracked_slot: u32,
+    tracked_row: u32,
+    generations: u32,
+    // Whether the board's edges are open.
+    walled: u32,
+    // The slots or jobs to work on.
+    first: u32,
+    count: u32,
+    wake_all: u32,
+    // Whether one pipeline steps all tiles, so that they go on one list.
+    one_list: u32,
+    // The index of this part's two entries in `queues`.
+    queue: u32,
+    // The base-2 logarithm of the tiles in a row of the atlas.
+    columns_shift: u32,
+    // For inner tiles, and for special ones.
+    tiles_a_group: vec2<u32>,
+}
+
+@group(0) @binding(0) var<uniform> work: Work;
+@group(0) @binding(1) var board: texture_2d<u32>;
+@group(0) @binding(2) var next_board: texture_storage_2d<rgba32uint, write>;
+@group(0) @binding(3) var<storage, read> tiles: array<Tile>;
+@group(0) @binding(4) var<storage, read_write> status: array<Status>;
+@group(0) @binding(5) var<storage, read_write> next_status: array<Status>;
+// The awake slots: inner ones from the front, and special ones from the back.
+@group(0) @binding(6) var<storage, read_write> awake: array<u32>;
+// What tiles see across seams: five words for each row of each window.
+@group(0) @binding(7) var<storage, read_write> seams: array<atomic<u32>>;
+
+// The texel of a tile's first row.
+fn corner(slot: u32) -> vec2<u32> {
+    return vec2((slot & ((1u << work.columns_shift) - 1u)) * TILE_ROWS, slot >> work.columns_shift);
+}
+
+fn texel(corner: vec2<u32>, row: u32) -> vec2<u32> {
+    return vec2(corner.x + row, corner.y);
+}
+
+// The bits of a `Status` word for the squares in which these cells of a row lie.
+fn squares(cells: vec4<u32>, row: u32) -> u32 {
+    let any = min(cells, vec4(1u));
+    return (any.x | (any.y << 1u) | (any.z << 2u) | (any.w << 3u)) << (row / 32u * 4u);
+}
+
+// The cells of a row that are left of column `end`.
+fn left_of(end: i32) -> vec4<u32> {
+    let count = clamp(vec4(end) - vec4(0, 32, 64, 96), vec4(0), vec4(32));
+    return select((vec4(1u) << vec4<u32>(count)) - 1u, vec4(ALL), count == vec4(32));
+}

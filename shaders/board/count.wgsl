@@ -1,0 +1,33 @@
+// Counts and bounds the cells of each tile. The host adds the counts up, as their sum can pass 32 bits.
+
+// The count; then a byte each, from the lowest, for the first column and row and the last.
+@group(1) @binding(1) var<storage, read_write> tallies: array<vec2<u32>>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    let slot = work.first + id.x;
+    if id.x >= work.count {
+        return;
+    }
+    let start = corner(slot);
+    let rows = select(0u, TILE_ROWS, atomicLoad(&status[slot].occupied) != 0u);
+    var counts = vec4(0u);
+    var columns = vec4(0u);
+    var top = TILE_ROWS - 1u;
+    var bottom = 0u;
+    for (var y = 0u; y < rows; y++) {
+        let cells = textureLoad(board, texel(start, y), 0);
+        counts += countOneBits(cells);
+        columns |= cells;
+        if any(cells != vec4(0u)) {
+            top = min(top, y);
+            bottom = y;
+        }
+    }
+    let words = vec4(0u, 32u, 64u, 96u);
+    let lefts = select(vec4(127u), words + firstTrailingBit(columns), columns != vec4(0u));
+    let rights = select(vec4(0u), words + firstLeadingBit(columns), columns != vec4(0u));
+    let left = min(min(lefts.x, lefts.y), min(lefts.z, lefts.w));
+    let right = max(max(rights.x, rights.y), max(rights.z, rights.w));
+    tallies[slot] = vec2(dot(counts, vec4(1u)), left | (top << 8u) | (right << 16u) | (bottom << 24u));
+}

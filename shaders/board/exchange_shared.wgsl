@@ -1,0 +1,23 @@
+// The last row of the invocation before, and the first row of the one after, through workgroup memory. The two at a
+// tile's ends get rubbish, which the halo absorbs.
+//
+// Calls alternate between two channels. One barrier a call is then enough: nobody writes a channel again before all
+// have passed the other's barrier, and so have read this one.
+
+const INVOCATIONS = LANES * TILES_A_GROUP;
+
+var<workgroup> traded_cells: array<vec4<u32>, 4u * INVOCATIONS>;
+var<workgroup> traded_halos: array<u32, 4u * INVOCATIONS>;
+
+fn exchange(channel: u32, invocation: u32, first: Row, last: Row) -> array<Row, 2> {
+    let firsts = 2u * channel * INVOCATIONS;
+    let lasts = firsts + INVOCATIONS;
+    traded_cells[firsts + invocation] = first.cells;
+    traded_halos[firsts + invocation] = first.halo;
+    traded_cells[lasts + invocation] = last.cells;
+    traded_halos[lasts + invocation] = last.halo;
+    workgroupBarrier();
+    let before = lasts + max(invocation, 1u) - 1u;
+    let after = firsts + min(invocation + 1u, INVOCATIONS - 1u);
+    return array(Row(traded_cells[before], traded_halos[before]), Row(traded_cells[after], traded_halos[after]));
+}

@@ -1,0 +1,170 @@
+//! A rule as a small network of gates, each of which works on 32 cells at once.
+//!
+//! A totalistic rule adds up row sums, which three rows share, and ends in the shortest formula that a search finds.
+//! Any other rule becomes a decision diagram. Every circuit is proved against the table on all 512 inputs.
+
+mod diagram;
+mod formula;
+mod truth;
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use self::truth::Truth;
+use crate::model::Rule;
+
+/// An input, from 0 to 8, or the output of gate `n - 9`.
+type Signal = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Gate {
+    Constant(bool),
+    Not(Signal),
+    And(Signal, Signal),
+    /// The first and not the second.
+    AndNot(Signal, Signal),
+    Or(Signal, Signal),
+    Xor(Signal, Signal),
+    /// The second where the first is set, and the third elsewhere.
+    Choose(Signal, Signal, Signal),
+}
+
+impl Gate {
+    fn apply(self, value: impl Fn(Signal) -> u64) -> u64 {
+        match self {
+            Self::Constant(live) => u64::MAX * u64::from(live),
+            Self::Not(a) => !value(a),
+            Self::And(a, b) => value(a) & value(b),
+            Self::AndNot(a, b) => value(a) & !value(b),
+            Self::Or(a, b) => value(a) | value(b),
+            Self::Xor(a, b) => value(a) ^ value(b),
+            Self::Choose(when, a, b) => value(when) & value(a) | !value(when) & value(b),
+        }
+    }
+}
+
+/// What a circuit reads from each of the rows above, at and below a cell: inputs 0 to 2, 3 to 5 and 6 to 8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inputs {
+    /// The west, middle and east cell.
+    Cells,
+    /// The low bit of their sum, the middle cell, and the high bit.
+    Sums,
+}
+
+impl Inputs {
+    fn truths(self) -> Vec<Truth> {
+        let input = |input: usize, index: usize| {
+            let row = index >> (6 - input / 3 * 3) & 7;
+            match (self, input % 3) {
+                (Self::Sums, 0) => row.count_ones() % 2 == 1,
+                (Self::Sums, 2) => row.count_ones() >= 2,
+                (_, column) => row >> (2 - column) & 1 == 1,
+            }
+        };
+        (0..9).map(|number| Truth::from_fn(|index| input(number, index))).collect()
+    }
+}
+
+/// Collects gates, and never adds one whose function is there already.
+#[derive(Clone)]
+struct Builder {
+    gates: Vec<Gate>,
+    truths: Vec<Truth>,
+    known: FxHashMap<Truth, Signal>,
+}
+
+impl Builder {
+    fn new(inputs: Inputs) -> Self {
+        let truths = inputs.truths();
+        Self { gates: Vec::new(), known: truths.iter().copied().zip(0..).collect(), truths }
+    }
+
+    fn add(&mut self, gate: Gate) -> Signal {
+        let truth = Truth::of_gate(gate, &self.truths);
+        *self.known.entry(truth).or_insert_with(|| {
+            self.gates.push(gate);
+            self.truths.push(truth);
+            self.truths.len() - 1
+        })
+    }
+
+    /// The low and the high bit of a + b + c.
+    fn full_adder(&mut self, a: Signal, b: Signal, c: Signal) -> [Signal; 2] {
+        let differ = self.add(Gate::Xor(a, b));
+        [self.add(Gate::Xor(differ, c)), self.add(Gate::Choose(differ, c, a))]
+    }
+}
+
+/// A network of gates that computes a rule.
+#[derive(Clone, Debug)]
+pub struct Circuit {
+    pub inputs: Inputs,
+    gates: Vec<Gate>,
+    output: Signal,
+}
+
+impl Circuit {
+    /// The circuit for `rule`. It takes some milliseconds to find.
+    pub fn new(rule: &Rule) -> Self {
+        let (inputs, (builder, output)) = match rule.as_totalistic() {
+            Some((birth, survival)) => (Inputs::Sums, formula::build(birth, survival)),
+            None => (Inputs::Cells, diagram::build(rule)),
+        };
+        let circuit = Self { inputs, gates: builder.gates, output };
+        assert!(circuit.rule() == *rule, "the circuit differs from its table: {rule:?}");
+        circuit
+    }
+
+    /// The number of gates, not counting the row sums.
+    pub fn size(&self) -> usize {
+        self.gates.len()
+    }
+
+    /// The rule that the gates compute, found by running them on all 512 neighbourhoods.
+    fn rule(&self) -> Rule {
+        let mut truths = self.inputs.truths();
+        self.gates.iter().for_each(|&gate| truths.push(Truth::of_gate(gate, &truths)));
+        Rule::from_fn(|index| truths[self.output].get(index))
+    }
+
+    /// The body of a WGSL function of `s0` to `s8`, each a `u32`.
+    pub fn wgsl(&self) -> String {
+        let mut text = String::new();
+        for (signal, gate) in (9..).zip(&self.gates) {
+            let value = match gate {
+                Gate::Constant(live) => format!("{}u", u32::MAX * u32::from(*live)),
+                Gate::Not(a) => format!("~s{a}"),
+                Gate::And(a, b) => format!("s{a} & s{b}"),
+                Gate::AndNot(a, b) => format!("s{a} & ~s{b}"),
+                Gate::Or(a, b) => format!("s{a} | s{b}"),
+                Gate::Xor(a, b) => format!("s{a} ^ s{b}"),
+                Gate::Choose(when, a, b) => format!("choose(s{when}, s{a}, s{b})"),
+            };
+            let _ = writeln!(text, "    let s{signal} = {value};");
+        }
+        text + &format!("    return s{};\n", self.output)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn circuits_compute_their_rules_with_few_gates() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut cases = vec![(Rule::CONWAY, 11), (Rule::GREEN_RED, 13), (Rule::totalistic(0, 0), 7)];
+        cases.push((Rule::from_fn(|index| index & 256 != 0), 0));
+        for _ in 0..12 {
+            cases.push((Rule::totalistic(rng.u16(..512), rng.u16(..512)), 18));
+            cases.push((Rule::from_fn(|_| rng.bool()), 140));
+        }
+        for (rule, most) in cases {
+            let circuit = Circuit::new(&rule);
+            assert_eq!(circuit.rule(), rule);
+            assert!(circuit.size() <= most, "{} gates for {rule:?}", circuit.size());
+        }
+    }
+}

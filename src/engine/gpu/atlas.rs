@@ -1,0 +1,174 @@
+//! The two textures that hold every tile, and the buffers that describe them. See `shaders/board/atlas.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+use wgpu::{BindGroup, Buffer, BufferUsages, Device, Texture};
+
+use super::kernels::{Kernels, Work};
+use crate::device::{DeviceError, Gpu};
+
+pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
+pub const TILE_WIDTH: u32 = 128;
+pub const TILE_ROWS: u32 = 256;
+pub const TILE_BYTES: u64 = TILE_ROWS as u64 * 16;
+
+/// The most parts, each with its own [`Work`], in one submission.
+pub const MAX_PARTS: usize = 64;
+
+/// `Tile` in `atlas.wgsl`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Entry {
+    pub around: [u32; 8],
+    pub inside: [i32; 4],
+    pub kind: u32,
+    pub seam: u32,
+    pub padding: [u32; 2],
+}
+
+/// `Status` in `atlas.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Status {
+    pub occupied: u32,
+    pub changed: u32,
+}
+
+/// One copy of every tile.
+pub struct Side {
+    pub texture: Texture,
+    pub status: Buffer,
+}
+
+pub struct Atlas {
+    /// The current generation, then the one a pass earlier.
+    pub sides: [Side; 2],
+    /// Group 0 for reading each side and writing the other.
+    pub groups: [BindGroup; 2],
+    pub entries: Buffer,
+    pub work: Buffer,
+    pub seams: Buffer,
+    awake: Buffer,
+    pub slots: u32,
+}
+
+pub fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> Buffer {
+    let usage = usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false })
+}
+
+/// A bind group whose entries count from 0.
+pub fn bind<'a>(
+    device: &Device,
+    layout: &wgpu::BindGroupLayout,
+    all: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+) -> BindGroup {
+    let entries: Vec<_> =
+        (0..).zip(all).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+    device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+}
+
+impl Atlas {
+    /// Both copies of a tile, and its share of the buffers.
+    pub const BYTES_A_SLOT: u64 = 2 * (TILE_BYTES + size_of::<Status>() as u64) + size_of::<Entry>() as u64 + 4;
+
+    /// The base-2 logarithm of the tiles in a row of the textures.
+    pub fn columns_shift(gpu: &Gpu) -> u32 {
+        (gpu.device.limits().max_texture_dimension_2d / TILE_ROWS).ilog2().min(7)
+    }
+
+    /// The most slots that the device's limits allow.
+    pub fn max_slots(gpu: &Gpu) -> u64 {
+        /// Mesa's software adapter reports no such limit, but takes no larger texture.
+        const SOFTWARE_TEXTURE: u64 = 1 << 31;
+        let limits = gpu.device.limits();
+        let texture = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
+        let most =
+            texture.min(limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / size_of::<Entry>() as u64);
+        if gpu.is_software() { most.min(SOFTWARE_TEXTURE / TILE_BYTES) } else { most }
+    }
+
+    /// An atlas of at least `slots`, holding what `old` does.
+    pub fn new(gpu: &Gpu, kernels: &Kernels, slots: u32, old: Option<&Self>) -> Result<Self, DeviceError> {
+        let shift = Self::columns_shift(gpu);
+        let rows = slots.div_ceil(1 << shift);
+        let slots = rows << shift;
+        let atlas = gpu.allocating(|device| {
+            let by_slot = |bytes: usize| buffer(device, u64::from(slots) * bytes as u64, BufferUsages::STORAGE);
+            let sides = [(); 2].map(|()| Side {
+                texture: texture(device, TILE_ROWS << shift, rows),
+                status: by_slot(size_of::<Status>()),
+            });
+            let (entries, awake) = (by_slot(size_of::<Entry>()), by_slot(4));
+            let work = buffer(device, (MAX_PARTS * size_of::<Work>()) as u64, BufferUsages::UNIFORM);
+            let seams = old.map_or_else(
+                || buffer(device, super::seams::WINDOW_BYTES, BufferUsages::STORAGE),
+                |old| old.seams.clone(),
+            );
+            let groups = groups(device, kernels, &sides, [&work, &entries, &awake, &seams]);
+            Self { sides, groups, entries, work, seams, awake, slots }
+        })?;
+        if let Some(old) = old {
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            encoder.copy_buffer_to_buffer(&old.entries, 0, &atlas.entries, 0, old.entries.size());
+            for (from, to) in old.sides.iter().zip(&atlas.sides) {
+                encoder.copy_buffer_to_buffer(&from.status, 0, &to.status, 0, from.status.size());
+                encoder.copy_texture_to_texture(
+                    from.texture.as_image_copy(),
+                    to.texture.as_image_copy(),
+                    from.texture.size(),
+                );
+            }
+            gpu.wait(gpu.submit(encoder))?;
+        }
+        Ok(atlas)
+    }
+
+    pub fn set_seams(&mut self, device: &Device, kernels: &Kernels, seams: Buffer) {
+        self.groups = groups(device, kernels, &self.sides, [&self.work, &self.entries, &self.awake, &seams]);
+        self.seams = seams;
+    }
+
+    /// Makes the side that was just written the current one.
+    pub fn turn(&mut self) {
+        self.sides.swap(0, 1);
+        self.groups.swap(0, 1);
+    }
+}
+
+fn texture(device: &Device, width: u32, height: u32) -> Texture {
+    use wgpu::TextureUsages as Usages;
+    device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("board"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: FORMAT,
+        usage: Usages::STORAGE_BINDING | Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
+        view_formats: &[],
+    })
+}
+
+fn groups(
+    device: &Device,
+    kernels: &Kernels,
+    sides: &[Side; 2],
+    [work, entries, awake, seams]: [&Buffer; 4],
+) -> [BindGroup; 2] {
+    use wgpu::BindingResource::{Buffer, TextureView};
+    let views = [0, 1].map(|side| sides[side].texture.create_view(&Default::default()));
+    [(0, 1), (1, 0)].map(|(from, to)| {
+        let work = Buffer(wgpu::BufferBinding {
+            buffer: work,
+            offset: 0,
+            size: wgpu::BufferSize::new(size_of::<Work>() as u64),
+        });
+        let buffers =
+            [entries, &sides[from].status, &sides[to].status, awake, seams].map(|buffer| buffer.as_entire_binding());
+        bind(
+            device,
+            &kernels.atlas,
+            [work, TextureView(&views[from]), TextureView(&views[to])].into_iter().chain(buffers),
+        )
+    })
+}

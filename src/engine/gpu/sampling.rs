@@ -1,0 +1,120 @@
+//! The render pass that draws a view straight from the board's texture. See `shaders/sample.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::GpuTiles;
+use super::atlas::bind;
+use crate::engine::view::Projection;
+use crate::engine::{EngineError, View};
+
+/// The narrowest format that every device can blend, and in which a trace survives.
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Quad {
+    slot: u32,
+    place: [i32; 4],
+}
+
+struct Sampler(wgpu::RenderPipeline);
+
+impl Sampler {
+    fn new(device: &wgpu::Device) -> Self {
+        let module = device.create_shader_module(wgpu::include_wgsl!("../../../shaders/sample.wgsl"));
+        let add = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..wgpu::BlendComponent::REPLACE };
+        let target =
+            wgpu::ColorTargetState { blend: Some(wgpu::BlendState { color: add, alpha: add }), ..FORMAT.into() };
+        let quads = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Quad>() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &wgpu::vertex_attr_array![0 => Uint32, 1 => Sint32x4],
+        };
+        Self(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some("sample"),
+            layout: None,
+            vertex: wgpu::VertexState {
+                module: &module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[Some(quads)],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module: &module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(target)],
+            }),
+            primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+            depth_stencil: None,
+            multisample: Default::default(),
+            multiview_mask: None,
+            cache: None,
+        }))
+    }
+}
+
+impl GpuTiles {
+    fn quads(&self, view: &View, projections: &[Projection]) -> Vec<Quad> {
+        let layout = &self.directory.layout;
+        let within_pixel = if view.shift < 8 { (1 << view.shift) - 1 } else { 0 };
+        let mut quads = Vec::new();
+        for projection in projections {
+            quads.extend(self.directory.within(&layout.rect_inward(&projection.area)).into_iter().map(|slot| {
+                let corner = layout.outward(self.rect(slot).min);
+                let (x, y) = projection.pixel(corner);
+                Quad { slot, place: [x, y, corner.x & within_pixel, corner.y & within_pixel].map(|at| at as i32) }
+            }));
+        }
+        quads
+    }
+
+    pub(super) fn draw(&self, view: &View, projections: &[Projection]) -> Result<wgpu::Texture, EngineError> {
+        let (sampler, picture) = self.gpu.allocating(|device| {
+            let picture = device.create_texture(&wgpu::TextureDescriptor {
+                label: Some("sample"),
+                size: wgpu::Extent3d { width: view.width, height: view.height, depth_or_array_layers: 1 },
+                mip_level_count: 1,
+                sample_count: 1,
+                dimension: wgpu::TextureDimension::D2,
+                format: FORMAT,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT
+                    | wgpu::TextureUsages::TEXTURE_BINDING
+                    | wgpu::TextureUsages::COPY_SRC,
+                view_formats: &[],
+            });
+            (self.gpu.resource(|| Sampler::new(device)), picture)
+        })?;
+        let quads = self.quads(view, projections);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let attachment = wgpu::RenderPassColorAttachment {
+            view: &picture.create_view(&Default::default()),
+            depth_slice: None,
+            resolve_target: None,
+            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store: wgpu::StoreOp::Store },
+        };
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        });
+        if !quads.is_empty() {
+            let size = [view.width, view.height].map(|side| (side as f32).to_bits());
+            let uniform = self.upload(&[size[0], size[1], view.shift, self.work.columns_shift])?;
+            let (side, layout) = (&self.atlas.sides[0], sampler.0.get_bind_group_layout(0));
+            let board = side.texture.create_view(&Default::default());
+            let resources = [
+                uniform.as_entire_binding(),
+                wgpu::BindingResource::TextureView(&board),
+                side.status.as_entire_binding(),
+            ];
+            pass.set_pipeline(&sampler.0);
+            pass.set_bind_group(0, &bind(&self.gpu.device, &layout, resources), &[]);
+            pass.set_vertex_buffer(0, self.upload(&quads)?.slice(..));
+            pass.draw(0..4, 0..quads.len() as u32);
+        }
+        drop(pass);
+        self.gpu.submit(encoder);
+        self.gpu.check()?;
+        Ok(picture)
+    }
+}
