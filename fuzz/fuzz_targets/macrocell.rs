@@ -1,0 +1,4 @@
+//! Macrocell trees.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| glidefield_fuzz::read_and_save(b"[M2]\n", data));

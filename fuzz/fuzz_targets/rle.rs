@@ -1,0 +1,4 @@
+//! RLE, with and without a header.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| glidefield_fuzz::read_and_save(b"", data));

@@ -1,0 +1,37 @@
+//! What every fuzz target checks. The readers are included by path, so that fuzzing builds no graphics.
+
+#[path = "../../src/format/mod.rs"]
+pub mod format;
+#[path = "../../src/model/mod.rs"]
+pub mod model;
+
+use format::Format;
+
+/// The most blocks of a pattern that is also written back; larger ones would only slow the search.
+const BLOCKS: u64 = 64;
+
+/// Reads `signature` followed by `data`. That must not panic, and whatever it gives must survive being saved.
+pub fn read_and_save(signature: &[u8], data: &[u8]) {
+    let pattern = match format::read_bytes(&[signature, data].concat(), "fuzz") {
+        Ok(loaded) => loaded.pattern,
+        Err(error) => return drop(error.to_string()),
+    };
+    let blocks = match &pattern.body {
+        model::Body::Flat(cells) => cells.block_count() as u64,
+        model::Body::Tree(tree) => tree.block_count(),
+    };
+    let bounds = pattern.body.bounds();
+    let compact = bounds.as_ref().is_none_or(|bounds| &bounds.width * &bounds.height < (1u32 << 16).into());
+    let format = Format::WRITTEN[data.len() % Format::WRITTEN.len()];
+    let mut saved = Vec::new();
+    if blocks > BLOCKS
+        || (matches!(format, Format::Plaintext | Format::Png) && !compact)
+        || format::write(&pattern, format, &mut saved).is_err()
+    {
+        return;
+    }
+    let again = format::read_bytes(&saved, format.name()).expect("what is saved can be read").pattern;
+    assert_eq!(again.setting, pattern.setting, "{format}");
+    assert_eq!((again.body.bounds(), again.body.count()), (bounds, pattern.body.count()), "{format}");
+    assert_eq!(again.body.cells(), pattern.body.cells(), "{format}");
+}
