@@ -89,7 +89,7 @@ fn is_hash_row(line: &str) -> bool {
 
 /// Whether `line` is for people: it has words, and is nothing that a format defines.
 fn is_title(line: &str) -> bool {
-    let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBAX".contains(c)).count();
+    let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBaAX".contains(c)).count();
     let numbers = line.contains(|c: char| c.is_ascii_digit());
     let rule_off = line.chars().all(|c| "-=`~,;\t".contains(c));
     (letters >= 2 + usize::from(numbers) || rule_off)
@@ -138,7 +138,7 @@ fn recognise(head: &[String], start: usize) -> Option<Format> {
         Format::Enhancement
     } else if green_red::resembles(lines) {
         Format::GreenRed
-    } else if made_of("boBOAa.$!") && (first.contains(['b', 'A']) || lines.iter().any(ends_run)) {
+    } else if made_of("boBOAa.$!") && (first.contains(['b', 'A', 'a']) || lines.iter().any(ends_run)) {
         Format::Rle
     } else if made_of(".*OoXx#$") && (!made_of("") || first.bytes().all(|byte| byte == b'0')) {
         if block { Format::Life105 } else { Format::Plaintext }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::extras::Extras;
-use crate::model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge};
+use crate::model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge, Topology};
 
 /// The bytes in a written comment line. Golly takes the rest of a much longer line for data.
 const COMMENT_WIDTH: usize = 4000;
@@ -32,9 +32,9 @@ impl<'a> Outline<'a> {
         self.bounds.map_or((0, 0), |bounds| (bounds.width(), bounds.height()))
     }
 
-    /// The corner, unless it is where a reader would put it anyway.
-    pub fn position(&self) -> Option<BigPoint> {
-        (self.corner != BigPoint::default()).then(|| self.corner.clone())
+    /// The corner, unless it is where a reader would put it anyway on `board`.
+    pub fn position(&self, board: &Topology) -> Option<BigPoint> {
+        (self.corner != BigPoint::default() || matches!(board, Topology::Grid(_))).then(|| self.corner.clone())
     }
 
     /// Calls `visit` with the column, row and length of each longest run of cells, in reading order.

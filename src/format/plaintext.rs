@@ -55,7 +55,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     if width.saturating_mul(height) > limits::PICTURE || width > limits::LINE as u128 {
         return Err(WriteError::Limit { format: Format::Plaintext, limit: "a box of 2^32 cells, 2^24 wide" });
     }
-    let extras = Extras { position: outline.position(), ..Extras::of(&pattern.setting) };
+    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(&pattern.setting) };
     let mut remarks = Vec::new();
     write_remarks(pattern, &extras, ("!Name: ", "!"), &mut remarks)?;
     // The format is known by its first comment.

@@ -111,7 +111,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         Ok(())
     })?;
 
-    let extras = Extras { position: outline.position(), ..Extras::of(&pattern.setting) };
+    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(&pattern.setting) };
     let comments = Some(written_comments(pattern)).filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n"));
     let mut encoder = Encoder::new(out, width as u32, height as u32);
     encoder.set_color(ColorType::Grayscale);

@@ -45,6 +45,8 @@ pub(super) struct Pen {
     shape: Shape,
     x: u64,
     y: u64,
+    /// Whether the row has all its 2^64 cells, one more than `x` can count.
+    full: bool,
     /// The cells not yet stored, and the column of the first of them, which is a multiple of 64.
     word: (u64, u64),
     /// The bytes of the file that have been read, which earn it memory.
@@ -78,20 +80,20 @@ impl Pen {
     }
 
     fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
-        let end = self.x.checked_add(count).ok_or_else(overflow)?;
+        let Some(more) = count.checked_sub(1) else { return Ok(()) };
+        let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
         if live {
             limits::check_blocks(&self.shape.cells, count / 64, self.read)?;
-            while self.x < end {
-                if self.word.1 != self.x & !63 {
+            for column in (self.x & !63..=last).step_by(64) {
+                if self.word.1 != column {
                     self.flush();
-                    self.word.1 = self.x & !63;
+                    self.word.1 = column;
                 }
-                let length = (end - self.x).min(64 - self.x % 64);
-                self.word.0 |= u64::MAX >> (64 - length) << (self.x % 64);
-                self.x += length;
+                self.word.0 |=
+                    u64::MAX << self.x.saturating_sub(column) & u64::MAX >> 63u64.saturating_sub(last - column);
             }
         }
-        self.x = end;
+        (self.x, self.full) = (last.saturating_add(1), last == u64::MAX);
         Ok(())
     }
 
@@ -99,7 +101,7 @@ impl Pen {
     pub fn rows(&mut self, count: u64) -> Result<(), ReadError> {
         self.flush();
         limits::check_blocks(&self.shape.cells, 0, self.read)?;
-        (self.x, self.word.1) = (0, 0);
+        (self.x, self.word.1, self.full) = (0, 0, false);
         self.y = self.y.checked_add(count).ok_or_else(overflow)?;
         Ok(())
     }

@@ -2,6 +2,12 @@
 
 #[macro_use]
 mod harness;
+mod command_line;
+mod golly;
+mod jobs;
+mod program;
+mod reading;
+mod saving;
 
 mod conformance;
 mod rules;

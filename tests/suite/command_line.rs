@@ -1,0 +1,213 @@
+//! What scripts rely on: options, JSON fields, streams and exit statuses.
+
+use std::io::{BufRead, BufReader};
+
+use crate::harness::Need;
+use crate::program::{command, finish, run};
+
+tests!([]:
+    run_reports_each_generation_once_and_in_order,
+    loose_patterns_are_centred_and_stated_ones_stay,
+    rule_option_keeps_cells_grid_and_background,
+    edges_neither_lose_neighbours_nor_wrap,
+    patterns_that_broke_other_programs_evolve_rightly,
+    tracking_counts_the_first_generation,
+    bad_input_is_status_1_and_wrong_usage_is_2,
+    output_goes_to_a_file_or_alone_to_a_pipe,
+    failed_run_saves_its_last_whole_generation,
+    closed_pipe_ends_the_program_quietly,
+    frames_in_a_pipe_are_plain,
+    info_keeps_escapes_from_the_terminal,
+    without_a_display_the_opening_board_runs,
+    without_an_adapter_only_the_gpu_engine_fails,
+    completions_and_manual_name_the_commands,
+);
+tests!([Need::Program("kill")]: interrupted_run_saves_and_is_status_130);
+tests!([Need::Gpu]: devices_lists_limits);
+
+const GLIDER: &str = "bo$2bo$3o!";
+
+fn run_reports_each_generation_once_and_in_order() {
+    let ran =
+        run("run - --generations 2^3,0,1e1,8 --json --engine simd", &[], &format!("#CXRLE Pos=5,-7 Gen=100\n{GLIDER}"));
+    let first = r#"{"generation":100,"population":5,"background":0,"differing":5,"bounds":[5,-7,3,3],"engine":"simd"}"#;
+    assert_eq!((ran.ok().lines().next(), ran.field("generation").as_str()), (Some(first), "100 108 110"));
+    assert_eq!(run("run assets/examples/acorn.cells -g 5206 --json", &[], "").field("population"), "633");
+}
+
+fn loose_patterns_are_centred_and_stated_ones_stay() {
+    for (options, input, bounds) in [
+        ("--board 10x8", "x = 9, y = 9\n2$4b3o!", "[3,3,3,1]"),
+        ("--board torus:3x1", "3o!", "[0,0,3,1]"),
+        ("--board 10x8", "#CXRLE Pos=1,2\n3o!", "[1,2,3,1]"),
+        ("--board plane", "x = 3, y = 1, rule = B3/S23:T10,10\n3o!", "[0,0,3,1]"),
+        ("--rule B3/S23:T10,10", "x = 3, y = 1\n3o!", "[-1,0,3,1]"),
+        ("--board 8x8", "4,2\n1000\n0000\n0,0,0", "[2,3,1,1]"),
+        ("", "x = 0, y = 0, rule = B3/S23:P10,7\no!", "[-5,-3,1,1]"),
+    ] {
+        assert_eq!(
+            run(&format!("run - -g 0 --json {options}"), &[], input).field("bounds"),
+            bounds,
+            "{options} {input}"
+        );
+    }
+    let soup = run("run --board 11x10 --random 4x4 --density 1 -g 0 --json", &[], "");
+    assert_eq!(soup.field("bounds"), "[3,3,4,4]");
+}
+
+fn rule_option_keeps_cells_grid_and_background() {
+    let anti = "x = 1, y = 1, rule = B0123478/S01234678:T4,4\no!";
+    let ran = run("run - -g 0 --json --rule conway", &[], anti);
+    assert_eq!((ran.field("background"), ran.field("population")), ("1".into(), "15".into()));
+    let ran = run("run - -g 0 --json --board torus:5x5", &[], anti);
+    assert_eq!((ran.field("background"), ran.field("differing")), ("0".into(), "24".into()));
+    assert_eq!(run("run - -g 0,1 --json --rule AntiLife", &[], "o!").field("background"), "0 1");
+}
+
+fn edges_neither_lose_neighbours_nor_wrap() {
+    let next = |options: &str, cells: &str| {
+        let ran = run(&format!("run - -g 1 --json {options}"), &[], &format!("#CXRLE Pos=0,0\n{cells}"));
+        format!("{} in {}", ran.field("population"), ran.field("bounds"))
+    };
+    assert_eq!(next("--board 3x3", "o$bo$o!"), "2 in [0,1,2,1]");
+    assert_eq!(next("--board 3x3", "o$o$o!"), "2 in [0,1,2,1]");
+    assert_eq!(next("--board 5x5", "$o$o$o!"), "2 in [0,2,2,1]");
+    assert_eq!(next("--board torus:5x5", "$o$o$o!"), "3 in [0,2,5,1]");
+    assert_eq!(next("--board 3x3 --border live", "b!"), "4 in [0,0,3,3]");
+}
+
+fn patterns_that_broke_other_programs_evolve_rightly() {
+    for (input, generations, differing) in [
+        ("x=0,y=0,rule=/0\n!", "0,1,2,3,4", "0 0 0 0 0"),
+        ("x=0,y=0,rule=/0\no!", "0,1,2,3,4", "1 9 1 9 1"),
+        ("x=2,y=1,rule=B2/S\n2o!", "0,1,2,3,4", "2 4 6 8 14"),
+        ("5o!", "0,1,2,3,4,5,6", "5 9 8 12 12 20 12"),
+        ("x=5003,y=1\n3o4997b3o!", "2", "6"),
+        ("x=3,y=3,rule=LeapLife\nb2o$2o$bo!", "100", "4"),
+        ("x=3,y=3,rule=B03/S23\nb2o$2o$bo!", "0,1,2,3,4", "5 15 5 20 10"),
+        ("#CXRLE Gen=1\nx=3,y=3,rule=B03/S23\nb2o$2o$bo!", "0,1", "5 0"),
+    ] {
+        assert_eq!(run(&format!("run - --json -g {generations}"), &[], input).field("differing"), differing, "{input}");
+    }
+    assert!(run("run - -g 2 -o -", &[], "x = 3, y = 5\n3o4$3o!").ok().ends_with("\n3o4$3o!\n"));
+    let tight = run("convert - -", &[], "x=3,y=5,rule=B3/S23\n3o$3b$3b$3b$3o!");
+    assert_eq!(tight.ok(), "x = 3, y = 5, rule = B3/S23\n3o4$3o!\n");
+    run("run - -g 1", &[], "x=1,y=1,rule=LoopLife\no!").refused(1, "input:1: \"LoopLife\" is not a known");
+}
+
+fn tracking_counts_the_first_generation() {
+    assert_eq!(run("run - -g 0,1,4 --json --track -1,0", &[], "#CXRLE Pos=-1,0\n3o!").field("tracked"), "1 1 3");
+}
+
+fn bad_input_is_status_1_and_wrong_usage_is_2() {
+    for (line, status, words) in [
+        ("run missing.rle -g 1", 1, "missing.rle: "),
+        ("run - -g 1 --board 2x9", 1, "3 × 3 cells, and does not fit"),
+        ("run - -g 1 --board 9x9 --track 9,0", 1, "9,0 is off the board"),
+        (&format!("run - -g 1 --rule {}", ".".repeat(511)), 1, "has 511"),
+        ("run - -g 1e30 -o no/such/folder.rle", 1, "cannot save no/such/folder.rle"),
+        ("convert - out.txt", 1, "must end in"),
+        ("run -", 2, "--generations"),
+        ("run - -g 1,000", 2, "a comma separates"),
+        ("run - -g 1 --board 9x9 --rule B3/S23:T9", 2, "not both"),
+        ("run - -g 1 --border live", 2, "--border needs"),
+        ("run - -g 1 --random 4x4", 2, "not from both"),
+        ("run - -g 1 --engine fast", 2, "possible values"),
+        ("points -2", 2, "-1"),
+    ] {
+        run(line, &[], GLIDER).refused(status, words);
+    }
+}
+
+fn output_goes_to_a_file_or_alone_to_a_pipe() {
+    let expected = "#CXRLE Pos=1,1 Gen=4\n#N glider\n#C note\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n";
+    let input = format!("#N glider\n#C note\n{GLIDER}");
+    assert_eq!(run("run - -g 4 --output -", &[], &input).ok(), expected);
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a b.MC.gz");
+    run("run - -g 4 --output", &[&file], &input).ok();
+    assert_eq!(run("convert", &[&file, &"-".into()], "").ok(), expected);
+}
+
+fn failed_run_saves_its_last_whole_generation() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("last.rle");
+    let ran = run("run - -g 1e6 --rule Replicator --engine simd --memory 2M --output", &[&file], "o!");
+    ran.refused(1, "saved the last whole generation");
+    let saved = run("info --json", &[&file], "");
+    let again = run(&format!("run - --rule Replicator --json -g {}", saved.field("generation")), &[], "o!");
+    assert_ne!(saved.field("generation"), "0");
+    assert_eq!((saved.field("population"), saved.field("bounds")), (again.field("population"), again.field("bounds")));
+}
+
+fn interrupted_run_saves_and_is_status_130() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("last.rle");
+    let arguments = ["run", "--random", "99x99", "--rule", "W30", "--engine", "simd", "-g", "1,1e30", "-o"];
+    let mut child = command(&arguments).arg(&file).spawn().unwrap();
+    let mut out = BufReader::new(child.stdout.take().unwrap());
+    out.read_line(&mut String::new()).unwrap();
+    assert!(std::process::Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!(ended.status.code(), Some(130));
+    let generation = run("info --json", &[&file], "").field("generation");
+    assert!(String::from_utf8_lossy(&ended.stderr).contains(&format!("whole generation, {generation},")));
+}
+
+fn closed_pipe_ends_the_program_quietly() {
+    for arguments in [&["points", "-1", "0,0", "0,1", "0,2"][..], &["run", "--random", "9x9", "--show", "-g", "1e30"]] {
+        let mut child = command(arguments).spawn().unwrap();
+        assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().take(3).count(), 3);
+        let ended = child.wait_with_output().unwrap();
+        assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
+    }
+}
+
+fn frames_in_a_pipe_are_plain() {
+    let frames = "generation 0, population 3, from 0,0\n▀▀▀\n\ngeneration 1, population 3, from 1,-1\n█\n▀\n\n";
+    assert_eq!(run("points 1 0,0 1,0 2,0 --show", &[], "").ok(), frames);
+    assert!(run("run - -g 1 --show", &[], "3o!").ok().starts_with(frames));
+    assert!(run("points 0 0,0 4000000000000,0 --show", &[], "").ok().contains('▀'), "one of two far cells is in view");
+}
+
+fn info_keeps_escapes_from_the_terminal() {
+    let ran = run("info -", &[], "#N a\x1b[2Jb\n#C bell\x07\nx = 3, y = 1, rule = 23/36\n3o!");
+    assert!(ran.ok().contains("a\\u{1b}[2Jb") && ran.out.contains("B36/S23 (HighLife)") && ran.out.contains("3 × 1"));
+    assert!(!ran.out.contains(['\x1b', '\x07']));
+}
+
+fn without_a_display_the_opening_board_runs() {
+    // Elsewhere there is always a display.
+    if cfg!(all(unix, not(target_os = "macos"))) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = command(&["--engine", "simd"]);
+        command.env("HOME", folder.path()).env_remove("XDG_CONFIG_HOME").env_remove("XDG_DATA_HOME");
+        let ran = finish(command, "");
+        assert!(ran.ok().contains("cells a second") && ran.err.contains("no display"), "{ran:?}");
+    }
+    assert!(run("--help", &[], "").ok().contains("--sprite"));
+}
+
+fn without_an_adapter_only_the_gpu_engine_fails() {
+    let on = |engine: &str| {
+        let mut command = command(&["run", "--random", "4096x4096", "-g", "64", "--json", "--engine", engine]);
+        command.env("WGPU_ADAPTER_NAME", "no such adapter");
+        finish(command, "")
+    };
+    on("gpu").refused(1, "install");
+    assert_eq!(on("auto").field("engine"), "\"simd\"");
+}
+
+fn devices_lists_limits() {
+    assert!(run("devices --json", &[], "").json()[0]["max_texture_side"].as_u64().unwrap() >= 2048);
+}
+
+fn completions_and_manual_name_the_commands() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(run(&format!("completions {shell}"), &[], "").ok().contains("green-red"), "{shell}");
+    }
+    assert!(run("man", &[], "").ok().contains(".TH glidefield 1"));
+    let folder = tempfile::tempdir().unwrap();
+    run("man --into", &[&folder.path().to_owned()], "").ok();
+    assert!(std::fs::read_to_string(folder.path().join("glidefield-run.1")).unwrap().contains("generations"));
+}

@@ -1,0 +1,156 @@
+//! Whatever is saved comes back whole, and a save that fails harms nothing.
+
+use std::{fs, io};
+
+use glidefield::format::{Format, read_bytes, read_path, save, write, write_atomically};
+use glidefield::model::{Border, Cells, Pattern, Point, Rect, Setting, Topology};
+use num_bigint::BigUint;
+
+use crate::golly::{GRIDS, random_grid};
+use crate::rules::{FAMILIES, random_rule};
+
+tests!([]:
+    random_patterns_survive_every_format,
+    far_apart_points_keep_their_coordinates,
+    position_past_64_bits_survives,
+    comments_stay_comments,
+    what_other_programs_would_miss_is_named,
+    failed_save_leaves_the_old_file,
+);
+
+fn through(pattern: &Pattern, format: Format) -> Pattern {
+    let mut saved = Vec::new();
+    write(pattern, format, &mut saved).unwrap();
+    let loaded =
+        read_bytes(&saved, "saved").unwrap_or_else(|error| panic!("{error}\n{}", String::from_utf8_lossy(&saved)));
+    assert_eq!((loaded.format, loaded.notices), (format, vec![]));
+    loaded.pattern
+}
+
+fn assert_survives(pattern: &Pattern, format: Format) {
+    let facts = |of: &Pattern| {
+        (
+            of.setting.clone(),
+            of.body.bounds(),
+            of.body.cells().ok().map(|cells| cells.sorted()),
+            of.name.clone(),
+            of.comments.clone(),
+        )
+    };
+    assert_eq!(facts(&through(pattern, format)), facts(pattern), "{format}");
+}
+
+fn random_pattern(rng: &mut fastrand::Rng) -> Pattern {
+    let (width, height) = (rng.u32(1..150), rng.u32(1..80));
+    let borders = [Border::Dead, Border::Live, Border::Follow { live: false }, Border::Follow { live: true }];
+    let topology = match rng.usize(..5) {
+        0 => Topology::Plane,
+        1 => Topology::Wrap64,
+        2 => Topology::Torus { width, height },
+        3 => Topology::Bounded { width, height, border: borders[rng.usize(..4)] },
+        _ => random_grid(rng.usize(..GRIDS), width, height, rng).parse().unwrap(),
+    };
+    let setting = Setting {
+        rule: random_rule(rng.usize(..FAMILIES), rng).parse().unwrap(),
+        topology,
+        generation: BigUint::from(rng.u64(..3)) + (BigUint::from(rng.u8(..2)) << 200),
+        background: topology.has_background() && rng.bool(),
+    };
+    let far = [-70, 0, 1 << 40, i64::MIN, i64::MAX - 150].map(|at| Point::new(at, at));
+    let area = Rect::sized(far[rng.usize(..5)], width.into(), height.into()).unwrap();
+    let area = area.intersection(&topology.extent()).unwrap_or(Rect::spanning(Point::default(), Point::default()));
+    let density = [0.0, 0.01, 0.5, 0.99][rng.usize(..4)];
+    let mut pattern = Pattern::new(setting, area.points().filter(|_| rng.f64() < density).collect::<Cells>());
+    if rng.bool() {
+        (pattern.name, pattern.comments) =
+            (Some("Päth name=1".into()), vec!["  indented".into(), String::new(), "末".into()]);
+    }
+    pattern
+}
+
+fn random_patterns_survive_every_format() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    for _ in 0..300 {
+        let pattern = random_pattern(&mut rng);
+        Format::WRITTEN.iter().for_each(|&format| assert_survives(&pattern, format));
+    }
+}
+
+fn far_apart_points_keep_their_coordinates() {
+    let corners = [i64::MIN, -1, i64::MAX].into_iter().flat_map(|x| [i64::MIN, 7, i64::MAX].map(|y| Point::new(x, y)));
+    for topology in [Topology::Plane, Topology::Wrap64] {
+        let pattern = Pattern::new(Setting { topology, ..Setting::default() }, corners.clone().collect::<Cells>());
+        [Format::Rle, Format::Macrocell, Format::Life106, Format::Points]
+            .map(|format| assert_survives(&pattern, format));
+        assert!(write(&pattern, Format::Png, &mut io::sink()).is_err());
+        assert!(write(&pattern, Format::Plaintext, &mut io::sink()).is_err());
+    }
+}
+
+fn position_past_64_bits_survives() {
+    let text =
+        "#CXRLE Pos=-1267650600228229401496703205399,9223372036854775807\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n";
+    let mut pattern = read_bytes(text.as_bytes(), "far").unwrap().pattern;
+    for format in [Format::Macrocell, Format::Plaintext, Format::Png, Format::Rle] {
+        pattern = through(&pattern, format);
+    }
+    let mut saved = Vec::new();
+    assert!(write(&pattern, Format::Rle, &mut saved).unwrap()[0].contains("Golly cannot"));
+    assert_eq!(String::from_utf8(saved).unwrap(), text);
+}
+
+/// Comments that would be data, or instructions, if they were written carelessly.
+pub fn treacherous_comments() -> Vec<String> {
+    let lines =
+        ["XRLE Pos=9,9", "#CXRLE Gen=5", "x = 9, y = 9, rule = B2/S", ":glidefield/1 board=3x3", "Name: no", "#R B2/S"];
+    let more = ["a\n9o!\r9 9\r\n#P 1 1\u{2028}OOO\0", &"o".repeat(30_000), "fold along x=1", "[M2]", &".#".repeat(256)];
+    lines.into_iter().chain(more).map(String::from).collect()
+}
+
+fn comments_stay_comments() {
+    let mut pattern = Pattern::new(Setting::default(), Cells::from_iter([Point::new(1, 2)]));
+    (pattern.name, pattern.comments) = (Some("one\n5o!".into()), treacherous_comments());
+    let ink = |comments: &[String]| comments.concat().replace(|c: char| c.is_whitespace() || c.is_control(), "");
+    for &format in Format::WRITTEN {
+        let again = through(&pattern, format);
+        assert_eq!((&again.setting, again.body.bounds()), (&pattern.setting, pattern.body.bounds()), "{format}");
+        assert_eq!(
+            (again.name.as_deref(), ink(&again.comments)),
+            (Some("one 5o!"), ink(&pattern.comments)),
+            "{format}"
+        );
+    }
+}
+
+fn what_other_programs_would_miss_is_named() {
+    let topology = Topology::Bounded { width: 4, height: 4, border: Border::Live };
+    let pattern =
+        Pattern::new(Setting { rule: "HighLife".parse().unwrap(), topology, ..Setting::default() }, Cells::new());
+    let notices = |format| write(&pattern, format, &mut io::sink()).unwrap().concat();
+    assert!(notices(Format::Rle).ends_with(": the border colour"));
+    assert!(notices(Format::Plaintext).ends_with(": the rule, the board, the border colour"));
+}
+
+fn failed_save_leaves_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("old.cells.gz");
+    let dot = |x| Pattern::new(Setting::default(), Cells::from_iter([Point::default(), Point::new(x, x)]));
+    save(&dot(1), &path).unwrap();
+    let old = fs::read(&path).unwrap();
+    assert!(old.starts_with(b"\x1f\x8b"));
+
+    assert!(save(&dot(1 << 40), &path).is_err());
+    let broken =
+        write_atomically(&path, |out| out.write_all(&[0; 1 << 20]).and(Err(io::ErrorKind::StorageFull.into())));
+    assert_eq!(broken.unwrap_err().kind(), io::ErrorKind::StorageFull);
+    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count()), (old, 1));
+
+    #[cfg(unix)]
+    let path = {
+        let link = folder.path().join("link.cells.gz");
+        std::os::unix::fs::symlink(&path, &link).unwrap();
+        link
+    };
+    save(&dot(2), &path).unwrap();
+    assert_eq!(read_path(&folder.path().join("old.cells.gz")).unwrap().pattern.body.bounds(), dot(2).body.bounds());
+}
