@@ -12,7 +12,7 @@ pub enum EngineError {
     #[error(transparent)]
     Device(#[from] DeviceError),
     /// The board needs more memory than the engine may use.
-    #[error("the board needs {} MiB on the {engine} engine, and {limit} allows {} MiB", needed.div_ceil(1 << 20), allowed >> 20)]
+    #[error("{}", describe_shortage(*engine, *needed, *allowed, limit))]
     Memory {
         /// The engine that was asked.
         engine: EngineKind,
@@ -40,4 +40,17 @@ pub enum EngineError {
     /// The cell to track is beyond the board's edge.
     #[error("the tracked cell {},{} is off the board", .0.x, .0.y)]
     TrackedOffBoard(Point),
+}
+
+fn describe_shortage(engine: EngineKind, needed: u128, allowed: u64, limit: &str) -> String {
+    let bytes = |bytes: u128| match u64::try_from(bytes) {
+        Ok(bytes @ ..0x10_0000) => format!("{} KiB", bytes >> 10),
+        Ok(bytes @ ..0x4_0000_0000) => format!("{} MiB", bytes >> 20),
+        _ => format!("{} GiB", bytes >> 30),
+    };
+    let (needed, allowed) = (bytes(needed), bytes(allowed.into()));
+    if needed == allowed {
+        return format!("{limit} of {allowed} is too small for the {engine} engine to go on with this board");
+    }
+    format!("the board is too large: it needs {needed} on the {engine} engine, and {limit} allows {allowed}")
 }

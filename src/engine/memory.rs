@@ -22,7 +22,7 @@ fn installed() -> u64 {
 
 /// A cap in bytes: the user's, or a share of the machine's memory.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Allowance {
+pub struct Allowance {
     engine: EngineKind,
     chosen: Option<u64>,
 }

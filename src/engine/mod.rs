@@ -2,12 +2,14 @@
 //!
 //! An engine holds the cells that differ from the background. Edits, snapshots and samples all speak of those.
 
+mod auto;
 mod budget;
 mod course;
 mod edit;
 mod error;
 #[doc(hidden)]
 pub mod gpu;
+mod hashlife;
 mod memory;
 mod options;
 mod reference;
@@ -72,6 +74,12 @@ pub trait Engine: Send {
 
     /// The bytes in which the board is held.
     fn memory(&self) -> u64;
+
+    /// Roughly how many squares of 64 × 64 cells hold any: the measure of a board's size by which `auto` chooses.
+    #[doc(hidden)]
+    fn footprint(&self) -> u64 {
+        self.memory() / 1024
+    }
 }
 
 /// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another.
@@ -85,7 +93,9 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     Ok(match options.kind {
         EngineKind::Reference => Box::new(reference::Reference::new(pattern)?),
         EngineKind::Gpu => Box::new(gpu::open(pattern, options)?),
-        _ => Box::new(simd::open(pattern, options)?),
+        EngineKind::Auto => Box::new(auto::Auto::open(pattern, options)?),
+        EngineKind::HashLife => Box::new(hashlife::HashLife::open(pattern, options)?),
+        EngineKind::Simd => Box::new(simd::open(pattern, options)?),
     })
 }
 

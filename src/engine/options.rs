@@ -80,6 +80,8 @@ pub struct Tuning {
     /// The step kernel's shape, for each adapter by name on which it is not the usual one.
     pub shapes: Vec<(String, Shape)>,
     pub rule_kernel: RuleKernel,
+    /// Whether `auto` takes a software adapter for a real GPU.
+    pub any_adapter: bool,
 }
 
 impl Options {

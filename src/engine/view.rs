@@ -67,6 +67,11 @@ impl Projection {
         super::edit::cover(&whole, topology).into_iter().map(project).collect()
     }
 
+    /// For cells that are counted from the view's own corner.
+    pub fn from_corner(view: &View) -> Self {
+        Self { area: Rect { min: Point::default(), max: Rect::ALL.max }, shift: view.shift.min(63), corner: (0, 0) }
+    }
+
     /// The pixel of a cell in or near the area.
     pub fn pixel(&self, cell: Point) -> (i64, i64) {
         let from = |cell: i64, min: i64| (cell >> self.shift).wrapping_sub(min >> self.shift);

@@ -6,6 +6,7 @@
 use fearless_simd::prelude::*;
 
 use super::gates::{A, B, C, Lanes, add, flip, fused, tally, uniform};
+use super::lookup::Lookup;
 use crate::model::Rule;
 
 /// What a row contributes to its own next state and to those of the rows above and below.
@@ -133,13 +134,14 @@ impl Logic for Totalistic {
 #[derive(Clone)]
 pub struct Table {
     terms: Box<[Term; 128]>,
+    lookup: Lookup,
     from_nothing: bool,
 }
 
 impl Table {
     pub fn new(rule: &Rule) -> Self {
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
-        Self { terms: Box::new(Term::polynomial(values)), from_nothing: rule.next(0) }
+        Self { terms: Box::new(Term::polynomial(values)), lookup: Lookup::new(rule), from_nothing: rule.next(0) }
     }
 
     /// Every function of two cells, by its truth table: bit 2s + e is the value for that south and south-east.
@@ -171,6 +173,9 @@ impl Logic for Table {
         let simd = a[0].token();
         if (a[0] | a[1] | a[2] | b[0] | b[1] | b[2] | c[0] | c[1] | c[2] | d[0] | d[1] | d[2]).simd_eq(0).all_true() {
             return [uniform(simd, self.from_nothing); 2];
+        }
+        if let Some(next) = self.lookup.next::<S>([a, b, c, d]) {
+            return next;
         }
         let (upper, lower) = (Self::functions::<S>(c[1], c[2]), Self::functions::<S>(d[1], d[2]));
         let mut ready = [[a[0]; 2]; 16];

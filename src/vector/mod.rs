@@ -4,6 +4,7 @@
 
 pub mod gates;
 pub mod logic;
+mod lookup;
 pub mod ring;
 
 use fearless_simd::{Level, Simd};

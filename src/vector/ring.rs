@@ -11,13 +11,10 @@
 //! odd    1  3  5  7 …      above: even                       below: even, moved one lane back
 //! ```
 
-// Indices, not iterators: these loops must unroll so that the arrays become registers.
-#![expect(clippy::needless_range_loop)]
-
 use fearless_simd::prelude::*;
 
 use super::gates::{Lanes, load, previous, store, uniform};
-use super::logic::Logic;
+use super::logic::{Logic, Row};
 
 /// `W` columns of 32 cells by `G` groups of rows.
 #[derive(Clone, Copy)]
@@ -95,40 +92,67 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         self.step_part(logic, W, G)
     }
 
+    /// Steps by `generations`.
+    #[inline(always)]
+    pub fn advance<L: Logic>(&mut self, logic: &L, mut generations: u32) {
+        if W * G > 9 {
+            // Too many vectors for the registers: two copies take turns, so that none is copied.
+            let mut other = *self;
+            while generations >= 2 {
+                self.step_into(logic, W, G, &mut other);
+                other.step_into(logic, W, G, self);
+                generations -= 2;
+            }
+        }
+        for _ in 0..generations {
+            *self = self.step(logic);
+        }
+    }
+
     /// The next generation of the first `columns` and `groups`. The rest is left as it is.
     #[inline(always)]
     pub fn step_part<L: Logic>(&self, logic: &L, columns: usize, groups: usize) -> Self {
         let mut next = *self;
-        // Spelled out, because the compiler finds a loop over columns too long to unroll.
-        self.step_column(logic, 0, groups, &mut next);
-        if W > 1 && columns > 1 {
-            self.step_column(logic, 1 % W, groups, &mut next);
-        }
-        if W > 2 && columns > 2 {
-            self.step_column(logic, 2 % W, groups, &mut next);
-        }
-        const { assert!(W <= 3) };
+        self.step_into(logic, columns, groups, &mut next);
         next
     }
 
     #[inline(always)]
-    fn step_column<L: Logic>(&self, logic: &L, x: usize, groups: usize, next: &mut Self) {
-        let (west, centre, east) = (&self.0[(x + W - 1) % W], &self.0[x], &self.0[(x + 1) % W]);
-        let mut rows = [[[centre[0][0]; 3]; 2]; G];
-        for g in 0..G {
-            for half in 0..2 {
-                let cells = centre[g][half];
-                rows[g][half] = L::row::<S>(cells << 1 | west[g][half] >> 31, cells, cells >> 1 | east[g][half] << 31);
-            }
+    fn step_into<L: Logic>(&self, logic: &L, columns: usize, groups: usize, next: &mut Self) {
+        // Spelled out, because the compiler finds a loop over columns too long to unroll.
+        self.step_column(logic, 0, groups, next);
+        if W > 1 && columns > 1 {
+            self.step_column(logic, 1 % W, groups, next);
         }
+        if W > 2 && columns > 2 {
+            self.step_column(logic, 2 % W, groups, next);
+        }
+        const { assert!(W <= 3) };
+    }
+
+    /// What a column's rows of one group give to the rule.
+    #[inline(always)]
+    fn rows<L: Logic>(&self, x: usize, group: usize, half: usize) -> Row<S> {
+        let (west, cells, east) =
+            (self.0[(x + W - 1) % W][group][half], self.0[x][group][half], self.0[(x + 1) % W][group][half]);
+        L::row::<S>(cells << 1 | west >> 31, cells, cells >> 1 | east << 31)
+    }
+
+    /// Walks down a column with only the rows in reach in registers, of which AVX2 has few.
+    #[inline(always)]
+    fn step_column<L: Logic>(&self, logic: &L, x: usize, groups: usize, next: &mut Self) {
+        let (first, last) = (self.rows::<L>(x, 0, 0), self.rows::<L>(x, G - 1, 1));
+        let (mut above, mut even) = (last, first);
         for g in 0..groups {
-            let [even, odd] = rows[g];
-            let (mut above, mut below) = (rows[(g + G - 1) % G][1], rows[(g + 1) % G][0]);
+            let (odd, following) =
+                if g + 1 < G { (self.rows::<L>(x, g, 1), self.rows::<L>(x, g + 1, 0)) } else { (last, first) };
+            let mut below = following;
             for part in 0..3 {
                 above[part] = previous::<S>(above[part], odd[part]);
                 below[part] = even[part].slide::<1>(below[part]);
             }
             next.0[x][g] = logic.next::<S>([above, even, odd, below]);
+            (above, even) = (odd, following);
         }
     }
 }

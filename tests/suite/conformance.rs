@@ -103,7 +103,7 @@ fn seams_of_the_largest_torus(paths: &[Options]) {
     }
     let mut twins =
         Twins::new(paths, Rule::CONWAY, Topology::Wrap64, picture(GLIDER).translated(i64::MAX - 30, i64::MAX - 30));
-    twins.run(&[120, 200]);
+    twins.run(&[120, 1, 1, 1, 1, 1, 195]);
     assert_eq!(cells_of(&mut *twins.reference), picture(GLIDER).translated(i64::MIN + 49, i64::MIN + 49));
 }
 
@@ -241,7 +241,7 @@ fn unbounded_boards(paths: &[Options]) {
     planes(paths);
     seams_of_the_largest_torus(paths);
     sleepers_wake(paths);
-    edits(paths, &[Topology::Plane]);
+    edits(paths, &[Topology::Plane, Topology::Wrap64]);
     tracking_on_a_flashing_plane(paths);
     a_spent_budget_leaves_a_whole_generation(paths);
 }
@@ -270,6 +270,22 @@ fn simd_matches_on_unbounded_boards() {
 fn simd_matches_on_finite_boards() {
     finite_boards(&simd_paths());
 }
+
+fn hashlife_matches() {
+    let on_hashlife = |options| Options { kind: EngineKind::HashLife, ..options };
+    let mut paths: Vec<Options> = simd_paths().into_iter().map(on_hashlife).collect();
+    // So little that it is collected many times over.
+    paths.push(Options { memory: Some(128 << 10), ..Options::on(EngineKind::HashLife) });
+    unbounded_boards(&paths);
+}
+
+fn auto_matches() {
+    let paths = [Options::default()];
+    unbounded_boards(&paths);
+    finite_boards(&paths);
+}
+
+tests!([]: hashlife_matches, auto_matches);
 
 fn gpu_path(rule_kernel: RuleKernel, shape: Option<Shape>) -> Options {
     let shapes = shape.map(|shape| (Gpu::shared().unwrap().name(), shape)).into_iter().collect();

@@ -169,6 +169,11 @@ impl Tiles for GpuTiles {
         Ok(())
     }
 
+    /// A tile is eight such squares, but on a sparse board most tiles are margins.
+    fn footprint(&self) -> u64 {
+        self.directory.len() as u64 * if self.directory.is_full() { 8 } else { 2 }
+    }
+
     fn memory(&self) -> u64 {
         u64::from(self.atlas.slots) * Atlas::BYTES_A_SLOT + self.atlas.seams.size()
     }

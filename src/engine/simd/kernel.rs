@@ -116,9 +116,7 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
         }
     }
     ring.against(pass.backgrounds.0);
-    for _ in 1..pass.generations {
-        ring = ring.step(logic);
-    }
+    ring.advance(logic, pass.generations - 1);
     ring = ring.step_part(logic, 2, G64);
     ring.against(pass.backgrounds.1);
     ring.store(0, &mut next.0[0]);

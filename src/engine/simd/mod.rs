@@ -203,6 +203,10 @@ impl Tiles for Simd {
         Ok(())
     }
 
+    fn footprint(&self) -> u64 {
+        self.layers[0].summaries.iter().filter(|summary| summary.count != 0).count() as u64
+    }
+
     fn memory(&self) -> u64 {
         self.layers[0].tiles.len() as u64 * Board::BYTES_A_TILE
     }

@@ -49,6 +49,7 @@ pub(super) trait Tiles: Send {
     fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError>;
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError>;
     fn memory(&self) -> u64;
+    fn footprint(&self) -> u64;
 }
 
 /// The [`Engine`] over some [`Tiles`].
@@ -174,5 +175,9 @@ impl<T: Tiles> Engine for Tiled<T> {
 
     fn memory(&self) -> u64 {
         self.tiles.memory()
+    }
+
+    fn footprint(&self) -> u64 {
+        self.tiles.footprint()
     }
 }

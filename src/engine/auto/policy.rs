@@ -1,0 +1,168 @@
+//! When a board should move. It sees only times and sizes, so it can be tested with no engine and no clock.
+//!
+//! Brute force costs what it cost a moment ago. HashLife cannot be foreseen: it is several times slower on chaos, and
+//! faster without limit on order. So it is tried, with a stake of a small share of the time that the run would take
+//! anyway. It keeps the board while it wins, and loses it once it has wasted the stake.
+
+use crate::engine::EngineKind;
+
+/// The share of a run's time that may be lost on trying HashLife.
+const STAKE: f64 = 0.08;
+/// Seconds to move one square of 64 × 64 cells to HashLife and back, and to set up the engines.
+const MOVE: (f64, f64) = (12e-6, 60e-6);
+/// Seconds for one core to step such a square by a generation of Conway's rule, its halo and neighbours included.
+const BRUTE_FORCE: f64 = 60e-9;
+/// HashLife gains nothing on shorter runs.
+const LEAST_JUMP: f64 = 256.0;
+/// Squares from which a GPU beats the CPU, and below which it waits more than it works.
+pub const GPU_SQUARES: (u64, u64) = (1024, 256);
+/// Seconds that a run must promise to last to repay opening a GPU and compiling for it.
+const GPU_START: f64 = 1.0;
+
+/// What is known at a checkpoint.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub engine: EngineKind,
+    /// Seconds spent, and generations done, since the last one.
+    pub seconds: f64,
+    pub generations: f64,
+    /// Generations still asked for.
+    pub left: f64,
+    pub footprint: u64,
+    pub hashlife_suits: bool,
+    /// Whether a GPU is open already.
+    pub gpu_ready: bool,
+}
+
+pub struct Policy {
+    /// Seconds spent stepping so far.
+    elapsed: f64,
+    /// Seconds that a square costs brute force each generation: a guess, until it has been measured.
+    cost: f64,
+    /// Seconds that HashLife has lost in the trial in hand, in the last one, and in all that failed.
+    losing: f64,
+    last_loss: f64,
+    lost: f64,
+    /// What a square cost the CPU when the board left it, and the seconds on the GPU since.
+    cpu_cost: f64,
+    on_gpu: f64,
+    /// There is no GPU, or it has proved slower.
+    pub gpu_barred: bool,
+}
+
+impl Policy {
+    /// `hardness` is what the rule costs, where Conway's costs 1.
+    pub fn new(hardness: f64) -> Self {
+        let cost = BRUTE_FORCE * hardness;
+        Self {
+            elapsed: 0.0,
+            cost,
+            losing: 0.0,
+            last_loss: 0.0,
+            lost: 0.0,
+            cpu_cost: cost,
+            on_gpu: 0.0,
+            gpu_barred: false,
+        }
+    }
+
+    /// The engine that should hold the board from now on.
+    pub fn choose(&mut self, reading: &Reading) -> EngineKind {
+        let Reading { engine, seconds, generations, left, footprint, .. } = *reading;
+        let squares = footprint.max(1) as f64;
+        self.elapsed += seconds;
+        if engine != EngineKind::HashLife && generations > 0.0 {
+            self.cost = seconds / generations / squares;
+        }
+        let ahead = left * squares * self.cost;
+        // Someone who is watching asks for little at a time, so the time that they have watched counts too.
+        let stake = (STAKE * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
+        let fare = MOVE.0 * squares + MOVE.1;
+        let brute_force = if !self.gpu_barred
+            && footprint >= GPU_SQUARES.0
+            && (reading.gpu_ready || ahead.max(self.elapsed) > GPU_START)
+        {
+            EngineKind::Gpu
+        } else {
+            EngineKind::Simd
+        };
+
+        if engine == EngineKind::HashLife {
+            self.losing = (self.losing + seconds - generations * squares * self.cost).max(0.0);
+            if reading.hashlife_suits
+                && (self.losing <= (stake - self.lost).max(fare) || ahead.max(self.elapsed) < fare)
+            {
+                return engine;
+            }
+            self.last_loss = std::mem::take(&mut self.losing) + fare;
+            self.lost += self.last_loss;
+            return brute_force;
+        }
+        if reading.hashlife_suits && left >= LEAST_JUMP && stake - self.lost > fare + 2.0 * self.last_loss {
+            return EngineKind::HashLife;
+        }
+        if engine != EngineKind::Gpu {
+            (self.cpu_cost, self.on_gpu) = (self.cost, 0.0);
+            return brute_force;
+        }
+        // The first seconds may be spent compiling.
+        self.on_gpu += seconds;
+        self.gpu_barred |= self.on_gpu > 3.0 * GPU_START && generations > 0.0 && self.cost > 2.0 * self.cpu_cost;
+        if self.gpu_barred || footprint < GPU_SQUARES.1 { EngineKind::Simd } else { engine }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Plays a run of `left` generations, where `speed` gives each engine's generations a second from those done.
+    /// Returns the seconds taken and the last engine.
+    fn play(footprint: u64, total: f64, gpu: bool, speed: impl Fn(EngineKind, f64) -> f64) -> (f64, EngineKind) {
+        let mut policy = Policy { gpu_barred: !gpu, ..Policy::new(1.0) };
+        let (mut engine, mut left, mut time) = (EngineKind::Simd, total, 0.0);
+        let (mut seconds, mut generations) = (0.0, 0.0);
+        while left > 0.0 {
+            engine = policy.choose(&Reading {
+                engine,
+                seconds,
+                generations,
+                left,
+                footprint,
+                hashlife_suits: true,
+                gpu_ready: false,
+            });
+            seconds = (time / 16.0_f64).max(1e-4);
+            generations = speed(engine, total - left) * seconds;
+            (time, left) = (time + seconds, left - generations);
+        }
+        (time, engine)
+    }
+
+    #[test]
+    fn chaos_loses_little_to_trials_of_hashlife() {
+        let (time, engine) = play(100, 1e7, false, |engine, _| if engine == EngineKind::HashLife { 2e4 } else { 2e5 });
+        assert_eq!(engine, EngineKind::Simd);
+        assert!(time < 50.0 * 1.2, "{time}");
+    }
+
+    #[test]
+    fn order_goes_to_hashlife_even_after_a_slow_start() {
+        let (time, engine) =
+            play(100, 1e12, false, |engine, done| if engine == EngineKind::HashLife { 1e4 + done * 50.0 } else { 2e5 });
+        assert_eq!(engine, EngineKind::HashLife);
+        assert!(time < 1.0, "{time}");
+    }
+
+    #[test]
+    fn a_large_soup_stays_on_a_gpu_only_if_that_is_faster() {
+        for (gpu_speed, winner) in [(1e4, EngineKind::Gpu), (50.0, EngineKind::Simd)] {
+            let speed = |engine, _| match engine {
+                EngineKind::Gpu => gpu_speed,
+                EngineKind::Simd => 500.0,
+                _ => 20.0,
+            };
+            assert_eq!(play(65_536, 1e5, true, speed).1, winner);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! One step of the whole board, by a power of two, with the upkeep that it needs on the way.
+
+use num_bigint::BigUint;
+
+use super::shaping::Root;
+use super::stepping::Jump;
+use super::store::Stop;
+use super::{HashLife, TOO_FAR, unsupported};
+use crate::engine::{Budget, EngineError};
+use crate::model::Tree;
+
+impl HashLife {
+    /// The board 2^`exponent` generations on.
+    fn future(jump: &mut Jump<'_>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
+        // Two doublings put the cells in the middle quarter, from which they cannot leave the result.
+        let level = (root.level + 2).max(jump.exponent + 3);
+        let root = if torus && level > Root::TORUS {
+            // A plane tiled with the torus, at least four laps wide, so that its middle starts at a whole lap.
+            let (mut id, level) = (jump.store.expand(root, Root::TORUS)?.id, (jump.exponent + 2).max(Root::TORUS + 2));
+            for _ in Root::TORUS..level {
+                id = jump.store.join([id; 4])?;
+            }
+            jump.keep.push(id);
+            let laps = jump.result(id, level)?;
+            Root { id: (Root::TORUS..level - 1).fold(laps, |id, _| jump.store.children(id)[0]), level: Root::TORUS }
+        } else {
+            let wide = jump.store.expand(root, level)?;
+            jump.keep.push(wide.id);
+            Root { id: jump.result(wide.id, level)?, level: level - 1 }
+        };
+        Self::settle(jump.store, root, torus)
+    }
+
+    /// Steps by 2^`exponent` generations, and returns whether that was done before the budget ran out.
+    pub(super) fn step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
+        if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
+            return Err(unsupported(TOO_FAR));
+        }
+        let (generations, torus) = (BigUint::from(1u8) << exponent, self.is_torus());
+        let mut after = self.setting.clone();
+        after.advance(&generations);
+        let backgrounds = (self.setting.background, after.background);
+        let mut stuck = 0;
+        while self.store.upkeep(budget)? {
+            let Self { store, program, epoch, .. } = self;
+            let mut jump =
+                Jump { store, program, budget, exponent, backgrounds, epoch: *epoch, keep: Vec::new(), work: 0 };
+            match Self::future(&mut jump, self.root, torus) {
+                Ok(roots) => {
+                    ([self.root, self.shown], self.setting) = (roots, after);
+                    self.stepped += generations;
+                    self.count_tracked()?;
+                    return Ok(true);
+                }
+                Err(Stop::Paused) => break,
+                Err(full) if jump.store.grow(full) => {}
+                Err(full) => {
+                    // What lies outside the recursion is not remembered, so it must fit in what a collection frees.
+                    stuck = if jump.work == 0 { stuck + 1 } else { 0 };
+                    if stuck > 2 {
+                        return Err(self.store.refusal());
+                    }
+                    let roots = jump.keep.into_iter().chain([self.root.id, self.shown.id]).collect();
+                    self.store.collect(full, roots, stuck == 0);
+                }
+            }
+        }
+        Ok(false)
+    }
+}

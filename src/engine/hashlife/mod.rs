@@ -1,0 +1,269 @@
+//! The `hashlife` engine: a quadtree in which equal squares are one, and each square remembers its future.
+//!
+//! Time then follows the number of distinct things that happen, not the area or the number of generations. It runs
+//! on the plane and on the 2^64 torus, under any rule.
+
+mod jumping;
+mod pool;
+mod reading;
+mod shaping;
+mod stepping;
+mod store;
+mod viewing;
+
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+use num_traits::Zero;
+use rustc_hash::FxHashMap;
+
+use self::shaping::Root;
+use self::store::{Id, Stop, Store};
+use super::memory::Allowance;
+use super::view::Canvas;
+use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
+use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
+use crate::vector::{InstructionSet, Program};
+
+/// Changes of rule that a result's tag can tell apart.
+const EPOCHS: u32 = 1 << 18;
+
+pub(super) struct HashLife {
+    setting: Setting,
+    store: Store,
+    root: Root,
+    /// The board in its own coordinates: `root` itself, but for the last row of the 2^64 torus.
+    shown: Root,
+    set: InstructionSet,
+    program: Program,
+    epoch: u32,
+    /// Generations stepped since the board was opened. No step is longer, so steps double, and progress shows.
+    stepped: BigUint,
+    tracked: Option<(Point, BigUint)>,
+    /// Each with the number of collections at which it was found.
+    count: Option<(Root, u64, BigUint)>,
+    densities: (FxHashMap<Id, f32>, u64),
+}
+
+fn unsupported(what: &'static str) -> EngineError {
+    EngineError::Unsupported { engine: EngineKind::HashLife, what }
+}
+
+const TOO_FAR: &str = "go past 2^4000 generations or cells";
+
+impl HashLife {
+    pub fn suits(topology: &Topology) -> bool {
+        topology.size() == (None, None)
+    }
+
+    pub fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
+        if !Self::suits(&pattern.setting.topology) {
+            return Err(unsupported("run a board with edges; use plane or wrap64, or another engine"));
+        }
+        let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
+        let mut engine = Self {
+            setting: pattern.setting.clone(),
+            store: Store::new(Allowance::new(EngineKind::HashLife, options.memory))?,
+            root: Root::EMPTY,
+            shown: Root::EMPTY,
+            set,
+            program: Program::new(&pattern.setting.rule, set),
+            epoch: 0,
+            stepped: BigUint::ZERO,
+            tracked: None,
+            count: None,
+            densities: Default::default(),
+        };
+        engine.paint(&pattern.body.tree(), Paint::Set)?;
+        Ok(engine)
+    }
+
+    fn is_torus(&self) -> bool {
+        self.setting.topology == Topology::Wrap64
+    }
+
+    fn settle(store: &mut Store, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
+        let root = store.trim(root)?;
+        Ok([root, if torus { store.unwind(root)? } else { root }])
+    }
+
+    /// Replaces the root by what `make` makes of it, with as much upkeep as that takes.
+    fn rebuild(&mut self, make: impl Fn(&mut Store, Root) -> Result<Root, Stop>) -> Result<(), EngineError> {
+        let (torus, mut collected) = (self.is_torus(), false);
+        loop {
+            self.store.upkeep(&Budget::default())?;
+            match make(&mut self.store, self.root).and_then(|root| Self::settle(&mut self.store, root, torus)) {
+                Ok(roots) if roots[0].level > Tree::MAX_LEVEL => return Err(unsupported(TOO_FAR)),
+                Ok(roots) => {
+                    [self.root, self.shown] = roots;
+                    return Ok(());
+                }
+                Err(full) if self.store.grow(full) => {}
+                Err(_) if collected => return Err(self.store.refusal()),
+                Err(full) => {
+                    self.store.collect(full, vec![self.root.id, self.shown.id], false);
+                    collected = true;
+                }
+            }
+        }
+    }
+
+    fn paint(&mut self, brush: &Tree, paint: Paint) -> Result<(), EngineError> {
+        let torus = self.is_torus();
+        self.rebuild(|store, root| {
+            let brush = store.import(brush)?;
+            let brush = if torus { store.wind(brush)? } else { brush };
+            store.paint(root, brush, paint)
+        })
+    }
+
+    fn clear(&mut self, area: &Bounds) -> Result<(), EngineError> {
+        if !self.is_torus() {
+            return self.rebuild(|store, root| {
+                store.rectangle(area, root.level).and_then(|all| store.paint(root, all, Paint::Unset))
+            });
+        }
+        let parts = edit::cover(area, &Topology::Wrap64);
+        self.rebuild(|store, root| {
+            parts.iter().try_fold(root, |root, &part| {
+                let all = store.rectangle(&part.into(), Root::TORUS + 1).and_then(|all| store.wind(all))?;
+                store.paint(root, all, Paint::Unset)
+            })
+        })
+    }
+
+    fn count_tracked(&mut self) -> Result<(), EngineError> {
+        if let Some((cell, count)) = self.tracked.take() {
+            let live = self.copy(&Rect { min: cell, max: cell }.into())?.is_empty() == self.setting.background;
+            self.tracked = Some((cell, count + u8::from(live)));
+        }
+        Ok(())
+    }
+}
+
+impl Engine for HashLife {
+    fn kind(&self) -> EngineKind {
+        EngineKind::HashLife
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
+        if generations.bits() + 3 > Tree::MAX_LEVEL.into() {
+            return Err(unsupported(TOO_FAR));
+        }
+        let mut left = generations.clone();
+        while !left.is_zero() {
+            // A longer step takes the background for the same at its start, its middle and its end.
+            let Setting { rule, background, .. } = self.setting;
+            let single = self.tracked.is_some() || rule.next_uniform(rule.next_uniform(background)) != background;
+            let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
+            match self.step(exponent, budget) {
+                Ok(true) => left -= BigUint::from(1u8) << exponent,
+                Err(error) if left == *generations => return Err(error),
+                // What was done is reported first. The next call meets the same error.
+                Ok(false) | Err(_) => break,
+            }
+            if budget.is_spent() {
+                break;
+            }
+        }
+        Ok(generations - left)
+    }
+
+    fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
+        self.setting.generation += generations;
+        if let Some((_, count)) = &mut self.tracked {
+            *count += tracked;
+        }
+    }
+
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+        if rule != self.setting.rule {
+            if self.epoch + 1 == EPOCHS {
+                return Err(unsupported("change its rule so often; open the board again"));
+            }
+            (self.setting.rule, self.program) = (rule, Program::new(&rule, self.set));
+            (self.epoch, self.stepped) = (self.epoch + 1, BigUint::ZERO);
+        }
+        Ok(())
+    }
+
+    fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        // An edit may bring chaos, in which a step as long as the last would take for ever.
+        self.stepped = BigUint::ZERO;
+        match edit {
+            Edit::Paint { origin, cells, paint } if self.is_torus() => {
+                self.paint(&Tree::from_cells(&edit::place(origin, cells, &Topology::Wrap64)), *paint)
+            }
+            Edit::Paint { origin, cells, paint } => self.paint(&Tree::from_cells_at(cells, origin), *paint),
+            Edit::Clear(area) => self.clear(area),
+            Edit::Soup(soup) => {
+                /// On its way in, a cell takes about a byte: as a block, as small nodes, and in their index.
+                const BYTES_A_CELL: u128 = 1;
+                self.store.permit(soup.area.width().saturating_mul(soup.area.height()).saturating_mul(BYTES_A_CELL))?;
+                let (brush, area, torus) = (Tree::from_cells(&soup.cells()), Bounds::from(soup.area), self.is_torus());
+                self.rebuild(|store, root| {
+                    let (mut brush, mut all) = (store.import(&brush)?, store.rectangle(&area, Root::TORUS + 1)?);
+                    if torus {
+                        (brush, all) = (store.wind(brush)?, store.wind(all)?);
+                    }
+                    store.paint(root, all, Paint::Unset).and_then(|root| store.paint(root, brush, Paint::Set))
+                })
+            }
+        }
+    }
+
+    fn differing(&mut self) -> Result<BigUint, EngineError> {
+        let (root, collections) = (self.root, self.store.collections);
+        self.count.take_if(|count| (count.0, count.1) != (root, collections));
+        Ok(self.count.get_or_insert_with(|| (root, collections, self.store.count(root))).2.clone())
+    }
+
+    fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
+        Ok(self.store.bounds(self.shown))
+    }
+
+    fn snapshot(&mut self) -> Result<Body, EngineError> {
+        Ok(Body::Tree(Arc::new(self.store.export(self.shown))))
+    }
+
+    fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
+        if !self.is_torus() {
+            return self.copy(area);
+        }
+        edit::read(area, &Topology::Wrap64, |part| Ok(self.copy(&(*part).into())?.translated(part.min.x, part.min.y)))
+    }
+
+    fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
+        let (mut canvas, area) = (Canvas::new(view), view.area());
+        if self.is_torus() {
+            let BigPoint { x, y } = area.origin().wrapped().into();
+            for (across, down) in [(0i128, 0i128), (1, 0), (0, 1), (1, 1)] {
+                self.draw(&mut canvas, view, &Bounds { x: &x - (across << 64), y: &y - (down << 64), ..area.clone() });
+            }
+        } else {
+            self.draw(&mut canvas, view, &area);
+        }
+        Ok(canvas.finish())
+    }
+
+    fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
+        self.tracked = cell.map(|cell| (cell, BigUint::ZERO));
+        self.count_tracked()
+    }
+
+    fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
+        Ok(self.tracked.as_ref().map(|(_, count)| count.clone()))
+    }
+
+    fn memory(&self) -> u64 {
+        self.store.bytes()
+    }
+
+    fn footprint(&self) -> u64 {
+        self.store.blocks(self.root)
+    }
+}

@@ -1,0 +1,211 @@
+//! Questions about a tree. None adds a square, so all can be asked when memory is full.
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::ToPrimitive;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::shaping::Root;
+use super::store::{BLANK, Id, LEAF_LEVEL, Store};
+use crate::model::{Block, Bounds, Node, NodeId, Tree};
+
+/// The level of a [`Block`].
+pub const BLOCK_LEVEL: u32 = LEAF_LEVEL + 1;
+
+impl Store {
+    /// A value for a square that is not blank, found once for each distinct square down to `lowest`.
+    fn fold<T: Clone + Default>(
+        &self,
+        (id, level): (Id, u32),
+        (lowest, at_lowest): (u32, &impl Fn(Id) -> T),
+        above: &impl Fn([T; 4]) -> T,
+        known: &mut FxHashMap<Id, T>,
+    ) -> T {
+        if id == BLANK {
+            return T::default();
+        }
+        if level <= lowest {
+            return at_lowest(id);
+        }
+        if let Some(value) = known.get(&id) {
+            return value.clone();
+        }
+        let mut four: [T; 4] = Default::default();
+        for (value, child) in four.iter_mut().zip(self.children(id)) {
+            *value = self.fold((child, level - 1), (lowest, at_lowest), above, known);
+        }
+        known.entry(id).insert_entry(above(four)).get().clone()
+    }
+
+    fn leaf_count(&self, id: Id) -> u32 {
+        self.cells(id).iter().map(|row| row.count_ones()).sum()
+    }
+
+    pub fn count(&self, root: Root) -> BigUint {
+        /// The highest level whose count surely fits in 64 bits.
+        const NARROW: u32 = 31;
+        let known = std::cell::RefCell::default();
+        let narrow = |id: Id| {
+            let leaf = |id: Id| u64::from(self.leaf_count(id));
+            BigUint::from(self.fold(
+                (id, NARROW.min(root.level)),
+                (LEAF_LEVEL, &leaf),
+                &|four| four.iter().sum(),
+                &mut known.borrow_mut(),
+            ))
+        };
+        self.fold((root.id, root.level), (NARROW, &narrow), &|four| four.iter().sum(), &mut FxHashMap::default())
+    }
+
+    /// The number of 64 × 64 squares that hold a cell, or `u64::MAX` if that is less.
+    pub fn blocks(&self, root: Root) -> u64 {
+        let sum = |four: [u64; 4]| four.into_iter().fold(0, u64::saturating_add);
+        self.fold((root.id, root.level), (BLOCK_LEVEL, &|_| 1), &sum, &mut FxHashMap::default())
+    }
+
+    /// The share of a square's cells that are in the set. `known` stays valid until the next collection.
+    pub fn density(&self, id: Id, level: u32, known: &mut FxHashMap<Id, f32>) -> f32 {
+        let leaf = |id: Id| self.leaf_count(id) as f32 / 1024.0;
+        self.fold((id, level), (LEAF_LEVEL, &leaf), &|four| four.iter().sum::<f32>() / 4.0, known)
+    }
+
+    /// The empty columns or rows at one side of a root: its left, top, right or bottom.
+    fn gap(&self, root: Root, side: usize) -> BigUint {
+        let near = [[0, 2], [0, 1], [1, 3], [2, 3]][side];
+        let (mut gap, mut front) = (BigUint::ZERO, FxHashSet::from_iter([root.id]));
+        for level in (LEAF_LEVEL..root.level).rev() {
+            let halves = |pair: [usize; 2]| -> FxHashSet<Id> {
+                front.iter().flat_map(|&id| pair.map(|at| self.children(id)[at])).filter(|&id| id != BLANK).collect()
+            };
+            let nearer = halves(near);
+            gap.set_bit(level.into(), nearer.is_empty());
+            front = if nearer.is_empty() { halves(near.map(|at| 3 - at)) } else { nearer };
+        }
+        let line = |id: &Id| match side % 2 {
+            0 => self.cells(*id).iter().fold(0, |all, row| all | row),
+            _ => (0..).zip(self.cells(*id)).map(|(y, &row)| u32::from(row != 0) << y).sum(),
+        };
+        let line = front.iter().map(line).fold(0, |all, line| all | line);
+        gap + if side < 2 { line.trailing_zeros() } else { line.leading_zeros() }
+    }
+
+    pub fn bounds(&self, root: Root) -> Option<Bounds> {
+        (root.id != BLANK).then(|| {
+            let ([left, top, right, bottom], (x, y)) = ([0, 1, 2, 3].map(|side| self.gap(root, side)), root.corner());
+            let side = BigUint::from(1u8) << root.level;
+            Bounds {
+                width: &side - &left - right,
+                height: side - &top - bottom,
+                x: x + BigInt::from(left),
+                y: y + BigInt::from(top),
+            }
+        })
+    }
+
+    pub fn block(&self, id: Id) -> Block {
+        let four = self.children(id).map(|leaf| self.cells(leaf));
+        std::array::from_fn(|y| u64::from(four[y / 32 * 2][y % 32]) | u64::from(four[y / 32 * 2 + 1][y % 32]) << 32)
+    }
+
+    /// Calls `visit` with each square of level `lowest` that meets `area` and is not blank, until it returns false.
+    /// Positions count from the area's corner, in units of 2^`unit` cells. The area is under 2^64 units a side.
+    pub fn visit(
+        &self,
+        root: Root,
+        area: &Bounds,
+        (lowest, unit): (u32, u32),
+        mut visit: impl FnMut(Id, u32, i128, i128) -> bool,
+    ) {
+        /// Squares of at most 2^this units have positions that fit in 128 bits.
+        const NEAR: u32 = 100;
+        let (x, y) = root.corner();
+        let size = [&area.width, &area.height].map(|side| BigInt::from(side.clone()));
+        let (mut far, mut near) = (vec![(root.id, root.level, [x - &area.x, y - &area.y])], Vec::new());
+        while let Some((id, level, at)) = far.pop() {
+            let side = BigInt::from(1) << level;
+            if id == BLANK || (0..2).any(|axis| at[axis] >= size[axis] || &at[axis] + &side <= BigInt::ZERO) {
+                continue;
+            }
+            if level <= (unit + NEAR).max(lowest) {
+                near.push((id, level, at.map(|at| (at >> unit).to_i128().unwrap_or(0))));
+                continue;
+            }
+            let half = side >> 1u8;
+            let quarters = (0..4u8).zip(self.children(id));
+            far.extend(
+                quarters.map(|(part, id)| (id, level - 1, [&at[0] + &half * (part % 2), &at[1] + &half * (part / 2)])),
+            );
+        }
+        let size = size.map(|side| (side >> unit).to_i128().unwrap_or(i128::MAX));
+        while let Some((id, level, [x, y])) = near.pop() {
+            if level <= lowest {
+                if !visit(id, level, x, y) {
+                    return;
+                }
+                continue;
+            }
+            let half = 1 << (level - 1 - unit);
+            let quarters = (0..4)
+                .zip(self.children(id))
+                .map(|(part, id)| (id, level - 1, [x + part % 2 * half, y + part / 2 * half]));
+            near.extend(
+                quarters.filter(|&(id, _, at)| {
+                    id != BLANK && (0..2).all(|axis| at[axis] < size[axis] && at[axis] + half > 0)
+                }),
+            );
+        }
+    }
+
+    pub fn export(&self, root: Root) -> Tree {
+        let mut export =
+            Export { store: self, tree: Tree::default(), squares: FxHashMap::default(), parts: FxHashMap::default() };
+        export.square(root.id, root.level);
+        export.tree
+    }
+}
+
+struct Export<'a> {
+    store: &'a Store,
+    tree: Tree,
+    squares: FxHashMap<Id, NodeId>,
+    /// The nodes that are smaller than a leaf.
+    parts: FxHashMap<Node, NodeId>,
+}
+
+impl Export<'_> {
+    fn square(&mut self, id: Id, level: u32) -> NodeId {
+        if id == BLANK {
+            return 0;
+        }
+        if let Some(&number) = self.squares.get(&id) {
+            return number;
+        }
+        let mut children = [0; 4];
+        for (at, child) in children.iter_mut().enumerate() {
+            *child = if level == LEAF_LEVEL {
+                self.quarter(id, at)
+            } else {
+                self.square(self.store.children(id)[at], level - 1)
+            };
+        }
+        let number = self.tree.push(Node::Branch { level, children });
+        self.squares.insert(id, number);
+        number
+    }
+
+    /// A 16 × 16 quarter of a leaf.
+    fn quarter(&mut self, leaf: Id, quarter: usize) -> NodeId {
+        let rows = self.store.cells(leaf);
+        let children = [0, 1, 2, 3].map(|at| {
+            let (x, y) = (quarter % 2 * 16 + at % 2 * 8, quarter / 2 * 16 + at / 2 * 8);
+            self.part(Node::Leaf(u64::from_le_bytes(std::array::from_fn(|row| (rows[y + row] >> x) as u8))))
+        });
+        self.part(Node::Branch { level: LEAF_LEVEL - 1, children })
+    }
+
+    fn part(&mut self, node: Node) -> NodeId {
+        match node {
+            Node::Leaf(0) | Node::Branch { children: [0, 0, 0, 0], .. } => 0,
+            _ => *self.parts.entry(node).or_insert_with(|| self.tree.push(node)),
+        }
+    }
+}

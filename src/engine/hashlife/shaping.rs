@@ -1,0 +1,199 @@
+//! Making trees: from a pattern, from a rectangle, and from two others. Each costs by its distinct squares.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive};
+use rustc_hash::FxHashMap;
+
+use super::store::{BLANK, Id, LEAF_LEVEL, Stop, Store};
+use crate::model::{BLOCK, Bounds, Node, Paint, Tree};
+
+/// A whole board, placed as the root of a [`Tree`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub id: Id,
+    pub level: u32,
+}
+
+impl Root {
+    /// The lowest root whose middle's middle is still made of leaves.
+    pub const EMPTY: Self = Self { id: BLANK, level: LEAF_LEVEL + 3 };
+
+    /// The level of the 2^64 torus.
+    pub const TORUS: u32 = 64;
+
+    /// The top left cell.
+    pub fn corner(&self) -> (BigInt, BigInt) {
+        let half = BigInt::from(1) << (self.level - 1);
+        (-&half, 1 - half)
+    }
+}
+
+impl Store {
+    /// The same cells in a root of at least `level`.
+    pub fn expand(&mut self, mut root: Root, level: u32) -> Result<Root, Stop> {
+        while root.level < level {
+            let [nw, ne, sw, se] = self.children(root.id);
+            let four = self.join_all([
+                [BLANK, BLANK, BLANK, nw],
+                [BLANK, BLANK, ne, BLANK],
+                [BLANK, sw, BLANK, BLANK],
+                [se, BLANK, BLANK, BLANK],
+            ])?;
+            root = Root { id: self.join(four)?, level: root.level + 1 };
+        }
+        Ok(root)
+    }
+
+    /// The same cells in the lowest root that holds them.
+    pub fn trim(&mut self, mut root: Root) -> Result<Root, Stop> {
+        let inner_only = |store: &Self, (at, child): (usize, Id)| {
+            (0..4).all(|part| part == 3 - at || store.children(child)[part] == BLANK)
+        };
+        while root.level > Root::EMPTY.level
+            && self.children(root.id).into_iter().enumerate().all(|child| inner_only(self, child))
+        {
+            root = Root { id: self.middle(self.children(root.id), root.level)?, level: root.level - 1 };
+        }
+        Ok(root)
+    }
+
+    pub fn import(&mut self, tree: &Tree) -> Result<Root, Stop> {
+        let mut ids = vec![BLANK];
+        for (number, node) in (1..).zip(tree.nodes()) {
+            ids.push(match *node {
+                Node::Branch { level, children } if level > LEAF_LEVEL => {
+                    self.join(children.map(|child| ids[child as usize]))?
+                }
+                Node::Branch { level: LEAF_LEVEL, .. } => {
+                    let mut block = [0; BLOCK];
+                    tree.draw(number, 0, 0, &mut block);
+                    self.leaf(&std::array::from_fn(|y| block[y] as u32))?
+                }
+                _ => BLANK,
+            });
+        }
+        let mut root = Root { id: ids[tree.root() as usize], level: tree.level() };
+        if root.level <= LEAF_LEVEL {
+            let (mut block, inset) = ([0; BLOCK], (BLOCK - (1 << root.level)) / 2);
+            tree.draw(tree.root(), inset, inset, &mut block);
+            let mut four = [BLANK; 4];
+            for (at, id) in four.iter_mut().enumerate() {
+                *id = self.leaf(&std::array::from_fn(|y| (block[at / 2 * 32 + y] >> (at % 2 * 32)) as u32))?;
+            }
+            root = Root { id: self.join(four)?, level: LEAF_LEVEL + 1 };
+        }
+        self.expand(root, Root::EMPTY.level)
+    }
+
+    /// `base` after painting the cells of `brush`.
+    pub fn paint(&mut self, base: Root, brush: Root, paint: Paint) -> Result<Root, Stop> {
+        let (base, brush) = (self.expand(base, brush.level)?, self.expand(brush, base.level)?);
+        let id = self.paint_square((base.id, brush.id), base.level, paint, &mut FxHashMap::default())?;
+        Ok(Root { id, ..base })
+    }
+
+    fn paint_square(
+        &mut self,
+        pair: (Id, Id),
+        level: u32,
+        paint: Paint,
+        known: &mut FxHashMap<(Id, Id), Id>,
+    ) -> Result<Id, Stop> {
+        let id = match pair {
+            (base, BLANK) => return Ok(base),
+            (BLANK, brush) => return Ok(if paint == Paint::Unset { BLANK } else { brush }),
+            _ if known.contains_key(&pair) => return Ok(known[&pair]),
+            (base, brush) if level == LEAF_LEVEL => {
+                let (base, brush) = (self.cells(base), self.cells(brush));
+                self.leaf(&std::array::from_fn(|y| paint.apply(base[y].into(), brush[y].into()) as u32))?
+            }
+            (base, brush) => {
+                let mut four = self.children(base);
+                for (id, brush) in four.iter_mut().zip(self.children(brush)) {
+                    *id = self.paint_square((*id, brush), level - 1, paint, known)?;
+                }
+                self.join(four)?
+            }
+        };
+        known.insert(pair, id);
+        Ok(id)
+    }
+
+    /// Every cell of `area` that lies within a root of `level`.
+    pub fn rectangle(&mut self, area: &Bounds, level: u32) -> Result<Root, Stop> {
+        let ((x, y), last) = (Root { id: BLANK, level }.corner(), area.last());
+        let span = [&area.x - &x, &area.y - &y, last.x - x + 1, last.y - y + 1];
+        Ok(Root { id: self.filled(span, level, &mut FxHashMap::default())?, level })
+    }
+
+    /// A square that is live from the first column and row of `span` up to, but not at, the second.
+    fn filled(
+        &mut self,
+        span: [BigInt; 4],
+        level: u32,
+        known: &mut FxHashMap<(u32, [BigInt; 4]), Id>,
+    ) -> Result<Id, Stop> {
+        let side = BigInt::from(1) << level;
+        let key = (level, span.map(|at| if at.is_negative() { BigInt::ZERO } else { at.min(side.clone()) }));
+        let span = &key.1;
+        if span[0] >= span[2] || span[1] >= span[3] {
+            return Ok(BLANK);
+        }
+        if let Some(&id) = known.get(&key) {
+            return Ok(id);
+        }
+        let id = if level == LEAF_LEVEL {
+            let [left, top, right, bottom] = span.each_ref().map(|at| at.to_usize().unwrap_or(0));
+            self.leaf(&std::array::from_fn(|y| {
+                if (top..bottom).contains(&y) { ((1u64 << right) - (1 << left)) as u32 } else { 0 }
+            }))?
+        } else {
+            let (mut four, half) = ([BLANK; 4], side >> 1u8);
+            for (at, id) in four.iter_mut().enumerate() {
+                *id = self.filled(
+                    std::array::from_fn(|edge| &span[edge] - &half * (at >> (edge % 2) & 1)),
+                    level - 1,
+                    known,
+                )?;
+            }
+            self.join(four)?
+        };
+        known.insert(key, id);
+        Ok(id)
+    }
+
+    /// The square with its quarters swapped across the middle: the same torus, moved by half its side.
+    fn half_turned(&mut self, id: Id) -> Result<Id, Stop> {
+        let [nw, ne, sw, se] = self.children(id);
+        self.join([se, sw, ne, nw])
+    }
+
+    /// The cells of a plane, wound onto the 2^64 torus. They are then in a root of that level or less.
+    pub fn wind(&mut self, mut root: Root) -> Result<Root, Stop> {
+        if root.level <= Root::TORUS {
+            return Ok(root);
+        }
+        while root.level > Root::TORUS {
+            let (level, mut union) = (root.level - 1, BLANK);
+            for id in self.children(root.id) {
+                union = self.paint(Root { id: union, level }, Root { id, level }, Paint::Set)?.id;
+            }
+            root = Root { id: union, level };
+        }
+        // The quarters began at a multiple of 2^64, and a root begins halfway between two.
+        Ok(Root { id: self.half_turned(root.id)?, ..root })
+    }
+
+    /// The 2^64 torus as a plane with signed 64-bit coordinates. A root's last row is y = 2^63, which is the first.
+    pub fn unwind(&mut self, root: Root) -> Result<Root, Stop> {
+        if root.level < Root::TORUS {
+            return Ok(root);
+        }
+        let all = Bounds::from(crate::model::Rect::ALL);
+        let turned = self.half_turned(root.id)?;
+        let four_laps = Root { id: self.join([turned; 4])?, level: Root::TORUS + 1 };
+        let one_lap = self.rectangle(&all, four_laps.level)?;
+        let others = self.paint(four_laps, one_lap, Paint::Unset)?;
+        self.paint(four_laps, others, Paint::Flip)
+    }
+}
