@@ -2,6 +2,8 @@
 
 // The hidden modules are public only for the program's own binary, tests and fuzz targets.
 #[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
 pub mod circuit;
 #[doc(hidden)]
 pub mod cli;
@@ -13,6 +15,8 @@ pub mod engine;
 pub mod format;
 #[doc(hidden)]
 pub mod model;
+#[doc(hidden)]
+pub mod search;
 #[doc(hidden)]
 pub mod tasks;
 #[doc(hidden)]

@@ -7,12 +7,14 @@ mod enhance;
 mod failure;
 mod fold;
 mod green_red;
+mod identify;
 mod info;
 mod manual;
 mod points;
 mod progress;
 mod report;
 mod run;
+mod search;
 mod show;
 mod terminal;
 pub mod values;
@@ -57,6 +59,12 @@ enum Command {
     Convert(convert::Args),
     /// Show a file's format, rule, size, population and comments
     Info(info::Args),
+    /// Tell what a pattern is: a still life, an oscillator, a spaceship, or one that dies, settles or grows
+    Identify(identify::Args),
+    /// Run random 16 × 16 soups until they settle, and count the objects
+    Search(search::Args),
+    /// Print one of a search's soups
+    Soup(search::SoupArgs),
     /// List the graphics adapters and their limits
     Devices(devices::Args),
     /// Print a script that completes commands in a shell
@@ -82,6 +90,9 @@ pub fn main() -> ExitCode {
         Some(Command::Points(args)) => points::run(args),
         Some(Command::Convert(args)) => convert::run(args),
         Some(Command::Info(args)) => info::run(args),
+        Some(Command::Identify(args)) => identify::run(args),
+        Some(Command::Search(args)) => search::run(args),
+        Some(Command::Soup(args)) => search::soup(args),
         Some(Command::Devices(args)) => devices::run(args),
         Some(Command::Completions(args)) => manual::completions(args),
         Some(Command::Man(args)) => manual::man(args),

@@ -4,10 +4,12 @@
 mod harness;
 mod command_line;
 mod golly;
+mod identify;
 mod jobs;
 mod program;
 mod reading;
 mod saving;
+mod search;
 
 mod conformance;
 mod rules;

@@ -80,8 +80,9 @@ fn far_apart_points_keep_their_coordinates() {
     let corners = [i64::MIN, -1, i64::MAX].into_iter().flat_map(|x| [i64::MIN, 7, i64::MAX].map(|y| Point::new(x, y)));
     for topology in [Topology::Plane, Topology::Wrap64] {
         let pattern = Pattern::new(Setting { topology, ..Setting::default() }, corners.clone().collect::<Cells>());
-        [Format::Rle, Format::Macrocell, Format::Life106, Format::Points]
-            .map(|format| assert_survives(&pattern, format));
+        for format in [Format::Rle, Format::Macrocell, Format::Life106, Format::Points] {
+            assert_survives(&pattern, format);
+        }
         assert!(write(&pattern, Format::Png, &mut io::sink()).is_err());
         assert!(write(&pattern, Format::Plaintext, &mut io::sink()).is_err());
     }

@@ -1,0 +1,233 @@
+//! Finding out what a pattern is, by watching it a generation at a time.
+//!
+//! Each generation is compared with the first and with a landmark that moves on at doubling intervals, which finds
+//! any cycle of the whole. At each move, the populations so far are asked whether the pattern has settled into
+//! objects that drift apart, or grows by a fixed law.
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::shape::Canonical;
+use super::{Arena, Ash, Identity, series};
+use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
+use crate::model::{Bounds, Cells, Pattern, Point, Setting, TooLarge, Topology};
+use crate::vector::InstructionSet;
+
+/// The default budget: past the lifespan of every known 16 × 16 soup in Conway's rule.
+pub const DEFAULT_GENERATIONS: u64 = 1 << 16;
+/// The most generations whose populations are kept: 512 MiB of them.
+const MAX_GENERATIONS: u64 = 1 << 26;
+/// A pattern that has gained this many cells is given up: it would take hours to follow.
+const MAX_GAIN: u64 = 1 << 18;
+/// The longest period of an object in a census.
+const MAX_PERIOD: usize = 4096;
+/// The most work for an apgcode, in cells over all phases; and the longest side of a pattern that has one.
+const MAX_NAMED: (u64, u32) = (1 << 21, 1 << 12);
+
+/// Finds out what `pattern` is, looking at most `generations` ahead. If it is cancelled, the answer is unknown.
+pub fn identify(pattern: &Pattern, generations: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
+    identify_on(pattern, generations, &Options::default(), cancel)
+}
+
+/// The same as [`identify`], on a chosen engine.
+pub fn identify_on(
+    pattern: &Pattern,
+    generations: u64,
+    options: &Options,
+    cancel: &Cancel,
+) -> Result<Identity, EngineError> {
+    // Only the CPU is quick at one generation and one count at a time.
+    let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
+    let watch = Watch { pattern, options: Options { kind, ..options.clone() }, populations: Vec::new() };
+    watch.run(generations.min(MAX_GENERATIONS), cancel)
+}
+
+/// A copy of the board in one generation.
+struct Landmark {
+    generation: u64,
+    setting: Setting,
+    bounds: Option<Bounds>,
+    /// Counted from the corner of the bounds.
+    shape: Cells,
+}
+
+impl Landmark {
+    fn of(engine: &mut dyn Engine, generation: u64) -> Result<Self, EngineError> {
+        let bounds = engine.bounds()?;
+        let corner = bounds.as_ref().map(|bounds| bounds.origin().wrapped()).unwrap_or_default();
+        let shape = engine.snapshot()?.cells()?.translated(corner.x.wrapping_neg(), corner.y.wrapping_neg());
+        Ok(Self {
+            generation,
+            setting: Setting { generation: BigUint::ZERO, ..engine.setting().clone() },
+            bounds,
+            shape,
+        })
+    }
+
+    /// How far the board has moved, if it is otherwise as it was. It may move only along an axis that has no edge.
+    fn recurs(&self, engine: &mut dyn Engine) -> Result<Option<Point>, EngineError> {
+        let size =
+            |bounds: &Option<Bounds>| bounds.as_ref().map(|bounds| (bounds.width.clone(), bounds.height.clone()));
+        let corner =
+            |bounds: &Option<Bounds>| bounds.as_ref().map(|bounds| bounds.origin().wrapped()).unwrap_or_default();
+        let bounds = engine.bounds()?;
+        let (from, to) = (corner(&self.bounds), corner(&bounds));
+        let shift = Point::new(to.x.wrapping_sub(from.x), to.y.wrapping_sub(from.y));
+        let (width, height) = self.setting.topology.size();
+        if size(&bounds) != size(&self.bounds)
+            || (width.is_some() && shift.x != 0)
+            || (height.is_some() && shift.y != 0)
+        {
+            return Ok(None);
+        }
+        let now = Self::of(engine, 0)?;
+        Ok((now.setting == self.setting && now.shape == self.shape).then_some(shift))
+    }
+
+    /// The longer side of the cells' box.
+    fn diameter(&self) -> BigUint {
+        self.bounds.as_ref().map(|bounds| bounds.width.clone().max(bounds.height.clone())).unwrap_or_default()
+    }
+}
+
+struct Watch<'a> {
+    pattern: &'a Pattern,
+    options: Options,
+    /// For each generation so far, the cells that differ from the background.
+    populations: Vec<u64>,
+}
+
+impl Watch<'_> {
+    fn run(mut self, budget: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
+        let engine = &mut *self.open_at(0)?;
+        let first = Landmark::of(engine, 0)?;
+        let mut landmark = Landmark::of(engine, 0)?;
+        let mut generation = 0;
+        loop {
+            let population = engine.differing()?.to_u64().ok_or(TooLarge)?;
+            self.populations.push(population);
+            let setting = engine.setting();
+            if population == 0 && (setting.topology.has_background() || !(setting.rule.next(0) || setting.outside())) {
+                return Ok(Identity::Dies { lifespan: generation });
+            }
+            for earlier in [&first, &landmark] {
+                if earlier.generation < generation
+                    && self.populations[earlier.generation as usize] == population
+                    && let Some(displacement) = earlier.recurs(engine)?
+                {
+                    return self.cycle(engine, generation - earlier.generation, displacement, &first);
+                }
+            }
+            let last = generation == budget || population > self.populations[0] + MAX_GAIN || cancel.is_cancelled();
+            if (generation.is_power_of_two() || last) && !cancel.is_cancelled() {
+                let now = Landmark::of(engine, generation)?;
+                if let Some(identity) = self.settled(engine, &first)?.or_else(|| self.growth(&first, &landmark, &now)) {
+                    return Ok(identity);
+                }
+                landmark = now;
+            }
+            if last {
+                return Ok(Identity::Unknown { generations: generation });
+            }
+            advance_by(engine, 1u8)?;
+            generation += 1;
+        }
+    }
+
+    fn open_at(&self, generation: u64) -> Result<Box<dyn Engine>, EngineError> {
+        let mut engine = engine::open(self.pattern, &self.options)?;
+        advance_by(&mut *engine, generation)?;
+        Ok(engine)
+    }
+
+    /// The identity of a board that has just repeated as a whole, after `period` generations.
+    fn cycle(
+        &self,
+        engine: &mut dyn Engine,
+        period: u64,
+        displacement: Point,
+        first: &Landmark,
+    ) -> Result<Identity, EngineError> {
+        // The cells cannot have begun to repeat before their number did.
+        let mut lifespan = series::onset(&self.populations, period as usize) as u64;
+        let (early, late) = (&mut *self.open_at(lifespan)?, &mut *self.open_at(lifespan + period)?);
+        while Landmark::of(early, lifespan)?.recurs(late)?.is_none() {
+            advance_by(early, 1u8).and(advance_by(late, 1u8))?;
+            lifespan += 1;
+        }
+        if lifespan == 0 {
+            return self.repeats(period, displacement, first);
+        }
+        let census = self.ash(engine, period as usize)?.map(|(_, ash)| ash.census());
+        Ok(Identity::Settles { lifespan, population: self.populations[lifespan as usize], census })
+    }
+
+    fn repeats(&self, period: u64, displacement: Point, first: &Landmark) -> Result<Identity, EngineError> {
+        let Setting { rule, topology, background, .. } = first.setting;
+        let small = period.saturating_mul(self.populations[0]) <= MAX_NAMED.0 && first.diameter() <= MAX_NAMED.1.into();
+        if !small || topology.size() != (None, None) {
+            return Ok(Identity::Repeats { period, displacement, apgcode: None });
+        }
+        let start = Pattern::new(first.setting.clone(), first.shape.clone());
+        let (engine, mut canonical) = (&mut *engine::open(&start, &self.options)?, Canonical::new(&rule));
+        for _ in 0..period {
+            // Under a flashing rule, the phases against the other background are another pattern.
+            if engine.setting().background == background {
+                canonical.consider(&engine.snapshot()?.cells()?.sorted());
+            }
+            advance_by(engine, 1u8)?;
+        }
+        let (apgcode, _) = canonical.take(period, displacement != Point::default());
+        Ok(Identity::Repeats { period, displacement, apgcode: Some(apgcode) })
+    }
+
+    /// The identity of a board whose population repeats, if it is made of objects that never meet.
+    fn settled(&self, engine: &mut dyn Engine, first: &Landmark) -> Result<Option<Identity>, EngineError> {
+        let Some(rhythm) = series::rhythm(&self.populations, MAX_PERIOD, 32) else { return Ok(None) };
+        // The cells may take several times as long to repeat as their number does.
+        let span = (self.populations.len() / 16).clamp(4 * rhythm, 4 * MAX_PERIOD).min(MAX_PERIOD);
+        let Some((mut arena, ash)) = self.ash(engine, span)? else { return Ok(None) };
+        let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), &ash);
+        Ok(Some(match ash.motion() {
+            Some((period, displacement)) if lifespan == 0 => self.repeats(period, displacement, first)?,
+            _ => Identity::Settles {
+                lifespan,
+                population: self.populations[lifespan as usize],
+                census: Some(ash.census()),
+            },
+        }))
+    }
+
+    /// The board's objects, if it is one that an [`Arena`] can hold and they repeat within `span` generations.
+    fn ash(&self, engine: &mut dyn Engine, span: usize) -> Result<Option<(Arena, Ash)>, EngineError> {
+        let Setting { rule, topology, background, .. } = self.pattern.setting;
+        if !matches!(topology, Topology::Plane | Topology::Wrap64) || rule.next(0) || background || span > MAX_PERIOD {
+            return Ok(None);
+        }
+        let cells = self.near_start(&*engine.snapshot()?.cells()?);
+        let start = self.near_start(&*self.pattern.body.cells()?);
+        if cells.iter().chain(&start).any(|cell| cell.x.unsigned_abs().max(cell.y.unsigned_abs()) > Arena::REACH as u64)
+        {
+            return Ok(None);
+        }
+        let mut arena = Arena::new(rule, InstructionSet::best());
+        arena.load(&cells, self.populations.len() as u64 - 1);
+        Ok(arena.prove(span as u64).map(|ash| (arena, ash)))
+    }
+
+    /// `cells`, counted from the corner of the pattern as it was given.
+    fn near_start(&self, cells: &Cells) -> Vec<Point> {
+        let corner = self.pattern.body.bounds().map(|bounds| bounds.origin().wrapped()).unwrap_or_default();
+        cells.iter().map(|cell| Point::new(cell.x.wrapping_sub(corner.x), cell.y.wrapping_sub(corner.y))).collect()
+    }
+
+    /// Steady growth, once anything that the pattern sends out has had time to cross it at a glider's speed, and
+    /// as long again. Before that, a gun's stream may still be on its way to an eater.
+    fn growth(&self, first: &Landmark, earlier: &Landmark, now: &Landmark) -> Option<Identity> {
+        let endless = !matches!(now.setting.topology.size(), (Some(_), Some(_)));
+        let ripe = now.generation >= 256 && BigUint::from(now.generation / 8) >= first.diameter();
+        let period =
+            (endless && ripe && now.diameter() > earlier.diameter()).then(|| series::growth(&self.populations))?;
+        period.map(|period| Identity::Grows { period: period as u64 })
+    }
+}

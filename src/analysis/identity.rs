@@ -1,0 +1,138 @@
+//! The answer to "what is this pattern?", and its wording.
+
+use std::fmt;
+
+use num_integer::Integer;
+
+use crate::model::{Point, Rule};
+
+/// The kinds of object that a printed census lists.
+const LISTED: usize = 30;
+
+/// What a pattern is. Generations count from the pattern as it was given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Identity {
+    /// It comes back: a still life, an oscillator or a spaceship.
+    Repeats {
+        /// After how many generations.
+        period: u64,
+        /// How far it has then moved, rightwards and downwards.
+        displacement: Point,
+        /// Its canonical name, unless it is too large for one or is on a finite board.
+        apgcode: Option<String>,
+    },
+    /// It vanishes.
+    Dies {
+        /// The first generation that is empty.
+        lifespan: u64,
+    },
+    /// It turns into objects that stay for good.
+    Settles {
+        /// The first generation that holds only those.
+        lifespan: u64,
+        /// The cells that differ from the background then.
+        population: u64,
+        /// The number of each object by apgcode, the commonest first. There is none on a finite board, or under B0.
+        census: Option<Vec<(String, u64)>>,
+    },
+    /// It spreads, and its population has risen by a fixed law for many periods, as a gun's or a puffer's does.
+    Grows {
+        /// The period of that law.
+        period: u64,
+    },
+    /// None of these showed.
+    Unknown {
+        /// How many generations were looked at.
+        generations: u64,
+    },
+}
+
+impl Identity {
+    /// One word for it: `still-life`, `oscillator`, `spaceship`, `dies`, `settles`, `grows` or `unknown`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Repeats { displacement, .. } if *displacement != Point::default() => "spaceship",
+            Self::Repeats { period: 1, .. } => "still-life",
+            Self::Repeats { .. } => "oscillator",
+            Self::Dies { .. } => "dies",
+            Self::Settles { .. } => "settles",
+            Self::Grows { .. } => "grows",
+            Self::Unknown { .. } => "unknown",
+        }
+    }
+
+    /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`.
+    pub fn speed(&self) -> Option<String> {
+        let Self::Repeats { period, displacement, .. } = self else { return None };
+        let (x, y) = (displacement.x.unsigned_abs(), displacement.y.unsigned_abs());
+        let (far, near) = (x.max(y), x.min(y));
+        let direction = match near {
+            _ if far == 0 => return None,
+            0 => "orthogonal",
+            _ if near == far => "diagonal",
+            _ => return Some(format!("({far},{near})c/{period} oblique")),
+        };
+        let (cells, generations) = (far / far.gcd(period), period / far.gcd(period));
+        let cells = if cells == 1 { String::new() } else { cells.to_string() };
+        Some(if generations == 1 { format!("c {direction}") } else { format!("{cells}c/{generations} {direction}") })
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Repeats { period, displacement: Point { x, y }, apgcode } => {
+                match self.speed() {
+                    Some(speed) => write!(f, "spaceship of period {period}, moving by {x},{y} at {speed}"),
+                    None if *period == 1 => write!(f, "still life"),
+                    None => write!(f, "oscillator of period {period}"),
+                }?;
+                apgcode.iter().try_for_each(|apgcode| write!(f, "\napgcode {apgcode}"))
+            }
+            Self::Dies { lifespan } => write!(f, "dies at generation {lifespan}"),
+            Self::Settles { lifespan, population, census } => {
+                write!(f, "settles at generation {lifespan}, with {population} cells")?;
+                let census = census.as_deref().unwrap_or_default();
+                census.iter().take(LISTED).try_for_each(|(apgcode, count)| write!(f, "\n{count:>6}  {apgcode}"))?;
+                census.get(LISTED).map_or(Ok(()), |_| write!(f, "\n        and {} more kinds", census.len() - LISTED))
+            }
+            Self::Grows { period } => write!(f, "grows steadily, with period {period}"),
+            Self::Unknown { generations } => {
+                write!(f, "unknown: in {generations} generations it did not repeat, settle or grow steadily")
+            }
+        }
+    }
+}
+
+/// What the commonest objects of Conway's rule are called.
+pub fn common_name(apgcode: &str, rule: &Rule) -> Option<&'static str> {
+    const NAMES: &[(&str, &str)] = &[
+        ("xs4_33", "block"),
+        ("xp2_7", "blinker"),
+        ("xs6_696", "beehive"),
+        ("xq4_153", "glider"),
+        ("xs7_2596", "loaf"),
+        ("xs5_253", "boat"),
+        ("xs6_356", "ship"),
+        ("xs4_252", "tub"),
+        ("xs8_6996", "pond"),
+        ("xs7_25ac", "long boat"),
+        ("xs12_g8o653z11", "ship-tie"),
+        ("xp2_7e", "toad"),
+        ("xp2_318c", "beacon"),
+        ("xs6_25a4", "barge"),
+        ("xs14_g88m952z121", "half-bakery"),
+        ("xs8_69ic", "mango"),
+        ("xs7_178c", "eater"),
+        ("xq4_6frc", "lightweight spaceship"),
+        ("xq4_27dee6", "middleweight spaceship"),
+        ("xq4_27deee6", "heavyweight spaceship"),
+        ("xs8_25ak8", "long barge"),
+        ("xs6_39c", "aircraft carrier"),
+        ("xs6_bd", "snake"),
+        ("xp3_co9nas0san9oczgoldlo0oldlogz1047210127401", "pulsar"),
+        ("xp15_4r4z4r4", "pentadecathlon"),
+    ];
+    NAMES.iter().find(|(code, _)| *code == apgcode && *rule == Rule::CONWAY).map(|&(_, name)| name)
+}

@@ -1,0 +1,127 @@
+//! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
+
+use rustc_hash::FxHashMap;
+
+use crate::format::apgcode;
+use crate::model::{Point, Rect, Rule};
+
+/// The smallest rectangle that holds `cells`, or the origin if there are none.
+pub(super) fn bounds(cells: &[Point]) -> Rect {
+    let first = cells.first().copied().unwrap_or_default();
+    cells.iter().fold(Rect::spanning(first, first), |rect, &cell| rect.union(&Rect::spanning(cell, cell)))
+}
+
+/// Moves `cells` so that their box starts at (0, 0), and returns where it started before.
+pub(super) fn normalise(cells: &mut [Point]) -> Point {
+    let corner = bounds(cells).min;
+    cells.iter_mut().for_each(|cell| *cell = Point::new(cell.x.wrapping_sub(corner.x), cell.y.wrapping_sub(corner.y)));
+    corner
+}
+
+/// Each cell that has `cell` in its neighbourhood, with the weight that `cell` has there.
+pub(super) fn influence(cell: Point) -> impl Iterator<Item = (Point, usize)> {
+    (0..9).map(move |bit| (cell.offset(bit % 3 - 1, bit / 3 - 1), 1 << bit))
+}
+
+/// The next generation on the plane, sorted, under a rule without B0.
+pub(super) fn step(cells: &[Point], rule: &Rule) -> Vec<Point> {
+    let mut indices: FxHashMap<Point, usize> = FxHashMap::with_capacity_and_hasher(4 * cells.len(), Default::default());
+    for (near, weight) in cells.iter().flat_map(|&cell| influence(cell)) {
+        *indices.entry(near).or_default() |= weight;
+    }
+    let mut next: Vec<Point> =
+        indices.into_iter().filter(|&(_, index)| rule.next(index)).map(|(cell, _)| cell).collect();
+    next.sort_unstable();
+    next
+}
+
+/// Sets that can only be joined: a union-find forest over the numbers below its size.
+pub(super) struct Groups(Vec<usize>);
+
+impl Groups {
+    pub fn new(size: usize) -> Self {
+        Self((0..size).collect())
+    }
+
+    /// The least member of the set that holds `member`.
+    pub fn of(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    pub fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.of(a), self.of(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+}
+
+/// Joins the sorted `cells` that are at most two apart, and so have a neighbour in common.
+pub(super) fn cluster(cells: &[Point]) -> Groups {
+    let mut groups = Groups::new(cells.len());
+    // For each of the three rows, the first cell that is not too far left.
+    let mut cursors = [0; 3];
+    for (at, cell) in cells.iter().enumerate() {
+        for (up, cursor) in (0..).zip(&mut cursors) {
+            while cells[*cursor] < cell.offset(-2, -up) {
+                *cursor += 1;
+            }
+            (*cursor..at)
+                .take_while(|&other| cells[other] <= cell.offset(2, -up))
+                .for_each(|other| groups.join(at, other));
+        }
+    }
+    groups
+}
+
+/// One of the eight rotations and reflections.
+fn turn(cell: Point, symmetry: u8) -> Point {
+    let (x, y) = if symmetry & 4 == 0 { (cell.x, cell.y) } else { (cell.y, cell.x) };
+    Point::new(if symmetry & 1 == 0 { x } else { -x }, if symmetry & 2 == 0 { y } else { -y })
+}
+
+/// The search for an object's canonical form: of all its phases, turned in each way that the rule allows, the one
+/// whose code is the shortest, and then the first in the alphabet.
+pub(super) struct Canonical {
+    symmetries: Vec<u8>,
+    best: Option<(String, Vec<Point>)>,
+}
+
+impl Canonical {
+    pub fn new(rule: &Rule) -> Self {
+        let keeps_rule = |&symmetry: &u8| {
+            let landing = |bit: i64| turn(Point::new(bit % 3 - 1, bit / 3 - 1), symmetry);
+            let weights: [usize; 9] =
+                std::array::from_fn(|bit| 1 << (4 + landing(bit as i64).x + 3 * landing(bit as i64).y));
+            let image = |index: usize| (0..9).map(|bit| (index >> bit & 1) * weights[bit]).sum();
+            (0..512).all(|index| rule.next(index) == rule.next(image(index)))
+        };
+        Self { symmetries: (0..8).filter(keeps_rule).collect(), best: None }
+    }
+
+    /// Takes in a phase, whose coordinates are far from the ends of their range.
+    pub fn consider(&mut self, phase: &[Point]) {
+        for &symmetry in &self.symmetries {
+            let mut cells: Vec<Point> = phase.iter().map(|&cell| turn(cell, symmetry)).collect();
+            normalise(&mut cells);
+            let code = apgcode::encode(&cells);
+            if self.best.as_ref().is_none_or(|(best, _)| (code.len(), &code) < (best.len(), best)) {
+                cells.sort_unstable();
+                self.best = Some((code, cells));
+            }
+        }
+    }
+
+    /// The apgcode and the cells of the best form so far. The search then starts again.
+    pub fn take(&mut self, period: u64, moves: bool) -> (String, Vec<Point>) {
+        let (code, cells) = self.best.take().unwrap_or_default();
+        let prefix = match (moves, period) {
+            (true, _) => format!("xq{period}"),
+            (false, 1) => format!("xs{}", cells.len()),
+            (false, _) => format!("xp{period}"),
+        };
+        (format!("{prefix}_{code}"), cells)
+    }
+}

@@ -1,0 +1,61 @@
+//! `identify`: what a pattern is.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+
+use super::{BoardArgs, EngineArgs, Failure, print_line, values};
+use crate::analysis::{DEFAULT_GENERATIONS, Identity, common_name, identify_on};
+use crate::engine::Cancel;
+
+#[derive(clap::Args)]
+#[command(mut_args = super::convert::hide_soup)]
+pub struct Args {
+    /// A pattern in any format
+    file: PathBuf,
+    /// The most generations to look ahead
+    #[arg(long, short, value_name = "N", default_value_t = DEFAULT_GENERATIONS, value_parser = values::count)]
+    generations: u64,
+    /// Print the answer as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    board: BoardArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let pattern = args.board.start(Some(&args.file))?.pattern;
+    let identity = identify_on(&pattern, args.generations, &args.engine.options(), &Cancel::default())?;
+    if args.json {
+        return Ok(print_line(as_json(&identity))?);
+    }
+    for line in identity.to_string().lines() {
+        let name = line.rsplit(' ').next().and_then(|apgcode| common_name(apgcode, &pattern.setting.rule));
+        print_line(name.map_or(line.to_owned(), |name| format!("{line} ({name})")))?;
+    }
+    Ok(())
+}
+
+fn as_json(identity: &Identity) -> Value {
+    let kind = identity.kind();
+    let mut answer = match identity {
+        Identity::Repeats { period, displacement, apgcode } => {
+            json!({ "kind": kind, "period": period, "displacement": [displacement.x, displacement.y], "apgcode": apgcode })
+        }
+        Identity::Dies { lifespan } => json!({ "kind": kind, "lifespan": lifespan }),
+        Identity::Settles { lifespan, population, census } => {
+            let objects = census.as_ref().map(|census| {
+                census.iter().map(|(apgcode, count)| (apgcode.clone(), json!(count))).collect::<Map<_, _>>()
+            });
+            json!({ "kind": kind, "lifespan": lifespan, "population": population, "objects": objects })
+        }
+        Identity::Grows { period } => json!({ "kind": kind, "period": period }),
+        Identity::Unknown { generations } => json!({ "kind": kind, "generations": generations }),
+    };
+    if let Some(speed) = identity.speed() {
+        answer["speed"] = speed.into();
+    }
+    answer
+}

@@ -1,0 +1,188 @@
+//! `search`: a census of random soups, or the sum of several; and `soup`, which gives back any one of them.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde_json::{Map, Value, json};
+
+use super::progress::Progress;
+use super::terminal::printable;
+use super::{EngineArgs, Failure, convert, interrupt, notice, print_line, values};
+use crate::analysis::common_name;
+use crate::search::{self, Census, Find, Merged, Results, Search, Searcher, Shard};
+
+/// The time between saves of a running shard, which is the most that a kill can lose, beside the round in hand.
+const SAVE_EVERY: Duration = Duration::from_secs(1);
+/// The objects in the table for people, and the shards named in a notice.
+const LISTED: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Any rule without B0
+    #[arg(long, value_name = "R", default_value = "conway")]
+    rule: String,
+    /// Any text; a soup is the SHA-256 of this followed by its number, as on Catagolue
+    #[arg(long, value_name = "S", default_value = "glidefield", allow_hyphen_values = true)]
+    seed: String,
+    /// The soups to run, in all shards together
+    #[arg(long, value_name = "N", default_value = "10000", value_parser = values::count)]
+    soups: u64,
+    /// Run only part I of M: the soups whose number leaves I − 1 when divided by M
+    #[arg(long, value_name = "I/M")]
+    shard: Option<Shard>,
+    /// Keep the results in this folder as they come, and resume from any that are there
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
+    /// Run nothing, and sum the results in these folders
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["rule", "seed", "soups", "shard", "results"])]
+    merge: Vec<PathBuf>,
+    /// Save the soup of each find as RLE in this folder
+    #[arg(long, value_name = "DIR")]
+    finds: Option<PathBuf>,
+    /// Print the whole census as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+#[derive(clap::Args)]
+pub struct SoupArgs {
+    /// A search's seed followed by the soup's number, as the search prints it
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// The rule to give it
+    #[arg(long, value_name = "R", default_value = "conway")]
+    rule: String,
+    /// Where to save it
+    #[arg(long, short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+}
+
+pub fn soup(args: SoupArgs) -> Result<(), Failure> {
+    convert::save(&search::soup(&args.text, args.rule.parse()?), &args.output)
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let sum = if args.merge.is_empty() { run_shard(&args)? } else { search::merge(&args.merge)? };
+    for (shards, state) in [(&sum.missing, "missing"), (&sum.unfinished, "unfinished")] {
+        if !shards.is_empty() {
+            let names: Vec<String> = shards.iter().take(LISTED).map(Shard::to_string).collect();
+            let more =
+                if shards.len() > LISTED { format!(" and {} more", shards.len() - LISTED) } else { String::new() };
+            notice(&format!("the sum is incomplete; {state} shards: {}{more}", names.join(", ")));
+        }
+    }
+    args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder))?;
+    Ok(print_line(if args.json { as_json(&sum).to_string() } else { for_people(&sum.search, &sum.census).join("\n") })?)
+}
+
+fn run_shard(args: &Args) -> Result<Merged, Failure> {
+    let search = Search { rule: args.rule.parse()?, seed: args.seed.clone(), soups: args.soups };
+    let mut searcher = Searcher::new(search.rule, &args.engine.options())?;
+    let mut results = Results::new(search, args.shard.unwrap_or(Shard::WHOLE));
+    let save = |results: &Results| args.results.as_deref().map_or(Ok(()), |folder| results.save(folder));
+    args.results.as_deref().map_or(Ok(()), |folder| results.resume(folder))?;
+    let (cancel, mut progress, share) = (interrupt(), Progress::new(), results.shard.share(args.soups));
+    // A folder that cannot be written should show now, and not after the first hour.
+    save(&results)?;
+    let mut saved = Instant::now();
+    while results.remaining() > 0 && !cancel.is_cancelled() {
+        let round = searcher.round(&mut results, &cancel);
+        if round.is_err() || results.remaining() == 0 || cancel.is_cancelled() || saved.elapsed() >= SAVE_EVERY {
+            save(&results)?;
+            saved = Instant::now();
+        }
+        round?;
+        progress.show(&results.census.soups.into(), &share.into(), "soups");
+    }
+    drop(progress);
+    if results.remaining() > 0 {
+        let kept = if args.results.is_some() { "the same command resumes" } else { "--results DIR would keep them" };
+        notice(&format!("stopped after {} of {share} soups; {kept}", results.census.soups));
+        return Err(Failure::Interrupted);
+    }
+    Ok(Merged { search: results.search, census: results.census, missing: Vec::new(), unfinished: Vec::new() })
+}
+
+fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
+    std::fs::create_dir_all(folder).map_err(|error| Failure::message(format!("{}: {error}", folder.display())))?;
+    for (find, number) in census.finds() {
+        let stem: String = match find {
+            // Some apgcodes are too long for a file's name.
+            Find::Rare { apgcode, .. } => apgcode.chars().take(100).collect(),
+            Find::LongLived { lifespan } => format!("lifespan-{lifespan}"),
+            Find::Explosive => "explosive".into(),
+            Find::Unsettled => "unsettled".into(),
+        };
+        convert::save(
+            &search::soup(&search.soup_text(number), search.rule),
+            &folder.join(format!("{stem}-soup-{number}.rle")),
+        )?;
+    }
+    Ok(())
+}
+
+fn as_json(sum: &Merged) -> Value {
+    let Merged { search, census, .. } = sum;
+    let finds = census.finds().into_iter().map(|(find, number)| {
+        let soup = search.soup_text(number);
+        match find {
+            Find::Rare { apgcode, count } => {
+                json!({ "kind": "rare", "apgcode": apgcode, "count": count, "soup": soup })
+            }
+            Find::LongLived { lifespan } => json!({ "kind": "long-lived", "lifespan": lifespan, "soup": soup }),
+            Find::Explosive => json!({ "kind": "explosive", "soup": soup }),
+            Find::Unsettled => json!({ "kind": "unsettled", "soup": soup }),
+        }
+    });
+    let mut answer = json!({
+        "soups": census.soups,
+        "objects": census.ranked().into_iter().map(|(apgcode, seen)| (apgcode.to_owned(), seen.count.into())).collect::<Map<_, _>>(),
+        "explosive": census.explosive.count,
+        "unsettled": census.unsettled.count,
+        "rule": search.rule.to_string(),
+        "seed": search.seed,
+        "finds": finds.collect::<Vec<_>>(),
+    });
+    for (key, shards) in [("missing", &sum.missing), ("unfinished", &sum.unfinished)] {
+        if !shards.is_empty() {
+            answer[key] = json!(shards);
+        }
+    }
+    answer
+}
+
+fn for_people(search: &Search, census: &Census) -> Vec<String> {
+    let named = |apgcode: &str| {
+        common_name(apgcode, &search.rule).map_or(apgcode.to_owned(), |name| format!("{apgcode} ({name})"))
+    };
+    let ranked = census.ranked();
+    let total: f64 = ranked.iter().map(|(_, seen)| seen.count as f64).sum::<f64>().abs();
+    let mut lines = vec![format!(
+        "{} soups under {}: {total} objects of {} kinds, {:.1} a soup; {} explosive, {} unsettled",
+        census.soups,
+        search.rule,
+        ranked.len(),
+        total / census.soups.max(1) as f64,
+        census.explosive.count,
+        census.unsettled.count
+    )];
+    for (apgcode, seen) in ranked.iter().take(LISTED) {
+        lines.push(format!("{:>12} {:>6.2}%  {}", seen.count, 100.0 * seen.count as f64 / total, named(apgcode)));
+    }
+    let finds = census.finds();
+    if !finds.is_empty() {
+        lines.push(format!("\nFinds; open one with: glidefield soup SOUP --rule {} | glidefield -", search.rule));
+    }
+    lines.extend(finds.into_iter().map(|(find, number)| {
+        let what = match find {
+            Find::Rare { apgcode, count } => format!("{}, {count} seen", named(apgcode)),
+            Find::LongLived { lifespan } => format!("lives for {lifespan} generations"),
+            Find::Explosive => "explodes".into(),
+            Find::Unsettled => "does not settle".into(),
+        };
+        format!("  {:24}  {what}", printable(&search.soup_text(number)))
+    }));
+    lines
+}

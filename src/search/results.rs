@@ -1,0 +1,169 @@
+//! A shard's results so far, as a versioned JSON file that is always whole; and the sum of such files.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Census, Search, SearchError, Shard};
+use crate::format::write_atomically;
+
+/// It changes whenever the same soups would give another census, as well as when the fields do.
+const VERSION: u64 = 1;
+
+/// The census of the first soups of one shard.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Results {
+    pub search: Search,
+    pub shard: Shard,
+    pub census: Census,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u64,
+    rule: String,
+    seed: String,
+    soups: u64,
+    shard: Shard,
+    census: Census,
+}
+
+/// The sum of some shards.
+#[derive(Clone, Debug)]
+pub struct Merged {
+    pub search: Search,
+    pub census: Census,
+    /// The shards for which there was no file.
+    pub missing: Vec<Shard>,
+    /// Those that were stopped before their end. What they had done is in the sum.
+    pub unfinished: Vec<Shard>,
+}
+
+fn failed(path: &Path, reason: impl Display) -> SearchError {
+    SearchError::File { path: path.to_owned(), reason: reason.to_string() }
+}
+
+impl Results {
+    /// No soups yet.
+    pub fn new(search: Search, shard: Shard) -> Self {
+        Self { search, shard, census: Census::default() }
+    }
+
+    /// The soups of the shard that are still to run.
+    pub fn remaining(&self) -> u64 {
+        self.shard.share(self.search.soups).saturating_sub(self.census.soups)
+    }
+
+    fn path(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("shard-{}-of-{}.json", self.shard.index, self.shard.count))
+    }
+
+    fn describe(&self) -> String {
+        let Search { rule, seed, soups } = &self.search;
+        format!("rule {rule}, seed {seed:?}, {soups} soups in {} shards", self.shard.count)
+    }
+
+    fn mixed_with(&self, other: &Self, path: &Path) -> SearchError {
+        SearchError::Mixed { path: path.to_owned(), found: other.describe(), expected: self.describe() }
+    }
+
+    /// Takes up what `folder` holds of this shard, if anything. The number of soups may have been changed, as long as
+    /// it still takes in all that were run.
+    pub fn resume(&mut self, folder: &Path) -> Result<(), SearchError> {
+        let path = self.path(folder);
+        if path.exists() {
+            let earlier = Self::read(&path)?;
+            let resized = Search { soups: self.search.soups, ..earlier.search.clone() };
+            let overshot = earlier.census.soups > self.shard.share(self.search.soups);
+            if (&resized, earlier.shard) != (&self.search, self.shard) || overshot {
+                return Err(self.mixed_with(&earlier, &path));
+            }
+            self.census = earlier.census;
+        }
+        Ok(())
+    }
+
+    /// Writes the shard's file in `folder`, which is made if need be.
+    pub fn save(&self, folder: &Path) -> Result<(), SearchError> {
+        let Self { search: Search { rule, seed, soups }, shard, census } = self.clone();
+        let stored = Stored { version: VERSION, rule: rule.to_string(), seed, soups, shard, census };
+        let path = self.path(folder);
+        fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
+        write_atomically(&path, |out| {
+            serde_json::to_writer(&mut *out, &stored).map_err(io::Error::from).and_then(|()| writeln!(out))
+        })
+        .map_err(|error| failed(&path, error))
+    }
+
+    fn read(path: &Path) -> Result<Self, SearchError> {
+        let damaged = |error: &dyn Display| failed(path, format!("this is not a whole results file ({error})"));
+        let file = fs::File::open(path).map_err(|error| failed(path, error))?;
+        let value: serde_json::Value =
+            serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(&error))?;
+        if let Some(version) = value["version"].as_u64().filter(|&version| version != VERSION) {
+            return Err(failed(path, format!("its version is {version}, and this glidefield reads version {VERSION}")));
+        }
+        let Stored { rule, seed, soups, shard, census, .. } =
+            serde_json::from_value(value).map_err(|error| damaged(&error))?;
+        if census.soups > shard.share(soups) {
+            return Err(damaged(&"it counts more soups than its shard has"));
+        }
+        if let Some(name) =
+            census.objects.keys().find(|name| !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+        {
+            return Err(damaged(&format!("{name:?} is no apgcode")));
+        }
+        Ok(Self { search: Search { rule: rule.parse().map_err(|error| damaged(&error))?, seed, soups }, shard, census })
+    }
+}
+
+/// The results files that `place` is or holds.
+fn files_at(place: &Path) -> Result<Vec<PathBuf>, SearchError> {
+    if place.is_file() {
+        return Ok(vec![place.to_owned()]);
+    }
+    let entries = fs::read_dir(place).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.map_err(|error| failed(place, error))?;
+    files.retain(|file| {
+        file.file_name()
+            .and_then(|name| name.to_str())
+            .is_some_and(|name| name.starts_with("shard-") && name.ends_with(".json"))
+    });
+    files.sort_unstable();
+    Ok(files)
+}
+
+/// Sums the results in `places`, which are folders or files. Of a shard that is given twice, the fuller copy counts.
+pub fn merge(places: &[PathBuf]) -> Result<Merged, SearchError> {
+    let mut shards: BTreeMap<u64, Results> = BTreeMap::new();
+    for path in places.iter().map(|place| files_at(place)).collect::<Result<Vec<_>, _>>()?.concat() {
+        let results = Results::read(&path)?;
+        if let Some(first) = shards.values().next()
+            && (&first.search, first.shard.count) != (&results.search, results.shard.count)
+        {
+            return Err(first.mixed_with(&results, &path));
+        }
+        if shards.get(&results.shard.index).is_none_or(|other| other.census.soups < results.census.soups) {
+            shards.insert(results.shard.index, results);
+        }
+    }
+    let Some(first) = shards.values().next() else {
+        return Err(failed(
+            places.first().map_or(Path::new("."), PathBuf::as_path),
+            "there are no shard-*.json files to merge",
+        ));
+    };
+    let count = first.shard.count;
+    let mut merged = Merged {
+        search: first.search.clone(),
+        census: Census::default(),
+        missing: (1..=count).filter(|index| !shards.contains_key(index)).map(|index| Shard { index, count }).collect(),
+        unfinished: shards.values().filter(|results| results.remaining() > 0).map(|results| results.shard).collect(),
+    };
+    shards.into_values().for_each(|results| merged.census.add(results.census));
+    Ok(merged)
+}

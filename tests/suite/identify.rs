@@ -1,0 +1,153 @@
+//! Telling what a pattern is, and which objects it leaves.
+
+use glidefield::analysis::{Arena, DEFAULT_GENERATIONS, Fate, Identity, common_name, identify};
+use glidefield::engine::{self, Cancel, EngineKind, Options, advance_by};
+use glidefield::format::read_pasted;
+use glidefield::model::{Pattern, Rule};
+use glidefield::search::soup;
+use glidefield::vector::InstructionSet;
+
+use crate::program::run;
+
+tests!([]:
+    classics_have_their_apgcodes,
+    methuselahs_have_their_lifespans,
+    neighbours_are_told_apart_and_compounds_are_not,
+    ships_that_will_meet_have_not_settled,
+    growth_needs_evidence,
+    spent_budget_is_unknown,
+    finite_and_flashing_boards_have_cycles,
+    arena_keeps_every_generation_exact,
+);
+
+const GUN: &str = "24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4bobo$10bo5bo7bo$11bo3bo$12b2o";
+
+fn pattern(text: &str) -> Pattern {
+    read_pasted(text).unwrap().pattern
+}
+
+fn identity(text: &str) -> Identity {
+    identify(&pattern(text), DEFAULT_GENERATIONS, &Cancel::default()).unwrap()
+}
+
+fn json(text: &str) -> String {
+    run("identify - --json", &[], text).ok().trim().to_owned()
+}
+
+fn classics_have_their_apgcodes() {
+    let glider = r#"{"kind":"spaceship","period":4,"displacement":[1,1],"apgcode":"xq4_153","speed":"c/4 diagonal"}"#;
+    assert_eq!(json("bo$2bo$3o!"), glider);
+    assert_eq!(json("2o$2o!"), r#"{"kind":"still-life","period":1,"displacement":[0,0],"apgcode":"xs4_33"}"#);
+    assert_eq!(json("3o!"), r#"{"kind":"oscillator","period":2,"displacement":[0,0],"apgcode":"xp2_7"}"#);
+    assert!(json("bo2bo$o$o3bo$4o!").ends_with(r#"[-2,0],"apgcode":"xq4_6frc","speed":"c/2 orthogonal"}"#));
+    assert!(json("2bo4bo$2ob4ob2o$2bo4bo!").contains(r#""period":15,"displacement":[0,0],"apgcode":"xp15_4r4z4r4""#));
+    for code in
+        ["xs12_g8o653z11", "xs14_g88m952z121", "xq4_27dee6", "xq4_27deee6", "xs6_39c", "xs6_bd", "xs7_178c", "xp2_7e"]
+    {
+        assert!(json(code).contains(code) && common_name(code, &Rule::CONWAY).is_some(), "{code}");
+    }
+    // A blinker and a pentadecathlon far apart are one oscillator, with a long gap in its code.
+    assert!(matches!(identity("2bo4bo$2ob4ob2o50b3o$2bo4bo!"), Identity::Repeats { period: 30, apgcode: Some(_), .. }));
+}
+
+fn methuselahs_have_their_lifespans() {
+    let objects = r#"{"xs4_33":8,"xq4_153":6,"xp2_7":4,"xs6_696":4,"xs5_253":1,"xs6_356":1,"xs7_2596":1}"#;
+    assert_eq!(
+        json("b2o$2o$bo!"),
+        format!(r#"{{"kind":"settles","lifespan":1103,"population":116,"objects":{objects}}}"#)
+    );
+    assert!(matches!(identity("bo$3bo$2o2b3o!"), Identity::Settles { lifespan: 5206, population: 633, .. }));
+    assert_eq!(identity("6bo$2o$bo3b3o!"), Identity::Dies { lifespan: 130 });
+    assert_eq!(
+        identity("2o$o!"),
+        Identity::Settles { lifespan: 1, population: 4, census: Some(vec![("xs4_33".into(), 1)]) }
+    );
+    let far = "#CXRLE Pos=9223372036854775000,-9223372036854775808\n#C:glidefield/1 board=wrap64\nb2o$2o$bo!";
+    assert!(matches!(identity(far), Identity::Settles { lifespan: 1103, .. }));
+}
+
+fn neighbours_are_told_apart_and_compounds_are_not() {
+    let pulsar = "xp3_co9nas0san9oczgoldlo0oldlogz1047210127401";
+    for (text, expected) in [
+        ("2ob2o$2ob2o!", "2 xs4_33"),
+        ("2ob2o$2ob2o2$2ob2o$2ob2o!", "4 xs4_33"),
+        ("2b3o2$o5bo$o5bo$o5bo2$2b3o!", "4 xp2_7"),
+        ("2o$o$3bo$2b2o!", "1 xp2_318c"),
+        ("2o$o2bo$2b2o!", "1 xs6_39c"),
+        ("o2bo$4o2$2o$2o!", "1 xs10_32qr"),
+        ("2bo4bo$2ob4ob2o$2bo4bo!", "1 xp15_4r4z4r4"),
+        ("bo5bo$2bo5bo$3o3b3o!", "2 xq4_153"),
+        (pulsar, &format!("1 {pulsar}")),
+    ] {
+        let mut arena = Arena::new(Rule::CONWAY, InstructionSet::best());
+        arena.load(&pattern(text).body.cells().unwrap().sorted(), 0);
+        let census = arena.prove(32).expect(text).census();
+        assert_eq!(census.iter().map(|(code, count)| format!("{count} {code}")).collect::<String>(), expected);
+    }
+}
+
+fn ships_that_will_meet_have_not_settled() {
+    // The population is constant for hundreds of generations before the glider arrives.
+    let Identity::Dies { lifespan } = identity("bo$2bo$3o200$202b2o$202b2o!") else {
+        panic!("they destroy each other")
+    };
+    assert!(lifespan > 790);
+    let census = Some(vec![("xq4_153".into(), 2)]);
+    assert_eq!(identity("3o$o$bo9$11bo$12bo$10b3o!"), Identity::Settles { lifespan: 0, population: 10, census });
+}
+
+fn growth_needs_evidence() {
+    assert_eq!(identity(&format!("{GUN}!")), Identity::Grows { period: 30 });
+    assert_eq!(identity("6bo$4bob2o$4bobo$4bo$2bo$obo!"), Identity::Grows { period: 288 });
+    // The same gun with an eater far down its stream grows for a thousand generations, and no more.
+    let eaten = identity(&format!("{GUN}252$274b2o$274bo$275b3o$277bo!"));
+    assert!(matches!(eaten, Identity::Settles { lifespan: 900.., .. }), "{eaten:?}");
+}
+
+fn spent_budget_is_unknown() {
+    assert_eq!(
+        run("identify - --json --generations 1000", &[], "b2o$2o$bo!").ok(),
+        "{\"kind\":\"unknown\",\"generations\":1000}\n"
+    );
+    let cancel = Cancel::default();
+    cancel.cancel();
+    assert_eq!(identify(&pattern("b2o$2o$bo!"), 9999, &cancel).unwrap(), Identity::Unknown { generations: 0 });
+}
+
+fn finite_and_flashing_boards_have_cycles() {
+    let repeats = |text: &str| match identity(text) {
+        Identity::Repeats { period, displacement, .. } => (period, displacement.x, displacement.y),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(repeats("x=3,y=3,rule=B3/S23:T8,6\nbo$2bo$3o!"), (96, 0, 0));
+    assert_eq!(repeats("x=3,y=3,rule=B3/S23:T0,6\nbo$2bo$3o!"), (24, 6, 0));
+    assert_eq!(repeats("x=1,y=1,rule=B0/S\no!"), (2, 0, 0));
+    let stopped = identity("x=3,y=3,rule=B3/S23:P9,9\nbo$2bo$3o!");
+    assert!(matches!(stopped, Identity::Settles { population: 4, census: None, .. }), "{stopped:?}");
+}
+
+/// Spaceships that are lifted off, and put back when something comes near, must change nothing.
+fn arena_keeps_every_generation_exact() {
+    for instructions in InstructionSet::available() {
+        for (rule, soups) in [("B3/S23", 150), ("B368/S245", 20), ("B3/S2-i34q", 20), ("B2/S34H", 20)] {
+            let rule: Rule = rule.parse().unwrap();
+            let mut arena = Arena::new(rule, instructions);
+            for number in 0..soups {
+                let start = soup(&format!("{}{number}", instructions.name()), rule);
+                arena.load(&start.body.cells().unwrap().sorted(), 0);
+                let Fate::Settled(ash) = arena.settle(4096, &Cancel::default()) else { continue };
+                // A long way on, the objects must still be where the proof said that they would be.
+                let later = ash.since() + 1001;
+                let mut engine =
+                    engine::open(&start, &Options { threads: Some(1), ..Options::on(EngineKind::Simd) }).unwrap();
+                advance_by(&mut *engine, later).unwrap();
+                assert_eq!(
+                    ash.cells(later),
+                    engine.snapshot().unwrap().cells().unwrap().sorted(),
+                    "{rule} {:?}",
+                    start.name
+                );
+            }
+        }
+    }
+}
