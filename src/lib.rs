@@ -4,6 +4,8 @@
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]
+pub mod bench;
+#[doc(hidden)]
 pub mod circuit;
 #[doc(hidden)]
 pub mod cli;

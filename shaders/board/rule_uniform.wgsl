@@ -1,9 +1,5 @@
 // Whichever rule the uniform selects, so that a new rule runs at once, with nothing to compile.
 
-fn and_row(a: Row, b: Row) -> Row {
-    return Row(a.cells & b.cells, a.halo & b.halo);
-}
-
 // `base`, flipped by `change` where `when` is set.
 fn flip(base: Row, when: Row, change: Row) -> Row {
     return xor_row(base, and_row(when, change));

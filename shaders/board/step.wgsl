@@ -36,11 +36,15 @@ struct Parts {
 }
 
 fn choose(when: u32, set_: u32, unset: u32) -> u32 {
-    return (when & set_) | (~when & unset);
+    return (when & (set_ ^ unset)) ^ unset;
 }
 
 fn choose_row(when: Row, set_: Row, unset: Row) -> Row {
-    return Row((when.cells & set_.cells) | (~when.cells & unset.cells), choose(when.halo, set_.halo, unset.halo));
+    return Row((when.cells & (set_.cells ^ unset.cells)) ^ unset.cells, choose(when.halo, set_.halo, unset.halo));
+}
+
+fn and_row(a: Row, b: Row) -> Row {
+    return Row(a.cells & b.cells, a.halo & b.halo);
 }
 
 fn xor_row(a: Row, b: Row) -> Row {
@@ -53,7 +57,9 @@ fn plain_row(word: u32) -> Row {
 
 fn summed(cells: Parts) -> Parts {
     let differ = xor_row(cells.first, cells.last);
-    return Parts(xor_row(differ, cells.middle), cells.middle, choose_row(differ, cells.middle, cells.first));
+    let both = and_row(cells.first, cells.last);
+    let carried = and_row(differ, cells.middle);
+    return Parts(xor_row(differ, cells.middle), cells.middle, Row(both.cells | carried.cells, both.halo | carried.halo));
 }
 
 fn parts(row: Row) -> Parts {
@@ -137,7 +143,12 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             } else if i + 2u < ROWS {
                 below = parts(rows[(i + 1u) % ROWS]);
             }
-            rows[i] = next_row(above, current, below);
+            // Sums commute, and in this order two rows share the half of each adder that takes those two.
+            if SUMS && i % 2u == 0u {
+                rows[i] = next_row(below, current, above);
+            } else {
+                rows[i] = next_row(above, current, below);
+            }
             above = current;
             current = below;
         }

@@ -1,8 +1,12 @@
 //! A totalistic rule as two adders and a short formula in their four outputs and the centre.
 //!
-//! A function of five signals fits in 32 bits. All those of up to two gates are listed once, and a longer formula is
-//! found by splitting the function until its parts are on the list.
+//! A function of five signals fits in 32 bits. All those of up to two instructions are listed once, and a longer
+//! formula is found by taking factors off the function until what is left is on the list.
+//!
+//! Instructions are counted as on the most frugal GPUs in use: any two-input gate but AND-NOT is one, and so are
+//! `a ^ b ^ c`, `a | b | c` and `a & b | c`. A compiler with any three-input gate at hand does better from there.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
@@ -12,7 +16,7 @@ use super::{Builder, Gate, Inputs, Signal};
 /// A tree of gates. In `gate`, signal n is the value of `operands[n]`; with no gate, it is the variable `variable`.
 struct Formula {
     truth: u32,
-    size: u32,
+    cost: u32,
     variable: usize,
     gate: Option<Gate>,
     operands: Vec<Arc<Formula>>,
@@ -20,39 +24,49 @@ struct Formula {
 
 const VARIABLES: usize = 5;
 
-fn join(gate: Gate, operands: &[&Arc<Formula>]) -> Arc<Formula> {
+/// Factors tried at each depth. More find nothing shorter for the well-known rules.
+const BREADTH: usize = 6;
+
+/// Splits deep enough to leave functions of two variables, which are all on the list.
+const DEPTH: u32 = 3;
+
+/// `gate` of `operands`, which adds `cost` instructions to theirs.
+fn join(gate: Gate, cost: u32, operands: &[&Arc<Formula>]) -> Arc<Formula> {
     Arc::new(Formula {
         truth: gate.apply(|signal| operands[signal].truth.into()) as u32,
-        size: operands.iter().map(|operand| operand.size).sum::<u32>() + u32::from(!operands.is_empty()),
+        cost: operands.iter().map(|operand| operand.cost).sum::<u32>() + cost,
         variable: 0,
         gate: Some(gate),
         operands: operands.iter().copied().cloned().collect(),
     })
 }
 
-/// Every function of at most two gates, the shortest first. The variables come first of all.
+/// Every function of at most two instructions, the cheapest first. The variables come first of all.
 fn short_formulas() -> &'static [Arc<Formula>] {
+    const AND: Gate = Gate::And(0, 1);
+    const OR: Gate = Gate::Or(0, 1);
+    const XOR: Gate = Gate::Xor(0, 1);
     static LIST: OnceLock<Vec<Arc<Formula>>> = OnceLock::new();
     LIST.get_or_init(|| {
         let variable = |variable: usize| {
             let truth = (0..32).map(|index| (index >> variable & 1) << index).sum();
-            Arc::new(Formula { truth, size: 0, variable, gate: None, operands: Vec::new() })
+            Arc::new(Formula { truth, cost: 0, variable, gate: None, operands: Vec::new() })
         };
         let variables: Vec<Arc<Formula>> = (0..VARIABLES).map(variable).collect();
         let mut list = variables.clone();
-        list.extend([false, true].map(|live| join(Gate::Constant(live), &[])));
+        list.extend([false, true].map(|live| join(Gate::Constant(live), 0, &[])));
         let mut seen: FxHashSet<u32> = list.iter().map(|formula| formula.truth).collect();
-        for size in 0..2 {
-            for a in list.clone().iter().filter(|formula| formula.size == size) {
-                let mut longer = vec![join(Gate::Not(0), &[a])];
+        for cost in 0..2 {
+            for a in list.clone().iter().filter(|formula| formula.cost == cost) {
+                let mut longer = vec![join(Gate::Not(0), 1, &[a])];
                 for b in &variables {
-                    let gates =
-                        [Gate::And(0, 1), Gate::Or(0, 1), Gate::Xor(0, 1), Gate::AndNot(0, 1), Gate::AndNot(1, 0)];
-                    longer.extend(gates.map(|gate| join(gate, &[a, b])));
+                    let [and, or, xor] = [AND, OR, XOR].map(|gate| join(gate, 1, &[a, b]));
+                    longer.push(join(Gate::Not(0), 0, &[&xor]));
                     for c in &variables {
-                        longer
-                            .extend([[a, b, c], [b, a, c], [b, c, a]].map(|three| join(Gate::Choose(0, 1, 2), &three)));
+                        longer.extend([join(XOR, 0, &[&xor, c]), join(OR, 0, &[&or, c]), join(OR, 0, &[&and, c])]);
+                        longer.push(join(OR, 0, &[&join(AND, 1, &[b, c]), a]));
                     }
+                    longer.splice(..0, [and, or, xor]);
                 }
                 list.extend(longer.into_iter().filter(|formula| seen.insert(formula.truth)));
             }
@@ -61,32 +75,41 @@ fn short_formulas() -> &'static [Arc<Formula>] {
     })
 }
 
-/// The shortest formula found of at most `most` gates that equals `wanted` wherever `care` is set.
-fn search(wanted: u32, care: u32, mut most: u32, splits: u32) -> Option<Arc<Formula>> {
+/// The cheapest formula found, of at most `most` instructions, that equals `wanted` wherever `care` is set.
+fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formula>> {
     let list = short_formulas();
-    let listed = list.iter().take_while(|short| short.size <= most).find(|short| (short.truth ^ wanted) & care == 0);
-    if listed.is_some() || splits == 0 {
+    let affordable = list.iter().take_while(move |short| short.cost <= most);
+    let listed = affordable.clone().find(|short| (short.truth ^ wanted) & care == 0);
+    if listed.is_some() || depth == 0 || most < 3 {
         return listed.cloned();
     }
+    // A factor settles the function where it is 0, if joined by AND, and where it is 1, if joined by OR.
+    let mut factors: Vec<(&Arc<Formula>, Gate, u32)> = Vec::new();
+    for by in affordable {
+        factors.extend((wanted & care & !by.truth == 0).then_some((by, Gate::And(0, 1), care & by.truth)));
+        factors.extend((!wanted & care & by.truth == 0).then_some((by, Gate::Or(0, 1), care & !by.truth)));
+    }
+    factors.sort_by_key(|&(by, _, rest)| Reverse((care ^ rest).count_ones() * 6 / (by.cost + 1)));
+    factors.truncate(BREADTH);
+
     let mut best = None;
-    // Only the first split tries more than the bare variables: that keeps the search to milliseconds.
-    for by in list.iter().take_while(|short| short.size <= u32::from(splits == 3)) {
-        let (set, unset) = (care & by.truth, care & !by.truth);
-        let Some(room) = most.checked_sub(by.size + 1).filter(|_| set != 0 && unset != 0) else { continue };
-        let part = |care: u32, room: u32| search(wanted, care, room, splits - 1);
-        let found = if wanted & unset == 0 {
-            part(set, room).map(|rest| join(Gate::And(0, 1), &[by, &rest]))
-        } else if wanted & set == 0 {
-            part(unset, room).map(|rest| join(Gate::AndNot(1, 0), &[by, &rest]))
-        } else if !wanted & set == 0 {
-            part(unset, room).map(|rest| join(Gate::Or(0, 1), &[by, &rest]))
-        } else {
-            part(set, room).and_then(|a| Some(join(Gate::Choose(0, 1, 2), &[by, &a, &part(unset, room - a.size)?])))
-        };
-        if let Some(found) = found {
-            most = found.size - 1;
+    let mut consider = |attempt: &dyn Fn(u32) -> Option<Arc<Formula>>| {
+        if let Some(found) = attempt(most) {
+            most = found.cost - 1;
             best = Some(found);
         }
+    };
+    let part =
+        |wanted: u32, care: u32, most: u32, spent: u32| search(wanted, care, most.checked_sub(spent)?, depth - 1);
+    for (by, gate, rest) in factors {
+        consider(&|most| Some(join(gate, 1, &[by, &part(wanted, rest, most, by.cost + 1)?])));
+    }
+    for by in &list[..VARIABLES] {
+        consider(&|most| Some(join(Gate::Xor(0, 1), 1, &[by, &part(wanted ^ by.truth, care, most, 1)?])));
+        consider(&|most| {
+            let set = part(wanted, care & by.truth, most, 3)?;
+            Some(join(Gate::Choose(0, 1, 2), 3, &[by, &set, &part(wanted, care & !by.truth, most, 3 + set.cost)?]))
+        });
     }
     best
 }
@@ -107,7 +130,7 @@ fn emit(builder: &mut Builder, formula: &Formula, variables: &[Signal; VARIABLES
 
 pub(super) fn build(birth: u16, survival: u16) -> (Builder, Signal) {
     let mut builder = Builder::new(Inputs::Sums);
-    let ([ones, carry], [twos, fours]) = (builder.full_adder(0, 6, 3), builder.full_adder(2, 8, 5));
+    let ([ones, carry], [twos, fours]) = (builder.full_adder(0, 3, 6), builder.full_adder(2, 5, 8));
     let (mut wanted, mut care) = (0, 0);
     for index in 0..32 {
         let bit = |variable: u32| index >> variable & 1;
@@ -118,7 +141,7 @@ pub(super) fn build(birth: u16, survival: u16) -> (Builder, Signal) {
             wanted |= u32::from([birth, survival][centre as usize] >> neighbours & 1) << index;
         }
     }
-    let formula = search(wanted, care, u32::MAX, 3).expect("three splits leave functions of two variables, all listed");
+    let formula = search(wanted, care, u32::MAX, DEPTH).expect("splitting on three variables always succeeds");
     let output = emit(&mut builder, &formula, &[ones, carry, twos, fours, 4]);
     (builder, output)
 }

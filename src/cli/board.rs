@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Failure, notice, values};
-use crate::engine::{EngineKind, Options};
+use crate::engine::{EngineKind, Options, Tuning};
 use crate::format::{self, Format, Loaded};
 use crate::model::{Border, Topology};
 use crate::tasks::{BoardOptions, Random, Start};
@@ -85,6 +85,7 @@ impl EngineArgs {
             memory: self.memory,
             threads: self.threads.map(usize::from),
             notice: Some(notice),
+            tuning: Tuning { shapes: crate::bench::saved_shapes(), ..Tuning::default() },
             ..Options::on(self.engine)
         }
     }

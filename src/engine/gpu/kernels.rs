@@ -63,7 +63,7 @@ pub type Pending = Arc<OnceLock<Result<Stepper, DeviceError>>>;
 const KEPT: usize = 32;
 
 /// Beyond this many gates, a rule's code is kept short with [`Shape::COMPACT`].
-const LONG_CIRCUIT: usize = 32;
+const LONG_CIRCUIT: usize = 40;
 
 pub struct Kernels {
     /// Group 0 of every stage.

@@ -1,0 +1,167 @@
+//! Benchmarks: named workloads, timed on each engine and on the other programs that are installed.
+//!
+//! Only stepping is timed, never loading or compiling. All that finish a workload must reach the same count.
+
+mod peers;
+mod tuning;
+mod workloads;
+
+use std::time::{Duration, Instant};
+
+use num_bigint::BigUint;
+pub use peers::Peer;
+pub use tuning::{Trial, saved_shapes, tune};
+pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
+
+use crate::device::Gpu;
+use crate::engine::gpu::RuleKernel;
+use crate::engine::{self, Budget, Cancel, Edit, EngineError, EngineKind, Options};
+use crate::vector::InstructionSet;
+
+/// Something that can run a workload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    Engine(EngineKind),
+    /// The `gpu` engine through the rule uniform, as it runs until a rule has been compiled.
+    GpuUniform,
+    /// The `simd` engine on one thread.
+    SimdAlone,
+    Peer(Peer),
+}
+
+impl Runner {
+    pub const ALL: [Self; 9] = [
+        Self::Engine(EngineKind::Auto),
+        Self::Engine(EngineKind::Gpu),
+        Self::GpuUniform,
+        Self::Engine(EngineKind::Simd),
+        Self::SimdAlone,
+        Self::Engine(EngineKind::HashLife),
+        Self::Peer(Peer::QuickLife),
+        Self::Peer(Peer::HashLife),
+        Self::Peer(Peer::Lifelib),
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Engine(kind) => kind.name(),
+            Self::GpuUniform => "gpu-uniform",
+            Self::SimdAlone => "simd-1-thread",
+            Self::Peer(peer) => peer.name(),
+        }
+    }
+}
+
+/// How a runner fared.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Finished {
+        time: Duration,
+        differing: BigUint,
+    },
+    /// It was stopped at the time limit.
+    TimedOut,
+    /// It is not installed, or cannot do this.
+    Unavailable(String),
+}
+
+/// The conditions that every runner gets.
+#[derive(Clone)]
+pub struct Conditions {
+    pub options: Options,
+    /// The most stepping time for one run.
+    pub limit: Duration,
+    pub cancel: Cancel,
+}
+
+/// Short runs are repeated, by peers too, up to this many times or for this long, and the best counts.
+const REPEATS: (u32, Duration) = (5, Duration::from_secs(1));
+
+/// HashLife's memory, ours and the peers', unless the user sets it.
+const HASH_MEMORY: u64 = 2000 << 20;
+
+impl Conditions {
+    pub fn measure(&self, workload: &Workload, runner: Runner) -> Outcome {
+        let (mut best, mut total) = (None::<(Duration, BigUint)>, Duration::ZERO);
+        for _ in 0..REPEATS.0 {
+            match self.run_once(workload, runner) {
+                Outcome::Finished { time, differing } => {
+                    total += time;
+                    best = best.filter(|best| best.0 < time).or(Some((time, differing)));
+                }
+                other => return other,
+            }
+            if total > REPEATS.1 {
+                break;
+            }
+        }
+        best.map_or(Outcome::TimedOut, |(time, differing)| Outcome::Finished { time, differing })
+    }
+
+    fn run_once(&self, workload: &Workload, runner: Runner) -> Outcome {
+        let memory = self.options.memory.unwrap_or(HASH_MEMORY);
+        let mut options = self.options.clone();
+        options.tuning.rule_kernel = RuleKernel::Compiled;
+        match runner {
+            Runner::Peer(peer) => return peer.run(workload, memory, self.limit, &self.cancel),
+            Runner::Engine(kind @ (EngineKind::HashLife | EngineKind::Auto)) => {
+                (options.kind, options.memory) = (kind, Some(memory))
+            }
+            Runner::Engine(kind) => options.kind = kind,
+            Runner::GpuUniform => (options.kind, options.tuning.rule_kernel) = (EngineKind::Gpu, RuleKernel::Uniform),
+            Runner::SimdAlone => (options.kind, options.threads) = (EngineKind::Simd, Some(1)),
+        }
+        self.step(workload, &options).unwrap_or_else(|error| Outcome::Unavailable(error.to_string()))
+    }
+
+    fn step(&self, workload: &Workload, options: &Options) -> Result<Outcome, EngineError> {
+        let open = |options: &Options| {
+            let mut engine = engine::open(&workload.pattern, options)?;
+            workload.soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup)))?;
+            Ok::<_, EngineError>(engine)
+        };
+        let mut engine = open(options)?;
+        if engine.kind() == EngineKind::Gpu {
+            // Some drivers compile a kernel only when it first runs. The board for that is thrown away.
+            engine::advance_by(&mut *engine, 1u8)?;
+            drop(engine);
+            engine = open(options)?;
+        }
+        engine::advance_by(&mut *engine, workload.warm_up)?;
+        let (budget, started) = (Budget::lasting(self.limit).cancelled_by(&self.cancel), Instant::now());
+        // Not a `Course`: skipping a cycle would not be stepping.
+        let mut left = workload.generations.clone();
+        while left != BigUint::ZERO {
+            if budget.is_spent() {
+                return Ok(Outcome::TimedOut);
+            }
+            left -= engine.advance(&left, &budget)?;
+        }
+        Ok(Outcome::Finished { time: started.elapsed(), differing: engine.differing()? })
+    }
+}
+
+/// What the figures were measured on.
+pub struct Hardware {
+    pub cpu: String,
+    pub threads: usize,
+    pub instructions: &'static str,
+    /// The adapter's name, and whether it is software.
+    pub adapter: Option<(String, bool)>,
+}
+
+impl Hardware {
+    pub fn of(options: &Options) -> Self {
+        let brand = || {
+            let mut system = sysinfo::System::new().ok()?;
+            system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
+            Some(system.cpus().first()?.brand().trim().to_owned())
+        };
+        Self {
+            cpu: brand().unwrap_or_else(|| "unknown CPU".into()),
+            threads: options.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+            instructions: InstructionSet::best().name(),
+            adapter: options.gpu.as_ref().map(|gpu: &Gpu| (gpu.name(), gpu.is_software())),
+        }
+    }
+}

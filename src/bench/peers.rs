@@ -1,0 +1,147 @@
+//! Other programs on the same workloads. Each reports its own stepping time, so loading is not held against it.
+
+use std::error::Error;
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use num_bigint::BigUint;
+
+use super::{Outcome, Workload};
+use crate::engine::Cancel;
+use crate::format;
+use crate::model::{Body, Grid, Join, Paint, Pattern, Rule, Topology};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Peer {
+    /// `bgolly -a QuickLife`.
+    QuickLife,
+    /// `bgolly -a HashLife`.
+    HashLife,
+    /// The Python package `python-lifelib`.
+    Lifelib,
+}
+
+/// What a peer may take, beyond the time limit, to load the pattern. Lifelib also compiles itself on first use.
+const LOADING: Duration = Duration::from_secs(5);
+const COMPILING: Duration = Duration::from_secs(300);
+
+/// Prints in the form of `bgolly -b`. The arguments are the file, the generations and the megabytes.
+const LIFELIB: &str = "
+import sys, time, lifelib
+pattern = lifelib.load_rules('b3s23').lifetree(n_layers=1, memory=int(sys.argv[3])).load(sys.argv[1])
+print(time.perf_counter(), 'pop', pattern.population, flush=True)
+pattern = pattern[int(sys.argv[2])]
+print(time.perf_counter(), sys.argv[2])
+print(time.perf_counter(), 'pop', pattern.population)
+";
+
+impl Peer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::QuickLife => "golly-quicklife",
+            Self::HashLife => "golly-hashlife",
+            Self::Lifelib => "lifelib",
+        }
+    }
+
+    pub(super) fn run(self, workload: &Workload, memory: u64, limit: Duration, cancel: &Cancel) -> Outcome {
+        self.try_run(workload, memory, limit, cancel).unwrap_or_else(|error| Outcome::Unavailable(error.to_string()))
+    }
+
+    fn try_run(
+        self,
+        workload: &Workload,
+        memory: u64,
+        limit: Duration,
+        cancel: &Cancel,
+    ) -> Result<Outcome, Box<dyn Error>> {
+        let pattern = in_gollys_terms(workload)?;
+        if self == Self::Lifelib && (pattern.setting.rule, pattern.setting.topology) != (Rule::CONWAY, Topology::Plane)
+        {
+            return Err("only Conway's rule on the plane is tried".into());
+        }
+        let folder = tempfile::tempdir()?;
+        let is_tree = self != Self::QuickLife && matches!(pattern.body, Body::Tree(_));
+        let (input, output) =
+            (folder.path().join(if is_tree { "start.mc" } else { "start.rle" }), folder.path().join("output"));
+        format::save(&pattern, &input)?;
+
+        let mut command = self.command(&input, workload, memory >> 20);
+        let program = command.get_program().display().to_string();
+        let spawned = command.stdin(Stdio::null()).stdout(File::create(&output)?).stderr(Stdio::null()).spawn();
+        let mut child = spawned.map_err(|_| format!("{program} is not installed"))?;
+        let deadline = Instant::now() + limit + if self == Self::Lifelib { COMPILING } else { LOADING };
+        while child.try_wait()?.is_none() {
+            if Instant::now() > deadline || cancel.is_cancelled() {
+                child.kill()?;
+                child.wait()?;
+                return Ok(Outcome::TimedOut);
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let failure =
+            if self == Self::Lifelib { "python-lifelib is not installed, or failed" } else { "bgolly failed" };
+        Ok(read_times(&std::fs::read_to_string(output)?)
+            .filter(|_| child.wait().is_ok_and(|status| status.success()))
+            .ok_or(failure)?)
+    }
+
+    fn command(self, input: &Path, workload: &Workload, megabytes: u64) -> Command {
+        let (generations, megabytes) = (workload.generations.to_string(), megabytes.to_string());
+        let mut command = Command::new(if self == Self::Lifelib { "python3" } else { "bgolly" });
+        match self {
+            Self::Lifelib => command.args(["-c", LIFELIB]).arg(input).args([generations, megabytes]),
+            // One step, so that it counts only at the start and the end. On a bounded grid it ignores that.
+            _ => {
+                let algorithm = if self == Self::QuickLife { "QuickLife" } else { "HashLife" };
+                command
+                    .args(["-b", "-a", algorithm, "-M", &megabytes, "-m", &generations, "-i", &generations])
+                    .arg(input)
+            }
+        };
+        command
+    }
+}
+
+/// The workload's first generation as one pattern, on Golly's own kind of torus.
+fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
+    /// Larger soups take peers minutes to load.
+    const MAX_SOUP: u64 = 1 << 28;
+    let mut pattern = Pattern::new(workload.pattern.setting.clone(), workload.pattern.body.clone());
+    pattern.setting.generation = BigUint::ZERO;
+    if workload.warm_up > 0 || workload.area > Some(MAX_SOUP) {
+        return Err("the board is too large".into());
+    }
+    if let Some(soup) = workload.soup {
+        let mut cells = pattern.body.cells()?.into_owned();
+        cells.paint(&soup.cells(), Paint::Set);
+        pattern.body = cells.into();
+    }
+    let (width, height, join) = match pattern.setting.topology {
+        Topology::Torus { width, height } => (width, height, Join::Torus { shift_x: 0, shift_y: 0 }),
+        Topology::Plane | Topology::Grid(_) => return Ok(pattern),
+        _ => return Err("it has no such board".into()),
+    };
+    pattern.setting.topology = Topology::Grid(Grid { width, height, join });
+    let corner = pattern.setting.topology.extent().min;
+    pattern.body = pattern.body.cells()?.translated(corner.x, corner.y).into();
+    Ok(pattern)
+}
+
+/// Reads lines of `SECONDS GENERATION` and `SECONDS pop COUNT`. The time runs from the first count to the last
+/// generation, and so includes no counting but that between steps.
+fn read_times(output: &str) -> Option<Outcome> {
+    let (mut start, mut end, mut differing) = (None, None, None);
+    for line in output.lines() {
+        let Some((Ok(seconds), rest)) = line.split_once(' ').map(|(first, rest)| (first.parse::<f64>(), rest)) else {
+            continue;
+        };
+        match rest.strip_prefix("pop ") {
+            Some(count) => (start, differing) = (start.or(Some(seconds)), count.replace(',', "").trim().parse().ok()),
+            None => end = Some(seconds),
+        }
+    }
+    Some(Outcome::Finished { time: Duration::try_from_secs_f64(end? - start?).ok()?, differing: differing? })
+}

@@ -1,0 +1,204 @@
+//! The boards that are timed, and who runs each.
+
+use std::path::{Path, PathBuf};
+
+use num_bigint::BigUint;
+
+use super::{Peer, Runner};
+use crate::engine::EngineKind;
+use crate::format::{self, ReadError};
+use crate::model::{BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+
+pub struct Workload {
+    pub name: String,
+    pub about: String,
+    pub pattern: Pattern,
+    /// Laid over the pattern.
+    pub soup: Option<Soup>,
+    /// Generations before the clock starts, and after.
+    pub warm_up: u32,
+    pub generations: BigUint,
+    /// The cells that a generation counts for, where a rate makes sense.
+    pub area: Option<u64>,
+    pub runners: Vec<Runner>,
+}
+
+const AUTO: Runner = Runner::Engine(EngineKind::Auto);
+const GPU: Runner = Runner::Engine(EngineKind::Gpu);
+const SIMD: Runner = Runner::Engine(EngineKind::Simd);
+const HASHLIFE: Runner = Runner::Engine(EngineKind::HashLife);
+const QUICK: Runner = Runner::Peer(Peer::QuickLife);
+const HASH: Runner = Runner::Peer(Peer::HashLife);
+const LIFELIB: Runner = Runner::Peer(Peer::Lifelib);
+
+const ACORN: &str = "bo$3bo$2o2b3o!";
+const GOSPER_GUN: &str =
+    "24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4bobo$10bo5bo7bo$11bo3bo$12b2o!";
+
+impl Workload {
+    /// Any pattern, for every runner.
+    pub fn of(name: &str, pattern: Pattern, soup: Option<Soup>, generations: BigUint) -> Self {
+        let area = soup.and_then(|soup| u64::try_from(soup.area.width() * soup.area.height()).ok());
+        let runners = vec![AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH, LIFELIB];
+        Self {
+            name: name.into(),
+            about: format!("{generations} generations"),
+            pattern,
+            soup,
+            warm_up: 0,
+            generations,
+            area,
+            runners,
+        }
+    }
+
+    /// A soup at half density that fills a torus, or lies on the plane.
+    pub fn soup(side: u32, torus: bool, rule: Rule, generations: u32) -> Self {
+        let topology = if torus { Topology::Torus { width: side, height: side } } else { Topology::Plane };
+        let pattern = Pattern::new(Setting { rule, topology, ..Setting::default() }, Cells::new());
+        Self::of("soup", pattern, Some(square_soup(0, side)), generations.into())
+    }
+
+    fn run_by(self, runners: &[Runner]) -> Self {
+        Self { runners: runners.to_vec(), ..self }
+    }
+}
+
+fn square_soup(corner: i64, side: u32) -> Soup {
+    let min = Point::new(corner, corner);
+    Soup { area: Rect { min, max: min.offset(i64::from(side) - 1, i64::from(side) - 1) }, density: 0.5, seed: 0 }
+}
+
+/// A table of coin flips, in which empty space stays empty.
+fn random_table() -> Rule {
+    let flips = square_soup(0, 64).block(Point::default());
+    Rule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
+}
+
+/// A large torus with a block and a blinker in every 32 × 32 square, and a soup on 1% of it.
+fn mostly_asleep() -> Workload {
+    let mut workload = Workload {
+        warm_up: 64,
+        soup: Some(square_soup(7000, 1638)),
+        ..Workload::soup(16_384, true, Rule::CONWAY, 256)
+    };
+    let ash: [u64; BLOCK] = std::array::from_fn(|y| {
+        0x1_0000_0001
+            * match y % 32 {
+                4 | 5 => 0b11 << 4,
+                20 => 0b111 << 19,
+                _ => 0,
+            }
+    });
+    let mut cells = Cells::new();
+    for block in (Rect { min: Point::default(), max: Point::new(255, 255) }).points() {
+        cells.paint_block(Point::new(block.x * 64, block.y * 64), &ash, Paint::Set);
+    }
+    workload.pattern.body = cells.into();
+    workload
+}
+
+fn rle(text: &str, generations: u64) -> Result<Workload, ReadError> {
+    Ok(Workload::of("", format::read_pasted(text)?.pattern, None, generations.into()))
+}
+
+fn file(path: &Path, exponent: u32) -> Result<Workload, ReadError> {
+    Ok(Workload::of("", format::read_path(path)?.pattern, None, BigUint::from(1u8) << exponent))
+}
+
+/// A name, a description, and how to make the workload given Golly's pattern folder.
+pub type Entry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
+
+pub fn named_workloads() -> Vec<Entry> {
+    const DENSE: &[Runner] = &[AUTO, GPU, SIMD, QUICK];
+    const SPARSE: &[Runner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];
+    const FAR: &[Runner] = &[AUTO, HASHLIFE, HASH, LIFELIB];
+    vec![
+        ("conway", "4096² soup on a torus, 256 generations", |_| {
+            Ok(Workload::soup(4096, true, Rule::CONWAY, 256).run_by(&[
+                AUTO,
+                GPU,
+                Runner::GpuUniform,
+                SIMD,
+                Runner::SimdAlone,
+                QUICK,
+            ]))
+        }),
+        (
+            "green-red",
+            "the same under B36/S236",
+            |_| Ok(Workload::soup(4096, true, Rule::GREEN_RED, 256).run_by(DENSE)),
+        ),
+        ("day-night", "the same under B3678/S34678", |_| {
+            Ok(Workload::soup(4096, true, Rule::totalistic(0x1c8, 0x1d8), 256).run_by(DENSE))
+        }),
+        ("table", "the same under a random 512-entry table", |_| {
+            Ok(Workload::soup(4096, true, random_table(), 256).run_by(&[AUTO, GPU, Runner::GpuUniform, SIMD, QUICK]))
+        }),
+        ("plane", "4096² soup on the plane, 256 generations", |_| {
+            Ok(Workload::soup(4096, false, Rule::CONWAY, 256).run_by(&[AUTO, GPU, SIMD, HASHLIFE, QUICK]))
+        }),
+        ("plane-day-night", "the same under B3678/S34678", |_| {
+            Ok(Workload::soup(4096, false, Rule::totalistic(0x1c8, 0x1d8), 256).run_by(DENSE))
+        }),
+        ("large", "16,384² soup on a torus, generations 64 to 320", |_| {
+            Ok(Workload { warm_up: 64, ..Workload::soup(16_384, true, Rule::CONWAY, 256) }.run_by(&[AUTO, GPU, SIMD]))
+        }),
+        ("asleep", "the same, but 1% soup among blocks and blinkers", |_| {
+            Ok(mostly_asleep().run_by(&[AUTO, GPU, SIMD]))
+        }),
+        ("small-soup", "512² soup on the plane, 2^14 generations", |_| {
+            Ok(Workload { area: None, ..Workload::soup(512, false, Rule::CONWAY, 1 << 14) }.run_by(SPARSE))
+        }),
+        ("acorn", "acorn, 30,000 generations", |_| Ok(rle(ACORN, 30_000)?.run_by(SPARSE))),
+        ("gun", "Gosper's glider gun, 50,000 generations", |_| {
+            Ok(rle(GOSPER_GUN, 50_000)?.run_by(&[AUTO, SIMD, HASHLIFE, QUICK, HASH]))
+        }),
+        ("novelty", "Golly's Unlimited Novelty, 2^18 generations", |golly| {
+            Ok(file(&golly.join("HashLife/unlimited-novelty.mc"), 18)?.run_by(FAR))
+        }),
+        ("metapixels", "Golly's metapixel galaxy, 2^18 generations", |golly| {
+            Ok(file(&golly.join("HashLife/metapixel-galaxy.mc.gz"), 18)?.run_by(FAR))
+        }),
+    ]
+}
+
+/// The two-state patterns of Golly's `HashLife` folder, each with a power of two of generations. All but the
+/// last, which has no hard generation, take Golly about a second.
+const HASHLIFE_FOLDER: &[(&str, u32)] = &[
+    ("broken-lines.mc", 20),
+    ("catacryst.mc", 22),
+    ("demonoid-c512-hashlife-friendly.mc.gz", 14),
+    ("gotts-dots.mc", 22),
+    ("hashlife-oddity1.mc", 13),
+    ("hashlife-oddity2.mc", 13),
+    ("hexadecimal.mc.gz", 13),
+    ("jagged.mc", 20),
+    ("jagged2.mc", 18),
+    ("linear-propagator-p237228340.mc.gz", 21),
+    ("loafer-gun-p8388608-linear.mc.gz", 16),
+    ("logarithmic-width.mc", 25),
+    ("metacatacryst.mc", 26),
+    ("metapixel-galaxy.mc.gz", 16),
+    ("metapixel-p216-gun.mc.gz", 16),
+    ("metapixel-parity64.mc.gz", 16),
+    ("mosquito5.mc", 14),
+    ("nick-gotts-1.mc", 17),
+    ("nick-gotts-2.mc", 22),
+    ("puzzle.mc", 13),
+    ("ruler.mc", 41),
+    ("totalperiodic.mc", 20),
+    ("triple-Snark-wick-extruder.rle.gz", 13),
+    ("unlimited-novelty.mc", 15),
+    ("wedge-grow.mc", 26),
+    ("wolfram22.mc", 62),
+];
+
+/// The name of each of those, and how to load it.
+pub fn golly_hashlife_folder(golly: &Path) -> impl Iterator<Item = Result<Workload, ReadError>> {
+    let folder: PathBuf = golly.join("HashLife");
+    HASHLIFE_FOLDER.iter().map(move |&(name, exponent)| {
+        let workload = file(&folder.join(name), exponent)?.run_by(&[HASHLIFE, HASH]);
+        Ok(Workload { name: name.into(), about: format!("2^{exponent} generations"), ..workload })
+    })
+}

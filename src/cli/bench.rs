@@ -1,0 +1,192 @@
+//! `bench`: times the engines and their peers, and prints a table or JSON.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+use serde_json::{Number, Value, json};
+
+use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, print_line, values};
+use crate::bench::{self, Conditions, Hardware, Outcome, Runner, Workload};
+use crate::device::Gpu;
+use crate::engine::{EngineKind, Options};
+
+/// The name under which all of Golly's HashLife patterns run.
+const FOLDER: &str = "golly-folder";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The workloads to run [default: all but golly-folder]
+    #[arg(value_name = "WORKLOAD", value_parser = workload_parser(), conflicts_with_all = ["generations", "tune"])]
+    workloads: Vec<String>,
+    /// Run only these
+    #[arg(long, value_name = "RUNNER,…", value_delimiter = ',', value_parser = runner_parser())]
+    only: Vec<Runner>,
+    /// Time a board of your own, from --file or --random, for this many generations
+    #[arg(long, value_name = "N", value_parser = values::generations, conflicts_with = "tune")]
+    generations: Option<BigUint>,
+    /// The pattern for that board
+    #[arg(long, requires = "generations")]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    board: BoardArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+    /// Stop any one run after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+    /// Golly's pattern collection
+    #[arg(long, value_name = "DIR", default_value = "/usr/share/golly/Patterns")]
+    golly_patterns: PathBuf,
+    /// Try each shape of the GPU kernel, and remember the fastest
+    #[arg(long)]
+    tune: bool,
+    /// Print a line of JSON for the hardware, and one for each workload
+    #[arg(long)]
+    json: bool,
+}
+
+fn workload_parser() -> PossibleValuesParser {
+    let named = bench::named_workloads().into_iter().map(|(name, about, _)| PossibleValue::new(name).help(about));
+    PossibleValuesParser::new(
+        named.chain([PossibleValue::new(FOLDER).help("each two-state pattern in Golly's HashLife folder")]),
+    )
+}
+
+fn runner_parser() -> impl TypedValueParser<Value = Runner> {
+    let find = |name: String| Runner::ALL.into_iter().find(|runner| runner.name() == name).ok_or("no such runner");
+    PossibleValuesParser::new(Runner::ALL.map(Runner::name)).try_map(find)
+}
+
+pub fn run(mut args: Args) -> Result<(), Failure> {
+    let options = Options { gpu: Gpu::shared().ok(), notice: None, ..args.engine.options() };
+    if options.kind != EngineKind::Auto {
+        args.only.push(Runner::Engine(options.kind));
+    }
+    let conditions = Conditions { options, limit: Duration::from_secs(args.limit.into()), cancel: interrupt() };
+    let board = args.board.options()?;
+    let described = board.rule.is_some() || board.board.is_some() || board.random.is_some();
+    if args.generations.is_some() != (args.file.is_some() || board.random.is_some())
+        || (described && args.generations.is_none())
+    {
+        return Err(Failure::Usage("a board of your own needs --generations, and --file or --random".into()));
+    }
+    let own = args
+        .generations
+        .as_ref()
+        .map(|generations| Ok::<_, Failure>((args.board.start(args.file.as_deref())?, generations)))
+        .transpose()?;
+    print_hardware(&Hardware::of(&conditions.options), args.json)?;
+    if args.tune {
+        return tune(&conditions, args.json);
+    }
+    if let Some((start, generations)) = own {
+        return time(&Workload::of("custom", start.pattern, start.soup, generations.clone()), &conditions, &args);
+    }
+    let asked = |name: &str| args.workloads.iter().any(|asked| asked == name);
+    for (name, about, make) in
+        bench::named_workloads().into_iter().filter(|entry| args.workloads.is_empty() || asked(entry.0))
+    {
+        match make(&args.golly_patterns) {
+            Ok(workload) => time(&Workload { name: name.into(), about: about.into(), ..workload }, &conditions, &args)?,
+            Err(error) if asked(name) => return Err(error.into()),
+            Err(error) => notice(&format!("{name} is left out: {error}")),
+        }
+    }
+    bench::golly_hashlife_folder(&args.golly_patterns)
+        .take(if asked(FOLDER) { usize::MAX } else { 0 })
+        .try_for_each(|workload| time(&workload?, &conditions, &args))
+}
+
+fn print_hardware(hardware: &Hardware, json: bool) -> Result<(), Failure> {
+    let Hardware { cpu, threads, instructions, adapter } = hardware;
+    if json {
+        let adapter = adapter.as_ref().map(|(name, software)| json!({"name": name, "software": software}));
+        return Ok(print_line(
+            json!({"cpu": cpu, "threads": threads, "instructions": instructions, "adapter": adapter}),
+        )?);
+    }
+    print_line(format!("CPU: {cpu}, {threads} threads, {instructions}"))?;
+    Ok(print_line(match adapter {
+        Some((name, true)) => format!("Adapter: {name}, which is software: its figures are not a GPU's"),
+        Some((name, false)) => format!("Adapter: {name}"),
+        None => "Adapter: none".into(),
+    })?)
+}
+
+fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(), Failure> {
+    let runners = if args.only.is_empty() { &workload.runners } else { &args.only };
+    if !args.json {
+        print_line(format!("\n{}: {}", workload.name, workload.about))?;
+    }
+    let results: Vec<(Runner, Outcome)> =
+        runners.iter().map(|&runner| (runner, conditions.measure(workload, runner))).collect();
+    if conditions.cancel.is_cancelled() {
+        return Err(Failure::Interrupted);
+    }
+    let finished = |outcome: &Outcome| match outcome {
+        Outcome::Finished { time, differing } => Some((time.as_secs_f64(), differing.clone())),
+        _ => None,
+    };
+    let golly =
+        results.iter().filter(|result| result.0.name().starts_with("golly")).filter_map(|result| finished(&result.1));
+    let golly = golly.map(|(seconds, _)| seconds).reduce(f64::min);
+    let updates = workload.area.zip(workload.generations.to_f64()).map(|(area, generations)| area as f64 * generations);
+    let mut rows = Vec::new();
+    for (runner, outcome) in &results {
+        let name = runner.name();
+        let (row, text) = match outcome {
+            Outcome::Finished { time, differing } => {
+                let seconds = time.as_secs_f64();
+                let (rate, ratio) = (updates.map(|updates| updates / seconds), golly.map(|golly| golly / seconds));
+                let count = differing.to_string().parse::<Number>().map_or(Value::Null, Value::from);
+                let row = json!({"runner": name, "seconds": seconds, "cells_per_second": rate, "times_golly": ratio, "differing": count});
+                let rate = rate.map(|rate| format!("{:9.1}e9 cells/s", rate / 1e9)).unwrap_or_default();
+                let ratio = ratio.map(|ratio| format!("{ratio:9.1} × Golly")).unwrap_or_default();
+                (row, format!("{:10.2} ms{rate}{ratio}   {differing} cells", seconds * 1e3))
+            }
+            Outcome::TimedOut => {
+                (json!({"runner": name, "timed_out": true}), format!("stopped after {} s", args.limit))
+            }
+            Outcome::Unavailable(reason) => {
+                (json!({"runner": name, "unavailable": reason}), format!("not run: {reason}"))
+            }
+        };
+        rows.push(row);
+        if !args.json {
+            print_line(format!("  {name:16}{text}"))?;
+        }
+    }
+    let mut counts: Vec<BigUint> =
+        results.iter().filter_map(|result| finished(&result.1)).map(|(_, count)| count).collect();
+    counts.dedup();
+    if args.json {
+        print_line(
+            json!({"workload": workload.name, "about": workload.about, "agree": counts.len() <= 1, "results": rows}),
+        )?;
+    }
+    if counts.len() > 1 {
+        return Err(Failure::message(format!("the runners of {} reached different counts", workload.name)));
+    }
+    Ok(())
+}
+
+fn tune(conditions: &Conditions, json: bool) -> Result<(), Failure> {
+    let mut printed = Ok(());
+    let report = |trial: &bench::Trial| {
+        printed = print_line(match (&trial.rate, json) {
+            (rate, true) => {
+                json!({"shape": trial.shape, "cells_per_second": rate.as_ref().ok(), "fault": rate.as_ref().err()})
+                    .to_string()
+            }
+            (Ok(rate), false) => format!("  {:32}{:9.1}e9 cells/s", trial.shape, rate / 1e9),
+            (Err(fault), false) => format!("  {:32}{fault}", trial.shape),
+        });
+    };
+    let best = bench::tune(&Gpu::shared()?, conditions, report).map_err(|error| Failure::message(error.to_string()))?;
+    let (shape, path) = best.ok_or(Failure::Interrupted)?;
+    notice(&format!("the fastest is {shape}; saved in {}", path.display()));
+    Ok(printed?)
+}
