@@ -60,17 +60,14 @@ enum Command {
     Convert(convert::Args),
     /// Show a file's format, rule, size, population and comments
     Info(info::Args),
-<<<<<<< HEAD
     /// Tell what a pattern is: a still life, an oscillator, a spaceship, or one that dies, settles or grows
     Identify(identify::Args),
     /// Run random 16 × 16 soups until they settle, and count the objects
     Search(search::Args),
     /// Print one of a search's soups
     Soup(search::SoupArgs),
-=======
     /// Measure the engines on this machine, beside Golly if it is installed
     Bench(bench::Args),
->>>>>>> b794dea (Add bench, kernel tuning and AMD shader statistics)
     /// List the graphics adapters and their limits
     Devices(devices::Args),
     /// Print a script that completes commands in a shell
@@ -96,13 +93,10 @@ pub fn main() -> ExitCode {
         Some(Command::Points(args)) => points::run(args),
         Some(Command::Convert(args)) => convert::run(args),
         Some(Command::Info(args)) => info::run(args),
-<<<<<<< HEAD
         Some(Command::Identify(args)) => identify::run(args),
         Some(Command::Search(args)) => search::run(args),
         Some(Command::Soup(args)) => search::soup(args),
-=======
         Some(Command::Bench(args)) => bench::run(args),
->>>>>>> b794dea (Add bench, kernel tuning and AMD shader statistics)
         Some(Command::Devices(args)) => devices::run(args),
         Some(Command::Completions(args)) => manual::completions(args),
         Some(Command::Man(args)) => manual::man(args),
