@@ -4,6 +4,8 @@
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]
+pub mod app;
+#[doc(hidden)]
 pub mod bench;
 #[doc(hidden)]
 pub mod circuit;
@@ -12,11 +14,19 @@ pub mod cli;
 #[doc(hidden)]
 pub mod device;
 #[doc(hidden)]
+pub mod document;
+#[doc(hidden)]
 pub mod engine;
+#[doc(hidden)]
+pub mod explorer;
+#[doc(hidden)]
+pub mod export;
 #[doc(hidden)]
 pub mod format;
 #[doc(hidden)]
 pub mod model;
+#[doc(hidden)]
+pub mod render;
 #[doc(hidden)]
 pub mod search;
 #[doc(hidden)]

@@ -13,6 +13,7 @@ mod info;
 mod manual;
 mod points;
 mod progress;
+mod render;
 mod report;
 mod run;
 mod search;
@@ -68,6 +69,8 @@ enum Command {
     Soup(search::SoupArgs),
     /// Measure the engines on this machine, beside Golly if it is installed
     Bench(bench::Args),
+    /// Draw a board as a PNG, or its generations as an animated GIF
+    Render(render::Args),
     /// List the graphics adapters and their limits
     Devices(devices::Args),
     /// Print a script that completes commands in a shell
@@ -97,6 +100,7 @@ pub fn main() -> ExitCode {
         Some(Command::Search(args)) => search::run(args),
         Some(Command::Soup(args)) => search::soup(args),
         Some(Command::Bench(args)) => bench::run(args),
+        Some(Command::Render(args)) => render::run(args),
         Some(Command::Devices(args)) => devices::run(args),
         Some(Command::Completions(args)) => manual::completions(args),
         Some(Command::Man(args)) => manual::man(args),

@@ -1,6 +1,6 @@
 //! No command: open the window, or with no display, show for a moment what it would have run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
@@ -8,6 +8,7 @@ use num_traits::ToPrimitive;
 
 use super::report::Report;
 use super::{BoardArgs, EngineArgs, Failure, notice, print_line};
+use crate::app::{self, AppError, Launch};
 use crate::engine::Budget;
 use crate::model::Topology;
 use crate::tasks::opening;
@@ -19,7 +20,7 @@ const MOMENT: (Duration, u32) = (Duration::from_secs(1), 2048);
 pub struct Args {
     /// The pattern to open
     file: Option<PathBuf>,
-    /// Draw live cells with this PNG or JPEG
+    /// Draw live cells with this PNG or JPEG, or with bead, tile, flower or microbe
     #[arg(long, value_name = "FILE")]
     sprite: Option<PathBuf>,
     #[command(flatten)]
@@ -29,7 +30,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    without_display(&args)
+    // Other faults of a file are shown in the window, but a name that leads nowhere is more likely a mistyped command.
+    if let Some(file) =
+        args.file.as_deref().filter(|file| file.as_os_str() != "-" && !file.ancestors().any(Path::is_file))
+    {
+        super::board::load(file, None)?;
+    }
+    let (file, sprite) = (args.file.clone(), args.sprite.clone());
+    match app::run(Launch { file, board: args.board.options()?, engine: args.engine.options(), sprite }) {
+        Err(AppError::NoDisplay(_)) => without_display(&args),
+        outcome => Ok(outcome?),
+    }
 }
 
 fn without_display(args: &Args) -> Result<(), Failure> {

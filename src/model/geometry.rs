@@ -130,6 +130,30 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// The rectangle with these two opposite corners.
+    pub fn spanning(a: &BigPoint, b: &BigPoint) -> Self {
+        let side = |a: &BigInt, b: &BigInt| (a - b).magnitude() + 1u8;
+        let (x, y) = ((&a.x).min(&b.x).clone(), (&a.y).min(&b.y).clone());
+        Self { x, y, width: side(&a.x, &b.x), height: side(&a.y, &b.y) }
+    }
+
+    /// The smallest rectangle that holds both.
+    pub fn union(&self, other: &Self) -> Self {
+        let first = Self::spanning(&self.origin(), &other.origin()).origin();
+        Self::spanning(&first, &Self::spanning(&self.last(), &other.last()).last())
+    }
+
+    /// Whether all of `other` lies inside.
+    pub fn encloses(&self, other: &Self) -> bool {
+        self.union(other) == *self
+    }
+
+    /// The same rectangle with `margin` more cells on every side.
+    pub fn grown(&self, margin: u32) -> Self {
+        let both = 2 * u64::from(margin);
+        Self { x: &self.x - margin, y: &self.y - margin, width: &self.width + both, height: &self.height + both }
+    }
+
     /// The top left cell.
     pub fn origin(&self) -> BigPoint {
         BigPoint { x: self.x.clone(), y: self.y.clone() }

@@ -1,0 +1,166 @@
+// Draws a sample of the board. Distances are in pixels from the camera's centre, along the board's own axes.
+// Colours are mixed as sRGB values, like those of the panels around the board.
+
+struct Scene {
+    dead: vec4f,
+    live: vec4f,
+    outside: vec4f,
+    edge: vec4f,
+    envelope: vec4f,
+    // The ramp for age and activity.
+    cold: vec4f,
+    warm: vec4f,
+    hot: vec4f,
+    // The distances to the left, top, right and bottom edges.
+    board: vec4f,
+    // For each layer: the texel at the camera's centre, texels a pixel, and pixels a texel.
+    cells: vec4f,
+    trails: vec4f,
+    centre: vec2f,
+    // The coordinates of the first texel modulo 10, for the stronger lines.
+    decade: vec2f,
+    // The width of a thin line.
+    density: f32,
+    // How far grid lines and sprites have faded in.
+    grid: f32,
+    sprite: f32,
+    // The brightness of a texel that holds a single cell among many.
+    floor: f32,
+    inverted: u32,
+    colouring: u32,
+    // Whether the edges meet, which a dashed edge shows.
+    joined: u32,
+    hexagonal: u32,
+}
+
+const AGE = 1u;
+const ACTIVITY = 2u;
+const ENVELOPE = 3u;
+// The distance between rows of hexagons that are 1 wide.
+const ROW = 0.8660254;
+
+@group(0) @binding(0) var<uniform> scene: Scene;
+@group(0) @binding(1) var cells: texture_2d<f32>;
+@group(0) @binding(2) var trails: texture_2d<f32>;
+@group(0) @binding(3) var sprite: texture_2d<f32>;
+@group(0) @binding(4) var bilinear: sampler;
+@group(0) @binding(5) var trilinear: sampler;
+
+@vertex
+fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 0.0, 1.0);
+}
+
+fn texel_at(distance: vec2f) -> vec2f {
+    return scene.cells.xy + distance * scene.cells.z;
+}
+
+// How live the pixel at `texel` looks, from 0 to 1.
+fn brightness(texel: vec2f) -> f32 {
+    let size = vec2f(textureDimensions(cells));
+    // Blending only where a pixel straddles two texels keeps cells sharp at any scale.
+    let seam = round(texel);
+    let at = seam + clamp((texel - seam) * max(scene.cells.w, 1.0), vec2f(-0.5), vec2f(0.5));
+    var share = min(textureSampleLevel(cells, bilinear, at / size, 0.0).r, 1.0);
+    share = select(share, 1.0 - share, scene.inverted != 0u);
+    let shaded = mix(share, 1.0, scene.floor * saturate(share * 1e5));
+    return select(0.0, shaded, all(texel >= vec2f(0.0)) && all(texel <= size));
+}
+
+// Adds the board's edge, and what lies beyond it.
+fn framed(colour: vec3f, distance: vec2f) -> vec4f {
+    let beyond = max(scene.board.xy - distance, distance - scene.board.zw);
+    let depth = max(beyond.x, beyond.y);
+    let along = select(distance.x, distance.y, beyond.x > beyond.y);
+    let gap = scene.joined != 0u && fract(along / (12.0 * scene.density)) > 0.55;
+    let around = select(scene.outside.rgb, scene.edge.rgb, depth < 2.0 * scene.density && !gap);
+    return vec4f(select(colour, around, depth > 0.0), 1.0);
+}
+
+// Adds a line along the top and left of each square cell, stronger at every tenth.
+fn ruled(colour: vec3f, texel: vec2f) -> vec3f {
+    let cover = saturate(scene.density + 0.5 - fract(texel) * scene.cells.w);
+    let tenth = fract((floor(texel) + scene.decade + 0.5) / 10.0) < vec2f(0.1);
+    let tint = cover * select(vec2f(0.13), vec2f(0.3), tenth);
+    let line = mix(scene.dead.rgb, scene.edge.rgb, max(tint.x, tint.y));
+    return mix(colour, line, max(cover.x, cover.y) * scene.grid);
+}
+
+@fragment
+fn distant(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    let distance = pixel.xy - scene.centre;
+    return framed(mix(scene.dead.rgb, scene.live.rgb, brightness(texel_at(distance))), distance);
+}
+
+@fragment
+fn squares(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    let distance = pixel.xy - scene.centre;
+    let texel = texel_at(distance);
+    return framed(ruled(mix(scene.dead.rgb, scene.live.rgb, brightness(texel)), texel), distance);
+}
+
+fn ramp(heat: f32) -> vec3f {
+    return mix(mix(scene.cold.rgb, scene.warm.rgb, saturate(heat * 2.0)), scene.hot.rgb, saturate(heat * 2.0 - 1.0));
+}
+
+// The colours that a dead and a live cell have at `distance`, given its past: see trails.wgsl.
+fn shades(distance: vec2f) -> mat2x3f {
+    let texel = scene.trails.xy + distance * scene.trails.z;
+    if scene.colouring == 0u || any(texel < vec2f(0.0)) || any(texel >= vec2f(textureDimensions(trails))) {
+        return mat2x3f(scene.dead.rgb, scene.live.rgb);
+    }
+    let past = textureLoad(trails, vec2i(texel), 0);
+    if scene.colouring == AGE {
+        return mat2x3f(scene.dead.rgb, ramp(1.0 - log2(max(past.r * 255.0, 1.0)) / 6.0));
+    }
+    if scene.colouring == ACTIVITY {
+        return mat2x3f(mix(scene.dead.rgb, ramp(past.g * 0.7), past.g * 0.7), ramp(past.g));
+    }
+    return mat2x3f(mix(scene.dead.rgb, scene.envelope.rgb, past.b), scene.live.rgb);
+}
+
+fn unskewed(offset: vec2f) -> vec2f {
+    return vec2f(offset.x - offset.y * 0.5, offset.y * ROW);
+}
+
+// The centre of the hexagon that holds `texel`: the nearest in the row above or the row below.
+fn hexagon(texel: vec2f) -> vec2f {
+    let rows = floor(texel.y - 0.5) + vec2f(0.5, 1.5);
+    let columns = floor(texel.x - (texel.y - rows) * 0.5) + 0.5;
+    let above = vec2f(columns.x, rows.x);
+    let below = vec2f(columns.y, rows.y);
+    return select(above, below, length(unskewed(texel - below)) < length(unskewed(texel - above)));
+}
+
+@fragment
+fn detailed(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    var distance = pixel.xy - scene.centre;
+    if scene.hexagonal != 0u {
+        distance = vec2f(distance.x + distance.y / ROW * 0.5, distance.y / ROW);
+    }
+    var texel = texel_at(distance);
+    var inside = fract(texel) - 0.5;
+    let hexagons = scene.hexagonal != 0u && scene.floor == 0.0 && scene.cells.w >= 3.0;
+    if hexagons {
+        let middle = hexagon(texel);
+        inside = unskewed(texel - middle);
+        distance += (middle - texel) * scene.cells.w;
+        texel = middle;
+    }
+    let shade = shades(distance);
+    var live = shade[1];
+    if scene.sprite > 0.0 {
+        let level = log2(f32(textureDimensions(sprite).x) * scene.cells.z);
+        let picture = textureSampleLevel(sprite, trilinear, inside + 0.5, level);
+        live = mix(live, picture.rgb + shade[0] * (1.0 - picture.a), scene.sprite);
+    }
+    var colour = mix(shade[0], live, brightness(texel));
+    if hexagons {
+        let reach = max(abs(inside.x), abs(inside.x) * 0.5 + abs(inside.y) * ROW);
+        let cover = saturate(0.5 * scene.density + 0.5 - (0.5 - reach) * scene.cells.w);
+        colour = mix(colour, mix(scene.dead.rgb, scene.edge.rgb, 0.22), cover * scene.grid);
+    } else if scene.grid > 0.0 {
+        colour = ruled(colour, texel);
+    }
+    return framed(colour, distance);
+}

@@ -1,0 +1,125 @@
+//! Everything that a menu, a key or the command list can ask for: its name, its keys and a line on what it does.
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const SHIFT: Modifiers = Modifiers::SHIFT;
+const CTRL: Modifiers = Modifiers::COMMAND;
+const BOTH: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+macro_rules! actions {
+    ($($name:ident $label:literal [$($modifiers:ident $key:ident),*] $tip:literal;)*) => {
+        /// Something that the user can ask of the window.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Action {
+            $(#[doc = $tip] $name,)*
+        }
+
+        impl Action {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            pub fn label(self) -> &'static str {
+                match self { $(Self::$name => $label,)* }
+            }
+
+            pub fn tip(self) -> &'static str {
+                match self { $(Self::$name => $tip,)* }
+            }
+
+            /// Its shortcuts, which are Golly's where Golly has one. Menus show the first.
+            pub fn keys(self) -> &'static [KeyboardShortcut] {
+                match self { $(Self::$name => const { &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] },)* }
+            }
+        }
+    };
+}
+
+actions! {
+    New "New" [CTRL N] "Start an empty plane under the same rule";
+    Open "Open…" [CTRL O] "Open a pattern or puzzle file, which can also be dropped on the window";
+    OpenClipboard "Open Clipboard" [BOTH O] "Open the pattern that is on the clipboard";
+    Library "Pattern Library" [CTRL P] "Browse the classics and your own folders";
+    AddFolder "Add Folder to Library…" [] "List every pattern in a folder, such as Golly's";
+    Save "Save" [CTRL S] "Save the board as it stands";
+    SaveAs "Save As…" [BOTH S] "Save under another name, in the format of its extension";
+    ExportPicture "Export Picture…" [CTRL E] "Write the view or the selection as a PNG";
+    ExportAnimation "Export Animation…" [BOTH E] "Write the coming generations as a GIF";
+    ExportGraph "Export Graph as CSV…" [] "Write the population of each generation that was counted";
+    Info "Pattern Info" [PLAIN I, CTRL I] "Show the pattern's comments and exact counts";
+    Quit "Quit" [CTRL Q] "Close the window";
+
+    Undo "Undo" [CTRL Z, PLAIN Z] "Take back the last edit, run or rule change";
+    Redo "Redo" [BOTH Z, CTRL Y, SHIFT Z] "Do it again";
+    Cut "Cut" [CTRL X] "Copy the selection and clear it";
+    Copy "Copy" [CTRL C] "Put the selection on the clipboard, as RLE";
+    Paste "Paste" [CTRL V, PLAIN V] "Paste a pattern, even with a web page's text around it";
+    CyclePasteMode "Next Paste Mode" [SHIFT M] "Change between Or, Copy, Xor and And";
+    SelectAll "Select All" [CTRL A, PLAIN A] "Select the whole pattern";
+    Deselect "Deselect" [CTRL K, PLAIN K] "Remove the selection";
+    ShrinkSelection "Shrink Selection" [PLAIN S] "Shrink the selection to the cells in it";
+    ClearSelection "Clear Selection" [PLAIN Delete, PLAIN Backspace] "Kill every selected cell";
+    ClearOutside "Clear Outside" [SHIFT Delete, SHIFT Backspace] "Kill every cell that is not selected";
+    RandomFill "Random Fill" [CTRL Num5] "Fill the selection at random";
+    AdvanceSelection "Advance Selection" [CTRL Space] "Step the selection alone by one generation";
+    FlipAcross "Flip Left to Right" [PLAIN X] "Mirror the selection or the paste";
+    FlipDown "Flip Top to Bottom" [PLAIN Y] "Mirror the selection or the paste";
+    RotateClockwise "Rotate Clockwise" [SHIFT Period, PLAIN Period] "Turn the selection or the paste; also >";
+    RotateAnticlockwise "Rotate Anticlockwise" [SHIFT Comma, PLAIN Comma] "Turn the selection or the paste; also <";
+    ToggleCentre "Toggle the Centre Cell" [PLAIN D, PLAIN Insert] "Draw without a mouse: Alt and an arrow key move by one cell";
+    Fold "Fold Along a Line…" [] "Fold the board like a sheet of paper";
+    Random "Reset Random" [BOTH R] "Start again from random cells";
+    Clear "Clear" [] "Start again from an empty board";
+
+    PanTool "Pan" [PLAIN F5] "Drag to move the view, click to toggle a cell";
+    DrawTool "Draw" [PLAIN F2] "Draw with the brush. A fine stroke that starts on a live cell erases";
+    EraseTool "Erase" [PLAIN E] "Erase with the brush";
+    LineTool "Line" [PLAIN F3] "Drag to draw a straight line";
+    SelectTool "Select" [PLAIN F4] "Drag to select, and drag the selection to move it";
+    TrackTool "Track a Cell" [] "Click a cell to count the generations in which it is live";
+    FoldTool "Fold" [] "Click to fold along a column, or with Shift along a row";
+
+    PlayPause "Play or Pause" [PLAIN Enter] "Run the board, or stop it";
+    Step "Step" [PLAIN Space] "One generation on";
+    Stride "Next Stride" [PLAIN Tab] "As many generations on as one frame at this speed takes";
+    StepBack "Step Back" [SHIFT Space] "One generation back";
+    Reset "Reset" [CTRL R] "Return to the first generation";
+    GoToGeneration "Go to Generation…" [CTRL G] "Jump to any generation, earlier or later";
+    Faster "Faster" [PLAIN Plus, PLAIN Equals] "Raise the speed";
+    Slower "Slower" [PLAIN Minus] "Lower the speed";
+    Exponential "Ever Faster" [] "Double the stride again and again, which suits regular patterns";
+    Stop "Stop" [PLAIN Escape] "Stop playing, pasting or any long job";
+    EditRule "Edit the Rule" [PLAIN R] "Choose, type or draw a rule";
+    Conway "Rule: Conway" [] "Switch to B3/S23 and keep the board";
+    GreenRed "Rule: Green vs. Red" [] "Switch to B36/S236 and keep the board";
+
+    ZoomIn "Zoom In" [PLAIN CloseBracket] "Also the wheel, or a pinch";
+    ZoomOut "Zoom Out" [PLAIN OpenBracket] "Also the wheel, or a pinch";
+    ActualSize "One Pixel a Cell" [PLAIN Num1] "The keys 2, 4, 8 and 6 give 2, 4, 8 and 16 pixels";
+    Fit "Fit Pattern" [PLAIN F, CTRL F] "Show the whole pattern";
+    FitSelection "Fit Selection" [SHIFT F, BOTH F] "Show the whole selection";
+    Follow "Follow the Pattern" [PLAIN T, CTRL T] "Keep the whole pattern in view as it runs";
+    Middle "Go to the Origin" [PLAIN M, CTRL M] "Centre the view on 0, 0";
+    GoToCell "Go to Cell…" [PLAIN G] "Centre the view on any coordinates";
+    NextCluster "Next Cluster" [PLAIN N] "Hop to the next group of cells on a sparse board";
+    Grid "Grid Lines" [PLAIN L, CTRL L] "Part the cells by lines when they are large";
+    Hexagons "Hexagons" [] "Draw hexagonal rules in hexagons";
+    Minimap "Minimap" [] "Show the whole pattern in a corner when it is not all in view";
+    Graph "Population Graph" [PLAIN P] "Plot the population over time";
+    TrueColours "True Colours" [] "Show a flashing background as it is. The whole view may flash";
+    ColourPlain "Colour Plainly" [] "One colour for live cells";
+    ColourAge "Colour by Age" [] "Young cells are bright, and old ones blue";
+    ColourActivity "Colour by Activity" [] "Cells glow where they have changed of late";
+    ColourEnvelope "Colour the Envelope" [] "Shade every cell that has lived";
+    DarkTheme "Dark Theme" [] "Light cells on a dark board";
+    LightTheme "Light Theme" [] "Dark cells on a light board";
+    ColourBlindTheme "Colour-blind Safe Theme" [] "Blue, orange and white, in steps of brightness";
+    ChooseSprite "Picture for Live Cells…" [] "Draw live cells with a PNG or JPEG";
+    FullScreen "Full Screen" [PLAIN F11] "Fill the screen";
+
+    Identify "Identify" [BOTH I] "Find the period and speed of the selection or the board, or what it settles into";
+    Explore "Rule Explorer" [BOTH L] "Watch 64 rules at once, and pick one";
+    OpenSoup "Open a Search's Soup…" [] "Open a soup that glidefield search reported";
+
+    Commands "All Commands…" [BOTH P, PLAIN F1] "Search everything that the window can do";
+    Controls "Mouse and Keys" [PLAIN Questionmark] "A short guide";
+}

@@ -1,0 +1,187 @@
+//! Marks on the board: the selection, a paste, the brush, fold lines, the tracked cell, and the minimap.
+
+use egui::{
+    Align2, Area, Color32, Id, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2,
+};
+use num_bigint::BigInt;
+
+use super::pointer::{dragged, fold_at};
+use super::{Canvas, Drag, Tool};
+use crate::app::graphics::Slot;
+use crate::app::{App, look};
+use crate::format::Fold;
+use crate::model::{BigPoint, Bounds, Point, Topology};
+use crate::render::{Palette, Style};
+
+/// The side of the minimap, in points.
+const MINIMAP: f32 = 132.0;
+
+impl Canvas {
+    /// The corners of a span, clockwise. What is far out of view is brought nearer, where floats are exact enough.
+    pub(super) fn corners(&self, span: [[f64; 2]; 2]) -> [[f64; 2]; 4] {
+        let reach = self.viewport().iter().sum::<f64>();
+        let [[left, top], [right, bottom]] = span.map(|corner| corner.map(|along| along.clamp(-reach, reach)));
+        [[left, top], [right, top], [right, bottom], [left, bottom]]
+    }
+
+    fn outline(&self, painter: &Painter, area: &Bounds, colour: Color32, tint: f32) {
+        let [from, to] = self.camera.span_of(area);
+        let to = [0, 1].map(|axis| to[axis].max(from[axis] + 2.0));
+        let corners = self.corners([from, to]).map(|corner| self.position(corner));
+        painter.add(Shape::convex_polygon(corners.to_vec(), colour.gamma_multiply(tint), Stroke::NONE));
+        painter.add(Shape::closed_line(corners.to_vec(), Stroke::new(1.5, colour)));
+    }
+
+    fn fold_lines(&self, painter: &Painter, fold: Fold, topology: &Topology, colour: Color32) {
+        let through = self.nearest(Point::new(fold.x.unwrap_or(0), fold.y.unwrap_or(0)), topology);
+        let [x, y] = self.camera.distance_to(&through).map(|along| along + self.camera.scale() / 2.0);
+        let lines = [fold.x.map(|_| [[x, f64::MIN], [x, f64::MAX]]), fold.y.map(|_| [[f64::MIN, y], [f64::MAX, y]])];
+        for span in lines.into_iter().flatten() {
+            let [from, _, to, _] = self.corners(span).map(|corner| self.position(corner));
+            painter.extend(Shape::dashed_line(&[from, to], Stroke::new(2.0, colour), 9.0, 6.0));
+        }
+    }
+
+    /// `cell`, or on the 2^64 torus that image of it which is nearest to the view.
+    fn nearest(&self, cell: Point, topology: &Topology) -> BigPoint {
+        let (centre, wrapped) = (self.camera.centre(), self.camera.centre().wrapped());
+        match topology {
+            Topology::Wrap64 => BigPoint {
+                x: &centre.x + cell.x.wrapping_sub(wrapped.x),
+                y: &centre.y + cell.y.wrapping_sub(wrapped.y),
+            },
+            _ => cell.into(),
+        }
+    }
+
+    /// The selection as it is being dragged out, or else `settled`.
+    pub(super) fn selection(&self, settled: Option<&Bounds>) -> Option<Bounds> {
+        match &self.drag {
+            Some(Drag::Select { from, to }) => to.as_ref().map(|to| Bounds::spanning(from, to)),
+            Some(Drag::Move { from, to, area, .. }) => {
+                let BigPoint { x, y } = dragged(area, from, to);
+                Some(Bounds { x, y, ..area.clone() })
+            }
+            _ => settled.cloned(),
+        }
+    }
+}
+
+impl App {
+    pub(super) fn overlays(&mut self, ui: &Ui, painter: &Painter) {
+        let (status, canvas) = (&self.status, &self.canvas);
+        let (accent, topology) = (look::accent(ui), &status.setting.topology);
+        let mark = look::colour(Palette::new(self.settings.theme, &status.setting.rule).ramp[2]);
+        let cell_width = canvas.camera.scale() as f32 / canvas.density;
+        if let Some(area) = canvas.selection(status.selection.as_ref()) {
+            canvas.outline(painter, &area, accent, 0.12);
+        }
+        if let Some(fold) = status.next_fold {
+            canvas.fold_lines(painter, fold, topology, mark);
+        }
+        if let Some(tracking) = &status.census.tracking {
+            let (centre, radius) =
+                (canvas.middle_of(&canvas.nearest(tracking.cell, topology)), (cell_width * 0.36).max(7.0));
+            painter.circle_stroke(centre, radius, Stroke::new(5.0, ui.visuals().extreme_bg_color));
+            painter.circle_stroke(centre, radius, Stroke::new(2.5, mark));
+        }
+        if canvas.keyed {
+            canvas.outline(painter, &Bounds::spanning(canvas.camera.centre(), canvas.camera.centre()), mark, 0.0);
+        }
+        match (&canvas.drag, &canvas.hovered) {
+            (Some(Drag::Line { from, to }), _) => {
+                let stroke =
+                    Stroke::new((cell_width * self.settings.brush as f32).max(1.5), accent.gamma_multiply(0.55));
+                painter.line_segment([from, to].map(|cell| canvas.middle_of(cell)), stroke);
+            }
+            (_, Some(cell)) if !canvas.is_pasting() => self.tool_tip(ui, painter, cell, mark),
+            _ => {}
+        }
+        self.floating_cells(painter, mark);
+        if ui.input(|input| !input.raw.hovered_files.is_empty()) {
+            painter.rect_filled(self.canvas.rect, 0.0, ui.visuals().panel_fill.gamma_multiply(0.85));
+            painter.text(
+                self.canvas.rect.center(),
+                Align2::CENTER_CENTER,
+                "Drop to open",
+                egui::FontId::proportional(26.0),
+                accent,
+            );
+        }
+    }
+
+    /// Shows where the tool in hand would act.
+    fn tool_tip(&self, ui: &Ui, painter: &Painter, cell: &BigPoint, mark: Color32) {
+        let (canvas, faint) = (&self.canvas, look::accent(ui).gamma_multiply(0.6));
+        let (brush, cell_width) = (self.settings.brush, canvas.camera.scale() as f32 / canvas.density);
+        match (canvas.tool, self.point_of(cell)) {
+            (Tool::Fold, Some(cell)) => {
+                canvas.fold_lines(
+                    painter,
+                    fold_at(cell, ui.input(|input| input.modifiers)),
+                    &self.status.setting.topology,
+                    mark,
+                );
+            }
+            (tool, _) if tool.has_brush() && brush > 1 => {
+                let centre = canvas.middle_of(cell) + Vec2::splat(if brush % 2 == 0 { cell_width / 2.0 } else { 0.0 });
+                painter.circle_stroke(centre, brush as f32 * cell_width / 2.0, Stroke::new(1.5, faint));
+            }
+            _ if cell_width >= 6.0 && canvas.camera.lattice == crate::render::Lattice::Square => {
+                canvas.outline(painter, &Bounds::spanning(cell, cell), faint, 0.0);
+            }
+            _ => {}
+        }
+    }
+
+    fn floating_cells(&mut self, painter: &Painter, colour: Color32) {
+        let canvas = &mut self.canvas;
+        if let Some(mut paste) = canvas.floating.take() {
+            let origin = canvas.landing(&paste);
+            canvas.outline(painter, &paste.clip.at(&origin), colour, 0.1);
+            paste.paint(canvas, painter, &origin, colour.gamma_multiply(0.85));
+            canvas.floating = Some(paste);
+        }
+        let mut drag = canvas.drag.take();
+        if let Some(Drag::Move { from, to, area, carried: Some(carried) }) = &mut drag {
+            carried.paint(canvas, painter, &dragged(area, from, to), colour.gamma_multiply(0.85));
+        }
+        canvas.drag = drag;
+    }
+
+    /// Shows the minimap while part of the pattern is out of view, and returns the pixels a side that it needs.
+    pub(super) fn minimap(&mut self, ui: &Ui) -> Option<u32> {
+        let visible = self.canvas.visible();
+        let area = self.status.area().filter(|area| self.settings.minimap && !visible.encloses(area))?;
+        let side = MINIMAP * self.canvas.density;
+        let window = Area::new(Id::unique("minimap"))
+            .constrain_to(self.canvas.rect)
+            .anchor(Align2::RIGHT_BOTTOM, vec2(-10.0, -10.0));
+        window
+            .show(ui.ctx(), |ui| look::floating(ui).inner_margin(3).show(ui, |ui| self.overview(ui, &area, &visible)));
+        Some(side as u32)
+    }
+
+    fn overview(&mut self, ui: &mut Ui, area: &Bounds, visible: &Bounds) {
+        let (rect, response) = ui.allocate_exact_size(Vec2::splat(MINIMAP), Sense::CLICK | Sense::DRAG);
+        response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Minimap of the whole pattern"));
+        let mut map =
+            Canvas { rect, density: self.canvas.density, camera: self.canvas.camera.clone(), ..Canvas::default() };
+        map.camera.fit(area, map.viewport(), 4.0);
+        let (painter, style) = (ui.painter_at(rect), Style { grid: false, ..self.style() });
+        if let Some(graphics) = &mut self.graphics {
+            graphics.board(&painter, rect, (&self.status, Slot::Overview), &map.camera, &style);
+        }
+        let [from, _, to, _] =
+            map.corners(map.camera.span_of(visible)).map(|corner| rect.shrink(2.0).clamp(map.position(corner)));
+        let frame = Rect::from_center_size(Pos2::lerp(&from, to, 0.5), (to - from).max(Vec2::splat(5.0)));
+        let mark = look::colour(Palette::new(style.theme, &self.status.setting.rule).ramp[2]);
+        painter.rect_stroke(frame, 0.0, Stroke::new(1.5, mark), StrokeKind::Middle);
+        if let Some(position) = response.interact_pointer_pos() {
+            let (BigPoint { x, y }, last) = (map.cell_at(position), area.last());
+            let within = |at: BigInt, first: &BigInt, last: BigInt| at.clamp(first.clone(), last);
+            self.canvas.look_at(BigPoint { x: within(x, &area.x, last.x), y: within(y, &area.y, last.y) });
+            self.canvas.keyed = false;
+        }
+    }
+}

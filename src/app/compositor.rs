@@ -1,0 +1,65 @@
+//! Paints egui's output, the board included, onto a texture.
+
+use egui::epaint::ImageDelta;
+use egui::{FullOutput, TextureId};
+use rustc_hash::FxHashMap;
+
+use crate::device::Gpu;
+use crate::render::Renderer;
+
+pub struct Compositor {
+    gpu: Gpu,
+    renderer: egui_wgpu::Renderer,
+    /// What has been put into each of egui's textures, so that a new device can be given them again.
+    uploads: FxHashMap<TextureId, Vec<ImageDelta>>,
+}
+
+impl Compositor {
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
+        Self {
+            gpu: gpu.clone(),
+            renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
+            uploads: FxHashMap::default(),
+        }
+    }
+
+    /// Goes on with another device.
+    pub fn move_to(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
+        for (id, deltas) in std::mem::replace(self, Self::new(gpu, format)).uploads {
+            deltas.into_iter().for_each(|delta| self.upload(id, delta));
+        }
+    }
+
+    fn upload(&mut self, id: TextureId, delta: ImageDelta) {
+        if self.gpu.check().is_ok() {
+            self.renderer.update_texture(&self.gpu.device, &self.gpu.queue, id, &delta);
+        }
+        let earlier = self.uploads.entry(id).or_default();
+        if delta.is_whole() {
+            earlier.clear();
+        }
+        earlier.push(delta);
+    }
+
+    /// Takes in a frame's textures, and draws the frame if there is a `target`.
+    pub fn paint(&mut self, context: &egui::Context, mut output: FullOutput, target: Option<&wgpu::Texture>) {
+        for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
+            deltas.into_iter().for_each(|delta| self.upload(id, delta));
+        }
+        if let Some(target) = target.filter(|_| self.gpu.check().is_ok()) {
+            let pixels_per_point = output.pixels_per_point;
+            let screen =
+                egui_wgpu::ScreenDescriptor { size_in_pixels: [target.width(), target.height()], pixels_per_point };
+            let jobs = context.tessellate(std::mem::take(&mut output.shapes), pixels_per_point);
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+            self.renderer.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &jobs, &screen);
+            self.renderer.render(&mut Renderer::begin(&mut encoder, target).forget_lifetime(), &jobs, &screen);
+            self.gpu.submit(encoder);
+        }
+        for id in std::mem::take(&mut output.textures_delta.free) {
+            self.renderer.free_texture(&id);
+            self.uploads.remove(&id);
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! Choosing a file: with the system's dialog where there is one, and otherwise with our own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::time::{Duration, Instant};
+
+use egui::{Button, Label, RichText, ScrollArea, Ui, vec2};
+
+use super::{Dialog, buttons, main_field, title};
+use crate::app::workspace::file_name;
+use crate::app::{App, look};
+use crate::document::Command;
+use crate::export::{Film, Shot};
+use crate::format::{self, Format};
+
+/// A system dialog that closes sooner than this with no file never opened.
+const TOO_SOON: Duration = Duration::from_millis(400);
+
+/// What the file is for.
+#[derive(Clone)]
+pub(in crate::app) enum Purpose {
+    Open,
+    Sprite,
+    Folder,
+    Results,
+    Save,
+    Series,
+    Export(Box<(Shot, Option<Film>)>),
+}
+
+impl Purpose {
+    fn title(&self) -> &'static str {
+        match self {
+            Self::Open => "Open a pattern",
+            Self::Sprite => "Choose a picture for live cells",
+            Self::Folder => "Add a folder to the library",
+            Self::Results => "Choose a search's folder of results",
+            Self::Save => "Save as",
+            Self::Series | Self::Export(_) => "Export as",
+        }
+    }
+
+    fn writes(&self) -> bool {
+        matches!(self, Self::Save | Self::Series | Self::Export(_))
+    }
+
+    /// The extensions of the files that it is for, the usual one first.
+    fn extensions(&self) -> Vec<&'static str> {
+        match self {
+            Self::Open => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
+            Self::Sprite => vec!["png", "jpg", "jpeg"],
+            Self::Folder | Self::Results => Vec::new(),
+            Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
+            Self::Series => vec!["csv"],
+            Self::Export(export) => vec![if export.1.is_some() { "gif" } else { "png" }],
+        }
+    }
+
+    fn suits(&self, file: &Path) -> bool {
+        file.extension().is_some_and(|found| self.extensions().iter().any(|known| found.eq_ignore_ascii_case(known)))
+    }
+}
+
+pub(in crate::app) struct Chooser {
+    purpose: Purpose,
+    folder: PathBuf,
+    /// The folder's subfolders and then its files, each with whether it is a folder.
+    listing: Vec<(bool, PathBuf)>,
+    name: String,
+    /// Whether the name should be selected, so that typing replaces it.
+    fresh: bool,
+    /// A file that exists, which a second confirmation replaces.
+    replacing: Option<PathBuf>,
+    complaint: Option<String>,
+}
+
+impl Chooser {
+    fn enter(&mut self, folder: PathBuf) {
+        let folder = std::path::absolute(&folder).unwrap_or(folder);
+        let items = match fs::read_dir(&folder) {
+            Ok(items) => items.flatten().filter(|item| !item.file_name().as_encoded_bytes().starts_with(b".")),
+            Err(cause) => return self.complaint = Some(format!("{}: {cause}", folder.display())),
+        };
+        // The format of a pattern is told from its content, so a file of any name may be one.
+        let shown = |(is_folder, path): &(bool, PathBuf)| {
+            *is_folder || matches!(self.purpose, Purpose::Open) || self.purpose.suits(path)
+        };
+        self.listing = items.map(|item| (item.path().is_dir(), item.path())).filter(shown).collect();
+        self.listing.sort_by_cached_key(|(is_folder, path)| (!is_folder, file_name(path).to_lowercase()));
+        (self.folder, self.complaint) = (folder, None);
+    }
+
+    /// The file that the name stands for, with the usual extension if it is to be written and has none that suits.
+    fn path(&self) -> PathBuf {
+        let name = self.name.trim().trim_matches('"');
+        let at_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        let mut path = at_home.unwrap_or_else(|| self.folder.join(name));
+        if self.purpose.writes() && !path.is_dir() && !self.purpose.suits(&path) {
+            path.as_mut_os_string().push(format!(".{}", self.purpose.extensions()[0]));
+        }
+        path
+    }
+
+    /// The chosen file, unless the name only leads on or needs confirming.
+    fn confirm(&mut self) -> Option<PathBuf> {
+        let path = self.path();
+        match (&self.purpose, path.is_dir()) {
+            (Purpose::Folder | Purpose::Results, true) => return Some(path),
+            (_, true) => {
+                self.enter(path);
+                self.name.clear();
+            }
+            (purpose, _) if !purpose.writes() => return Some(path),
+            _ if path.exists() && self.replacing.as_ref() != Some(&path) => self.replacing = Some(path),
+            _ => return Some(path),
+        }
+        None
+    }
+
+    /// Shows the folder's contents, and says whether a file was double-clicked.
+    fn list(&mut self, ui: &mut Ui) -> bool {
+        let mut clicked = None;
+        look::card(ui).inner_margin(4).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let area = ScrollArea::vertical()
+                .id_salt(&self.folder)
+                .auto_shrink(false)
+                .max_height(240.0)
+                .min_scrolled_height(240.0);
+            area.show_rows(ui, 24.0, self.listing.len(), |ui, rows| {
+                for (is_folder, path) in &self.listing[rows] {
+                    let name = file_name(path);
+                    let text = if *is_folder {
+                        RichText::new(format!("{name}/")).color(look::accent(ui))
+                    } else {
+                        RichText::new(&name)
+                    };
+                    let row = Button::selectable(name == self.name, text).right_text("").truncate();
+                    let response = ui.add(row.min_size(vec2(ui.available_width(), 24.0)));
+                    if response.clicked() {
+                        clicked = Some((*is_folder, path.clone(), response.double_clicked() && name == self.name));
+                    }
+                }
+            });
+        });
+        match clicked {
+            Some((true, folder, _)) => self.enter(folder),
+            Some((false, _, true)) => return true,
+            Some((false, file, _)) => self.name = file_name(&file),
+            None => {}
+        }
+        false
+    }
+}
+
+pub(in crate::app) struct SystemChooser {
+    /// Our own, in case the system's does not open.
+    fallback: Option<Chooser>,
+    answer: Receiver<Option<PathBuf>>,
+    opened: Instant,
+}
+
+impl App {
+    /// Asks for a file, and then uses it.
+    pub(in crate::app) fn choose(&mut self, purpose: Purpose) {
+        let last = self
+            .status
+            .file
+            .iter()
+            .chain(&self.settings.recent)
+            .filter_map(|file| file.parent())
+            .find(|folder| folder.is_dir());
+        let stem: String = self.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
+        let name = if purpose.writes() { format!("{stem}.{}", purpose.extensions()[0]) } else { String::new() };
+        let mut chooser = Chooser {
+            purpose,
+            name,
+            folder: PathBuf::new(),
+            listing: Vec::new(),
+            fresh: true,
+            replacing: None,
+            complaint: None,
+        };
+        chooser.enter(last.unwrap_or(Path::new(".")).to_owned());
+        // Other systems always have one. Here it is reached over the desktop's message bus.
+        let exists = cfg!(any(windows, target_os = "macos")) || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some();
+        let system = exists && self.system_dialogs && self.settings.system_dialogs;
+        self.dialog =
+            Some(if system { Dialog::System(self.open_system_chooser(chooser)) } else { Dialog::Choose(chooser) });
+    }
+
+    fn open_system_chooser(&self, chooser: Chooser) -> SystemChooser {
+        let Chooser { purpose, folder, name, .. } = &chooser;
+        let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title()).set_directory(folder);
+        let filtered =
+            |dialog: rfd::AsyncFileDialog| dialog.add_filter(purpose.extensions().join(", "), &purpose.extensions());
+        let choice: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match purpose {
+            Purpose::Folder | Purpose::Results => Box::pin(dialog.pick_folder()),
+            Purpose::Open => Box::pin(dialog.pick_file()),
+            Purpose::Sprite => Box::pin(filtered(dialog).pick_file()),
+            _ => Box::pin(filtered(dialog).set_file_name(name).save_file()),
+        };
+        let ((reply, answer), waker) = (mpsc::channel(), self.context.clone());
+        std::thread::spawn(move || {
+            drop(reply.send(pollster::block_on(choice).map(|file| file.path().to_owned())));
+            waker.request_repaint();
+        });
+        SystemChooser { fallback: Some(chooser), answer, opened: Instant::now() }
+    }
+
+    pub(super) fn system_chooser(&mut self, ui: &mut Ui, system: &mut SystemChooser) -> bool {
+        title(ui, system.fallback.as_ref().map_or("", |chooser| chooser.purpose.title()));
+        ui.label("Choose in the system's dialog.");
+        let built_in = ui.button("It did not open: choose here").clicked();
+        let answer = match system.answer.try_recv() {
+            Err(TryRecvError::Empty) if !built_in => return false,
+            answer => answer.ok().flatten(),
+        };
+        match (answer, system.fallback.take()) {
+            (Some(file), Some(chooser)) if !chooser.purpose.writes() || chooser.purpose.suits(&file) => {
+                self.chosen(chooser.purpose, file)
+            }
+            // The name needs an extension, and the system has not asked about replacing that file.
+            (Some(file), Some(mut chooser)) => {
+                chooser.name = file.display().to_string();
+                match chooser.confirm() {
+                    Some(file) => self.chosen(chooser.purpose, file),
+                    None => self.dialog = Some(Dialog::Choose(chooser)),
+                }
+            }
+            (None, chooser) if built_in || system.opened.elapsed() < TOO_SOON => {
+                self.dialog = chooser.map(Dialog::Choose)
+            }
+            _ => self.after_save = None,
+        }
+        true
+    }
+
+    pub(super) fn chooser(&mut self, ui: &mut Ui, chooser: &mut Chooser) -> bool {
+        const HINT: &str = "A name or a path";
+        title(ui, chooser.purpose.title());
+        ui.horizontal(|ui| {
+            if ui.button("Up").clicked() {
+                chooser.enter(chooser.folder.parent().unwrap_or(&chooser.folder).to_owned());
+            }
+            ui.add(Label::new(RichText::new(chooser.folder.display().to_string()).weak()).truncate());
+        });
+        let double_clicked = chooser.list(ui);
+        if std::mem::take(&mut chooser.fresh) {
+            let mut state = egui::text_edit::TextEditState::default();
+            let [start, end] = [0, chooser.name.chars().count()].map(egui::text::CCursor::new);
+            state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
+            state.store(ui.ctx(), ui.make_persistent_id(HINT));
+        }
+        let entered = main_field(ui, &mut chooser.name, HINT);
+        let replacing = chooser.replacing.as_ref().filter(|&file| *file == chooser.path());
+        match (replacing, &chooser.complaint, &chooser.purpose) {
+            (Some(file), ..) => look::complaint(ui, format!("{} exists. Replace it?", file.display())),
+            (_, Some(complaint), _) => look::complaint(ui, complaint),
+            (.., Purpose::Save) => drop(look::note(
+                ui,
+                format!("The extension sets the format: .{}", chooser.purpose.extensions().join(", .")),
+            )),
+            _ => {}
+        }
+        let verb = match &chooser.purpose {
+            _ if replacing.is_some() => "Replace",
+            Purpose::Folder | Purpose::Results => "Use this folder",
+            purpose if purpose.writes() => "Save",
+            _ => "Open",
+        };
+        match buttons(ui, &[verb, "Cancel"], entered || double_clicked) {
+            Some(0) => chooser.confirm().map(|file| self.chosen(chooser.purpose.clone(), file)).is_some(),
+            Some(_) => {
+                self.after_save = None;
+                true
+            }
+            None => false,
+        }
+    }
+
+    fn chosen(&mut self, purpose: Purpose, file: PathBuf) {
+        match purpose {
+            Purpose::Open => self.open_file(file),
+            Purpose::Sprite => self.choose_sprite(Some(file)),
+            Purpose::Folder => self.add_folder(file),
+            Purpose::Results => self.read_results(file),
+            Purpose::Save => self.document.send(Command::Save(file)),
+            Purpose::Series => self.document.send(Command::ExportSeries(file)),
+            Purpose::Export(export) => self.document.send(Command::Export { shot: export.0, film: export.1, file }),
+        }
+    }
+}

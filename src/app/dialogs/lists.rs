@@ -1,0 +1,105 @@
+//! Dialogs that are a list to search: all commands, and the patterns in an archive.
+
+use std::path::Path;
+
+use egui::{Button, Key, Modifiers, RichText, ScrollArea, Ui, vec2};
+
+use super::{main_field, title};
+use crate::app::library::mentions;
+use crate::app::workspace::file_name;
+use crate::app::{Action, App, look};
+use crate::document::{Command, Source};
+
+const ROW: f32 = 27.0;
+const ROWS: usize = 12;
+
+/// What has been typed, and the row that the arrow keys are on.
+#[derive(Default)]
+pub(in crate::app) struct Search {
+    query: String,
+    row: usize,
+}
+
+impl Search {
+    /// Shows the field and the rows that `find` gives for its text. Returns the one that was picked.
+    fn show<T: Copy>(
+        &mut self,
+        ui: &mut Ui,
+        hint: &str,
+        find: impl Fn(&str) -> Vec<T>,
+        row: impl Fn(T) -> Button<'static>,
+    ) -> Option<T> {
+        let [down, up] = [Key::ArrowDown, Key::ArrowUp]
+            .map(|key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)));
+        let earlier = self.query.clone();
+        let entered = main_field(ui, &mut self.query, hint);
+        let (found, typed) = (find(&self.query), earlier != self.query);
+        self.row = if typed { 0 } else { (self.row + down).saturating_sub(up).min(found.len().saturating_sub(1)) };
+        let mut picked = found.get(self.row).copied().filter(|_| entered);
+        let mut area = ScrollArea::vertical()
+            .auto_shrink(false)
+            .max_height(ROW * ROWS as f32)
+            .min_scrolled_height(ROW * ROWS as f32);
+        if typed || down + up > 0 {
+            ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+            area = area.vertical_scroll_offset(
+                self.row.saturating_sub(ROWS / 2).min(found.len().saturating_sub(ROWS)) as f32 * ROW,
+            );
+        }
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            area.show_rows(ui, ROW, found.len(), |ui, rows| {
+                for at in rows {
+                    let button = row(found[at]).selected(at == self.row).frame_when_inactive(at == self.row).truncate();
+                    if ui.add(button.min_size(vec2(ui.available_width() - 10.0, ROW))).clicked() {
+                        picked = Some(found[at]);
+                    }
+                }
+                if found.is_empty() {
+                    ui.weak("Nothing matches.");
+                }
+            });
+        });
+        picked
+    }
+}
+
+/// The actions that mention `query`, those whose name does so first.
+fn actions(query: &str) -> Vec<Action> {
+    let mentioned = |action: &&Action| mentions(&format!("{} {}", action.label(), action.tip()), query);
+    let mut found: Vec<Action> = Action::ALL.iter().filter(mentioned).copied().collect();
+    let start = query.trim().to_lowercase();
+    found.sort_by_key(|action| {
+        let label = action.label().to_lowercase();
+        (label.trim_end_matches('…') != start, !label.starts_with(&start), !mentions(&label, query))
+    });
+    found
+}
+
+impl App {
+    pub(super) fn commands(&mut self, ui: &mut Ui, search: &mut Search) -> bool {
+        let row = |action: Action| {
+            let label = if self.is_enabled(action) {
+                RichText::new(action.label())
+            } else {
+                RichText::new(action.label()).weak()
+            };
+            Button::new(label).shortcut_text(self.shortcut(action))
+        };
+        let picked = search.show(ui, "Type a command", actions, row);
+        ui.separator();
+        look::note(ui, actions(&search.query).get(search.row).map_or("", |action| action.tip()));
+        picked.inspect(|&action| self.perform(action)).is_some()
+    }
+
+    pub(super) fn archive(&mut self, ui: &mut Ui, file: &Path, members: &[String], search: &mut Search) -> bool {
+        title(ui, &format!("{} holds {} patterns", file_name(file), members.len()));
+        let find = |query: &str| members.iter().filter(|member| mentions(member, query)).collect();
+        let picked =
+            search.show(ui, "Search the archive", find, |member: &String| Button::new(member.clone()).right_text(""));
+        // Any question about unsaved changes was asked before the archive was opened.
+        picked
+            .inspect(|member| self.document.send(Command::Open(Source::File(file.join(member), Default::default()))))
+            .is_some()
+    }
+}

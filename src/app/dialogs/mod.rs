@@ -1,0 +1,158 @@
+//! The dialogs. One is open at a time, and the board goes on running behind it.
+
+mod ask;
+mod chooser;
+mod export;
+mod lists;
+mod reading;
+mod soup;
+
+use std::path::PathBuf;
+
+use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
+
+pub(super) use ask::Question;
+pub(super) use chooser::Purpose;
+pub(super) use export::ExportForm;
+
+use super::workspace::{Intent, file_name};
+use super::{Action, App, look};
+use crate::document::{Command, Recovery};
+use chooser::{Chooser, SystemChooser};
+use lists::Search;
+use soup::SoupForm;
+
+pub(super) enum Dialog {
+    Unsaved(Intent),
+    Recover(Recovery),
+    Choose(Chooser),
+    /// The system's own file dialog is open.
+    System(SystemChooser),
+    Archive(PathBuf, Vec<String>, Search),
+    Commands(Search),
+    Ask(Question, String),
+    Export(ExportForm),
+    Soup(SoupForm),
+    Identity(String),
+    Info,
+    Controls,
+}
+
+impl Dialog {
+    fn width(&self) -> f32 {
+        match self {
+            Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Info | Self::Controls => 560.0,
+            _ => 420.0,
+        }
+    }
+}
+
+fn title(ui: &mut Ui, text: &str) {
+    ui.heading(text);
+    ui.add_space(2.0);
+}
+
+/// The row of buttons at a dialog's foot. The first is the default, which Enter presses unless a button has the
+/// focus. Returns the place of the one that was pressed.
+fn buttons(ui: &mut Ui, labels: &[&str], enter_in_field: bool) -> Option<usize> {
+    ui.add_space(8.0);
+    let free = ui.memory(|memory| memory.focused().is_none()) && !ui.ctx().any_popup_open();
+    let mut pressed = (enter_in_field || free && ui.input(|input| input.key_pressed(Key::Enter))).then_some(0);
+    let row = |ui: &mut Ui| {
+        for (at, &label) in labels.iter().enumerate() {
+            let button = if at == 0 { look::primary(ui, label) } else { egui::Button::new(label) };
+            if ui.add(button.min_size(vec2(84.0, 28.0))).clicked() {
+                pressed = Some(at);
+            }
+        }
+    };
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), 28.0), Layout::right_to_left(Align::Center), row);
+    pressed
+}
+
+/// A dialog's main field, which has the keyboard unless another control does. Says whether Enter was pressed in it.
+fn main_field(ui: &mut Ui, text: &mut String, hint: &str) -> bool {
+    let id = ui.make_persistent_id(hint);
+    if ui.memory(|memory| memory.focused().is_none()) {
+        ui.memory_mut(|memory| memory.request_focus(id));
+    }
+    let response = ui.add(look::field(text, hint).id(id).return_key(None));
+    response.has_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+}
+
+impl App {
+    pub(super) fn show_dialog(&mut self, ui: &Ui) {
+        let Some(dialog) = self.dialog.take() else { return };
+        let (id, width) = (Id::unique(std::mem::discriminant(&dialog)), dialog.width());
+        let top = ((ui.ctx().content_rect().height() - 480.0) / 2.0).clamp(12.0, 160.0);
+        let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));
+        let modal = Modal::new(id).area(area).frame(egui::Frame::window(ui.style()).inner_margin(18));
+        let shown = modal.show(ui.ctx(), |ui| {
+            ui.set_width(width);
+            self.contents(ui, dialog)
+        });
+        let dismissed = shown.should_close();
+        // Contents may have opened another dialog.
+        if let Some(dialog) = shown.inner.filter(|dialog| !dismissed || matches!(dialog, Dialog::System(_))) {
+            self.dialog.get_or_insert(dialog);
+        } else if dismissed {
+            self.after_save = None;
+        }
+        if self.dialog.is_none() {
+            ui.memory_mut(|memory| memory.stop_text_input());
+            ui.ctx().request_repaint();
+        }
+    }
+
+    /// Shows a dialog, and returns it unless it is done with.
+    fn contents(&mut self, ui: &mut Ui, mut dialog: Dialog) -> Option<Dialog> {
+        let done = match &mut dialog {
+            Dialog::Unsaved(_) | Dialog::Recover(_) => return self.decide(ui, dialog),
+            Dialog::Choose(chooser) => self.chooser(ui, chooser),
+            Dialog::System(chooser) => self.system_chooser(ui, chooser),
+            Dialog::Archive(file, members, search) => self.archive(ui, file, members, search),
+            Dialog::Commands(search) => self.commands(ui, search),
+            Dialog::Ask(question, answer) => self.ask(ui, *question, answer),
+            Dialog::Export(form) => self.export(ui, form),
+            Dialog::Soup(form) => self.soup(ui, form),
+            Dialog::Identity(text) => reading::identity(ui, text),
+            Dialog::Info => self.info(ui),
+            Dialog::Controls => self.controls(ui),
+        };
+        (!done).then_some(dialog)
+    }
+
+    /// The two questions about work that could be lost.
+    fn decide(&mut self, ui: &mut Ui, dialog: Dialog) -> Option<Dialog> {
+        let (heading, text, labels) = match &dialog {
+            Dialog::Recover(recovery) => {
+                let name = recovery
+                    .file()
+                    .map(file_name)
+                    .or(recovery.name().map(String::from))
+                    .unwrap_or("an untitled board".into());
+                let text = format!("glidefield ended without saving the changes to {name}. A copy was kept.");
+                ("Restore unsaved work?", text, ["Restore", "Later", "Discard"])
+            }
+            _ => (
+                "Save the changes?",
+                format!("{} has changes that are not saved.", self.name()),
+                ["Save", "Cancel", "Discard"],
+            ),
+        };
+        title(ui, heading);
+        ui.label(text);
+        match (buttons(ui, &labels, false), dialog) {
+            (None, dialog) => return Some(dialog),
+            (Some(0), Dialog::Recover(recovery)) => self.document.send(Command::Recover(recovery)),
+            (Some(2), Dialog::Recover(recovery)) => recovery.discard(),
+            (Some(0), Dialog::Unsaved(intent)) => {
+                self.after_save = Some(intent);
+                self.perform(Action::Save);
+            }
+            (Some(2), Dialog::Unsaved(intent)) => self.carry_out(intent),
+            _ => {}
+        }
+        None
+    }
+}

@@ -1,0 +1,78 @@
+//! Puts the board's render pass among egui's shapes.
+
+use std::sync::Arc;
+
+use egui::{Painter, Rect};
+
+use crate::device::Gpu;
+use crate::document::Status;
+use crate::render::{Camera, Drawing, Layer, Picture, Renderer, Scene, Style};
+
+struct Callback(Drawing);
+
+impl egui_wgpu::CallbackTrait for Callback {
+    fn paint(
+        &self,
+        _: egui::PaintCallbackInfo,
+        pass: &mut wgpu::RenderPass<'static>,
+        _: &egui_wgpu::CallbackResources,
+    ) {
+        self.0.draw(pass);
+    }
+}
+
+/// Which of a document's pictures is meant.
+#[derive(Clone, Copy)]
+pub(super) enum Slot {
+    Main,
+    Overview,
+}
+
+pub(super) struct Graphics {
+    pub renderer: Renderer,
+    /// How often the device has been replaced.
+    pub device: u32,
+    /// The latest picture of each slot, and its form on the GPU.
+    layers: [Option<(Arc<Picture>, Layer)>; 2],
+}
+
+impl Graphics {
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, device: u32) -> Self {
+        Self { renderer: Renderer::new(gpu, format), device, layers: [None, None] }
+    }
+
+    /// Draws a picture of the document into `rect`, and says whether it has one.
+    pub fn board(
+        &mut self,
+        painter: &Painter,
+        rect: Rect,
+        (status, slot): (&Status, Slot),
+        camera: &Camera,
+        style: &Style,
+    ) -> bool {
+        let picture = [&status.picture, &status.overview][slot as usize].as_ref();
+        let gpu = self.renderer.gpu();
+        let Some(picture) = picture.filter(|_| status.device == self.device && gpu.check().is_ok()) else {
+            return false;
+        };
+        let kept = self.layers[slot as usize].take().filter(|(held, _)| Arc::ptr_eq(held, picture));
+        let (picture, cells) =
+            kept.unwrap_or_else(|| (Arc::clone(picture), Layer::of(gpu, &picture.view, &picture.sample)));
+        let (setting, trails) = (&picture.setting, picture.trails.as_ref());
+        self.scene(
+            painter,
+            rect,
+            Scene { setting, cells: &cells, trails, camera, style, centre: [0.0; 2], density: 1.0 },
+        );
+        self.layers[slot as usize] = Some((picture, cells));
+        true
+    }
+
+    /// Draws `scene`, centred in `rect`.
+    pub fn scene(&self, painter: &Painter, rect: Rect, scene: Scene<'_>) {
+        let density = painter.pixels_per_point();
+        let mut scene = Scene { centre: (rect.center() * density).into(), density, ..scene };
+        scene.snap();
+        painter.add(egui_wgpu::Callback::new_paint_callback(rect, Callback(self.renderer.prepare(&scene))));
+    }
+}

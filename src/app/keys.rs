@@ -1,0 +1,111 @@
+//! The keyboard. Keys act on the board until a control has the focus: F10 or Shift+Tab gives it, and Escape takes it.
+
+use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
+
+use super::{Action, App};
+use crate::document::{Command, Source};
+use crate::model::Bounds;
+
+fn matches(shortcut: &KeyboardShortcut, key: Key, modifiers: Modifiers) -> bool {
+    // Many layouts need Shift or AltGr to type these at all.
+    let symbol = matches!(key, Key::Plus | Key::Equals | Key::Questionmark | Key::OpenBracket | Key::CloseBracket);
+    shortcut.logical_key == key && (modifiers.matches_exact(shortcut.modifiers) || symbol && !modifiers.command)
+}
+
+fn direction(key: Key) -> Option<[i32; 2]> {
+    let arrows =
+        [(Key::ArrowLeft, [-1, 0]), (Key::ArrowRight, [1, 0]), (Key::ArrowUp, [0, -1]), (Key::ArrowDown, [0, 1])];
+    arrows.into_iter().find(|(arrow, _)| *arrow == key).map(|(_, direction)| direction)
+}
+
+impl App {
+    /// Acts on this frame's keys, and leaves to the widgets those that it does not use.
+    pub(super) fn read_keys(&mut self) {
+        if self.dialog.is_some() || self.context.any_popup_open() {
+            return;
+        }
+        let typing = self.context.text_edit_focused();
+        let mut events = self.context.input_mut(|input| std::mem::take(&mut input.events));
+        // A key that opens a dialog is not also typed into it.
+        let mut used = false;
+        events.retain(|event| {
+            used = match event {
+                Event::Text(_) => used,
+                _ if self.dialog.is_some() => false,
+                Event::Key { key, pressed: true, modifiers, .. } => self.key(*key, *modifiers, typing),
+                Event::Copy | Event::Cut | Event::Paste(_) if !typing => self.clipboard_key(event),
+                _ => false,
+            };
+            !used
+        });
+        self.context.input_mut(|input| input.events = events);
+    }
+
+    fn clipboard_key(&mut self, event: &Event) -> bool {
+        match event {
+            Event::Paste(text) if std::mem::take(&mut self.opening_clipboard) => self.open(Source::Text(text.clone())),
+            Event::Paste(text) => self.document.send(Command::ReadClip(Source::Text(text.clone()))),
+            Event::Cut => self.perform(Action::Cut),
+            _ => self.perform(Action::Copy),
+        }
+        true
+    }
+
+    fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
+        let navigates = direction(key).is_some() || matches!(key, Key::Enter | Key::Space | Key::Tab | Key::Escape);
+        let edits_text = !modifiers.command || matches!(key, Key::A | Key::K | Key::Y | Key::Z);
+        if typing && edits_text || self.had_focus && navigates {
+            return false;
+        }
+        let scales = [Key::Num1, Key::Num2, Key::Num4, Key::Num8, Key::Num6];
+        if let Some(direction) = direction(key) {
+            self.arrow(direction, modifiers);
+        } else if let Some(zoom) = scales.iter().position(|&scale| scale == key && modifiers.is_none()) {
+            self.canvas.zoom_to(zoom as f64);
+        } else if key == Key::F10 || key == Key::Tab && modifiers.shift {
+            self.context.memory_mut(|memory| memory.move_focus(FocusDirection::Next));
+        } else if key == Key::Enter && self.canvas.is_pasting() {
+            self.place_paste(modifiers.shift);
+        } else if let Some(&action) =
+            Action::ALL.iter().find(|action| action.keys().iter().any(|keys| matches(keys, key, modifiers)))
+        {
+            self.context.memory_mut(|memory| memory.move_focus(FocusDirection::None));
+            self.perform(action);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// An arrow key moves the view: with Alt by one cell, and with Shift by one cell while it selects.
+    fn arrow(&mut self, [dx, dy]: [i32; 2], modifiers: Modifiers) {
+        let from = self.canvas.camera.centre().clone();
+        self.canvas.scroll([dx, dy], modifiers.alt || modifiers.shift);
+        if modifiers.shift {
+            let anchor = self.canvas.anchor.get_or_insert(from);
+            self.document.send(Command::Select(Some(Bounds::spanning(anchor, self.canvas.camera.centre()))));
+        } else {
+            self.canvas.anchor = None;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_actions_share_a_key_or_a_name() {
+        for (at, action) in Action::ALL.iter().enumerate() {
+            for other in &Action::ALL[..at] {
+                let clash = |own: &KeyboardShortcut| {
+                    other.keys().iter().any(|keys| matches(keys, own.logical_key, own.modifiers))
+                };
+                assert!(
+                    !action.keys().iter().any(clash) && action.label() != other.label(),
+                    "{action:?} and {other:?}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The fonts, colours and spacing of the panels, and the few widgets that give them one look.
+
+use std::sync::Arc;
+
+use egui::{
+    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Frame, Margin, Response, RichText,
+    Shadow, Stroke, TextStyle, Ui, Visuals, vec2,
+};
+
+use crate::render::{Rgb, Theme};
+
+pub(super) fn colour([red, green, blue]: Rgb) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+pub(super) fn install_fonts(context: &Context) {
+    let mut fonts = FontDefinitions::empty();
+    for (name, bytes) in [("text", epaint_default_fonts::UBUNTU_LIGHT), ("code", epaint_default_fonts::HACK_REGULAR)] {
+        fonts.font_data.insert(name.into(), Arc::new(FontData::from_static(bytes)));
+    }
+    fonts.families.insert(FontFamily::Proportional, vec!["text".into(), "code".into()]);
+    fonts.families.insert(FontFamily::Monospace, vec!["code".into(), "text".into()]);
+    context.set_fonts(fonts);
+}
+
+fn visuals(theme: Theme) -> Visuals {
+    let shades = match theme {
+        Theme::Dark => {
+            [0x161c24, 0x0e1319, 0x252e3a, 0x323e4e, 0x2b3542, 0xe4ebf2, 0x9aa8b8, 0x6fe0c8, 0x1b4f4a, 0xff8f88]
+        }
+        Theme::Light => {
+            [0xf2f4f6, 0xffffff, 0xdfe4ea, 0xcfd7e0, 0xccd3db, 0x0c1620, 0x46535f, 0x04594f, 0xb0e4da, 0xb3261e]
+        }
+        Theme::ColourBlind => {
+            [0x16181e, 0x0c0e12, 0x282c36, 0x373d4a, 0x30353f, 0xf0f0f0, 0xa8adb8, 0x8fd0f7, 0x14486e, 0xffb62e]
+        }
+    };
+    let [panel, well, raised, hover, line, text, weak, accent, chosen, error] =
+        shades.map(|hex: u32| Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8));
+    let mut visuals = if theme == Theme::Light { Visuals::light() } else { Visuals::dark() };
+    let widgets = &mut visuals.widgets;
+    for (widget, fill, outline) in [
+        (&mut widgets.noninteractive, panel, line),
+        (&mut widgets.inactive, raised, Color32::TRANSPARENT),
+        (&mut widgets.hovered, hover, Color32::TRANSPARENT),
+        (&mut widgets.active, hover, accent),
+        (&mut widgets.open, hover, Color32::TRANSPARENT),
+    ] {
+        (widget.bg_fill, widget.weak_bg_fill, widget.bg_stroke) = (fill, fill, Stroke::new(1.0, outline));
+        (widget.fg_stroke, widget.corner_radius, widget.expansion) =
+            (Stroke::new(1.3, text), CornerRadius::same(5), 0.0);
+    }
+    let shadow = Shadow {
+        offset: [0, 3],
+        blur: 12,
+        spread: 0,
+        color: Color32::from_black_alpha(if visuals.dark_mode { 90 } else { 35 }),
+    };
+    Visuals {
+        selection: egui::style::Selection { bg_fill: chosen, stroke: Stroke::new(1.0, accent) },
+        weak_text_color: Some(weak),
+        hyperlink_color: accent,
+        error_fg_color: error,
+        panel_fill: panel,
+        window_fill: panel,
+        window_stroke: Stroke::new(1.0, line),
+        window_corner_radius: CornerRadius::same(10),
+        menu_corner_radius: CornerRadius::same(8),
+        window_shadow: shadow,
+        popup_shadow: shadow,
+        extreme_bg_color: well,
+        faint_bg_color: raised,
+        slider_trailing_fill: true,
+        handle_shape: egui::style::HandleShape::Circle,
+        ..visuals
+    }
+}
+
+pub(super) fn apply(context: &Context, theme: Theme) {
+    context.set_theme(if theme == Theme::Light { egui::Theme::Light } else { egui::Theme::Dark });
+    context.all_styles_mut(|style| {
+        style.visuals = visuals(theme);
+        // A blinking cursor would keep an idle window drawing.
+        style.visuals.text_cursor.blink = false;
+        style.text_styles = [
+            (TextStyle::Small, FontId::proportional(12.0)),
+            (TextStyle::Body, FontId::proportional(14.0)),
+            (TextStyle::Button, FontId::proportional(14.0)),
+            (TextStyle::Heading, FontId::proportional(19.0)),
+            (TextStyle::Monospace, FontId::monospace(13.0)),
+        ]
+        .into();
+        style.interaction.selectable_labels = false;
+        let spacing = &mut style.spacing;
+        (spacing.item_spacing, spacing.button_padding, spacing.interact_size) =
+            (vec2(6.0, 6.0), vec2(9.0, 3.0), vec2(26.0, 24.0));
+        (spacing.slider_rail_height, spacing.tooltip_width, spacing.icon_width) = (5.0, 340.0, 16.0);
+        spacing.scroll.dormant_handle_opacity = 0.5;
+    });
+}
+
+pub(super) fn accent(ui: &Ui) -> Color32 {
+    ui.visuals().hyperlink_color
+}
+
+/// The frame of something that floats over the board.
+pub(super) fn floating(ui: &Ui) -> Frame {
+    Frame::popup(ui.style()).inner_margin(5)
+}
+
+/// The frame of a panel.
+pub(super) fn panel(ui: &Ui, across: i8, down: i8) -> Frame {
+    Frame::new().fill(ui.visuals().panel_fill).inner_margin(Margin::symmetric(across, down))
+}
+
+/// The frame of a group within a panel.
+pub(super) fn card(ui: &Ui) -> Frame {
+    Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(8).inner_margin(10)
+}
+
+/// The heading of a part of a panel.
+pub(super) fn section(ui: &mut Ui, title: &str) {
+    ui.add_space(7.0);
+    ui.label(RichText::new(title.to_uppercase()).size(11.5).extra_letter_spacing(1.0).color(accent(ui)));
+}
+
+/// A line of explanation.
+pub(super) fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.add(egui::Label::new(RichText::new(text).size(12.5).weak()).wrap())
+}
+
+/// What is wrong with what was typed.
+pub(super) fn complaint(ui: &mut Ui, text: impl ToString) {
+    ui.add(
+        egui::Label::new(RichText::new(super::numbers::sentence(text)).size(12.5).color(ui.visuals().error_fg_color))
+            .wrap(),
+    );
+}
+
+/// The button that a dialog or a card is there for.
+pub(super) fn primary<'a>(ui: &Ui, text: impl Into<String>) -> egui::Button<'a> {
+    egui::Button::new(RichText::new(text).color(accent(ui))).fill(ui.visuals().selection.bg_fill)
+}
+
+/// A line of text to type in, as wide as there is room.
+pub(super) fn field<'a>(text: &'a mut String, hint: &str) -> egui::TextEdit<'a> {
+    egui::TextEdit::singleline(text)
+        .hint_text(hint.to_owned())
+        .desired_width(f32::INFINITY)
+        .margin(Margin::symmetric(7, 5))
+}
+
+/// A row of equally wide buttons of which at most one is chosen. Returns the one that was clicked.
+pub(super) fn segments<T: Copy + PartialEq>(ui: &mut Ui, chosen: Option<T>, choices: &[(T, &str)]) -> Option<T> {
+    let width = (ui.available_width() - 3.0 * (choices.len() - 1) as f32) / choices.len() as f32;
+    let row = ui.horizontal(|ui| {
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
+        let button = |&(value, label): &(T, &str)| {
+            ui.add_sized([width.floor(), 26.0], egui::Button::new(label).selected(chosen == Some(value)))
+                .clicked()
+                .then_some(value)
+        };
+        choices.iter().map(button).fold(None, Option::or)
+    });
+    row.inner
+}
+
+/// A label, with a control at the far right.
+pub(super) fn row<T>(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui) -> T) -> T {
+    let row = ui.horizontal(|ui| {
+        let label = ui.label(label).id;
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| ui.label_inputs_by(label, control)).inner
+    });
+    row.inner
+}

@@ -1,0 +1,59 @@
+//! The window. It holds no simulation logic: it sends commands to a document, and shows that document's status.
+//!
+//! [`App`] is all that is inside the window, and runs under any egui context. `shell` gives it a real one.
+
+mod action;
+mod canvas;
+mod compositor;
+mod dialogs;
+mod graphics;
+mod icons;
+mod keys;
+mod library;
+mod look;
+mod menus;
+mod numbers;
+mod panels;
+mod perform;
+mod settings;
+mod shell;
+mod toasts;
+mod wall;
+mod workspace;
+
+use std::path::PathBuf;
+
+pub use action::Action;
+pub use compositor::Compositor;
+pub use library::CLASSICS;
+pub use settings::Folders;
+pub use shell::run;
+pub use workspace::{App, Host};
+
+use crate::device::DeviceError;
+use crate::engine::Options;
+use crate::render::SpriteError;
+use crate::tasks::BoardOptions;
+
+/// What the command line asks the window to open.
+#[derive(Clone, Default)]
+pub struct Launch {
+    pub file: Option<PathBuf>,
+    pub board: BoardOptions,
+    pub engine: Options,
+    pub sprite: Option<PathBuf>,
+}
+
+/// Why there is no window.
+#[derive(Debug, thiserror::Error)]
+pub enum AppError {
+    /// There is no display to open one on.
+    #[error("there is no display: {0}")]
+    NoDisplay(String),
+    #[error("the window would not open: {0}")]
+    Window(String),
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error(transparent)]
+    Sprite(#[from] SpriteError),
+}

@@ -1,0 +1,134 @@
+//! Numbers and places as people read and type them.
+
+use num_bigint::{BigInt, BigUint, Sign};
+
+use crate::model::{BigPoint, Border, Join, Topology};
+
+/// Every digit, in groups of three.
+pub(super) fn grouped(number: &BigUint) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// Every digit if there are at most `most`, and otherwise the first few and a power of ten.
+pub(super) fn brief(number: &BigUint, most: usize) -> String {
+    let digits = number.to_string();
+    if digits.len() <= most.max(4) {
+        grouped(number)
+    } else {
+        format!("{}.{}e{}", &digits[..1], &digits[1..4], digits.len() - 1)
+    }
+}
+
+/// A rate to three figures.
+pub(super) fn rate(value: f64) -> String {
+    let names = ["", " thousand", " million", " billion", " trillion"];
+    let thousands = (value.max(1.0).log10() / 3.0) as usize;
+    let Some(name) = names.get(thousands) else { return format!("{value:.2e}") };
+    let value = value / 1000f64.powi(thousands as i32);
+    format!("{value:.*}{name}", usize::from(value < 99.95 && (thousands > 0 || value < 9.95)))
+}
+
+pub(super) fn mebibytes(bytes: u64) -> String {
+    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+}
+
+/// A cell's coordinates, exact for any of 64 bits.
+pub(super) fn place(cell: &BigPoint) -> String {
+    let along = |at: &BigInt| match (at.bits(), at.sign()) {
+        (..=70, _) => at.to_string(),
+        (_, sign) => format!("{}{}", if sign == Sign::Minus { "-" } else { "" }, brief(at.magnitude(), 0)),
+    };
+    format!("{}, {}", along(&cell.x), along(&cell.y))
+}
+
+/// A zoom as pixels to cells.
+pub(super) fn scale(zoom: f64) -> String {
+    let factor = |zoom: f64| match zoom.exp2() {
+        factor if factor >= 1e5 => format!("2^{zoom:.0}"),
+        factor if factor < 10.0 && (factor - factor.round()).abs() > 0.05 => format!("{factor:.1}"),
+        factor => format!("{factor:.0}"),
+    };
+    if zoom >= 0.0 { format!("{} : 1", factor(zoom)) } else { format!("1 : {}", factor(-zoom)) }
+}
+
+/// The shape of a board in a few words, which say whether its edges meet.
+pub(super) fn shape(topology: &Topology) -> String {
+    let side = |side: Option<u32>| side.map_or("unbounded".into(), |side| side.to_string());
+    let size = format!("{} × {}", side(topology.size().0), side(topology.size().1));
+    match (topology, topology.join()) {
+        (Topology::Plane, _) => "Unbounded plane".into(),
+        (Topology::Wrap64, _) => "2^64 × 2^64 torus, edges wrap".into(),
+        (Topology::Bounded { border: Border::Live, .. }, _) => format!("{size}, live border"),
+        (Topology::Bounded { border: Border::Follow { .. }, .. }, _) => format!("{size}, border follows the rule"),
+        (_, Join::Plane) => format!("{size}, dead border"),
+        (_, Join::Torus { .. }) => format!("{size} torus, edges wrap"),
+        (_, Join::Klein { .. }) => format!("{size} Klein bottle, edges wrap"),
+        (_, Join::CrossSurface) => format!("{size} cross-surface, edges wrap"),
+        (_, Join::Sphere) => format!("{size} sphere, edges wrap"),
+    }
+}
+
+/// A count such as `1000000`, `1,000,000`, `1e6` or `2^20`.
+pub(super) fn parse_count(text: &str) -> Result<BigUint, String> {
+    let text = text.trim();
+    let in_threes = text.split(',').skip(1).all(|group| group.len() == 3);
+    crate::cli::values::generations(&if in_threes { text.replace(',', "") } else { text.to_owned() })
+}
+
+/// A count with a sign, and perhaps with another added or taken away: `-5` or `2^63-1`.
+pub(super) fn parse_coordinate(text: &str) -> Result<BigInt, String> {
+    let text = text.trim().replace('−', "-").replace("e+", "e").replace('-', "+-");
+    let term = |term: &str| match term.trim().strip_prefix('-') {
+        Some(size) => parse_count(size).map(|size| -BigInt::from(size)),
+        None => parse_count(term).map(BigInt::from),
+    };
+    let sum: Result<BigInt, String> = text.strip_prefix('+').unwrap_or(&text).split('+').map(term).sum();
+    sum.map_err(|_| "a coordinate is a whole number, such as -40, 1e6 or 2^63-1".into())
+}
+
+/// Two coordinates, parted by a comma or a space.
+pub(super) fn parse_place(text: &str) -> Result<BigPoint, String> {
+    let text = text.trim().trim_start_matches('(').trim_end_matches(')');
+    let parts: Vec<&str> =
+        if text.contains([',', ';']) { text.split([',', ';']).collect() } else { text.split_whitespace().collect() };
+    let [x, y] = parts[..] else { return Err("give x and y, such as 100, -40".into()) };
+    Ok(BigPoint { x: parse_coordinate(x)?, y: parse_coordinate(y)? })
+}
+
+/// An error's text as a sentence. A file's name at its start keeps its case.
+pub(super) fn sentence(text: impl ToString) -> String {
+    let mut text = text.to_string();
+    if text
+        .split(' ')
+        .next()
+        .is_some_and(|word| !word.is_empty() && word.bytes().all(|letter| letter.is_ascii_lowercase()))
+    {
+        text[..1].make_ascii_uppercase();
+    }
+    if text.ends_with(['.', '?', '!']) { text } else { text + "." }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Point;
+
+    #[test]
+    fn places_are_read_as_people_type_them() {
+        for text in ["2^63-1,-40", " (9223372036854775807, -40) ", "2^63-1 −4e1", "2^63 - 1; -50+10"] {
+            assert_eq!(parse_place(text), Ok(Point::new(i64::MAX, -40).into()), "{text}");
+        }
+        for text in ["", "1", "1,", "1,2,3", "x,2", "1,000,5", "1.5,2"] {
+            assert!(parse_place(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn large_numbers_stay_short() {
+        assert_eq!(brief(&1_234_567u32.into(), 9), "1,234,567");
+        assert_eq!(brief(&(BigUint::from(1u8) << 100), 9), "1.267e30");
+        assert_eq!([rate(7.0), rate(60.2), rate(2.54e9), rate(3e20)], ["7.0", "60", "2.5 billion", "3.00e20"]);
+    }
+}

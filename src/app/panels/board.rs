@@ -1,0 +1,170 @@
+//! The Board tab: the rule in brief, filling the board, its shape, and its engine.
+
+use egui::{ComboBox, DragValue, Ui};
+
+use crate::app::{Action, App, look, numbers};
+use crate::document::Command;
+use crate::engine::EngineKind;
+use crate::model::{Border, Rule, Topology};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Shape {
+    #[default]
+    Plane,
+    Rectangle,
+    Torus,
+    Wrap64,
+    /// One of Golly's grids, which is typed with the rule.
+    Grid,
+}
+
+const SHAPES: [(Shape, &str); 5] = [
+    (Shape::Plane, "Unbounded plane"),
+    (Shape::Rectangle, "Rectangle"),
+    (Shape::Torus, "Torus"),
+    (Shape::Wrap64, "2^64 torus"),
+    (Shape::Grid, "Grid of the rule"),
+];
+const BORDERS: [(Border, &str); 3] =
+    [(Border::Dead, "Dead"), (Border::Live, "Live"), (Border::Follow { live: false }, "Follows the rule")];
+
+/// A board as it is being specified.
+pub(super) struct BoardForm {
+    /// The board that the form was last filled from.
+    of: Topology,
+    shape: Shape,
+    size: [u32; 2],
+    border: Border,
+}
+
+impl Default for BoardForm {
+    fn default() -> Self {
+        Self { of: Topology::Plane, shape: Shape::Plane, size: [512; 2], border: Border::Dead }
+    }
+}
+
+impl BoardForm {
+    /// Fills the form again if the board has changed.
+    fn follow(&mut self, mut topology: Topology) {
+        if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
+            *live = false;
+        }
+        if std::mem::replace(&mut self.of, topology) == topology {
+            return;
+        }
+        self.size = [topology.size().0.unwrap_or(self.size[0]), topology.size().1.unwrap_or(self.size[1])];
+        (self.shape, self.border) = match topology {
+            Topology::Plane => (Shape::Plane, self.border),
+            Topology::Bounded { border, .. } => (Shape::Rectangle, border),
+            Topology::Torus { .. } => (Shape::Torus, self.border),
+            Topology::Wrap64 => (Shape::Wrap64, self.border),
+            Topology::Grid(_) => (Shape::Grid, self.border),
+        };
+    }
+
+    fn topology(&self) -> Topology {
+        let [width, height] = self.size;
+        match self.shape {
+            Shape::Plane => Topology::Plane,
+            Shape::Rectangle => Topology::Bounded { width, height, border: self.border },
+            Shape::Torus => Topology::Torus { width, height },
+            Shape::Wrap64 => Topology::Wrap64,
+            Shape::Grid => self.of,
+        }
+    }
+}
+
+/// A list that drops down. Only the first `offered` of `choices` can be picked.
+fn choice<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices: &[(T, &str)], offered: usize) {
+    let shown = choices.iter().find(|(choice, _)| choice == value).map_or("", |(_, name)| name);
+    look::row(ui, label, |ui| {
+        ComboBox::from_id_salt(label).width(186.0).selected_text(shown).show_ui(ui, |ui| {
+            for &(choice, name) in &choices[..offered] {
+                ui.selectable_value(value, choice, name);
+            }
+        });
+    });
+}
+
+impl App {
+    pub(super) fn board_tab(&mut self, ui: &mut Ui) {
+        self.job_card(ui);
+        look::section(ui, "Rule");
+        let rules = [(Rule::CONWAY, "Conway"), (Rule::GREEN_RED, "Green vs. Red")];
+        if let Some(rule) = look::segments(ui, Some(self.status.setting.rule), &rules) {
+            self.document.send(Command::SetRule(rule));
+        }
+        self.rule_field(ui);
+
+        look::section(ui, "Cells");
+        ui.horizontal(|ui| {
+            let buttons = [
+                ("Reset Random", Action::Random, 118.0),
+                ("Clear", Action::Clear, 73.0),
+                ("Open…", Action::Open, 73.0),
+            ];
+            for (text, action, width) in buttons {
+                let response = ui.add_sized([width, 26.0], egui::Button::new(text));
+                self.bind(response, action);
+            }
+        });
+        look::row(ui, "Density", |ui| {
+            let mut percent = (self.settings.density * 100.0).round() as u8;
+            ui.spacing_mut().slider_width = 128.0;
+            let value = ui.add_sized([52.0, 24.0], DragValue::new(&mut percent).range(0..=100).suffix("%"));
+            let slider = ui.add(egui::Slider::new(&mut percent, 0..=100).show_value(false));
+            if (value | slider).on_hover_text("The share of live cells in a random fill").changed() {
+                self.settings.density = f64::from(percent) / 100.0;
+            }
+        });
+        look::section(ui, "Shape");
+        self.board_form(ui);
+        look::section(ui, "Engine");
+        self.engine_choice(ui);
+    }
+
+    fn board_form(&mut self, ui: &mut Ui) {
+        let form = &mut self.panel.board;
+        form.follow(self.status.setting.topology);
+        choice(ui, "Topology", &mut form.shape, &SHAPES, 4);
+        if matches!(form.shape, Shape::Rectangle | Shape::Torus) {
+            look::row(ui, "Size", |ui| {
+                let [width, height] = &mut form.size;
+                let side = |ui: &mut Ui, value: &mut u32, name: &str| {
+                    ui.name_inputs(name, |ui| {
+                        ui.add_sized([83.0, 24.0], DragValue::new(value).range(1..=Topology::MAX_SIDE))
+                    });
+                };
+                side(ui, height, "Height");
+                ui.weak("×");
+                side(ui, width, "Width");
+            });
+        }
+        if form.shape == Shape::Rectangle {
+            choice(ui, "Border", &mut form.border, &BORDERS, 3);
+        }
+        if form.topology() != form.of {
+            let apply = ui.add_sized([ui.available_width(), 26.0], look::primary(ui, "Apply"));
+            if apply.on_hover_text("Move the cells to this board").clicked() {
+                self.document.send(Command::SetBoard(form.topology()));
+            }
+        }
+    }
+
+    fn engine_choice(&mut self, ui: &mut Ui) {
+        let status = &self.status;
+        let auto =
+            if status.pinned == EngineKind::Auto { format!("auto, now {}", status.engine) } else { "auto".into() };
+        let names: Vec<_> = EngineKind::ALL
+            .iter()
+            .map(|&kind| (kind, if kind == EngineKind::Auto { &*auto } else { kind.name() }))
+            .collect();
+        let mut kind = status.pinned;
+        choice(ui, "Run on", &mut kind, &names, names.len());
+        if kind != status.pinned {
+            self.document.send(Command::SetEngine(kind));
+        }
+        let [board, history] = [status.engine_bytes, status.history_bytes].map(numbers::mebibytes);
+        look::note(ui, format!("The board takes {board}, its history {history}."));
+    }
+}

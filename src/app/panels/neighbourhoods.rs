@@ -1,0 +1,104 @@
+//! A picture of all 512 entries of the rule, in which a click flips one.
+
+use std::sync::LazyLock;
+
+use egui::{EventFilter, Key, Mesh, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
+
+use crate::app::{App, look};
+use crate::model::Rule;
+use crate::model::rule::orbit;
+
+const COLUMNS: usize = 16;
+/// The distance between tiles, and the gap between the dead cell's half and the live cell's, in points.
+const PITCH: f32 = 17.0;
+const GAP: f32 = 10.0;
+
+/// The entries as they are laid out: by the middle cell, then by count, with images of one another side by side.
+static ORDER: LazyLock<Vec<usize>> = LazyLock::new(|| {
+    let mut order: Vec<usize> = (0..512).collect();
+    order.sort_by_cached_key(|&index| (index & Rule::CENTRE, index.count_ones(), orbit(index).into_iter().min()));
+    order
+});
+
+fn tile(picture: Rect, place: usize) -> Rect {
+    let offset =
+        vec2((place % COLUMNS) as f32, (place / COLUMNS) as f32) * PITCH + vec2(0.0, (place / 256) as f32 * GAP);
+    Rect::from_min_size(picture.min + offset, Vec2::splat(PITCH - 2.0))
+}
+
+fn describe(rule: &Rule, index: usize) -> String {
+    let names = ["north-west", "north", "north-east", "west", "", "east", "south-west", "south", "south-east"];
+    let live: Vec<_> = (0..9).filter(|&at| at != 4 && index >> (8 - at) & 1 == 1).map(|at| names[at]).collect();
+    let (cell, fate) = match (index & Rule::CENTRE != 0, rule.next(index)) {
+        (false, false) => ("dead", "stays dead"),
+        (false, true) => ("dead", "is born"),
+        (true, false) => ("live", "dies"),
+        (true, true) => ("live", "survives"),
+    };
+    let around =
+        if live.is_empty() { "no live neighbour".into() } else { format!("live neighbours {}", live.join(", ")) };
+    format!("Entry {index}: a {cell} cell with {around} {fate}")
+}
+
+fn paint(ui: &Ui, picture: Rect, rule: &Rule) {
+    let (visuals, mut mesh) = (ui.visuals(), Mesh::default());
+    for (place, &index) in ORDER.iter().enumerate() {
+        let (ground, ink) = match rule.next(index) {
+            true => (look::accent(ui), visuals.extreme_bg_color),
+            false => (visuals.faint_bg_color, visuals.weak_text_color()),
+        };
+        let tile = tile(picture, place);
+        mesh.add_colored_rect(tile, ground);
+        for at in 0..9 {
+            let cell = Rect::from_min_size(
+                tile.min + vec2((at % 3) as f32, (at / 3) as f32) * 4.0 + Vec2::splat(2.0),
+                Vec2::splat(3.0),
+            );
+            mesh.add_colored_rect(cell, if index >> (8 - at) & 1 == 1 { ink } else { ground.lerp_to_gamma(ink, 0.12) });
+        }
+    }
+    ui.painter().add(mesh);
+}
+
+impl App {
+    pub(super) fn neighbourhoods(&mut self, ui: &mut Ui) {
+        let (rule, form) = (self.status.setting.rule, &mut self.panel.rule);
+        let (picture, response) =
+            ui.allocate_exact_size(vec2(COLUMNS as f32 * PITCH, 32.0 * PITCH + GAP), Sense::click());
+        let picture = picture.translate(picture.min.round() - picture.min);
+        if response.has_focus() {
+            let filter = EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
+            ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, filter));
+            for (key, step) in
+                [(Key::ArrowLeft, 511), (Key::ArrowRight, 1), (Key::ArrowUp, 512 - COLUMNS), (Key::ArrowDown, COLUMNS)]
+            {
+                if ui.input(|input| input.key_pressed(key)) {
+                    form.cursor = (form.cursor + step) % 512;
+                    ui.scroll_to_rect(tile(picture, form.cursor), None);
+                }
+            }
+        }
+        let pointer = response.interact_pointer_pos().or(response.hover_pos()).filter(|_| !response.has_focus());
+        let pointed =
+            pointer.and_then(|position| (0..512).find(|&place| tile(picture, place).expand(1.0).contains(position)));
+        let marked = pointed.or(response.has_focus().then_some(form.cursor)).map(|place| ORDER[place]);
+        response.widget_info(|| {
+            WidgetInfo::labeled(Role::Button, true, format!("Neighbourhoods. {}", describe(&rule, ORDER[form.cursor])))
+        });
+        paint(ui, picture, &rule);
+
+        let Some(index) = marked else { return };
+        let entries = if form.symmetric { orbit(index) } else { vec![index] };
+        for place in (0..512).filter(|&place| entries.contains(&ORDER[place])) {
+            ui.painter().rect_stroke(
+                tile(picture, place),
+                0.0,
+                Stroke::new(1.5, ui.visuals().text_color()),
+                StrokeKind::Outside,
+            );
+        }
+        if response.on_hover_text_at_pointer(describe(&rule, index)).clicked() {
+            self.set_entries(&entries, !rule.next(index));
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The Patterns tab: the library, to search, open and stamp from.
+
+use std::path::PathBuf;
+
+use egui::{Color32, Label, Rect, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo, pos2, vec2};
+
+use crate::app::icons::Icon;
+use crate::app::library::Entry;
+use crate::app::workspace::file_name;
+use crate::app::{Action, App, look};
+use crate::document::Command;
+use crate::render::Palette;
+
+const ROW: f32 = 58.0;
+const THUMBNAIL: f32 = 50.0;
+
+impl App {
+    pub(in crate::app) fn add_folder(&mut self, folder: PathBuf) {
+        match std::path::absolute(&folder) {
+            Ok(folder) if folder.is_dir() && folder.to_str().is_some() => {
+                self.settings.library.retain(|other| *other != folder);
+                self.panel.query = file_name(&folder);
+                self.settings.library.push(folder);
+                self.panel.tab = super::Tab::Patterns;
+            }
+            _ => self.toasts.error(format!("{}: not a folder with a Unicode name", folder.display())),
+        }
+    }
+
+    pub(super) fn patterns_tab(&mut self, ui: &mut Ui) {
+        let search = ui.add(look::field(&mut self.panel.query, "Search by name, kind or discoverer"));
+        if std::mem::take(&mut self.panel.focus) {
+            search.request_focus();
+        }
+        self.library.update(&self.settings.library);
+        let count = self.library.search(&self.panel.query);
+        ui.horizontal_wrapped(|ui| {
+            self.text_button(ui, "Add folder…", Action::AddFolder);
+            self.settings.library.retain(|folder| {
+                let chip = egui::Button::new(file_name(folder)).right_text("×").truncate();
+                !ui.add(chip).on_hover_text(format!("Take {} out of the library", folder.display())).clicked()
+            });
+            look::note(ui, format!("{count} pattern{}", if count == 1 { "" } else { "s" }));
+        });
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.add_space(2.0);
+        ScrollArea::vertical().id_salt(&self.panel.query).auto_shrink(false).show_rows(ui, ROW, count, |ui, rows| {
+            for row in rows {
+                self.library
+                    .entry(row)
+                    .into_iter()
+                    .for_each(|entry| drop(ui.push_id(row, |ui| self.pattern_row(ui, &entry))));
+            }
+        });
+    }
+
+    fn pattern_row(&mut self, ui: &mut Ui, entry: &Entry) {
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
+        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Open {}", entry.name)));
+        if response.gained_focus() {
+            response.scroll_to_me(None);
+        }
+        if response.contains_pointer() || response.has_focus() {
+            ui.painter().rect_filled(rect, 6.0, ui.visuals().faint_bg_color);
+        }
+        self.thumbnail(ui, entry, Rect::from_min_size(rect.min + Vec2::splat(4.0), Vec2::splat(THUMBNAIL)));
+
+        let mut text = ui.new_child(
+            UiBuilder::new().max_rect(Rect::from_min_max(rect.min + vec2(62.0, 5.0), rect.max - vec2(38.0, 0.0))),
+        );
+        text.spacing_mut().item_spacing.y = 1.0;
+        let kind = entry
+            .about
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .split(" that ")
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches('.');
+        for line in [
+            RichText::new(&entry.name),
+            RichText::new(&entry.credit).small().weak(),
+            RichText::new(kind).small().weak(),
+        ] {
+            text.add(Label::new(line).truncate().show_tooltip_when_elided(false));
+        }
+        let mut corner = ui.new_child(
+            UiBuilder::new().max_rect(Rect::from_center_size(rect.right_center() - vec2(23.0, 0.0), vec2(30.0, 28.0))),
+        );
+        if Icon::STAMP
+            .button(&mut corner, &format!("Stamp {}", entry.name), false)
+            .on_hover_text("Stamp it onto this board")
+            .clicked()
+        {
+            self.document.send(Command::ReadClip(entry.source()));
+        }
+        if response.on_hover_text(format!("{}\n{}\n{}", entry.name, entry.credit, entry.about).trim()).clicked() {
+            self.open(entry.source());
+        }
+    }
+
+    fn thumbnail(&mut self, ui: &Ui, entry: &Entry, frame: Rect) {
+        let palette = Palette::new(self.settings.theme, &Default::default());
+        ui.painter().rect_filled(frame, 5.0, look::colour(palette.dead));
+        let Some(texture) = self.library.thumbnail(&entry.origin) else { return };
+        let density = ui.pixels_per_point();
+        let pixels = ((THUMBNAIL - 6.0) / texture.resolution_vec2().max_elem()).min(7.0) * density;
+        let size =
+            (texture.resolution_vec2() * if pixels > 1.0 { pixels.floor() } else { pixels }).max(Vec2::splat(1.0));
+        let corner = (frame.center() * density - size / 2.0).round() / density;
+        let (whole, tint): (_, Color32) =
+            (Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), look::colour(palette.live));
+        ui.painter().image(texture.id(), Rect::from_min_size(corner, size / density), whole, tint);
+    }
+}

@@ -1,0 +1,136 @@
+//! The Rule tab: known rules, a rule as text, and its counts as toggles.
+
+use egui::{Button, ComboBox, Key, RichText, Ui, text::LayoutJob};
+
+use crate::app::{Action, App, look};
+use crate::document::Command;
+use crate::model::Rule;
+use crate::model::rule::{KNOWN, RuleSpec};
+
+pub(super) struct RuleForm {
+    text: String,
+    /// The rule that `text` was last filled from.
+    of: Option<RuleSpec>,
+    /// Whether a click in the picture also flips the entry's rotations and reflections.
+    pub symmetric: bool,
+    /// The place in the picture that the keyboard is on.
+    pub cursor: usize,
+}
+
+impl Default for RuleForm {
+    fn default() -> Self {
+        Self { text: String::new(), of: None, symmetric: true, cursor: 0 }
+    }
+}
+
+/// A rule's name, or else as much of its notation as fits a line.
+pub(in crate::app) fn rule_name(rule: &Rule) -> String {
+    let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
+    if notation.chars().count() > 26 { notation.chars().take(24).chain(['…']).collect() } else { notation }
+}
+
+/// The neighbourhoods of a cell that is `live` and has `count` live neighbours.
+fn with_count(live: bool, count: u32) -> impl Iterator<Item = usize> {
+    (0..512).filter(move |index| (index & Rule::CENTRE != 0) == live && (index & !Rule::CENTRE).count_ones() == count)
+}
+
+impl App {
+    pub(super) fn rule_tab(&mut self, ui: &mut Ui) {
+        let rule = self.status.setting.rule;
+        ui.add_space(4.0);
+        self.known_rules(ui, rule);
+        self.rule_field(ui);
+        for (live, title, verb) in [(false, "Born with", "Birth"), (true, "Survives with", "Survival")] {
+            look::section(ui, &format!("{title} this many neighbours"));
+            ui.horizontal(|ui| (0..=8).for_each(|count| self.count_toggle(ui, verb, live, count)));
+        }
+        ui.add_space(2.0);
+        self.text_button(ui, "Explore other rules", Action::Explore);
+        look::section(ui, "Every neighbourhood");
+        look::note(ui, "A lit tile's middle cell is live in the next generation. Click a tile to flip it.");
+        ui.checkbox(&mut self.panel.rule.symmetric, "With its rotations and reflections");
+        self.neighbourhoods(ui);
+    }
+
+    fn known_rules(&mut self, ui: &mut Ui, rule: Rule) {
+        let list = ComboBox::from_id_salt("known").width(ui.available_width()).height(420.0);
+        let list = list.selected_text(rule.known().map_or("Choose a known rule", |known| known.name));
+        ui.name_inputs("Known rules", |ui| {
+            list.wrap().show_ui(ui, |ui| {
+                for known in KNOWN {
+                    let mut text = LayoutJob::default();
+                    for part in [RichText::new(known.name), RichText::new(format!("\n{}", known.about)).small().weak()]
+                    {
+                        part.append_to(&mut text, ui.style(), egui::FontSelection::Default, egui::Align::Min);
+                    }
+                    if ui.selectable_label(rule.known().is_some_and(|own| own.name == known.name), text).clicked() {
+                        self.document.send(Command::SetRule(known.rule()));
+                    }
+                }
+            })
+        });
+        rule.known().into_iter().for_each(|known| drop(look::note(ui, known.about)));
+    }
+
+    /// The rule as text. What is typed is checked at once, and applied on Enter.
+    pub(super) fn rule_field(&mut self, ui: &mut Ui) {
+        let (form, current) = (&mut self.panel.rule, RuleSpec::of(&self.status.setting));
+        if form.of != Some(current) {
+            (form.text, form.of) = (current.to_string(), Some(current));
+        }
+        let field =
+            look::field(&mut form.text, "B3/S23, a name, or a table of 512 . and #").font(egui::TextStyle::Monospace);
+        let mut output = ui.name_inputs("Rule as text", |ui| field.show(ui));
+        let response = output.response.clone();
+        if std::mem::take(&mut self.panel.focus) {
+            response.request_focus();
+            output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
+            output.state.store(ui.ctx(), response.id);
+        }
+        let left_by = |key: Key| response.lost_focus() && ui.input(|input| input.key_pressed(key));
+        let (entered, escaped) = (left_by(Key::Enter), left_by(Key::Escape));
+        match form.text.parse::<RuleSpec>() {
+            _ if escaped => form.of = None,
+            Ok(typed)
+                if typed.rule == current.rule && typed.grid.is_none_or(|grid| grid == self.status.setting.topology) => {
+            }
+            Ok(typed)
+                if entered
+                    || ui.add(look::primary(ui, "Apply this rule")).on_hover_text("Or press Enter").clicked() =>
+            {
+                self.document.send(Command::SetRule(typed.rule));
+                typed.grid.into_iter().for_each(|grid| self.document.send(Command::SetBoard(grid)));
+            }
+            Ok(_) => {}
+            Err(error) => {
+                look::complaint(ui, error);
+                entered.then(|| response.request_focus());
+            }
+        }
+    }
+
+    /// The toggle for one count. It is outlined if the rule holds for only some arrangements of that many cells.
+    fn count_toggle(&mut self, ui: &mut Ui, verb: &str, live: bool, count: u32) {
+        let rule = self.status.setting.rule;
+        let (any, all) = (
+            with_count(live, count).any(|index| rule.next(index)),
+            with_count(live, count).all(|index| rule.next(index)),
+        );
+        let mut button = Button::new(count.to_string()).selected(all);
+        if any && !all {
+            button = button.stroke((1.0, look::accent(ui)));
+        }
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
+        let name = format!("{verb} on {count}{}", if any && !all { ", in some arrangements" } else { "" });
+        if ui.add_sized([28.0, 26.0], button).accessible_name(&name).on_hover_text(name).clicked() {
+            self.set_entries(&with_count(live, count).collect::<Vec<_>>(), !all);
+        }
+    }
+
+    pub(super) fn set_entries(&self, entries: &[usize], next: bool) {
+        let rule = self.status.setting.rule;
+        self.document.send(Command::SetRule(Rule::from_fn(|index| {
+            if entries.contains(&index) { next } else { rule.next(index) }
+        })));
+    }
+}

@@ -1,0 +1,132 @@
+//! The two bars under the board: the controls of time, and the status line.
+
+use egui::{Align, Label, Layout, ProgressBar, RichText, Slider, Ui};
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::rule_name;
+use crate::app::icons::Icon;
+use crate::app::{Action, App, look, numbers};
+use crate::document::{Command, Progress, Speed};
+use crate::model::BigPoint;
+
+/// The most positions of the timeline's handle.
+const TICKS: u32 = 10_000;
+
+fn speed_name(speed: Speed) -> String {
+    match speed {
+        Speed::Rate(rate) => format!("{} gen/s", numbers::grouped(&rate.into())),
+        Speed::Fastest => "Fastest".into(),
+        Speed::Exponential => "Ever faster".into(),
+    }
+}
+
+impl App {
+    pub(in crate::app) fn transport(&mut self, ui: &mut Ui) {
+        ui.spacing_mut().interact_size.y = 28.0;
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            self.icon_button(ui, Icon::RESET, Action::Reset);
+            self.icon_button(ui, Icon::BACK, Action::StepBack);
+            let (icon, name) = if self.status.playing { (Icon::PAUSE, "Pause") } else { (Icon::PLAY, "Play") };
+            self.bind(icon.labelled(ui, name, true), Action::PlayPause);
+            self.bind(Icon::STEP.labelled(ui, "Step", false), Action::Step);
+            ui.add_space(10.0);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                self.icon_button(ui, Icon::GRAPH, Action::Graph);
+                ui.spacing_mut().interact_size.y = 18.0;
+                self.speed(ui);
+                ui.add_space(4.0);
+                match self.status.progress.clone().filter(|_| self.panel.scrubbing.is_none()) {
+                    Some(progress) => self.progress(ui, &progress),
+                    None => self.timeline(ui),
+                }
+            });
+        });
+    }
+
+    fn speed(&mut self, ui: &mut Ui) {
+        let (levels, mut level) = (Speed::levels(), self.status.speed.level());
+        ui.add_sized([90.0, 28.0], Label::new(speed_name(self.status.speed)));
+        ui.spacing_mut().slider_width = (ui.available_width() * 0.22).clamp(64.0, 130.0);
+        let slider =
+            ui.name_inputs("Speed", |ui| ui.add(Slider::new(&mut level, 0..=levels.len() - 1).show_value(false)));
+        if slider.on_hover_text("Speed, in generations a second (+ and -)").changed() {
+            self.speed_chosen = true;
+            self.document.send(Command::SetSpeed(levels[level]));
+        }
+        if ui.available_width() > 260.0 {
+            ui.add_space(6.0);
+            ui.weak("Speed");
+            ui.separator();
+        }
+    }
+
+    fn timeline(&mut self, ui: &mut Ui) {
+        let (first, last) = &self.status.timeline;
+        let (span, now) = (last - first, self.panel.scrubbing.as_ref().unwrap_or(&self.status.setting.generation));
+        let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
+        let mut tick =
+            if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
+        ui.spacing_mut().slider_width = (ui.available_width() - 6.0).max(20.0);
+        let slider = Slider::new(&mut tick, 0..=ticks.max(1)).show_value(false).smart_aim(false);
+        let response = ui.name_inputs("Timeline", |ui| ui.add_enabled(ticks > 0, slider));
+        let tip = format!(
+            "Timeline: drag to any generation from {} to {}",
+            numbers::brief(first, 12),
+            numbers::brief(last, 12)
+        );
+        let response = response
+            .on_hover_text(tip)
+            .on_disabled_hover_text("Timeline: once the board has run, drag here to go back");
+        if response.changed() && ticks > 0 {
+            let generation: BigUint = first + span * tick / ticks;
+            self.document.send(Command::Scrub(generation.clone()));
+            self.panel.scrubbing = Some(generation);
+        }
+        if self.panel.scrubbing.take_if(|_| !response.is_pointer_button_down_on()).is_some() {
+            self.document.send(Command::Finish);
+        }
+    }
+
+    fn progress(&mut self, ui: &mut Ui, progress: &Progress) {
+        if progress.stoppable && ui.button("Cancel").on_hover_text("Stop where it has got to (Escape)").clicked() {
+            self.document.send(Command::Stop);
+        }
+        let text = progress
+            .done
+            .map_or_else(|| format!("{}…", progress.label), |done| format!("{} {:.0}%", progress.label, done * 100.0));
+        let bar =
+            ProgressBar::new(progress.done.unwrap_or(0.0)).text(RichText::new(text).color(ui.visuals().text_color()));
+        ui.add(bar.desired_width(ui.available_width()).desired_height(22.0));
+    }
+
+    pub(in crate::app) fn status_bar(&mut self, ui: &mut Ui) {
+        let status = &self.status;
+        let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());
+        (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.x) = (20.0, 22.0);
+        ui.horizontal(|ui| {
+            item(ui, rule_name(&status.setting.rule));
+            item(ui, numbers::shape(&status.setting.topology));
+            let adapter = self.graphics.as_ref().map_or("none".into(), |graphics| graphics.renderer.gpu().name());
+            item(ui, format!("{} engine", status.engine)).on_hover_text(format!("Graphics adapter: {adapter}"));
+            if status.unsaved {
+                ui.label(RichText::new("Unsaved changes").size(12.5).color(look::accent(ui)));
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                item(ui, format!("Scale {}", numbers::scale(self.canvas.camera.zoom())))
+                    .on_hover_text("Pixels to cells");
+                let cell = self.canvas.hovered.as_ref().unwrap_or(self.canvas.camera.centre());
+                let cell = self.point_of(cell).map_or_else(|| cell.clone(), BigPoint::from);
+                item(
+                    ui,
+                    format!(
+                        "{} {}",
+                        if self.canvas.hovered.is_some() { "Cell" } else { "Centre" },
+                        numbers::place(&cell)
+                    ),
+                );
+            });
+        });
+    }
+}

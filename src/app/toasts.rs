@@ -1,0 +1,72 @@
+//! Messages that float over the board. A notice goes by itself; an error stays longer, or until it is dismissed.
+
+use std::time::{Duration, Instant};
+
+use egui::{Align2, Area, Id, Label, Rect, Ui, vec2};
+
+use super::icons::Icon;
+use super::{look, numbers};
+
+const MOST_SHOWN: usize = 3;
+/// A message may quote a line of any length.
+const LONGEST: usize = 400;
+
+struct Toast {
+    text: String,
+    error: bool,
+    until: Instant,
+}
+
+#[derive(Default)]
+pub(super) struct Toasts(Vec<Toast>);
+
+impl Toasts {
+    pub fn notice(&mut self, text: impl ToString) {
+        self.add(text.to_string(), false);
+    }
+
+    pub fn error(&mut self, error: impl ToString) {
+        self.add(numbers::sentence(error), true);
+    }
+
+    fn add(&mut self, text: String, error: bool) {
+        let text: String = text.chars().take(LONGEST).collect();
+        let reading = Duration::from_millis(if error { 20_000 } else { 2000 } + 60 * text.len() as u64);
+        self.0.retain(|toast| toast.text != text);
+        self.0.push(Toast { text, error, until: Instant::now() + reading });
+        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Shows the messages at the foot of `over`.
+    pub fn show(&mut self, ui: &Ui, over: Rect) {
+        self.0.retain(|toast| toast.until > Instant::now());
+        let Some(next) = self.0.iter().map(|toast| toast.until).min() else { return };
+        ui.ctx().request_repaint_after(next.saturating_duration_since(Instant::now()));
+        let area = Area::new(Id::unique("toasts")).order(egui::Order::Foreground).constrain_to(over);
+        area.anchor(Align2::CENTER_BOTTOM, vec2(0.0, -14.0)).show(ui.ctx(), |ui| {
+            ui.set_max_width((over.width() - 140.0).min(560.0));
+            self.0.retain(|toast| {
+                let colour = if toast.error { ui.visuals().error_fg_color } else { ui.visuals().text_color() };
+                let frame = look::floating(ui).inner_margin(egui::Margin { left: 12, right: 4, top: 4, bottom: 4 });
+                let row = |ui: &mut Ui| {
+                    let text = ui.painter().layout(
+                        toast.text.clone(),
+                        egui::FontId::proportional(14.0),
+                        colour,
+                        ui.available_width() - 40.0,
+                    );
+                    ui.horizontal(|ui| {
+                        ui.set_min_height(text.size().y.max(28.0));
+                        ui.add(Label::new(text));
+                        Icon::CLOSE.button(ui, "Dismiss", false).clicked()
+                    })
+                };
+                !frame.show(ui, row).inner.inner
+            });
+        });
+    }
+}

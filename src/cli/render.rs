@@ -1,0 +1,173 @@
+//! `glidefield render`: a PNG of one generation, or a GIF of many, drawn as the window draws them.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use num_bigint::BigUint;
+
+use super::progress::{self, Progress};
+use super::{BoardArgs, EngineArgs, Failure, interrupt, values};
+use crate::device::Gpu;
+use crate::engine::{Engine, EngineError, Options};
+use crate::export::{self, ExportError, Film, Shot};
+use crate::model::{BigPoint, Bounds};
+use crate::render::{Camera, Colouring, Sprite, Style, Theme};
+
+/// The longest side of a picture whose size is not given, in pixels.
+const USUAL_SIDE: u32 = 1024;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The pattern to draw
+    #[arg(required_unless_present = "random")]
+    file: Option<PathBuf>,
+    /// Where to write: a .png of the last generation, or a .gif of all up to it
+    #[arg(long, short, value_name = "OUT", value_parser = output)]
+    output: Output,
+    /// How many generations to run
+    #[arg(long, short, value_name = "N", default_value = "0", value_parser = values::generations)]
+    generations: BigUint,
+    /// The picture's size in pixels [default: the pattern's shape, at most 1024 a side]
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    size: Option<(u32, u32)>,
+    /// The colours
+    #[arg(long, value_enum, default_value = "dark", ignore_case = true)]
+    theme: ThemeName,
+    /// What a cell's colour tells. All but plain look at every generation
+    #[arg(long, alias = "color", value_enum, default_value = "plain", ignore_case = true)]
+    colour: ColouringName,
+    /// The cells to show, by two opposite corners [default: all that the pattern covers]
+    #[arg(long, value_name = "X,Y:X,Y", allow_hyphen_values = true, value_parser = area)]
+    area: Option<Bounds>,
+    /// Generations from one frame of a GIF to the next
+    #[arg(long, value_name = "N", default_value = "1", value_parser = step)]
+    step: BigUint,
+    /// Frames a second of a GIF
+    #[arg(long, value_name = "N", default_value = "15", value_parser = clap::value_parser!(u16).range(1..=50))]
+    fps: u16,
+    /// Leave out the grid lines
+    #[arg(long)]
+    no_grid: bool,
+    /// Show a flashing background as it is
+    #[arg(long, alias = "true-colors")]
+    true_colours: bool,
+    /// Draw live cells with this PNG or JPEG, or with bead, tile, flower or microbe
+    #[arg(long, value_name = "FILE")]
+    sprite: Option<PathBuf>,
+    #[command(flatten)]
+    board: BoardArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ThemeName {
+    Dark,
+    Light,
+    #[value(alias = "color-blind")]
+    ColourBlind,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ColouringName {
+    Plain,
+    Age,
+    Activity,
+    Envelope,
+}
+
+#[derive(Clone)]
+struct Output {
+    file: PathBuf,
+    animated: bool,
+}
+
+fn output(text: &str) -> Result<Output, String> {
+    match text.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).as_deref() {
+        Some(extension @ ("png" | "gif")) => Ok(Output { file: text.into(), animated: extension == "gif" }),
+        _ => Err("the name must end in .png or .gif".into()),
+    }
+}
+
+fn area(text: &str) -> Result<Bounds, String> {
+    let (from, to) = text.split_once(':').ok_or("expected two corners, such as -10,-10:50,30")?;
+    Ok(Bounds::spanning(&values::point(from)?.into(), &values::point(to)?.into()))
+}
+
+fn step(text: &str) -> Result<BigUint, String> {
+    Some(values::generations(text)?).filter(|step| *step > BigUint::ZERO).ok_or("a step is at least 1".into())
+}
+
+/// What there is to show of a board: all of a finite one, and otherwise its pattern.
+fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
+    let topology = engine.setting().topology;
+    if let (Some(_), Some(_)) = topology.size() { Ok(Some(topology.extent().into())) } else { engine.bounds() }
+}
+
+impl Args {
+    /// All that the pictures cover between them, which takes a run of its own to find.
+    fn covered(&self, engine: &mut dyn Engine, film: &Film) -> Result<Option<Bounds>, Failure> {
+        let mut covered = extent(engine)?;
+        if engine.setting().topology.size().0.and(engine.setting().topology.size().1).is_none() {
+            for gap in film.gaps()? {
+                progress::advance(engine, &gap)?;
+                covered = covered.into_iter().chain(extent(engine)?).reduce(|a, b| a.union(&b));
+            }
+        }
+        Ok(covered)
+    }
+
+    /// Aims `shot` at the area that was asked for, or else at `covered` with a margin.
+    fn frame(&self, shot: &mut Shot, covered: Option<Bounds>) {
+        let origin = BigPoint::default();
+        let area =
+            self.area.clone().unwrap_or_else(|| covered.unwrap_or_else(|| Bounds::spanning(&origin, &origin)).grown(2));
+        match self.size {
+            Some(_) => shot.camera.fit(&area, shot.size.map(f64::from), 64.0),
+            None => shot.crop_to(&area, USUAL_SIDE),
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let start = args.board.start(args.file.as_deref())?;
+    let (theme, colouring) = (Theme::ALL[args.theme as usize], Colouring::ALL[args.colour as usize]);
+    let style = Style { theme, colouring, grid: !args.no_grid, hexagons: true, true_colours: args.true_colours };
+    let sprite = args.sprite.as_deref().map(Sprite::open).transpose()?;
+    let mut shot =
+        Shot { camera: Camera::default(), size: args.size.map_or([USUAL_SIDE; 2], Into::into), style, sprite };
+    shot.camera.lattice = style.lattice(&start.pattern.setting.rule);
+    shot.check()?;
+    let Output { file, animated } = &args.output;
+    // A picture with trails is framed like a film of a few frames.
+    let step = if *animated { args.step.clone() } else { &args.generations / 64u8 + 1u8 };
+    let film = Film { generations: args.generations.clone(), step, rate: args.fps };
+    let frames = film.frames()?;
+
+    let gpu = Gpu::shared()?;
+    let options = Options { gpu: Some(gpu.clone()), ..args.engine.options() };
+    if !animated && colouring == Colouring::Plain {
+        let engine = &mut *start.open(&options)?;
+        progress::advance(engine, &args.generations)?;
+        args.frame(&mut shot, extent(engine)?);
+        return Ok(export::png(&gpu, &shot.take(engine, None)?, &shot, file)?);
+    }
+    let covered = if args.area.is_none() { args.covered(&mut *start.open(&options)?, &film)? } else { None };
+    args.frame(&mut shot, covered);
+    let (engine, cancel) = (&mut *start.open(&options)?, interrupt());
+    let (mut progress, mut done) = (Progress::new(), 0u64);
+    let mut report = |unit: &str| {
+        done += 1;
+        progress.show(&done.into(), &frames.into(), unit);
+    };
+    let written = if *animated {
+        export::gif(&gpu, engine, (&shot, &film), file, &cancel, || report("frames"))
+    } else {
+        let mut trails = shot.trails(&gpu, engine)?;
+        let run = film
+            .gaps()?
+            .try_for_each(|gap| Shot::advance(engine, trails.as_mut(), &gap, &cancel).map(|()| report("stretches")));
+        run.and_then(|()| export::png(&gpu, &shot.take(engine, trails.as_ref())?, &shot, file))
+    };
+    written.map_err(|error| if matches!(error, ExportError::Cancelled) { Failure::Interrupted } else { error.into() })
+}

@@ -1,0 +1,141 @@
+//! Unsaved work on disk, to be offered back after a crash.
+//!
+//! Each running program has a folder, and holds a lock on a file in it. A folder whose lock is free was left by a
+//! program that died. Its manifest, replaced atomically, names the latest copy: a macrocell file, and beside it the
+//! blocks of a flat board as they lie in memory, because any pattern format would take minutes over a billion cells.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::DocumentError;
+use crate::format::{self, write_atomically};
+use crate::model::{BLOCK, Body, Cells, Paint, Pattern, Point};
+
+const VERSION: u32 = 1;
+const MANIFEST: &str = "manifest.json";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Manifest {
+    version: u32,
+    /// The number in the names of the latest files.
+    serial: u64,
+    /// How many blocks lie beside the macrocell file.
+    blocks: usize,
+    /// The file that the work came from.
+    file: Option<PathBuf>,
+    name: Option<String>,
+}
+
+/// A locked folder that holds one document's unsaved work.
+#[derive(Debug)]
+pub struct Recovery {
+    folder: PathBuf,
+    manifest: Manifest,
+    _lock: File,
+}
+
+fn lock(folder: &Path) -> io::Result<File> {
+    let lock = File::options().append(true).create(true).open(folder.join("lock"))?;
+    lock.try_lock()?;
+    Ok(lock)
+}
+
+fn at(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
+    move |cause| DocumentError::File { file: file.to_owned(), cause }
+}
+
+impl Recovery {
+    /// The latest work in `autosaves` that no running program holds.
+    pub fn find(autosaves: &Path) -> Option<Self> {
+        let abandoned = |entry: io::Result<fs::DirEntry>| {
+            let folder = entry.ok()?.path();
+            let manifest: Manifest = serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()?;
+            (manifest.version == VERSION).then_some(Self { _lock: lock(&folder).ok()?, folder, manifest })
+        };
+        fs::read_dir(autosaves).ok()?.filter_map(abandoned).max_by_key(Self::written)
+    }
+
+    /// When the work was last kept.
+    pub fn written(&self) -> Option<SystemTime> {
+        fs::metadata(self.folder.join(MANIFEST)).and_then(|file| file.modified()).ok()
+    }
+
+    /// The file that the work came from.
+    pub fn file(&self) -> Option<&Path> {
+        self.manifest.file.as_deref()
+    }
+
+    /// The name of the pattern.
+    pub fn name(&self) -> Option<&str> {
+        self.manifest.name.as_deref()
+    }
+
+    /// Deletes the work.
+    pub fn discard(self) {
+        let Self { folder, _lock: lock, .. } = self;
+        // Without its manifest nobody else takes the folder, and some systems cannot delete a locked file.
+        drop(fs::remove_file(folder.join(MANIFEST)));
+        drop(lock);
+        drop(fs::remove_dir_all(folder));
+    }
+
+    /// A new, empty folder in `autosaves`.
+    pub(super) fn create(autosaves: &Path) -> Result<Self, DocumentError> {
+        let folder = autosaves.join(format!("{:016x}", fastrand::u64(..)));
+        let lock = fs::create_dir_all(&folder).and_then(|()| lock(&folder)).map_err(at(&folder))?;
+        Ok(Self { folder, manifest: Manifest::default(), _lock: lock })
+    }
+
+    fn paths(&self, serial: u64) -> [PathBuf; 2] {
+        ["mc", "blocks"].map(|extension| self.folder.join(format!("{serial}.{extension}")))
+    }
+
+    /// Replaces the work by `pattern`, which came from `file`.
+    pub(super) fn write(&mut self, mut pattern: Pattern, file: Option<PathBuf>) -> Result<(), DocumentError> {
+        let cells = if let Body::Flat(cells) = &mut pattern.body { std::mem::take(cells) } else { Cells::new() };
+        let (serial, name) = (self.manifest.serial + 1, pattern.name.clone());
+        let [macrocell, blocks] = self.paths(serial);
+        format::save(&pattern, &macrocell)?;
+        let written = write_atomically(&blocks, |out| {
+            cells.blocks().try_for_each(|(pos, block)| {
+                out.write_all(bytemuck::bytes_of(&[pos.origin().x, pos.origin().y].map(i64::to_le)))?;
+                out.write_all(bytemuck::bytes_of(&block.map(u64::to_le)))
+            })
+        });
+        written.map_err(at(&blocks))?;
+        let file = file.filter(|file| file.to_str().is_some());
+        let (manifest, path) = (
+            Manifest { version: VERSION, serial, blocks: cells.block_count(), file, name },
+            self.folder.join(MANIFEST),
+        );
+        write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(at(&path))?;
+        self.paths(self.manifest.serial).iter().for_each(|old| drop(fs::remove_file(old)));
+        self.manifest = manifest;
+        Ok(())
+    }
+
+    pub(super) fn read(&self) -> Result<Pattern, DocumentError> {
+        let [macrocell, blocks] = self.paths(self.manifest.serial);
+        let mut pattern = format::read_path(&macrocell)?.pattern;
+        if self.manifest.blocks > 0 {
+            pattern.body = read_blocks(&blocks, self.manifest.blocks).map_err(at(&blocks))?.into();
+        }
+        Ok(pattern)
+    }
+}
+
+fn read_blocks(file: &Path, count: usize) -> io::Result<Cells> {
+    let (mut reader, mut cells) = (BufReader::new(File::open(file)?), Cells::new());
+    for _ in 0..count {
+        let (mut origin, mut block) = ([0i64; 2], [0u64; BLOCK]);
+        reader.read_exact(bytemuck::bytes_of_mut(&mut origin))?;
+        reader.read_exact(bytemuck::bytes_of_mut(&mut block))?;
+        let [x, y] = origin.map(i64::from_le);
+        cells.paint_block(Point::new(x, y), &block.map(u64::from_le), Paint::Set);
+    }
+    Ok(cells)
+}

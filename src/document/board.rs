@@ -1,0 +1,343 @@
+//! A board that can move through its own history: an engine, and the position at which it stands.
+//!
+//! Long moves are made a slice at a time, and between slices the board is at a true position, so any can be stopped.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use num_bigint::BigUint;
+use num_traits::{ToPrimitive, Zero};
+
+use super::change::{Change, Checkpoint, Held};
+use super::history::{About, History, Leg, Marks, Position};
+use super::{DocumentError, Progress};
+use crate::engine::{Budget, Course, Engine, EngineError, EngineKind, Options};
+use crate::model::{Bounds, Setting};
+use crate::render::Trails;
+
+/// A checkpoint is due when replay would take this long, or [`CHECKPOINT_SHARE`] times as long as taking one does.
+const CHECKPOINT_GAP: Duration = Duration::from_millis(250);
+const CHECKPOINT_SHARE: u32 = 30;
+/// The least gap on the GPU engine, whose checkpoints bring the board to the CPU.
+const GPU_CHECKPOINT_GAP: Duration = Duration::from_secs(60);
+/// A long replay leaves a checkpoint this many generations short of its goal, so that the next steps back are quick.
+const FOOTHOLD: u32 = 32;
+/// A cautious guess at the bytes that a snapshot copies in a second, until one has been timed.
+const SNAPSHOT_RATE: f64 = 1e9;
+
+/// A move that is under way.
+struct Trip {
+    legs: VecDeque<Leg>,
+    course: Option<Course>,
+    purpose: Purpose,
+    /// The generations from which and to which it runs.
+    span: (BigUint, BigUint),
+    began: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// Into generations not seen before.
+    Run,
+    /// Along the timeline, as an entry of this name.
+    Seek(&'static str),
+    /// To the entry before or after.
+    Turn { forward: bool },
+    /// To where it was, after the engine was lost.
+    Rebuild,
+}
+
+pub(super) struct Board {
+    pub held: Held,
+    pub history: History,
+    pub options: Options,
+    pub trails: Option<Trails>,
+    pub selection: Option<Bounds>,
+    here: Position,
+    trip: Option<Trip>,
+    /// The time spent stepping and editing: in all, and as it stood at the last checkpoint.
+    work: (Duration, Duration),
+    /// The bytes of the changes since the last checkpoint.
+    changed: u64,
+    /// The seconds that the last checkpoint took for each byte of the engine.
+    snapshot_cost: f64,
+}
+
+impl Board {
+    pub fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
+        let held = Held::open(&first, options)?;
+        let history = History::new(first, about, budget);
+        Ok(Self {
+            here: history.entry().position.clone(),
+            options: options.clone(),
+            trails: None,
+            selection: None,
+            trip: None,
+            work: Default::default(),
+            changed: 0,
+            snapshot_cost: 1.0 / SNAPSHOT_RATE,
+            held,
+            history,
+        })
+    }
+
+    pub fn engine(&mut self) -> &mut dyn Engine {
+        &mut *self.held.engine
+    }
+
+    pub fn setting(&self) -> &Setting {
+        self.held.engine.setting()
+    }
+
+    pub fn here(&self) -> &Position {
+        &self.here
+    }
+
+    pub fn marks(&self) -> &Marks {
+        self.history.marks(&self.here)
+    }
+
+    /// About how long a copy of the board takes.
+    pub fn snapshot_time(&self) -> Duration {
+        Duration::from_secs_f64(self.snapshot_cost * self.held.engine.memory() as f64)
+    }
+
+    /// Makes a change, as an entry of its own unless the latest is still open.
+    pub fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
+        let began = Instant::now();
+        let inverse = self.held.inverse(&change)?;
+        if let Err(error) = self.held.apply(&change, &self.options) {
+            let mended = inverse.as_ref().is_some_and(|inverse| self.held.apply(inverse, &self.options).is_ok());
+            if !mended && matches!(&change, Change::Edits(edits) if edits.len() > 1) {
+                self.rebuild();
+            }
+            return Err(error);
+        }
+        self.changed += change.bytes() + inverse.as_ref().map_or(0, Change::bytes);
+        self.here = self.history.branch(&self.here, change, inverse);
+        self.history.entry_mut().selection = self.selection.clone();
+        self.history.extend(label, &self.here);
+        self.worked(began)?;
+        self.record_trails(false)
+    }
+
+    /// Replaces the board by an unrelated one, in a way that can be undone.
+    pub fn restart(&mut self, label: &'static str, first: Checkpoint) -> Result<(), DocumentError> {
+        self.held = Held::open(&first, &self.options)?;
+        self.here = self.history.begin(first, About::default(), self.work.0);
+        (self.work.1, self.changed) = (self.work.0, 0);
+        self.history.extend(label, &self.here);
+        self.history.trim(&self.here);
+        self.record_trails(true)
+    }
+
+    /// Moves the board to another engine, or leaves it where it is if that cannot hold it.
+    pub fn pin(&mut self, kind: EngineKind) -> Result<(), EngineError> {
+        let options = Options { kind, ..self.options.clone() };
+        self.held = Held::open(&self.held.capture()?, &options)?;
+        self.options = options;
+        Ok(())
+    }
+
+    /// Brings the trails up to date after an edit, or starts them `afresh`.
+    pub fn record_trails(&mut self, afresh: bool) -> Result<(), DocumentError> {
+        let Some(trails) = &mut self.trails else { return Ok(()) };
+        if afresh {
+            trails.clear();
+        }
+        Ok(trails.record(&mut *self.held.engine, false)?)
+    }
+
+    /// Steps by up to `generations`, and returns how many were done.
+    pub fn play(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, DocumentError> {
+        let began = Instant::now();
+        let done = match &mut self.trails {
+            Some(trails) => trails.advance(&mut *self.held.engine, generations, budget),
+            None => self.held.engine.advance(generations, budget),
+        };
+        self.ran(true);
+        let done = done?;
+        self.worked(began)?;
+        Ok(done)
+    }
+
+    /// Catches up with the engine's generation, which is a new one if `onward`.
+    fn ran(&mut self, onward: bool) {
+        if self.here.generation != self.setting().generation {
+            self.here.generation = self.setting().generation.clone();
+            if onward {
+                self.history.extend("Run", &self.here);
+            }
+        }
+    }
+
+    /// Counts the work since `began`, and takes a checkpoint if one is due.
+    fn worked(&mut self, began: Instant) -> Result<(), EngineError> {
+        self.work.0 += began.elapsed();
+        let gap = if self.held.engine.kind() == EngineKind::Gpu { GPU_CHECKPOINT_GAP } else { CHECKPOINT_GAP };
+        let overdue = self.work.0 - self.work.1 > gap.max(CHECKPOINT_SHARE * self.snapshot_time());
+        if overdue || self.changed > self.history.budget / 8 {
+            self.checkpoint()?;
+        }
+        // The legs of a trip may lead through eras that trimming would drop.
+        if self.trip.as_ref().is_none_or(|trip| trip.purpose == Purpose::Run) {
+            self.history.trim(&self.here);
+        }
+        Ok(())
+    }
+
+    fn checkpoint(&mut self) -> Result<(), EngineError> {
+        (self.work.1, self.changed) = (self.work.0, 0);
+        // A tiled engine holds two generations, so a copy is about half its size. HashLife's is far less.
+        let held = self.held.engine.memory();
+        if held / 2 > self.history.budget / 2 + self.history.budget / 8
+            && self.held.engine.kind() != EngineKind::HashLife
+        {
+            return Ok(());
+        }
+        let began = Instant::now();
+        let checkpoint = self.held.capture()?;
+        self.snapshot_cost = began.elapsed().as_secs_f64() / held.max(1 << 16) as f64;
+        if checkpoint.bytes() <= self.history.budget / 2 {
+            self.history.keep(&self.here, checkpoint, self.work.0);
+        }
+        Ok(())
+    }
+
+    fn set_out(&mut self, purpose: Purpose, to: Position) {
+        let mut legs = match purpose {
+            Purpose::Run => VecDeque::from([Leg::Run(to.clone())]),
+            Purpose::Rebuild => self.history.route(None, &to),
+            _ => self.history.route(Some(&self.here), &to),
+        };
+        let from = if let Some(Leg::Restore(_, at)) = legs.front() { &at.generation } else { &self.here.generation };
+        let span = (from.clone(), to.generation.clone());
+        if purpose != Purpose::Run && matches!(legs.back(), Some(Leg::Run(_))) && to.generation > FOOTHOLD.into() {
+            legs.insert(legs.len() - 1, Leg::Run(Position { era: to.era, generation: to.generation - FOOTHOLD }));
+        }
+        self.trip = Some(Trip { legs, course: None, purpose, span, began: Instant::now() });
+    }
+
+    /// Starts to run `generations` on.
+    pub fn run(&mut self, generations: &BigUint) {
+        self.set_out(Purpose::Run, Position { era: self.here.era, generation: &self.here.generation + generations });
+    }
+
+    /// Starts for a generation: along the timeline if that reaches it, and otherwise onward.
+    pub fn go_to(&mut self, label: &'static str, generation: &BigUint) {
+        let tip = &self.history.entry().tip;
+        if *generation > self.here.generation
+            && (*generation > tip.generation || self.trails.is_some() && tip.era == self.here.era)
+        {
+            return self.run(&(generation - &self.here.generation));
+        }
+        let to = self.history.at(generation);
+        if to != self.here {
+            self.set_out(Purpose::Seek(label), to);
+        }
+    }
+
+    /// Starts to undo, or to redo if `forward`.
+    pub fn turn(&mut self, forward: bool) {
+        if let Some(entry) = self.history.turn(forward).cloned() {
+            self.selection = entry.selection;
+            self.set_out(Purpose::Turn { forward }, entry.position);
+        }
+    }
+
+    /// Starts to find the board again from a checkpoint, because the engine cannot be trusted.
+    pub fn rebuild(&mut self) {
+        self.stop();
+        self.set_out(Purpose::Rebuild, self.here.clone());
+    }
+
+    pub fn is_travelling(&self) -> bool {
+        self.trip.is_some()
+    }
+
+    /// Whether the board is passing through generations that nobody asked to see.
+    pub fn is_replaying(&self) -> bool {
+        self.trip.as_ref().is_some_and(|trip| trip.purpose != Purpose::Run)
+    }
+
+    /// How far the trip has come, once it has lasted `patience`.
+    pub fn progress(&self, patience: Duration) -> Option<Progress> {
+        let Trip { span: (from, to), purpose, .. } =
+            self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
+        let past = |generation: &BigUint| generation.max(from) - from;
+        let done = (!past(to).is_zero()).then(|| (past(&self.here.generation) * 1000u32 / past(to)).to_f32()).flatten();
+        let label = if *purpose == Purpose::Run { "Running" } else { "Replaying" };
+        Some(Progress { label, done: done.map(|done| done / 1000.0), stoppable: true })
+    }
+
+    /// Ends the trip where it has got to. A board that must be rebuilt is first restored.
+    pub fn stop(&mut self) {
+        let Some(mut trip) = self.trip.take() else { return };
+        match trip.purpose {
+            Purpose::Rebuild if matches!(trip.legs.front(), Some(Leg::Restore(..))) => {
+                trip.legs.truncate(1);
+                self.trip = Some(trip);
+            }
+            Purpose::Turn { forward } if !trip.legs.is_empty() => drop(self.history.turn(!forward)),
+            Purpose::Seek(label) if self.history.entry().position != self.here => {
+                self.history.record(label, &self.here)
+            }
+            _ => {}
+        }
+    }
+
+    /// Goes on with the trip until it ends or `budget` is spent. An error ends it.
+    pub fn travel(&mut self, budget: &Budget) -> Result<(), DocumentError> {
+        let replaying = self.is_replaying();
+        while let Some(mut trip) = self.trip.take() {
+            let began = Instant::now();
+            let outcome = self.follow(&mut trip, budget);
+            let (arrived, last_leg) = (trip.legs.is_empty(), trip.legs.len() == 1 && trip.course.is_none());
+            self.trip = Some(trip);
+            let outcome = outcome.and_then(|()| Ok(self.worked(began)?));
+            if arrived || outcome.is_err() {
+                self.stop();
+                self.trip = None;
+                return outcome.and_then(|()| if replaying { self.record_trails(true) } else { Ok(()) });
+            }
+            if replaying && last_leg && self.work.0 - self.work.1 > (CHECKPOINT_GAP / 4).max(2 * self.snapshot_time()) {
+                self.checkpoint()?;
+            }
+            if budget.is_spent() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Works on the first leg, and removes it once it is done.
+    fn follow(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
+        match trip.legs.front() {
+            Some(Leg::Restore(checkpoint, at)) => {
+                self.held = Held::open(checkpoint, &self.options)?;
+                (self.here, self.work.1) = (at.clone(), self.work.0);
+            }
+            Some(Leg::Apply(change, at)) => {
+                self.held.apply(change, &self.options)?;
+                self.here = at.clone();
+            }
+            Some(Leg::Run(to)) if to.generation > self.here.generation => {
+                let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == Purpose::Run);
+                let engine = &mut *self.held.engine;
+                let outcome = match self.trails.as_mut().filter(|_| onward) {
+                    Some(trails) => trails.advance(engine, &remaining, budget).map(drop),
+                    None => trip.course.get_or_insert_with(|| Course::new(remaining)).proceed(engine, budget).map(drop),
+                };
+                self.ran(onward);
+                outcome?;
+                if self.here.generation < to.generation {
+                    return Ok(());
+                }
+            }
+            Some(Leg::Run(_)) | None => {}
+        }
+        trip.legs.pop_front();
+        trip.course = None;
+        Ok(())
+    }
+}

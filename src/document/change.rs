@@ -1,0 +1,204 @@
+//! What can happen to a board between generations, and the engine to which it happens.
+//!
+//! A change gives the same board whenever it is made on the same board, so history can be replayed.
+
+use num_bigint::{BigInt, BigUint};
+
+use super::{DocumentError, Tracking};
+use crate::engine::{self, Edit, Engine, EngineError, Options};
+use crate::format::Fold;
+use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
+use crate::tasks;
+
+/// The cells of a larger area than this are not copied to undo an edit. It is undone by replay.
+const COPIED_AREA: u64 = 1 << 26;
+
+#[derive(Debug)]
+pub(super) enum Change {
+    Edits(Vec<Edit>),
+    Rule(Rule),
+    Track(Option<Point>),
+    Board(Topology),
+    Fold(Fold),
+    /// Removes all cells outside an area.
+    Crop(Bounds),
+}
+
+fn bytes_of(cells: &Cells) -> u64 {
+    // A block, with its allocation and its slot in the map.
+    cells.block_count() as u64 * 576
+}
+
+impl Change {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> u64 {
+        let edit = |edit: &Edit| 256 + if let Edit::Paint { cells, .. } = edit { bytes_of(cells) } else { 0 };
+        128 + if let Self::Edits(edits) = self { edits.iter().map(edit).sum() } else { 0 }
+    }
+}
+
+/// All that is needed to put a board on an engine again.
+#[derive(Debug)]
+pub(super) struct Checkpoint {
+    pub pattern: Pattern,
+    /// Random cells that the engine adds, which take no memory here.
+    pub soup: Option<Soup>,
+    pub tracking: Option<Tracking>,
+    /// A cell whose count starts here, unless `tracking` has one.
+    pub marked: Option<Point>,
+}
+
+impl Checkpoint {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> u64 {
+        512 + match &self.pattern.body {
+            Body::Flat(cells) => bytes_of(cells),
+            Body::Tree(tree) => size_of_val(tree.nodes()) as u64,
+        }
+    }
+}
+
+/// An engine, and the count of its tracked cell, which outlasts a move to another engine.
+pub(super) struct Held {
+    pub engine: Box<dyn Engine>,
+    /// The tracked cell, and what must be added to the engine's count of it.
+    tracked: Option<(Point, BigInt)>,
+}
+
+impl Held {
+    pub fn open(checkpoint: &Checkpoint, options: &Options) -> Result<Self, EngineError> {
+        let mut held = Self { engine: engine::open(&checkpoint.pattern, options)?, tracked: None };
+        if let Some(soup) = checkpoint.soup {
+            held.engine.edit(&Edit::Soup(soup))?;
+        }
+        if let Some(Tracking { cell, count }) = &checkpoint.tracking {
+            held.track(Some(*cell))?;
+            held.tracked = Some((*cell, BigInt::from(count.clone()) - BigInt::from(held.count()?)));
+        } else if checkpoint.marked.is_some() {
+            held.track(checkpoint.marked)?;
+        }
+        Ok(held)
+    }
+
+    pub fn capture(&mut self) -> Result<Checkpoint, EngineError> {
+        let pattern = Pattern::new(self.engine.setting().clone(), self.engine.snapshot()?);
+        Ok(Checkpoint { pattern, soup: None, tracking: self.tracking()?, marked: None })
+    }
+
+    pub fn tracked_cell(&self) -> Option<Point> {
+        self.tracked.as_ref().map(|(cell, _)| *cell)
+    }
+
+    pub fn tracking(&mut self) -> Result<Option<Tracking>, EngineError> {
+        let Some((cell, extra)) = self.tracked.clone() else { return Ok(None) };
+        Ok(Some(Tracking { cell, count: (BigInt::from(self.count()?) + extra).to_biguint().unwrap_or_default() }))
+    }
+
+    fn count(&mut self) -> Result<BigUint, EngineError> {
+        Ok(self.engine.tracked()?.unwrap_or_default())
+    }
+
+    fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
+        self.engine.track(cell)?;
+        self.tracked = cell.map(|cell| (cell, BigInt::ZERO));
+        Ok(())
+    }
+
+    /// 1 if a cell is tracked and live now.
+    fn tracked_is_live(&mut self) -> Result<i8, EngineError> {
+        let Some(cell) = self.tracked_cell() else { return Ok(0) };
+        let differs = !self.engine.read(&Rect::spanning(cell, cell).into())?.is_empty();
+        Ok((differs != self.engine.setting().background).into())
+    }
+
+    /// The change that would take `change` back, if there is a cheap one. It is asked for beforehand.
+    pub fn inverse(&mut self, change: &Change) -> Result<Option<Change>, EngineError> {
+        let edits = match change {
+            Change::Rule(_) => return Ok(Some(Change::Rule(self.engine.setting().rule))),
+            Change::Edits(edits) => edits,
+            _ => return Ok(None),
+        };
+        let area = |edit: &Edit| match edit {
+            Edit::Paint { origin, cells, .. } => cells.bounds().map(|rect| Bounds {
+                x: &origin.x + rect.min.x,
+                y: &origin.y + rect.min.y,
+                ..rect.into()
+            }),
+            Edit::Clear(area) => Some(area.clone()),
+            Edit::Soup(soup) => Some(soup.area.into()),
+        };
+        let mut inverse = Vec::new();
+        for area in edits.iter().filter_map(area) {
+            if &area.width * &area.height > COPIED_AREA.into() {
+                return Ok(None);
+            }
+            let (origin, cells) = (area.origin(), self.engine.read(&area)?);
+            inverse.extend([Edit::Clear(area), Edit::Paint { origin, cells, paint: Paint::Set }]);
+        }
+        Ok(Some(Change::Edits(inverse)))
+    }
+
+    /// Makes a change. If that fails, only [`Change::Edits`] can have been made in part.
+    pub fn apply(&mut self, change: &Change, options: &Options) -> Result<(), DocumentError> {
+        let was_live = self.tracked_is_live()?;
+        match change {
+            Change::Edits(edits) => edits.iter().try_for_each(|edit| self.engine.edit(edit))?,
+            Change::Rule(rule) => self.engine.set_rule(*rule)?,
+            Change::Track(cell) => return Ok(self.track(*cell)?),
+            Change::Board(topology) => self.remake(options, |pattern| reshaped(pattern, *topology))?,
+            Change::Fold(fold) => self.remake(options, |pattern| {
+                let cells = tasks::fold(&*pattern.body.cells()?, *fold)?;
+                Ok(Pattern::new(pattern.setting, cells))
+            })?,
+            Change::Crop(area) => self.remake(options, |pattern| {
+                let cells = pattern.body.cells()?;
+                let inside = area.clipped(&Rect::ALL).map_or_else(Cells::new, |area| cells.cropped(&area));
+                Ok(Pattern::new(pattern.setting.clone(), inside))
+            })?,
+        }
+        // This generation has been counted, so the count follows a change to the cell itself.
+        let is_live = self.tracked_is_live()?;
+        if let Some((_, extra)) = &mut self.tracked {
+            *extra += is_live - was_live;
+        }
+        Ok(())
+    }
+
+    /// Replaces the board by one made from it, and keeps the old one if that fails.
+    fn remake(
+        &mut self,
+        options: &Options,
+        make: impl FnOnce(Pattern) -> Result<Pattern, DocumentError>,
+    ) -> Result<(), DocumentError> {
+        let Checkpoint { pattern, tracking, .. } = self.capture()?;
+        let pattern = make(pattern)?;
+        let tracking = tracking.filter(|tracking| pattern.setting.topology.extent().contains(tracking.cell));
+        *self = Self::open(&Checkpoint { pattern, soup: None, tracking, marked: None }, options)?;
+        Ok(())
+    }
+}
+
+/// Whether a pattern within `bounds` is too large for a board, wherever it is put.
+pub(super) fn overflows(bounds: &Bounds, topology: &Topology) -> bool {
+    let (width, height) = topology.size();
+    width.is_some_and(|width| bounds.width > width.into()) || height.is_some_and(|height| bounds.height > height.into())
+}
+
+/// `pattern` on another board. If it is too large, its middle is kept.
+fn reshaped(mut pattern: Pattern, topology: Topology) -> Result<Pattern, DocumentError> {
+    if pattern.body.bounds().is_some_and(|bounds| overflows(&bounds, &topology)) {
+        let cells = pattern.body.cells()?;
+        let Rect { min, max } = cells.bounds().unwrap_or(Rect::ALL);
+        let middle = |min: i64, max: i64, side: Option<u32>| match side.map(u64::from) {
+            Some(side) if max.abs_diff(min) >= side => {
+                let first = min.wrapping_add_unsigned((max.abs_diff(min) - (side - 1)) / 2);
+                (first, first.wrapping_add_unsigned(side - 1))
+            }
+            _ => (min, max),
+        };
+        let (width, height) = topology.size();
+        let ((left, right), (top, bottom)) = (middle(min.x, max.x, width), middle(min.y, max.y, height));
+        pattern.body = cells.cropped(&Rect { min: Point::new(left, top), max: Point::new(right, bottom) }).into();
+    }
+    Ok(tasks::move_to(&pattern, topology)?)
+}

@@ -1,0 +1,127 @@
+//! A rectangle of cells lifted off the board, to be turned and pasted.
+
+use num_bigint::BigInt;
+
+use super::DocumentError;
+use crate::model::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Pattern, Point, Rect, Rule};
+
+/// A quarter turn or a reflection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    Clockwise,
+    Anticlockwise,
+    /// Left and right change places.
+    FlipAcross,
+    /// Top and bottom change places.
+    FlipDown,
+}
+
+impl Turn {
+    /// Where `area` lies after turning about its middle. The opposite turn brings it back.
+    pub fn area(self, area: &Bounds) -> Bounds {
+        if matches!(self, Self::FlipAcross | Self::FlipDown) {
+            return area.clone();
+        }
+        let shift = (BigInt::from(area.width.clone()) - BigInt::from(area.height.clone())) / 2;
+        Bounds { x: &area.x + &shift, y: &area.y - shift, width: area.height.clone(), height: area.width.clone() }
+    }
+}
+
+/// How pasted cells combine with those under them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PasteMode {
+    /// A cell is live if it is in either.
+    #[default]
+    Or,
+    /// The pasted rectangle replaces what is there.
+    Copy,
+    /// A cell is live if it is in just one.
+    Xor,
+    /// Within the rectangle, a cell is live if it is in both.
+    And,
+}
+
+impl PasteMode {
+    pub const ALL: [Self; 4] = [Self::Or, Self::Copy, Self::Xor, Self::And];
+}
+
+/// Cells in a rectangle whose top left cell is (0, 0).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clip {
+    pub cells: Cells,
+    pub area: Rect,
+    /// The rule that came with the cells.
+    pub rule: Option<Rule>,
+}
+
+impl Clip {
+    /// The rectangle of a clip as large as `area`.
+    pub(super) fn rect(area: &Bounds) -> Result<Rect, DocumentError> {
+        let rect = Bounds { x: 0.into(), y: 0.into(), ..area.clone() }.to_rect();
+        rect.ok_or(DocumentError::Refused("the area is more than 2^63 cells across, which is too large to pick up"))
+    }
+
+    /// The cells of `pattern`, in their smallest rectangle.
+    pub(super) fn of(pattern: &Pattern, rule: Option<Rule>) -> Result<Self, DocumentError> {
+        let cells = pattern.body.cells()?;
+        let bounds = cells.bounds().ok_or(DocumentError::Refused("there are no live cells to paste"))?;
+        let cells = cells.translated(bounds.min.x.wrapping_neg(), bounds.min.y.wrapping_neg());
+        Ok(Self { cells, area: Self::rect(&bounds.into())?, rule })
+    }
+
+    /// The rectangle that it covers with its top left cell on `origin`.
+    pub fn at(&self, origin: &BigPoint) -> Bounds {
+        Bounds { x: origin.x.clone(), y: origin.y.clone(), ..self.area.into() }
+    }
+
+    /// The same clip turned. Whole blocks are turned at once, so that a large one is quick.
+    pub fn turned(&self, turn: Turn) -> Self {
+        let swaps = matches!(turn, Turn::Clockwise | Turn::Anticlockwise);
+        let swapped = |cell: Point| if swaps { Point::new(cell.y, cell.x) } else { cell };
+        let last = swapped(self.area.max);
+        let mut cells = Cells::new();
+        for (pos, block) in self.cells.blocks() {
+            let (mut origin, mut block) = (swapped(pos.origin()), if swaps { transposed(*block) } else { *block });
+            if matches!(turn, Turn::Clockwise | Turn::FlipAcross) {
+                (origin.x, block) = (last.x - origin.x - 63, block.map(u64::reverse_bits));
+            } else {
+                origin.y = last.y - origin.y - 63;
+                block.reverse();
+            }
+            cells.paint_block(origin, &block, Paint::Set);
+        }
+        Self { cells, area: Rect { min: Point::default(), max: last }, rule: self.rule }
+    }
+}
+
+/// Exchanges rows and columns, by swapping the off-diagonal quarters of ever smaller squares.
+fn transposed(mut block: Block) -> Block {
+    for half in [32, 16, 8, 4, 2, 1] {
+        let left = u64::MAX / ((1 << half) + 1);
+        for y in (0..BLOCK).filter(|y| y & half == 0) {
+            let differing = (block[y] >> half ^ block[y + half]) & left;
+            block[y] ^= differing << half;
+            block[y + half] ^= differing;
+        }
+    }
+    block
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Soup;
+
+    #[test]
+    fn turns_move_each_cell_as_on_paper() {
+        let area = Rect::spanning(Point::default(), Point::new(130, 70));
+        let clip = Clip { cells: Soup { area, density: 0.3, seed: 1 }.cells(), area, rule: None };
+        let check = |turn: Turn, to: fn(Point) -> Point| {
+            assert_eq!(clip.turned(turn).cells, clip.cells.iter().map(to).collect(), "{turn:?}");
+        };
+        check(Turn::Clockwise, |cell| Point::new(70 - cell.y, cell.x));
+        check(Turn::Anticlockwise, |cell| Point::new(cell.y, 130 - cell.x));
+        check(Turn::FlipAcross, |cell| Point::new(130 - cell.x, cell.y));
+        check(Turn::FlipDown, |cell| Point::new(cell.x, 70 - cell.y));
+    }
+}

@@ -1,0 +1,180 @@
+//! What can be asked of a document, and what it answers.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+
+use super::{Clip, DocumentError, PasteMode, Recovery, Speed, Turn};
+use crate::device::Gpu;
+use crate::engine::{EngineKind, View};
+use crate::export::{Film, Shot};
+use crate::format::Fold;
+use crate::model::{BigPoint, Bounds, Paint, Point, Rule, Topology};
+use crate::tasks::{BoardOptions, Start};
+
+/// Where a pattern comes from.
+#[derive(Clone)]
+pub enum Source {
+    /// A file, and what the command line says of its board.
+    File(PathBuf, BoardOptions),
+    /// Text in any format, perhaps with prose around it.
+    Text(String),
+    /// A board made by the program.
+    Made(Box<Start>),
+}
+
+/// What the window is looking at.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Watch {
+    pub view: Option<View>,
+    /// The pixels a side of a picture of the whole pattern, if one is wanted.
+    pub overview: Option<u32>,
+}
+
+/// A straight piece of a stroke of the brush.
+#[derive(Clone, Debug)]
+pub struct Stroke {
+    pub from: BigPoint,
+    pub to: BigPoint,
+    /// The brush's width in cells.
+    pub brush: u32,
+    /// [`Paint::Flip`] gives the whole stroke the opposite of its first cell.
+    pub paint: Paint,
+}
+
+/// What can be done with the selection.
+#[derive(Clone, Debug)]
+pub enum Selected {
+    Copy,
+    Cut,
+    Clear,
+    ClearOutside,
+    Fill {
+        density: f64,
+        seed: u64,
+    },
+    Turn(Turn),
+    /// Steps it by one generation as if nothing were around it.
+    Advance,
+    /// Shrinks it to the cells in it.
+    Shrink,
+    /// Answers with [`Event::Lifted`], to show while it is dragged.
+    Lift,
+    /// Moves it, so that its top left cell lands here.
+    MoveTo(BigPoint),
+}
+
+/// All that a user can do to a document.
+pub enum Command {
+    /// Replaces the board and its history. It ends any long run.
+    Open(Source),
+    /// Opens work that an earlier run of the program left unsaved.
+    Recover(Recovery),
+    Save(PathBuf),
+    /// Removes the autosave, because its work is no longer wanted. It does not wait its turn.
+    Abandon,
+
+    Play,
+    Pause,
+    PlayOrPause,
+    /// Ends playing, any long run and any background work but saving. It does not wait its turn.
+    Stop,
+    SetSpeed(Speed),
+    /// To the next of [`Speed::levels`] up (1) or down (−1).
+    ShiftSpeed(isize),
+    /// One generation on, or the next fold of a sheet.
+    Step,
+    /// This many generations on.
+    Run(BigUint),
+    StepBack,
+    /// To a generation, earlier or later.
+    GoTo(BigUint),
+    /// Like `GoTo`, but a series of them up to a `Finish` is undone as one, and only the latest is heeded.
+    Scrub(BigUint),
+    /// To the first generation.
+    Reset,
+    Undo,
+    Redo,
+
+    /// Paints a line. A series of them up to a `Finish` is undone as one.
+    Stroke(Stroke),
+    /// Ends a series of strokes or scrubs.
+    Finish,
+    Toggle(BigPoint),
+    Select(Option<Bounds>),
+    SelectAll,
+    Selection(Selected),
+    /// Reads a pattern to paste, and answers with [`Event::Clip`].
+    ReadClip(Source),
+    Paste {
+        clip: Arc<Clip>,
+        at: BigPoint,
+        mode: PasteMode,
+    },
+    Fold(Fold),
+    /// An empty board of the same shape and rule, at generation 0.
+    Clear,
+    /// Likewise a random one.
+    Random {
+        density: f64,
+        seed: u64,
+    },
+    SetRule(Rule),
+    SetBoard(Topology),
+    Track(Option<Point>),
+
+    SetEngine(EngineKind),
+    /// Whether to keep the age, activity and envelope of cells.
+    KeepTrails(bool),
+    SetHistoryBudget(u64),
+    /// Says what to take pictures of. It does not wait its turn.
+    Watch(Watch),
+    /// Replaces a lost device. It does not wait its turn.
+    SetDevice(Gpu),
+
+    /// Finds the group of cells after the one in this area, and answers with [`Event::Cluster`].
+    NextCluster(Bounds),
+    /// Finds out what the selection is, or else the board, within this many generations.
+    Identify(u64),
+    /// Writes a PNG, or a GIF if there is a film.
+    Export {
+        shot: Shot,
+        film: Option<Film>,
+        file: PathBuf,
+    },
+    /// Writes the population graph as CSV.
+    ExportSeries(PathBuf),
+}
+
+/// Something that happened once.
+#[derive(Debug)]
+pub enum Event {
+    /// Another board was opened, from this file if any. `area` is worth showing.
+    Opened {
+        file: Option<PathBuf>,
+        area: Option<Bounds>,
+    },
+    /// The cells have moved, or the board's shape has changed, and this area is worth showing.
+    Reshaped(Option<Bounds>),
+    /// The archive holds several patterns, one of which must be chosen.
+    Archive {
+        file: PathBuf,
+        members: Vec<String>,
+    },
+    Saved(PathBuf),
+    /// Text for the clipboard.
+    Copied(String),
+    Clip(Arc<Clip>),
+    Lifted(Arc<Clip>),
+    /// A group of cells: the `number`th of `count`, from 1.
+    Cluster {
+        area: Bounds,
+        number: usize,
+        count: usize,
+    },
+    /// What a pattern is, in a few lines.
+    Identified(String),
+    Notice(String),
+    Failed(DocumentError),
+}

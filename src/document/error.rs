@@ -1,0 +1,39 @@
+//! Why a command was not carried out.
+
+use crate::device::DeviceError;
+use crate::engine::EngineError;
+use crate::export::ExportError;
+use crate::format::{ReadError, WriteError};
+use crate::model::TooLarge;
+use crate::tasks::{BoardError, FoldError};
+
+/// Why a command was not carried out. The board is as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum DocumentError {
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error(transparent)]
+    Board(#[from] BoardError),
+    #[error(transparent)]
+    Fold(#[from] FoldError),
+    #[error(transparent)]
+    Export(#[from] ExportError),
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+    #[error("{}: {cause}", file.display())]
+    File { file: std::path::PathBuf, cause: std::io::Error },
+    /// The command makes no sense for the board as it is, or passes a limit.
+    #[error("{0}")]
+    Refused(&'static str),
+    /// A fault in the program.
+    #[error("an internal error stopped the last action")]
+    Panicked,
+}
+
+impl DocumentError {
+    pub(super) const NO_GPU: Self = Self::Engine(EngineError::Device(DeviceError::NoAdapter));
+}

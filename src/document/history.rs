@@ -1,0 +1,319 @@
+//! Every board that a document has been, within a memory budget.
+//!
+//! Boards are not stored but found again. An *era* begins with a change made at some position of an earlier era, and
+//! then runs for as many generations as one likes, so a [`Position`] is an era and a generation. Undo is a list of
+//! positions, and the timeline is the chain of eras that leads to one. Checkpoints only make the way there shorter.
+//! An era with no earlier one always has a checkpoint.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use num_bigint::BigUint;
+
+use super::change::{Change, Checkpoint};
+use crate::format::Job;
+use crate::model::Bounds;
+
+/// What an era or an entry of the undo list takes beyond its cells.
+const OVERHEAD: u64 = 384;
+
+/// What a pattern's file said of it.
+#[derive(Clone, Debug, Default)]
+pub struct About {
+    pub name: Option<String>,
+    pub comments: Vec<String>,
+    pub job: Option<Job>,
+}
+
+/// What holds throughout an era.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Marks {
+    /// The era of the latest edit. Boards of equal revisions differ only by running.
+    pub revision: u64,
+    /// How many of a sheet's folds have been made.
+    pub folded: usize,
+    pub about: Arc<About>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Position {
+    pub era: u64,
+    pub generation: BigUint,
+}
+
+/// One part of the way to a position. Each ends at the position that it holds.
+pub(super) enum Leg {
+    Restore(Arc<Checkpoint>, Position),
+    Apply(Arc<Change>, Position),
+    Run(Position),
+}
+
+struct Origin {
+    parent: Position,
+    change: Arc<Change>,
+    inverse: Option<Arc<Change>>,
+}
+
+struct Era {
+    origin: Option<Origin>,
+    /// By generation, each with the work that had been done when it was taken.
+    checkpoints: BTreeMap<BigUint, (Arc<Checkpoint>, Duration)>,
+    /// The first generation of its timeline.
+    earliest: BigUint,
+    marks: Marks,
+}
+
+impl Era {
+    fn bytes(&self) -> u64 {
+        let changes = self.origin.iter().flat_map(|origin| origin.inverse.iter().chain([&origin.change]));
+        let checkpoints = self.checkpoints.values().map(|(checkpoint, _)| checkpoint.bytes());
+        OVERHEAD + changes.map(|change| change.bytes()).chain(checkpoints).sum::<u64>()
+    }
+}
+
+/// What undo returns to.
+#[derive(Clone)]
+pub(super) struct Entry {
+    /// The name of the command that led here.
+    pub label: &'static str,
+    pub position: Position,
+    /// The end of the timeline.
+    pub tip: Position,
+    pub selection: Option<Bounds>,
+}
+
+pub(super) struct History {
+    eras: BTreeMap<u64, Era>,
+    next_era: u64,
+    entries: Vec<Entry>,
+    cursor: usize,
+    /// Whether the latest entry is still being added to, by a stroke, a scrub or play.
+    open: bool,
+    bytes: u64,
+    pub budget: u64,
+}
+
+impl History {
+    pub fn new(first: Checkpoint, about: About, budget: u64) -> Self {
+        let mut history =
+            Self { eras: BTreeMap::new(), next_era: 0, entries: Vec::new(), cursor: 0, open: false, bytes: 0, budget };
+        let position = history.begin(first, about, Duration::ZERO);
+        history.entries.push(Entry { label: "", tip: position.clone(), position, selection: None });
+        history
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes + OVERHEAD * self.entries.len() as u64
+    }
+
+    pub fn marks(&self, at: &Position) -> &Marks {
+        &self.eras[&at.era].marks
+    }
+
+    pub fn entry(&self) -> &Entry {
+        &self.entries[self.cursor]
+    }
+
+    pub fn entry_mut(&mut self) -> &mut Entry {
+        &mut self.entries[self.cursor]
+    }
+
+    /// The names of what would be undone and redone.
+    pub fn labels(&self) -> (Option<&'static str>, Option<&'static str>) {
+        ((self.cursor > 0).then(|| self.entry().label), self.entries.get(self.cursor + 1).map(|entry| entry.label))
+    }
+
+    /// The first and last generations of the timeline.
+    pub fn span(&self) -> (BigUint, BigUint) {
+        let tip = &self.entry().tip;
+        (self.eras[&tip.era].earliest.clone(), tip.generation.clone())
+    }
+
+    fn add(&mut self, era: Era, generation: BigUint) -> Position {
+        self.bytes += era.bytes();
+        self.eras.insert(self.next_era, era);
+        self.next_era += 1;
+        Position { era: self.next_era - 1, generation }
+    }
+
+    /// Starts an era that owes nothing to earlier ones.
+    pub fn begin(&mut self, first: Checkpoint, about: About, work: Duration) -> Position {
+        let earliest = first.pattern.setting.generation.clone();
+        let checkpoints = BTreeMap::from([(earliest.clone(), (Arc::new(first), work))]);
+        let marks = Marks { revision: self.next_era, folded: 0, about: Arc::new(about) };
+        self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), marks }, earliest)
+    }
+
+    /// Starts an era with a change made at `parent`.
+    pub fn branch(&mut self, parent: &Position, change: Change, inverse: Option<Change>) -> Position {
+        let Era { earliest, marks, .. } = &self.eras[&parent.era];
+        let (earliest, mut marks) = (earliest.clone(), marks.clone());
+        let planned = matches!(change, Change::Fold(fold) if Some(fold) == marks.next_fold());
+        marks.folded += usize::from(planned);
+        if !planned && !matches!(change, Change::Track(_)) {
+            marks.revision = self.next_era;
+        }
+        let origin = Origin { parent: parent.clone(), change: Arc::new(change), inverse: inverse.map(Arc::new) };
+        self.add(Era { origin: Some(origin), checkpoints: BTreeMap::new(), earliest, marks }, parent.generation.clone())
+    }
+
+    /// Makes `position` the latest entry, under `label`, or adds it to that entry if it is still open.
+    pub fn record(&mut self, label: &'static str, position: &Position) {
+        if !self.open {
+            self.entries.truncate(self.cursor + 1);
+            self.entries.push(Entry { label, ..self.entry().clone() });
+            (self.cursor, self.open) = (self.cursor + 1, true);
+        }
+        self.entry_mut().position = position.clone();
+    }
+
+    /// Like [`History::record`] for a board that has run or been changed, which ends any other future.
+    pub fn extend(&mut self, label: &'static str, position: &Position) {
+        self.record(label, position);
+        let tip = &mut self.entry_mut().tip;
+        if tip.era != position.era || tip.generation < position.generation {
+            *tip = position.clone();
+        }
+    }
+
+    /// Closes the latest entry.
+    pub fn seal(&mut self) {
+        self.open = false;
+    }
+
+    /// Moves to the entry before or after, if there is one.
+    pub fn turn(&mut self, forward: bool) -> Option<&Entry> {
+        self.seal();
+        self.cursor =
+            self.cursor.checked_add_signed(if forward { 1 } else { -1 }).filter(|&at| at < self.entries.len())?;
+        Some(self.entry())
+    }
+
+    /// The latest position of the timeline at `generation`, or its first if there is none so early.
+    pub fn at(&self, generation: &BigUint) -> Position {
+        let mut era = self.entry().tip.era;
+        let generation = generation.max(&self.eras[&era].earliest).clone();
+        while let Some(origin) = self.eras[&era].origin.as_ref().filter(|origin| origin.parent.generation > generation)
+        {
+            era = origin.parent.era;
+        }
+        Position { era, generation }
+    }
+
+    /// The way to `to`, from the board at `from` if there is one.
+    pub fn route(&self, from: Option<&Position>, to: &Position) -> VecDeque<Leg> {
+        if let Some(legs) = from.and_then(|from| self.route_back(from, to)) {
+            return legs;
+        }
+        let (mut legs, mut at) = (VecDeque::new(), to);
+        loop {
+            let era = &self.eras[&at.era];
+            legs.push_front(Leg::Run(at.clone()));
+            let here = from.filter(|from| from.era == at.era && from.generation <= at.generation);
+            let within = |generation: &BigUint| Position { era: at.era, generation: generation.clone() };
+            match (era.checkpoints.range(..=&at.generation).next_back(), &era.origin) {
+                (Some((generation, (checkpoint, _))), _) if here.is_none_or(|here| here.generation < *generation) => {
+                    legs.push_front(Leg::Restore(Arc::clone(checkpoint), within(generation)));
+                    return legs;
+                }
+                (_, Some(origin)) if here.is_none() => {
+                    legs.push_front(Leg::Apply(Arc::clone(&origin.change), within(&origin.parent.generation)));
+                    at = &origin.parent;
+                }
+                _ => return legs,
+            }
+        }
+    }
+
+    /// The way back that only takes changes back, if there is one.
+    fn route_back(&self, from: &Position, to: &Position) -> Option<VecDeque<Leg>> {
+        let (mut legs, mut at) = (VecDeque::new(), from);
+        while at.era > to.era && at.generation == to.generation {
+            let origin = self.eras[&at.era].origin.as_ref()?;
+            at = &origin.parent;
+            legs.push_back(Leg::Apply(Arc::clone(origin.inverse.as_ref()?), at.clone()));
+        }
+        (at == to).then_some(legs)
+    }
+
+    /// Keeps a checkpoint of `at`, taken after `work` in all.
+    pub fn keep(&mut self, at: &Position, checkpoint: Checkpoint, work: Duration) {
+        if let Some(era) = self.eras.get_mut(&at.era).filter(|era| !era.checkpoints.contains_key(&at.generation)) {
+            self.bytes += checkpoint.bytes();
+            era.checkpoints.insert(at.generation.clone(), (Arc::new(checkpoint), work));
+        }
+    }
+
+    /// Returns within the budget if it can: by thinning out checkpoints, and then by forgetting the oldest entries.
+    /// `here` stays within reach.
+    pub fn trim(&mut self, here: &Position) {
+        while self.bytes() > self.budget && self.thin() {}
+        while self.bytes() > self.budget && self.cursor > 0 {
+            let forgotten = self.cursor.div_ceil(8);
+            self.entries.drain(..forgotten);
+            self.cursor -= forgotten;
+            self.sweep(here);
+        }
+    }
+
+    /// Drops the checkpoint that is missed least, while checkpoints take most of the budget. What is left lies
+    /// close together in the recent past, and ever farther apart before that.
+    fn thin(&mut self) -> bool {
+        let mut spare: Vec<(Duration, u64, &BigUint, u64)> = Vec::new();
+        for (&id, era) in &self.eras {
+            let optional = era.checkpoints.iter().skip(usize::from(era.origin.is_none()));
+            spare.extend(optional.map(|(generation, (checkpoint, work))| (*work, id, generation, checkpoint.bytes())));
+        }
+        if spare.iter().map(|(.., bytes)| bytes).sum::<u64>() <= self.budget / 2 {
+            return false;
+        }
+        spare.sort_unstable();
+        let work = |at: usize| spare.get(at).map_or(0.0, |(work, ..)| work.as_secs_f64());
+        let missed =
+            |&at: &usize| (work(at + 1) - work(at.wrapping_sub(1))) / (work(spare.len() - 1) - work(at) + 1e-9);
+        let Some(least) = (0..spare.len() - 1).min_by(|a, b| missed(a).total_cmp(&missed(b))) else { return false };
+        let (_, id, generation, bytes) = spare[least];
+        let generation = generation.clone();
+        self.eras.entry(id).and_modify(|era| drop(era.checkpoints.remove(&generation)));
+        self.bytes -= bytes;
+        true
+    }
+
+    /// Drops the eras that no entry needs, and cuts the timeline short where it led through them.
+    fn sweep(&mut self, here: &Position) {
+        let mut needed = BTreeSet::new();
+        // Once an era has been passed on the way to an earlier one, all before it is known to be needed.
+        let mut passed = BTreeSet::new();
+        for mut at in self.entries.iter().flat_map(|entry| [&entry.position, &entry.tip]).chain([here]) {
+            needed.insert(at.era);
+            while let Era { origin: Some(origin), checkpoints, .. } = &self.eras[&at.era]
+                && checkpoints.range(..=&at.generation).next().is_none()
+                && passed.insert(at.era)
+            {
+                at = &origin.parent;
+                needed.insert(at.era);
+            }
+        }
+        for (id, mut era) in std::mem::take(&mut self.eras).into_iter().filter(|(id, _)| needed.contains(id)) {
+            let parent = era.origin.as_ref().map(|origin| &origin.parent);
+            let earliest = parent.and_then(|parent| {
+                Some(&self.eras.get(&parent.era)?.earliest).filter(|&first| *first <= parent.generation)
+            });
+            if let Some(earliest) = earliest {
+                era.earliest = earliest.clone();
+            } else if let Some(first) = era.checkpoints.keys().next() {
+                (era.origin, era.earliest) = (None, first.clone());
+            }
+            self.eras.insert(id, era);
+        }
+        self.bytes = self.eras.values().map(Era::bytes).sum();
+    }
+}
+
+impl Marks {
+    /// The fold that a sheet makes next.
+    pub fn next_fold(&self) -> Option<crate::format::Fold> {
+        if let Some(Job::Fold(folds)) = &self.about.job { folds.get(self.folded).copied() } else { None }
+    }
+}

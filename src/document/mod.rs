@@ -1,0 +1,121 @@
+//! A board being worked on: its engine, its history and its file, on a thread of their own.
+//!
+//! All that a user can do is a [`Command`]. The window sends commands and draws the latest [`Status`], and never
+//! waits for the board, however slow a generation is.
+
+mod autosave;
+mod board;
+mod change;
+mod clip;
+mod clusters;
+mod command;
+mod editing;
+mod errands;
+mod error;
+mod history;
+mod pace;
+mod publisher;
+mod series;
+mod status;
+mod storage;
+mod worker;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+pub use autosave::Recovery;
+pub use clip::{Clip, PasteMode, Turn};
+pub use command::{Command, Event, Selected, Source, Stroke, Watch};
+pub use error::DocumentError;
+pub use history::About;
+pub use pace::Speed;
+pub use series::Series;
+pub use status::{Census, Progress, Status, Tracking};
+
+use crate::engine::Options;
+use crate::model::Pattern;
+use publisher::Noticeboard;
+use worker::{Message, Worker};
+
+/// What a document works with.
+#[derive(Clone)]
+pub struct Setup {
+    /// The engine, and the device on which it steps and pictures are drawn.
+    pub engine: Options,
+    /// The bytes that undo and the timeline may hold.
+    pub history: u64,
+    /// The folder in which unsaved work is kept against a crash.
+    pub autosave: Option<PathBuf>,
+    /// The least time between two pictures of a running board.
+    pub frame: Duration,
+    /// Called from the document's thread when there is something new to show.
+    pub wake: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        let frame = Duration::from_micros(16_000);
+        Self { engine: Options::default(), history: 512 << 20, autosave: None, frame, wake: Arc::new(|| ()) }
+    }
+}
+
+/// The handle of a document. Dropping it stops the thread, and leaves any autosave to be recovered.
+pub struct Document {
+    messages: Sender<Message>,
+    events: Receiver<Event>,
+    noticeboard: Arc<Noticeboard>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Document {
+    /// An empty plane.
+    pub fn new(setup: Setup) -> Self {
+        let (messages, inbox) = mpsc::channel();
+        let (outbox, events) = mpsc::channel();
+        let noticeboard = Arc::new(Noticeboard::default());
+        let (replies, shared) = (messages.clone(), Arc::clone(&noticeboard));
+        let thread = std::thread::spawn(move || Worker::new(setup, replies, outbox, shared).run(&inbox));
+        Self { messages, events, noticeboard, thread: Some(thread) }
+    }
+
+    /// Hands over a command. Commands are carried out in order, but for those that say otherwise.
+    pub fn send(&self, command: Command) {
+        drop(self.messages.send(Message::Command(Box::new(command))));
+    }
+
+    /// The latest news. Asking for it also lets the next picture be taken.
+    pub fn status(&self) -> Arc<Status> {
+        self.noticeboard.read()
+    }
+
+    /// What has happened since this was last called.
+    pub fn events(&self) -> Vec<Event> {
+        self.events.try_iter().collect()
+    }
+
+    /// Waits until every command so far is done and the status shows it.
+    pub fn settle(&self) {
+        self.when_settled(|_| ());
+    }
+
+    /// Waits likewise, and returns a copy of the board.
+    pub fn pattern(&self) -> Option<Pattern> {
+        self.when_settled(|worker| worker.pattern().ok()).flatten()
+    }
+
+    fn when_settled<T: Send + 'static>(&self, ask: impl FnOnce(&mut Worker) -> T + Send + 'static) -> Option<T> {
+        let (reply, answer) = mpsc::channel();
+        self.messages.send(Message::WhenSettled(Box::new(move |worker| drop(reply.send(ask(worker)))))).ok()?;
+        answer.recv().ok()
+    }
+}
+
+impl Drop for Document {
+    fn drop(&mut self) {
+        drop(self.messages.send(Message::Quit));
+        drop(self.thread.take().map(JoinHandle::join));
+    }
+}

@@ -1,0 +1,167 @@
+//! Keeps the window's [`Status`] up to date, without taking much time from stepping.
+//!
+//! Pictures and counts both cost a pass over the board. While it runs, each is therefore repeated only after a
+//! multiple of the time that it last took. When it rests, they are exact at once.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::board::Board;
+use super::history::Position;
+use super::status::whole;
+use super::{Census, Status, Watch};
+use crate::engine::EngineError;
+use crate::render::{Camera, Picture};
+use crate::tasks::read_letters;
+
+/// The time between pictures of a running board, and between its counts, as a multiple of what one takes.
+const PICTURE_REST: u32 = 12;
+const CENSUS_REST: u32 = 30;
+/// Work as short as this may be repeated for every frame.
+const CHEAP: Duration = Duration::from_micros(1500);
+/// A folded sheet of more dots than this is not read as letters.
+const MOST_READ: u32 = 10_000;
+/// The time over which the rate is measured.
+const RATE_SPAN: Duration = Duration::from_millis(700);
+
+/// Where the latest status is left for the window.
+#[derive(Default)]
+pub(super) struct Noticeboard {
+    status: Mutex<Arc<Status>>,
+    /// Set while the window has not looked, as when it is hidden. No picture of a running board is taken then.
+    unread: AtomicBool,
+}
+
+impl Noticeboard {
+    pub fn read(&self) -> Arc<Status> {
+        self.unread.store(false, Ordering::Relaxed);
+        Arc::clone(&self.status.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn post(&self, status: Status) {
+        *self.status.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(status);
+        self.unread.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_unread(&self) -> bool {
+        self.unread.load(Ordering::Relaxed)
+    }
+}
+
+/// Something that is worked out from the board: of which position it is, and what it cost.
+#[derive(Default)]
+struct Reading {
+    of: Option<Position>,
+    last: Option<(Instant, Duration)>,
+}
+
+impl Reading {
+    /// When it may be taken again, if it is out of date.
+    fn due(&self, here: &Position, rest: u32) -> Option<Instant> {
+        let after = |(ended, took): (Instant, Duration)| ended + took.saturating_sub(CHEAP) * rest;
+        (self.of.as_ref() != Some(here)).then(|| self.last.map_or_else(Instant::now, after))
+    }
+
+    fn is_due(&self, here: &Position, rest: u32) -> bool {
+        self.due(here, rest).is_some_and(|due| due <= Instant::now())
+    }
+
+    fn taken(&mut self, here: &Position, began: Instant) {
+        (self.of, self.last) = (Some(here.clone()), Some((Instant::now(), began.elapsed())));
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Publisher {
+    pub status: Status,
+    watch: Watch,
+    picture: Reading,
+    census: Reading,
+    /// Whether the user is waiting for the next picture, having moved the view or edited the board.
+    pub awaited: bool,
+    /// The time and generation from which the rate is being measured.
+    mark: Option<(Instant, BigUint)>,
+}
+
+impl Publisher {
+    pub fn watch(&mut self, watch: Watch) {
+        if watch.view != self.watch.view {
+            (self.picture.of, self.awaited) = (None, true);
+        }
+        if watch.overview != self.watch.overview {
+            self.census.of = None;
+        }
+        self.watch = watch;
+    }
+
+    /// Takes everything again, though the position may be the same.
+    pub fn invalidate(&mut self) {
+        (self.picture.of, self.census.of, self.awaited) = (None, None, true);
+    }
+
+    fn picture_rest(&self) -> u32 {
+        if self.awaited { 1 } else { PICTURE_REST }
+    }
+
+    /// When a picture or a count of a running board is next due.
+    pub fn due(&self, here: &Position) -> Option<Instant> {
+        [self.picture.due(here, self.picture_rest()), self.census.due(here, CENSUS_REST)].into_iter().flatten().min()
+    }
+
+    /// Takes a picture if one is due, and says whether it did.
+    pub fn photograph(&mut self, board: &mut Board, running: bool) -> Result<bool, EngineError> {
+        if !self.picture.is_due(board.here(), if running { self.picture_rest() } else { 0 }) {
+            return Ok(false);
+        }
+        let began = Instant::now();
+        let take = |view| Picture::take(&mut *board.held.engine, view, board.trails.as_ref());
+        let picture = self.watch.view.clone().map(take).transpose();
+        self.picture.taken(board.here(), began);
+        self.awaited = false;
+        self.status.picture = picture?.map(Arc::new);
+        Ok(true)
+    }
+
+    /// Counts the board if that is due, and says whether it did.
+    pub fn count(&mut self, board: &mut Board, running: bool) -> Result<bool, EngineError> {
+        if !self.census.is_due(board.here(), if running { CENSUS_REST } else { 0 }) {
+            return Ok(false);
+        }
+        let began = Instant::now();
+        let counted = self.take_census(board);
+        self.census.taken(board.here(), began);
+        counted.map(|()| true)
+    }
+
+    fn take_census(&mut self, board: &mut Board) -> Result<(), EngineError> {
+        let (differing, bounds) = (board.engine().differing()?, board.engine().bounds()?);
+        let (population, tracking) = (board.setting().population(&differing), board.held.tracking()?);
+        let folded = board.marks().folded > 0 && board.marks().next_fold().is_none() && differing < MOST_READ.into();
+        let letters = if folded { read_letters(&*board.engine().snapshot()?.cells()?) } else { None };
+        self.status.census = Census { population, differing, bounds: bounds.clone(), tracking, letters };
+        self.status.series.record(&board.setting().generation, &self.status.census);
+        self.status.overview = None;
+        if let Some((side, area)) = self.watch.overview.zip(whole(board.setting(), bounds)) {
+            let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);
+            camera.fit(&area, viewport, 4.0);
+            self.status.overview = Some(Arc::new(Picture::take(board.engine(), camera.view(viewport, 0.0), None)?));
+        }
+        Ok(())
+    }
+
+    /// Updates the rate, which is 0 unless the board is `advancing`.
+    pub fn measure(&mut self, generation: &BigUint, advancing: bool) {
+        match self.mark.as_ref().filter(|(_, earlier)| advancing && earlier <= generation) {
+            Some((since, earlier)) if since.elapsed() < RATE_SPAN || earlier == generation => return,
+            Some((since, earlier)) => {
+                self.status.rate = (generation - earlier).to_f64().unwrap_or(0.0) / since.elapsed().as_secs_f64();
+            }
+            None => self.status.rate = 0.0,
+        }
+        self.mark = advancing.then(|| (Instant::now(), generation.clone()));
+    }
+}

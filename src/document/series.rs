@@ -1,0 +1,72 @@
+//! The population over time, for the graph.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::Census;
+
+#[derive(Debug)]
+struct Reading {
+    generation: BigUint,
+    population: Option<BigUint>,
+    differing: BigUint,
+}
+
+/// The generations that have been counted, in order. Clones share them.
+#[derive(Clone, Debug, Default)]
+pub struct Series(Arc<Mutex<Vec<Reading>>>);
+
+impl Series {
+    /// Past this many readings every other one is dropped, so that a long run takes no more memory.
+    const MOST: usize = 1 << 15;
+
+    fn readings(&self) -> MutexGuard<'_, Vec<Reading>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn clear(&self) {
+        self.readings().clear();
+    }
+
+    /// Adds a reading, in place of any from that generation on.
+    pub(super) fn record(&self, generation: &BigUint, census: &Census) {
+        let mut readings = self.readings();
+        let earlier = readings.partition_point(|reading| reading.generation < *generation);
+        readings.truncate(earlier);
+        if earlier >= Self::MOST {
+            *readings = readings.drain(..).step_by(2).collect();
+        }
+        let Census { population, differing, .. } = census.clone();
+        readings.push(Reading { generation: generation.clone(), population, differing });
+    }
+
+    /// About `most` points of generation and count, which is of the differing cells where the population is infinite.
+    pub fn points(&self, most: usize) -> Vec<[f64; 2]> {
+        let readings = self.readings();
+        let point = |reading: &Reading| {
+            let count = reading.population.as_ref().unwrap_or(&reading.differing);
+            [&reading.generation, count].map(|number| number.to_f64().unwrap_or(0.0).min(1e300))
+        };
+        // Each stretch gives its least and greatest, so that no peak is lost.
+        let extremes = |stretch: &[Reading]| {
+            let mut points: Vec<[f64; 2]> = stretch.iter().map(point).collect();
+            points.sort_by(|a, b| a[1].total_cmp(&b[1]));
+            points.drain(1..points.len().max(2) - 1);
+            points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+            points
+        };
+        readings.chunks((2 * readings.len()).div_ceil(most).max(1)).flat_map(extremes).collect()
+    }
+
+    /// Writes every reading. An infinite population is an empty field.
+    pub(super) fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let row = |Reading { generation, population, differing }: &Reading| {
+            format!("{generation},{},{differing}\n", population.as_ref().map(BigUint::to_string).unwrap_or_default())
+        };
+        let rows: String = self.readings().iter().map(row).collect();
+        write!(out, "generation,population,differing\n{rows}")
+    }
+}

@@ -1,0 +1,102 @@
+//! What the window knows of a document.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+
+use super::{About, Series, Speed};
+use crate::engine::EngineKind;
+use crate::format::Fold;
+use crate::model::{Bounds, Point, Setting};
+use crate::render::Picture;
+
+/// A document at one moment.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub setting: Setting,
+    /// On a large board that is running, this may be some generations old.
+    pub census: Census,
+    pub picture: Option<Arc<Picture>>,
+    /// A picture of the whole pattern.
+    pub overview: Option<Arc<Picture>>,
+    /// How often the device has been replaced. The pictures belong to the latest.
+    pub device: u32,
+    pub series: Series,
+    pub selection: Option<Bounds>,
+
+    pub about: Arc<About>,
+    /// The fold that the next step makes.
+    pub next_fold: Option<Fold>,
+    pub file: Option<PathBuf>,
+    /// Whether there are edits that no file holds. Running alone is no edit, since it can be done again.
+    pub unsaved: bool,
+
+    pub playing: bool,
+    pub speed: Speed,
+    /// Generations a second, as measured.
+    pub rate: f64,
+    /// Work that is taking a while.
+    pub progress: Option<Progress>,
+    /// The first and last generations of the timeline.
+    pub timeline: (BigUint, BigUint),
+    /// The names of what would be undone and redone.
+    pub undo: Option<&'static str>,
+    pub redo: Option<&'static str>,
+    pub history_bytes: u64,
+
+    /// The engine that holds the board, and the one that was asked for.
+    pub engine: EngineKind,
+    pub pinned: EngineKind,
+    pub engine_bytes: u64,
+}
+
+/// The counts of one generation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Census {
+    /// The live cells, or `None` if there are infinitely many.
+    pub population: Option<BigUint>,
+    pub differing: BigUint,
+    pub bounds: Option<Bounds>,
+    pub tracking: Option<Tracking>,
+    /// What a sheet spells once all its folds are made.
+    pub letters: Option<String>,
+}
+
+impl Default for Census {
+    fn default() -> Self {
+        Self { population: Some(BigUint::ZERO), differing: BigUint::ZERO, bounds: None, tracking: None, letters: None }
+    }
+}
+
+/// A tracked cell, and the number of generations in which it has been live.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tracking {
+    pub cell: Point,
+    pub count: BigUint,
+}
+
+/// Work that is taking a while.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress {
+    pub label: &'static str,
+    /// The share that is done, if it is known.
+    pub done: Option<f32>,
+    /// Whether [`super::Command::Stop`] ends it.
+    pub stoppable: bool,
+}
+
+impl Status {
+    /// What there is to see: a finite board, or else the pattern.
+    pub fn area(&self) -> Option<Bounds> {
+        whole(&self.setting, self.census.bounds.clone())
+    }
+}
+
+/// A finite board, or else the `bounds` of its pattern.
+pub(super) fn whole(setting: &Setting, bounds: Option<Bounds>) -> Option<Bounds> {
+    match setting.topology.size() {
+        (Some(_), Some(_)) => Some(setting.topology.extent().into()),
+        _ => bounds,
+    }
+}

@@ -1,0 +1,242 @@
+//! The commands that bring patterns in and send them out: opening, saving, autosaving, the clipboard and exports.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::board::Board;
+use super::change::Checkpoint;
+use super::errands::Kind;
+use super::status::whole;
+use super::worker::Worker;
+use super::{About, Clip, DocumentError, Event, Recovery, Source};
+use crate::engine::{self, EngineKind, Options};
+use crate::export::{self, Film, Shot};
+use crate::format::{self, Job};
+use crate::model::{Bounds, Pattern, Setting};
+use crate::tasks::{BoardOptions, Start};
+
+/// The time from an edit to its autosave, or [`AUTOSAVE_SHARE`] times as long as a copy of the board takes.
+const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
+const AUTOSAVE_SHARE: u32 = 40;
+/// The most live cells that go to the clipboard. Their RLE is about 100 MB.
+const MOST_COPIED: u64 = 1 << 26;
+
+/// Where a document's work is kept.
+#[derive(Default)]
+pub(super) struct Storage {
+    pub file: Option<PathBuf>,
+    /// The revision that `file` holds, or that needs no saving.
+    pub saved: Option<u64>,
+    /// How many boards have been opened. A save that ends after the next one says nothing of that.
+    opened: u64,
+    pub autosaves: Option<PathBuf>,
+    /// The folder of the autosave, unless an errand is writing to it.
+    recovery: Option<Recovery>,
+    autosaved: Option<u64>,
+    pub autosave_due: Option<Instant>,
+}
+
+impl Storage {
+    pub fn new(autosaves: Option<PathBuf>) -> Self {
+        Self { saved: Some(0), autosaves, ..Self::default() }
+    }
+
+    pub fn discard_autosave(&mut self) {
+        self.recovery.take().into_iter().for_each(Recovery::discard);
+        (self.autosaved, self.autosave_due) = (None, None);
+    }
+}
+
+impl Source {
+    /// The board, and whether it says what its rule is.
+    fn read(self) -> Result<(Start, bool), DocumentError> {
+        let (loaded, options) = match self {
+            Self::File(file, options) => (format::read_path(&file)?, options),
+            Self::Text(text) => (format::read_pasted(&text)?, BoardOptions::default()),
+            Self::Made(start) => return Ok((*start, true)),
+        };
+        let rule_stated = loaded.rule_stated;
+        Ok((options.start(Some(loaded))?, rule_stated))
+    }
+}
+
+impl Worker {
+    pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
+        let About { name, comments, .. } = About::clone(&self.board.marks().about);
+        Ok(Pattern { name, comments, setting: self.board.setting().clone(), body: self.board.engine().snapshot()? })
+    }
+
+    pub(super) fn open(&mut self, source: Source) -> Result<(), DocumentError> {
+        self.errands.cancel(Some(Kind::Opening));
+        let file = match source {
+            Source::Made(start) => return self.install(*start, None),
+            Source::File(ref file, _) => Some(file.clone()).filter(|file| file.as_os_str() != "-"),
+            Source::Text(_) => None,
+        };
+        self.errands.start(
+            Kind::Opening,
+            |_| Ok(source.read()),
+            |worker, read| match (read, file) {
+                (Ok((start, _)), file) => worker.install(start, file),
+                (Err(DocumentError::Read(error)), Some(file)) if error.members().is_some() => {
+                    worker.tell(Event::Archive { file, members: error.members().unwrap_or_default().to_vec() });
+                    Ok(())
+                }
+                (Err(error), _) => Err(error),
+            },
+        );
+        Ok(())
+    }
+
+    /// Makes `start` the board, unless the engine cannot hold it.
+    fn install(
+        &mut self,
+        Start { mut pattern, soup, job, notices }: Start,
+        file: Option<PathBuf>,
+    ) -> Result<(), DocumentError> {
+        let marked = if let Some(Job::GreenRed { cell, .. }) = job { Some(cell) } else { None };
+        let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
+        let area = whole(&pattern.setting, bounds.reduce(|a: Bounds, b| a.union(&b)));
+        let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), job };
+        let first = Checkpoint { pattern, soup, tracking: None, marked };
+        let board = Board::new(first, about, &self.board.options, self.board.history.budget)?;
+        self.board.trails = std::mem::replace(&mut self.board, board).trails;
+        self.interrupt();
+        self.storage.discard_autosave();
+        (self.storage.file, self.storage.saved, self.storage.opened) = (file.clone(), Some(0), self.storage.opened + 1);
+        self.publisher.status.series.clear();
+        self.publisher.invalidate();
+        self.tell(Event::Opened { file, area });
+        notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));
+        self.board.record_trails(true)
+    }
+
+    pub(super) fn recover(&mut self, recovery: Recovery) {
+        self.errands.cancel(Some(Kind::Opening));
+        self.errands.start(
+            Kind::Opening,
+            |_| Ok((recovery.read()?, recovery)),
+            |worker, (pattern, recovery)| {
+                worker.install(
+                    Start { pattern, soup: None, job: None, notices: Vec::new() },
+                    recovery.file().map(PathBuf::from),
+                )?;
+                (worker.storage.saved, worker.storage.autosaved, worker.storage.recovery) =
+                    (None, Some(0), Some(recovery));
+                Ok(())
+            },
+        );
+    }
+
+    pub(super) fn save(&mut self, file: PathBuf) -> Result<(), DocumentError> {
+        let (pattern, revision, opened) = (self.pattern()?, self.board.marks().revision, self.storage.opened);
+        self.errands.start(
+            Kind::Saving,
+            move |_| Ok((format::save(&pattern, &file)?, file)),
+            move |worker, (notices, file)| {
+                if worker.storage.opened == opened {
+                    (worker.storage.file, worker.storage.saved) = (Some(file.clone()), Some(revision));
+                }
+                worker.tell(Event::Saved(file));
+                notices.into_iter().for_each(|notice| worker.tell(Event::Notice(notice)));
+                Ok(())
+            },
+        );
+        Ok(())
+    }
+
+    /// Keeps a copy of edits that no file holds, shortly after they are made.
+    pub(super) fn autosave(&mut self) -> Result<(), DocumentError> {
+        let (revision, opened) = (Some(self.board.marks().revision), self.storage.opened);
+        let due = self.storage.autosave_due.take();
+        if self.board.is_replaying() || self.errands.is_running(Kind::Autosaving) {
+            return Ok(());
+        }
+        let Some(autosaves) = self.storage.autosaves.clone().filter(|_| self.storage.saved != revision) else {
+            self.storage.discard_autosave();
+            return Ok(());
+        };
+        if self.storage.autosaved == revision {
+            return Ok(());
+        }
+        let due =
+            due.unwrap_or_else(|| Instant::now() + AUTOSAVE_DELAY.max(AUTOSAVE_SHARE * self.board.snapshot_time()));
+        if due > Instant::now() {
+            self.storage.autosave_due = Some(due);
+            return Ok(());
+        }
+        self.storage.autosaved = revision;
+        let (pattern, file, recovery) = (self.pattern()?, self.storage.file.clone(), self.storage.recovery.take());
+        let write = move |_: &_| match recovery.map_or_else(|| Recovery::create(&autosaves), Ok) {
+            Ok(mut recovery) => Ok((recovery.write(pattern, file), Some(recovery))),
+            Err(error) => Ok((Err(error), None)),
+        };
+        self.errands.start(Kind::Autosaving, write, move |worker, (written, recovery)| {
+            let was_failing = std::mem::replace(&mut worker.autosave_fails, written.is_err());
+            worker.storage.recovery = recovery;
+            if worker.storage.opened != opened {
+                worker.storage.discard_autosave();
+            }
+            if let Some(error) = written.err().filter(|_| !was_failing) {
+                worker.tell(Event::Notice(format!("Autosave is not working, so save often: {error}")));
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// Sends the selection to the clipboard, as RLE with the rule.
+    pub(super) fn copy(&mut self) -> Result<(), DocumentError> {
+        let Clip { cells, .. } = self.board.lift()?;
+        if cells.count() > MOST_COPIED {
+            return Err(DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead"));
+        }
+        let pattern = Pattern::new(Setting { rule: self.board.setting().rule, ..Setting::default() }, cells);
+        self.errand(Kind::Copying, move |_| Ok(Event::Copied(format::to_rle(&pattern)?)));
+        Ok(())
+    }
+
+    pub(super) fn read_clip(&mut self, source: Source) {
+        self.errands.cancel(Some(Kind::Reading));
+        let read = |_: &_| {
+            let (Start { pattern, notices, .. }, rule_stated) = source.read()?;
+            Ok((Clip::of(&pattern, rule_stated.then_some(pattern.setting.rule))?, notices))
+        };
+        self.errands.start(Kind::Reading, read, |worker, (clip, notices)| {
+            worker.tell(Event::Clip(Arc::new(clip)));
+            notices.into_iter().for_each(|notice| worker.tell(Event::Notice(notice)));
+            Ok(())
+        });
+    }
+
+    pub(super) fn export(&mut self, shot: Shot, film: Option<Film>, file: PathBuf) -> Result<(), DocumentError> {
+        let gpu = self.board.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
+        let written = Event::Notice(format!("Wrote {}", file.display()));
+        let Some(film) = film else {
+            let picture = shot.take(&mut *self.board.held.engine, self.board.trails.as_ref())?;
+            self.errand(Kind::Exporting, move |_| Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?));
+            return Ok(());
+        };
+        let (frames, pattern) = (film.frames()?, self.pattern()?);
+        let options = Options { kind: EngineKind::Auto, ..self.board.options.clone() };
+        self.errand(Kind::Exporting, move |tether| {
+            let (mut engine, mut done) = (engine::open(&pattern, &options)?, 0);
+            drop(pattern);
+            export::gif(&gpu, &mut *engine, (&shot, &film), &file, &tether.cancel, || {
+                done += 1;
+                tether.report(done, frames);
+            })?;
+            Ok(written)
+        });
+        Ok(())
+    }
+
+    pub(super) fn export_series(&mut self, file: PathBuf) {
+        let series = self.publisher.status.series.clone();
+        self.errand(Kind::Exporting, move |_| match format::write_atomically(&file, |out| series.write_csv(out)) {
+            Ok(()) => Ok(Event::Notice(format!("Wrote {}", file.display()))),
+            Err(cause) => Err(DocumentError::File { file, cause }),
+        });
+    }
+}

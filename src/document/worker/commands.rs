@@ -1,0 +1,269 @@
+//! What each command does.
+
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+use num_traits::CheckedSub;
+
+use super::{Gesture, Worker};
+use crate::document::change::{Change, overflows};
+use crate::document::clusters::clusters;
+use crate::document::errands::Kind;
+use crate::document::pace::Pace;
+use crate::document::status::whole;
+use crate::document::{Command, DocumentError, Event, Selected, Stroke};
+use crate::format::Fold;
+use crate::model::{BigPoint, Bounds, Paint, Topology};
+use crate::render::Trails;
+
+impl Worker {
+    /// Carries out a command that does not wait its turn, and queues any other.
+    pub(super) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
+        match command {
+            Command::Watch(watch) => {
+                if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
+                    trails.focus = middle(&view.area());
+                }
+                self.publisher.watch(watch);
+                return Ok(());
+            }
+            Command::Stop => {
+                self.errands.cancel(None);
+                self.halt();
+            }
+            Command::SetDevice(gpu) => self.set_device(gpu),
+            Command::Abandon => self.storage.autosaves = None,
+            Command::Scrub(_) if matches!(self.waiting.back(), Some(Command::Scrub(_))) => {
+                self.waiting.pop_back();
+                self.waiting.push_back(command);
+            }
+            Command::Open(_) | Command::Recover(_) => {
+                self.halt();
+                self.waiting.push_back(command);
+            }
+            _ => self.waiting.push_back(command),
+        }
+        self.news |= !self.board.is_travelling() && self.waiting.is_empty();
+        Ok(())
+    }
+
+    /// Stops the board, and drops the commands that would set it off again.
+    fn halt(&mut self) {
+        use Command::{GoTo, Play, PlayOrPause, Redo, Reset, Run, Scrub, Step, StepBack, Undo};
+        self.interrupt();
+        self.waiting.retain(|command| {
+            !matches!(command, Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo)
+        });
+    }
+
+    pub(super) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
+        match command {
+            Command::Open(source) => self.open(source)?,
+            Command::Recover(recovery) => self.recover(recovery),
+            Command::Save(file) => self.save(file)?,
+            Command::ReadClip(source) => self.read_clip(source),
+            Command::Export { shot, film, file } => self.export(shot, film, file)?,
+            Command::ExportSeries(file) => self.export_series(file),
+            Command::NextCluster(seen) => self.next_cluster(seen)?,
+            Command::Identify(generations) => self.identify(generations)?,
+
+            Command::Play => self.pace = Some(Pace::new(self.publisher.status.speed)),
+            Command::Pause => self.interrupt(),
+            Command::PlayOrPause => self.execute(if self.pace.is_some() { Command::Pause } else { Command::Play })?,
+            Command::ShiftSpeed(by) => self.execute(Command::SetSpeed(self.publisher.status.speed.shifted(by)))?,
+            Command::SetSpeed(speed) => {
+                (self.publisher.status.speed, self.pace) = (speed, self.pace.as_ref().map(|_| Pace::new(speed)));
+            }
+            Command::Step
+            | Command::Run(_)
+            | Command::StepBack
+            | Command::GoTo(_)
+            | Command::Reset
+            | Command::Undo
+            | Command::Redo => {
+                self.interrupt();
+                self.travel(command)?;
+            }
+            Command::Scrub(generation) => {
+                if self.gesture != Some(Gesture::Scrub) {
+                    self.interrupt();
+                }
+                self.gesture = Some(Gesture::Scrub);
+                self.board.go_to("Scrub", &generation);
+            }
+            Command::Stroke(stroke) => self.stroke(stroke)?,
+            Command::Finish => self.finish(),
+
+            Command::Select(area) => self.board.selection = area.and_then(|area| self.board.on_board(area)),
+            Command::SelectAll => self.board.selection = self.board.engine().bounds()?,
+            Command::SetEngine(kind) => {
+                self.board.pin(kind)?;
+                self.setup.engine.kind = kind;
+            }
+            Command::KeepTrails(keep) => self.keep_trails(keep)?,
+            Command::SetHistoryBudget(bytes) => self.board.history.budget = bytes,
+            Command::Watch(_) | Command::Stop | Command::SetDevice(_) | Command::Abandon => self.receive(command)?,
+            edit => {
+                self.finish();
+                let outcome = self.edit(edit);
+                self.finish();
+                outcome?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) {
+        self.gesture = None;
+        self.board.history.seal();
+    }
+
+    /// The commands that move through time.
+    fn travel(&mut self, command: Command) -> Result<(), DocumentError> {
+        let marks = self.board.marks();
+        match (command, marks.next_fold()) {
+            (Command::Step, Some(fold)) => self.execute(Command::Fold(fold))?,
+            (Command::Step, None) => self.board.run(&1u8.into()),
+            (Command::Run(generations), _) => self.board.run(&generations),
+            (Command::GoTo(generation), _) if generation < self.board.history.span().0 => {
+                return Err(DocumentError::Refused("the history does not reach back to that generation"));
+            }
+            (Command::GoTo(generation), _) => self.board.go_to("Go to Generation", &generation),
+            (Command::Reset, _) => self.board.go_to("Reset", &BigUint::ZERO),
+            (Command::StepBack, _) => {
+                let before = self.board.setting().generation.checked_sub(&1u8.into());
+                self.board.go_to("Step Back", &before.unwrap_or_default());
+            }
+            (command, _) => self.board.turn(matches!(command, Command::Redo)),
+        }
+        Ok(())
+    }
+
+    /// The commands that are each one entry of the undo list, and leave the board playing.
+    fn edit(&mut self, command: Command) -> Result<(), DocumentError> {
+        let Self { board, .. } = self;
+        match command {
+            Command::Toggle(cell) => self.stroke(Stroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip }),
+            Command::Paste { clip, at, mode } => board.paste(&clip, at, mode),
+            Command::Selection(action) => self.edit_selection(action),
+            Command::SetRule(rule) if rule != board.setting().rule => board.change("Rule Change", Change::Rule(rule)),
+            Command::SetBoard(topology) if topology != board.setting().topology => self.set_board(topology),
+            Command::Track(cell) => board.change("Track", Change::Track(cell)),
+            Command::Fold(fold) => self.fold(fold),
+            Command::Clear => board.refill(None),
+            Command::Random { density, seed } => {
+                board.refill(Some((density, seed)))?;
+                if self.board.setting().topology.area().is_none_or(|area| area.bits() > 64) {
+                    self.reshaped()
+                } else {
+                    Ok(())
+                }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {
+        let Self { board, .. } = self;
+        match action {
+            Selected::Copy => self.copy(),
+            Selected::Cut => self.copy().and_then(|()| self.board.clear_selection("Cut")),
+            Selected::Clear => board.clear_selection("Clear Selection"),
+            Selected::ClearOutside => board.change("Clear Outside", Change::Crop(board.selected()?)),
+            Selected::Fill { density, seed } => board.fill_selection(density, seed),
+            Selected::Turn(turn) => board.turn_selection(turn),
+            Selected::Advance => board.advance_selection(),
+            Selected::Shrink => board.shrink_selection(),
+            Selected::MoveTo(corner) => board.move_selection(&corner),
+            Selected::Lift => board.lift().map(|clip| self.tell(Event::Lifted(Arc::new(clip)))),
+        }
+    }
+
+    fn stroke(&mut self, stroke: Stroke) -> Result<(), DocumentError> {
+        let paint = match (self.gesture, stroke.paint) {
+            (Some(Gesture::Stroke(paint)), _) => paint,
+            (_, paint) => {
+                self.finish();
+                let erases = paint == Paint::Unset || paint == Paint::Flip && self.board.differs(&stroke.from)?;
+                if erases { Paint::Unset } else { Paint::Set }
+            }
+        };
+        self.gesture = Some(Gesture::Stroke(paint));
+        self.board.stroke(Stroke { paint, ..stroke })
+    }
+
+    fn reshaped(&mut self) -> Result<(), DocumentError> {
+        let bounds = self.board.engine().bounds()?;
+        self.tell(Event::Reshaped(whole(self.board.setting(), bounds)));
+        Ok(())
+    }
+
+    fn set_board(&mut self, topology: Topology) -> Result<(), DocumentError> {
+        let cropped = self.board.engine().bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
+        let resized = topology.extent() != self.board.setting().topology.extent();
+        self.board.change("Board Change", Change::Board(topology))?;
+        if cropped {
+            self.tell(Event::Notice(
+                "The pattern was larger than the board, so its middle was kept. Undo brings it all back.".into(),
+            ));
+        }
+        if resized {
+            self.board.selection = None;
+            self.board.record_trails(true)?;
+            self.reshaped()?;
+        }
+        Ok(())
+    }
+
+    fn fold(&mut self, fold: Fold) -> Result<(), DocumentError> {
+        let planned = self.board.marks().next_fold() == Some(fold);
+        self.board.change("Fold", Change::Fold(fold))?;
+        if planned { self.reshaped() } else { Ok(()) }
+    }
+
+    fn keep_trails(&mut self, keep: bool) -> Result<(), DocumentError> {
+        if keep == self.board.trails.is_some() {
+            return Ok(());
+        }
+        self.publisher.invalidate();
+        self.board.trails = None;
+        if keep {
+            let mut trails = Trails::new(self.board.options.gpu.as_ref().ok_or(DocumentError::NO_GPU)?);
+            trails.focus =
+                self.publisher.status.picture.as_ref().map(|seen| middle(&seen.view.area())).unwrap_or_default();
+            self.board.trails = Some(trails);
+        }
+        self.board.record_trails(true)
+    }
+
+    fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
+        let body = self.board.engine().snapshot()?;
+        self.errand(Kind::Reading, move |_| {
+            let found = clusters(&*body.cells()?);
+            let centre = middle(&seen).wrapped();
+            let distance = |&at: &usize| {
+                let other = middle(&found[at].into()).wrapped();
+                other.x.abs_diff(centre.x).max(other.y.abs_diff(centre.y))
+            };
+            let nearest = (0..found.len()).min_by_key(distance).ok_or(DocumentError::Refused("the board is empty"))?;
+            let visited = seen.clipped(&found[nearest]).is_some();
+            let next = (nearest + usize::from(visited)) % found.len();
+            Ok(Event::Cluster { area: found[next].into(), number: next + 1, count: found.len() })
+        });
+        Ok(())
+    }
+
+    fn identify(&mut self, generations: u64) -> Result<(), DocumentError> {
+        let pattern = if self.board.selection.is_some() { self.board.isolated()? } else { self.pattern()? };
+        self.errands.cancel(Some(Kind::Identifying));
+        self.errand(Kind::Identifying, move |tether| {
+            Ok(Event::Identified(crate::analysis::identify(&pattern, generations, &tether.cancel)?.to_string()))
+        });
+        Ok(())
+    }
+}
+
+fn middle(area: &Bounds) -> BigPoint {
+    let last = area.last();
+    BigPoint { x: (&area.x + last.x) >> 1, y: (&area.y + last.y) >> 1 }
+}

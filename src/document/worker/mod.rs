@@ -1,0 +1,317 @@
+//! The document's thread: takes commands, steps in short slices, and publishes. When all rests, it sleeps.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use super::board::Board;
+use super::change::Checkpoint;
+use super::errands::{Errands, Kind, Sequel, Tether};
+use super::pace::Pace;
+use super::publisher::{Noticeboard, Publisher};
+use super::storage::Storage;
+use super::{About, Command, DocumentError, Event, Setup, Status};
+use crate::device::{DeviceError, Gpu};
+use crate::engine::{Budget, EngineError, EngineKind, Options};
+use crate::model::{Paint, Pattern};
+
+mod commands;
+
+/// The longest that the engine works before commands are looked at. Half a frame.
+const SLICE: Duration = Duration::from_millis(8);
+/// Work shows its progress once it has lasted this long, and then as often.
+const PATIENCE: Duration = Duration::from_millis(200);
+/// The time for which each fold of a sheet that is playing stays in view.
+const FOLD_TIME: Duration = Duration::from_millis(700);
+
+type Question = Box<dyn FnOnce(&mut Worker) + Send>;
+
+pub(super) enum Message {
+    Command(Box<Command>),
+    /// The errand of this number is back.
+    Returned(u64, Sequel),
+    WhenSettled(Question),
+    Quit,
+}
+
+pub(super) struct Worker {
+    pub board: Board,
+    pub errands: Errands,
+    pub storage: Storage,
+    pub publisher: Publisher,
+    pub autosave_fails: bool,
+    setup: Setup,
+    noticeboard: Arc<Noticeboard>,
+    outbox: Sender<Event>,
+    /// Events wait for the next status, so that the window never hears of what it cannot see yet.
+    events: Vec<Event>,
+    /// Commands that wait for a trip to end.
+    waiting: VecDeque<Command>,
+    questions: Vec<Question>,
+    /// The clock of play, while it plays.
+    pace: Option<Pace>,
+    gesture: Option<Gesture>,
+    /// Whether the status has changed in more than its picture and counts.
+    news: bool,
+    published: Instant,
+}
+
+/// A series of commands that is undone as one.
+#[derive(Clone, Copy, PartialEq)]
+enum Gesture {
+    Stroke(Paint),
+    Scrub,
+}
+
+impl Worker {
+    pub fn new(setup: Setup, replies: Sender<Message>, outbox: Sender<Event>, noticeboard: Arc<Noticeboard>) -> Self {
+        let empty = |options: &Options| {
+            let first = Checkpoint { pattern: Pattern::default(), soup: None, tracking: None, marked: None };
+            Board::new(first, About::default(), options, setup.history)
+        };
+        let mut events = Vec::new();
+        let board = empty(&setup.engine).unwrap_or_else(|error| {
+            events.push(Event::Failed(error.into()));
+            empty(&Options { kind: EngineKind::Simd, memory: None, ..setup.engine.clone() })
+                .expect("the CPU holds an empty plane")
+        });
+        Self {
+            errands: Errands::new(replies),
+            storage: Storage::new(setup.autosave.clone()),
+            publisher: Publisher::default(),
+            autosave_fails: false,
+            waiting: VecDeque::new(),
+            questions: Vec::new(),
+            pace: None,
+            gesture: None,
+            news: true,
+            published: Instant::now(),
+            board,
+            setup,
+            noticeboard,
+            outbox,
+            events,
+        }
+    }
+
+    pub fn run(mut self, inbox: &Receiver<Message>) {
+        loop {
+            let first = match self.due() {
+                Some(due) => inbox.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+                None => inbox.recv().ok(),
+            };
+            for message in first.into_iter().chain(inbox.try_iter()) {
+                match message {
+                    Message::Command(command) => self.attempt(|worker| worker.receive(*command)),
+                    Message::Returned(id, sequel) => self.take_back(id, sequel),
+                    Message::WhenSettled(question) => self.questions.push(question),
+                    Message::Quit => return self.quit(inbox),
+                }
+            }
+            self.attempt(Self::work);
+            self.attempt(Self::publish);
+            self.attempt(Self::autosave);
+            if self.is_settled() {
+                std::mem::take(&mut self.questions).into_iter().for_each(|question| question(&mut self));
+            }
+        }
+    }
+
+    /// Waits for an autosave that is being written, which may have to be removed again.
+    fn quit(&mut self, inbox: &Receiver<Message>) {
+        self.errands.cancel(None);
+        while self.errands.is_running(Kind::Autosaving) {
+            if let Ok(Message::Returned(id, sequel)) = inbox.recv() {
+                self.take_back(id, sequel);
+            }
+        }
+        if self.storage.autosaves.is_none() || self.storage.saved == Some(self.board.marks().revision) {
+            self.storage.discard_autosave();
+        }
+    }
+
+    fn take_back(&mut self, errand: u64, sequel: Sequel) {
+        self.news = true;
+        if self.errands.returned(errand) {
+            self.attempt(sequel);
+        }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.waiting.is_empty() && !self.board.is_travelling() && self.errands.is_idle() && !self.news
+    }
+
+    /// Whether the next command can be carried out. Two saves at once could end in either order.
+    fn is_ready(&self) -> bool {
+        let blocked = |command: &Command| matches!(command, Command::Save(_)) && self.errands.is_running(Kind::Saving);
+        !self.board.is_travelling() && self.waiting.front().is_some_and(|command| !blocked(command))
+    }
+
+    /// When there is next something to do, if no message comes first.
+    fn due(&self) -> Option<Instant> {
+        let now = Instant::now();
+        if self.is_ready() || self.board.is_travelling() || self.news {
+            return Some(now);
+        }
+        let frame = if self.noticeboard.is_unread() { now } else { self.published } + self.setup.frame;
+        let reading = self.publisher.due(self.board.here()).map(|due| due.max(frame));
+        let progress = (!self.errands.is_idle()).then_some(now + PATIENCE);
+        [self.pace.as_ref().map(Pace::due), reading, progress, self.storage.autosave_due].into_iter().flatten().min()
+    }
+
+    pub fn tell(&mut self, event: Event) {
+        self.events.push(event);
+        self.news = true;
+    }
+
+    /// Starts an errand whose result is only news for the window.
+    pub fn errand(&mut self, kind: Kind, work: impl FnOnce(&Tether) -> Result<Event, DocumentError> + Send + 'static) {
+        self.errands.start(kind, work, |worker, event| {
+            worker.tell(event);
+            Ok(())
+        });
+    }
+
+    /// Stops playing and travelling.
+    pub fn interrupt(&mut self) {
+        self.board.stop();
+        self.board.history.seal();
+        (self.pace, self.gesture) = (None, None);
+    }
+
+    /// Does something that may fail, and sees to it that a whole board is left.
+    fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
+        let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or(Err(DocumentError::Panicked));
+        match outcome {
+            Ok(()) => {}
+            Err(DocumentError::Engine(EngineError::Device(error))) if self.uses_gpu() => self.leave_gpu(&error),
+            Err(error) => {
+                if matches!(error, DocumentError::Panicked) {
+                    self.interrupt();
+                    self.board.rebuild();
+                }
+                self.tell(Event::Failed(error));
+            }
+        }
+    }
+
+    /// Whether the board depends on a device that has failed, or that it has filled.
+    fn uses_gpu(&self) -> bool {
+        let lost = self.board.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
+        let on_gpu = matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu);
+        self.board.trails.is_some() || on_gpu && (lost || self.board.held.engine.kind() == EngineKind::Gpu)
+    }
+
+    /// Goes on with a CPU engine, from the last checkpoint if the board went with the device.
+    fn leave_gpu(&mut self, error: &DeviceError) {
+        self.board.trails = None;
+        if matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu) {
+            let kind = if self.board.held.engine.kind() == EngineKind::HashLife {
+                EngineKind::HashLife
+            } else {
+                EngineKind::Simd
+            };
+            if self.board.pin(kind).is_err() {
+                self.board.options.kind = kind;
+                self.board.rebuild();
+            }
+        }
+        self.publisher.invalidate();
+        self.tell(Event::Notice(format!("{error}. No work is lost: the board goes on without the GPU.")));
+    }
+
+    /// Takes up a new device, and the engine that was asked for.
+    fn set_device(&mut self, gpu: Gpu) {
+        self.board.options = Options { gpu: Some(gpu), kind: self.setup.engine.kind, ..self.board.options.clone() };
+        self.board.trails = None;
+        if self.board.held.engine.kind() == EngineKind::Gpu || self.board.pin(self.board.options.kind).is_err() {
+            self.board.rebuild();
+        }
+        let status = &mut self.publisher.status;
+        (status.picture, status.overview, status.device) = (None, None, status.device + 1);
+        self.publisher.invalidate();
+    }
+
+    /// One slice of work: the commands that wait, then a trip or play.
+    fn work(&mut self) -> Result<(), DocumentError> {
+        let budget = Budget::lasting(SLICE);
+        while self.is_ready() && !budget.is_spent() {
+            let Some(command) = self.waiting.pop_front() else { break };
+            (self.news, self.publisher.awaited) = (true, true);
+            self.execute(command)?;
+        }
+        if self.board.is_travelling() {
+            let outcome = self.board.travel(&Budget::lasting(SLICE));
+            if !self.board.is_travelling() {
+                self.news = true;
+                if self.gesture.is_none() {
+                    self.board.history.seal();
+                }
+            }
+            return outcome;
+        }
+        // The clock is put back only if the step succeeds, so that an error pauses.
+        let Some(mut pace) = self.pace.take_if(|pace| pace.due() <= Instant::now()) else { return Ok(()) };
+        if self.board.marks().next_fold().is_some() {
+            self.execute(Command::Step)?;
+            pace.rest(FOLD_TIME);
+            (self.pace, self.news) = (self.board.marks().next_fold().map(|_| pace), true);
+            return Ok(());
+        }
+        let done = self.board.play(&pace.wanted(), &Budget::lasting(SLICE))?;
+        pace.did(&done);
+        self.pace = Some(pace);
+        Ok(())
+    }
+
+    fn publish(&mut self) -> Result<(), DocumentError> {
+        let running = self.pace.is_some() || self.board.is_travelling() || self.is_ready();
+        self.publisher.measure(&self.board.setting().generation, running && !self.board.is_replaying());
+        let progress = self.board.progress(PATIENCE).or_else(|| self.errands.progress(PATIENCE));
+        let early = self.published.elapsed() < self.setup.frame || self.noticeboard.is_unread();
+        if running && early && !self.news || self.board.is_replaying() && progress.is_none() {
+            return Ok(());
+        }
+        // The picture goes out first, because counting a large board takes a while.
+        let photographed = self.publisher.photograph(&mut self.board, running);
+        let moved =
+            self.publisher.status.setting != *self.board.setting() || self.publisher.status.progress != progress;
+        self.publisher.status.progress = progress;
+        if self.news || moved || matches!(photographed, Ok(true)) {
+            self.post();
+        }
+        photographed?;
+        if !self.board.is_replaying() && self.publisher.count(&mut self.board, running)? {
+            self.post();
+        }
+        Ok(())
+    }
+
+    fn post(&mut self) {
+        let Self { board, storage, publisher, .. } = self;
+        let (undo, redo) = board.history.labels();
+        publisher.status = Status {
+            setting: board.setting().clone(),
+            selection: board.selection.clone(),
+            about: Arc::clone(&board.marks().about),
+            next_fold: board.marks().next_fold(),
+            file: storage.file.clone(),
+            unsaved: storage.saved != Some(board.marks().revision),
+            playing: self.pace.is_some(),
+            timeline: board.history.span(),
+            history_bytes: board.history.bytes(),
+            engine: board.held.engine.kind(),
+            pinned: board.options.kind,
+            engine_bytes: board.held.engine.memory(),
+            undo,
+            redo,
+            ..publisher.status.clone()
+        };
+        self.noticeboard.post(publisher.status.clone());
+        self.events.drain(..).for_each(|event| drop(self.outbox.send(event)));
+        (self.news, self.published) = (false, Instant::now());
+        (self.setup.wake)();
+    }
+}

@@ -1,0 +1,133 @@
+//! Many small tori on the GPU, each under its own rule. `shaders/wall.wgsl` steps them together.
+
+use wgpu::util::DeviceExt;
+
+use crate::device::{DeviceError, Gpu};
+use crate::model::{BLOCK, Block, Rule};
+
+pub struct Wall {
+    gpu: Gpu,
+    count: u32,
+    generation: u32,
+    /// The boards of even generations, and of odd ones.
+    boards: [wgpu::Buffer; 2],
+    picture: wgpu::Texture,
+    /// Each stage, with its bindings for even and for odd generations.
+    advance: (wgpu::ComputePipeline, [wgpu::BindGroup; 2]),
+    show: (wgpu::ComputePipeline, [wgpu::BindGroup; 2]),
+}
+
+impl Wall {
+    /// The side of each board, in cells.
+    pub const SIDE: u32 = BLOCK as u32;
+
+    /// A board for each of from 1 to 128 `rules`, all holding `cells`.
+    pub fn new(gpu: &Gpu, rules: &[Rule], cells: &Block) -> Result<Self, DeviceError> {
+        let word =
+            |rule: &Rule, word: usize| (0..32).map(|bit| u32::from(rule.next(word * 32 + bit)) << bit).sum::<u32>();
+        let tables: Vec<u32> = rules.iter().flat_map(|rule| (0..16).map(move |at| word(rule, at))).collect();
+        let count = rules.len() as u32;
+        gpu.allocating(|device| {
+            let buffer = |contents: &[u8]| {
+                let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+                device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("wall"), contents, usage })
+            };
+            let tables = buffer(bytemuck::cast_slice(&tables));
+            let boards = [(); 2].map(|()| buffer(bytemuck::cast_slice(&cells.repeat(rules.len()))));
+            let picture = device.create_texture(&wgpu::TextureDescriptor {
+                label: Some("wall"),
+                size: wgpu::Extent3d { width: Self::SIDE, height: Self::SIDE * count, depth_or_array_layers: 1 },
+                mip_level_count: 1,
+                sample_count: 1,
+                dimension: wgpu::TextureDimension::D2,
+                format: wgpu::TextureFormat::Rgba8Unorm,
+                usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING,
+                view_formats: &[],
+            });
+            let (module, view) = (
+                device.create_shader_module(wgpu::include_wgsl!("../../shaders/wall.wgsl")),
+                picture.create_view(&Default::default()),
+            );
+            let resources = |parity: usize| {
+                let [tables, current, next] =
+                    [&tables, &boards[parity], &boards[1 - parity]].map(wgpu::Buffer::as_entire_binding);
+                [tables, current, next, wgpu::BindingResource::TextureView(&view)]
+            };
+            let resources = [resources(0), resources(1)];
+            let (advance, show) = (
+                stage(device, &module, "advance", &[0, 1, 2], &resources),
+                stage(device, &module, "show", &[1, 3], &resources),
+            );
+            Self { gpu: gpu.clone(), count, generation: 0, boards: boards.clone(), picture, advance, show }
+        })
+    }
+
+    pub fn generation(&self) -> u32 {
+        self.generation
+    }
+
+    /// The boards one under another, as they stood after the last [`Wall::advance`].
+    pub fn picture(&self) -> &wgpu::Texture {
+        &self.picture
+    }
+
+    /// Puts `cells` on every board again.
+    pub fn restart(&mut self, cells: &Block) {
+        self.gpu.queue.write_buffer(&self.boards[0], 0, bytemuck::cast_slice(&cells.repeat(self.count as usize)));
+        self.generation = 0;
+    }
+
+    /// Steps every board, and draws them. It does not wait for the GPU.
+    pub fn advance(&mut self, generations: u32) {
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for step in 0..=generations {
+            let (pipeline, bindings) = if step < generations { &self.advance } else { &self.show };
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, &bindings[(self.generation + step) as usize % 2], &[]);
+            pass.dispatch_workgroups(self.count, 1, 1);
+        }
+        drop(pass);
+        self.gpu.submit(encoder);
+        self.generation += generations;
+    }
+
+    /// A copy of every board.
+    pub fn boards(&self) -> Result<Vec<Block>, DeviceError> {
+        let current = &self.boards[self.generation as usize % 2];
+        let (staging, mut encoder) =
+            (self.gpu.staging(current.size()), self.gpu.device.create_command_encoder(&Default::default()));
+        encoder.copy_buffer_to_buffer(current, 0, &staging, 0, None);
+        self.gpu.read_back(encoder, &staging)
+    }
+}
+
+/// An entry point of the shader, with those of the `resources` that it `uses`.
+fn stage(
+    device: &wgpu::Device,
+    module: &wgpu::ShaderModule,
+    entry: &str,
+    uses: &[u32],
+    resources: &[[wgpu::BindingResource<'_>; 4]; 2],
+) -> (wgpu::ComputePipeline, [wgpu::BindGroup; 2]) {
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some(entry),
+        layout: None,
+        module,
+        entry_point: Some(entry),
+        compilation_options: Default::default(),
+        cache: None,
+    });
+    let bindings = resources.each_ref().map(|resources| {
+        let entries: Vec<_> = uses
+            .iter()
+            .map(|&binding| wgpu::BindGroupEntry { binding, resource: resources[binding as usize].clone() })
+            .collect();
+        device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &entries,
+        })
+    });
+    (pipeline, bindings)
+}

@@ -1,0 +1,100 @@
+//! Pictures of a board in files: a PNG of one generation, or an animated GIF of many. Both come from the window's
+//! own render pass.
+
+mod animation;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use animation::{Film, gif};
+
+use crate::device::{DeviceError, Gpu};
+use crate::engine::{Engine, EngineError};
+use crate::format::write_atomically;
+use crate::model::Bounds;
+use crate::render::{Camera, Layer, Picture, Renderer, Scene, Sprite, Style, Trails};
+
+/// Why no picture was written. A file that was there before is whole.
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error("a picture has from 1 to {} pixels a side, not {} × {}", Shot::LONGEST, .0[0], .0[1])]
+    Size([u32; 2]),
+    #[error("an animation has at most {} frames; take fewer generations, or more of them a frame", Film::MOST_FRAMES)]
+    TooLong,
+    #[error("{}: cannot be written: {cause}", file.display())]
+    Write { file: PathBuf, cause: io::Error },
+    #[error("the export was stopped")]
+    Cancelled,
+}
+
+/// What a picture shows, and how.
+#[derive(Clone, Debug)]
+pub struct Shot {
+    pub camera: Camera,
+    /// Pixels across and down.
+    pub size: [u32; 2],
+    pub style: Style,
+    pub sprite: Option<Sprite>,
+}
+
+impl Shot {
+    /// The longest side of a texture that every adapter allows.
+    pub const LONGEST: u32 = 8192;
+
+    /// Frames exactly `area`, in at most `longest` pixels a side.
+    pub fn crop_to(&mut self, area: &Bounds, longest: u32) {
+        self.camera.fit(area, [f64::from(longest); 2], 32.0);
+        let [from, to] = self.camera.span_of(area);
+        let [width, height] = self.camera.project([to[0] - from[0], from[1] - to[1]]);
+        self.size = [width, -height].map(|side| (side.round() as u32).max(1));
+    }
+
+    /// Samples what the shot needs of a board.
+    pub fn take(&self, engine: &mut dyn Engine, trails: Option<&Trails>) -> Result<Picture, ExportError> {
+        self.check()?;
+        Ok(Picture::take(engine, self.camera.view(self.size.map(f64::from), 0.0), trails)?)
+    }
+
+    /// Refuses a size that cannot be drawn.
+    pub fn check(&self) -> Result<(), ExportError> {
+        let fits = self.size.iter().all(|side| (1..=Self::LONGEST).contains(side));
+        if fits { Ok(()) } else { Err(ExportError::Size(self.size)) }
+    }
+
+    fn renderer(&self, gpu: &Gpu) -> Renderer {
+        let mut renderer = Renderer::new(gpu, Renderer::RGBA);
+        renderer.set_sprite(self.sprite.as_ref());
+        renderer
+    }
+
+    fn pixels(&self, renderer: &Renderer, picture: &Picture) -> Result<Vec<u8>, DeviceError> {
+        let mut scene = Scene {
+            setting: &picture.setting,
+            cells: &Layer::of(renderer.gpu(), &picture.view, &picture.sample),
+            trails: picture.trails.as_ref(),
+            camera: &self.camera,
+            style: &self.style,
+            centre: self.size.map(|side| side as f32 / 2.0),
+            density: 1.0,
+        };
+        scene.snap();
+        renderer.capture(&scene, self.size)
+    }
+}
+
+/// Writes `picture` as a PNG file.
+pub fn png(gpu: &Gpu, picture: &Picture, shot: &Shot, file: &Path) -> Result<(), ExportError> {
+    let pixels = shot.pixels(&shot.renderer(gpu), picture)?;
+    let written = write_atomically(file, |out| {
+        let mut encoder = png::Encoder::new(out, shot.size[0], shot.size[1]);
+        encoder.set_color(png::ColorType::Rgba);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&pixels)?;
+        Ok(writer.finish()?)
+    });
+    written.map_err(|cause| ExportError::Write { file: file.to_owned(), cause })
+}

@@ -1,0 +1,249 @@
+//! Which part of the board is seen, and how large.
+//!
+//! The centre is a whole cell of any size plus a fraction, and only distances from it become floats. So the picture
+//! is as exact at 2^100 as at the origin.
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::{FromPrimitive, ToPrimitive};
+
+use crate::engine::View;
+use crate::model::{BigPoint, Bounds, Rule, Tree};
+
+/// How cells are laid out on the screen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lattice {
+    #[default]
+    Square,
+    /// Each row lies half a cell left of the one above, so that a cell touches all neighbours but the north-east and
+    /// south-west ones, which a hexagonal rule ignores.
+    Hexagonal,
+}
+
+impl Lattice {
+    /// The distance between rows of hexagons that are 1 wide.
+    const ROW: f64 = 0.866_025_403_784_438_6;
+
+    /// The lattice on which `rule` looks as its author meant it.
+    pub fn of(rule: &Rule) -> Self {
+        let heeds = |weight: usize| (0..512).any(|index| rule.next(index) != rule.next(index ^ weight));
+        let [north_west, north_east, south_west, south_east] = [256, 64, 4, 1].map(heeds);
+        if north_west && south_east && !north_east && !south_west { Self::Hexagonal } else { Self::Square }
+    }
+
+    fn to_screen(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        if self == Self::Square { [x, y] } else { [x - y / 2.0, y * Self::ROW] }
+    }
+
+    fn to_board(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        if self == Self::Square { [x, y] } else { [x + y / Self::ROW / 2.0, y / Self::ROW] }
+    }
+
+    /// The cell that holds a place on the board.
+    fn cell(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let corner = [x.floor(), y.floor()];
+        if self == Self::Square {
+            return corner;
+        }
+        let distance = |cell: &[f64; 2]| {
+            let [dx, dy] = self.to_screen([cell[0] + 0.5 - x, cell[1] + 0.5 - y]);
+            dx.hypot(dy)
+        };
+        let near = (0..9).map(|at| [corner[0] + f64::from(at % 3 - 1), corner[1] + f64::from(at / 3 - 1)]);
+        near.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(corner)
+    }
+}
+
+/// A place on the board and a scale. Positions on the screen are in physical pixels from the centre of the viewport.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Camera {
+    cell: BigPoint,
+    /// Where the centre lies within `cell`, from 0 to 1.
+    fraction: [f64; 2],
+    /// The base-2 logarithm of the pixels that a cell is wide.
+    zoom: f64,
+    pub lattice: Lattice,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { cell: BigPoint::default(), fraction: [0.0; 2], zoom: 4.0, lattice: Lattice::Square }
+    }
+}
+
+impl Camera {
+    /// Cells of 256 pixels.
+    const NEAREST: f64 = 8.0;
+    /// Far enough to see the largest tree whole.
+    const FARTHEST: f64 = -(Tree::MAX_LEVEL as f64);
+
+    pub fn zoom(&self) -> f64 {
+        self.zoom
+    }
+
+    /// The cell in the middle of the viewport.
+    pub fn centre(&self) -> &BigPoint {
+        &self.cell
+    }
+
+    /// The pixels that a cell is wide. It is 0 when that is too few for a float.
+    pub fn scale(&self) -> f64 {
+        self.zoom.exp2()
+    }
+
+    /// Distances are counted in units of 2^`unit` cells, which keeps them within the range of a float.
+    fn unit(&self) -> u32 {
+        (-self.zoom - 20.0).max(0.0) as u32
+    }
+
+    fn pixels_a_unit(&self) -> f64 {
+        (self.zoom + f64::from(self.unit())).exp2()
+    }
+
+    /// The place under a pixel, in units from the top left corner of the centre cell.
+    fn place(&self, pixel: [f64; 2]) -> [f64; 2] {
+        let [x, y] = self.lattice.to_board(pixel.map(|along| along / self.pixels_a_unit()));
+        if self.unit() == 0 { [x + self.fraction[0], y + self.fraction[1]] } else { [x, y] }
+    }
+
+    fn offset(&self, units: [f64; 2]) -> BigPoint {
+        let [dx, dy] = units.map(|along| BigInt::from_f64(along).unwrap_or_default() << self.unit());
+        BigPoint { x: &self.cell.x + dx, y: &self.cell.y + dy }
+    }
+
+    /// The cell under a pixel.
+    pub fn cell_at(&self, pixel: [f64; 2]) -> BigPoint {
+        self.offset(self.lattice.cell(self.place(pixel)))
+    }
+
+    /// How far the top left corner of `cell` is from the centre, in pixels along the board's own axes.
+    pub fn distance_to(&self, cell: &BigPoint) -> [f64; 2] {
+        // Far enough to be off any screen, and small enough for the sums of two.
+        const FAR: f64 = 1e12;
+        let along = |to: &BigInt, from: &BigInt, fraction: f64| {
+            let units = ((to - from) >> self.unit()).to_f64().unwrap_or(0.0);
+            ((units - if self.unit() == 0 { fraction } else { 0.0 }) * self.pixels_a_unit()).clamp(-FAR, FAR)
+        };
+        [along(&cell.x, &self.cell.x, self.fraction[0]), along(&cell.y, &self.cell.y, self.fraction[1])]
+    }
+
+    /// The distances to the top left and bottom right corners of `area`.
+    pub fn span_of(&self, area: &Bounds) -> [[f64; 2]; 2] {
+        let last = area.last();
+        [self.distance_to(&area.origin()), self.distance_to(&BigPoint { x: last.x + 1, y: last.y + 1 })]
+    }
+
+    /// The pixel at a distance along the board's axes.
+    pub fn project(&self, distance: [f64; 2]) -> [f64; 2] {
+        self.lattice.to_screen(distance)
+    }
+
+    /// Moves the centre to what is now under `pixel`.
+    pub fn pan(&mut self, pixel: [f64; 2]) {
+        let place = self.place(pixel);
+        self.cell = self.offset(place.map(f64::floor));
+        self.fraction = place.map(|along| along - along.floor());
+    }
+
+    /// Sets the scale, and keeps what is under `pixel` there.
+    pub fn zoom_about(&mut self, pixel: [f64; 2], zoom: f64) {
+        self.pan(pixel);
+        self.zoom = zoom.clamp(Self::FARTHEST, Self::NEAREST);
+        self.pan(pixel.map(|along| -along));
+    }
+
+    /// Centres on the middle of `cell`.
+    pub fn look_at(&mut self, cell: BigPoint) {
+        (self.cell, self.fraction) = (cell, [0.5; 2]);
+    }
+
+    /// Centres on the middle of `area`.
+    pub fn centre_on(&mut self, area: &Bounds) {
+        self.cell =
+            BigPoint { x: &area.x + BigInt::from(&area.width >> 1), y: &area.y + BigInt::from(&area.height >> 1) };
+        self.fraction = [&area.width, &area.height].map(|side| if side.bit(0) { 0.5 } else { 0.0 });
+    }
+
+    /// The zoom at which `area` just fills a viewport.
+    pub fn zoom_to_fill(&self, area: &Bounds, viewport: [f64; 2]) -> f64 {
+        let unit = area.width.bits().max(area.height.bits()).saturating_sub(60);
+        let [width, height] = [&area.width, &area.height].map(|side| (side >> unit).to_f64().unwrap_or(1.0).max(1.0));
+        let [across, down] = self.lattice.to_screen([width, -height]);
+        (viewport[0] / across).min(viewport[1] / -down).log2() - unit as f64
+    }
+
+    /// Shows all of `area` with a margin, in cells of at most `largest` pixels.
+    pub fn fit(&mut self, area: &Bounds, viewport: [f64; 2], largest: f64) {
+        let zoom = self.zoom_to_fill(area, viewport.map(|side| side.max(1.0) * 0.94)).min(largest.log2());
+        // Cells of a whole number of pixels are all alike, and sharp.
+        let zoom = if zoom >= 1.0 { (zoom.exp2() + 1e-9).floor().log2() } else { zoom };
+        self.zoom = zoom.clamp(Self::FARTHEST, Self::NEAREST);
+        self.centre_on(area);
+    }
+
+    /// The cells in a viewport.
+    pub fn visible(&self, viewport: [f64; 2]) -> Bounds {
+        let corner = |sign: f64| self.offset(self.place(viewport.map(|side| sign * side / 2.0)).map(f64::floor));
+        Bounds::spanning(&corner(-1.0), &corner(1.0))
+    }
+
+    /// The sample that covers a viewport and `margin` pixels around it. Its pixels are never much smaller than those
+    /// of the screen, so that no cell falls between two.
+    pub fn view(&self, viewport: [f64; 2], margin: f64) -> View {
+        // The longest side of a texture that every adapter allows.
+        const LONGEST: u32 = 8192;
+        let area = self.visible(viewport.map(|side| side + 2.0 * margin));
+        let least = (-self.zoom - 0.5).ceil().max(0.0) as u32;
+        let too_wide = (&area.width).max(&area.height) / BigUint::from(LONGEST - 4);
+        let shift = least.max(too_wide.bits() as u32);
+        let side = |cells: &BigUint| (cells >> shift).to_u32().unwrap_or(0) + 4;
+        let origin = BigPoint { x: (&area.x >> shift) - 1, y: (&area.y >> shift) - 1 };
+        View { origin, shift, width: side(&area.width), height: side(&area.height) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn far(bits: u32, dx: i32, dy: i32) -> BigPoint {
+        BigPoint { x: (BigInt::from(1) << bits) + dx, y: -(BigInt::from(1) << bits) + dy }
+    }
+
+    #[test]
+    fn zooming_keeps_the_cell_under_the_pointer_at_any_distance() {
+        for bits in [0, 62, 200] {
+            let mut camera = Camera::default();
+            camera.look_at(far(bits, 0, 0));
+            assert_eq!(camera.cell_at([160.0, -48.0]), far(bits, 10, -3));
+            for zoom in [7.3, -9.0, 0.4, 4.0] {
+                camera.zoom_about([160.0, -48.0], zoom);
+                assert_eq!(camera.cell_at([160.0, -48.0]), far(bits, 10, -3));
+            }
+        }
+    }
+
+    #[test]
+    fn a_fitted_area_is_in_view_at_any_size() {
+        for lattice in [Lattice::Square, Lattice::Hexagonal] {
+            for bits in [0, 9, 64, 2000] {
+                let area = Bounds::spanning(&BigPoint::default(), &far(bits, 0, 0));
+                let mut camera = Camera { lattice, ..Camera::default() };
+                camera.fit(&area, [800.0, 600.0], 32.0);
+                assert!(camera.visible([800.0, 600.0]).encloses(&area));
+                let view = camera.view([800.0, 600.0], 0.0);
+                assert!(view.area().encloses(&area) && view.width < 1800, "{view:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_hexagon_touches_the_six_cells_that_its_rule_counts() {
+        let mut camera = Camera { lattice: Lattice::Hexagonal, ..Camera::default() };
+        camera.look_at(BigPoint::default());
+        let around = (0..6).map(|turn| {
+            let (sin, cos) = (f64::from(turn) * std::f64::consts::FRAC_PI_3).sin_cos();
+            camera.cell_at([cos * 9.0, sin * 9.0]).to_point().map(|cell| (cell.x, cell.y)).unwrap()
+        });
+        assert_eq!(around.collect::<Vec<_>>(), [(1, 0), (1, 1), (0, 1), (-1, 0), (-1, -1), (0, -1)]);
+    }
+}

@@ -1,0 +1,18 @@
+//! Turns samples of a board into pixels: the camera, the colours, and the one render pass that the window and the
+//! exporters share.
+
+mod camera;
+mod palette;
+mod pass;
+mod picture;
+mod raster;
+mod sprite;
+mod trails;
+
+pub use camera::{Camera, Lattice};
+pub use palette::{Colouring, Palette, Rgb, Style, Theme};
+pub use pass::{Drawing, Renderer, Scene};
+pub use picture::{Layer, Picture};
+pub use raster::Raster;
+pub use sprite::{Sprite, SpriteError};
+pub use trails::Trails;

@@ -1,0 +1,156 @@
+//! The colours of a board, and the choices of how it is drawn.
+
+use serde::{Deserialize, Serialize};
+
+use super::Lattice;
+use crate::model::{Rule, Setting};
+
+/// A colour in sRGB.
+pub type Rgb = [u8; 3];
+
+const fn rgb(hex: u32) -> Rgb {
+    [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
+}
+
+/// A set of colours for the board and the window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Theme {
+    #[default]
+    Dark,
+    Light,
+    /// Blue, orange and white only, in steps of brightness.
+    ColourBlind,
+}
+
+impl Theme {
+    pub const ALL: [Self; 3] = [Self::Dark, Self::Light, Self::ColourBlind];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Dark => "Dark",
+            Self::Light => "Light",
+            Self::ColourBlind => "Colour-blind safe",
+        }
+    }
+}
+
+/// What the colour of a cell tells.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Colouring {
+    /// Whether it is live.
+    #[default]
+    Plain,
+    /// For how many generations it has been live.
+    Age,
+    /// How much it has changed of late.
+    Activity,
+    /// Whether it has ever been live.
+    Envelope,
+}
+
+impl Colouring {
+    pub const ALL: [Self; 4] = [Self::Plain, Self::Age, Self::Activity, Self::Envelope];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Plain => "Plain",
+            Self::Age => "Age",
+            Self::Activity => "Activity",
+            Self::Envelope => "Envelope",
+        }
+    }
+}
+
+/// The colours of a board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Palette {
+    pub dead: Rgb,
+    pub live: Rgb,
+    /// Beyond the edge of a finite board.
+    pub outside: Rgb,
+    /// The edge itself.
+    pub edge: Rgb,
+    /// Dead cells that once were live.
+    pub envelope: Rgb,
+    /// From old or quiet to young or busy.
+    pub ramp: [Rgb; 3],
+}
+
+impl Palette {
+    /// The colours of `theme`. Green vs. Red has its own two, which also differ in brightness.
+    pub fn new(theme: Theme, rule: &Rule) -> Self {
+        let (colours, green_red) = match theme {
+            Theme::Dark => {
+                ([0x0d1117, 0x7ee8d0, 0x06080b, 0x5c7089, 0x1c3550, 0x5673f0, 0xe0609c, 0xffe9a0], [0x641a20, 0x6cf08a])
+            }
+            Theme::Light => {
+                ([0xfdfdfb, 0x16384a, 0xe3e6ea, 0x6d7c8d, 0xc5e3f2, 0x1d2f7c, 0xb02a86, 0xf08a10], [0xf5a79f, 0x0a5a28])
+            }
+            Theme::ColourBlind => {
+                ([0x0b0d12, 0xf5f5f0, 0x1b1e25, 0x56b4e9, 0x0b4370, 0x2a86d0, 0xe69f00, 0xfff6c8], [0x5e2400, 0x9ff0e0])
+            }
+        };
+        let [dead, live, outside, edge, envelope, old, middle, young] = colours.map(rgb);
+        let [dead, live] = if *rule == Rule::GREEN_RED { green_red.map(rgb) } else { [dead, live] };
+        Self { dead, live, outside, edge, envelope, ramp: [old, middle, young] }
+    }
+}
+
+/// How a board is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Style {
+    pub theme: Theme,
+    pub colouring: Colouring,
+    /// Whether lines part the cells, once they are large enough.
+    pub grid: bool,
+    /// Whether a hexagonal rule is drawn in hexagons.
+    pub hexagons: bool,
+    /// Whether a flashing background is shown flashing. Otherwise the cells that differ from it are shown.
+    pub true_colours: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { theme: Theme::Dark, colouring: Colouring::Plain, grid: true, hexagons: true, true_colours: false }
+    }
+}
+
+impl Style {
+    /// The lattice on which a board under `rule` is drawn.
+    pub fn lattice(&self, rule: &Rule) -> Lattice {
+        if self.hexagons { Lattice::of(rule) } else { Lattice::Square }
+    }
+
+    /// Whether the cells that an engine lists are drawn dead, and all others live.
+    pub fn inverts(&self, setting: &Setting) -> bool {
+        // A plain torus or rectangle has no background to flash, so all its cells do.
+        let flashes = setting.rule.next_uniform(false) && !setting.rule.next_uniform(true);
+        match self.true_colours {
+            true => setting.background,
+            false => flashes && !setting.topology.has_background() && setting.generation.bit(0),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Relative luminance, as the Web Content Accessibility Guidelines define it.
+    fn luminance(colour: Rgb) -> f64 {
+        let linear = colour.map(|channel| ((f64::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4));
+        0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+    }
+
+    #[test]
+    fn live_and_dead_differ_in_brightness_in_every_theme() {
+        for theme in Theme::ALL {
+            for rule in [Rule::CONWAY, Rule::GREEN_RED] {
+                let palette = Palette::new(theme, &rule);
+                let ratio = (luminance(palette.live) + 0.05) / (luminance(palette.dead) + 0.05);
+                assert!(ratio.max(1.0 / ratio) > 4.0, "{theme:?}: {ratio}");
+            }
+        }
+    }
+}

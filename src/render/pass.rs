@@ -1,0 +1,317 @@
+//! The render pass: draws a sample under any camera, with grid lines, sprites, trails and the board's edge.
+
+use bytemuck::{Pod, Zeroable};
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::ToPrimitive;
+use wgpu::util::DeviceExt;
+
+use super::picture::{describe, upload};
+use super::{Camera, Colouring, Lattice, Layer, Palette, Rgb, Sprite, Style};
+use crate::device::{DeviceError, Gpu};
+use crate::model::{Bounds, Join, Setting};
+
+/// What to draw, and where.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub setting: &'a Setting,
+    pub cells: &'a Layer,
+    pub trails: Option<&'a Layer>,
+    pub camera: &'a Camera,
+    pub style: &'a Style,
+    /// The pixel of the target at which the camera's centre lies.
+    pub centre: [f32; 2],
+    /// Pixels to a point of the display, which sets the weight of lines.
+    pub density: f32,
+}
+
+impl Scene<'_> {
+    /// Moves the picture by less than a pixel, so that cells begin where pixels do and their edges are sharp.
+    pub fn snap(&mut self) {
+        let corner = self.camera.project(self.camera.distance_to(self.camera.centre()));
+        for (centre, corner) in self.centre.iter_mut().zip(corner) {
+            *centre = (*centre + corner as f32).round() - corner as f32;
+        }
+    }
+}
+
+/// The twin of `Scene` in `shaders/draw.wgsl`, where the fields are explained.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Uniform {
+    colours: [[f32; 4]; 8],
+    board: [f32; 4],
+    cells: [f32; 4],
+    trails: [f32; 4],
+    centre: [f32; 2],
+    decade: [f32; 2],
+    density: f32,
+    grid: f32,
+    sprite: f32,
+    floor: f32,
+    inverted: u32,
+    colouring: u32,
+    joined: u32,
+    hexagonal: u32,
+}
+
+/// The entry points of the shader. Each leaves out what the others need, which a software adapter feels.
+const STAGES: [&str; 3] = ["distant", "squares", "detailed"];
+
+/// Draws boards onto targets of one format, which must not be an sRGB one.
+pub struct Renderer {
+    gpu: Gpu,
+    format: wgpu::TextureFormat,
+    layout: wgpu::BindGroupLayout,
+    pipelines: [wgpu::RenderPipeline; 3],
+    /// One for samples, and one with mip levels for the sprite.
+    samplers: [wgpu::Sampler; 2],
+    sprite: Option<wgpu::Texture>,
+    blank: wgpu::Texture,
+}
+
+/// A scene that is ready to be drawn.
+#[derive(Clone)]
+pub struct Drawing {
+    pipeline: wgpu::RenderPipeline,
+    bindings: wgpu::BindGroup,
+}
+
+impl Drawing {
+    /// Fills the pass's viewport.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &self.bindings, &[]);
+        pass.draw(0..3, 0..1);
+    }
+
+    /// Fills all of `target`.
+    pub(super) fn cover(&self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) {
+        self.draw(&mut Renderer::begin(encoder, target));
+    }
+
+    /// Binds `uniform`, then `textures`, then `samplers`, in that order from 0.
+    pub(super) fn new(
+        gpu: &Gpu,
+        pipeline: &wgpu::RenderPipeline,
+        layout: &wgpu::BindGroupLayout,
+        uniform: &[u8],
+        textures: &[&wgpu::Texture],
+        samplers: &[wgpu::Sampler],
+    ) -> Self {
+        let usage = wgpu::BufferUsages::UNIFORM;
+        let buffer =
+            gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: uniform, usage });
+        let views: Vec<_> = textures.iter().map(|texture| texture.create_view(&Default::default())).collect();
+        let resources = std::iter::once(buffer.as_entire_binding())
+            .chain(views.iter().map(wgpu::BindingResource::TextureView))
+            .chain(samplers.iter().map(wgpu::BindingResource::Sampler));
+        let entries: Vec<_> =
+            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let bindings =
+            gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
+        Self { pipeline: pipeline.clone(), bindings }
+    }
+}
+
+/// A pipeline that runs the fragment stage `entry` on every pixel.
+pub(super) fn pipeline(
+    gpu: &Gpu,
+    module: &wgpu::ShaderModule,
+    entry: &str,
+    layout: Option<&wgpu::PipelineLayout>,
+    format: wgpu::TextureFormat,
+) -> wgpu::RenderPipeline {
+    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some(entry),
+        layout,
+        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
+            targets: &[Some(format.into())],
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    })
+}
+
+fn bind_group_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+    let uniform = wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    };
+    let texture = wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: true },
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    };
+    let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+    let entries: Vec<_> = (0..)
+        .zip([uniform, texture, texture, texture, sampler, sampler])
+        .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::FRAGMENT,
+            ty,
+            count: None,
+        })
+        .collect();
+    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("scene"), entries: &entries })
+}
+
+/// Rises from 0 at `from` to 1 at `to`.
+fn fade(value: f64, from: f64, to: f64) -> f32 {
+    ((value - from) / (to - from)).clamp(0.0, 1.0) as f32
+}
+
+impl Renderer {
+    /// The format of the pixels that [`Renderer::capture`] returns.
+    pub const RGBA: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/draw.wgsl"));
+        let layout = bind_group_layout(gpu);
+        let shared = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &[Some(&layout)],
+            immediate_size: 0,
+        });
+        let samplers = [wgpu::MipmapFilterMode::Nearest, wgpu::MipmapFilterMode::Linear].map(|mipmap_filter| {
+            let (mag_filter, min_filter) = (wgpu::FilterMode::Linear, wgpu::FilterMode::Linear);
+            gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter,
+                min_filter,
+                mipmap_filter,
+                ..Default::default()
+            })
+        });
+        Self {
+            pipelines: STAGES.map(|entry| pipeline(gpu, &module, entry, Some(&shared), format)),
+            blank: upload(gpu, [1, 1], Self::RGBA, 1, &[0; 4]),
+            gpu: gpu.clone(),
+            sprite: None,
+            format,
+            layout,
+            samplers,
+        }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Chooses the picture for live cells.
+    pub fn set_sprite(&mut self, sprite: Option<&Sprite>) {
+        self.sprite =
+            sprite.map(|sprite| upload(&self.gpu, [Sprite::SIDE; 2], Self::RGBA, Sprite::LEVELS, sprite.levels()));
+    }
+
+    /// Starts a pass that clears `target`.
+    pub fn begin<'a>(encoder: &'a mut wgpu::CommandEncoder, target: &wgpu::Texture) -> wgpu::RenderPass<'a> {
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: &target.create_view(&Default::default()),
+                depth_slice: None,
+                resolve_target: None,
+                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store },
+            })],
+            ..Default::default()
+        })
+    }
+
+    /// A texture that can be drawn onto and read back.
+    pub fn target(gpu: &Gpu, size: [u32; 2], format: wgpu::TextureFormat) -> wgpu::Texture {
+        gpu.device.create_texture(&describe(
+            size,
+            format,
+            wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+        ))
+    }
+
+    pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {
+        let uniform = self.uniform(scene);
+        let detailed = uniform.hexagonal != 0 || uniform.colouring != 0 || uniform.sprite > 0.0;
+        let stage = if detailed { 2 } else { usize::from(uniform.grid > 0.0) };
+        let trails = scene.trails.map_or(&self.blank, |layer| &layer.texture);
+        let textures = [&scene.cells.texture, trails, self.sprite.as_ref().unwrap_or(&self.blank)];
+        Drawing::new(
+            &self.gpu,
+            &self.pipelines[stage],
+            &self.layout,
+            bytemuck::bytes_of(&uniform),
+            &textures,
+            &self.samplers,
+        )
+    }
+
+    /// Draws `scene` and returns its pixels, row by row, four bytes each.
+    pub fn capture(&self, scene: &Scene<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, DeviceError> {
+        let row = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let (target, staging) = self.gpu.allocating(|_| {
+            (
+                Self::target(&self.gpu, [width, height], self.format),
+                self.gpu.staging(u64::from(row) * u64::from(height)),
+            )
+        })?;
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        self.prepare(scene).cover(&mut encoder, &target);
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &staging, layout },
+            target.size(),
+        );
+        let padded: Vec<u8> = self.gpu.read_back(encoder, &staging)?;
+        Ok(padded.chunks(row as usize).map(|line| &line[..width as usize * 4]).collect::<Vec<_>>().concat())
+    }
+
+    fn uniform(&self, scene: &Scene<'_>) -> Uniform {
+        let Scene { setting, camera, style, cells, .. } = *scene;
+        let palette = Palette::new(style.theme, &setting.rule);
+        let opaque = |colour: Rgb| [colour[0], colour[1], colour[2], 255].map(|channel| f32::from(channel) / 255.0);
+        let mut colours = [palette.dead, palette.live, palette.outside, palette.edge, palette.envelope].to_vec();
+        colours.extend(palette.ramp);
+        let mut colours: [[f32; 4]; 8] = std::array::from_fn(|at| opaque(colours[at]));
+        let inverted = style.inverts(setting);
+        if (setting.outside() != setting.background) != (inverted && setting.topology.join() == Join::Plane) {
+            colours[2] = std::array::from_fn(|channel| 0.7 * colours[2][channel] + 0.3 * colours[1][channel]);
+        }
+        let place = |layer: &Layer| {
+            let [x, y] = camera.distance_to(&layer.view.area().origin());
+            let texel = (camera.zoom() + f64::from(layer.view.shift)).clamp(-40.0, 40.0).exp2();
+            [-x / texel, -y / texel, 1.0 / texel, texel].map(|value| value as f32)
+        };
+        let points = if cells.view.shift == 0 { camera.scale() / f64::from(scene.density) } else { 0.0 };
+        let decade = |along: &BigInt| along.mod_floor(&10.into()).to_f32().unwrap_or(0.0);
+        Uniform {
+            colours,
+            board: board(setting, camera),
+            cells: place(cells),
+            trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], place),
+            centre: scene.centre,
+            decade: [decade(&cells.view.origin.x), decade(&cells.view.origin.y)],
+            density: scene.density.round().max(1.0),
+            grid: if style.grid { fade(points, 4.0, 12.0) } else { 0.0 },
+            sprite: if self.sprite.is_some() { fade(points, 4.0, 10.0) } else { 0.0 },
+            floor: 0.45 * fade(cells.view.shift.into(), 0.0, 2.0),
+            inverted: inverted.into(),
+            colouring: scene.trails.map_or(Colouring::Plain, |_| style.colouring) as u32,
+            joined: (setting.topology.join() != Join::Plane).into(),
+            hexagonal: (camera.lattice == Lattice::Hexagonal).into(),
+        }
+    }
+}
+
+/// The distances to the board's left, top, right and bottom edges.
+fn board(setting: &Setting, camera: &Camera) -> [f32; 4] {
+    const NONE: f64 = 1e12;
+    let [from, to] = camera.span_of(&Bounds::from(setting.topology.extent()));
+    let (width, height) = setting.topology.size();
+    let edge = |side: Option<u32>, at: f64, otherwise: f64| side.map_or(otherwise, |_| at) as f32;
+    [edge(width, from[0], -NONE), edge(height, from[1], -NONE), edge(width, to[0], NONE), edge(height, to[1], NONE)]
+}

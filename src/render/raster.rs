@@ -1,0 +1,43 @@
+//! Small pictures of loose cells, made on the CPU: thumbnails, and the preview of a paste.
+
+use crate::model::{Cells, Rect};
+
+/// Which pixels hold a cell, each pixel a square of 2^`shift` cells a side.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Raster {
+    pub shift: u32,
+    pub width: usize,
+    pub height: usize,
+    /// Row by row: 0 where there is no cell, and more the more there are.
+    pub shades: Vec<u8>,
+}
+
+impl Raster {
+    /// The cells within `area`, in at most `longest` pixels a side.
+    pub fn new(cells: &Cells, area: &Rect, longest: usize) -> Self {
+        let shift = area.width().max(area.height()).div_ceil(longest as u128).next_power_of_two().ilog2();
+        let [width, height] = [area.width(), area.height()].map(|side| side.div_ceil(1 << shift) as usize);
+        let mut counts = vec![0u32; width * height];
+        // From 8 cells a pixel on, a byte of a row is counted at once, in the pixel of its first live cell.
+        let run = if shift >= 3 { 0xff } else { 1 };
+        for (pos, block) in cells.blocks() {
+            for (y, mut row) in (0..).zip(block.iter().copied()) {
+                while row != 0 {
+                    let x = row.trailing_zeros();
+                    let cell = pos.origin().offset(x.into(), y);
+                    if area.contains(cell) {
+                        let along = |at: i64, from: i64| (u128::from(at.abs_diff(from)) >> shift) as usize;
+                        let count = &mut counts[along(cell.y, area.min.y) * width + along(cell.x, area.min.x)];
+                        *count = count.saturating_add((row >> x & run).count_ones());
+                    }
+                    row &= !(run << x);
+                }
+            }
+        }
+        let shade = |count: u32| match count {
+            0 => 0,
+            _ => (130.0 + 250.0 * f64::from(count) / f64::from(2 * shift).exp2()) as u8,
+        };
+        Self { shift, width, height, shades: counts.into_iter().map(shade).collect() }
+    }
+}

@@ -1,0 +1,75 @@
+//! Pictures for live cells.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use image::imageops::{self, FilterType};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, RgbaImage};
+
+/// A picture cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}: not usable as a PNG or JPEG picture: {cause}")]
+pub struct SpriteError {
+    file: String,
+    cause: ImageError,
+}
+
+/// A square picture and its mip levels, in RGBA with the colours multiplied by alpha.
+#[derive(Clone, Debug)]
+pub struct Sprite(Arc<[u8]>);
+
+impl Sprite {
+    /// As large as a cell is ever drawn.
+    pub(super) const SIDE: u32 = 256;
+    pub(super) const LEVELS: u32 = Self::SIDE.ilog2() + 1;
+
+    /// The pictures that come with the program, by name.
+    pub const BUILT_IN: [(&str, &[u8]); 4] = [
+        ("bead", include_bytes!("../../assets/sprites/bead.png")),
+        ("tile", include_bytes!("../../assets/sprites/tile.png")),
+        ("flower", include_bytes!("../../assets/sprites/flower.png")),
+        ("microbe", include_bytes!("../../assets/sprites/microbe.png")),
+    ];
+
+    /// Reads a PNG or JPEG file, or takes a built-in picture if `path` is its name and no file.
+    pub fn open(path: &Path) -> Result<Self, SpriteError> {
+        let built_in = Self::BUILT_IN.iter().find(|(name, _)| path == Path::new(name) && !path.is_file());
+        let image = match built_in {
+            Some((_, bytes)) => image::load_from_memory(bytes),
+            None => decode(path),
+        };
+        image.map(Self::new).map_err(|cause| SpriteError { file: path.display().to_string(), cause })
+    }
+
+    fn new(image: DynamicImage) -> Self {
+        let mut image = image.into_rgba8();
+        for pixel in image.pixels_mut() {
+            let alpha = u16::from(pixel[3]);
+            pixel.0[..3].iter_mut().for_each(|channel| *channel = (u16::from(*channel) * alpha / 255) as u8);
+        }
+        // Pixel art stays crisp, and a photograph is averaged. Either keeps its proportions.
+        let small = image.width().max(image.height()) <= Self::SIDE / 4;
+        let filter = if small { FilterType::Nearest } else { FilterType::Triangle };
+        let fitted = DynamicImage::from(image).resize(Self::SIDE, Self::SIDE, filter).into_rgba8();
+        let mut square = RgbaImage::new(Self::SIDE, Self::SIDE);
+        let [x, y] = [fitted.width(), fitted.height()].map(|side| i64::from(Self::SIDE - side) / 2);
+        imageops::replace(&mut square, &fitted, x, y);
+        let level =
+            |level: u32| imageops::resize(&square, Self::SIDE >> level, Self::SIDE >> level, FilterType::Triangle);
+        Self((0..Self::LEVELS).flat_map(|at| level(at).into_raw()).collect())
+    }
+
+    pub(super) fn levels(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// The picture in a file, told by its content, and turned as its camera was held.
+fn decode(path: &Path) -> Result<DynamicImage, ImageError> {
+    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    image::Limits::default().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation()?;
+    let mut image = DynamicImage::from_decoder(decoder)?;
+    image.apply_orientation(orientation);
+    Ok(image)
+}

@@ -1,0 +1,135 @@
+//! The age, activity and envelope of each cell, accumulated on the GPU from a sample of every generation.
+//!
+//! They are kept for one region, which grows with the pattern up to [`Trails::SIDE`] and then stays around a focus.
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::ToPrimitive;
+
+use super::pass::{Drawing, pipeline};
+use super::picture::describe;
+use super::{Layer, Renderer, Style};
+use crate::device::Gpu;
+use crate::engine::{Budget, Engine, EngineError, View};
+use crate::model::{BigPoint, Bounds};
+
+/// Generations between looks at the pattern's bounds. No cell travels farther than this in that time.
+const LOOK_EVERY: u32 = 32;
+
+pub struct Trails {
+    gpu: Gpu,
+    pipeline: wgpu::RenderPipeline,
+    /// The past so far, and the texture into which the next generation goes.
+    layers: Option<(Layer, wgpu::Texture)>,
+    since_look: u32,
+    /// The cell around which trails are kept when the pattern is too large to keep them all.
+    pub focus: BigPoint,
+}
+
+impl Trails {
+    /// The longest side of the region, in cells. Every generation costs a pass over it.
+    pub const SIDE: u32 = 2048;
+
+    pub fn new(gpu: &Gpu) -> Self {
+        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/trails.wgsl"));
+        let pipeline = pipeline(gpu, &module, "accumulate", None, Renderer::RGBA);
+        Self { gpu: gpu.clone(), pipeline, layers: None, since_look: 0, focus: BigPoint::default() }
+    }
+
+    /// Forgets the past.
+    pub fn clear(&mut self) {
+        self.layers = None;
+    }
+
+    /// Steps like [`Engine::advance`], but takes in every generation.
+    pub fn advance(
+        &mut self,
+        engine: &mut dyn Engine,
+        generations: &BigUint,
+        budget: &Budget,
+    ) -> Result<BigUint, EngineError> {
+        let (mut done, one) = (BigUint::ZERO, BigUint::from(1u8));
+        while done < *generations {
+            if engine.advance(&one, budget)? == one {
+                done += 1u8;
+                self.record(engine, true)?;
+            }
+            if budget.is_spent() {
+                break;
+            }
+        }
+        Ok(done)
+    }
+
+    /// Takes in the board as it stands: one generation on if `stepped`, and otherwise edited or new.
+    pub fn record(&mut self, engine: &mut dyn Engine, stepped: bool) -> Result<(), EngineError> {
+        self.since_look += 1;
+        let view = match &self.layers {
+            Some((past, _)) if stepped && self.since_look < LOOK_EVERY => past.view.clone(),
+            _ => self.region(engine)?,
+        };
+        let size = [view.width, view.height];
+        let fresh = || self.gpu.allocating(|_| Renderer::target(&self.gpu, size, Renderer::RGBA));
+        let (earlier, next) = match self.layers.take() {
+            Some((past, spare)) if [spare.width(), spare.height()] == size => (past, spare),
+            Some((past, _)) => (past, fresh()?),
+            None => (Layer { view: view.clone(), texture: fresh()? }, fresh()?),
+        };
+        let cells = Layer::of(&self.gpu, &view, &engine.sample(&view)?);
+        let moved = |to: &BigInt, from: &BigInt| (to - from).to_i16().unwrap_or(i16::MAX).into();
+        let uniform: [i32; 4] = [
+            moved(&view.origin.x, &earlier.view.origin.x),
+            moved(&view.origin.y, &earlier.view.origin.y),
+            Style::default().inverts(engine.setting()).into(),
+            stepped.into(),
+        ];
+        let layout = self.pipeline.get_bind_group_layout(0);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        Drawing::new(
+            &self.gpu,
+            &self.pipeline,
+            &layout,
+            bytemuck::bytes_of(&uniform),
+            &[&cells.texture, &earlier.texture],
+            &[],
+        )
+        .cover(&mut encoder, &next);
+        self.layers = Some((Layer { view, texture: next }, earlier.texture));
+        // A CPU engine would otherwise queue passes without limit, and the display behind them.
+        Ok(self.gpu.wait(self.gpu.submit(encoder))?)
+    }
+
+    /// A copy that later generations leave alone.
+    pub fn copy(&self) -> Option<Layer> {
+        let (Layer { view, texture }, _) = self.layers.as_ref()?;
+        let descriptor = describe([view.width, view.height], Renderer::RGBA, wgpu::TextureUsages::COPY_DST);
+        let copy = self.gpu.device.create_texture(&descriptor);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(texture.as_image_copy(), copy.as_image_copy(), texture.size());
+        self.gpu.submit(encoder);
+        Some(Layer { view: view.clone(), texture: copy })
+    }
+
+    /// The region that holds the past so far, and all that the pattern can reach before the next look.
+    fn region(&mut self, engine: &mut dyn Engine) -> Result<View, EngineError> {
+        self.since_look = 0;
+        let topology = engine.setting().topology;
+        let kept = self.layers.as_ref().map(|(past, _)| past.view.area());
+        let area = match (topology.size(), engine.bounds()?, kept) {
+            ((Some(_), Some(_)), ..) => Bounds::from(topology.extent()),
+            (_, Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(LOOK_EVERY)) => kept,
+            (_, Some(bounds), Some(kept)) => kept.union(&bounds.grown(3 * LOOK_EVERY)),
+            (_, Some(bounds), None) => bounds.grown(2 * LOOK_EVERY),
+            (_, None, kept) => kept.unwrap_or_else(|| Bounds::spanning(&self.focus, &self.focus)),
+        };
+        let around = |start: &BigInt, length: &BigUint, focus: &BigInt| match length.to_u32() {
+            Some(length) if length <= Self::SIDE => (start.clone(), length),
+            _ => {
+                let last = start + BigInt::from(length - Self::SIDE);
+                ((focus - Self::SIDE / 2).clamp(start.clone(), last), Self::SIDE)
+            }
+        };
+        let (x, width) = around(&area.x, &area.width, &self.focus.x);
+        let (y, height) = around(&area.y, &area.height, &self.focus.y);
+        Ok(View { origin: BigPoint { x, y }, shift: 0, width, height })
+    }
+}
