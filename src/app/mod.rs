@@ -3,6 +3,7 @@
 //! [`App`] is all that is inside the window, and runs under any egui context. `shell` gives it a real one.
 
 mod action;
+pub mod benchmark;
 mod canvas;
 mod compositor;
 mod dialogs;
@@ -24,7 +25,7 @@ mod workspace;
 use std::path::PathBuf;
 
 pub use action::Action;
-pub use compositor::Compositor;
+use compositor::Compositor;
 pub use library::CLASSICS;
 pub use settings::Folders;
 pub use shell::run;

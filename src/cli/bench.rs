@@ -43,6 +43,9 @@ pub struct Args {
     /// Try each shape of the GPU kernel, and remember the fastest
     #[arg(long)]
     tune: bool,
+    /// Measure the window instead: its frames, the stepping that it costs, its memory and its idling
+    #[arg(long, conflicts_with_all = ["workloads", "generations", "tune", "json"])]
+    window: bool,
     /// Print a line of JSON for the hardware, and one for each workload
     #[arg(long)]
     json: bool,
@@ -64,6 +67,10 @@ pub fn run(mut args: Args) -> Result<(), Failure> {
     let options = Options { gpu: Gpu::shared().ok(), notice: None, ..args.engine.options() };
     if options.kind != EngineKind::Auto {
         args.only.push(Runner::Engine(options.kind));
+    }
+    if args.window {
+        print_hardware(&Hardware::of(&options), false)?;
+        return super::bench_window::run(&options);
     }
     let conditions = Conditions { options, limit: Duration::from_secs(args.limit.into()), cancel: interrupt() };
     let board = args.board.options()?;

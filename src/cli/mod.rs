@@ -1,6 +1,7 @@
 //! The command line. Each command is a module with its `Args` and a `run`; the work itself is in the layers below.
 
 mod bench;
+mod bench_window;
 mod board;
 mod convert;
 mod devices;

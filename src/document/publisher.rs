@@ -70,8 +70,14 @@ impl Reading {
         self.due(here, rest).is_some_and(|due| due <= Instant::now())
     }
 
-    fn taken(&mut self, here: &Position, began: Instant) {
-        (self.of, self.last) = (Some(here.clone()), Some((Instant::now(), began.elapsed())));
+    /// Starts to take it. It counts as taken from now on, so that a failure is not repeated without end.
+    fn begin(&mut self, here: &Position) -> Instant {
+        self.of = Some(here.clone());
+        Instant::now()
+    }
+
+    fn end(&mut self, began: Instant) {
+        self.last = Some((Instant::now(), began.elapsed()));
     }
 }
 
@@ -117,10 +123,10 @@ impl Publisher {
         if !self.picture.is_due(board.here(), if running { self.picture_rest() } else { 0 }) {
             return Ok(false);
         }
-        let began = Instant::now();
+        let began = self.picture.begin(board.here());
         let take = |view| Picture::take(&mut *board.held.engine, view, board.trails.as_ref());
         let picture = self.watch.view.clone().map(take).transpose();
-        self.picture.taken(board.here(), began);
+        self.picture.end(began);
         self.awaited = false;
         self.status.picture = picture?.map(Arc::new);
         Ok(true)
@@ -131,9 +137,9 @@ impl Publisher {
         if !self.census.is_due(board.here(), if running { CENSUS_REST } else { 0 }) {
             return Ok(false);
         }
-        let began = Instant::now();
+        let began = self.census.begin(board.here());
         let counted = self.take_census(board);
-        self.census.taken(board.here(), began);
+        self.census.end(began);
         counted.map(|()| true)
     }
 

@@ -13,6 +13,7 @@ mod search;
 
 mod conformance;
 mod rules;
+mod window;
 
 fn main() -> std::process::ExitCode {
     harness::run()

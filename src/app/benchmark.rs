@@ -1,0 +1,184 @@
+//! Measures what the window costs: a frame's own work, the stepping that it takes away, its idling, and its memory.
+//!
+//! All but idling run the real [`App`] with no display, drawing each frame that it asks for onto a texture.
+
+use std::process::{Command as Process, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::{App, Compositor, Host, Launch};
+use crate::device::Gpu;
+use crate::document::{Command, Speed, Stroke};
+use crate::engine::{Budget, EngineError, Options};
+use crate::model::{Paint, Point, Topology};
+use crate::render::Renderer;
+use crate::tasks::{BoardOptions, Random};
+
+const FRAME: [u32; 2] = [1280, 720];
+
+/// How a soup plays at full speed.
+pub struct Playing {
+    /// The median time that the window's thread works on a frame, before the GPU draws it.
+    pub frame: Duration,
+    /// Generations a second: with no window, in the window, and there again less the time that the GPU drew.
+    pub headless: f64,
+    pub windowed: f64,
+    pub apart_from_drawing: f64,
+}
+
+/// The window with no display.
+struct Unseen {
+    app: App,
+    context: egui::Context,
+    compositor: Compositor,
+    target: wgpu::Texture,
+    gpu: Gpu,
+    requests: mpsc::Receiver<Duration>,
+}
+
+fn soup(side: u32) -> BoardOptions {
+    let random = Random { width: side, height: side, density: 0.5, seed: 0 };
+    BoardOptions {
+        board: Some(Topology::Torus { width: side, height: side }),
+        random: Some(random),
+        ..BoardOptions::default()
+    }
+}
+
+impl Unseen {
+    fn new(side: u32, options: &Options, gpu: &Gpu) -> Result<Self, EngineError> {
+        let (context, (request, requests)) = (egui::Context::default(), mpsc::channel());
+        context.set_request_repaint_callback(move |asked| request.send(asked.delay).unwrap_or_default());
+        let launch = Launch { board: soup(side), engine: options.clone(), ..Launch::default() };
+        let app = App::new(&context, launch, Host { gpu: Some((gpu.clone(), Renderer::RGBA)), ..Host::default() });
+        let (compositor, target) = (Compositor::new(gpu, Renderer::RGBA), Renderer::target(gpu, FRAME, Renderer::RGBA));
+        let mut window = Self { app, context, compositor, target, gpu: gpu.clone(), requests };
+        for _ in 0..4 {
+            window.app.document().settle();
+            window.frame()?;
+        }
+        Ok(window)
+    }
+
+    /// Draws a frame, and returns the time of its own work and of the GPU's.
+    fn frame(&mut self) -> Result<(Duration, Duration), EngineError> {
+        let began = Instant::now();
+        let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, FRAME.map(|side| side as f32).into());
+        let output = self
+            .context
+            .run_ui(egui::RawInput { screen_rect: Some(screen), ..Default::default() }, |ui| self.app.show(ui));
+        self.compositor.paint(&self.context, output, Some(&self.target));
+        let own = began.elapsed();
+        self.gpu.wait(self.gpu.submit(self.gpu.device.create_command_encoder(&Default::default())))?;
+        Ok((own, began.elapsed() - own))
+    }
+
+    /// Draws a frame if one is asked for soon.
+    fn frame_on_request(&mut self) -> Result<Option<(Duration, Duration)>, EngineError> {
+        let first = self.requests.recv_timeout(Duration::from_millis(50));
+        let asked = first
+            .into_iter()
+            .chain(self.requests.try_iter())
+            .min()
+            .is_some_and(|delay| delay < Duration::from_millis(20));
+        asked.then(|| self.frame()).transpose()
+    }
+}
+
+/// Plays a soup on a torus of `side` for about `time` in the window, and then as many generations without it.
+pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Playing, Box<dyn std::error::Error>> {
+    let mut window = Unseen::new(side, options, gpu)?;
+    window.app.document().send(Command::SetSpeed(Speed::Fastest));
+    window.app.document().send(Command::Play);
+    let (began, mut own, mut drawing) = (Instant::now(), Vec::new(), Duration::ZERO);
+    // It ends just as a new generation shows, so that no stride is left half done.
+    let (mut generations, mut fresh) = (BigUint::ZERO, false);
+    while began.elapsed() < time || !fresh {
+        let Some((work, drawn)) = window.frame_on_request()? else { continue };
+        own.push(work);
+        drawing += drawn;
+        let status = &window.app.status;
+        if began.elapsed() > time && !status.playing {
+            return Err("the soup would not play in the window".into());
+        }
+        fresh = status.setting.generation > generations;
+        generations = status.setting.generation.clone();
+    }
+    let windowed = began.elapsed();
+    drop(window);
+
+    let mut engine = soup(side).start(None)?.open(options)?;
+    engine.differing()?;
+    let (began, mut done) = (Instant::now(), BigUint::ZERO);
+    while done < generations {
+        done += engine.advance(&(&generations - &done), &Budget::default())?;
+    }
+    engine.differing()?;
+    own.sort_unstable();
+    let rate = |time: Duration| generations.to_f64().unwrap_or(0.0) / time.as_secs_f64();
+    Ok(Playing {
+        frame: own[own.len() / 2],
+        headless: rate(began.elapsed()),
+        windowed: rate(windowed),
+        apart_from_drawing: rate(windowed - drawing),
+    })
+}
+
+/// A process's resident bytes, and the processor time that it has used.
+fn usage(process: u32) -> Option<(u64, Duration)> {
+    let (mut system, process) = (System::new().ok()?, Pid::from_u32(process));
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[process]),
+        false,
+        ProcessRefreshKind::nothing().with_memory().with_cpu(),
+    );
+    system.process(process).map(|process| (process.memory(), Duration::from_millis(process.accumulated_cpu_time())))
+}
+
+/// Plays and draws on a 1024² soup with a history of `budget` bytes. Returns the strokes so far, the bytes of the
+/// history and those of the process, at even intervals.
+pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64, u64)>, EngineError> {
+    const STROKES: u32 = 2000;
+    let (mut window, mut random) = (Unseen::new(1024, options, gpu)?, fastrand::Rng::with_seed(0));
+    for command in [Command::SetHistoryBudget(budget), Command::SetSpeed(Speed::Fastest), Command::Play] {
+        window.app.document().send(command);
+    }
+    let mut readings = Vec::new();
+    for strokes in 1..=STROKES {
+        let [from, to] = [(); 2].map(|()| Point::new(random.i64(0..1024), random.i64(0..1024)).into());
+        window.app.document().send(Command::Stroke(Stroke { from, to, brush: 3, paint: Paint::Set }));
+        window.app.document().send(Command::Finish);
+        if strokes % 10 == 0 {
+            window.app.document().settle();
+            window.frame()?;
+        }
+        if strokes % (STROKES / 8) == 0 {
+            readings.push((
+                strokes,
+                window.app.status.history_bytes,
+                usage(std::process::id()).map_or(0, |(bytes, _)| bytes),
+            ));
+        }
+    }
+    Ok(readings)
+}
+
+/// The share of a core that a real window uses over `time`, paused on a large soup. `None` if there is no display.
+pub fn idling(time: Duration) -> std::io::Result<Option<f64>> {
+    let home = tempfile::tempdir()?;
+    let mut window = Process::new(std::env::current_exe()?);
+    window.args(["--board", "torus:4096x4096", "--random", "4096x4096"]).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut window = window.env("XDG_CONFIG_HOME", home.path()).env("XDG_DATA_HOME", home.path()).spawn()?;
+    let [before, after] = [(); 2].map(|()| {
+        std::thread::sleep(time);
+        usage(window.id())
+    });
+    let open = window.try_wait()?.is_none();
+    window.kill()?;
+    window.wait()?;
+    Ok(before.zip(after).filter(|_| open).map(|((_, before), (_, after))| (after - before).div_duration_f64(time)))
+}

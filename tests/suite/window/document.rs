@@ -1,0 +1,205 @@
+//! The document beneath the window: its history under any commands, its budget, and its device.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use glidefield::device::{self, Gpu};
+use glidefield::document::{
+    Clip, Command, Document, Event, PasteMode, Selected, Setup, Source, Speed, Stroke, Turn, Watch,
+};
+use glidefield::engine::{EngineKind, Options, Sample};
+use glidefield::format::Fold;
+use glidefield::model::{BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+use glidefield::render::Camera;
+use glidefield::tasks::Start;
+
+use super::{cells_of, eventually, evolved};
+use crate::harness::Need;
+
+tests!([]:
+    any_commands_undone_to_the_start_and_redone_to_the_end_give_both_boards,
+    history_stays_within_its_budget_and_what_it_keeps_is_exact,
+);
+tests!([Need::Gpu]:
+    undo_and_redo_are_exact_on_the_gpu,
+    playing_on_the_gpu_moves_no_board_data,
+    work_goes_on_after_the_device_is_lost,
+);
+
+fn soup_on(topology: Topology, side: u64, setup: Setup) -> Document {
+    let document = Document::new(setup);
+    let soup = Soup { area: Rect::sized(Point::default(), side, side).unwrap(), density: 0.4, seed: 3 };
+    let pattern = Pattern::new(Setting { topology, ..Setting::default() }, Cells::new());
+    document.send(Command::Open(Source::Made(Box::new(Start { pattern, soup: Some(soup), ..Start::default() }))));
+    document
+}
+
+fn on(kind: EngineKind, gpu: Option<Gpu>) -> Setup {
+    Setup { engine: Options { gpu, ..Options::on(kind) }, ..Setup::default() }
+}
+
+/// All that must come back exactly.
+fn state(document: &Document) -> (Setting, Cells, Option<String>) {
+    let pattern = document.pattern().unwrap();
+    let tracking = document.status().census.tracking.as_ref().map(|tracking| format!("{tracking:?}"));
+    (pattern.setting.clone(), cells_of(&pattern), tracking)
+}
+
+fn any_command(random: &mut Rng) -> Command {
+    let mut point = || Point::new(random.i64(-6..30), random.i64(-6..30));
+    let (cell, other): (Point, BigPoint) = (point(), point().into());
+    let (here, seed) = (BigPoint::from(cell), random.u64(..));
+    let turn = [Turn::Clockwise, Turn::Anticlockwise, Turn::FlipAcross, Turn::FlipDown][random.usize(..4)];
+    let (width, height) = (random.u32(1..40), random.u32(1..40));
+    let border = [Border::Dead, Border::Live, Border::Follow { live: false }][random.usize(..3)];
+    let boards = [
+        Topology::Plane,
+        Topology::Wrap64,
+        Topology::Torus { width, height },
+        Topology::Bounded { width, height, border },
+    ];
+    let area = Rect::sized(Point::default(), 9, 5).unwrap();
+    match random.u8(..28) {
+        0 => Command::Toggle(here),
+        1 | 2 => Command::Stroke(Stroke { from: here, to: other, brush: random.u32(1..5), paint: Paint::Flip }),
+        3 => Command::Finish,
+        4 | 5 => Command::Select(Some(Bounds::spanning(&here, &other))),
+        6 => Command::Selection(Selected::Turn(turn)),
+        7 => Command::Selection(Selected::MoveTo(here)),
+        8 => Command::Selection(Selected::Fill { density: 0.5, seed }),
+        9 => Command::Selection(
+            [Selected::Cut, Selected::Clear, Selected::ClearOutside, Selected::Advance][random.usize(..4)].clone(),
+        ),
+        10 | 11 => {
+            let clip = Arc::new(Clip { cells: Soup { area, density: 0.5, seed }.cells(), area, rule: None });
+            Command::Paste { clip, at: here, mode: PasteMode::ALL[random.usize(..4)] }
+        }
+        12 => Command::SetRule(Rule::from_fn(|_| random.bool())),
+        13 => Command::SetRule([Rule::CONWAY, Rule::GREEN_RED][random.usize(..2)]),
+        14 => Command::SetBoard(boards[random.usize(..4)]),
+        15 => Command::Fold(Fold { x: Some(cell.x), y: random.bool().then_some(cell.y) }),
+        16 => Command::Track(random.bool().then_some(cell)),
+        17 => [Command::Clear, Command::Random { density: 0.02, seed }].into_iter().nth(random.usize(..2)).unwrap(),
+        18 => Command::Step,
+        19 | 20 => Command::Run(random.u8(..20).into()),
+        21 => Command::StepBack,
+        22 => Command::GoTo(random.u8(..45).into()),
+        23 => Command::Scrub(random.u8(..20).into()),
+        24 => Command::Reset,
+        25 | 26 => Command::Undo,
+        _ => Command::Redo,
+    }
+}
+
+/// Sends `command` until the status has nothing more for it to do, and returns each board on the way.
+fn to_the_end(document: &Document, forward: bool) -> Vec<(Setting, Cells, Option<String>)> {
+    let mut boards = vec![state(document)];
+    while if forward { document.status().redo } else { document.status().undo }.is_some() {
+        document.send(if forward { Command::Redo } else { Command::Undo });
+        boards.push(state(document));
+        assert!(boards.len() < 1000, "{:?}", document.events());
+    }
+    boards
+}
+
+fn check_undo_and_redo(setup: &Setup, seed: u64) {
+    let (document, mut random) = (soup_on(Topology::Plane, 20, setup.clone()), Rng::with_seed(seed));
+    let first = state(&document);
+    (0..40).for_each(|_| document.send(any_command(&mut random)));
+    let last = state(&document);
+    let mut back = to_the_end(&document, false);
+    assert_eq!(back.last(), Some(&first), "seed {seed}");
+    back.reverse();
+    // If the commands ended with an undo, redo goes on past where they left off.
+    let forth = to_the_end(&document, true);
+    assert_eq!((&forth[..back.len()], &forth[back.len() - 1]), (&back[..], &last), "seed {seed}");
+    let panicked = |event: &Event| matches!(event, Event::Failed(glidefield::document::DocumentError::Panicked));
+    assert!(!document.events().iter().any(panicked), "seed {seed}");
+}
+
+fn any_commands_undone_to_the_start_and_redone_to_the_end_give_both_boards() {
+    for (kind, seeds) in [(EngineKind::Simd, 0..40), (EngineKind::HashLife, 40..50), (EngineKind::Auto, 50..55)] {
+        seeds.for_each(|seed| check_undo_and_redo(&on(kind, None), seed));
+    }
+}
+
+fn undo_and_redo_are_exact_on_the_gpu() {
+    (0..2).for_each(|seed| check_undo_and_redo(&on(EngineKind::Gpu, Gpu::shared().ok()), seed));
+}
+
+fn history_stays_within_its_budget_and_what_it_keeps_is_exact() {
+    const BUDGET: u64 = 200_000;
+    let document = soup_on(
+        Topology::Torus { width: 128, height: 128 },
+        128,
+        Setup { history: BUDGET, ..on(EngineKind::Simd, None) },
+    );
+    let mut boards = vec![state(&document)];
+    for turn in 0..400 {
+        document.send(if turn % 3 == 0 {
+            Command::Run(5u8.into())
+        } else {
+            Command::Toggle(Point::new(turn % 128, turn / 4).into())
+        });
+        boards.push(state(&document));
+        assert!(document.status().history_bytes <= BUDGET, "{turn}");
+    }
+    let kept = to_the_end(&document, false);
+    assert!((30..400).contains(&kept.len()), "{}", kept.len());
+    assert!(kept.iter().eq(boards.iter().rev().take(kept.len())));
+    document.send(Command::Reset);
+    let (setting, cells, _) = state(&document);
+    assert!(boards.iter().any(|(earlier, its_cells, _)| *earlier == setting && *its_cells == cells));
+}
+
+/// A device that no other test uses.
+fn own_gpu() -> Gpu {
+    Gpu::open(&device::instance(), None).unwrap()
+}
+
+fn playing_on_the_gpu_moves_no_board_data() {
+    const SIDE: u32 = 2048;
+    let gpu = own_gpu();
+    let document =
+        soup_on(Topology::Torus { width: SIDE, height: SIDE }, SIDE.into(), on(EngineKind::Gpu, Some(gpu.clone())));
+    document
+        .send(Command::Watch(Watch { view: Some(Camera::default().view([800.0, 600.0], 0.0)), overview: Some(128) }));
+    document.settle();
+    let before = gpu.traffic();
+    document.send(Command::SetSpeed(Speed::Rate(60)));
+    document.send(Command::Play);
+    eventually("eight generations", || document.status().picture.as_ref().unwrap().setting.generation >= 8u8.into());
+    document.send(Command::Pause);
+    document.settle();
+    let status = document.status();
+    assert!(
+        [&status.picture, &status.overview]
+            .iter()
+            .all(|picture| matches!(picture.as_ref().unwrap().sample, Sample::Texture(_)))
+    );
+    let a_generation = (gpu.traffic() - before) / u64::try_from(&status.setting.generation).unwrap();
+    let board = u64::from(SIDE * SIDE / 8);
+    assert!(a_generation < board / 20, "{a_generation} bytes a generation");
+    document.pattern();
+    assert!(gpu.traffic() - before >= board, "a copy of the board does count as traffic");
+}
+
+fn work_goes_on_after_the_device_is_lost() {
+    let gpu = own_gpu();
+    let document = soup_on(Topology::Torus { width: 90, height: 70 }, 70, on(EngineKind::Gpu, Some(gpu.clone())));
+    document.send(Command::Run(20u8.into()));
+    document.send(Command::Toggle(Point::new(4, 4).into()));
+    document.send(Command::Run(5u8.into()));
+    let before = document.pattern().unwrap();
+    gpu.device.destroy();
+    drop(gpu.device.poll(wgpu::PollType::wait_indefinitely()));
+    document.send(Command::Step);
+    let after = document.pattern().unwrap();
+    let steps = u32::try_from(&after.setting.generation - &before.setting.generation).unwrap();
+    assert_eq!((cells_of(&after), document.status().engine), (evolved(&before, steps), EngineKind::Simd));
+    assert!(document.events().iter().any(|event| matches!(event, Event::Notice(text) if text.contains("lost"))));
+
+    document.send(Command::SetDevice(own_gpu()));
+    document.send(Command::Step);
+    assert_eq!((state(&document).1, document.status().engine), (evolved(&after, 1), EngineKind::Gpu));
+}

@@ -1,0 +1,71 @@
+//! Menus, keys, the command list and the keyboard alone.
+
+use egui::{Key, Modifiers};
+use egui_kittest::kittest::{NodeT, Queryable};
+use glidefield::app::Action;
+use glidefield::document::Speed;
+
+use super::{GLIDER, Window, cells};
+
+tests!([]:
+    a_menu_shows_its_shortcuts_and_acts,
+    every_command_is_found_by_name_and_leaves_a_whole_window,
+    a_board_is_drawn_selected_and_run_from_the_keyboard_alone,
+    typing_in_a_field_does_not_act_on_the_board,
+);
+
+fn a_menu_shows_its_shortcuts_and_acts() {
+    let mut window = Window::on(GLIDER);
+    window.click("Control");
+    window.click("Step Space");
+    assert_eq!(window.generation(), 1);
+    window.click("Edit");
+    window.click("Undo Run Ctrl+Z");
+    assert_eq!(window.generation(), 0);
+    window.press(Key::Plus);
+    assert_eq!(window.status().speed, Speed::Rate(20));
+}
+
+fn every_command_is_found_by_name_and_leaves_a_whole_window() {
+    let mut window = Window::on(GLIDER);
+    for action in Action::ALL.iter().filter(|&&action| action != Action::Quit) {
+        window.tap(Modifiers::NONE, Key::F1);
+        window.send(egui::Event::Text(action.label().to_lowercase()));
+        assert!(window.shows(action.tip()), "{action:?}");
+        window.press(Key::Enter);
+        window.tap(Modifiers::NONE, Key::Escape);
+        window.frame();
+    }
+}
+
+fn a_board_is_drawn_selected_and_run_from_the_keyboard_alone() {
+    let mut window = Window::empty();
+    for _ in 0..4 {
+        window.press(Key::D);
+        window.press_with(Modifiers::ALT, Key::ArrowRight);
+    }
+    window.press_with(Modifiers::SHIFT, Key::ArrowLeft);
+    window.press(Key::Delete);
+    assert_eq!(window.cells(), cells(&[(0, 0), (1, 0), (2, 0)]));
+
+    window.press(Key::F10);
+    let on_step =
+        |window: &Window| window.harness.query_all_by_label("Step").any(|node| node.accesskit_node().is_focused());
+    for _ in 0..60 {
+        if !on_step(&window) {
+            window.tap(Modifiers::NONE, Key::Tab);
+        }
+    }
+    window.press(Key::Enter);
+    assert_eq!((window.generation(), window.status().playing), (1, false));
+    window.press(Key::Escape);
+    window.press(Key::Tab);
+    assert_eq!(window.generation(), 2);
+}
+
+fn typing_in_a_field_does_not_act_on_the_board() {
+    let mut window = Window::on(GLIDER);
+    window.press(Key::R);
+    [Key::Space, Key::D, Key::A, Key::Delete, Key::Enter].into_iter().for_each(|key| window.press(key));
+    assert_eq!((window.generation(), window.cells().count(), window.status().playing), (0, 5, false));
+}

@@ -1,0 +1,104 @@
+//! The puzzles' files, and the 2^64 torus, in the window.
+
+use egui::Key;
+use glidefield::model::Topology;
+
+use super::{CTRL, GLIDER, Window, cells};
+
+tests!([]:
+    a_sheet_folds_a_step_at_a_time,
+    any_board_can_be_folded,
+    a_green_red_grid_runs_to_its_generation_and_counts_its_cell,
+    a_picked_cell_is_counted_through_edits_and_steps_back,
+    an_image_to_enhance_is_infinite_after_one_step,
+    clusters_on_the_huge_torus_are_hopped_between_edited_and_saved,
+    a_bad_file_is_explained_and_the_board_kept,
+);
+
+fn a_sheet_folds_a_step_at_a_time() {
+    let mut window = Window::on("0,0\n4,0\n1,5\n\nfold along x=2\nfold along y=3\n");
+    assert!(window.shows("Fold along x = 2"));
+    window.click("Step");
+    assert_eq!(window.cells(), cells(&[(0, 0), (1, 5)]));
+    window.press(Key::Space);
+    assert_eq!(window.cells(), cells(&[(0, 0), (1, 1)]));
+    window.press_with(CTRL, Key::Z);
+    assert!(window.shows("Fold along y = 3") && !window.status().unsaved);
+}
+
+fn any_board_can_be_folded() {
+    let mut window = Window::on("2o6bo!");
+    window.click("Fold");
+    window.drag_cells(&[(5, 3)]);
+    window.press(Key::Space);
+    assert_eq!(window.cells(), cells(&[(1, -1), (1, 0), (1, 1)]));
+    window.command("Fold Along a Line");
+    window.enter("y = 0");
+    assert_eq!(window.cells(), cells(&[(1, -1), (1, 0)]));
+}
+
+fn a_green_red_grid_runs_to_its_generation_and_counts_its_cell() {
+    for (generations, count) in [("15", "14"), ("9223372036854775807", "9,223,372,036,854,775,806")] {
+        let mut window = Window::on(&format!("4, 4\n1001\n1111\n0100\n1010\n2, 2, {generations}\n"));
+        window.click("Run to generation");
+        assert!(window.shows("Cell 2, 2 has been live in") && window.shows(&format!("{count} generations")));
+    }
+}
+
+fn a_picked_cell_is_counted_through_edits_and_steps_back() {
+    let mut window = Window::on("3o!");
+    let count = |window: &Window| window.status().census.tracking.as_ref().unwrap().count.to_string();
+    window.click("Track a Cell");
+    window.drag_cells(&[(0, 0)]);
+    window.go_to_generation("100");
+    assert_eq!(count(&window), "51");
+    window.drag_cells(&[(0, 0)]);
+    assert_eq!(count(&window), "50");
+    window.go_to_generation("9");
+    assert_eq!(count(&window), "5");
+}
+
+fn an_image_to_enhance_is_infinite_after_one_step() {
+    let mut window = Window::on(&format!("#{}\n\n#\n", ".".repeat(511)));
+    window.press(Key::Space);
+    assert!(window.status().census.population.is_none() && window.shows("True colours"));
+    window.click("After 2 steps");
+    assert_eq!(window.status().census.population, Some(1u8.into()));
+}
+
+fn clusters_on_the_huge_torus_are_hopped_between_edited_and_saved() {
+    let mut window = Window::on(GLIDER);
+    for control in ["Topology", "2^64 torus", "Apply"] {
+        window.click(control);
+    }
+    assert_eq!(window.status().setting.topology, Topology::Wrap64);
+    window.press(Key::G);
+    window.enter("2^63-1, -2^62");
+    let beyond_the_seam = window.at(i64::MAX, -1 << 62) + egui::vec2(window.app().camera().scale() as f32, 0.0);
+    window.drag(&[beyond_the_seam]);
+    let far = glidefield::model::Point::new(i64::MIN, -1 << 62);
+    assert!(window.cells().contains(far) && window.shows(&format!("Cell {}, {}", far.x, far.y)));
+
+    window.press(Key::M);
+    for expected in [far, glidefield::model::Point::new(1, 1)] {
+        window.press(Key::N);
+        assert_eq!(window.app().camera().centre().wrapped(), expected);
+    }
+    window.command("Save As");
+    window.enter_path(&window.path("far.points"));
+    let saved = window.cells();
+    window.press_with(CTRL, Key::N);
+    window.open_file(&window.path("far.points"));
+    assert_eq!(window.cells(), saved);
+}
+
+fn a_bad_file_is_explained_and_the_board_kept() {
+    let mut window = Window::on(GLIDER);
+    std::fs::write(window.path("ragged.txt"), "3, 3\n000\n11\n000\n1, 0, 10\n").unwrap();
+    std::fs::write(window.path("empty.rle"), "").unwrap();
+    for (name, place) in [("ragged.txt", "ragged.txt:3"), ("empty.rle", "empty.rle"), ("missing.rle", "missing.rle")] {
+        window.open_file(&window.path(name));
+        assert!(window.shows(place), "{name}");
+        assert_eq!(window.cells().count(), 5);
+    }
+}

@@ -1,0 +1,102 @@
+//! Saving, autosave and settings: nothing is lost.
+
+use egui::Key;
+use glidefield::app::Action;
+use glidefield::format;
+
+use super::{CTRL, GLIDER, Window, cells_of, eventually};
+
+tests!([]:
+    unsaved_changes_are_marked_and_asked_about,
+    save_as_asks_before_it_replaces_and_a_failure_keeps_the_window_open,
+    a_puzzle_input_is_never_saved_over,
+    an_edit_is_offered_back_after_a_crash_but_not_after_a_goodbye,
+    settings_persist_and_a_damaged_file_is_set_aside,
+);
+
+fn quit(window: &mut Window) {
+    window.harness.state_mut().as_mut().unwrap().perform(Action::Quit);
+    window.settle();
+}
+
+fn unsaved_changes_are_marked_and_asked_about() {
+    let mut window = Window::on(GLIDER);
+    window.drag_cells(&[(5, 5)]);
+    assert_eq!(window.title, "*board.rle - glidefield");
+    window.press_with(CTRL, Key::N);
+    window.click("Cancel");
+    let edited = window.cells();
+    assert_eq!(edited.count(), 6);
+    window.press_with(CTRL, Key::N);
+    window.click("Save");
+    assert!(window.cells().is_empty());
+    assert_eq!(cells_of(&format::read_path(&window.path("board.rle")).unwrap().pattern), edited);
+    assert_eq!(window.title, "Untitled - glidefield");
+}
+
+fn save_as_asks_before_it_replaces_and_a_failure_keeps_the_window_open() {
+    let mut window = Window::on(GLIDER);
+    window.press_with(CTRL, Key::N);
+    window.drag_cells(&[(1, 1)]);
+    quit(&mut window);
+    window.click("Save");
+    window.enter_path(&window.path("nowhere/new.rle"));
+    assert!(window.shows("nowhere") && !window.app().has_quit());
+    quit(&mut window);
+    window.click("Save");
+    window.enter_path(&window.path("board"));
+    assert_eq!(std::fs::read_to_string(window.path("board.rle")).unwrap(), GLIDER);
+    window.click("Replace");
+    assert!(window.app().has_quit());
+    assert_eq!(format::read_path(&window.path("board.rle")).unwrap().pattern.body.count(), 1u8.into());
+}
+
+fn a_puzzle_input_is_never_saved_over() {
+    let input = "3, 3\n000\n111\n000\n1, 0, 10\n";
+    let mut window = Window::on(input);
+    window.press_with(CTRL, Key::S);
+    assert!(window.shows("Save as"));
+    assert_eq!(std::fs::read_to_string(window.path("board.rle")).unwrap(), input);
+}
+
+fn an_edit_is_offered_back_after_a_crash_but_not_after_a_goodbye() {
+    let mut window = Window::on("#N Flyer\nx = 3, y = 3, rule = B36/S23:T30,20\nbo$2bo$3o!");
+    window.go_to_generation("7");
+    window.drag_cells(&[(5, 5)]);
+    let (edited, autosaves) = (window.pattern(), window.path("autosaves"));
+    let kept = || {
+        autosaves.read_dir().into_iter().flatten().any(|folder| folder.unwrap().path().join("manifest.json").exists())
+    };
+    eventually("the autosave", kept);
+    assert!(!Window::launch(window.home.clone(), None, None).shows("Restore"), "a running window's work is its own");
+
+    let mut window = window.restart(None);
+    window.click("Restore");
+    let restored = window.pattern();
+    assert_eq!(
+        (cells_of(&restored), restored.setting, restored.name),
+        (cells_of(&edited), edited.setting, edited.name)
+    );
+    assert_eq!(window.title, "*board.rle - glidefield");
+    quit(&mut window);
+    window.click("Discard");
+    assert!(!window.restart(None).shows("Restore") && !kept());
+}
+
+fn settings_persist_and_a_damaged_file_is_set_aside() {
+    let mut window = Window::on(GLIDER);
+    let (board, file) = (Some(window.path("board.rle")), window.path("settings/settings.json"));
+    let is_light = |window: &Window| !window.harness.ctx.global_style().visuals.dark_mode;
+    window.click("Look");
+    window.click("Light");
+    let stored = std::fs::read_to_string(&file).unwrap();
+    assert!(stored.contains("\"version\": 1"));
+    std::fs::write(&file, format!("\u{feff}{}", stored.replace('\n', "\r\n"))).unwrap();
+    let window = window.restart(board.clone());
+    assert!(is_light(&window));
+
+    std::fs::write(&file, &stored[..40]).unwrap();
+    let window = window.restart(board);
+    assert!(!is_light(&window) && window.shows("set aside"));
+    assert_eq!(std::fs::read_to_string(window.path("settings/settings.damaged-1.json")).unwrap(), stored[..40]);
+}

@@ -1,0 +1,262 @@
+//! The window, driven as a user drives it, and judged by what happens to the board.
+
+mod classics;
+mod desktop;
+mod discovering;
+mod document;
+mod editing;
+mod habits;
+mod jobs;
+mod keeping;
+mod pictures;
+mod rules;
+mod seeing;
+mod time;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT, Queryable};
+use glidefield::app::{App, Folders, Host, Launch};
+use glidefield::device::Gpu;
+use glidefield::document::Status;
+use glidefield::engine::{self, EngineKind, Options};
+use glidefield::format;
+use glidefield::model::{Cells, Pattern, Point};
+use glidefield::render::Renderer;
+use tempfile::TempDir;
+
+const GLIDER: &str = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!";
+const CTRL: Modifiers = Modifiers::COMMAND;
+
+fn cells(points: &[(i64, i64)]) -> Cells {
+    points.iter().map(|&(x, y)| Point::new(x, y)).collect()
+}
+
+fn pattern(text: &str) -> Pattern {
+    format::read_pasted(text).unwrap().pattern
+}
+
+fn cells_of(pattern: &Pattern) -> Cells {
+    pattern.body.cells().unwrap().into_owned()
+}
+
+/// The cells of `pattern` after `generations` on the reference engine.
+fn evolved(pattern: &Pattern, generations: u32) -> Cells {
+    let mut engine = engine::open(pattern, &Options::on(EngineKind::Reference)).unwrap();
+    engine::advance_by(&mut *engine, generations).unwrap();
+    engine.snapshot().unwrap().cells().unwrap().into_owned()
+}
+
+/// The same shape with its corner at (0, 0).
+fn shape(cells: &Cells) -> Cells {
+    cells.bounds().map_or_else(Cells::new, |bounds| cells.translated(-bounds.min.x, -bounds.min.y))
+}
+
+/// Waits until `ready`, which is asked again and again.
+#[track_caller]
+fn eventually(what: &str, mut ready: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !ready() {
+        assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A window with a home folder of its own. Every control is checked for an accessible name on every frame.
+struct Window {
+    harness: Harness<'static, Option<App>>,
+    home: Arc<TempDir>,
+    /// What was last put on the clipboard.
+    clipboard: String,
+    title: String,
+}
+
+impl Window {
+    /// On a file that holds `text`.
+    fn on(text: &str) -> Self {
+        Self::open(text, None)
+    }
+
+    /// Likewise, with a device to draw with.
+    fn drawing(text: &str) -> Self {
+        Self::open(text, Some(Gpu::shared().unwrap()))
+    }
+
+    fn empty() -> Self {
+        Self::on("x = 0, y = 0, rule = B3/S23\n!")
+    }
+
+    fn open(text: &str, gpu: Option<Gpu>) -> Self {
+        let home = Arc::new(TempDir::new().unwrap());
+        let file = home.path().join("board.rle");
+        std::fs::write(&file, text).unwrap();
+        Self::launch(home, Some(file), gpu)
+    }
+
+    fn launch(home: Arc<TempDir>, file: Option<PathBuf>, gpu: Option<Gpu>) -> Self {
+        let show = |ui: &mut egui::Ui, app: &mut Option<App>| app.iter_mut().for_each(|app| app.show(ui));
+        let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.2).build_ui_state(show, None);
+        let folders = Folders { settings: home.path().join("settings"), autosaves: home.path().join("autosaves") };
+        let host = Host { gpu: gpu.map(|gpu| (gpu, Renderer::RGBA)), folders: Some(folders), system_dialogs: false };
+        let launch = Launch { file, engine: Options::on(EngineKind::Simd), ..Launch::default() };
+        *harness.state_mut() = Some(App::new(&harness.ctx, launch, host));
+        let mut window = Self { harness, home, clipboard: String::new(), title: String::new() };
+        window.settle();
+        window
+    }
+
+    /// Ends the program with no goodbye, and starts it again on `file`.
+    fn restart(self, file: Option<PathBuf>) -> Self {
+        drop(self.harness);
+        Self::launch(self.home, file, None)
+    }
+
+    fn app(&self) -> &App {
+        self.harness.state().as_ref().unwrap()
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+
+    fn status(&self) -> Arc<Status> {
+        self.app().document().status()
+    }
+
+    fn pattern(&self) -> Pattern {
+        self.app().document().pattern().unwrap()
+    }
+
+    fn cells(&self) -> Cells {
+        cells_of(&self.pattern())
+    }
+
+    fn generation(&self) -> u128 {
+        self.pattern().setting.generation.try_into().unwrap()
+    }
+
+    fn frame(&mut self) {
+        self.harness.step();
+        let output = self.harness.output();
+        for command in &output.platform_output.commands {
+            if let egui::OutputCommand::CopyText(text) = command {
+                self.clipboard = text.clone();
+            }
+        }
+        for command in output.viewport_output.values().flat_map(|viewport| &viewport.commands) {
+            if let egui::ViewportCommand::Title(title) = command {
+                self.title = title.clone();
+            }
+        }
+    }
+
+    /// Lets the window and the document answer each other until both are done.
+    fn settle(&mut self) {
+        for _ in 0..3 {
+            self.app().document().settle();
+            self.frame();
+        }
+        self.app().document().settle();
+        self.harness.check_accessibility();
+    }
+
+    fn send(&mut self, event: Event) {
+        self.harness.input_mut().events.push(event);
+        self.frame();
+    }
+
+    fn tap(&mut self, modifiers: Modifiers, key: Key) {
+        for pressed in [true, false] {
+            self.send(Event::Key { key, physical_key: None, pressed, repeat: false, modifiers });
+        }
+    }
+
+    fn press(&mut self, key: Key) {
+        self.press_with(Modifiers::NONE, key);
+    }
+
+    fn press_with(&mut self, modifiers: Modifiers, key: Key) {
+        self.tap(modifiers, key);
+        self.settle();
+    }
+
+    /// Types `text` and presses Enter.
+    fn enter(&mut self, text: &str) {
+        self.send(Event::Text(text.into()));
+        self.press(Key::Enter);
+    }
+
+    fn enter_path(&mut self, path: &Path) {
+        self.enter(path.to_str().unwrap());
+    }
+
+    /// Picks a command from the list of all.
+    fn command(&mut self, name: &str) {
+        self.press(Key::F1);
+        self.enter(name);
+    }
+
+    /// Clicks the control of this name.
+    #[track_caller]
+    fn click(&mut self, name: &str) {
+        let is_control = |node: &egui_kittest::Node<'_>| node.accesskit_node().role() != egui::Role::Label;
+        let named =
+            |node: &egui_kittest::Node<'_>| node.accesskit_node().label().is_some_and(|label| label.trim() == name);
+        let mut found: Vec<_> = self.harness.query_all_by_label_contains(name).filter(is_control).collect();
+        found.sort_by_key(named);
+        let middle = found.last().unwrap_or_else(|| panic!("no control is called {name:?}")).rect().center();
+        self.drag(&[middle]);
+    }
+
+    fn shows(&self, text: &str) -> bool {
+        self.harness.query_all_by_label_contains(text).next().is_some()
+    }
+
+    fn at(&self, x: i64, y: i64) -> Pos2 {
+        self.app().position_of(&Point::new(x, y).into())
+    }
+
+    /// Presses the button at the first place, moves through the others and lets go.
+    fn drag(&mut self, places: &[Pos2]) {
+        let button = |pos, pressed| Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        self.send(Event::PointerMoved(places[0]));
+        self.send(button(places[0], true));
+        places[1..].iter().for_each(|&place| self.send(Event::PointerMoved(place)));
+        self.send(button(places[places.len() - 1], false));
+        self.settle();
+    }
+
+    fn drag_cells(&mut self, path: &[(i64, i64)]) {
+        self.drag(&path.iter().map(|&(x, y)| self.at(x, y)).collect::<Vec<_>>());
+    }
+
+    fn select(&mut self, from: (i64, i64), to: (i64, i64)) {
+        self.press(Key::K);
+        self.press(Key::F4);
+        self.drag_cells(&[from, to]);
+    }
+
+    fn paste(&mut self, text: &str) {
+        self.send(Event::Paste(text.into()));
+        self.settle();
+    }
+
+    fn go_to_generation(&mut self, generation: &str) {
+        self.press_with(CTRL, Key::G);
+        self.enter(generation);
+    }
+
+    fn open_file(&mut self, file: &Path) {
+        self.press_with(CTRL, Key::O);
+        self.enter_path(file);
+    }
+}

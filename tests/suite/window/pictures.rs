@@ -1,0 +1,193 @@
+//! The render pass, judged by the pixels that `glidefield render` and the window's exports write.
+
+use std::path::{Path, PathBuf};
+
+use egui::Key;
+use glidefield::model::{Cells, Point, Rule};
+use glidefield::render::{Palette, Rgb, Theme};
+use image::RgbImage;
+use tempfile::TempDir;
+
+use super::{CTRL, GLIDER, Window, cells_of, evolved, pattern};
+use crate::harness::Need;
+use crate::program;
+
+tests!([Need::Gpu]:
+    every_engine_draws_the_same_cells_at_any_distance,
+    a_lone_glider_shows_on_a_huge_board,
+    a_gif_has_every_generation,
+    trails_show_age_activity_and_envelope,
+    a_flashing_board_is_steady_unless_true_colours_are_asked_for,
+    the_edge_shows_whether_it_wraps,
+    a_hexagonal_rule_is_drawn_in_hexagons,
+    a_sprite_shows_close_up_and_fades_far_off,
+    the_window_exports_the_selection_as_png_and_gif,
+);
+tests!([]: bad_render_options_are_refused);
+
+fn dark() -> Palette {
+    Palette::new(Theme::Dark, &Rule::CONWAY)
+}
+
+fn rendered(options: &str, input: &str, name: &str) -> (TempDir, PathBuf) {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join(name);
+    program::run(&format!("render - --no-grid {options} --output"), &[&file], input).ok();
+    (folder, file)
+}
+
+fn png(options: &str, input: &str) -> RgbImage {
+    image::open(&rendered(options, input, "out.png").1).unwrap().into_rgb8()
+}
+
+fn frames(file: &Path) -> Vec<RgbImage> {
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let mut decoder = options.read_info(std::fs::File::open(file).unwrap()).unwrap();
+    let (mut screen, mut frames) = (RgbImage::new(decoder.width().into(), decoder.height().into()), Vec::new());
+    while let Some(frame) = decoder.read_next_frame().unwrap() {
+        for (shown, new) in screen.pixels_mut().zip(frame.buffer.chunks(4)).filter(|(_, new)| new[3] != 0) {
+            shown.0.copy_from_slice(&new[..3]);
+        }
+        frames.push(screen.clone());
+    }
+    frames
+}
+
+/// The colour of a cell in a picture of cells of 32 pixels.
+fn colour(image: &RgbImage, x: u32, y: u32) -> Rgb {
+    image.get_pixel(x * 32 + 16, y * 32 + 16).0
+}
+
+fn cells_in(image: &RgbImage, live: Rgb) -> Cells {
+    let all = (0..image.height() / 32).flat_map(|y| (0..image.width() / 32).map(move |x| (x, y)));
+    all.filter(|&(x, y)| colour(image, x, y) == live).map(|(x, y)| Point::new(x.into(), y.into())).collect()
+}
+
+fn every_engine_draws_the_same_cells_at_any_distance() {
+    let expected = png("--engine reference --theme light --generations 1", GLIDER);
+    let live = Palette::new(Theme::Light, &Rule::CONWAY).live;
+    assert_eq!(cells_in(&expected, live), evolved(&pattern(GLIDER), 1).translated(2, 1));
+    let far = format!("#CXRLE Pos=4611686018427387001,-4611686018427387003\n{GLIDER}");
+    for (options, input) in [
+        ("gpu -g 1", GLIDER),
+        ("gpu -g 1", &far),
+        ("simd -g 1", &far),
+        ("hashlife -g 4000000000000000000000001", GLIDER),
+    ] {
+        assert!(png(&format!("--theme light --engine {options}"), input) == expected, "{options}");
+    }
+}
+
+fn a_lone_glider_shows_on_a_huge_board() {
+    for engine in ["gpu", "simd"] {
+        let image = png(&format!("--engine {engine} --board torus:1000000x1000000 --size 300x300"), GLIDER);
+        let brightest =
+            (140..160).flat_map(|y| (140..160).map(move |x| (x, y))).map(|(x, y)| image.get_pixel(x, y)[1]).max();
+        assert!(brightest.unwrap() > dark().dead[1] + 70, "{engine}: {brightest:?}");
+    }
+}
+
+fn a_gif_has_every_generation() {
+    let (_folder, file) = rendered("--generations 5 --area 0,0:5,5", GLIDER, "out.gif");
+    let shown: Vec<Cells> = frames(&file).iter().map(|frame| cells_in(frame, dark().live)).collect();
+    assert_eq!(shown, (0..=5).map(|generation| evolved(&pattern(GLIDER), generation)).collect::<Vec<_>>());
+}
+
+fn trails_show_age_activity_and_envelope() {
+    let envelope = png("--colour envelope --generations 70 --area 0,0:23,23 --engine gpu", GLIDER);
+    let now = evolved(&pattern(GLIDER), 70);
+    let past = (0..70)
+        .flat_map(|generation| evolved(&pattern(GLIDER), generation).sorted())
+        .filter(|&cell| !now.contains(cell));
+    assert_eq!((cells_in(&envelope, dark().envelope), cells_in(&envelope, dark().live)), (past.collect(), now));
+
+    let block_and_blinker = "2o$2o4b3o!";
+    let age = png("--colour age --generations 200 --area 0,0:9,3", block_and_blinker);
+    assert_eq!([colour(&age, 0, 0), colour(&age, 7, 1), colour(&age, 6, 1)], [0, 0, 2].map(|heat| dark().ramp[heat]));
+    let activity = png("--colour activity --generations 200 --area 0,0:9,3", block_and_blinker);
+    assert_eq!([colour(&activity, 0, 0), colour(&activity, 4, 0)], [dark().ramp[0], dark().dead]);
+    assert!(colour(&activity, 6, 1)[0] > 240 && colour(&activity, 7, 0) != dark().dead);
+}
+
+fn a_flashing_board_is_steady_unless_true_colours_are_asked_for() {
+    let image = format!("#{}\n\n#\n", ".".repeat(511));
+    for (options, expected) in
+        [("", dark().dead), ("--board torus:20x20", dark().dead), ("--true-colours", dark().live)]
+    {
+        assert_eq!(
+            colour(&png(&format!("--generations 1 --area 3,3:5,5 {options}"), &image), 0, 0),
+            expected,
+            "{options}"
+        );
+    }
+}
+
+fn the_edge_shows_whether_it_wraps() {
+    for (board, dashed) in [("5x5", false), ("torus:5x5", true)] {
+        let image = png(&format!("--board {board}"), GLIDER);
+        let drawn = (64..224).filter(|&x| image.get_pixel(x, 63).0 == dark().edge).count();
+        assert!(if dashed { (60..110).contains(&drawn) } else { drawn == 160 }, "{board}: {drawn}");
+    }
+}
+
+fn a_hexagonal_rule_is_drawn_in_hexagons() {
+    let image = png("--rule B2/S34H --size 400x400", "o!");
+    let live: Vec<(u32, u32)> =
+        image.enumerate_pixels().filter(|(.., pixel)| pixel.0 == dark().live).map(|(x, y, _)| (x, y)).collect();
+    let extent = |along: fn(&(u32, u32)) -> u32| {
+        f64::from(live.iter().map(along).max().unwrap() - live.iter().map(along).min().unwrap() + 1)
+    };
+    let (width, height) = (extent(|pixel| pixel.0), extent(|pixel| pixel.1));
+    assert!(
+        (height / width - 1.155).abs() < 0.06 && (live.len() as f64 / width / height - 0.75).abs() < 0.04,
+        "{width} × {height}"
+    );
+}
+
+fn a_sprite_shows_close_up_and_fades_far_off() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("sprite.jpg");
+    RgbImage::from_fn(64, 64, |x, _| image::Rgb(if x < 32 { [255, 0, 0] } else { [0, 0, 255] })).save(&file).unwrap();
+    let near = png(&format!("--area 0,0:0,0 --sprite {}", file.display()), "o!");
+    assert!(near.get_pixel(6, 16)[0] > 240 && near.get_pixel(26, 16)[2] > 240 && near.get_pixel(26, 16)[0] < 20);
+    assert!(png("--size 20x20 --sprite flower", GLIDER) == png("--size 20x20", GLIDER));
+}
+
+fn the_window_exports_the_selection_as_png_and_gif() {
+    let mut window = Window::drawing(GLIDER);
+    window.select((0, 0), (4, 4));
+    window.press_with(CTRL, Key::E);
+    window.click("Export…");
+    window.enter_path(&window.path("still"));
+    assert_eq!(
+        cells_in(&image::open(window.path("still.png")).unwrap().into_rgb8(), dark().live),
+        cells_of(&pattern(GLIDER))
+    );
+
+    window.click("Look");
+    window.click("Envelope");
+    window.press(Key::Space);
+    assert!(window.shows("HashLife cannot jump") && window.status().picture.as_ref().unwrap().trails.is_some());
+    window.command("Export Animation");
+    window.click("Export…");
+    window.enter_path(&window.path("film"));
+    let film = frames(&window.path("film.gif"));
+    assert_eq!((film.len(), cells_in(&film[3], dark().live)), (60, evolved(&pattern(GLIDER), 4)));
+    assert_eq!(window.generation(), 1);
+}
+
+fn bad_render_options_are_refused() {
+    let folder = TempDir::new().unwrap();
+    for (options, name, status, words) in [
+        ("", "out.bmp", 2, ".png or .gif"),
+        ("--step 0", "out.gif", 2, "at least 1"),
+        ("--size 9000x10", "out.png", 1, "8192"),
+        ("--generations 1e9", "out.gif", 1, "20000 frames"),
+        ("--sprite Cargo.toml", "out.png", 1, "Cargo.toml"),
+    ] {
+        program::run(&format!("render - {options} --output"), &[&folder.path().join(name)], GLIDER)
+            .refused(status, words);
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}

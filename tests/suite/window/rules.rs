@@ -1,0 +1,56 @@
+//! Choosing, typing and drawing a rule.
+
+use egui::{Key, vec2};
+use egui_kittest::kittest::Queryable;
+use glidefield::model::{Pattern, Rule};
+
+use super::{GLIDER, Window, cells_of, evolved, pattern};
+
+tests!([]:
+    a_known_rule_and_the_toggles_change_the_rule_and_keep_the_board,
+    a_mistyped_rule_is_explained_in_place,
+    a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries,
+);
+
+fn a_known_rule_and_the_toggles_change_the_rule_and_keep_the_board() {
+    let mut window = Window::on(GLIDER);
+    window.click("Rule");
+    window.click("Known rules");
+    window.click("HighLife\n");
+    assert_eq!(window.status().setting.rule.to_string(), "B36/S23");
+    window.click("Birth on 2");
+    window.click("Survival on 3");
+    assert_eq!(
+        (window.status().setting.rule.to_string(), window.cells()),
+        ("B236/S2".into(), cells_of(&pattern(GLIDER)))
+    );
+    let changed: Pattern = window.pattern();
+    window.press(Key::Space);
+    assert_eq!(window.cells(), evolved(&changed, 1));
+}
+
+fn a_mistyped_rule_is_explained_in_place() {
+    let mut window = Window::on(GLIDER);
+    window.press(Key::R);
+    window.enter("B39/S23");
+    let explanation = "B39/S23".parse::<Rule>().unwrap_err().to_string();
+    assert!(window.shows(&explanation[1..]) && window.status().setting.rule == Rule::CONWAY);
+    window.press_with(super::CTRL, Key::A);
+    window.enter(&format!(".#{}", ".".repeat(510)));
+    assert_eq!(window.status().setting.rule, Rule::from_fn(|index| index == 1));
+}
+
+fn a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries() {
+    let mut window = Window::on(GLIDER);
+    let flipped = |window: &Window| {
+        let rule = window.status().setting.rule;
+        (0..512).filter(|&index| rule.next(index) != Rule::CONWAY.next(index)).collect::<Vec<_>>()
+    };
+    window.click("Rule");
+    let second = window.harness.get_by_label_contains("Neighbourhoods.").rect().min + vec2(25.0, 8.0);
+    window.drag(&[second]);
+    assert_eq!(flipped(&window), [1, 4, 64, 256]);
+    window.click("With its rotations and reflections");
+    window.drag(&[second]);
+    assert_eq!(flipped(&window), [4, 64, 256]);
+}

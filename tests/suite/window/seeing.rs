@@ -1,0 +1,53 @@
+//! The camera, the graph and the minimap.
+
+use egui::{Event, Key};
+use egui_kittest::kittest::Queryable;
+
+use super::{GLIDER, Window};
+
+tests!([]:
+    the_wheel_zooms_about_the_pointer_whose_cell_is_shown,
+    following_keeps_a_glider_in_view_and_the_minimap_leads_back_to_it,
+    the_graph_is_exported_as_csv,
+);
+
+fn the_wheel_zooms_about_the_pointer_whose_cell_is_shown() {
+    let mut window = Window::on(GLIDER);
+    let (pointer, zoom) = (window.at(-7, 4), window.app().camera().zoom());
+    window.send(Event::PointerMoved(pointer));
+    window.send(Event::MouseWheel {
+        unit: egui::MouseWheelUnit::Line,
+        delta: egui::vec2(0.0, -3.0),
+        phase: egui::TouchPhase::Move,
+        source: egui::MouseWheelSource::Wheel,
+        modifiers: Default::default(),
+    });
+    window.settle();
+    let zoomed_out = window.app().camera().zoom();
+    window.send(Event::Zoom(1.5));
+    window.settle();
+    assert!(zoomed_out < zoom && window.app().camera().zoom() > zoomed_out);
+    assert!(window.at(-7, 4).distance(pointer) < 0.01 && window.shows("Cell -7, 4"));
+}
+
+fn following_keeps_a_glider_in_view_and_the_minimap_leads_back_to_it() {
+    let mut window = Window::on(GLIDER);
+    let board = window.harness.get_by_label("Cells").rect();
+    window.go_to_generation("4000");
+    assert!(!board.contains(window.at(1001, 1001)));
+    window.click("Minimap of the whole pattern");
+    assert!(board.contains(window.at(1001, 1001)) && !window.shows("Minimap of the whole pattern"));
+    window.press(Key::T);
+    window.go_to_generation("8000");
+    assert!(board.contains(window.at(2001, 2001)));
+}
+
+fn the_graph_is_exported_as_csv() {
+    let mut window = Window::on("5o!");
+    window.press(Key::P);
+    (0..4).for_each(|_| window.press(Key::Space));
+    window.click("Export CSV…");
+    window.enter_path(&window.path("graph"));
+    let csv = std::fs::read_to_string(window.path("graph.csv")).unwrap();
+    assert_eq!(csv, "generation,population,differing\n0,5,5\n1,9,9\n2,8,8\n3,12,12\n4,12,12\n");
+}
