@@ -139,15 +139,16 @@ fn detailed(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         distance = vec2f(distance.x + distance.y / ROW * 0.5, distance.y / ROW);
     }
     var texel = texel_at(distance);
+    var place = distance;
     var inside = fract(texel) - 0.5;
     let hexagons = scene.hexagonal != 0u && scene.floor == 0.0 && scene.cells.w >= 3.0;
     if hexagons {
         let middle = hexagon(texel);
         inside = unskewed(texel - middle);
-        distance += (middle - texel) * scene.cells.w;
+        place += (middle - texel) * scene.cells.w;
         texel = middle;
     }
-    let shade = shades(distance);
+    let shade = shades(place);
     var live = shade[1];
     if scene.sprite > 0.0 {
         let level = log2(f32(textureDimensions(sprite).x) * scene.cells.z);
@@ -159,6 +160,11 @@ fn detailed(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         let reach = max(abs(inside.x), abs(inside.x) * 0.5 + abs(inside.y) * ROW);
         let cover = saturate(0.5 * scene.density + 0.5 - (0.5 - reach) * scene.cells.w);
         colour = mix(colour, mix(scene.dead.rgb, scene.edge.rgb, 0.22), cover * scene.grid);
+        // The edge is straight, and clears the hexagons' points.
+        let off_board = any(place < scene.board.xy) || any(place > scene.board.zw);
+        let clearance = 0.3 * scene.cells.w;
+        distance -= sign(distance - (scene.board.xy + scene.board.zw) * 0.5) * clearance;
+        colour = select(colour, scene.outside.rgb, off_board);
     } else if scene.grid > 0.0 {
         colour = ruled(colour, texel);
     }

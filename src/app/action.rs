@@ -63,8 +63,8 @@ actions! {
     AdvanceSelection "Advance Selection" [CTRL Space] "Step the selection alone by one generation";
     FlipAcross "Flip Left to Right" [PLAIN X] "Mirror the selection or the paste";
     FlipDown "Flip Top to Bottom" [PLAIN Y] "Mirror the selection or the paste";
-    RotateClockwise "Rotate Clockwise" [SHIFT Period, PLAIN Period] "Turn the selection or the paste; also >";
-    RotateAnticlockwise "Rotate Anticlockwise" [SHIFT Comma, PLAIN Comma] "Turn the selection or the paste; also <";
+    RotateClockwise "Rotate Clockwise" [SHIFT Period, PLAIN Period] "Turn the selection or the paste a quarter turn right";
+    RotateAnticlockwise "Rotate Anticlockwise" [SHIFT Comma, PLAIN Comma] "Turn the selection or the paste a quarter turn left";
     ToggleCentre "Toggle the Centre Cell" [PLAIN D, PLAIN Insert] "Draw without a mouse: Alt and an arrow key move by one cell";
     Fold "Fold Along a Line…" [] "Fold the board like a sheet of paper";
     Random "Reset Random" [BOTH R] "Start again from random cells";

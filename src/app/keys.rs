@@ -32,6 +32,7 @@ impl App {
             used = match event {
                 Event::Text(_) => used,
                 _ if self.dialog.is_some() => false,
+                Event::Key { key: Key::Enter, repeat: true, .. } if !self.had_focus => true,
                 Event::Key { key, pressed: true, modifiers, .. } => self.key(*key, *modifiers, typing),
                 Event::Copy | Event::Cut | Event::Paste(_) if !typing => self.clipboard_key(event),
                 _ => false,

@@ -150,17 +150,22 @@ pub(super) fn field<'a>(text: &'a mut String, hint: &str) -> egui::TextEdit<'a> 
         .margin(Margin::symmetric(7, 5))
 }
 
-/// A row of equally wide buttons of which at most one is chosen. Returns the one that was clicked.
+/// A row of buttons, as wide as there is room, of which at most one is chosen. Returns the one that was clicked.
 pub(super) fn segments<T: Copy + PartialEq>(ui: &mut Ui, chosen: Option<T>, choices: &[(T, &str)]) -> Option<T> {
-    let width = (ui.available_width() - 3.0 * (choices.len() - 1) as f32) / choices.len() as f32;
+    let font = TextStyle::Button.resolve(ui.style());
+    let widths: Vec<f32> = choices
+        .iter()
+        .map(|(_, label)| ui.painter().layout_no_wrap((*label).into(), font.clone(), Color32::WHITE).size().x.ceil())
+        .collect();
+    let padding = (ui.available_width() + 3.0 - widths.iter().sum::<f32>()) / choices.len() as f32 - 3.0;
     let row = ui.horizontal(|ui| {
         (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
-        let button = |&(value, label): &(T, &str)| {
-            ui.add_sized([width.floor(), 26.0], egui::Button::new(label).selected(chosen == Some(value)))
+        let button = |(&(value, label), width): (&(T, &str), f32)| {
+            ui.add_sized([width + padding - 0.01, 26.0], egui::Button::new(label).selected(chosen == Some(value)))
                 .clicked()
                 .then_some(value)
         };
-        choices.iter().map(button).fold(None, Option::or)
+        choices.iter().zip(widths).map(button).fold(None, Option::or)
     });
     row.inner
 }

@@ -1,6 +1,6 @@
 //! The menu bar, and the buttons that stand for an action anywhere in the window.
 
-use egui::{Align, Button, Layout, Response, RichText, Ui};
+use egui::{Align, Button, Key, Layout, Response, RichText, Ui};
 
 use super::icons::Icon;
 use super::{Action, App, look};
@@ -26,7 +26,15 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
 
 impl App {
     pub(super) fn shortcut(&self, action: Action) -> String {
-        action.keys().first().map(|keys| self.context.format_shortcut(keys)).unwrap_or_default()
+        let Some(keys) = action.keys().first() else { return String::new() };
+        match keys.logical_key {
+            Key::Period => ">".into(),
+            Key::Comma => "<".into(),
+            key @ (Key::Plus | Key::Minus | Key::OpenBracket | Key::CloseBracket | Key::Questionmark) => {
+                key.symbol_or_name().into()
+            }
+            _ => self.context.format_shortcut(keys),
+        }
     }
 
     /// Gives `response` the action's tooltip, and performs the action on a click.

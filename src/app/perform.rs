@@ -193,8 +193,8 @@ impl App {
     fn perform_on_view(&mut self, action: Action) {
         let Self { canvas, settings, status, .. } = self;
         match action {
-            Action::Library => (self.panel.tab, self.panel.focus) = (Tab::Patterns, true),
-            Action::EditRule => (self.panel.tab, self.panel.focus) = (Tab::Rule, true),
+            Action::Library => (self.panel.tab, self.panel.focus, self.wall) = (Tab::Patterns, true, None),
+            Action::EditRule => (self.panel.tab, self.panel.focus, self.wall) = (Tab::Rule, true, None),
             Action::CyclePasteMode => self.toasts.notice(format!("Paste mode: {:?}", canvas.next_paste_mode())),
             Action::Stop if self.wall.is_some() => self.wall = None,
             Action::Stop if canvas.is_pasting() => canvas.drop_paste(),

@@ -67,7 +67,8 @@ impl WallView {
             if wall.generation() >= LOOP {
                 wall.restart(soup);
             }
-            wall.advance(1);
+            // A slow display shows fewer generations, and not slower ones.
+            wall.advance((self.stepped.elapsed().div_duration_f32(GENERATION_TIME) as u32).clamp(1, 4));
             self.stepped = Instant::now();
         }
         Ok(())
@@ -176,7 +177,7 @@ impl App {
     /// Shows the boards by behaviour, and returns the rule of one that was double-clicked.
     fn wall_boards(&self, ui: &mut Ui, view: &mut WallView) -> Option<Rule> {
         let (survey, mut adopted) = (view.survey.as_ref()?, None);
-        let columns = ((ui.available_width() + GAP) / (84.0 + GAP)).floor().max(1.0);
+        let columns = ((ui.available_width() + GAP) / (74.0 + GAP)).floor().max(1.0);
         let side = ((ui.available_width() + GAP) / columns - GAP).floor();
         for behaviour in Behaviour::ALL.into_iter().filter(|&each| view.only.is_none_or(|only| only == each)) {
             let boards: Vec<usize> = (0..survey.rules.len()).filter(|&at| survey.rules[at].1 == behaviour).collect();
@@ -209,7 +210,7 @@ impl App {
         let rect = Rect::from_min_size(whole.min, Vec2::splat(side));
         if let Some(graphics) = self.graphics.as_ref().filter(|_| ui.is_rect_visible(whole)) {
             let topology = Topology::Torus { width: Wall::SIDE, height: Wall::SIDE };
-            // Under Conway's colours, a rule that does not flash needs nothing of its own to be drawn.
+            // The boards are easier to compare in one pair of colours.
             let rule = if rule == Rule::GREEN_RED { Rule::CONWAY } else { rule };
             let setting = Setting { rule, topology, generation: survey.wall.generation().into(), background: false };
             let (texture, origin) =

@@ -238,7 +238,10 @@ impl App {
 
     pub(super) fn carry_out(&mut self, intent: Intent) {
         match intent {
-            Intent::Open(source) => self.document.send(Command::Open(source)),
+            Intent::Open(source) => {
+                self.toasts.clear();
+                self.document.send(Command::Open(source));
+            }
             Intent::Quit => {
                 if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
                     let size = self.context.content_rect().size() * self.context.zoom_factor();
@@ -311,12 +314,12 @@ impl App {
 
         Panel::top("menus").frame(look::panel(ui, 8, 3)).show(ui, |ui| self.menu_bar(ui));
         Panel::bottom("status").frame(look::panel(ui, 12, 2)).show(ui, |ui| self.status_bar(ui));
-        Panel::right("side")
-            .resizable(false)
-            .exact_size(304.0)
-            .frame(look::panel(ui, 0, 0))
-            .show(ui, |ui| self.side_panel(ui));
         if self.wall.is_none() {
+            Panel::right("side")
+                .resizable(false)
+                .exact_size(304.0)
+                .frame(look::panel(ui, 0, 0))
+                .show(ui, |ui| self.side_panel(ui));
             Panel::bottom("transport").frame(look::panel(ui, 10, 7)).show(ui, |ui| self.transport(ui));
             if self.settings.graph {
                 Panel::bottom("graph")

@@ -10,7 +10,7 @@ use num_traits::{ToPrimitive, Zero};
 
 use super::change::{Change, Checkpoint, Held};
 use super::history::{About, History, Leg, Marks, Position};
-use super::{DocumentError, Progress};
+use super::{DocumentError, Progress, Series};
 use crate::engine::{Budget, Course, Engine, EngineError, EngineKind, Options};
 use crate::model::{Bounds, Setting};
 use crate::render::Trails;
@@ -22,6 +22,8 @@ const CHECKPOINT_SHARE: u32 = 30;
 const GPU_CHECKPOINT_GAP: Duration = Duration::from_secs(60);
 /// A long replay leaves a checkpoint this many generations short of its goal, so that the next steps back are quick.
 const FOOTHOLD: u32 = 32;
+/// The largest board, in bytes, and the longest run, whose every generation is counted for the graph.
+const COUNTED: (u64, u32) = (1 << 20, 20_000);
 /// A cautious guess at the bytes that a snapshot copies in a second, until one has been timed.
 const SNAPSHOT_RATE: f64 = 1e9;
 
@@ -52,6 +54,8 @@ pub(super) struct Board {
     pub history: History,
     pub options: Options,
     pub trails: Option<Trails>,
+    /// Where each generation of a short run of a small board is counted, while the graph is in view.
+    pub series: Option<Series>,
     pub selection: Option<Bounds>,
     here: Position,
     trip: Option<Trip>,
@@ -71,6 +75,7 @@ impl Board {
             here: history.entry().position.clone(),
             options: options.clone(),
             trails: None,
+            series: None,
             selection: None,
             trip: None,
             work: Default::default(),
@@ -148,12 +153,37 @@ impl Board {
         Ok(trails.record(&mut *self.held.engine, false)?)
     }
 
-    /// Steps by up to `generations`, and returns how many were done.
-    pub fn play(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, DocumentError> {
+    /// Whether each of the next `generations` is to be looked at, for the trails or the graph.
+    fn is_watched(&self, generations: &BigUint) -> bool {
+        let engine = &self.held.engine;
+        let cheap =
+            engine.kind() != EngineKind::Gpu && engine.memory() <= COUNTED.0 && *generations <= COUNTED.1.into();
+        self.trails.is_some() || self.series.is_some() && cheap
+    }
+
+    /// Steps one generation at a time, and looks at each. Returns how many were done.
+    fn advance_watched(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
+        let (engine, mut done, one) = (&mut *self.held.engine, BigUint::ZERO, BigUint::from(1u8));
+        while done < *generations && !budget.is_spent() {
+            let stepped = match &mut self.trails {
+                Some(trails) => trails.advance(engine, &one, budget)?,
+                None => engine.advance(&one, budget)?,
+            };
+            if let Some(series) = self.series.as_ref().filter(|_| stepped == one && engine.memory() <= COUNTED.0) {
+                let differing = engine.differing()?;
+                series.record(engine.setting(), differing);
+            }
+            done += stepped;
+        }
+        Ok(done)
+    }
+
+    /// Steps by up to `generations`, and returns how many were done. The graph does not slow a board `in_haste`.
+    pub fn play(&mut self, generations: &BigUint, in_haste: bool, budget: &Budget) -> Result<BigUint, DocumentError> {
         let began = Instant::now();
-        let done = match &mut self.trails {
-            Some(trails) => trails.advance(&mut *self.held.engine, generations, budget),
-            None => self.held.engine.advance(generations, budget),
+        let done = match self.is_watched(generations) && (!in_haste || self.trails.is_some()) {
+            true => self.advance_watched(generations, budget),
+            false => self.held.engine.advance(generations, budget),
         };
         self.ran(true);
         let done = done?;
@@ -323,10 +353,10 @@ impl Board {
             }
             Some(Leg::Run(to)) if to.generation > self.here.generation => {
                 let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == Purpose::Run);
-                let engine = &mut *self.held.engine;
-                let outcome = match self.trails.as_mut().filter(|_| onward) {
-                    Some(trails) => trails.advance(engine, &remaining, budget).map(drop),
-                    None => trip.course.get_or_insert_with(|| Course::new(remaining)).proceed(engine, budget).map(drop),
+                let outcome = if onward && trip.course.is_none() && self.is_watched(&remaining) {
+                    self.advance_watched(&remaining, budget).map(drop)
+                } else {
+                    trip.course.get_or_insert_with(|| Course::new(remaining)).proceed(self.engine(), budget).map(drop)
                 };
                 self.ran(onward);
                 outcome?;

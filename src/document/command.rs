@@ -30,6 +30,8 @@ pub struct Watch {
     pub view: Option<View>,
     /// The pixels a side of a picture of the whole pattern, if one is wanted.
     pub overview: Option<u32>,
+    /// Whether the graph is in view. A small board is then counted at every generation.
+    pub graph: bool,
 }
 
 /// A straight piece of a stroke of the brush.

@@ -89,6 +89,8 @@ pub(super) struct Publisher {
     census: Reading,
     /// Whether the user is waiting for the next picture, having moved the view or edited the board.
     pub awaited: bool,
+    /// The last era of the timeline, and the generation, at the last count.
+    graphed: (u64, BigUint),
     /// The time and generation from which the rate is being measured.
     mark: Option<(Instant, BigUint)>,
 }
@@ -149,7 +151,8 @@ impl Publisher {
         let folded = board.marks().folded > 0 && board.marks().next_fold().is_none() && differing < MOST_READ.into();
         let letters = if folded { read_letters(&*board.engine().snapshot()?.cells()?) } else { None };
         self.status.census = Census { population, differing, bounds: bounds.clone(), tracking, letters };
-        self.status.series.record(&board.setting().generation, &self.status.census);
+        self.trim_series(board);
+        self.status.series.record(board.setting(), self.status.census.differing.clone());
         self.status.overview = None;
         if let Some((side, area)) = self.watch.overview.zip(whole(board.setting(), bounds)) {
             let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);
@@ -157,6 +160,13 @@ impl Publisher {
             self.status.overview = Some(Arc::new(Picture::take(board.engine(), camera.view(viewport, 0.0), None)?));
         }
         Ok(())
+    }
+
+    /// Keeps the graph to the timeline. Scrubbing leaves it whole, and an edit or an undo cuts off the old future.
+    fn trim_series(&mut self, board: &Board) {
+        let (tip, now) = (&board.history.entry().tip, &board.setting().generation);
+        let (era, before) = std::mem::replace(&mut self.graphed, (tip.era, now.clone()));
+        self.status.series.forget_after(if era == tip.era { &tip.generation } else { now.min(&before) });
     }
 
     /// Updates the rate, which is 0 unless the board is `advancing`.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::Census;
+use crate::model::Setting;
 
 #[derive(Debug)]
 struct Reading {
@@ -31,16 +31,25 @@ impl Series {
         self.readings().clear();
     }
 
-    /// Adds a reading, in place of any from that generation on.
-    pub(super) fn record(&self, generation: &BigUint, census: &Census) {
+    /// Drops the readings that are later than `generation`.
+    pub(super) fn forget_after(&self, generation: &BigUint) {
         let mut readings = self.readings();
-        let earlier = readings.partition_point(|reading| reading.generation < *generation);
-        readings.truncate(earlier);
-        if earlier >= Self::MOST {
+        let kept = readings.partition_point(|reading| reading.generation <= *generation);
+        readings.truncate(kept);
+    }
+
+    /// Adds a reading, in place of any other of that generation.
+    pub(super) fn record(&self, setting: &Setting, differing: BigUint) {
+        let mut readings = self.readings();
+        if readings.len() >= Self::MOST {
             *readings = readings.drain(..).step_by(2).collect();
         }
-        let Census { population, differing, .. } = census.clone();
-        readings.push(Reading { generation: generation.clone(), population, differing });
+        let reading =
+            Reading { generation: setting.generation.clone(), population: setting.population(&differing), differing };
+        match readings.binary_search_by(|other| other.generation.cmp(&reading.generation)) {
+            Ok(at) => readings[at] = reading,
+            Err(at) => readings.insert(at, reading),
+        }
     }
 
     /// About `most` points of generation and count, which is of the differing cells where the population is infinite.

@@ -101,7 +101,8 @@ impl Worker {
         let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), job };
         let first = Checkpoint { pattern, soup, tracking: None, marked };
         let board = Board::new(first, about, &self.board.options, self.board.history.budget)?;
-        self.board.trails = std::mem::replace(&mut self.board, board).trails;
+        let Board { trails, series, .. } = std::mem::replace(&mut self.board, board);
+        (self.board.trails, self.board.series) = (trails, series);
         self.interrupt();
         self.storage.discard_autosave();
         (self.storage.file, self.storage.saved, self.storage.opened) = (file.clone(), Some(0), self.storage.opened + 1);

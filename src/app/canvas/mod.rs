@@ -10,7 +10,7 @@ use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 use super::graphics::Slot;
 use super::icons::Icon;
 use super::{Action, App, look};
-use crate::document::{Command, PasteMode, Watch};
+use crate::document::{Command, PasteMode, Status, Watch};
 use crate::model::{BigPoint, Bounds};
 use crate::render::{Camera, Palette};
 use floating::Floating;
@@ -18,8 +18,8 @@ use pointer::Drag;
 
 /// The points around the viewport that are sampled too, so that panning shows no gap.
 const MARGIN: f64 = 96.0;
-/// The largest that fitting makes a cell, in points.
-const FITTED_CELL: f64 = 24.0;
+/// The largest that fitting makes a cell, in points: where a pattern has room to grow, and on a finite board.
+const FITTED_CELL: [f64; 2] = [24.0, 72.0];
 
 /// What the pointer does on the board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -166,13 +166,14 @@ impl Canvas {
     }
 
     /// Moves the camera by itself: onto a fitted area, or after the pattern.
-    fn aim(&mut self, pattern: Option<&Bounds>) {
+    fn aim(&mut self, status: &Status) {
         // The tools and the bar above the board cover a little of it.
         let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
         if let Some(area) = &self.fitted {
-            self.camera.fit(area, room, FITTED_CELL * f64::from(self.density));
+            let whole_board = *area == status.setting.topology.extent().into();
+            self.camera.fit(area, room, FITTED_CELL[usize::from(whole_board)] * f64::from(self.density));
         }
-        if let Some(area) = pattern.filter(|_| self.following) {
+        if let Some(area) = status.census.bounds.as_ref().filter(|_| self.following) {
             let fills = self.camera.zoom_to_fill(area, room.map(|side| side * 0.9));
             self.zoom_to(self.camera.zoom().min(fills));
             self.camera.centre_on(area);
@@ -180,14 +181,14 @@ impl Canvas {
     }
 
     /// What to ask of the document now. A sample that still covers the viewport is kept.
-    fn wanted(&self, overview: Option<u32>) -> Watch {
+    fn wanted(&self, overview: Option<u32>, graph: bool) -> Watch {
         let viewport = self.viewport();
         let (least, fresh) =
             (self.camera.view(viewport, 8.0), self.camera.view(viewport, MARGIN * f64::from(self.density)));
         let kept = self.watch.view.clone().filter(|view| {
             view.shift == fresh.shift && view.area().encloses(&least.area()) && view.width <= 2 * fresh.width
         });
-        Watch { view: Some(kept.unwrap_or(fresh)), overview }
+        Watch { view: Some(kept.unwrap_or(fresh)), overview, graph }
     }
 }
 
@@ -199,7 +200,7 @@ impl App {
         let (status, style) = (self.status.clone(), self.style());
         self.canvas.rect = rect;
         self.canvas.camera.lattice = style.lattice(&status.setting.rule);
-        self.canvas.aim(status.census.bounds.as_ref());
+        self.canvas.aim(&status);
         self.read_pointer(ui, &response, covered);
 
         let (painter, palette) = (ui.painter_at(rect), Palette::new(style.theme, &status.setting.rule));
@@ -214,7 +215,7 @@ impl App {
         self.bars(ui);
         let overview = self.minimap(ui);
 
-        let watch = self.canvas.wanted(overview);
+        let watch = self.canvas.wanted(overview, self.settings.graph);
         if watch != self.canvas.watch {
             self.canvas.watch = watch.clone();
             self.document.send(Command::Watch(watch));

@@ -12,6 +12,8 @@ use crate::model::{BigPoint, Bounds, Paint, Point, Topology};
 
 /// A press that moves less than this many points is a click.
 const CLICK_REACH: f32 = 4.0;
+/// A selection of more cells than this is dragged as an outline.
+const PREVIEWED: u32 = 1 << 26;
 /// The points of scrolling that double the scale.
 const WHEEL_DOUBLING: f32 = 100.0;
 
@@ -147,7 +149,9 @@ impl App {
             Tool::Line => Some(Drag::Line { from: cell.clone(), to: cell }),
             Tool::Select => Some(match self.selection_at(&cell).cloned() {
                 Some(area) => {
-                    self.document.send(Command::Selection(Selected::Lift));
+                    if &area.width * &area.height <= PREVIEWED.into() {
+                        self.document.send(Command::Selection(Selected::Lift));
+                    }
                     Drag::Move { from: cell.clone(), to: cell, area, carried: None }
                 }
                 None => Drag::Select { from: cell, to: None },

@@ -248,7 +248,10 @@ impl App {
             ui.add(Label::new(RichText::new(chooser.folder.display().to_string()).weak()).truncate());
         });
         let double_clicked = chooser.list(ui);
-        if std::mem::take(&mut chooser.fresh) {
+        if chooser.fresh {
+            // A new dialog is first laid out unseen, and its field cannot take the keyboard then.
+            chooser.fresh = ui.is_sizing_pass();
+            ui.memory_mut(|memory| memory.request_focus(ui.make_persistent_id(HINT)));
             let mut state = egui::text_edit::TextEditState::default();
             let [start, end] = [0, chooser.name.chars().count()].map(egui::text::CCursor::new);
             state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));

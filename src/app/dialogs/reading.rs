@@ -1,6 +1,6 @@
 //! Dialogs that are only read: what a pattern is, its comments, and the guide to the controls.
 
-use egui::{Grid, Label, RichText, ScrollArea, Ui};
+use egui::{Label, RichText, ScrollArea, Ui};
 
 use super::{buttons, title};
 use crate::app::{Action, App, look, numbers};
@@ -18,13 +18,15 @@ fn passage(ui: &mut Ui, text: RichText, height: f32) {
 }
 
 fn table(ui: &mut Ui, rows: &[(String, String)]) {
-    Grid::new("table").num_columns(2).spacing([18.0, 5.0]).min_row_height(18.0).max_col_width(400.0).show(ui, |ui| {
-        for (name, value) in rows {
-            ui.add(Label::new(RichText::new(name).weak()).extend());
+    for (name, value) in rows {
+        ui.horizontal_top(|ui| {
+            let used = ui.weak(name).rect.width();
+            ui.add_space((118.0 - used).max(0.0));
             ui.add(Label::new(value).selectable(true).wrap());
-            ui.end_row();
-        }
-    });
+        });
+        ui.add_space(-4.0);
+    }
+    ui.add_space(6.0);
 }
 
 pub(super) fn identity(ui: &mut Ui, text: &str) -> bool {

@@ -1,36 +1,68 @@
 //! The graph of population against generation.
 
 use egui::Ui;
-use egui_plot::{GridMark, Line, Plot};
+use egui_plot::{AxisHints, GridInput, GridMark, HoverPosition, Line, Plot, VLine};
+
+use num_traits::ToPrimitive;
 
 use crate::app::{Action, App, look};
 
 /// Enough points for a graph as wide as a screen.
 const POINTS: usize = 1500;
 
-fn tick(GridMark { value, .. }: GridMark, _: &std::ops::RangeInclusive<f64>) -> String {
-    match value {
-        _ if value < 0.0 || value.fract() != 0.0 => String::new(),
-        ..1e7 => format!("{value:.0}"),
-        _ => format!("{value:.2e}"),
-    }
+/// At most `most` marks, at whole multiples of 1, 2 or 5 times a power of ten.
+fn marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64) -> Vec<GridMark> {
+    let least = ((high - low) / most).max(1.0);
+    let power = 10f64.powf(least.log10().floor());
+    let step_size =
+        [1.0, 2.0, 5.0].map(|times| times * power).into_iter().find(|&step| step >= least).unwrap_or(10.0 * power);
+    let first = (low.max(0.0) / step_size).ceil();
+    let mark = |at: u8| GridMark { value: (first + f64::from(at)) * step_size, step_size };
+    (0..=most as u8).map(mark).filter(|mark| mark.value <= high).collect()
+}
+
+fn figure(value: f64) -> String {
+    if value < 1e7 { format!("{value:.0}") } else { format!("{value:.3e}") }
+}
+
+fn reading(position: &HoverPosition<'_>) -> Option<String> {
+    let HoverPosition::NearDataPoint { position, .. } = position else { return None };
+    Some(format!("{} cells at generation {}", figure(position.y), figure(position.x)))
 }
 
 impl App {
     pub(in crate::app) fn graph(&mut self, ui: &mut Ui) {
         look::row(ui, "Population by generation", |ui| self.text_button(ui, "Export CSV…", Action::ExportGraph));
         let line = Line::new("Population", self.status.series.points(POINTS)).color(look::accent(ui)).width(1.5);
-        ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(11.5));
-        let plot = Plot::new("population")
-            .sense(egui::Sense::hover())
+        let axis = |axis: AxisHints<'static>| {
+            let axis = axis.formatter(|mark, _| figure(mark.value)).label_spacing(1.0..=2.0);
+            vec![
+                axis.tick_label_color(ui.visuals().weak_text_color()).tick_label_font(egui::FontId::proportional(11.5)),
+            ]
+        };
+        let (now, last) = (&self.status.setting.generation, &self.status.timeline.1);
+        let cursor =
+            now.to_f64().filter(|_| now < last).map(|now| VLine::new("Now", now).color(ui.visuals().text_color()));
+        let across = f64::from(ui.available_width() / 110.0);
+        Plot::new("population")
+            .custom_x_axes(axis(AxisHints::new_x()))
+            .custom_y_axes(axis(AxisHints::new_y().min_thickness(44.0)))
+            .x_grid_spacer(move |input| marks(input, across))
+            .y_grid_spacer(|input| marks(input, 5.0))
+            .grid_spacing(1.0..=30.0)
+            .grid_color(ui.visuals().window_stroke.color)
+            .set_margin_fraction(egui::vec2(0.02, 0.1))
+            .label_formatter(reading)
             .show_background(false)
-            .grid_color(ui.visuals().window_stroke.color);
-        let plot = plot
-            .x_axis_formatter(tick)
-            .y_axis_formatter(tick)
-            .y_axis_min_width(44.0)
+            .sense(egui::Sense::hover())
             .allow_zoom(false)
-            .allow_scroll(false);
-        plot.allow_drag(false).allow_axis_zoom_drag(false).allow_boxed_zoom(false).show(ui, |plot| plot.line(line));
+            .allow_scroll(false)
+            .allow_drag(false)
+            .allow_axis_zoom_drag(false)
+            .allow_boxed_zoom(false)
+            .show(ui, |plot| {
+                plot.line(line);
+                cursor.into_iter().for_each(|cursor| plot.vline(cursor));
+            });
     }
 }

@@ -69,7 +69,15 @@ impl App {
                 }
             })
         });
-        rule.known().into_iter().for_each(|known| drop(look::note(ui, known.about)));
+        // Its height is fixed, so that the toggles and tiles below stay under the pointer as the rule changes.
+        ui.scope(|ui| {
+            ui.set_height(30.0);
+            look::note(
+                ui,
+                rule.known()
+                    .map_or("A rule of your own. Every change shows at once on the board.", |known| known.about),
+            );
+        });
     }
 
     /// The rule as text. What is typed is checked at once, and applied on Enter.

@@ -42,7 +42,7 @@ impl App {
             self.checkbox(left, "Grid lines", Action::Grid);
             self.checkbox(left, "Minimap", Action::Minimap);
             self.checkbox(left, "Hexagons", Action::Hexagons);
-            self.checkbox(right, "Follow the pattern", Action::Follow);
+            self.checkbox(right, "Follow pattern", Action::Follow);
             self.checkbox(right, "Population graph", Action::Graph);
             self.checkbox(right, "True colours", Action::TrueColours);
         });

@@ -24,6 +24,7 @@ impl Worker {
                 if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
                     trails.focus = middle(&view.area());
                 }
+                self.board.series = watch.graph.then(|| self.publisher.status.series.clone());
                 self.publisher.watch(watch);
                 return Ok(());
             }

@@ -12,7 +12,7 @@ use super::errands::{Errands, Kind, Sequel, Tether};
 use super::pace::Pace;
 use super::publisher::{Noticeboard, Publisher};
 use super::storage::Storage;
-use super::{About, Command, DocumentError, Event, Setup, Status};
+use super::{About, Command, DocumentError, Event, Setup, Speed, Status};
 use crate::device::{DeviceError, Gpu};
 use crate::engine::{Budget, EngineError, EngineKind, Options};
 use crate::model::{Paint, Pattern};
@@ -260,7 +260,11 @@ impl Worker {
             (self.pace, self.news) = (self.board.marks().next_fold().map(|_| pace), true);
             return Ok(());
         }
-        let done = self.board.play(&pace.wanted(), &Budget::lasting(SLICE))?;
+        let done = self.board.play(
+            &pace.wanted(),
+            self.publisher.status.speed > Speed::Rate(1000),
+            &Budget::lasting(SLICE),
+        )?;
         pace.did(&done);
         self.pace = Some(pace);
         Ok(())

@@ -34,7 +34,7 @@ fn a_soup_is_opened_by_its_text_or_from_results() {
 
     let results = window.path("results");
     let report =
-        program::run("search --rule B36/S23 --seed k --soups 20 --engine simd --json --results", &[&results], "");
+        program::run("search --rule B36/S23 --seed k --soups 200 --engine simd --json --results", &[&results], "");
     let text = report.json()[0]["finds"][0]["soup"].as_str().unwrap().to_owned();
     window.command("Open a Search");
     window.click("List a search's finds…");

@@ -162,8 +162,11 @@ fn playing_on_the_gpu_moves_no_board_data() {
     let gpu = own_gpu();
     let document =
         soup_on(Topology::Torus { width: SIDE, height: SIDE }, SIDE.into(), on(EngineKind::Gpu, Some(gpu.clone())));
-    document
-        .send(Command::Watch(Watch { view: Some(Camera::default().view([800.0, 600.0], 0.0)), overview: Some(128) }));
+    document.send(Command::Watch(Watch {
+        view: Some(Camera::default().view([800.0, 600.0], 0.0)),
+        overview: Some(128),
+        graph: true,
+    }));
     document.settle();
     let before = gpu.traffic();
     document.send(Command::SetSpeed(Speed::Rate(60)));

@@ -45,7 +45,9 @@ fn following_keeps_a_glider_in_view_and_the_minimap_leads_back_to_it() {
 fn the_graph_is_exported_as_csv() {
     let mut window = Window::on("5o!");
     window.press(Key::P);
-    (0..4).for_each(|_| window.press(Key::Space));
+    window.press(Key::Space);
+    window.go_to_generation("4");
+    window.click("Reset");
     window.click("Export CSV…");
     window.enter_path(&window.path("graph"));
     let csv = std::fs::read_to_string(window.path("graph.csv")).unwrap();

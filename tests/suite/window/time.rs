@@ -126,6 +126,6 @@ fn a_board_that_cannot_be_held_is_refused_and_the_old_one_kept() {
     let mut window = Window::on("x = 3, y = 3, rule = B3/S23:T2000000000,2000000000\nbo$2bo$3o!");
     let before = window.cells();
     window.click("Reset Random");
-    assert!(window.shows("MiB on the simd engine"));
+    assert!(window.shows("too large"));
     assert_eq!(window.cells(), before);
 }
