@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use num_bigint::BigUint;
 
@@ -38,6 +39,8 @@ pub struct Status {
     pub rate: f64,
     /// Work that is taking a while.
     pub progress: Option<Progress>,
+    /// When the command that is being carried out was begun.
+    pub working: Option<Instant>,
     /// The first and last generations of the timeline.
     pub timeline: (BigUint, BigUint),
     /// The names of what would be undone and redone.

@@ -95,6 +95,7 @@ impl Worker {
         Start { mut pattern, soup, job, notices }: Start,
         file: Option<PathBuf>,
     ) -> Result<(), DocumentError> {
+        self.announce_work();
         let marked = if let Some(Job::GreenRed { cell, .. }) = job { Some(cell) } else { None };
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
         let area = whole(&pattern.setting, bounds.reduce(|a: Bounds, b| a.union(&b)));

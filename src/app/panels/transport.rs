@@ -10,6 +10,8 @@ use crate::app::{Action, App, look, numbers};
 use crate::document::{Command, Progress, Speed};
 use crate::model::BigPoint;
 
+/// A command that takes longer than this is shown as work.
+const PATIENCE: std::time::Duration = std::time::Duration::from_millis(300);
 /// The most positions of the timeline's handle.
 const TICKS: u32 = 10_000;
 
@@ -37,12 +39,27 @@ impl App {
                 ui.spacing_mut().interact_size.y = 18.0;
                 self.speed(ui);
                 ui.add_space(4.0);
-                match self.status.progress.clone().filter(|_| self.panel.scrubbing.is_none()) {
+                match self
+                    .status
+                    .progress
+                    .clone()
+                    .or_else(|| self.slow_command())
+                    .filter(|_| self.panel.scrubbing.is_none())
+                {
                     Some(progress) => self.progress(ui, &progress),
                     None => self.timeline(ui),
                 }
             });
         });
+    }
+
+    /// Stands in for the progress of a command that is too busy to report any.
+    fn slow_command(&self) -> Option<Progress> {
+        let wait = PATIENCE.saturating_sub(self.status.working?.elapsed());
+        if !wait.is_zero() {
+            self.context.request_repaint_after(wait + PATIENCE / 4);
+        }
+        wait.is_zero().then_some(Progress { label: "Working", done: None, stoppable: false })
     }
 
     fn speed(&mut self, ui: &mut Ui) {

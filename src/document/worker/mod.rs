@@ -23,6 +23,8 @@ mod commands;
 const SLICE: Duration = Duration::from_millis(8);
 /// Work shows its progress once it has lasted this long, and then as often.
 const PATIENCE: Duration = Duration::from_millis(200);
+/// A costly count waits until no command has come for this long, so that it never holds up drawing or panning.
+const LULL: Duration = Duration::from_millis(400);
 /// The time for which each fold of a sheet that is playing stays in view.
 const FOLD_TIME: Duration = Duration::from_millis(700);
 
@@ -56,6 +58,8 @@ pub(super) struct Worker {
     /// Whether the status has changed in more than its picture and counts.
     news: bool,
     published: Instant,
+    /// When the last command came.
+    commanded: Instant,
 }
 
 /// A series of commands that is undone as one.
@@ -88,6 +92,7 @@ impl Worker {
             gesture: None,
             news: true,
             published: Instant::now(),
+            commanded: Instant::now(),
             board,
             setup,
             noticeboard,
@@ -104,7 +109,10 @@ impl Worker {
             };
             for message in first.into_iter().chain(inbox.try_iter()) {
                 match message {
-                    Message::Command(command) => self.attempt(|worker| worker.receive(*command)),
+                    Message::Command(command) => {
+                        self.commanded = Instant::now();
+                        self.attempt(|worker| worker.receive(*command));
+                    }
                     Message::Returned(id, sequel) => self.take_back(id, sequel),
                     Message::WhenSettled(question) => self.questions.push(question),
                     Message::Quit => return self.quit(inbox),
@@ -156,7 +164,8 @@ impl Worker {
             return Some(now);
         }
         let frame = if self.noticeboard.is_unread() { now } else { self.published } + self.setup.frame;
-        let reading = self.publisher.due(self.board.here()).map(|due| due.max(frame));
+        let lull = if self.pace.is_none() && self.gesture.is_none() { self.commanded + LULL } else { now + LULL };
+        let reading = self.publisher.due(self.board.here()).map(|due| due.min(lull).max(frame));
         let progress = (!self.errands.is_idle()).then_some(now + PATIENCE);
         [self.pace.as_ref().map(Pace::due), reading, progress, self.storage.autosave_due].into_iter().flatten().min()
     }
@@ -240,6 +249,9 @@ impl Worker {
         while self.is_ready() && !budget.is_spent() {
             let Some(command) = self.waiting.pop_front() else { break };
             (self.news, self.publisher.awaited) = (true, true);
+            if !matches!(command, Command::Stroke(_) | Command::Scrub(_) | Command::Finish | Command::SetSpeed(_)) {
+                self.announce_work();
+            }
             self.execute(command)?;
         }
         if self.board.is_travelling() {
@@ -287,10 +299,18 @@ impl Worker {
             self.post();
         }
         photographed?;
-        if !self.board.is_replaying() && self.publisher.count(&mut self.board, running)? {
+        let in_use = self.questions.is_empty() && (self.gesture.is_some() || self.commanded.elapsed() < LULL);
+        if !self.board.is_replaying() && self.publisher.count(&mut self.board, running || in_use)? {
             self.post();
         }
         Ok(())
+    }
+
+    /// Tells the window that what comes next cannot be interrupted, and may take a while on a huge board.
+    pub fn announce_work(&mut self) {
+        self.noticeboard.post(Status { working: Some(Instant::now()), ..self.publisher.status.clone() });
+        self.news = true;
+        (self.setup.wake)();
     }
 
     fn post(&mut self) {
