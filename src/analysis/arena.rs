@@ -84,11 +84,10 @@ impl Arena {
         self.field.population() + flying as u64
     }
 
-    /// Every cell, sorted.
+    /// Every cell, in no particular order.
     fn cells(&self) -> Vec<Point> {
         let mut cells = self.field.cells();
         cells.extend(self.flights.iter().flat_map(|flight| flight.ship.cells(self.generation)));
-        cells.sort_unstable();
         cells
     }
 
@@ -146,21 +145,33 @@ impl Arena {
 
     /// The first generation of `start` from which it holds nothing but its `ash`.
     pub fn lifespan(&mut self, start: &[Point], ash: &Ash) -> u64 {
-        const STRIDE: u64 = 2 * LOOK;
-        self.load(start, 0);
-        let mut unsettled = (0, self.cells());
-        while self.generation < ash.since() {
-            let cells = self.cells();
-            if cells != ash.cells(self.generation) {
-                unsettled = (self.generation, cells);
+        let differs = |generation: u64, cells: &mut Vec<Point>| {
+            cells.len() != ash.population(generation) || {
+                cells.sort_unstable();
+                *cells != ash.cells(generation)
             }
-            (0..STRIDE / PASS as u64).for_each(|_| self.pass());
-            self.look();
+        };
+        // The last generation that differs is closed in on: by long strides, then by passes, then one at a time.
+        let (mut from, mut cells, mut end) = (0, start.to_vec(), ash.since());
+        for stride in [4 * LOOK, PASS as u64] {
+            self.load(&cells, from);
+            while self.generation < end {
+                if self.generation.is_multiple_of(stride)
+                    && let mut now = self.cells()
+                    && differs(self.generation, &mut now)
+                {
+                    (from, cells) = (self.generation, now);
+                }
+                self.pass();
+                if self.generation.is_multiple_of(LOOK) {
+                    self.look();
+                }
+            }
+            end = from + stride;
         }
-        let (from, mut cells) = unsettled;
         let mut lifespan = 0;
-        for generation in from..from + STRIDE {
-            lifespan = if cells == ash.cells(generation) { lifespan } else { generation + 1 };
+        for generation in from..end {
+            lifespan = if differs(generation, &mut cells) { generation + 1 } else { lifespan };
             cells = shape::step(&cells, &self.rule);
         }
         lifespan

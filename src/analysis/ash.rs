@@ -95,6 +95,10 @@ impl Ash {
         Some((period as u64, Point::new(laps * shift.x, laps * shift.y)))
     }
 
+    pub(super) fn population(&self, generation: u64) -> usize {
+        self.bodies.iter().map(|body| body.cells(generation).len()).sum()
+    }
+
     /// The cells of the objects in `generation`, sorted, as if they had always been there.
     pub fn cells(&self, generation: u64) -> Vec<Point> {
         let mut cells: Vec<Point> = self.bodies.iter().flat_map(|body| body.cells(generation)).collect();

@@ -173,8 +173,7 @@ impl Field {
     pub fn changes(&self) -> impl Iterator<Item = (u32, Option<Point>)> + '_ {
         self.visited.iter().filter(|visit| visit.changed[0] != 0).map(|visit| {
             let (new, old) = (self.cells_of(visit.tile), &self.bits[self.front[visit.tile as usize] as usize ^ 1]);
-            let count =
-                new.0.as_flattened().iter().zip(old.0.as_flattened()).map(|(new, old)| (new ^ old).count_ones());
+            let count = ones(visit.changed[0]).map(|y| (new.row(y) ^ old.row(y)).count_ones());
             let born = ones(visit.changed[0]).find_map(|y| Some((ones(new.row(y) & !old.row(y)).next()?, y)));
             (count.sum(), born.map(|(x, y)| self.tiles[visit.tile as usize].origin.offset(x as i64, y as i64)))
         })
@@ -204,17 +203,9 @@ impl Field {
             for x in (first.x..=area.max.x).step_by(SIDE) {
                 if let Some(&tile) = self.directory.get(&Point::new(x, y)) {
                     let rows = self.tiles[tile as usize].live & mask(area.min.y - y, area.max.y - y);
-                    for row in ones(rows) {
-                        list(
-                            self.cells_of(tile),
-                            Point::new(x, y),
-                            1 << row,
-                            mask(area.min.x - x, area.max.x - x),
-                            cells,
-                        );
-                        if cells.len() > enough {
-                            return;
-                        }
+                    list(self.cells_of(tile), Point::new(x, y), rows, mask(area.min.x - x, area.max.x - x), cells);
+                    if cells.len() > enough {
+                        return;
                     }
                 }
             }

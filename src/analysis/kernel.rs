@@ -88,18 +88,19 @@ impl Kernel for Pass<'_> {
                 *source = self.front[tile as usize] as usize;
             }
             let mut ring = gather::<S, G64>(simd, self.bits, &sources);
-            let mut ever = ring;
-            for _ in 0..PASS {
-                ring = ring.step(logic);
-                for half in 0..2 * usize::from(!self.envelope.is_empty()) {
-                    for group in 0..G64 {
-                        let ([even, odd], [more_even, more_odd]) = (ever.0[half][group], ring.0[half][group]);
-                        ever.0[half][group] = [even | more_even, odd | more_odd];
+            match self.envelope.get_mut(visit.tile as usize) {
+                Some(envelope) => {
+                    for _ in 0..PASS {
+                        record(simd, &ring, envelope);
+                        ring = ring.step(logic);
+                    }
+                    record(simd, &ring, envelope);
+                }
+                None => {
+                    for _ in 0..PASS {
+                        ring = ring.step(logic);
                     }
                 }
-            }
-            if let Some(envelope) = self.envelope.get_mut(visit.tile as usize) {
-                record(simd, &ever, envelope);
             }
             let Ok([old, new]) = self.bits.get_disjoint_mut([sources[4], sources[4] ^ 1]) else { continue };
             scatter(simd, &ring, old, new, visit);
@@ -122,7 +123,9 @@ fn stacked<S: Simd>(simd: S, [north, middle, south]: [&[u32; 64]; 3], row: usize
 
 #[inline(always)]
 fn gather<S: Simd, const G: usize>(simd: S, bits: &[Bits], sources: &[usize; 9]) -> Ring<S, 2, G> {
-    let column = |x: usize, half: usize| [0, 3, 6].map(|above| &bits[sources[x + above]].0[half]);
+    let column = |x: usize, half: usize| {
+        [&bits[sources[x]].0[half], &bits[sources[x + 3]].0[half], &bits[sources[x + 6]].0[half]]
+    };
     let (west, left, right, east) = (column(0, 1), column(1, 0), column(1, 1), column(2, 0));
     let mut ring = Ring::filled(simd, false);
     for group in 0..G {
@@ -164,11 +167,11 @@ fn scatter<S: Simd, const G: usize>(simd: S, ring: &Ring<S, 2, G>, old: &Bits, n
 }
 
 #[inline(always)]
-fn record<S: Simd, const G: usize>(simd: S, ever: &Ring<S, 2, G>, envelope: &mut Bits) {
+fn record<S: Simd, const G: usize>(simd: S, ring: &Ring<S, 2, G>, envelope: &mut Bits) {
     for half in 0..2 {
         for vector in 0..2 * G {
             let row = vector * Lanes::<S>::LEN;
-            store::<S>(own(simd, ever, half, vector) | load(simd, &envelope.0[half], row), &mut envelope.0[half], row);
+            store::<S>(own(simd, ring, half, vector) | load(simd, &envelope.0[half], row), &mut envelope.0[half], row);
         }
     }
 }
