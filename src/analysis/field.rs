@@ -5,14 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::kernel::{Bits, PASS, Pass, SIDE, Visit};
+use super::kernel::{Bits, NEAR, Pass, SIDE, Visit};
 use crate::model::{Point, Rect, Rule};
 use crate::vector::{InstructionSet, Program};
 
 /// The tile that stands for all that do not exist. It stays empty.
 const NONE: u32 = 0;
-/// The rows or columns of a tile that the neighbour before it, and the one after it, see.
-const NEAR: [u64; 2] = [(1 << PASS) - 1, ((1 << PASS) - 1) << (SIDE - PASS)];
 
 #[derive(Clone, Copy, Default)]
 struct Tile {
@@ -147,7 +145,7 @@ impl Field {
         self.wake(tile, [1 << y, (NEAR[0] >> x & 1) << y, (NEAR[1] >> x & 1) << y]);
     }
 
-    /// Steps by [`PASS`] generations.
+    /// Steps by [`super::kernel::PASS`] generations.
     pub fn pass(&mut self) {
         let mut visits = std::mem::take(&mut self.awake);
         let (around, front) = (&self.around, &self.front);

@@ -24,6 +24,11 @@ const MAX_PERIOD: usize = 4096;
 /// The most work for an apgcode, in cells over all phases; and the longest side of a pattern that has one.
 const MAX_NAMED: (u64, u32) = (1 << 21, 1 << 12);
 
+/// The default budget, less for a pattern so large that it would take more than some seconds.
+pub fn budget_for(pattern: &Pattern) -> u64 {
+    ((1 << 30) / pattern.body.count().to_u64().unwrap_or(u64::MAX).max(1)).clamp(64, DEFAULT_GENERATIONS)
+}
+
 /// Finds out what `pattern` is, looking at most `generations` ahead. If it is cancelled, the answer is unknown.
 pub fn identify(pattern: &Pattern, generations: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
     identify_on(pattern, generations, &Options::default(), cancel)
@@ -121,7 +126,11 @@ impl Watch<'_> {
             let last = generation == budget || population > self.populations[0] + MAX_GAIN || cancel.is_cancelled();
             if (generation.is_power_of_two() || last) && !cancel.is_cancelled() {
                 let now = Landmark::of(engine, generation)?;
-                if let Some(identity) = self.settled(engine, &first)?.or_else(|| self.growth(&first, &landmark, &now)) {
+                // A collection of oscillators may have no period within reach, though each of them has.
+                let confined = last && generation >= MAX_PERIOD as u64 && now.diameter() <= landmark.diameter() + 16u8;
+                if let Some(identity) =
+                    self.settled(engine, &first, confined)?.or_else(|| self.growth(&first, &landmark, &now))
+                {
                     return Ok(identity);
                 }
                 landmark = now;
@@ -181,11 +190,18 @@ impl Watch<'_> {
         Ok(Identity::Repeats { period, displacement, apgcode: Some(apgcode) })
     }
 
-    /// The identity of a board whose population repeats, if it is made of objects that never meet.
-    fn settled(&self, engine: &mut dyn Engine, first: &Landmark) -> Result<Option<Identity>, EngineError> {
-        let Some(rhythm) = series::rhythm(&self.populations, MAX_PERIOD, 32) else { return Ok(None) };
+    /// The identity of a board that is made of objects that never meet. The proof is costly when it fails, so it is
+    /// tried only if the population repeats, or if told to `insist`.
+    fn settled(
+        &self,
+        engine: &mut dyn Engine,
+        first: &Landmark,
+        insist: bool,
+    ) -> Result<Option<Identity>, EngineError> {
+        let rhythm = series::rhythm(&self.populations, MAX_PERIOD, 32);
+        let Some(rhythm) = rhythm.or(insist.then_some(MAX_PERIOD)) else { return Ok(None) };
         // The cells may take several times as long to repeat as their number does.
-        let span = (self.populations.len() / 16).clamp(4 * rhythm, 4 * MAX_PERIOD).min(MAX_PERIOD);
+        let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
         let Some((mut arena, ash)) = self.ash(engine, span)? else { return Ok(None) };
         let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), &ash);
         Ok(Some(match ash.motion() {

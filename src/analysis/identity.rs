@@ -8,6 +8,8 @@ use crate::model::{Point, Rule};
 
 /// The kinds of object that a printed census lists.
 const LISTED: usize = 30;
+/// The characters of an apgcode that it shows.
+const SHOWN: usize = 64;
 
 /// What a pattern is. Generations count from the pattern as it was given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,7 +96,9 @@ impl fmt::Display for Identity {
             Self::Settles { lifespan, population, census } => {
                 write!(f, "settles at generation {lifespan}, with {population} cells")?;
                 let census = census.as_deref().unwrap_or_default();
-                census.iter().take(LISTED).try_for_each(|(apgcode, count)| write!(f, "\n{count:>6}  {apgcode}"))?;
+                for (apgcode, count) in census.iter().take(LISTED) {
+                    write!(f, "\n{count:>6}  {apgcode:.SHOWN$}{}", if apgcode.len() > SHOWN { "…" } else { "" })?;
+                }
                 census.get(LISTED).map_or(Ok(()), |_| write!(f, "\n        and {} more kinds", census.len() - LISTED))
             }
             Self::Grows { period } => write!(f, "grows steadily, with period {period}"),

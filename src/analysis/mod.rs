@@ -16,5 +16,5 @@ mod shape;
 
 pub use arena::{Arena, Fate};
 pub use ash::Ash;
-pub use identify::{DEFAULT_GENERATIONS, identify, identify_on};
+pub use identify::{DEFAULT_GENERATIONS, budget_for, identify, identify_on};
 pub use identity::{Identity, common_name};

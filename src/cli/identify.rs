@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
-use crate::analysis::{DEFAULT_GENERATIONS, Identity, common_name, identify_on};
+use crate::analysis::{Identity, budget_for, common_name, identify_on};
 use crate::engine::Cancel;
 
 #[derive(clap::Args)]
@@ -13,9 +13,9 @@ use crate::engine::Cancel;
 pub struct Args {
     /// A pattern in any format
     file: PathBuf,
-    /// The most generations to look ahead
-    #[arg(long, short, value_name = "N", default_value_t = DEFAULT_GENERATIONS, value_parser = values::count)]
-    generations: u64,
+    /// The most generations to look ahead [default: 65536, and fewer for a pattern of over 16384 cells]
+    #[arg(long, short, value_name = "N", value_parser = values::count)]
+    generations: Option<u64>,
     /// Print the answer as JSON
     #[arg(long)]
     json: bool,
@@ -27,7 +27,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let pattern = args.board.start(Some(&args.file))?.pattern;
-    let identity = identify_on(&pattern, args.generations, &args.engine.options(), &Cancel::default())?;
+    let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));
+    let identity = identify_on(&pattern, budget, &args.engine.options(), &Cancel::default())?;
     if args.json {
         return Ok(print_line(as_json(&identity))?);
     }
