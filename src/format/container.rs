@@ -104,7 +104,7 @@ impl<'a> Request<'a> {
         } else if start == PNG && self.format.is_none() {
             png::read(stream)
         } else {
-            detect::read(Text::new(stream)?, self.format)
+            detect::read(Text::new(stream, packed)?, self.format)
         }
     }
 

@@ -96,7 +96,7 @@ fn is_title(line: &str) -> bool {
         && !is_hash_row(line)
         && points::fold_instruction(line).is_none()
         && apgcode::find(line).is_none()
-        && !points::is_pair_with_remark(line)
+        && !points::is_meant_as_one(line)
 }
 
 /// The first line that is not blank, a comment or a title, or the end of `head`.
@@ -142,7 +142,10 @@ fn recognise(head: &[String], start: usize) -> Option<Format> {
         Format::Rle
     } else if made_of(".*OoXx#$") && (!made_of("") || first.bytes().all(|byte| byte == b'0')) {
         if block { Format::Life105 } else { Format::Plaintext }
-    } else if points::starts_like_one(first) || points::fold_instruction(first).is_some() {
+    } else if points::starts_like_one(first)
+        || points::is_meant_as_one(first)
+        || points::fold_instruction(first).is_some()
+    {
         Format::Points
     } else if first.starts_with(['.', '#']) {
         Format::Plaintext

@@ -67,7 +67,7 @@ impl Draft {
 
     /// Keeps text that stands around a pattern without a comment mark.
     pub fn prose(&mut self, line: &str) -> Result<(), ReadError> {
-        let markup = line.starts_with("```") || after(line, "[code]").or(after(line, "[/code]")) == Some("");
+        let markup = after(line, "[code]").or(after(line, "[/code]")) == Some("");
         if markup || !line.contains(char::is_alphanumeric) { Ok(()) } else { self.comment(line) }
     }
 

@@ -31,13 +31,20 @@ pub fn is_bomb(packed: u64, plain: u64) -> bool {
     plain > 128 << 20 && plain / 100 > packed
 }
 
-/// Checks that `cells` may take `more` blocks, after `read` bytes of a file. Any file may fill 256 MiB, and each of
-/// its bytes earns four more blocks up to 2 GiB, which lets a solid 131,072² board through.
+/// The blocks of cells that a file of `stored` bytes may fill. Any file may fill 256 MiB, and each byte earns four
+/// more blocks up to 2 GiB, which lets a solid 131,072² board through as RLE.
+pub fn blocks(stored: u64) -> u64 {
+    stored.saturating_mul(4).saturating_add(1 << 19).min(Tree::MAX_BLOCKS)
+}
+
+/// Checks that `cells` may take `more` blocks, after `read` stored bytes of a file.
 pub(super) fn check_blocks(cells: &Cells, more: u64, read: u64) -> Result<(), ReadError> {
-    let allowed = read.saturating_mul(4).saturating_add(1 << 19).min(Tree::MAX_BLOCKS);
+    let allowed = blocks(read);
     if more.saturating_add(cells.block_count() as u64) > allowed {
-        let limit =
-            format!("the cells would take more than {} MiB; save so large a pattern as macrocell", allowed >> 11);
+        let limit = format!(
+            "the cells would take more than {} MiB, the limit for a file of this size; use macrocell",
+            allowed >> 11
+        );
         return Err(Cause::Limit(limit).into());
     }
     Ok(())

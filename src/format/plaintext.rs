@@ -39,7 +39,7 @@ pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), R
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Result<Loaded, ReadError> {
     let mut pen = Pen::default();
     while let Some(line) = text.line()? {
-        pen.read = text.position();
+        pen.read = text.stored();
         match line.trimmed() {
             comment if comment.starts_with('!') => draft.marked_comment(comment, line.number),
             _ => read_row(&line, dotted, &mut pen).and_then(|()| pen.rows(1)),

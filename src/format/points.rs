@@ -27,16 +27,19 @@ pub(super) fn starts_like_one(line: &str) -> bool {
     line.trim_start_matches(is_wrapping).starts_with(starts_number)
 }
 
-/// Whether `line` starts with a whole point, so that any words after it do not make it a title.
-pub(super) fn is_pair_with_remark(line: &str) -> bool {
+/// Whether `line` is a point with a remark, or a mistyped point such as `one,2`, and so no title.
+pub(super) fn is_meant_as_one(line: &str) -> bool {
+    let is_number = |field: &str| field.trim_matches(is_wrapping).parse::<i128>().is_ok();
     line.split(['#', '/']).next().is_some_and(|code| parse_wide(code).is_ok_and(|points| !points.is_empty()))
-        || line.split_once(',').is_some_and(|(x, _)| x.trim().parse::<i128>().is_ok())
+        || line.split_once([',', ';']).is_some_and(|(x, y)| is_number(x) || (is_number(y) && !line.contains(is_blank)))
 }
 
 /// The number at the start of `text`, signed or unsigned in 64 bits, and what follows it.
 fn coordinate(text: &str) -> Result<(i128, &str), String> {
     let digits = text.strip_prefix(|c| c == '+' || is_minus(c)).unwrap_or(text);
     let (digits, rest) = digits.split_at(digits.find(|c: char| !c.is_ascii_digit()).unwrap_or(digits.len()));
+    // A spreadsheet may add decimals. Three zeros could be a thousand.
+    let rest = rest.strip_prefix(".00").or(rest.strip_prefix(".0")).unwrap_or(rest);
     if digits.is_empty() || rest.starts_with(|c: char| c.is_alphanumeric() || c == '.' || starts_number(c)) {
         let word = text.split(|c| c == ',' || c == ';' || is_wrapping(c)).next().unwrap_or_default();
         let found =
@@ -58,9 +61,11 @@ fn parse_wide(line: &str) -> Result<Vec<[i128; 2]>, String> {
     let mut rest = line.trim_start_matches(is_wrapping);
     while !rest.trim_start_matches(between).is_empty() {
         let (x, tail) = coordinate(rest).map_err(explain)?;
-        let tail = tail.trim_start_matches(is_wrapping);
-        let (y, end) = coordinate(tail.strip_prefix([',', ';']).unwrap_or(tail).trim_start_matches(is_wrapping))
-            .map_err(explain)?;
+        // No bracket closes after x: in a spreadsheet, (2) is −2.
+        let spacing = |c: char| is_blank(c) || c == '"' || c == '\'';
+        let tail = tail.trim_start_matches(spacing);
+        let (y, end) =
+            coordinate(tail.strip_prefix([',', ';']).unwrap_or(tail).trim_start_matches(spacing)).map_err(explain)?;
         rest = end.trim_start_matches(between);
         // `1,2 3,4`, `1,2;3,4` and `(1 2) (3 4)` are clear. Numbers all parted alike may be anything.
         let gap = &end[..end.len() - rest.len()];

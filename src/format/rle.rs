@@ -85,7 +85,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         last = line.number;
         let content = if line.skipped == 0 { unquoted(&line.text) } else { &line.text };
         let start = data.take().unwrap_or(line.text.len() - content.len());
-        runs.pen.read = text.position();
+        runs.pen.read = text.stored();
         if content.starts_with('#') {
             draft.marked_comment(content.trim_end_matches(is_blank), last).map_err(|error| error.on_line(last))?;
         } else if let Some(end) = runs.feed(&line, start)? {

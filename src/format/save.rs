@@ -11,8 +11,8 @@ use tempfile::NamedTempFile;
 
 use super::outline::Outline;
 use super::{Format, WriteError, life, limits, macrocell, plaintext, png, points, rle};
-use crate::model::Pattern;
 use crate::model::rule::RuleSpec;
+use crate::model::{Body, Pattern};
 
 /// Writes `pattern` in `format`, and returns what the user should know about the result, a sentence each.
 pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
@@ -73,7 +73,9 @@ fn name_file(error: WriteError, path: &Path) -> WriteError {
 fn write_gzipped(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let mut plain = Counted(GzEncoder::new(Counted(out, 0), Compression::default()), 0);
     let mut notices = buffered(&mut plain, |out| write(pattern, format, out))?;
-    if limits::is_bomb(plain.0.finish()?.1, plain.1) {
+    let packed = plain.0.finish()?.1;
+    let vast = matches!(&pattern.body, Body::Flat(cells) if cells.block_count() as u64 > limits::blocks(packed));
+    if limits::is_bomb(packed, plain.1) || (vast && format != Format::Macrocell) {
         notices.push("the file packs so well that it looks like a gzip bomb; unpack it before opening it here".into());
     }
     Ok(notices)

@@ -1,6 +1,7 @@
 //! Bytes to lines, whatever the encoding and the line ends. Every text format is read through this.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::io::{Cursor, Read};
 use std::str::FromStr;
 
@@ -19,8 +20,8 @@ pub(super) struct Text<'a> {
     buffer: Vec<u8>,
     /// How much of the buffer has been handed out.
     taken: usize,
-    /// How much was handed out before the buffer's start.
-    earlier: u64,
+    /// The bytes that have been read of the file as it is stored, before any unpacking.
+    stored: &'a Cell<u64>,
     exhausted: bool,
     /// The number of the next line, and how many of its bytes have been handed out.
     next: (u64, u64),
@@ -61,8 +62,11 @@ pub(super) fn big_number<T: FromStr>(text: &str, what: &str) -> Result<T, ReadEr
     text.parse().map_err(|_| ReadError::malformed(format!("expected {what}, found {}", quoted(text))))
 }
 
-/// Old files have comments in Latin-1, and no way of saying so.
+/// The text of a line. A Markdown fence has none. Old files have comments in Latin-1, and no way of saying so.
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if bytes.trim_ascii().strip_prefix(b"```").is_some_and(|language| language.iter().all(u8::is_ascii_alphabetic)) {
+        return Cow::Borrowed("");
+    }
     str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
 }
 
@@ -75,7 +79,7 @@ fn measure(bytes: &[u8]) -> (usize, usize) {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(mut stream: impl Read + 'a) -> Result<Self, ReadError> {
+    pub fn new(mut stream: impl Read + 'a, stored: &'a Cell<u64>) -> Result<Self, ReadError> {
         let mut start = Vec::new();
         stream.by_ref().take(2).read_to_end(&mut start)?;
         let unmarked = match start[..] {
@@ -86,7 +90,7 @@ impl<'a> Text<'a> {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(unmarked).utf8_passthru(true).strip_bom(true);
         let stream = Box::new(decoder.build(Cursor::new(start).chain(stream)));
-        let mut text = Self { stream, buffer: Vec::new(), taken: 0, earlier: 0, exhausted: false, next: (1, 0) };
+        let mut text = Self { stream, buffer: Vec::new(), taken: 0, stored, exhausted: false, next: (1, 0) };
         text.fill(HEAD)?;
         match text.buffer.iter().take(512).any(|&byte| byte == 0) {
             true => Err(Cause::Unrecognised.into()),
@@ -95,8 +99,7 @@ impl<'a> Text<'a> {
     }
 
     fn fill(&mut self, bytes: usize) -> Result<(), ReadError> {
-        self.buffer.drain(..self.taken);
-        self.earlier += std::mem::take(&mut self.taken) as u64;
+        self.buffer.drain(..std::mem::take(&mut self.taken));
         self.exhausted = self.stream.by_ref().take(bytes as u64).read_to_end(&mut self.buffer)? < bytes;
         Ok(())
     }
@@ -113,9 +116,9 @@ impl<'a> Text<'a> {
         lines
     }
 
-    /// The bytes handed out so far.
-    pub fn position(&self) -> u64 {
-        self.earlier + self.taken as u64
+    /// The stored bytes read so far, which earn the file its memory: see [`limits::blocks`].
+    pub fn stored(&self) -> u64 {
+        self.stored.get()
     }
 
     /// The next line, or the next part of one that is longer than [`limits::LINE`].
@@ -149,7 +152,7 @@ impl<'a> Text<'a> {
     pub fn each(&mut self, mut read: impl FnMut(&Line, u64) -> Result<(), ReadError>) -> Result<(), ReadError> {
         while let Some(line) = self.line()? {
             if !line.trimmed().is_empty() {
-                read(&line, self.position()).map_err(|error| error.on_line(line.number))?;
+                read(&line, self.stored()).map_err(|error| error.on_line(line.number))?;
             }
         }
         Ok(())

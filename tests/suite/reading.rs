@@ -45,7 +45,7 @@ fn gliders() -> Vec<(Format, String)> {
         (Format::Macrocell, "[M2]\n1 0 1 0 0\n1 0 0 1 0\n1 1 1 0 0\n1 1 0 0 0\n2 1 2 3 4\n"),
         (Format::MCell, "#MCell 4.20\n#GAME Life\n#RULE 23/3\n#SPEED 20\n#L .A$2.\n#L B$3A\n"),
         (Format::Points, "1,0\n2,1\n0,2\n1,2\n2,2\n"),
-        (Format::Points, "[(1, 0), (2, 1)]\n0;2\n1 2\n\"2\",\"2\",\n"),
+        (Format::Points, "[(1, 0), (2, 1)]\n0.0;2.0\n1 2\n\"2\",\"2\",\n"),
         (Format::Sheet, "1,0\n2,1\n0,2\n1,2\n2,2\n\nfold along x=9\n"),
         (Format::Enhancement, &format!("{table}\n\n.#.\n..#\n###\n")),
         (Format::Enhancement, &format!("{}\n{}\n\n.#.\n..#\n###\n", &table[..300], &table[300..])),
@@ -105,6 +105,7 @@ fn encodings_line_ends_case_and_blanks_change_nothing() {
             text.lines().map(|line| format!("  {line}\n")).collect::<String>().into_bytes(),
             format!("\n\n{text}\n\n\x1a").into_bytes(),
             format!("My first pattern, 2021\n\n{text}").into_bytes(),
+            format!("```text\n{text}```\n").into_bytes(),
             text.to_uppercase().into_bytes(),
             text.to_lowercase().into_bytes(),
             utf16(&marked, u16::to_le_bytes),
@@ -206,6 +207,9 @@ fn mistakes_are_refused_with_their_place() {
         ("xp2_7y", "not an apgcode"),
         ("1,2\n1.5,2", "test:2: "),
         ("1,2,3,4", "test:1: "),
+        ("(2),2", "test:1: "),
+        ("1.000,2", "test:1: "),
+        ("inf,0\n1,2", "test:1: "),
     ]);
 }
 
