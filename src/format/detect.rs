@@ -20,10 +20,15 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
         (None, _) => {
             let start = first_data(&head);
             let format = wanted.or_else(|| recognise(&head, start));
-            match format.ok_or_else(|| ReadError::from(Cause::Unrecognised))? {
+            let sentence =
+                || head.iter().position(|line| !line.starts_with('#') && rle::data_in_sentence(line).is_some());
+            match format {
                 // Its comments place the blocks, so its reader must see them.
-                Format::Life105 => (Format::Life105, head.iter().position(|line| line.starts_with('#')).unwrap_or(0)),
-                format => (format, start),
+                Some(Format::Life105) => {
+                    (Format::Life105, head.iter().position(|line| line.starts_with('#')).unwrap_or(0))
+                }
+                Some(format) => (format, start),
+                None => (Format::Rle, sentence().ok_or(Cause::Unrecognised)?),
             }
         }
     };
@@ -88,7 +93,7 @@ fn is_hash_row(line: &str) -> bool {
 }
 
 /// Whether `line` is for people: it has words, and is nothing that a format defines.
-fn is_title(line: &str) -> bool {
+pub(super) fn is_title(line: &str) -> bool {
     let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBaAX".contains(c)).count();
     let numbers = line.contains(|c: char| c.is_ascii_digit());
     let rule_off = line.chars().all(|c| "-=`~,;\t".contains(c));

@@ -174,7 +174,8 @@ impl Draft {
     pub fn finish(mut self, mut body: Body, placement: Placement) -> Result<Loaded, ReadError> {
         self.settle_rule()?;
         let mut topology = self.grid();
-        if let (Some(bounds), false) = (body.bounds(), topology.size() == (None, None))
+        if topology.size() != (None, None)
+            && let Some(bounds) = body.bounds()
             && !bounds.to_rect().is_some_and(|rect| topology.extent().encloses(&rect))
         {
             return Err(ReadError::malformed(format!(

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::detect::is_title;
 use super::draft::{Draft, Shape};
 use super::error::{ReadError, WriteError};
 use super::extras::{Extras, as_golly_grid};
@@ -14,6 +15,8 @@ use crate::model::{BigPoint, Pattern, Setting};
 
 /// The longest line of data that is written, as the format asks.
 const WIDTH: usize = 70;
+/// The words of a line that are tried as the start of a header. Each try may read the rest of the line.
+const TRIES: usize = 16;
 /// Golly reads coordinates in RLE up to this size.
 const GOLLY_REACH: i64 = 1_000_000_000;
 
@@ -42,7 +45,7 @@ fn header(line: &str) -> Option<(&str, &str, &str)> {
         return None;
     }
     let starts_word = |&at: &usize| !line[..at].ends_with(char::is_alphanumeric);
-    line.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).find_map(|at| {
+    line.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
         let (width, rest) = size_field(&line[at..], "x")?;
         let (height, rest) = size_field(rest, "y")?;
         // In the middle of a sentence, a size alone is only talk.
@@ -53,6 +56,15 @@ fn header(line: &str) -> Option<(&str, &str, &str)> {
 
 pub(super) fn has_header(line: &str) -> bool {
     header(line).is_some() || field(line, "x").is_some()
+}
+
+/// Where data with no header start in a sentence, such as `try bo$2bo$3o! some time`.
+pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
+    let is_data = |word: &&str| {
+        let runs = word.split_once('!').map_or("", |(runs, _)| runs);
+        runs.contains('$') && runs.contains('o') && runs.chars().all(|c| c.is_ascii_digit() || "bo$".contains(c))
+    };
+    line.find(line.split(|c| is_blank(c) || "`]:(\"".contains(c)).find(is_data)?)
 }
 
 /// Reads a header, and returns its size and the byte at which data follow it, as they do once line ends are lost.
@@ -77,6 +89,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let mut next = text.part()?;
     let (size, mut data) = match &next {
         Some(line) if has_header(&line.text) => read_header(line, &mut draft).map(|(size, at)| (size, Some(at)))?,
+        Some(line) if is_title(line.trimmed()) => (None, data_in_sentence(&line.text)),
         _ => (None, None),
     };
     let mut runs = Runs::new(draft.settle_rule()?);

@@ -101,7 +101,7 @@ fn growth_needs_evidence() {
     // A switch engine comes back mirrored after half of its 288 generations.
     assert_eq!(identity("6bo$4bob2o$4bobo$4bo$2bo$obo!"), Identity::Grows { period: 144 });
     // The same gun with an eater far down its stream grows for a thousand generations, and no more.
-    let eaten = identity(&format!("{GUN}252$274b2o$274bo$275b3o$277bo!"));
+    let eaten = identity(&format!("{GUN}252$274b2o$274bobo$276bo$276b2o!"));
     assert!(matches!(eaten, Identity::Settles { lifespan: 900.., .. }), "{eaten:?}");
 }
 

@@ -77,7 +77,10 @@ fn all_18_letters_are_read() {
 }
 
 fn examples_give_the_documented_answers() {
-    let docs = include_str!("../../docs/jobs.md").replace("\r\n", "\n");
+    let docs =
+        [include_str!("../../docs/jobs.md"), include_str!("../../docs/cli.md"), include_str!("../../docs/search.md")]
+            .concat()
+            .replace("\r\n", "\n");
     let sessions = docs.split("```console\n").skip(1).map(|block| block.split("```").next().unwrap());
     let examples: Vec<&str> = sessions.flat_map(|block| block.split("$ glidefield ").skip(1)).collect();
     assert!(examples.len() >= 5);

@@ -135,6 +135,7 @@ fn pasted_text_gives_up_its_pattern() {
     ] {
         assert_eq!(to_rle(&read_pasted(text).expect(text).pattern).unwrap(), GLIDER.replace("B3/", "B36/"), "{text}");
     }
+    assert_eq!(shape(&read("Hello all,\ntry `bo$2bo$3o!` some time.\nThanks!")), "bo$2bo$3o!");
     assert!(read(GLIDER.repeat(2)).notices[0].contains("another starts on line 3"));
     assert!(read("x = 3, y = 3\nbo$2bo").notices[0].contains("cut short"));
 }

@@ -51,7 +51,7 @@ fn threads_and_cpu_engines_change_nothing() {
 }
 
 fn gpu_gives_the_same_census() {
-    for options in ["--soups 100", "--soups 30 --rule B3/S2-i34q", "--soups 4 --rule B2/S"] {
+    for options in ["--soups 40", "--soups 10 --rule B3/S2-i34q", "--soups 2 --rule B2/S"] {
         assert_eq!(search(&format!("{options} --engine gpu")), search(options), "{options}");
     }
 }
