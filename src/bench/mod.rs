@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
 pub use peers::Peer;
-pub use tuning::{Trial, saved_shapes, tune};
+pub use tuning::{Trial, saved_shapes, tune, tuning_path};
 pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
 
 use crate::device::Gpu;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,14 +22,15 @@ struct Saved {
     shapes: BTreeMap<String, Shape>,
 }
 
-fn path() -> Option<PathBuf> {
+/// Where tunings are kept: in the platform's folder for settings.
+pub fn tuning_path() -> Option<PathBuf> {
     Some(directories::ProjectDirs::from("", "", "glidefield")?.config_dir().join("tuning.json"))
 }
 
 /// The shapes that earlier tunings found. A file that cannot be read costs only speed, and the next tuning replaces it.
-pub fn saved_shapes() -> Vec<(String, Shape)> {
+pub fn saved_shapes(path: &Path) -> Vec<(String, Shape)> {
     let saved =
-        || serde_json::from_slice::<Saved>(&std::fs::read(path()?).ok()?).ok().filter(|saved| saved.version == VERSION);
+        || serde_json::from_slice::<Saved>(&std::fs::read(path).ok()?).ok().filter(|saved| saved.version == VERSION);
     saved().into_iter().flat_map(|saved| saved.shapes).collect()
 }
 
@@ -48,12 +49,14 @@ fn specimen(options: &Options) -> Result<Cells, EngineError> {
     Ok(engine.snapshot()?.cells()?.into_owned())
 }
 
-/// Tries every shape, telling `report` of each, and saves the fastest that is right. Returns it and where it was saved.
+/// Tries `shapes`, telling `report` of each, and saves the fastest that is right. Returns it, unless cancelled.
 pub fn tune(
     gpu: &Gpu,
     conditions: &Conditions,
+    shapes: &[Shape],
+    path: &Path,
     mut report: impl FnMut(&Trial),
-) -> Result<Option<(Shape, PathBuf)>, Box<dyn Error>> {
+) -> Result<Option<Shape>, Box<dyn Error>> {
     let right = specimen(&Options::on(EngineKind::Reference))?;
     // Enough tiles to fill the device.
     let workload = if gpu.is_software() {
@@ -63,7 +66,7 @@ pub fn tune(
     };
     let updates = workload.area.unwrap_or(0) as f64 * f64::from(u32::try_from(&workload.generations)?);
     let mut best: Option<(f64, Shape)> = None;
-    for shape in Shape::candidates(gpu) {
+    for &shape in shapes {
         let mut conditions = conditions.clone();
         conditions.options = Options { kind: EngineKind::Gpu, gpu: Some(gpu.clone()), ..conditions.options };
         (conditions.options.tuning.shapes, conditions.options.tuning.rule_kernel) =
@@ -88,12 +91,12 @@ pub fn tune(
         report(&Trial { shape, rate });
     }
     let (_, shape) = best.ok_or("no shape of the kernel works on this adapter")?;
-    let path = path().ok_or("there is no folder for settings")?;
-    let saved = Saved { version: VERSION, shapes: saved_shapes().into_iter().chain([(gpu.name(), shape)]).collect() };
+    let saved =
+        Saved { version: VERSION, shapes: saved_shapes(path).into_iter().chain([(gpu.name(), shape)]).collect() };
     let write = || {
-        std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
-        format::write_atomically(&path, |file| Ok(serde_json::to_writer_pretty(file, &saved)?))
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        format::write_atomically(path, |file| Ok(serde_json::to_writer_pretty(file, &saved)?))
     };
     write().map_err(|error| format!("{}: {error}", path.display()))?;
-    Ok(Some((shape, path)))
+    Ok(Some(shape))
 }

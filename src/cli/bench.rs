@@ -11,6 +11,7 @@ use serde_json::{Number, Value, json};
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, print_line, values};
 use crate::bench::{self, Conditions, Hardware, Outcome, Runner, Workload};
 use crate::device::Gpu;
+use crate::engine::gpu::Shape;
 use crate::engine::{EngineKind, Options};
 
 /// The name under which all of Golly's HashLife patterns run.
@@ -192,8 +193,11 @@ fn tune(conditions: &Conditions, json: bool) -> Result<(), Failure> {
             (Err(fault), false) => format!("  {:32}{fault}", trial.shape),
         });
     };
-    let best = bench::tune(&Gpu::shared()?, conditions, report).map_err(|error| Failure::message(error.to_string()))?;
-    let (shape, path) = best.ok_or(Failure::Interrupted)?;
+    let (gpu, path) =
+        (Gpu::shared()?, bench::tuning_path().ok_or(Failure::message("there is no folder for settings"))?);
+    let best = bench::tune(&gpu, conditions, &Shape::candidates(&gpu), &path, report)
+        .map_err(|error| Failure::message(error.to_string()))?;
+    let shape = best.ok_or(Failure::Interrupted)?;
     notice(&format!("the fastest is {shape}; saved in {}", path.display()));
     Ok(printed?)
 }

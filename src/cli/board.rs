@@ -85,7 +85,10 @@ impl EngineArgs {
             memory: self.memory,
             threads: self.threads.map(usize::from),
             notice: Some(notice),
-            tuning: Tuning { shapes: crate::bench::saved_shapes(), ..Tuning::default() },
+            tuning: Tuning {
+                shapes: crate::bench::tuning_path().map(|path| crate::bench::saved_shapes(&path)).unwrap_or_default(),
+                ..Tuning::default()
+            },
             ..Options::on(self.engine)
         }
     }

@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 mod command_line;
+mod engines;
 mod golly;
 mod identify;
 mod jobs;
@@ -10,6 +11,7 @@ mod program;
 mod reading;
 mod saving;
 mod search;
+mod shaders;
 
 mod conformance;
 mod rules;

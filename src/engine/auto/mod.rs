@@ -91,6 +91,10 @@ impl Auto {
         }
         let moved = self.copy_to(kind).map(|(held, tracked)| (self.held, self.tracked) = (held, tracked));
         self.policy.gpu_barred |= kind == EngineKind::Gpu && moved.is_err();
+        if moved.is_ok() {
+            // What was timed on one engine says nothing of the next.
+            self.before += std::mem::take(&mut self.since).0;
+        }
         moved.is_ok()
     }
 

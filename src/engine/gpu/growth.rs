@@ -108,6 +108,9 @@ impl GpuTiles {
     pub(super) fn survey(&mut self) -> Result<(u32, bool), EngineError> {
         let status: Vec<Status> = self.download(&self.atlas.sides[0].status, self.directory.slots())?;
         let layout = self.directory.layout;
+        let squares =
+            |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & 0x0505_0505).count_ones();
+        self.surveyed = Some(status.iter().map(|status| u64::from(squares(status.occupied))).sum());
         let margin = if layout.depth() == HALO { MARGIN } else { 1 };
         let mut wanted: Vec<bool> = status.iter().map(|status| status.occupied | status.changed != 0).collect();
         let mut missing = Vec::new();

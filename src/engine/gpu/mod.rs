@@ -60,6 +60,8 @@ pub(super) struct GpuTiles {
     /// The uniform, as far as it is the same for every part of every pass.
     work: Work,
     tallies: Option<Vec<Tally>>,
+    /// The squares of 64 × 64 cells that held any at the last survey, unless many may have changed since.
+    surveyed: Option<u64>,
     /// How often the tracked cell has been live: so far, after the last whole pass, and when that was last read.
     tracked_count: wgpu::Buffer,
     tracked_whole: wgpu::Buffer,
@@ -87,6 +89,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTile
         pace: Pace::new(&gpu, &kernels, &tracked_count),
         work,
         tallies: None,
+        surveyed: None,
         tracked_count,
         tracked_whole,
         tracked_seen: 0,
@@ -131,6 +134,7 @@ impl Tiles for GpuTiles {
     }
 
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
+        self.surveyed = None;
         self.fill_tiles(area, soup)
     }
 
@@ -169,9 +173,8 @@ impl Tiles for GpuTiles {
         Ok(())
     }
 
-    /// A tile is eight such squares, but on a sparse board most tiles are margins.
     fn footprint(&self) -> u64 {
-        self.directory.len() as u64 * if self.directory.is_full() { 8 } else { 2 }
+        self.surveyed.unwrap_or(self.directory.len() as u64 * 8)
     }
 
     fn memory(&self) -> u64 {

@@ -9,6 +9,9 @@ use super::{HashLife, TOO_FAR, unsupported};
 use crate::engine::{Budget, EngineError};
 use crate::model::Tree;
 
+/// A step that finds fewer results than this takes some microseconds.
+const CHEAP: usize = 128;
+
 impl HashLife {
     /// The board 2^`exponent` generations on.
     fn future(jump: &mut Jump<'_>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
@@ -20,12 +23,10 @@ impl HashLife {
             for _ in Root::TORUS..level {
                 id = jump.store.join([id; 4])?;
             }
-            jump.keep.push(id);
             let laps = jump.result(id, level)?;
             Root { id: (Root::TORUS..level - 1).fold(laps, |id, _| jump.store.children(id)[0]), level: Root::TORUS }
         } else {
             let wide = jump.store.expand(root, level)?;
-            jump.keep.push(wide.id);
             Root { id: jump.result(wide.id, level)?, level: level - 1 }
         };
         Self::settle(jump.store, root, torus)
@@ -43,12 +44,23 @@ impl HashLife {
         let mut stuck = 0;
         while self.store.upkeep(budget)? {
             let Self { store, program, epoch, .. } = self;
-            let mut jump =
-                Jump { store, program, budget, exponent, backgrounds, epoch: *epoch, keep: Vec::new(), work: 0 };
+            let mut jump = Jump {
+                store,
+                program,
+                budget,
+                exponent,
+                backgrounds,
+                epoch: *epoch,
+                keep: Vec::new(),
+                pending: Vec::new(),
+                work: 0,
+            };
             match Self::future(&mut jump, self.root, torus) {
                 Ok(roots) => {
+                    // While steps cost next to nothing, they grow faster than by doubling.
+                    let hurry = jump.work < CHEAP && generations.bits() >= self.stepped.bits();
                     ([self.root, self.shown], self.setting) = (roots, after);
-                    self.stepped += generations;
+                    self.stepped += generations << if hurry { 3 } else { 0 };
                     self.count_tracked()?;
                     return Ok(true);
                 }

@@ -37,7 +37,7 @@ pub(super) struct HashLife {
     set: InstructionSet,
     program: Program,
     epoch: u32,
-    /// Generations stepped since the board was opened. No step is longer, so steps double, and progress shows.
+    /// About the generations stepped since the last change. No step is longer, so steps double, and progress shows.
     stepped: BigUint,
     tracked: Option<(Point, BigUint)>,
     /// Each with the number of collections at which it was found.

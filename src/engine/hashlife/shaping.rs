@@ -32,13 +32,10 @@ impl Store {
     /// The same cells in a root of at least `level`.
     pub fn expand(&mut self, mut root: Root, level: u32) -> Result<Root, Stop> {
         while root.level < level {
-            let [nw, ne, sw, se] = self.children(root.id);
-            let four = self.join_all([
-                [BLANK, BLANK, BLANK, nw],
-                [BLANK, BLANK, ne, BLANK],
-                [BLANK, sw, BLANK, BLANK],
-                [se, BLANK, BLANK, BLANK],
-            ])?;
+            let mut four = self.children(root.id);
+            for (at, id) in four.iter_mut().enumerate() {
+                *id = self.join(std::array::from_fn(|part| if part == 3 - at { *id } else { BLANK }))?;
+            }
             root = Root { id: self.join(four)?, level: root.level + 1 };
         }
         Ok(root)

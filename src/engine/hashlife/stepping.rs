@@ -13,6 +13,9 @@ use crate::vector::{Kernel, Program};
 /// The level at which cells are stepped, by up to 16 generations.
 const BASE: u32 = LEAF_LEVEL + 1;
 
+/// Squares that go through each stage together. Nearly all the time of one square alone is spent waiting for memory.
+const BATCH: usize = 16;
+
 /// One step of 2^`exponent` generations.
 pub struct Jump<'a> {
     pub store: &'a mut Store,
@@ -23,9 +26,12 @@ pub struct Jump<'a> {
     pub backgrounds: (bool, bool),
     /// Counts the changes of rule, so that results of an earlier one are not taken for this one's.
     pub epoch: u32,
-    /// The squares that were in use when a pool filled up.
+    /// A stack of the squares in use, which a collection must keep if a pool fills up.
     pub keep: Vec<Id>,
-    pub work: u32,
+    /// The children of squares that are about to be joined.
+    pub pending: Vec<[Id; 4]>,
+    /// Results found.
+    pub work: usize,
 }
 
 /// Four leaves, and where the middle of their future goes.
@@ -61,12 +67,6 @@ impl Kernel for Square<'_> {
     }
 }
 
-/// The four overlapping 2 × 2 parts of a 3 × 3 grid.
-#[inline(always)]
-fn quarters(nine: &[Id; 9]) -> [[Id; 4]; 4] {
-    [0, 1, 3, 4].map(|at| [nine[at], nine[at + 1], nine[at + 3], nine[at + 4]])
-}
-
 impl Store {
     /// The middle half of the square of `level` that these four make.
     pub fn middle(&mut self, four: [Id; 4], level: u32) -> Result<Id, Stop> {
@@ -88,122 +88,152 @@ impl Jump<'_> {
     }
 
     /// The middle half of a square, after the step or after 2^(`level` − 2) generations, whichever is less.
-    #[inline(always)]
     pub fn result(&mut self, id: Id, level: u32) -> Result<Id, Stop> {
-        let branch = self.store.branches.get(id);
-        if branch.tag == self.tag(level) || id == BLANK { Ok(branch.result) } else { self.compute(id, level) }
+        self.keep.push(id);
+        self.solve(self.keep.len() - 1, level)?;
+        Ok(self.store.branches.get(id).result)
     }
 
-    #[inline(always)]
-    fn results<const N: usize>(&mut self, ids: &[Id; N], level: u32) -> Result<[Id; N], Stop> {
-        if level == BASE {
-            return self.step_squares(ids);
-        }
-        let tag = self.tag(level);
-        for &id in ids {
+    /// Finds the results that are not known of the squares in `keep` from `first` on.
+    fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
+        // A batch is all in use at once, which a small pool cannot afford.
+        let size = (self.store.branches.limit() as usize / 4096).clamp(1, BATCH);
+        let (tag, end) = (self.tag(level), self.keep.len());
+        let (mut batch, mut count) = ([BLANK; BATCH], 0);
+        for at in first..end {
+            let id = self.keep[at];
             let branch = self.store.branches.get(id);
-            if branch.tag != tag {
-                branch.children.iter().for_each(|&child| prefetch(self.store.branches.get(child)));
-            }
-        }
-        let mut results = [BLANK; N];
-        for at in 0..N {
-            results[at] = self.result(ids[at], level)?;
-        }
-        Ok(results)
-    }
-
-    /// The results of squares of the base level, in stages, so that each stage's cache misses overlap.
-    #[inline(always)]
-    fn step_squares<const N: usize>(&mut self, ids: &[Id; N]) -> Result<[Id; N], Stop> {
-        let tag = self.tag(BASE);
-        let (mut unknown, mut count) = ([BLANK; N], 0);
-        for &id in ids {
-            if self.store.branches.get(id).tag != tag && id != BLANK && !unknown[..count].contains(&id) {
-                self.store.children(id).iter().for_each(|&leaf| prefetch(self.store.cells(leaf)));
-                unknown[count] = id;
+            if branch.tag != tag && !batch.contains(&id) && id != BLANK {
+                for child in branch.children {
+                    if level == BASE {
+                        prefetch(self.store.cells(child))
+                    } else {
+                        prefetch(self.store.branches.get(child))
+                    }
+                }
+                batch[count] = id;
                 count += 1;
             }
-        }
-        if count > 0 {
-            self.step_unknown(&unknown[..count])?;
-        }
-        Ok(ids.map(|id| self.store.branches.get(id).result))
-    }
-
-    fn step_unknown(&mut self, ids: &[Id]) -> Result<(), Stop> {
-        let (generations, backgrounds, tag) = (1 << self.exponent.min(BASE - 2), self.backgrounds, self.tag(BASE));
-        // Each result is filed only after the next has been computed, which hides the wait for its table entry.
-        let mut middles = [([0; 32], 0); 2];
-        for turn in 0..=ids.len() {
-            if let Some(&id) = ids.get(turn) {
-                let (middle, hash) = &mut middles[turn % 2];
-                let leaves = self.store.children(id).map(|leaf| self.store.cells(leaf));
-                self.program.run(Square { leaves, generations, backgrounds, middle });
-                *hash = middle.hash();
-                self.store.leaves.expect(*hash);
-            }
-            if let Some(before) = turn.checked_sub(1) {
-                let (middle, hash) = &middles[before % 2];
-                let result = self.store.hashed_leaf(middle, *hash)?;
-                let branch = self.store.branches.get_mut(ids[before]);
-                (branch.result, branch.tag) = (result, tag);
+            if count == size || (count > 0 && at + 1 == end) {
+                if level == BASE { self.step_cells(&batch[..count]) } else { self.compose(&batch[..count], level) }?;
+                self.note_work(std::mem::take(&mut count))?;
             }
         }
         Ok(())
     }
 
-    /// Finds a result that is not known. The level is above the base.
-    fn compute(&mut self, id: Id, level: u32) -> Result<Id, Stop> {
-        /// Squares between looks at the clock: well under a millisecond.
-        const BETWEEN_LOOKS: u32 = 128;
-        self.work += 1;
-        // A resumed step first walks down to where it was, and must get further than that.
-        if self.work.is_multiple_of(BETWEEN_LOOKS)
-            && self.work > self.exponent + BETWEEN_LOOKS
-            && self.budget.is_spent()
-        {
-            return Err(Stop::Paused);
-        }
-        let mut in_use = ([BLANK; 9], [BLANK; 4]);
-        match self.combine(id, level, &mut in_use) {
-            Ok(result) => {
-                let tag = self.tag(level);
-                let branch = self.store.branches.get_mut(id);
-                (branch.result, branch.tag) = (result, tag);
-                Ok(result)
-            }
-            Err(stop) => {
-                self.keep.extend(in_use.0.into_iter().chain(in_use.1).chain([id]));
-                Err(stop)
-            }
-        }
+    /// Only finished squares count, so a step that is paused at every look at the clock still gets on.
+    fn note_work(&mut self, squares: usize) -> Result<(), Stop> {
+        /// Squares between looks at the clock: a fraction of a millisecond.
+        const BETWEEN_LOOKS: usize = 512;
+        self.work += squares;
+        if self.work % BETWEEN_LOOKS < squares && self.budget.is_spent() { Err(Stop::Paused) } else { Ok(()) }
     }
 
-    #[inline(always)]
-    fn combine(&mut self, id: Id, level: u32, in_use: &mut ([Id; 9], [Id; 4])) -> Result<Id, Stop> {
-        let [nw, ne, sw, se] = self.store.children(id);
-        let [a, b, c, d] = [nw, ne, sw, se].map(|child| self.store.children(child));
-        let between = [
-            [a[1], b[0], a[3], b[2]],
-            [a[2], a[3], c[0], c[1]],
-            [a[3], b[2], c[1], d[0]],
-            [b[2], b[3], d[0], d[1]],
-            [c[1], d[0], c[3], d[2]],
-        ];
-        let mut nine = [BLANK; 9];
-        if self.exponent >= level - 2 {
-            let [north, west, centre, east, south] = self.store.join_all(between)?;
-            in_use.0 = [nw, north, ne, west, centre, east, sw, south, se];
-            nine = self.results(&in_use.0, level - 1)?;
-        } else {
-            let [north, west, centre, east, south] = between;
-            for (middle, four) in nine.iter_mut().zip([a, north, b, west, centre, east, c, south, d]) {
-                *middle = self.store.middle(four, level - 1)?;
+    fn file(&mut self, id: Id, level: u32, result: Id) {
+        let tag = self.tag(level);
+        let branch = self.store.branches.get_mut(id);
+        (branch.result, branch.tag) = (result, tag);
+    }
+
+    /// Finds the results of squares of the base level.
+    #[inline(never)]
+    fn step_cells(&mut self, batch: &[Id]) -> Result<(), Stop> {
+        let (generations, backgrounds) = (1 << self.exponent.min(BASE - 2), self.backgrounds);
+        // Each result is looked up only after later ones have been computed, which hides its two cache misses.
+        let mut middles = [([0; 32], 0); 4];
+        for turn in 0..batch.len() + 2 {
+            if let Some(&id) = batch.get(turn) {
+                let ([nw, ne, sw, se], (middle, hash)) = (self.store.children(id), &mut middles[turn % 4]);
+                let leaves = [self.store.cells(nw), self.store.cells(ne), self.store.cells(sw), self.store.cells(se)];
+                self.program.run(Square { leaves, generations, backgrounds, middle });
+                *hash = middle.hash();
+                self.store.leaves.expect(*hash);
+            }
+            if (1..=batch.len()).contains(&turn) {
+                self.store.leaves.expect_value(middles[(turn - 1) % 4].1);
+            }
+            if let Some(earlier) = turn.checked_sub(2) {
+                let (middle, hash) = &middles[earlier % 4];
+                let result = self.store.hashed_leaf(middle, *hash)?;
+                self.file(batch[earlier], BASE, result);
             }
         }
-        in_use.1 = self.store.join_all(quarters(&nine))?;
-        let four = self.results(&in_use.1, level - 1)?;
-        self.store.join(four)
+        Ok(())
+    }
+
+    /// Finds the results of squares above the base level, each from nine overlapping parts and then four.
+    fn compose(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
+        let (first, whole_step) = (self.keep.len(), self.exponent >= level - 2);
+        if whole_step {
+            self.push_parts(batch)?;
+            self.solve(first, level - 1)?;
+        } else {
+            self.push_middles(batch, level)?;
+        }
+        let second = self.keep.len();
+        self.pending.clear();
+        for nine in self.keep[first..].as_chunks::<9>().0 {
+            let at = |at: usize| if whole_step { self.store.branches.get(nine[at]).result } else { nine[at] };
+            let [a, b, c, d, e, f, g, h, i] = [at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8)];
+            self.pending.extend([[a, b, d, e], [b, c, e, f], [d, e, g, h], [e, f, h, i]]);
+        }
+        self.store.join_all(&self.pending, &mut self.keep)?;
+        self.solve(second, level - 1)?;
+
+        let third = self.keep.len();
+        self.pending.clear();
+        let result = |id: Id| self.store.branches.get(id).result;
+        let fours = self.keep[second..].as_chunks::<4>().0.iter();
+        self.pending.extend(fours.map(|&[a, b, c, d]| [result(a), result(b), result(c), result(d)]));
+        self.store.join_all(&self.pending, &mut self.keep)?;
+        for (&id, at) in batch.iter().zip(third..) {
+            self.file(id, level, self.keep[at]);
+        }
+        self.keep.truncate(first);
+        Ok(())
+    }
+
+    /// The children of each of a square's nine overlapping halves, in reading order.
+    #[inline(always)]
+    fn parts(&self, id: Id) -> [[Id; 4]; 9] {
+        let (store, [nw, ne, sw, se]) = (&self.store, self.store.children(id));
+        let (a, b, c, d) = (store.children(nw), store.children(ne), store.children(sw), store.children(se));
+        let (west, centre, east) = ([a[2], a[3], c[0], c[1]], [a[3], b[2], c[1], d[0]], [b[2], b[3], d[0], d[1]]);
+        [a, [a[1], b[0], a[3], b[2]], b, west, centre, east, c, [c[1], d[0], c[3], d[2]], d]
+    }
+
+    /// Adds those nine to `keep` for each square.
+    fn push_parts(&mut self, batch: &[Id]) -> Result<(), Stop> {
+        self.pending.clear();
+        for &id in batch {
+            let [_, north, _, west, centre, east, _, south, _] = self.parts(id);
+            self.pending.extend([north, west, centre, east, south]);
+        }
+        let first = self.keep.len();
+        self.store.join_all(&self.pending, &mut self.keep)?;
+        // The corners exist already. They are spliced in from the back, where nothing is overwritten too soon.
+        self.keep.resize(first + 9 * batch.len(), BLANK);
+        for (index, &id) in batch.iter().enumerate().rev() {
+            let ([nw, ne, sw, se], joined) = (self.store.children(id), &self.keep[first + 5 * index..][..5]);
+            let nine = [nw, joined[0], ne, joined[1], joined[2], joined[3], sw, joined[4], se];
+            self.keep[first + 9 * index..][..9].copy_from_slice(&nine);
+        }
+        Ok(())
+    }
+
+    /// Adds the middles of those nine instead, for a step that is too short to need their futures.
+    fn push_middles(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
+        self.pending.clear();
+        for &id in batch {
+            for four in self.parts(id) {
+                if level - 1 == BASE {
+                    self.keep.push(self.store.middle(four, BASE)?);
+                } else {
+                    self.pending.push(std::array::from_fn(|at| self.store.children(four[at])[3 - at]));
+                }
+            }
+        }
+        self.store.join_all(&self.pending, &mut self.keep)
     }
 }

@@ -33,6 +33,13 @@ pub struct Branch {
     pub tag: u32,
 }
 
+impl Branch {
+    #[inline(always)]
+    fn of(children: [Id; 4]) -> Self {
+        Self { children, result: BLANK, tag: 0 }
+    }
+}
+
 #[inline(always)]
 fn fold(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
@@ -124,23 +131,19 @@ impl Store {
 
     #[inline(always)]
     pub fn join(&mut self, children: [Id; 4]) -> Result<Id, Stop> {
-        self.join_all([children]).map(|[id]| id)
+        let branch = Branch::of(children);
+        if children == [BLANK; 4] {
+            Ok(BLANK)
+        } else {
+            self.branches.intern(&branch, branch.hash()).ok_or(Stop::BranchesFull)
+        }
     }
 
-    /// Joins several at once, so that their cache misses overlap.
-    #[inline(always)]
-    pub fn join_all<const N: usize>(&mut self, all: [[Id; 4]; N]) -> Result<[Id; N], Stop> {
-        let branch = |at: usize| Branch { children: all[at], result: BLANK, tag: 0 };
-        let hashes: [u64; N] = std::array::from_fn(|at| branch(at).hash());
-        if N > 1 {
-            hashes.iter().for_each(|&hash| self.branches.expect(hash));
-            hashes.iter().for_each(|&hash| self.branches.expect_value(hash));
-        }
-        let mut ids = [BLANK; N];
-        for at in (0..N).filter(|&at| all[at] != [BLANK; 4]) {
-            ids[at] = self.branches.intern(&branch(at), hashes[at]).ok_or(Stop::BranchesFull)?;
-        }
-        Ok(ids)
+    /// Joins many at once, onto the end of `ids`. A search misses the cache twice, and here those misses overlap.
+    pub fn join_all(&mut self, all: &[[Id; 4]], ids: &mut Vec<Id>) -> Result<(), Stop> {
+        all.iter().for_each(|&children| self.branches.expect(Branch::of(children).hash()));
+        all.iter().for_each(|&children| self.branches.expect_value(Branch::of(children).hash()));
+        all.iter().try_for_each(|&children| self.join(children).map(|id| ids.push(id)))
     }
 
     #[inline(always)]
