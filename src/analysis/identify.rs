@@ -10,7 +10,7 @@ use num_traits::ToPrimitive;
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, series};
 use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
-use crate::model::{Bounds, Cells, Pattern, Point, Setting, TooLarge, Topology};
+use crate::model::{Body, Bounds, Cells, Pattern, Point, Setting, TooLarge, Topology};
 use crate::vector::InstructionSet;
 
 /// The default budget: past the lifespan of every known 16 × 16 soup in Conway's rule.
@@ -43,6 +43,15 @@ pub fn identify_on(
 ) -> Result<Identity, EngineError> {
     // Only the CPU is quick at one generation and one count at a time.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
+    // On the plane the answer is the same anywhere, and that engine cannot reach past 64 bits.
+    let near;
+    let pattern = match &pattern.body {
+        Body::Tree(tree) if pattern.setting.topology == Topology::Plane => {
+            near = Pattern::new(pattern.setting.clone(), tree.to_shape()?);
+            &near
+        }
+        _ => pattern,
+    };
     let watch = Watch { pattern, options: Options { kind, ..options.clone() }, populations: Vec::new() };
     watch.run(generations.min(MAX_GENERATIONS), cancel)
 }

@@ -1,6 +1,6 @@
 //! What a pattern is, and what it becomes.
 //!
-//! A pattern has settled when it is a set of [`object`]s that each repeat alone and can never meet. That is proved,
+//! A pattern has settled when it is a set of objects that each repeat alone and can never meet. That is proved,
 //! not guessed from the population, so a census does not depend on when, or on which engine, the question is asked.
 
 mod arena;

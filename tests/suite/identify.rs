@@ -37,6 +37,7 @@ fn json(text: &str) -> String {
 fn classics_have_their_apgcodes() {
     let glider = r#"{"kind":"spaceship","period":4,"displacement":[1,1],"apgcode":"xq4_153","speed":"c/4 diagonal"}"#;
     assert_eq!(json("bo$2bo$3o!"), glider);
+    assert_eq!(json("#CXRLE Pos=316912650057057350374175801344,0\nbo$2bo$3o!"), glider);
     assert_eq!(json("2o$2o!"), r#"{"kind":"still-life","period":1,"displacement":[0,0],"apgcode":"xs4_33"}"#);
     assert_eq!(json("3o!"), r#"{"kind":"oscillator","period":2,"displacement":[0,0],"apgcode":"xp2_7"}"#);
     assert!(json("bo2bo$o$o3bo$4o!").ends_with(r#"[-2,0],"apgcode":"xq4_6frc","speed":"c/2 orthogonal"}"#));
