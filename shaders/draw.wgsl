@@ -39,7 +39,9 @@ const ENVELOPE = 3u;
 // The distance between rows of hexagons that are 1 wide.
 const ROW = 0.8660254;
 
-@group(0) @binding(0) var<uniform> scene: Scene;
+// Not a uniform: Mesa 22's software adapter compiles a shader again for each uniform buffer that it branches on, and
+// leaks most of a megabyte each time.
+@group(0) @binding(0) var<storage, read> scene: Scene;
 @group(0) @binding(1) var cells: texture_2d<f32>;
 @group(0) @binding(2) var trails: texture_2d<f32>;
 @group(0) @binding(3) var sprite: texture_2d<f32>;

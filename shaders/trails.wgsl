@@ -14,7 +14,8 @@ struct Step {
 // Activity halves in about 16 quiet generations.
 const FADE = 0.958;
 
-@group(0) @binding(0) var<uniform> update: Step;
+// Not a uniform, for the reason given in draw.wgsl.
+@group(0) @binding(0) var<storage, read> update: Step;
 @group(0) @binding(1) var cells: texture_2d<f32>;
 @group(0) @binding(2) var earlier: texture_2d<f32>;
 

@@ -64,6 +64,15 @@ impl Identity {
         }
     }
 
+    /// Its wording, with the common name of each object that has one under `rule`.
+    pub fn describe(&self, rule: &Rule) -> String {
+        let named = |line: &str| {
+            let name = line.rsplit(' ').next().and_then(|apgcode| common_name(apgcode, rule));
+            name.map_or(line.to_owned(), |name| format!("{line} ({name})"))
+        };
+        self.to_string().lines().map(named).collect::<Vec<_>>().join("\n")
+    }
+
     /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`.
     pub fn speed(&self) -> Option<String> {
         let Self::Repeats { period, displacement, .. } = self else { return None };

@@ -1,12 +1,10 @@
 //! Puts the board's render pass among egui's shapes.
 
-use std::sync::Arc;
-
 use egui::{Painter, Rect};
 
 use crate::device::Gpu;
 use crate::document::Status;
-use crate::render::{Camera, Drawing, Layer, Picture, Renderer, Scene, Style};
+use crate::render::{Camera, Drawing, Renderer, Scene, Style};
 
 struct Callback(Drawing);
 
@@ -32,18 +30,16 @@ pub(super) struct Graphics {
     pub renderer: Renderer,
     /// How often the device has been replaced.
     pub device: u32,
-    /// The latest picture of each slot, and its form on the GPU.
-    layers: [Option<(Arc<Picture>, Layer)>; 2],
 }
 
 impl Graphics {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, device: u32) -> Self {
-        Self { renderer: Renderer::new(gpu, format), device, layers: [None, None] }
+        Self { renderer: Renderer::new(gpu, format), device }
     }
 
     /// Draws a picture of the document into `rect`, and says whether it has one.
     pub fn board(
-        &mut self,
+        &self,
         painter: &Painter,
         rect: Rect,
         (status, slot): (&Status, Slot),
@@ -55,16 +51,9 @@ impl Graphics {
         let Some(picture) = picture.filter(|_| status.device == self.device && gpu.check().is_ok()) else {
             return false;
         };
-        let kept = self.layers[slot as usize].take().filter(|(held, _)| Arc::ptr_eq(held, picture));
-        let (picture, cells) =
-            kept.unwrap_or_else(|| (Arc::clone(picture), Layer::of(gpu, &picture.view, &picture.sample)));
+        let Some(cells) = &picture.cells else { return false };
         let (setting, trails) = (&picture.setting, picture.trails.as_ref());
-        self.scene(
-            painter,
-            rect,
-            Scene { setting, cells: &cells, trails, camera, style, centre: [0.0; 2], density: 1.0 },
-        );
-        self.layers[slot as usize] = Some((picture, cells));
+        self.scene(painter, rect, Scene { setting, cells, trails, camera, style, centre: [0.0; 2], density: 1.0 });
         true
     }
 

@@ -21,7 +21,7 @@ fn direction(key: Key) -> Option<[i32; 2]> {
 impl App {
     /// Acts on this frame's keys, and leaves to the widgets those that it does not use.
     pub(super) fn read_keys(&mut self) {
-        if self.dialog.is_some() || self.context.any_popup_open() {
+        if self.dialog.is_some() || egui::Popup::is_any_open(&self.context) {
             return;
         }
         let typing = self.context.text_edit_focused();

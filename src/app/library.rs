@@ -34,7 +34,7 @@ const MOST_FILES: usize = 200_000;
 /// A larger file gets no thumbnail, since it would have to be read whole.
 const LARGEST_PICTURED: u64 = 4 << 20;
 /// The longest side of a thumbnail, in texels.
-const THUMBNAIL: usize = 96;
+const THUMBNAIL: usize = 44;
 /// Past this many thumbnails, all are dropped and made again as they come into view.
 const MOST_THUMBNAILS: usize = 1024;
 
@@ -212,11 +212,12 @@ fn thumbnail(origin: &Origin) -> Option<Raster> {
     if let Body::Flat(cells) = &body {
         return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL));
     }
-    let (mut camera, viewport) = (Camera::default(), [THUMBNAIL as f64; 2]);
+    let (mut camera, viewport) = (Camera::default(), [THUMBNAIL as f64 * 0.7; 2]);
     camera.fit(&body.bounds()?, viewport, 4.0);
     let view = camera.view(viewport, 0.0);
     let mut engine = engine::open(&Pattern::new(Setting::default(), body), &Options::on(EngineKind::HashLife)).ok()?;
     let Sample::Bytes(shares) = engine.sample(&view).ok()? else { return None };
-    let shades = shares.into_iter().map(|share| if share == 0 { 0 } else { share.saturating_add(130) }).collect();
+    let shades =
+        shares.into_iter().map(|share| if share == 0 { 0 } else { share.saturating_add(Raster::FAINTEST) }).collect();
     Some(Raster { shift: view.shift, width: view.width as usize, height: view.height as usize, shades })
 }

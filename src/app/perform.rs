@@ -130,7 +130,7 @@ impl App {
             Action::Conway => Command::SetRule(Rule::CONWAY),
             Action::GreenRed => Command::SetRule(Rule::GREEN_RED),
             Action::NextCluster => Command::NextCluster(self.canvas.visible()),
-            Action::Identify => Command::Identify(crate::analysis::DEFAULT_GENERATIONS),
+            Action::Identify => Command::Identify,
             _ => Command::Selection(Selected::Turn(action.turn()?)),
         })
     }

@@ -305,7 +305,7 @@ impl App {
         let events = self.document.events();
         self.status = self.document.status();
         events.into_iter().for_each(|event| self.hear(event));
-        let covered = self.dialog.is_some() || self.context.any_popup_open();
+        let covered = self.dialog.is_some() || egui::Popup::is_any_open(&self.context);
         if let Some(file) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
             if file.is_dir() { self.add_folder(file) } else { self.open_file(file) }
         }

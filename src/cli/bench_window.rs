@@ -17,15 +17,23 @@ pub(super) fn run(options: &Options) -> Result<(), Failure> {
         print_line(format!("  {strokes:7}  {:11}  {:11}", history >> 20, process >> 20))?;
     }
 
-    print_line("\nA soup on a torus at full speed, in a window of 1280 × 720")?;
-    print_line("   side  a frame's work  generations/s: headless  in the window  apart from drawing")?;
-    for (side, seconds) in [(256, 4), (32_768, 20)] {
-        let played = benchmark::playing(side, Duration::from_secs(seconds), options, gpu)
-            .map_err(|error| Failure::message(error.to_string()))?;
-        let share = |rate: f64| format!("{rate:.1} ({:.0}%)", 100.0 * rate / played.headless);
-        let (frame, windowed, apart) =
-            (played.frame.as_secs_f64() * 1e3, share(played.windowed), share(played.apart_from_drawing));
-        print_line(format!("  {side:5}  {frame:11.2} ms  {:23.1}  {windowed:>13}  {apart:>18}", played.headless))?;
+    let play = |side: u32, seconds: u64| {
+        benchmark::playing(side, Duration::from_secs(seconds), options, gpu)
+            .map_err(|error| Failure::message(error.to_string()))
+    };
+    let (small, large) = (play(256, 4)?, play(32_768, 20)?);
+    let [little, much] = [small.frame, large.frame].map(|frame| frame.as_secs_f64() * 1e3);
+    print_line(
+        "
+A soup on a torus at full speed, in a window of 1280 × 720",
+    )?;
+    print_line(format!(
+        "  a frame's own work: {little:.2} ms at 256², {much:.2} ms at 32,768² ({:.2} ×)",
+        much / little
+    ))?;
+    print_line(format!("  generations a second at 32,768², headless: {:.1}", large.headless))?;
+    for (name, rate) in [("in the window", large.windowed), ("there, apart from drawing", large.apart_from_drawing)] {
+        print_line(format!("  {name}: {rate:.1} ({:.0}%)", 100.0 * rate / large.headless))?;
     }
 
     Ok(print_line(match benchmark::idling(Duration::from_secs(10))? {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
-use crate::analysis::{Identity, budget_for, common_name, identify_on};
+use crate::analysis::{Identity, budget_for, identify_on};
 use crate::engine::Cancel;
 
 #[derive(clap::Args)]
@@ -32,11 +32,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     if args.json {
         return Ok(print_line(as_json(&identity))?);
     }
-    for line in identity.to_string().lines() {
-        let name = line.rsplit(' ').next().and_then(|apgcode| common_name(apgcode, &pattern.setting.rule));
-        print_line(name.map_or(line.to_owned(), |name| format!("{line} ({name})")))?;
-    }
-    Ok(())
+    Ok(print_line(identity.describe(&pattern.setting.rule))?)
 }
 
 fn as_json(identity: &Identity) -> Value {

@@ -137,8 +137,8 @@ pub enum Command {
 
     /// Finds the group of cells after the one in this area, and answers with [`Event::Cluster`].
     NextCluster(Bounds),
-    /// Finds out what the selection is, or else the board, within this many generations.
-    Identify(u64),
+    /// Finds out what the selection is, or else the board.
+    Identify,
     /// Writes a PNG, or a GIF if there is a film.
     Export {
         shot: Shot,

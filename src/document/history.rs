@@ -91,13 +91,23 @@ pub(super) struct History {
     /// Whether the latest entry is still being added to, by a stroke, a scrub or play.
     open: bool,
     bytes: u64,
+    /// What the board that was opened takes.
+    first_bytes: u64,
     pub budget: u64,
 }
 
 impl History {
     pub fn new(first: Checkpoint, about: About, budget: u64) -> Self {
-        let mut history =
-            Self { eras: BTreeMap::new(), next_era: 0, entries: Vec::new(), cursor: 0, open: false, bytes: 0, budget };
+        let mut history = Self {
+            eras: BTreeMap::new(),
+            next_era: 0,
+            entries: Vec::new(),
+            cursor: 0,
+            open: false,
+            bytes: 0,
+            first_bytes: first.bytes(),
+            budget,
+        };
         let position = history.begin(first, about, Duration::ZERO);
         history.entries.push(Entry { label: "", tip: position.clone(), position, selection: None });
         history
@@ -248,8 +258,10 @@ impl History {
     /// Returns within the budget if it can: by thinning out checkpoints, and then by forgetting the oldest entries.
     /// `here` stays within reach.
     pub fn trim(&mut self, here: &Position) {
-        while self.bytes() > self.budget && self.thin() {}
-        while self.bytes() > self.budget && self.cursor > 0 {
+        // A file that is as large as the budget would otherwise leave no room to undo anything.
+        let allowed = self.budget.max(self.first_bytes + self.budget / 2);
+        while self.bytes() > allowed && self.thin() {}
+        while self.bytes() > allowed && self.cursor > 0 {
             let forgotten = self.cursor.div_ceil(8);
             self.entries.drain(..forgotten);
             self.cursor -= forgotten;

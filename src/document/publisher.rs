@@ -126,7 +126,8 @@ impl Publisher {
             return Ok(false);
         }
         let began = self.picture.begin(board.here());
-        let take = |view| Picture::take(&mut *board.held.engine, view, board.trails.as_ref());
+        let take =
+            |view| Picture::take(&mut *board.held.engine, view, board.trails.as_ref(), board.options.gpu.as_ref());
         let picture = self.watch.view.clone().map(take).transpose();
         self.picture.end(began);
         self.awaited = false;
@@ -157,7 +158,8 @@ impl Publisher {
         if let Some((side, area)) = self.watch.overview.zip(whole(board.setting(), bounds)) {
             let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);
             camera.fit(&area, viewport, 4.0);
-            self.status.overview = Some(Arc::new(Picture::take(board.engine(), camera.view(viewport, 0.0), None)?));
+            let (view, gpu) = (camera.view(viewport, 0.0), board.options.gpu.as_ref());
+            self.status.overview = Some(Arc::new(Picture::take(&mut *board.held.engine, view, None, gpu)?));
         }
         Ok(())
     }

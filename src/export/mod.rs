@@ -56,7 +56,7 @@ impl Shot {
     /// Samples what the shot needs of a board.
     pub fn take(&self, engine: &mut dyn Engine, trails: Option<&Trails>) -> Result<Picture, ExportError> {
         self.check()?;
-        Ok(Picture::take(engine, self.camera.view(self.size.map(f64::from), 0.0), trails)?)
+        Ok(Picture::take(engine, self.camera.view(self.size.map(f64::from), 0.0), trails, None)?)
     }
 
     /// Refuses a size that cannot be drawn.

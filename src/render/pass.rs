@@ -38,7 +38,7 @@ impl Scene<'_> {
 /// The twin of `Scene` in `shaders/draw.wgsl`, where the fields are explained.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Uniform {
+struct Parameters {
     colours: [[f32; 4]; 8],
     board: [f32; 4],
     cells: [f32; 4],
@@ -90,18 +90,21 @@ impl Drawing {
         self.draw(&mut Renderer::begin(encoder, target));
     }
 
-    /// Binds `uniform`, then `textures`, then `samplers`, in that order from 0.
+    /// Binds `parameters`, then `textures`, then `samplers`, in that order from 0.
     pub(super) fn new(
         gpu: &Gpu,
         pipeline: &wgpu::RenderPipeline,
         layout: &wgpu::BindGroupLayout,
-        uniform: &[u8],
+        parameters: &[u8],
         textures: &[&wgpu::Texture],
         samplers: &[wgpu::Sampler],
     ) -> Self {
-        let usage = wgpu::BufferUsages::UNIFORM;
-        let buffer =
-            gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: uniform, usage });
+        let usage = wgpu::BufferUsages::STORAGE;
+        let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents: parameters,
+            usage,
+        });
         let views: Vec<_> = textures.iter().map(|texture| texture.create_view(&Default::default())).collect();
         let resources = std::iter::once(buffer.as_entire_binding())
             .chain(views.iter().map(wgpu::BindingResource::TextureView))
@@ -141,8 +144,8 @@ pub(super) fn pipeline(
 }
 
 fn bind_group_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-    let uniform = wgpu::BindingType::Buffer {
-        ty: wgpu::BufferBindingType::Uniform,
+    let parameters = wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Storage { read_only: true },
         has_dynamic_offset: false,
         min_binding_size: None,
     };
@@ -153,7 +156,7 @@ fn bind_group_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
     };
     let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
     let entries: Vec<_> = (0..)
-        .zip([uniform, texture, texture, texture, sampler, sampler])
+        .zip([parameters, texture, texture, texture, sampler, sampler])
         .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::FRAGMENT,
@@ -234,16 +237,16 @@ impl Renderer {
     }
 
     pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {
-        let uniform = self.uniform(scene);
-        let detailed = uniform.hexagonal != 0 || uniform.colouring != 0 || uniform.sprite > 0.0;
-        let stage = if detailed { 2 } else { usize::from(uniform.grid > 0.0) };
+        let parameters = self.parameters(scene);
+        let detailed = parameters.hexagonal != 0 || parameters.colouring != 0 || parameters.sprite > 0.0;
+        let stage = if detailed { 2 } else { usize::from(parameters.grid > 0.0) };
         let trails = scene.trails.map_or(&self.blank, |layer| &layer.texture);
         let textures = [&scene.cells.texture, trails, self.sprite.as_ref().unwrap_or(&self.blank)];
         Drawing::new(
             &self.gpu,
             &self.pipelines[stage],
             &self.layout,
-            bytemuck::bytes_of(&uniform),
+            bytemuck::bytes_of(&parameters),
             &textures,
             &self.samplers,
         )
@@ -270,7 +273,7 @@ impl Renderer {
         Ok(padded.chunks(row as usize).map(|line| &line[..width as usize * 4]).collect::<Vec<_>>().concat())
     }
 
-    fn uniform(&self, scene: &Scene<'_>) -> Uniform {
+    fn parameters(&self, scene: &Scene<'_>) -> Parameters {
         let Scene { setting, camera, style, cells, .. } = *scene;
         let palette = Palette::new(style.theme, &setting.rule);
         let opaque = |colour: Rgb| [colour[0], colour[1], colour[2], 255].map(|channel| f32::from(channel) / 255.0);
@@ -288,7 +291,7 @@ impl Renderer {
         };
         let points = if cells.view.shift == 0 { camera.scale() / f64::from(scene.density) } else { 0.0 };
         let decade = |along: &BigInt| along.mod_floor(&10.into()).to_f32().unwrap_or(0.0);
-        Uniform {
+        Parameters {
             colours,
             board: board(setting, camera),
             cells: place(cells),

@@ -5,7 +5,7 @@ use wgpu::util::DeviceExt;
 use super::Trails;
 use crate::device::Gpu;
 use crate::engine::{Engine, EngineError, Sample, View};
-use crate::model::Setting;
+use crate::model::{Point, Rect, Setting, Topology};
 
 /// Part of a board at one generation.
 #[derive(Clone, Debug)]
@@ -13,16 +13,34 @@ pub struct Picture {
     pub setting: Setting,
     pub view: View,
     pub sample: Sample,
+    /// The sample on the GPU, if it was taken for one.
+    pub cells: Option<Layer>,
     /// The past of the cells, where it is known.
     pub trails: Option<Layer>,
 }
 
 impl Picture {
-    /// Samples `view`, and copies the trails as they stand.
-    pub fn take(engine: &mut dyn Engine, view: View, trails: Option<&Trails>) -> Result<Self, EngineError> {
+    /// Samples what there is of the board in `view`, and copies the trails as they stand.
+    pub fn take(
+        engine: &mut dyn Engine,
+        view: View,
+        trails: Option<&Trails>,
+        gpu: Option<&Gpu>,
+    ) -> Result<Self, EngineError> {
+        let view = on_board(view, &engine.setting().topology);
         let sample = engine.sample(&view)?;
-        Ok(Self { setting: engine.setting().clone(), view, sample, trails: trails.and_then(Trails::copy) })
+        let cells = gpu.filter(|gpu| gpu.check().is_ok()).map(|gpu| Layer::of(gpu, &view, &sample));
+        Ok(Self { setting: engine.setting().clone(), view, sample, cells, trails: trails.and_then(Trails::copy) })
     }
+}
+
+/// `view` without the pixels that lie beyond the edges of a finite board.
+fn on_board(view: View, topology: &Topology) -> View {
+    let finite = matches!(topology.size(), (Some(_), Some(_)));
+    let Some(Rect { min, max }) = view.area().clipped(&topology.extent()).filter(|_| finite) else { return view };
+    let pixel = |cell: i64| cell >> view.shift.min(63);
+    let [width, height] = [(min.x, max.x), (min.y, max.y)].map(|(min, max)| (pixel(max) - pixel(min) + 1) as u32);
+    View { origin: Point::new(pixel(min.x), pixel(min.y)).into(), shift: view.shift, width, height }
 }
 
 /// A texture that lies over part of the board.

@@ -13,6 +13,9 @@ pub struct Raster {
 }
 
 impl Raster {
+    /// The shade of a pixel that holds one cell among very many.
+    pub const FAINTEST: u8 = 170;
+
     /// The cells within `area`, in at most `longest` pixels a side.
     pub fn new(cells: &Cells, area: &Rect, longest: usize) -> Self {
         let shift = area.width().max(area.height()).div_ceil(longest as u128).next_power_of_two().ilog2();
@@ -36,7 +39,7 @@ impl Raster {
         }
         let shade = |count: u32| match count {
             0 => 0,
-            _ => (130.0 + 250.0 * f64::from(count) / f64::from(2 * shift).exp2()) as u8,
+            _ => (f64::from(Self::FAINTEST) + 250.0 * f64::from(count) / f64::from(2 * shift).exp2()) as u8,
         };
         Self { shift, width, height, shades: counts.into_iter().map(shade).collect() }
     }

@@ -76,7 +76,7 @@ impl Trails {
         };
         let cells = Layer::of(&self.gpu, &view, &engine.sample(&view)?);
         let moved = |to: &BigInt, from: &BigInt| (to - from).to_i16().unwrap_or(i16::MAX).into();
-        let uniform: [i32; 4] = [
+        let parameters: [i32; 4] = [
             moved(&view.origin.x, &earlier.view.origin.x),
             moved(&view.origin.y, &earlier.view.origin.y),
             Style::default().inverts(engine.setting()).into(),
@@ -88,7 +88,7 @@ impl Trails {
             &self.gpu,
             &self.pipeline,
             &layout,
-            bytemuck::bytes_of(&uniform),
+            bytemuck::bytes_of(&parameters),
             &[&cells.texture, &earlier.texture],
             &[],
         )
@@ -114,12 +114,13 @@ impl Trails {
         self.since_look = 0;
         let topology = engine.setting().topology;
         let kept = self.layers.as_ref().map(|(past, _)| past.view.area());
-        let area = match (topology.size(), engine.bounds()?, kept) {
-            ((Some(_), Some(_)), ..) => Bounds::from(topology.extent()),
-            (_, Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(LOOK_EVERY)) => kept,
-            (_, Some(bounds), Some(kept)) => kept.union(&bounds.grown(3 * LOOK_EVERY)),
-            (_, Some(bounds), None) => bounds.grown(2 * LOOK_EVERY),
-            (_, None, kept) => kept.unwrap_or_else(|| Bounds::spanning(&self.focus, &self.focus)),
+        let finite = matches!(topology.size(), (Some(_), Some(_)));
+        let area = match (if finite { None } else { engine.bounds()? }, kept) {
+            _ if finite => Bounds::from(topology.extent()),
+            (Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(LOOK_EVERY)) => kept,
+            (Some(bounds), Some(kept)) => kept.union(&bounds.grown(3 * LOOK_EVERY)),
+            (Some(bounds), None) => bounds.grown(2 * LOOK_EVERY),
+            (None, kept) => kept.unwrap_or_else(|| Bounds::spanning(&self.focus, &self.focus)),
         };
         let around = |start: &BigInt, length: &BigUint, focus: &BigInt| match length.to_u32() {
             Some(length) if length <= Self::SIDE => (start.clone(), length),

@@ -206,7 +206,7 @@ impl App {
         let (painter, palette) = (ui.painter_at(rect), Palette::new(style.theme, &status.setting.rule));
         if !self
             .graphics
-            .as_mut()
+            .as_ref()
             .is_some_and(|graphics| graphics.board(&painter, rect, (&status, Slot::Main), &self.canvas.camera, &style))
         {
             painter.rect_filled(rect, 0.0, look::colour(palette.dead));

@@ -169,7 +169,7 @@ impl App {
             Canvas { rect, density: self.canvas.density, camera: self.canvas.camera.clone(), ..Canvas::default() };
         map.camera.fit(area, map.viewport(), 4.0);
         let (painter, style) = (ui.painter_at(rect), Style { grid: false, ..self.style() });
-        if let Some(graphics) = &mut self.graphics {
+        if let Some(graphics) = &self.graphics {
             graphics.board(&painter, rect, (&self.status, Slot::Overview), &map.camera, &style);
         }
         let [from, _, to, _] =

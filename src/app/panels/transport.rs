@@ -37,15 +37,13 @@ impl App {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 self.icon_button(ui, Icon::GRAPH, Action::Graph);
                 ui.spacing_mut().interact_size.y = 18.0;
-                self.speed(ui);
+                let progress = self.status.progress.clone().or_else(|| self.slow_command());
+                let progress = progress.filter(|_| self.panel.scrubbing.is_none());
+                if progress.is_none() || ui.available_width() > 500.0 {
+                    self.speed(ui);
+                }
                 ui.add_space(4.0);
-                match self
-                    .status
-                    .progress
-                    .clone()
-                    .or_else(|| self.slow_command())
-                    .filter(|_| self.panel.scrubbing.is_none())
-                {
+                match progress {
                     Some(progress) => self.progress(ui, &progress),
                     None => self.timeline(ui),
                 }

@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 use num_traits::CheckedSub;
 
 use super::{Gesture, Worker};
+use crate::analysis::{Identity, budget_for, identify};
 use crate::document::change::{Change, overflows};
 use crate::document::clusters::clusters;
 use crate::document::errands::Kind;
@@ -66,7 +67,7 @@ impl Worker {
             Command::Export { shot, film, file } => self.export(shot, film, file)?,
             Command::ExportSeries(file) => self.export_series(file),
             Command::NextCluster(seen) => self.next_cluster(seen)?,
-            Command::Identify(generations) => self.identify(generations)?,
+            Command::Identify => self.identify()?,
 
             Command::Play => self.pace = Some(Pace::new(self.publisher.status.speed)),
             Command::Pause => self.interrupt(),
@@ -254,11 +255,15 @@ impl Worker {
         Ok(())
     }
 
-    fn identify(&mut self, generations: u64) -> Result<(), DocumentError> {
+    fn identify(&mut self) -> Result<(), DocumentError> {
         let pattern = if self.board.selection.is_some() { self.board.isolated()? } else { self.pattern()? };
+        let now = self.board.setting().generation.clone();
         self.errands.cancel(Some(Kind::Identifying));
         self.errand(Kind::Identifying, move |tether| {
-            Ok(Event::Identified(crate::analysis::identify(&pattern, generations, &tether.cancel)?.to_string()))
+            let identity = identify(&pattern, budget_for(&pattern), &tether.cancel)?;
+            let dated = matches!(identity, Identity::Dies { .. } | Identity::Settles { .. }) && now > BigUint::ZERO;
+            let note = if dated { format!("\ncounting from generation {now}") } else { String::new() };
+            Ok(Event::Identified(identity.describe(&pattern.setting.rule) + &note))
         });
         Ok(())
     }

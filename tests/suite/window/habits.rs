@@ -12,6 +12,7 @@ tests!([]:
     every_command_is_found_by_name_and_leaves_a_whole_window,
     a_board_is_drawn_selected_and_run_from_the_keyboard_alone,
     typing_in_a_field_does_not_act_on_the_board,
+    a_dropped_archive_lists_its_patterns_to_choose_from,
 );
 
 fn a_menu_shows_its_shortcuts_and_acts() {
@@ -22,6 +23,11 @@ fn a_menu_shows_its_shortcuts_and_acts() {
     window.click("Edit");
     window.click("Undo Run Ctrl+Z");
     assert_eq!(window.generation(), 0);
+    window.click("View");
+    window.drag_cells(&[(8, 8)]);
+    window.click("Help");
+    window.press(Key::Escape);
+    assert!(!window.shows("Mouse and Keys") && window.cells().count() == 5, "closing a menu does nothing else");
     window.press(Key::Plus);
     assert_eq!(window.status().speed, Speed::Rate(20));
 }
@@ -68,4 +74,32 @@ fn typing_in_a_field_does_not_act_on_the_board() {
     window.press(Key::R);
     [Key::Space, Key::D, Key::A, Key::Delete, Key::Enter].into_iter().for_each(|key| window.press(key));
     assert_eq!((window.generation(), window.cells().count(), window.status().playing), (0, 5, false));
+}
+
+#[derive(Debug)]
+struct Dropped(std::path::PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &std::path::Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+fn a_dropped_archive_lists_its_patterns_to_choose_from() {
+    let mut window = Window::empty();
+    let file = window.path("all.zip");
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(&file).unwrap());
+    for (name, text) in [("ships/glider.rle", GLIDER), ("blinker.rle", "3o!")] {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut archive, text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap();
+    window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(file)));
+    window.settle();
+    window.enter("glider");
+    assert_eq!((window.cells().count(), &*window.title), (5, "glider.rle - glidefield"));
 }
