@@ -68,10 +68,11 @@ impl Unseen {
     fn frame(&mut self) -> Result<(Duration, Duration), EngineError> {
         let began = Instant::now();
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, FRAME.map(|side| side as f32).into());
-        let output = self
+        let mut output = self
             .context
             .run_ui(egui::RawInput { screen_rect: Some(screen), ..Default::default() }, |ui| self.app.show(ui));
-        self.compositor.paint(&self.context, output, Some(&self.target));
+        self.compositor.take_textures(&mut output);
+        self.compositor.paint(&self.context, output, &self.target);
         let own = began.elapsed();
         self.gpu.wait(self.gpu.submit(self.gpu.device.create_command_encoder(&Default::default())))?;
         Ok((own, began.elapsed() - own))

@@ -12,6 +12,8 @@ pub struct Compositor {
     renderer: egui_wgpu::Renderer,
     /// What has been put into each of egui's textures, so that a new device can be given them again.
     uploads: FxHashMap<TextureId, Vec<ImageDelta>>,
+    /// The textures that the last frame had done with.
+    freed: Vec<TextureId>,
 }
 
 impl Compositor {
@@ -21,6 +23,7 @@ impl Compositor {
             gpu: gpu.clone(),
             renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
             uploads: FxHashMap::default(),
+            freed: Vec::new(),
         }
     }
 
@@ -42,24 +45,26 @@ impl Compositor {
         earlier.push(delta);
     }
 
-    /// Takes in a frame's textures, and draws the frame if there is a `target`.
-    pub fn paint(&mut self, context: &egui::Context, mut output: FullOutput, target: Option<&wgpu::Texture>) {
-        for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
-            deltas.into_iter().for_each(|delta| self.upload(id, delta));
-        }
-        if let Some(target) = target.filter(|_| self.gpu.check().is_ok()) {
-            let pixels_per_point = output.pixels_per_point;
-            let screen =
-                egui_wgpu::ScreenDescriptor { size_in_pixels: [target.width(), target.height()], pixels_per_point };
-            let jobs = context.tessellate(std::mem::take(&mut output.shapes), pixels_per_point);
-            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-            self.renderer.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &jobs, &screen);
-            self.renderer.render(&mut Renderer::begin(&mut encoder, target).forget_lifetime(), &jobs, &screen);
-            self.gpu.submit(encoder);
-        }
-        for id in std::mem::take(&mut output.textures_delta.free) {
+    /// Takes in a frame's textures, whether or not the frame is painted.
+    pub fn take_textures(&mut self, output: &mut FullOutput) {
+        // A frame may still draw with the textures that it frees.
+        for id in std::mem::replace(&mut self.freed, output.textures_delta.free.drain().collect()) {
             self.renderer.free_texture(&id);
             self.uploads.remove(&id);
         }
+        for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
+            deltas.into_iter().for_each(|delta| self.upload(id, delta));
+        }
+    }
+
+    pub fn paint(&mut self, context: &egui::Context, mut output: FullOutput, target: &wgpu::Texture) {
+        let pixels_per_point = output.pixels_per_point;
+        let screen =
+            egui_wgpu::ScreenDescriptor { size_in_pixels: [target.width(), target.height()], pixels_per_point };
+        let jobs = context.tessellate(std::mem::take(&mut output.shapes), pixels_per_point);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        self.renderer.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &jobs, &screen);
+        self.renderer.render(&mut Renderer::begin(&mut encoder, target).forget_lifetime(), &jobs, &screen);
+        self.gpu.submit(encoder);
     }
 }

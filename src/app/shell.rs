@@ -1,5 +1,6 @@
 //! The system's window and its event loop. A frame is drawn only when input or the document asks for one.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -183,20 +184,27 @@ impl Open {
             context.request_repaint();
         }
 
-        let screen = self.screen.as_mut().filter(|_| drawable && !size.contains(&0));
-        let frame = screen.and_then(|screen| Some((screen.acquire(size)?, &screen.gpu)));
-        self.compositor.paint(&context, output, frame.as_ref().map(|(frame, _)| &frame.texture));
-        match frame {
-            Some((frame, gpu)) => {
-                self.window.pre_present_notify();
-                gpu.queue.present(frame);
-                if gpu.check().is_err() {
-                    context.request_repaint();
-                }
-            }
-            None if size.contains(&0) => {}
-            None => context.request_repaint_after(Duration::from_millis(100)),
+        self.compositor.take_textures(&mut output);
+        // wgpu and egui panic if the device is lost in the middle of a frame. It is then replaced like any other.
+        let size = Some(size).filter(|size| drawable && !size.contains(&0));
+        let presented = catch_unwind(AssertUnwindSafe(|| self.present(&context, output, size))).unwrap_or_else(|_| {
+            self.screen = None;
+            false
+        });
+        if !presented && (size.is_some() || !drawable) {
+            context.request_repaint_after(Duration::from_millis(100));
         }
+    }
+
+    /// Paints a frame of `size` if there can be one, and says whether it reached the screen.
+    fn present(&mut self, context: &egui::Context, output: egui::FullOutput, size: Option<[u32; 2]>) -> bool {
+        let Some((screen, size)) = self.screen.as_mut().zip(size) else { return false };
+        drop(screen.gpu.device.poll(wgpu::PollType::Poll));
+        let Some(frame) = screen.acquire(size) else { return false };
+        self.compositor.paint(context, output, &frame.texture);
+        self.window.pre_present_notify();
+        screen.gpu.queue.present(frame);
+        screen.gpu.check().is_ok()
     }
 }
 

@@ -4,7 +4,6 @@ use bytemuck::{Pod, Zeroable};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
-use wgpu::util::DeviceExt;
 
 use super::picture::{describe, upload};
 use super::{Camera, Colouring, Lattice, Layer, Palette, Rgb, Sprite, Style};
@@ -99,12 +98,14 @@ impl Drawing {
         textures: &[&wgpu::Texture],
         samplers: &[wgpu::Sampler],
     ) -> Self {
-        let usage = wgpu::BufferUsages::STORAGE;
-        let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        // Mapping a buffer as it is made would panic on a lost device, where this only fails.
+        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            contents: parameters,
-            usage,
+            size: parameters.len() as u64,
+            usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
         });
+        gpu.queue.write_buffer(&buffer, 0, parameters);
         let views: Vec<_> = textures.iter().map(|texture| texture.create_view(&Default::default())).collect();
         let resources = std::iter::once(buffer.as_entire_binding())
             .chain(views.iter().map(wgpu::BindingResource::TextureView))

@@ -192,7 +192,11 @@ impl Worker {
 
     /// Does something that may fail, and sees to it that a whole board is left.
     fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
-        let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or(Err(DocumentError::Panicked));
+        let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
+            // Some of wgpu's calls panic on a lost device.
+            let lost = self.board.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());
+            Err(lost.map_or(DocumentError::Panicked, |error| EngineError::from(error).into()))
+        });
         match outcome {
             Ok(()) => {}
             Err(DocumentError::Engine(EngineError::Device(error))) if self.uses_gpu() => self.leave_gpu(&error),
