@@ -2,10 +2,12 @@
 //!
 //! All but idling run the real [`App`] with no display, drawing each frame that it asks for onto a texture.
 
+use std::error::Error;
 use std::process::{Command as Process, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -22,9 +24,9 @@ const FRAME: [u32; 2] = [1280, 720];
 
 /// How a soup plays at full speed.
 pub struct Playing {
-    /// The median time that the window's thread works on a frame, before the GPU draws it.
+    /// The median processor time that the window's thread spends on a frame.
     pub frame: Duration,
-    /// Generations a second: with no window, in the window, and there again less the time that the GPU drew.
+    /// Generations a second: with no window, in the window, and there with all but the drawing of its frames.
     pub headless: f64,
     pub windowed: f64,
     pub apart_from_drawing: f64,
@@ -59,74 +61,77 @@ impl Unseen {
         let mut window = Self { app, context, compositor, target, gpu: gpu.clone(), requests };
         for _ in 0..4 {
             window.app.document().settle();
-            window.frame()?;
+            window.frame(true)?;
         }
         Ok(window)
     }
 
-    /// Draws a frame, and returns the time of its own work and of the GPU's.
-    fn frame(&mut self) -> Result<(Duration, Duration), EngineError> {
-        let began = Instant::now();
+    /// Lays out a frame and has the GPU draw it if `drawn`. Returns the processor time that this thread took.
+    fn frame(&mut self, drawn: bool) -> Result<Duration, EngineError> {
+        let began = ThreadTime::now();
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, FRAME.map(|side| side as f32).into());
-        let mut output = self
-            .context
-            .run_ui(egui::RawInput { screen_rect: Some(screen), ..Default::default() }, |ui| self.app.show(ui));
+        let input = egui::RawInput { screen_rect: Some(screen), ..Default::default() };
+        let mut output = self.context.run_ui(input, |ui| self.app.show(ui));
         self.compositor.take_textures(&mut output);
-        self.compositor.paint(&self.context, output, &self.target);
+        if drawn {
+            self.compositor.paint(&self.context, output, &self.target);
+        }
         let own = began.elapsed();
         self.gpu.wait(self.gpu.submit(self.gpu.device.create_command_encoder(&Default::default())))?;
-        Ok((own, began.elapsed() - own))
+        Ok(own)
     }
 
-    /// Draws a frame if one is asked for soon.
-    fn frame_on_request(&mut self) -> Result<Option<(Duration, Duration)>, EngineError> {
+    /// Whether a frame is asked for soon.
+    fn is_asked(&self) -> bool {
         let first = self.requests.recv_timeout(Duration::from_millis(50));
-        let asked = first
-            .into_iter()
-            .chain(self.requests.try_iter())
-            .min()
-            .is_some_and(|delay| delay < Duration::from_millis(20));
-        asked.then(|| self.frame()).transpose()
+        first.into_iter().chain(self.requests.try_iter()).min().is_some_and(|delay| delay < Duration::from_millis(20))
+    }
+
+    /// Plays at full speed until a generation shows that is `enough`, given the time so far. Returns that generation,
+    /// the time to it, and the median work of a frame.
+    fn play(
+        mut self,
+        drawn: bool,
+        enough: impl Fn(&BigUint, Duration) -> bool,
+    ) -> Result<(BigUint, Duration, Duration), Box<dyn Error>> {
+        self.app.document().send(Command::SetSpeed(Speed::Fastest));
+        self.app.document().send(Command::Play);
+        let (began, mut own, mut shown) = (Instant::now(), Vec::new(), BigUint::ZERO);
+        loop {
+            if self.is_asked() {
+                own.push(self.frame(drawn)?);
+            }
+            let status = &self.app.status;
+            if began.elapsed() > Duration::from_secs(10) && !status.playing {
+                return Err("the soup would not play in the window".into());
+            }
+            let now = &status.setting.generation;
+            if std::mem::replace(&mut shown, now.clone()) != *now && enough(now, began.elapsed()) {
+                own.sort_unstable();
+                return Ok((shown, began.elapsed(), own[own.len() / 2]));
+            }
+        }
     }
 }
 
-/// Plays a soup on a torus of `side` for about `time` in the window, and then as many generations without it.
-pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Playing, Box<dyn std::error::Error>> {
-    let mut window = Unseen::new(side, options, gpu)?;
-    window.app.document().send(Command::SetSpeed(Speed::Fastest));
-    window.app.document().send(Command::Play);
-    let (began, mut own, mut drawing) = (Instant::now(), Vec::new(), Duration::ZERO);
-    // It ends just as a new generation shows, so that no stride is left half done.
-    let (mut generations, mut fresh) = (BigUint::ZERO, false);
-    while began.elapsed() < time || !fresh {
-        let Some((work, drawn)) = window.frame_on_request()? else { continue };
-        own.push(work);
-        drawing += drawn;
-        let status = &window.app.status;
-        if began.elapsed() > time && !status.playing {
-            return Err("the soup would not play in the window".into());
-        }
-        fresh = status.setting.generation > generations;
-        generations = status.setting.generation.clone();
-    }
-    let windowed = began.elapsed();
-    drop(window);
+/// The median work of a frame while a soup on a torus of `side` plays for `time`.
+pub fn frame(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Duration, Box<dyn Error>> {
+    Ok(Unseen::new(side, options, gpu)?.play(true, |_, spent| spent > time)?.2)
+}
+
+/// Plays such a soup for about `time` in the window, and then as far without drawing, and without the window.
+pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Playing, Box<dyn Error>> {
+    let rate = |generations: &BigUint, time: Duration| generations.to_f64().unwrap_or(0.0) / time.as_secs_f64();
+    let (generations, windowed, frame) = Unseen::new(side, options, gpu)?.play(true, |_, spent| spent > time)?;
+    let (reached, undrawn, _) = Unseen::new(side, options, gpu)?.play(false, |now, _| *now >= generations)?;
 
     let mut engine = soup(side).start(None)?.open(options)?;
     engine.differing()?;
-    let (began, mut done) = (Instant::now(), BigUint::ZERO);
-    while done < generations {
-        done += engine.advance(&(&generations - &done), &Budget::default())?;
-    }
+    let began = Instant::now();
+    engine.advance(&generations, &Budget::default())?;
     engine.differing()?;
-    own.sort_unstable();
-    let rate = |time: Duration| generations.to_f64().unwrap_or(0.0) / time.as_secs_f64();
-    Ok(Playing {
-        frame: own[own.len() / 2],
-        headless: rate(began.elapsed()),
-        windowed: rate(windowed),
-        apart_from_drawing: rate(windowed - drawing),
-    })
+    let headless = rate(&engine.setting().generation, began.elapsed());
+    Ok(Playing { frame, headless, windowed: rate(&generations, windowed), apart_from_drawing: rate(&reached, undrawn) })
 }
 
 /// A process's resident bytes, and the processor time that it has used.
@@ -155,7 +160,7 @@ pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64
         window.app.document().send(Command::Finish);
         if strokes % 10 == 0 {
             window.app.document().settle();
-            window.frame()?;
+            window.frame(true)?;
         }
         if strokes % (STROKES / 8) == 0 {
             readings.push((

@@ -97,9 +97,8 @@ pub(super) fn parse_place(text: &str) -> Result<BigPoint, String> {
     Ok(BigPoint { x: parse_coordinate(x)?, y: parse_coordinate(y)? })
 }
 
-/// An error's text as a sentence. A file's name at its start keeps its case.
-pub(super) fn sentence(text: impl ToString) -> String {
-    let mut text = text.to_string();
+/// `text` with a capital first, unless it starts with a file's name.
+pub(super) fn capitalised(mut text: String) -> String {
     if text
         .split(' ')
         .next()
@@ -107,6 +106,12 @@ pub(super) fn sentence(text: impl ToString) -> String {
     {
         text[..1].make_ascii_uppercase();
     }
+    text
+}
+
+/// An error's text as a sentence.
+pub(super) fn sentence(text: impl ToString) -> String {
+    let text = capitalised(text.to_string());
     if text.ends_with(['.', '?', '!']) { text } else { text + "." }
 }
 

@@ -178,7 +178,8 @@ impl App {
         self.wall = None;
         self.document.send(Command::SetDevice(gpu.clone()));
         self.set_colouring(self.colouring);
-        self.toasts.error("The GPU was lost and has been restarted. Work goes on from the last checkpoint.");
+        self.toasts.clear();
+        self.toasts.error("The GPU was lost and has been restarted. The board is replayed from its last checkpoint.");
     }
 
     pub(super) fn style(&self) -> Style {
@@ -291,7 +292,7 @@ impl App {
                 self.toasts.notice(format!("Cluster {number} of {count}"));
             }
             Event::Identified(text) if self.dialog.is_none() => self.dialog = Some(Dialog::Identity(text)),
-            Event::Identified(text) | Event::Notice(text) => self.toasts.notice(text),
+            Event::Identified(text) | Event::Notice(text) => self.toasts.notice(super::numbers::capitalised(text)),
             Event::Failed(error) => {
                 self.after_save = None;
                 self.toasts.error(error);

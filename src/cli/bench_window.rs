@@ -17,12 +17,10 @@ pub(super) fn run(options: &Options) -> Result<(), Failure> {
         print_line(format!("  {strokes:7}  {:11}  {:11}", history >> 20, process >> 20))?;
     }
 
-    let play = |side: u32, seconds: u64| {
-        benchmark::playing(side, Duration::from_secs(seconds), options, gpu)
-            .map_err(|error| Failure::message(error.to_string()))
-    };
-    let (small, large) = (play(256, 4)?, play(32_768, 20)?);
-    let [little, much] = [small.frame, large.frame].map(|frame| frame.as_secs_f64() * 1e3);
+    let failure = |error: Box<dyn std::error::Error>| Failure::message(error.to_string());
+    let small = benchmark::frame(256, Duration::from_secs(4), options, gpu).map_err(failure)?;
+    let large = benchmark::playing(32_768, Duration::from_secs(12), options, gpu).map_err(failure)?;
+    let [little, much] = [small, large.frame].map(|frame| frame.as_secs_f64() * 1e3);
     print_line(
         "
 A soup on a torus at full speed, in a window of 1280 × 720",

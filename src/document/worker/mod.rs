@@ -232,7 +232,8 @@ impl Worker {
             }
         }
         self.publisher.invalidate();
-        self.tell(Event::Notice(format!("{error}. No work is lost: the board goes on without the GPU.")));
+        let cause = if *error == DeviceError::OutOfMemory { "ran out of memory" } else { "was lost" };
+        self.tell(Event::Notice(format!("The GPU {cause}, so the board has moved to the CPU with all its cells.")));
     }
 
     /// Takes up a new device, and the engine that was asked for.
