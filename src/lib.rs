@@ -1,6 +1,42 @@
 //! A fast, exact simulator for two-state cellular automata.
+//!
+//! Read a [`Pattern`], put it on a [`Board`], step it, and count or save it:
+//!
+//! ```
+//! use glidefield::{BigUint, Board, EngineKind};
+//!
+//! let acorn = glidefield::read_bytes(b"x = 7, y = 3\nbo$3bo$2o2b3o!", "acorn.rle")?.pattern;
+//! let mut board = Board::new(&acorn, EngineKind::Auto)?;
+//! board.advance(5206u32)?;
+//! assert_eq!(board.population()?, Some(633u32.into()));
+//!
+//! // Only the gliders move now, and `Auto` sees that HashLife can take them any distance.
+//! board.advance(BigUint::from(1u8) << 100)?;
+//! assert_eq!(board.engine(), EngineKind::HashLife);
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("far.mc");
+//! glidefield::save(&board.pattern()?, &path)?;
+//! assert_eq!(glidefield::read_path(&path)?.pattern.body.count(), 633u32.into());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! What is documented here keeps working in later releases. What is hidden is public only for the program's own
+//! binary, tests and fuzz targets, and may change at any time.
 
-// The hidden modules are public only for the program's own binary, tests and fuzz targets.
+mod board;
+
+pub use board::Board;
+#[doc(inline)]
+pub use engine::{EngineError, EngineKind};
+#[doc(inline)]
+pub use format::{Loaded, ReadError, WriteError, read_bytes, read_path, save};
+#[doc(inline)]
+pub use model::{
+    Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology,
+};
+pub use num_bigint::{BigInt, BigUint};
+
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]

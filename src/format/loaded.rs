@@ -9,16 +9,20 @@ use crate::model::{Pattern, Point, Rect};
 
 /// A pattern as it was read.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Loaded {
     /// The pattern, on the file's own board, which it fits.
     pub pattern: Pattern,
     /// The format that it was in.
+    #[doc(hidden)]
     pub format: Format,
     /// How it should be put on another board.
+    #[doc(hidden)]
     pub placement: Placement,
     /// Whether the file names its rule. If not, the rule is Conway's.
     pub rule_stated: bool,
     /// What the file asks to have done.
+    #[doc(hidden)]
     pub job: Option<Job>,
     /// What the user should know about how it was read, a sentence each.
     pub notices: Vec<String>,

@@ -51,22 +51,22 @@ impl Logic for Conway {
     }
 }
 
-/// Which of 16 ready-made pairs is a coefficient. It is 16 times the index, a form that a load can scale for free.
+/// Which of `R` ready-made pairs is a coefficient. It is 16 times the index, a form that a load can scale for free.
 #[derive(Clone, Copy)]
-struct Term(u32);
+struct Term<const R: usize>(u32);
 
-impl Term {
+impl<const R: usize> Term<R> {
     /// The terms of the polynomial whose values, as indices of pairs, are `values`.
     fn polynomial<const N: usize>(mut values: [u8; N]) -> [Self; N] {
         for bit in (0..N.next_power_of_two().ilog2()).map(|shift| 1 << shift) {
             (0..N).filter(|index| index & bit != 0).for_each(|index| values[index] ^= values[index ^ bit]);
         }
-        values.map(|index| Self(u32::from(index % 16) * 16))
+        values.map(|index| Self(u32::from(index) % R as u32 * 16))
     }
 
     #[inline(always)]
-    fn pick<S: Simd>(&self, ready: &[Pair<S>; 16]) -> Pair<S> {
-        // SAFETY: `polynomial` alone makes terms, each 16 times an index below 16, and a pair's size is a multiple of
+    fn pick<S: Simd>(&self, ready: &[Pair<S>; R]) -> Pair<S> {
+        // SAFETY: `polynomial` alone makes terms, each 16 times an index below `R`, and a pair's size is a multiple of
         // 16. A checked index, or a read that the compiler may gather into a vector, makes a table rule half as fast.
         unsafe { *ready.as_ptr().byte_add(std::ptr::read_volatile(&self.0) as usize * (size_of::<Pair<S>>() / 16)) }
     }
@@ -78,62 +78,58 @@ fn flip_pair<S: Simd>(base: Pair<S>, when: Pair<S>, change: Pair<S>) -> Pair<S> 
 }
 
 #[inline(always)]
-fn linear<S: Simd>(ready: &[Pair<S>; 16], terms: &[Term], x: Pair<S>) -> Pair<S> {
+fn linear<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[Term<R>], x: Pair<S>) -> Pair<S> {
     flip_pair::<S>(terms[0].pick::<S>(ready), x, terms[1].pick::<S>(ready))
 }
 
 /// A polynomial of three variables, the lowest first.
 #[inline(always)]
-fn cubic<S: Simd>(ready: &[Pair<S>; 16], terms: &[Term], [x, y, z]: [Pair<S>; 3]) -> Pair<S> {
-    let low = flip_pair::<S>(linear::<S>(ready, terms, x), y, linear::<S>(ready, &terms[2..], x));
-    let high = flip_pair::<S>(linear::<S>(ready, &terms[4..], x), y, linear::<S>(ready, &terms[6..], x));
+fn cubic<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[Term<R>], [x, y, z]: [Pair<S>; 3]) -> Pair<S> {
+    let low = flip_pair::<S>(linear::<S, R>(ready, terms, x), y, linear::<S, R>(ready, &terms[2..], x));
+    let high = flip_pair::<S>(linear::<S, R>(ready, &terms[4..], x), y, linear::<S, R>(ready, &terms[6..], x));
     flip_pair::<S>(low, z, high)
 }
 
-/// A polynomial in the centre and the four bits of the nine cells' sum, whose coefficients are all ones or all zeros.
+/// A polynomial in the four bits of the nine cells' sum, whose coefficients are functions of the centre.
 #[derive(Clone)]
 pub struct Totalistic {
-    /// For each term of the sum: the part that is constant, and the part that a live centre adds.
-    terms: [[u32; 2]; 10],
+    terms: [Term<4>; 10],
 }
 
 impl Totalistic {
     pub fn new(birth: u16, survival: u16) -> Self {
-        let values = std::array::from_fn(|sum| (birth >> sum & 1 | ((survival << 1 ^ birth) >> sum & 1) << 1) as u8);
         Self {
-            terms: Term::polynomial(values).map(|Term(term)| [16, 32].map(|bit| u32::MAX * u32::from(term & bit != 0))),
+            terms: Term::polynomial(std::array::from_fn(|sum| {
+                (birth >> sum & 1 | (survival << 1 >> sum & 1) << 1) as u8
+            })),
         }
     }
 
+    /// The bits of the sum, the lowest first.
     #[inline(always)]
-    fn linear<S: Simd>(&self, first: usize, centre: Lanes<S>, x: Lanes<S>) -> Lanes<S> {
-        let (simd, [a, b], [c, d]) = (x.token(), self.terms[first], self.terms[first + 1]);
-        let constant = flip::<S>(Lanes::<S>::splat(simd, a), centre, Lanes::<S>::splat(simd, b));
-        flip::<S>(constant, x, flip::<S>(Lanes::<S>::splat(simd, c), centre, Lanes::<S>::splat(simd, d)))
-    }
-
-    #[inline(always)]
-    fn one<S: Simd>(&self, above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
-        let [ones, carry] = add::<S>(above[0], own[0], below[0]);
-        let [pairs, more] = add::<S>(above[1], own[1], below[1]);
-        let (twos, fours, eights) = (pairs ^ carry, flip::<S>(more, pairs, carry), more & pairs & carry);
-        let low = flip::<S>(self.linear::<S>(0, own[2], ones), twos, self.linear::<S>(2, own[2], ones));
-        let high = flip::<S>(self.linear::<S>(4, own[2], ones), twos, self.linear::<S>(6, own[2], ones));
-        flip::<S>(flip::<S>(low, fours, high), eights, self.linear::<S>(8, own[2], ones))
+    fn sum<S: Simd>(a: Row<S>, b: Row<S>, c: Row<S>) -> [Lanes<S>; 4] {
+        let [ones, carry] = add::<S>(a[0], b[0], c[0]);
+        let [pairs, more] = add::<S>(a[1], b[1], c[1]);
+        [ones, pairs ^ carry, flip::<S>(more, pairs, carry), more & pairs & carry]
     }
 }
 
 impl Logic for Totalistic {
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [Row<S>; 4]) -> Pair<S> {
-        [self.one::<S>(a, b, c), self.one::<S>(d, c, b)]
+        let simd = a[0].token();
+        let ready = [[uniform(simd, false); 2], [!b[2], !c[2]], [b[2], c[2]], [uniform(simd, true); 2]];
+        let (upper, lower) = (Self::sum::<S>(b, c, a), Self::sum::<S>(b, c, d));
+        let ones = [upper[0], lower[0]];
+        let below_eight = cubic::<S, 4>(&ready, &self.terms, [ones, [upper[1], lower[1]], [upper[2], lower[2]]]);
+        flip_pair::<S>(below_eight, [upper[3], lower[3]], linear::<S, 4>(&ready, &self.terms[8..], ones))
     }
 }
 
 /// A polynomial in seven of the nine cells, whose coefficients are functions of the south and south-east ones.
 #[derive(Clone)]
 pub struct Table {
-    terms: Box<[Term; 128]>,
+    terms: Box<[Term<16>; 128]>,
     lookup: Lookup,
     from_nothing: bool,
 }
@@ -158,7 +154,7 @@ impl Table {
     #[inline(always)]
     fn quartic<S: Simd>(&self, first: usize, ready: &[Pair<S>; 16], low: [Pair<S>; 3], high: Pair<S>) -> Pair<S> {
         let terms = &self.terms[first..first + 16];
-        flip_pair::<S>(cubic::<S>(ready, terms, low), high, cubic::<S>(ready, &terms[8..], low))
+        flip_pair::<S>(cubic::<S, 16>(ready, terms, low), high, cubic::<S, 16>(ready, &terms[8..], low))
     }
 }
 

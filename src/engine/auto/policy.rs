@@ -8,10 +8,14 @@ use crate::engine::EngineKind;
 
 /// The share of a run's time that may be lost on trying HashLife.
 const STAKE: f64 = 0.08;
+/// A run too short for that to prove anything may lose a larger share, up to this many seconds.
+const SHORT_STAKE: (f64, f64) = (0.25, 0.03);
 /// Seconds to move one square of 64 × 64 cells to HashLife and back, and to set up the engines.
 const MOVE: (f64, f64) = (12e-6, 60e-6);
 /// Seconds for one core to step such a square by a generation of Conway's rule, its halo and neighbours included.
 const BRUTE_FORCE: f64 = 60e-9;
+/// Squares from which a second core is likely to halve that.
+const SHARED_SQUARES: u64 = 48;
 /// HashLife gains nothing on shorter runs.
 const LEAST_JUMP: f64 = 256.0;
 /// Squares from which a GPU beats the CPU, and below which it waits more than it works.
@@ -39,6 +43,7 @@ pub struct Policy {
     elapsed: f64,
     /// Seconds that a square costs brute force each generation: a guess, until it has been measured.
     cost: f64,
+    measured: bool,
     /// Seconds that HashLife has lost in the trial in hand, in the last one, and in all that failed.
     losing: f64,
     last_loss: f64,
@@ -57,6 +62,7 @@ impl Policy {
         Self {
             elapsed: 0.0,
             cost,
+            measured: false,
             losing: 0.0,
             last_loss: 0.0,
             lost: 0.0,
@@ -74,9 +80,12 @@ impl Policy {
         if engine != EngineKind::HashLife && generations > 0.0 {
             self.cost = seconds / generations / squares;
         }
-        let ahead = left * squares * self.cost;
+        self.measured |= engine != EngineKind::HashLife && generations > 0.0;
+        let cost = if self.measured || footprint < SHARED_SQUARES { self.cost } else { self.cost / 2.0 };
+        let ahead = left * squares * cost;
         // Someone who is watching asks for little at a time, so the time that they have watched counts too.
         let stake = (STAKE * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
+        let stake = stake.max((SHORT_STAKE.0 * ahead).min(SHORT_STAKE.1));
         let fare = MOVE.0 * squares + MOVE.1;
         let brute_force = if !self.gpu_barred
             && footprint >= GPU_SQUARES.0
@@ -88,7 +97,7 @@ impl Policy {
         };
 
         if engine == EngineKind::HashLife {
-            self.losing = (self.losing + seconds - generations * squares * self.cost).max(0.0);
+            self.losing = (self.losing + seconds - generations * squares * cost).max(0.0);
             if reading.hashlife_suits
                 && (self.losing <= (stake - self.lost).max(fare) || ahead.max(self.elapsed) < fare)
             {

@@ -16,7 +16,7 @@ use fearless_simd::prelude::*;
 
 use super::board::{Board, Layer};
 use super::sparse::{Memo, step_sparse};
-use super::tile::{SIDE, Shadow, Summary, Tile};
+use super::tile::{SIDE, Shadow, Summary, Tile, reach};
 use crate::engine::tiled::{HALO, Pass, Slot};
 use crate::model::{Join, Rect};
 use crate::vector::Kernel;
@@ -214,27 +214,26 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
 #[inline(always)]
 fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generations: u32) -> Summary {
     let none = uniform(simd, false);
-    let (mut count, mut columns, mut changed_columns) = (none, [none; 2], [none; 2]);
-    let (mut rows, mut changed_rows) = (0, 0);
+    let (mut count, mut columns, mut rows) = (none, [none; 2], 0);
+    // The rows with a change near the west edge, anywhere, and near the east edge.
+    let mut changed = [0; 3];
     for row in (0..SIDE).step_by(Lanes::<S>::LEN) {
-        let (mut cells, mut changes) = (none, none);
-        for half in 0..2 {
-            let new = load(simd, &next.0[half], row);
-            let change = new ^ load(simd, &tile.0[half], row);
-            store::<S>(new, &mut tile.0[half], row);
-            count += new.count_ones();
-            (columns[half], changed_columns[half]) = (columns[half] | new, changed_columns[half] | change);
-            (cells, changes) = (cells | new, changes | change);
-        }
-        rows |= occupied::<S>(cells) << row;
-        changed_rows |= occupied::<S>(changes) << row;
+        let (left, right) = (load(simd, &next.0[0], row), load(simd, &next.0[1], row));
+        let (west, east) = (left ^ load(simd, &tile.0[0], row), right ^ load(simd, &tile.0[1], row));
+        store::<S>(left, &mut tile.0[0], row);
+        store::<S>(right, &mut tile.0[1], row);
+        count += left.count_ones() + right.count_ones();
+        columns = [columns[0] | left, columns[1] | right];
+        rows |= occupied::<S>(left | right) << row;
+        changed[0] |= occupied::<S>(west << (32 - generations)) << row;
+        changed[1] |= occupied::<S>(west | east) << row;
+        changed[2] |= occupied::<S>(east >> (32 - generations)) << row;
     }
-    let changed = Shadow { rows: changed_rows, columns: across::<S>(changed_columns) };
-    let cells = Shadow { rows, columns: across::<S>(columns) };
-    Summary { cells, count: count.reduce_sum() as u16, stirs: changed.reach(generations), tracked: 0 }
-}
-
-#[inline(always)]
-fn across<S: Simd>([left, right]: [Lanes<S>; 2]) -> u64 {
-    u64::from(union::<S>(left)) | u64::from(union::<S>(right)) << 32
+    let columns = u64::from(union::<S>(columns[0])) | u64::from(union::<S>(columns[1])) << 32;
+    Summary {
+        cells: Shadow { rows, columns },
+        count: count.reduce_sum() as u16,
+        stirs: reach(changed, generations),
+        tracked: 0,
+    }
 }

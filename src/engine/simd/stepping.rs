@@ -11,7 +11,7 @@ use super::Simd;
 use super::board::Layer;
 use super::kernel::Run;
 use super::sparse::Memo;
-use super::tile::Shadow;
+use super::tile::OWN;
 use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Progress, Slot, Tiles};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
 use crate::model::Setting;
@@ -160,7 +160,7 @@ impl Simd {
             return Ok(());
         }
         self.schedule.wake(slot);
-        let mut sides = reach & !Shadow::OWN;
+        let mut sides = reach & !OWN;
         while sides != 0 {
             let side = sides.trailing_zeros() as usize;
             sides &= sides - 1;
@@ -222,7 +222,7 @@ impl Simd {
                 summaries,
             });
             if threads > 1 {
-                runs.collect::<Vec<Run<'_>>>().into_par_iter().with_max_len(2).for_each(step);
+                runs.collect::<Vec<Run<'_>>>().into_par_iter().with_max_len(1).for_each(step);
             } else {
                 runs.for_each(step);
             }

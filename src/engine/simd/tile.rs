@@ -29,17 +29,25 @@ pub struct Shadow {
     pub columns: u64,
 }
 
-impl Shadow {
-    /// The bit of [`Shadow::reach`] for the tile itself.
-    pub const OWN: u16 = 1 << 8;
+/// The bit of [`reach`] for the tile itself.
+pub const OWN: u16 = 1 << 8;
 
-    /// The tiles that have one of the cells within `distance`: a bit for each of `AROUND`, and [`Shadow::OWN`].
-    #[inline(always)]
+/// The tiles that have one of some cells within `distance`: a bit for each of `AROUND`, and [`OWN`]. The cells are
+/// given by the rows that have one that near the west edge, anywhere, and that near the east edge.
+#[inline(always)]
+pub fn reach(rows: [u64; 3], distance: u32) -> u16 {
+    let band = |band: u64| {
+        u16::from(rows[0] & band != 0) | u16::from(rows[1] & band != 0) << 1 | u16::from(rows[2] & band != 0) << 2
+    };
+    let (north, middle, south) = (band(u64::MAX >> (64 - distance)), band(u64::MAX), band(u64::MAX << (64 - distance)));
+    north | (middle & 1) << 3 | (middle & 4) << 2 | south << 5 | (middle & 2) << 7
+}
+
+impl Shadow {
+    /// At least the [`reach`] of the cells.
     pub fn reach(&self, distance: u32) -> u16 {
-        let near = |bits: u64| (u16::from(bits << (64 - distance) != 0), u16::from(bits >> (64 - distance) != 0));
-        let ((west, east), (north, south)) = (near(self.columns), near(self.rows));
-        let row = west | 2 | east << 2;
-        (north * row) | west << 3 | east << 4 | (south * row) << 5 | (u16::from(self.rows != 0) * Self::OWN)
+        let rows_if = |columns: u64| if columns == 0 { 0 } else { self.rows };
+        reach([rows_if(self.columns << (64 - distance)), self.rows, rows_if(self.columns >> (64 - distance))], distance)
     }
 }
 
@@ -48,7 +56,7 @@ impl Shadow {
 pub struct Summary {
     pub cells: Shadow,
     pub count: u16,
-    /// The tiles that the pass which wrote this copy must wake, as in [`Shadow::reach`].
+    /// The tiles that the pass which wrote this copy must wake, as in [`reach`].
     pub stirs: u16,
     /// In how many generations of that pass the tracked cell was live, if it is in this tile.
     pub tracked: u8,
