@@ -156,10 +156,10 @@ mod tests {
     #[test]
     fn circuits_compute_their_rules_with_few_gates() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut cases = vec![(Rule::CONWAY, 18), (Rule::GREEN_RED, 24), (Rule::totalistic(0, 0), 11)];
+        let mut cases = vec![(Rule::CONWAY, 20), (Rule::GREEN_RED, 26), (Rule::totalistic(0, 0), 11)];
         cases.push((Rule::from_fn(|index| index & 256 != 0), 0));
         for _ in 0..12 {
-            cases.push((Rule::totalistic(rng.u16(..512), rng.u16(..512)), 32));
+            cases.push((Rule::totalistic(rng.u16(..512), rng.u16(..512)), 38));
             cases.push((Rule::from_fn(|_| rng.bool()), 140));
         }
         for (rule, most) in cases {

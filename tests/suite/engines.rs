@@ -33,6 +33,7 @@ tests!([Need::Gpu]:
     auto_moves_a_tracked_board_to_the_gpu_and_back,
     tuning_checks_shapes_and_is_remembered,
 );
+tests!([Need::Program("bgolly")]: hashlife_matches_golly_at_far_generations);
 tests!([Need::Program("bgolly"), Need::Gpu]: bench_agrees_with_golly);
 
 const ACORN: &str = ".o...../...o.../oo..ooo";
@@ -343,4 +344,30 @@ fn tuning_checks_shapes_and_is_remembered() {
     assert_eq!(glidefield::bench::saved_shapes(&path), [(gpu.name(), shapes[0])]);
     std::fs::write(&path, "{").unwrap();
     assert_eq!(glidefield::bench::saved_shapes(&path), []);
+}
+
+/// `glidefield bench golly-folder` compares the whole folder, which takes Golly a minute.
+fn hashlife_matches_golly_at_far_generations() {
+    let folder = crate::golly::installed("Patterns/HashLife");
+    let files = [("catacryst.mc", 18), ("ruler.mc", 30), ("metapixel-galaxy.mc.gz", 12), ("wolfram22.mc", 70)];
+    let gun = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(
+        &gun,
+        "x=36,y=9\n24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4bobo$10bo5bo7bo$11bo3bo$12b2o!",
+    )
+    .unwrap();
+    for (path, exponent) in
+        files.map(|(name, exponent)| (folder.join(name), exponent)).into_iter().chain([(gun.path().to_owned(), 100)])
+    {
+        let far = big(exponent).to_string();
+        let golly = std::process::Command::new("bgolly")
+            .args(["-a", "HashLife", "-m", &far, "-i", &far])
+            .arg(&path)
+            .output()
+            .unwrap();
+        let golly = String::from_utf8(golly.stdout).unwrap().replace(',', "");
+        let ours =
+            program::run(&format!("run --engine hashlife --json --generations {far}"), &[&path], "").field("differing");
+        assert_eq!(golly.lines().last(), Some(&*format!("{far}: {ours}")), "{path:?}");
+    }
 }

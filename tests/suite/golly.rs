@@ -22,7 +22,7 @@ tests!([Need::Program("bgolly"), Need::Gpu]: gpu_matches_golly_on_every_family_a
 tests!([Need::Program("bgolly"), Need::Data]: collection_gives_gollys_counts);
 
 /// Where Golly's package keeps its patterns and rules.
-fn installed(folder: &str) -> PathBuf {
+pub fn installed(folder: &str) -> PathBuf {
     std::env::var_os("GOLLY_HOME").map_or("/usr/share/golly".into(), PathBuf::from).join(folder)
 }
 

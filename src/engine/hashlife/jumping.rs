@@ -12,6 +12,11 @@ use crate::model::Tree;
 /// A step that finds fewer results than this takes some microseconds.
 const CHEAP: usize = 128;
 
+/// A step that loses its results this often is finding the same ones again and again. It is given up for a shorter
+/// one, and if that is already as short as a leaf's, the cap is too small.
+const MAX_STRAIN: u32 = 32;
+const SHORTEST: u32 = 4;
+
 impl HashLife {
     /// The board 2^`exponent` generations on.
     fn future(jump: &mut Jump<'_>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
@@ -32,7 +37,7 @@ impl HashLife {
         Self::settle(jump.store, root, torus)
     }
 
-    /// Steps by 2^`exponent` generations, and returns whether that was done before the budget ran out.
+    /// Steps by 2^`exponent` generations, and returns whether it did. It may run out of budget, or shorten the steps.
     pub(super) fn step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
             return Err(unsupported(TOO_FAR));
@@ -43,6 +48,14 @@ impl HashLife {
         let backgrounds = (self.setting.background, after.background);
         let mut stuck = 0;
         while self.store.upkeep(budget)? {
+            if self.store.strain > MAX_STRAIN {
+                self.store.strain = 0;
+                if exponent <= SHORTEST {
+                    return Err(self.store.refusal());
+                }
+                self.stepped = generations >> 2;
+                break;
+            }
             let Self { store, program, epoch, .. } = self;
             let mut jump = Jump {
                 store,
@@ -61,6 +74,7 @@ impl HashLife {
                     let hurry = jump.work < CHEAP && generations.bits() >= self.stepped.bits();
                     ([self.root, self.shown], self.setting) = (roots, after);
                     self.stepped += generations << if hurry { 3 } else { 0 };
+                    self.store.strain = 0;
                     self.count_tracked()?;
                     return Ok(true);
                 }

@@ -162,9 +162,10 @@ impl Engine for HashLife {
             let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
             match self.step(exponent, budget) {
                 Ok(true) => left -= BigUint::from(1u8) << exponent,
+                Ok(false) => {}
                 Err(error) if left == *generations => return Err(error),
                 // What was done is reported first. The next call meets the same error.
-                Ok(false) | Err(_) => break,
+                Err(_) => break,
             }
             if budget.is_spent() {
                 break;

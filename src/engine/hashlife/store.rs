@@ -102,6 +102,8 @@ pub struct Store {
     allowance: Allowance,
     marking: Option<Marking>,
     pub collections: u64,
+    /// Collections that had to drop results, since the owner last reset this.
+    pub strain: u32,
 }
 
 impl Store {
@@ -110,7 +112,7 @@ impl Store {
         // Memory that one pool has taken is lost to the other, so neither may take it all.
         let (branches, leaves) =
             (Pool::new(bytes / 8 * 7).map_err(refusal)?, Pool::new(bytes / 4 * 3).map_err(refusal)?);
-        let store = Self { branches, leaves, allowance, marking: None, collections: 0 };
+        let store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
         allowance.check(store.bytes().into())?;
         Ok(store)
     }
@@ -168,7 +170,9 @@ impl Store {
             let more = wanted.min(spare / 2 / Pool::<T>::BYTES_AN_ITEM).min(u64::from(pool.most()) - limit) / 64 * 64;
             more > limit / 16 && pool.resize((limit + more) as u32).is_ok()
         }
-        let spare = self.allowance.bytes().saturating_sub(self.bytes());
+        // The cap is for the whole process, which needs a little of it for itself.
+        let cap = self.allowance.bytes();
+        let spare = (cap - (cap / 4).min(8 << 20)).saturating_sub(self.bytes());
         if cause == Stop::LeavesFull { grow(&mut self.leaves, spare) } else { grow(&mut self.branches, spare) }
     }
 
@@ -206,6 +210,7 @@ impl Store {
                 return Err(self.refusal());
             } else {
                 self.collections += 1;
+                self.strain += u32::from(!marking.gentle);
                 self.leaves
                     .retain(marking.leaves)
                     .and(self.branches.retain(marking.branches))
