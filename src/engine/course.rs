@@ -1,4 +1,4 @@
-//! A run towards a far generation, which skips ahead by arithmetic once a finite board repeats itself.
+//! A run towards a far generation, which skips ahead by arithmetic once a finite or tracked board repeats itself.
 //!
 //! The search is Brent's: keep one earlier board, compare later ones with it, and replace it at doubling intervals.
 //! Counts are compared first, and whole boards when those agree, so no skip rests on a hash.
@@ -49,7 +49,9 @@ impl Course {
     pub fn proceed(&mut self, engine: &mut dyn Engine, budget: &Budget) -> Result<bool, EngineError> {
         while !self.remaining.is_zero() {
             let finite = matches!(engine.setting().topology.size(), (Some(_), Some(_)));
-            let watching = finite && self.remaining > (8 * STRIDE).into();
+            // Elsewhere HashLife does better, but it cannot jump while a cell is tracked.
+            let watching = self.remaining > (8 * STRIDE).into()
+                && (finite || (engine.tracked()?.is_some() && engine.footprint() <= COPY_FREELY / 4096));
             let leg = if watching { (STRIDE - self.stride).into() } else { self.remaining.clone() };
             let done = engine.advance(&leg, budget)?;
             self.remaining -= &done;

@@ -149,6 +149,12 @@ fn gpu_samples_show_every_cell_at_every_scale() {
 }
 
 fn a_board_at_rest_reaches_any_generation() {
+    for kind in [EngineKind::Simd, EngineKind::HashLife] {
+        let mut engine = board(Topology::Plane, picture("ooo"), &Options::on(kind));
+        engine.track(Some(Point::new(0, 0))).unwrap();
+        advance_by(&mut *engine, big(90)).unwrap();
+        assert_eq!(engine.tracked().unwrap(), Some(big(89) + 1u8));
+    }
     let mut engine = board(Topology::Plane, picture("ooo"), &Options::on(EngineKind::Simd));
     advance_by(&mut *engine, big(90) + 1u8).unwrap();
     assert_eq!(
