@@ -171,6 +171,13 @@ impl Open {
         let drawable = self.mend();
         egui_winit::update_viewport_info(&mut self.info, &context, &self.window, false);
         let mut input = self.input.take_egui_input(&self.window);
+        // egui takes a click to be where the pointer ends the frame, so on a slow display what follows one must wait.
+        let release =
+            input.events.iter().position(|event| matches!(event, egui::Event::PointerButton { pressed: false, .. }));
+        if let Some(release) = release {
+            self.input.egui_input_mut().events = input.events.split_off(release + 1);
+            context.request_repaint();
+        }
         input.viewports.insert(ViewportId::ROOT, self.info.clone());
         let mut output = context.run_ui(input, |ui| self.app.show(ui));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));

@@ -2,6 +2,8 @@
 //!
 //! They are kept for one region, which grows with the pattern up to [`Trails::SIDE`] and then stays around a focus.
 
+use std::collections::VecDeque;
+
 use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
@@ -14,6 +16,8 @@ use crate::model::{BigPoint, Bounds};
 
 /// Generations between looks at the pattern's bounds. No cell travels farther than this in that time.
 const LOOK_EVERY: u32 = 32;
+/// Passes that may wait for the GPU. With none, a slow display would allow only one generation a frame.
+const MOST_IN_FLIGHT: usize = 8;
 
 pub struct Trails {
     gpu: Gpu,
@@ -21,6 +25,7 @@ pub struct Trails {
     /// The past so far, and the texture into which the next generation goes.
     layers: Option<(Layer, wgpu::Texture)>,
     since_look: u32,
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
     /// The cell around which trails are kept when the pattern is too large to keep them all.
     pub focus: BigPoint,
 }
@@ -32,7 +37,14 @@ impl Trails {
     pub fn new(gpu: &Gpu) -> Self {
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/trails.wgsl"));
         let pipeline = pipeline(gpu, &module, "accumulate", None, Renderer::RGBA);
-        Self { gpu: gpu.clone(), pipeline, layers: None, since_look: 0, focus: BigPoint::default() }
+        Self {
+            gpu: gpu.clone(),
+            pipeline,
+            layers: None,
+            since_look: 0,
+            in_flight: VecDeque::new(),
+            focus: BigPoint::default(),
+        }
     }
 
     /// Forgets the past.
@@ -95,7 +107,9 @@ impl Trails {
         .cover(&mut encoder, &next);
         self.layers = Some((Layer { view, texture: next }, earlier.texture));
         // A CPU engine would otherwise queue passes without limit, and the display behind them.
-        Ok(self.gpu.wait(self.gpu.submit(encoder))?)
+        self.in_flight.push_back(self.gpu.submit(encoder));
+        let oldest = if self.in_flight.len() > MOST_IN_FLIGHT { self.in_flight.pop_front() } else { None };
+        Ok(oldest.map_or_else(|| self.gpu.check(), |oldest| self.gpu.wait(oldest))?)
     }
 
     /// A copy that later generations leave alone.

@@ -200,7 +200,12 @@ impl App {
         let (status, style) = (self.status.clone(), self.style());
         self.canvas.rect = rect;
         self.canvas.camera.lattice = style.lattice(&status.setting.rule);
+        let before = self.canvas.camera.clone();
         self.canvas.aim(&status);
+        if self.canvas.camera != before && !status.playing {
+            // The status line has been laid out already, with the old place and scale.
+            ui.ctx().request_repaint();
+        }
         self.read_pointer(ui, &response, covered);
 
         let (painter, palette) = (ui.painter_at(rect), Palette::new(style.theme, &status.setting.rule));
