@@ -8,7 +8,7 @@ use crate::engine::EngineKind;
 
 /// The share of a run's time that may be lost on trying HashLife.
 const STAKE: f64 = 0.08;
-/// A run too short for that to prove anything may lose a larger share, up to this many seconds.
+/// A small board, on which HashLife never loses by much, may stake a larger share, up to this many seconds.
 const SHORT_STAKE: (f64, f64) = (0.25, 0.03);
 /// Seconds to move one square of 64 × 64 cells to HashLife and back, and to set up the engines.
 const MOVE: (f64, f64) = (12e-6, 60e-6);
@@ -85,7 +85,8 @@ impl Policy {
         let ahead = left * squares * cost;
         // Someone who is watching asks for little at a time, so the time that they have watched counts too.
         let stake = (STAKE * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
-        let stake = stake.max((SHORT_STAKE.0 * ahead).min(SHORT_STAKE.1));
+        let stake =
+            if footprint < SHARED_SQUARES { stake.max((SHORT_STAKE.0 * ahead).min(SHORT_STAKE.1)) } else { stake };
         let fare = MOVE.0 * squares + MOVE.1;
         let brute_force = if !self.gpu_barred
             && footprint >= GPU_SQUARES.0

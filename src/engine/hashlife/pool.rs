@@ -202,9 +202,9 @@ impl<T: Item> Pool<T> {
 
     /// Puts some more values in the table, and returns their indices: none once all are there.
     pub fn reindex(&mut self) -> std::ops::Range<u32> {
-        /// Even if each touches a new large page, these take only some tens of milliseconds.
         const AT_A_TIME: u32 = 64;
-        let range = self.indexed..self.limit().min(self.indexed + AT_A_TIME);
+        // At first nearly each one touches a new large page, which the system must clear.
+        let range = self.indexed..self.limit().min(self.indexed + if self.indexed < 4096 { 8 } else { AT_A_TIME });
         let mut batch = [(0, 0); AT_A_TIME as usize];
         let mut count = 0;
         for index in range.clone().filter(|&index| index != 0 && self.used.contains(index)) {

@@ -217,13 +217,13 @@ impl Store {
                     .map_err(|_| self.refusal())?;
             }
         }
-        for turn in 1u32.. {
+        loop {
             let (leaves, branches) = (self.leaves.reindex(), self.branches.reindex());
             if leaves.is_empty() && branches.is_empty() {
                 break;
             }
             branches.for_each(|index| self.drop_stale_result(index));
-            if turn % 16 == 0 && budget.is_spent() {
+            if budget.is_spent() {
                 return Ok(false);
             }
         }

@@ -10,14 +10,12 @@ use rayon::prelude::*;
 use super::Simd;
 use super::board::Layer;
 use super::kernel::Run;
+use super::sharing::{DOUBTFUL, Sharing};
 use super::sparse::Memo;
 use super::tile::OWN;
 use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Progress, Slot, Tiles};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
 use crate::model::Setting;
-
-/// With fewer tiles awake, handing half of them to another core costs more than it saves.
-const WORTH_SHARING: usize = 96;
 
 /// Tiles that each thread steps between looks at the clock: about 2 ms.
 const BETWEEN_LOOKS: usize = 4096;
@@ -34,6 +32,7 @@ pub struct Schedule {
     in_hand: Option<(Pass, usize)>,
     /// The number of tiles at which those that are empty and asleep are next freed.
     next_sweep: usize,
+    sharing: Sharing,
 }
 
 impl Schedule {
@@ -63,7 +62,7 @@ impl Simd {
         limit: u64,
         budget: &Budget,
     ) -> Result<Progress, EngineError> {
-        let busy = self.schedule.awake_count().max(self.board.directory.len() / 16) >= WORTH_SHARING;
+        let busy = self.schedule.awake_count().max(self.board.directory.len() / 16) >= DOUBTFUL.0;
         // The passes run on a thread of the pool, from which sharing costs least.
         match busy.then(|| self.pool()).flatten() {
             Some(pool) => pool.install(|| self.run_batch(setting, limit, budget, pool.current_num_threads())),
@@ -90,7 +89,8 @@ impl Simd {
                 }
             }
             let awake = self.schedule.awake_count();
-            if !self.step_awake(if awake >= WORTH_SHARING { threads } else { 1 }, budget) {
+            let shared = threads > 1 && self.schedule.sharing.decide(awake);
+            if !self.step_awake(if shared { threads } else { 1 }, budget) {
                 return Ok(progress);
             }
             self.layers.swap(0, 1);
@@ -110,7 +110,7 @@ impl Simd {
             }
             if work >= BETWEEN_LOOKS / 4 {
                 work = 0;
-                if budget.is_spent() || (threads == 1 && awake >= WORTH_SHARING && self.threads != Some(1)) {
+                if budget.is_spent() || (threads == 1 && awake >= DOUBTFUL.0 && self.threads != Some(1)) {
                     return Ok(progress);
                 }
             }
