@@ -10,7 +10,7 @@ use num_traits::ToPrimitive;
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, series};
 use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Setting, TooLarge, Topology};
+use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Setting, TooLarge, Topology};
 use crate::vector::InstructionSet;
 
 /// The default budget: past the lifespan of every known 16 × 16 soup in Conway's rule.
@@ -43,17 +43,35 @@ pub fn identify_on(
 ) -> Result<Identity, EngineError> {
     // Only the CPU is quick at one generation and one count at a time.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
-    // On the plane the answer is the same anywhere, and that engine cannot reach past 64 bits.
+    // With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape.
     let near;
-    let pattern = match &pattern.body {
-        Body::Tree(tree) if pattern.setting.topology == Topology::Plane => {
+    let pattern = match (&pattern.body, pattern.setting.topology) {
+        (Body::Tree(tree), Topology::Plane) => {
             near = Pattern::new(pattern.setting.clone(), tree.to_shape()?);
+            &near
+        }
+        (body, topology @ (Topology::Plane | Topology::Wrap64)) => {
+            near = Pattern::new(pattern.setting.clone(), about_origin(&*body.cells()?, topology == Topology::Wrap64));
             &near
         }
         _ => pattern,
     };
     let watch = Watch { pattern, options: Options { kind, ..options.clone() }, populations: Vec::new() };
     watch.run(generations.min(MAX_GENERATIONS), cancel)
+}
+
+/// `cells` centred on the origin. If the board `wraps`, those on both sides of a seam are brought together.
+fn about_origin(cells: &Cells, wraps: bool) -> Cells {
+    let Some(plain) = cells.bounds() else { return Cells::new() };
+    let split = wraps && plain.width().max(plain.height()) > 1 << 63;
+    // Half a lap on, the seam runs through what was the middle.
+    let turned = split.then(|| cells.translated(i64::MIN, i64::MIN).bounds()).flatten();
+    let shift = |span: fn(&Rect) -> (i64, u128)| {
+        let turned = turned.as_ref().map(span).map(|(first, length)| (first.wrapping_add(i64::MIN), length));
+        let (first, length) = turned.filter(|turned| turned.1 < span(&plain).1).unwrap_or(span(&plain));
+        first.wrapping_add((length / 2) as i64).wrapping_neg()
+    };
+    cells.translated(shift(|rect| (rect.min.x, rect.width())), shift(|rect| (rect.min.y, rect.height())))
 }
 
 /// A copy of the board in one generation.

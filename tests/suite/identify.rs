@@ -11,6 +11,7 @@ use crate::program::run;
 
 tests!([]:
     classics_have_their_apgcodes,
+    end_of_the_coordinates_changes_no_answer,
     methuselahs_have_their_lifespans,
     neighbours_are_told_apart_and_compounds_are_not,
     ships_that_will_meet_have_not_settled,
@@ -49,6 +50,16 @@ fn classics_have_their_apgcodes() {
     }
     // A blinker and a pentadecathlon far apart are one oscillator, with a long gap in its code.
     assert!(matches!(identity("2bo4bo$2ob4ob2o50b3o$2bo4bo!"), Identity::Repeats { period: 30, apgcode: Some(_), .. }));
+}
+
+fn end_of_the_coordinates_changes_no_answer() {
+    let (last, wrapping) = (i64::MAX, "#C:glidefield/1 board=wrap64\n");
+    for cells in ["bo$2bo$3o!", "2o$2o!", "2o$o!"] {
+        for (x, y, board) in [(last, 0, wrapping), (-1, last, wrapping), (last - 2, last, wrapping), (last - 2, 0, "")]
+        {
+            assert_eq!(json(&format!("#CXRLE Pos={x},{y}\n{board}{cells}")), json(cells), "{cells} at {x},{y}");
+        }
+    }
 }
 
 fn methuselahs_have_their_lifespans() {
