@@ -57,7 +57,8 @@ impl BoardArgs {
 pub(super) fn load(file: &Path, expected: Option<Format>) -> Result<Loaded, Failure> {
     let mut loaded =
         expected.map_or_else(|| format::read_path(file), |expected| format::read_path_as(file, expected))?;
-    loaded.notices.drain(..).for_each(|sentence| notice(&format!("{}: {sentence}", file.display())));
+    let name = if file == Path::new("-") { Path::new("standard input") } else { file };
+    loaded.notices.drain(..).for_each(|sentence| notice(&format!("{}: {sentence}", name.display())));
     Ok(loaded)
 }
 

@@ -15,6 +15,7 @@ pub struct Args {
     file: PathBuf,
     /// The steps after which to count
     #[arg(long, value_name = "N[,N…]", default_value = "2,50", value_delimiter = ',', value_parser = values::generations)]
+    #[arg(allow_negative_numbers = true)]
     steps: Vec<BigUint>,
     #[command(flatten)]
     reporting: Reporting,

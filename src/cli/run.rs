@@ -18,6 +18,7 @@ pub struct Args {
     file: Option<PathBuf>,
     /// The generations to report, counted from the start: 1000, 1e6 or 2^20
     #[arg(long, short, value_name = "N[,N…]", required = true, value_delimiter = ',', value_parser = values::generations)]
+    #[arg(allow_negative_numbers = true)]
     generations: Vec<BigUint>,
     #[command(flatten)]
     reporting: Reporting,

@@ -105,7 +105,10 @@ fn temporary_beside(path: &Path) -> io::Result<Option<NamedTempFile>> {
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     // Made as any other file is, so that it has the usual permissions and not a temporary file's private ones.
     let made = tempfile::Builder::new().prefix(".glidefield-").make_in(folder, |path| File::create_new(path));
-    let temporary = made.map_err(|error| io::Error::from(error.kind()))?;
+    let temporary = made.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::new(io::ErrorKind::NotFound, "its folder does not exist"),
+        kind => kind.into(),
+    })?;
     old.map_or(Ok(()), |old| temporary.as_file().set_permissions(old.permissions()))?;
     Ok(Some(temporary))
 }

@@ -13,6 +13,7 @@ tests!([]:
     patterns_that_broke_other_programs_evolve_rightly,
     tracking_counts_the_first_generation,
     bad_input_is_status_1_and_wrong_usage_is_2,
+    messages_name_the_real_cause,
     output_goes_to_a_file_or_alone_to_a_pipe,
     failed_run_saves_its_last_whole_generation,
     closed_pipe_ends_the_program_quietly,
@@ -117,6 +118,13 @@ fn bad_input_is_status_1_and_wrong_usage_is_2() {
     ] {
         run(line, &[], GLIDER).refused(status, words);
     }
+}
+
+fn messages_name_the_real_cause() {
+    run("run - -g -1", &[], GLIDER).refused(2, "a whole number from 0");
+    run("enhance - --steps -1", &[], "").refused(2, "a whole number from 0");
+    run("convert - no-such-folder/a.rle", &[], GLIDER).refused(1, "its folder does not exist");
+    assert!(run("run - -g 0", &[], "bo$2bo").err.contains("standard input: the data have no closing !"));
 }
 
 fn output_goes_to_a_file_or_alone_to_a_pipe() {
