@@ -60,6 +60,10 @@ fn preamble(line: &str, number: u64, draft: &mut Draft) -> Result<(), ReadError>
     if line.starts_with(['#', '!']) {
         return draft.marked_comment(line, number);
     }
+    if let Some(rule) = rle::stray_rule(line).filter(|_| matches!(draft.format, Format::Rle | Format::Plaintext)) {
+        draft.state_rule(rule, number);
+        return Ok(());
+    }
     // Without a header to say where the pattern starts, a title might be a mistyped first row.
     if line.contains(char::is_alphabetic) && draft.format != Format::Rle {
         draft.notice(format!("the text before the pattern, {}, was taken as a title", quoted(line)));
@@ -89,7 +93,12 @@ fn announced(head: &[String]) -> Option<(Format, usize)> {
 /// Whether `line` is a row of `.` and `#`, a typing mistake or two aside, and not a comment that starts with `#`.
 fn is_hash_row(line: &str) -> bool {
     let cells = line.bytes().filter(|byte| b".#".contains(byte)).count();
-    !line.is_empty() && cells * 4 >= line.len() * 3 && !line.contains(is_blank)
+    let spaced = line.split(is_blank).all(|word| matches!(word, "" | "." | "#")) || only_hashes(line);
+    !line.is_empty() && (spaced || (cells * 4 >= line.len() * 3 && !line.contains(is_blank)))
+}
+
+fn only_hashes(line: &str) -> bool {
+    line.chars().all(|c| c == '#' || is_blank(c))
 }
 
 /// Whether `line` is for people: it has words, and is nothing that a format defines.
@@ -99,6 +108,7 @@ pub(super) fn is_title(line: &str) -> bool {
     let rule_off = line.chars().all(|c| "-=`~,;\t".contains(c));
     (letters >= 2 + usize::from(numbers) || rule_off)
         && !is_hash_row(line)
+        && !(line.contains('x') && line.chars().all(|c| c == 'x' || c == '.' || is_blank(c)))
         && points::fold_instruction(line).is_none()
         && apgcode::find(line).is_none()
         && !points::is_meant_as_one(line)
@@ -106,7 +116,6 @@ pub(super) fn is_title(line: &str) -> bool {
 
 /// The first line that is not blank, a comment or a title, or the end of `head`.
 fn first_data(head: &[String]) -> usize {
-    let only_hashes = |line: &str| line.bytes().all(|byte| byte == b'#');
     let is_data = |line: &String| match line.as_bytes() {
         [] => false,
         [b'#', ..] => is_hash_row(line) && !only_hashes(line),
@@ -134,7 +143,9 @@ fn recognise(head: &[String], start: usize) -> Option<Format> {
     let made_of = |alphabet: &str| first.chars().all(|c| c.is_ascii_digit() || is_blank(c) || alphabet.contains(c));
     let block =
         head[..start].iter().any(|line| after(line, "#P").is_some_and(|rest| !rest.starts_with(char::is_alphabetic)));
-    let ends_run = |line: &String| !line.starts_with(['!', '#']) && line.contains(['$', '!']);
+    // Rows of cells with a stray ! after them are no run of one row.
+    let ends: &[char] = if first.contains(|c: char| c == '!' || c.is_ascii_digit()) { &['$', '!'] } else { &['$'] };
+    let ends_run = |line: &String| !line.starts_with(['!', '#']) && line.contains(ends);
     Some(if first.starts_with('!') {
         Format::Plaintext
     } else if apgcode::find(first).is_some() {

@@ -10,7 +10,7 @@ use super::runs::States;
 use super::text::{after, big_number, is_blank, quoted};
 use super::{Format, Job, Loaded, Placement, limits};
 use crate::model::rule::RuleSpec;
-use crate::model::{BigPoint, Body, Cells, Pattern, Point, Rect, Setting, Topology, Tree};
+use crate::model::{BigPoint, Body, Cells, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
 
 /// The most notices that one file gives. More would only bury the first.
 const NOTICES: usize = 8;
@@ -21,6 +21,8 @@ pub(super) struct Draft {
     pub job: Option<Job>,
     /// The rule as written, and its line. It is parsed late, because a later one may replace it.
     written_rule: Option<(String, u64)>,
+    /// What the states mean under the last rule that was parsed.
+    states: States,
     comments: Vec<String>,
     comment_bytes: usize,
     notices: Vec<String>,
@@ -44,6 +46,7 @@ impl Draft {
             extras,
             job: None,
             written_rule: None,
+            states: States::Two,
             comments: Vec::new(),
             comment_bytes: 0,
             notices: Vec::new(),
@@ -74,7 +77,7 @@ impl Draft {
     /// Takes in a trimmed line that starts with `#` or `!`. Our writers put a blank after the mark of every comment,
     /// so that none can pass for one of the lines that mean something.
     pub fn marked_comment(&mut self, line: &str, number: u64) -> Result<(), ReadError> {
-        let (tag, rest) = line.split_once(is_blank).unwrap_or((line, ""));
+        let (tag, rest) = split_tag(line);
         if let Some(version) = extras::version_in(tag) {
             return self.extras.read(version, rest);
         }
@@ -82,12 +85,11 @@ impl Draft {
             self.name(name);
             return Ok(());
         }
-        let two_numbers = rest.split_whitespace().map(|word| word.parse::<i64>().is_ok()).eq([true, true]);
         let lettered = matches!(self.format, Format::Rle | Format::Macrocell | Format::Life105 | Format::Life106);
         match tag.to_ascii_uppercase().as_str() {
             "#CXRLE" => self.extended_rle(rest)?,
             "#N" => self.name(rest),
-            "#R" | "#P" if two_numbers => {}
+            "#R" | "#P" if is_position(rest) => {}
             "#R" if lettered => self.state_rule(rest, number),
             "#C" | "#D" | "#O" | "#" | "!" => self.comment(rest)?,
             _ => self.comment(&line[1..])?,
@@ -104,7 +106,14 @@ impl Draft {
 
     fn extended_rle(&mut self, fields: &str) -> Result<(), ReadError> {
         let tight: String = fields.split(is_blank).collect::<String>().to_ascii_lowercase();
-        let value = |key: &str| tight.split_once(key).and_then(|(_, rest)| rest.split(char::is_alphabetic).next());
+        let value = |key: &str| {
+            let rest = tight.split_once(key)?.1;
+            // A letter within a number, as in 1e3, is a mistake and does not end it.
+            let starts_word = |(at, letter): &(usize, &str)| {
+                !rest[at + letter.len()..].starts_with(|c: char| c.is_ascii_digit() || c == '+')
+            };
+            Some(&rest[..rest.match_indices(char::is_alphabetic).find(starts_word).map_or(rest.len(), |(at, _)| at)])
+        };
         if let Some(position) = value("pos=") {
             self.extras.position = Some(extras::parse_position(position.trim_end_matches(','))?);
         }
@@ -121,7 +130,7 @@ impl Draft {
     /// Parses the rule, now that the cells are about to come, and says what their states mean.
     pub fn settle_rule(&mut self) -> Result<States, ReadError> {
         let Some((text, line)) = self.written_rule.take().filter(|(text, _)| !text.is_empty()) else {
-            return Ok(States::Two);
+            return Ok(self.states);
         };
         let (name, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
         let (base, states) = States::of_rule(name.trim_end());
@@ -139,7 +148,7 @@ impl Draft {
                 spec.rule
             ));
         }
-        self.extras.rule = Some(spec);
+        (self.extras.rule, self.states) = (Some(spec), states);
         Ok(states)
     }
 
@@ -193,6 +202,12 @@ impl Draft {
             *border = colour;
         }
         let rule = self.extras.rule.map(|spec| spec.rule);
+        if rule.is_none()
+            && let Some(named) = self.comments.iter().find_map(|comment| rule_named_by(comment))
+            && named.rule != Rule::CONWAY
+        {
+            self.notice(format!("the rule {named} is named only in a comment, which does not set it"));
+        }
         let generation: BigUint = self.extras.generation.unwrap_or_default();
         let mut setting = Setting { rule: rule.unwrap_or_default(), topology, generation, background: false };
         setting.background =
@@ -206,6 +221,24 @@ impl Draft {
             notices: self.notices,
         })
     }
+}
+
+fn is_position(text: &str) -> bool {
+    text.split_whitespace().map(|word| word.parse::<i64>().is_ok()).eq([true, true])
+}
+
+/// A line's first word and the rest. Golly needs no blank in `#P-1 -1` or `#R23/36`, so neither do we.
+pub(super) fn split_tag(line: &str) -> (&str, &str) {
+    let is_rule = |text: &str| text.contains('/') && text.parse::<RuleSpec>().is_ok();
+    let tight = after(line, "#P").filter(|rest| is_position(rest)).or(after(line, "#R").filter(|rest| is_rule(rest)));
+    tight.map(|rest| (&line[..2], rest.trim_start())).or(line.split_once(is_blank)).unwrap_or((line, ""))
+}
+
+/// The rule in a comment such as `Rule: B36/S23`, or in a line `#R B36/S23` of a format that has no such line.
+fn rule_named_by(comment: &str) -> Option<RuleSpec> {
+    let comment = comment.trim_start_matches(is_blank);
+    let rest = after(comment, "rule").or(after(comment, "R "))?;
+    rest.trim_start_matches(|c| c == ':' || c == '=' || is_blank(c)).parse().ok()
 }
 
 fn far_bits(corner: &BigPoint) -> u64 {

@@ -3,12 +3,12 @@
 
 use std::io::Write;
 
-use super::draft::Draft;
+use super::draft::{Draft, split_tag};
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::write_remarks;
 use super::runs::Pen;
-use super::text::{Text, after, is_blank};
+use super::text::{Text, after};
 use super::{Format, Loaded, Placement, limits, plaintext, points};
 use crate::model::rule::RuleSpec;
 use crate::model::{Cells, Paint, Pattern, Point, Rule};
@@ -19,7 +19,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let mut stated = draft.format == Format::Life106;
     text.each(|line, read| {
         let content = line.trimmed();
-        let (tag, rest) = content.split_once(is_blank).unwrap_or((content, ""));
+        let (tag, rest) = split_tag(content);
         if tag.eq_ignore_ascii_case("#P") {
             if !rest.is_empty() {
                 draw(&mut cells, corner, std::mem::take(&mut pen))?;

@@ -58,6 +58,17 @@ pub(super) fn has_header(line: &str) -> bool {
     header(line).is_some() || field(line, "x").is_some()
 }
 
+/// The rule on a line that has only a header's fields, though not all of them or not in their order.
+pub(super) fn stray_rule(line: &str) -> Option<&str> {
+    fn past_size(text: &str) -> Option<&str> {
+        size_field(text, "x").or_else(|| size_field(text, "y")).map(|(_, rest)| rest)
+    }
+    let rule = field(std::iter::successors(Some(line), |text| past_size(text)).take(3).last()?, "rule")?;
+    let mut commas = rule.match_indices([',', ';', ' ']).map(|(at, _)| at).take(TRIES);
+    let end = commas.find(|&at| past_size(&rule[at..]).is_some()).unwrap_or(rule.len());
+    Some(rule[..end].trim_end_matches(|c| c == ',' || c == ';' || is_blank(c)))
+}
+
 /// Where data with no header start in a sentence, such as `try bo$2bo$3o! some time`.
 pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
     let is_data = |word: &&str| {
@@ -80,6 +91,8 @@ fn read_header(line: &Line, draft: &mut Draft) -> Result<(Option<(u32, u32)>, us
         let end = data.map_or(rule.len(), |(at, _)| at);
         draft.state_rule(rule[..end].trim_end_matches(|c| c == ',' || c == ';' || is_blank(c)), line.number);
         rest = &rule[end..];
+    } else if let Some(rule) = stray_rule(unquoted(&line.text)) {
+        draft.state_rule(rule, line.number);
     }
     let rest = rest.trim_start_matches(|c| c == ',' || c == ';' || is_blank(c));
     Ok((width.parse().ok().zip(height.parse().ok()), line.text.len() - rest.len()))
@@ -97,10 +110,16 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     while let Some(line) = next.filter(|_| !closed) {
         last = line.number;
         let content = if line.skipped == 0 { unquoted(&line.text) } else { &line.text };
+        let rule = stray_rule(content).filter(|_| !has_header(content));
         let start = data.take().unwrap_or(line.text.len() - content.len());
         runs.pen.read = text.stored();
         if content.starts_with('#') {
             draft.marked_comment(content.trim_end_matches(is_blank), last).map_err(|error| error.on_line(last))?;
+            // As in Golly, `#r` after the header replaces its rule.
+            runs.states = draft.settle_rule()?;
+        } else if let Some(rule) = rule {
+            draft.state_rule(rule, last);
+            runs.states = draft.settle_rule()?;
         } else if let Some(end) = runs.feed(&line, start)? {
             closed = true;
             draft.prose(line.text[end..].trim_matches(is_blank))?;
@@ -117,8 +136,6 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         (false, false) => draft.notice("the data have no closing !, so the file may be cut short".into()),
     }
-    // A rule among the data comes too late to say what their states mean, and Golly ignores it.
-    draft.state_rule("", last);
     draft.finish_shape(Shape { size, ..runs.pen.finish() })
 }
 

@@ -121,7 +121,7 @@ pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> 
 /// Reads run-length data line by line. A count survives blanks and line ends.
 pub(super) struct Runs {
     pub pen: Pen,
-    states: States,
+    pub states: States,
     count: Option<u64>,
     /// Whether `B` has been taken as `b` in capitals, and whether `A` or `.` shows that it is state 2 instead.
     capitals: (bool, bool),

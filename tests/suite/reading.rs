@@ -11,6 +11,8 @@ tests!([]:
     each_format_is_told_from_its_content,
     encodings_line_ends_case_and_blanks_change_nothing,
     pasted_text_gives_up_its_pattern,
+    rule_out_of_its_place_is_never_dropped_in_silence,
+    first_row_of_a_picture_is_no_comment,
     positions_are_gollys,
     marked_states_load_with_a_notice,
     names_and_comments_are_kept,
@@ -140,6 +142,39 @@ fn pasted_text_gives_up_its_pattern() {
     assert!(read("x = 3, y = 3\nbo$2bo").notices[0].contains("cut short"));
 }
 
+fn rule_out_of_its_place_is_never_dropped_in_silence() {
+    for text in [
+        "x = 3, y = 3, rule = B2/S\n#r 23/36\nbo$2bo$3o!",
+        "#r23/36\nx = 3, y = 3\nbo$2bo$3o!",
+        "x = 3, y = 3,\nrule = B36/S23History\nBAD$2BC$EAA!",
+        "rule = B36/S23\nx = 3, y = 3\nbo$2bo$3o!",
+        "rule = B36/S23, x = 3, y = 3\nbo$2bo$3o!",
+        "rule=B36/S23,x=3,y=3\nbo$2bo$3o!",
+        "y = 3, x = 3, rule = HighLife\nbo$2bo$3o!",
+        "rule = B36/S23\n.O\n..O\nOOO",
+        "#Life 1.05\n#R23/36\n#P-1 1\n***\n#P-1 -1\n.*\n..*",
+    ] {
+        assert_eq!(to_rle(&read(text).pattern).unwrap(), GLIDER.replace("B3/", "B36/"), "{text}");
+    }
+    for text in ["!Rule: B36/S23\nOOO", "#R B36/S23\nOOO", "#C rule HighLife\n3o!"] {
+        let loaded = read(text);
+        assert!(!loaded.rule_stated && loaded.notices[0].contains("B36/S23 is named only in a comment"), "{text}");
+    }
+    assert!(read("!Rule: Life\n!Rules are rules\nOOO").notices.is_empty());
+}
+
+fn first_row_of_a_picture_is_no_comment() {
+    for (text, cells) in [
+        ("# # #\n. . #\n. # .", "3o$2bo$bo!"),
+        ("# . .\n. # #\n# # .", "o$b2o$2o!"),
+        ("# #\n ##\n #", "obo$b2o$bo!"),
+        ("x.x\n.xx\n.x.", "obo$b2o$bo!"),
+        ("# # # #\n# ...\n0,0\n1,0", "2o!"),
+    ] {
+        assert_eq!(shape(&read(text)), cells, "{text}");
+    }
+}
+
 fn positions_are_gollys() {
     for (text, x, y) in [
         ("#C first\n#CXRLE Pos=-5,7\n#CXRLE Gen=12\n#R 1 1\nx = 1, y = 1\no!", -5, 7),
@@ -196,6 +231,8 @@ fn mistakes_are_refused_with_their_place() {
         ("x = 9, y = 1, rule = B3/S23:T8\n9o!", "does not fit"),
         ("#CXRLE Pos=4,0\nx = 1, y = 1, rule = B3/S23:T8\no!", "does not fit"),
         ("#CXRLE Gen=-1\no!", "test:1: expected a generation"),
+        ("#CXRLE Pos=1,2 Gen=1e3\no!", "test:1: expected a generation, found \"1e3\""),
+        (".O.\n..O\nOOO!", "test:3:4: expected ."),
         ("#C:glidefield/2 board=plane\no!", "a later glidefield"),
         ("!\n.O\n.Q", "test:3:2: expected ."),
         ("!\n010\n", "test:2: the row ends in a count"),
