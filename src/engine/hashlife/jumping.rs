@@ -9,9 +9,6 @@ use super::{HashLife, TOO_FAR, unsupported};
 use crate::engine::{Budget, EngineError};
 use crate::model::Tree;
 
-/// A step that finds fewer results than this takes some microseconds.
-const CHEAP: usize = 128;
-
 /// A step that loses its results this often is finding the same ones again and again. It is given up for a shorter
 /// one, and if that is already as short as a leaf's, the cap is too small.
 const MAX_STRAIN: u32 = 32;
@@ -70,10 +67,8 @@ impl HashLife {
             };
             match Self::future(&mut jump, self.root, torus) {
                 Ok(roots) => {
-                    // While steps cost next to nothing, they grow faster than by doubling.
-                    let hurry = jump.work < CHEAP && generations.bits() >= self.stepped.bits();
                     ([self.root, self.shown], self.setting) = (roots, after);
-                    self.stepped += generations << if hurry { 3 } else { 0 };
+                    self.stepped += generations;
                     self.store.strain = 0;
                     self.count_tracked()?;
                     return Ok(true);

@@ -37,7 +37,8 @@ pub(super) struct HashLife {
     set: InstructionSet,
     program: Program,
     epoch: u32,
-    /// About the generations stepped since the last change. No step is longer, so steps double, and progress shows.
+    /// Generations stepped since the last change. No step is longer, so progress shows; and as steps double, they add
+    /// up to a power of two with none left over.
     stepped: BigUint,
     tracked: Option<(Point, BigUint)>,
     /// Each with the number of collections at which it was found.

@@ -108,7 +108,8 @@ impl<T: Item> Pool<T> {
             index_mask: 0,
             indexed: 0,
         };
-        pool.resize(Self::LEAST)?;
+        // Room for a small job from the start, unless the cap is tiny.
+        pool.resize((most as u32 / 4096 * 64).clamp(Self::LEAST, 4096))?;
         pool.indexed = pool.limit();
         Ok(pool)
     }
