@@ -67,9 +67,18 @@ impl Reporting {
         if self.track.is_some() {
             engine.track(self.track)?;
         }
-        let outcome = self.visit(engine, &targets);
+        let mut outcome = self.visit(engine, &targets);
         let Some(path) = &self.output else { return outcome };
-        if !matches!(outcome, Ok(()) | Err(Failure::Closed)) {
+        if matches!(outcome, Err(Failure::Closed)) {
+            if path == Path::new("-") {
+                return outcome;
+            }
+            // Nobody reads the reports any more, but the file was asked for too.
+            let last = &start.pattern.setting.generation + targets.last().unwrap_or(&BigUint::ZERO);
+            let left = last - &engine.setting().generation;
+            outcome = progress::advance(engine, &left);
+        }
+        if outcome.is_err() {
             // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
             let generation = engine.setting().generation.clone();
             match save(engine, start.pattern, path) {
@@ -79,9 +88,7 @@ impl Reporting {
                 }
                 Err(_) => {}
             }
-        } else if engine.setting().generation
-            == &start.pattern.setting.generation + targets.last().unwrap_or(&BigUint::ZERO)
-        {
+        } else {
             save(engine, start.pattern, path)?;
         }
         outcome

@@ -34,7 +34,12 @@ pub fn run(args: Args) -> Result<(), Failure> {
     if let Some(file) =
         args.file.as_deref().filter(|file| file.as_os_str() != "-" && !file.ancestors().any(Path::is_file))
     {
-        super::board::load(file, None)?;
+        super::board::load(file, None).map_err(|failure| match failure {
+            Failure::Failed(cause) if file.extension().is_none() && file.components().count() == 1 => {
+                Failure::Failed(format!("{cause}; nor is it a command, which --help lists"))
+            }
+            other => other,
+        })?;
     }
     let (file, sprite) = (args.file.clone(), args.sprite.clone());
     match app::run(Launch { file, board: args.board.options()?, engine: args.engine.options(), sprite }) {

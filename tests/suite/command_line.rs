@@ -17,6 +17,8 @@ tests!([]:
     output_goes_to_a_file_or_alone_to_a_pipe,
     failed_run_saves_its_last_whole_generation,
     closed_pipe_ends_the_program_quietly,
+    closed_pipe_still_saves_the_output,
+    mistyped_command_is_named_as_such,
     frames_in_a_pipe_are_plain,
     info_keeps_escapes_from_the_terminal,
     without_a_display_the_opening_board_runs,
@@ -169,6 +171,20 @@ fn closed_pipe_ends_the_program_quietly() {
         let ended = child.wait_with_output().unwrap();
         assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
     }
+}
+
+fn closed_pipe_still_saves_the_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("last.rle");
+    let mut child = command(&["run", "-", "-g", "1,2,40", "-o", file.to_str().unwrap()]).spawn().unwrap();
+    drop(child.stdout.take());
+    std::io::Write::write_all(&mut child.stdin.take().unwrap(), GLIDER.as_bytes()).unwrap();
+    assert!(child.wait().unwrap().success());
+    assert!(std::fs::read_to_string(file).unwrap().starts_with("#CXRLE Pos=10,10 Gen=40"));
+}
+
+fn mistyped_command_is_named_as_such() {
+    run("rnu", &[], "").refused(1, "nor is it a command");
 }
 
 fn frames_in_a_pipe_are_plain() {
