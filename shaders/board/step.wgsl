@@ -7,6 +7,8 @@
 //     cells.x  cells.y  cells.z  cells.w  halo
 //     0 … 31   32 … 63  64 … 95  96 … 127 128 … 143, −16 … −1
 //
+// While it is stepped, a row is woven as in `weave.wgsl`.
+//
 // Errors creep in from the window's rim by one cell a generation, and never reach the tile.
 //
 // The host puts the shape's constants, an exchange and a `next_row` in front. It also unrolls each loop over `i`,
@@ -62,9 +64,10 @@ fn summed(cells: Parts) -> Parts {
     return Parts(xor_row(differ, cells.middle), cells.middle, Row(both.cells | carried.cells, both.halo | carried.halo));
 }
 
+// Of a woven row.
 fn parts(row: Row) -> Parts {
-    let west = Row((row.cells << vec4(1u)) | (vec4(row.halo, row.cells.xyz) >> vec4(31u)), (row.halo << 1u) | (row.cells.w >> 31u));
-    let east = Row((row.cells >> vec4(1u)) | (vec4(row.cells.yzw, row.halo) << vec4(31u)), (row.halo >> 1u) | (row.cells.x << 31u));
+    let west = Row(vec4(rotate_right(row.halo, 27u), row.cells.xyz), row.cells.w);
+    let east = Row(vec4(row.cells.yzw, row.halo), rotate_right(row.cells.x, 5u));
     if SUMS {
         return summed(Parts(west, row, east));
     }
@@ -106,10 +109,11 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             row.cells |= vec4(atomicLoad(&seams[at]), atomicLoad(&seams[at + 1u]), atomicLoad(&seams[at + 2u]), atomicLoad(&seams[at + 3u]));
             row.halo |= atomicLoad(&seams[at + 4u]);
         }
-        rows[i] = xor_row(row, plain_row(work.rule.background.x));
+        rows[i] = woven(xor_row(row, plain_row(work.rule.background.x)));
     }
 
-    let columns = inside_columns(tile.inside);
+    let columns = woven(inside_columns(tile.inside));
+    let tracked_cell = woven(Row(work.tracked_cell, 0u));
     var times_live = 0u;
     for (var generation = 0u; generation < work.generations; generation++) {
         if SPECIAL_TILES {
@@ -154,11 +158,13 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         }
 
         if SPECIAL_TILES {
-            var cells = vec4(0u);
+            var row = plain_row(0u);
             for (var i = 0u; i < ROWS; i++) {
-                cells = select(cells, rows[i].cells, top + i32(i) == i32(work.tracked_row));
+                let here = top + i32(i) == i32(work.tracked_row);
+                row = Row(select(row.cells, rows[i].cells, here), select(row.halo, rows[i].halo, here));
             }
-            times_live += u32(any((cells & work.tracked_cell) != vec4(0u)));
+            row = and_row(row, tracked_cell);
+            times_live += u32(any((row.cells | vec4(row.halo)) != vec4(0u)));
         }
     }
 
@@ -166,9 +172,9 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     var changed = 0u;
     for (var i = 0u; i < ROWS; i++) {
         let y = u32(top + i32(i));
-        var cells = rows[i].cells ^ vec4(work.rule.background.y);
+        var cells = unwoven(rows[i]).cells ^ vec4(work.rule.background.y);
         if SPECIAL_TILES {
-            cells &= select(vec4(0u), columns.cells, i32(y) <= tile.inside.w);
+            cells &= select(vec4(0u), left_of(tile.inside.z + 1), i32(y) <= tile.inside.w);
         }
         if y < TILE_ROWS && slot != 0u {
             occupied |= squares(cells, y);

@@ -62,7 +62,7 @@ pub type Pending = Arc<OnceLock<Result<Stepper, DeviceError>>>;
 /// Compiled kernels kept for when their rule comes back.
 const KEPT: usize = 32;
 
-/// Beyond this many gates, a rule's code is kept short with [`Shape::COMPACT`].
+/// Beyond this many gates, a rule's code is kept short with [`Shape::MIDDLING`].
 const LONG_CIRCUIT: usize = 40;
 
 pub struct Kernels {
@@ -196,8 +196,12 @@ impl Kernels {
         let make = || {
             let circuit = Circuit::new(&rule);
             // A software adapter takes many seconds over the long code that its usual shape makes of these.
-            let long = gpu.is_software() && (special || circuit.size() > LONG_CIRCUIT);
-            self.stepper(gpu, if long { Shape::COMPACT } else { shape }, Some(&circuit), special)
+            let shape = match gpu.is_software() {
+                true if special => Shape::COMPACT,
+                true if circuit.size() > LONG_CIRCUIT => Shape::MIDDLING,
+                _ => shape,
+            };
+            self.stepper(gpu, shape, Some(&circuit), special)
         };
         self.pending(recipe).get_or_init(make).clone()
     }

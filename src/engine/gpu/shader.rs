@@ -6,6 +6,7 @@ use crate::circuit::{Circuit, Inputs};
 
 const ATLAS: &str = include_str!("../../../shaders/board/atlas.wgsl");
 const STEP: &str = include_str!("../../../shaders/board/step.wgsl");
+const WEAVE: &str = include_str!("../../../shaders/board/weave.wgsl");
 const EXCHANGE_SHARED: &str = include_str!("../../../shaders/board/exchange_shared.wgsl");
 const EXCHANGE_SUBGROUP: &str = include_str!("../../../shaders/board/exchange_subgroup.wgsl");
 const RULE_CIRCUIT: &str = include_str!("../../../shaders/board/rule_circuit.wgsl");
@@ -35,6 +36,9 @@ impl Shape {
 
     /// Three rows an invocation keep a long rule's code short, and so quick to compile.
     pub const COMPACT: Self = Self { lanes: 96, tiles: 2, subgroup: false };
+
+    /// Six rows an invocation take twice as long to compile, and run half as fast again on a software adapter.
+    pub const MIDDLING: Self = Self { lanes: 48, tiles: 2, subgroup: false };
 
     /// The fewest invocations in a subgroup, or 0 if the device has none.
     fn subgroup_size(gpu: &crate::device::Gpu) -> u32 {
@@ -102,7 +106,7 @@ pub fn step(shape: Shape, circuit: Option<&Circuit>, special: bool) -> String {
         },
     );
     let exchange = if subgroup { EXCHANGE_SUBGROUP } else { EXCHANGE_SHARED };
-    [ATLAS, &constants, exchange, &rule, &unroll(STEP, WINDOW_ROWS / lanes)].concat()
+    [ATLAS, &constants, WEAVE, exchange, &rule, &unroll(STEP, WINDOW_ROWS / lanes)].concat()
 }
 
 /// Repeats the body of each loop over `i`, which ends at the next brace of the same indentation.

@@ -1,0 +1,43 @@
+// A row of 160 cells, woven so that a word's neighbours are the words beside it, with no shifting.
+//
+// Cell x goes to word x mod 5, which is rotated right by its number. As 5 and 32 have no common factor, that sorting
+// moves no bit within its word, so masks do it. Only the first and last word then need a rotation, by 5, to meet.
+
+// Bit b must come from 2b mod 5 words further on. These are the bits in which that distance has a 1, a 2 and a 4.
+const BY_ONE = 0x318c6318u;
+const BY_TWO = 0xa5294a52u;
+const BY_FOUR = 0x08421084u;
+
+fn rotate_right(word: u32, by: u32) -> u32 {
+    return (word >> by) | (word << (32u - by));
+}
+
+// Each word replaced by the one after it, and by the one before it.
+fn later(row: Row) -> Row {
+    return Row(vec4(row.cells.yzw, row.halo), row.cells.x);
+}
+
+fn earlier(row: Row) -> Row {
+    return Row(vec4(row.halo, row.cells.xyz), row.cells.w);
+}
+
+fn woven(plain: Row) -> Row {
+    var row = choose_row(plain_row(BY_ONE), later(plain), plain);
+    row = choose_row(plain_row(BY_TWO), later(later(row)), row);
+    row = choose_row(plain_row(BY_FOUR), earlier(row), row);
+    // Each word now has the cells of one remainder: 0, 2, 4, 1 and 3.
+    return Row(
+        vec4(row.cells.x, rotate_right(row.cells.w, 1u), rotate_right(row.cells.y, 2u), rotate_right(row.halo, 3u)),
+        rotate_right(row.cells.z, 4u),
+    );
+}
+
+fn unwoven(cloth: Row) -> Row {
+    var row = Row(
+        vec4(cloth.cells.x, rotate_right(cloth.cells.z, 30u), rotate_right(cloth.halo, 28u), rotate_right(cloth.cells.y, 31u)),
+        rotate_right(cloth.cells.w, 29u),
+    );
+    row = choose_row(plain_row(BY_FOUR), later(row), row);
+    row = choose_row(plain_row(BY_TWO), earlier(earlier(row)), row);
+    return choose_row(plain_row(BY_ONE), earlier(row), row);
+}
