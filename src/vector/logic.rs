@@ -36,8 +36,9 @@ impl Conway {
     /// The nine cells must sum to 3, or to 4 with the centre live: (ones, twos) is (3, 0), (1, 1), (2, 1) or (0, 2).
     #[inline(always)]
     fn one<S: Simd>(above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
-        let [odd, mixed] = tally::<S>(above[0], own[0], below[0]);
-        let [twos_odd, twos_mixed] = tally::<S>(above[1], own[1], below[1]);
+        // In this order the two rows of a pair share the gates of the two rows that they have in common.
+        let [odd, mixed] = tally::<S>(own[0], below[0], above[0]);
+        let [twos_odd, twos_mixed] = tally::<S>(own[1], below[1], above[1]);
         let near = fused::<S, { (A & !B) ^ C }>([odd, mixed, twos_mixed], (odd & !mixed) ^ twos_mixed);
         let three_or_four = fused::<S, { A & !(B ^ C) }>([near, mixed, twos_odd], near & !(mixed ^ twos_odd));
         fused::<S, { A & (B | C) }>([three_or_four, odd, own[2]], three_or_four & (odd | own[2]))
@@ -130,6 +131,8 @@ impl Logic for Totalistic {
 #[derive(Clone)]
 pub struct Table {
     terms: Box<[Term<16>; 128]>,
+    /// A bit for each eight terms that are not all zero. A rule that ignores some neighbours has few.
+    needed: u16,
     lookup: Lookup,
     from_nothing: bool,
 }
@@ -137,7 +140,10 @@ pub struct Table {
 impl Table {
     pub fn new(rule: &Rule) -> Self {
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
-        Self { terms: Box::new(Term::polynomial(values)), lookup: Lookup::new(rule), from_nothing: rule.next(0) }
+        let terms = Box::new(Term::polynomial(values));
+        let needed =
+            (0..).zip(terms.chunks(8)).map(|(at, eight)| u16::from(eight.iter().any(|term| term.0 != 0)) << at).sum();
+        Self { terms, needed, lookup: Lookup::new(rule), from_nothing: rule.next(0) }
     }
 
     /// Every function of two cells, by its truth table: bit 2s + e is the value for that south and south-east.
@@ -154,7 +160,11 @@ impl Table {
     #[inline(always)]
     fn quartic<S: Simd>(&self, first: usize, ready: &[Pair<S>; 16], low: [Pair<S>; 3], high: Pair<S>) -> Pair<S> {
         let terms = &self.terms[first..first + 16];
-        flip_pair::<S>(cubic::<S, 16>(ready, terms, low), high, cubic::<S, 16>(ready, &terms[8..], low))
+        match self.needed >> (first / 8) & 3 {
+            0 => ready[0],
+            1 => cubic::<S, 16>(ready, terms, low),
+            _ => flip_pair::<S>(cubic::<S, 16>(ready, terms, low), high, cubic::<S, 16>(ready, &terms[8..], low)),
+        }
     }
 }
 

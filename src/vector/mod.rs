@@ -6,6 +6,7 @@ pub mod gates;
 pub mod logic;
 mod lookup;
 pub mod ring;
+pub mod weave;
 
 use fearless_simd::{Level, Simd};
 

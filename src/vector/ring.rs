@@ -94,16 +94,7 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
 
     /// Steps by `generations`.
     #[inline(always)]
-    pub fn advance<L: Logic>(&mut self, logic: &L, mut generations: u32) {
-        if W * G > 9 {
-            // Too many vectors for the registers: two copies take turns, so that none is copied.
-            let mut other = *self;
-            while generations >= 2 {
-                self.step_into(logic, W, G, &mut other);
-                other.step_into(logic, W, G, self);
-                generations -= 2;
-            }
-        }
+    pub fn advance<L: Logic>(&mut self, logic: &L, generations: u32) {
         for _ in 0..generations {
             *self = self.step(logic);
         }

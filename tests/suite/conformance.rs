@@ -198,6 +198,24 @@ fn sleepers_wake(paths: &[Options]) {
     twins.run(&[1000]);
 }
 
+/// The same cells come back tile after tile, and then cells that have the same outline and count but another future.
+fn lookalikes_are_told_apart(paths: &[Options]) {
+    let mut cells = Cells::new();
+    for (tile, shape) in (0..12).zip([GLIDER, GLIDER, GLIDER, "ooo/o../.o.", ".oo/oo./.o."].into_iter().cycle()) {
+        cells.paint(&picture(shape).translated(128 * tile + 30, 30), Paint::Set);
+        for corner in [2, 60] {
+            cells.paint(&picture("oo/oo").translated(128 * tile + corner, corner), Paint::Set);
+        }
+    }
+    let mut twins = Twins::new(paths, Rule::CONWAY, Topology::Plane, cells.clone());
+    for (case, generations) in [(0, 16), (0, 7), (2, 7)] {
+        twins.edit(Edit::Clear(soup(-100, -100, 2000, 300, 0).area.into()));
+        twins.edit(Edit::Paint { origin: Point::default().into(), cells: cells.clone(), paint: Paint::Set });
+        twins.each(|engine| engine.set_rule(rule(case)).unwrap());
+        twins.run(&[generations]);
+    }
+}
+
 fn edits(paths: &[Options], topologies: &[Topology]) {
     let mut rng = Rng::with_seed(7);
     for &topology in topologies {
@@ -241,6 +259,7 @@ fn unbounded_boards(paths: &[Options]) {
     planes(paths);
     seams_of_the_largest_torus(paths);
     sleepers_wake(paths);
+    lookalikes_are_told_apart(paths);
     edits(paths, &[Topology::Plane, Topology::Wrap64]);
     tracking_on_a_flashing_plane(paths);
     a_spent_budget_leaves_a_whole_generation(paths);
@@ -265,6 +284,16 @@ fn simd_paths() -> Vec<Options> {
 
 fn simd_matches_on_unbounded_boards() {
     unbounded_boards(&simd_paths());
+}
+
+/// The CPU skips the part of a table's polynomial that belongs to neighbours which the rule ignores.
+fn simd_matches_when_neighbours_are_ignored() {
+    let mut rng = Rng::with_seed(3);
+    for case in 0..24 {
+        let (full, heeded) = (table(&mut rng, case), rng.usize(..512) | rng.usize(..512));
+        let rule = Rule::from_fn(|index| full.next(index & heeded));
+        Twins::new(&simd_paths(), rule, Topology::Plane, soup(-9, -9, 30, 30, 1).cells()).run(&[3]);
+    }
 }
 
 fn simd_matches_on_finite_boards() {
@@ -306,4 +335,4 @@ fn gpu_compiled_matches_with_and_without_subgroups() {
 }
 
 tests!([Need::Gpu]: gpu_uniform_matches, gpu_compiled_matches_with_and_without_subgroups);
-tests!([]: simd_matches_on_unbounded_boards, simd_matches_on_finite_boards);
+tests!([]: simd_matches_on_unbounded_boards, simd_matches_on_finite_boards, simd_matches_when_neighbours_are_ignored);

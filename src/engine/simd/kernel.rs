@@ -12,10 +12,14 @@
 
 #![expect(clippy::needless_range_loop)]
 
+use std::hash::BuildHasher;
+
 use fearless_simd::prelude::*;
+use rustc_hash::FxBuildHasher;
 
 use super::board::{Board, Layer};
-use super::sparse::{Memo, step_sparse};
+use super::memo::{Memo, Outcome};
+use super::sparse::{outline, step_sparse};
 use super::tile::{SIDE, Shadow, Summary, Tile, reach};
 use crate::engine::tiled::{HALO, Pass, Slot};
 use crate::model::{Join, Rect};
@@ -23,9 +27,16 @@ use crate::vector::Kernel;
 use crate::vector::gates::{Lanes, load, occupied, prefetch, store, uniform, union};
 use crate::vector::logic::Logic;
 use crate::vector::ring::Ring;
+use crate::vector::weave::Weave;
 
 pub const EDGE: usize = HALO as usize;
 pub const RING: usize = SIDE + 2 * EDGE;
+
+/// A tile with no more cells than this tries the short ways: a smaller ring, and the memo.
+const FEW: u16 = 64;
+
+/// The generations from which weaving pays.
+const WOVEN: u32 = 4;
 
 /// A tile (entry 8) and those around it.
 pub type Nine<'a> = [&'a Tile; 9];
@@ -76,14 +87,30 @@ impl Kernel for (Run<'_>, &mut Memo) {
             if board.is_special(slot) {
                 tracked = step_special::<S, L, G64, G96>(simd, logic, (board, from), slot, &nine, pass, &mut next);
             } else {
-                let sparse = quiet_background && pass.generations > 1 && from.summaries[slot as usize].count <= 64;
-                if !(sparse && step_sparse::<S, L, G32>(simd, logic, (from, memo), &slots, &nine, pass, &mut next)) {
+                let count = from.summaries[slot as usize].count;
+                let (mut done, mut kept) = (false, None);
+                if quiet_background && pass.generations > 1 && count <= FEW {
+                    let outline = outline(from, &slots);
+                    done = step_sparse::<S, L, G32>(simd, logic, memo, outline, &nine, pass, &mut next);
+                    kept = if done { None } else { memo.window(FxBuildHasher.hash_one((outline, count))) };
+                }
+                if let Some(Some(outcome)) = kept
+                    && outcome.generations == pass.generations
+                    && holds(simd, &nine, &outcome.before)
+                {
+                    (done, next) = (true, outcome.after);
+                }
+                if !done {
                     // These are far away in memory, and arrive while this tile is stepped.
                     prefetch(tile);
                     for side in [2, 7] {
                         prefetch(&from.tiles[(slots[side] as usize + 1).min(from.tiles.len() - 1)]);
                     }
                     step_whole::<S, L, G64, G96>(simd, logic, &nine, pass, &mut next);
+                    if let Some(kept) = kept {
+                        let before = words(simd, &nine);
+                        *kept = Some(Box::new(Outcome { before, after: next, generations: pass.generations }));
+                    }
                 }
             }
             *summary = Summary { tracked, ..replace(simd, tile, &next, pass.generations) };
@@ -108,6 +135,10 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     next: &mut Tile,
 ) {
     let lanes = Lanes::<S>::LEN;
+    // With sixteen lanes the ring fits in registers, and each shift or shuffle is one instruction.
+    if lanes < 16 && pass.generations >= WOVEN {
+        return step_woven::<S, L, G96>(simd, logic, nine, pass, next);
+    }
     let mut ring = Ring::<S, 3, G96>::filled(simd, false);
     for group in 0..G96 {
         let (first, second) = (rows(simd, nine, 2 * group * lanes), rows(simd, nine, (2 * group + 1) * lanes));
@@ -123,8 +154,52 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     ring.store(1, &mut next.0[1]);
 }
 
+#[inline(always)]
+fn step_woven<S: Simd, L: Logic, const G96: usize>(simd: S, logic: &L, nine: &Nine<'_>, pass: Pass, next: &mut Tile) {
+    let lanes = Lanes::<S>::LEN;
+    let (before, after) = (uniform(simd, pass.backgrounds.0), uniform(simd, pass.backgrounds.1));
+    let mut plain = [[[before; 2]; G96]; 3];
+    for vector in 0..2 * G96 {
+        let row = rows(simd, nine, vector * lanes);
+        for column in 0..3 {
+            plain[column][vector / 2][vector % 2] = row[column] ^ before;
+        }
+    }
+    let stepped = Weave::<S, G96>::new(&plain).after(logic, pass.generations);
+    for vector in 0..SIDE / lanes {
+        for column in 0..2 {
+            store::<S>(stepped[column][vector / 2][vector % 2] ^ after, &mut next.0[column], vector * lanes);
+        }
+    }
+}
+
 /// The ring's cells as plain words, for what is easier done outside registers.
-type Words = [[u32; RING]; 3];
+pub type Words = [[u32; RING]; 3];
+
+#[inline(always)]
+fn words<S: Simd>(simd: S, nine: &Nine<'_>) -> Words {
+    let mut words = [[0; RING]; 3];
+    for row in (0..RING).step_by(Lanes::<S>::LEN) {
+        let lanes = rows(simd, nine, row);
+        for column in 0..3 {
+            store::<S>(lanes[column], &mut words[column], row);
+        }
+    }
+    words
+}
+
+/// Whether the ring holds exactly these cells.
+#[inline(always)]
+fn holds<S: Simd>(simd: S, nine: &Nine<'_>, words: &Words) -> bool {
+    let mut differences = uniform(simd, false);
+    for row in (0..RING).step_by(Lanes::<S>::LEN) {
+        let lanes = rows(simd, nine, row);
+        for column in 0..3 {
+            differences |= lanes[column] ^ load(simd, &words[column], row);
+        }
+    }
+    occupied::<S>(differences) == 0
+}
 
 /// The column and row of [`Words`] for a cell counted from the tile's corner.
 fn place(x: i64, y: i64) -> (usize, usize) {
@@ -170,13 +245,7 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     next: &mut Tile,
 ) -> u8 {
     let layout = &board.directory.layout;
-    let mut words = [[0; RING]; 3];
-    for row in (0..RING).step_by(Lanes::<S>::LEN) {
-        let lanes = rows(simd, nine, row);
-        for column in 0..3 {
-            store::<S>(lanes[column], &mut words[column], row);
-        }
-    }
+    let mut words = words(simd, nine);
     for (source, strips) in board.seam(slot) {
         let tile = &from.tiles[source as usize];
         for strip in strips {

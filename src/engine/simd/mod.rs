@@ -2,6 +2,7 @@
 
 mod board;
 mod kernel;
+mod memo;
 mod sharing;
 mod sparse;
 mod stepping;

@@ -1,53 +1,19 @@
 //! The short way through a window that holds only a few cells close together, such as a lone glider.
 
-use std::cell::RefCell;
-
 use fearless_simd::prelude::*;
 
 use super::board::Layer;
 use super::kernel::{EDGE, Nine, RING, rows};
+use super::memo::{Memo, Outcome, Square};
 use super::tile::{SIDE, Tile};
 use crate::engine::tiled::{Pass, Slot};
-use crate::model::Rule;
 use crate::vector::gates::{Lanes, load, occupied, store, uniform};
 use crate::vector::logic::Logic;
 use crate::vector::ring::Ring;
 
-/// 32 × 32 cells, a word a row.
-type Square = [u32; 32];
-
-#[derive(Clone, Copy, Default)]
-struct Outcome {
-    before: Square,
-    after: Square,
-    generations: u32,
-}
-
-/// What some squares became under the current rule. Up to four tiles see each glider, and gliders are much alike.
-pub struct Memo([Outcome; 64]);
-
-impl Memo {
-    /// Runs `work` with this thread's memo for `rule`.
-    pub fn with(rule: &Rule, work: impl FnOnce(&mut Self)) {
-        thread_local! {
-            static MEMO: RefCell<Option<Box<(Rule, Memo)>>> = const { RefCell::new(None) };
-        }
-        MEMO.with_borrow_mut(|kept| {
-            kept.take_if(|kept| kept.0 != *rule);
-            work(&mut kept.get_or_insert_with(|| Box::new((*rule, Self([Outcome::default(); 64])))).1);
-        });
-    }
-
-    /// The cells are centred, so the middle rows tell most squares apart.
-    #[inline(always)]
-    fn place(square: &Square) -> usize {
-        ((square[15].rotate_left(7) ^ square[16] ^ square[17].rotate_right(7)).wrapping_mul(0x9e37_79b9) >> 26) as usize
-    }
-}
-
-/// The first and last column, and the first and last row, of the cells in a tile's window. The window's corner is 0.
+/// A bit for each column, and for each row, of a tile's window that may hold a cell. The window's corner is 0.
 #[inline(always)]
-fn extent(from: &Layer, slots: &[Slot; 9]) -> Option<[u32; 4]> {
+pub fn outline(from: &Layer, slots: &[Slot; 9]) -> [u128; 2] {
     const PLACES: [(usize, usize); 9] = [(0, 0), (1, 0), (2, 0), (0, 1), (2, 1), (0, 2), (1, 2), (2, 2), (1, 1)];
     const SEEN: [u64; 3] = [0xffff << 48, u64::MAX, 0xffff];
     let (mut columns, mut rows) = ([0; 3], [0; 3]);
@@ -58,8 +24,7 @@ fn extent(from: &Layer, slots: &[Slot; 9]) -> Option<[u32; 4]> {
         rows[y] |= if across == 0 { 0 } else { down };
     }
     let line = |[a, b, c]: [u64; 3]| u128::from(a >> 48) | u128::from(b) << EDGE | u128::from(c) << (SIDE + EDGE);
-    let (columns, rows) = (line(columns), line(rows));
-    Some([columns.trailing_zeros(), columns.checked_ilog2()?, rows.trailing_zeros(), rows.checked_ilog2()?])
+    [line(columns), line(rows)]
 }
 
 /// Steps a window whose few cells, such as a lone glider, fit in a ring a ninth the size. Returns false, with `next`
@@ -68,15 +33,16 @@ fn extent(from: &Layer, slots: &[Slot; 9]) -> Option<[u32; 4]> {
 pub fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     simd: S,
     logic: &L,
-    (from, memo): (&Layer, &mut Memo),
-    slots: &[Slot; 9],
+    memo: &mut Memo,
+    [across, down]: [u128; 2],
     nine: &Nine<'_>,
     pass: Pass,
     next: &mut Tile,
 ) -> bool {
     /// Leaves room on each side for a spaceship to travel through a pass.
     const MOST: u32 = 20;
-    let Some([left, right, top, bottom]) = extent(from, slots) else { return true };
+    let Some((right, bottom)) = across.checked_ilog2().zip(down.checked_ilog2()) else { return true };
+    let (left, top) = (across.trailing_zeros(), down.trailing_zeros());
     if right - left >= MOST || bottom - top >= MOST {
         return false;
     }
@@ -92,7 +58,7 @@ pub fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     }
     let mut before = [0; 32];
     before.copy_from_slice(&column[y..][..32]);
-    let entry = &mut memo.0[Memo::place(&before)];
+    let entry = memo.square(&before);
     if entry.generations != pass.generations || entry.before != before {
         let Some(after) = evolve::<S, L, G32>(simd, logic, &before, pass.generations) else { return false };
         *entry = Outcome { before, after, generations: pass.generations };
