@@ -96,8 +96,9 @@ impl Jump<'_> {
 
     /// Finds the results that are not known of the squares in `keep` from `first` on.
     fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
-        // A batch is all in use at once, which a small pool cannot afford.
-        let size = (self.store.branches.limit() as usize / 4096).clamp(1, BATCH);
+        // A batch is all in use at once, which a pool that must stay small cannot afford.
+        let room = self.store.branches.limit().max(self.store.branches.most() / 64);
+        let size = (room as usize / 4096).clamp(1, BATCH);
         let (tag, end) = (self.tag(level), self.keep.len());
         let (mut batch, mut count) = ([BLANK; BATCH], 0);
         for at in first..end {

@@ -143,8 +143,12 @@ impl Store {
 
     /// Joins many at once, onto the end of `ids`. A search misses the cache twice, and here those misses overlap.
     pub fn join_all(&mut self, all: &[[Id; 4]], ids: &mut Vec<Id>) -> Result<(), Stop> {
-        all.iter().for_each(|&children| self.branches.expect(Branch::of(children).hash()));
-        all.iter().for_each(|&children| self.branches.expect_value(Branch::of(children).hash()));
+        /// A pool of this many branches stays in the cache.
+        const CACHED: u32 = 1 << 14;
+        if self.branches.limit() > CACHED {
+            all.iter().for_each(|&children| self.branches.expect(Branch::of(children).hash()));
+            all.iter().for_each(|&children| self.branches.expect_value(Branch::of(children).hash()));
+        }
         all.iter().try_for_each(|&children| self.join(children).map(|id| ids.push(id)))
     }
 
