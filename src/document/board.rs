@@ -26,6 +26,8 @@ const FOOTHOLD: u32 = 32;
 const COUNTED: (u64, u32) = (1 << 20, 20_000);
 /// A cautious guess at the bytes that a snapshot copies in a second, until one has been timed.
 const SNAPSHOT_RATE: f64 = 1e9;
+/// The name, in the undo list, of a replay that did not arrive.
+const STOPPED: &str = "Stopped Replay";
 
 /// A move that is under way.
 struct Trip {
@@ -100,6 +102,11 @@ impl Board {
 
     pub fn marks(&self) -> &Marks {
         self.history.marks(&self.here)
+    }
+
+    /// The revision that the user is working on. The boards that a replay passes through do not count.
+    pub fn revision(&self) -> u64 {
+        self.history.marks(if self.is_replaying() { &self.history.entry().position } else { &self.here }).revision
     }
 
     /// About how long a copy of the board takes.
@@ -277,8 +284,9 @@ impl Board {
 
     /// Starts to find the board again from a checkpoint, because the engine cannot be trusted.
     pub fn rebuild(&mut self) {
+        self.trip.take_if(|trip| trip.purpose == Purpose::Rebuild);
         self.stop();
-        self.set_out(Purpose::Rebuild, self.here.clone());
+        self.set_out(Purpose::Rebuild, self.history.entry().position.clone());
     }
 
     pub fn is_travelling(&self) -> bool {
@@ -308,7 +316,11 @@ impl Board {
                 trip.legs.truncate(1);
                 self.trip = Some(trip);
             }
-            Purpose::Turn { forward } if !trip.legs.is_empty() => drop(self.history.turn(!forward)),
+            Purpose::Rebuild => self.history.interpose(STOPPED, &self.here),
+            Purpose::Turn { forward } if !trip.legs.is_empty() => {
+                self.history.turn(!forward);
+                self.history.interpose(STOPPED, &self.here);
+            }
             Purpose::Seek(label) if self.history.entry().position != self.here => {
                 self.history.record(label, &self.here)
             }
@@ -369,5 +381,72 @@ impl Board {
         trip.legs.pop_front();
         trip.course = None;
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Cells, Pattern, Point, Rule};
+
+    fn arrive(board: &mut Board) {
+        board.travel(&Budget::default()).unwrap();
+        board.history.seal();
+    }
+
+    /// A board that has run, been edited and run again, whose checkpoints seem too costly to take.
+    fn edited() -> Board {
+        let blinker: Cells = (0..3).map(|x| Point::new(x, 0)).collect();
+        let first =
+            Checkpoint { pattern: Pattern::new(Setting::default(), blinker), soup: None, tracking: None, marked: None };
+        let mut board = Board::new(first, About::default(), &Options::on(EngineKind::Simd), 1 << 20).unwrap();
+        board.snapshot_cost = 1.0;
+        board.run(&5u8.into());
+        arrive(&mut board);
+        board.change("Rule Change", Change::Rule(Rule::GREEN_RED)).unwrap();
+        board.history.seal();
+        board.run(&5u8.into());
+        arrive(&mut board);
+        board
+    }
+
+    /// Goes as far as the checkpoint from which the trip is replayed.
+    fn restore(board: &mut Board) {
+        board.travel(&Budget::lasting(Duration::ZERO)).unwrap();
+        assert!(board.is_replaying() && board.marks().revision == 0);
+    }
+
+    #[test]
+    fn a_replay_from_before_an_edit_does_not_hide_the_edit() {
+        let mut board = edited();
+        let revision = board.revision();
+        board.go_to("Step Back", &9u8.into());
+        restore(&mut board);
+        assert!(revision != 0 && board.revision() == revision);
+    }
+
+    #[test]
+    fn undo_returns_from_where_a_replay_was_stopped() {
+        for start in [Board::rebuild, |board: &mut Board| board.turn(false)] {
+            let mut board = edited();
+            let before = board.here().clone();
+            start(&mut board);
+            restore(&mut board);
+            board.stop();
+            board.turn(false);
+            arrive(&mut board);
+            assert_eq!(*board.here(), before);
+        }
+    }
+
+    #[test]
+    fn a_rebuild_that_starts_again_keeps_its_goal() {
+        let mut board = edited();
+        let before = board.here().clone();
+        board.rebuild();
+        restore(&mut board);
+        board.rebuild();
+        arrive(&mut board);
+        assert_eq!(*board.here(), before);
     }
 }

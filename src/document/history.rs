@@ -187,6 +187,15 @@ impl History {
         }
     }
 
+    /// Makes `position` an entry after the present one, unless it is that, and keeps those that can be redone.
+    pub fn interpose(&mut self, label: &'static str, position: &Position) {
+        if self.entry().position != *position {
+            let entry = Entry { label, position: position.clone(), tip: position.clone(), selection: None };
+            self.entries.insert(self.cursor + 1, entry);
+            (self.cursor, self.open) = (self.cursor + 1, false);
+        }
+    }
+
     /// Closes the latest entry.
     pub fn seal(&mut self) {
         self.open = false;

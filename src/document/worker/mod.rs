@@ -135,7 +135,7 @@ impl Worker {
                 self.take_back(id, sequel);
             }
         }
-        if self.storage.autosaves.is_none() || self.storage.saved == Some(self.board.marks().revision) {
+        if self.storage.autosaves.is_none() || self.storage.saved == Some(self.board.revision()) {
             self.storage.discard_autosave();
         }
     }
@@ -327,7 +327,7 @@ impl Worker {
             about: Arc::clone(&board.marks().about),
             next_fold: board.marks().next_fold(),
             file: storage.file.clone(),
-            unsaved: storage.saved != Some(board.marks().revision),
+            unsaved: storage.saved != Some(board.revision()),
             playing: self.pace.is_some(),
             timeline: board.history.span(),
             history_bytes: board.history.bytes(),
