@@ -38,7 +38,8 @@ pub struct Host {
 
 /// Something that drops the board, and so waits for an answer if it has unsaved changes.
 pub(super) enum Intent {
-    Open(Source),
+    /// A command that opens another board.
+    Open(Box<Command>),
     Quit,
 }
 
@@ -221,7 +222,7 @@ impl App {
     }
 
     pub(super) fn open(&mut self, source: Source) {
-        self.guard(Intent::Open(source));
+        self.guard(Intent::Open(Box::new(Command::Open(source))));
     }
 
     pub(super) fn open_file(&mut self, file: PathBuf) {
@@ -230,6 +231,7 @@ impl App {
 
     /// Carries out `intent`, after a question if it would drop unsaved changes.
     pub(super) fn guard(&mut self, intent: Intent) {
+        self.after_save = None;
         if self.document.status().unsaved {
             self.dialog = Some(Dialog::Unsaved(intent))
         } else {
@@ -239,9 +241,9 @@ impl App {
 
     pub(super) fn carry_out(&mut self, intent: Intent) {
         match intent {
-            Intent::Open(source) => {
+            Intent::Open(command) => {
                 self.toasts.clear();
-                self.document.send(Command::Open(source));
+                self.document.send(*command);
             }
             Intent::Quit => {
                 if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
@@ -272,6 +274,7 @@ impl App {
     fn hear(&mut self, event: Event) {
         match event {
             Event::Opened { file, area } => self.opened(file, area),
+            Event::Postponed(prepared) => self.guard(Intent::Open(Box::new(Command::Install(prepared)))),
             Event::Reshaped(area) => self.canvas.fit(area),
             Event::Archive { file, members } => self.dialog = Some(Dialog::Archive(file, members, Default::default())),
             Event::Saved(file) => {

@@ -71,9 +71,13 @@ pub(super) struct Board {
 
 impl Board {
     pub fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
-        let held = Held::open(&first, options)?;
+        Ok(Self::holding(Held::open(&first, options)?, first, about, options, budget))
+    }
+
+    /// Likewise, if `held` has been opened from `first` already.
+    pub fn holding(held: Held, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         let history = History::new(first, about, budget);
-        Ok(Self {
+        Self {
             here: history.entry().position.clone(),
             options: options.clone(),
             trails: None,
@@ -85,7 +89,7 @@ impl Board {
             snapshot_cost: 1.0 / SNAPSHOT_RATE,
             held,
             history,
-        })
+        }
     }
 
     pub fn engine(&mut self) -> &mut dyn Engine {
@@ -133,14 +137,13 @@ impl Board {
         self.record_trails(false)
     }
 
-    /// Replaces the board by an unrelated one, in a way that can be undone.
-    pub fn restart(&mut self, label: &'static str, first: Checkpoint) -> Result<(), DocumentError> {
-        self.held = Held::open(&first, &self.options)?;
+    /// Replaces the board by `held`, which was opened from `first`, in a way that can be undone.
+    pub fn restart(&mut self, label: &'static str, held: Held, first: Checkpoint) {
+        self.held = held;
         self.here = self.history.begin(first, About::default(), self.work.0);
         (self.work.1, self.changed) = (self.work.0, 0);
         self.history.extend(label, &self.here);
         self.history.trim(&self.here);
-        self.record_trails(true)
     }
 
     /// Moves the board to another engine, or leaves it where it is if that cannot hold it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 
-use super::{Clip, DocumentError, PasteMode, Recovery, Speed, Turn};
+use super::{Clip, DocumentError, PasteMode, Prepared, Recovery, Speed, Turn};
 use crate::device::Gpu;
 use crate::engine::{EngineKind, View};
 use crate::export::{Film, Shot};
@@ -73,6 +73,8 @@ pub enum Command {
     Open(Source),
     /// Opens work that an earlier run of the program left unsaved.
     Recover(Recovery),
+    /// Opens the board of an [`Event::Postponed`].
+    Install(Box<Prepared>),
     Save(PathBuf),
     /// Removes the autosave, because its work is no longer wanted. It does not wait its turn.
     Abandon,
@@ -157,6 +159,8 @@ pub enum Event {
         file: Option<PathBuf>,
         area: Option<Bounds>,
     },
+    /// A board has been read but not opened, because the present one was edited meanwhile.
+    Postponed(Box<Prepared>),
     /// The cells have moved, or the board's shape has changed, and this area is worth showing.
     Reshaped(Option<Bounds>),
     /// The archive holds several patterns, one of which must be chosen.

@@ -160,8 +160,8 @@ impl Board {
         Ok(())
     }
 
-    /// Starts again at generation 0, with random cells of a density and seed or with none.
-    pub fn refill(&mut self, random: Option<(f64, u64)>) -> Result<(), DocumentError> {
+    /// A board of this shape and rule at generation 0, with random cells of a density and seed or with none.
+    pub fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
         let Setting { rule, mut topology, .. } = *self.setting();
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;
@@ -170,12 +170,11 @@ impl Board {
         let corner =
             |edge: Point, open: i64| Point::new(width.map_or(open, |_| edge.x), height.map_or(open, |_| edge.y));
         let area = Rect { min: corner(min, 0), max: corner(max, SOUP_SIDE - 1) };
-        let first = Checkpoint {
+        Checkpoint {
             pattern: Pattern::new(Setting { rule, topology, ..Setting::default() }, Cells::new()),
             soup: random.map(|(density, seed)| Soup { area, density, seed }),
             tracking: None,
             marked: self.held.tracked_cell(),
-        };
-        self.restart(if random.is_some() { "Reset Random" } else { "Clear" }, first)
+        }
     }
 }

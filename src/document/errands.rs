@@ -17,6 +17,8 @@ pub(super) type Sequel = Box<dyn FnOnce(&mut Worker) -> Result<(), DocumentError
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Opening,
+    /// Makes the next board, for which all later commands wait.
+    Building,
     Reading,
     Copying,
     Saving,
@@ -34,6 +36,7 @@ impl Kind {
     fn label(self) -> Option<&'static str> {
         Some(match self {
             Self::Opening | Self::Reading => "Reading",
+            Self::Building => "Filling",
             Self::Copying => "Copying",
             Self::Saving => "Saving",
             Self::Exporting => "Exporting",
@@ -110,6 +113,11 @@ impl Errands {
 
     pub fn is_running(&self, kind: Kind) -> bool {
         self.wanted().any(|errand| errand.kind == kind)
+    }
+
+    /// Whether one of this kind has a thread, even if its result is no longer wanted.
+    pub fn lingers(&self, kind: Kind) -> bool {
+        self.running.iter().any(|errand| errand.kind == kind)
     }
 
     pub fn is_idle(&self) -> bool {

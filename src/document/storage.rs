@@ -1,20 +1,17 @@
-//! The commands that bring patterns in and send them out: opening, saving, autosaving, the clipboard and exports.
+//! The commands that keep the board and pass it around: saving, autosaving, the clipboard and exports.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::board::Board;
-use super::change::Checkpoint;
 use super::errands::Kind;
-use super::status::whole;
 use super::worker::Worker;
 use super::{About, Clip, DocumentError, Event, Recovery, Source};
 use crate::engine::{self, EngineKind, Options};
 use crate::export::{self, Film, Shot};
-use crate::format::{self, Job};
-use crate::model::{Bounds, Pattern, Setting};
-use crate::tasks::{BoardOptions, Start};
+use crate::format;
+use crate::model::{Pattern, Setting};
+use crate::tasks::Start;
 
 /// The time from an edit to its autosave, or [`AUTOSAVE_SHARE`] times as long as a copy of the board takes.
 const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
@@ -42,22 +39,16 @@ impl Storage {
         Self { saved: Some(0), autosaves, ..Self::default() }
     }
 
+    /// Starts to keep another board, which came from `file`, by way of `recovery` if its edits were not saved there.
+    pub fn begin(&mut self, file: Option<PathBuf>, recovery: Option<Recovery>) {
+        self.discard_autosave();
+        (self.saved, self.autosaved) = if recovery.is_some() { (None, Some(0)) } else { (Some(0), None) };
+        (self.file, self.recovery, self.opened) = (file, recovery, self.opened + 1);
+    }
+
     pub fn discard_autosave(&mut self) {
         self.recovery.take().into_iter().for_each(Recovery::discard);
         (self.autosaved, self.autosave_due) = (None, None);
-    }
-}
-
-impl Source {
-    /// The board, and whether it says what its rule is.
-    fn read(self) -> Result<(Start, bool), DocumentError> {
-        let (loaded, options) = match self {
-            Self::File(file, options) => (format::read_path(&file)?, options),
-            Self::Text(text) => (format::read_pasted(&text)?, BoardOptions::default()),
-            Self::Made(start) => return Ok((*start, true)),
-        };
-        let rule_stated = loaded.rule_stated;
-        Ok((options.start(Some(loaded))?, rule_stated))
     }
 }
 
@@ -65,70 +56,6 @@ impl Worker {
     pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
         let About { name, comments, .. } = About::clone(&self.board.marks().about);
         Ok(Pattern { name, comments, setting: self.board.setting().clone(), body: self.board.engine().snapshot()? })
-    }
-
-    pub(super) fn open(&mut self, source: Source) -> Result<(), DocumentError> {
-        self.errands.cancel(Some(Kind::Opening));
-        let file = match source {
-            Source::Made(start) => return self.install(*start, None),
-            Source::File(ref file, _) => Some(file.clone()).filter(|file| file.as_os_str() != "-"),
-            Source::Text(_) => None,
-        };
-        self.errands.start(
-            Kind::Opening,
-            |_| Ok(source.read()),
-            |worker, read| match (read, file) {
-                (Ok((start, _)), file) => worker.install(start, file),
-                (Err(DocumentError::Read(error)), Some(file)) if error.members().is_some() => {
-                    worker.tell(Event::Archive { file, members: error.members().unwrap_or_default().to_vec() });
-                    Ok(())
-                }
-                (Err(error), _) => Err(error),
-            },
-        );
-        Ok(())
-    }
-
-    /// Makes `start` the board, unless the engine cannot hold it.
-    fn install(
-        &mut self,
-        Start { mut pattern, soup, job, notices }: Start,
-        file: Option<PathBuf>,
-    ) -> Result<(), DocumentError> {
-        self.announce_work();
-        let marked = if let Some(Job::GreenRed { cell, .. }) = job { Some(cell) } else { None };
-        let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
-        let area = whole(&pattern.setting, bounds.reduce(|a: Bounds, b| a.union(&b)));
-        let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), job };
-        let first = Checkpoint { pattern, soup, tracking: None, marked };
-        let board = Board::new(first, about, &self.board.options, self.board.history.budget)?;
-        let Board { trails, series, .. } = std::mem::replace(&mut self.board, board);
-        (self.board.trails, self.board.series) = (trails, series);
-        self.interrupt();
-        self.storage.discard_autosave();
-        (self.storage.file, self.storage.saved, self.storage.opened) = (file.clone(), Some(0), self.storage.opened + 1);
-        self.publisher.status.series.clear();
-        self.publisher.invalidate();
-        self.tell(Event::Opened { file, area });
-        notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));
-        self.board.record_trails(true)
-    }
-
-    pub(super) fn recover(&mut self, recovery: Recovery) {
-        self.errands.cancel(Some(Kind::Opening));
-        self.errands.start(
-            Kind::Opening,
-            |_| Ok((recovery.read()?, recovery)),
-            |worker, (pattern, recovery)| {
-                worker.install(
-                    Start { pattern, soup: None, job: None, notices: Vec::new() },
-                    recovery.file().map(PathBuf::from),
-                )?;
-                (worker.storage.saved, worker.storage.autosaved, worker.storage.recovery) =
-                    (None, Some(0), Some(recovery));
-                Ok(())
-            },
-        );
     }
 
     pub(super) fn save(&mut self, file: PathBuf) -> Result<(), DocumentError> {
@@ -176,9 +103,10 @@ impl Worker {
         };
         self.errands.start(Kind::Autosaving, write, move |worker, (written, recovery)| {
             let was_failing = std::mem::replace(&mut worker.autosave_fails, written.is_err());
-            worker.storage.recovery = recovery;
-            if worker.storage.opened != opened {
-                worker.storage.discard_autosave();
+            if worker.storage.opened == opened {
+                worker.storage.recovery = recovery;
+            } else {
+                recovery.into_iter().for_each(Recovery::discard);
             }
             if let Some(error) = written.err().filter(|_| !was_failing) {
                 worker.tell(Event::Notice(format!("Autosave is not working, so save often: {error}")));

@@ -19,7 +19,7 @@ use crate::render::Trails;
 
 impl Worker {
     /// Carries out a command that does not wait its turn, and queues any other.
-    pub(super) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
+    pub(in crate::document) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
         match command {
             Command::Watch(watch) => {
                 if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
@@ -31,6 +31,7 @@ impl Worker {
             }
             Command::Stop => {
                 self.errands.cancel(None);
+                self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
                 self.halt();
             }
             Command::SetDevice(gpu) => self.set_device(gpu),
@@ -39,7 +40,7 @@ impl Worker {
                 self.waiting.pop_back();
                 self.waiting.push_back(command);
             }
-            Command::Open(_) | Command::Recover(_) => {
+            Command::Open(_) | Command::Recover(_) | Command::Install(_) => {
                 self.halt();
                 self.waiting.push_back(command);
             }
@@ -58,9 +59,18 @@ impl Worker {
         });
     }
 
+    /// Gives up any board that is on its way, because another has been asked for.
+    pub(in crate::document) fn forget_opening(&mut self) {
+        self.errands.cancel(Some(Kind::Opening));
+        self.waiting.retain(|command| !matches!(command, Command::Install(_)));
+    }
+
     pub(super) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
         match command {
-            Command::Open(source) => self.open(source)?,
+            Command::Open(source) => self.open(source),
+            Command::Install(prepared) => self.install(prepared)?,
+            Command::Clear => self.refill(None),
+            Command::Random { density, seed } => self.refill(Some((density, seed))),
             Command::Recover(recovery) => self.recover(recovery),
             Command::Save(file) => self.save(file)?,
             Command::ReadClip(source) => self.read_clip(source),
@@ -115,7 +125,8 @@ impl Worker {
         Ok(())
     }
 
-    fn finish(&mut self) {
+    /// Ends a series of commands that is undone as one.
+    pub(in crate::document) fn finish(&mut self) {
         self.gesture = None;
         self.board.history.seal();
     }
@@ -152,15 +163,6 @@ impl Worker {
             Command::SetBoard(topology) if topology != board.setting().topology => self.set_board(topology),
             Command::Track(cell) => board.change("Track", Change::Track(cell)),
             Command::Fold(fold) => self.fold(fold),
-            Command::Clear => board.refill(None),
-            Command::Random { density, seed } => {
-                board.refill(Some((density, seed)))?;
-                if self.board.setting().topology.area().is_none_or(|area| area.bits() > 64) {
-                    self.reshaped()
-                } else {
-                    Ok(())
-                }
-            }
             _ => Ok(()),
         }
     }
@@ -194,7 +196,7 @@ impl Worker {
         self.board.stroke(Stroke { paint, ..stroke })
     }
 
-    fn reshaped(&mut self) -> Result<(), DocumentError> {
+    pub(in crate::document) fn reshaped(&mut self) -> Result<(), DocumentError> {
         let bounds = self.board.engine().bounds()?;
         self.tell(Event::Reshaped(whole(self.board.setting(), bounds)));
         Ok(())

@@ -151,10 +151,17 @@ impl Worker {
         self.waiting.is_empty() && !self.board.is_travelling() && self.errands.is_idle() && !self.news
     }
 
-    /// Whether the next command can be carried out. Two saves at once could end in either order.
+    /// Whether the next command can be carried out.
     fn is_ready(&self) -> bool {
-        let blocked = |command: &Command| matches!(command, Command::Save(_)) && self.errands.is_running(Kind::Saving);
-        !self.board.is_travelling() && self.waiting.front().is_some_and(|command| !blocked(command))
+        let blocked = |command: &Command| match command {
+            // Two saves at once could end in either order.
+            Command::Save(_) => self.errands.is_running(Kind::Saving),
+            // A fill that was given up holds its memory until it ends.
+            Command::Random { .. } => self.errands.lingers(Kind::Building),
+            _ => false,
+        };
+        let busy = self.board.is_travelling() || self.errands.is_running(Kind::Building);
+        !busy && self.waiting.front().is_some_and(|command| !blocked(command))
     }
 
     /// When there is next something to do, if no message comes first.
@@ -233,7 +240,9 @@ impl Worker {
         }
         self.publisher.invalidate();
         let cause = if *error == DeviceError::OutOfMemory { "ran out of memory" } else { "was lost" };
-        self.tell(Event::Notice(format!("The GPU {cause}, so the board has moved to the CPU with all its cells.")));
+        self.tell(Event::Notice(format!(
+            "The GPU {cause}, so the board has moved to the CPU with all its cells. What was under way has stopped."
+        )));
     }
 
     /// Takes up a new device, and the engine that was asked for.

@@ -19,11 +19,13 @@ use crate::harness::Need;
 tests!([]:
     any_commands_undone_to_the_start_and_redone_to_the_end_give_both_boards,
     history_stays_within_its_budget_and_what_it_keeps_is_exact,
+    a_huge_random_board_can_be_given_up,
 );
 tests!([Need::Gpu]:
     undo_and_redo_are_exact_on_the_gpu,
     playing_on_the_gpu_moves_no_board_data,
     work_goes_on_after_the_device_is_lost,
+    a_board_that_the_gpu_cannot_take_opens_on_the_cpu,
 );
 
 fn soup_on(topology: Topology, side: u64, setup: Setup) -> Document {
@@ -152,6 +154,14 @@ fn history_stays_within_its_budget_and_what_it_keeps_is_exact() {
     assert!(boards.iter().any(|(earlier, its_cells, _)| *earlier == setting && *its_cells == cells));
 }
 
+fn a_huge_random_board_can_be_given_up() {
+    let document = soup_on(Topology::Torus { width: 16_384, height: 16_384 }, 20, on(EngineKind::Simd, None));
+    let before = state(&document);
+    document.send(Command::Random { density: 0.35, seed: 1 });
+    document.send(Command::Stop);
+    assert!(state(&document) == before && document.status().undo.is_none());
+}
+
 /// A device that no other test uses.
 fn own_gpu() -> Gpu {
     Gpu::open(&device::instance(), None).unwrap()
@@ -205,4 +215,14 @@ fn work_goes_on_after_the_device_is_lost() {
     document.send(Command::SetDevice(own_gpu()));
     document.send(Command::Step);
     assert_eq!((state(&document).1, document.status().engine), (evolved(&after, 1), EngineKind::Gpu));
+}
+
+fn a_board_that_the_gpu_cannot_take_opens_on_the_cpu() {
+    let gpu = own_gpu();
+    let document = soup_on(Topology::Plane, 20, on(EngineKind::Gpu, Some(gpu.clone())));
+    document.settle();
+    gpu.device.destroy();
+    drop(gpu.device.poll(wgpu::PollType::wait_indefinitely()));
+    document.send(Command::Open(Source::Text(super::GLIDER.into())));
+    assert_eq!((state(&document).1.count(), document.status().engine), (5, EngineKind::Simd));
 }

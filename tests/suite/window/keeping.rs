@@ -2,9 +2,12 @@
 
 use egui::Key;
 use glidefield::app::Action;
+use glidefield::document::{Command, Source};
 use glidefield::format;
+use glidefield::model::Point;
 
 use super::{CTRL, GLIDER, Window, cells_of, eventually};
+use crate::harness::Need::Program;
 
 tests!([]:
     unsaved_changes_are_marked_and_asked_about,
@@ -12,7 +15,10 @@ tests!([]:
     a_puzzle_input_is_never_saved_over,
     an_edit_is_offered_back_after_a_crash_but_not_after_a_goodbye,
     settings_persist_and_a_damaged_file_is_set_aside,
+    a_quit_that_was_called_off_does_not_follow_a_later_save,
+    a_file_is_known_by_a_path_that_holds_in_any_folder,
 );
+tests!([Program("mkfifo")]: an_edit_made_while_a_file_is_being_read_is_asked_about);
 
 fn quit(window: &mut Window) {
     window.harness.state_mut().as_mut().unwrap().perform(Action::Quit);
@@ -99,4 +105,37 @@ fn settings_persist_and_a_damaged_file_is_set_aside() {
     let window = window.restart(board);
     assert!(!is_light(&window) && window.shows("set aside"));
     assert_eq!(std::fs::read_to_string(window.path("settings/settings.damaged-1.json")).unwrap(), stored[..40]);
+}
+
+fn a_quit_that_was_called_off_does_not_follow_a_later_save() {
+    let mut window = Window::on(GLIDER);
+    window.press_with(CTRL, Key::N);
+    window.drag_cells(&[(1, 1)]);
+    quit(&mut window);
+    window.click("Save");
+    quit(&mut window);
+    window.click("Cancel");
+    window.press_with(CTRL, Key::S);
+    window.enter_path(&window.path("new.rle"));
+    assert!(window.path("new.rle").exists() && !window.app().has_quit());
+}
+
+fn a_file_is_known_by_a_path_that_holds_in_any_folder() {
+    const FILE: &str = "assets/patterns/acorn.rle";
+    let window = Window::empty().restart(Some(FILE.into()));
+    assert_eq!(window.status().file, Some(std::env::current_dir().unwrap().join(FILE)));
+}
+
+fn an_edit_made_while_a_file_is_being_read_is_asked_about() {
+    let mut window = Window::on(GLIDER);
+    let slow = window.path("slow.rle");
+    assert!(std::process::Command::new("mkfifo").arg(&slow).status().unwrap().success());
+    window.app().document().send(Command::Open(Source::File(slow.clone(), Default::default())));
+    window.app().document().send(Command::Toggle(Point::new(5, 5).into()));
+    std::fs::write(&slow, "3o!").unwrap();
+    window.settle();
+    assert_eq!(window.cells().count(), 6);
+    window.click("Save");
+    assert_eq!(format::read_path(&window.path("board.rle")).unwrap().pattern.body.count(), 6u8.into());
+    assert_eq!((window.cells().count(), &*window.title), (3, "slow.rle - glidefield"));
 }

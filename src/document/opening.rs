@@ -1,0 +1,181 @@
+//! The commands that replace the board. The new one is read and put on an engine by an errand, so that it can be
+//! given up, and the old one stays until it is ready.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::board::Board;
+use super::change::{Checkpoint, Held};
+use super::errands::Kind;
+use super::status::whole;
+use super::worker::Worker;
+use super::{About, Command, DocumentError, Event, Recovery, Source};
+use crate::device::DeviceError;
+use crate::engine::{EngineError, EngineKind, Options};
+use crate::format::{self, Job};
+use crate::model::Bounds;
+use crate::tasks::{BoardOptions, Start};
+
+impl Source {
+    /// The board, and whether it says what its rule is.
+    pub(super) fn read(self) -> Result<(Start, bool), DocumentError> {
+        let (loaded, options) = match self {
+            Self::File(file, options) => (format::read_path(&file)?, options),
+            Self::Text(text) => (format::read_pasted(&text)?, BoardOptions::default()),
+            Self::Made(start) => return Ok((*start, true)),
+        };
+        let rule_stated = loaded.rule_stated;
+        Ok((options.start(Some(loaded))?, rule_stated))
+    }
+}
+
+/// How things stood when a new board was asked for.
+struct Order {
+    options: Options,
+    /// How often the device had been replaced.
+    device: u32,
+    /// The revision that the user was ready to lose, or `None` once they have been asked again.
+    revision: Option<u64>,
+    /// Why the GPU would not take the board, if it did not.
+    refusal: Option<DeviceError>,
+}
+
+impl Order {
+    /// Puts `first` on the engine that was asked for, or on the CPU if the GPU fails.
+    fn fill(&mut self, first: &Checkpoint) -> Result<Held, EngineError> {
+        match Held::open(first, &self.options) {
+            Err(EngineError::Device(error @ (DeviceError::OutOfMemory | DeviceError::Lost(_)))) => {
+                self.refusal = Some(error);
+                Held::open(first, &Options { kind: EngineKind::Simd, ..self.options.clone() })
+            }
+            held => held,
+        }
+    }
+}
+
+/// A board that is ready to replace the document's.
+pub struct Prepared {
+    order: Order,
+    held: Held,
+    first: Checkpoint,
+    about: About,
+    /// What is worth showing.
+    area: Option<Bounds>,
+    notices: Vec<String>,
+    file: Option<PathBuf>,
+    /// The autosave from which it came.
+    recovery: Option<Recovery>,
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Prepared").field("file", &self.file).finish_non_exhaustive()
+    }
+}
+
+impl Prepared {
+    fn new(start: Start, file: Option<PathBuf>, mut order: Order) -> Result<Box<Self>, DocumentError> {
+        let Start { mut pattern, soup, job, notices } = start;
+        let marked = if let Some(Job::GreenRed { cell, .. }) = job { Some(cell) } else { None };
+        let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
+        let area = whole(&pattern.setting, bounds.reduce(|a: Bounds, b| a.union(&b)));
+        let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), job };
+        let first = Checkpoint { pattern, soup, tracking: None, marked };
+        let held = order.fill(&first)?;
+        Ok(Box::new(Self { order, held, first, about, area, notices, file, recovery: None }))
+    }
+}
+
+impl Worker {
+    fn order(&self) -> Order {
+        let (options, device) = (self.board.options.clone(), self.publisher.status.device);
+        Order { options, device, revision: Some(self.board.revision()), refusal: None }
+    }
+
+    /// Brings a board that has just been taken up into line with what has happened since it was ordered.
+    fn receive_order(&mut self, Order { options, device, refusal, .. }: Order) {
+        if let Some(error) = refusal {
+            self.board.options.kind = EngineKind::Simd;
+            self.tell(Event::Notice(format!("The new board is on the CPU, because {error}.")));
+        } else if (options.kind, device) != (self.board.options.kind, self.publisher.status.device) {
+            self.board.rebuild();
+        }
+    }
+
+    pub(super) fn open(&mut self, source: Source) {
+        self.forget_opening();
+        let order = self.order();
+        let file = match source {
+            Source::Made(start) => {
+                return self.errands.start(Kind::Building, |_| Prepared::new(*start, None, order), Self::install);
+            }
+            // An autosave names the file, and may be restored by a program that runs in another folder.
+            Source::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
+            Source::File(..) | Source::Text(_) => None,
+        };
+        let archive = file.clone();
+        self.errands.start(
+            Kind::Opening,
+            |_| Ok(source.read().and_then(|(start, _)| Prepared::new(start, file, order))),
+            |worker, prepared| {
+                match (prepared, archive) {
+                    (Err(DocumentError::Read(error)), Some(file)) if error.members().is_some() => {
+                        worker.tell(Event::Archive { file, members: error.members().unwrap_or_default().to_vec() });
+                    }
+                    (prepared, _) => worker.receive(Command::Install(prepared?))?,
+                }
+                Ok(())
+            },
+        );
+    }
+
+    pub(super) fn recover(&mut self, recovery: Recovery) {
+        self.forget_opening();
+        let order = self.order();
+        let prepare = |_: &_| {
+            let start = Start { pattern: recovery.read()?, ..Start::default() };
+            let mut prepared = Prepared::new(start, recovery.file().map(PathBuf::from), order)?;
+            prepared.recovery = Some(recovery);
+            Ok(prepared)
+        };
+        self.errands.start(Kind::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
+    }
+
+    /// Makes `prepared` the board, unless that would drop edits which were made while it was being read.
+    pub(super) fn install(&mut self, mut prepared: Box<Prepared>) -> Result<(), DocumentError> {
+        let revision = self.board.revision();
+        if prepared.order.revision.take().is_some_and(|old| old != revision) && self.storage.saved != Some(revision) {
+            self.tell(Event::Postponed(prepared));
+            return Ok(());
+        }
+        let Prepared { order, held, first, about, area, notices, file, recovery } = *prepared;
+        let board = Board::holding(held, first, about, &self.board.options, self.board.history.budget);
+        let Board { trails, series, .. } = std::mem::replace(&mut self.board, board);
+        (self.board.trails, self.board.series) = (trails, series);
+        self.interrupt();
+        self.storage.begin(file.clone(), recovery);
+        self.publisher.status.series.clear();
+        self.publisher.invalidate();
+        self.tell(Event::Opened { file, area });
+        notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));
+        self.receive_order(order);
+        self.board.record_trails(true)
+    }
+
+    /// Starts again at generation 0, with random cells of a density and seed or with none, in a way that can be undone.
+    pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
+        let (first, mut order) = (self.board.refilled(random), self.order());
+        let build = move |_: &_| Ok((order.fill(&first)?, first, order));
+        self.errands.start(Kind::Building, build, move |worker, (held, first, order)| {
+            worker.finish();
+            worker.board.restart(if random.is_some() { "Reset Random" } else { "Clear" }, held, first);
+            worker.finish();
+            worker.publisher.awaited = true;
+            worker.receive_order(order);
+            if random.is_some() && worker.board.setting().topology.area().is_none_or(|area| area.bits() > 64) {
+                worker.reshaped()?;
+            }
+            worker.board.record_trails(true)
+        });
+    }
+}
