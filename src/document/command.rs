@@ -75,6 +75,7 @@ pub enum Command {
     Recover(Recovery),
     /// Opens the board of an [`Event::Postponed`].
     Install(Box<Prepared>),
+    /// It does not wait for a run that shows its progress, but saves the generation that has been reached.
     Save(PathBuf),
     /// Removes the autosave, because its work is no longer wanted. It does not wait its turn.
     Abandon,

@@ -44,19 +44,34 @@ impl Worker {
                 self.halt();
                 self.waiting.push_back(command);
             }
-            _ => self.waiting.push_back(command),
+            Command::Save(file) if self.can_save_in_passing() => self.save(file)?,
+            Command::Scrub(_) | Command::Finish => self.waiting.push_back(command),
+            _ => {
+                if self.is_on_a_long_trip() && !moves(&command) && self.waiting.iter().all(moves) {
+                    self.tell(Event::Notice("That waits until the board has arrived. Cancel stops it here.".into()));
+                }
+                self.waiting.push_back(command);
+            }
         }
         self.news |= !self.board.is_travelling() && self.waiting.is_empty();
         Ok(())
     }
 
+    /// Whether the board is on a trip whose progress the user has been shown.
+    fn is_on_a_long_trip(&self) -> bool {
+        self.board.is_travelling() && self.publisher.status.progress.is_some()
+    }
+
+    /// Whether a save need not wait for the end of a run, which may never come.
+    fn can_save_in_passing(&self) -> bool {
+        let in_turn = self.waiting.iter().all(moves) && !self.errands.is_running(Kind::Saving);
+        in_turn && self.is_on_a_long_trip() && !self.board.is_replaying()
+    }
+
     /// Stops the board, and drops the commands that would set it off again.
     fn halt(&mut self) {
-        use Command::{GoTo, Play, PlayOrPause, Redo, Reset, Run, Scrub, Step, StepBack, Undo};
         self.interrupt();
-        self.waiting.retain(|command| {
-            !matches!(command, Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo)
-        });
+        self.waiting.retain(|command| !moves(command));
     }
 
     /// Gives up any board that is on its way, because another has been asked for.
@@ -269,6 +284,12 @@ impl Worker {
         });
         Ok(())
     }
+}
+
+/// Whether a command sets the board off through time.
+fn moves(command: &Command) -> bool {
+    use Command::{GoTo, Play, PlayOrPause, Redo, Reset, Run, Scrub, Step, StepBack, Undo};
+    matches!(command, Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo)
 }
 
 fn middle(area: &Bounds) -> BigPoint {

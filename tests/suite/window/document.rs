@@ -20,6 +20,7 @@ tests!([]:
     any_commands_undone_to_the_start_and_redone_to_the_end_give_both_boards,
     history_stays_within_its_budget_and_what_it_keeps_is_exact,
     a_huge_random_board_can_be_given_up,
+    a_save_does_not_wait_for_an_endless_run_and_an_edit_says_that_it_does,
 );
 tests!([Need::Gpu]:
     undo_and_redo_are_exact_on_the_gpu,
@@ -160,6 +161,24 @@ fn a_huge_random_board_can_be_given_up() {
     document.send(Command::Random { density: 0.35, seed: 1 });
     document.send(Command::Stop);
     assert!(state(&document) == before && document.status().undo.is_none());
+}
+
+fn a_save_does_not_wait_for_an_endless_run_and_an_edit_says_that_it_does() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let file = folder.path().join("passing.rle");
+    let document = soup_on(Topology::Torus { width: 128, height: 128 }, 128, on(EngineKind::Simd, None));
+    document.send(Command::SetRule("B2/S".parse().unwrap()));
+    document.send(Command::GoTo(u128::MAX.into()));
+    eventually("progress", || document.status().progress.as_ref().is_some_and(|shown| shown.label == "Running"));
+    document.send(Command::Save(file.clone()));
+    eventually("the save", || document.events().iter().any(|event| matches!(event, Event::Saved(_))));
+    assert!(glidefield::format::read_path(&file).unwrap().pattern.setting.generation > 0u8.into());
+
+    document.send(Command::Clear);
+    let waits = |event: &Event| matches!(event, Event::Notice(text) if text.contains("waits"));
+    eventually("the notice", || document.events().iter().any(waits));
+    document.send(Command::Stop);
+    assert!(state(&document).1.is_empty());
 }
 
 /// A device that no other test uses.
