@@ -3,6 +3,7 @@
 //! [`App`] is all that is inside the window, and runs under any egui context. `shell` gives it a real one.
 
 mod action;
+mod background;
 pub mod benchmark;
 mod canvas;
 mod compositor;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use egui::{CentralPanel, Context, Panel, Ui, ViewportCommand};
 
+use super::background::Background;
 use super::canvas::Canvas;
 use super::dialogs::Dialog;
 use super::graphics::Graphics;
@@ -58,11 +59,16 @@ pub struct App {
     pub(super) library: Library,
     pub(super) wall: Option<WallView>,
     pub(super) dialog: Option<Dialog>,
+    /// Work that an earlier run left unsaved, to be offered once no dialog is open.
+    offers: Vec<Recovery>,
     pub(super) toasts: Toasts,
+    pub(super) background: Background,
 
     pub(super) colouring: Colouring,
     pub(super) true_colours: bool,
     pub(super) sprite: Option<(PathBuf, Sprite)>,
+    /// The picture that was last asked for, which may still be being read.
+    wanted_sprite: Option<PathBuf>,
     /// What to do once the save that is under way has succeeded.
     pub(super) after_save: Option<Intent>,
     /// The file that was last saved to.
@@ -107,11 +113,14 @@ impl App {
             panel: SidePanel::default(),
             library: Library::new(context),
             wall: None,
-            dialog: host.folders.and_then(|folders| Recovery::find(&folders.autosaves)).map(Dialog::Recover),
+            dialog: None,
+            offers: Vec::new(),
             toasts: Toasts::default(),
+            background: Background::default(),
             colouring: Colouring::Plain,
             true_colours: false,
             sprite: None,
+            wanted_sprite: None,
             after_save: None,
             saved_as: None,
             opening_clipboard: false,
@@ -125,9 +134,19 @@ impl App {
             settings_file,
         };
         notice.into_iter().for_each(|notice| app.toasts.error(notice));
-        app.set_sprite(launch.sprite.or(app.settings.sprite.clone()));
+        host.folders.iter().for_each(|folders| app.look_for_lost_work(&folders.autosaves));
+        app.read_sprite(launch.sprite.or(app.settings.sprite.clone()), false);
         app.begin(launch.file, launch.board);
         app
+    }
+
+    /// A program that has been killed holds its autosave until its memory is freed, so those that are held are watched.
+    fn look_for_lost_work(&mut self, autosaves: &Path) {
+        let (abandoned, held) = Recovery::find(autosaves);
+        self.offers.extend(abandoned);
+        for folder in held {
+            self.in_background(|| Recovery::inherit(folder), |app, left| app.offers.extend(left));
+        }
     }
 
     /// Opens what the command line named, paused, or else sets the opening board going.
@@ -193,22 +212,31 @@ impl App {
         self.document.send(Command::KeepTrails(colouring != Colouring::Plain));
     }
 
-    /// Takes a picture for live cells, or none. One that cannot be read changes nothing.
-    pub(super) fn set_sprite(&mut self, file: Option<PathBuf>) {
-        match file.map(|file| Sprite::open(&file).map(|sprite| (file, sprite))).transpose() {
-            Ok(sprite) => self.sprite = sprite,
-            Err(error) => self.toasts.error(error),
-        }
-        if let Some(graphics) = &mut self.graphics {
-            graphics.renderer.set_sprite(self.sprite.as_ref().map(|(_, sprite)| sprite));
-        }
+    /// Takes a picture for live cells, or none, and keeps the choice for later runs.
+    pub(super) fn choose_sprite(&mut self, file: Option<PathBuf>) {
+        self.read_sprite(file, true);
     }
 
-    /// Likewise, and keeps the choice for later runs.
-    pub(super) fn choose_sprite(&mut self, file: Option<PathBuf>) {
-        self.set_sprite(file);
-        self.settings.sprite =
-            self.sprite.as_ref().map(|(file, _)| file.clone()).filter(|file| file.to_str().is_some());
+    /// A picture that cannot be read changes nothing.
+    fn read_sprite(&mut self, file: Option<PathBuf>, remember: bool) {
+        self.wanted_sprite = file.clone();
+        let Some(file) = file else { return self.set_sprite(None, remember) };
+        let read = || (Sprite::open(&file), file);
+        self.in_background(read, move |app, (sprite, file)| match sprite {
+            _ if app.wanted_sprite.as_ref() != Some(&file) => {}
+            Ok(sprite) => app.set_sprite(Some((file, sprite)), remember),
+            Err(error) => app.toasts.error(error),
+        });
+    }
+
+    fn set_sprite(&mut self, sprite: Option<(PathBuf, Sprite)>, remember: bool) {
+        if let Some(graphics) = &mut self.graphics {
+            graphics.renderer.set_sprite(sprite.as_ref().map(|(_, sprite)| sprite));
+        }
+        if remember {
+            self.settings.sprite = sprite.as_ref().map(|(file, _)| file.clone()).filter(|file| file.to_str().is_some());
+        }
+        self.sprite = sprite;
     }
 
     /// What the board is called.
@@ -276,7 +304,12 @@ impl App {
             Event::Opened { file, area } => self.opened(file, area),
             Event::Postponed(prepared) => self.guard(Intent::Open(Box::new(Command::Install(prepared)))),
             Event::Reshaped(area) => self.canvas.fit(area),
-            Event::Archive { file, members } => self.dialog = Some(Dialog::Archive(file, members, Default::default())),
+            Event::Archive { file, members } => {
+                let archive = Dialog::Archive(file, members, Default::default());
+                if let Some(Dialog::Recover(recovery)) = self.dialog.replace(archive) {
+                    self.offers.push(recovery);
+                }
+            }
             Event::Saved(file) => {
                 self.toasts.notice(format!("Saved {}", file.display()));
                 self.settings.remember(&file);
@@ -309,6 +342,8 @@ impl App {
         let events = self.document.events();
         self.status = self.document.status();
         events.into_iter().for_each(|event| self.hear(event));
+        self.take_background_results();
+        self.dialog = self.dialog.take().or_else(|| self.offers.pop().map(Dialog::Recover));
         let covered = self.dialog.is_some() || egui::Popup::is_any_open(&self.context);
         if let Some(file) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
             if file.is_dir() { self.add_folder(file) } else { self.open_file(file) }

@@ -38,8 +38,12 @@ pub struct Recovery {
     _lock: File,
 }
 
+fn lock_file(folder: &Path) -> io::Result<File> {
+    File::options().append(true).create(true).open(folder.join("lock"))
+}
+
 fn lock(folder: &Path) -> io::Result<File> {
-    let lock = File::options().append(true).create(true).open(folder.join("lock"))?;
+    let lock = lock_file(folder)?;
     lock.try_lock()?;
     Ok(lock)
 }
@@ -49,14 +53,44 @@ fn at(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
 }
 
 impl Recovery {
-    /// The latest work in `autosaves` that no running program holds.
-    pub fn find(autosaves: &Path) -> Option<Self> {
-        let abandoned = |entry: io::Result<fs::DirEntry>| {
-            let folder = entry.ok()?.path();
-            let manifest: Manifest = serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()?;
-            (manifest.version == VERSION).then_some(Self { _lock: lock(&folder).ok()?, folder, manifest })
-        };
-        fs::read_dir(autosaves).ok()?.filter_map(abandoned).max_by_key(Self::written)
+    /// The latest work in `autosaves` that no running program holds, and the folders that one does.
+    pub fn find(autosaves: &Path) -> (Option<Self>, Vec<PathBuf>) {
+        let (mut abandoned, mut held) = (Vec::new(), Vec::new());
+        for folder in fs::read_dir(autosaves).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            // A folder with no more than a lock has just been made, and its program is about to take it.
+            if fs::read_dir(&folder).map_or(0, Iterator::count) > 1 {
+                match lock(&folder) {
+                    Ok(lock) => abandoned.extend(Self::take_over(folder, lock)),
+                    Err(_) => held.push(folder),
+                }
+            }
+        }
+        (abandoned.into_iter().max_by_key(Self::written), held)
+    }
+
+    /// Waits until the program that holds `folder` lets go of it, and returns any work that it leaves.
+    pub fn inherit(folder: PathBuf) -> Option<Self> {
+        let lock = lock_file(&folder).ok()?;
+        lock.lock().ok()?;
+        Self::take_over(folder, lock)
+    }
+
+    /// The work in a folder that was left behind. A first copy that was never finished is deleted.
+    fn take_over(folder: PathBuf, lock: File) -> Option<Self> {
+        match fs::read(folder.join(MANIFEST)) {
+            Ok(bytes) => {
+                let manifest: Manifest = serde_json::from_slice(&bytes).ok()?;
+                (manifest.version == VERSION).then_some(Self { folder, manifest, _lock: lock })
+            }
+            Err(error) => {
+                let name = folder.file_name()?.to_str()?;
+                let ours = name.len() == 16 && u64::from_str_radix(name, 16).is_ok();
+                if ours && error.kind() == io::ErrorKind::NotFound {
+                    Self { folder, manifest: Manifest::default(), _lock: lock }.discard();
+                }
+                None
+            }
+        }
     }
 
     /// When the work was last kept.

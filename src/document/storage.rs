@@ -13,8 +13,9 @@ use crate::format;
 use crate::model::{Pattern, Setting};
 use crate::tasks::Start;
 
-/// The time from an edit to its autosave, or [`AUTOSAVE_SHARE`] times as long as a copy of the board takes.
+/// The least time from an edit to its autosave.
 const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
+/// The least time between autosaves, as a multiple of what a copy of the board takes.
 const AUTOSAVE_SHARE: u32 = 40;
 /// The most live cells that go to the clipboard. Their RLE is about 100 MB.
 const MOST_COPIED: u64 = 1 << 26;
@@ -32,6 +33,8 @@ pub(super) struct Storage {
     recovery: Option<Recovery>,
     autosaved: Option<u64>,
     pub autosave_due: Option<Instant>,
+    /// When the last autosave of this board began.
+    autosave_began: Option<Instant>,
 }
 
 impl Storage {
@@ -44,6 +47,12 @@ impl Storage {
         self.discard_autosave();
         (self.saved, self.autosaved) = if recovery.is_some() { (None, Some(0)) } else { (Some(0), None) };
         (self.file, self.recovery, self.opened) = (file, recovery, self.opened + 1);
+        self.autosave_began = None;
+    }
+
+    /// When to autosave an edit that is made `now`, if a copy of the board takes `cost`.
+    fn autosave_time(&self, now: Instant, cost: Duration) -> Instant {
+        self.autosave_began.map_or(now, |last| last + AUTOSAVE_SHARE * cost).max(now + AUTOSAVE_DELAY)
     }
 
     pub fn discard_autosave(&mut self) {
@@ -89,13 +98,12 @@ impl Worker {
         if self.storage.autosaved == revision {
             return Ok(());
         }
-        let due =
-            due.unwrap_or_else(|| Instant::now() + AUTOSAVE_DELAY.max(AUTOSAVE_SHARE * self.board.snapshot_time()));
+        let due = due.unwrap_or_else(|| self.storage.autosave_time(Instant::now(), self.board.snapshot_time()));
         if due > Instant::now() {
             self.storage.autosave_due = Some(due);
             return Ok(());
         }
-        self.storage.autosaved = revision;
+        (self.storage.autosaved, self.storage.autosave_began) = (revision, Some(Instant::now()));
         let (pattern, file, recovery) = (self.pattern()?, self.storage.file.clone(), self.storage.recovery.take());
         let write = move |_: &_| match recovery.map_or_else(|| Recovery::create(&autosaves), Ok) {
             Ok(mut recovery) => Ok((recovery.write(pattern, file), Some(recovery))),
@@ -168,5 +176,19 @@ impl Worker {
             Ok(()) => Ok(Event::Notice(format!("Wrote {}", file.display()))),
             Err(cause) => Err(DocumentError::File { file, cause }),
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_board_is_autosaved_at_once_and_then_seldom() {
+        let (mut storage, start, cost) = (Storage::new(None), Instant::now(), Duration::from_secs(1));
+        assert_eq!(storage.autosave_time(start, cost), start + AUTOSAVE_DELAY);
+        storage.autosave_began = Some(start);
+        assert_eq!(storage.autosave_time(start + cost, cost), start + 40 * cost);
+        assert_eq!(storage.autosave_time(start + 60 * cost, cost), start + 60 * cost + AUTOSAVE_DELAY);
     }
 }

@@ -144,7 +144,7 @@ impl App {
         ui.label(text);
         match (buttons(ui, &labels, false), dialog) {
             (None, dialog) => return Some(dialog),
-            (Some(0), Dialog::Recover(recovery)) => self.document.send(Command::Recover(recovery)),
+            (Some(0), Dialog::Recover(recovery)) => self.guard(Intent::Open(Box::new(Command::Recover(recovery)))),
             (Some(2), Dialog::Recover(recovery)) => recovery.discard(),
             (Some(0), Dialog::Unsaved(intent)) => {
                 self.after_save = Some(intent);

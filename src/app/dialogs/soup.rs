@@ -16,6 +16,8 @@ use crate::tasks::Start;
 #[derive(Default)]
 pub(in crate::app) struct SoupForm {
     text: String,
+    /// The folder of results that is being read.
+    reading: Option<PathBuf>,
     /// The rule of the results that were read, and each of their finds with the text of its soup.
     results: Option<(Rule, Vec<(String, String)>)>,
 }
@@ -29,20 +31,23 @@ fn describe(find: Find<'_>, rule: &Rule) -> String {
     }
 }
 
+fn finds(Merged { search, census, .. }: Merged) -> (Rule, Vec<(String, String)>) {
+    let row = |(find, soup)| (describe(find, &search.rule), search.soup_text(soup));
+    (search.rule, census.finds().into_iter().map(row).collect())
+}
+
 impl App {
     /// Lists the finds of the search whose results are in `folder`.
     pub(super) fn read_results(&mut self, folder: PathBuf) {
-        match search::merge(&[folder]) {
-            Ok(Merged { search, census, .. }) => {
-                let finds = census
-                    .finds()
-                    .into_iter()
-                    .map(|(find, soup)| (describe(find, &search.rule), search.soup_text(soup)))
-                    .collect();
-                self.dialog = Some(Dialog::Soup(SoupForm { text: String::new(), results: Some((search.rule, finds)) }));
+        self.dialog = Some(Dialog::Soup(SoupForm { reading: Some(folder.clone()), ..SoupForm::default() }));
+        let read = || (search::merge(std::slice::from_ref(&folder)).map(finds), folder);
+        self.in_background(read, |app, (results, folder)| {
+            if let Some(Dialog::Soup(form)) = &mut app.dialog
+                && form.reading.take_if(|wanted| *wanted == folder).is_some()
+            {
+                form.results = results.map_err(|error| app.toasts.error(error)).ok();
             }
-            Err(error) => self.toasts.error(error),
-        }
+        });
     }
 
     pub(super) fn soup(&mut self, ui: &mut Ui, form: &mut SoupForm) -> bool {
@@ -50,6 +55,9 @@ impl App {
         let rule = form.results.as_ref().map_or(self.status.setting.rule, |(rule, _)| *rule);
         let mut entered = main_field(ui, &mut form.text, "The seed followed by the soup's number");
         look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule)));
+        if form.reading.is_some() {
+            ui.weak("Reading the results…");
+        }
         if let Some((_, finds)) = &form.results {
             ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;

@@ -5,7 +5,7 @@ use glidefield::explorer::{self, Behaviour, Brood, Wall};
 use glidefield::model::{Cells, Paint, Pattern, Point, Rule, Setting, Topology};
 use glidefield::search;
 
-use super::{GLIDER, Window, cells_of, eventually, evolved};
+use super::{GLIDER, Window, cells_of, evolved};
 use crate::harness::Need;
 use crate::program;
 
@@ -39,6 +39,7 @@ fn a_soup_is_opened_by_its_text_or_from_results() {
     window.command("Open a Search");
     window.click("List a search's finds…");
     window.enter_path(&results);
+    window.await_text(" seen");
     let first =
         egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, " seen").next().unwrap().rect();
     window.drag(&[first.center()]);
@@ -78,10 +79,7 @@ fn a_rule_is_bred_from_and_adopted() {
     let mut window = Window::drawing(GLIDER);
     window.command("Rule Explorer");
     for (rule, then) in [("B36/S23: ", "Breed"), ("B368/S23: ", "Adopt")] {
-        eventually(rule, || {
-            window.frame();
-            window.shows(rule)
-        });
+        window.await_text(rule);
         egui_kittest::kittest::Queryable::get_by_label_contains(&window.harness, rule).click_accesskit();
         window.settle();
         window.click(then);

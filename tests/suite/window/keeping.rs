@@ -17,12 +17,21 @@ tests!([]:
     settings_persist_and_a_damaged_file_is_set_aside,
     a_quit_that_was_called_off_does_not_follow_a_later_save,
     a_file_is_known_by_a_path_that_holds_in_any_folder,
+    work_that_is_let_go_of_after_the_start_is_offered_and_drops_no_edit,
+    an_autosave_that_was_never_finished_is_cleared_away,
 );
-tests!([Program("mkfifo")]: an_edit_made_while_a_file_is_being_read_is_asked_about);
+tests!([Program("mkfifo")]:
+    an_edit_made_while_a_file_is_being_read_is_asked_about,
+    the_window_works_while_a_picture_is_being_read,
+);
 
 fn quit(window: &mut Window) {
     window.harness.state_mut().as_mut().unwrap().perform(Action::Quit);
     window.settle();
+}
+
+fn is_kept(autosaves: &std::path::Path) -> bool {
+    autosaves.read_dir().into_iter().flatten().any(|folder| folder.unwrap().path().join("manifest.json").exists())
 }
 
 fn unsaved_changes_are_marked_and_asked_about() {
@@ -70,13 +79,12 @@ fn an_edit_is_offered_back_after_a_crash_but_not_after_a_goodbye() {
     window.go_to_generation("7");
     window.drag_cells(&[(5, 5)]);
     let (edited, autosaves) = (window.pattern(), window.path("autosaves"));
-    let kept = || {
-        autosaves.read_dir().into_iter().flatten().any(|folder| folder.unwrap().path().join("manifest.json").exists())
-    };
+    let kept = || is_kept(&autosaves);
     eventually("the autosave", kept);
     assert!(!Window::launch(window.home.clone(), None, None).shows("Restore"), "a running window's work is its own");
 
     let mut window = window.restart(None);
+    window.await_text("Restore unsaved work?");
     window.click("Restore");
     let restored = window.pattern();
     assert_eq!(
@@ -126,10 +134,15 @@ fn a_file_is_known_by_a_path_that_holds_in_any_folder() {
     assert_eq!(window.status().file, Some(std::env::current_dir().unwrap().join(FILE)));
 }
 
+/// A file that takes as long to read as the test likes.
+fn pipe(window: &Window, name: &str) -> std::path::PathBuf {
+    assert!(std::process::Command::new("mkfifo").arg(window.path(name)).status().unwrap().success());
+    window.path(name)
+}
+
 fn an_edit_made_while_a_file_is_being_read_is_asked_about() {
     let mut window = Window::on(GLIDER);
-    let slow = window.path("slow.rle");
-    assert!(std::process::Command::new("mkfifo").arg(&slow).status().unwrap().success());
+    let slow = pipe(&window, "slow.rle");
     window.app().document().send(Command::Open(Source::File(slow.clone(), Default::default())));
     window.app().document().send(Command::Toggle(Point::new(5, 5).into()));
     std::fs::write(&slow, "3o!").unwrap();
@@ -138,4 +151,48 @@ fn an_edit_made_while_a_file_is_being_read_is_asked_about() {
     window.click("Save");
     assert_eq!(format::read_path(&window.path("board.rle")).unwrap().pattern.body.count(), 6u8.into());
     assert_eq!((window.cells().count(), &*window.title), (3, "slow.rle - glidefield"));
+}
+
+fn the_window_works_while_a_picture_is_being_read() {
+    let mut window = Window::on(GLIDER);
+    let slow = pipe(&window, "slow.png");
+    window.click("Look");
+    window.click("Your own…");
+    window.enter_path(&slow);
+    window.drag_cells(&[(5, 5)]);
+    assert_eq!(window.cells().count(), 6);
+    std::fs::write(&slow, "no picture").unwrap();
+    window.await_text("not usable");
+
+    window.click("bead");
+    eventually("the choice to be kept", || {
+        window.frame();
+        std::fs::read_to_string(window.path("settings/settings.json")).is_ok_and(|text| text.contains("bead"))
+    });
+}
+
+fn work_that_is_let_go_of_after_the_start_is_offered_and_drops_no_edit() {
+    let mut dying = Window::on(GLIDER);
+    dying.drag_cells(&[(5, 5)]);
+    let edited = dying.cells();
+    eventually("the autosave", || is_kept(&dying.path("autosaves")));
+    let mut window = Window::launch(dying.home.clone(), Some(dying.path("board.rle")), None);
+    window.drag_cells(&[(7, 7)]);
+    drop(dying);
+    window.await_text("Restore unsaved work?");
+    window.click("Restore");
+    assert!(window.shows("Save the changes?"));
+    window.click("Discard");
+    assert_eq!(window.cells(), edited);
+}
+
+fn an_autosave_that_was_never_finished_is_cleared_away() {
+    let window = Window::on(GLIDER);
+    let [unfinished, foreign] = ["0123456789abcdef", "mine"].map(|name| window.path("autosaves").join(name));
+    for folder in [&unfinished, &foreign] {
+        std::fs::create_dir_all(folder).unwrap();
+        ["lock", "1.mc"].iter().for_each(|name| std::fs::write(folder.join(name), "").unwrap());
+    }
+    let window = window.restart(None);
+    assert!(!window.shows("Restore") && !unfinished.exists() && foreign.exists());
 }

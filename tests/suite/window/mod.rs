@@ -216,6 +216,16 @@ impl Window {
         self.harness.query_all_by_label_contains(text).next().is_some()
     }
 
+    /// Waits for something that another thread brings.
+    #[track_caller]
+    fn await_text(&mut self, text: &str) {
+        eventually(text, || {
+            self.frame();
+            self.shows(text)
+        });
+        self.settle();
+    }
+
     fn at(&self, x: i64, y: i64) -> Pos2 {
         self.app().position_of(&Point::new(x, y).into())
     }
