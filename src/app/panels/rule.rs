@@ -29,9 +29,19 @@ pub(in crate::app) fn rule_name(rule: &Rule) -> String {
     if notation.chars().count() > 26 { notation.chars().take(24).chain(['…']).collect() } else { notation }
 }
 
-/// The neighbourhoods of a cell that is `live` and has `count` live neighbours.
-fn with_count(live: bool, count: u32) -> impl Iterator<Item = usize> {
-    (0..512).filter(move |index| (index & Rule::CENTRE != 0) == live && (index & !Rule::CENTRE).count_ones() == count)
+/// The weights of the neighbours that `rule` counts: the four of von Neumann, the six of a hexagon, or all eight.
+fn counted(rule: &Rule) -> usize {
+    const MOORE: usize = 0b111_101_111;
+    const HEXAGONAL: usize = 0b110_101_011;
+    const VON_NEUMANN: usize = 0b010_101_010;
+    let heeds = |weight: &usize| (0..512).any(|index| rule.next(index) != rule.next(index ^ weight));
+    let heeded = (0..9).map(|bit| 1 << bit).filter(heeds).sum::<usize>() & MOORE;
+    if matches!(heeded, HEXAGONAL | VON_NEUMANN) { heeded } else { MOORE }
+}
+
+/// The neighbourhoods of a cell that is `live` and has `count` live neighbours among those that are `counted`.
+fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
+    (0..512).filter(|index| (index & Rule::CENTRE != 0) == live && (index & counted).count_ones() == count).collect()
 }
 
 impl App {
@@ -40,9 +50,14 @@ impl App {
         ui.add_space(4.0);
         self.known_rules(ui, rule);
         self.rule_field(ui);
+        let counted = counted(&rule);
         for (live, title, verb) in [(false, "Born with", "Birth"), (true, "Survives with", "Survival")] {
             look::section(ui, &format!("{title} this many neighbours"));
-            ui.horizontal(|ui| (0..=8).for_each(|count| self.count_toggle(ui, verb, live, count)));
+            ui.horizontal(|ui| {
+                for count in 0..=counted.count_ones() {
+                    self.count_toggle(ui, verb, count, &with_count(live, count, counted));
+                }
+            });
         }
         ui.add_space(2.0);
         self.text_button(ui, "Explore other rules", Action::Explore);
@@ -118,12 +133,9 @@ impl App {
     }
 
     /// The toggle for one count. It is outlined if the rule holds for only some arrangements of that many cells.
-    fn count_toggle(&mut self, ui: &mut Ui, verb: &str, live: bool, count: u32) {
+    fn count_toggle(&mut self, ui: &mut Ui, verb: &str, count: u32, entries: &[usize]) {
         let rule = self.status.setting.rule;
-        let (any, all) = (
-            with_count(live, count).any(|index| rule.next(index)),
-            with_count(live, count).all(|index| rule.next(index)),
-        );
+        let (any, all) = (entries.iter().any(|&index| rule.next(index)), entries.iter().all(|&index| rule.next(index)));
         let mut button = Button::new(count.to_string()).selected(all);
         if any && !all {
             button = button.stroke((1.0, look::accent(ui)));
@@ -131,7 +143,7 @@ impl App {
         (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
         let name = format!("{verb} on {count}{}", if any && !all { ", in some arrangements" } else { "" });
         if ui.add_sized([28.0, 26.0], button).accessible_name(&name).on_hover_text(name).clicked() {
-            self.set_entries(&with_count(live, count).collect::<Vec<_>>(), !all);
+            self.set_entries(entries, !all);
         }
     }
 

@@ -8,6 +8,7 @@ use super::{GLIDER, Window, cells_of, evolved, pattern};
 
 tests!([]:
     a_known_rule_and_the_toggles_change_the_rule_and_keep_the_board,
+    the_toggles_count_the_neighbours_that_the_rule_does,
     a_mistyped_rule_is_explained_in_place,
     a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries,
 );
@@ -27,6 +28,16 @@ fn a_known_rule_and_the_toggles_change_the_rule_and_keep_the_board() {
     let changed: Pattern = window.pattern();
     window.press(Key::Space);
     assert_eq!(window.cells(), evolved(&changed, 1));
+}
+
+fn the_toggles_count_the_neighbours_that_the_rule_does() {
+    for (before, after) in [("B2/S34H", "B2/S4H"), ("B2/S13V", "B2/S1V")] {
+        let mut window = Window::on(&format!("x = 3, y = 1, rule = {before}\n3o!"));
+        window.click("Rule");
+        assert!(!window.shows("in some arrangements") && !window.shows("Birth on 7"));
+        window.click("Survival on 3");
+        assert_eq!(window.status().setting.rule, after.parse().unwrap());
+    }
 }
 
 fn a_mistyped_rule_is_explained_in_place() {
