@@ -84,6 +84,7 @@ pub(super) fn image_of(raster: &Raster) -> ColorImage {
 enum Finding {
     Listing(Vec<PathBuf>, Vec<Entry>),
     Thumbnail(Origin, Raster),
+    Refusal(Origin, String),
 }
 
 pub(super) struct Library {
@@ -94,6 +95,8 @@ pub(super) struct Library {
     found: Option<(String, Vec<usize>)>,
     /// `None` while one is being made, or if there can be none.
     thumbnails: FxHashMap<Origin, Option<TextureHandle>>,
+    /// Why a file cannot be opened, for those of which a thumbnail was tried.
+    refusals: FxHashMap<Origin, String>,
     requests: Sender<Origin>,
     findings: (Sender<Finding>, Receiver<Finding>),
 }
@@ -106,8 +109,8 @@ impl Library {
             // The latest request is served first: the rows of earlier ones may have scrolled away.
             let mut pending = Vec::new();
             while let Some(origin) = pending.pop().or_else(|| wanted.recv().ok()) {
-                if let Some(raster) = thumbnail(&origin) {
-                    let Ok(()) = results.send(Finding::Thumbnail(origin, raster)) else { return };
+                if let Some(finding) = examine(origin) {
+                    let Ok(()) = results.send(finding) else { return };
                     waker.request_repaint();
                 }
                 pending.extend(wanted.try_iter());
@@ -120,6 +123,7 @@ impl Library {
             folders: Vec::new(),
             found: None,
             thumbnails: FxHashMap::default(),
+            refusals: FxHashMap::default(),
             requests,
             findings,
         }
@@ -143,6 +147,7 @@ impl Library {
                     self.found = None;
                 }
                 Finding::Listing(..) => {}
+                Finding::Refusal(origin, cause) => drop(self.refusals.insert(origin, cause)),
                 Finding::Thumbnail(origin, raster) => {
                     let options =
                         TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR };
@@ -166,9 +171,14 @@ impl Library {
         self.entries.get(*self.found.as_ref()?.1.get(row)?).cloned()
     }
 
+    pub fn refusal(&self, origin: &Origin) -> Option<String> {
+        self.refusals.get(origin).cloned()
+    }
+
     pub fn thumbnail(&mut self, origin: &Origin) -> Option<&TextureHandle> {
         if self.thumbnails.len() > MOST_THUMBNAILS {
             self.thumbnails.clear();
+            self.refusals.clear();
         }
         let request = || self.requests.send(origin.clone()).ok().and(None);
         self.thumbnails.entry(origin.clone()).or_insert_with(request).as_ref()
@@ -203,12 +213,20 @@ fn list(root: &Path) -> Vec<Entry> {
     files.into_iter().map(entry).collect()
 }
 
-fn thumbnail(origin: &Origin) -> Option<Raster> {
-    let body = match origin {
-        Origin::Classic(text) => format::read_pasted(text).ok()?.pattern.body,
+fn examine(origin: Origin) -> Option<Finding> {
+    let read = match &origin {
+        Origin::Classic(text) => format::read_pasted(text),
         Origin::File(file) if fs::metadata(file).ok()?.len() > LARGEST_PICTURED => return None,
-        Origin::File(file) => format::read_path(file).ok()?.pattern.body,
+        Origin::File(file) => format::read_path(file),
     };
+    match read {
+        Ok(loaded) => Some(Finding::Thumbnail(origin, thumbnail(loaded.pattern.body)?)),
+        Err(error) if error.members().is_some() => None,
+        Err(error) => Some(Finding::Refusal(origin, super::numbers::sentence(error))),
+    }
+}
+
+fn thumbnail(body: Body) -> Option<Raster> {
     if let Body::Flat(cells) = &body {
         return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL));
     }

@@ -78,11 +78,12 @@ impl App {
             .next()
             .unwrap_or_default()
             .trim_end_matches('.');
-        for line in [
-            RichText::new(&entry.name),
-            RichText::new(&entry.credit).small().weak(),
-            RichText::new(kind).small().weak(),
-        ] {
+        let refusal = self.library.refusal(&entry.origin);
+        let (name, kind) = match refusal {
+            Some(_) => (RichText::new(&entry.name).weak(), "Cannot be opened"),
+            None => (RichText::new(&entry.name), kind),
+        };
+        for line in [name, RichText::new(&entry.credit).small().weak(), RichText::new(kind).small().weak()] {
             text.add(Label::new(line).truncate().show_tooltip_when_elided(false));
         }
         let mut corner = ui.new_child(
@@ -95,7 +96,8 @@ impl App {
         {
             self.document.send(Command::ReadClip(entry.source()));
         }
-        if response.on_hover_text(format!("{}\n{}\n{}", entry.name, entry.credit, entry.about).trim()).clicked() {
+        let about = refusal.as_ref().unwrap_or(&entry.about);
+        if response.on_hover_text(format!("{}\n{}\n{about}", entry.name, entry.credit).trim()).clicked() {
             self.open(entry.source());
         }
     }

@@ -13,6 +13,7 @@ tests!([]:
     a_board_is_drawn_selected_and_run_from_the_keyboard_alone,
     typing_in_a_field_does_not_act_on_the_board,
     a_dropped_archive_lists_its_patterns_to_choose_from,
+    the_library_marks_a_file_that_cannot_be_opened,
 );
 
 fn a_menu_shows_its_shortcuts_and_acts() {
@@ -102,4 +103,15 @@ fn a_dropped_archive_lists_its_patterns_to_choose_from() {
     window.settle();
     window.enter("glider");
     assert_eq!((window.cells().count(), &*window.title), (5, "glider.rle - glidefield"));
+}
+
+fn the_library_marks_a_file_that_cannot_be_opened() {
+    let mut window = Window::empty();
+    let folder = window.path("collection");
+    std::fs::create_dir(&folder).unwrap();
+    std::fs::write(folder.join("glider.rle"), GLIDER).unwrap();
+    std::fs::write(folder.join("wires.rle"), "x = 3, y = 1, rule = WireWorld\nABC!").unwrap();
+    window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder)));
+    window.await_text("Cannot be opened");
+    assert!(window.shows("2 patterns") && window.harness.query_all_by_label("Cannot be opened").count() == 1);
 }
