@@ -1,10 +1,34 @@
 //! The keyboard. Keys act on the board until a control has the focus: F10 or Shift+Tab gives it, and Escape takes it.
 
+use std::time::{Duration, Instant};
+
 use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
 
 use super::{Action, App};
 use crate::document::{Command, Source};
 use crate::model::Bounds;
+
+/// The longest that keys wait for a paste to be read.
+const PASTE_WAIT: Duration = Duration::from_secs(5);
+
+/// Keys that came before what they are meant for: a dialog that is not laid out yet, or a paste that is being read.
+#[derive(Default)]
+pub(super) struct TypedAhead {
+    events: Vec<Event>,
+    /// When the paste was asked for.
+    pasted: Option<Instant>,
+}
+
+impl TypedAhead {
+    /// Lets the keys through, because the paste has come or never will.
+    pub fn release(&mut self) {
+        self.pasted = None;
+    }
+
+    fn awaits_paste(&self) -> bool {
+        self.pasted.is_some_and(|pasted| pasted.elapsed() < PASTE_WAIT)
+    }
+}
 
 fn matches(shortcut: &KeyboardShortcut, key: Key, modifiers: Modifiers) -> bool {
     // Many layouts need Shift or AltGr to type these at all.
@@ -21,6 +45,8 @@ fn direction(key: Key) -> Option<[i32; 2]> {
 impl App {
     /// Acts on this frame's keys, and leaves to the widgets those that it does not use.
     pub(super) fn read_keys(&mut self) {
+        let held = std::mem::take(&mut self.typed_ahead.events);
+        self.context.input_mut(|input| drop(input.events.splice(..0, held)));
         if self.dialog.is_some() || egui::Popup::is_any_open(&self.context) {
             return;
         }
@@ -29,8 +55,20 @@ impl App {
         // A key that opens a dialog is not also typed into it.
         let mut used = false;
         events.retain(|event| {
+            let early = self.dialog.is_some() || self.typed_ahead.awaits_paste();
             used = match event {
-                Event::Text(_) => used,
+                Event::Text(_) if used => return false,
+                Event::Key { key: Key::Escape, pressed: true, .. } if self.typed_ahead.awaits_paste() => {
+                    self.typed_ahead = TypedAhead::default();
+                    self.perform(Action::Stop);
+                    true
+                }
+                Event::Text(_) | Event::Key { pressed: true, .. } if early => {
+                    self.typed_ahead.events.push(event.clone());
+                    self.context.request_repaint_after(Duration::from_millis(20));
+                    used = false;
+                    return false;
+                }
                 _ if self.dialog.is_some() => false,
                 Event::Key { key: Key::Enter, repeat: true, .. } if !self.had_focus => true,
                 Event::Key { key, pressed: true, modifiers, .. } => self.key(*key, *modifiers, typing),
@@ -45,7 +83,10 @@ impl App {
     fn clipboard_key(&mut self, event: &Event) -> bool {
         match event {
             Event::Paste(text) if std::mem::take(&mut self.opening_clipboard) => self.open(Source::Text(text.clone())),
-            Event::Paste(text) => self.document.send(Command::ReadClip(Source::Text(text.clone()))),
+            Event::Paste(text) => {
+                self.typed_ahead.pasted = Some(Instant::now());
+                self.document.send(Command::ReadClip(Source::Text(text.clone())));
+            }
             Event::Cut => self.perform(Action::Cut),
             _ => self.perform(Action::Copy),
         }

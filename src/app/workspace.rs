@@ -10,6 +10,7 @@ use super::background::Background;
 use super::canvas::Canvas;
 use super::dialogs::Dialog;
 use super::graphics::Graphics;
+use super::keys::TypedAhead;
 use super::library::Library;
 use super::panels::SidePanel;
 use super::settings::{Settings, SettingsFile};
@@ -77,6 +78,7 @@ pub struct App {
     pub(super) opening_clipboard: bool,
     /// Whether a control had the keyboard at the end of the last frame.
     pub(super) had_focus: bool,
+    pub(super) typed_ahead: TypedAhead,
     /// Whether the user has set the speed. Until then it suits the size of each pattern.
     pub(super) speed_chosen: bool,
     /// Whether the board that is being opened is the opening one, which is shown close enough to watch.
@@ -125,6 +127,7 @@ impl App {
             saved_as: None,
             opening_clipboard: false,
             had_focus: false,
+            typed_ahead: TypedAhead::default(),
             speed_chosen: false,
             showing_off: false,
             applied: (None, String::new()),
@@ -320,6 +323,7 @@ impl App {
             Event::Clip(clip) => {
                 self.wall = None;
                 self.canvas.float(clip);
+                self.typed_ahead.release();
             }
             Event::Lifted(clip) => self.canvas.carry(clip),
             Event::Cluster { area, number, count } => {
@@ -331,6 +335,7 @@ impl App {
             Event::Identified(text) | Event::Notice(text) => self.toasts.notice(super::numbers::capitalised(text)),
             Event::Failed(error) => {
                 self.after_save = None;
+                self.typed_ahead.release();
                 self.toasts.error(error);
             }
         }

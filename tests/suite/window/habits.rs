@@ -5,7 +5,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use glidefield::app::Action;
 use glidefield::document::Speed;
 
-use super::{GLIDER, Window, cells};
+use super::{GLIDER, Window, cells, shape};
 
 tests!([]:
     a_menu_shows_its_shortcuts_and_acts,
@@ -13,6 +13,7 @@ tests!([]:
     a_board_is_drawn_selected_and_run_from_the_keyboard_alone,
     typing_in_a_field_does_not_act_on_the_board,
     a_dropped_archive_lists_its_patterns_to_choose_from,
+    keys_wait_for_the_dialog_or_the_paste_that_they_are_meant_for,
     the_library_marks_a_file_that_cannot_be_opened,
 );
 
@@ -114,4 +115,20 @@ fn the_library_marks_a_file_that_cannot_be_opened() {
     window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder)));
     window.await_text("Cannot be opened");
     assert!(window.shows("2 patterns") && window.harness.query_all_by_label("Cannot be opened").count() == 1);
+}
+
+fn keys_wait_for_the_dialog_or_the_paste_that_they_are_meant_for() {
+    use egui::Event::{Paste, Text};
+    let key =
+        |key, pressed| egui::Event::Key { key, physical_key: None, pressed, repeat: false, modifiers: Modifiers::NONE };
+    let mut window = Window::empty();
+    let mut in_one_frame = |events: &[egui::Event]| {
+        window.harness.input_mut().events.extend_from_slice(events);
+        window.harness.input_mut().events.extend([key(Key::Enter, true), key(Key::Enter, false)]);
+        window.settle();
+    };
+    in_one_frame(&[key(Key::G, true), Text("g".into()), key(Key::G, false), Text("70, -9".into())]);
+    in_one_frame(&[Paste("2o$o!".into()), key(Key::X, true), Text("x".into()), key(Key::X, false)]);
+    assert_eq!(window.app().camera().centre().to_point(), Some(glidefield::model::Point::new(70, -9)));
+    assert_eq!((shape(&window.cells()), window.status().playing), (cells(&[(0, 0), (1, 0), (1, 1)]), false));
 }
