@@ -1,7 +1,7 @@
 //! The `glidefield` program. All that it does is in the library.
 
 fn main() -> std::process::ExitCode {
-    // With no session, as on a server, Mesa's layer for choosing a card only prints errors about Wayland.
+    // With no desktop, as on a server, Mesa's layer for choosing a card only prints errors about Wayland.
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
         // SAFETY: no other thread has been started.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
