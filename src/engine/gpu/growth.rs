@@ -141,9 +141,11 @@ impl GpuTiles {
                 self.seams.strips.remove(&slot);
             }
         }
+        // No pass writes the status of a free slot, so one of its two copies may be stale.
+        let still = self.directory.used().all(|slot| status[slot as usize].changed == 0);
         missing.sort_unstable();
         missing.dedup();
         self.add(missing)?;
-        Ok((margin, status.iter().all(|status| status.changed == 0)))
+        Ok((margin, still))
     }
 }

@@ -168,8 +168,9 @@ impl GpuTiles {
         while room > 0 && parts.len() < MAX_PARTS && progress.generations < limit && pass.generations <= self.pace.safe
         {
             if self.pace.in_hand.is_none() && self.pace.last != Some(pass) && self.pace.last.is_some() {
-                // The quota may have been learned from sleeping tiles, and now all wake.
-                self.pace.quota = self.pace.quota.min(self.pace.quotas.0 * 64);
+                // The quota may have been learned from sleeping tiles, and now all wake. A slow GPU must still
+                // finish before its driver gives it up.
+                self.pace.quota = self.pace.quota.min(self.pace.quotas.0 * 16);
                 room = room.min(self.pace.quota);
             }
             let first = self.pace.in_hand.map_or(0, |(_, first)| first);
