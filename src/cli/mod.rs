@@ -32,6 +32,8 @@ pub use board::{BoardArgs, EngineArgs};
 pub use failure::Failure;
 pub use terminal::{interrupt, notice, print_line};
 
+use crate::vector::InstructionSet;
+
 /// A fast, exact simulator for two-state cellular automata.
 ///
 /// With no command, it opens a window. As a file, - is standard input or output, and all.zip/gun.rle is a file in an
@@ -88,6 +90,9 @@ pub fn main() -> ExitCode {
         points::shield_negatives(&mut arguments);
     }
     let cli = Cli::parse_from(arguments);
+    if let Some(name) = InstructionSet::wanted().filter(|name| InstructionSet::named(name).is_none()) {
+        notice(&format!("GLIDEFIELD_SIMD={name} is not among this CPU's; using {}", InstructionSet::best().name()));
+    }
     let outcome = match cli.command {
         None => window::run(cli.window),
         Some(Command::Run(args)) => run::run(args),

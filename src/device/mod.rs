@@ -14,6 +14,9 @@ pub enum DeviceError {
          (on Debian or Ubuntu, mesa-vulkan-drivers, which also has a software adapter)"
     )]
     NoAdapter,
+    /// An environment variable, given with its value, may be what leaves no adapter.
+    #[error("no GPU adapter was found with {0}; without it, `glidefield devices` lists them all")]
+    NoneChosen(String),
     /// The adapter would not open.
     #[error("the GPU adapter would not open: {0}")]
     Refused(String),
@@ -63,7 +66,11 @@ impl Gpu {
             adapter.get_info().name.to_lowercase().contains(&wanted)
                 && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
         };
-        let adapter = adapters(instance).into_iter().find(suits).ok_or(DeviceError::NoAdapter)?;
+        let adapter = adapters(instance).into_iter().find(suits).ok_or_else(|| {
+            let setting = |name| Some(format!("{name}={}", std::env::var(name).ok().filter(|text| !text.is_empty())?));
+            let settings: Vec<String> = ["WGPU_ADAPTER_NAME", "WGPU_BACKEND"].into_iter().filter_map(setting).collect();
+            if settings.is_empty() { DeviceError::NoAdapter } else { DeviceError::NoneChosen(settings.join(" and ")) }
+        })?;
         let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             label: Some("glidefield"),
             required_features: adapter.features() & wgpu::Features::SUBGROUP,

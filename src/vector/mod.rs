@@ -29,12 +29,20 @@ impl InstructionSet {
         levels.into_iter().flatten().map(Self).collect()
     }
 
-    /// The widest, or the one that `GLIDEFIELD_SIMD` names if the CPU has it.
+    /// The name in `GLIDEFIELD_SIMD`.
+    pub fn wanted() -> Option<String> {
+        std::env::var("GLIDEFIELD_SIMD").ok().filter(|name| !name.is_empty())
+    }
+
+    /// The set of this name, if the CPU has it.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::available().into_iter().find(|set| set.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The one that is wanted, or else the widest.
     pub fn best() -> Self {
-        let wanted = std::env::var("GLIDEFIELD_SIMD").unwrap_or_default();
-        let all = Self::available();
-        let named = all.iter().find(|set| set.name().eq_ignore_ascii_case(&wanted));
-        named.or(all.first()).copied().unwrap_or(Self(Level::new()))
+        let named = Self::wanted().and_then(|name| Self::named(&name));
+        named.or_else(|| Self::available().first().copied()).unwrap_or(Self(Level::new()))
     }
 
     pub fn name(&self) -> &'static str {

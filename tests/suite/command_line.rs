@@ -19,6 +19,7 @@ tests!([]:
     closed_pipe_ends_the_program_quietly,
     closed_pipe_still_saves_the_output,
     mistyped_command_is_named_as_such,
+    unknown_instruction_set_gets_a_notice,
     frames_in_a_pipe_are_plain,
     info_keeps_escapes_from_the_terminal,
     without_a_display_the_opening_board_runs,
@@ -218,8 +219,15 @@ fn without_an_adapter_only_the_gpu_engine_fails() {
         command.env("WGPU_ADAPTER_NAME", "no such adapter");
         finish(command, "")
     };
-    on("gpu").refused(1, "install");
+    on("gpu").refused(1, "with WGPU_ADAPTER_NAME=no such adapter");
     assert_eq!(on("auto").field("engine"), "\"simd\"");
+}
+
+fn unknown_instruction_set_gets_a_notice() {
+    let mut command = command(&["run", "-", "-g", "4"]);
+    command.env("GLIDEFIELD_SIMD", "bogus");
+    let ran = finish(command, GLIDER);
+    assert!(ran.ok().contains("population 5") && ran.err.contains("GLIDEFIELD_SIMD=bogus"), "{ran:?}");
 }
 
 fn devices_lists_limits() {
