@@ -7,6 +7,9 @@ use super::{EngineError, EngineKind};
 /// Below this no machine is asked, so small jobs do not pay for the question.
 const SURELY_THERE: u64 = 64 << 20;
 
+/// Less than the process takes for itself, so no cap forbids it for a moment.
+pub const SLIGHT: u64 = 2 << 20;
+
 /// The machine's memory, or its container's share of it.
 fn installed() -> u64 {
     static BYTES: OnceLock<u64> = OnceLock::new();
@@ -33,9 +36,10 @@ impl Allowance {
     }
 
     /// HashLife fills whatever it is given, so it gets less than the engines that take only what the board needs.
+    /// Those leave room for a copy of the board, which is half their size, so that it can still be saved.
     pub fn bytes(&self) -> u64 {
-        let quarters = if self.engine == EngineKind::HashLife { 1 } else { 3 };
-        self.chosen.unwrap_or_else(|| installed() / 4 * quarters)
+        let percent = if self.engine == EngineKind::HashLife { 25 } else { 60 };
+        self.chosen.unwrap_or_else(|| installed() / 100 * percent)
     }
 
     pub fn permits(&self, needed: u128) -> bool {

@@ -82,14 +82,6 @@ impl Body {
             Self::Tree(tree) => tree.to_cells().map(Cow::Owned),
         }
     }
-
-    /// The cells as a tree.
-    pub fn tree(&self) -> Arc<Tree> {
-        match self {
-            Self::Flat(cells) => Arc::new(Tree::from_cells(cells)),
-            Self::Tree(tree) => Arc::clone(tree),
-        }
-    }
 }
 
 impl Default for Body {

@@ -49,6 +49,9 @@ impl Tree {
     /// The highest level of a root. It bounds the depth of recursion and the length of coordinates.
     pub const MAX_LEVEL: u32 = 4096;
 
+    /// About what a node takes while a tree is made from cells: itself, and its entry in an index.
+    pub const BYTES_A_NEW_NODE: u64 = 80;
+
     /// Adds a node, which becomes the root. Its children must be 0, or earlier nodes of the level below.
     pub fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
@@ -131,19 +134,23 @@ impl Tree {
 
     /// The tree of `cells`, with a root of level 7 or more.
     pub fn from_cells(cells: &Cells) -> Self {
-        Self::from_blocks(cells, BigPoint::default())
+        Self::from_cells_at(cells, &BigPoint::default())
+    }
+
+    /// The same, unless making it would take more than about `bytes`.
+    pub fn from_cells_within(cells: &Cells, bytes: u64) -> Option<Self> {
+        Self::from_blocks(cells, BigPoint::default(), bytes / Self::BYTES_A_NEW_NODE)
     }
 
     /// The tree of `cells`, moved so that their (0, 0) lands on `origin`. None may be within 64 of the last coordinate.
     pub fn from_cells_at(cells: &Cells, origin: &BigPoint) -> Self {
-        match origin.wrapped() {
-            Point { x, y } if (x | y) & 63 == 0 => Self::from_blocks(cells, origin.clone()),
-            Point { x, y } => Self::from_blocks(&cells.translated(x & 63, y & 63), origin.clone()),
-        }
+        let Point { x, y } = origin.wrapped();
+        let shifted = ((x | y) & 63 != 0).then(|| cells.translated(x & 63, y & 63));
+        Self::from_blocks(shifted.as_ref().unwrap_or(cells), origin.clone(), u64::MAX).expect("there is no limit")
     }
 
-    /// The tree of `cells`, moved by the whole blocks in `origin`.
-    fn from_blocks(cells: &Cells, origin: BigPoint) -> Self {
+    /// The tree of `cells`, moved by the whole blocks in `origin`. `None` if its blocks need over `most` nodes.
+    fn from_blocks(cells: &Cells, origin: BigPoint, most: u64) -> Option<Self> {
         let mut far = [origin.y >> 6, origin.x >> 6];
         let mut tree = Self::default();
         let mut known = FxHashMap::default();
@@ -163,7 +170,9 @@ impl Tree {
                 block[..BLOCK - 1].copy_from_slice(&own[1..]);
             }
             block[BLOCK - 1] = cells.block(super::BlockPos { x, y: y + 1 }).map_or(0, |below| below[0]);
-            squares.push(((y, x), split_block(&block, 6, 0, 0, &mut intern)));
+            let id = split_block(&block, 6, 0, 0, &mut intern);
+            (u64::from(id) <= most).then_some(())?;
+            squares.push(((y, x), id));
         }
         squares.retain(|&(_, id)| id != 0);
         for level in 7.. {
@@ -187,7 +196,7 @@ impl Tree {
                 break;
             }
         }
-        tree
+        Some(tree)
     }
 
     /// Each cell by its position.

@@ -22,12 +22,15 @@ tests!([]:
     hashlife_under_a_small_cap_collects_or_refuses_whole,
     a_cancelled_jump_leaves_a_whole_generation,
     auto_takes_far_targets_and_far_cells_to_hashlife,
+    a_dense_board_that_outgrows_the_cap_is_not_copied_to_hashlife,
+    auto_gives_hashlife_a_sparse_board_that_outgrows_the_cap,
     soups_are_the_documented_function,
 );
 tests!([Need::Gpu]:
     playing_on_the_gpu_moves_no_board_data,
     gpu_memory_follows_the_live_tiles,
     gpu_passes_in_parts_match_simd,
+    the_gpu_sees_a_board_at_rest_after_freeing_tiles,
     gpu_samples_show_every_cell_at_every_scale,
     a_board_too_large_for_the_adapter_is_refused_and_the_old_one_kept,
     auto_moves_a_tracked_board_to_the_gpu_and_back,
@@ -228,6 +231,45 @@ fn auto_takes_far_targets_and_far_cells_to_hashlife() {
     let mut engine = board(Topology::Plane, at_the_end, &Options::default());
     advance_by(&mut *engine, 40u8).unwrap();
     assert_eq!(engine.bounds().unwrap().unwrap().x, BigInt::from(i64::MAX) + 7);
+}
+
+fn a_dense_board_that_outgrows_the_cap_is_not_copied_to_hashlife() {
+    let capped = |kind| Options { memory: Some(3 << 20), ..Options::on(kind) };
+    let seeds = Setting { rule: Rule::totalistic(0b100, 0), ..Setting::default() };
+    let pattern = Pattern::new(seeds, soup(0, 0, 2800, 2800, 1).cells());
+    let refusal = engine::open(&pattern, &capped(EngineKind::HashLife)).err();
+    assert!(matches!(refusal, Some(EngineError::Memory { .. })), "{refusal:?}");
+
+    let mut engine = engine::open(&pattern, &capped(EngineKind::Auto)).unwrap();
+    let refusal = advance_by(&mut *engine, 5000u32);
+    assert!(matches!(refusal, Err(EngineError::Memory { engine: EngineKind::Simd, .. })), "{refusal:?}");
+    let mut twin = engine::open(&pattern, &Options::on(EngineKind::Simd)).unwrap();
+    advance_by(&mut *twin, engine.setting().generation.clone()).unwrap();
+    assert_eq!((engine.kind(), cells_of(&mut *engine)), (EngineKind::Simd, cells_of(&mut *twin)));
+}
+
+fn auto_gives_hashlife_a_sparse_board_that_outgrows_the_cap() {
+    // Each glider starts within one tile, and then needs four.
+    let gliders: Cells =
+        (0..1500).flat_map(|at| picture(GLIDER).translated(256 * at + 30, 30).iter().collect::<Vec<_>>()).collect();
+    let capped = |kind| Options { memory: Some(4 << 20), ..Options::on(kind) };
+    assert!(advance_by(&mut *board(Topology::Plane, gliders.clone(), &capped(EngineKind::Simd)), 200u8).is_err());
+    let mut engine = board(Topology::Plane, gliders.clone(), &capped(EngineKind::Auto));
+    advance_by(&mut *engine, 200u8).unwrap();
+    assert_eq!((engine.kind(), cells_of(&mut *engine)), (EngineKind::HashLife, gliders.translated(50, 50)));
+}
+
+fn the_gpu_sees_a_board_at_rest_after_freeing_tiles() {
+    // Diehard vanishes, and a block stays. The odd pass swaps the two copies of the freed tiles' status.
+    let mut cells = picture("......o./oo....../.o...ooo").translated(60, 100);
+    cells.paint(&picture("oo/oo").translated(1000, 100), Paint::Set);
+    let mut early = board(Topology::Plane, cells, &Options::on(EngineKind::Simd));
+    advance_by(&mut *early, 26u8).unwrap();
+    let mut engine = board(Topology::Plane, cells_of(&mut *early), &Options::on(EngineKind::Gpu));
+    [200u8, 1].into_iter().for_each(|leg| advance_by(&mut *engine, leg).unwrap());
+    // A spent budget allows one submission, so a failure cannot hang.
+    let arrived = (0..50).any(|_| engine.advance(&big(60), &Budget::lasting(Duration::ZERO)).unwrap() == big(60));
+    assert!(arrived && engine.differing().unwrap() == 4u8.into());
 }
 
 fn auto_moves_a_tracked_board_to_the_gpu_and_back() {

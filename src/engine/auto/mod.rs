@@ -1,9 +1,11 @@
 //! The `auto` engine: it times the engine that holds the board, and moves the board when another would do better.
 //!
-//! The new engine is opened before the old one is dropped, so a move that fails loses nothing.
+//! The new engine is opened before the old one is dropped, so a move that fails loses nothing. For a moment both
+//! then hold the board, so no move is begun that there is no room for.
 
 mod policy;
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use num_bigint::{BigInt, BigUint};
@@ -11,15 +13,21 @@ use num_traits::{ToPrimitive, Zero};
 
 use self::policy::{GPU_SQUARES, Policy, Reading};
 use super::hashlife::HashLife;
+use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
 use crate::device::{DeviceError, Gpu};
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting};
+use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
 
 /// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
 const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
 
 /// A soup of this many squares is worth opening a GPU for, however short the run: moving it later would be slow.
 const VAST: u64 = 1 << 18;
+
+/// The bytes of a square of 64 × 64 cells: in a pattern, and on a tiled engine.
+const SQUARE_BYTES: (u64, u64) = (600, 1200);
+/// The most nodes of a tree in such a square, and above one cell of it.
+const NODES: (u64, u64) = (85, 4);
 
 pub(super) struct Auto {
     held: Box<dyn Engine>,
@@ -30,6 +38,8 @@ pub(super) struct Auto {
     before: Duration,
     /// Whether no checkpoint has been held yet.
     fresh: bool,
+    /// The footprint at which `simd` ran out of memory, if it has since the last edit.
+    outgrown: Option<u64>,
     /// The tracked cell, and what to add to the held engine's count of it.
     tracked: Option<(Point, BigInt)>,
 }
@@ -65,6 +75,7 @@ impl Auto {
             since: Default::default(),
             before: Duration::ZERO,
             fresh: true,
+            outgrown: None,
             tracked: None,
         })
     }
@@ -82,6 +93,37 @@ impl Auto {
         let real = |gpu: &Gpu| gpu.check().is_ok() && (self.options.tuning.any_adapter || !gpu.is_software());
         self.policy.gpu_barred = !self.options.gpu.as_ref().is_some_and(real);
         !self.policy.gpu_barred
+    }
+
+    /// The most memory that a move to `kind` takes, besides that of the engine in hand.
+    fn transit(&mut self, kind: EngineKind) -> u128 {
+        let squares = u128::from(self.held.footprint());
+        let arrived = if kind == EngineKind::HashLife {
+            let cells = self.held.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
+            let nodes = (squares * u128::from(NODES.0)).min(u128::from(cells) * u128::from(NODES.1));
+            nodes * u128::from(Tree::BYTES_A_NEW_NODE)
+        } else if kind == EngineKind::Gpu {
+            0
+        } else {
+            squares * u128::from(SQUARE_BYTES.1)
+        };
+        squares * u128::from(SQUARE_BYTES.0) + arrived
+    }
+
+    /// Whether there is room to move the board to `kind`. Only to save the run may both engines have the whole cap.
+    fn has_room(&mut self, kind: EngineKind, rescue: bool) -> bool {
+        if kind == EngineKind::Simd && self.outgrown.is_some_and(|most| self.held.footprint() > most / 2) {
+            return false;
+        }
+        let (transit, allowance) = (self.transit(kind), |kind| Allowance::new(kind, self.options.memory));
+        let together = (transit + u128::from(self.held.memory())) / 8 * 7;
+        transit <= SLIGHT.into()
+            || (allowance(kind).permits(transit) && (rescue || allowance(EngineKind::Auto).permits(together)))
+    }
+
+    /// Moves the board for the sake of speed, if there is room. Returns whether it moved.
+    fn try_on(&mut self, kind: EngineKind) -> bool {
+        kind != self.held.kind() && self.has_room(kind, false) && self.move_to(kind)
     }
 
     /// Moves the board, or leaves it where it is. Returns whether it moved.
@@ -122,6 +164,7 @@ impl Auto {
         for kind in [EngineKind::Simd, EngineKind::HashLife] {
             if kind != first
                 && (suits || kind != EngineKind::HashLife)
+                && self.has_room(kind, true)
                 && self.move_to(kind)
                 && let Ok(outcome) = work(&mut *self.held)
             {
@@ -145,9 +188,14 @@ impl Auto {
         };
         let choice = self.policy.choose(&reading);
         // A tree of more squares than could ever be listed is not worth copying to find that out.
-        if reading.footprint <= crate::model::Tree::MAX_BLOCKS || reading.engine != EngineKind::HashLife {
-            let _ = self.move_to(choice)
-                || (choice == EngineKind::Gpu && reading.engine != choice && self.move_to(EngineKind::Simd));
+        if choice == reading.engine || (reading.engine == EngineKind::HashLife && reading.footprint > Tree::MAX_BLOCKS)
+        {
+            return;
+        }
+        let started = Instant::now();
+        let _ = self.try_on(choice) || (choice == EngineKind::Gpu && self.try_on(EngineKind::Simd));
+        if [choice, reading.engine].contains(&EngineKind::HashLife) && choice != EngineKind::Gpu {
+            self.policy.note_move(started.elapsed().as_secs_f64(), reading.footprint);
         }
     }
 }
@@ -169,7 +217,16 @@ impl Engine for Auto {
                 self.checkpoint(&left);
             }
             let (started, slice) = (Instant::now(), interval.saturating_sub(self.since.0).max(CHECKPOINTS.1));
-            let done = match self.somewhere(|engine| engine.advance(&left, &budget.at_most(slice))) {
+            let outgrown = Cell::new(self.outgrown);
+            let outcome = self.somewhere(|engine| {
+                let outcome = engine.advance(&left, &budget.at_most(slice));
+                if let Err(EngineError::Memory { engine: EngineKind::Simd, .. }) = outcome {
+                    outgrown.set(Some(engine.footprint()));
+                }
+                outcome
+            });
+            self.outgrown = outgrown.get();
+            let done = match outcome {
                 Ok(done) => done,
                 // What was done is reported first. The next call meets the same error.
                 Err(_) if left != *generations => break,
@@ -197,6 +254,7 @@ impl Engine for Auto {
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        self.outgrown = None;
         if let Edit::Soup(soup) = edit {
             let squares =
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);

@@ -10,8 +10,6 @@ use crate::engine::EngineKind;
 const STAKE: f64 = 0.08;
 /// A small board, on which HashLife never loses by much, may stake a larger share, up to this many seconds.
 const SHORT_STAKE: (f64, f64) = (0.25, 0.03);
-/// Seconds to move one square of 64 × 64 cells to HashLife and back, and to set up the engines.
-const MOVE: (f64, f64) = (12e-6, 60e-6);
 /// Seconds for one core to step such a square by a generation of Conway's rule, its halo and neighbours included.
 const BRUTE_FORCE: f64 = 60e-9;
 /// Squares from which a second core is likely to halve that.
@@ -22,6 +20,12 @@ const LEAST_JUMP: f64 = 256.0;
 pub const GPU_SQUARES: (u64, u64) = (1024, 256);
 /// Seconds that a run must promise to last to repay opening a GPU and compiling for it.
 const GPU_START: f64 = 1.0;
+
+/// Seconds to move a board of so many squares of 64 × 64 cells to HashLife and back. Past the first few hundred, each
+/// misses the cache.
+fn fare(footprint: u64) -> f64 {
+    60e-6 + 12e-6 * footprint.max(1) as f64 + 48e-6 * footprint.saturating_sub(256) as f64
+}
 
 /// What is known at a checkpoint.
 #[derive(Clone, Copy)]
@@ -72,6 +76,11 @@ impl Policy {
         }
     }
 
+    /// Notes what a move to or from HashLife took, whether or not it succeeded. Its fare is charged in any case.
+    pub fn note_move(&mut self, seconds: f64, footprint: u64) {
+        self.lost += (seconds - fare(footprint)).max(0.0);
+    }
+
     /// The engine that should hold the board from now on.
     pub fn choose(&mut self, reading: &Reading) -> EngineKind {
         let Reading { engine, seconds, generations, left, footprint, .. } = *reading;
@@ -87,7 +96,7 @@ impl Policy {
         let stake = (STAKE * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
         let stake =
             if footprint < SHARED_SQUARES { stake.max((SHORT_STAKE.0 * ahead).min(SHORT_STAKE.1)) } else { stake };
-        let fare = MOVE.0 * squares + MOVE.1;
+        let fare = fare(footprint);
         let brute_force = if !self.gpu_barred
             && footprint >= GPU_SQUARES.0
             && (reading.gpu_ready || ahead.max(self.elapsed) > GPU_START)

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
-use super::memory::Allowance;
+use super::memory::{Allowance, SLIGHT};
 use super::view::Canvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
 use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
@@ -62,9 +62,10 @@ impl HashLife {
             return Err(unsupported("run a board with edges; use plane or wrap64, or another engine"));
         }
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
+        let allowance = Allowance::new(EngineKind::HashLife, options.memory);
         let mut engine = Self {
             setting: pattern.setting.clone(),
-            store: Store::new(Allowance::new(EngineKind::HashLife, options.memory))?,
+            store: Store::new(allowance)?,
             root: Root::EMPTY,
             shown: Root::EMPTY,
             set,
@@ -75,7 +76,13 @@ impl HashLife {
             count: None,
             densities: Default::default(),
         };
-        engine.paint(&pattern.body.tree(), Paint::Set)?;
+        match &pattern.body {
+            Body::Tree(tree) => engine.paint(tree, Paint::Set),
+            Body::Flat(cells) => match Tree::from_cells_within(cells, allowance.bytes().max(SLIGHT)) {
+                Some(tree) => engine.paint(&tree, Paint::Set),
+                None => Err(engine.store.refusal()),
+            },
+        }?;
         Ok(engine)
     }
 
