@@ -56,7 +56,9 @@ impl Noticeboard {
 #[derive(Default)]
 struct Reading {
     of: Option<Position>,
+    /// When it last ended, and the less of what it took then and the time before: the first may compile a shader.
     last: Option<(Instant, Duration)>,
+    took: Duration,
 }
 
 impl Reading {
@@ -77,7 +79,11 @@ impl Reading {
     }
 
     fn end(&mut self, began: Instant) {
-        self.last = Some((Instant::now(), began.elapsed()));
+        self.note(Instant::now(), began.elapsed());
+    }
+
+    fn note(&mut self, ended: Instant, took: Duration) {
+        self.last = Some((ended, took.min(std::mem::replace(&mut self.took, took))));
     }
 }
 
@@ -181,5 +187,19 @@ impl Publisher {
             None => self.status.rate = 0.0,
         }
         self.mark = advancing.then(|| (Instant::now(), generation.clone()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_slow_reading_does_not_delay_the_next_but_two_do() {
+        let (mut reading, now, slow) = (Reading::default(), Instant::now(), Duration::from_secs(1));
+        reading.note(now, slow);
+        assert_eq!(reading.last, Some((now, Duration::ZERO)));
+        reading.note(now, slow);
+        assert_eq!(reading.last, Some((now, slow)));
     }
 }
