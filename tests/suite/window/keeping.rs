@@ -161,7 +161,8 @@ fn the_window_works_while_a_picture_is_being_read() {
     window.enter_path(&slow);
     window.drag_cells(&[(5, 5)]);
     assert_eq!(window.cells().count(), 6);
-    std::fs::write(&slow, "no picture").unwrap();
+    // Nothing is written, because the reader may give up on a pipe as soon as it is open.
+    drop(std::fs::File::create(&slow).unwrap());
     window.await_text("not usable");
 
     window.click("bead");
