@@ -25,8 +25,8 @@ impl Lattice {
 
     /// The lattice on which `rule` looks as its author meant it.
     pub fn of(rule: &Rule) -> Self {
-        let heeds = |weight: usize| (0..512).any(|index| rule.next(index) != rule.next(index ^ weight));
-        let [north_west, north_east, south_west, south_east] = [256, 64, 4, 1].map(heeds);
+        let heeded = rule.neighbours();
+        let [north_west, north_east, south_west, south_east] = [256, 64, 4, 1].map(|weight| heeded & weight != 0);
         if north_west && south_east && !north_east && !south_west { Self::Hexagonal } else { Self::Square }
     }
 

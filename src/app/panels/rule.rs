@@ -29,16 +29,6 @@ pub(in crate::app) fn rule_name(rule: &Rule) -> String {
     if notation.chars().count() > 26 { notation.chars().take(24).chain(['…']).collect() } else { notation }
 }
 
-/// The weights of the neighbours that `rule` counts: the four of von Neumann, the six of a hexagon, or all eight.
-fn counted(rule: &Rule) -> usize {
-    const MOORE: usize = 0b111_101_111;
-    const HEXAGONAL: usize = 0b110_101_011;
-    const VON_NEUMANN: usize = 0b010_101_010;
-    let heeds = |weight: &usize| (0..512).any(|index| rule.next(index) != rule.next(index ^ weight));
-    let heeded = (0..9).map(|bit| 1 << bit).filter(heeds).sum::<usize>() & MOORE;
-    if matches!(heeded, HEXAGONAL | VON_NEUMANN) { heeded } else { MOORE }
-}
-
 /// The neighbourhoods of a cell that is `live` and has `count` live neighbours among those that are `counted`.
 fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
     (0..512).filter(|index| (index & Rule::CENTRE != 0) == live && (index & counted).count_ones() == count).collect()
@@ -50,7 +40,7 @@ impl App {
         ui.add_space(4.0);
         self.known_rules(ui, rule);
         self.rule_field(ui);
-        let counted = counted(&rule);
+        let counted = rule.counted();
         for (live, title, verb) in [(false, "Born with", "Birth"), (true, "Survives with", "Survival")] {
             look::section(ui, &format!("{title} this many neighbours"));
             ui.horizontal(|ui| {

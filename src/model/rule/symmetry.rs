@@ -26,9 +26,15 @@ pub fn orbit(index: usize) -> Vec<usize> {
 
 impl Rule {
     /// The sum of the weights of the neighbours that make a difference.
-    pub(super) fn neighbours(&self) -> usize {
+    pub(crate) fn neighbours(&self) -> usize {
         let matters = |&weight: &usize| (0..512).any(|index| self.next(index) != self.next(index ^ weight));
         (0..9).map(|cell| 1 << cell).filter(matters).sum::<usize>() & MOORE
+    }
+
+    /// The weights of the neighbours that the rule counts: the four of von Neumann, the six of a hexagon, or all eight.
+    pub(crate) fn counted(&self) -> usize {
+        let heeded = self.neighbours();
+        if matches!(heeded, HEXAGONAL | VON_NEUMANN) { heeded } else { MOORE }
     }
 
     /// Whether the rule looks at exactly six neighbours, all but north-east and south-west, as on a hexagonal grid.
