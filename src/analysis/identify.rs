@@ -267,7 +267,7 @@ impl Watch<'_> {
     /// Steady growth, once anything that the pattern sends out has had time to cross it at a glider's speed, and
     /// as long again. Before that, a gun's stream may still be on its way to an eater.
     fn growth(&self, first: &Landmark, earlier: &Landmark, now: &Landmark) -> Option<Identity> {
-        let endless = !matches!(now.setting.topology.size(), (Some(_), Some(_)));
+        let endless = !now.setting.topology.is_finite();
         let ripe = now.generation >= 256 && BigUint::from(now.generation / 8) >= first.diameter();
         let period =
             (endless && ripe && now.diameter() > earlier.diameter()).then(|| series::growth(&self.populations))?;

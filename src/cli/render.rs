@@ -101,14 +101,14 @@ fn step(text: &str) -> Result<BigUint, String> {
 /// What there is to show of a board: all of a finite one, and otherwise its pattern.
 fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
     let topology = engine.setting().topology;
-    if let (Some(_), Some(_)) = topology.size() { Ok(Some(topology.extent().into())) } else { engine.bounds() }
+    if topology.is_finite() { Ok(Some(topology.extent().into())) } else { engine.bounds() }
 }
 
 impl Args {
     /// All that the pictures cover between them, which takes a run of its own to find.
     fn covered(&self, engine: &mut dyn Engine, film: &Film) -> Result<Option<Bounds>, Failure> {
         let mut covered = extent(engine)?;
-        if engine.setting().topology.size().0.and(engine.setting().topology.size().1).is_none() {
+        if !engine.setting().topology.is_finite() {
             for gap in film.gaps()? {
                 progress::advance(engine, &gap)?;
                 covered = covered.into_iter().chain(extent(engine)?).reduce(|a, b| a.union(&b));

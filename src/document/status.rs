@@ -98,8 +98,5 @@ impl Status {
 
 /// A finite board, or else the `bounds` of its pattern.
 pub(super) fn whole(setting: &Setting, bounds: Option<Bounds>) -> Option<Bounds> {
-    match setting.topology.size() {
-        (Some(_), Some(_)) => Some(setting.topology.extent().into()),
-        _ => bounds,
-    }
+    if setting.topology.is_finite() { Some(setting.topology.extent().into()) } else { bounds }
 }

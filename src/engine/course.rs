@@ -48,7 +48,7 @@ impl Course {
     /// Works until `budget` is spent, and returns whether the run is complete.
     pub fn proceed(&mut self, engine: &mut dyn Engine, budget: &Budget) -> Result<bool, EngineError> {
         while !self.remaining.is_zero() {
-            let finite = matches!(engine.setting().topology.size(), (Some(_), Some(_)));
+            let finite = engine.setting().topology.is_finite();
             // Elsewhere HashLife does better, but it cannot jump while a cell is tracked.
             let watching = self.remaining > (8 * STRIDE).into()
                 && (finite || (engine.tracked()?.is_some() && engine.footprint() <= COPY_FREELY / 4096));

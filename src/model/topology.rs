@@ -106,6 +106,11 @@ impl Topology {
         }
     }
 
+    /// Whether both axes have edges.
+    pub(crate) fn is_finite(&self) -> bool {
+        matches!(self.size(), (Some(_), Some(_)))
+    }
+
     /// The cells of the board. An axis with no edge spans all 64-bit coordinates.
     pub fn extent(&self) -> Rect {
         let span = |side: Option<u32>| match side.map(i64::from) {

@@ -36,7 +36,7 @@ impl Picture {
 
 /// `view` without the pixels that lie beyond the edges of a finite board.
 fn on_board(view: View, topology: &Topology) -> View {
-    let finite = matches!(topology.size(), (Some(_), Some(_)));
+    let finite = topology.is_finite();
     let Some(Rect { min, max }) = view.area().clipped(&topology.extent()).filter(|_| finite) else { return view };
     let pixel = |cell: i64| cell >> view.shift.min(63);
     let [width, height] = [(min.x, max.x), (min.y, max.y)].map(|(min, max)| (pixel(max) - pixel(min) + 1) as u32);

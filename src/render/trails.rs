@@ -128,7 +128,7 @@ impl Trails {
         self.since_look = 0;
         let topology = engine.setting().topology;
         let kept = self.layers.as_ref().map(|(past, _)| past.view.area());
-        let finite = matches!(topology.size(), (Some(_), Some(_)));
+        let finite = topology.is_finite();
         let area = match (if finite { None } else { engine.bounds()? }, kept) {
             _ if finite => Bounds::from(topology.extent()),
             (Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(LOOK_EVERY)) => kept,
