@@ -1,8 +1,12 @@
 //! The graphics adapter: finding one, opening it with its real limits, and learning when it fails.
 
+mod descriptors;
+
 use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+
+pub(crate) use descriptors::{bind, plain_texture};
 
 /// Why a device cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use wgpu::util::DeviceExt;
 
-use crate::device::{DeviceError, Gpu};
+use crate::device::{DeviceError, Gpu, plain_texture};
 use crate::model::{BLOCK, Block, Rule};
 
 pub struct Wall {
@@ -34,16 +34,12 @@ impl Wall {
             };
             let tables = buffer(bytemuck::cast_slice(&tables));
             let boards = [(); 2].map(|()| buffer(bytemuck::cast_slice(&cells.repeat(rules.len()))));
-            let picture = device.create_texture(&wgpu::TextureDescriptor {
-                label: Some("wall"),
-                size: wgpu::Extent3d { width: Self::SIDE, height: Self::SIDE * count, depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format: wgpu::TextureFormat::Rgba8Unorm,
-                usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING,
-                view_formats: &[],
-            });
+            let picture = device.create_texture(&plain_texture(
+                "wall",
+                [Self::SIDE, Self::SIDE * count],
+                wgpu::TextureFormat::Rgba8Unorm,
+                wgpu::TextureUsages::STORAGE_BINDING,
+            ));
             let (module, view) = (
                 device.create_shader_module(wgpu::include_wgsl!("../../shaders/wall.wgsl")),
                 picture.create_view(&Default::default()),

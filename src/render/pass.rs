@@ -5,9 +5,9 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
 
-use super::picture::{describe, upload};
+use super::picture::upload;
 use super::{Camera, Colouring, Lattice, Layer, Palette, Rgb, Sprite, Style};
-use crate::device::{DeviceError, Gpu};
+use crate::device::{DeviceError, Gpu, bind, plain_texture};
 use crate::model::{Bounds, Join, Setting};
 
 /// What to draw, and where.
@@ -110,11 +110,7 @@ impl Drawing {
         let resources = std::iter::once(buffer.as_entire_binding())
             .chain(views.iter().map(wgpu::BindingResource::TextureView))
             .chain(samplers.iter().map(wgpu::BindingResource::Sampler));
-        let entries: Vec<_> =
-            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        let bindings =
-            gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
-        Self { pipeline: pipeline.clone(), bindings }
+        Self { pipeline: pipeline.clone(), bindings: bind(&gpu.device, layout, resources) }
     }
 }
 
@@ -230,11 +226,8 @@ impl Renderer {
 
     /// A texture that can be drawn onto and read back.
     pub fn target(gpu: &Gpu, size: [u32; 2], format: wgpu::TextureFormat) -> wgpu::Texture {
-        gpu.device.create_texture(&describe(
-            size,
-            format,
-            wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-        ))
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+        gpu.device.create_texture(&plain_texture("picture", size, format, usage))
     }
 
     pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {

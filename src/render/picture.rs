@@ -3,7 +3,7 @@
 use wgpu::util::DeviceExt;
 
 use super::Trails;
-use crate::device::Gpu;
+use crate::device::{Gpu, plain_texture};
 use crate::engine::{Engine, EngineError, Sample, View};
 use crate::model::{Point, Rect, Setting, Topology};
 
@@ -61,24 +61,6 @@ impl Layer {
     }
 }
 
-/// A plain two-dimensional texture.
-pub(super) fn describe(
-    [width, height]: [u32; 2],
-    format: wgpu::TextureFormat,
-    usage: wgpu::TextureUsages,
-) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
-        label: Some("picture"),
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: usage | wgpu::TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-    }
-}
-
 /// A texture of `levels` mip levels, which follow one another in `bytes`.
 pub(super) fn upload(
     gpu: &Gpu,
@@ -87,7 +69,9 @@ pub(super) fn upload(
     levels: u32,
     bytes: &[u8],
 ) -> wgpu::Texture {
-    let descriptor =
-        wgpu::TextureDescriptor { mip_level_count: levels, ..describe(size, format, wgpu::TextureUsages::COPY_DST) };
+    let descriptor = wgpu::TextureDescriptor {
+        mip_level_count: levels,
+        ..plain_texture("picture", size, format, wgpu::TextureUsages::COPY_DST)
+    };
     gpu.device.create_texture_with_data(&gpu.queue, &descriptor, wgpu::util::TextureDataOrder::LayerMajor, bytes)
 }

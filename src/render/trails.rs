@@ -8,9 +8,8 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
 use super::pass::{Drawing, pipeline};
-use super::picture::describe;
 use super::{Layer, Renderer, Style};
-use crate::device::Gpu;
+use crate::device::{Gpu, plain_texture};
 use crate::engine::{Budget, Engine, EngineError, View};
 use crate::model::{BigPoint, Bounds};
 
@@ -115,7 +114,8 @@ impl Trails {
     /// A copy that later generations leave alone.
     pub fn copy(&self) -> Option<Layer> {
         let (Layer { view, texture }, _) = self.layers.as_ref()?;
-        let descriptor = describe([view.width, view.height], Renderer::RGBA, wgpu::TextureUsages::COPY_DST);
+        let descriptor =
+            plain_texture("picture", [view.width, view.height], Renderer::RGBA, wgpu::TextureUsages::COPY_DST);
         let copy = self.gpu.device.create_texture(&descriptor);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_texture(texture.as_image_copy(), copy.as_image_copy(), texture.size());

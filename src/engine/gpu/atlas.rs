@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroup, Buffer, BufferUsages, Device, Texture};
 
 use super::kernels::{Kernels, Work};
-use crate::device::{DeviceError, Gpu};
+use crate::device::{DeviceError, Gpu, bind, plain_texture};
 
 pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 pub const TILE_WIDTH: u32 = 128;
@@ -54,17 +54,6 @@ pub struct Atlas {
 pub fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> Buffer {
     let usage = usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
     device.create_buffer(&wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false })
-}
-
-/// A bind group whose entries count from 0.
-pub fn bind<'a>(
-    device: &Device,
-    layout: &wgpu::BindGroupLayout,
-    all: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
-) -> BindGroup {
-    let entries: Vec<_> =
-        (0..).zip(all).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-    device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
 }
 
 impl Atlas {
@@ -137,16 +126,8 @@ impl Atlas {
 
 fn texture(device: &Device, width: u32, height: u32) -> Texture {
     use wgpu::TextureUsages as Usages;
-    device.create_texture(&wgpu::TextureDescriptor {
-        label: Some("board"),
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: FORMAT,
-        usage: Usages::STORAGE_BINDING | Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
-        view_formats: &[],
-    })
+    let usage = Usages::STORAGE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
+    device.create_texture(&plain_texture("board", [width, height], FORMAT, usage))
 }
 
 fn groups(

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::GpuTiles;
-use super::atlas::bind;
+use crate::device::{bind, plain_texture};
 use crate::engine::view::Projection;
 use crate::engine::{EngineError, View};
 
@@ -71,18 +71,8 @@ impl GpuTiles {
 
     pub(super) fn draw(&self, view: &View, projections: &[Projection]) -> Result<wgpu::Texture, EngineError> {
         let (sampler, picture) = self.gpu.allocating(|device| {
-            let picture = device.create_texture(&wgpu::TextureDescriptor {
-                label: Some("sample"),
-                size: wgpu::Extent3d { width: view.width, height: view.height, depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format: FORMAT,
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT
-                    | wgpu::TextureUsages::TEXTURE_BINDING
-                    | wgpu::TextureUsages::COPY_SRC,
-                view_formats: &[],
-            });
+            let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+            let picture = device.create_texture(&plain_texture("sample", [view.width, view.height], FORMAT, usage));
             (self.gpu.resource(|| Sampler::new(device)), picture)
         })?;
         let quads = self.quads(view, projections);

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 
 use wgpu::BufferUsages;
 
-use super::atlas::{MAX_PARTS, bind, buffer};
+use super::atlas::{MAX_PARTS, buffer};
 use super::kernels::{Kernels, Recipe, Stepper, Work};
 use super::{GpuTiles, RuleKernel};
-use crate::device::Gpu;
+use crate::device::{Gpu, bind};
 use crate::engine::tiled::{EMPTY, Pass, Progress};
 use crate::engine::{Budget, EngineError};
 use crate::model::{Join, Setting};

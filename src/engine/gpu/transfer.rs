@@ -6,7 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroup, Buffer, BufferUsages, ComputePipeline};
 
 use super::GpuTiles;
-use super::atlas::{TILE_BYTES, TILE_ROWS, bind, buffer};
+use super::atlas::{TILE_BYTES, TILE_ROWS, buffer};
+use crate::device::bind;
 use crate::engine::EngineError;
 use crate::engine::tiled::{EMPTY, Slot, TilePos};
 use crate::model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
