@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
-use serde_json::{Number, Value, json};
+use serde_json::json;
 
-use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, print_line, values};
+use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, print_line, report, values};
 use crate::bench::{self, Conditions, Hardware, Outcome, Runner, Workload};
 use crate::device::Gpu;
 use crate::engine::gpu::Shape;
@@ -149,7 +149,7 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
             Outcome::Finished { time, differing } => {
                 let seconds = time.as_secs_f64();
                 let (rate, ratio) = (updates.map(|updates| updates / seconds), golly.map(|golly| golly / seconds));
-                let count = differing.to_string().parse::<Number>().map_or(Value::Null, Value::from);
+                let count = report::integer(&differing);
                 let row = json!({"runner": name, "seconds": seconds, "cells_per_second": rate, "times_golly": ratio, "differing": count});
                 let rate = rate.map(|rate| format!("{:9.1}e9 cells/s", rate / 1e9)).unwrap_or_default();
                 let ratio = ratio.map(|ratio| format!("{ratio:9.1} × Golly")).unwrap_or_default();

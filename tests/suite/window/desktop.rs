@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use glidefield::format;
 use tempfile::TempDir;
 
-use super::{cells_of, eventually, evolved, pattern, shape};
+use super::{cells_of, eventually, evolved, is_kept, pattern, shape};
 use crate::harness::Need::{Gpu, Program};
 use crate::program;
 
@@ -109,9 +109,7 @@ fn an_edit_survives_a_kill() {
     let program = desktop.launch();
     desktop.run("xdotool", "click 1");
     let autosaves = desktop.home.path().join(".local/share/glidefield/autosave");
-    eventually("the autosave", || {
-        autosaves.read_dir().into_iter().flatten().any(|folder| folder.unwrap().path().join("manifest.json").exists())
-    });
+    eventually("the autosave", || is_kept(&autosaves));
     drop(program);
 
     let mut program = desktop.launch();

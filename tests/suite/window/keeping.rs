@@ -6,7 +6,7 @@ use glidefield::document::{Command, Source};
 use glidefield::format;
 use glidefield::model::Point;
 
-use super::{CTRL, GLIDER, Window, cells_of, eventually};
+use super::{CTRL, GLIDER, Window, cells_of, eventually, is_kept};
 use crate::harness::Need::Program;
 
 tests!([]:
@@ -28,10 +28,6 @@ tests!([Program("mkfifo")]:
 fn quit(window: &mut Window) {
     window.harness.state_mut().as_mut().unwrap().perform(Action::Quit);
     window.settle();
-}
-
-fn is_kept(autosaves: &std::path::Path) -> bool {
-    autosaves.read_dir().into_iter().flatten().any(|folder| folder.unwrap().path().join("manifest.json").exists())
 }
 
 fn unsaved_changes_are_marked_and_asked_about() {

@@ -56,6 +56,11 @@ fn shape(cells: &Cells) -> Cells {
     cells.bounds().map_or_else(Cells::new, |bounds| cells.translated(-bounds.min.x, -bounds.min.y))
 }
 
+/// Whether the folder holds a finished autosave.
+fn is_kept(autosaves: &Path) -> bool {
+    autosaves.read_dir().into_iter().flatten().any(|folder| folder.unwrap().path().join("manifest.json").exists())
+}
+
 /// Waits until `ready`, which is asked again and again.
 #[track_caller]
 fn eventually(what: &str, mut ready: impl FnMut() -> bool) {
