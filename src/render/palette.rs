@@ -25,14 +25,6 @@ pub enum Theme {
 
 impl Theme {
     pub const ALL: [Self; 3] = [Self::Dark, Self::Light, Self::ColourBlind];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Dark => "Dark",
-            Self::Light => "Light",
-            Self::ColourBlind => "Colour-blind safe",
-        }
-    }
 }
 
 /// What the colour of a cell tells.

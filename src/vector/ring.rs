@@ -104,21 +104,16 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
     #[inline(always)]
     pub fn step_part<L: Logic>(&self, logic: &L, columns: usize, groups: usize) -> Self {
         let mut next = *self;
-        self.step_into(logic, columns, groups, &mut next);
-        next
-    }
-
-    #[inline(always)]
-    fn step_into<L: Logic>(&self, logic: &L, columns: usize, groups: usize, next: &mut Self) {
         // Spelled out, because the compiler finds a loop over columns too long to unroll.
-        self.step_column(logic, 0, groups, next);
+        self.step_column(logic, 0, groups, &mut next);
         if W > 1 && columns > 1 {
-            self.step_column(logic, 1 % W, groups, next);
+            self.step_column(logic, 1 % W, groups, &mut next);
         }
         if W > 2 && columns > 2 {
-            self.step_column(logic, 2 % W, groups, next);
+            self.step_column(logic, 2 % W, groups, &mut next);
         }
         const { assert!(W <= 3) };
+        next
     }
 
     /// What a column's rows of one group give to the rule.

@@ -74,7 +74,7 @@ impl<S: Simd, const G: usize> Weave<S, G> {
         Self(woven)
     }
 
-    /// The first two columns, in consecutive rows, after at least one generation.
+    /// The first two columns, in consecutive rows, after `generations`.
     #[inline(always)]
     pub fn after<L: Logic>(&mut self, logic: &L, generations: u32) -> [Column<S, G>; 2] {
         let none = [[uniform(self.0[0][0][0].token(), false); 2]; G];

@@ -5,7 +5,6 @@
 
 mod policy;
 
-use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use num_bigint::{BigInt, BigUint};
@@ -153,7 +152,10 @@ impl Auto {
     }
 
     /// Does `work`. If it is beyond the engine in hand, each of the others gets the board in turn.
-    fn somewhere<T>(&mut self, work: impl Fn(&mut dyn Engine) -> Result<T, EngineError>) -> Result<T, EngineError> {
+    fn somewhere<T>(
+        &mut self,
+        mut work: impl FnMut(&mut dyn Engine) -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
         let first = self.held.kind();
         let error = match work(&mut *self.held) {
             Err(error) if is_a_limit(&error) => error,
@@ -217,15 +219,15 @@ impl Engine for Auto {
                 self.checkpoint(&left);
             }
             let (started, slice) = (Instant::now(), interval.saturating_sub(self.since.0).max(CHECKPOINTS.1));
-            let outgrown = Cell::new(self.outgrown);
+            let mut outgrown = self.outgrown;
             let outcome = self.somewhere(|engine| {
                 let outcome = engine.advance(&left, &budget.at_most(slice));
                 if let Err(EngineError::Memory { engine: EngineKind::Simd, .. }) = outcome {
-                    outgrown.set(Some(engine.footprint()));
+                    outgrown = Some(engine.footprint());
                 }
                 outcome
             });
-            self.outgrown = outgrown.get();
+            self.outgrown = outgrown;
             let done = match outcome {
                 Ok(done) => done,
                 // What was done is reported first. The next call meets the same error.

@@ -10,7 +10,7 @@ use crate::engine::EngineKind;
 const STAKE: f64 = 0.08;
 /// A small board, on which HashLife never loses by much, may stake a larger share, up to this many seconds.
 const SHORT_STAKE: (f64, f64) = (0.25, 0.03);
-/// Seconds for one core to step such a square by a generation of Conway's rule, its halo and neighbours included.
+/// Seconds for one core to step 64 × 64 cells by a generation of Conway's rule, halo and neighbours included.
 const BRUTE_FORCE: f64 = 60e-9;
 /// Squares from which a second core is likely to halve that.
 const SHARED_SQUARES: u64 = 48;
