@@ -1,130 +1,161 @@
-//! Compiles the step kernel with Mesa's AMD compiler, which needs no card, and prints what a cell costs.
+//! Prints what one of Mesa's compilers makes of the step kernels, from the very SPIR-V that wgpu sends it.
 //!
 //! ```text
-//! cargo run --example shader_stats -- [RULE [FAMILY]]
+//! cargo run --example shader_stats -- [RULE] [--sweep]
 //! ```
 //!
-//! The defaults are `conway` and `navi21`. It needs Mesa's RADV driver (`mesa-vulkan-drivers` on Debian).
+//! It uses the first adapter, which must be driven by RADV, NVK or ANV. `scripts/platforms compilers` runs it on all
+//! three with no card. `--sweep` tries other shapes and gates besides the adapter's usual ones. It fails if a usual
+//! kernel for inner tiles spills registers.
 
 use std::collections::HashMap;
 use std::error::Error;
 use std::process::Command;
 
-use ash::vk;
-use glidefield::circuit::Circuit;
-use glidefield::engine::gpu::{Shape, shader};
+use glidefield::circuit::GateSet;
+use glidefield::device::Gpu;
+use glidefield::engine::Options;
+use glidefield::engine::gpu::{self, Recipe, Role, Shape, Variant};
+use glidefield::model::Rule;
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
-/// Set in the copy of this program that does the compiling, whose output is the driver's.
-const LANES: &str = "SHADER_STATS_LANES";
+/// Set, to the number of a kernel, in the copy of this program that compiles it. Its output is the driver's.
+const KERNEL: &str = "SHADER_STATS_KERNEL";
+const LISTINGS: [(&str, &str); 5] = [
+    ("RADV_DEBUG", "shaders,shaderstats,nocache"),
+    ("NAK_DEBUG", "print"),
+    ("INTEL_DEBUG", "cs"),
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("WGPU_BACKEND", "vulkan"),
+];
 const GENERATIONS: f64 = 16.0;
 const TILE_CELLS: f64 = 128.0 * 256.0;
 
-fn main() -> Outcome<()> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let circuit = Circuit::new(&arguments.first().map_or("conway", String::as_str).parse()?);
-    if let Ok(lanes) = std::env::var(LANES) {
-        return compile(&shader::step(Shape { lanes: lanes.parse()?, ..Shape::PORTABLE }, Some(&circuit), false));
-    }
-    let family = arguments.get(1).map_or("navi21", String::as_str);
-    println!("{family}, {} gates after the row sums", circuit.size());
-    println!("lanes  registers  spilled  in the loop  outside it  instructions a kept cell");
-    for lanes in [16, Shape::PORTABLE.lanes, 96] {
-        let output = Command::new(std::env::current_exe()?)
-            .args(&arguments)
-            .env(LANES, lanes.to_string())
-            .env("VK_ICD_FILENAMES", driver()?)
-            .envs([("RADV_FORCE_FAMILY", family), ("RADV_DEBUG", "shaders,shaderstats,nocache")])
-            .output()?;
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        let figure = |name: &str| -> Outcome<f64> {
-            let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")?.parse().ok());
-            value.ok_or_else(|| format!("the driver gave no figure for {name}:\n{text}").into())
-        };
-        let looped = loop_length(&text).ok_or("the driver's listing shows no loop")?;
-        let rest = figure("Instructions")? - looped;
-        let cost = (looped * GENERATIONS + rest) * f64::from(lanes) / (TILE_CELLS * GENERATIONS);
-        println!("{lanes:5}{:11}{:9}{looped:13.0}{rest:12.0}{cost:26.3}", figure("VGPRs")?, figure("Spilled VGPRs")?);
-    }
-    Ok(())
+/// A line of a compiler's listing.
+enum Line<'a> {
+    Label(&'a str),
+    /// With the label that it may jump to.
+    Instruction(Option<&'a str>),
 }
 
-fn driver() -> Outcome<std::path::PathBuf> {
-    let mut manifests = std::fs::read_dir("/usr/share/vulkan/icd.d")?.flatten();
-    let radeon = manifests.find(|entry| entry.file_name().to_string_lossy().starts_with("radeon_icd"));
-    Ok(radeon.ok_or("Mesa's RADV driver is not installed")?.path())
+struct Listing<'a> {
+    /// The instructions in the loop over generations, and in all.
+    lengths: (usize, usize),
+    registers: &'a str,
+    spills: usize,
 }
 
-/// The instructions in the kernel's one loop: those from a label to the last branch back to it.
-fn loop_length(text: &str) -> Option<f64> {
-    let (mut labels, mut count, mut longest) = (HashMap::new(), 0, None);
-    for line in text.split_once("\ndisasm:\n")?.1.lines() {
-        let mut words = line.split_whitespace();
-        match (words.next(), words.next()) {
-            (Some(label), None) if label.starts_with("BB") => drop(labels.insert(label.trim_end_matches(':'), count)),
-            (Some(operation), target) if line.starts_with('\t') => {
-                count += 1;
-                let back = target.filter(|_| operation.contains("branch")).and_then(|target| labels.get(target));
-                longest = longest.max(back.map(|start| count - start));
-            }
-            _ => {}
+fn word_after<'a>(text: &'a str, start: &str) -> Option<&'a str> {
+    text.split_once(start)?.1.split_whitespace().next()
+}
+
+fn amd(text: &str) -> Option<Listing<'_>> {
+    let (code, figures) = text.rsplit_once("\ndisasm:\n")?.1.split_once("*** SHADER STATS")?;
+    let lines = code.lines().filter_map(|line| match line.strip_suffix(':') {
+        Some(label) => Some(Line::Label(label)),
+        None => {
+            line.starts_with('\t').then(|| Line::Instruction(line.split_whitespace().find(|it| it.starts_with("BB"))))
         }
-    }
-    longest.map(|length: u32| f64::from(length))
+    });
+    let spills = word_after(figures, "Spilled VGPRs:")?.parse().ok()?;
+    Some(Listing { lengths: lengths(lines)?, registers: word_after(figures, "\nVGPRs:")?, spills })
 }
 
-/// Makes a compute pipeline of `source`. wgpu cannot open this driver without a card, so it goes through Vulkan itself.
-fn compile(source: &str) -> Outcome<()> {
-    use vk::DescriptorType as Type;
-    let module = naga::front::wgsl::parse_str(source)?;
-    let info = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all())
-        .validate(&module)?;
-    let options = naga::back::spv::Options {
-        lang_version: (1, 3),
-        zero_initialize_workgroup_memory: naga::back::spv::ZeroInitializeWorkgroupMemoryMode::None,
-        ..Default::default()
+/// This compiler may put the code that follows a loop in the midst of it, so the loop is found from the blocks' sources.
+fn nvidia(text: &str) -> Option<Listing<'_>> {
+    let (code, figures) = text.rsplit_once("\nNAK IR after")?.1.split_once("\nStage:")?;
+    let block = |text: &str| {
+        let sources = text.split_once('[')?.1.split_once(']')?.0.split(", ").filter_map(|number| number.parse().ok());
+        Some((sources.collect(), text.matches("// delay").count()))
     };
-    let words = naga::back::spv::write_vec(&module, &info, &options, None)?;
-    let atlas = [
-        [Type::UNIFORM_BUFFER_DYNAMIC, Type::SAMPLED_IMAGE, Type::STORAGE_IMAGE].as_slice(),
-        &[Type::STORAGE_BUFFER; 5],
-    ]
-    .concat();
-
-    // SAFETY: each handle comes from the call before, and all that the calls point to outlives them. The process ends
-    // straight after, which frees everything.
-    unsafe {
-        let entry = ash::Entry::load()?;
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
-        let instance =
-            entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
-        let card = *instance.enumerate_physical_devices()?.first().ok_or("the driver offers no device")?;
-        let device = instance.create_device(card, &vk::DeviceCreateInfo::default(), None)?;
-        let mut sets = Vec::new();
-        for types in [&atlas[..], &[Type::STORAGE_BUFFER; 2]] {
-            let binding = |(index, &kind)| {
-                vk::DescriptorSetLayoutBinding::default()
-                    .binding(index)
-                    .descriptor_type(kind)
-                    .descriptor_count(1)
-                    .stage_flags(vk::ShaderStageFlags::COMPUTE)
-            };
-            let bindings: Vec<vk::DescriptorSetLayoutBinding<'_>> = (0..).zip(types).map(binding).collect();
-            sets.push(device.create_descriptor_set_layout(
-                &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
-                None,
-            )?);
+    let blocks: Vec<(Vec<usize>, usize)> = code.split("\nblock").skip(1).map(block).collect::<Option<_>>()?;
+    let loop_at = |head: usize| {
+        let mut members: Vec<usize> = blocks[head].0.iter().copied().filter(|&source| source > head).collect();
+        let mut next = 0;
+        while let Some(&member) = members.get(next) {
+            let new: Vec<usize> =
+                blocks[member].0.iter().copied().filter(|it| member != head && !members.contains(it)).collect();
+            members.extend(new);
+            next += 1;
         }
-        let layout =
-            device.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&sets), None)?;
-        let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)?;
-        let stage = vk::PipelineShaderStageCreateInfo::default()
-            .stage(vk::ShaderStageFlags::COMPUTE)
-            .module(module)
-            .name(c"main");
-        let pipeline = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
-        device.create_compute_pipelines(vk::PipelineCache::null(), &[pipeline], None).map_err(|(_, error)| error)?;
-        std::process::exit(0)
+        members.iter().map(|&member| blocks[member].1).sum()
+    };
+    let lengths = ((0..blocks.len()).map(loop_at).max()?, blocks.iter().map(|block| block.1).sum());
+    Some(Listing { lengths, registers: word_after(figures, "GPRs:")?, spills: code.matches("st.local").count() })
+}
+
+fn intel(text: &str) -> Option<Listing<'_>> {
+    let code = text.rsplit_once("\nNative code for")?.1;
+    let lines = code.lines().filter_map(|line| match line.strip_suffix(':') {
+        Some(label) => Some(Line::Label(label)),
+        None => line.contains("{ align").then(|| Line::Instruction(word_after(line, "JIP:"))),
+    });
+    // Every thread has 128 registers, so the figure to watch is how many invocations share them.
+    let spills = word_after(code, "cycles.")?.split_once(':')?.0.parse().ok()?;
+    Some(Listing { lengths: lengths(lines)?, registers: code.lines().nth(1)?.split_whitespace().next()?, spills })
+}
+
+/// The instructions in the longest loop, from a label to a jump back to it; and in all.
+fn lengths<'a>(lines: impl Iterator<Item = Line<'a>>) -> Option<(usize, usize)> {
+    let (mut labels, mut count, mut longest) = (HashMap::new(), 0, None);
+    for line in lines {
+        match line {
+            Line::Label(label) => drop(labels.insert(label, count)),
+            Line::Instruction(target) => {
+                count += 1;
+                longest = longest.max(target.and_then(|target| labels.get(target)).map(|start| count - start));
+            }
+        }
     }
+    Some((longest?, count))
+}
+
+/// The kernels to compile, each with whether it is the usual one for its role.
+fn kernels(gpu: &Gpu, rule: Rule, sweep: bool) -> Vec<(Recipe, bool)> {
+    let mut shapes =
+        vec![Shape { lanes: 16, tiles: 4, subgroup: false }, Shape::PORTABLE, Shape::MIDDLING, Shape::COMPACT];
+    shapes.extend(Some(Shape { subgroup: true, ..Shape::PORTABLE }).filter(|shape| shape.suits(gpu)));
+    let mut kernels = Vec::new();
+    for role in [Role::Inner, Role::Special, Role::Uniform] {
+        let usual = gpu::recipes(gpu, role, rule, &Options::default())[0];
+        kernels.push((usual, true));
+        for gates in [GateSet::Plain, GateSet::Ternary].into_iter().filter(|_| sweep) {
+            for other in shapes.iter().map(|&shape| Recipe::new(role, rule, Variant { shape, gates })) {
+                kernels.extend(Some((other, false)).filter(|_| kernels.iter().all(|listed| listed.0 != other)));
+            }
+        }
+    }
+    kernels
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let rule = arguments.iter().find(|word| *word != "--sweep").map_or(Ok(Rule::CONWAY), |rule| rule.parse())?;
+    let gpu = Gpu::shared()?;
+    let kernels = kernels(&gpu, rule, arguments.iter().any(|word| word == "--sweep"));
+    if let Ok(number) = std::env::var(KERNEL) {
+        return Ok(gpu::compile_untested(&gpu, &kernels[number.parse::<usize>()?].0)?);
+    }
+    println!("{}, {}", gpu.name(), gpu.adapter.get_info().driver_info);
+    println!("registers  spills  in the loop  outside it  instructions a kept cell");
+    let mut spilled = false;
+    for (number, (recipe, usual)) in kernels.iter().enumerate() {
+        // With no cache, the driver has to compile.
+        let cache = tempfile::tempdir()?;
+        let mut child = Command::new(std::env::current_exe()?);
+        child.args(&arguments).envs(LISTINGS).env(KERNEL, number.to_string()).env("GLIDEFIELD_CACHE", cache.path());
+        let output = child.output()?;
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let listing = amd(&text).or_else(|| nvidia(&text)).or_else(|| intel(&text)).filter(|_| output.status.success());
+        let listing =
+            listing.ok_or_else(|| format!("the driver gave no listing: {}", text.lines().last().unwrap_or("")))?;
+        let (looped, rest) = (listing.lengths.0, listing.lengths.1 - listing.lengths.0);
+        let cost =
+            (looped as f64 * GENERATIONS + rest as f64) * f64::from(recipe.shape().lanes) / (TILE_CELLS * GENERATIONS);
+        // That kernel has loops within its loop, and code for several rules.
+        let cost = if recipe.role() == Role::Uniform { String::new() } else { format!("{cost:.3}") };
+        let mark = if *usual { '*' } else { ' ' };
+        println!("{:>9}{:8}{looped:13}{rest:12}{cost:>8} {mark} {recipe}", listing.registers, listing.spills);
+        spilled |= *usual && recipe.role() == Role::Inner && listing.spills > 0;
+    }
+    if spilled { Err("the kernel for inner tiles spills registers".into()) } else { Ok(()) }
 }

@@ -12,8 +12,8 @@ struct View {
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var board: texture_2d<u32>;
-// The occupied squares of each slot, and a word that is not used here.
-@group(0) @binding(2) var<storage, read> status: array<vec2<u32>>;
+// The occupied squares of each slot, and two words that are not used here.
+@group(0) @binding(2) var<storage, read> status: array<array<u32, 3>>;
 
 const TILE = vec2(128, 256);
 // Shown as faintly as can be: just above the least normal 16-bit float.
@@ -51,7 +51,7 @@ fn shade(quad: Quad) -> @location(0) vec4<f32> {
     let squares = vec4<u32>(vec4(first, end - 1) / 32);
     let across = ((2u << squares.z) - (1u << squares.x)) * 0x11111111u;
     let down = (0xffffffffu << (4u * squares.y)) & (0xffffffffu >> (28u - 4u * squares.w));
-    let occupied = (status[quad.slot].x & across & down) != 0u;
+    let occupied = (status[quad.slot][0] & across & down) != 0u;
 
     let columns = left_of(end.x) & ~left_of(first.x);
     let corner = vec2((quad.slot & ((1u << view.columns_shift) - 1u)) * u32(TILE.y), quad.slot >> view.columns_shift);

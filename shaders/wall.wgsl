@@ -15,17 +15,12 @@ const WORDS = 128u;
 @compute @workgroup_size(WORDS)
 fn advance(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) word: u32) {
     let first = group.x * WORDS;
-    var west: vec3u;
-    var middle: vec3u;
-    var east: vec3u;
-    for (var row = 0u; row < 3u; row++) {
-        let at = first + (word + WORDS + 2u * row - 2u) % WORDS;
-        // With two words a row, the other one is the neighbour on both sides.
-        let other = current[at ^ 1u];
-        middle[row] = current[at];
-        west[row] = (middle[row] << 1u) | (other >> 31u);
-        east[row] = (middle[row] >> 1u) | (other << 31u);
-    }
+    // The word above, this one and the one below. With two words a row, the other is the neighbour on both sides.
+    let at = first + (word + vec3u(WORDS - 2u, 0u, 2u)) % WORDS;
+    let middle = vec3u(current[at.x], current[at.y], current[at.z]);
+    let other = vec3u(current[at.x ^ 1u], current[at.y ^ 1u], current[at.z ^ 1u]);
+    let west = (middle << vec3u(1u)) | (other >> vec3u(31u));
+    let east = (middle >> vec3u(1u)) | (other << vec3u(31u));
     var cells = 0u;
     for (var bit = 0u; bit < 32u; bit++) {
         let by = vec3u(bit);

@@ -49,6 +49,7 @@ pub mod circuit;
 pub mod cli;
 #[doc(hidden)]
 pub mod device;
+mod doctor;
 #[doc(hidden)]
 pub mod document;
 #[doc(hidden)]

@@ -21,13 +21,31 @@ struct Tile {
     kind: u32,
     // Its window in `seams`. Window 0 is always clear.
     seam: u32,
+    // An odd number made from its position, by which its `sum` counts in the board's fingerprint.
+    weight: u32,
 }
 
-// Each word has a bit for each 32 × 32 square of a tile: bit 4y + x.
+// The first two words have a bit for each 32 × 32 square of a tile: bit 4y + x. A bit may also be set for cells that
+// lie up to eight rows above or below its square.
 struct Status {
     occupied: atomic<u32>,
     // Where this copy differs from the one a pass earlier.
     changed: atomic<u32>,
+    // A checksum of the cells, as of the last pass that stepped them.
+    sum: atomic<u32>,
+}
+
+// What the card itself says that it did for one `Work`. The host believes nothing until it has checked this.
+struct Receipt {
+    // The work's serial number, added once by each dispatch whose size the host chose.
+    ran: atomic<u32>,
+    // The inner and the special tiles that were found awake, and how many of both were stepped.
+    awake: array<atomic<u32>, 2>,
+    stepped: atomic<u32>,
+    // In how many generations the tracked cell was live.
+    tracked: atomic<u32>,
+    // A checksum of these slots before the pass.
+    fingerprint: atomic<u32>,
 }
 
 const CONWAY = 0u;
@@ -56,16 +74,22 @@ struct Work {
     // The slots or jobs to work on.
     first: u32,
     count: u32,
-    wake_all: u32,
+    // Tiles that are stepped even if nothing near them has changed: none, WAKE_SEAMS or WAKE_ALL.
+    wake: u32,
     // Whether one pipeline steps all tiles, so that they go on one list.
     one_list: u32,
-    // The index of this part's two entries in `queues`.
-    queue: u32,
+    // The index of this work's receipt.
+    part: u32,
     // The base-2 logarithm of the tiles in a row of the atlas.
     columns_shift: u32,
     // For inner tiles, and for special ones.
     tiles_a_group: vec2<u32>,
+    serial: u32,
+    takes_fingerprint: u32,
 }
+
+const WAKE_SEAMS = 1u;
+const WAKE_ALL = 2u;
 
 @group(0) @binding(0) var<uniform> work: Work;
 @group(0) @binding(1) var board: texture_2d<u32>;
@@ -77,6 +101,14 @@ struct Work {
 @group(0) @binding(6) var<storage, read_write> awake: array<u32>;
 // What tiles see across seams: five words for each row of each window.
 @group(0) @binding(7) var<storage, read_write> seams: array<atomic<u32>>;
+@group(0) @binding(8) var<storage, read_write> receipts: array<Receipt>;
+
+// Counts a dispatch as having run. Every invocation may call it, with its number in the dispatch.
+fn sign_receipt(invocation: u32) {
+    if invocation == 0u {
+        atomicAdd(&receipts[work.part].ran, work.serial);
+    }
+}
 
 // The texel of a tile's first row.
 fn corner(slot: u32) -> vec2<u32> {

@@ -1,10 +1,11 @@
 // Counts and bounds the cells of each tile. The host adds the counts up, as their sum can pass 32 bits.
 
 // The count; then a byte each, from the lowest, for the first column and row and the last.
-@group(1) @binding(1) var<storage, read_write> tallies: array<vec2<u32>>;
+@group(1) @binding(0) var<storage, read_write> tallies: array<vec2<u32>>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    sign_receipt(id.x);
     let slot = work.first + id.x;
     if id.x >= work.count {
         return;

@@ -52,6 +52,7 @@ fn soup_row(job: Job, y: u32) -> vec4<u32> {
 
 @compute @workgroup_size(TILE_ROWS)
 fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
+    sign_receipt(group.x | y);
     let job = jobs[group.x];
     let at = texel(corner(job.slot), y);
     var cells = textureLoad(board, at, 0);
@@ -71,6 +72,7 @@ fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
 
 @compute @workgroup_size(TILE_ROWS)
 fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
+    sign_receipt(group.x | y);
     let slot = jobs[group.x].slot;
     let cells = textureLoad(board, texel(corner(slot), y), 0);
     textureStore(next_board, texel(corner(slot), y), cells);
@@ -82,5 +84,6 @@ fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
 
 @compute @workgroup_size(TILE_ROWS)
 fn copy_out(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
+    sign_receipt(group.x | y);
     rows[group.x * TILE_ROWS + y] = textureLoad(board, texel(corner(jobs[group.x].slot), y), 0);
 }

@@ -21,3 +21,8 @@ fn exchange(channel: u32, invocation: u32, first: Row, last: Row) -> array<Row, 
     let after = firsts + min(invocation + 1u, INVOCATIONS - 1u);
     return array(Row(traded_cells[before], traded_halos[before]), Row(traded_cells[after], traded_halos[after]));
 }
+
+@compute @workgroup_size(INVOCATIONS)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) invocation: u32) {
+    step_tiles(group.x, invocation);
+}

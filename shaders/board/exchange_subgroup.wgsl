@@ -6,3 +6,14 @@ fn exchange(channel: u32, invocation: u32, first: Row, last: Row) -> array<Row, 
         Row(subgroupShuffleDown(first.cells, 1u), subgroupShuffleDown(first.halo, 1u)),
     );
 }
+
+// WGSL does not promise that a subgroup's lanes follow `local_invocation_index`, so they are numbered by themselves.
+@compute @workgroup_size(LANES * TILES_A_GROUP)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(subgroup_id) subgroup: u32,
+    @builtin(subgroup_size) size: u32,
+    @builtin(subgroup_invocation_id) lane: u32,
+) {
+    step_tiles(group.x, subgroup * size + lane);
+}

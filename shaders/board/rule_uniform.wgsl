@@ -1,5 +1,25 @@
 // Whichever rule the uniform selects, so that a new rule runs at once, with nothing to compile.
 
+// The cells to the west of a row, itself and those to the east; or the low bit of their sum, itself and the high bit.
+struct Parts {
+    first: Row,
+    middle: Row,
+    last: Row,
+}
+
+// Of a woven row.
+fn parts(row: Row) -> Parts {
+    let west = Row(vec4(rotate_right(row.halo, 27u), row.cells.xyz), row.cells.w);
+    let east = Row(vec4(row.cells.yzw, row.halo), rotate_right(row.cells.x, 5u));
+    return Parts(west, row, east);
+}
+
+fn summed(cells: Parts) -> Parts {
+    let differ = xor_row(cells.first, cells.last);
+    let carry = or_row(and_row(differ, cells.middle), and_row(cells.first, cells.last));
+    return Parts(xor_row(differ, cells.middle), cells.middle, carry);
+}
+
 // `base`, flipped by `change` where `when` is set.
 fn flip(base: Row, when: Row, change: Row) -> Row {
     return xor_row(base, and_row(when, change));
@@ -63,4 +83,20 @@ fn next_row(above: Parts, own: Parts, below: Parts) -> Row {
         next = tabled(above, own, below);
     }
     return next;
+}
+
+fn next_rows(rows: ptr<function, array<Row, ROWS>>, invocation: u32, generation: u32) {
+    let ends = exchange(generation % 2u, invocation, (*rows)[0], (*rows)[ROWS - 1u]);
+    var above = parts(ends[0]);
+    var own = parts((*rows)[0]);
+    for (var i = 0u; i < ROWS; i++) {
+        var below = ends[1];
+        if i + 1u < ROWS {
+            below = (*rows)[(i + 1u) % ROWS];
+        }
+        let next = parts(below);
+        (*rows)[i] = next_row(above, own, next);
+        above = own;
+        own = next;
+    }
 }

@@ -12,6 +12,11 @@ fn rotate_right(word: u32, by: u32) -> u32 {
     return (word >> by) | (word << (32u - by));
 }
 
+// The bits of `a` that are in a constant `mask`, and the others of `b`. Written so, it takes two of AMD's instructions.
+fn merge(mask: u32, a: Row, b: Row) -> Row {
+    return or_row(and_row(a, plain_row(mask)), and_row(b, plain_row(~mask)));
+}
+
 // Each word replaced by the one after it, and by the one before it.
 fn later(row: Row) -> Row {
     return Row(vec4(row.cells.yzw, row.halo), row.cells.x);
@@ -22,9 +27,9 @@ fn earlier(row: Row) -> Row {
 }
 
 fn woven(plain: Row) -> Row {
-    var row = choose_row(plain_row(BY_ONE), later(plain), plain);
-    row = choose_row(plain_row(BY_TWO), later(later(row)), row);
-    row = choose_row(plain_row(BY_FOUR), earlier(row), row);
+    var row = merge(BY_ONE, later(plain), plain);
+    row = merge(BY_TWO, later(later(row)), row);
+    row = merge(BY_FOUR, earlier(row), row);
     // Each word now has the cells of one remainder: 0, 2, 4, 1 and 3.
     return Row(
         vec4(row.cells.x, rotate_right(row.cells.w, 1u), rotate_right(row.cells.y, 2u), rotate_right(row.halo, 3u)),
@@ -37,7 +42,7 @@ fn unwoven(cloth: Row) -> Row {
         vec4(cloth.cells.x, rotate_right(cloth.cells.z, 30u), rotate_right(cloth.halo, 28u), rotate_right(cloth.cells.y, 31u)),
         rotate_right(cloth.cells.w, 29u),
     );
-    row = choose_row(plain_row(BY_FOUR), later(row), row);
-    row = choose_row(plain_row(BY_TWO), earlier(earlier(row)), row);
-    return choose_row(plain_row(BY_ONE), earlier(row), row);
+    row = merge(BY_FOUR, later(row), row);
+    row = merge(BY_TWO, earlier(earlier(row)), row);
+    return merge(BY_ONE, earlier(row), row);
 }

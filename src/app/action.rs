@@ -36,7 +36,7 @@ macro_rules! actions {
 
 actions! {
     New "New" [CTRL N] "Start an empty plane under the same rule";
-    Open "Open…" [CTRL O] "Open a pattern or puzzle file, which can also be dropped on the window";
+    Open "Open…" [CTRL O] "Open a pattern or puzzle file";
     OpenClipboard "Open Clipboard" [BOTH O] "Open the pattern that is on the clipboard";
     Library "Pattern Library" [CTRL P] "Browse the classics and your own folders";
     AddFolder "Add Folder to Library…" [] "List every pattern in a folder, such as Golly's";
@@ -122,4 +122,5 @@ actions! {
 
     Commands "All Commands…" [BOTH P, PLAIN F1] "Search everything that the window can do";
     Controls "Mouse and Keys" [PLAIN Questionmark] "A short guide";
+    Doctor "Version and GPU Test…" [] "Show the version, and test each GPU kernel against the reference, as for a bug report";
 }

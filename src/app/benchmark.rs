@@ -77,7 +77,7 @@ impl Unseen {
             self.compositor.paint(&self.context, output, &self.target);
         }
         let own = began.elapsed();
-        self.gpu.wait(self.gpu.submit(self.gpu.device.create_command_encoder(&Default::default())))?;
+        self.gpu.wait(&self.gpu.submit(self.gpu.device.create_command_encoder(&Default::default())))?;
         Ok(own)
     }
 

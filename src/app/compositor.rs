@@ -35,9 +35,11 @@ impl Compositor {
     }
 
     fn upload(&mut self, id: TextureId, delta: ImageDelta) {
-        if self.gpu.check().is_ok() {
-            self.renderer.update_texture(&self.gpu.device, &self.gpu.queue, id, &delta);
-        }
+        let Self { gpu, renderer, .. } = self;
+        let updated =
+            gpu.check().and_then(|()| gpu.guarded(|| renderer.update_texture(&gpu.device, &gpu.queue, id, &delta)));
+        // The device is replaced at the next frame, and the new one is given every texture.
+        updated.unwrap_or_else(|error| drop(gpu.fail(error)));
         let earlier = self.uploads.entry(id).or_default();
         if delta.is_whole() {
             earlier.clear();

@@ -20,7 +20,7 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
             &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Minimap, Graph, TrueColours], &[FullScreen],
         ]),
         ("Discover", &[&[Identify, Explore, OpenSoup]]),
-        ("Help", &[&[Commands, Controls]]),
+        ("Help", &[&[Commands, Controls], &[Doctor]]),
     ]
 };
 

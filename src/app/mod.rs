@@ -17,9 +17,11 @@ mod menus;
 mod numbers;
 mod panels;
 mod perform;
+mod screen;
 mod settings;
 mod shell;
 mod toasts;
+mod vsync;
 mod wall;
 mod workspace;
 
@@ -54,6 +56,9 @@ pub enum AppError {
     NoDisplay(String),
     #[error("the window would not open: {0}")]
     Window(String),
+    /// No adapter can draw on it, each for the reason given.
+    #[error("{0}; `glidefield doctor` tests each adapter")]
+    NoScreen(String),
     #[error(transparent)]
     Device(#[from] DeviceError),
     #[error(transparent)]

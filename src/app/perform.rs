@@ -8,6 +8,7 @@ use super::panels::Tab;
 use super::workspace::Intent;
 use super::{Action, App};
 use crate::document::{Command, Selected, Source, Speed, Turn};
+use crate::engine::Options;
 use crate::format::Format;
 use crate::model::{BigPoint, Pattern, Rule, Setting};
 use crate::render::{Colouring, Theme};
@@ -135,7 +136,7 @@ impl App {
         })
     }
 
-    fn dialog_for(&self, action: Action) -> Option<Dialog> {
+    fn dialog_for(&mut self, action: Action) -> Option<Dialog> {
         Some(match action {
             Action::ExportPicture => Dialog::Export(ExportForm::new(false, &self.status)),
             Action::ExportAnimation => Dialog::Export(ExportForm::new(true, &self.status)),
@@ -146,6 +147,10 @@ impl App {
             Action::OpenSoup => Dialog::Soup(Default::default()),
             Action::Commands => Dialog::Commands(Default::default()),
             Action::Controls => Dialog::Controls,
+            Action::Doctor => {
+                let options = Options { tuning: self.tuning.clone(), ..Options::default() };
+                Dialog::Doctor(self.examiners.start(options, &self.context))
+            }
             _ => return None,
         })
     }

@@ -1,6 +1,5 @@
 //! The system's window and its event loop. A frame is drawn only when input or the document asks for one.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,12 +11,15 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
 use winit::window::{Icon, Window, WindowId};
 
+use super::screen::Screen;
 use super::{App, AppError, Compositor, Folders, Host, Launch};
-use crate::device::{self, DeviceError, Gpu};
+use crate::device::{self, DeviceError};
 use crate::render::Sprite;
 
 /// A device that is lost again within this time is not replaced until it has passed.
 const RETRY: Duration = Duration::from_secs(2);
+/// How often an adapter that has worked is asked for again, while its driver resets, before the next one is.
+const RETRIES: u32 = 5;
 
 enum Signal {
     RepaintAt(Instant),
@@ -33,7 +35,11 @@ impl From<accesskit_winit::Event> for Signal {
 /// Opens the window, and returns when it is closed.
 pub fn run(launch: Launch) -> Result<(), AppError> {
     launch.sprite.as_deref().map(Sprite::open).transpose()?;
-    let events = EventLoop::with_user_event().build().map_err(|error| AppError::NoDisplay(error.to_string()))?;
+    let mut events = EventLoop::with_user_event();
+    // The system's menu would take Cmd+Q and end the program, with no question about unsaved work.
+    #[cfg(target_os = "macos")]
+    winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut events, false);
+    let events = events.build().map_err(|error| AppError::NoDisplay(error.to_string()))?;
     let mut shell =
         Shell { launch: Some(launch), proxy: events.create_proxy(), open: None, failure: None, repaint: None };
     events.run_app(&mut shell).map_err(|error| AppError::Window(error.to_string()))?;
@@ -48,43 +54,25 @@ struct Shell {
     repaint: Option<Instant>,
 }
 
-/// A window's surface on one device.
-struct Screen {
-    surface: wgpu::Surface<'static>,
-    gpu: Gpu,
-    format: wgpu::TextureFormat,
-    /// The size for which the surface is configured.
-    size: Option<[u32; 2]>,
+/// The search for a new screen.
+#[derive(Default)]
+struct Search {
+    /// The place of the adapter to start from, and how many more times it is asked before the next will do.
+    first: usize,
+    tries: u32,
+    faults: Vec<String>,
+    /// The screens in a row that have failed before they were known to work.
+    unproven: u32,
 }
 
-impl Screen {
-    fn new(instance: &wgpu::Instance, window: &Arc<Window>) -> Result<Self, AppError> {
-        let surface = instance.create_surface(Arc::clone(window)).map_err(|_| DeviceError::NoAdapter)?;
-        let gpu = Gpu::open(instance, Some(&surface))?;
-        let formats = surface.get_capabilities(&gpu.adapter).formats;
-        let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];
-        let format = plain.into_iter().find(|format| formats.contains(format));
-        let format = format.ok_or_else(|| AppError::Window("the display takes no 8-bit colour format".into()))?;
-        Ok(Self { surface, gpu, format, size: None })
-    }
-
-    /// The texture of the next frame, if there can be one.
-    fn acquire(&mut self, size: [u32; 2]) -> Option<wgpu::SurfaceTexture> {
-        if self.size != Some(size) {
-            let usual = self.surface.get_default_config(&self.gpu.adapter, size[0], size[1])?;
-            let config =
-                wgpu::SurfaceConfiguration { format: self.format, present_mode: wgpu::PresentMode::AutoVsync, ..usual };
-            self.gpu.exclusively(|| self.surface.configure(&self.gpu.device, &config));
-            self.size = Some(size);
-        }
-        self.gpu.check().ok()?;
-        match self.surface.get_current_texture() {
-            wgpu::CurrentSurfaceTexture::Success(frame) | wgpu::CurrentSurfaceTexture::Suboptimal(frame) => Some(frame),
-            wgpu::CurrentSurfaceTexture::Timeout | wgpu::CurrentSurfaceTexture::Occluded => None,
-            _ => {
-                self.size = None;
-                None
-            }
+impl Search {
+    fn begin(&mut self, old: &Screen, failure: &DeviceError) {
+        self.unproven = if old.is_proven() { 0 } else { self.unproven + 1 };
+        if self.unproven > 1 || (self.unproven == 1 && matches!(failure, DeviceError::Invalid(_))) {
+            let faults = vec![format!("{} cannot show the window ({failure})", old.gpu.name())];
+            *self = Self { first: old.place + 1, faults, ..Self::default() };
+        } else {
+            (self.first, self.tries, self.faults) = (old.place, RETRIES, vec![failure.to_string()]);
         }
     }
 }
@@ -96,6 +84,7 @@ struct Open {
     compositor: Compositor,
     screen: Option<Screen>,
     opened: Instant,
+    search: Search,
     instance: wgpu::Instance,
     window: Arc<Window>,
 }
@@ -103,6 +92,10 @@ struct Open {
 fn icon() -> Option<Icon> {
     let image = image::load_from_memory(include_bytes!("../../assets/icon.png")).ok()?.into_rgba8();
     Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
+}
+
+fn no_screen(refusals: &[String]) -> AppError {
+    AppError::NoScreen(refusals.join("; "))
 }
 
 impl Open {
@@ -119,7 +112,8 @@ impl Open {
             winit::platform::x11::WindowAttributesExtX11::with_name(attributes, "glidefield", "glidefield");
         let window = Arc::new(events.create_window(attributes).map_err(|error| AppError::Window(error.to_string()))?);
         let instance = device::instance();
-        let screen = Screen::new(&instance, &window)?;
+        let mut refusals = Vec::new();
+        let screen = Screen::open(&instance, &window, 0, &mut refusals)?.ok_or_else(|| no_screen(&refusals))?;
 
         let (context, waker) = (egui::Context::default(), proxy.clone());
         context.set_request_repaint_callback(move |request| {
@@ -132,7 +126,10 @@ impl Open {
         input.init_accesskit(events, &window, proxy.clone());
         let host =
             Host { gpu: Some((screen.gpu.clone(), screen.format)), folders: Folders::of_user(), system_dialogs: true };
-        let app = App::new(&context, launch, host);
+        let mut app = App::new(&context, launch, host);
+        if !refusals.is_empty() {
+            app.tell_of_device(&refusals, &screen.gpu);
+        }
         if let Some([width, height]) = app.window_size() {
             let _ = window.request_inner_size(LogicalSize::new(width, height));
         }
@@ -145,30 +142,40 @@ impl Open {
             compositor,
             screen: Some(screen),
             opened: Instant::now(),
+            search: Default::default(),
             instance,
             window,
         })
     }
 
-    /// Replaces a device that has failed, and says whether there is one to draw with.
-    fn mend(&mut self) -> bool {
-        let failure = self.screen.as_ref().map(|screen| screen.gpu.check());
-        if failure == Some(Ok(())) || self.opened.elapsed() < RETRY {
-            return failure == Some(Ok(()));
+    /// Replaces a device that has failed: on the same adapter while that may recover, and otherwise on the next.
+    fn mend(&mut self) -> Result<(), AppError> {
+        if let Some(failure) = self.screen.as_ref().and_then(|screen| screen.gpu.check().err()) {
+            // A window has one surface at a time.
+            self.screen.take().into_iter().for_each(|old| self.search.begin(&old, &failure));
         }
-        // A window has one surface at a time.
-        (self.screen, self.opened) = (None, Instant::now());
-        self.screen = Screen::new(&self.instance, &self.window).ok();
-        if let Some(screen) = &self.screen {
-            self.compositor.move_to(&screen.gpu, screen.format);
-            self.app.replace_device(&screen.gpu, screen.format);
+        let Search { first, tries, faults, .. } = &mut self.search;
+        if self.screen.is_some() || (*tries > 0 && self.opened.elapsed() < RETRY) {
+            return Ok(());
         }
-        self.screen.is_some()
+        let (known, last_try) = (faults.len(), *tries <= 1);
+        (self.opened, *tries) = (Instant::now(), tries.saturating_sub(1));
+        match Screen::open(&self.instance, &self.window, *first, faults) {
+            Ok(Some(screen)) if last_try || screen.place == *first => {
+                self.compositor.move_to(&screen.gpu, screen.format);
+                self.app.replace_device(&screen.gpu, screen.format);
+                self.app.tell_of_device(faults, &screen.gpu);
+                self.screen = Some(screen);
+            }
+            _ if last_try => return Err(no_screen(faults)),
+            _ => faults.truncate(known),
+        }
+        Ok(())
     }
 
-    fn redraw(&mut self) {
+    fn redraw(&mut self) -> Result<(), AppError> {
         let (context, size): (_, [u32; 2]) = (self.input.egui_ctx().clone(), self.window.inner_size().into());
-        let drawable = self.mend();
+        self.mend()?;
         egui_winit::update_viewport_info(&mut self.info, &context, &self.window, false);
         let mut input = self.input.take_egui_input(&self.window);
         // egui takes a click to be where the pointer ends the frame, so on a slow display what follows one must wait.
@@ -192,26 +199,17 @@ impl Open {
         }
 
         self.compositor.take_textures(&mut output);
-        // wgpu and egui panic if the device is lost in the middle of a frame. It is then replaced like any other.
-        let size = Some(size).filter(|size| drawable && !size.contains(&0));
-        let presented = catch_unwind(AssertUnwindSafe(|| self.present(&context, output, size))).unwrap_or_else(|_| {
-            self.screen = None;
-            false
-        });
-        if !presented && (size.is_some() || !drawable) {
-            context.request_repaint_after(Duration::from_millis(100));
+        if size.contains(&0) || self.window.is_minimized() == Some(true) {
+            return Ok(());
         }
-    }
-
-    /// Paints a frame of `size` if there can be one, and says whether it reached the screen.
-    fn present(&mut self, context: &egui::Context, output: egui::FullOutput, size: Option<[u32; 2]>) -> bool {
-        let Some((screen, size)) = self.screen.as_mut().zip(size) else { return false };
-        drop(screen.gpu.device.poll(wgpu::PollType::Poll));
-        let Some(frame) = screen.acquire(size) else { return false };
-        self.compositor.paint(context, output, &frame.texture);
-        self.window.pre_present_notify();
-        screen.gpu.queue.present(frame);
-        screen.gpu.check().is_ok()
+        let paint = |target: &wgpu::Texture| self.compositor.paint(&context, output, target);
+        // A failure stays with the device, where the next frame finds it.
+        match self.screen.as_mut().map(|screen| (screen.show(&self.window, size, paint), screen.is_proven())) {
+            Some((Ok(true), true)) => {}
+            Some((Ok(true), false)) => context.request_repaint(),
+            _ => context.request_repaint_after(Duration::from_millis(100)),
+        }
+        Ok(())
     }
 }
 
@@ -247,7 +245,7 @@ impl ApplicationHandler<Signal> for Shell {
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(open) = &mut self.open else { return };
         match event {
-            WindowEvent::RedrawRequested => open.redraw(),
+            WindowEvent::RedrawRequested => self.failure = self.failure.take().or_else(|| open.redraw().err()),
             WindowEvent::CloseRequested => {
                 open.app.perform(super::Action::Quit);
                 open.window.request_redraw();
@@ -256,7 +254,7 @@ impl ApplicationHandler<Signal> for Shell {
             _ if open.input.on_window_event(&open.window, &event).repaint => open.window.request_redraw(),
             _ => {}
         }
-        if open.app.has_quit() {
+        if open.app.has_quit() || self.failure.is_some() {
             events.exit();
         }
     }

@@ -8,7 +8,7 @@ use egui::{CentralPanel, Context, Panel, Ui, ViewportCommand};
 
 use super::background::Background;
 use super::canvas::Canvas;
-use super::dialogs::Dialog;
+use super::dialogs::{Dialog, Examiners};
 use super::graphics::Graphics;
 use super::keys::TypedAhead;
 use super::library::Library;
@@ -19,7 +19,7 @@ use super::wall::WallView;
 use super::{Folders, Launch, look};
 use crate::device::Gpu;
 use crate::document::{Command, Document, Event, Recovery, Setup, Source, Speed, Status};
-use crate::engine::Options;
+use crate::engine::{Options, Tuning};
 use crate::model::Bounds;
 use crate::render::{Camera, Colouring, Sprite, Style, Theme};
 use crate::tasks::{self, BoardOptions};
@@ -60,6 +60,9 @@ pub struct App {
     pub(super) library: Library,
     pub(super) wall: Option<WallView>,
     pub(super) dialog: Option<Dialog>,
+    pub(super) examiners: Examiners,
+    /// The kernel shapes that `bench --tune` has found.
+    pub(super) tuning: Tuning,
     /// Work that an earlier run left unsaved, to be offered once no dialog is open.
     offers: Vec<Recovery>,
     pub(super) toasts: Toasts,
@@ -116,6 +119,8 @@ impl App {
             library: Library::new(context),
             wall: None,
             dialog: None,
+            examiners: Examiners::default(),
+            tuning: launch.engine.tuning.clone(),
             offers: Vec::new(),
             toasts: Toasts::default(),
             background: Background::default(),
@@ -201,8 +206,14 @@ impl App {
         self.wall = None;
         self.document.send(Command::SetDevice(gpu.clone()));
         self.set_colouring(self.colouring);
+    }
+
+    /// Says what `faults` have led to the window being drawn with `gpu`.
+    pub(super) fn tell_of_device(&mut self, faults: &[String], gpu: &Gpu) {
+        let sentence = format!("{}. The window is now drawn with {}", faults.join("; "), gpu.name());
+        log::warn!("{sentence}");
         self.toasts.clear();
-        self.toasts.error("The GPU was lost and has been restarted. The board is replayed from its last checkpoint.");
+        self.toasts.error(sentence);
     }
 
     pub(super) fn style(&self) -> Style {

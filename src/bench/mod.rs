@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
 pub use peers::Peer;
-pub use tuning::{Trial, saved_shapes, tune, tuning_path};
+pub use tuning::{Trial, gpu_rate, saved_shapes, tune, tuning_path};
 pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
 
 use crate::device::Gpu;
@@ -122,7 +122,7 @@ impl Conditions {
         };
         let mut engine = open(options)?;
         if engine.kind() == EngineKind::Gpu {
-            // Some drivers compile a kernel only when it first runs. The board for that is thrown away.
+            // This compiles the kernels, which some drivers do only as they first run. Its board is thrown away.
             engine::advance_by(&mut *engine, 1u8)?;
             drop(engine);
             engine = open(options)?;
@@ -137,6 +137,7 @@ impl Conditions {
             }
             left -= engine.advance(&left, &budget)?;
         }
+        engine.finish()?;
         Ok(Outcome::Finished { time: started.elapsed(), differing: engine.differing()? })
     }
 }

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Conditions, Outcome, Runner, Workload};
 use crate::device::Gpu;
-use crate::engine::gpu::{RuleKernel, Shape};
-use crate::engine::{self, EngineError, EngineKind, Options};
+use crate::engine::gpu::{Role, Shape, Variant};
+use crate::engine::{EngineKind, Options};
 use crate::format;
-use crate::model::{Cells, Pattern, Point, Rect, Rule, Setting, Soup};
+use crate::model::Rule;
 
 const VERSION: u32 = 1;
 
@@ -41,12 +41,20 @@ pub struct Trial {
     pub rate: Result<f64, String>,
 }
 
-/// A soup over the corners of four tiles, after two passes and a bit.
-fn specimen(options: &Options) -> Result<Cells, EngineError> {
-    let soup = Soup { area: Rect { min: Point::new(-70, -40), max: Point::new(135, 270) }, density: 0.4, seed: 1 };
-    let mut engine = engine::open(&Pattern::new(Setting::default(), soup.cells()), options)?;
-    engine::advance_by(&mut *engine, 35u8)?;
-    Ok(engine.snapshot()?.cells()?.into_owned())
+/// The cells a second of the `gpu` engine under Conway's rule, on a board that fills the device.
+pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
+    let (side, generations) = match (gpu.is_software(), gpu.is_discrete()) {
+        (true, _) => (2048, 128),
+        (_, false) => (16_384, 256),
+        (_, true) => (32_768, 512),
+    };
+    let conditions =
+        Conditions { options: Options { gpu: Some(gpu.clone()), ..conditions.options.clone() }, ..conditions.clone() };
+    match conditions.measure(&Workload::soup(side, true, Rule::CONWAY, generations), Runner::Engine(EngineKind::Gpu)) {
+        Outcome::Finished { time, .. } => Ok(f64::from(side).powi(2) * f64::from(generations) / time.as_secs_f64()),
+        Outcome::TimedOut => Err("too slow".into()),
+        Outcome::Unavailable(reason) => Err(reason),
+    }
 }
 
 /// Tries `shapes`, telling `report` of each, and saves the fastest that is right. Returns it, unless cancelled.
@@ -57,29 +65,11 @@ pub fn tune(
     path: &Path,
     mut report: impl FnMut(&Trial),
 ) -> Result<Option<Shape>, Box<dyn Error>> {
-    let right = specimen(&Options::on(EngineKind::Reference))?;
-    // Enough tiles to fill the device.
-    let workload = if gpu.is_software() {
-        Workload::soup(2048, true, Rule::CONWAY, 128)
-    } else {
-        Workload::soup(32_768, true, Rule::CONWAY, 256)
-    };
-    let updates = workload.area.unwrap_or(0) as f64 * f64::from(u32::try_from(&workload.generations)?);
     let mut best: Option<(f64, Shape)> = None;
     for &shape in shapes {
         let mut conditions = conditions.clone();
-        conditions.options = Options { kind: EngineKind::Gpu, gpu: Some(gpu.clone()), ..conditions.options };
-        (conditions.options.tuning.shapes, conditions.options.tuning.rule_kernel) =
-            (vec![(gpu.name(), shape)], RuleKernel::Compiled);
-        let rate = match specimen(&conditions.options) {
-            Err(error) => Err(error.to_string()),
-            Ok(cells) if cells != right => Err("differs from the reference".into()),
-            Ok(_) => match conditions.measure(&workload, Runner::Engine(EngineKind::Gpu)) {
-                Outcome::Finished { time, .. } => Ok(updates / time.as_secs_f64()),
-                Outcome::TimedOut => Err("too slow".into()),
-                Outcome::Unavailable(reason) => Err(reason),
-            },
-        };
+        conditions.options.tuning.variant = Some(Variant::usual(gpu, Role::Inner, false, Some(shape)));
+        let rate = gpu_rate(gpu, &conditions);
         if conditions.cancel.is_cancelled() {
             return Ok(None);
         }

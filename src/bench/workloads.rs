@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 
 use super::{Peer, Runner};
 use crate::engine::EngineKind;
+use crate::engine::gpu::asymmetric_table;
 use crate::format::{self, ReadError};
 use crate::model::{BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
 
@@ -69,12 +70,6 @@ fn square_soup(corner: i64, side: u32) -> Soup {
     Soup { area: Rect { min, max: min.offset(i64::from(side) - 1, i64::from(side) - 1) }, density: 0.5, seed: 0 }
 }
 
-/// A table of coin flips, in which empty space stays empty.
-fn random_table() -> Rule {
-    let flips = square_soup(0, 64).block(Point::default());
-    Rule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
-}
-
 /// A large torus with a block and a blinker in every 32 × 32 square, and a soup on 1% of it.
 fn mostly_asleep() -> Workload {
     let mut workload = Workload {
@@ -133,7 +128,13 @@ pub fn named_workloads() -> Vec<Entry> {
             Ok(Workload::soup(4096, true, Rule::totalistic(0x1c8, 0x1d8), 256).run_by(DENSE))
         }),
         ("table", "the same under a random 512-entry table", |_| {
-            Ok(Workload::soup(4096, true, random_table(), 256).run_by(&[AUTO, GPU, Runner::GpuUniform, SIMD, QUICK]))
+            Ok(Workload::soup(4096, true, asymmetric_table(), 256).run_by(&[
+                AUTO,
+                GPU,
+                Runner::GpuUniform,
+                SIMD,
+                QUICK,
+            ]))
         }),
         ("plane", "4096² soup on the plane, 256 generations", |_| {
             Ok(Workload::soup(4096, false, Rule::CONWAY, 256).run_by(&[AUTO, GPU, SIMD, HASHLIFE, QUICK]))

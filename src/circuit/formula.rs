@@ -117,15 +117,7 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
 fn emit(builder: &mut Builder, formula: &Formula, variables: &[Signal; VARIABLES]) -> Signal {
     let Some(gate) = formula.gate else { return variables[formula.variable] };
     let at: Vec<Signal> = formula.operands.iter().map(|operand| emit(builder, operand, variables)).collect();
-    builder.add(match gate {
-        Gate::Constant(_) => gate,
-        Gate::Not(a) => Gate::Not(at[a]),
-        Gate::And(a, b) => Gate::And(at[a], at[b]),
-        Gate::AndNot(a, b) => Gate::AndNot(at[a], at[b]),
-        Gate::Or(a, b) => Gate::Or(at[a], at[b]),
-        Gate::Xor(a, b) => Gate::Xor(at[a], at[b]),
-        Gate::Choose(when, a, b) => Gate::Choose(at[when], at[a], at[b]),
-    })
+    builder.add(gate.with(|operand| at[operand]))
 }
 
 pub(super) fn build(birth: u16, survival: u16) -> (Builder, Signal) {

@@ -3,12 +3,13 @@
 //! A totalistic rule adds up row sums, which three rows share, and ends in the shortest formula that a search finds.
 //! Any other rule becomes a decision diagram. Every circuit is proved against the table on all 512 inputs.
 
+mod code;
 mod diagram;
 mod formula;
+mod known;
 mod truth;
 
-use std::fmt::Write;
-
+pub use code::{Code, Word};
 use rustc_hash::FxHashMap;
 
 use self::truth::Truth;
@@ -17,7 +18,7 @@ use crate::model::Rule;
 /// An input, from 0 to 8, or the output of gate `n - 9`.
 type Signal = usize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Gate {
     Constant(bool),
     Not(Signal),
@@ -31,6 +32,19 @@ enum Gate {
 }
 
 impl Gate {
+    /// The same gate, on other signals.
+    fn with(self, other: impl Fn(Signal) -> Signal) -> Self {
+        match self {
+            Self::Constant(_) => self,
+            Self::Not(a) => Self::Not(other(a)),
+            Self::And(a, b) => Self::And(other(a), other(b)),
+            Self::AndNot(a, b) => Self::AndNot(other(a), other(b)),
+            Self::Or(a, b) => Self::Or(other(a), other(b)),
+            Self::Xor(a, b) => Self::Xor(other(a), other(b)),
+            Self::Choose(when, a, b) => Self::Choose(other(when), other(a), other(b)),
+        }
+    }
+
     fn apply(self, value: impl Fn(Signal) -> u64) -> u64 {
         match self {
             Self::Constant(live) => u64::MAX * u64::from(live),
@@ -44,12 +58,22 @@ impl Gate {
     }
 }
 
+/// What a card's instructions can do, and so which of a rule's circuits is the shortest there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GateSet {
+    /// Any two-input gate, and `a ^ b ^ c`, `a | b | c` and `a & b | c`.
+    Plain,
+    /// Any gate of three inputs, as on NVIDIA's cards.
+    Ternary,
+}
+
 /// What a circuit reads from each of the rows above, at and below a cell: inputs 0 to 2, 3 to 5 and 6 to 8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inputs {
     /// The west, middle and east cell.
     Cells,
-    /// The low bit of their sum, the middle cell, and the high bit.
+    /// The low bit of their sum, the middle cell, and the high bit. Sums commute, so the rows may come in any order,
+    /// as long as input 4 is the cell itself and its row is not the last.
     Sums,
 }
 
@@ -108,13 +132,20 @@ pub struct Circuit {
 
 impl Circuit {
     /// The circuit for `rule`. It takes some milliseconds to find.
-    pub fn new(rule: &Rule) -> Self {
-        let (inputs, (builder, output)) = match rule.as_totalistic() {
-            Some((birth, survival)) => (Inputs::Sums, formula::build(birth, survival)),
-            None => (Inputs::Cells, diagram::build(rule)),
+    pub fn new(rule: &Rule, set: GateSet) -> Self {
+        let built = |inputs, (builder, output): (Builder, Signal)| Self { inputs, gates: builder.gates, output };
+        let circuit = match (known::gates(rule, set), rule.as_totalistic()) {
+            (Some(gates), _) => Self { inputs: Inputs::Sums, gates: gates.to_vec(), output: 8 + gates.len() },
+            (None, Some((birth, survival))) => built(Inputs::Sums, formula::build(birth, survival)),
+            (None, None) => built(Inputs::Cells, diagram::build(rule)),
         };
-        let circuit = Self { inputs, gates: builder.gates, output };
-        assert!(circuit.rule() == *rule, "the circuit differs from its table: {rule:?}");
+        let mut inputs = circuit.inputs.truths();
+        assert!(circuit.rule(inputs.clone()) == *rule, "the circuit differs from its table: {rule:?}");
+        if circuit.inputs == Inputs::Sums {
+            inputs.swap(0, 3);
+            inputs.swap(2, 5);
+            assert!(circuit.rule(inputs) == *rule, "the circuit minds the order of its rows: {rule:?}");
+        }
         circuit
     }
 
@@ -123,29 +154,10 @@ impl Circuit {
         self.gates.len()
     }
 
-    /// The rule that the gates compute, found by running them on all 512 neighbourhoods.
-    fn rule(&self) -> Rule {
-        let mut truths = self.inputs.truths();
+    /// The rule that the gates compute from the `truths` of their inputs, found on all 512 neighbourhoods.
+    fn rule(&self, mut truths: Vec<Truth>) -> Rule {
         self.gates.iter().for_each(|&gate| truths.push(Truth::of_gate(gate, &truths)));
         Rule::from_fn(|index| truths[self.output].get(index))
-    }
-
-    /// The body of a WGSL function of `s0` to `s8`, each a `u32`.
-    pub fn wgsl(&self) -> String {
-        let mut text = String::new();
-        for (signal, gate) in (9..).zip(&self.gates) {
-            let value = match gate {
-                Gate::Constant(live) => format!("{}u", u32::MAX * u32::from(*live)),
-                Gate::Not(a) => format!("~s{a}"),
-                Gate::And(a, b) => format!("s{a} & s{b}"),
-                Gate::AndNot(a, b) => format!("s{a} & ~s{b}"),
-                Gate::Or(a, b) => format!("s{a} | s{b}"),
-                Gate::Xor(a, b) => format!("s{a} ^ s{b}"),
-                Gate::Choose(when, a, b) => format!("choose(s{when}, s{a}, s{b})"),
-            };
-            let _ = writeln!(text, "    let s{signal} = {value};");
-        }
-        text + &format!("    return s{};\n", self.output)
     }
 }
 
@@ -156,15 +168,15 @@ mod tests {
     #[test]
     fn circuits_compute_their_rules_with_few_gates() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut cases = vec![(Rule::CONWAY, 20), (Rule::GREEN_RED, 26), (Rule::totalistic(0, 0), 11)];
+        let mut cases = vec![(Rule::CONWAY, 17), (Rule::GREEN_RED, 19), (Rule::totalistic(0, 0), 11)];
         cases.push((Rule::from_fn(|index| index & 256 != 0), 0));
         for _ in 0..12 {
             cases.push((Rule::totalistic(rng.u16(..512), rng.u16(..512)), 38));
             cases.push((Rule::from_fn(|_| rng.bool()), 140));
         }
         for (rule, most) in cases {
-            let circuit = Circuit::new(&rule);
-            assert_eq!(circuit.rule(), rule);
+            let [circuit, ternary] = [GateSet::Plain, GateSet::Ternary].map(|set| Circuit::new(&rule, set));
+            assert_eq!([&circuit, &ternary].map(|each| each.rule(each.inputs.truths())), [rule; 2]);
             assert!(circuit.size() <= most, "{} gates for {rule:?}", circuit.size());
         }
     }

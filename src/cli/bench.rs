@@ -65,7 +65,8 @@ fn runner_parser() -> impl TypedValueParser<Value = Runner> {
 }
 
 pub fn run(mut args: Args) -> Result<(), Failure> {
-    let options = Options { gpu: Gpu::shared().ok(), notice: None, ..args.engine.options() };
+    let options =
+        Options { gpu: Gpu::shared().inspect_err(|error| log::info!("{error}")).ok(), ..args.engine.options() };
     if options.kind != EngineKind::Auto {
         args.only.push(Runner::Engine(options.kind));
     }

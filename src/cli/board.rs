@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Failure, notice, values};
-use crate::engine::{EngineKind, Options, Tuning};
+use crate::engine::{EngineKind, Notices, Options, Tuning};
 use crate::format::{self, Format, Loaded};
 use crate::model::{Border, Topology};
 use crate::tasks::{BoardOptions, Random, Start};
@@ -85,12 +85,15 @@ impl EngineArgs {
         Options {
             memory: self.memory,
             threads: self.threads.map(usize::from),
-            notice: Some(notice),
-            tuning: Tuning {
-                shapes: crate::bench::tuning_path().map(|path| crate::bench::saved_shapes(&path)).unwrap_or_default(),
-                ..Tuning::default()
-            },
+            notices: Some(Notices::to(notice)),
+            tuning: tuning(),
             ..Options::on(self.engine)
         }
     }
+}
+
+/// What `bench --tune` has found.
+pub(super) fn tuning() -> Tuning {
+    let shapes = crate::bench::tuning_path().map(|path| crate::bench::saved_shapes(&path)).unwrap_or_default();
+    Tuning { shapes, ..Tuning::default() }
 }

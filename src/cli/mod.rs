@@ -5,12 +5,14 @@ mod bench_window;
 mod board;
 mod convert;
 mod devices;
+mod doctor;
 mod enhance;
 mod failure;
 mod fold;
 mod green_red;
 mod identify;
 mod info;
+mod logging;
 mod manual;
 mod points;
 mod progress;
@@ -26,7 +28,7 @@ mod window;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use board::{BoardArgs, EngineArgs};
 pub use failure::Failure;
@@ -46,6 +48,9 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     window: window::Args,
+    /// Log what the engines and the graphics driver do; twice for more. RUST_LOG works too
+    #[arg(long, short, global = true, action = clap::ArgAction::Count, help_heading = "Logging")]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -76,6 +81,8 @@ enum Command {
     Render(render::Args),
     /// List the graphics adapters and their limits
     Devices(devices::Args),
+    /// Test every GPU kernel against the reference, and print what a bug report needs
+    Doctor(doctor::Args),
     /// Print a script that completes commands in a shell
     Completions(manual::Completions),
     /// Print the manual page, or write one for each command
@@ -86,10 +93,12 @@ enum Command {
 pub fn main() -> ExitCode {
     terminal::handle_interrupts();
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    logging::put_command_first(&mut arguments, |word| Cli::command().find_subcommand(word).is_some());
     if arguments.get(1).is_some_and(|command| command == "points") {
         points::shield_negatives(&mut arguments);
     }
     let cli = Cli::parse_from(arguments);
+    logging::start(cli.verbose);
     if let Some(name) = InstructionSet::wanted().filter(|name| InstructionSet::named(name).is_none()) {
         notice(&format!("GLIDEFIELD_SIMD={name} is not among this CPU's; using {}", InstructionSet::best().name()));
     }
@@ -108,6 +117,7 @@ pub fn main() -> ExitCode {
         Some(Command::Bench(args)) => bench::run(args),
         Some(Command::Render(args)) => render::run(args),
         Some(Command::Devices(args)) => devices::run(args),
+        Some(Command::Doctor(args)) => doctor::run(args),
         Some(Command::Completions(args)) => manual::completions(args),
         Some(Command::Man(args)) => manual::man(args),
     };

@@ -145,7 +145,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let frames = film.frames()?;
 
     let gpu = Gpu::shared()?;
-    let options = Options { gpu: Some(gpu.clone()), ..args.engine.options() };
+    let options =
+        Options { gpu: Some(gpu.clone()), only_read: args.generations == BigUint::ZERO, ..args.engine.options() };
     if !animated && colouring == Colouring::Plain {
         let engine = &mut *start.open(&options)?;
         progress::advance(engine, &args.generations)?;

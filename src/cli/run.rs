@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use num_bigint::BigUint;
+use num_traits::Zero;
 
 use super::report::Report;
 use super::show::{Screen, ShowArgs};
 use super::{BoardArgs, EngineArgs, Failure, convert, interrupt, notice, print_line, progress, values};
-use crate::engine::Engine;
+use crate::engine::{Engine, Options};
 use crate::format;
 use crate::model::{Body, Pattern, Point};
 use crate::tasks::Start;
@@ -61,7 +62,8 @@ impl Reporting {
         self.output.as_deref().map_or(Ok(()), format::check_destination)?;
         targets.sort_unstable();
         targets.dedup();
-        let engine = &mut *start.open(&engine.options())?;
+        let only_read = targets.iter().all(Zero::is_zero);
+        let engine = &mut *start.open(&Options { only_read, ..engine.options() })?;
         // The engine has its own copy, and a second may be gigabytes.
         start.pattern.body = Body::default();
         if self.track.is_some() {
@@ -78,18 +80,24 @@ impl Reporting {
             let left = last - &engine.setting().generation;
             outcome = progress::advance(engine, &left);
         }
-        if outcome.is_err() {
-            // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
-            let generation = engine.setting().generation.clone();
-            match save(engine, start.pattern, path) {
-                Ok(()) => notice(&format!("saved the last whole generation, {generation}, to {}", path.display())),
-                Err(Failure::Failed(reason)) => {
-                    notice(&format!("generation {generation} could not be saved: {reason}"))
-                }
-                Err(_) => {}
-            }
-        } else {
-            save(engine, start.pattern, path)?;
+        // From here on there is nothing more to rescue, so the next Ctrl-C ends the program.
+        interrupt().cancel();
+        // If the GPU fails even now, the engine falls back on an earlier generation, and has that to give.
+        let body = engine.snapshot().or_else(|error| {
+            outcome = std::mem::replace(&mut outcome, Ok(())).and(Err(error.into()));
+            engine.snapshot()
+        });
+        let setting = engine.setting().clone();
+        let generation = setting.generation.clone();
+        let saved = body
+            .map_err(Failure::from)
+            .and_then(|body| convert::save(&Pattern { body, setting, ..start.pattern }, path));
+        // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
+        match saved {
+            _ if outcome.is_ok() => return saved,
+            Ok(()) => notice(&format!("saved the last whole generation, {generation}, to {}", path.display())),
+            Err(Failure::Failed(reason)) => notice(&format!("generation {generation} could not be saved: {reason}")),
+            Err(_) => {}
         }
         outcome
     }
@@ -116,11 +124,4 @@ impl Reporting {
         }
         Ok(())
     }
-}
-
-/// Saves the board with the name and comments of the `original`.
-fn save(engine: &mut dyn Engine, original: Pattern, path: &Path) -> Result<(), Failure> {
-    // From here on there is nothing more to rescue, so the next Ctrl-C ends the program.
-    interrupt().cancel();
-    convert::save(&Pattern { body: engine.snapshot()?, setting: engine.setting().clone(), ..original }, path)
 }

@@ -1,36 +1,23 @@
 //! The graphics adapter: finding one, opening it with its real limits, and learning when it fails.
+//!
+//! A device's first failure is kept, and every later [`Gpu::check`] returns it. Nothing here panics on a lost device.
 
+mod adapters;
+mod cache;
 mod descriptors;
+mod error;
+mod queue;
+mod transfer;
 
 use std::any::Any;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
+pub use adapters::{adapters, allowed_adapters, describe, in_words, instance};
+pub(crate) use cache::CachedPipeline;
 pub(crate) use descriptors::{bind, plain_texture};
-
-/// Why a device cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum DeviceError {
-    /// The system has no adapter that runs compute shaders.
-    #[error(
-        "no GPU adapter was found; install your card's Vulkan, Metal or DirectX 12 driver \
-         (on Debian or Ubuntu, mesa-vulkan-drivers, which also has a software adapter)"
-    )]
-    NoAdapter,
-    /// An environment variable, given with its value, may be what leaves no adapter.
-    #[error("no GPU adapter was found with {0}; without it, `glidefield devices` lists them all")]
-    NoneChosen(String),
-    /// The adapter would not open.
-    #[error("the GPU adapter would not open: {0}")]
-    Refused(String),
-    /// An allocation failed. What was there before is intact.
-    #[error("the GPU has run out of memory")]
-    OutOfMemory,
-    /// The device is gone, and all that it held.
-    #[error("the GPU device was lost: {0}")]
-    Lost(String),
-}
+pub use error::DeviceError;
+pub use queue::Submission;
 
 /// An open device. Clones share it.
 #[derive(Clone, Debug)]
@@ -38,66 +25,63 @@ pub struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    failure: Arc<Mutex<Option<DeviceError>>>,
+    /// Whether a window is drawn with it.
+    presents: bool,
+    failure: Arc<OnceLock<DeviceError>>,
     /// Held for reading by each submission, and for writing while a surface is configured.
     gate: Arc<RwLock<()>>,
     resources: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
     traffic: Arc<AtomicU64>,
 }
 
-/// A wgpu instance that honours the `WGPU_*` environment variables.
-pub fn instance() -> wgpu::Instance {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    // Our own shaders write the indirect arguments, within bounds; checking them would double the dispatches.
-    descriptor.flags = wgpu::InstanceFlags::empty();
-    wgpu::Instance::new(descriptor.with_env())
-}
-
-/// Every adapter of `instance`, the fastest kind first.
-pub fn adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
-    use wgpu::DeviceType::{Cpu, DiscreteGpu, IntegratedGpu, Other, VirtualGpu};
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    let order = [DiscreteGpu, IntegratedGpu, VirtualGpu, Other, Cpu];
-    adapters.sort_by_key(|adapter| order.iter().position(|&kind| kind == adapter.get_info().device_type));
-    adapters
+fn record(failure: &OnceLock<DeviceError>, error: DeviceError) -> DeviceError {
+    log::info!("{error}");
+    failure.get_or_init(|| error).clone()
 }
 
 impl Gpu {
-    /// Opens the best adapter that can draw to `surface`, or the best whose name contains `WGPU_ADAPTER_NAME`.
-    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self, DeviceError> {
-        let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
-        let suits = |adapter: &wgpu::Adapter| {
-            adapter.get_info().name.to_lowercase().contains(&wanted)
-                && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
-        };
-        let adapter = adapters(instance).into_iter().find(suits).ok_or_else(|| {
-            let setting = |name| Some(format!("{name}={}", std::env::var(name).ok().filter(|text| !text.is_empty())?));
-            let settings: Vec<String> = ["WGPU_ADAPTER_NAME", "WGPU_BACKEND"].into_iter().filter_map(setting).collect();
-            if settings.is_empty() { DeviceError::NoAdapter } else { DeviceError::NoneChosen(settings.join(" and ")) }
-        })?;
+    /// Opens the first of the [`allowed_adapters`] that will open, for work without a window.
+    pub fn open(instance: &wgpu::Instance) -> Result<Self, DeviceError> {
+        let mut first_refusal = None;
+        for adapter in allowed_adapters(instance)? {
+            match Self::on(adapter, false) {
+                Ok(gpu) => return Ok(gpu),
+                Err(error) => {
+                    log::warn!("{error}");
+                    first_refusal.get_or_insert(error);
+                }
+            }
+        }
+        Err(first_refusal.unwrap_or(DeviceError::NoAdapter))
+    }
+
+    /// Opens one adapter, which `presents` if it is to draw a window.
+    pub fn on(adapter: wgpu::Adapter, presents: bool) -> Result<Self, DeviceError> {
+        log::info!("opening {}", describe(&adapter));
         let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             label: Some("glidefield"),
-            required_features: adapter.features() & wgpu::Features::SUBGROUP,
+            required_features: adapter.features() & (wgpu::Features::SUBGROUP | wgpu::Features::PIPELINE_CACHE),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         }))
-        .map_err(|error| DeviceError::Refused(error.to_string()))?;
+        .map_err(|error| DeviceError::Refused(format!("{}: {error}", adapter.get_info().name)))?;
 
-        let failure: Arc<Mutex<Option<DeviceError>>> = Arc::default();
-        let record = {
-            let failure = Arc::clone(&failure);
-            move |cause: String| {
-                failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(DeviceError::Lost(cause));
-            }
-        };
-        let on_error = record.clone();
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| on_error(error.to_string())));
-        device.set_device_lost_callback(move |reason, text| record(format!("{reason:?} {text}").trim().to_owned()));
+        let failure: Arc<OnceLock<DeviceError>> = Arc::default();
+        let (on_error, on_loss) = (Arc::clone(&failure), Arc::clone(&failure));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            let exhausted = matches!(error, wgpu::Error::OutOfMemory { .. });
+            let cause = if exhausted { DeviceError::Exhausted } else { DeviceError::Invalid(error::one_line(&error)) };
+            record(&on_error, cause);
+        }));
+        device.set_device_lost_callback(move |reason, text| {
+            record(&on_loss, DeviceError::Lost(if text.is_empty() { format!("{reason:?}") } else { text }));
+        });
         Ok(Self {
             adapter,
             device,
             queue,
+            presents,
             failure,
             gate: Arc::default(),
             resources: Arc::default(),
@@ -105,10 +89,12 @@ impl Gpu {
         })
     }
 
-    /// The process's device for work without a window, opened on first use.
+    /// The process's device for work without a window: opened on first use, and again once it has failed.
     pub fn shared() -> Result<Self, DeviceError> {
-        static SHARED: OnceLock<Result<Gpu, DeviceError>> = OnceLock::new();
-        SHARED.get_or_init(|| Self::open(&instance(), None)).clone()
+        static SHARED: Mutex<Option<Result<Gpu, DeviceError>>> = Mutex::new(None);
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        shared.take_if(|opened| opened.as_ref().is_ok_and(|gpu| gpu.check().is_err()));
+        shared.get_or_insert_with(|| Self::open(&instance())).clone()
     }
 
     /// The adapter's name.
@@ -121,90 +107,54 @@ impl Gpu {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
 
+    /// Whether the adapter has memory of its own, and does not take the system's.
+    pub fn is_discrete(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu
+    }
+
     /// The first failure of the device, if it has had one. It is of no use afterwards.
     pub fn check(&self) -> Result<(), DeviceError> {
-        self.failure.lock().unwrap_or_else(PoisonError::into_inner).clone().map_or(Ok(()), Err)
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Submits commands, but never while [`Gpu::exclusively`] runs.
-    pub fn submit(&self, encoder: wgpu::CommandEncoder) -> wgpu::SubmissionIndex {
-        let _open = self.gate.read().unwrap_or_else(PoisonError::into_inner);
-        self.queue.submit([encoder.finish()])
+    /// Gives the device up because of `error`, and returns its first failure.
+    pub fn fail(&self, error: DeviceError) -> DeviceError {
+        record(&self.failure, if error == DeviceError::OutOfMemory { DeviceError::Exhausted } else { error })
     }
 
-    /// Runs `work` while no other thread can submit, as configuring a surface requires.
-    pub fn exclusively<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _closed = self.gate.write().unwrap_or_else(PoisonError::into_inner);
-        work()
-    }
-
-    /// Waits until a submission is complete.
-    pub fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<(), DeviceError> {
-        self.check()?;
-        let waited = self.device.poll(wgpu::PollType::Wait { submission_index: Some(submission), timeout: None });
-        self.check()?;
-        waited.map(drop).map_err(|error| DeviceError::Lost(error.to_string()))
-    }
-
-    /// Runs `allocate`, and reports exhausted memory as an error from which the device recovers.
+    /// Runs `allocate`, and reports exhausted memory or a refusal as an error that the device survives.
     pub fn allocating<T>(&self, allocate: impl FnOnce(&wgpu::Device) -> T) -> Result<T, DeviceError> {
-        // What is made from a failed allocation is invalid in turn, so both kinds of error are caught.
-        let invalid = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let exhausted = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        // What is made from a failed allocation is invalid in turn, so every kind of error is caught.
+        let [invalid, internal, exhausted] =
+            [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let made = allocate(&self.device);
-        match (pollster::block_on(exhausted.pop()), pollster::block_on(invalid.pop())) {
+        let [exhausted, internal, invalid] =
+            [exhausted, internal, invalid].map(|scope| pollster::block_on(scope.pop()));
+        self.check()?;
+        match (exhausted, internal.or(invalid)) {
             (Some(_), _) => Err(DeviceError::OutOfMemory),
-            (None, Some(error)) => Err(DeviceError::Lost(error.to_string())),
-            (None, None) => self.check().map(|()| made),
+            (None, Some(error)) => Err(DeviceError::Invalid(error::one_line(&error))),
+            (None, None) => Ok(made),
         }
     }
 
     /// The device's one value of type `T`, such as a set of pipelines, which `make` makes on first use.
-    pub fn resource<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
-        let mut resources = self.resources.lock().unwrap_or_else(PoisonError::into_inner);
-        resources.iter().find_map(|resource| Arc::clone(resource).downcast().ok()).unwrap_or_else(|| {
-            let made = Arc::new(make());
-            resources.push(made.clone());
-            made
-        })
-    }
-
-    /// Writes to a buffer, ahead of the next submission.
-    pub fn write<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, offset: u64, values: &[T]) {
-        self.traffic.fetch_add(size_of_val(values) as u64, Ordering::Relaxed);
-        self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(values));
-    }
-
-    /// The bytes that have passed through [`Gpu::write`] and [`Gpu::read_back`].
-    pub fn traffic(&self) -> u64 {
-        self.traffic.load(Ordering::Relaxed)
-    }
-
-    /// A buffer into which `bytes` can be copied for [`Gpu::read_back`].
-    pub fn staging(&self, bytes: u64) -> wgpu::Buffer {
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some("readback"),
-            size: bytes,
-            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        })
-    }
-
-    /// Submits commands that fill `staging`, waits for them, and returns its contents.
-    pub fn read_back<T: bytemuck::Pod>(
+    pub fn resource<T: Any + Send + Sync>(
         &self,
-        encoder: wgpu::CommandEncoder,
-        staging: &wgpu::Buffer,
-    ) -> Result<Vec<T>, DeviceError> {
-        let (sender, receiver) = std::sync::mpsc::channel();
-        encoder.map_buffer_on_submit(staging, wgpu::MapMode::Read, .., move |mapped| drop(sender.send(mapped)));
-        self.wait(self.submit(encoder))?;
-        let lost = |cause: &dyn std::fmt::Display| DeviceError::Lost(cause.to_string());
-        // Another thread that polls the device may be the one that runs the callback.
-        receiver.recv().map_err(|error| lost(&error))?.map_err(|error| lost(&error))?;
-        let contents = bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(|error| lost(&error))?);
-        staging.unmap();
-        self.traffic.fetch_add(staging.size(), Ordering::Relaxed);
-        Ok(contents)
+        make: impl FnOnce() -> Result<T, DeviceError>,
+    ) -> Result<Arc<T>, DeviceError> {
+        let place = {
+            let mut places = self.resources.lock().unwrap_or_else(PoisonError::into_inner);
+            places.iter().find_map(|place| Arc::clone(place).downcast().ok()).unwrap_or_else(|| {
+                let place = Arc::new(Mutex::new(None::<Arc<T>>));
+                places.push(place.clone());
+                place
+            })
+        };
+        // Only those who want this value wait while it is made.
+        let mut value = place.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = value.clone().map_or_else(|| make().map(Arc::new), Ok)?;
+        Ok(Arc::clone(value.insert(found)))
     }
 }

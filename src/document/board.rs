@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
-use super::change::{Change, Checkpoint, Held};
+use super::change::{Change, Checkpoint};
 use super::history::{About, History, Leg, Marks, Position};
-use super::{DocumentError, Progress, Series};
-use crate::engine::{Budget, Course, Engine, EngineError, EngineKind, Options};
+use super::{DocumentError, Progress, Series, Speed};
+use crate::engine::{Budget, Course, Engine, EngineError, EngineKind, Options, TrackedEngine};
 use crate::model::{Bounds, Setting};
 use crate::render::Trails;
 
@@ -24,6 +24,10 @@ const GPU_CHECKPOINT_GAP: Duration = Duration::from_secs(60);
 const FOOTHOLD: u32 = 32;
 /// The largest board, in bytes, and the longest run, whose every generation is counted for the graph.
 const COUNTED: (u64, u32) = (1 << 20, 20_000);
+/// The most generations a second that are counted one by one on a GPU, where each count is a wait.
+const COUNTED_ON_GPU: u32 = 120;
+/// A run of up to this many generations is taken for a second of watching, and a longer one for a hurry.
+const FEW_STEPS: u32 = 32;
 /// A cautious guess at the bytes that a snapshot copies in a second, until one has been timed.
 const SNAPSHOT_RATE: f64 = 1e9;
 /// The name, in the undo list, of a replay that did not arrive.
@@ -34,6 +38,9 @@ struct Trip {
     legs: VecDeque<Leg>,
     course: Option<Course>,
     purpose: Purpose,
+    goal: Position,
+    /// The generation to run on to afterwards, if this rebuilds a board that was lost on its way there.
+    onward: Option<BigUint>,
     /// The generations from which and to which it runs.
     span: (BigUint, BigUint),
     began: Instant,
@@ -51,8 +58,14 @@ enum Purpose {
     Rebuild,
 }
 
+/// Whether a board is cheap to count.
+fn is_small(engine: &dyn Engine) -> bool {
+    // On a GPU even an empty board takes a row of the atlas.
+    (if engine.kind() == EngineKind::Gpu { engine.footprint() * 1024 } else { engine.memory() }) <= COUNTED.0
+}
+
 pub(super) struct Board {
-    pub held: Held,
+    pub held: TrackedEngine,
     pub history: History,
     pub options: Options,
     pub trails: Option<Trails>,
@@ -71,11 +84,11 @@ pub(super) struct Board {
 
 impl Board {
     pub fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
-        Ok(Self::holding(Held::open(&first, options)?, first, about, options, budget))
+        Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
 
     /// Likewise, if `held` has been opened from `first` already.
-    pub fn holding(held: Held, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
+    pub fn holding(held: TrackedEngine, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         let history = History::new(first, about, budget);
         Self {
             here: history.entry().position.clone(),
@@ -121,9 +134,9 @@ impl Board {
     /// Makes a change, as an entry of its own unless the latest is still open.
     pub fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
         let began = Instant::now();
-        let inverse = self.held.inverse(&change)?;
-        if let Err(error) = self.held.apply(&change, &self.options) {
-            let mended = inverse.as_ref().is_some_and(|inverse| self.held.apply(inverse, &self.options).is_ok());
+        let inverse = change.inverse(&mut self.held)?;
+        if let Err(error) = change.apply(&mut self.held, &self.options) {
+            let mended = inverse.as_ref().is_some_and(|inverse| inverse.apply(&mut self.held, &self.options).is_ok());
             if !mended && matches!(&change, Change::Edits(edits) if edits.len() > 1) {
                 self.rebuild();
             }
@@ -138,7 +151,7 @@ impl Board {
     }
 
     /// Replaces the board by `held`, which was opened from `first`, in a way that can be undone.
-    pub fn restart(&mut self, label: &'static str, held: Held, first: Checkpoint) {
+    pub fn restart(&mut self, label: &'static str, held: TrackedEngine, first: Checkpoint) {
         self.held = held;
         self.here = self.history.begin(first, About::default(), self.work.0);
         (self.work.1, self.changed) = (self.work.0, 0);
@@ -149,7 +162,7 @@ impl Board {
     /// Moves the board to another engine, or leaves it where it is if that cannot hold it.
     pub fn pin(&mut self, kind: EngineKind) -> Result<(), EngineError> {
         let options = Options { kind, ..self.options.clone() };
-        self.held = Held::open(&self.held.capture()?, &options)?;
+        self.held = Checkpoint::of(&mut self.held)?.open(&options)?;
         self.options = options;
         Ok(())
     }
@@ -166,8 +179,9 @@ impl Board {
     /// Whether each of the next `generations` is to be looked at, for the trails or the graph.
     fn is_watched(&self, generations: &BigUint) -> bool {
         let engine = &self.held.engine;
-        let cheap =
-            engine.kind() != EngineKind::Gpu && engine.memory() <= COUNTED.0 && *generations <= COUNTED.1.into();
+        let cheap = is_small(&**engine)
+            && (engine.kind() != EngineKind::Gpu || *generations <= COUNTED_ON_GPU.into())
+            && *generations <= COUNTED.1.into();
         self.trails.is_some() || self.series.is_some() && cheap
     }
 
@@ -179,7 +193,7 @@ impl Board {
                 Some(trails) => trails.advance(engine, &one, budget)?,
                 None => engine.advance(&one, budget)?,
             };
-            if let Some(series) = self.series.as_ref().filter(|_| stepped == one && engine.memory() <= COUNTED.0) {
+            if let Some(series) = self.series.as_ref().filter(|_| stepped == one && is_small(engine)) {
                 let differing = engine.differing()?;
                 series.record(engine.setting(), differing);
             }
@@ -188,9 +202,12 @@ impl Board {
         Ok(done)
     }
 
-    /// Steps by up to `generations`, and returns how many were done. The graph does not slow a board `in_haste`.
-    pub fn play(&mut self, generations: &BigUint, in_haste: bool, budget: &Budget) -> Result<BigUint, DocumentError> {
-        let began = Instant::now();
+    /// Steps by up to `generations` at a `speed`, and returns how many were done. The graph does not slow a fast board.
+    pub fn play(&mut self, generations: &BigUint, speed: Speed, budget: &Budget) -> Result<BigUint, DocumentError> {
+        let (began, in_haste) = (Instant::now(), speed > Speed::Rate(1000));
+        let counted = self.series.is_some() && !in_haste && is_small(&*self.held.engine);
+        let rate = if let Speed::Rate(rate) = speed { Some(rate) } else { None };
+        self.held.engine.set_pace(rate.filter(|&rate| !counted || rate <= COUNTED_ON_GPU));
         let done = match self.is_watched(generations) && (!in_haste || self.trails.is_some()) {
             true => self.advance_watched(generations, budget),
             false => self.held.engine.advance(generations, budget),
@@ -236,7 +253,7 @@ impl Board {
             return Ok(());
         }
         let began = Instant::now();
-        let checkpoint = self.held.capture()?;
+        let checkpoint = Checkpoint::of(&mut self.held)?;
         self.snapshot_cost = began.elapsed().as_secs_f64() / held.max(1 << 16) as f64;
         if checkpoint.bytes() <= self.history.budget / 2 {
             self.history.keep(&self.here, checkpoint, self.work.0);
@@ -245,17 +262,21 @@ impl Board {
     }
 
     fn set_out(&mut self, purpose: Purpose, to: Position) {
-        let mut legs = match purpose {
+        let legs = match purpose {
             Purpose::Run => VecDeque::from([Leg::Run(to.clone())]),
             Purpose::Rebuild => self.history.route(None, &to),
             _ => self.history.route(Some(&self.here), &to),
         };
+        self.set_out_by(legs, purpose, to);
+    }
+
+    fn set_out_by(&mut self, mut legs: VecDeque<Leg>, purpose: Purpose, to: Position) {
         let from = if let Some(Leg::Restore(_, at)) = legs.front() { &at.generation } else { &self.here.generation };
         let span = (from.clone(), to.generation.clone());
         if purpose != Purpose::Run && matches!(legs.back(), Some(Leg::Run(_))) && to.generation > FOOTHOLD.into() {
-            legs.insert(legs.len() - 1, Leg::Run(Position { era: to.era, generation: to.generation - FOOTHOLD }));
+            legs.insert(legs.len() - 1, Leg::Run(Position { era: to.era, generation: &to.generation - FOOTHOLD }));
         }
-        self.trip = Some(Trip { legs, course: None, purpose, span, began: Instant::now() });
+        self.trip = Some(Trip { legs, course: None, purpose, goal: to, onward: None, span, began: Instant::now() });
     }
 
     /// Starts to run `generations` on.
@@ -292,6 +313,27 @@ impl Board {
         self.set_out(Purpose::Rebuild, self.history.entry().position.clone());
     }
 
+    /// Puts the board on `kind` after a fault of the GPU: from the engine in hand if that is sound, and otherwise by replay.
+    /// A trip that was under way goes on to its end.
+    pub fn move_or_replay(&mut self, kind: EngineKind) {
+        if !self.is_replaying() && self.pin(kind).is_ok() {
+            return self.trip.iter_mut().for_each(|trip| trip.course = None);
+        }
+        self.options.kind = kind;
+        let onward = match self.trip.take() {
+            Some(Trip { purpose: Purpose::Run, goal, .. }) => {
+                self.rebuild();
+                Some(goal.generation)
+            }
+            Some(Trip { purpose, goal, onward, .. }) => {
+                self.set_out_by(self.history.route(None, &goal), purpose, goal);
+                onward
+            }
+            None => return self.rebuild(),
+        };
+        self.trip.iter_mut().for_each(|trip| trip.onward = onward.clone());
+    }
+
     pub fn is_travelling(&self) -> bool {
         self.trip.is_some()
     }
@@ -317,6 +359,7 @@ impl Board {
         match trip.purpose {
             Purpose::Rebuild if matches!(trip.legs.front(), Some(Leg::Restore(..))) => {
                 trip.legs.truncate(1);
+                trip.onward = None;
                 self.trip = Some(trip);
             }
             Purpose::Rebuild => self.history.interpose(STOPPED, &self.here),
@@ -331,7 +374,7 @@ impl Board {
         }
     }
 
-    /// Goes on with the trip until it ends or `budget` is spent. An error ends it.
+    /// Goes on with the trip until it ends or `budget` is spent. An error ends it, unless it is the GPU's.
     pub fn travel(&mut self, budget: &Budget) -> Result<(), DocumentError> {
         let replaying = self.is_replaying();
         while let Some(mut trip) = self.trip.take() {
@@ -340,9 +383,14 @@ impl Board {
             let (arrived, last_leg) = (trip.legs.is_empty(), trip.legs.len() == 1 && trip.course.is_none());
             self.trip = Some(trip);
             let outcome = outcome.and_then(|()| Ok(self.worked(began)?));
+            if outcome.as_ref().is_err_and(|error| error.of_device().is_some()) {
+                return outcome;
+            }
             if arrived || outcome.is_err() {
+                let onward = self.trip.as_mut().and_then(|trip| trip.onward.take()).filter(|_| outcome.is_ok());
                 self.stop();
                 self.trip = None;
+                onward.iter().for_each(|generation| self.run(&(generation - &self.here.generation)));
                 return outcome.and_then(|()| if replaying { self.record_trails(true) } else { Ok(()) });
             }
             if replaying && last_leg && self.work.0 - self.work.1 > (CHECKPOINT_GAP / 4).max(2 * self.snapshot_time()) {
@@ -359,15 +407,16 @@ impl Board {
     fn follow(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
         match trip.legs.front() {
             Some(Leg::Restore(checkpoint, at)) => {
-                self.held = Held::open(checkpoint, &self.options)?;
+                self.held = checkpoint.open(&self.options)?;
                 (self.here, self.work.1) = (at.clone(), self.work.0);
             }
             Some(Leg::Apply(change, at)) => {
-                self.held.apply(change, &self.options)?;
+                change.apply(&mut self.held, &self.options)?;
                 self.here = at.clone();
             }
             Some(Leg::Run(to)) if to.generation > self.here.generation => {
                 let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == Purpose::Run);
+                self.held.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
                 let outcome = if onward && trip.course.is_none() && self.is_watched(&remaining) {
                     self.advance_watched(&remaining, budget).map(drop)
                 } else {

@@ -2,10 +2,8 @@
 //!
 //! A change gives the same board whenever it is made on the same board, so history can be replayed.
 
-use num_bigint::{BigInt, BigUint};
-
 use super::{DocumentError, Tracking};
-use crate::engine::{self, Edit, Engine, EngineError, Options};
+use crate::engine::{self, Edit, EngineError, Options, TrackedEngine};
 use crate::format::Fold;
 use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
 use crate::tasks;
@@ -49,6 +47,22 @@ pub(super) struct Checkpoint {
 }
 
 impl Checkpoint {
+    pub fn of(held: &mut TrackedEngine) -> Result<Self, EngineError> {
+        let pattern = Pattern::new(held.engine.setting().clone(), held.engine.snapshot()?);
+        Ok(Self { pattern, soup: None, tracking: tracking(held)?, marked: None })
+    }
+
+    pub fn open(&self, options: &Options) -> Result<TrackedEngine, EngineError> {
+        let mut engine = engine::open(&self.pattern, options)?;
+        self.soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup)))?;
+        let count = self.tracking.clone().map(|Tracking { cell, count }| (cell, count));
+        let mut held = TrackedEngine::resumed(engine, count)?;
+        if self.tracking.is_none() && self.marked.is_some() {
+            held.track(self.marked)?;
+        }
+        Ok(held)
+    }
+
     /// About how much memory it takes.
     pub fn bytes(&self) -> u64 {
         512 + match &self.pattern.body {
@@ -58,63 +72,23 @@ impl Checkpoint {
     }
 }
 
-/// An engine, and the count of its tracked cell, which outlasts a move to another engine.
-pub(super) struct Held {
-    pub engine: Box<dyn Engine>,
-    /// The tracked cell, and what must be added to the engine's count of it.
-    tracked: Option<(Point, BigInt)>,
+/// The tracked cell of a board, and its count.
+pub(super) fn tracking(held: &mut TrackedEngine) -> Result<Option<Tracking>, EngineError> {
+    Ok(held.count()?.map(|(cell, count)| Tracking { cell, count }))
 }
 
-impl Held {
-    pub fn open(checkpoint: &Checkpoint, options: &Options) -> Result<Self, EngineError> {
-        let mut held = Self { engine: engine::open(&checkpoint.pattern, options)?, tracked: None };
-        if let Some(soup) = checkpoint.soup {
-            held.engine.edit(&Edit::Soup(soup))?;
-        }
-        if let Some(Tracking { cell, count }) = &checkpoint.tracking {
-            held.track(Some(*cell))?;
-            held.tracked = Some((*cell, BigInt::from(count.clone()) - BigInt::from(held.count()?)));
-        } else if checkpoint.marked.is_some() {
-            held.track(checkpoint.marked)?;
-        }
-        Ok(held)
-    }
+/// 1 if a cell is tracked and live now.
+fn tracked_is_live(held: &mut TrackedEngine) -> Result<i8, EngineError> {
+    let Some(cell) = held.cell() else { return Ok(0) };
+    let differs = !held.engine.read(&Rect::spanning(cell, cell).into())?.is_empty();
+    Ok((differs != held.engine.setting().background).into())
+}
 
-    pub fn capture(&mut self) -> Result<Checkpoint, EngineError> {
-        let pattern = Pattern::new(self.engine.setting().clone(), self.engine.snapshot()?);
-        Ok(Checkpoint { pattern, soup: None, tracking: self.tracking()?, marked: None })
-    }
-
-    pub fn tracked_cell(&self) -> Option<Point> {
-        self.tracked.as_ref().map(|(cell, _)| *cell)
-    }
-
-    pub fn tracking(&mut self) -> Result<Option<Tracking>, EngineError> {
-        let Some((cell, extra)) = self.tracked.clone() else { return Ok(None) };
-        Ok(Some(Tracking { cell, count: (BigInt::from(self.count()?) + extra).to_biguint().unwrap_or_default() }))
-    }
-
-    fn count(&mut self) -> Result<BigUint, EngineError> {
-        Ok(self.engine.tracked()?.unwrap_or_default())
-    }
-
-    fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.engine.track(cell)?;
-        self.tracked = cell.map(|cell| (cell, BigInt::ZERO));
-        Ok(())
-    }
-
-    /// 1 if a cell is tracked and live now.
-    fn tracked_is_live(&mut self) -> Result<i8, EngineError> {
-        let Some(cell) = self.tracked_cell() else { return Ok(0) };
-        let differs = !self.engine.read(&Rect::spanning(cell, cell).into())?.is_empty();
-        Ok((differs != self.engine.setting().background).into())
-    }
-
-    /// The change that would take `change` back, if there is a cheap one. It is asked for beforehand.
-    pub fn inverse(&mut self, change: &Change) -> Result<Option<Change>, EngineError> {
-        let edits = match change {
-            Change::Rule(_) => return Ok(Some(Change::Rule(self.engine.setting().rule))),
+impl Change {
+    /// The change that would take this one back, if there is a cheap one. It is asked for beforehand.
+    pub fn inverse(&self, held: &mut TrackedEngine) -> Result<Option<Change>, EngineError> {
+        let edits = match self {
+            Change::Rule(_) => return Ok(Some(Change::Rule(held.engine.setting().rule))),
             Change::Edits(edits) => edits,
             _ => return Ok(None),
         };
@@ -132,50 +106,48 @@ impl Held {
             if &area.width * &area.height > COPIED_AREA.into() {
                 return Ok(None);
             }
-            let (origin, cells) = (area.origin(), self.engine.read(&area)?);
+            let (origin, cells) = (area.origin(), held.engine.read(&area)?);
             inverse.extend([Edit::Clear(area), Edit::Paint { origin, cells, paint: Paint::Set }]);
         }
         Ok(Some(Change::Edits(inverse)))
     }
 
-    /// Makes a change. If that fails, only [`Change::Edits`] can have been made in part.
-    pub fn apply(&mut self, change: &Change, options: &Options) -> Result<(), DocumentError> {
-        let was_live = self.tracked_is_live()?;
-        match change {
-            Change::Edits(edits) => edits.iter().try_for_each(|edit| self.engine.edit(edit))?,
-            Change::Rule(rule) => self.engine.set_rule(*rule)?,
-            Change::Track(cell) => return Ok(self.track(*cell)?),
-            Change::Board(topology) => self.remake(options, |pattern| reshaped(pattern, *topology))?,
-            Change::Fold(fold) => self.remake(options, |pattern| {
+    /// Makes the change. If that fails, only [`Change::Edits`] can have been made in part.
+    pub fn apply(&self, held: &mut TrackedEngine, options: &Options) -> Result<(), DocumentError> {
+        let was_live = tracked_is_live(held)?;
+        match self {
+            Change::Edits(edits) => edits.iter().try_for_each(|edit| held.engine.edit(edit))?,
+            Change::Rule(rule) => held.engine.set_rule(*rule)?,
+            Change::Track(cell) => return Ok(held.track(*cell)?),
+            Change::Board(topology) => remake(held, options, |pattern| reshaped(pattern, *topology))?,
+            Change::Fold(fold) => remake(held, options, |pattern| {
                 let cells = tasks::fold(&*pattern.body.cells()?, *fold)?;
                 Ok(Pattern::new(pattern.setting, cells))
             })?,
-            Change::Crop(area) => self.remake(options, |pattern| {
+            Change::Crop(area) => remake(held, options, |pattern| {
                 let cells = pattern.body.cells()?;
                 let inside = area.clipped(&Rect::ALL).map_or_else(Cells::new, |area| cells.cropped(&area));
                 Ok(Pattern::new(pattern.setting.clone(), inside))
             })?,
         }
         // This generation has been counted, so the count follows a change to the cell itself.
-        let is_live = self.tracked_is_live()?;
-        if let Some((_, extra)) = &mut self.tracked {
-            *extra += is_live - was_live;
-        }
+        let is_live = tracked_is_live(held)?;
+        held.correct((is_live - was_live).into());
         Ok(())
     }
+}
 
-    /// Replaces the board by one made from it, and keeps the old one if that fails.
-    fn remake(
-        &mut self,
-        options: &Options,
-        make: impl FnOnce(Pattern) -> Result<Pattern, DocumentError>,
-    ) -> Result<(), DocumentError> {
-        let Checkpoint { pattern, tracking, .. } = self.capture()?;
-        let pattern = make(pattern)?;
-        let tracking = tracking.filter(|tracking| pattern.setting.topology.extent().contains(tracking.cell));
-        *self = Self::open(&Checkpoint { pattern, soup: None, tracking, marked: None }, options)?;
-        Ok(())
-    }
+/// Replaces the board by one made from it, and keeps the old one if that fails.
+fn remake(
+    held: &mut TrackedEngine,
+    options: &Options,
+    make: impl FnOnce(Pattern) -> Result<Pattern, DocumentError>,
+) -> Result<(), DocumentError> {
+    let Checkpoint { pattern, tracking, .. } = Checkpoint::of(held)?;
+    let pattern = make(pattern)?;
+    let tracking = tracking.filter(|tracking| pattern.setting.topology.extent().contains(tracking.cell));
+    *held = Checkpoint { pattern, soup: None, tracking, marked: None }.open(options)?;
+    Ok(())
 }
 
 /// Whether a pattern within `bounds` is too large for a board, wherever it is put.

@@ -152,6 +152,31 @@ pub enum Command {
     ExportSeries(PathBuf),
 }
 
+impl Command {
+    /// A copy, of those that read or change the board as soon as they are carried out.
+    pub(super) fn copy(&self) -> Option<Self> {
+        Some(match self {
+            Self::Save(file) => Self::Save(file.clone()),
+            Self::Step => Self::Step,
+            Self::Stroke(stroke) => Self::Stroke(stroke.clone()),
+            Self::Toggle(cell) => Self::Toggle(cell.clone()),
+            Self::SelectAll => Self::SelectAll,
+            Self::Selection(action) => Self::Selection(action.clone()),
+            Self::Paste { clip, at, mode } => Self::Paste { clip: Arc::clone(clip), at: at.clone(), mode: *mode },
+            Self::Fold(fold) => Self::Fold(*fold),
+            Self::SetRule(rule) => Self::SetRule(*rule),
+            Self::SetBoard(topology) => Self::SetBoard(*topology),
+            Self::Track(cell) => Self::Track(*cell),
+            Self::NextCluster(area) => Self::NextCluster(area.clone()),
+            Self::Identify => Self::Identify,
+            Self::Export { shot, film, file } => {
+                Self::Export { shot: shot.clone(), film: film.clone(), file: file.clone() }
+            }
+            _ => return None,
+        })
+    }
+}
+
 /// Something that happened once.
 #[derive(Debug)]
 pub enum Event {

@@ -174,7 +174,7 @@ impl Board {
             pattern: Pattern::new(Setting { rule, topology, ..Setting::default() }, Cells::new()),
             soup: random.map(|(density, seed)| Soup { area, density, seed }),
             tracking: None,
-            marked: self.held.tracked_cell(),
+            marked: self.held.cell(),
         }
     }
 }

@@ -36,4 +36,13 @@ pub enum DocumentError {
 
 impl DocumentError {
     pub(super) const NO_GPU: Self = Self::Engine(EngineError::Device(DeviceError::NoAdapter));
+
+    /// The fault of the GPU that caused it, if one did.
+    pub(super) fn of_device(&self) -> Option<&DeviceError> {
+        match self {
+            Self::Engine(EngineError::Device(error))
+            | Self::Export(ExportError::Engine(EngineError::Device(error))) => Some(error),
+            _ => None,
+        }
+    }
 }

@@ -5,13 +5,13 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::board::Board;
-use super::change::{Checkpoint, Held};
+use super::change::Checkpoint;
 use super::errands::Kind;
 use super::status::whole;
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Recovery, Source};
 use crate::device::DeviceError;
-use crate::engine::{EngineError, EngineKind, Options};
+use crate::engine::{EngineError, EngineKind, Options, TrackedEngine};
 use crate::format::{self, Job};
 use crate::model::Bounds;
 use crate::tasks::{BoardOptions, Start};
@@ -42,11 +42,11 @@ struct Order {
 
 impl Order {
     /// Puts `first` on the engine that was asked for, or on the CPU if the GPU fails.
-    fn fill(&mut self, first: &Checkpoint) -> Result<Held, EngineError> {
-        match Held::open(first, &self.options) {
-            Err(EngineError::Device(error @ (DeviceError::OutOfMemory | DeviceError::Lost(_)))) => {
+    fn fill(&mut self, first: &Checkpoint) -> Result<TrackedEngine, EngineError> {
+        match first.open(&self.options) {
+            Err(EngineError::Device(error)) if self.options.gpu.is_some() => {
                 self.refusal = Some(error);
-                Held::open(first, &Options { kind: EngineKind::Simd, ..self.options.clone() })
+                first.open(&Options { kind: EngineKind::Simd, ..self.options.clone() })
             }
             held => held,
         }
@@ -56,7 +56,7 @@ impl Order {
 /// A board that is ready to replace the document's.
 pub struct Prepared {
     order: Order,
-    held: Held,
+    held: TrackedEngine,
     first: Checkpoint,
     about: About,
     /// What is worth showing.

@@ -11,6 +11,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::board::Board;
+use super::change::tracking;
 use super::history::Position;
 use super::status::whole;
 use super::{Census, Status, Watch};
@@ -138,6 +139,10 @@ impl Publisher {
         self.picture.end(began);
         self.awaited = false;
         self.status.picture = picture?.map(Arc::new);
+        if !running {
+            // No later call would notice that the GPU had dropped this picture.
+            board.engine().finish()?;
+        }
         Ok(true)
     }
 
@@ -154,7 +159,7 @@ impl Publisher {
 
     fn take_census(&mut self, board: &mut Board) -> Result<(), EngineError> {
         let (differing, bounds) = (board.engine().differing()?, board.engine().bounds()?);
-        let (population, tracking) = (board.setting().population(&differing), board.held.tracking()?);
+        let (population, tracking) = (board.setting().population(&differing), tracking(&mut board.held)?);
         let folded = board.marks().folded > 0 && board.marks().next_fold().is_none() && differing < MOST_READ.into();
         let letters = if folded { read_letters(&*board.engine().snapshot()?.cells()?) } else { None };
         self.status.census = Census { population, differing, bounds: bounds.clone(), tracking, letters };

@@ -55,6 +55,11 @@ impl Storage {
         self.autosave_began.map_or(now, |last| last + AUTOSAVE_SHARE * cost).max(now + AUTOSAVE_DELAY)
     }
 
+    /// Forgets that the board has been autosaved, in case its copy was cut short.
+    pub fn autosave_again(&mut self) {
+        self.autosaved = None;
+    }
+
     pub fn discard_autosave(&mut self) {
         self.recovery.take().into_iter().for_each(Recovery::discard);
         (self.autosaved, self.autosave_due) = (None, None);
@@ -157,7 +162,7 @@ impl Worker {
             return Ok(());
         };
         let (frames, pattern) = (film.frames()?, self.pattern()?);
-        let options = Options { kind: EngineKind::Auto, ..self.board.options.clone() };
+        let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.options.clone() };
         self.errand(Kind::Exporting, move |tether| {
             let (mut engine, mut done) = (engine::open(&pattern, &options)?, 0);
             drop(pattern);

@@ -14,6 +14,9 @@ use crate::model::{Body, Cells, Setting};
 /// period p shows after at most p such strides.
 const STRIDE: u32 = 192;
 
+/// Generations between looks at whether an engine that keeps watch itself has seen a sign of a cycle.
+const LONG_STRIDE: u32 = 1 << 12;
+
 /// Boards with a larger area, in cells, are compared only when their count has repeated: a copy of one is costly.
 const COPY_FREELY: u64 = 1 << 24;
 
@@ -25,6 +28,7 @@ pub struct Course {
     /// Comparisons since the landmark was set, and how many it stays for.
     age: (u64, u64),
     landmark: Option<Landmark>,
+    tracking: Option<bool>,
 }
 
 struct Landmark {
@@ -37,7 +41,7 @@ struct Landmark {
 impl Course {
     /// A run of `generations`. The board must not be edited, or its rule changed, while it lasts.
     pub fn new(generations: BigUint) -> Self {
-        Self { remaining: generations, stride: 0, age: (0, 1), landmark: None }
+        Self { remaining: generations, stride: 0, age: (0, 1), landmark: None, tracking: None }
     }
 
     /// The generations still to do.
@@ -50,9 +54,14 @@ impl Course {
         while !self.remaining.is_zero() {
             let finite = engine.setting().topology.is_finite();
             // Elsewhere HashLife does better, but it cannot jump while a cell is tracked.
-            let watching = self.remaining > (8 * STRIDE).into()
-                && (finite || (engine.tracked()?.is_some() && engine.footprint() <= COPY_FREELY / 4096));
-            let leg = if watching { (STRIDE - self.stride).into() } else { self.remaining.clone() };
+            let could_skip = self.remaining > (8 * STRIDE).into()
+                && (finite || (self.is_tracking(engine)? && engine.footprint() <= COPY_FREELY / 4096));
+            let watching = could_skip && engine.may_repeat();
+            let leg = match (watching, could_skip) {
+                (true, _) => (STRIDE - self.stride).into(),
+                (false, true) => self.remaining.clone().min(LONG_STRIDE.into()),
+                (false, false) => self.remaining.clone(),
+            };
             let done = engine.advance(&leg, budget)?;
             self.remaining -= &done;
             if watching {
@@ -65,7 +74,16 @@ impl Course {
                 break;
             }
         }
+        if self.remaining.is_zero() {
+            engine.finish()?;
+        }
         Ok(self.remaining.is_zero())
+    }
+
+    /// The engine is asked only once, since it may have to wait for its count.
+    fn is_tracking(&mut self, engine: &mut dyn Engine) -> Result<bool, EngineError> {
+        let tracking = self.tracking.map_or_else(|| engine.tracked().map(|count| count.is_some()), Ok)?;
+        Ok(*self.tracking.insert(tracking))
     }
 
     fn compare(&mut self, engine: &mut dyn Engine) -> Result<(), EngineError> {

@@ -4,7 +4,8 @@ use super::EngineKind;
 use crate::device::DeviceError;
 use crate::model::{Point, TooLarge};
 
-/// Why an engine cannot hold or step a board. Unless the device was lost, the board is still whole.
+/// Why an engine cannot hold or step a board. The board is still a whole generation, though after a fault of the
+/// GPU it may be an earlier one.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EngineError {

@@ -28,18 +28,25 @@ fn installed() -> u64 {
 pub struct Allowance {
     engine: EngineKind,
     chosen: Option<u64>,
+    /// The share of the machine's memory, if none was chosen.
+    percent: u64,
 }
 
 impl Allowance {
-    pub fn new(engine: EngineKind, chosen: Option<u64>) -> Self {
-        Self { engine, chosen }
-    }
-
     /// HashLife fills whatever it is given, so it gets less than the engines that take only what the board needs.
     /// Those leave room for a copy of the board, which is half their size, so that it can still be saved.
+    pub fn new(engine: EngineKind, chosen: Option<u64>) -> Self {
+        Self { engine, chosen, percent: if engine == EngineKind::HashLife { 25 } else { 60 } }
+    }
+
+    /// A `discrete` card has memory of its own, but the copy must still fit in the machine's. Any other adapter takes
+    /// the machine's, and holds its old textures for a moment as it grows.
+    pub fn on_gpu(chosen: Option<u64>, discrete: bool) -> Self {
+        Self { engine: EngineKind::Gpu, chosen, percent: if discrete { 100 } else { 50 } }
+    }
+
     pub fn bytes(&self) -> u64 {
-        let percent = if self.engine == EngineKind::HashLife { 25 } else { 60 };
-        self.chosen.unwrap_or_else(|| installed() / 100 * percent)
+        self.chosen.unwrap_or_else(|| installed() / 100 * self.percent)
     }
 
     pub fn permits(&self, needed: u128) -> bool {

@@ -10,11 +10,13 @@ mod error;
 #[doc(hidden)]
 pub mod gpu;
 mod hashlife;
+mod journal;
 mod memory;
 mod options;
 mod reference;
 mod simd;
 mod tiled;
+mod tracked;
 mod view;
 
 use num_bigint::BigUint;
@@ -23,7 +25,8 @@ pub use budget::{Budget, Cancel};
 pub use course::{Course, advance_by};
 pub use edit::Edit;
 pub use error::EngineError;
-pub use options::{EngineKind, Options, Tuning};
+pub use options::{EngineKind, Notices, Options, Tuning};
+pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 
 use crate::model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
@@ -80,6 +83,25 @@ pub trait Engine: Send {
     fn footprint(&self) -> u64 {
         self.memory() / 1024
     }
+
+    /// Waits until all the work so far is known to have been done. A GPU runs behind the calls that give it work, and
+    /// is otherwise waited for only when a result is asked for.
+    fn finish(&mut self) -> Result<(), EngineError> {
+        Ok(())
+    }
+
+    /// Whether it is worth comparing the board with earlier ones. An engine for which that is costly keeps watch itself.
+    fn may_repeat(&self) -> bool {
+        true
+    }
+
+    /// Whether the engine is waiting for a faster kernel, so that its times so far say nothing of its speed.
+    fn is_compiling(&self) -> bool {
+        false
+    }
+
+    /// Says how many generations a second someone wants to watch, or with `None`, that they want all there can be.
+    fn set_pace(&mut self, _rate: Option<u32>) {}
 }
 
 /// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another.
@@ -92,7 +114,7 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     }
     Ok(match options.kind {
         EngineKind::Reference => Box::new(reference::Reference::new(pattern)?),
-        EngineKind::Gpu => Box::new(gpu::open(pattern, options)?),
+        EngineKind::Gpu => journal::open_gpu(pattern, options, journal::AfterFault::Stop)?,
         EngineKind::Auto => Box::new(auto::Auto::open(pattern, options)?),
         EngineKind::HashLife => Box::new(hashlife::HashLife::open(pattern, options)?),
         EngineKind::Simd => Box::new(simd::open(pattern, options)?),

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use super::gpu::{RuleKernel, Shape};
+use super::gpu::{RuleKernel, Shape, Variant};
 use crate::device::Gpu;
 use crate::vector::InstructionSet;
 
@@ -66,10 +67,31 @@ pub struct Options {
     pub memory: Option<u64>,
     /// The most threads that the engine may use. The default is one a core.
     pub threads: Option<usize>,
-    /// Where `auto` says, in one line, that it wanted a GPU and found none.
-    pub notice: Option<fn(&str)>,
+    /// Where an engine says, in one line, that it could not go the fastest way. Without it, that goes to the log.
+    pub notices: Option<Notices>,
+    /// Whether someone is watching the board, through a caller that keeps its history. `auto` then prefers a real GPU,
+    /// and a fault of the GPU is left to that caller to recover from.
+    pub interactive: bool,
+    /// Whether the board is unlikely to be stepped, so that nothing is made ready for that beforehand.
+    pub only_read: bool,
     #[doc(hidden)]
     pub tuning: Tuning,
+}
+
+/// A function that takes an engine's notices, on any thread.
+#[derive(Clone)]
+pub struct Notices(Arc<dyn Fn(&str) + Send + Sync>);
+
+impl Notices {
+    pub fn to(tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(tell))
+    }
+}
+
+impl fmt::Debug for Notices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Notices")
+    }
 }
 
 /// Choices between paths that give the same cells, for tests and benchmarks.
@@ -79,6 +101,8 @@ pub struct Tuning {
     pub instructions: Option<InstructionSet>,
     /// The step kernel's shape, for each adapter by name on which it is not the usual one.
     pub shapes: Vec<(String, Shape)>,
+    /// The one variant of every step kernel, with none to give way to.
+    pub variant: Option<Variant>,
     pub rule_kernel: RuleKernel,
     /// Whether `auto` takes a software adapter for a real GPU.
     pub any_adapter: bool,
@@ -88,5 +112,12 @@ impl Options {
     /// The defaults, on this engine.
     pub fn on(kind: EngineKind) -> Self {
         Self { kind, ..Self::default() }
+    }
+
+    pub(super) fn notify(&self, sentence: &str) {
+        match &self.notices {
+            Some(notices) => notices.0(sentence),
+            None => log::warn!("{sentence}"),
+        }
     }
 }

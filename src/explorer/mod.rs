@@ -59,10 +59,11 @@ pub fn soup(seed: u64) -> Block {
 /// Runs `soup` under each rule, and returns the rules with their behaviour, the liveliest first.
 pub fn survey(gpu: &Gpu, rules: &[Rule], soup: &Block) -> Result<Vec<(Rule, Behaviour)>, DeviceError> {
     let mut wall = Wall::new(gpu, rules, soup)?;
-    wall.advance(Behaviour::JUDGED_AT - Behaviour::REPEAT);
-    let earlier = wall.boards()?;
-    wall.advance(Behaviour::REPEAT);
-    let behaviours = earlier.iter().zip(wall.boards()?).map(|(earlier, later)| Behaviour::of(earlier, &later));
+    let earlier = wall.boards_after(Behaviour::JUDGED_AT - Behaviour::REPEAT)?;
+    let behaviours = earlier
+        .iter()
+        .zip(wall.boards_after(Behaviour::REPEAT)?)
+        .map(|(earlier, later)| Behaviour::of(earlier, &later));
     let mut judged: Vec<_> = rules.iter().copied().zip(behaviours).collect();
     judged.sort_by_key(|(_, behaviour)| *behaviour);
     Ok(judged)

@@ -1,7 +1,5 @@
 //! Many small tori on the GPU, each under its own rule. `shaders/wall.wgsl` steps them together.
 
-use wgpu::util::DeviceExt;
-
 use crate::device::{DeviceError, Gpu, plain_texture};
 use crate::model::{BLOCK, Block, Rule};
 
@@ -30,7 +28,11 @@ impl Wall {
         gpu.allocating(|device| {
             let buffer = |contents: &[u8]| {
                 let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-                device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("wall"), contents, usage })
+                let size = contents.len() as u64;
+                let descriptor = wgpu::BufferDescriptor { label: Some("wall"), size, usage, mapped_at_creation: false };
+                let buffer = device.create_buffer(&descriptor);
+                gpu.queue.write_buffer(&buffer, 0, contents);
+                buffer
             };
             let tables = buffer(bytemuck::cast_slice(&tables));
             let boards = [(); 2].map(|()| buffer(bytemuck::cast_slice(&cells.repeat(rules.len()))));
@@ -75,6 +77,11 @@ impl Wall {
 
     /// Steps every board, and draws them. It does not wait for the GPU.
     pub fn advance(&mut self, generations: u32) {
+        let encoder = self.encode(generations);
+        self.gpu.submit(encoder);
+    }
+
+    fn encode(&mut self, generations: u32) -> wgpu::CommandEncoder {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         for step in 0..=generations {
@@ -84,17 +91,16 @@ impl Wall {
             pass.dispatch_workgroups(self.count, 1, 1);
         }
         drop(pass);
-        self.gpu.submit(encoder);
         self.generation += generations;
+        encoder
     }
 
-    /// A copy of every board.
-    pub fn boards(&self) -> Result<Vec<Block>, DeviceError> {
+    /// Steps every board, and returns a copy of each. It is one submission, so the copy shows that the steps ran.
+    pub fn boards_after(&mut self, generations: u32) -> Result<Vec<Block>, DeviceError> {
+        let encoder = self.encode(generations);
         let current = &self.boards[self.generation as usize % 2];
-        let (staging, mut encoder) =
-            (self.gpu.staging(current.size()), self.gpu.device.create_command_encoder(&Default::default()));
-        encoder.copy_buffer_to_buffer(current, 0, &staging, 0, None);
-        self.gpu.read_back(encoder, &staging)
+        let copy = |encoder: &mut wgpu::CommandEncoder, to: &_| encoder.copy_buffer_to_buffer(current, 0, to, 0, None);
+        self.gpu.read_back(encoder, current.size(), copy, bytemuck::pod_collect_to_vec)
     }
 }
 

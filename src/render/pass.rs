@@ -249,22 +249,21 @@ impl Renderer {
     /// Draws `scene` and returns its pixels, row by row, four bytes each.
     pub fn capture(&self, scene: &Scene<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, DeviceError> {
         let row = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let (target, staging) = self.gpu.allocating(|_| {
-            (
-                Self::target(&self.gpu, [width, height], self.format),
-                self.gpu.staging(u64::from(row) * u64::from(height)),
-            )
-        })?;
+        let target = self.gpu.allocating(|_| Self::target(&self.gpu, [width, height], self.format))?;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.prepare(scene).cover(&mut encoder, &target);
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
-        encoder.copy_texture_to_buffer(
-            target.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer: &staging, layout },
-            target.size(),
-        );
-        let padded: Vec<u8> = self.gpu.read_back(encoder, &staging)?;
-        Ok(padded.chunks(row as usize).map(|line| &line[..width as usize * 4]).collect::<Vec<_>>().concat())
+        let copy = |encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer| {
+            encoder.copy_texture_to_buffer(
+                target.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer, layout },
+                target.size(),
+            );
+        };
+        let unpad = |padded: &[u8]| {
+            padded.chunks(row as usize).map(|line| &line[..width as usize * 4]).collect::<Vec<_>>().concat()
+        };
+        self.gpu.read_back(encoder, u64::from(row) * u64::from(height), copy, unpad)
     }
 
     fn parameters(&self, scene: &Scene<'_>) -> Parameters {

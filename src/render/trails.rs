@@ -9,7 +9,7 @@ use num_traits::ToPrimitive;
 
 use super::pass::{Drawing, pipeline};
 use super::{Layer, Renderer, Style};
-use crate::device::{Gpu, plain_texture};
+use crate::device::{Gpu, Submission, plain_texture};
 use crate::engine::{Budget, Engine, EngineError, View};
 use crate::model::{BigPoint, Bounds};
 
@@ -24,7 +24,7 @@ pub struct Trails {
     /// The past so far, and the texture into which the next generation goes.
     layers: Option<(Layer, wgpu::Texture)>,
     since_look: u32,
-    in_flight: VecDeque<wgpu::SubmissionIndex>,
+    in_flight: VecDeque<Submission>,
     /// The cell around which trails are kept when the pattern is too large to keep them all.
     pub focus: BigPoint,
 }
@@ -108,7 +108,7 @@ impl Trails {
         // A CPU engine would otherwise queue passes without limit, and the display behind them.
         self.in_flight.push_back(self.gpu.submit(encoder));
         let oldest = if self.in_flight.len() > MOST_IN_FLIGHT { self.in_flight.pop_front() } else { None };
-        Ok(oldest.map_or_else(|| self.gpu.check(), |oldest| self.gpu.wait(oldest))?)
+        Ok(oldest.map_or_else(|| self.gpu.check(), |oldest| self.gpu.wait(&oldest))?)
     }
 
     /// A copy that later generations leave alone.

@@ -1,8 +1,9 @@
 //! One suite for every engine and every path through it: all cells compared with the reference.
 
 use fastrand::Rng;
+use glidefield::circuit::GateSet;
 use glidefield::device::Gpu;
-use glidefield::engine::gpu::{RuleKernel, Shape};
+use glidefield::engine::gpu::{RuleKernel, Shape, Variant};
 use glidefield::engine::{self, Budget, Edit, Engine, EngineKind, Options, Tuning, advance_by};
 use glidefield::model::*;
 use glidefield::vector::InstructionSet;
@@ -316,23 +317,55 @@ fn auto_matches() {
 
 tests!([]: hashlife_matches, auto_matches);
 
-fn gpu_path(rule_kernel: RuleKernel, shape: Option<Shape>) -> Options {
-    let shapes = shape.map(|shape| (Gpu::shared().unwrap().name(), shape)).into_iter().collect();
-    Options { tuning: Tuning { rule_kernel, shapes, ..Tuning::default() }, ..Options::on(EngineKind::Gpu) }
+fn gpu_path(rule_kernel: RuleKernel, variant: Option<Variant>) -> Options {
+    Options { tuning: Tuning { rule_kernel, variant, ..Tuning::default() }, ..Options::on(EngineKind::Gpu) }
+}
+
+fn gpu_matches(rule_kernel: RuleKernel) {
+    let paths = [gpu_path(rule_kernel, None)];
+    unbounded_boards(&paths);
+    finite_boards(&paths);
 }
 
 fn gpu_uniform_matches() {
-    let paths = [gpu_path(RuleKernel::Uniform, None)];
-    unbounded_boards(&paths);
-    finite_boards(&paths);
+    gpu_matches(RuleKernel::Uniform);
 }
 
-/// The usual shape trades rows within subgroups where the adapter has them, and the portable one never does.
-fn gpu_compiled_matches_with_and_without_subgroups() {
-    let paths = [gpu_path(RuleKernel::Compiled, None), gpu_path(RuleKernel::Compiled, Some(Shape::PORTABLE))];
-    unbounded_boards(&paths);
-    finite_boards(&paths);
+fn gpu_compiled_matches() {
+    gpu_matches(RuleKernel::Compiled);
 }
 
-tests!([Need::Gpu]: gpu_uniform_matches, gpu_compiled_matches_with_and_without_subgroups);
+fn gpu_matches_when_kernels_are_swapped_in_mid_run() {
+    gpu_matches(RuleKernel::Alternating);
+}
+
+/// Every variant that some adapter takes as its usual one. With subgroups, as few rows an invocation as they allow.
+pub fn variants(subgroup_lanes: Option<u32>) -> Vec<Variant> {
+    let subgroup = subgroup_lanes.map(|lanes| Shape { lanes, tiles: 2, subgroup: true });
+    let shapes = [Shape::PORTABLE, Shape::MIDDLING, Shape::COMPACT].into_iter().chain(subgroup);
+    let plain = shapes.map(|shape| Variant { shape, gates: GateSet::Plain });
+    plain.chain([Variant { gates: GateSet::Ternary, ..Variant::PORTABLE }]).collect()
+}
+
+/// Each variant in all three roles, by turns: on inner tiles, at walls and seams, and with a tracked cell.
+fn gpu_variants_match() {
+    let gpu = Gpu::shared().unwrap();
+    let suits = |&lanes: &u32| {
+        Shape { lanes, tiles: 2, subgroup: true }.suits(&gpu) && lanes <= gpu.adapter.get_info().subgroup_min_size
+    };
+    let variants = variants([32, 16, 8].into_iter().find(suits));
+    let paths: Vec<Options> =
+        variants.into_iter().map(|variant| gpu_path(RuleKernel::Alternating, Some(variant))).collect();
+    // Neither totalistic nor symmetric, with a flashing background, and yet short enough to compile in every shape.
+    let lopsided = Rule::from_fn(|index| (index & 0o400 == 0) != (index & 0o012 == 0o012));
+    let walled = Topology::Bounded { width: 290, height: 530, border: Border::Live };
+    for (rule, topology) in [(Rule::CONWAY, Topology::Torus { width: 290, height: 530 }), (lopsided, walled)] {
+        let mut twins = Twins::new(&paths, rule, topology, soup(100, 0, 40, 530, 1).cells());
+        twins.edit(Edit::Soup(soup(0, 240, 290, 30, 2)));
+        twins.each(|engine| engine.track(Some(Point::new(120, 255))).unwrap());
+        twins.run(&[2, 3, 16]);
+    }
+}
+
+tests!([Need::Gpu]: gpu_uniform_matches, gpu_compiled_matches, gpu_matches_when_kernels_are_swapped_in_mid_run, gpu_variants_match);
 tests!([]: simd_matches_on_unbounded_boards, simd_matches_on_finite_boards, simd_matches_when_neighbours_are_ignored);

@@ -35,6 +35,9 @@ tests!([Need::Gpu]:
     a_board_too_large_for_the_adapter_is_refused_and_the_old_one_kept,
     auto_moves_a_tracked_board_to_the_gpu_and_back,
     tuning_checks_shapes_and_is_remembered,
+    the_gpu_skips_the_laps_of_a_cycle,
+    tiles_along_a_seam_sleep_and_wake,
+    a_wide_margin_keeps_ahead_of_the_fastest_growth,
 );
 tests!([Need::Program("bgolly")]: hashlife_matches_golly_at_far_generations);
 tests!([Need::Program("bgolly"), Need::Gpu]: bench_agrees_with_golly);
@@ -91,15 +94,18 @@ fn lit(sample: Sample) -> Vec<bool> {
         Sample::Texture(texture) => texture,
     };
     let gpu = Gpu::shared().unwrap();
-    let buffer = gpu.staging(u64::from(texture.width() * texture.height()) * 2);
     let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(texture.width() * 2), ..Default::default() };
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    encoder.copy_texture_to_buffer(
-        texture.as_image_copy(),
-        wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-        texture.size(),
-    );
-    gpu.read_back::<u16>(encoder, &buffer).unwrap().into_iter().map(|share| share != 0).collect()
+    let copy = |encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer| {
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer, layout },
+            texture.size(),
+        );
+    };
+    let (encoder, bytes) =
+        (gpu.device.create_command_encoder(&Default::default()), texture.width() * texture.height() * 2);
+    gpu.read_back(encoder, bytes.into(), copy, |shares| shares.chunks(2).map(|share| share != [0, 0]).collect())
+        .unwrap()
 }
 
 fn samples_show_every_cell(kind: EngineKind) {
@@ -272,6 +278,47 @@ fn the_gpu_sees_a_board_at_rest_after_freeing_tiles() {
     assert!(arrived && engine.differing().unwrap() == 4u8.into());
 }
 
+fn the_gpu_skips_the_laps_of_a_cycle() {
+    // The glider laps this torus every 1,200 generations, and 2^90 leaves 1,024 over.
+    let torus = Topology::Torus { width: 150, height: 100 };
+    let [mut gpu, mut simd] =
+        [EngineKind::Gpu, EngineKind::Simd].map(|kind| board(torus, picture(GLIDER), &Options::on(kind)));
+    advance_by(&mut *gpu, 1100u32).unwrap();
+    assert!(!gpu.may_repeat());
+    advance_by(&mut *gpu, big(90) - 1100u32).unwrap();
+    advance_by(&mut *simd, big(90) % 1200u32).unwrap();
+    assert_eq!(cells_of(&mut *gpu), cells_of(&mut *simd));
+}
+
+fn tiles_along_a_seam_sleep_and_wake() {
+    // A board with few tiles is seen to be at rest only if they all sleep. Then a glider comes round to the block.
+    let (torus, mut cells) = (Topology::Torus { width: 100_001, height: 100_003 }, picture("oo/oo").translated(0, 3));
+    cells.paint(&picture("oo/oo").translated(99_999, 99_999), Paint::Set);
+    let mut engines = [EngineKind::Gpu, EngineKind::Simd].map(|kind| board(torus, cells.clone(), &Options::on(kind)));
+    for engine in &mut engines {
+        assert_eq!(engine.advance(&big(70), &Budget::lasting(Duration::from_secs(100))).unwrap(), big(70));
+        let origin = Point::new(99_941, 99_948).into();
+        engine.edit(&Edit::Paint { origin, cells: picture(GLIDER), paint: Paint::Set }).unwrap();
+        advance_by(&mut **engine, 640u32).unwrap();
+    }
+    let [gpu, simd] = engines.each_mut().map(|engine| cells_of(&mut **engine));
+    assert!(gpu == simd && !gpu.contains(Point::new(99_999, 99_999)), "{gpu:?}");
+}
+
+fn a_wide_margin_keeps_ahead_of_the_fastest_growth() {
+    // Under this rule a cell sends copies of itself every way at the speed of light, and leaves room between them.
+    let setting = Setting { rule: "B1357/S02468".parse().unwrap(), ..Setting::default() };
+    for topology in [Topology::Plane, Topology::Torus { width: 1_000_001, height: 1500 }] {
+        let pattern = Pattern::new(Setting { topology, ..setting.clone() }, picture("o").translated(700, 700));
+        let [gpu, simd] = [EngineKind::Gpu, EngineKind::Simd].map(|kind| {
+            let mut engine = engine::open(&pattern, &Options::on(kind)).unwrap();
+            [700u32, 1, 323].into_iter().for_each(|leg| advance_by(&mut *engine, leg).unwrap());
+            cells_of(&mut *engine)
+        });
+        assert!(gpu == simd, "{topology:?}");
+    }
+}
+
 fn auto_moves_a_tracked_board_to_the_gpu_and_back() {
     let mut options = Options { gpu: Gpu::shared().ok(), ..Options::default() };
     options.tuning.any_adapter = true;
@@ -325,7 +372,7 @@ fn soups_are_the_documented_function() {
 
 fn playing_on_the_gpu_moves_no_board_data() {
     // A device of its own, so that no other test's traffic is counted.
-    let gpu = Gpu::open(&glidefield::device::instance(), None).unwrap();
+    let gpu = Gpu::open(&glidefield::device::instance()).unwrap();
     let options = Options { gpu: Some(gpu.clone()), ..Options::on(EngineKind::Gpu) };
     let (side, frames) = (2048, 10);
     let board_bytes = side * side / 8;
@@ -352,7 +399,9 @@ fn gpu_memory_follows_the_live_tiles() {
     assert_eq!(engine.differing().unwrap(), 633u32.into());
     let settled = engine.memory();
     advance_by(&mut *engine, 10_000u32).unwrap();
-    assert!(engine.memory() <= 2 * settled && engine.memory() < 4 << 20, "{}", engine.memory());
+    // A card keeps some thousands of empty tiles ahead of a pattern, so that its submissions can be long.
+    let (most, growth) = if Gpu::shared().unwrap().is_software() { (4 << 20, 2) } else { (64 << 20, 16) };
+    assert!(engine.memory() <= growth * settled && engine.memory() < most, "{}", engine.memory());
 }
 
 fn a_board_too_large_for_the_adapter_is_refused_and_the_old_one_kept() {

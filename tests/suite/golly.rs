@@ -20,6 +20,7 @@ tests!([Need::Program("bgolly")]:
 );
 tests!([Need::Program("bgolly"), Need::Gpu]: gpu_matches_golly_on_every_family_and_grid);
 tests!([Need::Program("bgolly"), Need::Data]: collection_gives_gollys_counts);
+tests!([Need::Program("bgolly"), Need::Data, Need::Gpu]: collection_gives_gollys_counts_on_the_gpu);
 
 /// Where Golly's package keeps its patterns and rules.
 pub fn installed(folder: &str) -> PathBuf {
@@ -179,12 +180,22 @@ fn named_two_state_tables_match_gollys() {
 }
 
 fn collection_gives_gollys_counts() {
+    match_collection(|row| Some(if row[0].contains("metapixel") { EngineKind::HashLife } else { EngineKind::Auto }));
+}
+
+/// A software adapter takes minutes over the largest patterns, and over the longest circuits.
+fn collection_gives_gollys_counts_on_the_gpu() {
+    let real = !glidefield::device::Gpu::shared().unwrap().is_software();
+    match_collection(|row| (real || (row[3].len() < 5 && row[0].starts_with("Life/"))).then_some(EngineKind::Gpu));
+}
+
+fn match_collection(engine_for: impl Fn(&[&str]) -> Option<EngineKind> + Sync) {
     let table = std::fs::read_to_string(data().join("golly-corpus.tsv")).unwrap();
     let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|row| row.split('\t').collect()).collect();
-    assert!(rows.len() > 190);
-    rows.par_iter().for_each(|row| {
+    let chosen: Vec<_> = rows.iter().filter_map(|row| Some((row, engine_for(row)?))).collect();
+    assert!(rows.len() > 190 && chosen.len() > 100, "{}", chosen.len());
+    chosen.par_iter().for_each(|&(row, kind)| {
         let pattern = read_path(&installed("Patterns").join(row[0])).unwrap().pattern;
-        let kind = if row[0].contains("metapixel") { EngineKind::HashLife } else { EngineKind::Auto };
         let mut engine = engine::open(&pattern, &Options { threads: Some(1), ..Options::on(kind) }).unwrap();
         let counts = [0u32, 100, 900].map(|generations| {
             advance_by(&mut *engine, generations).unwrap();

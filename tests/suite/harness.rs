@@ -2,7 +2,7 @@
 //!
 //! With `GLIDEFIELD_TEST_STRICT` set, as `scripts/test` sets it, a missing adapter or program fails the test instead.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -14,6 +14,9 @@ pub enum Need {
     Data,
     /// A program on the `PATH`.
     Program(&'static str),
+    File(&'static str),
+    /// What the faulty loader of `shim.rs` stands on: Mesa's software adapter, as Debian and Ubuntu install it.
+    Shim,
 }
 
 pub struct Test {
@@ -47,6 +50,8 @@ impl Need {
             Self::Data => {
                 std::env::var_os("GLIDEFIELD_TEST_DATA").is_none().then(|| "needs GLIDEFIELD_TEST_DATA".into())
             }
+            Self::File(path) => (!Path::new(path).exists()).then(|| format!("needs {path}")),
+            Self::Shim => crate::shim::lavapipe().is_none().then(|| "needs mesa-vulkan-drivers".into()),
             Self::Program(name) => {
                 let path = std::env::var_os("PATH").unwrap_or_default();
                 (!std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
@@ -57,6 +62,13 @@ impl Need {
 }
 
 pub fn run() -> std::process::ExitCode {
+    // Compiled kernels are kept from one run to the next, but not in the user's own folders.
+    for (variable, folder) in [("GLIDEFIELD_CACHE", "cache"), ("MESA_SHADER_CACHE_DIR", "mesa")] {
+        if std::env::var_os(variable).is_none() {
+            // SAFETY: no other thread has been started.
+            unsafe { std::env::set_var(variable, Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder)) };
+        }
+    }
     let strict = std::env::var_os("GLIDEFIELD_TEST_STRICT").is_some();
     let trial = |test: &'static Test| {
         let name = format!("{}::{}", test.module.trim_start_matches("suite::"), test.name);

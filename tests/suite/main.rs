@@ -4,6 +4,7 @@
 mod harness;
 mod command_line;
 mod engines;
+mod faults;
 mod golly;
 mod identify;
 mod jobs;
@@ -12,6 +13,7 @@ mod reading;
 mod saving;
 mod search;
 mod shaders;
+mod shim;
 
 mod conformance;
 mod rules;

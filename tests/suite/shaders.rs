@@ -1,19 +1,21 @@
 //! Every shader is valid, and translates for Vulkan, Metal and DirectX, with no adapter at hand.
 
-use glidefield::circuit::Circuit;
-use glidefield::engine::gpu::{Shape, shader};
+use glidefield::engine::gpu::{Recipe, Role, Shape, Variant, shader};
 use glidefield::model::Rule;
 use naga::back::{hlsl, msl, spv};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
-tests!([]: board_stages_translate, whole_shaders_translate);
+tests!([]: board_stages_translate, whole_shaders_translate, a_store_that_fxc_may_refuse_is_noticed);
+
+fn validate(module: &naga::Module) -> ModuleInfo {
+    Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SUBGROUP).validate(module).unwrap()
+}
 
 fn translate(name: &str, source: &str) {
     let module =
         naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
-    let info = Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SUBGROUP)
-        .validate(&module)
-        .expect(name);
+    let info = validate(&module);
+    assert!(!stores_by_index(&module), "{name}");
     assert!(!module.entry_points.is_empty(), "{name}");
     spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 3), ..Default::default() }, None).expect(name);
     let metal = msl::Options { lang_version: (2, 4), ..Default::default() };
@@ -31,12 +33,47 @@ fn board_stages_translate() {
     {
         translate(name, &shader::stage(source));
     }
-    let circuits = [Rule::CONWAY, Rule::from_fn(|index| index * index % 7 < 3)].map(|rule| Circuit::new(&rule));
-    for subgroup in [false, true] {
-        for circuit in [None, Some(&circuits[0]), Some(&circuits[1])] {
-            translate("step", &shader::step(Shape { subgroup, ..Shape::PORTABLE }, circuit, subgroup));
+    let software = Variant { shape: Shape { lanes: 8, tiles: 1, subgroup: true }, ..Variant::PORTABLE };
+    for variant in crate::conformance::variants(Some(32)).into_iter().chain([software]) {
+        for role in [Role::Inner, Role::Special, Role::Uniform] {
+            for rule in [Rule::CONWAY, Rule::GREEN_RED, Rule::from_fn(|index| index * index % 7 < 3)] {
+                let recipe = Recipe::new(role, rule, variant);
+                translate(&recipe.to_string(), &recipe.source());
+            }
         }
     }
+}
+
+/// Whether any statement stores to a component of a vector that is chosen at run time, which FXC may refuse to compile.
+fn stores_by_index(module: &naga::Module) -> bool {
+    use naga::{Expression, Statement, TypeInner};
+    fn any_store(block: &naga::Block, is_bad: &dyn Fn(naga::Handle<Expression>) -> bool) -> bool {
+        block.iter().any(|statement| match statement {
+            Statement::Store { pointer, .. } => is_bad(*pointer),
+            Statement::Block(inner) => any_store(inner, is_bad),
+            Statement::If { accept: a, reject: b, .. } | Statement::Loop { body: a, continuing: b, .. } => {
+                any_store(a, is_bad) || any_store(b, is_bad)
+            }
+            _ => false,
+        })
+    }
+    let info = validate(module);
+    let entries = module.entry_points.iter().enumerate().map(|(at, entry)| (&entry.function, info.get_entry_point(at)));
+    entries.chain(module.functions.iter().map(|(handle, function)| (function, &info[handle]))).any(
+        |(function, info)| {
+            any_store(&function.body, &|pointer| {
+                let Expression::Access { base, .. } = function.expressions[pointer] else { return false };
+                let held = info[base].ty.inner_with(&module.types).pointer_base_type();
+                held.is_some_and(|held| matches!(held.inner_with(&module.types), TypeInner::Vector { .. }))
+            })
+        },
+    )
+}
+
+fn a_store_that_fxc_may_refuse_is_noticed() {
+    assert!(stores_by_index(
+        &naga::front::wgsl::parse_str("fn f(i: u32) { var v: vec3u; if i > 0 { v[i] = 1u; } }").unwrap()
+    ));
 }
 
 fn whole_shaders_translate() {

@@ -2,6 +2,7 @@
 
 mod ask;
 mod chooser;
+mod doctor;
 mod export;
 mod lists;
 mod reading;
@@ -13,12 +14,14 @@ use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
 
 pub(super) use ask::Question;
 pub(super) use chooser::Purpose;
+pub(super) use doctor::Examiners;
 pub(super) use export::ExportForm;
 
 use super::workspace::{Intent, file_name};
 use super::{Action, App, look};
 use crate::document::{Command, Recovery};
 use chooser::{Chooser, SystemChooser};
+use doctor::Examination;
 use lists::Search;
 use soup::SoupForm;
 
@@ -36,12 +39,14 @@ pub(super) enum Dialog {
     Identity(String),
     Info,
     Controls,
+    Doctor(Examination),
 }
 
 impl Dialog {
     fn width(&self) -> f32 {
         match self {
             Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Info | Self::Controls => 560.0,
+            Self::Doctor(_) => 700.0,
             _ => 420.0,
         }
     }
@@ -116,6 +121,7 @@ impl App {
             Dialog::Export(form) => self.export(ui, form),
             Dialog::Soup(form) => self.soup(ui, form),
             Dialog::Identity(text) => reading::identity(ui, text),
+            Dialog::Doctor(examination) => examination.show(ui),
             Dialog::Info => self.info(ui),
             Dialog::Controls => self.controls(ui),
         };

@@ -44,7 +44,7 @@ impl Worker {
                 self.halt();
                 self.waiting.push_back(command);
             }
-            Command::Save(file) if self.can_save_in_passing() => self.save(file)?,
+            Command::Save(file) if self.can_save_in_passing() => self.execute_or_keep(Command::Save(file))?,
             Command::Scrub(_) | Command::Finish => self.waiting.push_back(command),
             _ => {
                 if self.is_on_a_long_trip() && !moves(&command) && self.waiting.iter().all(moves) {

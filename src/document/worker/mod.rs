@@ -1,7 +1,6 @@
 //! The document's thread: takes commands, steps in short slices, and publishes. When all rests, it sleeps.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -12,12 +11,13 @@ use super::errands::{Errands, Kind, Sequel, Tether};
 use super::pace::Pace;
 use super::publisher::{Noticeboard, Publisher};
 use super::storage::Storage;
-use super::{About, Command, DocumentError, Event, Setup, Speed, Status};
-use crate::device::{DeviceError, Gpu};
-use crate::engine::{Budget, EngineError, EngineKind, Options};
+use super::{About, Command, DocumentError, Event, Setup, Status};
+use crate::engine::gpu::await_compilers;
+use crate::engine::{Budget, EngineKind, Notices, Options};
 use crate::model::{Paint, Pattern};
 
 mod commands;
+mod faults;
 
 /// The longest that the engine works before commands are looked at. Half a frame.
 const SLICE: Duration = Duration::from_millis(8);
@@ -34,6 +34,8 @@ pub(super) enum Message {
     Command(Box<Command>),
     /// The errand of this number is back.
     Returned(u64, Sequel),
+    /// An engine has something to tell the user.
+    Notice(String),
     WhenSettled(Question),
     Quit,
 }
@@ -70,7 +72,15 @@ enum Gesture {
 }
 
 impl Worker {
-    pub fn new(setup: Setup, replies: Sender<Message>, outbox: Sender<Event>, noticeboard: Arc<Noticeboard>) -> Self {
+    pub fn new(
+        mut setup: Setup,
+        replies: Sender<Message>,
+        outbox: Sender<Event>,
+        noticeboard: Arc<Noticeboard>,
+    ) -> Self {
+        let sender = replies.clone();
+        setup.engine.notices = Some(Notices::to(move |sentence| drop(sender.send(Message::Notice(sentence.into())))));
+        setup.engine.interactive = true;
         let empty = |options: &Options| {
             let first = Checkpoint { pattern: Pattern::default(), soup: None, tracking: None, marked: None };
             Board::new(first, About::default(), options, setup.history)
@@ -114,8 +124,14 @@ impl Worker {
                         self.attempt(|worker| worker.receive(*command));
                     }
                     Message::Returned(id, sequel) => self.take_back(id, sequel),
+                    Message::Notice(sentence) => self.tell(Event::Notice(sentence + ".")),
                     Message::WhenSettled(question) => self.questions.push(question),
-                    Message::Quit => return self.quit(inbox),
+                    Message::Quit => {
+                        self.quit(inbox);
+                        let gpu = self.board.options.gpu.clone();
+                        drop(self);
+                        return gpu.iter().for_each(await_compilers);
+                    }
                 }
             }
             self.attempt(Self::work);
@@ -127,16 +143,23 @@ impl Worker {
         }
     }
 
-    /// Waits for an autosave that is being written, which may have to be removed again.
+    /// Autosaves the last edits, since the system may end the program with no question asked, as the Dock does on macOS.
     fn quit(&mut self, inbox: &Receiver<Message>) {
         self.errands.cancel(None);
+        self.await_autosave(inbox);
+        self.storage.autosave_due = Some(Instant::now());
+        self.attempt(Self::autosave);
+        self.await_autosave(inbox);
+        if self.storage.autosaves.is_none() || self.storage.saved == Some(self.board.revision()) {
+            self.storage.discard_autosave();
+        }
+    }
+
+    fn await_autosave(&mut self, inbox: &Receiver<Message>) {
         while self.errands.is_running(Kind::Autosaving) {
             if let Ok(Message::Returned(id, sequel)) = inbox.recv() {
                 self.take_back(id, sequel);
             }
-        }
-        if self.storage.autosaves.is_none() || self.storage.saved == Some(self.board.revision()) {
-            self.storage.discard_autosave();
         }
     }
 
@@ -197,66 +220,6 @@ impl Worker {
         (self.pace, self.gesture) = (None, None);
     }
 
-    /// Does something that may fail, and sees to it that a whole board is left.
-    fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
-        let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
-            // Some of wgpu's calls panic on a lost device.
-            let lost = self.board.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());
-            Err(lost.map_or(DocumentError::Panicked, |error| EngineError::from(error).into()))
-        });
-        match outcome {
-            Ok(()) => {}
-            Err(DocumentError::Engine(EngineError::Device(error))) if self.uses_gpu() => self.leave_gpu(&error),
-            Err(error) => {
-                if matches!(error, DocumentError::Panicked) {
-                    self.interrupt();
-                    self.board.rebuild();
-                }
-                self.tell(Event::Failed(error));
-            }
-        }
-    }
-
-    /// Whether the board depends on a device that has failed, or that it has filled.
-    fn uses_gpu(&self) -> bool {
-        let lost = self.board.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
-        let on_gpu = matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu);
-        self.board.trails.is_some() || on_gpu && (lost || self.board.held.engine.kind() == EngineKind::Gpu)
-    }
-
-    /// Goes on with a CPU engine, from the last checkpoint if the board went with the device.
-    fn leave_gpu(&mut self, error: &DeviceError) {
-        self.board.trails = None;
-        if matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu) {
-            let kind = if self.board.held.engine.kind() == EngineKind::HashLife {
-                EngineKind::HashLife
-            } else {
-                EngineKind::Simd
-            };
-            if self.board.pin(kind).is_err() {
-                self.board.options.kind = kind;
-                self.board.rebuild();
-            }
-        }
-        self.publisher.invalidate();
-        let cause = if *error == DeviceError::OutOfMemory { "ran out of memory" } else { "was lost" };
-        self.tell(Event::Notice(format!(
-            "The GPU {cause}, so the board has moved to the CPU with all its cells. What was under way has stopped."
-        )));
-    }
-
-    /// Takes up a new device, and the engine that was asked for.
-    fn set_device(&mut self, gpu: Gpu) {
-        self.board.options = Options { gpu: Some(gpu), kind: self.setup.engine.kind, ..self.board.options.clone() };
-        self.board.trails = None;
-        if self.board.held.engine.kind() == EngineKind::Gpu || self.board.pin(self.board.options.kind).is_err() {
-            self.board.rebuild();
-        }
-        let status = &mut self.publisher.status;
-        (status.picture, status.overview, status.device) = (None, None, status.device + 1);
-        self.publisher.invalidate();
-    }
-
     /// One slice of work: the commands that wait, then a trip or play.
     fn work(&mut self) -> Result<(), DocumentError> {
         let budget = Budget::lasting(SLICE);
@@ -266,7 +229,7 @@ impl Worker {
             if !matches!(command, Command::Stroke(_) | Command::Scrub(_) | Command::Finish | Command::SetSpeed(_)) {
                 self.announce_work();
             }
-            self.execute(command)?;
+            self.execute_or_keep(command)?;
         }
         if self.board.is_travelling() {
             let outcome = self.board.travel(&Budget::lasting(SLICE));
@@ -278,7 +241,7 @@ impl Worker {
             }
             return outcome;
         }
-        // The clock is put back only if the step succeeds, so that an error pauses.
+        // The clock is put back only if the step succeeds, so that an error pauses, unless it is the GPU's.
         let Some(mut pace) = self.pace.take_if(|pace| pace.due() <= Instant::now()) else { return Ok(()) };
         if self.board.marks().next_fold().is_some() {
             self.execute(Command::Step)?;
@@ -286,12 +249,13 @@ impl Worker {
             (self.pace, self.news) = (self.board.marks().next_fold().map(|_| pace), true);
             return Ok(());
         }
-        let done = self.board.play(
-            &pace.wanted(),
-            self.publisher.status.speed > Speed::Rate(1000),
-            &Budget::lasting(SLICE),
-        )?;
-        pace.did(&done);
+        match self.board.play(&pace.wanted(), self.publisher.status.speed, &Budget::lasting(SLICE)) {
+            Ok(done) => pace.did(&done),
+            Err(error) => {
+                self.pace = error.of_device().map(|_| pace);
+                return Err(error);
+            }
+        }
         self.pace = Some(pace);
         Ok(())
     }

@@ -3,17 +3,20 @@
 //! The new engine is opened before the old one is dropped, so a move that fails loses nothing. For a moment both
 //! then hold the board, so no move is begun that there is no room for.
 
+mod card;
 mod policy;
 
 use std::time::{Duration, Instant};
 
-use num_bigint::{BigInt, BigUint};
+use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
+use self::card::Preparation;
 use self::policy::{GPU_SQUARES, Policy, Reading};
 use super::hashlife::HashLife;
+use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
-use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
+use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View};
 use crate::device::{DeviceError, Gpu};
 use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
 
@@ -23,13 +26,16 @@ const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
 /// A soup of this many squares is worth opening a GPU for, however short the run: moving it later would be slow.
 const VAST: u64 = 1 << 18;
 
+/// The pace at which a board that someone has opened is taken to be watched, until they say.
+const USUAL_PACE: u32 = 30;
+
 /// The bytes of a square of 64 × 64 cells: in a pattern, and on a tiled engine.
 const SQUARE_BYTES: (u64, u64) = (600, 1200);
 /// The most nodes of a tree in such a square, and above one cell of it.
 const NODES: (u64, u64) = (85, 4);
 
 pub(super) struct Auto {
-    held: Box<dyn Engine>,
+    held: TrackedEngine,
     options: Options,
     policy: Policy,
     /// The time and the generations since the last checkpoint, and the time before it.
@@ -39,16 +45,22 @@ pub(super) struct Auto {
     fresh: bool,
     /// The footprint at which `simd` ran out of memory, if it has since the last edit.
     outgrown: Option<u64>,
-    /// The tracked cell, and what to add to the held engine's count of it.
-    tracked: Option<(Point, BigInt)>,
+    /// The generations a second that someone wants to watch.
+    pace: Option<u32>,
+    /// Whether the board was last moved to the GPU, which it may since have left by itself after a fault.
+    sent_to_gpu: bool,
+    preparation: Option<Preparation>,
+    /// Whether a preparation has ended well since the rule last changed.
+    prepared: bool,
 }
 
-fn policy_for(rule: &Rule) -> Policy {
-    Policy::new(match rule.as_totalistic() {
+/// What a rule costs, where Conway's costs 1.
+fn hardness(rule: &Rule) -> f64 {
+    match rule.as_totalistic() {
         _ if *rule == Rule::CONWAY => 1.0,
         Some(_) => 2.0,
         None => 5.0,
-    })
+    }
 }
 
 /// Whether another engine might do what this one could not.
@@ -57,48 +69,92 @@ fn is_a_limit(error: &EngineError) -> bool {
     matches!(error, Memory { .. } | Unsupported { .. } | TooLarge(_) | Device(DeviceError::OutOfMemory))
 }
 
+fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
+    let options = Options { kind, ..options.clone() };
+    if kind == EngineKind::Gpu {
+        journal::open_gpu(pattern, &options, AfterFault::Continue)
+    } else {
+        super::open(pattern, &options)
+    }
+}
+
 impl Auto {
     pub fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
-        let on = |kind: EngineKind| super::open(pattern, &Options { kind, ..options.clone() });
+        let on = |kind: EngineKind| open_on(kind, pattern, options);
         let suits = HashLife::suits(&pattern.setting.topology);
         let held = match pattern.body {
             Body::Tree(_) if suits => on(EngineKind::HashLife),
             _ => on(EngineKind::Simd)
                 .or_else(|error| if suits { on(EngineKind::HashLife).map_err(|_| error) } else { Err(error) }),
         }?;
-        let policy = policy_for(&pattern.setting.rule);
-        Ok(Self {
-            held,
+        let mut auto = Self {
+            held: TrackedEngine::new(held),
             options: options.clone(),
-            policy,
+            policy: Policy::new(hardness(&pattern.setting.rule)),
             since: Default::default(),
             before: Duration::ZERO,
             fresh: true,
             outgrown: None,
-            tracked: None,
-        })
+            pace: options.interactive.then_some(USUAL_PACE),
+            sent_to_gpu: false,
+            preparation: None,
+            prepared: false,
+        };
+        // A tree may never be played slowly, so it is not spelt out before that is known.
+        if auto.kind() == EngineKind::Simd && auto.is_watched_on_a_card() {
+            auto.try_on(EngineKind::Gpu);
+        }
+        Ok(auto)
+    }
+
+    fn is_watched_on_a_card(&mut self) -> bool {
+        self.pace.is_some() && self.options.gpu.is_some() && self.has_gpu()
+    }
+
+    /// Gives up the GPU for this board, and says why.
+    fn bar_gpu(&mut self, cause: &dyn std::fmt::Display) {
+        self.policy.gpu_barred = true;
+        self.options.notify(&format!("stepping on the CPU, as {cause}"));
+    }
+
+    fn take_gpu(&mut self, found: Result<Option<Gpu>, DeviceError>) {
+        match found {
+            Ok(Some(gpu)) => self.options.gpu = Some(gpu),
+            Ok(None) => self.policy.gpu_barred = true,
+            Err(error) => self.bar_gpu(&error),
+        }
     }
 
     /// Opens the GPU if need be, and returns whether it is a real one.
     fn has_gpu(&mut self) -> bool {
-        if self.policy.gpu_barred {
-            return false;
+        if !self.policy.gpu_barred {
+            self.take_gpu(card::find(&self.options));
         }
-        let opened = self.options.gpu.clone().map_or_else(Gpu::shared, Ok);
-        if let (Err(error), Some(notice)) = (&opened, self.options.notice.take()) {
-            notice(&format!("stepping on the CPU, as {error}"));
-        }
-        self.options.gpu = opened.ok();
-        let real = |gpu: &Gpu| gpu.check().is_ok() && (self.options.tuning.any_adapter || !gpu.is_software());
-        self.policy.gpu_barred = !self.options.gpu.as_ref().is_some_and(real);
         !self.policy.gpu_barred
+    }
+
+    /// Whether the GPU's kernels for this board are ready. If not, they are on their way.
+    fn is_gpu_prepared(&mut self) -> bool {
+        let outcome = match &mut self.preparation {
+            _ if self.prepared => return true,
+            Some(preparation) => preparation.outcome(),
+            None => {
+                let started = Preparation::start(self.setting(), self.held.cell().is_some(), &self.options);
+                started.map(|started| self.preparation = Some(started)).err().map(Err)
+            }
+        };
+        if let Some(outcome) = outcome {
+            self.take_gpu(outcome);
+            (self.preparation, self.prepared) = (None, !self.policy.gpu_barred);
+        }
+        self.prepared
     }
 
     /// The most memory that a move to `kind` takes, besides that of the engine in hand.
     fn transit(&mut self, kind: EngineKind) -> u128 {
-        let squares = u128::from(self.held.footprint());
+        let squares = u128::from(self.held.engine.footprint());
         let arrived = if kind == EngineKind::HashLife {
-            let cells = self.held.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
+            let cells = self.held.engine.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
             let nodes = (squares * u128::from(NODES.0)).min(u128::from(cells) * u128::from(NODES.1));
             nodes * u128::from(Tree::BYTES_A_NEW_NODE)
         } else if kind == EngineKind::Gpu {
@@ -111,65 +167,64 @@ impl Auto {
 
     /// Whether there is room to move the board to `kind`. Only to save the run may both engines have the whole cap.
     fn has_room(&mut self, kind: EngineKind, rescue: bool) -> bool {
-        if kind == EngineKind::Simd && self.outgrown.is_some_and(|most| self.held.footprint() > most / 2) {
+        if kind == EngineKind::Simd && self.outgrown.is_some_and(|most| self.held.engine.footprint() > most / 2) {
             return false;
         }
         let (transit, allowance) = (self.transit(kind), |kind| Allowance::new(kind, self.options.memory));
-        let together = (transit + u128::from(self.held.memory())) / 8 * 7;
+        let together = (transit + u128::from(self.held.engine.memory())) / 8 * 7;
         transit <= SLIGHT.into()
             || (allowance(kind).permits(transit) && (rescue || allowance(EngineKind::Auto).permits(together)))
     }
 
     /// Moves the board for the sake of speed, if there is room. Returns whether it moved.
     fn try_on(&mut self, kind: EngineKind) -> bool {
-        kind != self.held.kind() && self.has_room(kind, false) && self.move_to(kind)
+        kind != self.held.engine.kind() && self.has_room(kind, false) && self.move_to(kind)
     }
 
     /// Moves the board, or leaves it where it is. Returns whether it moved.
     fn move_to(&mut self, kind: EngineKind) -> bool {
-        if kind == self.held.kind() || (kind == EngineKind::Gpu && !self.has_gpu()) {
+        if kind == self.held.engine.kind() || (kind == EngineKind::Gpu && !self.has_gpu()) {
             return false;
         }
-        let moved = self.copy_to(kind).map(|(held, tracked)| (self.held, self.tracked) = (held, tracked));
-        self.policy.gpu_barred |= kind == EngineKind::Gpu && moved.is_err();
-        if moved.is_ok() {
+        match self.copy_to(kind) {
+            Ok(held) => (self.held, self.sent_to_gpu) = (held, kind == EngineKind::Gpu),
+            Err(error) if kind == EngineKind::Gpu => self.bar_gpu(&error),
+            Err(error) => log::debug!("the board cannot move to {kind}: {error}"),
+        }
+        if self.kind() == kind {
+            log::debug!("the board has moved to {kind} at generation {}", self.setting().generation);
             // What was timed on one engine says nothing of the next.
             self.before += std::mem::take(&mut self.since).0;
         }
-        moved.is_ok()
+        self.kind() == kind
     }
 
-    #[expect(clippy::type_complexity)]
-    fn copy_to(&mut self, kind: EngineKind) -> Result<(Box<dyn Engine>, Option<(Point, BigInt)>), EngineError> {
-        let pattern = Pattern::new(self.held.setting().clone(), self.held.snapshot()?);
-        let mut engine = super::open(&pattern, &Options { kind, ..self.options.clone() })?;
-        let Some((cell, count)) = self.tracked.as_ref().map(|tracked| tracked.0).zip(self.tracked()?) else {
-            return Ok((engine, None));
-        };
-        engine.track(Some(cell))?;
-        let carried = BigInt::from(count) - BigInt::from(engine.tracked()?.unwrap_or_default());
-        Ok((engine, Some((cell, carried))))
+    fn copy_to(&mut self, kind: EngineKind) -> Result<TrackedEngine, EngineError> {
+        let pattern = Pattern::new(self.setting().clone(), self.held.engine.snapshot()?);
+        TrackedEngine::resumed(open_on(kind, &pattern, &self.options)?, self.held.count()?)
     }
 
     /// Does `work`. If it is beyond the engine in hand, each of the others gets the board in turn.
     fn somewhere<T>(
         &mut self,
-        mut work: impl FnMut(&mut dyn Engine) -> Result<T, EngineError>,
+        mut work: impl FnMut(&mut TrackedEngine) -> Result<T, EngineError>,
     ) -> Result<T, EngineError> {
-        let first = self.held.kind();
-        let error = match work(&mut *self.held) {
+        let first = self.held.engine.kind();
+        let error = match work(&mut self.held) {
             Err(error) if is_a_limit(&error) => error,
             outcome => return outcome,
         };
-        self.policy.gpu_barred |= first == EngineKind::Gpu;
         let suits = HashLife::suits(&self.setting().topology);
         for kind in [EngineKind::Simd, EngineKind::HashLife] {
             if kind != first
                 && (suits || kind != EngineKind::HashLife)
                 && self.has_room(kind, true)
                 && self.move_to(kind)
-                && let Ok(outcome) = work(&mut *self.held)
+                && let Ok(outcome) = work(&mut self.held)
             {
+                if first == EngineKind::Gpu {
+                    self.bar_gpu(&error);
+                }
                 return Ok(outcome);
             }
         }
@@ -179,16 +234,25 @@ impl Auto {
     fn checkpoint(&mut self, left: &BigUint) {
         let (spent, generations) = std::mem::take(&mut self.since);
         (self.before, self.fresh) = (self.before + spent, false);
+        self.policy.gpu_barred |= self.sent_to_gpu && self.kind() != EngineKind::Gpu;
         let reading = Reading {
-            engine: self.held.kind(),
+            engine: self.held.engine.kind(),
             seconds: spent.as_secs_f64(),
             generations,
             left: left.to_f64().unwrap_or(f64::MAX).min(1e100),
-            footprint: self.held.footprint(),
-            hashlife_suits: HashLife::suits(&self.setting().topology) && self.tracked.is_none(),
+            footprint: self.held.engine.footprint(),
+            hashlife_suits: HashLife::suits(&self.setting().topology) && self.held.cell().is_none(),
             gpu_ready: self.options.gpu.is_some(),
+            pace: self.pace.filter(|_| self.is_watched_on_a_card()).map(f64::from),
         };
-        let choice = self.policy.choose(&reading);
+        let was_slower = self.policy.gpu_slower;
+        let mut choice = self.policy.choose(&reading);
+        if self.policy.gpu_slower && !was_slower {
+            self.options.notify("stepping on the CPU, which has proved faster than the GPU on this board");
+        }
+        if choice == EngineKind::Gpu && choice != reading.engine && reading.pace.is_none() && !self.is_gpu_prepared() {
+            choice = EngineKind::Simd;
+        }
         // A tree of more squares than could ever be listed is not worth copying to find that out.
         if choice == reading.engine || (reading.engine == EngineKind::HashLife && reading.footprint > Tree::MAX_BLOCKS)
         {
@@ -204,11 +268,11 @@ impl Auto {
 
 impl Engine for Auto {
     fn kind(&self) -> EngineKind {
-        self.held.kind()
+        self.held.engine.kind()
     }
 
     fn setting(&self) -> &Setting {
-        self.held.setting()
+        self.held.engine.setting()
     }
 
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
@@ -219,8 +283,8 @@ impl Engine for Auto {
                 self.checkpoint(&left);
             }
             let (started, slice) = (Instant::now(), interval.saturating_sub(self.since.0).max(CHECKPOINTS.1));
-            let mut outgrown = self.outgrown;
-            let outcome = self.somewhere(|engine| {
+            let (mut outgrown, compiling) = (self.outgrown, self.held.engine.is_compiling());
+            let outcome = self.somewhere(|TrackedEngine { engine, .. }| {
                 let outcome = engine.advance(&left, &budget.at_most(slice));
                 if let Err(EngineError::Memory { engine: EngineKind::Simd, .. }) = outcome {
                     outgrown = Some(engine.footprint());
@@ -234,8 +298,10 @@ impl Engine for Auto {
                 Err(_) if left != *generations => break,
                 Err(error) => return Err(error),
             };
-            self.since =
-                (self.since.0 + started.elapsed(), self.since.1 + done.to_f64().unwrap_or(f64::MAX).min(1e100));
+            if !compiling {
+                self.since.0 += started.elapsed();
+                self.since.1 += done.to_f64().unwrap_or(f64::MAX).min(1e100);
+            }
             left -= done;
             if budget.is_spent() {
                 break;
@@ -245,14 +311,14 @@ impl Engine for Auto {
     }
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
-        self.held.skip(generations, tracked);
+        self.held.engine.skip(generations, tracked);
     }
 
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         let gpu_barred = self.policy.gpu_barred;
-        self.policy = policy_for(&rule);
+        (self.policy, self.prepared) = (Policy::new(hardness(&rule)), false);
         self.policy.gpu_barred = gpu_barred;
-        self.somewhere(|engine| engine.set_rule(rule))
+        self.somewhere(|held| held.engine.set_rule(rule))
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
@@ -262,7 +328,7 @@ impl Engine for Auto {
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);
             let (squares, least) = (squares(soup.area), if self.options.gpu.is_some() { GPU_SQUARES.0 } else { VAST });
             // A soup that outweighs the board decides where it goes, and is then made there.
-            if squares > self.held.footprint()
+            if squares > self.held.engine.footprint()
                 && !(squares >= least && self.move_to(EngineKind::Gpu))
                 && self.kind() == EngineKind::HashLife
             {
@@ -275,45 +341,60 @@ impl Engine for Auto {
         if matches!(edit, Edit::Paint { origin, .. } if beyond_64_bits(origin)) {
             self.move_to(EngineKind::HashLife);
         }
-        self.somewhere(|engine| engine.edit(edit))
+        self.somewhere(|held| held.engine.edit(edit))
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
-        self.held.differing()
+        self.held.engine.differing()
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
-        self.held.bounds()
+        self.held.engine.bounds()
     }
 
     fn snapshot(&mut self) -> Result<Body, EngineError> {
-        self.held.snapshot()
+        self.held.engine.snapshot()
     }
 
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
-        self.held.read(area)
+        self.held.engine.read(area)
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        self.held.sample(view)
+        self.held.engine.sample(view)
     }
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.somewhere(|engine| engine.track(cell))?;
-        (self.tracked, self.fresh) = (cell.map(|cell| (cell, BigInt::ZERO)), true);
+        self.somewhere(|held| held.track(cell))?;
+        self.fresh = true;
         Ok(())
     }
 
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
-        let count = self.held.tracked()?.zip(self.tracked.as_ref());
-        Ok(count.and_then(|(count, (_, carried))| (BigInt::from(count) + carried).to_biguint()))
+        Ok(self.held.count()?.map(|(_, count)| count))
+    }
+
+    fn finish(&mut self) -> Result<(), EngineError> {
+        self.held.engine.finish()
+    }
+
+    fn may_repeat(&self) -> bool {
+        self.held.engine.may_repeat()
+    }
+
+    fn is_compiling(&self) -> bool {
+        self.held.engine.is_compiling()
+    }
+
+    fn set_pace(&mut self, rate: Option<u32>) {
+        self.fresh |= std::mem::replace(&mut self.pace, rate) != rate && !self.policy.gpu_barred;
     }
 
     fn memory(&self) -> u64 {
-        self.held.memory()
+        self.held.engine.memory()
     }
 
     fn footprint(&self) -> u64 {
-        self.held.footprint()
+        self.held.engine.footprint()
     }
 }

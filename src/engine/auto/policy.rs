@@ -3,6 +3,9 @@
 //! Brute force costs what it cost a moment ago. HashLife cannot be foreseen: it is several times slower on chaos, and
 //! faster without limit on order. So it is tried, with a stake of a small share of the time that the run would take
 //! anyway. It keeps the board while it wins, and loses it once it has wasted the stake.
+//!
+//! A board that someone watches at a set pace needs no more speed than that. It stays on a real GPU, from which it is
+//! drawn with no copying, for as long as that keeps up.
 
 use crate::engine::EngineKind;
 
@@ -20,6 +23,10 @@ const LEAST_JUMP: f64 = 256.0;
 pub const GPU_SQUARES: (u64, u64) = (1024, 256);
 /// Seconds that a run must promise to last to repay opening a GPU and compiling for it.
 const GPU_START: f64 = 1.0;
+/// Seconds by which a GPU may fall behind a pace before it is taken to be too slow for it.
+const MOST_BEHIND: f64 = 0.5;
+/// The most squares that are spelt out from a tree, only so that it can be watched on a GPU: about 150 MiB of them.
+const MOST_SPELT_OUT: u64 = 1 << 18;
 
 /// Seconds to move a board of so many squares of 64 × 64 cells to HashLife and back. Past the first few hundred, each
 /// misses the cache.
@@ -40,6 +47,8 @@ pub struct Reading {
     pub hashlife_suits: bool,
     /// Whether a GPU is open already.
     pub gpu_ready: bool,
+    /// The generations a second that are wanted, if the board is being watched and there is a real GPU.
+    pub pace: Option<f64>,
 }
 
 pub struct Policy {
@@ -55,8 +64,15 @@ pub struct Policy {
     /// What a square cost the CPU when the board left it, and the seconds on the GPU since.
     cpu_cost: f64,
     on_gpu: f64,
-    /// There is no GPU, or it has proved slower.
+    /// There is no GPU, or it has failed.
     pub gpu_barred: bool,
+    /// It has proved slower than the CPU.
+    pub gpu_slower: bool,
+    /// The seconds by which it is behind the pace, and the least pace that it has failed to keep.
+    behind: f64,
+    too_fast: f64,
+    /// Whether the board left HashLife only for the sake of a pace, and so returns there afterwards.
+    lent_by_hashlife: bool,
 }
 
 impl Policy {
@@ -73,6 +89,10 @@ impl Policy {
             cpu_cost: cost,
             on_gpu: 0.0,
             gpu_barred: false,
+            gpu_slower: false,
+            behind: 0.0,
+            too_fast: f64::INFINITY,
+            lent_by_hashlife: false,
         }
     }
 
@@ -83,6 +103,30 @@ impl Policy {
 
     /// The engine that should hold the board from now on.
     pub fn choose(&mut self, reading: &Reading) -> EngineKind {
+        if self.gpu_keeps_pace(reading) {
+            self.lent_by_hashlife |= reading.engine == EngineKind::HashLife;
+            EngineKind::Gpu
+        } else if std::mem::take(&mut self.lent_by_hashlife) && reading.hashlife_suits {
+            EngineKind::HashLife
+        } else {
+            self.fastest(reading)
+        }
+    }
+
+    fn gpu_keeps_pace(&mut self, reading: &Reading) -> bool {
+        let Some(pace) = reading.pace.filter(|&pace| !self.gpu_barred && pace < self.too_fast) else { return false };
+        if reading.engine != EngineKind::Gpu {
+            self.behind = 0.0;
+            return reading.engine != EngineKind::HashLife || reading.footprint <= MOST_SPELT_OUT;
+        }
+        self.behind = (self.behind + reading.seconds - reading.generations / pace).max(0.0);
+        if self.behind > MOST_BEHIND {
+            self.too_fast = pace;
+        }
+        self.behind <= MOST_BEHIND
+    }
+
+    fn fastest(&mut self, reading: &Reading) -> EngineKind {
         let Reading { engine, seconds, generations, left, footprint, .. } = *reading;
         let squares = footprint.max(1) as f64;
         self.elapsed += seconds;
@@ -97,7 +141,7 @@ impl Policy {
         let stake =
             if footprint < SHARED_SQUARES { stake.max((SHORT_STAKE.0 * ahead).min(SHORT_STAKE.1)) } else { stake };
         let fare = fare(footprint);
-        let brute_force = if !self.gpu_barred
+        let brute_force = if !(self.gpu_barred || self.gpu_slower)
             && footprint >= GPU_SQUARES.0
             && (reading.gpu_ready || ahead.max(self.elapsed) > GPU_START)
         {
@@ -124,10 +168,10 @@ impl Policy {
             (self.cpu_cost, self.on_gpu) = (self.cost, 0.0);
             return brute_force;
         }
-        // The first seconds may be spent compiling.
+        // Some drivers finish compiling a kernel only as it first runs.
         self.on_gpu += seconds;
-        self.gpu_barred |= self.on_gpu > 3.0 * GPU_START && generations > 0.0 && self.cost > 2.0 * self.cpu_cost;
-        if self.gpu_barred || footprint < GPU_SQUARES.1 { EngineKind::Simd } else { engine }
+        self.gpu_slower |= self.on_gpu > 3.0 * GPU_START && generations > 0.0 && self.cost > 2.0 * self.cpu_cost;
+        if self.gpu_barred || self.gpu_slower || footprint < GPU_SQUARES.1 { EngineKind::Simd } else { engine }
     }
 }
 
@@ -150,12 +194,37 @@ mod tests {
                 footprint,
                 hashlife_suits: true,
                 gpu_ready: false,
+                pace: None,
             });
             seconds = (time / 16.0_f64).max(1e-4);
             generations = speed(engine, total - left) * seconds;
             (time, left) = (time + seconds, left - generations);
         }
         (time, engine)
+    }
+
+    #[test]
+    fn a_watched_board_stays_on_the_gpu_while_that_keeps_the_pace() {
+        let reading = |engine, pace, generations| Reading {
+            engine,
+            seconds: 0.2,
+            generations,
+            left: 1.0,
+            footprint: 5,
+            hashlife_suits: true,
+            gpu_ready: true,
+            pace,
+        };
+        for home in [EngineKind::Simd, EngineKind::HashLife] {
+            let mut policy = Policy::new(1.0);
+            assert_eq!(policy.choose(&reading(home, Some(1000.0), 1e6)), EngineKind::Gpu);
+            assert!((0..99).all(|_| policy.choose(&reading(EngineKind::Gpu, Some(1000.0), 201.0)) == EngineKind::Gpu));
+            let slow = [(); 3].map(|()| policy.choose(&reading(EngineKind::Gpu, Some(1e5), 201.0)));
+            assert_eq!(slow, [EngineKind::Gpu, EngineKind::Gpu, home]);
+            assert_eq!(policy.choose(&reading(home, Some(1e5), 1e6)), home);
+            assert_eq!(policy.choose(&reading(home, Some(60.0), 1e6)), EngineKind::Gpu);
+            assert_eq!(policy.choose(&reading(EngineKind::Gpu, None, 201.0)), home);
+        }
     }
 
     #[test]

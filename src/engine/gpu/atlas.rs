@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroup, Buffer, BufferUsages, Device, Texture};
 
+use super::batch::Control;
 use super::kernels::{Kernels, Work};
 use crate::device::{DeviceError, Gpu, bind, plain_texture};
 
@@ -10,9 +11,6 @@ pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 pub const TILE_WIDTH: u32 = 128;
 pub const TILE_ROWS: u32 = 256;
 pub const TILE_BYTES: u64 = TILE_ROWS as u64 * 16;
-
-/// The most parts, each with its own [`Work`], in one submission.
-pub const MAX_PARTS: usize = 64;
 
 /// `Tile` in `atlas.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -22,7 +20,8 @@ pub struct Entry {
     pub inside: [i32; 4],
     pub kind: u32,
     pub seam: u32,
-    pub padding: [u32; 2],
+    pub weight: u32,
+    pub padding: u32,
 }
 
 /// `Status` in `atlas.wgsl`.
@@ -31,6 +30,7 @@ pub struct Entry {
 pub struct Status {
     pub occupied: u32,
     pub changed: u32,
+    pub sum: u32,
 }
 
 /// One copy of every tile.
@@ -45,7 +45,7 @@ pub struct Atlas {
     /// Group 0 for reading each side and writing the other.
     pub groups: [BindGroup; 2],
     pub entries: Buffer,
-    pub work: Buffer,
+    pub control: Control,
     pub seams: Buffer,
     awake: Buffer,
     pub slots: u32,
@@ -67,53 +67,50 @@ impl Atlas {
 
     /// The most slots that the device's limits allow.
     pub fn max_slots(gpu: &Gpu) -> u64 {
-        /// Mesa's software adapter reports no such limit, but takes no larger texture.
-        const SOFTWARE_TEXTURE: u64 = 1 << 31;
         let limits = gpu.device.limits();
-        let texture = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
-        let most =
-            texture.min(limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / size_of::<Entry>() as u64);
-        if gpu.is_software() { most.min(SOFTWARE_TEXTURE / TILE_BYTES) } else { most }
+        let by_sides = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
+        let by_entries = limits.max_storage_buffer_binding_size / size_of::<Entry>() as u64;
+        // A texture is one allocation, and the limit on buffers is all that wgpu tells of the largest there can be.
+        let by_bytes = limits.max_buffer_size.saturating_add(1) / TILE_BYTES;
+        by_sides.min(by_entries).min(by_bytes) >> Self::columns_shift(gpu) << Self::columns_shift(gpu)
     }
 
-    /// An atlas of at least `slots`, holding what `old` does.
+    /// An empty atlas of at least `slots`, to take over from `old`.
     pub fn new(gpu: &Gpu, kernels: &Kernels, slots: u32, old: Option<&Self>) -> Result<Self, DeviceError> {
         let shift = Self::columns_shift(gpu);
         let rows = slots.div_ceil(1 << shift);
         let slots = rows << shift;
-        let atlas = gpu.allocating(|device| {
+        gpu.allocating(|device| {
             let by_slot = |bytes: usize| buffer(device, u64::from(slots) * bytes as u64, BufferUsages::STORAGE);
             let sides = [(); 2].map(|()| Side {
                 texture: texture(device, TILE_ROWS << shift, rows),
                 status: by_slot(size_of::<Status>()),
             });
             let (entries, awake) = (by_slot(size_of::<Entry>()), by_slot(4));
-            let work = buffer(device, (MAX_PARTS * size_of::<Work>()) as u64, BufferUsages::UNIFORM);
-            let seams = old.map_or_else(
-                || buffer(device, super::seams::WINDOW_BYTES, BufferUsages::STORAGE),
-                |old| old.seams.clone(),
+            let (control, seams) = old.map_or_else(
+                || (Control::new(device, kernels), buffer(device, super::seams::WINDOW_BYTES, BufferUsages::STORAGE)),
+                |old| (old.control.clone(), old.seams.clone()),
             );
-            let groups = groups(device, kernels, &sides, [&work, &entries, &awake, &seams]);
-            Self { sides, groups, entries, work, seams, awake, slots }
-        })?;
-        if let Some(old) = old {
-            let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            encoder.copy_buffer_to_buffer(&old.entries, 0, &atlas.entries, 0, old.entries.size());
-            for (from, to) in old.sides.iter().zip(&atlas.sides) {
-                encoder.copy_buffer_to_buffer(&from.status, 0, &to.status, 0, from.status.size());
-                encoder.copy_texture_to_texture(
-                    from.texture.as_image_copy(),
-                    to.texture.as_image_copy(),
-                    from.texture.size(),
-                );
-            }
-            gpu.wait(gpu.submit(encoder))?;
+            let groups = groups(device, kernels, &sides, &control, [&entries, &awake, &seams]);
+            Self { sides, groups, entries, control, seams, awake, slots }
+        })
+    }
+
+    /// Adds the commands that copy all that a smaller atlas holds.
+    pub fn copy_from(&self, old: &Self, encoder: &mut wgpu::CommandEncoder) {
+        encoder.copy_buffer_to_buffer(&old.entries, 0, &self.entries, 0, old.entries.size());
+        for (from, to) in old.sides.iter().zip(&self.sides) {
+            encoder.copy_buffer_to_buffer(&from.status, 0, &to.status, 0, from.status.size());
+            encoder.copy_texture_to_texture(
+                from.texture.as_image_copy(),
+                to.texture.as_image_copy(),
+                from.texture.size(),
+            );
         }
-        Ok(atlas)
     }
 
     pub fn set_seams(&mut self, device: &Device, kernels: &Kernels, seams: Buffer) {
-        self.groups = groups(device, kernels, &self.sides, [&self.work, &self.entries, &self.awake, &seams]);
+        self.groups = groups(device, kernels, &self.sides, &self.control, [&self.entries, &self.awake, &seams]);
         self.seams = seams;
     }
 
@@ -134,18 +131,19 @@ fn groups(
     device: &Device,
     kernels: &Kernels,
     sides: &[Side; 2],
-    [work, entries, awake, seams]: [&Buffer; 4],
+    control: &Control,
+    [entries, awake, seams]: [&Buffer; 3],
 ) -> [BindGroup; 2] {
     use wgpu::BindingResource::{Buffer, TextureView};
     let views = [0, 1].map(|side| sides[side].texture.create_view(&Default::default()));
     [(0, 1), (1, 0)].map(|(from, to)| {
         let work = Buffer(wgpu::BufferBinding {
-            buffer: work,
+            buffer: &control.work,
             offset: 0,
             size: wgpu::BufferSize::new(size_of::<Work>() as u64),
         });
-        let buffers =
-            [entries, &sides[from].status, &sides[to].status, awake, seams].map(|buffer| buffer.as_entire_binding());
+        let buffers = [entries, &sides[from].status, &sides[to].status, awake, seams, &control.receipts]
+            .map(|buffer| buffer.as_entire_binding());
         bind(
             device,
             &kernels.atlas,

@@ -1,22 +1,16 @@
-//! Making and freeing tiles.
-//!
-//! Nothing travels more than one cell a generation. So once every tile within 64 cells of a live one exists, 64
-//! generations can run with no word from the GPU. All that comes back then is which 32 × 32 squares are occupied.
+//! Adding tiles, within the limits on memory, and telling the GPU of them.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 use super::GpuTiles;
-use super::atlas::{Atlas, Entry, Status};
-use crate::engine::tiled::{AROUND, EMPTY, HALO, Layout, Slot, TilePos};
-use crate::engine::{EngineError, EngineKind, PAST_64_BITS};
+use super::atlas::{Atlas, Entry};
+use super::batch::Batch;
+use crate::device::DeviceError;
+use crate::engine::tiled::{EMPTY, Slot, TilePos};
+use crate::engine::{EngineError, EngineKind};
 use crate::model::Rect;
-
-/// Two squares. More would double the tiles around a lone object, and less would double the waits.
-const MARGIN: u32 = 64;
-
-/// For each tile around, the squares of this one that are within the margin of it.
-const NEAR: [u32; 8] = {
-    let (west, east, north, south) = (0x3333_3333, 0xcccc_cccc, 0xff, 0xff00_0000);
-    [north & west, north, north & east, west, east, south & west, south, south & east]
-};
 
 impl GpuTiles {
     /// Makes room for `more` tiles, or refuses before anything is allocated.
@@ -36,12 +30,24 @@ impl GpuTiles {
         if needed > most.into() {
             return Err(refusal(most));
         }
-        self.allowance.map_or(Ok(()), |allowance| allowance.check(bytes(needed)))?;
+        self.allowance.check(bytes(needed))?;
         let roomy = needed.max(held + held / 2).min(most.into());
-        let slots = if self.allowance.is_none_or(|allowance| allowance.permits(bytes(roomy))) { roomy } else { needed };
+        let slots = if self.allowance.permits(bytes(roomy)) { roomy } else { needed };
         let grow = |slots: u128| Atlas::new(&self.gpu, &self.kernels, slots as u32, Some(&self.atlas));
-        self.atlas = grow(slots).or_else(|_| grow(needed))?;
-        Ok(())
+        let larger = grow(slots).or_else(|error| if slots > needed { grow(needed) } else { Err(error) })?;
+        let mut batch = self.batch();
+        larger.copy_from(&self.atlas, &mut batch.encoder);
+        self.atlas = larger;
+        log::debug!("the atlas has grown to {} tiles", self.atlas.slots);
+        Ok(self.changing(|tiles| tiles.send(batch, None))?)
+    }
+
+    /// Whether `more` tiles, which only save time, would leave half of the memory free for those that are needed.
+    pub(super) fn has_room_to_spare(&self, more: u128) -> bool {
+        let slots = self.directory.slots_with(more);
+        slots <= self.atlas.slots.into()
+            || (2 * slots <= Atlas::max_slots(&self.gpu).into()
+                && self.allowance.permits(2 * slots * u128::from(Atlas::BYTES_A_SLOT)))
     }
 
     /// Adds those of `tiles`, which are distinct, that do not exist: all of them, or none.
@@ -66,24 +72,32 @@ impl GpuTiles {
     }
 
     /// Notes that the entries of a slot and of those around it must be sent again.
-    fn touch(&mut self, slot: Slot) {
+    pub(super) fn touch(&mut self, slot: Slot) {
         self.stale.insert(slot);
         self.stale.extend(self.directory.around(slot).iter().filter(|&&other| other != EMPTY));
-        self.seams.stale |= self.directory.layout.has_seams();
+        // A strip comes from within a halo of an edge, and goes to a tile that is as near to one.
+        let layout = &self.directory.layout;
+        self.seams.stale |= layout.has_seams() && layout.is_rim(self.directory.position(slot));
     }
 
     /// Brings the GPU's copy of the directory up to date.
-    pub(super) fn send_directory(&mut self) -> Result<(), EngineError> {
+    pub(super) fn send_directory(&mut self, batch: &mut Batch) -> Result<(), DeviceError> {
         /// Sending this many entries that have not changed is cheaper than starting another copy.
         const GAP: Slot = 16;
-        self.send_seams()?;
+        self.send_seams(batch)?;
         let mut stale: Vec<Slot> = self.stale.drain().collect();
         stale.sort_unstable();
-        let windows: Vec<Slot> =
-            if stale.is_empty() { Vec::new() } else { self.seams.strips.keys().copied().collect() };
-        for run in stale.chunk_by(|a, b| b - a <= GAP) {
-            let entries: Vec<Entry> = (run[0]..=run[run.len() - 1]).map(|slot| self.entry(slot, &windows)).collect();
-            self.gpu.write(&self.atlas.entries, u64::from(run[0]) * size_of::<Entry>() as u64, &entries);
+        if stale.is_empty() {
+            return Ok(());
+        }
+        let windows: Vec<Slot> = self.seams.strips.keys().copied().collect();
+        let runs: Vec<_> = stale.chunk_by(|a, b| b - a <= GAP).map(|run| run[0]..run[run.len() - 1] + 1).collect();
+        let entries: Vec<Entry> = runs.iter().cloned().flatten().map(|slot| self.entry(slot, &windows)).collect();
+        let (source, mut from) = (self.gpu.source(bytemuck::cast_slice(&entries))?, 0);
+        for run in runs {
+            let [to, bytes] = [run.start as usize, run.len()].map(|slots| (slots * size_of::<Entry>()) as u64);
+            batch.encoder.copy_buffer_to_buffer(&source, from, &self.atlas.entries, to, bytes);
+            from += bytes;
         }
         Ok(())
     }
@@ -99,53 +113,8 @@ impl GpuTiles {
             inside: [inside.min.x, inside.min.y, inside.max.x, inside.max.y].map(|at| at as i32),
             kind: 1 + u32::from(layout.is_rim(tile)),
             seam: windows.binary_search(&slot).map_or(0, |index| index as u32 + 1),
-            padding: [0; 2],
+            weight: FxBuildHasher.hash_one(tile) as u32 | 1,
+            padding: 0,
         }
-    }
-
-    /// Makes the tiles that the coming generations may reach, and frees the rest. Returns for how many generations
-    /// that holds, and whether the last pass changed nothing.
-    pub(super) fn survey(&mut self) -> Result<(u32, bool), EngineError> {
-        let status: Vec<Status> = self.download(&self.atlas.sides[0].status, self.directory.slots())?;
-        let layout = self.directory.layout;
-        let squares =
-            |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & 0x0505_0505).count_ones();
-        self.surveyed = Some(status.iter().map(|status| u64::from(squares(status.occupied))).sum());
-        let margin = if layout.depth() == HALO { MARGIN } else { 1 };
-        let mut wanted: Vec<bool> = status.iter().map(|status| status.occupied | status.changed != 0).collect();
-        let mut missing = Vec::new();
-        for (slot, status) in (0..).zip(&status).filter(|(_, status)| status.occupied != 0) {
-            let tile = self.directory.position(slot);
-            for side in (0..8).filter(|&side| status.occupied & NEAR[side] != 0) {
-                match self.directory.around(slot)[side] {
-                    EMPTY if layout.runs_out(tile, AROUND[side]) => {
-                        return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what: PAST_64_BITS });
-                    }
-                    EMPTY => missing.extend(layout.beside(tile, AROUND[side])),
-                    other => wanted[other as usize] = true,
-                }
-            }
-            if layout.has_seams() && !layout.inside(tile).encloses(&layout.window(margin)) {
-                for source in Layout::sources(&layout.strips(tile, margin)) {
-                    wanted[self.directory.find(source) as usize] = true;
-                    missing.push(source);
-                }
-            }
-        }
-        // Only after a whole pass is an unchanged, empty tile known to be clear in both textures.
-        if self.pace.last.is_some() {
-            let spare = |slot: &Slot| !wanted[*slot as usize] && *slot != self.work.tracked_slot;
-            for slot in self.directory.used().filter(spare).collect::<Vec<Slot>>() {
-                self.touch(slot);
-                self.directory.remove(slot);
-                self.seams.strips.remove(&slot);
-            }
-        }
-        // No pass writes the status of a free slot, so one of its two copies may be stale.
-        let still = self.directory.used().all(|slot| status[slot as usize].changed == 0);
-        missing.sort_unstable();
-        missing.dedup();
-        self.add(missing)?;
-        Ok((margin, still))
     }
 }

@@ -1,14 +1,15 @@
-//! The pipelines of one device, shared by every board on it, and the compiling of rules in the background.
+//! The pipelines of one device, shared by every board on it.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::thread::JoinHandle;
+use std::time::Instant;
 
 use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline, Device};
 
-use super::shader::{self, Shape};
-use crate::circuit::Circuit;
-use crate::device::{DeviceError, Gpu};
+use super::shader::{self, Recipe};
+use crate::device::{CachedPipeline, DeviceError, Gpu};
 use crate::model::Rule;
 
 /// `Work` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
@@ -26,12 +27,14 @@ pub struct Work {
     pub walled: u32,
     pub first: u32,
     pub count: u32,
-    pub wake_all: u32,
+    pub wake: u32,
     pub one_list: u32,
-    pub queue: u32,
+    pub part: u32,
     pub columns_shift: u32,
     pub tiles_a_group: [u32; 2],
-    padding: [u32; 12],
+    pub serial: u32,
+    pub takes_fingerprint: u32,
+    padding: [u32; 10],
 }
 
 impl Work {
@@ -53,33 +56,32 @@ pub struct Stepper {
     pub tiles_a_group: u32,
 }
 
-/// Which compiled step kernel: the rule, the shape for a short circuit, and whether it is for special tiles.
-pub type Recipe = (Rule, Shape, bool);
-
-/// A kernel that some thread has compiled, or will.
+/// A step kernel that some thread has made ready, or will.
 pub type Pending = Arc<OnceLock<Result<Stepper, DeviceError>>>;
 
-/// Compiled kernels kept for when their rule comes back.
-const KEPT: usize = 32;
-
-/// Beyond this many gates, a rule's code is kept short with [`Shape::MIDDLING`].
-const LONG_CIRCUIT: usize = 40;
+/// Step kernels kept for when their rule comes back.
+const KEPT: usize = 64;
 
 pub struct Kernels {
     /// Group 0 of every stage.
     pub atlas: BindGroupLayout,
-    /// Group 1 of most stages: a buffer to read and a buffer to write.
-    pub pair: BindGroupLayout,
-    /// Group 1 of `wake.wgsl`.
-    pub queues: BindGroupLayout,
+    /// Group 1 of the stages that read a buffer of their own, write one, or do both.
+    pub reads: BindGroupLayout,
+    pub writes: BindGroupLayout,
+    pub reads_and_writes: BindGroupLayout,
+    steppers: Mutex<VecDeque<(Recipe, Pending)>>,
+    /// Threads that are still compiling for boards that have gone.
+    pub orphans: Mutex<Vec<JoinHandle<()>>>,
+}
+
+/// The pipelines of the stages other than stepping.
+pub struct Stages {
     pub wake: ComputePipeline,
     pub seam: ComputePipeline,
     pub change: ComputePipeline,
     pub settle: ComputePipeline,
     pub copy_out: ComputePipeline,
     pub count: ComputePipeline,
-    uniform: OnceLock<Result<Stepper, DeviceError>>,
-    compiled: Mutex<VecDeque<(Recipe, Pending)>>,
 }
 
 fn storage(read_only: bool) -> BindingType {
@@ -101,31 +103,42 @@ fn layout(device: &Device, types: &[BindingType]) -> BindGroupLayout {
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
-fn pipeline(device: &Device, groups: [&BindGroupLayout; 2], source: String, entry: &str) -> ComputePipeline {
+/// Compiles `entry` of `source`, with what the disk has of it, which the caller stores again.
+fn pipeline(
+    gpu: &Gpu,
+    groups: &[&BindGroupLayout],
+    source: &str,
+    entry: &str,
+) -> Result<(ComputePipeline, CachedPipeline), DeviceError> {
+    let cached = CachedPipeline::open(gpu, source, entry);
+    let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+    let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups, immediate_size: 0 };
     let source = wgpu::ShaderSource::Wgsl(source.into());
-    let layout =
-        wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups.map(Some), immediate_size: 0 };
-    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: Some(entry),
-        layout: Some(&device.create_pipeline_layout(&layout)),
-        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
-        entry_point: Some(entry),
-        // Workgroup memory is always written before it is read.
-        compilation_options: wgpu::PipelineCompilationOptions {
-            constants: &[],
-            zero_initialize_workgroup_memory: false,
-        },
-        cache: None,
-    })
+    let pipeline = gpu.allocating(|device| {
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+            entry_point: Some(entry),
+            // Workgroup memory is always written before it is read.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &[],
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: cached.code.as_ref(),
+        })
+    })?;
+    Ok((pipeline, cached))
 }
 
 impl Kernels {
     pub fn of(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
-        gpu.allocating(|device| gpu.resource(|| Self::new(device)))
+        gpu.resource(|| Self::new(gpu))
     }
 
-    fn new(device: &Device) -> Self {
+    fn new(gpu: &Gpu) -> Result<Self, DeviceError> {
         let view_dimension = wgpu::TextureViewDimension::D2;
+        let (read, written) = (storage(true), storage(false));
         let atlas = [
             BindingType::Buffer {
                 ty: wgpu::BufferBindingType::Uniform,
@@ -138,71 +151,48 @@ impl Kernels {
                 format: super::atlas::FORMAT,
                 view_dimension,
             },
-            storage(true),
-            storage(false),
-            storage(false),
-            storage(false),
-            storage(false),
         ];
-        let (atlas, pair) = (layout(device, &atlas), layout(device, &[storage(true), storage(false)]));
-        let queues = layout(device, &[storage(false)]);
-        let stage = |source: &str, entry: &str| pipeline(device, [&atlas, &pair], shader::stage(source), entry);
-        Self {
-            wake: pipeline(device, [&atlas, &queues], shader::stage(shader::WAKE), "main"),
-            seam: stage(shader::SEAM, "main"),
-            change: stage(shader::EDIT, "change"),
-            settle: stage(shader::EDIT, "settle"),
-            copy_out: stage(shader::EDIT, "copy_out"),
-            count: stage(shader::COUNT, "main"),
-            atlas,
-            pair,
-            queues,
-            uniform: OnceLock::new(),
-            compiled: Mutex::default(),
-        }
+        let atlas = [&atlas[..], &[read], &[written; 5]].concat();
+        let [atlas, reads, writes, reads_and_writes] = gpu.allocating(|device| {
+            [&atlas[..], &[read], &[written], &[read, written]].map(|types| layout(device, types))
+        })?;
+        Ok(Self { atlas, reads, writes, reads_and_writes, steppers: Mutex::default(), orphans: Mutex::default() })
     }
 
-    fn stepper(
-        &self,
-        gpu: &Gpu,
-        shape: Shape,
-        circuit: Option<&Circuit>,
-        special: bool,
-    ) -> Result<Stepper, DeviceError> {
-        let source = shader::step(shape, circuit, special);
-        let pipeline = gpu.allocating(|device| pipeline(device, [&self.atlas, &self.pair], source, "main"))?;
-        Ok(Stepper { pipeline, tiles_a_group: shape.tiles })
-    }
-
-    /// The kernel that follows the rule uniform, for any tile.
-    pub fn uniform(&self, gpu: &Gpu) -> Result<Stepper, DeviceError> {
-        let shape = if gpu.is_software() { Shape::COMPACT } else { Shape::PORTABLE };
-        self.uniform.get_or_init(|| self.stepper(gpu, shape, None, true)).clone()
-    }
-
-    /// Where the kernel for `recipe` is, or will be once [`Kernels::compile`] has been called.
-    pub fn pending(&self, recipe: Recipe) -> Pending {
-        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = compiled.iter().position(|entry| entry.0 == recipe).and_then(|index| compiled.remove(index));
-        let pending = found.map_or_else(Pending::default, |entry| entry.1);
-        compiled.push_front((recipe, Arc::clone(&pending)));
-        compiled.truncate(KEPT);
-        pending
-    }
-
-    /// Compiles a kernel, or waits for the thread that is doing so.
-    pub fn compile(&self, gpu: &Gpu, recipe: Recipe) -> Result<Stepper, DeviceError> {
-        let (rule, shape, special) = recipe;
-        let make = || {
-            let circuit = Circuit::new(&rule);
-            // A software adapter takes many seconds over the long code that its usual shape makes of these.
-            let shape = match gpu.is_software() {
-                true if special => Shape::COMPACT,
-                true if circuit.size() > LONG_CIRCUIT => Shape::MIDDLING,
-                _ => shape,
-            };
-            self.stepper(gpu, shape, Some(&circuit), special)
+    pub fn stages(&self, gpu: &Gpu) -> Result<Arc<Stages>, DeviceError> {
+        let stage = |buffers: &BindGroupLayout, source: &str, entry: &str| {
+            let (pipeline, cached) = pipeline(gpu, &[&self.atlas, buffers], &shader::stage(source), entry)?;
+            cached.store();
+            Ok::<_, DeviceError>(pipeline)
         };
-        self.pending(recipe).get_or_init(make).clone()
+        gpu.resource(|| {
+            Ok(Stages {
+                wake: stage(&self.writes, shader::WAKE, "main")?,
+                seam: stage(&self.reads, shader::SEAM, "main")?,
+                change: stage(&self.reads_and_writes, shader::EDIT, "change")?,
+                settle: stage(&self.reads_and_writes, shader::EDIT, "settle")?,
+                copy_out: stage(&self.reads_and_writes, shader::EDIT, "copy_out")?,
+                count: stage(&self.writes, shader::COUNT, "main")?,
+            })
+        })
+    }
+
+    /// Compiles a step kernel, which has yet to be tested.
+    pub fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(Stepper, CachedPipeline), DeviceError> {
+        let began = Instant::now();
+        let (pipeline, cached) = pipeline(gpu, &[&self.atlas], &recipe.source(), "main")?;
+        log::info!("compiled {recipe} in {:.0?}", began.elapsed());
+        Ok((Stepper { pipeline, tiles_a_group: recipe.shape().tiles }, cached))
+    }
+
+    /// The place of the kernel for `recipe`. A lack of memory may pass, so it is not remembered.
+    pub fn pending(&self, recipe: &Recipe) -> Pending {
+        let mut kept = self.steppers.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = kept.iter().position(|entry| entry.0 == *recipe).and_then(|index| kept.remove(index));
+        let found = found.filter(|entry| !matches!(entry.1.get(), Some(Err(DeviceError::OutOfMemory))));
+        let pending = found.map_or_else(Pending::default, |entry| entry.1);
+        kept.push_front((*recipe, Arc::clone(&pending)));
+        kept.truncate(KEPT);
+        pending
     }
 }

@@ -1,26 +1,43 @@
 //! The `gpu` engine: tiles of 128 × 256 cells in two ping-pong storage textures, stepped by compute shaders.
 //!
-//! The cells stay on the GPU. The CPU keeps only the directory of tiles, and reads back counts and flags.
+//! The cells stay on the GPU. The CPU keeps only the directory of tiles, and reads back counts and flags. Two things
+//! are never taken on trust: a step kernel, until it has matched the reference here (`proof`), and a submission, until
+//! the card's own count of its work has come back (`batch`).
 
 mod atlas;
+mod batch;
+mod flight;
+mod generation;
 mod growth;
 mod kernels;
+mod proof;
+mod quota;
+mod repeats;
 mod sampling;
 mod seams;
 pub mod shader;
+mod shape;
+mod steppers;
 mod stepping;
+mod survey;
 mod transfer;
 
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+pub use proof::{asymmetric_table, compile_untested, prove};
 use rustc_hash::FxHashSet;
-pub use shader::Shape;
+pub use shader::{Recipe, Role};
+pub use shape::{Shape, Variant};
+pub use steppers::{RuleKernel, await_compilers, recipes};
+pub(super) use steppers::{compiler_crash, prepare, spawn_compiler};
 
 use self::atlas::{Atlas, TILE_ROWS, TILE_WIDTH};
-use self::kernels::{Kernels, Work};
+use self::flight::Flight;
+use self::kernels::{Kernels, Stages, Work};
 use self::seams::Seams;
-use self::stepping::Pace;
+use self::steppers::Steppers;
+use self::stepping::Schedule;
 use self::transfer::Tally;
 use super::memory::Allowance;
 use super::tiled::{Directory, EMPTY, Layout, Progress, Slot, Tiled, Tiles};
@@ -29,70 +46,63 @@ use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 use crate::device::Gpu;
 use crate::model::{Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
 
-/// A finite board of up to this many tiles has them all from the start, and so never waits to grow.
+/// A finite board of up to this many tiles has them all from the start, and so never needs a survey.
 const SMALL_BOARD: u128 = 64;
-
-/// Which step kernel runs a rule.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum RuleKernel {
-    /// The one that follows the rule uniform, until the rule's own has been compiled in the background.
-    #[default]
-    Background,
-    /// Always the one that follows the rule uniform.
-    Uniform,
-    /// Always the rule's own, however long it takes to compile.
-    Compiled,
-}
 
 pub(super) struct GpuTiles {
     gpu: Gpu,
     kernels: Arc<Kernels>,
-    shape: Shape,
-    rule_kernel: RuleKernel,
-    /// A card's own memory is capped only if the user says so.
-    allowance: Option<Allowance>,
+    stages: Arc<Stages>,
+    steppers: Steppers,
+    allowance: Allowance,
     directory: Directory,
     /// The slots whose entries on the GPU are out of date.
     stale: FxHashSet<Slot>,
     atlas: Atlas,
     seams: Seams,
-    pace: Pace,
+    schedule: Schedule,
+    flight: Flight,
     /// The uniform, as far as it is the same for every part of every pass.
     work: Work,
     tallies: Option<Vec<Tally>>,
     /// The squares of 64 × 64 cells that held any at the last survey, unless many may have changed since.
     surveyed: Option<u64>,
-    /// How often the tracked cell has been live: so far, after the last whole pass, and when that was last read.
-    tracked_count: wgpu::Buffer,
-    tracked_whole: wgpu::Buffer,
-    tracked_seen: u32,
 }
 
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTiles>, EngineError> {
     let gpu = options.gpu.clone().map_or_else(Gpu::shared, Ok)?;
+    let mut steppers = Steppers::new(&gpu, pattern.setting.rule, options)?;
+    if !options.only_read {
+        // The first kernel is compiled while the board is loaded.
+        steppers.plan(Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
+    }
+    open_with(gpu, steppers, pattern, options.memory)
+}
+
+fn open_with(
+    gpu: Gpu,
+    steppers: Steppers,
+    pattern: &Pattern,
+    memory: Option<u64>,
+) -> Result<Tiled<GpuTiles>, EngineError> {
     let kernels = Kernels::of(&gpu)?;
     let layout = Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS);
-    let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(&gpu));
-    let [tracked_count, tracked_whole] = [(); 2].map(|()| atlas::buffer(&gpu.device, 16, wgpu::BufferUsages::STORAGE));
     let mut work = Work::zeroed();
     work.set_rule(&pattern.setting.rule);
     work.columns_shift = Atlas::columns_shift(&gpu);
     let mut tiles = GpuTiles {
-        shape: tuned.map_or_else(|| Shape::usual(&gpu), |tuned| tuned.1),
-        rule_kernel: options.tuning.rule_kernel,
-        allowance: (options.memory.is_some() || gpu.is_software())
-            .then(|| Allowance::new(EngineKind::Gpu, options.memory)),
+        allowance: Allowance::on_gpu(memory, gpu.is_discrete()),
+        stages: kernels.stages(&gpu)?,
         directory: Directory::new(layout),
         stale: FxHashSet::default(),
         atlas: Atlas::new(&gpu, &kernels, 1, None)?,
         seams: Seams::default(),
-        pace: Pace::new(&gpu, &kernels, &tracked_count),
+        schedule: Schedule::default(),
+        flight: Flight::new(&gpu),
         work,
         tallies: None,
         surveyed: None,
-        tracked_count,
-        tracked_whole,
-        tracked_seen: 0,
+        steppers,
         gpu,
         kernels,
     };
@@ -119,14 +129,15 @@ impl Tiles for GpuTiles {
         self.gpu.check()?;
         if Layout::needs_every_tile(setting) && !self.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
-            self.pace.restart();
+            self.restart();
         }
         self.submit_passes(setting, limit, budget)
     }
 
     fn set_rule(&mut self, rule: &Rule) {
         self.work.set_rule(rule);
-        self.pace.restart();
+        self.steppers.set_rule(*rule);
+        self.restart();
     }
 
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
@@ -157,11 +168,11 @@ impl Tiles for GpuTiles {
     }
 
     fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError> {
-        self.draw(view, projections).map(Sample::Texture)
+        Ok(Sample::Texture(self.draw(view, projections)?))
     }
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.pace.interrupt();
+        self.interrupt();
         let tile = cell.map(|cell| self.layout().tile(cell));
         self.add(tile.into_iter().collect())?;
         self.work.tracked_slot = tile.map_or(EMPTY, |tile| self.directory.find(tile));
@@ -171,6 +182,19 @@ impl Tiles for GpuTiles {
             self.work.tracked_row = cell.y as u32 % TILE_ROWS;
         }
         Ok(())
+    }
+
+    fn finish(&mut self) -> Result<u64, EngineError> {
+        self.receive_all()?;
+        Ok(self.flight.take_tracked())
+    }
+
+    fn may_repeat(&self) -> bool {
+        self.flight.repeats.seen
+    }
+
+    fn is_compiling(&self) -> bool {
+        self.steppers.is_compiling()
     }
 
     fn footprint(&self) -> u64 {

@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::GpuTiles;
-use crate::device::{bind, plain_texture};
+use crate::device::{DeviceError, bind, plain_texture};
+use crate::engine::View;
 use crate::engine::view::Projection;
-use crate::engine::{EngineError, View};
 
 /// The narrowest format that every device can blend, and in which a trace survives.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
@@ -69,27 +69,27 @@ impl GpuTiles {
         quads
     }
 
-    pub(super) fn draw(&self, view: &View, projections: &[Projection]) -> Result<wgpu::Texture, EngineError> {
-        let (sampler, picture) = self.gpu.allocating(|device| {
-            let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-            let picture = device.create_texture(&plain_texture("sample", [view.width, view.height], FORMAT, usage));
-            (self.gpu.resource(|| Sampler::new(device)), picture)
-        })?;
-        let quads = self.quads(view, projections);
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+    /// The picture is not waited for. If the GPU drops it, the next call that waits says so.
+    pub(super) fn draw(&mut self, view: &View, projections: &[Projection]) -> Result<wgpu::Texture, DeviceError> {
+        let sampler = self.gpu.resource(|| self.gpu.allocating(Sampler::new))?;
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+        let descriptor = plain_texture("sample", [view.width, view.height], FORMAT, usage);
+        let picture = self.gpu.allocating(|device| device.create_texture(&descriptor))?;
+        let (quads, mut batch) = (self.quads(view, projections), self.batch());
+        let size = [view.width, view.height].map(|side| (side as f32).to_bits());
+        let uniform = self.upload(&mut batch, &[size[0], size[1], view.shift, self.work.columns_shift])?;
+        let instances = (!quads.is_empty()).then(|| self.upload(&mut batch, &quads)).transpose()?;
         let attachment = wgpu::RenderPassColorAttachment {
             view: &picture.create_view(&Default::default()),
             depth_slice: None,
             resolve_target: None,
             ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store: wgpu::StoreOp::Store },
         };
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        let mut pass = batch.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(attachment)],
             ..Default::default()
         });
-        if !quads.is_empty() {
-            let size = [view.width, view.height].map(|side| (side as f32).to_bits());
-            let uniform = self.upload(&[size[0], size[1], view.shift, self.work.columns_shift])?;
+        if let Some(instances) = instances {
             let (side, layout) = (&self.atlas.sides[0], sampler.0.get_bind_group_layout(0));
             let board = side.texture.create_view(&Default::default());
             let resources = [
@@ -99,12 +99,11 @@ impl GpuTiles {
             ];
             pass.set_pipeline(&sampler.0);
             pass.set_bind_group(0, &bind(&self.gpu.device, &layout, resources), &[]);
-            pass.set_vertex_buffer(0, self.upload(&quads)?.slice(..));
+            pass.set_vertex_buffer(0, instances.slice(..));
             pass.draw(0..4, 0..quads.len() as u32);
         }
         drop(pass);
-        self.gpu.submit(encoder);
-        self.gpu.check()?;
+        self.send(batch, None)?;
         Ok(picture)
     }
 }

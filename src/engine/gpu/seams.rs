@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use wgpu::BufferUsages;
-
 use super::GpuTiles;
-use super::atlas::buffer;
+use super::batch::Batch;
 use super::shader::WINDOW_ROWS;
+use crate::device::DeviceError;
 use crate::engine::tiled::{EMPTY, HALO, Slot, Strip};
 use crate::engine::{EngineError, EngineKind};
 
@@ -21,52 +20,65 @@ pub struct Seams {
     pub stale: bool,
     /// The strips on the GPU, and their number.
     pub sent: Option<(wgpu::BindGroup, u32)>,
+    /// Whether the windows have been cleared since the last whole pass, and so cannot tell what has changed.
+    pub cleared: bool,
+}
+
+impl Seams {
+    fn window_bytes(&self) -> u64 {
+        (self.strips.len() as u64 + 1) * WINDOW_BYTES
+    }
 }
 
 impl GpuTiles {
-    /// Sends the strips if they have changed, and gives each tile at a seam its window.
-    pub(super) fn send_seams(&mut self) -> Result<(), EngineError> {
+    /// Refuses a board whose strips or windows would not fit in a buffer, or in a dispatch.
+    pub(super) fn check_seams(&self) -> Result<(), EngineError> {
         if !self.seams.stale {
             return Ok(());
         }
-        let mut packed: Vec<[u32; 3]> = Vec::new();
-        for (window, strips) in (1..).zip(self.seams.strips.values()) {
-            packed.extend(
-                strips
-                    .iter()
-                    .map(|strip| pack(strip, self.directory.find(strip.source), window))
-                    .filter(|strip| strip[0] != EMPTY),
-            );
-        }
-        let windows = (self.seams.strips.len() as u64 + 1) * WINDOW_BYTES;
         let limits = self.gpu.device.limits();
-        let most_strips = limits.max_compute_workgroups_per_dimension as usize * 64;
-        if windows.max(size_of_val(&packed[..]) as u64) > limits.max_storage_buffer_binding_size
-            || packed.len() > most_strips
+        let strips = self.seams.strips.values().flatten().filter(|strip| self.directory.find(strip.source) != EMPTY);
+        let strips = strips.count() as u64;
+        if self.seams.window_bytes().max(strips * size_of::<Packed>() as u64) > limits.max_storage_buffer_binding_size
+            || strips > u64::from(limits.max_compute_workgroups_per_dimension) * 64
         {
-            return Err(EngineError::Unsupported {
-                engine: EngineKind::Gpu,
-                what: "join edges this long; use the simd engine",
-            });
+            let what = "join edges this long; use the simd engine";
+            return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });
         }
-        if windows > self.atlas.seams.size() {
-            let seams = self.gpu.allocating(|device| buffer(device, windows, BufferUsages::STORAGE))?;
+        Ok(())
+    }
+
+    /// Sends the strips if they have changed, and gives each tile at a seam a clear window.
+    pub(super) fn send_seams(&mut self, batch: &mut Batch) -> Result<(), DeviceError> {
+        if !self.seams.stale {
+            return Ok(());
+        }
+        let mut packed: Vec<Packed> = Vec::new();
+        for (window, (&slot, strips)) in (1..).zip(&self.seams.strips) {
+            let all = strips.iter().map(|strip| pack(strip, self.directory.find(strip.source), window, slot));
+            packed.extend(all.filter(|strip| strip[0] != EMPTY));
+        }
+        if self.seams.window_bytes() > self.atlas.seams.size() {
+            let seams = self.scratch(self.seams.window_bytes())?;
             self.atlas.set_seams(&self.gpu.device, &self.kernels, seams);
         }
+        batch.encoder.clear_buffer(&self.atlas.seams, 0, None);
         self.seams.sent = None;
         if !packed.is_empty() {
-            let strips = self.upload(&packed)?;
-            self.seams.sent = Some((self.pair(&strips, &self.tracked_count), packed.len() as u32));
+            let strips = self.upload(batch, &packed)?;
+            self.seams.sent = Some((self.group(&self.kernels.reads, [&strips]), packed.len() as u32));
         }
         self.stale.extend(self.seams.strips.keys());
-        self.seams.stale = false;
+        (self.seams.stale, self.seams.cleared) = (false, true);
         Ok(())
     }
 }
 
 /// `Strip` in `seam.wgsl`.
-fn pack(strip: &Strip, source: Slot, window: u32) -> [u32; 3] {
+type Packed = [u32; 4];
+
+fn pack(strip: &Strip, source: Slot, window: u32, seen_by: Slot) -> Packed {
     let (x, y) = (i32::from(strip.to.0).rem_euclid(160) as u32, (i32::from(strip.to.1) + HALO as i32) as u32);
     let place = u32::from_le_bytes([strip.from.0 as u8, strip.from.1 as u8, strip.length, x as u8 % 32]);
-    [source, place, (window * WINDOW_ROWS + y) * 5 + x / 32]
+    [source, place, (window * WINDOW_ROWS + y) * 5 + x / 32, seen_by]
 }

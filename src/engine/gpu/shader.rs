@@ -1,15 +1,16 @@
 //! Puts the WGSL for each stage together. Only a rule's gates and the unrolling are generated.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
 
-use crate::circuit::{Circuit, Inputs};
+use super::{Shape, Variant, generation};
+use crate::circuit::{Circuit, GateSet};
+use crate::model::Rule;
 
 const ATLAS: &str = include_str!("../../../shaders/board/atlas.wgsl");
 const STEP: &str = include_str!("../../../shaders/board/step.wgsl");
 const WEAVE: &str = include_str!("../../../shaders/board/weave.wgsl");
 const EXCHANGE_SHARED: &str = include_str!("../../../shaders/board/exchange_shared.wgsl");
 const EXCHANGE_SUBGROUP: &str = include_str!("../../../shaders/board/exchange_subgroup.wgsl");
-const RULE_CIRCUIT: &str = include_str!("../../../shaders/board/rule_circuit.wgsl");
 const RULE_UNIFORM: &str = include_str!("../../../shaders/board/rule_uniform.wgsl");
 pub const WAKE: &str = include_str!("../../../shaders/board/wake.wgsl");
 pub const SEAM: &str = include_str!("../../../shaders/board/seam.wgsl");
@@ -19,70 +20,73 @@ pub const COUNT: &str = include_str!("../../../shaders/board/count.wgsl");
 /// The rows of a tile with its halos.
 pub const WINDOW_ROWS: u32 = 288;
 
-/// How the step kernel spreads a tile over invocations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Shape {
-    /// Invocations a tile: a divisor of 288. Fewer trade less, and need more registers each.
-    pub lanes: u32,
-    /// Tiles a workgroup.
-    pub tiles: u32,
-    /// Whether rows are traded by subgroup shuffles, and not through workgroup memory.
-    pub subgroup: bool,
+/// The most rows that a card can hold in one invocation's registers. Shapes with more are for software adapters, which
+/// compile a kernel again at each start, in a time that grows with the square of its length.
+const MOST_IN_REGISTERS: u32 = 18;
+
+/// Which tiles a step kernel takes, and how it knows the rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Tiles away from any edge, under a rule that is compiled to gates.
+    Inner,
+    /// Any tile, likewise. It minds edges, seams and the tracked cell, and so is slower.
+    Special,
+    /// Any tile, under whichever rule the uniform selects.
+    Uniform,
 }
 
-impl Shape {
-    /// Nine rows an invocation fit in 128 registers, and two tiles fill a wave of 64.
-    pub const PORTABLE: Self = Self { lanes: 32, tiles: 2, subgroup: false };
+/// All that decides a step kernel's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recipe {
+    role: Role,
+    rule: Rule,
+    variant: Variant,
+}
 
-    /// Three rows an invocation keep a long rule's code short, and so quick to compile.
-    pub const COMPACT: Self = Self { lanes: 96, tiles: 2, subgroup: false };
-
-    /// Six rows an invocation take twice as long to compile, and run half as fast again on a software adapter.
-    pub const MIDDLING: Self = Self { lanes: 48, tiles: 2, subgroup: false };
-
-    /// The fewest invocations in a subgroup, or 0 if the device has none.
-    fn subgroup_size(gpu: &crate::device::Gpu) -> u32 {
-        if gpu.device.features().contains(wgpu::Features::SUBGROUP) {
-            gpu.adapter.get_info().subgroup_min_size
-        } else {
-            0
+impl Recipe {
+    pub fn new(role: Role, rule: Rule, variant: Variant) -> Self {
+        match role {
+            Role::Uniform => Self { role, rule: Rule::CONWAY, variant: Variant { gates: GateSet::Plain, ..variant } },
+            _ => Self { role, rule, variant },
         }
     }
 
-    /// Whether the device can run this shape.
-    pub fn suits(&self, gpu: &crate::device::Gpu) -> bool {
-        let invocations = self.lanes.saturating_mul(self.tiles);
-        WINDOW_ROWS.is_multiple_of(self.lanes)
-            && self.lanes >= 4
-            && (1..=192).contains(&invocations)
-            && (!self.subgroup || (self.lanes.is_power_of_two() && self.lanes <= Self::subgroup_size(gpu)))
+    pub fn role(&self) -> Role {
+        self.role
     }
 
-    /// The shape to use until `bench --tune` has found a better one.
-    pub fn usual(gpu: &crate::device::Gpu) -> Self {
-        let info = gpu.adapter.get_info();
-        match Self::subgroup_size(gpu) {
-            // A CPU has no registers to save, and pays dearly for barriers.
-            lanes @ (8 | 16) if gpu.is_software() => Self { lanes, tiles: 1, subgroup: true },
-            // Where waves may be 64 wide, a shuffle costs more than workgroup memory does.
-            32 if info.subgroup_max_size == 32 => Self { subgroup: true, ..Self::PORTABLE },
-            _ => Self::PORTABLE,
-        }
+    /// The rule that is compiled in, if one is.
+    pub fn rule(&self) -> Option<Rule> {
+        (self.role != Role::Uniform).then_some(self.rule)
     }
 
-    /// The shapes worth trying on a device.
-    pub fn candidates(gpu: &crate::device::Gpu) -> Vec<Self> {
-        let sizes = [(8, 1), (8, 4), (16, 1), (16, 4), (32, 1), (32, 2), (32, 4), (48, 4), (96, 2)];
-        let both =
-            sizes.into_iter().flat_map(|(lanes, tiles)| [true, false].map(|subgroup| Self { lanes, tiles, subgroup }));
-        both.filter(|shape| shape.suits(gpu)).collect()
+    pub fn shape(&self) -> Shape {
+        self.variant.shape
+    }
+
+    /// The kernel's WGSL.
+    pub fn source(&self) -> String {
+        let Shape { lanes, tiles, subgroup } = self.variant.shape;
+        let (rows, special, gates) = (WINDOW_ROWS / lanes, self.role != Role::Inner, self.variant.gates);
+        let constants =
+            format!("const LANES = {lanes}u;\nconst TILES_A_GROUP = {tiles}u;\nconst SPECIAL_TILES = {special};\n");
+        let rule = match self.rule() {
+            Some(rule) => generation::next_rows(&Circuit::new(&rule, gates), gates, rows as usize),
+            None => expand(RULE_UNIFORM, rows, special),
+        };
+        let exchange = if subgroup { EXCHANGE_SUBGROUP } else { EXCHANGE_SHARED };
+        [ATLAS, &constants, WEAVE, exchange, &rule, &expand(STEP, rows, special)].concat()
     }
 }
 
-impl std::fmt::Display for Shape {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let exchange = if self.subgroup { "subgroup" } else { "shared" };
-        f.pad(&format!("{} lanes x {} tiles, {exchange}", self.lanes, self.tiles))
+impl fmt::Display for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rule = Some(self.rule.to_string()).filter(|text| text.len() <= 30).unwrap_or_else(|| "a table".into());
+        match self.role {
+            Role::Inner => write!(f, "the inner kernel for {rule} ({})", self.variant),
+            Role::Special => write!(f, "the edge kernel for {rule} ({})", self.variant),
+            Role::Uniform => write!(f, "the kernel for any rule ({})", self.variant),
+        }
     }
 }
 
@@ -91,35 +95,26 @@ pub fn stage(source: &str) -> String {
     [ATLAS, source].concat()
 }
 
-/// The step kernel for a circuit, or for the rule uniform. Only if `special` does it mind edges and the tracked cell.
-pub fn step(shape: Shape, circuit: Option<&Circuit>, special: bool) -> String {
-    let Shape { lanes, tiles, subgroup } = shape;
-    let sums = circuit.is_some_and(|circuit| circuit.inputs == Inputs::Sums);
-    let constants = format!(
-        "const LANES = {lanes}u;\nconst TILES_A_GROUP = {tiles}u;\nconst SUMS = {sums};\nconst SPECIAL_TILES = {special};\n"
-    );
-    let rule = circuit.map_or_else(
-        || RULE_UNIFORM.to_owned(),
-        |circuit| {
-            let inputs: Vec<String> = (0..9).map(|input| format!("s{input}: u32")).collect();
-            format!("{RULE_CIRCUIT}fn gates({}) -> u32 {{\n{}}}\n", inputs.join(", "), circuit.wgsl())
-        },
-    );
-    let exchange = if subgroup { EXCHANGE_SUBGROUP } else { EXCHANGE_SHARED };
-    [ATLAS, &constants, WEAVE, exchange, &rule, &unroll(STEP, WINDOW_ROWS / lanes)].concat()
-}
-
-/// Repeats the body of each loop over `i`, which ends at the next brace of the same indentation.
-fn unroll(source: &str, rows: u32) -> String {
+/// Unrolls the loops over rows that `step.wgsl` names, and leaves out what only a `special` kernel does. A block ends at
+/// the next brace of the same indentation.
+fn expand(source: &str, rows: u32, special: bool) -> String {
     let (mut text, mut lines) = (String::new(), source.lines());
     while let Some(line) = lines.next() {
-        let Some(indent) = line.strip_suffix("for (var i = 0u; i < ROWS; i++) {") else {
-            text += line;
-            text.push('\n');
-            continue;
+        let (code, indent) = (line.trim_start(), &line[..line.len() - line.trim_start().len()]);
+        let mut body = || lines.by_ref().take_while(|line| line.strip_prefix(indent) != Some("}")).collect::<Vec<_>>();
+        let counter = match code {
+            "for (var i = 0u; i < ROWS; i++) {" => Some("i"),
+            "for (var j = 0u; j < ROWS; j++) {" if rows <= MOST_IN_REGISTERS => Some("j"),
+            _ => None,
         };
-        let body: Vec<&str> = lines.by_ref().take_while(|line| line.strip_prefix(indent) != Some("}")).collect();
-        text.extend((0..rows).map(|row| format!("{{ const i = {row}u;\n{}\n}}\n", body.join("\n"))));
+        if let Some(counter) = counter {
+            let body = expand(&body().join("\n"), rows, special);
+            text.extend((0..rows).map(|row| format!("{{ const {counter} = {row}u;\n{body}}}\n")));
+        } else if code.starts_with("if SPECIAL_TILES") && !special {
+            body();
+        } else {
+            text.extend([line, "\n"]);
+        }
     }
     text
 }

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
-use wgpu::{BindGroup, Buffer, BufferUsages, ComputePipeline};
+use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, ComputePipeline};
 
 use super::GpuTiles;
 use super::atlas::{TILE_BYTES, TILE_ROWS, buffer};
-use crate::device::bind;
+use super::batch::Batch;
+use crate::device::{DeviceError, bind};
 use crate::engine::EngineError;
 use crate::engine::tiled::{EMPTY, Slot, TilePos};
 use crate::model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
 
 /// Tiles a submission: 8 MiB of cells.
-const BATCH: usize = 2048;
+const MOST_JOBS: usize = 2048;
 
 /// `Job` in `edit.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -42,57 +43,47 @@ pub struct Tally {
 }
 
 impl GpuTiles {
-    pub(super) fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer, EngineError> {
+    /// A buffer into which `batch` puts `values`.
+    pub(super) fn upload<T: Pod>(&self, batch: &mut Batch, values: &[T]) -> Result<Buffer, DeviceError> {
         let usage = BufferUsages::STORAGE | BufferUsages::VERTEX | BufferUsages::UNIFORM;
         let buffer = self.gpu.allocating(|device| buffer(device, size_of_val(values) as u64, usage))?;
-        self.gpu.write(&buffer, 0, values);
+        batch.encoder.copy_buffer_to_buffer(&self.gpu.source(bytemuck::cast_slice(values))?, 0, &buffer, 0, None);
         Ok(buffer)
     }
 
-    /// The first `count` values of a buffer, once all that has been submitted is done.
-    pub(super) fn download<T: Pod>(&self, from: &Buffer, count: usize) -> Result<Vec<T>, EngineError> {
-        let staging = self.gpu.allocating(|_| self.gpu.staging((count * size_of::<T>()) as u64))?;
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(from, 0, &staging, 0, staging.size());
-        Ok(self.gpu.read_back(encoder, &staging)?)
+    /// Group 1 of a stage.
+    pub(super) fn group<const N: usize>(&self, layout: &BindGroupLayout, buffers: [&Buffer; N]) -> BindGroup {
+        bind(&self.gpu.device, layout, buffers.map(Buffer::as_entire_binding))
     }
 
-    /// Group 1 of a stage that reads one buffer and writes another.
-    pub(super) fn pair(&self, input: &Buffer, output: &Buffer) -> BindGroup {
-        bind(&self.gpu.device, &self.kernels.pair, [input.as_entire_binding(), output.as_entire_binding()])
+    pub(super) fn scratch(&self, bytes: u64) -> Result<Buffer, DeviceError> {
+        self.gpu.allocating(|device| buffer(device, bytes, BufferUsages::STORAGE))
     }
 
-    fn scratch(&self, bytes: u64) -> Result<Buffer, EngineError> {
-        Ok(self.gpu.allocating(|device| buffer(device, bytes, BufferUsages::STORAGE))?)
-    }
-
-    /// Runs each stage on the slots from `first`, the first stage reading the current side and the second the other.
-    fn run(
+    /// Adds each stage to `batch` for all `jobs`, the first stage reading the current side and the second the other.
+    fn dispatch_jobs(
         &self,
+        batch: &mut Batch,
         stages: &[&ComputePipeline],
-        pair: &BindGroup,
-        groups: u32,
-        (first, count): (u32, u32),
-    ) -> Result<(), EngineError> {
-        let mut work = self.work;
-        (work.first, work.count) = (first, count);
-        self.gpu.write(&self.atlas.work, 0, &[work]);
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+        jobs: &[Job],
+        rows: &Buffer,
+    ) -> Result<(), DeviceError> {
+        let buffers = self.group(&self.kernels.reads_and_writes, [&self.upload(batch, jobs)?, rows]);
+        batch.begin_part(self.work);
         for (stage, side) in stages.iter().zip(&self.atlas.groups) {
-            pass.set_pipeline(stage);
-            pass.set_bind_group(0, side, &[0]);
-            pass.set_bind_group(1, pair, &[]);
-            pass.dispatch_workgroups(groups, 1, 1);
+            batch.dispatch(stage, side, &buffers, jobs.len() as u32);
         }
-        drop(pass);
-        Ok(self.gpu.wait(self.gpu.submit(encoder))?)
+        Ok(())
     }
 
-    fn change(&mut self, jobs: &[Job], brushes: &[Row]) -> Result<(), EngineError> {
+    fn change(&mut self, jobs: &[Job], brushes: &[Row]) -> Result<(), DeviceError> {
         self.tallies = None;
-        let pair = self.pair(&self.upload(jobs)?, &self.upload(brushes)?);
-        self.run(&[&self.kernels.change, &self.kernels.settle], &pair, jobs.len() as u32, (0, 0))
+        self.changing(|tiles| {
+            let mut batch = tiles.batch();
+            let brushes = tiles.upload(&mut batch, brushes)?;
+            tiles.dispatch_jobs(&mut batch, &[&tiles.stages.change, &tiles.stages.settle], jobs, &brushes)?;
+            tiles.send(batch, None)
+        })
     }
 
     pub(super) fn paint_tiles(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
@@ -100,7 +91,7 @@ impl GpuTiles {
         for (pos, block) in cells.blocks() {
             tiles.entry(self.directory.layout.tile(pos.origin())).or_default().push((pos, block));
         }
-        self.pace.interrupt();
+        self.interrupt();
         if paint != Paint::Unset {
             self.add(tiles.keys().copied().collect())?;
         }
@@ -110,15 +101,15 @@ impl GpuTiles {
             .map(|(tile, blocks)| (self.directory.find(tile), blocks))
             .filter(|tile| tile.0 != EMPTY)
             .collect();
-        for batch in tiles.chunks(BATCH) {
-            let mut brushes = vec![Row::default(); batch.len() * TILE_ROWS as usize];
-            for ((_, blocks), rows) in batch.iter().zip(brushes.chunks_mut(TILE_ROWS as usize)) {
+        for some in tiles.chunks(MOST_JOBS) {
+            let mut brushes = vec![Row::default(); some.len() * TILE_ROWS as usize];
+            for ((_, blocks), rows) in some.iter().zip(brushes.chunks_mut(TILE_ROWS as usize)) {
                 for (pos, block) in blocks {
                     let rows = &mut rows[(pos.y & 3) as usize * BLOCK..];
                     rows.iter_mut().zip(*block).for_each(|(row, &word)| row[(pos.x & 1) as usize] = word);
                 }
             }
-            let jobs: Vec<Job> = batch.iter().map(|&(slot, _)| Job { slot, action, ..Job::default() }).collect();
+            let jobs: Vec<Job> = some.iter().map(|&(slot, _)| Job { slot, action, ..Job::default() }).collect();
             self.change(&jobs, &brushes)?;
         }
         Ok(())
@@ -126,7 +117,7 @@ impl GpuTiles {
 
     pub(super) fn fill_tiles(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
         const FILL: u32 = 3;
-        self.pace.interrupt();
+        self.interrupt();
         if soup.is_some() {
             self.cover(area)?;
         }
@@ -148,7 +139,7 @@ impl GpuTiles {
             })
         };
         let jobs: Vec<Job> = self.directory.within(area).into_iter().filter_map(job).collect();
-        jobs.chunks(BATCH).try_for_each(|batch| self.change(batch, &[Row::default()]))
+        Ok(jobs.chunks(MOST_JOBS).try_for_each(|some| self.change(some, &[Row::default()]))?)
     }
 
     /// The tally of each slot, counted afresh only if the board has changed.
@@ -158,29 +149,36 @@ impl GpuTiles {
         if self.tallies.is_none() {
             let slots = self.directory.slots() as u32;
             let output = self.scratch(u64::from(slots) * size_of::<Tally>() as u64)?;
-            let pair = self.pair(&self.tracked_count, &output);
+            let buffers = self.group(&self.kernels.writes, [&output]);
             for first in (0..slots).step_by(PART as usize) {
-                let count = PART.min(slots - first);
-                self.run(&[&self.kernels.count], &pair, count.div_ceil(64), (first, count))?;
+                let (mut batch, mut work) = (self.batch(), self.work);
+                (work.first, work.count) = (first, PART.min(slots - first));
+                batch.begin_part(work);
+                batch.dispatch(&self.stages.count, &self.atlas.groups[0], &buffers, work.count.div_ceil(64));
+                if first + work.count < slots {
+                    self.send(batch, None)?;
+                } else {
+                    self.tallies = Some(self.fetch(batch, &output)?);
+                }
             }
-            self.tallies = Some(self.download(&output, slots as usize)?);
         }
         Ok(self.tallies.as_deref().unwrap_or_default())
     }
 
     pub(super) fn copy_tiles(&mut self, area: &Rect) -> Result<Cells, EngineError> {
         let mut slots = self.directory.within(area);
-        if slots.len() > BATCH {
+        if slots.len() > MOST_JOBS {
             let tallies = self.tallies()?;
             slots.retain(|&slot| tallies.get(slot as usize).is_some_and(|tally| tally.count != 0));
         }
         let mut cells = Cells::new();
-        for batch in slots.chunks(BATCH) {
-            let jobs: Vec<Job> = batch.iter().map(|&slot| Job { slot, ..Job::default() }).collect();
-            let output = self.scratch(batch.len() as u64 * TILE_BYTES)?;
-            self.run(&[&self.kernels.copy_out], &self.pair(&self.upload(&jobs)?, &output), jobs.len() as u32, (0, 0))?;
-            let rows: Vec<Row> = self.download(&output, batch.len() * TILE_ROWS as usize)?;
-            for (&slot, rows) in batch.iter().zip(rows.chunks(TILE_ROWS as usize)) {
+        for some in slots.chunks(MOST_JOBS) {
+            let jobs: Vec<Job> = some.iter().map(|&slot| Job { slot, ..Job::default() }).collect();
+            let output = self.scratch(some.len() as u64 * TILE_BYTES)?;
+            let mut batch = self.batch();
+            self.dispatch_jobs(&mut batch, &[&self.stages.copy_out], &jobs, &output)?;
+            let rows: Vec<Row> = self.fetch(batch, &output)?;
+            for (&slot, rows) in some.iter().zip(rows.chunks(TILE_ROWS as usize)) {
                 for (x, y) in (0..4).flat_map(|y| [(0, y), (1, y)]) {
                     let corner = self.rect(slot).min.offset((x * BLOCK) as i64, (y * BLOCK) as i64);
                     let mask = Cells::block_mask(corner, area);

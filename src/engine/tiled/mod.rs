@@ -25,7 +25,7 @@ use crate::model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup}
 #[derive(Default)]
 pub(super) struct Progress {
     pub generations: u64,
-    /// In how many of them the tracked cell was live.
+    /// In how many generations, of these or of earlier ones that were still on their way, the tracked cell was live.
     pub tracked: u64,
     /// A number of generations after which the whole board is known to repeat, for good.
     pub period: Option<u32>,
@@ -50,6 +50,19 @@ pub(super) trait Tiles: Send {
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError>;
     fn memory(&self) -> u64;
     fn footprint(&self) -> u64;
+
+    /// Waits for work that is on its way, and returns what it adds to the tracked cell's count.
+    fn finish(&mut self) -> Result<u64, EngineError> {
+        Ok(0)
+    }
+
+    fn may_repeat(&self) -> bool {
+        true
+    }
+
+    fn is_compiling(&self) -> bool {
+        false
+    }
 }
 
 /// The [`Engine`] over some [`Tiles`].
@@ -163,6 +176,7 @@ impl<T: Tiles> Engine for Tiled<T> {
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         super::check_tracked(cell, &self.setting.topology)?;
+        self.finish()?;
         let differs = cell.map(|cell| self.copy(&Rect { min: cell, max: cell })).transpose()?;
         self.tiles.track(cell.map(|cell| self.tiles.layout().inward(cell)))?;
         self.tracked = differs.map(|cells| u8::from(cells.is_empty() == self.setting.background).into());
@@ -170,7 +184,24 @@ impl<T: Tiles> Engine for Tiled<T> {
     }
 
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
+        if self.tracked.is_some() {
+            self.finish()?;
+        }
         Ok(self.tracked.clone())
+    }
+
+    fn finish(&mut self) -> Result<(), EngineError> {
+        let more = self.tiles.finish()?;
+        self.tracked.iter_mut().for_each(|count| *count += more);
+        Ok(())
+    }
+
+    fn may_repeat(&self) -> bool {
+        self.tiles.may_repeat()
+    }
+
+    fn is_compiling(&self) -> bool {
+        self.tiles.is_compiling()
     }
 
     fn memory(&self) -> u64 {

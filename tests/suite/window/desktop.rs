@@ -16,7 +16,7 @@ tests!([Gpu, Program("Xvfb"), Program("xdotool"), Program("xclip"), Program("bgo
 tests!([Gpu, Program("Xvfb"), Program("xdotool")]: an_edit_survives_a_kill);
 
 /// A process that is killed when the test ends, however it ends.
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -26,14 +26,14 @@ impl Drop for Running {
 }
 
 /// An X server, and a home folder that holds an empty pattern.
-struct Desktop {
+pub struct Desktop {
     display: String,
-    home: TempDir,
+    pub home: TempDir,
     _server: Running,
 }
 
 impl Desktop {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let mut server = Command::new("Xvfb");
         server.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]);
         let mut server = Running(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
@@ -43,7 +43,7 @@ impl Desktop {
         Self { display: format!(":{number}"), home, _server: server }
     }
 
-    fn on_it(&self, mut command: Command) -> Command {
+    pub fn on_it(&self, mut command: Command) -> Command {
         command.env("DISPLAY", &self.display).env("HOME", self.home.path()).current_dir(self.home.path());
         for variable in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS"] {
             command.env_remove(variable);
@@ -58,12 +58,16 @@ impl Desktop {
     /// Starts the program on the pattern, with the pointer over the board.
     fn launch(&self) -> Running {
         let running = Running(self.on_it(program::command(&["board.rle"])).stderr(Stdio::inherit()).spawn().unwrap());
+        self.focus();
+        running
+    }
+
+    pub fn focus(&self) {
         self.await_title("board.rle - glidefield");
         self.run(
             "xdotool",
             "search --onlyvisible --name glidefield windowfocus --sync mousemove 450 300 mousemove 460 310",
         );
-        running
     }
 
     #[track_caller]
@@ -73,11 +77,11 @@ impl Desktop {
         });
     }
 
-    fn keys(&self, keys: &str) {
+    pub fn keys(&self, keys: &str) {
         self.run("xdotool", &format!("key --delay 120 {keys}"));
     }
 
-    fn save(&self) {
+    pub fn save(&self) {
         self.await_title("*board.rle - glidefield");
         self.keys("ctrl+s");
         self.await_title("board.rle - glidefield");

@@ -183,7 +183,7 @@ fn a_save_does_not_wait_for_an_endless_run_and_an_edit_says_that_it_does() {
 
 /// A device that no other test uses.
 fn own_gpu() -> Gpu {
-    Gpu::open(&device::instance(), None).unwrap()
+    Gpu::open(&device::instance()).unwrap()
 }
 
 fn playing_on_the_gpu_moves_no_board_data() {

@@ -3,6 +3,7 @@
 use egui::Key;
 use glidefield::app::Action;
 use glidefield::document::{Command, Source};
+use glidefield::engine::EngineKind;
 use glidefield::format;
 use glidefield::model::Point;
 
@@ -77,7 +78,10 @@ fn an_edit_is_offered_back_after_a_crash_but_not_after_a_goodbye() {
     let (edited, autosaves) = (window.pattern(), window.path("autosaves"));
     let kept = || is_kept(&autosaves);
     eventually("the autosave", kept);
-    assert!(!Window::launch(window.home.clone(), None, None).shows("Restore"), "a running window's work is its own");
+    assert!(
+        !Window::launch(window.home.clone(), None, None, EngineKind::Simd).shows("Restore"),
+        "a running window's work is its own"
+    );
 
     let mut window = window.restart(None);
     window.await_text("Restore unsaved work?");
@@ -173,7 +177,7 @@ fn work_that_is_let_go_of_after_the_start_is_offered_and_drops_no_edit() {
     dying.drag_cells(&[(5, 5)]);
     let edited = dying.cells();
     eventually("the autosave", || is_kept(&dying.path("autosaves")));
-    let mut window = Window::launch(dying.home.clone(), Some(dying.path("board.rle")), None);
+    let mut window = Window::launch(dying.home.clone(), Some(dying.path("board.rle")), None, EngineKind::Simd);
     window.drag_cells(&[(7, 7)]);
     drop(dying);
     window.await_text("Restore unsaved work?");

@@ -5,6 +5,7 @@ mod desktop;
 mod discovering;
 mod document;
 mod editing;
+mod faults;
 mod habits;
 mod jobs;
 mod keeping;
@@ -23,7 +24,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use glidefield::app::{App, Folders, Host, Launch};
 use glidefield::device::Gpu;
 use glidefield::document::Status;
-use glidefield::engine::{self, EngineKind, Options};
+use glidefield::engine::{self, EngineKind, Options, Tuning};
 use glidefield::format;
 use glidefield::model::{Cells, Pattern, Point};
 use glidefield::render::Renderer;
@@ -83,31 +84,37 @@ struct Window {
 impl Window {
     /// On a file that holds `text`.
     fn on(text: &str) -> Self {
-        Self::open(text, None)
+        Self::open(text, None, EngineKind::Simd)
     }
 
     /// Likewise, with a device to draw with.
     fn drawing(text: &str) -> Self {
-        Self::open(text, Some(Gpu::shared().unwrap()))
+        Self::open(text, Some(Gpu::shared().unwrap()), EngineKind::Simd)
+    }
+
+    /// Likewise, as on a machine with a real card, where `auto` steps the board on it.
+    fn on_a_card(text: &str) -> Self {
+        Self::open(text, Some(Gpu::shared().unwrap()), EngineKind::Auto)
     }
 
     fn empty() -> Self {
         Self::on("x = 0, y = 0, rule = B3/S23\n!")
     }
 
-    fn open(text: &str, gpu: Option<Gpu>) -> Self {
+    fn open(text: &str, gpu: Option<Gpu>, kind: EngineKind) -> Self {
         let home = Arc::new(TempDir::new().unwrap());
         let file = home.path().join("board.rle");
         std::fs::write(&file, text).unwrap();
-        Self::launch(home, Some(file), gpu)
+        Self::launch(home, Some(file), gpu, kind)
     }
 
-    fn launch(home: Arc<TempDir>, file: Option<PathBuf>, gpu: Option<Gpu>) -> Self {
+    fn launch(home: Arc<TempDir>, file: Option<PathBuf>, gpu: Option<Gpu>, kind: EngineKind) -> Self {
         let show = |ui: &mut egui::Ui, app: &mut Option<App>| app.iter_mut().for_each(|app| app.show(ui));
         let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.2).build_ui_state(show, None);
         let folders = Folders { settings: home.path().join("settings"), autosaves: home.path().join("autosaves") };
         let host = Host { gpu: gpu.map(|gpu| (gpu, Renderer::RGBA)), folders: Some(folders), system_dialogs: false };
-        let launch = Launch { file, engine: Options::on(EngineKind::Simd), ..Launch::default() };
+        let engine = Options { tuning: Tuning { any_adapter: true, ..Tuning::default() }, ..Options::on(kind) };
+        let launch = Launch { file, engine, ..Launch::default() };
         *harness.state_mut() = Some(App::new(&harness.ctx, launch, host));
         let mut window = Self { harness, home, clipboard: String::new(), title: String::new() };
         window.settle();
@@ -117,7 +124,7 @@ impl Window {
     /// Ends the program with no goodbye, and starts it again on `file`.
     fn restart(self, file: Option<PathBuf>) -> Self {
         drop(self.harness);
-        Self::launch(self.home, file, None)
+        Self::launch(self.home, file, None, EngineKind::Simd)
     }
 
     fn app(&self) -> &App {

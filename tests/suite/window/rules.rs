@@ -2,9 +2,11 @@
 
 use egui::{Key, vec2};
 use egui_kittest::kittest::Queryable;
+use glidefield::engine::EngineKind;
 use glidefield::model::{Pattern, Rule};
 
 use super::{GLIDER, Window, cells_of, evolved, pattern};
+use crate::harness::Need;
 
 tests!([]:
     a_known_rule_and_the_toggles_change_the_rule_and_keep_the_board,
@@ -13,8 +15,19 @@ tests!([]:
     a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries,
 );
 
+tests!([Need::Gpu]: the_panel_changes_the_rule_of_a_board_on_the_gpu);
+
 fn a_known_rule_and_the_toggles_change_the_rule_and_keep_the_board() {
-    let mut window = Window::on(GLIDER);
+    change_the_rule(&mut Window::on(GLIDER));
+}
+
+fn the_panel_changes_the_rule_of_a_board_on_the_gpu() {
+    let mut window = Window::on_a_card(GLIDER);
+    change_the_rule(&mut window);
+    assert_eq!(window.status().engine, EngineKind::Gpu);
+}
+
+fn change_the_rule(window: &mut Window) {
     window.click("Rule");
     window.click("Known rules");
     window.click("HighLife\n");

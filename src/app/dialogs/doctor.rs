@@ -1,0 +1,86 @@
+//! Help → Test This Machine: the report of `glidefield doctor`, as it comes.
+
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::thread::JoinHandle;
+
+use egui::{RichText, ScrollArea, Ui};
+
+use super::{buttons, title};
+use crate::app::look;
+use crate::doctor::{self, Finding};
+use crate::engine::{Cancel, Options};
+
+pub(in crate::app) struct Examination {
+    findings: Receiver<Finding>,
+    cancel: Cancel,
+    report: String,
+    failures: usize,
+    done: bool,
+}
+
+/// The threads of examinations, which may outlast their dialog. A process that ends while a driver compiles may crash.
+#[derive(Default)]
+pub(in crate::app) struct Examiners(Vec<JoinHandle<()>>);
+
+impl Drop for Examiners {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+impl Examiners {
+    pub fn start(&mut self, options: Options, context: &egui::Context) -> Examination {
+        let ((sender, findings), cancel) = (mpsc::channel(), Cancel::default());
+        let (stop, waker) = (cancel.clone(), context.clone());
+        self.0.push(std::thread::spawn(move || {
+            doctor::examine(&options, &stop, |finding| {
+                drop(sender.send(finding));
+                waker.request_repaint();
+            });
+            drop(sender);
+            waker.request_repaint();
+        }));
+        Examination { findings, cancel, report: String::new(), failures: 0, done: false }
+    }
+}
+
+impl Drop for Examination {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+    }
+}
+
+impl Examination {
+    /// Returns whether the dialog is done with.
+    pub fn show(&mut self, ui: &mut Ui) -> bool {
+        while !self.done {
+            match self.findings.try_recv() {
+                Ok(finding) => {
+                    self.failures += usize::from(finding.is_failure());
+                    self.report += &format!("{finding}\n");
+                }
+                Err(TryRecvError::Disconnected) => self.done = true,
+                Err(TryRecvError::Empty) => break,
+            }
+        }
+        title(ui, concat!("glidefield ", env!("CARGO_PKG_VERSION")));
+        match (self.done, self.failures) {
+            (false, _) => ui.label("Testing each GPU kernel against the reference…"),
+            (true, 0) => ui.label("Every check passed."),
+            (true, failures) => ui.colored_label(
+                ui.visuals().error_fg_color,
+                format!("Checks that failed: {failures}. A kernel that has failed is not used."),
+            ),
+        };
+        look::card(ui).show(ui, |ui| {
+            let text = egui::Label::new(RichText::new(self.report.trim_end()).monospace().size(12.0)).selectable(true);
+            let area = ScrollArea::vertical().max_height(300.0).min_scrolled_height(300.0);
+            area.auto_shrink(false).stick_to_bottom(true).show(ui, |ui| ui.add(text.wrap()));
+        });
+        let pressed = buttons(ui, &["Close", "Copy"], false);
+        if pressed == Some(1) {
+            ui.ctx().copy_text(self.report.clone());
+        }
+        pressed == Some(0)
+    }
+}

@@ -1,0 +1,35 @@
+//! The log on standard error: ours, wgpu's, and through wgpu the validation layers'.
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use super::terminal::printable;
+
+/// What is logged with no `-v`, with one, and with more. `RUST_LOG` adds to it.
+const FILTERS: [&str; 3] = ["error,glidefield=warn", "info,glidefield=debug", "debug,naga=info"];
+
+pub(super) fn start(verbosity: u8) {
+    let began = std::time::Instant::now();
+    let mut builder = env_logger::Builder::new();
+    builder.parse_filters(FILTERS[usize::from(verbosity).min(FILTERS.len() - 1)]).parse_env("RUST_LOG");
+    builder.format(move |out, record| {
+        let lines: Vec<String> = record.args().to_string().lines().map(printable).collect();
+        let seconds = began.elapsed().as_secs_f64();
+        writeln!(out, "[{seconds:.3} {} {}] {}", record.level(), record.target(), lines.join("\n    "))
+    });
+    builder.init();
+}
+
+/// Moves a `-v` that comes before a command to just after it, since the window's options rule out a command.
+pub(super) fn put_command_first(arguments: &mut [OsString], is_command: impl Fn(&OsString) -> bool) {
+    let is_verbose = |argument: &&OsString| {
+        let letters = argument.to_str().and_then(|text| text.strip_prefix('-'));
+        letters.is_some_and(|letters| {
+            letters == "-verbose" || (!letters.is_empty() && letters.bytes().all(|letter| letter == b'v'))
+        })
+    };
+    let flags = arguments.iter().skip(1).take_while(is_verbose).count();
+    if flags > 0 && arguments.get(flags + 1).is_some_and(is_command) {
+        arguments[1..=flags + 1].rotate_right(1);
+    }
+}

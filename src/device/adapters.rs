@@ -1,0 +1,78 @@
+//! Finding the system's adapters, and the order in which to try them.
+
+use wgpu::{Adapter, DeviceType};
+
+use super::DeviceError;
+
+/// The share of a card's memory, in percent, past which allocations are refused where the driver reports its budget.
+/// Some drivers would otherwise spill into the system's memory, and crawl.
+const CARD_MEMORY: u8 = 90;
+
+/// A wgpu instance that honours the `WGPU_*` environment variables.
+pub fn instance() -> wgpu::Instance {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    // Our own shaders write the indirect arguments, within bounds; checking them would double the dispatches.
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    descriptor.memory_budget_thresholds.for_resource_creation = Some(CARD_MEMORY);
+    wgpu::Instance::new(descriptor.with_env())
+}
+
+/// Every adapter of `instance`: the fastest kind first, or the most frugal with `WGPU_POWER_PREF=low`.
+pub fn adapters(instance: &wgpu::Instance) -> Vec<Adapter> {
+    use DeviceType::{Cpu, DiscreteGpu, IntegratedGpu, Other, VirtualGpu};
+    let mut order = [DiscreteGpu, IntegratedGpu, VirtualGpu, Other, Cpu];
+    if wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower) {
+        order.swap(0, 1);
+    }
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    adapters.sort_by_key(|adapter| order.iter().position(|&kind| kind == adapter.get_info().device_type));
+    adapters
+}
+
+/// Those of the [`adapters`] whose name contains `WGPU_ADAPTER_NAME`. There is at least one.
+pub fn allowed_adapters(instance: &wgpu::Instance) -> Result<Vec<Adapter>, DeviceError> {
+    let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
+    let mut adapters = adapters(instance);
+    adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted));
+    if !adapters.is_empty() {
+        return Ok(adapters);
+    }
+    let setting = |name| Some(format!("{name}={}", std::env::var(name).ok().filter(|text| !text.is_empty())?));
+    let settings: Vec<String> = ["WGPU_ADAPTER_NAME", "WGPU_BACKEND"].into_iter().filter_map(setting).collect();
+    Err(if settings.is_empty() { DeviceError::NoAdapter } else { DeviceError::NoneChosen(settings.join(" and ")) })
+}
+
+/// What a user, or a bug report, needs to know of an adapter.
+pub fn describe(adapter: &Adapter) -> serde_json::Value {
+    let (info, limits) = (adapter.get_info(), adapter.limits());
+    let kind = match info.device_type {
+        DeviceType::DiscreteGpu => "discrete",
+        DeviceType::IntegratedGpu => "integrated",
+        DeviceType::VirtualGpu => "virtual",
+        DeviceType::Cpu => "software",
+        DeviceType::Other => "other",
+    };
+    serde_json::json!({
+        "name": info.name,
+        "kind": kind,
+        "backend": info.backend.to_str(),
+        "driver": format!("{} {}", info.driver, info.driver_info).trim(),
+        "pci_id": format!("{:04x}:{:04x}", info.vendor, info.device),
+        "subgroups": adapter.features().contains(wgpu::Features::SUBGROUP),
+        "subgroup_sizes": [info.subgroup_min_size, info.subgroup_max_size],
+        "max_texture_side": limits.max_texture_dimension_2d,
+        "max_texture_layers": limits.max_texture_array_layers,
+        "max_buffer_bytes": limits.max_buffer_size,
+        "max_storage_binding_bytes": limits.max_storage_buffer_binding_size,
+        "max_workgroup_invocations": limits.max_compute_invocations_per_workgroup,
+        "max_workgroups_per_dispatch": limits.max_compute_workgroups_per_dimension,
+    })
+}
+
+/// What [`describe`] gave, for people: the name, then a line for each field.
+pub fn in_words(fields: &serde_json::Value) -> String {
+    let plain = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    let others = fields.as_object().into_iter().flatten().skip(1);
+    let lines = others.map(|(key, value)| format!("\n  {:29}{}", key.replace('_', " "), plain(value)));
+    plain(&fields["name"]) + &lines.collect::<String>()
+}

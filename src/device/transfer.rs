@@ -1,0 +1,72 @@
+//! Bytes on their way to and from the device, and the count of them.
+
+use std::sync::atomic::Ordering;
+
+use wgpu::{Buffer, BufferUsages};
+
+use super::{DeviceError, Gpu};
+
+impl Gpu {
+    /// A buffer that holds `bytes`, to be copied from.
+    ///
+    /// `Queue::write_buffer` would be carried out by whichever thread submits next. A copy from this buffer runs, or is
+    /// dropped, together with the commands that need it.
+    pub fn source(&self, bytes: &[u8]) -> Result<Buffer, DeviceError> {
+        let buffer = self.allocating(|device| {
+            device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("upload"),
+                size: bytes.len() as u64,
+                usage: BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
+                mapped_at_creation: true,
+            })
+        })?;
+        let lost = |error: wgpu::MapRangeError| self.fail(DeviceError::Lost(error.to_string()));
+        buffer.get_mapped_range_mut(..).map_err(lost)?.copy_from_slice(bytes);
+        buffer.unmap();
+        self.traffic.fetch_add(buffer.size(), Ordering::Relaxed);
+        Ok(buffer)
+    }
+
+    /// A buffer into which `bytes` can be copied, to be read.
+    pub fn staging(&self, bytes: u64) -> Result<Buffer, DeviceError> {
+        self.allocating(|device| {
+            device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("readback"),
+                size: bytes,
+                usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            })
+        })
+    }
+
+    /// Shows `read` the contents of `staging`, once the submission that fills it has ended.
+    pub fn contents<T>(&self, staging: &Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T, DeviceError> {
+        let lost = |error: wgpu::MapRangeError| self.fail(DeviceError::Lost(error.to_string()));
+        self.traffic.fetch_add(staging.size(), Ordering::Relaxed);
+        Ok(read(&staging.get_mapped_range(..).map_err(lost)?))
+    }
+
+    /// Adds commands that `fill` a staging buffer with `bytes`, submits them, and shows `read` those bytes.
+    ///
+    /// A mark is copied in behind them, so that a submission which was dropped is not read as zeros.
+    pub fn read_back<T>(
+        &self,
+        mut encoder: wgpu::CommandEncoder,
+        bytes: u64,
+        fill: impl FnOnce(&mut wgpu::CommandEncoder, &Buffer),
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T, DeviceError> {
+        let mark = fastrand::u64(1..).to_le_bytes();
+        let staging = self.staging(bytes + mark.len() as u64)?;
+        fill(&mut encoder, &staging);
+        encoder.copy_buffer_to_buffer(&self.source(&mark)?, 0, &staging, bytes, None);
+        self.wait(&self.submit_for(encoder, Some(&staging)))?;
+        let found = self.contents(&staging, |all| all.strip_suffix(&mark).map(read))?;
+        found.ok_or_else(|| self.fail(DeviceError::Dropped))
+    }
+
+    /// The bytes that have passed through [`Gpu::source`] and [`Gpu::contents`].
+    pub fn traffic(&self) -> u64 {
+        self.traffic.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,78 @@
+//! What the document does when something fails. After a fault of the GPU, the CPU finishes what was under way.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::Worker;
+use crate::device::{DeviceError, Gpu};
+use crate::document::{Command, DocumentError, Event};
+use crate::engine::{EngineError, EngineKind, Options};
+
+/// Once the device has been replaced this often, it only draws.
+const MOST_DEVICES: u32 = 2;
+
+impl Worker {
+    /// Does something that may fail, and sees to it that a whole board is left.
+    pub(super) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
+        let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
+            let lost = self.board.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());
+            Err(lost.map_or(DocumentError::Panicked, |error| EngineError::from(error).into()))
+        });
+        let Err(error) = outcome else { return };
+        log::info!("{error}");
+        if let Some(fault) = error.of_device().filter(|_| self.uses_gpu()) {
+            return self.leave_gpu(fault);
+        }
+        if matches!(error, DocumentError::Panicked) {
+            self.interrupt();
+            self.board.rebuild();
+        }
+        self.pace = self.pace.take().filter(|_| error.of_device().is_none());
+        self.tell(Event::Failed(error));
+    }
+
+    /// Carries out a command. If the GPU fails before it has taken effect, it is the first to be done on the CPU.
+    pub(super) fn execute_or_keep(&mut self, command: Command) -> Result<(), DocumentError> {
+        let again = command.copy().filter(|_| self.board.held.engine.kind() == EngineKind::Gpu);
+        let before = (self.board.here().clone(), self.board.selection.clone());
+        self.execute(command).inspect_err(|error| {
+            if let Some(again) = again.filter(|_| error.of_device().is_some() && *self.board.here() == before.0) {
+                self.board.selection = before.1;
+                self.waiting.push_front(again);
+            }
+        })
+    }
+
+    /// Whether the board depends on a device that has failed, or that it has filled.
+    fn uses_gpu(&self) -> bool {
+        let lost = self.board.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
+        let on_gpu = self.board.held.engine.kind() == EngineKind::Gpu;
+        let may_be = matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu);
+        self.board.trails.is_some() || on_gpu || may_be && (lost || self.board.is_travelling())
+    }
+
+    /// Goes on with a CPU engine, from the last checkpoint if the board went with the device.
+    fn leave_gpu(&mut self, error: &DeviceError) {
+        self.board.trails = None;
+        let held = self.board.held.engine.kind();
+        if held == EngineKind::Gpu || matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu) {
+            self.board.move_or_replay(if held == EngineKind::HashLife { held } else { EngineKind::Simd });
+        }
+        self.storage.autosave_again();
+        self.publisher.invalidate();
+        self.tell(Event::Notice(format!("{error}. The board has moved to the CPU, with all its cells.")));
+    }
+
+    /// Takes up a new device, and the engine that was asked for.
+    pub(super) fn set_device(&mut self, gpu: Gpu) {
+        let status = &mut self.publisher.status;
+        (status.picture, status.overview, status.device) = (None, None, status.device + 1);
+        let kind = match self.setup.engine.kind {
+            EngineKind::Auto | EngineKind::Gpu if status.device >= MOST_DEVICES => EngineKind::Simd,
+            kind => kind,
+        };
+        self.board.options = Options { gpu: Some(gpu), ..self.board.options.clone() };
+        self.board.trails = None;
+        self.board.move_or_replay(kind);
+        self.publisher.invalidate();
+    }
+}

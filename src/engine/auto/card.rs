@@ -1,0 +1,42 @@
+//! Getting a GPU ready on another thread, while the CPU goes on stepping.
+
+use std::thread::JoinHandle;
+
+use crate::device::{DeviceError, Gpu};
+use crate::engine::{Options, gpu};
+use crate::model::Setting;
+
+/// The adapter to step on, or `None` if the best is a software one.
+pub fn find(options: &Options) -> Result<Option<Gpu>, DeviceError> {
+    let gpu = options.gpu.clone().map_or_else(Gpu::shared, Ok)?;
+    gpu.check()?;
+    Ok((options.tuning.any_adapter || !gpu.is_software()).then_some(gpu))
+}
+
+/// A thread that opens the adapter, and compiles and tests the kernels for one board.
+pub struct Preparation(Option<JoinHandle<Result<Option<Gpu>, DeviceError>>>);
+
+impl Preparation {
+    pub fn start(setting: &Setting, tracking: bool, options: &Options) -> Result<Self, DeviceError> {
+        let (setting, options) = (setting.clone(), options.clone());
+        let prepare = move || {
+            let found = find(&options)?;
+            found.iter().try_for_each(|gpu| gpu::prepare(gpu, &setting, tracking, &options))?;
+            Ok(found)
+        };
+        gpu::spawn_compiler(prepare).map(|thread| Self(Some(thread)))
+    }
+
+    /// What [`find`] gave, once the thread has ended.
+    pub fn outcome(&mut self) -> Option<Result<Option<Gpu>, DeviceError>> {
+        let thread = self.0.take_if(|thread| thread.is_finished())?;
+        Some(thread.join().unwrap_or_else(|_| Err(gpu::compiler_crash())))
+    }
+}
+
+impl Drop for Preparation {
+    /// A process that ends while a driver compiles may crash in it.
+    fn drop(&mut self) {
+        drop(self.0.take().map(JoinHandle::join));
+    }
+}

@@ -1,0 +1,182 @@
+//! One submission, and the receipts by which the card shows that it ran it.
+//!
+//! A driver can report work as done that never ran: wgpu does so on Metal when a command buffer fails. So each part of
+//! a batch has a random serial number, which its dispatches add to a receipt that is cleared before them and read back
+//! after them. If the upload, a dispatch or the readback is dropped, the sum is wrong.
+
+use bytemuck::{Pod, Zeroable};
+use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device};
+
+use super::atlas::{Atlas, buffer};
+use super::kernels::{Kernels, Stages, Work};
+use crate::device::{DeviceError, Gpu, Submission, bind};
+
+/// The most parts, each with its own [`Work`], in one submission. On a small board each is a pass.
+pub const MAX_PARTS: usize = 256;
+
+/// `Size` in `wake.wgsl`.
+const SIZE_BYTES: u64 = 12;
+
+/// `Receipt` in `atlas.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Receipt {
+    ran: u32,
+    awake: [u32; 2],
+    pub stepped: u32,
+    pub tracked: u32,
+    pub fingerprint: u32,
+}
+
+impl Receipt {
+    /// Whether every tile that was found awake was stepped.
+    pub fn is_complete(&self) -> bool {
+        self.awake[0].wrapping_add(self.awake[1]) == self.stepped
+    }
+}
+
+/// The buffers that have an entry for each part. Every submission of a board uses them in its turn.
+#[derive(Clone)]
+pub struct Control {
+    pub work: Buffer,
+    pub receipts: Buffer,
+    /// The arguments of the indirect dispatches, and the group through which the wake kernel writes them.
+    sizes: Buffer,
+    pub sizes_group: BindGroup,
+}
+
+impl Control {
+    pub fn new(device: &Device, kernels: &Kernels) -> Self {
+        let by_part = |bytes: u64, usage| buffer(device, MAX_PARTS as u64 * bytes, usage);
+        let sizes = by_part(2 * SIZE_BYTES, BufferUsages::STORAGE | BufferUsages::INDIRECT);
+        Self {
+            work: by_part(size_of::<Work>() as u64, BufferUsages::UNIFORM),
+            receipts: by_part(size_of::<Receipt>() as u64, BufferUsages::STORAGE),
+            sizes_group: bind(device, &kernels.writes, [sizes.as_entire_binding()]),
+            sizes,
+        }
+    }
+}
+
+enum Size {
+    /// So many workgroups, with this as group 1.
+    Groups(u32, BindGroup),
+    /// As the wake kernel has found, for the inner tiles (0) or the special ones (1).
+    Awake(u64),
+}
+
+struct Dispatch {
+    part: usize,
+    pipeline: ComputePipeline,
+    side: BindGroup,
+    size: Size,
+}
+
+/// Commands that are being gathered. All the dispatches go in one compute pass, since a new one costs a card 50 µs.
+pub struct Batch {
+    /// For what comes before the dispatches.
+    pub encoder: CommandEncoder,
+    works: Vec<Work>,
+    /// For each part, the sum that its receipt must show.
+    sums: Vec<u32>,
+    dispatches: Vec<Dispatch>,
+    wanted: Option<(Buffer, u64)>,
+}
+
+impl Batch {
+    pub fn new(gpu: &Gpu) -> Self {
+        let encoder = gpu.device.create_command_encoder(&Default::default());
+        Self { encoder, works: Vec::new(), sums: Vec::new(), dispatches: Vec::new(), wanted: None }
+    }
+
+    pub fn parts(&self) -> usize {
+        self.works.len()
+    }
+
+    /// Makes `work` the uniform of the dispatches that follow.
+    pub fn begin_part(&mut self, mut work: Work) {
+        (work.part, work.serial) = (self.works.len() as u32, fastrand::u32(..) | 1);
+        self.works.push(work);
+        self.sums.push(0);
+    }
+
+    /// Runs a stage in at least one workgroup, on one `side` of the atlas.
+    pub fn dispatch(&mut self, pipeline: &ComputePipeline, side: &BindGroup, buffers: &BindGroup, groups: u32) {
+        let part = self.parts() - 1;
+        self.sums[part] = self.sums[part].wrapping_add(self.works[part].serial);
+        let size = Size::Groups(groups, buffers.clone());
+        self.dispatches.push(Dispatch { part, pipeline: pipeline.clone(), side: side.clone(), size });
+    }
+
+    /// Runs a step kernel on the inner or the `special` tiles that the wake kernel has listed in this part.
+    pub fn dispatch_awake(&mut self, pipeline: &ComputePipeline, side: &BindGroup, special: bool) {
+        let (part, size) = (self.parts() - 1, Size::Awake(special.into()));
+        self.dispatches.push(Dispatch { part, pipeline: pipeline.clone(), side: side.clone(), size });
+    }
+
+    /// Asks for the first `bytes` of a buffer, as they are after the dispatches.
+    pub fn read(&mut self, from: &Buffer, bytes: u64) {
+        self.wanted = Some((from.clone(), bytes));
+    }
+
+    pub fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
+        let Control { work, receipts, sizes, sizes_group } = &atlas.control;
+        if self.works.is_empty() {
+            // Copies and pictures cannot sign a receipt, so a look at no tiles does it for them.
+            self.begin_part(Work::zeroed());
+            self.dispatch(&stages.wake, &atlas.groups[0], sizes_group, 1);
+        }
+        let Self { mut encoder, works, sums, dispatches, wanted } = self;
+        let receipt_bytes = (works.len() * size_of::<Receipt>()) as u64;
+        let staging = gpu.staging(receipt_bytes + wanted.as_ref().map_or(0, |(_, bytes)| *bytes))?;
+        let source = gpu.source(bytemuck::cast_slice(&works))?;
+        encoder.copy_buffer_to_buffer(&source, 0, work, 0, source.size());
+        encoder.clear_buffer(receipts, 0, None);
+        encoder.clear_buffer(sizes, 0, None);
+
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for Dispatch { part, pipeline, side, size } in &dispatches {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, side, &[(part * size_of::<Work>()) as u32]);
+            match size {
+                Size::Groups(groups, buffers) => {
+                    pass.set_bind_group(1, buffers, &[]);
+                    pass.dispatch_workgroups(*groups, 1, 1);
+                }
+                Size::Awake(list) => pass.dispatch_workgroups_indirect(sizes, (2 * *part as u64 + list) * SIZE_BYTES),
+            }
+        }
+        drop(pass);
+
+        if let Some((from, bytes)) = &wanted {
+            encoder.copy_buffer_to_buffer(from, 0, &staging, receipt_bytes, *bytes);
+        }
+        encoder.copy_buffer_to_buffer(receipts, 0, &staging, 0, receipt_bytes);
+        let submission = gpu.submit_for(encoder, Some(&staging));
+        gpu.check().map(|()| Sent { submission, staging, sums })
+    }
+}
+
+/// A batch that the card has been given.
+pub struct Sent {
+    submission: Submission,
+    staging: Buffer,
+    sums: Vec<u32>,
+}
+
+impl Sent {
+    pub fn has_ended(&self) -> bool {
+        self.submission.has_ended()
+    }
+
+    /// Waits for the receipts, and for what was asked for with [`Batch::read`]. If they are wrong, the device has failed.
+    pub fn receive<T: Pod>(self, gpu: &Gpu) -> Result<(Vec<Receipt>, Vec<T>), DeviceError> {
+        gpu.wait(&self.submission)?;
+        let (receipts, values): (Vec<Receipt>, _) = gpu.contents(&self.staging, |bytes| {
+            let (receipts, values) = bytes.split_at(self.sums.len() * size_of::<Receipt>());
+            (bytemuck::pod_collect_to_vec(receipts), bytemuck::pod_collect_to_vec(values))
+        })?;
+        let signed = receipts.iter().map(|receipt| receipt.ran).eq(self.sums);
+        if signed { Ok((receipts, values)) } else { Err(gpu.fail(DeviceError::Dropped)) }
+    }
+}

@@ -1,0 +1,157 @@
+//! The submissions that are on their way, and what is learned from each when its receipts come back.
+//!
+//! The CPU stays ahead of the card: it waits for a submission only once later ones are queued behind it. Only a result,
+//! such as a count or a copy, waits for them all.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use bytemuck::Pod;
+
+use super::GpuTiles;
+use super::batch::{Batch, Receipt, Sent};
+use super::quota::{Quota, Timing};
+use super::repeats::Repeats;
+use super::survey::Survey;
+use crate::device::{DeviceError, Gpu};
+
+/// Submissions that stay queued while the next is prepared. One would leave the card idle whenever the CPU is late, as
+/// when a frame is being shown; more would keep a frame waiting behind them.
+const QUEUED: usize = 2;
+
+/// Where a part lies in its pass.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub slots: u32,
+    pub begins: bool,
+    pub ends: bool,
+    pub takes_fingerprint: bool,
+}
+
+/// What a submission does towards stepping.
+pub struct Steps {
+    pub parts: Vec<Part>,
+    /// How long it should take.
+    pub aim: Duration,
+    /// A survey, whose statuses it reads back.
+    pub survey: Option<Survey>,
+}
+
+pub struct Flight {
+    /// The oldest first, each with when it was sent.
+    queue: VecDeque<(Sent, Instant, Option<Steps>)>,
+    last_received: Instant,
+    pub quota: Quota,
+    pub repeats: Repeats,
+    /// The latest survey that has come back, until it is used.
+    pub survey: Option<Survey>,
+    /// The tracked cell's live generations, and the fingerprint, in the parts so far of the latest pass.
+    this_pass: (u32, u32),
+    /// Its live generations in whole passes, since they were last taken.
+    tracked: u64,
+}
+
+impl Flight {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            queue: VecDeque::new(),
+            last_received: Instant::now(),
+            quota: Quota::new(gpu.is_software()),
+            repeats: Repeats::default(),
+            survey: None,
+            this_pass: (0, 0),
+            tracked: 0,
+        }
+    }
+
+    pub fn take_tracked(&mut self) -> u64 {
+        std::mem::take(&mut self.tracked)
+    }
+
+    pub fn awaits_survey(&self) -> bool {
+        self.queue.iter().any(|(.., steps)| steps.as_ref().is_some_and(|steps| steps.survey.is_some()))
+    }
+
+    /// Forgets what has been or will be learned of the board, because it is about to change.
+    pub fn forget_board(&mut self) {
+        (self.survey, self.repeats) = (None, Repeats::default());
+        for steps in self.queue.iter_mut().filter_map(|(.., steps)| steps.as_mut()) {
+            steps.survey = None;
+            steps.aim = Duration::ZERO;
+            steps.parts.iter_mut().for_each(|part| part.takes_fingerprint = false);
+        }
+    }
+
+    fn note_part(&mut self, part: Part, receipt: &Receipt) {
+        let (tracked, fingerprint) = if part.begins { (0, 0) } else { self.this_pass };
+        self.this_pass = (tracked + receipt.tracked, fingerprint.wrapping_add(receipt.fingerprint));
+        if part.ends {
+            self.tracked += u64::from(self.this_pass.0);
+            if part.takes_fingerprint {
+                self.repeats.note(self.this_pass.1);
+            }
+        }
+    }
+}
+
+impl GpuTiles {
+    pub(super) fn batch(&self) -> Batch {
+        Batch::new(&self.gpu)
+    }
+
+    /// Does work that leaves no whole board if it stops part way, so that any failure is the end of the device.
+    pub(super) fn changing<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, DeviceError>,
+    ) -> Result<T, DeviceError> {
+        work(self).map_err(|error| if self.is_on_trial(&error) { error } else { self.gpu.fail(error) })
+    }
+
+    /// Whether `error` may be the fault of a kernel that is being tested, and not of the device.
+    fn is_on_trial(&self, error: &DeviceError) -> bool {
+        *error == DeviceError::Dropped && self.steppers.is_on_trial()
+    }
+
+    /// Submits a batch, and waits only if the card has fallen behind.
+    pub(super) fn send(&mut self, batch: Batch, steps: Option<Steps>) -> Result<(), DeviceError> {
+        let sent = batch.submit(&self.gpu, &self.stages, &self.atlas)?;
+        self.flight.queue.push_back((sent, Instant::now(), steps));
+        while self.flight.queue.len() > QUEUED || self.flight.queue.front().is_some_and(|oldest| oldest.0.has_ended()) {
+            self.receive_oldest()?;
+        }
+        Ok(())
+    }
+
+    /// Submits a batch, and returns the contents of `output` once it and all before it are known to have run.
+    pub(super) fn fetch<T: Pod>(&mut self, mut batch: Batch, output: &wgpu::Buffer) -> Result<Vec<T>, DeviceError> {
+        batch.read(output, output.size());
+        let sent = batch.submit(&self.gpu, &self.stages, &self.atlas)?;
+        self.receive_all()?;
+        Ok(sent.receive(&self.gpu)?.1)
+    }
+
+    pub(super) fn receive_all(&mut self) -> Result<(), DeviceError> {
+        (0..self.flight.queue.len()).try_for_each(|_| self.receive_oldest())?;
+        self.gpu.check()
+    }
+
+    pub(super) fn receive_oldest(&mut self) -> Result<(), DeviceError> {
+        let Some((sent, began, steps)) = self.flight.queue.pop_front() else { return Ok(()) };
+        let awaited = !sent.has_ended();
+        let (receipts, statuses) = sent.receive(&self.gpu)?;
+        if !receipts.iter().all(Receipt::is_complete) {
+            return self.changing(|_| Err(DeviceError::Dropped));
+        }
+        let flight = &mut self.flight;
+        let took = began.max(std::mem::replace(&mut flight.last_received, Instant::now())).elapsed();
+        let Some(Steps { parts, aim, survey }) = steps else { return Ok(()) };
+        parts.iter().zip(&receipts).for_each(|(&part, receipt)| flight.note_part(part, receipt));
+        let slots = parts.iter().map(|part| part.slots).sum();
+        let stepped = receipts.iter().map(|receipt| receipt.stepped).sum();
+        flight.quota.note(Timing { slots, stepped, took, awaited }, aim);
+        if let Some(survey) = survey {
+            flight.survey = Some(Survey { statuses, ..survey });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! Writes `next_rows` for a compiled rule: one generation of all the rows that an invocation holds.
+//!
+//! A row is five woven words, as in `weave.wgsl`, so a word's neighbours are the words beside it. Each row gives the
+//! circuit three words for each of its own: see [`Inputs`].
+
+use crate::circuit::{Circuit, Code, GateSet, Inputs, Word};
+
+const FIELDS: [&str; 5] = ["cells.x", "cells.y", "cells.z", "cells.w", "halo"];
+const ROW: &str = "Row(vec4($, $, $, $), $)";
+
+type Row = [Word; 5];
+type Parts = [[Word; 3]; 5];
+
+struct Writer {
+    code: Code,
+    inputs: Inputs,
+    gates: GateSet,
+}
+
+impl Writer {
+    /// The words of a `Row` that an expression gives.
+    fn words(&mut self, row: &str, operands: &[Word]) -> Row {
+        FIELDS.map(|field| self.code.value(format!("{row}.{field}"), operands))
+    }
+
+    fn parts(&mut self, row: Row) -> Parts {
+        let west = self.code.value("($ >> 27u) | ($ << 5u)", &[row[4]; 2]);
+        let east = self.code.value("($ >> 5u) | ($ << 27u)", &[row[0]; 2]);
+        let line = [west, row[0], row[1], row[2], row[3], row[4], east];
+        std::array::from_fn(|at| {
+            let [west, middle, east] = [line[at], line[at + 1], line[at + 2]];
+            let terms = match (self.inputs, self.gates) {
+                (Inputs::Cells, _) => return [west, middle, east],
+                (_, GateSet::Ternary) => [west, east, middle],
+                // The sums at words 0 and 1 both start with those two words, and likewise at 2 and 3.
+                _ if at % 2 == 0 => [middle, east, west],
+                _ => [west, middle, east],
+            };
+            let [low, high] = self.code.sum(terms, self.gates);
+            [low, middle, high]
+        })
+    }
+
+    /// The last row of the invocation before and the first of the one after, given this one's own.
+    fn exchange(&mut self, channel: &str, first: Row, last: Row) -> [Row; 2] {
+        let both = self.code.value(format!("exchange({channel}, invocation, {ROW}, {ROW})"), &[first, last].concat());
+        ["$[0]", "$[1]"].map(|row| self.words(row, &[both]))
+    }
+
+    /// The parts of those two rows. Sums are traded as they are, which is cheaper than adding them up again.
+    fn neighbours(&mut self, first: &Parts, last: &Parts) -> [Parts; 2] {
+        let inputs = self.inputs;
+        let mut trade =
+            |channel, part: usize| self.exchange(channel, first.map(|it| it[part]), last.map(|it| it[part]));
+        if inputs == Inputs::Cells {
+            return trade("generation % 2u", 1).map(|row| self.parts(row));
+        }
+        let (low, high) = (trade("0u", 0), trade("1u", 2));
+        [0, 1].map(|side| std::array::from_fn(|at| [low[side][at], low[side][at], high[side][at]]))
+    }
+}
+
+/// The function for invocations of at least two `rows`.
+pub fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
+    let mut writer = Writer { code: Code::default(), inputs: circuit.inputs, gates };
+    let own = |writer: &mut Writer, row: usize| {
+        let words = writer.words(&format!("(*rows)[{row}]"), &[]);
+        writer.parts(words)
+    };
+    let (first, last) = (own(&mut writer, 0), own(&mut writer, rows - 1));
+    let [mut above, beyond] = writer.neighbours(&first, &last);
+    let mut upper = first;
+    // Two rows at a time, each read just before it is needed, which keeps the registers in use few.
+    for row in (0..rows).step_by(2) {
+        let [lower, below] = [row + 1, row + 2].map(|row| match rows.saturating_sub(row) {
+            0 => beyond,
+            1 => last,
+            _ => own(&mut writer, row),
+        });
+        let mut next = [Vec::new(), Vec::new()];
+        for at in 0..FIELDS.len() {
+            let (above, upper, lower, below) = (above[at], upper[at], lower[at], below[at]);
+            // Sums commute, so both rows give the pair first, and share the gates that take only it.
+            let for_upper = match circuit.inputs {
+                Inputs::Sums => [upper, [lower[0], upper[1], lower[2]], above],
+                Inputs::Cells => [above, upper, lower],
+            };
+            for (words, inputs) in next.iter_mut().zip([for_upper, [upper, lower, below]]).take(rows - row) {
+                words.push(writer.code.apply(circuit, std::array::from_fn(|input| inputs[input / 3][input % 3])));
+            }
+        }
+        (row..rows).zip(next).for_each(|(row, words)| writer.code.statement(format!("(*rows)[{row}] = {ROW}"), &words));
+        (above, upper) = (lower, below);
+    }
+    let head = "fn next_rows(rows: ptr<function, array<Row, ROWS>>, invocation: u32, generation: u32)";
+    format!("{head} {{\n{}}}\n", writer.code.wgsl())
+}

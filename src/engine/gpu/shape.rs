@@ -1,0 +1,108 @@
+//! How a step kernel spreads a tile over invocations, and which way suits which adapter.
+//!
+//! The defaults come from each vendor's open compiler, as `scripts/platforms compilers` runs them: the fewest
+//! instructions a cell among the shapes that spill no registers.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Role;
+use super::shader::WINDOW_ROWS;
+use crate::circuit::GateSet;
+use crate::device::Gpu;
+
+const NVIDIA: u32 = 0x10de;
+const INTEL: u32 = 0x8086;
+
+/// How the step kernel spreads a tile over invocations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Shape {
+    /// Invocations a tile: a divisor of 288. Fewer trade less, and need more registers each.
+    pub lanes: u32,
+    /// Tiles a workgroup.
+    pub tiles: u32,
+    /// Whether rows are traded by subgroup shuffles, and not through workgroup memory.
+    pub subgroup: bool,
+}
+
+/// The fewest and the most invocations in a subgroup, if the device has subgroups.
+fn subgroup_sizes(gpu: &Gpu) -> Option<(u32, u32)> {
+    let info = gpu.adapter.get_info();
+    gpu.device.features().contains(wgpu::Features::SUBGROUP).then_some((info.subgroup_min_size, info.subgroup_max_size))
+}
+
+impl Shape {
+    /// Nine rows an invocation fit in 128 registers, and two tiles fill a wave of 64.
+    pub const PORTABLE: Self = Self { lanes: 32, tiles: 2, subgroup: false };
+
+    /// Six rows an invocation.
+    pub const MIDDLING: Self = Self { lanes: 48, tiles: 4, subgroup: false };
+
+    /// Three rows an invocation need the fewest registers, and keep a long rule's code quick to compile.
+    pub const COMPACT: Self = Self { lanes: 96, tiles: 2, subgroup: false };
+
+    /// Whether the device may be able to run this shape. Metal says that subgroups can be as small as 4 whatever the
+    /// card, so the largest size counts, and the kernel's test decides.
+    pub fn suits(&self, gpu: &Gpu) -> bool {
+        let invocations = self.lanes.saturating_mul(self.tiles);
+        let fits_subgroup = subgroup_sizes(gpu).is_some_and(|(_, most)| self.lanes <= most);
+        WINDOW_ROWS.is_multiple_of(self.lanes)
+            && self.lanes >= 4
+            && (1..=192).contains(&invocations)
+            && (!self.subgroup || (self.lanes.is_power_of_two() && fits_subgroup))
+    }
+
+    /// The shapes worth trying on a device.
+    pub fn candidates(gpu: &Gpu) -> Vec<Self> {
+        let sizes = [(8, 1), (8, 4), (16, 1), (16, 4), (32, 1), (32, 2), (32, 4), (48, 4), (96, 2)];
+        let both =
+            sizes.into_iter().flat_map(|(lanes, tiles)| [true, false].map(|subgroup| Self { lanes, tiles, subgroup }));
+        both.filter(|shape| shape.suits(gpu)).collect()
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let exchange = if self.subgroup { "subgroup" } else { "shared" };
+        f.pad(&format!("{} lanes x {} tiles, {exchange}", self.lanes, self.tiles))
+    }
+}
+
+/// All the choices in how a step kernel is written that do not change its cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variant {
+    pub shape: Shape,
+    pub gates: GateSet,
+}
+
+impl Variant {
+    /// It uses nothing that WGSL does not promise, and takes over from any that fails its test.
+    pub const PORTABLE: Self = Self { shape: Shape::PORTABLE, gates: GateSet::Plain };
+
+    /// The best for a kernel on this adapter, under a rule whose circuit may be `long`. `bench --tune` times the inner
+    /// kernel of a short one, so only there does a `tuned` shape count.
+    pub fn usual(gpu: &Gpu, role: Role, long: bool, tuned: Option<Shape>) -> Self {
+        let vendor = gpu.adapter.get_info().vendor;
+        let shape = match (role, tuned) {
+            (Role::Inner, Some(tuned)) if !long => tuned,
+            // A CPU has no registers to save and pays dearly for barriers, but takes seconds to compile long code.
+            (Role::Inner, _) if gpu.is_software() => match subgroup_sizes(gpu) {
+                _ if long => Shape { tiles: 2, ..Shape::MIDDLING },
+                Some((lanes @ (8 | 16), _)) => Shape { lanes, tiles: 1, subgroup: true },
+                _ => Shape::PORTABLE,
+            },
+            _ if gpu.is_software() => Shape::COMPACT,
+            (Role::Inner, _) if vendor == INTEL && !long => Shape::MIDDLING,
+            _ if vendor == INTEL => Shape::COMPACT,
+            _ => Shape::PORTABLE,
+        };
+        Self { shape, gates: if vendor == NVIDIA { GateSet::Ternary } else { GateSet::Plain } }
+    }
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.shape, if self.gates == GateSet::Ternary { ", ternary gates" } else { "" })
+    }
+}

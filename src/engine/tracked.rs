@@ -1,0 +1,55 @@
+//! The count of a tracked cell, carried over from one engine to the next.
+
+use num_bigint::{BigInt, BigUint};
+
+use super::{Engine, EngineError};
+use crate::model::Point;
+
+/// An engine, and the count of its tracked cell, which may have begun on another engine.
+pub struct TrackedEngine {
+    pub engine: Box<dyn Engine>,
+    /// The tracked cell, and what must be added to the engine's own count of it.
+    tracked: Option<(Point, BigInt)>,
+}
+
+impl TrackedEngine {
+    pub fn new(engine: Box<dyn Engine>) -> Self {
+        Self { engine, tracked: None }
+    }
+
+    /// An engine that goes on from another's [`TrackedEngine::count`].
+    pub fn resumed(engine: Box<dyn Engine>, count: Option<(Point, BigUint)>) -> Result<Self, EngineError> {
+        let mut resumed = Self::new(engine);
+        if let Some((cell, count)) = count {
+            resumed.track(Some(cell))?;
+            let own = resumed.engine.tracked()?.unwrap_or_default();
+            resumed.correct(BigInt::from(count) - BigInt::from(own));
+        }
+        Ok(resumed)
+    }
+
+    /// Starts a new count, as [`Engine::track`] does.
+    pub fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
+        self.engine.track(cell)?;
+        self.tracked = cell.map(|cell| (cell, BigInt::ZERO));
+        Ok(())
+    }
+
+    pub fn cell(&self) -> Option<Point> {
+        self.tracked.as_ref().map(|(cell, _)| *cell)
+    }
+
+    /// The tracked cell and its count.
+    pub fn count(&mut self) -> Result<Option<(Point, BigUint)>, EngineError> {
+        let Some((cell, extra)) = &self.tracked else { return Ok(None) };
+        let count = BigInt::from(self.engine.tracked()?.unwrap_or_default()) + extra;
+        Ok(Some((*cell, count.to_biguint().unwrap_or_default())))
+    }
+
+    /// Adds to the count.
+    pub fn correct(&mut self, by: BigInt) {
+        if let Some((_, extra)) = &mut self.tracked {
+            *extra += by;
+        }
+    }
+}
