@@ -74,10 +74,10 @@ impl Unseen {
         let mut output = self.context.run_ui(input, |ui| self.app.show(ui));
         self.compositor.take_textures(&mut output);
         if drawn {
-            self.compositor.paint(&self.context, output, &self.target);
+            self.compositor.paint(&self.context, output, &self.target)?;
         }
         let own = began.elapsed();
-        self.gpu.wait(&self.gpu.submit(self.gpu.device.create_command_encoder(&Default::default())))?;
+        self.gpu.wait(&self.gpu.submit(self.gpu.device.create_command_encoder(&Default::default()))?)?;
         Ok(own)
     }
 

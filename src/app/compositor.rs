@@ -4,12 +4,13 @@ use egui::epaint::ImageDelta;
 use egui::{FullOutput, TextureId};
 use rustc_hash::FxHashMap;
 
-use crate::device::Gpu;
+use crate::device::{DeviceError, Gpu, Submission};
 use crate::render::Renderer;
 
 pub struct Compositor {
     gpu: Gpu,
-    renderer: egui_wgpu::Renderer,
+    /// There is none if the device failed as it was made.
+    renderer: Option<egui_wgpu::Renderer>,
     /// What has been put into each of egui's textures, so that a new device can be given them again.
     uploads: FxHashMap<TextureId, Vec<ImageDelta>>,
     /// The textures that the last frame had done with.
@@ -21,7 +22,10 @@ impl Compositor {
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         Self {
             gpu: gpu.clone(),
-            renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
+            renderer: gpu
+                .guarded(|| egui_wgpu::Renderer::new(&gpu.device, format, options))
+                .map_err(|error| gpu.fail(error))
+                .ok(),
             uploads: FxHashMap::default(),
             freed: Vec::new(),
         }
@@ -35,11 +39,11 @@ impl Compositor {
     }
 
     fn upload(&mut self, id: TextureId, delta: ImageDelta) {
-        let Self { gpu, renderer, .. } = self;
-        let updated =
-            gpu.check().and_then(|()| gpu.guarded(|| renderer.update_texture(&gpu.device, &gpu.queue, id, &delta)));
-        // The device is replaced at the next frame, and the new one is given every texture.
-        updated.unwrap_or_else(|error| drop(gpu.fail(error)));
+        if let (gpu, Some(renderer), Ok(())) = (&self.gpu, &mut self.renderer, self.gpu.check()) {
+            let updated = gpu.guarded(|| renderer.update_texture(&gpu.device, &gpu.queue, id, &delta));
+            // The device is replaced at the next frame, and the new one is given every texture.
+            updated.unwrap_or_else(|error| drop(gpu.fail(error)));
+        }
         let earlier = self.uploads.entry(id).or_default();
         if delta.is_whole() {
             earlier.clear();
@@ -51,7 +55,7 @@ impl Compositor {
     pub fn take_textures(&mut self, output: &mut FullOutput) {
         // A frame may still draw with the textures that it frees.
         for id in std::mem::replace(&mut self.freed, output.textures_delta.free.drain().collect()) {
-            self.renderer.free_texture(&id);
+            self.renderer.iter_mut().for_each(|renderer| renderer.free_texture(&id));
             self.uploads.remove(&id);
         }
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
@@ -59,14 +63,21 @@ impl Compositor {
         }
     }
 
-    pub fn paint(&mut self, context: &egui::Context, mut output: FullOutput, target: &wgpu::Texture) {
+    pub fn paint(
+        &mut self,
+        context: &egui::Context,
+        mut output: FullOutput,
+        target: &wgpu::Texture,
+    ) -> Result<Submission, DeviceError> {
         let pixels_per_point = output.pixels_per_point;
         let screen =
             egui_wgpu::ScreenDescriptor { size_in_pixels: [target.width(), target.height()], pixels_per_point };
         let jobs = context.tessellate(std::mem::take(&mut output.shapes), pixels_per_point);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.renderer.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &jobs, &screen);
-        self.renderer.render(&mut Renderer::begin(&mut encoder, target).forget_lifetime(), &jobs, &screen);
-        self.gpu.submit(encoder);
+        self.gpu.check()?;
+        let renderer = self.renderer.as_mut().ok_or(DeviceError::NoAdapter)?;
+        renderer.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &jobs, &screen);
+        renderer.render(&mut Renderer::begin(&mut encoder, target).forget_lifetime(), &jobs, &screen);
+        self.gpu.submit(encoder)
     }
 }

@@ -82,10 +82,10 @@ impl App {
 
     fn clipboard_key(&mut self, event: &Event) -> bool {
         match event {
-            Event::Paste(text) if std::mem::take(&mut self.opening_clipboard) => self.open(Source::Text(text.clone())),
+            Event::Paste(text) if std::mem::take(&mut self.opening_clipboard) => self.open(Source::pasted(text)),
             Event::Paste(text) => {
                 self.typed_ahead.pasted = Some(Instant::now());
-                self.document.send(Command::ReadClip(Source::Text(text.clone())));
+                self.document.send(Command::ReadClip(Source::pasted(text)));
             }
             Event::Cut => self.perform(Action::Cut),
             _ => self.perform(Action::Copy),

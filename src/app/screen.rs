@@ -7,7 +7,7 @@ use wgpu::CurrentSurfaceTexture as Acquired;
 use winit::window::Window;
 
 use super::vsync::Vsync;
-use crate::device::{self, DeviceError, Gpu};
+use crate::device::{self, DeviceError, Gpu, Submission};
 
 /// Frames after which a surface is known to work: more than any swapchain can hand out before one is really shown.
 const PROVEN: u32 = 8;
@@ -23,6 +23,8 @@ pub(super) struct Screen {
     /// The size for which the surface is configured.
     size: Option<[u32; 2]>,
     frames: u32,
+    /// The last frame, until it is known to have been drawn.
+    last_frame: Option<Submission>,
     /// The frames in a row that have been refused, and when the first was.
     refusals: Option<(u32, Instant)>,
     vsync: Vsync,
@@ -59,16 +61,41 @@ impl Screen {
         let format = plain.into_iter().find(|format| formats.contains(format));
         let format = format.ok_or("it has no 8-bit colour format for this display")?;
         let gpu = Gpu::on(adapter, true).map_err(|error| error.to_string())?;
-        let mut screen =
-            Self { surface, gpu, format, place, size: None, frames: 0, refusals: None, vsync: Vsync::default() };
+        let mut screen = Self {
+            surface,
+            gpu,
+            format,
+            place,
+            size: None,
+            frames: 0,
+            last_frame: None,
+            refusals: None,
+            vsync: Vsync::default(),
+        };
         let size: [u32; 2] = window.inner_size().into();
         screen.configure(window, size.map(|side| side.max(1))).map_err(|error| error.to_string())?;
         Ok(screen)
     }
 
+    /// Gives up the surface, which wgpu may panic over if the device has failed.
+    pub fn close(self) {
+        if let Err(error) = self.gpu.guarded(|| drop(self.surface)) {
+            log::debug!("closing the surface: {error}");
+        }
+    }
+
     /// Whether frames are known to have reached the display.
     pub fn is_proven(&self) -> bool {
         self.frames >= PROVEN
+    }
+
+    /// Whether the last frame is still on its way. If it was dropped, the device has failed.
+    pub fn is_drawing(&mut self) -> Result<bool, DeviceError> {
+        if self.last_frame.is_some() {
+            self.gpu.poll()?;
+            self.last_frame.take_if(|frame| frame.has_ended());
+        }
+        Ok(self.last_frame.is_some())
     }
 
     fn configure(&mut self, window: &Window, size: [u32; 2]) -> Result<(), DeviceError> {
@@ -87,7 +114,7 @@ impl Screen {
         &mut self,
         window: &Window,
         size: [u32; 2],
-        paint: impl FnOnce(&wgpu::Texture),
+        paint: impl FnOnce(&wgpu::Texture) -> Result<Submission, DeviceError>,
     ) -> Result<bool, DeviceError> {
         let gpu = self.gpu.clone();
         gpu.guarded(|| self.try_show(window, size, paint)).flatten().map_err(|error| gpu.fail(error))
@@ -97,7 +124,7 @@ impl Screen {
         &mut self,
         window: &Window,
         size: [u32; 2],
-        paint: impl FnOnce(&wgpu::Texture),
+        paint: impl FnOnce(&wgpu::Texture) -> Result<Submission, DeviceError>,
     ) -> Result<bool, DeviceError> {
         self.gpu.poll()?;
         if self.size != Some(size) {
@@ -120,15 +147,19 @@ impl Screen {
                 };
             }
         };
-        paint(&frame.texture);
+        // The frame is presented in any case: wgpu cannot discard one on a lost device, and then panics over it.
+        let painted = self.gpu.guarded(|| paint(&frame.texture)).flatten();
         // A software adapter takes long to present because it is drawing, and not because of the display.
         if !self.gpu.is_software() {
             std::thread::sleep(self.vsync.delay(Instant::now()));
         }
         window.pre_present_notify();
-        let began = Instant::now();
+        let (began, texture) = (Instant::now(), frame.texture.clone());
         self.gpu.queue.present(frame);
         self.vsync.note(began, Instant::now());
+        // If that failed, wgpu's queue still holds the image, and the swapchain could not be given up.
+        self.gpu.check().inspect_err(|_| texture.destroy())?;
+        self.last_frame = Some(painted?);
         (self.frames, self.refusals) = (self.frames.saturating_add(1), None);
         Ok(true)
     }

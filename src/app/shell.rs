@@ -21,6 +21,9 @@ const RETRY: Duration = Duration::from_secs(2);
 /// How often an adapter that has worked is asked for again, while its driver resets, before the next one is.
 const RETRIES: u32 = 5;
 
+/// The time between looks at a frame that is being drawn.
+const LOOK: Duration = Duration::from_millis(100);
+
 enum Signal {
     RepaintAt(Instant),
     AccessKit(accesskit_winit::Event),
@@ -83,7 +86,8 @@ struct Open {
     info: egui::ViewportInfo,
     compositor: Compositor,
     screen: Option<Screen>,
-    opened: Instant,
+    /// When a new screen was last looked for.
+    searched: Option<Instant>,
     search: Search,
     instance: wgpu::Instance,
     window: Arc<Window>,
@@ -141,7 +145,7 @@ impl Open {
             info: Default::default(),
             compositor,
             screen: Some(screen),
-            opened: Instant::now(),
+            searched: None,
             search: Default::default(),
             instance,
             window,
@@ -152,14 +156,15 @@ impl Open {
     fn mend(&mut self) -> Result<(), AppError> {
         if let Some(failure) = self.screen.as_ref().and_then(|screen| screen.gpu.check().err()) {
             // A window has one surface at a time.
-            self.screen.take().into_iter().for_each(|old| self.search.begin(&old, &failure));
+            self.screen.iter().for_each(|old| self.search.begin(old, &failure));
+            self.screen.take().into_iter().for_each(Screen::close);
         }
         let Search { first, tries, faults, .. } = &mut self.search;
-        if self.screen.is_some() || (*tries > 0 && self.opened.elapsed() < RETRY) {
+        if self.screen.is_some() || (*tries > 0 && self.searched.is_some_and(|last| last.elapsed() < RETRY)) {
             return Ok(());
         }
         let (known, last_try) = (faults.len(), *tries <= 1);
-        (self.opened, *tries) = (Instant::now(), tries.saturating_sub(1));
+        (self.searched, *tries) = (Some(Instant::now()), tries.saturating_sub(1));
         match Screen::open(&self.instance, &self.window, *first, faults) {
             Ok(Some(screen)) if last_try || screen.place == *first => {
                 self.compositor.move_to(&screen.gpu, screen.format);
@@ -171,6 +176,12 @@ impl Open {
             _ => faults.truncate(known),
         }
         Ok(())
+    }
+
+    /// Sees to it that an idle window is not left with a frame that was dropped. Returns when to look again.
+    fn watch_last_frame(&mut self) -> Option<Instant> {
+        let drawing = self.screen.as_mut()?.is_drawing().inspect_err(|_| self.window.request_redraw());
+        (drawing == Ok(true)).then(|| Instant::now() + LOOK)
     }
 
     fn redraw(&mut self) -> Result<(), AppError> {
@@ -265,11 +276,14 @@ impl ApplicationHandler<Signal> for Shell {
         {
             open.window.request_redraw();
         }
-        events.set_control_flow(self.repaint.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        let look = self.open.as_mut().and_then(Open::watch_last_frame);
+        let wake = self.repaint.into_iter().chain(look).min();
+        events.set_control_flow(wake.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The clipboard and the surface must go before the connection to the display does.
-        self.open = None;
+        let screen = self.open.take().and_then(|mut open| open.screen.take());
+        screen.into_iter().for_each(Screen::close);
     }
 }

@@ -68,7 +68,7 @@ impl WallView {
                 wall.restart(soup);
             }
             // A slow display shows fewer generations, and not slower ones.
-            wall.advance((self.stepped.elapsed().div_duration_f32(GENERATION_TIME) as u32).clamp(1, 4));
+            wall.advance((self.stepped.elapsed().div_duration_f32(GENERATION_TIME) as u32).clamp(1, 4))?;
             self.stepped = Instant::now();
         }
         Ok(())

@@ -35,8 +35,12 @@ pub struct Gpu {
 }
 
 fn record(failure: &OnceLock<DeviceError>, error: DeviceError) -> DeviceError {
-    log::info!("{error}");
-    failure.get_or_init(|| error).clone()
+    failure
+        .get_or_init(|| {
+            log::info!("{error}");
+            error
+        })
+        .clone()
 }
 
 impl Gpu {

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use wgpu::PollType;
+use wgpu::{Buffer, CommandEncoder, PollType};
 
 use super::{DeviceError, Gpu};
 
@@ -15,6 +15,8 @@ const PATIENCE: (Duration, Duration) = (Duration::from_secs(30), Duration::from_
 
 /// The least and the most sleep between two looks at a submission.
 const SLEEPS: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(1));
+
+pub(super) const MARK_BYTES: u64 = 8;
 
 /// Commands that have been handed to the device.
 #[derive(Clone, Debug)]
@@ -36,23 +38,52 @@ thread_local! {
 }
 
 impl Gpu {
-    /// Submits commands, but never while [`Gpu::exclusively`] runs.
-    pub fn submit(&self, encoder: wgpu::CommandEncoder) -> Submission {
-        self.submit_for(encoder, None)
+    /// Submits commands, behind which the card copies out a mark. If that is found missing when the device is next
+    /// polled, the submission was dropped, and the device has failed.
+    pub fn submit(&self, encoder: CommandEncoder) -> Result<Submission, DeviceError> {
+        self.staging(MARK_BYTES)
+            .and_then(|staging| self.submit_marked(encoder, &staging))
+            .map_err(|error| self.fail(error))
     }
 
-    /// Likewise. The submission ends when the `staging` buffer that it fills, if there is one, can be read.
-    pub fn submit_for(&self, encoder: wgpu::CommandEncoder, staging: Option<&wgpu::Buffer>) -> Submission {
+    /// Likewise, with the mark in the last bytes of a `staging` buffer, which can be read when the submission ends.
+    pub(super) fn submit_marked(
+        &self,
+        mut encoder: CommandEncoder,
+        staging: &Buffer,
+    ) -> Result<Submission, DeviceError> {
+        let (mark, place) = (fastrand::u64(1..).to_le_bytes(), staging.size() - MARK_BYTES);
+        encoder.copy_buffer_to_buffer(&self.source(&mark)?, 0, staging, place, None);
+        let (copy, failure) = (staging.clone(), Arc::clone(&self.failure));
+        let check = move || {
+            if copy.get_mapped_range(..).is_ok_and(|found| !found.ends_with(&mark)) {
+                super::record(&failure, DeviceError::Dropped);
+            }
+        };
+        self.submit_then(encoder, staging, check)
+    }
+
+    /// Submits commands that fill `staging`, from whose contents the caller must tell that they ran.
+    pub fn submit_unmarked(&self, encoder: CommandEncoder, staging: &Buffer) -> Result<Submission, DeviceError> {
+        self.submit_then(encoder, staging, || ())
+    }
+
+    /// Submits, but never while [`Gpu::exclusively`] runs.
+    fn submit_then(
+        &self,
+        encoder: CommandEncoder,
+        staging: &Buffer,
+        check: impl FnOnce() + Send + 'static,
+    ) -> Result<Submission, DeviceError> {
         let outcome = Arc::new(OnceLock::new());
         let shared = Arc::clone(&outcome);
-        let end = move |result| drop(shared.set(result));
-        match staging {
-            Some(staging) => encoder.map_buffer_on_submit(staging, wgpu::MapMode::Read, .., end),
-            None => encoder.on_submitted_work_done(move || end(Ok(()))),
-        }
+        encoder.map_buffer_on_submit(staging, wgpu::MapMode::Read, .., move |mapped| {
+            drop(shared.set(mapped.map(|()| check())))
+        });
         let commands = encoder.finish();
         let _open = self.gate.read().unwrap_or_else(PoisonError::into_inner);
-        Submission { index: self.queue.submit([commands]), outcome }
+        let index = self.queue.submit([commands]);
+        self.check().map(|()| Submission { index, outcome })
     }
 
     /// Runs `work` while no other thread can submit, as configuring a surface requires.

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use wgpu::{Buffer, BufferUsages};
 
+use super::queue::MARK_BYTES;
 use super::{DeviceError, Gpu};
 
 impl Gpu {
@@ -47,8 +48,6 @@ impl Gpu {
     }
 
     /// Adds commands that `fill` a staging buffer with `bytes`, submits them, and shows `read` those bytes.
-    ///
-    /// A mark is copied in behind them, so that a submission which was dropped is not read as zeros.
     pub fn read_back<T>(
         &self,
         mut encoder: wgpu::CommandEncoder,
@@ -56,13 +55,10 @@ impl Gpu {
         fill: impl FnOnce(&mut wgpu::CommandEncoder, &Buffer),
         read: impl FnOnce(&[u8]) -> T,
     ) -> Result<T, DeviceError> {
-        let mark = fastrand::u64(1..).to_le_bytes();
-        let staging = self.staging(bytes + mark.len() as u64)?;
+        let staging = self.staging(bytes + MARK_BYTES)?;
         fill(&mut encoder, &staging);
-        encoder.copy_buffer_to_buffer(&self.source(&mark)?, 0, &staging, bytes, None);
-        self.wait(&self.submit_for(encoder, Some(&staging)))?;
-        let found = self.contents(&staging, |all| all.strip_suffix(&mark).map(read))?;
-        found.ok_or_else(|| self.fail(DeviceError::Dropped))
+        self.wait(&self.submit_marked(encoder, &staging)?)?;
+        self.contents(&staging, |all| read(&all[..bytes as usize]))
     }
 
     /// The bytes that have passed through [`Gpu::source`] and [`Gpu::contents`].

@@ -105,7 +105,9 @@ impl Document {
 
     /// Waits likewise, and returns a copy of the board.
     pub fn pattern(&self) -> Option<Pattern> {
-        self.when_settled(|worker| worker.pattern().ok()).flatten()
+        // If the GPU fails at it, the CPU has the board by the second time.
+        let copy = |worker: &mut Worker| worker.pattern().map_err(|error| worker.attempt(|_| Err(error))).ok();
+        (0..2).find_map(|_| self.when_settled(copy).flatten())
     }
 
     fn when_settled<T: Send + 'static>(&self, ask: impl FnOnce(&mut Worker) -> T + Send + 'static) -> Option<T> {

@@ -17,6 +17,20 @@ use crate::model::Bounds;
 use crate::tasks::{BoardOptions, Start};
 
 impl Source {
+    /// What the clipboard holds: a pattern, or a file that was copied in a file manager. On Wayland that stands in for
+    /// dropping it, which winit does not report.
+    pub fn pasted(text: &str) -> Self {
+        let line = text.trim();
+        let decoded =
+            line.strip_prefix("file://").map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy());
+        let file = PathBuf::from(decoded.as_deref().unwrap_or(line));
+        if file.is_absolute() && file.is_file() {
+            Self::File(file, BoardOptions::default())
+        } else {
+            Self::Text(text.into())
+        }
+    }
+
     /// The board, and whether it says what its rule is.
     pub(super) fn read(self) -> Result<(Start, bool), DocumentError> {
         let (loaded, options) = match self {

@@ -76,9 +76,9 @@ impl Wall {
     }
 
     /// Steps every board, and draws them. It does not wait for the GPU.
-    pub fn advance(&mut self, generations: u32) {
+    pub fn advance(&mut self, generations: u32) -> Result<(), DeviceError> {
         let encoder = self.encode(generations);
-        self.gpu.submit(encoder);
+        self.gpu.submit(encoder).map(drop)
     }
 
     fn encode(&mut self, generations: u32) -> wgpu::CommandEncoder {

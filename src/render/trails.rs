@@ -106,7 +106,7 @@ impl Trails {
         .cover(&mut encoder, &next);
         self.layers = Some((Layer { view, texture: next }, earlier.texture));
         // A CPU engine would otherwise queue passes without limit, and the display behind them.
-        self.in_flight.push_back(self.gpu.submit(encoder));
+        self.in_flight.push_back(self.gpu.submit(encoder)?);
         let oldest = if self.in_flight.len() > MOST_IN_FLIGHT { self.in_flight.pop_front() } else { None };
         Ok(oldest.map_or_else(|| self.gpu.check(), |oldest| self.gpu.wait(&oldest))?)
     }
@@ -119,7 +119,8 @@ impl Trails {
         let copy = self.gpu.device.create_texture(&descriptor);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_texture(texture.as_image_copy(), copy.as_image_copy(), texture.size());
-        self.gpu.submit(encoder);
+        // A failure stays with the device, where the next call finds it.
+        self.gpu.submit(encoder).ok()?;
         Some(Layer { view: view.clone(), texture: copy })
     }
 

@@ -74,8 +74,9 @@ static SUBMISSIONS: AtomicU64 = AtomicU64::new(0);
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
 static DISPATCHES: AtomicU64 = AtomicU64::new(0);
 static FIRST_ADAPTER: AtomicU64 = AtomicU64::new(0);
-/// Whether the latest device is on the first adapter, and whether it has been lost.
+/// Whether the latest device is on the first adapter, and whether its surface or it has been lost.
 static ON_FIRST_ADAPTER: AtomicBool = AtomicBool::new(false);
+static SURFACE_IS_LOST: AtomicBool = AtomicBool::new(false);
 static LOST: AtomicBool = AtomicBool::new(false);
 /// The value that each submission to the latest device signals, and when it was made.
 static SIGNALS: Mutex<Vec<(u64, Instant)>> = Mutex::new(Vec::new());
@@ -255,10 +256,25 @@ extern "C" fn create_swapchain(device: Word, info: Word, allocator: Word, swapch
     real!(vkCreateSwapchainKHR(device, info, allocator, swapchain) -> Status)
 }
 
+extern "C" fn acquire(
+    device: Word,
+    swapchain: Word,
+    timeout: Word,
+    semaphore: Word,
+    fence: Word,
+    index: Word,
+) -> Status {
+    if on_first_adapter("present") && SURFACE_IS_LOST.load(SeqCst) {
+        return SURFACE_LOST;
+    }
+    real!(vkAcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, index) -> Status)
+}
+
 extern "C" fn present(queue: Word, info: Word) -> Status {
     const PERIOD: u64 = 16_667;
     if on_first_adapter("present") {
         log("fault");
+        SURFACE_IS_LOST.store(true, SeqCst);
         return SURFACE_LOST;
     }
     let status = real!(vkQueuePresentKHR(queue, info) -> Status);
@@ -286,6 +302,7 @@ fn wrapped(name: *const c_char, real: Word) -> Word {
         b"vkAllocateMemory" => allocate as *const (),
         b"vkCreateShaderModule" => create_module as *const (),
         b"vkCreateSwapchainKHR" => create_swapchain as *const (),
+        b"vkAcquireNextImageKHR" => acquire as *const (),
         b"vkQueuePresentKHR" => present as *const (),
         _ => return real,
     };

@@ -5,7 +5,9 @@ use std::io::{BufRead, BufReader};
 use crate::harness::Need;
 use crate::program::{command, finish, run};
 
+tests!([crate::harness::Need::Gpu]: the_log_shows_wgpu_and_the_engines);
 tests!([]:
+    the_doctor_fails_with_no_adapter,
     run_reports_each_generation_once_and_in_order,
     loose_patterns_are_centred_and_stated_ones_stay,
     rule_option_keeps_cells_grid_and_background,
@@ -242,4 +244,23 @@ fn completions_and_manual_name_the_commands() {
     let folder = tempfile::tempdir().unwrap();
     run("man --into", &[&folder.path().to_owned()], "").ok();
     assert!(std::fs::read_to_string(folder.path().join("glidefield-run.1")).unwrap().contains("generations"));
+}
+
+fn the_log_shows_wgpu_and_the_engines() {
+    let line = "run --random 9x9 -g 1 --engine gpu";
+    assert_eq!(run(line, &[], "").err, "");
+    for verbose in [format!("-v {line}"), format!("{line} --verbose")] {
+        assert!(run(&verbose, &[], "").err.contains("compiled the inner kernel"), "{verbose}");
+    }
+    let mut program = crate::program::command(&line.split(' ').collect::<Vec<_>>());
+    program.env("RUST_LOG", "wgpu_hal=debug");
+    let ran = crate::program::finish(program, "");
+    assert!(ran.err.contains("wgpu_hal") && !ran.err.contains("compiled the"), "{ran:?}");
+}
+
+fn the_doctor_fails_with_no_adapter() {
+    let mut program = crate::program::command(&["doctor", "--json"]);
+    program.env("WGPU_ADAPTER_NAME", "no such card");
+    let ran = crate::program::finish(program, "");
+    assert!(ran.status == Some(1) && ran.out.contains(r#""ok":false"#) && ran.out.contains("no such card"), "{ran:?}");
 }

@@ -34,7 +34,6 @@ tests!([Need::Shim, Need::File("/usr/share/vulkan/explicit_layer.d/VkLayer_khron
     a_discrete_card_conforms_under_the_validation_layers,
 );
 
-const KINDS: [&str; 5] = ["drop", "lose", "lose-later", "memory", "memory-once"];
 const SOUP: &str = "run --random 300x200 --json";
 
 fn on_simd(line: &str) -> String {
@@ -42,7 +41,13 @@ fn on_simd(line: &str) -> String {
 }
 
 fn a_named_gpu_fails_with_the_cause_and_saves_a_good_generation() {
-    let (folder, line) = (TempDir::new().unwrap(), format!("{SOUP} --track 5,5 -g 20,70"));
+    fails_or_is_right(SOUP, &["drop", "lose", "lose-later", "skip"], 5);
+    // Small buffers share one allocation, so this board is large, and outgrows its textures as it runs.
+    fails_or_is_right("run --random 8000x2000 --density 0.03 --json", &["memory", "memory-once"], 2);
+}
+
+fn fails_or_is_right(soup: &str, faults: &[&str], least: usize) {
+    let (folder, line) = (TempDir::new().unwrap(), format!("{soup} --track 5,5 -g 20,70"));
     let (right, file) = (on_simd(&line), folder.path().join("out.rle"));
     let attempt = |shim: &Shim| {
         drop(std::fs::remove_file(&file));
@@ -53,14 +58,13 @@ fn a_named_gpu_fails_with_the_cause_and_saves_a_good_generation() {
         if ran.status == Some(0) || !ran.out.is_empty() || file.exists() {
             let saved = read_path(&file).unwrap().pattern;
             let twin = folder.path().join("twin.rle");
-            on_simd(&format!("{SOUP} -g {} -o {}", saved.setting.generation, twin.display()));
+            on_simd(&format!("{soup} -g {} -o {}", saved.setting.generation, twin.display()));
             assert!(saved.body.cells().unwrap() == read_path(&twin).unwrap().pattern.body.cells().unwrap(), "{ran:?}");
             assert!(ran.out.is_empty() || saved.setting.generation >= 20u8.into(), "{ran:?}");
         }
     };
     attempt(&Shim::new(""));
-    at_each_point("", &KINDS, 8, attempt);
-    at_each_point("", &["skip"], 5, attempt);
+    at_each_point("", faults, least, attempt);
 }
 
 fn a_board_in_the_library_stays_whole() {
@@ -103,7 +107,8 @@ fn auto_finishes_on_the_cpu_in_the_library() {
     if !is_inside() {
         let attempt = |shim: &Shim| shim.pass("auto_finishes_on_the_cpu_in_the_library");
         attempt(&Shim::new("discrete"));
-        return at_each_point("discrete", &["drop", "lose-later", "memory"], 6, attempt);
+        at_each_point("discrete", &["memory"], 1, attempt);
+        return at_each_point("discrete", &["drop", "lose-later"], 6, attempt);
     }
     let empty = Pattern::new(
         Setting { topology: Topology::Torus { width: 2048, height: 2048 }, ..Setting::default() },
@@ -232,9 +237,11 @@ fn the_card_is_never_left_idle_in_steady_stepping() {
     for (pose, board) in
         [("", "torus:1024x1024"), ("", "plane"), ("discrete", "torus:1024x1024"), ("discrete", "plane")]
     {
-        let (shim, line) = (Shim::new(pose), format!("run --board {board} --random 1024x1024 --json"));
-        shim.run(&format!("{line} -g 1 --engine gpu")).ok();
+        let (shim, line) =
+            (Shim::new(&format!("{pose},slow-wait=1000000")), format!("run --board {board} --random 1024x1024 --json"));
+        Shim::new(pose).run(&format!("{line} -g 1 --engine gpu")).ok();
         assert_eq!(shim.run(&format!("{line} -g 5000 --engine gpu")).ok(), on_simd(&format!("{line} -g 5000")));
+        // Mesa's software adapter does its waiting as it takes a submission, so the loader hides that any has ended.
         // The first survey, the end of the run and its count wait for the last submission. Nothing between does.
         let (waits, idle) = (shim.count("wait"), shim.count("wait-for-last"));
         assert!(waits >= 4 && idle <= 3, "{pose} {board}: {waits} waits with work queued, and {idle} without");

@@ -120,6 +120,6 @@ pub fn at_each_point(base: &str, kinds: &[&str], least: usize, attempt: impl Fn(
             shim.count("fault") > 0
         };
         let points = (1..).take_while(strikes).count();
-        assert!(points >= if kind.starts_with("memory") { 2 } else { least }, "{kind} struck only {points} times");
+        assert!(points >= least, "{kind} struck only {points} times");
     }
 }

@@ -12,7 +12,7 @@ const MOST_DEVICES: u32 = 2;
 
 impl Worker {
     /// Does something that may fail, and sees to it that a whole board is left.
-    pub(super) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
+    pub(in crate::document) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
             let lost = self.board.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());
             Err(lost.map_or(DocumentError::Panicked, |error| EngineError::from(error).into()))

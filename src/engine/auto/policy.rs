@@ -119,7 +119,8 @@ impl Policy {
             self.behind = 0.0;
             return reading.engine != EngineKind::HashLife || reading.footprint <= MOST_SPELT_OUT;
         }
-        self.behind = (self.behind + reading.seconds - reading.generations / pace).max(0.0);
+        // One stall, as when another program has the card, is not enough.
+        self.behind = (self.behind + (reading.seconds - reading.generations / pace).min(MOST_BEHIND / 3.5)).max(0.0);
         if self.behind > MOST_BEHIND {
             self.too_fast = pace;
         }
@@ -219,8 +220,8 @@ mod tests {
             let mut policy = Policy::new(1.0);
             assert_eq!(policy.choose(&reading(home, Some(1000.0), 1e6)), EngineKind::Gpu);
             assert!((0..99).all(|_| policy.choose(&reading(EngineKind::Gpu, Some(1000.0), 201.0)) == EngineKind::Gpu));
-            let slow = [(); 3].map(|()| policy.choose(&reading(EngineKind::Gpu, Some(1e5), 201.0)));
-            assert_eq!(slow, [EngineKind::Gpu, EngineKind::Gpu, home]);
+            let slow = [(); 4].map(|()| policy.choose(&reading(EngineKind::Gpu, Some(1e5), 201.0)));
+            assert_eq!(slow, [EngineKind::Gpu, EngineKind::Gpu, EngineKind::Gpu, home]);
             assert_eq!(policy.choose(&reading(home, Some(1e5), 1e6)), home);
             assert_eq!(policy.choose(&reading(home, Some(60.0), 1e6)), EngineKind::Gpu);
             assert_eq!(policy.choose(&reading(EngineKind::Gpu, None, 201.0)), home);

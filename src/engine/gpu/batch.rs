@@ -152,8 +152,7 @@ impl Batch {
             encoder.copy_buffer_to_buffer(from, 0, &staging, receipt_bytes, *bytes);
         }
         encoder.copy_buffer_to_buffer(receipts, 0, &staging, 0, receipt_bytes);
-        let submission = gpu.submit_for(encoder, Some(&staging));
-        gpu.check().map(|()| Sent { submission, staging, sums })
+        Ok(Sent { submission: gpu.submit_unmarked(encoder, &staging)?, staging, sums })
     }
 }
 

@@ -164,9 +164,9 @@ impl Steppers {
         (self.known[Role::Inner as usize], self.known[Role::Special as usize]) = (None, None);
     }
 
-    /// Whether a faster kernel is still to come, so that the time that steps take says nothing of the card.
+    /// Whether a faster kernel is still to come, or one is being tested, so that times say nothing of the card.
     pub fn is_compiling(&self) -> bool {
-        !self.settled
+        !self.settled || self.job.is_some()
     }
 
     pub fn note_use(&mut self, time: Duration) {

@@ -57,7 +57,7 @@ fn each_board_of_a_wall_follows_its_own_table() {
     let rules: Vec<Rule> = (0..64).map(|_| Rule::from_fn(|_| random.bool())).collect();
     let soup = std::array::from_fn(|_| random.u64(..));
     let mut wall = Wall::new(&Gpu::shared().unwrap(), &rules, &soup).unwrap();
-    wall.advance(3);
+    wall.advance(3).unwrap();
     for (&rule, board) in rules.iter().zip(wall.boards_after(2).unwrap()) {
         let setting = Setting { rule, topology: Topology::Torus { width: 64, height: 64 }, ..Setting::default() };
         assert_eq!(as_cells(board), evolved(&Pattern::new(setting, as_cells(soup)), 5));

@@ -15,6 +15,7 @@ tests!([]:
     a_paste_floats_turns_and_lands_in_each_mode,
     text_from_a_web_page_pastes_and_offers_its_rule,
     a_turn_that_would_lose_cells_is_refused,
+    a_file_that_was_copied_in_a_file_manager_pastes,
 );
 
 fn a_click_toggles_a_cell_and_a_drag_only_pans() {
@@ -137,4 +138,17 @@ fn a_turn_that_would_lose_cells_is_refused() {
     window.press(Key::Period);
     assert!(window.shows("would fall off the board"));
     assert_eq!(window.cells(), before);
+}
+
+fn a_file_that_was_copied_in_a_file_manager_pastes() {
+    let mut window = Window::empty();
+    let file = window.path("a glider.rle");
+    std::fs::write(&file, super::GLIDER).unwrap();
+    for (text, count) in
+        [(file.display().to_string(), 5), (format!("file://{}\r\n", file.display()).replace(' ', "%20"), 10)]
+    {
+        window.paste(&text);
+        window.drag_cells(&[(count as i64, 0)]);
+        assert_eq!(window.cells().count(), count);
+    }
 }

@@ -13,7 +13,8 @@ use crate::shim::Shim;
 tests!([Need::Shim, Program("Xvfb"), Program("xdotool")]:
     an_adapter_that_cannot_show_the_window_gives_way_or_is_named,
     the_window_outlives_its_device,
-    the_opening_board_is_on_a_card_and_no_frame_waits_for_it,
+    the_opening_board_plays_on_a_card,
+    no_frame_waits_for_the_worker,
 );
 
 /// Starts the program, whose standard error goes to a file.
@@ -49,13 +50,13 @@ fn an_adapter_that_cannot_show_the_window_gives_way_or_is_named() {
 }
 
 fn the_window_outlives_its_device() {
-    for fault in ["lose=3", "lose-later=12", "lose=25"] {
+    for fault in ["lose=2", "lose=3", "lose=6", "lose-later=12", "lose=25", "drop=1"] {
         let (desktop, shim) = (Desktop::new(), Shim::new(&format!("discrete,{fault}")));
         std::fs::write(desktop.home.path().join("board.rle"), "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n").unwrap();
         let _program = launch(&desktop, &shim, &["board.rle"]);
         desktop.focus();
         desktop.keys("space space space space space space space space");
-        eventually("frames on a new device", || {
+        eventually(&format!("frames on a new device after {fault}"), || {
             let events = shim.events();
             let latest = events.split(|(event, _)| event == "device").skip(2).last().unwrap_or_default();
             latest.iter().filter(|(event, _)| event == "present").count() >= 8
@@ -64,18 +65,26 @@ fn the_window_outlives_its_device() {
         desktop.save();
         let saved = format::read_path(&desktop.home.path().join("board.rle")).unwrap().pattern;
         assert_eq!((saved.setting.generation, saved.body.count()), (8u8.into(), 5u8.into()), "{fault}");
-        assert!(errors(&desktop).contains("was lost"), "{fault}");
+        assert!(errors(&desktop).contains("is now drawn with"), "{fault}");
     }
 }
 
-fn the_opening_board_is_on_a_card_and_no_frame_waits_for_it() {
-    let (desktop, shim) = (Desktop::new(), Shim::new("discrete,slow-wait=300"));
+/// The events of this kind that threads other than the window's have caused.
+fn off_the_main_thread(shim: &Shim, kind: &str) -> usize {
+    shim.events().iter().filter(|(event, main)| event.starts_with(kind) && !main).count()
+}
+
+fn the_opening_board_plays_on_a_card() {
+    let (desktop, shim) = (Desktop::new(), Shim::new("discrete"));
     let _program = launch(&desktop, &shim, &["-v"]);
-    let of_worker =
-        |wanted: &str| shim.events().iter().filter(|(event, main)| event.starts_with(wanted) && !main).count();
-    eventually("play", || of_worker("submit") >= 60 && shim.count("present") >= 12);
+    eventually("play", || off_the_main_thread(&shim, "submit") >= 150);
+    assert!(errors(&desktop).contains("has moved to gpu"));
+}
+
+fn no_frame_waits_for_the_worker() {
+    let (desktop, shim) = (Desktop::new(), Shim::new("discrete,slow-wait=300"));
+    let _program = launch(&desktop, &shim, &["--engine", "gpu"]);
+    eventually("play", || off_the_main_thread(&shim, "submit") >= 30 && shim.count("present") >= 12);
     // A wait inside wgpu would hold the lock that presenting needs.
-    assert_eq!(of_worker("wait"), 0);
-    let log = errors(&desktop);
-    assert!(log.contains("has moved to gpu") && !log.contains("has moved to simd"), "{log}");
+    assert_eq!((off_the_main_thread(&shim, "wait"), errors(&desktop)), (0, String::new()));
 }
