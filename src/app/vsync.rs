@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 /// How long before the refresh to present: more than a sleep overshoots, and less than the work that is queued.
 const LEAD: Duration = Duration::from_millis(2);
-/// A call that takes this long has blocked.
+/// A call that takes this long has blocked for the display, unless it takes longer than a refresh.
 const BLOCKED: Duration = Duration::from_millis(1);
 /// The refreshes for which a phase is trusted.
 const TRUSTED: u32 = 8;
@@ -38,7 +38,7 @@ impl Vsync {
 
     /// Notes when a call of `present` began and returned.
     pub fn note(&mut self, began: Instant, returned: Instant) {
-        self.refreshed = (returned - began >= BLOCKED).then_some(returned);
+        self.refreshed = (BLOCKED..self.period + LEAD).contains(&(returned - began)).then_some(returned);
     }
 }
 
@@ -55,5 +55,7 @@ mod tests {
         vsync.note(at(3), at(20));
         let delays = [23, 39, 45, 1000].map(|now| vsync.delay(at(now)).as_millis());
         assert_eq!(delays, [15, 0, 13, 0]);
+        vsync.note(at(1000), at(1080));
+        assert_eq!(vsync.delay(at(1083)), Duration::ZERO);
     }
 }

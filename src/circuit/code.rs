@@ -60,7 +60,7 @@ impl Code {
         // A compiler makes each bit one ternary instruction only if the two have no gate in common.
         let either = if set == GateSet::Ternary { self.gate(Gate::Or(a, b)).0 } else { differ };
         let carried = self.gate(Gate::And(either, c)).0;
-        [self.gate(Gate::Xor(differ, c)), self.gate(Gate::Or(carried, both))]
+        [self.gate(Gate::Xor(differ, c)), self.gate(Gate::Or(both, carried))]
     }
 
     /// What `circuit` makes of these inputs.

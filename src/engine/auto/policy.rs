@@ -25,6 +25,8 @@ pub const GPU_SQUARES: (u64, u64) = (1024, 256);
 const GPU_START: f64 = 1.0;
 /// Seconds by which a GPU may fall behind a pace before it is taken to be too slow for it.
 const MOST_BEHIND: f64 = 0.5;
+/// A pace and a number of squares that any card keeps up with, unless it is busy with something else.
+const ANY_CARD: (f64, u64) = (120.0, 4096);
 /// The most squares that are spelt out from a tree, only so that it can be watched on a GPU: about 150 MiB of them.
 const MOST_SPELT_OUT: u64 = 1 << 18;
 
@@ -115,7 +117,7 @@ impl Policy {
 
     fn gpu_keeps_pace(&mut self, reading: &Reading) -> bool {
         let Some(pace) = reading.pace.filter(|&pace| !self.gpu_barred && pace < self.too_fast) else { return false };
-        if reading.engine != EngineKind::Gpu {
+        if reading.engine != EngineKind::Gpu || (pace <= ANY_CARD.0 && reading.footprint <= ANY_CARD.1) {
             self.behind = 0.0;
             return reading.engine != EngineKind::HashLife || reading.footprint <= MOST_SPELT_OUT;
         }

@@ -86,6 +86,10 @@ fn passes(gpu: &Gpu, recipe: &Recipe, stepper: &Stepper) -> Result<bool, DeviceE
     let failed =
         cases(recipe).iter().map(|case| case.passes(gpu, recipe.role(), stepper)).find(|it| !matches!(it, Ok(true)));
     let passed = failed.unwrap_or(Ok(true)).map_err(|error| match error {
+        // The device has signed for every dispatch, so it is the kernel that left tiles out.
+        EngineError::Device(DeviceError::Dropped) if gpu.check().is_ok() => {
+            DeviceError::Untrusted(format!("{recipe} skips tiles"))
+        }
         EngineError::Device(error) => error,
         other => DeviceError::Untrusted(format!("{recipe} could not be tested ({other})")),
     })?;

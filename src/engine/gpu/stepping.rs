@@ -12,7 +12,7 @@ use super::flight::{Part, Steps};
 use super::steppers::Chosen;
 use super::survey::Survey;
 use crate::device::DeviceError;
-use crate::engine::tiled::{EMPTY, Pass, Progress};
+use crate::engine::tiled::{EMPTY, HALO, Pass, Progress};
 use crate::engine::{Budget, EngineError};
 use crate::model::{Join, Setting};
 
@@ -166,7 +166,7 @@ impl GpuTiles {
             }
             pass = pass.then(setting, (limit - done).min(depth) as u32);
         }
-        let due = growing && done > 0 && self.schedule.generation - self.schedule.surveyed >= (margin / 4).into();
+        let due = growing && done > 0 && self.schedule.generation - self.schedule.surveyed >= margin.min(HALO).into();
         let survey = due.then(|| self.ask_for_survey(&mut batch));
         self.send(batch, Some(Steps { parts, aim, survey }))?;
         Ok(done)
