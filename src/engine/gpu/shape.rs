@@ -11,6 +11,7 @@ use super::Role;
 use super::shader::WINDOW_ROWS;
 use crate::circuit::GateSet;
 use crate::device::Gpu;
+use crate::model::Rule;
 
 const NVIDIA: u32 = 0x10de;
 const INTEL: u32 = 0x8086;
@@ -24,6 +25,11 @@ pub struct Shape {
     pub tiles: u32,
     /// Whether rows are traded by subgroup shuffles, and not through workgroup memory.
     pub subgroup: bool,
+}
+
+/// Whether a rule's circuit has several times the gates of Conway's.
+pub(super) fn is_long(rule: &Rule) -> bool {
+    rule.as_totalistic().is_none()
 }
 
 /// The fewest and the most invocations in a subgroup, if the device has subgroups.
@@ -80,10 +86,10 @@ impl Variant {
     /// It uses nothing that WGSL does not promise, and takes over from any that fails its test.
     pub const PORTABLE: Self = Self { shape: Shape::PORTABLE, gates: GateSet::Plain };
 
-    /// The best for a kernel on this adapter, under a rule whose circuit may be `long`. `bench --tune` times the inner
-    /// kernel of a short one, so only there does a `tuned` shape count.
-    pub fn usual(gpu: &Gpu, role: Role, long: bool, tuned: Option<Shape>) -> Self {
-        let vendor = gpu.adapter.get_info().vendor;
+    /// The best for a kernel on this adapter. `bench --tune` times the inner kernel of a short circuit, so only there
+    /// does a `tuned` shape count.
+    pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<Shape>) -> Self {
+        let (vendor, long) = (gpu.adapter.get_info().vendor, is_long(rule));
         let shape = match (role, tuned) {
             (Role::Inner, Some(tuned)) if !long => tuned,
             // A CPU has no registers to save and pays dearly for barriers, but takes seconds to compile long code.
@@ -93,7 +99,7 @@ impl Variant {
                 _ => Shape::PORTABLE,
             },
             _ if gpu.is_software() => Shape::COMPACT,
-            (Role::Inner, _) if vendor == INTEL && !long => Shape::MIDDLING,
+            (Role::Inner, _) if vendor == INTEL && *rule == Rule::CONWAY => Shape::MIDDLING,
             _ if vendor == INTEL => Shape::COMPACT,
             _ => Shape::PORTABLE,
         };

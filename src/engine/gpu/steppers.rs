@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::atlas::{TILE_ROWS, TILE_WIDTH};
 use super::kernels::{Kernels, Stepper};
+use super::shape::is_long;
 use super::{Recipe, Role, Variant, proof};
 use crate::device::{DeviceError, Gpu};
 use crate::engine::tiled::Layout;
@@ -41,15 +42,10 @@ pub type Chosen = [Option<Stepper>; 2];
 
 type Outcome = Result<Stepper, DeviceError>;
 
-/// Whether a rule's circuit has several times the gates of Conway's.
-fn is_long(rule: &Rule) -> bool {
-    rule.as_totalistic().is_none()
-}
-
 /// The kernels that may fill a role, in the order in which they are tried.
 pub fn recipes(gpu: &Gpu, role: Role, rule: Rule, options: &Options) -> Vec<Recipe> {
     let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(gpu));
-    let usual = Variant::usual(gpu, role, is_long(&rule), tuned.map(|tuned| tuned.1));
+    let usual = Variant::usual(gpu, role, &rule, tuned.map(|tuned| tuned.1));
     let variants = options.tuning.variant.map_or_else(|| vec![usual, Variant::PORTABLE], |forced| vec![forced]);
     let mut recipes: Vec<Recipe> = variants.into_iter().map(|variant| Recipe::new(role, rule, variant)).collect();
     recipes.dedup();
