@@ -80,7 +80,8 @@ impl fmt::Display for Finding {
 /// The environment variables that change which adapter is used, or how.
 fn settings() -> Vec<String> {
     let all = std::env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));
-    all.filter(|setting| ["WGPU_", "VK_", "GLIDEFIELD_"].iter().any(|start| setting.starts_with(start))).collect()
+    all.filter(|setting| ["WGPU_", "VK_", "GLIDEFIELD_", "RUST_LOG="].iter().any(|start| setting.starts_with(start)))
+        .collect()
 }
 
 /// The kernels for the two named rules, for a table, and for any rule: each as usual, and in its portable variant.

@@ -162,7 +162,7 @@ impl App {
                     setting: Setting { rule: self.status.setting.rule, ..Setting::default() },
                     ..Pattern::default()
                 };
-                self.open(Source::Made(Box::new(Start { pattern, soup: None, job: None, notices: Vec::new() })));
+                self.open(Source::Made(Box::new(Start { pattern, ..Start::default() })));
                 self.canvas.take_up(Tool::Draw);
             }
             Action::Open => self.choose(Purpose::Open),

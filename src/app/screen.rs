@@ -23,6 +23,8 @@ pub(super) struct Screen {
     /// The size for which the surface is configured.
     size: Option<[u32; 2]>,
     frames: u32,
+    /// Whether this adapter has shown the window before, on a device that was then lost.
+    pub has_worked: bool,
     /// The last frame, until it is known to have been drawn.
     last_frame: Option<Submission>,
     /// The frames in a row that have been refused, and when the first was.
@@ -68,6 +70,7 @@ impl Screen {
             place,
             size: None,
             frames: 0,
+            has_worked: false,
             last_frame: None,
             refusals: None,
             vsync: Vsync::default(),
@@ -134,7 +137,7 @@ impl Screen {
             Acquired::Success(frame) | Acquired::Suboptimal(frame) => frame,
             Acquired::Occluded => return Ok(false),
             // Some systems hold back the frames of a hidden window.
-            Acquired::Timeout if self.is_proven() => return Ok(false),
+            Acquired::Timeout if self.has_worked || self.is_proven() => return Ok(false),
             refusal => {
                 self.size = self.size.filter(|_| matches!(refusal, Acquired::Timeout));
                 let (count, since) = self.refusals.get_or_insert((0, Instant::now()));

@@ -66,11 +66,14 @@ struct Search {
     faults: Vec<String>,
     /// The screens in a row that have failed before they were known to work.
     unproven: u32,
+    /// The place of the adapter that last did.
+    worked: Option<usize>,
 }
 
 impl Search {
     fn begin(&mut self, old: &Screen, failure: &DeviceError) {
         self.unproven = if old.is_proven() { 0 } else { self.unproven + 1 };
+        self.worked = old.is_proven().then_some(old.place).or(self.worked);
         if self.unproven > 1 || (self.unproven == 1 && matches!(failure, DeviceError::Invalid(_))) {
             let faults = vec![format!("{} cannot show the window ({failure})", old.gpu.name())];
             *self = Self { first: old.place + 1, faults, ..Self::default() };
@@ -159,14 +162,15 @@ impl Open {
             self.screen.iter().for_each(|old| self.search.begin(old, &failure));
             self.screen.take().into_iter().for_each(Screen::close);
         }
-        let Search { first, tries, faults, .. } = &mut self.search;
+        let Search { first, tries, faults, worked, .. } = &mut self.search;
         if self.screen.is_some() || (*tries > 0 && self.searched.is_some_and(|last| last.elapsed() < RETRY)) {
             return Ok(());
         }
         let (known, last_try) = (faults.len(), *tries <= 1);
         (self.searched, *tries) = (Some(Instant::now()), tries.saturating_sub(1));
         match Screen::open(&self.instance, &self.window, *first, faults) {
-            Ok(Some(screen)) if last_try || screen.place == *first => {
+            Ok(Some(mut screen)) if last_try || screen.place == *first => {
+                screen.has_worked = *worked == Some(screen.place);
                 self.compositor.move_to(&screen.gpu, screen.format);
                 self.app.replace_device(&screen.gpu, screen.format);
                 self.app.tell_of_device(faults, &screen.gpu);

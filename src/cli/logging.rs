@@ -11,7 +11,12 @@ const FILTERS: [&str; 3] = ["error,glidefield=warn", "info,glidefield=debug", "d
 pub(super) fn start(verbosity: u8) {
     let began = std::time::Instant::now();
     let mut builder = env_logger::Builder::new();
-    builder.parse_filters(FILTERS[usize::from(verbosity).min(FILTERS.len() - 1)]).parse_env("RUST_LOG");
+    // A bare level, as in RUST_LOG=info, would lose to a filter that names a module.
+    let is_level = |part: &str| part.trim().parse::<log::LevelFilter>().is_ok();
+    if verbosity > 0 || !std::env::var("RUST_LOG").is_ok_and(|filter| filter.split(',').any(is_level)) {
+        builder.parse_filters(FILTERS[usize::from(verbosity).min(FILTERS.len() - 1)]);
+    }
+    builder.parse_env("RUST_LOG");
     builder.format(move |out, record| {
         let lines: Vec<String> = record.args().to_string().lines().map(printable).collect();
         let seconds = began.elapsed().as_secs_f64();

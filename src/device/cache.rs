@@ -6,6 +6,7 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use sha2::{Digest, Sha256};
 
@@ -36,7 +37,13 @@ pub(crate) struct CachedPipeline {
 impl CachedPipeline {
     /// What is known of the pipeline for `entry` of `source`.
     pub fn open(gpu: &Gpu, source: &str, entry: &str) -> Self {
-        let key = format!("{:?} {} {entry} {source}", gpu.adapter.get_info(), env!("CARGO_PKG_VERSION"));
+        // Metal's driver comes with the system, and has no version of its own.
+        let system = if cfg!(target_vendor = "apple") {
+            format!("{:?}", sysinfo::System::kernel_version())
+        } else {
+            String::new()
+        };
+        let key = format!("{:?} {} {entry} {source}{system}", gpu.adapter.get_info(), env!("CARGO_PKG_VERSION"));
         let name: String = Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
         let path = folder().map(|folder| folder.join(name));
         let stored = path.as_deref().and_then(read).unwrap_or_default();
@@ -58,7 +65,10 @@ impl CachedPipeline {
         if let Some(path) = self.path.filter(|_| !same && contents != [0])
             && let Err(error) = write(&path, &contents)
         {
-            log::warn!("{} cannot be written, so the kernel will be compiled again: {error}", path.display());
+            static TOLD: Once = Once::new();
+            TOLD.call_once(|| {
+                log::warn!("{} cannot be written, so kernels will be compiled again: {error}", path.display())
+            });
         }
     }
 }
@@ -67,7 +77,7 @@ fn read(path: &Path) -> Option<Vec<u8>> {
     let bytes = fs::read(path).ok()?;
     let intact = bytes.split_at_checked(32).filter(|(hash, rest)| Sha256::digest(rest)[..] == **hash);
     if intact.is_none() {
-        log::warn!("{} is damaged, and will be replaced", path.display());
+        log::info!("{} is damaged, and will be replaced", path.display());
     }
     Some(intact?.1.to_vec())
 }

@@ -11,7 +11,7 @@ use super::status::whole;
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Recovery, Source};
 use crate::device::DeviceError;
-use crate::engine::{EngineError, EngineKind, Options, TrackedEngine};
+use crate::engine::{EngineError, Options, TrackedEngine};
 use crate::format::{self, Job};
 use crate::model::Bounds;
 use crate::tasks::{BoardOptions, Start};
@@ -60,7 +60,7 @@ impl Order {
         match first.open(&self.options) {
             Err(EngineError::Device(error)) if self.options.gpu.is_some() => {
                 self.refusal = Some(error);
-                first.open(&Options { kind: EngineKind::Simd, ..self.options.clone() })
+                first.open(&self.options.without_gpu())
             }
             held => held,
         }
@@ -89,7 +89,7 @@ impl fmt::Debug for Prepared {
 
 impl Prepared {
     fn new(start: Start, file: Option<PathBuf>, mut order: Order) -> Result<Box<Self>, DocumentError> {
-        let Start { mut pattern, soup, job, notices } = start;
+        let Start { mut pattern, soup, job, notices, .. } = start;
         let marked = if let Some(Job::GreenRed { cell, .. }) = job { Some(cell) } else { None };
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
         let area = whole(&pattern.setting, bounds.reduce(|a: Bounds, b| a.union(&b)));
@@ -109,7 +109,7 @@ impl Worker {
     /// Brings a board that has just been taken up into line with what has happened since it was ordered.
     fn receive_order(&mut self, Order { options, device, refusal, .. }: Order) {
         if let Some(error) = refusal {
-            self.board.options.kind = EngineKind::Simd;
+            self.board.options = self.board.options.without_gpu();
             self.tell(Event::Notice(format!("The new board is on the CPU, because {error}.")));
         } else if (options.kind, device) != (self.board.options.kind, self.publisher.status.device) {
             self.board.rebuild();

@@ -249,7 +249,7 @@ impl Engine for Journaled {
             match self.advance_slice(&left, budget) {
                 Ok(done) => left -= done,
                 // What was done is reported first. The next call meets the same error.
-                Err(_) if left != *generations && self.fault.is_none() => break,
+                Err(_) if left != *generations && self.refuse_if_stopped().is_ok() => break,
                 Err(error) => return Err(error),
             }
             if budget.is_spent() {

@@ -72,6 +72,8 @@ pub struct Options {
     /// Whether someone is watching the board, through a caller that keeps its history. `auto` then prefers a real GPU,
     /// and a fault of the GPU is left to that caller to recover from.
     pub interactive: bool,
+    /// Whether `auto` must keep to the CPU, because the GPU has failed.
+    pub gpu_barred: bool,
     /// Whether the board is unlikely to be stepped, so that nothing is made ready for that beforehand.
     pub only_read: bool,
     #[doc(hidden)]
@@ -112,6 +114,12 @@ impl Options {
     /// The defaults, on this engine.
     pub fn on(kind: EngineKind) -> Self {
         Self { kind, ..Self::default() }
+    }
+
+    /// The same, after the GPU has failed. `auto` still chooses among the CPU's engines.
+    pub fn without_gpu(&self) -> Self {
+        let kind = if self.kind == EngineKind::Gpu { EngineKind::Simd } else { self.kind };
+        Self { kind, gpu_barred: true, ..self.clone() }
     }
 
     pub(super) fn notify(&self, sentence: &str) {

@@ -95,6 +95,11 @@ fn planes(paths: &[Options]) {
         let mut twins = Twins::new(paths, rule(case), Topology::Plane, soup(-21, -13, 37, 29, case as u64).cells());
         twins.run(&[1, 2, 16, 35]);
     }
+    // These cells never differ from one generation to the next, but their background does. An engine that is not read
+    // between steps learns that late, and must not take it for a period of 1.
+    let mut twins = Twins::new(paths, "B01245/S0125".parse().unwrap(), Topology::Plane, picture("oo/oo"));
+    twins.each(|engine| (0..151).for_each(|_| advance_by(engine, 1u8).unwrap()));
+    twins.each(|engine| (0..51).for_each(|_| advance_by(engine, 3u8).unwrap()));
 }
 
 fn seams_of_the_largest_torus(paths: &[Options]) {

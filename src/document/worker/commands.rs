@@ -124,6 +124,7 @@ impl Worker {
             Command::Select(area) => self.board.selection = area.and_then(|area| self.board.on_board(area)),
             Command::SelectAll => self.board.selection = self.board.engine().bounds()?,
             Command::SetEngine(kind) => {
+                self.board.options.gpu_barred = false;
                 self.board.pin(kind)?;
                 self.setup.engine.kind = kind;
             }

@@ -55,7 +55,8 @@ impl Worker {
         self.board.trails = None;
         let held = self.board.held.engine.kind();
         if held == EngineKind::Gpu || matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu) {
-            self.board.move_or_replay(if held == EngineKind::HashLife { held } else { EngineKind::Simd });
+            self.board.options = self.board.options.without_gpu();
+            self.board.move_or_replay(self.board.options.kind);
         }
         self.storage.autosave_again();
         self.publisher.invalidate();
@@ -66,13 +67,15 @@ impl Worker {
     pub(super) fn set_device(&mut self, gpu: Gpu) {
         let status = &mut self.publisher.status;
         (status.picture, status.overview, status.device) = (None, None, status.device + 1);
-        let kind = match self.setup.engine.kind {
-            EngineKind::Auto | EngineKind::Gpu if status.device >= MOST_DEVICES => EngineKind::Simd,
-            kind => kind,
-        };
-        self.board.options = Options { gpu: Some(gpu), ..self.board.options.clone() };
+        let (kind, only_draws) = (self.setup.engine.kind, status.device >= MOST_DEVICES);
+        let options = Options { gpu: Some(gpu), kind, gpu_barred: false, ..self.board.options.clone() };
+        let was_barred = self.board.options.gpu_barred;
+        self.board.options = if only_draws { options.without_gpu() } else { options };
         self.board.trails = None;
-        self.board.move_or_replay(kind);
+        self.board.move_or_replay(self.board.options.kind);
+        if was_barred && !only_draws {
+            self.tell(Event::Notice("The GPU is back, and may step the board again.".into()));
+        }
         self.publisher.invalidate();
     }
 }

@@ -100,6 +100,7 @@ impl Auto {
             preparation: None,
             prepared: false,
         };
+        auto.policy.gpu_barred = options.gpu_barred;
         // A tree may never be played slowly, so it is not spelt out before that is known.
         if auto.kind() == EngineKind::Simd && auto.is_watched_on_a_card() {
             auto.try_on(EngineKind::Gpu);
@@ -188,11 +189,14 @@ impl Auto {
         }
         match self.copy_to(kind) {
             Ok(held) => (self.held, self.sent_to_gpu) = (held, kind == EngineKind::Gpu),
+            // A tree that cannot be spelt out belongs where it is, which is no news.
+            Err(EngineError::TooLarge(_)) if kind == EngineKind::Gpu => self.policy.gpu_barred = true,
             Err(error) if kind == EngineKind::Gpu => self.bar_gpu(&error),
             Err(error) => log::debug!("the board cannot move to {kind}: {error}"),
         }
         if self.kind() == kind {
-            log::debug!("the board has moved to {kind} at generation {}", self.setting().generation);
+            let Setting { topology, generation, .. } = self.setting();
+            log::debug!("the board, {topology}, has moved to {kind} at generation {generation}");
             // What was timed on one engine says nothing of the next.
             self.before += std::mem::take(&mut self.since).0;
         }

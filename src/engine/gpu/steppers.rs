@@ -201,6 +201,9 @@ impl Steppers {
         let Some(&fastest) = possible.first() else { return Err(failure(sets[0]).unwrap_or(DeviceError::NoAdapter)) };
         let ready = possible.iter().copied().find(|set| lacking(set).is_none());
 
+        if let Some(error) = failure(sets[0]).filter(|_| !self.settled && ready == Some(fastest)) {
+            self.options.notify(&format!("a slower kernel is used, as {error}"));
+        }
         self.settled = ready == Some(fastest);
         let next = match ready {
             // A long circuit takes longer to compile than the uniform kernel, which the disk may have besides.

@@ -83,7 +83,9 @@ impl GpuTiles {
         if self.schedule.in_hand.is_some_and(|(begun, _)| begun != pass) {
             self.interrupt();
         }
-        if self.schedule.in_hand.is_none() && self.make_way(pass, limit)? && !tracking {
+        // A pass that leaves the cells as they were is no period if it flips the background or the border.
+        let recurs = pass.then(setting, pass.generations) == pass;
+        if self.schedule.in_hand.is_none() && self.make_way(pass, limit)? && recurs && !tracking {
             return Ok(Progress { period: Some(pass.generations), ..Progress::default() });
         }
         self.check_seams()?;

@@ -78,7 +78,7 @@ fn the_opening_board_plays_on_a_card() {
     let (desktop, shim) = (Desktop::new(), Shim::new("discrete"));
     let _program = launch(&desktop, &shim, &["-v"]);
     eventually("play", || off_the_main_thread(&shim, "submit") >= 150);
-    assert!(errors(&desktop).contains("has moved to gpu"));
+    assert!(errors(&desktop).contains("torus:1024x640, has moved to gpu"));
 }
 
 fn no_frame_waits_for_the_worker() {
