@@ -60,6 +60,7 @@ pub mod explorer;
 pub mod export;
 #[doc(hidden)]
 pub mod format;
+mod machine;
 #[doc(hidden)]
 pub mod model;
 #[doc(hidden)]

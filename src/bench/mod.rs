@@ -160,7 +160,7 @@ impl Hardware {
         };
         Self {
             cpu: brand().unwrap_or_else(|| "unknown CPU".into()),
-            threads: options.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+            threads: crate::machine::threads(options.threads),
             instructions: InstructionSet::best().name(),
             adapter: options.gpu.as_ref().map(|gpu: &Gpu| (gpu.name(), gpu.is_software())),
         }

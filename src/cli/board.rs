@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::{Failure, notice, values};
 use crate::engine::{EngineKind, Notices, Options, Tuning};
 use crate::format::{self, Format, Loaded};
-use crate::model::{Border, Topology};
+use crate::model::{Border, Topology, rule};
 use crate::tasks::{BoardOptions, Random, Start};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -37,6 +37,7 @@ pub struct BoardArgs {
 
 impl BoardArgs {
     pub fn options(&self) -> Result<BoardOptions, Failure> {
+        self.rule.as_deref().and_then(rule::dispute).iter().for_each(|sentence| notice(sentence));
         Ok(BoardOptions {
             // A mistyped rule is bad input, as it would be in a file, and so is not left to clap.
             rule: self.rule.as_deref().map(str::parse).transpose()?,

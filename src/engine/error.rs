@@ -38,6 +38,9 @@ pub enum EngineError {
     /// The pattern has cells beyond the board's edge.
     #[error("the pattern does not fit on the board")]
     OffBoard,
+    /// The board has this flaw, such as a side of 0 cells.
+    #[error("the board has {0}")]
+    Board(&'static str),
     /// The cell to track is beyond the board's edge.
     #[error("the tracked cell {},{} is off the board", .0.x, .0.y)]
     TrackedOffBoard(Point),

@@ -1,27 +1,13 @@
 //! How much memory an engine may take.
 
-use std::sync::OnceLock;
-
 use super::{EngineError, EngineKind};
-
-/// Below this no machine is asked, so small jobs do not pay for the question.
-const SURELY_THERE: u64 = 64 << 20;
+use crate::machine;
 
 /// Less than the process takes for itself, so no cap forbids it for a moment.
 pub const SLIGHT: u64 = 2 << 20;
 
-/// The machine's memory, or its container's share of it.
-fn installed() -> u64 {
-    static BYTES: OnceLock<u64> = OnceLock::new();
-    *BYTES.get_or_init(|| {
-        // A system that will not say is taken for a small one.
-        const GUESS: u64 = 4 << 30;
-        let Ok(mut system) = sysinfo::System::new() else { return GUESS };
-        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-        let total = system.total_memory();
-        if total == 0 { GUESS } else { system.cgroup_limits().map_or(total, |limits| limits.total_memory.min(total)) }
-    })
-}
+/// The most of the process's own limit that any cap may be, in percent. The rest is for all that is not the board.
+const MOST_OF_A_LIMIT: u64 = 75;
 
 /// A cap in bytes: the user's, or a share of the machine's memory.
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +32,12 @@ impl Allowance {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.chosen.unwrap_or_else(|| installed() / 100 * self.percent)
+        let wanted = self.chosen.unwrap_or_else(|| machine::memory() / 100 * self.percent);
+        wanted.min(machine::hard_limit().map_or(u64::MAX, |limit| limit / 100 * MOST_OF_A_LIMIT))
     }
 
     pub fn permits(&self, needed: u128) -> bool {
-        (self.chosen.is_none() && needed <= SURELY_THERE.into()) || needed <= self.bytes().into()
+        (self.chosen.is_none() && machine::is_surely_there(needed)) || needed <= self.bytes().into()
     }
 
     pub fn check(&self, needed: u128) -> Result<(), EngineError> {
@@ -58,7 +45,11 @@ impl Allowance {
     }
 
     pub fn refusal(&self, needed: u128) -> EngineError {
-        let limit = if self.chosen.is_some() { "the memory cap" } else { "the default memory cap for this machine" };
+        let limit = match self.chosen {
+            Some(chosen) if chosen > self.bytes() => "the limit on this process's memory",
+            Some(_) => "the memory cap",
+            None => "the default memory cap for this machine",
+        };
         EngineError::Memory { engine: self.engine, needed, allowed: self.bytes(), limit: limit.into() }
     }
 }

@@ -3,8 +3,9 @@
 //! `0`-`v` is a column, lowest bit on top; `w`, `x` and `y` with a digit are 2, 3 and 4 or more empty ones; `z` starts
 //! the next strip.
 
-use super::draft::{Draft, Shape};
+use super::draft::Draft;
 use super::error::ReadError;
+use super::placing::Shape;
 use super::text::{Text, is_blank, quoted};
 use super::{Loaded, limits};
 use crate::model::{Cells, Point};
@@ -65,9 +66,9 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             draft.state_rule(rule, line.number);
             Ok(())
         }
-        None => draft.prose(line.trimmed()),
+        None => draft.prose(line.trimmed(), line),
     })?;
-    draft.finish_shape(Shape { cells: cells.unwrap_or_default(), ..Shape::default() })
+    draft.finish_shape(Shape { body: cells.unwrap_or_default().into(), ..Shape::default() })
 }
 
 /// The part of a code after its `_`, for `cells` in this one orientation. None of them has a negative coordinate.

@@ -9,7 +9,7 @@ use flate2::read::MultiGzDecoder;
 
 use super::error::{Cause, ReadError};
 use super::text::Text;
-use super::{Format, Loaded, READ_EXTENSIONS, detect, limits, png};
+use super::{Format, Loaded, archive, detect, limits, png};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// An archive starts with its first file, or with its directory if it has none.
@@ -46,7 +46,8 @@ fn open(path: &Path, format: Option<Format>) -> Result<Loaded, ReadError> {
     let member = member.map(|inside| inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
     let path = archive.unwrap_or(path);
     let name = path.display().to_string();
-    Request::new(&name, format, member.as_deref()).file(path).map_err(|error| error.in_file(&name))
+    let loaded = Request::new(&name, format, member.as_deref()).file(path).map_err(|error| error.in_file(&name))?;
+    Ok(note_table(loaded, |file| path.with_file_name(file).is_file()))
 }
 
 /// The first bytes of `stream`: enough to tell what it is.
@@ -112,42 +113,30 @@ impl<'a> Request<'a> {
     fn archive(self, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
         let damaged = |error| ReadError::malformed(format!("the zip archive cannot be read: {error}"));
         let mut archive = zip::ZipArchive::new(source).map_err(damaged)?;
-        let names = archive.file_names().map(|name| name.map(|name| name.replace('\\', "/")));
+        let names = archive.file_names().map(|name| name.map(String::from));
         let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
-        let index = choose(&names, self.member)?;
+        let (index, within) = archive::choose(&names, self.member)?;
         let member = archive.by_index(index).map_err(damaged)?;
         let packed = Cell::new(member.compressed_size().min(length));
-        let name = format!("{}/{}", self.name, names[index]);
-        let inner = Request { name: name.clone(), member: None, layers: self.layers + 1, ..self };
+        let name = format!("{}/{}", self.name, archive::paths(&names)[index]);
+        let inner = Request { name: name.clone(), member: within, layers: self.layers + 1, ..self };
         let mut stream = Unpacked { stream: member, packed: &packed, plain: 0 };
-        inner.unwrap(&mut stream, &packed).map_err(|error| error.in_file(&name))
+        let loaded = inner.unwrap(&mut stream, &packed).map_err(|error| error.in_file(&name))?;
+        let has = |file: &str| names.iter().any(|name| name.rsplit(['/', '\\']).next() == Some(file));
+        // Saving over the archive would leave this one pattern in its place.
+        Ok(Loaded { partial: true, ..note_table(loaded, has) })
     }
 }
 
-/// Which of an archive's files to read: the one that is `wanted`, or else its only pattern.
-fn choose(names: &[String], wanted: Option<&str>) -> Result<usize, ReadError> {
-    if let Some(wanted) = wanted {
-        let found = names.iter().position(|name| name.trim_start_matches("./").trim_start_matches('/') == wanted);
-        return found.ok_or_else(|| ReadError::malformed(format!("the archive holds no {wanted:?}")));
+/// Gives notice if the pattern's rule has a table of its own where `exists` looks, since Golly would use that.
+fn note_table(mut loaded: Loaded, exists: impl Fn(&str) -> bool) -> Loaded {
+    if let Some(file) =
+        loaded.rule_name.as_ref().map(|name| format!("{name}.rule")).filter(|file| !file.contains('/') && exists(file))
+    {
+        let rule = loaded.pattern.setting.rule;
+        loaded.notices.push(format!("{file}, which comes with it, was not read; the rule is {rule}"));
     }
-    // Text and pictures count only where there is nothing surer: beside patterns, they are a collection's notes.
-    let rank = |name: &str| {
-        let file = name.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;
-        match file.to_ascii_lowercase().rsplit_once('.') {
-            None | Some((_, "txt" | "png" | "zip")) => Some(1),
-            Some((_, extension)) => READ_EXTENSIONS.contains(&extension).then_some(0),
-        }
-    };
-    let best = names.iter().filter_map(|name| rank(name)).min();
-    let best = best.ok_or_else(|| ReadError::malformed("the archive holds no pattern file"))?;
-    let patterns: Vec<usize> = (0..names.len()).filter(|&index| rank(&names[index]) == Some(best)).collect();
-    match patterns[..] {
-        [only] => Ok(only),
-        _ => {
-            Err(Cause::Several(patterns.iter().map(|&at| names[at].trim_start_matches(['.', '/']).into()).collect())
-                .into())
-        }
-    }
+    loaded
 }
 
 /// A stream that counts what is read from it.

@@ -2,12 +2,14 @@
 
 use super::draft::Draft;
 use super::error::{Cause, ReadError};
-use super::text::{Text, after, is_blank, quoted};
-use super::{Format, Loaded, apgcode, enhancement, green_red, life, macrocell, mcell, plaintext, points, rle};
+use super::text::{Line, Text, after, is_blank, quoted};
+use super::{
+    Format, Loaded, apgcode, enhancement, extras, green_red, header, life, macrocell, mcell, plaintext, points, rle,
+};
 
 /// Reads `text` in the format that it looks like, or else in the `wanted` one.
 pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded, ReadError> {
-    let head = text.head();
+    let head = text.head()?;
     if head.iter().all(String::is_empty) {
         text.each(|_, _| Err(Cause::Unrecognised.into()))?;
         return Err(Cause::Empty.into());
@@ -22,13 +24,15 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
             let format = wanted.or_else(|| recognise(&head, start));
             let sentence =
                 || head.iter().position(|line| !line.starts_with('#') && rle::data_in_sentence(line).is_some());
-            match format {
+            let swallowed = swallowed(&head, start, format).filter(|_| wanted.is_none());
+            match (format, swallowed) {
+                (_, Some(at)) => (Format::Rle, at),
                 // Its comments place the blocks, so its reader must see them.
-                Some(Format::Life105) => {
-                    (Format::Life105, head.iter().position(|line| line.starts_with('#')).unwrap_or(0))
+                (Some(format @ (Format::Life105 | Format::Xlife)), _) => {
+                    (format, head.iter().position(|line| line.starts_with('#')).unwrap_or(0).min(start))
                 }
-                Some(format) => (format, start),
-                None => (Format::Rle, sentence().ok_or(Cause::Unrecognised)?),
+                (Some(format), _) => (format, start),
+                (None, _) => (Format::Rle, sentence().ok_or_else(|| unrecognised(&head))?),
             }
         }
     };
@@ -38,12 +42,12 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
     let mut draft = Draft::new(format);
     for _ in 0..start {
         let Some(line) = text.line()? else { break };
-        preamble(line.trimmed(), line.number, &mut draft).map_err(|error| error.on_line(line.number))?;
+        preamble(&line, &mut draft).map_err(|error| error.on_line(line.number))?;
     }
     match format {
         Format::Rle => rle::read(&mut text, draft),
         Format::Plaintext => plaintext::read(&mut text, draft, dotted),
-        Format::Life105 | Format::Life106 => life::read(&mut text, draft),
+        Format::Life105 | Format::Life106 | Format::Xlife => life::read(&mut text, draft),
         Format::Macrocell => macrocell::read(&mut text, draft),
         Format::MCell => mcell::read(&mut text, draft),
         Format::Apgcode => apgcode::read(&mut text, draft),
@@ -54,26 +58,53 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
     }
 }
 
-/// Takes in a line that comes before the pattern.
-fn preamble(line: &str, number: u64, draft: &mut Draft) -> Result<(), ReadError> {
-    let line = if draft.format == Format::Rle { rle::unquoted(line) } else { line };
-    if line.starts_with(['#', '!']) {
-        return draft.marked_comment(line, number);
+fn unrecognised(head: &[String]) -> ReadError {
+    match head.iter().position(|line| after(line, "@RULE").is_some()) {
+        Some(at) => ReadError::malformed("this is a rule's table, and those are not supported").on_line(at as u64 + 1),
+        None => Cause::Unrecognised.into(),
     }
-    if let Some(rule) = rle::stray_rule(line).filter(|_| matches!(draft.format, Format::Rle | Format::Plaintext)) {
-        draft.state_rule(rule, number);
+}
+
+/// The comment in which RLE starts, as it does when line ends are lost. Data of this `format` begin at `start`.
+fn swallowed(head: &[String], start: usize, format: Option<Format>) -> Option<usize> {
+    let is_comment = |line: &String| line.starts_with(['#', '!']);
+    let has_data = |line: &String| {
+        header::within(line).is_some_and(|header| header.rest.contains(['$', '!']))
+            || rle::data_in_sentence(line).is_some()
+    };
+    // Our own empty lists and pictures have comments too, which may say anything.
+    let is_ours =
+        || head.iter().any(|line| extras::version_in(line.split(is_blank).next().unwrap_or_default()).is_some());
+    if head[start..].iter().all(|line| line.is_empty() || is_comment(line)) {
+        return head.iter().position(|line| is_comment(line) && has_data(line)).filter(|_| !is_ours());
+    }
+    let last = head[..start].iter().rposition(|line| !line.is_empty())?;
+    (format == Some(Format::Rle) && is_comment(&head[last]) && header::within(&head[last]).is_some()).then_some(last)
+}
+
+/// Takes in a line that comes before the pattern.
+fn preamble(line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
+    let text = if draft.format == Format::Rle { header::unquoted(line.trimmed()) } else { line.trimmed() };
+    if line.trimmed().is_empty() {
+        return Ok(());
+    }
+    if text.starts_with(['#', '!']) {
+        return draft.marked_comment(text, line);
+    }
+    if let Some(rule) = header::stray_rule(text).filter(|_| matches!(draft.format, Format::Rle | Format::Plaintext)) {
+        draft.state_rule(rule, line.number);
         return Ok(());
     }
     // Without a header to say where the pattern starts, a title might be a mistyped first row.
-    if line.contains(char::is_alphabetic) && draft.format != Format::Rle {
-        draft.notice(format!("the text before the pattern, {}, was taken as a title", quoted(line)));
+    if text.contains(char::is_alphabetic) && draft.format != Format::Rle {
+        draft.notice(format!("the text before the pattern, {}, was taken as a title", quoted(text)));
     }
-    draft.prose(line)
+    draft.prose(if text.chars().all(|c| ",;\t".contains(c)) { "" } else { text }, line)
 }
 
 /// The format that a signature or an RLE header announces, and the line at which its reader starts.
 fn announced(head: &[String]) -> Option<(Format, usize)> {
-    let header = || head.iter().position(|line| rle::has_header(line)).map(|at| (Format::Rle, at));
+    let header = || head.iter().position(|line| header::is_on(line)).map(|at| (Format::Rle, at));
     let signature = head.iter().take(first_data(head) + 1).enumerate().find_map(|(at, line)| {
         let tight: String = line.chars().filter(|&c| !is_blank(c)).take(12).collect();
         let signatures = [
@@ -108,6 +139,7 @@ pub(super) fn is_title(line: &str) -> bool {
     let rule_off = line.chars().all(|c| "-=`~,;\t".contains(c));
     (letters >= 2 + usize::from(numbers) || rule_off)
         && !is_hash_row(line)
+        && !plaintext::is_move(line)
         && !(line.contains('x') && line.chars().all(|c| c == 'x' || c == '.' || is_blank(c)))
         && points::fold_instruction(line).is_none()
         && apgcode::find(line).is_none()
@@ -136,6 +168,9 @@ fn first_data(head: &[String]) -> usize {
 /// The format of a text with no signature, whose data begin at `start`.
 fn recognise(head: &[String], start: usize) -> Option<Format> {
     let lines = &head[start..];
+    if life::is_xlife(head) {
+        return Some(Format::Xlife);
+    }
     let Some(first) = lines.first() else {
         // A list of no points is saved as its comments alone.
         return head.iter().all(|line| line.is_empty() || line.starts_with('#')).then_some(Format::Points);
@@ -146,7 +181,7 @@ fn recognise(head: &[String], start: usize) -> Option<Format> {
     // Rows of cells with a stray ! after them are no run of one row.
     let ends: &[char] = if first.contains(|c: char| c == '!' || c.is_ascii_digit()) { &['$', '!'] } else { &['$'] };
     let ends_run = |line: &String| !line.starts_with(['!', '#']) && line.contains(ends);
-    Some(if first.starts_with('!') {
+    Some(if first.starts_with('!') || plaintext::is_move(first) {
         Format::Plaintext
     } else if apgcode::find(first).is_some() {
         Format::Apgcode

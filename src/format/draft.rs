@@ -1,16 +1,17 @@
 //! What a reader has learnt so far, and the one place where it becomes a pattern.
 
-use std::sync::Arc;
+use num_bigint::BigUint;
 
-use num_bigint::{BigInt, BigUint};
-
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use super::extras::{self, Extras};
+use super::placing::{Shape, golly_corner};
+use super::remarks::{Remarks, is_like_cells, may_hold_cells};
 use super::runs::States;
-use super::text::{after, big_number, is_blank, quoted};
-use super::{Format, Job, Loaded, Placement, limits};
-use crate::model::rule::RuleSpec;
-use crate::model::{BigPoint, Body, Cells, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
+use super::text::{Line, after, big_number, is_blank, quoted};
+use super::xlife::Include;
+use super::{Format, Job, Loaded, Placement};
+use crate::model::rule::{self, RuleSpec};
+use crate::model::{Body, Pattern, Point, Rule, Setting, Topology};
 
 /// The most notices that one file gives. More would only bury the first.
 const NOTICES: usize = 8;
@@ -23,33 +24,32 @@ pub(super) struct Draft {
     written_rule: Option<(String, u64)>,
     /// What the states mean under the last rule that was parsed.
     states: States,
-    comments: Vec<String>,
-    comment_bytes: usize,
+    /// The last rule that was parsed, as written and without its grid.
+    rule_name: Option<String>,
+    /// The name on each line `@RULE`, which starts a rule's own table, and that line's number.
+    tables: Vec<(String, u64)>,
+    pub remarks: Remarks,
+    /// Whether the file has said where its cells are, even if it then has none.
+    pub has_data: bool,
     notices: Vec<String>,
-}
-
-/// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
-#[derive(Default)]
-pub(super) struct Shape {
-    pub cells: Cells,
-    /// The last column and the last row that hold a cell.
-    pub reach: (u64, u64),
-    /// The width and height that the file claims.
-    pub size: Option<(u32, u32)>,
+    /// Whether the file holds more than was read.
+    pub partial: bool,
 }
 
 impl Draft {
     pub fn new(format: Format) -> Self {
-        let extras = Extras::default();
         Self {
             format,
-            extras,
+            extras: Extras::default(),
             job: None,
             written_rule: None,
             states: States::Two,
-            comments: Vec::new(),
-            comment_bytes: 0,
+            rule_name: None,
+            tables: Vec::new(),
+            remarks: Remarks::default(),
+            has_data: false,
             notices: Vec::new(),
+            partial: false,
         }
     }
 
@@ -59,49 +59,87 @@ impl Draft {
         }
     }
 
-    pub fn comment(&mut self, text: &str) -> Result<(), ReadError> {
-        self.comment_bytes += text.len() + limits::COMMENT_OVERHEAD;
-        if self.comment_bytes > limits::COMMENTS {
-            return Err(Cause::Limit("the comments are longer than 16 MiB".into()).into());
-        }
-        self.comments.push(text.trim_end_matches(is_blank).to_owned());
-        Ok(())
+    /// Gives notice of something in the file that was not read.
+    pub fn left_out(&mut self, notice: String) {
+        self.partial = true;
+        self.notice(notice);
     }
 
-    /// Keeps text that stands around a pattern without a comment mark.
-    pub fn prose(&mut self, line: &str) -> Result<(), ReadError> {
-        let markup = after(line, "[code]").or(after(line, "[/code]")) == Some("");
-        if markup || !line.contains(char::is_alphanumeric) { Ok(()) } else { self.comment(line) }
-    }
-
-    /// Takes in a trimmed line that starts with `#` or `!`. Our writers put a blank after the mark of every comment,
-    /// so that none can pass for one of the lines that mean something.
-    pub fn marked_comment(&mut self, line: &str, number: u64) -> Result<(), ReadError> {
-        let (tag, rest) = split_tag(line);
-        if let Some(version) = extras::version_in(tag) {
-            return self.extras.read(version, rest);
-        }
-        if let Some(name) = after(line, "!Name:") {
-            self.name(name);
+    /// Keeps `text`, which stands around a pattern without a comment mark.
+    pub fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        if text.is_empty() || after(text, "[code]").or(after(text, "[/code]")) == Some("") {
+            self.remarks.skip(line);
             return Ok(());
         }
-        let lettered = matches!(self.format, Format::Rle | Format::Macrocell | Format::Life105 | Format::Life106);
-        match tag.to_ascii_uppercase().as_str() {
-            "#CXRLE" => self.extended_rle(rest)?,
-            "#N" => self.name(rest),
-            "#R" | "#P" if is_position(rest) => {}
-            "#R" if lettered => self.state_rule(rest, number),
-            "#C" | "#D" | "#O" | "#" | "!" => self.comment(rest)?,
-            _ => self.comment(&line[1..])?,
+        self.note_table(text, line);
+        if !self.partial && is_like_cells(text) {
+            self.left_out(format!(
+                "line {} looks like cells, but is outside the pattern: {}",
+                line.number,
+                quoted(text)
+            ));
+        }
+        self.remarks.add_from(text, line)
+    }
+
+    /// Notes a line that starts a rule's own table.
+    pub fn note_table(&mut self, text: &str, line: &Line) {
+        if let Some(name) = after(text, "@RULE").filter(|name| !name.starts_with(char::is_alphanumeric)) {
+            self.tables.push((name.trim_matches(is_blank).to_owned(), line.number));
+        }
+    }
+
+    /// Takes in what follows a format's signature: a version, unless the file has lost its line ends.
+    pub fn after_signature(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        if may_hold_cells(text) { self.remarks.add_from(text.trim_start_matches(is_blank), line) } else { Ok(()) }
+    }
+
+    /// Takes in the `text` before a header on its line: prose, or comments that have lost their line ends.
+    pub fn run_together(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        let mut rest = text.trim_matches(is_blank);
+        while rest.starts_with(['#', '!']) {
+            let is_tag = |&at: &usize| {
+                at > 0 && rest[at + 1..].starts_with(char::is_alphabetic) && rest[..at].ends_with(is_blank)
+            };
+            let comment;
+            (comment, rest) =
+                rest.split_at(rest.match_indices('#').map(|(at, _)| at).find(is_tag).unwrap_or(rest.len()));
+            self.marked_comment(comment.trim_end_matches(is_blank), line)?;
+        }
+        if rest.contains(char::is_alphanumeric) { self.prose(rest, line) } else { Ok(()) }
+    }
+
+    /// Takes in trimmed `text` that starts with `#` or `!`. Our writers put a blank after the mark of every comment,
+    /// so that none can pass for one of the lines that mean something.
+    pub fn marked_comment(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        let (tag, rest) = split_tag(text);
+        if let Some(version) = extras::version_in(tag) {
+            self.has_data = true;
+            return self.extras.read(version, rest);
+        }
+        let lettered =
+            matches!(self.format, Format::Rle | Format::Macrocell | Format::Life105 | Format::Life106 | Format::Xlife);
+        match (tag.to_ascii_uppercase().as_str(), after(text, "!Name:")) {
+            (_, Some(name)) if self.name(name) => {}
+            ("#N", _) if self.name(rest) => {}
+            ("#CXRLE", _) => self.extended_rle(rest)?,
+            ("#R" | "#P", _) if is_position(rest) => {}
+            ("#R", _) if lettered => self.state_rule(rest, line.number),
+            ("#I", _)
+                if let Some(include) = Include::parse(rest, line.number).filter(|_| rest.contains([':', ' '])) =>
+            {
+                return Err(include.refusal(&format!("which {} cannot", self.format)));
+            }
+            ("#C" | "#D" | "#N" | "#O" | "#" | "!", _) => self.remarks.add_from(rest, line)?,
+            _ => self.remarks.add_from(&text[1..], line)?,
         }
         Ok(())
     }
 
-    pub fn name(&mut self, name: &str) {
+    /// Names the pattern, and returns whether that is done: it is not if it already has another name.
+    pub fn name(&mut self, name: &str) -> bool {
         let name = name.trim_matches(is_blank);
-        if self.extras.name.is_none() && !name.is_empty() {
-            self.extras.name = Some(name.to_owned());
-        }
+        name.is_empty() || self.extras.name.get_or_insert_with(|| name.to_owned()) == name
     }
 
     fn extended_rle(&mut self, fields: &str) -> Result<(), ReadError> {
@@ -142,13 +180,14 @@ impl Draft {
         }
         .map_err(|error| ReadError::from(error).on_line(line))?;
         if states != States::Two {
-            self.notice(format!(
+            self.left_out(format!(
                 "{} is read as {}: its live cells are kept, its marks are not",
                 quoted(name),
                 spec.rule
             ));
         }
-        (self.extras.rule, self.states) = (Some(spec), states);
+        rule::dispute(base).into_iter().for_each(|notice| self.notice(notice));
+        (self.extras.rule, self.rule_name, self.states) = (Some(spec), Some(name.trim_end().to_owned()), states);
         Ok(states)
     }
 
@@ -163,47 +202,77 @@ impl Draft {
         let (corner, placement) = match self.extras.position.take() {
             Some(position) => (position, Placement::Stated),
             None => {
-                let corner = golly_corner(&self.grid(), shape.size, shape.cells.bounds());
-                (corner.into(), Placement::Loose { corner, size: shape.size })
+                let corner = golly_corner(&self.grid(), shape.size, shape.bounds());
+                let frame = shape.size.map(|(width, height)| (width.into(), height.into())).or(shape.drawn);
+                (corner.into(), Placement::Loose { corner, size: shape.size, frame })
             }
         };
-        let last = BigPoint { x: &corner.x + shape.reach.0, y: &corner.y + shape.reach.1 };
-        let near = corner.to_point().is_some() && last.to_point().is_some();
-        let body = if near || self.grid() == Topology::Wrap64 {
-            translated(shape.cells, corner.wrapped()).into()
-        } else if shape.reach.0.max(shape.reach.1) >> 62 == 0 && far_bits(&corner) < u64::from(Tree::MAX_LEVEL) - 2 {
-            Body::Tree(Arc::new(Tree::from_cells_at(&shape.cells, &corner)))
-        } else {
-            return Err(Cause::Limit("the cells run past the 64-bit coordinates".into()).into());
-        };
+        let body = shape.at(&corner, &self.grid())?;
         self.finish(body, placement)
     }
 
-    /// Finishes a file whose cells are where they belong.
-    pub fn finish(mut self, mut body: Body, placement: Placement) -> Result<Loaded, ReadError> {
-        self.settle_rule()?;
-        let mut topology = self.grid();
-        if topology.size() != (None, None)
-            && let Some(bounds) = body.bounds()
-            && !bounds.to_rect().is_some_and(|rect| topology.extent().encloses(&rect))
-        {
-            return Err(ReadError::malformed(format!(
-                "the pattern, {} × {} cells from {},{}, does not fit on the file's own board, {topology}",
+    /// The part of `body` that is on `board`. As in Golly, cells fall off one of its grids.
+    fn fitted(&mut self, body: Body, board: &Topology) -> Result<Body, ReadError> {
+        let bounds = if board.size() == (None, None) { None } else { body.bounds() };
+        match bounds.filter(|bounds| !bounds.to_rect().is_some_and(|rect| board.extent().encloses(&rect))) {
+            None => Ok(body),
+            Some(_) if matches!(board, Topology::Grid(_)) => {
+                let inside = body.cropped(&board.extent())?;
+                let (all, kept) = (body.count(), inside.count());
+                self.left_out(format!(
+                    "{} of its {all} cells fall outside its own grid, {board}, and were dropped",
+                    &all - kept
+                ));
+                Ok(inside)
+            }
+            Some(bounds) => Err(ReadError::malformed(format!(
+                "the pattern, {} × {} cells from {},{}, does not fit on the file's own board, {board}",
                 bounds.width, bounds.height, bounds.x, bounds.y
-            )));
+            ))),
         }
+    }
+
+    /// Refuses a file that brings the table of its own rule, which may be nothing like ours of that name.
+    fn check_tables(&mut self) -> Result<(), ReadError> {
+        for (name, line) in std::mem::take(&mut self.tables) {
+            if self.rule_name.as_ref().is_none_or(|own| name.is_empty() || own.eq_ignore_ascii_case(&name)) {
+                let cause = format!(
+                    "the file brings its own table for the rule {}, and those are not supported",
+                    quoted(&name)
+                );
+                return Err(ReadError::malformed(cause).on_line(line));
+            }
+            self.left_out(format!("the table of another rule, {}, on line {line}, was not used", quoted(&name)));
+        }
+        Ok(())
+    }
+
+    /// Finishes a file whose cells are where they belong.
+    pub fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
+        self.settle_rule()?;
+        self.check_tables()?;
+        if !self.has_data && body.block_count() == 0 {
+            let mut texts = self.extras.name.iter().chain(&self.remarks.lines);
+            if let Some(text) = texts.find(|text| may_hold_cells(text)) {
+                self.left_out(format!(
+                    "no cell was read, since {} is a comment; has the file lost its line ends?",
+                    quoted(text)
+                ));
+            }
+        }
+        let mut topology = self.grid();
+        let mut body = self.fitted(body, &topology)?;
         // One of our boards was saved as the like grid of Golly's. If the suffix has since been edited, it wins.
         if let Some(board) = self.extras.board.filter(|board| extras::as_golly_grid(board) == Some(topology)) {
             let corner = topology.extent().min;
-            let cells = body.cells().map_err(|error| Cause::Limit(error.to_string()))?;
-            (body, topology) = (cells.translated(-corner.x, -corner.y).into(), board);
+            (body, topology) = (body.moved(Point::new(-corner.x, -corner.y))?, board);
         }
         if let (Topology::Bounded { border, .. }, Some(colour)) = (&mut topology, self.extras.border) {
             *border = colour;
         }
         let rule = self.extras.rule.map(|spec| spec.rule);
         if rule.is_none()
-            && let Some(named) = self.comments.iter().find_map(|comment| rule_named_by(comment))
+            && let Some(named) = self.remarks.named_rule()
             && named.rule != Rule::CONWAY
         {
             self.notice(format!("the rule {named} is named only in a comment, which does not set it"));
@@ -213,17 +282,20 @@ impl Draft {
         setting.background =
             topology.has_background() && self.extras.background.unwrap_or(extras::golly_background(&setting));
         Ok(Loaded {
-            pattern: Pattern { setting, body, name: self.extras.name, comments: self.comments },
+            pattern: Pattern { setting, body, name: self.extras.name, comments: self.remarks.lines },
             format: self.format,
             placement,
             rule_stated: rule.is_some(),
+            rule_name: self.rule_name,
+            // No format that is written holds a job.
+            partial: self.partial || self.job.is_some(),
             job: self.job,
             notices: self.notices,
         })
     }
 }
 
-fn is_position(text: &str) -> bool {
+pub(super) fn is_position(text: &str) -> bool {
     text.split_whitespace().map(|word| word.parse::<i64>().is_ok()).eq([true, true])
 }
 
@@ -232,37 +304,4 @@ pub(super) fn split_tag(line: &str) -> (&str, &str) {
     let is_rule = |text: &str| text.contains('/') && text.parse::<RuleSpec>().is_ok();
     let tight = after(line, "#P").filter(|rest| is_position(rest)).or(after(line, "#R").filter(|rest| is_rule(rest)));
     tight.map(|rest| (&line[..2], rest.trim_start())).or(line.split_once(is_blank)).unwrap_or((line, ""))
-}
-
-/// The rule in a comment such as `Rule: B36/S23`, or in a line `#R B36/S23` of a format that has no such line.
-fn rule_named_by(comment: &str) -> Option<RuleSpec> {
-    let comment = comment.trim_start_matches(is_blank);
-    let rest = after(comment, "rule").or(after(comment, "R "))?;
-    rest.trim_start_matches(|c| c == ':' || c == '=' || is_blank(c)).parse().ok()
-}
-
-fn far_bits(corner: &BigPoint) -> u64 {
-    [&corner.x, &corner.y].map(BigInt::bits).into_iter().max().unwrap_or(0)
-}
-
-pub(super) fn translated(cells: Cells, by: Point) -> Cells {
-    if by == Point::default() { cells } else { cells.translated(by.x, by.y) }
-}
-
-/// Where Golly puts the first column and row of a file that claims `size`: centred if that fits the grid, and else
-/// in the grid's corner. If the `cells` would then fall off, which Golly allows, they are centred themselves.
-pub fn golly_corner(board: &Topology, size: Option<(u32, u32)>, cells: Option<Rect>) -> Point {
-    let Topology::Grid(grid) = board else { return Point::default() };
-    let fits = |length: u32, side: u32| length > 0 && (length <= side || side == 0);
-    let centred = size.filter(|&(width, height)| fits(width, grid.width) && fits(height, grid.height));
-    let (width, height) = centred.unwrap_or((grid.width, grid.height));
-    let corner = Point::new(-i64::from(width / 2), -i64::from(height / 2));
-    let moved = |cell: Point| cell.offset(corner.x, corner.y);
-    match cells {
-        Some(rect) if !board.extent().encloses(&Rect { min: moved(rect.min), max: moved(rect.max) }) => {
-            let back = |least: i64, length: u128| least.wrapping_add((length / 2) as i64).wrapping_neg();
-            Point::new(back(rect.min.x, rect.width()), back(rect.min.y, rect.height()))
-        }
-        _ => corner,
-    }
 }

@@ -88,5 +88,5 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let image = image.ok_or_else(|| ReadError::malformed("no image follows the rule's table"))?;
     draft.extras.rule = Some(RuleSpec { rule, grid: None });
     (draft.extras.background, draft.job) = (Some(false), Some(Job::Enhance));
-    draft.finish(pen.finish().cells.into(), Placement::Whole(image))
+    draft.finish(pen.finish()?.body, Placement::Whole(image))
 }

@@ -48,6 +48,12 @@ pub enum Cause {
     Several(Vec<String>),
 }
 
+impl From<TooLarge> for Cause {
+    fn from(error: TooLarge) -> Self {
+        Self::Limit(error.to_string())
+    }
+}
+
 /// The system's message, without its error number.
 fn plainly(error: &io::Error) -> String {
     let message = error.to_string();
@@ -108,13 +114,16 @@ pub enum WriteError {
     #[error(transparent)]
     Tree(#[from] TooLarge),
     /// The pattern is past one of the format's [`super::limits`].
-    #[error("the pattern is too large for {format}, which is limited to {limit}; save it as .rle or .mc")]
+    #[error("the pattern is too large for {format}, which is limited to {limit}; save it as .mc")]
     Limit {
         /// The format that was asked for.
         format: Format,
         /// What it can hold.
         limit: &'static str,
     },
+    /// No file could give the pattern back, for this reason.
+    #[error("the pattern cannot be saved: {0}")]
+    Unreadable(String),
     /// The system cannot write a stream.
     #[error("{}", plainly(.0))]
     Io(#[from] io::Error),

@@ -40,7 +40,7 @@ fn next(text: &mut Text<'_>, draft: &mut Draft) -> Result<Option<Line>, ReadErro
         if !line.uncommented().trim_matches(is_separator).is_empty() {
             return Ok(Some(line));
         } else if line.trimmed().starts_with('#') {
-            draft.marked_comment(line.trimmed(), line.number)?;
+            draft.marked_comment(line.trimmed(), &line)?;
         }
     }
     Ok(None)
@@ -118,9 +118,9 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             return Err(ReadError::malformed(format!("unexpected {} after x, y, N", quoted(line.trimmed())))
                 .on_line(line.number));
         }
-        draft.prose(line.trimmed())?;
+        draft.prose(line.trimmed(), &line)?;
     }
     let board = Topology::Bounded { width, height, border: Border::Dead };
     (draft.extras.rule, draft.extras.board) = (Some(RuleSpec { rule: Rule::GREEN_RED, grid: None }), Some(board));
-    draft.finish(pen.finish().cells.into(), Placement::Whole(board.extent()))
+    draft.finish(pen.finish()?.body, Placement::Whole(board.extent()))
 }

@@ -1,65 +1,147 @@
-//! Life 1.05, which has blocks of `.` and `*`, and Life 1.06, which has a line for each cell. Like Golly, we read
-//! either kind of line in both.
+//! Life 1.05, which has blocks of `.` and `*`; Life 1.06, which has a line for each cell; and Xlife's files, from which
+//! both come. Like Golly, we read either kind of line in all of them.
 
 use std::io::Write;
 
-use super::draft::{Draft, split_tag};
+use super::draft::{Draft, is_position, split_tag};
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
-use super::outline::write_remarks;
+use super::outline::{Outline, write_remarks};
 use super::runs::Pen;
-use super::text::{Text, after};
+use super::text::{Line, Text, after, is_blank, quoted};
+use super::xlife::{Blocks, Include, Part};
 use super::{Format, Loaded, Placement, limits, plaintext, points};
 use crate::model::rule::RuleSpec;
-use crate::model::{Cells, Paint, Pattern, Point, Rule};
+use crate::model::{Body, Paint, Pattern, Point, Rule};
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let mut cells = Cells::new();
-    let (mut corner, mut pen) = (Point::default(), Pen::default());
-    let mut stated = draft.format == Format::Life106;
-    text.each(|line, read| {
-        let content = line.trimmed();
-        let (tag, rest) = split_tag(content);
-        if tag.eq_ignore_ascii_case("#P") {
-            if !rest.is_empty() {
-                draw(&mut cells, corner, std::mem::take(&mut pen))?;
-                (corner, stated) = (points::parse_one(rest)?, true);
-            }
-        } else if content.eq_ignore_ascii_case("#N") {
-            draft.state_rule(&Rule::CONWAY.to_string(), line.number);
-        } else if content.starts_with('#') {
-            if after(content, "#Life").is_none() {
-                draft.marked_comment(content, line.number)?;
-            }
-        } else if points::starts_like_one(content) && !content.contains(['.', '*']) {
-            cells.insert(points::parse_one(line.uncommented())?);
-            stated = true;
-        } else {
-            pen.read = read;
-            plaintext::read_row(line, true, &mut pen)?;
-            pen.rows(1)?;
-        }
-        limits::check_blocks(&cells, 0, read)
-    })?;
-    draw(&mut cells, corner, pen)?;
-    let loose = Placement::Loose { corner: Point::default(), size: None };
-    draft.finish(cells.into(), if stated { Placement::Stated } else { loose })
+/// Whether a text with no signature has lines that place cells, which a reader of one picture or one list would skip.
+pub(super) fn is_xlife(head: &[String]) -> bool {
+    let has = |tag: &str, is_field: &dyn Fn(&str) -> bool| {
+        head.iter().map(|line| split_tag(line)).any(|(found, rest)| found == tag && is_field(rest))
+    };
+    let is_word = |rest: &str| !rest.is_empty() && !rest.trim_start().contains(is_blank);
+    let moves_points = |pair: &[String]| pair[0] == "#D" && is_position(&pair[1]);
+    has("#I", &|rest| Include::parse(rest, 0).is_some())
+        || (has("#B", &is_word) && has("#E", &str::is_empty))
+        || head.windows(2).any(moves_points)
+        || (head.iter().any(|line| is_position(line))
+            && (has("#R", &is_position) || has("#P", &|rest| rest.is_empty() || is_position(rest))))
 }
 
-/// Adds a finished block to `cells`.
-fn draw(cells: &mut Cells, corner: Point, pen: Pen) -> Result<(), ReadError> {
-    let shape = pen.finish();
-    if corner.x.checked_add_unsigned(shape.reach.0).and(corner.y.checked_add_unsigned(shape.reach.1)).is_none() {
-        return Err(ReadError::malformed("the block runs past the 64-bit coordinates"));
+/// Where the lines of cells go.
+#[derive(Default)]
+struct Reader {
+    part: Part,
+    /// The top left cell of the rows, and those that have been drawn.
+    corner: Point,
+    pen: Pen,
+    /// The cell from which points count, and whether each moves it on.
+    origin: (Point, bool),
+    /// The name of the block that is being defined, and the file's own cells meanwhile.
+    outer: Option<(String, Part)>,
+    blocks: Blocks,
+    stated: bool,
+}
+
+fn past_64_bits() -> ReadError {
+    ReadError::malformed("the block runs past the 64-bit coordinates")
+}
+
+impl Reader {
+    /// Adds the rows so far to the cells, and starts anew at `corner`.
+    fn start_rows(&mut self, corner: Point) -> Result<(), ReadError> {
+        let read = self.pen.read;
+        let (shape, old) = (std::mem::take(&mut self.pen).finish()?, std::mem::replace(&mut self.corner, corner));
+        old.x
+            .checked_add_unsigned(shape.reach.0)
+            .and(old.y.checked_add_unsigned(shape.reach.1))
+            .ok_or_else(past_64_bits)?;
+        let Body::Flat(cells) = shape.body else { return Err(limits::too_many_blocks(limits::blocks(read))) };
+        for (pos, block) in cells.blocks() {
+            self.part.cells.paint_block(pos.origin().offset(old.x, old.y), block, Paint::Set);
+        }
+        Ok(())
     }
-    for (pos, block) in shape.cells.blocks() {
-        cells.paint_block(pos.origin().offset(corner.x, corner.y), block, Paint::Set);
+
+    fn end_block(&mut self) -> Result<(), ReadError> {
+        self.start_rows(Point::default())?;
+        self.origin = Default::default();
+        if let Some((name, outer)) = self.outer.take() {
+            self.blocks.define(name, std::mem::replace(&mut self.part, outer));
+        }
+        Ok(())
     }
-    Ok(())
+
+    fn directive(&mut self, line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
+        let (tag, rest) = split_tag(line.trimmed());
+        let (rest, xlife) = (rest.trim_start_matches(is_blank), draft.format == Format::Xlife);
+        match tag {
+            "#P" | "#p" if rest.is_empty() && !xlife => {}
+            "#P" | "#p" => {
+                self.start_rows(if rest.is_empty() { Point::default() } else { points::parse_one(rest)? })?;
+                self.stated = true;
+            }
+            "#R" if is_position(rest) => self.origin = (points::parse_one(rest)?, false),
+            "#A" | "#R" | "#D" if xlife && rest.is_empty() => self.origin = (Point::default(), tag == "#D"),
+            "#I" if let Some(include) = Include::parse(rest, line.number) => self.part.includes.push(include),
+            "#B" if !rest.is_empty() && !rest.contains(is_blank) => {
+                self.end_block()?;
+                self.outer = Some((rest.to_owned(), std::mem::take(&mut self.part)));
+            }
+            "#E" if self.outer.is_some() => self.end_block()?,
+            "#N" | "#n" if rest.is_empty() => draft.state_rule(&Rule::CONWAY.to_string(), line.number),
+            _ => match after(line.trimmed(), "#Life") {
+                Some(rest) => draft.after_signature(rest, line)?,
+                None => draft.marked_comment(line.trimmed(), line)?,
+            },
+        }
+        Ok(())
+    }
+
+    fn point(&mut self, text: &str) -> Result<(), ReadError> {
+        let (Point { x, y }, (origin, moves)) = (points::parse_one(text)?, self.origin);
+        let (x, y) = x.checked_add(origin.x).zip(y.checked_add(origin.y)).ok_or_else(past_64_bits)?;
+        self.part.cells.insert(Point::new(x, y));
+        (self.origin.0, self.stated) = (if moves { Point::new(x, y) } else { origin }, true);
+        Ok(())
+    }
+}
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+    let mut reader = Reader { stated: draft.format != Format::Life105, ..Reader::default() };
+    // Each block's cells count against the file's limit.
+    let mut defined = 0;
+    text.each(|line, read| {
+        let (content, held) = (line.trimmed(), reader.part.cells.block_count() as u64);
+        reader.pen.read = read;
+        if content.starts_with('#') {
+            reader.directive(line, &mut draft)?;
+            defined += if content.starts_with("#B") || content.starts_with("#E") { held } else { 0 };
+        } else if points::starts_like_one(content) && !content.contains(['.', '*']) {
+            reader.point(line.uncommented())?;
+        } else {
+            plaintext::read_row(line, true, &mut reader.pen)?;
+            reader.pen.rows(1)?;
+        }
+        limits::check_blocks(&reader.part.cells, defined, read)
+    })?;
+    reader.end_block()?;
+    let Reader { mut part, mut blocks, stated, .. } = reader;
+    blocks.assemble(&mut part, 0)?;
+    if let [first, others @ ..] = &blocks.unused()[..] {
+        let more = if others.is_empty() { String::new() } else { format!(", or {} more", others.len()) };
+        let unused = format!("no line #I includes its block {}{more}", quoted(first));
+        if part.cells.is_empty() {
+            return Err(ReadError::malformed(format!("the file is a library with no pattern of its own: {unused}")));
+        }
+        draft.left_out(unused);
+    }
+    let loose = Placement::Loose { corner: Point::default(), size: None, frame: None };
+    draft.finish(part.cells.into(), if stated { Placement::Stated } else { loose })
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let outline = points::listable(pattern, Format::Life106)?;
+    let outline = Outline::of(&pattern.body)?;
     let mut extras = Extras::of(&pattern.setting);
     let rule: Option<RuleSpec> = extras.rule.take();
     writeln!(out, "#Life 1.06")?;

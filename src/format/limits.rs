@@ -1,7 +1,10 @@
 //! The limits of readers and writers, each well above what real files need. `docs/formats.md` lists them.
 
+use std::cell::Cell;
+
 use super::error::{Cause, ReadError};
-use crate::model::{Cells, Tree};
+use crate::machine;
+use crate::model::Cells;
 
 /// The bytes in a line. RLE data may be on a line of any length.
 pub const LINE: usize = 16 << 20;
@@ -15,10 +18,18 @@ pub const DIGITS: usize = 2000;
 pub const NODES: usize = 1 << 26;
 /// The pixels of a PNG: 32,768 × 32,768.
 pub const PIXELS: u128 = 1 << 30;
+/// The bytes that any PNG is taken to have, for the [`blocks`] that they earn: 2 GiB of cells.
+pub const PNG_BYTES: u64 = 7 << 17;
 /// The cells, live or dead, of a saved `.cells` picture, which takes a byte for each.
 pub const PICTURE: u128 = 1 << 32;
 /// The cells of a saved list, which takes a line for each.
 pub const LISTED: u64 = 1 << 28;
+/// The cells from which a run may fill more [`blocks`] than its own bytes earn.
+pub const LONG_RUN: u64 = 512;
+/// The blocks that such runs may always fill: 4 GiB of cells. Past what the file earns, they are held as a tree.
+pub const RUN_BLOCKS: u64 = 1 << 23;
+/// The cells that the blocks of an Xlife file may place, counting 64 more for each 64 × 64 square.
+pub const INCLUDED: u64 = 1 << 24;
 /// The folds of a sheet.
 pub const FOLDS: usize = 1 << 16;
 /// The layers of gzip and zip around a pattern.
@@ -26,26 +37,47 @@ pub const LAYERS: u32 = 3;
 /// The bytes of an archive that must be held in memory, because it comes from a pipe or from another archive.
 pub const ARCHIVE: u64 = 1 << 30;
 
+/// The blocks that are read between two looks at the memory that is left.
+const ASKING_GAP: u64 = 1 << 12;
+
 /// Whether `packed` bytes that unpack to `plain` ones are a bomb: past 128 MiB, and more than a hundredfold.
 pub fn is_bomb(packed: u64, plain: u64) -> bool {
     plain > 128 << 20 && plain / 100 > packed
 }
 
-/// The blocks of cells that a file of `stored` bytes may fill. Any file may fill 256 MiB, and each byte earns four
-/// more blocks up to 2 GiB, which lets a solid 131,072² board through as RLE.
+/// The blocks of cells that a file of `stored` bytes may fill. Any file may fill 256 MiB, and each byte earns four more
+/// blocks, which is enough for all but [`LONG_RUN`]s.
 pub fn blocks(stored: u64) -> u64 {
-    stored.saturating_mul(4).saturating_add(1 << 19).min(Tree::MAX_BLOCKS)
+    stored.saturating_mul(4).saturating_add(1 << 19)
 }
 
 /// Checks that `cells` may take `more` blocks, after `read` stored bytes of a file.
 pub(super) fn check_blocks(cells: &Cells, more: u64, read: u64) -> Result<(), ReadError> {
-    let allowed = blocks(read);
-    if more.saturating_add(cells.block_count() as u64) > allowed {
-        let limit = format!(
-            "the cells would take more than {} MiB, the limit for a file of this size; use macrocell",
-            allowed >> 11
-        );
-        return Err(Cause::Limit(limit).into());
+    let (held, allowed) = (cells.block_count() as u64, blocks(read));
+    if more.saturating_add(held) > allowed {
+        return Err(too_many_blocks(allowed));
+    }
+    thread_local! {
+        /// The blocks that were held when the machine was last asked.
+        static ASKED: Cell<u64> = const { Cell::new(0) };
+    }
+    if ASKED.get().abs_diff(held + more) >= ASKING_GAP {
+        ASKED.set(held + more);
+        // The map's next growth takes most of it, at 50 bytes a block.
+        let next = (more + ASKING_GAP) * Cells::BYTES_A_BLOCK + held * 50;
+        let all = (held + more) * Cells::BYTES_A_BLOCK;
+        if !machine::is_surely_there(all.into()) && (all > machine::memory() / 8 * 7 || !machine::can_map(next)) {
+            let limit = format!("the cells take more than {} MiB, all that this process has room for", all >> 20);
+            return Err(Cause::Limit(limit).into());
+        }
     }
     Ok(())
+}
+
+pub(super) fn too_many_blocks(allowed: u64) -> ReadError {
+    let mebibytes = allowed >> 11;
+    Cause::Limit(format!(
+        "the cells would take more than {mebibytes} MiB, the limit for a file of this size; use macrocell"
+    ))
+    .into()
 }

@@ -24,6 +24,11 @@ pub struct Loaded {
     /// What the file asks to have done.
     #[doc(hidden)]
     pub job: Option<Job>,
+    /// Whether the file holds more than was read, so that saving over it would lose something.
+    #[doc(hidden)]
+    pub partial: bool,
+    /// The rule as the file writes it, without any grid.
+    pub(super) rule_name: Option<String>,
     /// What the user should know about how it was read, a sentence each.
     pub notices: Vec<String>,
 }
@@ -39,6 +44,8 @@ pub enum Placement {
         corner: Point,
         /// The width and height that an RLE header claims, by which Golly centres it on a grid.
         size: Option<(u32, u32)>,
+        /// The width and height that the file claims or spells out. On a board of just that size, it is the board.
+        frame: Option<(u64, u64)>,
     },
     /// It gives every cell of this rectangle, the dead ones too.
     Whole(Rect),

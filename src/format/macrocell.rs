@@ -10,6 +10,7 @@ use super::outline::write_remarks;
 use super::runs::States;
 use super::text::{Line, Text, after, big_number, is_blank, quoted};
 use super::{Loaded, Placement, limits, rle};
+use crate::machine;
 use crate::model::{BigPoint, Body, Node, NodeId, Pattern, Tree};
 
 /// A node of the file. Golly's multi-state engines also write squares smaller than our leaves.
@@ -38,22 +39,31 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             let digits = generation.replace(|c| c == ',' || is_blank(c), "");
             draft.extras.generation = Some(big_number(&digits, "a generation")?);
         } else if after(content, "#FRAME").is_some() {
-            draft.notice("the file is a timeline, and only its last frame was read".into());
+            draft.left_out("the file is a timeline, and only its last frame was read".into());
         } else if content.starts_with('#') {
-            draft.marked_comment(content, line.number)?;
-        } else if after(content, "[M2]").is_none() || states.is_some() {
+            draft.marked_comment(content, line)?;
+        } else if let Some(rest) = after(content, "[M2]").filter(|_| states.is_none()) {
+            draft.after_signature(rest, line)?;
+        } else {
             let states = *states.insert(states.map_or_else(|| draft.settle_rule(), Ok)?);
             nodes.add(line, states)?;
         }
         Ok(())
     })?;
-    draft.finish(Body::Tree(Arc::new(nodes.finish())), Placement::Stated)
+    draft.finish(nodes.finish().into(), Placement::Stated)
 }
 
 impl Nodes {
     fn add(&mut self, line: &Line, states: States) -> Result<(), ReadError> {
         if self.squares.len() >= limits::NODES {
             return Err(Cause::Limit("the file has more than 2^26 nodes".into()).into());
+        }
+        // A list that grows takes as much again.
+        let count = self.squares.len() as u64;
+        if count.is_power_of_two() && !machine::has_room(count * 2 * (size_of::<Node>() + size_of::<Square>()) as u64) {
+            return Err(
+                Cause::Limit(format!("the file has over {count} nodes, more than this process has room for")).into()
+            );
         }
         let square = match line.trimmed().starts_with(|c: char| c.is_ascii_digit()) {
             true => self.branch(line.trimmed(), states)?,
@@ -144,8 +154,12 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     let tree = match &pattern.body {
         // Golly reads a lone leaf as empty.
         Body::Tree(tree) if shift == BigPoint::default() && tree.level() > 3 => Arc::clone(tree),
-        body => Arc::new(Tree::from_cells_at(&*body.cells()?, &shift)),
+        Body::Tree(tree) => Arc::new(tree.moved(&shift)?),
+        Body::Flat(cells) => Arc::new(Tree::from_cells_at(cells, &shift)?),
     };
+    if tree.nodes().len() > limits::NODES {
+        return Err(WriteError::Unreadable("it has more than the 2^26 nodes of a macrocell file; use .rle".into()));
+    }
     let mut extras = Extras { rule: None, ..Extras::of(&pattern.setting) };
     writeln!(out, "[M2] (glidefield {})\n#R {rule}", env!("CARGO_PKG_VERSION"))?;
     if let Some(generation) = extras.generation.take() {

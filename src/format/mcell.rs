@@ -1,9 +1,10 @@
 //! MCell files, of the games that have two states.
 
-use super::draft::{Draft, translated};
+use super::draft::Draft;
 use super::error::ReadError;
+use super::placing::Shape;
 use super::runs::{Runs, States};
-use super::text::{Text, is_blank, quoted};
+use super::text::{Text, after, is_blank, quoted};
 use super::{Loaded, Placement};
 use crate::model::{Grid, Join, Point, Rect, Topology};
 
@@ -11,7 +12,9 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let mut runs = Runs::new(States::Aged);
     let (mut board, mut wraps) = (None, false);
     text.each(|line, read| {
-        let (tag, rest) = line.trimmed().split_once(is_blank).unwrap_or((line.trimmed(), ""));
+        let tight = |tag: &'static str| Some((tag, after(line.trimmed(), tag)?));
+        let known = ["#MCELL", "#RULE", "#L"].into_iter().find_map(tight);
+        let (tag, rest) = known.or(line.trimmed().split_once(is_blank)).unwrap_or((line.trimmed(), ""));
         let value = rest.trim_matches(is_blank);
         match tag.to_ascii_uppercase().as_str() {
             "#GAME" if !["life", "generations"].contains(&value.to_ascii_lowercase().as_str()) => {
@@ -20,14 +23,21 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
                     quoted(value)
                 )));
             }
-            "#RULE" => draft.state_rule(value, line.number),
+            "#MCELL" => draft.after_signature(rest, line)?,
+            "#RULE" | "#GOLLY" => draft.state_rule(value, line.number),
             "#BOARD" => board = Some(value.parse::<Topology>()?.size()),
             "#WRAP" => wraps = value != "0",
             "#L" => {
                 runs.pen.read = read;
                 runs.feed(line, line.text.trim_end_matches(is_blank).len() - rest.len())?;
             }
-            "#D" | "#C" | "#N" => draft.marked_comment(line.trimmed(), line.number)?,
+            "#D" | "#C" | "#N" => draft.marked_comment(line.trimmed(), line)?,
+            "#DIV" if value.contains("act=1") && !value.contains("#SYSTEM") => {
+                draft.left_out(format!(
+                    "line {} adds or removes cells as the pattern runs, and was not used",
+                    line.number
+                ));
+            }
             // The rest are settings of MCell's own window.
             tag if tag.starts_with('#') => {}
             _ => {
@@ -39,13 +49,13 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     if runs.dangles() {
         return Err(ReadError::malformed("the data stop after a count; the file is cut short"));
     }
-    let shape = runs.pen.finish();
+    let shape = Shape { drawn: None, ..runs.pen.finish()? };
     let Some((Some(width), Some(height))) = board else { return draft.finish_shape(shape) };
     let join = if wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
     let grid = Topology::Grid(Grid { width, height, join });
     draft.extras.board = Some(grid);
-    let corner = shape.cells.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
-    draft.finish(translated(shape.cells, corner).into(), Placement::Loose { corner, size: None })
+    let corner = shape.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
+    draft.finish(shape.at(&corner.into(), &grid)?, Placement::Loose { corner, size: None, frame: None })
 }
 
 /// Where the file's first column and row go. Golly rounds the margin up, and adds it to any that the file has.

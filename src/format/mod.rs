@@ -5,6 +5,7 @@
 //! format has no field for into one comment (`extras`), so that all of it comes back.
 
 pub mod apgcode;
+mod archive;
 mod container;
 mod detect;
 mod draft;
@@ -12,29 +13,37 @@ mod enhancement;
 mod error;
 mod extras;
 mod green_red;
+mod header;
 mod life;
 pub mod limits;
 mod loaded;
 mod macrocell;
 mod mcell;
 mod outline;
+mod placing;
 mod plaintext;
 mod png;
 mod points;
+mod remarks;
 mod rle;
 mod runs;
 mod save;
+mod stream;
 mod text;
+mod xlife;
 
 use std::fmt;
 use std::path::Path;
 
 pub use container::{read_bytes, read_pasted, read_path, read_path_as};
-pub use draft::golly_corner;
 pub use error::{Cause, ReadError, WriteError};
 pub use loaded::{Fold, Job, Loaded, Placement};
+pub use placing::golly_corner;
 pub use points::parse_points;
-pub use save::{check_destination, discard_unfinished_saves, save, to_rle, write, write_atomically};
+pub use save::{
+    check_destination, check_writable, discard_unfinished_saves, is_same_file, rescue, save, to_rle, write,
+    write_atomically,
+};
 
 /// Extensions for an Open dialog's filter. Reading itself never looks at them, except to list an archive.
 pub const READ_EXTENSIONS: &[&str] = &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt"];
@@ -51,6 +60,8 @@ pub enum Format {
     Life105,
     /// A line `x y` for each cell.
     Life106,
+    /// Sections of points and pictures, and blocks that include one another.
+    Xlife,
     /// Golly's quadtree.
     Macrocell,
     /// Mirek's Cellebration.
@@ -80,6 +91,7 @@ impl Format {
             Self::Plaintext => "plaintext",
             Self::Life105 => "Life 1.05",
             Self::Life106 => "Life 1.06",
+            Self::Xlife => "Xlife",
             Self::Macrocell => "macrocell",
             Self::MCell => "MCell",
             Self::Apgcode => "apgcode",
@@ -97,6 +109,7 @@ impl Format {
             Self::Rle => "rle",
             Self::Plaintext => "cells",
             Self::Life105 | Self::Life106 => "lif",
+            Self::Xlife => "life",
             Self::Macrocell => "mc",
             Self::MCell => "mcl",
             Self::Points => "points",

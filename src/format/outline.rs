@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use rustc_hash::FxHashSet;
+
 use super::extras::Extras;
 use crate::model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge, Topology};
 
@@ -30,6 +32,17 @@ impl<'a> Outline<'a> {
     /// The width and height of the box.
     pub fn size(&self) -> (u128, u128) {
         self.bounds.map_or((0, 0), |bounds| (bounds.width(), bounds.height()))
+    }
+
+    /// Whether a reader, which counts from the corner, finds the cells in at most so many `blocks`.
+    pub fn fits_in(&self, blocks: u64) -> bool {
+        let Some(Rect { min, .. }) = self.bounds.filter(|_| 4 * self.cells.block_count() as u64 > blocks) else {
+            return true;
+        };
+        let corners = self.cells.blocks().filter_map(|(pos, block)| Cells::block_bounds(pos.origin(), block));
+        let of = |x: i64, y: i64| (x.abs_diff(min.x) / 64, y.abs_diff(min.y) / 64);
+        let each = |Rect { min: a, max: b }| [of(a.x, a.y), of(a.x, b.y), of(b.x, a.y), of(b.x, b.y)];
+        corners.flat_map(each).collect::<FxHashSet<_>>().len() as u64 <= blocks
     }
 
     /// The corner, unless it is where a reader would put it anyway on `board`.

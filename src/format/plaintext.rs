@@ -1,15 +1,21 @@
-//! Pictures in text: `.cells` files, whose comments start with `!`, and bare rows of cells.
+//! Pictures in text: `.cells` files, whose comments start with `!`, bare rows of cells, and David Bell's files.
 
 use std::io::{self, Read, Write};
 
+use super::Loaded;
 use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::{Outline, write_remarks};
 use super::runs::{Pen, lengthen};
 use super::text::{Line, Text, is_blank};
-use super::{Format, Loaded, limits};
 use crate::model::Pattern;
+
+/// Whether `line` moves the cursor of David Bell's program and marks the spot, as `5k13h@!` does above his pictures.
+pub(super) fn is_move(line: &str) -> bool {
+    let keys = line.strip_suffix('!').unwrap_or(line).strip_suffix('@');
+    keys.is_some_and(|keys| keys.chars().all(|c| c.is_ascii_digit() || "hjklyubn".contains(c.to_ascii_lowercase())))
+}
 
 /// Draws one row. In a picture whose dead cells are `dotted`, blanks are only layout; in any other they are dead.
 pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), ReadError> {
@@ -41,20 +47,26 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Resul
     while let Some(line) = text.line()? {
         pen.read = text.stored();
         match line.trimmed() {
-            comment if comment.starts_with('!') => draft.marked_comment(comment, line.number),
-            _ => read_row(&line, dotted, &mut pen).and_then(|()| pen.rows(1)),
+            comment if comment.starts_with('!') => draft.marked_comment(comment, &line),
+            // Like Golly, we take the picture and not its place. A later move would change its shape.
+            keys if is_move(keys) && !draft.has_data => Ok(()),
+            keys if is_move(keys) => {
+                Err(ReadError::malformed("a move of the cursor within a picture is not supported"))
+            }
+            row => {
+                draft.has_data |= !row.is_empty();
+                read_row(&line, dotted, &mut pen).and_then(|()| pen.rows(1))
+            }
         }
         .map_err(|error| error.on_line(line.number))?;
     }
-    draft.finish_shape(pen.finish())
+    draft.finish_shape(pen.finish()?)
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::of(&pattern.body)?;
-    let (width, height) = outline.size();
-    if width.saturating_mul(height) > limits::PICTURE || width > limits::LINE as u128 {
-        return Err(WriteError::Limit { format: Format::Plaintext, limit: "a box of 2^32 cells, 2^24 wide" });
-    }
+    // With no row at all, a comment might be taken for the pattern.
+    let (width, height) = outline.size().max((1, 1));
     let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(&pattern.setting) };
     let mut remarks = Vec::new();
     write_remarks(pattern, &extras, ("!Name: ", "!"), &mut remarks)?;

@@ -16,6 +16,8 @@ use crate::model::Pattern;
 const MEMORY: usize = 256 << 20;
 /// The keyword of the text chunk that holds our [`Extras`].
 const EXTRAS: &str = "glidefield";
+/// Those of all the texts that are read.
+const KEYWORDS: [&str; 5] = [EXTRAS, "Title", "Comment", "Description", "Author"];
 
 /// The decoder asks for a stream that can seek, but only ever reads on.
 struct Forward<R>(R);
@@ -45,15 +47,16 @@ pub(super) fn read(stream: impl Read) -> Result<Loaded, ReadError> {
     }
     let mut reader = decoder.read_info().map_err(damaged)?;
     let channels = reader.output_color_type().0.samples();
-    let (mut pen, mut shaded) = (Pen::default(), false);
-    // A pixel earns memory as a byte of text does.
-    pen.read = u64::from(width) * u64::from(height) / 64;
+    let (mut pen, mut shaded, mut coloured) = (Pen::default(), false, false);
+    // A picture packs too well for its bytes to be any guide.
+    pen.read = limits::PNG_BYTES;
     let mut draw = |row: &[u8]| {
         for pixel in row.chunks_exact(channels) {
             let (colour, alpha) =
                 if channels % 2 == 0 { (&pixel[..channels - 1], pixel[channels - 1]) } else { (pixel, 255) };
             let ink = u32::from(255 - colour.iter().min().unwrap_or(&255)) * u32::from(alpha) / 255;
             shaded |= ink % 255 != 0;
+            coloured |= colour.iter().any(|&part| part != colour[0]) || alpha != 255;
             pen.run(1, ink >= 128)?;
         }
         pen.rows(1)
@@ -73,24 +76,38 @@ pub(super) fn read(stream: impl Read) -> Result<Loaded, ReadError> {
 
     let mut draft = Draft::new(Format::Png);
     read_texts(reader.info(), &mut draft)?;
+    (draft.has_data, draft.partial) = (true, coloured);
+    if reader.info().animation_control.is_some_and(|animation| animation.num_frames > 1) {
+        draft.left_out("the picture is animated, and only its first frame was read".into());
+    }
     if shaded {
-        draft.notice(
+        draft.left_out(
             "the picture has shades; pixels that are nearer to white, or transparent, were read as dead".into(),
         );
     }
-    draft.finish_shape(pen.finish())
+    draft.finish_shape(pen.finish()?)
 }
 
 fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
     let latin = info.uncompressed_latin1_text.iter().map(|chunk| (&chunk.keyword, Ok(chunk.text.clone())));
-    let plain = info.utf8_text.iter().filter(|chunk| !chunk.compressed);
-    for (keyword, text) in latin.chain(plain.map(|chunk| (&chunk.keyword, chunk.get_text()))) {
+    // A program that shrinks pictures compresses their texts, the rule among them.
+    let packed = info.compressed_latin1_text.iter().filter(|chunk| KEYWORDS.contains(&&*chunk.keyword)).map(|chunk| {
+        let mut copy = chunk.clone();
+        (&chunk.keyword, copy.decompress_text_with_limit(limits::COMMENTS).and_then(|()| copy.get_text()))
+    });
+    let unicode = info.utf8_text.iter().filter(|chunk| KEYWORDS.contains(&&*chunk.keyword)).map(|chunk| {
+        let mut copy = chunk.clone();
+        (&chunk.keyword, copy.decompress_text_with_limit(limits::COMMENTS).and_then(|()| copy.get_text()))
+    });
+    for (keyword, text) in latin.chain(packed).chain(unicode) {
         let text = text.map_err(damaged)?;
         let (tag, fields) = text.split_once(' ').unwrap_or_default();
         match (keyword.as_str(), extras::version_in(tag)) {
             (EXTRAS, Some(version)) => draft.extras.read(version, fields)?,
-            ("Title", _) => draft.name(&text),
-            ("Comment" | "Description" | "Author", _) => text.split('\n').try_for_each(|line| draft.comment(line))?,
+            ("Title", _) if draft.name(&text) => {}
+            (keyword, _) if KEYWORDS.contains(&keyword) => {
+                text.split('\n').try_for_each(|line| draft.remarks.add(line))?
+            }
             _ => {}
         }
     }
@@ -100,8 +117,8 @@ fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::of(&pattern.body)?;
     let (width, height) = outline.size();
-    if width.saturating_mul(height) > limits::PIXELS || width > limits::LINE as u128 {
-        return Err(WriteError::Limit { format: Format::Png, limit: "a box of 2^30 cells, 2^24 wide" });
+    if !outline.fits_in(limits::blocks(limits::PNG_BYTES)) {
+        return Err(WriteError::Limit { format: Format::Png, limit: "2 GiB of cells" });
     }
     let (width, height) = (width.max(1) as usize, height.max(1) as usize);
     let stride = width.div_ceil(8);

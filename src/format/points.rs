@@ -136,7 +136,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let mut unsigned = None;
     text.each(|line, read| {
         if line.trimmed().starts_with('#') {
-            return draft.marked_comment(line.trimmed(), line.number);
+            return draft.marked_comment(line.trimmed(), line);
         }
         if let Some(lines) = fold_instruction(line.uncommented()) {
             folds.push(parse_fold(lines)?);
@@ -161,15 +161,6 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     draft.finish(cells.into(), Placement::Stated)
 }
 
-/// The cells of `pattern`, if they are few and near enough to be listed a line each.
-pub(super) fn listable(pattern: &Pattern, format: Format) -> Result<Outline<'_>, WriteError> {
-    let far = pattern.body.bounds().is_some_and(|bounds| bounds.to_rect().is_none());
-    if far || pattern.body.count() > limits::LISTED.into() {
-        return Err(WriteError::Limit { format, limit: "2^28 cells with 64-bit coordinates" });
-    }
-    Ok(Outline::of(&pattern.body)?)
-}
-
 pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn Write) -> io::Result<()> {
     let corner = outline.corner.wrapped();
     outline.each_run(|x, y, length| {
@@ -179,7 +170,7 @@ pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn W
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let outline = listable(pattern, Format::Points)?;
+    let outline = Outline::of(&pattern.body)?;
     let mut extras = Extras::of(&pattern.setting);
     extras.board = match pattern.setting.topology {
         Topology::Plane => Some(Topology::Plane),

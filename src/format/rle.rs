@@ -3,71 +3,23 @@
 use std::io::{self, Write};
 
 use super::detect::is_title;
-use super::draft::{Draft, Shape};
+use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::{Extras, as_golly_grid};
+use super::header::{self, stray_rule, unquoted};
 use super::outline::{Outline, write_remarks};
+use super::placing::Shape;
 use super::runs::Runs;
+use super::stream::Counted;
 use super::text::{Line, Text, after, is_blank};
-use super::{Loaded, points};
+use super::{Format, Loaded, limits};
 use crate::model::rule::RuleSpec;
 use crate::model::{BigPoint, Pattern, Setting};
 
 /// The longest line of data that is written, as the format asks.
 const WIDTH: usize = 70;
-/// The words of a line that are tried as the start of a header. Each try may read the rest of the line.
-const TRIES: usize = 16;
 /// Golly reads coordinates in RLE up to this size.
 const GOLLY_REACH: i64 = 1_000_000_000;
-
-/// `line` without the marks of a quoted email.
-pub(super) fn unquoted(line: &str) -> &str {
-    line.trim_start_matches(|c| c == '>' || is_blank(c))
-}
-
-/// What follows `key =` at the start of `text`, after any separator.
-fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    let text = text.trim_start_matches(|c| c == ',' || c == ';' || is_blank(c));
-    Some(after(text, key)?.trim_start_matches(is_blank).strip_prefix('=')?.trim_start_matches(is_blank))
-}
-
-/// The digits of the field `key` at the start of `text`, and what follows them.
-fn size_field<'a>(text: &'a str, key: &str) -> Option<(&'a str, &'a str)> {
-    let value = field(text, key)?;
-    let end = value.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(value.len());
-    (end > 0).then(|| value.split_at(end))
-}
-
-/// The width and the height in a header, which may follow other text, and the rest of its line.
-fn header(line: &str) -> Option<(&str, &str, &str)> {
-    let line = unquoted(line);
-    if line.starts_with(['#', '!']) || points::fold_instruction(line).is_some() {
-        return None;
-    }
-    let starts_word = |&at: &usize| !line[..at].ends_with(char::is_alphanumeric);
-    line.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
-        let (width, rest) = size_field(&line[at..], "x")?;
-        let (height, rest) = size_field(rest, "y")?;
-        // In the middle of a sentence, a size alone is only talk.
-        let ends = rest.trim_matches(is_blank).is_empty() && !line[..at].ends_with(is_blank);
-        (at == 0 || ends || field(rest, "rule").is_some() || rest.contains('$')).then_some((width, height, rest))
-    })
-}
-
-pub(super) fn has_header(line: &str) -> bool {
-    header(line).is_some() || field(line, "x").is_some()
-}
-
-/// The rule on a line that has only a header's fields, though not all of them or not in their order.
-pub(super) fn stray_rule(line: &str) -> Option<&str> {
-    fn past_size(text: &str) -> Option<&str> {
-        size_field(text, "x").or_else(|| size_field(text, "y")).map(|(_, rest)| rest)
-    }
-    let rule = field(std::iter::successors(Some(line), |text| past_size(text)).take(3).last()?, "rule")?;
-    let mut commas = rule.match_indices([',', ';', ' ']).map(|(at, _)| at).take(TRIES);
-    let end = commas.find(|&at| past_size(&rule[at..]).is_some()).unwrap_or(rule.len());
-    Some(rule[..end].trim_end_matches(|c| c == ',' || c == ';' || is_blank(c)))
-}
 
 /// Where data with no header start in a sentence, such as `try bo$2bo$3o! some time`.
 pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
@@ -78,43 +30,42 @@ pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
     line.find(line.split(|c| is_blank(c) || "`]:(\"".contains(c)).find(is_data)?)
 }
 
-/// Reads a header, and returns its size and the byte at which data follow it, as they do once line ends are lost.
-fn read_header(line: &Line, draft: &mut Draft) -> Result<(Option<(u32, u32)>, usize), ReadError> {
-    let expected =
-        || ReadError::malformed("expected a header such as x = 3, y = 3, rule = B3/S23").on_line(line.number);
-    let (width, height, mut rest) = header(&line.text).ok_or_else(expected)?;
-    if let Some(rule) = field(rest, "rule") {
-        let is_data = |word: &str| word.contains(['$', '!']) || word.len() >= WIDTH - 10;
-        let data = rule.match_indices(is_blank).find(|&(at, blank)| {
-            rule[at + blank.len()..].split(is_blank).next().is_some_and(|word| is_data(word) && at > "MAP".len() - 1)
-        });
-        let end = data.map_or(rule.len(), |(at, _)| at);
-        draft.state_rule(rule[..end].trim_end_matches(|c| c == ',' || c == ';' || is_blank(c)), line.number);
-        rest = &rule[end..];
-    } else if let Some(rule) = stray_rule(unquoted(&line.text)) {
-        draft.state_rule(rule, line.number);
-    }
-    let rest = rest.trim_start_matches(|c| c == ',' || c == ';' || is_blank(c));
-    Ok((width.parse().ok().zip(height.parse().ok()), line.text.len() - rest.len()))
-}
-
+/// Reads from the first line that is no comment, or from a comment that has swallowed the header.
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
     let mut next = text.part()?;
-    let (size, mut data) = match &next {
-        Some(line) if has_header(&line.text) => read_header(line, &mut draft).map(|(size, at)| (size, Some(at)))?,
-        Some(line) if is_title(line.trimmed()) => (None, data_in_sentence(&line.text)),
-        _ => (None, None),
-    };
+    let (mut size, mut data) = (None, None);
+    if let Some(line) = &next {
+        let commented = unquoted(&line.text).starts_with(['#', '!']);
+        let found = if commented { header::within(unquoted(&line.text)) } else { header::find(&line.text) };
+        if let Some(found) = found {
+            let (stated, at) = header::read(&found, line, &mut draft).map_err(|error| error.on_line(line.number))?;
+            (size, data) = (stated, Some(at));
+        } else if header::is_on(&line.text) {
+            return Err(
+                ReadError::malformed("expected a header such as x = 3, y = 3, rule = B3/S23").on_line(line.number)
+            );
+        } else if commented || is_title(line.trimmed()) {
+            data = data_in_sentence(&line.text);
+            draft.run_together(&line.text[..data.unwrap_or(0)], line)?;
+        }
+        if commented && data.is_some() {
+            draft.notice(format!(
+                "the pattern starts within the comment on line {}, and was read from there",
+                line.number
+            ));
+        }
+    }
     let mut runs = Runs::new(draft.settle_rule()?);
-    let (mut last, mut closed) = (0, false);
+    let (mut last, mut closed, mut second) = (0, false, false);
     while let Some(line) = next.filter(|_| !closed) {
         last = line.number;
         let content = if line.skipped == 0 { unquoted(&line.text) } else { &line.text };
-        let rule = stray_rule(content).filter(|_| !has_header(content));
+        let rule = stray_rule(content).filter(|_| data.is_none() && !header::is_on(content));
+        let is_comment = data.is_none() && content.starts_with('#');
         let start = data.take().unwrap_or(line.text.len() - content.len());
         runs.pen.read = text.stored();
-        if content.starts_with('#') {
-            draft.marked_comment(content.trim_end_matches(is_blank), last).map_err(|error| error.on_line(last))?;
+        if is_comment {
+            draft.marked_comment(content.trim_end_matches(is_blank), &line).map_err(|error| error.on_line(last))?;
             // As in Golly, `#r` after the header replaces its rule.
             runs.states = draft.settle_rule()?;
         } else if let Some(rule) = rule {
@@ -122,38 +73,48 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             runs.states = draft.settle_rule()?;
         } else if let Some(end) = runs.feed(&line, start)? {
             closed = true;
-            draft.prose(line.text[end..].trim_matches(is_blank))?;
+            second = epilogue(line.text[end..].trim_matches(is_blank), &line, false, &mut draft)?;
         }
         next = if closed { None } else { text.part()? };
     }
     if runs.odd_letters {
-        draft.notice("letters from p to y were read as live cells, as Golly reads them".into());
+        draft.left_out("letters from p to z, which mark cells, were read as plain live cells".into());
     }
     match (closed, runs.dangles()) {
-        (true, _) => read_epilogue(text, &mut draft)?,
+        (true, _) => text.each(|line, _| {
+            epilogue(unquoted(line.trimmed()), line, second, &mut draft).map(|started| second = started)
+        })?,
         (false, true) => {
             return Err(ReadError::malformed("the data stop after a count; the file is cut short").on_line(last));
         }
         (false, false) => draft.notice("the data have no closing !, so the file may be cut short".into()),
     }
-    draft.finish_shape(Shape { size, ..runs.pen.finish() })
+    draft.has_data = size.is_some_and(|size| size.0 == 0 || size.1 == 0);
+    runs.pen.read = text.stored();
+    draft.finish_shape(Shape { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
 }
 
-/// Keeps the text after the data as comments, up to any second pattern.
-fn read_epilogue(text: &mut Text<'_>, draft: &mut Draft) -> Result<(), ReadError> {
-    let mut second = false;
-    text.each(|line, _| {
-        let content = unquoted(line.trimmed());
-        if !second && header(content).is_some() {
-            second = true;
-            draft.notice(format!("only the first pattern was read; another starts on line {}", line.number));
+/// Keeps `text`, which comes after the data, as a comment, unless a `second` pattern has started. Returns whether one has.
+fn epilogue(text: &str, line: &Line, second: bool, draft: &mut Draft) -> Result<bool, ReadError> {
+    if second {
+        draft.note_table(text, line);
+    } else if header::find(text).is_some()
+        || ["[M2]", "#Life 1.0", "#MCell"].iter().any(|mark| after(text, mark).is_some())
+    {
+        draft.left_out(format!("only the first pattern was read; another starts on line {}", line.number));
+        return Ok(true);
+    } else {
+        match ["#C", "#"]
+            .into_iter()
+            .find_map(|mark| after(text, mark).filter(|rest| rest.is_empty() || rest.starts_with(' ')))
+        {
+            Some(comment) => draft.remarks.add_from(comment.strip_prefix(' ').unwrap_or(comment), line)?,
+            None => {
+                draft.prose(text.strip_prefix('#').filter(|rest| after(rest, "R ").is_some()).unwrap_or(text), line)?
+            }
         }
-        match after(content, "#C ").or(after(content, "# ")) {
-            _ if second => Ok(()),
-            Some(comment) => draft.comment(comment),
-            None => draft.prose(content),
-        }
-    })
+    }
+    Ok(second)
 }
 
 /// The rule as Golly needs it to run a board, and where Golly has that board's top left cell.
@@ -174,7 +135,11 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         writeln!(out, "#CXRLE Pos={},{}{}", corner.x, corner.y, generation.unwrap_or_default())?;
     }
     write_remarks(pattern, &extras, ("#N ", "#C"), out)?;
-    write_cells(&outline, &rule, out)?;
+    let mut counted = Counted(out, 0);
+    write_cells(&outline, &rule, &mut counted)?;
+    if !outline.fits_in(limits::RUN_BLOCKS.max(limits::blocks(counted.1))) {
+        return Err(WriteError::Limit { format: Format::Rle, limit: "4 GiB of cells in long runs" });
+    }
 
     let mut notices = extras.notices(true);
     let (width, height) = outline.size();

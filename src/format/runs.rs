@@ -1,10 +1,11 @@
 //! Run-length data, as in RLE and MCell files: counts, states and `$`, to cells.
 
-use super::draft::Shape;
 use super::error::{Cause, ReadError};
 use super::limits;
+use super::placing::Shape;
 use super::text::{Line, is_blank};
-use crate::model::{Paint, Point};
+use crate::machine;
+use crate::model::{Cells, Paint, Point, Run, Tree};
 
 /// What the states of a file's cells mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +43,13 @@ impl States {
 /// Collects runs from left to right and from top to bottom, a word at a time.
 #[derive(Default)]
 pub(super) struct Pen {
-    shape: Shape,
+    cells: Cells,
+    /// The long runs, which are drawn last, when it is known how much they fill.
+    long: Vec<Run>,
+    /// The last column and the last row that hold a cell.
+    reach: (u64, u64),
+    /// The width of the widest row, and the rows up to the last that has a cell, live or dead.
+    drawn: (u64, u64),
     x: u64,
     y: u64,
     /// Whether the row has all its 2^64 cells, one more than `x` can count.
@@ -57,12 +64,17 @@ fn overflow() -> ReadError {
     Cause::Limit("the run goes past the 64-bit coordinates".into()).into()
 }
 
+/// The cells from `first` to `last`, within the word that starts at `column`.
+fn span(column: u64, first: u64, last: u64) -> u64 {
+    u64::MAX << first.saturating_sub(column) & u64::MAX >> 63u64.saturating_sub(last - column)
+}
+
 impl Pen {
     fn flush(&mut self) {
         let (bits, column) = self.word;
         if bits != 0 {
-            self.shape.cells.paint_word(Point::new(column as i64, self.y as i64), bits, Paint::Set);
-            self.shape.reach = (self.shape.reach.0.max(column + u64::from(bits.ilog2())), self.y);
+            self.cells.paint_word(Point::new(column as i64, self.y as i64), bits, Paint::Set);
+            self.reach = (self.reach.0.max(column + u64::from(bits.ilog2())), self.y);
             self.word.0 = 0;
         }
     }
@@ -82,15 +94,22 @@ impl Pen {
     fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
         let Some(more) = count.checked_sub(1) else { return Ok(()) };
         let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
-        if live {
-            limits::check_blocks(&self.shape.cells, count / 64, self.read)?;
+        if live && count >= limits::LONG_RUN {
+            let allowed = limits::RUN_BLOCKS.max(limits::blocks(self.read));
+            if count / 64 > allowed {
+                return Err(limits::too_many_blocks(allowed));
+            }
+            limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)?;
+            self.long.push(Run { row: self.y, first: self.x, last });
+            self.reach = (self.reach.0.max(last), self.y);
+        } else if live {
+            limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)?;
             for column in (self.x & !63..=last).step_by(64) {
                 if self.word.1 != column {
                     self.flush();
                     self.word.1 = column;
                 }
-                self.word.0 |=
-                    u64::MAX << self.x.saturating_sub(column) & u64::MAX >> 63u64.saturating_sub(last - column);
+                self.word.0 |= span(column, self.x, last);
             }
         }
         (self.x, self.full) = (last.saturating_add(1), last == u64::MAX);
@@ -100,15 +119,46 @@ impl Pen {
     /// Moves to the start of the row `count` below.
     pub fn rows(&mut self, count: u64) -> Result<(), ReadError> {
         self.flush();
-        limits::check_blocks(&self.shape.cells, 0, self.read)?;
+        limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)?;
+        if self.x > 0 {
+            self.drawn = (self.drawn.0.max(self.x), self.y.saturating_add(1));
+        }
         (self.x, self.word.1, self.full) = (0, 0, false);
         self.y = self.y.checked_add(count).ok_or_else(overflow)?;
         Ok(())
     }
 
-    pub fn finish(mut self) -> Shape {
+    /// The blocks that the long runs reach into.
+    fn long_blocks(&self) -> u64 {
+        let in_band = |band: &[Run]| {
+            let mut spans: Vec<(u64, u64)> = band.iter().map(|run| (run.first / 64, run.last / 64 + 1)).collect();
+            spans.sort_unstable();
+            let add = |(sum, reached): (u64, u64), (start, end): (u64, u64)| {
+                (sum + end.saturating_sub(start.max(reached)), end.max(reached))
+            };
+            spans.into_iter().fold((0, 0), add).0
+        };
+        self.long.chunk_by(|a, b| a.row / 64 == b.row / 64).map(in_band).fold(0, u64::saturating_add)
+    }
+
+    pub fn finish(mut self) -> Result<Shape, ReadError> {
         self.flush();
-        self.shape
+        let (blocks, earned) = (self.long_blocks(), limits::blocks(self.read));
+        if blocks > limits::RUN_BLOCKS.max(earned) {
+            return Err(limits::too_many_blocks(limits::RUN_BLOCKS.max(earned)));
+        }
+        // An engine needs as much again, twice over.
+        let body = if blocks == 0 || (blocks <= earned && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK)) {
+            for Run { row, first, last } in self.long {
+                for column in (first & !63..=last).step_by(64) {
+                    self.cells.paint_word(Point::new(column as i64, row as i64), span(column, first, last), Paint::Set);
+                }
+            }
+            self.cells.into()
+        } else {
+            Tree::from_runs(&self.long, &self.cells)?.into()
+        };
+        Ok(Shape { body, reach: self.reach, size: None, drawn: Some(self.drawn) })
     }
 }
 
@@ -125,7 +175,7 @@ pub(super) struct Runs {
     count: Option<u64>,
     /// Whether `B` has been taken as `b` in capitals, and whether `A` or `.` shows that it is state 2 instead.
     capitals: (bool, bool),
-    /// Whether a lone letter from `p` to `y` has been taken as a live cell.
+    /// Whether a lone letter from `p` to `z` has been taken as a live cell.
     pub odd_letters: bool,
 }
 
@@ -168,7 +218,7 @@ impl Runs {
             (_, b'p'..=b'y', Some(next @ b'A'..=b'X')) => (24 * u32::from(letter - b'o') + number(next), 2),
             (States::Two | States::Marked { last: 6 }, b'O', _) | (_, b'a', _) => (1, 1),
             (States::Two, b'B', _) => (0, 1),
-            (States::Two, b'p'..=b'y', _) => {
+            (States::Two, b'p'..=b'z', _) => {
                 self.odd_letters = true;
                 (1, 1)
             }

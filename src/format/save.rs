@@ -1,21 +1,54 @@
 //! Writing a pattern to a stream or a file. A file is replaced whole, or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use num_bigint::BigUint;
 use tempfile::NamedTempFile;
 
-use super::outline::Outline;
+use super::outline::{Outline, written_comments};
+use super::stream::{Gzip, buffered};
 use super::{Format, WriteError, life, limits, macrocell, plaintext, png, points, rle};
 use crate::model::rule::RuleSpec;
-use crate::model::{Body, Pattern};
+use crate::model::{Bounds, Pattern};
+
+/// Refuses what a reader would refuse, before a cell is spelt out or a byte is written.
+fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
+    let (board, bounds) = (pattern.setting.topology, pattern.body.bounds());
+    let rect = bounds.as_ref().map(Bounds::to_rect);
+    let is_boxed = |most: u128| {
+        bounds
+            .as_ref()
+            .is_none_or(|Bounds { width, height, .. }| width * height <= most.into() && *width <= limits::LINE.into())
+    };
+    let comments: usize = written_comments(pattern).iter().map(|line| line.len() + limits::COMMENT_OVERHEAD).sum();
+    let unreadable = |reason: &str| Err(WriteError::Unreadable(reason.into()));
+    let past = |limit| Err(WriteError::Limit { format, limit });
+    match format {
+        _ if let Some(flaw) = board.flaw() => unreadable(&format!("its board has {flaw}")),
+        _ if board.size() != (None, None)
+            && rect.is_some_and(|rect| !rect.is_some_and(|rect| board.extent().encloses(&rect))) =>
+        {
+            unreadable("it does not fit on its board")
+        }
+        _ if comments > limits::COMMENTS => unreadable("its comments are longer than 16 MiB"),
+        _ if pattern.setting.generation >= BigUint::from(10u8).pow(limits::DIGITS as u32) => {
+            unreadable("its generation has more than 2,000 digits")
+        }
+        Format::Plaintext if !is_boxed(limits::PICTURE) => past("a box of 2^32 cells, 2^24 wide"),
+        Format::Png if !is_boxed(limits::PIXELS) => past("a box of 2^30 cells, 2^24 wide"),
+        Format::Life106 | Format::Points if rect == Some(None) || pattern.body.count() > limits::LISTED.into() => {
+            past("2^28 cells with 64-bit coordinates")
+        }
+        _ => Ok(()),
+    }
+}
 
 /// Writes `pattern` in `format`, and returns what the user should know about the result, a sentence each.
 pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    check(pattern, format)?;
     match format {
         Format::Rle => rle::write(pattern, out),
         Format::Plaintext => plaintext::write(pattern, out),
@@ -48,10 +81,29 @@ pub fn save(pattern: &Pattern, path: &Path) -> Result<Vec<String>, WriteError> {
 /// Finds out now whether [`save`] could make this file, so that a long run does not end in a refusal.
 pub fn check_destination(path: &Path) -> Result<(), WriteError> {
     format_of(path)?;
-    if path != Path::new("-") {
-        temporary_beside(&resolved(path)).map_err(|error| name_file(error.into(), path))?;
-    }
-    Ok(())
+    if path == Path::new("-") { Ok(()) } else { check_writable(path) }
+}
+
+/// Finds out now whether [`write_atomically`] could make this file.
+pub fn check_writable(path: &Path) -> Result<(), WriteError> {
+    resolved(path).and_then(|path| temporary_beside(&path)).map(drop).map_err(|error| name_file(error.into(), path))
+}
+
+/// Saves what could not be saved as `path`, in a new file beside it or else in the system's temporary folder: as a
+/// macrocell, which holds any size, or failing that as RLE, which takes less memory. Returns where.
+pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
+    let name = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name != "-").unwrap_or("board".into());
+    let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
+    let attempt = |folder: &Path, extension: &str| {
+        let numbered = |number| {
+            format!("{}{}.{extension}", stem.display(), if number > 1 { format!("-{number}") } else { String::new() })
+        };
+        let free = (1..).map(|number| folder.join(numbered(number))).find(|path| path.symlink_metadata().is_err());
+        let path = free.unwrap_or_default();
+        save(pattern, &path).map(|_| path)
+    };
+    let within = |folder: &Path| attempt(folder, "mc").or_else(|error| attempt(folder, "rle").map_err(|_| error));
+    within(path.parent().unwrap_or(Path::new(""))).or_else(|error| within(&std::env::temp_dir()).map_err(|_| error))
 }
 
 /// Makes or replaces the file at `path` with what `fill` writes. If anything fails, the old file stays whole.
@@ -71,26 +123,36 @@ fn name_file(error: WriteError, path: &Path) -> WriteError {
 }
 
 fn write_gzipped(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let mut plain = Counted(GzEncoder::new(Counted(out, 0), Compression::default()), 0);
-    let mut notices = buffered(&mut plain, |out| write(pattern, format, out))?;
-    let packed = plain.0.finish()?.1;
-    let vast = matches!(&pattern.body, Body::Flat(cells) if cells.block_count() as u64 > limits::blocks(packed));
-    if limits::is_bomb(packed, plain.1) || (vast && format != Format::Macrocell) {
-        notices.push("the file packs so well that it looks like a gzip bomb; unpack it before opening it here".into());
-    }
+    // Counted from another corner, the cells of one block may lie in four. Trees and pictures earn no blocks.
+    let is_text = !matches!(format, Format::Macrocell | Format::Png);
+    let mut gzip = Gzip::new(out, if is_text { pattern.body.block_count().saturating_mul(4) } else { 0 });
+    let notices = buffered(&mut gzip, |out| write(pattern, format, out))?;
+    gzip.finish()?;
     Ok(notices)
 }
 
-fn buffered<T, E: From<io::Error>>(out: impl Write, fill: impl FnOnce(&mut dyn Write) -> Result<T, E>) -> Result<T, E> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    let result = fill(&mut out)?;
-    out.flush()?;
-    Ok(result)
+/// The file that `path` names, so that saving through a link replaces its target, or makes it, and not the link.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    /// Linux follows no more.
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        // What a link such as /dev/stdout leads to may have no name.
+        if fs::metadata(&path).is_ok_and(|about| !about.is_file()) {
+            return Ok(path);
+        }
+        match fs::read_link(&path) {
+            Ok(target) => path = path.parent().unwrap_or(Path::new("")).join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("it is a link that leads back to itself"))
 }
 
-/// The file that `path` names, so that saving through a link replaces its target and not the link.
-fn resolved(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+/// Whether saving to `output` would replace `input`.
+pub fn is_same_file(input: &Path, output: &Path) -> bool {
+    input != Path::new("-")
+        && fs::canonicalize(input).is_ok_and(|input| fs::canonicalize(output).is_ok_and(|it| it == input))
 }
 
 /// A new file that can take the place of `path`, or `None` if that is a pipe or a device, which cannot be replaced.
@@ -114,15 +176,15 @@ fn temporary_beside(path: &Path) -> io::Result<Option<NamedTempFile>> {
 }
 
 fn replace<T, E: From<io::Error>>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T, E>) -> Result<T, E> {
-    let path = resolved(path);
+    let path = resolved(path)?;
     let Some(temporary) = temporary_beside(&path)? else { return buffered(File::create(path)?, fill) };
     unfinished().push(temporary.path().to_owned());
     let result =
         buffered(temporary.as_file(), fill).and_then(|result| Ok(temporary.as_file().sync_all().map(|()| result)?));
-    unfinished().retain(|other| other != temporary.path());
-    let result = result?;
-    temporary.persist(path).map_err(|failure| failure.error)?;
-    Ok(result)
+    // The list stays locked until the file has its name or is gone.
+    let mut unfinished = unfinished();
+    unfinished.retain(|other| other != temporary.path());
+    result.and_then(move |result| Ok(temporary.persist(path).map(|_| result).map_err(|failure| failure.error)?))
 }
 
 /// The temporary files of the saves in progress.
@@ -134,17 +196,4 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 /// Removes what the saves in progress have written so far, for a process that is about to end without unwinding.
 pub fn discard_unfinished_saves() {
     unfinished().drain(..).for_each(|path| drop(fs::remove_file(path)));
-}
-
-/// A stream, and the bytes that have been written to it.
-struct Counted<W>(W, u64);
-
-impl<W: Write> Write for Counted<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|&length| self.1 += length as u64)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
 }

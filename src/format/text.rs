@@ -11,8 +11,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::error::{Cause, ReadError};
 use super::limits;
 
-/// The bytes from which a format is told: room for the longest comments that real files start with.
+/// The bytes from which a format is told, unless they are nearly all comments.
 const HEAD: usize = 1 << 20;
+/// The bytes that are enough of all that is not a comment.
+const SAMPLE: usize = 1 << 16;
 
 /// A stream of lines.
 pub(super) struct Text<'a> {
@@ -25,6 +27,8 @@ pub(super) struct Text<'a> {
     exhausted: bool,
     /// The number of the next line, and how many of its bytes have been handed out.
     next: (u64, u64),
+    /// The blank lines that have just been handed out.
+    blanks: u64,
 }
 
 /// A line, or a part of a very long one, without its line end.
@@ -35,6 +39,8 @@ pub(super) struct Line {
     pub number: u64,
     /// The bytes of the line that came in earlier parts.
     pub skipped: u64,
+    /// The blank lines just before it.
+    pub blanks: u64,
 }
 
 /// Whether `character` takes no part in any format: white space, or a mark that editors and web pages leave unseen.
@@ -90,7 +96,7 @@ impl<'a> Text<'a> {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(unmarked).utf8_passthru(true).strip_bom(true);
         let stream = Box::new(decoder.build(Cursor::new(start).chain(stream)));
-        let mut text = Self { stream, buffer: Vec::new(), taken: 0, stored, exhausted: false, next: (1, 0) };
+        let mut text = Self { stream, buffer: Vec::new(), taken: 0, stored, exhausted: false, next: (1, 0), blanks: 0 };
         text.fill(HEAD)?;
         match text.buffer.iter().take(512).any(|&byte| byte == 0) {
             true => Err(Cause::Unrecognised.into()),
@@ -104,8 +110,23 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
-    /// The first lines, trimmed, without using them up. The last may be cut short.
-    pub fn head(&self) -> Vec<String> {
+    /// The first lines, trimmed, without using them up: all the opening comments, and some of what follows them. The
+    /// last may be cut short.
+    pub fn head(&mut self) -> Result<Vec<String>, ReadError> {
+        loop {
+            let lines = self.buffered();
+            let data: usize = lines.iter().filter(|line| !line.starts_with(['#', '!'])).map(String::len).sum();
+            // Its mark and its line end make a comment a little longer in the file than its limit counts it.
+            let cost = self.buffer.len() + lines.len() * (limits::COMMENT_OVERHEAD - 8);
+            if self.exhausted || data >= SAMPLE || cost > limits::COMMENTS + HEAD {
+                return Ok(lines);
+            }
+            drop(lines);
+            self.fill(self.buffer.len())?;
+        }
+    }
+
+    fn buffered(&self) -> Vec<String> {
         let mut rest = &self.buffer[self.taken..];
         let mut lines = Vec::new();
         while !rest.is_empty() {
@@ -129,7 +150,9 @@ impl<'a> Text<'a> {
             // With a byte beyond the line end in sight, a CR cannot be half of a CRLF.
             if length + end < rest.len() || self.exhausted || (end == 0 && length > limits::LINE) {
                 let (number, skipped) = self.next;
-                let line = (!rest.is_empty()).then(|| Line { text: decode(&rest[..length]).into(), number, skipped });
+                let (text, blanks) = (String::from(decode(&rest[..length])), self.blanks);
+                self.blanks = if text.chars().all(is_blank) { blanks + 1 } else { 0 };
+                let line = (!rest.is_empty()).then_some(Line { text, number, skipped, blanks });
                 self.next = if end == 0 { (number, skipped + length as u64) } else { (number + 1, 0) };
                 self.taken += length + end;
                 return Ok(line);

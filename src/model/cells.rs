@@ -133,9 +133,23 @@ impl Cells {
 /// Access by the word and by the block, for readers, writers and engines.
 #[doc(hidden)]
 impl Cells {
-    /// The number of blocks that hold a cell. Each takes a little over 512 bytes.
+    /// What a block takes, with its share of a map that has just grown.
+    pub const BYTES_A_BLOCK: u64 = 600;
+
+    /// The number of blocks that hold a cell.
     pub fn block_count(&self) -> usize {
         self.blocks.len()
+    }
+
+    /// [`Cells::translated`] with no second copy: each block is freed once it has been moved.
+    pub fn into_translated(self, by: Point) -> Self {
+        let mut blocks: Vec<_> = self.blocks.into_iter().collect();
+        blocks.sort_unstable_by_key(|&(pos, _)| pos);
+        let mut moved = Self::new();
+        for (pos, block) in blocks {
+            moved.paint_block(pos.origin().offset(by.x, by.y), &block, Paint::Set);
+        }
+        moved
     }
 
     pub fn block(&self, pos: BlockPos) -> Option<&Block> {

@@ -14,4 +14,4 @@ pub use pattern::{Body, Pattern, Setting};
 pub use rule::Rule;
 pub use soup::Soup;
 pub use topology::{Axis, Border, Grid, Join, Topology};
-pub use tree::{Node, NodeId, TooLarge, Tree};
+pub use tree::{Node, NodeId, Run, TooLarge, Tree};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use num_bigint::BigUint;
 use num_traits::Zero;
 
-use super::{Border, Bounds, Cells, Rule, TooLarge, Topology, Tree};
+use super::{Border, Bounds, Cells, Point, Rect, Rule, TooLarge, Topology, Tree};
 
 /// Everything about a board except its cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,6 +84,37 @@ impl Body {
     }
 }
 
+impl Body {
+    /// The most blocks to which a tree is expanded rather than shifted: 32 MiB of them.
+    const FEW_BLOCKS: u64 = 1 << 16;
+
+    /// The number of 64 × 64 squares that hold a cell.
+    pub(crate) fn block_count(&self) -> u64 {
+        match self {
+            Self::Flat(cells) => cells.block_count() as u64,
+            Self::Tree(tree) => tree.block_count(),
+        }
+    }
+
+    /// The same shape, moved right and down `by` so many cells. A large tree stays a tree.
+    pub(crate) fn moved(self, by: Point) -> Result<Self, TooLarge> {
+        Ok(match self {
+            _ if by == Point::default() => self,
+            Self::Flat(cells) => cells.into_translated(by).into(),
+            Self::Tree(tree) if tree.block_count() > Self::FEW_BLOCKS => tree.moved(&by.into())?.into(),
+            Self::Tree(tree) => tree.to_cells()?.into_translated(by).into(),
+        })
+    }
+
+    /// The cells inside `area`, where they are.
+    pub(crate) fn cropped(&self, area: &Rect) -> Result<Self, TooLarge> {
+        Ok(match self {
+            Self::Flat(cells) => cells.cropped(area).into(),
+            Self::Tree(tree) => tree.cropped(area)?.into(),
+        })
+    }
+}
+
 impl Default for Body {
     fn default() -> Self {
         Self::Flat(Cells::new())
@@ -93,6 +124,13 @@ impl Default for Body {
 impl From<Cells> for Body {
     fn from(cells: Cells) -> Self {
         Self::Flat(cells)
+    }
+}
+
+#[doc(hidden)]
+impl From<Tree> for Body {
+    fn from(tree: Tree) -> Self {
+        Self::Tree(Arc::new(tree))
     }
 }
 

@@ -106,6 +106,21 @@ impl Topology {
         }
     }
 
+    /// What is wrong with it, if it is a board that no text could name.
+    pub(crate) fn flaw(&self) -> Option<&'static str> {
+        let (width, height) = self.size();
+        let shifted = matches!(self.join(), Join::Torus { shift_x, shift_y } if shift_x != 0 || shift_y != 0);
+        Some(match self.join() {
+            _ if width == Some(0) || height == Some(0) => "a side of 0 cells",
+            _ if width.max(height) > Some(Self::MAX_SIDE) => "a side of over 2,000,000,000 cells",
+            Join::Plane | Join::Torus { .. } if !shifted => return None,
+            _ if !self.is_finite() => "a side of 0 cells and a twisted or shifted join",
+            Join::Torus { shift_x, shift_y } if shift_x != 0 && shift_y != 0 => "both of its joins shifted",
+            Join::Sphere if width != height => "a sphere's joins and sides of two lengths",
+            _ => return None,
+        })
+    }
+
     /// Whether both axes have edges.
     pub(crate) fn is_finite(&self) -> bool {
         matches!(self.size(), (Some(_), Some(_)))
@@ -151,6 +166,9 @@ impl Topology {
         let extent = self.extent();
         if extent.contains(cell) {
             return Some(cell);
+        }
+        if self.flaw().is_some() {
+            return None;
         }
         let (w, h) = (extent.width() as i128, extent.height() as i128);
         let (i, j) = (i128::from(cell.x) - i128::from(extent.min.x), i128::from(cell.y) - i128::from(extent.min.y));

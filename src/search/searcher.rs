@@ -26,10 +26,8 @@ impl Searcher {
         if rule.next(0) {
             return Err(SearchError::BirthFromNothing(rule));
         }
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let instructions = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
-        let arenas =
-            (0..options.threads.unwrap_or(cores).clamp(1, 4 * cores)).map(|_| Arena::new(rule, instructions)).collect();
+        let arenas = (0..crate::machine::threads(options.threads)).map(|_| Arena::new(rule, instructions)).collect();
         Ok(Self { options: options.clone(), arenas })
     }
 

@@ -2,8 +2,9 @@
 
 use crate::engine::{self, Edit, Engine, EngineError};
 use crate::format::{Job, Loaded, Placement, golly_corner};
+use crate::machine;
 use crate::model::rule::RuleSpec;
-use crate::model::{Body, Border, Bounds, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
+use crate::model::{Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
 
 /// The most cells that a live background is spelt out in, on a board that has none: 2 GiB of them.
 const MAX_SPELT_OUT: u64 = 1 << 34;
@@ -41,6 +42,8 @@ pub struct Start {
     pub job: Option<Job>,
     /// What the user should know about how the file was read.
     pub notices: Vec<String>,
+    /// Whether the file holds more than was read.
+    pub partial: bool,
 }
 
 /// Why a board cannot be set up.
@@ -71,8 +74,8 @@ impl BoardOptions {
             return Err(BoardError::Conflict("start from a file or from --random, not from both"));
         }
         let (mut start, placement) = match loaded {
-            Some(Loaded { pattern, job, notices, placement, .. }) => {
-                (Start { pattern, soup: None, job, notices }, placement)
+            Some(Loaded { pattern, job, notices, placement, partial, .. }) => {
+                (Start { pattern, soup: None, job, notices, partial }, placement)
             }
             None => (Start::default(), Placement::Stated),
         };
@@ -114,6 +117,15 @@ impl BoardOptions {
 }
 
 impl Start {
+    /// The pattern with its soup drawn in, for work that needs the cells and no engine.
+    pub fn into_pattern(self) -> Result<Pattern, TooLarge> {
+        match self.soup {
+            Some(soup) if !has_room_for(&soup.area) => Err(TooLarge),
+            Some(soup) => Ok(Pattern { body: soup.cells().into(), ..self.pattern }),
+            None => Ok(self.pattern),
+        }
+    }
+
     /// Puts the board on an engine.
     pub fn open(&self, options: &engine::Options) -> Result<Box<dyn Engine>, EngineError> {
         let mut engine = engine::open(&self.pattern, options)?;
@@ -140,6 +152,12 @@ pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError
     Ok(pattern)
 }
 
+/// Whether every cell of `area` could be listed.
+fn has_room_for(area: &Rect) -> bool {
+    let blocks = (area.width() / 64 + 2).saturating_mul(area.height() / 64 + 2);
+    u64::try_from(blocks.saturating_mul(Cells::BYTES_A_BLOCK.into())).is_ok_and(machine::has_room)
+}
+
 fn fits(cells: &Bounds, board: &Topology) -> bool {
     *board == Topology::Plane || cells.to_rect().is_some_and(|rect| board.extent().encloses(&rect))
 }
@@ -158,7 +176,15 @@ fn placed(body: &Body, placement: Placement, board: &Topology) -> Result<Point, 
         }
         (Placement::Stated, _) | (_, None) => Ok(Point::default()),
         (Placement::Loose { corner, .. }, _) if board.size() == (None, None) => Ok(back(corner)),
-        (Placement::Loose { corner, size }, Some(cells)) => {
+        (Placement::Loose { corner, frame, .. }, Some(cells))
+            if let ((Some(width), Some(height)), first) = (board.size(), board.extent().min)
+                && frame == Some((width.into(), height.into()))
+                && let shift = first.offset(back(corner).x, back(corner).y)
+                && cells.to_rect().is_some_and(|rect| board.extent().encloses(&moved(&rect, shift))) =>
+        {
+            Ok(shift)
+        }
+        (Placement::Loose { corner, size, .. }, Some(cells)) => {
             let cells = cells.to_rect().ok_or(TooLarge)?;
             let centred = centring(&cells, board)?;
             // The same suffix in the file's header would have put it there.
@@ -186,16 +212,14 @@ fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
 /// Moves `pattern` by `shift` onto `board`, keeping every cell's true colour.
 fn carry(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(), BoardError> {
     let spell_out = pattern.setting.background && !board.has_background();
-    if spell_out && board.area().is_none_or(|area| area > MAX_SPELT_OUT.into()) {
+    if spell_out && (board.area().is_none_or(|area| area > MAX_SPELT_OUT.into()) || !has_room_for(&board.extent())) {
         return Err(TooLarge.into());
     }
-    if spell_out || shift != Point::default() {
-        let mut cells = pattern.body.cells()?.translated(shift.x, shift.y);
-        if spell_out {
-            cells.paint_rect(&board.extent(), Paint::Flip);
-            pattern.setting.background = false;
-        }
-        pattern.body = cells.into();
+    pattern.body = std::mem::take(&mut pattern.body).moved(shift)?;
+    if spell_out {
+        let mut cells = pattern.body.cells()?.into_owned();
+        cells.paint_rect(&board.extent(), Paint::Flip);
+        (pattern.body, pattern.setting.background) = (cells.into(), false);
     }
     pattern.setting.topology = board;
     Ok(())

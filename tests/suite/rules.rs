@@ -1,12 +1,14 @@
 //! Rule and grid notation. What a notation means is checked against Golly in `golly.rs`.
 
-use glidefield::model::rule::{KNOWN, RuleSpec, orbit};
+use glidefield::model::rule::{KNOWN, RuleSpec, dispute, names, orbit};
 use glidefield::model::{Rule, Topology};
 
 tests!([]:
     spellings_of_a_rule_print_in_one_form,
     mistakes_are_explained,
     known_rules_read_by_name_and_print_as_listed,
+    every_name_reads_as_its_own_rule,
+    hexagonal_letters_name_arrangements,
     grids_print_as_golly_prints_them,
     every_family_survives_printing,
     only_six_neighbours_make_a_rule_hexagonal,
@@ -61,6 +63,10 @@ fn spellings_of_a_rule_print_in_one_form() {
     assert_prints(&["/", "B/S", "BS"], "B/S");
     assert_prints(&["B2cek3i_S12cei", "b2KEC3I/s12iec"], "B2cek3i/S12cei");
     assert_prints(&["B2a2c", "B2-eikn"], "B2ac/S");
+    assert_prints(&["B2-a2-c", "B22-ac"], "B2-ac/S");
+    assert_prints(&["B2omp/S34H", "B2/S3omp4h"], "B2/S34H");
+    assert_prints(&["Conway--"], "B3/S2-ei3");
+    assert_prints(&["Grounded Life", "groundedlife", "grounded_life"], "B35/S23");
     assert_prints(&["B2-3", "B2aceikn3"], "B23/S");
     assert_prints(&["B2-aceikn3"], "B3/S");
     assert_prints(&["B4-qjrtwz"], "B4aceikny/S");
@@ -76,7 +82,13 @@ fn mistakes_are_explained() {
         ("23", "which counts are for birth"),
         ("B39/S23", "only 8 neighbours"),
         ("B5/S2V", "only 4 neighbours"),
-        ("B2a/SH", "take no letters"),
+        ("B2a/SV", "take no letters"),
+        ("B2a/SH", "2 takes the letters omp"),
+        ("B5o/SH", "5 takes no letters"),
+        ("B2a2-a3/S23", "both with a minus sign and without"),
+        ("Conway-", "is not a known"),
+        ("--Life", "is not a known"),
+        ("boatlife", "BoatLife and boatLife are different"),
         ("B2V/S3", "goes last"),
         ("B1a/S", "1 takes the letters ce"),
         ("B0c/S", "0 takes no letters"),
@@ -112,6 +124,32 @@ fn known_rules_read_by_name_and_print_as_listed() {
         assert_prints(&[known.name, &known.name.to_uppercase(), known.notation], known.notation);
         assert_eq!(known.rule().known(), Some(known));
     }
+}
+
+fn every_name_reads_as_its_own_rule() {
+    assert!(names().count() > 420);
+    for (name, notation) in names() {
+        let file = format!("x = 1, y = 1, rule = {name}\no!");
+        let loaded = glidefield::read_bytes(file.as_bytes(), name).unwrap();
+        assert_eq!(Ok(loaded.pattern.setting.rule), notation.parse(), "{name}");
+        assert_eq!(loaded.notices, Vec::from_iter(dispute(name)));
+    }
+    assert!(dispute("majority:T9").unwrap().contains("read as B5678/S45678"));
+    assert!(dispute("HexLife").unwrap().contains("read as B2/S34H"));
+}
+
+fn hexagonal_letters_name_arrangements() {
+    // North-west, north, east, south-east, south and west.
+    let [a, b, c, d, e, _] = [256, 128, 8, 1, 2, 32];
+    let examples = [a + b, a + c, b + e, c + d + e, a + b + e, a + c + e, b + c + d + e, a + c + d + e, a + b + d + e];
+    let terms = ["2o", "2m", "2p", "3o", "3m", "3p", "4o", "4m", "4p"];
+    for ((term, own), ways) in terms.into_iter().zip(examples).zip([6, 6, 3, 6, 12, 2, 6, 6, 3]) {
+        let rule: Rule = format!("B{term}/SH").parse().unwrap();
+        assert_eq!(examples.map(|index| rule.next(index)), examples.map(|index| index == own), "{term}");
+        assert_eq!((0..512).filter(|&index| rule.next(index)).count(), 4 * ways, "{term}");
+    }
+    let counts = crate::program::run("run - --json -g 0,1,2,3,4", &[], "x = 3, y = 2, rule = B2o/S2m34H\n2o$b2o!");
+    assert_eq!(counts.field("population"), "4 6 2 2 0");
 }
 
 fn grids_print_as_golly_prints_them() {

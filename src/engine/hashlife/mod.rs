@@ -79,8 +79,8 @@ impl HashLife {
         match &pattern.body {
             Body::Tree(tree) => engine.paint(tree, Paint::Set),
             Body::Flat(cells) => match Tree::from_cells_within(cells, allowance.bytes().max(SLIGHT)) {
-                Some(tree) => engine.paint(&tree, Paint::Set),
-                None => Err(engine.store.refusal()),
+                Ok(tree) => engine.paint(&tree, Paint::Set),
+                Err(_) => Err(engine.store.refusal()),
             },
         }?;
         Ok(engine)
@@ -205,15 +205,15 @@ impl Engine for HashLife {
         self.stepped = BigUint::ZERO;
         match edit {
             Edit::Paint { origin, cells, paint } if self.is_torus() => {
-                self.paint(&Tree::from_cells(&edit::place(origin, cells, &Topology::Wrap64)), *paint)
+                self.paint(&Tree::from_cells(&edit::place(origin, cells, &Topology::Wrap64))?, *paint)
             }
-            Edit::Paint { origin, cells, paint } => self.paint(&Tree::from_cells_at(cells, origin), *paint),
+            Edit::Paint { origin, cells, paint } => self.paint(&Tree::from_cells_at(cells, origin)?, *paint),
             Edit::Clear(area) => self.clear(area),
             Edit::Soup(soup) => {
                 /// On its way in, a cell takes about a byte: as a block, as small nodes, and in their index.
                 const BYTES_A_CELL: u128 = 1;
                 self.store.permit(soup.area.width().saturating_mul(soup.area.height()).saturating_mul(BYTES_A_CELL))?;
-                let (brush, area, torus) = (Tree::from_cells(&soup.cells()), Bounds::from(soup.area), self.is_torus());
+                let (brush, area, torus) = (Tree::from_cells(&soup.cells())?, Bounds::from(soup.area), self.is_torus());
                 self.rebuild(|store, root| {
                     let (mut brush, mut all) = (store.import(&brush)?, store.rectangle(&area, Root::TORUS + 1)?);
                     if torus {

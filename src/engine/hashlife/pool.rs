@@ -1,6 +1,6 @@
 //! Values of one kind, each stored once and known by a 32-bit index.
 //!
-//! Values never move, so they can be read at any time, even while the table that finds them is being rebuilt. That
+//! A value keeps its index, so it can be read at any time, even while the table that finds it is being rebuilt. That
 //! table is open-addressed. Each entry holds an index, with spare bits of the hash above it, so that most wrong
 //! candidates are turned away without a look at the value.
 
@@ -10,6 +10,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use memmap2::{MmapMut, MmapOptions};
 
+use crate::machine;
 use crate::vector::gates::prefetch;
 
 pub trait Item: Pod {
@@ -36,6 +37,17 @@ impl<T: Pod> Space<T> {
         }
         let _ = SMALL;
         Ok(Self { map, length, kind: PhantomData })
+    }
+
+    /// Makes room for `length` items, with no second copy of those that it has.
+    fn grow(&mut self, length: usize) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        if length > self.length {
+            // SAFETY: the map is of no file, and nothing borrows it.
+            unsafe { self.map.remap(length * size_of::<T>(), memmap2::RemapOptions::new().may_move(true))? };
+            self.length = length;
+        }
+        if length > self.length { Err(io::ErrorKind::OutOfMemory.into()) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -82,6 +94,8 @@ impl Marks {
 pub struct Pool<T> {
     /// Item 0 is all zeros, and in no table.
     values: Space<T>,
+    /// The most values that there may come to be.
+    most: u32,
     used: Marks,
     /// No word of `used` before this one has a free index.
     cursor: usize,
@@ -101,7 +115,9 @@ impl<T: Item> Pool<T> {
     pub fn new(bytes: u64) -> io::Result<Self> {
         let most = (bytes / Self::BYTES_AN_ITEM).clamp(Self::LEAST.into(), (1 << 30) - 64) as usize;
         let mut pool = Self {
-            values: Space::new(most)?,
+            // Under a limit on all that is mapped, address space is as dear as memory, and is taken as it is needed.
+            values: Space::new(if machine::mapping_limit().is_some() { 1 } else { most })?,
+            most: most as u32 / 64 * 64,
             used: Marks::new(64),
             cursor: 0,
             table: Space::new(1)?,
@@ -121,7 +137,7 @@ impl<T: Item> Pool<T> {
 
     /// The highest limit.
     pub fn most(&self) -> u32 {
-        self.values.length as u32 / 64 * 64
+        self.most
     }
 
     pub fn bytes(&self) -> u64 {
@@ -188,6 +204,7 @@ impl<T: Item> Pool<T> {
 
     /// Raises the limit. [`Pool::reindex`] must follow.
     pub fn resize(&mut self, limit: u32) -> io::Result<()> {
+        self.values.grow(limit as usize)?;
         self.table = Space::new(2 * limit as usize)?;
         self.used.0.resize(limit as usize / 64, 0);
         (self.index_mask, self.indexed) = (limit.next_power_of_two() - 1, 0);

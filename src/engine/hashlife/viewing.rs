@@ -21,7 +21,7 @@ impl HashLife {
             blocks += 1;
             blocks <= Tree::MAX_BLOCKS
         });
-        if blocks > Tree::MAX_BLOCKS {
+        if blocks > Tree::MAX_BLOCKS || !crate::machine::has_room(blocks * Cells::BYTES_A_BLOCK) {
             return Err(TooLarge.into());
         }
         self.store.visit(self.shown, area, levels, |id, _, x, y| {

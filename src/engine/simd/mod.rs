@@ -19,6 +19,7 @@ use super::memory::Allowance;
 use super::tiled::{EMPTY, Layout, Progress, Slot, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
+use crate::machine;
 use crate::model::{Block, Body, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
 use crate::vector::{InstructionSet, Program};
 
@@ -59,8 +60,10 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, 
 impl Simd {
     /// The threads to share work among, unless there is only one.
     fn pool(&mut self) -> Option<Arc<rayon::ThreadPool>> {
-        let threads = *self.threads.get_or_insert_with(|| std::thread::available_parallelism().map_or(1, usize::from));
-        if self.pool.is_none() && threads > 1 {
+        if self.pool.is_none()
+            && self.threads != Some(1)
+            && let threads @ 2.. = *self.threads.insert(machine::threads(self.threads))
+        {
             self.pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new);
         }
         self.pool.clone()

@@ -1,4 +1,5 @@
-//! Birth and survival notation: `B3/S23`, with Hensel's letters (`B2-a/S12`) or a neighbourhood (`B2/S34H`).
+//! Birth and survival notation: `B3/S23`, with Hensel's letters (`B2-a/S12`), a neighbourhood (`B2/S34H`), or a
+//! hexagon's letters (`B2o/S2m34H`).
 
 use super::symmetry::{HEXAGONAL, MOORE, VON_NEUMANN};
 use super::{Rule, orbit};
@@ -35,6 +36,22 @@ const SHAPES: [&[(char, usize)]; 4] = [
         ('z', 0o603),
     ],
 ];
+
+/// The weights of a hexagon's neighbours, clockwise from the north-west.
+const RING: [usize; 6] = [256, 128, 8, 1, 2, 32];
+
+/// For 2, 3 and 4 of those, a bit each, the arrangements that chemists call ortho, meta and para.
+const RING_SHAPES: [[usize; 3]; 3] = [[0b11, 0b101, 0b1001], [0b111, 0b1011, 0b10101], [0b1111, 0b10111, 0b11011]];
+
+/// The letters for `count` of a hexagon's neighbours, each with the neighbourhoods that it names.
+fn ring_letters(count: u32) -> Vec<(char, Vec<usize>)> {
+    let images = |&shape: &usize| {
+        let place = |image: usize, at: usize| RING[(image + if image < 6 { at } else { 6 - at }) % 6];
+        (0..12).map(|image| (0..6).map(|at| (shape >> at & 1) * place(image, at)).sum()).collect()
+    };
+    let row = RING_SHAPES.get((count as usize).wrapping_sub(2)).into_iter().flatten();
+    "omp".chars().zip(row.map(images)).collect()
+}
 
 /// The letters for `count` neighbours. Above 4, a letter names the inverse of its shape at 8 − `count`.
 fn shapes(count: u32) -> impl Iterator<Item = (char, usize)> + Clone {
@@ -75,7 +92,8 @@ fn halves(text: &str) -> Result<(&str, &str), String> {
 
 /// For each neighbourhood with a dead centre, whether `half` lists it.
 fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> {
-    let mut listed = [false; 512];
+    // As in Golly, a count that is given twice has the letters of both. With each goes whether they are left out.
+    let mut terms: [Option<(Vec<usize>, bool)>; 9] = Default::default();
     while let Some(digit) = half.chars().next() {
         let most = neighbours.count_ones();
         let count = digit.to_digit(10).ok_or_else(|| format!("expected a count from 0 to {most}, found {digit:?}"))?;
@@ -84,26 +102,41 @@ fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> 
         }
         let letters;
         (letters, half) = half[1..].split_at(half[1..].find(|c: char| c.is_ascii_digit()).unwrap_or(half.len() - 1));
-        let named = named_shapes(count, letters.strip_prefix('-').unwrap_or(letters), neighbours)?;
-        let excludes = letters.is_empty() || letters.starts_with('-');
-        for (index, entry) in listed.iter_mut().enumerate() {
-            *entry |= (index & neighbours).count_ones() == count && named.contains(&index) != excludes;
+        let more = named_shapes(count, letters.strip_prefix('-').unwrap_or(letters), neighbours)?;
+        let (named, excludes) = terms[count as usize].get_or_insert((Vec::new(), true));
+        if !more.is_empty() {
+            if !named.is_empty() && *excludes != letters.starts_with('-') {
+                return Err(format!("{count} has letters both with a minus sign and without one"));
+            }
+            named.extend(more);
+            named.sort_unstable();
+            named.dedup();
+            *excludes = letters.starts_with('-');
         }
     }
-    Ok(listed)
+    Ok(std::array::from_fn(|index| {
+        let term = &terms[(index & neighbours).count_ones() as usize];
+        term.as_ref().is_some_and(|(named, excludes)| named.contains(&(index & neighbours)) != *excludes)
+    }))
 }
 
 /// Every neighbourhood that `letters` name.
 fn named_shapes(count: u32, letters: &str, neighbours: usize) -> Result<Vec<usize>, String> {
+    let defined = match neighbours {
+        _ if letters.is_empty() => Vec::new(),
+        MOORE => shapes(count).map(|(letter, shape)| (letter, orbit(shape))).collect(),
+        HEXAGONAL => ring_letters(count),
+        _ => Vec::new(),
+    };
+    let allowed: String = defined.iter().map(|(letter, _)| letter).collect();
     let mut named = Vec::new();
     for letter in letters.chars() {
-        let allowed: String = shapes(count).map(|(letter, _)| letter).collect();
-        match shapes(count).find(|&(name, _)| name == letter) {
+        match defined.iter().find(|(name, _)| *name == letter) {
             _ if letter == '-' => return Err(format!("a minus sign goes straight after its count, as in {count}-ce")),
             _ if matches!(letter, 'v' | 'h') => return Err("V or H goes last".into()),
             _ if !letter.is_ascii_alphabetic() => return Err(format!("unexpected {letter:?} after {count}")),
-            _ if neighbours != MOORE => return Err("V and H rules take no letters after their counts".into()),
-            Some((_, shape)) => named.extend(orbit(shape)),
+            _ if neighbours == VON_NEUMANN => return Err("V rules take no letters after their counts".into()),
+            Some((_, images)) => named.extend(images),
             None if allowed.is_empty() => return Err(format!("{count} takes no letters, but has {letter:?}")),
             None => return Err(format!("{count} takes the letters {allowed}, not {letter:?}")),
         }

@@ -1,11 +1,11 @@
-//! Rules that have a name.
+//! The rules that the window lists, and that print with their names.
 
 use super::Rule;
 
 /// A rule that has a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
-    /// The name. Case, blanks and punctuation do not matter when it is read.
+    /// The name.
     pub name: &'static str,
     /// The rule, as it prints.
     pub notation: &'static str,
@@ -17,7 +17,7 @@ const fn known(name: &'static str, notation: &'static str, about: &'static str) 
     Known { name, notation, about }
 }
 
-/// Every rule that is read by name, the best known first.
+/// The best known come first.
 pub const KNOWN: &[Known] = &[
     known("Life", "B3/S23", "Conway's rule: gliders, guns and computers."),
     known("Green vs. Red", "B36/S236", "Life with birth and survival on six neighbours too, drawn in green and red."),
@@ -76,29 +76,6 @@ pub const KNOWN: &[Known] = &[
     known("Rule 90", "W90", "One cell draws Sierpinski's triangle."),
     known("Rule 110", "W110", "A one-dimensional rule that can compute anything."),
 ];
-
-/// Other spellings, as [`key`] gives them.
-const ALIASES: &[(&str, &str)] = &[
-    ("conway", "life"),
-    ("conwayslife", "life"),
-    ("gameoflife", "life"),
-    ("greenred", "greenvsred"),
-    ("daynight", "dayandnight"),
-    ("move", "morley"),
-    ("persianrug", "serviettes"),
-    ("flakes", "lifewithoutdeath"),
-    ("majority", "vote"),
-];
-
-fn key(name: &str) -> String {
-    name.to_ascii_lowercase().replace('&', "and").replace([' ', '-', '_', '.', '\'', '’'], "")
-}
-
-pub(super) fn named(name: &str) -> Option<&'static Known> {
-    let name = key(name);
-    let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name.as_str(), |(_, name)| name);
-    KNOWN.iter().find(|known| key(known.name) == name)
-}
 
 impl Known {
     /// The rule itself.

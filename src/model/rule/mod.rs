@@ -5,12 +5,14 @@ mod error;
 mod grid;
 mod known;
 mod map;
+mod names;
 mod notation;
 mod symmetry;
 
 pub use error::RuleError;
 pub use grid::RuleSpec;
 pub use known::{KNOWN, Known};
+pub use names::{dispute, names};
 pub use symmetry::orbit;
 
 /// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::excerpt;
-use super::{Rule, RuleError, counts, known, map};
+use super::{Rule, RuleError, counts, map, names};
 
 impl FromStr for Rule {
     type Err = RuleError;
@@ -19,8 +19,8 @@ impl FromStr for Rule {
             return Err(RuleError::Empty);
         } else if lower.contains(':') {
             Err("a grid suffix has no place here".into())
-        } else if let Some(known) = known::named(&lower) {
-            return Ok(known.rule());
+        } else if let Some(notation) = names::notation(text) {
+            return notation.map_err(|mistake| RuleError::malformed("rule", text, mistake))?.parse();
         } else if lower.starts_with(['.', '#']) {
             map::parse_table(&tight)
         } else if lower.starts_with("map") {

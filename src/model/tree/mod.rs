@@ -1,13 +1,17 @@
 //! A quadtree whose equal squares are stored once: the form of a macrocell file, and of a board that leaves HashLife.
 //!
 //! The root of level k has a side of 2^k, and its top left cell is (−2^(k−1), 1 − 2^(k−1)). The extra row is Golly's
-//! convention. Keeping it means that no tree is ever shifted, which could multiply its nodes.
+//! convention. Keeping it means that loading and saving shift no tree, which can multiply its nodes.
+
+mod building;
 
 use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
-use rustc_hash::FxHashMap;
 
-use super::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point};
+pub use building::Run;
+
+use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
+use crate::machine;
 
 /// A node's number. Nodes count from 1, children before parents, and 0 is an empty square of any level.
 pub type NodeId = u32;
@@ -132,73 +136,6 @@ impl Tree {
         })
     }
 
-    /// The tree of `cells`, with a root of level 7 or more.
-    pub fn from_cells(cells: &Cells) -> Self {
-        Self::from_cells_at(cells, &BigPoint::default())
-    }
-
-    /// The same, unless making it would take more than about `bytes`.
-    pub fn from_cells_within(cells: &Cells, bytes: u64) -> Option<Self> {
-        Self::from_blocks(cells, BigPoint::default(), bytes / Self::BYTES_A_NEW_NODE)
-    }
-
-    /// The tree of `cells`, moved so that their (0, 0) lands on `origin`. None may be within 64 of the last coordinate.
-    pub fn from_cells_at(cells: &Cells, origin: &BigPoint) -> Self {
-        let Point { x, y } = origin.wrapped();
-        let shifted = ((x | y) & 63 != 0).then(|| cells.translated(x & 63, y & 63));
-        Self::from_blocks(shifted.as_ref().unwrap_or(cells), origin.clone(), u64::MAX).expect("there is no limit")
-    }
-
-    /// The tree of `cells`, moved by the whole blocks in `origin`. `None` if its blocks need over `most` nodes.
-    fn from_blocks(cells: &Cells, origin: BigPoint, most: u64) -> Option<Self> {
-        let mut far = [origin.y >> 6, origin.x >> 6];
-        let mut tree = Self::default();
-        let mut known = FxHashMap::default();
-        let mut intern = |node: Node| match node {
-            Node::Leaf(0) | Node::Branch { children: [0, 0, 0, 0], .. } => 0,
-            _ => *known.entry(node).or_insert_with(|| tree.push(node)),
-        };
-        // Rows move up by one, so the top row of the 64-bit range falls into a block above it.
-        let mut squares: Vec<((i64, i64), NodeId)> = Vec::new();
-        let mut wanted: Vec<(i64, i64)> =
-            cells.blocks().flat_map(|(pos, _)| [(pos.y - 1, pos.x), (pos.y, pos.x)]).collect();
-        wanted.sort_unstable();
-        wanted.dedup();
-        for (y, x) in wanted {
-            let mut block = [0; BLOCK];
-            if let Some(own) = cells.block(super::BlockPos { x, y }) {
-                block[..BLOCK - 1].copy_from_slice(&own[1..]);
-            }
-            block[BLOCK - 1] = cells.block(super::BlockPos { x, y: y + 1 }).map_or(0, |below| below[0]);
-            let id = split_block(&block, 6, 0, 0, &mut intern);
-            (u64::from(id) <= most).then_some(())?;
-            squares.push(((y, x), id));
-        }
-        squares.retain(|&(_, id)| id != 0);
-        for level in 7.. {
-            // The move is made a bit a level, until the rest of it is small enough to make at once.
-            let [dy, dx] = far.each_mut().map(|far: &mut BigInt| {
-                let part = i32::try_from(&*far).unwrap_or(far.bit(0).into());
-                *far = (&*far - part) >> 1;
-                i64::from(part)
-            });
-            squares.iter_mut().for_each(|((y, x), _)| (*y, *x) = (*y + dy, *x + dx));
-            let central = far.iter().all(Zero::is_zero)
-                && squares.iter().all(|((y, x), _)| (-1..=0).contains(y) && (-1..=0).contains(x));
-            let mut parents: std::collections::BTreeMap<(i64, i64), [NodeId; 4]> = Default::default();
-            for ((y, x), id) in squares {
-                let (y, x) = if central { (y + 1, x + 1) } else { (y, x) };
-                parents.entry((y >> 1, x >> 1)).or_default()[((y & 1) * 2 + (x & 1)) as usize] = id;
-            }
-            squares =
-                parents.into_iter().map(|(at, children)| (at, intern(Node::Branch { level, children }))).collect();
-            if central {
-                break;
-            }
-        }
-        Some(tree)
-    }
-
     /// Each cell by its position.
     pub fn to_cells(&self) -> Result<Cells, TooLarge> {
         match self.bounds() {
@@ -218,7 +155,8 @@ impl Tree {
     /// Each cell by its position from `zero`.
     fn expand(&self, zero: Point) -> Result<Cells, TooLarge> {
         let mut cells = Cells::new();
-        if self.block_count() > Self::MAX_BLOCKS {
+        let blocks = self.block_count();
+        if blocks > Self::MAX_BLOCKS || !machine::has_room(blocks * Cells::BYTES_A_BLOCK) {
             return Err(TooLarge);
         }
         // Every cell fits in 64 bits, so arithmetic modulo 2^64 finds it, whatever the level.
@@ -273,14 +211,4 @@ impl Tree {
             None => {}
         }
     }
-}
-
-/// The node for the square of `level` at (`x`, `y`) in `block`.
-fn split_block(block: &Block, level: u32, x: usize, y: usize, intern: &mut impl FnMut(Node) -> NodeId) -> NodeId {
-    if level == 3 {
-        return intern(Node::Leaf(u64::from_le_bytes(std::array::from_fn(|row| (block[y + row] >> x) as u8))));
-    }
-    let half = 1 << (level - 1);
-    let children = [0, 1, 2, 3].map(|at| split_block(block, level - 1, x + at % 2 * half, y + at / 2 * half, intern));
-    intern(Node::Branch { level, children })
 }

@@ -1,0 +1,126 @@
+//! The header of RLE, wherever it has got to: `x = 3, y = 3, rule = B3/S23`, and any further fields.
+
+use super::draft::Draft;
+use super::error::ReadError;
+use super::points;
+use super::text::{Line, after, is_blank, quoted};
+
+/// The words of a line that are tried as the start of a header. Each try may read the rest of the line.
+const TRIES: usize = 16;
+/// A word of this length after a rule is a line of data, though it has no `$`.
+const DATA_WIDTH: usize = 60;
+/// Fields by which other programs set their view and their speed.
+const VIEW_FIELDS: [&str; 6] = ["h", "v", "skip", "fps", "color", "colour"];
+
+fn is_separator(character: char) -> bool {
+    character == ',' || character == ';' || is_blank(character)
+}
+
+/// `line` without the marks of a quoted email.
+pub(super) fn unquoted(line: &str) -> &str {
+    line.trim_start_matches(|c| c == '>' || is_blank(c))
+}
+
+/// The key of the field that starts `text`, after any separator, and what follows its `=`.
+fn any_field(text: &str) -> Option<(&str, &str)> {
+    let text = text.trim_start_matches(is_separator);
+    let (key, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic())?);
+    let value = rest.trim_start_matches(is_blank).strip_prefix('=')?.trim_start_matches(is_blank);
+    // A MAP may end in ==.
+    (!key.is_empty() && !value.starts_with('=')).then_some((key, value))
+}
+
+fn is_rule_key(key: &str) -> bool {
+    matches!(after(key, "rule"), Some("" | "s" | "S"))
+}
+
+/// The digits of the field `key` at the start of `text`, and what follows them.
+fn size_field<'a>(text: &'a str, key: &str) -> Option<(&'a str, &'a str)> {
+    let (_, value) = any_field(text).filter(|(found, _)| found.eq_ignore_ascii_case(key))?;
+    let end = value.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(value.len());
+    (end > 0).then(|| value.split_at(end))
+}
+
+/// The fields at the start of a text, as keys and values. What is left is data.
+struct Fields<'a>(&'a str);
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = (&'a str, &'a str);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (key, text) = any_field(self.0)?;
+        // A rule may hold blanks and commas, so only another field or the data end it.
+        let ends_rule = |&(at, separator): &(usize, &str)| {
+            let rest = &text[at + separator.len()..];
+            let word = rest.split(is_blank).next().unwrap_or_default();
+            let is_data = word.contains(['$', '!']) || word.len() >= DATA_WIDTH;
+            (separator.contains(is_blank) && is_data && at >= "MAP".len() - 1 && after(&text[..at], "MAP") != Some(""))
+                || (!rest.starts_with(is_separator) && any_field(rest).is_some())
+        };
+        let end = match is_rule_key(key) {
+            true => text.match_indices(is_separator).take(64 * TRIES).find(ends_rule).map(|(at, _)| at),
+            false => text.find(is_separator),
+        };
+        let value;
+        (value, self.0) = text.split_at(end.unwrap_or(text.len()));
+        Some((key, value.trim_end_matches(is_separator)))
+    }
+}
+
+/// A header within a line.
+pub(super) struct Header<'a> {
+    /// The text that comes first.
+    pub before: &'a str,
+    size: Option<(u32, u32)>,
+    /// All that follows the size.
+    pub rest: &'a str,
+}
+
+/// The header in `text`, which may follow other text.
+pub(super) fn within(text: &str) -> Option<Header<'_>> {
+    let starts_word = |&at: &usize| !text[..at].ends_with(char::is_alphanumeric);
+    text.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
+        let (width, rest) = size_field(&text[at..], "x")?;
+        let (height, rest) = size_field(rest, "y")?;
+        // In the middle of a sentence, a size alone is only talk.
+        let ends = rest.trim_matches(is_blank).is_empty() && !text[..at].ends_with(is_blank);
+        let goes_on =
+            any_field(rest).is_some() || rest.contains('$') || rest.trim_end_matches(is_blank).ends_with("o!");
+        let size = width.parse().ok().zip(height.parse().ok());
+        (at == 0 || ends || goes_on).then_some(Header { before: &text[..at], size, rest })
+    })
+}
+
+/// The header on a line that is no comment.
+pub(super) fn find(line: &str) -> Option<Header<'_>> {
+    let line = unquoted(line);
+    within(line).filter(|_| !line.starts_with(['#', '!']) && points::fold_instruction(line).is_none())
+}
+
+/// Whether `line` has a header, or is meant to.
+pub(super) fn is_on(line: &str) -> bool {
+    find(line).is_some() || any_field(line).is_some_and(|(key, _)| key.eq_ignore_ascii_case("x"))
+}
+
+/// The rule on a line that has only a header's fields, though not all of them or not in their order.
+pub(super) fn stray_rule(line: &str) -> Option<&str> {
+    Fields(line).take(TRIES).find(|(key, _)| is_rule_key(key)).map(|(_, rule)| rule)
+}
+
+/// Takes in `header`, and returns its size and the byte of `line` at which data follow it, as they do once line ends
+/// are lost.
+pub(super) fn read(header: &Header, line: &Line, draft: &mut Draft) -> Result<(Option<(u32, u32)>, usize), ReadError> {
+    let mut fields = Fields(header.rest);
+    match stray_rule(header.before) {
+        Some(rule) => draft.state_rule(rule, line.number),
+        None => draft.run_together(header.before, line)?,
+    }
+    for (key, value) in &mut fields {
+        if is_rule_key(key) {
+            draft.state_rule(value, line.number);
+        } else if !VIEW_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(key)) {
+            draft.left_out(format!("the header's field {} was not used", quoted(&format!("{key} = {value}"))));
+        }
+    }
+    Ok((header.size, line.text.len() - fields.0.trim_start_matches(is_separator).len()))
+}

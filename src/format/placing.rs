@@ -1,0 +1,56 @@
+//! Where a file's cells go on its own board.
+
+use super::error::{Cause, ReadError};
+use crate::model::{BigPoint, Body, Point, Rect, Topology, Tree};
+
+/// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
+#[derive(Default)]
+pub(super) struct Shape {
+    pub body: Body,
+    /// The last column and the last row that hold a cell.
+    pub reach: (u64, u64),
+    /// The width and height that the file claims.
+    pub size: Option<(u32, u32)>,
+    /// The width and height that a picture spells out, dead cells included.
+    pub drawn: Option<(u64, u64)>,
+}
+
+impl Shape {
+    /// The box around the cells, if its coordinates have not wrapped.
+    pub fn bounds(&self) -> Option<Rect> {
+        self.body.bounds()?.to_rect()
+    }
+
+    /// The cells, with the first column and row at `corner`.
+    pub fn at(self, corner: &BigPoint, board: &Topology) -> Result<Body, ReadError> {
+        let last = BigPoint { x: &corner.x + self.reach.0, y: &corner.y + self.reach.1 };
+        let near = corner.to_point().is_some() && last.to_point().is_some();
+        let fits_tree = self.reach.0.max(self.reach.1) >> 62 == 0
+            && corner.x.bits().max(corner.y.bits()) < u64::from(Tree::MAX_LEVEL) - 2;
+        Ok(match self.body {
+            body @ Body::Flat(_) if near || *board == Topology::Wrap64 => body.moved(corner.wrapped())?,
+            Body::Flat(cells) if fits_tree => Tree::from_cells_at(&cells, corner)?.into(),
+            Body::Tree(tree) if near || fits_tree || *board == Topology::Wrap64 => tree.moved(corner)?.into(),
+            _ => return Err(Cause::Limit("the cells run past the 64-bit coordinates".into()).into()),
+        })
+    }
+}
+
+/// Where Golly puts the first column and row of a file that claims `size`: centred if that fits the grid, and else
+/// in the grid's corner. If the `cells` would then fall off, but are not too large, they are centred themselves.
+pub fn golly_corner(board: &Topology, size: Option<(u32, u32)>, cells: Option<Rect>) -> Point {
+    let Topology::Grid(grid) = board else { return Point::default() };
+    let fits = |length: u32, side: u32| length > 0 && (length <= side || side == 0);
+    let centred = size.filter(|&(width, height)| fits(width, grid.width) && fits(height, grid.height));
+    let (width, height) = centred.unwrap_or((grid.width, grid.height));
+    let corner = Point::new(-i64::from(width / 2), -i64::from(height / 2));
+    let moved = |cell: Point| cell.offset(corner.x, corner.y);
+    let extent = board.extent();
+    match cells.filter(|rect| rect.width() <= extent.width() && rect.height() <= extent.height()) {
+        Some(rect) if !extent.encloses(&Rect { min: moved(rect.min), max: moved(rect.max) }) => {
+            let back = |least: i64, length: u128| least.wrapping_add((length / 2) as i64).wrapping_neg();
+            Point::new(back(rect.min.x, rect.width()), back(rect.min.y, rect.height()))
+        }
+        _ => corner,
+    }
+}

@@ -1,0 +1,73 @@
+//! What this process may take of the machine: memory, within its container's and its own limits, and cores.
+
+use std::sync::OnceLock;
+
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// Below this neither the machine nor its container is asked, so small jobs do not pay for the question.
+const SURELY_THERE: u64 = 32 << 20;
+
+/// What must be left beside any large allocation, for the small ones that nobody counts.
+const HEADROOM: u64 = 16 << 20;
+
+/// The limit on all that the process maps, touched or not, as `ulimit -d` and `ulimit -v` set it.
+pub fn mapping_limit() -> Option<u64> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Resource, getrlimit};
+        [Resource::Data, Resource::As].into_iter().filter_map(|resource| getrlimit(resource).current).min()
+    }
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
+/// The machine's memory, and the limit of this process's own cgroup if that is less.
+fn installed() -> (u64, Option<u64>) {
+    static BYTES: OnceLock<(u64, Option<u64>)> = OnceLock::new();
+    *BYTES.get_or_init(|| {
+        // A system that will not say is taken for a small one.
+        const GUESS: u64 = 4 << 30;
+        let Ok(mut system) = System::new() else { return (GUESS, None) };
+        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        let total = Some(system.total_memory()).filter(|&total| total > 0).unwrap_or(GUESS);
+        // A cluster's scheduler limits a group far below the root, which is all that the system's figure looks at.
+        let own = sysinfo::get_current_pid().ok().and_then(|pid| {
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
+            system.process(pid)?.cgroup_limits()
+        });
+        let limits = own.into_iter().chain(system.cgroup_limits()).map(|limits| limits.total_memory);
+        (total, limits.filter(|&limit| limit < total).min())
+    })
+}
+
+/// The bytes past which the process is refused memory or killed, if it has such a limit.
+pub fn hard_limit() -> Option<u64> {
+    mapping_limit().into_iter().chain(installed().1).min()
+}
+
+/// The memory that the process can count on.
+pub fn memory() -> u64 {
+    hard_limit().unwrap_or(u64::MAX).min(installed().0)
+}
+
+/// Whether `bytes` are too few to be worth asking about.
+pub fn is_surely_there(bytes: u128) -> bool {
+    bytes <= SURELY_THERE.min(mapping_limit().unwrap_or(u64::MAX) / 8).into()
+}
+
+/// Whether the [`mapping_limit`] leaves room for `bytes` more now.
+pub fn can_map(bytes: u64) -> bool {
+    // Memory that is reserved and never touched costs nothing, and counts against the limit just as it would in use.
+    let reserve = |bytes| std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok();
+    mapping_limit().is_none() || usize::try_from(bytes.saturating_add(HEADROOM)).is_ok_and(reserve)
+}
+
+/// Whether `bytes` more can be taken now.
+pub fn has_room(bytes: u64) -> bool {
+    is_surely_there(bytes.into()) || (bytes <= memory() / 8 * 7 && can_map(bytes))
+}
+
+/// The threads to work on: one a core, or fewer if that is the `most` wanted. More would only wait for one another.
+pub fn threads(most: Option<usize>) -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(most.unwrap_or(usize::MAX)).max(1)
+}

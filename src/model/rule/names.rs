@@ -1,0 +1,67 @@
+//! Finding a rule by its name: ours, in `known`, and those that people put in files.
+//!
+//! `names.tsv` has the names by which Chris Rowett's LifeViewer knows two-state rules, a name and its notation a line.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::{KNOWN, RuleSpec};
+
+/// Other spellings of known rules.
+const ALIASES: &[(&str, &str)] = &[
+    ("Conway", "B3/S23"),
+    ("Conway's Life", "B3/S23"),
+    ("Game of Life", "B3/S23"),
+    ("green-red", "B36/S236"),
+    ("Day Night", "B3678/S34678"),
+    ("Move", "B368/S245"),
+    ("Persian Rug", "B234/S"),
+    ("Flakes", "B3/S012345678"),
+    ("Majority", "B5678/S45678"),
+];
+
+/// Names of ours, as [`key`] gives them, that LifeViewer gives to other rules.
+const DISPUTED: &[(&str, &str)] =
+    &[("majority", "B45678/S5678"), ("hexlife", "B3o/S234-o6H, or with a blank B2o3m56/S2-p4oH")];
+
+/// Each name with its notation.
+pub fn names() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let others = include_str!("names.tsv").lines().filter_map(|line| line.split_once('\t'));
+    KNOWN.iter().map(|known| (known.name, known.notation)).chain(ALIASES.iter().copied()).chain(others)
+}
+
+/// `name` without what people vary: case, blanks, a full stop at the end, and one mark between two words. Any other
+/// punctuation is part of it, since `Conway--` is not `Conway`.
+fn key(name: &str) -> String {
+    let tight: Vec<char> = name.to_lowercase().replace('&', "and").split_whitespace().flat_map(str::chars).collect();
+    let is_letter = |at: usize| tight.get(at).is_some_and(|c| c.is_alphanumeric());
+    let varies = |at: usize| match tight[at] {
+        '\'' | '’' => true,
+        '.' if at + 1 == tight.len() => at > 0 && is_letter(at - 1),
+        '-' | '_' | '.' => at > 0 && is_letter(at - 1) && is_letter(at + 1),
+        _ => false,
+    };
+    (0..tight.len()).filter(|&at| !varies(at)).map(|at| tight[at]).collect()
+}
+
+/// The notation of the rule called `name`, if there is one. The error is why that cannot be told.
+pub(super) fn notation(name: &str) -> Option<Result<&'static str, String>> {
+    static BY_KEY: LazyLock<HashMap<String, Vec<(&str, &str)>>> = LazyLock::new(|| {
+        let mut by_key: HashMap<String, Vec<_>> = HashMap::new();
+        names().for_each(|entry| by_key.entry(key(entry.0)).or_default().push(entry));
+        by_key
+    });
+    let alike = BY_KEY.get(&key(name))?;
+    let only = alike.first().filter(|first| alike.iter().all(|other| other.1 == first.1));
+    let found = only.or_else(|| alike.iter().find(|(exact, _)| *exact == name.trim()));
+    let choices = || alike.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" and ");
+    Some(found.map(|entry| entry.1).ok_or_else(|| format!("{} are different rules; write one exactly", choices())))
+}
+
+/// A notice, if `text` names a rule, with or without a grid, and means another one in LifeViewer.
+pub fn dispute(text: &str) -> Option<String> {
+    let name = text.split(':').next()?.trim();
+    let (_, other) = DISPUTED.iter().find(|(disputed, _)| *disputed == key(name))?;
+    let ours = name.parse::<RuleSpec>().ok()?;
+    Some(format!("the rule {name} is read as {ours}; in LifeViewer that name means {other}"))
+}
