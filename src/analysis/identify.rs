@@ -2,14 +2,16 @@
 //!
 //! Each generation is compared with the first and with a landmark that moves on at doubling intervals, which finds
 //! any cycle of the whole. At each move, the populations so far are asked whether the pattern has settled into
-//! objects that drift apart, or grows by a fixed law.
+//! objects that drift apart, or grows by a fixed law. Such a law is then checked up to the end of the budget.
 
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
+use super::growth::{Law, Verdict};
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, series};
 use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
+use crate::machine;
 use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Setting, TooLarge, Topology};
 use crate::vector::InstructionSet;
 
@@ -23,6 +25,11 @@ const MAX_GAIN: u64 = 1 << 18;
 const MAX_PERIOD: usize = 4096;
 /// The most work for an apgcode, in cells over all phases; and the longest side of a pattern that has one.
 const MAX_NAMED: (u64, u32) = (1 << 21, 1 << 12);
+
+/// The most copies of a board that are held at once, an engine's two generations included.
+const COPIES: u64 = 8;
+/// What a census takes for each cell.
+const CENSUS_BYTES: u64 = 96;
 
 /// The default budget, less for a pattern so large that it would take more than some seconds.
 pub fn budget_for(pattern: &Pattern) -> u64 {
@@ -43,6 +50,13 @@ pub fn identify_on(
 ) -> Result<Identity, EngineError> {
     // Only the CPU is quick at one generation and one count at a time.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
+    let options = Options { kind, ..options.clone() };
+    // Whatever the engine, its boards are compared cell by cell.
+    let flat = Options { kind: if kind == EngineKind::HashLife { EngineKind::Simd } else { kind }, ..options.clone() };
+    engine::check_room(&pattern.body, &flat)?;
+    if !machine::has_room(pattern.body.block_count().saturating_mul(COPIES * Cells::BYTES_A_BLOCK)) {
+        return Err(TooLarge.into());
+    }
     // With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape.
     let near;
     let pattern = match (&pattern.body, pattern.setting.topology) {
@@ -56,7 +70,7 @@ pub fn identify_on(
         }
         _ => pattern,
     };
-    let watch = Watch { pattern, options: Options { kind, ..options.clone() }, populations: Vec::new() };
+    let watch = Watch { pattern, options, populations: Vec::new(), law: None, broken_by: 0 };
     watch.run(generations.min(MAX_GENERATIONS), cancel)
 }
 
@@ -127,6 +141,10 @@ struct Watch<'a> {
     options: Options,
     /// For each generation so far, the cells that differ from the background.
     populations: Vec<u64>,
+    /// The latest law of growth that they have kept to for a time.
+    law: Option<Law>,
+    /// A generation by which that law is known to fail.
+    broken_by: u64,
 }
 
 impl Watch<'_> {
@@ -155,15 +173,28 @@ impl Watch<'_> {
                 let now = Landmark::of(engine, generation)?;
                 // A collection of oscillators may have no period within reach, though each of them has.
                 let confined = last && generation >= MAX_PERIOD as u64 && now.diameter() <= landmark.diameter() + 16u8;
-                if let Some(identity) =
-                    self.settled(engine, &first, confined)?.or_else(|| self.growth(&first, &landmark, &now))
-                {
+                if let Some(identity) = self.settled(engine, &first, confined)? {
+                    return Ok(identity);
+                }
+                if let Some(identity) = self.growth(engine, [&first, &landmark, &now], budget, cancel)? {
                     return Ok(identity);
                 }
                 landmark = now;
             }
             if last {
-                return Ok(Identity::Unknown { generations: generation });
+                return Ok(
+                    match self
+                        .law
+                        .and_then(|law| law.fall(&self.populations).or_else(|| law.decline(&self.populations)))
+                    {
+                        Some(at) => Identity::Falls {
+                            generation: at as u64,
+                            population: self.populations[at],
+                            generations: generation,
+                        },
+                        None => Identity::Unknown { generations: generation },
+                    },
+                );
             }
             advance_by(engine, 1u8)?;
             generation += 1;
@@ -247,6 +278,11 @@ impl Watch<'_> {
         if !matches!(topology, Topology::Plane | Topology::Wrap64) || rule.next(0) || background || span > MAX_PERIOD {
             return Ok(None);
         }
+        let count = self.populations[0] + self.populations[self.populations.len() - 1];
+        if !machine::has_room(count.saturating_mul(CENSUS_BYTES)) {
+            log::debug!("there is no room for a census of {count} cells");
+            return Ok(None);
+        }
         let cells = self.near_start(&*engine.snapshot()?.cells()?);
         let start = self.near_start(&*self.pattern.body.cells()?);
         if cells.iter().chain(&start).any(|cell| cell.x.unsigned_abs().max(cell.y.unsigned_abs()) > Arena::REACH as u64)
@@ -264,13 +300,29 @@ impl Watch<'_> {
         cells.iter().map(|cell| Point::new(cell.x.wrapping_sub(corner.x), cell.y.wrapping_sub(corner.y))).collect()
     }
 
-    /// Steady growth, once anything that the pattern sends out has had time to cross it at a glider's speed, and
-    /// as long again. Before that, a gun's stream may still be on its way to an eater.
-    fn growth(&self, first: &Landmark, earlier: &Landmark, now: &Landmark) -> Option<Identity> {
-        let endless = !now.setting.topology.is_finite();
-        let ripe = now.generation >= 256 && BigUint::from(now.generation / 8) >= first.diameter();
-        let period =
-            (endless && ripe && now.diameter() > earlier.diameter()).then(|| series::growth(&self.populations))?;
-        period.map(|period| Identity::Grows { period: period as u64 })
+    /// Steady growth that has never been lost and lasts to the end of the `budget`. It counts only once anything that
+    /// the pattern sends out has had time to cross it at a glider's speed, and as long again. Before that, a gun's
+    /// stream may still be on its way to an eater.
+    fn growth(
+        &mut self,
+        engine: &mut dyn Engine,
+        [first, earlier, now]: [&Landmark; 3],
+        budget: u64,
+        cancel: &Cancel,
+    ) -> Result<Option<Identity>, EngineError> {
+        let spreads = !now.setting.topology.is_finite() && now.diameter() > earlier.diameter();
+        let law = (spreads && now.generation >= 256).then(|| Law::of(&self.populations)).flatten();
+        self.law = law.or(self.law);
+        let ripe = BigUint::from(now.generation / 8) >= first.diameter() && now.generation >= self.broken_by;
+        let Some(law) = law.filter(|law| ripe && law.fall(&self.populations).is_none()) else { return Ok(None) };
+        let board = Pattern::new(engine.setting().clone(), engine.snapshot()?);
+        match law.follow((&board, &self.populations), (budget, MAX_GAIN), &self.options, cancel)? {
+            Verdict::KeptTo(generations) => {
+                let since = law.since(&self.populations) as u64;
+                return Ok(Some(Identity::Grows { period: law.period as u64, since, generations }));
+            }
+            Verdict::BrokenBy(generation) => self.broken_by = generation,
+        }
+        Ok(None)
     }
 }

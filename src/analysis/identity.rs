@@ -42,6 +42,19 @@ pub enum Identity {
     Grows {
         /// The period of that law.
         period: u64,
+        /// A generation from which it was seen to hold.
+        since: u64,
+        /// The last at which it was checked.
+        generations: u64,
+    },
+    /// It grew by such a law, and then fell, as a sawtooth does. Its future is unknown.
+    Falls {
+        /// When the population was least after that.
+        generation: u64,
+        /// What it was then.
+        population: u64,
+        /// How many generations were looked at.
+        generations: u64,
     },
     /// None of these showed.
     Unknown {
@@ -60,7 +73,7 @@ impl Identity {
             Self::Dies { .. } => "dies",
             Self::Settles { .. } => "settles",
             Self::Grows { .. } => "grows",
-            Self::Unknown { .. } => "unknown",
+            Self::Falls { .. } | Self::Unknown { .. } => "unknown",
         }
     }
 
@@ -110,7 +123,14 @@ impl fmt::Display for Identity {
                 }
                 census.get(LISTED).map_or(Ok(()), |_| write!(f, "\n        and {} more kinds", census.len() - LISTED))
             }
-            Self::Grows { period } => write!(f, "grows steadily, with period {period}"),
+            Self::Grows { period, since, generations } => {
+                write!(f, "grows steadily, with period {period}, from generation {since} to {generations} at least")
+            }
+            Self::Falls { generation, population, generations } => write!(
+                f,
+                "unknown: in {generations} generations it rose for a time, but fell back to {population} cells at \
+                 generation {generation}"
+            ),
             Self::Unknown { generations } => {
                 write!(f, "unknown: in {generations} generations it did not repeat, settle or grow steadily")
             }

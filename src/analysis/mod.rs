@@ -6,6 +6,7 @@
 mod arena;
 mod ash;
 mod field;
+mod growth;
 mod identify;
 mod identity;
 mod kernel;

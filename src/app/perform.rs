@@ -9,7 +9,6 @@ use super::workspace::Intent;
 use super::{Action, App};
 use crate::document::{Command, Selected, Source, Speed, Turn};
 use crate::engine::Options;
-use crate::format::Format;
 use crate::model::{BigPoint, Pattern, Rule, Setting};
 use crate::render::{Colouring, Theme};
 use crate::tasks::Start;
@@ -170,10 +169,9 @@ impl App {
             Action::ChooseSprite => self.choose(Purpose::Sprite),
             Action::ExportGraph => self.choose(Purpose::Series),
             Action::SaveAs => self.choose(Purpose::Save),
-            Action::Save => match self.status.file.clone().filter(|file| self.can_save_over(file)) {
-                Some(file) => self.document.send(Command::Save(file)),
-                None => self.choose(Purpose::Save),
-            },
+            // The chooser opens at once, so that a name that is typed ahead lands in it.
+            Action::Save if let Some(doubt) = self.status.doubt.clone() => self.raise(doubt),
+            Action::Save => self.document.send(Command::Save(None)),
             Action::Paste | Action::OpenClipboard => {
                 self.opening_clipboard = action == Action::OpenClipboard;
                 self.context.memory_mut(|memory| memory.stop_text_input());
@@ -182,17 +180,6 @@ impl App {
             Action::Quit => self.guard(Intent::Quit),
             _ => {}
         }
-    }
-
-    /// Whether Save may write to the file that was opened: not to a puzzle's input, a picture or an archive.
-    fn can_save_over(&self, file: &std::path::Path) -> bool {
-        let name = super::workspace::file_name(file).to_lowercase();
-        let is_of = |format: &Format| name.trim_end_matches(".gz").ends_with(&format!(".{}", format.extension()));
-        let ours = self.saved_as.as_deref() == Some(file);
-        ours || Format::WRITTEN.iter().any(is_of)
-            && !name.contains(".png")
-            && file.is_file()
-            && self.status.about.job.is_none()
     }
 
     fn perform_on_view(&mut self, action: Action) {

@@ -75,8 +75,6 @@ pub struct App {
     wanted_sprite: Option<PathBuf>,
     /// What to do once the save that is under way has succeeded.
     pub(super) after_save: Option<Intent>,
-    /// The file that was last saved to.
-    pub(super) saved_as: Option<PathBuf>,
     /// Whether the clipboard's text, which has been asked for, is to be opened rather than pasted.
     pub(super) opening_clipboard: bool,
     /// Whether a control had the keyboard at the end of the last frame.
@@ -129,7 +127,6 @@ impl App {
             sprite: None,
             wanted_sprite: None,
             after_save: None,
-            saved_as: None,
             opening_clipboard: false,
             had_focus: false,
             typed_ahead: TypedAhead::default(),
@@ -287,16 +284,19 @@ impl App {
                 self.toasts.clear();
                 self.document.send(*command);
             }
-            Intent::Quit => {
-                if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
-                    let size = self.context.content_rect().size() * self.context.zoom_factor();
-                    self.settings.window = Some([size.x as u32, size.y as u32]);
-                }
-                drop(self.settings_file.store(&self.settings));
-                self.document.send(Command::Abandon);
-                self.quit = true;
-            }
+            Intent::Quit if self.document.status().exporting => self.dialog = Some(Dialog::Exporting),
+            Intent::Quit => self.quit(),
         }
+    }
+
+    pub(super) fn quit(&mut self) {
+        if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
+            let size = self.context.content_rect().size() * self.context.zoom_factor();
+            self.settings.window = Some([size.x as u32, size.y as u32]);
+        }
+        self.settings_file.store(&self.settings).unwrap_or_else(|error| log::warn!("{error}"));
+        self.document.send(Command::Abandon);
+        self.quit = true;
     }
 
     fn opened(&mut self, file: Option<PathBuf>, area: Option<Bounds>) {
@@ -327,9 +327,9 @@ impl App {
             Event::Saved(file) => {
                 self.toasts.notice(format!("Saved {}", file.display()));
                 self.settings.remember(&file);
-                self.saved_as = Some(file);
                 self.after_save.take().into_iter().for_each(|intent| self.guard(intent));
             }
+            Event::Doubt(doubt) => self.raise(doubt),
             Event::Copied(text) => self.context.copy_text(text),
             Event::Clip(clip) => {
                 self.wall = None;
@@ -346,6 +346,7 @@ impl App {
             Event::Identified(text) | Event::Notice(text) => self.toasts.notice(super::numbers::capitalised(text)),
             Event::Failed(error) => {
                 self.after_save = None;
+                self.dialog.take_if(|dialog| matches!(dialog, Dialog::Exporting));
                 self.typed_ahead.release();
                 self.toasts.error(error);
             }

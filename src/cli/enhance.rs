@@ -25,5 +25,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let start = BoardOptions::default().start(Some(board::load(&args.file, Some(Format::Enhancement))?))?;
+    args.reporting.spare_input(Some(&args.file), &start)?;
     args.reporting.run(start, &args.engine, args.steps)
 }

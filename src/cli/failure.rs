@@ -5,7 +5,8 @@ use std::error::Error;
 use std::io;
 use std::process::ExitCode;
 
-use super::terminal::{INTERRUPTED, notice};
+use super::notice;
+use super::signals::INTERRUPTED;
 use crate::format::{ReadError, WriteError};
 use crate::tasks::BoardError;
 
@@ -19,7 +20,7 @@ pub enum Failure {
     Failed(String),
     /// Options that make no sense together.
     Usage(String),
-    /// Ctrl-C.
+    /// Ctrl-C, or a signal like it.
     Interrupted,
     /// The reader of our output has gone, which is no fault.
     Closed,

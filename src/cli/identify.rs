@@ -6,13 +6,14 @@ use serde_json::{Map, Value, json};
 
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
 use crate::analysis::{Identity, budget_for, identify_on};
-use crate::engine::Cancel;
+use crate::engine::{Cancel, Options};
+use crate::model::Pattern;
 
 #[derive(clap::Args)]
-#[command(mut_args = super::convert::hide_soup)]
 pub struct Args {
     /// A pattern in any format
-    file: PathBuf,
+    #[arg(required_unless_present = "random")]
+    file: Option<PathBuf>,
     /// The most generations to look ahead [default: 65536, and fewer for a pattern of over 16384 cells]
     #[arg(long, short, value_name = "N", value_parser = values::count)]
     generations: Option<u64>,
@@ -26,9 +27,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let pattern = args.board.start(Some(&args.file))?.pattern;
+    let (start, options) = (args.board.start(args.file.as_deref())?, args.engine.options());
+    let pattern = match start.soup {
+        // An engine makes a soup within its memory cap.
+        Some(_) => {
+            Pattern { body: start.open(&Options { only_read: true, ..options.clone() })?.snapshot()?, ..start.pattern }
+        }
+        None => start.pattern,
+    };
     let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));
-    let identity = identify_on(&pattern, budget, &args.engine.options(), &Cancel::default())?;
+    let identity = identify_on(&pattern, budget, &options, &Cancel::default())?;
     if args.json {
         return Ok(print_line(as_json(&identity))?);
     }
@@ -48,7 +56,13 @@ fn as_json(identity: &Identity) -> Value {
             });
             json!({ "kind": kind, "lifespan": lifespan, "population": population, "objects": objects })
         }
-        Identity::Grows { period } => json!({ "kind": kind, "period": period }),
+        Identity::Grows { period, since, generations } => {
+            json!({ "kind": kind, "period": period, "since": since, "generations": generations })
+        }
+        Identity::Falls { generation, population, generations } => {
+            let fall = json!({ "generation": generation, "population": population });
+            json!({ "kind": kind, "generations": generations, "fall": fall })
+        }
         Identity::Unknown { generations } => json!({ "kind": kind, "generations": generations }),
     };
     if let Some(speed) = identity.speed() {

@@ -14,6 +14,7 @@ mod identify;
 mod info;
 mod logging;
 mod manual;
+mod output;
 mod points;
 mod progress;
 mod render;
@@ -21,6 +22,7 @@ mod report;
 mod run;
 mod search;
 mod show;
+mod signals;
 mod terminal;
 pub mod values;
 mod window;
@@ -32,7 +34,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use board::{BoardArgs, EngineArgs};
 pub use failure::Failure;
-pub use terminal::{interrupt, notice, print_line};
+pub use signals::interrupt;
+pub use terminal::{notice, print_line};
 
 use crate::vector::InstructionSet;
 
@@ -91,7 +94,7 @@ enum Command {
 
 /// Runs the program on the process's own arguments.
 pub fn main() -> ExitCode {
-    terminal::handle_interrupts();
+    signals::handle();
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
     logging::put_command_first(&mut arguments, |word| Cli::command().find_subcommand(word).is_some());
     if arguments.get(1).is_some_and(|command| command == "points") {
@@ -121,5 +124,10 @@ pub fn main() -> ExitCode {
         Some(Command::Completions(args)) => manual::completions(args),
         Some(Command::Man(args)) => manual::man(args),
     };
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    match outcome {
+        // The work was seen through, but a script that was told to stop should not go on to its next command.
+        Ok(()) if signals::was_interrupted() => Failure::Interrupted.report(),
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
 }

@@ -6,10 +6,11 @@ use clap::ValueEnum;
 use num_bigint::BigUint;
 
 use super::progress::{self, Progress};
-use super::{BoardArgs, EngineArgs, Failure, interrupt, values};
+use super::{BoardArgs, EngineArgs, Failure, interrupt, output, signals, values};
 use crate::device::Gpu;
 use crate::engine::{Engine, EngineError, Options};
 use crate::export::{self, ExportError, Film, Shot};
+use crate::format;
 use crate::model::{BigPoint, Bounds};
 use crate::render::{Camera, Colouring, Sprite, Style, Theme};
 
@@ -130,6 +131,9 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
+    let Output { file, animated } = &args.output;
+    args.file.iter().chain(&args.sprite).try_for_each(|input| output::refuse_same(input, file, "it to its picture"))?;
+    format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
     let (theme, colouring) = (Theme::ALL[args.theme as usize], Colouring::ALL[args.colour as usize]);
     let style = Style { theme, colouring, grid: !args.no_grid, hexagons: true, true_colours: args.true_colours };
@@ -138,7 +142,6 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Shot { camera: Camera::default(), size: args.size.map_or([USUAL_SIDE; 2], Into::into), style, sprite };
     shot.camera.lattice = style.lattice(&start.pattern.setting.rule);
     shot.check()?;
-    let Output { file, animated } = &args.output;
     // A picture with trails is framed like a film of a few frames.
     let step = if *animated { args.step.clone() } else { &args.generations / 64u8 + 1u8 };
     let film = Film { generations: args.generations.clone(), step, rate: args.fps };
@@ -151,7 +154,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let engine = &mut *start.open(&options)?;
         progress::advance(engine, &args.generations)?;
         args.frame(&mut shot, extent(engine)?);
-        return Ok(export::png(&gpu, &shot.take(engine, None)?, &shot, file)?);
+        return Ok(signals::saving(|| export::png(&gpu, &shot.take(engine, None)?, &shot, file))?);
     }
     let covered = if args.area.is_none() { args.covered(&mut *start.open(&options)?, &film)? } else { None };
     args.frame(&mut shot, covered);
@@ -168,7 +171,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let run = film
             .gaps()?
             .try_for_each(|gap| Shot::advance(engine, trails.as_mut(), &gap, &cancel).map(|()| report("stretches")));
-        run.and_then(|()| export::png(&gpu, &shot.take(engine, trails.as_ref())?, &shot, file))
+        run.and_then(|()| signals::saving(|| export::png(&gpu, &shot.take(engine, trails.as_ref())?, &shot, file)))
     };
     written.map_err(|error| if matches!(error, ExportError::Cancelled) { Failure::Interrupted } else { error.into() })
 }

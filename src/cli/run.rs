@@ -7,7 +7,7 @@ use num_traits::Zero;
 
 use super::report::Report;
 use super::show::{Screen, ShowArgs};
-use super::{BoardArgs, EngineArgs, Failure, convert, interrupt, notice, print_line, progress, values};
+use super::{BoardArgs, EngineArgs, Failure, notice, output, print_line, progress, signals, values};
 use crate::engine::{Engine, Options};
 use crate::format;
 use crate::model::{Body, Pattern, Point};
@@ -50,6 +50,7 @@ pub struct Reporting {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let start = args.board.start(args.file.as_deref())?;
+    args.reporting.spare_input(args.file.as_deref(), &start)?;
     if args.file.is_none() && start.soup.is_none() {
         notice("there is no file and no --random, so the board starts empty");
     }
@@ -57,13 +58,18 @@ pub fn run(args: Args) -> Result<(), Failure> {
 }
 
 impl Reporting {
+    pub(super) fn spare_input(&self, input: Option<&Path>, start: &Start) -> Result<(), Failure> {
+        output::spare_input(input, start, self.output.as_deref())
+    }
+
     /// Steps `start` to each of the `targets` in turn.
     pub(super) fn run(&self, mut start: Start, engine: &EngineArgs, mut targets: Vec<BigUint>) -> Result<(), Failure> {
         self.output.as_deref().map_or(Ok(()), format::check_destination)?;
         targets.sort_unstable();
         targets.dedup();
         let only_read = targets.iter().all(Zero::is_zero);
-        let engine = &mut *start.open(&Options { only_read, ..engine.options() })?;
+        let mut held = start.open(&Options { only_read, ..engine.options() })?;
+        let engine = &mut *held;
         // The engine has its own copy, and a second may be gigabytes.
         start.pattern.body = Body::default();
         if self.track.is_some() {
@@ -80,21 +86,21 @@ impl Reporting {
             let left = last - &engine.setting().generation;
             outcome = progress::advance(engine, &left);
         }
-        // From here on there is nothing more to rescue, so the next Ctrl-C ends the program.
-        interrupt().cancel();
         // If the GPU fails even now, the engine falls back on an earlier generation, and has that to give.
-        let body = engine.snapshot().or_else(|error| {
+        let body = signals::saving(|| engine.snapshot()).or_else(|error| {
             outcome = std::mem::replace(&mut outcome, Ok(())).and(Err(error.into()));
             engine.snapshot()
         });
         let setting = engine.setting().clone();
         let generation = setting.generation.clone();
-        let saved = body
-            .map_err(Failure::from)
-            .and_then(|body| convert::save(&Pattern { body, setting, ..start.pattern }, path));
+        // The writer may need its memory.
+        drop(held);
+        let save = if only_read { output::save } else { output::save_or_rescue };
+        let saved =
+            body.map_err(Failure::from).and_then(|body| save(&Pattern { body, setting, ..start.pattern }, path));
         // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
         match saved {
-            _ if outcome.is_ok() => return saved,
+            _ if outcome.is_ok() && !(saved.is_ok() && signals::was_interrupted()) => return saved,
             Ok(()) => notice(&format!("saved the last whole generation, {generation}, to {}", path.display())),
             Err(Failure::Failed(reason)) => notice(&format!("generation {generation} could not be saved: {reason}")),
             Err(_) => {}

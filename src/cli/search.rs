@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::progress::Progress;
 use super::terminal::printable;
-use super::{EngineArgs, Failure, convert, interrupt, notice, print_line, values};
+use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
 use crate::analysis::common_name;
+use crate::format;
 use crate::search::{self, Census, Find, Merged, Results, Search, Searcher, Shard};
 
 /// The time between saves of a running shard, which is the most that a kill can lose, beside the round in hand.
@@ -60,53 +61,73 @@ pub struct SoupArgs {
 }
 
 pub fn soup(args: SoupArgs) -> Result<(), Failure> {
-    convert::save(&search::soup(&args.text, args.rule.parse()?), &args.output)
+    output::save(&search::soup(&args.text, args.rule.parse()?), &args.output)
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let sum = if args.merge.is_empty() { run_shard(&args)? } else { search::merge(&args.merge)? };
+    args.finds.as_deref().map_or(Ok(()), check_folder)?;
+    let (sum, outcome) = if args.merge.is_empty() { run_shard(&args)? } else { (search::merge(&args.merge)?, Ok(())) };
     for (shards, state) in [(&sum.missing, "missing"), (&sum.unfinished, "unfinished")] {
-        if !shards.is_empty() {
+        if !shards.is_empty() && !args.merge.is_empty() {
             let names: Vec<String> = shards.iter().take(LISTED).map(Shard::to_string).collect();
             let more =
                 if shards.len() > LISTED { format!(" and {} more", shards.len() - LISTED) } else { String::new() };
             notice(&format!("the sum is incomplete; {state} shards: {}{more}", names.join(", ")));
         }
     }
-    args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder))?;
-    Ok(print_line(if args.json { as_json(&sum).to_string() } else { for_people(&sum.search, &sum.census).join("\n") })?)
+    let saved = args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder));
+    let printed =
+        print_line(if args.json { as_json(&sum).to_string() } else { for_people(&sum.search, &sum.census).join("\n") });
+    if let (Err(_), Err(Failure::Failed(reason))) = (&outcome, &saved) {
+        notice(reason);
+    }
+    outcome.and(saved).and(printed.map_err(Failure::from))
 }
 
-fn run_shard(args: &Args) -> Result<Merged, Failure> {
+/// Finds out now whether the finds could be saved in `folder`, which is made if need be.
+fn check_folder(folder: &Path) -> Result<(), Failure> {
+    std::fs::create_dir_all(folder).map_err(|error| Failure::message(format!("{}: {error}", folder.display())))?;
+    Ok(format::check_writable(&folder.join("find.rle"))?)
+}
+
+/// The census, and whatever cut it short or kept it from its folder. It fails only if no census would be lost.
+fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     let search = Search { rule: args.rule.parse()?, seed: args.seed.clone(), soups: args.soups };
     let mut searcher = Searcher::new(search.rule, &args.engine.options())?;
     let mut results = Results::new(search, args.shard.unwrap_or(Shard::WHOLE));
     let save = |results: &Results| args.results.as_deref().map_or(Ok(()), |folder| results.save(folder));
-    args.results.as_deref().map_or(Ok(()), |folder| results.resume(folder))?;
+    let _claim = args.results.as_deref().map(|folder| results.resume(folder)).transpose()?;
     let (cancel, mut progress, share) = (interrupt(), Progress::new(), results.shard.share(args.soups));
     // A folder that cannot be written should show now, and not after the first hour.
     save(&results)?;
-    let mut saved = Instant::now();
-    while results.remaining() > 0 && !cancel.is_cancelled() {
-        let round = searcher.round(&mut results, &cancel);
-        if round.is_err() || results.remaining() == 0 || cancel.is_cancelled() || saved.elapsed() >= SAVE_EVERY {
-            save(&results)?;
-            saved = Instant::now();
+    let (mut saved, mut outcome) = (Instant::now(), Ok(()));
+    while results.remaining() > 0 && !cancel.is_cancelled() && outcome.is_ok() {
+        outcome = searcher.round(&mut results, &cancel).map_err(Failure::from);
+        if saved.elapsed() >= SAVE_EVERY && outcome.is_ok() {
+            (outcome, saved) = (save(&results).map_err(Failure::from), Instant::now());
         }
-        round?;
         progress.show(&results.census.soups.into(), &share.into(), "soups");
     }
     drop(progress);
-    if results.remaining() > 0 {
-        let kept = if args.results.is_some() { "the same command resumes" } else { "--results DIR would keep them" };
-        notice(&format!("stopped after {} of {share} soups; {kept}", results.census.soups));
-        return Err(Failure::Interrupted);
+    let stored = save(&results);
+    let (is_kept, is_whole) = (args.results.is_some() && stored.is_ok(), results.remaining() == 0);
+    outcome = outcome.and(stored.map_err(Failure::from));
+    if !is_whole {
+        let next = if is_kept { "the same command resumes" } else { "with --results DIR a search can be resumed" };
+        notice(&format!("stopped after {} of {share} soups; {next}", results.census.soups));
+        outcome = outcome.and(Err(Failure::Interrupted));
     }
-    Ok(Merged { search: results.search, census: results.census, missing: Vec::new(), unfinished: Vec::new() })
+    let Results { search, shard, census } = results;
+    match outcome {
+        Err(failure) if !is_whole && (is_kept || census.soups == 0) => Err(failure),
+        _ => {
+            let unfinished = if is_whole { Vec::new() } else { vec![shard] };
+            Ok((Merged { search, census, missing: Vec::new(), unfinished }, outcome))
+        }
+    }
 }
 
 fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
-    std::fs::create_dir_all(folder).map_err(|error| Failure::message(format!("{}: {error}", folder.display())))?;
     for (find, number) in census.finds() {
         let stem: String = match find {
             // Some apgcodes are too long for a file's name.
@@ -115,7 +136,7 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
             Find::Explosive => "explosive".into(),
             Find::Unsettled => "unsettled".into(),
         };
-        convert::save(
+        output::save(
             &search::soup(&search.soup_text(number), search.rule),
             &folder.join(format!("{stem}-soup-{number}.rle")),
         )?;

@@ -1,33 +1,7 @@
-//! The process's streams and Ctrl-C. Nothing here panics on a closed stream, as `println!` does.
+//! The process's streams. Nothing here panics on a closed stream, as `println!` does.
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::OnceLock;
-
-use crate::engine::Cancel;
-use crate::format;
-
-/// The exit status of a program that SIGINT stopped.
-pub(super) const INTERRUPTED: u8 = 130;
-
-static CANCEL: OnceLock<Cancel> = OnceLock::new();
-
-/// Makes Ctrl-C end the program at once, unless a command has asked for [`interrupt`] and it is the first.
-pub(super) fn handle_interrupts() {
-    // If no handler can be set, Ctrl-C still stops the program, only less tidily.
-    let _ = ctrlc::set_handler(|| match CANCEL.get() {
-        Some(cancel) if !cancel.is_cancelled() => cancel.cancel(),
-        _ => {
-            format::discard_unfinished_saves();
-            std::process::exit(INTERRUPTED.into());
-        }
-    });
-}
-
-/// The flag that Ctrl-C raises from now on, for work that has something to tidy or save before it stops.
-pub fn interrupt() -> Cancel {
-    CANCEL.get_or_init(Cancel::default).clone()
-}
 
 /// `text` with its control characters spelt out, so that a file cannot send commands to the terminal.
 pub(super) fn printable(text: &str) -> String {
@@ -40,9 +14,14 @@ pub fn notice(sentence: &str) {
     let _ = writeln!(io::stderr(), "glidefield: {}", printable(sentence));
 }
 
-/// Writes a result to standard output, and sends it at once.
+/// Writes a result to standard output, and sends it at once. The control characters that JSON lets through are escaped
+/// as JSON would have it.
 pub fn print_line(line: impl Display) -> io::Result<()> {
+    let mut line = format!("{line}\n");
+    while let Some(control) = line.chars().find(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}')) {
+        line = line.replace(control, &format!("\\u{:04x}", u32::from(control)));
+    }
     let mut out = io::stdout().lock();
-    out.write_all(format!("{line}\n").as_bytes())?;
+    out.write_all(line.as_bytes())?;
     out.flush()
 }

@@ -12,6 +12,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::DocumentError;
+use super::file::{BoardFile, Contents};
 use crate::format::{self, write_atomically};
 use crate::model::{BLOCK, Body, Cells, Paint, Pattern, Point};
 
@@ -28,6 +29,9 @@ struct Manifest {
     /// The file that the work came from.
     file: Option<PathBuf>,
     name: Option<String>,
+    /// What was known of `file`. Without it, Save asks for a name.
+    #[serde(default)]
+    contents: Contents,
 }
 
 /// A locked folder that holds one document's unsaved work.
@@ -103,6 +107,10 @@ impl Recovery {
         self.manifest.file.as_deref()
     }
 
+    pub(super) fn board_file(&self) -> Option<BoardFile> {
+        Some(BoardFile { path: self.manifest.file.clone()?, contents: self.manifest.contents.clone() })
+    }
+
     /// The name of the pattern.
     pub fn name(&self) -> Option<&str> {
         self.manifest.name.as_deref()
@@ -129,7 +137,7 @@ impl Recovery {
     }
 
     /// Replaces the work by `pattern`, which came from `file`.
-    pub(super) fn write(&mut self, mut pattern: Pattern, file: Option<PathBuf>) -> Result<(), DocumentError> {
+    pub(super) fn write(&mut self, mut pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
         let cells = if let Body::Flat(cells) = &mut pattern.body { std::mem::take(cells) } else { Cells::new() };
         let (serial, name) = (self.manifest.serial + 1, pattern.name.clone());
         let [macrocell, blocks] = self.paths(serial);
@@ -141,9 +149,17 @@ impl Recovery {
             })
         });
         written.map_err(at(&blocks))?;
-        let file = file.filter(|file| file.to_str().is_some());
+        let (file, contents) =
+            file.filter(|file| file.path.to_str().is_some()).map(|file| (file.path, file.contents)).unzip();
         let (manifest, path) = (
-            Manifest { version: VERSION, serial, blocks: cells.block_count(), file, name },
+            Manifest {
+                version: VERSION,
+                serial,
+                blocks: cells.block_count(),
+                file,
+                name,
+                contents: contents.unwrap_or_default(),
+            },
             self.folder.join(MANIFEST),
         );
         write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(at(&path))?;

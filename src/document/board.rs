@@ -121,9 +121,13 @@ impl Board {
         self.history.marks(&self.here)
     }
 
-    /// The revision that the user is working on. The boards that a replay passes through do not count.
+    /// The marks of the board that the user is working on. Those that a replay passes through do not count.
+    pub fn settled_marks(&self) -> &Marks {
+        self.history.marks(if self.is_replaying() { &self.history.entry().position } else { &self.here })
+    }
+
     pub fn revision(&self) -> u64 {
-        self.history.marks(if self.is_replaying() { &self.history.entry().position } else { &self.here }).revision
+        self.settled_marks().revision
     }
 
     /// About how long a copy of the board takes.

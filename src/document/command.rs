@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 
-use super::{Clip, DocumentError, PasteMode, Prepared, Recovery, Speed, Turn};
+use super::{Clip, DocumentError, Doubt, PasteMode, Prepared, Recovery, Speed, Turn};
 use crate::device::Gpu;
 use crate::engine::{EngineKind, View};
 use crate::export::{Film, Shot};
@@ -75,8 +75,9 @@ pub enum Command {
     Recover(Recovery),
     /// Opens the board of an [`Event::Postponed`].
     Install(Box<Prepared>),
+    /// Saves to a file that the user has chosen; or with `None` to the board's own, unless there is an [`Event::Doubt`].
     /// It does not wait for a run that shows its progress, but saves the generation that has been reached.
-    Save(PathBuf),
+    Save(Option<PathBuf>),
     /// Removes the autosave, because its work is no longer wanted. It does not wait its turn.
     Abandon,
 
@@ -195,6 +196,8 @@ pub enum Event {
         members: Vec<String>,
     },
     Saved(PathBuf),
+    /// Nothing was saved, because the user must be asked first.
+    Doubt(Doubt),
     /// Text for the clipboard.
     Copied(String),
     Clip(Arc<Clip>),

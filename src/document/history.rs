@@ -31,6 +31,10 @@ pub struct About {
 pub(super) struct Marks {
     /// The era of the latest edit. Boards of equal revisions differ only by running.
     pub revision: u64,
+    /// The generation at which that edit was made.
+    pub edited_at: BigUint,
+    /// The era in which the cells were opened or made anew. Only boards of one root belong to one file.
+    pub root: u64,
     /// How many of a sheet's folds have been made.
     pub folded: usize,
     pub about: Arc<About>,
@@ -151,7 +155,8 @@ impl History {
     pub fn begin(&mut self, first: Checkpoint, about: About, work: Duration) -> Position {
         let earliest = first.pattern.setting.generation.clone();
         let checkpoints = BTreeMap::from([(earliest.clone(), (Arc::new(first), work))]);
-        let marks = Marks { revision: self.next_era, folded: 0, about: Arc::new(about) };
+        let (root, about) = (self.next_era, Arc::new(about));
+        let marks = Marks { revision: root, edited_at: earliest.clone(), root, folded: 0, about };
         self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), marks }, earliest)
     }
 
@@ -162,7 +167,7 @@ impl History {
         let planned = matches!(change, Change::Fold(fold) if Some(fold) == marks.next_fold());
         marks.folded += usize::from(planned);
         if !planned && !matches!(change, Change::Track(_)) {
-            marks.revision = self.next_era;
+            (marks.revision, marks.edited_at) = (self.next_era, parent.generation.clone());
         }
         let origin = Origin { parent: parent.clone(), change: Arc::new(change), inverse: inverse.map(Arc::new) };
         self.add(Era { origin: Some(origin), checkpoints: BTreeMap::new(), earliest, marks }, parent.generation.clone())

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::board::Board;
 use super::change::Checkpoint;
 use super::errands::Kind;
+use super::file::{BoardFile, Stamp};
 use super::status::whole;
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Recovery, Source};
@@ -76,7 +77,7 @@ pub struct Prepared {
     /// What is worth showing.
     area: Option<Bounds>,
     notices: Vec<String>,
-    file: Option<PathBuf>,
+    file: Option<BoardFile>,
     /// The autosave from which it came.
     recovery: Option<Recovery>,
 }
@@ -88,7 +89,7 @@ impl fmt::Debug for Prepared {
 }
 
 impl Prepared {
-    fn new(start: Start, file: Option<PathBuf>, mut order: Order) -> Result<Box<Self>, DocumentError> {
+    fn new(start: Start, file: Option<BoardFile>, mut order: Order) -> Result<Box<Self>, DocumentError> {
         let Start { mut pattern, soup, job, notices, .. } = start;
         let marked = if let Some(Job::GreenRed { cell, .. }) = job { Some(cell) } else { None };
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
@@ -130,7 +131,13 @@ impl Worker {
         let archive = file.clone();
         self.errands.start(
             Kind::Opening,
-            |_| Ok(source.read().and_then(|(start, _)| Prepared::new(start, file, order))),
+            |_| {
+                let stamp = file.as_deref().and_then(Stamp::of);
+                Ok(source.read().and_then(|(start, _)| {
+                    let file = file.map(|path| BoardFile::opened(path, stamp, &start));
+                    Prepared::new(start, file, order)
+                }))
+            },
             |worker, prepared| {
                 match (prepared, archive) {
                     (Err(DocumentError::Read(error)), Some(file)) if error.members().is_some() => {
@@ -148,7 +155,7 @@ impl Worker {
         let order = self.order();
         let prepare = |_: &_| {
             let start = Start { pattern: recovery.read()?, ..Start::default() };
-            let mut prepared = Prepared::new(start, recovery.file().map(PathBuf::from), order)?;
+            let mut prepared = Prepared::new(start, recovery.board_file(), order)?;
             prepared.recovery = Some(recovery);
             Ok(prepared)
         };
@@ -170,7 +177,7 @@ impl Worker {
         self.storage.begin(file.clone(), recovery);
         self.publisher.status.series.clear();
         self.publisher.invalidate();
-        self.tell(Event::Opened { file, area });
+        self.tell(Event::Opened { file: file.map(|file| file.path), area });
         notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));
         self.receive_order(order);
         self.board.record_trails(true)

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use num_bigint::BigUint;
 
-use super::{About, Series, Speed};
+use super::{About, Doubt, Series, Speed};
 use crate::engine::EngineKind;
 use crate::format::Fold;
 use crate::model::{Bounds, Point, Setting};
@@ -30,8 +30,12 @@ pub struct Status {
     /// The fold that the next step makes.
     pub next_fold: Option<Fold>,
     pub file: Option<PathBuf>,
+    /// Why Save would ask for a name, if that is known beforehand.
+    pub doubt: Option<Doubt>,
     /// Whether there are edits that no file holds. Running alone is no edit, since it can be done again.
     pub unsaved: bool,
+    /// Whether a picture or a graph has been asked for, and is not yet written.
+    pub exporting: bool,
 
     pub playing: bool,
     pub speed: Speed,

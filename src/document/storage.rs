@@ -1,10 +1,13 @@
 //! The commands that keep the board and pass it around: saving, autosaving, the clipboard and exports.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::errands::Kind;
+use super::file::BoardFile;
+use super::history::Marks;
 use super::worker::Worker;
 use super::{About, Clip, DocumentError, Event, Recovery, Source};
 use crate::engine::{self, EngineKind, Options};
@@ -23,8 +26,9 @@ const MOST_COPIED: u64 = 1 << 26;
 /// Where a document's work is kept.
 #[derive(Default)]
 pub(super) struct Storage {
-    pub file: Option<PathBuf>,
-    /// The revision that `file` holds, or that needs no saving.
+    /// By the root of the boards that belong to it. New cells have no file, and undoing them brings the old one back.
+    files: BTreeMap<u64, BoardFile>,
+    /// The revision that a file holds, or that needs no saving.
     pub saved: Option<u64>,
     /// How many boards have been opened. A save that ends after the next one says nothing of that.
     opened: u64,
@@ -43,10 +47,11 @@ impl Storage {
     }
 
     /// Starts to keep another board, which came from `file`, by way of `recovery` if its edits were not saved there.
-    pub fn begin(&mut self, file: Option<PathBuf>, recovery: Option<Recovery>) {
+    pub fn begin(&mut self, file: Option<BoardFile>, recovery: Option<Recovery>) {
         self.discard_autosave();
         (self.saved, self.autosaved) = if recovery.is_some() { (None, Some(0)) } else { (Some(0), None) };
-        (self.file, self.recovery, self.opened) = (file, recovery, self.opened + 1);
+        self.files = file.into_iter().map(|file| (0, file)).collect();
+        (self.recovery, self.opened) = (recovery, self.opened + 1);
         self.autosave_began = None;
     }
 
@@ -72,16 +77,32 @@ impl Worker {
         Ok(Pattern { name, comments, setting: self.board.setting().clone(), body: self.board.engine().snapshot()? })
     }
 
-    pub(super) fn save(&mut self, file: PathBuf) -> Result<(), DocumentError> {
-        let (pattern, revision, opened) = (self.pattern()?, self.board.marks().revision, self.storage.opened);
+    pub(super) fn file(&self) -> Option<&BoardFile> {
+        self.storage.files.get(&self.board.settled_marks().root)
+    }
+
+    /// Saves to the `chosen` file, or else to the board's own if there is no doubt that that is meant.
+    pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
+        let Marks { revision, root, ref edited_at, .. } = *self.board.marks();
+        let since = edited_at.clone().max(self.board.history.span().0);
+        let own = || BoardFile::destination(self.file(), &self.board.setting().generation, &since);
+        let path = match chosen.map_or_else(own, Ok) {
+            Ok(path) => path,
+            Err(doubt) => {
+                self.tell(Event::Doubt(doubt));
+                return Ok(());
+            }
+        };
+        let (pattern, opened) = (self.pattern()?, self.storage.opened);
         self.errands.start(
             Kind::Saving,
-            move |_| Ok((format::save(&pattern, &file)?, file)),
+            move |_| Ok((format::save(&pattern, &path)?, BoardFile::saved(path, &pattern.setting.generation))),
             move |worker, (notices, file)| {
+                worker.tell(Event::Saved(file.path.clone()));
                 if worker.storage.opened == opened {
-                    (worker.storage.file, worker.storage.saved) = (Some(file.clone()), Some(revision));
+                    worker.storage.files.insert(root, file);
+                    worker.storage.saved = Some(revision);
                 }
-                worker.tell(Event::Saved(file));
                 notices.into_iter().for_each(|notice| worker.tell(Event::Notice(notice)));
                 Ok(())
             },
@@ -109,7 +130,7 @@ impl Worker {
             return Ok(());
         }
         (self.storage.autosaved, self.storage.autosave_began) = (revision, Some(Instant::now()));
-        let (pattern, file, recovery) = (self.pattern()?, self.storage.file.clone(), self.storage.recovery.take());
+        let (pattern, file, recovery) = (self.pattern()?, self.file().cloned(), self.storage.recovery.take());
         let write = move |_: &_| match recovery.map_or_else(|| Recovery::create(&autosaves), Ok) {
             Ok(mut recovery) => Ok((recovery.write(pattern, file), Some(recovery))),
             Err(error) => Ok((Err(error), None)),

@@ -40,8 +40,21 @@ impl Allowance {
         (self.chosen.is_none() && machine::is_surely_there(needed)) || needed <= self.bytes().into()
     }
 
+    /// The slots of `bytes` each to grow to: a `roomy` number, or else all that the cap permits, and at least those
+    /// `needed`. To add only those, again and again, would copy the board each time.
+    pub fn slots(&self, needed: u128, roomy: u128, bytes: u64) -> u128 {
+        let permitted = self.permits(roomy.saturating_mul(bytes.into()));
+        if permitted { roomy } else { u128::from(self.bytes() / bytes).max(needed) }
+    }
+
     pub fn check(&self, needed: u128) -> Result<(), EngineError> {
         if self.permits(needed) { Ok(()) } else { Err(self.refusal(needed)) }
+    }
+
+    /// The refusal for memory that the cap permits, but that the system will not give beyond what is `held`.
+    pub fn shortage(&self, needed: u128, held: u64) -> EngineError {
+        let limit = "the memory that is left to this process".into();
+        EngineError::Memory { engine: self.engine, needed, allowed: held, limit }
     }
 
     pub fn refusal(&self, needed: u128) -> EngineError {

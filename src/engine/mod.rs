@@ -29,7 +29,8 @@ pub use options::{EngineKind, Notices, Options, Tuning};
 pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
+use self::memory::Allowance;
+use crate::model::{Block, Body, Bounds, Cells, Pattern, Point, Rule, Setting, Tree};
 
 /// A board that can be stepped. After any call, failed or cancelled, it holds one whole generation.
 pub trait Engine: Send {
@@ -113,6 +114,9 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     {
         return Err(EngineError::OffBoard);
     }
+    if let Body::Tree(_) = pattern.body {
+        check_room(&pattern.body, options)?;
+    }
     Ok(match options.kind {
         EngineKind::Reference => Box::new(reference::Reference::new(pattern)?),
         EngineKind::Gpu => journal::open_gpu(pattern, options, journal::AfterFault::Stop)?,
@@ -120,6 +124,18 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
         EngineKind::HashLife => Box::new(hashlife::HashLife::open(pattern, options)?),
         EngineKind::Simd => Box::new(simd::open(pattern, options)?),
     })
+}
+
+/// Refuses a body that would pass the memory cap once it is spelt out, unless the engine can keep it as a tree.
+pub(crate) fn check_room(body: &Body, options: &Options) -> Result<(), EngineError> {
+    let (allowance, bytes_a_block) = match options.kind {
+        EngineKind::Auto | EngineKind::HashLife => return Ok(()),
+        EngineKind::Gpu => (Allowance::on_gpu(options.memory, true), 2 * size_of::<Block>() as u64),
+        EngineKind::Simd => (Allowance::new(options.kind, options.memory), simd::BYTES_A_TILE),
+        EngineKind::Reference => (Allowance::new(options.kind, options.memory), Cells::BYTES_A_BLOCK),
+    };
+    // Past this many, it is refused whatever the cap.
+    allowance.check(u128::from(body.block_count().min(Tree::MAX_BLOCKS)) * u128::from(bytes_a_block))
 }
 
 /// What the engines that keep 64-bit coordinates cannot do on an unbounded board.

@@ -10,7 +10,6 @@ use num_traits::{ToPrimitive, Zero};
 use super::{ExportError, Shot};
 use crate::device::Gpu;
 use crate::engine::{Budget, Cancel, Course, Engine};
-use crate::format::write_atomically;
 use crate::render::{Colouring, Trails};
 
 /// Which generations an animation shows, and how fast.
@@ -81,37 +80,36 @@ pub fn gif(
     let gaps = film.gaps()?;
     let renderer = shot.renderer(gpu);
     let mut trails = shot.trails(gpu, engine)?;
-    let mut draw = |gap: &BigUint| {
-        Shot::advance(engine, trails.as_mut(), gap, cancel)?;
-        Ok::<_, ExportError>(shot.pixels(&renderer, &shot.take(engine, trails.as_ref())?)?)
-    };
     let [width, height] = shot.size.map(|side| side as u16);
-    let written = write_atomically(file, |out| {
+    let bytes = 4 * usize::from(width) * usize::from(height);
+    // The last frame, its changes, and those as indices before and after they are compressed.
+    shot.check_room(bytes as u64 / 2 * 5)?;
+    super::write(file, |out| {
         let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
-        let mut shown = Vec::new();
+        let mut shown = vec![0; bytes];
         for gap in gaps {
-            let pixels = draw(&gap).map_err(io::Error::other)?;
-            let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes(&shown, &pixels), 10);
+            Shot::advance(engine, trails.as_mut(), &gap, cancel)?;
+            let mut changes = Vec::with_capacity(bytes);
+            shot.draw(&renderer, &shot.take(engine, trails.as_ref())?, |band| {
+                add_changes(&mut changes, &mut shown, band);
+                Ok(())
+            })?;
+            let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, 10);
             frame.delay = (100 + film.rate / 2).checked_div(film.rate).unwrap_or(100).max(2);
             frame.dispose = gif::DisposalMethod::Keep;
             encoder.write_frame(&frame).map_err(io::Error::other)?;
-            shown = pixels;
             on_frame();
         }
         encoder.into_inner().map(drop).map_err(io::Error::other)
-    });
-    written
-        .map_err(|error| error.downcast().unwrap_or_else(|cause| ExportError::Write { file: file.to_owned(), cause }))
+    })
 }
 
-/// `pixels`, transparent wherever they are already shown. That compresses far better.
-fn changes(shown: &[u8], pixels: &[u8]) -> Vec<u8> {
-    let mut changes = pixels.to_vec();
-    for (new, old) in changes.chunks_exact_mut(4).zip(shown.chunks_exact(4)) {
-        if new == old {
-            new.fill(0);
-        }
-    }
-    changes
+/// Adds the next `band` of a frame to its `changes`, transparent wherever it is `shown` already. That compresses far
+/// better.
+fn add_changes(changes: &mut Vec<u8>, shown: &mut [u8], band: &[u8]) {
+    let shown = &mut shown[changes.len()..][..band.len()];
+    let pixels = band.as_chunks::<4>().0.iter().zip(shown.as_chunks::<4>().0);
+    changes.extend(pixels.flat_map(|(new, old)| if new == old { [0; 4] } else { *new }));
+    shown.copy_from_slice(band);
 }

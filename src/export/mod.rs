@@ -3,7 +3,7 @@
 
 mod animation;
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use animation::{Film, gif};
@@ -11,6 +11,7 @@ pub use animation::{Film, gif};
 use crate::device::{DeviceError, Gpu};
 use crate::engine::{Engine, EngineError};
 use crate::format::write_atomically;
+use crate::machine;
 use crate::model::Bounds;
 use crate::render::{Camera, Layer, Picture, Renderer, Scene, Sprite, Style, Trails};
 
@@ -23,6 +24,8 @@ pub enum ExportError {
     Device(#[from] DeviceError),
     #[error("a picture has from 1 to {} pixels a side, not {} × {}", Shot::LONGEST, .0[0], .0[1])]
     Size([u32; 2]),
+    #[error("a picture of {} × {} pixels needs more memory than this process may have", .0[0], .0[1])]
+    Memory([u32; 2]),
     #[error("an animation has at most {} frames; take fewer generations, or more of them a frame", Film::MOST_FRAMES)]
     TooLong,
     #[error("{}: cannot be written: {cause}", file.display())]
@@ -56,7 +59,14 @@ impl Shot {
     /// Samples what the shot needs of a board.
     pub fn take(&self, engine: &mut dyn Engine, trails: Option<&Trails>) -> Result<Picture, ExportError> {
         self.check()?;
-        Ok(Picture::take(engine, self.camera.view(self.size.map(f64::from), 0.0), trails, None)?)
+        let view = self.camera.view(self.size.map(f64::from), 0.0);
+        // A sample is gathered in two bytes a texel, kept in one, and copied twice on its way to the GPU.
+        self.check_room(3 * u64::from(view.width) * u64::from(view.height))?;
+        Ok(Picture::take(engine, view, trails, None)?)
+    }
+
+    fn check_room(&self, bytes: u64) -> Result<(), ExportError> {
+        if machine::has_room(bytes) { Ok(()) } else { Err(ExportError::Memory(self.size)) }
     }
 
     /// Refuses a size that cannot be drawn.
@@ -71,10 +81,17 @@ impl Shot {
         renderer
     }
 
-    fn pixels(&self, renderer: &Renderer, picture: &Picture) -> Result<Vec<u8>, DeviceError> {
+    /// Draws `picture`, and hands its pixels to `take` from the top, some rows at a time.
+    fn draw(
+        &self,
+        renderer: &Renderer,
+        picture: &Picture,
+        mut take: impl FnMut(&[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let cells = Layer::of(renderer.gpu(), &picture.view, &picture.sample);
         let mut scene = Scene {
             setting: &picture.setting,
-            cells: &Layer::of(renderer.gpu(), &picture.view, &picture.sample),
+            cells: &cells,
             trails: picture.trails.as_ref(),
             camera: &self.camera,
             style: &self.style,
@@ -82,19 +99,31 @@ impl Shot {
             density: 1.0,
         };
         scene.snap();
-        renderer.capture(&scene, self.size)
+        renderer.capture(scene, self.size).try_for_each(|band| take(&band.map_err(ExportError::from)?))
     }
+}
+
+/// So that a failure to draw can pass through an encoder.
+impl From<ExportError> for io::Error {
+    fn from(error: ExportError) -> Self {
+        Self::other(error)
+    }
+}
+
+fn write(file: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), ExportError> {
+    write_atomically(file, fill)
+        .map_err(|error| error.downcast().unwrap_or_else(|cause| ExportError::Write { file: file.to_owned(), cause }))
 }
 
 /// Writes `picture` as a PNG file.
 pub fn png(gpu: &Gpu, picture: &Picture, shot: &Shot, file: &Path) -> Result<(), ExportError> {
-    let pixels = shot.pixels(&shot.renderer(gpu), picture)?;
-    let written = write_atomically(file, |out| {
+    write(file, |out| {
         let mut encoder = png::Encoder::new(out, shot.size[0], shot.size[1]);
         encoder.set_color(png::ColorType::Rgba);
         let mut writer = encoder.write_header()?;
-        writer.write_image_data(&pixels)?;
+        let mut rows = writer.stream_writer_with_size(1 << 16)?;
+        shot.draw(&shot.renderer(gpu), picture, |band| rows.write_all(band))?;
+        rows.finish()?;
         Ok(writer.finish()?)
-    });
-    written.map_err(|cause| ExportError::Write { file: file.to_owned(), cause })
+    })
 }

@@ -155,7 +155,9 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         // Golly reads a lone leaf as empty.
         Body::Tree(tree) if shift == BigPoint::default() && tree.level() > 3 => Arc::clone(tree),
         Body::Tree(tree) => Arc::new(tree.moved(&shift)?),
-        Body::Flat(cells) => Arc::new(Tree::from_cells_at(cells, &shift)?),
+        Body::Flat(cells) => Arc::new(Tree::from_cells_at(cells, &shift).map_err(|_| {
+            WriteError::Unreadable("as a macrocell it needs more memory than there is; use .rle".into())
+        })?),
     };
     if tree.nodes().len() > limits::NODES {
         return Err(WriteError::Unreadable("it has more than the 2^26 nodes of a macrocell file; use .rle".into()));

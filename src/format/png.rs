@@ -121,12 +121,6 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         return Err(WriteError::Limit { format: Format::Png, limit: "2 GiB of cells" });
     }
     let (width, height) = (width.max(1) as usize, height.max(1) as usize);
-    let stride = width.div_ceil(8);
-    let mut pixels = vec![0xff; stride * height];
-    outline.each_run(|x, y, length| {
-        (x as usize..(x + length) as usize).for_each(|x| pixels[y as usize * stride + x / 8] &= !(128 >> (x % 8)));
-        Ok(())
-    })?;
 
     let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(&pattern.setting) };
     let comments = Some(written_comments(pattern)).filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n"));
@@ -137,6 +131,22 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         text.map_or(Ok(()), |text| encoder.add_itxt_chunk(keyword.into(), text)).map_err(io::Error::from)?;
     }
     let mut writer = encoder.write_header().map_err(io::Error::from)?;
-    writer.write_image_data(&pixels).and_then(|()| writer.finish()).map_err(io::Error::from)?;
+    let mut rows = writer.stream_writer_with_size(1 << 16).map_err(io::Error::from)?;
+    let (mut row, mut written) = (vec![0xff; width.div_ceil(8)], 0);
+    let mut write_until = |row: &mut [u8], end: u64| {
+        while written < end {
+            rows.write_all(row)?;
+            row.fill(0xff);
+            written += 1;
+        }
+        io::Result::Ok(())
+    };
+    outline.each_run(|x, y, length| {
+        write_until(&mut row, y)?;
+        (x as usize..(x + length) as usize).for_each(|x| row[x / 8] &= !(128 >> (x % 8)));
+        Ok(())
+    })?;
+    write_until(&mut row, height as u64)?;
+    rows.finish().and_then(|()| writer.finish()).map_err(io::Error::from)?;
     Ok(extras.notices(false))
 }

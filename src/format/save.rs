@@ -86,6 +86,7 @@ pub fn check_destination(path: &Path) -> Result<(), WriteError> {
 
 /// Finds out now whether [`write_atomically`] could make this file.
 pub fn check_writable(path: &Path) -> Result<(), WriteError> {
+    let _no_exit_meanwhile = unfinished();
     resolved(path).and_then(|path| temporary_beside(&path)).map(drop).map_err(|error| name_file(error.into(), path))
 }
 
@@ -177,8 +178,11 @@ fn temporary_beside(path: &Path) -> io::Result<Option<NamedTempFile>> {
 
 fn replace<T, E: From<io::Error>>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T, E>) -> Result<T, E> {
     let path = resolved(path)?;
-    let Some(temporary) = temporary_beside(&path)? else { return buffered(File::create(path)?, fill) };
-    unfinished().push(temporary.path().to_owned());
+    let made = {
+        let mut unfinished = unfinished();
+        temporary_beside(&path)?.inspect(|temporary| unfinished.push(temporary.path().to_owned()))
+    };
+    let Some(temporary) = made else { return buffered(File::create(path)?, fill) };
     let result =
         buffered(temporary.as_file(), fill).and_then(|result| Ok(temporary.as_file().sync_all().map(|()| result)?));
     // The list stays locked until the file has its name or is gone.
@@ -194,6 +198,11 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 /// Removes what the saves in progress have written so far, for a process that is about to end without unwinding.
-pub fn discard_unfinished_saves() {
-    unfinished().drain(..).for_each(|path| drop(fs::remove_file(path)));
+/// Returns whether there were any. No save can begin or end after this.
+pub fn discard_unfinished_saves() -> bool {
+    let files = unfinished();
+    files.iter().for_each(|path| drop(fs::remove_file(path)));
+    let any = !files.is_empty();
+    std::mem::forget(files);
+    any
 }

@@ -141,6 +141,12 @@ impl Cells {
         self.blocks.len()
     }
 
+    /// [`Cells::translated`], unless there is no room for the copy.
+    pub(crate) fn translated_if_room(&self, by: Point) -> Result<Self, super::TooLarge> {
+        let has_room = crate::machine::has_room(self.block_count() as u64 * Self::BYTES_A_BLOCK);
+        has_room.then(|| self.translated(by.x, by.y)).ok_or(super::TooLarge)
+    }
+
     /// [`Cells::translated`] with no second copy: each block is freed once it has been moved.
     pub fn into_translated(self, by: Point) -> Self {
         let mut blocks: Vec<_> = self.blocks.into_iter().collect();

@@ -14,4 +14,5 @@ pub use pattern::{Body, Pattern, Setting};
 pub use rule::Rule;
 pub use soup::Soup;
 pub use topology::{Axis, Border, Grid, Join, Topology};
+pub(crate) use tree::TreeBuilder;
 pub use tree::{Node, NodeId, Run, TooLarge, Tree};

@@ -246,8 +246,21 @@ impl Renderer {
         )
     }
 
-    /// Draws `scene` and returns its pixels, row by row, four bytes each.
-    pub fn capture(&self, scene: &Scene<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, DeviceError> {
+    /// Draws `scene` a band of rows at a time, so that a large picture is never held whole. A pixel is four bytes.
+    pub fn capture(
+        &self,
+        scene: Scene<'_>,
+        [width, height]: [u32; 2],
+    ) -> impl Iterator<Item = Result<Vec<u8>, DeviceError>> {
+        const PIXELS_A_BAND: u32 = 1 << 21;
+        let rows = (PIXELS_A_BAND / width).max(1);
+        (0..height).step_by(rows as usize).map(move |top| {
+            let centre = [scene.centre[0], scene.centre[1] - top as f32];
+            self.capture_band(&Scene { centre, ..scene }, [width, rows.min(height - top)])
+        })
+    }
+
+    fn capture_band(&self, scene: &Scene<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, DeviceError> {
         let row = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let target = self.gpu.allocating(|_| Self::target(&self.gpu, [width, height], self.format))?;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());

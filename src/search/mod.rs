@@ -5,6 +5,7 @@
 
 mod batch;
 mod census;
+mod claim;
 mod results;
 mod searcher;
 
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use census::{Census, Find, Sightings};
+pub use claim::Claim;
 pub use results::{Merged, Results, merge};
 pub use searcher::Searcher;
 

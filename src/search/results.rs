@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Census, Search, SearchError, Shard};
+use super::{Census, Claim, Search, SearchError, Shard};
 use crate::format::write_atomically;
 
 /// It changes whenever the same soups would give another census, as well as when the fields do.
@@ -72,9 +72,15 @@ impl Results {
     }
 
     /// Takes up what `folder` holds of this shard, if anything. The number of soups may have been changed, as long as
-    /// it still takes in all that were run.
-    pub fn resume(&mut self, folder: &Path) -> Result<(), SearchError> {
+    /// it still takes in all that were run. No other search can resume the shard there until the claim is dropped.
+    pub fn resume(&mut self, folder: &Path) -> Result<Claim, SearchError> {
         let path = self.path(folder);
+        let lock = folder.join(format!(".shard-{}-of-{}.lock", self.shard.index, self.shard.count));
+        let claim =
+            fs::create_dir_all(folder).and_then(|()| Claim::take(lock)).map_err(|error| failed(folder, error))?;
+        let claim = claim.ok_or_else(|| {
+            failed(&path, "another search is writing to it now; keep each search in a folder of its own")
+        })?;
         if path.exists() {
             let earlier = Self::read(&path)?;
             let resized = Search { soups: self.search.soups, ..earlier.search.clone() };
@@ -84,7 +90,7 @@ impl Results {
             }
             self.census = earlier.census;
         }
-        Ok(())
+        Ok(claim)
     }
 
     /// Writes the shard's file in `folder`, which is made if need be.

@@ -28,7 +28,12 @@ tests!([]:
     without_an_adapter_only_the_gpu_engine_fails,
     completions_and_manual_name_the_commands,
 );
-tests!([Need::Program("kill")]: interrupted_run_saves_and_is_status_130);
+tests!([]:
+    a_board_that_its_format_cannot_hold_is_kept_beside_the_name,
+    an_input_that_holds_more_is_not_saved_over,
+    a_soup_can_be_converted_and_identified,
+    json_has_no_raw_control_character,
+);
 tests!([Need::Gpu]: devices_lists_limits);
 
 const GLIDER: &str = "bo$2bo$3o!";
@@ -153,18 +158,56 @@ fn failed_run_saves_its_last_whole_generation() {
     assert_eq!((saved.field("population"), saved.field("bounds")), (again.field("population"), again.field("bounds")));
 }
 
-fn interrupted_run_saves_and_is_status_130() {
+fn a_board_that_its_format_cannot_hold_is_kept_beside_the_name() {
     let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("last.rle");
-    let arguments = ["run", "--random", "99x99", "--rule", "W30", "--engine", "simd", "-g", "1,1e30", "-o"];
-    let mut child = command(&arguments).arg(&file).spawn().unwrap();
-    let mut out = BufReader::new(child.stdout.take().unwrap());
-    out.read_line(&mut String::new()).unwrap();
-    assert!(std::process::Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
-    let ended = child.wait_with_output().unwrap();
-    assert_eq!(ended.status.code(), Some(130));
-    let generation = run("info --json", &[&file], "").field("generation");
-    assert!(String::from_utf8_lossy(&ended.stderr).contains(&format!("whole generation, {generation},")));
+    let [picture, taken, kept] = ["r.png", "r.mc", "r-2.mc"].map(|name| folder.path().join(name));
+    std::fs::write(&taken, "mine").unwrap();
+    let ran = run("run - -g 1e6 -o", &[&picture], "b2o$2o$bo!");
+    assert!(ran.status == Some(1) && ran.err.contains("r-2.mc instead") && !picture.exists(), "{ran:?}");
+    assert_eq!(run("info --json", &[&kept], "").field("generation"), "1000000");
+    assert_eq!(std::fs::read_to_string(&taken).unwrap(), "mine");
+    // What can be known is refused before the work, which here has no end.
+    let endless = "--random 99x99 --rule W30 -g 1e30 -o";
+    run(&format!("run {endless}"), &[&folder.path().join("no/r.rle")], "").refused(1, "folder does not exist");
+    run(&format!("render {endless}"), &[&folder.path().join("no/r.png")], "").refused(1, "folder does not exist");
+}
+
+fn an_input_that_holds_more_is_not_saved_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let [picture, marked] = ["i.png", "marked.rle"].map(|name| folder.path().join(name));
+    run("convert -", &[&picture], GLIDER).ok();
+    run("render -o", &[&folder.path().join("./i.png"), &picture], "").refused(1, "is an input");
+    assert_eq!(run("info --json", &[&picture], "").field("population"), "5");
+    let text = "x = 3, y = 1, rule = LifeHistory\nABC!";
+    std::fs::write(&marked, text).unwrap();
+    for line in ["convert", "run -g 1 -o"] {
+        run(line, &[&marked, &marked], "").refused(1, "is an input");
+        run(line, &[&picture, &picture], "").ok();
+    }
+    assert_eq!(std::fs::read_to_string(&marked).unwrap(), text);
+}
+
+fn a_soup_can_be_converted_and_identified() {
+    let soup = run("convert --random 16x16 --seed 3 -", &[], "").ok().to_owned();
+    assert_eq!(soup, run("run --random 16x16 --seed 3 -g 0 -o -", &[], "").ok());
+    assert_eq!(run("identify --random 16x16 --seed 3", &[], "").ok(), run("identify -", &[], &soup).ok());
+    run("convert out.rle", &[], "").refused(2, "IN");
+}
+
+fn json_has_no_raw_control_character() {
+    let name = "a\u{9b}31m\u{7f}b\u{85}c";
+    let folder = tempfile::tempdir().unwrap();
+    let archive = folder.path().join("all.zip");
+    std::fs::write(&archive, crate::reading::zip(&[(&format!("{name}.rle"), b"o!"), ("b.rle", b"o!")])).unwrap();
+    let info = run("info - --json", &[], &format!("#N {name}\nx = 1, y = 1\no!"));
+    assert_eq!(info.json()[0]["name"], name);
+    for ran in [
+        info,
+        run("info --json", &[&archive], ""),
+        crate::program::finish(command(&["search", "--json", "--soups", "1", "--seed", name]), ""),
+    ] {
+        assert!(!ran.ok().trim_end().contains(char::is_control), "{ran:?}");
+    }
 }
 
 fn closed_pipe_ends_the_program_quietly() {

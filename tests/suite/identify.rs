@@ -16,6 +16,7 @@ tests!([]:
     neighbours_are_told_apart_and_compounds_are_not,
     ships_that_will_meet_have_not_settled,
     growth_needs_evidence,
+    a_sawtooth_whose_fall_is_within_the_budget_does_not_grow,
     spent_budget_is_unknown,
     finite_and_flashing_boards_have_cycles,
     arena_keeps_every_generation_exact,
@@ -109,12 +110,34 @@ fn ships_that_will_meet_have_not_settled() {
 }
 
 fn growth_needs_evidence() {
-    assert_eq!(identity(&format!("{GUN}!")), Identity::Grows { period: 30 });
+    assert_eq!(json(&format!("{GUN}!")), r#"{"kind":"grows","period":30,"since":0,"generations":65522}"#);
     // A switch engine comes back mirrored after half of its 288 generations.
-    assert_eq!(identity("6bo$4bob2o$4bobo$4bo$2bo$obo!"), Identity::Grows { period: 144 });
+    assert!(matches!(identity("6bo$4bob2o$4bobo$4bo$2bo$obo!"), Identity::Grows { period: 144, .. }));
     // The same gun with an eater far down its stream grows for a thousand generations, and no more.
     let eaten = identity(&format!("{GUN}252$274b2o$274bobo$276bo$276b2o!"));
     assert!(matches!(eaten, Identity::Settles { lifespan: 900.., .. }), "{eaten:?}");
+}
+
+fn a_sawtooth_whose_fall_is_within_the_budget_does_not_grow() {
+    // Sawtooth 177, found by thunk in 2015.
+    const SAWTOOTH: &str = "\
+    59b2o$59b2o3$56b2o$56b2o8b2o$7b2o57bo$7b2o50b2o6bo$59b2o5b2o2$10b2o54b2o$2o8b2o55bo$bo61bo$o6b2o53bo3bo$2o5b2o55\
+    b2o2$2o$o$4bo43b3o$bo3bo41bo2bo$2b2o43bo3bo$46b2obobo$46b2ob2o$47b3o$17b3o$17bo2bo$16bo3bo29b2o$16bobob2o27bo2bo\
+    $17b2ob2o25b5o$18b3o25b2ob3o$46b3o$47bobo$16b2o22bo7b2o$15bo2bo10bo8b3o$16b5o8bobo5bo$16b3ob2o7b2o6b2o$19b3o$18b\
+    obo$18b2o15bo$34bobo$29bo3bo3bo$27b2o5b3o$28b2o2b2o3b2o11$7b4o24b2o$5b2o4b2o22b2o$5b2o5bo$7b2obobo$12bo9bo4bo$8b\
+    o3bo7b2ob4ob2o$8bo4bo8bo4bo$10b3o3bo$10b2o4bo$16b2o$18bo$18b3o3$21bo$20bob5o$19b2o5bo$19b2o3bo2bo$27bo$21b2obo2b\
+    o$24bo2bo$25b2o$25b2o!";
+    // Its second tooth is still rising at the end of the first budget, and falling at the end of the second.
+    for budget in [20_000, 40_000] {
+        let fall = r#""fall":{"generation":6975,"population":177}"#;
+        let answer = run(&format!("identify - --json -g {budget}"), &[], SAWTOOTH);
+        assert_eq!(answer.ok(), format!("{{\"kind\":\"unknown\",\"generations\":{budget},{fall}}}\n"));
+    }
+    // From the foot of that tooth, no fall has been seen, so only a look ahead can find one.
+    let later = run("run - -g 8000 -o -", &[], SAWTOOTH).ok().to_owned();
+    let kinds =
+        [16_384, 65_536].map(|budget| run(&format!("identify - --json -g {budget}"), &[], &later).field("kind"));
+    assert_eq!(kinds, [r#""grows""#, r#""unknown""#]);
 }
 
 fn spent_budget_is_unknown() {

@@ -3,17 +3,21 @@
 #[macro_use]
 mod harness;
 mod command_line;
+mod dialects;
 mod engines;
 mod faults;
 mod golly;
 mod identify;
 mod jobs;
+mod limits;
 mod program;
 mod reading;
 mod saving;
 mod search;
 mod shaders;
 mod shim;
+mod signals;
+mod stored;
 
 mod conformance;
 mod rules;

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -63,5 +64,15 @@ impl Ran {
     #[track_caller]
     pub fn refused(&self, status: i32, words: &str) {
         assert!(self.status == Some(status) && self.out.is_empty() && self.err.contains(words), "{words}: {self:?}");
+    }
+}
+
+/// Waits until `ready`, which is asked again and again.
+#[track_caller]
+pub fn eventually(what: &str, mut ready: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !ready() {
+        assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
     }
 }

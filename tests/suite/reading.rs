@@ -58,14 +58,14 @@ fn gliders() -> Vec<(Format, String)> {
 }
 
 #[track_caller]
-fn read(text: impl AsRef<[u8]>) -> Loaded {
+pub fn read(text: impl AsRef<[u8]>) -> Loaded {
     let bytes = text.as_ref();
     read_bytes(bytes, "test")
         .unwrap_or_else(|error| panic!("{error} in {:?}", String::from_utf8_lossy(&bytes[..bytes.len().min(700)])))
 }
 
 /// The data line of the pattern as RLE.
-fn shape(loaded: &Loaded) -> String {
+pub fn shape(loaded: &Loaded) -> String {
     to_rle(&loaded.pattern).unwrap().lines().skip(1).collect()
 }
 
@@ -75,7 +75,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in files {
         archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -209,7 +209,7 @@ fn names_and_comments_are_kept() {
     }
 }
 
-fn assert_refused(cases: &[(&str, &str)]) {
+pub fn assert_refused(cases: &[(&str, &str)]) {
     for (text, words) in cases {
         let message = read_bytes(text.as_bytes(), "test").map(drop).expect_err(text).to_string();
         assert!(message.contains(words), "{text:?}: {message}");

@@ -16,6 +16,8 @@ tests!([]:
     comments_stay_comments,
     what_other_programs_would_miss_is_named,
     failed_save_leaves_the_old_file,
+    whatever_is_saved_near_a_limit_is_read_back,
+    large_trees_are_placed_and_cropped_as_cells_are,
 );
 
 fn through(pattern: &Pattern, format: Format) -> Pattern {
@@ -153,5 +155,72 @@ fn failed_save_leaves_the_old_file() {
         link
     };
     save(&dot(2), &path).unwrap();
+    #[cfg(unix)]
+    {
+        let link = folder.path().join("dangling.rle");
+        std::os::unix::fs::symlink("made.rle", &link).unwrap();
+        save(&dot(3), &link).unwrap();
+        assert!(link.is_symlink() && folder.path().join("made.rle").is_file());
+    }
     assert_eq!(read_path(&folder.path().join("old.cells.gz")).unwrap().pattern.body.bounds(), dot(2).body.bounds());
+}
+
+/// Each pattern is small to hold, and strains a limit of some reader when it is spelt out.
+fn whatever_is_saved_near_a_limit_is_read_back() {
+    let read = |text: &str| read_bytes(text.as_bytes(), "test").unwrap().pattern;
+    let with_comments = |comments: Vec<String>| Pattern { comments, ..read("3o!") };
+    let row = |level: u32| {
+        let branches: String = (4..=level).map(|level| format!("{level} {0} {0} 0 0\n", level - 3)).collect();
+        read(&format!("[M2]\n********$\n{branches}"))
+    };
+    let mut aged = read("3o!");
+    aged.setting.generation = BigUint::from(10u8).pow(2000) - 1u8;
+    let mut older = aged.clone();
+    older.setting.generation += 1u8;
+    let all = Format::WRITTEN;
+    let cases = [
+        (with_comments(vec!["A line of a long story, with no end in sight.".into(); 40_000]), all, all.len()),
+        (with_comments(vec!["x".repeat(3976); 4194]), all, all.len()),
+        (with_comments(vec!["x".repeat(3976); 4195]), all, 0),
+        (with_comments(vec![String::new(); 690_000]), all, all.len()),
+        (aged, all, all.len()),
+        (older, all, 0),
+        (read("o16777214bo!"), all, all.len()),
+        (read("o16777215bo!"), all, all.len() - 2),
+        (row(26), &[Format::Rle, Format::Macrocell, Format::Plaintext, Format::Png], 2),
+        (row(40), all, 1),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (case, (pattern, formats, expected)) in cases.into_iter().enumerate() {
+        let facts = |of: &Pattern| (of.setting.clone(), of.body.bounds(), of.body.count(), of.comments.clone());
+        let survives = |&(at, format): &(usize, &Format)| {
+            let gzip = if (case + at) % 2 == 0 { ".gz" } else { "" };
+            let path = folder.path().join(format!("{case}.{}{gzip}", format.extension()));
+            let saved = save(&pattern, &path).is_ok();
+            assert!(
+                saved == path.exists() && (!saved || facts(&read_path(&path).unwrap().pattern) == facts(&pattern)),
+                "{path:?}"
+            );
+            saved
+        };
+        assert_eq!(formats.iter().enumerate().filter(survives).count(), expected, "case {case}");
+    }
+}
+
+/// A pattern of long runs is held as a tree, and is moved and cropped as one.
+fn large_trees_are_placed_and_cropped_as_cells_are() {
+    let mut rng = fastrand::Rng::with_seed(12);
+    for _ in 0..6 {
+        let (left, top, gap, long) =
+            (rng.i64(-999..999), rng.i64(-999..999), rng.i64(1..200), rng.i64(1 << 25..1 << 26));
+        let rows = format!("{long}o{gap}$7b{long}o!");
+        let side = 2 * rng.i64(1 << 23..1 << 24);
+        for (grid, last) in [(String::new(), left + long + 6), (format!(":P{side},{side}"), side / 2 - 1)] {
+            let text = format!("#CXRLE Pos={left},{top}\nx = 1, y = 1, rule = B3/S23{grid}\n{rows}");
+            let body = read_bytes(text.as_bytes(), "test").unwrap().pattern.body;
+            let count = (last.min(left + long - 1) - left + 1) + (last - left - 6);
+            let expected = Rect::spanning(Point::new(left, top), Point::new(last, top + gap));
+            assert_eq!((body.bounds(), body.count()), (Some(expected.into()), (count as u64).into()), "{text}");
+        }
+    }
 }

@@ -18,6 +18,7 @@ tests!([]:
     merge_counts_once_names_gaps_and_refuses_mixtures,
 );
 tests!([Need::Gpu]: gpu_gives_the_same_census);
+tests!([]: a_shard_has_one_writer, a_fault_in_saving_finds_costs_no_census);
 tests!([Need::Program("parallel")]: killed_shard_resumes_under_gnu_parallel);
 
 fn search(options: &str) -> Value {
@@ -153,4 +154,31 @@ fn killed_shard_resumes_under_gnu_parallel() {
     parallel.stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::null());
     finish(parallel, "").ok();
     assert_eq!(run("search --json --merge", &[&results], "").json(), [search(&format!("--soups {soups}"))]);
+}
+
+fn a_shard_has_one_writer() {
+    let folder = tempfile::tempdir().unwrap();
+    let results = folder.path().to_owned();
+    let endless = ["search", "--seed", "one", "--soups", "1e9", "--shard", "1/2", "--threads", "1", "--results"];
+    let mut first = command(&endless).arg(&results).spawn().unwrap();
+    crate::program::eventually("the first search", || results.join("shard-1-of-2.json").exists());
+    let rivals =
+        ["one", "two"].map(|seed| run(&format!("search --seed {seed} --shard 1/2 --results"), &[&results], ""));
+    let neighbour = run("search --seed one --soups 10 --shard 2/2 --results", &[&results], "");
+    first.kill().and_then(|()| first.wait()).unwrap();
+    rivals.iter().for_each(|rival| rival.refused(1, "another search is writing"));
+    neighbour.ok();
+    assert!(!results.join(".shard-2-of-2.lock").exists());
+}
+
+fn a_fault_in_saving_finds_costs_no_census() {
+    let folder = tempfile::tempdir().unwrap();
+    let (finds, file) = (folder.path().join("finds"), folder.path().join("file"));
+    std::fs::write(&file, "").unwrap();
+    run("search --soups 1e12 --finds", &[&file], "").refused(1, "file");
+    let whole = run("search --soups 30 --json --finds", &[&finds], "");
+    let find = finds.read_dir().unwrap().next().unwrap().unwrap().path();
+    std::fs::remove_file(&find).and_then(|()| std::fs::create_dir(&find)).unwrap();
+    let ran = run("search --soups 30 --json --finds", &[&finds], "");
+    assert_eq!((ran.status, ran.out.as_str()), (Some(1), whole.ok()));
 }

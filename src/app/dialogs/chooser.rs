@@ -290,7 +290,7 @@ impl App {
             Purpose::Sprite => self.choose_sprite(Some(file)),
             Purpose::Folder => self.add_folder(file),
             Purpose::Results => self.read_results(file),
-            Purpose::Save => self.document.send(Command::Save(file)),
+            Purpose::Save => self.document.send(Command::Save(Some(file))),
             Purpose::Series => self.document.send(Command::ExportSeries(file)),
             Purpose::Export(export) => self.document.send(Command::Export { shot: export.0, film: export.1, file }),
         }

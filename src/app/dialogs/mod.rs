@@ -4,6 +4,7 @@ mod ask;
 mod chooser;
 mod doctor;
 mod export;
+mod keeping;
 mod lists;
 mod reading;
 mod soup;
@@ -17,9 +18,9 @@ pub(super) use chooser::Purpose;
 pub(super) use doctor::Examiners;
 pub(super) use export::ExportForm;
 
-use super::workspace::{Intent, file_name};
-use super::{Action, App, look};
-use crate::document::{Command, Recovery};
+use super::workspace::Intent;
+use super::{App, look};
+use crate::document::{Doubt, Recovery};
 use chooser::{Chooser, SystemChooser};
 use doctor::Examination;
 use lists::Search;
@@ -28,6 +29,9 @@ use soup::SoupForm;
 pub(super) enum Dialog {
     Unsaved(Intent),
     Recover(Recovery),
+    Replace(Doubt),
+    /// A quit waits for an export.
+    Exporting,
     Choose(Chooser),
     /// The system's own file dialog is open.
     System(SystemChooser),
@@ -47,6 +51,7 @@ impl Dialog {
         match self {
             Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Info | Self::Controls => 560.0,
             Self::Doctor(_) => 700.0,
+            Self::Replace(_) => 460.0,
             _ => 420.0,
         }
     }
@@ -113,6 +118,8 @@ impl App {
     fn contents(&mut self, ui: &mut Ui, mut dialog: Dialog) -> Option<Dialog> {
         let done = match &mut dialog {
             Dialog::Unsaved(_) | Dialog::Recover(_) => return self.decide(ui, dialog),
+            Dialog::Replace(doubt) => self.replace(ui, doubt),
+            Dialog::Exporting => self.await_export(ui),
             Dialog::Choose(chooser) => self.chooser(ui, chooser),
             Dialog::System(chooser) => self.system_chooser(ui, chooser),
             Dialog::Archive(file, members, search) => self.archive(ui, file, members, search),
@@ -126,39 +133,5 @@ impl App {
             Dialog::Controls => self.controls(ui),
         };
         (!done).then_some(dialog)
-    }
-
-    /// The two questions about work that could be lost.
-    fn decide(&mut self, ui: &mut Ui, dialog: Dialog) -> Option<Dialog> {
-        let (heading, text, labels) = match &dialog {
-            Dialog::Recover(recovery) => {
-                let name = recovery
-                    .file()
-                    .map(file_name)
-                    .or(recovery.name().map(String::from))
-                    .unwrap_or("an untitled board".into());
-                let text = format!("glidefield ended without saving the changes to {name}. A copy was kept.");
-                ("Restore unsaved work?", text, ["Restore", "Later", "Discard"])
-            }
-            _ => (
-                "Save the changes?",
-                format!("{} has changes that are not saved.", self.name()),
-                ["Save", "Cancel", "Discard"],
-            ),
-        };
-        title(ui, heading);
-        ui.label(text);
-        match (buttons(ui, &labels, false), dialog) {
-            (None, dialog) => return Some(dialog),
-            (Some(0), Dialog::Recover(recovery)) => self.guard(Intent::Open(Box::new(Command::Recover(recovery)))),
-            (Some(2), Dialog::Recover(recovery)) => recovery.discard(),
-            (Some(0), Dialog::Unsaved(intent)) => {
-                self.after_save = Some(intent);
-                self.perform(Action::Save);
-            }
-            (Some(2), Dialog::Unsaved(intent)) => self.carry_out(intent),
-            _ => {}
-        }
-        None
     }
 }

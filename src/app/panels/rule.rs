@@ -111,6 +111,8 @@ impl App {
                 if entered
                     || ui.add(look::primary(ui, "Apply this rule")).on_hover_text("Or press Enter").clicked() =>
             {
+                let dispute = crate::model::rule::dispute(&form.text);
+                dispute.into_iter().for_each(|sentence| self.toasts.notice(sentence));
                 self.document.send(Command::SetRule(typed.rule));
                 typed.grid.into_iter().for_each(|grid| self.document.send(Command::SetBoard(grid)));
             }

@@ -279,7 +279,7 @@ impl Worker {
         self.errands.cancel(Some(Kind::Identifying));
         self.errand(Kind::Identifying, move |tether| {
             let identity = identify(&pattern, budget_for(&pattern), &tether.cancel)?;
-            let dated = matches!(identity, Identity::Dies { .. } | Identity::Settles { .. }) && now > BigUint::ZERO;
+            let dated = !matches!(identity, Identity::Repeats { .. } | Identity::Unknown { .. }) && now > BigUint::ZERO;
             let note = if dated { format!("\ncounting from generation {now}") } else { String::new() };
             Ok(Event::Identified(identity.describe(&pattern.setting.rule) + &note))
         });

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::board::Board;
 use super::change::Checkpoint;
 use super::errands::{Errands, Kind, Sequel, Tether};
+use super::file::BoardFile;
 use super::pace::Pace;
 use super::publisher::{Noticeboard, Publisher};
 use super::storage::Storage;
@@ -292,6 +293,10 @@ impl Worker {
     }
 
     fn post(&mut self) {
+        let file = self.file().map(|file| file.path.clone());
+        let doubt = BoardFile::lasting_doubt(self.file());
+        let is_export = |command: &Command| matches!(command, Command::Export { .. } | Command::ExportSeries(_));
+        let exporting = self.errands.is_running(Kind::Exporting) || self.waiting.iter().any(is_export);
         let Self { board, storage, publisher, .. } = self;
         let (undo, redo) = board.history.labels();
         publisher.status = Status {
@@ -299,7 +304,9 @@ impl Worker {
             selection: board.selection.clone(),
             about: Arc::clone(&board.marks().about),
             next_fold: board.marks().next_fold(),
-            file: storage.file.clone(),
+            file,
+            doubt,
+            exporting,
             unsaved: storage.saved != Some(board.revision()),
             playing: self.pace.is_some(),
             timeline: board.history.span(),

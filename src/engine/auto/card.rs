@@ -4,10 +4,18 @@ use std::thread::JoinHandle;
 
 use crate::device::{DeviceError, Gpu};
 use crate::engine::{Options, gpu};
+use crate::machine;
 use crate::model::Setting;
 
-/// The adapter to step on, or `None` if the best is a software one.
+/// A driver maps hundreds of megabytes as it opens, which under a lower limit than this the board needs more.
+const LEAST_LIMIT: u64 = 1 << 30;
+
+/// The adapter to step on, or `None` if the best is a software one or there is no room to open it.
 pub fn find(options: &Options) -> Result<Option<Gpu>, DeviceError> {
+    if options.gpu.is_none() && machine::mapping_limit().is_some_and(|limit| limit <= LEAST_LIMIT) {
+        log::debug!("no adapter is opened under so low a limit on memory");
+        return Ok(None);
+    }
     let gpu = options.gpu.clone().map_or_else(Gpu::shared, Ok)?;
     gpu.check()?;
     Ok((options.tuning.any_adapter || !gpu.is_software()).then_some(gpu))

@@ -32,7 +32,7 @@ impl GpuTiles {
         }
         self.allowance.check(bytes(needed))?;
         let roomy = needed.max(held + held / 2).min(most.into());
-        let slots = if self.allowance.permits(bytes(roomy)) { roomy } else { needed };
+        let slots = self.allowance.slots(needed, roomy, Atlas::BYTES_A_SLOT);
         let grow = |slots: u128| Atlas::new(&self.gpu, &self.kernels, slots as u32, Some(&self.atlas));
         let larger = grow(slots).or_else(|error| if slots > needed { grow(needed) } else { Err(error) })?;
         let mut batch = self.batch();

@@ -236,7 +236,7 @@ impl Engine for HashLife {
     }
 
     fn snapshot(&mut self) -> Result<Body, EngineError> {
-        Ok(Body::Tree(Arc::new(self.store.export(self.shown))))
+        Ok(Body::Tree(Arc::new(self.store.export(self.shown)?)))
     }
 
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {

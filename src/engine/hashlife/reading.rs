@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shaping::Root;
 use super::store::{BLANK, Id, LEAF_LEVEL, Store};
-use crate::model::{Block, Bounds, Node, NodeId, Tree};
+use crate::model::{Block, Bounds, Node, NodeId, TooLarge, Tree, TreeBuilder};
 
 /// The level of a [`Block`].
 pub const BLOCK_LEVEL: u32 = LEAF_LEVEL + 1;
@@ -155,57 +155,46 @@ impl Store {
         }
     }
 
-    pub fn export(&self, root: Root) -> Tree {
-        let mut export =
-            Export { store: self, tree: Tree::default(), squares: FxHashMap::default(), parts: FxHashMap::default() };
-        export.square(root.id, root.level);
-        export.tree
+    pub fn export(&self, root: Root) -> Result<Tree, TooLarge> {
+        let mut export = Export { store: self, builder: TreeBuilder::new(u64::MAX), squares: FxHashMap::default() };
+        export.square(root.id, root.level)?;
+        Ok(export.builder.finish())
     }
 }
 
 struct Export<'a> {
     store: &'a Store,
-    tree: Tree,
+    builder: TreeBuilder,
     squares: FxHashMap<Id, NodeId>,
-    /// The nodes that are smaller than a leaf.
-    parts: FxHashMap<Node, NodeId>,
 }
 
 impl Export<'_> {
-    fn square(&mut self, id: Id, level: u32) -> NodeId {
-        if id == BLANK {
-            return 0;
-        }
-        if let Some(&number) = self.squares.get(&id) {
-            return number;
+    fn square(&mut self, id: Id, level: u32) -> Result<NodeId, TooLarge> {
+        if let Some(&number) = self.squares.get(&id).or((id == BLANK).then_some(&0)) {
+            return Ok(number);
         }
         let mut children = [0; 4];
         for (at, child) in children.iter_mut().enumerate() {
             *child = if level == LEAF_LEVEL {
-                self.quarter(id, at)
+                self.quarter(id, at)?
             } else {
-                self.square(self.store.children(id)[at], level - 1)
+                self.square(self.store.children(id)[at], level - 1)?
             };
         }
-        let number = self.tree.push(Node::Branch { level, children });
+        let number = self.builder.add(Node::Branch { level, children })?;
+        self.squares.try_reserve(1).map_err(|_| TooLarge)?;
         self.squares.insert(id, number);
-        number
+        Ok(number)
     }
 
     /// A 16 × 16 quarter of a leaf.
-    fn quarter(&mut self, leaf: Id, quarter: usize) -> NodeId {
-        let rows = self.store.cells(leaf);
-        let children = [0, 1, 2, 3].map(|at| {
+    fn quarter(&mut self, leaf: Id, quarter: usize) -> Result<NodeId, TooLarge> {
+        let (rows, mut children) = (self.store.cells(leaf), [0; 4]);
+        for (at, child) in children.iter_mut().enumerate() {
             let (x, y) = (quarter % 2 * 16 + at % 2 * 8, quarter / 2 * 16 + at / 2 * 8);
-            self.part(Node::Leaf(u64::from_le_bytes(std::array::from_fn(|row| (rows[y + row] >> x) as u8))))
-        });
-        self.part(Node::Branch { level: LEAF_LEVEL - 1, children })
-    }
-
-    fn part(&mut self, node: Node) -> NodeId {
-        match node {
-            Node::Leaf(0) | Node::Branch { children: [0, 0, 0, 0], .. } => 0,
-            _ => *self.parts.entry(node).or_insert_with(|| self.tree.push(node)),
+            let cells = u64::from_le_bytes(std::array::from_fn(|row| (rows[y + row] >> x) as u8));
+            *child = self.builder.intern(Node::Leaf(cells))?;
         }
+        self.builder.intern(Node::Branch { level: LEAF_LEVEL - 1, children })
     }
 }

@@ -6,6 +6,7 @@ use super::tile::{Summary, Tile};
 use crate::engine::EngineError;
 use crate::engine::memory::Allowance;
 use crate::engine::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
+use crate::machine;
 use crate::model::Rule;
 
 /// One copy of every tile, by slot.
@@ -64,11 +65,18 @@ impl Board {
         // Growth by a fixed share keeps both the copying and the unused room small.
         let all = self.directory.layout.count(&self.directory.layout.extent) + 1;
         let roomy = (needed + needed / 8).max((held + held / 2) as u128).min(all).max(needed);
-        let slots = if self.allowance.permits(bytes(roomy)) { roomy } else { needed };
-        let refusal = || self.allowance.refusal(bytes(needed));
-        let slots = (Slot::try_from(slots).map_err(|_| refusal())? as usize).next_multiple_of(64);
+        let roomy = self.allowance.slots(needed, roomy, Self::BYTES_A_TILE);
+        let take = |slots: u128| {
+            let slots = (Slot::try_from(slots).ok()? as usize).next_multiple_of(64);
+            let mut tiles = layers.iter_mut().map(|layer| &mut layer.tiles);
+            // The directory and the summaries grow too, and cannot fail gently.
+            let rest = (slots - held) as u64 * (Self::BYTES_A_TILE - 2 * size_of::<Tile>() as u64);
+            let taken = tiles.all(|tiles| tiles.try_reserve_exact(slots.saturating_sub(tiles.len())).is_ok());
+            (taken && machine::can_map(rest)).then_some(slots)
+        };
+        let slots = [roomy, (needed + needed / 16).min(roomy)].into_iter().find_map(take);
+        let slots = slots.ok_or_else(|| self.allowance.shortage(bytes(needed), held as u64 * Self::BYTES_A_TILE))?;
         for layer in layers {
-            layer.tiles.try_reserve_exact(slots.saturating_sub(layer.tiles.len())).map_err(|_| refusal())?;
             layer.tiles.resize(slots, Tile::CLEAR);
             layer.summaries.reserve_exact(slots.saturating_sub(layer.summaries.len()));
             layer.summaries.resize(slots, Summary::default());

@@ -20,8 +20,10 @@ use super::tiled::{EMPTY, Layout, Progress, Slot, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 use crate::machine;
-use crate::model::{Block, Body, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
+use crate::model::{Block, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
 use crate::vector::{InstructionSet, Program};
+
+pub(super) const BYTES_A_TILE: u64 = Board::BYTES_A_TILE;
 
 pub(super) struct Simd {
     board: Board,
@@ -39,11 +41,6 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, 
     let Setting { rule, topology, .. } = pattern.setting;
     let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
     let allowance = Allowance::new(EngineKind::Simd, options.memory);
-    if let Body::Tree(tree) = &pattern.body {
-        allowance.check(
-            u128::from(tree.block_count().min(crate::model::Tree::MAX_BLOCKS)) * u128::from(Board::BYTES_A_TILE),
-        )?;
-    }
     let mut simd = Simd {
         board: Board::new(rule, Layout::new(topology, SIDE as u32, SIDE as u32), allowance),
         layers: Default::default(),
@@ -101,6 +98,7 @@ impl Tiles for Simd {
     }
 
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Progress, EngineError> {
+        self.board.reserve(&mut self.layers, 0)?;
         if Layout::needs_every_tile(setting) && !self.board.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
             self.schedule.disturb();
@@ -176,8 +174,15 @@ impl Tiles for Simd {
     }
 
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError> {
-        let mut cells = Cells::new();
-        for slot in self.occupied(area) {
+        let (mut cells, slots) = (Cells::new(), self.occupied(area));
+        let bytes = slots.len() as u64 * Cells::BYTES_A_BLOCK;
+        if !machine::has_room(bytes) {
+            // The spare layer is about as large as the copy, so a board that has filled the memory can still be saved.
+            self.layers[1] = Layer::default();
+            self.schedule.disturb();
+            machine::has_room(bytes).then_some(()).ok_or(TooLarge)?;
+        }
+        for slot in slots {
             let (corner, block) = (self.corner(slot), self.layers[0].tiles[slot as usize].block());
             let mask = Cells::block_mask(corner, area);
             cells.paint_block(corner, &std::array::from_fn(|y| block[y] & mask[y]), Paint::Set);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Cells, Join, Point, Rect, Setting, Topology};
+use crate::model::{Cells, Join, Point, Rect, Setting, TooLarge, Topology};
 
 /// The cells read beyond each side of a tile, and so the most generations in a pass.
 pub const HALO: u32 = 16;
@@ -72,15 +72,15 @@ impl Layout {
         Rect { min: self.inward(rect.min), max: self.inward(rect.max) }
     }
 
-    pub fn cells_inward<'a>(&self, cells: &'a Cells) -> Cow<'a, Cells> {
+    pub fn cells_inward<'a>(&self, cells: &'a Cells) -> Result<Cow<'a, Cells>, TooLarge> {
         match self.origin {
-            Point { x: 0, y: 0 } => Cow::Borrowed(cells),
-            Point { x, y } => Cow::Owned(cells.translated(-x, -y)),
+            Point { x: 0, y: 0 } => Ok(Cow::Borrowed(cells)),
+            Point { x, y } => cells.translated_if_room(Point::new(-x, -y)).map(Cow::Owned),
         }
     }
 
     pub fn cells_outward(&self, cells: Cells) -> Cells {
-        if self.origin == Point::default() { cells } else { cells.translated(self.origin.x, self.origin.y) }
+        if self.origin == Point::default() { cells } else { cells.into_translated(self.origin) }
     }
 
     /// The tile that holds `cell`.

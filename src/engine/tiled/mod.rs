@@ -76,7 +76,7 @@ impl<T: Tiles> Tiled<T> {
     /// Puts `body` on `tiles`, which are empty.
     pub fn new(mut tiles: T, setting: &Setting, body: &Body) -> Result<Self, EngineError> {
         let cells = body.cells()?;
-        tiles.paint(&tiles.layout().cells_inward(&cells), Paint::Set)?;
+        tiles.paint(&*tiles.layout().cells_inward(&cells)?, Paint::Set)?;
         Ok(Self { tiles, setting: setting.clone(), tracked: None })
     }
 
@@ -138,7 +138,7 @@ impl<T: Tiles> Engine for Tiled<T> {
         let (layout, topology) = (*self.tiles.layout(), self.setting.topology);
         match edit {
             Edit::Paint { origin, cells, paint } => {
-                self.tiles.paint(&layout.cells_inward(&edit::place(origin, cells, &topology)), *paint)
+                self.tiles.paint(&*layout.cells_inward(&edit::place(origin, cells, &topology))?, *paint)
             }
             Edit::Clear(area) => edit::cover(area, &topology)
                 .iter()

@@ -18,34 +18,63 @@ pub struct Run {
     pub last: u64,
 }
 
-/// A tree in the making, in which equal squares are one node.
-struct Builder {
+/// A tree in the making, in which equal squares are one node as far as memory allows.
+pub struct TreeBuilder {
     tree: Tree,
     known: FxHashMap<Node, NodeId>,
     /// The bytes that it may take, if fewer than the machine has.
     allowed: u64,
-    /// How many nodes it has been asked for.
-    asked: u64,
     /// What has been worked out for some nodes of another tree.
     memo: FxHashMap<[NodeId; 4], NodeId>,
 }
 
-impl Builder {
-    fn new(allowed: u64) -> Self {
-        Self { tree: Tree::default(), known: FxHashMap::default(), allowed, asked: 0, memo: FxHashMap::default() }
+/// Whether `map` can take one more entry. One that is full takes twice its size again as it grows.
+fn can_grow<K, V>(map: &FxHashMap<K, V>) -> bool {
+    map.len() < map.capacity() || machine::has_room((map.len() * (size_of::<(K, V)>() + 1) / 3 * 7) as u64)
+}
+
+impl TreeBuilder {
+    pub fn new(allowed: u64) -> Self {
+        Self { tree: Tree::default(), known: FxHashMap::default(), allowed, memo: FxHashMap::default() }
     }
 
-    fn intern(&mut self, node: Node) -> Result<NodeId, TooLarge> {
+    /// The tree whose root is the last new node.
+    pub fn finish(self) -> Tree {
+        self.tree
+    }
+
+    /// The number of `node`, which is added unless it is known.
+    pub fn intern(&mut self, node: Node) -> Result<NodeId, TooLarge> {
         if matches!(node, Node::Leaf(0) | Node::Branch { children: [0, 0, 0, 0], .. }) {
             return Ok(0);
         }
-        let bytes = (self.known.len() + self.memo.len()) as u64 * Tree::BYTES_A_NEW_NODE;
-        self.asked += 1;
-        // A map that grows takes twice its size again for a moment.
-        if bytes > self.allowed || (self.asked.is_multiple_of(1 << 14) && !machine::has_room(bytes + bytes / 2)) {
+        if let Some(&id) = self.known.get(&node) {
+            return Ok(id);
+        }
+        let id = self.add(node)?;
+        // To forget costs only that a square may be stored twice.
+        if !can_grow(&self.known) {
+            self.known.clear();
+        }
+        self.known.insert(node, id);
+        Ok(id)
+    }
+
+    /// Adds a node that is known to be new.
+    pub fn add(&mut self, node: Node) -> Result<NodeId, TooLarge> {
+        let nodes = &mut self.tree.nodes;
+        if (nodes.len() + self.memo.len()) as u64 * Tree::BYTES_A_NEW_NODE > self.allowed {
             return Err(TooLarge);
         }
-        Ok(*self.known.entry(node).or_insert_with(|| self.tree.push(node)))
+        if nodes.len() == nodes.capacity() {
+            let more = nodes.len() / 4 + 64;
+            let has_room = || machine::has_room((more * size_of::<Node>()) as u64);
+            if !has_room() {
+                self.known = FxHashMap::default();
+            }
+            (has_room() && nodes.try_reserve_exact(more).is_ok()).then_some(()).ok_or(TooLarge)?;
+        }
+        Ok(self.tree.push(node))
     }
 
     /// The node of `level` whose quarters `make` gives, from their columns and rows.
@@ -121,6 +150,7 @@ impl Builder {
                 this.window(old, level - 1, [0, 1, 2, 3].map(|at| quarter(dx + i + at % 2, dy + j + at / 2)), offset)
             })?
         };
+        can_grow(&self.memo).then_some(()).ok_or(TooLarge)?;
         self.memo.insert(four, id);
         Ok(id)
     }
@@ -150,6 +180,7 @@ impl Builder {
                 this.trimmed(old, children[2 * j + i], [left - x, top - y, right + x - half, bottom + y - half], done)
             })?,
         };
+        can_grow(done).then_some(()).ok_or(TooLarge)?;
         done.insert((id, margins), new);
         Ok(new)
     }
@@ -170,14 +201,14 @@ impl Tree {
     /// The tree of `cells`, moved so that their (0, 0) lands on `origin`. None may be within 64 of the last coordinate.
     pub fn from_cells_at(cells: &Cells, origin: &BigPoint) -> Result<Self, TooLarge> {
         let Point { x, y } = origin.wrapped();
-        let shifted = ((x | y) & 63 != 0).then(|| cells.translated(x & 63, y & 63));
+        let shifted = ((x | y) & 63 != 0).then(|| cells.translated_if_room(Point::new(x & 63, y & 63))).transpose()?;
         Self::from_blocks(shifted.as_ref().unwrap_or(cells), origin.clone(), u64::MAX)
     }
 
     /// The tree of `cells`, moved by the whole blocks in `origin`.
     fn from_blocks(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
         let mut far = [origin.y >> 6, origin.x >> 6];
-        let mut builder = Builder::new(bytes);
+        let mut builder = TreeBuilder::new(bytes);
         // Rows move up by one, so the top row of the 64-bit range falls into a block above it.
         let mut squares: Vec<((i64, i64), NodeId)> = Vec::new();
         let mut wanted: Vec<(i64, i64)> =
@@ -219,7 +250,7 @@ impl Tree {
 
     /// The tree of `runs` and of `cells`, whose coordinates count as unsigned.
     pub fn from_runs(runs: &[Run], cells: &Cells) -> Result<Self, TooLarge> {
-        let mut builder = Builder::new(u64::MAX);
+        let mut builder = TreeBuilder::new(u64::MAX);
         let blocks: Vec<_> = cells.blocks().map(|(pos, block)| (pos.origin(), block)).collect();
         let all = builder.of_runs(64, (0, 0), runs, &blocks)?;
         builder.tree.push(Node::Branch { level: 65, children: [0, 0, 0, all] });
@@ -243,7 +274,7 @@ impl Tree {
         let [left, top, right, bottom] = [area.min.x, area.min.y, area.max.x, area.max.y].map(i128::from);
         let half = 1 << (LEVEL - 1);
         let margins = [half + left, half - 1 + top, half - 1 - right, half - bottom];
-        let mut builder = Builder::new(u64::MAX);
+        let mut builder = TreeBuilder::new(u64::MAX);
         builder.trimmed(&near, near.root(), margins, &mut FxHashMap::default())?;
         builder.tree.moved(&BigPoint::default())
     }
@@ -264,7 +295,7 @@ impl Tree {
             let down = |id, bit| old.children(id)[2 * usize::from(y.bit(bit)) + usize::from(x.bit(bit))];
             if inside { (0..depth).rev().fold(old.root(), down) } else { 0 }
         };
-        let mut builder = Builder::new(u64::MAX);
+        let mut builder = TreeBuilder::new(u64::MAX);
         builder.window(&old, level, [0, 1, 2, 3].map(square), &BigPoint { x, y })?;
         Ok(builder.tree)
     }

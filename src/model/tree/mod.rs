@@ -8,7 +8,7 @@ mod building;
 use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
 
-pub use building::Run;
+pub use building::{Run, TreeBuilder};
 
 use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
 use crate::machine;
@@ -37,7 +37,9 @@ impl Node {
 
 /// A tree cannot be listed cell by cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the pattern is too large to list cell by cell; only the hashlife engine and macrocell (.mc) files hold it")]
+#[error(
+    "the pattern is too large to list cell by cell in the memory at hand; the hashlife engine and macrocell (.mc) files may hold it"
+)]
 pub struct TooLarge;
 
 /// A set of cells as a tree of shared squares.
@@ -84,7 +86,8 @@ impl Tree {
 
     /// A value for the root, computed once for each node from those of its children.
     fn fold<T: Default>(&self, leaf: impl Fn(u64) -> T, branch: impl Fn(u32, [&T; 4]) -> T) -> T {
-        let mut values = vec![T::default()];
+        let mut values = Vec::with_capacity(self.nodes.len() + 1);
+        values.push(T::default());
         for node in &self.nodes {
             values.push(match *node {
                 Node::Leaf(cells) => leaf(cells),

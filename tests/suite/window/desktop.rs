@@ -99,12 +99,15 @@ fn a_pasted_pattern_is_turned_run_undone_and_saved_for_golly() {
 
     desktop.keys("ctrl+v greater Return");
     desktop.await_title("*board.rle - glidefield");
-    desktop.keys("space space space space ctrl+z");
     desktop.save();
-    desktop.run("bgolly", "-q -q -m 13 -o golly.rle board.rle");
+    desktop.keys("space space space space ctrl+z ctrl+shift+s");
+    desktop.run("xdotool", "sleep 1 type later.rle");
+    desktop.keys("Return");
+    desktop.await_title("later.rle - glidefield");
+    desktop.run("bgolly", "-q -q -m 13 -o golly.rle later.rle");
     let read = |name: &str| format::read_path(&desktop.home.path().join(name)).unwrap().pattern;
     let turned = pattern("o$obo2$bo$o$o$o!");
-    assert_eq!(read("board.rle").setting.generation, 3u8.into());
+    assert_eq!(read("later.rle").setting.generation, 3u8.into());
     assert_eq!(shape(&cells_of(&read("golly.rle"))), shape(&evolved(&turned, 13)));
 }
 

@@ -135,7 +135,7 @@ fn a_file_is_known_by_a_path_that_holds_in_any_folder() {
 }
 
 /// A file that takes as long to read as the test likes.
-fn pipe(window: &Window, name: &str) -> std::path::PathBuf {
+pub(super) fn pipe(window: &Window, name: &str) -> std::path::PathBuf {
     assert!(std::process::Command::new("mkfifo").arg(window.path(name)).status().unwrap().success());
     window.path(name)
 }

@@ -10,13 +10,13 @@ mod habits;
 mod jobs;
 mod keeping;
 mod pictures;
+mod replacing;
 mod rules;
 mod seeing;
 mod time;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::Harness;
@@ -29,6 +29,8 @@ use glidefield::format;
 use glidefield::model::{Cells, Pattern, Point};
 use glidefield::render::Renderer;
 use tempfile::TempDir;
+
+use crate::program::eventually;
 
 const GLIDER: &str = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!";
 const CTRL: Modifiers = Modifiers::COMMAND;
@@ -60,16 +62,6 @@ fn shape(cells: &Cells) -> Cells {
 /// Whether the folder holds a finished autosave.
 fn is_kept(autosaves: &Path) -> bool {
     autosaves.read_dir().into_iter().flatten().any(|folder| folder.unwrap().path().join("manifest.json").exists())
-}
-
-/// Waits until `ready`, which is asked again and again.
-#[track_caller]
-fn eventually(what: &str, mut ready: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !ready() {
-        assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 /// A window with a home folder of its own. Every control is checked for an accessible name on every frame.

@@ -1,0 +1,146 @@
+//! Whether a population grows by a fixed law, and keeps to it.
+
+use num_bigint::BigUint;
+
+use crate::engine::{self, Budget, Cancel, Course, EngineError, EngineKind, Options};
+use crate::model::Pattern;
+
+/// Linear or quadratic growth, as a gun's or a breeder's: at a lag of one period, the third differences are zero.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Law {
+    pub period: usize,
+}
+
+impl Law {
+    /// The law of least period that the second half of `series` keeps to. The half holds at least six periods.
+    pub fn of(series: &[u64]) -> Option<Self> {
+        let half = &series[series.len() / 2..];
+        (1..=half.len() / 6).map(|period| Self { period }).find(|law| {
+            let [early, middle, late] = law.last_three(half);
+            late > middle
+                && late + early >= 2 * middle
+                && (0..half.len() - 3 * law.period).all(|at| law.holds(half, at))
+        })
+    }
+
+    fn last_three(self, series: &[u64]) -> [u64; 3] {
+        [2, 1, 0].map(|periods| series[series.len() - 1 - periods * self.period])
+    }
+
+    /// Whether it holds for the three periods after `at`.
+    fn holds(self, series: &[u64], at: usize) -> bool {
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|periods| series[at + periods * self.period]);
+        fourth + 3 * second == first + 3 * third
+    }
+
+    /// The first generation from which it holds to the end of `series`.
+    pub fn since(self, series: &[u64]) -> usize {
+        (0..series.len() - 3 * self.period).rfind(|&at| !self.holds(series, at)).map_or(0, |last| last + 1)
+    }
+
+    /// The population that it foretells, `periods` after the end of `series`.
+    fn foretell(self, series: &[u64], periods: u64) -> u128 {
+        let ([early, middle, late], periods) = (self.last_three(series).map(u128::from), u128::from(periods));
+        late + periods * (late - middle) + periods * (periods + 1) / 2 * (late + early - 2 * middle)
+    }
+
+    /// The generation at which the population was first back where it had been, after a rise.
+    pub fn fall(self, series: &[u64]) -> Option<usize> {
+        let mut lowest_from: Vec<u64> = series.to_vec();
+        (1..series.len()).rev().for_each(|at| lowest_from[at - 1] = lowest_from[at - 1].min(lowest_from[at]));
+        self.repeated_trough(series, &lowest_from).into_iter().chain(self.lost_rise(series, &lowest_from)).min()
+    }
+
+    /// A return to the least population, long after it was left, that goes on just as it did then.
+    fn repeated_trough(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
+        /// So many equal counts are no chance.
+        const ALIKE: usize = 8;
+        let troughs = || (0..series.len().saturating_sub(ALIKE)).filter(|&at| series[at] == lowest_from[at]);
+        let repeats = |&(early, late): &(usize, usize)| {
+            late - early > (2 * self.period).max(256) && series[early..][..ALIKE] == series[late..][..ALIKE]
+        };
+        troughs().zip(troughs().skip(1)).find(repeats).map(|(_, late)| late)
+    }
+
+    /// The trough after the first rise under this law that was then wholly lost.
+    fn lost_rise(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
+        let period = self.period;
+        // A rise lasts five periods, and long enough that noise is not taken for one.
+        let (least, mut began) = ((2 * period).max(64), 0);
+        for at in 0..series.len().saturating_sub(3 * period) {
+            let end = at + 3 * period;
+            if !(self.holds(series, at) && series[at + period] > series[at]) {
+                began = at + 1;
+            } else if at + 1 - began == least
+                && series[began..][..period].iter().all(|&count| count >= lowest_from[end])
+            {
+                return (end..series.len()).find(|&at| series[at] == lowest_from[end]);
+            }
+        }
+        None
+    }
+
+    /// The lowest point after the peak of `series`, if that is below all of the peak's own period.
+    pub fn decline(self, series: &[u64]) -> Option<usize> {
+        let peak = (0..series.len()).max_by_key(|&at| series[at])?;
+        let trough = (peak + 2 * self.period..series.len()).min_by_key(|&at| series[at])?;
+        series[peak..][..self.period].iter().all(|&count| count > series[trough]).then_some(trough)
+    }
+
+    /// Leaps ahead from `now`, which is the end of `series`, to see whether the law holds up to generation `last`.
+    ///
+    /// Cells that are lost are never made up for, so it is enough to count at doubling distances. A board with edges
+    /// cannot leap, and is followed only until it has gained `most` cells.
+    pub fn follow(
+        self,
+        (now, series): (&Pattern, &[u64]),
+        (last, most): (u64, u64),
+        options: &Options,
+        cancel: &Cancel,
+    ) -> Result<Verdict, EngineError> {
+        let leaps = now.setting.topology.size() == (None, None);
+        let kind = if leaps { EngineKind::HashLife } else { options.kind };
+        let engine = &mut *engine::open(now, &Options { kind, ..options.clone() })?;
+        let (start, period) = (series.len() as u64 - 1, self.period as u64);
+        let (all, mut done) = ((last - start) / period, 0);
+        while done < all && (leaps || self.foretell(series, done) <= u128::from(series[0] + most)) {
+            let next = (2 * done + start / period).min(all);
+            let mut course = Course::new(BigUint::from((next - done) * period));
+            if !course.proceed(engine, &Budget::default().cancelled_by(cancel))?
+                || engine.differing()? != self.foretell(series, next).into()
+            {
+                return Ok(Verdict::BrokenBy(start + next * period));
+            }
+            done = next;
+        }
+        Ok(Verdict::KeptTo(start + done * period))
+    }
+}
+
+/// What became of a law, and at which generation that was seen.
+pub(super) enum Verdict {
+    KeptTo(u64),
+    BrokenBy(u64),
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Gains five cells every 30 generations, with a ripple larger than that.
+    fn rise(length: u64) -> impl Iterator<Item = u64> {
+        (0..length).map(|at| 100 + at / 30 * 5 + at % 30 * 7 % 30)
+    }
+
+    #[test]
+    fn only_the_loss_of_a_whole_rise_is_a_fall() {
+        let law = Law::of(&rise(1000).collect::<Vec<_>>()).unwrap();
+        let dented: Vec<u64> = rise(600).chain(rise(3000).map(|count| count + 60)).collect();
+        assert_eq!((law.period, law.fall(&dented), law.since(&dented)), (30, None, 600));
+        let sawtooth: Vec<u64> = rise(600).chain(rise(3000)).collect();
+        assert_eq!((Law::of(&sawtooth).map(|law| law.period), law.fall(&sawtooth)), (Some(30), Some(600)));
+        // The first tooth may be too short for any law to show in it.
+        let short: Vec<u64> = rise(20).chain([150; 500]).chain(rise(3000)).collect();
+        assert_eq!(law.fall(&short), Some(520));
+    }
+}

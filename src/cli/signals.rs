@@ -1,0 +1,94 @@
+//! Ctrl-C, and the signals with which a scheduler or a closing terminal asks for the same.
+//!
+//! The first lets a command that has asked for [`interrupt`] keep its work. A second ends the program at once.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::notice;
+use crate::engine::Cancel;
+use crate::format;
+
+/// The exit status of a program that was interrupted.
+pub(super) const INTERRUPTED: u8 = 130;
+
+/// Signals this close together are one. `timeout` sends its signal to the program and then to its group.
+const ECHO: Duration = Duration::from_millis(20);
+
+static CANCEL: OnceLock<Cancel> = OnceLock::new();
+static FIRST_SIGNAL: OnceLock<Instant> = OnceLock::new();
+static SAVING: AtomicBool = AtomicBool::new(false);
+
+/// The flag that a signal raises from now on, for work that has something to tidy or save before it stops.
+pub fn interrupt() -> Cancel {
+    CANCEL.get_or_init(Cancel::default).clone()
+}
+
+pub(super) fn was_interrupted() -> bool {
+    FIRST_SIGNAL.get().is_some()
+}
+
+/// Runs `save` to its end, unless a second signal comes.
+pub(super) fn saving<T>(save: impl FnOnce() -> T) -> T {
+    interrupt();
+    SAVING.store(true, Ordering::Relaxed);
+    let result = save();
+    SAVING.store(false, Ordering::Relaxed);
+    result
+}
+
+/// Acts on a signal, and says whether the program must end now. Only one that `insists` can count as a second.
+fn must_end(insists: bool) -> bool {
+    let ends = match (CANCEL.get(), FIRST_SIGNAL.get()) {
+        (None, _) => true,
+        (Some(_), Some(first)) => insists && first.elapsed() > ECHO,
+        (Some(cancel), None) => {
+            FIRST_SIGNAL.get_or_init(Instant::now);
+            cancel.cancel();
+            if SAVING.load(Ordering::Relaxed) {
+                notice("finishing the save; Ctrl-C again abandons it");
+            }
+            false
+        }
+    };
+    if ends && format::discard_unfinished_saves() {
+        notice("the save was abandoned; any earlier file is as it was");
+    }
+    ends
+}
+
+#[cfg(unix)]
+fn listen() -> std::io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only writes the present one there.
+    let under_nohup = unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    };
+    let wanted = [SIGINT, SIGTERM].into_iter().chain((!under_nohup).then_some(SIGHUP));
+    let mut signals = signal_hook::iterator::Signals::new(wanted)?;
+    let listener = move || {
+        // A terminal that closes hangs up twice, through the shell and through the kernel.
+        let last = signals.forever().find(|&signal| must_end(signal != SIGHUP));
+        if let Some(signal @ (SIGTERM | SIGHUP)) = last.filter(|_| CANCEL.get().is_none()) {
+            signal_hook::low_level::emulate_default_handler(signal).unwrap_or_else(|error| log::warn!("{error}"));
+        }
+        std::process::exit(INTERRUPTED.into());
+    };
+    std::thread::Builder::new().name("signals".into()).stack_size(256 << 10).spawn(listener).map(drop)
+}
+
+#[cfg(not(unix))]
+fn listen() -> Result<(), ctrlc::Error> {
+    ctrlc::set_handler(|| {
+        if must_end(true) {
+            std::process::exit(INTERRUPTED.into());
+        }
+    })
+}
+
+pub(super) fn handle() {
+    listen().unwrap_or_else(|error| notice(&format!("Ctrl-C will stop the program with nothing saved: {error}")));
+}

@@ -1,0 +1,111 @@
+//! The file that a board came from or was last saved to, and the one rule for when Save may replace it unasked.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::format::Format;
+use crate::tasks::Start;
+
+/// A file up to this size is known by its contents, which is sure. A larger one is known by its time.
+const MOST_HASHED: u64 = 4 << 20;
+
+/// Why Save does not simply write to the board's file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// There is none that a board could go back to: it is untitled, or from an archive, a picture or a puzzle.
+    NoFile,
+    /// The file holds more than was read.
+    PartlyRead(PathBuf),
+    /// Something else has written to the file.
+    ChangedOnDisk(PathBuf),
+    /// The file holds one generation, and the board shows another.
+    OtherGeneration {
+        file: PathBuf,
+        saved: BigUint,
+        shown: BigUint,
+        /// Whether the board can return to the file's generation with all its edits.
+        can_return: bool,
+    },
+}
+
+/// What tells one version of a file from another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Stamp {
+    Contents([u8; 32]),
+    SizeAndTime(u64, SystemTime),
+}
+
+impl Stamp {
+    /// That of an ordinary file which can be read.
+    pub fn of(path: &Path) -> Option<Self> {
+        let about = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        Some(match about.len() {
+            ..=MOST_HASHED => Self::Contents(Sha256::digest(fs::read(path).ok()?).into()),
+            size => Self::SizeAndTime(size, about.modified().ok()?),
+        })
+    }
+}
+
+/// What is known of a file's contents. An autosave keeps it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Contents {
+    /// `None` for a file that the board cannot be written back to.
+    stamp: Option<Stamp>,
+    partial: bool,
+    /// In decimal.
+    generation: String,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct BoardFile {
+    pub path: PathBuf,
+    pub contents: Contents,
+}
+
+impl BoardFile {
+    /// A file that had `stamp` just before `start` was read from it.
+    pub fn opened(path: PathBuf, stamp: Option<Stamp>, start: &Start) -> Self {
+        let is_pattern = Format::for_saving(&path).is_some_and(|(format, _)| format != Format::Png);
+        let stamp = stamp.filter(|_| is_pattern && start.job.is_none());
+        let generation = start.pattern.setting.generation.to_string();
+        Self { path, contents: Contents { stamp, partial: start.partial, generation } }
+    }
+
+    /// A file to which `generation` has just been written.
+    pub fn saved(path: PathBuf, generation: &BigUint) -> Self {
+        Self {
+            contents: Contents { stamp: Stamp::of(&path), partial: false, generation: generation.to_string() },
+            path,
+        }
+    }
+
+    /// Why Save must ask for a name, whatever the board shows and whatever is on the disk.
+    pub fn lasting_doubt(file: Option<&Self>) -> Option<Doubt> {
+        match file.filter(|file| file.contents.stamp.is_some()) {
+            Some(file) => file.contents.partial.then(|| Doubt::PartlyRead(file.path.clone())),
+            None => Some(Doubt::NoFile),
+        }
+    }
+
+    /// Where Save may write generation `shown` with no question. The board has had all its edits `since` a generation.
+    pub fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
+        Self::lasting_doubt(file).map_or(Ok(()), Err)?;
+        let Self { path: file, contents: Contents { stamp, generation, .. } } = file.ok_or(Doubt::NoFile)?.clone();
+        let saved: BigUint = generation.parse().map_err(|_| Doubt::NoFile)?;
+        if !file.exists() {
+            Ok(file)
+        } else if Stamp::of(&file) != stamp {
+            Err(Doubt::ChangedOnDisk(file))
+        } else if saved != *shown {
+            let can_return = (since..shown).contains(&&saved);
+            Err(Doubt::OtherGeneration { file, saved, shown: shown.clone(), can_return })
+        } else {
+            Ok(file)
+        }
+    }
+}

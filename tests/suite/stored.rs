@@ -1,0 +1,55 @@
+//! What earlier releases stored opens whole. `tests/stored` has a folder of files for each, as that release wrote them.
+
+use std::path::{Path, PathBuf};
+
+use glidefield::bench::saved_shapes;
+use glidefield::format::read_path;
+use glidefield::model::Point;
+
+use crate::program::run;
+
+tests!([]: patterns_open_whole, shards_resume_and_merge, tunings_are_read);
+
+pub fn stored(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/0.1.0").join(name)
+}
+
+/// Copies a stored file or folder to where the program may change it.
+pub fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        return std::fs::write(to, std::fs::read(from).unwrap()).unwrap();
+    }
+    std::fs::create_dir_all(to).unwrap();
+    from.read_dir().unwrap().flatten().for_each(|entry| copy(&entry.path(), &to.join(entry.file_name())));
+}
+
+fn patterns_open_whole() {
+    let glider = [(20, 15), (21, 16), (22, 16), (20, 17), (21, 17)].map(|(x, y)| Point::new(x, y));
+    for extension in ["rle", "mc", "cells", "lif", "points", "png", "rle.gz"] {
+        let file = stored(&format!("board.{extension}"));
+        let loaded = read_path(&file).unwrap();
+        assert!(loaded.notices.is_empty() && !loaded.partial, "{extension}");
+        assert_eq!(loaded.pattern.comments, ["A glider on its way.", "", "Süd-Ost"], "{extension}");
+        assert!(glider.iter().all(|&cell| loaded.pattern.body.cells().unwrap().contains(cell)), "{extension}");
+        let info = run("info --json", &[&file], "");
+        let facts = ["name", "rule", "board", "border", "generation", "population"].map(|name| info.field(name));
+        assert_eq!(facts.join(" "), r#""Flyer" "B36/S23" "40x30" "follow" 7 5"#, "{extension}");
+    }
+}
+
+fn shards_resume_and_merge() {
+    let folder = tempfile::tempdir().unwrap();
+    let results = folder.path().to_owned();
+    copy(&stored("results"), &results);
+    assert_eq!(run("search --json --merge", &[&results], "").field("soups"), "60");
+    for shard in ["1/2", "2/2"] {
+        run(&format!("search --seed stored --soups 200 --shard {shard} --results"), &[&results], "").ok();
+    }
+    let afresh = run("search --json --seed stored --soups 200", &[], "");
+    assert_eq!(run("search --json --merge", &[&results], "").json(), afresh.json());
+}
+
+fn tunings_are_read() {
+    let shapes = saved_shapes(&stored("settings/tuning.json"));
+    assert!(matches!(&shapes[..], [(adapter, shape)] if adapter.starts_with("llvmpipe") && shape.lanes == 8));
+}
