@@ -98,6 +98,12 @@ impl Gpu {
         static SHARED: Mutex<Option<Result<Gpu, DeviceError>>> = Mutex::new(None);
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.take_if(|opened| opened.as_ref().is_ok_and(|gpu| gpu.check().is_err()));
+        // A driver that is refused memory as it starts does not fail, but crashes. Mesa's takes about half of this.
+        if shared.is_none() && !crate::machine::can_map(192 << 20) {
+            return Err(DeviceError::Refused(
+                "the limit on this process's memory leaves no room for its driver".into(),
+            ));
+        }
         shared.get_or_insert_with(|| Self::open(&instance())).clone()
     }
 

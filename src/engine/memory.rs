@@ -53,7 +53,7 @@ impl Allowance {
 
     /// The refusal for memory that the cap permits, but that the system will not give beyond what is `held`.
     pub fn shortage(&self, needed: u128, held: u64) -> EngineError {
-        let limit = "the memory that is left to this process".into();
+        let limit = "the available memory".into();
         EngineError::Memory { engine: self.engine, needed, allowed: held, limit }
     }
 

@@ -16,7 +16,10 @@ use crate::model::{Bounds, Pattern};
 
 /// Refuses what a reader would refuse, before a cell is spelt out or a byte is written.
 fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
-    let (board, bounds) = (pattern.setting.topology, pattern.body.bounds());
+    let board = pattern.setting.topology;
+    // A large tree takes longer to measure than to write.
+    let is_free = matches!(format, Format::Macrocell | Format::Rle) && board.size() == (None, None);
+    let bounds = if is_free { None } else { pattern.body.bounds() };
     let rect = bounds.as_ref().map(Bounds::to_rect);
     let is_boxed = |most: u128| {
         bounds

@@ -68,11 +68,13 @@ impl Board {
         let roomy = self.allowance.slots(needed, roomy, Self::BYTES_A_TILE);
         let take = |slots: u128| {
             let slots = (Slot::try_from(slots).ok()? as usize).next_multiple_of(64);
-            let mut tiles = layers.iter_mut().map(|layer| &mut layer.tiles);
-            // The directory and the summaries grow too, and cannot fail gently.
-            let rest = (slots - held) as u64 * (Self::BYTES_A_TILE - 2 * size_of::<Tile>() as u64);
-            let taken = tiles.all(|tiles| tiles.try_reserve_exact(slots.saturating_sub(tiles.len())).is_ok());
-            (taken && machine::can_map(rest)).then_some(slots)
+            // One old layer is held beside both new ones. The directory and the summaries cannot fail gently.
+            let kept = layers[0].tiles.len().saturating_sub(held) * size_of::<Tile>();
+            let most = (slots - held) as u64 * Self::BYTES_A_TILE + (held * size_of::<Tile>()) as u64 - kept as u64;
+            let reserve =
+                |layer: &mut Layer| layer.tiles.try_reserve_exact(slots.saturating_sub(layer.tiles.len())).is_ok();
+            ((machine::is_surely_there(most.into()) || machine::can_map(most)) && layers.iter_mut().all(reserve))
+                .then_some(slots)
         };
         let slots = [roomy, (needed + needed / 16).min(roomy)].into_iter().find_map(take);
         let slots = slots.ok_or_else(|| self.allowance.shortage(bytes(needed), held as u64 * Self::BYTES_A_TILE))?;

@@ -175,12 +175,12 @@ impl Tiles for Simd {
 
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError> {
         let (mut cells, slots) = (Cells::new(), self.occupied(area));
-        let bytes = slots.len() as u64 * Cells::BYTES_A_BLOCK;
-        if !machine::has_room(bytes) {
+        if !machine::has_room(slots.len() as u64 * Cells::BYTES_A_BLOCK) {
             // The spare layer is about as large as the copy, so a board that has filled the memory can still be saved.
-            self.layers[1] = Layer::default();
             self.schedule.disturb();
-            machine::has_room(bytes).then_some(()).ok_or(TooLarge)?;
+            if std::mem::take(&mut self.layers[1]).tiles.is_empty() {
+                return Err(TooLarge.into());
+            }
         }
         for slot in slots {
             let (corner, block) = (self.corner(slot), self.layers[0].tiles[slot as usize].block());

@@ -207,14 +207,17 @@ impl Tree {
 
     /// The tree of `cells`, moved by the whole blocks in `origin`.
     fn from_blocks(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
+        /// What the lists of squares and of their parents take for each block, at most.
+        const LISTED_BYTES: u64 = 256;
+        machine::has_room(cells.block_count() as u64 * LISTED_BYTES).then_some(()).ok_or(TooLarge)?;
         let mut far = [origin.y >> 6, origin.x >> 6];
         let mut builder = TreeBuilder::new(bytes);
         // Rows move up by one, so the top row of the 64-bit range falls into a block above it.
-        let mut squares: Vec<((i64, i64), NodeId)> = Vec::new();
         let mut wanted: Vec<(i64, i64)> =
             cells.blocks().flat_map(|(pos, _)| [(pos.y - 1, pos.x), (pos.y, pos.x)]).collect();
         wanted.sort_unstable();
         wanted.dedup();
+        let mut squares: Vec<((i64, i64), NodeId)> = Vec::with_capacity(wanted.len());
         for (y, x) in wanted {
             let mut block = [0; BLOCK];
             if let Some(own) = cells.block(BlockPos { x, y }) {
@@ -234,6 +237,7 @@ impl Tree {
             squares.iter_mut().for_each(|((y, x), _)| (*y, *x) = (*y + dy, *x + dx));
             let central = far.iter().all(Zero::is_zero)
                 && squares.iter().all(|((y, x), _)| (-1..=0).contains(y) && (-1..=0).contains(x));
+            machine::has_room(squares.len() as u64 * LISTED_BYTES / 4).then_some(()).ok_or(TooLarge)?;
             let mut parents: BTreeMap<(i64, i64), [NodeId; 4]> = BTreeMap::new();
             for ((y, x), id) in squares {
                 let (y, x) = if central { (y + 1, x + 1) } else { (y, x) };

@@ -81,7 +81,14 @@ impl Desktop {
         self.run("xdotool", &format!("key --delay 120 {keys}"));
     }
 
-    pub fn save(&self) {
+    pub fn save_as(&self, name: &str) {
+        self.keys("ctrl+shift+s");
+        self.run("xdotool", &format!("type --delay 120 {name}"));
+        self.keys("Return");
+        self.await_title(&format!("{name} - glidefield"));
+    }
+
+    fn save(&self) {
         self.await_title("*board.rle - glidefield");
         self.keys("ctrl+s");
         self.await_title("board.rle - glidefield");
@@ -100,10 +107,8 @@ fn a_pasted_pattern_is_turned_run_undone_and_saved_for_golly() {
     desktop.keys("ctrl+v greater Return");
     desktop.await_title("*board.rle - glidefield");
     desktop.save();
-    desktop.keys("space space space space ctrl+z ctrl+shift+s");
-    desktop.run("xdotool", "sleep 1 type later.rle");
-    desktop.keys("Return");
-    desktop.await_title("later.rle - glidefield");
+    desktop.keys("space space space space ctrl+z");
+    desktop.save_as("later.rle");
     desktop.run("bgolly", "-q -q -m 13 -o golly.rle later.rle");
     let read = |name: &str| format::read_path(&desktop.home.path().join(name)).unwrap().pattern;
     let turned = pattern("o$obo2$bo$o$o$o!");

@@ -62,8 +62,8 @@ fn the_window_outlives_its_device() {
             latest.iter().filter(|(event, _)| event == "present").count() >= 8
         });
         desktop.keys("ctrl+a x");
-        desktop.save();
-        let saved = format::read_path(&desktop.home.path().join("board.rle")).unwrap().pattern;
+        desktop.save_as("later.rle");
+        let saved = format::read_path(&desktop.home.path().join("later.rle")).unwrap().pattern;
         assert_eq!((saved.setting.generation, saved.body.count()), (8u8.into(), 5u8.into()), "{fault}");
         assert!(errors(&desktop).contains("is now drawn with"), "{fault}");
     }
