@@ -21,6 +21,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! With `default-features = false` only the library is built, with no window and no command line.
+//!
 //! What is documented here keeps working in later releases. What is hidden is public only for the program's own
 //! binary, tests and fuzz targets, and may change at any time.
 
@@ -39,23 +41,30 @@ pub use num_bigint::{BigInt, BigUint};
 
 #[doc(hidden)]
 pub mod analysis;
+#[cfg(feature = "window")]
 #[doc(hidden)]
 pub mod app;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod bench;
 #[doc(hidden)]
 pub mod circuit;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod device;
+#[cfg(feature = "cli")]
 mod doctor;
+#[cfg(feature = "window")]
 #[doc(hidden)]
 pub mod document;
 #[doc(hidden)]
 pub mod engine;
+#[cfg(feature = "window")]
 #[doc(hidden)]
 pub mod explorer;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod export;
 #[doc(hidden)]
@@ -63,6 +72,7 @@ pub mod format;
 mod machine;
 #[doc(hidden)]
 pub mod model;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod render;
 #[doc(hidden)]

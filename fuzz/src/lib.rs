@@ -1,9 +1,6 @@
-//! What every fuzz target checks. The readers are included by path, so that fuzzing builds no graphics.
+//! What every fuzz target checks.
 
-#[path = "../../src/format/mod.rs"]
-pub mod format;
-#[path = "../../src/model/mod.rs"]
-pub mod model;
+pub use glidefield::{format, model};
 
 use format::Format;
 

@@ -44,11 +44,35 @@ impl Law {
         late + periods * (late - middle) + periods * (periods + 1) / 2 * (late + early - 2 * middle)
     }
 
-    /// The generation at which the population was first back where it had been, after a rise.
+    /// The generation at which the population was first at the bottom of a fall.
     pub fn fall(self, series: &[u64]) -> Option<usize> {
         let mut lowest_from: Vec<u64> = series.to_vec();
         (1..series.len()).rev().for_each(|at| lowest_from[at - 1] = lowest_from[at - 1].min(lowest_from[at]));
-        self.repeated_trough(series, &lowest_from).into_iter().chain(self.lost_rise(series, &lowest_from)).min()
+        let trough = |after: usize| (after..series.len()).find(|&at| series[at] == lowest_from[after]);
+        let slide = self.calm_slide(series).and_then(trough);
+        [self.repeated_trough(series, &lowest_from), self.lost_rise(series, &lowest_from), slide]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// Where the population sinks although nothing chaotic goes on, as when a stream of gliders is eaten from its end.
+    fn calm_slide(self, series: &[u64]) -> Option<usize> {
+        let (period, width) = (self.period, 128usize.next_multiple_of(self.period));
+        // The least population of each of the latest calm stretches.
+        let mut lows: Vec<u64> = Vec::new();
+        (0..series.len().saturating_sub(width + period)).step_by(width).find(|&start| {
+            let mut gains: Vec<u64> =
+                (start..start + width).map(|at| series[at + period].wrapping_sub(series[at])).collect();
+            gains.sort_unstable();
+            // In chaos, no one gain over a period comes near two in five of them.
+            if gains.chunk_by(u64::eq).all(|equal| 5 * equal.len() < 2 * width) {
+                lows.clear();
+                return false;
+            }
+            lows.extend(series[start..][..width].iter().min());
+            matches!(&lows[..], [earlier @ .., last, now] if now < last && earlier.iter().any(|low| now < low))
+        })
     }
 
     /// A return to the least population, long after it was left, that goes on just as it did then.

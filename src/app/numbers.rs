@@ -74,7 +74,7 @@ pub(super) fn shape(topology: &Topology) -> String {
 pub(super) fn parse_count(text: &str) -> Result<BigUint, String> {
     let text = text.trim();
     let in_threes = text.split(',').skip(1).all(|group| group.len() == 3);
-    crate::cli::values::generations(&if in_threes { text.replace(',', "") } else { text.to_owned() })
+    crate::format::values::generations(&if in_threes { text.replace(',', "") } else { text.to_owned() })
 }
 
 /// A count with a sign, and perhaps with another added or taken away: `-5` or `2^63-1`.

@@ -7,7 +7,7 @@ use super::dialogs::{Dialog, ExportForm, Purpose, Question};
 use super::panels::Tab;
 use super::workspace::Intent;
 use super::{Action, App};
-use crate::document::{Command, Selected, Source, Speed, Turn};
+use crate::document::{Command, Operation, Selected, Source, Speed, Turn};
 use crate::engine::Options;
 use crate::model::{BigPoint, Pattern, Rule, Setting};
 use crate::render::{Colouring, Theme};
@@ -113,7 +113,9 @@ impl App {
             Action::ToggleCentre => Command::Toggle(self.canvas.camera.centre().clone()),
             Action::Random => Command::Random { density, seed },
             Action::Clear => Command::Clear,
-            Action::PlayPause if status.progress.as_ref().is_some_and(|progress| progress.label == "Running") => {
+            Action::PlayPause
+                if status.progress.as_ref().is_some_and(|progress| progress.operation == Operation::Running) =>
+            {
                 Command::Stop
             }
             Action::PlayPause => Command::PlayOrPause,

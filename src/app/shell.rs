@@ -26,6 +26,8 @@ const LOOK: Duration = Duration::from_millis(100);
 
 enum Signal {
     RepaintAt(Instant),
+    /// The system wants the program gone, and nobody may be there to answer a question.
+    End,
     AccessKit(accesskit_winit::Event),
 }
 
@@ -35,14 +37,17 @@ impl From<accesskit_winit::Event> for Signal {
     }
 }
 
-/// Opens the window, and returns when it is closed.
-pub fn run(launch: Launch) -> Result<(), AppError> {
+/// Opens the window, and returns when it is closed. `register` is given a way to close it from any thread, which lets
+/// a save end and keeps unsaved edits in the autosave.
+pub fn run(launch: Launch, register: impl FnOnce(Box<dyn Fn() + Send + Sync>)) -> Result<(), AppError> {
     launch.sprite.as_deref().map(Sprite::open).transpose()?;
     let mut events = EventLoop::with_user_event();
     // The system's menu would take Cmd+Q and end the program, with no question about unsaved work.
     #[cfg(target_os = "macos")]
     winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut events, false);
     let events = events.build().map_err(|error| AppError::NoDisplay(error.to_string()))?;
+    let proxy = events.create_proxy();
+    register(Box::new(move || drop(proxy.send_event(Signal::End))));
     let mut shell =
         Shell { launch: Some(launch), proxy: events.create_proxy(), open: None, failure: None, repaint: None };
     events.run_app(&mut shell).map_err(|error| AppError::Window(error.to_string()))?;
@@ -240,7 +245,7 @@ impl ApplicationHandler<Signal> for Shell {
         }
     }
 
-    fn user_event(&mut self, _: &ActiveEventLoop, signal: Signal) {
+    fn user_event(&mut self, events: &ActiveEventLoop, signal: Signal) {
         use accesskit_winit::WindowEvent::{AccessibilityDeactivated, ActionRequested, InitialTreeRequested};
         let at = match (signal, &mut self.open) {
             (Signal::RepaintAt(at), _) => at,
@@ -253,6 +258,7 @@ impl ApplicationHandler<Signal> for Shell {
                 Instant::now()
             }
             (Signal::AccessKit(_), None) => return,
+            (Signal::End, _) => return events.exit(),
         };
         self.repaint = Some(self.repaint.map_or(at, |earlier| earlier.min(at)));
     }

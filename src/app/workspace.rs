@@ -284,7 +284,7 @@ impl App {
                 self.toasts.clear();
                 self.document.send(*command);
             }
-            Intent::Quit if self.document.status().exporting => self.dialog = Some(Dialog::Exporting),
+            Intent::Quit if self.document.status().writing => self.dialog = Some(Dialog::Writing),
             Intent::Quit => self.quit(),
         }
     }
@@ -346,7 +346,7 @@ impl App {
             Event::Identified(text) | Event::Notice(text) => self.toasts.notice(super::numbers::capitalised(text)),
             Event::Failed(error) => {
                 self.after_save = None;
-                self.dialog.take_if(|dialog| matches!(dialog, Dialog::Exporting));
+                self.dialog.take_if(|dialog| matches!(dialog, Dialog::Writing));
                 self.typed_ahead.release();
                 self.toasts.error(error);
             }

@@ -72,7 +72,10 @@ pub fn run(mut args: Args) -> Result<(), Failure> {
     }
     if args.window {
         print_hardware(&Hardware::of(&options), false)?;
+        #[cfg(feature = "window")]
         return super::bench_window::run(&options);
+        #[cfg(not(feature = "window"))]
+        return Err(Failure::message(super::window::LEFT_OUT));
     }
     let conditions = Conditions { options, limit: Duration::from_secs(args.limit.into()), cancel: interrupt() };
     let board = args.board.options()?;

@@ -1,6 +1,7 @@
 //! The command line. Each command is a module with its `Args` and a `run`; the work itself is in the layers below.
 
 mod bench;
+#[cfg(feature = "window")]
 mod bench_window;
 mod board;
 mod convert;
@@ -24,7 +25,6 @@ mod search;
 mod show;
 mod signals;
 mod terminal;
-pub mod values;
 mod window;
 
 use std::ffi::OsString;
@@ -37,6 +37,7 @@ pub use failure::Failure;
 pub use signals::interrupt;
 pub use terminal::{notice, print_line};
 
+use crate::format::values;
 use crate::vector::InstructionSet;
 
 /// A fast, exact simulator for two-state cellular automata.

@@ -136,10 +136,17 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
             Find::Explosive => "explosive".into(),
             Find::Unsettled => "unsettled".into(),
         };
-        output::save(
-            &search::soup(&search.soup_text(number), search.rule),
-            &folder.join(format!("{stem}-soup-{number}.rle")),
-        )?;
+        let soup = search::soup(&search.soup_text(number), search.rule);
+        // The name may be taken by a find of another seed or rule.
+        let is_free = |path: &PathBuf| {
+            let is_same = |found: format::Loaded| {
+                found.pattern.setting == soup.setting && found.pattern.body.cells() == soup.body.cells()
+            };
+            !path.is_file() || format::read_path(path).is_ok_and(is_same)
+        };
+        let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
+        let mut names = suffixes.map(|suffix| folder.join(format!("{stem}-soup-{number}{suffix}.rle")));
+        output::save(&soup, &names.find(is_free).unwrap_or_default())?;
     }
     Ok(())
 }

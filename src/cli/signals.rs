@@ -18,11 +18,19 @@ const ECHO: Duration = Duration::from_millis(20);
 
 static CANCEL: OnceLock<Cancel> = OnceLock::new();
 static FIRST_SIGNAL: OnceLock<Instant> = OnceLock::new();
+static WAKER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static SAVING: AtomicBool = AtomicBool::new(false);
 
 /// The flag that a signal raises from now on, for work that has something to tidy or save before it stops.
 pub fn interrupt() -> Cancel {
     CANCEL.get_or_init(Cancel::default).clone()
+}
+
+/// Has a signal call `stop`, for a command that sleeps and so looks at no flag.
+#[cfg(feature = "window")]
+pub(super) fn on_interrupt(stop: Box<dyn Fn() + Send + Sync>) {
+    WAKER.get_or_init(|| stop);
+    interrupt();
 }
 
 pub(super) fn was_interrupted() -> bool {
@@ -46,8 +54,9 @@ fn must_end(insists: bool) -> bool {
         (Some(cancel), None) => {
             FIRST_SIGNAL.get_or_init(Instant::now);
             cancel.cancel();
+            WAKER.get().iter().for_each(|stop| stop());
             if SAVING.load(Ordering::Relaxed) {
-                notice("finishing the save; Ctrl-C again abandons it");
+                notice("finishing the save; a second Ctrl-C or SIGTERM abandons it");
             }
             false
         }
@@ -60,19 +69,21 @@ fn must_end(insists: bool) -> bool {
 
 #[cfg(unix)]
 fn listen() -> std::io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
     // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only writes the present one there.
     let under_nohup = unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     };
-    let wanted = [SIGINT, SIGTERM].into_iter().chain((!under_nohup).then_some(SIGHUP));
+    let wanted =
+        [SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ].into_iter().chain((!under_nohup).then_some(SIGHUP));
     let mut signals = signal_hook::iterator::Signals::new(wanted)?;
     let listener = move || {
-        // A terminal that closes hangs up twice, through the shell and through the kernel.
-        let last = signals.forever().find(|&signal| must_end(signal != SIGHUP));
-        if let Some(signal @ (SIGTERM | SIGHUP)) = last.filter(|_| CANCEL.get().is_none()) {
+        // A file that passes its limit then only fails to be written. A closing terminal hangs up twice, and a limit on
+        // CPU time signals every second.
+        let last = signals.forever().find(|&signal| signal != SIGXFSZ && must_end(matches!(signal, SIGINT | SIGTERM)));
+        if let Some(signal) = last.filter(|&signal| signal != SIGINT && CANCEL.get().is_none()) {
             signal_hook::low_level::emulate_default_handler(signal).unwrap_or_else(|error| log::warn!("{error}"));
         }
         std::process::exit(INTERRUPTED.into());

@@ -8,7 +8,6 @@ use num_traits::ToPrimitive;
 
 use super::report::Report;
 use super::{BoardArgs, EngineArgs, Failure, notice, print_line};
-use crate::app::{self, AppError, Launch};
 use crate::engine::Budget;
 use crate::model::Topology;
 use crate::tasks::opening;
@@ -41,14 +40,34 @@ pub fn run(args: Args) -> Result<(), Failure> {
             other => other,
         })?;
     }
+    open(&args)
+}
+
+#[cfg(feature = "window")]
+fn open(args: &Args) -> Result<(), Failure> {
+    use crate::app::{self, AppError, Launch};
+
+    const NO_DISPLAY: &str = "there is no display, so no window opened; run this on a desktop or over `ssh -X` (DISPLAY \
+                              or WAYLAND_DISPLAY must be set), or see --help for the commands that need none";
     let (file, sprite) = (args.file.clone(), args.sprite.clone());
-    match app::run(Launch { file, board: args.board.options()?, engine: args.engine.options(), sprite }) {
-        Err(AppError::NoDisplay(_)) => without_display(&args),
+    match app::run(
+        Launch { file, board: args.board.options()?, engine: args.engine.options(), sprite },
+        super::signals::on_interrupt,
+    ) {
+        Err(AppError::NoDisplay(_)) => run_briefly(args).map(|()| notice(NO_DISPLAY)),
         outcome => Ok(outcome?),
     }
 }
 
-fn without_display(args: &Args) -> Result<(), Failure> {
+#[cfg(not(feature = "window"))]
+pub(super) const LEFT_OUT: &str = "this glidefield was built without its window; --help lists the commands";
+
+#[cfg(not(feature = "window"))]
+fn open(args: &Args) -> Result<(), Failure> {
+    run_briefly(args).map(|()| notice(LEFT_OUT))
+}
+
+fn run_briefly(args: &Args) -> Result<(), Failure> {
     let mut start = args.board.start(args.file.as_deref())?;
     if args.file.is_none() && start.soup.is_none() && start.pattern.setting.topology == Topology::Plane {
         let rule = start.pattern.setting.rule;
@@ -69,8 +88,5 @@ fn without_display(args: &Args) -> Result<(), Failure> {
     let area = start.pattern.setting.topology.size().0.and(start.pattern.setting.topology.area());
     let cells = area.and_then(|area| area.to_f64()).map(|area| format!(", {:.2e} cells a second", area * rate));
     print_line(format!("{report}\n{rate:.0} generations a second{}", cells.unwrap_or_default()))?;
-    notice(
-        "there is no display, so no window opened; run this on a desktop or over `ssh -X` (DISPLAY or WAYLAND_DISPLAY must be set), or see --help for the commands that need none",
-    );
     Ok(())
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
+use super::Operation;
 use super::change::{Change, Checkpoint};
 use super::history::{About, History, Leg, Marks, Position};
 use super::{DocumentError, Progress, Series, Speed};
@@ -353,8 +354,8 @@ impl Board {
             self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
         let past = |generation: &BigUint| generation.max(from) - from;
         let done = (!past(to).is_zero()).then(|| (past(&self.here.generation) * 1000u32 / past(to)).to_f32()).flatten();
-        let label = if *purpose == Purpose::Run { "Running" } else { "Replaying" };
-        Some(Progress { label, done: done.map(|done| done / 1000.0), stoppable: true })
+        let operation = if *purpose == Purpose::Run { Operation::Running } else { Operation::Replaying };
+        Some(Progress { operation, done: done.map(|done| done / 1000.0) })
     }
 
     /// Ends the trip where it has got to. A board that must be rebuilt is first restored.

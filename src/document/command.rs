@@ -84,8 +84,10 @@ pub enum Command {
     Play,
     Pause,
     PlayOrPause,
-    /// Ends playing, any long run and any background work but saving. It does not wait its turn.
+    /// Ends playing, any long run and any background work but saving and exporting. It does not wait its turn.
     Stop,
+    /// It does not wait its turn either.
+    CancelExport,
     SetSpeed(Speed),
     /// To the next of [`Speed::levels`] up (1) or down (−1).
     ShiftSpeed(isize),

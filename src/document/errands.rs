@@ -8,43 +8,11 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::worker::{Message, Worker};
-use super::{DocumentError, Progress};
+use super::{DocumentError, Operation, Progress};
 use crate::engine::Cancel;
 
 /// What the document does with an errand's result, on its own thread.
 pub(super) type Sequel = Box<dyn FnOnce(&mut Worker) -> Result<(), DocumentError> + Send>;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Opening,
-    /// Makes the next board, for which all later commands wait.
-    Building,
-    Reading,
-    Copying,
-    Saving,
-    Autosaving,
-    Exporting,
-    Identifying,
-}
-
-impl Kind {
-    /// Whether it is seen through to its end, whatever else happens.
-    fn keeps_work(self) -> bool {
-        matches!(self, Self::Saving | Self::Autosaving | Self::Copying)
-    }
-
-    fn label(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Opening | Self::Reading => "Reading",
-            Self::Building => "Filling",
-            Self::Copying => "Copying",
-            Self::Saving => "Saving",
-            Self::Exporting => "Exporting",
-            Self::Identifying => "Identifying",
-            Self::Autosaving => return None,
-        })
-    }
-}
 
 /// How an errand learns that it should stop, and says how far it is.
 #[derive(Clone, Default)]
@@ -61,7 +29,7 @@ impl Tether {
 
 struct Errand {
     id: u64,
-    kind: Kind,
+    kind: Operation,
     began: Instant,
     tether: Tether,
     thread: JoinHandle<()>,
@@ -81,7 +49,7 @@ impl Errands {
     /// Runs `work` on a new thread, and then `sequel` on the document's.
     pub fn start<T: Send + 'static>(
         &mut self,
-        kind: Kind,
+        kind: Operation,
         work: impl FnOnce(&Tether) -> Result<T, DocumentError> + Send + 'static,
         sequel: impl FnOnce(&mut Worker, T) -> Result<(), DocumentError> + Send + 'static,
     ) {
@@ -102,8 +70,14 @@ impl Errands {
     }
 
     /// Stops the errands of one kind, or all that may be stopped.
-    pub fn cancel(&mut self, kind: Option<Kind>) {
-        let doomed = |errand: &&Errand| kind.map_or(!errand.kind.keeps_work(), |kind| kind == errand.kind);
+    pub fn cancel(&mut self, kind: Option<Operation>) {
+        let doomed = |errand: &&Errand| kind.map_or(errand.kind.is_stoppable(), |kind| kind == errand.kind);
+        self.running.iter().filter(doomed).for_each(|errand| errand.tether.cancel.cancel());
+    }
+
+    /// Stops all that may be stopped but an export, which may be an hour's work.
+    pub fn cancel_sparing_exports(&mut self) {
+        let doomed = |errand: &&Errand| errand.kind.is_stoppable() && errand.kind != Operation::Exporting;
         self.running.iter().filter(doomed).for_each(|errand| errand.tether.cancel.cancel());
     }
 
@@ -111,12 +85,12 @@ impl Errands {
         self.running.iter().filter(|errand| !errand.tether.cancel.is_cancelled())
     }
 
-    pub fn is_running(&self, kind: Kind) -> bool {
+    pub fn is_running(&self, kind: Operation) -> bool {
         self.wanted().any(|errand| errand.kind == kind)
     }
 
     /// Whether one of this kind has a thread, even if its result is no longer wanted.
-    pub fn lingers(&self, kind: Kind) -> bool {
+    pub fn lingers(&self, kind: Operation) -> bool {
         self.running.iter().any(|errand| errand.kind == kind)
     }
 
@@ -129,7 +103,7 @@ impl Errands {
         self.wanted().filter(|errand| errand.began.elapsed() > patience).find_map(|errand| {
             let done =
                 Some(errand.tether.thousandths.load(Ordering::Relaxed) as f32 / 1000.0).filter(|&done| done > 0.0);
-            Some(Progress { label: errand.kind.label()?, done, stoppable: !errand.kind.keeps_work() })
+            (errand.kind != Operation::Autosaving).then_some(Progress { operation: errand.kind, done })
         })
     }
 }
@@ -138,7 +112,8 @@ impl Drop for Errands {
     /// Waits for those that write a file, so that none is left half done.
     fn drop(&mut self) {
         self.cancel(None);
-        for errand in self.running.drain(..).filter(|errand| errand.kind.keeps_work() || errand.kind == Kind::Exporting)
+        for errand in
+            self.running.drain(..).filter(|errand| !errand.kind.is_stoppable() || errand.kind == Operation::Exporting)
         {
             drop(errand.thread.join());
         }

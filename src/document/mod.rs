@@ -37,7 +37,7 @@ pub use history::About;
 pub use opening::Prepared;
 pub use pace::Speed;
 pub use series::Series;
-pub use status::{Census, Progress, Status, Tracking};
+pub use status::{Census, Operation, Progress, Status, Tracking};
 
 use crate::engine::Options;
 use crate::model::Pattern;

@@ -4,9 +4,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::Operation;
 use super::board::Board;
 use super::change::Checkpoint;
-use super::errands::Kind;
 use super::file::{BoardFile, Stamp};
 use super::status::whole;
 use super::worker::Worker;
@@ -122,7 +122,7 @@ impl Worker {
         let order = self.order();
         let file = match source {
             Source::Made(start) => {
-                return self.errands.start(Kind::Building, |_| Prepared::new(*start, None, order), Self::install);
+                return self.errands.start(Operation::Filling, |_| Prepared::new(*start, None, order), Self::install);
             }
             // An autosave names the file, and may be restored by a program that runs in another folder.
             Source::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
@@ -130,7 +130,7 @@ impl Worker {
         };
         let archive = file.clone();
         self.errands.start(
-            Kind::Opening,
+            Operation::Opening,
             |_| {
                 let stamp = file.as_deref().and_then(Stamp::of);
                 Ok(source.read().and_then(|(start, _)| {
@@ -159,7 +159,7 @@ impl Worker {
             prepared.recovery = Some(recovery);
             Ok(prepared)
         };
-        self.errands.start(Kind::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
+        self.errands.start(Operation::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
     }
 
     /// Makes `prepared` the board, unless that would drop edits which were made while it was being read.
@@ -187,7 +187,7 @@ impl Worker {
     pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
         let (first, mut order) = (self.board.refilled(random), self.order());
         let build = move |_: &_| Ok((order.fill(&first)?, first, order));
-        self.errands.start(Kind::Building, build, move |worker, (held, first, order)| {
+        self.errands.start(Operation::Filling, build, move |worker, (held, first, order)| {
             worker.finish();
             worker.board.restart(if random.is_some() { "Reset Random" } else { "Clear" }, held, first);
             worker.finish();

@@ -34,8 +34,8 @@ pub struct Status {
     pub doubt: Option<Doubt>,
     /// Whether there are edits that no file holds. Running alone is no edit, since it can be done again.
     pub unsaved: bool,
-    /// Whether a picture or a graph has been asked for, and is not yet written.
-    pub exporting: bool,
+    /// Whether a save or an export has been asked for, and is not yet done.
+    pub writing: bool,
 
     pub playing: bool,
     pub speed: Speed,
@@ -86,11 +86,58 @@ pub struct Tracking {
 /// Work that is taking a while.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Progress {
-    pub label: &'static str,
+    pub operation: Operation,
     /// The share that is done, if it is known.
     pub done: Option<f32>,
-    /// Whether [`super::Command::Stop`] ends it.
-    pub stoppable: bool,
+}
+
+/// What a document may be busy with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Running,
+    /// Stepping through generations that nobody asked to see, on the way to one that was.
+    Replaying,
+    /// Carrying out a command that is too busy to report anything.
+    Working,
+    Opening,
+    /// Making the next board, for which all later commands wait.
+    Filling,
+    Reading,
+    Copying,
+    Saving,
+    Autosaving,
+    Exporting,
+    Identifying,
+}
+
+impl Operation {
+    /// Whether it can be given up. The others are seen through, whatever else happens.
+    pub fn is_stoppable(self) -> bool {
+        match self {
+            Self::Working | Self::Copying | Self::Saving | Self::Autosaving => false,
+            Self::Running
+            | Self::Replaying
+            | Self::Opening
+            | Self::Filling
+            | Self::Reading
+            | Self::Exporting
+            | Self::Identifying => true,
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Running => "Running",
+            Self::Replaying => "Replaying",
+            Self::Working => "Working",
+            Self::Opening | Self::Reading => "Reading",
+            Self::Filling => "Filling",
+            Self::Copying => "Copying",
+            Self::Saving | Self::Autosaving => "Saving",
+            Self::Exporting => "Exporting",
+            Self::Identifying => "Identifying",
+        }
+    }
 }
 
 impl Status {

@@ -31,6 +31,12 @@ fn check_size(cells: u128) -> Result<(), EngineError> {
     }
 }
 
+fn check_memory(bytes: u128) -> Result<(), EngineError> {
+    let what = "step so many cells in the memory at hand; use another engine";
+    let has_room = u64::try_from(bytes).is_ok_and(crate::machine::has_room);
+    has_room.then_some(()).ok_or(EngineError::Unsupported { engine: EngineKind::Reference, what })
+}
+
 impl Reference {
     pub fn new(pattern: &Pattern) -> Result<Self, EngineError> {
         Ok(Self { setting: pattern.setting.clone(), differing: pattern.body.cells()?.into_owned(), tracked: None })
@@ -53,6 +59,7 @@ impl Reference {
         let stirs_by_itself = self.setting.outside() != *background || (!topology.has_background() && rule.next(0));
         if stirs_by_itself || area <= 9 * count {
             check_size(area)?;
+            check_memory(area * 32)?;
             return Ok(extent.points().collect());
         }
         check_size(count)?;
@@ -61,7 +68,15 @@ impl Reference {
         if *topology != Topology::Wrap64 && self.differing.iter().any(|cell| at_limit(cell.x) || at_limit(cell.y)) {
             return Err(EngineError::Unsupported { engine: EngineKind::Reference, what: super::PAST_64_BITS });
         }
-        Ok(self.differing.iter().flat_map(around).collect::<FxHashSet<Point>>().into_iter().collect())
+        let mut candidates = FxHashSet::default();
+        for cell in self.differing.iter().flat_map(around) {
+            if candidates.len() == candidates.capacity() {
+                // The set doubles, and then becomes a list.
+                check_memory(candidates.len() as u128 * 72)?;
+            }
+            candidates.insert(cell);
+        }
+        Ok(candidates.into_iter().collect())
     }
 
     fn step(&mut self) -> Result<(), EngineError> {

@@ -6,6 +6,7 @@ use super::text::{Line, Text, after, is_blank, quoted};
 use super::{
     Format, Loaded, apgcode, enhancement, extras, green_red, header, life, macrocell, mcell, plaintext, points, rle,
 };
+use crate::model::rule::RuleSpec;
 
 /// Reads `text` in the format that it looks like, or else in the `wanted` one.
 pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded, ReadError> {
@@ -79,7 +80,11 @@ fn swallowed(head: &[String], start: usize, format: Option<Format>) -> Option<us
         return head.iter().position(|line| is_comment(line) && has_data(line)).filter(|_| !is_ours());
     }
     let last = head[..start].iter().rposition(|line| !line.is_empty())?;
-    (format == Some(Format::Rle) && is_comment(&head[last]) && header::within(&head[last]).is_some()).then_some(last)
+    // A sentence goes on after the rule that it mentions.
+    let is_rule = |text: &str| text.parse::<RuleSpec>().is_ok();
+    let is_talk = |rule: &str| !is_rule(rule) && rule.split(is_blank).next().is_some_and(is_rule);
+    let header = header::within(&head[last]).filter(|header| !header::stray_rule(header.rest).is_some_and(is_talk));
+    (format == Some(Format::Rle) && is_comment(&head[last]) && header.is_some()).then_some(last)
 }
 
 /// Takes in a line that comes before the pattern.

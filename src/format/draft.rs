@@ -84,14 +84,23 @@ impl Draft {
 
     /// Notes a line that starts a rule's own table.
     pub fn note_table(&mut self, text: &str, line: &Line) {
-        if let Some(name) = after(text, "@RULE").filter(|name| !name.starts_with(char::is_alphanumeric)) {
-            self.tables.push((name.trim_matches(is_blank).to_owned(), line.number));
+        // A table that has lost its line ends may start anywhere.
+        let within =
+            || Some(text.split_once("@RULE")?.1).filter(|rest| rest.contains("@TABLE") || rest.contains("@TREE"));
+        if let Some(rest) = after(text, "@RULE").or_else(within).filter(|rest| !rest.starts_with(char::is_alphanumeric))
+        {
+            self.tables.push((rest.split_whitespace().next().unwrap_or_default().to_owned(), line.number));
         }
     }
 
     /// Takes in what follows a format's signature: a version, unless the file has lost its line ends.
     pub fn after_signature(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
-        if may_hold_cells(text) { self.remarks.add_from(text.trim_start_matches(is_blank), line) } else { Ok(()) }
+        if may_hold_cells(text) {
+            return self.remarks.add_from(text.trim_start_matches(is_blank), line);
+        }
+        // A signature on a line of its own shows that the line ends are there.
+        self.has_data |= !text.contains('#');
+        Ok(())
     }
 
     /// Takes in the `text` before a header on its line: prose, or comments that have lost their line ends.

@@ -111,9 +111,15 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let mut reader = Reader { stated: draft.format != Format::Life105, ..Reader::default() };
     // Each block's cells count against the file's limit.
     let mut defined = 0;
+    // The first comment that could be a row of `#`, and whether there is any sign that cells are drawn so.
+    let (mut hashes, mut drawn_so) = (None, false);
     text.each(|line, read| {
         let (content, held) = (line.trimmed(), reader.part.cells.block_count() as u64);
         reader.pen.read = read;
+        if content.len() > 1 && content.contains('#') && content.bytes().all(|byte| b".#".contains(&byte)) {
+            drawn_so |= content.contains('.');
+            hashes = hashes.or(content.starts_with('#').then_some(line.number));
+        }
         if content.starts_with('#') {
             reader.directive(line, &mut draft)?;
             defined += if content.starts_with("#B") || content.starts_with("#E") { held } else { 0 };
@@ -125,6 +131,16 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         limits::check_blocks(&reader.part.cells, defined, read)
     })?;
+    if let Some(line) = hashes.filter(|_| drawn_so) {
+        draft.left_out(format!("line {line} looks like cells, but # starts a comment here; draw them with *"));
+    }
+    // With no #E and no #I, a line #B was only a remark.
+    if draft.format != Format::Xlife
+        && let Some((name, outer)) = reader.outer.take_if(|(_, outer)| outer.includes.is_empty())
+    {
+        reader.part.cells.paint(&outer.cells, Paint::Set);
+        draft.remarks.add(&format!("B {name}"))?;
+    }
     reader.end_block()?;
     let Reader { mut part, mut blocks, stated, .. } = reader;
     blocks.assemble(&mut part, 0)?;

@@ -28,6 +28,8 @@ enum Square {
 struct Nodes {
     tree: Tree,
     squares: Vec<Square>,
+    /// Whether each is part of a later one.
+    used: Vec<bool>,
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
@@ -50,6 +52,13 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         Ok(())
     })?;
+    if let unused @ 1.. = nodes.used.iter().rev().skip(1).filter(|&&used| !used).count()
+        && !draft.partial
+    {
+        draft.left_out(format!(
+            "{unused} of its nodes are no part of the last, which is the pattern; it may be cut short"
+        ));
+    }
     draft.finish(nodes.finish().into(), Placement::Stated)
 }
 
@@ -70,6 +79,7 @@ impl Nodes {
             false => Square::Stored(self.tree.push(Node::Leaf(leaf(line)?))),
         };
         self.squares.push(square);
+        self.used.push(false);
         Ok(())
     }
 
@@ -109,11 +119,12 @@ impl Nodes {
     }
 
     /// The node with this number, which must be an earlier one of this level.
-    fn child(&self, number: u32, level: u32) -> Result<Square, ReadError> {
+    fn child(&mut self, number: u32, level: u32) -> Result<Square, ReadError> {
         let this = self.squares.len() + 1;
         let early =
             || ReadError::malformed(format!("node {this} refers to node {number}, which does not come before it"));
         let square = *self.squares.get(number as usize - 1).ok_or_else(early)?;
+        self.used[number as usize - 1] = true;
         match match square {
             Square::Small { level, .. } => level.into(),
             Square::Stored(id) => self.tree.node(id).map_or(0, |node| node.level()),

@@ -30,6 +30,7 @@ mod runs;
 mod save;
 mod stream;
 mod text;
+pub mod values;
 mod xlife;
 
 use std::fmt;

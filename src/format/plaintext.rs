@@ -43,18 +43,24 @@ pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), R
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Result<Loaded, ReadError> {
-    let mut pen = Pen::default();
+    let (mut pen, mut has_rows) = (Pen::default(), false);
     while let Some(line) = text.line()? {
         pen.read = text.stored();
         match line.trimmed() {
-            comment if comment.starts_with('!') => draft.marked_comment(comment, &line),
+            comment if comment.starts_with('!') => {
+                if has_rows && draft.extras.name.is_some() && comment.starts_with("!Name:") {
+                    draft.left_out(format!("line {} names another pattern, whose rows were added below", line.number));
+                }
+                draft.marked_comment(comment, &line)
+            }
             // Like Golly, we take the picture and not its place. A later move would change its shape.
             keys if is_move(keys) && !draft.has_data => Ok(()),
             keys if is_move(keys) => {
                 Err(ReadError::malformed("a move of the cursor within a picture is not supported"))
             }
             row => {
-                draft.has_data |= !row.is_empty();
+                has_rows |= !row.is_empty();
+                draft.has_data |= has_rows;
                 read_row(&line, dotted, &mut pen).and_then(|()| pen.rows(1))
             }
         }

@@ -41,12 +41,20 @@ impl Remarks {
         self.last = self.gap(line).map(|blanks| (line.number, blanks + 1));
     }
 
-    /// The rule in a comment such as `Rule: B36/S23`, or in a line `#R B36/S23` where that means nothing.
+    /// The rule in a comment such as `Rule: B36/S23` or `HighLife`, or after a tag such as `#R` where that means nothing.
     pub fn named_rule(&self) -> Option<RuleSpec> {
         self.lines.iter().find_map(|comment| {
             let comment = comment.trim_start_matches(is_blank);
-            let rest = after(comment, "rule").or(after(comment, "R "))?;
-            rest.trim_start_matches(|c| c == ':' || c == '=' || is_blank(c)).parse().ok()
+            let tagged = || ["R ", "U ", "T "].into_iter().find_map(|tag| comment.strip_prefix(tag));
+            let mentioned = comment.to_ascii_lowercase().find("rule").map(|at| &comment[at + "rule".len()..]);
+            // Digits alone, as in 3/4, may be anything.
+            let Some(rest) = mentioned.or_else(tagged) else {
+                return comment.parse().ok().filter(|_| comment.contains(char::is_alphabetic) && comment.len() > 3);
+            };
+            let rest = rest.trim_start_matches(|c| c == ':' || c == '=' || is_blank(c));
+            let rest = after(rest, "is ").unwrap_or(rest);
+            let first = rest.split(is_blank).next().filter(|word| word.contains(['/', 'L']));
+            rest.parse().ok().or_else(|| first?.trim_end_matches([',', '.']).parse().ok())
         })
     }
 }
@@ -62,8 +70,15 @@ fn is_cells(word: &str) -> bool {
 
 /// Whether a whole line of prose looks like part of a pattern.
 pub(super) fn is_like_cells(text: &str) -> bool {
+    let made_of = |alphabet: &str| text.len() > 1 && text.chars().all(|c| alphabet.contains(c));
+    let row = made_of("O.") || (made_of("o#.") && text.contains('.'));
+    let runs = made_of("0123456789bo$!") && text.contains(|c: char| c == '!' || c.is_ascii_digit());
+    let states = made_of("0123456789.ABCDEF$!") && text.contains('$');
     let mut words = text.split(is_blank).filter(|word| !word.is_empty());
-    words.next().is_some_and(is_cells) && words.all(|word| word.is_ascii() && is_cells(word))
+    ((row || runs || states) && text.contains(['O', 'o', '#', 'A']))
+        || super::draft::is_position(text)
+        || super::rle::data_in_sentence(text).is_some()
+        || (words.next().is_some_and(is_cells) && words.all(|word| word.is_ascii() && is_cells(word)))
 }
 
 /// Whether there may be cells anywhere in `text`, as there are when a file has lost its line ends.

@@ -155,13 +155,20 @@ fn resolved(path: &Path) -> io::Result<PathBuf> {
 
 /// Whether saving to `output` would replace `input`.
 pub fn is_same_file(input: &Path, output: &Path) -> bool {
-    input != Path::new("-")
-        && fs::canonicalize(input).is_ok_and(|input| fs::canonicalize(output).is_ok_and(|it| it == input))
+    // A shell may have given the program the file as its standard input.
+    let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
+    fs::canonicalize(input).is_ok_and(|input| fs::canonicalize(output).is_ok_and(|it| it == input))
 }
 
 /// A new file that can take the place of `path`, or `None` if that is a pipe or a device, which cannot be replaced.
 fn temporary_beside(path: &Path) -> io::Result<Option<NamedTempFile>> {
-    let old = fs::metadata(path).ok();
+    let old = match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
+        _ if path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) => {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        old => old.ok(),
+    };
     match &old {
         Some(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Some(old) if !old.is_file() => return Ok(None),

@@ -30,7 +30,8 @@ impl Include {
         let numbers: Vec<i64> = words.take(5).map_while(|word| word.parse().ok()).collect();
         let [x, y, turns, flip, delay] = std::array::from_fn(|at| numbers.get(at).copied().unwrap_or(0));
         let flip = if flip == -1 { -1 } else { 1 };
-        let is_directive = numbers.len() >= 2 || name.contains(':') || name == fields.trim_matches(is_blank);
+        let is_directive =
+            numbers.len() >= 2 || name.trim_end_matches(':').contains(':') || name == fields.trim_matches(is_blank);
         is_directive.then_some(Self { name, offset: Point::new(x, y), turns, flip, delay, line })
     }
 

@@ -169,6 +169,7 @@ fn a_board_that_its_format_cannot_hold_is_kept_beside_the_name() {
     // What can be known is refused before the work, which here has no end.
     let endless = "--random 99x99 --rule W30 -g 1e30 -o";
     run(&format!("run {endless}"), &[&folder.path().join("no/r.rle")], "").refused(1, "folder does not exist");
+    run(&format!("run {endless}"), &[&folder.path().join("a".repeat(300) + ".rle")], "").refused(1, "too long");
     run(&format!("render {endless}"), &[&folder.path().join("no/r.png")], "").refused(1, "folder does not exist");
 }
 
@@ -183,6 +184,11 @@ fn an_input_that_holds_more_is_not_saved_over() {
     for line in ["convert", "run -g 1 -o"] {
         run(line, &[&marked, &marked], "").refused(1, "is an input");
         run(line, &[&picture, &picture], "").ok();
+    }
+    if cfg!(target_os = "linux") {
+        let mut redirected = command(&["convert", "-"]);
+        redirected.arg(&marked).stdin(std::fs::File::open(&marked).unwrap());
+        assert_eq!(redirected.output().unwrap().status.code(), Some(1));
     }
     assert_eq!(std::fs::read_to_string(&marked).unwrap(), text);
 }

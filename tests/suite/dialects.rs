@@ -10,6 +10,8 @@ tests!([]:
     xlife_blocks_are_placed_or_refused_by_line,
     bells_format_further_fields_and_niemiecs_letters_are_read,
     cells_within_a_comment_are_never_lost_in_silence,
+    what_may_be_cells_or_a_rule_gets_a_notice,
+    a_remark_that_resembles_a_directive_is_a_remark,
     a_rule_is_the_one_that_the_file_means,
     cells_off_a_grid_are_dropped_as_in_golly,
     a_picture_as_large_as_the_board_is_the_board,
@@ -57,6 +59,36 @@ fn cells_within_a_comment_are_never_lost_in_silence() {
     for text in ["#N name #C note 2o$2o!", "!Name: block OO OO", "#Life 1.06 0 0 1 0", "#MCell 4.20 #L 3A"] {
         let silent = |loaded: glidefield::Loaded| loaded.pattern.body.bounds().is_none() && loaded.notices.is_empty();
         assert!(!read_bytes(text.as_bytes(), "test").is_ok_and(silent), "{text}");
+    }
+}
+
+fn what_may_be_cells_or_a_rule_gets_a_notice() {
+    let after_rle = [".o.", "OOO", "##.", "obo!", "3o", "2A$2B!", "0 0", "or else 2o$2o! too"]
+        .map(|rest| format!("x=3,y=1\n3o!\n{rest}"));
+    let others = ["#Life 1.05\n#P 0 0\n###\n.#.", "[M2]\n***$\n**$**$", "!Name: a\nOOO\n!Name: b\nOO"];
+    for text in after_rle.iter().map(String::as_str).chain(others) {
+        assert!(read(text).partial, "{text}");
+    }
+    for above in ["B36/S23", "HighLife", "#U 23/36", "#C rule is B36/S23", "#C [[ RULE B36/S23 ]]"] {
+        assert!(read(format!("{above}\nx = 3, y = 1\n3o!")).notices.concat().contains("B36/S23 is named"), "{above}");
+    }
+    assert_refused(&[("x = 3, y = 1, rule = Maze\n3o! [[ STEP 2 ]] @RULE Maze @TABLE n_states:2", "its own table")]);
+}
+
+fn a_remark_that_resembles_a_directive_is_a_remark() {
+    let texts = [
+        "#C was x = 3, y = 3, rule = B3/S23 before\n3o!",
+        "#I note: hello\nx=3,y=1\n3o!",
+        "#Life 1.05\n#B Smith\n#P 0 0\n***",
+    ];
+    for loaded in texts.map(read) {
+        assert!(
+            shape(&loaded) == "3o!" && loaded.notices.is_empty() && loaded.pattern.comments.len() == 1,
+            "{loaded:?}"
+        );
+    }
+    for text in ["[M2] (glidefield)\n#C 1 2\n", "#Life 1.06\n#D 1 2\n"] {
+        assert!(!read(text).partial, "{text}");
     }
 }
 

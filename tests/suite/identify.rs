@@ -133,6 +133,11 @@ fn a_sawtooth_whose_fall_is_within_the_budget_does_not_grow() {
         let answer = run(&format!("identify - --json -g {budget}"), &[], SAWTOOTH);
         assert_eq!(answer.ok(), format!("{{\"kind\":\"unknown\",\"generations\":{budget},{fall}}}\n"));
     }
+    let falling = run("run - -g 3000 -o -", &[], SAWTOOTH).ok().to_owned();
+    assert_eq!(
+        run("identify - --json -g 10000", &[], &falling).field("fall"),
+        r#"{"generation":3975,"population":177}"#
+    );
     // From the foot of that tooth, no fall has been seen, so only a look ahead can find one.
     let later = run("run - -g 8000 -o -", &[], SAWTOOTH).ok().to_owned();
     let kinds =

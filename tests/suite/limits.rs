@@ -66,6 +66,7 @@ fn a_tree_is_measured_before_a_cell_is_made() {
         ("identify -".into(), "memory cap"),
         ("run - -g 1 --engine simd --memory 64M".into(), "memory cap"),
         ("run - -g 1 --engine reference".into(), "memory cap"),
+        ("run --random 3000x3000 -g 1 --engine reference".into(), "memory at hand"),
         (format!("convert - {}.png", out.display()), "too large"),
         (format!("convert - {}.cells", out.display()), "too large"),
     ] {

@@ -25,7 +25,8 @@ fn through(pattern: &Pattern, format: Format) -> Pattern {
     write(pattern, format, &mut saved).unwrap();
     let loaded =
         read_bytes(&saved, "saved").unwrap_or_else(|error| panic!("{error}\n{}", String::from_utf8_lossy(&saved)));
-    assert_eq!((loaded.format, loaded.notices), (format, vec![]));
+    assert_eq!((loaded.format, loaded.partial), (format, false));
+    assert!(loaded.notices.iter().all(|notice| notice.contains("named only in a comment")), "{:?}", loaded.notices);
     loaded.pattern
 }
 

@@ -18,7 +18,7 @@ tests!([]:
     merge_counts_once_names_gaps_and_refuses_mixtures,
 );
 tests!([Need::Gpu]: gpu_gives_the_same_census);
-tests!([]: a_shard_has_one_writer, a_fault_in_saving_finds_costs_no_census);
+tests!([]: a_shard_has_one_writer, a_fault_in_saving_finds_costs_no_census, finds_of_other_searches_are_kept);
 tests!([Need::Program("parallel")]: killed_shard_resumes_under_gnu_parallel);
 
 fn search(options: &str) -> Value {
@@ -181,4 +181,13 @@ fn a_fault_in_saving_finds_costs_no_census() {
     std::fs::remove_file(&find).and_then(|()| std::fs::create_dir(&find)).unwrap();
     let ran = run("search --soups 30 --json --finds", &[&finds], "");
     assert_eq!((ran.status, ran.out.as_str()), (Some(1), whole.ok()));
+}
+
+fn finds_of_other_searches_are_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let counts = ["a", "b", "a"].map(|seed| {
+        run(&format!("search --rule B2/S --soups 1 --seed {seed} --finds"), &[&folder.path().to_owned()], "").ok();
+        folder.path().read_dir().unwrap().count()
+    });
+    assert_eq!(counts, [1, 2, 2]);
 }

@@ -18,7 +18,7 @@ tests!([Program("kill")]:
 tests!([Program("kill"), Program("nohup")]: a_run_under_nohup_outlives_its_terminal);
 tests!([Program("kill"), Gpu]: an_interrupted_animation_leaves_no_file);
 
-const SIGNALS: [&str; 3] = ["-INT", "-TERM", "-HUP"];
+const SIGNALS: [&str; 5] = ["-INT", "-TERM", "-HUP", "-XCPU", "-USR1"];
 const ENDLESS: [&str; 10] = ["run", "--random", "99x99", "--rule", "W30", "--engine", "simd", "-g", "1,1e30", "-o"];
 
 fn send(signal: &str, child: &Child) {

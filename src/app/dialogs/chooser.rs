@@ -11,7 +11,7 @@ use egui::{Button, Label, RichText, ScrollArea, Ui, vec2};
 use super::{Dialog, buttons, main_field, title};
 use crate::app::workspace::file_name;
 use crate::app::{App, look};
-use crate::document::Command;
+use crate::document::{Command, Doubt};
 use crate::export::{Film, Shot};
 use crate::format::{self, Format};
 
@@ -173,6 +173,8 @@ impl App {
             .filter_map(|file| file.parent())
             .find(|folder| folder.is_dir());
         let stem: String = self.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
+        let is_partial = matches!((&purpose, &self.status.doubt), (Purpose::Save, Some(Doubt::PartlyRead(_))));
+        let stem = if is_partial { stem + "-copy" } else { stem };
         let name = if purpose.writes() { format!("{stem}.{}", purpose.extensions()[0]) } else { String::new() };
         let mut chooser = Chooser {
             purpose,

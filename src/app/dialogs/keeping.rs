@@ -76,22 +76,20 @@ impl App {
             (Some(0), _) => self.choose(Purpose::Save),
             (Some(2), _) => self.document.send(Command::Save(Some(file.clone()))),
             (Some(3), Doubt::OtherGeneration { saved, .. }) => {
-                // A long run would keep the rest waiting, but to stop it would stop an export too.
-                let stop = (!self.status.exporting).then_some(Command::Stop);
-                let commands = stop.into_iter().chain([Command::GoTo(saved.clone()), Command::Save(None)]);
-                commands.for_each(|command| self.document.send(command));
+                let commands = [Command::Stop, Command::GoTo(saved.clone()), Command::Save(None)];
+                commands.into_iter().for_each(|command| self.document.send(command));
             }
             _ => self.after_save = None,
         }
         true
     }
 
-    /// Holds a quit back until the export is written. Returns whether the wait is over.
-    pub(super) fn await_export(&mut self, ui: &mut Ui) -> bool {
-        title(ui, "An export is still being written");
-        ui.label("glidefield quits when it is done. To quit now drops the export.");
+    /// Holds a quit back until the last save or export is written. Returns whether the wait is over.
+    pub(super) fn await_writing(&mut self, ui: &mut Ui) -> bool {
+        title(ui, "A file is still being written");
+        ui.label("glidefield quits when it is done. To quit now drops an export, or a save that has not begun.");
         let answer = buttons(ui, &["Do Not Quit", "Quit Now"], false);
-        let quits = answer.map_or(!self.document.status().exporting, |answer| answer == 1);
+        let quits = answer.map_or(!self.document.status().writing, |answer| answer == 1);
         if quits {
             self.quit();
         }

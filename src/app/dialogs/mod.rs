@@ -30,8 +30,8 @@ pub(super) enum Dialog {
     Unsaved(Intent),
     Recover(Recovery),
     Replace(Doubt),
-    /// A quit waits for an export.
-    Exporting,
+    /// A quit waits for a save or an export.
+    Writing,
     Choose(Chooser),
     /// The system's own file dialog is open.
     System(SystemChooser),
@@ -119,7 +119,7 @@ impl App {
         let done = match &mut dialog {
             Dialog::Unsaved(_) | Dialog::Recover(_) => return self.decide(ui, dialog),
             Dialog::Replace(doubt) => self.replace(ui, doubt),
-            Dialog::Exporting => self.await_export(ui),
+            Dialog::Writing => self.await_writing(ui),
             Dialog::Choose(chooser) => self.chooser(ui, chooser),
             Dialog::System(chooser) => self.system_chooser(ui, chooser),
             Dialog::Archive(file, members, search) => self.archive(ui, file, members, search),

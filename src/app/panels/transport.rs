@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 use super::rule_name;
 use crate::app::icons::Icon;
 use crate::app::{Action, App, look, numbers};
-use crate::document::{Command, Progress, Speed};
+use crate::document::{Command, Operation, Progress, Speed};
 use crate::model::BigPoint;
 
 /// A command that takes longer than this is shown as work.
@@ -57,7 +57,7 @@ impl App {
         if !wait.is_zero() {
             self.context.request_repaint_after(wait + PATIENCE / 4);
         }
-        wait.is_zero().then_some(Progress { label: "Working", done: None, stoppable: false })
+        wait.is_zero().then_some(Progress { operation: Operation::Working, done: None })
     }
 
     fn speed(&mut self, ui: &mut Ui) {
@@ -105,12 +105,17 @@ impl App {
     }
 
     fn progress(&mut self, ui: &mut Ui, progress: &Progress) {
-        if progress.stoppable && ui.button("Cancel").on_hover_text("Stop where it has got to (Escape)").clicked() {
-            self.document.send(Command::Stop);
+        let (command, tip) = match progress.operation {
+            Operation::Exporting => (Command::CancelExport, "Give up the export"),
+            _ => (Command::Stop, "Stop where it has got to (Escape)"),
+        };
+        if progress.operation.is_stoppable() && ui.button("Cancel").on_hover_text(tip).clicked() {
+            self.document.send(command);
         }
-        let text = progress
-            .done
-            .map_or_else(|| format!("{}…", progress.label), |done| format!("{} {:.0}%", progress.label, done * 100.0));
+        let text = progress.done.map_or_else(
+            || format!("{}…", progress.operation.label()),
+            |done| format!("{} {:.0}%", progress.operation.label(), done * 100.0),
+        );
         let bar =
             ProgressBar::new(progress.done.unwrap_or(0.0)).text(RichText::new(text).color(ui.visuals().text_color()));
         ui.add(bar.desired_width(ui.available_width()).desired_height(22.0));

@@ -7,9 +7,9 @@ use num_traits::CheckedSub;
 
 use super::{Gesture, Worker};
 use crate::analysis::{Identity, budget_for, identify};
+use crate::document::Operation;
 use crate::document::change::{Change, overflows};
 use crate::document::clusters::clusters;
-use crate::document::errands::Kind;
 use crate::document::pace::Pace;
 use crate::document::status::whole;
 use crate::document::{Command, DocumentError, Event, Selected, Stroke};
@@ -29,8 +29,9 @@ impl Worker {
                 self.publisher.watch(watch);
                 return Ok(());
             }
+            Command::CancelExport => self.errands.cancel(Some(Operation::Exporting)),
             Command::Stop => {
-                self.errands.cancel(None);
+                self.errands.cancel_sparing_exports();
                 self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
                 self.halt();
             }
@@ -64,7 +65,7 @@ impl Worker {
 
     /// Whether a save need not wait for the end of a run, which may never come.
     fn can_save_in_passing(&self) -> bool {
-        let in_turn = self.waiting.iter().all(moves) && !self.errands.is_running(Kind::Saving);
+        let in_turn = self.waiting.iter().all(moves) && !self.errands.is_running(Operation::Saving);
         in_turn && self.is_on_a_long_trip() && !self.board.is_replaying()
     }
 
@@ -76,7 +77,7 @@ impl Worker {
 
     /// Gives up any board that is on its way, because another has been asked for.
     pub(in crate::document) fn forget_opening(&mut self) {
-        self.errands.cancel(Some(Kind::Opening));
+        self.errands.cancel(Some(Operation::Opening));
         self.waiting.retain(|command| !matches!(command, Command::Install(_)));
     }
 
@@ -130,7 +131,9 @@ impl Worker {
             }
             Command::KeepTrails(keep) => self.keep_trails(keep)?,
             Command::SetHistoryBudget(bytes) => self.board.history.budget = bytes,
-            Command::Watch(_) | Command::Stop | Command::SetDevice(_) | Command::Abandon => self.receive(command)?,
+            Command::Watch(_) | Command::Stop | Command::CancelExport | Command::SetDevice(_) | Command::Abandon => {
+                self.receive(command)?
+            }
             edit => {
                 self.finish();
                 let outcome = self.edit(edit);
@@ -258,7 +261,7 @@ impl Worker {
 
     fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
         let body = self.board.engine().snapshot()?;
-        self.errand(Kind::Reading, move |_| {
+        self.errand(Operation::Reading, move |_| {
             let found = clusters(&*body.cells()?);
             let centre = middle(&seen).wrapped();
             let distance = |&at: &usize| {
@@ -276,8 +279,8 @@ impl Worker {
     fn identify(&mut self) -> Result<(), DocumentError> {
         let pattern = if self.board.selection.is_some() { self.board.isolated()? } else { self.pattern()? };
         let now = self.board.setting().generation.clone();
-        self.errands.cancel(Some(Kind::Identifying));
-        self.errand(Kind::Identifying, move |tether| {
+        self.errands.cancel(Some(Operation::Identifying));
+        self.errand(Operation::Identifying, move |tether| {
             let identity = identify(&pattern, budget_for(&pattern), &tether.cancel)?;
             let dated = !matches!(identity, Identity::Repeats { .. } | Identity::Unknown { .. }) && now > BigUint::ZERO;
             let note = if dated { format!("\ncounting from generation {now}") } else { String::new() };

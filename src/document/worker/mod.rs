@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
+use super::Operation;
 use super::board::Board;
 use super::change::Checkpoint;
-use super::errands::{Errands, Kind, Sequel, Tether};
+use super::errands::{Errands, Sequel, Tether};
 use super::file::BoardFile;
 use super::pace::Pace;
 use super::publisher::{Noticeboard, Publisher};
@@ -157,7 +158,7 @@ impl Worker {
     }
 
     fn await_autosave(&mut self, inbox: &Receiver<Message>) {
-        while self.errands.is_running(Kind::Autosaving) {
+        while self.errands.is_running(Operation::Autosaving) {
             if let Ok(Message::Returned(id, sequel)) = inbox.recv() {
                 self.take_back(id, sequel);
             }
@@ -179,12 +180,12 @@ impl Worker {
     fn is_ready(&self) -> bool {
         let blocked = |command: &Command| match command {
             // Two saves at once could end in either order.
-            Command::Save(_) => self.errands.is_running(Kind::Saving),
+            Command::Save(_) => self.errands.is_running(Operation::Saving),
             // A fill that was given up holds its memory until it ends.
-            Command::Random { .. } => self.errands.lingers(Kind::Building),
+            Command::Random { .. } => self.errands.lingers(Operation::Filling),
             _ => false,
         };
-        let busy = self.board.is_travelling() || self.errands.is_running(Kind::Building);
+        let busy = self.board.is_travelling() || self.errands.is_running(Operation::Filling);
         !busy && self.waiting.front().is_some_and(|command| !blocked(command))
     }
 
@@ -207,7 +208,11 @@ impl Worker {
     }
 
     /// Starts an errand whose result is only news for the window.
-    pub fn errand(&mut self, kind: Kind, work: impl FnOnce(&Tether) -> Result<Event, DocumentError> + Send + 'static) {
+    pub fn errand(
+        &mut self,
+        kind: Operation,
+        work: impl FnOnce(&Tether) -> Result<Event, DocumentError> + Send + 'static,
+    ) {
         self.errands.start(kind, work, |worker, event| {
             worker.tell(event);
             Ok(())
@@ -295,8 +300,10 @@ impl Worker {
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
         let doubt = BoardFile::lasting_doubt(self.file());
-        let is_export = |command: &Command| matches!(command, Command::Export { .. } | Command::ExportSeries(_));
-        let exporting = self.errands.is_running(Kind::Exporting) || self.waiting.iter().any(is_export);
+        let writes =
+            |command: &Command| matches!(command, Command::Save(_) | Command::Export { .. } | Command::ExportSeries(_));
+        let writing = [Operation::Saving, Operation::Exporting].into_iter().any(|kind| self.errands.is_running(kind))
+            || self.waiting.iter().any(writes);
         let Self { board, storage, publisher, .. } = self;
         let (undo, redo) = board.history.labels();
         publisher.status = Status {
@@ -306,7 +313,7 @@ impl Worker {
             next_fold: board.marks().next_fold(),
             file,
             doubt,
-            exporting,
+            writing,
             unsaved: storage.saved != Some(board.revision()),
             playing: self.pace.is_some(),
             timeline: board.history.span(),

@@ -14,6 +14,7 @@ tests!([Gpu, Program("Xvfb"), Program("xdotool"), Program("xclip"), Program("bgo
     a_pasted_pattern_is_turned_run_undone_and_saved_for_golly,
 );
 tests!([Gpu, Program("Xvfb"), Program("xdotool")]: an_edit_survives_a_kill);
+tests!([Gpu, Program("Xvfb"), Program("xdotool"), Program("kill")]: a_terminated_window_keeps_its_last_edit);
 
 /// A process that is killed when the test ends, however it ends.
 pub struct Running(pub Child);
@@ -131,4 +132,14 @@ fn an_edit_survives_a_kill() {
     desktop.keys("ctrl+q");
     eventually("the end", || program.0.try_wait().unwrap().is_some());
     assert!(program.0.wait().unwrap().success() && autosaves.read_dir().unwrap().count() == 0);
+}
+
+fn a_terminated_window_keeps_its_last_edit() {
+    let desktop = Desktop::new();
+    let mut program = desktop.launch();
+    desktop.run("xdotool", "click 1");
+    desktop.await_title("*board.rle - glidefield");
+    desktop.run("kill", &format!("-TERM {}", program.0.id()));
+    assert_eq!(program.0.wait().unwrap().code(), Some(130));
+    assert!(is_kept(&desktop.home.path().join(".local/share/glidefield/autosave")));
 }

@@ -169,7 +169,13 @@ fn a_save_does_not_wait_for_an_endless_run_and_an_edit_says_that_it_does() {
     let document = soup_on(Topology::Torus { width: 128, height: 128 }, 128, on(EngineKind::Simd, None));
     document.send(Command::SetRule("B2/S".parse().unwrap()));
     document.send(Command::GoTo(u128::MAX.into()));
-    eventually("progress", || document.status().progress.as_ref().is_some_and(|shown| shown.label == "Running"));
+    eventually("progress", || {
+        document
+            .status()
+            .progress
+            .as_ref()
+            .is_some_and(|shown| shown.operation == glidefield::document::Operation::Running)
+    });
     document.send(Command::Save(Some(file.clone())));
     eventually("the save", || document.events().iter().any(|event| matches!(event, Event::Saved(_))));
     assert!(glidefield::format::read_path(&file).unwrap().pattern.setting.generation > 0u8.into());

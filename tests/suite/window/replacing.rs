@@ -144,7 +144,8 @@ fn a_quit_waits_for_an_export() {
     let mut window = Window::on(GLIDER);
     let slow = super::keeping::pipe(&window, "slow.csv");
     window.app().document().send(Command::ExportSeries(slow.clone()));
-    eventually("the export", || window.status().exporting);
+    eventually("the export", || window.status().writing);
+    window.perform(Action::Stop);
     window.perform(Action::Quit);
     (0..3).for_each(|_| window.frame());
     let waited = window.shows("still being written") && !window.app().has_quit();

@@ -1,9 +1,9 @@
-//! The values of options, as people type them.
+//! Counts, sizes and places, as people type them in an option or a field.
 
 use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
-use crate::format::parse_points;
+use super::parse_points;
 use crate::model::{Point, Topology};
 
 /// The size of the largest count, in bits: a tree's coordinates end soon after.
