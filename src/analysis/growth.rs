@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use crate::engine::{self, Budget, Cancel, Course, EngineError, EngineKind, Options};
+use crate::engine::{self, Budget, Cancel, EngineError, EngineKind, LongRun, Options};
 use crate::model::Pattern;
 
 /// Linear or quadratic growth, as a gun's or a breeder's: at a lag of one period, the third differences are zero.
@@ -129,8 +129,8 @@ impl Law {
         let (all, mut done) = ((last - start) / period, 0);
         while done < all && (leaps || self.foretell(series, done) <= u128::from(series[0] + most)) {
             let next = (2 * done + start / period).min(all);
-            let mut course = Course::new(BigUint::from((next - done) * period));
-            if !course.proceed(engine, &Budget::default().cancelled_by(cancel))?
+            let mut long_run = LongRun::new(BigUint::from((next - done) * period));
+            if !long_run.proceed(engine, &Budget::default().cancelled_by(cancel))?
                 || engine.differing()? != self.foretell(series, next).into()
             {
                 return Ok(Verdict::BrokenBy(start + next * period));

@@ -4,11 +4,11 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use super::App;
 
-type Sequel = Box<dyn FnOnce(&mut App) + Send>;
+type Completion = Box<dyn FnOnce(&mut App) + Send>;
 
 pub(super) struct Background {
-    replies: Sender<Sequel>,
-    finished: Receiver<Sequel>,
+    replies: Sender<Completion>,
+    finished: Receiver<Completion>,
 }
 
 impl Default for Background {
@@ -19,23 +19,23 @@ impl Default for Background {
 }
 
 impl App {
-    /// Runs `work` on a new thread, and then `sequel` at the start of a frame.
+    /// Runs `work` on a new thread, and then `completion` at the start of a frame.
     pub(super) fn in_background<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
-        sequel: impl FnOnce(&mut Self, T) + Send + 'static,
+        completion: impl FnOnce(&mut Self, T) + Send + 'static,
     ) {
         let (replies, waker) = (self.background.replies.clone(), self.context.clone());
         std::thread::spawn(move || {
             let result = work();
-            drop(replies.send(Box::new(|app| sequel(app, result))));
+            drop(replies.send(Box::new(|app| completion(app, result))));
             waker.request_repaint();
         });
     }
 
     pub(super) fn take_background_results(&mut self) {
-        while let Ok(sequel) = self.background.finished.try_recv() {
-            sequel(self);
+        while let Ok(completion) = self.background.finished.try_recv() {
+            completion(self);
         }
     }
 }

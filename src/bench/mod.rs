@@ -129,7 +129,7 @@ impl Conditions {
         }
         engine::advance_by(&mut *engine, workload.warm_up)?;
         let (budget, started) = (Budget::lasting(self.limit).cancelled_by(&self.cancel), Instant::now());
-        // Not a `Course`: skipping a cycle would not be stepping.
+        // Not a `LongRun`: skipping a cycle would not be stepping.
         let mut left = workload.generations.clone();
         while left != BigUint::ZERO {
             if budget.is_spent() {

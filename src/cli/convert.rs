@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{BoardArgs, Failure, notice, output};
-use crate::format::{self, Job};
+use crate::format::{self, Puzzle};
 
 #[derive(clap::Args)]
 #[command(allow_missing_positional = true)]
@@ -22,12 +22,12 @@ pub fn run(args: Args) -> Result<(), Failure> {
     format::check_destination(&args.output)?;
     let mut start = args.board.start(args.input.as_deref())?;
     output::spare_input(args.input.as_deref(), &start, Some(&args.output))?;
-    let job = start.job.take();
+    let puzzle = start.puzzle.take();
     output::save(&start.into_pattern()?, &args.output)?;
-    match job {
-        Some(Job::GreenRed { .. }) => notice("the grid was saved, but no format holds its cell and its N"),
-        Some(Job::Fold(_)) => notice("the dots were saved, but no format holds their folds"),
-        Some(Job::Enhance) | None => {}
+    match puzzle {
+        Some(Puzzle::GreenRed { .. }) => notice("the grid was saved, but no format holds its cell and its N"),
+        Some(Puzzle::Fold(_)) => notice("the dots were saved, but no format holds their folds"),
+        Some(Puzzle::Enhance) | None => {}
     }
     Ok(())
 }

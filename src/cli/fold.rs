@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Failure, board, print_line};
-use crate::format::{Format, Job};
+use crate::format::{Format, Puzzle};
 use crate::model::{Cells, Point, Rect};
 use crate::tasks::{fold, half_blocks, picture_area, read_letters};
 
@@ -20,7 +20,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::Sheet))?;
-    let Some(Job::Fold(folds)) = loaded.job else { unreachable!("the reader demands a fold") };
+    let Some(Puzzle::Fold(folds)) = loaded.puzzle else { unreachable!("the reader demands a fold") };
     let mut dots = fold(&*loaded.pattern.body.cells()?, folds[0])?;
     drop(loaded.pattern);
     let after_first = dots.count();

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{EngineArgs, Failure, board, print_line, progress, report};
 use crate::engine;
-use crate::format::{Format, Job};
+use crate::format::{Format, Puzzle};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::GreenRed))?;
-    let Some(Job::GreenRed { cell, generations }) = loaded.job else { unreachable!("the reader demands the question") };
+    let Some(Puzzle::GreenRed { cell, generations }) = loaded.puzzle else {
+        unreachable!("the reader demands the question")
+    };
     let mut engine = engine::open(&loaded.pattern, &args.engine.options())?;
     engine.track(Some(cell))?;
     progress::advance(&mut *engine, &generations)?;

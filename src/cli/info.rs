@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::report::{bounds_json, integer, population};
 use super::terminal::printable;
 use super::{Failure, board, print_line};
-use crate::format::{Job, Loaded};
+use crate::format::{Loaded, Puzzle};
 use crate::model::rule::RuleSpec;
 use crate::model::{Border, Bounds, Pattern, Topology};
 
@@ -64,12 +64,12 @@ fn for_people(loaded: &Loaded) -> Vec<String> {
     let known = setting.rule.known().map(|known| format!(" ({})", known.name)).unwrap_or_default();
     let border = border(&setting.topology).map(|border| format!(", border {border}")).unwrap_or_default();
     let size = body.bounds().map(|Bounds { x, y, width, height }| format!("{width} × {height} from {x},{y}"));
-    let job = loaded.job.as_ref().map(|job| match job {
-        Job::Enhance => "count the lit pixels, with `glidefield enhance`".to_owned(),
-        Job::GreenRed { cell, generations } => {
+    let puzzle = loaded.puzzle.as_ref().map(|puzzle| match puzzle {
+        Puzzle::Enhance => "count the lit pixels, with `glidefield enhance`".to_owned(),
+        Puzzle::GreenRed { cell, generations } => {
             format!("track {},{} to generation {generations}, with `glidefield green-red`", cell.x, cell.y)
         }
-        Job::Fold(folds) => format!("make {} folds, with `glidefield fold`", folds.len()),
+        Puzzle::Fold(folds) => format!("make {} folds, with `glidefield fold`", folds.len()),
     });
     let fields = [
         ("format", Some(loaded.format.to_string())),
@@ -79,7 +79,7 @@ fn for_people(loaded: &Loaded) -> Vec<String> {
         ("generation", Some(setting.generation.to_string())),
         ("population", Some(population(setting, &body.count()))),
         ("size", Some(size.unwrap_or_else(|| "empty".into()))),
-        ("job", job),
+        ("job", puzzle),
     ];
     let remarks =
         comments.iter().enumerate().map(|(at, line)| (if at == 0 { "comments" } else { "" }, Some(line.clone())));

@@ -8,19 +8,19 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::{Failure, interrupt};
-use crate::engine::{Budget, Course, Engine};
+use crate::engine::{Budget, Engine, LongRun};
 
 /// How long work goes between looks at its progress, and before the bar appears.
 const SLICE: Duration = Duration::from_millis(400);
 /// The steps of the bar. The work itself may count past 64 bits.
 const STEPS: u64 = 1 << 20;
 
-pub(super) struct Progress {
+pub(super) struct ProgressLine {
     began: Instant,
     bar: Option<ProgressBar>,
 }
 
-impl Progress {
+impl ProgressLine {
     pub fn new() -> Self {
         Self { began: Instant::now(), bar: None }
     }
@@ -43,13 +43,17 @@ impl Progress {
 /// Steps `engine` by `generations`, with progress, until it is done, fails or is interrupted.
 pub(super) fn advance(engine: &mut dyn Engine, generations: &BigUint) -> Result<(), Failure> {
     let (cancel, watched) = (interrupt(), io::stderr().is_terminal());
-    let (mut course, mut progress) = (Course::new(generations.clone()), Progress::new());
+    let (mut long_run, mut progress) = (LongRun::new(generations.clone()), ProgressLine::new());
     while !cancel.is_cancelled() {
         let budget = if watched { Budget::lasting(SLICE) } else { Budget::default() };
-        if course.proceed(engine, &budget.cancelled_by(&cancel))? {
+        if long_run.proceed(engine, &budget.cancelled_by(&cancel))? {
             return Ok(());
         }
-        progress.show(&(generations - course.remaining()), generations, &format!("generations, on {}", engine.kind()));
+        progress.show(
+            &(generations - long_run.remaining()),
+            generations,
+            &format!("generations, on {}", engine.kind()),
+        );
     }
     Err(Failure::Interrupted)
 }

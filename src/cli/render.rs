@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use num_bigint::BigUint;
 
-use super::progress::{self, Progress};
+use super::progress::{self, ProgressLine};
 use super::{BoardArgs, EngineArgs, Failure, interrupt, output, signals, values};
 use crate::device::Gpu;
 use crate::engine::{Engine, EngineError, Options};
@@ -159,7 +159,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let covered = if args.area.is_none() { args.covered(&mut *start.open(&options)?, &film)? } else { None };
     args.frame(&mut shot, covered);
     let (engine, cancel) = (&mut *start.open(&options)?, interrupt());
-    let (mut progress, mut done) = (Progress::new(), 0u64);
+    let (mut progress, mut done) = (ProgressLine::new(), 0u64);
     let mut report = |unit: &str| {
         done += 1;
         progress.show(&done.into(), &frames.into(), unit);

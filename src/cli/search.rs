@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
-use super::progress::Progress;
+use super::progress::ProgressLine;
 use super::terminal::printable;
 use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
 use crate::analysis::common_name;
@@ -97,7 +97,7 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     let mut results = Results::new(search, args.shard.unwrap_or(Shard::WHOLE));
     let save = |results: &Results| args.results.as_deref().map_or(Ok(()), |folder| results.save(folder));
     let _claim = args.results.as_deref().map(|folder| results.resume(folder)).transpose()?;
-    let (cancel, mut progress, share) = (interrupt(), Progress::new(), results.shard.share(args.soups));
+    let (cancel, mut progress, share) = (interrupt(), ProgressLine::new(), results.shard.share(args.soups));
     // A folder that cannot be written should show now, and not after the first hour.
     save(&results)?;
     let (mut saved, mut outcome) = (Instant::now(), Ok(()));

@@ -12,7 +12,7 @@ use super::Operation;
 use super::change::{Change, Checkpoint};
 use super::history::{About, History, Leg, Marks, Position};
 use super::{DocumentError, Progress, Series, Speed};
-use crate::engine::{Budget, Course, Engine, EngineError, EngineKind, Options, TrackedEngine};
+use crate::engine::{Budget, Engine, EngineError, EngineKind, LongRun, Options, TrackedEngine};
 use crate::model::{Bounds, Setting};
 use crate::render::Trails;
 
@@ -37,7 +37,7 @@ const STOPPED: &str = "Stopped Replay";
 /// A move that is under way.
 struct Trip {
     legs: VecDeque<Leg>,
-    course: Option<Course>,
+    long_run: Option<LongRun>,
     purpose: Purpose,
     goal: Position,
     /// The generation to run on to afterwards, if this rebuilds a board that was lost on its way there.
@@ -65,7 +65,7 @@ fn is_small(engine: &dyn Engine) -> bool {
     (if engine.kind() == EngineKind::Gpu { engine.footprint() * 1024 } else { engine.memory() }) <= COUNTED.0
 }
 
-pub(super) struct Board {
+pub(super) struct UndoableBoard {
     pub held: TrackedEngine,
     pub history: History,
     pub options: Options,
@@ -83,7 +83,7 @@ pub(super) struct Board {
     snapshot_cost: f64,
 }
 
-impl Board {
+impl UndoableBoard {
     pub fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
         Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
@@ -281,7 +281,7 @@ impl Board {
         if purpose != Purpose::Run && matches!(legs.back(), Some(Leg::Run(_))) && to.generation > FOOTHOLD.into() {
             legs.insert(legs.len() - 1, Leg::Run(Position { era: to.era, generation: &to.generation - FOOTHOLD }));
         }
-        self.trip = Some(Trip { legs, course: None, purpose, goal: to, onward: None, span, began: Instant::now() });
+        self.trip = Some(Trip { legs, long_run: None, purpose, goal: to, onward: None, span, began: Instant::now() });
     }
 
     /// Starts to run `generations` on.
@@ -322,7 +322,7 @@ impl Board {
     /// A trip that was under way goes on to its end.
     pub fn move_or_replay(&mut self, kind: EngineKind) {
         if !self.is_replaying() && self.pin(kind).is_ok() {
-            return self.trip.iter_mut().for_each(|trip| trip.course = None);
+            return self.trip.iter_mut().for_each(|trip| trip.long_run = None);
         }
         self.options.kind = kind;
         let onward = match self.trip.take() {
@@ -385,7 +385,7 @@ impl Board {
         while let Some(mut trip) = self.trip.take() {
             let began = Instant::now();
             let outcome = self.follow(&mut trip, budget);
-            let (arrived, last_leg) = (trip.legs.is_empty(), trip.legs.len() == 1 && trip.course.is_none());
+            let (arrived, last_leg) = (trip.legs.is_empty(), trip.legs.len() == 1 && trip.long_run.is_none());
             self.trip = Some(trip);
             let outcome = outcome.and_then(|()| Ok(self.worked(began)?));
             if outcome.as_ref().is_err_and(|error| error.of_device().is_some()) {
@@ -422,10 +422,13 @@ impl Board {
             Some(Leg::Run(to)) if to.generation > self.here.generation => {
                 let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == Purpose::Run);
                 self.held.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
-                let outcome = if onward && trip.course.is_none() && self.is_watched(&remaining) {
+                let outcome = if onward && trip.long_run.is_none() && self.is_watched(&remaining) {
                     self.advance_watched(&remaining, budget).map(drop)
                 } else {
-                    trip.course.get_or_insert_with(|| Course::new(remaining)).proceed(self.engine(), budget).map(drop)
+                    trip.long_run
+                        .get_or_insert_with(|| LongRun::new(remaining))
+                        .proceed(self.engine(), budget)
+                        .map(drop)
                 };
                 self.ran(onward);
                 outcome?;
@@ -436,7 +439,7 @@ impl Board {
             Some(Leg::Run(_)) | None => {}
         }
         trip.legs.pop_front();
-        trip.course = None;
+        trip.long_run = None;
         Ok(())
     }
 }
@@ -446,17 +449,17 @@ mod tests {
     use super::*;
     use crate::model::{Cells, Pattern, Point, Rule};
 
-    fn arrive(board: &mut Board) {
+    fn arrive(board: &mut UndoableBoard) {
         board.travel(&Budget::default()).unwrap();
         board.history.seal();
     }
 
     /// A board that has run, been edited and run again, whose checkpoints seem too costly to take.
-    fn edited() -> Board {
+    fn edited() -> UndoableBoard {
         let blinker: Cells = (0..3).map(|x| Point::new(x, 0)).collect();
         let first =
             Checkpoint { pattern: Pattern::new(Setting::default(), blinker), soup: None, tracking: None, marked: None };
-        let mut board = Board::new(first, About::default(), &Options::on(EngineKind::Simd), 1 << 20).unwrap();
+        let mut board = UndoableBoard::new(first, About::default(), &Options::on(EngineKind::Simd), 1 << 20).unwrap();
         board.snapshot_cost = 1.0;
         board.run(&5u8.into());
         arrive(&mut board);
@@ -468,7 +471,7 @@ mod tests {
     }
 
     /// Goes as far as the checkpoint from which the trip is replayed.
-    fn restore(board: &mut Board) {
+    fn restore(board: &mut UndoableBoard) {
         board.travel(&Budget::lasting(Duration::ZERO)).unwrap();
         assert!(board.is_replaying() && board.marks().revision == 0);
     }
@@ -484,7 +487,7 @@ mod tests {
 
     #[test]
     fn undo_returns_from_where_a_replay_was_stopped() {
-        for start in [Board::rebuild, |board: &mut Board| board.turn(false)] {
+        for start in [UndoableBoard::rebuild, |board: &mut UndoableBoard| board.turn(false)] {
             let mut board = edited();
             let before = board.here().clone();
             start(&mut board);

@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use super::board::Board;
+use super::board::UndoableBoard;
 use super::change::{Change, Checkpoint};
 use super::{Clip, DocumentError, PasteMode, Stroke, Turn};
 use crate::engine::{self, Edit, EngineKind, Options};
@@ -35,7 +35,7 @@ fn paint(origin: BigPoint, cells: Cells, paint: Paint) -> Edit {
     Edit::Paint { origin, cells, paint }
 }
 
-impl Board {
+impl UndoableBoard {
     fn edit(&mut self, label: &'static str, edits: Vec<Edit>) -> Result<(), DocumentError> {
         self.change(label, Change::Edits(edits))
     }

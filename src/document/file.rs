@@ -71,7 +71,7 @@ impl BoardFile {
     /// A file that had `stamp` just before `start` was read from it.
     pub fn opened(path: PathBuf, stamp: Option<Stamp>, start: &Start) -> Self {
         let is_pattern = Format::for_saving(&path).is_some_and(|(format, _)| format != Format::Png);
-        let stamp = stamp.filter(|_| is_pattern && start.job.is_none());
+        let stamp = stamp.filter(|_| is_pattern && start.puzzle.is_none());
         let generation = start.pattern.setting.generation.to_string();
         Self { path, contents: Contents { stamp, partial: start.partial, generation } }
     }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use num_bigint::BigUint;
 
 use super::change::{Change, Checkpoint};
-use crate::format::Job;
+use crate::format::Puzzle;
 use crate::model::Bounds;
 
 /// What an era or an entry of the undo list takes beyond its cells.
@@ -23,7 +23,7 @@ const OVERHEAD: u64 = 384;
 pub struct About {
     pub name: Option<String>,
     pub comments: Vec<String>,
-    pub job: Option<Job>,
+    pub puzzle: Option<Puzzle>,
 }
 
 /// What holds throughout an era.
@@ -340,6 +340,6 @@ impl History {
 impl Marks {
     /// The fold that a sheet makes next.
     pub fn next_fold(&self) -> Option<crate::format::Fold> {
-        if let Some(Job::Fold(folds)) = &self.about.job { folds.get(self.folded).copied() } else { None }
+        if let Some(Puzzle::Fold(folds)) = &self.about.puzzle { folds.get(self.folded).copied() } else { None }
     }
 }

@@ -10,10 +10,10 @@ mod clip;
 mod clusters;
 mod command;
 mod editing;
-mod errands;
 mod error;
 mod file;
 mod history;
+mod jobs;
 mod opening;
 mod pace;
 mod publisher;
@@ -41,7 +41,7 @@ pub use status::{Census, Operation, Progress, Status, Tracking};
 
 use crate::engine::Options;
 use crate::model::Pattern;
-use publisher::Noticeboard;
+use publisher::SharedStatus;
 use worker::{Message, Worker};
 
 /// What a document works with.
@@ -70,7 +70,7 @@ impl Default for Setup {
 pub struct Document {
     messages: Sender<Message>,
     events: Receiver<Event>,
-    noticeboard: Arc<Noticeboard>,
+    shared_status: Arc<SharedStatus>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -79,10 +79,10 @@ impl Document {
     pub fn new(setup: Setup) -> Self {
         let (messages, inbox) = mpsc::channel();
         let (outbox, events) = mpsc::channel();
-        let noticeboard = Arc::new(Noticeboard::default());
-        let (replies, shared) = (messages.clone(), Arc::clone(&noticeboard));
+        let shared_status = Arc::new(SharedStatus::default());
+        let (replies, shared) = (messages.clone(), Arc::clone(&shared_status));
         let thread = std::thread::spawn(move || Worker::new(setup, replies, outbox, shared).run(&inbox));
-        Self { messages, events, noticeboard, thread: Some(thread) }
+        Self { messages, events, shared_status, thread: Some(thread) }
     }
 
     /// Hands over a command. Commands are carried out in order, but for those that say otherwise.
@@ -92,7 +92,7 @@ impl Document {
 
     /// The latest news. Asking for it also lets the next picture be taken.
     pub fn status(&self) -> Arc<Status> {
-        self.noticeboard.read()
+        self.shared_status.read()
     }
 
     /// What has happened since this was last called.

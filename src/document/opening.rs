@@ -1,11 +1,11 @@
-//! The commands that replace the board. The new one is read and put on an engine by an errand, so that it can be
+//! The commands that replace the board. The new one is read and put on an engine by a job, so that it can be
 //! given up, and the old one stays until it is ready.
 
 use std::fmt;
 use std::path::PathBuf;
 
 use super::Operation;
-use super::board::Board;
+use super::board::UndoableBoard;
 use super::change::Checkpoint;
 use super::file::{BoardFile, Stamp};
 use super::status::whole;
@@ -13,7 +13,7 @@ use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Recovery, Source};
 use crate::device::DeviceError;
 use crate::engine::{EngineError, Options, TrackedEngine};
-use crate::format::{self, Job};
+use crate::format::{self, Puzzle};
 use crate::model::Bounds;
 use crate::tasks::{BoardOptions, Start};
 
@@ -90,11 +90,11 @@ impl fmt::Debug for Prepared {
 
 impl Prepared {
     fn new(start: Start, file: Option<BoardFile>, mut order: Order) -> Result<Box<Self>, DocumentError> {
-        let Start { mut pattern, soup, job, notices, .. } = start;
-        let marked = if let Some(Job::GreenRed { cell, .. }) = job { Some(cell) } else { None };
+        let Start { mut pattern, soup, puzzle, notices, .. } = start;
+        let marked = if let Some(Puzzle::GreenRed { cell, .. }) = puzzle { Some(cell) } else { None };
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
         let area = whole(&pattern.setting, bounds.reduce(|a: Bounds, b| a.union(&b)));
-        let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), job };
+        let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), puzzle };
         let first = Checkpoint { pattern, soup, tracking: None, marked };
         let held = order.fill(&first)?;
         Ok(Box::new(Self { order, held, first, about, area, notices, file, recovery: None }))
@@ -122,14 +122,14 @@ impl Worker {
         let order = self.order();
         let file = match source {
             Source::Made(start) => {
-                return self.errands.start(Operation::Filling, |_| Prepared::new(*start, None, order), Self::install);
+                return self.jobs.start(Operation::Filling, |_| Prepared::new(*start, None, order), Self::install);
             }
             // An autosave names the file, and may be restored by a program that runs in another folder.
             Source::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
             Source::File(..) | Source::Text(_) => None,
         };
         let archive = file.clone();
-        self.errands.start(
+        self.jobs.start(
             Operation::Opening,
             |_| {
                 let stamp = file.as_deref().and_then(Stamp::of);
@@ -159,7 +159,7 @@ impl Worker {
             prepared.recovery = Some(recovery);
             Ok(prepared)
         };
-        self.errands.start(Operation::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
+        self.jobs.start(Operation::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
     }
 
     /// Makes `prepared` the board, unless that would drop edits which were made while it was being read.
@@ -170,8 +170,8 @@ impl Worker {
             return Ok(());
         }
         let Prepared { order, held, first, about, area, notices, file, recovery } = *prepared;
-        let board = Board::holding(held, first, about, &self.board.options, self.board.history.budget);
-        let Board { trails, series, .. } = std::mem::replace(&mut self.board, board);
+        let board = UndoableBoard::holding(held, first, about, &self.board.options, self.board.history.budget);
+        let UndoableBoard { trails, series, .. } = std::mem::replace(&mut self.board, board);
         (self.board.trails, self.board.series) = (trails, series);
         self.interrupt();
         self.storage.begin(file.clone(), recovery);
@@ -187,7 +187,7 @@ impl Worker {
     pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
         let (first, mut order) = (self.board.refilled(random), self.order());
         let build = move |_: &_| Ok((order.fill(&first)?, first, order));
-        self.errands.start(Operation::Filling, build, move |worker, (held, first, order)| {
+        self.jobs.start(Operation::Filling, build, move |worker, (held, first, order)| {
             worker.finish();
             worker.board.restart(if random.is_some() { "Reset Random" } else { "Clear" }, held, first);
             worker.finish();

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::board::Board;
+use super::board::UndoableBoard;
 use super::change::tracking;
 use super::history::Position;
 use super::status::whole;
@@ -31,13 +31,13 @@ const RATE_SPAN: Duration = Duration::from_millis(700);
 
 /// Where the latest status is left for the window.
 #[derive(Default)]
-pub(super) struct Noticeboard {
+pub(super) struct SharedStatus {
     status: Mutex<Arc<Status>>,
     /// Set while the window has not looked, as when it is hidden. No picture of a running board is taken then.
     unread: AtomicBool,
 }
 
-impl Noticeboard {
+impl SharedStatus {
     pub fn read(&self) -> Arc<Status> {
         self.unread.store(false, Ordering::Relaxed);
         Arc::clone(&self.status.lock().unwrap_or_else(PoisonError::into_inner))
@@ -55,14 +55,14 @@ impl Noticeboard {
 
 /// Something that is worked out from the board: of which position it is, and what it cost.
 #[derive(Default)]
-struct Reading {
+struct Derived {
     of: Option<Position>,
     /// When it last ended, and the less of what it took then and the time before: the first may compile a shader.
     last: Option<(Instant, Duration)>,
     took: Duration,
 }
 
-impl Reading {
+impl Derived {
     /// When it may be taken again, if it is out of date.
     fn due(&self, here: &Position, rest: u32) -> Option<Instant> {
         let after = |(ended, took): (Instant, Duration)| ended + took.saturating_sub(CHEAP) * rest;
@@ -92,8 +92,8 @@ impl Reading {
 pub(super) struct Publisher {
     pub status: Status,
     watch: Watch,
-    picture: Reading,
-    census: Reading,
+    picture: Derived,
+    census: Derived,
     /// Whether the user is waiting for the next picture, having moved the view or edited the board.
     pub awaited: bool,
     /// The last era of the timeline, and the generation, at the last count.
@@ -128,7 +128,7 @@ impl Publisher {
     }
 
     /// Takes a picture if one is due, and says whether it did.
-    pub fn photograph(&mut self, board: &mut Board, running: bool) -> Result<bool, EngineError> {
+    pub fn photograph(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.picture.is_due(board.here(), if running { self.picture_rest() } else { 0 }) {
             return Ok(false);
         }
@@ -147,7 +147,7 @@ impl Publisher {
     }
 
     /// Counts the board if that is due, and says whether it did.
-    pub fn count(&mut self, board: &mut Board, running: bool) -> Result<bool, EngineError> {
+    pub fn count(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.census.is_due(board.here(), if running { CENSUS_REST } else { 0 }) {
             return Ok(false);
         }
@@ -157,7 +157,7 @@ impl Publisher {
         counted.map(|()| true)
     }
 
-    fn take_census(&mut self, board: &mut Board) -> Result<(), EngineError> {
+    fn take_census(&mut self, board: &mut UndoableBoard) -> Result<(), EngineError> {
         let (differing, bounds) = (board.engine().differing()?, board.engine().bounds()?);
         let (population, tracking) = (board.setting().population(&differing), tracking(&mut board.held)?);
         let folded = board.marks().folded > 0 && board.marks().next_fold().is_none() && differing < MOST_READ.into();
@@ -176,7 +176,7 @@ impl Publisher {
     }
 
     /// Keeps the graph to the timeline. Scrubbing leaves it whole, and an edit or an undo cuts off the old future.
-    fn trim_series(&mut self, board: &Board) {
+    fn trim_series(&mut self, board: &UndoableBoard) {
         let (tip, now) = (&board.history.entry().tip, &board.setting().generation);
         let (era, before) = std::mem::replace(&mut self.graphed, (tip.era, now.clone()));
         self.status.series.forget_after(if era == tip.era { &tip.generation } else { now.min(&before) });
@@ -201,7 +201,7 @@ mod tests {
 
     #[test]
     fn one_slow_reading_does_not_delay_the_next_but_two_do() {
-        let (mut reading, now, slow) = (Reading::default(), Instant::now(), Duration::from_secs(1));
+        let (mut reading, now, slow) = (Derived::default(), Instant::now(), Duration::from_secs(1));
         reading.note(now, slow);
         assert_eq!(reading.last, Some((now, Duration::ZERO)));
         reading.note(now, slow);

@@ -9,7 +9,7 @@ use num_traits::ToPrimitive;
 use crate::model::Setting;
 
 #[derive(Debug)]
-struct Reading {
+struct DataPoint {
     generation: BigUint,
     population: Option<BigUint>,
     differing: BigUint,
@@ -17,13 +17,13 @@ struct Reading {
 
 /// The generations that have been counted, in order. Clones share them.
 #[derive(Clone, Debug, Default)]
-pub struct Series(Arc<Mutex<Vec<Reading>>>);
+pub struct Series(Arc<Mutex<Vec<DataPoint>>>);
 
 impl Series {
     /// Past this many readings every other one is dropped, so that a long run takes no more memory.
     const MOST: usize = 1 << 15;
 
-    fn readings(&self) -> MutexGuard<'_, Vec<Reading>> {
+    fn readings(&self) -> MutexGuard<'_, Vec<DataPoint>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -45,7 +45,7 @@ impl Series {
             *readings = readings.drain(..).step_by(2).collect();
         }
         let reading =
-            Reading { generation: setting.generation.clone(), population: setting.population(&differing), differing };
+            DataPoint { generation: setting.generation.clone(), population: setting.population(&differing), differing };
         match readings.binary_search_by(|other| other.generation.cmp(&reading.generation)) {
             Ok(at) => readings[at] = reading,
             Err(at) => readings.insert(at, reading),
@@ -55,12 +55,12 @@ impl Series {
     /// About `most` points of generation and count, which is of the differing cells where the population is infinite.
     pub fn points(&self, most: usize) -> Vec<[f64; 2]> {
         let readings = self.readings();
-        let point = |reading: &Reading| {
+        let point = |reading: &DataPoint| {
             let count = reading.population.as_ref().unwrap_or(&reading.differing);
             [&reading.generation, count].map(|number| number.to_f64().unwrap_or(0.0).min(1e300))
         };
         // Each stretch gives its least and greatest, so that no peak is lost.
-        let extremes = |stretch: &[Reading]| {
+        let extremes = |stretch: &[DataPoint]| {
             let mut points: Vec<[f64; 2]> = stretch.iter().map(point).collect();
             points.sort_by(|a, b| a[1].total_cmp(&b[1]));
             points.drain(1..points.len().max(2) - 1);
@@ -72,7 +72,7 @@ impl Series {
 
     /// Writes every reading. An infinite population is an empty field.
     pub(super) fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let row = |Reading { generation, population, differing }: &Reading| {
+        let row = |DataPoint { generation, population, differing }: &DataPoint| {
             format!("{generation},{},{differing}\n", population.as_ref().map(BigUint::to_string).unwrap_or_default())
         };
         let rows: String = self.readings().iter().map(row).collect();

@@ -33,7 +33,7 @@ pub(super) struct Storage {
     /// How many boards have been opened. A save that ends after the next one says nothing of that.
     opened: u64,
     pub autosaves: Option<PathBuf>,
-    /// The folder of the autosave, unless an errand is writing to it.
+    /// The folder of the autosave, unless a job is writing to it.
     recovery: Option<Recovery>,
     autosaved: Option<u64>,
     pub autosave_due: Option<Instant>,
@@ -94,7 +94,7 @@ impl Worker {
             }
         };
         let (pattern, opened) = (self.pattern()?, self.storage.opened);
-        self.errands.start(
+        self.jobs.start(
             Operation::Saving,
             move |_| Ok((format::save(&pattern, &path)?, BoardFile::saved(path, &pattern.setting.generation))),
             move |worker, (notices, file)| {
@@ -114,7 +114,7 @@ impl Worker {
     pub(super) fn autosave(&mut self) -> Result<(), DocumentError> {
         let (revision, opened) = (Some(self.board.marks().revision), self.storage.opened);
         let due = self.storage.autosave_due.take();
-        if self.board.is_replaying() || self.errands.is_running(Operation::Autosaving) {
+        if self.board.is_replaying() || self.jobs.is_running(Operation::Autosaving) {
             return Ok(());
         }
         let Some(autosaves) = self.storage.autosaves.clone().filter(|_| self.storage.saved != revision) else {
@@ -135,7 +135,7 @@ impl Worker {
             Ok(mut recovery) => Ok((recovery.write(pattern, file), Some(recovery))),
             Err(error) => Ok((Err(error), None)),
         };
-        self.errands.start(Operation::Autosaving, write, move |worker, (written, recovery)| {
+        self.jobs.start(Operation::Autosaving, write, move |worker, (written, recovery)| {
             let was_failing = std::mem::replace(&mut worker.autosave_fails, written.is_err());
             if worker.storage.opened == opened {
                 worker.storage.recovery = recovery;
@@ -157,17 +157,17 @@ impl Worker {
             return Err(DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead"));
         }
         let pattern = Pattern::new(Setting { rule: self.board.setting().rule, ..Setting::default() }, cells);
-        self.errand(Operation::Copying, move |_| Ok(Event::Copied(format::to_rle(&pattern)?)));
+        self.start_job(Operation::Copying, move |_| Ok(Event::Copied(format::to_rle(&pattern)?)));
         Ok(())
     }
 
     pub(super) fn read_clip(&mut self, source: Source) {
-        self.errands.cancel(Some(Operation::Reading));
+        self.jobs.cancel(Some(Operation::Reading));
         let read = |_: &_| {
             let (Start { pattern, notices, .. }, rule_stated) = source.read()?;
             Ok((Clip::of(&pattern, rule_stated.then_some(pattern.setting.rule))?, notices))
         };
-        self.errands.start(Operation::Reading, read, |worker, (clip, notices)| {
+        self.jobs.start(Operation::Reading, read, |worker, (clip, notices)| {
             worker.tell(Event::Clip(Arc::new(clip)));
             notices.into_iter().for_each(|notice| worker.tell(Event::Notice(notice)));
             Ok(())
@@ -179,20 +179,19 @@ impl Worker {
         let written = Event::Notice(format!("Wrote {}", file.display()));
         let Some(film) = film else {
             let picture = shot.take(&mut *self.board.held.engine, self.board.trails.as_ref())?;
-            self.errand(
-                Operation::Exporting,
-                move |_| Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?),
-            );
+            self.start_job(Operation::Exporting, move |_| {
+                Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
+            });
             return Ok(());
         };
         let (frames, pattern) = (film.frames()?, self.pattern()?);
         let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.options.clone() };
-        self.errand(Operation::Exporting, move |tether| {
+        self.start_job(Operation::Exporting, move |control| {
             let (mut engine, mut done) = (engine::open(&pattern, &options)?, 0);
             drop(pattern);
-            export::gif(&gpu, &mut *engine, (&shot, &film), &file, &tether.cancel, || {
+            export::gif(&gpu, &mut *engine, (&shot, &film), &file, &control.cancel, || {
                 done += 1;
-                tether.report(done, frames);
+                control.report(done, frames);
             })?;
             Ok(written)
         });
@@ -201,7 +200,7 @@ impl Worker {
 
     pub(super) fn export_series(&mut self, file: PathBuf) {
         let series = self.publisher.status.series.clone();
-        self.errand(Operation::Exporting, move |_| {
+        self.start_job(Operation::Exporting, move |_| {
             match format::write_atomically(&file, |out| series.write_csv(out)) {
                 Ok(()) => Ok(Event::Notice(format!("Wrote {}", file.display()))),
                 Err(cause) => Err(DocumentError::File { file, cause }),

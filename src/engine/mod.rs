@@ -4,13 +4,13 @@
 
 mod auto;
 mod budget;
-mod course;
 mod edit;
 mod error;
 #[doc(hidden)]
 pub mod gpu;
 mod hashlife;
 mod journal;
+mod long_run;
 mod memory;
 mod options;
 mod reference;
@@ -22,9 +22,9 @@ mod view;
 use num_bigint::BigUint;
 
 pub use budget::{Budget, Cancel};
-pub use course::{Course, advance_by};
 pub use edit::Edit;
 pub use error::EngineError;
+pub use long_run::{LongRun, advance_by};
 pub use options::{EngineKind, Notices, Options, Tuning};
 pub use tracked::TrackedEngine;
 pub use view::{Sample, View};

@@ -9,7 +9,7 @@ use num_traits::{ToPrimitive, Zero};
 
 use super::{ExportError, Shot};
 use crate::device::Gpu;
-use crate::engine::{Budget, Cancel, Course, Engine};
+use crate::engine::{Budget, Cancel, Engine, LongRun};
 use crate::render::{Colouring, Trails};
 
 /// Which generations an animation shows, and how fast.
@@ -61,7 +61,7 @@ impl Shot {
         let budget = Budget::default().cancelled_by(cancel);
         match trails {
             Some(trails) => drop(trails.advance(engine, generations, &budget)?),
-            None => drop(Course::new(generations.clone()).proceed(engine, &budget)?),
+            None => drop(LongRun::new(generations.clone()).proceed(engine, &budget)?),
         }
         if cancel.is_cancelled() { Err(ExportError::Cancelled) } else { Ok(()) }
     }

@@ -9,7 +9,7 @@ use super::remarks::{Remarks, is_like_cells, may_hold_cells};
 use super::runs::States;
 use super::text::{Line, after, big_number, is_blank, quoted};
 use super::xlife::Include;
-use super::{Format, Job, Loaded, Placement};
+use super::{Format, Loaded, Placement, Puzzle};
 use crate::model::rule::{self, RuleSpec};
 use crate::model::{Body, Pattern, Point, Rule, Setting, Topology};
 
@@ -19,7 +19,7 @@ const NOTICES: usize = 8;
 pub(super) struct Draft {
     pub format: Format,
     pub extras: Extras,
-    pub job: Option<Job>,
+    pub puzzle: Option<Puzzle>,
     /// The rule as written, and its line. It is parsed late, because a later one may replace it.
     written_rule: Option<(String, u64)>,
     /// What the states mean under the last rule that was parsed.
@@ -41,7 +41,7 @@ impl Draft {
         Self {
             format,
             extras: Extras::default(),
-            job: None,
+            puzzle: None,
             written_rule: None,
             states: States::Two,
             rule_name: None,
@@ -296,9 +296,9 @@ impl Draft {
             placement,
             rule_stated: rule.is_some(),
             rule_name: self.rule_name,
-            // No format that is written holds a job.
-            partial: self.partial || self.job.is_some(),
-            job: self.job,
+            // No format that is written holds a puzzle.
+            partial: self.partial || self.puzzle.is_some(),
+            puzzle: self.puzzle,
             notices: self.notices,
         })
     }

@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::error::ReadError;
 use super::runs::Pen;
 use super::text::{Line, Text, is_blank};
-use super::{Job, Loaded, Placement};
+use super::{Loaded, Placement, Puzzle};
 use crate::model::rule::RuleSpec;
 use crate::model::{Point, Rect, Rule};
 
@@ -87,6 +87,6 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let image = Rect::sized(Point::default(), width.unwrap_or(0) as u64, height);
     let image = image.ok_or_else(|| ReadError::malformed("no image follows the rule's table"))?;
     draft.extras.rule = Some(RuleSpec { rule, grid: None });
-    (draft.extras.background, draft.job) = (Some(false), Some(Job::Enhance));
+    (draft.extras.background, draft.puzzle) = (Some(false), Some(Puzzle::Enhance));
     draft.finish(pen.finish()?.body, Placement::Whole(image))
 }

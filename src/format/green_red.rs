@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::error::ReadError;
 use super::runs::Pen;
 use super::text::{Line, Text, big_number, is_blank, quoted};
-use super::{Job, Loaded, Placement};
+use super::{Loaded, Placement, Puzzle};
 use crate::model::rule::RuleSpec;
 use crate::model::{Border, Point, Rule, Topology};
 
@@ -77,7 +77,7 @@ fn read_row(line: &Line, width: u32, pen: &mut Pen) -> Result<(), ReadError> {
     pen.rows(1)
 }
 
-fn parse_question(line: &str, width: u32, height: u32) -> Result<Job, ReadError> {
+fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadError> {
     let [x, y, generations] = fields(line)[..] else {
         let mistake =
             format!("after the {height} rows, expected the cell and the generations, x, y, N, found {}", quoted(line));
@@ -90,7 +90,7 @@ fn parse_question(line: &str, width: u32, height: u32) -> Result<Job, ReadError>
         return Err(ReadError::malformed(mistake));
     }
     let generations: BigUint = big_number(generations, "N, a number of generations from 0 up")?;
-    Ok(Job::GreenRed { cell: Point::new(x as i64, y as i64), generations })
+    Ok(Puzzle::GreenRed { cell: Point::new(x as i64, y as i64), generations })
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
@@ -112,7 +112,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let missing =
         || ReadError::malformed("the cell and the generations, x, y, N, should follow this row").on_line(line.number);
     let line = next(text, &mut draft)?.ok_or_else(missing)?;
-    draft.job = Some(parse_question(line.uncommented(), width, height).map_err(|error| error.on_line(line.number))?);
+    draft.puzzle = Some(parse_question(line.uncommented(), width, height).map_err(|error| error.on_line(line.number))?);
     while let Some(line) = next(text, &mut draft)? {
         if !line.text.contains(char::is_alphabetic) {
             return Err(ReadError::malformed(format!("unexpected {} after x, y, N", quoted(line.trimmed())))

@@ -23,7 +23,7 @@ pub struct Loaded {
     pub rule_stated: bool,
     /// What the file asks to have done.
     #[doc(hidden)]
-    pub job: Option<Job>,
+    pub puzzle: Option<Puzzle>,
     /// Whether the file holds more than was read, so that saving over it would lose something.
     #[doc(hidden)]
     pub partial: bool,
@@ -53,7 +53,7 @@ pub enum Placement {
 
 /// A question that comes with a pattern.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Job {
+pub enum Puzzle {
     /// How many pixels are lit after some steps?
     Enhance,
     /// In how many generations is a cell green?

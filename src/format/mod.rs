@@ -38,7 +38,7 @@ use std::path::Path;
 
 pub use container::{read_bytes, read_pasted, read_path, read_path_as};
 pub use error::{Cause, ReadError, WriteError};
-pub use loaded::{Fold, Job, Loaded, Placement};
+pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;
 pub use points::parse_points;
 pub use save::{

@@ -7,7 +7,7 @@ use super::error::{Cause, ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::{Outline, write_remarks};
 use super::text::{Text, after, is_blank, quoted};
-use super::{Fold, Format, Job, Loaded, Placement, limits};
+use super::{Fold, Format, Loaded, Placement, Puzzle, limits};
 use crate::model::{Cells, Pattern, Point, Topology};
 
 fn is_minus(character: char) -> bool {
@@ -156,7 +156,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         (true, _) => drop(draft.extras.board.get_or_insert(Topology::Wrap64)),
         (false, Some(error)) => return Err(error),
-        (false, None) => (draft.format, draft.job) = (Format::Sheet, Some(Job::Fold(folds))),
+        (false, None) => (draft.format, draft.puzzle) = (Format::Sheet, Some(Puzzle::Fold(folds))),
     }
     draft.finish(cells.into(), Placement::Stated)
 }

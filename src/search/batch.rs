@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Census, FIRST_CHECK, LONG_LIFE, MAX_POPULATION, Searcher};
-use crate::engine::{self, Budget, Cancel, Course, EngineError, Options};
+use crate::engine::{self, Budget, Cancel, EngineError, LongRun, Options};
 use crate::model::{Cells, Pattern, Point, Rule, Setting};
 
 /// The soups of a row, and the rows.
@@ -40,7 +40,7 @@ pub(super) fn run(
         let check = FIRST_CHECK.max(2 * generation);
         let cells: Cells = lively.iter().flat_map(|&place| std::mem::take(&mut boards[place])).collect();
         let mut engine = engine::open(&Pattern::new(Setting { rule, ..Setting::default() }, cells), options)?;
-        if !Course::new((check - generation).into()).proceed(&mut *engine, &Budget::default().cancelled_by(cancel))? {
+        if !LongRun::new((check - generation).into()).proceed(&mut *engine, &Budget::default().cancelled_by(cancel))? {
             return Ok((census, Vec::new()));
         }
         generation = check;

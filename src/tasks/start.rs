@@ -1,7 +1,7 @@
 //! From a file and the user's options to the board that a run starts on: which rule, which board, and where on it.
 
 use crate::engine::{self, Edit, Engine, EngineError};
-use crate::format::{Job, Loaded, Placement, golly_corner};
+use crate::format::{Loaded, Placement, Puzzle, golly_corner};
 use crate::machine;
 use crate::model::rule::RuleSpec;
 use crate::model::{Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
@@ -39,7 +39,7 @@ pub struct Start {
     /// Random cells, which the engine makes itself because they may be billions.
     pub soup: Option<Soup>,
     /// What the file asks to have done, in the board's coordinates.
-    pub job: Option<Job>,
+    pub puzzle: Option<Puzzle>,
     /// What the user should know about how the file was read.
     pub notices: Vec<String>,
     /// Whether the file holds more than was read.
@@ -74,8 +74,8 @@ impl BoardOptions {
             return Err(BoardError::Conflict("start from a file or from --random, not from both"));
         }
         let (mut start, placement) = match loaded {
-            Some(Loaded { pattern, job, notices, placement, partial, .. }) => {
-                (Start { pattern, soup: None, job, notices, partial }, placement)
+            Some(Loaded { pattern, puzzle, notices, placement, partial, .. }) => {
+                (Start { pattern, soup: None, puzzle, notices, partial }, placement)
             }
             None => (Start::default(), Placement::Stated),
         };
@@ -84,7 +84,7 @@ impl BoardOptions {
         if (board.extent(), board.has_background()) != (own.extent(), own.has_background()) {
             let shift = placed(&start.pattern.body, placement, &board)?;
             carry(&mut start.pattern, board, shift)?;
-            if let Some(Job::GreenRed { cell, .. }) = &mut start.job {
+            if let Some(Puzzle::GreenRed { cell, .. }) = &mut start.puzzle {
                 *cell = cell.offset(shift.x, shift.y);
             }
         }

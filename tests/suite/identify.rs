@@ -173,10 +173,12 @@ fn arena_keeps_every_generation_exact() {
         for (rule, soups) in [("B3/S23", 150), ("B368/S245", 20), ("B3/S2-i34q", 20), ("B2/S34H", 20)] {
             let rule: Rule = rule.parse().unwrap();
             let mut arena = Arena::new(rule, instructions);
+            let mut settled = 0;
             for number in 0..soups {
                 let start = soup(&format!("{}{number}", instructions.name()), rule);
                 arena.load(&start.body.cells().unwrap().sorted(), 0);
                 let Fate::Settled(ash) = arena.settle(4096, &Cancel::default()) else { continue };
+                settled += 1;
                 // A long way on, the objects must still be where the proof said that they would be.
                 let later = ash.since() + 1001;
                 let mut engine =
@@ -189,6 +191,7 @@ fn arena_keeps_every_generation_exact() {
                     start.name
                 );
             }
+            assert!(settled > soups / 2, "only {settled} of {soups} soups settled under {rule}");
         }
     }
 }

@@ -118,7 +118,7 @@ fn encodings_line_ends_case_and_blanks_change_nothing() {
             marked.into_bytes(),
         ];
         let facts = |loaded: Loaded| {
-            (loaded.format, loaded.pattern.setting, loaded.job, loaded.pattern.body.cells().unwrap().sorted())
+            (loaded.format, loaded.pattern.setting, loaded.puzzle, loaded.pattern.body.cells().unwrap().sorted())
         };
         for variant in variants {
             assert_eq!(facts(read(&variant)), facts(read(&text)), "{:?}", String::from_utf8_lossy(&variant));

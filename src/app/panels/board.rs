@@ -88,7 +88,7 @@ fn choice<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices:
 
 impl App {
     pub(super) fn board_tab(&mut self, ui: &mut Ui) {
-        self.job_card(ui);
+        self.puzzle_card(ui);
         look::section(ui, "Rule");
         let rules = [(Rule::CONWAY, "Conway"), (Rule::GREEN_RED, "Green vs. Red")];
         if let Some(rule) = look::segments(ui, Some(self.status.setting.rule), &rules) {

@@ -2,9 +2,9 @@
 
 mod board;
 mod graph;
-mod job;
 mod neighbourhoods;
 mod patterns;
+mod puzzle;
 mod rule;
 mod transport;
 mod view;

@@ -29,9 +29,9 @@ impl Worker {
                 self.publisher.watch(watch);
                 return Ok(());
             }
-            Command::CancelExport => self.errands.cancel(Some(Operation::Exporting)),
+            Command::CancelExport => self.jobs.cancel(Some(Operation::Exporting)),
             Command::Stop => {
-                self.errands.cancel_sparing_exports();
+                self.jobs.cancel_sparing_exports();
                 self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
                 self.halt();
             }
@@ -65,7 +65,7 @@ impl Worker {
 
     /// Whether a save need not wait for the end of a run, which may never come.
     fn can_save_in_passing(&self) -> bool {
-        let in_turn = self.waiting.iter().all(moves) && !self.errands.is_running(Operation::Saving);
+        let in_turn = self.waiting.iter().all(moves) && !self.jobs.is_running(Operation::Saving);
         in_turn && self.is_on_a_long_trip() && !self.board.is_replaying()
     }
 
@@ -77,7 +77,7 @@ impl Worker {
 
     /// Gives up any board that is on its way, because another has been asked for.
     pub(in crate::document) fn forget_opening(&mut self) {
-        self.errands.cancel(Some(Operation::Opening));
+        self.jobs.cancel(Some(Operation::Opening));
         self.waiting.retain(|command| !matches!(command, Command::Install(_)));
     }
 
@@ -261,7 +261,7 @@ impl Worker {
 
     fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
         let body = self.board.engine().snapshot()?;
-        self.errand(Operation::Reading, move |_| {
+        self.start_job(Operation::Reading, move |_| {
             let found = clusters(&*body.cells()?);
             let centre = middle(&seen).wrapped();
             let distance = |&at: &usize| {
@@ -279,9 +279,9 @@ impl Worker {
     fn identify(&mut self) -> Result<(), DocumentError> {
         let pattern = if self.board.selection.is_some() { self.board.isolated()? } else { self.pattern()? };
         let now = self.board.setting().generation.clone();
-        self.errands.cancel(Some(Operation::Identifying));
-        self.errand(Operation::Identifying, move |tether| {
-            let identity = identify(&pattern, budget_for(&pattern), &tether.cancel)?;
+        self.jobs.cancel(Some(Operation::Identifying));
+        self.start_job(Operation::Identifying, move |control| {
+            let identity = identify(&pattern, budget_for(&pattern), &control.cancel)?;
             let dated = !matches!(identity, Identity::Repeats { .. } | Identity::Unknown { .. }) && now > BigUint::ZERO;
             let note = if dated { format!("\ncounting from generation {now}") } else { String::new() };
             Ok(Event::Identified(identity.describe(&pattern.setting.rule) + &note))

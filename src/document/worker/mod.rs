@@ -6,12 +6,12 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use super::Operation;
-use super::board::Board;
+use super::board::UndoableBoard;
 use super::change::Checkpoint;
-use super::errands::{Errands, Sequel, Tether};
 use super::file::BoardFile;
+use super::jobs::{Completion, JobControl, Jobs};
 use super::pace::Pace;
-use super::publisher::{Noticeboard, Publisher};
+use super::publisher::{Publisher, SharedStatus};
 use super::storage::Storage;
 use super::{About, Command, DocumentError, Event, Setup, Status};
 use crate::engine::gpu::await_compilers;
@@ -34,8 +34,8 @@ type Question = Box<dyn FnOnce(&mut Worker) + Send>;
 
 pub(super) enum Message {
     Command(Box<Command>),
-    /// The errand of this number is back.
-    Returned(u64, Sequel),
+    /// The job of this number is back.
+    Returned(u64, Completion),
     /// An engine has something to tell the user.
     Notice(String),
     WhenSettled(Question),
@@ -43,13 +43,13 @@ pub(super) enum Message {
 }
 
 pub(super) struct Worker {
-    pub board: Board,
-    pub errands: Errands,
+    pub board: UndoableBoard,
+    pub jobs: Jobs,
     pub storage: Storage,
     pub publisher: Publisher,
     pub autosave_fails: bool,
     setup: Setup,
-    noticeboard: Arc<Noticeboard>,
+    shared_status: Arc<SharedStatus>,
     outbox: Sender<Event>,
     /// Events wait for the next status, so that the window never hears of what it cannot see yet.
     events: Vec<Event>,
@@ -78,14 +78,14 @@ impl Worker {
         mut setup: Setup,
         replies: Sender<Message>,
         outbox: Sender<Event>,
-        noticeboard: Arc<Noticeboard>,
+        shared_status: Arc<SharedStatus>,
     ) -> Self {
         let sender = replies.clone();
         setup.engine.notices = Some(Notices::to(move |sentence| drop(sender.send(Message::Notice(sentence.into())))));
         setup.engine.interactive = true;
         let empty = |options: &Options| {
             let first = Checkpoint { pattern: Pattern::default(), soup: None, tracking: None, marked: None };
-            Board::new(first, About::default(), options, setup.history)
+            UndoableBoard::new(first, About::default(), options, setup.history)
         };
         let mut events = Vec::new();
         let board = empty(&setup.engine).unwrap_or_else(|error| {
@@ -94,7 +94,7 @@ impl Worker {
                 .expect("the CPU holds an empty plane")
         });
         Self {
-            errands: Errands::new(replies),
+            jobs: Jobs::new(replies),
             storage: Storage::new(setup.autosave.clone()),
             publisher: Publisher::default(),
             autosave_fails: false,
@@ -107,7 +107,7 @@ impl Worker {
             commanded: Instant::now(),
             board,
             setup,
-            noticeboard,
+            shared_status,
             outbox,
             events,
         }
@@ -125,7 +125,7 @@ impl Worker {
                         self.commanded = Instant::now();
                         self.attempt(|worker| worker.receive(*command));
                     }
-                    Message::Returned(id, sequel) => self.take_back(id, sequel),
+                    Message::Returned(id, completion) => self.take_back(id, completion),
                     Message::Notice(sentence) => self.tell(Event::Notice(sentence + ".")),
                     Message::WhenSettled(question) => self.questions.push(question),
                     Message::Quit => {
@@ -147,7 +147,7 @@ impl Worker {
 
     /// Autosaves the last edits, since the system may end the program with no question asked, as the Dock does on macOS.
     fn quit(&mut self, inbox: &Receiver<Message>) {
-        self.errands.cancel(None);
+        self.jobs.cancel(None);
         self.await_autosave(inbox);
         self.storage.autosave_due = Some(Instant::now());
         self.attempt(Self::autosave);
@@ -158,34 +158,34 @@ impl Worker {
     }
 
     fn await_autosave(&mut self, inbox: &Receiver<Message>) {
-        while self.errands.is_running(Operation::Autosaving) {
-            if let Ok(Message::Returned(id, sequel)) = inbox.recv() {
-                self.take_back(id, sequel);
+        while self.jobs.is_running(Operation::Autosaving) {
+            if let Ok(Message::Returned(id, completion)) = inbox.recv() {
+                self.take_back(id, completion);
             }
         }
     }
 
-    fn take_back(&mut self, errand: u64, sequel: Sequel) {
+    fn take_back(&mut self, job: u64, completion: Completion) {
         self.news = true;
-        if self.errands.returned(errand) {
-            self.attempt(sequel);
+        if self.jobs.returned(job) {
+            self.attempt(completion);
         }
     }
 
     fn is_settled(&self) -> bool {
-        self.waiting.is_empty() && !self.board.is_travelling() && self.errands.is_idle() && !self.news
+        self.waiting.is_empty() && !self.board.is_travelling() && self.jobs.is_idle() && !self.news
     }
 
     /// Whether the next command can be carried out.
     fn is_ready(&self) -> bool {
         let blocked = |command: &Command| match command {
             // Two saves at once could end in either order.
-            Command::Save(_) => self.errands.is_running(Operation::Saving),
+            Command::Save(_) => self.jobs.is_running(Operation::Saving),
             // A fill that was given up holds its memory until it ends.
-            Command::Random { .. } => self.errands.lingers(Operation::Filling),
+            Command::Random { .. } => self.jobs.lingers(Operation::Filling),
             _ => false,
         };
-        let busy = self.board.is_travelling() || self.errands.is_running(Operation::Filling);
+        let busy = self.board.is_travelling() || self.jobs.is_running(Operation::Filling);
         !busy && self.waiting.front().is_some_and(|command| !blocked(command))
     }
 
@@ -195,10 +195,10 @@ impl Worker {
         if self.is_ready() || self.board.is_travelling() || self.news {
             return Some(now);
         }
-        let frame = if self.noticeboard.is_unread() { now } else { self.published } + self.setup.frame;
+        let frame = if self.shared_status.is_unread() { now } else { self.published } + self.setup.frame;
         let lull = if self.pace.is_none() && self.gesture.is_none() { self.commanded + LULL } else { now + LULL };
         let reading = self.publisher.due(self.board.here()).map(|due| due.min(lull).max(frame));
-        let progress = (!self.errands.is_idle()).then_some(now + PATIENCE);
+        let progress = (!self.jobs.is_idle()).then_some(now + PATIENCE);
         [self.pace.as_ref().map(Pace::due), reading, progress, self.storage.autosave_due].into_iter().flatten().min()
     }
 
@@ -207,13 +207,13 @@ impl Worker {
         self.news = true;
     }
 
-    /// Starts an errand whose result is only news for the window.
-    pub fn errand(
+    /// Starts a job whose result is only news for the window.
+    pub fn start_job(
         &mut self,
         kind: Operation,
-        work: impl FnOnce(&Tether) -> Result<Event, DocumentError> + Send + 'static,
+        work: impl FnOnce(&JobControl) -> Result<Event, DocumentError> + Send + 'static,
     ) {
-        self.errands.start(kind, work, |worker, event| {
+        self.jobs.start(kind, work, |worker, event| {
             worker.tell(event);
             Ok(())
         });
@@ -269,8 +269,8 @@ impl Worker {
     fn publish(&mut self) -> Result<(), DocumentError> {
         let running = self.pace.is_some() || self.board.is_travelling() || self.is_ready();
         self.publisher.measure(&self.board.setting().generation, running && !self.board.is_replaying());
-        let progress = self.board.progress(PATIENCE).or_else(|| self.errands.progress(PATIENCE));
-        let early = self.published.elapsed() < self.setup.frame || self.noticeboard.is_unread();
+        let progress = self.board.progress(PATIENCE).or_else(|| self.jobs.progress(PATIENCE));
+        let early = self.published.elapsed() < self.setup.frame || self.shared_status.is_unread();
         if running && early && !self.news || self.board.is_replaying() && progress.is_none() {
             return Ok(());
         }
@@ -292,7 +292,7 @@ impl Worker {
 
     /// Tells the window that what comes next cannot be interrupted, and may take a while on a huge board.
     pub fn announce_work(&mut self) {
-        self.noticeboard.post(Status { working: Some(Instant::now()), ..self.publisher.status.clone() });
+        self.shared_status.post(Status { working: Some(Instant::now()), ..self.publisher.status.clone() });
         self.news = true;
         (self.setup.wake)();
     }
@@ -302,7 +302,7 @@ impl Worker {
         let doubt = BoardFile::lasting_doubt(self.file());
         let writes =
             |command: &Command| matches!(command, Command::Save(_) | Command::Export { .. } | Command::ExportSeries(_));
-        let writing = [Operation::Saving, Operation::Exporting].into_iter().any(|kind| self.errands.is_running(kind))
+        let writing = [Operation::Saving, Operation::Exporting].into_iter().any(|kind| self.jobs.is_running(kind))
             || self.waiting.iter().any(writes);
         let Self { board, storage, publisher, .. } = self;
         let (undo, redo) = board.history.labels();
@@ -325,7 +325,7 @@ impl Worker {
             redo,
             ..publisher.status.clone()
         };
-        self.noticeboard.post(publisher.status.clone());
+        self.shared_status.post(publisher.status.clone());
         self.events.drain(..).for_each(|event| drop(self.outbox.send(event)));
         (self.news, self.published) = (false, Instant::now());
         (self.setup.wake)();

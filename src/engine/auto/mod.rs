@@ -12,7 +12,7 @@ use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
 use self::card::Preparation;
-use self::policy::{GPU_SQUARES, Policy, Reading};
+use self::policy::{GPU_SQUARES, Observation, Policy};
 use super::hashlife::HashLife;
 use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
@@ -239,7 +239,7 @@ impl Auto {
         let (spent, generations) = std::mem::take(&mut self.since);
         (self.before, self.fresh) = (self.before + spent, false);
         self.policy.gpu_barred |= self.sent_to_gpu && self.kind() != EngineKind::Gpu;
-        let reading = Reading {
+        let observation = Observation {
             engine: self.held.engine.kind(),
             seconds: spent.as_secs_f64(),
             generations,
@@ -250,22 +250,27 @@ impl Auto {
             pace: self.pace.filter(|_| self.is_watched_on_a_card()).map(f64::from),
         };
         let was_slower = self.policy.gpu_slower;
-        let mut choice = self.policy.choose(&reading);
+        let mut choice = self.policy.choose(&observation);
         if self.policy.gpu_slower && !was_slower {
             self.options.notify("stepping on the CPU, which has proved faster than the GPU on this board");
         }
-        if choice == EngineKind::Gpu && choice != reading.engine && reading.pace.is_none() && !self.is_gpu_prepared() {
+        if choice == EngineKind::Gpu
+            && choice != observation.engine
+            && observation.pace.is_none()
+            && !self.is_gpu_prepared()
+        {
             choice = EngineKind::Simd;
         }
         // A tree of more squares than could ever be listed is not worth copying to find that out.
-        if choice == reading.engine || (reading.engine == EngineKind::HashLife && reading.footprint > Tree::MAX_BLOCKS)
+        if choice == observation.engine
+            || (observation.engine == EngineKind::HashLife && observation.footprint > Tree::MAX_BLOCKS)
         {
             return;
         }
         let started = Instant::now();
         let _ = self.try_on(choice) || (choice == EngineKind::Gpu && self.try_on(EngineKind::Simd));
-        if [choice, reading.engine].contains(&EngineKind::HashLife) && choice != EngineKind::Gpu {
-            self.policy.note_move(started.elapsed().as_secs_f64(), reading.footprint);
+        if [choice, observation.engine].contains(&EngineKind::HashLife) && choice != EngineKind::Gpu {
+            self.policy.note_move(started.elapsed().as_secs_f64(), observation.footprint);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! When a board should move. It sees only times and sizes, so it can be tested with no engine and no clock.
 //!
 //! Brute force costs what it cost a moment ago. HashLife cannot be foreseen: it is several times slower on chaos, and
-//! faster without limit on order. So it is tried, with a stake of a small share of the time that the run would take
-//! anyway. It keeps the board while it wins, and loses it once it has wasted the stake.
+//! faster without limit on order. So it is tried, with a budget of a small share of the time that the run would take
+//! anyway. It keeps the board while it wins, and loses it once it has wasted that budget.
 //!
 //! A board that someone watches at a set pace needs no more speed than that. It stays on a real GPU, from which it is
 //! drawn with no copying, for as long as that keeps up.
@@ -10,9 +10,9 @@
 use crate::engine::EngineKind;
 
 /// The share of a run's time that may be lost on trying HashLife.
-const STAKE: f64 = 0.08;
-/// A small board, on which HashLife never loses by much, may stake a larger share, up to this many seconds.
-const SHORT_STAKE: (f64, f64) = (0.25, 0.03);
+const TRIAL_SHARE: f64 = 0.08;
+/// A small board, on which HashLife never loses by much, may spend a larger share, up to this many seconds.
+const SHORT_TRIAL: (f64, f64) = (0.25, 0.03);
 /// Seconds for one core to step 64 × 64 cells by a generation of Conway's rule, halo and neighbours included.
 const BRUTE_FORCE: f64 = 60e-9;
 /// Squares from which a second core is likely to halve that.
@@ -32,13 +32,13 @@ const MOST_SPELT_OUT: u64 = 1 << 18;
 
 /// Seconds to move a board of so many squares of 64 × 64 cells to HashLife and back. Past the first few hundred, each
 /// misses the cache.
-fn fare(footprint: u64) -> f64 {
+fn move_cost(footprint: u64) -> f64 {
     60e-6 + 12e-6 * footprint.max(1) as f64 + 48e-6 * footprint.saturating_sub(256) as f64
 }
 
 /// What is known at a checkpoint.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct Observation {
     pub engine: EngineKind,
     /// Seconds spent, and generations done, since the last one.
     pub seconds: f64,
@@ -98,39 +98,42 @@ impl Policy {
         }
     }
 
-    /// Notes what a move to or from HashLife took, whether or not it succeeded. Its fare is charged in any case.
+    /// Notes what a move to or from HashLife took, whether or not it succeeded. Its usual cost is charged in any case.
     pub fn note_move(&mut self, seconds: f64, footprint: u64) {
-        self.lost += (seconds - fare(footprint)).max(0.0);
+        self.lost += (seconds - move_cost(footprint)).max(0.0);
     }
 
     /// The engine that should hold the board from now on.
-    pub fn choose(&mut self, reading: &Reading) -> EngineKind {
-        if self.gpu_keeps_pace(reading) {
-            self.lent_by_hashlife |= reading.engine == EngineKind::HashLife;
+    pub fn choose(&mut self, observation: &Observation) -> EngineKind {
+        if self.gpu_keeps_pace(observation) {
+            self.lent_by_hashlife |= observation.engine == EngineKind::HashLife;
             EngineKind::Gpu
-        } else if std::mem::take(&mut self.lent_by_hashlife) && reading.hashlife_suits {
+        } else if std::mem::take(&mut self.lent_by_hashlife) && observation.hashlife_suits {
             EngineKind::HashLife
         } else {
-            self.fastest(reading)
+            self.fastest(observation)
         }
     }
 
-    fn gpu_keeps_pace(&mut self, reading: &Reading) -> bool {
-        let Some(pace) = reading.pace.filter(|&pace| !self.gpu_barred && pace < self.too_fast) else { return false };
-        if reading.engine != EngineKind::Gpu || (pace <= ANY_CARD.0 && reading.footprint <= ANY_CARD.1) {
+    fn gpu_keeps_pace(&mut self, observation: &Observation) -> bool {
+        let Some(pace) = observation.pace.filter(|&pace| !self.gpu_barred && pace < self.too_fast) else {
+            return false;
+        };
+        if observation.engine != EngineKind::Gpu || (pace <= ANY_CARD.0 && observation.footprint <= ANY_CARD.1) {
             self.behind = 0.0;
-            return reading.engine != EngineKind::HashLife || reading.footprint <= MOST_SPELT_OUT;
+            return observation.engine != EngineKind::HashLife || observation.footprint <= MOST_SPELT_OUT;
         }
         // One stall, as when another program has the card, is not enough.
-        self.behind = (self.behind + (reading.seconds - reading.generations / pace).min(MOST_BEHIND / 3.5)).max(0.0);
+        self.behind =
+            (self.behind + (observation.seconds - observation.generations / pace).min(MOST_BEHIND / 3.5)).max(0.0);
         if self.behind > MOST_BEHIND {
             self.too_fast = pace;
         }
         self.behind <= MOST_BEHIND
     }
 
-    fn fastest(&mut self, reading: &Reading) -> EngineKind {
-        let Reading { engine, seconds, generations, left, footprint, .. } = *reading;
+    fn fastest(&mut self, observation: &Observation) -> EngineKind {
+        let Observation { engine, seconds, generations, left, footprint, .. } = *observation;
         let squares = footprint.max(1) as f64;
         self.elapsed += seconds;
         if engine != EngineKind::HashLife && generations > 0.0 {
@@ -140,13 +143,16 @@ impl Policy {
         let cost = if self.measured || footprint < SHARED_SQUARES { self.cost } else { self.cost / 2.0 };
         let ahead = left * squares * cost;
         // Someone who is watching asks for little at a time, so the time that they have watched counts too.
-        let stake = (STAKE * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
-        let stake =
-            if footprint < SHARED_SQUARES { stake.max((SHORT_STAKE.0 * ahead).min(SHORT_STAKE.1)) } else { stake };
-        let fare = fare(footprint);
+        let trial_budget = (TRIAL_SHARE * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
+        let trial_budget = if footprint < SHARED_SQUARES {
+            trial_budget.max((SHORT_TRIAL.0 * ahead).min(SHORT_TRIAL.1))
+        } else {
+            trial_budget
+        };
+        let move_cost = move_cost(footprint);
         let brute_force = if !(self.gpu_barred || self.gpu_slower)
             && footprint >= GPU_SQUARES.0
-            && (reading.gpu_ready || ahead.max(self.elapsed) > GPU_START)
+            && (observation.gpu_ready || ahead.max(self.elapsed) > GPU_START)
         {
             EngineKind::Gpu
         } else {
@@ -155,16 +161,19 @@ impl Policy {
 
         if engine == EngineKind::HashLife {
             self.losing = (self.losing + seconds - generations * squares * cost).max(0.0);
-            if reading.hashlife_suits
-                && (self.losing <= (stake - self.lost).max(fare) || ahead.max(self.elapsed) < fare)
+            if observation.hashlife_suits
+                && (self.losing <= (trial_budget - self.lost).max(move_cost) || ahead.max(self.elapsed) < move_cost)
             {
                 return engine;
             }
-            self.last_loss = std::mem::take(&mut self.losing) + fare;
+            self.last_loss = std::mem::take(&mut self.losing) + move_cost;
             self.lost += self.last_loss;
             return brute_force;
         }
-        if reading.hashlife_suits && left >= LEAST_JUMP && stake - self.lost > fare + 2.0 * self.last_loss {
+        if observation.hashlife_suits
+            && left >= LEAST_JUMP
+            && trial_budget - self.lost > move_cost + 2.0 * self.last_loss
+        {
             return EngineKind::HashLife;
         }
         if engine != EngineKind::Gpu {
@@ -189,7 +198,7 @@ mod tests {
         let (mut engine, mut left, mut time) = (EngineKind::Simd, total, 0.0);
         let (mut seconds, mut generations) = (0.0, 0.0);
         while left > 0.0 {
-            engine = policy.choose(&Reading {
+            engine = policy.choose(&Observation {
                 engine,
                 seconds,
                 generations,
@@ -208,7 +217,7 @@ mod tests {
 
     #[test]
     fn a_watched_board_stays_on_the_gpu_while_that_keeps_the_pace() {
-        let reading = |engine, pace, generations| Reading {
+        let observation = |engine, pace, generations| Observation {
             engine,
             seconds: 0.2,
             generations,
@@ -220,13 +229,15 @@ mod tests {
         };
         for home in [EngineKind::Simd, EngineKind::HashLife] {
             let mut policy = Policy::new(1.0);
-            assert_eq!(policy.choose(&reading(home, Some(1000.0), 1e6)), EngineKind::Gpu);
-            assert!((0..99).all(|_| policy.choose(&reading(EngineKind::Gpu, Some(1000.0), 201.0)) == EngineKind::Gpu));
-            let slow = [(); 4].map(|()| policy.choose(&reading(EngineKind::Gpu, Some(1e5), 201.0)));
+            assert_eq!(policy.choose(&observation(home, Some(1000.0), 1e6)), EngineKind::Gpu);
+            assert!(
+                (0..99).all(|_| policy.choose(&observation(EngineKind::Gpu, Some(1000.0), 201.0)) == EngineKind::Gpu)
+            );
+            let slow = [(); 4].map(|()| policy.choose(&observation(EngineKind::Gpu, Some(1e5), 201.0)));
             assert_eq!(slow, [EngineKind::Gpu, EngineKind::Gpu, EngineKind::Gpu, home]);
-            assert_eq!(policy.choose(&reading(home, Some(1e5), 1e6)), home);
-            assert_eq!(policy.choose(&reading(home, Some(60.0), 1e6)), EngineKind::Gpu);
-            assert_eq!(policy.choose(&reading(EngineKind::Gpu, None, 201.0)), home);
+            assert_eq!(policy.choose(&observation(home, Some(1e5), 1e6)), home);
+            assert_eq!(policy.choose(&observation(home, Some(60.0), 1e6)), EngineKind::Gpu);
+            assert_eq!(policy.choose(&observation(EngineKind::Gpu, None, 201.0)), home);
         }
     }
 

@@ -40,7 +40,7 @@ use self::steppers::Steppers;
 use self::stepping::Schedule;
 use self::transfer::Tally;
 use super::memory::Allowance;
-use super::tiled::{Directory, EMPTY, Layout, Progress, Slot, Tiled, Tiles};
+use super::tiled::{Directory, EMPTY, Layout, Slot, Stepped, Tiled, Tiles};
 use super::view::Projection;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 use crate::device::Gpu;
@@ -125,7 +125,7 @@ impl Tiles for GpuTiles {
         &self.directory.layout
     }
 
-    fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Progress, EngineError> {
+    fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
         self.gpu.check()?;
         if Layout::needs_every_tile(setting) && !self.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;

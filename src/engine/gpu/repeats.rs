@@ -1,6 +1,6 @@
 //! A hint that the board has fallen into a cycle, from the fingerprints that come back with the receipts.
 //!
-//! Comparing whole boards leaves the card idle, so `Course` starts to do so only on this hint. No result rests on it.
+//! Comparing whole boards leaves the card idle, so `LongRun` starts to do so only on this hint. No result rests on it.
 
 /// Brent's search: one earlier fingerprint is kept, and replaced at doubling intervals.
 #[derive(Default)]

@@ -12,7 +12,7 @@ use super::flight::{Part, Steps};
 use super::steppers::Chosen;
 use super::survey::Survey;
 use crate::device::DeviceError;
-use crate::engine::tiled::{EMPTY, HALO, Pass, Progress};
+use crate::engine::tiled::{EMPTY, HALO, Pass, Stepped};
 use crate::engine::{Budget, EngineError};
 use crate::model::{Join, Setting};
 
@@ -73,11 +73,11 @@ impl GpuTiles {
         setting: &Setting,
         limit: u64,
         budget: &Budget,
-    ) -> Result<Progress, EngineError> {
+    ) -> Result<Stepped, EngineError> {
         let layout = self.directory.layout;
         let tracking = self.work.tracked_slot != EMPTY;
         let Some(chosen) = self.steppers.choose(tracking || layout.has_rim(), budget)? else {
-            return Ok(Progress::default());
+            return Ok(Stepped::default());
         };
         let (began, pass) = (Instant::now(), Pass::first(setting, limit.min(layout.depth().into()) as u32));
         if self.schedule.in_hand.is_some_and(|(begun, _)| begun != pass) {
@@ -86,13 +86,13 @@ impl GpuTiles {
         // A pass that leaves the cells as they were is no period if it flips the background or the border.
         let recurs = pass.then(setting, pass.generations) == pass;
         if self.schedule.in_hand.is_none() && self.make_way(pass, limit)? && recurs && !tracking {
-            return Ok(Progress { period: Some(pass.generations), ..Progress::default() });
+            return Ok(Stepped { period: Some(pass.generations), ..Stepped::default() });
         }
         self.check_seams()?;
         let aim = budget.remaining().map_or(LONG_SUBMISSION, |left| left.clamp(SUBMISSION, LONG_SUBMISSION));
         let generations = self.changing(|tiles| tiles.send_passes(setting, limit, &chosen, aim))?;
         self.steppers.note_use(began.elapsed());
-        Ok(Progress { generations, tracked: self.flight.take_tracked(), period: None })
+        Ok(Stepped { generations, tracked: self.flight.take_tracked(), period: None })
     }
 
     /// Sees to it that the tiles for `pass` exist. Returns whether it is known that such a pass changes nothing.

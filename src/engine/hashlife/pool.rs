@@ -166,13 +166,13 @@ impl<T: Item> Pool<T> {
 
     /// Starts to fetch the entry at which the search for `hash` begins.
     #[inline(always)]
-    pub fn expect(&self, hash: u64) {
+    pub fn prefetch_entry(&self, hash: u64) {
         prefetch(&self.table.items()[self.home(hash)]);
     }
 
     /// Starts to fetch the value in that entry.
     #[inline(always)]
-    pub fn expect_value(&self, hash: u64) {
+    pub fn prefetch_value(&self, hash: u64) {
         let entry = self.table.items()[self.home(hash)];
         let likely = (entry ^ hash as u32) & !self.index_mask == 0;
         prefetch(self.get(if likely { entry & self.index_mask } else { 0 }));
@@ -227,7 +227,7 @@ impl<T: Item> Pool<T> {
         let mut count = 0;
         for index in range.clone().filter(|&index| index != 0 && self.used.contains(index)) {
             batch[count] = (index, self.get(index).hash());
-            self.expect(batch[count].1);
+            self.prefetch_entry(batch[count].1);
             count += 1;
         }
         for &(index, hash) in &batch[..count] {

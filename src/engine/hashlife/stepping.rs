@@ -149,10 +149,10 @@ impl Jump<'_> {
                 let leaves = [self.store.cells(nw), self.store.cells(ne), self.store.cells(sw), self.store.cells(se)];
                 self.program.run(Square { leaves, generations, backgrounds, middle });
                 *hash = middle.hash();
-                self.store.leaves.expect(*hash);
+                self.store.leaves.prefetch_entry(*hash);
             }
             if (1..=batch.len()).contains(&turn) {
-                self.store.leaves.expect_value(middles[(turn - 1) % 4].1);
+                self.store.leaves.prefetch_value(middles[(turn - 1) % 4].1);
             }
             if let Some(earlier) = turn.checked_sub(2) {
                 let (middle, hash) = &middles[earlier % 4];

@@ -146,8 +146,8 @@ impl Store {
         /// A pool of this many branches stays in the cache.
         const CACHED: u32 = 1 << 14;
         if self.branches.limit() > CACHED {
-            all.iter().for_each(|&children| self.branches.expect(Branch::of(children).hash()));
-            all.iter().for_each(|&children| self.branches.expect_value(Branch::of(children).hash()));
+            all.iter().for_each(|&children| self.branches.prefetch_entry(Branch::of(children).hash()));
+            all.iter().for_each(|&children| self.branches.prefetch_value(Branch::of(children).hash()));
         }
         all.iter().try_for_each(|&children| self.join(children).map(|id| ids.push(id)))
     }

@@ -17,10 +17,10 @@ use std::hash::BuildHasher;
 use fearless_simd::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::board::{Board, Layer};
 use super::memo::{Memo, Outcome};
 use super::sparse::{outline, step_sparse};
-use super::tile::{SIDE, Shadow, Summary, Tile, reach};
+use super::tile::{Occupancy, SIDE, Summary, Tile, reach};
+use super::tile_set::{Layer, TileSet};
 use crate::engine::tiled::{HALO, Pass, Slot};
 use crate::model::{Join, Rect};
 use crate::vector::Kernel;
@@ -53,7 +53,7 @@ fn source(row: usize) -> ([usize; 3], usize) {
 
 /// The work on 64 consecutive slots.
 pub struct Run<'a> {
-    pub board: &'a Board,
+    pub tile_set: &'a TileSet,
     pub from: &'a Layer,
     pub pass: Pass,
     pub first: usize,
@@ -69,14 +69,14 @@ impl Kernel for (Run<'_>, &mut Memo) {
 
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
-        let (Run { board, from, pass, first, mut awake, tiles, summaries }, memo) = self;
-        let quiet_background = pass.outside == 0 && !board.rule.next(0);
+        let (Run { tile_set, from, pass, first, mut awake, tiles, summaries }, memo) = self;
+        let quiet_background = pass.outside == 0 && !tile_set.rule.next(0);
         while awake != 0 {
             let index = awake.trailing_zeros() as usize;
             awake &= awake - 1;
             let slot = (first + index) as Slot;
             let mut slots = [slot; 9];
-            slots[..8].copy_from_slice(board.directory.around(slot));
+            slots[..8].copy_from_slice(tile_set.directory.around(slot));
             let mut nine = [&from.tiles[slot as usize]; 9];
             for side in 0..8 {
                 nine[side] = &from.tiles[slots[side] as usize];
@@ -84,8 +84,8 @@ impl Kernel for (Run<'_>, &mut Memo) {
             let (tile, summary) = (&mut tiles[index], &mut summaries[index]);
             let mut next = Tile::CLEAR;
             let mut tracked = 0;
-            if board.is_special(slot) {
-                tracked = step_special::<S, L, G64, G96>(simd, logic, (board, from), slot, &nine, pass, &mut next);
+            if tile_set.is_special(slot) {
+                tracked = step_special::<S, L, G64, G96>(simd, logic, (tile_set, from), slot, &nine, pass, &mut next);
             } else {
                 let count = from.summaries[slot as usize].count;
                 let (mut done, mut kept) = (false, None);
@@ -238,15 +238,15 @@ fn ring_of<S: Simd, const G96: usize>(simd: S, words: &Words) -> Ring<S, 3, G96>
 fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     simd: S,
     logic: &L,
-    (board, from): (&Board, &Layer),
+    (tile_set, from): (&TileSet, &Layer),
     slot: Slot,
     nine: &Nine<'_>,
     pass: Pass,
     next: &mut Tile,
 ) -> u8 {
-    let layout = &board.directory.layout;
+    let layout = &tile_set.directory.layout;
     let mut words = words(simd, nine);
-    for (source, strips) in board.seam(slot) {
+    for (source, strips) in tile_set.seam(slot) {
         let tile = &from.tiles[source as usize];
         for strip in strips {
             let (x, y) = (usize::from(strip.from.0), usize::from(strip.from.1));
@@ -255,9 +255,9 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
             words[column][row] |= cells << (strip.to.0 & 31);
         }
     }
-    let inside = ring_of::<S, G96>(simd, &mask(&layout.inside(board.directory.position(slot))));
+    let inside = ring_of::<S, G96>(simd, &mask(&layout.inside(tile_set.directory.position(slot))));
     let walled = layout.topology.join() == Join::Plane;
-    let tracked = board.tracked.filter(|tracked| tracked.0 == slot).map(|tracked| tracked.1);
+    let tracked = tile_set.tracked.filter(|tracked| tracked.0 == slot).map(|tracked| tracked.1);
     let mut count = 0;
     let mut ring = ring_of::<S, G96>(simd, &words);
     ring.against(pass.backgrounds.0);
@@ -300,7 +300,7 @@ fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generations: u32) -> 
     }
     let columns = u64::from(union::<S>(columns[0])) | u64::from(union::<S>(columns[1])) << 32;
     Summary {
-        cells: Shadow { rows, columns },
+        cells: Occupancy { rows, columns },
         count: count.reduce_sum() as u16,
         stirs: reach(changed, generations),
         tracked: 0,

@@ -1,32 +1,32 @@
 //! The `simd` engine: tiles of 64 × 64 cells, stepped in vector registers on every core.
 
-mod board;
 mod kernel;
 mod memo;
 mod sharing;
 mod sparse;
 mod stepping;
 mod tile;
+mod tile_set;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use self::board::{Board, Layer};
 use self::stepping::Schedule;
 use self::tile::{SIDE, Summary, Tile};
+use self::tile_set::{Layer, TileSet};
 use super::memory::Allowance;
-use super::tiled::{EMPTY, Layout, Progress, Slot, TilePos, Tiled, Tiles};
+use super::tiled::{EMPTY, Layout, Slot, Stepped, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 use crate::machine;
 use crate::model::{Block, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
 use crate::vector::{InstructionSet, Program};
 
-pub(super) const BYTES_A_TILE: u64 = Board::BYTES_A_TILE;
+pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
 
 pub(super) struct Simd {
-    board: Board,
+    tile_set: TileSet,
     /// The current generation, then the one a pass earlier, which the next pass overwrites.
     layers: [Layer; 2],
     schedule: Schedule,
@@ -42,7 +42,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, 
     let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
     let allowance = Allowance::new(EngineKind::Simd, options.memory);
     let mut simd = Simd {
-        board: Board::new(rule, Layout::new(topology, SIDE as u32, SIDE as u32), allowance),
+        tile_set: TileSet::new(rule, Layout::new(topology, SIDE as u32, SIDE as u32), allowance),
         layers: Default::default(),
         schedule: Schedule::default(),
         set,
@@ -50,7 +50,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, 
         threads: options.threads,
         pool: None,
     };
-    simd.board.reserve(&mut simd.layers, 0)?;
+    simd.tile_set.reserve(&mut simd.layers, 0)?;
     Tiled::new(simd, &pattern.setting, &pattern.body)
 }
 
@@ -67,20 +67,20 @@ impl Simd {
     }
 
     fn corner(&self, slot: Slot) -> Point {
-        self.layout().rect(self.board.directory.position(slot)).min
+        self.layout().rect(self.tile_set.directory.position(slot)).min
     }
 
     /// The slots under `area` that hold a cell.
     fn occupied(&self, area: &Rect) -> Vec<Slot> {
-        let mut slots = self.board.directory.within(area);
+        let mut slots = self.tile_set.directory.within(area);
         slots.retain(|&slot| self.layers[0].summaries[slot as usize].count != 0);
         slots
     }
 
     /// Adds every tile under `area`.
     fn cover(&mut self, area: &Rect) -> Result<(), EngineError> {
-        self.board.reserve(&mut self.layers, self.board.directory.missing(area))?;
-        self.layout().tiles(area).try_for_each(|tile| self.board.obtain(&mut self.layers, tile).map(drop))
+        self.tile_set.reserve(&mut self.layers, self.tile_set.directory.missing(area))?;
+        self.layout().tiles(area).try_for_each(|tile| self.tile_set.obtain(&mut self.layers, tile).map(drop))
     }
 }
 
@@ -94,12 +94,12 @@ impl Tiles for Simd {
     const KIND: EngineKind = EngineKind::Simd;
 
     fn layout(&self) -> &Layout {
-        &self.board.directory.layout
+        &self.tile_set.directory.layout
     }
 
-    fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Progress, EngineError> {
-        self.board.reserve(&mut self.layers, 0)?;
-        if Layout::needs_every_tile(setting) && !self.board.directory.is_full() {
+    fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
+        self.tile_set.reserve(&mut self.layers, 0)?;
+        if Layout::needs_every_tile(setting) && !self.tile_set.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
             self.schedule.disturb();
         }
@@ -107,7 +107,7 @@ impl Tiles for Simd {
     }
 
     fn set_rule(&mut self, rule: &Rule) {
-        self.board.rule = *rule;
+        self.tile_set.rule = *rule;
         self.program = Program::new(rule, self.set);
         self.schedule.disturb();
     }
@@ -115,14 +115,14 @@ impl Tiles for Simd {
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
         let mut blocks: Vec<(TilePos, &Block)> =
             cells.blocks().map(|(at, block)| (TilePos { x: at.x, y: at.y }, block)).collect();
-        blocks.retain(|&(tile, _)| paint != Paint::Unset || self.board.directory.find(tile) != EMPTY);
+        blocks.retain(|&(tile, _)| paint != Paint::Unset || self.tile_set.directory.find(tile) != EMPTY);
         // In reading order, neighbours on the board are near in memory.
         blocks.sort_unstable_by_key(|&(tile, _)| tile);
-        let missing = blocks.iter().filter(|&&(tile, _)| self.board.directory.find(tile) == EMPTY).count();
-        self.board.reserve(&mut self.layers, missing as u128)?;
+        let missing = blocks.iter().filter(|&&(tile, _)| self.tile_set.directory.find(tile) == EMPTY).count();
+        self.tile_set.reserve(&mut self.layers, missing as u128)?;
         self.schedule.disturb();
         for (tile, brush) in blocks {
-            let slot = self.board.obtain(&mut self.layers, tile)? as usize;
+            let slot = self.tile_set.obtain(&mut self.layers, tile)? as usize;
             let Layer { tiles, summaries } = &mut self.layers[0];
             rewrite(&mut tiles[slot], &mut summaries[slot], |y, row| paint.apply(row, brush[y]));
         }
@@ -136,9 +136,9 @@ impl Tiles for Simd {
             self.cover(area)?;
         }
         self.schedule.disturb();
-        let slots = self.board.directory.within(area);
+        let slots = self.tile_set.directory.within(area);
         let pool = if slots.len() >= WORTH_SHARING { self.pool() } else { None };
-        let (directory, Layer { tiles, summaries }) = (&self.board.directory, &mut self.layers[0]);
+        let (directory, Layer { tiles, summaries }) = (&self.tile_set.directory, &mut self.layers[0]);
         let refill = |slot: Slot, tile: &mut Tile, summary: &mut Summary| {
             let corner = directory.layout.rect(directory.position(slot)).min;
             let (mask, fresh) = (Cells::block_mask(corner, area), soup.map_or([0; SIDE], |soup| soup.block(corner)));
@@ -207,8 +207,8 @@ impl Tiles for Simd {
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         let layout = *self.layout();
-        let slot = cell.map(|cell| self.board.obtain(&mut self.layers, layout.tile(cell))).transpose()?;
-        self.board.tracked = slot.zip(cell.map(|cell| (cell.x as usize % SIDE, cell.y as usize % SIDE)));
+        let slot = cell.map(|cell| self.tile_set.obtain(&mut self.layers, layout.tile(cell))).transpose()?;
+        self.tile_set.tracked = slot.zip(cell.map(|cell| (cell.x as usize % SIDE, cell.y as usize % SIDE)));
         self.schedule.disturb();
         Ok(())
     }
@@ -218,6 +218,6 @@ impl Tiles for Simd {
     }
 
     fn memory(&self) -> u64 {
-        self.layers[0].tiles.len() as u64 * Board::BYTES_A_TILE
+        self.layers[0].tiles.len() as u64 * TileSet::BYTES_A_TILE
     }
 }

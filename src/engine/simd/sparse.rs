@@ -2,10 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::board::Layer;
 use super::kernel::{EDGE, Nine, RING, rows};
 use super::memo::{Memo, Outcome, Square};
 use super::tile::{SIDE, Tile};
+use super::tile_set::Layer;
 use crate::engine::tiled::{Pass, Slot};
 use crate::vector::gates::{Lanes, load, occupied, store, uniform};
 use crate::vector::logic::Logic;

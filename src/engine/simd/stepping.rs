@@ -8,12 +8,12 @@
 use rayon::prelude::*;
 
 use super::Simd;
-use super::board::Layer;
 use super::kernel::Run;
 use super::memo::Memo;
 use super::sharing::{DOUBTFUL, Sharing};
 use super::tile::OWN;
-use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Progress, Slot, Tiles};
+use super::tile_set::Layer;
+use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Slot, Stepped, Tiles};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
 use crate::model::Setting;
 
@@ -61,8 +61,8 @@ impl Simd {
         setting: &Setting,
         limit: u64,
         budget: &Budget,
-    ) -> Result<Progress, EngineError> {
-        let busy = self.schedule.awake_count().max(self.board.directory.len() / 16) >= DOUBTFUL.0;
+    ) -> Result<Stepped, EngineError> {
+        let busy = self.schedule.awake_count().max(self.tile_set.directory.len() / 16) >= DOUBTFUL.0;
         // The passes run on a thread of the pool, from which sharing costs least.
         match busy.then(|| self.pool()).flatten() {
             Some(pool) => pool.install(|| self.run_batch(setting, limit, budget, pool.current_num_threads())),
@@ -76,42 +76,42 @@ impl Simd {
         limit: u64,
         budget: &Budget,
         threads: usize,
-    ) -> Result<Progress, EngineError> {
+    ) -> Result<Stepped, EngineError> {
         let depth = if self.program.is_costly() { 1 } else { self.layout().depth() };
         let length = |left: u64| left.min(depth.into()) as u32;
-        let (mut progress, mut pass) = (Progress::default(), Pass::first(setting, length(limit)));
+        let (mut stepped, mut pass) = (Stepped::default(), Pass::first(setting, length(limit)));
         let mut work = 0;
         loop {
             if self.schedule.in_hand.is_none_or(|(begun, _)| begun != pass) {
                 match self.plan(setting, pass) {
-                    Err(_) if progress.generations > 0 => return Ok(progress),
+                    Err(_) if stepped.generations > 0 => return Ok(stepped),
                     planned => planned?,
                 }
             }
             let awake = self.schedule.awake_count();
             let shared = threads > 1 && self.schedule.sharing.decide(awake);
             if !self.step_awake(if shared { threads } else { 1 }, budget) {
-                return Ok(progress);
+                return Ok(stepped);
             }
             self.layers.swap(0, 1);
             self.schedule.history = [Some(pass), self.schedule.history[0]];
-            progress.generations += u64::from(pass.generations);
-            if let Some((slot, _)) = self.board.tracked {
-                progress.tracked += u64::from(self.layers[0].summaries[slot as usize].tracked);
+            stepped.generations += u64::from(pass.generations);
+            if let Some((slot, _)) = self.tile_set.tracked {
+                stepped.tracked += u64::from(self.layers[0].summaries[slot as usize].tracked);
             }
-            let left = limit - progress.generations;
+            let left = limit - stepped.generations;
             if awake == 0 && Some(pass.then(setting, pass.generations)) == self.schedule.history[1] {
-                progress.period = Some(2 * pass.generations);
+                stepped.period = Some(2 * pass.generations);
             }
             // Even an idle pass reads the set of awake tiles.
             work += awake + 8 + self.schedule.awake.len() / 16;
-            if left == 0 || progress.period.is_some() {
-                return Ok(progress);
+            if left == 0 || stepped.period.is_some() {
+                return Ok(stepped);
             }
             if work >= BETWEEN_LOOKS / 4 {
                 work = 0;
                 if budget.is_spent() || (threads == 1 && awake >= DOUBTFUL.0 && self.threads != Some(1)) {
-                    return Ok(progress);
+                    return Ok(stepped);
                 }
             }
             pass = pass.then(setting, length(left));
@@ -137,17 +137,17 @@ impl Simd {
                 }
             }
         } else {
-            for slot in self.board.directory.used().collect::<Vec<Slot>>() {
+            for slot in self.tile_set.directory.used().collect::<Vec<Slot>>() {
                 self.schedule.wake(slot);
                 self.stir(slot, self.layers[0].summaries[slot as usize].cells.reach(pass.generations))?;
             }
         }
-        if let Some((slot, _)) = self.board.tracked {
+        if let Some((slot, _)) = self.tile_set.tracked {
             self.schedule.wake(slot);
         }
         std::mem::swap(&mut self.schedule.awake, &mut self.schedule.planned);
         self.schedule.in_hand = Some((pass, 0));
-        if self.board.directory.len() >= self.schedule.next_sweep && !Layout::needs_every_tile(setting) {
+        if self.tile_set.directory.len() >= self.schedule.next_sweep && !Layout::needs_every_tile(setting) {
             self.sweep();
         }
         Ok(())
@@ -164,14 +164,14 @@ impl Simd {
         while sides != 0 {
             let side = sides.trailing_zeros() as usize;
             sides &= sides - 1;
-            match self.board.directory.around(slot)[side] {
+            match self.tile_set.directory.around(slot)[side] {
                 EMPTY => self.grow(slot, AROUND[side])?,
                 other => self.schedule.wake(other),
             }
         }
-        if self.board.is_special(slot) {
-            for tile in self.board.beyond_seams(slot) {
-                let other = self.board.obtain(&mut self.layers, tile)?;
+        if self.tile_set.is_special(slot) {
+            for tile in self.tile_set.beyond_seams(slot) {
+                let other = self.tile_set.obtain(&mut self.layers, tile)?;
                 self.schedule.wake(other);
             }
         }
@@ -179,9 +179,9 @@ impl Simd {
     }
 
     fn grow(&mut self, slot: Slot, step: (i64, i64)) -> Result<(), EngineError> {
-        let (layout, tile) = (self.layout(), self.board.directory.position(slot));
+        let (layout, tile) = (self.layout(), self.tile_set.directory.position(slot));
         if let Some(other) = layout.beside(tile, step) {
-            let other = self.board.obtain(&mut self.layers, other)?;
+            let other = self.tile_set.obtain(&mut self.layers, other)?;
             self.schedule.wake(other);
         } else if layout.runs_out(tile, step) {
             return Err(EngineError::Unsupported { engine: EngineKind::Simd, what: PAST_64_BITS });
@@ -195,17 +195,17 @@ impl Simd {
             self.schedule.awake.get(slot / 64).is_none_or(|word| word >> (slot % 64) & 1 == 0)
                 && self.layers.iter().all(|layer| layer.summaries[slot].count == 0)
         };
-        let idle: Vec<Slot> = self.board.directory.used().filter(|&slot| idle(slot as usize)).collect();
-        idle.into_iter().for_each(|slot| self.board.release(slot));
-        let tiles = self.board.directory.len();
-        self.schedule.next_sweep = tiles + (tiles / 4).max(self.board.directory.slots() / 16).max(64);
+        let idle: Vec<Slot> = self.tile_set.directory.used().filter(|&slot| idle(slot as usize)).collect();
+        idle.into_iter().for_each(|slot| self.tile_set.release(slot));
+        let tiles = self.tile_set.directory.len();
+        self.schedule.next_sweep = tiles + (tiles / 4).max(self.tile_set.directory.slots() / 16).max(64);
     }
 
     /// Goes on with the pass in hand, and returns whether it is complete.
     fn step_awake(&mut self, threads: usize, budget: &Budget) -> bool {
         let [from, Layer { tiles, summaries }] = &mut self.layers;
-        let (board, program, awake) = (&self.board, &self.program, &self.schedule.awake);
-        let step = |run: Run<'_>| Memo::with(&board.rule, |memo| program.run((run, memo)));
+        let (tile_set, program, awake) = (&self.tile_set, &self.program, &self.schedule.awake);
+        let step = |run: Run<'_>| Memo::with(&tile_set.rule, |memo| program.run((run, memo)));
         while let Some((pass, start)) = self.schedule.in_hand {
             let mut room = BETWEEN_LOOKS * threads;
             let fits = |word: &&u64| room.checked_sub(word.count_ones() as usize).map(|left| room = left).is_some();
@@ -213,7 +213,7 @@ impl Simd {
             let (tiles, summaries) = (&mut tiles[start * 64..end * 64], &mut summaries[start * 64..end * 64]);
             let runs = tiles.chunks_mut(64).zip(summaries.chunks_mut(64)).zip(start..).filter(|run| awake[run.1] != 0);
             let runs = runs.map(|((tiles, summaries), word)| Run {
-                board,
+                tile_set,
                 from,
                 pass,
                 first: word * 64,

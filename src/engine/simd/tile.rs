@@ -24,7 +24,7 @@ impl Tile {
 
 /// The rows and the columns of a tile in which some set of cells has a member, a bit each.
 #[derive(Clone, Copy, Default)]
-pub struct Shadow {
+pub struct Occupancy {
     pub rows: u64,
     pub columns: u64,
 }
@@ -43,7 +43,7 @@ pub fn reach(rows: [u64; 3], distance: u32) -> u16 {
     north | (middle & 1) << 3 | (middle & 4) << 2 | south << 5 | (middle & 2) << 7
 }
 
-impl Shadow {
+impl Occupancy {
     /// At least the [`reach`] of the cells.
     pub fn reach(&self, distance: u32) -> u16 {
         let rows_if = |columns: u64| if columns == 0 { 0 } else { self.rows };
@@ -54,7 +54,7 @@ impl Shadow {
 /// What is known of one copy of a tile without reading it.
 #[derive(Clone, Copy, Default)]
 pub struct Summary {
-    pub cells: Shadow,
+    pub cells: Occupancy,
     pub count: u16,
     /// The tiles that the pass which wrote this copy must wake, as in [`reach`].
     pub stirs: u16,
@@ -67,6 +67,6 @@ impl Summary {
         let rows = (0..).zip(block).map(|(y, &row)| u64::from(row != 0) << y).sum();
         let columns = block.iter().fold(0, |all, row| all | row);
         let count = block.iter().map(|row| row.count_ones() as u16).sum();
-        Self { cells: Shadow { rows, columns }, count, ..Self::default() }
+        Self { cells: Occupancy { rows, columns }, count, ..Self::default() }
     }
 }

@@ -23,7 +23,7 @@ use crate::model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup}
 
 /// What one call of [`Tiles::step`] achieved.
 #[derive(Default)]
-pub(super) struct Progress {
+pub(super) struct Stepped {
     pub generations: u64,
     /// In how many generations, of these or of earlier ones that were still on their way, the tracked cell was live.
     pub tracked: u64,
@@ -37,7 +37,7 @@ pub(super) trait Tiles: Send {
 
     fn layout(&self) -> &Layout;
     /// Does some work towards at most `limit` generations. An error means that none was completed.
-    fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Progress, EngineError>;
+    fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError>;
     fn set_rule(&mut self, rule: &Rule);
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError>;
     /// Replaces the cells of `area` by those of `soup`, or by none.
@@ -98,18 +98,18 @@ impl<T: Tiles> Engine for Tiled<T> {
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         let mut left = generations.clone();
         while !left.is_zero() {
-            let progress = match self.tiles.step(&self.setting, left.to_u64().unwrap_or(u64::MAX), budget) {
-                Ok(progress) => progress,
+            let stepped = match self.tiles.step(&self.setting, left.to_u64().unwrap_or(u64::MAX), budget) {
+                Ok(stepped) => stepped,
                 // What was done is reported first. The next call meets the same error.
                 Err(_) if left != *generations => break,
                 Err(error) => return Err(error),
             };
-            self.setting.advance(&progress.generations.into());
-            left -= progress.generations;
+            self.setting.advance(&stepped.generations.into());
+            left -= stepped.generations;
             if let Some(count) = &mut self.tracked {
-                *count += progress.tracked;
+                *count += stepped.tracked;
             }
-            if let Some(period) = progress.period {
+            if let Some(period) = stepped.period {
                 let rest = &left % period;
                 self.setting.generation += left - &rest;
                 left = rest;

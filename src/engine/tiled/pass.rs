@@ -12,36 +12,52 @@ pub struct Pass {
     pub outside: u32,
     /// The background before and after. Kernels step true colours, and convert as they load and store.
     pub backgrounds: (bool, bool),
-    /// Whether the colour outside is fixed, and whether it is also the background.
-    nature: (bool, bool),
+    beyond: Beyond,
+}
+
+/// How the colour beyond the board behaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Beyond {
+    is_fixed: bool,
+    is_background: bool,
 }
 
 impl Pass {
     /// The pass that starts from `setting`.
     pub fn first(setting: &Setting, generations: u32) -> Self {
-        let fixed = matches!(
+        let is_fixed = matches!(
             setting.topology,
             Topology::Torus { .. } | Topology::Bounded { border: Border::Dead | Border::Live, .. }
         );
-        Self::from_colour(setting, setting.outside(), (fixed, setting.topology.has_background()), generations)
+        Self::from_colour(
+            setting,
+            setting.outside(),
+            Beyond { is_fixed, is_background: setting.topology.has_background() },
+            generations,
+        )
     }
 
     /// The pass that follows this one.
     pub fn then(&self, setting: &Setting, generations: u32) -> Self {
-        Self::from_colour(setting, self.outside_after(self.generations), self.nature, generations)
+        Self::from_colour(setting, self.outside_after(self.generations), self.beyond, generations)
     }
 
     pub fn outside_after(&self, generations: u32) -> bool {
         self.outside >> generations & 1 == 1
     }
 
-    fn from_colour(setting: &Setting, start: bool, nature: (bool, bool), generations: u32) -> Self {
-        let next = [false, true].map(|live| if nature.0 { live } else { setting.rule.next_uniform(live) });
+    fn from_colour(setting: &Setting, start: bool, beyond: Beyond, generations: u32) -> Self {
+        let next = [false, true].map(|live| if beyond.is_fixed { live } else { setting.rule.next_uniform(live) });
         let (mut live, mut outside) = (start, u32::from(start));
         for generation in 1..=generations {
             live = next[usize::from(live)];
             outside |= u32::from(live) << generation;
         }
-        Self { generations, outside, backgrounds: (nature.1 && start, nature.1 && live), nature }
+        Self {
+            generations,
+            outside,
+            backgrounds: (beyond.is_background && start, beyond.is_background && live),
+            beyond,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::{NodeT, Queryable};
 use glidefield::app::Action;
-use glidefield::document::Speed;
+use glidefield::document::{Command, Source, Speed};
 
 use super::{GLIDER, Window, cells, shape};
 
@@ -43,7 +43,14 @@ fn every_command_is_found_by_name_and_leaves_a_whole_window() {
         window.press(Key::Enter);
         window.tap(Modifiers::NONE, Key::Escape);
         window.frame();
+        assert!(window.shows("Control") && !window.app().has_quit(), "{action:?}");
     }
+    // After all that, the keys still reach a board that steps rightly.
+    std::fs::write(window.path("fresh.rle"), GLIDER).unwrap();
+    window.app().document().send(Command::Open(Source::File(window.path("fresh.rle"), Default::default())));
+    window.settle();
+    window.press(Key::Space);
+    assert_eq!(window.cells(), super::evolved(&super::pattern(GLIDER), 1));
 }
 
 fn a_board_is_drawn_selected_and_run_from_the_keyboard_alone() {

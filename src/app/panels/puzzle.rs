@@ -4,7 +4,7 @@ use egui::{RichText, Ui};
 
 use crate::app::{Action, App, look, numbers};
 use crate::document::{Command, Tracking};
-use crate::format::{Fold, Job};
+use crate::format::{Fold, Puzzle};
 
 fn fold_text(Fold { x, y }: Fold) -> String {
     let lines: Vec<_> =
@@ -13,10 +13,10 @@ fn fold_text(Fold { x, y }: Fold) -> String {
 }
 
 impl App {
-    pub(super) fn job_card(&mut self, ui: &mut Ui) {
+    pub(super) fn puzzle_card(&mut self, ui: &mut Ui) {
         let status = self.status.clone();
         let flashes = status.setting.rule.next_uniform(false) || status.setting.background;
-        if status.about.job.is_none() && status.census.tracking.is_none() && !flashes {
+        if status.about.puzzle.is_none() && status.census.tracking.is_none() && !flashes {
             return;
         }
         ui.add_space(4.0);
@@ -25,14 +25,14 @@ impl App {
             if let Some(tracking) = &status.census.tracking {
                 self.tracking(ui, tracking);
             }
-            match &status.about.job {
-                Some(Job::GreenRed { generations, .. }) => {
+            match &status.about.puzzle {
+                Some(Puzzle::GreenRed { generations, .. }) => {
                     let run =
                         ui.add(look::primary(ui, format!("Run to generation {}", numbers::brief(generations, 9))));
                     run.clicked().then(|| self.document.send(Command::GoTo(generations.clone())));
                 }
-                Some(Job::Enhance) => self.enhancement(ui),
-                Some(Job::Fold(_)) => self.folding(ui),
+                Some(Puzzle::Enhance) => self.enhancement(ui),
+                Some(Puzzle::Fold(_)) => self.folding(ui),
                 None => {}
             }
             if flashes {
@@ -47,7 +47,7 @@ impl App {
             let text = format!("{} generation{}", numbers::grouped(count), if *count == 1u8.into() { "" } else { "s" });
             ui.add(egui::Label::new(RichText::new(text).size(16.0)).wrap());
         });
-        if !matches!(self.status.about.job, Some(Job::GreenRed { cell: asked, .. }) if asked == *cell) {
+        if !matches!(self.status.about.puzzle, Some(Puzzle::GreenRed { cell: asked, .. }) if asked == *cell) {
             look::note(ui, "Every generation is looked at, so HashLife cannot jump.");
             ui.button("Stop tracking").clicked().then(|| self.document.send(Command::Track(None)));
         }

@@ -17,7 +17,7 @@ pub struct Layer {
 }
 
 /// All that a kernel needs to know besides the cells.
-pub struct Board {
+pub struct TileSet {
     pub rule: Rule,
     pub directory: Directory,
     /// The tracked cell's slot, and its column and row in that tile.
@@ -29,7 +29,7 @@ pub struct Board {
     allowance: Allowance,
 }
 
-impl Board {
+impl TileSet {
     pub const BYTES_A_TILE: u64 = 2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + Directory::BYTES_A_TILE;
 
     pub fn new(rule: Rule, layout: Layout, allowance: Allowance) -> Self {

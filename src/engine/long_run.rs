@@ -21,7 +21,7 @@ const LONG_STRIDE: u32 = 1 << 12;
 const COPY_FREELY: u64 = 1 << 24;
 
 /// The generations left to do, and what is known of a cycle.
-pub struct Course {
+pub struct LongRun {
     remaining: BigUint,
     /// Generations since the last comparison.
     stride: u32,
@@ -38,7 +38,7 @@ struct Landmark {
     cells: Option<Cells>,
 }
 
-impl Course {
+impl LongRun {
     /// A run of `generations`. The board must not be edited, or its rule changed, while it lasts.
     pub fn new(generations: BigUint) -> Self {
         Self { remaining: generations, stride: 0, age: (0, 1), landmark: None, tracking: None }
@@ -123,5 +123,5 @@ impl Course {
 
 /// Steps `engine` by exactly `generations`, however long that takes.
 pub fn advance_by(engine: &mut dyn Engine, generations: impl Into<BigUint>) -> Result<(), EngineError> {
-    Course::new(generations.into()).proceed(engine, &Budget::default()).map(drop)
+    LongRun::new(generations.into()).proceed(engine, &Budget::default()).map(drop)
 }

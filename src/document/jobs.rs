@@ -1,0 +1,118 @@
+//! Slow work that needs no engine of the document's, on threads of its own: reading, writing, filming, identifying.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::mpsc::Sender;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::worker::{Message, Worker};
+use super::{DocumentError, Operation, Progress};
+use crate::engine::Cancel;
+
+/// What the document does with a job's result, on its own thread.
+pub(super) type Completion = Box<dyn FnOnce(&mut Worker) -> Result<(), DocumentError> + Send>;
+
+/// How a job learns that it should stop, and says how far it is.
+#[derive(Clone, Default)]
+pub(super) struct JobControl {
+    pub cancel: Cancel,
+    thousandths: Arc<AtomicU32>,
+}
+
+impl JobControl {
+    pub fn report(&self, done: u64, of: u64) {
+        self.thousandths.store((done * 1000 / of) as u32, Ordering::Relaxed);
+    }
+}
+
+struct Job {
+    id: u64,
+    kind: Operation,
+    began: Instant,
+    control: JobControl,
+    thread: JoinHandle<()>,
+}
+
+pub(super) struct Jobs {
+    replies: Sender<Message>,
+    running: Vec<Job>,
+    started: u64,
+}
+
+impl Jobs {
+    pub fn new(replies: Sender<Message>) -> Self {
+        Self { replies, running: Vec::new(), started: 0 }
+    }
+
+    /// Runs `work` on a new thread, and then `completion` on the document's.
+    pub fn start<T: Send + 'static>(
+        &mut self,
+        kind: Operation,
+        work: impl FnOnce(&JobControl) -> Result<T, DocumentError> + Send + 'static,
+        completion: impl FnOnce(&mut Worker, T) -> Result<(), DocumentError> + Send + 'static,
+    ) {
+        self.started += 1;
+        let (id, control, replies) = (self.started, JobControl::default(), self.replies.clone());
+        let held = control.clone();
+        let thread = std::thread::spawn(move || {
+            let result = catch_unwind(AssertUnwindSafe(|| work(&held))).unwrap_or(Err(DocumentError::Panicked));
+            drop(replies.send(Message::Returned(id, Box::new(move |worker| completion(worker, result?)))));
+        });
+        self.running.push(Job { id, kind, began: Instant::now(), control, thread });
+    }
+
+    /// Notes that a job is back, and says whether its result is still wanted.
+    pub fn returned(&mut self, id: u64) -> bool {
+        let Some(at) = self.running.iter().position(|job| job.id == id) else { return false };
+        !self.running.remove(at).control.cancel.is_cancelled()
+    }
+
+    /// Stops the jobs of one kind, or all that may be stopped.
+    pub fn cancel(&mut self, kind: Option<Operation>) {
+        let doomed = |job: &&Job| kind.map_or(job.kind.is_stoppable(), |kind| kind == job.kind);
+        self.running.iter().filter(doomed).for_each(|job| job.control.cancel.cancel());
+    }
+
+    /// Stops all that may be stopped but an export, which may be an hour's work.
+    pub fn cancel_sparing_exports(&mut self) {
+        let doomed = |job: &&Job| job.kind.is_stoppable() && job.kind != Operation::Exporting;
+        self.running.iter().filter(doomed).for_each(|job| job.control.cancel.cancel());
+    }
+
+    fn wanted(&self) -> impl Iterator<Item = &Job> {
+        self.running.iter().filter(|job| !job.control.cancel.is_cancelled())
+    }
+
+    pub fn is_running(&self, kind: Operation) -> bool {
+        self.wanted().any(|job| job.kind == kind)
+    }
+
+    /// Whether one of this kind has a thread, even if its result is no longer wanted.
+    pub fn lingers(&self, kind: Operation) -> bool {
+        self.running.iter().any(|job| job.kind == kind)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    /// The oldest job, once it has lasted `patience`.
+    pub fn progress(&self, patience: Duration) -> Option<Progress> {
+        self.wanted().filter(|job| job.began.elapsed() > patience).find_map(|job| {
+            let done = Some(job.control.thousandths.load(Ordering::Relaxed) as f32 / 1000.0).filter(|&done| done > 0.0);
+            (job.kind != Operation::Autosaving).then_some(Progress { operation: job.kind, done })
+        })
+    }
+}
+
+impl Drop for Jobs {
+    /// Waits for those that write a file, so that none is left half done.
+    fn drop(&mut self) {
+        self.cancel(None);
+        for job in self.running.drain(..).filter(|job| !job.kind.is_stoppable() || job.kind == Operation::Exporting) {
+            drop(job.thread.join());
+        }
+    }
+}
