@@ -8,6 +8,7 @@ use num_traits::CheckedSub;
 use super::{Gesture, Worker};
 use crate::analysis::{Identity, budget_for, identify};
 use crate::document::Operation;
+use crate::document::board::UndoableBoard;
 use crate::document::change::{Change, overflows};
 use crate::document::clusters::clusters;
 use crate::document::pace::Pace;
@@ -102,16 +103,27 @@ impl Worker {
             Command::SetSpeed(speed) => {
                 (self.publisher.status.speed, self.pace) = (speed, self.pace.as_ref().map(|_| Pace::new(speed)));
             }
-            Command::Step
-            | Command::Run(_)
-            | Command::StepBack
-            | Command::GoTo(_)
-            | Command::Reset
-            | Command::Undo
-            | Command::Redo => {
+            Command::Step => {
                 self.interrupt();
-                self.travel(command)?;
+                match self.board.marks().next_fold() {
+                    Some(fold) => self.edit(|worker| worker.fold(fold))?,
+                    None => self.board.run(&1u8.into()),
+                }
             }
+            Command::Run(generations) => self.stopped().run(&generations),
+            Command::GoTo(generation) => {
+                if generation < self.stopped().history.span().0 {
+                    return Err(DocumentError::Refused("the history does not reach back to that generation"));
+                }
+                self.board.go_to("Go to Generation", &generation);
+            }
+            Command::Reset => self.stopped().go_to("Reset", &BigUint::ZERO),
+            Command::StepBack => {
+                let before = self.stopped().setting().generation.checked_sub(&1u8.into());
+                self.board.go_to("Step Back", &before.unwrap_or_default());
+            }
+            Command::Undo => self.stopped().turn(false),
+            Command::Redo => self.stopped().turn(true),
             Command::Scrub(generation) => {
                 if self.gesture != Some(Gesture::Scrub) {
                     self.interrupt();
@@ -134,12 +146,20 @@ impl Worker {
             Command::Watch(_) | Command::Stop | Command::CancelExport | Command::SetDevice(_) | Command::Abandon => {
                 self.receive(command)?
             }
-            edit => {
-                self.finish();
-                let outcome = self.edit(edit);
-                self.finish();
-                outcome?;
+
+            Command::Toggle(cell) => {
+                self.edit(|worker| {
+                    worker.stroke(Stroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip })
+                })?;
             }
+            Command::Paste { clip, at, mode } => self.edit(|worker| worker.board.paste(&clip, at, mode))?,
+            Command::Selection(action) => self.edit(|worker| worker.edit_selection(action))?,
+            Command::SetRule(rule) if rule == self.board.setting().rule => self.finish(),
+            Command::SetRule(rule) => self.edit(|worker| worker.board.change("Rule Change", Change::Rule(rule)))?,
+            Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
+            Command::SetBoard(topology) => self.edit(|worker| worker.set_board(topology))?,
+            Command::Track(cell) => self.edit(|worker| worker.board.change("Track", Change::Track(cell)))?,
+            Command::Fold(fold) => self.edit(|worker| worker.fold(fold))?,
         }
         Ok(())
     }
@@ -150,40 +170,18 @@ impl Worker {
         self.board.history.seal();
     }
 
-    /// The commands that move through time.
-    fn travel(&mut self, command: Command) -> Result<(), DocumentError> {
-        let marks = self.board.marks();
-        match (command, marks.next_fold()) {
-            (Command::Step, Some(fold)) => self.execute(Command::Fold(fold))?,
-            (Command::Step, None) => self.board.run(&1u8.into()),
-            (Command::Run(generations), _) => self.board.run(&generations),
-            (Command::GoTo(generation), _) if generation < self.board.history.span().0 => {
-                return Err(DocumentError::Refused("the history does not reach back to that generation"));
-            }
-            (Command::GoTo(generation), _) => self.board.go_to("Go to Generation", &generation),
-            (Command::Reset, _) => self.board.go_to("Reset", &BigUint::ZERO),
-            (Command::StepBack, _) => {
-                let before = self.board.setting().generation.checked_sub(&1u8.into());
-                self.board.go_to("Step Back", &before.unwrap_or_default());
-            }
-            (command, _) => self.board.turn(matches!(command, Command::Redo)),
-        }
-        Ok(())
+    /// The board, once it has stopped playing and travelling.
+    fn stopped(&mut self) -> &mut UndoableBoard {
+        self.interrupt();
+        &mut self.board
     }
 
-    /// The commands that are each one entry of the undo list, and leave the board playing.
-    fn edit(&mut self, command: Command) -> Result<(), DocumentError> {
-        let Self { board, .. } = self;
-        match command {
-            Command::Toggle(cell) => self.stroke(Stroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip }),
-            Command::Paste { clip, at, mode } => board.paste(&clip, at, mode),
-            Command::Selection(action) => self.edit_selection(action),
-            Command::SetRule(rule) if rule != board.setting().rule => board.change("Rule Change", Change::Rule(rule)),
-            Command::SetBoard(topology) if topology != board.setting().topology => self.set_board(topology),
-            Command::Track(cell) => board.change("Track", Change::Track(cell)),
-            Command::Fold(fold) => self.fold(fold),
-            _ => Ok(()),
-        }
+    /// Makes a `change` that is one entry of the undo list, and leaves the board playing.
+    fn edit(&mut self, change: impl FnOnce(&mut Self) -> Result<(), DocumentError>) -> Result<(), DocumentError> {
+        self.finish();
+        let outcome = change(self);
+        self.finish();
+        outcome
     }
 
     fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {

@@ -57,7 +57,7 @@ impl Desktop {
     }
 
     /// Starts the program on the pattern, with the pointer over the board.
-    fn launch(&self) -> Running {
+    pub fn launch(&self) -> Running {
         let running = Running(self.on_it(program::command(&["board.rle"])).stderr(Stdio::inherit()).spawn().unwrap());
         self.focus();
         running

@@ -24,6 +24,7 @@ tests!([]:
 );
 tests!([Need::Gpu]:
     undo_and_redo_are_exact_on_the_gpu,
+    two_documents_on_one_device_do_not_touch_each_other,
     playing_on_the_gpu_moves_no_board_data,
     work_goes_on_after_the_device_is_lost,
     a_board_that_the_gpu_cannot_take_opens_on_the_cpu,
@@ -46,6 +47,21 @@ fn state(document: &Document) -> (Setting, Cells, Option<String>) {
     let pattern = document.pattern().unwrap();
     let tracking = document.status().census.tracking.as_ref().map(|tracking| format!("{tracking:?}"));
     (pattern.setting.clone(), cells_of(&pattern), tracking)
+}
+
+fn two_documents_on_one_device_do_not_touch_each_other() {
+    let open = || soup_on(Topology::Plane, 24, on(EngineKind::Gpu, Some(Gpu::shared().unwrap())));
+    let together = [open(), open()];
+    let mut randoms = [1, 2].map(Rng::with_seed);
+    for _ in 0..40 {
+        together.iter().zip(&mut randoms).for_each(|(document, random)| document.send(any_command(random)));
+    }
+    for (document, seed) in together.into_iter().zip([1, 2]) {
+        let (alone, mut random) = (open(), Rng::with_seed(seed));
+        (0..40).for_each(|_| alone.send(any_command(&mut random)));
+        assert_eq!(state(&document), state(&alone));
+        assert_eq!(document.status().undo, alone.status().undo);
+    }
 }
 
 fn any_command(random: &mut Rng) -> Command {

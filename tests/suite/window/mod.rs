@@ -12,6 +12,7 @@ mod keeping;
 mod pictures;
 mod replacing;
 mod rules;
+mod screens;
 mod seeing;
 mod time;
 
