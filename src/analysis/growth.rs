@@ -49,11 +49,9 @@ impl Law {
         let mut lowest_from: Vec<u64> = series.to_vec();
         (1..series.len()).rev().for_each(|at| lowest_from[at - 1] = lowest_from[at - 1].min(lowest_from[at]));
         let trough = |after: usize| (after..series.len()).find(|&at| series[at] == lowest_from[after]);
-        let slide = self.calm_slide(series).and_then(trough);
-        [self.repeated_trough(series, &lowest_from), self.lost_rise(series, &lowest_from), slide]
-            .into_iter()
-            .flatten()
-            .min()
+        let signs =
+            [self.repeated_trough(series, &lowest_from), self.lost_rise(series, &lowest_from), self.calm_slide(series)];
+        signs.into_iter().flatten().filter_map(trough).min()
     }
 
     /// Where the population sinks although nothing chaotic goes on, as when a stream of gliders is eaten from its end.
@@ -86,7 +84,7 @@ impl Law {
         troughs().zip(troughs().skip(1)).find(repeats).map(|(_, late)| late)
     }
 
-    /// The trough after the first rise under this law that was then wholly lost.
+    /// A point in the first rise under this law that was then wholly lost.
     fn lost_rise(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
         let period = self.period;
         // A rise lasts five periods, and long enough that noise is not taken for one.
@@ -98,7 +96,7 @@ impl Law {
             } else if at + 1 - began == least
                 && series[began..][..period].iter().all(|&count| count >= lowest_from[end])
             {
-                return (end..series.len()).find(|&at| series[at] == lowest_from[end]);
+                return Some(end);
             }
         }
         None

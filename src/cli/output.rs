@@ -10,7 +10,7 @@ use crate::tasks::Start;
 /// Refuses an `output` that is the `input` of `start`, if the file holds more than would be saved.
 pub(super) fn spare_input(input: Option<&Path>, start: &Start, output: Option<&Path>) -> Result<(), Failure> {
     let lost = if start.puzzle.is_some() { "its puzzle" } else { "what was not read of it" };
-    match input.zip(output).filter(|_| start.partial || start.puzzle.is_some()) {
+    match input.zip(output).filter(|_| start.partial) {
         Some((input, output)) => refuse_same(input, output, lost),
         None => Ok(()),
     }

@@ -144,9 +144,7 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
             };
             !path.is_file() || format::read_path(path).is_ok_and(is_same)
         };
-        let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
-        let mut names = suffixes.map(|suffix| folder.join(format!("{stem}-soup-{number}{suffix}.rle")));
-        output::save(&soup, &names.find(is_free).unwrap_or_default())?;
+        output::save(&soup, &format::free_name(folder, &format!("{stem}-soup-{number}"), "rle", is_free))?;
     }
     Ok(())
 }

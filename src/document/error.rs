@@ -17,7 +17,7 @@ pub enum DocumentError {
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error(transparent)]
-    UndoableBoard(#[from] BoardError),
+    Board(#[from] BoardError),
     #[error(transparent)]
     Fold(#[from] FoldError),
     #[error(transparent)]

@@ -69,16 +69,9 @@ impl Jobs {
         !self.running.remove(at).control.cancel.is_cancelled()
     }
 
-    /// Stops the jobs of one kind, or all that may be stopped.
-    pub fn cancel(&mut self, kind: Option<Operation>) {
-        let doomed = |job: &&Job| kind.map_or(job.kind.is_stoppable(), |kind| kind == job.kind);
-        self.running.iter().filter(doomed).for_each(|job| job.control.cancel.cancel());
-    }
-
-    /// Stops all that may be stopped but an export, which may be an hour's work.
-    pub fn cancel_sparing_exports(&mut self) {
-        let doomed = |job: &&Job| job.kind.is_stoppable() && job.kind != Operation::Exporting;
-        self.running.iter().filter(doomed).for_each(|job| job.control.cancel.cancel());
+    /// Stops the jobs whose kind is `doomed`.
+    pub fn cancel(&mut self, doomed: impl Fn(Operation) -> bool) {
+        self.running.iter().filter(|job| doomed(job.kind)).for_each(|job| job.control.cancel.cancel());
     }
 
     fn wanted(&self) -> impl Iterator<Item = &Job> {
@@ -110,7 +103,7 @@ impl Jobs {
 impl Drop for Jobs {
     /// Waits for those that write a file, so that none is left half done.
     fn drop(&mut self) {
-        self.cancel(None);
+        self.cancel(Operation::is_stoppable);
         for job in self.running.drain(..).filter(|job| !job.kind.is_stoppable() || job.kind == Operation::Exporting) {
             drop(job.thread.join());
         }

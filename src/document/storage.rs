@@ -162,7 +162,7 @@ impl Worker {
     }
 
     pub(super) fn read_clip(&mut self, source: Source) {
-        self.jobs.cancel(Some(Operation::Reading));
+        self.jobs.cancel(|kind| kind == Operation::Reading);
         let read = |_: &_| {
             let (Start { pattern, notices, .. }, rule_stated) = source.read()?;
             Ok((Clip::of(&pattern, rule_stated.then_some(pattern.setting.rule))?, notices))

@@ -108,9 +108,8 @@ pub trait Engine: Send {
 /// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another.
 pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     pattern.setting.topology.flaw().map_or(Ok(()), |flaw| Err(EngineError::Board(flaw)))?;
-    let extent = pattern.setting.topology.extent();
     if pattern.setting.topology.size() != (None, None)
-        && pattern.body.bounds().is_some_and(|bounds| !bounds.to_rect().is_some_and(|rect| extent.encloses(&rect)))
+        && pattern.body.bounds().is_some_and(|bounds| !pattern.setting.topology.holds(&bounds))
     {
         return Err(EngineError::OffBoard);
     }

@@ -26,8 +26,11 @@ pub(super) fn paths(names: &[String]) -> Vec<String> {
 
 /// Which of an archive's entries to read: the one that is `wanted`, or else its only pattern. With it comes what is
 /// wanted within that entry, if it is an archive too.
-pub(super) fn choose<'a>(names: &[String], wanted: Option<&'a str>) -> Result<(usize, Option<&'a str>), ReadError> {
-    let paths = paths(names);
+pub(super) fn choose<'a>(
+    names: &[String],
+    paths: &[String],
+    wanted: Option<&'a str>,
+) -> Result<(usize, Option<&'a str>), ReadError> {
     // Text and pictures count only where there is nothing surer: beside patterns, they are a collection's notes.
     let rank = |path: &str| {
         let file = path.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;

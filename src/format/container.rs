@@ -115,10 +115,11 @@ impl<'a> Request<'a> {
         let mut archive = zip::ZipArchive::new(source).map_err(damaged)?;
         let names = archive.file_names().map(|name| name.map(String::from));
         let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
-        let (index, within) = archive::choose(&names, self.member)?;
+        let paths = archive::paths(&names);
+        let (index, within) = archive::choose(&names, &paths, self.member)?;
         let member = archive.by_index(index).map_err(damaged)?;
         let packed = Cell::new(member.compressed_size().min(length));
-        let name = format!("{}/{}", self.name, archive::paths(&names)[index]);
+        let name = format!("{}/{}", self.name, paths[index]);
         let inner = Request { name: name.clone(), member: within, layers: self.layers + 1, ..self };
         let mut stream = Unpacked { stream: member, packed: &packed, plain: 0 };
         let loaded = inner.unwrap(&mut stream, &packed).map_err(|error| error.in_file(&name))?;

@@ -223,7 +223,7 @@ impl Draft {
     /// The part of `body` that is on `board`. As in Golly, cells fall off one of its grids.
     fn fitted(&mut self, body: Body, board: &Topology) -> Result<Body, ReadError> {
         let bounds = if board.size() == (None, None) { None } else { body.bounds() };
-        match bounds.filter(|bounds| !bounds.to_rect().is_some_and(|rect| board.extent().encloses(&rect))) {
+        match bounds.filter(|bounds| !board.holds(bounds)) {
             None => Ok(body),
             Some(_) if matches!(board, Topology::Grid(_)) => {
                 let inside = body.cropped(&board.extent())?;

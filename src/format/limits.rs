@@ -27,7 +27,7 @@ pub const LISTED: u64 = 1 << 28;
 /// The cells from which a run may fill more [`blocks`] than its own bytes earn.
 pub const LONG_RUN: u64 = 512;
 /// The blocks that such runs may always fill: 4 GiB of cells. Past what the file earns, they are held as a tree.
-pub const RUN_BLOCKS: u64 = 1 << 23;
+const RUN_BLOCKS: u64 = 1 << 23;
 /// The cells that the blocks of an Xlife file may place, counting 64 more for each 64 × 64 square.
 pub const INCLUDED: u64 = 1 << 24;
 /// The folds of a sheet.
@@ -49,6 +49,11 @@ pub fn is_bomb(packed: u64, plain: u64) -> bool {
 /// blocks, which is enough for all but [`LONG_RUN`]s.
 pub fn blocks(stored: u64) -> u64 {
     stored.saturating_mul(4).saturating_add(1 << 19)
+}
+
+/// The blocks that the [`LONG_RUN`]s of a file of `stored` bytes may fill.
+pub fn run_blocks(stored: u64) -> u64 {
+    RUN_BLOCKS.max(blocks(stored))
 }
 
 /// Checks that `cells` may take `more` blocks, after `read` stored bytes of a file.

@@ -42,7 +42,7 @@ pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;
 pub use points::parse_points;
 pub use save::{
-    check_destination, check_writable, discard_unfinished_saves, is_same_file, rescue, save, to_rle, write,
+    check_destination, check_writable, discard_unfinished_saves, free_name, is_same_file, rescue, save, to_rle, write,
     write_atomically,
 };
 

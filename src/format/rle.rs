@@ -137,7 +137,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     write_remarks(pattern, &extras, ("#N ", "#C"), out)?;
     let mut counted = Counted(out, 0);
     write_cells(&outline, &rule, &mut counted)?;
-    if !outline.fits_in(limits::RUN_BLOCKS.max(limits::blocks(counted.1))) {
+    if !outline.fits_in(limits::run_blocks(counted.1)) {
         return Err(WriteError::Limit { format: Format::Rle, limit: "4 GiB of cells in long runs" });
     }
 

@@ -95,15 +95,15 @@ impl Pen {
         let Some(more) = count.checked_sub(1) else { return Ok(()) };
         let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
         if live && count >= limits::LONG_RUN {
-            let allowed = limits::RUN_BLOCKS.max(limits::blocks(self.read));
+            let allowed = limits::run_blocks(self.read);
             if count / 64 > allowed {
                 return Err(limits::too_many_blocks(allowed));
             }
-            limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)?;
+            self.check_size()?;
             self.long.push(Run { row: self.y, first: self.x, last });
             self.reach = (self.reach.0.max(last), self.y);
         } else if live {
-            limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)?;
+            self.check_size()?;
             for column in (self.x & !63..=last).step_by(64) {
                 if self.word.1 != column {
                     self.flush();
@@ -119,13 +119,18 @@ impl Pen {
     /// Moves to the start of the row `count` below.
     pub fn rows(&mut self, count: u64) -> Result<(), ReadError> {
         self.flush();
-        limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)?;
+        self.check_size()?;
         if self.x > 0 {
             self.drawn = (self.drawn.0.max(self.x), self.y.saturating_add(1));
         }
         (self.x, self.word.1, self.full) = (0, 0, false);
         self.y = self.y.checked_add(count).ok_or_else(overflow)?;
         Ok(())
+    }
+
+    /// Checks what has been drawn so far, counting a block for every eight long runs that wait.
+    fn check_size(&self) -> Result<(), ReadError> {
+        limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)
     }
 
     /// The blocks that the long runs reach into.
@@ -144,8 +149,9 @@ impl Pen {
     pub fn finish(mut self) -> Result<Shape, ReadError> {
         self.flush();
         let (blocks, earned) = (self.long_blocks(), limits::blocks(self.read));
-        if blocks > limits::RUN_BLOCKS.max(earned) {
-            return Err(limits::too_many_blocks(limits::RUN_BLOCKS.max(earned)));
+        let allowed = limits::run_blocks(self.read);
+        if blocks > allowed {
+            return Err(limits::too_many_blocks(allowed));
         }
         // An engine needs as much again, twice over.
         let body = if blocks == 0 || (blocks <= earned && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK)) {

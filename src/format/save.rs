@@ -31,9 +31,7 @@ fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
     let past = |limit| Err(WriteError::Limit { format, limit });
     match format {
         _ if let Some(flaw) = board.flaw() => unreadable(&format!("its board has {flaw}")),
-        _ if board.size() != (None, None)
-            && rect.is_some_and(|rect| !rect.is_some_and(|rect| board.extent().encloses(&rect))) =>
-        {
+        _ if board.size() != (None, None) && bounds.as_ref().is_some_and(|bounds| !board.holds(bounds)) => {
             unreadable("it does not fit on its board")
         }
         _ if comments > limits::COMMENTS => unreadable("its comments are longer than 16 MiB"),
@@ -99,15 +97,17 @@ pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let name = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name != "-").unwrap_or("board".into());
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
     let attempt = |folder: &Path, extension: &str| {
-        let numbered = |number| {
-            format!("{}{}.{extension}", stem.display(), if number > 1 { format!("-{number}") } else { String::new() })
-        };
-        let free = (1..).map(|number| folder.join(numbered(number))).find(|path| path.symlink_metadata().is_err());
-        let path = free.unwrap_or_default();
+        let path = free_name(folder, &stem.to_string_lossy(), extension, |path| path.symlink_metadata().is_err());
         save(pattern, &path).map(|_| path)
     };
     let within = |folder: &Path| attempt(folder, "mc").or_else(|error| attempt(folder, "rle").map_err(|_| error));
     within(path.parent().unwrap_or(Path::new(""))).or_else(|error| within(&std::env::temp_dir()).map_err(|_| error))
+}
+
+/// The first of `stem`, `stem-2`, `stem-3` and so on, with `extension` and in `folder`, that `is_free`.
+pub fn free_name(folder: &Path, stem: &str, extension: &str, is_free: impl Fn(&PathBuf) -> bool) -> PathBuf {
+    let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
+    suffixes.map(|suffix| folder.join(format!("{stem}{suffix}.{extension}"))).find(is_free).unwrap_or_default()
 }
 
 /// Makes or replaces the file at `path` with what `fill` writes. If anything fails, the old file stays whole.

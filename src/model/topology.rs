@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use super::{Point, Rect};
+use super::{Bounds, Point, Rect};
 
 /// The shape of a board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -119,6 +119,11 @@ impl Topology {
             Join::Sphere if width != height => "a sphere's joins and sides of two lengths",
             _ => return None,
         })
+    }
+
+    /// Whether all of `cells` lies within its [`extent`](Self::extent).
+    pub(crate) fn holds(&self, cells: &Bounds) -> bool {
+        cells.to_rect().is_some_and(|rect| self.extent().encloses(&rect))
     }
 
     /// Whether both axes have edges.

@@ -159,7 +159,7 @@ fn has_room_for(area: &Rect) -> bool {
 }
 
 fn fits(cells: &Bounds, board: &Topology) -> bool {
-    *board == Topology::Plane || cells.to_rect().is_some_and(|rect| board.extent().encloses(&rect))
+    *board == Topology::Plane || board.holds(cells)
 }
 
 fn moved(rect: &Rect, shift: Point) -> Rect {

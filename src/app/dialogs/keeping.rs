@@ -57,10 +57,10 @@ impl App {
 
     /// Asks whether to replace a file that is not what the board shows. Returns whether there is an answer.
     pub(super) fn replace(&mut self, ui: &mut Ui, doubt: &Doubt) -> bool {
-        let mut labels = vec!["Save As…".to_owned(), "Cancel".into(), "Replace".into()];
+        let mut labels = vec!["Save As…", "Cancel", "Replace"];
         let (file, heading, text) = match doubt {
             Doubt::OtherGeneration { file, saved, shown, can_return } => {
-                labels.extend(can_return.then(|| "Go Back and Save".into()));
+                labels.extend(can_return.then_some("Go Back and Save"));
                 let [saved, shown] = [saved, shown].map(|generation| numbers::brief(generation, 15));
                 (file, "Save which generation?", format!("holds generation {saved}, but the board is at {shown}"))
             }
@@ -71,7 +71,7 @@ impl App {
         };
         title(ui, heading);
         ui.label(format!("{} {text}.", file_name(file)));
-        match (buttons(ui, &labels.iter().map(String::as_str).collect::<Vec<_>>(), false), doubt) {
+        match (buttons(ui, &labels, false), doubt) {
             (None, _) => return false,
             (Some(0), _) => self.choose(Purpose::Save),
             (Some(2), _) => self.document.send(Command::Save(Some(file.clone()))),

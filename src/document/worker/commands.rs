@@ -30,9 +30,10 @@ impl Worker {
                 self.publisher.watch(watch);
                 return Ok(());
             }
-            Command::CancelExport => self.jobs.cancel(Some(Operation::Exporting)),
+            Command::CancelExport => self.jobs.cancel(|kind| kind == Operation::Exporting),
             Command::Stop => {
-                self.jobs.cancel_sparing_exports();
+                // An export may be an hour's work.
+                self.jobs.cancel(|kind| kind.is_stoppable() && kind != Operation::Exporting);
                 self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
                 self.halt();
             }
@@ -78,7 +79,7 @@ impl Worker {
 
     /// Gives up any board that is on its way, because another has been asked for.
     pub(in crate::document) fn forget_opening(&mut self) {
-        self.jobs.cancel(Some(Operation::Opening));
+        self.jobs.cancel(|kind| kind == Operation::Opening);
         self.waiting.retain(|command| !matches!(command, Command::Install(_)));
     }
 
@@ -277,7 +278,7 @@ impl Worker {
     fn identify(&mut self) -> Result<(), DocumentError> {
         let pattern = if self.board.selection.is_some() { self.board.isolated()? } else { self.pattern()? };
         let now = self.board.setting().generation.clone();
-        self.jobs.cancel(Some(Operation::Identifying));
+        self.jobs.cancel(|kind| kind == Operation::Identifying);
         self.start_job(Operation::Identifying, move |control| {
             let identity = identify(&pattern, budget_for(&pattern), &control.cancel)?;
             let dated = !matches!(identity, Identity::Repeats { .. } | Identity::Unknown { .. }) && now > BigUint::ZERO;

@@ -147,7 +147,7 @@ impl Worker {
 
     /// Autosaves the last edits, since the system may end the program with no question asked, as the Dock does on macOS.
     fn quit(&mut self, inbox: &Receiver<Message>) {
-        self.jobs.cancel(None);
+        self.jobs.cancel(Operation::is_stoppable);
         self.await_autosave(inbox);
         self.storage.autosave_due = Some(Instant::now());
         self.attempt(Self::autosave);

@@ -30,7 +30,7 @@ const VAST: u64 = 1 << 18;
 const USUAL_PACE: u32 = 30;
 
 /// The bytes of a square of 64 × 64 cells: in a pattern, and on a tiled engine.
-const SQUARE_BYTES: (u64, u64) = (600, 1200);
+const SQUARE_BYTES: (u64, u64) = (Cells::BYTES_A_BLOCK, 1200);
 /// The most nodes of a tree in such a square, and above one cell of it.
 const NODES: (u64, u64) = (85, 4);
 

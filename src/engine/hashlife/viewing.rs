@@ -7,7 +7,7 @@ use super::reading::BLOCK_LEVEL;
 use super::store::{BLANK, Id};
 use crate::engine::view::{Canvas, Projection};
 use crate::engine::{EngineError, View};
-use crate::model::{Bounds, Cells, Paint, Point, Rect, TooLarge, Tree};
+use crate::model::{Bounds, Cells, Paint, Point, Rect, Tree};
 
 impl HashLife {
     /// The cells of a rectangle that does not cross a seam, from its corner.
@@ -21,9 +21,7 @@ impl HashLife {
             blocks += 1;
             blocks <= Tree::MAX_BLOCKS
         });
-        if blocks > Tree::MAX_BLOCKS || !crate::machine::has_room(blocks * Cells::BYTES_A_BLOCK) {
-            return Err(TooLarge.into());
-        }
+        Tree::check_expansion(blocks)?;
         self.store.visit(self.shown, area, levels, |id, _, x, y| {
             let (corner, block) = (Point::new(x as i64, y as i64), self.store.block(id));
             let mask = Cells::block_mask(corner, &within);

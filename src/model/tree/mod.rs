@@ -155,13 +155,15 @@ impl Tree {
         }
     }
 
+    /// Refuses to spell out more `blocks` than the limit or the memory allows.
+    pub(crate) fn check_expansion(blocks: u64) -> Result<(), TooLarge> {
+        (blocks <= Self::MAX_BLOCKS && machine::has_room(blocks * Cells::BYTES_A_BLOCK)).then_some(()).ok_or(TooLarge)
+    }
+
     /// Each cell by its position from `zero`.
     fn expand(&self, zero: Point) -> Result<Cells, TooLarge> {
         let mut cells = Cells::new();
-        let blocks = self.block_count();
-        if blocks > Self::MAX_BLOCKS || !machine::has_room(blocks * Cells::BYTES_A_BLOCK) {
-            return Err(TooLarge);
-        }
+        Self::check_expansion(self.block_count())?;
         // Every cell fits in 64 bits, so arithmetic modulo 2^64 finds it, whatever the level.
         let half = |level: u32| 1i64.checked_shl(level - 1).unwrap_or(0);
         let occupied = self.occupied();
