@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::process::Command;
 
-use glidefield::circuit::GateSet;
 use glidefield::device::Gpu;
+use glidefield::engine::GateSet;
 use glidefield::engine::Options;
 use glidefield::engine::gpu::{self, Recipe, Role, Shape, Variant};
 use glidefield::model::Rule;

@@ -47,8 +47,7 @@ pub mod app;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod bench;
-#[doc(hidden)]
-pub mod circuit;
+mod circuit;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -65,8 +64,7 @@ pub mod engine;
 #[doc(hidden)]
 pub mod explorer;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod export;
+mod export;
 #[doc(hidden)]
 pub mod format;
 mod machine;
@@ -79,5 +77,4 @@ pub mod render;
 pub mod search;
 #[doc(hidden)]
 pub mod tasks;
-#[doc(hidden)]
-pub mod vector;
+mod vector;

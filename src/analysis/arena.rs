@@ -58,16 +58,9 @@ impl Arena {
     pub const REACH: i64 = 1 << 40;
 
     pub fn new(rule: Rule, instructions: InstructionSet) -> Self {
-        Self {
-            rule,
-            field: Field::new(&rule, instructions),
-            catalogue: Catalogue::new(rule),
-            generation: 0,
-            flights: Vec::new(),
-            activity: Vec::new(),
-            retry: (0, 0),
-            scratch: Vec::new(),
-        }
+        let (field, catalogue) = (Field::new(&rule, instructions), Catalogue::new(rule));
+        let (generation, flights, activity, retry, scratch) = Default::default();
+        Self { rule, field, catalogue, generation, flights, activity, retry, scratch }
     }
 
     /// Starts again from `cells`, which are all different, as they are in `generation`.

@@ -37,12 +37,7 @@ pub fn budget_for(pattern: &Pattern) -> u64 {
 }
 
 /// Finds out what `pattern` is, looking at most `generations` ahead. If it is cancelled, the answer is unknown.
-pub fn identify(pattern: &Pattern, generations: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
-    identify_on(pattern, generations, &Options::default(), cancel)
-}
-
-/// The same as [`identify`], on a chosen engine.
-pub fn identify_on(
+pub fn identify(
     pattern: &Pattern,
     generations: u64,
     options: &Options,
@@ -88,6 +83,10 @@ fn about_origin(cells: &Cells, wraps: bool) -> Cells {
     cells.translated(shift(|rect| (rect.min.x, rect.width())), shift(|rect| (rect.min.y, rect.height())))
 }
 
+fn corner(bounds: &Option<Bounds>) -> Point {
+    bounds.as_ref().map(|bounds| bounds.origin().wrapped()).unwrap_or_default()
+}
+
 /// A copy of the board in one generation.
 struct Landmark {
     generation: u64,
@@ -100,25 +99,19 @@ struct Landmark {
 impl Landmark {
     fn of(engine: &mut dyn Engine, generation: u64) -> Result<Self, EngineError> {
         let bounds = engine.bounds()?;
-        let corner = bounds.as_ref().map(|bounds| bounds.origin().wrapped()).unwrap_or_default();
-        let shape = engine.snapshot()?.cells()?.translated(corner.x.wrapping_neg(), corner.y.wrapping_neg());
-        Ok(Self {
-            generation,
-            setting: Setting { generation: BigUint::ZERO, ..engine.setting().clone() },
-            bounds,
-            shape,
-        })
+        let back = corner(&bounds).opposite();
+        let shape = engine.snapshot()?.cells()?.translated(back.x, back.y);
+        let setting = Setting { generation: BigUint::ZERO, ..engine.setting().clone() };
+        Ok(Self { generation, setting, bounds, shape })
     }
 
     /// How far the board has moved, if it is otherwise as it was. It may move only along an axis that has no edge.
     fn recurs(&self, engine: &mut dyn Engine) -> Result<Option<Point>, EngineError> {
         let size =
             |bounds: &Option<Bounds>| bounds.as_ref().map(|bounds| (bounds.width.clone(), bounds.height.clone()));
-        let corner =
-            |bounds: &Option<Bounds>| bounds.as_ref().map(|bounds| bounds.origin().wrapped()).unwrap_or_default();
+
         let bounds = engine.bounds()?;
-        let (from, to) = (corner(&self.bounds), corner(&bounds));
-        let shift = Point::new(to.x.wrapping_sub(from.x), to.y.wrapping_sub(from.y));
+        let shift = corner(&bounds).counted_from(corner(&self.bounds));
         let (width, height) = self.setting.topology.size();
         if size(&bounds) != size(&self.bounds)
             || (width.is_some() && shift.x != 0)
@@ -182,19 +175,10 @@ impl Watch<'_> {
                 landmark = now;
             }
             if last {
-                return Ok(
-                    match self
-                        .law
-                        .and_then(|law| law.fall(&self.populations).or_else(|| law.decline(&self.populations)))
-                    {
-                        Some(at) => Identity::Falls {
-                            generation: at as u64,
-                            population: self.populations[at],
-                            generations: generation,
-                        },
-                        None => Identity::Unknown { generations: generation },
-                    },
-                );
+                let (series, generations) = (&self.populations, generation);
+                let fall = self.law.and_then(|law| law.fall(series).or_else(|| law.decline(series)));
+                let falls = |at: usize| Identity::Falls { generation: at as u64, population: series[at], generations };
+                return Ok(fall.map_or(Identity::Unknown { generations }, falls));
             }
             advance_by(engine, 1u8)?;
             generation += 1;
@@ -262,13 +246,10 @@ impl Watch<'_> {
         let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
         let Some((mut arena, ash)) = self.ash(engine, span)? else { return Ok(None) };
         let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), &ash);
+        let (population, census) = (self.populations[lifespan as usize], Some(ash.census()));
         Ok(Some(match ash.motion() {
             Some((period, displacement)) if lifespan == 0 => self.repeats(period, displacement, first)?,
-            _ => Identity::Settles {
-                lifespan,
-                population: self.populations[lifespan as usize],
-                census: Some(ash.census()),
-            },
+            _ => Identity::Settles { lifespan, population, census },
         }))
     }
 
@@ -296,8 +277,8 @@ impl Watch<'_> {
 
     /// `cells`, counted from the corner of the pattern as it was given.
     fn near_start(&self, cells: &Cells) -> Vec<Point> {
-        let corner = self.pattern.body.bounds().map(|bounds| bounds.origin().wrapped()).unwrap_or_default();
-        cells.iter().map(|cell| Point::new(cell.x.wrapping_sub(corner.x), cell.y.wrapping_sub(corner.y))).collect()
+        let corner = corner(&self.pattern.body.bounds());
+        cells.iter().map(|cell| cell.counted_from(corner)).collect()
     }
 
     /// Steady growth that has never been lost and lasts to the end of the `budget`. It counts only once anything that

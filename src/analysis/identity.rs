@@ -79,11 +79,7 @@ impl Identity {
 
     /// Its wording, with the common name of each object that has one under `rule`.
     pub fn describe(&self, rule: &Rule) -> String {
-        let named = |line: &str| {
-            let name = line.rsplit(' ').next().and_then(|apgcode| common_name(apgcode, rule));
-            name.map_or(line.to_owned(), |name| format!("{line} ({name})"))
-        };
-        self.to_string().lines().map(named).collect::<Vec<_>>().join("\n")
+        self.to_string().lines().map(|line| with_name(line, rule)).collect::<Vec<_>>().join("\n")
     }
 
     /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`.
@@ -138,8 +134,8 @@ impl fmt::Display for Identity {
     }
 }
 
-/// What the commonest objects of Conway's rule are called.
-pub fn common_name(apgcode: &str, rule: &Rule) -> Option<&'static str> {
+/// `text`, and if it ends in the apgcode of a common object of Conway's rule, what that is called.
+pub fn with_name(text: &str, rule: &Rule) -> String {
     const NAMES: &[(&str, &str)] = &[
         ("xs4_33", "block"),
         ("xp2_7", "blinker"),
@@ -167,5 +163,6 @@ pub fn common_name(apgcode: &str, rule: &Rule) -> Option<&'static str> {
         ("xp3_co9nas0san9oczgoldlo0oldlogz1047210127401", "pulsar"),
         ("xp15_4r4z4r4", "pentadecathlon"),
     ];
-    NAMES.iter().find(|(code, _)| *code == apgcode && *rule == Rule::CONWAY).map(|&(_, name)| name)
+    let found = NAMES.iter().find(|(code, _)| text.rsplit(' ').next() == Some(code) && *rule == Rule::CONWAY);
+    found.map_or(text.to_owned(), |(_, name)| format!("{text} ({name})"))
 }

@@ -17,5 +17,5 @@ mod shape;
 
 pub use arena::{Arena, Fate};
 pub use ash::Ash;
-pub use identify::{DEFAULT_GENERATIONS, budget_for, identify, identify_on};
-pub use identity::{Identity, common_name};
+pub use identify::{DEFAULT_GENERATIONS, budget_for, identify};
+pub use identity::{Identity, with_name};

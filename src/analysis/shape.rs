@@ -14,7 +14,7 @@ pub(super) fn bounds(cells: &[Point]) -> Rect {
 /// Moves `cells` so that their box starts at (0, 0), and returns where it started before.
 pub(super) fn normalise(cells: &mut [Point]) -> Point {
     let corner = bounds(cells).min;
-    cells.iter_mut().for_each(|cell| *cell = Point::new(cell.x.wrapping_sub(corner.x), cell.y.wrapping_sub(corner.y)));
+    cells.iter_mut().for_each(|cell| *cell = cell.counted_from(corner));
     corner
 }
 

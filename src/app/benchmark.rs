@@ -101,7 +101,7 @@ impl Unseen {
             if self.is_asked() {
                 own.push(self.frame(drawn)?);
             }
-            let status = &self.app.status;
+            let status = self.app.status();
             if began.elapsed() > Duration::from_secs(10) && !status.playing {
                 return Err("the soup would not play in the window".into());
             }
@@ -165,7 +165,7 @@ pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64
         if strokes % (STROKES / 8) == 0 {
             readings.push((
                 strokes,
-                window.app.status.history_bytes,
+                window.app.status().history_bytes,
                 usage(std::process::id()).map_or(0, |(bytes, _)| bytes),
             ));
         }

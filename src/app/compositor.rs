@@ -4,8 +4,7 @@ use egui::epaint::ImageDelta;
 use egui::{FullOutput, TextureId};
 use rustc_hash::FxHashMap;
 
-use crate::device::{DeviceError, Gpu, Submission};
-use crate::render::Renderer;
+use crate::device::{DeviceError, Gpu, Submission, begin_pass};
 
 pub struct Compositor {
     gpu: Gpu,
@@ -20,15 +19,9 @@ pub struct Compositor {
 impl Compositor {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-        Self {
-            gpu: gpu.clone(),
-            renderer: gpu
-                .guarded(|| egui_wgpu::Renderer::new(&gpu.device, format, options))
-                .map_err(|error| gpu.fail(error))
-                .ok(),
-            uploads: FxHashMap::default(),
-            freed: Vec::new(),
-        }
+        let renderer = gpu.guarded(|| egui_wgpu::Renderer::new(&gpu.device, format, options));
+        let renderer = renderer.map_err(|error| gpu.fail(error)).ok();
+        Self { gpu: gpu.clone(), renderer, uploads: FxHashMap::default(), freed: Vec::new() }
     }
 
     /// Goes on with another device.
@@ -77,7 +70,7 @@ impl Compositor {
         self.gpu.check()?;
         let renderer = self.renderer.as_mut().ok_or(DeviceError::NoAdapter)?;
         renderer.update_buffers(&self.gpu.device, &self.gpu.queue, &mut encoder, &jobs, &screen);
-        renderer.render(&mut Renderer::begin(&mut encoder, target).forget_lifetime(), &jobs, &screen);
+        renderer.render(&mut begin_pass(&mut encoder, target, wgpu::Color::BLACK).forget_lifetime(), &jobs, &screen);
         self.gpu.submit(encoder)
     }
 }

@@ -9,7 +9,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions};
 use rustc_hash::FxHashMap;
 
-use crate::document::Source;
+use super::background;
+use crate::document::{Source, file_name};
 use crate::engine::{self, EngineKind, Options, Sample};
 use crate::format;
 use crate::model::{Body, Pattern, Setting};
@@ -74,15 +75,13 @@ pub(super) fn mentions(text: &str, query: &str) -> bool {
 }
 
 /// A white picture whose opacity is the raster's shade, to be tinted.
-pub(super) fn image_of(raster: &Raster) -> ColorImage {
-    ColorImage::new(
-        [raster.width, raster.height],
-        raster.shades.iter().map(|&shade| Color32::from_white_alpha(shade)).collect(),
-    )
+pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
+    let pixels = raster.shades.iter().map(|&shade| Color32::from_white_alpha(shade)).collect();
+    let options = TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR };
+    context.load_texture("cells", ColorImage::new([raster.width, raster.height], pixels), options)
 }
 
 enum Finding {
-    Listing(Vec<PathBuf>, Vec<Entry>),
     Thumbnail(Origin, Raster),
     Refusal(Origin, String),
 }
@@ -91,6 +90,7 @@ pub(super) struct Library {
     context: Context,
     entries: Vec<Entry>,
     folders: Vec<PathBuf>,
+    listing: Option<Receiver<Vec<Entry>>>,
     /// The latest query, and the entries that it finds.
     found: Option<(String, Vec<usize>)>,
     /// `None` while one is being made, or if there can be none.
@@ -98,13 +98,12 @@ pub(super) struct Library {
     /// Why a file cannot be opened, for those of which a thumbnail was tried.
     refusals: FxHashMap<Origin, String>,
     requests: Sender<Origin>,
-    findings: (Sender<Finding>, Receiver<Finding>),
+    findings: Receiver<Finding>,
 }
 
 impl Library {
     pub fn new(context: &Context) -> Self {
-        let (findings, (requests, wanted)) = (mpsc::channel(), mpsc::channel());
-        let (results, waker) = (findings.0.clone(), context.clone());
+        let ((results, findings), (requests, wanted), waker) = (mpsc::channel(), mpsc::channel(), context.clone());
         std::thread::spawn(move || {
             // The latest request is served first: the rows of earlier ones may have scrolled away.
             let mut pending = Vec::new();
@@ -117,42 +116,27 @@ impl Library {
             }
         });
         let entries = CLASSICS.iter().map(|text| Entry::classic(text)).collect();
-        Self {
-            context: context.clone(),
-            entries,
-            folders: Vec::new(),
-            found: None,
-            thumbnails: FxHashMap::default(),
-            refusals: FxHashMap::default(),
-            requests,
-            findings,
-        }
+        let (folders, listing, found, thumbnails, refusals) = Default::default();
+        Self { context: context.clone(), entries, folders, listing, found, thumbnails, refusals, requests, findings }
     }
 
     /// Takes in what other threads have found, and lists `folders` again if they have changed.
     pub fn update(&mut self, folders: &[PathBuf]) {
         if self.folders != folders {
             self.folders = folders.to_vec();
-            let (folders, results, waker) = (self.folders.clone(), self.findings.0.clone(), self.context.clone());
-            std::thread::spawn(move || {
-                let entries = folders.iter().flat_map(|folder| list(folder)).collect();
-                drop(results.send(Finding::Listing(folders, entries)));
-                waker.request_repaint();
-            });
+            let folders = self.folders.clone();
+            let list_all = move || folders.iter().flat_map(|folder| list(folder)).collect();
+            self.listing = Some(background::start(&self.context, list_all));
         }
-        for finding in self.findings.1.try_iter() {
+        if let Some(entries) = self.listing.as_ref().and_then(|listing| listing.try_recv().ok()) {
+            self.entries.splice(CLASSICS.len().., entries);
+            self.found = None;
+        }
+        for finding in self.findings.try_iter() {
             match finding {
-                Finding::Listing(folders, entries) if folders == self.folders => {
-                    self.entries.splice(CLASSICS.len().., entries);
-                    self.found = None;
-                }
-                Finding::Listing(..) => {}
                 Finding::Refusal(origin, cause) => drop(self.refusals.insert(origin, cause)),
                 Finding::Thumbnail(origin, raster) => {
-                    let options =
-                        TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR };
-                    self.thumbnails
-                        .insert(origin, Some(self.context.load_texture("thumbnail", image_of(&raster), options)));
+                    self.thumbnails.insert(origin, Some(texture_of(&raster, &self.context)));
                 }
             }
         }
@@ -207,7 +191,7 @@ fn list(root: &Path) -> Vec<Entry> {
     files.sort();
     let entry = |file: PathBuf| {
         let folder = file.parent().and_then(|folder| folder.strip_prefix(root.parent()?).ok()).unwrap_or(root);
-        let (name, credit) = (super::workspace::file_name(&file), folder.display().to_string());
+        let (name, credit) = (file_name(&file), folder.display().to_string());
         Entry { name, credit, about: String::new(), origin: Origin::File(file) }
     };
     files.into_iter().map(entry).collect()

@@ -50,12 +50,8 @@ fn visuals(theme: Theme) -> Visuals {
         (widget.fg_stroke, widget.corner_radius, widget.expansion) =
             (Stroke::new(1.3, text), CornerRadius::same(5), 0.0);
     }
-    let shadow = Shadow {
-        offset: [0, 3],
-        blur: 12,
-        spread: 0,
-        color: Color32::from_black_alpha(if visuals.dark_mode { 90 } else { 35 }),
-    };
+    let color = Color32::from_black_alpha(if visuals.dark_mode { 90 } else { 35 });
+    let shadow = Shadow { offset: [0, 3], blur: 12, spread: 0, color };
     Visuals {
         selection: egui::style::Selection { bg_fill: chosen, stroke: Stroke::new(1.0, accent) },
         weak_text_color: Some(weak),
@@ -116,6 +112,11 @@ pub(super) fn panel(ui: &Ui, across: i8, down: i8) -> Frame {
 /// The frame of a group within a panel.
 pub(super) fn card(ui: &Ui) -> Frame {
     Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(8).inner_margin(10)
+}
+
+/// An area of a fixed height, whose contents scroll.
+pub(super) fn list(height: f32) -> egui::ScrollArea {
+    egui::ScrollArea::vertical().auto_shrink(false).max_height(height).min_scrolled_height(height)
 }
 
 /// The heading of a part of a panel.

@@ -63,18 +63,8 @@ impl Screen {
         let format = plain.into_iter().find(|format| formats.contains(format));
         let format = format.ok_or("it has no 8-bit colour format for this display")?;
         let gpu = Gpu::on(adapter, true).map_err(|error| error.to_string())?;
-        let mut screen = Self {
-            surface,
-            gpu,
-            format,
-            place,
-            size: None,
-            frames: 0,
-            has_worked: false,
-            last_frame: None,
-            refusals: None,
-            vsync: Vsync::default(),
-        };
+        let (size, frames, has_worked, last_frame, refusals, vsync) = Default::default();
+        let mut screen = Self { surface, gpu, format, place, size, frames, has_worked, last_frame, refusals, vsync };
         let size: [u32; 2] = window.inner_size().into();
         screen.configure(window, size.map(|side| side.max(1))).map_err(|error| error.to_string())?;
         Ok(screen)

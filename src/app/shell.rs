@@ -147,17 +147,8 @@ impl Open {
         }
         window.set_visible(true);
         let compositor = Compositor::new(&screen.gpu, screen.format);
-        Ok(Self {
-            app,
-            input,
-            info: Default::default(),
-            compositor,
-            screen: Some(screen),
-            searched: None,
-            search: Default::default(),
-            instance,
-            window,
-        })
+        let (info, searched, search) = Default::default();
+        Ok(Self { app, input, info, compositor, screen: Some(screen), searched, search, instance, window })
     }
 
     /// Replaces a device that has failed: on the same adapter while that may recover, and otherwise on the next.

@@ -15,7 +15,7 @@ pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
 
 use crate::device::Gpu;
 use crate::engine::gpu::RuleKernel;
-use crate::engine::{self, Budget, Cancel, Edit, EngineError, EngineKind, Options};
+use crate::engine::{self, Budget, Cancel, EngineError, EngineKind, Options};
 use crate::vector::InstructionSet;
 
 /// Something that can run a workload.
@@ -115,11 +115,7 @@ impl Conditions {
     }
 
     fn step(&self, workload: &Workload, options: &Options) -> Result<Outcome, EngineError> {
-        let open = |options: &Options| {
-            let mut engine = engine::open(&workload.pattern, options)?;
-            workload.soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup)))?;
-            Ok::<_, EngineError>(engine)
-        };
+        let open = |options: &Options| engine::open_with(&workload.pattern, workload.soup, options);
         let mut engine = open(options)?;
         if engine.kind() == EngineKind::Gpu {
             // This compiles the kernels, which some drivers do only as they first run. Its board is thrown away.

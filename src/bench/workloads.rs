@@ -41,16 +41,8 @@ impl Workload {
     pub fn of(name: &str, pattern: Pattern, soup: Option<Soup>, generations: BigUint) -> Self {
         let area = soup.and_then(|soup| u64::try_from(soup.area.width() * soup.area.height()).ok());
         let runners = vec![AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH, LIFELIB];
-        Self {
-            name: name.into(),
-            about: format!("{generations} generations"),
-            pattern,
-            soup,
-            warm_up: 0,
-            generations,
-            area,
-            runners,
-        }
+        let (name, about) = (name.into(), format!("{generations} generations"));
+        Self { name, about, pattern, soup, warm_up: 0, generations, area, runners }
     }
 
     /// A soup at half density that fills a torus, or lies on the plane.
@@ -108,34 +100,16 @@ pub fn named_workloads() -> Vec<Entry> {
     const DENSE: &[Runner] = &[AUTO, GPU, SIMD, QUICK];
     const SPARSE: &[Runner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];
     const FAR: &[Runner] = &[AUTO, HASHLIFE, HASH, LIFELIB];
+    const CONWAY: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, Runner::SimdAlone, QUICK];
+    const TABLE: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, QUICK];
+    fn torus(rule: Rule, runners: &[Runner]) -> Result<Workload, ReadError> {
+        Ok(Workload::soup(4096, true, rule, 256).run_by(runners))
+    }
     vec![
-        ("conway", "4096² soup on a torus, 256 generations", |_| {
-            Ok(Workload::soup(4096, true, Rule::CONWAY, 256).run_by(&[
-                AUTO,
-                GPU,
-                Runner::GpuUniform,
-                SIMD,
-                Runner::SimdAlone,
-                QUICK,
-            ]))
-        }),
-        (
-            "green-red",
-            "the same under B36/S236",
-            |_| Ok(Workload::soup(4096, true, Rule::GREEN_RED, 256).run_by(DENSE)),
-        ),
-        ("day-night", "the same under B3678/S34678", |_| {
-            Ok(Workload::soup(4096, true, Rule::totalistic(0x1c8, 0x1d8), 256).run_by(DENSE))
-        }),
-        ("table", "the same under a random 512-entry table", |_| {
-            Ok(Workload::soup(4096, true, asymmetric_table(), 256).run_by(&[
-                AUTO,
-                GPU,
-                Runner::GpuUniform,
-                SIMD,
-                QUICK,
-            ]))
-        }),
+        ("conway", "4096² soup on a torus, 256 generations", |_| torus(Rule::CONWAY, CONWAY)),
+        ("green-red", "the same under B36/S236", |_| torus(Rule::GREEN_RED, DENSE)),
+        ("day-night", "the same under B3678/S34678", |_| torus(Rule::totalistic(0x1c8, 0x1d8), DENSE)),
+        ("table", "the same under a random 512-entry table", |_| torus(asymmetric_table(), TABLE)),
         ("plane", "4096² soup on the plane, 256 generations", |_| {
             Ok(Workload::soup(4096, false, Rule::CONWAY, 256).run_by(&[AUTO, GPU, SIMD, HASHLIFE, QUICK]))
         }),

@@ -149,11 +149,6 @@ impl Circuit {
         circuit
     }
 
-    /// The number of gates, not counting the row sums.
-    pub fn size(&self) -> usize {
-        self.gates.len()
-    }
-
     /// The rule that the gates compute from the `truths` of their inputs, found on all 512 neighbourhoods.
     fn rule(&self, mut truths: Vec<Truth>) -> Rule {
         self.gates.iter().for_each(|&gate| truths.push(Truth::of_gate(gate, &truths)));
@@ -177,7 +172,7 @@ mod tests {
         for (rule, most) in cases {
             let [circuit, ternary] = [GateSet::Plain, GateSet::Ternary].map(|set| Circuit::new(&rule, set));
             assert_eq!([&circuit, &ternary].map(|each| each.rule(each.inputs.truths())), [rule; 2]);
-            assert!(circuit.size() <= most, "{} gates for {rule:?}", circuit.size());
+            assert!(circuit.gates.len() <= most, "{} gates for {rule:?}", circuit.gates.len());
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
-use crate::analysis::{Identity, budget_for, identify_on};
+use crate::analysis::{Identity, budget_for, identify};
 use crate::engine::{Cancel, Options};
 use crate::model::Pattern;
 
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         None => start.pattern,
     };
     let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));
-    let identity = identify_on(&pattern, budget, &options, &Cancel::default())?;
+    let identity = identify(&pattern, budget, &options, &Cancel::default())?;
     if args.json {
         return Ok(print_line(as_json(&identity))?);
     }

@@ -99,10 +99,8 @@ fn step(text: &str) -> Result<BigUint, String> {
     Some(values::generations(text)?).filter(|step| *step > BigUint::ZERO).ok_or("a step is at least 1".into())
 }
 
-/// What there is to show of a board: all of a finite one, and otherwise its pattern.
 fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
-    let topology = engine.setting().topology;
-    if topology.is_finite() { Ok(Some(topology.extent().into())) } else { engine.bounds() }
+    engine.bounds().map(|bounds| engine.setting().topology.worth_seeing(bounds))
 }
 
 impl Args {

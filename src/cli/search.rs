@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::progress::ProgressLine;
 use super::terminal::printable;
 use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
-use crate::analysis::common_name;
+use crate::analysis::with_name;
 use crate::format;
 use crate::search::{self, Census, Find, Merged, Results, Search, Searcher, Shard};
 
@@ -180,9 +180,7 @@ fn as_json(sum: &Merged) -> Value {
 }
 
 fn for_people(search: &Search, census: &Census) -> Vec<String> {
-    let named = |apgcode: &str| {
-        common_name(apgcode, &search.rule).map_or(apgcode.to_owned(), |name| format!("{apgcode} ({name})"))
-    };
+    let named = |apgcode: &str| with_name(apgcode, &search.rule);
     let ranked = census.ranked();
     let total: f64 = ranked.iter().map(|(_, seen)| seen.count as f64).sum::<f64>().abs();
     let mut lines = vec![format!(
@@ -201,14 +199,8 @@ fn for_people(search: &Search, census: &Census) -> Vec<String> {
     if !finds.is_empty() {
         lines.push(format!("\nFinds; open one with: glidefield soup SOUP --rule {} | glidefield -", search.rule));
     }
-    lines.extend(finds.into_iter().map(|(find, number)| {
-        let what = match find {
-            Find::Rare { apgcode, count } => format!("{}, {count} seen", named(apgcode)),
-            Find::LongLived { lifespan } => format!("lives for {lifespan} generations"),
-            Find::Explosive => "explodes".into(),
-            Find::Unsettled => "does not settle".into(),
-        };
-        format!("  {:24}  {what}", printable(&search.soup_text(number)))
-    }));
+    for (find, number) in finds {
+        lines.push(format!("  {:24}  {}", printable(&search.soup_text(number)), find.describe(&search.rule)));
+    }
     lines
 }

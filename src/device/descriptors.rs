@@ -1,4 +1,65 @@
-//! The textures and bind groups that every user of a device asks for in the same way.
+//! The buffers, textures, bindings and pipelines that every user of a device asks for in the same way.
+
+use wgpu::{BindingType, BufferUsages, Device};
+
+/// A buffer that can be copied to and from, besides its other `usage`. It is not mapped as it is made, which would
+/// panic on a lost device.
+pub(crate) fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> wgpu::Buffer {
+    let usage = usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false })
+}
+
+pub(crate) fn storage(read_only: bool) -> BindingType {
+    let ty = wgpu::BufferBindingType::Storage { read_only };
+    BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+/// The layout of a bind group whose entries count from 0.
+pub(crate) fn layout(device: &Device, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
+    let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+    let entries: Vec<_> = (0..).zip(types).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+}
+
+/// A pipeline that draws strips of triangles with the module's only vertex stage, and its fragment stage `entry`.
+pub(crate) fn render_pipeline(
+    device: &Device,
+    (module, entry): (&wgpu::ShaderModule, &str),
+    layout: Option<&wgpu::PipelineLayout>,
+    buffers: &[Option<wgpu::VertexBufferLayout<'_>>],
+    target: wgpu::ColorTargetState,
+) -> wgpu::RenderPipeline {
+    let (label, targets, compilation_options) = (Some(entry), &[Some(target)], Default::default);
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label,
+        layout,
+        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: compilation_options(), buffers },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: label,
+            compilation_options: compilation_options(),
+            targets,
+        }),
+        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    })
+}
+
+/// Starts a pass that fills `target` with `colour`.
+pub(crate) fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    target: &wgpu::Texture,
+    colour: wgpu::Color,
+) -> wgpu::RenderPass<'a> {
+    let view = &target.create_view(&Default::default());
+    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(colour), store: wgpu::StoreOp::Store };
+    let color_attachments =
+        &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() })
+}
 
 /// A plain two-dimensional texture that shaders can read, besides its other `usage`.
 pub(crate) fn plain_texture(

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 pub use adapters::{adapters, allowed_adapters, describe, in_words, instance};
 pub(crate) use cache::CachedPipeline;
-pub(crate) use descriptors::{bind, plain_texture};
+pub(crate) use descriptors::{begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
 pub use error::DeviceError;
 pub use queue::Submission;
 
@@ -35,12 +35,10 @@ pub struct Gpu {
 }
 
 fn record(failure: &OnceLock<DeviceError>, error: DeviceError) -> DeviceError {
-    failure
-        .get_or_init(|| {
-            log::info!("{error}");
-            error
-        })
-        .clone()
+    if failure.set(error.clone()).is_ok() {
+        log::info!("{error}");
+    }
+    failure.get().cloned().unwrap_or(error)
 }
 
 impl Gpu {
@@ -81,16 +79,8 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, text| {
             record(&on_loss, DeviceError::Lost(if text.is_empty() { format!("{reason:?}") } else { text }));
         });
-        Ok(Self {
-            adapter,
-            device,
-            queue,
-            presents,
-            failure,
-            gate: Arc::default(),
-            resources: Arc::default(),
-            traffic: Arc::default(),
-        })
+        let (gate, resources, traffic) = Default::default();
+        Ok(Self { adapter, device, queue, presents, failure, gate, resources, traffic })
     }
 
     /// The process's device for work without a window: opened on first use, and again once it has failed.

@@ -13,14 +13,7 @@ impl Gpu {
     /// `Queue::write_buffer` would be carried out by whichever thread submits next. A copy from this buffer runs, or is
     /// dropped, together with the commands that need it.
     pub fn source(&self, bytes: &[u8]) -> Result<Buffer, DeviceError> {
-        let buffer = self.allocating(|device| {
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("upload"),
-                size: bytes.len() as u64,
-                usage: BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
-                mapped_at_creation: true,
-            })
-        })?;
+        let buffer = self.mappable(bytes.len() as u64, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)?;
         let lost = |error: wgpu::MapRangeError| self.fail(DeviceError::Lost(error.to_string()));
         buffer.get_mapped_range_mut(..).map_err(lost)?.copy_from_slice(bytes);
         buffer.unmap();
@@ -30,13 +23,13 @@ impl Gpu {
 
     /// A buffer into which `bytes` can be copied, to be read.
     pub fn staging(&self, bytes: u64) -> Result<Buffer, DeviceError> {
+        self.mappable(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
+    }
+
+    fn mappable(&self, size: u64, usage: BufferUsages) -> Result<Buffer, DeviceError> {
+        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
         self.allocating(|device| {
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("readback"),
-                size: bytes,
-                usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            })
+            device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation })
         })
     }
 

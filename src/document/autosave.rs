@@ -151,17 +151,8 @@ impl Recovery {
         written.map_err(at(&blocks))?;
         let (file, contents) =
             file.filter(|file| file.path.to_str().is_some()).map(|file| (file.path, file.contents)).unzip();
-        let (manifest, path) = (
-            Manifest {
-                version: VERSION,
-                serial,
-                blocks: cells.block_count(),
-                file,
-                name,
-                contents: contents.unwrap_or_default(),
-            },
-            self.folder.join(MANIFEST),
-        );
+        let (contents, path) = (contents.unwrap_or_default(), self.folder.join(MANIFEST));
+        let manifest = Manifest { version: VERSION, serial, blocks: cells.block_count(), file, name, contents };
         write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(at(&path))?;
         self.paths(self.manifest.serial).iter().for_each(|old| drop(fs::remove_file(old)));
         self.manifest = manifest;

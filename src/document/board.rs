@@ -8,10 +8,9 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
-use super::Operation;
 use super::change::{Change, Checkpoint};
-use super::history::{About, History, Leg, Marks, Position};
-use super::{DocumentError, Progress, Series, Speed};
+use super::history::{History, Leg, Marks, Position};
+use super::{About, DocumentError, Operation, Progress, Series, Speed};
 use crate::engine::{Budget, Engine, EngineError, EngineKind, LongRun, Options, TrackedEngine};
 use crate::model::{Bounds, Setting};
 use crate::render::Trails;
@@ -66,7 +65,7 @@ fn is_small(engine: &dyn Engine) -> bool {
 }
 
 pub(super) struct UndoableBoard {
-    pub held: TrackedEngine,
+    pub engine: TrackedEngine,
     pub history: History,
     pub options: Options,
     pub trails: Option<Trails>,
@@ -88,30 +87,16 @@ impl UndoableBoard {
         Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
 
-    /// Likewise, if `held` has been opened from `first` already.
-    pub fn holding(held: TrackedEngine, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
+    /// Likewise, if `engine` has been opened from `first` already.
+    pub fn holding(engine: TrackedEngine, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         let history = History::new(first, about, budget);
-        Self {
-            here: history.entry().position.clone(),
-            options: options.clone(),
-            trails: None,
-            series: None,
-            selection: None,
-            trip: None,
-            work: Default::default(),
-            changed: 0,
-            snapshot_cost: 1.0 / SNAPSHOT_RATE,
-            held,
-            history,
-        }
-    }
-
-    pub fn engine(&mut self) -> &mut dyn Engine {
-        &mut *self.held.engine
+        let (here, options, snapshot_cost) = (history.entry().position.clone(), options.clone(), 1.0 / SNAPSHOT_RATE);
+        let (trails, series, selection, trip, work, changed) = Default::default();
+        Self { engine, history, options, trails, series, selection, here, trip, work, changed, snapshot_cost }
     }
 
     pub fn setting(&self) -> &Setting {
-        self.held.engine.setting()
+        self.engine.setting()
     }
 
     pub fn here(&self) -> &Position {
@@ -133,15 +118,15 @@ impl UndoableBoard {
 
     /// About how long a copy of the board takes.
     pub fn snapshot_time(&self) -> Duration {
-        Duration::from_secs_f64(self.snapshot_cost * self.held.engine.memory() as f64)
+        Duration::from_secs_f64(self.snapshot_cost * self.engine.memory() as f64)
     }
 
     /// Makes a change, as an entry of its own unless the latest is still open.
     pub fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
         let began = Instant::now();
-        let inverse = change.inverse(&mut self.held)?;
-        if let Err(error) = change.apply(&mut self.held, &self.options) {
-            let mended = inverse.as_ref().is_some_and(|inverse| inverse.apply(&mut self.held, &self.options).is_ok());
+        let inverse = change.inverse(&mut self.engine)?;
+        if let Err(error) = change.apply(&mut self.engine, &self.options) {
+            let mended = inverse.as_ref().is_some_and(|inverse| inverse.apply(&mut self.engine, &self.options).is_ok());
             if !mended && matches!(&change, Change::Edits(edits) if edits.len() > 1) {
                 self.rebuild();
             }
@@ -155,9 +140,9 @@ impl UndoableBoard {
         self.record_trails(false)
     }
 
-    /// Replaces the board by `held`, which was opened from `first`, in a way that can be undone.
-    pub fn restart(&mut self, label: &'static str, held: TrackedEngine, first: Checkpoint) {
-        self.held = held;
+    /// Replaces the board by `engine`, which was opened from `first`, in a way that can be undone.
+    pub fn restart(&mut self, label: &'static str, engine: TrackedEngine, first: Checkpoint) {
+        self.engine = engine;
         self.here = self.history.begin(first, About::default(), self.work.0);
         (self.work.1, self.changed) = (self.work.0, 0);
         self.history.extend(label, &self.here);
@@ -167,7 +152,7 @@ impl UndoableBoard {
     /// Moves the board to another engine, or leaves it where it is if that cannot hold it.
     pub fn pin(&mut self, kind: EngineKind) -> Result<(), EngineError> {
         let options = Options { kind, ..self.options.clone() };
-        self.held = Checkpoint::of(&mut self.held)?.open(&options)?;
+        self.engine = Checkpoint::of(&mut self.engine)?.open(&options)?;
         self.options = options;
         Ok(())
     }
@@ -178,12 +163,12 @@ impl UndoableBoard {
         if afresh {
             trails.clear();
         }
-        Ok(trails.record(&mut *self.held.engine, false)?)
+        Ok(trails.record(&mut *self.engine, false)?)
     }
 
     /// Whether each of the next `generations` is to be looked at, for the trails or the graph.
     fn is_watched(&self, generations: &BigUint) -> bool {
-        let engine = &self.held.engine;
+        let engine = &self.engine;
         let cheap = is_small(&**engine)
             && (engine.kind() != EngineKind::Gpu || *generations <= COUNTED_ON_GPU.into())
             && *generations <= COUNTED.1.into();
@@ -192,7 +177,7 @@ impl UndoableBoard {
 
     /// Steps one generation at a time, and looks at each. Returns how many were done.
     fn advance_watched(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
-        let (engine, mut done, one) = (&mut *self.held.engine, BigUint::ZERO, BigUint::from(1u8));
+        let (engine, mut done, one) = (&mut *self.engine, BigUint::ZERO, BigUint::from(1u8));
         while done < *generations && !budget.is_spent() {
             let stepped = match &mut self.trails {
                 Some(trails) => trails.advance(engine, &one, budget)?,
@@ -210,12 +195,12 @@ impl UndoableBoard {
     /// Steps by up to `generations` at a `speed`, and returns how many were done. The graph does not slow a fast board.
     pub fn play(&mut self, generations: &BigUint, speed: Speed, budget: &Budget) -> Result<BigUint, DocumentError> {
         let (began, in_haste) = (Instant::now(), speed > Speed::Rate(1000));
-        let counted = self.series.is_some() && !in_haste && is_small(&*self.held.engine);
+        let counted = self.series.is_some() && !in_haste && is_small(&*self.engine);
         let rate = if let Speed::Rate(rate) = speed { Some(rate) } else { None };
-        self.held.engine.set_pace(rate.filter(|&rate| !counted || rate <= COUNTED_ON_GPU));
+        self.engine.set_pace(rate.filter(|&rate| !counted || rate <= COUNTED_ON_GPU));
         let done = match self.is_watched(generations) && (!in_haste || self.trails.is_some()) {
             true => self.advance_watched(generations, budget),
-            false => self.held.engine.advance(generations, budget),
+            false => self.engine.advance(generations, budget),
         };
         self.ran(true);
         let done = done?;
@@ -236,7 +221,7 @@ impl UndoableBoard {
     /// Counts the work since `began`, and takes a checkpoint if one is due.
     fn worked(&mut self, began: Instant) -> Result<(), EngineError> {
         self.work.0 += began.elapsed();
-        let gap = if self.held.engine.kind() == EngineKind::Gpu { GPU_CHECKPOINT_GAP } else { CHECKPOINT_GAP };
+        let gap = if self.engine.kind() == EngineKind::Gpu { GPU_CHECKPOINT_GAP } else { CHECKPOINT_GAP };
         let overdue = self.work.0 - self.work.1 > gap.max(CHECKPOINT_SHARE * self.snapshot_time());
         if overdue || self.changed > self.history.budget / 8 {
             self.checkpoint()?;
@@ -251,15 +236,13 @@ impl UndoableBoard {
     fn checkpoint(&mut self) -> Result<(), EngineError> {
         (self.work.1, self.changed) = (self.work.0, 0);
         // A tiled engine holds two generations, so a copy is about half its size. HashLife's is far less.
-        let held = self.held.engine.memory();
-        if held / 2 > self.history.budget / 2 + self.history.budget / 8
-            && self.held.engine.kind() != EngineKind::HashLife
-        {
+        let bytes = self.engine.memory();
+        if bytes / 2 > self.history.budget / 2 + self.history.budget / 8 && self.engine.kind() != EngineKind::HashLife {
             return Ok(());
         }
         let began = Instant::now();
-        let checkpoint = Checkpoint::of(&mut self.held)?;
-        self.snapshot_cost = began.elapsed().as_secs_f64() / held.max(1 << 16) as f64;
+        let checkpoint = Checkpoint::of(&mut self.engine)?;
+        self.snapshot_cost = began.elapsed().as_secs_f64() / bytes.max(1 << 16) as f64;
         if checkpoint.bytes() <= self.history.budget / 2 {
             self.history.keep(&self.here, checkpoint, self.work.0);
         }
@@ -412,22 +395,22 @@ impl UndoableBoard {
     fn follow(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
         match trip.legs.front() {
             Some(Leg::Restore(checkpoint, at)) => {
-                self.held = checkpoint.open(&self.options)?;
+                self.engine = checkpoint.open(&self.options)?;
                 (self.here, self.work.1) = (at.clone(), self.work.0);
             }
             Some(Leg::Apply(change, at)) => {
-                change.apply(&mut self.held, &self.options)?;
+                change.apply(&mut self.engine, &self.options)?;
                 self.here = at.clone();
             }
             Some(Leg::Run(to)) if to.generation > self.here.generation => {
                 let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == Purpose::Run);
-                self.held.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
+                self.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
                 let outcome = if onward && trip.long_run.is_none() && self.is_watched(&remaining) {
                     self.advance_watched(&remaining, budget).map(drop)
                 } else {
                     trip.long_run
                         .get_or_insert_with(|| LongRun::new(remaining))
-                        .proceed(self.engine(), budget)
+                        .proceed(&mut *self.engine, budget)
                         .map(drop)
                 };
                 self.ran(onward);

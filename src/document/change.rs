@@ -47,20 +47,19 @@ pub(super) struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn of(held: &mut TrackedEngine) -> Result<Self, EngineError> {
-        let pattern = Pattern::new(held.engine.setting().clone(), held.engine.snapshot()?);
-        Ok(Self { pattern, soup: None, tracking: tracking(held)?, marked: None })
+    pub fn of(engine: &mut TrackedEngine) -> Result<Self, EngineError> {
+        let pattern = Pattern::new(engine.setting().clone(), engine.snapshot()?);
+        Ok(Self { pattern, soup: None, tracking: tracking(engine)?, marked: None })
     }
 
     pub fn open(&self, options: &Options) -> Result<TrackedEngine, EngineError> {
-        let mut engine = engine::open(&self.pattern, options)?;
-        self.soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup)))?;
+        let engine = engine::open_with(&self.pattern, self.soup, options)?;
         let count = self.tracking.clone().map(|Tracking { cell, count }| (cell, count));
-        let mut held = TrackedEngine::resumed(engine, count)?;
+        let mut engine = TrackedEngine::resumed(engine, count)?;
         if self.tracking.is_none() && self.marked.is_some() {
-            held.track(self.marked)?;
+            engine.track(self.marked)?;
         }
-        Ok(held)
+        Ok(engine)
     }
 
     /// About how much memory it takes.
@@ -73,31 +72,27 @@ impl Checkpoint {
 }
 
 /// The tracked cell of a board, and its count.
-pub(super) fn tracking(held: &mut TrackedEngine) -> Result<Option<Tracking>, EngineError> {
-    Ok(held.count()?.map(|(cell, count)| Tracking { cell, count }))
+pub(super) fn tracking(engine: &mut TrackedEngine) -> Result<Option<Tracking>, EngineError> {
+    Ok(engine.count()?.map(|(cell, count)| Tracking { cell, count }))
 }
 
 /// 1 if a cell is tracked and live now.
-fn tracked_is_live(held: &mut TrackedEngine) -> Result<i8, EngineError> {
-    let Some(cell) = held.cell() else { return Ok(0) };
-    let differs = !held.engine.read(&Rect::spanning(cell, cell).into())?.is_empty();
-    Ok((differs != held.engine.setting().background).into())
+fn tracked_is_live(engine: &mut TrackedEngine) -> Result<i8, EngineError> {
+    let Some(cell) = engine.cell() else { return Ok(0) };
+    let differs = !engine.read(&Rect::spanning(cell, cell).into())?.is_empty();
+    Ok((differs != engine.setting().background).into())
 }
 
 impl Change {
     /// The change that would take this one back, if there is a cheap one. It is asked for beforehand.
-    pub fn inverse(&self, held: &mut TrackedEngine) -> Result<Option<Change>, EngineError> {
+    pub fn inverse(&self, engine: &mut TrackedEngine) -> Result<Option<Change>, EngineError> {
         let edits = match self {
-            Change::Rule(_) => return Ok(Some(Change::Rule(held.engine.setting().rule))),
+            Change::Rule(_) => return Ok(Some(Change::Rule(engine.setting().rule))),
             Change::Edits(edits) => edits,
             _ => return Ok(None),
         };
         let area = |edit: &Edit| match edit {
-            Edit::Paint { origin, cells, .. } => cells.bounds().map(|rect| Bounds {
-                x: &origin.x + rect.min.x,
-                y: &origin.y + rect.min.y,
-                ..rect.into()
-            }),
+            Edit::Paint { origin, cells, .. } => cells.bounds().map(|rect| Bounds::placed(rect, origin)),
             Edit::Clear(area) => Some(area.clone()),
             Edit::Soup(soup) => Some(soup.area.into()),
         };
@@ -106,47 +101,47 @@ impl Change {
             if &area.width * &area.height > COPIED_AREA.into() {
                 return Ok(None);
             }
-            let (origin, cells) = (area.origin(), held.engine.read(&area)?);
+            let (origin, cells) = (area.origin(), engine.read(&area)?);
             inverse.extend([Edit::Clear(area), Edit::Paint { origin, cells, paint: Paint::Set }]);
         }
         Ok(Some(Change::Edits(inverse)))
     }
 
     /// Makes the change. If that fails, only [`Change::Edits`] can have been made in part.
-    pub fn apply(&self, held: &mut TrackedEngine, options: &Options) -> Result<(), DocumentError> {
-        let was_live = tracked_is_live(held)?;
+    pub fn apply(&self, engine: &mut TrackedEngine, options: &Options) -> Result<(), DocumentError> {
+        let was_live = tracked_is_live(engine)?;
         match self {
-            Change::Edits(edits) => edits.iter().try_for_each(|edit| held.engine.edit(edit))?,
-            Change::Rule(rule) => held.engine.set_rule(*rule)?,
-            Change::Track(cell) => return Ok(held.track(*cell)?),
-            Change::Board(topology) => remake(held, options, |pattern| reshaped(pattern, *topology))?,
-            Change::Fold(fold) => remake(held, options, |pattern| {
+            Change::Edits(edits) => edits.iter().try_for_each(|edit| engine.edit(edit))?,
+            Change::Rule(rule) => engine.set_rule(*rule)?,
+            Change::Track(cell) => return Ok(engine.track(*cell)?),
+            Change::Board(topology) => remake(engine, options, |pattern| reshaped(pattern, *topology))?,
+            Change::Fold(fold) => remake(engine, options, |pattern| {
                 let cells = tasks::fold(&*pattern.body.cells()?, *fold)?;
                 Ok(Pattern::new(pattern.setting, cells))
             })?,
-            Change::Crop(area) => remake(held, options, |pattern| {
+            Change::Crop(area) => remake(engine, options, |pattern| {
                 let cells = pattern.body.cells()?;
                 let inside = area.clipped(&Rect::ALL).map_or_else(Cells::new, |area| cells.cropped(&area));
                 Ok(Pattern::new(pattern.setting.clone(), inside))
             })?,
         }
         // This generation has been counted, so the count follows a change to the cell itself.
-        let is_live = tracked_is_live(held)?;
-        held.correct((is_live - was_live).into());
+        let is_live = tracked_is_live(engine)?;
+        engine.correct((is_live - was_live).into());
         Ok(())
     }
 }
 
 /// Replaces the board by one made from it, and keeps the old one if that fails.
 fn remake(
-    held: &mut TrackedEngine,
+    engine: &mut TrackedEngine,
     options: &Options,
     make: impl FnOnce(Pattern) -> Result<Pattern, DocumentError>,
 ) -> Result<(), DocumentError> {
-    let Checkpoint { pattern, tracking, .. } = Checkpoint::of(held)?;
+    let Checkpoint { pattern, tracking, .. } = Checkpoint::of(engine)?;
     let pattern = make(pattern)?;
     let tracking = tracking.filter(|tracking| pattern.setting.topology.extent().contains(tracking.cell));
-    *held = Checkpoint { pattern, soup: None, tracking, marked: None }.open(options)?;
+    *engine = Checkpoint { pattern, soup: None, tracking, marked: None }.open(options)?;
     Ok(())
 }
 

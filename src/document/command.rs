@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 
-use super::{Clip, DocumentError, Doubt, PasteMode, Prepared, Recovery, Speed, Turn};
+use super::{Call, Clip, DocumentError, Doubt, PasteMode, Prepared, Recovery, Speed, Turn};
 use crate::device::Gpu;
 use crate::engine::{EngineKind, View};
 use crate::export::{Film, Shot};
@@ -91,7 +91,7 @@ pub enum Command {
     SetSpeed(Speed),
     /// To the next of [`Speed::levels`] up (1) or down (−1).
     ShiftSpeed(isize),
-    /// One generation on, or the next fold of a sheet.
+    /// One generation on.
     Step,
     /// This many generations on.
     Run(BigUint),
@@ -131,6 +131,11 @@ pub enum Command {
     SetRule(Rule),
     SetBoard(Topology),
     Track(Option<Point>),
+    /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::Status::stage`] counts it.
+    Stage(Box<Command>),
+    /// All that follows is undone as one step of this name, up to a group of `None`, an undo or a redo.
+    Group(Option<&'static str>),
+    Call(Call),
 
     SetEngine(EngineKind),
     /// Whether to keep the age, activity and envelope of cells.
@@ -155,27 +160,63 @@ pub enum Command {
     ExportSeries(PathBuf),
 }
 
+/// The ways in which commands are queued, shown and stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// It does not wait its turn.
+    Urgent,
+    /// It replaces the board, and so stops it at once.
+    Opens,
+    /// It sets the board off through time. Stop drops it.
+    Moves,
+    /// It writes a file, for which a quit waits.
+    Writes,
+    /// It is one of a stream, each too short to be shown as work.
+    Quick,
+    Other,
+}
+
 impl Command {
+    #[rustfmt::skip]
+    pub fn kind(&self) -> Kind {
+        use Command::*;
+        match self {
+            Watch(_) | Stop | CancelExport | SetDevice(_) | Abandon => Kind::Urgent,
+            Open(_) | Recover(_) | Install(_) => Kind::Opens,
+            Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo => Kind::Moves,
+            Save(_) | Export { .. } | ExportSeries(_) => Kind::Writes,
+            Stroke(_) | Finish | SetSpeed(_) | Group(_) | Call(_) => Kind::Quick,
+            Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste { .. }
+            | Fold(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
+            | KeepTrails(_) | SetHistoryBudget(_) | NextCluster(_) | Identify => Kind::Other,
+        }
+    }
+
     /// A copy, of those that read or change the board as soon as they are carried out.
+    #[rustfmt::skip]
     pub(super) fn copy(&self) -> Option<Self> {
+        use Command::*;
         Some(match self {
-            Self::Save(file) => Self::Save(file.clone()),
-            Self::Step => Self::Step,
-            Self::Stroke(stroke) => Self::Stroke(stroke.clone()),
-            Self::Toggle(cell) => Self::Toggle(cell.clone()),
-            Self::SelectAll => Self::SelectAll,
-            Self::Selection(action) => Self::Selection(action.clone()),
-            Self::Paste { clip, at, mode } => Self::Paste { clip: Arc::clone(clip), at: at.clone(), mode: *mode },
-            Self::Fold(fold) => Self::Fold(*fold),
-            Self::SetRule(rule) => Self::SetRule(*rule),
-            Self::SetBoard(topology) => Self::SetBoard(*topology),
-            Self::Track(cell) => Self::Track(*cell),
-            Self::NextCluster(area) => Self::NextCluster(area.clone()),
-            Self::Identify => Self::Identify,
-            Self::Export { shot, film, file } => {
-                Self::Export { shot: shot.clone(), film: film.clone(), file: file.clone() }
-            }
-            _ => return None,
+            Save(file) => Save(file.clone()),
+            Step => Step,
+            Stroke(stroke) => Stroke(stroke.clone()),
+            Toggle(cell) => Toggle(cell.clone()),
+            SelectAll => SelectAll,
+            Selection(action) => Selection(action.clone()),
+            Paste { clip, at, mode } => Paste { clip: Arc::clone(clip), at: at.clone(), mode: *mode },
+            Fold(fold) => Fold(*fold),
+            SetRule(rule) => SetRule(*rule),
+            SetBoard(topology) => SetBoard(*topology),
+            Track(cell) => Track(*cell),
+            Stage(edit) => Stage(Box::new(edit.copy()?)),
+            Call(call) => Call(call.clone()),
+            NextCluster(area) => NextCluster(area.clone()),
+            Identify => Identify,
+            Export { shot, film, file } => Export { shot: shot.clone(), film: film.clone(), file: file.clone() },
+            Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
+            | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
+            | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
+            | Watch(_) | SetDevice(_) | ExportSeries(_) => return None,
         })
     }
 }

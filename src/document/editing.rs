@@ -48,7 +48,7 @@ impl UndoableBoard {
 
     /// Whether `cell` differs from the background.
     pub fn differs(&mut self, cell: &BigPoint) -> Result<bool, DocumentError> {
-        Ok(!self.engine().read(&Bounds::spanning(cell, cell))?.is_empty())
+        Ok(!self.engine.read(&Bounds::spanning(cell, cell))?.is_empty())
     }
 
     pub fn stroke(&mut self, Stroke { from, to, brush, paint: ink }: Stroke) -> Result<(), DocumentError> {
@@ -68,7 +68,7 @@ impl UndoableBoard {
         }
         if mode == PasteMode::And {
             let mut uncovered = cells.clone();
-            uncovered.paint(&self.engine().read(&area)?, Paint::Unset);
+            uncovered.paint(&self.engine.read(&area)?, Paint::Unset);
             cells.paint(&uncovered, Paint::Unset);
         }
         let edits = match mode {
@@ -86,11 +86,7 @@ impl UndoableBoard {
     /// A copy of the selection.
     pub fn lift(&mut self) -> Result<Clip, DocumentError> {
         let selected = self.selected()?;
-        Ok(Clip {
-            area: Clip::rect(&selected)?,
-            cells: self.engine().read(&selected)?,
-            rule: Some(self.setting().rule),
-        })
+        Ok(Clip { area: Clip::rect(&selected)?, cells: self.engine.read(&selected)?, rule: Some(self.setting().rule) })
     }
 
     /// The selection alone on the plane.
@@ -113,8 +109,7 @@ impl UndoableBoard {
 
     /// Replaces the selection by `cells` in `area`, which is then selected.
     fn replace_selection(&mut self, label: &'static str, cells: Cells, area: Bounds) -> Result<(), DocumentError> {
-        let landed =
-            cells.bounds().map(|rect| Bounds { x: &area.x + rect.min.x, y: &area.y + rect.min.y, ..rect.into() });
+        let landed = cells.bounds().map(|rect| Bounds::placed(rect, &area.origin()));
         if landed.is_some_and(|landed| self.on_board(landed.clone()) != Some(landed)) {
             return Err(DocumentError::Refused("some of the selected cells would fall off the board"));
         }
@@ -156,7 +151,7 @@ impl UndoableBoard {
     pub fn shrink_selection(&mut self) -> Result<(), DocumentError> {
         let area = self.selected()?;
         let tight = self.lift()?.cells.bounds().ok_or(DocumentError::Refused("the selection is empty"))?;
-        self.selection = Some(Bounds { x: area.x + tight.min.x, y: area.y + tight.min.y, ..tight.into() });
+        self.selection = Some(Bounds::placed(tight, &area.origin()));
         Ok(())
     }
 
@@ -174,7 +169,7 @@ impl UndoableBoard {
             pattern: Pattern::new(Setting { rule, topology, ..Setting::default() }, Cells::new()),
             soup: random.map(|(density, seed)| Soup { area, density, seed }),
             tracking: None,
-            marked: self.held.cell(),
+            marked: self.engine.cell(),
         }
     }
 }

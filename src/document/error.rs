@@ -13,7 +13,7 @@ pub enum DocumentError {
     #[error(transparent)]
     Engine(#[from] EngineError),
     #[error(transparent)]
-    Read(#[from] ReadError),
+    Read(Box<ReadError>),
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error(transparent)]
@@ -32,6 +32,12 @@ pub enum DocumentError {
     /// A fault in the program.
     #[error("an internal error stopped the last action")]
     Panicked,
+}
+
+impl From<ReadError> for DocumentError {
+    fn from(error: ReadError) -> Self {
+        Self::Read(error.into())
+    }
 }
 
 impl DocumentError {

@@ -14,6 +14,11 @@ use crate::tasks::Start;
 /// A file up to this size is known by its contents, which is sure. A larger one is known by its time.
 const MOST_HASHED: u64 = 4 << 20;
 
+/// The last part of a path, to show.
+pub fn file_name(file: &Path) -> String {
+    file.file_name().unwrap_or(file.as_os_str()).to_string_lossy().into_owned()
+}
+
 /// Why Save does not simply write to the board's file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Doubt {

@@ -11,20 +11,12 @@ use std::time::Duration;
 
 use num_bigint::BigUint;
 
+use super::About;
 use super::change::{Change, Checkpoint};
-use crate::format::Puzzle;
 use crate::model::Bounds;
 
 /// What an era or an entry of the undo list takes beyond its cells.
 const OVERHEAD: u64 = 384;
-
-/// What a pattern's file said of it.
-#[derive(Clone, Debug, Default)]
-pub struct About {
-    pub name: Option<String>,
-    pub comments: Vec<String>,
-    pub puzzle: Option<Puzzle>,
-}
 
 /// What holds throughout an era.
 #[derive(Clone, Debug, Default)]
@@ -35,8 +27,8 @@ pub(super) struct Marks {
     pub edited_at: BigUint,
     /// The era in which the cells were opened or made anew. Only boards of one root belong to one file.
     pub root: u64,
-    /// How many of a sheet's folds have been made.
-    pub folded: usize,
+    /// How many of the edits that the file asks for have been made.
+    pub stage: usize,
     pub about: Arc<About>,
 }
 
@@ -87,6 +79,7 @@ pub(super) struct Entry {
     pub selection: Option<Bounds>,
 }
 
+#[derive(Default)]
 pub(super) struct History {
     eras: BTreeMap<u64, Era>,
     next_era: u64,
@@ -94,6 +87,8 @@ pub(super) struct History {
     cursor: usize,
     /// Whether the latest entry is still being added to, by a stroke, a scrub or play.
     open: bool,
+    /// The name of a group of commands, which keeps the entry open.
+    group: Option<&'static str>,
     bytes: u64,
     /// What the board that was opened takes.
     first_bytes: u64,
@@ -102,16 +97,7 @@ pub(super) struct History {
 
 impl History {
     pub fn new(first: Checkpoint, about: About, budget: u64) -> Self {
-        let mut history = Self {
-            eras: BTreeMap::new(),
-            next_era: 0,
-            entries: Vec::new(),
-            cursor: 0,
-            open: false,
-            bytes: 0,
-            first_bytes: first.bytes(),
-            budget,
-        };
+        let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, about, Duration::ZERO);
         history.entries.push(Entry { label: "", tip: position.clone(), position, selection: None });
         history
@@ -123,6 +109,10 @@ impl History {
 
     pub fn marks(&self, at: &Position) -> &Marks {
         &self.eras[&at.era].marks
+    }
+
+    pub fn set_marks(&mut self, at: &Position, marks: Marks) {
+        self.eras.entry(at.era).and_modify(|era| era.marks = marks);
     }
 
     pub fn entry(&self) -> &Entry {
@@ -156,7 +146,7 @@ impl History {
         let earliest = first.pattern.setting.generation.clone();
         let checkpoints = BTreeMap::from([(earliest.clone(), (Arc::new(first), work))]);
         let (root, about) = (self.next_era, Arc::new(about));
-        let marks = Marks { revision: root, edited_at: earliest.clone(), root, folded: 0, about };
+        let marks = Marks { revision: root, edited_at: earliest.clone(), root, stage: 0, about };
         self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), marks }, earliest)
     }
 
@@ -164,9 +154,7 @@ impl History {
     pub fn branch(&mut self, parent: &Position, change: Change, inverse: Option<Change>) -> Position {
         let Era { earliest, marks, .. } = &self.eras[&parent.era];
         let (earliest, mut marks) = (earliest.clone(), marks.clone());
-        let planned = matches!(change, Change::Fold(fold) if Some(fold) == marks.next_fold());
-        marks.folded += usize::from(planned);
-        if !planned && !matches!(change, Change::Track(_)) {
+        if !matches!(change, Change::Track(_)) {
             (marks.revision, marks.edited_at) = (self.next_era, parent.generation.clone());
         }
         let origin = Origin { parent: parent.clone(), change: Arc::new(change), inverse: inverse.map(Arc::new) };
@@ -177,7 +165,7 @@ impl History {
     pub fn record(&mut self, label: &'static str, position: &Position) {
         if !self.open {
             self.entries.truncate(self.cursor + 1);
-            self.entries.push(Entry { label, ..self.entry().clone() });
+            self.entries.push(Entry { label: self.group.unwrap_or(label), ..self.entry().clone() });
             (self.cursor, self.open) = (self.cursor + 1, true);
         }
         self.entry_mut().position = position.clone();
@@ -201,14 +189,19 @@ impl History {
         }
     }
 
-    /// Closes the latest entry.
+    /// Closes the latest entry, unless it is a group's.
     pub fn seal(&mut self) {
-        self.open = false;
+        self.open &= self.group.is_some();
+    }
+
+    /// Closes it in any case, and makes all that follows one entry if there is a `label`.
+    pub fn group(&mut self, label: Option<&'static str>) {
+        (self.open, self.group) = (false, label);
     }
 
     /// Moves to the entry before or after, if there is one.
     pub fn turn(&mut self, forward: bool) -> Option<&Entry> {
-        self.seal();
+        self.group(None);
         self.cursor =
             self.cursor.checked_add_signed(if forward { 1 } else { -1 }).filter(|&at| at < self.entries.len())?;
         Some(self.entry())
@@ -337,9 +330,56 @@ impl History {
     }
 }
 
-impl Marks {
-    /// The fold that a sheet makes next.
-    pub fn next_fold(&self) -> Option<crate::format::Fold> {
-        if let Some(Puzzle::Fold(folds)) = &self.about.puzzle { folds.get(self.folded).copied() } else { None }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Pattern, Setting};
+
+    fn checkpoint(generation: u32) -> Checkpoint {
+        let setting = Setting { generation: generation.into(), ..Setting::default() };
+        Checkpoint { pattern: Pattern { setting, ..Pattern::default() }, soup: None, tracking: None, marked: None }
+    }
+
+    /// Runs to `generation` and makes a change there, as an entry of its own.
+    fn change_at(history: &mut History, generation: u32) -> Position {
+        let parent = Position { era: history.entry().position.era, generation: generation.into() };
+        let position = history.branch(&parent, Change::Track(None), Some(Change::Track(None)));
+        history.extend("Track", &position);
+        history.seal();
+        position
+    }
+
+    fn letters(legs: VecDeque<Leg>) -> String {
+        legs.iter()
+            .map(|leg| match leg {
+                Leg::Restore(..) => 'c',
+                Leg::Apply(..) => 'a',
+                Leg::Run(_) => 'r',
+            })
+            .collect()
+    }
+
+    #[test]
+    fn a_route_takes_a_change_back_or_starts_from_the_latest_checkpoint() {
+        let mut history = History::new(checkpoint(0), About::default(), 1 << 20);
+        let [first, second] = [5, 5].map(|generation| change_at(&mut history, generation));
+        assert_eq!(letters(history.route(Some(&second), &first)), "a");
+        assert_eq!(letters(history.route(None, &second)), "crarar");
+        history.keep(&first, checkpoint(5), Duration::ZERO);
+        assert_eq!(letters(history.route(None, &second)), "crar");
+        assert_eq!([history.at(&4u8.into()).era, history.at(&5u8.into()).era], [0, second.era]);
+    }
+
+    #[test]
+    fn trimming_keeps_to_the_budget_and_leaves_every_entry_within_reach() {
+        let mut history = History::new(checkpoint(0), About::default(), 20_000);
+        for generation in 1..200 {
+            let here = change_at(&mut history, generation);
+            history.keep(&here, checkpoint(generation), Duration::from_secs(generation.into()));
+            history.trim(&here);
+            assert!(history.bytes() <= 20_000);
+            assert!(history.entries.iter().all(|entry| letters(history.route(None, &entry.position)).starts_with('c')));
+        }
+        assert!(history.entries.len() > 3);
     }
 }

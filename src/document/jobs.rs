@@ -55,9 +55,9 @@ impl Jobs {
     ) {
         self.started += 1;
         let (id, control, replies) = (self.started, JobControl::default(), self.replies.clone());
-        let held = control.clone();
+        let shared = control.clone();
         let thread = std::thread::spawn(move || {
-            let result = catch_unwind(AssertUnwindSafe(|| work(&held))).unwrap_or(Err(DocumentError::Panicked));
+            let result = catch_unwind(AssertUnwindSafe(|| work(&shared))).unwrap_or(Err(DocumentError::Panicked));
             drop(replies.send(Message::Returned(id, Box::new(move |worker| completion(worker, result?)))));
         });
         self.running.push(Job { id, kind, began: Instant::now(), control, thread });

@@ -5,6 +5,7 @@
 
 mod autosave;
 mod board;
+mod call;
 mod change;
 mod clip;
 mod clusters;
@@ -29,18 +30,17 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 pub use autosave::Recovery;
+pub use call::{Access, Call, Reply};
 pub use clip::{Clip, PasteMode, Turn};
-pub use command::{Command, Event, Selected, Source, Stroke, Watch};
+pub use command::{Command, Event, Kind, Selected, Source, Stroke, Watch};
 pub use error::DocumentError;
-pub use file::Doubt;
-pub use history::About;
+pub use file::{Doubt, file_name};
 pub use opening::Prepared;
 pub use pace::Speed;
 pub use series::Series;
-pub use status::{Census, Operation, Progress, Status, Tracking};
+pub use status::{About, Census, Operation, Progress, Status, Tracking};
 
 use crate::engine::Options;
-use crate::model::Pattern;
 use publisher::SharedStatus;
 use worker::{Message, Worker};
 
@@ -100,22 +100,22 @@ impl Document {
         self.events.try_iter().collect()
     }
 
-    /// Waits until every command so far is done and the status shows it.
+    /// Hands over a question, and does not wait for the answer.
+    pub fn call<T: Send + 'static>(
+        &self,
+        work: impl Fn(&mut Access<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
+    ) -> Reply<T> {
+        let (call, reply) = Call::new(work);
+        self.send(Command::Call(call));
+        reply
+    }
+
+    /// Waits until every command and job so far is done, and the status shows it.
     pub fn settle(&self) {
-        self.when_settled(|_| ());
-    }
-
-    /// Waits likewise, and returns a copy of the board.
-    pub fn pattern(&self) -> Option<Pattern> {
-        // If the GPU fails at it, the CPU has the board by the second time.
-        let copy = |worker: &mut Worker| worker.pattern().map_err(|error| worker.attempt(|_| Err(error))).ok();
-        (0..2).find_map(|_| self.when_settled(copy).flatten())
-    }
-
-    fn when_settled<T: Send + 'static>(&self, ask: impl FnOnce(&mut Worker) -> T + Send + 'static) -> Option<T> {
-        let (reply, answer) = mpsc::channel();
-        self.messages.send(Message::WhenSettled(Box::new(move |worker| drop(reply.send(ask(worker)))))).ok()?;
-        answer.recv().ok()
+        // Nothing is ever sent: the worker lets go of its end.
+        let (waiter, settled) = mpsc::channel();
+        drop(self.messages.send(Message::WhenSettled(waiter)));
+        settled.recv().unwrap_or_default()
     }
 }
 

@@ -4,18 +4,23 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::Operation;
 use super::board::UndoableBoard;
 use super::change::Checkpoint;
 use super::file::{BoardFile, Stamp};
-use super::status::whole;
+
 use super::worker::Worker;
-use super::{About, Command, DocumentError, Event, Recovery, Source};
+use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
 use crate::device::DeviceError;
 use crate::engine::{EngineError, Options, TrackedEngine};
 use crate::format::{self, Puzzle};
-use crate::model::Bounds;
+use crate::model::{Bounds, Pattern};
 use crate::tasks::{BoardOptions, Start};
+
+impl From<Pattern> for Source {
+    fn from(pattern: Pattern) -> Self {
+        Self::Made(Box::new(Start { pattern, ..Start::default() }))
+    }
+}
 
 impl Source {
     /// What the clipboard holds: a pattern, or a file that was copied in a file manager. On Wayland that stands in for
@@ -63,7 +68,7 @@ impl Order {
                 self.refusal = Some(error);
                 first.open(&self.options.without_gpu())
             }
-            held => held,
+            engine => engine,
         }
     }
 }
@@ -71,7 +76,7 @@ impl Order {
 /// A board that is ready to replace the document's.
 pub struct Prepared {
     order: Order,
-    held: TrackedEngine,
+    engine: TrackedEngine,
     first: Checkpoint,
     about: About,
     /// What is worth showing.
@@ -93,11 +98,11 @@ impl Prepared {
         let Start { mut pattern, soup, puzzle, notices, .. } = start;
         let marked = if let Some(Puzzle::GreenRed { cell, .. }) = puzzle { Some(cell) } else { None };
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
-        let area = whole(&pattern.setting, bounds.reduce(|a: Bounds, b| a.union(&b)));
+        let area = pattern.setting.topology.worth_seeing(bounds.reduce(|a: Bounds, b| a.union(&b)));
         let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), puzzle };
         let first = Checkpoint { pattern, soup, tracking: None, marked };
-        let held = order.fill(&first)?;
-        Ok(Box::new(Self { order, held, first, about, area, notices, file, recovery: None }))
+        let engine = order.fill(&first)?;
+        Ok(Box::new(Self { order, engine, first, about, area, notices, file, recovery: None }))
     }
 }
 
@@ -169,8 +174,8 @@ impl Worker {
             self.tell(Event::Postponed(prepared));
             return Ok(());
         }
-        let Prepared { order, held, first, about, area, notices, file, recovery } = *prepared;
-        let board = UndoableBoard::holding(held, first, about, &self.board.options, self.board.history.budget);
+        let Prepared { order, engine, first, about, area, notices, file, recovery } = *prepared;
+        let board = UndoableBoard::holding(engine, first, about, &self.board.options, self.board.history.budget);
         let UndoableBoard { trails, series, .. } = std::mem::replace(&mut self.board, board);
         (self.board.trails, self.board.series) = (trails, series);
         self.interrupt();
@@ -187,9 +192,9 @@ impl Worker {
     pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
         let (first, mut order) = (self.board.refilled(random), self.order());
         let build = move |_: &_| Ok((order.fill(&first)?, first, order));
-        self.jobs.start(Operation::Filling, build, move |worker, (held, first, order)| {
+        self.jobs.start(Operation::Filling, build, move |worker, (engine, first, order)| {
             worker.finish();
-            worker.board.restart(if random.is_some() { "Reset Random" } else { "Clear" }, held, first);
+            worker.board.restart(if random.is_some() { "Reset Random" } else { "Clear" }, engine, first);
             worker.finish();
             worker.publisher.awaited = true;
             worker.receive_order(order);

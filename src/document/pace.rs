@@ -80,11 +80,6 @@ impl Pace {
         self.due
     }
 
-    /// Holds the next stride back.
-    pub fn rest(&mut self, time: Duration) {
-        self.due = Instant::now() + time;
-    }
-
     /// The generations to ask of the engine now.
     pub fn wanted(&mut self) -> BigUint {
         if self.remaining.is_zero() {

@@ -13,19 +13,16 @@ use num_traits::ToPrimitive;
 use super::board::UndoableBoard;
 use super::change::tracking;
 use super::history::Position;
-use super::status::whole;
+
 use super::{Census, Status, Watch};
 use crate::engine::EngineError;
 use crate::render::{Camera, Picture};
-use crate::tasks::read_letters;
 
 /// The time between pictures of a running board, and between its counts, as a multiple of what one takes.
 const PICTURE_REST: u32 = 12;
 const CENSUS_REST: u32 = 30;
 /// Work as short as this may be repeated for every frame.
 const CHEAP: Duration = Duration::from_micros(1500);
-/// A folded sheet of more dots than this is not read as letters.
-const MOST_READ: u32 = 10_000;
 /// The time over which the rate is measured.
 const RATE_SPAN: Duration = Duration::from_millis(700);
 
@@ -133,15 +130,14 @@ impl Publisher {
             return Ok(false);
         }
         let began = self.picture.begin(board.here());
-        let take =
-            |view| Picture::take(&mut *board.held.engine, view, board.trails.as_ref(), board.options.gpu.as_ref());
+        let take = |view| Picture::take(&mut *board.engine, view, board.trails.as_ref(), board.options.gpu.as_ref());
         let picture = self.watch.view.clone().map(take).transpose();
         self.picture.end(began);
         self.awaited = false;
         self.status.picture = picture?.map(Arc::new);
         if !running {
             // No later call would notice that the GPU had dropped this picture.
-            board.engine().finish()?;
+            board.engine.finish()?;
         }
         Ok(true)
     }
@@ -158,19 +154,17 @@ impl Publisher {
     }
 
     fn take_census(&mut self, board: &mut UndoableBoard) -> Result<(), EngineError> {
-        let (differing, bounds) = (board.engine().differing()?, board.engine().bounds()?);
-        let (population, tracking) = (board.setting().population(&differing), tracking(&mut board.held)?);
-        let folded = board.marks().folded > 0 && board.marks().next_fold().is_none() && differing < MOST_READ.into();
-        let letters = if folded { read_letters(&*board.engine().snapshot()?.cells()?) } else { None };
-        self.status.census = Census { population, differing, bounds: bounds.clone(), tracking, letters };
+        let (differing, bounds) = (board.engine.differing()?, board.engine.bounds()?);
+        let (population, tracking) = (board.setting().population(&differing), tracking(&mut board.engine)?);
+        self.status.census = Census { population, differing, bounds: bounds.clone(), tracking };
         self.trim_series(board);
         self.status.series.record(board.setting(), self.status.census.differing.clone());
         self.status.overview = None;
-        if let Some((side, area)) = self.watch.overview.zip(whole(board.setting(), bounds)) {
+        if let Some((side, area)) = self.watch.overview.zip(board.setting().topology.worth_seeing(bounds)) {
             let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);
             camera.fit(&area, viewport, 4.0);
             let (view, gpu) = (camera.view(viewport, 0.0), board.options.gpu.as_ref());
-            self.status.overview = Some(Arc::new(Picture::take(&mut *board.held.engine, view, None, gpu)?));
+            self.status.overview = Some(Arc::new(Picture::take(&mut *board.engine, view, None, gpu)?));
         }
         Ok(())
     }

@@ -6,11 +6,19 @@ use std::time::Instant;
 
 use num_bigint::BigUint;
 
-use super::{About, Doubt, Series, Speed};
+use super::{Doubt, Series, Speed, file_name};
 use crate::engine::EngineKind;
-use crate::format::Fold;
+use crate::format::Puzzle;
 use crate::model::{Bounds, Point, Setting};
 use crate::render::Picture;
+
+/// What a pattern's file said of it.
+#[derive(Clone, Debug, Default)]
+pub struct About {
+    pub name: Option<String>,
+    pub comments: Vec<String>,
+    pub puzzle: Option<Puzzle>,
+}
 
 /// A document at one moment.
 #[derive(Clone, Debug, Default)]
@@ -27,8 +35,10 @@ pub struct Status {
     pub selection: Option<Bounds>,
 
     pub about: Arc<About>,
-    /// The fold that the next step makes.
-    pub next_fold: Option<Fold>,
+    /// How many of the edits that the file asks for have been made.
+    pub stage: usize,
+    /// Changes with every edit.
+    pub era: u64,
     pub file: Option<PathBuf>,
     /// Why Save would ask for a name, if that is known beforehand.
     pub doubt: Option<Doubt>,
@@ -66,13 +76,11 @@ pub struct Census {
     pub differing: BigUint,
     pub bounds: Option<Bounds>,
     pub tracking: Option<Tracking>,
-    /// What a sheet spells once all its folds are made.
-    pub letters: Option<String>,
 }
 
 impl Default for Census {
     fn default() -> Self {
-        Self { population: Some(BigUint::ZERO), differing: BigUint::ZERO, bounds: None, tracking: None, letters: None }
+        Self { population: Some(BigUint::ZERO), differing: BigUint::ZERO, bounds: None, tracking: None }
     }
 }
 
@@ -115,13 +123,8 @@ impl Operation {
     pub fn is_stoppable(self) -> bool {
         match self {
             Self::Working | Self::Copying | Self::Saving | Self::Autosaving => false,
-            Self::Running
-            | Self::Replaying
-            | Self::Opening
-            | Self::Filling
-            | Self::Reading
-            | Self::Exporting
-            | Self::Identifying => true,
+            Self::Running | Self::Replaying | Self::Opening | Self::Filling | Self::Reading => true,
+            Self::Exporting | Self::Identifying => true,
         }
     }
 
@@ -141,13 +144,13 @@ impl Operation {
 }
 
 impl Status {
+    /// What the board is called.
+    pub fn name(&self) -> String {
+        self.file.as_deref().map(file_name).or_else(|| self.about.name.clone()).unwrap_or_else(|| "Untitled".into())
+    }
+
     /// What there is to see: a finite board, or else the pattern.
     pub fn area(&self) -> Option<Bounds> {
-        whole(&self.setting, self.census.bounds.clone())
+        self.setting.topology.worth_seeing(self.census.bounds.clone())
     }
-}
-
-/// A finite board, or else the `bounds` of its pattern.
-pub(super) fn whole(setting: &Setting, bounds: Option<Bounds>) -> Option<Bounds> {
-    if setting.topology.is_finite() { Some(setting.topology.extent().into()) } else { bounds }
 }

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Operation;
 use super::file::BoardFile;
 use super::history::Marks;
 use super::worker::Worker;
-use super::{About, Clip, DocumentError, Event, Recovery, Source};
+use super::{About, Clip, DocumentError, Event, Operation, Recovery, Source};
 use crate::engine::{self, EngineKind, Options};
 use crate::export::{self, Film, Shot};
 use crate::format;
@@ -74,7 +73,7 @@ impl Storage {
 impl Worker {
     pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
         let About { name, comments, .. } = About::clone(&self.board.marks().about);
-        Ok(Pattern { name, comments, setting: self.board.setting().clone(), body: self.board.engine().snapshot()? })
+        Ok(Pattern { name, comments, setting: self.board.setting().clone(), body: self.board.engine.snapshot()? })
     }
 
     pub(super) fn file(&self) -> Option<&BoardFile> {
@@ -178,7 +177,7 @@ impl Worker {
         let gpu = self.board.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
         let written = Event::Notice(format!("Wrote {}", file.display()));
         let Some(film) = film else {
-            let picture = shot.take(&mut *self.board.held.engine, self.board.trails.as_ref())?;
+            let picture = shot.take(&mut *self.board.engine, self.board.trails.as_ref())?;
             self.start_job(Operation::Exporting, move |_| {
                 Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
             });

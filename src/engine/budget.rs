@@ -4,6 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use num_bigint::BigUint;
+
+use super::EngineError;
+
 /// A flag by which another thread, or a signal handler, stops work. Clones share it.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
@@ -33,6 +37,27 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// Steps by up to `generations`, a `slice` at a time, until it is spent. A slice is told how many are left, and
+    /// returns how many it did. What was done is reported before an error, which the next call meets again.
+    pub(super) fn spend_on(
+        &self,
+        generations: &BigUint,
+        mut slice: impl FnMut(&BigUint) -> Result<BigUint, EngineError>,
+    ) -> Result<BigUint, EngineError> {
+        let mut left = generations.clone();
+        while left != BigUint::ZERO {
+            match slice(&left) {
+                Ok(done) => left -= done,
+                Err(error) if left == *generations => return Err(error),
+                Err(_) => break,
+            }
+            if self.is_spent() {
+                break;
+            }
+        }
+        Ok(generations - left)
+    }
+
     /// A budget that ends `time` from now.
     pub fn lasting(time: Duration) -> Self {
         Self { deadline: Instant::now().checked_add(time), cancel: None }

@@ -55,7 +55,7 @@ pub(super) fn read<E>(
     let mut cells = Cells::new();
     for part in cover(area, topology) {
         for (pos, block) in copy(&part)?.blocks() {
-            cells.paint_block(pos.origin().offset(origin.x.wrapping_neg(), origin.y.wrapping_neg()), block, Paint::Set);
+            cells.paint_block(pos.origin().counted_from(origin), block, Paint::Set);
         }
     }
     Ok(cells)

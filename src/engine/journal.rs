@@ -47,7 +47,7 @@ pub(super) fn open_gpu(
     }
     Ok(Box::new(Journaled {
         setting: pattern.setting.clone(),
-        held: TrackedEngine::new(engine),
+        engine: TrackedEngine::new(engine),
         copy: Some((Pattern::new(pattern.setting.clone(), pattern.body.clone()), None)),
         journal: VecDeque::new(),
         bytes: 0,
@@ -68,8 +68,8 @@ enum Entry {
 }
 
 struct Journaled {
-    held: TrackedEngine,
-    /// That of the board as the caller knows it, which `held` is behind while it replays.
+    engine: TrackedEngine,
+    /// That of the board as the caller knows it, which `engine` is behind while it replays.
     setting: Setting,
     /// The copy with its tracked cell and count, until the CPU has taken it.
     copy: Option<(Pattern, Option<(Point, BigUint)>)>,
@@ -88,7 +88,7 @@ struct Journaled {
 impl Journaled {
     /// Notes something that has been done to the board.
     fn record(&mut self, entry: Entry) {
-        self.setting = self.held.engine.setting().clone();
+        self.setting = self.engine.setting().clone();
         if self.fault.is_some() {
             return;
         }
@@ -103,7 +103,7 @@ impl Journaled {
 
     /// Replaces the copy and the journal by a new copy, if that is due and there is room for both copies.
     fn keep_up(&mut self) -> Result<(), EngineError> {
-        let (bytes, size) = (self.held.engine.memory(), self.held.engine.footprint() * BYTES.0);
+        let (bytes, size) = (self.engine.memory(), self.engine.footprint() * BYTES.0);
         let cost = Duration::from_secs_f64(bytes as f64 * self.copy_time.unwrap_or(1.0 / COPY_RATE));
         let due = self.worked > COPY_GAP.0.max(cost * COPY_GAP.1) || self.bytes > JOURNAL_BYTES.max(size);
         if !due || self.fault.is_some() || !Allowance::new(EngineKind::Simd, None).permits(3 * u128::from(size)) {
@@ -122,8 +122,8 @@ impl Journaled {
     }
 
     fn take_copy(&mut self) -> Result<(), EngineError> {
-        let pattern = Pattern::new(self.setting.clone(), self.held.engine.snapshot()?);
-        self.copy = Some((pattern, self.held.count()?));
+        let pattern = Pattern::new(self.setting.clone(), self.engine.snapshot()?);
+        self.copy = Some((pattern, self.engine.count()?));
         self.journal.clear();
         Ok(())
     }
@@ -138,7 +138,7 @@ impl Journaled {
         let Some((pattern, count)) = &self.copy else { return Ok(()) };
         let (options, from) = (Options { kind: EngineKind::Simd, ..self.options.clone() }, &pattern.setting.generation);
         let opened = super::open(pattern, &options).and_then(|engine| TrackedEngine::resumed(engine, count.clone()));
-        self.held =
+        self.engine =
             opened.inspect_err(|error| log::error!("the CPU cannot take over: {error}")).or(Err(fault.clone()))?;
         if self.after == AfterFault::Continue {
             self.options.notify(&format!("{fault}; going on with the CPU, from generation {from}"));
@@ -151,14 +151,14 @@ impl Journaled {
             log::warn!("the replay on the CPU stopped: {error}");
         }
         self.journal.clear();
-        self.setting = self.held.engine.setting().clone();
+        self.setting = self.engine.setting().clone();
         Err(fault.clone().into())
     }
 
     /// After a fault, works through the journal until `budget` is spent. Returns whether the board has caught up.
     fn replay(&mut self, budget: &Budget) -> Result<bool, EngineError> {
         while let Some(entry) = self.journal.front_mut().filter(|_| self.fault.is_some()) {
-            let engine = &mut self.held.engine;
+            let engine = &mut self.engine;
             match entry {
                 Entry::Advance(left) => {
                     *left -= engine.advance(left, budget)?;
@@ -171,7 +171,7 @@ impl Journaled {
                 Entry::Skip(generations, tracked) => engine.skip(generations, tracked),
                 Entry::Rule(rule) => engine.set_rule(*rule)?,
                 Entry::Edit(edit) => engine.edit(edit)?,
-                Entry::Track(cell) => self.held.track(*cell)?,
+                Entry::Track(cell) => self.engine.track(*cell)?,
             }
             self.journal.pop_front();
         }
@@ -190,7 +190,7 @@ impl Journaled {
     /// Does `work` on the board as the caller knows it: again on the CPU, if the GPU fails at it.
     fn attempt<T>(&mut self, work: impl Fn(&mut TrackedEngine) -> Result<T, EngineError>) -> Result<T, EngineError> {
         self.replay(&Budget::default())?;
-        let outcome = work(&mut self.held);
+        let outcome = work(&mut self.engine);
         let Some(fault) = outcome.as_ref().err().and_then(|error| self.as_fault(error)) else { return outcome };
         self.leave_gpu(&fault)?;
         self.attempt(work)
@@ -202,7 +202,7 @@ impl Journaled {
             return Ok(BigUint::ZERO);
         }
         let (began, slice) = (Instant::now(), budget.at_most(COPY_GAP.0 / 4));
-        match self.keep_up().and_then(|()| self.held.engine.advance(generations, &slice)) {
+        match self.keep_up().and_then(|()| self.engine.advance(generations, &slice)) {
             Ok(done) => {
                 self.worked += began.elapsed();
                 self.record(Entry::Advance(done.clone()));
@@ -235,7 +235,7 @@ impl Journaled {
 
 impl Engine for Journaled {
     fn kind(&self) -> EngineKind {
-        if self.after == AfterFault::Stop { EngineKind::Gpu } else { self.held.engine.kind() }
+        if self.after == AfterFault::Stop { EngineKind::Gpu } else { self.engine.kind() }
     }
 
     fn setting(&self) -> &Setting {
@@ -244,19 +244,8 @@ impl Engine for Journaled {
 
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         self.refuse_if_stopped()?;
-        let mut left = generations.clone();
-        while !left.is_zero() {
-            match self.advance_slice(&left, budget) {
-                Ok(done) => left -= done,
-                // What was done is reported first. The next call meets the same error.
-                Err(_) if left != *generations && self.refuse_if_stopped().is_ok() => break,
-                Err(error) => return Err(error),
-            }
-            if budget.is_spent() {
-                break;
-            }
-        }
-        Ok(generations - left)
+        let done = budget.spend_on(generations, |left| self.advance_slice(left, budget))?;
+        self.refuse_if_stopped().map(|()| done)
     }
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
@@ -265,32 +254,32 @@ impl Engine for Journaled {
             self.setting.generation += generations;
             return self.journal.push_back(entry);
         }
-        self.held.engine.skip(generations, tracked);
+        self.engine.skip(generations, tracked);
         self.record(entry);
     }
 
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
-        self.change(Entry::Rule(rule), |held| held.engine.set_rule(rule))
+        self.change(Entry::Rule(rule), |engine| engine.set_rule(rule))
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
-        self.change(Entry::Edit(edit.clone()), |held| held.engine.edit(edit))
+        self.change(Entry::Edit(edit.clone()), |engine| engine.edit(edit))
     }
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.change(Entry::Track(cell), |held| held.track(cell))
+        self.change(Entry::Track(cell), |engine| engine.track(cell))
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
-        self.attempt(|held| held.engine.differing())
+        self.attempt(|engine| engine.differing())
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
-        self.attempt(|held| held.engine.bounds())
+        self.attempt(|engine| engine.bounds())
     }
 
     fn snapshot(&mut self) -> Result<Body, EngineError> {
-        match self.attempt(|held| held.engine.snapshot()) {
+        match self.attempt(|engine| engine.snapshot()) {
             // A board that cannot be copied out is as good as lost.
             Err(EngineError::Device(fault @ DeviceError::OutOfMemory)) if self.fault.is_none() => {
                 self.leave_gpu(&fault).and(Err(fault.into()))
@@ -300,34 +289,34 @@ impl Engine for Journaled {
     }
 
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
-        self.attempt(|held| held.engine.read(area))
+        self.attempt(|engine| engine.read(area))
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        self.attempt(|held| held.engine.sample(view).and_then(|sample| held.engine.finish().map(|()| sample)))
+        self.attempt(|engine| engine.sample(view).and_then(|sample| engine.finish().map(|()| sample)))
     }
 
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
-        self.attempt(|held| Ok(held.count()?.map(|(_, count)| count)))
+        self.attempt(|engine| Ok(engine.count()?.map(|(_, count)| count)))
     }
 
     fn finish(&mut self) -> Result<(), EngineError> {
-        self.attempt(|held| held.engine.finish())
+        self.attempt(|engine| engine.finish())
     }
 
     fn may_repeat(&self) -> bool {
-        self.held.engine.may_repeat()
+        self.engine.may_repeat()
     }
 
     fn is_compiling(&self) -> bool {
-        self.held.engine.is_compiling() || (self.fault.is_some() && !self.journal.is_empty())
+        self.engine.is_compiling() || (self.fault.is_some() && !self.journal.is_empty())
     }
 
     fn memory(&self) -> u64 {
-        self.held.engine.memory()
+        self.engine.memory()
     }
 
     fn footprint(&self) -> u64 {
-        self.held.engine.footprint()
+        self.engine.footprint()
     }
 }

@@ -1,14 +1,14 @@
 //! A run towards a far generation, which skips ahead by arithmetic once a finite or tracked board repeats itself.
 //!
-//! The search is Brent's: keep one earlier board, compare later ones with it, and replace it at doubling intervals.
 //! Counts are compared first, and whole boards when those agree, so no skip rests on a hash.
 
 use num_bigint::BigUint;
 use num_integer::Integer;
 use num_traits::Zero;
 
+use super::cycle::CycleSearch;
 use super::{Budget, Engine, EngineError};
-use crate::model::{Body, Cells, Setting};
+use crate::model::{Cells, Setting};
 
 /// Generations between comparisons. A count costs about as much as a few generations, so this hides it. A cycle of
 /// period p shows after at most p such strides.
@@ -25,9 +25,7 @@ pub struct LongRun {
     remaining: BigUint,
     /// Generations since the last comparison.
     stride: u32,
-    /// Comparisons since the landmark was set, and how many it stays for.
-    age: (u64, u64),
-    landmark: Option<Landmark>,
+    search: CycleSearch<Landmark>,
     tracking: Option<bool>,
 }
 
@@ -41,7 +39,7 @@ struct Landmark {
 impl LongRun {
     /// A run of `generations`. The board must not be edited, or its rule changed, while it lasts.
     pub fn new(generations: BigUint) -> Self {
-        Self { remaining: generations, stride: 0, age: (0, 1), landmark: None, tracking: None }
+        Self { remaining: generations, stride: 0, search: CycleSearch::NEW, tracking: None }
     }
 
     /// The generations still to do.
@@ -89,11 +87,8 @@ impl LongRun {
     fn compare(&mut self, engine: &mut dyn Engine) -> Result<(), EngineError> {
         let setting = engine.setting().clone();
         let differing = engine.differing()?;
-        let copy = |engine: &mut dyn Engine| match engine.snapshot()? {
-            Body::Flat(cells) => Ok::<Cells, EngineError>(cells),
-            Body::Tree(tree) => Ok(tree.to_cells()?),
-        };
-        let alike = self.landmark.as_ref().filter(|mark| {
+        let copy = |engine: &mut dyn Engine| Ok::<_, EngineError>(engine.snapshot()?.into_cells()?);
+        let alike = self.search.kept.as_ref().filter(|mark| {
             mark.differing == differing
                 && mark.setting == Setting { generation: mark.setting.generation.clone(), ..setting }
         });
@@ -108,14 +103,13 @@ impl LongRun {
             *self = Self::new(rest);
             return Ok(());
         }
-        self.age.0 += 1;
-        let needs_copy = suspect && self.landmark.as_ref().is_some_and(|mark| mark.cells.is_none());
-        if self.age.0 >= self.age.1 || needs_copy {
+
+        let needs_copy = suspect && self.search.kept.as_ref().is_some_and(|mark| mark.cells.is_none());
+        if self.search.is_due() || needs_copy {
             let small = setting.topology.area().is_some_and(|area| area <= COPY_FREELY.into());
             let cells = if small || suspect { Some(copy(engine)?) } else { None };
-            self.landmark =
+            self.search.kept =
                 Some(Landmark { setting, differing, tracked: engine.tracked()?.unwrap_or_default(), cells });
-            self.age = (0, if needs_copy { self.age.1 } else { self.age.1 * 2 });
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 
 mod auto;
 mod budget;
+mod cycle;
 mod edit;
 mod error;
 #[doc(hidden)]
@@ -30,7 +31,9 @@ pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 
 use self::memory::Allowance;
-use crate::model::{Block, Body, Bounds, Cells, Pattern, Point, Rule, Setting, Tree};
+use crate::model::{Block, Body, Bounds, Cells, Pattern, Point, Rule, Setting, Soup, Tree};
+#[doc(hidden)]
+pub use crate::{circuit::GateSet, vector::InstructionSet};
 
 /// A board that can be stepped. After any call, failed or cancelled, it holds one whole generation.
 pub trait Engine: Send {
@@ -123,6 +126,12 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
         EngineKind::HashLife => Box::new(hashlife::HashLife::open(pattern, options)?),
         EngineKind::Simd => Box::new(simd::open(pattern, options)?),
     })
+}
+
+/// Like [`open`], with any `soup` laid over the pattern. The engine makes its cells, since they may be billions.
+pub fn open_with(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
+    let mut engine = open(pattern, options)?;
+    soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup))).map(|()| engine)
 }
 
 /// Refuses a body that would pass the memory cap once it is spelt out, unless the engine can keep it as a tree.

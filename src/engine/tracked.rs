@@ -1,5 +1,7 @@
 //! The count of a tracked cell, carried over from one engine to the next.
 
+use std::ops::{Deref, DerefMut};
+
 use num_bigint::{BigInt, BigUint};
 
 use super::{Engine, EngineError};
@@ -7,9 +9,23 @@ use crate::model::Point;
 
 /// An engine, and the count of its tracked cell, which may have begun on another engine.
 pub struct TrackedEngine {
-    pub engine: Box<dyn Engine>,
+    engine: Box<dyn Engine>,
     /// The tracked cell, and what must be added to the engine's own count of it.
     tracked: Option<(Point, BigInt)>,
+}
+
+impl Deref for TrackedEngine {
+    type Target = dyn Engine;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.engine
+    }
+}
+
+impl DerefMut for TrackedEngine {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut *self.engine
+    }
 }
 
 impl TrackedEngine {

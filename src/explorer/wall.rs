@@ -1,6 +1,6 @@
 //! Many small tori on the GPU, each under its own rule. `shaders/wall.wgsl` steps them together.
 
-use crate::device::{DeviceError, Gpu, plain_texture};
+use crate::device::{DeviceError, Gpu, buffer, plain_texture};
 use crate::model::{BLOCK, Block, Rule};
 
 pub struct Wall {
@@ -27,35 +27,25 @@ impl Wall {
         let count = rules.len() as u32;
         gpu.allocating(|device| {
             let buffer = |contents: &[u8]| {
-                let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-                let size = contents.len() as u64;
-                let descriptor = wgpu::BufferDescriptor { label: Some("wall"), size, usage, mapped_at_creation: false };
-                let buffer = device.create_buffer(&descriptor);
+                let buffer = buffer(device, contents.len() as u64, wgpu::BufferUsages::STORAGE);
                 gpu.queue.write_buffer(&buffer, 0, contents);
                 buffer
             };
             let tables = buffer(bytemuck::cast_slice(&tables));
             let boards = [(); 2].map(|()| buffer(bytemuck::cast_slice(&cells.repeat(rules.len()))));
-            let picture = device.create_texture(&plain_texture(
-                "wall",
-                [Self::SIDE, Self::SIDE * count],
-                wgpu::TextureFormat::Rgba8Unorm,
-                wgpu::TextureUsages::STORAGE_BINDING,
-            ));
-            let (module, view) = (
-                device.create_shader_module(wgpu::include_wgsl!("../../shaders/wall.wgsl")),
-                picture.create_view(&Default::default()),
-            );
+            let (size, format) = ([Self::SIDE, Self::SIDE * count], wgpu::TextureFormat::Rgba8Unorm);
+            let picture =
+                device.create_texture(&plain_texture("wall", size, format, wgpu::TextureUsages::STORAGE_BINDING));
+            let module = device.create_shader_module(wgpu::include_wgsl!("../../shaders/wall.wgsl"));
+            let view = picture.create_view(&Default::default());
             let resources = |parity: usize| {
                 let [tables, current, next] =
                     [&tables, &boards[parity], &boards[1 - parity]].map(wgpu::Buffer::as_entire_binding);
                 [tables, current, next, wgpu::BindingResource::TextureView(&view)]
             };
             let resources = [resources(0), resources(1)];
-            let (advance, show) = (
-                stage(device, &module, "advance", &[0, 1, 2], &resources),
-                stage(device, &module, "show", &[1, 3], &resources),
-            );
+            let advance = stage(device, &module, "advance", &[0, 1, 2], &resources);
+            let show = stage(device, &module, "show", &[1, 3], &resources);
             Self { gpu: gpu.clone(), count, generation: 0, boards: boards.clone(), picture, advance, show }
         })
     }
@@ -121,15 +111,9 @@ fn stage(
         cache: None,
     });
     let bindings = resources.each_ref().map(|resources| {
-        let entries: Vec<_> = uses
-            .iter()
-            .map(|&binding| wgpu::BindGroupEntry { binding, resource: resources[binding as usize].clone() })
-            .collect();
-        device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &pipeline.get_bind_group_layout(0),
-            entries: &entries,
-        })
+        let entry = |&binding: &u32| wgpu::BindGroupEntry { binding, resource: resources[binding as usize].clone() };
+        let (layout, entries) = (&pipeline.get_bind_group_layout(0), &uses.iter().map(entry).collect::<Vec<_>>());
+        device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
     });
     (pipeline, bindings)
 }

@@ -24,12 +24,8 @@ pub(super) fn find(line: &str) -> Option<(&str, &str)> {
 fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
     let (prefix, strips) = code.split_once('_').unwrap_or((code, ""));
     let digit = |character: Option<char>| {
-        let mistake = || {
-            ReadError::malformed(format!(
-                "{} is not an apgcode: after _ come 0-9 and a-z, and y takes a digit",
-                quoted(code)
-            ))
-        };
+        let mistake =
+            || malformed!("{} is not an apgcode: after _ come 0-9 and a-z, and y takes a digit", quoted(code));
         character.and_then(|character| character.to_digit(36)).map(i64::from).ok_or_else(mistake)
     };
     let (mut cells, mut at) = (Cells::new(), Point::default());
@@ -49,9 +45,7 @@ fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
     }
     let claimed = prefix.to_ascii_lowercase().strip_prefix("xs").and_then(|number| number.parse::<u64>().ok());
     match claimed.filter(|&claimed| claimed != cells.count()) {
-        Some(claimed) => {
-            Err(ReadError::malformed(format!("{} has {} cells, not {claimed}", quoted(code), cells.count())))
-        }
+        Some(claimed) => Err(malformed!("{} has {} cells, not {claimed}", quoted(code), cells.count())),
         None => Ok(cells),
     }
 }
@@ -59,7 +53,7 @@ fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
     let mut cells = None;
     text.each(|line, read| match find(line.trimmed()) {
-        Some(_) if cells.is_some() => Err(ReadError::malformed("a file holds one apgcode, and this is a second")),
+        Some(_) if cells.is_some() => Err(malformed!("a file holds one apgcode, and this is a second")),
         Some((code, rule)) => {
             cells = Some(decode(code, read)?);
             draft.name(&code.to_ascii_lowercase());

@@ -43,7 +43,7 @@ pub(super) fn choose<'a>(
     let patterns: Vec<usize> = (0..paths.len()).filter(|&at| best.is_some() && rank(&paths[at]) == best).collect();
     let Some(wanted) = wanted else {
         return match patterns[..] {
-            [] => Err(ReadError::malformed("the archive holds no pattern file")),
+            [] => Err(malformed!("the archive holds no pattern file")),
             [only] => Ok((only, None)),
             _ => Err(Cause::Several(patterns.iter().map(|&at| paths[at].clone()).collect()).into()),
         };
@@ -57,5 +57,5 @@ pub(super) fn choose<'a>(
         _ => None,
     };
     let found = exact.map(|at| (at, None)).or_else(|| paths.iter().enumerate().find_map(within)).or(only);
-    found.ok_or_else(|| ReadError::malformed(format!("the archive holds no {wanted:?}")))
+    found.ok_or_else(|| malformed!("the archive holds no {wanted:?}"))
 }

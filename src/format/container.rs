@@ -7,7 +7,7 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use super::text::Text;
 use super::{Format, Loaded, archive, detect, limits, png};
 
@@ -87,7 +87,7 @@ impl<'a> Request<'a> {
     /// `packed` is how much has been read of the outermost stream.
     fn unwrap(mut self, mut stream: &mut dyn Read, packed: &Cell<u64>) -> Result<Loaded, ReadError> {
         if self.layers > limits::LAYERS {
-            return Err(Cause::Limit(format!("it is compressed more than {} times over", limits::LAYERS)).into());
+            return Err(past_limit!("it is compressed more than {} times over", limits::LAYERS));
         }
         let start = signature(&mut stream)?;
         let stream = start.as_slice().chain(stream);
@@ -97,11 +97,11 @@ impl<'a> Request<'a> {
         } else if ZIP.contains(&&start[..]) {
             let mut whole = Vec::new();
             if stream.take(limits::ARCHIVE + 1).read_to_end(&mut whole)? as u64 > limits::ARCHIVE {
-                return Err(Cause::Limit("an archive of more than 1 GiB must be a file of its own".into()).into());
+                return Err(past_limit!("an archive of more than 1 GiB must be a file of its own"));
             }
             self.archive(Cursor::new(whole), packed.get())
         } else if let Some(member) = self.member {
-            Err(ReadError::malformed(format!("this is not a zip archive, so it holds no {member:?}")))
+            Err(malformed!("this is not a zip archive, so it holds no {member:?}"))
         } else if start == PNG && self.format.is_none() {
             png::read(stream)
         } else {
@@ -111,7 +111,7 @@ impl<'a> Request<'a> {
 
     /// `length` is the size of the archive where it is stored.
     fn archive(self, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
-        let damaged = |error| ReadError::malformed(format!("the zip archive cannot be read: {error}"));
+        let damaged = |error| malformed!("the zip archive cannot be read: {error}");
         let mut archive = zip::ZipArchive::new(source).map_err(damaged)?;
         let names = archive.file_names().map(|name| name.map(String::from));
         let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;

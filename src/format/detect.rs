@@ -17,7 +17,7 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
     }
     let (format, start) = match (announced(&head), wanted) {
         (Some((found, _)), Some(wanted)) if found != wanted => {
-            return Err(ReadError::malformed(format!("expected {wanted} input, but the format is {found}")));
+            return Err(malformed!("expected {wanted} input, but the format is {found}"));
         }
         (Some(found), _) => found,
         (None, _) => {
@@ -61,7 +61,7 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
 
 fn unrecognised(head: &[String]) -> ReadError {
     match head.iter().position(|line| after(line, "@RULE").is_some()) {
-        Some(at) => ReadError::malformed("this is a rule's table, and those are not supported").on_line(at as u64 + 1),
+        Some(at) => malformed!("this is a rule's table, and those are not supported").on_line(at as u64 + 1),
         None => Cause::Unrecognised.into(),
     }
 }

@@ -16,6 +16,7 @@ use crate::model::{Body, Pattern, Point, Rule, Setting, Topology};
 /// The most notices that one file gives. More would only bury the first.
 const NOTICES: usize = 8;
 
+#[derive(Default)]
 pub(super) struct Draft {
     pub format: Format,
     pub extras: Extras,
@@ -38,19 +39,7 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(format: Format) -> Self {
-        Self {
-            format,
-            extras: Extras::default(),
-            puzzle: None,
-            written_rule: None,
-            states: States::Two,
-            rule_name: None,
-            tables: Vec::new(),
-            remarks: Remarks::default(),
-            has_data: false,
-            notices: Vec::new(),
-            partial: false,
-        }
+        Self { format, ..Self::default() }
     }
 
     pub fn notice(&mut self, notice: String) {
@@ -234,10 +223,13 @@ impl Draft {
                 ));
                 Ok(inside)
             }
-            Some(bounds) => Err(ReadError::malformed(format!(
+            Some(bounds) => Err(malformed!(
                 "the pattern, {} × {} cells from {},{}, does not fit on the file's own board, {board}",
-                bounds.width, bounds.height, bounds.x, bounds.y
-            ))),
+                bounds.width,
+                bounds.height,
+                bounds.x,
+                bounds.y
+            )),
         }
     }
 
@@ -245,11 +237,11 @@ impl Draft {
     fn check_tables(&mut self) -> Result<(), ReadError> {
         for (name, line) in std::mem::take(&mut self.tables) {
             if self.rule_name.as_ref().is_none_or(|own| name.is_empty() || own.eq_ignore_ascii_case(&name)) {
-                let cause = format!(
+                return Err(malformed!(
                     "the file brings its own table for the rule {}, and those are not supported",
                     quoted(&name)
-                );
-                return Err(ReadError::malformed(cause).on_line(line));
+                )
+                .on_line(line));
             }
             self.left_out(format!("the table of another rule, {}, on line {line}, was not used", quoted(&name)));
         }

@@ -76,16 +76,17 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         first = if height == 0 { line.number } else { first };
         let width = *width.get_or_insert(row.len());
         if row.len() != width {
-            let mistake =
-                format!("this row has {} pixels, but the image's first, on line {first}, has {width}", row.len());
-            return Err(ReadError::malformed(mistake));
+            return Err(malformed!(
+                "this row has {} pixels, but the image's first, on line {first}, has {width}",
+                row.len()
+            ));
         }
         (pen.read, height) = (read, height + 1);
         row.into_iter().try_for_each(|lit| pen.run(1, lit))?;
         pen.rows(1)
     })?;
     let image = Rect::sized(Point::default(), width.unwrap_or(0) as u64, height);
-    let image = image.ok_or_else(|| ReadError::malformed("no image follows the rule's table"))?;
+    let image = image.ok_or_else(|| malformed!("no image follows the rule's table"))?;
     draft.extras.rule = Some(RuleSpec { rule, grid: None });
     (draft.extras.background, draft.puzzle) = (Some(false), Some(Puzzle::Enhance));
     draft.finish(pen.finish()?.body, Placement::Whole(image))

@@ -34,8 +34,7 @@ pub(super) fn version_in(word: &str) -> Option<&str> {
 
 pub(super) fn parse_position(text: &str) -> Result<BigPoint, ReadError> {
     let pair = text.split_once(',');
-    let (x, y) =
-        pair.ok_or_else(|| ReadError::malformed(format!("expected a position x,y, found {}", quoted(text))))?;
+    let (x, y) = pair.ok_or_else(|| malformed!("expected a position x,y, found {}", quoted(text)))?;
     Ok(BigPoint { x: big_number(x, "a coordinate")?, y: big_number(y, "a coordinate")? })
 }
 
@@ -74,7 +73,7 @@ impl Extras {
     /// Takes in the fields of a comment.
     pub fn read(&mut self, version: &str, mut fields: &str) -> Result<(), ReadError> {
         if version != VERSION {
-            return Err(ReadError::malformed(format!("a later glidefield saved this, as version {}", quoted(version))));
+            return Err(malformed!("a later glidefield saved this, as version {}", quoted(version)));
         }
         while let Some((key, rest)) = fields.split_once('=') {
             let value;
@@ -89,7 +88,7 @@ impl Extras {
                 ("generation", _) => self.generation = Some(big_number(value, "a generation")?),
                 // The name comes last, and runs to the end of the line.
                 ("name", _) => (self.name, fields) = (Some(rest.to_owned()), ""),
-                _ => return Err(ReadError::malformed(format!("unknown field {}={}", quoted(key), quoted(value)))),
+                _ => return Err(malformed!("unknown field {}={}", quoted(key), quoted(value))),
             }
         }
         Ok(())

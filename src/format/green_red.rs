@@ -54,10 +54,7 @@ fn parse_size(line: &str) -> Result<(u32, u32), ReadError> {
         None
     };
     size.ok_or_else(|| {
-        ReadError::malformed(format!(
-            "expected the width and height, X, Y, each from 1 to 2,000,000,000, found {}",
-            quoted(line)
-        ))
+        malformed!("expected the width and height, X, Y, each from 1 to 2,000,000,000, found {}", quoted(line))
     })
 }
 
@@ -72,36 +69,34 @@ fn read_row(line: &Line, width: u32, pen: &mut Pen) -> Result<(), ReadError> {
         length += 1;
     }
     if length != width {
-        return Err(ReadError::malformed(format!("this row has {length} cells, but the grid is {width} wide")));
+        return Err(malformed!("this row has {length} cells, but the grid is {width} wide"));
     }
     pen.rows(1)
 }
 
 fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadError> {
     let [x, y, generations] = fields(line)[..] else {
-        let mistake =
-            format!("after the {height} rows, expected the cell and the generations, x, y, N, found {}", quoted(line));
-        return Err(ReadError::malformed(mistake));
+        return Err(malformed!(
+            "after the {height} rows, expected the cell and the generations, x, y, N, found {}",
+            quoted(line)
+        ));
     };
     let (x, y): (i128, i128) = (big_number(x, "the cell's column")?, big_number(y, "the cell's row")?);
     if !(0..width.into()).contains(&x) || !(0..height.into()).contains(&y) {
-        let mistake =
-            format!("the cell {x},{y} is off the {width} × {height} grid, whose columns and rows count from 0");
-        return Err(ReadError::malformed(mistake));
+        return Err(malformed!(
+            "the cell {x},{y} is off the {width} × {height} grid, whose columns and rows count from 0"
+        ));
     }
     let generations: BigUint = big_number(generations, "N, a number of generations from 0 up")?;
     Ok(Puzzle::GreenRed { cell: Point::new(x as i64, y as i64), generations })
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let mut line =
-        next(text, &mut draft)?.ok_or_else(|| ReadError::malformed("the width and height, X, Y, are missing"))?;
+    let mut line = next(text, &mut draft)?.ok_or_else(|| malformed!("the width and height, X, Y, are missing"))?;
     let (width, height) = parse_size(line.uncommented()).map_err(|error| error.on_line(line.number))?;
     let mut pen = Pen::default();
     for row in 0..height {
-        let short = |line: &Line| {
-            ReadError::malformed(format!("the grid has {row} rows, but should have {height}")).on_line(line.number)
-        };
+        let short = |line: &Line| malformed!("the grid has {row} rows, but should have {height}").on_line(line.number);
         line = next(text, &mut draft)?.ok_or_else(|| short(&line))?;
         pen.read = text.stored();
         read_row(&line, width, &mut pen).map_err(|error| match line.text.matches(',').count() {
@@ -109,14 +104,12 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             _ => error.on_line(line.number),
         })?;
     }
-    let missing =
-        || ReadError::malformed("the cell and the generations, x, y, N, should follow this row").on_line(line.number);
+    let missing = || malformed!("the cell and the generations, x, y, N, should follow this row").on_line(line.number);
     let line = next(text, &mut draft)?.ok_or_else(missing)?;
     draft.puzzle = Some(parse_question(line.uncommented(), width, height).map_err(|error| error.on_line(line.number))?);
     while let Some(line) = next(text, &mut draft)? {
         if !line.text.contains(char::is_alphabetic) {
-            return Err(ReadError::malformed(format!("unexpected {} after x, y, N", quoted(line.trimmed())))
-                .on_line(line.number));
+            return Err(malformed!("unexpected {} after x, y, N", quoted(line.trimmed())).on_line(line.number));
         }
         draft.prose(line.trimmed(), &line)?;
     }

@@ -44,7 +44,7 @@ struct Reader {
 }
 
 fn past_64_bits() -> ReadError {
-    ReadError::malformed("the block runs past the 64-bit coordinates")
+    malformed!("the block runs past the 64-bit coordinates")
 }
 
 impl Reader {
@@ -148,7 +148,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         let more = if others.is_empty() { String::new() } else { format!(", or {} more", others.len()) };
         let unused = format!("no line #I includes its block {}{more}", quoted(first));
         if part.cells.is_empty() {
-            return Err(ReadError::malformed(format!("the file is a library with no pattern of its own: {unused}")));
+            return Err(malformed!("the file is a library with no pattern of its own: {unused}"));
         }
         draft.left_out(unused);
     }

@@ -81,8 +81,5 @@ pub(super) fn check_blocks(cells: &Cells, more: u64, read: u64) -> Result<(), Re
 
 pub(super) fn too_many_blocks(allowed: u64) -> ReadError {
     let mebibytes = allowed >> 11;
-    Cause::Limit(format!(
-        "the cells would take more than {mebibytes} MiB, the limit for a file of this size; use macrocell"
-    ))
-    .into()
+    past_limit!("the cells would take more than {mebibytes} MiB, the limit for a file of this size; use macrocell")
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::error::{Cause, ReadError, WriteError};
+use super::error::{ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::write_remarks;
 use super::runs::States;
@@ -65,14 +65,12 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
 impl Nodes {
     fn add(&mut self, line: &Line, states: States) -> Result<(), ReadError> {
         if self.squares.len() >= limits::NODES {
-            return Err(Cause::Limit("the file has more than 2^26 nodes".into()).into());
+            return Err(past_limit!("the file has more than 2^26 nodes"));
         }
         // A list that grows takes as much again.
         let count = self.squares.len() as u64;
         if count.is_power_of_two() && !machine::has_room(count * 2 * (size_of::<Node>() + size_of::<Square>()) as u64) {
-            return Err(
-                Cause::Limit(format!("the file has over {count} nodes, more than this process has room for")).into()
-            );
+            return Err(past_limit!("the file has over {count} nodes, more than this process has room for"));
         }
         let square = match line.trimmed().starts_with(|c: char| c.is_ascii_digit()) {
             true => self.branch(line.trimmed(), states)?,
@@ -88,13 +86,10 @@ impl Nodes {
         let [Some(Some(level @ 1..)), Some(Some(nw)), Some(Some(ne)), Some(Some(sw)), Some(Some(se)), None] =
             std::array::from_fn(|_| words.next())
         else {
-            return Err(ReadError::malformed(format!(
-                "expected a level and four node numbers, found {}",
-                quoted(line)
-            )));
+            return Err(malformed!("expected a level and four node numbers, found {}", quoted(line)));
         };
         if level > Tree::MAX_LEVEL {
-            return Err(Cause::Limit(format!("level {level} is past the highest, {}", Tree::MAX_LEVEL)).into());
+            return Err(past_limit!("level {level} is past the highest, {}", Tree::MAX_LEVEL));
         }
         let (mut children, mut cells) = ([0; 4], 0u64);
         for (at, number) in [nw, ne, sw, se].into_iter().enumerate() {
@@ -121,8 +116,7 @@ impl Nodes {
     /// The node with this number, which must be an earlier one of this level.
     fn child(&mut self, number: u32, level: u32) -> Result<Square, ReadError> {
         let this = self.squares.len() + 1;
-        let early =
-            || ReadError::malformed(format!("node {this} refers to node {number}, which does not come before it"));
+        let early = || malformed!("node {this} refers to node {number}, which does not come before it");
         let square = *self.squares.get(number as usize - 1).ok_or_else(early)?;
         self.used[number as usize - 1] = true;
         match match square {
@@ -130,9 +124,9 @@ impl Nodes {
             Square::Stored(id) => self.tree.node(id).map_or(0, |node| node.level()),
         } {
             found if found == level => Ok(square),
-            found => Err(ReadError::malformed(format!(
-                "node {this} needs children of level {level}, but node {number} has level {found}"
-            ))),
+            found => {
+                Err(malformed!("node {this} needs children of level {level}, but node {number} has level {found}"))
+            }
         }
     }
 
@@ -151,7 +145,7 @@ fn leaf(line: &Line) -> Result<u64, ReadError> {
         match character {
             '$' => (x, y) = (0, y + 1),
             '.' | '*' if x >= 8 || y >= 8 => {
-                return Err(line.locate(at, ReadError::malformed("a leaf is only 8 × 8 cells")));
+                return Err(line.locate(at, malformed!("a leaf is only 8 × 8 cells")));
             }
             '.' | '*' => (cells, x) = (cells | u64::from(character == '*') << (8 * y + x), x + 1),
             _ => return Err(line.unexpected(at, "., * or $")),

@@ -18,10 +18,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         let value = rest.trim_matches(is_blank);
         match tag.to_ascii_uppercase().as_str() {
             "#GAME" if !["life", "generations"].contains(&value.to_ascii_lowercase().as_str()) => {
-                return Err(ReadError::malformed(format!(
-                    "MCell's game {} is not supported; only Life is",
-                    quoted(value)
-                )));
+                return Err(malformed!("MCell's game {} is not supported; only Life is", quoted(value)));
             }
             "#MCELL" => draft.after_signature(rest, line)?,
             "#RULE" | "#GOLLY" => draft.state_rule(value, line.number),
@@ -41,13 +38,13 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             // The rest are settings of MCell's own window.
             tag if tag.starts_with('#') => {}
             _ => {
-                return Err(ReadError::malformed(format!("expected a line that starts with #, found {}", quoted(tag))));
+                return Err(malformed!("expected a line that starts with #, found {}", quoted(tag)));
             }
         }
         Ok(())
     })?;
     if runs.dangles() {
-        return Err(ReadError::malformed("the data stop after a count; the file is cut short"));
+        return Err(malformed!("the data stop after a count; the file is cut short"));
     }
     let shape = Shape { drawn: None, ..runs.pen.finish()? };
     let Some((Some(width), Some(height))) = board else { return draft.finish_shape(shape) };

@@ -4,6 +4,16 @@
 //! Readers stream, and refuse what passes a limit in [`limits`] before they spend the memory. Writers put what their
 //! format has no field for into one comment (`extras`), so that all of it comes back.
 
+/// The [`ReadError`] for a file that breaks its format.
+macro_rules! malformed {
+    ($($sentence:tt)*) => { $crate::format::ReadError::malformed(format!($($sentence)*)) };
+}
+
+/// The [`ReadError`] for a file that is past one of the [`limits`].
+macro_rules! past_limit {
+    ($($sentence:tt)*) => { $crate::format::ReadError::from($crate::format::Cause::Limit(format!($($sentence)*))) };
+}
+
 pub mod apgcode;
 mod archive;
 mod container;
@@ -50,10 +60,11 @@ pub use save::{
 pub const READ_EXTENSIONS: &[&str] = &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt"];
 
 /// A kind of pattern file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
     /// Run-length encoding, with Golly's extensions.
+    #[default]
     Rle,
     /// A picture in text: `.cells`.
     Plaintext,
@@ -85,38 +96,33 @@ impl Format {
     /// The formats that can be saved.
     pub const WRITTEN: &[Self] = &[Self::Rle, Self::Macrocell, Self::Plaintext, Self::Life106, Self::Points, Self::Png];
 
+    /// The name for people, and the usual extension.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Rle => ("RLE", "rle"),
+            Self::Plaintext => ("plaintext", "cells"),
+            Self::Life105 => ("Life 1.05", "lif"),
+            Self::Life106 => ("Life 1.06", "lif"),
+            Self::Xlife => ("Xlife", "life"),
+            Self::Macrocell => ("macrocell", "mc"),
+            Self::MCell => ("MCell", "mcl"),
+            Self::Apgcode => ("apgcode", "txt"),
+            Self::Points => ("points", "points"),
+            Self::Png => ("PNG", "png"),
+            Self::Enhancement => ("image enhancement", "txt"),
+            Self::GreenRed => ("Green vs. Red", "txt"),
+            Self::Sheet => ("folding sheet", "txt"),
+        }
+    }
+
     /// The name, for people.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Rle => "RLE",
-            Self::Plaintext => "plaintext",
-            Self::Life105 => "Life 1.05",
-            Self::Life106 => "Life 1.06",
-            Self::Xlife => "Xlife",
-            Self::Macrocell => "macrocell",
-            Self::MCell => "MCell",
-            Self::Apgcode => "apgcode",
-            Self::Points => "points",
-            Self::Png => "PNG",
-            Self::Enhancement => "image enhancement",
-            Self::GreenRed => "Green vs. Red",
-            Self::Sheet => "folding sheet",
-        }
+        self.names().0
     }
 
     /// The usual extension, without its dot.
     pub fn extension(self) -> &'static str {
-        match self {
-            Self::Rle => "rle",
-            Self::Plaintext => "cells",
-            Self::Life105 | Self::Life106 => "lif",
-            Self::Xlife => "life",
-            Self::Macrocell => "mc",
-            Self::MCell => "mcl",
-            Self::Points => "points",
-            Self::Png => "png",
-            Self::Apgcode | Self::Enhancement | Self::GreenRed | Self::Sheet => "txt",
-        }
+        self.names().1
     }
 
     /// The format that a file of this name is saved in, and whether it is gzipped. `-` is RLE.

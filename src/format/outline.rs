@@ -131,3 +131,22 @@ pub(super) fn write_remarks(
     }
     extras.comment().map_or(Ok(()), |comment| writeln!(out, "{mark}{comment}"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Paint, Point};
+
+    #[test]
+    fn a_run_goes_on_across_blocks_and_counts_from_the_corner() {
+        let mut cells = Cells::from_iter([Point::new(200, 70)]);
+        cells.paint_rect(&Rect::spanning(Point::new(-70, -1), Point::new(70, -1)), Paint::Set);
+        let (body, mut runs) = (Body::from(cells), Vec::new());
+        let note = |x, y, length| {
+            runs.push((x, y, length));
+            Ok(())
+        };
+        Outline::of(&body).unwrap().each_run(note).unwrap();
+        assert_eq!(runs, [(0, 0, 141), (270, 71, 1)]);
+    }
+}

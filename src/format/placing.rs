@@ -1,6 +1,6 @@
 //! Where a file's cells go on its own board.
 
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use crate::model::{BigPoint, Body, Point, Rect, Topology, Tree};
 
 /// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
@@ -31,7 +31,7 @@ impl Shape {
             body @ Body::Flat(_) if near || *board == Topology::Wrap64 => body.moved(corner.wrapped())?,
             Body::Flat(cells) if fits_tree => Tree::from_cells_at(&cells, corner)?.into(),
             Body::Tree(tree) if near || fits_tree || *board == Topology::Wrap64 => tree.moved(corner)?.into(),
-            _ => return Err(Cause::Limit("the cells run past the 64-bit coordinates".into()).into()),
+            _ => return Err(past_limit!("the cells run past the 64-bit coordinates")),
         })
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), R
         drawn.map_err(|error| line.locate(at, error))?;
     }
     match count {
-        Some(_) => Err(ReadError::malformed("the row ends in a count; write . for a dead cell and O for a live one")),
+        Some(_) => Err(malformed!("the row ends in a count; write . for a dead cell and O for a live one")),
         None => Ok(()),
     }
 }
@@ -55,9 +55,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Resul
             }
             // Like Golly, we take the picture and not its place. A later move would change its shape.
             keys if is_move(keys) && !draft.has_data => Ok(()),
-            keys if is_move(keys) => {
-                Err(ReadError::malformed("a move of the cursor within a picture is not supported"))
-            }
+            keys if is_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
             row => {
                 has_rows |= !row.is_empty();
                 draft.has_data |= has_rows;

@@ -35,7 +35,7 @@ impl<R> Seek for Forward<R> {
 }
 
 fn damaged(error: DecodingError) -> ReadError {
-    ReadError::malformed(format!("the PNG cannot be read: {error}"))
+    malformed!("the PNG cannot be read: {error}")
 }
 
 pub(super) fn read(stream: impl Read) -> Result<Loaded, ReadError> {
@@ -43,7 +43,7 @@ pub(super) fn read(stream: impl Read) -> Result<Loaded, ReadError> {
     decoder.set_transformations(Transformations::normalize_to_color8());
     let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
     if u128::from(width) * u128::from(height) > limits::PIXELS {
-        return Err(Cause::Limit(format!("the picture is {width} × {height}, and the limit is 2^30 pixels")).into());
+        return Err(past_limit!("the picture is {width} × {height}, and the limit is 2^30 pixels"));
     }
     let mut reader = decoder.read_info().map_err(damaged)?;
     let channels = reader.output_color_type().0.samples();

@@ -89,14 +89,12 @@ pub fn parse_points(text: &str) -> Result<Vec<Point>, Cause> {
 pub(super) fn parse_one(text: &str) -> Result<Point, ReadError> {
     match parse_wide(text).map_err(Cause::Malformed)?[..] {
         [[x, y]] => Ok(Point::new(signed(x)?, signed(y)?)),
-        _ => Err(ReadError::malformed(format!("expected two numbers, found {}", quoted(text)))),
+        _ => Err(malformed!("expected two numbers, found {}", quoted(text))),
     }
 }
 
 fn signed(value: i128) -> Result<i64, ReadError> {
-    value
-        .try_into()
-        .map_err(|_| ReadError::malformed(format!("the coordinate {value} does not fit in a signed 64-bit number")))
+    value.try_into().map_err(|_| malformed!("the coordinate {value} does not fit in a signed 64-bit number"))
 }
 
 /// What follows `fold along`, if `line` is a fold.
@@ -107,9 +105,7 @@ pub(super) fn fold_instruction(line: &str) -> Option<&str> {
 
 fn parse_fold(lines: &str) -> Result<Fold, ReadError> {
     let tight: String = lines.split(is_wrapping).collect::<String>().to_ascii_lowercase();
-    let expected = || {
-        ReadError::malformed(format!("expected x=N, y=N or both after \"fold along\", found {}", quoted(lines.trim())))
-    };
+    let expected = || malformed!("expected x=N, y=N or both after \"fold along\", found {}", quoted(lines.trim()));
     let mut fold = Fold::default();
     let mut rest = tight.trim_end_matches([',', ';']);
     loop {
@@ -140,7 +136,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         if let Some(lines) = fold_instruction(line.uncommented()) {
             folds.push(parse_fold(lines)?);
-            let limit = || Cause::Limit(format!("a sheet has at most {} folds", limits::FOLDS)).into();
+            let limit = || past_limit!("a sheet has at most {} folds", limits::FOLDS);
             return if folds.len() > limits::FOLDS { Err(limit()) } else { Ok(()) };
         }
         for [x, y] in parse_wide(line.uncommented()).map_err(Cause::Malformed)? {
@@ -152,7 +148,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     })?;
     match (folds.is_empty(), unsigned) {
         (true, _) if draft.format == Format::Sheet => {
-            return Err(ReadError::malformed("the sheet has no fold; add a line such as \"fold along x=5\""));
+            return Err(malformed!("the sheet has no fold; add a line such as \"fold along x=5\""));
         }
         (true, _) => drop(draft.extras.board.get_or_insert(Topology::Wrap64)),
         (false, Some(error)) => return Err(error),

@@ -1,6 +1,6 @@
 //! A file's comments as they are read, and whether a text that was taken for one might be more than that.
 
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use super::limits;
 use super::text::{Line, after, is_blank};
 use crate::model::rule::RuleSpec;
@@ -18,7 +18,7 @@ impl Remarks {
     pub fn add(&mut self, text: &str) -> Result<(), ReadError> {
         self.bytes += text.len() + limits::COMMENT_OVERHEAD;
         if self.bytes > limits::COMMENTS {
-            return Err(Cause::Limit("the comments are longer than 16 MiB".into()).into());
+            return Err(past_limit!("the comments are longer than 16 MiB"));
         }
         self.lines.push(text.trim_end_matches(is_blank).to_owned());
         Ok(())

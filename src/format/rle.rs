@@ -41,9 +41,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             let (stated, at) = header::read(&found, line, &mut draft).map_err(|error| error.on_line(line.number))?;
             (size, data) = (stated, Some(at));
         } else if header::is_on(&line.text) {
-            return Err(
-                ReadError::malformed("expected a header such as x = 3, y = 3, rule = B3/S23").on_line(line.number)
-            );
+            return Err(malformed!("expected a header such as x = 3, y = 3, rule = B3/S23").on_line(line.number));
         } else if commented || is_title(line.trimmed()) {
             data = data_in_sentence(&line.text);
             draft.run_together(&line.text[..data.unwrap_or(0)], line)?;
@@ -85,7 +83,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             epilogue(unquoted(line.trimmed()), line, second, &mut draft).map(|started| second = started)
         })?,
         (false, true) => {
-            return Err(ReadError::malformed("the data stop after a count; the file is cut short").on_line(last));
+            return Err(malformed!("the data stop after a count; the file is cut short").on_line(last));
         }
         (false, false) => draft.notice("the data have no closing !, so the file may be cut short".into()),
     }

@@ -1,6 +1,6 @@
 //! Run-length data, as in RLE and MCell files: counts, states and `$`, to cells.
 
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use super::limits;
 use super::placing::Shape;
 use super::text::{Line, is_blank};
@@ -8,9 +8,10 @@ use crate::machine;
 use crate::model::{Cells, Paint, Point, Run, Tree};
 
 /// What the states of a file's cells mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum States {
     /// 0 is dead and 1 is live.
+    #[default]
     Two,
     /// `LifeHistory` or `LifeSuper`: odd states are live, up to `last`. They differ only in their marks, except for 6.
     Marked { last: u32 },
@@ -29,13 +30,11 @@ impl States {
     pub fn is_live(self, state: u32) -> Result<bool, ReadError> {
         match (self, state) {
             (Self::Aged, _) | (_, 0 | 1) => Ok(state != 0),
-            (Self::Marked { .. }, 6) => Err(ReadError::malformed(
-                "state 6 (F) is a boundary that kills its neighbours, so the pattern would evolve differently in two states",
+            (Self::Marked { .. }, 6) => Err(malformed!(
+                "state 6 (F) is a boundary that kills its neighbours, so the pattern would evolve differently in two states"
             )),
             (Self::Marked { last }, _) if state <= last => Ok(state % 2 == 1),
-            _ => {
-                Err(ReadError::malformed(format!("the rule has no state {state}; multi-state rules are not supported")))
-            }
+            _ => Err(malformed!("the rule has no state {state}; multi-state rules are not supported")),
         }
     }
 }
@@ -61,7 +60,7 @@ pub(super) struct Pen {
 }
 
 fn overflow() -> ReadError {
-    Cause::Limit("the run goes past the 64-bit coordinates".into()).into()
+    past_limit!("the run goes past the 64-bit coordinates")
 }
 
 /// The cells from `first` to `last`, within the word that starts at `column`.
@@ -171,7 +170,7 @@ impl Pen {
 /// Adds a digit to a count.
 pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> {
     let longer = count.unwrap_or(0).checked_mul(10).and_then(|count| count.checked_add(u64::from(digit - b'0')));
-    longer.ok_or_else(|| Cause::Limit("the count does not fit in 64 bits".into()).into())
+    longer.ok_or_else(|| past_limit!("the count does not fit in 64 bits"))
 }
 
 /// Reads run-length data line by line. A count survives blanks and line ends.

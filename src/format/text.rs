@@ -63,9 +63,9 @@ pub(super) fn quoted(text: &str) -> String {
 /// Reads a whole number of any size, such as a generation. `what` names it in the error.
 pub(super) fn big_number<T: FromStr>(text: &str, what: &str) -> Result<T, ReadError> {
     if text.len() > limits::DIGITS {
-        return Err(Cause::Limit(format!("{what} has more than {} digits", limits::DIGITS)).into());
+        return Err(past_limit!("{what} has more than {} digits", limits::DIGITS));
     }
-    text.parse().map_err(|_| ReadError::malformed(format!("expected {what}, found {}", quoted(text))))
+    text.parse().map_err(|_| malformed!("expected {what}, found {}", quoted(text)))
 }
 
 /// The text of a line. A Markdown fence has none. Old files have comments in Latin-1, and no way of saying so.
@@ -165,7 +165,7 @@ impl<'a> Text<'a> {
     pub fn line(&mut self) -> Result<Option<Line>, ReadError> {
         match self.part()? {
             Some(line) if line.text.len() > limits::LINE => {
-                Err(ReadError::from(Cause::Limit("the line is longer than 16 MiB".into())).on_line(line.number))
+                Err(past_limit!("the line is longer than 16 MiB").on_line(line.number))
             }
             line => Ok(line),
         }
@@ -202,6 +202,24 @@ impl Line {
     /// The error for a character at byte `at` that is not one of `expected`.
     pub fn unexpected(&self, at: usize, expected: &str) -> ReadError {
         let found: String = self.text.get(at..).unwrap_or_default().chars().take(1).collect();
-        self.locate(at, ReadError::malformed(format!("expected {expected}, found {found:?}")))
+        self.locate(at, malformed!("expected {expected}, found {found:?}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_the_same_in_every_encoding_and_with_any_line_ends() {
+        let utf16: Vec<u8> = "\u{feff}é\r\n\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["é\n\nb".as_bytes(), "\u{feff}é\r\n\r\nb\r\n".as_bytes(), b"\xe9\r\rb", &utf16] {
+            let (stored, mut lines) = (Cell::new(0), Vec::new());
+            let mut text = Text::new(bytes, &stored).unwrap();
+            while let Some(line) = text.line().unwrap() {
+                lines.push(format!("{}:{}:{}", line.number, line.blanks, line.text));
+            }
+            assert_eq!(lines, ["1:0:é", "2:0:", "3:1:b"]);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use super::limits;
 use super::text::{is_blank, quoted};
 use crate::model::{Cells, Point};
@@ -42,7 +42,7 @@ impl Include {
     }
 
     pub fn refusal(&self, cause: &str) -> ReadError {
-        ReadError::malformed(format!("this line includes {}, {cause}", quoted(&self.name))).on_line(self.line)
+        malformed!("this line includes {}, {cause}", quoted(&self.name)).on_line(self.line)
     }
 }
 
@@ -88,9 +88,7 @@ impl Blocks {
             self.assemble(&mut block, depth + 1)?;
             self.placed += block.cells.count() + 64 * block.cells.block_count() as u64;
             if self.placed > limits::INCLUDED {
-                return Err(
-                    ReadError::from(Cause::Limit("the file includes too many cells".into())).on_line(include.line)
-                );
+                return Err(past_limit!("the file includes too many cells").on_line(include.line));
             }
             for cell in block.cells.iter() {
                 part.cells.insert(include.place(cell).ok_or_else(|| include.refusal("past the 64-bit coordinates"))?);

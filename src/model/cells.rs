@@ -243,12 +243,17 @@ impl Cells {
         }
     }
 
+    /// Adds those cells of a block, whose top left one is `origin`, that lie in `area`.
+    pub fn add_within(&mut self, origin: Point, block: &Block, area: &Rect) {
+        let mask = Self::block_mask(origin, area);
+        self.paint_block(origin, &std::array::from_fn(|y| block[y] & mask[y]), Paint::Set);
+    }
+
     /// The cells inside `area`, where they are.
     pub fn cropped(&self, area: &Rect) -> Self {
         let mut inside = Self::new();
         for (pos, block) in self.blocks().filter(|(pos, _)| pos.rect().intersection(area).is_some()) {
-            let mask = Self::block_mask(pos.origin(), area);
-            inside.paint_block(pos.origin(), &std::array::from_fn(|y| block[y] & mask[y]), Paint::Set);
+            inside.add_within(pos.origin(), block, area);
         }
         inside
     }

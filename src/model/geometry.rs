@@ -24,6 +24,16 @@ impl Point {
     pub const fn offset(self, dx: i64, dy: i64) -> Self {
         Self::new(self.x.wrapping_add(dx), self.y.wrapping_add(dy))
     }
+
+    /// The same cell, if `origin` is called (0, 0).
+    pub(crate) const fn counted_from(self, origin: Self) -> Self {
+        Self::new(self.x.wrapping_sub(origin.x), self.y.wrapping_sub(origin.y))
+    }
+
+    /// The move that takes this cell to (0, 0).
+    pub(crate) const fn opposite(self) -> Self {
+        Self::new(0, 0).counted_from(self)
+    }
 }
 
 /// A rectangle of at least one cell. Both corners belong to it, so it can span every 64-bit coordinate.
@@ -80,6 +90,10 @@ impl Rect {
     pub fn intersection(&self, other: &Self) -> Option<Self> {
         let (min, max) = (Self::spanning(self.min, other.min).max, Self::spanning(self.max, other.max).min);
         (min.x <= max.x && min.y <= max.y).then_some(Self { min, max })
+    }
+
+    pub(crate) fn moved(&self, by: Point) -> Self {
+        Self { min: self.min.offset(by.x, by.y), max: self.max.offset(by.x, by.y) }
     }
 
     /// Every cell, row by row.
@@ -154,6 +168,11 @@ impl Bounds {
         Self { x: &self.x - margin, y: &self.y - margin, width: &self.width + both, height: &self.height + both }
     }
 
+    /// The cells of `rect`, moved so that its (0, 0) lands on `origin`.
+    pub(crate) fn placed(rect: Rect, origin: &BigPoint) -> Self {
+        Self { x: &origin.x + rect.min.x, y: &origin.y + rect.min.y, ..rect.into() }
+    }
+
     /// The top left cell.
     pub fn origin(&self) -> BigPoint {
         BigPoint { x: self.x.clone(), y: self.y.clone() }
@@ -161,10 +180,8 @@ impl Bounds {
 
     /// The bottom right cell.
     pub fn last(&self) -> BigPoint {
-        BigPoint {
-            x: &self.x + BigInt::from(self.width.clone()) - 1,
-            y: &self.y + BigInt::from(self.height.clone()) - 1,
-        }
+        let last = |first: &BigInt, length: &BigUint| first + BigInt::from(length.clone()) - 1;
+        BigPoint { x: last(&self.x, &self.width), y: last(&self.y, &self.height) }
     }
 
     /// The same rectangle, if it is not empty and its coordinates fit in 64 bits.

@@ -88,6 +88,13 @@ impl Body {
     /// The most blocks to which a tree is expanded rather than shifted: 32 MiB of them.
     const FEW_BLOCKS: u64 = 1 << 16;
 
+    pub(crate) fn into_cells(self) -> Result<Cells, TooLarge> {
+        match self {
+            Self::Flat(cells) => Ok(cells),
+            Self::Tree(tree) => tree.to_cells(),
+        }
+    }
+
     /// The number of 64 × 64 squares that hold a cell.
     pub(crate) fn block_count(&self) -> u64 {
         match self {

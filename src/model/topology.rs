@@ -131,6 +131,12 @@ impl Topology {
         matches!(self.size(), (Some(_), Some(_)))
     }
 
+    /// What there is to see: all of a finite board, and on any other the `bounds` of its pattern.
+    #[cfg(feature = "cli")]
+    pub(crate) fn worth_seeing(&self, bounds: Option<Bounds>) -> Option<Bounds> {
+        if self.is_finite() { Some(self.extent().into()) } else { bounds }
+    }
+
     /// The cells of the board. An axis with no edge spans all 64-bit coordinates.
     pub fn extent(&self) -> Rect {
         let span = |side: Option<u32>| match side.map(i64::from) {

@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 
 use super::picture::upload;
 use super::{Camera, Colouring, Lattice, Layer, Palette, Rgb, Sprite, Style};
-use crate::device::{DeviceError, Gpu, bind, plain_texture};
+use crate::device::{DeviceError, Gpu, begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
 use crate::model::{Bounds, Join, Setting};
 
 /// What to draw, and where.
@@ -86,7 +86,7 @@ impl Drawing {
 
     /// Fills all of `target`.
     pub(super) fn cover(&self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) {
-        self.draw(&mut Renderer::begin(encoder, target));
+        self.draw(&mut begin_pass(encoder, target, wgpu::Color::BLACK));
     }
 
     /// Binds `parameters`, then `textures`, then `samplers`, in that order from 0.
@@ -98,13 +98,7 @@ impl Drawing {
         textures: &[&wgpu::Texture],
         samplers: &[wgpu::Sampler],
     ) -> Self {
-        // Mapping a buffer as it is made would panic on a lost device, where this only fails.
-        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: parameters.len() as u64,
-            usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        });
+        let buffer = buffer(&gpu.device, parameters.len() as u64, wgpu::BufferUsages::STORAGE);
         gpu.queue.write_buffer(&buffer, 0, parameters);
         let views: Vec<_> = textures.iter().map(|texture| texture.create_view(&Default::default())).collect();
         let resources = std::iter::once(buffer.as_entire_binding())
@@ -114,54 +108,14 @@ impl Drawing {
     }
 }
 
-/// A pipeline that runs the fragment stage `entry` on every pixel.
-pub(super) fn pipeline(
-    gpu: &Gpu,
-    module: &wgpu::ShaderModule,
-    entry: &str,
-    layout: Option<&wgpu::PipelineLayout>,
-    format: wgpu::TextureFormat,
-) -> wgpu::RenderPipeline {
-    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some(entry),
-        layout,
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: Some(entry),
-            compilation_options: Default::default(),
-            targets: &[Some(format.into())],
-        }),
-        primitive: Default::default(),
-        depth_stencil: None,
-        multisample: Default::default(),
-        multiview_mask: None,
-        cache: None,
-    })
-}
-
 fn bind_group_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-    let parameters = wgpu::BindingType::Buffer {
-        ty: wgpu::BufferBindingType::Storage { read_only: true },
-        has_dynamic_offset: false,
-        min_binding_size: None,
-    };
     let texture = wgpu::BindingType::Texture {
         sample_type: wgpu::TextureSampleType::Float { filterable: true },
         view_dimension: wgpu::TextureViewDimension::D2,
         multisampled: false,
     };
     let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-    let entries: Vec<_> = (0..)
-        .zip([parameters, texture, texture, texture, sampler, sampler])
-        .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::FRAGMENT,
-            ty,
-            count: None,
-        })
-        .collect();
-    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("scene"), entries: &entries })
+    layout(&gpu.device, wgpu::ShaderStages::FRAGMENT, &[storage(true), texture, texture, texture, sampler, sampler])
 }
 
 /// Rises from 0 at `from` to 1 at `to`.
@@ -191,7 +145,8 @@ impl Renderer {
             })
         });
         Self {
-            pipelines: STAGES.map(|entry| pipeline(gpu, &module, entry, Some(&shared), format)),
+            pipelines: STAGES
+                .map(|entry| render_pipeline(&gpu.device, (&module, entry), Some(&shared), &[], format.into())),
             blank: upload(gpu, [1, 1], Self::RGBA, 1, &[0; 4]),
             gpu: gpu.clone(),
             sprite: None,
@@ -211,19 +166,6 @@ impl Renderer {
             sprite.map(|sprite| upload(&self.gpu, [Sprite::SIDE; 2], Self::RGBA, Sprite::LEVELS, sprite.levels()));
     }
 
-    /// Starts a pass that clears `target`.
-    pub fn begin<'a>(encoder: &'a mut wgpu::CommandEncoder, target: &wgpu::Texture) -> wgpu::RenderPass<'a> {
-        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: &target.create_view(&Default::default()),
-                depth_slice: None,
-                resolve_target: None,
-                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store },
-            })],
-            ..Default::default()
-        })
-    }
-
     /// A texture that can be drawn onto and read back.
     pub fn target(gpu: &Gpu, size: [u32; 2], format: wgpu::TextureFormat) -> wgpu::Texture {
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
@@ -236,14 +178,8 @@ impl Renderer {
         let stage = if detailed { 2 } else { usize::from(parameters.grid > 0.0) };
         let trails = scene.trails.map_or(&self.blank, |layer| &layer.texture);
         let textures = [&scene.cells.texture, trails, self.sprite.as_ref().unwrap_or(&self.blank)];
-        Drawing::new(
-            &self.gpu,
-            &self.pipelines[stage],
-            &self.layout,
-            bytemuck::bytes_of(&parameters),
-            &textures,
-            &self.samplers,
-        )
+        let parameters = bytemuck::bytes_of(&parameters);
+        Drawing::new(&self.gpu, &self.pipelines[stage], &self.layout, parameters, &textures, &self.samplers)
     }
 
     /// Draws `scene` a band of rows at a time, so that a large picture is never held whole. A pixel is four bytes.
@@ -267,11 +203,8 @@ impl Renderer {
         self.prepare(scene).cover(&mut encoder, &target);
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
         let copy = |encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer| {
-            encoder.copy_texture_to_buffer(
-                target.as_image_copy(),
-                wgpu::TexelCopyBufferInfo { buffer, layout },
-                target.size(),
-            );
+            let to = wgpu::TexelCopyBufferInfo { buffer, layout };
+            encoder.copy_texture_to_buffer(target.as_image_copy(), to, target.size());
         };
         let unpad = |padded: &[u8]| {
             padded.chunks(row as usize).map(|line| &line[..width as usize * 4]).collect::<Vec<_>>().concat()

@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
-use super::pass::{Drawing, pipeline};
+use super::pass::Drawing;
 use super::{Layer, Renderer, Style};
-use crate::device::{Gpu, Submission, plain_texture};
+use crate::device::{Gpu, Submission, plain_texture, render_pipeline};
 use crate::engine::{Budget, Engine, EngineError, View};
 use crate::model::{BigPoint, Bounds};
 
@@ -35,15 +35,9 @@ impl Trails {
 
     pub fn new(gpu: &Gpu) -> Self {
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/trails.wgsl"));
-        let pipeline = pipeline(gpu, &module, "accumulate", None, Renderer::RGBA);
-        Self {
-            gpu: gpu.clone(),
-            pipeline,
-            layers: None,
-            since_look: 0,
-            in_flight: VecDeque::new(),
-            focus: BigPoint::default(),
-        }
+        let pipeline = render_pipeline(&gpu.device, (&module, "accumulate"), None, &[], Renderer::RGBA.into());
+        let (layers, since_look, in_flight, focus) = Default::default();
+        Self { gpu: gpu.clone(), pipeline, layers, since_look, in_flight, focus }
     }
 
     /// Forgets the past.
@@ -95,15 +89,8 @@ impl Trails {
         ];
         let layout = self.pipeline.get_bind_group_layout(0);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        Drawing::new(
-            &self.gpu,
-            &self.pipeline,
-            &layout,
-            bytemuck::bytes_of(&parameters),
-            &[&cells.texture, &earlier.texture],
-            &[],
-        )
-        .cover(&mut encoder, &next);
+        let (parameters, textures) = (bytemuck::bytes_of(&parameters), [&cells.texture, &earlier.texture]);
+        Drawing::new(&self.gpu, &self.pipeline, &layout, parameters, &textures, &[]).cover(&mut encoder, &next);
         self.layers = Some((Layer { view, texture: next }, earlier.texture));
         // A CPU engine would otherwise queue passes without limit, and the display behind them.
         self.in_flight.push_back(self.gpu.submit(encoder)?);

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{LONG_LIFE, MAX_POPULATION};
-use crate::analysis::Ash;
+use crate::analysis::{Ash, with_name};
+use crate::model::Rule;
 
 /// How many long-lived soups are kept, and how many rare objects are reported.
 const KEPT: usize = 10;
@@ -43,6 +44,18 @@ pub enum Find<'a> {
     LongLived { lifespan: u64 },
     Explosive,
     Unsettled,
+}
+
+impl Find<'_> {
+    /// What it is, in a few words.
+    pub fn describe(self, rule: &Rule) -> String {
+        match self {
+            Self::Rare { apgcode, count } => format!("{}, {count} seen", with_name(apgcode, rule)),
+            Self::LongLived { lifespan } => format!("lives for {lifespan} generations"),
+            Self::Explosive => "explodes".into(),
+            Self::Unsettled => "does not settle".into(),
+        }
+    }
 }
 
 impl Sightings {

@@ -1,6 +1,6 @@
 //! From a file and the user's options to the board that a run starts on: which rule, which board, and where on it.
 
-use crate::engine::{self, Edit, Engine, EngineError};
+use crate::engine::{self, Engine, EngineError};
 use crate::format::{Loaded, Placement, Puzzle, golly_corner};
 use crate::machine;
 use crate::model::rule::RuleSpec;
@@ -95,7 +95,7 @@ impl BoardOptions {
         if let Some(Random { width, height, density, seed }) = self.random {
             let whole = Rect::sized(Point::default(), width.into(), height.into());
             let whole = whole.ok_or(BoardError::Conflict("a random rectangle has at least one cell"))?;
-            start.soup = Some(Soup { area: moved(&whole, centring(&whole, &board)?), density, seed });
+            start.soup = Some(Soup { area: whole.moved(centring(&whole, &board)?), density, seed });
         }
         Ok(start)
     }
@@ -128,9 +128,7 @@ impl Start {
 
     /// Puts the board on an engine.
     pub fn open(&self, options: &engine::Options) -> Result<Box<dyn Engine>, EngineError> {
-        let mut engine = engine::open(&self.pattern, options)?;
-        self.soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup)))?;
-        Ok(engine)
+        engine::open_with(&self.pattern, self.soup, options)
     }
 }
 
@@ -162,25 +160,20 @@ fn fits(cells: &Bounds, board: &Topology) -> bool {
     *board == Topology::Plane || board.holds(cells)
 }
 
-fn moved(rect: &Rect, shift: Point) -> Rect {
-    Rect { min: rect.min.offset(shift.x, shift.y), max: rect.max.offset(shift.x, shift.y) }
-}
-
 /// The shift that takes a file's cells to their place on a board that is not its own.
 fn placed(body: &Body, placement: Placement, board: &Topology) -> Result<Point, BoardError> {
-    let back = |corner: Point| Point::new(corner.x.wrapping_neg(), corner.y.wrapping_neg());
     match (placement, body.bounds()) {
         (Placement::Whole(rect), _) => centring(&rect, board),
         (Placement::Stated, Some(cells)) if !fits(&cells, board) => {
             Err(BoardError::Outside { cells: cells.into(), board: *board })
         }
         (Placement::Stated, _) | (_, None) => Ok(Point::default()),
-        (Placement::Loose { corner, .. }, _) if board.size() == (None, None) => Ok(back(corner)),
+        (Placement::Loose { corner, .. }, _) if board.size() == (None, None) => Ok(corner.opposite()),
         (Placement::Loose { corner, frame, .. }, Some(cells))
             if let ((Some(width), Some(height)), first) = (board.size(), board.extent().min)
                 && frame == Some((width.into(), height.into()))
-                && let shift = first.offset(back(corner).x, back(corner).y)
-                && cells.to_rect().is_some_and(|rect| board.extent().encloses(&moved(&rect, shift))) =>
+                && let shift = first.counted_from(corner)
+                && cells.to_rect().is_some_and(|rect| board.extent().encloses(&rect.moved(shift))) =>
         {
             Ok(shift)
         }
@@ -188,9 +181,9 @@ fn placed(body: &Body, placement: Placement, board: &Topology) -> Result<Point, 
             let cells = cells.to_rect().ok_or(TooLarge)?;
             let centred = centring(&cells, board)?;
             // The same suffix in the file's header would have put it there.
-            let in_header = golly_corner(board, size, Some(moved(&cells, back(corner))));
+            let in_header = golly_corner(board, size, Some(cells.moved(corner.opposite())));
             let golly = matches!(board, Topology::Grid(_)) && size.is_some();
-            Ok(if golly { in_header.offset(back(corner).x, back(corner).y) } else { centred })
+            Ok(if golly { in_header.counted_from(corner) } else { centred })
         }
     }
 }
@@ -204,9 +197,8 @@ fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
     };
     let (width, height) = board.size();
     let shift = along(cells.min.x, cells.width(), width).zip(along(cells.min.y, cells.height(), height));
-    shift
-        .map(|(x, y)| Point::new(x, y))
-        .ok_or_else(|| BoardError::TooSmall { cells: Bounds::from(*cells).into(), board: *board })
+    let (x, y) = shift.ok_or_else(|| BoardError::TooSmall { cells: Bounds::from(*cells).into(), board: *board })?;
+    Ok(Point::new(x, y))
 }
 
 /// Moves `pattern` by `shift` onto `board`, keeping every cell's true colour.

@@ -1,12 +1,12 @@
 //! One suite for every engine and every path through it: all cells compared with the reference.
 
 use fastrand::Rng;
-use glidefield::circuit::GateSet;
 use glidefield::device::Gpu;
+use glidefield::engine::GateSet;
+use glidefield::engine::InstructionSet;
 use glidefield::engine::gpu::{RuleKernel, Shape, Variant};
 use glidefield::engine::{self, Budget, Edit, Engine, EngineKind, Options, Tuning, advance_by};
 use glidefield::model::*;
-use glidefield::vector::InstructionSet;
 
 use crate::harness::Need;
 

@@ -150,7 +150,7 @@ fn a_document_finishes_on_the_cpu() {
         let failures: Vec<Event> =
             document.events().into_iter().filter(|event| matches!(event, Event::Failed(_))).collect();
         assert!(failures.is_empty(), "{failures:?}");
-        let pattern = document.pattern().unwrap();
+        let pattern = crate::window::pattern_of(&document);
         let status = document.status();
         (
             (pattern.setting.generation.clone(), pattern.body.cells().unwrap().into_owned(), status.census.clone()),

@@ -1,11 +1,11 @@
 //! Telling what a pattern is, and which objects it leaves.
 
-use glidefield::analysis::{Arena, DEFAULT_GENERATIONS, Fate, Identity, common_name, identify};
+use glidefield::analysis::{Arena, DEFAULT_GENERATIONS, Fate, Identity, identify, with_name};
+use glidefield::engine::InstructionSet;
 use glidefield::engine::{self, Cancel, EngineKind, Options, advance_by};
 use glidefield::format::read_pasted;
 use glidefield::model::{Pattern, Rule};
 use glidefield::search::soup;
-use glidefield::vector::InstructionSet;
 
 use crate::program::run;
 
@@ -29,7 +29,7 @@ fn pattern(text: &str) -> Pattern {
 }
 
 fn identity(text: &str) -> Identity {
-    identify(&pattern(text), DEFAULT_GENERATIONS, &Cancel::default()).unwrap()
+    identify(&pattern(text), DEFAULT_GENERATIONS, &Default::default(), &Cancel::default()).unwrap()
 }
 
 fn json(text: &str) -> String {
@@ -47,7 +47,7 @@ fn classics_have_their_apgcodes() {
     for code in
         ["xs12_g8o653z11", "xs14_g88m952z121", "xq4_27dee6", "xq4_27deee6", "xs6_39c", "xs6_bd", "xs7_178c", "xp2_7e"]
     {
-        assert!(json(code).contains(code) && common_name(code, &Rule::CONWAY).is_some(), "{code}");
+        assert!(json(code).contains(code) && with_name(code, &Rule::CONWAY) != code, "{code}");
     }
     // A blinker and a pentadecathlon far apart are one oscillator, with a long gap in its code.
     assert!(matches!(identity("2bo4bo$2ob4ob2o50b3o$2bo4bo!"), Identity::Repeats { period: 30, apgcode: Some(_), .. }));
@@ -152,7 +152,10 @@ fn spent_budget_is_unknown() {
     );
     let cancel = Cancel::default();
     cancel.cancel();
-    assert_eq!(identify(&pattern("b2o$2o$bo!"), 9999, &cancel).unwrap(), Identity::Unknown { generations: 0 });
+    assert_eq!(
+        identify(&pattern("b2o$2o$bo!"), 9999, &Default::default(), &cancel).unwrap(),
+        Identity::Unknown { generations: 0 }
+    );
 }
 
 fn finite_and_flashing_boards_have_cycles() {

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use egui::{Color32, Context, Mesh, Painter, TextureHandle, TextureOptions, Vec2, pos2};
+use egui::{Color32, Context, Mesh, Painter, TextureHandle, Vec2, pos2};
 use num_bigint::BigInt;
 
 use super::{Canvas, Drag};
-use crate::app::App;
-use crate::app::library::image_of;
+use crate::app::library::texture_of;
 use crate::document::{Clip, Command, PasteMode, Turn};
 use crate::model::{BigPoint, Bounds};
 use crate::render::Raster;
@@ -32,8 +31,7 @@ impl Floating {
         self.preview.get_or_insert_with(|| {
             let longest = PREVIEW.min(context.input(|input| input.max_texture_side));
             let raster = Raster::new(&self.clip.cells, &self.clip.area, longest);
-            let options = TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR };
-            (context.load_texture("floating", image_of(&raster), options), raster.shift)
+            (texture_of(&raster, context), raster.shift)
         })
     }
 
@@ -98,14 +96,12 @@ impl Canvas {
         let BigPoint { x, y } = self.cell_at(self.rect.center() + paste.offset);
         BigPoint { x: x - BigInt::from(paste.clip.area.width() / 2), y: y - BigInt::from(paste.clip.area.height() / 2) }
     }
-}
 
-impl App {
-    /// Puts the paste on the board, and keeps it in hand if it is wanted `again`.
-    pub(in crate::app) fn place_paste(&mut self, again: bool) {
-        let Some(paste) = self.canvas.floating.take() else { return };
-        let (clip, at) = (Arc::clone(&paste.clip), self.canvas.landing(&paste));
-        self.document.send(Command::Paste { clip, at, mode: self.canvas.paste_mode });
-        self.canvas.floating = again.then_some(paste);
+    /// The command that puts the paste on the board. It stays in hand if it is wanted `again`.
+    pub fn place_paste(&mut self, again: bool) -> Option<Command> {
+        let paste = self.floating.take()?;
+        let (clip, at) = (Arc::clone(&paste.clip), self.landing(&paste));
+        self.floating = again.then_some(paste);
+        Some(Command::Paste { clip, at, mode: self.paste_mode })
     }
 }

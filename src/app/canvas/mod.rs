@@ -9,12 +9,13 @@ use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 
 use super::graphics::Slot;
 use super::icons::Icon;
-use super::{Action, App, look};
+use super::{Action, Scope, look};
 use crate::document::{Command, PasteMode, Status, Watch};
 use crate::model::{BigPoint, Bounds};
 use crate::render::{Camera, Palette};
 use floating::Floating;
 use pointer::Drag;
+pub(super) use pointer::point_of;
 
 /// The points around the viewport that are sampled too, so that panning shows no gap.
 const MARGIN: f64 = 96.0;
@@ -71,27 +72,26 @@ pub(super) struct Canvas {
     watch: Watch,
 }
 
-impl Default for Canvas {
-    fn default() -> Self {
+impl Canvas {
+    pub fn new(rect: Rect, density: f32, camera: Camera) -> Self {
+        let (tool, following, anchor, hovered, fitted, keyed, drag, floating, paste_mode, watch) = Default::default();
         Self {
-            camera: Camera::default(),
-            tool: Tool::Pan,
-            following: false,
-            anchor: None,
-            hovered: None,
-            rect: Rect::ZERO,
-            density: 1.0,
-            fitted: None,
-            keyed: false,
-            drag: None,
-            floating: None,
-            paste_mode: PasteMode::Or,
-            watch: Watch::default(),
+            camera,
+            tool,
+            following,
+            anchor,
+            hovered,
+            rect,
+            density,
+            fitted,
+            keyed,
+            drag,
+            floating,
+            paste_mode,
+            watch,
         }
     }
-}
 
-impl Canvas {
     /// The size in pixels.
     pub fn viewport(&self) -> [f64; 2] {
         self.pixels(self.rect.size())
@@ -190,40 +190,37 @@ impl Canvas {
         });
         Watch { view: Some(kept.unwrap_or(fresh)), overview, graph }
     }
-}
 
-impl App {
     /// Shows the board. While it is `covered` by a menu or a dialog, the pointer does nothing to it.
-    pub(super) fn show_canvas(&mut self, ui: &mut Ui, covered: bool) {
+    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, covered: bool) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Cells"));
-        let (status, style) = (self.status.clone(), self.style());
-        self.canvas.rect = rect;
-        self.canvas.camera.lattice = style.lattice(&status.setting.rule);
-        let before = self.canvas.camera.clone();
-        self.canvas.aim(&status);
-        if self.canvas.camera != before && !status.playing {
+        let (status, style) = (scope.status, scope.style);
+        self.rect = rect;
+        self.camera.lattice = style.lattice(&status.setting.rule);
+        let before = self.camera.clone();
+        self.aim(status);
+        if self.camera != before && !status.playing {
             // The status line has been laid out already, with the old place and scale.
             ui.ctx().request_repaint();
         }
-        self.read_pointer(ui, &response, covered);
+        self.read_pointer(scope, ui, &response, covered);
 
         let (painter, palette) = (ui.painter_at(rect), Palette::new(style.theme, &status.setting.rule));
-        if !self
+        if !scope
             .graphics
-            .as_ref()
-            .is_some_and(|graphics| graphics.board(&painter, rect, (&status, Slot::Main), &self.canvas.camera, &style))
+            .is_some_and(|graphics| graphics.board(&painter, rect, (status, Slot::Main), &self.camera, &style))
         {
             painter.rect_filled(rect, 0.0, look::colour(palette.dead));
         }
-        self.overlays(ui, &painter);
-        self.bars(ui);
-        let overview = self.minimap(ui);
+        self.overlays(scope, ui, &painter);
+        self.bars(scope, ui);
+        let overview = self.minimap(scope, ui);
 
-        let watch = self.canvas.wanted(overview, self.settings.graph);
-        if watch != self.canvas.watch {
-            self.canvas.watch = watch.clone();
-            self.document.send(Command::Watch(watch));
+        let watch = self.wanted(overview, scope.settings.graph);
+        if watch != self.watch {
+            self.watch = watch.clone();
+            scope.request(Command::Watch(watch));
         }
     }
 }

@@ -5,10 +5,10 @@ use egui::{
 };
 use num_bigint::BigInt;
 
-use super::pointer::{dragged, fold_at};
+use super::pointer::{dragged, fold_at, point_of};
 use super::{Canvas, Drag, Tool};
 use crate::app::graphics::Slot;
-use crate::app::{App, look};
+use crate::app::{Scope, look, sheet};
 use crate::format::Fold;
 use crate::model::{BigPoint, Bounds, Point, Topology};
 use crate::render::{Palette, Style};
@@ -65,123 +65,110 @@ impl Canvas {
             _ => settled.cloned(),
         }
     }
-}
 
-impl App {
-    pub(super) fn overlays(&mut self, ui: &Ui, painter: &Painter) {
-        let (status, canvas) = (&self.status, &self.canvas);
+    pub(super) fn overlays(&mut self, scope: &mut Scope<'_>, ui: &Ui, painter: &Painter) {
+        let status = scope.status;
         let (accent, topology) = (look::accent(ui), &status.setting.topology);
-        let mark = look::colour(Palette::new(self.settings.theme, &status.setting.rule).ramp[2]);
-        let cell_width = canvas.camera.scale() as f32 / canvas.density;
-        if let Some(area) = canvas.selection(status.selection.as_ref()) {
-            canvas.outline(painter, &area, accent, 0.12);
+        let mark = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).ramp[2]);
+        let cell_width = self.camera.scale() as f32 / self.density;
+        if let Some(area) = self.selection(status.selection.as_ref()) {
+            self.outline(painter, &area, accent, 0.12);
         }
-        if let Some(fold) = status.next_fold {
-            canvas.fold_lines(painter, fold, topology, mark);
+        if let Some(fold) = sheet::next_fold(status) {
+            self.fold_lines(painter, fold, topology, mark);
         }
         if let Some(tracking) = &status.census.tracking {
             let (centre, radius) =
-                (canvas.middle_of(&canvas.nearest(tracking.cell, topology)), (cell_width * 0.36).max(7.0));
+                (self.middle_of(&self.nearest(tracking.cell, topology)), (cell_width * 0.36).max(7.0));
             painter.circle_stroke(centre, radius, Stroke::new(5.0, ui.visuals().extreme_bg_color));
             painter.circle_stroke(centre, radius, Stroke::new(2.5, mark));
         }
-        if canvas.keyed {
-            canvas.outline(painter, &Bounds::spanning(canvas.camera.centre(), canvas.camera.centre()), mark, 0.0);
+        if self.keyed {
+            self.outline(painter, &Bounds::spanning(self.camera.centre(), self.camera.centre()), mark, 0.0);
         }
-        match (&canvas.drag, &canvas.hovered) {
+        match (&self.drag, &self.hovered) {
             (Some(Drag::Line { from, to }), _) => {
                 let stroke =
-                    Stroke::new((cell_width * self.settings.brush as f32).max(1.5), accent.gamma_multiply(0.55));
-                painter.line_segment([from, to].map(|cell| canvas.middle_of(cell)), stroke);
+                    Stroke::new((cell_width * scope.settings.brush as f32).max(1.5), accent.gamma_multiply(0.55));
+                painter.line_segment([from, to].map(|cell| self.middle_of(cell)), stroke);
             }
-            (_, Some(cell)) if !canvas.is_pasting() => self.tool_tip(ui, painter, cell, mark),
+            (_, Some(cell)) if !self.is_pasting() => self.tool_tip(scope, ui, painter, cell, mark),
             _ => {}
         }
         self.floating_cells(painter, mark);
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
-            painter.rect_filled(self.canvas.rect, 0.0, ui.visuals().panel_fill.gamma_multiply(0.85));
-            painter.text(
-                self.canvas.rect.center(),
-                Align2::CENTER_CENTER,
-                "Drop to open",
-                egui::FontId::proportional(26.0),
-                accent,
-            );
+            painter.rect_filled(self.rect, 0.0, ui.visuals().panel_fill.gamma_multiply(0.85));
+            let font = egui::FontId::proportional(26.0);
+            painter.text(self.rect.center(), Align2::CENTER_CENTER, "Drop to open", font, accent);
         }
     }
 
     /// Shows where the tool in hand would act.
-    fn tool_tip(&self, ui: &Ui, painter: &Painter, cell: &BigPoint, mark: Color32) {
-        let (canvas, faint) = (&self.canvas, look::accent(ui).gamma_multiply(0.6));
-        let (brush, cell_width) = (self.settings.brush, canvas.camera.scale() as f32 / canvas.density);
-        match (canvas.tool, self.point_of(cell)) {
+    fn tool_tip(&self, scope: &Scope<'_>, ui: &Ui, painter: &Painter, cell: &BigPoint, mark: Color32) {
+        let faint = look::accent(ui).gamma_multiply(0.6);
+        let (brush, cell_width) = (scope.settings.brush, self.camera.scale() as f32 / self.density);
+        match (self.tool, point_of(scope.status, cell)) {
             (Tool::Fold, Some(cell)) => {
-                canvas.fold_lines(
-                    painter,
-                    fold_at(cell, ui.input(|input| input.modifiers)),
-                    &self.status.setting.topology,
-                    mark,
-                );
+                let fold = fold_at(cell, ui.input(|input| input.modifiers));
+                self.fold_lines(painter, fold, &scope.status.setting.topology, mark);
             }
             (tool, _) if tool.has_brush() && brush > 1 => {
-                let centre = canvas.middle_of(cell) + Vec2::splat(if brush % 2 == 0 { cell_width / 2.0 } else { 0.0 });
+                let centre = self.middle_of(cell) + Vec2::splat(if brush % 2 == 0 { cell_width / 2.0 } else { 0.0 });
                 painter.circle_stroke(centre, brush as f32 * cell_width / 2.0, Stroke::new(1.5, faint));
             }
-            _ if cell_width >= 6.0 && canvas.camera.lattice == crate::render::Lattice::Square => {
-                canvas.outline(painter, &Bounds::spanning(cell, cell), faint, 0.0);
+            _ if cell_width >= 6.0 && self.camera.lattice == crate::render::Lattice::Square => {
+                self.outline(painter, &Bounds::spanning(cell, cell), faint, 0.0);
             }
             _ => {}
         }
     }
 
     fn floating_cells(&mut self, painter: &Painter, colour: Color32) {
-        let canvas = &mut self.canvas;
-        if let Some(mut paste) = canvas.floating.take() {
-            let origin = canvas.landing(&paste);
-            canvas.outline(painter, &paste.clip.at(&origin), colour, 0.1);
-            paste.paint(canvas, painter, &origin, colour.gamma_multiply(0.85));
-            canvas.floating = Some(paste);
+        if let Some(mut paste) = self.floating.take() {
+            let origin = self.landing(&paste);
+            self.outline(painter, &paste.clip.at(&origin), colour, 0.1);
+            paste.paint(self, painter, &origin, colour.gamma_multiply(0.85));
+            self.floating = Some(paste);
         }
-        let mut drag = canvas.drag.take();
+        let mut drag = self.drag.take();
         if let Some(Drag::Move { from, to, area, carried: Some(carried) }) = &mut drag {
-            carried.paint(canvas, painter, &dragged(area, from, to), colour.gamma_multiply(0.85));
+            carried.paint(self, painter, &dragged(area, from, to), colour.gamma_multiply(0.85));
         }
-        canvas.drag = drag;
+        self.drag = drag;
     }
 
     /// Shows the minimap while part of the pattern is out of view, and returns the pixels a side that it needs.
-    pub(super) fn minimap(&mut self, ui: &Ui) -> Option<u32> {
-        let visible = self.canvas.visible();
-        let area = self.status.area().filter(|area| self.settings.minimap && !visible.encloses(area))?;
-        let side = MINIMAP * self.canvas.density;
-        let window = Area::new(Id::unique("minimap"))
-            .constrain_to(self.canvas.rect)
-            .anchor(Align2::RIGHT_BOTTOM, vec2(-10.0, -10.0));
-        window
-            .show(ui.ctx(), |ui| look::floating(ui).inner_margin(3).show(ui, |ui| self.overview(ui, &area, &visible)));
+    pub(super) fn minimap(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> Option<u32> {
+        let visible = self.visible();
+        let area = scope.status.area().filter(|area| scope.settings.minimap && !visible.encloses(area))?;
+        let side = MINIMAP * self.density;
+        let window =
+            Area::new(Id::unique("minimap")).constrain_to(self.rect).anchor(Align2::RIGHT_BOTTOM, vec2(-10.0, -10.0));
+        window.show(ui.ctx(), |ui| {
+            look::floating(ui).inner_margin(3).show(ui, |ui| self.overview(scope, ui, &area, &visible))
+        });
         Some(side as u32)
     }
 
-    fn overview(&mut self, ui: &mut Ui, area: &Bounds, visible: &Bounds) {
+    fn overview(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds, visible: &Bounds) {
         let (rect, response) = ui.allocate_exact_size(Vec2::splat(MINIMAP), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Minimap of the whole pattern"));
-        let mut map =
-            Canvas { rect, density: self.canvas.density, camera: self.canvas.camera.clone(), ..Canvas::default() };
+        let mut map = Canvas::new(rect, self.density, self.camera.clone());
         map.camera.fit(area, map.viewport(), 4.0);
-        let (painter, style) = (ui.painter_at(rect), Style { grid: false, ..self.style() });
-        if let Some(graphics) = &self.graphics {
-            graphics.board(&painter, rect, (&self.status, Slot::Overview), &map.camera, &style);
+        let (painter, style) = (ui.painter_at(rect), Style { grid: false, ..scope.style });
+        if let Some(graphics) = scope.graphics {
+            graphics.board(&painter, rect, (scope.status, Slot::Overview), &map.camera, &style);
         }
         let [from, _, to, _] =
             map.corners(map.camera.span_of(visible)).map(|corner| rect.shrink(2.0).clamp(map.position(corner)));
         let frame = Rect::from_center_size(Pos2::lerp(&from, to, 0.5), (to - from).max(Vec2::splat(5.0)));
-        let mark = look::colour(Palette::new(style.theme, &self.status.setting.rule).ramp[2]);
+        let mark = look::colour(Palette::new(style.theme, &scope.status.setting.rule).ramp[2]);
         painter.rect_stroke(frame, 0.0, Stroke::new(1.5, mark), StrokeKind::Middle);
         if let Some(position) = response.interact_pointer_pos() {
             let (BigPoint { x, y }, last) = (map.cell_at(position), area.last());
             let within = |at: BigInt, first: &BigInt, last: BigInt| at.clamp(first.clone(), last);
-            self.canvas.look_at(BigPoint { x: within(x, &area.x, last.x), y: within(y, &area.y, last.y) });
-            self.canvas.keyed = false;
+            self.look_at(BigPoint { x: within(x, &area.x, last.x), y: within(y, &area.y, last.y) });
+            self.keyed = false;
         }
     }
 }

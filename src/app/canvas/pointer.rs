@@ -4,9 +4,9 @@
 
 use egui::{CursorIcon, Event, Modifiers, PointerButton, Pos2, Response, Ui};
 
-use super::{Floating, Tool};
-use crate::app::App;
-use crate::document::{Command, Selected, Stroke};
+use super::{Canvas, Floating, Tool};
+use crate::app::{Request, Scope};
+use crate::document::{Command, Selected, Status, Stroke};
 use crate::format::Fold;
 use crate::model::{BigPoint, Bounds, Paint, Point, Topology};
 
@@ -53,9 +53,18 @@ pub(super) fn fold_at(cell: Point, modifiers: Modifiers) -> Fold {
     Fold { x: (!modifiers.shift).then_some(cell.x), y: modifiers.shift.then_some(cell.y) }
 }
 
-impl App {
-    pub(super) fn read_pointer(&mut self, ui: &Ui, response: &Response, covered: bool) {
-        let rect = self.canvas.rect;
+/// `cell` in 64-bit coordinates, which the 2^64 torus always has.
+pub(in crate::app) fn point_of(status: &Status, cell: &BigPoint) -> Option<Point> {
+    if status.setting.topology == Topology::Wrap64 { Some(cell.wrapped()) } else { cell.to_point() }
+}
+
+fn selection_at<'a>(status: &'a Status, cell: &BigPoint) -> Option<&'a Bounds> {
+    status.selection.as_ref().filter(|area| area.encloses(&Bounds::spanning(cell, cell)))
+}
+
+impl Canvas {
+    pub(super) fn read_pointer(&mut self, scope: &mut Scope<'_>, ui: &Ui, response: &Response, covered: bool) {
+        let rect = self.rect;
         let is_ours = |position: Pos2| {
             !covered
                 && rect.contains(position)
@@ -64,126 +73,113 @@ impl App {
         for event in ui.input(|input| input.events.clone()) {
             match event {
                 Event::PointerButton { pos, button, pressed: true, modifiers }
-                    if is_ours(pos) && self.canvas.drag.is_none() =>
+                    if is_ours(pos) && self.drag.is_none() =>
                 {
                     ui.memory_mut(|memory| memory.stop_text_input());
-                    self.press(pos, button, modifiers);
+                    self.press(scope, pos, button, modifiers);
                 }
-                Event::PointerMoved(position) => self.slide(position, is_ours(position)),
-                Event::PointerButton { pressed: false, .. } | Event::WindowFocused(false) => self.release(),
+                Event::PointerMoved(position) => self.slide(scope, position, is_ours(position)),
+                Event::PointerButton { pressed: false, .. } | Event::WindowFocused(false) => self.release(scope),
                 _ => {}
             }
         }
-        let position =
-            ui.input(|input| input.pointer.hover_pos()).filter(|&at| is_ours(at) || self.canvas.drag.is_some());
+        let position = ui.input(|input| input.pointer.hover_pos()).filter(|&at| is_ours(at) || self.drag.is_some());
         if let Some(position) = position {
             self.zoom_and_pinch(ui, position);
-            response.ctx.set_cursor_icon(self.cursor(&self.canvas.cell_at(position)));
+            response.ctx.set_cursor_icon(self.cursor(scope, &self.cell_at(position)));
         }
-        self.canvas.hovered = position.map(|position| self.canvas.cell_at(position));
+        self.hovered = position.map(|position| self.cell_at(position));
     }
 
     fn zoom_and_pinch(&mut self, ui: &Ui, position: Pos2) {
         let (wheel, pinch, touch) =
             ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta(), input.multi_touch()));
         if let Some(touch) = touch {
-            self.canvas.drag.take_if(|drag| matches!(drag, Drag::Pan { .. }));
-            self.canvas.pan(-touch.translation_delta);
+            self.drag.take_if(|drag| matches!(drag, Drag::Pan { .. }));
+            self.pan(-touch.translation_delta);
         }
         let change = wheel.y / WHEEL_DOUBLING + pinch.log2();
         if change != 0.0 {
-            self.canvas.zoom_about(
-                touch.map_or(position, |touch| touch.center_pos),
-                self.canvas.camera.zoom() + f64::from(change),
-            );
+            self.zoom_about(touch.map_or(position, |touch| touch.center_pos), self.camera.zoom() + f64::from(change));
         }
     }
 
-    fn selection_at(&self, cell: &BigPoint) -> Option<&Bounds> {
-        self.status.selection.as_ref().filter(|area| area.encloses(&Bounds::spanning(cell, cell)))
-    }
-
-    fn cursor(&self, cell: &BigPoint) -> CursorIcon {
-        match (&self.canvas.drag, self.canvas.tool) {
+    fn cursor(&self, scope: &Scope<'_>, cell: &BigPoint) -> CursorIcon {
+        match (&self.drag, self.tool) {
             (Some(Drag::Pan { click: None, .. }), _) => CursorIcon::Grabbing,
-            _ if self.canvas.is_pasting() => CursorIcon::Copy,
+            _ if self.is_pasting() => CursorIcon::Copy,
             (_, Tool::Pan) => CursorIcon::Default,
-            (_, Tool::Select) if self.selection_at(cell).is_some() => CursorIcon::Move,
+            (_, Tool::Select) if selection_at(scope.status, cell).is_some() => CursorIcon::Move,
             _ => CursorIcon::Crosshair,
         }
     }
 
-    fn stroke(&self, from: BigPoint, to: BigPoint) {
+    fn stroke(&self, scope: &mut Scope<'_>, from: BigPoint, to: BigPoint) {
         // Under inverted colours, a cell that looks live is one that the engine does not list.
-        let erases = (self.canvas.tool == Tool::Erase) != self.style().inverts(&self.status.setting);
-        let paint = match (self.canvas.tool, self.settings.brush) {
+        let erases = (self.tool == Tool::Erase) != scope.style.inverts(&scope.status.setting);
+        let paint = match (self.tool, scope.settings.brush) {
             (Tool::Draw, 1) => Paint::Flip,
             _ if erases => Paint::Unset,
             _ => Paint::Set,
         };
-        self.document.send(Command::Stroke(Stroke { from, to, brush: self.settings.brush, paint }));
+        scope.request(Command::Stroke(Stroke { from, to, brush: scope.settings.brush, paint }));
     }
 
-    /// `cell` in 64-bit coordinates, which the 2^64 torus always has.
-    pub(in crate::app) fn point_of(&self, cell: &BigPoint) -> Option<Point> {
-        if self.status.setting.topology == Topology::Wrap64 { Some(cell.wrapped()) } else { cell.to_point() }
-    }
-
-    fn press(&mut self, position: Pos2, button: PointerButton, modifiers: Modifiers) {
-        let cell = self.canvas.cell_at(position);
+    fn press(&mut self, scope: &mut Scope<'_>, position: Pos2, button: PointerButton, modifiers: Modifiers) {
+        let cell = self.cell_at(position);
         // What is drawn must stay under the pointer, whatever bar or panel appears.
-        self.canvas.fitted = None;
-        self.canvas.drag = match self.canvas.tool {
+        self.fitted = None;
+        self.drag = match self.tool {
             _ if button != PointerButton::Primary => Some(Drag::Pan { last: position, click: None }),
-            _ if self.canvas.is_pasting() => {
-                self.slide(position, true);
-                self.place_paste(modifiers.shift);
+            _ if self.is_pasting() => {
+                self.slide(scope, position, true);
+                self.place_paste(modifiers.shift).into_iter().for_each(|paste| scope.request(paste));
                 None
             }
             Tool::Pan if modifiers.shift => Some(Drag::Select { from: cell, to: None }),
             Tool::Pan => Some(Drag::Pan { last: position, click: Some(position) }),
             Tool::Draw | Tool::Erase => {
-                self.stroke(cell.clone(), cell.clone());
+                self.stroke(scope, cell.clone(), cell.clone());
                 Some(Drag::Stroke { last: cell })
             }
             Tool::Line => Some(Drag::Line { from: cell.clone(), to: cell }),
-            Tool::Select => Some(match self.selection_at(&cell).cloned() {
+            Tool::Select => Some(match selection_at(scope.status, &cell).cloned() {
                 Some(area) => {
                     if &area.width * &area.height <= PREVIEWED.into() {
-                        self.document.send(Command::Selection(Selected::Lift));
+                        scope.request(Command::Selection(Selected::Lift));
                     }
                     Drag::Move { from: cell.clone(), to: cell, area, carried: None }
                 }
                 None => Drag::Select { from: cell, to: None },
             }),
             tool @ (Tool::Track | Tool::Fold) => {
-                match self.point_of(&cell) {
-                    Some(cell) if tool == Tool::Track => self.document.send(Command::Track(Some(cell))),
-                    Some(cell) => self.document.send(Command::Fold(fold_at(cell, modifiers))),
-                    None => self.toasts.error("that cell is beyond the 64-bit coordinates"),
+                match point_of(scope.status, &cell) {
+                    Some(cell) if tool == Tool::Track => scope.request(Command::Track(Some(cell))),
+                    Some(cell) => scope.request(Command::Fold(fold_at(cell, modifiers))),
+                    None => scope.request(Request::Error("that cell is beyond the 64-bit coordinates".into())),
                 }
-                self.canvas.tool = Tool::Pan;
+                self.tool = Tool::Pan;
                 None
             }
         };
     }
 
-    fn slide(&mut self, position: Pos2, over_board: bool) {
-        let cell = self.canvas.cell_at(position);
-        self.canvas.keyed &= !over_board;
-        if let Some(paste) = self.canvas.floating.as_mut().filter(|_| over_board) {
-            paste.offset = position - self.canvas.rect.center();
+    fn slide(&mut self, scope: &mut Scope<'_>, position: Pos2, over_board: bool) {
+        let cell = self.cell_at(position);
+        self.keyed &= !over_board;
+        if let Some(paste) = self.floating.as_mut().filter(|_| over_board) {
+            paste.offset = position - self.rect.center();
         }
-        match &mut self.canvas.drag {
+        match &mut self.drag {
             Some(Drag::Pan { click: Some(press), .. }) if press.distance(position) < CLICK_REACH => {}
             Some(Drag::Pan { last, click }) => {
                 let moved = std::mem::replace(last, position) - position;
                 *click = None;
-                self.canvas.pan(moved);
+                self.pan(moved);
             }
             Some(Drag::Stroke { last }) if *last != cell => {
                 let from = std::mem::replace(last, cell.clone());
-                self.stroke(from, cell);
+                self.stroke(scope, from, cell);
             }
             Some(Drag::Line { to, .. } | Drag::Move { to, .. }) => *to = cell,
             Some(Drag::Select { from, to }) if to.is_some() || *from != cell => *to = Some(cell),
@@ -191,12 +187,12 @@ impl App {
         }
     }
 
-    fn release(&mut self) {
-        let command = match self.canvas.drag.take() {
-            Some(Drag::Pan { click: Some(position), .. }) => Command::Toggle(self.canvas.cell_at(position)),
+    fn release(&mut self, scope: &mut Scope<'_>) {
+        let command = match self.drag.take() {
+            Some(Drag::Pan { click: Some(position), .. }) => Command::Toggle(self.cell_at(position)),
             Some(Drag::Stroke { .. }) => Command::Finish,
             Some(Drag::Line { from, to }) => {
-                self.stroke(from, to);
+                self.stroke(scope, from, to);
                 Command::Finish
             }
             Some(Drag::Select { from, to }) => Command::Select(to.map(|to| Bounds::spanning(&from, &to))),
@@ -205,6 +201,6 @@ impl App {
             }
             _ => return,
         };
-        self.document.send(command);
+        scope.request(command);
     }
 }

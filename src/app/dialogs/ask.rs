@@ -5,21 +5,15 @@ use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
 use super::{buttons, main_field, title};
-use crate::app::{App, look, numbers};
+use crate::app::{Request, Scope, look, numbers};
 use crate::document::Command;
 use crate::format::Fold;
-use crate::model::BigPoint;
 
 #[derive(Clone, Copy)]
 pub(in crate::app) enum Question {
     Generation,
     Cell,
     Fold,
-}
-
-enum Answer {
-    Command(Command),
-    Place(BigPoint),
 }
 
 /// A generation, or with a sign a distance from the `present` one.
@@ -47,36 +41,33 @@ fn fold(text: &str) -> Result<Fold, String> {
     Ok(fold)
 }
 
-impl App {
-    pub(super) fn ask(&mut self, ui: &mut Ui, question: Question, text: &mut String) -> bool {
-        let (heading, hint, note, verb) = match question {
-            Question::Generation => {
-                ("Go to generation", "1000, 1e9 or 2^40", "With + or - it counts from this generation.", "Go")
-            }
-            Question::Cell => ("Go to cell", "x, y", "Any size will do, such as 2^63-1, -1e6.", "Go"),
-            Question::Fold => {
-                ("Fold along a line", "x=5 or y=7", "What lies right of the line, or below it, is folded over.", "Fold")
-            }
-        };
-        title(ui, heading);
-        let entered = main_field(ui, text, hint);
-        let answer = match question {
-            Question::Generation => {
-                generation(text, &self.status.setting.generation).map(Command::GoTo).map(Answer::Command)
-            }
-            Question::Cell => numbers::parse_place(text).map(Answer::Place),
-            Question::Fold => fold(text).map(Command::Fold).map(Answer::Command),
-        };
-        match &answer {
-            Err(error) if !text.trim().is_empty() => look::complaint(ui, error),
-            _ => drop(look::note(ui, note)),
+pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Question, text: &mut String) -> bool {
+    let (heading, hint, note, verb) = match question {
+        Question::Generation => {
+            ("Go to generation", "1000, 1e9 or 2^40", "With + or - it counts from this generation.", "Go")
         }
-        match (buttons(ui, &[verb, "Cancel"], entered), answer) {
-            (Some(0), Ok(Answer::Command(command))) => self.document.send(command),
-            (Some(0), Ok(Answer::Place(cell))) => self.canvas.look_at(cell),
-            (Some(1), _) => {}
-            _ => return false,
+        Question::Cell => ("Go to cell", "x, y", "Any size will do, such as 2^63-1, -1e6.", "Go"),
+        Question::Fold => {
+            ("Fold along a line", "x=5 or y=7", "What lies right of the line, or below it, is folded over.", "Fold")
         }
-        true
+    };
+    title(ui, heading);
+    let entered = main_field(ui, text, hint);
+    let answer = match question {
+        Question::Generation => {
+            generation(text, &scope.status.setting.generation).map(Command::GoTo).map(Request::from)
+        }
+        Question::Cell => numbers::parse_place(text).map(Request::LookAt),
+        Question::Fold => fold(text).map(Command::Fold).map(Request::from),
+    };
+    match &answer {
+        Err(error) if !text.trim().is_empty() => look::complaint(ui, error),
+        _ => drop(look::note(ui, note)),
     }
+    match (buttons(ui, &[verb, "Cancel"], entered), answer) {
+        (Some(0), Ok(request)) => scope.request(request),
+        (Some(1), _) => {}
+        _ => return false,
+    }
+    true
 }

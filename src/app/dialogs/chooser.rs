@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
-use egui::{Button, Label, RichText, ScrollArea, Ui, vec2};
+use egui::{Button, Context, Label, RichText, Ui, vec2};
 
-use super::{Dialog, buttons, main_field, title};
-use crate::app::workspace::file_name;
-use crate::app::{App, look};
-use crate::document::{Command, Doubt};
+use super::{Dialog, SoupForm, buttons, main_field, title};
+use crate::app::settings::Settings;
+use crate::app::{Request, Scope, background, look};
+use crate::document::{Command, Doubt, Source, Status, file_name};
 use crate::export::{Film, Shot};
 use crate::format::{self, Format};
 
@@ -124,19 +124,11 @@ impl Chooser {
         let mut clicked = None;
         look::card(ui).inner_margin(4).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            let area = ScrollArea::vertical()
-                .id_salt(&self.folder)
-                .auto_shrink(false)
-                .max_height(240.0)
-                .min_scrolled_height(240.0);
-            area.show_rows(ui, 24.0, self.listing.len(), |ui, rows| {
+            look::list(240.0).id_salt(&self.folder).show_rows(ui, 24.0, self.listing.len(), |ui, rows| {
                 for (is_folder, path) in &self.listing[rows] {
                     let name = file_name(path);
-                    let text = if *is_folder {
-                        RichText::new(format!("{name}/")).color(look::accent(ui))
-                    } else {
-                        RichText::new(&name)
-                    };
+                    let folder = RichText::new(format!("{name}/")).color(look::accent(ui));
+                    let text = if *is_folder { folder } else { RichText::new(&name) };
                     let row = Button::selectable(name == self.name, text).right_text("").truncate();
                     let response = ui.add(row.min_size(vec2(ui.available_width(), 24.0)));
                     if response.clicked() {
@@ -162,139 +154,121 @@ pub(in crate::app) struct SystemChooser {
     opened: Instant,
 }
 
-impl App {
-    /// Asks for a file, and then uses it.
-    pub(in crate::app) fn choose(&mut self, purpose: Purpose) {
-        let last = self
-            .status
-            .file
-            .iter()
-            .chain(&self.settings.recent)
-            .filter_map(|file| file.parent())
-            .find(|folder| folder.is_dir());
-        let stem: String = self.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
-        let is_partial = matches!((&purpose, &self.status.doubt), (Purpose::Save, Some(Doubt::PartlyRead(_))));
-        let stem = if is_partial { stem + "-copy" } else { stem };
-        let name = if purpose.writes() { format!("{stem}.{}", purpose.extensions()[0]) } else { String::new() };
-        let mut chooser = Chooser {
-            purpose,
-            name,
-            folder: PathBuf::new(),
-            listing: Vec::new(),
-            fresh: true,
-            replacing: None,
-            complaint: None,
-        };
-        chooser.enter(last.unwrap_or(Path::new(".")).to_owned());
-        // Other systems always have one. Here it is reached over the desktop's message bus.
-        let exists = cfg!(any(windows, target_os = "macos")) || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some();
-        let system = exists && self.system_dialogs && self.settings.system_dialogs;
-        self.dialog =
-            Some(if system { Dialog::System(self.open_system_chooser(chooser)) } else { Dialog::Choose(chooser) });
-    }
+/// The dialog that asks for a file. Given a `waker`, it may be the system's.
+pub(in crate::app) fn choose(
+    purpose: Purpose,
+    status: &Status,
+    settings: &Settings,
+    waker: Option<&Context>,
+) -> Dialog {
+    let last = status.file.iter().chain(&settings.recent).filter_map(|file| file.parent()).find(|up| up.is_dir());
+    let stem: String = status.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
+    let is_partial = matches!((&purpose, &status.doubt), (Purpose::Save, Some(Doubt::PartlyRead(_))));
+    let stem = if is_partial { stem + "-copy" } else { stem };
+    let name = if purpose.writes() { format!("{stem}.{}", purpose.extensions()[0]) } else { String::new() };
+    let (folder, listing) = Default::default();
+    let mut chooser = Chooser { purpose, name, folder, listing, fresh: true, replacing: None, complaint: None };
+    chooser.enter(last.unwrap_or(Path::new(".")).to_owned());
+    // Other systems always have one. Here it is reached over the desktop's message bus.
+    let exists = cfg!(any(windows, target_os = "macos")) || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some();
+    let Some(waker) = waker.filter(|_| exists && settings.system_dialogs) else { return Dialog::Choose(chooser) };
+    let Chooser { purpose, folder, name, .. } = &chooser;
+    let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title()).set_directory(folder);
+    let filtered = dialog.clone().add_filter(purpose.extensions().join(", "), &purpose.extensions());
+    let choice: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match purpose {
+        Purpose::Folder | Purpose::Results => Box::pin(dialog.pick_folder()),
+        Purpose::Open => Box::pin(dialog.pick_file()),
+        Purpose::Sprite => Box::pin(filtered.pick_file()),
+        Purpose::Save | Purpose::Series | Purpose::Export(_) => Box::pin(filtered.set_file_name(name).save_file()),
+    };
+    let answer = background::start(waker, || pollster::block_on(choice).map(|file| file.path().to_owned()));
+    Dialog::System(SystemChooser { fallback: Some(chooser), answer, opened: Instant::now() })
+}
 
-    fn open_system_chooser(&self, chooser: Chooser) -> SystemChooser {
-        let Chooser { purpose, folder, name, .. } = &chooser;
-        let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title()).set_directory(folder);
-        let filtered =
-            |dialog: rfd::AsyncFileDialog| dialog.add_filter(purpose.extensions().join(", "), &purpose.extensions());
-        let choice: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match purpose {
-            Purpose::Folder | Purpose::Results => Box::pin(dialog.pick_folder()),
-            Purpose::Open => Box::pin(dialog.pick_file()),
-            Purpose::Sprite => Box::pin(filtered(dialog).pick_file()),
-            _ => Box::pin(filtered(dialog).set_file_name(name).save_file()),
-        };
-        let ((reply, answer), waker) = (mpsc::channel(), self.context.clone());
-        std::thread::spawn(move || {
-            drop(reply.send(pollster::block_on(choice).map(|file| file.path().to_owned())));
-            waker.request_repaint();
-        });
-        SystemChooser { fallback: Some(chooser), answer, opened: Instant::now() }
+pub(super) fn show_system(scope: &mut Scope<'_>, ui: &mut Ui, system: &mut SystemChooser) -> bool {
+    title(ui, system.fallback.as_ref().map_or("", |chooser| chooser.purpose.title()));
+    ui.label("Choose in the system's dialog.");
+    let built_in = ui.button("It did not open: choose here").clicked();
+    let answer = match system.answer.try_recv() {
+        Err(TryRecvError::Empty) if !built_in => return false,
+        answer => answer.ok().flatten(),
+    };
+    match (answer, system.fallback.take()) {
+        (Some(file), Some(chooser)) if !chooser.purpose.writes() || chooser.purpose.suits(&file) => {
+            chosen(scope, chooser.purpose, file)
+        }
+        // The name needs an extension, and the system has not asked about replacing that file.
+        (Some(file), Some(mut chooser)) => {
+            chooser.name = file.display().to_string();
+            match chooser.confirm() {
+                Some(file) => chosen(scope, chooser.purpose, file),
+                None => scope.request(Request::Dialog(Box::new(Dialog::Choose(chooser)))),
+            }
+        }
+        (None, Some(chooser)) if built_in || system.opened.elapsed() < TOO_SOON => {
+            scope.request(Request::Dialog(Box::new(Dialog::Choose(chooser))))
+        }
+        _ => scope.request(Request::AfterSave(None)),
     }
+    true
+}
 
-    pub(super) fn system_chooser(&mut self, ui: &mut Ui, system: &mut SystemChooser) -> bool {
-        title(ui, system.fallback.as_ref().map_or("", |chooser| chooser.purpose.title()));
-        ui.label("Choose in the system's dialog.");
-        let built_in = ui.button("It did not open: choose here").clicked();
-        let answer = match system.answer.try_recv() {
-            Err(TryRecvError::Empty) if !built_in => return false,
-            answer => answer.ok().flatten(),
-        };
-        match (answer, system.fallback.take()) {
-            (Some(file), Some(chooser)) if !chooser.purpose.writes() || chooser.purpose.suits(&file) => {
-                self.chosen(chooser.purpose, file)
-            }
-            // The name needs an extension, and the system has not asked about replacing that file.
-            (Some(file), Some(mut chooser)) => {
-                chooser.name = file.display().to_string();
-                match chooser.confirm() {
-                    Some(file) => self.chosen(chooser.purpose, file),
-                    None => self.dialog = Some(Dialog::Choose(chooser)),
-                }
-            }
-            (None, chooser) if built_in || system.opened.elapsed() < TOO_SOON => {
-                self.dialog = chooser.map(Dialog::Choose)
-            }
-            _ => self.after_save = None,
+pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) -> bool {
+    const HINT: &str = "A name or a path";
+    title(ui, chooser.purpose.title());
+    ui.horizontal(|ui| {
+        if ui.button("Up").clicked() {
+            chooser.enter(chooser.folder.parent().unwrap_or(&chooser.folder).to_owned());
         }
-        true
+        ui.add(Label::new(RichText::new(chooser.folder.display().to_string()).weak()).truncate());
+    });
+    let double_clicked = chooser.list(ui);
+    if chooser.fresh {
+        // A new dialog is first laid out unseen, and its field cannot take the keyboard then.
+        chooser.fresh = ui.is_sizing_pass();
+        ui.memory_mut(|memory| memory.request_focus(ui.make_persistent_id(HINT)));
+        let mut state = egui::text_edit::TextEditState::default();
+        let [start, end] = [0, chooser.name.chars().count()].map(egui::text::CCursor::new);
+        state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
+        state.store(ui.ctx(), ui.make_persistent_id(HINT));
     }
-
-    pub(super) fn chooser(&mut self, ui: &mut Ui, chooser: &mut Chooser) -> bool {
-        const HINT: &str = "A name or a path";
-        title(ui, chooser.purpose.title());
-        ui.horizontal(|ui| {
-            if ui.button("Up").clicked() {
-                chooser.enter(chooser.folder.parent().unwrap_or(&chooser.folder).to_owned());
-            }
-            ui.add(Label::new(RichText::new(chooser.folder.display().to_string()).weak()).truncate());
-        });
-        let double_clicked = chooser.list(ui);
-        if chooser.fresh {
-            // A new dialog is first laid out unseen, and its field cannot take the keyboard then.
-            chooser.fresh = ui.is_sizing_pass();
-            ui.memory_mut(|memory| memory.request_focus(ui.make_persistent_id(HINT)));
-            let mut state = egui::text_edit::TextEditState::default();
-            let [start, end] = [0, chooser.name.chars().count()].map(egui::text::CCursor::new);
-            state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
-            state.store(ui.ctx(), ui.make_persistent_id(HINT));
-        }
-        let entered = main_field(ui, &mut chooser.name, HINT);
-        let replacing = chooser.replacing.as_ref().filter(|&file| *file == chooser.path());
-        match (replacing, &chooser.complaint, &chooser.purpose) {
-            (Some(file), ..) => look::complaint(ui, format!("{} exists. Replace it?", file.display())),
-            (_, Some(complaint), _) => look::complaint(ui, complaint),
-            (.., Purpose::Save) => drop(look::note(
-                ui,
-                format!("The extension sets the format: .{}", chooser.purpose.extensions().join(", .")),
-            )),
-            _ => {}
-        }
-        let verb = match &chooser.purpose {
-            _ if replacing.is_some() => "Replace",
-            Purpose::Folder | Purpose::Results => "Use this folder",
-            purpose if purpose.writes() => "Save",
-            _ => "Open",
-        };
-        match buttons(ui, &[verb, "Cancel"], entered || double_clicked) {
-            Some(0) => chooser.confirm().map(|file| self.chosen(chooser.purpose.clone(), file)).is_some(),
-            Some(_) => {
-                self.after_save = None;
-                true
-            }
-            None => false,
-        }
+    let entered = main_field(ui, &mut chooser.name, HINT);
+    let replacing = chooser.replacing.as_ref().filter(|&file| *file == chooser.path());
+    match (replacing, &chooser.complaint, &chooser.purpose) {
+        (Some(file), ..) => look::complaint(ui, format!("{} exists. Replace it?", file.display())),
+        (_, Some(complaint), _) => look::complaint(ui, complaint),
+        (.., Purpose::Save) => drop(look::note(
+            ui,
+            format!("The extension sets the format: .{}", chooser.purpose.extensions().join(", .")),
+        )),
+        _ => {}
     }
-
-    fn chosen(&mut self, purpose: Purpose, file: PathBuf) {
-        match purpose {
-            Purpose::Open => self.open_file(file),
-            Purpose::Sprite => self.choose_sprite(Some(file)),
-            Purpose::Folder => self.add_folder(file),
-            Purpose::Results => self.read_results(file),
-            Purpose::Save => self.document.send(Command::Save(Some(file))),
-            Purpose::Series => self.document.send(Command::ExportSeries(file)),
-            Purpose::Export(export) => self.document.send(Command::Export { shot: export.0, film: export.1, file }),
+    let verb = match &chooser.purpose {
+        _ if replacing.is_some() => "Replace",
+        Purpose::Folder | Purpose::Results => "Use this folder",
+        purpose if purpose.writes() => "Save",
+        _ => "Open",
+    };
+    match buttons(ui, &[verb, "Cancel"], entered || double_clicked) {
+        Some(0) => chooser.confirm().map(|file| chosen(scope, chooser.purpose.clone(), file)).is_some(),
+        Some(_) => {
+            scope.request(Request::AfterSave(None));
+            true
         }
+        None => false,
+    }
+}
+
+fn chosen(scope: &mut Scope<'_>, purpose: Purpose, file: PathBuf) {
+    match purpose {
+        Purpose::Open => scope.open(Source::File(file, Default::default())),
+        Purpose::Sprite => scope.request(Request::Sprite(Some(file))),
+        Purpose::Folder => scope.request(Request::AddFolder(file)),
+        Purpose::Results => {
+            scope.request(Request::Dialog(Box::new(Dialog::Soup(SoupForm::of_results(file, scope.context)))))
+        }
+        Purpose::Save => scope.request(Command::Save(Some(file))),
+        Purpose::Series => scope.request(Command::ExportSeries(file)),
+        Purpose::Export(export) => scope.request(Command::Export { shot: export.0, film: export.1, file }),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread::JoinHandle;
 
-use egui::{RichText, ScrollArea, Ui};
+use egui::{RichText, Ui};
 
 use super::{buttons, title};
 use crate::app::look;
@@ -74,8 +74,7 @@ impl Examination {
         };
         look::card(ui).show(ui, |ui| {
             let text = egui::Label::new(RichText::new(self.report.trim_end()).monospace().size(12.0)).selectable(true);
-            let area = ScrollArea::vertical().max_height(300.0).min_scrolled_height(300.0);
-            area.auto_shrink(false).stick_to_bottom(true).show(ui, |ui| ui.add(text.wrap()));
+            look::list(300.0).stick_to_bottom(true).show(ui, |ui| ui.add(text.wrap()));
         });
         let pressed = buttons(ui, &["Close", "Copy"], false);
         if pressed == Some(1) {

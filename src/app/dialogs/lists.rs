@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use egui::{Button, Key, Modifiers, RichText, ScrollArea, Ui, vec2};
+use egui::{Button, Key, Modifiers, RichText, Ui, vec2};
 
 use super::{main_field, title};
 use crate::app::library::mentions;
-use crate::app::workspace::file_name;
-use crate::app::{Action, App, look};
-use crate::document::{Command, Source};
+use crate::app::{Action, Scope, look};
+use crate::document::{Command, Source, file_name};
 
 const ROW: f32 = 27.0;
 const ROWS: usize = 12;
@@ -36,10 +35,7 @@ impl Search {
         let (found, typed) = (find(&self.query), earlier != self.query);
         self.row = if typed { 0 } else { (self.row + down).saturating_sub(up).min(found.len().saturating_sub(1)) };
         let mut picked = found.get(self.row).copied().filter(|_| entered);
-        let mut area = ScrollArea::vertical()
-            .auto_shrink(false)
-            .max_height(ROW * ROWS as f32)
-            .min_scrolled_height(ROW * ROWS as f32);
+        let mut area = look::list(ROW * ROWS as f32);
         if typed || down + up > 0 {
             ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
             area = area.vertical_scroll_offset(
@@ -76,30 +72,28 @@ fn actions(query: &str) -> Vec<Action> {
     found
 }
 
-impl App {
-    pub(super) fn commands(&mut self, ui: &mut Ui, search: &mut Search) -> bool {
-        let row = |action: Action| {
-            let label = if self.is_enabled(action) {
-                RichText::new(action.label())
-            } else {
-                RichText::new(action.label()).weak()
-            };
-            Button::new(label).shortcut_text(self.shortcut(action))
-        };
-        let picked = search.show(ui, "Type a command", actions, row);
-        ui.separator();
-        look::note(ui, actions(&search.query).get(search.row).map_or("", |action| action.tip()));
-        picked.inspect(|&action| self.perform(action)).is_some()
-    }
+pub(super) fn commands(scope: &mut Scope<'_>, ui: &mut Ui, search: &mut Search) -> bool {
+    let row = |action: Action| {
+        let label = RichText::new(action.label());
+        Button::new(if scope.is_enabled(action) { label } else { label.weak() }).shortcut_text(scope.shortcut(action))
+    };
+    let picked = search.show(ui, "Type a command", actions, row);
+    ui.separator();
+    look::note(ui, actions(&search.query).get(search.row).map_or("", |action| action.tip()));
+    picked.inspect(|&action| scope.request(action)).is_some()
+}
 
-    pub(super) fn archive(&mut self, ui: &mut Ui, file: &Path, members: &[String], search: &mut Search) -> bool {
-        title(ui, &format!("{} holds {} patterns", file_name(file), members.len()));
-        let find = |query: &str| members.iter().filter(|member| mentions(member, query)).collect();
-        let picked =
-            search.show(ui, "Search the archive", find, |member: &String| Button::new(member.clone()).right_text(""));
-        // Any question about unsaved changes was asked before the archive was opened.
-        picked
-            .inspect(|member| self.document.send(Command::Open(Source::File(file.join(member), Default::default()))))
-            .is_some()
-    }
+pub(super) fn archive(
+    scope: &mut Scope<'_>,
+    ui: &mut Ui,
+    file: &Path,
+    members: &[String],
+    search: &mut Search,
+) -> bool {
+    title(ui, &format!("{} holds {} patterns", file_name(file), members.len()));
+    let find = |query: &str| members.iter().filter(|member| mentions(member, query)).collect();
+    let picked =
+        search.show(ui, "Search the archive", find, |member: &String| Button::new(member.clone()).right_text(""));
+    // Any question about unsaved changes was asked before the archive was opened.
+    picked.inspect(|member| scope.request(Command::Open(Source::File(file.join(member), Default::default())))).is_some()
 }

@@ -14,12 +14,13 @@ use std::path::PathBuf;
 use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
 
 pub(super) use ask::Question;
-pub(super) use chooser::Purpose;
+pub(super) use chooser::{Purpose, choose};
 pub(super) use doctor::Examiners;
 pub(super) use export::ExportForm;
 
-use super::workspace::Intent;
-use super::{App, look};
+use super::canvas::Canvas;
+use super::scope::Intent;
+use super::{Request, Scope, look};
 use crate::document::{Doubt, Recovery};
 use chooser::{Chooser, SystemChooser};
 use doctor::Examination;
@@ -44,17 +45,6 @@ pub(super) enum Dialog {
     Info,
     Controls,
     Doctor(Examination),
-}
-
-impl Dialog {
-    fn width(&self) -> f32 {
-        match self {
-            Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Info | Self::Controls => 560.0,
-            Self::Doctor(_) => 700.0,
-            Self::Replace(_) => 460.0,
-            _ => 420.0,
-        }
-    }
 }
 
 fn title(ui: &mut Ui, text: &str) {
@@ -90,48 +80,53 @@ fn main_field(ui: &mut Ui, text: &mut String, hint: &str) -> bool {
     response.has_focus() && ui.input(|input| input.key_pressed(Key::Enter))
 }
 
-impl App {
-    pub(super) fn show_dialog(&mut self, ui: &Ui) {
-        let Some(dialog) = self.dialog.take() else { return };
-        let (id, width) = (Id::unique(std::mem::discriminant(&dialog)), dialog.width());
+impl Dialog {
+    fn width(&self) -> f32 {
+        match self {
+            Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Info | Self::Controls => 560.0,
+            Self::Doctor(_) => 700.0,
+            Self::Replace(_) => 460.0,
+            _ => 420.0,
+        }
+    }
+
+    /// Shows the dialog, and returns it unless it is done with.
+    pub fn show(self, scope: &mut Scope<'_>, ui: &Ui, canvas: &Canvas) -> Option<Self> {
+        let (id, width) = (Id::unique(std::mem::discriminant(&self)), self.width());
         let top = ((ui.ctx().content_rect().height() - 480.0) / 2.0).clamp(12.0, 160.0);
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));
         let modal = Modal::new(id).area(area).frame(egui::Frame::window(ui.style()).inner_margin(18));
         let shown = modal.show(ui.ctx(), |ui| {
             ui.set_width(width);
-            self.contents(ui, dialog)
+            self.contents(scope, ui, canvas)
         });
         let dismissed = shown.should_close();
-        // Contents may have opened another dialog.
-        if let Some(dialog) = shown.inner.filter(|dialog| !dismissed || matches!(dialog, Dialog::System(_))) {
-            self.dialog.get_or_insert(dialog);
-        } else if dismissed {
-            self.after_save = None;
-        }
-        if self.dialog.is_none() {
+        let kept = shown.inner.filter(|dialog| !dismissed || matches!(dialog, Self::System(_)));
+        if kept.is_none() {
+            dismissed.then(|| scope.request(Request::AfterSave(None)));
             ui.memory_mut(|memory| memory.stop_text_input());
             ui.ctx().request_repaint();
         }
+        kept
     }
 
-    /// Shows a dialog, and returns it unless it is done with.
-    fn contents(&mut self, ui: &mut Ui, mut dialog: Dialog) -> Option<Dialog> {
-        let done = match &mut dialog {
-            Dialog::Unsaved(_) | Dialog::Recover(_) => return self.decide(ui, dialog),
-            Dialog::Replace(doubt) => self.replace(ui, doubt),
-            Dialog::Writing => self.await_writing(ui),
-            Dialog::Choose(chooser) => self.chooser(ui, chooser),
-            Dialog::System(chooser) => self.system_chooser(ui, chooser),
-            Dialog::Archive(file, members, search) => self.archive(ui, file, members, search),
-            Dialog::Commands(search) => self.commands(ui, search),
-            Dialog::Ask(question, answer) => self.ask(ui, *question, answer),
-            Dialog::Export(form) => self.export(ui, form),
-            Dialog::Soup(form) => self.soup(ui, form),
-            Dialog::Identity(text) => reading::identity(ui, text),
-            Dialog::Doctor(examination) => examination.show(ui),
-            Dialog::Info => self.info(ui),
-            Dialog::Controls => self.controls(ui),
+    fn contents(mut self, scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas) -> Option<Self> {
+        let done = match &mut self {
+            Self::Unsaved(_) | Self::Recover(_) => return keeping::decide(scope, ui, self),
+            Self::Replace(doubt) => keeping::replace(scope, ui, doubt),
+            Self::Writing => keeping::await_writing(scope, ui),
+            Self::Choose(chooser) => chooser::show(scope, ui, chooser),
+            Self::System(chooser) => chooser::show_system(scope, ui, chooser),
+            Self::Archive(file, members, search) => lists::archive(scope, ui, file, members, search),
+            Self::Commands(search) => lists::commands(scope, ui, search),
+            Self::Ask(question, answer) => ask::show(scope, ui, *question, answer),
+            Self::Export(form) => export::show(scope, ui, canvas, form),
+            Self::Soup(form) => soup::show(scope, ui, form),
+            Self::Identity(text) => reading::identity(ui, text),
+            Self::Doctor(examination) => examination.show(ui),
+            Self::Info => reading::info(scope, ui),
+            Self::Controls => reading::controls(scope, ui),
         };
-        (!done).then_some(dialog)
+        (!done).then_some(self)
     }
 }

@@ -2,7 +2,9 @@
 
 use egui::{ComboBox, DragValue, Ui};
 
-use crate::app::{Action, App, look, numbers};
+use super::puzzle;
+use super::rule::RuleForm;
+use crate::app::{Action, Scope, look, numbers};
 use crate::document::Command;
 use crate::engine::EngineKind;
 use crate::model::{Border, Rule, Topology};
@@ -86,85 +88,74 @@ fn choice<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices:
     });
 }
 
-impl App {
-    pub(super) fn board_tab(&mut self, ui: &mut Ui) {
-        self.puzzle_card(ui);
-        look::section(ui, "Rule");
-        let rules = [(Rule::CONWAY, "Conway"), (Rule::GREEN_RED, "Green vs. Red")];
-        if let Some(rule) = look::segments(ui, Some(self.status.setting.rule), &rules) {
-            self.document.send(Command::SetRule(rule));
-        }
-        self.rule_field(ui);
+pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rule_form: &mut RuleForm) {
+    puzzle::card(scope, ui);
+    look::section(ui, "Rule");
+    let rules = [(Rule::CONWAY, "Conway"), (Rule::GREEN_RED, "Green vs. Red")];
+    if let Some(rule) = look::segments(ui, Some(scope.status.setting.rule), &rules) {
+        scope.request(Command::SetRule(rule));
+    }
+    rule_form.field(scope, ui);
 
-        look::section(ui, "Cells");
-        ui.horizontal(|ui| {
-            let buttons = [
-                ("Reset Random", Action::Random, 118.0),
-                ("Clear", Action::Clear, 73.0),
-                ("Open…", Action::Open, 73.0),
-            ];
-            for (text, action, width) in buttons {
-                let response = ui.add_sized([width, 26.0], egui::Button::new(text));
-                self.bind(response, action);
-            }
+    look::section(ui, "Cells");
+    ui.horizontal(|ui| {
+        let mut button = |text, action, width| scope.bind(ui.add_sized([width, 26.0], egui::Button::new(text)), action);
+        button("Reset Random", Action::Random, 118.0);
+        button("Clear", Action::Clear, 73.0);
+        button("Open…", Action::Open, 73.0);
+    });
+    look::row(ui, "Density", |ui| {
+        let mut percent = (scope.settings.density * 100.0).round() as u8;
+        ui.spacing_mut().slider_width = 128.0;
+        let value = ui.add_sized([52.0, 24.0], DragValue::new(&mut percent).range(0..=100).suffix("%"));
+        let slider = ui.add(egui::Slider::new(&mut percent, 0..=100).show_value(false));
+        if (value | slider).on_hover_text("The share of live cells in a random fill").changed() {
+            scope.settings.density = f64::from(percent) / 100.0;
+        }
+    });
+    look::section(ui, "Shape");
+    board_form(scope, ui, form);
+    look::section(ui, "Engine");
+    engine_choice(scope, ui);
+}
+
+fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
+    form.follow(scope.status.setting.topology);
+    choice(ui, "Topology", &mut form.shape, &SHAPES, 4);
+    if matches!(form.shape, Shape::Rectangle | Shape::Torus) {
+        look::row(ui, "Size", |ui| {
+            let [width, height] = &mut form.size;
+            let side = |ui: &mut Ui, value: &mut u32, name: &str| {
+                ui.name_inputs(name, |ui| {
+                    ui.add_sized([83.0, 24.0], DragValue::new(value).range(1..=Topology::MAX_SIDE))
+                });
+            };
+            side(ui, height, "Height");
+            ui.weak("×");
+            side(ui, width, "Width");
         });
-        look::row(ui, "Density", |ui| {
-            let mut percent = (self.settings.density * 100.0).round() as u8;
-            ui.spacing_mut().slider_width = 128.0;
-            let value = ui.add_sized([52.0, 24.0], DragValue::new(&mut percent).range(0..=100).suffix("%"));
-            let slider = ui.add(egui::Slider::new(&mut percent, 0..=100).show_value(false));
-            if (value | slider).on_hover_text("The share of live cells in a random fill").changed() {
-                self.settings.density = f64::from(percent) / 100.0;
-            }
-        });
-        look::section(ui, "Shape");
-        self.board_form(ui);
-        look::section(ui, "Engine");
-        self.engine_choice(ui);
     }
+    if form.shape == Shape::Rectangle {
+        choice(ui, "Border", &mut form.border, &BORDERS, 3);
+    }
+    if form.topology() != form.of {
+        let apply = ui.add_sized([ui.available_width(), 26.0], look::primary(ui, "Apply"));
+        if apply.on_hover_text("Move the cells to this board").clicked() {
+            scope.request(Command::SetBoard(form.topology()));
+        }
+    }
+}
 
-    fn board_form(&mut self, ui: &mut Ui) {
-        let form = &mut self.panel.board;
-        form.follow(self.status.setting.topology);
-        choice(ui, "Topology", &mut form.shape, &SHAPES, 4);
-        if matches!(form.shape, Shape::Rectangle | Shape::Torus) {
-            look::row(ui, "Size", |ui| {
-                let [width, height] = &mut form.size;
-                let side = |ui: &mut Ui, value: &mut u32, name: &str| {
-                    ui.name_inputs(name, |ui| {
-                        ui.add_sized([83.0, 24.0], DragValue::new(value).range(1..=Topology::MAX_SIDE))
-                    });
-                };
-                side(ui, height, "Height");
-                ui.weak("×");
-                side(ui, width, "Width");
-            });
-        }
-        if form.shape == Shape::Rectangle {
-            choice(ui, "Border", &mut form.border, &BORDERS, 3);
-        }
-        if form.topology() != form.of {
-            let apply = ui.add_sized([ui.available_width(), 26.0], look::primary(ui, "Apply"));
-            if apply.on_hover_text("Move the cells to this board").clicked() {
-                self.document.send(Command::SetBoard(form.topology()));
-            }
-        }
+fn engine_choice(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let status = scope.status;
+    let auto = if status.pinned == EngineKind::Auto { format!("auto, now {}", status.engine) } else { "auto".into() };
+    let name = |&kind: &EngineKind| (kind, if kind == EngineKind::Auto { &*auto } else { kind.name() });
+    let names: Vec<_> = EngineKind::ALL.iter().map(name).collect();
+    let mut kind = status.pinned;
+    choice(ui, "Run on", &mut kind, &names, names.len());
+    if kind != status.pinned {
+        scope.request(Command::SetEngine(kind));
     }
-
-    fn engine_choice(&mut self, ui: &mut Ui) {
-        let status = &self.status;
-        let auto =
-            if status.pinned == EngineKind::Auto { format!("auto, now {}", status.engine) } else { "auto".into() };
-        let names: Vec<_> = EngineKind::ALL
-            .iter()
-            .map(|&kind| (kind, if kind == EngineKind::Auto { &*auto } else { kind.name() }))
-            .collect();
-        let mut kind = status.pinned;
-        choice(ui, "Run on", &mut kind, &names, names.len());
-        if kind != status.pinned {
-            self.document.send(Command::SetEngine(kind));
-        }
-        let [board, history] = [status.engine_bytes, status.history_bytes].map(numbers::mebibytes);
-        look::note(ui, format!("The board takes {board}, its history {history}."));
-    }
+    let [board, history] = [status.engine_bytes, status.history_bytes].map(numbers::mebibytes);
+    look::note(ui, format!("The board takes {board}, its history {history}."));
 }

@@ -5,7 +5,7 @@ use egui_plot::{AxisHints, GridInput, GridMark, HoverPosition, Line, Plot, VLine
 
 use num_traits::ToPrimitive;
 
-use crate::app::{Action, App, look};
+use crate::app::{Action, Scope, look};
 
 /// Enough points for a graph as wide as a screen.
 const POINTS: usize = 1500;
@@ -30,39 +30,34 @@ fn reading(position: &HoverPosition<'_>) -> Option<String> {
     Some(format!("{} cells at generation {}", figure(position.y), figure(position.x)))
 }
 
-impl App {
-    pub(in crate::app) fn graph(&mut self, ui: &mut Ui) {
-        look::row(ui, "Population by generation", |ui| self.text_button(ui, "Export CSV…", Action::ExportGraph));
-        let line = Line::new("Population", self.status.series.points(POINTS)).color(look::accent(ui)).width(1.5);
-        let axis = |axis: AxisHints<'static>| {
-            let axis = axis.formatter(|mark, _| figure(mark.value)).label_spacing(1.0..=2.0);
-            vec![
-                axis.tick_label_color(ui.visuals().weak_text_color()).tick_label_font(egui::FontId::proportional(11.5)),
-            ]
-        };
-        let (now, last) = (&self.status.setting.generation, &self.status.timeline.1);
-        let cursor =
-            now.to_f64().filter(|_| now < last).map(|now| VLine::new("Now", now).color(ui.visuals().text_color()));
-        let across = f64::from(ui.available_width() / 110.0);
-        Plot::new("population")
-            .custom_x_axes(axis(AxisHints::new_x()))
-            .custom_y_axes(axis(AxisHints::new_y().min_thickness(44.0)))
-            .x_grid_spacer(move |input| marks(input, across))
-            .y_grid_spacer(|input| marks(input, 5.0))
-            .grid_spacing(1.0..=30.0)
-            .grid_color(ui.visuals().window_stroke.color)
-            .set_margin_fraction(egui::vec2(0.02, 0.1))
-            .label_formatter(reading)
-            .show_background(false)
-            .sense(egui::Sense::hover())
-            .allow_zoom(false)
-            .allow_scroll(false)
-            .allow_drag(false)
-            .allow_axis_zoom_drag(false)
-            .allow_boxed_zoom(false)
-            .show(ui, |plot| {
-                plot.line(line);
-                cursor.into_iter().for_each(|cursor| plot.vline(cursor));
-            });
-    }
+pub(in crate::app) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
+    look::row(ui, "Population by generation", |ui| scope.text_button(ui, "Export CSV…", Action::ExportGraph));
+    let line = Line::new("Population", scope.status.series.points(POINTS)).color(look::accent(ui)).width(1.5);
+    let axis = |axis: AxisHints<'static>| {
+        let axis = axis.formatter(|mark, _| figure(mark.value)).label_spacing(1.0..=2.0);
+        vec![axis.tick_label_color(ui.visuals().weak_text_color()).tick_label_font(egui::FontId::proportional(11.5))]
+    };
+    let (now, last) = (&scope.status.setting.generation, &scope.status.timeline.1);
+    let cursor = now.to_f64().filter(|_| now < last).map(|now| VLine::new("Now", now).color(ui.visuals().text_color()));
+    let across = f64::from(ui.available_width() / 110.0);
+    Plot::new("population")
+        .custom_x_axes(axis(AxisHints::new_x()))
+        .custom_y_axes(axis(AxisHints::new_y().min_thickness(44.0)))
+        .x_grid_spacer(move |input| marks(input, across))
+        .y_grid_spacer(|input| marks(input, 5.0))
+        .grid_spacing(1.0..=30.0)
+        .grid_color(ui.visuals().window_stroke.color)
+        .set_margin_fraction(egui::vec2(0.02, 0.1))
+        .label_formatter(reading)
+        .show_background(false)
+        .sense(egui::Sense::hover())
+        .allow_zoom(false)
+        .allow_scroll(false)
+        .allow_drag(false)
+        .allow_axis_zoom_drag(false)
+        .allow_boxed_zoom(false)
+        .show(ui, |plot| {
+            plot.line(line);
+            cursor.into_iter().for_each(|cursor| plot.vline(cursor));
+        });
 }

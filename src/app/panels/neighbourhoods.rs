@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use egui::{EventFilter, Key, Mesh, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
 
-use crate::app::{App, look};
+use super::rule::{RuleForm, set_entries};
+use crate::app::{Scope, look};
 use crate::model::Rule;
 use crate::model::rule::orbit;
 
@@ -60,9 +61,9 @@ fn paint(ui: &Ui, picture: Rect, rule: &Rule) {
     ui.painter().add(mesh);
 }
 
-impl App {
-    pub(super) fn neighbourhoods(&mut self, ui: &mut Ui) {
-        let (rule, form) = (self.status.setting.rule, &mut self.panel.rule);
+impl RuleForm {
+    pub(super) fn neighbourhoods(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        let rule = scope.status.setting.rule;
         let (picture, response) =
             ui.allocate_exact_size(vec2(COLUMNS as f32 * PITCH, 32.0 * PITCH + GAP), Sense::click());
         let picture = picture.translate(picture.min.round() - picture.min);
@@ -73,32 +74,28 @@ impl App {
                 [(Key::ArrowLeft, 511), (Key::ArrowRight, 1), (Key::ArrowUp, 512 - COLUMNS), (Key::ArrowDown, COLUMNS)]
             {
                 if ui.input(|input| input.key_pressed(key)) {
-                    form.cursor = (form.cursor + step) % 512;
-                    ui.scroll_to_rect(tile(picture, form.cursor), None);
+                    self.cursor = (self.cursor + step) % 512;
+                    ui.scroll_to_rect(tile(picture, self.cursor), None);
                 }
             }
         }
         let pointer = response.interact_pointer_pos().or(response.hover_pos()).filter(|_| !response.has_focus());
         let pointed =
             pointer.and_then(|position| (0..512).find(|&place| tile(picture, place).expand(1.0).contains(position)));
-        let marked = pointed.or(response.has_focus().then_some(form.cursor)).map(|place| ORDER[place]);
+        let marked = pointed.or(response.has_focus().then_some(self.cursor)).map(|place| ORDER[place]);
         response.widget_info(|| {
-            WidgetInfo::labeled(Role::Button, true, format!("Neighbourhoods. {}", describe(&rule, ORDER[form.cursor])))
+            WidgetInfo::labeled(Role::Button, true, format!("Neighbourhoods. {}", describe(&rule, ORDER[self.cursor])))
         });
         paint(ui, picture, &rule);
 
         let Some(index) = marked else { return };
-        let entries = if form.symmetric { orbit(index) } else { vec![index] };
+        let entries = if self.symmetric { orbit(index) } else { vec![index] };
+        let stroke = Stroke::new(1.5, ui.visuals().text_color());
         for place in (0..512).filter(|&place| entries.contains(&ORDER[place])) {
-            ui.painter().rect_stroke(
-                tile(picture, place),
-                0.0,
-                Stroke::new(1.5, ui.visuals().text_color()),
-                StrokeKind::Outside,
-            );
+            ui.painter().rect_stroke(tile(picture, place), 0.0, stroke, StrokeKind::Outside);
         }
         if response.on_hover_text_at_pointer(describe(&rule, index)).clicked() {
-            self.set_entries(&entries, !rule.next(index));
+            set_entries(scope, &entries, !rule.next(index));
         }
     }
 }

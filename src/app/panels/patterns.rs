@@ -1,42 +1,34 @@
 //! The Patterns tab: the library, to search, open and stamp from.
 
-use std::path::PathBuf;
-
 use egui::{Color32, Label, Rect, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo, pos2, vec2};
 
 use crate::app::icons::Icon;
-use crate::app::library::Entry;
-use crate::app::workspace::file_name;
-use crate::app::{Action, App, look};
-use crate::document::Command;
+use crate::app::library::{Entry, Library};
+use crate::app::{Action, Scope, look};
+use crate::document::{Command, file_name};
 use crate::render::Palette;
 
 const ROW: f32 = 58.0;
 const THUMBNAIL: f32 = 50.0;
 
-impl App {
-    pub(in crate::app) fn add_folder(&mut self, folder: PathBuf) {
-        match std::path::absolute(&folder) {
-            Ok(folder) if folder.is_dir() && folder.to_str().is_some() => {
-                self.settings.library.retain(|other| *other != folder);
-                self.panel.query = file_name(&folder);
-                self.settings.library.push(folder);
-                self.panel.tab = super::Tab::Patterns;
-            }
-            _ => self.toasts.error(format!("{}: not a folder with a Unicode name", folder.display())),
-        }
-    }
+pub(in crate::app) struct Browser {
+    pub library: Library,
+    pub query: String,
+    /// Whether the query should take the keyboard.
+    pub focus: bool,
+}
 
-    pub(super) fn patterns_tab(&mut self, ui: &mut Ui) {
-        let search = ui.add(look::field(&mut self.panel.query, "Search by name, kind or discoverer"));
-        if std::mem::take(&mut self.panel.focus) {
+impl Browser {
+    pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        let search = ui.add(look::field(&mut self.query, "Search by name, kind or discoverer"));
+        if std::mem::take(&mut self.focus) {
             search.request_focus();
         }
-        self.library.update(&self.settings.library);
-        let count = self.library.search(&self.panel.query);
+        self.library.update(&scope.settings.library);
+        let count = self.library.search(&self.query);
         ui.horizontal_wrapped(|ui| {
-            self.text_button(ui, "Add folder…", Action::AddFolder);
-            self.settings.library.retain(|folder| {
+            scope.text_button(ui, "Add folder…", Action::AddFolder);
+            scope.settings.library.retain(|folder| {
                 let chip = egui::Button::new(file_name(folder)).right_text("×").truncate();
                 !ui.add(chip).on_hover_text(format!("Take {} out of the library", folder.display())).clicked()
             });
@@ -44,17 +36,15 @@ impl App {
         });
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.add_space(2.0);
-        ScrollArea::vertical().id_salt(&self.panel.query).auto_shrink(false).show_rows(ui, ROW, count, |ui, rows| {
+        ScrollArea::vertical().id_salt(&self.query).auto_shrink(false).show_rows(ui, ROW, count, |ui, rows| {
             for row in rows {
-                self.library
-                    .entry(row)
-                    .into_iter()
-                    .for_each(|entry| drop(ui.push_id(row, |ui| self.pattern_row(ui, &entry))));
+                let Some(entry) = self.library.entry(row) else { continue };
+                ui.push_id(row, |ui| self.pattern_row(scope, ui, &entry));
             }
         });
     }
 
-    fn pattern_row(&mut self, ui: &mut Ui, entry: &Entry) {
+    fn pattern_row(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, entry: &Entry) {
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
         response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Open {}", entry.name)));
         if response.gained_focus() {
@@ -63,21 +53,14 @@ impl App {
         if response.contains_pointer() || response.has_focus() {
             ui.painter().rect_filled(rect, 6.0, ui.visuals().faint_bg_color);
         }
-        self.thumbnail(ui, entry, Rect::from_min_size(rect.min + Vec2::splat(4.0), Vec2::splat(THUMBNAIL)));
+        self.thumbnail(scope, ui, entry, Rect::from_min_size(rect.min + Vec2::splat(4.0), Vec2::splat(THUMBNAIL)));
 
         let mut text = ui.new_child(
             UiBuilder::new().max_rect(Rect::from_min_max(rect.min + vec2(62.0, 5.0), rect.max - vec2(38.0, 0.0))),
         );
         text.spacing_mut().item_spacing.y = 1.0;
-        let kind = entry
-            .about
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .split(" that ")
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches('.');
+        let first_line = entry.about.lines().next().unwrap_or_default();
+        let kind = first_line.split(" that ").next().unwrap_or_default().trim_end_matches('.');
         let refusal = self.library.refusal(&entry.origin);
         let (name, kind) = match refusal {
             Some(_) => (RichText::new(&entry.name).weak(), "Cannot be opened"),
@@ -89,21 +72,18 @@ impl App {
         let mut corner = ui.new_child(
             UiBuilder::new().max_rect(Rect::from_center_size(rect.right_center() - vec2(23.0, 0.0), vec2(30.0, 28.0))),
         );
-        if Icon::STAMP
-            .button(&mut corner, &format!("Stamp {}", entry.name), false)
-            .on_hover_text("Stamp it onto this board")
-            .clicked()
-        {
-            self.document.send(Command::ReadClip(entry.source()));
+        let stamp = Icon::STAMP.button(&mut corner, &format!("Stamp {}", entry.name), false);
+        if stamp.on_hover_text("Stamp it onto this board").clicked() {
+            scope.request(Command::ReadClip(entry.source()));
         }
         let about = refusal.as_ref().unwrap_or(&entry.about);
         if response.on_hover_text(format!("{}\n{}\n{about}", entry.name, entry.credit).trim()).clicked() {
-            self.open(entry.source());
+            scope.open(entry.source());
         }
     }
 
-    fn thumbnail(&mut self, ui: &Ui, entry: &Entry, frame: Rect) {
-        let palette = Palette::new(self.settings.theme, &Default::default());
+    fn thumbnail(&mut self, scope: &mut Scope<'_>, ui: &Ui, entry: &Entry, frame: Rect) {
+        let palette = Palette::new(scope.settings.theme, &Default::default());
         ui.painter().rect_filled(frame, 5.0, look::colour(palette.dead));
         let Some(texture) = self.library.thumbnail(&entry.origin) else { return };
         let density = ui.pixels_per_point();

@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use crate::app::{Action, App, look, numbers};
+use crate::app::{Action, Scope, look, numbers, sheet};
 use crate::document::{Command, Tracking};
 use crate::format::{Fold, Puzzle};
 
@@ -12,72 +12,61 @@ fn fold_text(Fold { x, y }: Fold) -> String {
     lines.join(" and ")
 }
 
-impl App {
-    pub(super) fn puzzle_card(&mut self, ui: &mut Ui) {
-        let status = self.status.clone();
-        let flashes = status.setting.rule.next_uniform(false) || status.setting.background;
-        if status.about.puzzle.is_none() && status.census.tracking.is_none() && !flashes {
-            return;
+pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let status = scope.status;
+    let flashes = status.setting.rule.next_uniform(false) || status.setting.background;
+    if status.about.puzzle.is_none() && status.census.tracking.is_none() && !flashes {
+        return;
+    }
+    ui.add_space(4.0);
+    look::card(ui).show(ui, |ui| {
+        ui.take_available_width();
+        if let Some(tracked) = &status.census.tracking {
+            tracking(scope, ui, tracked);
         }
-        ui.add_space(4.0);
-        look::card(ui).show(ui, |ui| {
-            ui.take_available_width();
-            if let Some(tracking) = &status.census.tracking {
-                self.tracking(ui, tracking);
+        match &status.about.puzzle {
+            Some(Puzzle::GreenRed { generations, .. }) => {
+                let run = ui.add(look::primary(ui, format!("Run to generation {}", numbers::brief(generations, 9))));
+                run.clicked().then(|| scope.request(Command::GoTo(generations.clone())));
             }
-            match &status.about.puzzle {
-                Some(Puzzle::GreenRed { generations, .. }) => {
-                    let run =
-                        ui.add(look::primary(ui, format!("Run to generation {}", numbers::brief(generations, 9))));
-                    run.clicked().then(|| self.document.send(Command::GoTo(generations.clone())));
-                }
-                Some(Puzzle::Enhance) => self.enhancement(ui),
-                Some(Puzzle::Fold(_)) => self.folding(ui),
-                None => {}
-            }
-            if flashes {
-                self.checkbox(ui, "True colours, which may flash", Action::TrueColours);
-            }
-        });
-    }
-
-    fn tracking(&mut self, ui: &mut Ui, Tracking { cell, count }: &Tracking) {
-        look::note(ui, format!("Cell {} has been live in", numbers::place(&(*cell).into())));
-        ui.horizontal(|ui| {
-            let text = format!("{} generation{}", numbers::grouped(count), if *count == 1u8.into() { "" } else { "s" });
-            ui.add(egui::Label::new(RichText::new(text).size(16.0)).wrap());
-        });
-        if !matches!(self.status.about.puzzle, Some(Puzzle::GreenRed { cell: asked, .. }) if asked == *cell) {
-            look::note(ui, "Every generation is looked at, so HashLife cannot jump.");
-            ui.button("Stop tracking").clicked().then(|| self.document.send(Command::Track(None)));
+            Some(Puzzle::Enhance) => enhancement(scope, ui),
+            Some(Puzzle::Fold(_)) => folding(scope, ui),
+            None => {}
         }
-    }
+        if flashes {
+            scope.checkbox(ui, "True colours, which may flash", Action::TrueColours);
+        }
+    });
+}
 
-    fn enhancement(&mut self, ui: &mut Ui) {
-        look::note(ui, "An image to enhance. Its lit pixels are the population.");
-        ui.horizontal(|ui| {
-            for steps in [2u8, 50] {
-                ui.add(look::primary(ui, format!("After {steps} steps")))
-                    .clicked()
-                    .then(|| self.document.send(Command::GoTo(steps.into())));
-            }
-        });
+fn tracking(scope: &mut Scope<'_>, ui: &mut Ui, Tracking { cell, count }: &Tracking) {
+    look::note(ui, format!("Cell {} has been live in", numbers::place(&(*cell).into())));
+    ui.horizontal(|ui| {
+        let text = format!("{} generation{}", numbers::grouped(count), if *count == 1u8.into() { "" } else { "s" });
+        ui.add(egui::Label::new(RichText::new(text).size(16.0)).wrap());
+    });
+    if !matches!(scope.status.about.puzzle, Some(Puzzle::GreenRed { cell: asked, .. }) if asked == *cell) {
+        look::note(ui, "Every generation is looked at, so HashLife cannot jump.");
+        ui.button("Stop tracking").clicked().then(|| scope.request(Command::Track(None)));
     }
+}
 
-    fn folding(&mut self, ui: &mut Ui) {
-        let Some(fold) = self.status.next_fold else {
-            ui.label(
-                self.status
-                    .census
-                    .letters
-                    .as_ref()
-                    .map_or("Every fold is made.".into(), |text| format!("The sheet reads {text}.")),
-            );
-            return;
-        };
-        look::note(ui, "A sheet to fold. Each step makes one fold.");
-        ui.add(look::primary(ui, format!("Fold along {}", fold_text(fold))))
-            .clicked()
-            .then(|| self.perform(Action::Step));
-    }
+fn enhancement(scope: &mut Scope<'_>, ui: &mut Ui) {
+    look::note(ui, "An image to enhance. Its lit pixels are the population.");
+    ui.horizontal(|ui| {
+        for steps in [2u8, 50] {
+            ui.add(look::primary(ui, format!("After {steps} steps")))
+                .clicked()
+                .then(|| scope.request(Command::GoTo(steps.into())));
+        }
+    });
+}
+
+fn folding(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let Some(fold) = sheet::next_fold(scope.status) else {
+        ui.label(scope.letters.map_or("Every fold is made.".into(), |text| format!("The sheet reads {text}.")));
+        return;
+    };
+    look::note(ui, "A sheet to fold. Each step makes one fold.");
+    ui.add(look::primary(ui, format!("Fold along {}", fold_text(fold)))).clicked().then(|| scope.request(Action::Step));
 }

@@ -2,7 +2,7 @@
 
 use egui::{Button, ComboBox, Key, RichText, Ui, text::LayoutJob};
 
-use crate::app::{Action, App, look};
+use crate::app::{Action, Request, Scope, look};
 use crate::document::Command;
 use crate::model::Rule;
 use crate::model::rule::{KNOWN, RuleSpec};
@@ -15,11 +15,13 @@ pub(super) struct RuleForm {
     pub symmetric: bool,
     /// The place in the picture that the keyboard is on.
     pub cursor: usize,
+    /// Whether the text should take the keyboard.
+    pub focus: bool,
 }
 
 impl Default for RuleForm {
     fn default() -> Self {
-        Self { text: String::new(), of: None, symmetric: true, cursor: 0 }
+        Self { text: String::new(), of: None, symmetric: true, cursor: 0, focus: false }
     }
 }
 
@@ -34,87 +36,59 @@ fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
     (0..512).filter(|index| (index & Rule::CENTRE != 0) == live && (index & counted).count_ones() == count).collect()
 }
 
-impl App {
-    pub(super) fn rule_tab(&mut self, ui: &mut Ui) {
-        let rule = self.status.setting.rule;
+impl RuleForm {
+    pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        let rule = scope.status.setting.rule;
         ui.add_space(4.0);
-        self.known_rules(ui, rule);
-        self.rule_field(ui);
+        known_rules(scope, ui, rule);
+        self.field(scope, ui);
         let counted = rule.counted();
         for (live, title, verb) in [(false, "Born with", "Birth"), (true, "Survives with", "Survival")] {
             look::section(ui, &format!("{title} this many neighbours"));
             ui.horizontal(|ui| {
                 for count in 0..=counted.count_ones() {
-                    self.count_toggle(ui, verb, count, &with_count(live, count, counted));
+                    count_toggle(scope, ui, verb, count, &with_count(live, count, counted));
                 }
             });
         }
         ui.add_space(2.0);
-        self.text_button(ui, "Explore other rules", Action::Explore);
+        scope.text_button(ui, "Explore other rules", Action::Explore);
         look::section(ui, "Every neighbourhood");
         look::note(ui, "A lit tile's middle cell is live in the next generation. Click a tile to flip it.");
-        ui.checkbox(&mut self.panel.rule.symmetric, "With its rotations and reflections");
-        self.neighbourhoods(ui);
-    }
-
-    fn known_rules(&mut self, ui: &mut Ui, rule: Rule) {
-        let list = ComboBox::from_id_salt("known").width(ui.available_width()).height(420.0);
-        let list = list.selected_text(rule.known().map_or("Choose a known rule", |known| known.name));
-        ui.name_inputs("Known rules", |ui| {
-            list.wrap().show_ui(ui, |ui| {
-                for known in KNOWN {
-                    let mut text = LayoutJob::default();
-                    for part in [RichText::new(known.name), RichText::new(format!("\n{}", known.about)).small().weak()]
-                    {
-                        part.append_to(&mut text, ui.style(), egui::FontSelection::Default, egui::Align::Min);
-                    }
-                    if ui.selectable_label(rule.known().is_some_and(|own| own.name == known.name), text).clicked() {
-                        self.document.send(Command::SetRule(known.rule()));
-                    }
-                }
-            })
-        });
-        // Its height is fixed, so that the toggles and tiles below stay under the pointer as the rule changes.
-        ui.scope(|ui| {
-            ui.set_height(30.0);
-            look::note(
-                ui,
-                rule.known()
-                    .map_or("A rule of your own. Every change shows at once on the board.", |known| known.about),
-            );
-        });
+        ui.checkbox(&mut self.symmetric, "With its rotations and reflections");
+        self.neighbourhoods(scope, ui);
     }
 
     /// The rule as text. What is typed is checked at once, and applied on Enter.
-    pub(super) fn rule_field(&mut self, ui: &mut Ui) {
-        let (form, current) = (&mut self.panel.rule, RuleSpec::of(&self.status.setting));
-        if form.of != Some(current) {
-            (form.text, form.of) = (current.to_string(), Some(current));
+    pub(super) fn field(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        let current = RuleSpec::of(&scope.status.setting);
+        if self.of != Some(current) {
+            (self.text, self.of) = (current.to_string(), Some(current));
         }
         let field =
-            look::field(&mut form.text, "B3/S23, a name, or a table of 512 . and #").font(egui::TextStyle::Monospace);
+            look::field(&mut self.text, "B3/S23, a name, or a table of 512 . and #").font(egui::TextStyle::Monospace);
         let mut output = ui.name_inputs("Rule as text", |ui| field.show(ui));
         let response = output.response.clone();
-        if std::mem::take(&mut self.panel.focus) {
+        if std::mem::take(&mut self.focus) {
             response.request_focus();
             output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
             output.state.store(ui.ctx(), response.id);
         }
         let left_by = |key: Key| response.lost_focus() && ui.input(|input| input.key_pressed(key));
         let (entered, escaped) = (left_by(Key::Enter), left_by(Key::Escape));
-        match form.text.parse::<RuleSpec>() {
-            _ if escaped => form.of = None,
+        match self.text.parse::<RuleSpec>() {
+            _ if escaped => self.of = None,
             Ok(typed)
-                if typed.rule == current.rule && typed.grid.is_none_or(|grid| grid == self.status.setting.topology) => {
-            }
+                if typed.rule == current.rule
+                    && typed.grid.is_none_or(|grid| grid == scope.status.setting.topology) => {}
             Ok(typed)
                 if entered
                     || ui.add(look::primary(ui, "Apply this rule")).on_hover_text("Or press Enter").clicked() =>
             {
-                let dispute = crate::model::rule::dispute(&form.text);
-                dispute.into_iter().for_each(|sentence| self.toasts.notice(sentence));
-                self.document.send(Command::SetRule(typed.rule));
-                typed.grid.into_iter().for_each(|grid| self.document.send(Command::SetBoard(grid)));
+                let dispute = crate::model::rule::dispute(&self.text);
+                dispute.into_iter().for_each(|sentence| scope.request(Request::Notice(sentence.to_string())));
+                scope.request(Command::SetRule(typed.rule));
+                typed.grid.into_iter().for_each(|grid| scope.request(Command::SetBoard(grid)));
             }
             Ok(_) => {}
             Err(error) => {
@@ -123,26 +97,52 @@ impl App {
             }
         }
     }
+}
 
-    /// The toggle for one count. It is outlined if the rule holds for only some arrangements of that many cells.
-    fn count_toggle(&mut self, ui: &mut Ui, verb: &str, count: u32, entries: &[usize]) {
-        let rule = self.status.setting.rule;
-        let (any, all) = (entries.iter().any(|&index| rule.next(index)), entries.iter().all(|&index| rule.next(index)));
-        let mut button = Button::new(count.to_string()).selected(all);
-        if any && !all {
-            button = button.stroke((1.0, look::accent(ui)));
-        }
-        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
-        let name = format!("{verb} on {count}{}", if any && !all { ", in some arrangements" } else { "" });
-        if ui.add_sized([28.0, 26.0], button).accessible_name(&name).on_hover_text(name).clicked() {
-            self.set_entries(entries, !all);
-        }
+fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule) {
+    let list = ComboBox::from_id_salt("known").width(ui.available_width()).height(420.0);
+    let list = list.selected_text(rule.known().map_or("Choose a known rule", |known| known.name));
+    ui.name_inputs("Known rules", |ui| {
+        list.wrap().show_ui(ui, |ui| {
+            for known in KNOWN {
+                let mut text = LayoutJob::default();
+                for part in [RichText::new(known.name), RichText::new(format!("\n{}", known.about)).small().weak()] {
+                    part.append_to(&mut text, ui.style(), egui::FontSelection::Default, egui::Align::Min);
+                }
+                if ui.selectable_label(rule.known().is_some_and(|own| own.name == known.name), text).clicked() {
+                    scope.request(Command::SetRule(known.rule()));
+                }
+            }
+        })
+    });
+    // Its height is fixed, so that the toggles and tiles below stay under the pointer as the rule changes.
+    ui.scope(|ui| {
+        ui.set_height(30.0);
+        let own = "A rule of your own. Every change shows at once on the board.";
+        look::note(ui, rule.known().map_or(own, |known| known.about));
+    });
+}
+
+/// The toggle for one count. It is outlined if the rule holds for only some arrangements of that many cells.
+fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entries: &[usize]) {
+    let rule = scope.status.setting.rule;
+    let (any, all) = (entries.iter().any(|&index| rule.next(index)), entries.iter().all(|&index| rule.next(index)));
+    let mut button = Button::new(count.to_string()).selected(all);
+    if any && !all {
+        button = button.stroke((1.0, look::accent(ui)));
     }
+    (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
+    let name = format!("{verb} on {count}{}", if any && !all { ", in some arrangements" } else { "" });
+    if ui.add_sized([28.0, 26.0], button).accessible_name(&name).on_hover_text(name).clicked() {
+        set_entries(scope, entries, !all);
+    }
+}
 
-    pub(super) fn set_entries(&self, entries: &[usize], next: bool) {
-        let rule = self.status.setting.rule;
-        self.document.send(Command::SetRule(Rule::from_fn(|index| {
+pub(super) fn set_entries(scope: &mut Scope<'_>, entries: &[usize], next: bool) {
+    let rule = scope.status.setting.rule;
+    scope.request(Command::SetRule(Rule::from_fn(
+        |index| {
             if entries.contains(&index) { next } else { rule.next(index) }
-        })));
-    }
+        },
+    )));
 }

@@ -5,8 +5,9 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::rule_name;
+use crate::app::canvas::{Canvas, point_of};
 use crate::app::icons::Icon;
-use crate::app::{Action, App, look, numbers};
+use crate::app::{Action, Scope, look, numbers};
 use crate::document::{Command, Operation, Progress, Speed};
 use crate::model::BigPoint;
 
@@ -23,130 +24,113 @@ fn speed_name(speed: Speed) -> String {
     }
 }
 
-impl App {
-    pub(in crate::app) fn transport(&mut self, ui: &mut Ui) {
-        ui.spacing_mut().interact_size.y = 28.0;
-        ui.horizontal(|ui| {
-            ui.spacing_mut().item_spacing.x = 4.0;
-            self.icon_button(ui, Icon::RESET, Action::Reset);
-            self.icon_button(ui, Icon::BACK, Action::StepBack);
-            let (icon, name) = if self.status.playing { (Icon::PAUSE, "Pause") } else { (Icon::PLAY, "Play") };
-            self.bind(icon.labelled(ui, name, true), Action::PlayPause);
-            self.bind(Icon::STEP.labelled(ui, "Step", false), Action::Step);
-            ui.add_space(10.0);
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                self.icon_button(ui, Icon::GRAPH, Action::Graph);
-                ui.spacing_mut().interact_size.y = 18.0;
-                let progress = self.status.progress.clone().or_else(|| self.slow_command());
-                let progress = progress.filter(|_| self.panel.scrubbing.is_none());
-                if progress.is_none() || ui.available_width() > 500.0 {
-                    self.speed(ui);
-                }
-                ui.add_space(4.0);
-                match progress {
-                    Some(progress) => self.progress(ui, &progress),
-                    None => self.timeline(ui),
-                }
-            });
-        });
-    }
-
-    /// Stands in for the progress of a command that is too busy to report any.
-    fn slow_command(&self) -> Option<Progress> {
-        let wait = PATIENCE.saturating_sub(self.status.working?.elapsed());
-        if !wait.is_zero() {
-            self.context.request_repaint_after(wait + PATIENCE / 4);
-        }
-        wait.is_zero().then_some(Progress { operation: Operation::Working, done: None })
-    }
-
-    fn speed(&mut self, ui: &mut Ui) {
-        let (levels, mut level) = (Speed::levels(), self.status.speed.level());
-        ui.add_sized([90.0, 28.0], Label::new(speed_name(self.status.speed)));
-        ui.spacing_mut().slider_width = (ui.available_width() * 0.22).clamp(64.0, 130.0);
-        let slider =
-            ui.name_inputs("Speed", |ui| ui.add(Slider::new(&mut level, 0..=levels.len() - 1).show_value(false)));
-        if slider.on_hover_text("Speed, in generations a second (+ and -)").changed() {
-            self.speed_chosen = true;
-            self.document.send(Command::SetSpeed(levels[level]));
-        }
-        if ui.available_width() > 260.0 {
-            ui.add_space(6.0);
-            ui.weak("Speed");
-            ui.separator();
-        }
-    }
-
-    fn timeline(&mut self, ui: &mut Ui) {
-        let (first, last) = &self.status.timeline;
-        let (span, now) = (last - first, self.panel.scrubbing.as_ref().unwrap_or(&self.status.setting.generation));
-        let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
-        let mut tick =
-            if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
-        ui.spacing_mut().slider_width = (ui.available_width() - 6.0).max(20.0);
-        let slider = Slider::new(&mut tick, 0..=ticks.max(1)).show_value(false).smart_aim(false);
-        let response = ui.name_inputs("Timeline", |ui| ui.add_enabled(ticks > 0, slider));
-        let tip = format!(
-            "Timeline: drag to any generation from {} to {}",
-            numbers::brief(first, 12),
-            numbers::brief(last, 12)
-        );
-        let response = response
-            .on_hover_text(tip)
-            .on_disabled_hover_text("Timeline: once the board has run, drag here to go back");
-        if response.changed() && ticks > 0 {
-            let generation: BigUint = first + span * tick / ticks;
-            self.document.send(Command::Scrub(generation.clone()));
-            self.panel.scrubbing = Some(generation);
-        }
-        if self.panel.scrubbing.take_if(|_| !response.is_pointer_button_down_on()).is_some() {
-            self.document.send(Command::Finish);
-        }
-    }
-
-    fn progress(&mut self, ui: &mut Ui, progress: &Progress) {
-        let (command, tip) = match progress.operation {
-            Operation::Exporting => (Command::CancelExport, "Give up the export"),
-            _ => (Command::Stop, "Stop where it has got to (Escape)"),
-        };
-        if progress.operation.is_stoppable() && ui.button("Cancel").on_hover_text(tip).clicked() {
-            self.document.send(command);
-        }
-        let text = progress.done.map_or_else(
-            || format!("{}…", progress.operation.label()),
-            |done| format!("{} {:.0}%", progress.operation.label(), done * 100.0),
-        );
-        let bar =
-            ProgressBar::new(progress.done.unwrap_or(0.0)).text(RichText::new(text).color(ui.visuals().text_color()));
-        ui.add(bar.desired_width(ui.available_width()).desired_height(22.0));
-    }
-
-    pub(in crate::app) fn status_bar(&mut self, ui: &mut Ui) {
-        let status = &self.status;
-        let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());
-        (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.x) = (20.0, 22.0);
-        ui.horizontal(|ui| {
-            item(ui, rule_name(&status.setting.rule));
-            item(ui, numbers::shape(&status.setting.topology));
-            let adapter = self.graphics.as_ref().map_or("none".into(), |graphics| graphics.renderer.gpu().name());
-            item(ui, format!("{} engine", status.engine)).on_hover_text(format!("Graphics adapter: {adapter}"));
-            if status.unsaved {
-                ui.label(RichText::new("Unsaved changes").size(12.5).color(look::accent(ui)));
+/// `scrubbing` is the generation at which the timeline's handle is being held.
+pub(in crate::app) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
+    ui.spacing_mut().interact_size.y = 28.0;
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        scope.icon_button(ui, Icon::RESET, Action::Reset);
+        scope.icon_button(ui, Icon::BACK, Action::StepBack);
+        let (icon, name) = if scope.status.playing { (Icon::PAUSE, "Pause") } else { (Icon::PLAY, "Play") };
+        scope.bind(icon.labelled(ui, name, true), Action::PlayPause);
+        scope.bind(Icon::STEP.labelled(ui, "Step", false), Action::Step);
+        ui.add_space(10.0);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            scope.icon_button(ui, Icon::GRAPH, Action::Graph);
+            ui.spacing_mut().interact_size.y = 18.0;
+            let progress = scope.status.progress.clone().or_else(|| slow_command(scope));
+            let progress = progress.filter(|_| scrubbing.is_none());
+            if progress.is_none() || ui.available_width() > 500.0 {
+                speed(scope, ui);
             }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                item(ui, format!("Scale {}", numbers::scale(self.canvas.camera.zoom())))
-                    .on_hover_text("Pixels to cells");
-                let cell = self.canvas.hovered.as_ref().unwrap_or(self.canvas.camera.centre());
-                let cell = self.point_of(cell).map_or_else(|| cell.clone(), BigPoint::from);
-                item(
-                    ui,
-                    format!(
-                        "{} {}",
-                        if self.canvas.hovered.is_some() { "Cell" } else { "Centre" },
-                        numbers::place(&cell)
-                    ),
-                );
-            });
+            ui.add_space(4.0);
+            match progress {
+                Some(progress) => progress_bar(scope, ui, &progress),
+                None => timeline(scope, ui, scrubbing),
+            }
         });
+    });
+}
+
+/// Stands in for the progress of a command that is too busy to report any.
+fn slow_command(scope: &Scope<'_>) -> Option<Progress> {
+    let wait = PATIENCE.saturating_sub(scope.status.working?.elapsed());
+    if !wait.is_zero() {
+        scope.context.request_repaint_after(wait + PATIENCE / 4);
     }
+    wait.is_zero().then_some(Progress { operation: Operation::Working, done: None })
+}
+
+fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let (levels, mut level) = (Speed::levels(), scope.status.speed.level());
+    ui.add_sized([90.0, 28.0], Label::new(speed_name(scope.status.speed)));
+    ui.spacing_mut().slider_width = (ui.available_width() * 0.22).clamp(64.0, 130.0);
+    let slider = ui.name_inputs("Speed", |ui| ui.add(Slider::new(&mut level, 0..=levels.len() - 1).show_value(false)));
+    if slider.on_hover_text("Speed, in generations a second (+ and -)").changed() {
+        scope.request(Command::SetSpeed(levels[level]));
+    }
+    if ui.available_width() > 260.0 {
+        ui.add_space(6.0);
+        ui.weak("Speed");
+        ui.separator();
+    }
+}
+
+fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
+    let (first, last) = &scope.status.timeline;
+    let (span, now) = (last - first, scrubbing.as_ref().unwrap_or(&scope.status.setting.generation));
+    let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
+    let mut tick =
+        if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
+    ui.spacing_mut().slider_width = (ui.available_width() - 6.0).max(20.0);
+    let slider = Slider::new(&mut tick, 0..=ticks.max(1)).show_value(false).smart_aim(false);
+    let response = ui.name_inputs("Timeline", |ui| ui.add_enabled(ticks > 0, slider));
+    let [from, to] = [first, last].map(|generation| numbers::brief(generation, 12));
+    let response = response
+        .on_hover_text(format!("Timeline: drag to any generation from {from} to {to}"))
+        .on_disabled_hover_text("Timeline: once the board has run, drag here to go back");
+    if response.changed() && ticks > 0 {
+        let generation: BigUint = first + span * tick / ticks;
+        scope.request(Command::Scrub(generation.clone()));
+        *scrubbing = Some(generation);
+    }
+    if scrubbing.take_if(|_| !response.is_pointer_button_down_on()).is_some() {
+        scope.request(Command::Finish);
+    }
+}
+
+fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &Progress) {
+    let (command, tip) = match progress.operation {
+        Operation::Exporting => (Command::CancelExport, "Give up the export"),
+        _ => (Command::Stop, "Stop where it has got to (Escape)"),
+    };
+    if progress.operation.is_stoppable() && ui.button("Cancel").on_hover_text(tip).clicked() {
+        scope.request(command);
+    }
+    let share = progress.done.map_or("…".into(), |done| format!(" {:.0}%", done * 100.0));
+    let text = format!("{}{share}", progress.operation.label());
+    let bar = ProgressBar::new(progress.done.unwrap_or(0.0)).text(RichText::new(text).color(ui.visuals().text_color()));
+    ui.add(bar.desired_width(ui.available_width()).desired_height(22.0));
+}
+
+pub(in crate::app) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
+    let status = scope.status;
+    let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());
+    (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.x) = (20.0, 22.0);
+    ui.horizontal(|ui| {
+        item(ui, rule_name(&status.setting.rule));
+        item(ui, numbers::shape(&status.setting.topology));
+        let adapter = scope.graphics.map_or("none".into(), |graphics| graphics.renderer.gpu().name());
+        item(ui, format!("{} engine", status.engine)).on_hover_text(format!("Graphics adapter: {adapter}"));
+        if status.unsaved {
+            ui.label(RichText::new("Unsaved changes").size(12.5).color(look::accent(ui)));
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            item(ui, format!("Scale {}", numbers::scale(canvas.camera.zoom()))).on_hover_text("Pixels to cells");
+            let cell = canvas.hovered.as_ref().unwrap_or(canvas.camera.centre());
+            let cell = point_of(scope.status, cell).map_or_else(|| cell.clone(), BigPoint::from);
+            let name = if canvas.hovered.is_some() { "Cell" } else { "Centre" };
+            item(ui, format!("{name} {}", numbers::place(&cell)));
+        });
+    });
 }

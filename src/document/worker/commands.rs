@@ -7,50 +7,30 @@ use num_traits::CheckedSub;
 
 use super::{Gesture, Worker};
 use crate::analysis::{Identity, budget_for, identify};
-use crate::document::Operation;
 use crate::document::board::UndoableBoard;
 use crate::document::change::{Change, overflows};
 use crate::document::clusters::clusters;
+use crate::document::history::Marks;
 use crate::document::pace::Pace;
-use crate::document::status::whole;
-use crate::document::{Command, DocumentError, Event, Selected, Stroke};
-use crate::format::Fold;
+
+use crate::document::{Command, DocumentError, Event, Kind, Operation, Selected, Stroke};
 use crate::model::{BigPoint, Bounds, Paint, Topology};
 use crate::render::Trails;
 
 impl Worker {
     /// Carries out a command that does not wait its turn, and queues any other.
     pub(in crate::document) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
-        match command {
-            Command::Watch(watch) => {
-                if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
-                    trails.focus = middle(&view.area());
-                }
-                self.board.series = watch.graph.then(|| self.publisher.status.series.clone());
-                self.publisher.watch(watch);
-                return Ok(());
-            }
-            Command::CancelExport => self.jobs.cancel(|kind| kind == Operation::Exporting),
-            Command::Stop => {
-                // An export may be an hour's work.
-                self.jobs.cancel(|kind| kind.is_stoppable() && kind != Operation::Exporting);
-                self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
-                self.halt();
-            }
-            Command::SetDevice(gpu) => self.set_device(gpu),
-            Command::Abandon => self.storage.autosaves = None,
-            Command::Scrub(_) if matches!(self.waiting.back(), Some(Command::Scrub(_))) => {
-                self.waiting.pop_back();
-                self.waiting.push_back(command);
-            }
-            Command::Open(_) | Command::Recover(_) | Command::Install(_) => {
-                self.halt();
-                self.waiting.push_back(command);
-            }
-            Command::Save(file) if self.can_save_in_passing() => self.execute_or_keep(Command::Save(file))?,
-            Command::Scrub(_) | Command::Finish => self.waiting.push_back(command),
-            _ => {
-                if self.is_on_a_long_trip() && !moves(&command) && self.waiting.iter().all(moves) {
+        match (command.kind(), &command) {
+            (Kind::Urgent, Command::Watch(_)) => return self.execute(command),
+            (Kind::Urgent, _) => self.execute(command)?,
+            (Kind::Writes, Command::Save(_)) if self.can_save_in_passing() => self.execute_or_keep(command)?,
+            (kind @ (Kind::Opens | Kind::Moves | Kind::Writes | Kind::Quick | Kind::Other), _) => {
+                let scrubs = |command: &Command| matches!(command, Command::Scrub(_));
+                if kind == Kind::Opens {
+                    self.halt();
+                } else if scrubs(&command) {
+                    self.waiting.pop_back_if(|last| scrubs(last));
+                } else if self.is_on_a_long_trip() && !is_patient(&command) && self.waiting.iter().all(is_patient) {
                     self.tell(Event::Notice("That waits until the board has arrived. Cancel stops it here.".into()));
                 }
                 self.waiting.push_back(command);
@@ -67,14 +47,14 @@ impl Worker {
 
     /// Whether a save need not wait for the end of a run, which may never come.
     fn can_save_in_passing(&self) -> bool {
-        let in_turn = self.waiting.iter().all(moves) && !self.jobs.is_running(Operation::Saving);
+        let in_turn = self.waiting.iter().all(is_patient) && !self.jobs.is_running(Operation::Saving);
         in_turn && self.is_on_a_long_trip() && !self.board.is_replaying()
     }
 
     /// Stops the board, and drops the commands that would set it off again.
     fn halt(&mut self) {
         self.interrupt();
-        self.waiting.retain(|command| !moves(command));
+        self.waiting.retain(|command| command.kind() != Kind::Moves);
     }
 
     /// Gives up any board that is on its way, because another has been asked for.
@@ -83,7 +63,7 @@ impl Worker {
         self.waiting.retain(|command| !matches!(command, Command::Install(_)));
     }
 
-    pub(super) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
+    pub(in crate::document) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
         match command {
             Command::Open(source) => self.open(source),
             Command::Install(prepared) => self.install(prepared)?,
@@ -104,13 +84,7 @@ impl Worker {
             Command::SetSpeed(speed) => {
                 (self.publisher.status.speed, self.pace) = (speed, self.pace.as_ref().map(|_| Pace::new(speed)));
             }
-            Command::Step => {
-                self.interrupt();
-                match self.board.marks().next_fold() {
-                    Some(fold) => self.edit(|worker| worker.fold(fold))?,
-                    None => self.board.run(&1u8.into()),
-                }
-            }
+            Command::Step => self.stopped().run(&1u8.into()),
             Command::Run(generations) => self.stopped().run(&generations),
             Command::GoTo(generation) => {
                 if generation < self.stopped().history.span().0 {
@@ -136,7 +110,7 @@ impl Worker {
             Command::Finish => self.finish(),
 
             Command::Select(area) => self.board.selection = area.and_then(|area| self.board.on_board(area)),
-            Command::SelectAll => self.board.selection = self.board.engine().bounds()?,
+            Command::SelectAll => self.board.selection = self.board.engine.bounds()?,
             Command::SetEngine(kind) => {
                 self.board.options.gpu_barred = false;
                 self.board.pin(kind)?;
@@ -144,9 +118,24 @@ impl Worker {
             }
             Command::KeepTrails(keep) => self.keep_trails(keep)?,
             Command::SetHistoryBudget(bytes) => self.board.history.budget = bytes,
-            Command::Watch(_) | Command::Stop | Command::CancelExport | Command::SetDevice(_) | Command::Abandon => {
-                self.receive(command)?
+            Command::Watch(watch) => {
+                if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
+                    trails.focus = middle(&view.area());
+                }
+                self.board.series = watch.graph.then(|| self.publisher.status.series.clone());
+                self.publisher.watch(watch);
             }
+            Command::CancelExport => self.jobs.cancel(|kind| kind == Operation::Exporting),
+            Command::Stop => {
+                // An export may be an hour's work.
+                self.jobs.cancel(|kind| kind.is_stoppable() && kind != Operation::Exporting);
+                self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
+                self.halt();
+            }
+            Command::SetDevice(gpu) => self.set_device(gpu),
+            Command::Abandon => self.storage.autosaves = None,
+            Command::Call(call) => call.0(self)?,
+            Command::Group(label) => self.board.history.group(label),
 
             Command::Toggle(cell) => {
                 self.edit(|worker| {
@@ -160,7 +149,8 @@ impl Worker {
             Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
             Command::SetBoard(topology) => self.edit(|worker| worker.set_board(topology))?,
             Command::Track(cell) => self.edit(|worker| worker.board.change("Track", Change::Track(cell)))?,
-            Command::Fold(fold) => self.edit(|worker| worker.fold(fold))?,
+            Command::Fold(fold) => self.edit(|worker| worker.board.change("Fold", Change::Fold(fold)))?,
+            Command::Stage(edit) => self.stage(*edit)?,
         }
         Ok(())
     }
@@ -215,13 +205,13 @@ impl Worker {
     }
 
     pub(in crate::document) fn reshaped(&mut self) -> Result<(), DocumentError> {
-        let bounds = self.board.engine().bounds()?;
-        self.tell(Event::Reshaped(whole(self.board.setting(), bounds)));
+        let bounds = self.board.engine.bounds()?;
+        self.tell(Event::Reshaped(self.board.setting().topology.worth_seeing(bounds)));
         Ok(())
     }
 
     fn set_board(&mut self, topology: Topology) -> Result<(), DocumentError> {
-        let cropped = self.board.engine().bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
+        let cropped = self.board.engine.bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
         let resized = topology.extent() != self.board.setting().topology.extent();
         self.board.change("Board Change", Change::Board(topology))?;
         if cropped {
@@ -237,10 +227,15 @@ impl Worker {
         Ok(())
     }
 
-    fn fold(&mut self, fold: Fold) -> Result<(), DocumentError> {
-        let planned = self.board.marks().next_fold() == Some(fold);
-        self.board.change("Fold", Change::Fold(fold))?;
-        if planned { self.reshaped() } else { Ok(()) }
+    fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {
+        let marks = Marks { stage: self.board.marks().stage + 1, ..self.board.marks().clone() };
+        let before = self.board.here().era;
+        self.execute(edit)?;
+        let here = self.board.here().clone();
+        if here.era != before {
+            self.board.history.set_marks(&here, marks);
+        }
+        self.reshaped()
     }
 
     fn keep_trails(&mut self, keep: bool) -> Result<(), DocumentError> {
@@ -259,7 +254,7 @@ impl Worker {
     }
 
     fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
-        let body = self.board.engine().snapshot()?;
+        let body = self.board.engine.snapshot()?;
         self.start_job(Operation::Reading, move |_| {
             let found = clusters(&*body.cells()?);
             let centre = middle(&seen).wrapped();
@@ -280,7 +275,7 @@ impl Worker {
         let now = self.board.setting().generation.clone();
         self.jobs.cancel(|kind| kind == Operation::Identifying);
         self.start_job(Operation::Identifying, move |control| {
-            let identity = identify(&pattern, budget_for(&pattern), &control.cancel)?;
+            let identity = identify(&pattern, budget_for(&pattern), &Default::default(), &control.cancel)?;
             let dated = !matches!(identity, Identity::Repeats { .. } | Identity::Unknown { .. }) && now > BigUint::ZERO;
             let note = if dated { format!("\ncounting from generation {now}") } else { String::new() };
             Ok(Event::Identified(identity.describe(&pattern.setting.rule) + &note))
@@ -289,10 +284,9 @@ impl Worker {
     }
 }
 
-/// Whether a command sets the board off through time.
-fn moves(command: &Command) -> bool {
-    use Command::{GoTo, Play, PlayOrPause, Redo, Reset, Run, Scrub, Step, StepBack, Undo};
-    matches!(command, Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo)
+/// Whether the user expects a command to wait for the board to arrive.
+fn is_patient(command: &Command) -> bool {
+    command.kind() == Kind::Moves || matches!(command, Command::Finish | Command::Call(_))
 }
 
 fn middle(area: &Bounds) -> BigPoint {

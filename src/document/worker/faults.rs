@@ -32,7 +32,7 @@ impl Worker {
 
     /// Carries out a command. If the GPU fails before it has taken effect, it is the first to be done on the CPU.
     pub(super) fn execute_or_keep(&mut self, command: Command) -> Result<(), DocumentError> {
-        let again = command.copy().filter(|_| self.board.held.engine.kind() == EngineKind::Gpu);
+        let again = command.copy().filter(|_| self.board.engine.kind() == EngineKind::Gpu);
         let before = (self.board.here().clone(), self.board.selection.clone());
         self.execute(command).inspect_err(|error| {
             if let Some(again) = again.filter(|_| error.of_device().is_some() && *self.board.here() == before.0) {
@@ -45,7 +45,7 @@ impl Worker {
     /// Whether the board depends on a device that has failed, or that it has filled.
     fn uses_gpu(&self) -> bool {
         let lost = self.board.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
-        let on_gpu = self.board.held.engine.kind() == EngineKind::Gpu;
+        let on_gpu = self.board.engine.kind() == EngineKind::Gpu;
         let may_be = matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu);
         self.board.trails.is_some() || on_gpu || may_be && (lost || self.board.is_travelling())
     }
@@ -53,8 +53,9 @@ impl Worker {
     /// Goes on with a CPU engine, from the last checkpoint if the board went with the device.
     fn leave_gpu(&mut self, error: &DeviceError) {
         self.board.trails = None;
-        let held = self.board.held.engine.kind();
-        if held == EngineKind::Gpu || matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu) {
+        if self.board.engine.kind() == EngineKind::Gpu
+            || matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu)
+        {
             self.board.options = self.board.options.without_gpu();
             self.board.move_or_replay(self.board.options.kind);
         }

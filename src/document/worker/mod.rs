@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use super::Operation;
 use super::board::UndoableBoard;
 use super::change::Checkpoint;
 use super::file::BoardFile;
@@ -13,7 +12,7 @@ use super::jobs::{Completion, JobControl, Jobs};
 use super::pace::Pace;
 use super::publisher::{Publisher, SharedStatus};
 use super::storage::Storage;
-use super::{About, Command, DocumentError, Event, Setup, Status};
+use super::{About, Command, DocumentError, Event, Kind, Operation, Setup, Status};
 use crate::engine::gpu::await_compilers;
 use crate::engine::{Budget, EngineKind, Notices, Options};
 use crate::model::{Paint, Pattern};
@@ -27,10 +26,6 @@ const SLICE: Duration = Duration::from_millis(8);
 const PATIENCE: Duration = Duration::from_millis(200);
 /// A costly count waits until no command has come for this long, so that it never holds up drawing or panning.
 const LULL: Duration = Duration::from_millis(400);
-/// The time for which each fold of a sheet that is playing stays in view.
-const FOLD_TIME: Duration = Duration::from_millis(700);
-
-type Question = Box<dyn FnOnce(&mut Worker) + Send>;
 
 pub(super) enum Message {
     Command(Box<Command>),
@@ -38,7 +33,8 @@ pub(super) enum Message {
     Returned(u64, Completion),
     /// An engine has something to tell the user.
     Notice(String),
-    WhenSettled(Question),
+    /// A channel to close once all is done.
+    WhenSettled(Sender<()>),
     Quit,
 }
 
@@ -55,7 +51,7 @@ pub(super) struct Worker {
     events: Vec<Event>,
     /// Commands that wait for a trip to end.
     waiting: VecDeque<Command>,
-    questions: Vec<Question>,
+    waiters: Vec<Sender<()>>,
     /// The clock of play, while it plays.
     pace: Option<Pace>,
     gesture: Option<Gesture>,
@@ -99,7 +95,7 @@ impl Worker {
             publisher: Publisher::default(),
             autosave_fails: false,
             waiting: VecDeque::new(),
-            questions: Vec::new(),
+            waiters: Vec::new(),
             pace: None,
             gesture: None,
             news: true,
@@ -127,7 +123,7 @@ impl Worker {
                     }
                     Message::Returned(id, completion) => self.take_back(id, completion),
                     Message::Notice(sentence) => self.tell(Event::Notice(sentence + ".")),
-                    Message::WhenSettled(question) => self.questions.push(question),
+                    Message::WhenSettled(waiter) => self.waiters.push(waiter),
                     Message::Quit => {
                         self.quit(inbox);
                         let gpu = self.board.options.gpu.clone();
@@ -140,7 +136,7 @@ impl Worker {
             self.attempt(Self::publish);
             self.attempt(Self::autosave);
             if self.is_settled() {
-                std::mem::take(&mut self.questions).into_iter().for_each(|question| question(&mut self));
+                self.waiters.clear();
             }
         }
     }
@@ -232,7 +228,7 @@ impl Worker {
         while self.is_ready() && !budget.is_spent() {
             let Some(command) = self.waiting.pop_front() else { break };
             (self.news, self.publisher.awaited) = (true, true);
-            if !matches!(command, Command::Stroke(_) | Command::Scrub(_) | Command::Finish | Command::SetSpeed(_)) {
+            if command.kind() != Kind::Quick && !matches!(command, Command::Scrub(_)) {
                 self.announce_work();
             }
             self.execute_or_keep(command)?;
@@ -249,12 +245,6 @@ impl Worker {
         }
         // The clock is put back only if the step succeeds, so that an error pauses, unless it is the GPU's.
         let Some(mut pace) = self.pace.take_if(|pace| pace.due() <= Instant::now()) else { return Ok(()) };
-        if self.board.marks().next_fold().is_some() {
-            self.execute(Command::Step)?;
-            pace.rest(FOLD_TIME);
-            (self.pace, self.news) = (self.board.marks().next_fold().map(|_| pace), true);
-            return Ok(());
-        }
         match self.board.play(&pace.wanted(), self.publisher.status.speed, &Budget::lasting(SLICE)) {
             Ok(done) => pace.did(&done),
             Err(error) => {
@@ -283,7 +273,7 @@ impl Worker {
             self.post();
         }
         photographed?;
-        let in_use = self.questions.is_empty() && (self.gesture.is_some() || self.commanded.elapsed() < LULL);
+        let in_use = self.waiters.is_empty() && (self.gesture.is_some() || self.commanded.elapsed() < LULL);
         if !self.board.is_replaying() && self.publisher.count(&mut self.board, running || in_use)? {
             self.post();
         }
@@ -300,17 +290,16 @@ impl Worker {
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
         let doubt = BoardFile::lasting_doubt(self.file());
-        let writes =
-            |command: &Command| matches!(command, Command::Save(_) | Command::Export { .. } | Command::ExportSeries(_));
         let writing = [Operation::Saving, Operation::Exporting].into_iter().any(|kind| self.jobs.is_running(kind))
-            || self.waiting.iter().any(writes);
+            || self.waiting.iter().any(|command| command.kind() == Kind::Writes);
         let Self { board, storage, publisher, .. } = self;
         let (undo, redo) = board.history.labels();
         publisher.status = Status {
             setting: board.setting().clone(),
             selection: board.selection.clone(),
             about: Arc::clone(&board.marks().about),
-            next_fold: board.marks().next_fold(),
+            stage: board.marks().stage,
+            era: board.here().era,
             file,
             doubt,
             writing,
@@ -318,9 +307,9 @@ impl Worker {
             playing: self.pace.is_some(),
             timeline: board.history.span(),
             history_bytes: board.history.bytes(),
-            engine: board.held.engine.kind(),
+            engine: board.engine.kind(),
             pinned: board.options.kind,
-            engine_bytes: board.held.engine.memory(),
+            engine_bytes: board.engine.memory(),
             undo,
             redo,
             ..publisher.status.clone()

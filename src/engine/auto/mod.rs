@@ -9,7 +9,7 @@ mod policy;
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::ToPrimitive;
 
 use self::card::Preparation;
 use self::policy::{GPU_SQUARES, Observation, Policy};
@@ -35,7 +35,7 @@ const SQUARE_BYTES: (u64, u64) = (Cells::BYTES_A_BLOCK, 1200);
 const NODES: (u64, u64) = (85, 4);
 
 pub(super) struct Auto {
-    held: TrackedEngine,
+    engine: TrackedEngine,
     options: Options,
     policy: Policy,
     /// The time and the generations since the last checkpoint, and the time before it.
@@ -82,13 +82,13 @@ impl Auto {
     pub fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
         let suits = HashLife::suits(&pattern.setting.topology);
-        let held = match pattern.body {
+        let engine = match pattern.body {
             Body::Tree(_) if suits => on(EngineKind::HashLife),
             _ => on(EngineKind::Simd)
                 .or_else(|error| if suits { on(EngineKind::HashLife).map_err(|_| error) } else { Err(error) }),
         }?;
         let mut auto = Self {
-            held: TrackedEngine::new(held),
+            engine: TrackedEngine::new(engine),
             options: options.clone(),
             policy: Policy::new(hardness(&pattern.setting.rule)),
             since: Default::default(),
@@ -140,7 +140,7 @@ impl Auto {
             _ if self.prepared => return true,
             Some(preparation) => preparation.outcome(),
             None => {
-                let started = Preparation::start(self.setting(), self.held.cell().is_some(), &self.options);
+                let started = Preparation::start(self.setting(), self.engine.cell().is_some(), &self.options);
                 started.map(|started| self.preparation = Some(started)).err().map(Err)
             }
         };
@@ -153,9 +153,9 @@ impl Auto {
 
     /// The most memory that a move to `kind` takes, besides that of the engine in hand.
     fn transit(&mut self, kind: EngineKind) -> u128 {
-        let squares = u128::from(self.held.engine.footprint());
+        let squares = u128::from(self.engine.footprint());
         let arrived = if kind == EngineKind::HashLife {
-            let cells = self.held.engine.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
+            let cells = self.engine.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
             let nodes = (squares * u128::from(NODES.0)).min(u128::from(cells) * u128::from(NODES.1));
             nodes * u128::from(Tree::BYTES_A_NEW_NODE)
         } else if kind == EngineKind::Gpu {
@@ -168,27 +168,27 @@ impl Auto {
 
     /// Whether there is room to move the board to `kind`. Only to save the run may both engines have the whole cap.
     fn has_room(&mut self, kind: EngineKind, rescue: bool) -> bool {
-        if kind == EngineKind::Simd && self.outgrown.is_some_and(|most| self.held.engine.footprint() > most / 2) {
+        if kind == EngineKind::Simd && self.outgrown.is_some_and(|most| self.engine.footprint() > most / 2) {
             return false;
         }
         let (transit, allowance) = (self.transit(kind), |kind| Allowance::new(kind, self.options.memory));
-        let together = (transit + u128::from(self.held.engine.memory())) / 8 * 7;
+        let together = (transit + u128::from(self.engine.memory())) / 8 * 7;
         transit <= SLIGHT.into()
             || (allowance(kind).permits(transit) && (rescue || allowance(EngineKind::Auto).permits(together)))
     }
 
     /// Moves the board for the sake of speed, if there is room. Returns whether it moved.
     fn try_on(&mut self, kind: EngineKind) -> bool {
-        kind != self.held.engine.kind() && self.has_room(kind, false) && self.move_to(kind)
+        kind != self.engine.kind() && self.has_room(kind, false) && self.move_to(kind)
     }
 
     /// Moves the board, or leaves it where it is. Returns whether it moved.
     fn move_to(&mut self, kind: EngineKind) -> bool {
-        if kind == self.held.engine.kind() || (kind == EngineKind::Gpu && !self.has_gpu()) {
+        if kind == self.engine.kind() || (kind == EngineKind::Gpu && !self.has_gpu()) {
             return false;
         }
         match self.copy_to(kind) {
-            Ok(held) => (self.held, self.sent_to_gpu) = (held, kind == EngineKind::Gpu),
+            Ok(engine) => (self.engine, self.sent_to_gpu) = (engine, kind == EngineKind::Gpu),
             // A tree that cannot be spelt out belongs where it is, which is no news.
             Err(EngineError::TooLarge(_)) if kind == EngineKind::Gpu => self.policy.gpu_barred = true,
             Err(error) if kind == EngineKind::Gpu => self.bar_gpu(&error),
@@ -204,8 +204,8 @@ impl Auto {
     }
 
     fn copy_to(&mut self, kind: EngineKind) -> Result<TrackedEngine, EngineError> {
-        let pattern = Pattern::new(self.setting().clone(), self.held.engine.snapshot()?);
-        TrackedEngine::resumed(open_on(kind, &pattern, &self.options)?, self.held.count()?)
+        let pattern = Pattern::new(self.setting().clone(), self.engine.snapshot()?);
+        TrackedEngine::resumed(open_on(kind, &pattern, &self.options)?, self.engine.count()?)
     }
 
     /// Does `work`. If it is beyond the engine in hand, each of the others gets the board in turn.
@@ -213,8 +213,8 @@ impl Auto {
         &mut self,
         mut work: impl FnMut(&mut TrackedEngine) -> Result<T, EngineError>,
     ) -> Result<T, EngineError> {
-        let first = self.held.engine.kind();
-        let error = match work(&mut self.held) {
+        let first = self.engine.kind();
+        let error = match work(&mut self.engine) {
             Err(error) if is_a_limit(&error) => error,
             outcome => return outcome,
         };
@@ -224,7 +224,7 @@ impl Auto {
                 && (suits || kind != EngineKind::HashLife)
                 && self.has_room(kind, true)
                 && self.move_to(kind)
-                && let Ok(outcome) = work(&mut self.held)
+                && let Ok(outcome) = work(&mut self.engine)
             {
                 if first == EngineKind::Gpu {
                     self.bar_gpu(&error);
@@ -240,12 +240,12 @@ impl Auto {
         (self.before, self.fresh) = (self.before + spent, false);
         self.policy.gpu_barred |= self.sent_to_gpu && self.kind() != EngineKind::Gpu;
         let observation = Observation {
-            engine: self.held.engine.kind(),
+            engine: self.engine.kind(),
             seconds: spent.as_secs_f64(),
             generations,
             left: left.to_f64().unwrap_or(f64::MAX).min(1e100),
-            footprint: self.held.engine.footprint(),
-            hashlife_suits: HashLife::suits(&self.setting().topology) && self.held.cell().is_none(),
+            footprint: self.engine.footprint(),
+            hashlife_suits: HashLife::suits(&self.setting().topology) && self.engine.cell().is_none(),
             gpu_ready: self.options.gpu.is_some(),
             pace: self.pace.filter(|_| self.is_watched_on_a_card()).map(f64::from),
         };
@@ -277,57 +277,46 @@ impl Auto {
 
 impl Engine for Auto {
     fn kind(&self) -> EngineKind {
-        self.held.engine.kind()
+        self.engine.kind()
     }
 
     fn setting(&self) -> &Setting {
-        self.held.engine.setting()
+        self.engine.setting()
     }
 
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
-        let mut left = generations.clone();
-        while !left.is_zero() {
+        budget.spend_on(generations, |left| {
             let interval = (self.before / CHECKPOINTS.0).max(CHECKPOINTS.1);
             if self.fresh || self.since.0 >= interval {
-                self.checkpoint(&left);
+                self.checkpoint(left);
             }
             let (started, slice) = (Instant::now(), interval.saturating_sub(self.since.0).max(CHECKPOINTS.1));
-            let (mut outgrown, compiling) = (self.outgrown, self.held.engine.is_compiling());
-            let outcome = self.somewhere(|TrackedEngine { engine, .. }| {
-                let outcome = engine.advance(&left, &budget.at_most(slice));
+            let (mut outgrown, compiling) = (self.outgrown, self.engine.is_compiling());
+            let outcome = self.somewhere(|engine| {
+                let outcome = engine.advance(left, &budget.at_most(slice));
                 if let Err(EngineError::Memory { engine: EngineKind::Simd, .. }) = outcome {
                     outgrown = Some(engine.footprint());
                 }
                 outcome
             });
             self.outgrown = outgrown;
-            let done = match outcome {
-                Ok(done) => done,
-                // What was done is reported first. The next call meets the same error.
-                Err(_) if left != *generations => break,
-                Err(error) => return Err(error),
-            };
-            if !compiling {
+            if let Some(done) = outcome.as_ref().ok().filter(|_| !compiling) {
                 self.since.0 += started.elapsed();
                 self.since.1 += done.to_f64().unwrap_or(f64::MAX).min(1e100);
             }
-            left -= done;
-            if budget.is_spent() {
-                break;
-            }
-        }
-        Ok(generations - left)
+            outcome
+        })
     }
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
-        self.held.engine.skip(generations, tracked);
+        self.engine.skip(generations, tracked);
     }
 
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         let gpu_barred = self.policy.gpu_barred;
         (self.policy, self.prepared) = (Policy::new(hardness(&rule)), false);
         self.policy.gpu_barred = gpu_barred;
-        self.somewhere(|held| held.engine.set_rule(rule))
+        self.somewhere(|engine| engine.set_rule(rule))
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
@@ -337,7 +326,7 @@ impl Engine for Auto {
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);
             let (squares, least) = (squares(soup.area), if self.options.gpu.is_some() { GPU_SQUARES.0 } else { VAST });
             // A soup that outweighs the board decides where it goes, and is then made there.
-            if squares > self.held.engine.footprint()
+            if squares > self.engine.footprint()
                 && !(squares >= least && self.move_to(EngineKind::Gpu))
                 && self.kind() == EngineKind::HashLife
             {
@@ -350,49 +339,49 @@ impl Engine for Auto {
         if matches!(edit, Edit::Paint { origin, .. } if beyond_64_bits(origin)) {
             self.move_to(EngineKind::HashLife);
         }
-        self.somewhere(|held| held.engine.edit(edit))
+        self.somewhere(|engine| engine.edit(edit))
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
-        self.held.engine.differing()
+        self.engine.differing()
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
-        self.held.engine.bounds()
+        self.engine.bounds()
     }
 
     fn snapshot(&mut self) -> Result<Body, EngineError> {
-        self.held.engine.snapshot()
+        self.engine.snapshot()
     }
 
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
-        self.held.engine.read(area)
+        self.engine.read(area)
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        self.held.engine.sample(view)
+        self.engine.sample(view)
     }
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.somewhere(|held| held.track(cell))?;
+        self.somewhere(|engine| engine.track(cell))?;
         self.fresh = true;
         Ok(())
     }
 
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
-        Ok(self.held.count()?.map(|(_, count)| count))
+        Ok(self.engine.count()?.map(|(_, count)| count))
     }
 
     fn finish(&mut self) -> Result<(), EngineError> {
-        self.held.engine.finish()
+        self.engine.finish()
     }
 
     fn may_repeat(&self) -> bool {
-        self.held.engine.may_repeat()
+        self.engine.may_repeat()
     }
 
     fn is_compiling(&self) -> bool {
-        self.held.engine.is_compiling()
+        self.engine.is_compiling()
     }
 
     fn set_pace(&mut self, rate: Option<u32>) {
@@ -400,10 +389,10 @@ impl Engine for Auto {
     }
 
     fn memory(&self) -> u64 {
-        self.held.engine.memory()
+        self.engine.memory()
     }
 
     fn footprint(&self) -> u64 {
-        self.held.engine.footprint()
+        self.engine.footprint()
     }
 }

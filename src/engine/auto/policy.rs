@@ -53,6 +53,7 @@ pub struct Observation {
     pub pace: Option<f64>,
 }
 
+#[derive(Default)]
 pub struct Policy {
     /// Seconds spent stepping so far.
     elapsed: f64,
@@ -81,21 +82,7 @@ impl Policy {
     /// `hardness` is what the rule costs, where Conway's costs 1.
     pub fn new(hardness: f64) -> Self {
         let cost = BRUTE_FORCE * hardness;
-        Self {
-            elapsed: 0.0,
-            cost,
-            measured: false,
-            losing: 0.0,
-            last_loss: 0.0,
-            lost: 0.0,
-            cpu_cost: cost,
-            on_gpu: 0.0,
-            gpu_barred: false,
-            gpu_slower: false,
-            behind: 0.0,
-            too_fast: f64::INFINITY,
-            lent_by_hashlife: false,
-        }
+        Self { cost, cpu_cost: cost, too_fast: f64::INFINITY, ..Self::default() }
     }
 
     /// Notes what a move to or from HashLife took, whether or not it succeeded. Its usual cost is charged in any case.

@@ -5,7 +5,7 @@ use wgpu::{BindGroup, Buffer, BufferUsages, Device, Texture};
 
 use super::batch::Control;
 use super::kernels::{Kernels, Work};
-use crate::device::{DeviceError, Gpu, bind, plain_texture};
+use crate::device::{DeviceError, Gpu, bind, buffer, plain_texture};
 
 pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 pub const TILE_WIDTH: u32 = 128;
@@ -49,11 +49,6 @@ pub struct Atlas {
     pub seams: Buffer,
     awake: Buffer,
     pub slots: u32,
-}
-
-pub fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> Buffer {
-    let usage = usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-    device.create_buffer(&wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false })
 }
 
 impl Atlas {
@@ -101,11 +96,8 @@ impl Atlas {
         encoder.copy_buffer_to_buffer(&old.entries, 0, &self.entries, 0, old.entries.size());
         for (from, to) in old.sides.iter().zip(&self.sides) {
             encoder.copy_buffer_to_buffer(&from.status, 0, &to.status, 0, from.status.size());
-            encoder.copy_texture_to_texture(
-                from.texture.as_image_copy(),
-                to.texture.as_image_copy(),
-                from.texture.size(),
-            );
+            let (from, to) = (&from.texture, &to.texture);
+            encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), from.size());
         }
     }
 
@@ -137,17 +129,11 @@ fn groups(
     use wgpu::BindingResource::{Buffer, TextureView};
     let views = [0, 1].map(|side| sides[side].texture.create_view(&Default::default()));
     [(0, 1), (1, 0)].map(|(from, to)| {
-        let work = Buffer(wgpu::BufferBinding {
-            buffer: &control.work,
-            offset: 0,
-            size: wgpu::BufferSize::new(size_of::<Work>() as u64),
-        });
+        let size = wgpu::BufferSize::new(size_of::<Work>() as u64);
+        let work = Buffer(wgpu::BufferBinding { buffer: &control.work, offset: 0, size });
         let buffers = [entries, &sides[from].status, &sides[to].status, awake, seams, &control.receipts]
             .map(|buffer| buffer.as_entire_binding());
-        bind(
-            device,
-            &kernels.atlas,
-            [work, TextureView(&views[from]), TextureView(&views[to])].into_iter().chain(buffers),
-        )
+        let first = [work, TextureView(&views[from]), TextureView(&views[to])];
+        bind(device, &kernels.atlas, first.into_iter().chain(buffers))
     })
 }

@@ -7,9 +7,9 @@
 use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device};
 
-use super::atlas::{Atlas, buffer};
+use super::atlas::Atlas;
 use super::kernels::{Kernels, Stages, Work};
-use crate::device::{DeviceError, Gpu, Submission, bind};
+use crate::device::{DeviceError, Gpu, Submission, bind, buffer};
 
 /// The most parts, each with its own [`Work`], in one submission. On a small board each is a pass.
 pub const MAX_PARTS: usize = 256;

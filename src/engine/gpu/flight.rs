@@ -11,9 +11,9 @@ use bytemuck::Pod;
 use super::GpuTiles;
 use super::batch::{Batch, Receipt, Sent};
 use super::quota::{Quota, Timing};
-use super::repeats::Repeats;
 use super::survey::Survey;
 use crate::device::{DeviceError, Gpu};
+use crate::engine::cycle::CycleSearch;
 
 /// Submissions that stay queued while the next is prepared. One would leave the card idle whenever the CPU is late, as
 /// when a frame is being shown; more would keep a frame waiting behind them.
@@ -42,7 +42,9 @@ pub struct Flight {
     queue: VecDeque<(Sent, Instant, Option<Steps>)>,
     last_received: Instant,
     pub quota: Quota,
-    pub repeats: Repeats,
+    fingerprints: CycleSearch<u32>,
+    /// Whether one has come up again. Only then does `LongRun` compare whole boards, which leaves the card idle.
+    pub repeated: bool,
     /// The latest survey that has come back, until it is used.
     pub survey: Option<Survey>,
     /// The tracked cell's live generations, and the fingerprint, in the parts so far of the latest pass.
@@ -57,7 +59,8 @@ impl Flight {
             queue: VecDeque::new(),
             last_received: Instant::now(),
             quota: Quota::new(gpu.is_software()),
-            repeats: Repeats::default(),
+            fingerprints: CycleSearch::NEW,
+            repeated: false,
             survey: None,
             this_pass: (0, 0),
             tracked: 0,
@@ -74,7 +77,7 @@ impl Flight {
 
     /// Forgets what has been or will be learned of the board, because it is about to change.
     pub fn forget_board(&mut self) {
-        (self.survey, self.repeats) = (None, Repeats::default());
+        (self.survey, self.fingerprints, self.repeated) = (None, CycleSearch::NEW, false);
         for steps in self.queue.iter_mut().filter_map(|(.., steps)| steps.as_mut()) {
             steps.survey = None;
             steps.aim = Duration::ZERO;
@@ -87,9 +90,7 @@ impl Flight {
         self.this_pass = (tracked + receipt.tracked, fingerprint.wrapping_add(receipt.fingerprint));
         if part.ends {
             self.tracked += u64::from(self.this_pass.0);
-            if part.takes_fingerprint {
-                self.repeats.note(self.this_pass.1);
-            }
+            self.repeated |= part.takes_fingerprint && self.fingerprints.repeats(self.this_pass.1);
         }
     }
 }

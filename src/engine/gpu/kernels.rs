@@ -6,10 +6,10 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use bytemuck::{Pod, Zeroable};
-use wgpu::{BindGroupLayout, BindingType, ComputePipeline, Device};
+use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use super::shader::{self, Recipe};
-use crate::device::{CachedPipeline, DeviceError, Gpu};
+use crate::device::{CachedPipeline, DeviceError, Gpu, layout, storage};
 use crate::model::Rule;
 
 /// `Work` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
@@ -84,25 +84,6 @@ pub struct Stages {
     pub count: ComputePipeline,
 }
 
-fn storage(read_only: bool) -> BindingType {
-    BindingType::Buffer {
-        ty: wgpu::BufferBindingType::Storage { read_only },
-        has_dynamic_offset: false,
-        min_binding_size: None,
-    }
-}
-
-fn layout(device: &Device, types: &[BindingType]) -> BindGroupLayout {
-    let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::COMPUTE,
-        ty,
-        count: None,
-    };
-    let entries: Vec<wgpu::BindGroupLayoutEntry> = (0..).zip(types).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-}
-
 /// Compiles `entry` of `source`, with what the disk has of it, which the caller stores again.
 fn pipeline(
     gpu: &Gpu,
@@ -154,7 +135,8 @@ impl Kernels {
         ];
         let atlas = [&atlas[..], &[read], &[written; 5]].concat();
         let [atlas, reads, writes, reads_and_writes] = gpu.allocating(|device| {
-            [&atlas[..], &[read], &[written], &[read, written]].map(|types| layout(device, types))
+            [&atlas[..], &[read], &[written], &[read, written]]
+                .map(|types| layout(device, wgpu::ShaderStages::COMPUTE, types))
         })?;
         Ok(Self { atlas, reads, writes, reads_and_writes, steppers: Mutex::default(), orphans: Mutex::default() })
     }

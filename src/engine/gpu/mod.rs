@@ -12,7 +12,6 @@ mod growth;
 mod kernels;
 mod proof;
 mod quota;
-mod repeats;
 mod sampling;
 mod seams;
 pub mod shader;
@@ -190,7 +189,7 @@ impl Tiles for GpuTiles {
     }
 
     fn may_repeat(&self) -> bool {
-        self.flight.repeats.seen
+        self.flight.repeated
     }
 
     fn is_compiling(&self) -> bool {

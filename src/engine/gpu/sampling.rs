@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::GpuTiles;
-use crate::device::{DeviceError, bind, plain_texture};
+use crate::device::{DeviceError, begin_pass, bind, plain_texture, render_pipeline};
 use crate::engine::View;
 use crate::engine::view::Projection;
 
@@ -30,27 +30,7 @@ impl Sampler {
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![0 => Uint32, 1 => Sint32x4],
         };
-        Self(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some("sample"),
-            layout: None,
-            vertex: wgpu::VertexState {
-                module: &module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &[Some(quads)],
-            },
-            fragment: Some(wgpu::FragmentState {
-                module: &module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets: &[Some(target)],
-            }),
-            primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        }))
+        Self(render_pipeline(device, (&module, "shade"), None, &[Some(quads)], target))
     }
 }
 
@@ -79,16 +59,7 @@ impl GpuTiles {
         let size = [view.width, view.height].map(|side| (side as f32).to_bits());
         let uniform = self.upload(&mut batch, &[size[0], size[1], view.shift, self.work.columns_shift])?;
         let instances = (!quads.is_empty()).then(|| self.upload(&mut batch, &quads)).transpose()?;
-        let attachment = wgpu::RenderPassColorAttachment {
-            view: &picture.create_view(&Default::default()),
-            depth_slice: None,
-            resolve_target: None,
-            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store: wgpu::StoreOp::Store },
-        };
-        let mut pass = batch.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(attachment)],
-            ..Default::default()
-        });
+        let mut pass = begin_pass(&mut batch.encoder, &picture, wgpu::Color::TRANSPARENT);
         if let Some(instances) = instances {
             let (side, layout) = (&self.atlas.sides[0], sampler.0.get_bind_group_layout(0));
             let board = side.texture.create_view(&Default::default());

@@ -129,18 +129,9 @@ pub struct Steppers {
 
 impl Steppers {
     pub fn new(gpu: &Gpu, rule: Rule, options: &Options) -> Result<Self, DeviceError> {
-        Ok(Self {
-            gpu: gpu.clone(),
-            kernels: Kernels::of(gpu)?,
-            options: options.clone(),
-            rule,
-            known: Default::default(),
-            job: None,
-            used: Duration::ZERO,
-            settled: false,
-            choices: 0,
-            on_trial: None,
-        })
+        let (gpu, kernels, options) = (gpu.clone(), Kernels::of(gpu)?, options.clone());
+        let (known, job, used, settled, choices, on_trial) = Default::default();
+        Ok(Self { gpu, kernels, options, rule, known, job, used, settled, choices, on_trial })
     }
 
     /// Steppers that use one kernel alone, which is being tested.

@@ -6,9 +6,9 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, ComputePipeline};
 
 use super::GpuTiles;
-use super::atlas::{TILE_BYTES, TILE_ROWS, buffer};
+use super::atlas::{TILE_BYTES, TILE_ROWS};
 use super::batch::Batch;
-use crate::device::{DeviceError, bind};
+use crate::device::{DeviceError, bind, buffer};
 use crate::engine::EngineError;
 use crate::engine::tiled::{EMPTY, Slot, TilePos};
 use crate::model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
@@ -96,11 +96,8 @@ impl GpuTiles {
             self.add(tiles.keys().copied().collect())?;
         }
         let action = [Paint::Set, Paint::Unset, Paint::Flip].iter().position(|&each| each == paint).unwrap_or(0) as u32;
-        let tiles: Vec<_> = tiles
-            .into_iter()
-            .map(|(tile, blocks)| (self.directory.find(tile), blocks))
-            .filter(|tile| tile.0 != EMPTY)
-            .collect();
+        let mut tiles: Vec<_> = tiles.into_iter().map(|(tile, blocks)| (self.directory.find(tile), blocks)).collect();
+        tiles.retain(|tile| tile.0 != EMPTY);
         for some in tiles.chunks(MOST_JOBS) {
             let mut brushes = vec![Row::default(); some.len() * TILE_ROWS as usize];
             for ((_, blocks), rows) in some.iter().zip(brushes.chunks_mut(TILE_ROWS as usize)) {
@@ -181,12 +178,8 @@ impl GpuTiles {
             for (&slot, rows) in some.iter().zip(rows.chunks(TILE_ROWS as usize)) {
                 for (x, y) in (0..4).flat_map(|y| [(0, y), (1, y)]) {
                     let corner = self.rect(slot).min.offset((x * BLOCK) as i64, (y * BLOCK) as i64);
-                    let mask = Cells::block_mask(corner, area);
-                    cells.paint_block(
-                        corner,
-                        &std::array::from_fn(|row| rows[y * BLOCK + row][x] & mask[row]),
-                        Paint::Set,
-                    );
+
+                    cells.add_within(corner, &std::array::from_fn(|row| rows[y * BLOCK + row][x]), area);
                 }
             }
         }

@@ -14,7 +14,7 @@ mod viewing;
 use std::sync::Arc;
 
 use num_bigint::BigUint;
-use num_traits::Zero;
+
 use rustc_hash::FxHashMap;
 
 use self::shaping::Root;
@@ -162,24 +162,13 @@ impl Engine for HashLife {
         if generations.bits() + 3 > Tree::MAX_LEVEL.into() {
             return Err(unsupported(TOO_FAR));
         }
-        let mut left = generations.clone();
-        while !left.is_zero() {
+        budget.spend_on(generations, |left| {
             // A longer step takes the background for the same at its start, its middle and its end.
             let Setting { rule, background, .. } = self.setting;
             let single = self.tracked.is_some() || rule.next_uniform(rule.next_uniform(background)) != background;
             let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
-            match self.step(exponent, budget) {
-                Ok(true) => left -= BigUint::from(1u8) << exponent,
-                Ok(false) => {}
-                Err(error) if left == *generations => return Err(error),
-                // What was done is reported first. The next call meets the same error.
-                Err(_) => break,
-            }
-            if budget.is_spent() {
-                break;
-            }
-        }
-        Ok(generations - left)
+            Ok(BigUint::from(self.step(exponent, budget)?) << exponent)
+        })
     }
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {

@@ -265,3 +265,25 @@ impl Store {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::EngineKind;
+
+    #[test]
+    fn a_collection_keeps_what_is_wanted_under_its_old_number() {
+        let mut store = Store::new(Allowance::new(EngineKind::HashLife, Some(1 << 20))).unwrap();
+        let leaves = [1, 2].map(|row| store.leaf(&[row; 32]).unwrap());
+        let [kept, lost] = leaves.map(|leaf| store.join([leaf, BLANK, BLANK, leaf]).unwrap());
+        let branch = store.branches.get_mut(kept);
+        (branch.result, branch.tag) = (leaves[1], 1);
+        let above = store.join([kept; 4]).unwrap();
+        store.collect(Stop::BranchesFull, vec![above], false);
+        assert!(store.upkeep(&Budget::default()).unwrap());
+        assert!(!store.branches.used().contains(lost));
+        assert_eq!(store.branches.get(kept).tag, 0, "a result that was freed is forgotten");
+        assert_eq!((store.leaf(&[1; 32]), store.join([kept; 4])), (Ok(leaves[0]), Ok(above)));
+        assert_eq!((store.leaf(&[0; 32]), store.join([BLANK; 4])), (Ok(BLANK), Ok(BLANK)));
+    }
+}

@@ -7,7 +7,7 @@ use super::reading::BLOCK_LEVEL;
 use super::store::{BLANK, Id};
 use crate::engine::view::{Canvas, Projection};
 use crate::engine::{EngineError, View};
-use crate::model::{Bounds, Cells, Paint, Point, Rect, Tree};
+use crate::model::{Bounds, Cells, Point, Rect, Tree};
 
 impl HashLife {
     /// The cells of a rectangle that does not cross a seam, from its corner.
@@ -23,9 +23,7 @@ impl HashLife {
         });
         Tree::check_expansion(blocks)?;
         self.store.visit(self.shown, area, levels, |id, _, x, y| {
-            let (corner, block) = (Point::new(x as i64, y as i64), self.store.block(id));
-            let mask = Cells::block_mask(corner, &within);
-            cells.paint_block(corner, &std::array::from_fn(|y| block[y] & mask[y]), Paint::Set);
+            cells.add_within(Point::new(x as i64, y as i64), &self.store.block(id), &within);
             true
         });
         Ok(cells)

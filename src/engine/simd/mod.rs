@@ -183,9 +183,7 @@ impl Tiles for Simd {
             }
         }
         for slot in slots {
-            let (corner, block) = (self.corner(slot), self.layers[0].tiles[slot as usize].block());
-            let mask = Cells::block_mask(corner, area);
-            cells.paint_block(corner, &std::array::from_fn(|y| block[y] & mask[y]), Paint::Set);
+            cells.add_within(self.corner(slot), &self.layers[0].tiles[slot as usize].block(), area);
         }
         Ok(cells)
     }

@@ -138,3 +138,32 @@ impl Directory {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Topology;
+
+    #[test]
+    fn neighbours_stay_mutual_as_tiles_come_and_go() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for topology in [Topology::Plane, Topology::Torus { width: 192, height: 128 }] {
+            let mut directory = Directory::new(Layout::new(topology, 64, 64));
+            for _ in 0..200 {
+                let tile = TilePos { x: random.i64(0..3), y: random.i64(0..2) };
+                match directory.find(tile) {
+                    EMPTY => drop(directory.insert(tile)),
+                    slot => directory.remove(slot),
+                }
+                for slot in directory.used() {
+                    let beside = |step| directory.layout.beside(directory.position(slot), step);
+                    assert_eq!(
+                        *directory.around(slot),
+                        AROUND.map(|step| beside(step).map_or(EMPTY, |it| directory.find(it)))
+                    );
+                }
+            }
+            assert!(directory.slots() <= 7, "a freed slot is used again");
+        }
+    }
+}

@@ -10,7 +10,7 @@ mod pass;
 mod seam;
 
 use num_bigint::BigUint;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::ToPrimitive;
 
 pub(super) use directory::{Directory, EMPTY, Slot};
 pub(super) use layout::{AROUND, HALO, Layout, TilePos};
@@ -96,29 +96,13 @@ impl<T: Tiles> Engine for Tiled<T> {
     }
 
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
-        let mut left = generations.clone();
-        while !left.is_zero() {
-            let stepped = match self.tiles.step(&self.setting, left.to_u64().unwrap_or(u64::MAX), budget) {
-                Ok(stepped) => stepped,
-                // What was done is reported first. The next call meets the same error.
-                Err(_) if left != *generations => break,
-                Err(error) => return Err(error),
-            };
+        budget.spend_on(generations, |left| {
+            let stepped = self.tiles.step(&self.setting, left.to_u64().unwrap_or(u64::MAX), budget)?;
             self.setting.advance(&stepped.generations.into());
-            left -= stepped.generations;
-            if let Some(count) = &mut self.tracked {
-                *count += stepped.tracked;
-            }
-            if let Some(period) = stepped.period {
-                let rest = &left % period;
-                self.setting.generation += left - &rest;
-                left = rest;
-            }
-            if budget.is_spent() {
-                break;
-            }
-        }
-        Ok(generations - left)
+            let laps = stepped.period.map_or(BigUint::ZERO, |period| (left - stepped.generations) / period * period);
+            self.skip(&laps, &stepped.tracked.into());
+            Ok(laps + stepped.generations)
+        })
     }
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {

@@ -59,3 +59,27 @@ impl Layout {
         sources
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strips_bring_each_cell_beyond_an_edge_from_where_the_topology_says() {
+        for board in [":T70,9", ":T40+3,70", ":K70*,9", ":C9,70", ":S70"] {
+            let layout = Layout::new(board.parse().unwrap(), 64, 64);
+            let (tile, mut seen) = (TilePos::default(), Vec::new());
+            for Strip { source, from, to, length } in layout.strips(tile, 1) {
+                for along in 0..i64::from(length) {
+                    let from = layout.rect(source).min.offset(i64::from(from.0) + along, from.1.into());
+                    let to = Point::new(i64::from(to.0) + along, to.1.into());
+                    assert_eq!(layout.topology.resolve(layout.outward(to)), Some(layout.outward(from)), "{board}");
+                    seen.push(to);
+                }
+            }
+            let near = Rect { min: Point::new(-1, -1), max: layout.extent.max.offset(1, 1) };
+            let near = near.intersection(&layout.window(1)).unwrap().points();
+            assert_eq!(seen, near.filter(|&cell| !layout.extent.contains(cell)).collect::<Vec<_>>(), "{board}");
+        }
+    }
+}

@@ -168,8 +168,7 @@ impl Tree {
         let half = |level: u32| 1i64.checked_shl(level - 1).unwrap_or(0);
         let occupied = self.occupied();
         let corner = half(self.level()).wrapping_neg();
-        let mut pending =
-            vec![(self.root(), Point::new(corner.wrapping_sub(zero.x), corner.wrapping_sub(zero.y)).offset(0, 1))];
+        let mut pending = vec![(self.root(), Point::new(corner, corner).counted_from(zero).offset(0, 1))];
         while let Some((id, origin)) = pending.pop() {
             match self.node(id).filter(|_| occupied[id as usize]) {
                 Some(Node::Branch { level, children }) if level > 6 => pending.extend(

@@ -36,7 +36,7 @@ fn orbit(pattern: &Pattern) -> (i64, [i64; 2]) {
 
 fn behaves_as_stated(pattern: &Pattern, claim: &str) -> bool {
     let numbers: Vec<i64> = claim.split([' ', '.']).filter_map(|word| word.parse().ok()).collect();
-    let identity = || identify(pattern, 30_000, &Cancel::default()).unwrap();
+    let identity = || identify(pattern, 30_000, &Default::default(), &Cancel::default()).unwrap();
     match (claim.split(' ').next().unwrap(), &numbers[..]) {
         ("Still", &[count]) => orbit(pattern) == (1, [0, 0]) && pattern.body.count() == (count as u64).into(),
         ("Oscillator", &[period]) => orbit(pattern) == (period, [0, 0]),

@@ -13,12 +13,13 @@ use glidefield::model::{BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, 
 use glidefield::render::Camera;
 use glidefield::tasks::Start;
 
-use super::{cells_of, eventually, evolved};
+use super::{cells_of, eventually, evolved, pattern_of};
 use crate::harness::Need;
 
 tests!([]:
     any_commands_undone_to_the_start_and_redone_to_the_end_give_both_boards,
     history_stays_within_its_budget_and_what_it_keeps_is_exact,
+    a_call_is_answered_in_its_turn_and_a_group_is_undone_as_one,
     a_huge_random_board_can_be_given_up,
     a_save_does_not_wait_for_an_endless_run_and_an_edit_says_that_it_does,
 );
@@ -44,7 +45,7 @@ fn on(kind: EngineKind, gpu: Option<Gpu>) -> Setup {
 
 /// All that must come back exactly.
 fn state(document: &Document) -> (Setting, Cells, Option<String>) {
-    let pattern = document.pattern().unwrap();
+    let pattern = pattern_of(document);
     let tracking = document.status().census.tracking.as_ref().map(|tracking| format!("{tracking:?}"));
     (pattern.setting.clone(), cells_of(&pattern), tracking)
 }
@@ -62,6 +63,32 @@ fn two_documents_on_one_device_do_not_touch_each_other() {
         assert_eq!(state(&document), state(&alone));
         assert_eq!(document.status().undo, alone.status().undo);
     }
+}
+
+fn a_call_is_answered_in_its_turn_and_a_group_is_undone_as_one() {
+    let document = soup_on(Topology::Plane, 24, on(EngineKind::Simd, None));
+    let first = state(&document);
+    let far = Point::new(500, 500);
+    let read = || document.call(move |board| board.read(&Rect::spanning(far, far).into()));
+    document.send(Command::Group(Some("Script")));
+    document.send(Command::Run(30u8.into()));
+    let before = read();
+    document.send(Command::Toggle(far.into()));
+    let after = read();
+    document.send(Command::SetRule(Rule::GREEN_RED));
+    document.send(Command::Group(None));
+    assert_eq!([before, after].map(|reply| reply.recv().unwrap().unwrap().count()), [0, 1]);
+    let refused = document.call(|board| board.execute(Command::Selection(Selected::Clear)));
+    assert_eq!(refused.recv().unwrap().unwrap_err().to_string(), "nothing is selected");
+
+    let last = state(&document);
+    document.send(Command::Step);
+    document.send(Command::Undo);
+    assert_eq!((state(&document), document.status().undo), (last.clone(), Some("Script")));
+    document.send(Command::Undo);
+    assert_eq!((state(&document), document.status().undo), (first, None));
+    document.send(Command::Redo);
+    assert_eq!(state(&document), last);
 }
 
 fn any_command(random: &mut Rng) -> Command {
@@ -234,7 +261,7 @@ fn playing_on_the_gpu_moves_no_board_data() {
     let a_generation = (gpu.traffic() - before) / u64::try_from(&status.setting.generation).unwrap();
     let board = u64::from(SIDE * SIDE / 8);
     assert!(a_generation < board / 20, "{a_generation} bytes a generation");
-    document.pattern();
+    pattern_of(&document);
     assert!(gpu.traffic() - before >= board, "a copy of the board does count as traffic");
 }
 
@@ -244,11 +271,11 @@ fn work_goes_on_after_the_device_is_lost() {
     document.send(Command::Run(20u8.into()));
     document.send(Command::Toggle(Point::new(4, 4).into()));
     document.send(Command::Run(5u8.into()));
-    let before = document.pattern().unwrap();
+    let before = pattern_of(&document);
     gpu.device.destroy();
     drop(gpu.device.poll(wgpu::PollType::wait_indefinitely()));
     document.send(Command::Step);
-    let after = document.pattern().unwrap();
+    let after = pattern_of(&document);
     let steps = u32::try_from(&after.setting.generation - &before.setting.generation).unwrap();
     assert_eq!((cells_of(&after), document.status().engine), (evolved(&before, steps), EngineKind::Simd));
     assert!(document.events().iter().any(|event| matches!(event, Event::Notice(text) if text.contains("lost"))));

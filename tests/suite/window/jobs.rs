@@ -7,6 +7,7 @@ use super::{CTRL, GLIDER, Window, cells};
 
 tests!([]:
     a_sheet_folds_a_step_at_a_time,
+    a_sheet_that_is_played_stops_at_its_letters,
     any_board_can_be_folded,
     a_green_red_grid_runs_to_its_generation_and_counts_its_cell,
     a_picked_cell_is_counted_through_edits_and_steps_back,
@@ -24,6 +25,16 @@ fn a_sheet_folds_a_step_at_a_time() {
     assert_eq!(window.cells(), cells(&[(0, 0), (1, 1)]));
     window.press_with(CTRL, Key::Z);
     assert!(window.shows("Fold along y = 3") && !window.status().unsaved);
+}
+
+fn a_sheet_that_is_played_stops_at_its_letters() {
+    let dots = "0,0\n0,1\n0,2\n0,3\n0,4\n0,5\n1,7\n8,5\n7,7\n";
+    let mut window = Window::on(&format!("{dots}\nfold along x=5\nfold along y=6\n"));
+    window.press(Key::Enter);
+    window.await_text("The sheet reads L.");
+    assert!(window.shows("Play") && window.generation() == 0 && !window.status().unsaved);
+    window.drag_cells(&[(3, 0)]);
+    window.await_text("Every fold is made.");
 }
 
 fn any_board_can_be_folded() {

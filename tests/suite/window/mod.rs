@@ -24,7 +24,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use glidefield::app::{App, Folders, Host, Launch};
 use glidefield::device::Gpu;
-use glidefield::document::Status;
+use glidefield::document::{Document, Status};
 use glidefield::engine::{self, EngineKind, Options, Tuning};
 use glidefield::format;
 use glidefield::model::{Cells, Pattern, Point};
@@ -46,6 +46,14 @@ fn pattern(text: &str) -> Pattern {
 
 fn cells_of(pattern: &Pattern) -> Cells {
     pattern.body.cells().unwrap().into_owned()
+}
+
+/// The board, once all is done.
+pub fn pattern_of(document: &Document) -> Pattern {
+    document.settle();
+    let pattern = document.call(|board| board.pattern()).recv().unwrap().unwrap();
+    document.settle();
+    pattern
 }
 
 /// The cells of `pattern` after `generations` on the reference engine.
@@ -133,7 +141,7 @@ impl Window {
     }
 
     fn pattern(&self) -> Pattern {
-        self.app().document().pattern().unwrap()
+        pattern_of(self.app().document())
     }
 
     fn cells(&self) -> Cells {

@@ -4,22 +4,27 @@ use std::time::{Duration, Instant};
 
 use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
 
-use super::{Action, App};
+use super::App;
+use crate::app::Action;
 use crate::document::{Command, Source};
 use crate::model::Bounds;
 
 /// The longest that keys wait for a paste to be read.
 const PASTE_WAIT: Duration = Duration::from_secs(5);
 
-/// Keys that came before what they are meant for: a dialog that is not laid out yet, or a paste that is being read.
 #[derive(Default)]
-pub(super) struct TypedAhead {
-    events: Vec<Event>,
+pub(super) struct Keyboard {
+    /// Whether a control had it at the end of the last frame.
+    pub had_focus: bool,
+    /// Whether the clipboard's text, which has been asked for, is to be opened rather than pasted.
+    pub opening_clipboard: bool,
+    /// Keys that came before what they are meant for: a dialog that is not laid out yet, or a paste that is being read.
+    typed_ahead: Vec<Event>,
     /// When the paste was asked for.
     pasted: Option<Instant>,
 }
 
-impl TypedAhead {
+impl Keyboard {
     /// Lets the keys through, because the paste has come or never will.
     pub fn release(&mut self) {
         self.pasted = None;
@@ -45,7 +50,7 @@ fn direction(key: Key) -> Option<[i32; 2]> {
 impl App {
     /// Acts on this frame's keys, and leaves to the widgets those that it does not use.
     pub(super) fn read_keys(&mut self) {
-        let held = std::mem::take(&mut self.typed_ahead.events);
+        let held = std::mem::take(&mut self.keyboard.typed_ahead);
         self.context.input_mut(|input| drop(input.events.splice(..0, held)));
         if self.dialog.is_some() || egui::Popup::is_any_open(&self.context) {
             return;
@@ -55,22 +60,22 @@ impl App {
         // A key that opens a dialog is not also typed into it.
         let mut used = false;
         events.retain(|event| {
-            let early = self.dialog.is_some() || self.typed_ahead.awaits_paste();
+            let early = self.dialog.is_some() || self.keyboard.awaits_paste();
             used = match event {
                 Event::Text(_) if used => return false,
-                Event::Key { key: Key::Escape, pressed: true, .. } if self.typed_ahead.awaits_paste() => {
-                    self.typed_ahead = TypedAhead::default();
+                Event::Key { key: Key::Escape, pressed: true, .. } if self.keyboard.awaits_paste() => {
+                    (self.keyboard.typed_ahead, self.keyboard.pasted) = Default::default();
                     self.perform(Action::Stop);
                     true
                 }
                 Event::Text(_) | Event::Key { pressed: true, .. } if early => {
-                    self.typed_ahead.events.push(event.clone());
+                    self.keyboard.typed_ahead.push(event.clone());
                     self.context.request_repaint_after(Duration::from_millis(20));
                     used = false;
                     return false;
                 }
                 _ if self.dialog.is_some() => false,
-                Event::Key { key: Key::Enter, repeat: true, .. } if !self.had_focus => true,
+                Event::Key { key: Key::Enter, repeat: true, .. } if !self.keyboard.had_focus => true,
                 Event::Key { key, pressed: true, modifiers, .. } => self.key(*key, *modifiers, typing),
                 Event::Copy | Event::Cut | Event::Paste(_) if !typing => self.clipboard_key(event),
                 _ => false,
@@ -82,10 +87,12 @@ impl App {
 
     fn clipboard_key(&mut self, event: &Event) -> bool {
         match event {
-            Event::Paste(text) if std::mem::take(&mut self.opening_clipboard) => self.open(Source::pasted(text)),
+            Event::Paste(text) if std::mem::take(&mut self.keyboard.opening_clipboard) => {
+                self.open(Source::pasted(text))
+            }
             Event::Paste(text) => {
-                self.typed_ahead.pasted = Some(Instant::now());
-                self.document.send(Command::ReadClip(Source::pasted(text)));
+                self.keyboard.pasted = Some(Instant::now());
+                self.tab.send(Command::ReadClip(Source::pasted(text)));
             }
             Event::Cut => self.perform(Action::Cut),
             _ => self.perform(Action::Copy),
@@ -96,18 +103,18 @@ impl App {
     fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
         let navigates = direction(key).is_some() || matches!(key, Key::Enter | Key::Space | Key::Tab | Key::Escape);
         let edits_text = !modifiers.command || matches!(key, Key::A | Key::K | Key::Y | Key::Z);
-        if typing && edits_text || self.had_focus && navigates {
+        if typing && edits_text || self.keyboard.had_focus && navigates {
             return false;
         }
         let scales = [Key::Num1, Key::Num2, Key::Num4, Key::Num8, Key::Num6];
         if let Some(direction) = direction(key) {
             self.arrow(direction, modifiers);
         } else if let Some(zoom) = scales.iter().position(|&scale| scale == key && modifiers.is_none()) {
-            self.canvas.zoom_to(zoom as f64);
+            self.tab.canvas.zoom_to(zoom as f64);
         } else if key == Key::F10 || key == Key::Tab && modifiers.shift {
             self.context.memory_mut(|memory| memory.move_focus(FocusDirection::Next));
-        } else if key == Key::Enter && self.canvas.is_pasting() {
-            self.place_paste(modifiers.shift);
+        } else if key == Key::Enter && self.tab.canvas.is_pasting() {
+            self.tab.canvas.place_paste(modifiers.shift).into_iter().for_each(|paste| self.tab.send(paste));
         } else if let Some(&action) =
             Action::ALL.iter().find(|action| action.keys().iter().any(|keys| matches(keys, key, modifiers)))
         {
@@ -121,13 +128,14 @@ impl App {
 
     /// An arrow key moves the view: with Alt by one cell, and with Shift by one cell while it selects.
     fn arrow(&mut self, [dx, dy]: [i32; 2], modifiers: Modifiers) {
-        let from = self.canvas.camera.centre().clone();
-        self.canvas.scroll([dx, dy], modifiers.alt || modifiers.shift);
+        let from = self.tab.canvas.camera.centre().clone();
+        self.tab.canvas.scroll([dx, dy], modifiers.alt || modifiers.shift);
         if modifiers.shift {
-            let anchor = self.canvas.anchor.get_or_insert(from);
-            self.document.send(Command::Select(Some(Bounds::spanning(anchor, self.canvas.camera.centre()))));
+            let anchor = self.tab.canvas.anchor.get_or_insert(from);
+            let area = Bounds::spanning(anchor, self.tab.canvas.camera.centre());
+            self.tab.send(Command::Select(Some(area)));
         } else {
-            self.canvas.anchor = None;
+            self.tab.canvas.anchor = None;
         }
     }
 }

@@ -1,0 +1,153 @@
+//! What panels and dialogs are given. They read the state of the window here and leave requests, which are carried out
+//! at the end of the frame. None can reach a document or another panel. Only the settings are edited in place.
+
+use std::path::PathBuf;
+
+use egui::{Button, Context, Key, Response, Ui};
+
+use super::canvas::Tool;
+use super::dialogs::{Dialog, Purpose};
+use super::graphics::Graphics;
+use super::icons::Icon;
+use super::settings::Settings;
+use super::{Action, look};
+use crate::document::{Command, Source, Speed, Status};
+use crate::model::BigPoint;
+use crate::render::{Sprite, Style};
+
+/// Something that drops the board, and so waits for an answer if it has unsaved changes.
+pub(super) enum Intent {
+    /// A command that opens another board.
+    Open(Box<Command>),
+    Quit,
+}
+
+/// What a panel asks of the window.
+pub(super) enum Request {
+    Action(Action),
+    Command(Box<Command>),
+    Dialog(Box<Dialog>),
+    Choose(Purpose),
+    /// Asks about unsaved changes first.
+    Guard(Intent),
+    /// Drops them.
+    Proceed(Intent),
+    /// Sets what to do once the next save has succeeded.
+    AfterSave(Option<Intent>),
+    QuitNow,
+    LookAt(BigPoint),
+    Sprite(Option<PathBuf>),
+    AddFolder(PathBuf),
+    Notice(String),
+    Error(String),
+}
+
+impl From<Action> for Request {
+    fn from(action: Action) -> Self {
+        Self::Action(action)
+    }
+}
+
+impl From<Command> for Request {
+    fn from(command: Command) -> Self {
+        Self::Command(Box::new(command))
+    }
+}
+
+pub(super) struct Scope<'a> {
+    pub context: &'a Context,
+    pub status: &'a Status,
+    pub style: Style,
+    pub settings: &'a mut Settings,
+    pub graphics: Option<&'a Graphics>,
+    pub sprite: Option<&'a (PathBuf, Sprite)>,
+    /// What a folded sheet spells.
+    pub letters: Option<&'a str>,
+    pub tool: Tool,
+    pub pasting: bool,
+    pub following: bool,
+    pub exploring: bool,
+    pub requests: Vec<Request>,
+}
+
+impl Scope<'_> {
+    pub fn request(&mut self, request: impl Into<Request>) {
+        self.requests.push(request.into());
+    }
+
+    pub fn open(&mut self, source: Source) {
+        self.request(Request::Guard(Intent::Open(Command::Open(source).into())));
+    }
+
+    /// Whether the action would do anything now.
+    pub fn is_enabled(&self, action: Action) -> bool {
+        use Action::*;
+        let status = self.status;
+        match action {
+            Undo => status.undo.is_some(),
+            Redo => status.redo.is_some(),
+            StepBack | Reset => status.setting.generation > status.timeline.0,
+            Cut | Copy | Deselect | ShrinkSelection | ClearSelection | ClearOutside | RandomFill | AdvanceSelection
+            | FitSelection => status.selection.is_some(),
+            FlipAcross | FlipDown | RotateClockwise | RotateAnticlockwise => status.selection.is_some() || self.pasting,
+            _ => true,
+        }
+    }
+
+    /// Whether the action is a switch that is on.
+    pub fn is_checked(&self, action: Action) -> bool {
+        match action {
+            Action::Follow => self.following,
+            Action::Grid => self.settings.grid,
+            Action::Hexagons => self.settings.hexagons,
+            Action::Minimap => self.settings.minimap,
+            Action::Graph => self.settings.graph,
+            Action::TrueColours => self.style.true_colours,
+            Action::Exponential => self.status.speed == Speed::Exponential,
+            Action::Explore => self.exploring,
+            _ => Tool::ALL[self.tool as usize].2 == action,
+        }
+    }
+
+    pub fn shortcut(&self, action: Action) -> String {
+        let Some(keys) = action.keys().first() else { return String::new() };
+        match keys.logical_key {
+            Key::Period => ">".into(),
+            Key::Comma => "<".into(),
+            key @ (Key::Plus | Key::Minus | Key::OpenBracket | Key::CloseBracket | Key::Questionmark) => {
+                key.symbol_or_name().into()
+            }
+            _ => self.context.format_shortcut(keys),
+        }
+    }
+
+    /// Gives `response` the action's tooltip, and requests the action on a click.
+    pub fn bind(&mut self, response: Response, action: Action) {
+        let tooltip = |ui: &mut Ui| {
+            ui.horizontal(|ui| {
+                ui.label(action.label().trim_end_matches('…'));
+                ui.weak(self.shortcut(action));
+            });
+            look::note(ui, action.tip());
+        };
+        if response.on_hover_ui(tooltip).on_disabled_hover_ui(tooltip).clicked() {
+            self.request(action);
+        }
+    }
+
+    pub fn icon_button(&mut self, ui: &mut Ui, icon: Icon, action: Action) {
+        let chosen = self.is_checked(action);
+        let response = ui.add_enabled_ui(self.is_enabled(action), |ui| icon.button(ui, action.label(), chosen)).inner;
+        self.bind(response, action);
+    }
+
+    pub fn text_button(&mut self, ui: &mut Ui, text: &str, action: Action) {
+        let response = ui.add_enabled(self.is_enabled(action), Button::new(text));
+        self.bind(response, action);
+    }
+
+    pub fn checkbox(&mut self, ui: &mut Ui, text: &str, action: Action) {
+        let response = ui.checkbox(&mut self.is_checked(action), text);
+        self.bind(response, action);
+    }
+}

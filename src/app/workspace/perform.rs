@@ -1,0 +1,184 @@
+//! What each action and each request does.
+
+use std::path::PathBuf;
+
+use egui::ViewportCommand;
+
+use super::App;
+use crate::app::canvas::Tool;
+use crate::app::dialogs::{self, Dialog, ExportForm, Purpose, Question};
+use crate::app::panels::Page;
+use crate::app::scope::Intent;
+use crate::app::wall::WallView;
+use crate::app::{Action, Request};
+use crate::device::DeviceError;
+use crate::document::{Command, Operation, Selected, Speed, Turn, file_name};
+use crate::engine::Options;
+use crate::model::{BigPoint, Cells, Pattern, Rule, Setting};
+use crate::render::{Colouring, Theme};
+
+impl App {
+    pub(super) fn serve(&mut self, request: Request) {
+        match request {
+            // The document asks for a frame when it has something to show.
+            Request::Command(command) => return self.tab.send(*command),
+            Request::Action(action) => self.perform(action),
+            Request::Dialog(dialog) => self.dialog = Some(*dialog),
+            Request::Choose(purpose) => self.choose(purpose),
+            Request::Guard(intent) => self.guard(intent),
+            Request::Proceed(intent) => self.proceed(intent),
+            Request::AfterSave(intent) => self.after_save = intent,
+            Request::QuitNow => self.quit(),
+            Request::LookAt(cell) => self.tab.canvas.look_at(cell),
+            Request::Sprite(file) => self.read_sprite(file, true),
+            Request::AddFolder(folder) => self.add_folder(folder),
+            Request::Notice(text) => self.toasts.notice(text),
+            Request::Error(text) => self.toasts.error(text),
+        }
+        self.context.request_repaint();
+    }
+
+    /// Does what the user asked for.
+    pub fn perform(&mut self, action: Action) {
+        use Action::*;
+        self.context.request_repaint();
+        let Self { tab, settings, .. } = self;
+        let (density, seed, status) = (settings.density, fastrand::u64(..), tab.status.clone());
+        let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Operation::Running);
+        match action {
+            New => {
+                let setting = Setting { rule: status.setting.rule, ..Setting::default() };
+                self.open(Pattern::new(setting, Cells::new()).into());
+                self.tab.canvas.take_up(Tool::Draw);
+            }
+            Open => self.choose(Purpose::Open),
+            Library | EditRule => {
+                self.panel.focus(if action == Library { Page::Patterns } else { Page::Rule });
+                self.wall = None;
+            }
+            AddFolder => self.choose(Purpose::Folder),
+            // The chooser opens at once, so that a name that is typed ahead lands in it.
+            Save if let Some(doubt) = status.doubt.clone() => self.raise(doubt),
+            Save => tab.send(Command::Save(None)),
+            SaveAs => self.choose(Purpose::Save),
+            ExportPicture => self.dialog = Some(Dialog::Export(ExportForm::new(false, &status))),
+            ExportAnimation => self.dialog = Some(Dialog::Export(ExportForm::new(true, &status))),
+            ExportGraph => self.choose(Purpose::Series),
+            Info => self.dialog = Some(Dialog::Info),
+            Quit => self.guard(Intent::Quit),
+
+            Undo => tab.send(Command::Undo),
+            Redo => tab.send(Command::Redo),
+            Cut => tab.send(Command::Selection(Selected::Cut)),
+            Copy => tab.send(Command::Selection(Selected::Copy)),
+            Paste | OpenClipboard => {
+                self.keyboard.opening_clipboard = action == OpenClipboard;
+                self.context.memory_mut(|memory| memory.stop_text_input());
+                self.context.send_viewport_cmd(ViewportCommand::RequestPaste);
+            }
+            CyclePasteMode => self.toasts.notice(format!("Paste mode: {:?}", tab.canvas.next_paste_mode())),
+            SelectAll => tab.send(Command::SelectAll),
+            Deselect => tab.send(Command::Select(None)),
+            ShrinkSelection => tab.send(Command::Selection(Selected::Shrink)),
+            ClearSelection => tab.send(Command::Selection(Selected::Clear)),
+            ClearOutside => tab.send(Command::Selection(Selected::ClearOutside)),
+            RandomFill => tab.send(Command::Selection(Selected::Fill { density, seed })),
+            AdvanceSelection => tab.send(Command::Selection(Selected::Advance)),
+            FlipAcross => self.turn(Turn::FlipAcross),
+            FlipDown => self.turn(Turn::FlipDown),
+            RotateClockwise => self.turn(Turn::Clockwise),
+            RotateAnticlockwise => self.turn(Turn::Anticlockwise),
+            ToggleCentre => tab.send(Command::Toggle(tab.canvas.camera.centre().clone())),
+            Fold => self.dialog = Some(Dialog::Ask(Question::Fold, String::new())),
+            Random => tab.send(Command::Random { density, seed }),
+            Clear => tab.send(Command::Clear),
+            PanTool | DrawTool | EraseTool | LineTool | SelectTool | TrackTool | FoldTool => {
+                Tool::ALL.iter().filter(|tool| tool.2 == action).for_each(|tool| tab.canvas.take_up(tool.0));
+            }
+
+            PlayPause => tab.send(if is_running { Command::Stop } else { Command::PlayOrPause }),
+            Stride if status.speed.stride() > 1 => tab.send(Command::Run(status.speed.stride().into())),
+            Step | Stride => tab.send(Command::Step),
+            StepBack => tab.send(Command::StepBack),
+            Reset => tab.send(Command::Reset),
+            GoToGeneration => self.dialog = Some(Dialog::Ask(Question::Generation, String::new())),
+            Faster => tab.send(Command::ShiftSpeed(1)),
+            Slower => tab.send(Command::ShiftSpeed(-1)),
+            Exponential if status.speed == Speed::Exponential => tab.send(Command::SetSpeed(Speed::Fastest)),
+            Exponential => tab.send(Command::SetSpeed(Speed::Exponential)),
+            Stop | Explore if self.wall.is_some() => self.wall = None,
+            Stop if tab.canvas.is_pasting() => tab.canvas.drop_paste(),
+            Stop => {
+                tab.send(Command::Stop);
+                self.toasts.clear();
+            }
+            Conway => tab.send(Command::SetRule(Rule::CONWAY)),
+            GreenRed => tab.send(Command::SetRule(Rule::GREEN_RED)),
+
+            ZoomIn => tab.canvas.zoom_to((tab.canvas.camera.zoom() + 1e-6).floor() + 1.0),
+            ZoomOut => tab.canvas.zoom_to((tab.canvas.camera.zoom() - 1e-6).ceil() - 1.0),
+            ActualSize => tab.canvas.zoom_to(0.0),
+            Fit => tab.canvas.fit(status.census.bounds.clone().or_else(|| status.area())),
+            FitSelection => status.selection.iter().for_each(|area| tab.canvas.fit(Some(area.clone()))),
+            Follow => tab.canvas.following ^= true,
+            Middle => tab.canvas.look_at(BigPoint::default()),
+            GoToCell => self.dialog = Some(Dialog::Ask(Question::Cell, String::new())),
+            NextCluster => tab.send(Command::NextCluster(tab.canvas.visible())),
+            Grid => settings.grid ^= true,
+            Hexagons => settings.hexagons ^= true,
+            Minimap => settings.minimap ^= true,
+            Graph => settings.graph ^= true,
+            TrueColours => tab.true_colours ^= true,
+            ColourPlain => tab.set_colouring(Colouring::Plain),
+            ColourAge => tab.set_colouring(Colouring::Age),
+            ColourActivity => tab.set_colouring(Colouring::Activity),
+            ColourEnvelope => tab.set_colouring(Colouring::Envelope),
+            DarkTheme => settings.theme = Theme::Dark,
+            LightTheme => settings.theme = Theme::Light,
+            ColourBlindTheme => settings.theme = Theme::ColourBlind,
+            ChooseSprite => self.choose(Purpose::Sprite),
+            FullScreen => {
+                let full = self.context.input(|input| input.viewport().fullscreen == Some(true));
+                self.context.send_viewport_cmd(ViewportCommand::Fullscreen(!full));
+            }
+
+            Identify => tab.send(Command::Identify),
+            Explore if let Some(graphics) = &self.graphics => {
+                self.wall = Some(WallView::new(status.setting.rule, graphics.renderer.gpu(), &self.context));
+                tab.send(Command::Pause);
+            }
+            Explore => self.toasts.error(DeviceError::NoAdapter),
+            OpenSoup => self.dialog = Some(Dialog::Soup(Default::default())),
+            Commands => self.dialog = Some(Dialog::Commands(Default::default())),
+            Controls => self.dialog = Some(Dialog::Controls),
+            Doctor => {
+                let options = Options { tuning: self.tuning.clone(), ..Options::default() };
+                self.dialog = Some(Dialog::Doctor(self.examiners.start(options, &self.context)));
+            }
+        }
+    }
+
+    /// Turns the paste, or else the selection.
+    fn turn(&mut self, turn: Turn) {
+        match self.tab.canvas.is_pasting() {
+            true => self.tab.canvas.turn_paste(turn),
+            false => self.tab.send(Command::Selection(Selected::Turn(turn))),
+        }
+    }
+
+    pub(super) fn choose(&mut self, purpose: Purpose) {
+        let (status, system) = (&self.tab.status, self.system_dialogs);
+        self.dialog = Some(dialogs::choose(purpose, status, &self.settings, system.then_some(&self.context)));
+    }
+
+    pub(super) fn add_folder(&mut self, folder: PathBuf) {
+        match std::path::absolute(&folder) {
+            Ok(folder) if folder.is_dir() && folder.to_str().is_some() => {
+                (self.panel.page, self.panel.patterns.query) = (Page::Patterns, file_name(&folder));
+                self.settings.library.retain(|other| *other != folder);
+                self.settings.library.push(folder);
+            }
+            _ => self.toasts.error(format!("{}: not a folder with a Unicode name", folder.display())),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Questions to a document. A call waits its turn like any command, so its answer reflects all that was sent before.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+
+use super::worker::Worker;
+use super::{About, Command, DocumentError};
+use crate::model::{Bounds, Cells, Pattern};
+
+/// What a call may do, on the document's thread.
+pub struct Access<'a>(&'a mut Worker);
+
+impl Access<'_> {
+    /// What the board's file said, and how many [`Command::Stage`]s have been carried out since.
+    pub fn stage(&self) -> (&About, usize) {
+        (&self.0.board.marks().about, self.0.board.marks().stage)
+    }
+
+    /// The cells inside `area`, counted from its corner.
+    pub fn read(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
+        Ok(self.0.board.engine.read(area)?)
+    }
+
+    /// A copy of the board.
+    pub fn pattern(&mut self) -> Result<Pattern, DocumentError> {
+        self.0.pattern()
+    }
+
+    /// Carries out a command now. One that moves through time only starts to.
+    pub fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
+        self.0.execute(command)
+    }
+}
+
+/// Where the answer to a call arrives. It is cut off if the document is closed first.
+pub type Reply<T> = Receiver<Result<T, DocumentError>>;
+
+type Work = dyn Fn(&mut Worker) -> Result<(), DocumentError> + Send + Sync;
+
+/// The work of a [`Command::Call`]. If the GPU fails before it has changed the board, it is done again on the CPU.
+#[derive(Clone)]
+pub struct Call(pub(super) Arc<Work>);
+
+impl Call {
+    /// A call, and its reply. An error that nobody is left to receive is shown as any command's is.
+    pub fn new<T: Send + 'static>(
+        work: impl Fn(&mut Access<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
+    ) -> (Self, Reply<T>) {
+        let (answer, reply) = mpsc::channel();
+        let call = move |worker: &mut Worker| match work(&mut Access(worker)) {
+            Err(error) if error.of_device().is_some() => Err(error),
+            outcome => answer.send(outcome).or_else(|unheard| unheard.0.map(drop)),
+        };
+        (Self(Arc::new(call)), reply)
+    }
+}

@@ -1,0 +1,41 @@
+//! Brent's search for a cycle: keep one earlier value, compare later ones with it, and replace it at doubling intervals.
+
+pub struct CycleSearch<T> {
+    /// The value to compare with.
+    pub kept: Option<T>,
+    compared: u64,
+}
+
+impl<T> CycleSearch<T> {
+    pub const NEW: Self = Self { kept: None, compared: 0 };
+
+    /// Counts a comparison, and returns whether the kept value should now be replaced.
+    pub fn is_due(&mut self) -> bool {
+        self.compared += 1;
+        self.compared.is_power_of_two()
+    }
+
+    /// Takes the next value, and returns whether it has come up before.
+    pub fn repeats(&mut self, value: T) -> bool
+    where
+        T: PartialEq,
+    {
+        let repeats = self.kept.as_ref() == Some(&value);
+        if self.is_due() {
+            self.kept = Some(value);
+        }
+        repeats
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cycle_is_seen_soon_after_it_closes_and_not_before() {
+        let mut search = CycleSearch::NEW;
+        let seen = (0..1000).position(|at: u32| search.repeats(if at < 100 { at } else { 100 + at % 37 }));
+        assert_eq!(seen, Some(127 + 37));
+    }
+}
