@@ -43,7 +43,7 @@ impl Tab {
         let events = self.document.events();
         self.status = self.document.status();
         self.sheet.update(&self.document, &self.status, context);
-        if self.sheet.due.is_some() {
+        if self.sheet.is_playing() {
             Arc::make_mut(&mut self.status).playing = true;
         }
         events

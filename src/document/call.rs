@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
 use super::worker::Worker;
-use super::{About, Command, DocumentError};
+use super::{About, Command, DocumentError, Kind};
+use crate::engine::EngineKind;
 use crate::model::{Bounds, Cells, Pattern};
 
 /// What a call may do, on the document's thread.
@@ -39,7 +40,10 @@ type Work = dyn Fn(&mut Worker) -> Result<(), DocumentError> + Send + Sync;
 
 /// The work of a [`Command::Call`]. If the GPU fails before it has changed the board, it is done again on the CPU.
 #[derive(Clone)]
-pub struct Call(pub(super) Arc<Work>);
+pub struct Call {
+    pub(super) work: Arc<Work>,
+    pub(super) kind: Kind,
+}
 
 impl Call {
     /// A call, and its reply. An error that nobody is left to receive is shown as any command's is.
@@ -47,10 +51,18 @@ impl Call {
         work: impl Fn(&mut Access<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
     ) -> (Self, Reply<T>) {
         let (answer, reply) = mpsc::channel();
-        let call = move |worker: &mut Worker| match work(&mut Access(worker)) {
-            Err(error) if error.of_device().is_some() => Err(error),
-            outcome => answer.send(outcome).or_else(|unheard| unheard.0.map(drop)),
+        let call = move |worker: &mut Worker| {
+            let on_gpu = (worker.board.engine.kind() == EngineKind::Gpu).then(|| worker.board.here().clone());
+            match work(&mut Access(worker)) {
+                Err(error) if error.of_device().is_some() && on_gpu.as_ref() == Some(worker.board.here()) => Err(error),
+                outcome => answer.send(outcome).or_else(|unheard| unheard.0.map(drop)),
+            }
         };
-        (Self(Arc::new(call)), reply)
+        (Self { work: Arc::new(call), kind: Kind::Quick }, reply)
+    }
+
+    /// The same call, queued, shown and stopped as `command` would be.
+    pub fn in_place_of(self, command: &Command) -> Self {
+        Self { kind: command.kind(), ..self }
     }
 }

@@ -185,7 +185,8 @@ impl Command {
             Open(_) | Recover(_) | Install(_) => Kind::Opens,
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo => Kind::Moves,
             Save(_) | Export { .. } | ExportSeries(_) => Kind::Writes,
-            Stroke(_) | Finish | SetSpeed(_) | Group(_) | Call(_) => Kind::Quick,
+            Stroke(_) | Finish | SetSpeed(_) | Group(_) => Kind::Quick,
+            Call(call) => call.kind,
             Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste { .. }
             | Fold(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
             | KeepTrails(_) | SetHistoryBudget(_) | NextCluster(_) | Identify => Kind::Other,

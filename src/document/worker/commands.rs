@@ -134,7 +134,7 @@ impl Worker {
             }
             Command::SetDevice(gpu) => self.set_device(gpu),
             Command::Abandon => self.storage.autosaves = None,
-            Command::Call(call) => call.0(self)?,
+            Command::Call(call) => (call.work)(self)?,
             Command::Group(label) => self.board.history.group(label),
 
             Command::Toggle(cell) => {
@@ -286,7 +286,7 @@ impl Worker {
 
 /// Whether the user expects a command to wait for the board to arrive.
 fn is_patient(command: &Command) -> bool {
-    command.kind() == Kind::Moves || matches!(command, Command::Finish | Command::Call(_))
+    matches!((command.kind(), command), (Kind::Moves, _) | (Kind::Quick, Command::Finish | Command::Call(_)))
 }
 
 fn middle(area: &Bounds) -> BigPoint {

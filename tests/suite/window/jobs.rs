@@ -8,6 +8,7 @@ use super::{CTRL, GLIDER, Window, cells};
 tests!([]:
     a_sheet_folds_a_step_at_a_time,
     a_sheet_that_is_played_stops_at_its_letters,
+    a_fold_that_fails_ends_play,
     any_board_can_be_folded,
     a_green_red_grid_runs_to_its_generation_and_counts_its_cell,
     a_picked_cell_is_counted_through_edits_and_steps_back,
@@ -35,6 +36,13 @@ fn a_sheet_that_is_played_stops_at_its_letters() {
     assert!(window.shows("Play") && window.generation() == 0 && !window.status().unsaved);
     window.drag_cells(&[(3, 0)]);
     window.await_text("Every fold is made.");
+}
+
+fn a_fold_that_fails_ends_play() {
+    let mut window = Window::on("5,0\n\nfold along x=-9223372036854775807\n");
+    window.press(Key::Enter);
+    window.await_text("past the 64-bit coordinates");
+    assert!(window.shows("Play") && !window.status().playing);
 }
 
 fn any_board_can_be_folded() {
