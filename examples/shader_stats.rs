@@ -16,7 +16,8 @@ use glidefield::device::Gpu;
 use glidefield::engine::GateSet;
 use glidefield::engine::Options;
 use glidefield::engine::gpu::{self, Recipe, Role, Shape, Variant};
-use glidefield::model::Rule;
+use glidefield::format::Rules;
+use glidefield::model::AnyRule;
 
 /// Set, to the number of a kernel, in the copy of this program that compiles it. Its output is the driver's.
 const KERNEL: &str = "SHADER_STATS_KERNEL";
@@ -110,17 +111,22 @@ fn lengths<'a>(lines: impl Iterator<Item = Line<'a>>) -> Option<(usize, usize)> 
 }
 
 /// The kernels to compile, each with whether it is the usual one for its role.
-fn kernels(gpu: &Gpu, rule: Rule, sweep: bool) -> Vec<(Recipe, bool)> {
+fn kernels(gpu: &Gpu, rule: &AnyRule, sweep: bool) -> Vec<(Recipe, bool)> {
     let mut shapes =
         vec![Shape { lanes: 16, tiles: 4, subgroup: false }, Shape::PORTABLE, Shape::MIDDLING, Shape::COMPACT];
     shapes.extend(Some(Shape { subgroup: true, ..Shape::PORTABLE }).filter(|shape| shape.suits(gpu)));
     let mut kernels = Vec::new();
-    for role in [Role::Inner, Role::Special, Role::Uniform] {
-        let usual = gpu::recipes(gpu, role, rule, &Options::default())[0];
+    for role in [Role::Inner, Role::Special, Role::Uniform]
+        .into_iter()
+        .filter(|&role| role != Role::Uniform || rule.states() == 2)
+    {
+        let usual = gpu::recipes(gpu, role, rule, &Options::default()).swap_remove(0);
         kernels.push((usual, true));
         for gates in [GateSet::Plain, GateSet::Ternary].into_iter().filter(|_| sweep) {
-            for other in shapes.iter().map(|&shape| Recipe::new(role, rule, Variant { shape, gates })) {
-                kernels.extend(Some((other, false)).filter(|_| kernels.iter().all(|listed| listed.0 != other)));
+            for other in shapes.iter().map(|&shape| Recipe::new(role, rule.clone(), Variant { shape, gates })) {
+                if kernels.iter().all(|listed| listed.0 != other) {
+                    kernels.push((other, false));
+                }
             }
         }
     }
@@ -129,9 +135,10 @@ fn kernels(gpu: &Gpu, rule: Rule, sweep: bool) -> Vec<(Recipe, bool)> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let rule = arguments.iter().find(|word| *word != "--sweep").map_or(Ok(Rule::CONWAY), |rule| rule.parse())?;
+    let rule = arguments.iter().find(|word| *word != "--sweep").map_or("conway", String::as_str);
+    let rule = Rules::installed(&[]).find(rule)?.0.rule;
     let gpu = Gpu::shared()?;
-    let kernels = kernels(&gpu, rule, arguments.iter().any(|word| word == "--sweep"));
+    let kernels = kernels(&gpu, &rule, arguments.iter().any(|word| word == "--sweep"));
     if let Ok(number) = std::env::var(KERNEL) {
         return Ok(gpu::compile_untested(&gpu, &kernels[number.parse::<usize>()?].0)?);
     }

@@ -31,6 +31,10 @@ struct Scene {
     // Whether the edges meet, which a dashed edge shows.
     joined: u32,
     hexagonal: u32,
+    // Whether there are more than two states. `sprite` then holds their colours and icons: see render/states.rs.
+    states: u32,
+    // What the colours of `cells` have been multiplied by, along with their share; or 0 if by neither.
+    gain: f32,
 }
 
 const AGE = 1u;
@@ -121,6 +125,44 @@ fn shades(distance: vec2f) -> mat2x3f {
     return mat2x3f(mix(scene.dead.rgb, scene.envelope.rgb, past.b), scene.live.rgb);
 }
 
+fn sample_at(texel: vec2f) -> vec4f {
+    let size = vec2f(textureDimensions(cells));
+    return textureLoad(cells, vec2i(clamp(texel, vec2f(0.0), size - 1.0)), 0) * f32(all(texel >= vec2f(0.0)) && all(texel < size));
+}
+
+fn state_at(texel: vec2f) -> u32 {
+    return u32(sample_at(texel).g * 255.0 + 0.5);
+}
+
+// The colour of a texel of many states: see `Sample::Colours`.
+fn ink_at(texel: vec2f) -> vec3f {
+    if scene.floor == 0.0 {
+        return textureLoad(sprite, vec2(state_at(texel), 0u), 0).rgb;
+    }
+    let sample = sample_at(texel);
+    let mean = sample.gba / select(max(sample.r * scene.gain, 1e-9), 1.0, scene.gain == 0.0);
+    return mix(scene.dead.rgb, mean, mix(min(sample.r, 1.0), 1.0, scene.floor * saturate(sample.r * 1e5)));
+}
+
+// The colour of the pixel at `texel`, which lies `inside` its cell by so much from the middle.
+fn coloured(texel: vec2f, inside: vec2f) -> vec3f {
+    let seam = round(texel);
+    let past = saturate((texel - seam) * max(scene.cells.w, 1.0) + 0.5);
+    let above = mix(ink_at(seam - 0.5), ink_at(seam + vec2f(0.5, -0.5)), past.x);
+    let plain = mix(above, mix(ink_at(seam + vec2f(-0.5, 0.5)), ink_at(seam + 0.5), past.x), past.y);
+    if scene.sprite == 0.0 {
+        return plain;
+    }
+    let side = (textureDimensions(sprite).y - 1u) / 16u;
+    let state = state_at(texel);
+    var icon = vec3f(0.0);
+    for (var tap = 0u; tap < 4u; tap++) {
+        let place = clamp(inside + 0.5 + (vec2f(vec2(tap % 2u, tap / 2u)) - 0.5) * 0.5 * scene.cells.z, vec2f(0.0), vec2f(0.999));
+        icon += textureLoad(sprite, vec2(state % 16u, state / 16u) * side + vec2(0u, 1u) + vec2u(place * f32(side)), 0).rgb;
+    }
+    return mix(plain, icon / 4.0, scene.sprite);
+}
+
 fn unskewed(offset: vec2f) -> vec2f {
     return vec2f(offset.x - offset.y * 0.5, offset.y * ROW);
 }
@@ -152,12 +194,15 @@ fn detailed(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     }
     let shade = shades(place);
     var live = shade[1];
-    if scene.sprite > 0.0 {
+    if scene.sprite > 0.0 && scene.states == 0u {
         let level = log2(f32(textureDimensions(sprite).x) * scene.cells.z);
         let picture = textureSampleLevel(sprite, trilinear, inside + 0.5, level);
         live = mix(live, picture.rgb + shade[0] * (1.0 - picture.a), scene.sprite);
     }
     var colour = mix(shade[0], live, brightness(texel));
+    if scene.states != 0u {
+        colour = coloured(texel, inside);
+    }
     if hexagons {
         let reach = max(abs(inside.x), abs(inside.x) * 0.5 + abs(inside.y) * ROW);
         let cover = saturate(0.5 * scene.density + 0.5 - (0.5 - reach) * scene.cells.w);

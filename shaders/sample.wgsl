@@ -8,6 +8,9 @@ struct View {
     // The base-2 logarithm of the cells along a pixel.
     shift: u32,
     columns_shift: u32,
+    planes: u32,
+    // The colour of each state, a word each.
+    colours: array<vec4<u32>, 64>,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
@@ -18,6 +21,8 @@ struct View {
 const TILE = vec2(128, 256);
 // Shown as faintly as can be: just above the least normal 16-bit float.
 const TRACE = 1e-4;
+// `Sample::COLOUR_GAIN`.
+const COLOUR_GAIN = 1024.0;
 
 struct Quad {
     @builtin(position) position: vec4<f32>,
@@ -43,24 +48,81 @@ fn left_of(end: i32) -> vec4<u32> {
     return select((vec4(1u) << vec4<u32>(count)) - 1u, vec4(0xffffffffu), count == vec4(32));
 }
 
-@fragment
-fn shade(quad: Quad) -> @location(0) vec4<f32> {
+// The cells of a tile that a pixel reads.
+struct Patch {
+    columns: vec4<u32>,
+    // The first row, the one past the last, and the step between them. There are none if the patch is empty.
+    rows: vec3<i32>,
+    // The least share that it shows.
+    least: f32,
+}
+
+fn patch_of(quad: Quad) -> Patch {
     let start = (vec2<i32>(quad.position.xy) - quad.place.xy) * pixel_side() - quad.place.zw;
     let first = max(start, vec2(0));
     let end = min(start + pixel_side(), TILE);
+
     let squares = vec4<u32>(vec4(first, end - 1) / 32);
     let across = ((2u << squares.z) - (1u << squares.x)) * 0x11111111u;
     let down = (0xffffffffu << (4u * squares.y)) & (0xffffffffu >> (28u - 4u * squares.w));
     let occupied = (status[quad.slot][0] & across & down) != 0u;
 
-    let columns = left_of(end.x) & ~left_of(first.x);
-    let corner = vec2((quad.slot & ((1u << view.columns_shift) - 1u)) * u32(TILE.y), quad.slot >> view.columns_shift);
     let coarse = view.shift > 4u;
     let stride = select(1, pixel_side() / 4, coarse);
+    let rows = vec3(first.y + stride / 2, select(0, end.y, occupied), stride);
+    return Patch(left_of(end.x) & ~left_of(first.x), rows, select(0.0, TRACE, coarse && occupied));
+}
+
+// A row of a plane, counted over all slots.
+fn row_of(plane: u32, y: i32) -> vec4<u32> {
+    let corner = vec2((plane & ((1u << view.columns_shift) - 1u)) * u32(TILE.y), plane >> view.columns_shift);
+    return textureLoad(board, corner + vec2(u32(y), 0u), 0);
+}
+
+fn share_of(part: Patch, counts: vec4<u32>) -> f32 {
+    return max(f32(dot(counts, vec4(1u))) * f32(part.rows.z) * exp2(-2.0 * f32(min(view.shift, 32u))), part.least);
+}
+
+@fragment
+fn shade(quad: Quad) -> @location(0) vec4<f32> {
+    let part = patch_of(quad);
     var counts = vec4(0u);
-    for (var y = first.y + stride / 2; y < end.y && occupied; y += stride) {
-        counts += countOneBits(textureLoad(board, corner + vec2(u32(y), 0u), 0) & columns);
+    for (var y = part.rows.x; y < part.rows.y; y += part.rows.z) {
+        counts += countOneBits(row_of(quad.slot, y) & part.columns);
     }
-    let share = f32(dot(counts, vec4(1u))) * f32(stride) * exp2(-2.0 * f32(min(view.shift, 32u)));
-    return vec4(max(share, select(0.0, TRACE, coarse && occupied)));
+    return vec4(share_of(part, counts));
+}
+
+// With more than two states. In each row, up to two cells of a word stand for the colours of the rest.
+@fragment
+fn colour(quad: Quad) -> @location(0) vec4<f32> {
+    let part = patch_of(quad);
+    var counts = vec4(0u);
+    var sum = vec4(0.0);
+    for (var y = part.rows.x; y < part.rows.y; y += part.rows.z) {
+        var cells = vec4(0u);
+        for (var plane = 0u; plane < view.planes; plane++) {
+            cells |= row_of(quad.slot * view.planes + plane, y) & part.columns;
+        }
+        counts += countOneBits(cells);
+        // The first cell's state in the low byte, and the last's above it.
+        var states = vec4(0u);
+        for (var plane = 0u; plane < view.planes; plane++) {
+            let bits = row_of(quad.slot * view.planes + plane, y) & cells;
+            states |= (((bits >> firstTrailingBit(cells)) & vec4(1u)) | ((bits >> firstLeadingBit(cells)) << vec4(8u))) << vec4(plane);
+        }
+        for (var word = 0u; word < 4u; word++) {
+            if cells[word] != 0u {
+                sum += vec4(ink(states[word] & 0xffu) + ink(states[word] >> 8u), 2.0) * f32(countOneBits(cells[word]));
+            }
+        }
+    }
+    let share = share_of(part, counts);
+    let mean = select(sum.rgb / max(sum.a, 1.0), ink(1u), sum.a == 0.0);
+    return vec4(share, mean * share * select(COLOUR_GAIN, 1.0, view.shift == 0u));
+}
+
+// What a cell adds to a pixel: its colour, or its state if the pixel is its own.
+fn ink(state: u32) -> vec3<f32> {
+    return select(unpack4x8unorm(view.colours[state / 4u][state % 4u]).rgb, vec3(f32(state) / 255.0, 0.0, 0.0), view.shift == 0u);
 }

@@ -9,7 +9,8 @@ use crate::bench::{Conditions, gpu_rate};
 use crate::device::{self, Gpu};
 use crate::engine::gpu::{self, Recipe, Role};
 use crate::engine::{Cancel, Options};
-use crate::model::Rule;
+use crate::format::Rules;
+use crate::model::{AnyRule, Rule};
 use crate::vector::InstructionSet;
 
 /// The longest that an adapter is timed.
@@ -84,12 +85,17 @@ fn settings() -> Vec<String> {
         .collect()
 }
 
-/// The kernels for the two named rules, for a table, and for any rule: each as usual, and in its portable variant.
+/// The kernels for the two named rules, for a table, for each kind of many states, and for any two-state rule:
+/// each as usual, and in its portable variant.
 fn kernels(gpu: &Gpu, options: &Options) -> Vec<Recipe> {
-    let rules = [Rule::CONWAY, Rule::GREEN_RED, gpu::asymmetric_table()];
-    let compiled = rules.into_iter().flat_map(|rule| [(Role::Inner, rule), (Role::Special, rule)]);
-    let all = compiled.chain([(Role::Uniform, Rule::CONWAY)]);
-    all.flat_map(|(role, rule)| gpu::recipes(gpu, role, rule, options)).collect()
+    let with_states = ["345/2/4", "LifeHistory", "WireWorld", "Turning-Ant"]
+        .into_iter()
+        .filter_map(|name| Some(Rules::default().find(name).ok()?.0.rule));
+    let rules =
+        [Rule::CONWAY, Rule::GREEN_RED, gpu::asymmetric_table()].map(AnyRule::from).into_iter().chain(with_states);
+    let compiled = rules.flat_map(|rule| [(Role::Inner, rule.clone()), (Role::Special, rule)]);
+    let all = compiled.chain([(Role::Uniform, AnyRule::default())]);
+    all.flat_map(|(role, rule)| gpu::recipes(gpu, role, &rule, options)).collect()
 }
 
 /// Tests each adapter on a device of its own, and tells `report` each finding as it is made.

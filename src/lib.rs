@@ -1,4 +1,4 @@
-//! A fast, exact simulator for two-state cellular automata.
+//! A fast, exact simulator for cellular automata.
 //!
 //! Read a [`Pattern`], put it on a [`Board`], step it, and count or save it:
 //!
@@ -21,22 +21,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! Those types are for two states. [`AnyPattern`] and [`AnyBoard`] take a rule of any family.
+//!
 //! With `default-features = false` only the library is built, with no window and no command line.
 //!
 //! What is documented here keeps working in later releases. What is hidden is public only for the program's own
 //! binary, tests and fuzz targets, and may change at any time.
 
-mod board;
+mod api;
 
-pub use board::Board;
+pub use api::{AnyBoard, AnyPattern, Board, Loaded, Pattern, Setting, read_bytes, read_path, save};
 #[doc(inline)]
 pub use engine::{EngineError, EngineKind};
 #[doc(inline)]
-pub use format::{Loaded, ReadError, WriteError, read_bytes, read_path, save};
+pub use format::{ReadError, WriteError};
 #[doc(inline)]
-pub use model::{
-    Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology,
-};
+pub use model::{Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Point, Rect, Rule, TooLarge, Topology};
 pub use num_bigint::{BigInt, BigUint};
 
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 // What every stage that touches the board shares. It is put in front of each of the others.
 //
 // A tile is 128 × 256 cells: 256 texels, a row each, side by side in the atlas. Bit 0 of x is the leftmost cell.
+// With more than two states, a slot has such a plane for each bit of a state, one after another.
 // Slot 0 is always clear, and stands for every tile that does not exist.
 
 const TILE_ROWS = 256u;
@@ -86,6 +87,7 @@ struct Work {
     tiles_a_group: vec2<u32>,
     serial: u32,
     takes_fingerprint: u32,
+    planes: u32,
 }
 
 const WAKE_SEAMS = 1u;
@@ -110,9 +112,9 @@ fn sign_receipt(invocation: u32) {
     }
 }
 
-// The texel of a tile's first row.
-fn corner(slot: u32) -> vec2<u32> {
-    return vec2((slot & ((1u << work.columns_shift) - 1u)) * TILE_ROWS, slot >> work.columns_shift);
+// The texel of the first row of a plane, counted over all slots.
+fn corner(plane: u32) -> vec2<u32> {
+    return vec2((plane & ((1u << work.columns_shift) - 1u)) * TILE_ROWS, plane >> work.columns_shift);
 }
 
 fn texel(corner: vec2<u32>, row: u32) -> vec2<u32> {

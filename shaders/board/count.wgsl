@@ -1,6 +1,6 @@
 // Counts and bounds the cells of each tile. The host adds the counts up, as their sum can pass 32 bits.
 
-// The count; then a byte each, from the lowest, for the first column and row and the last.
+// The count, and 16 bits up that of the odd states; then a byte each, from the lowest, for the first column and row and the last.
 @group(1) @binding(0) var<storage, read_write> tallies: array<vec2<u32>>;
 
 @compute @workgroup_size(64)
@@ -10,15 +10,18 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     if id.x >= work.count {
         return;
     }
-    let start = corner(slot);
     let rows = select(0u, TILE_ROWS, atomicLoad(&status[slot].occupied) != 0u);
     var counts = vec4(0u);
     var columns = vec4(0u);
     var top = TILE_ROWS - 1u;
     var bottom = 0u;
     for (var y = 0u; y < rows; y++) {
-        let cells = textureLoad(board, texel(start, y), 0);
-        counts += countOneBits(cells);
+        let odd = textureLoad(board, texel(corner(slot * work.planes), y), 0);
+        var cells = odd;
+        for (var plane = 1u; plane < work.planes; plane++) {
+            cells |= textureLoad(board, texel(corner(slot * work.planes + plane), y), 0);
+        }
+        counts += countOneBits(cells) + (countOneBits(odd) << vec4(16u));
         columns |= cells;
         if any(cells != vec4(0u)) {
             top = min(top, y);

@@ -24,7 +24,7 @@ struct Job {
 }
 
 @group(1) @binding(0) var<storage, read> jobs: array<Job>;
-// A tile's worth of rows for each job: the brush, or the copy.
+// A slot's worth of rows for each job: the brush, or the copy.
 @group(1) @binding(1) var<storage, read_write> rows: array<vec4<u32>>;
 
 // This and `soup_word` are the twins of those in `src/model/soup.rs`.
@@ -35,10 +35,10 @@ fn mix_bits(input: u32) -> u32 {
 }
 
 fn soup_word(job: Job, word: u32, row: u32) -> u32 {
-    let place = mix_bits(mix_bits((job.word + word) ^ job.keys.x) + row);
+    let spot = mix_bits(mix_bits((job.word + word) ^ job.keys.x) + row);
     var cells = select(0u, ALL, job.threshold >= 1u << 24u);
     for (var digit = countTrailingZeros(job.threshold); digit < 24u; digit++) {
-        let noise = mix_bits(place ^ (row + digit * 0x9e3779b9u));
+        let noise = mix_bits(spot ^ (row + digit * 0x9e3779b9u));
         cells = select(cells & noise, cells | noise, ((job.threshold >> digit) & 1u) == 1u);
     }
     return cells;
@@ -50,20 +50,38 @@ fn soup_row(job: Job, y: u32) -> vec4<u32> {
     return (words >> vec4(job.bit)) | ((vec4(words.yzw, soup_word(job, 4u, row)) << vec4(1u)) << vec4(31u - job.bit));
 }
 
+fn place(slot: u32, plane: u32, y: u32) -> vec2<u32> {
+    return texel(corner(slot * work.planes + plane), y);
+}
+
+fn row_of(job: u32, plane: u32, y: u32) -> u32 {
+    return (job * work.planes + plane) * TILE_ROWS + y;
+}
+
 @compute @workgroup_size(TILE_ROWS)
 fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
     sign_receipt(group.x | y);
     let job = jobs[group.x];
-    let at = texel(corner(job.slot), y);
-    var cells = textureLoad(board, at, 0);
-    if job.action != FILL {
-        let brush = rows[group.x * TILE_ROWS + y];
-        cells = select(select(cells ^ brush, cells & ~brush, job.action == UNSET), cells | brush, job.action == SET);
-    } else if i32(y) >= job.area.y && i32(y) <= job.area.w {
-        let area = left_of(job.area.z + 1) & ~left_of(job.area.x);
-        cells = (cells & ~area) | (soup_row(job, y) & area);
+    // The cells that are not in state 0, and those that the job covers.
+    var occupied = vec4(0u);
+    var covered = vec4(0u);
+    for (var plane = 0u; plane < work.planes; plane++) {
+        occupied |= textureLoad(board, place(job.slot, plane, y), 0);
+        if job.action != FILL {
+            covered |= rows[row_of(group.x, plane, y)];
+        } else if i32(y) >= job.area.y && i32(y) <= job.area.w {
+            covered = left_of(job.area.z + 1) & ~left_of(job.area.x);
+        }
     }
-    textureStore(next_board, at, cells);
+    for (var plane = 0u; plane < work.planes; plane++) {
+        var cells = textureLoad(board, place(job.slot, plane, y), 0) & ~covered;
+        if job.action == SET || job.action == FLIP {
+            cells |= rows[row_of(group.x, plane, y)] & select(vec4(ALL), ~occupied, job.action == FLIP);
+        } else if job.action == FILL && plane == 0u {
+            cells |= soup_row(job, y) & covered;
+        }
+        textureStore(next_board, place(job.slot, plane, y), cells);
+    }
     if y == 0u {
         atomicStore(&status[job.slot].occupied, 0u);
         atomicStore(&status[job.slot].changed, ALL);
@@ -74,9 +92,12 @@ fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
 fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
     sign_receipt(group.x | y);
     let slot = jobs[group.x].slot;
-    let cells = textureLoad(board, texel(corner(slot), y), 0);
-    textureStore(next_board, texel(corner(slot), y), cells);
-    let occupied = squares(cells, y);
+    var occupied = 0u;
+    for (var plane = 0u; plane < work.planes; plane++) {
+        let cells = textureLoad(board, place(slot, plane, y), 0);
+        textureStore(next_board, place(slot, plane, y), cells);
+        occupied |= squares(cells, y);
+    }
     if (occupied & ~atomicLoad(&next_status[slot].occupied)) != 0u {
         atomicOr(&next_status[slot].occupied, occupied);
     }
@@ -85,5 +106,7 @@ fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
 @compute @workgroup_size(TILE_ROWS)
 fn copy_out(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
     sign_receipt(group.x | y);
-    rows[group.x * TILE_ROWS + y] = textureLoad(board, texel(corner(jobs[group.x].slot), y), 0);
+    for (var plane = 0u; plane < work.planes; plane++) {
+        rows[row_of(group.x, plane, y)] = textureLoad(board, place(jobs[group.x].slot, plane, y), 0);
+    }
 }

@@ -3,7 +3,7 @@
 // A window keeps its cells from one pass to the next, so a strip that differs from them wakes the tile that sees it.
 
 struct Strip {
-    slot: u32,
+    plane: u32,
     // A byte each, from the lowest: the first cell's column and row, the length, and its bit in the word it goes to.
     place: u32,
     // The index of that word in `seams`.
@@ -25,7 +25,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     let strip = strips[id.x];
     let place = (vec4(strip.place) >> vec4(0u, 8u, 16u, 24u)) & vec4(0xffu);
-    let row = textureLoad(board, texel(corner(strip.slot), place.y), 0);
+    let row = textureLoad(board, texel(corner(strip.plane), place.y), 0);
     let pair = select(row.xy, row.zw, place.x >= 64u);
     let cells = (select(pair.x, pair.y, place.x % 64u >= 32u) >> (place.x % 32u)) << place.w;
     // Other strips write other bits of the word.

@@ -7,12 +7,13 @@
 //     cells.x  cells.y  cells.z  cells.w  halo
 //     0 … 31   32 … 63  64 … 95  96 … 127 128 … 143, −16 … −1
 //
+// `rows` holds ROWS of them for each of the PLANES bits of a state. A cell is live if one of the first LIVE_PLANES is set.
 // While it is stepped, a row is woven as in `weave.wgsl`.
 //
 // Errors creep in from the window's rim by one cell a generation, and never reach the tile.
 //
 // The host puts the shape's constants, an exchange with its `main`, and a `next_rows` in front. It unrolls each loop
-// over `i`, because an array stays in registers only if all its indices are constant; and each loop over `j` too,
+// over `i` or `p`, because an array stays in registers only if all its indices are constant; and each loop over `j` too,
 // unless the rows are too many for registers anyway. Those loops use an array of their own.
 
 const ROWS = WINDOW_ROWS / LANES;
@@ -54,10 +55,10 @@ fn inside_columns(inside: vec4<i32>) -> Row {
 
 // Where the rows of a window, from `top` on, lie in one column of tiles: the texel that row `top` has, or would have, in
 // the tile that holds the first of an invocation's rows; and the same for the tile that holds the last.
-fn column(top: i32, north: u32, middle: u32, south: u32) -> vec4<u32> {
+fn column(top: i32, plane: u32, north: u32, middle: u32, south: u32) -> vec4<u32> {
     let passes = top + i32(ROWS) > i32(TILE_ROWS);
-    let first = corner(select(select(middle, south, top >= i32(TILE_ROWS)), north, top < 0));
-    let last = corner(select(select(middle, south, passes), north, top + i32(ROWS) <= 0));
+    let first = corner(select(select(middle, south, top >= i32(TILE_ROWS)), north, top < 0) * PLANES + plane);
+    let last = corner(select(select(middle, south, passes), north, top + i32(ROWS) <= 0) * PLANES + plane);
     return vec4(texel(first, u32(top) % TILE_ROWS), texel(last, u32(top + i32(ROWS) - 1) % TILE_ROWS + 1u - ROWS));
 }
 
@@ -73,23 +74,23 @@ fn step_tiles(group: u32, invocation: u32) {
         slot = awake[select(entry, arrayLength(&awake) - 1u - entry, SPECIAL_TILES)];
     }
     let tile = tiles[slot];
-    let own = corner(slot);
     let top = i32(invocation % LANES * ROWS) - i32(HALO);
-    let west = column(top, tile.around[0], tile.around[3], tile.around[5]);
-    let middle = column(top, tile.around[1], slot, tile.around[6]);
-    let east = column(top, tile.around[2], tile.around[4], tile.around[7]);
-
     let background = work.rule.background;
-    var staged: array<Row, ROWS>;
-    for (var j = 0u; j < ROWS; j++) {
-        let y = top + i32(j);
-        var row = Row(load(middle, top, j), (load(east, top, j).x & 0xffffu) | (load(west, top, j).w & 0xffff0000u));
-        if SPECIAL_TILES {
-            let at = (tile.seam * WINDOW_ROWS + u32(y + i32(HALO))) * 5u;
-            row.cells |= vec4(atomicLoad(&seams[at]), atomicLoad(&seams[at + 1u]), atomicLoad(&seams[at + 2u]), atomicLoad(&seams[at + 3u]));
-            row.halo |= atomicLoad(&seams[at + 4u]);
+    var staged: array<Row, PLANES * ROWS>;
+    for (var p = 0u; p < PLANES; p++) {
+        let west = column(top, p, tile.around[0], tile.around[3], tile.around[5]);
+        let middle = column(top, p, tile.around[1], slot, tile.around[6]);
+        let east = column(top, p, tile.around[2], tile.around[4], tile.around[7]);
+        for (var j = 0u; j < ROWS; j++) {
+            let y = top + i32(j);
+            var row = Row(load(middle, top, j), (load(east, top, j).x & 0xffffu) | (load(west, top, j).w & 0xffff0000u));
+            if SPECIAL_TILES {
+                let at = ((tile.seam * PLANES + p) * WINDOW_ROWS + u32(y + i32(HALO))) * 5u;
+                row.cells |= vec4(atomicLoad(&seams[at]), atomicLoad(&seams[at + 1u]), atomicLoad(&seams[at + 2u]), atomicLoad(&seams[at + 3u]));
+                row.halo |= atomicLoad(&seams[at + 4u]);
+            }
+            staged[p * ROWS + j] = woven(xor_row(row, plain_row(background.x)));
         }
-        staged[j] = woven(xor_row(row, plain_row(background.x)));
     }
 
     var rows = staged;
@@ -101,7 +102,10 @@ fn step_tiles(group: u32, invocation: u32) {
             let border = plain_row(0u - ((work.rule.border >> generation) & 1u));
             for (var i = 0u; i < ROWS; i++) {
                 let within = select(0u, ALL, top + i32(i) >= tile.inside.y && top + i32(i) <= tile.inside.w);
-                rows[i] = choose_row(and_row(columns, plain_row(within)), rows[i], border);
+                let inside = and_row(columns, plain_row(within));
+                for (var p = 0u; p < PLANES; p++) {
+                    rows[p * ROWS + i] = choose_row(inside, rows[p * ROWS + i], and_row(border, plain_row(select(0u, ALL, p == 0u))));
+                }
             }
         }
 
@@ -110,7 +114,9 @@ fn step_tiles(group: u32, invocation: u32) {
             var row = plain_row(0u);
             for (var i = 0u; i < ROWS; i++) {
                 let here = top + i32(i) == i32(work.tracked_row);
-                row = Row(select(row.cells, rows[i].cells, here), select(row.halo, rows[i].halo, here));
+                for (var p = 0u; p < PLANES; p++) {
+                    row = or_row(row, and_row(rows[p * ROWS + i], plain_row(select(0u, ALL, here && p < LIVE_PLANES))));
+                }
             }
             row = and_row(row, tracked_cell);
             times_live += u32(any((row.cells | vec4(row.halo)) != vec4(0u)));
@@ -124,26 +130,29 @@ fn step_tiles(group: u32, invocation: u32) {
     var any_cells = vec4(0u);
     var any_changes = vec4(0u);
     staged = rows;
-    for (var j = 0u; j < ROWS; j++) {
-        let y = u32(top + i32(j));
-        var cells = unwoven(staged[j]).cells ^ vec4(background.y);
-        if SPECIAL_TILES {
-            cells &= select(vec4(0u), left_of(tile.inside.z + 1), i32(y) <= tile.inside.w);
-        }
-        if y < TILE_ROWS && slot != 0u {
-            any_cells |= cells;
-            any_changes |= cells ^ textureLoad(board, texel(own, y), 0);
-            sum += sum << 5u;
-            sum += dot(cells, vec4(1u, 2u, 4u, 8u));
-            textureStore(next_board, texel(own, y), cells);
-        }
-        // Nine rows lie in at most two rows of squares, and are noted in both.
-        if j % 9u == 8u || j + 1u == ROWS {
-            let ends = vec2<u32>(clamp(top + vec2(i32(j / 9u * 9u), i32(j)), vec2(0), vec2(i32(TILE_ROWS) - 1)));
-            occupied |= squares(any_cells, ends.x) | squares(any_cells, ends.y);
-            changed |= squares(any_changes, ends.x) | squares(any_changes, ends.y);
-            any_cells = vec4(0u);
-            any_changes = vec4(0u);
+    for (var p = 0u; p < PLANES; p++) {
+        let own = corner(slot * PLANES + p);
+        for (var j = 0u; j < ROWS; j++) {
+            let y = u32(top + i32(j));
+            var cells = unwoven(staged[p * ROWS + j]).cells ^ vec4(background.y);
+            if SPECIAL_TILES {
+                cells &= select(vec4(0u), left_of(tile.inside.z + 1), i32(y) <= tile.inside.w);
+            }
+            if y < TILE_ROWS && slot != 0u {
+                any_cells |= cells;
+                any_changes |= cells ^ textureLoad(board, texel(own, y), 0);
+                sum += sum << 5u;
+                sum += dot(cells, vec4(1u, 2u, 4u, 8u));
+                textureStore(next_board, texel(own, y), cells);
+            }
+            // Nine rows lie in at most two rows of squares, and are noted in both.
+            if j % 9u == 8u || j + 1u == ROWS {
+                let ends = vec2<u32>(clamp(top + vec2(i32(j / 9u * 9u), i32(j)), vec2(0), vec2(i32(TILE_ROWS) - 1)));
+                occupied |= squares(any_cells, ends.x) | squares(any_cells, ends.y);
+                changed |= squares(any_changes, ends.x) | squares(any_changes, ends.y);
+                any_cells = vec4(0u);
+                any_changes = vec4(0u);
+            }
         }
     }
     if (occupied | changed) != 0u {

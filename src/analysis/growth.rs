@@ -129,7 +129,7 @@ impl Law {
             let next = (2 * done + start / period).min(all);
             let mut long_run = LongRun::new(BigUint::from((next - done) * period));
             if !long_run.proceed(engine, &Budget::default().cancelled_by(cancel))?
-                || engine.differing()? != self.foretell(series, next).into()
+                || engine.counted()? != self.foretell(series, next).into()
             {
                 return Ok(Verdict::BrokenBy(start + next * period));
             }

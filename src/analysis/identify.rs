@@ -26,6 +26,9 @@ const MAX_PERIOD: usize = 4096;
 /// The most work for an apgcode, in cells over all phases; and the longest side of a pattern that has one.
 const MAX_NAMED: (u64, u32) = (1 << 21, 1 << 12);
 
+/// The state of History and Super that kills its neighbours.
+const BOUNDARY: u8 = 6;
+
 /// The most copies of a board that are held at once, an engine's two generations included.
 const COPIES: u64 = 8;
 /// What a census takes for each cell.
@@ -48,10 +51,18 @@ pub fn identify(
     let options = Options { kind, ..options.clone() };
     // Whatever the engine, its boards are compared cell by cell.
     let flat = Options { kind: if kind == EngineKind::HashLife { EngineKind::Simd } else { kind }, ..options.clone() };
-    engine::check_room(&pattern.body, &flat)?;
+    engine::check_room(pattern, &flat)?;
     if !machine::has_room(pattern.body.block_count().saturating_mul(COPIES * Cells::BYTES_A_BLOCK)) {
         return Err(TooLarge.into());
     }
+    // Marks make no difference, unless they are boundaries.
+    let plain;
+    let pattern = if pattern.setting.rule.has_marks() && !pattern.body.state_counts().contains_key(&BOUNDARY) {
+        plain = pattern.clone().without_marks()?;
+        &plain
+    } else {
+        pattern
+    };
     // With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape.
     let near;
     let pattern = match (&pattern.body, pattern.setting.topology) {
@@ -98,9 +109,15 @@ struct Landmark {
 
 impl Landmark {
     fn of(engine: &mut dyn Engine, generation: u64) -> Result<Self, EngineError> {
-        let bounds = engine.bounds()?;
+        let body = engine.snapshot()?;
+        let body = if engine.setting().rule.has_marks() {
+            body.restated(|state| if state == BOUNDARY { state } else { state % 2 })?
+        } else {
+            body
+        };
+        let bounds = body.bounds();
         let back = corner(&bounds).opposite();
-        let shape = engine.snapshot()?.cells()?.translated(back.x, back.y);
+        let shape = body.cells()?.translated(back.x, back.y);
         let setting = Setting { generation: BigUint::ZERO, ..engine.setting().clone() };
         Ok(Self { generation, setting, bounds, shape })
     }
@@ -110,7 +127,7 @@ impl Landmark {
         let size =
             |bounds: &Option<Bounds>| bounds.as_ref().map(|bounds| (bounds.width.clone(), bounds.height.clone()));
 
-        let bounds = engine.bounds()?;
+        let bounds = if self.setting.rule.has_marks() { Self::of(engine, 0)?.bounds } else { engine.bounds()? };
         let shift = corner(&bounds).counted_from(corner(&self.bounds));
         let (width, height) = self.setting.topology.size();
         if size(&bounds) != size(&self.bounds)
@@ -147,10 +164,12 @@ impl Watch<'_> {
         let mut landmark = Landmark::of(engine, 0)?;
         let mut generation = 0;
         loop {
-            let population = engine.differing()?.to_u64().ok_or(TooLarge)?;
+            let population = engine.counted()?.to_u64().ok_or(TooLarge)?;
             self.populations.push(population);
             let setting = engine.setting();
-            if population == 0 && (setting.topology.has_background() || !(setting.rule.next(0) || setting.outside())) {
+            if population == 0
+                && (setting.topology.has_background() || !(setting.rule.next_uniform(false) || setting.outside()))
+            {
                 return Ok(Identity::Dies { lifespan: generation });
             }
             for earlier in [&first, &landmark] {
@@ -214,11 +233,11 @@ impl Watch<'_> {
     }
 
     fn repeats(&self, period: u64, displacement: Point, first: &Landmark) -> Result<Identity, EngineError> {
-        let Setting { rule, topology, background, .. } = first.setting;
+        let Setting { ref rule, topology, background, .. } = first.setting;
         let small = period.saturating_mul(self.populations[0]) <= MAX_NAMED.0 && first.diameter() <= MAX_NAMED.1.into();
-        if !small || topology.size() != (None, None) {
+        let Some(rule) = rule.two_states().filter(|_| small && topology.size() == (None, None)) else {
             return Ok(Identity::Repeats { period, displacement, apgcode: None });
-        }
+        };
         let start = Pattern::new(first.setting.clone(), first.shape.clone());
         let (engine, mut canonical) = (&mut *engine::open(&start, &self.options)?, Canonical::new(&rule));
         for _ in 0..period {
@@ -255,7 +274,8 @@ impl Watch<'_> {
 
     /// The board's objects, if it is one that an [`Arena`] can hold and they repeat within `span` generations.
     fn ash(&self, engine: &mut dyn Engine, span: usize) -> Result<Option<(Arena, Ash)>, EngineError> {
-        let Setting { rule, topology, background, .. } = self.pattern.setting;
+        let Setting { ref rule, topology, background, .. } = self.pattern.setting;
+        let Some(rule) = rule.two_states() else { return Ok(None) };
         if !matches!(topology, Topology::Plane | Topology::Wrap64) || rule.next(0) || background || span > MAX_PERIOD {
             return Ok(None);
         }

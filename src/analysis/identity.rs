@@ -4,7 +4,7 @@ use std::fmt;
 
 use num_integer::Integer;
 
-use crate::model::{Point, Rule};
+use crate::model::{AnyRule, Point, Rule};
 
 /// The kinds of object that a printed census lists.
 const LISTED: usize = 30;
@@ -78,8 +78,9 @@ impl Identity {
     }
 
     /// Its wording, with the common name of each object that has one under `rule`.
-    pub fn describe(&self, rule: &Rule) -> String {
-        self.to_string().lines().map(|line| with_name(line, rule)).collect::<Vec<_>>().join("\n")
+    pub fn describe(&self, rule: &AnyRule) -> String {
+        let named = |line: &str| rule.base().map_or_else(|| line.to_owned(), |base| with_name(line, &base));
+        self.to_string().lines().map(named).collect::<Vec<_>>().join("\n")
     }
 
     /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`.

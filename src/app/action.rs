@@ -78,6 +78,9 @@ actions! {
     TrackTool "Track a Cell" [] "Click a cell to count the generations in which it is live";
     FoldTool "Fold" [] "Click to fold along a column, or with Shift along a row";
 
+    PickTool "Pick a State" [PLAIN C] "Click a cell to draw in its state";
+    PreviousState "Previous State" [PLAIN Q] "Draw in the state before this one";
+    NextState "Next State" [PLAIN W] "Draw in the state after this one";
     PlayPause "Play or Pause" [PLAIN Enter] "Run the board, or stop it";
     Step "Step" [PLAIN Space] "One generation on";
     Stride "Next Stride" [PLAIN Tab] "As many generations on as one frame at this speed takes";
@@ -92,6 +95,7 @@ actions! {
     Conway "Rule: Conway" [] "Switch to B3/S23 and keep the board";
     GreenRed "Rule: Green vs. Red" [] "Switch to B36/S236 and keep the board";
 
+    History "History" [PLAIN H] "Show where cells have been, with marks to draw in; or return to two states";
     ZoomIn "Zoom In" [PLAIN CloseBracket] "Also the wheel, or a pinch";
     ZoomOut "Zoom Out" [PLAIN OpenBracket] "Also the wheel, or a pinch";
     ActualSize "One Pixel a Cell" [PLAIN Num1] "The keys 2, 4, 8 and 6 give 2, 4, 8 and 16 pixels";
@@ -103,6 +107,7 @@ actions! {
     NextCluster "Next Cluster" [PLAIN N] "Hop to the next group of cells on a sparse board";
     Grid "Grid Lines" [PLAIN L, CTRL L] "Part the cells by lines when they are large";
     Hexagons "Hexagons" [] "Draw hexagonal rules in hexagons";
+    Icons "State Icons" [] "Draw states with the icons of the rule's file, when cells are large";
     Minimap "Minimap" [] "Show the whole pattern in a corner when it is not all in view";
     Graph "Population Graph" [PLAIN P] "Plot the population over time";
     TrueColours "True Colours" [] "Show a flashing background as it is. The whole view may flash";

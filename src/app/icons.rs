@@ -38,6 +38,7 @@ impl Icon {
     ]);
     pub const TRACK: Self = Self(&[Ring(8., 8., 5.), Line(&[8., 0.5, 8., 5.]), Line(&[8., 11., 8., 15.5]), Line(&[0.5, 8., 5., 8.]), Line(&[11., 8., 15.5, 8.])]);
     pub const FOLD: Self = Self(&[Line(&[8., 3., 1.5, 3., 1.5, 14., 8., 14.]), Loop(&[8., 3., 14., 1., 14., 11., 8., 14.])]);
+    pub const PICK: Self = Self(&[Loop(&[2., 14., 2.5, 11.5, 9., 5., 11., 7., 4.5, 13.5]), Line(&[7.5, 3.5, 12.5, 8.5]), Solid(&[9., 5., 12.5, 1., 15., 3.5, 11., 7.])]);
     pub const PLUS: Self = Self(&[Line(&[8., 3., 8., 13.]), Line(&[3., 8., 13., 8.])]);
     pub const MINUS: Self = Self(&[Line(&[3., 8., 13., 8.])]);
     pub const FIT: Self = Self(&[

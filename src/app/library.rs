@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::background;
 use crate::document::{Source, file_name};
 use crate::engine::{self, EngineKind, Options, Sample};
-use crate::format;
+use crate::format::{self, Rules};
 use crate::model::{Body, Pattern, Setting};
 use crate::render::{Camera, Raster};
 use crate::tasks::BoardOptions;
@@ -28,6 +28,7 @@ pub const CLASSICS: &[&str] = classics! {
     "ten-cell-growth" "blinker" "toad" "beacon" "clock" "octagon-2" "unix" "figure-eight" "koks-galaxy" "tumbler"
     "pentadecathlon" "queen-bee-shuttle" "twin-bees-shuttle" "b-heptomino" "pi-heptomino" "herschel" "rabbits"
     "diehard" "block" "beehive" "loaf" "boat" "eater" "highlife-replicator"
+    "marked-eater" "wireworld-diodes" "wireworld-xor" "brain-ships" "star-wars-ship" "turning-ant" "cyclic-spirals"
 };
 
 /// The most entries of one folder and its subfolders that are looked at.
@@ -74,12 +75,19 @@ pub(super) fn mentions(text: &str, query: &str) -> bool {
     query.to_lowercase().split_whitespace().all(|word| text.contains(word))
 }
 
-/// A white picture whose opacity is the raster's shade, to be tinted.
+/// A picture whose opacity is the raster's shade. Unless that has colours it is white, to be tinted.
 pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
-    let pixels = raster.shades.iter().map(|&shade| Color32::from_white_alpha(shade)).collect();
+    let pixel = |(at, &shade): (usize, &u8)| {
+        let [red, green, blue] = raster.colours.get(at).copied().unwrap_or([255; 3]);
+        Color32::from_rgba_unmultiplied(red, green, blue, shade)
+    };
+    let pixels = raster.shades.iter().enumerate().map(pixel).collect();
     let options = TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR };
     context.load_texture("cells", ColorImage::new([raster.width, raster.height], pixels), options)
 }
+
+/// A picture, and whether it has colours of its own.
+type Thumbnail = (TextureHandle, bool);
 
 enum Finding {
     Thumbnail(Origin, Raster),
@@ -94,7 +102,7 @@ pub(super) struct Library {
     /// The latest query, and the entries that it finds.
     found: Option<(String, Vec<usize>)>,
     /// `None` while one is being made, or if there can be none.
-    thumbnails: FxHashMap<Origin, Option<TextureHandle>>,
+    thumbnails: FxHashMap<Origin, Option<Thumbnail>>,
     /// Why a file cannot be opened, for those of which a thumbnail was tried.
     refusals: FxHashMap<Origin, String>,
     requests: Sender<Origin>,
@@ -102,13 +110,13 @@ pub(super) struct Library {
 }
 
 impl Library {
-    pub fn new(context: &Context) -> Self {
+    pub fn new(context: &Context, rules: Rules) -> Self {
         let ((results, findings), (requests, wanted), waker) = (mpsc::channel(), mpsc::channel(), context.clone());
         std::thread::spawn(move || {
             // The latest request is served first: the rows of earlier ones may have scrolled away.
             let mut pending = Vec::new();
             while let Some(origin) = pending.pop().or_else(|| wanted.recv().ok()) {
-                if let Some(finding) = examine(origin) {
+                if let Some(finding) = examine(origin, &rules) {
                     let Ok(()) = results.send(finding) else { return };
                     waker.request_repaint();
                 }
@@ -136,7 +144,8 @@ impl Library {
             match finding {
                 Finding::Refusal(origin, cause) => drop(self.refusals.insert(origin, cause)),
                 Finding::Thumbnail(origin, raster) => {
-                    self.thumbnails.insert(origin, Some(texture_of(&raster, &self.context)));
+                    self.thumbnails
+                        .insert(origin, Some((texture_of(&raster, &self.context), !raster.colours.is_empty())));
                 }
             }
         }
@@ -159,7 +168,7 @@ impl Library {
         self.refusals.get(origin).cloned()
     }
 
-    pub fn thumbnail(&mut self, origin: &Origin) -> Option<&TextureHandle> {
+    pub fn thumbnail(&mut self, origin: &Origin) -> Option<&Thumbnail> {
         if self.thumbnails.len() > MOST_THUMBNAILS {
             self.thumbnails.clear();
             self.refusals.clear();
@@ -197,29 +206,38 @@ fn list(root: &Path) -> Vec<Entry> {
     files.into_iter().map(entry).collect()
 }
 
-fn examine(origin: Origin) -> Option<Finding> {
+fn examine(origin: Origin, rules: &Rules) -> Option<Finding> {
     let read = match &origin {
         Origin::Classic(text) => format::read_pasted(text),
         Origin::File(file) if fs::metadata(file).ok()?.len() > LARGEST_PICTURED => return None,
-        Origin::File(file) => format::read_path(file),
+        Origin::File(file) => rules.read_path(file, None),
     };
     match read {
-        Ok(loaded) => Some(Finding::Thumbnail(origin, thumbnail(loaded.pattern.body)?)),
+        Ok(loaded) => Some(Finding::Thumbnail(origin, thumbnail(loaded.pattern)?)),
         Err(error) if error.members().is_some() => None,
         Err(error) => Some(Finding::Refusal(origin, super::numbers::sentence(error))),
     }
 }
 
-fn thumbnail(body: Body) -> Option<Raster> {
+fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Option<Raster> {
     if let Body::Flat(cells) = &body {
-        return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL));
+        return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL, &rule));
     }
     let (mut camera, viewport) = (Camera::default(), [THUMBNAIL as f64 * 0.7; 2]);
     camera.fit(&body.bounds()?, viewport, 4.0);
-    let view = camera.view(viewport, 0.0);
-    let mut engine = engine::open(&Pattern::new(Setting::default(), body), &Options::on(EngineKind::HashLife)).ok()?;
-    let Sample::Bytes(shares) = engine.sample(&view).ok()? else { return None };
+    let (view, inks) = (camera.view(viewport, 0.0), rule.colours());
+    let mut engine =
+        engine::open(&Pattern::new(Setting { rule, ..Setting::default() }, body), &Options::on(EngineKind::HashLife))
+            .ok()?;
+    let colour = |[share, red, green, blue]: [u8; 4]| {
+        (share, if view.shift == 0 { inks[usize::from(red)] } else { [red, green, blue] })
+    };
+    let (shares, colours) = match engine.sample(&view).ok()? {
+        Sample::Bytes(shares) => (shares, Vec::new()),
+        Sample::Colours(bytes) => bytes.as_chunks().0.iter().copied().map(colour).unzip(),
+        Sample::Texture(_) => return None,
+    };
     let shades =
         shares.into_iter().map(|share| if share == 0 { 0 } else { share.saturating_add(Raster::FAINTEST) }).collect();
-    Some(Raster { shift: view.shift, width: view.width as usize, height: view.height as usize, shades })
+    Some(Raster { shift: view.shift, width: view.width as usize, height: view.height as usize, shades, colours })
 }

@@ -7,7 +7,8 @@ use egui::{
     Shadow, Stroke, TextStyle, Ui, Visuals, vec2,
 };
 
-use crate::render::{Rgb, Theme};
+use crate::model::rule::Rgb;
+use crate::render::Theme;
 
 pub(super) fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)

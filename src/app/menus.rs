@@ -16,9 +16,9 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
             &[Undo, Redo], &[Cut, Copy, Paste], &[SelectAll, Deselect, ShrinkSelection],
             &[ClearSelection, ClearOutside, RandomFill, AdvanceSelection], &[FlipAcross, FlipDown, RotateClockwise, RotateAnticlockwise], &[Fold],
         ]),
-        ("Control", &[&[PlayPause, Step, Stride, StepBack, Reset, GoToGeneration], &[Faster, Slower, Exponential], &[Random, Clear], &[EditRule]]),
+        ("Control", &[&[PlayPause, Step, Stride, StepBack, Reset, GoToGeneration], &[Faster, Slower, Exponential], &[Random, Clear], &[EditRule, History]]),
         ("View", &[
-            &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Minimap, Graph, TrueColours], &[FullScreen],
+            &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Icons, Minimap, Graph, TrueColours], &[FullScreen],
         ]),
         ("Discover", &[&[Identify, Explore, OpenSoup]]),
         ("Help", &[&[Commands, Controls], &[Doctor]]),

@@ -38,6 +38,7 @@ pub use workspace::{App, Host};
 
 use crate::device::DeviceError;
 use crate::engine::Options;
+use crate::format::Rules;
 use crate::render::SpriteError;
 use crate::tasks::BoardOptions;
 
@@ -46,6 +47,7 @@ use crate::tasks::BoardOptions;
 pub struct Launch {
     pub file: Option<PathBuf>,
     pub board: BoardOptions,
+    pub rules: Rules,
     pub engine: Options,
     pub sprite: Option<PathBuf>,
 }

@@ -12,7 +12,7 @@ use super::icons::Icon;
 use super::settings::Settings;
 use super::{Action, look};
 use crate::document::{Command, Source, Speed, Status};
-use crate::model::BigPoint;
+use crate::model::{AnyRule, BigPoint};
 use crate::render::{Sprite, Style};
 
 /// Something that drops the board, and so waits for an answer if it has unsaved changes.
@@ -79,11 +79,18 @@ impl Scope<'_> {
         self.request(Request::Guard(Intent::Open(Command::Open(source).into())));
     }
 
+    /// Changes to a rule, or says why there is no such rule.
+    pub fn set_rule(&mut self, rule: Result<AnyRule, &str>) {
+        self.request(rule.map_or_else(|why| Request::Error(why.into()), |rule| Command::SetRule(rule).into()));
+    }
+
     /// Whether the action would do anything now.
     pub fn is_enabled(&self, action: Action) -> bool {
         use Action::*;
         let status = self.status;
         match action {
+            PickTool | PreviousState | NextState => status.setting.rule.states() > 2,
+            History => status.setting.rule.states() == 2 || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),
             Redo => status.redo.is_some(),
             StepBack | Reset => status.setting.generation > status.timeline.0,
@@ -100,6 +107,8 @@ impl Scope<'_> {
             Action::Follow => self.following,
             Action::Grid => self.settings.grid,
             Action::Hexagons => self.settings.hexagons,
+            Action::Icons => self.settings.icons,
+            Action::History => self.status.setting.rule.has_marks(),
             Action::Minimap => self.settings.minimap,
             Action::Graph => self.settings.graph,
             Action::TrueColours => self.style.true_colours,

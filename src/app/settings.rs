@@ -34,6 +34,7 @@ pub(super) struct Settings {
     pub theme: Theme,
     pub grid: bool,
     pub hexagons: bool,
+    pub icons: bool,
     pub minimap: bool,
     pub graph: bool,
     /// A picture file, or the name of a built-in picture.
@@ -56,6 +57,7 @@ impl Default for Settings {
             theme: Theme::Dark,
             grid: true,
             hexagons: true,
+            icons: true,
             minimap: true,
             graph: false,
             sprite: None,

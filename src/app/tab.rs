@@ -49,8 +49,8 @@ impl Tab {
         events
     }
 
-    pub fn style(&self, &Settings { theme, grid, hexagons, .. }: &Settings) -> Style {
-        Style { theme, grid, hexagons, colouring: self.colouring, true_colours: self.true_colours }
+    pub fn style(&self, &Settings { theme, grid, hexagons, icons, .. }: &Settings) -> Style {
+        Style { theme, grid, hexagons, icons, colouring: self.colouring, true_colours: self.true_colours }
     }
 
     pub fn set_colouring(&mut self, colouring: Colouring) {

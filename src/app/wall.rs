@@ -12,7 +12,7 @@ use super::icons::Icon;
 use super::panels::rule_name;
 use super::{Request, Scope, background, look};
 use crate::device::{DeviceError, Gpu};
-use crate::document::Command;
+
 use crate::engine::View;
 use crate::explorer::{self, Behaviour, Brood, Wall};
 use crate::model::{Block, Bounds, Point, Rule, Setting, Topology};
@@ -109,7 +109,7 @@ impl WallView {
             look::panel(ui, 14, 4).show(ui, |ui| adopted = adopted.or(self.show_boards(scope, ui)));
         });
         brood.into_iter().for_each(|brood| self.breed(brood, gpu, scope.context));
-        adopted.into_iter().for_each(|rule| scope.request(Command::SetRule(rule)));
+        adopted.into_iter().for_each(|rule| scope.set_rule(scope.status.setting.rule.with_base(rule)));
         !closed && adopted.is_none()
     }
 
@@ -119,9 +119,17 @@ impl WallView {
         ui.horizontal(|ui| {
             ui.heading("Rule explorer");
             ui.add_space(10.0);
-            let near = if let Brood::Near(parent) = self.brood { parent } else { scope.status.setting.rule };
+            let near = if let Brood::Near(parent) = self.brood {
+                parent
+            } else {
+                scope.status.setting.rule.base().unwrap_or_default()
+            };
             let broods = [
-                (Brood::Near(near), "Neighbours", format!("Rules that differ a little from {}", rule_name(&near))),
+                (
+                    Brood::Near(near),
+                    "Neighbours",
+                    format!("Rules that differ a little from {}", rule_name(&near.into())),
+                ),
                 (Brood::LifeLike, "Random Life-like", "Rules that count neighbours. Click again for more".into()),
                 (
                     Brood::Isotropic,
@@ -197,7 +205,8 @@ fn show_board(
         let topology = Topology::Torus { width: Wall::SIDE, height: Wall::SIDE };
         // The boards are easier to compare in one pair of colours.
         let rule = if rule == Rule::GREEN_RED { Rule::CONWAY } else { rule };
-        let setting = Setting { rule, topology, generation: survey.wall.generation().into(), background: false };
+        let setting =
+            Setting { rule: rule.into(), topology, generation: survey.wall.generation().into(), background: false };
         let (texture, origin) =
             (survey.wall.picture().clone(), Point::new(0, -(board as i64) * i64::from(Wall::SIDE)).into());
         let cells =
@@ -215,7 +224,8 @@ fn show_board(
         if marked { Stroke::new(if chosen { 3.0 } else { 1.5 }, look::accent(ui)) } else { ui.visuals().window_stroke };
     ui.painter().rect_stroke(rect, 0.0, stroke, StrokeKind::Middle);
     let mut caption = ui.new_child(egui::UiBuilder::new().max_rect(whole.with_min_y(rect.max.y + 2.0)));
-    caption
-        .add(Label::new(RichText::new(rule_name(&rule)).size(11.0).weak()).truncate().show_tooltip_when_elided(false));
+    caption.add(
+        Label::new(RichText::new(rule_name(&rule.into())).size(11.0).weak()).truncate().show_tooltip_when_elided(false),
+    );
     response.on_hover_text(rule.to_string())
 }

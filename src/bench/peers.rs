@@ -11,13 +11,13 @@ use num_bigint::BigUint;
 use super::{Outcome, Workload};
 use crate::engine::Cancel;
 use crate::format;
-use crate::model::{Body, Grid, Join, Paint, Pattern, Rule, Topology};
+use crate::model::{Body, Family, Grid, Join, Paint, Pattern, Rule, Topology};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {
     /// `bgolly -a QuickLife`.
     QuickLife,
-    /// `bgolly -a HashLife`.
+    /// `bgolly -a HashLife`; or with more than two states `Generations` or `RuleLoader`, which hash too.
     HashLife,
     /// The Python package `python-lifelib`.
     Lifelib,
@@ -58,7 +58,8 @@ impl Peer {
         cancel: &Cancel,
     ) -> Result<Outcome, Box<dyn Error>> {
         let pattern = in_gollys_terms(workload)?;
-        if self == Self::Lifelib && (pattern.setting.rule, pattern.setting.topology) != (Rule::CONWAY, Topology::Plane)
+        if self == Self::Lifelib
+            && (pattern.setting.rule != Rule::CONWAY || pattern.setting.topology != Topology::Plane)
         {
             return Err("only Conway's rule on the plane is tried".into());
         }
@@ -66,6 +67,9 @@ impl Peer {
         let is_tree = self != Self::QuickLife && matches!(pattern.body, Body::Tree(_));
         let (input, output) =
             (folder.path().join(if is_tree { "start.mc" } else { "start.rle" }), folder.path().join("output"));
+        if let Some(file) = pattern.setting.rule.file() {
+            std::fs::write(folder.path().join(format!("{}.rule", file.name.replace(['/', '\\'], "_"))), &*file.text)?;
+        }
         format::save(&pattern, &input)?;
 
         let mut command = self.command(&input, workload, memory >> 20);
@@ -95,7 +99,20 @@ impl Peer {
             Self::Lifelib => command.args(["-c", LIFELIB]).arg(input).args([generations, megabytes]),
             // One step, so that it counts only at the start and the end. On a bounded grid it ignores that.
             _ => {
-                let algorithm = if self == Self::QuickLife { "QuickLife" } else { "HashLife" };
+                let rule = &workload.pattern.setting.rule;
+                let algorithm = match rule.family() {
+                    _ if self == Self::QuickLife => "QuickLife",
+                    Family::TwoStates(_) if rule.file().is_none() => "HashLife",
+                    Family::Generations(..) => "Generations",
+                    _ => "RuleLoader",
+                };
+                // Golly 3 has History only as a file of its own.
+                let folder = input
+                    .parent()
+                    .filter(|_| rule.file().is_some())
+                    .map(Path::to_owned)
+                    .or_else(|| format::golly_rules().pop());
+                command.args(folder.iter().flat_map(|folder| ["-s".into(), folder.join("")]));
                 command
                     .args(["-b", "-a", algorithm, "-M", &megabytes, "-m", &generations, "-i", &generations])
                     .arg(input)
@@ -110,7 +127,7 @@ fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
     /// Larger soups take peers minutes to load.
     const MAX_SOUP: u64 = 1 << 28;
     let mut pattern = Pattern::new(workload.pattern.setting.clone(), workload.pattern.body.clone());
-    pattern.setting.generation = BigUint::ZERO;
+    (pattern.setting.generation, pattern.setting.rule) = (BigUint::ZERO, pattern.setting.rule.embedded(false));
     if workload.warm_up > 0 || workload.area > Some(MAX_SOUP) {
         return Err("the board is too large".into());
     }

@@ -68,7 +68,7 @@ pub fn tune(
     let mut best: Option<(f64, Shape)> = None;
     for &shape in shapes {
         let mut conditions = conditions.clone();
-        conditions.options.tuning.variant = Some(Variant::usual(gpu, Role::Inner, &Rule::CONWAY, Some(shape)));
+        conditions.options.tuning.variant = Some(Variant::usual(gpu, Role::Inner, &Rule::CONWAY.into(), Some(shape)));
         let rate = gpu_rate(gpu, &conditions);
         if conditions.cancel.is_cancelled() {
             return Ok(None);

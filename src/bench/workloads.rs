@@ -7,8 +7,9 @@ use num_bigint::BigUint;
 use super::{Peer, Runner};
 use crate::engine::EngineKind;
 use crate::engine::gpu::asymmetric_table;
-use crate::format::{self, ReadError};
-use crate::model::{BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+use crate::format::{self, ReadError, Rules};
+
+use crate::model::{AnyRule, BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
 
 pub struct Workload {
     pub name: String,
@@ -46,9 +47,9 @@ impl Workload {
     }
 
     /// A soup at half density that fills a torus, or lies on the plane.
-    pub fn soup(side: u32, torus: bool, rule: Rule, generations: u32) -> Self {
+    pub fn soup(side: u32, torus: bool, rule: impl Into<AnyRule>, generations: u32) -> Self {
         let topology = if torus { Topology::Torus { width: side, height: side } } else { Topology::Plane };
-        let pattern = Pattern::new(Setting { rule, topology, ..Setting::default() }, Cells::new());
+        let pattern = Pattern::new(Setting { rule: rule.into(), topology, ..Setting::default() }, Cells::new());
         Self::of("soup", pattern, Some(square_soup(0, side)), generations.into())
     }
 
@@ -90,7 +91,45 @@ fn rle(text: &str, generations: u64) -> Result<Workload, ReadError> {
 }
 
 fn file(path: &Path, exponent: u32) -> Result<Workload, ReadError> {
-    Ok(Workload::of("", format::read_path(path)?.pattern, None, BigUint::from(1u8) << exponent))
+    Ok(Workload::of("", Rules::installed(&[]).read_path(path, None)?.pattern, None, BigUint::from(1u8) << exponent))
+}
+
+/// A 1024² soup on the plane for 256 generations: of states 0 and 1, or if `mixed` of all of them alike.
+fn soup_of_states(rule: AnyRule, mixed: bool) -> Workload {
+    let states = rule.states();
+    let mut workload = Workload::soup(1024, false, rule, 256).run_by(&[AUTO, GPU, SIMD, HASH]);
+    if let Some(soup) = workload.soup.take_if(|_| mixed) {
+        workload.pattern.body = Soup { density: 1.0 - 1.0 / states as f64, ..soup }.in_states(states).into();
+    }
+    workload
+}
+
+fn named_soup(rule: &str, mixed: bool) -> Result<Workload, ReadError> {
+    Ok(soup_of_states(Rules::default().find(rule)?.0.rule, mixed))
+}
+
+/// A tree of 29 states and four neighbours in which all 20 million entries are random, but that for empty space.
+fn dense_table() -> Result<Workload, ReadError> {
+    const STATES: usize = 29;
+    let (mut random, mut text, mut nodes) = (fastrand::Rng::with_seed(1), String::new(), 0);
+    for level in 1..=5 {
+        let (count, below) = (STATES.pow(5 - level), nodes - if level == 1 { 0 } else { STATES.pow(6 - level) });
+        for node in 0..count {
+            text += &level.to_string();
+            for at in node * STATES..(node + 1) * STATES {
+                text += &format!(" {}", if level == 1 && at > 0 { random.usize(..STATES) } else { below + at });
+            }
+            text.push('\n');
+        }
+        nodes += count;
+    }
+    let rule = format::read_pasted(&format!(
+        "@RULE Dense-29\n@TREE\nnum_states={STATES}\nnum_neighbors=4\nnum_nodes={nodes}\n{text}"
+    ))?
+    .pattern
+    .setting
+    .rule;
+    Ok(Workload { generations: 32u8.into(), ..soup_of_states(rule, true) })
 }
 
 /// A name, a description, and how to make the workload given Golly's pattern folder.
@@ -134,6 +173,19 @@ pub fn named_workloads() -> Vec<Entry> {
         }),
         ("metapixels", "Golly's metapixel galaxy, 2^18 generations", |golly| {
             Ok(file(&golly.join("HashLife/metapixel-galaxy.mc.gz"), 18)?.run_by(FAR))
+        }),
+        ("star-wars", "1024² soup on the plane under 345/2/4, 256 generations", |_| named_soup("345/2/4", false)),
+        ("history", "the same under LifeHistory", |_| named_soup("LifeHistory", false)),
+        ("wireworld", "the same under WireWorld, of all four states", |_| named_soup("WireWorld", true)),
+        ("dense-table", "the same under a random table of 29 states, 32 generations", |_| dense_table()),
+        ("primes", "Golly's WireWorld computer, 2^22 generations", |golly| {
+            Ok(file(&golly.join("WireWorld/primes.mc"), 22)?.run_by(&FAR[..3]))
+        }),
+        ("devore", "Golly's Devore replicator, 2^22 generations", |golly| {
+            Ok(file(&golly.join("Self-Rep/Devore/Devore-rep.rle"), 22)?.run_by(&FAR[..3]))
+        }),
+        ("evoloop", "Golly's Evoloop, 2^13 generations", |golly| {
+            Ok(file(&golly.join("Loops/Evoloop.rle"), 13)?.run_by(&FAR[..3]))
         }),
     ]
 }

@@ -36,6 +36,11 @@ impl Code {
         Word(self.nodes.len() - 1)
     }
 
+    /// A gate of a [`super::Network`], on the `word` for each of its signals.
+    pub fn gate_on(&mut self, gate: Gate, word: impl Fn(Signal) -> Word) -> Word {
+        self.gate(gate.with(|signal| word(signal).0))
+    }
+
     fn gate(&mut self, gate: Gate) -> Word {
         let known = self.known.get(&gate).copied().map(Word);
         known.unwrap_or_else(|| {

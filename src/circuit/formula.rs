@@ -22,7 +22,7 @@ struct Formula {
     operands: Vec<Arc<Formula>>,
 }
 
-const VARIABLES: usize = 5;
+pub(super) const VARIABLES: usize = 5;
 
 /// Factors tried at each depth. More find nothing shorter for the well-known rules.
 const BREADTH: usize = 6;
@@ -114,26 +114,34 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
     best
 }
 
-fn emit(builder: &mut Builder, formula: &Formula, variables: &[Signal; VARIABLES]) -> Signal {
-    let Some(gate) = formula.gate else { return variables[formula.variable] };
-    let at: Vec<Signal> = formula.operands.iter().map(|operand| emit(builder, operand, variables)).collect();
-    builder.add(gate.with(|operand| at[operand]))
+fn emit(formula: &Formula, variables: &[Signal], add: &mut dyn FnMut(Gate) -> Signal) -> Signal {
+    let Some(gate) = formula.gate else {
+        return variables.get(formula.variable).copied().unwrap_or_else(|| add(Gate::Constant(false)));
+    };
+    let at: Vec<Signal> = formula.operands.iter().map(|operand| emit(operand, variables, add)).collect();
+    add(gate.with(|operand| at[operand]))
+}
+
+/// Calls `add` with the gates of a short formula in some `variables`, and returns its output. Its `values` go by an
+/// index with a bit for each variable. Where one is `None`, any will do.
+pub(super) fn shortest(values: &[Option<bool>], variables: &[Signal], add: &mut dyn FnMut(Gate) -> Signal) -> Signal {
+    let those = |wanted: &dyn Fn(Option<bool>) -> bool| {
+        (0..).zip(values).map(|(at, &value)| u32::from(wanted(value)) << at).sum()
+    };
+    let formula = search(those(&|value| value == Some(true)), those(&|value| value.is_some()), u32::MAX, DEPTH);
+    emit(&formula.expect("splitting on three variables always succeeds"), variables, add)
 }
 
 pub(super) fn build(birth: u16, survival: u16) -> (Builder, Signal) {
     let mut builder = Builder::new(Inputs::Sums);
     let ([ones, carry], [twos, fours]) = (builder.full_adder(0, 3, 6), builder.full_adder(2, 5, 8));
-    let (mut wanted, mut care) = (0, 0);
-    for index in 0..32 {
-        let bit = |variable: u32| index >> variable & 1;
-        let (sum, centre): (u32, u32) = (bit(0) + 2 * bit(1) + 2 * bit(2) + 4 * bit(3), bit(4));
+    let values: [Option<bool>; 32] = std::array::from_fn(|index| {
+        let bit = |variable: usize| index >> variable & 1;
+        let (sum, centre) = (bit(0) + 2 * bit(1) + 2 * bit(2) + 4 * bit(3), bit(4));
         // The sum takes in the centre, so a live cell with a sum of 0, or a dead one with 9, never comes up.
-        if let Some(neighbours @ ..=8) = sum.checked_sub(centre) {
-            care |= 1 << index;
-            wanted |= u32::from([birth, survival][centre as usize] >> neighbours & 1) << index;
-        }
-    }
-    let formula = search(wanted, care, u32::MAX, DEPTH).expect("splitting on three variables always succeeds");
-    let output = emit(&mut builder, &formula, &[ones, carry, twos, fours, 4]);
+        let neighbours = sum.checked_sub(centre).filter(|&neighbours| neighbours <= 8)?;
+        Some([birth, survival][centre] >> neighbours & 1 == 1)
+    });
+    let output = shortest(&values, &[ones, carry, twos, fours, 4], &mut |gate| builder.add(gate));
     (builder, output)
 }

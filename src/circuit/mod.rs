@@ -2,24 +2,32 @@
 //!
 //! A totalistic rule adds up row sums, which three rows share, and ends in the shortest formula that a search finds.
 //! Any other rule becomes a decision diagram. Every circuit is proved against the table on all 512 inputs.
+//!
+//! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`Lookup`].
 
 mod code;
 mod diagram;
+mod families;
 mod formula;
 mod known;
+mod lookup;
+mod network;
+mod table;
 mod truth;
 
 pub use code::{Code, Word};
+pub use lookup::Lookup;
+pub use network::{Network, Node};
 use rustc_hash::FxHashMap;
 
 use self::truth::Truth;
-use crate::model::Rule;
+use crate::model::{AnyRule, Family, Rule};
 
 /// An input, from 0 to 8, or the output of gate `n - 9`.
-type Signal = usize;
+pub type Signal = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Gate {
+pub enum Gate {
     Constant(bool),
     Not(Signal),
     And(Signal, Signal),
@@ -33,7 +41,7 @@ enum Gate {
 
 impl Gate {
     /// The same gate, on other signals.
-    fn with(self, other: impl Fn(Signal) -> Signal) -> Self {
+    pub fn with(self, other: impl Fn(Signal) -> Signal) -> Self {
         match self {
             Self::Constant(_) => self,
             Self::Not(a) => Self::Not(other(a)),
@@ -122,7 +130,29 @@ impl Builder {
     }
 }
 
-/// A network of gates that computes a rule.
+/// How kernels step a rule of more than two states.
+#[derive(Clone)]
+pub enum Method {
+    Gates(Network),
+    Lookup(Lookup),
+}
+
+impl Method {
+    /// It takes some milliseconds to find.
+    pub fn of(rule: &AnyRule, gates: GateSet) -> Self {
+        match rule.family() {
+            Family::TwoStates(base) => Self::Gates(families::generations(base, 2, gates)),
+            Family::Generations(base, states) => Self::Gates(families::generations(base, *states, gates)),
+            Family::History(base) => Self::Gates(families::history(base, gates)),
+            Family::Super(base) => Self::Gates(families::labelled(base, gates)),
+            Family::Table(tree) => {
+                table::network(tree, gates).map_or_else(|| Self::Lookup(Lookup { tree: tree.clone() }), Self::Gates)
+            }
+        }
+    }
+}
+
+/// A network of gates that computes a two-state rule.
 #[derive(Clone, Debug)]
 pub struct Circuit {
     pub inputs: Inputs,

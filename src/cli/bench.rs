@@ -78,7 +78,7 @@ pub fn run(mut args: Args) -> Result<(), Failure> {
         return Err(Failure::message(super::window::LEFT_OUT));
     }
     let conditions = Conditions { options, limit: Duration::from_secs(args.limit.into()), cancel: interrupt() };
-    let board = args.board.options()?;
+    let board = args.board.options(args.file.as_deref())?;
     let described = board.rule.is_some() || board.board.is_some() || board.random.is_some();
     if args.generations.is_some() != (args.file.is_some() || board.random.is_some())
         || (described && args.generations.is_none())

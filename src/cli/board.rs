@@ -1,23 +1,29 @@
 //! The options that several commands share: the board to start on, and the engine to step it with.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Failure, notice, values};
 use crate::engine::{EngineKind, Notices, Options, Tuning};
-use crate::format::{self, Format, Loaded};
+use crate::format::{Format, Loaded, Rules};
 use crate::model::{Border, Topology, rule};
 use crate::tasks::{BoardOptions, Random, Start};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Board")]
 pub struct BoardArgs {
-    /// A name (conway, green-red, HighLife), a rule string (B36/S23, MAP…, with or without a grid such as :T80,60), or
-    /// 512 characters of . and # [default: the file's, else conway]
+    /// A name (conway, HighLife, WireWorld), a rule string (B36/S23, 345/2/4, LifeHistory, MAP…), a .rule file, or 512
+    /// characters of . and #; with or without a grid such as :T80,60 [default: the file's, else conway]
     #[arg(long, value_name = "R")]
     rule: Option<String>,
+    /// Also look for .rule files in this folder
+    #[arg(long, value_name = "DIR")]
+    rules: Vec<PathBuf>,
+    /// Put the rule's .rule file within any pattern that is saved
+    #[arg(long)]
+    embed_rule: bool,
     /// plane, WxH, torus:WxH or wrap64 [default: the file's, else plane]
     #[arg(long, value_name = "B")]
     board: Option<Topology>,
@@ -36,11 +42,30 @@ pub struct BoardArgs {
 }
 
 impl BoardArgs {
-    pub fn options(&self) -> Result<BoardOptions, Failure> {
+    pub fn rules(&self) -> Result<Rules, Failure> {
+        rules_in(&self.rules)
+    }
+
+    /// The options for a board that starts from a `file`, or not.
+    pub fn options(&self, file: Option<&Path>) -> Result<BoardOptions, Failure> {
         self.rule.as_deref().and_then(rule::dispute).iter().for_each(|sentence| notice(sentence));
+        let rules = self.rules()?;
+        // A name may be that of a rule which comes with the file.
+        let is_notation = |text: &&str| {
+            text.parse::<rule::RuleSpec>().is_ok_and(|spec| spec.rule.states() == 2) && !rule::is_name(text)
+        };
+        // A mistyped rule is bad input, as it would be in a file, and so is not left to clap.
+        let found = self
+            .rule
+            .as_deref()
+            .filter(|text| file.is_none() || is_notation(text))
+            .map(|text| rules.find(text))
+            .transpose()?;
+        found.iter().flat_map(|(_, notices)| notices).for_each(|sentence| notice(sentence));
         Ok(BoardOptions {
-            // A mistyped rule is bad input, as it would be in a file, and so is not left to clap.
-            rule: self.rule.as_deref().map(str::parse).transpose()?,
+            rule: found.map(|(spec, _)| spec),
+            rule_text: self.rule.clone().filter(|_| file.is_some()),
+            embed_rule: self.embed_rule,
             board: self.board,
             border: self.border,
             random: self.random.map(|(width, height)| Random { width, height, density: self.density, seed: self.seed }),
@@ -49,15 +74,27 @@ impl BoardArgs {
 
     /// Reads `file`, if there is one, and puts it on the board.
     pub fn start(&self, file: Option<&Path>) -> Result<Start, Failure> {
-        let options = self.options()?;
-        Ok(options.start(file.map(|file| load(file, None)).transpose()?)?)
+        let options = self.options(file)?;
+        let rules = self.rules()?.choosing(options.rule_text.as_deref());
+        Ok(options.start(file.map(|file| load_under(&rules, file, None)).transpose()?)?)
+    }
+}
+
+/// Where rules are looked for: in `folders`, and in the usual places.
+pub(super) fn rules_in(folders: &[PathBuf]) -> Result<Rules, Failure> {
+    match folders.iter().find(|folder| !folder.is_dir()) {
+        Some(folder) => Err(Failure::message(format!("{}: there is no such folder of rules", folder.display()))),
+        None => Ok(Rules::installed(folders)),
     }
 }
 
 /// Reads a file, in the `expected` format if there is one, and tells the user its notices.
 pub(super) fn load(file: &Path, expected: Option<Format>) -> Result<Loaded, Failure> {
-    let mut loaded =
-        expected.map_or_else(|| format::read_path(file), |expected| format::read_path_as(file, expected))?;
+    load_under(&Rules::installed(&[]), file, expected)
+}
+
+pub(super) fn load_under(rules: &Rules, file: &Path, expected: Option<Format>) -> Result<Loaded, Failure> {
+    let mut loaded = rules.read_path(file, expected)?;
     let name = if file == Path::new("-") { Path::new("standard input") } else { file };
     loaded.notices.drain(..).for_each(|sentence| notice(&format!("{}: {sentence}", name.display())));
     Ok(loaded)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::report::{bounds_json, integer, population};
+use super::report::{Counts, bounds_json, integer};
 use super::terminal::printable;
 use super::{Failure, board, print_line};
 use crate::format::{Loaded, Puzzle};
@@ -15,13 +15,16 @@ use crate::model::{Border, Bounds, Pattern, Topology};
 pub struct Args {
     /// A pattern in any format, or a zip archive of several to list
     file: PathBuf,
+    /// Also look for .rule files in this folder
+    #[arg(long, value_name = "DIR")]
+    rules: Vec<PathBuf>,
     /// Print it as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let lines = match (board::load(&args.file, None), args.json) {
+    let lines = match (board::load_under(&board::rules_in(&args.rules)?, &args.file, None), args.json) {
         (Ok(loaded), true) => vec![as_json(&loaded).to_string()],
         (Ok(loaded), false) => for_people(&loaded),
         (Err(Failure::Choice(_, names)), true) => vec![json!({ "format": "zip", "patterns": names }).to_string()],
@@ -43,25 +46,30 @@ fn border(board: &Topology) -> Option<Border> {
 
 fn as_json(loaded: &Loaded) -> Value {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
-    let differing = body.count();
-    json!({
+    let counts = Counts::of(setting, body);
+    let mut fields = json!({
         "format": loaded.format.name(),
         "name": name,
         "rule": RuleSpec::of(setting).to_string(),
         "board": setting.topology.to_string(),
         "border": border(&setting.topology).map(|border| border.to_string()),
         "generation": integer(&setting.generation),
-        "population": setting.population(&differing).map(|live| integer(&live)),
-        "background": u8::from(setting.background),
-        "differing": integer(&differing),
+        
+        "population": null, "background": u8::from(setting.background), "differing": null,
         "bounds": bounds_json(body.bounds().as_ref()),
-        "comments": comments,
-    })
+        "comments": comments, });
+    counts.fill_in(&mut fields);
+    fields
 }
 
 fn for_people(loaded: &Loaded) -> Vec<String> {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
-    let known = setting.rule.known().map(|known| format!(" ({})", known.name)).unwrap_or_default();
+    let known = setting
+        .rule
+        .known()
+        .filter(|known| known.name != known.notation)
+        .map(|known| format!(" ({})", known.name))
+        .unwrap_or_default();
     let border = border(&setting.topology).map(|border| format!(", border {border}")).unwrap_or_default();
     let size = body.bounds().map(|Bounds { x, y, width, height }| format!("{width} × {height} from {x},{y}"));
     let puzzle = loaded.puzzle.as_ref().map(|puzzle| match puzzle {
@@ -77,7 +85,7 @@ fn for_people(loaded: &Loaded) -> Vec<String> {
         ("rule", Some(format!("{}{known}", RuleSpec::of(setting)))),
         ("board", Some(format!("{}{border}", setting.topology))),
         ("generation", Some(setting.generation.to_string())),
-        ("population", Some(population(setting, &body.count()))),
+        ("population", Some(Counts::of(setting, body).to_string())),
         ("size", Some(size.unwrap_or_else(|| "empty".into()))),
         ("job", puzzle),
     ];

@@ -40,7 +40,7 @@ pub use terminal::{notice, print_line};
 use crate::format::values;
 use crate::vector::InstructionSet;
 
-/// A fast, exact simulator for two-state cellular automata.
+/// A fast, exact simulator for cellular automata.
 ///
 /// With no command, it opens a window. As a file, - is standard input or output, and all.zip/gun.rle is a file in an
 /// archive. The format of an input is told from its content.

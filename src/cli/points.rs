@@ -59,7 +59,7 @@ impl Args {
         let mut cells = Cells::new();
         let piped = self.points.iter().any(|text| text == "-").then_some(Path::new("-"));
         for file in self.file.as_deref().into_iter().chain(piped) {
-            cells.paint(&*board::load(file, None)?.pattern.body.cells()?, Paint::Set);
+            cells.paint(&*board::load(file, None)?.pattern.under(Default::default())?.body.cells()?, Paint::Set);
         }
         for line in self.points.iter().filter(|text| *text != "-").flat_map(|text| text.lines()) {
             parse_points(&line.replace(MINUS, "-"))?.into_iter().for_each(|cell| cells.insert(cell));

@@ -49,6 +49,9 @@ pub struct Args {
     /// Leave out the grid lines
     #[arg(long)]
     no_grid: bool,
+    /// Draw states in plain colours, though the rule has icons
+    #[arg(long)]
+    no_icons: bool,
     /// Show a flashing background as it is
     #[arg(long, alias = "true-colors")]
     true_colours: bool,
@@ -134,7 +137,14 @@ pub fn run(args: Args) -> Result<(), Failure> {
     format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
     let (theme, colouring) = (Theme::ALL[args.theme as usize], Colouring::ALL[args.colour as usize]);
-    let style = Style { theme, colouring, grid: !args.no_grid, hexagons: true, true_colours: args.true_colours };
+    let style = Style {
+        theme,
+        colouring,
+        grid: !args.no_grid,
+        hexagons: true,
+        icons: !args.no_icons,
+        true_colours: args.true_colours,
+    };
     let sprite = args.sprite.as_deref().map(Sprite::open).transpose()?;
     let mut shot =
         Shot { camera: Camera::default(), size: args.size.map_or([USUAL_SIDE; 2], Into::into), style, sprite };

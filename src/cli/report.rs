@@ -6,11 +6,11 @@ use num_bigint::BigUint;
 use serde_json::{Value, json};
 
 use crate::engine::{Engine, EngineError, EngineKind};
-use crate::model::{Bounds, Setting};
+use crate::model::{Body, Bounds, Setting, StateCounts};
 
 pub(super) struct Report {
     setting: Setting,
-    differing: BigUint,
+    counts: Counts,
     bounds: Option<Bounds>,
     engine: EngineKind,
     tracked: Option<BigUint>,
@@ -26,19 +26,61 @@ pub(super) fn bounds_json(bounds: Option<&Bounds>) -> Value {
     json!(bounds.map(|Bounds { x, y, width, height }| [integer(x), integer(y), integer(width), integer(height)]))
 }
 
-/// The population in words, which says so when it is infinite.
-pub(super) fn population(setting: &Setting, differing: &BigUint) -> String {
-    match setting.population(differing) {
-        Some(live) if !setting.background => live.to_string(),
-        Some(live) => format!("{live} (the background is live, and {differing} differ from it)"),
-        None => format!("infinite (the background is live, and {differing} differ from it)"),
+/// How many cells there are.
+pub(super) struct Counts {
+    pub differing: BigUint,
+    /// `None` if it is infinite.
+    population: Option<BigUint>,
+    background: bool,
+    /// Only with more than two states.
+    states: Option<StateCounts>,
+}
+
+impl Counts {
+    pub fn of(setting: &Setting, body: &Body) -> Self {
+        let (differing, states) = (body.count(), (setting.rule.states() > 2).then(|| body.state_counts()));
+        let live = states.as_ref().map_or_else(
+            || differing.clone(),
+            |states| states.iter().filter(|(state, _)| setting.rule.is_live(**state)).map(|(_, count)| count).sum(),
+        );
+        Self { population: setting.population(&live), background: setting.background, differing, states }
+    }
+
+    pub fn on(engine: &mut dyn Engine) -> Result<Self, EngineError> {
+        let setting = engine.setting().clone();
+        if setting.rule.states() > 2 {
+            return Ok(Self::of(&setting, &engine.snapshot()?));
+        }
+        let differing = engine.differing()?;
+        Ok(Self { population: setting.population(&differing), background: setting.background, differing, states: None })
+    }
+
+    pub fn fill_in(&self, fields: &mut Value) {
+        (fields["population"], fields["differing"]) =
+            (self.population.as_ref().map_or(Value::Null, integer), integer(&self.differing));
+        if let Some(states) = &self.states {
+            fields["states"] = states.iter().map(|(state, count)| (state.to_string(), integer(count))).collect();
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    /// The population in words, which says so when it is infinite.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { differing, population, .. } = self;
+        f.write_str(&population.as_ref().map_or("infinite".into(), BigUint::to_string))?;
+        match population {
+            _ if self.background => write!(f, " (the background is live, and {differing} differ from it)"),
+            Some(live) if live != differing => write!(f, " (and {} marks)", differing - live),
+            _ => Ok(()),
+        }
     }
 }
 
 impl Report {
     pub fn of(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         Ok(Self {
-            differing: engine.differing()?,
+            counts: Counts::on(engine)?,
             bounds: engine.bounds()?,
             tracked: engine.tracked()?,
             setting: engine.setting().clone(),
@@ -51,12 +93,12 @@ impl Report {
     pub fn json(&self, memory: bool) -> Value {
         let mut report = json!({
             "generation": integer(&self.setting.generation),
-            "population": self.setting.population(&self.differing).map(|live| integer(&live)),
+            "population": null,
             "background": u8::from(self.setting.background),
-            "differing": integer(&self.differing),
-            "bounds": bounds_json(self.bounds.as_ref()),
+            "differing": null, "bounds": bounds_json(self.bounds.as_ref()),
             "engine": self.engine.name(),
         });
+        self.counts.fill_in(&mut report);
         if let Some(tracked) = &self.tracked {
             report["tracked"] = integer(tracked);
         }
@@ -69,7 +111,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "generation {}: population {}", self.setting.generation, population(&self.setting, &self.differing))?;
+        write!(f, "generation {}: population {}", self.setting.generation, self.counts)?;
         if let Some(Bounds { x, y, width, height }) = &self.bounds {
             write!(f, ", in {width} × {height} from {x},{y}")?;
         }

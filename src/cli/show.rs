@@ -67,11 +67,13 @@ impl Screen {
             Some(_) => (u32::from(terminal.0.max(1)), 2 * u32::from(terminal.1.max(3) - 2)),
             None => PIPED,
         };
-        let differing = engine.differing()?;
-        let (view, cells) = self.look(engine, room, &differing)?;
+        let population = report::Counts::on(engine)?;
+        let (view, mut cells) = self.look(engine, room, &population.differing)?;
         let setting = engine.setting();
-        let part = if differing == cells.count().into() { "" } else { "part of it, " };
-        let population = report::population(setting, &differing);
+        let part = if population.differing == cells.count().into() { "" } else { "part of it, " };
+        if setting.rule.has_marks() {
+            cells = cells.restated(|state| state % 2);
+        }
         let caption =
             format!("generation {}, population {population}, {part}from {},{}", setting.generation, view.x, view.y);
         let side = |length: &BigUint| length.to_u64().unwrap_or(0);

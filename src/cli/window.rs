@@ -51,7 +51,13 @@ fn open(args: &Args) -> Result<(), Failure> {
                               or WAYLAND_DISPLAY must be set), or see --help for the commands that need none";
     let (file, sprite) = (args.file.clone(), args.sprite.clone());
     match app::run(
-        Launch { file, board: args.board.options()?, engine: args.engine.options(), sprite },
+        Launch {
+            file,
+            board: args.board.options(args.file.as_deref())?,
+            rules: args.board.rules()?,
+            engine: args.engine.options(),
+            sprite,
+        },
         super::signals::on_interrupt,
     ) {
         Err(AppError::NoDisplay(_)) => run_briefly(args).map(|()| notice(NO_DISPLAY)),

@@ -16,7 +16,8 @@ use super::file::{BoardFile, Contents};
 use crate::format::{self, write_atomically};
 use crate::model::{BLOCK, Body, Cells, Paint, Pattern, Point};
 
-const VERSION: u32 = 1;
+/// Version 2 has `layers`, and rules of any family. Work that needs neither is still written as version 1.
+const VERSIONS: [u32; 2] = [1, 2];
 const MANIFEST: &str = "manifest.json";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -26,6 +27,9 @@ struct Manifest {
     serial: u64,
     /// How many blocks lie beside the macrocell file.
     blocks: usize,
+    /// How many follow them for each layer of states.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    layers: Vec<usize>,
     /// The file that the work came from.
     file: Option<PathBuf>,
     name: Option<String>,
@@ -84,7 +88,7 @@ impl Recovery {
         match fs::read(folder.join(MANIFEST)) {
             Ok(bytes) => {
                 let manifest: Manifest = serde_json::from_slice(&bytes).ok()?;
-                (manifest.version == VERSION).then_some(Self { folder, manifest, _lock: lock })
+                VERSIONS.contains(&manifest.version).then_some(Self { folder, manifest, _lock: lock })
             }
             Err(error) => {
                 let name = folder.file_name()?.to_str()?;
@@ -141,9 +145,11 @@ impl Recovery {
         let cells = if let Body::Flat(cells) = &mut pattern.body { std::mem::take(cells) } else { Cells::new() };
         let (serial, name) = (self.manifest.serial + 1, pattern.name.clone());
         let [macrocell, blocks] = self.paths(serial);
+        // The rule's own file may be gone, or changed, by the time that this is read.
+        pattern.setting.rule = pattern.setting.rule.embedded(true);
         format::save(&pattern, &macrocell)?;
         let written = write_atomically(&blocks, |out| {
-            cells.blocks().try_for_each(|(pos, block)| {
+            cells.with_layers().flat_map(Cells::blocks).try_for_each(|(pos, block)| {
                 out.write_all(bytemuck::bytes_of(&[pos.origin().x, pos.origin().y].map(i64::to_le)))?;
                 out.write_all(bytemuck::bytes_of(&block.map(u64::to_le)))
             })
@@ -152,7 +158,9 @@ impl Recovery {
         let (file, contents) =
             file.filter(|file| file.path.to_str().is_some()).map(|file| (file.path, file.contents)).unzip();
         let (contents, path) = (contents.unwrap_or_default(), self.folder.join(MANIFEST));
-        let manifest = Manifest { version: VERSION, serial, blocks: cells.block_count(), file, name, contents };
+        let version = VERSIONS[usize::from(pattern.setting.rule.states() > 2 || pattern.setting.rule.file().is_some())];
+        let layers = cells.with_layers().skip(1).map(Cells::block_count).collect();
+        let manifest = Manifest { version, layers, serial, blocks: cells.block_count(), file, name, contents };
         write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(at(&path))?;
         self.paths(self.manifest.serial).iter().for_each(|old| drop(fs::remove_file(old)));
         self.manifest = manifest;
@@ -163,14 +171,19 @@ impl Recovery {
         let [macrocell, blocks] = self.paths(self.manifest.serial);
         let mut pattern = format::read_path(&macrocell)?.pattern;
         if self.manifest.blocks > 0 {
-            pattern.body = read_blocks(&blocks, self.manifest.blocks).map_err(at(&blocks))?.into();
+            let mut reader = BufReader::new(File::open(&blocks).map_err(at(&blocks))?);
+            let sets = [&self.manifest.blocks]
+                .into_iter()
+                .chain(&self.manifest.layers)
+                .map(|&count| read_blocks(&mut reader, count));
+            pattern.body = Cells::from_layers(sets.collect::<io::Result<Vec<_>>>().map_err(at(&blocks))?).into();
         }
         Ok(pattern)
     }
 }
 
-fn read_blocks(file: &Path, count: usize) -> io::Result<Cells> {
-    let (mut reader, mut cells) = (BufReader::new(File::open(file)?), Cells::new());
+fn read_blocks(reader: &mut impl Read, count: usize) -> io::Result<Cells> {
+    let mut cells = Cells::new();
     for _ in 0..count {
         let (mut origin, mut block) = ([0i64; 2], [0u64; BLOCK]);
         reader.read_exact(bytemuck::bytes_of_mut(&mut origin))?;

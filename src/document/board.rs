@@ -72,6 +72,8 @@ pub(super) struct UndoableBoard {
     /// Where each generation of a short run of a small board is counted, while the graph is in view.
     pub series: Option<Series>,
     pub selection: Option<Bounds>,
+    /// The state that was chosen to draw in.
+    pub pen: u8,
     here: Position,
     trip: Option<Trip>,
     /// The time spent stepping and editing: in all, and as it stood at the last checkpoint.
@@ -92,11 +94,20 @@ impl UndoableBoard {
         let history = History::new(first, about, budget);
         let (here, options, snapshot_cost) = (history.entry().position.clone(), options.clone(), 1.0 / SNAPSHOT_RATE);
         let (trails, series, selection, trip, work, changed) = Default::default();
-        Self { engine, history, options, trails, series, selection, here, trip, work, changed, snapshot_cost }
+        Self { engine, history, options, trails, series, selection, pen: 1, here, trip, work, changed, snapshot_cost }
     }
 
     pub fn setting(&self) -> &Setting {
         self.engine.setting()
+    }
+
+    /// The state that is drawn: the chosen one, if the rule has it.
+    pub fn pen(&self) -> u8 {
+        if (usize::from(self.pen) < self.setting().rule.states()) && self.setting().rule.states() > 2 {
+            self.pen
+        } else {
+            1
+        }
     }
 
     pub fn here(&self) -> &Position {
@@ -184,8 +195,8 @@ impl UndoableBoard {
                 None => engine.advance(&one, budget)?,
             };
             if let Some(series) = self.series.as_ref().filter(|_| stepped == one && is_small(engine)) {
-                let differing = engine.differing()?;
-                series.record(engine.setting(), differing);
+                let counted = engine.counted()?;
+                series.record(engine.setting(), counted);
             }
             done += stepped;
         }
@@ -446,7 +457,7 @@ mod tests {
         board.snapshot_cost = 1.0;
         board.run(&5u8.into());
         arrive(&mut board);
-        board.change("Rule Change", Change::Rule(Rule::GREEN_RED)).unwrap();
+        board.change("Rule Change", Change::Rule(Rule::GREEN_RED.into())).unwrap();
         board.history.seal();
         board.run(&5u8.into());
         arrive(&mut board);

@@ -5,7 +5,7 @@
 use super::{DocumentError, Tracking};
 use crate::engine::{self, Edit, EngineError, Options, TrackedEngine};
 use crate::format::Fold;
-use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
+use crate::model::{AnyRule, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Soup, Topology};
 use crate::tasks;
 
 /// The cells of a larger area than this are not copied to undo an edit. It is undone by replay.
@@ -14,7 +14,7 @@ const COPIED_AREA: u64 = 1 << 26;
 #[derive(Debug)]
 pub(super) enum Change {
     Edits(Vec<Edit>),
-    Rule(Rule),
+    Rule(AnyRule),
     Track(Option<Point>),
     Board(Topology),
     Fold(Fold),
@@ -24,7 +24,7 @@ pub(super) enum Change {
 
 fn bytes_of(cells: &Cells) -> u64 {
     // A block, with its allocation and its slot in the map.
-    cells.block_count() as u64 * 576
+    cells.with_layers().map(|set| set.block_count() as u64 * 576).sum()
 }
 
 impl Change {
@@ -66,7 +66,7 @@ impl Checkpoint {
     pub fn bytes(&self) -> u64 {
         512 + match &self.pattern.body {
             Body::Flat(cells) => bytes_of(cells),
-            Body::Tree(tree) => size_of_val(tree.nodes()) as u64,
+            Body::Tree(tree) => tree.with_layers().map(|set| size_of_val(set.nodes()) as u64).sum(),
         }
     }
 }
@@ -79,15 +79,21 @@ pub(super) fn tracking(engine: &mut TrackedEngine) -> Result<Option<Tracking>, E
 /// 1 if a cell is tracked and live now.
 fn tracked_is_live(engine: &mut TrackedEngine) -> Result<i8, EngineError> {
     let Some(cell) = engine.cell() else { return Ok(0) };
-    let differs = !engine.read(&Rect::spanning(cell, cell).into())?.is_empty();
-    Ok((differs != engine.setting().background).into())
+    let state = engine.read(&Rect::spanning(cell, cell).into())?.state(Point::default());
+    Ok(engine.setting().is_live(state).into())
 }
 
 impl Change {
     /// The change that would take this one back, if there is a cheap one. It is asked for beforehand.
     pub fn inverse(&self, engine: &mut TrackedEngine) -> Result<Option<Change>, EngineError> {
         let edits = match self {
-            Change::Rule(_) => return Ok(Some(Change::Rule(engine.setting().rule))),
+            Change::Rule(new)
+                if let old = &engine.setting().rule
+                    && new.keeps_cells_of(old)
+                    && old.keeps_cells_of(new) =>
+            {
+                return Ok(Some(Change::Rule(old.clone())));
+            }
             Change::Edits(edits) => edits,
             _ => return Ok(None),
         };
@@ -112,7 +118,8 @@ impl Change {
         let was_live = tracked_is_live(engine)?;
         match self {
             Change::Edits(edits) => edits.iter().try_for_each(|edit| engine.edit(edit))?,
-            Change::Rule(rule) => engine.set_rule(*rule)?,
+            Change::Rule(rule) if rule.keeps_cells_of(&engine.setting().rule) => engine.set_rule(rule.clone())?,
+            Change::Rule(rule) => remake(engine, options, |pattern| Ok(pattern.under(rule.clone())?))?,
             Change::Track(cell) => return Ok(engine.track(*cell)?),
             Change::Board(topology) => remake(engine, options, |pattern| reshaped(pattern, *topology))?,
             Change::Fold(fold) => remake(engine, options, |pattern| {

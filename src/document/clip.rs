@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use super::DocumentError;
-use crate::model::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Pattern, Point, Rect, Rule};
+use crate::model::{AnyRule, BLOCK, BigPoint, Block, Bounds, Cells, Paint, Pattern, Point, Rect};
 
 /// A quarter turn or a reflection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ pub struct Clip {
     pub cells: Cells,
     pub area: Rect,
     /// The rule that came with the cells.
-    pub rule: Option<Rule>,
+    pub rule: Option<AnyRule>,
 }
 
 impl Clip {
@@ -62,11 +62,19 @@ impl Clip {
     }
 
     /// The cells of `pattern`, in their smallest rectangle.
-    pub(super) fn of(pattern: &Pattern, rule: Option<Rule>) -> Result<Self, DocumentError> {
+    pub(super) fn of(pattern: &Pattern, rule: Option<AnyRule>) -> Result<Self, DocumentError> {
         let cells = pattern.body.cells()?;
         let bounds = cells.bounds().ok_or(DocumentError::Refused("there are no live cells to paste"))?;
         let cells = cells.translated(bounds.min.x.wrapping_neg(), bounds.min.y.wrapping_neg());
         Ok(Self { cells, area: Self::rect(&bounds.into())?, rule })
+    }
+
+    /// The cells, in the states that `rule` has for theirs.
+    pub fn cells_under(&self, rule: &AnyRule) -> Cells {
+        match self.rule.as_ref().filter(|own| self.cells.has_states() && !rule.keeps_cells_of(own)) {
+            Some(own) => self.cells.restated(|state| rule.adopt(own, state)),
+            None => self.cells.clone(),
+        }
     }
 
     /// The rectangle that it covers with its top left cell on `origin`.
@@ -79,8 +87,7 @@ impl Clip {
         let swaps = matches!(turn, Turn::Clockwise | Turn::Anticlockwise);
         let swapped = |cell: Point| if swaps { Point::new(cell.y, cell.x) } else { cell };
         let last = swapped(self.area.max);
-        let mut cells = Cells::new();
-        for (pos, block) in self.cells.blocks() {
+        let cells = self.cells.rearranged(|cells, pos, block| {
             let (mut origin, mut block) = (swapped(pos.origin()), if swaps { transposed(*block) } else { *block });
             if matches!(turn, Turn::Clockwise | Turn::FlipAcross) {
                 (origin.x, block) = (last.x - origin.x - 63, block.map(u64::reverse_bits));
@@ -89,8 +96,8 @@ impl Clip {
                 block.reverse();
             }
             cells.paint_block(origin, &block, Paint::Set);
-        }
-        Self { cells, area: Rect { min: Point::default(), max: last }, rule: self.rule }
+        });
+        Self { cells, area: Rect { min: Point::default(), max: last }, rule: self.rule.clone() }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::device::Gpu;
 use crate::engine::{EngineKind, View};
 use crate::export::{Film, Shot};
 use crate::format::Fold;
-use crate::model::{BigPoint, Bounds, Paint, Point, Rule, Topology};
+use crate::model::{AnyRule, BigPoint, Bounds, Paint, Point, Topology};
 use crate::tasks::{BoardOptions, Start};
 
 /// Where a pattern comes from.
@@ -41,7 +41,7 @@ pub struct Stroke {
     pub to: BigPoint,
     /// The brush's width in cells.
     pub brush: u32,
-    /// [`Paint::Flip`] gives the whole stroke the opposite of its first cell.
+    /// [`Paint::Flip`] erases if the first cell is in the pen's state, and otherwise draws.
     pub paint: Paint,
 }
 
@@ -110,6 +110,10 @@ pub enum Command {
     /// Ends a series of strokes or scrubs.
     Finish,
     Toggle(BigPoint),
+    /// Chooses the state that strokes draw.
+    SetPen(u8),
+    /// Chooses that of a cell.
+    Pick(BigPoint),
     Select(Option<Bounds>),
     SelectAll,
     Selection(Selected),
@@ -128,7 +132,11 @@ pub enum Command {
         density: f64,
         seed: u64,
     },
-    SetRule(Rule),
+    SetRule(AnyRule),
+    /// Changes to the rule of a notation, a name or a path, once its file has been read.
+    FindRule(String),
+    /// From a rule of two states to History, or back.
+    ToggleHistory,
     SetBoard(Topology),
     Track(Option<Point>),
     /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::Status::stage`] counts it.
@@ -185,11 +193,12 @@ impl Command {
             Open(_) | Recover(_) | Install(_) => Kind::Opens,
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo => Kind::Moves,
             Save(_) | Export { .. } | ExportSeries(_) => Kind::Writes,
-            Stroke(_) | Finish | SetSpeed(_) | Group(_) => Kind::Quick,
+            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) => Kind::Quick,
             Call(call) => call.kind,
             Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste { .. }
             | Fold(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
-            | KeepTrails(_) | SetHistoryBudget(_) | NextCluster(_) | Identify => Kind::Other,
+            | KeepTrails(_) | SetHistoryBudget(_) | NextCluster(_) | Identify | FindRule(_)
+            | ToggleHistory => Kind::Other,
         }
     }
 
@@ -206,7 +215,9 @@ impl Command {
             Selection(action) => Selection(action.clone()),
             Paste { clip, at, mode } => Paste { clip: Arc::clone(clip), at: at.clone(), mode: *mode },
             Fold(fold) => Fold(*fold),
-            SetRule(rule) => SetRule(*rule),
+            SetRule(rule) => SetRule(rule.clone()),
+            ToggleHistory => ToggleHistory,
+            Pick(cell) => Pick(cell.clone()),
             SetBoard(topology) => SetBoard(*topology),
             Track(cell) => Track(*cell),
             Stage(edit) => Stage(Box::new(edit.copy()?)),
@@ -217,7 +228,7 @@ impl Command {
             Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
-            | Watch(_) | SetDevice(_) | ExportSeries(_) => return None,
+            | Watch(_) | SetDevice(_) | ExportSeries(_) | FindRule(_) | SetPen(_) => return None,
         })
     }
 }

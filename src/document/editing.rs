@@ -7,10 +7,12 @@ use super::board::UndoableBoard;
 use super::change::{Change, Checkpoint};
 use super::{Clip, DocumentError, PasteMode, Stroke, Turn};
 use crate::engine::{self, Edit, EngineKind, Options};
-use crate::model::{BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
+use crate::model::{AnyRule, BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
 
 /// The longest straight piece of a stroke, in cells: the width of a screen at 256 cells a pixel.
 const LONGEST_LINE: i64 = 1 << 20;
+/// The most cells of a random fill that takes every state.
+const MOST_MIXED: u128 = 1 << 24;
 /// The side of a random board along an axis that has no edge.
 const SOUP_SIDE: i64 = 256;
 
@@ -31,6 +33,12 @@ fn line(dx: i64, dy: i64, brush: u32) -> Cells {
     cells
 }
 
+/// The cells of `soup` in all the states of a table, in which state 1 is nothing special; unless they are too many.
+fn mixed(soup: &Soup, rule: &AnyRule) -> Option<Cells> {
+    (rule.base().is_none() && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
+        .then(|| soup.in_states(rule.states()))
+}
+
 fn paint(origin: BigPoint, cells: Cells, paint: Paint) -> Edit {
     Edit::Paint { origin, cells, paint }
 }
@@ -46,9 +54,9 @@ impl UndoableBoard {
         if topology.size() == (None, None) { Some(area) } else { area.clipped(&topology.extent()).map(Bounds::from) }
     }
 
-    /// Whether `cell` differs from the background.
-    pub fn differs(&mut self, cell: &BigPoint) -> Result<bool, DocumentError> {
-        Ok(!self.engine.read(&Bounds::spanning(cell, cell))?.is_empty())
+    /// The state in which `cell` is listed.
+    pub fn state(&mut self, cell: &BigPoint) -> Result<u8, DocumentError> {
+        Ok(self.engine.read(&Bounds::spanning(cell, cell))?.state(Point::default()))
     }
 
     pub fn stroke(&mut self, Stroke { from, to, brush, paint: ink }: Stroke) -> Result<(), DocumentError> {
@@ -58,11 +66,13 @@ impl UndoableBoard {
         let length = |to: &BigInt, from: &BigInt| (to - from).to_i64().filter(|length| length.abs() <= LONGEST_LINE);
         let too_long = DocumentError::Refused("that line is over a million cells long; zoom in to draw");
         let (dx, dy) = length(&to.x, &from.x).zip(length(&to.y, &from.y)).ok_or(too_long)?;
-        self.edit(if ink == Paint::Unset { "Erase" } else { "Draw" }, vec![paint(from, line(dx, dy, brush), ink)])
+        let (cells, pen) = (line(dx, dy, brush), self.pen());
+        let cells = if pen > 1 { cells.restated(|_| pen) } else { cells };
+        self.edit(if ink == Paint::Unset { "Erase" } else { "Draw" }, vec![paint(from, cells, ink)])
     }
 
     pub fn paste(&mut self, clip: &Clip, at: BigPoint, mode: PasteMode) -> Result<(), DocumentError> {
-        let (area, mut cells) = (clip.at(&at), clip.cells.clone());
+        let (area, mut cells) = (clip.at(&at), clip.cells_under(&self.setting().rule));
         if self.on_board(area.clone()).is_none() {
             return Err(DocumentError::Refused("that is off the board"));
         }
@@ -86,13 +96,17 @@ impl UndoableBoard {
     /// A copy of the selection.
     pub fn lift(&mut self) -> Result<Clip, DocumentError> {
         let selected = self.selected()?;
-        Ok(Clip { area: Clip::rect(&selected)?, cells: self.engine.read(&selected)?, rule: Some(self.setting().rule) })
+        Ok(Clip {
+            area: Clip::rect(&selected)?,
+            cells: self.engine.read(&selected)?,
+            rule: Some(self.setting().rule.clone()),
+        })
     }
 
     /// The selection alone on the plane.
     pub fn isolated(&mut self) -> Result<Pattern, DocumentError> {
         let setting =
-            Setting { rule: self.setting().rule, background: self.setting().background, ..Setting::default() };
+            Setting { rule: self.setting().rule.clone(), background: self.setting().background, ..Setting::default() };
         Ok(Pattern::new(setting, self.lift()?.cells))
     }
 
@@ -104,7 +118,9 @@ impl UndoableBoard {
         let area = self.selected()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= 1 << 36);
         let area = area
             .ok_or(DocumentError::Refused("a random fill covers at most 2^36 cells, within the 64-bit coordinates"))?;
-        self.edit("Random Fill", vec![Edit::Soup(Soup { area, density, seed })])
+        let soup = Soup { area, density, seed };
+        let mixed = mixed(&soup, &self.setting().rule).map(|cells| paint(BigPoint::default(), cells, Paint::Set));
+        self.edit("Random Fill", [Edit::Soup(soup)].into_iter().chain(mixed).collect())
     }
 
     /// Replaces the selection by `cells` in `area`, which is then selected.
@@ -157,7 +173,7 @@ impl UndoableBoard {
 
     /// A board of this shape and rule at generation 0, with random cells of a density and seed or with none.
     pub fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
-        let Setting { rule, mut topology, .. } = *self.setting();
+        let Setting { rule, mut topology, .. } = self.setting().clone();
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;
         }
@@ -165,9 +181,11 @@ impl UndoableBoard {
         let corner =
             |edge: Point, open: i64| Point::new(width.map_or(open, |_| edge.x), height.map_or(open, |_| edge.y));
         let area = Rect { min: corner(min, 0), max: corner(max, SOUP_SIDE - 1) };
+        let soup = random.map(|(density, seed)| Soup { area, density, seed });
+        let cells = soup.and_then(|soup| mixed(&soup, &rule));
         Checkpoint {
-            pattern: Pattern::new(Setting { rule, topology, ..Setting::default() }, Cells::new()),
-            soup: random.map(|(density, seed)| Soup { area, density, seed }),
+            soup: soup.filter(|_| cells.is_none()),
+            pattern: Pattern::new(Setting { rule, topology, ..Setting::default() }, cells.unwrap_or_default()),
             tracking: None,
             marked: self.engine.cell(),
         }

@@ -18,6 +18,7 @@ mod jobs;
 mod opening;
 mod pace;
 mod publisher;
+mod rule_file;
 mod series;
 mod status;
 mod storage;
@@ -41,6 +42,7 @@ pub use series::Series;
 pub use status::{About, Census, Operation, Progress, Status, Tracking};
 
 use crate::engine::Options;
+use crate::format::Rules;
 use publisher::SharedStatus;
 use worker::{Message, Worker};
 
@@ -49,6 +51,8 @@ use worker::{Message, Worker};
 pub struct Setup {
     /// The engine, and the device on which it steps and pictures are drawn.
     pub engine: Options,
+    /// Where rules are looked for.
+    pub rules: Rules,
     /// The bytes that undo and the timeline may hold.
     pub history: u64,
     /// The folder in which unsaved work is kept against a crash.
@@ -62,7 +66,14 @@ pub struct Setup {
 impl Default for Setup {
     fn default() -> Self {
         let frame = Duration::from_micros(16_000);
-        Self { engine: Options::default(), history: 512 << 20, autosave: None, frame, wake: Arc::new(|| ()) }
+        Self {
+            engine: Options::default(),
+            rules: Rules::default(),
+            history: 512 << 20,
+            autosave: None,
+            frame,
+            wake: Arc::new(|| ()),
+        }
     }
 }
 

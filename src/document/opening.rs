@@ -12,7 +12,7 @@ use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
 use crate::device::DeviceError;
 use crate::engine::{EngineError, Options, TrackedEngine};
-use crate::format::{self, Puzzle};
+use crate::format::{Puzzle, Rules};
 use crate::model::{Bounds, Pattern};
 use crate::tasks::{BoardOptions, Start};
 
@@ -38,10 +38,12 @@ impl Source {
     }
 
     /// The board, and whether it says what its rule is.
-    pub(super) fn read(self) -> Result<(Start, bool), DocumentError> {
+    pub(super) fn read(self, rules: Rules) -> Result<(Start, bool), DocumentError> {
         let (loaded, options) = match self {
-            Self::File(file, options) => (format::read_path(&file)?, options),
-            Self::Text(text) => (format::read_pasted(&text)?, BoardOptions::default()),
+            Self::File(file, options) => {
+                (rules.choosing(options.rule_text.as_deref()).read_path(&file, None)?, options)
+            }
+            Self::Text(text) => (rules.read_pasted(&text)?, BoardOptions::default()),
             Self::Made(start) => return Ok((*start, true)),
         };
         let rule_stated = loaded.rule_stated;
@@ -133,12 +135,12 @@ impl Worker {
             Source::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
             Source::File(..) | Source::Text(_) => None,
         };
-        let archive = file.clone();
+        let (archive, rules) = (file.clone(), self.setup.rules.clone());
         self.jobs.start(
             Operation::Opening,
             |_| {
                 let stamp = file.as_deref().and_then(Stamp::of);
-                Ok(source.read().and_then(|(start, _)| {
+                Ok(source.read(rules).and_then(|(start, _)| {
                     let file = file.map(|path| BoardFile::opened(path, stamp, &start));
                     Prepared::new(start, file, order)
                 }))

@@ -155,10 +155,11 @@ impl Publisher {
 
     fn take_census(&mut self, board: &mut UndoableBoard) -> Result<(), EngineError> {
         let (differing, bounds) = (board.engine.differing()?, board.engine.bounds()?);
-        let (population, tracking) = (board.setting().population(&differing), tracking(&mut board.engine)?);
+        let counted = if board.setting().rule.has_marks() { board.engine.odd()? } else { differing.clone() };
+        let (population, tracking) = (board.setting().population(&counted), tracking(&mut board.engine)?);
         self.status.census = Census { population, differing, bounds: bounds.clone(), tracking };
         self.trim_series(board);
-        self.status.series.record(board.setting(), self.status.census.differing.clone());
+        self.status.series.record(board.setting(), counted);
         self.status.overview = None;
         if let Some((side, area)) = self.watch.overview.zip(board.setting().topology.worth_seeing(bounds)) {
             let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);

@@ -34,6 +34,8 @@ pub struct Status {
     pub series: Series,
     pub selection: Option<Bounds>,
 
+    /// The state that is drawn.
+    pub pen: u8,
     pub about: Arc<About>,
     /// How many of the edits that the file asks for have been made.
     pub stage: usize,

@@ -155,18 +155,26 @@ impl Worker {
         if cells.count() > MOST_COPIED {
             return Err(DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead"));
         }
-        let pattern = Pattern::new(Setting { rule: self.board.setting().rule, ..Setting::default() }, cells);
+        let pattern = Pattern::new(Setting { rule: self.board.setting().rule.clone(), ..Setting::default() }, cells);
         self.start_job(Operation::Copying, move |_| Ok(Event::Copied(format::to_rle(&pattern)?)));
         Ok(())
     }
 
     pub(super) fn read_clip(&mut self, source: Source) {
         self.jobs.cancel(|kind| kind == Operation::Reading);
+        let rules = self.file().iter().fold(self.setup.rules.clone(), |rules, file| rules.beside(&file.path));
         let read = |_: &_| {
-            let (Start { pattern, notices, .. }, rule_stated) = source.read()?;
-            Ok((Clip::of(&pattern, rule_stated.then_some(pattern.setting.rule))?, notices))
+            let (Start { pattern, notices, .. }, rule_stated) = source.read(rules)?;
+            let rule = pattern.setting.rule.clone();
+            // A rule with no cells is pasted as the board's rule.
+            let is_rule = rule.file().is_some() && pattern.body.bounds().is_none();
+            Ok(((!is_rule).then(|| Clip::of(&pattern, rule_stated.then(|| rule.clone()))).transpose()?, rule, notices))
         };
-        self.jobs.start(Operation::Reading, read, |worker, (clip, notices)| {
+        self.jobs.start(Operation::Reading, read, |worker, (clip, rule, notices)| {
+            let Some(clip) = clip else {
+                worker.tell(Event::Notice(format!("The rule is now {rule}.")));
+                return worker.take_rule(rule, notices);
+            };
             worker.tell(Event::Clip(Arc::new(clip)));
             notices.into_iter().for_each(|notice| worker.tell(Event::Notice(notice)));
             Ok(())

@@ -54,9 +54,8 @@ pub(super) fn read<E>(
     let origin = area.origin().wrapped();
     let mut cells = Cells::new();
     for part in cover(area, topology) {
-        for (pos, block) in copy(&part)?.blocks() {
-            cells.paint_block(pos.origin().counted_from(origin), block, Paint::Set);
-        }
+        let moved = copy(&part)?.into_translated(origin.opposite());
+        if cells.is_empty() { cells = moved } else { cells.paint(&moved, Paint::Set) }
     }
     Ok(cells)
 }

@@ -41,6 +41,9 @@ pub enum EngineError {
     /// The board has this flaw, such as a side of 0 cells.
     #[error("the board has {0}")]
     Board(&'static str),
+    /// A cell is in this state, and the rule has only so many.
+    #[error("a cell is in state {0}, and the rule's states are 0 to {last}", last = .1 - 1)]
+    State(u8, usize),
     /// The cell to track is beyond the board's edge.
     #[error("the tracked cell {},{} is off the board", .0.x, .0.y)]
     TrackedOffBoard(Point),

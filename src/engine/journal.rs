@@ -13,7 +13,7 @@ use super::memory::Allowance;
 use super::tracked::TrackedEngine;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
 use crate::device::DeviceError;
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
+use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Setting};
 
 /// The least time spent stepping between two copies, and that time as a multiple of what a copy takes.
 const COPY_GAP: (Duration, u32) = (Duration::from_secs(20), 50);
@@ -62,7 +62,7 @@ pub(super) fn open_gpu(
 enum Entry {
     Advance(BigUint),
     Skip(BigUint, BigUint),
-    Rule(Rule),
+    Rule(AnyRule),
     Edit(Edit),
     Track(Option<Point>),
 }
@@ -103,7 +103,8 @@ impl Journaled {
 
     /// Replaces the copy and the journal by a new copy, if that is due and there is room for both copies.
     fn keep_up(&mut self) -> Result<(), EngineError> {
-        let (bytes, size) = (self.engine.memory(), self.engine.footprint() * BYTES.0);
+        let (bytes, size) =
+            (self.engine.memory(), self.engine.footprint() * BYTES.0 * self.setting.rule.planes() as u64);
         let cost = Duration::from_secs_f64(bytes as f64 * self.copy_time.unwrap_or(1.0 / COPY_RATE));
         let due = self.worked > COPY_GAP.0.max(cost * COPY_GAP.1) || self.bytes > JOURNAL_BYTES.max(size);
         if !due || self.fault.is_some() || !Allowance::new(EngineKind::Simd, None).permits(3 * u128::from(size)) {
@@ -169,7 +170,7 @@ impl Journaled {
                     }
                 }
                 Entry::Skip(generations, tracked) => engine.skip(generations, tracked),
-                Entry::Rule(rule) => engine.set_rule(*rule)?,
+                Entry::Rule(rule) => engine.set_rule(rule.clone())?,
                 Entry::Edit(edit) => engine.edit(edit)?,
                 Entry::Track(cell) => self.engine.track(*cell)?,
             }
@@ -258,8 +259,8 @@ impl Engine for Journaled {
         self.record(entry);
     }
 
-    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
-        self.change(Entry::Rule(rule), |engine| engine.set_rule(rule))
+    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+        self.change(Entry::Rule(rule.clone()), |engine| engine.set_rule(rule.clone()))
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
@@ -272,6 +273,10 @@ impl Engine for Journaled {
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
         self.attempt(|engine| engine.differing())
+    }
+
+    fn odd(&mut self) -> Result<BigUint, EngineError> {
+        self.attempt(|engine| engine.odd())
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {

@@ -90,7 +90,7 @@ impl LongRun {
         let copy = |engine: &mut dyn Engine| Ok::<_, EngineError>(engine.snapshot()?.into_cells()?);
         let alike = self.search.kept.as_ref().filter(|mark| {
             mark.differing == differing
-                && mark.setting == Setting { generation: mark.setting.generation.clone(), ..setting }
+                && mark.setting == Setting { generation: mark.setting.generation.clone(), ..setting.clone() }
         });
         let suspect = alike.is_some();
         if let Some(Landmark { setting: earlier, tracked, cells: Some(cells), .. }) = alike

@@ -31,7 +31,7 @@ pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 
 use self::memory::Allowance;
-use crate::model::{Block, Body, Bounds, Cells, Pattern, Point, Rule, Setting, Soup, Tree};
+use crate::model::{AnyRule, Block, Body, Border, Bounds, Cells, Pattern, Point, Setting, Soup, Topology, Tree};
 #[doc(hidden)]
 pub use crate::{circuit::GateSet, vector::InstructionSet};
 
@@ -52,8 +52,8 @@ pub trait Engine: Send {
     /// Adds to the generation and to the tracked cell's count without stepping, for a board known to repeat.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint);
 
-    /// Changes the rule, and keeps the cells and the background.
-    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError>;
+    /// Changes the rule, and keeps the cells and the background. It must [keep the cells](AnyRule::keeps_cells_of).
+    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError>;
 
     /// Changes cells. Whatever falls off a finite board is ignored, and [`crate::model::Topology::Wrap64`] wraps.
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError>;
@@ -61,7 +61,20 @@ pub trait Engine: Send {
     /// The number of cells that differ from the background.
     fn differing(&mut self) -> Result<BigUint, EngineError>;
 
-    /// The smallest rectangle that holds them.
+    /// The number of those whose state is odd.
+    fn odd(&mut self) -> Result<BigUint, EngineError>;
+
+    /// The number of those that are not mere marks.
+    fn counted(&mut self) -> Result<BigUint, EngineError> {
+        if self.setting().rule.has_marks() { self.odd() } else { self.differing() }
+    }
+
+    /// The number of live cells, or `None` if there are infinitely many.
+    fn population(&mut self) -> Result<Option<BigUint>, EngineError> {
+        self.counted().map(|counted| self.setting().population(&counted))
+    }
+
+    /// The smallest rectangle that holds the cells that differ.
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError>;
 
     /// A copy of them all.
@@ -116,14 +129,21 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     {
         return Err(EngineError::OffBoard);
     }
+    let Setting { rule, topology, background, .. } = &pattern.setting;
+    if rule.states() > 2
+        && (*background || matches!(topology, Topology::Bounded { border: Border::Follow { live: true }, .. }))
+    {
+        return Err(EngineError::Board("a live background, which only a rule of two states allows"));
+    }
+    check_state(pattern.body.highest_state(), rule)?;
     if let Body::Tree(_) = pattern.body {
-        check_room(&pattern.body, options)?;
+        check_room(pattern, options)?;
     }
     Ok(match options.kind {
         EngineKind::Reference => Box::new(reference::Reference::new(pattern)?),
         EngineKind::Gpu => journal::open_gpu(pattern, options, journal::AfterFault::Stop)?,
         EngineKind::Auto => Box::new(auto::Auto::open(pattern, options)?),
-        EngineKind::HashLife => Box::new(hashlife::HashLife::open(pattern, options)?),
+        EngineKind::HashLife => hashlife::open(pattern, options)?,
         EngineKind::Simd => Box::new(simd::open(pattern, options)?),
     })
 }
@@ -135,7 +155,7 @@ pub fn open_with(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Re
 }
 
 /// Refuses a body that would pass the memory cap once it is spelt out, unless the engine can keep it as a tree.
-pub(crate) fn check_room(body: &Body, options: &Options) -> Result<(), EngineError> {
+pub(crate) fn check_room(pattern: &Pattern, options: &Options) -> Result<(), EngineError> {
     let (allowance, bytes_a_block) = match options.kind {
         EngineKind::Auto | EngineKind::HashLife => return Ok(()),
         EngineKind::Gpu => (Allowance::on_gpu(options.memory, true), 2 * size_of::<Block>() as u64),
@@ -143,13 +163,33 @@ pub(crate) fn check_room(body: &Body, options: &Options) -> Result<(), EngineErr
         EngineKind::Reference => (Allowance::new(options.kind, options.memory), Cells::BYTES_A_BLOCK),
     };
     // Past this many, it is refused whatever the cap.
-    allowance.check(u128::from(body.block_count().min(Tree::MAX_BLOCKS)) * u128::from(bytes_a_block))
+    let blocks = pattern.body.block_count().min(Tree::MAX_BLOCKS) * pattern.setting.rule.planes() as u64;
+    allowance.check(u128::from(blocks) * u128::from(bytes_a_block))
 }
 
 /// What the engines that keep 64-bit coordinates cannot do on an unbounded board.
 const PAST_64_BITS: &str = "follow cells past the 64-bit coordinates; use the hashlife engine, or the wrap64 board";
 
-fn check_tracked(cell: Option<Point>, topology: &crate::model::Topology) -> Result<(), EngineError> {
+fn check_state(state: u8, rule: &AnyRule) -> Result<(), EngineError> {
+    if usize::from(state) < rule.states() { Ok(()) } else { Err(EngineError::State(state, rule.states())) }
+}
+
+fn check_edit(edit: &Edit, rule: &AnyRule) -> Result<(), EngineError> {
+    match edit {
+        Edit::Paint { cells, .. } if cells.has_states() => {
+            check_state(cells.state_counts().into_keys().max().unwrap_or(0), rule)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_rule(engine: &dyn Engine, rule: &AnyRule) -> Result<(), EngineError> {
+    let refusal =
+        EngineError::Unsupported { engine: engine.kind(), what: "change its cells' states along with its rule" };
+    rule.keeps_cells_of(&engine.setting().rule).then_some(()).ok_or(refusal)
+}
+
+fn check_tracked(cell: Option<Point>, topology: &Topology) -> Result<(), EngineError> {
     cell.filter(|&cell| !topology.extent().contains(cell))
         .map_or(Ok(()), |cell| Err(EngineError::TrackedOffBoard(cell)))
 }

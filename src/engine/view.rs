@@ -2,7 +2,8 @@
 
 use num_bigint::{BigInt, BigUint};
 
-use crate::model::{BLOCK, BigPoint, Block, Bounds, Point, Rect, Topology};
+use crate::model::rule::Rgb;
+use crate::model::{AnyRule, BLOCK, BigPoint, Block, Bounds, Point, Rect, Topology};
 
 /// A grid of pixels laid over the board, each a square of 2^`shift` cells a side.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,9 +38,18 @@ impl View {
 pub enum Sample {
     /// Row by row, from 0 to 255.
     Bytes(Vec<u8>),
+    /// With more than two states, four bytes a pixel: the share, and then the mean colour of those cells. At a shift
+    /// of 0, the second byte is the cell's state instead.
+    Colours(Vec<u8>),
     /// A texture of the view's size with the share in its red channel, which may pass 1. It can be sampled and
-    /// filtered, and its commands have been submitted.
+    /// filtered, and its commands have been submitted. With more than two states its other channels are as in
+    /// [`Sample::Colours`], but a colour is multiplied by the share and by [`Sample::COLOUR_GAIN`].
     Texture(wgpu::Texture),
+}
+
+impl Sample {
+    /// Keeps the colour of a faint pixel within the range of a 16-bit float.
+    pub const COLOUR_GAIN: f32 = 1024.0;
 }
 
 /// One stretch of the board under a view, with the arithmetic that takes its cells to pixels.
@@ -79,21 +89,61 @@ impl Projection {
     }
 }
 
-/// A [`Sample::Bytes`] being drawn.
+/// A sample being drawn on the CPU.
 pub(super) struct Canvas {
     width: i64,
     height: i64,
     shift: u32,
     /// Shares in units of 2^−15.
     shares: Vec<u16>,
+    /// With more than two states: what each adds to a pixel, and for each pixel the sum of that and its weight.
+    inks: Vec<Rgb>,
+    tints: Vec<[f32; 4]>,
 }
 
 impl Canvas {
     const FULL: u32 = 1 << 15;
 
-    pub fn new(view: &View) -> Self {
+    pub fn new(view: &View, rule: &AnyRule) -> Self {
         let shares = vec![0; view.width as usize * view.height as usize];
-        Self { width: view.width.into(), height: view.height.into(), shift: view.shift, shares }
+        let inks = match view.shift {
+            _ if rule.states() == 2 => Vec::new(),
+            0 => (0..=255).map(|state| [state, 0, 0]).collect(),
+            _ => rule.colours(),
+        };
+        let tints = vec![[0.0; 4]; if inks.is_empty() { 0 } else { shares.len() }];
+        Self { width: view.width.into(), height: view.height.into(), shift: view.shift, shares, inks, tints }
+    }
+
+    /// Counts a cell in `state` towards the colour of a pixel.
+    pub fn tint(&mut self, pixel: (i64, i64), state: u8) {
+        if let Some(&[red, green, blue]) = self.inks.get(usize::from(state)) {
+            self.add_tint(pixel, [red, green, blue, 1].map(f32::from));
+        }
+    }
+
+    /// The same for all of a block's `planes`. One cell of each row stands for the rest.
+    pub fn tint_by(&mut self, pixel: (i64, i64), planes: &[Block]) {
+        let mut sum = [0.0; 4];
+        for y in 0..BLOCK {
+            let all = planes.iter().fold(0, |all, plane| all | plane[y]).rotate_right(y as u32);
+            let x = (all.trailing_zeros() + y as u32) % 64;
+            let [red, green, blue] =
+                self.inks[planes.iter().rev().fold(0, |state, plane| state << 1 | (plane[y] >> x & 1) as usize)];
+            let ink = [red, green, blue, 1].map(|part| f32::from(part) * all.count_ones() as f32);
+            sum = std::array::from_fn(|at| sum[at] + ink[at]);
+        }
+        self.add_tint(pixel, sum);
+    }
+
+    /// The same for a sum of colours, and its weight.
+    pub fn add_tint(&mut self, (x, y): (i64, i64), tint: [f32; 4]) {
+        if (0..self.width).contains(&x)
+            && (0..self.height).contains(&y)
+            && let Some(sum) = self.tints.get_mut((y * self.width + x) as usize)
+        {
+            *sum = std::array::from_fn(|at| sum[at] + tint[at]);
+        }
     }
 
     /// Adds `count` cells to a pixel, if it is in view.
@@ -112,8 +162,31 @@ impl Canvas {
         }
     }
 
-    /// Draws a block whose top left cell is `origin`.
-    pub fn draw(&mut self, projection: &Projection, origin: Point, block: &Block) {
+    /// Draws the `planes` of a block whose top left cell is `origin`.
+    pub fn draw(&mut self, projection: &Projection, origin: Point, planes: &[Block]) {
+        let [first, others @ ..] = planes else { return };
+        let block = others.iter().fold(*first, |all, plane| std::array::from_fn(|y| all[y] | plane[y]));
+        self.draw_shares(projection, origin, &block);
+        let (side, (left, top)) = (1 << self.shift.min(6), projection.pixel(origin));
+        let (dx, dy) = if side <= 4 { (origin.x & (side as i64 - 1), origin.y & (side as i64 - 1)) } else { (0, 0) };
+        for band in (0..BLOCK).step_by(side).filter(|_| !others.is_empty()) {
+            // From afar, the first rows with a cell in each column stand for the rest.
+            let mut seen = 0;
+            for (y, &row) in block.iter().enumerate().skip(band).take(side) {
+                let mut cells = row & !seen;
+                seen |= if side > 4 { row } else { 0 };
+                while cells != 0 {
+                    let x = cells.trailing_zeros();
+                    let state = planes.iter().rev().fold(0, |state, plane| state << 1 | (plane[y] >> x & 1) as u8);
+                    let shift = self.shift.min(6);
+                    self.tint((left + ((dx + i64::from(x)) >> shift), top + ((dy + y as i64) >> shift)), state);
+                    cells &= cells - 1;
+                }
+            }
+        }
+    }
+
+    fn draw_shares(&mut self, projection: &Projection, origin: Point, block: &Block) {
         let (left, top) = projection.pixel(origin);
         let side = 1 << self.shift.min(6);
         if side <= 4 {
@@ -141,6 +214,14 @@ impl Canvas {
 
     pub fn finish(self) -> Sample {
         let byte = |share: u16| (u32::from(share).min(Self::FULL) * 255).div_ceil(Self::FULL) as u8;
-        Sample::Bytes(self.shares.into_iter().map(byte).collect())
+        let shares = self.shares.into_iter().map(byte);
+        if self.inks.is_empty() {
+            return Sample::Bytes(shares.collect());
+        }
+        let pixel = |(share, [red, green, blue, weight]): (u8, [f32; 4])| {
+            let mean = |sum: f32| (sum / weight + 0.5) as u8;
+            [share, mean(red), mean(green), mean(blue)]
+        };
+        Sample::Colours(shares.zip(self.tints).flat_map(pixel).collect())
     }
 }

@@ -36,6 +36,7 @@ pub(super) fn choose<'a>(
         let file = path.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;
         match file.to_ascii_lowercase().rsplit_once('.') {
             None | Some((_, "txt" | "png" | "zip")) => Some(1),
+            Some((_, "rule")) => Some(2),
             Some((_, extension)) => READ_EXTENSIONS.contains(&extension).then_some(0),
         }
     };

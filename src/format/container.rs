@@ -7,47 +7,65 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use super::error::ReadError;
+use super::draft::Draft;
+use super::error::{Cause, ReadError};
 use super::text::Text;
-use super::{Format, Loaded, archive, detect, limits, png};
+use super::{Format, Loaded, Rules, archive, detect, limits, png};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// An archive starts with its first file, or with its directory if it has none.
 const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 const PNG: &[u8] = b"\x89PNG";
 
-/// Reads a file in any format. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an archive.
+/// [`Rules::read_path`], with no folder of rules but the file's own.
 pub fn read_path(path: &Path) -> Result<Loaded, ReadError> {
-    open(path, None)
+    Rules::default().read_path(path, None)
 }
 
-/// Reads a file that should be in `format`, so that its mistakes are explained in that format's terms.
-pub fn read_path_as(path: &Path, format: Format) -> Result<Loaded, ReadError> {
-    open(path, Some(format))
-}
-
-/// Reads the contents of a file in any format. `name` stands for it in errors.
+/// [`Rules::read_bytes`], with no folder of rules.
 pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
-    Request::new(name, None, None).stream(bytes).map_err(|error| error.in_file(name))
+    Rules::default().read_bytes(bytes, name)
 }
 
-/// Reads text from the clipboard, which may have prose around the pattern.
+/// [`Rules::read_pasted`], likewise.
 pub fn read_pasted(text: &str) -> Result<Loaded, ReadError> {
-    read_bytes(text.as_bytes(), "pasted text")
+    Rules::default().read_pasted(text)
 }
 
-fn open(path: &Path, format: Option<Format>) -> Result<Loaded, ReadError> {
-    if path == Path::new("-") {
-        let name = "standard input";
-        return Request::new(name, format, None).stream(io::stdin().lock()).map_err(|error| error.in_file(name));
+impl Rules {
+    /// Reads the contents of a file in any format. `name` stands for it in errors.
+    pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
+        Request::new(name, None, None, self.clone()).stream(bytes).map_err(|error| error.in_file(name))
     }
-    let archive = path.ancestors().skip(1).find(|ancestor| ancestor.is_file());
-    let member = archive.and_then(|archive| path.strip_prefix(archive).ok());
-    let member = member.map(|inside| inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
-    let path = archive.unwrap_or(path);
-    let name = path.display().to_string();
-    let loaded = Request::new(&name, format, member.as_deref()).file(path).map_err(|error| error.in_file(&name))?;
-    Ok(note_table(loaded, |file| path.with_file_name(file).is_file()))
+
+    /// Reads text from the clipboard, which may have prose around the pattern.
+    pub fn read_pasted(&self, text: &str) -> Result<Loaded, ReadError> {
+        self.read_bytes(text.as_bytes(), "pasted text")
+    }
+
+    /// Reads a file in any format. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an archive. If it should
+    /// be in some `format`, its mistakes are explained in that format's terms.
+    pub fn read_path(&self, path: &Path, format: Option<Format>) -> Result<Loaded, ReadError> {
+        if path == Path::new("-") {
+            let name = "standard input";
+            return Request::new(name, format, None, self.clone())
+                .stream(io::stdin().lock())
+                .map_err(|error| error.in_file(name));
+        }
+        if path.extension().is_some_and(|end| end == "rule") && path.is_file() && format.is_none() && !self.two_states {
+            return Draft::new(Format::Rule, self.clone()).finish_rule(self.open(path)?);
+        }
+        let archive = path.ancestors().skip(1).find(|ancestor| ancestor.is_file());
+        let member = archive.and_then(|archive| path.strip_prefix(archive).ok());
+        let member =
+            member.map(|inside| inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
+        let path = archive.unwrap_or(path);
+        let name = path.display().to_string();
+        let loaded = Request::new(&name, format, member.as_deref(), self.clone().beside(path))
+            .file(path)
+            .map_err(|error| error.in_file(&name))?;
+        Ok(note_table(loaded, |file| path.with_file_name(file).is_file()))
+    }
 }
 
 /// The first bytes of `stream`: enough to tell what it is.
@@ -63,11 +81,12 @@ struct Request<'a> {
     format: Option<Format>,
     member: Option<&'a str>,
     layers: u32,
+    rules: Rules,
 }
 
 impl<'a> Request<'a> {
-    fn new(name: &str, format: Option<Format>, member: Option<&'a str>) -> Self {
-        Self { name: name.to_owned(), format, member, layers: 0 }
+    fn new(name: &str, format: Option<Format>, member: Option<&'a str>, rules: Rules) -> Self {
+        Self { name: name.to_owned(), format, member, layers: 0, rules }
     }
 
     fn file(self, path: &Path) -> Result<Loaded, ReadError> {
@@ -103,20 +122,33 @@ impl<'a> Request<'a> {
         } else if let Some(member) = self.member {
             Err(malformed!("this is not a zip archive, so it holds no {member:?}"))
         } else if start == PNG && self.format.is_none() {
-            png::read(stream)
+            png::read(stream, self.rules)
         } else {
-            detect::read(Text::new(stream, packed)?, self.format)
+            detect::read(Text::new(stream, packed)?, self.format, self.rules)
         }
     }
 
     /// `length` is the size of the archive where it is stored.
-    fn archive(self, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
+    fn archive(mut self, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
         let damaged = |error| malformed!("the zip archive cannot be read: {error}");
         let mut archive = zip::ZipArchive::new(source).map_err(damaged)?;
         let names = archive.file_names().map(|name| name.map(String::from));
         let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
         let paths = archive::paths(&names);
         let (index, within) = archive::choose(&names, &paths, self.member)?;
+        let mut room = limits::RULE;
+        for (at, path) in paths
+            .iter()
+            .enumerate()
+            .filter(|(_, path)| path.to_ascii_lowercase().ends_with(".rule") && !self.rules.two_states)
+        {
+            let mut bytes = Vec::new();
+            let length = archive.by_index(at).map_err(damaged)?.take(room + 1).read_to_end(&mut bytes)? as u64;
+            room = room
+                .checked_sub(length)
+                .ok_or_else(|| Cause::Limit("the archive's rules are longer than 128 MiB".into()))?;
+            self.rules.zipped.push((format!("{}/{path}", self.name), bytes.into()));
+        }
         let member = archive.by_index(index).map_err(damaged)?;
         let packed = Cell::new(member.compressed_size().min(length));
         let name = format!("{}/{}", self.name, paths[index]);
@@ -129,12 +161,15 @@ impl<'a> Request<'a> {
     }
 }
 
-/// Gives notice if the pattern's rule has a table of its own where `exists` looks, since Golly would use that.
+/// Gives notice if the pattern's rule has a file where `exists` looks that was not read.
 fn note_table(mut loaded: Loaded, exists: impl Fn(&str) -> bool) -> Loaded {
-    if let Some(file) =
-        loaded.rule_name.as_ref().map(|name| format!("{name}.rule")).filter(|file| !file.contains('/') && exists(file))
+    if let Some(file) = loaded
+        .rule_name
+        .as_ref()
+        .map(|name| format!("{name}.rule"))
+        .filter(|file| !file.contains('/') && loaded.pattern.setting.rule.file().is_none() && exists(file))
     {
-        let rule = loaded.pattern.setting.rule;
+        let rule = &loaded.pattern.setting.rule;
         loaded.notices.push(format!("{file}, which comes with it, was not read; the rule is {rule}"));
     }
     loaded

@@ -2,14 +2,16 @@
 
 use super::draft::Draft;
 use super::error::{Cause, ReadError};
+use super::rules::starts_rule;
 use super::text::{Line, Text, after, is_blank, quoted};
 use super::{
-    Format, Loaded, apgcode, enhancement, extras, green_red, header, life, macrocell, mcell, plaintext, points, rle,
+    Format, Loaded, Rules, apgcode, enhancement, extras, green_red, header, life, macrocell, mcell, plaintext, points,
+    rle,
 };
 use crate::model::rule::RuleSpec;
 
 /// Reads `text` in the format that it looks like, or else in the `wanted` one.
-pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded, ReadError> {
+pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>, rules: Rules) -> Result<Loaded, ReadError> {
     let head = text.head()?;
     if head.iter().all(String::is_empty) {
         text.each(|_, _| Err(Cause::Unrecognised.into()))?;
@@ -33,14 +35,15 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
                     (format, head.iter().position(|line| line.starts_with('#')).unwrap_or(0).min(start))
                 }
                 (Some(format), _) => (format, start),
-                (None, _) => (Format::Rle, sentence().ok_or_else(|| unrecognised(&head))?),
+                (None, _) => (Format::Rle, sentence().ok_or(Cause::Unrecognised)?),
             }
         }
     };
     let dotted = head[start..].iter().any(|line| line.contains('.') && !line.starts_with('!'));
+    let mut draft = Draft::new(format, rules);
+    draft.expects_table =
+        head.iter().any(|line| starts_rule(header::unquoted(line.strip_prefix("#@").unwrap_or(line))).is_some());
     drop(head);
-
-    let mut draft = Draft::new(format);
     for _ in 0..start {
         let Some(line) = text.line()? else { break };
         preamble(&line, &mut draft).map_err(|error| error.on_line(line.number))?;
@@ -55,14 +58,11 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>) -> Result<Loaded,
         Format::Points | Format::Sheet => points::read(&mut text, draft),
         Format::Enhancement => enhancement::read(&mut text, draft),
         Format::GreenRed => green_red::read(&mut text, draft),
+        Format::Rule => {
+            text.each(|line, _| draft.prose(header::unquoted(line.trimmed()), line))?;
+            draft.finish_own_rule()
+        }
         Format::Png => Err(Cause::Unrecognised.into()),
-    }
-}
-
-fn unrecognised(head: &[String]) -> ReadError {
-    match head.iter().position(|line| after(line, "@RULE").is_some()) {
-        Some(at) => malformed!("this is a rule's table, and those are not supported").on_line(at as u64 + 1),
-        None => Cause::Unrecognised.into(),
     }
 }
 
@@ -93,6 +93,10 @@ fn preamble(line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
     if line.trimmed().is_empty() {
         return Ok(());
     }
+    // The pattern's own comments may follow a rule that comes first.
+    if !["#CXRLE", "#N ", "#C "].iter().any(|tag| text.starts_with(tag)) && draft.take_table(text, line)? {
+        return Ok(());
+    }
     if text.starts_with(['#', '!']) {
         return draft.marked_comment(text, line);
     }
@@ -110,6 +114,12 @@ fn preamble(line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
 /// The format that a signature or an RLE header announces, and the line at which its reader starts.
 fn announced(head: &[String]) -> Option<(Format, usize)> {
     let header = || head.iter().position(|line| header::is_on(line)).map(|at| (Format::Rle, at));
+    let rule = || {
+        head.iter()
+            .take(first_data(head) + 1)
+            .position(|line| starts_rule(header::unquoted(line)).is_some())
+            .map(|at| (Format::Rule, at))
+    };
     let signature = head.iter().take(first_data(head) + 1).enumerate().find_map(|(at, line)| {
         let tight: String = line.chars().filter(|&c| !is_blank(c)).take(12).collect();
         let signatures = [
@@ -122,7 +132,7 @@ fn announced(head: &[String]) -> Option<(Format, usize)> {
     });
     match signature {
         Some((Format::Macrocell | Format::MCell, _)) => signature,
-        _ => header().or(signature),
+        _ => header().or(signature).or_else(rule),
     }
 }
 

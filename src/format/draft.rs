@@ -6,11 +6,11 @@ use super::error::ReadError;
 use super::extras::{self, Extras};
 use super::placing::{Shape, golly_corner};
 use super::remarks::{Remarks, is_like_cells, may_hold_cells};
-use super::runs::States;
+use super::ruling::Ruling;
 use super::text::{Line, after, big_number, is_blank, quoted};
 use super::xlife::Include;
-use super::{Format, Loaded, Placement, Puzzle};
-use crate::model::rule::{self, RuleSpec};
+use super::{Format, Loaded, Placement, Puzzle, Rules};
+use crate::model::rule::RuleSpec;
 use crate::model::{Body, Pattern, Point, Rule, Setting, Topology};
 
 /// The most notices that one file gives. More would only bury the first.
@@ -21,14 +21,9 @@ pub(super) struct Draft {
     pub format: Format,
     pub extras: Extras,
     pub puzzle: Option<Puzzle>,
-    /// The rule as written, and its line. It is parsed late, because a later one may replace it.
-    written_rule: Option<(String, u64)>,
-    /// What the states mean under the last rule that was parsed.
-    states: States,
-    /// The last rule that was parsed, as written and without its grid.
-    rule_name: Option<String>,
-    /// The name on each line `@RULE`, which starts a rule's own table, and that line's number.
-    tables: Vec<(String, u64)>,
+    pub ruling: Ruling,
+    /// Whether a line `@RULE` is in sight.
+    pub expects_table: bool,
     pub remarks: Remarks,
     /// Whether the file has said where its cells are, even if it then has none.
     pub has_data: bool,
@@ -38,8 +33,8 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(format: Format) -> Self {
-        Self { format, ..Self::default() }
+    pub fn new(format: Format, rules: Rules) -> Self {
+        Self { format, ruling: Ruling::new(rules), ..Self::default() }
     }
 
     pub fn notice(&mut self, notice: String) {
@@ -56,11 +51,14 @@ impl Draft {
 
     /// Keeps `text`, which stands around a pattern without a comment mark.
     pub fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        if self.take_table(text, line)? {
+            return Ok(());
+        }
         if text.is_empty() || after(text, "[code]").or(after(text, "[/code]")) == Some("") {
             self.remarks.skip(line);
             return Ok(());
         }
-        self.note_table(text, line);
+
         if !self.partial && is_like_cells(text) {
             self.left_out(format!(
                 "line {} looks like cells, but is outside the pattern: {}",
@@ -69,17 +67,6 @@ impl Draft {
             ));
         }
         self.remarks.add_from(text, line)
-    }
-
-    /// Notes a line that starts a rule's own table.
-    pub fn note_table(&mut self, text: &str, line: &Line) {
-        // A table that has lost its line ends may start anywhere.
-        let within =
-            || Some(text.split_once("@RULE")?.1).filter(|rest| rest.contains("@TABLE") || rest.contains("@TREE"));
-        if let Some(rest) = after(text, "@RULE").or_else(within).filter(|rest| !rest.starts_with(char::is_alphanumeric))
-        {
-            self.tables.push((rest.split_whitespace().next().unwrap_or_default().to_owned(), line.number));
-        }
     }
 
     /// Takes in what follows a format's signature: a version, unless the file has lost its line ends.
@@ -113,7 +100,7 @@ impl Draft {
         let (tag, rest) = split_tag(text);
         if let Some(version) = extras::version_in(tag) {
             self.has_data = true;
-            return self.extras.read(version, rest);
+            return self.read_extras(version, rest, line.number);
         }
         let lettered =
             matches!(self.format, Format::Rle | Format::Macrocell | Format::Life105 | Format::Life106 | Format::Xlife);
@@ -159,39 +146,9 @@ impl Draft {
         Ok(())
     }
 
-    pub fn state_rule(&mut self, text: &str, line: u64) {
-        self.written_rule = Some((text.trim_matches(is_blank).to_owned(), line));
-    }
-
-    /// Parses the rule, now that the cells are about to come, and says what their states mean.
-    pub fn settle_rule(&mut self) -> Result<States, ReadError> {
-        let Some((text, line)) = self.written_rule.take().filter(|(text, _)| !text.is_empty()) else {
-            return Ok(self.states);
-        };
-        let (name, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
-        let (base, states) = States::of_rule(name.trim_end());
-        let spec: RuleSpec = match (format!("{base}{suffix}").parse(), states) {
-            (Ok(spec), _) => Ok(spec),
-            (Err(error), States::Two) => Err(error),
-            // The whole name makes the better message.
-            (Err(error), _) => Err(name.parse::<RuleSpec>().err().filter(|_| suffix.is_empty()).unwrap_or(error)),
-        }
-        .map_err(|error| ReadError::from(error).on_line(line))?;
-        if states != States::Two {
-            self.left_out(format!(
-                "{} is read as {}: its live cells are kept, its marks are not",
-                quoted(name),
-                spec.rule
-            ));
-        }
-        rule::dispute(base).into_iter().for_each(|notice| self.notice(notice));
-        (self.extras.rule, self.rule_name, self.states) = (Some(spec), Some(name.trim_end().to_owned()), states);
-        Ok(states)
-    }
-
     /// The board that the rule's suffix or our own comment names.
     fn grid(&self) -> Topology {
-        self.extras.rule.and_then(|spec| spec.grid).or(self.extras.board).unwrap_or_default()
+        self.extras.rule.as_ref().and_then(|spec| spec.grid).or(self.extras.board).unwrap_or_default()
     }
 
     /// Finishes a file that counts its cells from its first column and row.
@@ -233,25 +190,9 @@ impl Draft {
         }
     }
 
-    /// Refuses a file that brings the table of its own rule, which may be nothing like ours of that name.
-    fn check_tables(&mut self) -> Result<(), ReadError> {
-        for (name, line) in std::mem::take(&mut self.tables) {
-            if self.rule_name.as_ref().is_none_or(|own| name.is_empty() || own.eq_ignore_ascii_case(&name)) {
-                return Err(malformed!(
-                    "the file brings its own table for the rule {}, and those are not supported",
-                    quoted(&name)
-                )
-                .on_line(line));
-            }
-            self.left_out(format!("the table of another rule, {}, on line {line}, was not used", quoted(&name)));
-        }
-        Ok(())
-    }
-
     /// Finishes a file whose cells are where they belong.
     pub fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
-        self.settle_rule()?;
-        self.check_tables()?;
+        let chosen = self.close_rule(&body)?;
         if !self.has_data && body.block_count() == 0 {
             let mut texts = self.extras.name.iter().chain(&self.remarks.lines);
             if let Some(text) = texts.find(|text| may_hold_cells(text)) {
@@ -271,7 +212,8 @@ impl Draft {
         if let (Topology::Bounded { border, .. }, Some(colour)) = (&mut topology, self.extras.border) {
             *border = colour;
         }
-        let rule = self.extras.rule.map(|spec| spec.rule);
+        let rule = self.extras.rule.take().map(|spec| spec.rule);
+        let rule_stated = rule.is_some();
         if rule.is_none()
             && let Some(named) = self.remarks.named_rule()
             && named.rule != Rule::CONWAY
@@ -286,8 +228,9 @@ impl Draft {
             pattern: Pattern { setting, body, name: self.extras.name, comments: self.remarks.lines },
             format: self.format,
             placement,
-            rule_stated: rule.is_some(),
-            rule_name: self.rule_name,
+            rule_stated,
+            chosen,
+            rule_name: self.ruling.name,
             // No format that is written holds a puzzle.
             partial: self.partial || self.puzzle.is_some(),
             puzzle: self.puzzle,

@@ -87,7 +87,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     })?;
     let image = Rect::sized(Point::default(), width.unwrap_or(0) as u64, height);
     let image = image.ok_or_else(|| malformed!("no image follows the rule's table"))?;
-    draft.extras.rule = Some(RuleSpec { rule, grid: None });
+    draft.extras.rule = Some(RuleSpec { rule: rule.into(), grid: None });
     (draft.extras.background, draft.puzzle) = (Some(false), Some(Puzzle::Enhance));
     draft.finish(pen.finish()?.body, Placement::Whole(image))
 }

@@ -37,6 +37,9 @@ pub enum Cause {
     /// Its rule or grid is wrong, or not supported.
     #[error(transparent)]
     Rule(#[from] RuleError),
+    /// Its rule has no file, in the places that this names.
+    #[error("{0}")]
+    NoRule(String),
     /// It breaks its format.
     #[error("{0}")]
     Malformed(String),
@@ -73,9 +76,9 @@ impl ReadError {
         Cause::Malformed(mistake.into()).into()
     }
 
-    /// The same error on line `number`, unless it already has a line.
+    /// The same error on line `number`, unless that is 0, or it already has a line or a file.
     pub(super) fn on_line(self, number: u64) -> Self {
-        Self { line: self.line.or(Some(number)), ..self }
+        Self { line: self.line.or(Some(number).filter(|&number| number > 0 && self.file.is_empty())), ..self }
     }
 
     /// The same error in `file`, unless it already has a file.
@@ -94,7 +97,7 @@ impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
         [self.line, self.column].iter().flatten().try_for_each(|number| write!(f, ":{number}"))?;
-        write!(f, ": {}", self.cause)
+        write!(f, "{}{}", if self.file.is_empty() && self.line.is_none() { "" } else { ": " }, self.cause)
     }
 }
 
@@ -107,6 +110,9 @@ pub enum WriteError {
     /// The name does not say which format to write.
     #[error("{0}: the name must end in .rle, .mc, .cells, .lif, .points or .png, with .gz after it to compress")]
     Extension(String),
+    /// The format holds only two states.
+    #[error("{0} holds only live and dead cells, and the pattern has more states; save it as .rle or .mc")]
+    States(Format),
     /// The format is only read.
     #[error("{0} files are read, but not written")]
     ReadOnly(Format),

@@ -58,7 +58,7 @@ impl Extras {
     pub fn of(setting: &Setting) -> Self {
         let Setting { topology, generation, background, .. } = setting;
         Self {
-            rule: Some(RuleSpec::of(setting)).filter(|&spec| spec != RuleSpec::default()),
+            rule: Some(RuleSpec::of(setting)).filter(|spec| *spec != RuleSpec::default()),
             board: Some(*topology).filter(|board| !matches!(board, Topology::Plane | Topology::Grid(_))),
             border: match *topology {
                 Topology::Bounded { border, .. } if border != Border::Dead => Some(border),
@@ -70,8 +70,9 @@ impl Extras {
         }
     }
 
-    /// Takes in the fields of a comment.
-    pub fn read(&mut self, version: &str, mut fields: &str) -> Result<(), ReadError> {
+    /// Takes in the fields of a comment, and returns any rule as it is written.
+    pub fn read<'a>(&mut self, version: &str, mut fields: &'a str) -> Result<Option<&'a str>, ReadError> {
+        let mut rule = None;
         if version != VERSION {
             return Err(malformed!("a later glidefield saved this, as version {}", quoted(version)));
         }
@@ -79,7 +80,7 @@ impl Extras {
             let value;
             (value, fields) = rest.split_once(is_blank).unwrap_or((rest, ""));
             match (key.trim_matches(is_blank).to_ascii_lowercase().as_str(), value.to_ascii_lowercase().as_str()) {
-                ("rule", _) => self.rule = Some(value.parse()?),
+                ("rule", _) => rule = Some(value),
                 ("board", _) => self.board = Some(value.parse()?),
                 ("border", "follow-live") => self.border = Some(Border::Follow { live: true }),
                 ("border", _) => self.border = Some(value.parse()?),
@@ -91,13 +92,13 @@ impl Extras {
                 _ => return Err(malformed!("unknown field {}={}", quoted(key), quoted(value))),
             }
         }
-        Ok(())
+        Ok(rule)
     }
 
     /// The comment, to follow a format's own mark, if there is anything to say.
     pub fn comment(&self) -> Option<String> {
         let fields = [
-            self.rule.map(|rule| format!("rule={rule}")),
+            self.rule.as_ref().map(|rule| format!("rule={rule}")),
             self.board.map(|board| format!("board={board}")),
             self.border.map(|border| match border {
                 Border::Follow { live: true } => "border=follow-live".to_owned(),

@@ -114,6 +114,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         draft.prose(line.trimmed(), &line)?;
     }
     let board = Topology::Bounded { width, height, border: Border::Dead };
-    (draft.extras.rule, draft.extras.board) = (Some(RuleSpec { rule: Rule::GREEN_RED, grid: None }), Some(board));
+    (draft.extras.rule, draft.extras.board) =
+        (Some(RuleSpec { rule: Rule::GREEN_RED.into(), grid: None }), Some(board));
     draft.finish(pen.finish()?.body, Placement::Whole(board.extent()))
 }

@@ -37,6 +37,14 @@ pub const LAYERS: u32 = 3;
 /// The bytes of an archive that must be held in memory, because it comes from a pipe or from another archive.
 pub const ARCHIVE: u64 = 1 << 30;
 
+/// The bytes of a rule's file, and of all those in an archive.
+pub const RULE: u64 = 128 << 20;
+/// The rules in one pattern.
+pub const EMBEDDED: usize = 4;
+/// The transitions of a table, with one for each choice of its bound variables.
+pub const TRANSITIONS: usize = 1 << 21;
+/// The steps in which a table must become a decision tree, which bound both time and memory.
+pub const TABLE_STEPS: usize = 1 << 27;
 /// The blocks that are read between two looks at the memory that is left.
 const ASKING_GAP: u64 = 1 << 12;
 

@@ -5,6 +5,7 @@ use std::fmt;
 use num_bigint::BigUint;
 
 use super::Format;
+use crate::model::rule::RuleSpec;
 use crate::model::{Pattern, Point, Rect};
 
 /// A pattern as it was read.
@@ -14,19 +15,17 @@ pub struct Loaded {
     /// The pattern, on the file's own board, which it fits.
     pub pattern: Pattern,
     /// The format that it was in.
-    #[doc(hidden)]
     pub format: Format,
     /// How it should be put on another board.
-    #[doc(hidden)]
     pub placement: Placement,
     /// Whether the file names its rule. If not, the rule is Conway's.
     pub rule_stated: bool,
     /// What the file asks to have done.
-    #[doc(hidden)]
     pub puzzle: Option<Puzzle>,
     /// Whether the file holds more than was read, so that saving over it would lose something.
-    #[doc(hidden)]
     pub partial: bool,
+    /// The rule that [`super::Rules::choosing`] asked for.
+    pub chosen: Option<RuleSpec>,
     /// The rule as the file writes it, without any grid.
     pub(super) rule_name: Option<String>,
     /// What the user should know about how it was read, a sentence each.

@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
@@ -11,25 +13,24 @@ use super::runs::States;
 use super::text::{Line, Text, after, big_number, is_blank, quoted};
 use super::{Loaded, Placement, limits, rle};
 use crate::machine;
-use crate::model::{BigPoint, Body, Node, NodeId, Pattern, Tree};
+use crate::model::{BigPoint, Body, Layers, MOST_PLANES, Node, Pattern, Square, StateTreeBuilder, Tree};
 
-/// A node of the file. Golly's multi-state engines also write squares smaller than our leaves.
-#[derive(Clone, Copy)]
-enum Square {
-    /// Level 1 or 2, with its rows a byte each, as in a leaf.
-    Small {
-        level: u8,
-        cells: u32,
-    },
-    Stored(NodeId),
-}
+const TOO_MANY: &str = "it has more than the 2^26 nodes of a macrocell file; use .rle";
+/// What starts each line of an embedded rule, and makes it a comment to Golly.
+const EMBEDDED: &str = "#@";
 
+/// The nodes of a file. Golly's engines for many states also write squares smaller than our leaves.
 #[derive(Default)]
 struct Nodes {
     tree: Tree,
-    squares: Vec<Square>,
-    /// Whether each is part of a later one.
-    used: Vec<bool>,
+    /// It takes the tree's place if there may be more than two states.
+    many: Option<StateTreeBuilder>,
+    /// The level of each, and whether it is part of a later one.
+    levels: Vec<(u16, bool)>,
+    /// For each, a word for the tree and one for each layer: its node there, or below level 3 a plane of its cells.
+    words: Vec<u32>,
+    /// The highest state so far, and its first line.
+    highest: (u32, u64),
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
@@ -42,6 +43,10 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             draft.extras.generation = Some(big_number(&digits, "a generation")?);
         } else if after(content, "#FRAME").is_some() {
             draft.left_out("the file is a timeline, and only its last frame was read".into());
+        } else if let Some(rest) = content.strip_prefix(EMBEDDED)
+            && draft.take_table(rest.trim_start_matches(is_blank), line)?
+        {
+            // It is part of the rule.
         } else if content.starts_with('#') {
             draft.marked_comment(content, line)?;
         } else if let Some(rest) = after(content, "[M2]").filter(|_| states.is_none()) {
@@ -52,36 +57,56 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         Ok(())
     })?;
-    if let unused @ 1.. = nodes.used.iter().rev().skip(1).filter(|&&used| !used).count()
+    if let unused @ 1.. = nodes.levels.iter().rev().skip(1).filter(|(_, used)| !used).count()
         && !draft.partial
     {
         draft.left_out(format!(
             "{unused} of its nodes are no part of the last, which is the pattern; it may be cut short"
         ));
     }
-    draft.finish(nodes.finish().into(), Placement::Stated)
+    draft.ruling.highest = nodes.highest;
+    draft.finish(nodes.finish()?.into(), Placement::Stated)
 }
 
 impl Nodes {
     fn add(&mut self, line: &Line, states: States) -> Result<(), ReadError> {
-        if self.squares.len() >= limits::NODES {
+        if self.levels.is_empty() && matches!(states, States::Many(_)) {
+            self.many = Some(StateTreeBuilder::new());
+        }
+        if self.levels.len() >= limits::NODES {
             return Err(past_limit!("the file has more than 2^26 nodes"));
         }
         // A list that grows takes as much again.
-        let count = self.squares.len() as u64;
-        if count.is_power_of_two() && !machine::has_room(count * 2 * (size_of::<Node>() + size_of::<Square>()) as u64) {
+        let count = self.levels.len() as u64;
+        if count.is_power_of_two() && !machine::has_room(count * 2 * ((size_of::<Node>() + 8) * self.width()) as u64) {
             return Err(past_limit!("the file has over {count} nodes, more than this process has room for"));
         }
-        let square = match line.trimmed().starts_with(|c: char| c.is_ascii_digit()) {
-            true => self.branch(line.trimmed(), states)?,
-            false => Square::Stored(self.tree.push(Node::Leaf(leaf(line)?))),
+        let (level, words) = match line.trimmed().starts_with(|c: char| c.is_ascii_digit()) {
+            true => self.branch(line, states)?,
+            false => (3, self.store(Square::Leaf([leaf(line)?, 0, 0, 0, 0, 0, 0, 0]))?),
         };
-        self.squares.push(square);
-        self.used.push(false);
+        let width = self.width();
+        self.words.extend(&words[..width]);
+        self.levels.push((level as u16, false));
         Ok(())
     }
 
-    fn branch(&mut self, line: &str, states: States) -> Result<Square, ReadError> {
+    /// The words for each node.
+    fn width(&self) -> usize {
+        if self.many.is_some() { 1 + MOST_PLANES } else { 1 }
+    }
+
+    fn store(&mut self, square: Square<Layers>) -> Result<Layers, ReadError> {
+        let node = match (&mut self.many, square) {
+            (Some(builder), _) => return Ok(builder.add(square)?),
+            (None, Square::Leaf(planes)) => Node::Leaf(planes[0]),
+            (None, Square::Branch(level, quarters)) => Node::Branch { level, children: quarters.map(|ids| ids[0]) },
+        };
+        Ok([self.tree.push(node), 0, 0, 0, 0, 0, 0, 0, 0])
+    }
+
+    fn branch(&mut self, whole: &Line, states: States) -> Result<(u32, Layers), ReadError> {
+        let line = whole.trimmed();
         let mut words = line.split(is_blank).filter(|word| !word.is_empty()).map(|word| word.parse::<u32>().ok());
         let [Some(Some(level @ 1..)), Some(Some(nw)), Some(Some(ne)), Some(Some(sw)), Some(Some(se)), None] =
             std::array::from_fn(|_| words.next())
@@ -91,51 +116,62 @@ impl Nodes {
         if level > Tree::MAX_LEVEL {
             return Err(past_limit!("level {level} is past the highest, {}", Tree::MAX_LEVEL));
         }
-        let (mut children, mut cells) = ([0; 4], 0u64);
-        for (at, number) in [nw, ne, sw, se].into_iter().enumerate() {
-            let part = match level {
-                1 => u32::from(states.is_live(number)?),
-                _ if number == 0 => continue,
-                _ => match self.child(number, level - 1)? {
-                    Square::Small { cells, .. } => cells,
-                    Square::Stored(id) => {
-                        children[at] = id;
-                        continue;
-                    }
-                },
-            };
-            cells |= u64::from(part) << ((at % 2 + 8 * (at / 2)) << (level - 1));
-        }
-        Ok(match level {
-            1 | 2 => Square::Small { level: level as u8, cells: cells as u32 },
-            3 => Square::Stored(self.tree.push(Node::Leaf(cells))),
-            _ => Square::Stored(self.tree.push(Node::Branch { level, children })),
-        })
-    }
-
-    /// The node with this number, which must be an earlier one of this level.
-    fn child(&mut self, number: u32, level: u32) -> Result<Square, ReadError> {
-        let this = self.squares.len() + 1;
-        let early = || malformed!("node {this} refers to node {number}, which does not come before it");
-        let square = *self.squares.get(number as usize - 1).ok_or_else(early)?;
-        self.used[number as usize - 1] = true;
-        match match square {
-            Square::Small { level, .. } => level.into(),
-            Square::Stored(id) => self.tree.node(id).map_or(0, |node| node.level()),
-        } {
-            found if found == level => Ok(square),
-            found => {
-                Err(malformed!("node {this} needs children of level {level}, but node {number} has level {found}"))
+        let mut quarters = [Layers::default(); 4];
+        for (quarter, number) in quarters.iter_mut().zip([nw, ne, sw, se]).filter(|&(_, number)| number != 0) {
+            if level == 1 {
+                let state = u32::from(states.kept(number)?);
+                self.highest = if state > self.highest.0 { (state, whole.number) } else { self.highest };
+                *quarter = std::array::from_fn(|bit| state >> bit & 1);
+            } else {
+                self.child(number, level - 1)?;
+                *quarter = self.node(number as usize - 1);
             }
         }
+        if level > 3 {
+            return Ok((level, self.store(Square::Branch(level, quarters))?));
+        }
+        let plane = |bit: usize| {
+            (0..4).map(|at| u64::from(quarters[at][bit]) << ((at % 2 + 8 * (at / 2)) << (level - 1))).sum::<u64>()
+        };
+        Ok((
+            level,
+            if level == 3 {
+                self.store(Square::Leaf(std::array::from_fn(plane)))?
+            } else {
+                std::array::from_fn(|bit| plane(bit) as u32)
+            },
+        ))
     }
 
-    fn finish(mut self) -> Tree {
-        if let Some(&Square::Small { level, cells }) = self.squares.last() {
+    fn node(&self, index: usize) -> Layers {
+        let mut words = Layers::default();
+        words[..self.width()].copy_from_slice(&self.words[index * self.width()..][..self.width()]);
+        words
+    }
+
+    /// Checks that the node with this number is an earlier one of this level.
+    fn child(&mut self, number: u32, level: u32) -> Result<(), ReadError> {
+        let this = self.levels.len() + 1;
+        let early =
+            || ReadError::malformed(format!("node {this} refers to node {number}, which does not come before it"));
+        let (found, used) = self.levels.get_mut(number as usize - 1).ok_or_else(early)?;
+        *used = true;
+        let mistake = || {
+            ReadError::malformed(format!(
+                "node {this} needs children of level {level}, but node {number} has level {found}"
+            ))
+        };
+        (u32::from(*found) == level).then_some(()).ok_or_else(mistake)
+    }
+
+    fn finish(mut self) -> Result<Tree, ReadError> {
+        let Some(&(level, _)) = self.levels.last() else { return Ok(self.tree) };
+        let mut root = self.node(self.levels.len() - 1);
+        if level < 3 {
             let margin = 4 - (1 << (level - 1));
-            self.tree.push(Node::Leaf(u64::from(cells) << (9 * margin)));
+            root = self.store(Square::Leaf(std::array::from_fn(|bit| u64::from(root[bit]) << (9 * margin))))?;
         }
-        self.tree
+        Ok(self.many.map_or(Ok(self.tree), |builder| builder.finish(root))?)
     }
 }
 
@@ -165,7 +201,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         })?),
     };
     if tree.nodes().len() > limits::NODES {
-        return Err(WriteError::Unreadable("it has more than the 2^26 nodes of a macrocell file; use .rle".into()));
+        return Err(WriteError::Unreadable(TOO_MANY.into()));
     }
     let mut extras = Extras { rule: None, ..Extras::of(&pattern.setting) };
     writeln!(out, "[M2] (glidefield {})\n#R {rule}", env!("CARGO_PKG_VERSION"))?;
@@ -173,6 +209,12 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         writeln!(out, "#G {generation}")?;
     }
     write_remarks(pattern, &extras, ("#N ", "#C"), out)?;
+    for line in rule.rule.text_to_embed().into_iter().flat_map(str::lines) {
+        writeln!(out, "{EMBEDDED}{}{line}", if line.is_empty() { "" } else { " " })?;
+    }
+    if rule.rule.states() > 2 || rule.rule.file().is_some_and(|file| file.defines_rule) {
+        return write_states(&tree, out).map(|()| extras.notices(true));
+    }
     for node in tree.nodes() {
         match *node {
             Node::Branch { level, children: [nw, ne, sw, se] } => writeln!(out, "{level} {nw} {ne} {sw} {se}")?,
@@ -188,4 +230,35 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         }
     }
     Ok(extras.notices(true))
+}
+
+/// Writes the nodes as Golly's engines for many states have them: down to squares of 2 × 2.
+fn write_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
+    let (mut small, mut count) = (FxHashMap::default(), 0);
+    let mut line = |level: u32, four @ [nw, ne, sw, se]: [u32; 4]| {
+        if let Some(&number) = small.get(&(level, four)).or((four == [0; 4]).then_some(&0)) {
+            return Ok(number);
+        }
+        if count as usize == limits::NODES {
+            return Err(WriteError::Unreadable(TOO_MANY.into()));
+        }
+        writeln!(out, "{level} {nw} {ne} {sw} {se}")?;
+        count += 1;
+        small.extend((level < 3).then_some(((level, four), count)));
+        Ok(count)
+    };
+    tree.fold_states(&mut |square| match square {
+        Square::Branch(level, quarters) => line(level, quarters),
+        Square::Leaf(planes) => {
+            // Each square takes the place of its top left cell.
+            let mut numbers = Square::states(&planes).map(u32::from);
+            for (level, half) in [(1, 1), (2, 2), (3, 4)] {
+                for at in (0..64).filter(|at| ((at % 8) | (at / 8)) % (2 * half) == 0) {
+                    numbers[at] = line(level, [0, 1, 8, 9].map(|step| numbers[at + step * half]))?;
+                }
+            }
+            Ok(numbers[0])
+        }
+    })
+    .map(drop)
 }

@@ -1,4 +1,4 @@
-//! MCell files, of the games that have two states.
+//! MCell files: of Life and Generations, and of any game for which a line `#GOLLY` names the rule.
 
 use super::draft::Draft;
 use super::error::ReadError;
@@ -9,8 +9,9 @@ use super::{Loaded, Placement};
 use crate::model::{Grid, Join, Point, Rect, Topology};
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let mut runs = Runs::new(States::Aged);
-    let (mut board, mut wraps) = (None, false);
+    let mut runs = Runs::new(States::Aged(2));
+    // A game whose `#RULE` lines mean nothing to us.
+    let (mut board, mut wraps, mut foreign, mut named) = (None, false, None, false);
     text.each(|line, read| {
         let tight = |tag: &'static str| Some((tag, after(line.trimmed(), tag)?));
         let known = ["#MCELL", "#RULE", "#L"].into_iter().find_map(tight);
@@ -18,14 +19,23 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         let value = rest.trim_matches(is_blank);
         match tag.to_ascii_uppercase().as_str() {
             "#GAME" if !["life", "generations"].contains(&value.to_ascii_lowercase().as_str()) => {
-                return Err(malformed!("MCell's game {} is not supported; only Life is", quoted(value)));
+                let mistake = malformed!(
+                    "MCell's game {} is not supported; only Life and Generations are, unless #GOLLY names a rule",
+                    quoted(value)
+                );
+                foreign = Some(mistake.on_line(line.number));
             }
             "#MCELL" => draft.after_signature(rest, line)?,
-            "#RULE" | "#GOLLY" => draft.state_rule(value, line.number),
+            "#RULE" if named || foreign.is_some() => {}
+            "#RULE" | "#GOLLY" => {
+                named = tag.eq_ignore_ascii_case("#GOLLY");
+                draft.state_rule(value, line.number);
+            }
             "#BOARD" => board = Some(value.parse::<Topology>()?.size()),
             "#WRAP" => wraps = value != "0",
             "#L" => {
-                runs.pen.read = read;
+                foreign.take_if(|_| !named).map_or(Ok(()), Err)?;
+                (runs.pen.read, runs.states) = (read, States::Aged(draft.count_states()?));
                 runs.feed(line, line.text.trim_end_matches(is_blank).len() - rest.len())?;
             }
             "#D" | "#C" | "#N" => draft.marked_comment(line.trimmed(), line)?,
@@ -43,6 +53,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         Ok(())
     })?;
+    foreign.filter(|_| !named).map_or(Ok(()), Err)?;
     if runs.dangles() {
         return Err(malformed!("the data stop after a count; the file is cut short"));
     }

@@ -36,6 +36,8 @@ mod png;
 mod points;
 mod remarks;
 mod rle;
+mod rules;
+mod ruling;
 mod runs;
 mod save;
 mod stream;
@@ -46,18 +48,20 @@ mod xlife;
 use std::fmt;
 use std::path::Path;
 
-pub use container::{read_bytes, read_pasted, read_path, read_path_as};
+pub use container::{read_bytes, read_pasted, read_path};
 pub use error::{Cause, ReadError, WriteError};
 pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;
 pub use points::parse_points;
+pub use rules::{OWN_RULES, Rules, golly_rules, user_rules};
 pub use save::{
     check_destination, check_writable, discard_unfinished_saves, free_name, is_same_file, rescue, save, to_rle, write,
     write_atomically,
 };
 
 /// Extensions for an Open dialog's filter. Reading itself never looks at them, except to list an archive.
-pub const READ_EXTENSIONS: &[&str] = &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt"];
+pub const READ_EXTENSIONS: &[&str] =
+    &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt", "rule"];
 
 /// A kind of pattern file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -90,6 +94,8 @@ pub enum Format {
     GreenRed,
     /// Dots, then folds.
     Sheet,
+    /// A rule's table, with no cells.
+    Rule,
 }
 
 impl Format {
@@ -112,6 +118,7 @@ impl Format {
             Self::Enhancement => ("image enhancement", "txt"),
             Self::GreenRed => ("Green vs. Red", "txt"),
             Self::Sheet => ("folding sheet", "txt"),
+            Self::Rule => ("rule", "rule"),
         }
     }
 

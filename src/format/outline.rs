@@ -52,29 +52,50 @@ impl<'a> Outline<'a> {
 
     /// Calls `visit` with the column, row and length of each longest run of cells, in reading order.
     pub fn each_run(&self, mut visit: impl FnMut(u64, u64, u64) -> io::Result<()>) -> io::Result<()> {
+        self.each_run_of_state(|x, y, length, _| visit(x, y, length))
+    }
+
+    /// The same, with the state that all of a run's cells are in.
+    pub fn each_run_of_state(&self, mut visit: impl FnMut(u64, u64, u64, u8) -> io::Result<()>) -> io::Result<()> {
         let Some(Rect { min, .. }) = self.bounds else { return Ok(()) };
         let mut blocks: Vec<_> = self.cells.blocks().collect();
         blocks.sort_unstable_by_key(|&(pos, _)| pos);
         for band in blocks.chunk_by(|a, b| a.0.y == b.0.y) {
+            let layers = |pos| {
+                self.cells
+                    .with_layers()
+                    .skip(1)
+                    .map(|layer| layer.block(pos).unwrap_or(&[0; BLOCK]))
+                    .collect::<Vec<_>>()
+            };
+            let band: Vec<_> = band.iter().map(|&(pos, block)| (pos, block, layers(pos))).collect();
             for row in 0..BLOCK {
                 let y = (band[0].0.origin().y + row as i64).wrapping_sub(min.y) as u64;
                 // A run is held back until the next one shows that it does not go on into another block.
-                let mut held: Option<(u64, u64)> = None;
-                for (pos, block) in band {
+                let mut held: Option<(u64, u64, u8)> = None;
+                for (pos, block, layers) in &band {
                     let mut word = block[row];
                     while word != 0 {
-                        let start = word.trailing_zeros();
+                        let (start, mut alike, mut state) = (word.trailing_zeros(), word, 1);
+                        for (bit, layer) in layers.iter().enumerate() {
+                            let own = layer[row] >> start & 1;
+                            (alike, state) = (alike & (layer[row] ^ own.wrapping_sub(1)), state ^ (own as u8) << bit);
+                        }
                         let x = (pos.origin().x + i64::from(start)).wrapping_sub(min.x) as u64;
-                        let length = u64::from((word >> start).trailing_ones());
-                        word &= word.wrapping_add(1 << start);
+                        let length = u64::from((alike >> start).trailing_ones());
+                        word &= !alike | alike.wrapping_add(1 << start);
                         held = match held {
-                            Some((first, so_far)) if first + so_far == x => Some((first, so_far + length)),
-                            Some((first, so_far)) => visit(first, y, so_far).map(|()| Some((x, length)))?,
-                            None => Some((x, length)),
+                            Some((first, so_far, its)) if first + so_far == x && its == state => {
+                                Some((first, so_far + length, state))
+                            }
+                            Some((first, so_far, its)) => {
+                                visit(first, y, so_far, its).map(|()| Some((x, length, state)))?
+                            }
+                            None => Some((x, length, state)),
                         };
                     }
                 }
-                held.map_or(Ok(()), |(x, length)| visit(x, y, length))?;
+                held.map_or(Ok(()), |(x, length, state)| visit(x, y, length, state))?;
             }
         }
         Ok(())

@@ -9,7 +9,7 @@ use super::error::{Cause, ReadError, WriteError};
 use super::extras::{self, Extras};
 use super::outline::{Outline, written_comments, written_name};
 use super::runs::Pen;
-use super::{Format, Loaded, limits};
+use super::{Format, Loaded, Rules, limits};
 use crate::model::Pattern;
 
 /// The bytes that decoding may hold: a row, or all of an interlaced picture.
@@ -38,7 +38,7 @@ fn damaged(error: DecodingError) -> ReadError {
     malformed!("the PNG cannot be read: {error}")
 }
 
-pub(super) fn read(stream: impl Read) -> Result<Loaded, ReadError> {
+pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError> {
     let mut decoder = Decoder::new_with_limits(BufReader::new(Forward(stream)), Limits { bytes: MEMORY });
     decoder.set_transformations(Transformations::normalize_to_color8());
     let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
@@ -74,7 +74,7 @@ pub(super) fn read(stream: impl Read) -> Result<Loaded, ReadError> {
     }
     reader.finish().map_err(damaged)?;
 
-    let mut draft = Draft::new(Format::Png);
+    let mut draft = Draft::new(Format::Png, rules);
     read_texts(reader.info(), &mut draft)?;
     (draft.has_data, draft.partial) = (true, coloured);
     if reader.info().animation_control.is_some_and(|animation| animation.num_frames > 1) {
@@ -103,7 +103,7 @@ fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
         let text = text.map_err(damaged)?;
         let (tag, fields) = text.split_once(' ').unwrap_or_default();
         match (keyword.as_str(), extras::version_in(tag)) {
-            (EXTRAS, Some(version)) => draft.extras.read(version, fields)?,
+            (EXTRAS, Some(version)) => draft.read_extras(version, fields, 0)?,
             ("Title", _) if draft.name(&text) => {}
             (keyword, _) if KEYWORDS.contains(&keyword) => {
                 text.split('\n').try_for_each(|line| draft.remarks.add(line))?

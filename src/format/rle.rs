@@ -87,6 +87,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         (false, false) => draft.notice("the data have no closing !, so the file may be cut short".into()),
     }
+    draft.ruling.highest = runs.highest;
     draft.has_data = size.is_some_and(|size| size.0 == 0 || size.1 == 0);
     runs.pen.read = text.stored();
     draft.finish_shape(Shape { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
@@ -94,8 +95,8 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
 
 /// Keeps `text`, which comes after the data, as a comment, unless a `second` pattern has started. Returns whether one has.
 fn epilogue(text: &str, line: &Line, second: bool, draft: &mut Draft) -> Result<bool, ReadError> {
-    if second {
-        draft.note_table(text, line);
+    if draft.take_table(text, line)? || second {
+        return Ok(second);
     } else if header::find(text).is_some()
         || ["[M2]", "#Life 1.0", "#MCell"].iter().any(|mark| after(text, mark).is_some())
     {
@@ -118,7 +119,7 @@ fn epilogue(text: &str, line: &Line, second: bool, draft: &mut Draft) -> Result<
 /// The rule as Golly needs it to run a board, and where Golly has that board's top left cell.
 pub(super) fn for_golly(setting: &Setting) -> (RuleSpec, BigPoint) {
     match as_golly_grid(&setting.topology) {
-        Some(grid) => (RuleSpec { rule: setting.rule, grid: Some(grid) }, grid.extent().min.into()),
+        Some(grid) => (RuleSpec { rule: setting.rule.clone(), grid: Some(grid) }, grid.extent().min.into()),
         None => (RuleSpec::of(setting), BigPoint::default()),
     }
 }
@@ -150,12 +151,12 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     Ok(notices)
 }
 
-/// Writes the header and the data.
+/// Writes the header, the data, and any rule that goes with them.
 pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn Write) -> io::Result<()> {
     let (width, height) = outline.size();
     writeln!(out, "x = {width}, y = {height}, rule = {rule}")?;
     let mut line = Vec::with_capacity(2 * WIDTH);
-    let mut token = |count: u64, symbol: u8| {
+    let mut token = |count: u64, symbol: &[u8]| {
         let start = line.len();
         match count {
             0 => return Ok(()),
@@ -163,7 +164,7 @@ pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn 
             2..=9 => line.push(b'0' + count as u8),
             _ => write!(line, "{count}")?,
         }
-        line.push(symbol);
+        line.extend(symbol);
         if line.len() > WIDTH {
             out.write_all(&line[..start])?;
             out.write_all(b"\n")?;
@@ -172,13 +173,23 @@ pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn 
         Ok::<(), io::Error>(())
     };
     let (mut column, mut row) = (0, 0);
-    outline.each_run(|x, y, length| {
-        token(y - row, b'$')?;
-        token(x - if y == row { column } else { 0 }, b'b')?;
+    let many = rule.rule.states() > 2;
+    outline.each_run_of_state(|x, y, length, state| {
+        token(y - row, b"$")?;
+        token(x - if y == row { column } else { 0 }, if many { b"." } else { b"b" })?;
         (column, row) = (x.wrapping_add(length), y);
-        token(length, b'o')
+        let letters = [b'o' + (state - 1) / 24, b'A' + (state - 1) % 24];
+        token(
+            length,
+            match state {
+                _ if !many => b"o",
+                ..=24 => &letters[1..],
+                _ => &letters,
+            },
+        )
     })?;
-    token(1, b'!')?;
+    token(1, b"!")?;
     line.push(b'\n');
-    out.write_all(&line)
+    out.write_all(&line)?;
+    rule.rule.text_to_embed().map_or(Ok(()), |text| writeln!(out, "\n{text}"))
 }

@@ -5,7 +5,8 @@ use super::limits;
 use super::placing::Shape;
 use super::text::{Line, is_blank};
 use crate::machine;
-use crate::model::{Cells, Paint, Point, Run, Tree};
+use crate::model::rule::split_marks;
+use crate::model::{AnyRule, Body, Cells, Paint, Point, Run, Tree};
 
 /// What the states of a file's cells mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,28 +14,46 @@ pub(super) enum States {
     /// 0 is dead and 1 is live.
     #[default]
     Two,
-    /// `LifeHistory` or `LifeSuper`: odd states are live, up to `last`. They differ only in their marks, except for 6.
+    /// So many, each of which is kept.
+    Many(u32),
+    /// `LifeHistory` or `LifeSuper`, read as two states: odd states are live, up to `last`. They differ only in their marks, except for 6.
     Marked { last: u32 },
-    /// MCell: every state but 0 is live.
-    Aged,
+    /// MCell: so many, and any other is 1.
+    Aged(u32),
 }
 
 impl States {
-    /// The two-state rule that a rule's name is built on, and the states that the name adds.
-    pub fn of_rule(name: &str) -> (&str, Self) {
-        let lower = name.to_ascii_lowercase();
-        let marked = [("history", 6), ("super", 25)].into_iter().find(|(suffix, _)| lower.ends_with(suffix));
-        marked.map_or((name, Self::Two), |(suffix, last)| (&name[..name.len() - suffix.len()], Self::Marked { last }))
+    /// Those of a rule that is not yet known.
+    pub const ANY: Self = Self::Many(AnyRule::MOST_STATES as u32);
+
+    pub fn of(rule: &AnyRule) -> Self {
+        if rule.states() == 2 { Self::Two } else { Self::Many(rule.states() as u32) }
     }
 
-    pub fn is_live(self, state: u32) -> Result<bool, ReadError> {
+    /// The two-state rule that a rule's name is built on, and the marks that the name adds.
+    pub fn of_marked(name: &str) -> (&str, Self) {
+        split_marks(name).map_or((name, Self::Two), |(base, _)| {
+            (base, Self::Marked { last: if name.ends_with(['y', 'Y']) { 6 } else { 25 } })
+        })
+    }
+
+    pub fn lacking(state: u32, states: u32) -> ReadError {
+        ReadError::malformed(format!("the rule has no state {state}; its states are 0 to {}", states - 1))
+    }
+
+    /// The state in which a cell of the file's `state` is kept.
+    pub fn kept(self, state: u32) -> Result<u8, ReadError> {
         match (self, state) {
-            (Self::Aged, _) | (_, 0 | 1) => Ok(state != 0),
-            (Self::Marked { .. }, 6) => Err(malformed!(
-                "state 6 (F) is a boundary that kills its neighbours, so the pattern would evolve differently in two states"
+            (_, 0 | 1) => Ok(state as u8),
+            (Self::Many(states) | Self::Aged(states), _) if state < states => Ok(state as u8),
+            (Self::Aged(_), _) => Ok(1),
+            (Self::Marked { .. }, 6) => Err(ReadError::malformed(
+                "state 6 (F) is a boundary that kills its neighbours, so the pattern would evolve differently in two states",
             )),
-            (Self::Marked { last }, _) if state <= last => Ok(state % 2 == 1),
-            _ => Err(malformed!("the rule has no state {state}; multi-state rules are not supported")),
+            (Self::Marked { last }, _) if state <= last => Ok(state as u8 % 2),
+            (Self::Marked { last }, _) => Err(Self::lacking(state, last + 1)),
+            (Self::Many(states), _) => Err(Self::lacking(state, states)),
+            (Self::Two, _) => Err(Self::lacking(state, 2)),
         }
     }
 }
@@ -43,6 +62,8 @@ impl States {
 #[derive(Default)]
 pub(super) struct Pen {
     cells: Cells,
+    /// One for each layer of [`Cells`].
+    layers: Vec<Pen>,
     /// The long runs, which are drawn last, when it is known how much they fill.
     long: Vec<Run>,
     /// The last column and the last row that hold a cell.
@@ -88,6 +109,25 @@ impl Pen {
             return Ok(());
         }
         self.long_run(count, live)
+    }
+
+    /// A run of cells in any state.
+    fn run_in(&mut self, count: u64, state: u8) -> Result<(), ReadError> {
+        let (x, mut bits) = (self.x, if state == 0 { 0 } else { state ^ 1 });
+        self.run(count, state != 0)?;
+        while bits != 0 {
+            let bit = bits.trailing_zeros() as usize;
+            self.layers.resize_with(self.layers.len().max(bit + 1), Self::default);
+            let layer = &mut self.layers[bit];
+            layer.read = self.read;
+            if layer.y != self.y {
+                layer.rows(self.y - layer.y)?;
+            }
+            layer.x = x;
+            layer.run(count, true)?;
+            bits &= bits - 1;
+        }
+        Ok(())
     }
 
     fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
@@ -147,23 +187,32 @@ impl Pen {
 
     pub fn finish(mut self) -> Result<Shape, ReadError> {
         self.flush();
-        let (blocks, earned) = (self.long_blocks(), limits::blocks(self.read));
-        let allowed = limits::run_blocks(self.read);
+        let (reach, drawn, read, layers) = (self.reach, self.drawn, self.read, std::mem::take(&mut self.layers));
+        let mut pens: Vec<Self> = [self].into_iter().chain(layers).collect();
+        pens.iter_mut().for_each(Self::flush);
+        let (blocks, allowed) =
+            (pens.iter().map(Self::long_blocks).fold(0, u64::saturating_add), limits::run_blocks(read));
         if blocks > allowed {
             return Err(limits::too_many_blocks(allowed));
         }
         // An engine needs as much again, twice over.
-        let body = if blocks == 0 || (blocks <= earned && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK)) {
-            for Run { row, first, last } in self.long {
-                for column in (first & !63..=last).step_by(64) {
-                    self.cells.paint_word(Point::new(column as i64, row as i64), span(column, first, last), Paint::Set);
-                }
-            }
-            self.cells.into()
+        let body: Body = if blocks == 0
+            || (blocks <= limits::blocks(read) && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK))
+        {
+            Cells::from_layers(pens.into_iter().map(Self::into_cells)).into()
         } else {
-            Tree::from_runs(&self.long, &self.cells)?.into()
+            Tree::from_layers(pens.iter().map(|pen| Tree::from_runs(&pen.long, &pen.cells)))?.into()
         };
-        Ok(Shape { body, reach: self.reach, size: None, drawn: Some(self.drawn) })
+        Ok(Shape { body, reach, size: None, drawn: Some(drawn) })
+    }
+
+    fn into_cells(mut self) -> Cells {
+        for Run { row, first, last } in self.long {
+            for column in (first & !63..=last).step_by(64) {
+                self.cells.paint_word(Point::new(column as i64, row as i64), span(column, first, last), Paint::Set);
+            }
+        }
+        self.cells
     }
 }
 
@@ -182,17 +231,19 @@ pub(super) struct Runs {
     capitals: (bool, bool),
     /// Whether a lone letter from `p` to `z` has been taken as a live cell.
     pub odd_letters: bool,
+    /// The highest state so far, and its first line.
+    pub highest: (u32, u64),
 }
 
 impl Runs {
     pub fn new(states: States) -> Self {
-        Self { pen: Pen::default(), states, count: None, capitals: (false, false), odd_letters: false }
+        Self { pen: Pen::default(), states, count: None, capitals: (false, false), odd_letters: false, highest: (0, 0) }
     }
 
     /// Reads `line` from byte `at`. If it meets the closing `!`, it returns where the rest of the line starts.
     pub fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
         let bytes = line.text.as_bytes();
-        let plain = self.states != States::Aged;
+        let plain = !matches!(self.states, States::Aged(_));
         while let Some(&byte) = bytes.get(at) {
             let length = match byte {
                 b'b' | b'o' if plain => self.pen.run(self.count.take().unwrap_or(1), byte == b'o').map(|()| 1),
@@ -202,7 +253,7 @@ impl Runs {
                     count => self.pen.rows(count.unwrap_or(1)).map(|()| 1),
                 },
                 b'!' => return Ok(Some(at + 1)),
-                b'.' | b'A'..=b'Z' | b'a'..=b'z' => self.state(byte, bytes.get(at + 1).copied()),
+                b'.' | b'A'..=b'Z' | b'a'..=b'z' => self.state(byte, bytes.get(at + 1).copied(), line.number),
                 _ => Ok(line.text[at..].chars().next().filter(|&c| is_blank(c)).map_or(0, char::len_utf8)),
             };
             match length.map_err(|error| line.locate(at, error))? {
@@ -214,25 +265,32 @@ impl Runs {
     }
 
     /// Draws a run of the state that starts with `letter`, and returns the bytes that it takes: 0 if there is none.
-    fn state(&mut self, letter: u8, next: Option<u8>) -> Result<usize, ReadError> {
+    fn state(&mut self, letter: u8, next: Option<u8>, line: u64) -> Result<usize, ReadError> {
         let number = |letter: u8| u32::from(letter.to_ascii_uppercase() - b'A') + 1;
         let (state, length) = match (self.states, letter, next) {
             (_, b'.', _) => (0, 1),
-            (States::Aged, b'a'..=b'j', Some(b'A'..=b'X')) => (1, 2),
-            (States::Aged, ..) => (1, 1),
+            (States::Aged(_), b'a'..=b'j', Some(next @ b'A'..=b'X')) => (24 * number(letter) + number(next), 2),
+            (States::Aged(_), b'A'..=b'X', _) => (number(letter), 1),
+            (States::Aged(_), ..) => (1, 1),
             (_, b'p'..=b'y', Some(next @ b'A'..=b'X')) => (24 * u32::from(letter - b'o') + number(next), 2),
-            (States::Two | States::Marked { last: 6 }, b'O', _) | (_, b'a', _) => (1, 1),
+            (States::Two | States::Marked { last: 6 } | States::Many(..=15), b'O', _) | (_, b'a', _) => (1, 1),
             (States::Two, b'B', _) => (0, 1),
             (States::Two, b'p'..=b'z', _) => {
                 self.odd_letters = true;
                 (1, 1)
             }
-            (_, b'A'..=b'X', _) | (States::Marked { last: 6 }, b'c'..=b'f', _) => (number(letter), 1),
+            (_, b'A'..=b'X', _) | (States::Marked { last: 6 } | States::Many(..=15), b'c'..=b'n', _) => {
+                (number(letter), 1)
+            }
             _ => return Ok(0),
         };
         self.capitals = (self.capitals.0 || letter == b'B', self.capitals.1 || matches!(letter, b'A' | b'.'));
         let state = if self.states == States::Two && self.capitals == (true, true) { 2 } else { state };
-        self.pen.run(self.count.take().unwrap_or(1), self.states.is_live(state)?)?;
+        let state = self.states.kept(state)?;
+        if u32::from(state) > self.highest.0 {
+            self.highest = (state.into(), line);
+        }
+        self.pen.run_in(self.count.take().unwrap_or(1), state)?;
         Ok(length)
     }
 

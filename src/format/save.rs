@@ -34,6 +34,9 @@ fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
         _ if board.size() != (None, None) && bounds.as_ref().is_some_and(|bounds| !board.holds(bounds)) => {
             unreadable("it does not fit on its board")
         }
+        _ if usize::from(pattern.body.highest_state()) >= pattern.setting.rule.states() => {
+            unreadable("a cell is in a state that its rule lacks")
+        }
         _ if comments > limits::COMMENTS => unreadable("its comments are longer than 16 MiB"),
         _ if pattern.setting.generation >= BigUint::from(10u8).pow(limits::DIGITS as u32) => {
             unreadable("its generation has more than 2,000 digits")
@@ -49,8 +52,18 @@ fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
 
 /// Writes `pattern` in `format`, and returns what the user should know about the result, a sentence each.
 pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    let rule = &pattern.setting.rule;
+    let is_plain = Format::WRITTEN.contains(&format) && !matches!(format, Format::Rle | Format::Macrocell);
+    if is_plain && rule.has_marks() {
+        let plain = pattern.clone().without_marks()?;
+        let notice = format!("{format} has no marks, so the live cells were saved, under {}", plain.setting.rule);
+        return Ok([vec![notice], write(&plain, format, out)?].concat());
+    }
+    if is_plain && pattern.body.has_states() {
+        return Err(WriteError::States(format));
+    }
     check(pattern, format)?;
-    match format {
+    let mut notices = match format {
         Format::Rle => rle::write(pattern, out),
         Format::Plaintext => plaintext::write(pattern, out),
         Format::Life106 => life::write(pattern, out),
@@ -58,7 +71,13 @@ pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<V
         Format::Points => points::write(pattern, out),
         Format::Png => png::write(pattern, out),
         _ => Err(WriteError::ReadOnly(format)),
-    }
+    }?;
+    notices.extend(
+        rule.text_to_embed()
+            .filter(|_| is_plain)
+            .map(|_| format!("{format} cannot hold the table of {rule}, so only its name was saved")),
+    );
+    Ok(notices)
 }
 
 /// The cells and the rule as RLE, with no position and no comments: what goes on the clipboard.

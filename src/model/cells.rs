@@ -1,5 +1,7 @@
 //! A sparse set of cells, kept as 64 × 64 blocks of bits.
 //!
+//! With more than two states, the set is of the cells that are not in state 0: see `states`.
+//!
 //! No stored block is empty, so two sets are equal exactly when their maps are. Coordinates wrap at 2^64.
 
 use std::collections::hash_map::Entry;
@@ -51,6 +53,11 @@ pub enum Paint {
 }
 
 impl Paint {
+    /// One bit of the states of 64 cells after painting. Each argument is that bit, and the cells not in state 0.
+    pub fn apply_to_plane(self, [plane, occupied]: [u64; 2], [brush, covered]: [u64; 2]) -> u64 {
+        plane & !covered | brush & self.apply(occupied, covered)
+    }
+
     /// The 64 cells of `word` after painting those of `brush`.
     pub fn apply(self, word: u64, brush: u64) -> u64 {
         match self {
@@ -65,6 +72,8 @@ impl Paint {
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Cells {
     blocks: FxHashMap<BlockPos, Box<Block>>,
+    /// For each bit of a state, the cells in which it differs from that of state 1. The last is not empty.
+    pub(super) layers: Vec<Cells>,
 }
 
 impl Cells {
@@ -122,11 +131,7 @@ impl Cells {
 
     /// The same shape, moved right by `dx` and down by `dy`.
     pub fn translated(&self, dx: i64, dy: i64) -> Self {
-        let mut moved = Self::new();
-        for (pos, block) in self.blocks() {
-            moved.paint_block(pos.origin().offset(dx, dy), block, Paint::Set);
-        }
-        moved
+        self.rearranged(|moved, pos, block| moved.paint_block(pos.origin().offset(dx, dy), block, Paint::Set))
     }
 }
 
@@ -143,7 +148,7 @@ impl Cells {
 
     /// [`Cells::translated`], unless there is no room for the copy.
     pub(crate) fn translated_if_room(&self, by: Point) -> Result<Self, super::TooLarge> {
-        let has_room = crate::machine::has_room(self.block_count() as u64 * Self::BYTES_A_BLOCK);
+        let has_room = crate::machine::has_room(self.bytes());
         has_room.then(|| self.translated(by.x, by.y)).ok_or(super::TooLarge)
     }
 
@@ -151,11 +156,12 @@ impl Cells {
     pub fn into_translated(self, by: Point) -> Self {
         let mut blocks: Vec<_> = self.blocks.into_iter().collect();
         blocks.sort_unstable_by_key(|&(pos, _)| pos);
+        let layers = self.layers.into_iter().map(|layer| layer.into_translated(by)).collect();
         let mut moved = Self::new();
         for (pos, block) in blocks {
             moved.paint_block(pos.origin().offset(by.x, by.y), &block, Paint::Set);
         }
-        moved
+        Self { layers, ..moved }
     }
 
     pub fn block(&self, pos: BlockPos) -> Option<&Block> {
@@ -197,8 +203,9 @@ impl Cells {
         }
     }
 
-    /// Paints up to 64 cells from `start` rightwards, `start` in bit 0.
+    /// Paints up to 64 cells from `start` rightwards, `start` in bit 0. Those that are set are in state 1.
     pub fn paint_word(&mut self, start: Point, brush: u64, paint: Paint) {
+        self.edit_layers(|layer| layer.paint_word(start, brush, Paint::Unset));
         let wide = u128::from(brush) << (start.x & 63);
         for (cell, brush) in [(start, wide as u64), (start.offset(64, 0), (wide >> 64) as u64)] {
             if brush != 0 {
@@ -210,6 +217,7 @@ impl Cells {
 
     /// Paints a block of cells whose top left one lands on `origin`, which need not be aligned.
     pub fn paint_block(&mut self, origin: Point, brush: &Block, paint: Paint) {
+        self.edit_layers(|layer| layer.paint_block(origin, brush, Paint::Unset));
         let (shift, down) = (origin.x & 63, (origin.y & 63) as usize);
         for (dy, rows, first) in [(0, &brush[..BLOCK - down], down), (64, &brush[BLOCK - down..], 0)] {
             for dx in [0, 64] {
@@ -225,10 +233,13 @@ impl Cells {
         }
     }
 
-    /// Paints every cell of `brush`.
+    /// Paints every cell of `brush`. Those that join the set keep their states.
     pub fn paint(&mut self, brush: &Self, paint: Paint) {
         for (pos, block) in brush.blocks() {
             self.paint_block(pos.origin(), block, paint);
+        }
+        for (bit, layer) in brush.layers.iter().enumerate() {
+            layer.blocks().for_each(|(pos, block)| self.add_to_layer(bit, pos, block));
         }
     }
 
@@ -251,11 +262,11 @@ impl Cells {
 
     /// The cells inside `area`, where they are.
     pub fn cropped(&self, area: &Rect) -> Self {
-        let mut inside = Self::new();
-        for (pos, block) in self.blocks().filter(|(pos, _)| pos.rect().intersection(area).is_some()) {
-            inside.add_within(pos.origin(), block, area);
-        }
-        inside
+        self.rearranged(|inside, pos, block| {
+            if pos.rect().intersection(area).is_some() {
+                inside.add_within(pos.origin(), block, area);
+            }
+        })
     }
 
     fn change(&mut self, pos: BlockPos, paint: Paint, edit: impl FnOnce(&mut Block)) {
@@ -284,6 +295,9 @@ impl fmt::Debug for Cells {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 100;
         write!(f, "{} cells:", self.count())?;
-        self.sorted().iter().take(SHOWN).try_for_each(|cell| write!(f, " {},{}", cell.x, cell.y))
+        self.sorted().iter().take(SHOWN).try_for_each(|cell| match self.state(*cell) {
+            1 => write!(f, " {},{}", cell.x, cell.y),
+            state => write!(f, " {},{}={state}", cell.x, cell.y),
+        })
     }
 }

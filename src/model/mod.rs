@@ -5,14 +5,16 @@ mod geometry;
 mod pattern;
 pub mod rule;
 mod soup;
+mod states;
 mod topology;
 mod tree;
 
 pub use cells::{BLOCK, Block, BlockPos, Cells, Paint};
 pub use geometry::{BigPoint, Bounds, Point, Rect};
 pub use pattern::{Body, Pattern, Setting};
-pub use rule::Rule;
+pub use rule::{AnyRule, Family, Rule};
 pub use soup::Soup;
+pub use states::{MOST_PLANES, StateCounts};
 pub use topology::{Axis, Border, Grid, Join, Topology};
-pub(crate) use tree::TreeBuilder;
+pub(crate) use tree::{Layers, Square, StateTreeBuilder, TreeBuilder};
 pub use tree::{Node, NodeId, Run, TooLarge, Tree};

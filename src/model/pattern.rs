@@ -6,13 +6,13 @@ use std::sync::Arc;
 use num_bigint::BigUint;
 use num_traits::Zero;
 
-use super::{Border, Bounds, Cells, Point, Rect, Rule, TooLarge, Topology, Tree};
+use super::{AnyRule, Border, Bounds, Cells, Point, Rect, StateCounts, TooLarge, Topology, Tree};
 
 /// Everything about a board except its cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Setting {
     /// The rule.
-    pub rule: Rule,
+    pub rule: AnyRule,
     /// The shape of the board.
     pub topology: Topology,
     /// The number of the current generation.
@@ -30,6 +30,11 @@ impl Setting {
         }
     }
 
+    /// Whether a cell that is listed in `state` is truly live.
+    pub fn is_live(&self, state: u8) -> bool {
+        self.rule.is_live(state) != self.background
+    }
+
     /// Moves the generation, the background and a following border on by `generations`.
     pub fn advance(&mut self, generations: &BigUint) {
         self.generation += generations;
@@ -43,7 +48,7 @@ impl Setting {
         }
     }
 
-    /// The number of live cells, given how many differ from the background. `None` if there are infinitely many.
+    /// The number of live cells, given how many that differ from the background count as live. `None` if there are infinitely many.
     pub fn population(&self, differing: &BigUint) -> Option<BigUint> {
         if self.background { self.topology.area().map(|area| area - differing) } else { Some(differing.clone()) }
     }
@@ -87,6 +92,35 @@ impl Body {
 impl Body {
     /// The most blocks to which a tree is expanded rather than shifted: 32 MiB of them.
     const FEW_BLOCKS: u64 = 1 << 16;
+
+    /// The number of cells in each state but 0.
+    pub(crate) fn state_counts(&self) -> StateCounts {
+        match self {
+            Self::Flat(cells) => cells.state_counts(),
+            Self::Tree(tree) => tree.state_counts(),
+        }
+    }
+
+    /// Whether any cell is in a state above 1.
+    pub(crate) fn has_states(&self) -> bool {
+        match self {
+            Self::Flat(cells) => cells.has_states(),
+            Self::Tree(tree) => tree.has_states(),
+        }
+    }
+
+    pub(crate) fn highest_state(&self) -> u8 {
+        if self.has_states() { self.state_counts().into_keys().max().unwrap_or(1) } else { 1 }
+    }
+
+    /// The same cells, each in the `new` state for its own. State 0 stays.
+    pub(crate) fn restated(self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
+        Ok(match &self {
+            _ if !self.has_states() && new(1) == 1 => self,
+            Self::Flat(cells) => cells.restated(new).into(),
+            Self::Tree(tree) => tree.restated(new)?.into(),
+        })
+    }
 
     pub(crate) fn into_cells(self) -> Result<Cells, TooLarge> {
         match self {
@@ -158,5 +192,22 @@ impl Pattern {
     /// A pattern with no name and no comments.
     pub fn new(setting: Setting, body: impl Into<Body>) -> Self {
         Self { setting, body: body.into(), ..Self::default() }
+    }
+
+    /// The same pattern under `rule`, with each cell in the state that the rule [adopts](AnyRule::adopt) it in.
+    pub fn under(mut self, rule: AnyRule) -> Result<Self, TooLarge> {
+        if !rule.keeps_cells_of(&self.setting.rule) {
+            self.body = self.body.restated(|state| rule.adopt(&self.setting.rule, state))?;
+        }
+        self.setting.rule = rule;
+        Ok(self)
+    }
+
+    /// Under History or Super, the live cells alone under the base rule. Any other pattern stays as it is.
+    pub fn without_marks(self) -> Result<Self, TooLarge> {
+        match self.setting.rule.base().filter(|_| self.setting.rule.has_marks()) {
+            Some(base) => self.under(base.into()),
+            None => Ok(self),
+        }
     }
 }

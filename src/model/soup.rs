@@ -52,6 +52,21 @@ impl Soup {
         block
     }
 
+    /// The same cells, each in a random one of `states`, other than 0.
+    pub fn in_states(&self, states: usize) -> Cells {
+        let (plain, mut cells, keys) = (self.cells(), Cells::new(), self.keys());
+        for (pos, block) in plain.blocks() {
+            let mut planes = [[0; 64]; super::MOST_PLANES];
+            for (x, y) in (0..64 * 64).map(|at| (at % 64, at / 64)).filter(|&(x, y)| block[y] >> x & 1 == 1) {
+                let cell = pos.origin().offset(x as i64, y as i64).counted_from(self.area.min);
+                let state = 1 + mix(mix(cell.x as u32 ^ keys[1]).wrapping_add(cell.y as u32)) as usize % (states - 1);
+                planes.iter_mut().enumerate().for_each(|(bit, plane)| plane[y] |= (state as u64 >> bit & 1) << x);
+            }
+            cells.add_planes(pos.origin(), &planes, &Rect::ALL);
+        }
+        cells
+    }
+
     /// All the cells. Memory follows the area, so large soups are better left to an engine.
     pub fn cells(&self) -> Cells {
         let mut cells = Cells::new();

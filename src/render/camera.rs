@@ -7,7 +7,7 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::{FromPrimitive, ToPrimitive};
 
 use crate::engine::View;
-use crate::model::{BigPoint, Bounds, Rule, Tree};
+use crate::model::{AnyRule, BigPoint, Bounds, Tree};
 
 /// How cells are laid out on the screen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,7 +24,7 @@ impl Lattice {
     const ROW: f64 = 0.866_025_403_784_438_6;
 
     /// The lattice on which `rule` looks as its author meant it.
-    pub fn of(rule: &Rule) -> Self {
+    pub fn of(rule: &AnyRule) -> Self {
         let heeded = rule.neighbours();
         let [north_west, north_east, south_west, south_east] = [256, 64, 4, 1].map(|weight| heeded & weight != 0);
         if north_west && south_east && !north_east && !south_west { Self::Hexagonal } else { Self::Square }

@@ -7,12 +7,14 @@ mod pass;
 mod picture;
 mod raster;
 mod sprite;
+mod states;
 mod trails;
 
 pub use camera::{Camera, Lattice};
-pub use palette::{Colouring, Palette, Rgb, Style, Theme};
+pub use palette::{Colouring, Palette, Style, Theme};
 pub use pass::{Drawing, Renderer, Scene};
 pub use picture::{Layer, Picture};
 pub use raster::Raster;
 pub use sprite::{Sprite, SpriteError};
+pub use states::icon_pixels;
 pub use trails::Trails;

@@ -3,14 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Lattice;
-use crate::model::{Rule, Setting};
-
-/// A colour in sRGB.
-pub type Rgb = [u8; 3];
-
-const fn rgb(hex: u32) -> Rgb {
-    [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
-}
+use crate::model::rule::{Rgb, rgb};
+use crate::model::{AnyRule, Rule, Setting};
 
 /// A set of colours for the board and the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,8 +64,12 @@ pub struct Palette {
 }
 
 impl Palette {
-    /// The colours of `theme`. Green vs. Red has its own two, which also differ in brightness.
-    pub fn new(theme: Theme, rule: &Rule) -> Self {
+    /// The colours of `theme`. Green vs. Red has its own two, which also differ in brightness. A rule of more
+    /// states has its own in every theme, since people know its states by them.
+    pub fn new(theme: Theme, rule: &AnyRule) -> Self {
+        let own = (rule.states() > 2 || rule.file().is_some_and(|file| !file.looks.colours.is_empty()))
+            .then(|| rule.colours());
+        let theme = if own.is_some() { Theme::Dark } else { theme };
         let (colours, green_red) = match theme {
             Theme::Dark => {
                 ([0x0d1117, 0x7ee8d0, 0x06080b, 0x5c7089, 0x1c3550, 0x5673f0, 0xe0609c, 0xffe9a0], [0x641a20, 0x6cf08a])
@@ -85,6 +83,7 @@ impl Palette {
         };
         let [dead, live, outside, edge, envelope, old, middle, young] = colours.map(rgb);
         let [dead, live] = if *rule == Rule::GREEN_RED { green_red.map(rgb) } else { [dead, live] };
+        let [dead, live] = own.map_or([dead, live], |own| [own[0], own[1]]);
         Self { dead, live, outside, edge, envelope, ramp: [old, middle, young] }
     }
 }
@@ -98,19 +97,28 @@ pub struct Style {
     pub grid: bool,
     /// Whether a hexagonal rule is drawn in hexagons.
     pub hexagons: bool,
+    /// Whether states are drawn with their icons, once cells are large enough.
+    pub icons: bool,
     /// Whether a flashing background is shown flashing. Otherwise the cells that differ from it are shown.
     pub true_colours: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { theme: Theme::Dark, colouring: Colouring::Plain, grid: true, hexagons: true, true_colours: false }
+        Self {
+            theme: Theme::Dark,
+            colouring: Colouring::Plain,
+            grid: true,
+            hexagons: true,
+            icons: true,
+            true_colours: false,
+        }
     }
 }
 
 impl Style {
     /// The lattice on which a board under `rule` is drawn.
-    pub fn lattice(&self, rule: &Rule) -> Lattice {
+    pub fn lattice(&self, rule: &AnyRule) -> Lattice {
         if self.hexagons { Lattice::of(rule) } else { Lattice::Square }
     }
 
@@ -139,7 +147,7 @@ mod tests {
     fn live_and_dead_differ_in_brightness_in_every_theme() {
         for theme in Theme::ALL {
             for rule in [Rule::CONWAY, Rule::GREEN_RED] {
-                let palette = Palette::new(theme, &rule);
+                let palette = Palette::new(theme, &rule.into());
                 let ratio = (luminance(palette.live) + 0.05) / (luminance(palette.dead) + 0.05);
                 assert!(ratio.max(1.0 / ratio) > 4.0, "{theme:?}: {ratio}");
             }

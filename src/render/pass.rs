@@ -1,14 +1,18 @@
 //! The render pass: draws a sample under any camera, with grid lines, sprites, trails and the board's edge.
 
+use std::sync::{Mutex, PoisonError};
+
 use bytemuck::{Pod, Zeroable};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
 
 use super::picture::upload;
-use super::{Camera, Colouring, Lattice, Layer, Palette, Rgb, Sprite, Style};
+use super::{Camera, Colouring, Lattice, Layer, Palette, Sprite, Style, states};
 use crate::device::{DeviceError, Gpu, begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
-use crate::model::{Bounds, Join, Setting};
+use crate::engine::Sample;
+use crate::model::rule::Rgb;
+use crate::model::{AnyRule, Bounds, Join, Setting};
 
 /// What to draw, and where.
 #[derive(Clone, Copy)]
@@ -52,6 +56,9 @@ struct Parameters {
     colouring: u32,
     joined: u32,
     hexagonal: u32,
+    states: u32,
+    gain: f32,
+    padding: [u32; 2],
 }
 
 /// The entry points of the shader. Each leaves out what the others need, which a software adapter feels.
@@ -66,6 +73,8 @@ pub struct Renderer {
     /// One for samples, and one with mip levels for the sprite.
     samplers: [wgpu::Sampler; 2],
     sprite: Option<wgpu::Texture>,
+    /// The last rule of many states that was drawn, and its colours and icons.
+    looks: Mutex<Option<(AnyRule, wgpu::Texture)>>,
     blank: wgpu::Texture,
 }
 
@@ -150,6 +159,7 @@ impl Renderer {
             blank: upload(gpu, [1, 1], Self::RGBA, 1, &[0; 4]),
             gpu: gpu.clone(),
             sprite: None,
+            looks: Mutex::default(),
             format,
             layout,
             samplers,
@@ -172,12 +182,20 @@ impl Renderer {
         gpu.device.create_texture(&plain_texture("picture", size, format, usage))
     }
 
+    fn looks(&self, rule: &AnyRule) -> wgpu::Texture {
+        let mut last = self.looks.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(its, _)| its != rule);
+        last.get_or_insert_with(|| (rule.clone(), states::texture(&self.gpu, rule))).1.clone()
+    }
+
     pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {
         let parameters = self.parameters(scene);
-        let detailed = parameters.hexagonal != 0 || parameters.colouring != 0 || parameters.sprite > 0.0;
+        let detailed =
+            parameters.hexagonal != 0 || parameters.colouring != 0 || parameters.sprite > 0.0 || parameters.states != 0;
         let stage = if detailed { 2 } else { usize::from(parameters.grid > 0.0) };
         let trails = scene.trails.map_or(&self.blank, |layer| &layer.texture);
-        let textures = [&scene.cells.texture, trails, self.sprite.as_ref().unwrap_or(&self.blank)];
+        let looks = (parameters.states != 0).then(|| self.looks(&scene.setting.rule));
+        let textures = [&scene.cells.texture, trails, looks.as_ref().or(self.sprite.as_ref()).unwrap_or(&self.blank)];
         let parameters = bytemuck::bytes_of(&parameters);
         Drawing::new(&self.gpu, &self.pipelines[stage], &self.layout, parameters, &textures, &self.samplers)
     }
@@ -230,7 +248,13 @@ impl Renderer {
         };
         let points = if cells.view.shift == 0 { camera.scale() / f64::from(scene.density) } else { 0.0 };
         let decade = |along: &BigInt| along.mod_floor(&10.into()).to_f32().unwrap_or(0.0);
+        let colouring = scene.trails.map_or(Colouring::Plain, |_| style.colouring);
+        let states = setting.rule.states() > 2 && colouring == Colouring::Plain;
+        let pictured = if states { style.icons && setting.rule.icon(1).is_some() } else { self.sprite.is_some() };
         Parameters {
+            states: states.into(),
+            gain: if cells.texture.format() == Self::RGBA { 0.0 } else { Sample::COLOUR_GAIN },
+            padding: [0; 2],
             colours,
             board: board(setting, camera),
             cells: place(cells),
@@ -239,10 +263,10 @@ impl Renderer {
             decade: [decade(&cells.view.origin.x), decade(&cells.view.origin.y)],
             density: scene.density.round().max(1.0),
             grid: if style.grid { fade(points, 4.0, 12.0) } else { 0.0 },
-            sprite: if self.sprite.is_some() { fade(points, 4.0, 10.0) } else { 0.0 },
+            sprite: if pictured { fade(points, 4.0, 10.0) } else { 0.0 },
             floor: 0.45 * fade(cells.view.shift.into(), 0.0, 2.0),
             inverted: inverted.into(),
-            colouring: scene.trails.map_or(Colouring::Plain, |_| style.colouring) as u32,
+            colouring: colouring as u32,
             joined: (setting.topology.join() != Join::Plane).into(),
             hexagonal: (camera.lattice == Lattice::Hexagonal).into(),
         }

@@ -56,6 +56,7 @@ impl Layer {
         let texture = match sample {
             Sample::Texture(texture) => texture.clone(),
             Sample::Bytes(bytes) => upload(gpu, [view.width, view.height], wgpu::TextureFormat::R8Unorm, 1, bytes),
+            Sample::Colours(bytes) => upload(gpu, [view.width, view.height], super::Renderer::RGBA, 1, bytes),
         };
         Self { view: view.clone(), texture }
     }

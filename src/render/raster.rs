@@ -1,6 +1,7 @@
 //! Small pictures of loose cells, made on the CPU: thumbnails, and the preview of a paste.
 
-use crate::model::{Cells, Rect};
+use crate::model::rule::Rgb;
+use crate::model::{AnyRule, Cells, Rect};
 
 /// Which pixels hold a cell, each pixel a square of 2^`shift` cells a side.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -10,6 +11,8 @@ pub struct Raster {
     pub height: usize,
     /// Row by row: 0 where there is no cell, and more the more there are.
     pub shades: Vec<u8>,
+    /// Likewise the colour of one of those cells, if there are more than two states.
+    pub colours: Vec<Rgb>,
 }
 
 impl Raster {
@@ -17,10 +20,11 @@ impl Raster {
     pub const FAINTEST: u8 = 170;
 
     /// The cells within `area`, in at most `longest` pixels a side.
-    pub fn new(cells: &Cells, area: &Rect, longest: usize) -> Self {
+    pub fn new(cells: &Cells, area: &Rect, longest: usize, rule: &AnyRule) -> Self {
         let shift = area.width().max(area.height()).div_ceil(longest as u128).next_power_of_two().ilog2();
         let [width, height] = [area.width(), area.height()].map(|side| side.div_ceil(1 << shift) as usize);
-        let mut counts = vec![0u32; width * height];
+        let (mut counts, inks) = (vec![0u32; width * height], rule.colours());
+        let mut colours = vec![[0; 3]; if inks.len() > 2 { width * height } else { 0 }];
         // From 8 cells a pixel on, a byte of a row is counted at once, in the pixel of its first live cell.
         let run = if shift >= 3 { 0xff } else { 1 };
         for (pos, block) in cells.blocks() {
@@ -30,8 +34,11 @@ impl Raster {
                     let cell = pos.origin().offset(x.into(), y);
                     if area.contains(cell) {
                         let along = |at: i64, from: i64| (u128::from(at.abs_diff(from)) >> shift) as usize;
-                        let count = &mut counts[along(cell.y, area.min.y) * width + along(cell.x, area.min.x)];
-                        *count = count.saturating_add((row >> x & run).count_ones());
+                        let pixel = along(cell.y, area.min.y) * width + along(cell.x, area.min.x);
+                        if let Some(colour) = colours.get_mut(pixel).filter(|_| counts[pixel] == 0) {
+                            *colour = inks[usize::from(cells.state(cell))];
+                        }
+                        counts[pixel] = counts[pixel].saturating_add((row >> x & run).count_ones());
                     }
                     row &= !(run << x);
                 }
@@ -41,6 +48,6 @@ impl Raster {
             0 => 0,
             _ => (f64::from(Self::FAINTEST) + 250.0 * f64::from(count) / f64::from(2 * shift).exp2()) as u8,
         };
-        Self { shift, width, height, shades: counts.into_iter().map(shade).collect() }
+        Self { shift, width, height, colours, shades: counts.into_iter().map(shade).collect() }
     }
 }

@@ -39,7 +39,8 @@ pub(super) fn run(
     while generation < LONG_LIFE && !lively.is_empty() {
         let check = FIRST_CHECK.max(2 * generation);
         let cells: Cells = lively.iter().flat_map(|&place| std::mem::take(&mut boards[place])).collect();
-        let mut engine = engine::open(&Pattern::new(Setting { rule, ..Setting::default() }, cells), options)?;
+        let mut engine =
+            engine::open(&Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, cells), options)?;
         if !LongRun::new((check - generation).into()).proceed(&mut *engine, &Budget::default().cancelled_by(cancel))? {
             return Ok((census, Vec::new()));
         }

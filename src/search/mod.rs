@@ -80,7 +80,7 @@ fn cells_of(text: &str) -> Vec<Point> {
 
 /// The soup of `text`, which is a search's seed followed by the soup's number, as a pattern under `rule`.
 pub fn soup(text: &str, rule: Rule) -> Pattern {
-    let pattern = Pattern::new(Setting { rule, ..Setting::default() }, Cells::from_iter(cells_of(text)));
+    let pattern = Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, Cells::from_iter(cells_of(text)));
     Pattern { name: Some(format!("soup {text}")), ..pattern }
 }
 

@@ -1,14 +1,15 @@
 //! Folding cells about a line, a block at a time, so that time follows the cells and not their coordinates.
 
 use crate::format::Fold;
-use crate::model::{Axis, Cells, Paint, Point, Rect};
+use crate::model::{Axis, BlockPos, Cells, Paint, Point, Rect};
 
 /// A fold would send a cell past the 64-bit coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("\"{0}\" sends a cell past the 64-bit coordinates")]
 pub struct FoldError(pub Fold);
 
-/// `cells` after one step of folding. Those on a fold line stay, and those that meet become one.
+/// `cells` after one step of folding. Those on a fold line stay, and those that meet become one, in the state of the
+/// one that has moved.
 pub fn fold(cells: &Cells, step: Fold) -> Result<Cells, FoldError> {
     let mut folded = None;
     for (axis, line) in [(Axis::X, step.x), (Axis::Y, step.y)] {
@@ -30,17 +31,17 @@ fn fold_along(cells: &Cells, axis: Axis, line: i64) -> Option<Cells> {
     }
     // A block's far edge becomes its near one. That may wrap, but no cell does.
     let mirror = |start: i64| line.wrapping_mul(2).wrapping_sub(start).wrapping_sub(63);
-    let mut folded = Cells::new();
-    for (pos, block) in cells.blocks() {
-        let origin = pos.origin();
-        let mask = Cells::block_mask(origin, &Rect { max: kept, ..Rect::ALL });
+    let mask = |pos: BlockPos| Cells::block_mask(pos.origin(), &Rect { max: kept, ..Rect::ALL });
+    let mut folded = cells.cropped(&Rect { max: kept, ..Rect::ALL });
+    let flap = cells.rearranged(|flap, pos, block| {
+        let (origin, mask) = (pos.origin(), mask(pos));
         let moved = |row: usize| block[row] & !mask[row];
         let (landing, image) = match axis {
             Axis::X => (Point::new(mirror(origin.x), origin.y), std::array::from_fn(|row| moved(row).reverse_bits())),
             Axis::Y => (Point::new(origin.x, mirror(origin.y)), std::array::from_fn(|row| moved(63 - row))),
         };
-        folded.paint_block(origin, &std::array::from_fn(|row| block[row] & mask[row]), Paint::Set);
-        folded.paint_block(landing, &image, Paint::Set);
-    }
+        flap.paint_block(landing, &image, Paint::Set);
+    });
+    folded.paint(&flap, Paint::Set);
     Some(folded)
 }

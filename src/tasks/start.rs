@@ -14,6 +14,10 @@ const MAX_SPELT_OUT: u64 = 1 << 34;
 pub struct BoardOptions {
     /// The rule, and perhaps one of Golly's grids.
     pub rule: Option<RuleSpec>,
+    /// The rule as it was typed, if it is to be looked for where the file's own would be.
+    pub rule_text: Option<String>,
+    /// Whether the rule's file is to be saved within the pattern.
+    pub embed_rule: bool,
     /// The board.
     pub board: Option<Topology>,
     /// The colour outside a [`Topology::Bounded`] board.
@@ -73,6 +77,7 @@ impl BoardOptions {
         if loaded.is_some() && self.random.is_some() {
             return Err(BoardError::Conflict("start from a file or from --random, not from both"));
         }
+        let spec = loaded.as_ref().and_then(|loaded| loaded.chosen.clone()).or_else(|| self.rule.clone());
         let (mut start, placement) = match loaded {
             Some(Loaded { pattern, puzzle, notices, placement, partial, .. }) => {
                 (Start { pattern, soup: None, puzzle, notices, partial }, placement)
@@ -80,7 +85,7 @@ impl BoardOptions {
             None => (Start::default(), Placement::Stated),
         };
         let own = start.pattern.setting.topology;
-        let board = self.topology(own)?;
+        let board = self.topology(own, spec.as_ref().and_then(|spec| spec.grid))?;
         if (board.extent(), board.has_background()) != (own.extent(), own.has_background()) {
             let shift = placed(&start.pattern.body, placement, &board)?;
             carry(&mut start.pattern, board, shift)?;
@@ -89,8 +94,11 @@ impl BoardOptions {
             }
         }
         start.pattern.setting.topology = board;
-        if let Some(RuleSpec { rule, .. }) = self.rule {
-            start.pattern.setting.rule = rule;
+        if let Some(RuleSpec { rule, .. }) = spec {
+            start.pattern = start.pattern.under(rule)?;
+        }
+        if self.embed_rule {
+            start.pattern.setting.rule = start.pattern.setting.rule.embedded(true);
         }
         if let Some(Random { width, height, density, seed }) = self.random {
             let whole = Rect::sized(Point::default(), width.into(), height.into());
@@ -100,9 +108,9 @@ impl BoardOptions {
         Ok(start)
     }
 
-    /// The board that is asked for, given the file's `own`.
-    fn topology(&self, own: Topology) -> Result<Topology, BoardError> {
-        let board = match (self.board, self.rule.and_then(|spec| spec.grid)) {
+    /// The board that is asked for, given the file's `own` and the `grid` on the rule.
+    fn topology(&self, own: Topology, grid: Option<Topology>) -> Result<Topology, BoardError> {
+        let board = match (self.board, grid) {
             (Some(_), Some(_)) => {
                 return Err(BoardError::Conflict("give --board or a grid suffix in --rule, not both"));
             }

@@ -179,7 +179,7 @@ fn an_input_that_holds_more_is_not_saved_over() {
     run("convert -", &[&picture], GLIDER).ok();
     run("render -o", &[&folder.path().join("./i.png"), &picture], "").refused(1, "is an input");
     assert_eq!(run("info --json", &[&picture], "").field("population"), "5");
-    let text = "x = 3, y = 1, rule = LifeHistory\nABC!";
+    let text = "x = 3, y = 1\n3o!\nx = 2, y = 1\n2o!";
     std::fs::write(&marked, text).unwrap();
     for line in ["convert", "run -g 1 -o"] {
         run(line, &[&marked, &marked], "").refused(1, "is an input");

@@ -11,7 +11,7 @@ use glidefield::model::*;
 use crate::harness::Need;
 
 /// Widths and heights on each side of a word, a block and a tile.
-const SIDES: [u32; 14] = [1, 2, 3, 15, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257];
+pub const SIDES: [u32; 14] = [1, 2, 3, 15, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257];
 
 pub fn cells_of(engine: &mut dyn Engine) -> Cells {
     engine.snapshot().unwrap().cells().unwrap().into_owned()
@@ -50,14 +50,17 @@ fn rule(case: usize) -> Rule {
 }
 
 /// Several engines that are given the same work as the reference.
-struct Twins {
-    reference: Box<dyn Engine>,
+pub struct Twins {
+    pub reference: Box<dyn Engine>,
     others: Vec<(Options, Box<dyn Engine>)>,
 }
 
 impl Twins {
-    fn new(paths: &[Options], rule: Rule, topology: Topology, cells: Cells) -> Self {
-        let pattern = Pattern::new(Setting { rule, topology, ..Setting::default() }, cells.cropped(&topology.extent()));
+    pub fn new(paths: &[Options], rule: impl Into<AnyRule>, topology: Topology, cells: Cells) -> Self {
+        let pattern = Pattern::new(
+            Setting { rule: rule.into(), topology, ..Setting::default() },
+            cells.cropped(&topology.extent()),
+        );
         let others = paths.iter().map(|options| (options.clone(), engine::open(&pattern, options).unwrap())).collect();
         let mut twins =
             Self { reference: engine::open(&pattern, &Options::on(EngineKind::Reference)).unwrap(), others };
@@ -65,15 +68,22 @@ impl Twins {
         twins
     }
 
-    fn each(&mut self, work: impl Fn(&mut dyn Engine)) {
+    pub fn each(&mut self, work: impl Fn(&mut dyn Engine)) {
         work(&mut *self.reference);
         let wanted = cells_of(&mut *self.reference);
         for (options, engine) in &mut self.others {
             work(&mut **engine);
             let context = format!("{:?} {:?} on {:?}", options.kind, options.tuning, self.reference.setting());
-            let mut wrong = cells_of(&mut **engine);
-            wrong.paint(&wanted, Paint::Flip);
-            assert!(wrong.is_empty(), "wrong in {wrong:?}\n{context}");
+            let found = cells_of(&mut **engine);
+            let wrong = || {
+                found
+                    .iter()
+                    .chain(wanted.iter())
+                    .filter(|&cell| found.state(cell) != wanted.state(cell))
+                    .collect::<Cells>()
+            };
+            assert!(found == wanted, "wrong in {:?}\n{context}", wrong());
+            assert_eq!(engine.odd().unwrap(), self.reference.odd().unwrap(), "{context}");
             assert_eq!(engine.setting(), self.reference.setting(), "{context}");
             assert_eq!(engine.differing().unwrap(), wanted.count().into(), "{context}");
             assert_eq!(engine.bounds().unwrap(), wanted.bounds().map(Bounds::from), "{context}");
@@ -81,11 +91,11 @@ impl Twins {
         }
     }
 
-    fn run(&mut self, legs: &[u32]) {
+    pub fn run(&mut self, legs: &[u32]) {
         legs.iter().for_each(|&leg| self.each(|engine| advance_by(engine, leg).unwrap()));
     }
 
-    fn edit(&mut self, edit: Edit) {
+    pub fn edit(&mut self, edit: Edit) {
         self.each(|engine| engine.edit(&edit).unwrap());
     }
 }
@@ -97,7 +107,7 @@ fn planes(paths: &[Options]) {
     }
     // These cells never differ from one generation to the next, but their background does. An engine that is not read
     // between steps learns that late, and must not take it for a period of 1.
-    let mut twins = Twins::new(paths, "B01245/S0125".parse().unwrap(), Topology::Plane, picture("oo/oo"));
+    let mut twins = Twins::new(paths, "B01245/S0125".parse::<Rule>().unwrap(), Topology::Plane, picture("oo/oo"));
     twins.each(|engine| (0..151).for_each(|_| advance_by(engine, 1u8).unwrap()));
     twins.each(|engine| (0..51).for_each(|_| advance_by(engine, 3u8).unwrap()));
 }
@@ -146,7 +156,7 @@ fn tori(paths: &[Options]) {
     }
 }
 
-fn grid(rng: &mut Rng, width: u32, height: u32) -> Topology {
+pub fn grid(rng: &mut Rng, width: u32, height: u32) -> Topology {
     let twist = [Axis::X, Axis::Y][rng.usize(..2)];
     let even = if twist == Axis::X { width } else { height } % 2 == 0;
     let (width, height, join) = match rng.usize(..8) {
@@ -198,9 +208,9 @@ fn sleepers_wake(paths: &[Options]) {
     twins.run(&[128, 320, 1, 1, 1, 1, 16, 3, 16, 3, 16, 3, 64]);
     twins.edit(Edit::cell(Point::new(129, 255), Paint::Flip));
     twins.run(&[96]);
-    twins.each(|engine| engine.set_rule(Rule::totalistic(0b1000, 0b1_1110)).unwrap());
+    twins.each(|engine| engine.set_rule(Rule::totalistic(0b1000, 0b1_1110).into()).unwrap());
     twins.run(&[48]);
-    twins.each(|engine| engine.set_rule(Rule::CONWAY).unwrap());
+    twins.each(|engine| engine.set_rule(Rule::CONWAY.into()).unwrap());
     twins.run(&[1000]);
 }
 
@@ -217,7 +227,7 @@ fn lookalikes_are_told_apart(paths: &[Options]) {
     for (case, generations) in [(0, 16), (0, 7), (2, 7)] {
         twins.edit(Edit::Clear(soup(-100, -100, 2000, 300, 0).area.into()));
         twins.edit(Edit::Paint { origin: Point::default().into(), cells: cells.clone(), paint: Paint::Set });
-        twins.each(|engine| engine.set_rule(rule(case)).unwrap());
+        twins.each(|engine| engine.set_rule(rule(case).into()).unwrap());
         twins.run(&[generations]);
     }
 }
@@ -237,7 +247,7 @@ fn edits(paths: &[Options], topologies: &[Topology]) {
             let area = soup(rng.i64(-80..100), rng.i64(-80..100), 150, 200, 0).area.into();
             let wanted = twins.reference.read(&area).unwrap();
             twins.each(|engine| assert_eq!(engine.read(&area).unwrap(), wanted));
-            twins.each(|engine| engine.set_rule(rule([0, 2, 0, 3][turn % 4])).unwrap());
+            twins.each(|engine| engine.set_rule(rule([0, 2, 0, 3][turn % 4]).into()).unwrap());
             twins.run(&[rng.u32(1..4)]);
         }
     }
@@ -280,7 +290,7 @@ fn finite_boards(paths: &[Options]) {
     edits(paths, &[Topology::Grid(grid), Topology::Bounded { width: 130, height: 90, border: Border::Dead }]);
 }
 
-fn simd_paths() -> Vec<Options> {
+pub fn simd_paths() -> Vec<Options> {
     let on = |set| Options {
         tuning: Tuning { instructions: Some(set), ..Tuning::default() },
         ..Options::on(EngineKind::Simd)

@@ -57,7 +57,8 @@ fn bells_format_further_fields_and_niemiecs_letters_are_read() {
 fn cells_within_a_comment_are_never_lost_in_silence() {
     assert_eq!(shape(&read("#C a note x = 3, y = 1, rule = B3/S23 3o!")), "3o!");
     for text in ["#N name #C note 2o$2o!", "!Name: block OO OO", "#Life 1.06 0 0 1 0", "#MCell 4.20 #L 3A"] {
-        let silent = |loaded: glidefield::Loaded| loaded.pattern.body.bounds().is_none() && loaded.notices.is_empty();
+        let silent =
+            |loaded: glidefield::format::Loaded| loaded.pattern.body.bounds().is_none() && loaded.notices.is_empty();
         assert!(!read_bytes(text.as_bytes(), "test").is_ok_and(silent), "{text}");
     }
 }
@@ -72,7 +73,10 @@ fn what_may_be_cells_or_a_rule_gets_a_notice() {
     for above in ["B36/S23", "HighLife", "#U 23/36", "#C rule is B36/S23", "#C [[ RULE B36/S23 ]]"] {
         assert!(read(format!("{above}\nx = 3, y = 1\n3o!")).notices.concat().contains("B36/S23 is named"), "{above}");
     }
-    assert_refused(&[("x = 3, y = 1, rule = Maze\n3o! [[ STEP 2 ]] @RULE Maze @TABLE n_states:2", "its own table")]);
+    assert_refused(&[(
+        "x = 3, y = 1, rule = Maze\n3o! [[ STEP 2 ]] @RULE Maze @TABLE n_states:2",
+        "test:2: the rule's table has lost",
+    )]);
 }
 
 fn a_remark_that_resembles_a_directive_is_a_remark() {
@@ -104,7 +108,7 @@ fn a_rule_is_the_one_that_the_file_means() {
     }
     assert_refused(&[
         (&pentomino("B2a2-a3/S23"), "test:1: "),
-        (&format!("{}\n\n@RULE Maze\n@TABLE\nn_states:2\n", pentomino("Maze")), "test:4: "),
+        (&format!("{}\n\n@RULE Maze\n@TABLE\nn_states:2\n", pentomino("Maze")), "test:5: "),
     ]);
 }
 
@@ -140,7 +144,7 @@ fn every_listed_path_in_an_archive_opens_its_entry() {
 }
 
 fn what_was_left_out_marks_the_file_as_partly_read() {
-    for text in ["x=3,y=1,rule=LifeHistory\nABC!", "x = 3, y = 1\n3o!\nx = 2, y = 1\n2o!"] {
+    for text in ["x=3,y=1,rule=B03/S23History\nABC!", "x = 3, y = 1\n3o!\nx = 2, y = 1\n2o!"] {
         assert!(read(text).partial, "{text}");
     }
     assert!(!read("#C one\nx = 3, y = 1\n3o!\nA note.").partial);

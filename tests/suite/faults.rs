@@ -73,7 +73,7 @@ fn a_board_in_the_library_stays_whole() {
         attempt(&Shim::new(""));
         return at_each_point("", &["drop", "lose-later"], 5, attempt);
     }
-    let pattern = Pattern::new(Setting::default(), soup(0, 0, 90, 90, 1).cells());
+    let pattern = glidefield::Pattern::new(Default::default(), soup(0, 0, 90, 90, 1).cells());
     let Ok(mut board) = Board::new(&pattern, EngineKind::Gpu) else { return };
     let stepped = board.advance(40u8).and_then(|()| board.population());
     let whole = board.pattern().or_else(|_| board.pattern()).unwrap();
@@ -97,7 +97,7 @@ fn story(engine: &mut dyn Engine) -> (Vec<BigUint>, Cells, EngineKind) {
     engine
         .edit(&Edit::Paint { origin: BigPoint::default(), cells: soup(9, 9, 200, 99, 2).cells(), paint: Paint::Flip })
         .unwrap();
-    engine.set_rule(Rule::GREEN_RED).unwrap();
+    engine.set_rule(Rule::GREEN_RED.into()).unwrap();
     advance_by(engine, 1u8).unwrap();
     counts.push(engine.differing().unwrap());
     (counts, cells_of(engine), kind)

@@ -52,7 +52,7 @@ pub fn random_grid(kind: usize, w: u32, h: u32, rng: &mut fastrand::Rng) -> Stri
 }
 
 /// What bgolly holds at `generation` of `file`: the generation, the rule as it prints it, and the cells.
-fn bgolly(file: &Path, generation: u64, options: &[&str]) -> (String, RuleSpec, Cells) {
+pub fn bgolly(file: &Path, generation: u64, options: &[&str]) -> (String, String, Cells) {
     let run = |more: &[&str]| {
         let output = Command::new("bgolly").args(options).args(more).arg(file).output().unwrap();
         let text = String::from_utf8_lossy(&output.stdout).into_owned();
@@ -71,12 +71,17 @@ fn bgolly(file: &Path, generation: u64, options: &[&str]) -> (String, RuleSpec, 
         edges.split("Bounding box").nth(1).unwrap().split_whitespace().take(2).flat_map(str::parse).collect();
     let text = std::fs::read_to_string(&shape).unwrap();
     let (header, data) = text.split_once('\n').unwrap();
-    let cells =
-        read_bytes(format!("x=0,y=0\n{data}").as_bytes(), "bgolly").unwrap().pattern.body.cells().unwrap().into_owned();
-    (reached, header.split("rule = ").nth(1).unwrap().parse().unwrap(), cells.translated(corner[0], corner[1]))
+    let cells = read_bytes(format!("x=0,y=0,rule=//256\n{data}").as_bytes(), "bgolly")
+        .unwrap()
+        .pattern
+        .body
+        .cells()
+        .unwrap()
+        .into_owned();
+    (reached, header.split("rule = ").nth(1).unwrap().into(), cells.translated(corner[0], corner[1]))
 }
 
-fn stepped(pattern: &Pattern, kind: EngineKind, generations: u64) -> Cells {
+pub fn stepped(pattern: &Pattern, kind: EngineKind, generations: u64) -> Cells {
     let mut engine = engine::open(pattern, &Options::on(kind)).unwrap();
     advance_by(&mut *engine, generations).unwrap();
     engine.snapshot().unwrap().cells().unwrap().into_owned()
@@ -138,8 +143,8 @@ fn golly_reads_what_we_save() {
             save(&pattern, &file).unwrap();
             let (generation, spec, cells) = bgolly(&file, 1237, options);
             assert_eq!(
-                (generation.as_str(), spec.rule, &cells),
-                ("1237", pattern.setting.rule, &expected),
+                (generation.as_str(), spec.parse::<RuleSpec>().unwrap().rule, &cells),
+                ("1237", pattern.setting.rule.clone(), &expected),
                 "{board} {name}"
             );
         }

@@ -38,7 +38,7 @@ fn a_side_of_zero_is_an_error() {
         for kind in [EngineKind::Auto, EngineKind::Simd, EngineKind::Reference, EngineKind::Gpu] {
             assert!(matches!(Board::new(&pattern, kind), Err(EngineError::Board(_))));
         }
-        assert!(glidefield::format::write(&pattern, glidefield::format::Format::Rle, &mut std::io::sink()).is_err());
+        assert!(glidefield::save(&pattern, &tempfile::tempdir().unwrap().path().join("board.rle")).is_err());
     }
 }
 

@@ -19,7 +19,9 @@ mod search;
 mod shaders;
 mod shim;
 mod signals;
+mod states;
 mod stored;
+mod tables;
 
 mod conformance;
 mod rules;

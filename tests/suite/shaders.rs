@@ -33,11 +33,21 @@ fn board_stages_translate() {
     {
         translate(name, &shader::stage(source));
     }
+    for rule in ["345/2/4", "LifeSuper", "WireWorld", "Turning-Ant"]
+        .map(crate::states::named)
+        .into_iter()
+        .chain([crate::states::dense_table(9, 1)])
+    {
+        for role in [Role::Inner, Role::Special] {
+            let recipe = Recipe::new(role, rule.clone(), Variant { shape: Shape::COMPACT, ..Variant::PORTABLE });
+            translate(&recipe.to_string(), &recipe.source());
+        }
+    }
     let software = Variant { shape: Shape { lanes: 8, tiles: 1, subgroup: true }, ..Variant::PORTABLE };
     for variant in crate::conformance::variants(Some(32)).into_iter().chain([software]) {
         for role in [Role::Inner, Role::Special, Role::Uniform] {
             for rule in [Rule::CONWAY, Rule::GREEN_RED, Rule::from_fn(|index| index * index % 7 < 3)] {
-                let recipe = Recipe::new(role, rule, variant);
+                let recipe = Recipe::new(role, rule.into(), variant);
                 translate(&recipe.to_string(), &recipe.source());
             }
         }

@@ -7,7 +7,7 @@ use crate::app::icons::Icon;
 use crate::app::settings::Settings;
 use crate::app::{Action, Scope, look, numbers};
 use crate::document::{Command, PasteMode};
-use crate::model::{Bounds, Rule};
+use crate::model::{AnyRule, Bounds};
 
 const TURNS: [(Icon, Action); 4] = [
     (Icon::ANTICLOCKWISE, Action::RotateAnticlockwise),
@@ -16,7 +16,7 @@ const TURNS: [(Icon, Action); 4] = [
     (Icon::FLIP_DOWN, Action::FlipDown),
 ];
 
-fn bar(ui: &Ui, over: Rect, name: &str, (anchor, offset): (Align2, Vec2), contents: impl FnOnce(&mut Ui)) {
+pub(super) fn bar(ui: &Ui, over: Rect, name: &str, (anchor, offset): (Align2, Vec2), contents: impl FnOnce(&mut Ui)) {
     Area::new(Id::unique(name)).constrain_to(over).anchor(anchor, offset).show(ui.ctx(), |ui| {
         ui.spacing_mut().item_spacing = vec2(3.0, 2.0);
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
@@ -34,7 +34,10 @@ fn top_bar(ui: &Ui, over: Rect, name: &str, contents: impl FnOnce(&mut Ui)) {
 impl Canvas {
     pub(super) fn bars(&mut self, scope: &mut Scope<'_>, ui: &Ui) {
         bar(ui, self.rect, "tools", (Align2::LEFT_TOP, vec2(10.0, 10.0)), |ui| {
-            Tool::ALL.into_iter().for_each(|(_, icon, action)| scope.icon_button(ui, icon, action));
+            Tool::ALL
+                .into_iter()
+                .filter(|tool| tool.0 != Tool::Pick)
+                .for_each(|(_, icon, action)| scope.icon_button(ui, icon, action));
         });
         if self.rect.height() > 350.0 {
             bar(ui, self.rect, "zoom", (Align2::LEFT_BOTTOM, vec2(10.0, -10.0)), |ui| {
@@ -42,8 +45,9 @@ impl Canvas {
                 buttons.into_iter().for_each(|(icon, action)| scope.icon_button(ui, icon, action));
             });
         }
+        self.state_bar(scope, ui);
         if let Some(paste) = &self.floating {
-            let rule = paste.clip.rule.filter(|&rule| rule != scope.status.setting.rule);
+            let rule = paste.clip.rule.clone().filter(|rule| rule.family() != scope.status.setting.rule.family());
             top_bar(ui, self.rect, "paste", |ui| self.paste_bar(scope, ui));
             rule.into_iter().for_each(|rule| self.rule_offer(scope, ui, rule));
         } else if self.tool.has_brush() {
@@ -87,7 +91,7 @@ impl Canvas {
         }
     }
 
-    fn rule_offer(&mut self, scope: &mut Scope<'_>, ui: &Ui, rule: Rule) {
+    fn rule_offer(&mut self, scope: &mut Scope<'_>, ui: &Ui, rule: AnyRule) {
         bar(ui, self.rect, "offer", (Align2::CENTER_TOP, vec2(22.0, 54.0)), |ui| {
             ui.horizontal(|ui| {
                 caption(ui, &format!("This pattern was made for {}.", crate::app::panels::rule_name(&rule)));

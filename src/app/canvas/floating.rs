@@ -30,7 +30,8 @@ impl Floating {
     fn preview(&mut self, context: &Context) -> &(TextureHandle, u32) {
         self.preview.get_or_insert_with(|| {
             let longest = PREVIEW.min(context.input(|input| input.max_texture_side));
-            let raster = Raster::new(&self.clip.cells, &self.clip.area, longest);
+            let raster =
+                Raster::new(&self.clip.cells, &self.clip.area, longest, &self.clip.rule.clone().unwrap_or_default());
             (texture_of(&raster, context), raster.shift)
         })
     }
@@ -38,6 +39,8 @@ impl Floating {
     /// Draws the cells with the first at `origin`.
     pub fn paint(&mut self, canvas: &Canvas, painter: &Painter, origin: &BigPoint, colour: Color32) {
         let area = self.clip.at(origin);
+        let colour =
+            if self.clip.rule.as_ref().is_some_and(|rule| rule.states() > 2) { Color32::WHITE } else { colour };
         let (texture, shift) = self.preview(painter.ctx());
         let [width, height] = texture.resolution().map(|side| num_bigint::BigUint::from(side) << *shift);
         let [from, to] = canvas.camera.span_of(&Bounds { width, height, ..area });

@@ -4,6 +4,7 @@ mod bars;
 mod floating;
 mod overlay;
 mod pointer;
+mod states;
 
 use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 
@@ -16,6 +17,7 @@ use crate::render::{Camera, Palette};
 use floating::Floating;
 use pointer::Drag;
 pub(super) use pointer::point_of;
+use states::Swatches;
 
 /// The points around the viewport that are sampled too, so that panning shows no gap.
 const MARGIN: f64 = 96.0;
@@ -33,10 +35,11 @@ pub(super) enum Tool {
     Select,
     Track,
     Fold,
+    Pick,
 }
 
 impl Tool {
-    pub const ALL: [(Self, Icon, Action); 7] = [
+    pub const ALL: [(Self, Icon, Action); 8] = [
         (Self::Pan, Icon::PAN, Action::PanTool),
         (Self::Draw, Icon::DRAW, Action::DrawTool),
         (Self::Erase, Icon::ERASE, Action::EraseTool),
@@ -44,6 +47,7 @@ impl Tool {
         (Self::Select, Icon::SELECT, Action::SelectTool),
         (Self::Track, Icon::TRACK, Action::TrackTool),
         (Self::Fold, Icon::FOLD, Action::FoldTool),
+        (Self::Pick, Icon::PICK, Action::PickTool),
     ];
 
     fn has_brush(self) -> bool {
@@ -70,6 +74,7 @@ pub(super) struct Canvas {
     floating: Option<Floating>,
     paste_mode: PasteMode,
     watch: Watch,
+    swatches: Swatches,
 }
 
 impl Canvas {
@@ -89,6 +94,7 @@ impl Canvas {
             floating,
             paste_mode,
             watch,
+            swatches: Swatches::default(),
         }
     }
 

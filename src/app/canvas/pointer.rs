@@ -142,6 +142,11 @@ impl Canvas {
                 self.stroke(scope, cell.clone(), cell.clone());
                 Some(Drag::Stroke { last: cell })
             }
+            Tool::Pick => {
+                scope.request(Command::Pick(cell));
+                self.tool = Tool::Draw;
+                None
+            }
             Tool::Line => Some(Drag::Line { from: cell.clone(), to: cell }),
             Tool::Select => Some(match selection_at(scope.status, &cell).cloned() {
                 Some(area) => {

@@ -42,9 +42,9 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> b
         (form.reading, form.results) = (None, results.map_err(|error| scope.request(Request::Error(error))).ok());
     }
     title(ui, "Open a search's soup");
-    let rule = form.results.as_ref().map_or(scope.status.setting.rule, |(rule, _)| *rule);
+    let rule = form.results.as_ref().map_or(scope.status.setting.rule.base().unwrap_or_default(), |(rule, _)| *rule);
     let mut entered = main_field(ui, &mut form.text, "The seed followed by the soup's number");
-    look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule)));
+    look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule.into())));
     if form.reading.is_some() {
         ui.weak("Reading the results…");
     }

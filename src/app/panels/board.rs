@@ -92,8 +92,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
     puzzle::card(scope, ui);
     look::section(ui, "Rule");
     let rules = [(Rule::CONWAY, "Conway"), (Rule::GREEN_RED, "Green vs. Red")];
-    if let Some(rule) = look::segments(ui, Some(scope.status.setting.rule), &rules) {
-        scope.request(Command::SetRule(rule));
+    if let Some(rule) = look::segments(ui, scope.status.setting.rule.two_states(), &rules) {
+        scope.request(Command::SetRule(rule.into()));
     }
     rule_form.field(scope, ui);
 

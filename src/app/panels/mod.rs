@@ -1,6 +1,7 @@
 //! The panels around the board.
 
 mod board;
+mod family;
 pub mod graph;
 mod neighbourhoods;
 mod patterns;
@@ -16,6 +17,7 @@ pub(super) use rule::rule_name;
 
 use super::library::Library;
 use super::{Scope, look, numbers};
+use crate::format::Rules;
 use board::BoardForm;
 use patterns::Browser;
 use rule::RuleForm;
@@ -40,8 +42,8 @@ pub(super) struct SidePanel {
 }
 
 impl SidePanel {
-    pub fn new(context: &egui::Context) -> Self {
-        let patterns = Browser { library: Library::new(context), query: String::new(), focus: false };
+    pub fn new(context: &egui::Context, rules: Rules) -> Self {
+        let patterns = Browser { library: Library::new(context, rules), query: String::new(), focus: false };
         Self { page: Page::Board, board: BoardForm::default(), rule: RuleForm::default(), patterns }
     }
 

@@ -62,8 +62,7 @@ fn paint(ui: &Ui, picture: Rect, rule: &Rule) {
 }
 
 impl RuleForm {
-    pub(super) fn neighbourhoods(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
-        let rule = scope.status.setting.rule;
+    pub(super) fn neighbourhoods(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule) {
         let (picture, response) =
             ui.allocate_exact_size(vec2(COLUMNS as f32 * PITCH, 32.0 * PITCH + GAP), Sense::click());
         let picture = picture.translate(picture.min.round() - picture.min);

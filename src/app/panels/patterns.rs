@@ -6,7 +6,7 @@ use crate::app::icons::Icon;
 use crate::app::library::{Entry, Library};
 use crate::app::{Action, Scope, look};
 use crate::document::{Command, file_name};
-use crate::render::Palette;
+use crate::render::{Palette, Theme};
 
 const ROW: f32 = 58.0;
 const THUMBNAIL: f32 = 50.0;
@@ -83,16 +83,20 @@ impl Browser {
     }
 
     fn thumbnail(&mut self, scope: &mut Scope<'_>, ui: &Ui, entry: &Entry, frame: Rect) {
-        let palette = Palette::new(scope.settings.theme, &Default::default());
+        let thumbnail = self.library.thumbnail(&entry.origin);
+        let coloured = thumbnail.is_some_and(|thumbnail| thumbnail.1);
+        let palette = Palette::new(if coloured { Theme::Dark } else { scope.settings.theme }, &Default::default());
         ui.painter().rect_filled(frame, 5.0, look::colour(palette.dead));
-        let Some(texture) = self.library.thumbnail(&entry.origin) else { return };
+        let Some((texture, _)) = thumbnail else { return };
         let density = ui.pixels_per_point();
         let pixels = ((THUMBNAIL - 6.0) / texture.resolution_vec2().max_elem()).min(7.0) * density;
         let size =
             (texture.resolution_vec2() * if pixels > 1.0 { pixels.floor() } else { pixels }).max(Vec2::splat(1.0));
         let corner = (frame.center() * density - size / 2.0).round() / density;
-        let (whole, tint): (_, Color32) =
-            (Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), look::colour(palette.live));
+        let (whole, tint): (_, Color32) = (
+            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
+            if coloured { Color32::WHITE } else { look::colour(palette.live) },
+        );
         ui.painter().image(texture.id(), Rect::from_min_size(corner, size / density), whole, tint);
     }
 }

@@ -2,10 +2,12 @@
 
 use egui::{Button, ComboBox, Key, RichText, Ui, text::LayoutJob};
 
+use super::family;
 use crate::app::{Action, Request, Scope, look};
 use crate::document::Command;
-use crate::model::Rule;
-use crate::model::rule::{KNOWN, RuleSpec};
+use crate::format::OWN_RULES;
+use crate::model::rule::{KNOWN, KNOWN_WITH_STATES, RuleError, RuleSpec};
+use crate::model::{AnyRule, Rule};
 
 pub(super) struct RuleForm {
     text: String,
@@ -26,7 +28,7 @@ impl Default for RuleForm {
 }
 
 /// A rule's name, or else as much of its notation as fits a line.
-pub(in crate::app) fn rule_name(rule: &Rule) -> String {
+pub(in crate::app) fn rule_name(rule: &AnyRule) -> String {
     let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
     if notation.chars().count() > 26 { notation.chars().take(24).chain(['…']).collect() } else { notation }
 }
@@ -38,10 +40,11 @@ fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
 
 impl RuleForm {
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
-        let rule = scope.status.setting.rule;
         ui.add_space(4.0);
-        known_rules(scope, ui, rule);
+        known_rules(scope, ui);
         self.field(scope, ui);
+        family::show(scope, ui);
+        let Some(rule) = scope.status.setting.rule.base() else { return };
         let counted = rule.counted();
         for (live, title, verb) in [(false, "Born with", "Birth"), (true, "Survives with", "Survival")] {
             look::section(ui, &format!("{title} this many neighbours"));
@@ -56,14 +59,14 @@ impl RuleForm {
         look::section(ui, "Every neighbourhood");
         look::note(ui, "A lit tile's middle cell is live in the next generation. Click a tile to flip it.");
         ui.checkbox(&mut self.symmetric, "With its rotations and reflections");
-        self.neighbourhoods(scope, ui);
+        self.neighbourhoods(scope, ui, rule);
     }
 
     /// The rule as text. What is typed is checked at once, and applied on Enter.
     pub(super) fn field(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let current = RuleSpec::of(&scope.status.setting);
-        if self.of != Some(current) {
-            (self.text, self.of) = (current.to_string(), Some(current));
+        if self.of.as_ref() != Some(&current) {
+            (self.text, self.of) = (current.to_string(), Some(current.clone()));
         }
         let field =
             look::field(&mut self.text, "B3/S23, a name, or a table of 512 . and #").font(egui::TextStyle::Monospace);
@@ -78,6 +81,7 @@ impl RuleForm {
         let (entered, escaped) = (left_by(Key::Enter), left_by(Key::Escape));
         match self.text.parse::<RuleSpec>() {
             _ if escaped => self.of = None,
+            _ if self.text == current.to_string() => {}
             Ok(typed)
                 if typed.rule == current.rule
                     && typed.grid.is_none_or(|grid| grid == scope.status.setting.topology) => {}
@@ -91,6 +95,12 @@ impl RuleForm {
                 typed.grid.into_iter().for_each(|grid| scope.request(Command::SetBoard(grid)));
             }
             Ok(_) => {}
+            Err(error) if matches!(error, RuleError::UnknownName(_)) || self.text.contains(".rule") => {
+                if entered || ui.add(look::primary(ui, "Find its .rule file")).on_hover_text("Or press Enter").clicked()
+                {
+                    scope.request(Command::FindRule(self.text.clone()));
+                }
+            }
             Err(error) => {
                 look::complaint(ui, error);
                 entered.then(|| response.request_focus());
@@ -99,18 +109,23 @@ impl RuleForm {
     }
 }
 
-fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule) {
+fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let rule = &scope.status.setting.rule;
+    let known = KNOWN.iter().chain(KNOWN_WITH_STATES).map(|known| (known.name, known.about, known.notation));
+    let all: Vec<_> = known.chain(OWN_RULES.map(|(name, about, _)| (name, about, name))).collect();
+    let notation = rule.to_string();
+    let own = all.iter().find(|entry| entry.2 == notation);
     let list = ComboBox::from_id_salt("known").width(ui.available_width()).height(420.0);
-    let list = list.selected_text(rule.known().map_or("Choose a known rule", |known| known.name));
+    let list = list.selected_text(own.map_or("Choose a known rule", |entry| entry.0));
     ui.name_inputs("Known rules", |ui| {
         list.wrap().show_ui(ui, |ui| {
-            for known in KNOWN {
+            for &(name, about, its) in &all {
                 let mut text = LayoutJob::default();
-                for part in [RichText::new(known.name), RichText::new(format!("\n{}", known.about)).small().weak()] {
+                for part in [RichText::new(name), RichText::new(format!("\n{about}")).small().weak()] {
                     part.append_to(&mut text, ui.style(), egui::FontSelection::Default, egui::Align::Min);
                 }
-                if ui.selectable_label(rule.known().is_some_and(|own| own.name == known.name), text).clicked() {
-                    scope.request(Command::SetRule(known.rule()));
+                if ui.selectable_label(its == notation, text).clicked() {
+                    scope.request(its.parse().map_or_else(|_| Command::FindRule(its.into()), Command::SetRule));
                 }
             }
         })
@@ -118,14 +133,18 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule) {
     // Its height is fixed, so that the toggles and tiles below stay under the pointer as the rule changes.
     ui.scope(|ui| {
         ui.set_height(30.0);
-        let own = "A rule of your own. Every change shows at once on the board.";
-        look::note(ui, rule.known().map_or(own, |known| known.about));
+        let other = if rule.base().is_some() {
+            "A rule of your own. Every change shows at once on the board."
+        } else {
+            "A rule from a file."
+        };
+        look::note(ui, own.map_or(other, |entry| entry.1));
     });
 }
 
 /// The toggle for one count. It is outlined if the rule holds for only some arrangements of that many cells.
 fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entries: &[usize]) {
-    let rule = scope.status.setting.rule;
+    let rule = scope.status.setting.rule.base().unwrap_or_default();
     let (any, all) = (entries.iter().any(|&index| rule.next(index)), entries.iter().all(|&index| rule.next(index)));
     let mut button = Button::new(count.to_string()).selected(all);
     if any && !all {
@@ -139,10 +158,8 @@ fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entr
 }
 
 pub(super) fn set_entries(scope: &mut Scope<'_>, entries: &[usize], next: bool) {
-    let rule = scope.status.setting.rule;
-    scope.request(Command::SetRule(Rule::from_fn(
-        |index| {
-            if entries.contains(&index) { next } else { rule.next(index) }
-        },
-    )));
+    let (rule, base) = (&scope.status.setting.rule, scope.status.setting.rule.base().unwrap_or_default());
+    scope.set_rule(
+        rule.with_base(Rule::from_fn(|index| if entries.contains(&index) { next } else { base.next(index) })),
+    );
 }

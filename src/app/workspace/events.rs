@@ -14,6 +14,13 @@ impl App {
     /// Carries out `intent`, after a question if it would drop unsaved changes.
     pub(super) fn guard(&mut self, intent: Intent) {
         self.after_save = None;
+        // A rule's file changes the rule, and keeps the board.
+        if let Intent::Open(command) = &intent
+            && let Command::Open(Source::File(file, _)) = &**command
+            && let Some(path) = file.to_str().filter(|path| path.ends_with(".rule") && file.is_file())
+        {
+            return self.tab.send(Command::FindRule(path.into()));
+        }
         if self.tab.document.status().unsaved {
             self.dialog = Some(Dialog::Unsaved(intent))
         } else {
@@ -89,7 +96,10 @@ impl App {
                 self.toasts.notice(format!("Cluster {number} of {count}"));
             }
             Event::Identified(text) if self.dialog.is_none() => self.dialog = Some(Dialog::Identity(text)),
-            Event::Identified(text) | Event::Notice(text) => self.toasts.notice(numbers::capitalised(text)),
+            Event::Identified(text) | Event::Notice(text) => {
+                self.keyboard.release();
+                self.toasts.notice(numbers::capitalised(text));
+            }
             Event::Failed(error) => {
                 self.after_save = None;
                 self.dialog.take_if(|dialog| matches!(dialog, Dialog::Writing));

@@ -82,6 +82,7 @@ impl App {
             // A software adapter draws with the cores that would otherwise step.
             frame: Duration::from_millis(if gpu.as_ref().is_some_and(Gpu::is_software) { 33 } else { 15 }),
             engine: Options { gpu, ..launch.engine.clone() },
+            rules: launch.rules.clone(),
             history: u64::from(settings.history_mib) << 20,
             autosave: host.folders.as_ref().map(|folders| folders.autosaves.clone()),
             // Any delay asks egui for one frame; none would ask for two.
@@ -96,7 +97,7 @@ impl App {
             settings_file,
             system_dialogs: host.system_dialogs,
             tuning: launch.engine.tuning.clone(),
-            panel: SidePanel::new(context),
+            panel: SidePanel::new(context, launch.rules.clone()),
             scrubbing: None,
             wall: None,
             dialog: None,
@@ -122,7 +123,7 @@ impl App {
 
     /// Opens what the command line named, paused, or else sets the opening board going.
     fn begin(&mut self, file: Option<PathBuf>, options: BoardOptions) {
-        let BoardOptions { rule, board, border, random } = &options;
+        let BoardOptions { rule, board, border, random, .. } = &options;
         let plain = rule.is_none() && board.is_none() && border.is_none() && random.is_none();
         let made = |start| Command::Open(Source::Made(Box::new(start)));
         match (file, plain) {

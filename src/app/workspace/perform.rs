@@ -47,7 +47,7 @@ impl App {
         let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Operation::Running);
         match action {
             New => {
-                let setting = Setting { rule: status.setting.rule, ..Setting::default() };
+                let setting = Setting { rule: status.setting.rule.clone(), ..Setting::default() };
                 self.open(Pattern::new(setting, Cells::new()).into());
                 self.tab.canvas.take_up(Tool::Draw);
             }
@@ -92,10 +92,18 @@ impl App {
             Fold => self.dialog = Some(Dialog::Ask(Question::Fold, String::new())),
             Random => tab.send(Command::Random { density, seed }),
             Clear => tab.send(Command::Clear),
-            PanTool | DrawTool | EraseTool | LineTool | SelectTool | TrackTool | FoldTool => {
+            PanTool | DrawTool | EraseTool | LineTool | SelectTool | TrackTool | FoldTool | PickTool => {
                 Tool::ALL.iter().filter(|tool| tool.2 == action).for_each(|tool| tab.canvas.take_up(tool.0));
             }
 
+            PreviousState | NextState => {
+                let states = status.setting.rule.states();
+                tab.send(Command::SetPen(
+                    ((usize::from(status.pen) + if action == NextState { 1 } else { states - 1 }) % states) as u8,
+                ));
+            }
+            History => tab.send(Command::ToggleHistory),
+            Icons => settings.icons ^= true,
             PlayPause => tab.send(if is_running { Command::Stop } else { Command::PlayOrPause }),
             Stride if status.speed.stride() > 1 => tab.send(Command::Run(status.speed.stride().into())),
             Step | Stride => tab.send(Command::Step),
@@ -112,8 +120,8 @@ impl App {
                 tab.send(Command::Stop);
                 self.toasts.clear();
             }
-            Conway => tab.send(Command::SetRule(Rule::CONWAY)),
-            GreenRed => tab.send(Command::SetRule(Rule::GREEN_RED)),
+            Conway => tab.send(Command::SetRule(Rule::CONWAY.into())),
+            GreenRed => tab.send(Command::SetRule(Rule::GREEN_RED.into())),
 
             ZoomIn => tab.canvas.zoom_to((tab.canvas.camera.zoom() + 1e-6).floor() + 1.0),
             ZoomOut => tab.canvas.zoom_to((tab.canvas.camera.zoom() - 1e-6).ceil() - 1.0),
@@ -144,7 +152,11 @@ impl App {
 
             Identify => tab.send(Command::Identify),
             Explore if let Some(graphics) = &self.graphics => {
-                self.wall = Some(WallView::new(status.setting.rule, graphics.renderer.gpu(), &self.context));
+                self.wall = Some(WallView::new(
+                    status.setting.rule.base().unwrap_or_default(),
+                    graphics.renderer.gpu(),
+                    &self.context,
+                ));
                 tab.send(Command::Pause);
             }
             Explore => self.toasts.error(DeviceError::NoAdapter),

@@ -14,7 +14,7 @@ use crate::document::history::Marks;
 use crate::document::pace::Pace;
 
 use crate::document::{Command, DocumentError, Event, Kind, Operation, Selected, Stroke};
-use crate::model::{BigPoint, Bounds, Paint, Topology};
+use crate::model::{AnyRule, BigPoint, Bounds, Family, Paint, Topology};
 use crate::render::Trails;
 
 impl Worker {
@@ -110,6 +110,10 @@ impl Worker {
             Command::Finish => self.finish(),
 
             Command::Select(area) => self.board.selection = area.and_then(|area| self.board.on_board(area)),
+            Command::SetPen(state) => self.board.pen = state,
+            Command::Pick(cell) => self.board.pen = self.board.state(&cell)?,
+            Command::FindRule(text) => self.find_rule(text),
+            Command::ToggleHistory => self.toggle_history()?,
             Command::SelectAll => self.board.selection = self.board.engine.bounds()?,
             Command::SetEngine(kind) => {
                 self.board.options.gpu_barred = false;
@@ -196,7 +200,9 @@ impl Worker {
             (Some(Gesture::Stroke(paint)), _) => paint,
             (_, paint) => {
                 self.finish();
-                let erases = paint == Paint::Unset || paint == Paint::Flip && self.board.differs(&stroke.from)?;
+                let pen = self.board.pen();
+                let erases =
+                    paint == Paint::Unset || pen == 0 || paint == Paint::Flip && self.board.state(&stroke.from)? == pen;
                 if erases { Paint::Unset } else { Paint::Set }
             }
         };
@@ -225,6 +231,17 @@ impl Worker {
             self.reshaped()?;
         }
         Ok(())
+    }
+
+    fn toggle_history(&mut self) -> Result<(), DocumentError> {
+        let family = match *self.board.setting().rule.family() {
+            Family::TwoStates(base) => Family::History(base),
+            Family::History(base) | Family::Super(base) => Family::TwoStates(base),
+            Family::Generations(..) | Family::Table(_) => {
+                return Err(DocumentError::Refused("only a rule of two states has a History"));
+            }
+        };
+        self.execute(Command::SetRule(AnyRule::new(family).map_err(DocumentError::Refused)?))
     }
 
     fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {

@@ -11,6 +11,7 @@ use super::file::BoardFile;
 use super::jobs::{Completion, JobControl, Jobs};
 use super::pace::Pace;
 use super::publisher::{Publisher, SharedStatus};
+use super::rule_file::RuleWatch;
 use super::storage::Storage;
 use super::{About, Command, DocumentError, Event, Kind, Operation, Setup, Status};
 use crate::engine::gpu::await_compilers;
@@ -44,7 +45,8 @@ pub(super) struct Worker {
     pub storage: Storage,
     pub publisher: Publisher,
     pub autosave_fails: bool,
-    setup: Setup,
+    pub rule_watch: Option<RuleWatch>,
+    pub setup: Setup,
     shared_status: Arc<SharedStatus>,
     outbox: Sender<Event>,
     /// Events wait for the next status, so that the window never hears of what it cannot see yet.
@@ -94,6 +96,7 @@ impl Worker {
             storage: Storage::new(setup.autosave.clone()),
             publisher: Publisher::default(),
             autosave_fails: false,
+            rule_watch: None,
             waiting: VecDeque::new(),
             waiters: Vec::new(),
             pace: None,
@@ -135,6 +138,7 @@ impl Worker {
             self.attempt(Self::work);
             self.attempt(Self::publish);
             self.attempt(Self::autosave);
+            self.attempt(Self::watch_rule);
             if self.is_settled() {
                 self.waiters.clear();
             }
@@ -195,7 +199,11 @@ impl Worker {
         let lull = if self.pace.is_none() && self.gesture.is_none() { self.commanded + LULL } else { now + LULL };
         let reading = self.publisher.due(self.board.here()).map(|due| due.min(lull).max(frame));
         let progress = (!self.jobs.is_idle()).then_some(now + PATIENCE);
-        [self.pace.as_ref().map(Pace::due), reading, progress, self.storage.autosave_due].into_iter().flatten().min()
+        let rule = self.rule_watch.as_ref().map(|watch| watch.due);
+        [self.pace.as_ref().map(Pace::due), rule, reading, progress, self.storage.autosave_due]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     pub fn tell(&mut self, event: Event) {
@@ -298,6 +306,7 @@ impl Worker {
             setting: board.setting().clone(),
             selection: board.selection.clone(),
             about: Arc::clone(&board.marks().about),
+            pen: board.pen(),
             stage: board.marks().stage,
             era: board.here().era,
             file,

@@ -13,12 +13,12 @@ use num_traits::ToPrimitive;
 
 use self::card::Preparation;
 use self::policy::{GPU_SQUARES, Observation, Policy};
-use super::hashlife::HashLife;
+use super::hashlife;
 use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View};
 use crate::device::{DeviceError, Gpu};
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
+use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
 
 /// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
 const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
@@ -55,12 +55,13 @@ pub(super) struct Auto {
 }
 
 /// What a rule costs, where Conway's costs 1.
-fn hardness(rule: &Rule) -> f64 {
-    match rule.as_totalistic() {
-        _ if *rule == Rule::CONWAY => 1.0,
+fn hardness(rule: &AnyRule) -> f64 {
+    let base = rule.base().map_or(10.0, |base| match base.as_totalistic() {
+        _ if base == Rule::CONWAY => 1.0,
         Some(_) => 2.0,
         None => 5.0,
-    }
+    });
+    base + 2.0 * (rule.planes() - 1) as f64
 }
 
 /// Whether another engine might do what this one could not.
@@ -81,7 +82,7 @@ fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box
 impl Auto {
     pub fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
-        let suits = HashLife::suits(&pattern.setting.topology);
+        let suits = hashlife::suits(&pattern.setting.topology);
         let engine = match pattern.body {
             Body::Tree(_) if suits => on(EngineKind::HashLife),
             _ => on(EngineKind::Simd)
@@ -153,7 +154,7 @@ impl Auto {
 
     /// The most memory that a move to `kind` takes, besides that of the engine in hand.
     fn transit(&mut self, kind: EngineKind) -> u128 {
-        let squares = u128::from(self.engine.footprint());
+        let squares = u128::from(self.engine.footprint()) * self.setting().rule.planes() as u128;
         let arrived = if kind == EngineKind::HashLife {
             let cells = self.engine.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
             let nodes = (squares * u128::from(NODES.0)).min(u128::from(cells) * u128::from(NODES.1));
@@ -218,7 +219,7 @@ impl Auto {
             Err(error) if is_a_limit(&error) => error,
             outcome => return outcome,
         };
-        let suits = HashLife::suits(&self.setting().topology);
+        let suits = hashlife::suits(&self.setting().topology);
         for kind in [EngineKind::Simd, EngineKind::HashLife] {
             if kind != first
                 && (suits || kind != EngineKind::HashLife)
@@ -245,7 +246,7 @@ impl Auto {
             generations,
             left: left.to_f64().unwrap_or(f64::MAX).min(1e100),
             footprint: self.engine.footprint(),
-            hashlife_suits: HashLife::suits(&self.setting().topology) && self.engine.cell().is_none(),
+            hashlife_suits: hashlife::suits(&self.setting().topology) && self.engine.cell().is_none(),
             gpu_ready: self.options.gpu.is_some(),
             pace: self.pace.filter(|_| self.is_watched_on_a_card()).map(f64::from),
         };
@@ -312,11 +313,11 @@ impl Engine for Auto {
         self.engine.skip(generations, tracked);
     }
 
-    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
         let gpu_barred = self.policy.gpu_barred;
         (self.policy, self.prepared) = (Policy::new(hardness(&rule)), false);
         self.policy.gpu_barred = gpu_barred;
-        self.somewhere(|engine| engine.set_rule(rule))
+        self.somewhere(|engine| engine.set_rule(rule.clone()))
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
@@ -344,6 +345,10 @@ impl Engine for Auto {
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
         self.engine.differing()
+    }
+
+    fn odd(&mut self) -> Result<BigUint, EngineError> {
+        self.engine.odd()
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {

@@ -49,11 +49,15 @@ pub struct Atlas {
     pub seams: Buffer,
     awake: Buffer,
     pub slots: u32,
+    /// The bits of a state.
+    pub planes: u32,
 }
 
 impl Atlas {
     /// Both copies of a tile, and its share of the buffers.
-    pub const BYTES_A_SLOT: u64 = 2 * (TILE_BYTES + size_of::<Status>() as u64) + size_of::<Entry>() as u64 + 4;
+    pub fn bytes_a_slot(&self) -> u64 {
+        2 * (TILE_BYTES * u64::from(self.planes) + size_of::<Status>() as u64) + size_of::<Entry>() as u64 + 4
+    }
 
     /// The base-2 logarithm of the tiles in a row of the textures.
     pub fn columns_shift(gpu: &Gpu) -> u32 {
@@ -61,20 +65,21 @@ impl Atlas {
     }
 
     /// The most slots that the device's limits allow.
-    pub fn max_slots(gpu: &Gpu) -> u64 {
+    pub fn max_slots(&self, gpu: &Gpu) -> u64 {
         let limits = gpu.device.limits();
         let by_sides = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
         let by_entries = limits.max_storage_buffer_binding_size / size_of::<Entry>() as u64;
         // A texture is one allocation, and the limit on buffers is all that wgpu tells of the largest there can be.
         let by_bytes = limits.max_buffer_size.saturating_add(1) / TILE_BYTES;
-        by_sides.min(by_entries).min(by_bytes) >> Self::columns_shift(gpu) << Self::columns_shift(gpu)
+        (by_sides.min(by_entries).min(by_bytes) >> Self::columns_shift(gpu) << Self::columns_shift(gpu))
+            / u64::from(self.planes)
     }
 
     /// An empty atlas of at least `slots`, to take over from `old`.
-    pub fn new(gpu: &Gpu, kernels: &Kernels, slots: u32, old: Option<&Self>) -> Result<Self, DeviceError> {
+    pub fn new(gpu: &Gpu, kernels: &Kernels, slots: u32, planes: u32, old: Option<&Self>) -> Result<Self, DeviceError> {
         let shift = Self::columns_shift(gpu);
-        let rows = slots.div_ceil(1 << shift);
-        let slots = rows << shift;
+        let rows = (slots * planes).div_ceil(1 << shift);
+        let slots = (rows << shift) / planes;
         gpu.allocating(|device| {
             let by_slot = |bytes: usize| buffer(device, u64::from(slots) * bytes as u64, BufferUsages::STORAGE);
             let sides = [(); 2].map(|()| Side {
@@ -83,11 +88,16 @@ impl Atlas {
             });
             let (entries, awake) = (by_slot(size_of::<Entry>()), by_slot(4));
             let (control, seams) = old.map_or_else(
-                || (Control::new(device, kernels), buffer(device, super::seams::WINDOW_BYTES, BufferUsages::STORAGE)),
+                || {
+                    (
+                        Control::new(device, kernels),
+                        buffer(device, super::seams::WINDOW_BYTES * u64::from(planes), BufferUsages::STORAGE),
+                    )
+                },
                 |old| (old.control.clone(), old.seams.clone()),
             );
             let groups = groups(device, kernels, &sides, &control, [&entries, &awake, &seams]);
-            Self { sides, groups, entries, control, seams, awake, slots }
+            Self { sides, groups, entries, control, seams, awake, slots, planes }
         })
     }
 

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device};
 
 use super::atlas::Atlas;
-use super::kernels::{Kernels, Stages, Work};
+use super::kernels::{Kernels, Stages, Stepper, Work};
 use crate::device::{DeviceError, Gpu, Submission, bind, buffer};
 
 /// The most parts, each with its own [`Work`], in one submission. On a small board each is a pass.
@@ -61,8 +61,8 @@ impl Control {
 enum Size {
     /// So many workgroups, with this as group 1.
     Groups(u32, BindGroup),
-    /// As the wake kernel has found, for the inner tiles (0) or the special ones (1).
-    Awake(u64),
+    /// As the wake kernel has found, for the inner tiles (0) or the special ones (1), with any group 1.
+    Awake(u64, Option<BindGroup>),
 }
 
 struct Dispatch {
@@ -109,9 +109,9 @@ impl Batch {
     }
 
     /// Runs a step kernel on the inner or the `special` tiles that the wake kernel has listed in this part.
-    pub fn dispatch_awake(&mut self, pipeline: &ComputePipeline, side: &BindGroup, special: bool) {
-        let (part, size) = (self.parts() - 1, Size::Awake(special.into()));
-        self.dispatches.push(Dispatch { part, pipeline: pipeline.clone(), side: side.clone(), size });
+    pub fn dispatch_awake(&mut self, stepper: &Stepper, side: &BindGroup, special: bool) {
+        let (part, size) = (self.parts() - 1, Size::Awake(special.into(), stepper.table.clone()));
+        self.dispatches.push(Dispatch { part, pipeline: stepper.pipeline.clone(), side: side.clone(), size });
     }
 
     /// Asks for the first `bytes` of a buffer, as they are after the dispatches.
@@ -143,7 +143,10 @@ impl Batch {
                     pass.set_bind_group(1, buffers, &[]);
                     pass.dispatch_workgroups(*groups, 1, 1);
                 }
-                Size::Awake(list) => pass.dispatch_workgroups_indirect(sizes, (2 * *part as u64 + list) * SIZE_BYTES),
+                Size::Awake(list, table) => {
+                    table.iter().for_each(|table| pass.set_bind_group(1, table, &[]));
+                    pass.dispatch_workgroups_indirect(sizes, (2 * *part as u64 + list) * SIZE_BYTES);
+                }
             }
         }
         drop(pass);

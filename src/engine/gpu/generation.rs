@@ -5,11 +5,32 @@
 
 use crate::circuit::{Circuit, Code, GateSet, Inputs, Word};
 
-const FIELDS: [&str; 5] = ["cells.x", "cells.y", "cells.z", "cells.w", "halo"];
-const ROW: &str = "Row(vec4($, $, $, $), $)";
+pub(super) const FIELDS: [&str; 5] = ["cells.x", "cells.y", "cells.z", "cells.w", "halo"];
+pub(super) const ROW: &str = "Row(vec4($, $, $, $), $)";
 
-type Row = [Word; 5];
+pub(super) type Row = [Word; 5];
 type Parts = [[Word; 3]; 5];
+
+/// The words of a `Row` that an expression gives.
+pub(super) fn words(code: &mut Code, row: &str, operands: &[Word]) -> Row {
+    FIELDS.map(|field| code.value(format!("{row}.{field}"), operands))
+}
+
+/// The word to the west of a row's first, given its last; or else to the east of its last, given its first.
+pub(super) fn wrapped(code: &mut Code, west: bool, word: Word) -> Word {
+    code.value(if west { "($ >> 27u) | ($ << 5u)" } else { "($ >> 5u) | ($ << 27u)" }, &[word; 2])
+}
+
+/// The last row of the invocation before and the first of the one after, given this one's own.
+pub(super) fn exchange(code: &mut Code, channel: &str, first: Row, last: Row) -> [Row; 2] {
+    let both = code.value(format!("exchange({channel}, invocation, {ROW}, {ROW})"), &[first, last].concat());
+    ["$[0]", "$[1]"].map(|row| words(code, row, &[both]))
+}
+
+pub(super) fn function(code: &Code) -> String {
+    let head = "fn next_rows(rows: ptr<function, array<Row, PLANES * ROWS>>, invocation: u32, generation: u32)";
+    format!("{head} {{\n{}}}\n", code.wgsl())
+}
 
 struct Writer {
     code: Code,
@@ -18,14 +39,8 @@ struct Writer {
 }
 
 impl Writer {
-    /// The words of a `Row` that an expression gives.
-    fn words(&mut self, row: &str, operands: &[Word]) -> Row {
-        FIELDS.map(|field| self.code.value(format!("{row}.{field}"), operands))
-    }
-
     fn parts(&mut self, row: Row) -> Parts {
-        let west = self.code.value("($ >> 27u) | ($ << 5u)", &[row[4]; 2]);
-        let east = self.code.value("($ >> 5u) | ($ << 27u)", &[row[0]; 2]);
+        let (west, east) = (wrapped(&mut self.code, true, row[4]), wrapped(&mut self.code, false, row[0]));
         let line = [west, row[0], row[1], row[2], row[3], row[4], east];
         std::array::from_fn(|at| {
             let [west, middle, east] = [line[at], line[at + 1], line[at + 2]];
@@ -41,17 +56,11 @@ impl Writer {
         })
     }
 
-    /// The last row of the invocation before and the first of the one after, given this one's own.
-    fn exchange(&mut self, channel: &str, first: Row, last: Row) -> [Row; 2] {
-        let both = self.code.value(format!("exchange({channel}, invocation, {ROW}, {ROW})"), &[first, last].concat());
-        ["$[0]", "$[1]"].map(|row| self.words(row, &[both]))
-    }
-
-    /// The parts of those two rows. Sums are traded as they are, which is cheaper than adding them up again.
+    /// The parts of the rows before and after. Sums are traded as they are, which is cheaper than adding them up again.
     fn neighbours(&mut self, first: &Parts, last: &Parts) -> [Parts; 2] {
         let inputs = self.inputs;
         let mut trade =
-            |channel, part: usize| self.exchange(channel, first.map(|it| it[part]), last.map(|it| it[part]));
+            |channel, part: usize| exchange(&mut self.code, channel, first.map(|it| it[part]), last.map(|it| it[part]));
         if inputs == Inputs::Cells {
             return trade("generation % 2u", 1).map(|row| self.parts(row));
         }
@@ -64,7 +73,7 @@ impl Writer {
 pub fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
     let mut writer = Writer { code: Code::default(), inputs: circuit.inputs, gates };
     let own = |writer: &mut Writer, row: usize| {
-        let words = writer.words(&format!("(*rows)[{row}]"), &[]);
+        let words = self::words(&mut writer.code, &format!("(*rows)[{row}]"), &[]);
         writer.parts(words)
     };
     let (first, last) = (own(&mut writer, 0), own(&mut writer, rows - 1));
@@ -92,6 +101,5 @@ pub fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
         (row..rows).zip(next).for_each(|(row, words)| writer.code.statement(format!("(*rows)[{row}] = {ROW}"), &words));
         (above, upper) = (lower, below);
     }
-    let head = "fn next_rows(rows: ptr<function, array<Row, ROWS>>, invocation: u32, generation: u32)";
-    format!("{head} {{\n{}}}\n", writer.code.wgsl())
+    function(&writer.code)
 }

@@ -19,12 +19,12 @@ impl GpuTiles {
         if needed <= held {
             return Ok(());
         }
-        let bytes = |slots: u128| slots.saturating_mul(Atlas::BYTES_A_SLOT.into());
-        let most = Atlas::max_slots(&self.gpu);
+        let bytes = |slots: u128| slots.saturating_mul(self.atlas.bytes_a_slot().into());
+        let most = self.atlas.max_slots(&self.gpu);
         let refusal = |slots: u64| EngineError::Memory {
             engine: EngineKind::Gpu,
             needed: bytes(needed),
-            allowed: slots * Atlas::BYTES_A_SLOT,
+            allowed: slots * self.atlas.bytes_a_slot(),
             limit: format!("the adapter ({})", self.gpu.name()),
         };
         if needed > most.into() {
@@ -32,8 +32,9 @@ impl GpuTiles {
         }
         self.allowance.check(bytes(needed))?;
         let roomy = needed.max(held + held / 2).min(most.into());
-        let slots = self.allowance.slots(needed, roomy, Atlas::BYTES_A_SLOT);
-        let grow = |slots: u128| Atlas::new(&self.gpu, &self.kernels, slots as u32, Some(&self.atlas));
+        let slots = self.allowance.slots(needed, roomy, self.atlas.bytes_a_slot());
+        let grow =
+            |slots: u128| Atlas::new(&self.gpu, &self.kernels, slots as u32, self.atlas.planes, Some(&self.atlas));
         let larger = grow(slots).or_else(|error| if slots > needed { grow(needed) } else { Err(error) })?;
         let mut batch = self.batch();
         larger.copy_from(&self.atlas, &mut batch.encoder);
@@ -46,8 +47,8 @@ impl GpuTiles {
     pub(super) fn has_room_to_spare(&self, more: u128) -> bool {
         let slots = self.directory.slots_with(more);
         slots <= self.atlas.slots.into()
-            || (2 * slots <= Atlas::max_slots(&self.gpu).into()
-                && self.allowance.permits(2 * slots * u128::from(Atlas::BYTES_A_SLOT)))
+            || (2 * slots <= self.atlas.max_slots(&self.gpu).into()
+                && self.allowance.permits(2 * slots * u128::from(self.atlas.bytes_a_slot())))
     }
 
     /// Adds those of `tiles`, which are distinct, that do not exist: all of them, or none.

@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use super::shader::{self, Recipe};
-use crate::device::{CachedPipeline, DeviceError, Gpu, layout, storage};
+use crate::device::{CachedPipeline, DeviceError, Gpu, bind, buffer, layout, storage};
 use crate::model::Rule;
 
 /// `Work` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
@@ -34,7 +34,8 @@ pub struct Work {
     pub tiles_a_group: [u32; 2],
     pub serial: u32,
     pub takes_fingerprint: u32,
-    padding: [u32; 10],
+    pub planes: u32,
+    padding: [u32; 9],
 }
 
 impl Work {
@@ -54,6 +55,8 @@ impl Work {
 pub struct Stepper {
     pub pipeline: ComputePipeline,
     pub tiles_a_group: u32,
+    /// Its group 1, if it looks cells up.
+    pub table: Option<wgpu::BindGroup>,
 }
 
 /// A step kernel that some thread has made ready, or will.
@@ -162,9 +165,19 @@ impl Kernels {
     /// Compiles a step kernel, which has yet to be tested.
     pub fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(Stepper, CachedPipeline), DeviceError> {
         let began = Instant::now();
-        let (pipeline, cached) = pipeline(gpu, &[&self.atlas], &recipe.source(), "main")?;
+        let (source, lookup) = recipe.source_and_lookup();
+        let groups = &[&self.atlas, &self.reads][..1 + usize::from(lookup.is_some())];
+        let (pipeline, cached) = pipeline(gpu, groups, &source, "main")?;
+        let upload = |bytes: Vec<u8>| {
+            gpu.allocating(|device| {
+                let table = buffer(device, bytes.len() as u64, wgpu::BufferUsages::STORAGE);
+                gpu.queue.write_buffer(&table, 0, &bytes);
+                bind(device, &self.reads, [table.as_entire_binding()])
+            })
+        };
+        let table = lookup.as_ref().map(super::states::table).map(upload).transpose()?;
         log::info!("compiled {recipe} in {:.0?}", began.elapsed());
-        Ok((Stepper { pipeline, tiles_a_group: recipe.shape().tiles }, cached))
+        Ok((Stepper { pipeline, tiles_a_group: recipe.shape().tiles, table }, cached))
     }
 
     /// The place of the kernel for `recipe`. A lack of memory may pass, so it is not remembered.
@@ -173,7 +186,10 @@ impl Kernels {
         let found = kept.iter().position(|entry| entry.0 == *recipe).and_then(|index| kept.remove(index));
         let found = found.filter(|entry| !matches!(entry.1.get(), Some(Err(DeviceError::OutOfMemory))));
         let pending = found.map_or_else(Pending::default, |entry| entry.1);
-        kept.push_front((*recipe, Arc::clone(&pending)));
+        // A table may be megabytes, and comes again each time that its file is saved.
+        let name = |recipe: &Recipe| recipe.rule()?.file().map(|file| file.name.clone());
+        kept.retain(|(other, _)| name(other).is_none() || name(other) != name(recipe) || other.rule() == recipe.rule());
+        kept.push_front((recipe.clone(), Arc::clone(&pending)));
         kept.truncate(KEPT);
         pending
     }

@@ -16,6 +16,7 @@ mod sampling;
 mod seams;
 pub mod shader;
 mod shape;
+mod states;
 mod steppers;
 mod stepping;
 mod survey;
@@ -43,7 +44,7 @@ use super::tiled::{Directory, EMPTY, Layout, Slot, Stepped, Tiled, Tiles};
 use super::view::Projection;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 use crate::device::Gpu;
-use crate::model::{Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
+use crate::model::{AnyRule, Cells, Paint, Pattern, Point, Rect, Setting, Soup};
 
 /// A finite board of up to this many tiles has them all from the start, and so never needs a survey.
 const SMALL_BOARD: u128 = 64;
@@ -70,7 +71,7 @@ pub(super) struct GpuTiles {
 
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTiles>, EngineError> {
     let gpu = options.gpu.clone().map_or_else(Gpu::shared, Ok)?;
-    let mut steppers = Steppers::new(&gpu, pattern.setting.rule, options)?;
+    let mut steppers = Steppers::new(&gpu, pattern.setting.rule.clone(), options)?;
     if !options.only_read {
         // The first kernel is compiled while the board is loaded.
         steppers.plan(Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
@@ -87,14 +88,15 @@ fn open_with(
     let kernels = Kernels::of(&gpu)?;
     let layout = Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS);
     let mut work = Work::zeroed();
-    work.set_rule(&pattern.setting.rule);
+    work.set_rule(&pattern.setting.rule.base().unwrap_or_default());
+    work.planes = pattern.setting.rule.planes() as u32;
     work.columns_shift = Atlas::columns_shift(&gpu);
     let mut tiles = GpuTiles {
         allowance: Allowance::on_gpu(memory, gpu.is_discrete()),
         stages: kernels.stages(&gpu)?,
         directory: Directory::new(layout),
         stale: FxHashSet::default(),
-        atlas: Atlas::new(&gpu, &kernels, 1, None)?,
+        atlas: Atlas::new(&gpu, &kernels, 1, work.planes, None)?,
         seams: Seams::default(),
         schedule: Schedule::default(),
         flight: Flight::new(&gpu),
@@ -133,9 +135,9 @@ impl Tiles for GpuTiles {
         self.submit_passes(setting, limit, budget)
     }
 
-    fn set_rule(&mut self, rule: &Rule) {
-        self.work.set_rule(rule);
-        self.steppers.set_rule(*rule);
+    fn set_rule(&mut self, rule: &AnyRule) {
+        self.work.set_rule(&rule.base().unwrap_or_default());
+        self.steppers.set_rule(rule.clone());
         self.restart();
     }
 
@@ -148,8 +150,8 @@ impl Tiles for GpuTiles {
         self.fill_tiles(area, soup)
     }
 
-    fn count(&mut self) -> Result<u64, EngineError> {
-        Ok(self.tallies()?.iter().map(|tally| u64::from(tally.count)).sum())
+    fn count(&mut self, odd: bool) -> Result<u64, EngineError> {
+        Ok(self.tallies()?.iter().map(|tally| u64::from(if odd { tally.odd } else { tally.count })).sum())
     }
 
     fn bounds(&mut self) -> Result<Option<Rect>, EngineError> {
@@ -201,6 +203,6 @@ impl Tiles for GpuTiles {
     }
 
     fn memory(&self) -> u64 {
-        u64::from(self.atlas.slots) * Atlas::BYTES_A_SLOT + self.atlas.seams.size()
+        u64::from(self.atlas.slots) * self.atlas.bytes_a_slot() + self.atlas.seams.size()
     }
 }

@@ -14,7 +14,7 @@ use super::{Recipe, Role};
 use crate::device::{CachedPipeline, DeviceError, Gpu};
 use crate::engine::reference::Reference;
 use crate::engine::{Edit, Engine, EngineError, advance_by};
-use crate::model::{Border, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+use crate::model::{AnyRule, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
 
 /// One generation shows a rule under which all soon dies, and 16 use the whole halo.
 const LEGS: [u8; 2] = [1, 16];
@@ -27,7 +27,7 @@ pub fn asymmetric_table() -> Rule {
 }
 
 struct Case {
-    rule: Rule,
+    rule: AnyRule,
     topology: Topology,
     soups: Vec<Rect>,
     tracked: Option<Point>,
@@ -36,47 +36,62 @@ struct Case {
 fn cases(recipe: &Recipe) -> Vec<Case> {
     let rect = |left, top, right, bottom| Rect { min: Point::new(left, top), max: Point::new(right, bottom) };
     // A cross over the corner of four tiles, with one arm as long as a tile is wide, and one as long as it is high.
-    let cross = |rule| {
+    let cross = |rule: &AnyRule| {
         let soups = vec![rect(-20, -18, 147, 17), rect(-18, -20, 17, 275)];
-        Case { rule, topology: Topology::Plane, soups, tracked: None }
+        Case { rule: rule.clone(), topology: Topology::Plane, soups, tracked: None }
     };
-    let finite = |rule, topology: Topology| Case {
-        rule,
+    let finite = |rule: &AnyRule, topology: Topology| Case {
+        rule: rule.clone(),
         topology,
         soups: vec![topology.extent()],
         tracked: Some(Point::new(37, 11)),
     };
-    let seams = |rule| finite(rule, Topology::Torus { width: 37 + 128, height: 19 });
-    let walls = |rule| finite(rule, Topology::Bounded { width: 41, height: 256 + 9, border: Border::Live });
+    let seams = |rule: &AnyRule| finite(rule, Topology::Torus { width: 37 + 128, height: 19 });
+    let walls = |rule: &AnyRule| finite(rule, Topology::Bounded { width: 41, height: 256 + 9, border: Border::Live });
     match (recipe.role(), recipe.rule()) {
         (Role::Inner, Some(rule)) => vec![cross(rule)],
         (_, Some(rule)) => vec![cross(rule), seams(rule), walls(rule)],
         (_, None) => {
-            let table = asymmetric_table();
-            vec![cross(table), seams(table), walls(table), seams(Rule::CONWAY), walls(Rule::GREEN_RED)]
+            let [table, conway, green_red] = &[asymmetric_table(), Rule::CONWAY, Rule::GREEN_RED].map(AnyRule::from);
+            vec![cross(table), seams(table), walls(table), seams(conway), walls(green_red)]
         }
     }
 }
 
-/// The cells, their count and bounds, and the tracked cell's count.
+/// The cells, the sum of their two counts, their bounds, and the tracked cell's count.
 type Findings = (Cells, BigUint, Option<Bounds>, Option<BigUint>);
 
 impl Case {
     fn run(&self, engine: &mut dyn Engine) -> Result<Vec<Findings>, EngineError> {
-        self.soups.iter().try_for_each(|&area| engine.edit(&Edit::Soup(Soup { area, density: 0.4, seed: 1 })))?;
+        for &area in &self.soups {
+            engine.edit(&Edit::Soup(Soup { area, density: 0.4, seed: 1 }))?;
+            if self.rule.states() > 2 {
+                let cells = Soup { area, density: 0.3, seed: 2 }.in_states(self.rule.states());
+                engine.edit(&Edit::Paint { origin: Default::default(), cells, paint: Paint::Set })?;
+            }
+        }
         engine.track(self.tracked)?;
         let leg = |generations: u8| {
             advance_by(engine, generations)?;
-            Ok((engine.snapshot()?.cells()?.into_owned(), engine.differing()?, engine.bounds()?, engine.tracked()?))
+            Ok((
+                engine.snapshot()?.cells()?.into_owned(),
+                engine.differing()? + engine.odd()?,
+                engine.bounds()?,
+                engine.tracked()?,
+            ))
         };
         LEGS.into_iter().map(leg).collect()
     }
 
     fn passes(&self, gpu: &Gpu, role: Role, stepper: &Stepper) -> Result<bool, EngineError> {
-        let setting = Setting { rule: self.rule, topology: self.topology, ..Setting::default() };
+        let setting = Setting { rule: self.rule.clone(), topology: self.topology, ..Setting::default() };
         let empty = Pattern::new(setting, Cells::new());
-        let found =
-            self.run(&mut super::open_with(gpu.clone(), Steppers::on_trial(gpu, role, stepper)?, &empty, None)?)?;
+        let found = self.run(&mut super::open_with(
+            gpu.clone(),
+            Steppers::on_trial(gpu, &self.rule, role, stepper)?,
+            &empty,
+            None,
+        )?)?;
         Ok(found == self.run(&mut Reference::new(&empty)?)?)
     }
 }

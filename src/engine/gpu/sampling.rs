@@ -8,7 +8,8 @@ use crate::engine::View;
 use crate::engine::view::Projection;
 
 /// The narrowest format that every device can blend, and in which a trace survives.
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
+const SHARES: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
+const COLOURS: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -17,20 +18,22 @@ struct Quad {
     place: [i32; 4],
 }
 
-struct Sampler(wgpu::RenderPipeline);
+/// For two states, or for `MANY`.
+struct Sampler<const MANY: bool>(wgpu::RenderPipeline);
 
-impl Sampler {
+impl<const MANY: bool> Sampler<MANY> {
     fn new(device: &wgpu::Device) -> Self {
         let module = device.create_shader_module(wgpu::include_wgsl!("../../../shaders/sample.wgsl"));
         let add = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..wgpu::BlendComponent::REPLACE };
+        let (entry, format) = if MANY { ("colour", COLOURS) } else { ("shade", SHARES) };
         let target =
-            wgpu::ColorTargetState { blend: Some(wgpu::BlendState { color: add, alpha: add }), ..FORMAT.into() };
+            wgpu::ColorTargetState { blend: Some(wgpu::BlendState { color: add, alpha: add }), ..format.into() };
         let quads = wgpu::VertexBufferLayout {
             array_stride: size_of::<Quad>() as u64,
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![0 => Uint32, 1 => Sint32x4],
         };
-        Self(render_pipeline(device, (&module, "shade"), None, &[Some(quads)], target))
+        Self(render_pipeline(device, (&module, entry), None, &[Some(quads)], target))
     }
 }
 
@@ -51,24 +54,36 @@ impl GpuTiles {
 
     /// The picture is not waited for. If the GPU drops it, the next call that waits says so.
     pub(super) fn draw(&mut self, view: &View, projections: &[Projection]) -> Result<wgpu::Texture, DeviceError> {
-        let sampler = self.gpu.resource(|| self.gpu.allocating(Sampler::new))?;
+        let (pipeline, format) = match self.atlas.planes {
+            1 => (self.gpu.resource(|| self.gpu.allocating(Sampler::<false>::new))?.0.clone(), SHARES),
+            _ => (self.gpu.resource(|| self.gpu.allocating(Sampler::<true>::new))?.0.clone(), COLOURS),
+        };
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-        let descriptor = plain_texture("sample", [view.width, view.height], FORMAT, usage);
+        let descriptor = plain_texture("sample", [view.width, view.height], format, usage);
         let picture = self.gpu.allocating(|device| device.create_texture(&descriptor))?;
         let (quads, mut batch) = (self.quads(view, projections), self.batch());
         let size = [view.width, view.height].map(|side| (side as f32).to_bits());
-        let uniform = self.upload(&mut batch, &[size[0], size[1], view.shift, self.work.columns_shift])?;
+        let mut words = vec![size[0], size[1], view.shift, self.work.columns_shift, self.atlas.planes, 0, 0, 0];
+        words.extend(
+            self.steppers
+                .rule()
+                .colours()
+                .into_iter()
+                .map(|[red, green, blue]| u32::from_le_bytes([red, green, blue, 0])),
+        );
+        words.resize(8 + 256, 0);
+        let uniform = self.upload(&mut batch, &words)?;
         let instances = (!quads.is_empty()).then(|| self.upload(&mut batch, &quads)).transpose()?;
         let mut pass = begin_pass(&mut batch.encoder, &picture, wgpu::Color::TRANSPARENT);
         if let Some(instances) = instances {
-            let (side, layout) = (&self.atlas.sides[0], sampler.0.get_bind_group_layout(0));
+            let (side, layout) = (&self.atlas.sides[0], pipeline.get_bind_group_layout(0));
             let board = side.texture.create_view(&Default::default());
             let resources = [
                 uniform.as_entire_binding(),
                 wgpu::BindingResource::TextureView(&board),
                 side.status.as_entire_binding(),
             ];
-            pass.set_pipeline(&sampler.0);
+            pass.set_pipeline(&pipeline);
             pass.set_bind_group(0, &bind(&self.gpu.device, &layout, resources), &[]);
             pass.set_vertex_buffer(0, instances.slice(..));
             pass.draw(0..4, 0..quads.len() as u32);

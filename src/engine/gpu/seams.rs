@@ -25,8 +25,8 @@ pub struct Seams {
 }
 
 impl Seams {
-    fn window_bytes(&self) -> u64 {
-        (self.strips.len() as u64 + 1) * WINDOW_BYTES
+    fn window_bytes(&self, planes: u32) -> u64 {
+        (self.strips.len() as u64 + 1) * WINDOW_BYTES * u64::from(planes)
     }
 }
 
@@ -38,8 +38,9 @@ impl GpuTiles {
         }
         let limits = self.gpu.device.limits();
         let strips = self.seams.strips.values().flatten().filter(|strip| self.directory.find(strip.source) != EMPTY);
-        let strips = strips.count() as u64;
-        if self.seams.window_bytes().max(strips * size_of::<Packed>() as u64) > limits.max_storage_buffer_binding_size
+        let strips = strips.count() as u64 * u64::from(self.atlas.planes);
+        if self.seams.window_bytes(self.atlas.planes).max(strips * size_of::<Packed>() as u64)
+            > limits.max_storage_buffer_binding_size
             || strips > u64::from(limits.max_compute_workgroups_per_dimension) * 64
         {
             let what = "join edges this long; use the simd engine";
@@ -55,11 +56,14 @@ impl GpuTiles {
         }
         let mut packed: Vec<Packed> = Vec::new();
         for (window, (&slot, strips)) in (1..).zip(&self.seams.strips) {
-            let all = strips.iter().map(|strip| pack(strip, self.directory.find(strip.source), window, slot));
-            packed.extend(all.filter(|strip| strip[0] != EMPTY));
+            let (planes, found) =
+                (self.atlas.planes, strips.iter().map(|strip| (strip, self.directory.find(strip.source))));
+            for (strip, source) in found.filter(|&(_, source)| source != EMPTY) {
+                packed.extend((0..planes).map(|bit| pack(strip, source * planes + bit, window * planes + bit, slot)));
+            }
         }
-        if self.seams.window_bytes() > self.atlas.seams.size() {
-            let seams = self.scratch(self.seams.window_bytes())?;
+        if self.seams.window_bytes(self.atlas.planes) > self.atlas.seams.size() {
+            let seams = self.scratch(self.seams.window_bytes(self.atlas.planes))?;
             self.atlas.set_seams(&self.gpu.device, &self.kernels, seams);
         }
         batch.encoder.clear_buffer(&self.atlas.seams, 0, None);
@@ -77,7 +81,7 @@ impl GpuTiles {
 /// `Strip` in `seam.wgsl`.
 type Packed = [u32; 4];
 
-fn pack(strip: &Strip, source: Slot, window: u32, seen_by: Slot) -> Packed {
+fn pack(strip: &Strip, source: u32, window: u32, seen_by: Slot) -> Packed {
     let (x, y) = (i32::from(strip.to.0).rem_euclid(160) as u32, (i32::from(strip.to.1) + HALO as i32) as u32);
     let place = u32::from_le_bytes([strip.from.0 as u8, strip.from.1 as u8, strip.length, x as u8 % 32]);
     [source, place, (window * WINDOW_ROWS + y) * 5 + x / 32, seen_by]

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::{Shape, Variant, generation};
-use crate::circuit::{Circuit, GateSet};
-use crate::model::Rule;
+use super::{Shape, Variant, generation, states};
+use crate::circuit::{Circuit, GateSet, Lookup, Method};
+use crate::model::AnyRule;
 
 const ATLAS: &str = include_str!("../../../shaders/board/atlas.wgsl");
 const STEP: &str = include_str!("../../../shaders/board/step.wgsl");
@@ -12,6 +12,7 @@ const WEAVE: &str = include_str!("../../../shaders/board/weave.wgsl");
 const EXCHANGE_SHARED: &str = include_str!("../../../shaders/board/exchange_shared.wgsl");
 const EXCHANGE_SUBGROUP: &str = include_str!("../../../shaders/board/exchange_subgroup.wgsl");
 const RULE_UNIFORM: &str = include_str!("../../../shaders/board/rule_uniform.wgsl");
+const RULE_LOOKUP: &str = include_str!("../../../shaders/board/rule_lookup.wgsl");
 pub const WAKE: &str = include_str!("../../../shaders/board/wake.wgsl");
 pub const SEAM: &str = include_str!("../../../shaders/board/seam.wgsl");
 pub const EDIT: &str = include_str!("../../../shaders/board/edit.wgsl");
@@ -36,17 +37,19 @@ pub enum Role {
 }
 
 /// All that decides a step kernel's code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recipe {
     role: Role,
-    rule: Rule,
+    rule: AnyRule,
     variant: Variant,
 }
 
 impl Recipe {
-    pub fn new(role: Role, rule: Rule, variant: Variant) -> Self {
+    pub fn new(role: Role, rule: AnyRule, variant: Variant) -> Self {
         match role {
-            Role::Uniform => Self { role, rule: Rule::CONWAY, variant: Variant { gates: GateSet::Plain, ..variant } },
+            Role::Uniform => {
+                Self { role, rule: AnyRule::default(), variant: Variant { gates: GateSet::Plain, ..variant } }
+            }
             _ => Self { role, rule, variant },
         }
     }
@@ -56,8 +59,8 @@ impl Recipe {
     }
 
     /// The rule that is compiled in, if one is.
-    pub fn rule(&self) -> Option<Rule> {
-        (self.role != Role::Uniform).then_some(self.rule)
+    pub fn rule(&self) -> Option<&AnyRule> {
+        (self.role != Role::Uniform).then_some(&self.rule)
     }
 
     pub fn shape(&self) -> Shape {
@@ -66,16 +69,29 @@ impl Recipe {
 
     /// The kernel's WGSL.
     pub fn source(&self) -> String {
+        self.source_and_lookup().0
+    }
+
+    /// The same, and the table that it looks cells up in, if it does.
+    pub(super) fn source_and_lookup(&self) -> (String, Option<Lookup>) {
         let Shape { lanes, tiles, subgroup } = self.variant.shape;
         let (rows, special, gates) = (WINDOW_ROWS / lanes, self.role != Role::Inner, self.variant.gates);
-        let constants =
-            format!("const LANES = {lanes}u;\nconst TILES_A_GROUP = {tiles}u;\nconst SPECIAL_TILES = {special};\n");
-        let rule = match self.rule() {
-            Some(rule) => generation::next_rows(&Circuit::new(&rule, gates), gates, rows as usize),
-            None => expand(RULE_UNIFORM, rows, special),
+        let (planes, mut lookup) = (self.rule.planes() as u32, None);
+        let live_planes = if self.rule.has_marks() { 1 } else { planes };
+        let constants = format!(
+            "const LANES = {lanes}u;\nconst TILES_A_GROUP = {tiles}u;\nconst SPECIAL_TILES = {special};\nconst PLANES = {planes}u;\nconst LIVE_PLANES = {live_planes}u;\n"
+        );
+        let expand = |source: &str| expand(source, rows, planes, special);
+        let rule = match self.rule().map(AnyRule::two_states) {
+            None => expand(RULE_UNIFORM),
+            Some(Some(rule)) => generation::next_rows(&Circuit::new(&rule, gates), gates, rows as usize),
+            Some(None) => match Method::of(&self.rule, gates) {
+                Method::Gates(network) => states::gates(&network, rows as usize),
+                Method::Lookup(table) => states::look_up(lookup.insert(table)) + &expand(RULE_LOOKUP),
+            },
         };
         let exchange = if subgroup { EXCHANGE_SUBGROUP } else { EXCHANGE_SHARED };
-        [ATLAS, &constants, WEAVE, exchange, &rule, &expand(STEP, rows, special)].concat()
+        ([ATLAS, &constants, WEAVE, exchange, &rule, &expand(STEP)].concat(), lookup)
     }
 }
 
@@ -95,21 +111,22 @@ pub fn stage(source: &str) -> String {
     [ATLAS, source].concat()
 }
 
-/// Unrolls the loops over rows that `step.wgsl` names, and leaves out what only a `special` kernel does. A block ends at
+/// Unrolls the loops over rows and planes that `step.wgsl` names, and leaves out what only a `special` kernel does. A block ends at
 /// the next brace of the same indentation.
-fn expand(source: &str, rows: u32, special: bool) -> String {
+fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
     let (mut text, mut lines) = (String::new(), source.lines());
     while let Some(line) = lines.next() {
         let (code, indent) = (line.trim_start(), &line[..line.len() - line.trim_start().len()]);
         let mut body = || lines.by_ref().take_while(|line| line.strip_prefix(indent) != Some("}")).collect::<Vec<_>>();
         let counter = match code {
-            "for (var i = 0u; i < ROWS; i++) {" => Some("i"),
-            "for (var j = 0u; j < ROWS; j++) {" if rows <= MOST_IN_REGISTERS => Some("j"),
+            "for (var i = 0u; i < ROWS; i++) {" => Some(("i", rows)),
+            "for (var j = 0u; j < ROWS; j++) {" if rows <= MOST_IN_REGISTERS => Some(("j", rows)),
+            "for (var p = 0u; p < PLANES; p++) {" => Some(("p", planes)),
             _ => None,
         };
-        if let Some(counter) = counter {
-            let body = expand(&body().join("\n"), rows, special);
-            text.extend((0..rows).map(|row| format!("{{ const {counter} = {row}u;\n{body}}}\n")));
+        if let Some((counter, count)) = counter {
+            let body = expand(&body().join("\n"), rows, planes, special);
+            text.extend((0..count).map(|row| format!("{{ const {counter} = {row}u;\n{body}}}\n")));
         } else if code.starts_with("if SPECIAL_TILES") && !special {
             body();
         } else {

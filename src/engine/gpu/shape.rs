@@ -11,7 +11,7 @@ use super::Role;
 use super::shader::WINDOW_ROWS;
 use crate::circuit::GateSet;
 use crate::device::Gpu;
-use crate::model::Rule;
+use crate::model::{AnyRule, Family, Rule};
 
 const NVIDIA: u32 = 0x10de;
 const INTEL: u32 = 0x8086;
@@ -28,8 +28,8 @@ pub struct Shape {
 }
 
 /// Whether a rule's circuit has several times the gates of Conway's.
-pub(super) fn is_long(rule: &Rule) -> bool {
-    rule.as_totalistic().is_none()
+pub(super) fn is_long(rule: &AnyRule) -> bool {
+    rule.base().is_none_or(|base| base.as_totalistic().is_none())
 }
 
 /// The fewest and the most invocations in a subgroup, if the device has subgroups.
@@ -47,6 +47,19 @@ impl Shape {
 
     /// Three rows an invocation need the fewest registers, and keep a long rule's code quick to compile.
     pub const COMPACT: Self = Self { lanes: 96, tiles: 2, subgroup: false };
+
+    /// Two rows an invocation, for many planes.
+    const THIN: Self = Self { lanes: 144, tiles: 1, subgroup: false };
+
+    /// Each plane of each row takes five registers.
+    fn for_states(gpu: &Gpu, role: Role, rule: &AnyRule) -> Self {
+        match rule.planes() {
+            2 if role == Role::Inner && !is_long(rule) && gpu.adapter.get_info().vendor != INTEL => Self::MIDDLING,
+            2 => Self::COMPACT,
+            3 if !matches!(rule.family(), Family::Table(_)) => Self::COMPACT,
+            _ => Self::THIN,
+        }
+    }
 
     /// Whether the device may be able to run this shape. Metal says that subgroups can be as small as 4 whatever the
     /// card, so the largest size counts, and the kernel's test decides.
@@ -88,9 +101,10 @@ impl Variant {
 
     /// The best for a kernel on this adapter. `bench --tune` times the inner kernel of a short circuit, so only there
     /// does a `tuned` shape count.
-    pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<Shape>) -> Self {
+    pub fn usual(gpu: &Gpu, role: Role, rule: &AnyRule, tuned: Option<Shape>) -> Self {
         let (vendor, long) = (gpu.adapter.get_info().vendor, is_long(rule));
         let shape = match (role, tuned) {
+            _ if rule.states() > 2 => Shape::for_states(gpu, role, rule),
             (Role::Inner, Some(tuned)) if !long => tuned,
             // A CPU has no registers to save and pays dearly for barriers, but takes seconds to compile long code.
             (Role::Inner, _) if gpu.is_software() => match subgroup_sizes(gpu) {

@@ -15,7 +15,7 @@ use super::{Recipe, Role, Variant, proof};
 use crate::device::{DeviceError, Gpu};
 use crate::engine::tiled::Layout;
 use crate::engine::{Budget, Options};
-use crate::model::{Rule, Setting};
+use crate::model::{AnyRule, Setting};
 
 /// The best kernels are compiled once a slower one has run this long. Short jobs never pay for them.
 const WORTH_COMPILING: Duration = Duration::from_millis(50);
@@ -43,17 +43,20 @@ pub type Chosen = [Option<Stepper>; 2];
 type Outcome = Result<Stepper, DeviceError>;
 
 /// The kernels that may fill a role, in the order in which they are tried.
-pub fn recipes(gpu: &Gpu, role: Role, rule: Rule, options: &Options) -> Vec<Recipe> {
+pub fn recipes(gpu: &Gpu, role: Role, rule: &AnyRule, options: &Options) -> Vec<Recipe> {
     let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(gpu));
-    let usual = Variant::usual(gpu, role, &rule, tuned.map(|tuned| tuned.1));
-    let variants = options.tuning.variant.map_or_else(|| vec![usual, Variant::PORTABLE], |forced| vec![forced]);
-    let mut recipes: Vec<Recipe> = variants.into_iter().map(|variant| Recipe::new(role, rule, variant)).collect();
+    let usual = Variant::usual(gpu, role, rule, tuned.map(|tuned| tuned.1));
+    let portable =
+        if rule.states() > 2 { Variant { shape: usual.shape, ..Variant::PORTABLE } } else { Variant::PORTABLE };
+    let variants = options.tuning.variant.map_or_else(|| vec![usual, portable], |forced| vec![forced]);
+    let mut recipes: Vec<Recipe> =
+        variants.into_iter().map(|variant| Recipe::new(role, rule.clone(), variant)).collect();
     recipes.dedup();
     recipes
 }
 
 /// The first of the kernels for a role that passes its test. It may take seconds.
-fn make_ready(gpu: &Gpu, role: Role, rule: Rule, options: &Options) -> Outcome {
+fn make_ready(gpu: &Gpu, role: Role, rule: &AnyRule, options: &Options) -> Outcome {
     let kernels = Kernels::of(gpu)?;
     let mut outcome = Err(DeviceError::NoAdapter);
     for (tried, recipe) in recipes(gpu, role, rule, options).iter().enumerate() {
@@ -85,7 +88,7 @@ fn best_roles(special: bool) -> &'static [Role] {
 pub fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
     Kernels::of(gpu)?.stages(gpu)?;
     let special = tracking || Layout::new(setting.topology, TILE_WIDTH, TILE_ROWS).has_rim();
-    best_roles(special).iter().try_for_each(|&role| make_ready(gpu, role, setting.rule, options).map(drop))
+    best_roles(special).iter().try_for_each(|&role| make_ready(gpu, role, &setting.rule, options).map(drop))
 }
 
 /// Starts a thread to compile on, which must be joined.
@@ -105,7 +108,7 @@ pub fn compiler_crash() -> DeviceError {
 /// A kernel that a thread is making ready.
 struct Job {
     role: Role,
-    rule: Rule,
+    rule: AnyRule,
     outcome: Receiver<Outcome>,
     thread: JoinHandle<()>,
 }
@@ -114,7 +117,7 @@ pub struct Steppers {
     gpu: Gpu,
     kernels: Arc<Kernels>,
     options: Options,
-    rule: Rule,
+    rule: AnyRule,
     /// By role, once it is known.
     known: [Option<Outcome>; 3],
     job: Option<Job>,
@@ -128,25 +131,29 @@ pub struct Steppers {
 }
 
 impl Steppers {
-    pub fn new(gpu: &Gpu, rule: Rule, options: &Options) -> Result<Self, DeviceError> {
+    pub fn new(gpu: &Gpu, rule: AnyRule, options: &Options) -> Result<Self, DeviceError> {
         let (gpu, kernels, options) = (gpu.clone(), Kernels::of(gpu)?, options.clone());
         let (known, job, used, settled, choices, on_trial) = Default::default();
         Ok(Self { gpu, kernels, options, rule, known, job, used, settled, choices, on_trial })
     }
 
     /// Steppers that use one kernel alone, which is being tested.
-    pub fn on_trial(gpu: &Gpu, role: Role, stepper: &Stepper) -> Result<Self, DeviceError> {
-        let mut steppers = Self::new(gpu, Rule::CONWAY, &Options::default())?;
+    pub fn on_trial(gpu: &Gpu, rule: &AnyRule, role: Role, stepper: &Stepper) -> Result<Self, DeviceError> {
+        let mut steppers = Self::new(gpu, rule.clone(), &Options::default())?;
         steppers.on_trial =
             Some([role == Role::Inner, role != Role::Inner].map(|takes| takes.then(|| stepper.clone())));
         Ok(steppers)
+    }
+
+    pub fn rule(&self) -> &AnyRule {
+        &self.rule
     }
 
     pub fn is_on_trial(&self) -> bool {
         self.on_trial.is_some()
     }
 
-    pub fn set_rule(&mut self, rule: Rule) {
+    pub fn set_rule(&mut self, rule: AnyRule) {
         (self.rule, self.used, self.settled) = (rule, Duration::ZERO, false);
         (self.known[Role::Inner as usize], self.known[Role::Special as usize]) = (None, None);
     }
@@ -180,6 +187,8 @@ impl Steppers {
         let (best, edges, uniform): (_, &[Role], &[Role]) = (best_roles(special), &[Role::Special], &[Role::Uniform]);
         // The sets of roles that would do, the fastest first.
         let sets = match self.options.tuning.rule_kernel {
+            // The rule uniform knows only two states.
+            _ if self.rule.states() > 2 => vec![best],
             RuleKernel::Background => vec![best, edges, uniform],
             RuleKernel::Alternating => vec![[uniform, best, edges][self.choices as usize % 3]],
             RuleKernel::Uniform => vec![uniform],
@@ -211,7 +220,7 @@ impl Steppers {
     /// Takes up the usual kernel for a role if another board has made it ready.
     fn look_up(&mut self, role: Role) {
         if self.known[role as usize].is_none() {
-            let usual = self.kernels.pending(&recipes(&self.gpu, role, self.rule, &self.options)[0]);
+            let usual = self.kernels.pending(&recipes(&self.gpu, role, &self.rule, &self.options)[0]);
             self.known[role as usize] = usual.get().filter(|outcome| outcome.is_ok()).cloned();
         }
     }
@@ -220,9 +229,9 @@ impl Steppers {
     fn start(&mut self, role: Role) -> Result<(), DeviceError> {
         if self.job.is_none() {
             let (gpu, rule, options, (reply, outcome)) =
-                (self.gpu.clone(), self.rule, self.options.clone(), mpsc::channel());
-            let compile = move || drop(reply.send(make_ready(&gpu, role, rule, &options)));
-            self.job = Some(Job { role, rule, outcome, thread: spawn_compiler(compile)? });
+                (self.gpu.clone(), self.rule.clone(), self.options.clone(), mpsc::channel());
+            let compile = move || drop(reply.send(make_ready(&gpu, role, &rule, &options)));
+            self.job = Some(Job { role, rule: self.rule.clone(), outcome, thread: spawn_compiler(compile)? });
         }
         Ok(())
     }

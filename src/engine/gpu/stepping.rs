@@ -202,7 +202,7 @@ impl GpuTiles {
         }
         batch.dispatch(&self.stages.wake, side, &self.atlas.control.sizes_group, count.div_ceil(64));
         for (stepper, special) in chosen.iter().zip([false, true]) {
-            stepper.iter().for_each(|stepper| batch.dispatch_awake(&stepper.pipeline, side, special));
+            stepper.iter().for_each(|stepper| batch.dispatch_awake(stepper, side, special));
         }
         Part {
             slots: count,

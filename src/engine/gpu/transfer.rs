@@ -13,7 +13,7 @@ use crate::engine::EngineError;
 use crate::engine::tiled::{EMPTY, Slot, TilePos};
 use crate::model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
 
-/// Tiles a submission: 8 MiB of cells.
+/// Planes of tiles a submission: 8 MiB of cells.
 const MOST_JOBS: usize = 2048;
 
 /// `Job` in `edit.wgsl`.
@@ -37,7 +37,9 @@ type Row = [u64; 2];
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Tally {
-    pub count: u32,
+    pub count: u16,
+    /// Of the cells in odd states.
+    pub odd: u16,
     /// The first column and row, and the last.
     pub bounds: [u8; 4],
 }
@@ -87,9 +89,9 @@ impl GpuTiles {
     }
 
     pub(super) fn paint_tiles(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
-        let mut tiles: BTreeMap<TilePos, Vec<(BlockPos, &Block)>> = BTreeMap::new();
-        for (pos, block) in cells.blocks() {
-            tiles.entry(self.directory.layout.tile(pos.origin())).or_default().push((pos, block));
+        let mut tiles: BTreeMap<TilePos, Vec<BlockPos>> = BTreeMap::new();
+        for (pos, _) in cells.blocks() {
+            tiles.entry(self.directory.layout.tile(pos.origin())).or_default().push(pos);
         }
         self.interrupt();
         if paint != Paint::Unset {
@@ -98,12 +100,15 @@ impl GpuTiles {
         let action = [Paint::Set, Paint::Unset, Paint::Flip].iter().position(|&each| each == paint).unwrap_or(0) as u32;
         let mut tiles: Vec<_> = tiles.into_iter().map(|(tile, blocks)| (self.directory.find(tile), blocks)).collect();
         tiles.retain(|tile| tile.0 != EMPTY);
-        for some in tiles.chunks(MOST_JOBS) {
-            let mut brushes = vec![Row::default(); some.len() * TILE_ROWS as usize];
-            for ((_, blocks), rows) in some.iter().zip(brushes.chunks_mut(TILE_ROWS as usize)) {
-                for (pos, block) in blocks {
+        let planes = self.atlas.planes as usize;
+        for some in tiles.chunks(MOST_JOBS / planes) {
+            let mut brushes = vec![Row::default(); some.len() * planes * TILE_ROWS as usize];
+            for (at, rows) in brushes.chunks_mut(TILE_ROWS as usize).enumerate() {
+                for &pos in &some[at / planes].1 {
                     let rows = &mut rows[(pos.y & 3) as usize * BLOCK..];
-                    rows.iter_mut().zip(*block).for_each(|(row, &word)| row[(pos.x & 1) as usize] = word);
+                    rows.iter_mut()
+                        .zip(cells.plane(pos, at % planes))
+                        .for_each(|(row, word)| row[(pos.x & 1) as usize] = word);
                 }
             }
             let jobs: Vec<Job> = some.iter().map(|&(slot, _)| Job { slot, action, ..Job::default() }).collect();
@@ -168,18 +173,23 @@ impl GpuTiles {
             let tallies = self.tallies()?;
             slots.retain(|&slot| tallies.get(slot as usize).is_some_and(|tally| tally.count != 0));
         }
-        let mut cells = Cells::new();
-        for some in slots.chunks(MOST_JOBS) {
+        let (mut cells, planes) = (Cells::new(), self.atlas.planes as usize);
+        let mut blocks: Vec<Block> = Vec::new();
+        for some in slots.chunks(MOST_JOBS / planes) {
             let jobs: Vec<Job> = some.iter().map(|&slot| Job { slot, ..Job::default() }).collect();
-            let output = self.scratch(some.len() as u64 * TILE_BYTES)?;
+            let output = self.scratch((some.len() * planes) as u64 * TILE_BYTES)?;
             let mut batch = self.batch();
             self.dispatch_jobs(&mut batch, &[&self.stages.copy_out], &jobs, &output)?;
             let rows: Vec<Row> = self.fetch(batch, &output)?;
-            for (&slot, rows) in some.iter().zip(rows.chunks(TILE_ROWS as usize)) {
+            for (&slot, rows) in some.iter().zip(rows.chunks(planes * TILE_ROWS as usize)) {
                 for (x, y) in (0..4).flat_map(|y| [(0, y), (1, y)]) {
                     let corner = self.rect(slot).min.offset((x * BLOCK) as i64, (y * BLOCK) as i64);
 
-                    cells.add_within(corner, &std::array::from_fn(|row| rows[y * BLOCK + row][x]), area);
+                    blocks.clear();
+                    blocks.extend(
+                        rows.chunks(TILE_ROWS as usize).map(|rows| std::array::from_fn(|row| rows[y * BLOCK + row][x])),
+                    );
+                    cells.add_planes(corner, &blocks, area);
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use num_bigint::BigUint;
 
+use super::leaf::Leaf;
 use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::Stop;
@@ -14,9 +15,9 @@ use crate::model::Tree;
 const MAX_STRAIN: u32 = 32;
 const SHORTEST: u32 = 4;
 
-impl HashLife {
+impl<L: Leaf> HashLife<L> {
     /// The board 2^`exponent` generations on.
-    fn future(jump: &mut Jump<'_>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
+    fn future(jump: &mut Jump<'_, L>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
         // Two doublings put the cells in the middle quarter, from which they cannot leave the result.
         let level = (root.level + 2).max(jump.exponent + 3);
         let root = if torus && level > Root::TORUS {

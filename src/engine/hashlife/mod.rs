@@ -4,11 +4,14 @@
 //! on the plane and on the 2^64 torus, under any rule.
 
 mod jumping;
+mod leaf;
+mod many_states;
 mod pool;
 mod reading;
 mod shaping;
 mod stepping;
 mod store;
+mod two_states;
 mod viewing;
 
 use std::sync::Arc;
@@ -17,25 +20,26 @@ use num_bigint::BigUint;
 
 use rustc_hash::FxHashMap;
 
+use self::leaf::Leaf;
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
 use super::memory::{Allowance, SLIGHT};
 use super::view::Canvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
-use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
-use crate::vector::{InstructionSet, Program};
+use crate::model::{AnyRule, BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Topology, Tree};
+use crate::vector::InstructionSet;
 
 /// Changes of rule that a result's tag can tell apart.
 const EPOCHS: u32 = 1 << 18;
 
-pub(super) struct HashLife {
+struct HashLife<L: Leaf> {
     setting: Setting,
-    store: Store,
+    store: Store<L>,
     root: Root,
     /// The board in its own coordinates: `root` itself, but for the last row of the 2^64 torus.
     shown: Root,
     set: InstructionSet,
-    program: Program,
+    program: L::Program,
     epoch: u32,
     /// Generations stepped since the last change. No step is longer, so progress shows; and as steps double, they add
     /// up to a power of two with none left over.
@@ -43,7 +47,7 @@ pub(super) struct HashLife {
     tracked: Option<(Point, BigUint)>,
     /// Each with the number of collections at which it was found.
     count: Option<(Root, u64, BigUint)>,
-    densities: (FxHashMap<Id, f32>, u64),
+    densities: (FxHashMap<Id, [f32; 4]>, u64),
 }
 
 fn unsupported(what: &'static str) -> EngineError {
@@ -52,13 +56,20 @@ fn unsupported(what: &'static str) -> EngineError {
 
 const TOO_FAR: &str = "go past 2^4000 generations or cells";
 
-impl HashLife {
-    pub fn suits(topology: &Topology) -> bool {
-        topology.size() == (None, None)
-    }
+pub(super) fn suits(topology: &Topology) -> bool {
+    topology.size() == (None, None)
+}
 
-    pub fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
-        if !Self::suits(&pattern.setting.topology) {
+pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
+    Ok(match pattern.setting.rule.two_states() {
+        Some(_) => Box::new(HashLife::<two_states::Rows>::open(pattern, options)?),
+        None => Box::new(HashLife::<many_states::Planes>::open(pattern, options)?),
+    })
+}
+
+impl<L: Leaf> HashLife<L> {
+    fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
+        if !suits(&pattern.setting.topology) {
             return Err(unsupported("run a board with edges; use plane or wrap64, or another engine"));
         }
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
@@ -69,7 +80,7 @@ impl HashLife {
             root: Root::EMPTY,
             shown: Root::EMPTY,
             set,
-            program: Program::new(&pattern.setting.rule, set),
+            program: L::program(&pattern.setting.rule, set),
             epoch: 0,
             stepped: BigUint::ZERO,
             tracked: None,
@@ -90,13 +101,13 @@ impl HashLife {
         self.setting.topology == Topology::Wrap64
     }
 
-    fn settle(store: &mut Store, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
+    fn settle(store: &mut Store<L>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
         let root = store.trim(root)?;
         Ok([root, if torus { store.unwind(root)? } else { root }])
     }
 
     /// Replaces the root by what `make` makes of it, with as much upkeep as that takes.
-    fn rebuild(&mut self, make: impl Fn(&mut Store, Root) -> Result<Root, Stop>) -> Result<(), EngineError> {
+    fn rebuild(&mut self, make: impl Fn(&mut Store<L>, Root) -> Result<Root, Stop>) -> Result<(), EngineError> {
         let (torus, mut collected) = (self.is_torus(), false);
         loop {
             self.store.upkeep(&Budget::default())?;
@@ -119,7 +130,7 @@ impl HashLife {
     fn paint(&mut self, brush: &Tree, paint: Paint) -> Result<(), EngineError> {
         let torus = self.is_torus();
         self.rebuild(|store, root| {
-            let brush = store.import(brush)?;
+            let brush = L::import(store, brush)?;
             let brush = if torus { store.wind(brush)? } else { brush };
             store.paint(root, brush, paint)
         })
@@ -142,14 +153,14 @@ impl HashLife {
 
     fn count_tracked(&mut self) -> Result<(), EngineError> {
         if let Some((cell, count)) = self.tracked.take() {
-            let live = self.copy(&Rect { min: cell, max: cell }.into())?.is_empty() == self.setting.background;
+            let live = self.setting.is_live(self.copy(&Rect { min: cell, max: cell }.into())?.state(Point::default()));
             self.tracked = Some((cell, count + u8::from(live)));
         }
         Ok(())
     }
 }
 
-impl Engine for HashLife {
+impl<L: Leaf> Engine for HashLife<L> {
     fn kind(&self) -> EngineKind {
         EngineKind::HashLife
     }
@@ -164,7 +175,7 @@ impl Engine for HashLife {
         }
         budget.spend_on(generations, |left| {
             // A longer step takes the background for the same at its start, its middle and its end.
-            let Setting { rule, background, .. } = self.setting;
+            let Setting { ref rule, background, .. } = self.setting;
             let single = self.tracked.is_some() || rule.next_uniform(rule.next_uniform(background)) != background;
             let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
             Ok(BigUint::from(self.step(exponent, budget)?) << exponent)
@@ -178,18 +189,21 @@ impl Engine for HashLife {
         }
     }
 
-    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+        super::check_rule(self, &rule)?;
         if rule != self.setting.rule {
             if self.epoch + 1 == EPOCHS {
                 return Err(unsupported("change its rule so often; open the board again"));
             }
-            (self.setting.rule, self.program) = (rule, Program::new(&rule, self.set));
+            (self.program, self.setting.rule) = (L::program(&rule, self.set), rule);
+            self.densities.0.clear();
             (self.epoch, self.stepped) = (self.epoch + 1, BigUint::ZERO);
         }
         Ok(())
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        super::check_edit(edit, &self.setting.rule)?;
         // An edit may bring chaos, in which a step as long as the last would take for ever.
         self.stepped = BigUint::ZERO;
         match edit {
@@ -204,7 +218,7 @@ impl Engine for HashLife {
                 self.store.permit(soup.area.width().saturating_mul(soup.area.height()).saturating_mul(BYTES_A_CELL))?;
                 let (brush, area, torus) = (Tree::from_cells(&soup.cells())?, Bounds::from(soup.area), self.is_torus());
                 self.rebuild(|store, root| {
-                    let (mut brush, mut all) = (store.import(&brush)?, store.rectangle(&area, Root::TORUS + 1)?);
+                    let (mut brush, mut all) = (L::import(store, &brush)?, store.rectangle(&area, Root::TORUS + 1)?);
                     if torus {
                         (brush, all) = (store.wind(brush)?, store.wind(all)?);
                     }
@@ -217,7 +231,11 @@ impl Engine for HashLife {
     fn differing(&mut self) -> Result<BigUint, EngineError> {
         let (root, collections) = (self.root, self.store.collections);
         self.count.take_if(|count| (count.0, count.1) != (root, collections));
-        Ok(self.count.get_or_insert_with(|| (root, collections, self.store.count(root))).2.clone())
+        Ok(self.count.get_or_insert_with(|| (root, collections, self.store.count(root, false))).2.clone())
+    }
+
+    fn odd(&mut self) -> Result<BigUint, EngineError> {
+        Ok(self.store.count(self.root, true))
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
@@ -225,7 +243,7 @@ impl Engine for HashLife {
     }
 
     fn snapshot(&mut self) -> Result<Body, EngineError> {
-        Ok(Body::Tree(Arc::new(self.store.export(self.shown)?)))
+        Ok(Body::Tree(Arc::new(L::export(&self.store, self.shown)?)))
     }
 
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
@@ -236,7 +254,7 @@ impl Engine for HashLife {
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        let (mut canvas, area) = (Canvas::new(view), view.area());
+        let (mut canvas, area) = (Canvas::new(view, &self.setting.rule), view.area());
         if self.is_torus() {
             let BigPoint { x, y } = area.origin().wrapped().into();
             for (across, down) in [(0i128, 0i128), (1, 0), (0, 1), (1, 1)] {

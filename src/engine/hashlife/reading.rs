@@ -4,14 +4,16 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::leaf::Leaf;
 use super::shaping::Root;
-use super::store::{BLANK, Id, LEAF_LEVEL, Store};
-use crate::model::{Block, Bounds, Node, NodeId, TooLarge, Tree, TreeBuilder};
+use super::store::{BLANK, Id, Store};
+use crate::model::Bounds;
+use crate::model::rule::Rgb;
 
-/// The level of a [`Block`].
-pub const BLOCK_LEVEL: u32 = LEAF_LEVEL + 1;
+/// The level of a block of 64 × 64 cells.
+pub const BLOCK_LEVEL: u32 = 6;
 
-impl Store {
+impl<L: Leaf> Store<L> {
     /// A value for a square that is not blank, found once for each distinct square down to `lowest`.
     fn fold<T: Clone + Default>(
         &self,
@@ -36,19 +38,16 @@ impl Store {
         known.entry(id).insert_entry(above(four)).get().clone()
     }
 
-    fn leaf_count(&self, id: Id) -> u32 {
-        self.cells(id).iter().map(|row| row.count_ones()).sum()
-    }
-
-    pub fn count(&self, root: Root) -> BigUint {
+    /// The cells in any state but 0, or only in the `odd` ones.
+    pub fn count(&self, root: Root, odd: bool) -> BigUint {
         /// The highest level whose count surely fits in 64 bits.
         const NARROW: u32 = 31;
         let known = std::cell::RefCell::default();
         let narrow = |id: Id| {
-            let leaf = |id: Id| u64::from(self.leaf_count(id));
+            let leaf = |id: Id| u64::from(self.cells(id).count(odd));
             BigUint::from(self.fold(
                 (id, NARROW.min(root.level)),
-                (LEAF_LEVEL, &leaf),
+                (L::LEVEL, &leaf),
                 &|four| four.iter().sum(),
                 &mut known.borrow_mut(),
             ))
@@ -62,17 +61,23 @@ impl Store {
         self.fold((root.id, root.level), (BLOCK_LEVEL, &|_| 1), &sum, &mut FxHashMap::default())
     }
 
-    /// The share of a square's cells that are in the set. `known` stays valid until the next collection.
-    pub fn density(&self, id: Id, level: u32, known: &mut FxHashMap<Id, f32>) -> f32 {
-        let leaf = |id: Id| self.leaf_count(id) as f32 / 1024.0;
-        self.fold((id, level), (LEAF_LEVEL, &leaf), &|four| four.iter().sum::<f32>() / 4.0, known)
+    /// The mean over a square of the `colours` of its cells, with none for state 0, and last the share of those cells.
+    /// `known` stays valid until the next collection.
+    pub fn density(&self, id: Id, level: u32, colours: &[Rgb], known: &mut FxHashMap<Id, [f32; 4]>) -> [f32; 4] {
+        let leaf = |id: Id| {
+            let ([red, green, blue], count) = (self.cells(id).tint(colours), self.cells(id).count(false));
+            [red, green, blue, count as f32].map(|sum| sum / (1 << (2 * L::LEVEL)) as f32)
+        };
+        let mean =
+            |four: [[f32; 4]; 4]| std::array::from_fn(|at| four.iter().map(|quarter| quarter[at]).sum::<f32>() / 4.0);
+        self.fold((id, level), (L::LEVEL, &leaf), &mean, known)
     }
 
     /// The empty columns or rows at one side of a root: its left, top, right or bottom.
     fn gap(&self, root: Root, side: usize) -> BigUint {
         let near = [[0, 2], [0, 1], [1, 3], [2, 3]][side];
         let (mut gap, mut front) = (BigUint::ZERO, FxHashSet::from_iter([root.id]));
-        for level in (LEAF_LEVEL..root.level).rev() {
+        for level in (L::LEVEL..root.level).rev() {
             let halves = |pair: [usize; 2]| -> FxHashSet<Id> {
                 front.iter().flat_map(|&id| pair.map(|at| self.children(id)[at])).filter(|&id| id != BLANK).collect()
             };
@@ -80,12 +85,12 @@ impl Store {
             gap.set_bit(level.into(), nearer.is_empty());
             front = if nearer.is_empty() { halves(near.map(|at| 3 - at)) } else { nearer };
         }
-        let line = |id: &Id| match side % 2 {
-            0 => self.cells(*id).iter().fold(0, |all, row| all | row),
-            _ => (0..).zip(self.cells(*id)).map(|(y, &row)| u32::from(row != 0) << y).sum(),
+        let line = |&id: &Id| {
+            let rows = (0..1 << L::LEVEL).map(|y| (y, self.cells(id).row(y)));
+            rows.fold(0, |line, (y, row)| line | if side.is_multiple_of(2) { row } else { u32::from(row != 0) << y })
         };
         let line = front.iter().map(line).fold(0, |all, line| all | line);
-        gap + if side < 2 { line.trailing_zeros() } else { line.leading_zeros() }
+        gap + if side < 2 { line.trailing_zeros() } else { (1 << L::LEVEL) - 1 - line.ilog2() }
     }
 
     pub fn bounds(&self, root: Root) -> Option<Bounds> {
@@ -99,11 +104,6 @@ impl Store {
                 y: y + BigInt::from(top),
             }
         })
-    }
-
-    pub fn block(&self, id: Id) -> Block {
-        let four = self.children(id).map(|leaf| self.cells(leaf));
-        std::array::from_fn(|y| u64::from(four[y / 32 * 2][y % 32]) | u64::from(four[y / 32 * 2 + 1][y % 32]) << 32)
     }
 
     /// Calls `visit` with each square of level `lowest` that meets `area` and is not blank, until it returns false.
@@ -153,48 +153,5 @@ impl Store {
                 }),
             );
         }
-    }
-
-    pub fn export(&self, root: Root) -> Result<Tree, TooLarge> {
-        let mut export = Export { store: self, builder: TreeBuilder::new(u64::MAX), squares: FxHashMap::default() };
-        export.square(root.id, root.level)?;
-        Ok(export.builder.finish())
-    }
-}
-
-struct Export<'a> {
-    store: &'a Store,
-    builder: TreeBuilder,
-    squares: FxHashMap<Id, NodeId>,
-}
-
-impl Export<'_> {
-    fn square(&mut self, id: Id, level: u32) -> Result<NodeId, TooLarge> {
-        if let Some(&number) = self.squares.get(&id).or((id == BLANK).then_some(&0)) {
-            return Ok(number);
-        }
-        let mut children = [0; 4];
-        for (at, child) in children.iter_mut().enumerate() {
-            *child = if level == LEAF_LEVEL {
-                self.quarter(id, at)?
-            } else {
-                self.square(self.store.children(id)[at], level - 1)?
-            };
-        }
-        let number = self.builder.add(Node::Branch { level, children })?;
-        self.squares.try_reserve(1).map_err(|_| TooLarge)?;
-        self.squares.insert(id, number);
-        Ok(number)
-    }
-
-    /// A 16 × 16 quarter of a leaf.
-    fn quarter(&mut self, leaf: Id, quarter: usize) -> Result<NodeId, TooLarge> {
-        let (rows, mut children) = (self.store.cells(leaf), [0; 4]);
-        for (at, child) in children.iter_mut().enumerate() {
-            let (x, y) = (quarter % 2 * 16 + at % 2 * 8, quarter / 2 * 16 + at / 2 * 8);
-            let cells = u64::from_le_bytes(std::array::from_fn(|row| (rows[y + row] >> x) as u8));
-            *child = self.builder.intern(Node::Leaf(cells))?;
-        }
-        self.builder.intern(Node::Branch { level: LEAF_LEVEL - 1, children })
     }
 }

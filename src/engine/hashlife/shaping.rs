@@ -4,10 +4,11 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use rustc_hash::FxHashMap;
 
-use super::store::{BLANK, Id, LEAF_LEVEL, Stop, Store};
-use crate::model::{BLOCK, Bounds, Node, Paint, Tree};
+use super::leaf::Leaf;
+use super::store::{BLANK, Id, Stop, Store};
+use crate::model::{Bounds, Paint};
 
-/// A whole board, placed as the root of a [`Tree`] is.
+/// A whole board, placed as the root of a [`crate::model::Tree`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Root {
     pub id: Id,
@@ -15,8 +16,8 @@ pub struct Root {
 }
 
 impl Root {
-    /// The lowest root whose middle's middle is still made of leaves.
-    pub const EMPTY: Self = Self { id: BLANK, level: LEAF_LEVEL + 3 };
+    /// The lowest root whose middle's middle is still made of leaves, of any size.
+    pub const EMPTY: Self = Self { id: BLANK, level: 8 };
 
     /// The level of the 2^64 torus.
     pub const TORUS: u32 = 64;
@@ -28,7 +29,7 @@ impl Root {
     }
 }
 
-impl Store {
+impl<L: Leaf> Store<L> {
     /// The same cells in a root of at least `level`.
     pub fn expand(&mut self, mut root: Root, level: u32) -> Result<Root, Stop> {
         while root.level < level {
@@ -54,34 +55,6 @@ impl Store {
         Ok(root)
     }
 
-    pub fn import(&mut self, tree: &Tree) -> Result<Root, Stop> {
-        let mut ids = vec![BLANK];
-        for (number, node) in (1..).zip(tree.nodes()) {
-            ids.push(match *node {
-                Node::Branch { level, children } if level > LEAF_LEVEL => {
-                    self.join(children.map(|child| ids[child as usize]))?
-                }
-                Node::Branch { level: LEAF_LEVEL, .. } => {
-                    let mut block = [0; BLOCK];
-                    tree.draw(number, 0, 0, &mut block);
-                    self.leaf(&std::array::from_fn(|y| block[y] as u32))?
-                }
-                _ => BLANK,
-            });
-        }
-        let mut root = Root { id: ids[tree.root() as usize], level: tree.level() };
-        if root.level <= LEAF_LEVEL {
-            let (mut block, inset) = ([0; BLOCK], (BLOCK - (1 << root.level)) / 2);
-            tree.draw(tree.root(), inset, inset, &mut block);
-            let mut four = [BLANK; 4];
-            for (at, id) in four.iter_mut().enumerate() {
-                *id = self.leaf(&std::array::from_fn(|y| (block[at / 2 * 32 + y] >> (at % 2 * 32)) as u32))?;
-            }
-            root = Root { id: self.join(four)?, level: LEAF_LEVEL + 1 };
-        }
-        self.expand(root, Root::EMPTY.level)
-    }
-
     /// `base` after painting the cells of `brush`.
     pub fn paint(&mut self, base: Root, brush: Root, paint: Paint) -> Result<Root, Stop> {
         let (base, brush) = (self.expand(base, brush.level)?, self.expand(brush, base.level)?);
@@ -100,10 +73,7 @@ impl Store {
             (base, BLANK) => return Ok(base),
             (BLANK, brush) => return Ok(if paint == Paint::Unset { BLANK } else { brush }),
             _ if known.contains_key(&pair) => return Ok(known[&pair]),
-            (base, brush) if level == LEAF_LEVEL => {
-                let (base, brush) = (self.cells(base), self.cells(brush));
-                self.leaf(&std::array::from_fn(|y| paint.apply(base[y].into(), brush[y].into()) as u32))?
-            }
+            (base, brush) if level == L::LEVEL => self.leaf(&self.cells(base).painted(self.cells(brush), paint))?,
             (base, brush) => {
                 let mut four = self.children(base);
                 for (id, brush) in four.iter_mut().zip(self.children(brush)) {
@@ -139,22 +109,23 @@ impl Store {
         if let Some(&id) = known.get(&key) {
             return Ok(id);
         }
-        let id = if level == LEAF_LEVEL {
-            let [left, top, right, bottom] = span.each_ref().map(|at| at.to_usize().unwrap_or(0));
-            self.leaf(&std::array::from_fn(|y| {
-                if (top..bottom).contains(&y) { ((1u64 << right) - (1 << left)) as u32 } else { 0 }
-            }))?
-        } else {
-            let (mut four, half) = ([BLANK; 4], side >> 1u8);
-            for (at, id) in four.iter_mut().enumerate() {
-                *id = self.filled(
-                    std::array::from_fn(|edge| &span[edge] - &half * (at >> (edge % 2) & 1)),
-                    level - 1,
-                    known,
-                )?;
-            }
-            self.join(four)?
-        };
+        let id =
+            if level == L::LEVEL {
+                let [left, top, right, bottom] = span.each_ref().map(|at| at.to_usize().unwrap_or(0));
+                self.leaf(&L::of_rows(|y| {
+                    if (top..bottom).contains(&y) { ((1u64 << right) - (1 << left)) as u32 } else { 0 }
+                }))?
+            } else {
+                let (mut four, half) = ([BLANK; 4], side >> 1u8);
+                for (at, id) in four.iter_mut().enumerate() {
+                    *id = self.filled(
+                        std::array::from_fn(|edge| &span[edge] - &half * (at >> (edge % 2) & 1)),
+                        level - 1,
+                        known,
+                    )?;
+                }
+                self.join(four)?
+            };
         known.insert(key, id);
         Ok(id)
     }
@@ -191,6 +162,6 @@ impl Store {
         let four_laps = Root { id: self.join([turned; 4])?, level: Root::TORUS + 1 };
         let one_lap = self.rectangle(&all, four_laps.level)?;
         let others = self.paint(four_laps, one_lap, Paint::Unset)?;
-        self.paint(four_laps, others, Paint::Flip)
+        self.paint(four_laps, others, Paint::Unset)
     }
 }

@@ -1,25 +1,17 @@
 //! Gosper's algorithm: the future of a square's middle, from the futures of smaller squares, each found only once.
 
-use fearless_simd::prelude::*;
-
-use super::pool::Item;
-use super::store::{BLANK, Id, LEAF_LEVEL, Leaf, Stop, Store};
+use super::leaf::Leaf;
+use super::store::{BLANK, Id, Stop, Store};
 use crate::engine::Budget;
-use crate::vector::gates::{Lanes, load, prefetch, store};
-use crate::vector::logic::Logic;
-use crate::vector::ring::Ring;
-use crate::vector::{Kernel, Program};
-
-/// The level at which cells are stepped, by up to 16 generations.
-const BASE: u32 = LEAF_LEVEL + 1;
+use crate::vector::gates::prefetch;
 
 /// Squares that go through each stage together. Nearly all the time of one square alone is spent waiting for memory.
-const BATCH: usize = 16;
+pub const BATCH: usize = 16;
 
 /// One step of 2^`exponent` generations.
-pub struct Jump<'a> {
-    pub store: &'a mut Store,
-    pub program: &'a Program,
+pub struct Jump<'a, L: Leaf> {
+    pub store: &'a mut Store<L>,
+    pub program: &'a L::Program,
     pub budget: &'a Budget,
     pub exponent: u32,
     /// The background before and after. They differ only for a single generation.
@@ -34,53 +26,20 @@ pub struct Jump<'a> {
     pub work: usize,
 }
 
-/// Four leaves, and where the middle of their future goes.
-struct Square<'a> {
-    leaves: [&'a Leaf; 4],
-    generations: u32,
-    backgrounds: (bool, bool),
-    middle: &'a mut Leaf,
-}
-
-impl Kernel for Square<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
-        let mut ring = Ring::<S, 2, G64>::filled(simd, false);
-        for at in 0..4 {
-            ring.load(simd, at % 2, at / 2 * G32, self.leaves[at]);
-        }
-        ring.against(self.backgrounds.0);
-        ring.advance(logic, self.generations);
-        ring.against(self.backgrounds.1);
-        let mut columns = [[0; 64]; 2];
-        ring.store(0, &mut columns[0]);
-        ring.store(1, &mut columns[1]);
-        for row in (0..32).step_by(Lanes::<S>::LEN) {
-            store::<S>(
-                load(simd, &columns[0], row + 16) >> 16 | load(simd, &columns[1], row + 16) << 16,
-                self.middle,
-                row,
-            );
-        }
-    }
-}
-
-impl Store {
+impl<L: Leaf> Store<L> {
     /// The middle half of the square of `level` that these four make.
     pub fn middle(&mut self, four: [Id; 4], level: u32) -> Result<Id, Stop> {
-        if level > BASE {
+        if level > L::LEVEL + 1 {
             return self.join(std::array::from_fn(|at| self.children(four[at])[3 - at]));
         }
-        let [nw, ne, sw, se] = four.map(|id| self.cells(id));
-        self.leaf(&std::array::from_fn(|y| {
-            if y < 16 { nw[y + 16] >> 16 | ne[y + 16] << 16 } else { sw[y - 16] >> 16 | se[y - 16] << 16 }
-        }))
+        self.leaf(&L::middle(four.map(|id| self.cells(id))))
     }
 }
 
-impl Jump<'_> {
+impl<L: Leaf> Jump<'_, L> {
+    /// The level at which cells are stepped.
+    const BASE: u32 = L::LEVEL + 1;
+
     /// A square goes as far as its size allows, unless the whole step is shorter.
     #[inline(always)]
     fn tag(&self, level: u32) -> u32 {
@@ -106,7 +65,7 @@ impl Jump<'_> {
             let branch = self.store.branches.get(id);
             if branch.tag != tag && !batch.contains(&id) && id != BLANK {
                 for child in branch.children {
-                    if level == BASE {
+                    if level == Self::BASE {
                         prefetch(self.store.cells(child))
                     } else {
                         prefetch(self.store.branches.get(child))
@@ -116,7 +75,11 @@ impl Jump<'_> {
                 count += 1;
             }
             if count == size || (count > 0 && at + 1 == end) {
-                if level == BASE { self.step_cells(&batch[..count]) } else { self.compose(&batch[..count], level) }?;
+                if level == Self::BASE {
+                    L::step(self, &batch[..count], 1 << self.exponent.min(level - 2))
+                } else {
+                    self.compose(&batch[..count], level)
+                }?;
                 self.note_work(std::mem::take(&mut count))?;
             }
         }
@@ -131,36 +94,10 @@ impl Jump<'_> {
         if self.work % BETWEEN_LOOKS < squares && self.budget.is_spent() { Err(Stop::Paused) } else { Ok(()) }
     }
 
-    fn file(&mut self, id: Id, level: u32, result: Id) {
+    pub fn file(&mut self, id: Id, level: u32, result: Id) {
         let tag = self.tag(level);
         let branch = self.store.branches.get_mut(id);
         (branch.result, branch.tag) = (result, tag);
-    }
-
-    /// Finds the results of squares of the base level.
-    #[inline(never)]
-    fn step_cells(&mut self, batch: &[Id]) -> Result<(), Stop> {
-        let (generations, backgrounds) = (1 << self.exponent.min(BASE - 2), self.backgrounds);
-        // Each result is looked up only after later ones have been computed, which hides its two cache misses.
-        let mut middles = [([0; 32], 0); 4];
-        for turn in 0..batch.len() + 2 {
-            if let Some(&id) = batch.get(turn) {
-                let ([nw, ne, sw, se], (middle, hash)) = (self.store.children(id), &mut middles[turn % 4]);
-                let leaves = [self.store.cells(nw), self.store.cells(ne), self.store.cells(sw), self.store.cells(se)];
-                self.program.run(Square { leaves, generations, backgrounds, middle });
-                *hash = middle.hash();
-                self.store.leaves.prefetch_entry(*hash);
-            }
-            if (1..=batch.len()).contains(&turn) {
-                self.store.leaves.prefetch_value(middles[(turn - 1) % 4].1);
-            }
-            if let Some(earlier) = turn.checked_sub(2) {
-                let (middle, hash) = &middles[earlier % 4];
-                let result = self.store.hashed_leaf(middle, *hash)?;
-                self.file(batch[earlier], BASE, result);
-            }
-        }
-        Ok(())
     }
 
     /// Finds the results of squares above the base level, each from nine overlapping parts and then four.
@@ -228,8 +165,8 @@ impl Jump<'_> {
         self.pending.clear();
         for &id in batch {
             for four in self.parts(id) {
-                if level - 1 == BASE {
-                    self.keep.push(self.store.middle(four, BASE)?);
+                if level - 1 == Self::BASE {
+                    self.keep.push(self.store.middle(four, Self::BASE)?);
                 } else {
                     self.pending.push(std::array::from_fn(|at| self.store.children(four[at])[3 - at]));
                 }

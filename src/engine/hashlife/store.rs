@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::leaf::Leaf;
 use super::pool::{Item, Marks, Pool};
 use crate::engine::memory::Allowance;
 use crate::engine::{Budget, EngineError};
@@ -15,12 +16,6 @@ pub type Id = u32;
 /// The square with no cells, at every level.
 pub const BLANK: Id = 0;
 const LEAF: Id = 1 << 31;
-
-/// Leaves are 32 × 32 cells. Four of them fill the vector registers, and are stepped in the time of a few cache misses.
-pub const LEAF_LEVEL: u32 = 5;
-
-/// One word a row.
-pub type Leaf = [u32; 32];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -61,18 +56,10 @@ impl Item for Branch {
     }
 }
 
-impl Item for Leaf {
-    #[inline(always)]
-    fn hash(&self) -> u64 {
-        let words: [[u64; 2]; 8] = bytemuck::cast(*self);
-        let part = |(at, [a, b]): (u64, [u64; 2])| fold(a ^ KEYS[0].wrapping_mul(at), b ^ KEYS[1].wrapping_mul(at));
-        fold((1..).zip(words).map(part).fold(0, u64::wrapping_add), KEYS[0])
-    }
-
-    #[inline(always)]
-    fn same(&self, other: &Self) -> bool {
-        self.iter().zip(other).fold(0, |differ, (a, b)| differ | a ^ b) == 0
-    }
+#[inline(always)]
+pub fn hash_words<const N: usize>(words: [[u64; 2]; N]) -> u64 {
+    let part = |(at, [a, b]): (u64, [u64; 2])| fold(a ^ KEYS[0].wrapping_mul(at), b ^ KEYS[1].wrapping_mul(at));
+    fold((1..).zip(words).map(part).fold(0, u64::wrapping_add), KEYS[0])
 }
 
 /// Why work on the tree stopped short.
@@ -96,9 +83,9 @@ struct Marking {
     branches: Marks,
 }
 
-pub struct Store {
+pub struct Store<L> {
     pub branches: Pool<Branch>,
-    pub leaves: Pool<Leaf>,
+    pub leaves: Pool<L>,
     allowance: Allowance,
     marking: Option<Marking>,
     pub collections: u64,
@@ -106,7 +93,7 @@ pub struct Store {
     pub strain: u32,
 }
 
-impl Store {
+impl<L: Leaf> Store<L> {
     pub fn new(allowance: Allowance) -> Result<Self, EngineError> {
         let (bytes, refusal) = (allowance.bytes(), |_| allowance.refusal(allowance.bytes().into()));
         // Memory that one pool has taken is lost to the other, so neither may take it all.
@@ -127,7 +114,7 @@ impl Store {
     }
 
     #[inline(always)]
-    pub fn cells(&self, id: Id) -> &Leaf {
+    pub fn cells(&self, id: Id) -> &L {
         self.leaves.get(id & !LEAF)
     }
 
@@ -153,13 +140,13 @@ impl Store {
     }
 
     #[inline(always)]
-    pub fn leaf(&mut self, cells: &Leaf) -> Result<Id, Stop> {
+    pub fn leaf(&mut self, cells: &L) -> Result<Id, Stop> {
         self.hashed_leaf(cells, cells.hash())
     }
 
     #[inline(always)]
-    pub fn hashed_leaf(&mut self, cells: &Leaf, hash: u64) -> Result<Id, Stop> {
-        if cells.same(&[0; 32]) {
+    pub fn hashed_leaf(&mut self, cells: &L, hash: u64) -> Result<Id, Stop> {
+        if cells.same(&L::zeroed()) {
             return Ok(BLANK);
         }
         self.leaves.intern(cells, hash).map(|index| index | LEAF).ok_or(Stop::LeavesFull)
@@ -273,7 +260,7 @@ mod tests {
 
     #[test]
     fn a_collection_keeps_what_is_wanted_under_its_old_number() {
-        let mut store = Store::new(Allowance::new(EngineKind::HashLife, Some(1 << 20))).unwrap();
+        let mut store = Store::<[u32; 32]>::new(Allowance::new(EngineKind::HashLife, Some(1 << 20))).unwrap();
         let leaves = [1, 2].map(|row| store.leaf(&[row; 32]).unwrap());
         let [kept, lost] = leaves.map(|leaf| store.join([leaf, BLANK, BLANK, leaf]).unwrap());
         let branch = store.branches.get_mut(kept);

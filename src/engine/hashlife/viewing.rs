@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::HashLife;
+use super::leaf::Leaf;
 use super::reading::BLOCK_LEVEL;
 use super::store::{BLANK, Id};
 use crate::engine::view::{Canvas, Projection};
 use crate::engine::{EngineError, View};
 use crate::model::{Bounds, Cells, Point, Rect, Tree};
 
-impl HashLife {
+impl<L: Leaf> HashLife<L> {
     /// The cells of a rectangle that does not cross a seam, from its corner.
     pub(super) fn copy(&self, area: &Bounds) -> Result<Cells, EngineError> {
         let within = Bounds { x: 0.into(), y: 0.into(), ..area.clone() }.clipped(&Rect::ALL);
@@ -21,9 +22,11 @@ impl HashLife {
             blocks += 1;
             blocks <= Tree::MAX_BLOCKS
         });
-        Tree::check_expansion(blocks)?;
+        let mut planes = vec![[0; 64]; self.setting.rule.planes()];
+        Tree::check_expansion(blocks * planes.len() as u64)?;
         self.store.visit(self.shown, area, levels, |id, _, x, y| {
-            cells.add_within(Point::new(x as i64, y as i64), &self.store.block(id), &within);
+            L::block(&self.store, id, &mut planes);
+            cells.add_planes(Point::new(x as i64, y as i64), &planes, &within);
             true
         });
         Ok(cells)
@@ -31,23 +34,26 @@ impl HashLife {
 
     /// Draws `area` of the board, which is the size of `view`.
     pub(super) fn draw(&mut self, canvas: &mut Canvas, view: &View, area: &Bounds) {
-        let Self { store, shown, densities, .. } = self;
+        let Self { store, shown, densities, setting, .. } = self;
         if densities.1 != store.collections {
             *densities = (FxHashMap::default(), store.collections);
         }
-        if view.shift < BLOCK_LEVEL {
-            let projection = Projection::from_corner(view);
+        if view.shift < L::DISTANT {
+            let (projection, mut planes) = (Projection::from_corner(view), vec![[0; 64]; setting.rule.planes()]);
             return store.visit(*shown, area, (BLOCK_LEVEL, 0), |id, _, x, y| {
-                canvas.draw(&projection, Point::new(x as i64, y as i64), &store.block(id));
+                L::block(store, id, &mut planes);
+                canvas.draw(&projection, Point::new(x as i64, y as i64), &planes);
                 true
             });
         }
         // A root straddles the origin, so one that is smaller than a pixel is drawn by its quarters. The extra row
         // of a root is ignored, so that squares and pixels coincide.
         let (lowest, area) = (view.shift.min(shown.level - 1), Bounds { y: &area.y + 1, ..area.clone() });
-        let root = *shown;
+        let (root, colours) = (*shown, setting.rule.colours());
         let mut add = |id: Id, level: u32, pixel: (i64, i64)| {
-            let share = store.density(id, level, &mut densities.0) * 0.25f32.powi((view.shift - level) as i32);
+            let tint = store.density(id, level, &colours, &mut densities.0);
+            canvas.add_tint(pixel, tint);
+            let share = tint[3] * 0.25f32.powi((view.shift - level) as i32);
             canvas.add_share(pixel, (share * 32_768.0) as u16);
         };
         if lowest == view.shift {

@@ -70,7 +70,7 @@ impl Kernel for (Run<'_>, &mut Memo) {
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let (Run { tile_set, from, pass, first, mut awake, tiles, summaries }, memo) = self;
-        let quiet_background = pass.outside == 0 && !tile_set.rule.next(0);
+        let quiet_background = pass.outside == 0 && !tile_set.rule.next_uniform(false);
         while awake != 0 {
             let index = awake.trailing_zeros() as usize;
             awake &= awake - 1;

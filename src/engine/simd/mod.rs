@@ -4,6 +4,7 @@ mod kernel;
 mod memo;
 mod sharing;
 mod sparse;
+mod states;
 mod stepping;
 mod tile;
 mod tile_set;
@@ -19,11 +20,27 @@ use super::memory::Allowance;
 use super::tiled::{EMPTY, Layout, Slot, Stepped, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
+
 use crate::machine;
-use crate::model::{Block, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
+use crate::model::{AnyRule, Block, BlockPos, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
+use crate::vector::states::StateProgram;
 use crate::vector::{InstructionSet, Program};
 
 pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
+
+enum Stepper {
+    TwoStates(Rule, Program),
+    States(StateProgram),
+}
+
+impl Stepper {
+    fn new(rule: &AnyRule, set: InstructionSet) -> Self {
+        match rule.two_states() {
+            Some(rule) => Self::TwoStates(rule, Program::new(&rule, set)),
+            None => Self::States(StateProgram::new(rule, states::WINDOW, set)),
+        }
+    }
+}
 
 pub(super) struct Simd {
     tile_set: TileSet,
@@ -31,22 +48,22 @@ pub(super) struct Simd {
     layers: [Layer; 2],
     schedule: Schedule,
     set: InstructionSet,
-    program: Program,
+    stepper: Stepper,
     threads: Option<usize>,
     /// Started only when there is work to share.
     pool: Option<Arc<rayon::ThreadPool>>,
 }
 
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, EngineError> {
-    let Setting { rule, topology, .. } = pattern.setting;
+    let Setting { ref rule, topology, .. } = pattern.setting;
     let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
     let allowance = Allowance::new(EngineKind::Simd, options.memory);
     let mut simd = Simd {
-        tile_set: TileSet::new(rule, Layout::new(topology, SIDE as u32, SIDE as u32), allowance),
+        tile_set: TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance),
         layers: Default::default(),
         schedule: Schedule::default(),
         set,
-        program: Program::new(&rule, set),
+        stepper: Stepper::new(rule, set),
         threads: options.threads,
         pool: None,
     };
@@ -70,6 +87,22 @@ impl Simd {
         self.layout().rect(self.tile_set.directory.position(slot)).min
     }
 
+    /// The planes of a tile in the current generation.
+    fn planes(&self, slot: Slot) -> &[Tile] {
+        let planes = self.tile_set.rule.planes();
+        &self.layers[0].tiles[slot as usize * planes..][..planes]
+    }
+
+    /// Calls `visit` with the corner and the planes of each of `slots`.
+    fn each_block(&self, slots: Vec<Slot>, mut visit: impl FnMut(Point, &[Block])) {
+        let mut blocks = Vec::new();
+        for slot in slots {
+            blocks.clear();
+            blocks.extend(self.planes(slot).iter().map(Tile::block));
+            visit(self.corner(slot), &blocks);
+        }
+    }
+
     /// The slots under `area` that hold a cell.
     fn occupied(&self, area: &Rect) -> Vec<Slot> {
         let mut slots = self.tile_set.directory.within(area);
@@ -84,10 +117,14 @@ impl Simd {
     }
 }
 
-fn rewrite(tile: &mut Tile, summary: &mut Summary, row: impl Fn(usize, u64) -> u64) {
-    let old = tile.block();
-    let block: Block = std::array::from_fn(|y| row(y, old[y]));
-    (*tile, *summary) = (Tile::from_block(&block), Summary::of(&block));
+fn union(planes: &[Tile]) -> Block {
+    planes.iter().map(Tile::block).fold([0; SIDE], |all, plane| std::array::from_fn(|y| all[y] | plane[y]))
+}
+
+/// Replaces each of a tile's `planes` by what `new` makes of its number and its cells.
+fn rewrite(planes: &mut [Tile], summary: &mut Summary, new: impl Fn(usize, Block) -> Block) {
+    planes.iter_mut().enumerate().for_each(|(bit, tile)| *tile = Tile::from_block(&new(bit, tile.block())));
+    *summary = Summary::of(&union(planes));
 }
 
 impl Tiles for Simd {
@@ -106,9 +143,8 @@ impl Tiles for Simd {
         self.run_passes(setting, limit, budget)
     }
 
-    fn set_rule(&mut self, rule: &Rule) {
-        self.tile_set.rule = *rule;
-        self.program = Program::new(rule, self.set);
+    fn set_rule(&mut self, rule: &AnyRule) {
+        (self.tile_set.rule, self.stepper) = (rule.clone(), Stepper::new(rule, self.set));
         self.schedule.disturb();
     }
 
@@ -123,8 +159,13 @@ impl Tiles for Simd {
         self.schedule.disturb();
         for (tile, brush) in blocks {
             let slot = self.tile_set.obtain(&mut self.layers, tile)? as usize;
-            let Layer { tiles, summaries } = &mut self.layers[0];
-            rewrite(&mut tiles[slot], &mut summaries[slot], |y, row| paint.apply(row, brush[y]));
+            let (planes, Layer { tiles, summaries }) = (self.tile_set.rule.planes(), &mut self.layers[0]);
+            let planes = &mut tiles[slot * planes..][..planes];
+            let occupied = union(planes);
+            rewrite(planes, &mut summaries[slot], |bit, old| {
+                let new = cells.plane(BlockPos { x: tile.x, y: tile.y }, bit);
+                std::array::from_fn(|y| paint.apply_to_plane([old[y], occupied[y]], [new[y], brush[y]]))
+            });
         }
         Ok(())
     }
@@ -139,26 +180,34 @@ impl Tiles for Simd {
         let slots = self.tile_set.directory.within(area);
         let pool = if slots.len() >= WORTH_SHARING { self.pool() } else { None };
         let (directory, Layer { tiles, summaries }) = (&self.tile_set.directory, &mut self.layers[0]);
-        let refill = |slot: Slot, tile: &mut Tile, summary: &mut Summary| {
+        let planes = self.tile_set.rule.planes();
+        let refill = |slot: Slot, tile: &mut [Tile], summary: &mut Summary| {
             let corner = directory.layout.rect(directory.position(slot)).min;
             let (mask, fresh) = (Cells::block_mask(corner, area), soup.map_or([0; SIDE], |soup| soup.block(corner)));
-            rewrite(tile, summary, |y, row| row & !mask[y] | fresh[y] & mask[y]);
+            rewrite(tile, summary, |bit, old| {
+                std::array::from_fn(|y| old[y] & !mask[y] | if bit == 0 { fresh[y] & mask[y] } else { 0 })
+            });
         };
         let Some(pool) = pool else {
-            slots.into_iter().for_each(|slot| refill(slot, &mut tiles[slot as usize], &mut summaries[slot as usize]));
+            for slot in slots {
+                refill(slot, &mut tiles[slot as usize * planes..][..planes], &mut summaries[slot as usize]);
+            }
             return Ok(());
         };
-        let mut chosen = vec![false; tiles.len()];
+        let mut chosen = vec![false; summaries.len()];
         slots.into_iter().for_each(|slot| chosen[slot as usize] = true);
         pool.install(|| {
-            let all = tiles.par_iter_mut().zip(summaries).enumerate().filter(|(slot, _)| chosen[*slot]);
+            let all = tiles.par_chunks_mut(planes).zip(summaries).enumerate().filter(|(slot, _)| chosen[*slot]);
             all.for_each(|(slot, (tile, summary))| refill(slot as Slot, tile, summary));
         });
         Ok(())
     }
 
-    fn count(&mut self) -> Result<u64, EngineError> {
-        Ok(self.layers[0].summaries.iter().map(|summary| u64::from(summary.count)).sum())
+    fn count(&mut self, odd: bool) -> Result<u64, EngineError> {
+        let ones = |slot: Slot| self.planes(slot)[0].0.as_flattened().iter().map(|row| row.count_ones() as u16).sum();
+        let count =
+            |(slot, summary): (Slot, &Summary)| if odd && summary.count != 0 { ones(slot) } else { summary.count };
+        Ok((0..).zip(&self.layers[0].summaries).map(count).map(u64::from).sum())
     }
 
     fn bounds(&mut self) -> Result<Option<Rect>, EngineError> {
@@ -175,28 +224,31 @@ impl Tiles for Simd {
 
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError> {
         let (mut cells, slots) = (Cells::new(), self.occupied(area));
-        if !machine::has_room(slots.len() as u64 * Cells::BYTES_A_BLOCK) {
+        if !machine::has_room((slots.len() * (2 * self.tile_set.rule.planes() - 1)) as u64 * Cells::BYTES_A_BLOCK) {
             // The spare layer is about as large as the copy, so a board that has filled the memory can still be saved.
             self.schedule.disturb();
             if std::mem::take(&mut self.layers[1]).tiles.is_empty() {
                 return Err(TooLarge.into());
             }
         }
-        for slot in slots {
-            cells.add_within(self.corner(slot), &self.layers[0].tiles[slot as usize].block(), area);
-        }
+        self.each_block(slots, |corner, planes| cells.add_planes(corner, planes, area));
         Ok(cells)
     }
 
     fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError> {
-        let mut canvas = Canvas::new(view);
+        let mut canvas = Canvas::new(view, &self.tile_set.rule);
         for projection in projections {
-            for slot in self.occupied(&self.layout().rect_inward(&projection.area)) {
-                let corner = self.layout().outward(self.corner(slot));
-                if view.shift >= SIDE.ilog2() {
-                    canvas.add(projection.pixel(corner), self.layers[0].summaries[slot as usize].count.into());
-                } else {
-                    canvas.draw(projection, corner, &self.layers[0].tiles[slot as usize].block());
+            let (layout, slots) = (self.layout(), self.occupied(&self.layout().rect_inward(&projection.area)));
+            if view.shift < SIDE.ilog2() {
+                self.each_block(slots, |corner, planes| canvas.draw(projection, layout.outward(corner), planes));
+                continue;
+            }
+            for slot in slots {
+                let (pixel, summary) =
+                    (projection.pixel(layout.outward(self.corner(slot))), &self.layers[0].summaries[slot as usize]);
+                canvas.add(pixel, summary.count.into());
+                if let planes @ [_, _, ..] = self.planes(slot) {
+                    canvas.tint_by(pixel, &planes.iter().map(Tile::block).collect::<Vec<_>>());
                 }
             }
         }
@@ -216,6 +268,6 @@ impl Tiles for Simd {
     }
 
     fn memory(&self) -> u64 {
-        self.layers[0].tiles.len() as u64 * TileSet::BYTES_A_TILE
+        self.layers[0].summaries.len() as u64 * self.tile_set.bytes_a_slot()
     }
 }

@@ -7,13 +7,13 @@
 
 use rayon::prelude::*;
 
-use super::Simd;
 use super::kernel::Run;
 use super::memo::Memo;
 use super::sharing::{DOUBTFUL, Sharing};
 use super::tile::OWN;
 use super::tile_set::Layer;
-use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Slot, Stepped, Tiles};
+use super::{Simd, Stepper, states};
+use crate::engine::tiled::{AROUND, EMPTY, HALO, Layout, Pass, Slot, Stepped, Tiles};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
 use crate::model::Setting;
 
@@ -77,7 +77,11 @@ impl Simd {
         budget: &Budget,
         threads: usize,
     ) -> Result<Stepped, EngineError> {
-        let depth = if self.program.is_costly() { 1 } else { self.layout().depth() };
+        let depth = self.layout().depth().min(match &self.stepper {
+            Stepper::TwoStates(_, program) if program.is_costly() => 1,
+            Stepper::TwoStates(..) => HALO,
+            Stepper::States(_) => states::DEPTH as u32,
+        });
         let length = |left: u64| left.min(depth.into()) as u32;
         let (mut stepped, mut pass) = (Stepped::default(), Pass::first(setting, length(limit)));
         let mut work = 0;
@@ -104,7 +108,7 @@ impl Simd {
                 stepped.period = Some(2 * pass.generations);
             }
             // Even an idle pass reads the set of awake tiles.
-            work += awake + 8 + self.schedule.awake.len() / 16;
+            work += awake * self.tile_set.rule.planes().pow(2) + 8 + self.schedule.awake.len() / 16;
             if left == 0 || stepped.period.is_some() {
                 return Ok(stepped);
             }
@@ -204,14 +208,22 @@ impl Simd {
     /// Goes on with the pass in hand, and returns whether it is complete.
     fn step_awake(&mut self, threads: usize, budget: &Budget) -> bool {
         let [from, Layer { tiles, summaries }] = &mut self.layers;
-        let (tile_set, program, awake) = (&self.tile_set, &self.program, &self.schedule.awake);
-        let step = |run: Run<'_>| Memo::with(&tile_set.rule, |memo| program.run((run, memo)));
+        let (tile_set, planes, awake) = (&self.tile_set, self.tile_set.rule.planes(), &self.schedule.awake);
+        let step = |run: Run<'_>| match &self.stepper {
+            Stepper::TwoStates(rule, program) => Memo::with(rule, |memo| program.run((run, memo))),
+            Stepper::States(program) => states::step(program, run),
+        };
         while let Some((pass, start)) = self.schedule.in_hand {
-            let mut room = BETWEEN_LOOKS * threads;
+            let mut room = BETWEEN_LOOKS * threads / planes.pow(2);
             let fits = |word: &&u64| room.checked_sub(word.count_ones() as usize).map(|left| room = left).is_some();
             let end = start + awake[start..].iter().take_while(fits).count();
-            let (tiles, summaries) = (&mut tiles[start * 64..end * 64], &mut summaries[start * 64..end * 64]);
-            let runs = tiles.chunks_mut(64).zip(summaries.chunks_mut(64)).zip(start..).filter(|run| awake[run.1] != 0);
+            let (tiles, summaries) =
+                (&mut tiles[start * 64 * planes..end * 64 * planes], &mut summaries[start * 64..end * 64]);
+            let runs = tiles
+                .chunks_mut(64 * planes)
+                .zip(summaries.chunks_mut(64))
+                .zip(start..)
+                .filter(|run| awake[run.1] != 0);
             let runs = runs.map(|((tiles, summaries), word)| Run {
                 tile_set,
                 from,

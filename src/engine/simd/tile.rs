@@ -63,6 +63,7 @@ pub struct Summary {
 }
 
 impl Summary {
+    #[inline(always)]
     pub fn of(block: &Block) -> Self {
         let rows = (0..).zip(block).map(|(y, &row)| u64::from(row != 0) << y).sum();
         let columns = block.iter().fold(0, |all, row| all | row);

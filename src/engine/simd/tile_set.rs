@@ -7,9 +7,9 @@ use crate::engine::EngineError;
 use crate::engine::memory::Allowance;
 use crate::engine::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
 use crate::machine;
-use crate::model::Rule;
+use crate::model::AnyRule;
 
-/// One copy of every tile, by slot.
+/// One copy of every tile, by slot. A slot has a [`Tile`] for each bit of a state, one after another.
 #[derive(Default)]
 pub struct Layer {
     pub tiles: Vec<Tile>,
@@ -18,7 +18,7 @@ pub struct Layer {
 
 /// All that a kernel needs to know besides the cells.
 pub struct TileSet {
-    pub rule: Rule,
+    pub rule: AnyRule,
     pub directory: Directory,
     /// The tracked cell's slot, and its column and row in that tile.
     pub tracked: Option<(Slot, (usize, usize))>,
@@ -32,9 +32,13 @@ pub struct TileSet {
 impl TileSet {
     pub const BYTES_A_TILE: u64 = 2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + Directory::BYTES_A_TILE;
 
-    pub fn new(rule: Rule, layout: Layout, allowance: Allowance) -> Self {
+    pub fn new(rule: AnyRule, layout: Layout, allowance: Allowance) -> Self {
         let directory = Directory::new(layout);
         Self { rule, directory, tracked: None, rim: vec![false], seams: FxHashMap::default(), allowance }
+    }
+
+    pub fn bytes_a_slot(&self) -> u64 {
+        Self::BYTES_A_TILE + (2 * (self.rule.planes() - 1) * size_of::<Tile>()) as u64
     }
 
     /// Whether a tile needs the kernel that minds edges and the tracked cell.
@@ -56,30 +60,32 @@ impl TileSet {
 
     /// Makes room for `more` tiles, or refuses before anything is allocated.
     pub fn reserve(&self, layers: &mut [Layer; 2], more: u128) -> Result<(), EngineError> {
-        let (needed, held) = (self.directory.slots_with(more), layers[1].tiles.len());
+        let (needed, held) = (self.directory.slots_with(more), layers[1].summaries.len());
         if needed <= held as u128 {
             return Ok(());
         }
-        let bytes = |slots: u128| slots.saturating_mul(Self::BYTES_A_TILE.into());
+        let (planes, each) = (self.rule.planes(), self.bytes_a_slot());
+        let bytes = |slots: u128| slots.saturating_mul(each.into());
         self.allowance.check(bytes(needed))?;
         // Growth by a fixed share keeps both the copying and the unused room small.
         let all = self.directory.layout.count(&self.directory.layout.extent) + 1;
         let roomy = (needed + needed / 8).max((held + held / 2) as u128).min(all).max(needed);
-        let roomy = self.allowance.slots(needed, roomy, Self::BYTES_A_TILE);
+        let roomy = self.allowance.slots(needed, roomy, each);
         let take = |slots: u128| {
             let slots = (Slot::try_from(slots).ok()? as usize).next_multiple_of(64);
             // One old layer is held beside both new ones. The directory and the summaries cannot fail gently.
-            let kept = layers[0].tiles.len().saturating_sub(held) * size_of::<Tile>();
-            let most = (slots - held) as u64 * Self::BYTES_A_TILE + (held * size_of::<Tile>()) as u64 - kept as u64;
-            let reserve =
-                |layer: &mut Layer| layer.tiles.try_reserve_exact(slots.saturating_sub(layer.tiles.len())).is_ok();
+            let kept = layers[0].tiles.len().saturating_sub(held * planes) * size_of::<Tile>();
+            let most = (slots - held) as u64 * each + (held * planes * size_of::<Tile>()) as u64 - kept as u64;
+            let reserve = |layer: &mut Layer| {
+                layer.tiles.try_reserve_exact((slots * planes).saturating_sub(layer.tiles.len())).is_ok()
+            };
             ((machine::is_surely_there(most.into()) || machine::can_map(most)) && layers.iter_mut().all(reserve))
                 .then_some(slots)
         };
         let slots = [roomy, (needed + needed / 16).min(roomy)].into_iter().find_map(take);
-        let slots = slots.ok_or_else(|| self.allowance.shortage(bytes(needed), held as u64 * Self::BYTES_A_TILE))?;
+        let slots = slots.ok_or_else(|| self.allowance.shortage(bytes(needed), held as u64 * each))?;
         for layer in layers {
-            layer.tiles.resize(slots, Tile::CLEAR);
+            layer.tiles.resize(slots * planes, Tile::CLEAR);
             layer.summaries.reserve_exact(slots.saturating_sub(layer.summaries.len()));
             layer.summaries.resize(slots, Summary::default());
         }

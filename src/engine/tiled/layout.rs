@@ -172,6 +172,6 @@ impl Layout {
 
     /// Whether cells can appear far from any other, so that every tile must exist.
     pub fn needs_every_tile(setting: &Setting) -> bool {
-        !setting.topology.has_background() && (setting.outside() || setting.rule.next(0))
+        !setting.topology.has_background() && (setting.outside() || setting.rule.next_uniform(false))
     }
 }

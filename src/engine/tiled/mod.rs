@@ -19,7 +19,7 @@ pub(super) use seam::Strip;
 
 use super::view::Projection;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
-use crate::model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup};
+use crate::model::{AnyRule, Body, Bounds, Cells, Paint, Point, Rect, Setting, Soup};
 
 /// What one call of [`Tiles::step`] achieved.
 #[derive(Default)]
@@ -38,11 +38,12 @@ pub(super) trait Tiles: Send {
     fn layout(&self) -> &Layout;
     /// Does some work towards at most `limit` generations. An error means that none was completed.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError>;
-    fn set_rule(&mut self, rule: &Rule);
+    fn set_rule(&mut self, rule: &AnyRule);
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError>;
     /// Replaces the cells of `area` by those of `soup`, or by none.
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError>;
-    fn count(&mut self) -> Result<u64, EngineError>;
+    /// The cells in any state but 0, or only in the `odd` ones.
+    fn count(&mut self, odd: bool) -> Result<u64, EngineError>;
     fn bounds(&mut self) -> Result<Option<Rect>, EngineError>;
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError>;
     /// The projections are in the board's coordinates.
@@ -112,13 +113,15 @@ impl<T: Tiles> Engine for Tiled<T> {
         }
     }
 
-    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
-        self.setting.rule = rule;
+    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+        super::check_rule(self, &rule)?;
         self.tiles.set_rule(&rule);
+        self.setting.rule = rule;
         Ok(())
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        super::check_edit(edit, &self.setting.rule)?;
         let (layout, topology) = (*self.tiles.layout(), self.setting.topology);
         match edit {
             Edit::Paint { origin, cells, paint } => {
@@ -135,7 +138,11 @@ impl<T: Tiles> Engine for Tiled<T> {
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
-        self.tiles.count().map(BigUint::from)
+        self.tiles.count(false).map(BigUint::from)
+    }
+
+    fn odd(&mut self) -> Result<BigUint, EngineError> {
+        self.tiles.count(true).map(BigUint::from)
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
@@ -161,9 +168,10 @@ impl<T: Tiles> Engine for Tiled<T> {
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         super::check_tracked(cell, &self.setting.topology)?;
         self.finish()?;
-        let differs = cell.map(|cell| self.copy(&Rect { min: cell, max: cell })).transpose()?;
+        let state =
+            cell.map(|cell| self.copy(&Rect { min: cell, max: cell }).map(|cells| cells.state(cell))).transpose()?;
         self.tiles.track(cell.map(|cell| self.tiles.layout().inward(cell)))?;
-        self.tracked = differs.map(|cells| u8::from(cells.is_empty() == self.setting.background).into());
+        self.tracked = state.map(|state| u8::from(self.setting.is_live(state)).into());
         Ok(())
     }
 

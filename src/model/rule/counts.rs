@@ -177,3 +177,12 @@ pub(super) fn print_isotropic(rule: &Rule) -> String {
     };
     format!("B{}/S{}", half(0), half(Rule::CENTRE))
 }
+
+/// The notation of Generations, with survival first, for the two-state rule that prints as `base`.
+pub(super) fn with_states(base: &str, states: usize) -> String {
+    let Some((birth, rest)) = base.strip_prefix('B').and_then(|rest| rest.split_once("/S")) else {
+        return format!("{base}/{states}");
+    };
+    let (survival, neighbourhood) = rest.split_at(rest.trim_end_matches(['H', 'V']).len());
+    format!("{survival}/{birth}/{states}{neighbourhood}")
+}

@@ -8,13 +8,10 @@ pub enum RuleError {
     #[error("the rule is empty; Conway's Life is B3/S23")]
     Empty,
     /// It is no notation, and no known name.
-    #[error(
-        "{0:?} is not a known two-state rule; give its notation, such as B36/S23 (multi-state rules and .rule files \
-         are not supported)"
-    )]
+    #[error("{0:?} is not a known rule; give its notation, such as B36/S23")]
     UnknownName(String),
     /// It is a rule, but not of two states and eight neighbours.
-    #[error("{text:?} is {family} rule; only rules of two states and a 3 × 3 neighbourhood are supported")]
+    #[error("{text:?} is {family} rule, and here a rule must have two states and a 3 × 3 neighbourhood")]
     OtherFamily {
         /// The rule as written.
         text: String,

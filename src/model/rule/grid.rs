@@ -3,14 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Rule, RuleError};
+use super::{AnyRule, RuleError};
 use crate::model::{Axis, Border, Grid, Join, Setting, Topology};
 
 /// A rule as Golly writes it, with the grid that its suffix names.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RuleSpec {
     /// The rule.
-    pub rule: Rule,
+    pub rule: AnyRule,
     /// The grid, if there is a suffix. One that sets no bound, such as `:T0,0`, gives the plane.
     pub grid: Option<Topology>,
 }
@@ -18,7 +18,10 @@ pub struct RuleSpec {
 impl RuleSpec {
     /// The rule of `setting`, with a suffix if its board is one of Golly's grids.
     pub fn of(setting: &Setting) -> Self {
-        Self { rule: setting.rule, grid: Some(setting.topology).filter(|board| matches!(board, Topology::Grid(_))) }
+        Self {
+            rule: setting.rule.clone(),
+            grid: Some(setting.topology).filter(|board| matches!(board, Topology::Grid(_))),
+        }
     }
 }
 

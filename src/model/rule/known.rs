@@ -1,6 +1,7 @@
 //! The rules that the window lists, and that print with their names.
 
-use super::Rule;
+use super::names::key;
+use super::{AnyRule, Rule};
 
 /// A rule that has a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,17 +78,41 @@ pub const KNOWN: &[Known] = &[
     known("Rule 110", "W110", "A one-dimensional rule that can compute anything."),
 ];
 
+/// Those of more than two states.
+pub const KNOWN_WITH_STATES: &[Known] = &[
+    known("LifeHistory", "LifeHistory", "Life that shows where cells have been, with marks to draw in."),
+    known("LifeSuper", "LifeSuper", "LifeHistory with labels that cells hand on to their offspring."),
+    known("Brian's Brain", "/2/3", "Every cell fires once and then rests. Nearly all moves at light speed."),
+    known("Star Wars", "345/2/4", "Fleets of ships among fixed stations."),
+    known("Frogs", "12/34/3", "Hopping ships that leave little behind."),
+    known("Fireworks", "2/13/21", "Bursts with long, fading trails."),
+    known("Bloomerang", "234/34678/24", "Swelling blooms, like a kaleidoscope's."),
+    known("Lava", "12345/45678/8", "A hot front that leaves a crust."),
+];
+
 impl Known {
+    /// The entry of [`KNOWN_WITH_STATES`] that is called `name`.
+    pub(super) fn with_states(name: &str) -> Option<&'static Self> {
+        KNOWN_WITH_STATES.iter().find(|known| key(known.name) == key(name))
+    }
+
     /// The rule itself.
-    pub fn rule(&self) -> Rule {
+    pub fn rule(&self) -> AnyRule {
         self.notation.parse().expect("a test reads every known rule")
+    }
+}
+
+impl AnyRule {
+    /// The rule's entry among the known ones, if it has one.
+    pub fn known(&self) -> Option<&'static Known> {
+        let notation = self.to_string();
+        KNOWN.iter().chain(KNOWN_WITH_STATES).find(|known| known.notation == notation)
     }
 }
 
 impl Rule {
     /// The rule's entry in [`KNOWN`], if it has one.
     pub fn known(&self) -> Option<&'static Known> {
-        let notation = self.to_string();
-        KNOWN.iter().find(|known| known.notation == notation)
+        AnyRule::from(*self).known()
     }
 }

@@ -33,7 +33,12 @@ pub(super) fn parse_map(text: &str) -> Result<Rule, String> {
 
 /// The shortest `MAP` that holds the rule.
 pub(super) fn print_map(rule: &Rule) -> String {
-    let needed = rule.neighbours();
+    print_map_in(rule, rule)
+}
+
+/// The `MAP` of `rule` that is as long as that of `other`.
+pub(super) fn print_map_in(rule: &Rule, other: &Rule) -> String {
+    let needed = other.neighbours();
     let order = ORDERS.into_iter().find(|order| needed & !order.iter().sum::<usize>() == 0).unwrap_or(ORDERS[2]);
     let mut bytes = vec![0u8; 1 << (order.len() - 3)];
     for at in (0..512).filter(|&index| rule.next(index)).map(|index| entry(order, index)) {

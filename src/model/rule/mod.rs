@@ -1,18 +1,27 @@
-//! A rule: the next state of a cell for each of its 512 neighbourhoods. Every notation compiles to this one table.
+//! Rules. One of two states is a table of 512 neighbourhoods, to which each of its notations compiles. [`AnyRule`] is
+//! that, or a rule of more states.
 
+mod any;
 mod counts;
+mod decisions;
 mod error;
+mod families;
 mod grid;
 mod known;
+mod looks;
 mod map;
 mod names;
 mod notation;
 mod symmetry;
 
+pub use any::{AnyRule, Family, RuleFile};
+pub use decisions::Decisions;
 pub use error::RuleError;
+pub use families::split_marks;
 pub use grid::RuleSpec;
-pub use known::{KNOWN, Known};
-pub use names::{dispute, names};
+pub use known::{KNOWN, KNOWN_WITH_STATES, Known};
+pub use looks::{Icon, Looks, Rgb, rgb};
+pub use names::{dispute, is_name, names};
 pub use symmetry::orbit;
 
 /// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:

@@ -32,7 +32,7 @@ pub fn names() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// `name` without what people vary: case, blanks, a full stop at the end, and one mark between two words. Any other
 /// punctuation is part of it, since `Conway--` is not `Conway`.
-fn key(name: &str) -> String {
+pub(super) fn key(name: &str) -> String {
     let tight: Vec<char> = name.to_lowercase().replace('&', "and").split_whitespace().flat_map(str::chars).collect();
     let is_letter = |at: usize| tight.get(at).is_some_and(|c| c.is_alphanumeric());
     let varies = |at: usize| match tight[at] {
@@ -56,6 +56,11 @@ pub(super) fn notation(name: &str) -> Option<Result<&'static str, String>> {
     let found = only.or_else(|| alike.iter().find(|(exact, _)| *exact == name.trim()));
     let choices = || alike.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" and ");
     Some(found.map(|entry| entry.1).ok_or_else(|| format!("{} are different rules; write one exactly", choices())))
+}
+
+/// Whether `text` is the name of a rule, and not its notation.
+pub fn is_name(text: &str) -> bool {
+    notation(text).is_some() || super::Known::with_states(text).is_some_and(|known| known.name != known.notation)
 }
 
 /// A notice, if `text` names a rule, with or without a grid, and means another one in LifeViewer.

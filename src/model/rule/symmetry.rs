@@ -32,7 +32,6 @@ impl Rule {
     }
 
     /// The weights of the neighbours that the rule counts: the four of von Neumann, the six of a hexagon, or all eight.
-    #[cfg(feature = "window")]
     pub(crate) fn counted(&self) -> usize {
         let heeded = self.neighbours();
         if matches!(heeded, HEXAGONAL | VON_NEUMANN) { heeded } else { MOORE }

@@ -207,6 +207,10 @@ impl Tree {
 
     /// The tree of `cells`, moved by the whole blocks in `origin`.
     fn from_blocks(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
+        Self::from_layers(cells.with_layers().map(|set| Self::from_set(set, origin.clone(), bytes)))
+    }
+
+    fn from_set(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
         /// What the lists of squares and of their parents take for each block, at most.
         const LISTED_BYTES: u64 = 256;
         machine::has_room(cells.block_count() as u64 * LISTED_BYTES).then_some(()).ok_or(TooLarge)?;
@@ -267,11 +271,16 @@ impl Tree {
         let bounds = Bounds { x: x + &by.x, y: y + &by.y, width, height };
         let bits = [bounds.origin(), bounds.last()].map(|BigPoint { x, y }| x.bits().max(y.bits()));
         let level = u32::try_from(bits[0].max(bits[1]) + 1).ok().filter(|&level| level <= Self::MAX_LEVEL);
-        self.reframed(level.ok_or(TooLarge)?.max(4), by)
+        let level = level.ok_or(TooLarge)?.max(4);
+        Self::from_layers(self.with_layers().map(|set| set.reframed(level, by)))
     }
 
     /// The cells inside `area`, where they are.
     pub fn cropped(&self, area: &Rect) -> Result<Self, TooLarge> {
+        Self::from_layers(self.with_layers().map(|set| set.cropped_set(area)))
+    }
+
+    fn cropped_set(&self, area: &Rect) -> Result<Self, TooLarge> {
         /// A root of this level holds every 64-bit coordinate.
         const LEVEL: u32 = 65;
         let near = self.reframed(LEVEL, &BigPoint::default())?;
@@ -284,8 +293,8 @@ impl Tree {
     }
 
     /// What a root of `level` holds of the cells once they have been moved `by` so many.
-    fn reframed(&self, level: u32, by: &BigPoint) -> Result<Self, TooLarge> {
-        let mut old = self.clone();
+    pub(super) fn reframed(&self, level: u32, by: &BigPoint) -> Result<Self, TooLarge> {
+        let mut old = Self { nodes: self.nodes.clone(), layers: Vec::new() };
         // It grows to the right and downward, so its top left cell stays where it is.
         for level in self.level() + 1..=level {
             old.push(Node::Branch { level, children: [old.root(), 0, 0, 0] });
@@ -305,7 +314,7 @@ impl Tree {
     }
 
     /// The quarters of a branch. An empty square has empty ones.
-    fn children(&self, id: NodeId) -> [NodeId; 4] {
+    pub(super) fn children(&self, id: NodeId) -> [NodeId; 4] {
         if let Some(Node::Branch { children, .. }) = self.node(id) { children } else { [0; 4] }
     }
 }

@@ -4,11 +4,13 @@
 //! convention. Keeping it means that loading and saving shift no tree, which can multiply its nodes.
 
 mod building;
+mod states;
 
 use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
 
 pub use building::{Run, TreeBuilder};
+pub use states::{Layers, Square, StateTreeBuilder};
 
 use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
 use crate::machine;
@@ -46,6 +48,8 @@ pub struct TooLarge;
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     nodes: Vec<Node>,
+    /// As in [`Cells`]. Each is empty, or of the same level as this tree.
+    layers: Vec<Tree>,
 }
 
 #[doc(hidden)]
@@ -162,6 +166,10 @@ impl Tree {
 
     /// Each cell by its position from `zero`.
     fn expand(&self, zero: Point) -> Result<Cells, TooLarge> {
+        self.with_layers().map(|set| set.expand_set(zero)).collect::<Result<Vec<_>, _>>().map(Cells::from_layers)
+    }
+
+    fn expand_set(&self, zero: Point) -> Result<Cells, TooLarge> {
         let mut cells = Cells::new();
         Self::check_expansion(self.block_count())?;
         // Every cell fits in 64 bits, so arithmetic modulo 2^64 finds it, whatever the level.

@@ -47,10 +47,13 @@ fn behaves_as_stated(pattern: &Pattern, claim: &str) -> bool {
             populations::<6>(pattern, period as u32).windows(2).skip(1).all(|pair| pair[1] - pair[0] == 5)
         }
         ("Dies", &[generation]) => identity() == Identity::Dies { lifespan: generation as u64 },
-        ("Methuselah", &[generation, count]) => {
+        ("Methuselah" | "Collision", &[generation, count]) => {
             matches!(identity(), Identity::Settles { lifespan, population, .. } if [lifespan, population] == [generation as u64, count as u64])
         }
         ("Grows", []) => populations::<5>(pattern, 2000).windows(2).all(|pair| pair[1] > pair[0] + 100),
+        ("Circuit", &[period]) => {
+            orbit(&Pattern { body: evolved(pattern, 60).into(), ..pattern.clone() }) == (period, [0, 0])
+        }
         ("Becomes", &[generations]) => {
             let mut both = Cells::new();
             [-2, 2].into_iter().for_each(|shift| both.paint(&cells_of(pattern).translated(shift, shift), Paint::Set));

@@ -59,7 +59,8 @@ fn each_board_of_a_wall_follows_its_own_table() {
     let mut wall = Wall::new(&Gpu::shared().unwrap(), &rules, &soup).unwrap();
     wall.advance(3).unwrap();
     for (&rule, board) in rules.iter().zip(wall.boards_after(2).unwrap()) {
-        let setting = Setting { rule, topology: Topology::Torus { width: 64, height: 64 }, ..Setting::default() };
+        let setting =
+            Setting { rule: rule.into(), topology: Topology::Torus { width: 64, height: 64 }, ..Setting::default() };
         assert_eq!(as_cells(board), evolved(&Pattern::new(setting, as_cells(soup)), 5));
     }
 }

@@ -125,7 +125,7 @@ fn text_from_a_web_page_pastes_and_offers_its_rule() {
     assert_eq!(window.status().setting.rule, Rule::CONWAY);
     window.click("Use its rule");
     window.press(Key::Enter);
-    assert_eq!(window.status().setting.rule, "HighLife".parse().unwrap());
+    assert_eq!(window.status().setting.rule, "HighLife".parse::<glidefield::Rule>().unwrap());
     assert_eq!(shape(&window.cells()), cells_of(&pattern(GLIDER)));
     window.paste("Dear all, there is no pattern in this sentence.");
     assert!(window.shows("Dismiss") && !window.shows("Click to place"));

@@ -14,6 +14,7 @@ mod replacing;
 mod rules;
 mod screens;
 mod seeing;
+mod states;
 mod time;
 
 use std::path::{Path, PathBuf};

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use egui::Key;
+use glidefield::model::rule::Rgb;
 use glidefield::model::{Cells, Point, Rule};
-use glidefield::render::{Palette, Rgb, Theme};
+use glidefield::render::{Palette, Theme};
 use image::RgbImage;
 use tempfile::TempDir;
 
@@ -15,6 +16,7 @@ use crate::program;
 tests!([Need::Gpu]:
     every_engine_draws_the_same_cells_at_any_distance,
     a_lone_glider_shows_on_a_huge_board,
+    states_have_their_colours_and_icons_and_blend_far_off,
     a_gif_has_every_generation,
     trails_show_age_activity_and_envelope,
     a_flashing_board_is_steady_unless_true_colours_are_asked_for,
@@ -26,7 +28,7 @@ tests!([Need::Gpu]:
 tests!([]: bad_render_options_are_refused);
 
 fn dark() -> Palette {
-    Palette::new(Theme::Dark, &Rule::CONWAY)
+    Palette::new(Theme::Dark, &Rule::CONWAY.into())
 }
 
 fn rendered(options: &str, input: &str, name: &str) -> (TempDir, PathBuf) {
@@ -66,7 +68,7 @@ fn cells_in(image: &RgbImage, live: Rgb) -> Cells {
 
 fn every_engine_draws_the_same_cells_at_any_distance() {
     let expected = png("--engine reference --theme light --generations 1", GLIDER);
-    let live = Palette::new(Theme::Light, &Rule::CONWAY).live;
+    let live = Palette::new(Theme::Light, &Rule::CONWAY.into()).live;
     assert_eq!(cells_in(&expected, live), evolved(&pattern(GLIDER), 1).translated(2, 1));
     let far = format!("#CXRLE Pos=4611686018427387001,-4611686018427387003\n{GLIDER}");
     for (options, input) in [
@@ -85,6 +87,26 @@ fn a_lone_glider_shows_on_a_huge_board() {
         let brightest =
             (140..160).flat_map(|y| (140..160).map(move |x| (x, y))).map(|(x, y)| image.get_pixel(x, y)[1]).max();
         assert!(brightest.unwrap() > dark().dead[1] + 70, "{engine}: {brightest:?}");
+    }
+}
+
+fn states_have_their_colours_and_icons_and_blend_far_off() {
+    let rule = "@RULE Still\n@TABLE\nn_states:3\nneighborhood:Moore\nsymmetries:none\n@COLORS\n0 0 0 0\n1 200 0 0\n2 0 0 200\n@ICONS\ncircles";
+    let stripes = format!("x = 256, y = 256, rule = Still\n{}!\n{rule}", "256A$256B$".repeat(128));
+    let checks = format!("x = 256, y = 256, rule = Still\n{}!\n{rule}", ("AB".repeat(128) + "$").repeat(256));
+    for engine in ["reference", "simd", "hashlife", "gpu"] {
+        let near = |options: &str| png(&format!("--engine {engine} --area 0,-1:1,1 {options}"), &stripes);
+        let (icons, plain) = (near(""), near("--no-icons"));
+        assert_eq!([0, 1, 2].map(|y| colour(&icons, 1, y)), [[0, 0, 0], [200, 0, 0], [0, 0, 200]], "{engine}");
+        assert_eq!([&icons, &plain].map(|image| image.get_pixel(2, 34).0), [[0, 0, 0], [200, 0, 0]], "{engine}");
+        for side in [128, 32, 4] {
+            let [red, green, blue] =
+                png(&format!("--engine {engine} --size {side}x{side}"), &checks).get_pixel(side / 2, side / 2).0;
+            assert!(
+                red.abs_diff(100) < 12 && green == 0 && blue.abs_diff(100) < 12,
+                "{engine} at {side}: {red} {green} {blue}"
+            );
+        }
     }
 }
 

@@ -42,7 +42,7 @@ impl Window {
 }
 
 fn a_file_that_was_partly_read_gets_another_name() {
-    for text in ["x = 3, y = 1, rule = LifeHistory\nABC!".to_owned(), format!("{GLIDER}\n{GLIDER}")] {
+    for text in ["x = 3, y = 1, rule = B03/S23History\nABC!".to_owned(), format!("{GLIDER}\n{GLIDER}")] {
         let mut window = Window::on(&text);
         window.save();
         assert!(window.shows("Save as") && window.shows("Not all of board.rle"));

@@ -49,7 +49,7 @@ fn the_toggles_count_the_neighbours_that_the_rule_does() {
         window.click("Rule");
         assert!(!window.shows("in some arrangements") && !window.shows("Birth on 7"));
         window.click("Survival on 3");
-        assert_eq!(window.status().setting.rule, after.parse().unwrap());
+        assert_eq!(window.status().setting.rule, after.parse::<Rule>().unwrap());
     }
 }
 
@@ -67,7 +67,7 @@ fn a_mistyped_rule_is_explained_in_place() {
 fn a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries() {
     let mut window = Window::on(GLIDER);
     let flipped = |window: &Window| {
-        let rule = window.status().setting.rule;
+        let rule = window.status().setting.rule.two_states().unwrap();
         (0..512).filter(|&index| rule.next(index) != Rule::CONWAY.next(index)).collect::<Vec<_>>()
     };
     window.click("Rule");

@@ -1,9 +1,10 @@
-//! The library's front door: a board on an engine.
+//! A board of two states on an engine.
 
 use num_bigint::BigUint;
 
-use crate::engine::{self, Edit, Engine, EngineError, EngineKind, Options};
-use crate::model::{Bounds, Paint, Pattern, Point, Rule, Setting};
+use super::{AnyBoard, AnyPattern, Pattern, Setting};
+use crate::engine::{EngineError, EngineKind};
+use crate::model::{Bounds, Point, Rule};
 
 /// A pattern on an engine, ready to be stepped. After any error it still holds a whole generation.
 ///
@@ -20,61 +21,61 @@ use crate::model::{Bounds, Paint, Pattern, Point, Rule, Setting};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Board {
-    engine: Box<dyn Engine>,
-    name: Option<String>,
-    comments: Vec<String>,
+    board: AnyBoard,
+    setting: Setting,
 }
 
 impl Board {
     /// Puts `pattern` on an engine. One that is named is never swapped for another.
     pub fn new(pattern: &Pattern, engine: EngineKind) -> Result<Self, EngineError> {
-        let engine = engine::open(pattern, &Options::on(engine))?;
-        Ok(Self { engine, name: pattern.name.clone(), comments: pattern.comments.clone() })
+        let board = AnyBoard::new(&AnyPattern { pattern: pattern.general(), notices: Vec::new() }, engine)?;
+        Ok(Self { setting: Setting::of(board.engine.setting().clone()), board })
+    }
+
+    /// Does something that may change the setting, even if it fails.
+    fn change<T>(&mut self, action: impl FnOnce(&mut AnyBoard) -> T) -> T {
+        let outcome = action(&mut self.board);
+        self.setting = Setting::of(self.board.engine.setting().clone());
+        outcome
     }
 
     /// The engine that holds the board now. Never [`EngineKind::Auto`].
     pub fn engine(&self) -> EngineKind {
-        self.engine.kind()
+        self.board.engine.kind()
     }
 
     /// The rule, topology, generation and background.
     pub fn setting(&self) -> &Setting {
-        self.engine.setting()
+        &self.setting
     }
 
     /// Steps by exactly `generations`. A finite board that falls into a cycle skips ahead.
     pub fn advance(&mut self, generations: impl Into<BigUint>) -> Result<(), EngineError> {
-        engine::advance_by(&mut *self.engine, generations)
+        self.change(|board| board.advance(generations))
     }
 
     /// Changes the rule, and keeps the cells and the background.
     pub fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
-        self.engine.set_rule(rule)
+        self.change(|board| board.engine.set_rule(rule.into()))
     }
 
     /// Makes a cell live or dead. One beyond the edge of a finite board is refused.
     pub fn set(&mut self, cell: Point, live: bool) -> Result<(), EngineError> {
-        if !self.setting().topology.extent().contains(cell) {
-            return Err(EngineError::OffBoard);
-        }
-        let paint = if live == self.setting().background { Paint::Unset } else { Paint::Set };
-        self.engine.edit(&Edit::cell(cell, paint))
+        self.change(|board| board.set_state(cell, (live != board.engine.setting().background).into()))
     }
 
     /// The number of live cells, or `None` if there are infinitely many.
     pub fn population(&mut self) -> Result<Option<BigUint>, EngineError> {
-        let differing = self.engine.differing()?;
-        Ok(self.setting().population(&differing))
+        self.change(AnyBoard::population)
     }
 
     /// The smallest rectangle that holds every cell that differs from the background.
     pub fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
-        self.engine.bounds()
+        self.change(AnyBoard::bounds)
     }
 
     /// A copy of the current generation, with the name and comments that the board was made with.
     pub fn pattern(&mut self) -> Result<Pattern, EngineError> {
-        let pattern = Pattern::new(self.setting().clone(), self.engine.snapshot()?);
-        Ok(Pattern { name: self.name.clone(), comments: self.comments.clone(), ..pattern })
+        Ok(Pattern::of(self.change(AnyBoard::pattern)?.pattern))
     }
 }

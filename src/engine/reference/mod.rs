@@ -1,12 +1,14 @@
 //! The reference engine: the definition of a generation, one cell at a time. It shares no stepping code with the
 //! others, which are all tested against it.
 
+mod families;
+
 use num_bigint::BigUint;
 use rustc_hash::FxHashSet;
 
 use super::view::{Canvas, Projection};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
-use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology};
+use crate::model::{AnyRule, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Topology};
 
 /// The most cells that a generation may visit. Beyond it, one would take minutes and gigabytes.
 const MAX_CELLS: u64 = 1 << 27;
@@ -42,11 +44,11 @@ impl Reference {
         Ok(Self { setting: pattern.setting.clone(), differing: pattern.body.cells()?.into_owned(), tracked: None })
     }
 
-    /// The true colour seen at `cell`, which is on the board or touches it.
-    fn is_live(&self, cell: Point) -> bool {
+    /// The true state seen at `cell`, which is on the board or touches it.
+    fn state(&self, cell: Point) -> u8 {
         match self.setting.topology.resolve(cell) {
-            Some(cell) => self.differing.contains(cell) != self.setting.background,
-            None => self.setting.outside(),
+            Some(cell) => self.differing.state(cell) ^ u8::from(self.setting.background),
+            None => self.setting.outside().into(),
         }
     }
 
@@ -56,7 +58,8 @@ impl Reference {
         let extent = topology.extent();
         let area = extent.width().saturating_mul(extent.height());
         let count = u128::from(self.differing.count());
-        let stirs_by_itself = self.setting.outside() != *background || (!topology.has_background() && rule.next(0));
+        let stirs_by_itself =
+            self.setting.outside() != *background || (!topology.has_background() && rule.next_uniform(false));
         if stirs_by_itself || area <= 9 * count {
             check_size(area)?;
             check_memory(area * 32)?;
@@ -82,19 +85,20 @@ impl Reference {
     fn step(&mut self) -> Result<(), EngineError> {
         let mut next = self.setting.clone();
         next.advance(&1u8.into());
-        let differs = |&cell: &Point| {
-            let index = neighbourhood(cell).fold(0, |index, near| index * 2 + usize::from(self.is_live(near)));
-            self.setting.rule.next(index) != next.background
-        };
-        self.differing = self.candidates()?.into_iter().filter(differs).collect();
-        self.setting = next;
+        let mut differing = Cells::new();
+        for cell in self.candidates()? {
+            let mut around = neighbourhood(cell).map(|near| self.state(near));
+            let state = families::next_state(&self.setting.rule, &std::array::from_fn(|_| around.next().unwrap_or(0)));
+            differing.set_states(cell, 1, state ^ u8::from(next.background));
+        }
+        (self.differing, self.setting) = (differing, next);
         self.count_tracked();
         Ok(())
     }
 
     fn count_tracked(&mut self) {
         if let Some((cell, count)) = self.tracked.take() {
-            self.tracked = Some((cell, count + u8::from(self.is_live(cell))));
+            self.tracked = Some((cell, count + u8::from(self.setting.rule.is_live(self.state(cell)))));
         }
     }
 
@@ -128,12 +132,14 @@ impl Engine for Reference {
         }
     }
 
-    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+        super::check_rule(self, &rule)?;
         self.setting.rule = rule;
         Ok(())
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        super::check_edit(edit, &self.setting.rule)?;
         let topology = self.setting.topology;
         match edit {
             Edit::Paint { origin, cells, paint } => {
@@ -153,6 +159,10 @@ impl Engine for Reference {
         Ok(self.differing.count().into())
     }
 
+    fn odd(&mut self) -> Result<BigUint, EngineError> {
+        Ok(self.differing.iter().filter(|&cell| self.differing.state(cell) % 2 == 1).count().into())
+    }
+
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
         Ok(self.differing.bounds().map(Bounds::from))
     }
@@ -166,9 +176,12 @@ impl Engine for Reference {
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        let mut canvas = Canvas::new(view);
+        let mut canvas = Canvas::new(view, &self.setting.rule);
         for projection in Projection::of(view, &self.setting.topology) {
-            self.differing.cropped(&projection.area).iter().for_each(|cell| canvas.add(projection.pixel(cell), 1));
+            for cell in self.differing.cropped(&projection.area).iter() {
+                canvas.add(projection.pixel(cell), 1);
+                canvas.tint(projection.pixel(cell), self.differing.state(cell));
+            }
         }
         Ok(canvas.finish())
     }
@@ -185,6 +198,6 @@ impl Engine for Reference {
     }
 
     fn memory(&self) -> u64 {
-        (self.differing.block_count() * size_of::<crate::model::Block>()) as u64
+        self.differing.with_layers().map(|set| (set.block_count() * size_of::<crate::model::Block>()) as u64).sum()
     }
 }

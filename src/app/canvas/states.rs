@@ -1,0 +1,122 @@
+//! The palette, from which the state to draw in is chosen.
+
+use egui::{
+    Align2, ColorImage, Label, Rect, Response, Role, ScrollArea, Sense, Stroke, StrokeKind, TextureHandle,
+    TextureOptions, Ui, Vec2, WidgetInfo, pos2, vec2,
+};
+
+use super::Canvas;
+use super::bars::bar;
+use crate::app::icons::Icon;
+use crate::app::{Action, Scope, look};
+use crate::document::Command;
+use crate::model::AnyRule;
+use crate::render::icon_pixels;
+
+const SWATCH: f32 = 24.0;
+/// A rule of up to this many states has them in a list, with their names. Any other has them in rows of [`COLUMNS`].
+const LISTED: usize = 10;
+const COLUMNS: usize = 6;
+
+/// A picture of each state of a rule.
+#[derive(Default)]
+pub(super) struct Swatches {
+    rule: AnyRule,
+    pictures: Vec<TextureHandle>,
+}
+
+impl Swatches {
+    fn follow(&mut self, rule: &AnyRule, context: &egui::Context) {
+        if self.rule == *rule {
+            return;
+        }
+        let colours = rule.colours();
+        let picture = |(state, &colour): (usize, _)| {
+            let image = rule.icon(state as u8).map_or_else(
+                || ColorImage::filled([1, 1], look::colour(colour)),
+                |icon| {
+                    ColorImage::new([icon.side; 2], icon_pixels(icon, colour, colours[0]).map(look::colour).collect())
+                },
+            );
+            context.load_texture(
+                "state",
+                image,
+                TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR },
+            )
+        };
+        *self = Self { rule: rule.clone(), pictures: colours.iter().enumerate().map(picture).collect() };
+    }
+
+    fn name(&self, state: u8) -> String {
+        format!("{state}  {}", self.rule.state_name(state).unwrap_or_default()).trim_end().to_owned()
+    }
+
+    /// The button for a `state`, with its name if it is `wide`.
+    fn button(&self, ui: &mut Ui, state: u8, chosen: bool, wide: bool) -> Response {
+        let name = self.name(state);
+        let text = wide.then(|| {
+            ui.painter().layout_no_wrap(
+                name.chars().take(28).collect(),
+                egui::FontId::proportional(13.0),
+                ui.visuals().text_color(),
+            )
+        });
+        let (rect, response) = ui.allocate_exact_size(
+            vec2(text.as_ref().map_or(SWATCH, |text| (SWATCH + 12.0 + text.size().x).max(110.0)), SWATCH),
+            Sense::click(),
+        );
+        response.widget_info(|| WidgetInfo::selected(Role::Button, true, chosen, format!("State {name}")));
+        let (swatch, painter) = (Rect::from_min_size(rect.min, Vec2::splat(SWATCH)), ui.painter());
+        painter.image(
+            self.pictures[usize::from(state)].id(),
+            swatch.shrink(3.0),
+            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
+            egui::Color32::WHITE,
+        );
+        painter.rect_stroke(swatch.shrink(3.0), 0.0, ui.visuals().window_stroke, StrokeKind::Outside);
+        if chosen || response.hovered() || response.has_focus() {
+            painter.rect_stroke(
+                swatch,
+                3.0,
+                Stroke::new(if chosen { 2.0 } else { 1.0 }, look::accent(ui)),
+                StrokeKind::Inside,
+            );
+        }
+        if let Some(text) = text {
+            painter.galley(swatch.right_center() + vec2(6.0, -text.size().y / 2.0), text, egui::Color32::PLACEHOLDER);
+        }
+        response.on_hover_text(format!("State {name}"))
+    }
+}
+
+impl Canvas {
+    pub(super) fn state_bar(&mut self, scope: &mut Scope<'_>, ui: &Ui) {
+        let (rule, pen) = (&scope.status.setting.rule, scope.status.pen);
+        if rule.states() == 2 {
+            return;
+        }
+        self.swatches.follow(rule, ui.ctx());
+        let (states, listed): (Vec<u8>, _) = ((0..=(rule.states() - 1) as u8).collect(), rule.states() <= LISTED);
+        // It lies below the bar for the brush or the selection, and above the minimap.
+        let height = (self.rect.height() - 260.0).max(3.0 * SWATCH);
+        bar(ui, self.rect, "states", (Align2::RIGHT_TOP, vec2(-10.0, 56.0)), |ui| {
+            ui.set_max_width(COLUMNS as f32 * (SWATCH + 3.0));
+            ui.horizontal(|ui| {
+                scope.icon_button(ui, Icon::PICK, Action::PickTool);
+                ui.add(Label::new(if listed { "Draw in".into() } else { self.swatches.name(pen) }).truncate());
+            });
+            let rows = states.chunks(if listed { 1 } else { COLUMNS });
+            ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
+                for row in rows {
+                    ui.horizontal(|ui| {
+                        for &state in row {
+                            if self.swatches.button(ui, state, state == pen, listed).clicked() {
+                                scope.request(Command::SetPen(state));
+                            }
+                        }
+                    });
+                }
+            });
+        });
+    }
+}

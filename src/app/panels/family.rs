@@ -1,0 +1,46 @@
+//! The part of the Rule page that says what states the rule has, and where its file is.
+
+use egui::{Slider, Ui};
+
+use crate::app::{Scope, look};
+use crate::model::{AnyRule, Family};
+
+const FAMILIES: [(usize, &str); 4] = [(0, "Two"), (1, "Generations"), (2, "History"), (3, "Super")];
+
+pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let rule = &scope.status.setting.rule;
+    look::section(ui, "States");
+    if let Some(base) = rule.base() {
+        let mut states = rule.states();
+        let families =
+            [Family::TwoStates(base), Family::Generations(base, 3), Family::History(base), Family::Super(base)];
+        let own =
+            families.iter().position(|family| std::mem::discriminant(family) == std::mem::discriminant(rule.family()));
+        if let Some(chosen) = look::segments(ui, own, &FAMILIES).filter(|&chosen| Some(chosen) != own) {
+            scope.set_rule(AnyRule::new(families[chosen].clone()));
+        }
+        if let Family::Generations(..) = rule.family() {
+            let slider = look::row(ui, "How many", |ui| {
+                ui.add(Slider::new(&mut states, 3..=AnyRule::MOST_STATES).logarithmic(true).update_while_editing(false))
+            });
+            if slider.on_hover_text("A cell that dies passes through all the others before it is gone").changed() {
+                scope.set_rule(AnyRule::new(Family::Generations(base, states)));
+            }
+        }
+    } else {
+        ui.label(format!("A table of {} states and {} neighbours.", rule.states(), rule.neighbours().count_ones()));
+    }
+    if let Some(file) = rule.file() {
+        if let Some(path) = file.path.as_ref().filter(|_| file.defines_rule) {
+            look::note(ui, format!("{} is read again whenever it is saved.", path.display()));
+        }
+        let mut embedded = rule.text_to_embed().is_some();
+        if ui
+            .checkbox(&mut embedded, "Save the rule within the pattern")
+            .on_hover_text("The file then opens anywhere, as RLE or macrocell")
+            .changed()
+        {
+            scope.set_rule(Ok(rule.clone().embedded(embedded)));
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A rule of many states as gates on bit planes, in which a neighbour is a signal moved by one cell.
+//!
+//! What is the same for all neighbours, such as "is live", is found once for each cell and then moved. No path moves
+//! a signal twice along one axis, so a generation reads only the 3 × 3 neighbourhood.
+
+use rustc_hash::FxHashMap;
+
+use super::{Circuit, Gate, GateSet, Inputs, Signal, formula};
+use crate::model::Rule;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// A bit of the cell's state.
+    Plane(usize),
+    Gate(Gate),
+    /// A signal as it is in the cell to the west (−1) or east (1).
+    Across(i8, Signal),
+    /// Likewise to the north or south.
+    Down(i8, Signal),
+}
+
+impl Node {
+    pub fn operands(self) -> Vec<Signal> {
+        match self {
+            Self::Plane(_) | Self::Gate(Gate::Constant(_)) => vec![],
+            Self::Across(_, a) | Self::Down(_, a) | Self::Gate(Gate::Not(a)) => vec![a],
+            Self::Gate(Gate::And(a, b) | Gate::AndNot(a, b) | Gate::Or(a, b) | Gate::Xor(a, b)) => vec![a, b],
+            Self::Gate(Gate::Choose(when, a, b)) => vec![when, a, b],
+        }
+    }
+}
+
+/// A signal is the index of its node, and comes after all that it is made of.
+#[derive(Clone)]
+pub struct Network {
+    pub nodes: Vec<Node>,
+    /// Each bit of the next state.
+    pub outputs: Vec<Signal>,
+    states: usize,
+    gates: GateSet,
+    known: FxHashMap<Node, Signal>,
+}
+
+pub(super) const NEVER: Signal = 0;
+pub(super) const ALWAYS: Signal = 1;
+
+impl Network {
+    pub(super) fn new(states: usize, gates: GateSet) -> Self {
+        let nodes = [false, true].map(|value| Node::Gate(Gate::Constant(value))).to_vec();
+        Self { known: nodes.iter().copied().zip(0..).collect(), nodes, outputs: Vec::new(), states, gates }
+    }
+
+    /// How often each signal is used on the way to the outputs, they included.
+    pub fn uses(&self) -> Vec<usize> {
+        let mut uses = vec![0; self.nodes.len()];
+        self.outputs.iter().for_each(|&output| uses[output] += 1);
+        for (signal, node) in self.nodes.iter().enumerate().rev() {
+            if uses[signal] > 0 {
+                node.operands().into_iter().for_each(|operand| uses[operand] += 1);
+            }
+        }
+        uses
+    }
+
+    /// The gates that the outputs need.
+    pub fn size(&self) -> usize {
+        self.uses()
+            .into_iter()
+            .zip(&self.nodes)
+            .filter(|(uses, node)| *uses > 0 && matches!(node, Node::Gate(_)))
+            .count()
+    }
+
+    fn add(&mut self, node: Node) -> Signal {
+        *self.known.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
+            self.nodes.len() - 1
+        })
+    }
+
+    /// The signal of `gate`, which is added unless something simpler gives the same.
+    pub(super) fn gate(&mut self, gate: Gate) -> Signal {
+        use Gate::{And, AndNot, Choose, Not, Or, Xor};
+        let opposite =
+            |signal: Signal| if let Node::Gate(Not(other)) = self.nodes[signal] { Some(other) } else { None };
+        let simpler = match gate {
+            And(a, b) | Or(a, b) | Xor(a, b) if a > b => gate.with(|signal| a + b - signal),
+            Not(ALWAYS) | And(NEVER, _) | AndNot(NEVER, _) | AndNot(_, ALWAYS) => return NEVER,
+            Not(NEVER) | Or(ALWAYS, _) => return ALWAYS,
+            And(ALWAYS, a)
+            | Or(NEVER, a)
+            | Xor(NEVER, a)
+            | AndNot(a, NEVER)
+            | Choose(ALWAYS, a, _)
+            | Choose(NEVER, _, a) => return a,
+            And(a, b) | Or(a, b) | Choose(_, a, b) if a == b => return a,
+            Xor(a, b) | AndNot(a, b) if a == b => return NEVER,
+            Not(a) if let Some(other) = opposite(a) => return other,
+            Xor(ALWAYS, a) | AndNot(ALWAYS, a) => Not(a),
+            And(a, b) if let Some(other) = opposite(b) => AndNot(a, other),
+            And(a, b) if let Some(other) = opposite(a) => AndNot(b, other),
+            Choose(when, a, NEVER) => And(when, a),
+            Choose(when, NEVER, b) => AndNot(b, when),
+            Choose(when, ALWAYS, b) => Or(when, b),
+            Choose(when, a, b) if opposite(a) == Some(b) || opposite(b) == Some(a) => Xor(when, b),
+            _ => return self.add(Node::Gate(gate)),
+        };
+        self.gate(simpler)
+    }
+
+    pub(super) fn any_of(&mut self, signals: impl IntoIterator<Item = Signal>) -> Signal {
+        signals.into_iter().fold(NEVER, |any, signal| self.gate(Gate::Or(any, signal)))
+    }
+
+    /// `signal` as it is in one of the nine cells, which count in reading order.
+    pub(super) fn at(&mut self, cell: usize, signal: Signal) -> Signal {
+        let (across, down) = (cell as i8 % 3 - 1, cell as i8 / 3 - 1);
+        let beside = if across == 0 || signal <= ALWAYS { signal } else { self.add(Node::Across(across, signal)) };
+        if down == 0 || signal <= ALWAYS { beside } else { self.add(Node::Down(down, beside)) }
+    }
+
+    /// Whether `signal` is set in the cell itself, or in a neighbour whose weight is in `neighbours`.
+    pub(super) fn near(&mut self, signal: Signal, neighbours: usize) -> Signal {
+        let rows = [0, 1, 2].map(|row| {
+            let columns =
+                [1, 0, 2].into_iter().filter(|column| (neighbours | Rule::CENTRE) & 256 >> (3 * row + column) != 0);
+            let cells: Vec<Signal> = columns.map(|column| self.at(3 + column, signal)).collect();
+            let any = self.any_of(cells);
+            self.at(3 * row + 1, any)
+        });
+        self.any_of(rows)
+    }
+
+    /// What the two-state `rule` makes of the cells in which `live` is set.
+    pub(super) fn apply(&mut self, rule: &Rule, live: Signal) -> Signal {
+        let circuit = Circuit::new(rule, self.gates);
+        let (west, east) = (self.at(3, live), self.at(5, live));
+        let mut signals = match circuit.inputs {
+            Inputs::Cells => (0..9).map(|cell| self.at(cell, live)).collect(),
+            Inputs::Sums => {
+                let differ = self.gate(Gate::Xor(west, east));
+                let (low, high) = (self.gate(Gate::Xor(differ, live)), self.gate(Gate::Choose(differ, live, west)));
+                // The circuit reads no middle cell but its own.
+                [1, 4, 7].map(|cell| [self.at(cell, low), live, self.at(cell, high)]).concat()
+            }
+        };
+        for gate in &circuit.gates {
+            signals.push(self.gate(gate.with(|signal| signals[signal])));
+        }
+        signals[circuit.output]
+    }
+
+    /// Whether the cell's state is one that `holds` for.
+    pub(super) fn is(&mut self, holds: impl Fn(usize) -> bool) -> Signal {
+        self.function(&[], |state, _| Some(holds(state)))
+    }
+
+    /// A function of the cell's state and of some `facts`, which it is given as bits. Where it is `None`, any will do.
+    pub(super) fn function(&mut self, facts: &[Signal], value: impl Fn(usize, usize) -> Option<bool>) -> Signal {
+        let planes = self.states.next_power_of_two().ilog2() as usize;
+        let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.add(Node::Plane(bit))).collect();
+        inputs.extend(facts);
+        // With the low bit of the state asked for early, counting up takes few gates.
+        let state = |index: usize| index.reverse_bits() >> (usize::BITS as usize - planes);
+        let value = |index: usize| (state(index) < self.states).then(|| value(state(index), index >> planes)).flatten();
+        let values: Vec<Option<bool>> = (0..1 << inputs.len()).map(value).collect();
+        self.tabulated(&inputs, &values, &mut FxHashMap::default())
+    }
+
+    /// The function that has `values`, by an index with a bit for each of `inputs`.
+    fn tabulated(
+        &mut self,
+        inputs: &[Signal],
+        values: &[Option<bool>],
+        known: &mut FxHashMap<Vec<Option<bool>>, Signal>,
+    ) -> Signal {
+        let Some((&top, rest)) =
+            inputs.split_last().filter(|_| values.contains(&Some(true)) && values.contains(&Some(false)))
+        else {
+            return usize::from(values.contains(&Some(true)));
+        };
+        let (clear, set) = values.split_at(values.len() / 2);
+        if clear.iter().zip(set).all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b)) {
+            let merged: Vec<_> = clear.iter().zip(set).map(|(a, b)| a.or(*b)).collect();
+            return self.tabulated(rest, &merged, known);
+        }
+        let signal = match known.get(values) {
+            Some(&signal) => signal,
+            None if inputs.len() <= formula::VARIABLES => {
+                formula::shortest(values, inputs, &mut |gate| self.gate(gate))
+            }
+            None => {
+                let (clear, set) = (self.tabulated(rest, clear, known), self.tabulated(rest, set, known));
+                self.gate(Gate::Choose(top, set, clear))
+            }
+        };
+        *known.entry(values.to_vec()).or_insert(signal)
+    }
+}

@@ -1,0 +1,123 @@
+//! The gates of a small decision tree.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Gate::{And, Choose, Not};
+use super::network::{NEVER, Network};
+use super::{GateSet, Signal};
+use crate::model::Rule;
+use crate::model::rule::Decisions;
+
+/// Past this many gates, looking each cell up is as fast, and a GPU would take seconds to compile them.
+const MOST_GATES: usize = 300;
+/// A tree with more entries than this is not tried.
+const MOST_ENTRIES: usize = 1 << 15;
+
+pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
+    (tree.branches().len() + tree.leaves().len() <= MOST_ENTRIES).then_some(())?;
+    let planes = tree.states().next_power_of_two().ilog2();
+    let mut net = Network::new(tree.states(), gates);
+    net.outputs = match two_kinds(tree) {
+        Some(counts) => counted(&mut net, tree, &counts, planes)?,
+        None => {
+            let mut walk = Walk { net: &mut net, tree, bits: FxHashMap::default(), sets: FxHashMap::default() };
+            (0..planes).map(|bit| walk.bit(tree.order().len(), tree.root(), bit)).collect::<Option<_>>()?
+        }
+    };
+    (net.size() <= MOST_GATES).then_some(net)
+}
+
+/// If the rule tells only two kinds of neighbour apart, as WireWorld does: whether each state is unlike state 0.
+fn two_kinds(tree: &Decisions) -> Option<Vec<bool>> {
+    // By state, all that it leads to as a neighbour.
+    let (mut effects, mut nodes) = (vec![Vec::new(); tree.states()], vec![tree.root()]);
+    for (level, &cell) in (1..=tree.order().len()).rev().zip(tree.order()) {
+        let entries = |state: usize| nodes.iter().map(move |&node| tree.entry(level, node, state));
+        effects.iter_mut().enumerate().filter(|_| cell != 4).for_each(|(state, effect)| effect.extend(entries(state)));
+        nodes = (0..tree.states()).flat_map(entries).collect::<FxHashSet<u32>>().into_iter().collect();
+    }
+    (effects.iter().collect::<FxHashSet<_>>().len() == 2).then(|| effects.iter().map(|it| *it != effects[0]).collect())
+}
+
+/// For each state of the cell, each bit of the next is a two-state rule on the neighbours that `count`.
+fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) -> Option<Vec<Signal>> {
+    let (live, example) = (net.is(|state| counts[state]), counts.iter().position(|&counts| counts)? as u8);
+    let mut circuits: FxHashMap<Rule, Signal> = FxHashMap::default();
+    let mut outputs = Vec::new();
+    for bit in 0..planes {
+        let next = |state: usize, index: usize| {
+            let cells =
+                std::array::from_fn(|at| if at == 4 { state as u8 } else { example * (index >> (8 - at) & 1) as u8 });
+            tree.next(&cells) >> bit & 1 == 1
+        };
+        // Each is what it gives with no neighbours, changed by a rule that leaves empty space empty.
+        let changes: Vec<Rule> = (0..tree.states())
+            .map(|state| cheapest(&Rule::from_fn(|index| next(state, index) != next(state, 0)), counts[state]))
+            .collect();
+        let mut output = net.is(|state| next(state, 0));
+        for (first, change) in
+            changes.iter().enumerate().filter(|&(at, it)| !changes[..at].contains(it) && it.neighbours() != 0)
+        {
+            (circuits.len() < MOST_GATES / 10).then_some(())?;
+            let changed = *circuits.entry(*change).or_insert_with(|| net.apply(change, live));
+            let here = net.is(|state| changes[state] == changes[first]);
+            let flipped = net.gate(And(here, changed));
+            output = net.gate(super::Gate::Xor(output, flipped));
+        }
+        outputs.push(output);
+    }
+    Some(outputs)
+}
+
+/// A rule that is `rule` where the cell is `live` or else dead, and is otherwise whatever takes fewest gates.
+fn cheapest(rule: &Rule, live: bool) -> Rule {
+    match rule.as_totalistic() {
+        Some((counts, _)) if live => Rule::totalistic(counts << 1 & 511, counts),
+        Some((counts, _)) => Rule::totalistic(counts, counts >> 1),
+        None => *rule,
+    }
+}
+
+/// Turns each node of a tree into a choice among its distinct entries.
+struct Walk<'a> {
+    net: &'a mut Network,
+    tree: &'a Decisions,
+    bits: FxHashMap<(usize, u32, u32), Signal>,
+    sets: FxHashMap<Vec<bool>, Signal>,
+}
+
+impl Walk<'_> {
+    /// One bit of the state to which a `node` of `level` leads, unless the gates are becoming too many.
+    fn bit(&mut self, level: usize, node: u32, bit: u32) -> Option<Signal> {
+        if level == 0 {
+            return Some((node >> bit & 1) as Signal);
+        }
+        if let Some(&signal) = self.bits.get(&(level, node, bit)) {
+            return Some(signal);
+        }
+        let tree = self.tree;
+        let entries: Vec<Signal> = (0..tree.states())
+            .map(|state| self.bit(level - 1, tree.entry(level, node, state), bit))
+            .collect::<Option<_>>()?;
+        let mut signal = if entries.contains(&NEVER) { NEVER } else { entries[0] };
+        let usual = signal;
+        for (_, &entry) in
+            entries.iter().enumerate().filter(|&(at, entry)| *entry != usual && !entries[..at].contains(entry))
+        {
+            (self.net.nodes.len() <= 3 * MOST_GATES).then_some(())?;
+            let when = self
+                .is_in(tree.order()[tree.order().len() - level], entries.iter().map(|&other| other == entry).collect());
+            signal = self.net.gate(Choose(when, entry, signal));
+        }
+        Some(*self.bits.entry((level, node, bit)).or_insert(signal))
+    }
+
+    /// Whether the state of one of the nine cells is in a `set`. A set and its complement share their gates.
+    fn is_in(&mut self, cell: usize, set: Vec<bool>) -> Signal {
+        let (inverted, net) = (set[0], &mut *self.net);
+        let set: Vec<bool> = set.into_iter().map(|member| member != inverted).collect();
+        let here = *self.sets.entry(set).or_insert_with_key(|set| net.is(|state| set[state]));
+        let there = net.at(cell, here);
+        if inverted { net.gate(Not(there)) } else { there }
+    }
+}

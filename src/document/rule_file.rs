@@ -1,0 +1,75 @@
+//! Finding a rule's file, and reading it again whenever it is saved.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::worker::Worker;
+use super::{Command, DocumentError, Event, Operation};
+use crate::model::AnyRule;
+
+/// The time between looks at the file.
+const GAP: Duration = Duration::from_millis(400);
+
+/// The file of the board's rule, as it was last seen.
+pub(super) struct RuleWatch {
+    path: PathBuf,
+    stamp: Option<(u64, SystemTime)>,
+    pub due: Instant,
+}
+
+impl Worker {
+    fn rule_path(&self) -> Option<&PathBuf> {
+        self.board.setting().rule.file().filter(|file| file.defines_rule)?.path.as_ref()
+    }
+
+    /// Changes to the rule, and any grid, that `text` names.
+    pub(super) fn find_rule(&mut self, text: String) {
+        let rules = self.file().iter().fold(self.setup.rules.clone(), |rules, file| rules.beside(&file.path));
+        self.jobs.start(
+            Operation::Reading,
+            move |_| Ok(rules.find(&text)?),
+            |worker, (spec, notices)| {
+                worker.take_rule(spec.rule, notices)?;
+                spec.grid.map_or(Ok(()), |grid| worker.receive(Command::SetBoard(grid)))
+            },
+        );
+    }
+
+    pub(super) fn take_rule(&mut self, rule: AnyRule, notices: Vec<String>) -> Result<(), DocumentError> {
+        notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));
+        self.receive(Command::SetRule(rule))
+    }
+
+    pub(super) fn watch_rule(&mut self) -> Result<(), DocumentError> {
+        let Some(path) = self.rule_path().cloned() else {
+            self.rule_watch = None;
+            return Ok(());
+        };
+        let last = self.rule_watch.as_ref().filter(|watch| watch.path == path);
+        if last.is_some_and(|watch| watch.due > Instant::now()) {
+            return Ok(());
+        }
+        // An editor may empty or remove the file for a moment.
+        let stamp =
+            path.metadata().and_then(|about| Ok((about.len(), about.modified()?))).ok().filter(|stamp| stamp.0 > 0);
+        let changed = stamp.is_some() && last.is_some_and(|watch| watch.stamp != stamp);
+        self.rule_watch = Some(RuleWatch { path: path.clone(), stamp, due: Instant::now() + GAP });
+        if changed {
+            let (rules, file) = (self.setup.rules.clone(), path.clone());
+            self.jobs.start(
+                Operation::Reading,
+                move |_| Ok(rules.open(&file)?),
+                move |worker, (rule, mut notices)| {
+                    let rule = rule.embedded(worker.board.setting().rule.text_to_embed().is_some());
+                    notices.push(format!("The rule {rule} was read again."));
+                    if worker.rule_path() == Some(&path) && rule != worker.board.setting().rule {
+                        worker.take_rule(rule, notices)
+                    } else {
+                        Ok(())
+                    }
+                },
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Writes `next_rows` for a rule of more than two states: its gates, or the order in which it looks cells up.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::generation::{FIELDS, ROW, Row, exchange, function, words, wrapped};
+use crate::circuit::{Code, Lookup, Network, Node, Signal, Word};
+
+struct Writer<'a> {
+    code: Code,
+    network: &'a Network,
+    /// By signal, row and word. Rows count from the one above the invocation's own.
+    known: FxHashMap<(Signal, usize, usize), Word>,
+}
+
+impl Writer<'_> {
+    fn word(&mut self, signal: Signal, row: usize, at: usize) -> Word {
+        if let Some(&word) = self.known.get(&(signal, row, at)) {
+            return word;
+        }
+        let word = match self.network.nodes[signal] {
+            Node::Down(by, from) => self.word(from, row.wrapping_add_signed(by.into()), at),
+            Node::Across(by, from) => {
+                let beside = (at + FIELDS.len()).wrapping_add_signed(by.into()) % FIELDS.len();
+                let word = self.word(from, row, beside);
+                if beside.abs_diff(at) == 1 { word } else { wrapped(&mut self.code, by < 0, word) }
+            }
+            node @ Node::Gate(gate) => {
+                for operand in node.operands() {
+                    self.word(operand, row, at);
+                }
+                self.code.gate_on(gate, |operand| self.known[&(operand, row, at)])
+            }
+            Node::Plane(_) => unreachable!("every plane is read first, or is hidden behind what is traded"),
+        };
+        *self.known.entry((signal, row, at)).or_insert(word)
+    }
+
+    fn row(&mut self, signal: Signal, row: usize) -> Row {
+        std::array::from_fn(|at| self.word(signal, row, at))
+    }
+
+    fn set(&mut self, signal: Signal, row: usize, words: Row) {
+        self.known.extend(words.into_iter().enumerate().map(|(at, word)| ((signal, row, at), word)));
+    }
+}
+
+/// The fewest signals from which those that are moved down can be found: they themselves, those before any move, or
+/// the planes. Each costs an exchange a generation.
+fn traded(network: &Network) -> BTreeSet<Signal> {
+    let (uses, mut has_moved) = (network.uses(), Vec::new());
+    for node in &network.nodes {
+        has_moved
+            .push(matches!(node, Node::Across(..)) || node.operands().into_iter().any(|operand| has_moved[operand]));
+    }
+    let used = network.nodes.iter().zip(uses).filter(|&(_, uses)| uses > 0);
+    let moved: BTreeSet<Signal> =
+        used.filter_map(|(node, _)| if let Node::Down(_, from) = node { Some(*from) } else { None }).collect();
+    let back_to = |is_end: &dyn Fn(Signal) -> bool| {
+        let mut found = moved.clone();
+        while let Some(signal) = found.iter().copied().rfind(|&signal| !is_end(signal)) {
+            found.remove(&signal);
+            found.extend(network.nodes[signal].operands());
+        }
+        found
+    };
+    let choices = [
+        moved.clone(),
+        back_to(&|signal| !has_moved[signal]),
+        back_to(&|signal| matches!(network.nodes[signal], Node::Plane(_))),
+    ];
+    choices.into_iter().min_by_key(BTreeSet::len).unwrap_or_default()
+}
+
+pub fn gates(network: &Network, rows: usize) -> String {
+    let mut writer = Writer { code: Code::default(), network, known: FxHashMap::default() };
+    let place = |bit: usize, row: usize| format!("(*rows)[{}]", bit * rows + row - 1);
+    for (signal, node) in network.nodes.iter().enumerate() {
+        for row in 1..=rows {
+            if let Node::Plane(bit) = *node {
+                let words = words(&mut writer.code, &place(bit, row), &[]);
+                writer.set(signal, row, words);
+            }
+        }
+    }
+    let traded = traded(network);
+    for (turn, &signal) in traded.iter().enumerate() {
+        let (first, last) = (writer.row(signal, 1), writer.row(signal, rows));
+        let [above, below] =
+            exchange(&mut writer.code, &format!("(generation * {}u + {turn}u) % 2u", traded.len()), first, last);
+        writer.set(signal, 0, above);
+        writer.set(signal, rows + 1, below);
+    }
+    for row in 1..=rows {
+        // A word at a time, which keeps the registers in use few.
+        for at in 0..FIELDS.len() {
+            for &output in &network.outputs {
+                writer.word(output, row, at);
+            }
+        }
+        for (bit, &output) in network.outputs.iter().enumerate() {
+            let words = writer.row(output, row);
+            writer.code.statement(format!("{} = {ROW}", place(bit, row)), &words);
+        }
+    }
+    function(&writer.code)
+}
+
+/// `look_up` for `rule_lookup.wgsl`. All else that it needs is in the [`table`], so one kernel serves many rules.
+pub fn look_up(lookup: &Lookup) -> String {
+    let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
+    let mut cells = lookup.tree.order().iter().map(cell);
+    let first = cells.next().unwrap_or_default();
+    let index = match lookup.is_flat() {
+        true => cells.fold(first, |index, cell| format!("sum({index}, head.x, {cell})")),
+        false => cells.fold(format!("sum(plain_row(head.y), 1u, {first})"), |node, cell| {
+            format!("sum(branches_at({node}), 1u, {cell})")
+        }),
+    };
+    format!(
+        "fn look_up(head: vec3<u32>, above: Line, own: Line, below: Line) -> Row {{\n    return states_at({index}, head.z);\n}}\n"
+    )
+}
+
+/// The contents of `table` in `rule_lookup.wgsl`.
+pub fn table(lookup: &Lookup) -> Vec<u8> {
+    let branches = if lookup.is_flat() { &[] } else { lookup.tree.branches() };
+    let head = [lookup.tree.states() as u32, lookup.tree.root(), 4 * (3 + branches.len() as u32)];
+    let mut bytes = [bytemuck::cast_slice(&head), bytemuck::cast_slice(branches), &*lookup.next_states()].concat();
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    bytes
+}

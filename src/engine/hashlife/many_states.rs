@@ -1,0 +1,186 @@
+//! The leaves of a rule of more than two states: 8 × 8 cells. Such cells cost more to step than to look up, and such
+//! patterns repeat only in small squares.
+
+use rustc_hash::FxHashMap;
+
+use super::leaf::Leaf;
+use super::pool::Item;
+use super::shaping::Root;
+use super::stepping::{BATCH, Jump};
+use super::store::{BLANK, Id, Stop, Store, hash_words};
+use crate::model::rule::Rgb;
+use crate::model::{AnyRule, Block, Layers, MOST_PLANES, Paint, Square, StateTreeBuilder, TooLarge, Tree};
+use crate::vector::InstructionSet;
+use crate::vector::states::{StateProgram, WindowShape};
+
+const LEVEL: u32 = 3;
+/// Four leaves.
+const WINDOW: WindowShape = WindowShape { stride: 2, rows: 16, count: BATCH };
+
+/// A word for each bit of the states, with a byte for each row.
+pub type Planes = [u64; MOST_PLANES];
+
+impl Item for Planes {
+    #[inline(always)]
+    fn hash(&self) -> u64 {
+        hash_words::<4>(bytemuck::cast(*self))
+    }
+
+    #[inline(always)]
+    fn same(&self, other: &Self) -> bool {
+        self.iter().zip(other).fold(0, |differ, (a, b)| differ | a ^ b) == 0
+    }
+}
+
+fn union(planes: &Planes) -> u64 {
+    planes.iter().fold(0, |all, plane| all | plane)
+}
+
+/// The eight rows of two leaves side by side.
+#[inline(always)]
+fn side_by_side(west: u64, east: u64) -> [u8; 16] {
+    let both = [west.to_le_bytes(), east.to_le_bytes()];
+    let mut rows = [0; 16];
+    rows.iter_mut().enumerate().for_each(|(at, byte)| *byte = both[at % 2][at / 2]);
+    rows
+}
+
+/// The middle of one plane of a window.
+#[inline(always)]
+fn middle_of(window: &[u8]) -> u64 {
+    let mut rows = [0; 8];
+    rows.iter_mut()
+        .zip(window[8..24].as_chunks().0)
+        .for_each(|(row, &wide)| *row = (u16::from_le_bytes(wide) >> 4) as u8);
+    u64::from_le_bytes(rows)
+}
+
+fn draw(store: &Store<Planes>, (id, level): (Id, u32), (x, y): (usize, usize), planes: &mut [Block]) {
+    if id != BLANK && level == LEVEL {
+        for (plane, cells) in planes.iter_mut().zip(store.cells(id)) {
+            plane[y..].iter_mut().zip(cells.to_le_bytes()).for_each(|(row, byte)| *row |= u64::from(byte) << x);
+        }
+    } else if id != BLANK {
+        for (at, child) in store.children(id).into_iter().enumerate() {
+            draw(store, (child, level - 1), (x + ((at % 2) << (level - 1)), y + ((at / 2) << (level - 1))), planes);
+        }
+    }
+}
+
+fn export(
+    store: &Store<Planes>,
+    (id, level): (Id, u32),
+    builder: &mut StateTreeBuilder,
+    known: &mut FxHashMap<Id, Layers>,
+) -> Result<Layers, TooLarge> {
+    if let Some(&ids) = known.get(&id) {
+        return Ok(ids);
+    }
+    let mut quarters = [Layers::default(); 4];
+    for (at, quarter) in quarters.iter_mut().enumerate().filter(|_| level > LEVEL) {
+        *quarter = export(store, (store.children(id)[at], level - 1), builder, known)?;
+    }
+    let ids =
+        builder.add(if level == LEVEL { Square::Leaf(*store.cells(id)) } else { Square::Branch(level, quarters) })?;
+    known.try_reserve(1).map_err(|_| TooLarge)?;
+    Ok(*known.entry(id).or_insert(ids))
+}
+
+impl Leaf for Planes {
+    const LEVEL: u32 = LEVEL;
+    const DISTANT: u32 = LEVEL;
+    type Program = StateProgram;
+
+    fn program(rule: &AnyRule, set: InstructionSet) -> StateProgram {
+        StateProgram::new(rule, WINDOW, set)
+    }
+
+    fn of_rows(row: impl Fn(usize) -> u32) -> Self {
+        [u64::from_le_bytes(std::array::from_fn(|y| row(y) as u8)), 0, 0, 0, 0, 0, 0, 0]
+    }
+
+    fn row(&self, y: usize) -> u32 {
+        union(self).to_le_bytes()[y].into()
+    }
+
+    fn count(&self, odd: bool) -> u32 {
+        if odd { self[0] } else { union(self) }.count_ones()
+    }
+
+    fn tint(&self, colours: &[Rgb]) -> [f32; 3] {
+        let cells =
+            Square::states(self).into_iter().filter(|&state| state != 0).map(|state| colours[usize::from(state)]);
+        cells.fold([0.0; 3], |sum, colour| [0, 1, 2].map(|at| sum[at] + f32::from(colour[at])))
+    }
+
+    fn middle([nw, ne, sw, se]: [&Self; 4]) -> Self {
+        const LEFT: u64 = 0x0f0f_0f0f_0f0f_0f0f;
+        let between = |west: u64, east: u64| west >> 4 & LEFT | (east & LEFT) << 4;
+        std::array::from_fn(|bit| between(nw[bit], ne[bit]) >> 32 | between(sw[bit], se[bit]) << 32)
+    }
+
+    fn painted(&self, brush: &Self, paint: Paint) -> Self {
+        std::array::from_fn(|bit| paint.apply_to_plane([self[bit], union(self)], [brush[bit], union(brush)]))
+    }
+
+    #[inline(never)]
+    fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
+        let (store, program, mut middles) = (&*jump.store, jump.program, [([0; MOST_PLANES], 0); BATCH]);
+        program.with_windows(
+            #[inline(always)]
+            |windows| {
+                for (&id, start) in batch.iter().zip((0..).step_by(WINDOW.bytes())) {
+                    let [nw, ne, sw, se] = store.children(id).map(|leaf| store.cells(leaf));
+                    for bit in 0..program.planes {
+                        let window = &mut windows.plane(bit)[start..][..WINDOW.bytes()];
+                        window[..16].copy_from_slice(&side_by_side(nw[bit], ne[bit]));
+                        window[16..].copy_from_slice(&side_by_side(sw[bit], se[bit]));
+                    }
+                }
+                program.advance(windows, batch.len(), generations);
+                for ((middle, hash), start) in middles[..batch.len()].iter_mut().zip((0..).step_by(WINDOW.bytes())) {
+                    for (bit, plane) in middle[..program.planes].iter_mut().enumerate() {
+                        *plane = middle_of(&windows.plane(bit)[start..]);
+                    }
+                    *hash = middle.hash();
+                    store.leaves.prefetch_entry(*hash);
+                }
+            },
+        );
+        middles[..batch.len()].iter().for_each(|&(_, hash)| store.leaves.prefetch_value(hash));
+        for (&id, (middle, hash)) in batch.iter().zip(&middles) {
+            let result = jump.store.hashed_leaf(middle, *hash)?;
+            jump.file(id, LEVEL + 1, result);
+        }
+        Ok(())
+    }
+
+    fn block(store: &Store<Self>, id: Id, planes: &mut [Block]) {
+        planes.fill([0; 64]);
+        draw(store, (id, 6), (0, 0), planes);
+    }
+
+    fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop> {
+        let id = tree.fold_states(&mut |square| match square {
+            Square::Leaf(planes) => store.leaf(&planes),
+            Square::Branch(_, quarters) => store.join(quarters),
+        })?;
+        let mut root = Root { id, level: tree.level() };
+        if root.level == LEVEL {
+            // Each quarter of a lone leaf goes to the inner corner of a leaf of its own.
+            let mut four = [BLANK; 4];
+            for (at, quarter) in four.iter_mut().enumerate() {
+                *quarter =
+                    store.middle(std::array::from_fn(|part| if part == 3 - at { id } else { BLANK }), LEVEL + 1)?;
+            }
+            root = Root { id: store.join(four)?, level: LEVEL + 1 };
+        }
+        store.expand(root, Root::EMPTY.level)
+    }
+
+    fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
+        let (mut builder, mut known) = (StateTreeBuilder::new(), FxHashMap::from_iter([(BLANK, Layers::default())]));
+        let root = export(store, (root.id, root.level), &mut builder, &mut known)?;
+        builder.finish(root)
+    }
+}

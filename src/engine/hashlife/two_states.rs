@@ -1,0 +1,206 @@
+//! The leaves of a two-state rule: 32 × 32 cells. Four of them fill the vector registers, and are stepped in the time
+//! of a few cache misses.
+
+use fearless_simd::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::leaf::Leaf;
+use super::pool::Item;
+use super::shaping::Root;
+use super::stepping::Jump;
+use super::store::{BLANK, Id, Stop, Store, hash_words};
+use crate::model::rule::Rgb;
+use crate::model::{AnyRule, BLOCK, Block, Node, NodeId, Paint, TooLarge, Tree, TreeBuilder};
+use crate::vector::gates::{Lanes, load, store};
+use crate::vector::logic::Logic;
+use crate::vector::ring::Ring;
+use crate::vector::{InstructionSet, Kernel, Program};
+
+const LEVEL: u32 = 5;
+
+/// One word a row.
+pub type Rows = [u32; 32];
+
+impl Item for Rows {
+    #[inline(always)]
+    fn hash(&self) -> u64 {
+        hash_words::<8>(bytemuck::cast(*self))
+    }
+
+    #[inline(always)]
+    fn same(&self, other: &Self) -> bool {
+        self.iter().zip(other).fold(0, |differ, (a, b)| differ | a ^ b) == 0
+    }
+}
+
+/// Four leaves, and where the middle of their future goes.
+struct Square<'a> {
+    leaves: [&'a Rows; 4],
+    generations: u32,
+    backgrounds: (bool, bool),
+    middle: &'a mut Rows,
+}
+
+impl Kernel for Square<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
+        let mut ring = Ring::<S, 2, G64>::filled(simd, false);
+        for at in 0..4 {
+            ring.load(simd, at % 2, at / 2 * G32, self.leaves[at]);
+        }
+        ring.against(self.backgrounds.0);
+        ring.advance(logic, self.generations);
+        ring.against(self.backgrounds.1);
+        let mut columns = [[0; 64]; 2];
+        ring.store(0, &mut columns[0]);
+        ring.store(1, &mut columns[1]);
+        for row in (0..32).step_by(Lanes::<S>::LEN) {
+            store::<S>(
+                load(simd, &columns[0], row + 16) >> 16 | load(simd, &columns[1], row + 16) << 16,
+                self.middle,
+                row,
+            );
+        }
+    }
+}
+
+impl Leaf for Rows {
+    const LEVEL: u32 = LEVEL;
+    const DISTANT: u32 = LEVEL + 1;
+    type Program = Program;
+
+    fn program(rule: &AnyRule, set: InstructionSet) -> Program {
+        Program::new(&rule.base().unwrap_or_default(), set)
+    }
+
+    fn of_rows(row: impl Fn(usize) -> u32) -> Self {
+        std::array::from_fn(row)
+    }
+
+    fn row(&self, y: usize) -> u32 {
+        self[y]
+    }
+
+    fn count(&self, _: bool) -> u32 {
+        self.iter().map(|row| row.count_ones()).sum()
+    }
+
+    fn tint(&self, _: &[Rgb]) -> [f32; 3] {
+        [0.0; 3]
+    }
+
+    fn middle([nw, ne, sw, se]: [&Self; 4]) -> Self {
+        std::array::from_fn(|y| {
+            if y < 16 { nw[y + 16] >> 16 | ne[y + 16] << 16 } else { sw[y - 16] >> 16 | se[y - 16] << 16 }
+        })
+    }
+
+    fn painted(&self, brush: &Self, paint: Paint) -> Self {
+        std::array::from_fn(|y| paint.apply(self[y].into(), brush[y].into()) as u32)
+    }
+
+    #[inline(never)]
+    fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
+        let backgrounds = jump.backgrounds;
+        // Each result is looked up only after later ones have been computed, which hides its two cache misses.
+        let mut middles = [([0; 32], 0); 4];
+        for turn in 0..batch.len() + 2 {
+            if let Some(&id) = batch.get(turn) {
+                let ([nw, ne, sw, se], (middle, hash)) = (jump.store.children(id), &mut middles[turn % 4]);
+                let leaves = [jump.store.cells(nw), jump.store.cells(ne), jump.store.cells(sw), jump.store.cells(se)];
+                jump.program.run(Square { leaves, generations, backgrounds, middle });
+                *hash = middle.hash();
+                jump.store.leaves.prefetch_entry(*hash);
+            }
+            if (1..=batch.len()).contains(&turn) {
+                jump.store.leaves.prefetch_value(middles[(turn - 1) % 4].1);
+            }
+            if let Some(earlier) = turn.checked_sub(2) {
+                let (middle, hash) = &middles[earlier % 4];
+                let result = jump.store.hashed_leaf(middle, *hash)?;
+                jump.file(batch[earlier], LEVEL + 1, result);
+            }
+        }
+        Ok(())
+    }
+
+    fn block(store: &Store<Self>, id: Id, planes: &mut [Block]) {
+        let four = store.children(id).map(|leaf| store.cells(leaf));
+        planes[0] = std::array::from_fn(|y| {
+            u64::from(four[y / 32 * 2][y % 32]) | u64::from(four[y / 32 * 2 + 1][y % 32]) << 32
+        });
+    }
+
+    fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop> {
+        let mut ids = vec![BLANK];
+        for (number, node) in (1..).zip(tree.nodes()) {
+            ids.push(match *node {
+                Node::Branch { level, children } if level > LEVEL => {
+                    store.join(children.map(|child| ids[child as usize]))?
+                }
+                Node::Branch { level: LEVEL, .. } => {
+                    let mut block = [0; BLOCK];
+                    tree.draw(number, 0, 0, &mut block);
+                    store.leaf(&std::array::from_fn(|y| block[y] as u32))?
+                }
+                _ => BLANK,
+            });
+        }
+        let mut root = Root { id: ids[tree.root() as usize], level: tree.level() };
+        if root.level <= LEVEL {
+            let (mut block, inset) = ([0; BLOCK], (BLOCK - (1 << root.level)) / 2);
+            tree.draw(tree.root(), inset, inset, &mut block);
+            let mut four = [BLANK; 4];
+            for (at, id) in four.iter_mut().enumerate() {
+                *id = store.leaf(&std::array::from_fn(|y| (block[at / 2 * 32 + y] >> (at % 2 * 32)) as u32))?;
+            }
+            root = Root { id: store.join(four)?, level: LEVEL + 1 };
+        }
+        store.expand(root, Root::EMPTY.level)
+    }
+
+    fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
+        let mut export = Export { store, builder: TreeBuilder::new(u64::MAX), squares: FxHashMap::default() };
+        export.square(root.id, root.level)?;
+        Ok(export.builder.finish())
+    }
+}
+
+struct Export<'a> {
+    store: &'a Store<Rows>,
+    builder: TreeBuilder,
+    squares: FxHashMap<Id, NodeId>,
+}
+
+impl Export<'_> {
+    fn square(&mut self, id: Id, level: u32) -> Result<NodeId, TooLarge> {
+        if let Some(&number) = self.squares.get(&id).or((id == BLANK).then_some(&0)) {
+            return Ok(number);
+        }
+        let mut children = [0; 4];
+        for (at, child) in children.iter_mut().enumerate() {
+            *child = if level == LEVEL {
+                self.quarter(id, at)?
+            } else {
+                self.square(self.store.children(id)[at], level - 1)?
+            };
+        }
+        let number = self.builder.add(Node::Branch { level, children })?;
+        self.squares.try_reserve(1).map_err(|_| TooLarge)?;
+        self.squares.insert(id, number);
+        Ok(number)
+    }
+
+    /// A 16 × 16 quarter of a leaf.
+    fn quarter(&mut self, leaf: Id, quarter: usize) -> Result<NodeId, TooLarge> {
+        let (rows, mut children) = (self.store.cells(leaf), [0; 4]);
+        for (at, child) in children.iter_mut().enumerate() {
+            let (x, y) = (quarter % 2 * 16 + at % 2 * 8, quarter / 2 * 16 + at / 2 * 8);
+            let cells = u64::from_le_bytes(std::array::from_fn(|row| (rows[y + row] >> x) as u8));
+            *child = self.builder.intern(Node::Leaf(cells))?;
+        }
+        self.builder.intern(Node::Branch { level: LEVEL - 1, children })
+    }
+}

@@ -1,0 +1,75 @@
+//! The definition of each family of rules: the next state of one cell.
+
+use std::collections::BTreeSet;
+
+use crate::model::{AnyRule, Family, Rule};
+
+/// The next state of the middle of nine `cells`, in reading order.
+pub fn next_state(rule: &AnyRule, cells: &[u8; 9]) -> u8 {
+    let lives = |base: &Rule, is_live: fn(u8) -> bool| {
+        base.next(cells.iter().fold(0, |index, &cell| index * 2 + usize::from(is_live(cell))))
+    };
+    match rule.family() {
+        Family::TwoStates(rule) => lives(rule, |state| state == 1).into(),
+        Family::Generations(base, states) => match cells[4] {
+            0 | 1 if lives(base, |state| state == 1) => 1,
+            0 => 0,
+            state => ((usize::from(state) + 1) % states) as u8,
+        },
+        Family::History(base) => history(cells[4], lives(base, is_odd), &around(base, cells)),
+        Family::Super(base) => labelled(cells[4], lives(base, is_odd), &around(base, cells)),
+        Family::Table(table) => table.next(cells),
+    }
+}
+
+fn is_odd(state: u8) -> bool {
+    state % 2 == 1
+}
+
+/// The states of the neighbours that `base` counts.
+fn around(base: &Rule, cells: &[u8; 9]) -> BTreeSet<u8> {
+    thread_local! {
+        /// They take longer to find than a thousand cells take to step.
+        static COUNTED: std::cell::Cell<Option<(Rule, usize)>> = const { std::cell::Cell::new(None) };
+    }
+    let known = COUNTED.get().filter(|(rule, _)| rule == base).unwrap_or_else(|| (*base, base.counted()));
+    COUNTED.set(Some(known));
+    (0..9).filter(|at| known.1 & 256 >> at != 0).map(|at| cells[at]).collect()
+}
+
+fn history(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
+    match state {
+        1 if !lives || around.contains(&6) => 2,
+        3 | 5 if !lives || around.contains(&6) => 4,
+        0 | 2 if lives => 1,
+        4 if lives => 3,
+        _ => state,
+    }
+}
+
+/// Super.
+fn labelled(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
+    let beside = |state: u8| around.contains(&state);
+    let live: Vec<u8> = around.iter().copied().filter(|&state| is_odd(state)).collect();
+    match state {
+        7 | 8 | 13.. if beside(6) => 0,
+        _ if is_odd(state) && lives && !beside(6) => state,
+        5 => 4,
+        1 | 3 | 7 | 9 | 11 => state + 1,
+        _ if is_odd(state) => 0,
+        6 => 6,
+        4 | 8 if lives => state - 1,
+        _ if lives => match live[..] {
+            [label @ 9..=25] | [3, label @ 13..=25] | [7, label @ (9 | 11)] => label,
+            [_, ..] if live.iter().all(|&parent| parent == 7 || parent >= 13) => 13,
+            _ => 1,
+        },
+        14 => 0,
+        16 if !live.is_empty() || beside(14) => 14,
+        18 if beside(22) => 22,
+        20 if beside(18) => 18,
+        22 if beside(20) => 20,
+        24 if !live.is_empty() || beside(14) || beside(18) => 18,
+        _ => state,
+    }
+}

@@ -1,0 +1,149 @@
+//! One pass over a run of tiles that have more than two states.
+
+use super::kernel::Run;
+use super::tile::{SIDE, Summary, Tile, reach};
+use crate::engine::tiled::{Slot, Strip};
+use crate::model::{Block, Join, Rect};
+use crate::vector::states::{StateProgram, WindowShape, Windows};
+
+/// The halo, and so the most generations in a pass. At twice this, over half of the work would go on halos.
+pub const DEPTH: usize = 8;
+/// A tile and its halo: a byte from the west, eight of its own and one from the east.
+pub const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
+
+/// Copies one plane of a tile and of those around it, in reading order, into a window.
+#[inline(always)]
+fn gather(nine: [&Tile; 9], window: &mut [u8]) {
+    let mut rows = window.as_chunks_mut::<{ WINDOW.stride }>().0.iter_mut();
+    for (trio, range) in nine.as_chunks::<3>().0.iter().zip([SIDE - DEPTH..SIDE, 0..SIDE, 0..DEPTH]) {
+        for (y, row) in range.zip(&mut rows) {
+            (row[0], row[9]) = ((trio[0].0[1][y] >> 24) as u8, trio[2].0[0][y] as u8);
+            row[1..5].copy_from_slice(&trio[1].0[0][y].to_le_bytes());
+            row[5..9].copy_from_slice(&trio[1].0[1][y].to_le_bytes());
+        }
+    }
+}
+
+/// The tile's own cells in one plane of a window.
+#[inline(always)]
+fn own(window: &[u8]) -> Block {
+    let rows = &window.as_chunks::<{ WINDOW.stride }>().0[DEPTH..DEPTH + SIDE];
+    let mut block = [0; SIDE];
+    for (word, [_, cells @ .., _]) in block.iter_mut().zip(rows) {
+        *word = u64::from_le_bytes(*cells);
+    }
+    block
+}
+
+fn lay(strip: &Strip, source: &Tile, window: &mut [u8]) {
+    let (x, y) = (usize::from(strip.from.0), usize::from(strip.from.1));
+    let cells = source.0[x / 32][y] >> (x % 32) & u32::MAX >> (32 - strip.length);
+    // Strips reach further than this halo does.
+    if let Some(row) = usize::try_from(strip.to.1 + DEPTH as i16).ok().filter(|&row| row < WINDOW.rows) {
+        let bytes = (u128::from(cells) << (strip.to.0 + 16) >> (16 - DEPTH)).to_le_bytes();
+        window[row * WINDOW.stride..][..WINDOW.stride].iter_mut().zip(bytes).for_each(|(cells, more)| *cells |= more);
+    }
+}
+
+/// The cells of a window that lie in `area`, which is counted from the tile's corner.
+fn mask(area: &Rect) -> [u8; WINDOW.bytes()] {
+    let place = |at: i64| (at + DEPTH as i64).clamp(0, WINDOW.rows as i64) as usize;
+    let row = ((1u128 << place(area.max.x + 1)) - (1 << place(area.min.x))).to_le_bytes();
+    let mut mask = [0; WINDOW.bytes()];
+    for cells in &mut mask.as_chunks_mut::<{ WINDOW.stride }>().0[place(area.min.y)..place(area.max.y + 1)] {
+        cells.copy_from_slice(&row[..WINDOW.stride]);
+    }
+    mask
+}
+
+/// Puts each cell that is not `inside` in state 0, or in state 1 if it is `live`.
+#[inline(always)]
+fn confine(windows: &mut Windows, planes: usize, inside: &[u8], live: bool) {
+    for bit in 0..planes {
+        let outside = u8::MAX * u8::from(live && bit == 0);
+        windows
+            .plane(bit)
+            .iter_mut()
+            .zip(inside)
+            .for_each(|(cells, inside)| *cells = *cells & inside | outside & !inside);
+    }
+}
+
+/// Steps a tile at an edge, or the one with the tracked cell. Returns how often that cell was live.
+#[inline(always)]
+fn step_special(run: &Run<'_>, program: &StateProgram, slot: Slot, windows: &mut Windows) -> u8 {
+    let (Run { tile_set, from, pass, .. }, planes) = (run, program.planes);
+    let layout = &tile_set.directory.layout;
+    for (source, strips) in tile_set.seam(slot) {
+        for (bit, tile) in from.tiles[source as usize * planes..][..planes].iter().enumerate() {
+            strips.iter().for_each(|strip| lay(strip, tile, windows.plane(bit)));
+        }
+    }
+    let inside = mask(&layout.inside(tile_set.directory.position(slot)));
+    let (walled, tracked) = (layout.topology.join() == Join::Plane, tile_set.tracked.filter(|it| it.0 == slot));
+    let (leg, mut count) = (if walled || tracked.is_some() { 1 } else { pass.generations }, 0);
+    for generation in (0..pass.generations).step_by(leg as usize) {
+        if walled {
+            confine(windows, planes, &inside, pass.outside_after(generation));
+        }
+        program.advance(windows, 1, leg);
+        if let Some((_, (x, y))) = tracked {
+            let bit = |bit: usize| (windows.plane(bit)[(y + DEPTH) * WINDOW.stride + 1 + x / 8] >> (x % 8) & 1) << bit;
+            count += u8::from(tile_set.rule.is_live((0..planes).map(bit).sum()));
+        }
+    }
+    confine(windows, planes, &inside, false);
+    count
+}
+
+/// Overwrites a tile's planes with those of the window, and sums up the new cells and where they differ from the old.
+#[inline(always)]
+fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summary {
+    let (mut all, mut changes) = ([0; SIDE], [0; SIDE]);
+    for (bit, tile) in planes.iter_mut().enumerate() {
+        let new = own(windows.plane(bit));
+        for (y, &row) in new.iter().enumerate() {
+            changes[y] |= row ^ (u64::from(tile.0[0][y]) | u64::from(tile.0[1][y]) << 32);
+            all[y] |= row;
+            (tile.0[0][y], tile.0[1][y]) = (row as u32, (row >> 32) as u32);
+        }
+    }
+    // Only the bands that a neighbour's halo holds are told apart.
+    let (near, mut rows) = (generations as usize, [0; 3]);
+    for (band, mark) in [(&changes[..near], 1), (&changes[..], 1 << 32), (&changes[SIDE - near..], 1 << 63)] {
+        let columns = band.iter().fold(0, |all, row| all | row);
+        for (rows, columns) in rows.iter_mut().zip([columns << (SIDE - near), columns, columns >> (SIDE - near)]) {
+            *rows |= mark * u64::from(columns != 0);
+        }
+    }
+    Summary { stirs: reach(rows, generations), ..Summary::of(&all) }
+}
+
+pub fn step(program: &StateProgram, mut run: Run<'_>) {
+    let planes = program.planes;
+    program.with_windows(
+        #[inline(always)]
+        |windows| {
+            while run.awake != 0 {
+                let index = run.awake.trailing_zeros() as usize;
+                run.awake &= run.awake - 1;
+                let slot = (run.first + index) as Slot;
+                let [nw, n, ne, w, e, sw, s, se] = *run.tile_set.directory.around(slot);
+                for bit in 0..planes {
+                    gather(
+                        [nw, n, ne, w, slot, e, sw, s, se].map(|slot| &run.from.tiles[slot as usize * planes + bit]),
+                        windows.plane(bit),
+                    );
+                }
+                let mut tracked = 0;
+                if run.tile_set.is_special(slot) {
+                    tracked = step_special(&run, program, slot, windows);
+                } else {
+                    program.advance(windows, 1, run.pass.generations);
+                }
+                let summary = replace(&mut run.tiles[index * planes..][..planes], windows, run.pass.generations);
+                run.summaries[index] = Summary { tracked, ..summary };
+            }
+        },
+    );
+}

@@ -1,0 +1,150 @@
+//! `@COLORS`, `@NAMES` and `@ICONS`. A mistake in one of them is only a notice, since the cells are still right.
+
+use rustc_hash::FxHashMap;
+
+use super::file::{Lines, Source, words};
+use crate::format::error::ReadError;
+use crate::format::text::{after, is_blank};
+use crate::model::rule::{Icon, Looks, Rgb};
+
+/// The widest icon that is read.
+const WIDEST: usize = 64;
+
+/// The line of the first mistake in a section, and what was expected there.
+type Outcome = Result<(), (u64, &'static str)>;
+
+/// The looks in `own`, with any section that it lacks from the `shared` file; and notices.
+pub fn read(
+    own: &Source,
+    shared: impl FnOnce() -> Result<Option<Source>, ReadError>,
+    states: usize,
+) -> (Looks, Vec<String>) {
+    type Reader = fn(Lines<'_>, &mut Looks, usize) -> Outcome;
+    let readers: [(&str, Reader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
+    let (mut looks, mut notices) = (Looks::default(), Vec::new());
+    let shared = shared().unwrap_or_else(|error| {
+        notices.push(format!("some of the rule's colours and icons were not read: {error}"));
+        None
+    });
+    for (tag, reader) in readers {
+        let found = [own].into_iter().chain(&shared).find_map(|source| Some((source, source.section(&[tag])?.2)));
+        if let Some((source, lines)) = found
+            && let Err((line, expected)) = reader(lines, &mut looks, states)
+        {
+            notices
+                .push(format!("in the rule {}, line {line} of {tag} was not used: expected {expected}", source.name));
+        }
+    }
+    (looks, notices)
+}
+
+fn colours(lines: Lines<'_>, looks: &mut Looks, _: usize) -> Outcome {
+    let mut outcome = Ok(());
+    for (number, line) in lines.filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_digit())) {
+        match words(line, &[',']).map_while(|word| word.parse().ok()).take(6).collect::<Vec<u8>>()[..] {
+            [a, b, c, d, e, f] => {
+                looks.colours.retain(|&state, _| state == 0);
+                looks.gradient = Some([[a, b, c], [d, e, f]]);
+            }
+            [state, red, green, blue, ..] => drop(looks.colours.insert(state, [red, green, blue])),
+            _ => outcome = outcome.and(Err((number, "a state and its red, green and blue, each from 0 to 255"))),
+        }
+    }
+    outcome
+}
+
+fn names(lines: Lines<'_>, looks: &mut Looks, _: usize) -> Outcome {
+    let named = lines
+        .filter_map(|(_, line)| line.split_once(is_blank))
+        .filter_map(|(state, name)| Some((state.parse::<u8>().ok()?, name)));
+    looks.names.extend(named.map(|(state, name)| (state, name.trim_matches(is_blank).chars().take(80).collect())));
+    Ok(())
+}
+
+/// The icon that a word stands for.
+fn shape(word: &str) -> Option<Icon> {
+    const SIDE: usize = 31;
+    let inside: fn(f32, f32) -> bool = match word {
+        "circles" => |x, y| x.hypot(y) <= 0.9,
+        "diamonds" => |x, y| x.abs() + y.abs() <= 0.95,
+        "hexagons" => |x, y| x.abs().max(y.abs()).max((x - y).abs()) <= 0.92,
+        "triangles" => |x, y| y >= x,
+        _ => return None,
+    };
+    let place = |at: usize| (2 * at + 1) as f32 / SIDE as f32 - 1.0;
+    let pixels = (0..SIDE * SIDE).map(|at| [255 * u8::from(inside(place(at % SIDE), place(at / SIDE))); 3]).collect();
+    Some(Icon { side: SIDE, pixels, is_grey: true })
+}
+
+/// `#RRGGBB`, with one to four digits a part, or `None` for transparent.
+fn xpm_colour(text: &str) -> Option<Rgb> {
+    let digits = text.strip_prefix('#').filter(|digits| matches!(digits.len(), 6 | 9 | 12));
+    let part = |at: usize| u8::from_str_radix(digits?.get(at * digits?.len() / 3..)?.get(..2)?, 16).ok();
+    if text.eq_ignore_ascii_case("none") { Some([0; 3]) } else { Some([part(0)?, part(1)?, part(2)?]) }
+}
+
+/// The icons of one XPM picture, given its quoted lines.
+fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<Icon>, (u64, &'static str)> {
+    let (&(first, header), rest) = lines.split_first().ok_or((start, "a picture after XPM"))?;
+    let sizes: Vec<usize> = words(header, &[]).map_while(|word| word.parse().ok()).collect();
+    let (side, height, count, width) = match sizes[..] {
+        [side @ 1..=WIDEST, height, count, width @ 1..=2, ..]
+            if height % side == 0 && count.saturating_add(height) <= rest.len() =>
+        {
+            (side, height, count, width)
+        }
+        _ => {
+            return Err((
+                first,
+                "a width up to 64, a multiple of it, the colours and their letters, with a line for each colour and row",
+            ));
+        }
+    };
+    let mut palette = FxHashMap::default();
+    for &(number, line) in &rest[..count] {
+        let entry = line
+            .split_at_checked(width)
+            .and_then(|(key, rest)| Some((key.as_bytes(), xpm_colour(rest.split(is_blank).next_back()?)?)));
+        palette.extend([entry.ok_or((number, "a colour such as \"A c #FF8000\""))?]);
+    }
+    let mut pixels = Vec::new();
+    for &(number, line) in rest[count..][..height].iter().take(255 * side) {
+        let row: Option<Vec<Rgb>> = line.as_bytes().chunks(width).map(|key| palette.get(key).copied()).collect();
+        pixels.extend(
+            row.filter(|row| row.len() == side).ok_or((number, "a row as wide as the picture, in its own colours"))?,
+        );
+    }
+    let is_grey = palette.values().all(|[red, green, blue]| red == green && green == blue);
+    Ok(pixels.chunks(side * side).map(|pixels| Icon { side, pixels: pixels.to_vec(), is_grey }).collect())
+}
+
+fn icons(lines: Lines<'_>, looks: &mut Looks, states: usize) -> Outcome {
+    let (mut pictures, mut outcome) = (Vec::<(u64, Vec<(u64, &str)>)>::new(), Ok(()));
+    for (number, line) in lines {
+        match (line.split('"').nth(1).filter(|_| line.starts_with('"')), pictures.last_mut()) {
+            (Some(quoted), Some((_, picture))) => picture.push((number, quoted)),
+            _ if after(line, "XPM").is_some() => pictures.push((number, Vec::new())),
+            _ => looks.icons.extend(shape(&line.to_ascii_lowercase()).filter(|_| looks.icons.is_empty())),
+        }
+    }
+    for (start, picture) in pictures {
+        match xpm(start, &picture) {
+            Ok(icons) if icons.first().map(|icon| icon.side) > looks.icons.first().map(|icon| icon.side) => {
+                looks.icons = icons
+            }
+            other => outcome = outcome.and(other.map(drop)),
+        }
+    }
+    looks.icons.truncate(states - 1);
+    if looks.colours.is_empty() && looks.gradient.is_none() {
+        let coloured = (1..=255).zip(&looks.icons).filter(|(_, icon)| !icon.is_grey);
+        looks.colours.extend(coloured.map(|(state, icon)| (state, mean(icon))));
+    }
+    outcome
+}
+
+/// The mean colour of the pixels that are not transparent.
+fn mean(icon: &Icon) -> Rgb {
+    let shown = || icon.pixels.iter().filter(|&&pixel| pixel != [0; 3]);
+    [0, 1, 2].map(|at| (shown().map(|pixel| usize::from(pixel[at])).sum::<usize>() / shown().count().max(1)) as u8)
+}

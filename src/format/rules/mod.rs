@@ -1,0 +1,220 @@
+//! Rules that have a `.rule` file, and where they are looked for.
+
+mod compile;
+mod file;
+mod looks;
+mod table;
+mod tree;
+
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) use self::file::{Source, starts_rule};
+use super::error::{Cause, ReadError};
+use super::text::Text;
+use crate::model::AnyRule;
+use crate::model::rule::{self, RuleError, RuleSpec};
+
+/// Our own tables: a name, what it does, and its file.
+pub const OWN_RULES: [(&str, &str, &str); 3] = [
+    (
+        "WireWorld",
+        "Electrons run along wires, of which computers are built.",
+        include_str!("../../../assets/rules/WireWorld.rule"),
+    ),
+    (
+        "Turning-Ant",
+        "Langton's ant, which builds a road after 10,000 steps.",
+        include_str!("../../../assets/rules/Turning-Ant.rule"),
+    ),
+    (
+        "Cyclic-8",
+        "Each colour eats the one before it, and spirals form.",
+        include_str!("../../../assets/rules/Cyclic-8.rule"),
+    ),
+];
+
+/// Golly has these in its program, and has no file for them.
+const BUILT_INTO_GOLLY: [&str; 3] = ["JvN29", "Nobili32", "Hutton32"];
+
+/// Where to look for a rule that a pattern names. By default: in the pattern, in its zip, beside it, and among our own.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// Folders that come before our own rules, and those that come after.
+    early: Vec<PathBuf>,
+    late: Vec<PathBuf>,
+    /// The rule that the user wants in place of the pattern's own.
+    pub(super) chosen: Option<String>,
+    /// Whether to read no file, and History as its live cells.
+    pub(super) two_states: bool,
+    /// The rules in the pattern, and the files in its zip as they are stored, by path.
+    pub(super) embedded: Vec<Source>,
+    pub(super) zipped: Vec<(String, Arc<[u8]>)>,
+}
+
+/// A rule, and what the user should know about how its file was read.
+pub type Found = (AnyRule, Vec<String>);
+
+/// The folder for the user's own rules.
+pub fn user_rules() -> Option<PathBuf> {
+    Some(directories::ProjectDirs::from("", "", "glidefield")?.data_dir().join("rules"))
+}
+
+/// Where Golly keeps the user's rules, and then its own.
+pub fn golly_rules() -> Vec<PathBuf> {
+    let user = directories::BaseDirs::new().map(|base| {
+        if cfg!(target_os = "linux") { base.home_dir().join(".golly") } else { base.data_dir().join("Golly") }
+    });
+    let installed = std::env::var_os("GOLLY_HOME").map_or_else(
+        || vec!["/usr/share/golly".into(), "/usr/local/share/golly".into()],
+        |home| vec![PathBuf::from(home)],
+    );
+    user.into_iter().chain(installed).map(|folder| folder.join("Rules")).filter(|folder| folder.is_dir()).collect()
+}
+
+fn read_source(stream: impl Read, file: &str) -> Result<Source, ReadError> {
+    let stored = Cell::new(0);
+    let read = || Source::read(&mut Text::new(stream, &stored)?);
+    read().map(|source| Source { file: file.into(), ..source }).map_err(|error| error.in_file(file))
+}
+
+fn open_source(path: &Path) -> Result<Source, ReadError> {
+    let name = path.display().to_string();
+    let file = File::open(path).map_err(|error| ReadError::from(error).in_file(&name))?;
+    Ok(Source { path: std::path::absolute(path).ok(), ..read_source(file, &name)? })
+}
+
+impl Rules {
+    /// Also looks in `folders`.
+    pub fn in_folders(folders: &[PathBuf]) -> Self {
+        Self { early: folders.to_vec(), ..Self::default() }
+    }
+
+    /// Also looks in `folders`, in the user's own folder, and last in an installed Golly's.
+    pub fn installed(folders: &[PathBuf]) -> Self {
+        Self { early: folders.iter().cloned().chain(user_rules()).collect(), late: golly_rules(), ..Self::default() }
+    }
+
+    pub(crate) fn of_two_states() -> Self {
+        Self { two_states: true, ..Self::default() }
+    }
+
+    /// Also finds the rule of this `text` wherever a pattern's own might be, for [`super::Loaded::chosen`].
+    pub fn choosing(self, text: Option<&str>) -> Self {
+        Self { chosen: text.map(String::from), ..self }
+    }
+
+    /// Looks first in the folder that holds `file`.
+    pub fn beside(mut self, file: &Path) -> Self {
+        let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        self.early.insert(0, folder.to_owned());
+        self
+    }
+
+    /// The rule of a notation, a name or the path of a file, with any grid suffix; and any notices.
+    pub fn find(&self, text: &str) -> Result<(RuleSpec, Vec<String>), ReadError> {
+        let is_path = |text: &str| text.to_ascii_lowercase().ends_with(".rule");
+        let cut =
+            if is_path(text) { None } else { text.rfind(':').filter(|&at| is_path(&text[..at])).or(text.find(':')) };
+        let (name, suffix) = text.split_at(cut.unwrap_or(text.len()));
+        let grid = (!suffix.is_empty()).then(|| suffix.parse()).transpose()?;
+        let (rule, notices) = match Path::new(name) {
+            path if is_path(name) && (path.exists() || path.components().count() > 1) => self.open(path)?,
+            _ if is_path(name) => self.named(&name[..name.len() - ".rule".len()])?,
+            _ => self.named(name.trim())?,
+        };
+        Ok((RuleSpec { rule, grid }, notices))
+    }
+
+    /// The rule in a file. Patterns are saved with it, since its name alone may not find it again.
+    pub fn open(&self, path: &Path) -> Result<Found, ReadError> {
+        let (rule, notices) = self.clone().beside(path).compile(&open_source(path)?)?;
+        Ok((rule.embedded(true), notices))
+    }
+
+    /// The rule of a notation or a name.
+    pub(super) fn named(&self, name: &str) -> Result<Found, ReadError> {
+        if let Some(source) = self
+            .embedded
+            .iter()
+            .find(|source| source.name.eq_ignore_ascii_case(&name.replace('/', "_")) || source.name == name)
+        {
+            return self.compile(source).map(|(rule, notices)| (rule.embedded(true), notices));
+        }
+        let parsed = name.parse::<AnyRule>();
+        let is_notation = parsed.is_ok() && !rule::is_name(name);
+        let source = match &parsed {
+            Ok(rule) if is_notation && rule.states() == 2 => None,
+            Ok(rule) if is_notation => self.source(&rule.to_string(), false)?,
+            _ => self.source(name, parsed.is_err())?,
+        };
+        match (source, parsed) {
+            (Some(source), parsed) => {
+                let (rule, notices) = match parsed {
+                    Ok(rule) if is_notation => self.dress(rule, &source, false)?,
+                    _ => self.compile(&source)?,
+                };
+                Ok((rule.embedded(source.path.is_none() && !source.file.is_empty()), notices))
+            }
+            (None, Ok(rule)) => Ok((rule, Vec::new())),
+            (None, Err(RuleError::UnknownName(name))) => Err(self.missing(name).into()),
+            (None, Err(error)) => Err(error.into()),
+        }
+    }
+
+    fn missing(&self, name: String) -> Cause {
+        let folders =
+            |folders: &[PathBuf]| folders.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>();
+        let near = [(!self.embedded.is_empty(), "the pattern"), (!self.zipped.is_empty(), "its zip")];
+        let near = near.into_iter().filter(|place| place.0).map(|place| place.1.to_owned());
+        let places: Vec<String> = near
+            .chain(folders(&self.early))
+            .chain(["glidefield's own rules".into()])
+            .chain(folders(&self.late))
+            .collect();
+        let what = if BUILT_INTO_GOLLY.contains(&name.as_str()) {
+            "is built into Golly, and here needs a .rule file"
+        } else {
+            "is not a known rule or notation"
+        };
+        Cause::NoRule(format!("{name:?} {what}; {name}.rule was looked for in: {}", places.join(", ")))
+    }
+
+    /// The first file for `name`. Our own and Golly's count only for a name that we have no notation for.
+    fn source(&self, name: &str, everywhere: bool) -> Result<Option<Source>, ReadError> {
+        let file = name.replace(['/', '\\'], "_") + ".rule";
+        let is_it = |other: &str| other.eq_ignore_ascii_case(&file);
+        if let Some((path, bytes)) = self.zipped.iter().find(|(path, _)| path.rsplit('/').next().is_some_and(is_it)) {
+            return read_source(&bytes[..], path).map(Some);
+        }
+        let exactly = |folders: &[PathBuf]| folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file());
+        let mut path = exactly(&self.early);
+        if path.is_none() && everywhere {
+            if let Some((.., text)) = OWN_RULES.iter().find(|own| own.0.eq_ignore_ascii_case(name)) {
+                return read_source(text.as_bytes(), "").map(Some);
+            }
+            // On Windows and macOS a name finds its file in any case, so people do not mind theirs.
+            let mut all =
+                self.early.iter().chain(&self.late).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
+            path = exactly(&self.late).or_else(|| {
+                all.find(|entry| entry.file_name().to_str().is_some_and(is_it) && entry.path().is_file())
+                    .map(|entry| entry.path())
+            });
+        }
+        path.as_deref().map(open_source).transpose()
+    }
+
+    /// The file from which a rule called `name` takes the looks that its own lacks.
+    fn shared(&self, name: &str) -> Result<Option<Source>, ReadError> {
+        let Some(shared) =
+            name.rsplit_once('-').map(|(prefix, _)| format!("{prefix}-shared")).filter(|shared| shared != name)
+        else {
+            return Ok(None);
+        };
+        let own = self.embedded.iter().find(|source| source.name == shared).cloned();
+        own.map_or_else(|| self.source(&shared, true), |own| Ok(Some(own)))
+    }
+}

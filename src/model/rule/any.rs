@@ -1,0 +1,198 @@
+//! A rule of any family, and what its states mean.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Decisions, Looks, Rule};
+
+/// How a cell's next state is found. Under all but the first, empty space stays empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Family {
+    TwoStates(Rule),
+    /// State 1 is live under the rule. A cell that dies passes through each higher state, up to this many in all.
+    Generations(Rule, usize),
+    /// Odd states are live under the rule, and seven states record where cells have been.
+    History(Rule),
+    /// Likewise, with 26 states that also label cells.
+    Super(Rule),
+    /// What a `.rule` file's table or tree says.
+    Table(Arc<Decisions>),
+}
+
+/// What a `.rule` file adds to a rule.
+#[derive(PartialEq, Eq)]
+pub struct RuleFile {
+    pub name: String,
+    /// The whole file.
+    pub text: Arc<String>,
+    /// Where it is, if it is a file of its own.
+    pub path: Option<PathBuf>,
+    /// Whether it defines the rule, which then goes by its name. If not, it only says how the states look.
+    pub defines_rule: bool,
+    pub looks: Looks,
+}
+
+/// A rule of any family. Clones share any table.
+#[derive(Clone, PartialEq, Eq)]
+pub struct AnyRule {
+    family: Family,
+    file: Option<Arc<RuleFile>>,
+    /// Whether the file is saved within a pattern.
+    embedded: bool,
+}
+
+impl AnyRule {
+    /// The most states of any rule.
+    pub const MOST_STATES: usize = 256;
+
+    /// The error is why there is no such rule.
+    pub fn new(family: Family) -> Result<Self, &'static str> {
+        let family = match family {
+            Family::Generations(base, 2) => Family::TwoStates(base),
+            Family::Generations(_, states) if !(2..=Self::MOST_STATES).contains(&states) => {
+                return Err("a rule has from 2 to 256 states");
+            }
+            Family::Generations(base, _) | Family::History(base) | Family::Super(base) if base.next(0) => {
+                return Err("with more than two states, a rule cannot have B0");
+            }
+            Family::Table(table) if table.states() == 2 => Family::TwoStates(Rule::from_fn(|index| {
+                table.next(&std::array::from_fn(|at| (index >> (8 - at) & 1) as u8)) == 1
+            })),
+            Family::Table(table) if table.next(&[0; 9]) != 0 => {
+                return Err("with more than two states, empty space must stay empty, and this rule fills it");
+            }
+            family => family,
+        };
+        Ok(Self { family, file: None, embedded: false })
+    }
+
+    pub fn with_file(self, file: RuleFile) -> Self {
+        Self { file: Some(Arc::new(file)), ..self }
+    }
+
+    /// The same rule, which is or is not saved within its patterns if it has a file.
+    pub fn embedded(self, embedded: bool) -> Self {
+        Self { embedded: embedded && self.file.is_some(), ..self }
+    }
+
+    pub fn family(&self) -> &Family {
+        &self.family
+    }
+
+    pub fn file(&self) -> Option<&Arc<RuleFile>> {
+        self.file.as_ref()
+    }
+
+    /// The text to save within a pattern, if any is.
+    pub fn text_to_embed(&self) -> Option<&str> {
+        self.file.as_ref().filter(|_| self.embedded).map(|file| file.text.as_str())
+    }
+
+    /// The rule's table, if it has two states.
+    pub fn two_states(&self) -> Option<Rule> {
+        if let Family::TwoStates(rule) = self.family { Some(rule) } else { None }
+    }
+
+    /// The two-state rule that it is, or that it is built on.
+    pub fn base(&self) -> Option<Rule> {
+        match self.family {
+            Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {
+                Some(base)
+            }
+            Family::Table(_) => None,
+        }
+    }
+
+    /// The rule of the same family on another `base`.
+    pub fn with_base(&self, base: Rule) -> Result<Self, &'static str> {
+        Self::new(match self.family {
+            Family::TwoStates(_) | Family::Table(_) => Family::TwoStates(base),
+            Family::Generations(_, states) => Family::Generations(base, states),
+            Family::History(_) => Family::History(base),
+            Family::Super(_) => Family::Super(base),
+        })
+    }
+
+    pub fn states(&self) -> usize {
+        match &self.family {
+            Family::TwoStates(_) => 2,
+            Family::Generations(_, states) => *states,
+            Family::History(_) => 7,
+            Family::Super(_) => 26,
+            Family::Table(table) => table.states(),
+        }
+    }
+
+    /// The bits of a state.
+    pub fn planes(&self) -> usize {
+        self.states().next_power_of_two().ilog2() as usize
+    }
+
+    /// Whether only odd states are live, and the rest are marks.
+    pub fn has_marks(&self) -> bool {
+        matches!(self.family, Family::History(_) | Family::Super(_))
+    }
+
+    /// Whether a cell in `state` counts towards the population.
+    pub fn is_live(&self, state: u8) -> bool {
+        if self.has_marks() { state % 2 == 1 } else { state != 0 }
+    }
+
+    /// The next colour of a background or a border. Only with two states can it change.
+    pub fn next_uniform(&self, live: bool) -> bool {
+        self.two_states().map_or(live, |rule| rule.next_uniform(live))
+    }
+
+    /// The weights, as in [`Rule`], of the neighbours that it looks at.
+    pub(crate) fn neighbours(&self) -> usize {
+        match &self.family {
+            Family::Table(table) => table.order().iter().map(|&at| 256 >> at).sum::<usize>() & !Rule::CENTRE,
+            _ => self.base().map_or(0, |base| base.neighbours()),
+        }
+    }
+
+    /// What a cell in `state` becomes when the rule changes from `old` to this one. Marks mean nothing to other
+    /// families, a dying cell for which there is no state dies, and any other takes the last state.
+    pub fn adopt(&self, old: &Self, state: u8) -> u8 {
+        let (fits, dying) =
+            (usize::from(state) < self.states(), matches!(old.family, Family::Generations(..)) && state > 1);
+        match (old.has_marks(), self.has_marks()) {
+            (true, false) if self.states() != old.states() || self.base().is_some() => state % 2,
+            (false, true) if dying => 0,
+            _ if fits => state,
+            (true, _) => state % 2,
+            _ if dying => 0,
+            _ => (self.states() - 1) as u8,
+        }
+    }
+
+    /// Whether a change from `old` to this rule leaves every cell as it is, and held in the same way.
+    pub fn keeps_cells_of(&self, old: &Self) -> bool {
+        self.planes() == old.planes() && (0..=(old.states() - 1) as u8).all(|state| self.adopt(old, state) == state)
+    }
+}
+
+impl From<Rule> for AnyRule {
+    fn from(rule: Rule) -> Self {
+        Self { family: Family::TwoStates(rule), file: None, embedded: false }
+    }
+}
+
+impl Default for AnyRule {
+    fn default() -> Self {
+        Rule::CONWAY.into()
+    }
+}
+
+impl PartialEq<Rule> for AnyRule {
+    fn eq(&self, rule: &Rule) -> bool {
+        self.two_states() == Some(*rule)
+    }
+}
+
+impl fmt::Debug for AnyRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

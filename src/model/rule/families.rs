@@ -1,0 +1,147 @@
+//! The notations of rules that are built on a two-state one: Generations, History and Super.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::error::excerpt;
+use super::{AnyRule, Family, Known, Rule, RuleError, counts, map};
+
+/// The base and the number of states, as written, if `text` is in one of the notations of Generations.
+fn split_generations(text: &str) -> Option<(String, &str)> {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    if let Some(rest) = text.strip_prefix(['g', 'G']).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
+        let (states, base) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        return Some((base.trim_start_matches(['/', '_']).into(), states));
+    }
+    let (base, last) = text.rsplit_once(['/', '_'])?;
+    let (states, neighbourhood) = last.split_at(last.trim_end_matches(['h', 'H', 'v', 'V']).len());
+    let states = states.strip_prefix(['c', 'C', 'g', 'G']).unwrap_or(states);
+    // A MAP may hold slashes of its own, and end in digits.
+    let is_map = base.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map"));
+    let has_halves = if is_map {
+        text.parse::<Rule>().is_err()
+    } else {
+        base.contains(['/', '_']) || last.starts_with(['c', 'C', 'g', 'G'])
+    };
+    (has_halves && is_number(states)).then(|| (format!("{base}{neighbourhood}"), states))
+}
+
+type Marking = fn(Rule) -> Family;
+
+/// The base, and what makes the family of it, if `text` ends in History or Super.
+pub fn split_marks(text: &str) -> Option<(&str, Marking)> {
+    let suffixes: [(&str, Marking); 2] = [("history", Family::History), ("super", Family::Super)];
+    suffixes.into_iter().find_map(|(suffix, family)| {
+        let (base, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+        end.eq_ignore_ascii_case(suffix).then_some((base, family))
+    })
+}
+
+impl FromStr for AnyRule {
+    type Err = RuleError;
+
+    /// Reads any notation or known name. A rule that has only a file is an unknown name.
+    fn from_str(text: &str) -> Result<Self, RuleError> {
+        let error = match text.parse::<Rule>() {
+            Ok(rule) => return Ok(rule.into()),
+            Err(error) => error,
+        };
+        let tight: String = text.split_whitespace().collect();
+        let family = if let Some(known) = Known::with_states(text).filter(|known| known.notation != text) {
+            return known.notation.parse();
+        } else if let Some((base, family)) = split_marks(&tight) {
+            family(parse_base(base).map_err(|error| match error {
+                RuleError::Malformed { .. } => error,
+                _ => RuleError::UnknownName(excerpt(text)),
+            })?)
+        } else if let Some((base, states)) = split_generations(&tight) {
+            Family::Generations(parse_base(&base)?, states.parse().unwrap_or(usize::MAX))
+        } else {
+            return Err(match error {
+                RuleError::OtherFamily { family: "a Larger than Life", .. }
+                | RuleError::Malformed { .. }
+                | RuleError::Empty => error,
+                _ => RuleError::UnknownName(excerpt(text)),
+            });
+        };
+        Self::new(family).map_err(|mistake| RuleError::malformed("rule", text, mistake))
+    }
+}
+
+/// `rule` as it is meant under these families, if `text` is its notation. Golly takes a hexagonal MAP's cells in reading
+/// order there, and with its top and bottom rows exchanged otherwise.
+fn reordered(rule: Rule, text: &str) -> Rule {
+    let is_hexagonal_map =
+        text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map")) && text.trim_end_matches('=').len() == 25;
+    if is_hexagonal_map {
+        Rule::from_fn(|index| rule.next(index & 0o070 | index >> 7 | (index & 3) << 7))
+    } else {
+        rule
+    }
+}
+
+fn parse_base(text: &str) -> Result<Rule, RuleError> {
+    text.parse().map(|rule| reordered(rule, text))
+}
+
+/// A base as Golly takes it under another family, which is never as a Wolfram number.
+fn print_base(base: &Rule) -> String {
+    let text = base.to_string();
+    if text.starts_with(['W', 'M']) { map::print_map_in(&reordered(*base, &map::print_map(base)), base) } else { text }
+}
+
+impl fmt::Display for AnyRule {
+    /// Writes the rule as Golly does.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let marked = |base: &Rule, suffix: &str| {
+            if *base == Rule::CONWAY { format!("Life{suffix}") } else { print_base(base) + suffix }
+        };
+        f.pad(&match (self.file().filter(|file| file.defines_rule), self.family()) {
+            (Some(file), _) => file.name.clone(),
+            (_, Family::TwoStates(rule)) => rule.to_string(),
+            (_, Family::Generations(base, states)) => counts::with_states(&print_base(base), *states),
+            (_, Family::History(base)) => marked(base, "History"),
+            (_, Family::Super(base)) => marked(base, "Super"),
+            (_, Family::Table(_)) => "Table".into(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_prints_as_golly_has_it() {
+        let cases = [
+            (
+                "345/2/4",
+                &[
+                    "B2/S345/4",
+                    "b2/s345/c4",
+                    "B2/S345/G4",
+                    "g4b2s345",
+                    "G4/B2/S345",
+                    "B2S345/C4",
+                    "Star Wars",
+                    "345_2_4",
+                ][..],
+            ),
+            ("/2/3", &["B2/S/3", "BriansBrain", "Brian's Brain"]),
+            ("12/2/3H", &["B2/S12/3H", "B2/S12H/3", "g3b2s12h"]),
+            ("2-i34q/3/256", &["B3/S2-i34q/256"]),
+            ("B3/S23", &["23/3/2", "g2b3s23"]),
+            ("LifeHistory", &["B3/S23History", "life history"]),
+            ("B36/S23Super", &["HighLifeSuper"]),
+        ];
+        for (printed, others) in cases {
+            for text in others.iter().chain([&printed]) {
+                assert_eq!(text.parse::<AnyRule>().map(|rule| rule.to_string()).as_deref(), Ok(printed), "{text}");
+            }
+        }
+        assert_eq!("MAPf/x/3w/12".parse::<AnyRule>().map(|rule| rule.states()), Ok(12));
+        for text in ["23/03/3", "23/3/1", "23/3/257", "B03/S23History", "23/3/4/5", "History", "23/9/3", "g4"] {
+            assert!(text.parse::<AnyRule>().is_err(), "{text}");
+        }
+    }
+}

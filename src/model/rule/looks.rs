@@ -1,0 +1,94 @@
+//! The colours, names and icons of a rule's states: those of its file, or else its family's.
+
+use std::collections::BTreeMap;
+
+use super::{AnyRule, Family};
+
+/// A colour in sRGB.
+pub type Rgb = [u8; 3];
+
+pub const fn rgb(hex: u32) -> Rgb {
+    [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
+}
+
+/// What a `.rule` file says of how its states look.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Looks {
+    pub colours: BTreeMap<u8, Rgb>,
+    /// The colours of state 1 and of the last, for the states that have none of their own.
+    pub gradient: Option<[Rgb; 2]>,
+    pub names: BTreeMap<u8, String>,
+    /// From state 1 on. The last is also that of all later states.
+    pub icons: Vec<Icon>,
+}
+
+/// A small square picture for a state. Black is transparent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Icon {
+    pub side: usize,
+    pub pixels: Vec<Rgb>,
+    /// Whether its pixels are only shades, of the state's own colour.
+    pub is_grey: bool,
+}
+
+/// History's states, in the colours by which they are known. Super starts with the same.
+const MARKS: [(&str, u32); 7] = [
+    ("off", 0x0d1117),
+    ("on", 0x3df26b),
+    ("was on", 0x1f3a9e),
+    ("marked, on", 0xe4ffe4),
+    ("marked, off", 0xf03c3c),
+    ("started on", 0xffe84a),
+    ("boundary", 0x787878),
+];
+
+/// The colour `step` of `steps` along the way between two.
+fn between([from, to]: [Rgb; 2], step: usize, steps: usize) -> Rgb {
+    let steps = steps.max(1);
+    [0, 1, 2].map(|at| ((usize::from(from[at]) * (steps - step) + usize::from(to[at]) * step) / steps) as u8)
+}
+
+/// Colours that stay far apart in hue, however many are taken.
+fn distinct(number: usize) -> Rgb {
+    let hue = (0.47 + number as f32 * 0.381_966).fract() * 6.0;
+    [0.0, 4.0, 2.0].map(|turn: f32| (70.0 + 185.0 * (((hue + turn) % 6.0 - 3.0).abs() - 1.0).clamp(0.0, 1.0)) as u8)
+}
+
+impl AnyRule {
+    fn looks(&self) -> Option<&Looks> {
+        self.file().map(|file| &file.looks)
+    }
+
+    /// The colour of each state.
+    pub fn colours(&self) -> Vec<Rgb> {
+        let colour = |state: usize| {
+            let given = self.looks().and_then(|looks| looks.colours.get(&(state as u8)).copied());
+            given.unwrap_or_else(|| match (self.looks().and_then(|looks| looks.gradient), self.family()) {
+                _ if state == 0 => rgb(MARKS[0].1),
+                (Some(ends), _) => between(ends, state - 1, self.states() - 2),
+                (_, Family::Generations(..)) if state == 1 => rgb(0xfff3b0),
+                (_, Family::Generations(_, states)) => between([rgb(0xf0623c), rgb(0x46257a)], state - 2, states - 3),
+                _ if self.has_marks() && state < MARKS.len() => rgb(MARKS[state].1),
+                _ if !self.is_live(state as u8) => distinct(state - 1).map(|channel| channel / 5 * 2),
+                _ => distinct(state - 1),
+            })
+        };
+        (0..self.states()).map(colour).collect()
+    }
+
+    /// What a state is called, if anything.
+    pub fn state_name(&self, state: u8) -> Option<&str> {
+        let given = self.looks().and_then(|looks| looks.names.get(&state));
+        given.map(String::as_str).or(match (self.family(), usize::from(state)) {
+            (Family::Table(_), _) => None,
+            (Family::History(_) | Family::Super(_), state @ ..7) => Some(MARKS[state].0),
+            (Family::Super(_), state) => Some(["label, off", "label, on"][state % 2]),
+            (_, state) => Some(["dead", "live", "dying"][state.min(2)]),
+        })
+    }
+
+    pub fn icon(&self, state: u8) -> Option<&Icon> {
+        let icons = &self.looks()?.icons;
+        icons.get(usize::from(state.checked_sub(1)?)).or(icons.last())
+    }
+}

@@ -1,0 +1,194 @@
+//! The states of [`Cells`].
+//!
+//! A set of cells says which are not in state 0, so counting, bounding and finding them is the same for every rule.
+//! Beside it lies a *layer* for each bit of a state: the cells in which that bit differs from state 1's. Two states
+//! need no layer. Engines hold the plain bits instead, as *planes*.
+
+use std::collections::BTreeMap;
+
+use num_bigint::BigUint;
+
+use super::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect};
+
+/// The bits of the highest state.
+pub const MOST_PLANES: usize = 8;
+
+/// The number of cells in each state but 0. States that have none are left out.
+pub type StateCounts = BTreeMap<u8, BigUint>;
+
+/// Calls `visit` with each state that some of `cells` are in, and those cells.
+fn split(planes: &[Block], cells: Block, state: u8, visit: &mut impl FnMut(u8, &Block)) {
+    match planes.split_last() {
+        _ if cells == [0; BLOCK] => {}
+        None => visit(state, &cells),
+        Some((top, rest)) => {
+            split(rest, std::array::from_fn(|y| cells[y] & !top[y]), state, visit);
+            split(rest, std::array::from_fn(|y| cells[y] & top[y]), state | 1 << rest.len(), visit);
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Cells {
+    /// Whether any cell is in a state above 1.
+    pub fn has_states(&self) -> bool {
+        !self.layers.is_empty()
+    }
+
+    /// The set of all cells, and then each layer. In each, only the blocks count.
+    pub fn with_layers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.layers)
+    }
+
+    /// The cells for which [`Cells::with_layers`] gives `sets`.
+    pub fn from_layers(sets: impl IntoIterator<Item = Self>) -> Self {
+        let mut sets = sets.into_iter();
+        let mut cells = sets.next().unwrap_or_default();
+        cells.layers = sets.collect();
+        cells.edit_layers(|_| ());
+        cells
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> u64 {
+        self.with_layers().map(|set| set.block_count() as u64 * Self::BYTES_A_BLOCK).sum()
+    }
+
+    pub fn state(&self, cell: Point) -> u8 {
+        let bits = (0..).zip(&self.layers).map(|(bit, layer)| u8::from(layer.contains(cell)) << bit);
+        if self.contains(cell) { bits.sum::<u8>() ^ 1 } else { 0 }
+    }
+
+    /// Puts up to 64 cells from `start` rightwards in `state`.
+    pub fn set_states(&mut self, start: Point, brush: u64, state: u8) {
+        self.paint_word(start, brush, if state == 0 { Paint::Unset } else { Paint::Set });
+        for bit in (0..MOST_PLANES).filter(|bit| state != 0 && brush != 0 && (state ^ 1) >> bit & 1 == 1) {
+            self.layer(bit).paint_word(start, brush, Paint::Set);
+        }
+    }
+
+    /// One bit of the state of each cell of a block.
+    pub fn plane(&self, pos: BlockPos, bit: usize) -> Block {
+        let layer = self.layers.get(bit).and_then(|layer| layer.block(pos)).copied().unwrap_or([0; BLOCK]);
+        self.block(pos).filter(|_| bit == 0).map_or(layer, |all| std::array::from_fn(|y| all[y] ^ layer[y]))
+    }
+
+    /// Adds those cells of a block of `planes`, whose top left one is `origin`, that lie in `area`. Their places must
+    /// be empty.
+    pub fn add_planes(&mut self, origin: Point, planes: &[Block], area: &Rect) {
+        let all: Block = std::array::from_fn(|y| planes.iter().fold(0, |all, plane| all | plane[y]));
+        let mut layers = std::mem::take(&mut self.layers);
+        self.add_within(origin, &all, area);
+        if planes.len() > 1 {
+            layers.resize_with(planes.len().max(layers.len()), Self::new);
+            layers[0].add_within(origin, &std::array::from_fn(|y| all[y] ^ planes[0][y]), area);
+            layers.iter_mut().zip(planes).skip(1).for_each(|(layer, plane)| layer.add_within(origin, plane, area));
+        }
+        self.layers = layers;
+        self.edit_layers(|_| ());
+    }
+
+    /// Calls `visit` with each state of each block, and the block's cells that are in it.
+    pub fn each_state(&self, mut visit: impl FnMut(u8, BlockPos, &Block)) {
+        for (pos, block) in self.blocks() {
+            let planes: Vec<Block> = (0..self.layers.len().max(1)).map(|bit| self.plane(pos, bit)).collect();
+            split(&planes, *block, 0, &mut |state, cells| visit(state, pos, cells));
+        }
+    }
+
+    pub fn state_counts(&self) -> StateCounts {
+        let mut counts = [0u64; 256];
+        self.each_state(|state, _, cells| {
+            counts[usize::from(state)] += cells.iter().map(|row| u64::from(row.count_ones())).sum::<u64>()
+        });
+        (0..=255).zip(counts).filter(|&(_, count)| count != 0).map(|(state, count)| (state, count.into())).collect()
+    }
+
+    /// The same cells, each in the `new` state for its own. State 0 stays.
+    pub fn restated(&self, new: impl Fn(u8) -> u8) -> Self {
+        let mut sets = vec![Self::new(); 1 + MOST_PLANES];
+        self.each_state(|state, pos, cells| {
+            let members = if new(state) == 0 { 0 } else { usize::from(new(state) ^ 1) << 1 | 1 };
+            let chosen = sets.iter_mut().enumerate().filter(|(at, _)| members >> at & 1 == 1);
+            chosen.for_each(|(_, set)| set.paint_block(pos.origin(), cells, Paint::Set));
+        });
+        Self::from_layers(sets)
+    }
+
+    /// The cells that `place` makes, given each block in turn. They keep their states, as long as no two meet.
+    pub fn rearranged(&self, mut place: impl FnMut(&mut Self, BlockPos, &Block)) -> Self {
+        Self::from_layers(self.with_layers().map(|set| {
+            let mut placed = Self::new();
+            set.blocks().for_each(|(pos, block)| place(&mut placed, pos, block));
+            placed
+        }))
+    }
+
+    fn layer(&mut self, bit: usize) -> &mut Self {
+        self.layers.resize_with(self.layers.len().max(bit + 1), Self::new);
+        &mut self.layers[bit]
+    }
+
+    /// Adds those of a block's `cells` that are in the set to a layer.
+    pub(super) fn add_to_layer(&mut self, bit: usize, pos: BlockPos, cells: &Block) {
+        let kept = self.block(pos).map(|own| std::array::from_fn(|y| own[y] & cells[y]));
+        if let Some(kept) = kept.filter(|kept| *kept != [0; BLOCK]) {
+            self.layer(bit).paint_block(pos.origin(), &kept, Paint::Set);
+        }
+    }
+
+    #[inline]
+    pub(super) fn edit_layers(&mut self, edit: impl FnMut(&mut Self)) {
+        self.layers.iter_mut().for_each(edit);
+        while self.layers.pop_if(|layer| layer.is_empty()).is_some() {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random(random: &mut fastrand::Rng, states: u8) -> (Cells, BTreeMap<Point, u8>) {
+        let (mut cells, mut plain) = (Cells::new(), BTreeMap::new());
+        for _ in 0..600 {
+            let (cell, state) = (Point::new(random.i64(-5..70), random.i64(60..70)), random.u8(..=states));
+            cells.set_states(cell, 1, state);
+            plain.insert(cell, state);
+        }
+        plain.retain(|_, state| *state != 0);
+        (cells, plain)
+    }
+
+    fn of(plain: impl IntoIterator<Item = (Point, u8)>) -> Cells {
+        let mut cells = Cells::new();
+        plain.into_iter().for_each(|(cell, state)| cells.set_states(cell, 1, state));
+        cells
+    }
+
+    #[test]
+    fn states_go_with_their_cells_and_equal_cells_are_equal() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        for states in [1, 2, 6, 255] {
+            let ((cells, plain), (brush, _)) = (random(rng, states), random(rng, 3));
+            assert!(plain.iter().all(|(&cell, &state)| cells.state(cell) == state));
+            assert_eq!(cells.translated(-7, 9), of(plain.iter().map(|(cell, &state)| (cell.offset(-7, 9), state))));
+            assert_eq!(cells.restated(|state| state % 3), of(plain.iter().map(|(&cell, state)| (cell, state % 3))));
+            assert_eq!(
+                cells.state_counts().remove(&1).unwrap_or_default(),
+                plain.values().filter(|&&state| state == 1).count().into()
+            );
+            let (mut copy, area) = (Cells::new(), Rect::spanning(Point::new(3, 61), Point::new(66, 65)));
+            for (pos, _) in cells.blocks() {
+                copy.add_planes(pos.origin(), &[0, 1, 2, 3, 4, 5, 6, 7].map(|bit| cells.plane(pos, bit)), &area);
+            }
+            assert_eq!(copy, cells.cropped(&area));
+            for paint in [Paint::Set, Paint::Unset, Paint::Flip] {
+                let mut painted = cells.clone();
+                painted.paint(&brush, paint);
+                let stays = |cell: Point| paint == Paint::Set || (paint == Paint::Flip && !cells.contains(cell));
+                let strokes = brush.iter().map(|cell| (cell, brush.state(cell) * u8::from(stays(cell))));
+                assert_eq!(painted, of(plain.clone().into_iter().chain(strokes)));
+            }
+        }
+    }
+}

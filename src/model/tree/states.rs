@@ -1,0 +1,159 @@
+//! The states of a [`Tree`]'s cells. Its layers are trees too, so all that moves or crops one tree serves for them.
+//! Here they are walked and built side by side, as one tree of planes.
+
+use num_bigint::BigUint;
+use rustc_hash::FxHashMap;
+
+use super::{Node, NodeId, TooLarge, Tree, TreeBuilder};
+use crate::model::{BigPoint, MOST_PLANES, StateCounts};
+
+/// A square's node in a tree, and then in each of its layers.
+pub type Layers = [NodeId; 1 + MOST_PLANES];
+
+/// A square of a tree of states, whose quarters are known as `T`s.
+#[derive(Clone, Copy)]
+pub enum Square<T> {
+    /// Each bit of the states of 8 × 8 cells, as in [`Node::Leaf`].
+    Leaf([u64; MOST_PLANES]),
+    Branch(u32, [T; 4]),
+}
+
+/// A tree of states in the making.
+pub struct StateTreeBuilder([TreeBuilder; 1 + MOST_PLANES]);
+
+impl StateTreeBuilder {
+    pub fn new() -> Self {
+        Self(std::array::from_fn(|_| TreeBuilder::new(u64::MAX)))
+    }
+
+    pub fn add(&mut self, square: Square<Layers>) -> Result<Layers, TooLarge> {
+        let mut ids = Layers::default();
+        for (at, (id, builder)) in ids.iter_mut().zip(&mut self.0).enumerate() {
+            *id = builder.intern(match square {
+                Square::Leaf(planes) if at > 1 => Node::Leaf(planes[at - 1]),
+                Square::Leaf(planes) => {
+                    Node::Leaf(planes.iter().fold(0, |all, plane| all | plane) ^ (planes[0] * at as u64))
+                }
+                Square::Branch(level, quarters) => Node::Branch { level, children: quarters.map(|ids| ids[at]) },
+            })?;
+        }
+        Ok(ids)
+    }
+
+    pub fn finish(self, root: Layers) -> Result<Tree, TooLarge> {
+        Tree::from_layers(self.0.into_iter().zip(root).map(|(builder, root)| {
+            let mut tree = builder.finish();
+            tree.nodes.truncate(root as usize);
+            Ok(tree)
+        }))
+    }
+}
+
+#[doc(hidden)]
+impl Tree {
+    /// Whether any cell is in a state above 1.
+    pub fn has_states(&self) -> bool {
+        !self.layers.is_empty()
+    }
+
+    /// The tree of all cells, and then each layer. In each, only the nodes count.
+    pub fn with_layers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.layers)
+    }
+
+    pub(crate) fn from_layers(mut sets: impl Iterator<Item = Result<Self, TooLarge>>) -> Result<Self, TooLarge> {
+        let mut tree = sets.next().transpose()?.unwrap_or_default();
+        for layer in sets {
+            let layer = layer?;
+            let fits = layer.nodes.is_empty() || layer.level() == tree.level();
+            tree.layers.push(if fits { layer } else { layer.reframed(tree.level(), &BigPoint::default())? });
+        }
+        while tree.layers.pop_if(|layer| layer.nodes.is_empty()).is_some() {}
+        Ok(tree)
+    }
+
+    /// What `make` makes of the root. It is called once for each distinct square, quarters first. An empty square is
+    /// the default.
+    pub(crate) fn fold_states<T: Copy + Default, E>(
+        &self,
+        make: &mut impl FnMut(Square<T>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut roots = Layers::default();
+        roots.iter_mut().zip(self.with_layers()).for_each(|(root, set)| *root = set.root());
+        self.fold_square(roots, make, &mut FxHashMap::default())
+    }
+
+    fn fold_square<T: Copy + Default, E>(
+        &self,
+        ids: Layers,
+        make: &mut impl FnMut(Square<T>) -> Result<T, E>,
+        known: &mut FxHashMap<Layers, T>,
+    ) -> Result<T, E> {
+        let square = match (self.node(ids[0]), known.get(&ids)) {
+            (None, _) => return Ok(T::default()),
+            (_, Some(&value)) => return Ok(value),
+            (Some(Node::Leaf(all)), _) => Square::Leaf(self.leaf_planes(all, &ids)),
+            (Some(Node::Branch { level, .. }), _) => {
+                let mut quarters = [T::default(); 4];
+                for (at, quarter) in quarters.iter_mut().enumerate() {
+                    let mut inner = ids;
+                    inner.iter_mut().zip(self.with_layers()).for_each(|(id, set)| *id = set.children(*id)[at]);
+                    *quarter = self.fold_square(inner, make, known)?;
+                }
+                Square::Branch(level, quarters)
+            }
+        };
+        make(square).map(|value| *known.entry(ids).or_insert(value))
+    }
+
+    fn leaf_planes(&self, all: u64, ids: &Layers) -> [u64; MOST_PLANES] {
+        std::array::from_fn(|bit| {
+            let layer = self.layers.get(bit).and_then(|layer| layer.node(ids[bit + 1]));
+            (if let Some(Node::Leaf(cells)) = layer { cells } else { 0 }) ^ if bit == 0 { all } else { 0 }
+        })
+    }
+
+    pub fn state_counts(&self) -> StateCounts {
+        let mut squares = Vec::new();
+        let Ok(root) = self.fold_states(&mut |square| {
+            squares.push(square);
+            Ok::<_, std::convert::Infallible>(squares.len())
+        });
+        // How often each square occurs is handed down from the root.
+        let (mut copies, mut counts) = (vec![BigUint::ZERO; root + 1], StateCounts::new());
+        copies[root] = 1u8.into();
+        while let Some((square, own)) = squares.pop().zip(copies.pop()) {
+            match square {
+                Square::Branch(_, quarters) => quarters.iter().for_each(|&quarter| copies[quarter] += &own),
+                Square::Leaf(planes) => {
+                    for state in Square::states(&planes).into_iter().filter(|&state| state != 0) {
+                        *counts.entry(state).or_default() += &own;
+                    }
+                }
+            }
+        }
+        counts
+    }
+
+    /// The same cells, each in the `new` state for its own. State 0 stays.
+    pub fn restated(&self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
+        let mut builder = StateTreeBuilder::new();
+        let root = self.fold_states(&mut |square| match square {
+            Square::Leaf(planes) => {
+                let states = Square::states(&planes).map(|state| if state == 0 { 0 } else { new(state) });
+                builder.add(Square::Leaf(std::array::from_fn(|bit| {
+                    (0..64).map(|at| u64::from(states[at] >> bit & 1) << at).sum()
+                })))
+            }
+            branch => builder.add(branch),
+        })?;
+        builder.finish(root)
+    }
+}
+
+impl Square<()> {
+    /// The states of a leaf's cells, in reading order.
+    pub fn states(planes: &[u64; MOST_PLANES]) -> [u8; 64] {
+        std::array::from_fn(|at| (0..).zip(planes).map(|(bit, plane)| (plane >> at & 1) << bit).sum::<u64>() as u8)
+    }
+}

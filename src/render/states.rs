@@ -1,0 +1,38 @@
+//! The colours and icons of a rule's states, as one texture.
+
+use super::Renderer;
+use super::picture::upload;
+use crate::device::Gpu;
+use crate::model::AnyRule;
+use crate::model::rule::{Icon, Rgb};
+
+/// The icons in a row of the texture, and its rows of them.
+const ACROSS: usize = 16;
+
+/// The pixels of `icon`, for a state of `colour` on a `ground`.
+pub fn icon_pixels(icon: &Icon, colour: Rgb, ground: Rgb) -> impl Iterator<Item = Rgb> {
+    let mixed = move |shade: u8| {
+        [0, 1, 2].map(|at| {
+            ((u32::from(colour[at]) * u32::from(shade) + u32::from(ground[at]) * u32::from(!shade)) / 255) as u8
+        })
+    };
+    icon.pixels.iter().map(move |&pixel| if icon.is_grey || pixel == [0; 3] { mixed(pixel[0]) } else { pixel })
+}
+
+/// A first row with the colour of each state, and below it a square for each if the rule has icons.
+pub(super) fn texture(gpu: &Gpu, rule: &AnyRule) -> wgpu::Texture {
+    let (colours, side) = (rule.colours(), rule.icon(1).map_or(0, |icon| icon.side));
+    let (width, height) = ((ACROSS * side).max(AnyRule::MOST_STATES), 1 + ACROSS * side);
+    let mut pixels = vec![colours[0]; width * height];
+    pixels[..colours.len()].copy_from_slice(&colours);
+    for (state, &colour) in colours.iter().enumerate() {
+        let corner = (1 + state / ACROSS * side) * width + state % ACROSS * side;
+        for (at, pixel) in
+            rule.icon(state as u8).into_iter().flat_map(|icon| icon_pixels(icon, colour, colours[0])).enumerate()
+        {
+            pixels[corner + at / side * width + at % side] = pixel;
+        }
+    }
+    let bytes: Vec<u8> = pixels.into_iter().flat_map(|[red, green, blue]| [red, green, blue, 255]).collect();
+    upload(gpu, [width as u32, height as u32], Renderer::RGBA, 1, &bytes)
+}

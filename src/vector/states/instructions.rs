@@ -1,0 +1,205 @@
+//! A network of gates as a list of instructions, each of which works on a whole plane. No compiler is needed, and the
+//! cost of choosing an instruction is shared by thousands of cells.
+
+use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
+
+use super::{CHUNK, WindowShape, Windows};
+use crate::circuit::{Gate, Network, Node, Signal};
+
+#[derive(Clone, Copy)]
+enum Logic {
+    And,
+    /// The first and not the second.
+    AndNot,
+    /// The second and not the first.
+    NotAnd,
+    Or,
+    Xor,
+    /// The first alone.
+    First,
+}
+
+#[derive(Clone, Copy)]
+enum Operation {
+    /// The second gate, on the first gate's result for a and b, and on c. Loads and stores cost more than gates do.
+    Two(Logic, Logic),
+    Not,
+    Constant(bool),
+    Choose,
+    West,
+    East,
+}
+
+/// An operation, with the places of its result and its operands, in bytes from the start of the memory.
+#[derive(Clone, Copy)]
+struct Instruction {
+    operation: Operation,
+    places: [u32; 4],
+}
+
+pub struct Instructions {
+    /// From the first lines of memory to those after them, and back.
+    ways: [Vec<Instruction>; 2],
+    planes: usize,
+    /// The lines of memory that they use, and the chunks of each.
+    pub lines: usize,
+    pitch: usize,
+}
+
+fn two_inputs(node: Node) -> Option<(Logic, [Signal; 2])> {
+    match node {
+        Node::Gate(Gate::And(a, b)) => Some((Logic::And, [a, b])),
+        Node::Gate(Gate::AndNot(a, b)) => Some((Logic::AndNot, [a, b])),
+        Node::Gate(Gate::Or(a, b)) => Some((Logic::Or, [a, b])),
+        Node::Gate(Gate::Xor(a, b)) => Some((Logic::Xor, [a, b])),
+        _ => None,
+    }
+}
+
+/// The operation and the operands of each signal that must be stored. A gate that only one other uses is part of that.
+fn select(network: &Network) -> Vec<(Signal, Operation, Vec<Signal>)> {
+    let (mut uses, mut selected) = (network.uses(), Vec::new());
+    for (signal, &node) in network.nodes.iter().enumerate().rev() {
+        let inner = |at: Signal| two_inputs(network.nodes[at]).filter(|_| uses[at] == 1);
+        let (operation, operands, merged) = match (node, two_inputs(node)) {
+            _ if uses[signal] == 0 => continue,
+            (Node::Plane(_) | Node::Down(..), _) => continue,
+            (_, Some((outer, [a, b]))) => match (inner(a), inner(b)) {
+                (Some((first, [x, y])), _) => (Operation::Two(first, outer), vec![x, y, b], Some(a)),
+                (_, Some((first, [x, y]))) => {
+                    let outer = if matches!(outer, Logic::AndNot) { Logic::NotAnd } else { outer };
+                    (Operation::Two(first, outer), vec![x, y, a], Some(b))
+                }
+                _ => (Operation::Two(outer, Logic::First), vec![a, b], None),
+            },
+            (Node::Across(by, _), _) => (if by < 0 { Operation::West } else { Operation::East }, node.operands(), None),
+            (Node::Gate(Gate::Constant(value)), _) => (Operation::Constant(value), Vec::new(), None),
+            (Node::Gate(Gate::Not(a)), _) => (Operation::Not, vec![a], None),
+            (Node::Gate(_), _) => (Operation::Choose, node.operands(), None),
+        };
+        merged.into_iter().for_each(|merged| uses[merged] = 0);
+        selected.push((signal, operation, operands));
+    }
+    selected.reverse();
+    selected
+}
+
+impl Instructions {
+    pub fn new(network: &Network, shape: WindowShape) -> Self {
+        let (planes, pitch, mut steps) = (network.outputs.len(), shape.pitch(), select(network));
+        // A row above or below is only another place in the same line.
+        let source =
+            |signal: Signal| if let Node::Down(by, from) = network.nodes[signal] { (from, by) } else { (signal, 0) };
+        // An output is made in its place, unless it is no gate of its own. It is then copied there.
+        let mut homes: Vec<Option<usize>> =
+            network.nodes.iter().map(|node| if let Node::Plane(bit) = node { Some(*bit) } else { None }).collect();
+        for (bit, &output) in network.outputs.iter().enumerate() {
+            if homes[output].is_none() && source(output).1 == 0 {
+                homes[output] = Some(planes + bit);
+            } else {
+                steps.push((homes.len(), Operation::Two(Logic::First, Logic::First), vec![output]));
+                homes.push(Some(planes + bit));
+            }
+        }
+        let mut last_use = vec![0; homes.len()];
+        for (at, (_, _, operands)) in steps.iter().enumerate() {
+            operands.iter().for_each(|&operand| last_use[source(operand).0] = at);
+        }
+        let (mut free, mut lines, mut ways) = (Vec::new(), 2 * planes, [Vec::new(), Vec::new()]);
+        for (at, (signal, operation, operands)) in steps.into_iter().enumerate() {
+            let result = *homes[signal].get_or_insert_with(|| {
+                free.pop().unwrap_or_else(|| {
+                    lines += 1;
+                    lines - 1
+                })
+            });
+            let mut parts = [(result, 0); 4];
+            for (part, (from, by)) in parts[1..].iter_mut().zip(operands.into_iter().map(source)) {
+                *part = (homes[from].unwrap_or(0), by);
+                if last_use[from] == at && part.0 >= 2 * planes && !free.contains(&part.0) {
+                    free.push(part.0);
+                }
+            }
+            for (way, instructions) in ways.iter_mut().enumerate() {
+                let place = |(line, by): (usize, i8)| {
+                    let line = if line < 2 * planes { (line + way * planes) % (2 * planes) } else { line };
+                    ((1 + line * pitch) * CHUNK).wrapping_add_signed(isize::from(by) * shape.stride as isize) as u32
+                };
+                instructions.push(Instruction { operation, places: parts.map(place) });
+            }
+        }
+        Self { ways, planes, lines, pitch }
+    }
+
+    /// Steps the first `chunks` of the planes.
+    #[inline(always)]
+    pub fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize, generations: u32) {
+        assert!(chunks < self.pitch && windows.memory.len() > self.lines * self.pitch);
+        let memory = windows.memory.as_mut_ptr().cast::<u8>();
+        for _ in 0..generations {
+            for instruction in &self.ways[usize::from(windows.first != 0)] {
+                // SAFETY: each place is within a row of the start of one of the lines, all of which are in `memory`. A
+                // spare chunk comes before each line and after its `chunks`.
+                unsafe { execute(simd, memory, instruction, chunks * CHUNK) };
+            }
+            windows.first = self.planes - windows.first;
+        }
+    }
+}
+
+#[inline(always)]
+fn gate<S: Simd>(logic: Logic, a: u32x16<S>, b: u32x16<S>) -> u32x16<S> {
+    match logic {
+        Logic::And => a & b,
+        Logic::AndNot => a & !b,
+        Logic::NotAnd => !a & b,
+        Logic::Or => a | b,
+        Logic::Xor => a ^ b,
+        Logic::First => a,
+    }
+}
+
+/// # Safety
+///
+/// `memory` must hold `bytes` at each of the instruction's places, and four more on each side.
+#[inline(always)]
+unsafe fn execute<S: Simd>(simd: S, memory: *mut u8, instruction: &Instruction, bytes: usize) {
+    let [to, a, b, c] = instruction.places;
+    let (to, a, b, c) = (
+        memory.wrapping_add(to as usize),
+        memory.wrapping_add(a as usize),
+        memory.wrapping_add(b as usize),
+        memory.wrapping_add(c as usize),
+    );
+    // A loop for each operation, so that none is chosen again for each vector.
+    macro_rules! each {
+        ($([$name:ident = $place:expr])* => $value:expr) => {{
+            let mut at = 0;
+            while at < bytes {
+                // SAFETY: the caller has promised these bytes, and any bits are a valid vector.
+                unsafe {
+                    $(let $name: u32x16<S> = $place.add(at).cast::<[u32; 16]>().read_unaligned().simd_into(simd);)*
+                    to.add(at).cast::<[u32; 16]>().write_unaligned($value.into());
+                }
+                at += CHUNK;
+            }
+        }};
+    }
+    macro_rules! pairs {
+        ($first:expr, $second:expr; $($inner:ident)*) => {
+            match $first { $(Logic::$inner => pairs!(@ $inner, $second; And AndNot NotAnd Or Xor First),)* _ => each!([x = a] => x) }
+        };
+        (@ $inner:ident, $second:expr; $($outer:ident)*) => {
+            match $second { $(Logic::$outer => each!([x = a] [y = b] [z = c] => gate(Logic::$outer, gate(Logic::$inner, x, y), z)),)* }
+        };
+    }
+    match instruction.operation {
+        Operation::Two(first, second) => pairs!(first, second; And AndNot Or Xor),
+        Operation::Not => each!([x = a] => !x),
+        Operation::Constant(value) => each!(=> u32x16::splat(simd, u32::MAX * u32::from(value))),
+        Operation::Choose => each!([when = a] [x = b] [y = c] => when & (x ^ y) ^ y),
+        Operation::West => each!([x = a] [before = a.sub(4)] => x << 1 | before >> 31),
+        Operation::East => each!([x = a] [after = a.add(4)] => x >> 1 | after << 31),
+    }
+}

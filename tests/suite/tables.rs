@@ -1,0 +1,214 @@
+//! Files of many states: rules, where they are found, and patterns that carry them.
+
+use std::path::PathBuf;
+
+use glidefield::format::{Format, Rules, read_bytes, read_pasted, read_path, write};
+use glidefield::model::{Pattern, Point, Setting};
+use serde_json::json;
+
+use crate::conformance::soup;
+use crate::program::run;
+use crate::states::named;
+
+tests!([]:
+    a_bad_rule_gets_its_line_and_cause,
+    a_table_that_would_explode_is_refused,
+    a_rule_reads_as_people_type_it,
+    a_rule_is_found_in_the_stated_order,
+    states_and_embedded_rules_survive_saving,
+    a_format_of_two_states_takes_only_live_cells,
+    looks_come_from_the_file_or_its_shared_one,
+    reports_count_states_and_live_cells,
+    identify_finds_periods_and_speeds,
+    the_two_state_api_reads_history_as_its_live_cells,
+);
+
+const HEAD: &str = "@RULE Test\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:rotate4\n";
+
+/// A rule under which a lone cell in state 1 goes to `state`.
+fn turning_to(state: u8) -> String {
+    format!("@RULE Test\n@TABLE\nn_states:9\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,{state}\n")
+}
+
+fn a_bad_rule_gets_its_line_and_cause() {
+    let tree = "@RULE Test\n@TREE\nnum_states=2\nnum_neighbors=4\nnum_nodes=2\n1 0 1\n";
+    let cases = [
+        (format!("{HEAD}\n0,1,0,0,3,1"), "7: expected a state, from 0 to 2"),
+        (format!("{HEAD}0,1,0,0,1"), "6: a transition has 6 values"),
+        (format!("{HEAD}0,a,0,0,0,1"), "6: \"a\" is no state"),
+        (format!("{HEAD}var a={{1,2}}\n0,1,0,0,0,a"), "7: the result, \"a\", has several values"),
+        (format!("{HEAD}0,0,0,0,0,1"), "2: with more than two states, empty space must stay empty"),
+        (HEAD.replace("rotate4", "rotate8"), "5: the symmetries of vonNeumann are"),
+        (HEAD.replace(":3", ":257"), "3: expected the number of states"),
+        ("@RULE Test\n@COLORS\n1 2 3 4".into(), "1: the rule \"Test\" has no line @TABLE or @TREE"),
+        (format!("{tree}3 0 0"), "7: 0 is not the number of an earlier node of level 2"),
+        (format!("{tree}2 0 0"), "7: the last node is the root"),
+        (tree.into(), "6: num_nodes is 2, but there are 1"),
+        (format!("x = 1, y = 2, rule = Test\nA$\nC!\n{HEAD}"), "3: the rule has no state 3"),
+        (format!("x = 1, y = 1, rule = Test\nA!\n\n{HEAD}1,2"), "9: a transition has"),
+        ("x = 1, y = 1, rule = Hutton32\nA!".into(), "1: \"Hutton32\" is built into Golly"),
+    ];
+    for (text, wanted) in cases {
+        let error = read_bytes(text.as_bytes(), "file").unwrap_err().to_string();
+        assert!(error.starts_with(&format!("file:{wanted}")), "{error}");
+    }
+}
+
+fn a_table_that_would_explode_is_refused() {
+    let all = (0..256).map(|state| state.to_string()).collect::<Vec<_>>().join(",");
+    let variables: String = "abcd".chars().map(|name| format!("var {name}={{{all}}}\n")).collect();
+    let text = format!(
+        "@RULE Test\n@TABLE\nn_states:256\nneighborhood:Moore\nsymmetries:permute\n{variables}1,a,a,b,b,c,c,d,d,2"
+    );
+    assert!(read_pasted(&text).unwrap_err().to_string().contains(":10: the rule is too large"));
+}
+
+fn a_rule_reads_as_people_type_it() {
+    let family = |text: &str| read_pasted(text).unwrap().pattern.setting.rule.family().clone();
+    let clean = family(&format!("{HEAD}0,1,0,0,0,2\n"));
+    for line in ["010002", "0 1 0 0 0 2 # born", "var a = { 1 }\r\n0, a, 0, 0, 0, 2\r\n@TREE\njunk"] {
+        assert_eq!(family(&format!("\u{feff}{HEAD}{line}")), clean, "{line}");
+    }
+    let pattern = "x = 1, y = 1, rule = Test\nB!\n";
+    for post in [
+        format!("[code]\n{HEAD}010002\n[/code]\nTry this:\n[code]\n{pattern}[/code]"),
+        format!("{pattern}{HEAD}010002").replace('\n', "\n> "),
+    ] {
+        assert_eq!(family(&post), clean, "{post}");
+    }
+}
+
+fn a_rule_is_found_in_the_stated_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let [near, first, second] = ["near", "first", "second"].map(|name| folder.path().join(name));
+    let (file, pattern) = (near.join("cell.rle"), "x = 1, y = 1, rule = Test\nA!\n");
+    for (place, state) in [(&near, 3), (&first, 4), (&second, 5)] {
+        std::fs::create_dir(place).unwrap();
+        std::fs::write(place.join("Test.rule"), turning_to(state)).unwrap();
+    }
+    let ran = |more: &str, last: &[&PathBuf]| {
+        run(
+            &format!("run -g 1 --json {more}"),
+            &[last, &[&file, &"--rules".into(), &first, &"--rules".into(), &second]].concat(),
+            "",
+        )
+    };
+    let state = |more: &str, last: &[&PathBuf]| ran(more, last).field("states");
+    std::fs::write(&file, format!("{pattern}{}", turning_to(2))).unwrap();
+    assert_eq!(
+        [state("", &[]), state("--rule Test", &[]), state("--rule", &[&second.join("Test.rule")])],
+        [r#"{"2":1}"#, r#"{"2":1}"#, r#"{"5":1}"#]
+    );
+    std::fs::write(&file, pattern).unwrap();
+    for (place, wanted) in [(&near, 3), (&first, 4), (&second, 5)] {
+        assert_eq!(state("", &[]), json!({ wanted.to_string(): 1 }).to_string());
+        std::fs::remove_file(place.join("Test.rule")).unwrap();
+    }
+    ran("", &[]).refused(1, &format!("{}, {}, {}", near.display(), first.display(), second.display()));
+    assert_eq!(state("--rule WireWorld", &[]), r#"{"2":1}"#);
+}
+
+fn states_and_embedded_rules_survive_saving() {
+    for rule in [named("//256"), named("LifeSuper"), read_pasted(&turning_to(2)).unwrap().pattern.setting.rule] {
+        let mut cells = soup(-70, -3, 140, 9, 1).in_states(rule.states());
+        (0..20).for_each(|word| cells.set_states(Point::new(64 * word, 9), u64::MAX, 6));
+        let pattern = Pattern::new(Setting { rule, ..Setting::default() }, cells);
+        for format in [Format::Rle, Format::Macrocell] {
+            let mut saved = Vec::new();
+            assert!(write(&pattern, format, &mut saved).unwrap().is_empty());
+            let again = read_bytes(&saved, "saved").unwrap();
+            assert!(!again.partial && again.pattern.comments.is_empty());
+            assert_eq!(
+                (again.pattern.body.cells(), &again.pattern.setting),
+                (pattern.body.cells(), &pattern.setting),
+                "{format}"
+            );
+        }
+    }
+    let far = read_pasted("x = 0, y = 0, rule = //256\n2pA.yO!").unwrap().pattern.body;
+    assert_eq!([0, 1, 2, 3].map(|x| far.cells().unwrap().state(Point::new(x, 0))), [25, 25, 0, 255]);
+    assert!(
+        run("convert - - --embed-rule", &[], "x = 1, y = 1, rule = WireWorld\nA!")
+            .ok()
+            .contains("A!\n\n@RULE WireWorld")
+    );
+}
+
+fn a_format_of_two_states_takes_only_live_cells() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("out.cells");
+    run("convert -", &[&file], "x = 2, y = 1, rule = /2/3\nAB!").refused(1, "holds only live and dead cells");
+    assert!(!file.exists());
+    run("convert -", &[&file], "x = 5, y = 1, rule = LifeHistory\nABCDE!").ok();
+    assert_eq!(std::fs::read_to_string(file).unwrap(), "!Name:\nO.O.O\n");
+}
+
+fn looks_come_from_the_file_or_its_shared_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [
+        ("Ant-1", HEAD.replace("Test", "Ant-1") + "@NAMES\n2 the ant\n"),
+        (
+            "Ant-shared",
+            "@RULE Ant-shared\n@NAMES\n1 unused\n@COLORS\n0 0 0 100 100 100\n2 9 8 7\n1 300\n@ICONS\ndiamonds".into(),
+        ),
+        ("345_2_4", "@RULE 345_2_4\n@COLORS\n3 1 2 3".into()),
+    ];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(format!("{name}.rule")), text).unwrap());
+    let find = |name: &str| Rules::in_folders(&[folder.path().into()]).find(name).unwrap();
+    let (spec, notices) = find("ant-1");
+    assert_eq!(
+        (&spec.rule.colours()[1..], spec.rule.state_name(1), spec.rule.state_name(2)),
+        (&[[0, 0, 0], [9, 8, 7]][..], None, Some("the ant"))
+    );
+    assert!(spec.rule.icon(2).is_some() && notices[0].contains("line 7 of @COLORS"), "{notices:?}");
+    let wars = find("B2/S345/C4").0.rule;
+    assert_eq!((wars.to_string().as_str(), wars.colours()[3]), ("345/2/4", [1, 2, 3]));
+}
+
+fn reports_count_states_and_live_cells() {
+    for command in ["run - -g 0 --json", "info - --json"] {
+        let counts = |rule: &str| {
+            let ran = run(command, &[], &format!("x = 4, y = 1, rule = {rule}\n2ABC!"));
+            ["population", "differing", "states"].map(|name| ran.field(name)).join(" ")
+        };
+        assert_eq!(
+            [counts("LifeHistory"), counts("345/2/4")],
+            [r#"3 4 {"1":2,"2":1,"3":1}"#, r#"4 4 {"1":2,"2":1,"3":1}"#]
+        );
+    }
+    assert_eq!(
+        run("run -g 0 --json --random 99x99 --rule /2/3", &[], "").field("differing"),
+        run("run -g 0 --json --random 99x99", &[], "").field("differing")
+    );
+}
+
+fn identify_finds_periods_and_speeds() {
+    let cases = [
+        ("/2/3\nBA$BA!", "1 [1,0]"),
+        ("WireWorld\n.BAC$C3.C$.3C!", "8 [0,0]"),
+        ("LifeHistory\n.C$2.A$3E4$D!", "4 [1,1]"),
+        ("LifeHistory\n3A4.F!", "2 [0,0]"),
+    ];
+    for (text, wanted) in cases {
+        let ran = run("identify - --json", &[], &format!("x = 0, y = 0, rule = {text}"));
+        assert_eq!(["period", "displacement"].map(|name| ran.field(name)).join(" "), wanted, "{text}");
+    }
+}
+
+fn the_two_state_api_reads_history_as_its_live_cells() {
+    let read = |text: &str| glidefield::read_bytes(text.as_bytes(), "file");
+    let loaded = read("x = 5, y = 1, rule = B36/S23History\nABCDE!").unwrap();
+    assert_eq!(
+        (loaded.pattern.setting.rule.to_string().as_str(), loaded.pattern.body.count(), loaded.notices.len()),
+        ("B36/S23", 3u8.into(), 1)
+    );
+    for text in [
+        "x = 1, y = 1, rule = LifeHistory\nF!",
+        "x = 1, y = 1, rule = /2/3\nA!",
+        "x = 1, y = 1, rule = WireWorld\nA!",
+        HEAD,
+    ] {
+        assert!(read(text).is_err(), "{text}");
+    }
+    assert!(read_path(&PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("assets/rules/WireWorld.rule")).is_ok());
+}
