@@ -67,6 +67,29 @@ pub fn has_room(bytes: u64) -> bool {
     is_surely_there(bytes.into()) || (bytes <= memory() / 8 * 7 && can_map(bytes))
 }
 
+/// A copy of `bytes`, which are read at random: in large pages, if they are many and the system has those.
+pub fn in_large_pages(bytes: &[u8]) -> Vec<u8> {
+    let mut copy = Vec::<u8>::with_capacity(bytes.len());
+    #[cfg(target_os = "linux")]
+    {
+        const PAGE: usize = 2 << 20;
+        let skipped = copy.as_ptr().align_offset(PAGE);
+        if let Some(length) = bytes.len().checked_sub(skipped).filter(|&length| length >= PAGE) {
+            // SAFETY: the range is within the vector, and this advice changes none of its contents.
+            let advised = unsafe {
+                rustix::mm::madvise(
+                    copy.as_mut_ptr().add(skipped).cast(),
+                    length / PAGE * PAGE,
+                    rustix::mm::Advice::LinuxHugepage,
+                )
+            };
+            advised.unwrap_or_else(|error| log::debug!("there are no large pages: {error}"));
+        }
+    }
+    copy.extend(bytes);
+    copy
+}
+
 /// The threads to work on: one a core, or fewer if that is the `most` wanted. More would only wait for one another.
 pub fn threads(most: Option<usize>) -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(most.unwrap_or(usize::MAX)).max(1)

@@ -27,6 +27,8 @@ pub fn read_and_save(signature: &[u8], data: &[u8]) {
     {
         return;
     }
+    // A format of two states keeps neither marks nor a table.
+    if !matches!(format, Format::Rle | Format::Macrocell) && (pattern.setting.rule.has_marks() || pattern.setting.rule.file().is_some()) { return; }
     let again = format::read_bytes(&saved, format.name()).expect("what is saved can be read").pattern;
     assert_eq!(again.setting, pattern.setting, "{format}");
     assert_eq!((again.body.bounds(), again.body.count()), (bounds, pattern.body.count()), "{format}");

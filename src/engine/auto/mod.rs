@@ -18,7 +18,7 @@ use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View};
 use crate::device::{DeviceError, Gpu};
-use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
+use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Rect, Setting, Tree};
 
 /// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
 const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
@@ -54,16 +54,6 @@ pub(super) struct Auto {
     prepared: bool,
 }
 
-/// What a rule costs, where Conway's costs 1.
-fn hardness(rule: &AnyRule) -> f64 {
-    let base = rule.base().map_or(10.0, |base| match base.as_totalistic() {
-        _ if base == Rule::CONWAY => 1.0,
-        Some(_) => 2.0,
-        None => 5.0,
-    });
-    base + 2.0 * (rule.planes() - 1) as f64
-}
-
 /// Whether another engine might do what this one could not.
 fn is_a_limit(error: &EngineError) -> bool {
     use EngineError::{Device, Memory, TooLarge, Unsupported};
@@ -91,7 +81,7 @@ impl Auto {
         let mut auto = Self {
             engine: TrackedEngine::new(engine),
             options: options.clone(),
-            policy: Policy::new(hardness(&pattern.setting.rule)),
+            policy: Policy::new(&pattern.setting.rule),
             since: Default::default(),
             before: Duration::ZERO,
             fresh: true,
@@ -315,7 +305,7 @@ impl Engine for Auto {
 
     fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
         let gpu_barred = self.policy.gpu_barred;
-        (self.policy, self.prepared) = (Policy::new(hardness(&rule)), false);
+        (self.policy, self.prepared) = (Policy::new(&rule), false);
         self.policy.gpu_barred = gpu_barred;
         self.somewhere(|engine| engine.set_rule(rule.clone()))
     }

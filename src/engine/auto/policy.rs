@@ -8,11 +8,14 @@
 //! drawn with no copying, for as long as that keeps up.
 
 use crate::engine::EngineKind;
+use crate::model::{AnyRule, Rule};
 
 /// The share of a run's time that may be lost on trying HashLife.
 const TRIAL_SHARE: f64 = 0.08;
 /// A small board, on which HashLife never loses by much, may spend a larger share, up to this many seconds.
 const SHORT_TRIAL: (f64, f64) = (0.25, 0.03);
+/// Patterns under a table are nearly all circuits, and its chaos costs HashLife little more than brute force.
+const TABLE_TRIAL_SHARE: f64 = 0.5;
 /// Seconds for one core to step 64 × 64 cells by a generation of Conway's rule, halo and neighbours included.
 const BRUTE_FORCE: f64 = 60e-9;
 /// Squares from which a second core is likely to halve that.
@@ -55,6 +58,7 @@ pub struct Observation {
 
 #[derive(Default)]
 pub struct Policy {
+    trial_share: f64,
     /// Seconds spent stepping so far.
     elapsed: f64,
     /// Seconds that a square costs brute force each generation: a guess, until it has been measured.
@@ -79,10 +83,21 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// `hardness` is what the rule costs, where Conway's costs 1.
-    pub fn new(hardness: f64) -> Self {
-        let cost = BRUTE_FORCE * hardness;
-        Self { cost, cpu_cost: cost, too_fast: f64::INFINITY, ..Self::default() }
+    pub fn new(rule: &AnyRule) -> Self {
+        // What the rule costs, where Conway's costs 1.
+        let hardness = rule.base().map_or(10.0, |base| match base.as_totalistic() {
+            _ if base == Rule::CONWAY => 1.0,
+            Some(_) => 2.0,
+            None => 5.0,
+        });
+        let cost = BRUTE_FORCE * (hardness + 2.0 * (rule.planes() - 1) as f64);
+        Self {
+            trial_share: if rule.base().is_some() { TRIAL_SHARE } else { TABLE_TRIAL_SHARE },
+            cost,
+            cpu_cost: cost,
+            too_fast: f64::INFINITY,
+            ..Self::default()
+        }
     }
 
     /// Notes what a move to or from HashLife took, whether or not it succeeded. Its usual cost is charged in any case.
@@ -130,7 +145,7 @@ impl Policy {
         let cost = if self.measured || footprint < SHARED_SQUARES { self.cost } else { self.cost / 2.0 };
         let ahead = left * squares * cost;
         // Someone who is watching asks for little at a time, so the time that they have watched counts too.
-        let trial_budget = (TRIAL_SHARE * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
+        let trial_budget = (self.trial_share * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
         let trial_budget = if footprint < SHARED_SQUARES {
             trial_budget.max((SHORT_TRIAL.0 * ahead).min(SHORT_TRIAL.1))
         } else {
@@ -181,7 +196,7 @@ mod tests {
     /// Plays a run of `left` generations, where `speed` gives each engine's generations a second from those done.
     /// Returns the seconds taken and the last engine.
     fn play(footprint: u64, total: f64, gpu: bool, speed: impl Fn(EngineKind, f64) -> f64) -> (f64, EngineKind) {
-        let mut policy = Policy { gpu_barred: !gpu, ..Policy::new(1.0) };
+        let mut policy = Policy { gpu_barred: !gpu, ..Policy::new(&AnyRule::default()) };
         let (mut engine, mut left, mut time) = (EngineKind::Simd, total, 0.0);
         let (mut seconds, mut generations) = (0.0, 0.0);
         while left > 0.0 {
@@ -215,7 +230,7 @@ mod tests {
             pace,
         };
         for home in [EngineKind::Simd, EngineKind::HashLife] {
-            let mut policy = Policy::new(1.0);
+            let mut policy = Policy::new(&AnyRule::default());
             assert_eq!(policy.choose(&observation(home, Some(1000.0), 1e6)), EngineKind::Gpu);
             assert!(
                 (0..99).all(|_| policy.choose(&observation(EngineKind::Gpu, Some(1000.0), 201.0)) == EngineKind::Gpu)

@@ -1,165 +1,198 @@
-//! Stepping a window by looking each cell up, a byte a cell and eight cells at a time.
+//! Stepping windows by looking each cell up, a byte a cell and eight cells at a time.
 //!
 //! Patterns under large rules are mostly still wire. So after the first generation, only cells beside a change are
-//! looked up again.
+//! looked up again. Each stage is a short loop over all such cells, so that their cache misses overlap.
 
 use std::sync::Arc;
 
 use super::{WindowShape, Windows};
 use crate::circuit::Lookup;
+use crate::machine;
 use crate::model::rule::Decisions;
 
-/// The spare bytes of a plane before and after a window: more than a row and a cell.
+/// The spare bytes of a plane before and after the windows: more than a row and a cell.
 const MARGIN: usize = 24;
 const LOW_BITS: u64 = 0x0101_0101_0101_0101;
 
-/// Each bit of a byte as a byte of its own.
-const SPREAD: [u64; 256] = {
-    let (mut table, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        table[byte] = (((byte as u64 * LOW_BITS) & 0x8040_2010_0804_0201) + 0x7f * LOW_BITS) >> 7 & LOW_BITS;
-        byte += 1;
+/// The places of the bits that are set in a byte.
+const PLACES: [[u16; 8]; 256] = {
+    let (mut table, mut at) = ([[0; 8]; 256], 0usize);
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        table[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u16;
+        at += 1;
     }
     table
 };
 
-/// The lowest bit of each of eight bytes.
+/// Exchanges the rows and columns of 8 × 8 bits: a byte of each plane for a byte of each cell, or back.
 #[inline(always)]
-fn gathered(bytes: u64) -> u8 {
-    ((bytes & LOW_BITS).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+fn transposed(mut bits: u64) -> u64 {
+    for (distance, mask) in [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)] {
+        let differing = (bits ^ bits >> distance) & mask;
+        bits ^= differing ^ differing << distance;
+    }
+    bits
 }
 
 /// The first three have an entry for each byte of a plane, between two margins.
 #[derive(Default)]
 pub struct Scratch {
     cells: Vec<u64>,
-    /// The cells that have just changed, and those that are beside one.
+    /// The cells that have just changed, and 1 for each eight that are beside one.
     changed: Vec<u8>,
     stirred: Vec<u8>,
-    /// The entries of `cells` to look up, and their next states.
+    /// The entries of `cells` to look up, where each of their cells is in the table, and their next states.
     places: Vec<u16>,
+    indices: Vec<[u32; 8]>,
     results: Vec<u64>,
 }
 
 pub struct Table {
     tree: Arc<Decisions>,
-    flat: Option<Vec<u8>>,
+    is_flat: bool,
+    next_states: Vec<u8>,
     /// The distance from a cell to each that is asked for.
     offsets: Vec<isize>,
+    /// For each byte of a plane, its row's distance from the top or bottom of its window.
+    depths: Vec<u8>,
     shape: WindowShape,
 }
 
 impl Table {
     pub fn new(lookup: &Lookup, shape: WindowShape) -> Self {
         let offset = |&cell: &usize| (cell as isize / 3 - 1) * 8 * shape.stride as isize + cell as isize % 3 - 1;
-        let (flat, offsets) =
-            (lookup.is_flat().then(|| lookup.next_states().into_owned()), lookup.tree.order().iter().map(offset));
-        Self { tree: Arc::clone(&lookup.tree), flat, offsets: offsets.collect(), shape }
+        let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
+        Self {
+            tree: Arc::clone(&lookup.tree),
+            is_flat: lookup.is_flat(),
+            next_states: machine::in_large_pages(&lookup.next_states()),
+            offsets: lookup.tree.order().iter().map(offset).collect(),
+            depths: rows.map(|row| row.min(shape.rows - 1 - row) as u8).collect(),
+            shape,
+        }
     }
 
     #[inline(always)]
     pub fn run(&self, windows: &mut Windows, planes: usize, count: usize, generations: u32) {
-        let (mut scratch, bytes) = (std::mem::take(&mut windows.scratch), self.shape.bytes());
-        for list in [&mut scratch.changed, &mut scratch.stirred] {
-            list.resize(bytes + 2 * MARGIN, 0);
+        let (mut scratch, bytes) = (std::mem::take(&mut windows.scratch), self.shape.bytes() * count);
+        if scratch.results.len() < bytes {
+            let Scratch { cells, changed, stirred, places, indices, results } = &mut scratch;
+            let room = bytes + 2 * MARGIN;
+            (*cells, *changed, *stirred, *places, *indices, *results) =
+                (vec![0; room], vec![0; room], vec![0; room], vec![0; room], vec![[0; 8]; bytes], vec![0; bytes]);
         }
-        scratch.cells.clear();
-        scratch.cells.resize(bytes + 2 * MARGIN, 0);
-        scratch.places.resize(bytes + 8, 0);
-        scratch.results.resize(bytes, 0);
-        for start in (0..count).map(|window| window * bytes) {
-            scratch.changed.fill(0);
-            let (cells, changed) = (&mut scratch.cells[MARGIN..][..bytes], &mut scratch.changed[MARGIN..][..bytes]);
-            cells.fill(0);
-            for bit in 0..planes {
-                for ((cells, changed), &byte) in cells.iter_mut().zip(&mut *changed).zip(&windows.plane(bit)[start..]) {
-                    (*cells, *changed) = (*cells | SPREAD[usize::from(byte)] << bit, *changed | byte);
-                }
+        let (cells, changed) = (&mut scratch.cells[MARGIN..][..bytes], &mut scratch.changed[MARGIN..][..bytes]);
+        cells.fill(0);
+        changed.fill(0);
+        for bit in 0..planes {
+            for ((cells, changed), &byte) in cells.iter_mut().zip(&mut *changed).zip(&*windows.plane(bit)) {
+                (*cells, *changed) = (*cells | u64::from(byte) << (8 * bit), *changed | byte);
             }
-            for generation in 1..=generations as usize {
-                if !self.step(&mut scratch, generation) {
-                    break;
-                }
+        }
+        cells.iter_mut().for_each(|cells| *cells = transposed(*cells));
+        for generation in 1..=generations {
+            if !self.step(&mut scratch, bytes, generation as u8) {
+                break;
             }
-            for bit in 0..planes {
-                for (byte, &cells) in windows.plane(bit)[start..][..bytes].iter_mut().zip(&scratch.cells[MARGIN..]) {
-                    *byte = gathered(cells >> bit);
-                }
-            }
+        }
+        let cells = &mut scratch.cells[MARGIN..][..bytes];
+        cells.iter_mut().for_each(|cells| *cells = transposed(*cells));
+        for bit in 0..planes {
+            windows.plane(bit).iter_mut().zip(&*cells).for_each(|(byte, cells)| *byte = (cells >> (8 * bit)) as u8);
         }
         windows.scratch = scratch;
     }
 
-    /// Steps all but `rim` rows at the top and at the bottom, which would go wrong. Returns whether any cell changed.
+    /// Steps all but `rim` rows at the top and bottom of each window, which would go wrong. Returns whether any cell
+    /// might have changed.
     #[inline(always)]
-    fn step(&self, scratch: &mut Scratch, rim: usize) -> bool {
-        let Scratch { cells, changed, stirred, places, results } = scratch;
-        let (stride, first) = (self.shape.stride, MARGIN + rim * self.shape.stride);
-        let length = self.shape.bytes() - 2 * rim * stride;
-        let lines = [first - 1 - stride, first - 1, first - 1 + stride];
-        let (above, own, below) = (
-            &changed[lines[0]..][..length + 2],
-            &changed[lines[1]..][..length + 2],
-            &changed[lines[2]..][..length + 2],
-        );
-        for (at, stirred) in stirred[..length].iter_mut().enumerate() {
-            let (west, east) = (above[at] | own[at] | below[at], above[at + 2] | own[at + 2] | below[at + 2]);
-            *stirred = west & 0x80 | above[at + 1] | own[at + 1] | below[at + 1] | east & 1;
+    fn step(&self, scratch: &mut Scratch, bytes: usize, rim: u8) -> bool {
+        let Scratch { cells, changed, stirred, places, indices, results } = scratch;
+        let line = |start: usize| &changed[start - 1..][..bytes + 2];
+        let (above, own, below, depths) =
+            (line(MARGIN - self.shape.stride), line(MARGIN), line(MARGIN + self.shape.stride), &self.depths[..bytes]);
+        let corners = if self.offsets.len() > 5 { u8::MAX } else { 0 };
+        for (at, stirred) in stirred[..bytes].iter_mut().enumerate() {
+            let (west, east) =
+                ((above[at] | below[at]) & corners | own[at], (above[at + 2] | below[at + 2]) & corners | own[at + 2]);
+            *stirred = u8::from(west & 0x80 | above[at + 1] | own[at + 1] | below[at + 1] | east & 1 != 0)
+                & u8::from(depths[at] >= rim);
         }
-        stirred[length..][..8].fill(0);
         let mut count = 0;
-        for (eight, start) in stirred[..length.next_multiple_of(8)].as_chunks::<8>().0.iter().zip((first..).step_by(8))
-        {
-            if *eight != [0; 8] {
-                for (at, &stirred) in eight.iter().enumerate() {
-                    places[count] = (start + at) as u16;
-                    count += usize::from(stirred != 0);
-                }
-            }
+        for (&eight, start) in stirred[..bytes].as_chunks::<8>().0.iter().zip((MARGIN as u16..).step_by(8)) {
+            let set = ((u64::from_le_bytes(eight) & LOW_BITS).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+            places[count..][..8].iter_mut().zip(PLACES[usize::from(set)]).for_each(|(place, at)| *place = start + at);
+            count += set.count_ones() as usize;
         }
-        let (places, results, states) = (&places[..count], &mut results[..count], bytemuck::cast_slice(cells));
-        match self.offsets.len() {
-            3 => self.look_up::<3>(states, places, results),
-            5 => self.look_up::<5>(states, places, results),
-            7 => self.look_up::<7>(states, places, results),
-            _ => self.look_up::<9>(states, places, results),
+        let (places, indices, results) = (&places[..count], &mut indices[..count], &mut results[..count]);
+        match (self.is_flat, self.offsets.len()) {
+            (true, 5) => self.index::<5>(cells, places, indices),
+            (true, 9) => self.index::<9>(cells, places, indices),
+            _ => self.walk(cells, places, indices),
         }
-        changed.fill(0);
-        let mut any = 0;
+        let last = self.next_states.len() as u32 - 1;
+        indices.as_flattened_mut().iter_mut().for_each(|index| *index = last.min(*index));
+        for (result, &index) in bytemuck::cast_slice_mut::<_, u8>(results).iter_mut().zip(indices.as_flattened()) {
+            // SAFETY: no index is past the last.
+            *result = unsafe { *self.next_states.get_unchecked(index as usize) };
+        }
+        changed[MARGIN..][..bytes].fill(0);
         for (&at, &mut next) in places.iter().zip(results) {
             let differing = std::mem::replace(&mut cells[usize::from(at)], next) ^ next;
             // Only whether the first, the last or any cell changed matters.
             changed[usize::from(at)] =
                 u8::from(differing as u8 != 0) | u8::from(differing != 0) << 1 | u8::from(differing >> 56 != 0) << 7;
-            any |= differing;
         }
-        any != 0
+        count > 0
     }
 
-    /// The next states of eight cells at each of `places`, under a rule that asks for `N` cells.
+    /// The states of the eight cells that lie `offset` cells from those at `place`.
     #[inline(always)]
-    fn look_up<const N: usize>(&self, cells: &[u8], places: &[u16], results: &mut [u64]) {
-        let (offsets, states) = (&self.offsets[..N], self.tree.states() as u32);
-        let (branches, root) = (self.tree.branches(), self.tree.root());
-        let table = self.flat.as_deref().unwrap_or(self.tree.leaves());
-        for (&place, result) in places.iter().zip(results) {
-            let mut indices = [if self.flat.is_some() { 0 } else { root }; 8];
-            for (level, &offset) in offsets.iter().enumerate() {
-                let eight = &cells[(8 * usize::from(place)).wrapping_add_signed(offset)..][..8];
-                for (index, &state) in indices.iter_mut().zip(eight) {
-                    *index = u32::from(state)
-                        + match self.flat {
-                            Some(_) => *index * states,
-                            None if level == 0 => *index,
-                            None => branches.get(*index as usize).copied().unwrap_or(0),
-                        };
+    fn beside(cells: &[u64], place: u16, offset: isize) -> [u8; 8] {
+        let (states, at): (&[u8], _) =
+            (bytemuck::cast_slice(cells), (8 * usize::from(place)).wrapping_add_signed(offset));
+        debug_assert!(at + 8 <= states.len());
+        // SAFETY: each place is between the margins, and no offset is as long as one.
+        unsafe { states.as_ptr().add(at).cast::<[u8; 8]>().read() }
+    }
+
+    /// Finds the indices in a flat table of `N` cells.
+    #[inline(always)]
+    fn index<const N: usize>(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
+        let (offsets, states): ([isize; N], _) =
+            (std::array::from_fn(|at| self.offsets[at]), self.tree.states() as u32);
+        for (&place, indices) in places.iter().zip(indices) {
+            let mut sums = [0u32; 8];
+            for offset in offsets {
+                let eight = Self::beside(cells, place, offset);
+                for at in 0..8 {
+                    sums[at] = sums[at].wrapping_mul(states).wrapping_add(eight[at].into());
                 }
             }
-            let mut next = [0; 8];
-            for (next, index) in next.iter_mut().zip(indices) {
-                *next = table.get(index as usize).copied().unwrap_or(0);
+            // This keeps the compiler from taking the places, and not their eight cells, side by side.
+            *std::hint::black_box(indices) = sums;
+        }
+    }
+
+    /// Finds the indices in any table, a cell at a time.
+    #[inline(always)]
+    fn walk(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
+        let (branches, states) = (self.tree.branches(), self.tree.states() as u32);
+        indices.fill([if self.is_flat { 0 } else { self.tree.root() }; 8]);
+        for (level, &offset) in self.offsets.iter().enumerate() {
+            let all = indices.as_flattened_mut().iter_mut();
+            if self.is_flat {
+                all.for_each(|index| *index = index.wrapping_mul(states));
+            } else if let Some(last) = branches.len().checked_sub(1).filter(|_| level > 0) {
+                all.for_each(|index| *index = branches[last.min(*index as usize)]);
             }
-            *result = u64::from_le_bytes(next);
+            for (&place, indices) in places.iter().zip(&mut *indices) {
+                let (eight, indices) = (Self::beside(cells, place, offset), std::hint::black_box(indices));
+                for at in 0..8 {
+                    indices[at] = indices[at].wrapping_add(eight[at].into());
+                }
+            }
         }
     }
 }
