@@ -228,8 +228,12 @@ impl Watch<'_> {
         if lifespan == 0 {
             return self.repeats(period, displacement, first);
         }
+        let population = self.populations[lifespan as usize];
+        if self.pattern.setting.rule.two_states().is_none() {
+            return Ok(Identity::Becomes { lifespan, population, period, displacement });
+        }
         let census = self.ash(engine, period as usize)?.map(|(_, ash)| ash.census());
-        Ok(Identity::Settles { lifespan, population: self.populations[lifespan as usize], census })
+        Ok(Identity::Settles { lifespan, population, census })
     }
 
     fn repeats(&self, period: u64, displacement: Point, first: &Landmark) -> Result<Identity, EngineError> {

@@ -38,6 +38,18 @@ pub enum Identity {
         /// The number of each object by apgcode, the commonest first. There is none on a finite board, or under B0.
         census: Option<Vec<(String, u64)>>,
     },
+    /// It turns into something that comes back as a whole, under a rule whose objects are not told apart.
+    #[non_exhaustive]
+    Becomes {
+        /// The first generation that comes back.
+        lifespan: u64,
+        /// The cells that differ from the background then.
+        population: u64,
+        /// After how many generations it comes back.
+        period: u64,
+        /// How far it has then moved.
+        displacement: Point,
+    },
     /// It spreads, and its population has risen by a fixed law for many periods, as a gun's or a puffer's does.
     Grows {
         /// The period of that law.
@@ -71,7 +83,7 @@ impl Identity {
             Self::Repeats { period: 1, .. } => "still-life",
             Self::Repeats { .. } => "oscillator",
             Self::Dies { .. } => "dies",
-            Self::Settles { .. } => "settles",
+            Self::Settles { .. } | Self::Becomes { .. } => "settles",
             Self::Grows { .. } => "grows",
             Self::Falls { .. } | Self::Unknown { .. } => "unknown",
         }
@@ -85,7 +97,9 @@ impl Identity {
 
     /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`.
     pub fn speed(&self) -> Option<String> {
-        let Self::Repeats { period, displacement, .. } = self else { return None };
+        let (Self::Repeats { period, displacement, .. } | Self::Becomes { period, displacement, .. }) = self else {
+            return None;
+        };
         let (x, y) = (displacement.x.unsigned_abs(), displacement.y.unsigned_abs());
         let (far, near) = (x.max(y), x.min(y));
         let direction = match near {
@@ -119,6 +133,10 @@ impl fmt::Display for Identity {
                     write!(f, "\n{count:>6}  {apgcode:.SHOWN$}{}", if apgcode.len() > SHOWN { "…" } else { "" })?;
                 }
                 census.get(LISTED).map_or(Ok(()), |_| write!(f, "\n        and {} more kinds", census.len() - LISTED))
+            }
+            &Self::Becomes { lifespan, population, period, displacement } => {
+                let settled = Self::Settles { lifespan, population, census: None };
+                write!(f, "{settled}: {}", Self::Repeats { period, displacement, apgcode: None })
             }
             Self::Grows { period, since, generations } => {
                 write!(f, "grows steadily, with period {period}, from generation {since} to {generations} at least")

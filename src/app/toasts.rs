@@ -41,6 +41,10 @@ impl Toasts {
         self.0.clear();
     }
 
+    pub fn clear_errors(&mut self) {
+        self.0.retain(|toast| !toast.error);
+    }
+
     /// Shows the messages at the foot of `over`.
     pub fn show(&mut self, ui: &Ui, over: Rect) {
         self.0.retain(|toast| toast.until > Instant::now());

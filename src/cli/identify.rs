@@ -56,6 +56,10 @@ fn as_json(identity: &Identity) -> Value {
             });
             json!({ "kind": kind, "lifespan": lifespan, "population": population, "objects": objects })
         }
+        Identity::Becomes { lifespan, population, period, displacement } => json!({
+            "kind": kind, "lifespan": lifespan, "population": population, "objects": null,
+            "period": period, "displacement": [displacement.x, displacement.y],
+        }),
         Identity::Grows { period, since, generations } => {
             json!({ "kind": kind, "period": period, "since": since, "generations": generations })
         }

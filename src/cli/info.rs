@@ -79,13 +79,15 @@ fn for_people(loaded: &Loaded) -> Vec<String> {
         }
         Puzzle::Fold(folds) => format!("make {} folds, with `glidefield fold`", folds.len()),
     });
+    let counts = Counts::of(setting, body);
     let fields = [
         ("format", Some(loaded.format.to_string())),
         ("name", name.clone()),
         ("rule", Some(format!("{}{known}", RuleSpec::of(setting)))),
         ("board", Some(format!("{}{border}", setting.topology))),
         ("generation", Some(setting.generation.to_string())),
-        ("population", Some(Counts::of(setting, body).to_string())),
+        ("population", Some(counts.to_string())),
+        ("states", counts.by_state()),
         ("size", Some(size.unwrap_or_else(|| "empty".into()))),
         ("job", puzzle),
     ];

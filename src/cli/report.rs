@@ -55,6 +55,12 @@ impl Counts {
         Ok(Self { population: setting.population(&differing), background: setting.background, differing, states: None })
     }
 
+    /// The cells in each state, for people.
+    pub fn by_state(&self) -> Option<String> {
+        let states = self.states.as_ref().filter(|states| !states.is_empty())?;
+        Some(states.iter().map(|(state, count)| format!("{count} in state {state}")).collect::<Vec<_>>().join(", "))
+    }
+
     pub fn fill_in(&self, fields: &mut Value) {
         (fields["population"], fields["differing"]) =
             (self.population.as_ref().map_or(Value::Null, integer), integer(&self.differing));

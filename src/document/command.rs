@@ -265,6 +265,8 @@ pub enum Event {
     },
     /// What a pattern is, in a few lines.
     Identified(String),
+    /// The file of the rule of this name was saved, and has been read again.
+    Reloaded(String),
     Notice(String),
     Failed(DocumentError),
 }

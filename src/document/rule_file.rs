@@ -55,18 +55,18 @@ impl Worker {
         let changed = stamp.is_some() && last.is_some_and(|watch| watch.stamp != stamp);
         self.rule_watch = Some(RuleWatch { path: path.clone(), stamp, due: Instant::now() + GAP });
         if changed {
-            let (rules, file) = (self.setup.rules.clone(), path.clone());
+            let (rules, file, name) = (self.setup.rules.clone(), path.clone(), self.board.setting().rule.to_string());
             self.jobs.start(
                 Operation::Reading,
-                move |_| Ok(rules.open(&file)?),
-                move |worker, (rule, mut notices)| {
+                move |_| Ok(rules.reopen(&file, &name)?),
+                move |worker, (rule, notices)| {
                     let rule = rule.embedded(worker.board.setting().rule.text_to_embed().is_some());
-                    notices.push(format!("The rule {rule} was read again."));
+
                     if worker.rule_path() == Some(&path) && rule != worker.board.setting().rule {
-                        worker.take_rule(rule, notices)
-                    } else {
-                        Ok(())
+                        worker.take_rule(rule.clone(), notices)?;
                     }
+                    worker.tell(Event::Reloaded(rule.to_string()));
+                    Ok(())
                 },
             );
         }

@@ -8,7 +8,7 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 
 use super::draft::Draft;
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use super::text::Text;
 use super::{Format, Loaded, Rules, archive, detect, limits, png};
 
@@ -143,11 +143,19 @@ impl<'a> Request<'a> {
             .filter(|(_, path)| path.to_ascii_lowercase().ends_with(".rule") && !self.rules.two_states)
         {
             let mut bytes = Vec::new();
-            let length = archive.by_index(at).map_err(damaged)?.take(room + 1).read_to_end(&mut bytes)? as u64;
-            room = room
-                .checked_sub(length)
-                .ok_or_else(|| Cause::Limit("the archive's rules are longer than 128 MiB".into()))?;
-            self.rules.zipped.push((format!("{}/{path}", self.name), bytes.into()));
+            let read = archive
+                .by_index(at)
+                .map_err(io::Error::from)
+                .and_then(|rule| rule.take(room + 1).read_to_end(&mut bytes));
+            let fits = bytes.len() as u64 <= room;
+            room = room.saturating_sub(bytes.len() as u64);
+            // Only a rule that is wanted can fail the pattern.
+            let rule = match read {
+                Ok(_) if fits => Ok(bytes.into()),
+                Ok(_) => Err("the archive's rules are longer than 128 MiB".into()),
+                Err(error) => Err(format!("it cannot be unpacked: {error}")),
+            };
+            self.rules.zipped.push((format!("{}/{path}", self.name), rule));
         }
         let member = archive.by_index(index).map_err(damaged)?;
         let packed = Cell::new(member.compressed_size().min(length));
@@ -163,12 +171,12 @@ impl<'a> Request<'a> {
 
 /// Gives notice if the pattern's rule has a file where `exists` looks that was not read.
 fn note_table(mut loaded: Loaded, exists: impl Fn(&str) -> bool) -> Loaded {
-    if let Some(file) = loaded
-        .rule_name
-        .as_ref()
-        .map(|name| format!("{name}.rule"))
-        .filter(|file| !file.contains('/') && loaded.pattern.setting.rule.file().is_none() && exists(file))
-    {
+    if let Some(file) = loaded.rule_name.as_ref().map(|name| format!("{name}.rule")).filter(|file| {
+        !file.contains('/')
+            && !loaded.notices.iter().any(|notice| notice.contains(file))
+            && loaded.pattern.setting.rule.file().is_none()
+            && exists(file)
+    }) {
         let rule = &loaded.pattern.setting.rule;
         loaded.notices.push(format!("{file}, which comes with it, was not read; the rule is {rule}"));
     }

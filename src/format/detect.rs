@@ -41,8 +41,8 @@ pub(super) fn read(mut text: Text<'_>, wanted: Option<Format>, rules: Rules) -> 
     };
     let dotted = head[start..].iter().any(|line| line.contains('.') && !line.starts_with('!'));
     let mut draft = Draft::new(format, rules);
-    draft.expects_table =
-        head.iter().any(|line| starts_rule(header::unquoted(line.strip_prefix("#@").unwrap_or(line))).is_some());
+    let ruled = head.iter().filter_map(|line| starts_rule(header::unquoted(line.strip_prefix("#@").unwrap_or(line))));
+    draft.tables_to_come = ruled.map(String::from).collect();
     drop(head);
     for _ in 0..start {
         let Some(line) = text.line()? else { break };

@@ -22,8 +22,8 @@ pub(super) struct Draft {
     pub extras: Extras,
     pub puzzle: Option<Puzzle>,
     pub ruling: Ruling,
-    /// Whether a line `@RULE` is in sight.
-    pub expects_table: bool,
+    /// The names on the lines `@RULE` that are in sight.
+    pub tables_to_come: Vec<String>,
     pub remarks: Remarks,
     /// Whether the file has said where its cells are, even if it then has none.
     pub has_data: bool,

@@ -41,6 +41,8 @@ pub const ARCHIVE: u64 = 1 << 30;
 pub const RULE: u64 = 128 << 20;
 /// The rules in one pattern.
 pub const EMBEDDED: usize = 4;
+/// The definitions of variables in a table.
+pub const VARIABLES: usize = 1 << 16;
 /// The transitions of a table, with one for each choice of its bound variables.
 pub const TRANSITIONS: usize = 1 << 21;
 /// The steps in which a table must become a decision tree, which bound both time and memory.

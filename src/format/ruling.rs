@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::error::{Cause, ReadError};
-use super::rules::{Found, Source, starts_rule};
+use super::rules::{Found, Source, is_called, is_run_together, starts_rule};
 use super::runs::States;
 use super::text::{Line, after, is_blank, quoted};
 use super::{Loaded, Placement, Rules};
@@ -48,7 +48,7 @@ impl Draft {
     /// Keeps `text` if it is part of an embedded rule, and says whether it is.
     pub fn take_table(&mut self, text: &str, line: &Line) -> Result<bool, ReadError> {
         let Ruling { rules, in_table, .. } = &mut self.ruling;
-        if text.split_once("@RULE").is_some_and(|(_, rest)| rest.contains("@TABLE") || rest.contains("@TREE")) {
+        if is_run_together(text) {
             return Err(ReadError::malformed("the rule's table has lost its line ends").on_line(line.number));
         }
         if let Some(name) = starts_rule(text) {
@@ -92,12 +92,13 @@ impl Draft {
         // Marks cannot be kept on a background that flashes.
         let flashes =
             rule::split_marks(name).is_some_and(|(base, _)| base.parse().is_ok_and(|base: Rule| base.next(0)));
+        let expects_table = self.tables_to_come.iter().any(|table| is_called(table, name));
         let (rule, states) = match name.parse::<AnyRule>() {
             _ if self.ruling.rules.two_states || flashes => {
                 self.plain_rule(name).map_err(|error| place(error.into()))?
             }
-            Ok(rule) if !self.expects_table && !rule::is_name(name) => (rule.clone(), States::of(&rule)),
-            _ => match self.ruling.rules.named(name).ok().filter(|_| !self.expects_table && rule::is_name(name)) {
+            Ok(rule) if !expects_table && !rule::is_name(name) => (rule.clone(), States::of(&rule)),
+            _ => match self.ruling.rules.named(name).ok().filter(|_| !expects_table && rule::is_name(name)) {
                 Some((rule, _)) => (rule.clone(), States::of(&rule)),
                 None => (AnyRule::default(), States::ANY),
             },
@@ -149,7 +150,10 @@ impl Draft {
         }
         let used = [own.as_ref(), chosen.as_ref().map(|spec| &spec.rule)]
             .map(|rule| rule.and_then(AnyRule::file).map(|file| file.name.clone()));
-        let mut unused = rules.embedded.iter().filter(|source| !used.contains(&Some(source.name.clone())));
+        let mut unused = rules.embedded.iter().filter(|source| {
+            !used.iter().flatten().any(|own| *own == source.name)
+                && !name.as_ref().is_some_and(|name| *pending && is_called(&source.name, name))
+        });
         if let Some(Source { name: other, lines, .. }) = unused.next() {
             if rules.two_states && name.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(other))
                 || name.is_none() && chosen.is_none()

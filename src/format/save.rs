@@ -74,8 +74,8 @@ pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<V
     }?;
     notices.extend(
         rule.text_to_embed()
-            .filter(|_| is_plain)
-            .map(|_| format!("{format} cannot hold the table of {rule}, so only its name was saved")),
+            .filter(|_| is_plain && rule.file().is_some_and(|file| file.defines_rule))
+            .map(|_| format!("{format} cannot hold the table of {rule}, so it opens only where {rule}.rule is found")),
     );
     Ok(notices)
 }

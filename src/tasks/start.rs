@@ -95,6 +95,12 @@ impl BoardOptions {
         }
         start.pattern.setting.topology = board;
         if let Some(RuleSpec { rule, .. }) = spec {
+            let old = &start.pattern.setting.rule;
+            let changes = |state: &u8| rule.adopt(old, *state) != *state;
+            if old.states() > 2 && start.pattern.body.state_counts().keys().any(changes) {
+                start.notices.push(format!("{rule} lacks some of the states of {old}, so cells in those were changed"));
+                start.partial = true;
+            }
             start.pattern = start.pattern.under(rule)?;
         }
         if self.embed_rule {

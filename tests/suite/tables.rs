@@ -16,6 +16,9 @@ tests!([]:
     a_rule_reads_as_people_type_it,
     a_rule_is_found_in_the_stated_order,
     states_and_embedded_rules_survive_saving,
+    a_saved_pattern_finds_the_rule_that_it_ran_under,
+    a_stray_rule_does_no_silent_harm,
+    a_change_of_rule_that_loses_states_spares_the_input,
     a_format_of_two_states_takes_only_live_cells,
     looks_come_from_the_file_or_its_shared_one,
     reports_count_states_and_live_cells,
@@ -134,6 +137,63 @@ fn states_and_embedded_rules_survive_saving() {
     );
 }
 
+fn a_saved_pattern_finds_the_rule_that_it_ran_under() {
+    let table = turning_to(2);
+    let described = |line: &str| table.replace("@TABLE", &format!("{line}\n@TABLE"));
+    let cases = [
+        ("Copy", table.replace("Test", "WireWorld")),
+        ("Test", described("After @RULE comes @TABLE.")),
+        ("Test", described("[/code]")),
+        ("Test", described("@RULE Test")),
+        ("Ant-1", table.replace("Test", "Ant-1")),
+        ("LifeHistory", table.replace("Test", "LifeHistory") + "@COLORS\n1 9 9 9"),
+        ("BriansBrain", "@RULE Other\n@COLORS\n1 9 9 9".into()),
+        ("WireWorld", "@RULE WireWorld\n@COLORS\n1 9 9 9".into()),
+    ];
+    for (name, text) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(format!("{name}.rule")), &text).unwrap();
+        std::fs::write(folder.path().join("Ant-shared.rule"), "@RULE Ant-shared\n@COLORS\n1 9 9 9").unwrap();
+        let rules = Rules::in_folders(&[folder.path().into()]);
+        let mut pattern = rules.read_pasted(&format!("x = 1, y = 1, rule = {name}\nA!")).unwrap().pattern;
+        let rule = pattern.setting.rule.clone();
+        assert_eq!(rule.colours()[1] == [9; 3], !["Copy", "Test"].contains(&name), "{text}");
+        for (format, embedded) in [(Format::Rle, false), (Format::Rle, true), (Format::Macrocell, true)] {
+            pattern.setting.rule = rule.clone().embedded(embedded);
+            let mut saved = Vec::new();
+            write(&pattern, format, &mut saved).unwrap();
+            let again = if embedded { read_bytes(&saved, "saved") } else { rules.read_bytes(&saved, "saved") }.unwrap();
+            let found = again.pattern.setting.rule;
+            assert!(!again.partial && found.family() == rule.family(), "{text}");
+            assert!(!embedded || found.colours() == rule.colours(), "{text}");
+        }
+    }
+}
+
+fn a_stray_rule_does_no_silent_harm() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("cell.rle");
+    std::fs::write(&file, "x = 1, y = 1, rule = Life\no!").unwrap();
+    for (text, states, notice) in
+        [("junk".into(), 2, "its file was not used"), (turning_to(2), 9, "not the usual Life")]
+    {
+        std::fs::write(folder.path().join("Life.rule"), text).unwrap();
+        let loaded = read_path(&file).unwrap();
+        assert_eq!(loaded.pattern.setting.rule.states(), states);
+        assert!(matches!(&loaded.notices[..], [only] if only.contains(notice)), "{:?}", loaded.notices);
+    }
+    let typed = read_pasted(&format!("x = 3, y = 3, rule = B3/S23\nBOB$2BO$3O!\n{HEAD}")).unwrap();
+    assert_eq!(typed.pattern.body.count(), 5u8.into());
+}
+
+fn a_change_of_rule_that_loses_states_spares_the_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("marked.rle");
+    std::fs::write(&file, "x = 2, y = 1, rule = LifeHistory\nAB!").unwrap();
+    run("convert --rule Life", &[&file, &file], "").refused(1, "saving over it would lose");
+    run("convert --rule LifeSuper", &[&file, &file], "").ok();
+}
+
 fn a_format_of_two_states_takes_only_live_cells() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("out.cells");
@@ -188,6 +248,7 @@ fn identify_finds_periods_and_speeds() {
         ("WireWorld\n.BAC$C3.C$.3C!", "8 [0,0]"),
         ("LifeHistory\n.C$2.A$3E4$D!", "4 [1,1]"),
         ("LifeHistory\n3A4.F!", "2 [0,0]"),
+        ("/2/3\nBA$BA9$B!", "1 [1,0]"),
     ];
     for (text, wanted) in cases {
         let ran = run("identify - --json", &[], &format!("x = 0, y = 0, rule = {text}"));

@@ -100,6 +100,10 @@ impl App {
                 self.keyboard.release();
                 self.toasts.notice(numbers::capitalised(text));
             }
+            Event::Reloaded(rule) => {
+                self.toasts.clear_errors();
+                self.toasts.notice(format!("The rule {rule} was read again."));
+            }
             Event::Failed(error) => {
                 self.after_save = None;
                 self.dialog.take_if(|dialog| matches!(dialog, Dialog::Writing));

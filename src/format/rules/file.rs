@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Found, Rules, looks, table, tree};
 use crate::format::error::{Cause, ReadError};
+use crate::format::header::unquoted;
 use crate::format::limits;
 use crate::format::text::{Line, Text, after, is_blank, quoted};
 use crate::model::rule::RuleFile;
@@ -24,6 +25,9 @@ pub struct Source {
 
 /// The lines of a section that are not blank, trimmed, each with its number.
 pub type Lines<'a> = Box<dyn Iterator<Item = (u64, &'a str)> + 'a>;
+
+/// The sections that say how cells change.
+const STEPPING: [&str; 2] = ["@TABLE", "@TREE"];
 
 /// The name, if `line` starts a rule.
 pub fn starts_rule(line: &str) -> Option<&str> {
@@ -48,6 +52,24 @@ pub fn number(word: &str, range: std::ops::RangeInclusive<usize>, what: &str) ->
         ))
     };
     word.parse().ok().filter(|number| range.contains(number)).ok_or_else(mistake)
+}
+
+/// Whether `line` is a whole rule whose line ends have been lost.
+pub fn is_run_together(line: &str) -> bool {
+    line.split_once("@RULE").is_some_and(|(_, rest)| STEPPING.iter().any(|tag| rest.contains(tag)))
+}
+
+/// Whether a rule that is `written` so has a file or an embedded rule called `name`.
+pub fn is_called(name: &str, written: &str) -> bool {
+    name.eq_ignore_ascii_case(&written.replace('/', "_")) || name == written
+}
+
+pub(super) fn is_valid_name(name: &str) -> bool {
+    !name.is_empty() && !name.contains(|c: char| ":,=!$".contains(c) || c.is_control() || is_blank(c))
+}
+
+fn is_tag(line: &str, tag: &str) -> bool {
+    after(line, tag).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
 impl Source {
@@ -85,19 +107,48 @@ impl Source {
     /// The first section that has one of these `tags`: which, its line, and its contents.
     pub(super) fn section(&self, tags: &[&str]) -> Option<(usize, u64, Lines<'_>)> {
         let mut lines = self.all_lines();
-        let is_tag =
-            |line: &str, tag: &str| after(line, tag).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+
         let (which, start) =
             lines.find_map(|(number, line)| Some((tags.iter().position(|tag| is_tag(line, tag))?, number)))?;
         Some((which, start, Box::new(lines.take_while(|(_, line)| !line.starts_with('@')))))
     }
 
+    /// The text that a pattern carries, under `name`: without what would end it or start another rule there, and without
+    /// a table that is not the rule's.
+    fn carried(&self, name: &str, with_table: bool) -> String {
+        let (mut text, mut skipping) = (format!("@RULE {name}"), false);
+        for line in self.text.split('\n').skip(1) {
+            let trimmed = line.trim_matches(is_blank);
+            if trimmed.starts_with('@') {
+                skipping = !with_table && STEPPING.iter().any(|tag| is_tag(trimmed, tag));
+            }
+            let bare = unquoted(trimmed);
+            if starts_rule(trimmed).is_some() {
+                // It still ends the section before it.
+                text.push_str("\n@END");
+            } else if starts_rule(bare).is_some() || is_run_together(line) {
+                text.extend(["\n", &line.replace('@', "")]);
+            } else if !skipping && after(bare, "[/code]").is_none() {
+                text.extend(["\n", line]);
+            }
+        }
+        text
+    }
+
+    /// The same with the first of `other`'s sections that has one of these `tags`, unless it has such a one.
+    fn completed(mut self, other: &Self, tags: &[&str]) -> Self {
+        if let Some((which, _, lines)) = other.section(tags).filter(|_| self.section(tags).is_none()) {
+            let lines = ["", tags[which]].into_iter().chain(lines.map(|(_, line)| line));
+            Arc::make_mut(&mut self.text).extend(lines.flat_map(|line| ["\n", line]));
+        }
+        self
+    }
+
     fn rule(&self) -> Result<Option<AnyRule>, ReadError> {
-        if self.name.is_empty() || self.name.contains([':', ',', '=', '!', '$']) || self.name.contains(char::is_control)
-        {
+        if !is_valid_name(&self.name) {
             return Err(ReadError::malformed("after @RULE comes the rule's name, with none of : , = ! $ in it"));
         }
-        let Some((which, start, lines)) = self.section(&["@TABLE", "@TREE"]) else { return Ok(None) };
+        let Some((which, start, lines)) = self.section(&STEPPING) else { return Ok(None) };
         let decisions = if which == 0 { table::read(lines) } else { tree::read(lines) };
         let rule =
             decisions.and_then(|decisions| AnyRule::new(Family::Table(decisions.into())).map_err(ReadError::malformed));
@@ -106,33 +157,38 @@ impl Source {
 }
 
 impl Rules {
-    /// The rule that `source` defines, or whose notation is its name.
-    pub(in crate::format) fn compile(&self, source: &Source) -> Result<Found, ReadError> {
-        let place = |error: ReadError| error.on_line(source.lines.0).in_file(&source.file);
-        match source.rule().map_err(place)? {
-            Some(rule) => self.dress(rule, source, true),
-            None => {
-                let lacking = || {
-                    place(ReadError::malformed(format!(
-                        "the rule {} has no line @TABLE or @TREE",
-                        quoted(&source.name)
-                    )))
-                };
-                self.dress(source.name.parse().map_err(|_| lacking())?, source, false)
-            }
+    /// The rule that `source` defines. If it has only looks, they are for the notation or the stock rule `written`.
+    pub(in crate::format) fn compile(&self, source: &Source, written: &str) -> Result<Found, ReadError> {
+        let rule_in =
+            |source: &Source| source.rule().map_err(|error| error.on_line(source.lines.0).in_file(&source.file));
+        if let Some(rule) = rule_in(source)? {
+            return Ok(self.dress(rule, source, true));
         }
+        if let Ok(rule) = written.parse() {
+            return Ok(self.dress(rule, source, false));
+        }
+        if let Some(stock) = self.stock(written)?
+            && let Some(rule) = rule_in(&stock)?
+        {
+            return Ok(self.dress(rule, &source.clone().completed(&stock, &STEPPING), true));
+        }
+        let lacking = format!("the rule {} has no line @TABLE or @TREE", quoted(&source.name));
+        Err(ReadError::malformed(lacking).on_line(source.lines.0).in_file(&source.file))
     }
 
     /// `rule` with the looks that `source` gives it.
-    pub(super) fn dress(&self, rule: AnyRule, source: &Source, defines_rule: bool) -> Result<Found, ReadError> {
-        let (looks, notices) = looks::read(source, || self.shared(&source.name), rule.states());
-        let file = RuleFile {
-            name: source.name.clone(),
-            text: Arc::clone(&source.text),
-            path: source.path.clone(),
-            defines_rule,
-            looks,
-        };
-        Ok((rule.with_file(file), notices))
+    pub(super) fn dress(&self, rule: AnyRule, source: &Source, defines_rule: bool) -> Found {
+        let mut notices = Vec::new();
+        let shared = self.shared(&source.name).unwrap_or_else(|error| {
+            notices.push(format!("some of the rule's colours and icons were not read: {error}"));
+            None
+        });
+        let looks = looks::read(source, shared.as_ref(), rule.states(), &mut notices);
+        let name = if defines_rule { source.name.clone() } else { rule.to_string().replace('/', "_") };
+        let whole = looks::SECTIONS
+            .iter()
+            .fold(source.clone(), |own, (tag, _)| shared.iter().fold(own, |own, shared| own.completed(shared, &[tag])));
+        let text = whole.carried(&name, defines_rule).into();
+        (rule.with_file(RuleFile { name, text, path: source.path.clone(), defines_rule, looks }), notices)
     }
 }

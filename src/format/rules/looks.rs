@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::file::{Lines, Source, words};
-use crate::format::error::ReadError;
+
 use crate::format::text::{after, is_blank};
 use crate::model::rule::{Icon, Looks, Rgb};
 
@@ -13,21 +13,14 @@ const WIDEST: usize = 64;
 /// The line of the first mistake in a section, and what was expected there.
 type Outcome = Result<(), (u64, &'static str)>;
 
-/// The looks in `own`, with any section that it lacks from the `shared` file; and notices.
-pub fn read(
-    own: &Source,
-    shared: impl FnOnce() -> Result<Option<Source>, ReadError>,
-    states: usize,
-) -> (Looks, Vec<String>) {
-    type Reader = fn(Lines<'_>, &mut Looks, usize) -> Outcome;
-    let readers: [(&str, Reader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
-    let (mut looks, mut notices) = (Looks::default(), Vec::new());
-    let shared = shared().unwrap_or_else(|error| {
-        notices.push(format!("some of the rule's colours and icons were not read: {error}"));
-        None
-    });
-    for (tag, reader) in readers {
-        let found = [own].into_iter().chain(&shared).find_map(|source| Some((source, source.section(&[tag])?.2)));
+type Reader = fn(Lines<'_>, &mut Looks, usize) -> Outcome;
+pub const SECTIONS: [(&str, Reader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
+
+/// The looks in `own`, with any section that it lacks from the `shared` file.
+pub fn read(own: &Source, shared: Option<&Source>, states: usize, notices: &mut Vec<String>) -> Looks {
+    let mut looks = Looks::default();
+    for (tag, reader) in SECTIONS {
+        let found = [own].into_iter().chain(shared).find_map(|source| Some((source, source.section(&[tag])?.2)));
         if let Some((source, lines)) = found
             && let Err((line, expected)) = reader(lines, &mut looks, states)
         {
@@ -35,7 +28,7 @@ pub fn read(
                 .push(format!("in the rule {}, line {line} of {tag} was not used: expected {expected}", source.name));
         }
     }
-    (looks, notices)
+    looks
 }
 
 fn colours(lines: Lines<'_>, looks: &mut Looks, _: usize) -> Outcome {

@@ -12,7 +12,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use self::file::{Source, starts_rule};
+use self::file::is_valid_name;
+pub(super) use self::file::{Source, is_called, is_run_together, starts_rule};
 use super::error::{Cause, ReadError};
 use super::text::Text;
 use crate::model::AnyRule;
@@ -50,10 +51,13 @@ pub struct Rules {
     pub(super) chosen: Option<String>,
     /// Whether to read no file, and History as its live cells.
     pub(super) two_states: bool,
-    /// The rules in the pattern, and the files in its zip as they are stored, by path.
+    /// The rules in the pattern, and the files in its zip by path.
     pub(super) embedded: Vec<Source>,
-    pub(super) zipped: Vec<(String, Arc<[u8]>)>,
+    pub(super) zipped: Vec<(String, Unzipped)>,
 }
+
+/// The bytes of a file in a zip, or why they could not be had.
+type Unzipped = Result<Arc<[u8]>, String>;
 
 /// A rule, and what the user should know about how its file was read.
 pub type Found = (AnyRule, Vec<String>);
@@ -73,6 +77,14 @@ pub fn golly_rules() -> Vec<PathBuf> {
         |home| vec![PathBuf::from(home)],
     );
     user.into_iter().chain(installed).map(|folder| folder.join("Rules")).filter(|folder| folder.is_dir()).collect()
+}
+
+fn file_for(name: &str) -> String {
+    name.replace(['/', '\\'], "_") + ".rule"
+}
+
+fn exactly(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
+    folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
 }
 
 fn read_source(stream: impl Read, file: &str) -> Result<Source, ReadError> {
@@ -131,38 +143,61 @@ impl Rules {
 
     /// The rule in a file. Patterns are saved with it, since its name alone may not find it again.
     pub fn open(&self, path: &Path) -> Result<Found, ReadError> {
-        let (rule, notices) = self.clone().beside(path).compile(&open_source(path)?)?;
+        let source = open_source(path)?;
+        let (rule, notices) = self.clone().beside(path).compile(&source, &source.name)?;
         Ok((rule.embedded(true), notices))
+    }
+
+    /// The rule that is now in a file, under the `name` that it has had.
+    pub(crate) fn reopen(&self, path: &Path, name: &str) -> Result<Found, ReadError> {
+        self.clone().beside(path).compile(&Source { name: name.into(), ..open_source(path)? }, name)
     }
 
     /// The rule of a notation or a name.
     pub(super) fn named(&self, name: &str) -> Result<Found, ReadError> {
-        if let Some(source) = self
-            .embedded
-            .iter()
-            .find(|source| source.name.eq_ignore_ascii_case(&name.replace('/', "_")) || source.name == name)
-        {
-            return self.compile(source).map(|(rule, notices)| (rule.embedded(true), notices));
+        if let Some(source) = self.embedded.iter().find(|source| is_called(&source.name, name)) {
+            return self.compile(source, name).map(|(rule, notices)| (rule.embedded(true), notices));
         }
-        let parsed = name.parse::<AnyRule>();
-        let is_notation = parsed.is_ok() && !rule::is_name(name);
-        let source = match &parsed {
-            Ok(rule) if is_notation && rule.states() == 2 => None,
-            Ok(rule) if is_notation => self.source(&rule.to_string(), false)?,
-            _ => self.source(name, parsed.is_err())?,
-        };
-        match (source, parsed) {
-            (Some(source), parsed) => {
-                let (rule, notices) = match parsed {
-                    Ok(rule) if is_notation => self.dress(rule, &source, false)?,
-                    _ => self.compile(&source)?,
-                };
-                Ok((rule.embedded(source.path.is_none() && !source.file.is_empty()), notices))
+        let known = match name.parse::<AnyRule>() {
+            Ok(rule) if rule.states() == 2 && !rule::is_name(name) => return Ok((rule, Vec::new())),
+            Ok(rule) => rule,
+            Err(error) => {
+                return self.filed(name, true, |source| self.compile(source, name))?.ok_or_else(|| match error {
+                    RuleError::UnknownName(name) => self.missing(name).into(),
+                    error => error.into(),
+                });
             }
-            (None, Ok(rule)) => Ok((rule, Vec::new())),
-            (None, Err(RuleError::UnknownName(name))) => Err(self.missing(name).into()),
-            (None, Err(error)) => Err(error.into()),
+        };
+        let found = if rule::is_name(name) {
+            self.filed(name, false, |source| self.compile(source, name))
+        } else {
+            self.filed(&known.to_string(), false, |source| Ok(self.dress(known.clone(), source, false)))
+        };
+        Ok(match found {
+            Ok(Some((rule, mut notices))) if rule.family() != known.family() => {
+                notices.push(format!("{name}.rule was found first, and is not the usual {name}, {known}"));
+                (rule.embedded(true), notices)
+            }
+            Ok(found) => found.unwrap_or((known, Vec::new())),
+            Err(error) => (known.clone(), vec![format!("the rule is {known}, and its file was not used: {error}")]),
+        })
+    }
+
+    /// What `make` makes of the first file for `name`. One from a zip is saved within patterns.
+    fn filed(
+        &self,
+        name: &str,
+        everywhere: bool,
+        make: impl FnOnce(&Source) -> Result<Found, ReadError>,
+    ) -> Result<Option<Found>, ReadError> {
+        let Some(mut source) = self.source(name, everywhere)? else { return Ok(None) };
+        // A copy of a rule often keeps its first line, but it is the file's name that finds it again.
+        if !is_called(&source.name, name) && is_valid_name(name) {
+            source.name = name.into();
         }
+        let (rule, notices) = make(&source)?;
+        let is_lost_by_name = !is_called(&source.name, name) || (source.path.is_none() && !source.file.is_empty());
+        Ok(Some((rule.embedded(is_lost_by_name), notices)))
     }
 
     fn missing(&self, name: String) -> Cause {
@@ -185,26 +220,29 @@ impl Rules {
 
     /// The first file for `name`. Our own and Golly's count only for a name that we have no notation for.
     fn source(&self, name: &str, everywhere: bool) -> Result<Option<Source>, ReadError> {
-        let file = name.replace(['/', '\\'], "_") + ".rule";
-        let is_it = |other: &str| other.eq_ignore_ascii_case(&file);
-        if let Some((path, bytes)) = self.zipped.iter().find(|(path, _)| path.rsplit('/').next().is_some_and(is_it)) {
+        let file = file_for(name);
+        let is_it = |path: &str| path.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(&file));
+        if let Some((path, bytes)) = self.zipped.iter().find(|(path, _)| is_it(path)) {
+            let bytes = bytes.as_ref().map_err(|cause| ReadError::malformed(cause).in_file(path))?;
             return read_source(&bytes[..], path).map(Some);
         }
-        let exactly = |folders: &[PathBuf]| folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file());
-        let mut path = exactly(&self.early);
-        if path.is_none() && everywhere {
-            if let Some((.., text)) = OWN_RULES.iter().find(|own| own.0.eq_ignore_ascii_case(name)) {
-                return read_source(text.as_bytes(), "").map(Some);
-            }
-            // On Windows and macOS a name finds its file in any case, so people do not mind theirs.
-            let mut all =
-                self.early.iter().chain(&self.late).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
-            path = exactly(&self.late).or_else(|| {
-                all.find(|entry| entry.file_name().to_str().is_some_and(is_it) && entry.path().is_file())
-                    .map(|entry| entry.path())
-            });
+        match exactly(&self.early, &file) {
+            None if everywhere => self.stock(name),
+            path => path.as_deref().map(open_source).transpose(),
         }
-        path.as_deref().map(open_source).transpose()
+    }
+
+    /// The file for `name` among our own and Golly's.
+    fn stock(&self, name: &str) -> Result<Option<Source>, ReadError> {
+        if let Some((.., text)) = OWN_RULES.iter().find(|own| own.0.eq_ignore_ascii_case(name)) {
+            return read_source(text.as_bytes(), "").map(Some);
+        }
+        let file = file_for(name);
+        // On Windows and macOS a name finds its file in any case, so people do not mind theirs.
+        let all =
+            self.early.iter().chain(&self.late).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
+        let mut alike = all.filter(|entry| entry.file_name().eq_ignore_ascii_case(&file)).map(|entry| entry.path());
+        exactly(&self.late, &file).or_else(|| alike.find(|path| path.is_file())).as_deref().map(open_source).transpose()
     }
 
     /// The file from which a rule called `name` takes the looks that its own lacks.

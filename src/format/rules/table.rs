@@ -65,6 +65,8 @@ struct Table<'a> {
     symmetry: Option<(&'a str, u64)>,
     /// The values of each as they were declared, and as a set.
     variables: FxHashMap<&'a str, (Vec<u8>, SetId)>,
+    /// The lines that have defined one.
+    defined: usize,
     cases: Cases,
     /// For each transition, with a value for each bound variable: the set for each cell, and then the result.
     rows: Vec<SetId>,
@@ -120,6 +122,10 @@ impl<'a> Table<'a> {
         let [name, _, ..] = *words else {
             return Err(ReadError::malformed("expected a name and some states, as in var a={1,2}"));
         };
+        self.defined += 1;
+        if self.defined > limits::VARIABLES {
+            return Err(past_limit!("a table has at most {} lines var", limits::VARIABLES));
+        }
         let (mut values, mut seen) = (Vec::new(), [false; 256]);
         for word in &words[1..] {
             values.extend(
