@@ -133,11 +133,46 @@ fn kernels(gpu: &Gpu, rule: &AnyRule, sweep: bool) -> Vec<(Recipe, bool)> {
     kernels
 }
 
+/// What the driver prints as a copy of this program compiles a kernel.
+fn compiled(number: usize) -> Result<String, Box<dyn Error>> {
+    // With no cache, the driver has to compile.
+    let cache = tempfile::tempdir()?;
+    let mut child = Command::new(std::env::current_exe()?);
+    child.args(std::env::args().skip(1)).envs(LISTINGS).env(KERNEL, number.to_string());
+    let output = child.env("GLIDEFIELD_CACHE", cache.path()).output()?;
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() { Ok(text) } else { Err(text.lines().last().unwrap_or("it failed").into()) }
+}
+
+fn listing(text: &str) -> Result<Listing<'_>, String> {
+    let listing = amd(text).or_else(|| nvidia(text)).or_else(|| intel(text));
+    listing.ok_or_else(|| format!("the driver gave no listing: {}", text.lines().last().unwrap_or("")))
+}
+
+/// All range rules share these.
+fn range_kernels(gpu: &Gpu) -> Result<(), Box<dyn Error>> {
+    if let Ok(number) = std::env::var(KERNEL) {
+        return Ok(gpu::compile_range_entry(gpu, gpu::RANGE_ENTRIES[number.parse::<usize>()?]).map(drop)?);
+    }
+    println!("{}, {}\nregisters  spills  instructions", gpu.name(), gpu.adapter.get_info().driver_info);
+    let mut spilled = false;
+    for (number, entry) in gpu::RANGE_ENTRIES.iter().enumerate() {
+        let text = compiled(number)?;
+        let Listing { lengths, registers, spills } = listing(&text)?;
+        println!("{registers:>9}{spills:8}{:14}  {entry}", lengths.1);
+        spilled |= spills > 0;
+    }
+    if spilled { Err("a kernel spills registers".into()) } else { Ok(()) }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let rule = arguments.iter().find(|word| *word != "--sweep").map_or("conway", String::as_str);
     let rule = Rules::installed(&[]).find(rule)?.0.rule;
     let gpu = Gpu::shared()?;
+    if rule.range().is_some() {
+        return range_kernels(&gpu);
+    }
     let kernels = kernels(&gpu, &rule, arguments.iter().any(|word| word == "--sweep"));
     if let Ok(number) = std::env::var(KERNEL) {
         return Ok(gpu::compile_untested(&gpu, &kernels[number.parse::<usize>()?].0)?);
@@ -146,15 +181,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("registers  spills  in the loop  outside it  instructions a kept cell");
     let mut spilled = false;
     for (number, (recipe, usual)) in kernels.iter().enumerate() {
-        // With no cache, the driver has to compile.
-        let cache = tempfile::tempdir()?;
-        let mut child = Command::new(std::env::current_exe()?);
-        child.args(&arguments).envs(LISTINGS).env(KERNEL, number.to_string()).env("GLIDEFIELD_CACHE", cache.path());
-        let output = child.output()?;
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        let listing = amd(&text).or_else(|| nvidia(&text)).or_else(|| intel(&text)).filter(|_| output.status.success());
-        let listing =
-            listing.ok_or_else(|| format!("the driver gave no listing: {}", text.lines().last().unwrap_or("")))?;
+        let text = compiled(number)?;
+        let listing = listing(&text)?;
         let (looped, rest) = (listing.lengths.0, listing.lengths.1 - listing.lengths.0);
         let cost =
             (looped as f64 * GENERATIONS + rest as f64) * f64::from(recipe.shape().lanes) / (TILE_CELLS * GENERATIONS);

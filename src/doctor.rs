@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::bench::{Conditions, gpu_rate};
-use crate::device::{self, Gpu};
+use crate::device::{self, DeviceError, Gpu};
 use crate::engine::gpu::{self, Recipe, Role};
 use crate::engine::{Cancel, Options};
 use crate::format::Rules;
@@ -98,6 +98,13 @@ fn kernels(gpu: &Gpu, options: &Options) -> Vec<Recipe> {
     all.flat_map(|(role, rule)| gpu::recipes(gpu, role, &rule, options)).collect()
 }
 
+fn fault(proof: Result<bool, DeviceError>) -> Option<String> {
+    match proof {
+        Ok(passed) => (!passed).then(|| "its cells differ from the reference".into()),
+        Err(error) => Some(error.to_string()),
+    }
+}
+
 /// Tests each adapter on a device of its own, and tells `report` each finding as it is made.
 pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Finding)) {
     report(Finding::System);
@@ -117,11 +124,10 @@ pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Findin
         report(check("opening it".into(), opened.as_ref().err().map(ToString::to_string)));
         let Ok(gpu) = opened else { continue };
         for recipe in kernels(&gpu, options).iter().take_while(|_| !cancel.is_cancelled() && gpu.check().is_ok()) {
-            let fault = match gpu::prove(&gpu, recipe) {
-                Ok(passed) => (!passed).then(|| "its cells differ from the reference".into()),
-                Err(error) => Some(error.to_string()),
-            };
-            report(check(recipe.to_string(), fault));
+            report(check(recipe.to_string(), fault(gpu::prove(&gpu, recipe))));
+        }
+        if !cancel.is_cancelled() && gpu.check().is_ok() {
+            report(check(gpu::RANGE_KERNEL.into(), fault(gpu::prove_range(&gpu))));
         }
         let conditions = Conditions { options: options.clone(), limit: TIME_LIMIT, cancel: cancel.clone() };
         if !cancel.is_cancelled() {

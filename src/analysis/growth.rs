@@ -111,8 +111,8 @@ impl Law {
 
     /// Leaps ahead from `now`, which is the end of `series`, to see whether the law holds up to generation `last`.
     ///
-    /// Cells that are lost are never made up for, so it is enough to count at doubling distances. A board with edges
-    /// cannot leap, and is followed only until it has gained `most` cells.
+    /// Cells that are lost are never made up for, so it is enough to count at doubling distances. A board with edges,
+    /// or under a range rule, cannot leap, and is followed only until it has gained `most` cells.
     pub fn follow(
         self,
         (now, series): (&Pattern, &[u64]),
@@ -120,7 +120,7 @@ impl Law {
         options: &Options,
         cancel: &Cancel,
     ) -> Result<Verdict, EngineError> {
-        let leaps = now.setting.topology.size() == (None, None);
+        let leaps = now.setting.topology.size() == (None, None) && now.setting.rule.range().is_none();
         let kind = if leaps { EngineKind::HashLife } else { options.kind };
         let engine = &mut *engine::open(now, &Options { kind, ..options.clone() })?;
         let (start, period) = (series.len() as u64 - 1, self.period as u64);

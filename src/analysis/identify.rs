@@ -64,10 +64,12 @@ pub fn identify(
         pattern
     };
     // With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape.
+    // It moves by even distances, so that triangles keep their way up.
     let near;
     let pattern = match (&pattern.body, pattern.setting.topology) {
         (Body::Tree(tree), Topology::Plane) => {
-            near = Pattern::new(pattern.setting.clone(), tree.to_shape()?);
+            let corner = corner(&tree.bounds());
+            near = Pattern::new(pattern.setting.clone(), tree.to_shape()?.translated(corner.x & 1, corner.y & 1));
             &near
         }
         (body, topology @ (Topology::Plane | Topology::Wrap64)) => {
@@ -89,7 +91,7 @@ fn about_origin(cells: &Cells, wraps: bool) -> Cells {
     let shift = |span: fn(&Rect) -> (i64, u128)| {
         let turned = turned.as_ref().map(span).map(|(first, length)| (first.wrapping_add(i64::MIN), length));
         let (first, length) = turned.filter(|turned| turned.1 < span(&plain).1).unwrap_or(span(&plain));
-        first.wrapping_add((length / 2) as i64).wrapping_neg()
+        first.wrapping_add((length / 2) as i64).wrapping_neg() & !1
     };
     cells.translated(shift(|rect| (rect.min.x, rect.width())), shift(|rect| (rect.min.y, rect.height())))
 }
@@ -130,7 +132,9 @@ impl Landmark {
         let bounds = if self.setting.rule.has_marks() { Self::of(engine, 0)?.bounds } else { engine.bounds()? };
         let shift = corner(&bounds).counted_from(corner(&self.bounds));
         let (width, height) = self.setting.topology.size();
+        let is_triangular = self.setting.rule.range().is_some_and(|rule| rule.neighbourhood.is_triangular());
         if size(&bounds) != size(&self.bounds)
+            || (is_triangular && (shift.x ^ shift.y) & 1 == 1)
             || (width.is_some() && shift.x != 0)
             || (height.is_some() && shift.y != 0)
         {

@@ -90,7 +90,7 @@ impl Scope<'_> {
         let status = self.status;
         match action {
             PickTool | PreviousState | NextState => status.setting.rule.states() > 2,
-            History => status.setting.rule.states() == 2 || status.setting.rule.has_marks(),
+            History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),
             Redo => status.redo.is_some(),
             StepBack | Reset => status.setting.generation > status.timeline.0,

@@ -19,6 +19,8 @@ pub enum Peer {
     QuickLife,
     /// `bgolly -a HashLife`; or with more than two states `Generations` or `RuleLoader`, which hash too.
     HashLife,
+    /// `bgolly -a "Larger than Life"`.
+    Range,
     /// The Python package `python-lifelib`.
     Lifelib,
 }
@@ -42,6 +44,7 @@ impl Peer {
         match self {
             Self::QuickLife => "golly-quicklife",
             Self::HashLife => "golly-hashlife",
+            Self::Range => "golly-ltl",
             Self::Lifelib => "lifelib",
         }
     }
@@ -64,7 +67,7 @@ impl Peer {
             return Err("only Conway's rule on the plane is tried".into());
         }
         let folder = tempfile::tempdir()?;
-        let is_tree = self != Self::QuickLife && matches!(pattern.body, Body::Tree(_));
+        let is_tree = matches!(self, Self::HashLife | Self::Lifelib) && matches!(pattern.body, Body::Tree(_));
         let (input, output) =
             (folder.path().join(if is_tree { "start.mc" } else { "start.rle" }), folder.path().join("output"));
         if let Some(file) = pattern.setting.rule.file() {
@@ -102,8 +105,10 @@ impl Peer {
                 let rule = &workload.pattern.setting.rule;
                 let algorithm = match rule.family() {
                     _ if self == Self::QuickLife => "QuickLife",
+                    _ if self == Self::Range => "Larger than Life",
                     Family::TwoStates(_) if rule.file().is_none() => "HashLife",
                     Family::Generations(..) => "Generations",
+
                     _ => "RuleLoader",
                 };
                 // Golly 3 has History only as a file of its own.

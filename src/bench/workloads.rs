@@ -31,6 +31,7 @@ const SIMD: Runner = Runner::Engine(EngineKind::Simd);
 const HASHLIFE: Runner = Runner::Engine(EngineKind::HashLife);
 const QUICK: Runner = Runner::Peer(Peer::QuickLife);
 const HASH: Runner = Runner::Peer(Peer::HashLife);
+const RANGE: Runner = Runner::Peer(Peer::Range);
 const LIFELIB: Runner = Runner::Peer(Peer::Lifelib);
 
 const ACORN: &str = "bo$3bo$2o2b3o!";
@@ -41,7 +42,10 @@ impl Workload {
     /// Any pattern, for every runner.
     pub fn of(name: &str, pattern: Pattern, soup: Option<Soup>, generations: BigUint) -> Self {
         let area = soup.and_then(|soup| u64::try_from(soup.area.width() * soup.area.height()).ok());
-        let runners = vec![AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH, LIFELIB];
+        let runners = match pattern.setting.rule.range() {
+            Some(_) => vec![AUTO, GPU, SIMD, RANGE],
+            None => vec![AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH, LIFELIB],
+        };
         let (name, about) = (name.into(), format!("{generations} generations"));
         Self { name, about, pattern, soup, warm_up: 0, generations, area, runners }
     }
@@ -106,6 +110,11 @@ fn soup_of_states(rule: AnyRule, mixed: bool) -> Workload {
 
 fn named_soup(rule: &str, mixed: bool) -> Result<Workload, ReadError> {
     Ok(soup_of_states(Rules::default().find(rule)?.0.rule, mixed))
+}
+
+/// A soup that fills a 2048² torus, under a range rule that keeps all of it busy.
+fn range_soup(rule: &str, generations: u32) -> Result<Workload, ReadError> {
+    Ok(Workload::soup(2048, true, Rules::default().find(rule)?.0.rule, generations))
 }
 
 /// A tree of 29 states and four neighbours in which all 20 million entries are random, but that for empty space.
@@ -178,6 +187,11 @@ pub fn named_workloads() -> Vec<Entry> {
         ("history", "the same under LifeHistory", |_| named_soup("LifeHistory", false)),
         ("wireworld", "the same under WireWorld, of all four states", |_| named_soup("WireWorld", true)),
         ("dense-table", "the same under a random table of 29 states, 32 generations", |_| dense_table()),
+        ("range-5", "2048² soup on a torus under Bosco's rule, 64 generations", |_| range_soup("Bosco", 64)),
+        ("range-50", "the same under a rule of range 50", |_| range_soup("R50,C0,M1,S2000..5100,B2000..5050,NM", 64)),
+        ("circular", "the same under a circular rule of range 10", |_| {
+            range_soup("R10,C0,M1,S98..168,B98..134,NC", 64)
+        }),
         ("primes", "Golly's WireWorld computer, 2^22 generations", |golly| {
             Ok(file(&golly.join("WireWorld/primes.mc"), 22)?.run_by(&FAR[..3]))
         }),

@@ -3,7 +3,8 @@
 //! A totalistic rule adds up row sums, which three rows share, and ends in the shortest formula that a search finds.
 //! Any other rule becomes a decision diagram. Every circuit is proved against the table on all 512 inputs.
 //!
-//! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`Lookup`].
+//! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`Lookup`]. A range
+//! rule is a [`Stencil`].
 
 mod code;
 mod diagram;
@@ -12,6 +13,7 @@ mod formula;
 mod known;
 mod lookup;
 mod network;
+mod stencil;
 mod table;
 mod truth;
 
@@ -20,6 +22,7 @@ pub use lookup::Lookup;
 pub use network::{Network, Node};
 use rustc_hash::FxHashMap;
 
+pub use self::stencil::{Direction, Stencil, Term};
 use self::truth::Truth;
 use crate::model::{AnyRule, Family, Rule};
 
@@ -130,7 +133,7 @@ impl Builder {
     }
 }
 
-/// How kernels step a rule of more than two states.
+/// How kernels step a 3 × 3 rule of more than two states.
 #[derive(Clone)]
 pub enum Method {
     Gates(Network),
@@ -145,6 +148,7 @@ impl Method {
             Family::Generations(base, states) => Self::Gates(families::generations(base, *states, gates)),
             Family::History(base) => Self::Gates(families::history(base, gates)),
             Family::Super(base) => Self::Gates(families::labelled(base, gates)),
+            Family::Range(_) => unreachable!("a range rule is stepped by its stencil"),
             Family::Table(tree) => {
                 table::network(tree, gates).map_or_else(|| Self::Lookup(Lookup { tree: tree.clone() }), Self::Gates)
             }

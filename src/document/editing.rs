@@ -7,7 +7,9 @@ use super::board::UndoableBoard;
 use super::change::{Change, Checkpoint};
 use super::{Clip, DocumentError, PasteMode, Stroke, Turn};
 use crate::engine::{self, Edit, EngineKind, Options};
-use crate::model::{AnyRule, BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
+use crate::model::{
+    AnyRule, BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Setting, Soup, Topology,
+};
 
 /// The longest straight piece of a stroke, in cells: the width of a screen at 256 cells a pixel.
 const LONGEST_LINE: i64 = 1 << 20;
@@ -35,7 +37,7 @@ fn line(dx: i64, dy: i64, brush: u32) -> Cells {
 
 /// The cells of `soup` in all the states of a table, in which state 1 is nothing special; unless they are too many.
 fn mixed(soup: &Soup, rule: &AnyRule) -> Option<Cells> {
-    (rule.base().is_none() && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
+    (matches!(rule.family(), Family::Table(_)) && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
         .then(|| soup.in_states(rule.states()))
 }
 

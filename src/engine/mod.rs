@@ -123,7 +123,7 @@ pub trait Engine: Send {
 
 /// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another.
 pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
-    pattern.setting.topology.flaw().map_or(Ok(()), |flaw| Err(EngineError::Board(flaw)))?;
+    check_board(&pattern.setting.topology, &pattern.setting.rule)?;
     if pattern.setting.topology.size() != (None, None)
         && pattern.body.bounds().is_some_and(|bounds| !pattern.setting.topology.holds(&bounds))
     {
@@ -170,6 +170,10 @@ pub(crate) fn check_room(pattern: &Pattern, options: &Options) -> Result<(), Eng
 /// What the engines that keep 64-bit coordinates cannot do on an unbounded board.
 const PAST_64_BITS: &str = "follow cells past the 64-bit coordinates; use the hashlife engine, or the wrap64 board";
 
+fn check_board(board: &Topology, rule: &AnyRule) -> Result<(), EngineError> {
+    board.flaw().or_else(|| rule.flaw(board)).map_or(Ok(()), |flaw| Err(EngineError::Board(flaw)))
+}
+
 fn check_state(state: u8, rule: &AnyRule) -> Result<(), EngineError> {
     if usize::from(state) < rule.states() { Ok(()) } else { Err(EngineError::State(state, rule.states())) }
 }
@@ -184,6 +188,7 @@ fn check_edit(edit: &Edit, rule: &AnyRule) -> Result<(), EngineError> {
 }
 
 fn check_rule(engine: &dyn Engine, rule: &AnyRule) -> Result<(), EngineError> {
+    check_board(&engine.setting().topology, rule)?;
     let refusal =
         EngineError::Unsupported { engine: engine.kind(), what: "change its cells' states along with its rule" };
     rule.keeps_cells_of(&engine.setting().rule).then_some(()).ok_or(refusal)

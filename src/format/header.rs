@@ -53,7 +53,8 @@ impl<'a> Iterator for Fields<'a> {
         let ends_rule = |&(at, separator): &(usize, &str)| {
             let rest = &text[at + separator.len()..];
             let word = rest.split(is_blank).next().unwrap_or_default();
-            let is_data = word.contains(['$', '!']) || word.len() >= DATA_WIDTH;
+            let is_weights = ["NW", "N@"].iter().any(|start| after(word, start).is_some());
+            let is_data = word.contains(['$', '!']) || (word.len() >= DATA_WIDTH && !is_weights);
             (separator.contains(is_blank) && is_data && at >= "MAP".len() - 1 && after(&text[..at], "MAP") != Some(""))
                 || (!rest.starts_with(is_separator) && any_field(rest).is_some())
         };

@@ -1,4 +1,4 @@
-//! MCell files: of Life and Generations, and of any game for which a line `#GOLLY` names the rule.
+//! MCell files: of Life, Generations and Larger than Life, and of any game for which a line `#GOLLY` names the rule.
 
 use super::draft::Draft;
 use super::error::ReadError;
@@ -18,9 +18,9 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         let (tag, rest) = known.or(line.trimmed().split_once(is_blank)).unwrap_or((line.trimmed(), ""));
         let value = rest.trim_matches(is_blank);
         match tag.to_ascii_uppercase().as_str() {
-            "#GAME" if !["life", "generations"].contains(&value.to_ascii_lowercase().as_str()) => {
+            "#GAME" if !["life", "generations", "larger than life"].contains(&value.to_ascii_lowercase().as_str()) => {
                 let mistake = malformed!(
-                    "MCell's game {} is not supported; only Life and Generations are, unless #GOLLY names a rule",
+                    "MCell's game {} is not supported; only Life, Generations and Larger than Life are, unless #GOLLY names a rule",
                     quoted(value)
                 );
                 foreign = Some(mistake.on_line(line.number));

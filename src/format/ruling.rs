@@ -104,7 +104,7 @@ impl Draft {
             },
         };
         rule::dispute(States::of_marked(name).0).into_iter().for_each(|notice| self.notice(notice));
-        self.extras.rule = Some(RuleSpec { rule, grid });
+        self.extras.rule = Some(RuleSpec::new(rule, grid));
         let ruling = &mut self.ruling;
         (ruling.name, ruling.line, ruling.states) = (Some(name.to_owned()), line, states);
         ruling.pending = !ruling.rules.two_states && !flashes;

@@ -30,7 +30,9 @@ fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
     let unreadable = |reason: &str| Err(WriteError::Unreadable(reason.into()));
     let past = |limit| Err(WriteError::Limit { format, limit });
     match format {
-        _ if let Some(flaw) = board.flaw() => unreadable(&format!("its board has {flaw}")),
+        _ if let Some(flaw) = board.flaw().or_else(|| pattern.setting.rule.flaw(&board)) => {
+            unreadable(&format!("its board has {flaw}"))
+        }
         _ if board.size() != (None, None) && bounds.as_ref().is_some_and(|bounds| !board.holds(bounds)) => {
             unreadable("it does not fit on its board")
         }

@@ -12,7 +12,7 @@ mod tree;
 pub use cells::{BLOCK, Block, BlockPos, Cells, Paint};
 pub use geometry::{BigPoint, Bounds, Point, Rect};
 pub use pattern::{Body, Pattern, Setting};
-pub use rule::{AnyRule, Family, Rule};
+pub use rule::{AnyRule, Counts, Family, RangeRule, Rule};
 pub use soup::Soup;
 pub use states::{MOST_PLANES, StateCounts};
 pub use topology::{Axis, Border, Grid, Join, Topology};

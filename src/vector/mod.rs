@@ -1,11 +1,12 @@
 //! Stepping small squares of cells with the CPU's vector instructions, from one source for every instruction set.
 //!
 //! The `simd` and `hashlife` engines both build on [`ring::Ring`] and a rule's [`Program`], or with more than two
-//! states on its [`states::StateProgram`].
+//! states on its [`states::StateProgram`]. Range rules have a [`range::RangeProgram`].
 
 pub mod gates;
 pub mod logic;
 mod lookup;
+pub mod range;
 pub mod ring;
 pub mod states;
 pub mod weave;

@@ -97,7 +97,7 @@ fn mistakes_are_explained() {
         ("B3/S2é", "unexpected 'é'"),
         ("345/2/257", "2 to 256 states"),
         ("B02/S/C3", "cannot have B0"),
-        ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
+        ("R501,C0,M1,S34..58,B34..45,NM", "from 1 to 500"),
         ("WireWorld", "\"WireWorld\" is not a known"),
         ("B9/S2History", "9 is too many"),
         ("W31", "odd"),

@@ -33,6 +33,7 @@ fn board_stages_translate() {
     {
         translate(name, &shader::stage(source));
     }
+    translate("range", &shader::range());
     for rule in ["345/2/4", "LifeSuper", "WireWorld", "Turning-Ant"]
         .map(crate::states::named)
         .into_iter()

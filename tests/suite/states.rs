@@ -98,14 +98,14 @@ fn rules() -> Vec<AnyRule> {
     named.into_iter().chain([small, dense_table(9, 1), dense_table(70, 2)]).collect()
 }
 
-fn mixed(area: Soup, rule: &AnyRule) -> Cells {
+pub fn mixed(area: Soup, rule: &AnyRule) -> Cells {
     let mut cells = area.in_states(rule.states());
     // Enough live cells for births.
     cells.paint(&Soup { density: 0.15, seed: area.seed + 1, ..area }.cells(), Paint::Set);
     cells
 }
 
-fn unbounded(paths: &[Options], rule: &AnyRule, rng: &mut Rng) {
+pub fn unbounded(paths: &[Options], rule: &AnyRule, rng: &mut Rng) {
     let mut twins =
         Twins::new(paths, rule.clone(), Topology::Plane, mixed(soup(-21, -13, 37, 29, rng.u64(..99)), rule));
     twins.run(&[1, 2, 19]);
@@ -215,7 +215,14 @@ fn a_state_that_the_rule_lacks_is_refused() {
 }
 
 /// Saves a soup under `rule` in both formats, and steps it with Golly's `algorithm` and with each of `engines`.
-fn match_golly(rule: &AnyRule, suffix: &str, algorithm: &str, folder: &Path, engines: &[EngineKind], rng: &mut Rng) {
+pub fn match_golly(
+    rule: &AnyRule,
+    suffix: &str,
+    algorithm: &str,
+    folder: &Path,
+    engines: &[EngineKind],
+    rng: &mut Rng,
+) {
     let topology: Topology = suffix.parse().unwrap();
     let cells = mixed(soup(-9, -7, 19, 15, rng.u64(..99)), rule).cropped(&topology.extent());
     let pattern = Pattern::new(Setting { rule: rule.clone(), topology, ..Setting::default() }, cells);
@@ -270,23 +277,25 @@ fn gpu_matches_golly() {
     match_golly_in(vec![1, 8, 17, 19, 22, 24, 29, 34], &[EngineKind::Gpu]);
 }
 
-fn collection_gives_gollys_counts() {
+/// Checks the rows of Golly's counts for some `algorithms`, as far as each goes and for at most so many `legs`.
+pub fn match_gollys_counts(algorithms: &[&str], least_rows: usize, kind: EngineKind, legs: usize) {
     let table = std::fs::read_to_string(data().join("golly-states.tsv")).unwrap();
-    let rows = table.lines().map(|row| row.split('\t').collect::<Vec<_>>());
-    let rows: Vec<_> = rows.filter(|row| matches!(row[1], "Generations" | "RuleLoader")).collect();
-    assert!(rows.len() > 100, "{}", rows.len());
+    let rows = table.lines().map(|row| row.trim_end().split('\t').collect::<Vec<_>>());
+    let rows: Vec<_> = rows.filter(|row| algorithms.contains(&row[1])).collect();
+    assert!(rows.len() >= least_rows, "{}", rows.len());
     rows.par_iter().for_each(|row| {
-        let pattern = Rules::in_folders(&[installed("Rules")])
-            .read_path(&installed("Patterns").join(row[0]), None)
-            .unwrap()
-            .pattern;
-        let mut engine = engine::open(&pattern, &Options::default()).unwrap();
-        let counts = [0u32, 100, 900].map(|generations| {
+        let file = installed("Patterns").join(row[0]);
+        let pattern = Rules::in_folders(&[installed("Rules")]).read_path(&file, None).unwrap().pattern;
+        let mut engine = engine::open(&pattern, &Options::on(kind)).unwrap();
+        for (generations, count) in [0u32, 100, 900].into_iter().zip(&row[2..]).take(legs) {
             advance_by(&mut *engine, generations).unwrap();
-            engine.differing().unwrap().to_string()
-        });
-        assert_eq!(counts, row[2..], "{}", row[0]);
+            assert_eq!(engine.differing().unwrap().to_string(), *count, "{} on {kind}", row[0]);
+        }
     });
+}
+
+fn collection_gives_gollys_counts() {
+    match_gollys_counts(&["Generations", "RuleLoader"], 101, EngineKind::Auto, 3);
 }
 
 fn zips_of_gollys_collection_open() {

@@ -7,6 +7,8 @@ use crate::model::{AnyRule, Family};
 
 const FAMILIES: [(usize, &str); 4] = [(0, "Two"), (1, "Generations"), (2, "History"), (3, "Super")];
 
+pub(super) const DECAY: &str = "A cell that dies passes through all the others before it is gone";
+
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     let rule = &scope.status.setting.rule;
     look::section(ui, "States");
@@ -23,7 +25,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
             let slider = look::row(ui, "How many", |ui| {
                 ui.add(Slider::new(&mut states, 3..=AnyRule::MOST_STATES).logarithmic(true).update_while_editing(false))
             });
-            if slider.on_hover_text("A cell that dies passes through all the others before it is gone").changed() {
+            if slider.on_hover_text(DECAY).changed() {
                 scope.set_rule(AnyRule::new(Family::Generations(base, states)));
             }
         }

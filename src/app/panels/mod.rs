@@ -6,6 +6,7 @@ pub mod graph;
 mod neighbourhoods;
 mod patterns;
 mod puzzle;
+mod range;
 mod rule;
 pub mod transport;
 mod view;

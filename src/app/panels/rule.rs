@@ -3,11 +3,12 @@
 use egui::{Button, ComboBox, Key, RichText, Ui, text::LayoutJob};
 
 use super::family;
+use super::range::RangeForm;
 use crate::app::{Action, Request, Scope, look};
 use crate::document::Command;
 use crate::format::OWN_RULES;
-use crate::model::rule::{KNOWN, KNOWN_WITH_STATES, RuleError, RuleSpec};
-use crate::model::{AnyRule, Rule};
+use crate::model::rule::{KNOWN_WITH_RANGE, Known, RuleError, RuleSpec};
+use crate::model::{AnyRule, Family, Rule};
 
 pub(super) struct RuleForm {
     text: String,
@@ -19,11 +20,12 @@ pub(super) struct RuleForm {
     pub cursor: usize,
     /// Whether the text should take the keyboard.
     pub focus: bool,
+    range: RangeForm,
 }
 
 impl Default for RuleForm {
     fn default() -> Self {
-        Self { text: String::new(), of: None, symmetric: true, cursor: 0, focus: false }
+        Self { text: String::new(), of: None, symmetric: true, cursor: 0, focus: false, range: RangeForm::default() }
     }
 }
 
@@ -43,6 +45,18 @@ impl RuleForm {
         ui.add_space(4.0);
         known_rules(scope, ui);
         self.field(scope, ui);
+        let range = self.range.rule(&scope.status.setting.rule);
+        look::section(ui, "Neighbourhood");
+        let widths = [(false, "3 × 3"), (true, "Wider")];
+        if let Some(wide) = look::segments(ui, Some(range.is_some()), &widths).filter(|&wide| wide != range.is_some()) {
+            self.range.forget();
+            scope.request(Command::SetRule(if wide { KNOWN_WITH_RANGE[0].rule() } else { AnyRule::default() }));
+        }
+        if let Some(rule) = range {
+            self.range.show(scope, ui, &rule);
+            ui.add_space(2.0);
+            return scope.text_button(ui, "Explore other rules", Action::Explore);
+        }
         family::show(scope, ui);
         let Some(rule) = scope.status.setting.rule.base() else { return };
         let counted = rule.counted();
@@ -111,9 +125,9 @@ impl RuleForm {
 
 fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     let rule = &scope.status.setting.rule;
-    let known = KNOWN.iter().chain(KNOWN_WITH_STATES).map(|known| (known.name, known.about, known.notation));
+    let known = Known::all().map(|known| (known.name, known.about, known.notation));
     let all: Vec<_> = known.chain(OWN_RULES.map(|(name, about, _)| (name, about, name))).collect();
-    let notation = rule.to_string();
+    let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.notation.into());
     let own = all.iter().find(|entry| entry.2 == notation);
     let list = ComboBox::from_id_salt("known").width(ui.available_width()).height(420.0);
     let list = list.selected_text(own.map_or("Choose a known rule", |entry| entry.0));
@@ -133,7 +147,7 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     // Its height is fixed, so that the toggles and tiles below stay under the pointer as the rule changes.
     ui.scope(|ui| {
         ui.set_height(30.0);
-        let other = if rule.base().is_some() {
+        let other = if !matches!(rule.family(), Family::Table(_)) {
             "A rule of your own. Every change shows at once on the board."
         } else {
             "A rule from a file."

@@ -11,7 +11,6 @@ use crate::app::panels::Page;
 use crate::app::scope::Intent;
 use crate::app::wall::WallView;
 use crate::app::{Action, Request};
-use crate::device::DeviceError;
 use crate::document::{Command, Operation, Selected, Speed, Turn, file_name};
 use crate::engine::Options;
 use crate::model::{BigPoint, Cells, Pattern, Rule, Setting};
@@ -151,15 +150,10 @@ impl App {
             }
 
             Identify => tab.send(Command::Identify),
-            Explore if let Some(graphics) = &self.graphics => {
-                self.wall = Some(WallView::new(
-                    status.setting.rule.base().unwrap_or_default(),
-                    graphics.renderer.gpu(),
-                    &self.context,
-                ));
+            Explore => {
+                self.wall = Some(WallView::new(&status.setting.rule, &self.context));
                 tab.send(Command::Pause);
             }
-            Explore => self.toasts.error(DeviceError::NoAdapter),
             OpenSoup => self.dialog = Some(Dialog::Soup(Default::default())),
             Commands => self.dialog = Some(Dialog::Commands(Default::default())),
             Controls => self.dialog = Some(Dialog::Controls),

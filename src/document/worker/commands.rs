@@ -237,8 +237,8 @@ impl Worker {
         let family = match *self.board.setting().rule.family() {
             Family::TwoStates(base) => Family::History(base),
             Family::History(base) | Family::Super(base) => Family::TwoStates(base),
-            Family::Generations(..) | Family::Table(_) => {
-                return Err(DocumentError::Refused("only a rule of two states has a History"));
+            Family::Generations(..) | Family::Table(_) | Family::Range(_) => {
+                return Err(DocumentError::Refused("only a rule of two states and range 1 has a History"));
             }
         };
         self.execute(Command::SetRule(AnyRule::new(family).map_err(DocumentError::Refused)?))

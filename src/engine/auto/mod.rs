@@ -72,7 +72,7 @@ fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box
 impl Auto {
     pub fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
-        let suits = hashlife::suits(&pattern.setting.topology);
+        let suits = hashlife::suits(&pattern.setting);
         let engine = match pattern.body {
             Body::Tree(_) if suits => on(EngineKind::HashLife),
             _ => on(EngineKind::Simd)
@@ -209,7 +209,7 @@ impl Auto {
             Err(error) if is_a_limit(&error) => error,
             outcome => return outcome,
         };
-        let suits = hashlife::suits(&self.setting().topology);
+        let suits = hashlife::suits(self.setting());
         for kind in [EngineKind::Simd, EngineKind::HashLife] {
             if kind != first
                 && (suits || kind != EngineKind::HashLife)
@@ -236,7 +236,7 @@ impl Auto {
             generations,
             left: left.to_f64().unwrap_or(f64::MAX).min(1e100),
             footprint: self.engine.footprint(),
-            hashlife_suits: hashlife::suits(&self.setting().topology) && self.engine.cell().is_none(),
+            hashlife_suits: hashlife::suits(self.setting()) && self.engine.cell().is_none(),
             gpu_ready: self.options.gpu.is_some(),
             pace: self.pace.filter(|_| self.is_watched_on_a_card()).map(f64::from),
         };

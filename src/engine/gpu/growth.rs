@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use super::GpuTiles;
 use super::atlas::{Atlas, Entry};
 use super::batch::Batch;
+use super::range::Ranges;
 use crate::device::DeviceError;
 use crate::engine::tiled::{EMPTY, Slot, TilePos};
 use crate::engine::{EngineError, EngineKind};
@@ -66,6 +67,13 @@ impl GpuTiles {
         Ok(())
     }
 
+    /// Frees a tile that is clear in both textures.
+    pub(super) fn free(&mut self, slot: Slot) {
+        self.touch(slot);
+        self.directory.remove(slot);
+        self.seams.strips.remove(&slot);
+    }
+
     /// Adds every tile under `area`.
     pub(super) fn cover(&mut self, area: &Rect) -> Result<(), EngineError> {
         self.reserve(self.directory.missing(area))?;
@@ -74,6 +82,7 @@ impl GpuTiles {
 
     /// Notes that the entries of a slot and of those around it must be sent again.
     pub(super) fn touch(&mut self, slot: Slot) {
+        self.ranges.iter_mut().for_each(Ranges::forget_round);
         self.stale.insert(slot);
         self.stale.extend(self.directory.around(slot).iter().filter(|&&other| other != EMPTY));
         // A strip comes from within a halo of an edge, and goes to a tile that is as near to one.

@@ -88,7 +88,7 @@ pub struct Stages {
 }
 
 /// Compiles `entry` of `source`, with what the disk has of it, which the caller stores again.
-fn pipeline(
+pub(super) fn pipeline(
     gpu: &Gpu,
     groups: &[&BindGroupLayout],
     source: &str,

@@ -12,6 +12,7 @@ mod growth;
 mod kernels;
 mod proof;
 mod quota;
+mod range;
 mod sampling;
 mod seams;
 pub mod shader;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 pub use proof::{asymmetric_table, compile_untested, prove};
+pub use range::{RANGE_ENTRIES, RANGE_KERNEL, compile_range_entry, prove_range};
 use rustc_hash::FxHashSet;
 pub use shader::{Recipe, Role};
 pub use shape::{Shape, Variant};
@@ -35,6 +37,7 @@ pub(super) use steppers::{compiler_crash, prepare, spawn_compiler};
 use self::atlas::{Atlas, TILE_ROWS, TILE_WIDTH};
 use self::flight::Flight;
 use self::kernels::{Kernels, Stages, Work};
+use self::range::Ranges;
 use self::seams::Seams;
 use self::steppers::Steppers;
 use self::stepping::Schedule;
@@ -54,6 +57,8 @@ pub(super) struct GpuTiles {
     kernels: Arc<Kernels>,
     stages: Arc<Stages>,
     steppers: Steppers,
+    /// What takes their place under a range rule.
+    ranges: Option<Ranges>,
     allowance: Allowance,
     directory: Directory,
     /// The slots whose entries on the GPU are out of date.
@@ -72,7 +77,7 @@ pub(super) struct GpuTiles {
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTiles>, EngineError> {
     let gpu = options.gpu.clone().map_or_else(Gpu::shared, Ok)?;
     let mut steppers = Steppers::new(&gpu, pattern.setting.rule.clone(), options)?;
-    if !options.only_read {
+    if !options.only_read && pattern.setting.rule.range().is_none() {
         // The first kernel is compiled while the board is loaded.
         steppers.plan(Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
     }
@@ -103,6 +108,7 @@ fn open_with(
         work,
         tallies: None,
         surveyed: None,
+        ranges: Ranges::of(&pattern.setting.rule),
         steppers,
         gpu,
         kernels,
@@ -132,12 +138,17 @@ impl Tiles for GpuTiles {
             self.cover(&self.layout().extent.clone())?;
             self.restart();
         }
-        self.submit_passes(setting, limit, budget)
+        if self.ranges.is_some() {
+            self.submit_range(setting, limit, budget)
+        } else {
+            self.submit_passes(setting, limit, budget)
+        }
     }
 
     fn set_rule(&mut self, rule: &AnyRule) {
         self.work.set_rule(&rule.base().unwrap_or_default());
         self.steppers.set_rule(rule.clone());
+        self.ranges = Ranges::of(rule);
         self.restart();
     }
 
@@ -191,11 +202,11 @@ impl Tiles for GpuTiles {
     }
 
     fn may_repeat(&self) -> bool {
-        self.flight.repeated
+        self.flight.repeated || self.ranges.is_some()
     }
 
     fn is_compiling(&self) -> bool {
-        self.steppers.is_compiling()
+        self.ranges.is_none() && self.steppers.is_compiling()
     }
 
     fn footprint(&self) -> u64 {
@@ -203,6 +214,8 @@ impl Tiles for GpuTiles {
     }
 
     fn memory(&self) -> u64 {
-        u64::from(self.atlas.slots) * self.atlas.bytes_a_slot() + self.atlas.seams.size()
+        u64::from(self.atlas.slots) * self.atlas.bytes_a_slot()
+            + self.atlas.seams.size()
+            + self.ranges.as_ref().map_or(0, Ranges::memory)
     }
 }

@@ -4,12 +4,13 @@
 //! every lane, every word of a row and every side of a tile, and must match the reference cell for cell. Those boards
 //! also go through the stages that edit, wake, count and copy.
 
+use std::fmt::Display;
 use std::time::Instant;
 
 use num_bigint::BigUint;
 
 use super::kernels::{Kernels, Stepper};
-use super::steppers::Steppers;
+use super::steppers::{Chosen, Steppers};
 use super::{Recipe, Role};
 use crate::device::{CachedPipeline, DeviceError, Gpu};
 use crate::engine::reference::Reference;
@@ -26,7 +27,7 @@ pub fn asymmetric_table() -> Rule {
     Rule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
 }
 
-struct Case {
+pub struct Case {
     rule: AnyRule,
     topology: Topology,
     soups: Vec<Rect>,
@@ -58,6 +59,25 @@ fn cases(recipe: &Recipe) -> Vec<Case> {
     }
 }
 
+/// Between them these use each kernel of `range.wgsl`, each number of lanes, and each kind of edge.
+pub fn range_cases() -> Vec<Case> {
+    let case = |rule: &str, board: &str| {
+        let (rule, topology): (AnyRule, Topology) =
+            rule.parse().ok().zip(board.parse().ok()).expect("a test runs these cases");
+        let around_a_corner = Rect { min: Point::new(-40, -30), max: Point::new(50, 30) };
+        let soups = vec![if topology.is_finite() { topology.extent() } else { around_a_corner }];
+        Case { rule, topology, soups, tracked: Some(Point::new(7, 11)) }
+    };
+    vec![
+        case("R2,C0,S4-9,12,B6-8", "torus:165x270"),
+        case("R3,C5,S3-7,B4-6,NN", "plane"),
+        case("R9,C0,S60-130,B0,90-140,NC", ":P271,41"),
+        case("R3,C0,S50-120,B70-110,NG", "41x265"),
+        case("R1,C3,S100-9000,B30-700,NW7F0285003F017E4312,0F3L", "torus:30x20"),
+        case("R16,C0,S20000-36000,B25000-34000,NG", "torus:70x40"),
+    ]
+}
+
 /// The cells, the sum of their two counts, their bounds, and the tracked cell's count.
 type Findings = (Cells, BigUint, Option<Bounds>, Option<BigUint>);
 
@@ -83,47 +103,53 @@ impl Case {
         LEGS.into_iter().map(leg).collect()
     }
 
-    fn passes(&self, gpu: &Gpu, role: Role, stepper: &Stepper) -> Result<bool, EngineError> {
+    fn passes(&self, gpu: &Gpu, chosen: &Chosen) -> Result<bool, EngineError> {
         let setting = Setting { rule: self.rule.clone(), topology: self.topology, ..Setting::default() };
         let empty = Pattern::new(setting, Cells::new());
-        let found = self.run(&mut super::open_with(
-            gpu.clone(),
-            Steppers::on_trial(gpu, &self.rule, role, stepper)?,
-            &empty,
-            None,
-        )?)?;
+        let found =
+            self.run(&mut super::open_with(gpu.clone(), Steppers::on_trial(gpu, &self.rule, chosen)?, &empty, None)?)?;
         Ok(found == self.run(&mut Reference::new(&empty)?)?)
     }
 }
 
-fn passes(gpu: &Gpu, recipe: &Recipe, stepper: &Stepper) -> Result<bool, DeviceError> {
+fn passes(gpu: &Gpu, name: &dyn Display, cases: &[Case], chosen: &Chosen) -> Result<bool, DeviceError> {
     let began = Instant::now();
-    let failed =
-        cases(recipe).iter().map(|case| case.passes(gpu, recipe.role(), stepper)).find(|it| !matches!(it, Ok(true)));
+    let failed = cases.iter().map(|case| case.passes(gpu, chosen)).find(|it| !matches!(it, Ok(true)));
     let passed = failed.unwrap_or(Ok(true)).map_err(|error| match error {
         // The device has signed for every dispatch, so it is the kernel that left tiles out.
         EngineError::Device(DeviceError::Dropped) if gpu.check().is_ok() => {
-            DeviceError::Untrusted(format!("{recipe} skips tiles"))
+            DeviceError::Untrusted(format!("{name} skips tiles"))
         }
         EngineError::Device(error) => error,
-        other => DeviceError::Untrusted(format!("{recipe} could not be tested ({other})")),
+        other => DeviceError::Untrusted(format!("{name} could not be tested ({other})")),
     })?;
-    log::info!("{recipe} {} its test in {:.0?}", if passed { "passed" } else { "failed" }, began.elapsed());
+    log::info!("{name} {} its test in {:.0?}", if passed { "passed" } else { "failed" }, began.elapsed());
     Ok(passed)
 }
 
 /// Whether a kernel passes: by the verdict in `cached`, or else by a test, whose verdict is kept.
-fn judge(gpu: &Gpu, recipe: &Recipe, stepper: &Stepper, mut cached: CachedPipeline) -> Result<bool, DeviceError> {
-    let passed = cached.verdict.map_or_else(|| passes(gpu, recipe, stepper), Ok)?;
+pub(super) fn judge(
+    gpu: &Gpu,
+    name: &dyn Display,
+    cases: &[Case],
+    chosen: &Chosen,
+    mut cached: CachedPipeline,
+) -> Result<bool, DeviceError> {
+    let passed = cached.verdict.map_or_else(|| passes(gpu, name, cases, chosen), Ok)?;
     cached.verdict = Some(passed);
     cached.store();
     Ok(passed)
 }
 
+fn judge_stepper(gpu: &Gpu, recipe: &Recipe, stepper: &Stepper, cached: CachedPipeline) -> Result<bool, DeviceError> {
+    let chosen = [true, false].map(|inner| (inner == (recipe.role() == Role::Inner)).then(|| stepper.clone()));
+    judge(gpu, recipe, &cases(recipe), &chosen, cached)
+}
+
 /// Compiles a kernel, and returns it if it has passed its test on this adapter and driver, now or before.
 pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<Stepper, DeviceError> {
     let (stepper, cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
-    let passed = judge(gpu, recipe, &stepper, cached)?;
+    let passed = judge_stepper(gpu, recipe, &stepper, cached)?;
     if passed { Ok(stepper) } else { Err(DeviceError::Untrusted(format!("{recipe} gives wrong cells"))) }
 }
 
@@ -131,7 +157,7 @@ pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<Stepper, DeviceError>
 pub fn prove(gpu: &Gpu, recipe: &Recipe) -> Result<bool, DeviceError> {
     let (stepper, mut cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
     cached.verdict = None;
-    judge(gpu, recipe, &stepper, cached)
+    judge_stepper(gpu, recipe, &stepper, cached)
 }
 
 /// Only compiles a kernel, for a driver that has no card to run it on but can say what its compiler made.

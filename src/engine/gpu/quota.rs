@@ -34,6 +34,11 @@ impl Quota {
         self.usual
     }
 
+    /// What any device gets through in a moment.
+    pub fn least(&self) -> u32 {
+        self.least
+    }
+
     /// Call when every tile may be about to wake. A slow card must still finish before its driver gives it up.
     pub fn wake_all(&mut self) {
         self.usual = self.usual.min(self.awake);

@@ -13,6 +13,7 @@ const EXCHANGE_SHARED: &str = include_str!("../../../shaders/board/exchange_shar
 const EXCHANGE_SUBGROUP: &str = include_str!("../../../shaders/board/exchange_subgroup.wgsl");
 const RULE_UNIFORM: &str = include_str!("../../../shaders/board/rule_uniform.wgsl");
 const RULE_LOOKUP: &str = include_str!("../../../shaders/board/rule_lookup.wgsl");
+const RANGE: &str = include_str!("../../../shaders/board/range.wgsl");
 pub const WAKE: &str = include_str!("../../../shaders/board/wake.wgsl");
 pub const SEAM: &str = include_str!("../../../shaders/board/seam.wgsl");
 pub const EDIT: &str = include_str!("../../../shaders/board/edit.wgsl");
@@ -111,8 +112,13 @@ pub fn stage(source: &str) -> String {
     [ATLAS, source].concat()
 }
 
-/// Unrolls the loops over rows and planes that `step.wgsl` names, and leaves out what only a `special` kernel does. A block ends at
-/// the next brace of the same indentation.
+/// The module for range rules.
+pub fn range() -> String {
+    stage(&expand(RANGE, 0, 0, false))
+}
+
+/// Unrolls the loops over rows, planes and the cells of a word, and leaves out what only a `special` kernel does. A block
+/// ends at the next brace of the same indentation.
 fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
     let (mut text, mut lines) = (String::new(), source.lines());
     while let Some(line) = lines.next() {
@@ -121,6 +127,7 @@ fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
         let counter = match code {
             "for (var i = 0u; i < ROWS; i++) {" => Some(("i", rows)),
             "for (var j = 0u; j < ROWS; j++) {" if rows <= MOST_IN_REGISTERS => Some(("j", rows)),
+            "for (var i = 0u; i < WORD; i++) {" => Some(("i", 32)),
             "for (var p = 0u; p < PLANES; p++) {" => Some(("p", planes)),
             _ => None,
         };

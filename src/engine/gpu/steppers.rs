@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::atlas::{TILE_ROWS, TILE_WIDTH};
 use super::kernels::{Kernels, Stepper};
+use super::range::RangeStages;
 use super::shape::is_long;
 use super::{Recipe, Role, Variant, proof};
 use crate::device::{DeviceError, Gpu};
@@ -87,6 +88,9 @@ fn best_roles(special: bool) -> &'static [Role] {
 /// Makes the best kernels for a board ready, so that an engine which is opened afterwards starts at full speed.
 pub fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
     Kernels::of(gpu)?.stages(gpu)?;
+    if setting.rule.range().is_some() {
+        return RangeStages::tested(gpu).map(drop);
+    }
     let special = tracking || Layout::new(setting.topology, TILE_WIDTH, TILE_ROWS).has_rim();
     best_roles(special).iter().try_for_each(|&role| make_ready(gpu, role, &setting.rule, options).map(drop))
 }
@@ -137,11 +141,10 @@ impl Steppers {
         Ok(Self { gpu, kernels, options, rule, known, job, used, settled, choices, on_trial })
     }
 
-    /// Steppers that use one kernel alone, which is being tested.
-    pub fn on_trial(gpu: &Gpu, rule: &AnyRule, role: Role, stepper: &Stepper) -> Result<Self, DeviceError> {
+    /// Steppers that use the `chosen` kernels alone, which are being tested.
+    pub fn on_trial(gpu: &Gpu, rule: &AnyRule, chosen: &Chosen) -> Result<Self, DeviceError> {
         let mut steppers = Self::new(gpu, rule.clone(), &Options::default())?;
-        steppers.on_trial =
-            Some([role == Role::Inner, role != Role::Inner].map(|takes| takes.then(|| stepper.clone())));
+        steppers.on_trial = Some(chosen.clone());
         Ok(steppers)
     }
 

@@ -9,6 +9,7 @@ use super::GpuTiles;
 use super::atlas::Status;
 use super::batch::{Batch, MAX_PARTS};
 use super::flight::{Part, Steps};
+use super::kernels::Work;
 use super::steppers::Chosen;
 use super::survey::Survey;
 use crate::device::DeviceError;
@@ -36,9 +37,9 @@ const WAKE_ALL: u32 = 2;
 #[derive(Default)]
 pub struct Schedule {
     /// The last whole pass, unless every tile must be stepped again.
-    last: Option<Pass>,
-    /// A pass that has been begun, and the first slot that it has yet to step.
-    in_hand: Option<(Pass, u32)>,
+    pub last: Option<Pass>,
+    /// A pass that has been begun, and the first slot, or under a range rule the first lot, that it has yet to step.
+    pub in_hand: Option<(Pass, u32)>,
     passes: u64,
     /// The generations of those passes. The next three count in the same way.
     pub generation: u64,
@@ -47,6 +48,11 @@ pub struct Schedule {
     pub margin: u32,
     /// The generation of the latest survey that was asked for.
     surveyed: u64,
+}
+
+/// How long a submission should take.
+pub fn submission_time(budget: &Budget) -> Duration {
+    budget.remaining().map_or(LONG_SUBMISSION, |left| left.clamp(SUBMISSION, LONG_SUBMISSION))
 }
 
 impl GpuTiles {
@@ -89,7 +95,7 @@ impl GpuTiles {
             return Ok(Stepped { period: Some(pass.generations), ..Stepped::default() });
         }
         self.check_seams()?;
-        let aim = budget.remaining().map_or(LONG_SUBMISSION, |left| left.clamp(SUBMISSION, LONG_SUBMISSION));
+        let aim = submission_time(budget);
         let generations = self.changing(|tiles| tiles.send_passes(setting, limit, &chosen, aim))?;
         self.steppers.note_use(began.elapsed());
         Ok(Stepped { generations, tracked: self.flight.take_tracked(), period: None })
@@ -174,7 +180,15 @@ impl GpuTiles {
         Ok(done)
     }
 
-    fn end_pass(&mut self, pass: Pass) {
+    /// The uniform, as far as it is the same for every part of a pass.
+    pub(super) fn work_of(&self, pass: Pass) -> Work {
+        let mut work = self.work;
+        (work.border, work.generations) = (pass.outside, pass.generations);
+        work.background = [pass.backgrounds.0, pass.backgrounds.1].map(|live| u32::MAX * u32::from(live));
+        work
+    }
+
+    pub(super) fn end_pass(&mut self, pass: Pass) {
         self.atlas.turn();
         (self.tallies, self.seams.cleared) = (None, false);
         self.schedule.last = Some(pass);
@@ -185,9 +199,7 @@ impl GpuTiles {
     /// Adds the dispatches that take `count` slots from `first` through a pass.
     fn add_part(&self, batch: &mut Batch, pass: Pass, first: u32, count: u32, chosen: &Chosen) -> Part {
         let takes_fingerprint = self.schedule.passes.is_multiple_of(FINGERPRINT_GAP);
-        let mut work = self.work;
-        (work.border, work.generations) = (pass.outside, pass.generations);
-        work.background = [pass.backgrounds.0, pass.backgrounds.1].map(|live| u32::MAX * u32::from(live));
+        let mut work = self.work_of(pass);
         work.walled = (self.directory.layout.topology.join() == Join::Plane).into();
         (work.first, work.count, work.takes_fingerprint) = (first, count, takes_fingerprint.into());
         work.wake =

@@ -42,9 +42,7 @@ impl GpuTiles {
     /// Makes the tiles that the coming generations may reach, if possible enough for submissions of `stretch`
     /// generations, and frees the rest. Returns the pass that changed nothing, if the survey's last one did not.
     pub(super) fn act_on(&mut self, survey: &Survey, stretch: u32) -> Result<Option<Pass>, EngineError> {
-        let squares =
-            |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & 0x0505_0505).count_ones();
-        self.surveyed = Some(survey.statuses.iter().map(|status| u64::from(squares(status.occupied))).sum());
+        self.note_footprint(&survey.statuses);
         // No pass writes the status of a free slot, so one of its two copies may be stale.
         let unchanged = |slot: Slot| survey.statuses.get(slot as usize).is_none_or(|status| status.changed == 0);
         let still = survey.last.filter(|_| self.directory.used().all(unchanged));
@@ -62,9 +60,7 @@ impl GpuTiles {
         if survey.last.is_some() && since <= reach.margin {
             let spare = |slot: &Slot| !reach.wanted[*slot as usize] && *slot != self.work.tracked_slot;
             for slot in self.directory.used().filter(spare).collect::<Vec<Slot>>() {
-                self.touch(slot);
-                self.directory.remove(slot);
-                self.seams.strips.remove(&slot);
+                self.free(slot);
             }
             self.schedule.horizon = 0;
         }
@@ -72,6 +68,12 @@ impl GpuTiles {
         self.schedule.horizon = self.schedule.horizon.max(survey.generation + u64::from(reach.margin));
         self.schedule.margin = reach.margin;
         Ok(still)
+    }
+
+    pub(super) fn note_footprint(&mut self, statuses: &[Status]) {
+        let squares =
+            |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & 0x0505_0505).count_ones();
+        self.surveyed = Some(statuses.iter().map(|status| u64::from(squares(status.occupied))).sum());
     }
 
     /// The tiles within the least margin of a live cell.

@@ -56,8 +56,21 @@ fn unsupported(what: &'static str) -> EngineError {
 
 const TOO_FAR: &str = "go past 2^4000 generations or cells";
 
-pub(super) fn suits(topology: &Topology) -> bool {
-    topology.size() == (None, None)
+/// Refuses a rule or a board that HashLife cannot run.
+fn check(rule: &AnyRule, topology: &Topology) -> Result<(), EngineError> {
+    if rule.range().is_some() {
+        Err(unsupported(
+            "run a range rule, since its squares see only one cell further each generation; use another engine",
+        ))
+    } else if topology.size() != (None, None) {
+        Err(unsupported("run a board with edges; use plane or wrap64, or another engine"))
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn suits(setting: &Setting) -> bool {
+    check(&setting.rule, &setting.topology).is_ok()
 }
 
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
@@ -69,9 +82,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engin
 
 impl<L: Leaf> HashLife<L> {
     fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
-        if !suits(&pattern.setting.topology) {
-            return Err(unsupported("run a board with edges; use plane or wrap64, or another engine"));
-        }
+        check(&pattern.setting.rule, &pattern.setting.topology)?;
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
         let allowance = Allowance::new(EngineKind::HashLife, options.memory);
         let mut engine = Self {
@@ -190,6 +201,7 @@ impl<L: Leaf> Engine for HashLife<L> {
     }
 
     fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+        check(&rule, &self.setting.topology)?;
         super::check_rule(self, &rule)?;
         if rule != self.setting.rule {
             if self.epoch + 1 == EPOCHS {

@@ -1,4 +1,4 @@
-//! The definition of each family of rules: the next state of one cell.
+//! The definition of each family of 3 × 3 rules: the next state of one cell.
 
 use std::collections::BTreeSet;
 
@@ -19,6 +19,7 @@ pub fn next_state(rule: &AnyRule, cells: &[u8; 9]) -> u8 {
         Family::History(base) => history(cells[4], lives(base, is_odd), &around(base, cells)),
         Family::Super(base) => labelled(cells[4], lives(base, is_odd), &around(base, cells)),
         Family::Table(table) => table.next(cells),
+        Family::Range(_) => unreachable!("a range rule has a definition of its own"),
     }
 }
 

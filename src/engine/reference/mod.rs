@@ -2,6 +2,9 @@
 //! others, which are all tested against it.
 
 mod families;
+mod range;
+
+use std::collections::BTreeSet;
 
 use num_bigint::BigUint;
 use rustc_hash::FxHashSet;
@@ -44,7 +47,7 @@ impl Reference {
         Ok(Self { setting: pattern.setting.clone(), differing: pattern.body.cells()?.into_owned(), tracked: None })
     }
 
-    /// The true state seen at `cell`, which is on the board or touches it.
+    /// The true state seen at `cell`, which is on the board or within the rule's reach of it.
     fn state(&self, cell: Point) -> u8 {
         match self.setting.topology.resolve(cell) {
             Some(cell) => self.differing.state(cell) ^ u8::from(self.setting.background),
@@ -52,25 +55,64 @@ impl Reference {
         }
     }
 
-    /// Every cell that may differ from the background in the next generation.
-    fn candidates(&self) -> Result<Vec<Point>, EngineError> {
+    /// Whether cells can come to differ from the background far from any that do.
+    fn stirs_by_itself(&self) -> bool {
         let Setting { topology, rule, background, .. } = &self.setting;
+        self.setting.outside() != *background || (!topology.has_background() && rule.next_uniform(false))
+    }
+
+    /// Refuses cells that can see the end of the coordinates.
+    fn check_coordinates(&self) -> Result<(), EngineError> {
+        let [across, down] = self.setting.rule.reach().map(i64::from);
+        let at_limit = |at: i64, reach: i64| at.checked_add(reach).and(at.checked_sub(reach)).is_none();
+        let sees_limit = |cell: &Point| at_limit(cell.x, across) || at_limit(cell.y, down);
+        if self.setting.topology != Topology::Wrap64
+            && self.differing.bounds().is_some_and(|all| [all.min, all.max].iter().any(sees_limit))
+        {
+            return Err(EngineError::Unsupported { engine: EngineKind::Reference, what: super::PAST_64_BITS });
+        }
+        Ok(())
+    }
+
+    /// Under a range rule, squares that hold every cell that may differ from the background in the next generation.
+    fn squares(&self) -> Result<Vec<Rect>, EngineError> {
+        let (topology, [across, down]) = (self.setting.topology, self.setting.rule.reach().map(i64::from));
+        let (extent, side) = (topology.extent(), (2 * across as u64).next_power_of_two().max(64) as i64);
+        let mut corners = FxHashSet::default();
+        let mut add = |columns: BTreeSet<i64>, rows: BTreeSet<i64>| {
+            corners.extend(rows.iter().flat_map(|&y| columns.iter().map(move |&x| Point::new(x, y))));
+        };
+        let start = |at: i64| at - at.rem_euclid(side);
+        if self.stirs_by_itself() {
+            check_size(extent.width() * extent.height())?;
+            add((extent.min.x..=extent.max.x).map(start).collect(), (extent.min.y..=extent.max.y).map(start).collect());
+        }
+        for cells in self.differing.blocks().filter_map(|(at, block)| Cells::block_bounds(at.origin(), block)) {
+            let seen = |dx: i64, dy: i64| topology.resolve(cells.min.offset(dx, dy));
+            let columns =
+                (-across..cells.width() as i64 + across).filter_map(|dx| seen(dx, 0)).map(|cell| start(cell.x));
+            let rows = (-down..cells.height() as i64 + down).filter_map(|dy| seen(0, dy)).map(|cell| start(cell.y));
+            add(columns.collect(), rows.collect());
+        }
+        check_size(corners.len() as u128 * (side * side) as u128)?;
+        let square = |min: Point| Rect { min, max: min.offset(side - 1, side - 1) }.intersection(&extent);
+        Ok(corners.into_iter().filter_map(square).collect())
+    }
+
+    /// Under any other rule, those cells themselves.
+    fn candidates(&self) -> Result<Vec<Point>, EngineError> {
+        let topology = &self.setting.topology;
         let extent = topology.extent();
         let area = extent.width().saturating_mul(extent.height());
         let count = u128::from(self.differing.count());
-        let stirs_by_itself =
-            self.setting.outside() != *background || (!topology.has_background() && rule.next_uniform(false));
-        if stirs_by_itself || area <= 9 * count {
+        if self.stirs_by_itself() || area <= 9 * count {
             check_size(area)?;
             check_memory(area * 32)?;
             return Ok(extent.points().collect());
         }
         check_size(count)?;
         let around = |cell: Point| neighbourhood(cell).filter_map(|near| topology.resolve(near));
-        let at_limit = |at: i64| at == i64::MIN || at == i64::MAX;
-        if *topology != Topology::Wrap64 && self.differing.iter().any(|cell| at_limit(cell.x) || at_limit(cell.y)) {
-            return Err(EngineError::Unsupported { engine: EngineKind::Reference, what: super::PAST_64_BITS });
-        }
+
         let mut candidates = FxHashSet::default();
         for cell in self.differing.iter().flat_map(around) {
             if candidates.len() == candidates.capacity() {
@@ -85,11 +127,24 @@ impl Reference {
     fn step(&mut self) -> Result<(), EngineError> {
         let mut next = self.setting.clone();
         next.advance(&1u8.into());
+        self.check_coordinates()?;
         let mut differing = Cells::new();
-        for cell in self.candidates()? {
-            let mut around = neighbourhood(cell).map(|near| self.state(near));
-            let state = families::next_state(&self.setting.rule, &std::array::from_fn(|_| around.next().unwrap_or(0)));
-            differing.set_states(cell, 1, state ^ u8::from(next.background));
+        let mut put = |cell: Point, state: u8| {
+            if state != u8::from(next.background) {
+                differing.set_states(cell, 1, state ^ u8::from(next.background));
+            }
+        };
+        if let Some(rule) = self.setting.rule.range() {
+            let definition = range::Definition::new(rule);
+            self.squares()?.iter().for_each(|square| definition.step(square, |cell| self.state(cell), &mut put));
+        } else {
+            for cell in self.candidates()? {
+                let mut around = neighbourhood(cell).map(|near| self.state(near));
+                put(
+                    cell,
+                    families::next_state(&self.setting.rule, &std::array::from_fn(|_| around.next().unwrap_or(0))),
+                );
+            }
         }
         (self.differing, self.setting) = (differing, next);
         self.count_tracked();

@@ -2,6 +2,7 @@
 
 mod kernel;
 mod memo;
+mod range;
 mod sharing;
 mod sparse;
 mod states;
@@ -21,8 +22,12 @@ use super::tiled::{EMPTY, Layout, Slot, Stepped, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 
+use crate::circuit::Stencil;
 use crate::machine;
-use crate::model::{AnyRule, Block, BlockPos, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
+use crate::model::{
+    AnyRule, Block, BlockPos, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge,
+};
+use crate::vector::range::RangeProgram;
 use crate::vector::states::StateProgram;
 use crate::vector::{InstructionSet, Program};
 
@@ -31,13 +36,15 @@ pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
 enum Stepper {
     TwoStates(Rule, Program),
     States(StateProgram),
+    Range(RangeProgram),
 }
 
 impl Stepper {
     fn new(rule: &AnyRule, set: InstructionSet) -> Self {
-        match rule.two_states() {
-            Some(rule) => Self::TwoStates(rule, Program::new(&rule, set)),
-            None => Self::States(StateProgram::new(rule, states::WINDOW, set)),
+        match rule.family() {
+            Family::TwoStates(rule) => Self::TwoStates(*rule, Program::new(rule, set)),
+            Family::Range(rule) => Self::Range(RangeProgram::new(Stencil::new(rule), set)),
+            _ => Self::States(StateProgram::new(rule, states::WINDOW, set)),
         }
     }
 }
@@ -211,14 +218,8 @@ impl Tiles for Simd {
     }
 
     fn bounds(&mut self) -> Result<Option<Rect>, EngineError> {
-        let rects =
-            (0..).zip(&self.layers[0].summaries).filter(|(_, summary)| summary.count != 0).map(|(slot, summary)| {
-                let (corner, cells) = (self.corner(slot), summary.cells);
-                Rect {
-                    min: corner.offset(cells.columns.trailing_zeros().into(), cells.rows.trailing_zeros().into()),
-                    max: corner.offset(cells.columns.ilog2().into(), cells.rows.ilog2().into()),
-                }
-            });
+        let occupied = (0..).zip(&self.layers[0].summaries).filter(|(_, summary)| summary.count != 0);
+        let rects = occupied.filter_map(|(slot, summary)| summary.cells.bounds(self.corner(slot)));
         Ok(rects.reduce(|a, b| a.union(&b)))
     }
 

@@ -12,10 +12,10 @@ use super::memo::Memo;
 use super::sharing::{DOUBTFUL, Sharing};
 use super::tile::OWN;
 use super::tile_set::Layer;
-use super::{Simd, Stepper, states};
+use super::{Simd, Stepper, range, states};
 use crate::engine::tiled::{AROUND, EMPTY, HALO, Layout, Pass, Slot, Stepped, Tiles};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
-use crate::model::Setting;
+use crate::model::{Rect, Setting};
 
 /// Tiles that each thread steps between looks at the clock: about 2 ms.
 const BETWEEN_LOOKS: usize = 4096;
@@ -30,9 +30,19 @@ pub struct Schedule {
     history: [Option<Pass>; 2],
     /// A pass that has been planned, and the first word of `awake` that it has yet to step.
     in_hand: Option<(Pass, usize)>,
+    /// Under a range rule, that pass's patches, which it counts in place of words.
+    patches: Vec<Rect>,
     /// The number of tiles at which those that are empty and asleep are next freed.
     next_sweep: usize,
     sharing: Sharing,
+}
+
+/// The slots in a set that has a bit for each.
+fn members(set: &[u64]) -> impl Iterator<Item = Slot> {
+    let bits = |word: u64| {
+        std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1))).take_while(|&rest| rest != 0)
+    };
+    (0..).zip(set).flat_map(move |(index, &word)| bits(word).map(move |rest| index * 64 + rest.trailing_zeros()))
 }
 
 impl Schedule {
@@ -79,6 +89,7 @@ impl Simd {
     ) -> Result<Stepped, EngineError> {
         let depth = self.layout().depth().min(match &self.stepper {
             Stepper::TwoStates(_, program) if program.is_costly() => 1,
+            Stepper::Range(_) => 1,
             Stepper::TwoStates(..) => HALO,
             Stepper::States(_) => states::DEPTH as u32,
         });
@@ -108,7 +119,7 @@ impl Simd {
                 stepped.period = Some(2 * pass.generations);
             }
             // Even an idle pass reads the set of awake tiles.
-            work += awake * self.tile_set.rule.planes().pow(2) + 8 + self.schedule.awake.len() / 16;
+            work += awake * self.cost_of_a_tile() + 8 + self.schedule.awake.len() / 16;
             if left == 0 || stepped.period.is_some() {
                 return Ok(stepped);
             }
@@ -122,6 +133,14 @@ impl Simd {
         }
     }
 
+    /// Roughly, where a pass of Conway's rule costs 1.
+    fn cost_of_a_tile(&self) -> usize {
+        match &self.stepper {
+            Stepper::Range(program) => 1 + (program.stencil.cost() + program.stencil.margin[0]) / 16,
+            _ => self.tile_set.rule.planes().pow(2),
+        }
+    }
+
     /// Chooses the tiles that `pass` must step, and creates those that are missing.
     fn plan(&mut self, setting: &Setting, pass: Pass) -> Result<(), EngineError> {
         if self.schedule.in_hand.is_some() {
@@ -131,7 +150,10 @@ impl Simd {
         self.schedule.planned.fill(0);
         let [last, before_last] = self.schedule.history;
         // Changes were noted only as far as the last pass could carry them.
-        if before_last == Some(pass) && last.is_some_and(|last| last.generations >= pass.generations) {
+        let is_steady = before_last == Some(pass) && last.is_some_and(|last| last.generations >= pass.generations);
+        if let Stepper::Range(_) = self.stepper {
+            self.stir_in_range(is_steady)?;
+        } else if is_steady {
             for word in 0..self.schedule.awake.len() {
                 let mut rest = self.schedule.awake[word];
                 while rest != 0 {
@@ -153,6 +175,27 @@ impl Simd {
         self.schedule.in_hand = Some((pass, 0));
         if self.tile_set.directory.len() >= self.schedule.next_sweep && !Layout::needs_every_tile(setting) {
             self.sweep();
+        }
+        Ok(())
+    }
+
+    /// Wakes the tiles within a range rule's reach of a change, or if the pass is not `steady`, all and those near a cell.
+    fn stir_in_range(&mut self, is_steady: bool) -> Result<(), EngineError> {
+        let (directory, summaries) = (&self.tile_set.directory, &self.layers[0].summaries);
+        let (layout, reach) = (directory.layout, self.tile_set.rule.reach().map(|reach| reach as usize));
+        let rect = |slot: Slot| layout.rect(directory.position(slot));
+        let near = if is_steady {
+            let changes = members(&self.schedule.awake)
+                .filter_map(|slot| range::stirred(&rect(slot), summaries[slot as usize].stirs));
+            layout.near(changes.filter_map(|area| area.intersection(&layout.extent)), reach)
+        } else {
+            directory.used().for_each(|slot| self.schedule.wake(slot));
+            layout
+                .near(directory.used().filter_map(|slot| summaries[slot as usize].cells.bounds(rect(slot).min)), reach)
+        };
+        for tile in near.ok_or(EngineError::Unsupported { engine: EngineKind::Simd, what: PAST_64_BITS })? {
+            let slot = self.tile_set.obtain(&mut self.layers, tile)?;
+            self.schedule.wake(slot);
         }
         Ok(())
     }
@@ -205,13 +248,49 @@ impl Simd {
         self.schedule.next_sweep = tiles + (tiles / 4).max(self.tile_set.directory.slots() / 16).max(64);
     }
 
+    /// As [`Self::step_awake`], under a range rule.
+    fn step_patches(&mut self, threads: usize, budget: &Budget) -> bool {
+        let room = 4 * BETWEEN_LOOKS * threads / self.cost_of_a_tile();
+        let (Stepper::Range(program), Some((pass, mut start))) = (&self.stepper, self.schedule.in_hand) else {
+            return true;
+        };
+        let (tile_set, [from, to], Schedule { awake, patches, in_hand, .. }) =
+            (&self.tile_set, &mut self.layers, &mut self.schedule);
+        if start == 0 {
+            let rect = |slot: Slot| tile_set.directory.layout.rect(tile_set.directory.position(slot));
+            *patches = range::patches(program, members(awake).map(rect).collect(), threads);
+        }
+        let target = range::Target::new(to, tile_set.rule.planes());
+        let generation = range::Generation { program, tile_set, from, target, pass, awake };
+        let tiles_a_patch =
+            patches.iter().map(|patch| (patch.width() * patch.height()) as usize >> 12).max().unwrap_or(1);
+        for lot in patches[start..].chunks((room / tiles_a_patch).max(1).next_multiple_of(threads)) {
+            if threads > 1 {
+                lot.par_iter().with_max_len(1).for_each(|patch| generation.step(patch));
+            } else {
+                lot.iter().for_each(|patch| generation.step(patch));
+            }
+            start += lot.len();
+            if start < patches.len() && budget.is_spent() {
+                *in_hand = Some((pass, start));
+                return false;
+            }
+        }
+        *in_hand = None;
+        true
+    }
+
     /// Goes on with the pass in hand, and returns whether it is complete.
     fn step_awake(&mut self, threads: usize, budget: &Budget) -> bool {
+        if let Stepper::Range(_) = self.stepper {
+            return self.step_patches(threads, budget);
+        }
         let [from, Layer { tiles, summaries }] = &mut self.layers;
         let (tile_set, planes, awake) = (&self.tile_set, self.tile_set.rule.planes(), &self.schedule.awake);
         let step = |run: Run<'_>| match &self.stepper {
             Stepper::TwoStates(rule, program) => Memo::with(rule, |memo| program.run((run, memo))),
             Stepper::States(program) => states::step(program, run),
+            Stepper::Range(_) => unreachable!("it steps patches"),
         };
         while let Some((pass, start)) = self.schedule.in_hand {
             let mut room = BETWEEN_LOOKS * threads / planes.pow(2);

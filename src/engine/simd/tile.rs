@@ -1,6 +1,6 @@
 //! A tile of the `simd` engine, and the summary that lets most work on it be skipped.
 
-use crate::model::Block;
+use crate::model::{Block, Point, Rect};
 
 /// The side of a tile, in cells. It is that of a pattern's block.
 pub const SIDE: usize = 64;
@@ -13,12 +13,18 @@ pub struct Tile(pub [[u32; SIDE]; 2]);
 impl Tile {
     pub const CLEAR: Self = Self([[0; SIDE]; 2]);
 
+    #[inline(always)]
     pub fn block(&self) -> Block {
         std::array::from_fn(|y| u64::from(self.0[0][y]) | u64::from(self.0[1][y]) << 32)
     }
 
+    #[inline(always)]
     pub fn from_block(block: &Block) -> Self {
-        Self([block.map(|row| row as u32), block.map(|row| (row >> 32) as u32)])
+        let mut tile = Self::CLEAR;
+        for (y, &row) in block.iter().enumerate() {
+            (tile.0[0][y], tile.0[1][y]) = (row as u32, (row >> 32) as u32);
+        }
+        tile
     }
 }
 
@@ -44,6 +50,12 @@ pub fn reach(rows: [u64; 3], distance: u32) -> u16 {
 }
 
 impl Occupancy {
+    /// The least rectangle around the cells, in a tile with this `corner`.
+    pub fn bounds(&self, corner: Point) -> Option<Rect> {
+        let max = corner.offset(self.columns.checked_ilog2()?.into(), self.rows.checked_ilog2()?.into());
+        Some(Rect { min: corner.offset(self.columns.trailing_zeros().into(), self.rows.trailing_zeros().into()), max })
+    }
+
     /// At least the [`reach`] of the cells.
     pub fn reach(&self, distance: u32) -> u16 {
         let rows_if = |columns: u64| if columns == 0 { 0 } else { self.rows };
@@ -56,7 +68,8 @@ impl Occupancy {
 pub struct Summary {
     pub cells: Occupancy,
     pub count: u16,
-    /// The tiles that the pass which wrote this copy must wake, as in [`reach`].
+    /// The tiles that the pass which wrote this copy must wake, as in [`reach`]. Under a range rule, where it
+    /// made changes, as in [`super::range::stirred`].
     pub stirs: u16,
     /// In how many generations of that pass the tracked cell was live, if it is in this tile.
     pub tracked: u8,

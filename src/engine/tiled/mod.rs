@@ -7,6 +7,7 @@
 mod directory;
 mod layout;
 mod pass;
+mod patches;
 mod seam;
 
 use num_bigint::BigUint;
@@ -15,6 +16,7 @@ use num_traits::ToPrimitive;
 pub(super) use directory::{Directory, EMPTY, Slot};
 pub(super) use layout::{AROUND, HALO, Layout, TilePos};
 pub(super) use pass::Pass;
+pub(super) use patches::{Piece, grouped};
 pub(super) use seam::Strip;
 
 use super::view::Projection;

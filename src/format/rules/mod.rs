@@ -138,7 +138,7 @@ impl Rules {
             _ if is_path(name) => self.named(&name[..name.len() - ".rule".len()])?,
             _ => self.named(name.trim())?,
         };
-        Ok((RuleSpec { rule, grid }, notices))
+        Ok((RuleSpec::new(rule, grid), notices))
     }
 
     /// The rule in a file. Patterns are saved with it, since its name alone may not find it again.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Decisions, Looks, Rule};
+use super::{Decisions, Looks, RangeRule, Rule};
+use crate::model::Topology;
 
-/// How a cell's next state is found. Under all but the first, empty space stays empty.
+/// How a cell's next state is found. With more than two states, empty space stays empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Family {
     TwoStates(Rule),
@@ -18,7 +19,11 @@ pub enum Family {
     Super(Rule),
     /// What a `.rule` file's table or tree says.
     Table(Arc<Decisions>),
+    /// Larger than Life or HROT.
+    Range(Arc<RangeRule>),
 }
+
+const NO_B0: &str = "with more than two states, a rule cannot have B0";
 
 /// What a `.rule` file adds to a rule.
 #[derive(PartialEq, Eq)]
@@ -49,13 +54,18 @@ impl AnyRule {
     /// The error is why there is no such rule.
     pub fn new(family: Family) -> Result<Self, &'static str> {
         let family = match family {
+            Family::Range(rule) => rule.narrow().unwrap_or(Family::Range(rule)),
+            family => family,
+        };
+        let family = match family {
             Family::Generations(base, 2) => Family::TwoStates(base),
             Family::Generations(_, states) if !(2..=Self::MOST_STATES).contains(&states) => {
                 return Err("a rule has from 2 to 256 states");
             }
             Family::Generations(base, _) | Family::History(base) | Family::Super(base) if base.next(0) => {
-                return Err("with more than two states, a rule cannot have B0");
+                return Err(NO_B0);
             }
+            Family::Range(rule) if rule.states > 2 && rule.next_uniform(false) => return Err(NO_B0),
             Family::Table(table) if table.states() == 2 => Family::TwoStates(Rule::from_fn(|index| {
                 table.next(&std::array::from_fn(|at| (index >> (8 - at) & 1) as u8)) == 1
             })),
@@ -89,9 +99,29 @@ impl AnyRule {
         self.file.as_ref().filter(|_| self.embedded).map(|file| file.text.as_str())
     }
 
-    /// The rule's table, if it has two states.
+    /// The rule's table, if it has two states and a 3 × 3 neighbourhood.
     pub fn two_states(&self) -> Option<Rule> {
         if let Family::TwoStates(rule) = self.family { Some(rule) } else { None }
+    }
+
+    /// The rule, if it looks further than 3 × 3 cells.
+    pub fn range(&self) -> Option<&Arc<RangeRule>> {
+        if let Family::Range(rule) = &self.family { Some(rule) } else { None }
+    }
+
+    /// The most columns, and the most rows, from a cell to one that it looks at.
+    pub fn reach(&self) -> [u32; 2] {
+        self.range().map_or([1; 2], |rule| rule.neighbourhood.reach())
+    }
+
+    /// What `board` has that this rule cannot run on.
+    pub fn flaw(&self, board: &Topology) -> Option<&'static str> {
+        self.range()?.flaw(board)
+    }
+
+    /// Whether state 1 is live, and any higher ones are dying.
+    pub fn decays(&self) -> bool {
+        matches!(self.family, Family::Generations(..) | Family::Range(_))
     }
 
     /// The two-state rule that it is, or that it is built on.
@@ -100,14 +130,14 @@ impl AnyRule {
             Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {
                 Some(base)
             }
-            Family::Table(_) => None,
+            Family::Table(_) | Family::Range(_) => None,
         }
     }
 
     /// The rule of the same family on another `base`.
     pub fn with_base(&self, base: Rule) -> Result<Self, &'static str> {
         Self::new(match self.family {
-            Family::TwoStates(_) | Family::Table(_) => Family::TwoStates(base),
+            Family::TwoStates(_) | Family::Table(_) | Family::Range(_) => Family::TwoStates(base),
             Family::Generations(_, states) => Family::Generations(base, states),
             Family::History(_) => Family::History(base),
             Family::Super(_) => Family::Super(base),
@@ -121,6 +151,7 @@ impl AnyRule {
             Family::History(_) => 7,
             Family::Super(_) => 26,
             Family::Table(table) => table.states(),
+            Family::Range(rule) => rule.states,
         }
     }
 
@@ -141,24 +172,28 @@ impl AnyRule {
 
     /// The next colour of a background or a border. Only with two states can it change.
     pub fn next_uniform(&self, live: bool) -> bool {
-        self.two_states().map_or(live, |rule| rule.next_uniform(live))
+        match &self.family {
+            Family::TwoStates(rule) => rule.next_uniform(live),
+            Family::Range(rule) if rule.states == 2 => rule.next_uniform(live),
+            _ => live,
+        }
     }
 
-    /// The weights, as in [`Rule`], of the neighbours that it looks at.
+    /// The weights, as in [`Rule`], of the neighbours that it looks at. For a range rule, those of its lattice.
     pub(crate) fn neighbours(&self) -> usize {
         match &self.family {
             Family::Table(table) => table.order().iter().map(|&at| 256 >> at).sum::<usize>() & !Rule::CENTRE,
-            _ => self.base().map_or(0, |base| base.neighbours()),
+            Family::Range(rule) if rule.neighbourhood.is_hexagonal() => super::symmetry::HEXAGONAL,
+            _ => self.base().map_or(511 - Rule::CENTRE, |base| base.neighbours()),
         }
     }
 
     /// What a cell in `state` becomes when the rule changes from `old` to this one. Marks mean nothing to other
     /// families, a dying cell for which there is no state dies, and any other takes the last state.
     pub fn adopt(&self, old: &Self, state: u8) -> u8 {
-        let (fits, dying) =
-            (usize::from(state) < self.states(), matches!(old.family, Family::Generations(..)) && state > 1);
+        let (fits, dying) = (usize::from(state) < self.states(), old.decays() && state > 1);
         match (old.has_marks(), self.has_marks()) {
-            (true, false) if self.states() != old.states() || self.base().is_some() => state % 2,
+            (true, false) if self.states() != old.states() || !matches!(self.family, Family::Table(_)) => state % 2,
             (false, true) if dying => 0,
             _ if fits => state,
             (true, _) => state % 2,

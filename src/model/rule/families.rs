@@ -1,10 +1,11 @@
-//! The notations of rules that are built on a two-state one: Generations, History and Super.
+//! The notations of rules that are built on a two-state one: Generations, History and Super. And the choice
+//! among all families.
 
 use std::fmt;
 use std::str::FromStr;
 
 use super::error::excerpt;
-use super::{AnyRule, Family, Known, Rule, RuleError, counts, map};
+use super::{AnyRule, Family, Known, Rule, RuleError, counts, map, range};
 
 /// The base and the number of states, as written, if `text` is in one of the notations of Generations.
 fn split_generations(text: &str) -> Option<(String, &str)> {
@@ -47,8 +48,12 @@ impl FromStr for AnyRule {
             Err(error) => error,
         };
         let tight: String = text.split_whitespace().collect();
-        let family = if let Some(known) = Known::with_states(text).filter(|known| known.notation != text) {
+        let family = if let Some(known) = Known::of_other_family(text).filter(|known| known.notation != text) {
             return known.notation.parse();
+        } else if range::is_meant(&tight) {
+            let rule: range::RangeRule =
+                tight.parse().map_err(|mistake| RuleError::malformed("rule", text, mistake))?;
+            Family::Range(rule.into())
         } else if let Some((base, family)) = split_marks(&tight) {
             family(parse_base(base).map_err(|error| match error {
                 RuleError::Malformed { .. } => error,
@@ -58,9 +63,7 @@ impl FromStr for AnyRule {
             Family::Generations(parse_base(&base)?, states.parse().unwrap_or(usize::MAX))
         } else {
             return Err(match error {
-                RuleError::OtherFamily { family: "a Larger than Life", .. }
-                | RuleError::Malformed { .. }
-                | RuleError::Empty => error,
+                RuleError::Malformed { .. } | RuleError::Empty => error,
                 _ => RuleError::UnknownName(excerpt(text)),
             });
         };
@@ -103,6 +106,7 @@ impl fmt::Display for AnyRule {
             (_, Family::History(base)) => marked(base, "History"),
             (_, Family::Super(base)) => marked(base, "Super"),
             (_, Family::Table(_)) => "Table".into(),
+            (_, Family::Range(rule)) => rule.to_string(),
         })
     }
 }

@@ -16,6 +16,11 @@ pub struct RuleSpec {
 }
 
 impl RuleSpec {
+    /// A rule with the grid of its suffix. As in Golly, a side that is too short for a range rule is lengthened.
+    pub fn new(rule: AnyRule, grid: Option<Topology>) -> Self {
+        Self { grid: grid.map(|grid| rule.range().map_or(grid, |range| range.fit(grid))), rule }
+    }
+
     /// The rule of `setting`, with a suffix if its board is one of Golly's grids.
     pub fn of(setting: &Setting) -> Self {
         Self {
@@ -30,7 +35,7 @@ impl FromStr for RuleSpec {
 
     fn from_str(text: &str) -> Result<Self, RuleError> {
         let (rule, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
-        Ok(Self { rule: rule.parse()?, grid: (!suffix.is_empty()).then(|| suffix.parse()).transpose()? })
+        Ok(Self::new(rule.parse()?, (!suffix.is_empty()).then(|| suffix.parse()).transpose()?))
     }
 }
 

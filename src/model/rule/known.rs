@@ -1,5 +1,7 @@
 //! The rules that the window lists, and that print with their names.
 
+use std::sync::LazyLock;
+
 use super::names::key;
 use super::{AnyRule, Rule};
 
@@ -90,10 +92,29 @@ pub const KNOWN_WITH_STATES: &[Known] = &[
     known("Lava", "12345/45678/8", "A hot front that leaves a crust."),
 ];
 
+/// Range rules.
+pub const KNOWN_WITH_RANGE: &[Known] = &[
+    known("Bosco", "R5,C0,M1,S34..58,B34..45,NM", "Kellie Evans's rule of ring-shaped bugs that crawl and turn."),
+    known("Bugsmovie", "R10,C0,M1,S123..212,B123..170,NM", "Like Bosco at twice the range, with smoother bugs."),
+    known("Globe", "R8,C0,M0,S163..223,B74..252,NM", "A dense patch swells into a round, banded world."),
+    known(
+        "Majorly",
+        "R7,C0,M1,S113..225,B113..225,NM",
+        "A vote among 225 cells, in which soups melt into smooth shapes.",
+    ),
+    known("Waffle", "R7,C0,M1,S100..200,B75..170,NM", "A disc grows into a lattice."),
+    known("ModernArt", "R10,C255,M1,S2..3,B3..3,NM", "A few cells paint spreading rectangles in 255 states."),
+];
+
 impl Known {
-    /// The entry of [`KNOWN_WITH_STATES`] that is called `name`.
-    pub(super) fn with_states(name: &str) -> Option<&'static Self> {
-        KNOWN_WITH_STATES.iter().find(|known| key(known.name) == key(name))
+    /// Those of every family.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        KNOWN.iter().chain(KNOWN_WITH_STATES).chain(KNOWN_WITH_RANGE)
+    }
+
+    /// The one that is called `name`, unless it is in [`KNOWN`].
+    pub(super) fn of_other_family(name: &str) -> Option<&'static Self> {
+        Self::all().skip(KNOWN.len()).find(|known| key(known.name) == key(name))
     }
 
     /// The rule itself.
@@ -105,8 +126,17 @@ impl Known {
 impl AnyRule {
     /// The rule's entry among the known ones, if it has one.
     pub fn known(&self) -> Option<&'static Known> {
+        if let Some(rule) = self.range() {
+            static RULES: LazyLock<Vec<AnyRule>> = LazyLock::new(|| KNOWN_WITH_RANGE.iter().map(Known::rule).collect());
+            let is_same = |other: &AnyRule| {
+                other
+                    .range()
+                    .is_some_and(|other| other.neighbourhood == rule.neighbourhood && other.outer() == rule.outer())
+            };
+            return RULES.iter().position(is_same).map(|index| &KNOWN_WITH_RANGE[index]);
+        }
         let notation = self.to_string();
-        KNOWN.iter().chain(KNOWN_WITH_STATES).find(|known| known.notation == notation)
+        Known::all().find(|known| known.notation == notation)
     }
 }
 

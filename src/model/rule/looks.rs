@@ -63,11 +63,13 @@ impl AnyRule {
     pub fn colours(&self) -> Vec<Rgb> {
         let colour = |state: usize| {
             let given = self.looks().and_then(|looks| looks.colours.get(&(state as u8)).copied());
-            given.unwrap_or_else(|| match (self.looks().and_then(|looks| looks.gradient), self.family()) {
+            given.unwrap_or_else(|| match self.looks().and_then(|looks| looks.gradient) {
                 _ if state == 0 => rgb(MARKS[0].1),
-                (Some(ends), _) => between(ends, state - 1, self.states() - 2),
-                (_, Family::Generations(..)) if state == 1 => rgb(0xfff3b0),
-                (_, Family::Generations(_, states)) => between([rgb(0xf0623c), rgb(0x46257a)], state - 2, states - 3),
+                Some(ends) => between(ends, state - 1, self.states() - 2),
+                _ if self.decays() && self.states() > 2 && state == 1 => rgb(0xfff3b0),
+                _ if self.decays() && state > 1 => {
+                    between([rgb(0xf0623c), rgb(0x46257a)], state - 2, self.states() - 3)
+                }
                 _ if self.has_marks() && state < MARKS.len() => rgb(MARKS[state].1),
                 _ if !self.is_live(state as u8) => distinct(state - 1).map(|channel| channel / 5 * 2),
                 _ => distinct(state - 1),

@@ -1,5 +1,5 @@
 //! Rules. One of two states is a table of 512 neighbourhoods, to which each of its notations compiles. [`AnyRule`] is
-//! that, or a rule of more states.
+//! that, or a rule of more states or a wider neighbourhood.
 
 mod any;
 mod counts;
@@ -12,6 +12,7 @@ mod looks;
 mod map;
 mod names;
 mod notation;
+mod range;
 mod symmetry;
 
 pub use any::{AnyRule, Family, RuleFile};
@@ -19,9 +20,10 @@ pub use decisions::Decisions;
 pub use error::RuleError;
 pub use families::split_marks;
 pub use grid::RuleSpec;
-pub use known::{KNOWN, KNOWN_WITH_STATES, Known};
+pub use known::{KNOWN, KNOWN_WITH_RANGE, KNOWN_WITH_STATES, Known};
 pub use looks::{Icon, Looks, Rgb, rgb};
 pub use names::{dispute, is_name, names};
+pub use range::{Counts, Neighbourhood, RangeRule, SHAPES};
 pub use symmetry::orbit;
 
 /// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:

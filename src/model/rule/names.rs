@@ -60,7 +60,7 @@ pub(super) fn notation(name: &str) -> Option<Result<&'static str, String>> {
 
 /// Whether `text` is the name of a rule, and not its notation.
 pub fn is_name(text: &str) -> bool {
-    notation(text).is_some() || super::Known::with_states(text).is_some_and(|known| known.name != known.notation)
+    notation(text).is_some() || super::Known::of_other_family(text).is_some_and(|known| known.name != known.notation)
 }
 
 /// A notice, if `text` names a rule, with or without a grid, and means another one in LifeViewer.

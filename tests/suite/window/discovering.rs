@@ -1,19 +1,20 @@
 //! Identify, a search's soups, and the rule explorer.
 
-use glidefield::device::Gpu;
 use glidefield::explorer::{self, Behaviour, Brood, Wall};
-use glidefield::model::{Cells, Paint, Pattern, Point, Rule, Setting, Topology};
+use glidefield::model::{AnyRule, Rule};
+use glidefield::render::Theme;
 use glidefield::search;
 
-use super::{GLIDER, Window, cells_of, evolved};
-use crate::harness::Need;
+use super::{GLIDER, Window, cells_of};
+
 use crate::program;
 
 tests!([]: the_board_or_the_selection_is_identified, a_soup_is_opened_by_its_text_or_from_results);
-tests!([Need::Gpu]:
-    each_board_of_a_wall_follows_its_own_table,
+tests!([]:
+    each_board_of_a_wall_follows_its_own_rule,
     rules_are_sorted_by_behaviour,
     a_rule_is_bred_from_and_adopted,
+    range_and_generations_rules_are_explored,
 );
 
 fn the_board_or_the_selection_is_identified() {
@@ -47,31 +48,53 @@ fn a_soup_is_opened_by_its_text_or_from_results() {
     assert_eq!((window.cells(), window.pattern().setting), (cells_of(&expected), expected.setting));
 }
 
-fn each_board_of_a_wall_follows_its_own_table() {
-    let as_cells = |block| {
-        let mut cells = Cells::new();
-        cells.paint_block(Point::default(), &block, Paint::Set);
-        cells
-    };
-    let mut random = fastrand::Rng::with_seed(5);
-    let rules: Vec<Rule> = (0..64).map(|_| Rule::from_fn(|_| random.bool())).collect();
-    let soup = std::array::from_fn(|_| random.u64(..));
-    let mut wall = Wall::new(&Gpu::shared().unwrap(), &rules, &soup).unwrap();
-    wall.advance(3).unwrap();
-    for (&rule, board) in rules.iter().zip(wall.boards_after(2).unwrap()) {
-        let setting =
-            Setting { rule: rule.into(), topology: Topology::Torus { width: 64, height: 64 }, ..Setting::default() };
-        assert_eq!(as_cells(board), evolved(&Pattern::new(setting, as_cells(soup)), 5));
+fn rules<const N: usize>(texts: [&str; N]) -> [AnyRule; N] {
+    texts.map(|text| text.parse().unwrap())
+}
+
+fn each_board_of_a_wall_follows_its_own_rule() {
+    let mut wall = Wall::new(&rules(["B/S", "B/S012345678", "//9", "R12,C0,S0-624,B"]), 1).unwrap();
+    for (board, (changes, empties)) in
+        [(true, true), (false, false), (true, false), (false, false)].into_iter().enumerate()
+    {
+        let [first, later] = [0, 3].map(|generation| wall.picture(board, generation, Theme::Dark).unwrap());
+        assert!(first.len() == 128 * 128 && first.iter().any(|pixel| *pixel != first[0]));
+        assert_eq!((first != later, later.iter().all(|pixel| *pixel == first[0])), (changes, empties), "{board}");
     }
 }
 
 fn rules_are_sorted_by_behaviour() {
-    let rules = ["B/S", "B/S012345678", "B2/S", "B3/S23"].map(|text| text.parse().unwrap());
-    let judged = explorer::survey(&Gpu::shared().unwrap(), &rules, &explorer::soup(1)).unwrap();
-    assert_eq!(judged, rules.into_iter().rev().zip(Behaviour::ALL).collect::<Vec<_>>());
-    for brood in [Brood::LifeLike, Brood::Isotropic, Brood::Near(Rule::CONWAY)] {
-        let rules = brood.rules(64, 2);
+    let survey = |rules: &[AnyRule], seed| explorer::survey(rules.to_vec(), seed, &Default::default()).unwrap();
+    let each = rules(["B/S", "B/S012345678", "B2/S", "B3/S23"]);
+    assert_eq!(survey(&each, 1), each.into_iter().rev().zip(Behaviour::ALL).collect::<Vec<_>>());
+    // The first two fill the plane with cells that hardly change.
+    let growing = rules(["B12-ac/S12", "B2ac/S12", "Maze", "Brian's Brain", "Waffle"]);
+    assert!(survey(&growing, 2).iter().all(|judged| judged.1 == Behaviour::Explodes), "{:?}", survey(&growing, 2));
+    for brood in [Brood::LifeLike, Brood::Isotropic, Brood::near(&Rule::CONWAY.into())] {
+        let rules: Vec<Rule> = brood.rules(64, 2).iter().filter_map(AnyRule::two_states).collect();
         assert!(rules.len() == 64 && rules.iter().all(|rule| rule.is_isotropic() && !rule.next(0)));
+    }
+    let [wide, decaying] = rules(["R100,C0,M1,S11000..19000,B11000..15000,NM", "345/2/4"]).each_ref().map(Brood::near);
+    for (brood, is_wide) in [(Brood::Range, true), (wide, true), (Brood::Generations, false), (decaying, false)] {
+        let rules = brood.rules(64, 3);
+        assert!(
+            rules.len() == 64 && rules.iter().all(|rule| rule.range().is_some() == is_wide && rule.reach()[0] <= 12)
+        );
+    }
+}
+
+fn range_and_generations_rules_are_explored() {
+    for (parent, child) in [("345/2/4", "345/2/5"), ("Bosco", "R5,C0,M1,S34..58,B34..45,NM")] {
+        let mut window = Window::on(&format!("x=0,y=0,rule={parent}\n3o!"));
+        window.command("Rule Explorer");
+        window.await_text(&format!("{child}: "));
+        let is_it = |node: &egui_kittest::kittest::AccessKitNode| {
+            node.label().is_some_and(|label| label.starts_with(&format!("{child}: ")))
+        };
+        egui_kittest::kittest::Queryable::get_by(&window.harness, is_it).click_accesskit();
+        window.settle();
+        window.click("Adopt");
+        assert_eq!(window.status().setting.rule.to_string(), child);
     }
 }
 

@@ -10,6 +10,7 @@ mod habits;
 mod jobs;
 mod keeping;
 mod pictures;
+mod ranges;
 mod replacing;
 mod rules;
 mod screens;

@@ -1,0 +1,67 @@
+//! The definition of a range rule: the next states of a square of cells.
+
+use crate::model::{Point, RangeRule, Rect};
+
+/// Cells side by side that have one weight: their row, their first and last column, and that weight.
+type Run = (i32, i32, i32, i32);
+
+pub struct Definition<'a> {
+    rule: &'a RangeRule,
+    runs: Vec<Run>,
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(rule: &'a RangeRule) -> Self {
+        let mut runs: Vec<Run> = Vec::new();
+        for (dx, dy) in rule.neighbourhood.offsets() {
+            match (runs.last_mut(), rule.weight(dx, dy)) {
+                (_, 0) => {}
+                (Some(run), weight) if (run.0, run.2 + 1, run.3) == (dy, dx, weight) => run.2 = dx,
+                (_, weight) => runs.push((dy, dx, dx, weight)),
+            }
+        }
+        Self { rule, runs }
+    }
+
+    /// Calls `put` with each cell of `area` and its next state, given the `state` that is seen at each place.
+    pub fn step(&self, area: &Rect, state: impl Fn(Point) -> u8, mut put: impl FnMut(Point, u8)) {
+        let shape = &self.rule.neighbourhood;
+        let ([across, down], width, height) =
+            (shape.reach().map(|it| it as i32), area.width() as i32, area.height() as i32);
+        let at = |x: i32, y: i32| area.min.offset(x.into(), y.into());
+        // For each row within reach, the sums of its first 0, 1, 2… cells.
+        let sums: Vec<Vec<i32>> = (-down..height + down)
+            .map(|y| {
+                let mut sums = vec![0];
+                (-across..width + across)
+                    .for_each(|x| sums.push(sums[sums.len() - 1] + i32::from(shape.value(state(at(x, y))))));
+                sums
+            })
+            .collect();
+        let counts = |y: i32, upwards: bool| {
+            let mut counts = vec![0; width as usize];
+            for &(dy, first, last, weight) in &self.runs {
+                let row = &sums[(down + y + if upwards { -dy } else { dy }) as usize];
+                let ends = row[(across + first) as usize..].iter().zip(&row[(across + last + 1) as usize..]);
+                counts.iter_mut().zip(ends).for_each(|(count, (before, after))| *count += weight * (after - before));
+            }
+            counts
+        };
+        for y in 0..height {
+            let (even, odd) = (counts(y, false), shape.is_triangular().then(|| counts(y, true)));
+            for x in 0..width {
+                let cell = at(x, y);
+                let count = odd.as_ref().filter(|_| (cell.x ^ cell.y) & 1 == 1).unwrap_or(&even)[x as usize];
+                put(cell, self.next(state(cell), count.into()));
+            }
+        }
+    }
+
+    fn next(&self, state: u8, count: i64) -> u8 {
+        match state {
+            0 => self.rule.birth.contains(count).into(),
+            1 if self.rule.survival.contains(count) => 1,
+            _ => ((usize::from(state) + 1) % self.rule.states) as u8,
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! One generation of a range rule, a patch of tiles at a time.
+
+use std::cell::RefCell;
+use std::sync::{Mutex, PoisonError};
+
+use super::tile::{SIDE, Summary, Tile};
+use super::tile_set::{Layer, TileSet};
+use crate::engine::tiled::{Pass, Piece, Slot, grouped};
+use crate::model::{Block, Point, Rect};
+use crate::vector::range::{Bitmap, Patch, RangeProgram};
+
+/// Slots behind one lock. Patches lie anywhere among them.
+const LOT: usize = 64;
+
+/// The copies to write, which hold the board of two passes ago.
+pub struct Target<'a>(Vec<Mutex<(&'a mut [Tile], &'a mut [Summary])>>);
+
+impl<'a> Target<'a> {
+    pub fn new(layer: &'a mut Layer, planes: usize) -> Self {
+        Self(layer.tiles.chunks_mut(LOT * planes).zip(layer.summaries.chunks_mut(LOT)).map(Mutex::new).collect())
+    }
+}
+
+/// The patches that hold the `awake` tiles. There are enough for the `threads`, if the margin allows.
+pub fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
+    let (side, margin) = (program.stencil.patch_side().max(SIDE), program.stencil.margin[1]);
+    // Margins to the sides are whole words, so wide patches waste least.
+    let (width, mut height) = (if side == 256 { 1024 } else { side }, side);
+    while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < 2 * threads * width * height {
+        height /= 2;
+    }
+    grouped(awake, [width.ilog2(), height.ilog2()])
+}
+
+/// The part of a tile, whose cells are `tile`, that [`Summary::stirs`] names: a bit for each eight columns, and above
+/// them one for each eight rows.
+pub fn stirred(tile: &Rect, stirs: u16) -> Option<Rect> {
+    let ends = |bits: u8| Some((i64::from(bits.trailing_zeros()) * 8, i64::from(bits.checked_ilog2()?) * 8 + 7));
+    let ((left, right), (top, bottom)) = (ends(stirs as u8)?, ends((stirs >> 8) as u8)?);
+    Some(Rect { min: tile.min.offset(left, top), max: tile.min.offset(right, bottom) })
+}
+
+#[inline(always)]
+fn stirs(changes: &Block) -> u16 {
+    let bands = changes.as_chunks::<8>().0.iter().map(|band| band.iter().fold(0, |all, row| all | row));
+    let (columns, rows) =
+        bands.zip(8..).fold((0u64, 0), |(all, rows), (band, at)| (all | band, rows | u16::from(band != 0) << at));
+    (0..).zip(columns.to_le_bytes()).fold(rows, |all, (at, byte)| all | u16::from(byte != 0) << at)
+}
+
+/// The cells of a tile that are in any of `states`.
+#[inline(always)]
+fn cells_in(planes: &[Tile], states: &[u8]) -> Block {
+    let mut all = [0; SIDE];
+    for &state in states {
+        let mut cells = [u64::MAX; SIDE];
+        for (bit, plane) in planes.iter().enumerate() {
+            let wanted = u64::from(state >> bit & 1).wrapping_sub(1);
+            cells.iter_mut().zip(plane.block()).for_each(|(cells, row)| *cells &= row ^ wanted);
+        }
+        all.iter_mut().zip(cells).for_each(|(all, cells)| *all |= cells);
+    }
+    all
+}
+
+/// Adds `width` columns of `rows`, from column `first`, to a bitmap at the place `[x, y]`.
+#[inline(always)]
+fn lay(bitmap: &mut Bitmap, [x, y]: [usize; 2], rows: &[u64], first: usize, width: usize) {
+    let (mask, shift, span) = (u64::MAX >> (64 - width), x % 64, y..y + rows.len());
+    bitmap
+        .column(x / 64, span.clone())
+        .iter_mut()
+        .zip(rows)
+        .for_each(|(word, row)| *word |= (row >> first & mask) << shift);
+    if shift + width > 64 {
+        let words = bitmap.column(x / 64 + 1, span).iter_mut();
+        words.zip(rows).for_each(|(word, row)| *word |= (row >> first & mask) >> (64 - shift));
+    }
+}
+
+/// The work of one generation.
+pub struct Generation<'a> {
+    pub program: &'a RangeProgram,
+    pub tile_set: &'a TileSet,
+    pub from: &'a Layer,
+    pub target: Target<'a>,
+    pub pass: Pass,
+    /// A bit for each slot that is to be stepped.
+    pub awake: &'a [u64],
+}
+
+impl Generation<'_> {
+    pub fn step(&self, area: &Rect) {
+        thread_local! {
+            static PATCH: RefCell<Patch> = RefCell::default();
+        }
+        let (program, directory) = (self.program, &self.tile_set.directory);
+        PATCH.with_borrow_mut(|patch| {
+            program.begin(patch, [area.width() as usize / SIDE, area.height() as usize]);
+            program.compiled(
+                #[inline(always)]
+                || {
+                    for piece in directory.layout.pieces(area, program.stencil.margin) {
+                        self.gather(&piece, patch);
+                    }
+                },
+            );
+            let empty = program.stencil.values[usize::from(self.pass.backgrounds.0)];
+            program.decide(patch, empty, directory.layout.is_odd());
+            program.compiled(
+                #[inline(always)]
+                || {
+                    for tile in directory.layout.tiles(area) {
+                        let slot = directory.find(tile) as usize;
+                        if self.awake.get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1) {
+                            self.write(slot, directory.layout.rect(tile).min.counted_from(area.min), patch);
+                        }
+                    }
+                },
+            );
+        });
+    }
+
+    #[inline(always)]
+    fn planes(&self, slot: usize) -> &[Tile] {
+        let planes = self.tile_set.rule.planes();
+        &self.from.tiles[slot * planes..][..planes]
+    }
+
+    /// Puts what the cells of a piece count as into the patch's values.
+    #[inline(always)]
+    fn gather(&self, piece: &Piece, patch: &mut Patch) {
+        let (directory, stencil) = (&self.tile_set.directory, &self.program.stencil);
+        let (left, top) = (piece.at[0] + self.program.margin()[0] - stencil.margin[0], piece.at[1]);
+        let Some(cells) = piece.cells else {
+            let differs = self.pass.outside_after(0) != self.pass.backgrounds.0;
+            for (bitmap, _) in
+                patch.values.iter_mut().zip(&stencil.value_bits).filter(|it| differs && it.1.contains(&1))
+            {
+                let rows = vec![u64::MAX; piece.size[1]];
+                (0..piece.size[0])
+                    .step_by(64)
+                    .for_each(|x| lay(bitmap, [left + x, top], &rows, 0, 64.min(piece.size[0] - x)));
+            }
+            return;
+        };
+        for tile in directory.layout.tiles(&cells) {
+            let (slot, whole) = (directory.find(tile) as usize, directory.layout.rect(tile));
+            let Some(part) = whole.intersection(&cells).filter(|_| self.from.summaries[slot].count != 0) else {
+                continue;
+            };
+            let (from, to) = (part.min.counted_from(whole.min), part.min.counted_from(cells.min));
+            for (bitmap, states) in patch.values.iter_mut().zip(&stencil.value_bits) {
+                let rows = &cells_in(self.planes(slot), states)[from.y as usize..][..part.height() as usize];
+                lay(bitmap, [left + to.x as usize, top + to.y as usize], rows, from.x as usize, part.width() as usize);
+            }
+        }
+    }
+
+    /// Writes the next copy of the tile whose corner is `at` this place in the patch.
+    #[inline(always)]
+    fn write(&self, slot: usize, at: Point, patch: &mut Patch) {
+        let (old, TileSet { directory, rule, .. }) = (self.planes(slot), self.tile_set);
+        let [born, stays] = patch
+            .verdicts
+            .each_mut()
+            .map(|bits| bits.column(at.x as usize / SIDE, at.y as usize..at.y as usize + SIDE));
+        let [before, after] = [self.pass.backgrounds.0, self.pass.backgrounds.1].map(|live| u64::MAX * u64::from(live));
+        let live = cells_in(old, &[1]);
+        // Each cell that does not stay as it is goes up a state. With two states, that flips it.
+        let mut carry: Block = if rule.states() == 2 {
+            std::array::from_fn(|y| ((live[y] ^ before) & stays[y] | !(live[y] ^ before) & born[y]) ^ after ^ live[y])
+        } else {
+            let dead = cells_in(old, &[0]);
+            std::array::from_fn(|y| !(live[y] & stays[y] | dead[y] & !born[y]))
+        };
+        let mut kept =
+            if rule.states() == 2 { [0; SIDE] } else { cells_in(old, &[(rule.states() - 1) as u8]) }.map(|last| !last);
+        if directory.layout.has_rim() {
+            let inside = directory.layout.inside(directory.position(slot as Slot));
+            let columns = u64::MAX >> (63 - inside.max.x.min(63));
+            (0..).zip(&mut kept).for_each(|(y, row)| *row &= if y <= inside.max.y { columns } else { 0 });
+        }
+        let (tiles, summaries) = &mut *self.target.0[slot / LOT].lock().unwrap_or_else(PoisonError::into_inner);
+        let (tiles, mut all, mut changes) = (&mut tiles[slot % LOT * old.len()..], [0; SIDE], [0; SIDE]);
+        for (old, tile) in old.iter().zip(tiles) {
+            let (old, older, mut new) = (old.block(), tile.block(), [0; SIDE]);
+            for y in 0..SIDE {
+                new[y] = (old[y] ^ carry[y]) & kept[y];
+                carry[y] &= old[y];
+                changes[y] |= new[y] ^ older[y];
+                all[y] |= new[y];
+            }
+            *tile = Tile::from_block(&new);
+        }
+        let tracked = self.tile_set.tracked.filter(|tracked| tracked.0 as usize == slot);
+        let tracked = tracked.map_or(0, |(_, (x, y))| ((all[y] ^ after) >> x & 1) as u8);
+        summaries[slot % LOT] = Summary { stirs: stirs(&changes), tracked, ..Summary::of(&all) };
+    }
+}

@@ -1,0 +1,110 @@
+//! Range rules: Larger than Life and HROT. A cell counts those within some range, and decays as under Generations.
+
+mod counts;
+mod neighbourhood;
+mod notation;
+
+pub use counts::Counts;
+pub use neighbourhood::{Neighbourhood, SHAPES};
+pub(super) use notation::is_meant;
+
+use super::{Family, Rule};
+use crate::model::{Grid, Join, Topology};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RangeRule {
+    pub neighbourhood: Neighbourhood,
+    pub states: usize,
+    pub birth: Counts,
+    pub survival: Counts,
+    /// Whether a cell counts itself, in the notation of Larger than Life. In HROT's, `None`, it does not.
+    pub middle: Option<bool>,
+}
+
+impl RangeRule {
+    /// What [`Self::middle`] adds to a cell's own weight. A list of weights has the last word on that.
+    fn added(&self) -> bool {
+        self.middle == Some(true) && self.neighbourhood.letter() != 'W'
+    }
+
+    /// As [`Neighbourhood::weight`], with the middle.
+    pub fn weight(&self, dx: i32, dy: i32) -> i32 {
+        self.neighbourhood.weight(dx, dy) + i32::from((dx, dy) == (0, 0) && self.added())
+    }
+
+    /// The most that a cell in any state counts as.
+    pub fn most_value(&self) -> u8 {
+        (0..self.states).map(|state| self.neighbourhood.value(state as u8)).max().unwrap_or(0)
+    }
+
+    /// The least and the most that a count can be. Their difference is under 2^31.
+    pub fn bounds(&self) -> (i64, i64) {
+        let ((below, above), value) = (self.neighbourhood.totals(), i64::from(self.most_value()));
+        (below * value, (above + i64::from(self.added())) * value)
+    }
+
+    pub fn most_count(&self) -> u32 {
+        self.bounds().1 as u32
+    }
+
+    /// Whether a cell is next live in a field that is all of one colour.
+    pub fn next_uniform(&self, live: bool) -> bool {
+        let ((below, above), value) = (self.neighbourhood.totals(), self.neighbourhood.value(live.into()));
+        let counts = if live { &self.survival } else { &self.birth };
+        counts.contains((below + above + i64::from(self.added())) * i64::from(value))
+    }
+
+    /// The same rule, as HROT writes it.
+    pub fn outer(&self) -> Self {
+        let plain = Self { middle: None, ..self.clone() };
+        let most = plain.most_count();
+        let (birth, survival) = (self.birth.lowered(0, most), self.survival.lowered(self.added().into(), most));
+        Self { birth, survival, ..plain }
+    }
+
+    /// The rule in which the same shares of another neighbourhood give birth and survival.
+    pub fn rescaled(&self, neighbourhood: Neighbourhood) -> Self {
+        let other = Self { neighbourhood, ..self.clone() };
+        let [birth, survival] =
+            [&self.birth, &self.survival].map(|counts| counts.scaled(self.most_count(), other.most_count()));
+        Self { birth, survival, ..other }
+    }
+
+    /// The same rule in a family of 3 × 3 rules, if it is in one.
+    pub(super) fn narrow(&self) -> Option<Family> {
+        let shape = &self.neighbourhood;
+        let dying_count = (2..self.states).any(|state| shape.value(state as u8) != shape.value(0));
+        (shape.range() == 1 && !shape.is_triangular() && !dying_count).then(|| {
+            let base = Rule::from_fn(|index| {
+                let term = |(at, (dx, dy)): (usize, _)| {
+                    self.weight(dx, dy) * i32::from(shape.value((index >> (8 - at) & 1) as u8))
+                };
+                let count: i32 = (0..9).zip(shape.offsets()).map(term).sum();
+                if index & Rule::CENTRE == 0 { &self.birth } else { &self.survival }.contains(count.into())
+            });
+            Family::Generations(base, self.states)
+        })
+    }
+
+    /// The grid that Golly takes in place of `grid`: one with sides of at least twice the range.
+    pub(super) fn fit(&self, grid: Topology) -> Topology {
+        let Topology::Grid(Grid { width, height, join }) = grid else { return grid };
+        let least = 2 * self.neighbourhood.range();
+        Topology::Grid(Grid { width: width.max(least), height: height.max(least), join })
+    }
+
+    /// What `board` has that this rule cannot run on.
+    pub(super) fn flaw(&self, board: &Topology) -> Option<&'static str> {
+        let (width, height) = board.size();
+        let is_short = width.min(height).unwrap_or(0) < 2 * self.neighbourhood.range();
+        match board {
+            _ if !matches!(board.join(), Join::Plane | Join::Torus { shift_x: 0, shift_y: 0 }) => {
+                Some("a twisted or shifted join, and a range rule runs only on a plane or a plain torus")
+            }
+            Topology::Torus { .. } | Topology::Grid(_) if is_short => {
+                Some("a side shorter than twice the rule's range")
+            }
+            _ => None,
+        }
+    }
+}

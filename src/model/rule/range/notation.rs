@@ -1,0 +1,158 @@
+//! The notations of range rules: Larger than Life, Evans's five numbers, HROT and Catagolue's.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::neighbourhood::Listed;
+use super::{Counts, Neighbourhood, RangeRule};
+use crate::model::rule::error::excerpt;
+
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|character: char| character.is_ascii_digit())
+}
+
+/// Whether `text`, which has no blanks, is meant to be in one of these notations.
+pub fn is_meant(text: &str) -> bool {
+    let text = text.to_ascii_uppercase();
+    let has_range = text.strip_prefix('R').is_some_and(starts_with_digit);
+    (text.contains(',') && (has_range || (starts_with_digit(&text) && text.matches(',').count() == 4)))
+        || catagolue(&text).is_some()
+}
+
+/// The rule in the notation of Larger than Life, if `text` is such as `R5B34T45S34T58` or `G4R5B34T45S34T58`.
+fn catagolue(text: &str) -> Option<String> {
+    let text = if text.starts_with('G') { text.to_owned() } else { format!("G0{text}") };
+    let letters: String = text.matches(|character: char| !character.is_ascii_digit()).collect();
+    let numbers: Vec<&str> = text.split(|character: char| !character.is_ascii_digit()).skip(1).collect();
+    let [states, range, b1, b2, s1, s2] = numbers.try_into().ok().filter(|_| letters == "GRBTST")?;
+    Some(format!("R{range},C{states},M1,S{s1}..{s2},B{b1}..{b2},NM"))
+}
+
+fn number(digits: &str) -> Result<u32, String> {
+    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(format!("expected a number, found {:?}", excerpt(digits)));
+    }
+    Ok(digits.parse().unwrap_or(u32::MAX))
+}
+
+/// The counts in a list such as `0,7-12,27` or `34..58`.
+fn counts(list: &str, most: i64) -> Result<Counts, String> {
+    let interval = |item: &str| {
+        let (first, last) = item.split_once("..").or_else(|| item.split_once(['-', '–', '…'])).unwrap_or((item, item));
+        match [number(first)?, number(last)?] {
+            [first, last] if first > last => Err(format!("the counts {} run backwards", excerpt(item))),
+            [_, high] if i64::from(high) > most => {
+                Err(format!("a count in its neighbourhood is at most {most}, and not {}", excerpt(last)))
+            }
+            interval => Ok(interval),
+        }
+    };
+    let intervals: Result<Vec<_>, _> = list.split(',').filter(|item| !item.is_empty()).map(interval).collect();
+    intervals.map(Counts::new)
+}
+
+fn hex_digits(text: &str) -> Result<Vec<u8>, String> {
+    let digit = |character: char| {
+        character.to_digit(16).map(|digit| digit as u8).ok_or_else(|| format!("{character:?} is no hexadecimal digit"))
+    };
+    text.chars().map(digit).collect()
+}
+
+/// What follows `N`.
+fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood, String> {
+    let letter = text.chars().next().unwrap_or(' ');
+    let Some(text) = text.strip_prefix(['W', '@']) else {
+        return Neighbourhood::named(if text.len() == 1 { letter } else { ' ' }, range);
+    };
+    Neighbourhood::check_range(letter, range)?;
+    let lattice = text.chars().next_back().filter(|last| matches!(last, 'H' | 'L'));
+    let digits = text.strip_suffix(['H', 'L']).unwrap_or(text);
+    let (digits, values) = digits.split_once(',').filter(|_| letter == 'W').unwrap_or((digits, ""));
+    let (digits, values, cells) = (hex_digits(digits)?, hex_digits(values)?, (2 * range as usize + 1).pow(2));
+    let signed = |bits: u8, sign: u8| if bits & sign == 0 { bits as i8 } else { -((bits ^ sign) as i8) };
+    let weights: Vec<i8> = match (letter, digits.len()) {
+        ('W', found) if found == cells => digits.iter().map(|&digit| signed(digit, 8)).collect(),
+        ('W', found) if found == 2 * cells => digits.chunks(2).map(|two| signed(two[0] << 4 | two[1], 128)).collect(),
+        ('W', found) => return Err(format!("NW needs {cells} or {} digits at this range, not {found}", 2 * cells)),
+        (_, found) if found == cells / 4 => {
+            let mut bits: Vec<i8> =
+                digits.iter().flat_map(|digit| [3, 2, 1, 0].map(|at| (digit >> at & 1) as i8)).collect();
+            bits.insert(cells / 2, 0);
+            bits
+        }
+        (_, found) => return Err(format!("N@ needs {} digits at this range, not {found}", cells / 4)),
+    };
+    if text.contains(',') && values.len() != states {
+        return Err(format!("it needs a weight for each of its {states} states, not {}", values.len()));
+    }
+    Ok(Neighbourhood::new(letter, range, Some(Listed { weights, values, lattice, text: text.to_owned() })))
+}
+
+/// The values of the fields R, C, M, S, B and N, in whichever order they stand.
+fn fields(text: &str) -> Result<[Option<&str>; 6], String> {
+    let (mut fields, mut rest) = ([None; 6], text.trim_end_matches(','));
+    while let Some(letter) = rest.chars().next() {
+        let index =
+            "RCMSBN".find(letter).ok_or_else(|| format!("expected R, C, M, S, B or N, found {:?}", excerpt(rest)))?;
+        // A list goes on after a comma, and the neighbourhood comes last.
+        let ends = |&at: &usize| letter != 'N' && !starts_with_digit(&rest[at + 1..]);
+        let end = rest.match_indices(',').map(|(at, _)| at).find(ends).unwrap_or(rest.len());
+        if fields[index].replace(&rest[1..end]).is_some() {
+            return Err(format!("it has {letter} twice"));
+        }
+        rest = rest[end..].trim_start_matches(',');
+    }
+    Ok(fields)
+}
+
+impl FromStr for RangeRule {
+    /// What is wrong with the text, which has no blanks.
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.to_ascii_uppercase();
+        let text = match text.splitn(6, ',').collect::<Vec<_>>()[..] {
+            [range, b1, b2, s1, s2] if starts_with_digit(range) => format!("R{range},M1,S{s1}..{s2},B{b1}..{b2}"),
+            _ => catagolue(&text).unwrap_or(text),
+        };
+        let [Some(range), states, middle, Some(survival), Some(birth), shape] = fields(&text)? else {
+            return Err("it needs R, S and B, as in R5,C2,S33-57,B34-45".into());
+        };
+        let states = states.map_or(Ok(2), number)?.max(2) as usize;
+        if states > 256 {
+            return Err("a rule has from 2 to 256 states".into());
+        }
+        let middle = match middle {
+            None | Some("0" | "1") => middle.map(|digit| digit == "1"),
+            Some(_) => return Err("M is 1 if a cell counts itself, and 0 if not".into()),
+        };
+        let neighbourhood = neighbourhood(shape.unwrap_or("M"), number(range)?, states)?;
+        let empty = Self { neighbourhood, states, birth: Counts::default(), survival: Counts::default(), middle };
+        let (least, most) = empty.bounds();
+        Ok(Self { birth: counts(birth, most - least)?, survival: counts(survival, most - least)?, ..empty })
+    }
+}
+
+impl fmt::Display for RangeRule {
+    /// Writes the rule as Golly does.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shape = &self.neighbourhood;
+        let start = format!("R{},C{}", shape.range(), if self.states == 2 { 0 } else { self.states });
+        let end = format!(",N{}{}", shape.letter(), shape.listed().map_or("", |listed| &listed.text));
+        let list = |counts: &Counts| {
+            let item =
+                |&[first, last]: &[u32; 2]| if first == last { first.to_string() } else { format!("{first}-{last}") };
+            counts.intervals().iter().map(item).collect::<Vec<_>>().join(",")
+        };
+        match (self.middle, self.survival.intervals(), self.birth.intervals()) {
+            (Some(middle), [[s1, s2]], [[b1, b2]]) => {
+                write!(f, "{start},M{},S{s1}..{s2},B{b1}..{b2}{end}", u8::from(middle))
+            }
+            (Some(_), ..) => self.outer().fmt(f),
+            (None, ..) => {
+                let end = if shape.letter() == 'M' { "" } else { &end };
+                write!(f, "{start},S{},B{}{end}", list(&self.survival), list(&self.birth))
+            }
+        }
+    }
+}
