@@ -29,6 +29,7 @@ pub const CLASSICS: &[&str] = classics! {
     "pentadecathlon" "queen-bee-shuttle" "twin-bees-shuttle" "b-heptomino" "pi-heptomino" "herschel" "rabbits"
     "diehard" "block" "beehive" "loaf" "boat" "eater" "highlife-replicator"
     "marked-eater" "wireworld-diodes" "wireworld-xor" "brain-ships" "star-wars-ship" "turning-ant" "cyclic-spirals"
+    "bosco" "bosco-bug" "bosco-diagonal-bug" "bugsmovie-bug" "waffle"
 };
 
 /// The most entries of one folder and its subfolders that are looked at.

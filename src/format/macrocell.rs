@@ -212,7 +212,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     for line in rule.rule.text_to_embed().into_iter().flat_map(str::lines) {
         writeln!(out, "{EMBEDDED}{}{line}", if line.is_empty() { "" } else { " " })?;
     }
-    if rule.rule.two_states().is_none() || rule.rule.file().is_some_and(|file| file.defines_rule) {
+    if rule.rule.states() > 2 || rule.rule.file().is_some_and(|file| file.defines_rule) {
         return write_states(&tree, out).map(|()| extras.notices(true));
     }
     for node in tree.nodes() {

@@ -13,6 +13,7 @@ mod layers;
 mod limits;
 mod manual;
 mod program;
+mod ranges;
 mod reading;
 mod saving;
 mod search;

@@ -226,7 +226,9 @@ pub fn match_golly(
     let topology: Topology = suffix.parse().unwrap();
     let cells = mixed(soup(-9, -7, 19, 15, rng.u64(..99)), rule).cropped(&topology.extent());
     let pattern = Pattern::new(Setting { rule: rule.clone(), topology, ..Setting::default() }, cells);
-    let (file, steps) = (folder.join(["soup.rle", "soup.mc"][rng.usize(..2)]), rng.u64(1..12));
+    // Golly has no macrocell under a range rule.
+    let formats = if rule.range().is_some() { 1 } else { 2 };
+    let (file, steps) = (folder.join(["soup.rle", "soup.mc"][rng.usize(..formats)]), rng.u64(1..12));
     save(&pattern, &file).unwrap();
     let search = if rule.has_marks() { installed("Rules").join("") } else { folder.join("") };
     let expected = bgolly(&file, steps, &["-a", algorithm, "-s", search.to_str().unwrap()]).2;

@@ -73,7 +73,7 @@ pub fn range_cases() -> Vec<Case> {
         case("R3,C5,S3-7,B4-6,NN", "plane"),
         case("R9,C0,S60-130,B0,90-140,NC", ":P271,41"),
         case("R3,C0,S50-120,B70-110,NG", "41x265"),
-        case("R1,C3,S100-9000,B30-700,NW7F0285003F017E4312,0F3L", "torus:30x20"),
+        case("R1,C3,S100-5000,B30-700,NW7F0285003F017E4312,0F3L", "torus:30x20"),
         case("R16,C0,S20000-36000,B25000-34000,NG", "torus:70x40"),
     ]
 }
@@ -108,7 +108,11 @@ impl Case {
         let empty = Pattern::new(setting, Cells::new());
         let found =
             self.run(&mut super::open_with(gpu.clone(), Steppers::on_trial(gpu, &self.rule, chosen)?, &empty, None)?)?;
-        Ok(found == self.run(&mut Reference::new(&empty)?)?)
+        let wanted = self.run(&mut Reference::new(&empty)?)?;
+for (found, wanted) in found.iter().zip(&wanted).filter(|(found, wanted)| found != wanted) {
+log::debug!("under {} on {}, a kernel gave {found:?} and not {wanted:?}", self.rule, self.topology);
+}
+Ok(found == wanted)
     }
 }
 

@@ -25,13 +25,12 @@ fn populations<const N: usize>(pattern: &Pattern, stride: u32) -> [i64; N] {
 /// The period of a pattern that repeats, and how far it then moves along each axis, the lesser first.
 fn orbit(pattern: &Pattern) -> (i64, [i64; 2]) {
     let first = cells_of(pattern);
-    let (period, last) = (1..50)
-        .map(|period| (period, evolved(pattern, period)))
-        .find(|(_, later)| shape(later) == shape(&first))
-        .unwrap();
+    let next = |cells: &Cells| Some(evolved(&Pattern::new(pattern.setting.clone(), cells.clone()), 1));
+    let later = (0..200).zip(std::iter::successors(Some(first.clone()), next));
+    let (period, last) = later.skip(1).find(|(_, later)| shape(later) == shape(&first)).unwrap();
     let (from, to) = (first.bounds().unwrap().min, last.bounds().unwrap().min);
     let (dx, dy) = ((to.x - from.x).abs(), (to.y - from.y).abs());
-    (period.into(), [dx.min(dy), dx.max(dy)])
+    (period, [dx.min(dy), dx.max(dy)])
 }
 
 fn behaves_as_stated(pattern: &Pattern, claim: &str) -> bool {
@@ -51,6 +50,7 @@ fn behaves_as_stated(pattern: &Pattern, claim: &str) -> bool {
             matches!(identity(), Identity::Settles { lifespan, population, .. } if [lifespan, population] == [generation as u64, count as u64])
         }
         ("Grows", []) => populations::<5>(pattern, 2000).windows(2).all(|pair| pair[1] > pair[0] + 100),
+        ("Spreads", &[count, generations]) => populations(pattern, generations as u32) == [count],
         ("Circuit", &[period]) => {
             orbit(&Pattern { body: evolved(pattern, 60).into(), ..pattern.clone() }) == (period, [0, 0])
         }
