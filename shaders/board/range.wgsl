@@ -221,8 +221,8 @@ fn decide(@builtin(global_invocation_id) id: vec3<u32>) {
                 totals[i] += factor * scratch[place + i * rows];
             }
         }
-        // On a triangular lattice, the second list is for every other cell.
-        let others = 0x55555555u << ((y + plan.is_odd + 1u) & 1u);
+        // On a triangular lattice, the first list is for the cells with an even x + y, and the second for the others.
+        let evens = 0x55555555u << ((y + plan.is_odd) & 1u);
         for (var turn = 0u; turn < 2u * plan.lanes; turn++) {
             let lane = turn / 2u;
             let live = turn % 2u;
@@ -237,7 +237,7 @@ fn decide(@builtin(global_invocation_id) id: vec3<u32>) {
             }
             let word = verdict_word(image * plan.lanes + lane, live, column, y);
             if list == 1u {
-                cells = (cells & ~others) | (scratch[word] & others);
+                cells = (cells & ~evens) | (scratch[word] & evens);
             }
             scratch[word] = cells;
         }
