@@ -159,7 +159,7 @@ impl Recovery {
             file.filter(|file| file.path.to_str().is_some()).map(|file| (file.path, file.contents)).unzip();
         let (contents, path) = (contents.unwrap_or_default(), self.folder.join(MANIFEST));
         let rule = &pattern.setting.rule;
-let version = VERSIONS[usize::from(rule.two_states().is_none() || rule.file().is_some())];
+        let version = VERSIONS[usize::from(rule.two_states().is_none() || rule.file().is_some())];
         let layers = cells.with_layers().skip(1).map(Cells::block_count).collect();
         let manifest = Manifest { version, layers, serial, blocks: cells.block_count(), file, name, contents };
         write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(at(&path))?;

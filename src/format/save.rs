@@ -79,9 +79,9 @@ pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<V
             .filter(|_| is_plain && rule.file().is_some_and(|file| file.defines_rule))
             .map(|_| format!("{format} cannot hold the table of {rule}, so it opens only where {rule}.rule is found")),
     );
-if format == Format::Macrocell && rule.range().is_some() {
-notices.push("Golly opens a pattern under a range rule only as RLE".into());
-}
+    if format == Format::Macrocell && rule.range().is_some() {
+        notices.push("Golly opens a pattern under a range rule only as RLE".into());
+    }
     Ok(notices)
 }
 

@@ -109,10 +109,10 @@ impl Case {
         let found =
             self.run(&mut super::open_with(gpu.clone(), Steppers::on_trial(gpu, &self.rule, chosen)?, &empty, None)?)?;
         let wanted = self.run(&mut Reference::new(&empty)?)?;
-for (found, wanted) in found.iter().zip(&wanted).filter(|(found, wanted)| found != wanted) {
-log::debug!("under {} on {}, a kernel gave {found:?} and not {wanted:?}", self.rule, self.topology);
-}
-Ok(found == wanted)
+        for (found, wanted) in found.iter().zip(&wanted).filter(|(found, wanted)| found != wanted) {
+            log::debug!("under {} on {}, a kernel gave {found:?} and not {wanted:?}", self.rule, self.topology);
+        }
+        Ok(found == wanted)
     }
 }
 
