@@ -8,10 +8,10 @@ use glidefield::model::Point;
 
 use crate::program::run;
 
-tests!([]: patterns_open_whole, shards_resume_and_merge, tunings_are_read);
+tests!([]: patterns_open_whole, patterns_of_other_rules_open_whole, shards_resume_and_merge, tunings_are_read);
 
 pub fn stored(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/0.1.0").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(name)
 }
 
 /// Copies a stored file or folder to where the program may change it.
@@ -26,7 +26,7 @@ pub fn copy(from: &Path, to: &Path) {
 fn patterns_open_whole() {
     let glider = [(20, 15), (21, 16), (22, 16), (20, 17), (21, 17)].map(|(x, y)| Point::new(x, y));
     for extension in ["rle", "mc", "cells", "lif", "points", "png", "rle.gz"] {
-        let file = stored(&format!("board.{extension}"));
+        let file = stored(&format!("0.1.0/board.{extension}"));
         let loaded = read_path(&file).unwrap();
         assert!(loaded.notices.is_empty() && !loaded.partial, "{extension}");
         assert_eq!(loaded.pattern.comments, ["A glider on its way.", "", "Süd-Ost"], "{extension}");
@@ -37,10 +37,20 @@ fn patterns_open_whole() {
     }
 }
 
+fn patterns_of_other_rules_open_whole() {
+    for (name, rule) in [("table.rle", "Mine"), ("table.mc", "Mine"), ("range.rle", "R2,C4,M0,S2..3,B3..3,NN")] {
+        let loaded = read_path(&stored(&format!("0.2.0/{name}"))).unwrap();
+        let cells = loaded.pattern.body.cells().unwrap();
+        assert!(loaded.notices.is_empty() && !loaded.partial, "{name}");
+        assert_eq!([0, 1, 2, 3].map(|x| cells.state(Point::new(x, 0))), [1, 2, 3, 0], "{name}");
+        assert_eq!(loaded.pattern.setting.rule.to_string(), rule);
+    }
+}
+
 fn shards_resume_and_merge() {
     let folder = tempfile::tempdir().unwrap();
     let results = folder.path().to_owned();
-    copy(&stored("results"), &results);
+    copy(&stored("0.1.0/results"), &results);
     assert_eq!(run("search --json --merge", &[&results], "").field("soups"), "60");
     for shard in ["1/2", "2/2"] {
         run(&format!("search --seed stored --soups 200 --shard {shard} --results"), &[&results], "").ok();
@@ -50,6 +60,6 @@ fn shards_resume_and_merge() {
 }
 
 fn tunings_are_read() {
-    let shapes = saved_shapes(&stored("settings/tuning.json"));
+    let shapes = saved_shapes(&stored("0.1.0/settings/tuning.json"));
     assert!(matches!(&shapes[..], [(adapter, shape)] if adapter.starts_with("llvmpipe") && shape.lanes == 8));
 }

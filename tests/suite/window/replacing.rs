@@ -127,12 +127,12 @@ fn restored_work_knows_what_its_file_held() {
 fn the_first_releases_settings_and_autosave_open() {
     let Window { harness, home, .. } = Window::empty();
     drop(harness);
-    ["settings", "autosaves"].iter().for_each(|name| copy(&stored(name), &home.path().join(name)));
+    ["settings", "autosaves"].iter().for_each(|name| copy(&stored("0.1.0").join(name), &home.path().join(name)));
     let mut window = Window::launch(home, None, None, glidefield::EngineKind::Simd);
     assert!(!window.harness.ctx.global_style().visuals.dark_mode);
     window.await_text("Restore unsaved work?");
     window.click("Restore");
-    let (restored, opened) = (window.pattern(), format::read_path(&stored("board.rle")).unwrap().pattern);
+    let (restored, opened) = (window.pattern(), format::read_path(&stored("0.1.0/board.rle")).unwrap().pattern);
     assert_eq!(restored.body.count(), 6u8.into());
     assert_eq!((restored.setting, restored.name, restored.comments), (opened.setting, opened.name, opened.comments));
     // That release did not record whether the file was read whole.

@@ -4,6 +4,7 @@ use egui::Key;
 use glidefield::model::Point;
 
 use super::{CTRL, GLIDER, Window, cells_of, eventually, is_kept, pattern};
+use crate::stored::{copy, stored};
 
 tests!([]:
     states_are_chosen_picked_drawn_and_stepped_back,
@@ -12,6 +13,7 @@ tests!([]:
     the_rule_page_edits_a_generations_rule,
     a_rule_is_pasted_or_found_and_read_again_when_saved,
     autosaves_keep_states_and_the_rule,
+    a_stored_autosave_of_many_states_opens,
 );
 
 const WIRE: &str = "x = 4, y = 1, rule = WireWorld\nBA2C!";
@@ -99,7 +101,17 @@ fn autosaves_keep_states_and_the_rule() {
     let mut window = Window::on(&format!("x = 3, y = 1, rule = Mine\nABC!\n{TABLE}"));
     window.drag_cells(&[(4, 0)]);
     eventually("the autosave", || is_kept(&window.path("autosaves")));
-    let mut window = window.restart(None);
+    restores_the_row(window.restart(None));
+}
+
+fn a_stored_autosave_of_many_states_opens() {
+    let Window { harness, home, .. } = Window::empty();
+    drop(harness);
+    copy(&stored("0.2.0/autosaves"), &home.path().join("autosaves"));
+    restores_the_row(Window::launch(home, None, None, glidefield::EngineKind::Simd));
+}
+
+fn restores_the_row(mut window: Window) {
     window.await_text("Restore unsaved work?");
     window.click("Restore");
     assert_eq!(
