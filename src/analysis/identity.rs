@@ -110,7 +110,8 @@ impl Identity {
         };
         let (cells, generations) = (far / far.gcd(period), period / far.gcd(period));
         let cells = if cells == 1 { String::new() } else { cells.to_string() };
-        Some(if generations == 1 { format!("c {direction}") } else { format!("{cells}c/{generations} {direction}") })
+        let generations = if generations == 1 { String::new() } else { format!("/{generations}") };
+        Some(format!("{cells}c{generations} {direction}"))
     }
 }
 

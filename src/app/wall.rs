@@ -62,7 +62,7 @@ impl Survey {
             let (wall, rules, seed, generation) = (self.wall.take(), self.rules.clone(), self.seed, self.generation);
             self.stepped = Instant::now();
             self.stepping = Some(background::start(context, move || {
-                let mut wall = wall.map_or_else(|| Wall::new(rules.iter().map(|(rule, _)| rule), seed), Ok)?;
+                let mut wall = wall.unwrap_or_else(|| Wall::new(rules.iter().map(|(rule, _)| rule), seed));
                 let image = |pixels: Vec<_>| ColorImage::from_rgb([Wall::SIDE as usize; 2], pixels.as_flattened());
                 let draw = |board: usize| Ok((board, image(wall.picture(board, generation, theme)?)));
                 let pictures = in_view.into_iter().map(draw).collect::<Result<_, EngineError>>()?;

@@ -105,11 +105,19 @@ impl UndoableBoard {
         })
     }
 
+    /// Where [`Self::isolated`] puts the selection's corner: at the origin, unless that would turn triangles over.
+    fn isolated_corner(&self) -> Result<Point, DocumentError> {
+        let Point { x, y } = self.selected()?.origin().wrapped();
+        let is_triangular = self.setting().rule.range().is_some_and(|rule| rule.neighbourhood.is_triangular());
+        Ok(Point::new((x ^ y) & i64::from(is_triangular), 0))
+    }
+
     /// The selection alone on the plane.
     pub fn isolated(&mut self) -> Result<Pattern, DocumentError> {
         let setting =
             Setting { rule: self.setting().rule.clone(), background: self.setting().background, ..Setting::default() };
-        Ok(Pattern::new(setting, self.lift()?.cells))
+        let (cells, corner) = (self.lift()?.cells, self.isolated_corner()?);
+        Ok(Pattern::new(setting, if corner == Point::default() { cells } else { cells.translated(corner.x, corner.y) }))
     }
 
     pub fn clear_selection(&mut self, label: &'static str) -> Result<(), DocumentError> {
@@ -154,7 +162,7 @@ impl UndoableBoard {
         let mut alone = engine::open(&pattern, &Options::on(EngineKind::Simd))?;
         engine::advance_by(&mut *alone, 1u8)?;
         let inside = Clip::rect(&area)?;
-        let mut cells = alone.read(&inside.into())?;
+        let mut cells = alone.read(&Bounds::placed(inside, &self.isolated_corner()?.into()))?;
         if alone.setting().background != pattern.setting.background {
             if inside.width().saturating_mul(inside.height()) > 1 << 30 {
                 return Err(DocumentError::Refused(

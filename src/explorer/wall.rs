@@ -7,7 +7,9 @@ use crate::model::{AnyRule, Point, Rule, Topology};
 use crate::render::{Palette, Theme};
 
 pub struct Wall {
-    boards: Vec<Box<dyn Engine>>,
+    /// Each board is made when it is first drawn.
+    boards: Vec<(AnyRule, Option<Box<dyn Engine>>)>,
+    seed: u64,
 }
 
 impl Wall {
@@ -15,24 +17,23 @@ impl Wall {
     pub const SIDE: u32 = 128;
 
     /// A board for each of `rules`, with soup number `seed` in its middle.
-    pub fn new<'a>(rules: impl IntoIterator<Item = &'a AnyRule>, seed: u64) -> Result<Self, EngineError> {
-        let board = |rule: &AnyRule| {
-            let side = (5 * soup_side(rule) / 2).next_power_of_two().max(Self::SIDE);
-            start(rule, Topology::Torus { width: side, height: side }, seed)
-        };
-        Ok(Self { boards: rules.into_iter().map(board).collect::<Result<_, _>>()? })
+    pub fn new<'a>(rules: impl IntoIterator<Item = &'a AnyRule>, seed: u64) -> Self {
+        Self { boards: rules.into_iter().map(|rule| (rule.clone(), None)).collect(), seed }
     }
 
     /// Steps one board to `generation`, unless it is past that, and draws it row by row.
     pub fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
-        let engine = &mut *self.boards[board];
+        let (rule, made) = &mut self.boards[board];
+        let side = (5 * soup_side(rule) / 2).next_power_of_two().max(Self::SIDE);
+        let torus = Topology::Torus { width: side, height: side };
+        let engine = made.take().map_or_else(|| start(rule, torus, self.seed), Ok)?;
+        let engine = &mut **made.insert(engine);
         let behind = generation.saturating_sub(u32::try_from(&engine.setting().generation).unwrap_or(u32::MAX));
         advance_by(engine, behind)?;
-        let (rule, side) = (engine.setting().rule.clone(), engine.setting().topology.size().0.unwrap_or(Self::SIDE));
         let shift = (side / Self::SIDE).ilog2();
         // The boards are easier to compare in one pair of colours.
         let Palette { dead, live, .. } =
-            Palette::new(theme, &if rule == Rule::GREEN_RED { AnyRule::default() } else { rule.clone() });
+            Palette::new(theme, &if *rule == Rule::GREEN_RED { AnyRule::default() } else { rule.clone() });
         let inks = rule.colours();
         let mixed = |share: u8, ink: Rgb| {
             [0, 1, 2].map(|at| {

@@ -148,7 +148,12 @@ impl Draft {
 
     /// The board that the rule's suffix or our own comment names.
     fn grid(&self) -> Topology {
-        self.extras.rule.as_ref().and_then(|spec| spec.grid).or(self.extras.board).unwrap_or_default()
+        let Some(RuleSpec { rule, grid: Some(suffix) }) = &self.extras.rule else {
+            return self.extras.board.unwrap_or_default();
+        };
+        // A range rule lengthens the short sides of a suffix, but not those of our board that it stands for.
+        let own = self.extras.board.as_ref().and_then(extras::as_golly_grid);
+        own.filter(|&own| RuleSpec::new(rule.clone(), Some(own)).grid == Some(*suffix)).unwrap_or(*suffix)
     }
 
     /// Finishes a file that counts its cells from its first column and row.

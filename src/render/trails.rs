@@ -13,10 +13,17 @@ use crate::device::{Gpu, Submission, plain_texture, render_pipeline};
 use crate::engine::{Budget, Engine, EngineError, View};
 use crate::model::{BigPoint, Bounds};
 
-/// Generations between looks at the pattern's bounds. No cell travels farther than this in that time.
-const LOOK_EVERY: u32 = 32;
+/// About how far cells can travel between two looks at the pattern's bounds.
+const TRAVEL: u32 = 32;
 /// Passes that may wait for the GPU. With none, a slow display would allow only one generation a frame.
 const MOST_IN_FLIGHT: usize = 8;
+
+/// The generations between two looks, and the farthest that cells travel in that time.
+fn stride(engine: &dyn Engine) -> (u32, u32) {
+    let reach = engine.setting().rule.reach()[0];
+    let generations = (TRAVEL / reach).max(1);
+    (generations, generations * reach)
+}
 
 pub struct Trails {
     gpu: Gpu,
@@ -69,7 +76,7 @@ impl Trails {
     pub fn record(&mut self, engine: &mut dyn Engine, stepped: bool) -> Result<(), EngineError> {
         self.since_look += 1;
         let view = match &self.layers {
-            Some((past, _)) if stepped && self.since_look < LOOK_EVERY => past.view.clone(),
+            Some((past, _)) if stepped && self.since_look < stride(engine).0 => past.view.clone(),
             _ => self.region(engine)?,
         };
         let size = [view.width, view.height];
@@ -116,12 +123,12 @@ impl Trails {
         self.since_look = 0;
         let topology = engine.setting().topology;
         let kept = self.layers.as_ref().map(|(past, _)| past.view.area());
-        let finite = topology.is_finite();
+        let (finite, (_, travel)) = (topology.is_finite(), stride(engine));
         let area = match (if finite { None } else { engine.bounds()? }, kept) {
             _ if finite => Bounds::from(topology.extent()),
-            (Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(LOOK_EVERY)) => kept,
-            (Some(bounds), Some(kept)) => kept.union(&bounds.grown(3 * LOOK_EVERY)),
-            (Some(bounds), None) => bounds.grown(2 * LOOK_EVERY),
+            (Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(travel)) => kept,
+            (Some(bounds), Some(kept)) => kept.union(&bounds.grown(3 * travel)),
+            (Some(bounds), None) => bounds.grown(2 * travel),
             (None, kept) => kept.unwrap_or_else(|| Bounds::spanning(&self.focus, &self.focus)),
         };
         let around = |start: &BigInt, length: &BigUint, focus: &BigInt| match length.to_u32() {

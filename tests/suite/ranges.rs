@@ -20,6 +20,8 @@ tests!([]:
     a_range_of_one_is_a_narrow_rule_that_does_the_same,
     what_cannot_run_a_range_rule_says_why,
     triangles_keep_their_way_up_when_identified,
+    a_speed_can_be_a_multiple_of_c,
+    a_rectangle_shorter_than_the_range_reopens_as_it_was,
     simd_matches,
     auto_matches,
 );
@@ -38,6 +40,8 @@ fn notations_read_and_print() {
         ("5,34,45,34,58", BOSCO),
         ("r5b34t45s34t58", BOSCO),
         ("bosco", BOSCO),
+        ("Bosco's rule", BOSCO),
+        ("R2,C2,NN,S3,B3", "R2,C0,S3,B3,NN"),
         ("g4r5b34t45s34t58", "R5,C4,M1,S34..58,B34..45,NM"),
         ("R5,C2,S33-57,B34-45,NM", "R5,C0,S33-57,B34-45"),
         ("R3,C1,S27,0,7-12,9-13,B8,12,20-27,N2", "R3,C0,S0,7-13,27,B8,12,20-27,N2"),
@@ -66,6 +70,7 @@ fn bad_rules_say_why() {
         ("R2,C257,S1,B1", "2 to 256 states"),
         ("R2,C3,S1,B0", "cannot have B0"),
         ("R2,C0,S25,B1", "at most 24"),
+        ("R1,C0,S9,B1,NW999900111", "at most 3"),
         ("R2,C0,S9-3,B1", "backwards"),
         ("R2,C0,M2,S1..2,B1..2,NM", "M is 1"),
         ("R2,C0,S1", "needs R, S and B"),
@@ -78,6 +83,7 @@ fn bad_rules_say_why() {
         let error = rule.parse::<RuleSpec>().expect_err(rule).to_string();
         assert!(error.contains(cause), "{rule}: {error}");
     }
+    assert!("Bosco".parse::<Rule>().unwrap_err().to_string().contains("is a Larger than Life rule"));
 }
 
 /// A lone cell under birth on any count gives the neighbourhood, turned half round. The pictures are of range 3.
@@ -163,6 +169,18 @@ fn triangles_keep_their_way_up_when_identified() {
     let upright = |x| identity(&Pattern::new(setting("R1,C0,S1,B1,NW010000000L"), picture("o/o").translated(x, 0)));
     assert_eq!((lone(0), upright(7)), (lone(2), upright(1)));
     assert_ne!(upright(0), upright(1));
+}
+
+fn a_speed_can_be_a_multiple_of_c() {
+    let setting = Setting { rule: named("R2,C0,S,B1,N@002000"), ..Setting::default() };
+    assert_eq!(identity(&Pattern::new(setting, picture("o"))).speed().unwrap(), "2c orthogonal");
+}
+
+fn a_rectangle_shorter_than_the_range_reopens_as_it_was() {
+    let setting = Setting { rule: named(BOSCO), topology: "8x7".parse().unwrap(), ..Setting::default() };
+    let saved = Pattern::new(setting, soup(0, 0, 8, 7, 1).cells());
+    let opened = read_pasted(&to_rle(&saved).unwrap()).unwrap().pattern;
+    assert_eq!((&opened.setting, opened.body.cells().unwrap()), (&saved.setting, saved.body.cells().unwrap()));
 }
 
 /// A rule whose counts alternate in bands, so that soups stay busy and any wrong count is likely to show.

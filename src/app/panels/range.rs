@@ -12,8 +12,28 @@ const MOST_INTERVALS: usize = 3;
 /// The height of the neighbourhood's picture, in points.
 const PICTURE: f32 = 112.0;
 
+/// The most squares along a side of that picture.
+const MOST_SQUARES: usize = 101;
+
+/// What the sliders show.
+struct Draft {
+    rule: RangeRule,
+    /// Those of birth and of survival, which may overlap.
+    intervals: [Vec<[u32; 2]>; 2],
+}
+
+impl Draft {
+    fn of(rule: RangeRule) -> Self {
+        Self { intervals: [&rule.birth, &rule.survival].map(|counts| counts.intervals().to_vec()), rule }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct RangeForm {
+    /// Kept during a drag, while the board may lag behind, and intervals that meet must keep their sliders.
+    dragged: Option<Draft>,
+    /// Whether a slider of this frame is being dragged.
+    is_dragging: bool,
     /// The last few rules that were made here, each with what the board runs for it. At range 1 that is of another
     /// family, and the board takes a moment to follow.
     made: Vec<(RangeRule, AnyRule)>,
@@ -34,29 +54,41 @@ impl RangeForm {
     }
 
     pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) {
-        let mut new = self.shape(scope, ui, rule).unwrap_or_else(|| rule.clone());
-        self.show_picture(ui, rule);
-        let most = rule.most_count();
+        let was_dragging = self.dragged.is_some();
+        let shown = self.dragged.take().unwrap_or_else(|| Draft::of(rule.clone()));
+        let old = shown.rule.clone();
+        let Draft { rule: mut new, mut intervals } = self.shape(scope, ui, &old).map_or(shown, Draft::of);
+        self.show_picture(ui, &new);
+        let most = new.most_count();
         look::section(ui, "Born with a count");
-        intervals(scope, ui, "Birth", &mut new.birth, [1, most]);
+        new.birth = self.intervals(ui, "Birth", &mut intervals[0], [1, most]);
         look::section(ui, "Survives with a count");
-        intervals(scope, ui, "Survival", &mut new.survival, [0, most]);
+        new.survival = self.intervals(ui, "Survival", &mut intervals[1], [0, most]);
         look::section(ui, "States");
         // Each state of such a rule has a weight of its own.
-        ui.add_enabled_ui(!rule.neighbourhood.weighs_states(), |ui| {
+        ui.add_enabled_ui(!new.neighbourhood.weighs_states(), |ui| {
             let states = Slider::new(&mut new.states, 2..=AnyRule::MOST_STATES).logarithmic(true);
-            slider(scope, ui, "How many", "States", states).on_hover_text(super::family::DECAY);
+            self.slider(ui, "How many", "States", states).on_hover_text(super::family::DECAY);
         });
-        if new != *rule {
+        // One drag is one step of undo.
+        let is_dragging = std::mem::take(&mut self.is_dragging);
+        if is_dragging && !was_dragging {
+            scope.request(Command::Group(Some("Rule Change")));
+        }
+        if new != old {
             let running = AnyRule::new(Family::Range(new.clone().into()));
             self.made.drain(..self.made.len().saturating_sub(8));
-            self.made.extend(running.clone().map(|running| (new, running)));
+            self.made.extend(running.clone().map(|running| (new.clone(), running)));
             scope.set_rule(running);
         }
+        if was_dragging && !is_dragging {
+            scope.request(Command::Group(None));
+        }
+        self.dragged = is_dragging.then_some(Draft { rule: new, intervals });
     }
 
     /// Shows the shape and the range, and returns the rule in another neighbourhood if one was chosen.
-    fn shape(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) -> Option<RangeRule> {
+    fn shape(&mut self, scope: &Scope<'_>, ui: &mut Ui, rule: &RangeRule) -> Option<RangeRule> {
         let old = &rule.neighbourhood;
         let (mut letter, mut range) = (old.letter(), old.range());
         let name = SHAPES.iter().find(|shape| shape.0 == letter).map(|shape| shape.1);
@@ -70,7 +102,7 @@ impl RangeForm {
         let fits = [width, height].into_iter().flatten().map(|side| (side / 2).max(old.range()));
         let most = fits.fold(Neighbourhood::most_range(letter), u32::min);
         ui.add_enabled_ui(name.is_some(), |ui| {
-            slider(scope, ui, "Range", "Range", Slider::new(&mut range, 1..=most).logarithmic(true))
+            self.slider(ui, "Range", "Range", Slider::new(&mut range, 1..=most).logarithmic(true))
                 .on_hover_text("Birth and survival keep their shares of the neighbourhood");
         });
         if (letter, range) == (old.letter(), old.range()) {
@@ -80,6 +112,40 @@ impl RangeForm {
         let source = self.source.insert(source.unwrap_or_else(|| rule.clone()));
         let neighbourhood = Neighbourhood::named(letter, range.min(most));
         neighbourhood.map(|neighbourhood| source.rescaled(neighbourhood)).map_err(|why| look::complaint(ui, why)).ok()
+    }
+
+    /// A slider with a `label`, and a `name` for screen readers.
+    fn slider(&mut self, ui: &mut Ui, label: &str, name: &str, slider: Slider<'_>) -> Response {
+        let row = ui.horizontal(|ui| {
+            ui.allocate_ui(vec2(66.0, 24.0), |ui| {
+                ui.set_min_width(66.0);
+                ui.label(label)
+            });
+            ui.spacing_mut().slider_width = ui.available_width() - 70.0;
+            let slider = slider.update_while_editing(false).smart_aim(false).clamping(egui::SliderClamping::Edits);
+            ui.name_inputs(name, |ui| ui.add(slider))
+        });
+        self.is_dragging |= row.inner.dragged();
+        row.inner
+    }
+
+    /// Two sliders for each of `intervals`. Where one passes the other, it takes that along.
+    fn intervals(&mut self, ui: &mut Ui, name: &str, intervals: &mut Vec<[u32; 2]>, [least, most]: [u32; 2]) -> Counts {
+        for (number, [first, last]) in (1..=MOST_INTERVALS).zip(&mut *intervals) {
+            let name = if number == 1 { name.into() } else { format!("{name} {number}") };
+            let span = least.min(*first)..=most.max(*last);
+            self.slider(ui, "From", &format!("{name} from"), Slider::new(first, span.clone()));
+            *last = *last.max(first);
+            self.slider(ui, "To", &format!("{name} to"), Slider::new(last, span));
+            *first = *first.min(last);
+        }
+        if intervals.len() > MOST_INTERVALS {
+            look::note(ui, format!("{} more intervals are in the rule's text.", intervals.len() - MOST_INTERVALS));
+        }
+        if intervals.is_empty() && ui.button(format!("Add {}", name.to_lowercase())).clicked() {
+            intervals.push([most / 3, most / 2].map(|count| count.max(least)));
+        }
+        Counts::new(intervals.iter().copied())
     }
 
     fn show_picture(&mut self, ui: &mut Ui, rule: &RangeRule) {
@@ -104,60 +170,35 @@ impl RangeForm {
 
 /// Weights as shades of green, or of red if they are negative, around a white middle.
 fn picture(shape: &Neighbourhood) -> ColorImage {
-    let size = shape.reach().map(|reach| 2 * reach as usize + 1);
+    let reach = shape.reach();
+    // A square stands for the heaviest of its cells, so that thin lines show at any range.
+    let cells_a_side = (2 * reach[0] as usize + 1).div_ceil(MOST_SQUARES);
+    let size = reach.map(|reach| (2 * reach as usize + 1).div_ceil(cells_a_side));
+    let square = |offset: [i32; 2]| {
+        let [x, y] = [0, 1].map(|axis| (offset[axis] + reach[axis] as i32) as usize / cells_a_side);
+        y * size[0] + x
+    };
+    let mut weights = vec![0i32; size[0] * size[1]];
+    for (dx, dy) in shape.offsets() {
+        let kept = &mut weights[square([dx, dy])];
+        *kept = std::cmp::max_by_key(*kept, shape.weight(dx, dy), |weight| weight.abs());
+    }
     // While they are few, the cells are drawn apart.
     let scale = if size[0] <= 41 { 8 } else { 1 };
-    let heaviest = shape.offsets().map(|(dx, dy)| shape.weight(dx, dy).abs()).max().unwrap_or(1).max(1);
-    let colour = |(dx, dy)| {
-        let weight = shape.weight(dx, dy);
+    let heaviest = weights.iter().map(|weight| weight.abs()).max().unwrap_or(1).max(1);
+    let colour = |at: usize| {
+        let weight = weights[at];
         let ink = if weight < 0 { Color32::from_rgb(0xff, 0x8f, 0x88) } else { Color32::from_rgb(0x4f, 0xc0, 0xa8) };
         match weight {
-            _ if (dx, dy) == (0, 0) => Color32::WHITE,
+            _ if at == square([0, 0]) => Color32::WHITE,
             0 => Color32::from_gray(34),
             _ => Color32::from_gray(34).lerp_to_gamma(ink, 0.2 + 0.8 * weight.abs() as f32 / heaviest as f32),
         }
     };
-    let (cells, [width, height]) = (shape.offsets().map(colour).collect::<Vec<_>>(), size.map(|side| side * scale));
+    let [width, height] = size.map(|side| side * scale);
     let pixel = |x: usize, y: usize| match [x, y].map(|at| scale > 1 && at.is_multiple_of(scale)) {
-        [false, false] => cells[y / scale * size[0] + x / scale],
+        [false, false] => colour(y / scale * size[0] + x / scale),
         _ => Color32::TRANSPARENT,
     };
     ColorImage::new([width, height], (0..width * height).map(|at| pixel(at % width, at / width)).collect())
-}
-
-/// A slider with a `label`, and a `name` for screen readers. One drag is one step of undo.
-fn slider(scope: &mut Scope<'_>, ui: &mut Ui, label: &str, name: &str, slider: Slider<'_>) -> Response {
-    let row = ui.horizontal(|ui| {
-        ui.allocate_ui(vec2(66.0, 24.0), |ui| {
-            ui.set_min_width(66.0);
-            ui.label(label)
-        });
-        ui.spacing_mut().slider_width = ui.available_width() - 70.0;
-        let slider = slider.update_while_editing(false).smart_aim(false).clamping(egui::SliderClamping::Edits);
-        ui.name_inputs(name, |ui| ui.add(slider))
-    });
-    if row.inner.drag_started() || row.inner.drag_stopped() {
-        scope.request(Command::Group(row.inner.drag_started().then_some("Rule Change")));
-    }
-    row.inner
-}
-
-/// Two sliders for each interval of `counts`. Where one passes the other, it takes that along.
-fn intervals(scope: &mut Scope<'_>, ui: &mut Ui, name: &str, counts: &mut Counts, [least, most]: [u32; 2]) {
-    let mut intervals = counts.intervals().to_vec();
-    for (number, [first, last]) in (1..=MOST_INTERVALS).zip(&mut intervals) {
-        let name = if number == 1 { name.into() } else { format!("{name} {number}") };
-        let span = least.min(*first)..=most.max(*last);
-        slider(scope, ui, "From", &format!("{name} from"), Slider::new(first, span.clone()));
-        *last = *last.max(first);
-        slider(scope, ui, "To", &format!("{name} to"), Slider::new(last, span));
-        *first = *first.min(last);
-    }
-    if intervals.len() > MOST_INTERVALS {
-        look::note(ui, format!("{} more intervals are in the rule's text.", intervals.len() - MOST_INTERVALS));
-    }
-    if intervals.is_empty() && ui.button(format!("Add {}", name.to_lowercase())).clicked() {
-        intervals.push([most / 3, most / 2].map(|count| count.max(least)));
-    }
-    *counts = Counts::new(intervals);
 }

@@ -149,6 +149,7 @@ impl Rules {
     }
 
     /// The rule that is now in a file, under the `name` that it has had.
+    #[cfg(feature = "window")]
     pub(crate) fn reopen(&self, path: &Path, name: &str) -> Result<Found, ReadError> {
         self.clone().beside(path).compile(&Source { name: name.into(), ..open_source(path)? }, name)
     }

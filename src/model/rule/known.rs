@@ -112,9 +112,11 @@ impl Known {
         KNOWN.iter().chain(KNOWN_WITH_STATES).chain(KNOWN_WITH_RANGE)
     }
 
-    /// The one that is called `name`, unless it is in [`KNOWN`].
+    /// The one that is called `name`, as in "Bosco" or "Bosco's rule", unless it is in [`KNOWN`].
     pub(super) fn of_other_family(name: &str) -> Option<&'static Self> {
-        Self::all().skip(KNOWN.len()).find(|known| key(known.name) == key(name))
+        let key_of_name = key(name);
+        let is_meant = |known: &&Self| matches!(key_of_name.strip_prefix(&key(known.name)), Some("" | "srule"));
+        Self::all().skip(KNOWN.len()).find(is_meant)
     }
 
     /// The rule itself.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::excerpt;
-use super::{Rule, RuleError, counts, map, names};
+use super::{Known, Rule, RuleError, counts, map, names};
 
 impl FromStr for Rule {
     type Err = RuleError;
@@ -33,6 +33,8 @@ impl FromStr for Rule {
             return other("a Generations");
         } else if ["history", "super", "investigator"].iter().any(|suffix| lower.ends_with(suffix)) {
             return other("a multi-state");
+        } else if let Some(known) = Known::of_other_family(text) {
+            return other(if known.notation.contains(',') { "a Larger than Life" } else { "a Generations" });
         } else if !has_counts(&lower) {
             return Err(RuleError::UnknownName(excerpt(text)));
         } else if let Some((halves, states)) = lower.rsplit_once('/').filter(|(halves, _)| halves.contains('/')) {

@@ -53,7 +53,7 @@ fn rules<const N: usize>(texts: [&str; N]) -> [AnyRule; N] {
 }
 
 fn each_board_of_a_wall_follows_its_own_rule() {
-    let mut wall = Wall::new(&rules(["B/S", "B/S012345678", "//9", "R12,C0,S0-624,B"]), 1).unwrap();
+    let mut wall = Wall::new(&rules(["B/S", "B/S012345678", "//9", "R12,C0,S0-624,B"]), 1);
     for (board, (changes, empties)) in
         [(true, true), (false, false), (true, false), (false, false)].into_iter().enumerate()
     {

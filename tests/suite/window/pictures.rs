@@ -124,6 +124,11 @@ fn trails_show_age_activity_and_envelope() {
         .filter(|&cell| !now.contains(cell));
     assert_eq!((cells_in(&envelope, dark().envelope), cells_in(&envelope, dark().live)), (past.collect(), now));
 
+    // This cell leaps twelve columns a generation, and the trail must keep up.
+    let leaper = format!("x = 1, y = 1, rule = R12,C0,S,B1,NW{}1{}\no!", "0".repeat(300), "0".repeat(324));
+    let leaps = png("--colour envelope --generations 12 --area 130,0:146,1", &leaper);
+    assert_eq!([colour(&leaps, 2, 0), colour(&leaps, 14, 0)], [dark().envelope, dark().live]);
+
     let block_and_blinker = "2o$2o4b3o!";
     let age = png("--colour age --generations 200 --area 0,0:9,3", block_and_blinker);
     assert_eq!([colour(&age, 0, 0), colour(&age, 7, 1), colour(&age, 6, 1)], [0, 0, 2].map(|heat| dark().ramp[heat]));

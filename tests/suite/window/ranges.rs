@@ -3,9 +3,14 @@
 use egui::Key;
 use egui_kittest::kittest::Queryable;
 
-use super::{CTRL, GLIDER, Window};
+use super::{CTRL, GLIDER, Window, evolved};
 
-tests!([]: sliders_change_a_running_board_and_a_drag_undoes_as_one, the_range_scales_the_counts_down_to_one_and_back);
+tests!([]:
+    sliders_change_a_running_board_and_a_drag_undoes_as_one,
+    the_range_scales_the_counts_down_to_one_and_back,
+    intervals_that_meet_in_a_drag_part_again_and_later_edits_undo_apart,
+    a_selection_of_triangles_advances_as_the_board_does,
+);
 
 const BOSCO: &str = "R5,C0,M1,S34..58,B34..45,NM";
 
@@ -51,4 +56,25 @@ fn the_range_scales_the_counts_down_to_one_and_back() {
     assert_eq!(window.rule(), "R500,C0,M1,S281554..480298,B281554..372645,NM");
     window.click("3 × 3");
     assert!(window.rule() == "B3/S23" && window.shows("Birth on 3"));
+}
+
+fn intervals_that_meet_in_a_drag_part_again_and_later_edits_undo_apart() {
+    let mut window = Window::on("x = 1, y = 1, rule = R2,C2,S6-9,B4-5,8-9,14-15\no!");
+    window.click("Rule");
+    window.slide("Birth to", &[0.2, 0.999, 0.001]);
+    assert_eq!(window.rule(), "R2,C0,S6-9,B1,8-9,14-15");
+    window.slide("Birth 3 from", &[0.6, 0.001]);
+    window.click("3 × 3");
+    window.press_with(CTRL, Key::Z);
+    assert_eq!(window.rule(), "R2,C0,S6-9,B1-15");
+}
+
+fn a_selection_of_triangles_advances_as_the_board_does() {
+    for corner in [0, 1] {
+        let mut window = Window::on("#CXRLE Pos=3,3\nx = 2, y = 1, rule = R1,C0,S1,B1,NW010100000L\n2o!");
+        let expected = evolved(&window.pattern(), 1);
+        window.select((corner, 0), (7, 6));
+        window.press_with(CTRL, Key::Space);
+        assert_eq!(window.cells(), expected, "{corner}");
+    }
 }

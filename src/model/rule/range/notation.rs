@@ -35,13 +35,14 @@ fn number(digits: &str) -> Result<u32, String> {
     Ok(digits.parse().unwrap_or(u32::MAX))
 }
 
-/// The counts in a list such as `0,7-12,27` or `34..58`.
-fn counts(list: &str, most: i64) -> Result<Counts, String> {
+/// The counts in a list such as `0,7-12,27` or `34..58`. As in Golly, they may pass the `most` by as much as the `least`
+/// is under zero.
+fn counts(list: &str, (least, most): (i64, i64)) -> Result<Counts, String> {
     let interval = |item: &str| {
         let (first, last) = item.split_once("..").or_else(|| item.split_once(['-', '–', '…'])).unwrap_or((item, item));
         match [number(first)?, number(last)?] {
             [first, last] if first > last => Err(format!("the counts {} run backwards", excerpt(item))),
-            [_, high] if i64::from(high) > most => {
+            [_, high] if i64::from(high) > most - least => {
                 Err(format!("a count in its neighbourhood is at most {most}, and not {}", excerpt(last)))
             }
             interval => Ok(interval),
@@ -94,8 +95,8 @@ fn fields(text: &str) -> Result<[Option<&str>; 6], String> {
     while let Some(letter) = rest.chars().next() {
         let index =
             "RCMSBN".find(letter).ok_or_else(|| format!("expected R, C, M, S, B or N, found {:?}", excerpt(rest)))?;
-        // A list goes on after a comma, and the neighbourhood comes last.
-        let ends = |&at: &usize| letter != 'N' && !starts_with_digit(&rest[at + 1..]);
+        // A list goes on after a comma, and weights go on to the end.
+        let ends = |&at: &usize| !rest.starts_with("NW") && !starts_with_digit(&rest[at + 1..]);
         let end = rest.match_indices(',').map(|(at, _)| at).find(ends).unwrap_or(rest.len());
         if fields[index].replace(&rest[1..end]).is_some() {
             return Err(format!("it has {letter} twice"));
@@ -128,8 +129,8 @@ impl FromStr for RangeRule {
         };
         let neighbourhood = neighbourhood(shape.unwrap_or("M"), number(range)?, states)?;
         let empty = Self { neighbourhood, states, birth: Counts::default(), survival: Counts::default(), middle };
-        let (least, most) = empty.bounds();
-        Ok(Self { birth: counts(birth, most - least)?, survival: counts(survival, most - least)?, ..empty })
+        let bounds = empty.bounds();
+        Ok(Self { birth: counts(birth, bounds)?, survival: counts(survival, bounds)?, ..empty })
     }
 }
 
