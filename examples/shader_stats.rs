@@ -152,14 +152,14 @@ fn listing(text: &str) -> Result<Listing<'_>, String> {
 /// All range rules share these.
 fn range_kernels(gpu: &Gpu) -> Result<(), Box<dyn Error>> {
     if let Ok(number) = std::env::var(KERNEL) {
-        return Ok(gpu::compile_range_entry(gpu, gpu::RANGE_ENTRIES[number.parse::<usize>()?]).map(drop)?);
+        return Ok(gpu::RangeStage::ALL[number.parse::<usize>()?].pipeline(gpu).map(drop)?);
     }
     println!("{}, {}\nregisters  spills  instructions", gpu.name(), gpu.adapter.get_info().driver_info);
     let mut spilled = false;
-    for (number, entry) in gpu::RANGE_ENTRIES.iter().enumerate() {
+    for (number, stage) in gpu::RangeStage::ALL.iter().enumerate() {
         let text = compiled(number)?;
         let Listing { lengths, registers, spills } = listing(&text)?;
-        println!("{registers:>9}{spills:8}{:14}  {entry}", lengths.1);
+        println!("{registers:>9}{spills:8}{:14}  {stage:?}", lengths.1);
         spilled |= spills > 0;
     }
     if spilled { Err("a kernel spills registers".into()) } else { Ok(()) }

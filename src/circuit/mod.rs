@@ -4,7 +4,7 @@
 //! Any other rule becomes a decision diagram. Every circuit is proved against the table on all 512 inputs.
 //!
 //! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`Lookup`]. A range
-//! rule is a [`Stencil`].
+//! rule is a [`Stencil`], and for a card most are also a [`Slide`].
 
 mod code;
 mod diagram;
@@ -13,6 +13,7 @@ mod formula;
 mod known;
 mod lookup;
 mod network;
+mod slide;
 mod stencil;
 mod table;
 mod truth;
@@ -22,6 +23,7 @@ pub use lookup::Lookup;
 pub use network::{Network, Node};
 use rustc_hash::FxHashMap;
 
+pub use self::slide::Slide;
 pub use self::stencil::{Direction, Stencil, Term};
 use self::truth::Truth;
 use crate::model::{AnyRule, Family, Rule};

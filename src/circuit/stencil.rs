@@ -6,6 +6,7 @@
 //!
 //! Sums may wrap round and may start from rubbish, since only their differences count.
 
+use crate::model::rule::Neighbourhood;
 use crate::model::{Counts, RangeRule};
 
 /// The step from a cell back to the one whose running sum it continues.
@@ -46,6 +47,8 @@ pub struct Stencil {
     pub bias: u32,
     /// The bits of the largest total.
     pub bits: u32,
+    /// The most that a total differs from that of the cell above, if the terms are one list.
+    pub most_change: u64,
     /// For a dead and for a live cell: it is next live if its total reaches an odd number of these.
     pub flips: [Vec<u32>; 2],
     /// For each bit of what a cell counts as, the states in which that bit is not as in state 0.
@@ -56,15 +59,12 @@ pub struct Stencil {
     pub margin: [usize; 2],
 }
 
-/// What a running sum costs each cell, in terms.
-const COST_OF_A_SUM: usize = 3;
-
 /// The most sums in each direction. Gaussian weights rise evenly, so it takes two to flatten them.
 const CHOICES: [Direction; 6] =
     [Direction::West, Direction::West, Direction::North, Direction::North, Direction::NorthWest, Direction::NorthEast];
 
 /// The terms on sums along one more `direction`. Both lists are in reading order.
-fn differenced(terms: &[Term], direction: Direction) -> Vec<Term> {
+pub(super) fn differenced(terms: &[Term], direction: Direction) -> Vec<Term> {
     let ((dx, dy), place) = (direction.step(), |term: &Term| (term.dy, term.dx));
     let moved = terms.iter().map(|term| Term { dx: term.dx + dx, dy: term.dy + dy, factor: -term.factor });
     let (mut own, mut all) = (terms.iter().copied().peekable(), Vec::new());
@@ -80,7 +80,9 @@ fn differenced(terms: &[Term], direction: Direction) -> Vec<Term> {
 type Choice = (Vec<Direction>, Vec<Vec<Term>>);
 
 fn cost((directions, terms): &Choice) -> usize {
-    COST_OF_A_SUM * directions.len() + terms.iter().map(Vec::len).sum::<usize>()
+    // What a running sum costs each cell, in terms. The lanes of a vector make one along a row the dearer.
+    let sum = |direction: &Direction| if *direction == Direction::West { 4 } else { 3 };
+    directions.iter().map(sum).sum::<usize>() + terms.iter().map(Vec::len).sum::<usize>()
 }
 
 /// The cheapest of `start` and of what comes of it by some of `choices`.
@@ -105,34 +107,45 @@ fn flips(counts: &Counts, shift: i64, most: i64) -> Vec<u32> {
     ends.map(|count| count + shift).filter(|&total| total <= most).map(|total| total.max(0) as u32).collect()
 }
 
+/// The weight that the middle cell is given. A hole there would cost terms. The cell's own state is known, so its flips
+/// make up for filling it.
+fn middle(shape: &Neighbourhood) -> i32 {
+    match shape.weight(0, 0) {
+        0 => shape.weight(1, 0).max(shape.weight(1, 1)),
+        weight => weight,
+    }
+}
+
+/// The terms on the cells themselves, in lists like those of [`Stencil::terms`].
+pub(super) fn weights(shape: &Neighbourhood) -> Vec<Vec<Term>> {
+    let list = |down: i32| {
+        let weight = |dx, dy| if (dx, dy) == (0, 0) { middle(shape) } else { shape.weight(dx, dy * down) };
+        let terms = shape.offsets().map(|(dx, dy)| Term { dx, dy, factor: weight(dx, dy) });
+        terms.filter(|term| term.factor != 0).collect()
+    };
+    [1, -1].into_iter().take(1 + usize::from(shape.is_triangular())).map(list).collect()
+}
+
 impl Stencil {
     pub fn new(rule: &RangeRule) -> Self {
         let shape = &rule.neighbourhood;
-        // A hole in the middle would cost terms. The cell's own state is known, so its flips make up for filling it.
-        let own = rule.weight(0, 0);
-        let middle = match shape.weight(0, 0) {
-            0 => shape.weight(1, 0).max(shape.weight(1, 1)),
-            weight => weight,
-        };
-        let weights = |down: i32| {
-            let weight = |dx, dy| if (dx, dy) == (0, 0) { middle } else { shape.weight(dx, dy * down) };
-            let terms = shape.offsets().map(|(dx, dy)| Term { dx, dy, factor: weight(dx, dy) });
-            terms.filter(|term| term.factor != 0).collect::<Vec<Term>>()
-        };
-        let lists: Vec<Vec<Term>> =
-            [1, -1].into_iter().take(1 + usize::from(shape.is_triangular())).map(weights).collect();
-        let total = |part: fn(i32) -> i32| {
-            lists[0].iter().map(|term| i64::from(part(term.factor))).sum::<i64>() * i64::from(rule.most_value())
-        };
+        let (own, middle, lists) = (rule.weight(0, 0), middle(shape), weights(shape));
+        // Totals must fit whatever bits a window holds, since a card leaves rubbish where no awake cell looks.
+        let most_value = (2 << rule.most_value().max(1).ilog2()) - 1;
+        let total =
+            |part: fn(i32) -> i32| lists[0].iter().map(|term| i64::from(part(term.factor))).sum::<i64>() * most_value;
         let (bias, most) = (total(|factor| (-factor).max(0)), total(i32::abs));
         let shift = |state: u8| bias + i64::from(middle - own) * i64::from(shape.value(state));
+        let changes = differenced(&lists[0], Direction::North).into_iter().map(|term| term.factor.max(0) as u64);
+        let most_change = changes.sum::<u64>() * most_value as u64;
         let (directions, terms) = cheapest((Vec::new(), lists), &CHOICES);
         let differs = |bit: u32| move |state: &u8| (shape.value(*state) ^ shape.value(0)) >> bit & 1 == 1;
         Self {
-            margin: shape.reach().map(|reach| reach as usize + directions.len()),
+            margin: shape.reach().map(|reach| reach as usize + directions.len().max(1)),
             directions,
             terms,
             bias: bias as u32,
+            most_change,
             bits: most.max(1).ilog2() + 1,
             flips: [flips(&rule.birth, shift(0), most), flips(&rule.survival, shift(1), most)],
             value_bits: (0..=rule.most_value().max(1).ilog2())

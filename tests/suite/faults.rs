@@ -32,6 +32,7 @@ tests!([Need::Shim]:
 );
 tests!([Need::Shim, Need::File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json")]:
     a_discrete_card_conforms_under_the_validation_layers,
+    a_discrete_card_steps_range_rules_under_the_validation_layers,
 );
 
 const SOUP: &str = "run --random 300x200 --json";
@@ -266,13 +267,24 @@ fn memory_is_capped_on_every_kind_of_adapter() {
 }
 
 fn a_discrete_card_conforms_under_the_validation_layers() {
+    pass_validated("conformance::gpu_", 4);
+}
+
+/// On a card the workgroups are larger, and several invocations share a tile.
+fn a_discrete_card_steps_range_rules_under_the_validation_layers() {
+    pass_validated("ranges::gpu_matches", 2);
+}
+
+/// Runs the `count` tests that match `filter`.
+fn pass_validated(filter: &str, count: usize) {
     let shim = Shim::new("discrete");
-    let mut tests = shim.tests("conformance::gpu_");
+    let mut tests = shim.tests(filter);
     tests.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation").env("VK_LOADER_DEBUG", "layer");
     tests.env("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT");
     let ran = program::finish(tests, "");
     assert!(
-        ran.ok().contains("ok. 4 passed") && ran.err.contains("Inserted device layer \"VK_LAYER_KHRONOS_validation\""),
+        ran.ok().contains(&format!("ok. {count} passed"))
+            && ran.err.contains("Inserted device layer \"VK_LAYER_KHRONOS_validation\""),
         "{}",
         ran.out
     );

@@ -179,7 +179,9 @@ fn a_speed_can_be_a_multiple_of_c() {
 fn a_rectangle_shorter_than_the_range_reopens_as_it_was() {
     let setting = Setting { rule: named(BOSCO), topology: "8x7".parse().unwrap(), ..Setting::default() };
     let saved = Pattern::new(setting, soup(0, 0, 8, 7, 1).cells());
-    let opened = read_pasted(&to_rle(&saved).unwrap()).unwrap().pattern;
+    let folder = tempfile::tempdir().unwrap();
+    glidefield::format::save(&saved, &folder.path().join("short.rle")).unwrap();
+    let opened = read_path(&folder.path().join("short.rle")).unwrap().pattern;
     assert_eq!((&opened.setting, opened.body.cells().unwrap()), (&saved.setting, saved.body.cells().unwrap()));
 }
 
@@ -208,7 +210,7 @@ fn rules() -> Vec<AnyRule> {
     ];
     let shapes =
         (0..).zip(SHAPES).map(|(case, (letter, _))| (2 + case % 5, letter.into(), [2, 2, 3, 2, 9][case as usize % 5]));
-    let wide = [(9, "M", 2), (17, "C", 256), (16, "G", 2), (70, "N", 2)]
+    let wide = [(9, "M", 2), (17, "C", 256), (16, "G", 2), (70, "N", 2), (66, "M", 2)]
         .map(|(range, shape, states)| (range, shape.into(), states));
     let all = shapes.chain(listed).chain(wide).enumerate();
     all.map(|(case, (range, shape, states))| banded(range, &shape, states, states == 2 && case % 3 == 0, rng)).collect()

@@ -33,7 +33,9 @@ fn board_stages_translate() {
     {
         translate(name, &shader::stage(source));
     }
-    translate("range", &shader::range());
+    for stage in glidefield::engine::gpu::RangeStage::ALL {
+        translate(&format!("{stage:?}"), &stage.source(false));
+    }
     for rule in ["345/2/4", "LifeSuper", "WireWorld", "Turning-Ant"]
         .map(crate::states::named)
         .into_iter()

@@ -123,7 +123,7 @@ impl Atlas {
     }
 }
 
-fn texture(device: &Device, width: u32, height: u32) -> Texture {
+pub fn texture(device: &Device, width: u32, height: u32) -> Texture {
     use wgpu::TextureUsages as Usages;
     let usage = Usages::STORAGE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
     device.create_texture(&plain_texture("board", [width, height], FORMAT, usage))

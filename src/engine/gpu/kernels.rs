@@ -62,6 +62,18 @@ pub struct Stepper {
 /// A step kernel that some thread has made ready, or will.
 pub type Pending = Arc<OnceLock<Result<Stepper, DeviceError>>>;
 
+/// The bindings of a texture that holds 128 cells in a texel.
+pub const CELLS_TO_READ: BindingType = BindingType::Texture {
+    sample_type: wgpu::TextureSampleType::Uint,
+    view_dimension: wgpu::TextureViewDimension::D2,
+    multisampled: false,
+};
+pub const CELLS_TO_WRITE: BindingType = BindingType::StorageTexture {
+    access: wgpu::StorageTextureAccess::WriteOnly,
+    format: super::atlas::FORMAT,
+    view_dimension: wgpu::TextureViewDimension::D2,
+};
+
 /// Step kernels kept for when their rule comes back.
 const KEPT: usize = 64;
 
@@ -121,7 +133,6 @@ impl Kernels {
     }
 
     fn new(gpu: &Gpu) -> Result<Self, DeviceError> {
-        let view_dimension = wgpu::TextureViewDimension::D2;
         let (read, written) = (storage(true), storage(false));
         let atlas = [
             BindingType::Buffer {
@@ -129,12 +140,8 @@ impl Kernels {
                 has_dynamic_offset: true,
                 min_binding_size: None,
             },
-            BindingType::Texture { sample_type: wgpu::TextureSampleType::Uint, view_dimension, multisampled: false },
-            BindingType::StorageTexture {
-                access: wgpu::StorageTextureAccess::WriteOnly,
-                format: super::atlas::FORMAT,
-                view_dimension,
-            },
+            CELLS_TO_READ,
+            CELLS_TO_WRITE,
         ];
         let atlas = [&atlas[..], &[read], &[written; 5]].concat();
         let [atlas, reads, writes, reads_and_writes] = gpu.allocating(|device| {

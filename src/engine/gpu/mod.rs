@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 pub use proof::{asymmetric_table, compile_untested, prove};
-pub use range::{RANGE_ENTRIES, RANGE_KERNEL, compile_range_entry, prove_range};
+pub use range::{RANGE_KERNEL, RangeStage, prove_range};
 use rustc_hash::FxHashSet;
 pub use shader::{Recipe, Role};
 pub use shape::{Shape, Variant};

@@ -28,7 +28,7 @@ pub fn asymmetric_table() -> Rule {
 }
 
 pub struct Case {
-    rule: AnyRule,
+    pub(super) rule: AnyRule,
     topology: Topology,
     soups: Vec<Rect>,
     tracked: Option<Point>,
@@ -59,7 +59,7 @@ fn cases(recipe: &Recipe) -> Vec<Case> {
     }
 }
 
-/// Between them these use each kernel of `range.wgsl`, each number of lanes, and each kind of edge.
+/// Between them these use each stage of range rules, each number of lanes, and each kind of edge.
 pub fn range_cases() -> Vec<Case> {
     let case = |rule: &str, board: &str| {
         let (rule, topology): (AnyRule, Topology) =
@@ -69,10 +69,12 @@ pub fn range_cases() -> Vec<Case> {
         Case { rule, topology, soups, tracked: Some(Point::new(7, 11)) }
     };
     vec![
-        case("R2,C0,S4-9,12,B6-8", "torus:165x270"),
+        case("R4,C0,S14-30,33,B20-28", "torus:165x270"),
         case("R3,C5,S3-7,B4-6,NN", "plane"),
+        case("R2,C0,S4-12,B7-11,NL", "torus:166x40"),
+        case("R23,C0,S480-700,B560-690,NC", "torus:50x47"),
         case("R9,C0,S60-130,B0,90-140,NC", ":P271,41"),
-        case("R3,C0,S50-120,B70-110,NG", "41x265"),
+        case("R3,C0,S12-22,B14-20,NW0001000001110001111101110111011111000111000001000,02", "41x265"),
         case("R1,C3,S100-5000,B30-700,NW7F0285003F017E4312,0F3L", "torus:30x20"),
         case("R16,C0,S20000-36000,B25000-34000,NG", "torus:70x40"),
     ]

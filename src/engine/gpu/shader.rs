@@ -13,7 +13,11 @@ const EXCHANGE_SHARED: &str = include_str!("../../../shaders/board/exchange_shar
 const EXCHANGE_SUBGROUP: &str = include_str!("../../../shaders/board/exchange_subgroup.wgsl");
 const RULE_UNIFORM: &str = include_str!("../../../shaders/board/rule_uniform.wgsl");
 const RULE_LOOKUP: &str = include_str!("../../../shaders/board/rule_lookup.wgsl");
-const RANGE: &str = include_str!("../../../shaders/board/range.wgsl");
+const RANGE_PLAN: &str = include_str!("../../../shaders/board/range/plan.wgsl");
+pub(super) const GATHER: &str = include_str!("../../../shaders/board/range/gather.wgsl");
+pub(super) const SLIDE: &str = include_str!("../../../shaders/board/range/slide.wgsl");
+pub(super) const SUMS: &str = include_str!("../../../shaders/board/range/sums.wgsl");
+const COMMIT: &str = include_str!("../../../shaders/board/range/commit.wgsl");
 pub const WAKE: &str = include_str!("../../../shaders/board/wake.wgsl");
 pub const SEAM: &str = include_str!("../../../shaders/board/seam.wgsl");
 pub const EDIT: &str = include_str!("../../../shaders/board/edit.wgsl");
@@ -112,9 +116,11 @@ pub fn stage(source: &str) -> String {
     [ATLAS, source].concat()
 }
 
-/// The module for range rules.
-pub fn range() -> String {
-    stage(&expand(RANGE, 0, 0, false))
+/// A whole module for one of the stages of range rules, with so many invocations in a `group`. Totals that slide have
+/// so many `planes`.
+pub(super) fn range_stage(source: &str, group: u32, planes: u32, is_square: bool) -> String {
+    let constants = format!("const GROUP = {group}u;\nconst PLANES = {planes}u;\nconst IS_SQUARE = {is_square};\n");
+    [ATLAS, &constants, RANGE_PLAN, COMMIT, &expand(source, 8, planes, false)].concat()
 }
 
 /// Unrolls the loops over rows, planes and the cells of a word, and leaves out what only a `special` kernel does. A block
@@ -128,6 +134,8 @@ fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
             "for (var i = 0u; i < ROWS; i++) {" => Some(("i", rows)),
             "for (var j = 0u; j < ROWS; j++) {" if rows <= MOST_IN_REGISTERS => Some(("j", rows)),
             "for (var i = 0u; i < WORD; i++) {" => Some(("i", 32)),
+            "for (var i = 0u; i < CHANGE_PLANES; i++) {" => Some(("i", 8)),
+
             "for (var p = 0u; p < PLANES; p++) {" => Some(("p", planes)),
             _ => None,
         };

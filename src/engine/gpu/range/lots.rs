@@ -1,26 +1,31 @@
 //! Lots: patches that go through the range kernels together, and the plan that tells those kernels of them.
 
+use std::collections::BTreeMap;
+
 use bytemuck::{Pod, Zeroable};
 
-use crate::circuit::Stencil;
+use super::method::Method;
+use super::stages::{RangeStage, group_size};
 use crate::engine::gpu::atlas::{TILE_ROWS, TILE_WIDTH};
 use crate::engine::tiled::{Directory, EMPTY, Piece, Slot, grouped};
 use crate::model::{Point, Rect};
 
-/// The most patches in a lot, which keeps its pieces within one dispatch.
-const MOST_PATCHES: usize = 1024;
+/// The most columns of texels in a lot's windows. Any device has textures this high, and with the bytes that a lot may
+/// take, it keeps the bands within one dispatch.
+const MOST_TEXELS: usize = 8192;
 
-/// The start of `Plan` in `range.wgsl`.
+/// `Plan` in `plan.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Header {
     size: [u32; 2],
     window: [u32; 2],
     margin: [u32; 2],
-    images: u32,
-    lanes: u32,
     values: [u32; 2],
     value_bits: u32,
+    texels: u32,
+    images: u32,
+    lanes: u32,
     sums_along_rows: u32,
     bias: u32,
     states: u32,
@@ -28,13 +33,17 @@ pub struct Header {
     is_odd: u32,
     cost: u32,
     tiles: u32,
+    strips: u32,
+    shares: u32,
     first_image: u32,
-    first_verdict: u32,
-    starts: [u32; 12],
+    bits: u32,
+    padding: u32,
+    starts: [u32; 16],
 }
 
 /// How the awake tiles are cut into patches.
-pub struct Cut {
+pub struct Cut<'a> {
+    method: &'a Method,
     /// The columns and rows of a patch, and of its window.
     size: [usize; 2],
     window: [usize; 2],
@@ -43,62 +52,75 @@ pub struct Cut {
     patches: Vec<(Point, Rect)>,
 }
 
-/// What a tile counts as in a quota, where one of a 3 × 3 rule counts 1.
-pub fn cost(stencil: &Stencil) -> u32 {
-    1 + (stencil.cost() + stencil.margin[0] / 4) as u32 / 16
-}
-
-impl Cut {
+impl<'a> Cut<'a> {
     /// The cut that takes least work.
-    pub fn new(stencil: &Stencil, awake: &[Rect]) -> Self {
-        let lanes = (32 / stencil.bits as usize).min(4);
+    pub fn new(method: &'a Method, awake: &[Rect]) -> Self {
+        let stencil = &method.stencil;
+        let lanes = if method.slides() { 1 } else { (32 / stencil.bits as usize).min(4) };
         let cut = |width: usize| {
             let size = [width, width.max(TILE_ROWS as usize)];
             let window = [(size[0] + 2 * stencil.margin[0]).next_multiple_of(32), size[1] + 2 * stencil.margin[1]];
             let corner = |area: &Rect| Point::new(area.min.x & -(size[0] as i64), area.min.y & -(size[1] as i64));
             let areas = grouped(awake.iter().copied(), size.map(usize::ilog2));
-            Self { size, window, lanes, patches: areas.into_iter().map(|area| (corner(&area), area)).collect() }
+            Self { method, size, window, lanes, patches: areas.into_iter().map(|area| (corner(&area), area)).collect() }
+        };
+        let (by_window, by_patch, widest) = match method.slides() {
+            true => (1, method.cost() as usize, stencil.patch_side().max(1024)),
+            false => (2 + 2 * stencil.directions.len(), stencil.cost(), stencil.patch_side()),
         };
         let work = |cut: &Self| {
-            let sums = (2 + 2 * stencil.directions.len()) * cut.window[0] * cut.window[1];
-            cut.patches.len().div_ceil(lanes) * (sums + stencil.cost() * cut.size[0] * cut.size[1])
+            let window = by_window * cut.window[0].next_multiple_of(TILE_WIDTH as usize) * cut.window[1];
+            cut.patches.len().div_ceil(lanes) * (window + by_patch * cut.size[0] * cut.size[1])
         };
-        let wider = (1..)
-            .map(|doublings| (TILE_WIDTH as usize) << doublings)
-            .take_while(|&width| width <= stencil.patch_side());
+        let wider = (1..).map(|doublings| (TILE_WIDTH as usize) << doublings).take_while(|&width| width <= widest);
         wider
             .map(cut)
             .fold(cut(TILE_WIDTH as usize), |best, other| if work(&other) < work(&best) { other } else { best })
     }
 
-    /// The words of scratch that each image takes: for its windows, for itself and for its verdicts.
-    fn words(&self, stencil: &Stencil) -> [usize; 3] {
-        let cells = self.window[0] * self.window[1];
-        [self.lanes * stencil.value_bits.len() * cells / 32, cells, self.lanes * self.size[0] * self.size[1] / 16]
+    /// The columns of texels for one bit of a window. The last is read, but never counts.
+    fn texels(&self) -> usize {
+        self.window[0].div_ceil(TILE_WIDTH as usize) + 1
     }
 
-    /// The images in a lot, which should take about so many `bytes` of scratch and `slots` of a quota at the most.
-    pub fn images(&self, stencil: &Stencil, bytes: usize, slots: usize) -> usize {
-        let tiles = self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize;
-        let most =
-            [bytes / self.bytes(stencil, 1), slots / (tiles * cost(stencil) as usize), MOST_PATCHES / self.lanes];
+    /// The words of scratch that each image takes: for its verdicts, and for itself.
+    fn words(&self) -> [usize; 2] {
+        if self.method.slides() {
+            // A binding cannot be empty.
+            return [1, 0];
+        }
+        [self.lanes * self.size[0] * self.size[1] / 16, self.window[0] * self.window[1]]
+    }
+
+    /// The images in a lot, which should take about so many `bytes` and `slots` of a quota at the most.
+    pub fn images(&self, bytes: u64, slots: usize) -> usize {
+        let (tiles, one) = (self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize, self.room(1));
+        let most = [
+            (bytes / one.bytes()) as usize,
+            slots / (tiles * self.method.cost() as usize),
+            MOST_TEXELS / one.texels[1] as usize,
+        ];
         most.into_iter().fold(self.patches.len().div_ceil(self.lanes), usize::min).max(1)
     }
 
-    pub fn bytes(&self, stencil: &Stencil, images: usize) -> usize {
-        4 * images * self.words(stencil).iter().sum::<usize>()
+    pub fn room(&self, images: usize) -> Room {
+        let columns = images * self.lanes * self.method.stencil.value_bits.len() * self.texels();
+        Room {
+            scratch: (4 * images * self.words().iter().sum::<usize>()) as u64,
+            texels: [self.window[1] as u32, columns as u32],
+        }
     }
 
     /// The plan of each lot, for a rule of so many `states`. `awake` tells that of each slot.
     pub fn lots(
         &self,
-        stencil: &Stencil,
         states: usize,
         images: usize,
+        software: bool,
         directory: &Directory,
         awake: &[bool],
     ) -> Vec<Lot> {
-        let [windows, sums, _] = self.words(stencil).map(|words| (words * images) as u32);
+        let (stencil, strip) = (&self.method.stencil, self.method.strip(software));
         let lane_bits = 32 / self.lanes;
         let header = Header {
             size: [self.size[0] as u32 / 32, self.size[1] as u32],
@@ -112,9 +134,11 @@ impl Cut {
             states: states as u32,
             lists: stencil.terms.len() as u32,
             is_odd: directory.layout.is_odd().into(),
-            cost: cost(stencil),
-            first_image: windows,
-            first_verdict: windows + sums,
+            cost: self.method.cost(),
+            texels: self.texels() as u32,
+            bits: stencil.bits,
+            shares: (TILE_ROWS as usize).div_ceil(strip) as u32,
+            first_image: (self.words()[0] * images) as u32,
             ..Header::zeroed()
         };
         let terms = [0, 1].map(|list| {
@@ -127,31 +151,47 @@ impl Cut {
             .map(|bit| stencil.value_bits.get(bit).into_iter().flatten().map(|&state| state.into()).collect());
         let rule: Vec<Vec<u32>> = terms.into_iter().chain(stencil.flips.clone()).chain(value_states).collect();
         let lot = |patches: &[(Point, Rect)]| {
-            let (mut pieces, mut tiles) = (Vec::new(), Vec::new());
+            let [mut bands, mut pieces, mut tiles, mut strips]: [Vec<u32>; 4] = Default::default();
             for (number, (corner, area)) in (0..).zip(patches) {
-                let start = area.min.counted_from(*corner);
-                for piece in directory.layout.pieces(area, stencil.margin) {
-                    add_piece(&mut pieces, directory, number, start, &piece);
+                let (on_board, mut own) = (area.intersection(&directory.layout.extent).unwrap_or(*area), Bands::new());
+                for piece in directory.layout.pieces(&on_board, stencil.margin) {
+                    add_piece(&mut own, directory, on_board.min.counted_from(*corner), stencil.margin[1], &piece);
                 }
-                for tile in directory.layout.tiles(area).filter(|&tile| awake[directory.find(tile) as usize]) {
+                for ([column, rows], own) in own {
+                    let (start, end) = (pieces.len() as u32, (pieces.len() + own.len()) as u32);
+                    bands.extend([number * header.value_bits * header.texels + column, rows, start, end]);
+                    pieces.extend(own);
+                }
+                let mut own: Vec<_> =
+                    directory.layout.tiles(area).filter(|&tile| awake[directory.find(tile) as usize]).collect();
+                own.sort_unstable_by_key(|tile| (tile.x, tile.y));
+                let mut end = tiles.len() as u32 / 4;
+                for column in own.chunk_by(|above, tile| (above.x, above.y + 1) == (tile.x, tile.y)) {
+                    for strip in column.chunks(strip.div_ceil(TILE_ROWS as usize)) {
+                        strips.extend([end, end + strip.len() as u32]);
+                        end += strip.len() as u32;
+                    }
+                }
+                for tile in own {
                     let (at, inside) =
                         (directory.layout.rect(tile).min.counted_from(*corner), directory.layout.inside(tile).max);
                     tiles.extend([
                         directory.find(tile),
                         number,
-                        pair(at.x / 32, at.y),
+                        pair(at.x / i64::from(TILE_WIDTH), at.y),
                         pair(inside.x + 1, inside.y + 1),
                     ]);
                 }
             }
-            let mut header =
-                Header { images: patches.len().div_ceil(self.lanes) as u32, tiles: tiles.len() as u32 / 4, ..header };
-            let tables = || rule.iter().chain([&pieces, &tiles]);
+            let mut header = Header {
+                images: patches.len().div_ceil(self.lanes) as u32,
+                tiles: tiles.len() as u32 / 4,
+                strips: strips.len() as u32 / 2,
+                ..header
+            };
+            let tables = || rule.iter().chain([&bands, &pieces, &tiles, &strips]);
             tables().enumerate().for_each(|(at, table)| header.starts[at + 1] = header.starts[at] + table.len() as u32);
-            let start = bytemuck::cast_slice::<Header, u32>(std::slice::from_ref(&header)).iter();
-            // A binding is a whole number of the struct's alignment.
-            let words: Vec<u32> = start.chain(tables().flatten()).copied().chain([0]).collect();
-            Lot { header, pieces: pieces.len() as u32 / 5, words }
+            Lot { header, bands: bands.len() as u32 / 4, words: tables().flatten().copied().collect() }
         };
         self.patches.chunks(images * self.lanes).map(lot).collect()
     }
@@ -161,51 +201,75 @@ fn pair(low: i64, high: i64) -> u32 {
     low as u32 | (high as u32) << 16
 }
 
-/// Adds a piece, whose window lies at `start` in that of patch `number`, to the table of them: a tile's worth at a time.
-fn add_piece(table: &mut Vec<u32>, directory: &Directory, number: u32, start: Point, piece: &Piece) {
-    let (layout, [width, height]) = (&directory.layout, piece.size.map(|side| side as i64));
-    let cells = piece.cells.unwrap_or(Rect { min: Point::default(), max: Point::new(width - 1, height - 1) });
+/// The pieces of each band of a window, by its column of texels and its rows.
+type Bands = BTreeMap<[u32; 2], Vec<u32>>;
+
+/// Adds a piece, whose own window lies at `start` and has a `margin` of rows, cut where the tiles and the texels end.
+fn add_piece(bands: &mut Bands, directory: &Directory, start: Point, margin: usize, piece: &Piece) {
+    let (layout, [width, height], texel) =
+        (&directory.layout, piece.size.map(|side| side as i64), i64::from(TILE_WIDTH));
+    // The outside is cut at the same rows as the board beside it.
+    let corner = piece.cells.map_or(Point::new(0, piece.at[1] as i64 - margin as i64), |cells| cells.min);
+    let cells = Rect { min: corner, max: corner.offset(width - 1, height - 1) };
     for tile in layout.tiles(&cells) {
         let (slot, whole) = (if piece.cells.is_some() { directory.find(tile) } else { Slot::MAX }, layout.rect(tile));
-        if let Some(part) = whole.intersection(&cells).filter(|_| slot != EMPTY) {
-            let from = part.min.counted_from(whole.min);
-            let to =
-                part.min.counted_from(cells.min).offset(start.x + piece.at[0] as i64, start.y + piece.at[1] as i64);
-            table.extend([
-                slot,
-                number,
-                pair(from.x, from.y),
-                pair(to.x, to.y),
-                pair(part.width() as i64, part.height() as i64),
-            ]);
+        let Some(part) = whole.intersection(&cells) else { continue };
+        let from = part.min.counted_from(whole.min);
+        let to = part.min.counted_from(cells.min).offset(start.x + piece.at[0] as i64, start.y + piece.at[1] as i64);
+        let end = to.x + part.width() as i64;
+        for column in to.x / texel..=(end - 1) / texel {
+            let (left, right) = (to.x.max(column * texel), end.min((column + 1) * texel));
+            let band = bands.entry([column as u32, pair(to.y, part.height() as i64)]).or_default();
+            if slot != EMPTY {
+                band.extend([slot, pair(from.x + left - to.x, from.y), pair(left % texel, right - left)]);
+            }
         }
     }
 }
 
+/// What the lots of a cut work in.
+#[derive(Clone, Copy, Default)]
+pub struct Room {
+    /// In bytes.
+    pub scratch: u64,
+    /// The width and the height of the texture of windows.
+    pub texels: [u32; 2],
+}
+
+impl Room {
+    pub fn bytes(&self) -> u64 {
+        self.scratch + 16 * u64::from(self.texels[0]) * u64::from(self.texels[1])
+    }
+
+    pub fn holds(&self, other: &Self) -> bool {
+        self.scratch >= other.scratch && self.texels[0] >= other.texels[0] && self.texels[1] >= other.texels[1]
+    }
+}
+
 pub struct Lot {
-    header: Header,
-    pub pieces: u32,
-    /// The whole `Plan`.
+    pub header: Header,
+    bands: u32,
+    /// Its tables.
     pub words: Vec<u32>,
 }
 
 impl Lot {
-    pub fn tiles(&self) -> u32 {
-        self.header.tiles
-    }
-
-    pub fn window_bytes(&self) -> u64 {
-        4 * u64::from(self.header.first_image)
-    }
-
     /// What it counts as in a quota.
     pub fn slots(&self) -> u32 {
         self.header.tiles * self.header.cost
     }
 
-    /// The workgroups that take the rows of its images, those that take their columns, and those that take its words.
-    pub fn groups(&self) -> [u32; 3] {
-        let Header { size, window, images, .. } = self.header;
-        [window[1], 32 * window[0], size[0] * size[1]].map(|each| (each * images).div_ceil(64))
+    /// The workgroups of a stage.
+    pub fn groups(&self, stage: RangeStage, software: bool) -> u32 {
+        use RangeStage::*;
+        let Header { size, window, images, strips, shares, tiles, .. } = self.header;
+        match stage {
+            Gather => self.bands,
+            Slide | SlideSquare => (strips * shares).div_ceil(group_size(software)),
+            Spread => (images * window[1]).div_ceil(64),
+            SumFromNorth | SumFromNorthWest | SumFromNorthEast => (images * 32 * window[0]).div_ceil(64),
+            Decide => images * size[0] * size[1] / 64,
+            Commit => tiles,
+        }
     }
 }

@@ -4,59 +4,68 @@
 //! every tile that a change could reach in some generations, and has the card step just those for that long.
 
 mod lots;
+mod method;
 mod stages;
 
 use std::time::Duration;
 
-use wgpu::{BindGroup, Buffer};
+use wgpu::{BindGroup, BindingResource, Buffer, TextureView};
 
-use self::lots::{Cut, Lot};
+use self::lots::{Cut, Lot, Room};
+use self::method::Method;
 pub(super) use self::stages::RangeStages;
-pub use self::stages::{RANGE_ENTRIES, RANGE_KERNEL, compile_range_entry, prove_range};
+pub use self::stages::{RANGE_KERNEL, RangeStage, prove_range};
 use super::GpuTiles;
-use super::atlas::Status;
+use super::atlas::{Status, texture};
 use super::batch::{Batch, MAX_PARTS};
 use super::flight::{Part, Steps};
 use super::stepping::submission_time;
-use crate::circuit::Stencil;
-use crate::device::DeviceError;
+use crate::device::{DeviceError, bind};
 use crate::engine::tiled::{EMPTY, Layout, Pass, Slot, Stepped};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
 use crate::model::{AnyRule, Rect, Setting};
-
-/// The most work for a cell. With more, one tile could outlast a driver's patience, or a software adapter's loops.
-const MOST_COST: usize = 12_000;
 
 /// The cells around a change that are woken if that spares surveys, and the most generations between two.
 const LOOK_AHEAD: (usize, usize) = (96, 32);
 
 /// The scratch of a lot, on a software adapter, where it should stay in the cache, and on a card.
-const LOT_BYTES: (usize, usize) = (8 << 20, 96 << 20);
+const LOT_BYTES: (u64, u64) = (8 << 20, 96 << 20);
+
+/// A lot that slides may be so many times the least quota, since a whole strip is only one invocation.
+const SLIDING_QUOTAS: usize = 4;
 
 /// Awake tiles, and how they are stepped.
 struct Round {
     /// By slot.
     awake: Vec<bool>,
-    /// Each with its group 1, once the card has its plan.
-    lots: Vec<(Lot, Option<BindGroup>)>,
+    /// Each with its groups 1, once the card has its plan.
+    lots: Vec<(Lot, Option<[BindGroup; 2]>)>,
+}
+
+/// What every lot works in, in its turn.
+#[derive(Clone)]
+struct Scratch {
+    room: Room,
+    words: Buffer,
+    windows: TextureView,
 }
 
 pub struct Ranges {
-    stencil: Stencil,
+    method: Method,
+    /// The method's uniform, once the card has it.
+    uniform: Option<Buffer>,
     round: Option<Round>,
-    scratch: Option<Buffer>,
-    /// The bytes at its start that are new to this round's windows, and so must be cleared.
-    to_clear: Option<u64>,
+    scratch: Option<Scratch>,
 }
 
 impl Ranges {
     /// `None` for a rule of another family.
     pub fn of(rule: &AnyRule) -> Option<Self> {
-        rule.range().map(|rule| Self { stencil: Stencil::new(rule), round: None, scratch: None, to_clear: None })
+        rule.range().map(|rule| Self { method: Method::new(rule), uniform: None, round: None, scratch: None })
     }
 
     pub fn memory(&self) -> u64 {
-        self.scratch.as_ref().map_or(0, Buffer::size)
+        self.scratch.as_ref().map_or(0, |scratch| scratch.room.bytes())
     }
 
     /// Call when tiles come or go.
@@ -81,7 +90,7 @@ impl GpuTiles {
         limit: u64,
         budget: &Budget,
     ) -> Result<Stepped, EngineError> {
-        if self.ranges.as_ref().is_some_and(|ranges| ranges.stencil.cost() > MOST_COST) {
+        if self.ranges.as_ref().is_some_and(|ranges| ranges.method.is_too_costly()) {
             let what = "step a neighbourhood or lists of counts this irregular; use the simd engine";
             return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });
         }
@@ -151,22 +160,28 @@ impl GpuTiles {
         };
         let tiles: Vec<Rect> =
             self.directory.used().filter(|&slot| awake[slot as usize]).map(|slot| self.rect(slot)).collect();
-        let (stencil, cut) = (&ranges.stencil, Cut::new(&ranges.stencil, &tiles));
+        let (method, cut) = (&ranges.method, Cut::new(&ranges.method, &tiles));
         let board = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
-        let fits = |bytes: &usize| self.allowance.permits(u128::from(board) + *bytes as u128);
-        let room = Some(if self.gpu.is_software() { LOT_BYTES.0 } else { LOT_BYTES.1 }).filter(fits).unwrap_or(0);
-        let images = cut.images(stencil, room, self.flight.quota.least() as usize);
-        let bytes = cut.bytes(stencil, images) as u64;
-        self.allowance.check((board + bytes).into())?;
-        let scratch =
-            ranges.scratch.clone().filter(|old| old.size() >= bytes).map_or_else(|| self.scratch(bytes), Ok)?;
-        let lots = cut.lots(stencil, setting.rule.states(), images, &self.directory, &awake);
-        let to_clear = lots.first().map(Lot::window_bytes);
+        let (software, fits) = (self.gpu.is_software(), |bytes: &u64| self.allowance.permits((board + bytes).into()));
+        let bytes = Some(if software { LOT_BYTES.0 } else { LOT_BYTES.1 }).filter(fits).unwrap_or(0);
+        let quotas = if method.slides() { SLIDING_QUOTAS } else { 1 };
+        let images = cut.images(bytes, quotas * self.flight.quota.least() as usize);
+        let room = cut.room(images);
+        self.allowance.check((board + room.bytes()).into())?;
+        let kept = ranges.scratch.clone().filter(|old| old.room.holds(&room));
+        let scratch = kept.map_or_else(|| self.range_scratch(room), Ok)?;
+        let lots = cut.lots(setting.rule.states(), images, software, &self.directory, &awake);
         let round = Round { awake, lots: lots.into_iter().map(|lot| (lot, None)).collect() };
         if let Some(ranges) = &mut self.ranges {
-            (ranges.round, ranges.scratch, ranges.to_clear) = (Some(round), Some(scratch), to_clear);
+            (ranges.round, ranges.scratch) = (Some(round), Some(scratch));
         }
         Ok(())
+    }
+
+    fn range_scratch(&self, room: Room) -> Result<Scratch, DeviceError> {
+        let [width, height] = room.texels;
+        let windows = self.gpu.allocating(|device| texture(device, width, height).create_view(&Default::default()))?;
+        Ok(Scratch { room, words: self.scratch(room.scratch)?, windows })
     }
 
     /// Submits as many lots as should take the time of `aim`, and returns the generations that they complete.
@@ -194,31 +209,42 @@ impl GpuTiles {
         setting: &Setting,
         most: u64,
     ) -> Result<(Vec<Part>, u64), DeviceError> {
-        let Ranges { stencil, round: Some(Round { lots, .. }), scratch: Some(scratch), to_clear } = ranges else {
+        let Ranges { method, uniform, round: Some(Round { lots, .. }), scratch: Some(scratch) } = ranges else {
             unreachable!("a round has been begun, and ends if tiles come or go")
         };
-        if let Some(bytes) = to_clear.take() {
-            batch.encoder.clear_buffer(scratch, 0, Some(bytes));
-        }
+        let compiled = method.stages().into_iter().map(|stage| Ok((stage, stage.pipeline(&self.gpu)?)));
+        let pipelines = compiled.collect::<Result<Vec<_>, DeviceError>>()?;
+        let uniform = match uniform {
+            Some(uniform) => uniform,
+            None => uniform.insert(self.upload(batch, &method.uniform())?),
+        };
         let (mut parts, mut spent, mut done) = (Vec::new(), 0, 0);
         let (mut pass, mut next) = self.schedule.in_hand.unwrap_or((Pass::first(setting, 1), 0));
         while done < most && spent < self.flight.quota.slots() && parts.len() < MAX_PARTS {
             let count = lots.len() as u32;
-            if let Some((lot, group)) = lots.get_mut(next as usize) {
-                let group = match group {
-                    Some(group) => group,
+            if let Some((lot, groups)) = lots.get_mut(next as usize) {
+                let groups = match groups {
+                    Some(groups) => groups,
                     None => {
-                        let plan = self.upload(batch, &std::mem::take(&mut lot.words))?;
-                        group.insert(self.group(&self.kernels.reads_and_writes, [&plan, scratch]))
+                        let plan = self.upload(batch, &[lot.header])?;
+                        let tables = self.upload(batch, &std::mem::take(&mut lot.words))?;
+                        let [plan, tables, words, uniform] =
+                            [&plan, &tables, &scratch.words, &*uniform].map(Buffer::as_entire_binding);
+                        let (device, windows) = (&self.gpu.device, BindingResource::TextureView(&scratch.windows));
+                        groups.insert([
+                            bind(device, &stages.layouts[0], [plan.clone(), tables.clone(), windows.clone()]),
+                            bind(device, &stages.layouts[1], [plan, tables, words, windows, uniform]),
+                        ])
                     }
                 };
                 batch.begin_part(self.work_of(pass));
-                let [rows, columns, words] = lot.groups();
-                let sums = stencil.directions.iter().filter_map(|&direction| stages.summing(direction));
-                let first = [(stages.named("gather"), lot.pieces), (stages.named("spread"), rows)];
-                let last = [(stages.named("decide"), words), (stages.named("commit"), lot.tiles())];
-                for (stage, groups) in first.into_iter().chain(sums.map(|stage| (stage, columns))).chain(last) {
-                    batch.dispatch(stage, &self.atlas.groups[0], group, groups);
+                for (stage, pipeline) in &pipelines {
+                    batch.dispatch(
+                        pipeline,
+                        &self.atlas.groups[0],
+                        &groups[stage.group()],
+                        lot.groups(*stage, self.gpu.is_software()),
+                    );
                 }
                 parts.push(Part {
                     slots: lot.slots(),

@@ -1,39 +1,111 @@
-//! The pipelines of `range.wgsl`, and the test that they must pass on an adapter.
+//! The pipelines of `shaders/board/range`, and the test that they must pass on an adapter.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use wgpu::ComputePipeline;
+use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
-use crate::circuit::Direction;
-use crate::device::{CachedPipeline, DeviceError, Gpu};
-use crate::engine::gpu::kernels::{Kernels, pipeline};
+use crate::device::{CachedPipeline, DeviceError, Gpu, layout, storage};
+use crate::engine::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, Kernels, pipeline};
 use crate::engine::gpu::{proof, shader};
 
-/// The entry points of `range.wgsl`.
-pub const RANGE_ENTRIES: [&str; 7] =
-    ["gather", "spread", "sum_from_north", "sum_from_north_west", "sum_from_north_east", "decide", "commit"];
+/// The bits of a total that slides, which are enough for a square of range 500; and of one in the kernel for small squares.
+pub const SLIDE_BITS: u32 = 20;
+pub const SQUARE_BITS: u32 = 14;
 
-/// Compiles one of [`RANGE_ENTRIES`].
-pub fn compile_range_entry(gpu: &Gpu, entry: &str) -> Result<ComputePipeline, DeviceError> {
-    let kernels = Kernels::of(gpu)?;
-    let (pipeline, cached) = pipeline(gpu, &[&kernels.atlas, &kernels.reads_and_writes], &shader::range(), entry)?;
-    cached.store();
-    Ok(pipeline)
+/// `GROUP` in the kernels. A software adapter shares out whole workgroups, and has few strips.
+pub fn group_size(software: bool) -> u32 {
+    if software { 8 } else { 32 }
 }
 
-pub struct RangeStages(Vec<ComputePipeline>);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RangeStage {
+    Gather,
+    Slide,
+    SlideSquare,
+    Spread,
+    SumFromNorth,
+    SumFromNorthWest,
+    SumFromNorthEast,
+    Decide,
+    Commit,
+}
+
+impl RangeStage {
+    pub const ALL: [Self; 9] = [
+        Self::Gather,
+        Self::Slide,
+        Self::SlideSquare,
+        Self::Spread,
+        Self::SumFromNorth,
+        Self::SumFromNorthWest,
+        Self::SumFromNorthEast,
+        Self::Decide,
+        Self::Commit,
+    ];
+
+    fn file_and_entry(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Gather => (shader::GATHER, "gather"),
+            Self::Slide | Self::SlideSquare => (shader::SLIDE, "slide"),
+            Self::Spread => (shader::SUMS, "spread"),
+            Self::SumFromNorth => (shader::SUMS, "sum_from_north"),
+            Self::SumFromNorthWest => (shader::SUMS, "sum_from_north_west"),
+            Self::SumFromNorthEast => (shader::SUMS, "sum_from_north_east"),
+            Self::Decide => (shader::SUMS, "decide"),
+            Self::Commit => (shader::SUMS, "commit"),
+        }
+    }
+
+    /// Its module's WGSL.
+    pub fn source(self, software: bool) -> String {
+        let is_square = self == Self::SlideSquare;
+        let planes = if is_square { SQUARE_BITS } else { SLIDE_BITS };
+        shader::range_stage(self.file_and_entry().0, group_size(software), planes, is_square)
+    }
+
+    /// Compiles it, unless the device has it.
+    pub fn pipeline(self, gpu: &Gpu) -> Result<ComputePipeline, DeviceError> {
+        let (kernels, stages) = (Kernels::of(gpu)?, RangeStages::untested(gpu)?);
+        if let Some(kept) = stages.pipelines[self as usize].get() {
+            return Ok(kept.clone());
+        }
+        let groups = [&kernels.atlas, &stages.layouts[self.group()]];
+        let (pipeline, cached) = pipeline(gpu, &groups, &self.source(gpu.is_software()), self.file_and_entry().1)?;
+        cached.store();
+        Ok(stages.pipelines[self as usize].get_or_init(|| pipeline).clone())
+    }
+
+    /// Which of [`RangeStages::layouts`] is its group 1.
+    pub(super) fn group(self) -> usize {
+        usize::from(self != Self::Gather)
+    }
+}
+
+pub struct RangeStages {
+    /// For writing the windows, and for reading them.
+    pub layouts: [BindGroupLayout; 2],
+    pipelines: [OnceLock<ComputePipeline>; RangeStage::ALL.len()],
+}
 
 /// Whether they passed.
 struct Verdict(bool);
 
 impl RangeStages {
     pub fn untested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
+        let ty = wgpu::BufferBindingType::Uniform;
+        let uniform = BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let types = [
+            &[uniform, storage(true), CELLS_TO_WRITE][..],
+            &[uniform, storage(true), storage(false), CELLS_TO_READ, uniform],
+        ];
         gpu.resource(|| {
-            RANGE_ENTRIES.iter().map(|entry| compile_range_entry(gpu, entry)).collect::<Result<_, _>>().map(Self)
+            let layouts =
+                gpu.allocating(|device| types.map(|types| layout(device, wgpu::ShaderStages::COMPUTE, types)))?;
+            Ok(Self { layouts, pipelines: Default::default() })
         })
     }
 
-    /// The pipelines, if they have passed their test on this adapter and driver, now or before.
+    /// The stages, if they have passed their test on this adapter and driver, now or before.
     pub fn tested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
         if gpu.resource(|| judge(gpu, false).map(Verdict))?.0 {
             Self::untested(gpu)
@@ -41,27 +113,14 @@ impl RangeStages {
             Err(DeviceError::Untrusted(format!("{RANGE_KERNEL} gives wrong cells")))
         }
     }
-
-    pub fn named(&self, entry: &str) -> &ComputePipeline {
-        &self.0[RANGE_ENTRIES.iter().position(|name| *name == entry).expect("it is one of the entries")]
-    }
-
-    /// The one that sums in a direction, unless `spread` does.
-    pub fn summing(&self, direction: Direction) -> Option<&ComputePipeline> {
-        Some(self.named(match direction {
-            Direction::West => return None,
-            Direction::North => "sum_from_north",
-            Direction::NorthWest => "sum_from_north_west",
-            Direction::NorthEast => "sum_from_north_east",
-        }))
-    }
 }
 
 pub const RANGE_KERNEL: &str = "the kernel for range rules";
 
 fn judge(gpu: &Gpu, afresh: bool) -> Result<bool, DeviceError> {
-    // One verdict is kept for all the entries, under a name of its own.
-    let mut cached = CachedPipeline::open(gpu, &shader::range(), "all");
+    // One verdict is kept for all the stages, under a name of its own.
+    let mut cached =
+        CachedPipeline::open(gpu, &RangeStage::ALL.map(|stage| stage.source(gpu.is_software())).concat(), "all");
     cached.verdict = cached.verdict.filter(|_| !afresh);
     proof::judge(gpu, &RANGE_KERNEL, &proof::range_cases(), &[None, None], cached)
 }

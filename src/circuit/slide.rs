@@ -1,0 +1,89 @@
+//! A range rule as the cells that enter and leave its neighbourhood when that slides down a row.
+//!
+//! These are bits, so a word of them is added to a word of totals at once, and no sum goes through memory.
+
+use super::stencil::{Direction, Stencil, differenced, weights};
+use crate::model::RangeRule;
+
+/// A run this long is cheaper to follow along its row than to add cell by cell.
+const LONG_RUN: i32 = 8;
+
+/// What a move of runs costs, in moves of cells.
+const COST_OF_RUNS: usize = 4;
+
+/// The most cells that enter and leave. Far fewer make running sums the cheaper, so this only bounds the search.
+const MOST_TERMS: usize = 1 << 14;
+
+/// Columns and rows from the cell that counts.
+pub type Place = [i32; 2];
+
+/// The cells at the first and the last place are added, and the others are taken away.
+pub type Move = [Option<Place>; 4];
+
+pub struct Slide {
+    /// Each is a run that enters and one that leaves, as its last place and the one before its first.
+    pub runs: Vec<Move>,
+    pub cells: Vec<Move>,
+    /// The stencil's total amid cells that all count as 0, and as 1.
+    pub totals: [u32; 2],
+}
+
+impl Slide {
+    /// `None` if cells count as more than 1, or are triangles, or if the rule's `stencil` is cheaper.
+    pub fn new(rule: &RangeRule, stencil: &Stencil) -> Option<Self> {
+        if stencil.value_bits.len() > 1 || stencil.terms.len() > 1 || stencil.terms[0].len() > MOST_TERMS {
+            return None;
+        }
+        let weights = weights(&rule.neighbourhood).swap_remove(0);
+        let terms = Some(differenced(&weights, Direction::North)).filter(|terms| terms.len() <= MOST_TERMS)?;
+        // Those that enter, and those that leave. A cell of weight n is in n of them.
+        let (mut runs, mut cells): ([Vec<[Place; 2]>; 2], [Vec<Place>; 2]) = Default::default();
+        for (side, sign) in [1, -1].into_iter().enumerate() {
+            for level in 1..=terms.iter().map(|term| sign * term.factor).max().unwrap_or(0) {
+                let places: Vec<Place> =
+                    terms.iter().filter(|term| sign * term.factor >= level).map(|term| [term.dx, term.dy]).collect();
+                for run in places.chunk_by(|a, b| [a[0] + 1, a[1]] == *b) {
+                    let ([x, y], length) = (run[0], run.len() as i32);
+                    match length {
+                        LONG_RUN.. => runs[side].push([[x + length - 1, y], [x - 1, y]]),
+                        _ => cells[side].extend(run),
+                    }
+                }
+            }
+        }
+        let run = |side: usize, at: usize, end: usize| runs[side].get(at).map(|run| run[end]);
+        let cell = |side: usize, at: usize| cells[side].get(at).copied();
+        let slide = Self {
+            runs: (0..runs[0].len().max(runs[1].len()))
+                .map(|at| [run(0, at, 0), run(0, at, 1), run(1, at, 0), run(1, at, 1)])
+                .collect(),
+            cells: (0..cells[0].len().max(cells[1].len()))
+                .step_by(2)
+                .map(|at| [cell(0, at), cell(1, at), cell(1, at + 1), cell(0, at + 1)])
+                .collect(),
+            totals: [stencil.bias, stencil.bias.wrapping_add_signed(weights.iter().map(|term| term.factor).sum())],
+        };
+        // Adding a move to 32 cells takes about as long as a third of a term does for each of them.
+        (slide.cost() <= 3 * (stencil.terms[0].len() + 3 * stencil.directions.len() + 4)).then_some(slide)
+    }
+
+    /// The work for each row, in moves of cells.
+    pub fn cost(&self) -> usize {
+        COST_OF_RUNS * self.runs.len() + self.cells.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_square_is_one_move_and_a_large_diamond_is_left_to_running_sums() {
+        let moves = |letter: char, range: usize| {
+            let rule = format!("R{range},C0,S1,B1,N{letter}").parse().unwrap();
+            Slide::new(&rule, &Stencil::new(&rule)).map(|slide| [slide.runs.len(), slide.cells.len()])
+        };
+        assert_eq!([moves('M', 5), moves('M', 500)], [Some([1, 0]); 2]);
+        assert_eq!([moves('N', 10), moves('N', 100), moves('L', 2)], [Some([0, 11]), None, None]);
+    }
+}
