@@ -12,6 +12,9 @@ use crate::vector::range::{Bitmap, Patch, RangeProgram};
 /// Slots behind one lock. Patches lie anywhere among them.
 const LOT: usize = 64;
 
+/// The most columns of a patch.
+const WIDEST: usize = 2048;
+
 /// The copies to write, which hold the board of two passes ago.
 pub struct Target<'a>(Vec<Mutex<(&'a mut [Tile], &'a mut [Summary])>>);
 
@@ -24,9 +27,11 @@ impl<'a> Target<'a> {
 /// The patches that hold the `awake` tiles. There are enough for the `threads`, if the margin allows.
 pub fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
     let (side, margin) = (program.stencil.patch_side().max(SIDE), program.stencil.margin[1]);
-    // Margins to the sides are whole words, so wide patches waste least.
-    let (width, mut height) = (if side == 256 { 1024 } else { side }, side);
-    while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < 2 * threads * width * height {
+    // Margins to the sides are whole words, so wide patches waste least. Only under a cheap rule is there time for them.
+    let (width, mut height) = if program.stencil.cost() < 256 { (WIDEST, WIDEST.min(2 * side)) } else { (side, side) };
+    // Two patches for each thread even out the work, but are not worth much margin.
+    let wanted = |height: usize| if height > 32 * margin { 2 * threads } else { threads };
+    while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < wanted(height) * width * height {
         height /= 2;
     }
     grouped(awake, [width.ilog2(), height.ilog2()])

@@ -1,0 +1,125 @@
+//! Totals in the lanes of vectors, of any width: adding up their terms, and judging them.
+
+use bytemuck::Pod;
+use fearless_simd::prelude::*;
+use fearless_simd::{i8x64, u8x64, u16x32, u32x16};
+use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
+
+use crate::circuit::Term;
+
+/// The vectors of totals that are added up together.
+pub const GROUP: usize = 4;
+
+pub trait Lane: fearless_simd::SimdIntElement + Pod + PrimInt + WrappingAdd + Default {
+    type Vector<S: Simd>: SimdInt<S, Element = Self, ByteVector = u8x64<S>>;
+
+    fn of(value: u32) -> Self;
+
+    /// The bytes as lanes, in as many of a group's vectors as that takes.
+    fn widened<S: Simd>(bytes: u8x64<S>) -> [Self::Vector<S>; GROUP];
+
+    /// The bits of a group's masks, as far as they go. They are narrowed to bytes first: the bits of wider lanes are
+    /// gathered by an instruction that some CPUs only emulate.
+    fn bits<S: Simd>(masks: Masks<S, Self>) -> [u64; GROUP];
+}
+
+type Masks<S, L> = [<<L as Lane>::Vector<S> as SimdBase<S>>::Mask; GROUP];
+
+macro_rules! lanes {
+    ($($lane:ty, $vector:ident, |$bytes:ident| $widened:expr, |$masks:pat_param| $bits:expr;)*) => {$(
+        impl Lane for $lane {
+            type Vector<S: Simd> = $vector<S>;
+
+            #[inline(always)]
+            fn of(value: u32) -> Self {
+                value.as_()
+            }
+
+            #[inline(always)]
+            fn widened<S: Simd>($bytes: u8x64<S>) -> [Self::Vector<S>; GROUP] {
+                $widened
+            }
+
+            #[inline(always)]
+            fn bits<S: Simd>($masks: Masks<S, Self>) -> [u64; GROUP] {
+                $bits
+            }
+        }
+    )*};
+}
+
+lanes! {
+    u8, u8x64,
+    |bytes| [bytes; GROUP],
+    |[a, b, c, d]| [a.to_bitmask(), b.to_bitmask(), c.to_bitmask(), d.to_bitmask()];
+
+    u16, u16x32,
+    |bytes| { let (a, b) = bytes.widen(); [a, b, a, b] },
+    |[a, b, c, d]| [a.narrow(b).to_bitmask(), c.narrow(d).to_bitmask(), 0, 0];
+
+    u32, u32x16,
+    |bytes| { let (low, high) = bytes.widen(); let ((a, b), (c, d)) = (low.widen(), high.widen()); [a, b, c, d] },
+    |[a, b, c, d]| [a.narrow(b).narrow(c.narrow(d)).to_bitmask(), 0, 0, 0];
+}
+
+/// Terms that are added come first, then those that are taken away, and then those that need a multiplication.
+pub fn kind(term: &Term) -> usize {
+    [1, -1].iter().position(|&factor| factor == term.factor).unwrap_or(2)
+}
+
+/// The totals of a group of cells, whose terms are at these `places` of `sums`. `kinds` says where each [`kind`] ends.
+#[inline(always)]
+pub fn total<S: Simd, L: Lane>(
+    simd: S,
+    bias: u32,
+    sums: &[L],
+    places: &[usize],
+    terms: &[Term],
+    [added, taken]: [usize; 2],
+) -> [L::Vector<S>; GROUP] {
+    let (lanes, mut totals) = (64 / size_of::<L>(), [L::Vector::<S>::splat(simd, L::of(bias)); GROUP]);
+    macro_rules! each {
+        ($place:expr, |$total:ident, $sum:ident| $change:expr) => {{
+            let group = &sums[$place..][..GROUP * lanes];
+            for (at, $total) in totals.iter_mut().enumerate() {
+                let $sum = L::Vector::<S>::from_slice(simd, &group[at * lanes..][..lanes]);
+                $change;
+            }
+        }};
+    }
+    for &place in &places[..added] {
+        each!(place, |total, sum| *total += sum);
+    }
+    for &place in &places[added..taken] {
+        each!(place, |total, sum| *total -= sum);
+    }
+    for (&place, term) in places[taken..].iter().zip(&terms[taken..]) {
+        each!(place, |total, sum| *total += sum * L::of(term.factor as u32));
+    }
+    totals
+}
+
+/// A bit for each of `totals` that is in one of the `intervals`.
+#[inline(always)]
+pub fn judge<S: Simd, L: Lane>(simd: S, totals: &[L::Vector<S>; GROUP], intervals: &[[u32; 2]]) -> [u64; GROUP] {
+    let mut masks: Masks<S, L> = [SimdMask::splat(simd, false); GROUP];
+    for &[first, more] in intervals {
+        let (first, more) = (L::Vector::<S>::splat(simd, L::of(first)), L::Vector::<S>::splat(simd, L::of(more)));
+        for (mask, &total) in masks.iter_mut().zip(totals) {
+            *mask |= (total - first).simd_le(more);
+        }
+    }
+    L::bits(masks)
+}
+
+/// Adds signed bytes to a group of `totals`, and returns them.
+#[inline(always)]
+pub fn changed<S: Simd>(simd: S, totals: &mut [u16], changes: [u8x64<S>; 2]) -> [u16x32<S>; GROUP] {
+    let ((a, b), (c, d)) = (changes[0].bitcast::<i8x64<S>>().widen(), changes[1].bitcast::<i8x64<S>>().widen());
+    let mut sums: [u16x32<S>; GROUP] = [a.bitcast(), b.bitcast(), c.bitcast(), d.bitcast()];
+    for (sum, totals) in sums.iter_mut().zip(totals.chunks_exact_mut(32)) {
+        *sum += u16x32::from_slice(simd, totals);
+        sum.store_slice(totals);
+    }
+    sums
+}

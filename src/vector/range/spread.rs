@@ -1,0 +1,65 @@
+//! From a row of bits to a row of numbers, or of their running sums.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x64, u64x8};
+
+use super::Bitmap;
+use super::lanes::Lane;
+
+/// Fills `row` with what the cells of row `y` count as, summed along it so many `times`.
+#[inline(always)]
+pub fn spread<S: Simd, L: Lane>(simd: S, values: &[Bitmap], y: usize, empty: u8, times: usize, row: &mut [L]) {
+    spread_bit(simd, &values[0], y, (0, empty), times > 0, row);
+    for (bit, bitmap) in values.iter().enumerate().skip(1) {
+        spread_bit(simd, bitmap, y, (bit, empty), times > 0, row);
+    }
+    for _ in 1..times {
+        let mut sum = L::zero();
+        for lane in row.iter_mut() {
+            sum = sum.wrapping_add(lane);
+            *lane = sum;
+        }
+    }
+}
+
+/// Adds one `bit` of what the cells count as, or its running sum, to `row`. The lowest bit replaces what is there.
+#[inline(always)]
+fn spread_bit<S: Simd, L: Lane>(
+    simd: S,
+    bitmap: &Bitmap,
+    y: usize,
+    (bit, empty): (usize, u8),
+    sums: bool,
+    row: &mut [L],
+) {
+    // A cell's lane takes the byte that it is in, and counts its own bit or all those up to it.
+    let bytes = u8x64::from_fn(simd, |lane| (lane / 8) as u8 % 8);
+    let wanted: u8x64<S> =
+        u64x8::splat(simd, if sums { 0xff7f_3f1f_0f07_0301 } else { 0x8040_2010_0804_0201 }).bitcast();
+    let (ones, empty) = (0x0101_0101_0101_0101 * u64::from(sums), u64::MAX * u64::from(empty >> bit & 1));
+    let (words, rows, mut before) = (&bitmap.words[y..], bitmap.rows, 0);
+    for (column, lanes) in row.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        let cells = words[column * rows] ^ empty;
+        let through = counts_of_bytes(cells).wrapping_mul(ones);
+        let own: u8x64<S> = u64x8::splat(simd, cells).bitcast();
+        let earlier: u8x64<S> = u64x8::splat(simd, through << 8).bitcast();
+        let counts =
+            (own.swizzle_dyn_within_blocks(bytes) & wanted).count_ones() + earlier.swizzle_dyn_within_blocks(bytes);
+        for (lanes, counts) in lanes.chunks_exact_mut(64 / size_of::<L>()).zip(L::widened(counts)) {
+            let mut sums = counts + L::of(before);
+            if bit > 0 {
+                sums = sums * L::of(1 << bit) + L::Vector::<S>::from_slice(simd, lanes);
+            }
+            sums.store_slice(lanes);
+        }
+        before += (through >> 56) as u32;
+    }
+}
+
+/// The set bits of each byte.
+#[inline(always)]
+fn counts_of_bytes(word: u64) -> u64 {
+    let pairs = word - (word >> 1 & 0x5555_5555_5555_5555);
+    let fours = (pairs & 0x3333_3333_3333_3333) + (pairs >> 2 & 0x3333_3333_3333_3333);
+    (fours + (fours >> 4)) & 0x0f0f_0f0f_0f0f_0f0f
+}
