@@ -30,7 +30,7 @@ pub enum Runner {
 }
 
 impl Runner {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Engine(EngineKind::Auto),
         Self::Engine(EngineKind::Gpu),
         Self::GpuUniform,
@@ -39,6 +39,7 @@ impl Runner {
         Self::Engine(EngineKind::HashLife),
         Self::Peer(Peer::QuickLife),
         Self::Peer(Peer::HashLife),
+        Self::Peer(Peer::Range),
         Self::Peer(Peer::Lifelib),
     ];
 
