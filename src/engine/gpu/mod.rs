@@ -108,7 +108,7 @@ fn open_with(
         work,
         tallies: None,
         surveyed: None,
-        ranges: Ranges::of(&pattern.setting.rule),
+        ranges: Ranges::of(&pattern.setting.rule, &gpu),
         steppers,
         gpu,
         kernels,
@@ -148,7 +148,7 @@ impl Tiles for GpuTiles {
     fn set_rule(&mut self, rule: &AnyRule) {
         self.work.set_rule(&rule.base().unwrap_or_default());
         self.steppers.set_rule(rule.clone());
-        self.ranges = Ranges::of(rule);
+        self.ranges = Ranges::of(rule, &self.gpu);
         self.restart();
     }
 

@@ -112,15 +112,8 @@ impl<'a> Cut<'a> {
     }
 
     /// The plan of each lot, for a rule of so many `states`. `awake` tells that of each slot.
-    pub fn lots(
-        &self,
-        states: usize,
-        images: usize,
-        software: bool,
-        directory: &Directory,
-        awake: &[bool],
-    ) -> Vec<Lot> {
-        let (stencil, strip) = (&self.method.stencil, self.method.strip(software));
+    pub fn lots(&self, states: usize, images: usize, directory: &Directory, awake: &[bool]) -> Vec<Lot> {
+        let (stencil, strip) = (&self.method.stencil, self.method.strip);
         let lane_bits = 32 / self.lanes;
         let header = Header {
             size: [self.size[0] as u32 / 32, self.size[1] as u32],

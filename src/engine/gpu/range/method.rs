@@ -8,8 +8,12 @@ use crate::model::RangeRule;
 /// The words of `Slide` in `slide.wgsl`, which is as large as a uniform may be on every device.
 const SLIDE_WORDS: usize = 4096;
 
-/// A software adapter ends an invocation's loops after 65,535 turns in all.
+/// The most turns of an invocation's loops, in all. A software adapter ends them after 65,535, and a card should not spend
+/// much longer on one invocation either.
 const MOST_TURNS: usize = 60_000;
+
+/// The fewest rows that an invocation slides down.
+const SHORTEST_STRIP: usize = 32;
 
 /// The most work for a cell. With more, one tile could outlast a driver's patience, or a software adapter's loops.
 const MOST_COST: usize = 12_000;
@@ -17,20 +21,34 @@ const MOST_COST: usize = 12_000;
 pub struct Method {
     pub stencil: Stencil,
     slide: Option<Slide>,
+    /// The most rows that one invocation slides down.
+    pub strip: usize,
+}
+
+/// The longest strip that suits the adapter and the kernel, if there is one.
+fn strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, software: bool) -> Option<usize> {
+    let (flips, margin) = (stencil.flips[0].len() + stencil.flips[1].len(), stencil.margin[1]);
+    if stencil.bits > SLIDE_BITS || 4 * (slide.runs.len() + slide.cells.len() + flips + 2) > SLIDE_WORDS {
+        return None;
+    }
+    let length =
+        |run: &[Option<[i32; 2]>]| run[0].zip(run[1]).map_or(0, |(last, before)| (last[0] - before[0]) as usize);
+    let along: usize = slide.runs.iter().flat_map(|runs| runs.chunks(2)).map(|run| 1 + length(run) / 128).sum();
+    // Each loop takes a last turn to find that it has ended.
+    let moving = slide.runs.len() + along + slide.cells.len() + 3;
+    let writing = flips + 2 * (rule.states - 1).ilog2() as usize + 7;
+    // A card needs many invocations more than it minds that each starts two margins early.
+    let wanted = if software { (16 * margin).clamp(256, 1024) } else { (2 * margin).max(SHORTEST_STRIP) };
+    let mut strips = (SHORTEST_STRIP.ilog2()..=wanted.next_power_of_two().ilog2()).rev().map(|bits| 1 << bits);
+    strips.find(|strip| (2 * margin + strip) * moving + strip * writing <= MOST_TURNS)
 }
 
 impl Method {
-    pub fn new(rule: &RangeRule) -> Self {
-        let mut method = Self { stencil: Stencil::new(rule), slide: None };
-        let (stencil, [columns, rows]) = (&method.stencil, method.stencil.margin);
-        let flips = stencil.flips[0].len() + stencil.flips[1].len();
-        let fits = |slide: &Slide| {
-            let entries = slide.runs.len() + slide.cells.len() + flips;
-            let turns = entries + slide.runs.len() * (3 + columns / 32) + 21;
-            4 * entries + 8 <= SLIDE_WORDS && (method.strip(true) + 2 * rows) * turns <= MOST_TURNS
-        };
-        method.slide = Slide::new(rule, stencil).filter(|slide| stencil.bits <= SLIDE_BITS && fits(slide));
-        method
+    pub fn new(rule: &RangeRule, software: bool) -> Self {
+        let stencil = Stencil::new(rule);
+        let slide = Slide::new(rule, &stencil);
+        let strip = slide.as_ref().and_then(|slide| strip(rule, &stencil, slide, software));
+        Self { stencil, slide: strip.and(slide), strip: strip.unwrap_or(SHORTEST_STRIP) }
     }
 
     pub fn slides(&self) -> bool {
@@ -39,13 +57,6 @@ impl Method {
 
     pub fn is_too_costly(&self) -> bool {
         self.stencil.cost() > MOST_COST
-    }
-
-    /// The rows that one invocation slides down, at the most. A card needs many invocations more than it minds that each
-    /// starts a margin early.
-    pub fn strip(&self, software: bool) -> usize {
-        let margin = self.stencil.margin[1];
-        if software { (16 * margin).clamp(256, 1024) } else { (2 * margin).max(32) }.next_power_of_two()
     }
 
     /// What a tile counts as in a quota, where one of a 3 × 3 rule counts 1.
@@ -102,7 +113,7 @@ mod tests {
 
     #[test]
     fn an_adapter_is_tested_on_every_stage() {
-        let stages = |rule: &RangeRule| Method::new(rule).stages();
+        let stages = |rule: &RangeRule| Method::new(rule, false).stages();
         let used: Vec<RangeStage> = range_cases().iter().flat_map(|case| stages(case.rule.range().unwrap())).collect();
         assert_eq!(RangeStage::ALL.iter().find(|stage| !used.contains(stage)), None);
     }

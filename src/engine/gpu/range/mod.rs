@@ -20,7 +20,7 @@ use super::atlas::{Status, texture};
 use super::batch::{Batch, MAX_PARTS};
 use super::flight::{Part, Steps};
 use super::stepping::submission_time;
-use crate::device::{DeviceError, bind};
+use crate::device::{DeviceError, Gpu, bind};
 use crate::engine::tiled::{EMPTY, Layout, Pass, Slot, Stepped};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
 use crate::model::{AnyRule, Rect, Setting};
@@ -60,8 +60,13 @@ pub struct Ranges {
 
 impl Ranges {
     /// `None` for a rule of another family.
-    pub fn of(rule: &AnyRule) -> Option<Self> {
-        rule.range().map(|rule| Self { method: Method::new(rule), uniform: None, round: None, scratch: None })
+    pub fn of(rule: &AnyRule, gpu: &Gpu) -> Option<Self> {
+        rule.range().map(|rule| Self {
+            method: Method::new(rule, gpu.is_software()),
+            uniform: None,
+            round: None,
+            scratch: None,
+        })
     }
 
     pub fn memory(&self) -> u64 {
@@ -162,15 +167,15 @@ impl GpuTiles {
             self.directory.used().filter(|&slot| awake[slot as usize]).map(|slot| self.rect(slot)).collect();
         let (method, cut) = (&ranges.method, Cut::new(&ranges.method, &tiles));
         let board = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
-        let (software, fits) = (self.gpu.is_software(), |bytes: &u64| self.allowance.permits((board + bytes).into()));
-        let bytes = Some(if software { LOT_BYTES.0 } else { LOT_BYTES.1 }).filter(fits).unwrap_or(0);
+        let fits = |bytes: &u64| self.allowance.permits((board + bytes).into());
+        let bytes = Some(if self.gpu.is_software() { LOT_BYTES.0 } else { LOT_BYTES.1 }).filter(fits).unwrap_or(0);
         let quotas = if method.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.flight.quota.least() as usize);
         let room = cut.room(images);
         self.allowance.check((board + room.bytes()).into())?;
         let kept = ranges.scratch.clone().filter(|old| old.room.holds(&room));
         let scratch = kept.map_or_else(|| self.range_scratch(room), Ok)?;
-        let lots = cut.lots(setting.rule.states(), images, software, &self.directory, &awake);
+        let lots = cut.lots(setting.rule.states(), images, &self.directory, &awake);
         let round = Round { awake, lots: lots.into_iter().map(|lot| (lot, None)).collect() };
         if let Some(ranges) = &mut self.ranges {
             (ranges.round, ranges.scratch) = (Some(round), Some(scratch));
