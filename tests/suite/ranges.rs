@@ -253,7 +253,18 @@ fn sleepers_wake(paths: &[Options]) {
     Twins::new(paths, named("R300,C0,S0-9,B1,N+"), Topology::Plane, picture("o")).run(&[1, 1]);
 }
 
+/// Every state counts, in each of four bits, and the smallest torus is seen in the most pieces.
+fn most_states_count(paths: &[Options]) {
+    let every_state = named(&format!("R2,C256,S5-150,B3-120,NW1111111111110111111111111,0{}", "F".repeat(255)));
+    for width in [4, 140] {
+        let topology = Topology::Torus { width, height: 256 };
+        let cells = mixed(Soup { area: topology.extent(), density: 0.3, seed: 1 }, &every_state);
+        Twins::new(paths, every_state.clone(), topology, cells).run(&[1, 1]);
+    }
+}
+
 fn all_rules(paths: &[Options]) {
+    most_states_count(paths);
     sleepers_wake(paths);
     rules().par_iter().enumerate().for_each(|(seed, rule)| {
         let rng = &mut Rng::with_seed(seed as u64);

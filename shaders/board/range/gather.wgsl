@@ -3,6 +3,24 @@
 
 @group(1) @binding(2) var windows: texture_storage_2d<rgba32uint, write>;
 
+// Rows that are GROUP apart.
+alias Rows = array<vec4<u32>, ROWS>;
+
+// The cells of a tile that are in `state`, from row `top`.
+fn cells_in(slot: u32, top: u32, state: u32) -> Rows {
+    var rows: Rows;
+    for (var i = 0u; i < ROWS; i++) {
+        rows[i] = vec4(ALL);
+    }
+    for (var plane = 0u; plane < work.planes; plane++) {
+        let start = corner(slot * work.planes + plane);
+        for (var i = 0u; i < ROWS; i++) {
+            rows[i] &= textureLoad(board, texel(start, (top + GROUP * i) % TILE_ROWS), 0) ^ vec4((state >> plane & 1u) - 1u);
+        }
+    }
+    return rows;
+}
+
 // Clears what the next stages add to, for one of the tiles to write.
 fn open_tile(tile: u32) {
     let slot = words[start_of(TILES) + 4u * tile];
@@ -25,30 +43,27 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     let column = words[band];
     let pieces = start_of(PIECES) + vec2(words[band + 2u], words[band + 3u]);
     let outside = (0u - (work.rule.border & 1u)) ^ work.rule.background.x;
-    for (var bit = 0u; bit < plan.value_bits; bit++) {
-        let states = vec2(start_of(VALUE_STATES + bit), start_of(VALUE_STATES + bit + 1u));
-        for (var top = first; top < span.y; top += GROUP * ROWS) {
-            var rows = array<vec4<u32>, ROWS>();
-            for (var piece = pieces.x; piece < pieces.y; piece += 3u) {
-                let slot = words[piece];
-                let source = pair(words[piece + 1u]);
-                let place = pair(words[piece + 2u]);
-                let columns = left_of(i32(place.x + place.y)) & ~left_of(i32(place.x));
-                for (var at = states.x; at < states.y; at++) {
-                    let state = words[at];
-                    for (var i = 0u; i < ROWS; i++) {
-                        if top + GROUP * i < span.y {
-                            let inside = cells_in(select(slot, 0u, slot == ALL), source.y + top + GROUP * i, state);
-                            let cells = select(inside, vec4(select(0u, outside, state == 1u)), slot == ALL);
-                            rows[i] |= cells_from(cells, cells, (source.x - place.x) & 127u) & columns;
-                        }
-                    }
+    let table = VALUE_STATES + column / plan.texels % plan.value_bits;
+    // A software adapter ends loops after 65,535 turns in all. With 255 states of 8 planes in 5 pieces, these take 51,000.
+    for (var top = first; top < span.y; top += GROUP * ROWS) {
+        var rows = Rows();
+        for (var piece = pieces.x; piece < pieces.y; piece += 3u) {
+            let slot = words[piece];
+            let source = pair(words[piece + 1u]);
+            let place = pair(words[piece + 2u]);
+            let columns = left_of(i32(place.x + place.y)) & ~left_of(i32(place.x));
+            for (var at = start_of(table); at < start_of(table + 1u); at++) {
+                let state = words[at];
+                let inside = cells_in(select(slot, 0u, slot == ALL), source.y + top, state);
+                for (var i = 0u; i < ROWS; i++) {
+                    let cells = select(inside[i], vec4(select(0u, outside, state == 1u)), slot == ALL);
+                    rows[i] |= cells_from(cells, cells, (source.x - place.x) & 127u) & columns;
                 }
             }
-            for (var i = 0u; i < ROWS; i++) {
-                if top + GROUP * i < span.y {
-                    textureStore(windows, vec2(span.x + top + GROUP * i, column + bit * plan.texels), rows[i]);
-                }
+        }
+        for (var i = 0u; i < ROWS; i++) {
+            if top + GROUP * i < span.y {
+                textureStore(windows, vec2(span.x + top + GROUP * i, column), rows[i]);
             }
         }
     }

@@ -67,15 +67,6 @@ fn pair(word: u32) -> vec2<u32> {
     return vec2(word & 0xffffu, word >> 16u);
 }
 
-// The cells of a row of a tile that are in `state`.
-fn cells_in(slot: u32, y: u32, state: u32) -> vec4<u32> {
-    var cells = vec4(ALL);
-    for (var plane = 0u; plane < work.planes; plane++) {
-        cells &= textureLoad(board, texel(corner(slot * work.planes + plane), y), 0) ^ vec4((state >> plane & 1u) - 1u);
-    }
-    return cells;
-}
-
 // The 128 cells from column `first`, up to 127, of two texels that lie side by side.
 fn cells_from(left: vec4<u32>, right: vec4<u32>, first: u32) -> vec4<u32> {
     let near = select(left, vec4(left.zw, right.xy), (first & 64u) != 0u);

@@ -135,7 +135,6 @@ fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
             "for (var j = 0u; j < ROWS; j++) {" if rows <= MOST_IN_REGISTERS => Some(("j", rows)),
             "for (var i = 0u; i < WORD; i++) {" => Some(("i", 32)),
             "for (var i = 0u; i < CHANGE_PLANES; i++) {" => Some(("i", 8)),
-
             "for (var p = 0u; p < PLANES; p++) {" => Some(("p", planes)),
             _ => None,
         };

@@ -152,7 +152,9 @@ impl<'a> Cut<'a> {
                 }
                 for ([column, rows], own) in own {
                     let (start, end) = (pieces.len() as u32, (pieces.len() + own.len()) as u32);
-                    bands.extend([number * header.value_bits * header.texels + column, rows, start, end]);
+                    for bit in 0..header.value_bits {
+                        bands.extend([(number * header.value_bits + bit) * header.texels + column, rows, start, end]);
+                    }
                     pieces.extend(own);
                 }
                 let mut own: Vec<_> =

@@ -28,7 +28,7 @@ use crate::model::{AnyRule, Rect, Setting};
 /// The cells around a change that are woken if that spares surveys, and the most generations between two.
 const LOOK_AHEAD: (usize, usize) = (96, 32);
 
-/// The scratch of a lot, on a software adapter, where it should stay in the cache, and on a card.
+/// The [`Room`] of a lot, on a software adapter, where it should stay in the cache, and on a card.
 const LOT_BYTES: (u64, u64) = (8 << 20, 96 << 20);
 
 /// A lot that slides may be so many times the least quota, since a whole strip is only one invocation.
