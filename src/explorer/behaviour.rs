@@ -13,7 +13,7 @@ pub enum Behaviour {
     Lively,
     /// It outgrows its own square several times over.
     Explodes,
-    /// It ends in still lifes and short oscillators.
+    /// It soon ends in still lifes and short oscillators.
     Freezes,
     Dies,
 }
@@ -22,6 +22,8 @@ pub enum Behaviour {
 const REPEAT: u32 = 12;
 /// How many times so many generations a soup is followed for.
 const LOOKS: u32 = 50;
+/// The look at which it must have frozen. By the last, many of Life's soups have too.
+const FROZEN_BY: u32 = 16;
 /// The cells, for each in its square, at which a soup has exploded. Few of Life's reach 1.
 const GROWTH: u32 = 3;
 
@@ -39,17 +41,21 @@ impl Behaviour {
 
     fn of(rule: &AnyRule, seed: u64) -> Result<Self, EngineError> {
         let engine = &mut *start(rule, Topology::Plane, seed)?;
-        for _ in 0..LOOKS {
+        for look in 0..LOOKS {
+            let earlier = (look == FROZEN_BY).then(|| engine.snapshot()).transpose()?;
             advance_by(engine, REPEAT)?;
             match u32::try_from(engine.differing()?) {
                 Ok(0) => return Ok(Self::Dies),
                 Ok(count) if count < GROWTH * soup_side(rule).pow(2) => {}
                 _ => return Ok(Self::Explodes),
             }
+            if let Some(earlier) = earlier
+                && earlier.cells()? == engine.snapshot()?.cells()?
+            {
+                return Ok(Self::Freezes);
+            }
         }
-        let earlier = engine.snapshot()?;
-        advance_by(engine, REPEAT)?;
-        Ok(if earlier.cells()? == engine.snapshot()?.cells()? { Self::Freezes } else { Self::Lively })
+        Ok(Self::Lively)
     }
 }
 

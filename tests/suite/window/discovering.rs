@@ -67,6 +67,8 @@ fn rules_are_sorted_by_behaviour() {
     let survey = |rules: &[AnyRule], seed| explorer::survey(rules.to_vec(), seed, &Default::default()).unwrap();
     let each = rules(["B/S", "B/S012345678", "B2/S", "B3/S23"]);
     assert_eq!(survey(&each, 1), each.into_iter().rev().zip(Behaviour::ALL).collect::<Vec<_>>());
+    let lively = (0..20).filter(|&seed| survey(&rules(["B3/S23"]), seed)[0].1 == Behaviour::Lively);
+    assert!(lively.count() >= 18);
     // The first two fill the plane with cells that hardly change.
     let growing = rules(["B12-ac/S12", "B2ac/S12", "Maze", "Brian's Brain", "Waffle"]);
     assert!(survey(&growing, 2).iter().all(|judged| judged.1 == Behaviour::Explodes), "{:?}", survey(&growing, 2));
