@@ -180,6 +180,7 @@ impl AnyRule {
     }
 
     /// The weights, as in [`Rule`], of the neighbours that it looks at. For a range rule, those of its lattice.
+    #[cfg(feature = "cli")]
     pub(crate) fn neighbours(&self) -> usize {
         match &self.family {
             Family::Table(table) => table.order().iter().map(|&at| 256 >> at).sum::<usize>() & !Rule::CENTRE,
