@@ -41,6 +41,7 @@ fn notations_read_and_print() {
         ("r5b34t45s34t58", BOSCO),
         ("bosco", BOSCO),
         ("Bosco's rule", BOSCO),
+        ("R5,C0,M1,S34..58,B", "R5,C0,S33-57,B"),
         ("R2,C2,NN,S3,B3", "R2,C0,S3,B3,NN"),
         ("g4r5b34t45s34t58", "R5,C4,M1,S34..58,B34..45,NM"),
         ("R5,C2,S33-57,B34-45,NM", "R5,C0,S33-57,B34-45"),

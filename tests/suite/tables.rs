@@ -16,6 +16,7 @@ tests!([]:
     a_rule_reads_as_people_type_it,
     a_rule_is_found_in_the_stated_order,
     states_and_embedded_rules_survive_saving,
+    a_nul_and_blank_lines_in_a_rule_survive_saving,
     a_saved_pattern_finds_the_rule_that_it_ran_under,
     a_stray_rule_does_no_silent_harm,
     a_change_of_rule_that_loses_states_spares_the_input,
@@ -135,6 +136,16 @@ fn states_and_embedded_rules_survive_saving() {
             .ok()
             .contains("A!\n\n@RULE WireWorld")
     );
+}
+
+fn a_nul_and_blank_lines_in_a_rule_survive_saving() {
+    let rule = "@RULE Odd\nA stray \0\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,2\n\n\n";
+    let pattern = read_pasted(&format!("{}x = 1, y = 1, rule = Odd\nA!\n{rule}", "\n".repeat(600))).unwrap().pattern;
+    for format in [Format::Rle, Format::Macrocell] {
+        let mut saved = Vec::new();
+        write(&pattern, format, &mut saved).unwrap();
+        assert_eq!(read_bytes(&saved, "saved").unwrap().pattern.setting, pattern.setting, "{format}");
+    }
 }
 
 fn a_saved_pattern_finds_the_rule_that_it_ran_under() {

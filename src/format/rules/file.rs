@@ -79,13 +79,22 @@ impl Source {
 
     /// Adds the `text` of `line`, and the blank lines before it.
     pub fn push(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        // Blank lines are added with the next that is not, so that none trail.
+        if text.is_empty() {
+            return Ok(());
+        }
         let own = Arc::make_mut(&mut self.text);
         let gap = line.number - std::mem::replace(&mut self.lines.1, line.number);
         if (own.len() + text.len()) as u64 + gap > limits::RULE {
             return Err(Cause::Limit("the rule is longer than 128 MiB".into()).into());
         }
         own.extend(std::iter::repeat_n('\n', gap as usize));
-        own.push_str(text);
+        // A NUL near the start of a saved pattern would mark it as no text at all.
+        own.push_str(&if text.contains('\0') {
+            text.replace('\0', "\u{fffd}").into()
+        } else {
+            std::borrow::Cow::Borrowed(text)
+        });
         Ok(())
     }
 

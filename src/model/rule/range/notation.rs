@@ -130,7 +130,10 @@ impl FromStr for RangeRule {
         let neighbourhood = neighbourhood(shape.unwrap_or("M"), number(range)?, states)?;
         let empty = Self { neighbourhood, states, birth: Counts::default(), survival: Counts::default(), middle };
         let bounds = empty.bounds();
-        Ok(Self { birth: counts(birth, bounds)?, survival: counts(survival, bounds)?, ..empty })
+        let rule = Self { birth: counts(birth, bounds)?, survival: counts(survival, bounds)?, ..empty };
+        // M goes only with single intervals, so any other rule is taken in the form in which it is written.
+        let has_lists = rule.birth.intervals().len() != 1 || rule.survival.intervals().len() != 1;
+        Ok(if middle.is_some() && has_lists { rule.outer() } else { rule })
     }
 }
 
