@@ -2,17 +2,13 @@
 //!
 //! These are bits, so a word of them is added to a word of totals at once, and no sum goes through memory.
 
-use super::stencil::{Direction, Stencil, differenced, weights};
-use crate::model::RangeRule;
+use super::stencil::{COST_OF_A_SUM, Stencil};
 
 /// A run this long is cheaper to follow along its row than to add cell by cell.
 const LONG_RUN: i32 = 8;
 
 /// What a move of runs costs, in moves of cells.
 const COST_OF_RUNS: usize = 4;
-
-/// The most cells that enter and leave. Far fewer make running sums the cheaper, so this only bounds the search.
-const MOST_TERMS: usize = 1 << 14;
 
 /// Columns and rows from the cell that counts.
 pub type Place = [i32; 2];
@@ -24,18 +20,12 @@ pub struct Slide {
     /// Each is a run that enters and one that leaves, as its last place and the one before its first.
     pub runs: Vec<Move>,
     pub cells: Vec<Move>,
-    /// The stencil's total amid cells that all count as 0, and as 1.
-    pub totals: [u32; 2],
 }
 
 impl Slide {
-    /// `None` if cells count as more than 1, or are triangles, or if the rule's `stencil` is cheaper.
-    pub fn new(rule: &RangeRule, stencil: &Stencil) -> Option<Self> {
-        if stencil.value_bits.len() > 1 || stencil.terms.len() > 1 || stencil.terms[0].len() > MOST_TERMS {
-            return None;
-        }
-        let weights = weights(&rule.neighbourhood).swap_remove(0);
-        let terms = Some(differenced(&weights, Direction::North)).filter(|terms| terms.len() <= MOST_TERMS)?;
+    /// `None` if cells count as more than 1, or are triangles, or if the `stencil` itself is cheaper.
+    pub fn new(stencil: &Stencil) -> Option<Self> {
+        let terms = stencil.changes.as_ref().filter(|_| stencil.value_bits.len() == 1)?;
         // Those that enter, and those that leave. A cell of weight n is in n of them.
         let (mut runs, mut cells): ([Vec<[Place; 2]>; 2], [Vec<Place>; 2]) = Default::default();
         for (side, sign) in [1, -1].into_iter().enumerate() {
@@ -61,10 +51,9 @@ impl Slide {
                 .step_by(2)
                 .map(|at| [cell(0, at), cell(1, at), cell(1, at + 1), cell(0, at + 1)])
                 .collect(),
-            totals: [stencil.bias, stencil.bias.wrapping_add_signed(weights.iter().map(|term| term.factor).sum())],
         };
         // Adding a move to 32 cells takes about as long as a third of a term does for each of them.
-        (slide.cost() <= 3 * (stencil.terms[0].len() + 3 * stencil.directions.len() + 4)).then_some(slide)
+        (slide.cost() <= 3 * (stencil.terms[0].len() + COST_OF_A_SUM * stencil.directions.len() + 4)).then_some(slide)
     }
 
     /// The work for each row, in moves of cells.
@@ -81,7 +70,7 @@ mod tests {
     fn a_square_is_one_move_and_a_large_diamond_is_left_to_running_sums() {
         let moves = |letter: char, range: usize| {
             let rule = format!("R{range},C0,S1,B1,N{letter}").parse().unwrap();
-            Slide::new(&rule, &Stencil::new(&rule)).map(|slide| [slide.runs.len(), slide.cells.len()])
+            Slide::new(&Stencil::new(&rule)).map(|slide| [slide.runs.len(), slide.cells.len()])
         };
         assert_eq!([moves('M', 5), moves('M', 500)], [Some([1, 0]); 2]);
         assert_eq!([moves('N', 10), moves('N', 100), moves('L', 2)], [Some([0, 11]), None, None]);

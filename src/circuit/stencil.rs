@@ -47,8 +47,10 @@ pub struct Stencil {
     pub bias: u32,
     /// The bits of the largest total.
     pub bits: u32,
-    /// The most that a total differs from that of the cell above, if the terms are one list.
-    pub most_change: u64,
+    /// The total amid cells that all count as much as their bits can.
+    pub full: u32,
+    /// The cells by which a total differs from that of the cell above, unless they are very many or are triangles.
+    pub changes: Option<Vec<Term>>,
     /// For a dead and for a live cell: it is next live if its total reaches an odd number of these.
     pub flips: [Vec<u32>; 2],
     /// For each bit of what a cell counts as, the states in which that bit is not as in state 0.
@@ -59,12 +61,18 @@ pub struct Stencil {
     pub margin: [usize; 2],
 }
 
+/// What a running sum costs each cell, in terms.
+pub(super) const COST_OF_A_SUM: usize = 3;
+
+/// The most [`Stencil::changes`] that are kept. Far fewer are too many to be of use.
+const MOST_CHANGES: usize = 1 << 14;
+
 /// The most sums in each direction. Gaussian weights rise evenly, so it takes two to flatten them.
 const CHOICES: [Direction; 6] =
     [Direction::West, Direction::West, Direction::North, Direction::North, Direction::NorthWest, Direction::NorthEast];
 
 /// The terms on sums along one more `direction`. Both lists are in reading order.
-pub(super) fn differenced(terms: &[Term], direction: Direction) -> Vec<Term> {
+fn differenced(terms: &[Term], direction: Direction) -> Vec<Term> {
     let ((dx, dy), place) = (direction.step(), |term: &Term| (term.dy, term.dx));
     let moved = terms.iter().map(|term| Term { dx: term.dx + dx, dy: term.dy + dy, factor: -term.factor });
     let (mut own, mut all) = (terms.iter().copied().peekable(), Vec::new());
@@ -80,8 +88,8 @@ pub(super) fn differenced(terms: &[Term], direction: Direction) -> Vec<Term> {
 type Choice = (Vec<Direction>, Vec<Vec<Term>>);
 
 fn cost((directions, terms): &Choice) -> usize {
-    // What a running sum costs each cell, in terms. The lanes of a vector make one along a row the dearer.
-    let sum = |direction: &Direction| if *direction == Direction::West { 4 } else { 3 };
+    // The lanes of a vector make a sum along a row the dearer.
+    let sum = |direction: &Direction| COST_OF_A_SUM + usize::from(*direction == Direction::West);
     directions.iter().map(sum).sum::<usize>() + terms.iter().map(Vec::len).sum::<usize>()
 }
 
@@ -117,7 +125,7 @@ fn middle(shape: &Neighbourhood) -> i32 {
 }
 
 /// The terms on the cells themselves, in lists like those of [`Stencil::terms`].
-pub(super) fn weights(shape: &Neighbourhood) -> Vec<Vec<Term>> {
+fn weights(shape: &Neighbourhood) -> Vec<Vec<Term>> {
     let list = |down: i32| {
         let weight = |dx, dy| if (dx, dy) == (0, 0) { middle(shape) } else { shape.weight(dx, dy * down) };
         let terms = shape.offsets().map(|(dx, dy)| Term { dx, dy, factor: weight(dx, dy) });
@@ -136,8 +144,8 @@ impl Stencil {
             |part: fn(i32) -> i32| lists[0].iter().map(|term| i64::from(part(term.factor))).sum::<i64>() * most_value;
         let (bias, most) = (total(|factor| (-factor).max(0)), total(i32::abs));
         let shift = |state: u8| bias + i64::from(middle - own) * i64::from(shape.value(state));
-        let changes = differenced(&lists[0], Direction::North).into_iter().map(|term| term.factor.max(0) as u64);
-        let most_change = changes.sum::<u64>() * most_value as u64;
+        let changes = (lists.len() == 1).then(|| differenced(&lists[0], Direction::North));
+        let changes = changes.filter(|changes| changes.len() <= MOST_CHANGES);
         let (directions, terms) = cheapest((Vec::new(), lists), &CHOICES);
         let differs = |bit: u32| move |state: &u8| (shape.value(*state) ^ shape.value(0)) >> bit & 1 == 1;
         Self {
@@ -145,7 +153,8 @@ impl Stencil {
             directions,
             terms,
             bias: bias as u32,
-            most_change,
+            full: (most - bias) as u32,
+            changes,
             bits: most.max(1).ilog2() + 1,
             flips: [flips(&rule.birth, shift(0), most), flips(&rule.survival, shift(1), most)],
             value_bits: (0..=rule.most_value().max(1).ilog2())
@@ -153,6 +162,12 @@ impl Stencil {
                 .collect(),
             values: [shape.value(0), shape.value(1)],
         }
+    }
+
+    /// The most that a total differs from that of the cell above, if [`Self::changes`] tell.
+    pub fn most_change(&self) -> Option<u64> {
+        let gains = self.changes.as_ref()?.iter().map(|term| term.factor.max(0) as u64);
+        Some(gains.sum::<u64>() * ((1 << self.value_bits.len()) - 1))
     }
 
     /// How many running sums go along the rows.

@@ -74,7 +74,7 @@ impl RangeProgram {
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
         stencil.terms.iter_mut().for_each(|terms| terms.sort_by_key(kind));
         let mut downwards = stencil.directions[stencil.sums_along_rows()..].to_vec();
-        let gains = (9..=16).contains(&stencil.bits) && stencil.most_change < 128 && stencil.terms.len() == 1;
+        let gains = (9..=16).contains(&stencil.bits) && stencil.most_change().is_some_and(|most| most < 128);
         let last = downwards.iter().position(|&direction| gains && direction == Direction::North);
         let sums_last = last.map(|at| downwards.remove(at)).is_some();
         let intervals = stencil.flips.each_ref().map(|flips| {

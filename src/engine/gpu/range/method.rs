@@ -46,7 +46,7 @@ fn strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, software: bool) -> 
 impl Method {
     pub fn new(rule: &RangeRule, software: bool) -> Self {
         let stencil = Stencil::new(rule);
-        let slide = Slide::new(rule, &stencil);
+        let slide = Slide::new(&stencil);
         let strip = slide.as_ref().and_then(|slide| strip(rule, &stencil, slide, software));
         Self { stencil, slide: strip.and(slide), strip: strip.unwrap_or(SHORTEST_STRIP) }
     }
@@ -89,13 +89,13 @@ impl Method {
     /// `Slide` in `slide.wgsl`. It is bound whether it is used or not.
     pub fn uniform(&self) -> Vec<u32> {
         let mut words = Vec::new();
-        if let Some(Slide { runs, cells, totals }) = &self.slide {
+        if let Some(Slide { runs, cells }) = &self.slide {
             let (flips, [left, above]) = (&self.stencil.flips, self.stencil.margin.map(|margin| margin as i32));
             words.extend([runs.len(), cells.len(), flips[0].len(), flips[1].len()].iter().scan(0, |end, length| {
                 *end += *length as u32;
                 Some(*end)
             }));
-            words.extend([totals[0], totals[1], 0, 0]);
+            words.extend([self.stencil.bias, self.stencil.full, 0, 0]);
             // No place is a row far above the window.
             let places = runs.iter().chain(cells).flatten();
             words.extend(places.map(|place| place.map_or(i32::MIN, |[x, y]| (x + left) | (y + above) << 16) as u32));
