@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::method::Method;
+use super::counting::Counting;
 use super::stages::{RangeStage, group_size};
 use crate::engine::gpu::atlas::{TILE_ROWS, TILE_WIDTH};
 use crate::engine::tiled::{Directory, EMPTY, Piece, Slot, grouped};
@@ -43,7 +43,7 @@ pub struct Header {
 
 /// How the awake tiles are cut into patches.
 pub struct Cut<'a> {
-    method: &'a Method,
+    counting: &'a Counting,
     /// The columns and rows of a patch, and of its window.
     size: [usize; 2],
     window: [usize; 2],
@@ -54,18 +54,24 @@ pub struct Cut<'a> {
 
 impl<'a> Cut<'a> {
     /// The cut that takes least work.
-    pub fn new(method: &'a Method, awake: &[Rect]) -> Self {
-        let stencil = &method.stencil;
-        let lanes = if method.slides() { 1 } else { (32 / stencil.bits as usize).min(4) };
+    pub fn new(counting: &'a Counting, awake: &[Rect]) -> Self {
+        let stencil = &counting.stencil;
+        let lanes = if counting.slides() { 1 } else { (32 / stencil.bits as usize).min(4) };
         let cut = |width: usize| {
             let size = [width, width.max(TILE_ROWS as usize)];
             let window = [(size[0] + 2 * stencil.margin[0]).next_multiple_of(32), size[1] + 2 * stencil.margin[1]];
             let corner = |area: &Rect| Point::new(area.min.x & -(size[0] as i64), area.min.y & -(size[1] as i64));
             let areas = grouped(awake.iter().copied(), size.map(usize::ilog2));
-            Self { method, size, window, lanes, patches: areas.into_iter().map(|area| (corner(&area), area)).collect() }
+            Self {
+                counting,
+                size,
+                window,
+                lanes,
+                patches: areas.into_iter().map(|area| (corner(&area), area)).collect(),
+            }
         };
-        let (by_window, by_patch, widest) = match method.slides() {
-            true => (1, method.cost() as usize, stencil.patch_side().max(1024)),
+        let (by_window, by_patch, widest) = match counting.slides() {
+            true => (1, counting.cost() as usize, stencil.patch_side().max(1024)),
             false => (2 + 2 * stencil.directions.len(), stencil.cost(), stencil.patch_side()),
         };
         let work = |cut: &Self| {
@@ -85,7 +91,7 @@ impl<'a> Cut<'a> {
 
     /// The words of scratch that each image takes: for its verdicts, and for itself.
     fn words(&self) -> [usize; 2] {
-        if self.method.slides() {
+        if self.counting.slides() {
             // A binding cannot be empty.
             return [1, 0];
         }
@@ -97,14 +103,14 @@ impl<'a> Cut<'a> {
         let (tiles, one) = (self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize, self.room(1));
         let most = [
             (bytes / one.bytes()) as usize,
-            slots / (tiles * self.method.cost() as usize),
+            slots / (tiles * self.counting.cost() as usize),
             MOST_TEXELS / one.texels[1] as usize,
         ];
         most.into_iter().fold(self.patches.len().div_ceil(self.lanes), usize::min).max(1)
     }
 
     pub fn room(&self, images: usize) -> Room {
-        let columns = images * self.lanes * self.method.stencil.value_bits.len() * self.texels();
+        let columns = images * self.lanes * self.counting.stencil.value_bits.len() * self.texels();
         Room {
             scratch: (4 * images * self.words().iter().sum::<usize>()) as u64,
             texels: [self.window[1] as u32, columns as u32],
@@ -113,7 +119,7 @@ impl<'a> Cut<'a> {
 
     /// The plan of each lot, for a rule of so many `states`. `awake` tells that of each slot.
     pub fn lots(&self, states: usize, images: usize, directory: &Directory, awake: &[bool]) -> Vec<Lot> {
-        let (stencil, strip) = (&self.method.stencil, self.method.strip);
+        let stencil = &self.counting.stencil;
         let lane_bits = 32 / self.lanes;
         let header = Header {
             size: [self.size[0] as u32 / 32, self.size[1] as u32],
@@ -127,10 +133,10 @@ impl<'a> Cut<'a> {
             states: states as u32,
             lists: stencil.terms.len() as u32,
             is_odd: directory.layout.is_odd().into(),
-            cost: self.method.cost(),
+            cost: self.counting.cost(),
             texels: self.texels() as u32,
             bits: stencil.bits,
-            shares: (TILE_ROWS as usize).div_ceil(strip) as u32,
+            shares: (TILE_ROWS as usize).div_ceil(self.counting.strip) as u32,
             first_image: (self.words()[0] * images) as u32,
             ..Header::zeroed()
         };
@@ -144,40 +150,12 @@ impl<'a> Cut<'a> {
             .map(|bit| stencil.value_bits.get(bit).into_iter().flatten().map(|&state| state.into()).collect());
         let rule: Vec<Vec<u32>> = terms.into_iter().chain(stencil.flips.clone()).chain(value_states).collect();
         let lot = |patches: &[(Point, Rect)]| {
-            let [mut bands, mut pieces, mut tiles, mut strips]: [Vec<u32>; 4] = Default::default();
-            for (number, (corner, area)) in (0..).zip(patches) {
-                let (on_board, mut own) = (area.intersection(&directory.layout.extent).unwrap_or(*area), Bands::new());
-                for piece in directory.layout.pieces(&on_board, stencil.margin) {
-                    add_piece(&mut own, directory, on_board.min.counted_from(*corner), stencil.margin[1], &piece);
-                }
-                for ([column, rows], own) in own {
-                    let (start, end) = (pieces.len() as u32, (pieces.len() + own.len()) as u32);
-                    for bit in 0..header.value_bits {
-                        bands.extend([(number * header.value_bits + bit) * header.texels + column, rows, start, end]);
-                    }
-                    pieces.extend(own);
-                }
-                let mut own: Vec<_> =
-                    directory.layout.tiles(area).filter(|&tile| awake[directory.find(tile) as usize]).collect();
-                own.sort_unstable_by_key(|tile| (tile.x, tile.y));
-                let mut end = tiles.len() as u32 / 4;
-                for column in own.chunk_by(|above, tile| (above.x, above.y + 1) == (tile.x, tile.y)) {
-                    for strip in column.chunks(strip.div_ceil(TILE_ROWS as usize)) {
-                        strips.extend([end, end + strip.len() as u32]);
-                        end += strip.len() as u32;
-                    }
-                }
-                for tile in own {
-                    let (at, inside) =
-                        (directory.layout.rect(tile).min.counted_from(*corner), directory.layout.inside(tile).max);
-                    tiles.extend([
-                        directory.find(tile),
-                        number,
-                        pair(at.x / i64::from(TILE_WIDTH), at.y),
-                        pair(inside.x + 1, inside.y + 1),
-                    ]);
-                }
+            let mut all = Tables::default();
+            for (number, patch) in (0..).zip(patches) {
+                self.add_window(&mut all, number, patch, directory);
+                self.add_tiles(&mut all, number, patch, directory, awake);
             }
+            let Tables { bands, pieces, tiles, strips } = all;
             let mut header = Header {
                 images: patches.len().div_ceil(self.lanes) as u32,
                 tiles: tiles.len() as u32 / 4,
@@ -190,6 +168,61 @@ impl<'a> Cut<'a> {
         };
         self.patches.chunks(images * self.lanes).map(lot).collect()
     }
+
+    /// Adds the bands and the pieces of the window of patch `number`.
+    fn add_window(&self, tables: &mut Tables, number: u32, (corner, area): &(Point, Rect), directory: &Directory) {
+        let (stencil, texels) = (&self.counting.stencil, self.texels() as u32);
+        let (on_board, mut bands) = (area.intersection(&directory.layout.extent).unwrap_or(*area), Bands::new());
+        for piece in directory.layout.pieces(&on_board, stencil.margin) {
+            add_piece(&mut bands, directory, on_board.min.counted_from(*corner), stencil.margin[1], &piece);
+        }
+        let bits = stencil.value_bits.len() as u32;
+        for ([column, rows], pieces) in bands {
+            let start = tables.pieces.len() as u32;
+            for bit in 0..bits {
+                tables.bands.extend([
+                    (number * bits + bit) * texels + column,
+                    rows,
+                    start,
+                    start + pieces.len() as u32,
+                ]);
+            }
+            tables.pieces.extend(pieces);
+        }
+    }
+
+    /// Adds the `awake` tiles of patch `number`, a strip at a time.
+    fn add_tiles(
+        &self,
+        tables: &mut Tables,
+        number: u32,
+        (corner, area): &(Point, Rect),
+        directory: &Directory,
+        awake: &[bool],
+    ) {
+        let layout = &directory.layout;
+        let mut tiles: Vec<_> = layout.tiles(area).filter(|&tile| awake[directory.find(tile) as usize]).collect();
+        tiles.sort_unstable_by_key(|tile| (tile.x, tile.y));
+        let columns = tiles.chunk_by(|above, tile| (above.x, above.y + 1) == (tile.x, tile.y));
+        for strip in columns.flat_map(|column| column.chunks(self.counting.strip.div_ceil(TILE_ROWS as usize))) {
+            let start = tables.tiles.len() as u32 / 4;
+            tables.strips.extend([start, start + strip.len() as u32]);
+            for &tile in strip {
+                let (at, inside) = (layout.rect(tile).min.counted_from(*corner), layout.inside(tile).max);
+                let place = pair(at.x / i64::from(TILE_WIDTH), at.y);
+                tables.tiles.extend([directory.find(tile), number, place, pair(inside.x + 1, inside.y + 1)]);
+            }
+        }
+    }
+}
+
+/// The tables of `plan.wgsl` that differ from lot to lot.
+#[derive(Default)]
+struct Tables {
+    bands: Vec<u32>,
+    pieces: Vec<u32>,
+    tiles: Vec<u32>,
+    strips: Vec<u32>,
 }
 
 fn pair(low: i64, high: i64) -> u32 {
@@ -223,7 +256,7 @@ fn add_piece(bands: &mut Bands, directory: &Directory, start: Point, margin: usi
 }
 
 /// What the lots of a cut work in.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Room {
     /// In bytes.
     pub scratch: u64,

@@ -3,16 +3,16 @@
 //! A cell sees further than the tiles around its own, so here the CPU chooses the awake tiles. It takes a survey, wakes
 //! every tile that a change could reach in some generations, and has the card step just those for that long.
 
+mod counting;
 mod lots;
-mod method;
 mod stages;
 
 use std::time::Duration;
 
 use wgpu::{BindGroup, BindingResource, Buffer, TextureView};
 
+use self::counting::Counting;
 use self::lots::{Cut, Lot, Room};
-use self::method::Method;
 pub(super) use self::stages::RangeStages;
 pub use self::stages::{RANGE_KERNEL, RangeStage, prove_range};
 use super::GpuTiles;
@@ -51,8 +51,8 @@ struct Scratch {
 }
 
 pub struct Ranges {
-    method: Method,
-    /// The method's uniform, once the card has it.
+    counting: Counting,
+    /// The uniform for sliding, once the card has it.
     uniform: Option<Buffer>,
     round: Option<Round>,
     scratch: Option<Scratch>,
@@ -62,7 +62,7 @@ impl Ranges {
     /// `None` for a rule of another family.
     pub fn of(rule: &AnyRule, gpu: &Gpu) -> Option<Self> {
         rule.range().map(|rule| Self {
-            method: Method::new(rule, gpu.is_software()),
+            counting: Counting::new(rule, gpu.is_software()),
             uniform: None,
             round: None,
             scratch: None,
@@ -95,7 +95,7 @@ impl GpuTiles {
         limit: u64,
         budget: &Budget,
     ) -> Result<Stepped, EngineError> {
-        if self.ranges.as_ref().is_some_and(|ranges| ranges.method.is_too_costly()) {
+        if self.ranges.as_ref().is_some_and(|ranges| ranges.counting.is_too_costly()) {
             let what = "step a neighbourhood or lists of counts this irregular; use the simd engine";
             return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });
         }
@@ -165,11 +165,11 @@ impl GpuTiles {
         };
         let tiles: Vec<Rect> =
             self.directory.used().filter(|&slot| awake[slot as usize]).map(|slot| self.rect(slot)).collect();
-        let (method, cut) = (&ranges.method, Cut::new(&ranges.method, &tiles));
+        let (counting, cut) = (&ranges.counting, Cut::new(&ranges.counting, &tiles));
         let board = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
         let fits = |bytes: &u64| self.allowance.permits((board + bytes).into());
         let bytes = Some(if self.gpu.is_software() { LOT_BYTES.0 } else { LOT_BYTES.1 }).filter(fits).unwrap_or(0);
-        let quotas = if method.slides() { SLIDING_QUOTAS } else { 1 };
+        let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.flight.quota.least() as usize);
         let room = cut.room(images);
         self.allowance.check((board + room.bytes()).into())?;
@@ -214,14 +214,14 @@ impl GpuTiles {
         setting: &Setting,
         most: u64,
     ) -> Result<(Vec<Part>, u64), DeviceError> {
-        let Ranges { method, uniform, round: Some(Round { lots, .. }), scratch: Some(scratch) } = ranges else {
+        let Ranges { counting, uniform, round: Some(Round { lots, .. }), scratch: Some(scratch) } = ranges else {
             unreachable!("a round has been begun, and ends if tiles come or go")
         };
-        let compiled = method.stages().into_iter().map(|stage| Ok((stage, stage.pipeline(&self.gpu)?)));
+        let compiled = counting.stages().into_iter().map(|stage| Ok((stage, stage.pipeline(&self.gpu)?)));
         let pipelines = compiled.collect::<Result<Vec<_>, DeviceError>>()?;
         let uniform = match uniform {
             Some(uniform) => uniform,
-            None => uniform.insert(self.upload(batch, &method.uniform())?),
+            None => uniform.insert(self.upload(batch, &counting.uniform())?),
         };
         let (mut parts, mut spent, mut done) = (Vec::new(), 0, 0);
         let (mut pass, mut next) = self.schedule.in_hand.unwrap_or((Pass::first(setting, 1), 0));

@@ -2,7 +2,6 @@
 
 use super::stages::{RangeStage, SLIDE_BITS, SQUARE_BITS};
 use crate::circuit::{Direction, Slide, Stencil};
-
 use crate::model::RangeRule;
 
 /// The words of `Slide` in `slide.wgsl`, which is as large as a uniform may be on every device.
@@ -18,7 +17,7 @@ const SHORTEST_STRIP: usize = 32;
 /// The most work for a cell. With more, one tile could outlast a driver's patience, or a software adapter's loops.
 const MOST_COST: usize = 12_000;
 
-pub struct Method {
+pub struct Counting {
     pub stencil: Stencil,
     slide: Option<Slide>,
     /// The most rows that one invocation slides down.
@@ -43,7 +42,7 @@ fn strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, software: bool) -> 
     strips.find(|strip| (2 * margin + strip) * moving + strip * writing <= MOST_TURNS)
 }
 
-impl Method {
+impl Counting {
     pub fn new(rule: &RangeRule, software: bool) -> Self {
         let stencil = Stencil::new(rule);
         let slide = Slide::new(&stencil);
@@ -113,7 +112,7 @@ mod tests {
 
     #[test]
     fn an_adapter_is_tested_on_every_stage() {
-        let stages = |rule: &RangeRule| Method::new(rule, false).stages();
+        let stages = |rule: &RangeRule| Counting::new(rule, false).stages();
         let used: Vec<RangeStage> = range_cases().iter().flat_map(|case| stages(case.rule.range().unwrap())).collect();
         assert_eq!(RangeStage::ALL.iter().find(|stage| !used.contains(stage)), None);
     }
