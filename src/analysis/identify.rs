@@ -132,9 +132,9 @@ impl Landmark {
         let bounds = if self.setting.rule.has_marks() { Self::of(engine, 0)?.bounds } else { engine.bounds()? };
         let shift = corner(&bounds).counted_from(corner(&self.bounds));
         let (width, height) = self.setting.topology.size();
-        let is_triangular = self.setting.rule.range().is_some_and(|rule| rule.neighbourhood.is_triangular());
+
         if size(&bounds) != size(&self.bounds)
-            || (is_triangular && (shift.x ^ shift.y) & 1 == 1)
+            || (self.setting.rule.is_triangular() && (shift.x ^ shift.y) & 1 == 1)
             || (width.is_some() && shift.x != 0)
             || (height.is_some() && shift.y != 0)
         {

@@ -108,8 +108,8 @@ impl UndoableBoard {
     /// Where [`Self::isolated`] puts the selection's corner: at the origin, unless that would turn triangles over.
     fn isolated_corner(&self) -> Result<Point, DocumentError> {
         let Point { x, y } = self.selected()?.origin().wrapped();
-        let is_triangular = self.setting().rule.range().is_some_and(|rule| rule.neighbourhood.is_triangular());
-        Ok(Point::new((x ^ y) & i64::from(is_triangular), 0))
+
+        Ok(Point::new((x ^ y) & i64::from(self.setting().rule.is_triangular()), 0))
     }
 
     /// The selection alone on the plane.

@@ -63,6 +63,11 @@ fn start_of(table: u32) -> u32 {
     return plan.starts[table / 4u][table % 4u];
 }
 
+// What a cell of empty space counts as.
+fn empty_value() -> u32 {
+    return select(plan.values.x, plan.values.y, work.rule.background.x != 0u);
+}
+
 fn pair(word: u32) -> vec2<u32> {
     return vec2(word & 0xffffu, word >> 16u);
 }

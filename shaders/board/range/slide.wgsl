@@ -178,7 +178,7 @@ fn slide(@builtin(global_invocation_id) id: vec3<u32>) {
     let first = id.x % plan.shares * rows;
     let top = target_at(span.x);
     origin = vec2<i32>(vec2(top.place.y + first, top.number * plan.texels + top.place.x));
-    let empty = select(plan.values.x, plan.values.y, work.rule.background.x != 0u);
+    let empty = empty_value();
     add(Change(), vec4(select(rule.totals.x, rule.totals.y, empty == 1u)));
     for (var y = -2 * i32(plan.margin.y); y < 0; y++) {
         move_down(y, empty);

@@ -25,7 +25,7 @@ fn spread(@builtin(global_invocation_id) id: vec3<u32>) {
     if image >= plan.images {
         return;
     }
-    let empty = select(plan.values.x, plan.values.y, work.rule.background.x != 0u);
+    let empty = empty_value();
     let keeps = vec2(select(0u, ALL, plan.sums_along_rows > 0u), select(0u, ALL, plan.sums_along_rows > 1u));
     var sums = vec2(0u);
     for (var column = 0u; column < plan.window.x; column++) {

@@ -109,6 +109,11 @@ impl AnyRule {
         if let Family::Range(rule) = &self.family { Some(rule) } else { None }
     }
 
+    /// Whether its cells are triangles, of which every other one is upside down.
+    pub(crate) fn is_triangular(&self) -> bool {
+        self.range().is_some_and(|rule| rule.neighbourhood.is_triangular())
+    }
+
     /// The most columns, and the most rows, from a cell to one that it looks at.
     pub fn reach(&self) -> [u32; 2] {
         self.range().map_or([1; 2], |rule| rule.neighbourhood.reach())
