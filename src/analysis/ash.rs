@@ -65,6 +65,10 @@ impl Ash {
         self.since
     }
 
+    pub(super) fn bodies(&self) -> &[Placed] {
+        &self.bodies
+    }
+
     /// The apgcode of each object.
     pub fn objects(&self) -> impl Iterator<Item = &Arc<str>> {
         self.bodies.iter().flat_map(|placed| &placed.body.objects).map(|(apgcode, _)| apgcode)

@@ -9,7 +9,7 @@ use num_traits::ToPrimitive;
 
 use super::growth::{Law, Verdict};
 use super::shape::Canonical;
-use super::{Arena, Ash, Identity, series};
+use super::{Arena, Ash, Identity, Inventory, series};
 use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
 use crate::machine;
 use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Setting, TooLarge, Topology};
@@ -46,6 +46,16 @@ pub fn identify(
     options: &Options,
     cancel: &Cancel,
 ) -> Result<Identity, EngineError> {
+    examine(pattern, generations, options, cancel).map(|(identity, _)| identity)
+}
+
+/// Likewise, and where its objects are, if it has settled into some that can be told apart.
+pub fn examine(
+    pattern: &Pattern,
+    generations: u64,
+    options: &Options,
+    cancel: &Cancel,
+) -> Result<(Identity, Option<Inventory>), EngineError> {
     // Only the CPU is quick at one generation and one count at a time.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
     let options = Options { kind, ..options.clone() };
@@ -63,6 +73,7 @@ pub fn identify(
     } else {
         pattern
     };
+    let origin = pattern.body.bounds().filter(|bounds| bounds.width.bits().max(bounds.height.bits()) < 63);
     // With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape.
     // It moves by even distances, so that triangles keep their way up.
     let near;
@@ -78,8 +89,11 @@ pub fn identify(
         }
         _ => pattern,
     };
-    let watch = Watch { pattern, options, populations: Vec::new(), law: None, broken_by: 0 };
-    watch.run(generations.min(MAX_GENERATIONS), cancel)
+    let mut watch = Watch { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None };
+    let identity = watch.run(generations.min(MAX_GENERATIONS), cancel)?;
+    let since = if let Identity::Settles { lifespan, .. } = identity { lifespan } else { 0 };
+    let inventory = || Inventory::new(watch.ash.as_ref()?, pattern.setting.rule.two_states()?, origin?.origin(), since);
+    Ok((identity, inventory()))
 }
 
 /// `cells` centred on the origin. If the board `wraps`, those on both sides of a seam are brought together.
@@ -159,10 +173,12 @@ struct Watch<'a> {
     law: Option<Law>,
     /// A generation by which that law is known to fail.
     broken_by: u64,
+    /// What it has settled into.
+    ash: Option<Ash>,
 }
 
 impl Watch<'_> {
-    fn run(mut self, budget: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
+    fn run(&mut self, budget: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
         let engine = &mut *self.open_at(0)?;
         let first = Landmark::of(engine, 0)?;
         let mut landmark = Landmark::of(engine, 0)?;
@@ -216,7 +232,7 @@ impl Watch<'_> {
 
     /// The identity of a board that has just repeated as a whole, after `period` generations.
     fn cycle(
-        &self,
+        &mut self,
         engine: &mut dyn Engine,
         period: u64,
         displacement: Point,
@@ -229,6 +245,7 @@ impl Watch<'_> {
             advance_by(early, 1u8).and(advance_by(late, 1u8))?;
             lifespan += 1;
         }
+        self.ash = self.prove(engine, period as usize)?.map(|(_, ash)| ash);
         if lifespan == 0 {
             return self.repeats(period, displacement, first);
         }
@@ -236,7 +253,7 @@ impl Watch<'_> {
         if self.pattern.setting.rule.two_states().is_none() {
             return Ok(Identity::Becomes { lifespan, population, period, displacement });
         }
-        let census = self.ash(engine, period as usize)?.map(|(_, ash)| ash.census());
+        let census = self.ash.as_ref().map(Ash::census);
         Ok(Identity::Settles { lifespan, population, census })
     }
 
@@ -262,7 +279,7 @@ impl Watch<'_> {
     /// The identity of a board that is made of objects that never meet. The proof is costly when it fails, so it is
     /// tried only if the population repeats, or if told to `insist`.
     fn settled(
-        &self,
+        &mut self,
         engine: &mut dyn Engine,
         first: &Landmark,
         insist: bool,
@@ -271,17 +288,17 @@ impl Watch<'_> {
         let Some(rhythm) = rhythm.or(insist.then_some(MAX_PERIOD)) else { return Ok(None) };
         // The cells may take several times as long to repeat as their number does.
         let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
-        let Some((mut arena, ash)) = self.ash(engine, span)? else { return Ok(None) };
+        let Some((mut arena, ash)) = self.prove(engine, span)? else { return Ok(None) };
         let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), &ash);
         let (population, census) = (self.populations[lifespan as usize], Some(ash.census()));
-        Ok(Some(match ash.motion() {
+        Ok(Some(match self.ash.insert(ash).motion() {
             Some((period, displacement)) if lifespan == 0 => self.repeats(period, displacement, first)?,
             _ => Identity::Settles { lifespan, population, census },
         }))
     }
 
     /// The board's objects, if it is one that an [`Arena`] can hold and they repeat within `span` generations.
-    fn ash(&self, engine: &mut dyn Engine, span: usize) -> Result<Option<(Arena, Ash)>, EngineError> {
+    fn prove(&self, engine: &mut dyn Engine, span: usize) -> Result<Option<(Arena, Ash)>, EngineError> {
         let Setting { ref rule, topology, background, .. } = self.pattern.setting;
         let Some(rule) = rule.two_states() else { return Ok(None) };
         if !matches!(topology, Topology::Plane | Topology::Wrap64) || rule.next(0) || background || span > MAX_PERIOD {

@@ -4,7 +4,8 @@ use std::fmt;
 
 use num_integer::Integer;
 
-use crate::model::{AnyRule, Point, Rule};
+use super::with_name;
+use crate::model::{AnyRule, Point};
 
 /// The kinds of object that a printed census lists.
 const LISTED: usize = 30;
@@ -152,37 +153,4 @@ impl fmt::Display for Identity {
             }
         }
     }
-}
-
-/// `text`, and if it ends in the apgcode of a common object of Conway's rule, what that is called.
-pub fn with_name(text: &str, rule: &Rule) -> String {
-    const NAMES: &[(&str, &str)] = &[
-        ("xs4_33", "block"),
-        ("xp2_7", "blinker"),
-        ("xs6_696", "beehive"),
-        ("xq4_153", "glider"),
-        ("xs7_2596", "loaf"),
-        ("xs5_253", "boat"),
-        ("xs6_356", "ship"),
-        ("xs4_252", "tub"),
-        ("xs8_6996", "pond"),
-        ("xs7_25ac", "long boat"),
-        ("xs12_g8o653z11", "ship-tie"),
-        ("xp2_7e", "toad"),
-        ("xp2_318c", "beacon"),
-        ("xs6_25a4", "barge"),
-        ("xs14_g88m952z121", "half-bakery"),
-        ("xs8_69ic", "mango"),
-        ("xs7_178c", "eater"),
-        ("xq4_6frc", "lightweight spaceship"),
-        ("xq4_27dee6", "middleweight spaceship"),
-        ("xq4_27deee6", "heavyweight spaceship"),
-        ("xs8_25ak8", "long barge"),
-        ("xs6_39c", "aircraft carrier"),
-        ("xs6_bd", "snake"),
-        ("xp3_co9nas0san9oczgoldlo0oldlogz1047210127401", "pulsar"),
-        ("xp15_4r4z4r4", "pentadecathlon"),
-    ];
-    let found = NAMES.iter().find(|(code, _)| text.rsplit(' ').next() == Some(code) && *rule == Rule::CONWAY);
-    found.map_or(text.to_owned(), |(_, name)| format!("{text} ({name})"))
 }

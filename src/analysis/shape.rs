@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::format::apgcode;
-use crate::model::{Point, Rect, Rule};
+use crate::model::{Cells, Point, Rect, Rule};
 
 /// The smallest rectangle that holds `cells`, or the origin if there are none.
 pub(super) fn bounds(cells: &[Point]) -> Rect {
@@ -80,6 +80,40 @@ pub(super) fn cluster(cells: &[Point]) -> Groups {
 fn turn(cell: Point, symmetry: u8) -> Point {
     let (x, y) = if symmetry & 4 == 0 { (cell.x, cell.y) } else { (cell.y, cell.x) };
     Point::new(if symmetry & 1 == 0 { x } else { -x }, if symmetry & 2 == 0 { y } else { -y })
+}
+
+/// Each different rotation and reflection of `phases`, normalised and sorted.
+pub(super) fn forms(phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
+    let form = |phase: &[Point], symmetry: u8| {
+        let mut cells: Vec<Point> = phase.iter().map(|&cell| turn(cell, symmetry)).collect();
+        normalise(&mut cells);
+        cells.sort_unstable();
+        cells
+    };
+    let mut forms: Vec<_> = phases.iter().flat_map(|phase| (0..8).map(move |symmetry| form(phase, symmetry))).collect();
+    forms.sort_unstable();
+    forms.dedup();
+    forms
+}
+
+/// The groups of `cells` that hold one of the `seeds`, each joined by steps of at most `reach`. There is no answer if
+/// that takes more than some milliseconds.
+pub(super) fn groups_around(cells: &Cells, seeds: impl Iterator<Item = Point>, reach: i64) -> Option<Vec<Cells>> {
+    let (mut seen, mut groups, mut looks) = (Cells::new(), Vec::new(), 1i64 << 19);
+    for seed in seeds {
+        let (mut group, mut frontier) = (Cells::new(), vec![seed]);
+        while let Some(cell) = frontier.pop() {
+            if !seen.contains(cell) {
+                looks = Some(looks - (2 * reach + 1).pow(2)).filter(|&left| left > 0)?;
+                seen.insert(cell);
+                group.set_states(cell, 1, cells.state(cell));
+                let near = (-reach..=reach).flat_map(|y| (-reach..=reach).map(move |x| cell.offset(x, y)));
+                frontier.extend(near.filter(|&other| cells.contains(other)));
+            }
+        }
+        groups.extend((!group.is_empty()).then_some(group));
+    }
+    Some(groups)
 }
 
 /// The search for an object's canonical form: of all its phases, turned in each way that the rule allows, the one

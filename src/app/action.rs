@@ -26,7 +26,7 @@ macro_rules! actions {
                 match self { $(Self::$name => $tip,)* }
             }
 
-            /// Its shortcuts, which are Golly's where Golly has one. Menus show the first.
+            /// Its shortcuts, which are mostly Golly's. Menus show the first.
             pub fn keys(self) -> &'static [KeyboardShortcut] {
                 match self { $(Self::$name => const { &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] },)* }
             }
@@ -38,6 +38,13 @@ actions! {
     New "New" [CTRL N] "Start an empty plane under the same rule";
     Open "Open…" [CTRL O] "Open a pattern or puzzle file";
     OpenClipboard "Open Clipboard" [BOTH O] "Open the pattern that is on the clipboard";
+    NewTab "New Tab" [CTRL T] "Start an empty plane in another tab";
+    OpenInTab "Open in a New Tab…" [BOTH T] "Open a file, and keep this board";
+    DuplicateTab "Duplicate Tab" [CTRL D] "Open a copy of this board in another tab";
+    CloseTab "Close Tab" [CTRL W] "Close this board";
+    NextTab "Next Tab" [CTRL Tab, CTRL PageDown] "Go to the tab on the right";
+    PreviousTab "Previous Tab" [BOTH Tab, CTRL PageUp] "Go to the tab on the left";
+    SideBySide "Side by Side" [CTRL B] "Show two tabs at once";
     Library "Pattern Library" [CTRL P] "Browse the classics and your own folders";
     AddFolder "Add Folder to Library…" [] "List every pattern in a folder, such as Golly's";
     Save "Save" [CTRL S] "Save the board as it stands";
@@ -45,13 +52,14 @@ actions! {
     ExportPicture "Export Picture…" [CTRL E] "Write the view or the selection as a PNG";
     ExportAnimation "Export Animation…" [BOTH E] "Write the coming generations as a GIF";
     ExportGraph "Export Graph as CSV…" [] "Write the population of each generation that was counted";
-    Info "Pattern Info" [PLAIN I, CTRL I] "Show the pattern's comments and exact counts";
+    Info "Name and Comments" [PLAIN I, CTRL I] "Edit the pattern's name and comments, and see its info and exact counts";
     Quit "Quit" [CTRL Q] "Close the window";
 
     Undo "Undo" [CTRL Z, PLAIN Z] "Take back the last edit, run or rule change";
     Redo "Redo" [BOTH Z, CTRL Y, SHIFT Z] "Do it again";
     Cut "Cut" [CTRL X] "Copy the selection and clear it";
     Copy "Copy" [CTRL C] "Put the selection on the clipboard, as RLE";
+    CopyDescribed "Copy for a Post" [BOTH C] "Copy the selection, or else the whole pattern, with its name and comments";
     Paste "Paste" [CTRL V, PLAIN V] "Paste a pattern, even with a web page's text around it";
     CyclePasteMode "Next Paste Mode" [SHIFT M] "Change between Or, Copy, Xor and And";
     SelectAll "Select All" [CTRL A, PLAIN A] "Select the whole pattern";
@@ -61,6 +69,12 @@ actions! {
     ClearOutside "Clear Outside" [SHIFT Delete, SHIFT Backspace] "Kill every cell that is not selected";
     RandomFill "Random Fill" [CTRL Num5] "Fill the selection at random";
     AdvanceSelection "Advance Selection" [CTRL Space] "Step the selection alone by one generation";
+    AdvanceOutside "Advance Outside" [BOTH Space] "Step all but the selection by one generation";
+    AdvancePaste "Advance the Paste" [] "Move the paste one generation on in its phase. Space does so too";
+    RewindPaste "Rewind the Paste" [] "Move the paste one generation back in its phase. Shift+Space does so too";
+    Future "Live Future" [PLAIN J] "While a paste or a selection is moved, show what will come of it";
+    FutureGeneration "Look Ahead By…" [SHIFT J] "Set the generation of the live future. Page Up and Page Down change it";
+    Mark "Mark in History" [SHIFT H] "Mark the live cells of the selection, or take their marks away";
     FlipAcross "Flip Left to Right" [PLAIN X] "Mirror the selection or the paste";
     FlipDown "Flip Top to Bottom" [PLAIN Y] "Mirror the selection or the paste";
     RotateClockwise "Rotate Clockwise" [SHIFT Period, PLAIN Period] "Turn the selection or the paste a quarter turn right";
@@ -76,14 +90,17 @@ actions! {
     LineTool "Line" [PLAIN F3] "Drag to draw a straight line";
     SelectTool "Select" [PLAIN F4] "Drag to select, and drag the selection to move it";
     TrackTool "Track a Cell" [] "Click a cell to count the generations in which it is live";
-    FoldTool "Fold" [] "Click to fold along a column, or with Shift along a row";
+    FoldTool "Fold by Clicking" [] "Click to fold along a column, or with Shift along a row";
 
     PickTool "Pick a State" [PLAIN C] "Click a cell to draw in its state";
     PreviousState "Previous State" [PLAIN Q] "Draw in the state before this one";
     NextState "Next State" [PLAIN W] "Draw in the state after this one";
     PlayPause "Play or Pause" [PLAIN Enter] "Run the board, or stop it";
     Step "Step" [PLAIN Space] "One generation on";
-    Stride "Next Stride" [PLAIN Tab] "As many generations on as one frame at this speed takes";
+    Stride "Next Stride" [PLAIN Tab] "On by the step size, or if that is 1, by one frame at this speed";
+    StrideBack "Previous Stride" [PLAIN B] "As far back";
+    StepSize "Step Size…" [SHIFT S] "Type the generations of a step, such as 30 to see a gun stand still";
+    SetSpeed "Speed…" [SHIFT P] "Type the steps a second, or the interval between them";
     StepBack "Step Back" [SHIFT Space] "One generation back";
     Reset "Reset" [CTRL R] "Return to the first generation";
     GoToGeneration "Go to Generation…" [CTRL G] "Jump to any generation, earlier or later";
@@ -101,7 +118,7 @@ actions! {
     ActualSize "One Pixel a Cell" [PLAIN Num1] "The keys 2, 4, 8 and 6 give 2, 4, 8 and 16 pixels";
     Fit "Fit Pattern" [PLAIN F, CTRL F] "Show the whole pattern";
     FitSelection "Fit Selection" [SHIFT F, BOTH F] "Show the whole selection";
-    Follow "Follow the Pattern" [PLAIN T, CTRL T] "Keep the whole pattern in view as it runs";
+    Follow "Follow" [PLAIN T] "Lock on to the selected spaceship, or else keep the whole pattern in view";
     Middle "Go to the Origin" [PLAIN M, CTRL M] "Centre the view on 0, 0";
     GoToCell "Go to Cell…" [PLAIN G] "Centre the view on any coordinates";
     NextCluster "Next Cluster" [PLAIN N] "Hop to the next group of cells on a sparse board";
@@ -119,6 +136,7 @@ actions! {
     LightTheme "Light Theme" [] "Dark cells on a light board";
     ColourBlindTheme "Colour-blind Safe Theme" [] "Blue, orange and white, in steps of brightness";
     ChooseSprite "Picture for Live Cells…" [] "Draw live cells with a PNG or JPEG";
+    SidePanel "Side Panel" [PLAIN F9] "Show or hide the panel at the right";
     FullScreen "Full Screen" [PLAIN F11] "Fill the screen";
 
     Identify "Identify" [BOTH I] "Find the period and speed of the selection or the board, or what it settles into";

@@ -68,9 +68,13 @@ impl Unseen {
 
     /// Lays out a frame and has the GPU draw it if `drawn`. Returns the processor time that this thread took.
     fn frame(&mut self, drawn: bool) -> Result<Duration, EngineError> {
+        self.frame_with(Vec::new(), drawn)
+    }
+
+    fn frame_with(&mut self, events: Vec<egui::Event>, drawn: bool) -> Result<Duration, EngineError> {
         let began = ThreadTime::now();
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, FRAME.map(|side| side as f32).into());
-        let input = egui::RawInput { screen_rect: Some(screen), ..Default::default() };
+        let input = egui::RawInput { screen_rect: Some(screen), events, ..Default::default() };
         let mut output = self.context.run_ui(input, |ui| self.app.show(ui));
         self.compositor.take_textures(&mut output);
         if drawn {
@@ -117,6 +121,21 @@ impl Unseen {
 /// The median work of a frame while a soup on a torus of `side` plays for `time`.
 pub fn frame(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Duration, Box<dyn Error>> {
     Ok(Unseen::new(side, options, gpu)?.play(true, |_, spent| spent > time)?.2)
+}
+
+/// The work of each frame, in rising order, while a glider is dragged over such a soup with its future shown.
+pub fn dragging(side: u32, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>, Box<dyn Error>> {
+    const FRAMES: u16 = 400;
+    let (mut window, mut own) = (Unseen::new(side, options, gpu)?, Vec::new());
+    window.frame_with(vec![egui::Event::Paste("bo$2bo$3o!".into())], true)?;
+    window.app.document().settle();
+    for turn in (0..FRAMES).map(|frame| f32::from(frame) / 20.0) {
+        let pointer = egui::pos2(500.0 + 150.0 * turn.cos(), 380.0 + 150.0 * turn.sin());
+        own.push(window.frame_with(vec![egui::Event::PointerMoved(pointer)], true)?);
+    }
+    window.app.status().forecast.as_ref().filter(|forecast| forecast.ghost.is_some()).ok_or("no future was shown")?;
+    own.sort_unstable();
+    Ok(own)
 }
 
 /// Plays such a soup for about `time` in the window, and then as far without drawing, and without the window.

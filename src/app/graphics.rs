@@ -4,7 +4,7 @@ use egui::{Painter, Rect};
 
 use crate::device::Gpu;
 use crate::document::Status;
-use crate::render::{Camera, Drawing, Renderer, Scene, Style};
+use crate::render::{Camera, Drawing, Picture, Renderer, Scene, Style};
 
 struct Callback(Drawing);
 
@@ -19,13 +19,6 @@ impl egui_wgpu::CallbackTrait for Callback {
     }
 }
 
-/// Which of a document's pictures is meant.
-#[derive(Clone, Copy)]
-pub(super) enum Slot {
-    Main,
-    Overview,
-}
-
 pub(super) struct Graphics {
     pub renderer: Renderer,
     /// How often the device has been replaced.
@@ -37,16 +30,15 @@ impl Graphics {
         Self { renderer: Renderer::new(gpu, format), device }
     }
 
-    /// Draws a picture of the document into `rect`, and says whether it has one.
+    /// Draws a picture of the document that has this status into `rect`, and says whether there is one.
     pub fn board(
         &self,
         painter: &Painter,
         rect: Rect,
-        (status, slot): (&Status, Slot),
+        (picture, status): (Option<&Picture>, &Status),
         camera: &Camera,
         style: &Style,
     ) -> bool {
-        let picture = [&status.picture, &status.overview][slot as usize].as_ref();
         let gpu = self.renderer.gpu();
         let Some(picture) = picture.filter(|_| status.device == self.device && gpu.check().is_ok()) else {
             return false;

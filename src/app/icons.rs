@@ -51,6 +51,10 @@ impl Icon {
     pub const FLIP_DOWN: Self = Self(&[Line(&[1., 8., 15., 8.]), Solid(&[8., 0.5, 12., 5.5, 4., 5.5]), Solid(&[8., 15.5, 4., 10.5, 12., 10.5])]);
     pub const GRAPH: Self = Self(&[Line(&[2., 2., 2., 14., 15., 14.]), Line(&[4.5, 11., 7., 6., 10., 9., 14., 3.])]);
     pub const CLOSE: Self = Self(&[Line(&[4., 4., 12., 12.]), Line(&[12., 4., 4., 12.])]);
+    pub const PANEL: Self = Self(&[Loop(&[1.5, 2.5, 14.5, 2.5, 14.5, 13.5, 1.5, 13.5]), Solid(&[10., 2.5, 14.5, 2.5, 14.5, 13.5, 10., 13.5])]);
+    pub const SPLIT: Self = Self(&[Loop(&[1.5, 2.5, 14.5, 2.5, 14.5, 13.5, 1.5, 13.5]), Line(&[8., 2.5, 8., 13.5])]);
+    pub const SHUT: Self = Self(&[Line(&[6., 4., 10., 8., 6., 12.])]);
+    pub const OPEN: Self = Self(&[Line(&[4., 6., 8., 10., 12., 6.])]);
     pub const STAMP: Self = Self(&[Loop(&[2., 14., 2., 10., 6.5, 10., 6.5, 6.5, 9.5, 6.5, 9.5, 10., 14., 10., 14., 14.]), Ring(8., 4., 2.6)]);
 }
 

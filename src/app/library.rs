@@ -1,21 +1,19 @@
-//! The pattern library: the classics that come with the program, and the files in the user's folders.
+//! The pattern library: the classics that come with the program, and the user's folders, as a tree.
 //!
-//! Folders are listed and thumbnails are made on other threads, and only for the rows that are in view.
+//! Folders are listed on another thread. That then tries their files, and moves those that cannot be opened to the end.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 
-use egui::{Color32, ColorImage, Context, TextureHandle, TextureOptions};
-use rustc_hash::FxHashMap;
+use egui::Context;
+use rustc_hash::FxHashSet;
 
-use super::background;
-use crate::document::{Source, file_name};
-use crate::engine::{self, EngineKind, Options, Sample};
+use super::thumbnails::Origin;
+use crate::document::file_name;
 use crate::format::{self, Rules};
-use crate::model::{Body, Pattern, Setting};
-use crate::render::{Camera, Raster};
-use crate::tasks::BoardOptions;
 
 macro_rules! classics {
     ($($name:literal)*) => { &[$(include_str!(concat!("../../assets/patterns/", $name, ".rle"))),*] };
@@ -34,18 +32,10 @@ pub const CLASSICS: &[&str] = classics! {
 
 /// The most entries of one folder and its subfolders that are looked at.
 const MOST_FILES: usize = 200_000;
-/// A larger file gets no thumbnail, since it would have to be read whole.
-const LARGEST_PICTURED: u64 = 4 << 20;
-/// The longest side of a thumbnail, in texels.
-const THUMBNAIL: usize = 44;
-/// Past this many thumbnails, all are dropped and made again as they come into view.
-const MOST_THUMBNAILS: usize = 1024;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
-    Classic(&'static str),
-    File(PathBuf),
-}
+/// How deep folders are followed.
+const DEEPEST: usize = 32;
+/// The largest file that is tried, and the time for all of them.
+const TRIED: (u64, Duration) = (1 << 20, Duration::from_secs(10));
 
 #[derive(Clone)]
 pub(super) struct Entry {
@@ -54,18 +44,93 @@ pub(super) struct Entry {
     pub credit: String,
     pub about: String,
     pub origin: Origin,
+    pub is_refused: bool,
 }
 
 impl Entry {
-    fn classic(text: &'static str) -> Self {
+    fn classic(text: &'static str) -> Arc<Self> {
         let lines = |mark: &str| text.lines().filter_map(|line| line.strip_prefix(mark)).collect::<Vec<_>>().join("\n");
-        Self { name: lines("#N "), credit: lines("#O "), about: lines("#C "), origin: Origin::Classic(text) }
+        let origin = Origin::Text(text.into());
+        Arc::new(Self { name: lines("#N "), credit: lines("#O "), about: lines("#C "), origin, is_refused: false })
+    }
+}
+
+/// The classics are a folder with an empty path.
+#[derive(Clone, Default)]
+struct Folder {
+    path: PathBuf,
+    folders: Vec<Folder>,
+    entries: Vec<Arc<Entry>>,
+}
+
+/// A line of the library as it is shown.
+#[derive(Clone)]
+pub(super) enum Row {
+    Folder { path: PathBuf, name: String, count: usize, is_open: bool },
+    Pattern(Arc<Entry>),
+}
+
+impl Folder {
+    /// The pattern files in `path` and below it, of which `left` more may be looked at. Links to folders are not
+    /// followed, since they may form a loop. Their credit is where they are within `above`.
+    fn list(path: &Path, above: &Path, left: &mut usize) -> Self {
+        let within = path.strip_prefix(above).unwrap_or(path);
+        let items = fs::read_dir(path).inspect_err(|cause| log::warn!("{}: {cause}", path.display()));
+        let mut items: Vec<_> = items.into_iter().flatten().flatten().take(*left).collect();
+        *left -= items.len();
+        items.retain(|item| !item.file_name().as_encoded_bytes().starts_with(b"."));
+        items.sort_by_cached_key(|item| file_name(&item.path()).to_lowercase());
+        let mut folder = Self { path: path.to_owned(), ..Self::default() };
+        for (item, file) in items.iter().map(|item| (item, item.path())) {
+            if item.file_type().is_ok_and(|kind| kind.is_dir()) && within.components().count() < DEEPEST {
+                folder.folders.extend(Some(Self::list(&file, above, left)).filter(|inner| inner.count() > 0));
+            } else if is_pattern(&file) && file.is_file() {
+                let (name, credit) = (file_name(&file), within.display().to_string());
+                folder.entries.push(Arc::new(Entry {
+                    name,
+                    credit,
+                    about: String::new(),
+                    origin: Origin::File(file),
+                    is_refused: false,
+                }));
+            }
+        }
+        folder
     }
 
-    pub fn source(&self) -> Source {
-        match &self.origin {
-            Origin::Classic(text) => Source::Text((*text).into()),
-            Origin::File(file) => Source::File(file.clone(), BoardOptions::default()),
+    fn count(&self) -> usize {
+        self.entries.len() + self.folders.iter().map(Self::count).sum::<usize>()
+    }
+
+    fn is_refused(&self) -> bool {
+        self.entries.iter().all(|entry| entry.is_refused) && self.folders.iter().all(Self::is_refused)
+    }
+
+    /// Tries the files until the `deadline`, and puts last what cannot be opened.
+    fn sift(&mut self, rules: &Rules, deadline: Instant) {
+        for entry in self.entries.iter_mut().take_while(|_| Instant::now() < deadline) {
+            if let Some(Err(_)) = entry.origin.read(rules, TRIED.0) {
+                Arc::make_mut(entry).is_refused = true;
+            }
+        }
+        self.folders.iter_mut().for_each(|folder| folder.sift(rules, deadline));
+        self.entries.sort_by_key(|entry| entry.is_refused);
+        self.folders.sort_by_cached_key(Self::is_refused);
+    }
+
+    fn each_entry<'a>(&'a self, visit: &mut impl FnMut(&'a Arc<Entry>)) {
+        self.entries.iter().for_each(&mut *visit);
+        self.folders.iter().for_each(|folder| folder.each_entry(visit));
+    }
+
+    /// Adds its row, and if it is open, those within it. One at the top is open unless it has been `toggled`.
+    fn unfold(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, Row)>) {
+        let is_open = (depth == 0) != toggled.contains(&self.path);
+        let name = if self.path.as_os_str().is_empty() { "Classics".into() } else { file_name(&self.path) };
+        rows.push((depth, Row::Folder { path: self.path.clone(), name, count: self.count(), is_open }));
+        if is_open {
+            self.folders.iter().for_each(|folder| folder.unfold(depth + 1, toggled, rows));
+            rows.extend(self.entries.iter().map(|entry| (depth + 1, Row::Pattern(Arc::clone(entry)))));
         }
     }
 }
@@ -76,169 +141,75 @@ pub(super) fn mentions(text: &str, query: &str) -> bool {
     query.to_lowercase().split_whitespace().all(|word| text.contains(word))
 }
 
-/// A picture whose opacity is the raster's shade. Unless that has colours it is white, to be tinted.
-pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
-    let pixel = |(at, &shade): (usize, &u8)| {
-        let [red, green, blue] = raster.colours.get(at).copied().unwrap_or([255; 3]);
-        Color32::from_rgba_unmultiplied(red, green, blue, shade)
-    };
-    let pixels = raster.shades.iter().enumerate().map(pixel).collect();
-    let options = TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR };
-    context.load_texture("cells", ColorImage::new([raster.width, raster.height], pixels), options)
-}
-
-/// A picture, and whether it has colours of its own.
-type Thumbnail = (TextureHandle, bool);
-
-enum Finding {
-    Thumbnail(Origin, Raster),
-    Refusal(Origin, String),
-}
-
-pub(super) struct Library {
-    context: Context,
-    entries: Vec<Entry>,
-    folders: Vec<PathBuf>,
-    listing: Option<Receiver<Vec<Entry>>>,
-    /// The latest query, and the entries that it finds.
-    found: Option<(String, Vec<usize>)>,
-    /// `None` while one is being made, or if there can be none.
-    thumbnails: FxHashMap<Origin, Option<Thumbnail>>,
-    /// Why a file cannot be opened, for those of which a thumbnail was tried.
-    refusals: FxHashMap<Origin, String>,
-    requests: Sender<Origin>,
-    findings: Receiver<Finding>,
-}
-
-impl Library {
-    pub fn new(context: &Context, rules: Rules) -> Self {
-        let ((results, findings), (requests, wanted), waker) = (mpsc::channel(), mpsc::channel(), context.clone());
-        std::thread::spawn(move || {
-            // The latest request is served first: the rows of earlier ones may have scrolled away.
-            let mut pending = Vec::new();
-            while let Some(origin) = pending.pop().or_else(|| wanted.recv().ok()) {
-                if let Some(finding) = examine(origin, &rules) {
-                    let Ok(()) = results.send(finding) else { return };
-                    waker.request_repaint();
-                }
-                pending.extend(wanted.try_iter());
-            }
-        });
-        let entries = CLASSICS.iter().map(|text| Entry::classic(text)).collect();
-        let (folders, listing, found, thumbnails, refusals) = Default::default();
-        Self { context: context.clone(), entries, folders, listing, found, thumbnails, refusals, requests, findings }
-    }
-
-    /// Takes in what other threads have found, and lists `folders` again if they have changed.
-    pub fn update(&mut self, folders: &[PathBuf]) {
-        if self.folders != folders {
-            self.folders = folders.to_vec();
-            let folders = self.folders.clone();
-            let list_all = move || folders.iter().flat_map(|folder| list(folder)).collect();
-            self.listing = Some(background::start(&self.context, list_all));
-        }
-        if let Some(entries) = self.listing.as_ref().and_then(|listing| listing.try_recv().ok()) {
-            self.entries.splice(CLASSICS.len().., entries);
-            self.found = None;
-        }
-        for finding in self.findings.try_iter() {
-            match finding {
-                Finding::Refusal(origin, cause) => drop(self.refusals.insert(origin, cause)),
-                Finding::Thumbnail(origin, raster) => {
-                    self.thumbnails
-                        .insert(origin, Some((texture_of(&raster, &self.context), !raster.colours.is_empty())));
-                }
-            }
-        }
-    }
-
-    /// The number of entries that mention `query`.
-    pub fn search(&mut self, query: &str) -> usize {
-        let matches = |Entry { name, credit, about, .. }: &Entry| mentions(&format!("{name} {credit} {about}"), query);
-        self.found.take_if(|(earlier, _)| earlier != query);
-        let find = || (query.into(), (0..self.entries.len()).filter(|&at| matches(&self.entries[at])).collect());
-        self.found.get_or_insert_with(find).1.len()
-    }
-
-    /// One of the entries that the last search found.
-    pub fn entry(&self, row: usize) -> Option<Entry> {
-        self.entries.get(*self.found.as_ref()?.1.get(row)?).cloned()
-    }
-
-    pub fn refusal(&self, origin: &Origin) -> Option<String> {
-        self.refusals.get(origin).cloned()
-    }
-
-    pub fn thumbnail(&mut self, origin: &Origin) -> Option<&Thumbnail> {
-        if self.thumbnails.len() > MOST_THUMBNAILS {
-            self.thumbnails.clear();
-            self.refusals.clear();
-        }
-        let request = || self.requests.send(origin.clone()).ok().and(None);
-        self.thumbnails.entry(origin.clone()).or_insert_with(request).as_ref()
-    }
-}
-
 /// Whether a file's name says that it holds a pattern.
 pub(super) fn is_pattern(file: &Path) -> bool {
     file.extension().is_some_and(|found| format::READ_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-/// The pattern files in `root` and below it. Links to folders are not followed, since they may form a loop.
-fn list(root: &Path) -> Vec<Entry> {
-    let (mut folders, mut files, mut seen) = (vec![root.to_owned()], Vec::new(), 0);
-    while let Some(folder) = folders.pop() {
-        for item in fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_FILES - seen) {
-            seen += 1;
-            match item.file_type() {
-                _ if item.file_name().as_encoded_bytes().starts_with(b".") => {}
-                Ok(kind) if kind.is_dir() => folders.push(item.path()),
-                _ if is_pattern(&item.path()) && item.path().is_file() => files.push(item.path()),
-                _ => {}
-            }
+pub(super) struct Library {
+    rules: Rules,
+    paths: Vec<PathBuf>,
+    /// The user's folders, and then the classics.
+    folders: Vec<Folder>,
+    listing: Option<Receiver<Vec<Folder>>>,
+    toggled: FxHashSet<PathBuf>,
+}
+
+impl Library {
+    pub fn new(rules: Rules) -> Self {
+        let classics =
+            Folder { entries: CLASSICS.iter().map(|text| Entry::classic(text)).collect(), ..Folder::default() };
+        Self { rules, paths: Vec::new(), folders: vec![classics], listing: None, toggled: FxHashSet::default() }
+    }
+
+    /// Lists `paths` again if they have changed, and says whether there is a new listing.
+    pub fn update(&mut self, paths: &[PathBuf], context: &Context) -> bool {
+        if self.paths != paths {
+            self.paths = paths.to_vec();
+            let (paths, rules, context, (results, listing)) =
+                (paths.to_vec(), self.rules.clone(), context.clone(), mpsc::channel());
+            self.listing = Some(listing);
+            std::thread::spawn(move || {
+                let list = |path: &PathBuf| Folder::list(path, path.parent().unwrap_or(path), &mut { MOST_FILES });
+                let mut folders: Vec<Folder> = paths.iter().map(list).collect();
+                let tell = |folders: Vec<Folder>| results.send(folders).map(|()| context.request_repaint());
+                if tell(folders.clone()).is_ok() {
+                    folders.iter_mut().for_each(|folder| folder.sift(&rules, Instant::now() + TRIED.1));
+                    drop(tell(folders));
+                }
+            });
+        }
+        let latest = self.listing.as_ref().and_then(|listing| listing.try_iter().last());
+        latest.map(|folders| drop(self.folders.splice(..self.folders.len() - 1, folders))).is_some()
+    }
+
+    /// Opens a folder, or shuts it.
+    pub fn toggle(&mut self, path: &Path) {
+        if !self.toggled.remove(path) {
+            self.toggled.insert(path.to_owned());
         }
     }
-    files.sort();
-    let entry = |file: PathBuf| {
-        let folder = file.parent().and_then(|folder| folder.strip_prefix(root.parent()?).ok()).unwrap_or(root);
-        let (name, credit) = (file_name(&file), folder.display().to_string());
-        Entry { name, credit, about: String::new(), origin: Origin::File(file) }
-    };
-    files.into_iter().map(entry).collect()
-}
 
-fn examine(origin: Origin, rules: &Rules) -> Option<Finding> {
-    let read = match &origin {
-        Origin::Classic(text) => format::read_pasted(text),
-        Origin::File(file) if fs::metadata(file).ok()?.len() > LARGEST_PICTURED => return None,
-        Origin::File(file) => rules.read_path(file, None),
-    };
-    match read {
-        Ok(loaded) => Some(Finding::Thumbnail(origin, thumbnail(loaded.pattern)?)),
-        Err(error) if error.members().is_some() => None,
-        Err(error) => Some(Finding::Refusal(origin, super::numbers::sentence(error))),
+    pub fn count(&self) -> usize {
+        self.folders.iter().map(Folder::count).sum()
     }
-}
 
-fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Option<Raster> {
-    if let Body::Flat(cells) = &body {
-        return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL, &rule));
+    /// The tree, with the depth of each row; or the patterns that mention a `query`, the best first.
+    pub fn rows(&self, query: &str) -> Vec<(usize, Row)> {
+        let (mut rows, mut found) = (Vec::new(), Vec::new());
+        if query.trim().is_empty() {
+            self.folders.iter().for_each(|folder| folder.unfold(0, &self.toggled, &mut rows));
+            return rows;
+        }
+        let matches = |Entry { name, credit, about, .. }: &Entry| mentions(&format!("{name} {credit} {about}"), query);
+        self.folders
+            .iter()
+            .for_each(|folder| folder.each_entry(&mut |entry| found.extend(matches(entry).then_some(entry))));
+        let start = query.trim().to_lowercase();
+        found.sort_by_cached_key(|entry| {
+            let (name, is_file) = (entry.name.to_lowercase(), matches!(entry.origin, Origin::File(_)));
+            (entry.is_refused, name != start, !mentions(&name, query), is_file, !name.starts_with(&start))
+        });
+        found.into_iter().map(|entry| (0, Row::Pattern(Arc::clone(entry)))).collect()
     }
-    let (mut camera, viewport) = (Camera::default(), [THUMBNAIL as f64 * 0.7; 2]);
-    camera.fit(&body.bounds()?, viewport, 4.0);
-    let (view, inks) = (camera.view(viewport, 0.0), rule.colours());
-    let mut engine =
-        engine::open(&Pattern::new(Setting { rule, ..Setting::default() }, body), &Options::on(EngineKind::HashLife))
-            .ok()?;
-    let colour = |[share, red, green, blue]: [u8; 4]| {
-        (share, if view.shift == 0 { inks[usize::from(red)] } else { [red, green, blue] })
-    };
-    let (shares, colours) = match engine.sample(&view).ok()? {
-        Sample::Bytes(shares) => (shares, Vec::new()),
-        Sample::Colours(bytes) => bytes.as_chunks().0.iter().copied().map(colour).unzip(),
-        Sample::Texture(_) => return None,
-    };
-    let shades =
-        shares.into_iter().map(|share| if share == 0 { 0 } else { share.saturating_add(Raster::FAINTEST) }).collect();
-    Some(Raster { shift: view.shift, width: view.width as usize, height: view.height as usize, shades, colours })
 }

@@ -180,3 +180,51 @@ pub(super) fn row<T>(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui) -> 
     });
     row.inner
 }
+
+/// Names in a column of this `width`, each with a value that can be selected.
+pub(super) fn table(ui: &mut Ui, width: f32, rows: &[(String, String)]) {
+    for (name, value) in rows {
+        ui.horizontal_top(|ui| {
+            let used = ui.weak(name).rect.width();
+            ui.add_space((width - used).max(0.0));
+            ui.add(egui::Label::new(value).selectable(true).wrap());
+        });
+        ui.add_space(-4.0);
+    }
+    ui.add_space(6.0);
+}
+
+/// The height of a list in a dialog: as `wanted`, if the window leaves room for the rest of the dialog.
+pub(super) fn list_height(ui: &Ui, wanted: f32) -> f32 {
+    wanted.min(ui.ctx().content_rect().height() - 260.0).max(80.0)
+}
+
+/// How many rows down the arrow keys go, which a field with the keyboard would otherwise take to move the focus.
+pub(super) fn arrows(ui: &Ui, field: egui::Id) -> isize {
+    if ui.memory(|memory| memory.focused().is_some_and(|focused| focused != field)) {
+        return 0;
+    }
+    let keys = [(egui::Key::ArrowDown, 1), (egui::Key::ArrowUp, -1), (egui::Key::PageDown, 8), (egui::Key::PageUp, -8)];
+    let presses = keys.map(|(key, rows)| {
+        rows * ui.input_mut(|input| input.count_and_consume_key(egui::Modifiers::NONE, key)) as isize
+    });
+    if presses != [0; 4] {
+        ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+    }
+    presses.into_iter().sum()
+}
+
+/// Gives a field the keyboard, with all its `text` selected, so that typing replaces it, if that is `wanted`.
+pub(super) fn take_focus(ui: &Ui, wanted: &mut bool, field: egui::Id, text: &str) {
+    if !*wanted {
+        return;
+    }
+    // It does not hold while a new dialog is laid out unseen, nor in the frame after one has closed.
+    *wanted = ui.is_sizing_pass() || !ui.memory(|memory| memory.is_above_modal_layer(ui.layer_id()));
+    wanted.then(|| ui.ctx().request_repaint());
+    ui.memory_mut(|memory| memory.request_focus(field));
+    let mut state = egui::text_edit::TextEditState::default();
+    let [start, end] = [0, text.chars().count()].map(egui::text::CCursor::new);
+    state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
+    state.store(ui.ctx(), field);
+}

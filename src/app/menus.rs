@@ -11,14 +11,16 @@ use crate::document::{Source, file_name};
 const MENUS: [(&str, &[&[Action]]); 6] = {
     use Action::*;
     [
-        ("File", &[&[New, Open, OpenClipboard], &[Library, AddFolder], &[Save, SaveAs], &[ExportPicture, ExportAnimation, ExportGraph], &[Info, Quit]]),
+        ("File", &[&[New, Open, OpenClipboard], &[NewTab, OpenInTab, DuplicateTab, CloseTab], &[Library, AddFolder], &[Save, SaveAs], &[ExportPicture, ExportAnimation, ExportGraph], &[Info, Quit]]),
         ("Edit", &[
-            &[Undo, Redo], &[Cut, Copy, Paste], &[SelectAll, Deselect, ShrinkSelection],
-            &[ClearSelection, ClearOutside, RandomFill, AdvanceSelection], &[FlipAcross, FlipDown, RotateClockwise, RotateAnticlockwise], &[Fold],
+            &[Undo, Redo], &[Cut, Copy, CopyDescribed, Paste], &[SelectAll, Deselect, ShrinkSelection],
+            &[ClearSelection, ClearOutside, RandomFill, AdvanceSelection, AdvanceOutside, Mark],
+            &[FlipAcross, FlipDown, RotateClockwise, RotateAnticlockwise], &[Future, FutureGeneration], &[Fold, FoldTool],
         ]),
-        ("Control", &[&[PlayPause, Step, Stride, StepBack, Reset, GoToGeneration], &[Faster, Slower, Exponential], &[Random, Clear], &[EditRule, History]]),
+        ("Control", &[&[PlayPause, Step, Stride, StepBack, StrideBack, Reset, GoToGeneration], &[StepSize, SetSpeed, Faster, Slower, Exponential], &[Random, Clear], &[EditRule, History]]),
         ("View", &[
-            &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Icons, Minimap, Graph, TrueColours], &[FullScreen],
+            &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Icons, Minimap, Graph, TrueColours], 
+            &[NextTab, PreviousTab, SideBySide], &[SidePanel, FullScreen],
         ]),
         ("Discover", &[&[Identify, Explore, OpenSoup]]),
         ("Help", &[&[Commands, Controls], &[Doctor]]),
@@ -40,9 +42,11 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
         scope.icon_button(ui, Icon::UNDO, Action::Undo);
         scope.icon_button(ui, Icon::REDO, Action::Redo);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let search =
-                Button::new(RichText::new("Search commands").weak()).shortcut_text(scope.shortcut(Action::Commands));
-            let response = ui.add(search.fill(ui.visuals().extreme_bg_color).min_size(egui::vec2(280.0, 24.0)));
+            scope.icon_button(ui, Icon::PANEL, Action::SidePanel);
+            let width = (ui.available_width() - 8.0).min(280.0);
+            let keys = if width < 250.0 { String::new() } else { scope.shortcut(Action::Commands) };
+            let search = Button::new(RichText::new("Search commands").weak()).shortcut_text(keys);
+            let response = ui.add(search.fill(ui.visuals().extreme_bg_color).min_size(egui::vec2(width, 24.0)));
             scope.bind(response, Action::Commands);
         });
     });

@@ -21,6 +21,7 @@ mod settings;
 mod sheet;
 mod shell;
 mod tab;
+mod thumbnails;
 mod toasts;
 mod vsync;
 mod wall;
@@ -46,6 +47,8 @@ use crate::tasks::BoardOptions;
 #[derive(Clone, Default)]
 pub struct Launch {
     pub file: Option<PathBuf>,
+    /// Each of these gets a tab too.
+    pub more_files: Vec<PathBuf>,
     pub board: BoardOptions,
     pub rules: Rules,
     pub engine: Options,

@@ -2,6 +2,7 @@
 //! at the end of the frame. None can reach a document or another panel. Only the settings are edited in place.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use egui::{Button, Context, Key, Response, Ui};
 
@@ -10,8 +11,9 @@ use super::dialogs::{Dialog, Purpose};
 use super::graphics::Graphics;
 use super::icons::Icon;
 use super::settings::Settings;
+use super::tab::TabId;
 use super::{Action, look};
-use crate::document::{Command, Source, Speed, Status};
+use crate::document::{Command, Findings, Recovery, Source, Speed, Status};
 use crate::model::{AnyRule, BigPoint};
 use crate::render::{Sprite, Style};
 
@@ -19,7 +21,9 @@ use crate::render::{Sprite, Style};
 pub(super) enum Intent {
     /// A command that opens another board.
     Open(Box<Command>),
-    Quit,
+    CloseTab,
+    /// The tabs that have a lower number than this have been asked about.
+    Quit(TabId),
 }
 
 /// What a panel asks of the window.
@@ -34,11 +38,23 @@ pub(super) enum Request {
     Proceed(Intent),
     /// Sets what to do once the next save has succeeded.
     AfterSave(Option<Intent>),
-    QuitNow,
+    /// Closes the tab or quits, whatever is being written.
+    LeaveNow(Intent),
+    Activate(TabId),
+    OpenInTab(Source),
+    Restore(Vec<Recovery>),
+    /// Shows the objects of this line of the census on the board, or the next of them.
+    ShowObjects(usize),
+    /// Closes the census.
+    ForgetFindings,
     LookAt(BigPoint),
+    /// Shows the live future, so many generations ahead.
+    LookAhead(u32),
     Sprite(Option<PathBuf>),
     AddFolder(PathBuf),
     Notice(String),
+    /// Why an action did nothing.
+    Refusal(String),
     Error(String),
 }
 
@@ -67,6 +83,12 @@ pub(super) struct Scope<'a> {
     pub pasting: bool,
     pub following: bool,
     pub exploring: bool,
+    /// How many tabs there are, and whether two are shown.
+    pub tabs: usize,
+    pub split: bool,
+    /// What Identify last found, and the line of it that is shown on the board.
+    pub findings: Option<Arc<Findings>>,
+    pub shown_sort: Option<usize>,
     pub requests: Vec<Request>,
 }
 
@@ -93,9 +115,12 @@ impl Scope<'_> {
             History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),
             Redo => status.redo.is_some(),
-            StepBack | Reset => status.setting.generation > status.timeline.0,
+            StepBack | StrideBack | Reset => status.setting.generation > status.timeline.0,
             Cut | Copy | Deselect | ShrinkSelection | ClearSelection | ClearOutside | RandomFill | AdvanceSelection
-            | FitSelection => status.selection.is_some(),
+            | AdvanceOutside | FitSelection => status.selection.is_some(),
+            Mark => status.selection.is_some() && self.is_enabled(History),
+            AdvancePaste | RewindPaste => self.pasting,
+            NextTab | PreviousTab => self.tabs > 1,
             FlipAcross | FlipDown | RotateClockwise | RotateAnticlockwise => status.selection.is_some() || self.pasting,
             _ => true,
         }
@@ -105,6 +130,9 @@ impl Scope<'_> {
     pub fn is_checked(&self, action: Action) -> bool {
         match action {
             Action::Follow => self.following,
+            Action::Future => self.settings.future,
+            Action::SidePanel => self.settings.side_panel,
+            Action::SideBySide => self.split,
             Action::Grid => self.settings.grid,
             Action::Hexagons => self.settings.hexagons,
             Action::Icons => self.settings.icons,
@@ -146,7 +174,9 @@ impl Scope<'_> {
 
     pub fn icon_button(&mut self, ui: &mut Ui, icon: Icon, action: Action) {
         let chosen = self.is_checked(action);
-        let response = ui.add_enabled_ui(self.is_enabled(action), |ui| icon.button(ui, action.label(), chosen)).inner;
+        // A scope of its own would keep the button from wrapping onto the next row.
+        let button = |ui: &mut Ui| icon.button(ui, action.label(), chosen);
+        let response = if self.is_enabled(action) { button(ui) } else { ui.add_enabled(false, button) };
         self.bind(response, action);
     }
 

@@ -37,6 +37,10 @@ pub(super) struct Settings {
     pub icons: bool,
     pub minimap: bool,
     pub graph: bool,
+    pub side_panel: bool,
+    /// Whether the live future is shown, and how many generations ahead.
+    pub future: bool,
+    pub ahead: u32,
     /// A picture file, or the name of a built-in picture.
     pub sprite: Option<PathBuf>,
     pub brush: u32,
@@ -60,6 +64,9 @@ impl Default for Settings {
             icons: true,
             minimap: true,
             graph: false,
+            side_panel: true,
+            future: true,
+            ahead: 100,
             sprite: None,
             brush: 1,
             density: 0.35,
@@ -74,6 +81,7 @@ impl Default for Settings {
 
 impl Settings {
     pub const BRUSHES: std::ops::RangeInclusive<u32> = 1..=64;
+    pub const AHEAD: std::ops::RangeInclusive<u32> = 1..=1_000_000;
     pub const HISTORIES: std::ops::RangeInclusive<u32> = 8..=65_536;
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
@@ -84,6 +92,7 @@ impl Settings {
         }
         settings.brush = settings.brush.clamp(*Self::BRUSHES.start(), *Self::BRUSHES.end());
         settings.history_mib = settings.history_mib.clamp(*Self::HISTORIES.start(), *Self::HISTORIES.end());
+        settings.ahead = settings.ahead.clamp(*Self::AHEAD.start(), *Self::AHEAD.end());
         settings.density = settings.density.clamp(0.0, 1.0);
         settings.window = settings.window.filter(|size| size.iter().all(|side| (200..=4096).contains(side)));
         Ok(settings)

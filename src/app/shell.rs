@@ -24,6 +24,9 @@ const RETRIES: u32 = 5;
 /// The time between looks at a frame that is being drawn.
 const LOOK: Duration = Duration::from_millis(100);
 
+/// The size of a new window, in points.
+const USUAL_SIZE: [u32; 2] = [1280, 720];
+
 enum Signal {
     RepaintAt(Instant),
     /// The system wants the program gone, and nobody may be there to answer a question.
@@ -106,6 +109,12 @@ fn icon() -> Option<Icon> {
     Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
 }
 
+/// The `wanted` size, or if the `screen` is smaller, what it leaves beside a title bar and a task bar.
+fn fitted(wanted: [u32; 2], screen: Option<[u32; 2]>) -> [u32; 2] {
+    let Some(screen) = screen.filter(|screen| !screen.contains(&0)) else { return wanted };
+    [0, 1].map(|axis| if wanted[axis] > screen[axis] { screen[axis] * [98, 90][axis] / 100 } else { wanted[axis] })
+}
+
 fn no_screen(refusals: &[String]) -> AppError {
     AppError::NoScreen(refusals.join("; "))
 }
@@ -116,8 +125,8 @@ impl Open {
         let attributes = Window::default_attributes()
             .with_title("glidefield")
             .with_window_icon(icon())
-            .with_inner_size(LogicalSize::new(1280, 720))
-            .with_min_inner_size(LogicalSize::new(900, 520))
+            .with_inner_size(LogicalSize::<u32>::from(USUAL_SIZE))
+            .with_min_inner_size(LogicalSize::new(640, 400))
             .with_visible(false);
         #[cfg(all(unix, not(target_vendor = "apple")))]
         let attributes =
@@ -142,9 +151,10 @@ impl Open {
         if !refusals.is_empty() {
             app.tell_of_device(&refusals, &screen.gpu);
         }
-        if let Some([width, height]) = app.window_size() {
-            let _ = window.request_inner_size(LogicalSize::new(width, height));
-        }
+        let screen_size = window.current_monitor().or_else(|| window.primary_monitor()).map(|monitor| monitor.size());
+        let room = screen_size.map(|size| size.to_logical::<u32>(window.scale_factor()).into());
+        let [width, height] = fitted(app.window_size().unwrap_or(USUAL_SIZE), room);
+        let _ = window.request_inner_size(LogicalSize::new(width, height));
         window.set_visible(true);
         let compositor = Compositor::new(&screen.gpu, screen.format);
         let (info, searched, search) = Default::default();

@@ -1,18 +1,23 @@
 //! One open board: its document, with the selection, and its canvas, with the camera and the tool. Tabs share nothing.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, Following};
 use super::settings::Settings;
 use super::sheet::Sheet;
-use crate::document::{Command, Document, Event, Speed, Status};
+use crate::document::{Command, Document, Event, Kind, Selected, Speed, Status, StepSize};
 use crate::model::Bounds;
 use crate::render::{Camera, Colouring, Style};
 
 /// A pattern that is more cells across than this starts at a higher speed.
 const SMALL: u32 = 200;
 
+/// Tabs are numbered as they are opened, and stand in that order.
+pub(super) type TabId = u64;
+
 pub(super) struct Tab {
+    pub id: TabId,
     pub document: Document,
     pub status: Arc<Status>,
     pub canvas: Canvas,
@@ -23,18 +28,39 @@ pub(super) struct Tab {
     pub showing_off: bool,
     /// Whether the user has set the speed. Until then it suits the size of each pattern.
     speed_chosen: bool,
+    /// Events that need an answer, and came while another tab was in use.
+    pub questions: VecDeque<Event>,
+    /// Its part of the memory for undo, in MiB.
+    pub history_mib: u32,
 }
 
 impl Tab {
-    pub fn new(document: Document) -> Self {
+    pub fn new(id: TabId, document: Document) -> Self {
         let (status, canvas) = (document.status(), Canvas::new(egui::Rect::ZERO, 1.0, Camera::default()));
-        let (sheet, colouring, true_colours, showing_off, speed_chosen) = Default::default();
-        Self { document, status, canvas, sheet, colouring, true_colours, showing_off, speed_chosen }
+        let (sheet, colouring, true_colours, showing_off, speed_chosen, questions, history_mib) = Default::default();
+        Self {
+            id,
+            document,
+            status,
+            canvas,
+            sheet,
+            colouring,
+            true_colours,
+            showing_off,
+            speed_chosen,
+            questions,
+            history_mib,
+        }
     }
 
     /// Hands a command of the user's to the document.
     pub fn send(&mut self, command: Command) {
         self.speed_chosen |= matches!(command, Command::SetSpeed(_) | Command::ShiftSpeed(_));
+        self.canvas.nudging = match &command {
+            Command::Selection(Selected::Nudge(_)) => true,
+            Command::Selection(Selected::Turn(_) | Selected::Advance) => self.canvas.nudging,
+            other => self.canvas.nudging && other.kind() == Kind::Urgent && !matches!(other, Command::Stop),
+        };
         self.document.send(self.sheet.interpret(command, &self.status));
     }
 
@@ -50,7 +76,9 @@ impl Tab {
     }
 
     pub fn style(&self, &Settings { theme, grid, hexagons, icons, .. }: &Settings) -> Style {
-        Style { theme, grid, hexagons, icons, colouring: self.colouring, true_colours: self.true_colours }
+        let sparseness =
+            Style::sparseness(&self.status.census.differing, self.status.area().as_ref(), &self.canvas.camera);
+        Style { sparseness, theme, grid, hexagons, icons, colouring: self.colouring, true_colours: self.true_colours }
     }
 
     pub fn set_colouring(&mut self, colouring: Colouring) {
@@ -58,14 +86,47 @@ impl Tab {
         self.send(Command::KeepTrails(colouring != Colouring::Plain));
     }
 
+    /// Stops taking pictures, because the tab has gone out of sight.
+    pub fn hide(&mut self) {
+        self.canvas.hide().into_iter().chain([Command::Rest]).for_each(|command| self.document.send(command));
+    }
+
+    /// Whether there is nothing in it that the user has opened or made.
+    pub fn is_blank(&self) -> bool {
+        let Status { unsaved, file, about, undo, census, .. } = &*self.document.status();
+        !unsaved && file.is_none() && about.name.is_none() && undo.is_none() && census.bounds.is_none()
+    }
+
+    /// Acts on an event that concerns only this tab, and returns any other.
+    pub fn hear(&mut self, event: Event) -> Option<Event> {
+        match &event {
+            Event::Opened { area, .. } => self.opened(area.clone()),
+            Event::Reshaped(area) => self.canvas.fit(area.clone()),
+            Event::Lifted(clip) => self.canvas.carry(Arc::clone(clip)),
+            Event::Cluster { area, .. } => self.canvas.fit(Some(area.clone())),
+            Event::Identified(findings) => {
+                (self.canvas.findings, self.canvas.sighting) = (Some(Arc::clone(findings)), None)
+            }
+            Event::Ship(Some((drift, _))) => {
+                self.canvas.lock_on(drift.clone());
+                self.send(Command::Select(None));
+            }
+            Event::Ship(None) => self.canvas.following = Following::Pattern,
+            _ => {}
+        }
+        (!matches!(event, Event::Reshaped(_) | Event::Lifted(_))).then_some(event)
+    }
+
     /// Shows a board that has just been opened, of which `area` is worth seeing.
-    pub fn opened(&mut self, area: Option<Bounds>) {
+    fn opened(&mut self, area: Option<Bounds>) {
+        self.document.send(Command::SetStepSize(StepSize::default()));
+        self.speed_chosen &= self.status.speed != Speed::Exponential;
         if !self.speed_chosen {
             let large = area.as_ref().is_some_and(|area| area.width > SMALL.into() || area.height > SMALL.into());
             self.document.send(Command::SetSpeed(if large { Speed::Rate(30) } else { Speed::default() }));
         }
         (self.true_colours, self.sheet) = Default::default();
-        self.canvas.drop_paste();
+        self.canvas.forget_board();
         match area {
             Some(area) if std::mem::take(&mut self.showing_off) => self.canvas.close_in_on(&area),
             area => self.canvas.fit(area),

@@ -14,6 +14,8 @@ const LONGEST: usize = 400;
 struct Toast {
     text: String,
     error: bool,
+    /// Whether it goes at the user's next action.
+    fleeting: bool,
     until: Instant,
 }
 
@@ -22,18 +24,27 @@ pub(super) struct Toasts(Vec<Toast>);
 
 impl Toasts {
     pub fn notice(&mut self, text: impl ToString) {
-        self.add(text.to_string(), false);
+        self.add(text.to_string(), false, false);
     }
 
     pub fn error(&mut self, error: impl ToString) {
-        self.add(numbers::sentence(error), true);
+        self.add(numbers::sentence(error), true, false);
     }
 
-    fn add(&mut self, text: String, error: bool) {
+    /// Says why an action did nothing.
+    pub fn refusal(&mut self, reason: impl ToString) {
+        self.add(numbers::sentence(reason), true, true);
+    }
+
+    pub fn clear_refusals(&mut self) {
+        self.0.retain(|toast| !toast.fleeting);
+    }
+
+    fn add(&mut self, text: String, error: bool, fleeting: bool) {
         let text: String = text.chars().take(LONGEST).collect();
-        let reading = Duration::from_millis(if error { 20_000 } else { 2000 } + 60 * text.len() as u64);
+        let reading = Duration::from_millis(if error && !fleeting { 20_000 } else { 2000 } + 60 * text.len() as u64);
         self.0.retain(|toast| toast.text != text);
-        self.0.push(Toast { text, error, until: Instant::now() + reading });
+        self.0.push(Toast { text, error, fleeting, until: Instant::now() + reading });
         self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
     }
 
@@ -52,7 +63,7 @@ impl Toasts {
         ui.ctx().request_repaint_after(next.saturating_duration_since(Instant::now()));
         let area = Area::new(Id::unique("toasts")).order(egui::Order::Foreground).constrain_to(over);
         area.anchor(Align2::CENTER_BOTTOM, vec2(0.0, -14.0)).show(ui.ctx(), |ui| {
-            ui.set_max_width((over.width() - 140.0).min(560.0));
+            ui.set_max_width((over.width() - 140.0).clamp(240.0, 560.0));
             self.0.retain(|toast| {
                 let colour = if toast.error { ui.visuals().error_fg_color } else { ui.visuals().text_color() };
                 let frame = look::floating(ui).inner_margin(egui::Margin { left: 12, right: 4, top: 4, bottom: 4 });

@@ -23,6 +23,8 @@ const GENERATION_TIME: Duration = Duration::from_millis(50);
 /// The soups start again after this many generations.
 const LOOP: u32 = 300;
 const GAP: f32 = 8.0;
+/// The least side of a board, in points.
+const SIDE: f32 = 200.0;
 
 /// The pictures of some boards, by their numbers.
 type Pictures = Vec<(usize, ColorImage)>;
@@ -213,7 +215,7 @@ impl WallView {
     /// Shows the boards by behaviour, and returns the rule of one that was double-clicked.
     fn show_boards(&mut self, ui: &mut Ui) -> Option<AnyRule> {
         let (survey, mut adopted) = (self.survey.as_mut()?, None);
-        let columns = ((ui.available_width() + GAP) / (Wall::SIDE as f32 + GAP)).floor().max(1.0);
+        let columns = ((ui.available_width() + GAP) / (SIDE + GAP)).floor().max(1.0);
         let side = ((ui.available_width() + GAP) / columns - GAP).floor();
         for behaviour in Behaviour::ALL.into_iter().filter(|&each| self.only.is_none_or(|only| only == each)) {
             let boards: Vec<usize> = (0..survey.rules.len()).filter(|&at| survey.rules[at].1 == behaviour).collect();
@@ -241,7 +243,7 @@ impl WallView {
 /// The rule's whole name, as it fits under a board.
 fn caption(ui: &Ui, rule: &AnyRule, side: f32) -> Arc<Galley> {
     let name = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
-    let mut job = LayoutJob::simple(name, FontId::proportional(11.5), ui.visuals().weak_text_color(), side);
+    let mut job = LayoutJob::simple(name, FontId::proportional(13.0), ui.visuals().text_color(), side);
     job.wrap.break_anywhere = true;
     ui.painter().layout_job(job)
 }

@@ -18,13 +18,17 @@ pub(super) fn run(options: &Options) -> Result<(), Failure> {
     }
 
     let failure = |error: Box<dyn std::error::Error>| Failure::message(error.to_string());
+    print_line("\nA frame's own work while a paste is dragged with its future: the median, and the 99th in 100")?;
+    for side in [512, 8192] {
+        let frames = benchmark::dragging(side, options, gpu).map_err(failure)?;
+        let [median, slow] = [50, 99].map(|percent| frames[frames.len() * percent / 100].as_secs_f64() * 1e3);
+        print_line(format!("  over a {side}² soup: {median:.2} ms, {slow:.2} ms"))?;
+    }
+
     let small = benchmark::frame(256, Duration::from_secs(4), options, gpu).map_err(failure)?;
     let large = benchmark::playing(32_768, Duration::from_secs(12), options, gpu).map_err(failure)?;
     let [little, much] = [small, large.frame].map(|frame| frame.as_secs_f64() * 1e3);
-    print_line(
-        "
-A soup on a torus at full speed, in a window of 1280 × 720",
-    )?;
+    print_line("\nA soup on a torus at full speed, in a window of 1280 × 720")?;
     print_line(format!(
         "  a frame's own work: {little:.2} ms at 256², {much:.2} ms at 32,768² ({:.2} ×)",
         much / little

@@ -17,7 +17,7 @@ pub struct BoardArgs {
     /// A name (conway, HighLife, WireWorld), a rule string (B36/S23, 345/2/4, LifeHistory, MAP…), a .rule file, or 512
     /// characters of . and #; with or without a grid such as :T80,60 [default: the file's, else conway]
     #[arg(long, value_name = "R")]
-    rule: Option<String>,
+    rule: Vec<String>,
     /// Also look for .rule files in this folder
     #[arg(long, value_name = "DIR")]
     rules: Vec<PathBuf>,
@@ -42,13 +42,27 @@ pub struct BoardArgs {
 }
 
 impl BoardArgs {
+    /// These options once for each `--rule`, or once if there is none.
+    pub(super) fn for_each_rule(&self) -> Vec<Self> {
+        let with = |rule: &String| Self { rule: vec![rule.clone()], ..self.clone() };
+        if self.rule.is_empty() { vec![self.clone()] } else { self.rule.iter().map(with).collect() }
+    }
+
+    /// The rule as it was typed.
+    pub(super) fn rule_text(&self) -> Option<&str> {
+        self.rule.first().map(String::as_str)
+    }
+
     pub fn rules(&self) -> Result<Rules, Failure> {
         rules_in(&self.rules)
     }
 
     /// The options for a board that starts from a `file`, or not.
     pub fn options(&self, file: Option<&Path>) -> Result<BoardOptions, Failure> {
-        self.rule.as_deref().and_then(rule::dispute).iter().for_each(|sentence| notice(sentence));
+        if self.rule.len() > 1 {
+            return Err(Failure::Usage("only `run` and `identify` take more than one --rule".into()));
+        }
+        self.rule_text().and_then(rule::dispute).iter().for_each(|sentence| notice(sentence));
         let rules = self.rules()?;
         // A name may be that of a rule which comes with the file.
         let is_notation = |text: &&str| {
@@ -56,15 +70,14 @@ impl BoardArgs {
         };
         // A mistyped rule is bad input, as it would be in a file, and so is not left to clap.
         let found = self
-            .rule
-            .as_deref()
+            .rule_text()
             .filter(|text| file.is_none() || is_notation(text))
             .map(|text| rules.find(text))
             .transpose()?;
         found.iter().flat_map(|(_, notices)| notices).for_each(|sentence| notice(sentence));
         Ok(BoardOptions {
             rule: found.map(|(spec, _)| spec),
-            rule_text: self.rule.clone().filter(|_| file.is_some()),
+            rule_text: self.rule.first().cloned().filter(|_| file.is_some()),
             embed_rule: self.embed_rule,
             board: self.board,
             border: self.border,
@@ -74,9 +87,18 @@ impl BoardArgs {
 
     /// Reads `file`, if there is one, and puts it on the board.
     pub fn start(&self, file: Option<&Path>) -> Result<Start, Failure> {
+        self.start_from(file, None)
+    }
+
+    /// Likewise, if the file's `contents` may have been read already.
+    pub(super) fn start_from(&self, file: Option<&Path>, contents: Option<&[u8]>) -> Result<Start, Failure> {
         let options = self.options(file)?;
         let rules = self.rules()?.choosing(options.rule_text.as_deref());
-        Ok(options.start(file.map(|file| load_under(&rules, file, None)).transpose()?)?)
+        let load = |file: &Path| match contents {
+            Some(bytes) => Ok(with_notices_told(rules.read_bytes(bytes, &input_name(file))?, file)),
+            None => load_under(&rules, file, None),
+        };
+        Ok(options.start(file.map(load).transpose()?)?)
     }
 }
 
@@ -94,10 +116,17 @@ pub(super) fn load(file: &Path, expected: Option<Format>) -> Result<Loaded, Fail
 }
 
 pub(super) fn load_under(rules: &Rules, file: &Path, expected: Option<Format>) -> Result<Loaded, Failure> {
-    let mut loaded = rules.read_path(file, expected)?;
-    let name = if file == Path::new("-") { Path::new("standard input") } else { file };
-    loaded.notices.drain(..).for_each(|sentence| notice(&format!("{}: {sentence}", name.display())));
-    Ok(loaded)
+    Ok(with_notices_told(rules.read_path(file, expected)?, file))
+}
+
+fn with_notices_told(mut loaded: Loaded, file: &Path) -> Loaded {
+    loaded.notices.drain(..).for_each(|sentence| notice(&format!("{}: {sentence}", input_name(file))));
+    loaded
+}
+
+/// What a message calls an input.
+pub(super) fn input_name(file: &Path) -> String {
+    if file == Path::new("-") { "standard input".into() } else { file.display().to_string() }
 }
 
 #[derive(Clone, Debug, clap::Args)]

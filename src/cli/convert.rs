@@ -14,6 +14,15 @@ pub struct Args {
     /// A name that ends in .rle, .mc, .cells, .lif, .points or .png, with .gz after it to compress; - prints RLE
     #[arg(value_name = "OUT")]
     output: PathBuf,
+    /// Give the pattern this name
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    name: Option<String>,
+    /// Add a comment after the pattern's own. It may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    comment: Vec<String>,
+    /// Leave out the pattern's own comments
+    #[arg(long)]
+    drop_comments: bool,
     #[command(flatten)]
     board: BoardArgs,
 }
@@ -23,6 +32,11 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let mut start = args.board.start(args.input.as_deref())?;
     output::spare_input(args.input.as_deref(), &start, Some(&args.output))?;
     let puzzle = start.puzzle.take();
+    start.pattern.name = args.name.or(start.pattern.name.take());
+    if args.drop_comments {
+        start.pattern.comments.clear();
+    }
+    start.pattern.comments.extend(args.comment);
     output::save(&start.into_pattern()?, &args.output)?;
     match puzzle {
         Some(Puzzle::GreenRed { .. }) => notice("the grid was saved, but no format holds its cell and its N"),

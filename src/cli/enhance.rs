@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use num_bigint::BigUint;
-
+use super::batch::Label;
 use super::run::Reporting;
 use super::{EngineArgs, Failure, board, values};
 use crate::format::Format;
@@ -14,9 +13,9 @@ pub struct Args {
     /// A table of 512 . and #, a blank line, and an image
     file: PathBuf,
     /// The steps after which to count
-    #[arg(long, value_name = "N[,N…]", default_value = "2,50", value_delimiter = ',', value_parser = values::generations)]
+    #[arg(long, value_name = "N[,N…]", default_value = "2,50", value_delimiter = ',', value_parser = values::span)]
     #[arg(allow_negative_numbers = true)]
-    steps: Vec<BigUint>,
+    steps: Vec<values::Span>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -26,5 +25,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<(), Failure> {
     let start = BoardOptions::default().start(Some(board::load(&args.file, Some(Format::Enhancement))?))?;
     args.reporting.spare_input(Some(&args.file), &start)?;
-    args.reporting.run(start, &args.engine, args.steps)
+    args.reporting.begin()?;
+    let label = Label::new(Some(&args.file), &start.pattern.setting, false);
+    args.reporting.run(start, &label, &args.engine, &args.steps)
 }

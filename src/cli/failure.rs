@@ -20,6 +20,8 @@ pub enum Failure {
     Failed(String),
     /// Options that make no sense together.
     Usage(String),
+    /// Part of a batch failed, as has been said.
+    Reported,
     /// Ctrl-C, or a signal like it.
     Interrupted,
     /// The reader of our output has gone, which is no fault.
@@ -48,6 +50,7 @@ impl Failure {
                 notice(&sentence);
                 return ExitCode::from(2);
             }
+            Self::Reported => {}
             Self::Interrupted => return ExitCode::from(INTERRUPTED),
             Self::Closed => return ExitCode::SUCCESS,
         }

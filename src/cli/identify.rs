@@ -4,16 +4,18 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
+use super::batch::{self, Label};
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
-use crate::analysis::{Identity, budget_for, identify};
+use crate::analysis::{Identity, budget_for, examine};
 use crate::engine::{Cancel, Options};
 use crate::model::Pattern;
+use crate::tasks::Start;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A pattern in any format
-    #[arg(required_unless_present = "random")]
-    file: Option<PathBuf>,
+    /// Patterns in any format. Each is tried under each --rule
+    #[arg(value_name = "FILE", required_unless_present = "random")]
+    files: Vec<PathBuf>,
     /// The most generations to look ahead [default: 65536, and fewer for a pattern of over 16384 cells]
     #[arg(long, short, value_name = "N", value_parser = values::count)]
     generations: Option<u64>,
@@ -27,7 +29,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let (start, options) = (args.board.start(args.file.as_deref())?, args.engine.options());
+    batch::each_board(&args.files, &args.board, |start, label| tell(&args, start, label))
+}
+
+fn tell(args: &Args, start: Start, label: &Label) -> Result<(), Failure> {
+    let options = args.engine.options();
     let pattern = match start.soup {
         // An engine makes a soup within its memory cap.
         Some(_) => {
@@ -36,11 +42,15 @@ pub fn run(args: Args) -> Result<(), Failure> {
         None => start.pattern,
     };
     let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));
-    let identity = identify(&pattern, budget, &options, &Cancel::default())?;
+    let (identity, inventory) = examine(&pattern, budget, &options, &Cancel::default())?;
     if args.json {
-        return Ok(print_line(as_json(&identity))?);
+        let mut answer = as_json(&identity);
+        for sort in inventory.iter().flat_map(|inventory| &inventory.sorts).filter(|sort| sort.apgcode.is_none()) {
+            answer["constellations"][sort.name.unwrap_or_default()] = sort.count().into();
+        }
+        return Ok(print_line(label.json(answer))?);
     }
-    Ok(print_line(identity.describe(&pattern.setting.rule))?)
+    Ok(print_line(label.text(identity.describe(&pattern.setting.rule)))?)
 }
 
 fn as_json(identity: &Identity) -> Value {

@@ -1,20 +1,22 @@
 //! `info`: what a file holds, without stepping it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::batch::Failures;
 use super::report::{Counts, bounds_json, integer};
 use super::terminal::printable;
 use super::{Failure, board, print_line};
-use crate::format::{Loaded, Puzzle};
+use crate::format::{Loaded, Puzzle, Rules};
 use crate::model::rule::RuleSpec;
 use crate::model::{Border, Bounds, Pattern, Topology};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A pattern in any format, or a zip archive of several to list
-    file: PathBuf,
+    /// Patterns in any format, or zip archives of several to list
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
     /// Also look for .rule files in this folder
     #[arg(long, value_name = "DIR")]
     rules: Vec<PathBuf>,
@@ -24,17 +26,40 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let lines = match (board::load_under(&board::rules_in(&args.rules)?, &args.file, None), args.json) {
-        (Ok(loaded), true) => vec![as_json(&loaded).to_string()],
+    let rules = board::rules_in(&args.rules)?;
+    if let [file] = &args.files[..] {
+        return tell(&args, file, &rules);
+    }
+    let mut failures = Failures::default();
+    args.files.iter().try_for_each(|file| failures.note(tell(&args, file, &rules), &[board::input_name(file)]))?;
+    failures.outcome()
+}
+
+fn tell(args: &Args, file: &Path, rules: &Rules) -> Result<(), Failure> {
+    let name = (args.files.len() > 1).then(|| file.display().to_string());
+    let named = |mut fields: Value| {
+        if let (Some(name), Some(fields)) = (&name, fields.as_object_mut()) {
+            fields.shift_insert(0, "file".into(), name.clone().into());
+            fields.entry("rule").or_insert(Value::Null);
+        }
+        fields.to_string()
+    };
+    let mut lines = match (board::load_under(rules, file, None), args.json) {
+        (Ok(loaded), true) => return Ok(print_line(named(as_json(&loaded)))?),
+        (Err(Failure::Choice(_, names)), true) => {
+            return Ok(print_line(named(json!({ "format": "zip", "patterns": names })))?);
+        }
         (Ok(loaded), false) => for_people(&loaded),
-        (Err(Failure::Choice(_, names)), true) => vec![json!({ "format": "zip", "patterns": names }).to_string()],
         (Err(Failure::Choice(_, names)), false) => {
-            names.iter().map(|name| args.file.join(name).display().to_string()).collect()
+            names.iter().map(|name| file.join(name).display().to_string()).collect()
         }
         (Err(failure), _) => return Err(failure),
     };
-    let lines = if args.json { lines } else { lines.iter().map(|line| printable(line)).collect() };
-    Ok(print_line(lines.join("\n"))?)
+    if let Some(name) = name {
+        lines.insert(0, format!("{:12}{name}", "file"));
+        lines.push(String::new());
+    }
+    Ok(print_line(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))?)
 }
 
 fn border(board: &Topology) -> Option<Border> {
@@ -54,10 +79,12 @@ fn as_json(loaded: &Loaded) -> Value {
         "board": setting.topology.to_string(),
         "border": border(&setting.topology).map(|border| border.to_string()),
         "generation": integer(&setting.generation),
-        
-        "population": null, "background": u8::from(setting.background), "differing": null,
+        "population": null,
+        "background": u8::from(setting.background),
+        "differing": null,
         "bounds": bounds_json(body.bounds().as_ref()),
-        "comments": comments, });
+        "comments": comments,
+    });
     counts.fill_in(&mut fields);
     fields
 }

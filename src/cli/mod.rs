@@ -1,5 +1,6 @@
 //! The command line. Each command is a module with its `Args` and a `run`; the work itself is in the layers below.
 
+mod batch;
 mod bench;
 #[cfg(feature = "window")]
 mod bench_window;

@@ -144,6 +144,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         hexagons: true,
         icons: !args.no_icons,
         true_colours: args.true_colours,
+        sparseness: 0,
     };
     let sprite = args.sprite.as_deref().map(Sprite::open).transpose()?;
     let mut shot =
@@ -161,7 +162,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
     if !animated && colouring == Colouring::Plain {
         let engine = &mut *start.open(&options)?;
         progress::advance(engine, &args.generations)?;
-        args.frame(&mut shot, extent(engine)?);
+        let area = extent(engine)?;
+        args.frame(&mut shot, area.clone());
+        shot.style.sparseness = Style::sparseness(&engine.differing()?, area.as_ref(), &shot.camera);
         return Ok(signals::saving(|| export::png(&gpu, &shot.take(engine, None)?, &shot, file))?);
     }
     let covered = if args.area.is_none() { args.covered(&mut *start.open(&options)?, &film)? } else { None };

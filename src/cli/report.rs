@@ -1,10 +1,12 @@
-//! The counts of one generation, for people and as JSON.
+//! The counts of one generation, for people, as JSON and as CSV.
 
-use std::fmt;
+use std::{fmt, io};
 
 use num_bigint::BigUint;
 use serde_json::{Value, json};
 
+use super::batch::Label;
+use super::terminal::printable;
 use crate::engine::{Engine, EngineError, EngineKind};
 use crate::model::{Body, Bounds, Setting, StateCounts};
 
@@ -113,6 +115,40 @@ impl Report {
         }
         report
     }
+
+    /// The names of the columns of [`Self::csv`].
+    pub fn csv_header(tracked: bool, memory: bool) -> String {
+        let [tracked, memory] =
+            [(tracked, ",tracked"), (memory, ",memory")].map(|(on, name)| if on { name } else { "" });
+        format!("generation,population,background,differing,x,y,width,height,engine{tracked}{memory},file,rule")
+    }
+
+    /// The report as a row. What is `null` in JSON is empty.
+    pub fn csv(&self, label: &Label, memory: bool) -> io::Result<String> {
+        let Self { setting, counts, bounds, .. } = self;
+        let mut row = vec![
+            setting.generation.to_string(),
+            counts.population.as_ref().map(BigUint::to_string).unwrap_or_default(),
+            u8::from(setting.background).to_string(),
+            counts.differing.to_string(),
+        ];
+        row.extend(bounds.as_ref().map_or_else(<[String; 4]>::default, |Bounds { x, y, width, height }| {
+            [x.to_string(), y.to_string(), width.to_string(), height.to_string()]
+        }));
+        row.push(self.engine.to_string());
+        row.extend(self.tracked.iter().map(BigUint::to_string).chain(memory.then(|| self.memory.to_string())));
+        row.extend([as_text(label.file.as_deref().unwrap_or_default(), "./"), as_text(&label.rule, "'")]);
+        let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+        writer.write_record(row)?;
+        let line = writer.into_inner().map_err(csv::IntoInnerError::into_error)?;
+        Ok(String::from_utf8_lossy(&line).trim_end_matches('\n').to_owned())
+    }
+}
+
+/// `text`, after a `shield` if a spreadsheet would take it for a formula.
+fn as_text(text: &str, shield: &str) -> String {
+    let is_formula = text.len() > 1 && text.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("{}{}", if is_formula { shield } else { "" }, printable(text))
 }
 
 impl fmt::Display for Report {

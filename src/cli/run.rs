@@ -5,22 +5,24 @@ use std::path::{Path, PathBuf};
 use num_bigint::BigUint;
 use num_traits::Zero;
 
+use super::batch::{self, Label};
 use super::report::Report;
 use super::show::{Screen, ShowArgs};
 use super::{BoardArgs, EngineArgs, Failure, notice, output, print_line, progress, signals, values};
 use crate::engine::{Engine, Options};
-use crate::format;
+use crate::format::{self, values::Span};
 use crate::model::{Body, Pattern, Point};
 use crate::tasks::Start;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The pattern to start from
-    file: Option<PathBuf>,
-    /// The generations to report, counted from the start: 1000, 1e6 or 2^20
-    #[arg(long, short, value_name = "N[,N…]", required = true, value_delimiter = ',', value_parser = values::generations)]
+    /// The patterns to start from. Each is run under each --rule
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The generations to report, counted from the start: 1000, 1e6 or 2^20; or a range, 0..1000 or 0..1e6:100
+    #[arg(long, short, value_name = "N[,N…]", required = true, value_delimiter = ',', value_parser = values::span)]
     #[arg(allow_negative_numbers = true)]
-    generations: Vec<BigUint>,
+    generations: Vec<Span>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -33,10 +35,13 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Reporting {
     /// Print a line of JSON for each report
-    #[arg(long, conflicts_with = "show")]
+    #[arg(long, conflicts_with = "show", group = "fields")]
     json: bool,
-    /// Add to the JSON the bytes in which the board is held
-    #[arg(long, requires = "json")]
+    /// Print a header, and a row of CSV for each report
+    #[arg(long, conflicts_with = "show", group = "fields")]
+    csv: bool,
+    /// Add to the JSON or CSV the bytes in which the board is held
+    #[arg(long, requires = "fields")]
     report_memory: bool,
     /// Save the last generation, in the format of the extension; also if the run fails or is interrupted
     #[arg(long, short, value_name = "FILE")]
@@ -49,25 +54,51 @@ pub struct Reporting {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let start = args.board.start(args.file.as_deref())?;
-    args.reporting.spare_input(args.file.as_deref(), &start)?;
-    if args.file.is_none() && start.soup.is_none() {
-        notice("there is no file and no --random, so the board starts empty");
+    let (files, reporting) = (&args.files, &args.reporting);
+    if reporting.output.is_some() && batch::is_batch(files, &args.board) {
+        return Err(Failure::Usage("--output saves one board, so it takes one file and one rule".into()));
     }
-    args.reporting.run(start, &args.engine, args.generations)
+    let mut is_first = true;
+    batch::each_board(files, &args.board, |start, label| {
+        reporting.spare_input(files.first().map(PathBuf::as_path), &start)?;
+        if std::mem::take(&mut is_first) {
+            if files.is_empty() && start.soup.is_none() {
+                notice("there is no file and no --random, so the board starts empty");
+            }
+            reporting.begin()?;
+        }
+        reporting.run(start, label, &args.engine, &args.generations)
+    })
 }
 
 impl Reporting {
+    /// Prints what goes before the first report.
+    pub(super) fn begin(&self) -> Result<(), Failure> {
+        if self.csv && self.output.as_deref() == Some(Path::new("-")) {
+            return Err(Failure::Usage("--csv and --output - would both write to standard output".into()));
+        }
+        self.output.as_deref().map_or(Ok(()), format::check_destination)?;
+        let header = self.csv.then(|| Report::csv_header(self.track.is_some(), self.report_memory));
+        // The reports find out about a closed pipe too, and then still save any output.
+        match header.map_or(Ok(()), print_line).map_err(Failure::from) {
+            Err(Failure::Closed) => Ok(()),
+            printed => printed,
+        }
+    }
+
     pub(super) fn spare_input(&self, input: Option<&Path>, start: &Start) -> Result<(), Failure> {
         output::spare_input(input, start, self.output.as_deref())
     }
 
     /// Steps `start` to each of the `targets` in turn.
-    pub(super) fn run(&self, mut start: Start, engine: &EngineArgs, mut targets: Vec<BigUint>) -> Result<(), Failure> {
-        self.output.as_deref().map_or(Ok(()), format::check_destination)?;
-        targets.sort_unstable();
-        targets.dedup();
-        let only_read = targets.iter().all(Zero::is_zero);
+    pub(super) fn run(
+        &self,
+        mut start: Start,
+        label: &Label,
+        engine: &EngineArgs,
+        targets: &[Span],
+    ) -> Result<(), Failure> {
+        let only_read = Span::highest(targets).is_zero();
         let mut held = start.open(&Options { only_read, ..engine.options() })?;
         let engine = &mut *held;
         // The engine has its own copy, and a second may be gigabytes.
@@ -75,14 +106,14 @@ impl Reporting {
         if self.track.is_some() {
             engine.track(self.track)?;
         }
-        let mut outcome = self.visit(engine, &targets);
+        let mut outcome = self.visit(engine, label, targets);
         let Some(path) = &self.output else { return outcome };
         if matches!(outcome, Err(Failure::Closed)) {
             if path == Path::new("-") {
                 return outcome;
             }
             // Nobody reads the reports any more, but the file was asked for too.
-            let last = &start.pattern.setting.generation + targets.last().unwrap_or(&BigUint::ZERO);
+            let last = &start.pattern.setting.generation + Span::highest(targets);
             let left = last - &engine.setting().generation;
             outcome = progress::advance(engine, &left);
         }
@@ -108,23 +139,25 @@ impl Reporting {
         outcome
     }
 
-    fn visit(&self, engine: &mut dyn Engine, targets: &[BigUint]) -> Result<(), Failure> {
+    fn visit(&self, engine: &mut dyn Engine, label: &Label, targets: &[Span]) -> Result<(), Failure> {
         let mut screen = self.show.screen();
         screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
         let mut done = BigUint::ZERO;
-        for target in targets {
-            while done < *target {
-                let leg = screen.as_ref().map_or(target - &done, |screen: &Screen| screen.every().min(target - &done));
+        for target in Span::merged(targets) {
+            while done < target {
+                let leg =
+                    screen.as_ref().map_or(&target - &done, |screen: &Screen| screen.every().min(&target - &done));
                 progress::advance(engine, &leg)?;
                 done += leg;
                 screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
             }
             let report = Report::of(engine)?;
             match self.output.as_deref() {
-                _ if self.json => print_line(report.json(self.report_memory))?,
+                _ if self.json => print_line(label.json(report.json(self.report_memory)))?,
+                _ if self.csv => print_line(report.csv(label, self.report_memory)?)?,
                 // The pattern is then the result, and another program may be reading it.
                 Some(path) if path == Path::new("-") => notice(&report.to_string()),
-                _ => print_line(report)?,
+                _ => print_line(label.text(report))?,
             }
             screen.iter_mut().for_each(Screen::keep_frame);
         }

@@ -129,13 +129,6 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
 
 fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
     for (find, number) in census.finds() {
-        let stem: String = match find {
-            // Some apgcodes are too long for a file's name.
-            Find::Rare { apgcode, .. } => apgcode.chars().take(100).collect(),
-            Find::LongLived { lifespan } => format!("lifespan-{lifespan}"),
-            Find::Explosive => "explosive".into(),
-            Find::Unsettled => "unsettled".into(),
-        };
         let soup = search::soup(&search.soup_text(number), search.rule);
         // The name may be taken by a find of another seed or rule.
         let is_free = |path: &PathBuf| {
@@ -144,7 +137,7 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
             };
             !path.is_file() || format::read_path(path).is_ok_and(is_same)
         };
-        output::save(&soup, &format::free_name(folder, &format!("{stem}-soup-{number}"), "rle", is_free))?;
+        output::save(&soup, &format::free_name(folder, &find.file_stem(number), "rle", is_free))?;
     }
     Ok(())
 }

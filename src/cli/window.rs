@@ -19,6 +19,9 @@ const MOMENT: (Duration, u32) = (Duration::from_secs(1), 2048);
 pub struct Args {
     /// The pattern to open
     file: Option<PathBuf>,
+    /// More patterns, each in a tab of its own
+    #[arg(value_name = "FILE")]
+    more_files: Vec<PathBuf>,
     /// Draw live cells with this PNG or JPEG, or with bead, tile, flower or microbe
     #[arg(long, value_name = "FILE")]
     sprite: Option<PathBuf>,
@@ -30,9 +33,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     // Other faults of a file are shown in the window, but a name that leads nowhere is more likely a mistyped command.
-    if let Some(file) =
-        args.file.as_deref().filter(|file| file.as_os_str() != "-" && !file.ancestors().any(Path::is_file))
-    {
+    let files = args.file.iter().chain(&args.more_files);
+    for file in files.filter(|file| file.as_os_str() != "-" && !file.ancestors().any(Path::is_file)) {
         super::board::load(file, None).map_err(|failure| match failure {
             Failure::Failed(cause) if file.extension().is_none() && file.components().count() == 1 => {
                 Failure::Failed(format!("{cause}; nor is it a command, which --help lists"))
@@ -53,6 +55,7 @@ fn open(args: &Args) -> Result<(), Failure> {
     match app::run(
         Launch {
             file,
+            more_files: args.more_files.clone(),
             board: args.board.options(args.file.as_deref())?,
             rules: args.board.rules()?,
             engine: args.engine.options(),

@@ -1,6 +1,6 @@
 //! Unsaved work on disk, to be offered back after a crash.
 //!
-//! Each running program has a folder, and holds a lock on a file in it. A folder whose lock is free was left by a
+//! Each open document has a folder, and holds a lock on a file in it. A folder whose lock is free was left by a
 //! program that died. Its manifest, replaced atomically, names the latest copy: a macrocell file, and beside it the
 //! blocks of a flat board as they lie in memory, because any pattern format would take minutes over a billion cells.
 
@@ -61,8 +61,8 @@ fn at(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
 }
 
 impl Recovery {
-    /// The latest work in `autosaves` that no running program holds, and the folders that one does.
-    pub fn find(autosaves: &Path) -> (Option<Self>, Vec<PathBuf>) {
+    /// The work in `autosaves` that no running program holds, the oldest first, and the folders that one does.
+    pub fn find(autosaves: &Path) -> (Vec<Self>, Vec<PathBuf>) {
         let (mut abandoned, mut held) = (Vec::new(), Vec::new());
         for folder in fs::read_dir(autosaves).into_iter().flatten().flatten().map(|entry| entry.path()) {
             // A folder with no more than a lock has just been made, and its program is about to take it.
@@ -73,7 +73,8 @@ impl Recovery {
                 }
             }
         }
-        (abandoned.into_iter().max_by_key(Self::written), held)
+        abandoned.sort_by_cached_key(Self::written);
+        (abandoned, held)
     }
 
     /// Waits until the program that holds `folder` lets go of it, and returns any work that it leaves.

@@ -3,14 +3,16 @@
 //! Long moves are made a slice at a time, and between slices the board is at a true position, so any can be stopped.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
 use super::change::{Change, Checkpoint};
-use super::history::{History, Leg, Marks, Position};
-use super::{About, DocumentError, Operation, Progress, Series, Speed};
+use super::history::{History, Leg, Marks, Position, Revision};
+use super::selection::Layers;
+use super::{About, DocumentError, Operation, Progress, Series};
 use crate::engine::{Budget, Engine, EngineError, EngineKind, LongRun, Options, TrackedEngine};
 use crate::model::{Bounds, Setting};
 use crate::render::Trails;
@@ -72,6 +74,8 @@ pub(super) struct UndoableBoard {
     /// Where each generation of a short run of a small board is counted, while the graph is in view.
     pub series: Option<Series>,
     pub selection: Option<Bounds>,
+    /// What the selection lies on, for as long as the board is at this position and has this selection.
+    pub layers: Option<(Position, Bounds, Arc<Layers>)>,
     /// The state that was chosen to draw in.
     pub pen: u8,
     here: Position,
@@ -93,8 +97,22 @@ impl UndoableBoard {
     pub fn holding(engine: TrackedEngine, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         let history = History::new(first, about, budget);
         let (here, options, snapshot_cost) = (history.entry().position.clone(), options.clone(), 1.0 / SNAPSHOT_RATE);
-        let (trails, series, selection, trip, work, changed) = Default::default();
-        Self { engine, history, options, trails, series, selection, pen: 1, here, trip, work, changed, snapshot_cost }
+        let (trails, series, selection, layers, trip, work, changed) = Default::default();
+        Self {
+            engine,
+            history,
+            options,
+            trails,
+            series,
+            selection,
+            layers,
+            pen: 1,
+            here,
+            trip,
+            work,
+            changed,
+            snapshot_cost,
+        }
     }
 
     pub fn setting(&self) -> &Setting {
@@ -123,8 +141,26 @@ impl UndoableBoard {
         self.history.marks(if self.is_replaying() { &self.history.entry().position } else { &self.here })
     }
 
-    pub fn revision(&self) -> u64 {
-        self.settled_marks().revision
+    pub fn revision(&self) -> Revision {
+        Revision(self.settled_marks().revision, self.history.entry().described)
+    }
+
+    pub fn about(&self) -> &Arc<About> {
+        &self.history.entry().about
+    }
+
+    /// Changes the name and the comments, as an entry of its own unless the latest is still open.
+    pub fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
+        self.history.entry_mut().selection = self.selection.clone();
+        self.history.record("Name and Comments", &self.here);
+        self.history.describe(About { name, comments, puzzle: self.about().puzzle.clone() });
+    }
+
+    pub fn set_history_budget(&mut self, bytes: u64) {
+        self.history.budget = bytes;
+        if !self.is_replaying() {
+            self.history.trim(&self.here);
+        }
     }
 
     /// About how long a copy of the board takes.
@@ -143,6 +179,24 @@ impl UndoableBoard {
             }
             return Err(error);
         }
+        self.note(label, change, inverse, began)
+    }
+
+    /// Likewise, if `engine` is a copy of the board to which the change has been made.
+    pub fn adopt(&mut self, label: &'static str, change: Change, engine: TrackedEngine) -> Result<(), DocumentError> {
+        self.engine = engine;
+        // The work was slow, and a replay would be too, so a checkpoint is due.
+        self.changed = self.history.budget;
+        self.note(label, change, None, Instant::now())
+    }
+
+    fn note(
+        &mut self,
+        label: &'static str,
+        change: Change,
+        inverse: Option<Change>,
+        began: Instant,
+    ) -> Result<(), DocumentError> {
         self.changed += change.bytes() + inverse.as_ref().map_or(0, Change::bytes);
         self.here = self.history.branch(&self.here, change, inverse);
         self.history.entry_mut().selection = self.selection.clone();
@@ -154,9 +208,10 @@ impl UndoableBoard {
     /// Replaces the board by `engine`, which was opened from `first`, in a way that can be undone.
     pub fn restart(&mut self, label: &'static str, engine: TrackedEngine, first: Checkpoint) {
         self.engine = engine;
-        self.here = self.history.begin(first, About::default(), self.work.0);
+        self.here = self.history.begin(first, self.work.0);
         (self.work.1, self.changed) = (self.work.0, 0);
         self.history.extend(label, &self.here);
+        self.history.describe(About::default());
         self.history.trim(&self.here);
     }
 
@@ -203,11 +258,16 @@ impl UndoableBoard {
         Ok(done)
     }
 
-    /// Steps by up to `generations` at a `speed`, and returns how many were done. The graph does not slow a fast board.
-    pub fn play(&mut self, generations: &BigUint, speed: Speed, budget: &Budget) -> Result<BigUint, DocumentError> {
-        let (began, in_haste) = (Instant::now(), speed > Speed::Rate(1000));
+    /// Steps by up to `generations` at a `rate`, and returns how many were done. The graph does not slow a fast board.
+    pub fn play(
+        &mut self,
+        generations: &BigUint,
+        rate: Option<u32>,
+        budget: &Budget,
+    ) -> Result<BigUint, DocumentError> {
+        let (began, in_haste) = (Instant::now(), rate.is_none_or(|rate| rate > 1000));
         let counted = self.series.is_some() && !in_haste && is_small(&*self.engine);
-        let rate = if let Speed::Rate(rate) = speed { Some(rate) } else { None };
+
         self.engine.set_pace(rate.filter(|&rate| !counted || rate <= COUNTED_ON_GPU));
         let done = match self.is_watched(generations) && (!in_haste || self.trails.is_some()) {
             true => self.advance_watched(generations, budget),
@@ -333,6 +393,10 @@ impl UndoableBoard {
         self.trip.iter_mut().for_each(|trip| trip.onward = onward.clone());
     }
 
+    fn is_at_start(&self) -> bool {
+        self.here.generation == self.history.span().0
+    }
+
     pub fn is_travelling(&self) -> bool {
         self.trip.is_some()
     }
@@ -390,7 +454,7 @@ impl UndoableBoard {
                 self.stop();
                 self.trip = None;
                 onward.iter().for_each(|generation| self.run(&(generation - &self.here.generation)));
-                return outcome.and_then(|()| if replaying { self.record_trails(true) } else { Ok(()) });
+                return outcome.and_then(|()| if replaying { self.record_trails(self.is_at_start()) } else { Ok(()) });
             }
             if replaying && last_leg && self.work.0 - self.work.1 > (CHECKPOINT_GAP / 4).max(2 * self.snapshot_time()) {
                 self.checkpoint()?;
@@ -476,7 +540,7 @@ mod tests {
         let revision = board.revision();
         board.go_to("Step Back", &9u8.into());
         restore(&mut board);
-        assert!(revision != 0 && board.revision() == revision);
+        assert!(revision != Revision::default() && board.revision() == revision);
     }
 
     #[test]

@@ -5,8 +5,9 @@ use std::sync::mpsc::{self, Receiver};
 
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Kind};
-use crate::engine::EngineKind;
+use crate::engine::{EngineKind, View};
 use crate::model::{Bounds, Cells, Pattern};
+use crate::render::Picture;
 
 /// What a call may do, on the document's thread.
 pub struct Access<'a>(&'a mut Worker);
@@ -14,12 +15,18 @@ pub struct Access<'a>(&'a mut Worker);
 impl Access<'_> {
     /// What the board's file said, and how many [`Command::Stage`]s have been carried out since.
     pub fn stage(&self) -> (&About, usize) {
-        (&self.0.board.marks().about, self.0.board.marks().stage)
+        (self.0.board.about(), self.0.board.marks().stage)
     }
 
     /// The cells inside `area`, counted from its corner.
     pub fn read(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
         Ok(self.0.board.engine.read(area)?)
+    }
+
+    /// A picture of what is in `view`.
+    pub fn picture(&mut self, view: View) -> Result<Picture, DocumentError> {
+        let board = &mut self.0.board;
+        Ok(Picture::take(&mut *board.engine, view, board.trails.as_ref(), board.options.gpu.as_ref())?)
     }
 
     /// A copy of the board.

@@ -2,8 +2,8 @@
 //!
 //! A change gives the same board whenever it is made on the same board, so history can be replayed.
 
-use super::{DocumentError, Tracking};
-use crate::engine::{self, Edit, EngineError, Options, TrackedEngine};
+use super::{Clip, DocumentError, Tracking};
+use crate::engine::{self, Edit, EngineError, EngineKind, Options, TrackedEngine};
 use crate::format::Fold;
 use crate::model::{AnyRule, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Soup, Topology};
 use crate::tasks;
@@ -20,6 +20,8 @@ pub(super) enum Change {
     Fold(Fold),
     /// Removes all cells outside an area.
     Crop(Bounds),
+    /// Steps them by one generation, as if the area were empty.
+    AdvanceOutside(Bounds),
 }
 
 fn bytes_of(cells: &Cells) -> u64 {
@@ -126,6 +128,9 @@ impl Change {
                 let cells = tasks::fold(&*pattern.body.cells()?, *fold)?;
                 Ok(Pattern::new(pattern.setting, cells))
             })?,
+            Change::AdvanceOutside(area) => {
+                remake(engine, options, |pattern| advanced_outside(pattern, area, options))?
+            }
             Change::Crop(area) => remake(engine, options, |pattern| {
                 let cells = pattern.body.cells()?;
                 let inside = area.clipped(&Rect::ALL).map_or_else(Cells::new, |area| cells.cropped(&area));
@@ -150,6 +155,22 @@ fn remake(
     let tracking = tracking.filter(|tracking| pattern.setting.topology.extent().contains(tracking.cell));
     *engine = Checkpoint { pattern, soup: None, tracking, marked: None }.open(options)?;
     Ok(())
+}
+
+fn advanced_outside(pattern: Pattern, area: &Bounds, options: &Options) -> Result<Pattern, DocumentError> {
+    let mut rest = engine::open(
+        &pattern,
+        &Options { kind: EngineKind::Auto, interactive: false, gpu_barred: true, ..options.clone() },
+    )?;
+    Clip::rect(area)?;
+    let cells = rest.read(area)?;
+    rest.edit(&Edit::Clear(area.clone()))?;
+    engine::advance_by(&mut *rest, 1u8)?;
+    if rest.setting().background != pattern.setting.background {
+        return Err(DocumentError::Refused("under this rule all the plane outside the selection would fill"));
+    }
+    rest.edit(&Edit::Paint { origin: area.origin(), cells, paint: Paint::Set })?;
+    Ok(Pattern::new(pattern.setting, rest.snapshot()?))
 }
 
 /// Whether a pattern within `bounds` is too large for a board, wherever it is put.

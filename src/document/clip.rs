@@ -1,9 +1,13 @@
 //! A rectangle of cells lifted off the board, to be turned and pasted.
 
+use std::sync::Arc;
+
 use num_bigint::BigInt;
 
 use super::DocumentError;
-use crate::model::{AnyRule, BLOCK, BigPoint, Block, Bounds, Cells, Paint, Pattern, Point, Rect};
+use crate::analysis::in_phase;
+use crate::engine::{Edit, EngineError};
+use crate::model::{AnyRule, BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point, Rect};
 
 /// A quarter turn or a reflection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +31,44 @@ impl Turn {
     }
 }
 
+/// How a paste has been turned, and moved through time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pose {
+    /// Whether it is flipped left to right, before it is turned clockwise by so many `quarters`.
+    flipped: bool,
+    quarters: u8,
+    /// The generations by which it is then advanced.
+    pub phase: i32,
+}
+
+impl Pose {
+    pub fn turned(self, turn: Turn) -> Self {
+        let (flips, quarters) = match turn {
+            Turn::Clockwise => (false, self.quarters + 1),
+            Turn::Anticlockwise => (false, self.quarters + 3),
+            Turn::FlipAcross => (true, 4 - self.quarters),
+            Turn::FlipDown => (true, 6 - self.quarters),
+        };
+        Self { flipped: self.flipped ^ flips, quarters: quarters % 4, ..self }
+    }
+
+    /// The middle of `clip` once it is turned, from its corner.
+    pub fn middle(self, clip: &Clip) -> Point {
+        let [x, y] = [clip.area.width(), clip.area.height()].map(|side| (side / 2) as i64);
+        if self.quarters % 2 == 1 { Point::new(y, x) } else { Point::new(x, y) }
+    }
+}
+
+/// A paste, and where it goes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placement {
+    pub clip: Arc<Clip>,
+    pub pose: Pose,
+    /// Its top left cell, once it is turned and before it is advanced.
+    pub at: BigPoint,
+    pub mode: PasteMode,
+}
+
 /// How pasted cells combine with those under them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PasteMode {
@@ -45,6 +87,23 @@ impl PasteMode {
     pub const ALL: [Self; 4] = [Self::Or, Self::Copy, Self::Xor, Self::And];
 }
 
+/// The edits that paste `cells` into `area` in a `mode`. `under` reads what is there.
+pub(super) fn paste_edits(
+    mut cells: Cells,
+    area: Bounds,
+    mode: PasteMode,
+    under: impl FnOnce(&Bounds) -> Result<Cells, EngineError>,
+) -> Result<Vec<Edit>, EngineError> {
+    if mode == PasteMode::And {
+        let mut uncovered = cells.clone();
+        uncovered.paint(&under(&area)?, Paint::Unset);
+        cells.paint(&uncovered, Paint::Unset);
+    }
+    let (origin, paint) = (area.origin(), if mode == PasteMode::Xor { Paint::Flip } else { Paint::Set });
+    let clearing = matches!(mode, PasteMode::Copy | PasteMode::And).then_some(Edit::Clear(area));
+    Ok(clearing.into_iter().chain([Edit::Paint { origin, cells, paint }]).collect())
+}
+
 /// Cells in a rectangle whose top left cell is (0, 0).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clip {
@@ -61,9 +120,8 @@ impl Clip {
         rect.ok_or(DocumentError::Refused("the area is more than 2^63 cells across, which is too large to pick up"))
     }
 
-    /// The cells of `pattern`, in their smallest rectangle.
-    pub(super) fn of(pattern: &Pattern, rule: Option<AnyRule>) -> Result<Self, DocumentError> {
-        let cells = pattern.body.cells()?;
+    /// The `cells`, in their smallest rectangle.
+    pub(super) fn of(cells: &Cells, rule: Option<AnyRule>) -> Result<Self, DocumentError> {
         let bounds = cells.bounds().ok_or(DocumentError::Refused("there are no live cells to paste"))?;
         let cells = cells.translated(bounds.min.x.wrapping_neg(), bounds.min.y.wrapping_neg());
         Ok(Self { cells, area: Self::rect(&bounds.into())?, rule })
@@ -80,6 +138,26 @@ impl Clip {
     /// The rectangle that it covers with its top left cell on `origin`.
     pub fn at(&self, origin: &BigPoint) -> Bounds {
         Bounds { x: origin.x.clone(), y: origin.y.clone(), ..self.area.into() }
+    }
+
+    /// The clip in a `pose` under `rule`, and how far its corner has moved with its phase.
+    pub fn posed(self: &Arc<Self>, pose: Pose, rule: &AnyRule) -> Result<(Arc<Self>, Point), DocumentError> {
+        use Turn::*;
+        let quarters: &[Turn] =
+            [&[][..], &[Clockwise], &[FlipAcross, FlipDown], &[Anticlockwise]][usize::from(pose.quarters)];
+        let turns = pose.flipped.then_some(&FlipAcross).into_iter().chain(quarters);
+        let turned = turns.fold(Arc::clone(self), |clip, &turn| Arc::new(clip.turned(turn)));
+        if pose.phase == 0 {
+            return Ok((turned, Point::default()));
+        }
+        if rule.next_uniform(false) {
+            return Err(DocumentError::Refused("under a rule with B0, a paste keeps its phase"));
+        }
+        let cells = in_phase(&turned.cells_under(rule), rule, pose.phase.into())?;
+        let cells =
+            cells.ok_or(DocumentError::Refused("only spaceships and oscillators can be rewound past their start"))?;
+        let corner = cells.bounds().ok_or(DocumentError::Refused("the paste would die out"))?.min;
+        Ok((Arc::new(Self::of(&cells, Some(rule.clone()))?), corner))
     }
 
     /// The same clip turned. Whole blocks are turned at once, so that a large one is quick.
@@ -118,6 +196,19 @@ fn transposed(mut block: Block) -> Block {
 mod tests {
     use super::*;
     use crate::model::Soup;
+
+    #[test]
+    fn a_pose_is_all_its_turns_in_a_row() {
+        let area = Rect::spanning(Point::default(), Point::new(8, 5));
+        let first = Arc::new(Clip { cells: Soup { area, density: 0.5, seed: 1 }.cells(), area, rule: None });
+        let (mut clip, mut pose, mut random) = (Clip::clone(&first), Pose::default(), fastrand::Rng::with_seed(1));
+        for _ in 0..60 {
+            let turn = [Turn::Clockwise, Turn::Anticlockwise, Turn::FlipAcross, Turn::FlipDown][random.usize(..4)];
+            (clip, pose) = (clip.turned(turn), pose.turned(turn));
+            assert_eq!(*first.posed(pose, &AnyRule::default()).unwrap().0, clip);
+            assert_eq!(pose.middle(&first), Pose::default().middle(&clip));
+        }
+    }
 
     #[test]
     fn turns_move_each_cell_as_on_paper() {

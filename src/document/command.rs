@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 
-use super::{Call, Clip, DocumentError, Doubt, PasteMode, Prepared, Recovery, Speed, Turn};
+use super::{
+    Call, Clip, DocumentError, Doubt, Drift, Findings, Placement, Prepared, Prospect, Recovery, Speed, StepSize, Turn,
+};
 use crate::device::Gpu;
 use crate::engine::{EngineKind, View};
 use crate::export::{Film, Shot};
@@ -28,6 +30,8 @@ pub enum Source {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Watch {
     pub view: Option<View>,
+    /// A motion with which the view is carried along.
+    pub drift: Option<Drift>,
     /// The pixels a side of a picture of the whole pattern, if one is wanted.
     pub overview: Option<u32>,
     /// Whether the graph is in view. A small board is then counted at every generation.
@@ -59,12 +63,18 @@ pub enum Selected {
     Turn(Turn),
     /// Steps it by one generation as if nothing were around it.
     Advance,
+    /// Steps all the rest, as if the selection were empty.
+    AdvanceOutside,
+    /// Marks its live cells in History, or takes their marks away.
+    Mark,
     /// Shrinks it to the cells in it.
     Shrink,
     /// Answers with [`Event::Lifted`], to show while it is dragged.
     Lift,
     /// Moves it, so that its top left cell lands here.
     MoveTo(BigPoint),
+    /// Moves it by so much. A series of these is undone as one.
+    Nudge(Point),
 }
 
 /// All that a user can do to a document.
@@ -91,8 +101,13 @@ pub enum Command {
     SetSpeed(Speed),
     /// To the next of [`Speed::levels`] up (1) or down (−1).
     ShiftSpeed(isize),
+    SetStepSize(StepSize),
     /// One generation on.
     Step,
+    /// One step on or back, of the step size. With none, a stride of play goes on.
+    Stride {
+        forward: bool,
+    },
     /// This many generations on.
     Run(BigUint),
     StepBack,
@@ -119,10 +134,13 @@ pub enum Command {
     Selection(Selected),
     /// Reads a pattern to paste, and answers with [`Event::Clip`].
     ReadClip(Source),
-    Paste {
-        clip: Arc<Clip>,
-        at: BigPoint,
-        mode: PasteMode,
+    Paste(Placement),
+    /// Copies the selection, or else the board, with the name and the comments.
+    CopyDescribed,
+    /// Sets the name and the comments. A series of these is undone as one.
+    Describe {
+        name: Option<String>,
+        comments: Vec<String>,
     },
     Fold(Fold),
     /// An empty board of the same shape and rule, at generation 0.
@@ -148,7 +166,12 @@ pub enum Command {
     SetEngine(EngineKind),
     /// Whether to keep the age, activity and envelope of cells.
     KeepTrails(bool),
+    /// It does not wait its turn.
     SetHistoryBudget(u64),
+    /// Gives back memory that only makes the board faster, because it has gone out of sight.
+    Rest,
+    /// Asks for forecasts, or for no more. It does not wait its turn.
+    Foresee(Option<Prospect>),
     /// Says what to take pictures of. It does not wait its turn.
     Watch(Watch),
     /// Replaces a lost device. It does not wait its turn.
@@ -158,6 +181,8 @@ pub enum Command {
     NextCluster(Bounds),
     /// Finds out what the selection is, or else the board.
     Identify,
+    /// Finds out how the selection moves, and answers with [`Event::Ship`].
+    FindShip,
     /// Writes a PNG, or a GIF if there is a film.
     Export {
         shot: Shot,
@@ -189,15 +214,18 @@ impl Command {
     pub fn kind(&self) -> Kind {
         use Command::*;
         match self {
-            Watch(_) | Stop | CancelExport | SetDevice(_) | Abandon => Kind::Urgent,
+            Watch(_) | Stop | CancelExport | SetDevice(_) | Abandon | SetHistoryBudget(_) | Foresee(_) | Rest => {
+                Kind::Urgent
+            }
             Open(_) | Recover(_) | Install(_) => Kind::Opens,
-            Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo => Kind::Moves,
+            Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo
+            | Stride { .. } => Kind::Moves,
             Save(_) | Export { .. } | ExportSeries(_) => Kind::Writes,
-            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) => Kind::Quick,
+            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } => Kind::Quick,
             Call(call) => call.kind,
-            Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste { .. }
+            Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste(_)
             | Fold(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
-            | KeepTrails(_) | SetHistoryBudget(_) | NextCluster(_) | Identify | FindRule(_)
+            | KeepTrails(_) | NextCluster(_) | Identify | FindRule(_) | SetStepSize(_) | CopyDescribed | FindShip
             | ToggleHistory => Kind::Other,
         }
     }
@@ -213,7 +241,9 @@ impl Command {
             Toggle(cell) => Toggle(cell.clone()),
             SelectAll => SelectAll,
             Selection(action) => Selection(action.clone()),
-            Paste { clip, at, mode } => Paste { clip: Arc::clone(clip), at: at.clone(), mode: *mode },
+            Paste(placement) => Paste(placement.clone()),
+            CopyDescribed => CopyDescribed,
+            FindShip => FindShip,
             Fold(fold) => Fold(*fold),
             SetRule(rule) => SetRule(rule.clone()),
             ToggleHistory => ToggleHistory,
@@ -228,7 +258,8 @@ impl Command {
             Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
-            | Watch(_) | SetDevice(_) | ExportSeries(_) | FindRule(_) | SetPen(_) => return None,
+            | Watch(_) | SetDevice(_) | ExportSeries(_) | FindRule(_) | SetPen(_) | SetStepSize(_) | Rest
+            | Stride { .. } | Describe { .. } | Foresee(_) => return None,
         })
     }
 }
@@ -253,8 +284,12 @@ pub enum Event {
     Saved(PathBuf),
     /// Nothing was saved, because the user must be asked first.
     Doubt(Doubt),
-    /// Text for the clipboard.
-    Copied(String),
+    /// Text for the clipboard, which may be `described` by a name and comments, and its cells.
+    Copied {
+        text: String,
+        clip: Option<Arc<Clip>>,
+        described: bool,
+    },
     Clip(Arc<Clip>),
     Lifted(Arc<Clip>),
     /// A group of cells: the `number`th of `count`, from 1.
@@ -263,8 +298,9 @@ pub enum Event {
         number: usize,
         count: usize,
     },
-    /// What a pattern is, in a few lines.
-    Identified(String),
+    Identified(Arc<Findings>),
+    /// How the selection moves and at what speed, if it is a spaceship.
+    Ship(Option<(Drift, String)>),
     /// The file of the rule of this name was saved, and has been read again.
     Reloaded(String),
     Notice(String),

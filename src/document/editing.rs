@@ -1,12 +1,15 @@
-//! Turns strokes, pastes and what is done with the selection into changes of the board.
+//! Turns strokes of the brush into changes of the board, and makes new boards.
+
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use super::board::UndoableBoard;
 use super::change::{Change, Checkpoint};
-use super::{Clip, DocumentError, PasteMode, Stroke, Turn};
-use crate::engine::{self, Edit, EngineKind, Options};
+use super::selection::{Plan, Planner};
+use super::{DocumentError, Stroke};
+use crate::engine::{Edit, TrackedEngine};
 use crate::model::{
     AnyRule, BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Setting, Soup, Topology,
 };
@@ -36,33 +39,28 @@ fn line(dx: i64, dy: i64, brush: u32) -> Cells {
 }
 
 /// The cells of `soup` in all the states of a table, in which state 1 is nothing special; unless they are too many.
-fn mixed(soup: &Soup, rule: &AnyRule) -> Option<Cells> {
+pub(super) fn mixed(soup: &Soup, rule: &AnyRule) -> Option<Cells> {
     (matches!(rule.family(), Family::Table(_)) && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
         .then(|| soup.in_states(rule.states()))
 }
 
-fn paint(origin: BigPoint, cells: Cells, paint: Paint) -> Edit {
+pub(super) fn paint(origin: BigPoint, cells: Cells, paint: Paint) -> Edit {
     Edit::Paint { origin, cells, paint }
 }
 
+/// The part of `area` that is on a board.
+pub(super) fn on_board(area: Bounds, topology: &Topology) -> Option<Bounds> {
+    if topology.size() == (None, None) { Some(area) } else { area.clipped(&topology.extent()).map(Bounds::from) }
+}
+
 impl UndoableBoard {
-    fn edit(&mut self, label: &'static str, edits: Vec<Edit>) -> Result<(), DocumentError> {
-        self.change(label, Change::Edits(edits))
-    }
-
-    /// The part of `area` that is on the board.
-    pub fn on_board(&self, area: Bounds) -> Option<Bounds> {
-        let topology = self.setting().topology;
-        if topology.size() == (None, None) { Some(area) } else { area.clipped(&topology.extent()).map(Bounds::from) }
-    }
-
     /// The state in which `cell` is listed.
     pub fn state(&mut self, cell: &BigPoint) -> Result<u8, DocumentError> {
         Ok(self.engine.read(&Bounds::spanning(cell, cell))?.state(Point::default()))
     }
 
     pub fn stroke(&mut self, Stroke { from, to, brush, paint: ink }: Stroke) -> Result<(), DocumentError> {
-        if self.on_board(Bounds::spanning(&from, &to).grown(brush / 2)).is_none() {
+        if on_board(Bounds::spanning(&from, &to).grown(brush / 2), &self.setting().topology).is_none() {
             return Ok(());
         }
         let length = |to: &BigInt, from: &BigInt| (to - from).to_i64().filter(|length| length.abs() <= LONGEST_LINE);
@@ -70,114 +68,25 @@ impl UndoableBoard {
         let (dx, dy) = length(&to.x, &from.x).zip(length(&to.y, &from.y)).ok_or(too_long)?;
         let (cells, pen) = (line(dx, dy, brush), self.pen());
         let cells = if pen > 1 { cells.restated(|_| pen) } else { cells };
-        self.edit(if ink == Paint::Unset { "Erase" } else { "Draw" }, vec![paint(from, cells, ink)])
+        self.change(if ink == Paint::Unset { "Erase" } else { "Draw" }, Change::Edits(vec![paint(from, cells, ink)]))
     }
 
-    pub fn paste(&mut self, clip: &Clip, at: BigPoint, mode: PasteMode) -> Result<(), DocumentError> {
-        let (area, mut cells) = (clip.at(&at), clip.cells_under(&self.setting().rule));
-        if self.on_board(area.clone()).is_none() {
-            return Err(DocumentError::Refused("that is off the board"));
+    /// The board and its selection, to work out a change.
+    pub fn planner(&mut self) -> Planner<'_> {
+        let is_current = |(at, area, _): &&(_, _, _)| at == self.here() && Some(area) == self.selection.as_ref();
+        let layers = self.layers.as_ref().filter(is_current).map(|(.., layers)| Arc::clone(layers));
+        Planner { layers, selection: self.selection.clone(), engine: &mut *self.engine }
+    }
+
+    /// Makes a change that was planned, unless it has been `made` on a copy of the board, which then takes its place.
+    pub fn carry_out(&mut self, plan: Plan, made: Option<TrackedEngine>) -> Result<(), DocumentError> {
+        match made {
+            Some(engine) => self.adopt(plan.label, plan.change, engine)?,
+            None => self.change(plan.label, plan.change)?,
         }
-        if mode == PasteMode::And {
-            let mut uncovered = cells.clone();
-            uncovered.paint(&self.engine.read(&area)?, Paint::Unset);
-            cells.paint(&uncovered, Paint::Unset);
-        }
-        let edits = match mode {
-            PasteMode::Or => vec![paint(at, cells, Paint::Set)],
-            PasteMode::Xor => vec![paint(at, cells, Paint::Flip)],
-            PasteMode::Copy | PasteMode::And => vec![Edit::Clear(area), paint(at, cells, Paint::Set)],
-        };
-        self.edit("Paste", edits)
-    }
-
-    pub fn selected(&self) -> Result<Bounds, DocumentError> {
-        self.selection.clone().ok_or(DocumentError::Refused("nothing is selected"))
-    }
-
-    /// A copy of the selection.
-    pub fn lift(&mut self) -> Result<Clip, DocumentError> {
-        let selected = self.selected()?;
-        Ok(Clip {
-            area: Clip::rect(&selected)?,
-            cells: self.engine.read(&selected)?,
-            rule: Some(self.setting().rule.clone()),
-        })
-    }
-
-    /// Where [`Self::isolated`] puts the selection's corner: at the origin, unless that would turn triangles over.
-    fn isolated_corner(&self) -> Result<Point, DocumentError> {
-        let Point { x, y } = self.selected()?.origin().wrapped();
-
-        Ok(Point::new((x ^ y) & i64::from(self.setting().rule.is_triangular()), 0))
-    }
-
-    /// The selection alone on the plane.
-    pub fn isolated(&mut self) -> Result<Pattern, DocumentError> {
-        let setting =
-            Setting { rule: self.setting().rule.clone(), background: self.setting().background, ..Setting::default() };
-        let (cells, corner) = (self.lift()?.cells, self.isolated_corner()?);
-        Ok(Pattern::new(setting, if corner == Point::default() { cells } else { cells.translated(corner.x, corner.y) }))
-    }
-
-    pub fn clear_selection(&mut self, label: &'static str) -> Result<(), DocumentError> {
-        self.edit(label, vec![Edit::Clear(self.selected()?)])
-    }
-
-    pub fn fill_selection(&mut self, density: f64, seed: u64) -> Result<(), DocumentError> {
-        let area = self.selected()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= 1 << 36);
-        let area = area
-            .ok_or(DocumentError::Refused("a random fill covers at most 2^36 cells, within the 64-bit coordinates"))?;
-        let soup = Soup { area, density, seed };
-        let mixed = mixed(&soup, &self.setting().rule).map(|cells| paint(BigPoint::default(), cells, Paint::Set));
-        self.edit("Random Fill", [Edit::Soup(soup)].into_iter().chain(mixed).collect())
-    }
-
-    /// Replaces the selection by `cells` in `area`, which is then selected.
-    fn replace_selection(&mut self, label: &'static str, cells: Cells, area: Bounds) -> Result<(), DocumentError> {
-        let landed = cells.bounds().map(|rect| Bounds::placed(rect, &area.origin()));
-        if landed.is_some_and(|landed| self.on_board(landed.clone()) != Some(landed)) {
-            return Err(DocumentError::Refused("some of the selected cells would fall off the board"));
-        }
-        self.edit(label, vec![Edit::Clear(self.selected()?), paint(area.origin(), cells, Paint::Set)])?;
-        self.selection = self.on_board(area);
-        self.history.entry_mut().selection = self.selection.clone();
-        Ok(())
-    }
-
-    pub fn turn_selection(&mut self, turn: Turn) -> Result<(), DocumentError> {
-        let label = if matches!(turn, Turn::Clockwise | Turn::Anticlockwise) { "Rotate" } else { "Flip" };
-        let cells = self.lift()?.turned(turn).cells;
-        self.replace_selection(label, cells, turn.area(&self.selected()?))
-    }
-
-    pub fn move_selection(&mut self, to: &BigPoint) -> Result<(), DocumentError> {
-        let clip = self.lift()?;
-        let area = clip.at(to);
-        self.replace_selection("Move", clip.cells, area)
-    }
-
-    pub fn advance_selection(&mut self) -> Result<(), DocumentError> {
-        let (pattern, area) = (self.isolated()?, self.selected()?);
-        let mut alone = engine::open(&pattern, &Options::on(EngineKind::Simd))?;
-        engine::advance_by(&mut *alone, 1u8)?;
-        let inside = Clip::rect(&area)?;
-        let mut cells = alone.read(&Bounds::placed(inside, &self.isolated_corner()?.into()))?;
-        if alone.setting().background != pattern.setting.background {
-            if inside.width().saturating_mul(inside.height()) > 1 << 30 {
-                return Err(DocumentError::Refused(
-                    "under this rule the selection would fill, and it is over 2^30 cells",
-                ));
-            }
-            cells.paint_rect(&inside, Paint::Flip);
-        }
-        self.replace_selection("Advance Selection", cells, area)
-    }
-
-    pub fn shrink_selection(&mut self) -> Result<(), DocumentError> {
-        let area = self.selected()?;
-        let tight = self.lift()?.cells.bounds().ok_or(DocumentError::Refused("the selection is empty"))?;
-        self.selection = Some(Bounds::placed(tight, &area.origin()));
+        self.layers = plan.selection.clone().zip(plan.layers).map(|(area, layers)| (self.here().clone(), area, layers));
+        self.history.entry_mut().selection = plan.selection.clone();
+        self.selection = plan.selection;
         Ok(())
     }
 

@@ -29,8 +29,11 @@ pub(super) struct Marks {
     pub root: u64,
     /// How many of the edits that the file asks for have been made.
     pub stage: usize,
-    pub about: Arc<About>,
 }
+
+/// What tells saved work from unsaved: the era of the latest edit of the cells, and the number of that of the comments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Revision(pub u64, pub u64);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Position {
@@ -77,12 +80,17 @@ pub(super) struct Entry {
     /// The end of the timeline.
     pub tip: Position,
     pub selection: Option<Bounds>,
+    /// The name and comments belong to no generation, so moving along the timeline keeps them.
+    pub about: Arc<About>,
+    /// The number of their latest edit.
+    pub described: u64,
 }
 
 #[derive(Default)]
 pub(super) struct History {
     eras: BTreeMap<u64, Era>,
     next_era: u64,
+    descriptions: u64,
     entries: Vec<Entry>,
     cursor: usize,
     /// Whether the latest entry is still being added to, by a stroke, a scrub or play.
@@ -98,8 +106,9 @@ pub(super) struct History {
 impl History {
     pub fn new(first: Checkpoint, about: About, budget: u64) -> Self {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
-        let position = history.begin(first, about, Duration::ZERO);
-        history.entries.push(Entry { label: "", tip: position.clone(), position, selection: None });
+        let position = history.begin(first, Duration::ZERO);
+        let (tip, about) = (position.clone(), Arc::new(about));
+        history.entries.push(Entry { label: "", tip, position, selection: None, about, described: 0 });
         history
     }
 
@@ -142,11 +151,11 @@ impl History {
     }
 
     /// Starts an era that owes nothing to earlier ones.
-    pub fn begin(&mut self, first: Checkpoint, about: About, work: Duration) -> Position {
+    pub fn begin(&mut self, first: Checkpoint, work: Duration) -> Position {
         let earliest = first.pattern.setting.generation.clone();
         let checkpoints = BTreeMap::from([(earliest.clone(), (Arc::new(first), work))]);
-        let (root, about) = (self.next_era, Arc::new(about));
-        let marks = Marks { revision: root, edited_at: earliest.clone(), root, stage: 0, about };
+        let root = self.next_era;
+        let marks = Marks { revision: root, edited_at: earliest.clone(), root, stage: 0 };
         self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), marks }, earliest)
     }
 
@@ -183,10 +192,23 @@ impl History {
     /// Makes `position` an entry after the present one, unless it is that, and keeps those that can be redone.
     pub fn interpose(&mut self, label: &'static str, position: &Position) {
         if self.entry().position != *position {
-            let entry = Entry { label, position: position.clone(), tip: position.clone(), selection: None };
+            let entry = Entry {
+                label,
+                position: position.clone(),
+                tip: position.clone(),
+                selection: None,
+                ..self.entry().clone()
+            };
             self.entries.insert(self.cursor + 1, entry);
             (self.cursor, self.open) = (self.cursor + 1, false);
         }
+    }
+
+    /// Gives the latest entry another name and other comments.
+    pub fn describe(&mut self, about: About) {
+        self.descriptions += 1;
+        self.entries[self.cursor].described = self.descriptions;
+        self.entry_mut().about = Arc::new(about);
     }
 
     /// Closes the latest entry, unless it is a group's.

@@ -95,7 +95,8 @@ impl Jobs {
     pub fn progress(&self, patience: Duration) -> Option<Progress> {
         self.wanted().filter(|job| job.began.elapsed() > patience).find_map(|job| {
             let done = Some(job.control.thousandths.load(Ordering::Relaxed) as f32 / 1000.0).filter(|&done| done > 0.0);
-            (job.kind != Operation::Autosaving).then_some(Progress { operation: job.kind, done })
+            (!matches!(job.kind, Operation::Autosaving | Operation::Foreseeing))
+                .then_some(Progress { operation: job.kind, done })
         })
     }
 }

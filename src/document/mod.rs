@@ -10,15 +10,19 @@ mod change;
 mod clip;
 mod clusters;
 mod command;
+mod drift;
 mod editing;
 mod error;
 mod file;
+mod findings;
+mod forecast;
 mod history;
 mod jobs;
 mod opening;
 mod pace;
 mod publisher;
 mod rule_file;
+mod selection;
 mod series;
 mod status;
 mod storage;
@@ -32,12 +36,15 @@ use std::time::Duration;
 
 pub use autosave::Recovery;
 pub use call::{Access, Call, Reply};
-pub use clip::{Clip, PasteMode, Turn};
+pub use clip::{Clip, PasteMode, Placement, Pose, Turn};
 pub use command::{Command, Event, Kind, Selected, Source, Stroke, Watch};
+pub use drift::Drift;
 pub use error::DocumentError;
 pub use file::{Doubt, file_name};
+pub use findings::Findings;
+pub use forecast::{Forecast, Held, Prospect};
 pub use opening::Prepared;
-pub use pace::Speed;
+pub use pace::{Speed, StepSize};
 pub use series::Series;
 pub use status::{About, Census, Operation, Progress, Status, Tracking};
 
@@ -51,6 +58,8 @@ use worker::{Message, Worker};
 pub struct Setup {
     /// The engine, and the device on which it steps and pictures are drawn.
     pub engine: Options,
+    /// How often that device has been replaced.
+    pub device: u32,
     /// Where rules are looked for.
     pub rules: Rules,
     /// The bytes that undo and the timeline may hold.
@@ -68,6 +77,7 @@ impl Default for Setup {
         let frame = Duration::from_micros(16_000);
         Self {
             engine: Options::default(),
+            device: 0,
             rules: Rules::default(),
             history: 512 << 20,
             autosave: None,

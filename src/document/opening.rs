@@ -8,6 +8,7 @@ use super::board::UndoableBoard;
 use super::change::Checkpoint;
 use super::file::{BoardFile, Stamp};
 
+use super::history::Revision;
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
 use crate::device::DeviceError;
@@ -57,7 +58,7 @@ struct Order {
     /// How often the device had been replaced.
     device: u32,
     /// The revision that the user was ready to lose, or `None` once they have been asked again.
-    revision: Option<u64>,
+    revision: Option<Revision>,
     /// Why the GPU would not take the board, if it did not.
     refusal: Option<DeviceError>,
 }
@@ -183,6 +184,7 @@ impl Worker {
         self.interrupt();
         self.storage.begin(file.clone(), recovery);
         self.publisher.status.series.clear();
+        self.forecaster.forget();
         self.publisher.invalidate();
         self.tell(Event::Opened { file: file.map(|file| file.path), area });
         notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));

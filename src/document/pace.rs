@@ -3,13 +3,39 @@
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
-use num_traits::Zero;
+use num_traits::{One, ToPrimitive, Zero};
+
+/// The generations of one step, which is at least 1. Play shows only whole steps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StepSize(BigUint);
+
+impl Default for StepSize {
+    fn default() -> Self {
+        Self(1u8.into())
+    }
+}
+
+impl StepSize {
+    pub fn new(generations: BigUint) -> Option<Self> {
+        (!generations.is_zero()).then_some(Self(generations))
+    }
+
+    pub fn generations(&self) -> &BigUint {
+        &self.0
+    }
+
+    pub fn is_one(&self) -> bool {
+        self.0.is_one()
+    }
+}
 
 /// The speed of play.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Speed {
-    /// This many generations a second, or as many as the engine can do.
+    /// This many steps a second, or as many as the engine can do.
     Rate(u32),
+    /// One step in so many milliseconds.
+    Every(u32),
     /// As fast as possible.
     Fastest,
     /// Strides that double for as long as the engine keeps up, which HashLife does on regular patterns.
@@ -30,20 +56,35 @@ impl Speed {
         Self::RATES.map(Self::Rate).into_iter().chain([Self::Fastest, Self::Exponential]).collect()
     }
 
-    /// The place of this speed among the levels.
+    /// Steps a second, as far as they are limited.
+    fn rate(self) -> f64 {
+        match self {
+            Self::Rate(rate) => rate.max(1).into(),
+            Self::Every(milliseconds) => 1000.0 / f64::from(milliseconds.max(1)),
+            Self::Fastest => f64::MAX,
+            Self::Exponential => f64::INFINITY,
+        }
+    }
+
+    /// The place among the levels of this speed, or of the next above it.
     pub fn level(self) -> usize {
-        Self::levels().partition_point(|&level| level < self)
+        Self::levels().partition_point(|level| level.rate() < self.rate())
     }
 
-    pub(super) fn shifted(self, levels: isize) -> Self {
-        Self::levels().get(self.level().saturating_add_signed(levels)).copied().unwrap_or(self)
+    /// The next level above or below, if there is one.
+    pub(super) fn shifted(self, up: bool) -> Self {
+        let mut levels = Self::levels().into_iter();
+        let next =
+            if up { levels.find(|it| it.rate() > self.rate()) } else { levels.rfind(|it| it.rate() < self.rate()) };
+        next.unwrap_or(self)
     }
 
-    /// The generations between two pictures, to begin with.
+    /// The steps between two pictures, to begin with.
     pub fn stride(self) -> u32 {
         match self {
             Self::Rate(rate) if rate < 60 * PASS => (rate / 60).max(1),
             Self::Rate(rate) => rate / (60 * PASS) * PASS,
+            Self::Every(_) => (self.rate() as u32 / 60).max(1),
             Self::Fastest => PASS,
             Self::Exponential => 1,
         }
@@ -62,17 +103,22 @@ const DOUBLING: Duration = Duration::from_millis(200);
 /// The clock of a board that is playing.
 pub(super) struct Pace {
     speed: Speed,
+    step: StepSize,
+    /// In steps: as it is now, and the least.
     stride: BigUint,
-    /// What is left of the stride under way, and when it began.
+    shortest: BigUint,
+    /// The generations that are left of the stride under way, and when it began.
     remaining: BigUint,
     began: Instant,
     due: Instant,
 }
 
 impl Pace {
-    pub fn new(speed: Speed) -> Self {
-        let now = Instant::now();
-        Self { speed, stride: speed.stride().into(), remaining: BigUint::ZERO, began: now, due: now }
+    /// The clock for `speed`. It first ends any step that an `earlier` clock had begun.
+    pub fn new(speed: Speed, step: StepSize, earlier: Option<&Self>) -> Self {
+        let shortest = BigUint::from(if speed == Speed::Fastest && !step.is_one() { 1 } else { speed.stride() });
+        let (now, remaining) = (Instant::now(), earlier.map(Self::rest_of_step).unwrap_or_default());
+        Self { speed, step, stride: shortest.clone(), shortest, remaining, began: now, due: now }
     }
 
     /// When there is next something to do.
@@ -80,10 +126,21 @@ impl Pace {
         self.due
     }
 
+    /// The generations a second, if they are limited.
+    pub fn rate(&self) -> Option<u32> {
+        let rate = self.speed.rate() * self.step.0.to_f64().unwrap_or(f64::MAX);
+        (rate < u32::MAX.into()).then(|| rate.ceil() as u32)
+    }
+
+    /// The generations that are left of the step under way.
+    pub fn rest_of_step(&self) -> BigUint {
+        &self.remaining % &self.step.0
+    }
+
     /// The generations to ask of the engine now.
     pub fn wanted(&mut self) -> BigUint {
         if self.remaining.is_zero() {
-            (self.remaining, self.began) = (self.stride.clone(), Instant::now());
+            (self.remaining, self.began) = (&self.stride * &self.step.0, Instant::now());
         }
         self.remaining.clone()
     }
@@ -96,12 +153,15 @@ impl Pace {
         }
         let took = self.began.elapsed();
         match self.speed {
-            Speed::Rate(rate) => {
+            Speed::Rate(_) | Speed::Every(_) => {
                 // Time that is lost is not made up for.
-                self.due = (self.due + Duration::from_secs(self.speed.stride().into()) / rate.max(1)).max(self.began);
+                let time = Duration::from_secs_f64(f64::from(self.speed.stride()) / self.speed.rate());
+                self.due = (self.due + time).max(self.began);
             }
-            Speed::Fastest if took < STRIDE_TIME.0 && self.stride < LONGEST_STRIDE.into() => self.stride <<= 1,
-            Speed::Fastest if took > STRIDE_TIME.1 && self.stride > PASS.into() => self.stride >>= 1,
+            Speed::Fastest if took < STRIDE_TIME.0 && &self.stride * &self.step.0 < LONGEST_STRIDE.into() => {
+                self.stride <<= 1
+            }
+            Speed::Fastest if took > STRIDE_TIME.1 && self.stride > self.shortest => self.stride >>= 1,
             Speed::Fastest => {}
             Speed::Exponential => {
                 self.stride <<= u8::from(took < 4 * DOUBLING);

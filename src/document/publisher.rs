@@ -101,7 +101,7 @@ pub(super) struct Publisher {
 
 impl Publisher {
     pub fn watch(&mut self, watch: Watch) {
-        if watch.view != self.watch.view {
+        if (&watch.view, &watch.drift) != (&self.watch.view, &self.watch.drift) {
             (self.picture.of, self.awaited) = (None, true);
         }
         if watch.overview != self.watch.overview {
@@ -130,8 +130,10 @@ impl Publisher {
             return Ok(false);
         }
         let began = self.picture.begin(board.here());
+        let carried = |view| self.watch.drift.iter().fold(view, |view, drift| drift.carried(view, board.setting()));
+        let view = self.watch.view.clone().map(carried);
         let take = |view| Picture::take(&mut *board.engine, view, board.trails.as_ref(), board.options.gpu.as_ref());
-        let picture = self.watch.view.clone().map(take).transpose();
+        let picture = view.map(take).transpose();
         self.picture.end(began);
         self.awaited = false;
         self.status.picture = picture?.map(Arc::new);
@@ -140,6 +142,11 @@ impl Publisher {
             board.engine.finish()?;
         }
         Ok(true)
+    }
+
+    /// Whether the counts are of another board, and will be for long enough to be read.
+    pub fn is_behind(&self, board: &UndoableBoard) -> bool {
+        self.census.of.as_ref() != Some(board.here()) && (board.is_replaying() || self.census.took > CHEAP)
     }
 
     /// Counts the board if that is due, and says whether it did.
@@ -157,6 +164,7 @@ impl Publisher {
         let (differing, bounds) = (board.engine.differing()?, board.engine.bounds()?);
         let counted = if board.setting().rule.has_marks() { board.engine.odd()? } else { differing.clone() };
         let (population, tracking) = (board.setting().population(&counted), tracking(&mut board.engine)?);
+        self.status.counting = false;
         self.status.census = Census { population, differing, bounds: bounds.clone(), tracking };
         self.trim_series(board);
         self.status.series.record(board.setting(), counted);

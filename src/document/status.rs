@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use num_bigint::BigUint;
 
-use super::{Doubt, Series, Speed, file_name};
+use super::{Doubt, Forecast, Series, Speed, StepSize, file_name};
 use crate::engine::EngineKind;
 use crate::format::Puzzle;
 use crate::model::{Bounds, Point, Setting};
@@ -26,6 +26,8 @@ pub struct Status {
     pub setting: Setting,
     /// On a large board that is running, this may be some generations old.
     pub census: Census,
+    /// Whether the census is of another board, as it is during a replay, and so should not be shown.
+    pub counting: bool,
     pub picture: Option<Arc<Picture>>,
     /// A picture of the whole pattern.
     pub overview: Option<Arc<Picture>>,
@@ -33,6 +35,8 @@ pub struct Status {
     pub device: u32,
     pub series: Series,
     pub selection: Option<Bounds>,
+    /// The latest answer to [`super::Command::Foresee`].
+    pub forecast: Option<Arc<Forecast>>,
 
     /// The state that is drawn.
     pub pen: u8,
@@ -51,6 +55,7 @@ pub struct Status {
 
     pub playing: bool,
     pub speed: Speed,
+    pub step: StepSize,
     /// Generations a second, as measured.
     pub rate: f64,
     /// Work that is taking a while.
@@ -112,6 +117,9 @@ pub enum Operation {
     Opening,
     /// Making the next board, for which all later commands wait.
     Filling,
+    /// Making a large edit on a copy of the board. They wait for that too.
+    Editing,
+    Foreseeing,
     Reading,
     Copying,
     Saving,
@@ -126,7 +134,7 @@ impl Operation {
         match self {
             Self::Working | Self::Copying | Self::Saving | Self::Autosaving => false,
             Self::Running | Self::Replaying | Self::Opening | Self::Filling | Self::Reading => true,
-            Self::Exporting | Self::Identifying => true,
+            Self::Exporting | Self::Identifying | Self::Editing | Self::Foreseeing => true,
         }
     }
 
@@ -137,6 +145,8 @@ impl Operation {
             Self::Working => "Working",
             Self::Opening | Self::Reading => "Reading",
             Self::Filling => "Filling",
+            Self::Editing => "Editing",
+            Self::Foreseeing => "Looking ahead",
             Self::Copying => "Copying",
             Self::Saving | Self::Autosaving => "Saving",
             Self::Exporting => "Exporting",

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::file::BoardFile;
-use super::history::Marks;
+use super::history::{Marks, Revision};
 use super::worker::Worker;
 use super::{About, Clip, DocumentError, Event, Operation, Recovery, Source};
 use crate::engine::{self, EngineKind, Options};
 use crate::export::{self, Film, Shot};
-use crate::format;
-use crate::model::{Pattern, Setting};
+use crate::format::{self, Format};
+use crate::model::{Pattern, Setting, Topology};
 use crate::tasks::Start;
 
 /// The least time from an edit to its autosave.
@@ -28,13 +28,13 @@ pub(super) struct Storage {
     /// By the root of the boards that belong to it. New cells have no file, and undoing them brings the old one back.
     files: BTreeMap<u64, BoardFile>,
     /// The revision that a file holds, or that needs no saving.
-    pub saved: Option<u64>,
+    pub saved: Option<Revision>,
     /// How many boards have been opened. A save that ends after the next one says nothing of that.
     opened: u64,
     pub autosaves: Option<PathBuf>,
     /// The folder of the autosave, unless a job is writing to it.
     recovery: Option<Recovery>,
-    autosaved: Option<u64>,
+    autosaved: Option<Revision>,
     pub autosave_due: Option<Instant>,
     /// When the last autosave of this board began.
     autosave_began: Option<Instant>,
@@ -42,13 +42,14 @@ pub(super) struct Storage {
 
 impl Storage {
     pub fn new(autosaves: Option<PathBuf>) -> Self {
-        Self { saved: Some(0), autosaves, ..Self::default() }
+        Self { saved: Some(Revision::default()), autosaves, ..Self::default() }
     }
 
     /// Starts to keep another board, which came from `file`, by way of `recovery` if its edits were not saved there.
     pub fn begin(&mut self, file: Option<BoardFile>, recovery: Option<Recovery>) {
         self.discard_autosave();
-        (self.saved, self.autosaved) = if recovery.is_some() { (None, Some(0)) } else { (Some(0), None) };
+        let first = Some(Revision::default());
+        (self.saved, self.autosaved) = if recovery.is_some() { (None, first) } else { (first, None) };
         self.files = file.into_iter().map(|file| (0, file)).collect();
         (self.recovery, self.opened) = (recovery, self.opened + 1);
         self.autosave_began = None;
@@ -72,7 +73,7 @@ impl Storage {
 
 impl Worker {
     pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
-        let About { name, comments, .. } = About::clone(&self.board.marks().about);
+        let About { name, comments, .. } = About::clone(self.board.about());
         Ok(Pattern { name, comments, setting: self.board.setting().clone(), body: self.board.engine.snapshot()? })
     }
 
@@ -82,7 +83,7 @@ impl Worker {
 
     /// Saves to the `chosen` file, or else to the board's own if there is no doubt that that is meant.
     pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
-        let Marks { revision, root, ref edited_at, .. } = *self.board.marks();
+        let (&Marks { root, ref edited_at, .. }, revision) = (self.board.marks(), self.board.revision());
         let since = edited_at.clone().max(self.board.history.span().0);
         let own = || BoardFile::destination(self.file(), &self.board.setting().generation, &since);
         let path = match chosen.map_or_else(own, Ok) {
@@ -111,7 +112,7 @@ impl Worker {
 
     /// Keeps a copy of edits that no file holds, shortly after they are made.
     pub(super) fn autosave(&mut self) -> Result<(), DocumentError> {
-        let (revision, opened) = (Some(self.board.marks().revision), self.storage.opened);
+        let (revision, opened) = (Some(self.board.revision()), self.storage.opened);
         let due = self.storage.autosave_due.take();
         if self.board.is_replaying() || self.jobs.is_running(Operation::Autosaving) {
             return Ok(());
@@ -149,14 +150,36 @@ impl Worker {
         Ok(())
     }
 
-    /// Sends the selection to the clipboard, as RLE with the rule.
-    pub(super) fn copy(&mut self) -> Result<(), DocumentError> {
-        let Clip { cells, .. } = self.board.lift()?;
+    /// Sends the selection to the clipboard, as RLE with the rule. If it is to be `described`, the name and the comments
+    /// go with it, and the whole board stands in for no selection.
+    pub(super) fn copy(&mut self, described: bool) -> Result<(), DocumentError> {
+        const TOO_MANY: DocumentError =
+            DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead");
+        let mut setting = Setting { rule: self.board.setting().rule.clone(), ..Setting::default() };
+        let cells = match self.board.selection {
+            None if described && self.board.engine.differing()? > MOST_COPIED.into() => return Err(TOO_MANY),
+            None if described => {
+                setting = Setting { generation: setting.generation, ..self.board.setting().clone() };
+                self.board.engine.snapshot()?.into_cells()?
+            }
+            _ => self.board.planner().copy()?.cells,
+        };
         if cells.count() > MOST_COPIED {
-            return Err(DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead"));
+            return Err(TOO_MANY);
         }
-        let pattern = Pattern::new(Setting { rule: self.board.setting().rule.clone(), ..Setting::default() }, cells);
-        self.start_job(Operation::Copying, move |_| Ok(Event::Copied(format::to_rle(&pattern)?)));
+        let About { name, comments, .. } = About::clone(self.board.about());
+        self.start_job(Operation::Copying, move |_| {
+            let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
+            // On the plane, a reader of a post has no use for the position.
+            let cells =
+                clip.as_ref().filter(|_| setting.topology == Topology::Plane).map_or(cells, |clip| clip.cells.clone());
+            let (pattern, mut text) = (Pattern { name, comments, setting, body: cells.into() }, Vec::new());
+            match described {
+                true => drop(format::write(&pattern, Format::Rle, &mut text)?),
+                false => text = format::to_rle(&pattern)?.into(),
+            }
+            Ok(Event::Copied { text: String::from_utf8_lossy(&text).into_owned(), clip: clip.map(Arc::new), described })
+        });
         Ok(())
     }
 
@@ -168,7 +191,11 @@ impl Worker {
             let rule = pattern.setting.rule.clone();
             // A rule with no cells is pasted as the board's rule.
             let is_rule = rule.file().is_some() && pattern.body.bounds().is_none();
-            Ok(((!is_rule).then(|| Clip::of(&pattern, rule_stated.then(|| rule.clone()))).transpose()?, rule, notices))
+            Ok((
+                (!is_rule).then(|| Clip::of(&*pattern.body.cells()?, rule_stated.then(|| rule.clone()))).transpose()?,
+                rule,
+                notices,
+            ))
         };
         self.jobs.start(Operation::Reading, read, |worker, (clip, rule, notices)| {
             let Some(clip) = clip else {

@@ -107,7 +107,10 @@ impl Journaled {
             (self.engine.memory(), self.engine.footprint() * BYTES.0 * self.setting.rule.planes() as u64);
         let cost = Duration::from_secs_f64(bytes as f64 * self.copy_time.unwrap_or(1.0 / COPY_RATE));
         let due = self.worked > COPY_GAP.0.max(cost * COPY_GAP.1) || self.bytes > JOURNAL_BYTES.max(size);
-        if !due || self.fault.is_some() || !Allowance::new(EngineKind::Simd, None).permits(3 * u128::from(size)) {
+        if !due
+            || self.fault.is_some()
+            || !Allowance::new(EngineKind::Simd, &Options::default()).permits(3 * u128::from(size))
+        {
             return Ok(());
         }
         let began = Instant::now();

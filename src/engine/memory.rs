@@ -1,6 +1,9 @@
 //! How much memory an engine may take.
 
-use super::{EngineError, EngineKind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{EngineError, EngineKind, Options};
 use crate::machine;
 
 /// Less than the process takes for itself, so no cap forbids it for a moment.
@@ -9,9 +12,38 @@ pub const SLIGHT: u64 = 2 << 20;
 /// The most of the process's own limit that any cap may be, in percent. The rest is for all that is not the board.
 const MOST_OF_A_LIMIT: u64 = 75;
 
+/// The share of the machine's memory that boards may take, in percent, unless the user has chosen a cap.
+const USUAL: u64 = 60;
+/// What a board may have however much the others that share its cap have taken: enough to open a small one.
+const LEAST_SHARE: u64 = 16 << 20;
+
+/// One board's part in a cap that several have in common. Clones are the same part.
+#[derive(Clone, Debug, Default)]
+pub struct MemoryShare {
+    all: Arc<AtomicU64>,
+    own: Arc<AtomicU64>,
+}
+
+impl MemoryShare {
+    /// A part in the same cap, for another board.
+    pub fn another(&self) -> Self {
+        Self { all: Arc::clone(&self.all), own: Arc::default() }
+    }
+
+    /// Says what this board takes now.
+    pub fn set(&self, bytes: u64) {
+        self.all.fetch_add(bytes.wrapping_sub(self.own.swap(bytes, Ordering::Relaxed)), Ordering::Relaxed);
+    }
+
+    fn of_others(&self) -> u64 {
+        self.all.load(Ordering::Relaxed).saturating_sub(self.own.load(Ordering::Relaxed))
+    }
+}
+
 /// A cap in bytes: the user's, or a share of the machine's memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Allowance {
+    share: Option<MemoryShare>,
     engine: EngineKind,
     chosen: Option<u64>,
     /// The share of the machine's memory, if none was chosen.
@@ -21,19 +53,25 @@ pub struct Allowance {
 impl Allowance {
     /// HashLife fills whatever it is given, so it gets less than the engines that take only what the board needs.
     /// Those leave room for a copy of the board, which is half their size, so that it can still be saved.
-    pub fn new(engine: EngineKind, chosen: Option<u64>) -> Self {
-        Self { engine, chosen, percent: if engine == EngineKind::HashLife { 25 } else { 60 } }
+    pub fn new(engine: EngineKind, options: &Options) -> Self {
+        let percent = if engine == EngineKind::HashLife { 25 } else { USUAL };
+        Self { engine, chosen: options.memory, percent, share: options.share.clone() }
     }
 
     /// A `discrete` card has memory of its own, but the copy must still fit in the machine's. Any other adapter takes
     /// the machine's, and holds its old textures for a moment as it grows.
-    pub fn on_gpu(chosen: Option<u64>, discrete: bool) -> Self {
-        Self { engine: EngineKind::Gpu, chosen, percent: if discrete { 100 } else { 50 } }
+    pub fn on_gpu(options: &Options, discrete: bool) -> Self {
+        Self { percent: if discrete { 100 } else { 50 }, ..Self::new(EngineKind::Gpu, options) }
+    }
+
+    fn cap(&self, percent: u64) -> u64 {
+        let wanted = self.chosen.unwrap_or_else(|| machine::memory() / 100 * percent);
+        wanted.min(machine::hard_limit().map_or(u64::MAX, |limit| limit / 100 * MOST_OF_A_LIMIT))
     }
 
     pub fn bytes(&self) -> u64 {
-        let wanted = self.chosen.unwrap_or_else(|| machine::memory() / 100 * self.percent);
-        wanted.min(machine::hard_limit().map_or(u64::MAX, |limit| limit / 100 * MOST_OF_A_LIMIT))
+        let others = self.share.as_ref().map_or(0, MemoryShare::of_others);
+        self.cap(self.percent).min(self.cap(self.percent.max(USUAL)).saturating_sub(others).max(LEAST_SHARE))
     }
 
     pub fn permits(&self, needed: u128) -> bool {
@@ -59,7 +97,8 @@ impl Allowance {
 
     pub fn refusal(&self, needed: u128) -> EngineError {
         let limit = match self.chosen {
-            Some(chosen) if chosen > self.bytes() => "the limit on this process's memory",
+            _ if self.bytes() < self.cap(self.percent) / 8 * 7 => "what the other tabs leave of the memory cap",
+            Some(chosen) if chosen > self.cap(self.percent) => "the limit on this process's memory",
             Some(_) => "the memory cap",
             None => "the default memory cap for this machine",
         };

@@ -26,6 +26,7 @@ pub use budget::{Budget, Cancel};
 pub use edit::Edit;
 pub use error::EngineError;
 pub use long_run::{LongRun, advance_by};
+pub use memory::MemoryShare;
 pub use options::{EngineKind, Notices, Options, Tuning};
 pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
@@ -158,9 +159,9 @@ pub fn open_with(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Re
 pub(crate) fn check_room(pattern: &Pattern, options: &Options) -> Result<(), EngineError> {
     let (allowance, bytes_a_block) = match options.kind {
         EngineKind::Auto | EngineKind::HashLife => return Ok(()),
-        EngineKind::Gpu => (Allowance::on_gpu(options.memory, true), 2 * size_of::<Block>() as u64),
-        EngineKind::Simd => (Allowance::new(options.kind, options.memory), simd::BYTES_A_TILE),
-        EngineKind::Reference => (Allowance::new(options.kind, options.memory), Cells::BYTES_A_BLOCK),
+        EngineKind::Gpu => (Allowance::on_gpu(options, true), 2 * size_of::<Block>() as u64),
+        EngineKind::Simd => (Allowance::new(options.kind, options), simd::BYTES_A_TILE),
+        EngineKind::Reference => (Allowance::new(options.kind, options), Cells::BYTES_A_BLOCK),
     };
     // Past this many, it is refused whatever the cap.
     let blocks = pattern.body.block_count().min(Tree::MAX_BLOCKS) * pattern.setting.rule.planes() as u64;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use super::MemoryShare;
 use super::gpu::{RuleKernel, Shape, Variant};
 use crate::device::Gpu;
 use crate::vector::InstructionSet;
@@ -65,6 +66,8 @@ pub struct Options {
     pub gpu: Option<Gpu>,
     /// The most bytes that the engine may use. The default suits the machine.
     pub memory: Option<u64>,
+    /// The part that this board has in that cap, if other boards have one too.
+    pub share: Option<MemoryShare>,
     /// The most threads that the engine may use. The default is one a core.
     pub threads: Option<usize>,
     /// Where an engine says, in one line, that it could not go the fastest way. Without it, that goes to the log.

@@ -21,6 +21,11 @@ pub(super) fn find(line: &str) -> Option<(&str, &str)> {
     (number.parse::<u64>().is_ok() && !code.contains(is_blank)).then_some((code, rule.trim_end_matches('/')))
 }
 
+/// The cells of a code that is known to be one.
+pub fn cells(code: &str) -> Option<Cells> {
+    decode(code, 0).ok()
+}
+
 fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
     let (prefix, strips) = code.split_once('_').unwrap_or((code, ""));
     let digit = |character: Option<char>| {

@@ -1,5 +1,8 @@
 //! Counts, sizes and places, as people type them in an option or a field.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
@@ -22,6 +25,49 @@ pub fn generations(text: &str) -> Result<BigUint, String> {
     };
     let expected = || format!("expected a whole number from 0 to 2^{MAX_BITS}, such as 1000, 1e6 or 2^20");
     value.filter(|value| *value <= BigUint::from(1u8) << MAX_BITS).ok_or_else(expected)
+}
+
+/// The counts from a first to a last, both included, at even steps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    first: BigUint,
+    last: BigUint,
+    step: BigUint,
+}
+
+impl Span {
+    /// Every count of `spans` once, in rising order. They may be more than memory could hold.
+    pub fn merged(spans: &[Self]) -> impl Iterator<Item = BigUint> {
+        let mut next: BinaryHeap<_> = spans.iter().map(|span| span.first.clone()).zip(0..).map(Reverse).collect();
+        let mut previous = None;
+        let all = std::iter::from_fn(move || {
+            let Reverse((count, at)): Reverse<(BigUint, usize)> = next.pop()?;
+            next.extend((count < spans[at].last).then(|| Reverse((&count + &spans[at].step, at))));
+            Some(count)
+        });
+        all.filter(move |count| previous.replace(count.clone()).as_ref() != Some(count))
+    }
+
+    /// The highest count of `spans`.
+    pub fn highest(spans: &[Self]) -> BigUint {
+        spans.iter().map(|span| &span.last).max().cloned().unwrap_or_default()
+    }
+}
+
+/// A count as in [`generations`], or a range of them: `0..1000`, or with a step, `0..1e6:100`.
+pub fn span(text: &str) -> Result<Span, String> {
+    let (first, rest) = text.split_once("..").unwrap_or((text, text));
+    let rest = rest.strip_prefix('=').unwrap_or(rest);
+    let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
+    if text.contains("..") && [first, last, step].iter().any(|part| part.trim().is_empty() || part.starts_with('.')) {
+        return Err("expected a range such as 0..1000, or with a step, 0..1e6:100".into());
+    }
+    let (first, last, step) = (generations(first)?, generations(last)?, generations(step)?);
+    let length = last.checked_sub(&first).ok_or("a range goes from the lower count to the higher")?;
+    if step == BigUint::ZERO {
+        return Err("the step of a range is at least 1".into());
+    }
+    Ok(Span { last: last - length % &step, first, step })
 }
 
 fn whole(digits: &str) -> Option<BigUint> {
@@ -106,6 +152,17 @@ mod tests {
             assert!(generations(text).is_err(), "{text}");
         }
         assert_eq!(generations("2^4000").map(|value| value.bits()), Ok(4001));
+    }
+
+    #[test]
+    fn ranges_are_merged_in_order_and_without_being_spelt_out() {
+        let spans = ["9", "0..10:4", " 3 ..= 5", "2^2", "20..2^4000:1e1"].map(|text| span(text).unwrap());
+        let first: Vec<_> = Span::merged(&spans).take(8).collect();
+        assert_eq!(first, [0u8, 3, 4, 5, 8, 9, 20, 30].map(BigUint::from));
+        assert_eq!(Span::highest(&spans[1..3]), 8u8.into());
+        for text in ["..5", "5..", "5..4", "0..9:0", "0..9:", "0...9", "0..9:2:2", "5:2", "1..2..3", "0..-1"] {
+            assert!(span(text).is_err(), "{text}");
+        }
     }
 
     #[test]

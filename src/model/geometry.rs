@@ -112,6 +112,12 @@ pub struct BigPoint {
 }
 
 impl BigPoint {
+    /// The cell so far to the right and down.
+    #[doc(hidden)]
+    pub fn moved(&self, by: Point) -> Self {
+        Self { x: &self.x + by.x, y: &self.y + by.y }
+    }
+
     /// The same cell, if its coordinates fit in 64 bits.
     pub fn to_point(&self) -> Option<Point> {
         Some(Point::new(self.x.to_i64()?, self.y.to_i64()?))

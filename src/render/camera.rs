@@ -144,6 +144,11 @@ impl Camera {
         self.fraction = place.map(|along| along - along.floor());
     }
 
+    /// Moves the centre by whole cells.
+    pub fn shift(&mut self, x: &BigInt, y: &BigInt) {
+        self.cell = BigPoint { x: &self.cell.x + x, y: &self.cell.y + y };
+    }
+
     /// Sets the scale, and keeps what is under `pixel` there.
     pub fn zoom_about(&mut self, pixel: [f64; 2], zoom: f64) {
         self.pan(pixel);

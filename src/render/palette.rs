@@ -1,10 +1,13 @@
 //! The colours of a board, and the choices of how it is drawn.
 
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
+use super::Camera;
 use super::Lattice;
 use crate::model::rule::{Rgb, rgb};
-use crate::model::{AnyRule, Rule, Setting};
+use crate::model::{AnyRule, Bounds, Rule, Setting};
 
 /// A set of colours for the board and the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,11 +104,14 @@ pub struct Style {
     pub icons: bool,
     /// Whether a flashing background is shown flashing. Otherwise the cells that differ from it are shown.
     pub true_colours: bool,
+    /// From 0 to 255, how much lone cells are brightened when they are smaller than a pixel or two.
+    pub sparseness: u8,
 }
 
 impl Default for Style {
     fn default() -> Self {
         Self {
+            sparseness: 0,
             theme: Theme::Dark,
             colouring: Colouring::Plain,
             grid: true,
@@ -117,6 +123,16 @@ impl Default for Style {
 }
 
 impl Style {
+    /// The sparseness of so many `cells` in an `area`, seen through a `camera`. Where most pixels hold some, their
+    /// shades tell how many; where few do, all that matters is to see them.
+    pub fn sparseness(cells: &BigUint, area: Option<&Bounds>, camera: &Camera) -> u8 {
+        let bits =
+            |number: &BigUint| number.to_f64().filter(|it| it.is_finite()).map_or(number.bits() as f64, f64::log2);
+        let pixels = area.map_or(0.0, |area| bits(&(&area.width * &area.height)) + 2.0 * camera.zoom());
+        // A few hundred cells are sparse however small they are drawn.
+        ((pixels.max(14.0) - bits(cells) - 2.0) / 3.0 * 255.0) as u8
+    }
+
     /// The lattice on which a board under `rule` is drawn.
     pub fn lattice(&self, rule: &AnyRule) -> Lattice {
         if self.hexagons { Lattice::of(rule) } else { Lattice::Square }

@@ -250,6 +250,11 @@ impl Renderer {
         let decade = |along: &BigInt| along.mod_floor(&10.into()).to_f32().unwrap_or(0.0);
         let colouring = scene.trails.map_or(Colouring::Plain, |_| style.colouring);
         let states = setting.rule.states() > 2 && colouring == Colouring::Plain;
+        let usual_floor = 0.45 * fade(cells.view.shift.into(), 0.0, 2.0);
+        // A floor of 0 tells the shader that a texel is one cell with a state.
+        let may_brighten = cells.view.shift > 0 || setting.rule.states() == 2;
+        let sparse_floor =
+            f32::from(style.sparseness * u8::from(may_brighten)) / 255.0 * (1.0 - fade(camera.scale(), 1.0, 2.0));
         let pictured = if states { style.icons && setting.rule.icon(1).is_some() } else { self.sprite.is_some() };
         Parameters {
             states: states.into(),
@@ -264,7 +269,7 @@ impl Renderer {
             density: scene.density.round().max(1.0),
             grid: if style.grid { fade(points, 4.0, 12.0) } else { 0.0 },
             sprite: if pictured { fade(points, 4.0, 10.0) } else { 0.0 },
-            floor: 0.45 * fade(cells.view.shift.into(), 0.0, 2.0),
+            floor: usual_floor.max(sparse_floor),
             inverted: inverted.into(),
             colouring: colouring as u32,
             joined: (setting.topology.join() != Join::Plane).into(),

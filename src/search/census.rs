@@ -46,10 +46,35 @@ pub enum Find<'a> {
     Unsettled,
 }
 
-impl Find<'_> {
+impl<'a> Find<'a> {
+    /// The find that a file of this name shows. The name does not say how often an object was seen, so that is 0.
+    pub fn of_file(name: &'a str) -> Option<Self> {
+        Some(match name.split_once("-soup-")?.0 {
+            "explosive" => Self::Explosive,
+            "unsettled" => Self::Unsettled,
+            what if let Some(lifespan) = what.strip_prefix("lifespan-") => {
+                Self::LongLived { lifespan: lifespan.parse().ok()? }
+            }
+            apgcode => Self::Rare { apgcode, count: 0 },
+        })
+    }
+
+    /// The name of the file for soup `number`, which shows it, without an extension.
+    pub fn file_stem(self, number: u64) -> String {
+        let what = match self {
+            // Some apgcodes are too long for a file's name.
+            Self::Rare { apgcode, .. } => apgcode.chars().take(100).collect(),
+            Self::LongLived { lifespan } => format!("lifespan-{lifespan}"),
+            Self::Explosive => "explosive".into(),
+            Self::Unsettled => "unsettled".into(),
+        };
+        format!("{what}-soup-{number}")
+    }
+
     /// What it is, in a few words.
     pub fn describe(self, rule: &Rule) -> String {
         match self {
+            Self::Rare { apgcode, count: 0 } => with_name(apgcode, rule),
             Self::Rare { apgcode, count } => format!("{}, {count} seen", with_name(apgcode, rule)),
             Self::LongLived { lifespan } => format!("lives for {lifespan} generations"),
             Self::Explosive => "explodes".into(),

@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod harness;
+mod batches;
 mod command_line;
 mod dialects;
 mod engines;

@@ -1,92 +1,213 @@
 //! Cells that hover over the board before they land: a paste, or a selection that is being moved.
+//!
+//! They are turned, advanced and drawn on another thread. The document does the same again when they land, so keys that
+//! come faster than the picture all count.
 
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 
-use egui::{Color32, Context, Mesh, Painter, TextureHandle, Vec2, pos2};
-use num_bigint::BigInt;
+use egui::{Color32, Mesh, Painter, Pos2, TextureHandle, pos2};
+use num_bigint::BigUint;
 
 use super::{Canvas, Drag};
-use crate::app::library::texture_of;
-use crate::document::{Clip, Command, PasteMode, Turn};
-use crate::model::{BigPoint, Bounds};
-use crate::render::Raster;
+use crate::app::thumbnails::texture_of;
+use crate::app::{Request, Scope, background};
+use crate::document::{Clip, Command, DocumentError, PasteMode, Placement, Pose, Turn};
+use crate::model::{AnyRule, BigPoint, Bounds, Point};
+use crate::render::{Camera, Raster};
 
 /// The longest side of a preview, in texels.
-const PREVIEW: usize = 2048;
+const PREVIEW: usize = 1024;
+/// The points that the pointer must move to take a paste back from the keys.
+const SLACK: f32 = 12.0;
+
+/// A picture of cells, and the base-2 logarithm of the cells that a texel is wide.
+pub(super) type Preview = (TextureHandle, u32);
+
+/// A clip in some pose.
+pub(super) struct Shape {
+    pub clip: Arc<Clip>,
+    pose: Pose,
+    rule: AnyRule,
+    /// Its corner, from the middle by which it is held.
+    corner: Point,
+    preview: Preview,
+}
 
 pub(super) struct Floating {
     pub clip: Arc<Clip>,
-    /// Where its middle is, from the centre of the canvas.
-    pub offset: Vec2,
-    /// Its picture, and the base-2 logarithm of the cells that a texel is wide.
-    preview: Option<(TextureHandle, u32)>,
+    pub pose: Pose,
+    /// It may be some poses behind.
+    pub shape: Option<Shape>,
+    next: Option<Receiver<Result<Shape, DocumentError>>>,
+}
+
+/// Where the middle of a paste is.
+enum Hold {
+    Pointer(Pos2),
+    /// On a cell. The pointer was at rest here when the keys put it there.
+    Cell(BigPoint, Option<Pos2>),
+}
+
+pub(super) struct Paste {
+    pub floating: Floating,
+    hold: Hold,
+    /// The camera as it was before it zoomed out to show all of the paste, and the zoom that it went to.
+    zoomed_out: Option<(Camera, f64)>,
 }
 
 impl Floating {
-    pub fn new(clip: Arc<Clip>, offset: Vec2) -> Self {
-        Self { clip, offset, preview: None }
+    pub fn new(clip: Arc<Clip>) -> Self {
+        Self { clip, pose: Pose::default(), shape: None, next: None }
     }
 
-    fn preview(&mut self, context: &Context) -> &(TextureHandle, u32) {
-        self.preview.get_or_insert_with(|| {
-            let longest = PREVIEW.min(context.input(|input| input.max_texture_side));
-            let raster =
-                Raster::new(&self.clip.cells, &self.clip.area, longest, &self.clip.rule.clone().unwrap_or_default());
-            (texture_of(&raster, context), raster.shift)
-        })
+    pub fn is_shaped(&self) -> bool {
+        self.shape.is_some() && self.next.is_none()
+    }
+
+    /// Takes in a shape that is ready, and starts on the next.
+    fn update(&mut self, scope: &mut Scope<'_>) {
+        if let Some(result) = self.next.as_ref().and_then(|next| next.try_recv().ok()) {
+            self.next = None;
+            match result {
+                Ok(shape) => self.shape = Some(shape),
+                Err(error) => {
+                    let shown = self.shape.as_ref().map(|shape| shape.pose.phase);
+                    self.pose.phase = shown.filter(|&phase| phase != self.pose.phase).unwrap_or(0);
+                    scope.request(Request::Refusal(error.to_string()));
+                }
+            }
+        }
+        let rule = &scope.status.setting.rule;
+        if self.next.is_some()
+            || self.shape.as_ref().is_some_and(|shape| shape.pose == self.pose && shape.rule == *rule)
+        {
+            return;
+        }
+        let (clip, pose, rule, context) = (Arc::clone(&self.clip), self.pose, rule.clone(), scope.context.clone());
+        self.next = Some(background::start(scope.context, move || {
+            let (middle, (clip, shift)) = (pose.middle(&clip), clip.posed(pose, &rule)?);
+            let raster = Raster::new(&clip.cells, &clip.area, PREVIEW, &clip.rule.clone().unwrap_or_default());
+            let preview = (texture_of(&raster, &context), raster.shift);
+            Ok(Shape { clip, pose, rule, corner: shift.counted_from(middle), preview })
+        }));
     }
 
     /// Draws the cells with the first at `origin`.
-    pub fn paint(&mut self, canvas: &Canvas, painter: &Painter, origin: &BigPoint, colour: Color32) {
-        let area = self.clip.at(origin);
-        let colour =
-            if self.clip.rule.as_ref().is_some_and(|rule| rule.states() > 2) { Color32::WHITE } else { colour };
-        let (texture, shift) = self.preview(painter.ctx());
-        let [width, height] = texture.resolution().map(|side| num_bigint::BigUint::from(side) << *shift);
-        let [from, to] = canvas.camera.span_of(&Bounds { width, height, ..area });
+    pub fn paint(&self, canvas: &Canvas, painter: &Painter, origin: &BigPoint, colour: Color32) {
+        let Some(Shape { clip, preview, .. }) = &self.shape else { return };
+        let has_colours = clip.rule.as_ref().is_some_and(|rule| rule.states() > 2);
+        canvas.paint_preview(painter, preview, origin, if has_colours { Color32::WHITE } else { colour });
+    }
+}
+
+impl Canvas {
+    pub(super) fn paint_preview(&self, painter: &Painter, (texture, shift): &Preview, at: &BigPoint, color: Color32) {
+        let [width, height] = texture.resolution().map(|side| BigUint::from(side) << *shift);
+        let [from, to] = self.camera.span_of(&Bounds { x: at.x.clone(), y: at.y.clone(), width, height });
         let mut mesh = Mesh::with_texture(texture.id());
-        for distance in canvas.corners([from, to]) {
+        for distance in self.corners([from, to]) {
             let along = |axis: usize| ((distance[axis] - from[axis]) / (to[axis] - from[axis]).max(1e-9)) as f32;
             mesh.vertices.push(egui::epaint::Vertex {
-                pos: canvas.position(distance),
+                pos: self.position(distance),
                 uv: pos2(along(0), along(1)),
-                color: colour,
+                color,
             });
         }
         mesh.indices = vec![0, 1, 2, 0, 2, 3];
         painter.add(mesh);
     }
-}
 
-impl Canvas {
-    pub fn is_pasting(&self) -> bool {
-        self.floating.is_some()
+    pub(super) fn shape_floating(&mut self, scope: &mut Scope<'_>) {
+        self.paste.iter_mut().for_each(|paste| paste.floating.update(scope));
+        if let Some(Drag::Move { carried: Some(carried), .. }) = &mut self.drag {
+            carried.update(scope);
+        }
     }
 
-    /// Starts to paste `clip`, under the pointer or else in the middle.
+    pub fn is_pasting(&self) -> bool {
+        self.paste.is_some()
+    }
+
+    /// Starts to paste `clip`: under the pointer, unless that is elsewhere or the keys were used last.
     pub fn float(&mut self, clip: Arc<Clip>) {
-        let offset = self.hovered.as_ref().map_or(Vec2::ZERO, |cell| self.middle_of(cell) - self.rect.center());
-        let fills = self.camera.zoom_to_fill(&clip.area.into(), self.viewport());
-        if fills < self.camera.zoom() {
+        self.take_paste(Floating::new(clip));
+    }
+
+    fn take_paste(&mut self, floating: Floating) {
+        self.drop_paste();
+        let pointer = self.hovered.as_ref().map(|cell| self.middle_of(cell));
+        let fills = self.camera.zoom_to_fill(&floating.clip.area.into(), self.viewport());
+        let zoomed_out = (fills < self.camera.zoom()).then(|| {
+            let before = self.camera.clone();
             self.zoom_to((fills - 0.3).floor());
+            (before, self.camera.zoom())
+        });
+        let hold =
+            pointer.filter(|_| !self.keyed).map_or(Hold::Cell(self.camera.centre().clone(), pointer), Hold::Pointer);
+        self.paste = Some(Paste { floating, hold, zoomed_out });
+    }
+
+    /// Hands any paste to the board that is now in use.
+    pub fn pass_paste(&mut self, to: &mut Self) {
+        if let Some(floating) = self.end_paste() {
+            to.paste_mode = self.paste_mode;
+            to.take_paste(floating);
         }
-        self.floating = Some(Floating::new(clip, offset));
     }
 
     /// Shows `clip` as the selection that is being dragged.
     pub fn carry(&mut self, clip: Arc<Clip>) {
         if let Some(Drag::Move { carried, .. }) = &mut self.drag {
-            *carried = Some(Floating::new(clip, Vec2::ZERO));
+            *carried = Some(Box::new(Floating::new(clip)));
         }
     }
 
+    /// Lets go of the paste. The view returns from where it zoomed out to, unless the user has zoomed since.
+    fn end_paste(&mut self) -> Option<Floating> {
+        let Paste { floating, zoomed_out, .. } = self.paste.take()?;
+        if let Some((camera, _)) = zoomed_out.filter(|(_, zoom)| *zoom == self.camera.zoom()) {
+            self.camera = camera;
+        }
+        Some(floating)
+    }
+
     pub fn drop_paste(&mut self) {
-        self.floating = None;
+        self.end_paste();
     }
 
     pub fn turn_paste(&mut self, turn: Turn) {
-        self.floating =
-            self.floating.take().map(|paste| Floating::new(Arc::new(paste.clip.turned(turn)), paste.offset));
+        self.paste.iter_mut().for_each(|Paste { floating, .. }| floating.pose = floating.pose.turned(turn));
+    }
+
+    pub fn advance_paste(&mut self, generations: i32) {
+        self.paste.iter_mut().for_each(|paste| paste.floating.pose.phase += generations);
+    }
+
+    pub fn nudge_paste(&mut self, by: Point) {
+        if let Some(middle) = self.paste_middle() {
+            self.hold_paste_at(middle.moved(by));
+            self.keep_in_view(&middle, by);
+        }
+    }
+
+    pub(super) fn hold_paste_at(&mut self, cell: BigPoint) {
+        if let Some(Paste { hold, .. }) = &mut self.paste {
+            let pointer = match *hold {
+                Hold::Pointer(position) => Some(position),
+                Hold::Cell(_, position) => position,
+            };
+            *hold = Hold::Cell(cell, pointer);
+        }
+    }
+
+    /// The paste follows the pointer, but a slight move does not undo the work of the keys.
+    pub(super) fn point_paste(&mut self, position: Pos2) {
+        if let Some(Paste { hold, .. }) = &mut self.paste
+            && !matches!(hold, Hold::Cell(_, Some(rest)) if rest.distance(position) < SLACK)
+        {
+            *hold = Hold::Pointer(position);
+        }
     }
 
     pub fn next_paste_mode(&mut self) -> PasteMode {
@@ -94,17 +215,27 @@ impl Canvas {
         self.paste_mode
     }
 
-    /// Where the first cell of a paste would land.
-    pub(super) fn landing(&self, paste: &Floating) -> BigPoint {
-        let BigPoint { x, y } = self.cell_at(self.rect.center() + paste.offset);
-        BigPoint { x: x - BigInt::from(paste.clip.area.width() / 2), y: y - BigInt::from(paste.clip.area.height() / 2) }
+    pub(super) fn paste_middle(&self) -> Option<BigPoint> {
+        self.paste.as_ref().map(|paste| match &paste.hold {
+            Hold::Pointer(position) => self.cell_at(*position),
+            Hold::Cell(cell, _) => cell.clone(),
+        })
+    }
+
+    /// The paste as it is shown, and where its first cell would land.
+    pub(super) fn landing(&self) -> Option<(&Arc<Clip>, BigPoint)> {
+        let shape = self.paste.as_ref()?.floating.shape.as_ref()?;
+        Some((&shape.clip, self.paste_middle()?.moved(shape.corner)))
     }
 
     /// The command that puts the paste on the board. It stays in hand if it is wanted `again`.
     pub fn place_paste(&mut self, again: bool) -> Option<Command> {
-        let paste = self.floating.take()?;
-        let (clip, at) = (Arc::clone(&paste.clip), self.landing(&paste));
-        self.floating = again.then_some(paste);
-        Some(Command::Paste { clip, at, mode: self.paste_mode })
+        let Floating { clip, pose, .. } = &self.paste.as_ref()?.floating;
+        let at = self.paste_middle()?.moved(pose.middle(clip).opposite());
+        let placement = Placement { clip: Arc::clone(clip), pose: *pose, at, mode: self.paste_mode };
+        if !again {
+            self.drop_paste();
+        }
+        Some(Command::Paste(placement))
     }
 }

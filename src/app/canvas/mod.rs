@@ -2,21 +2,26 @@
 
 mod bars;
 mod floating;
+mod future;
 mod overlay;
 mod pointer;
+mod sighting;
 mod states;
+
+use std::sync::Arc;
 
 use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 
-use super::graphics::Slot;
 use super::icons::Icon;
 use super::{Action, Scope, look};
-use crate::document::{Command, PasteMode, Status, Watch};
-use crate::model::{BigPoint, Bounds};
+use crate::document::{Command, Drift, Findings, PasteMode, Status, Watch};
+use crate::model::{BigPoint, Bounds, Point};
 use crate::render::{Camera, Palette};
-use floating::Floating;
+use floating::{Floating, Paste};
+use future::Future;
 use pointer::Drag;
 pub(super) use pointer::point_of;
+use sighting::Sighting;
 use states::Swatches;
 
 /// The points around the viewport that are sampled too, so that panning shows no gap.
@@ -55,15 +60,41 @@ impl Tool {
     }
 }
 
+/// What the camera keeps up with.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Following {
+    #[default]
+    Nothing,
+    Pattern,
+    /// A spaceship, and how far the camera has gone with it.
+    Ship(Drift, BigPoint),
+}
+
+/// What the user can do to a board.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Full,
+    /// A menu or a dialog has the pointer.
+    Covered,
+    /// It is shown beside the one in use, and can only be zoomed.
+    Beside,
+}
+
 pub(super) struct Canvas {
     pub camera: Camera,
     pub tool: Tool,
-    pub following: bool,
+    pub following: Following,
+    /// Whether the arrow keys have just moved the selection.
+    pub nudging: bool,
+    /// What Identify last found, and the part of it that is marked.
+    pub findings: Option<Arc<Findings>>,
+    pub sighting: Option<Sighting>,
+    future: Future,
     /// The corner from which the arrow keys select.
     pub anchor: Option<BigPoint>,
     /// The cell under the pointer.
     pub hovered: Option<BigPoint>,
-    rect: Rect,
+    pub rect: Rect,
     /// Pixels to a point.
     pub density: f32,
     /// An area to keep in view, through changes of the viewport, until the user moves the camera.
@@ -71,7 +102,7 @@ pub(super) struct Canvas {
     /// Whether the keyboard moved the view last, so that the centre cell is marked.
     keyed: bool,
     drag: Option<Drag>,
-    floating: Option<Floating>,
+    paste: Option<Paste>,
     paste_mode: PasteMode,
     watch: Watch,
     swatches: Swatches,
@@ -79,11 +110,16 @@ pub(super) struct Canvas {
 
 impl Canvas {
     pub fn new(rect: Rect, density: f32, camera: Camera) -> Self {
-        let (tool, following, anchor, hovered, fitted, keyed, drag, floating, paste_mode, watch) = Default::default();
+        let (tool, following, anchor, hovered, fitted, keyed, drag, paste, paste_mode, watch) = Default::default();
+        let (nudging, findings, sighting, future, swatches) = Default::default();
         Self {
             camera,
             tool,
             following,
+            nudging,
+            findings,
+            sighting,
+            future,
             anchor,
             hovered,
             rect,
@@ -91,10 +127,10 @@ impl Canvas {
             fitted,
             keyed,
             drag,
-            floating,
+            paste,
             paste_mode,
             watch,
-            swatches: Swatches::default(),
+            swatches,
         }
     }
 
@@ -126,7 +162,27 @@ impl Canvas {
     }
 
     pub fn take_up(&mut self, tool: Tool) {
-        (self.tool, self.floating) = (tool, None);
+        self.tool = tool;
+        self.drop_paste();
+    }
+
+    /// Lets go of all that was about a board which has been replaced.
+    pub fn forget_board(&mut self) {
+        (self.paste, self.findings, self.sighting, self.anchor) = Default::default();
+        if let Following::Ship(..) = self.following {
+            self.following = Following::Nothing;
+        }
+    }
+
+    /// The commands that end the pictures and forecasts of a board that goes out of sight.
+    pub fn hide(&mut self) -> [Command; 2] {
+        (self.watch, self.future, self.drag, self.hovered) = Default::default();
+        [Command::Watch(Watch::default()), Command::Foresee(None)]
+    }
+
+    pub fn lock_on(&mut self, drift: Drift) {
+        self.camera.look_at(drift.start().clone());
+        (self.following, self.fitted, self.keyed) = (Following::Ship(drift, BigPoint::default()), None, false);
     }
 
     /// Shows all of `area`, or else the origin.
@@ -141,9 +197,11 @@ impl Canvas {
         self.camera.centre_on(area);
     }
 
+    /// Puts the keyboard's cursor, which is the centre of the view, on `cell`.
     pub fn look_at(&mut self, cell: BigPoint) {
+        self.hold_paste_at(cell.clone());
         self.camera.look_at(cell);
-        (self.fitted, self.following, self.keyed) = (None, false, true);
+        (self.fitted, self.following, self.keyed) = (None, Following::Nothing, true);
     }
 
     pub fn zoom_to(&mut self, zoom: f64) {
@@ -157,17 +215,29 @@ impl Canvas {
 
     fn pan(&mut self, points: Vec2) {
         self.camera.pan(self.pixels(points));
-        (self.fitted, self.following) = (None, false);
+        (self.fitted, self.following) = (None, Following::Nothing);
     }
 
-    /// Moves the view a little, or by exactly one cell.
-    pub fn scroll(&mut self, [dx, dy]: [i32; 2], one_cell: bool) {
-        if one_cell {
-            let BigPoint { x, y } = self.camera.centre();
-            self.look_at(BigPoint { x: x + dx, y: y + dy });
-        } else {
-            self.pan(vec2(dx as f32, dy as f32) * 48.0);
-            self.keyed = true;
+    /// Moves the view a little.
+    pub fn scroll(&mut self, Point { x, y }: Point) {
+        self.pan(vec2(x as f32, y as f32) * 48.0);
+        self.keyed = true;
+    }
+
+    /// Moves the keyboard's cursor, and any paste with it.
+    pub fn move_cursor(&mut self, by: Point) {
+        let paste = self.paste_middle();
+        self.look_at(self.camera.centre().moved(by));
+        paste.into_iter().for_each(|middle| self.hold_paste_at(middle.moved(by)));
+    }
+
+    /// Moves the view with something that the keys move `by` so much, once that has come near its edge at `cell`.
+    pub fn keep_in_view(&mut self, cell: &BigPoint, by: Point) {
+        let (now, next) = (self.middle_of(cell), self.middle_of(&cell.moved(by)));
+        let outside = |at: Pos2| self.rect.shrink(60.0).distance_to_pos(at);
+        self.fitted = None;
+        if outside(next) > outside(now) {
+            self.camera.shift(&by.x.into(), &by.y.into());
         }
     }
 
@@ -179,27 +249,36 @@ impl Canvas {
             let whole_board = *area == status.setting.topology.extent().into();
             self.camera.fit(area, room, FITTED_CELL[usize::from(whole_board)] * f64::from(self.density));
         }
-        if let Some(area) = status.census.bounds.as_ref().filter(|_| self.following) {
+        if let Some(area) = status.census.bounds.as_ref().filter(|_| self.following == Following::Pattern) {
             let fills = self.camera.zoom_to_fill(area, room.map(|side| side * 0.9));
             self.zoom_to(self.camera.zoom().min(fills));
             self.camera.centre_on(area);
+        }
+        // The picture was taken where the ship was then, which may be far from where it is by now.
+        if let Following::Ship(drift, gone) = &mut self.following {
+            let offset = drift.offset(status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting));
+            self.camera.shift(&(&offset.x - &gone.x), &(&offset.y - &gone.y));
+            (*gone, self.fitted) = (offset, None);
         }
     }
 
     /// What to ask of the document now. A sample that still covers the viewport is kept.
     fn wanted(&self, overview: Option<u32>, graph: bool) -> Watch {
-        let viewport = self.viewport();
-        let (least, fresh) =
-            (self.camera.view(viewport, 8.0), self.camera.view(viewport, MARGIN * f64::from(self.density)));
+        let (viewport, mut camera, mut drift) = (self.viewport(), self.camera.clone(), None);
+        if let Following::Ship(own, gone) = &self.following {
+            camera.shift(&-&gone.x, &-&gone.y);
+            drift = Some(own.clone());
+        }
+        let (least, fresh) = (camera.view(viewport, 8.0), camera.view(viewport, MARGIN * f64::from(self.density)));
         let kept = self.watch.view.clone().filter(|view| {
             view.shift == fresh.shift && view.area().encloses(&least.area()) && view.width <= 2 * fresh.width
         });
-        Watch { view: Some(kept.unwrap_or(fresh)), overview, graph }
+        Watch { view: Some(kept.unwrap_or(fresh)), drift, overview, graph }
     }
 
-    /// Shows the board. While it is `covered` by a menu or a dialog, the pointer does nothing to it.
-    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, covered: bool) {
-        let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
+    /// Shows the board in `rect`.
+    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, access: Access) {
+        let response = ui.interact(rect, ui.scope_id().with(access == Access::Beside), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Cells"));
         let (status, style) = (scope.status, scope.style);
         self.rect = rect;
@@ -210,23 +289,33 @@ impl Canvas {
             // The status line has been laid out already, with the old place and scale.
             ui.ctx().request_repaint();
         }
-        self.read_pointer(scope, ui, &response, covered);
+        match access {
+            Access::Beside => {
+                (self.drag, self.hovered) = (None, None);
+                response.hover_pos().into_iter().for_each(|position| self.zoom_and_pinch(ui, position));
+            }
+            _ => self.read_pointer(scope, ui, &response, access == Access::Covered),
+        }
+        self.shape_floating(scope);
 
         let (painter, palette) = (ui.painter_at(rect), Palette::new(style.theme, &status.setting.rule));
-        if !scope
-            .graphics
-            .is_some_and(|graphics| graphics.board(&painter, rect, (status, Slot::Main), &self.camera, &style))
-        {
+        if !scope.graphics.is_some_and(|graphics| {
+            graphics.board(&painter, rect, (status.picture.as_deref(), status), &self.camera, &style)
+        }) {
             painter.rect_filled(rect, 0.0, look::colour(palette.dead));
         }
         self.overlays(scope, ui, &painter);
-        self.bars(scope, ui);
-        let overview = self.minimap(scope, ui);
+        let mut overview = None;
+        if access != Access::Beside {
+            self.bars(scope, ui);
+            overview = self.minimap(scope, ui);
+        }
 
         let watch = self.wanted(overview, scope.settings.graph);
         if watch != self.watch {
             self.watch = watch.clone();
             scope.request(Command::Watch(watch));
         }
+        self.ask_future(scope);
     }
 }

@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 
 use super::pointer::{dragged, fold_at, point_of};
 use super::{Canvas, Drag, Tool};
-use crate::app::graphics::Slot;
+
 use crate::app::{Scope, look, sheet};
 use crate::format::Fold;
 use crate::model::{BigPoint, Bounds, Point, Topology};
@@ -24,12 +24,19 @@ impl Canvas {
         [[left, top], [right, top], [right, bottom], [left, bottom]]
     }
 
-    fn outline(&self, painter: &Painter, area: &Bounds, colour: Color32, tint: f32) {
+    fn polygon(&self, area: &Bounds) -> Vec<Pos2> {
         let [from, to] = self.camera.span_of(area);
         let to = [0, 1].map(|axis| to[axis].max(from[axis] + 2.0));
-        let corners = self.corners([from, to]).map(|corner| self.position(corner));
-        painter.add(Shape::convex_polygon(corners.to_vec(), colour.gamma_multiply(tint), Stroke::NONE));
-        painter.add(Shape::closed_line(corners.to_vec(), Stroke::new(1.5, colour)));
+        self.corners([from, to]).map(|corner| self.position(corner)).to_vec()
+    }
+
+    pub(super) fn fill(&self, painter: &Painter, area: &Bounds, colour: Color32) {
+        painter.add(Shape::convex_polygon(self.polygon(area), colour, Stroke::NONE));
+    }
+
+    pub(super) fn outline(&self, painter: &Painter, area: &Bounds, colour: Color32, tint: f32) {
+        self.fill(painter, area, colour.gamma_multiply(tint));
+        painter.add(Shape::closed_line(self.polygon(area), Stroke::new(1.5, colour)));
     }
 
     fn fold_lines(&self, painter: &Painter, fold: Fold, topology: &Topology, colour: Color32) {
@@ -71,6 +78,8 @@ impl Canvas {
         let (accent, topology) = (look::accent(ui), &status.setting.topology);
         let mark = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).ramp[2]);
         let cell_width = self.camera.scale() as f32 / self.density;
+        self.ghost(scope, painter);
+        self.mark_objects(status, painter, mark);
         if let Some(area) = self.selection(status.selection.as_ref()) {
             self.outline(painter, &area, accent, 0.12);
         }
@@ -83,7 +92,7 @@ impl Canvas {
             painter.circle_stroke(centre, radius, Stroke::new(5.0, ui.visuals().extreme_bg_color));
             painter.circle_stroke(centre, radius, Stroke::new(2.5, mark));
         }
-        if self.keyed {
+        if self.keyed && !self.is_pasting() {
             self.outline(painter, &Bounds::spanning(self.camera.centre(), self.camera.centre()), mark, 0.0);
         }
         match (&self.drag, &self.hovered) {
@@ -123,24 +132,22 @@ impl Canvas {
         }
     }
 
-    fn floating_cells(&mut self, painter: &Painter, colour: Color32) {
-        if let Some(mut paste) = self.floating.take() {
-            let origin = self.landing(&paste);
-            self.outline(painter, &paste.clip.at(&origin), colour, 0.1);
-            paste.paint(self, painter, &origin, colour.gamma_multiply(0.85));
-            self.floating = Some(paste);
+    fn floating_cells(&self, painter: &Painter, colour: Color32) {
+        if let (Some(paste), Some((clip, origin))) = (&self.paste, self.landing()) {
+            self.outline(painter, &clip.at(&origin), colour, 0.1);
+            paste.floating.paint(self, painter, &origin, colour.gamma_multiply(0.85));
         }
-        let mut drag = self.drag.take();
-        if let Some(Drag::Move { from, to, area, carried: Some(carried) }) = &mut drag {
+        if let Some(Drag::Move { from, to, area, carried: Some(carried) }) = &self.drag {
             carried.paint(self, painter, &dragged(area, from, to), colour.gamma_multiply(0.85));
         }
-        self.drag = drag;
     }
 
     /// Shows the minimap while part of the pattern is out of view, and returns the pixels a side that it needs.
     pub(super) fn minimap(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> Option<u32> {
         let visible = self.visible();
-        let area = scope.status.area().filter(|area| scope.settings.minimap && !visible.encloses(area))?;
+        let area = scope.status.area().filter(|area| {
+            scope.settings.minimap && self.rect.size().min_elem() > 2.5 * MINIMAP && !visible.encloses(area)
+        })?;
         let side = MINIMAP * self.density;
         let window =
             Area::new(Id::unique("minimap")).constrain_to(self.rect).anchor(Align2::RIGHT_BOTTOM, vec2(-10.0, -10.0));
@@ -157,7 +164,7 @@ impl Canvas {
         map.camera.fit(area, map.viewport(), 4.0);
         let (painter, style) = (ui.painter_at(rect), Style { grid: false, ..scope.style });
         if let Some(graphics) = scope.graphics {
-            graphics.board(&painter, rect, (scope.status, Slot::Overview), &map.camera, &style);
+            graphics.board(&painter, rect, (scope.status.overview.as_deref(), scope.status), &map.camera, &style);
         }
         let [from, _, to, _] =
             map.corners(map.camera.span_of(visible)).map(|corner| rect.shrink(2.0).clamp(map.position(corner)));

@@ -39,7 +39,7 @@ pub(super) enum Drag {
         from: BigPoint,
         to: BigPoint,
         area: Bounds,
-        carried: Option<Floating>,
+        carried: Option<Box<Floating>>,
     },
 }
 
@@ -91,7 +91,7 @@ impl Canvas {
         self.hovered = position.map(|position| self.cell_at(position));
     }
 
-    fn zoom_and_pinch(&mut self, ui: &Ui, position: Pos2) {
+    pub(super) fn zoom_and_pinch(&mut self, ui: &Ui, position: Pos2) {
         let (wheel, pinch, touch) =
             ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta(), input.multi_touch()));
         if let Some(touch) = touch {
@@ -172,8 +172,8 @@ impl Canvas {
     fn slide(&mut self, scope: &mut Scope<'_>, position: Pos2, over_board: bool) {
         let cell = self.cell_at(position);
         self.keyed &= !over_board;
-        if let Some(paste) = self.floating.as_mut().filter(|_| over_board) {
-            paste.offset = position - self.rect.center();
+        if over_board {
+            self.point_paste(position);
         }
         match &mut self.drag {
             Some(Drag::Pan { click: Some(press), .. }) if press.distance(position) < CLICK_REACH => {}

@@ -90,16 +90,17 @@ impl Swatches {
 }
 
 impl Canvas {
-    pub(super) fn state_bar(&mut self, scope: &mut Scope<'_>, ui: &Ui) {
+    pub(super) fn state_bar(&mut self, scope: &mut Scope<'_>, ui: &Ui, top: f32) {
         let (rule, pen) = (&scope.status.setting.rule, scope.status.pen);
         if rule.states() == 2 {
             return;
         }
         self.swatches.follow(rule, ui.ctx());
-        let (states, listed): (Vec<u8>, _) = ((0..=(rule.states() - 1) as u8).collect(), rule.states() <= LISTED);
+        let states: Vec<u8> = (0..=(rule.states() - 1) as u8).collect();
+        let listed = rule.states() <= LISTED && self.rect.width() > 640.0 && self.rect.height() > 400.0;
         // It lies below the bar for the brush or the selection, and above the minimap.
-        let height = (self.rect.height() - 260.0).max(3.0 * SWATCH);
-        bar(ui, self.rect, "states", (Align2::RIGHT_TOP, vec2(-10.0, 56.0)), |ui| {
+        let height = (self.rect.height() - top - 204.0).max(3.0 * SWATCH);
+        bar(ui, self.rect, "states", (Align2::RIGHT_TOP, vec2(-10.0, top)), |ui| {
             ui.set_max_width(COLUMNS as f32 * (SWATCH + 3.0));
             ui.horizontal(|ui| {
                 scope.icon_button(ui, Icon::PICK, Action::PickTool);

@@ -1,12 +1,13 @@
-//! Dialogs that ask for one line: a generation, a cell or a fold line.
+//! Dialogs that ask for one line: a generation, a cell, a fold line, a step size or a speed.
 
 use egui::Ui;
 use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
 use super::{buttons, main_field, title};
+use crate::app::settings::Settings;
 use crate::app::{Request, Scope, look, numbers};
-use crate::document::Command;
+use crate::document::{Command, Speed, StepSize};
 use crate::format::Fold;
 
 #[derive(Clone, Copy)]
@@ -14,6 +15,9 @@ pub(in crate::app) enum Question {
     Generation,
     Cell,
     Fold,
+    StepSize,
+    Speed,
+    Ahead,
 }
 
 /// A generation, or with a sign a distance from the `present` one.
@@ -41,6 +45,36 @@ fn fold(text: &str) -> Result<Fold, String> {
     Ok(fold)
 }
 
+/// Steps a second, such as `25` or `0.5/s`, or the time between two, such as `200 ms`.
+fn speed(text: &str) -> Result<Speed, String> {
+    let text = text.trim().to_lowercase();
+    let (number, unit) = text.split_at(text.rfind(|letter: char| letter.is_ascii_digit()).map_or(0, |last| last + 1));
+    let whole = numbers::parse_count(number).ok().and_then(|count| count.to_f64());
+    let value = whole.or_else(|| number.parse().ok()).filter(|&value| value > 0.0);
+    let rate = match (value, unit.replace(' ', "").as_str()) {
+        (None, "fastest" | "max") if number.is_empty() => return Ok(Speed::Fastest),
+        (Some(rate), "" | "/s" | "gen/s" | "steps/s" | "hz" | "fps") => rate,
+        (Some(time), "ms") => 1000.0 / time,
+        (Some(time), "s" | "sec" | "second" | "seconds") => 1.0 / time,
+        _ => return Err("give steps a second, such as 25 or 0.5, or an interval, such as 200 ms or 2 s".into()),
+    };
+    match rate {
+        ..1e-4 => Err("the slowest is a step in 10,000 seconds".into()),
+        1e9.. => Ok(Speed::Fastest),
+        _ if rate >= 1000.0 || (!matches!(unit.trim(), "ms" | "s") && rate.fract() == 0.0) => {
+            Ok(Speed::Rate(rate.round() as u32))
+        }
+        _ => Ok(Speed::Every((1000.0 / rate).round() as u32)),
+    }
+}
+
+fn ahead(text: &str) -> Result<u32, String> {
+    let ahead = numbers::parse_count(text.trim().trim_start_matches('+'))?.to_u32();
+    ahead
+        .filter(|ahead| Settings::AHEAD.contains(ahead))
+        .ok_or("the future is from 1 to 1,000,000 generations ahead".into())
+}
+
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Question, text: &mut String) -> bool {
     let (heading, hint, note, verb) = match question {
         Question::Generation => {
@@ -50,6 +84,13 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Question, text:
         Question::Fold => {
             ("Fold along a line", "x=5 or y=7", "What lies right of the line, or below it, is folded over.", "Fold")
         }
+        Question::StepSize => {
+            ("Step size", "30, 35,328 or 2^20", "The generations of a step, for Play, Tab and the Step button.", "Set")
+        }
+        Question::Speed => {
+            ("Speed", "25, 0.5, 200 ms or fastest", "Steps a second, or the interval between two.", "Set")
+        }
+        Question::Ahead => ("Look ahead by", "100", "The generations by which the ghost of a paste is ahead.", "Set"),
     };
     title(ui, heading);
     let entered = main_field(ui, text, hint);
@@ -59,6 +100,11 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Question, text:
         }
         Question::Cell => numbers::parse_place(text).map(Request::LookAt),
         Question::Fold => fold(text).map(Command::Fold).map(Request::from),
+        Question::StepSize => numbers::parse_count(text)
+            .and_then(|count| StepSize::new(count).ok_or("a step is at least 1 generation".into()))
+            .map(|step| Command::SetStepSize(step).into()),
+        Question::Speed => speed(text).map(|speed| Command::SetSpeed(speed).into()),
+        Question::Ahead => ahead(text).map(Request::LookAhead),
     };
     match &answer {
         Err(error) if !text.trim().is_empty() => look::complaint(ui, error),
@@ -70,4 +116,26 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Question, text:
         _ => return false,
     }
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_speed_is_a_rate_or_an_interval() {
+        for (text, meant) in [
+            ("25", Speed::Rate(25)),
+            (" 1,000 gen/s", Speed::Rate(1000)),
+            ("1e4", Speed::Rate(10_000)),
+            ("0.5/s", Speed::Every(2000)),
+            ("200ms", Speed::Every(200)),
+            ("1.5 S", Speed::Every(1500)),
+            ("0.1 ms", Speed::Rate(10_000)),
+            ("Fastest", Speed::Fastest),
+        ] {
+            assert_eq!(speed(text), Ok(meant), "{text}");
+        }
+        assert!(["", "0", "-3", "5 furlongs", "nan", "1e-9", "s", "2,5"].into_iter().all(|text| speed(text).is_err()));
+    }
 }

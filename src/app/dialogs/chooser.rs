@@ -1,10 +1,10 @@
 //! Choosing a file: with the system's dialog where there is one, and otherwise with our own.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use egui::{Button, Context, Label, RichText, Ui, vec2};
 
@@ -22,6 +22,7 @@ const TOO_SOON: Duration = Duration::from_millis(400);
 #[derive(Clone)]
 pub(in crate::app) enum Purpose {
     Open,
+    OpenInTab,
     Sprite,
     Folder,
     Results,
@@ -34,9 +35,10 @@ impl Purpose {
     fn title(&self) -> &'static str {
         match self {
             Self::Open => "Open a pattern",
+            Self::OpenInTab => "Open a pattern in a new tab",
             Self::Sprite => "Choose a picture for live cells",
             Self::Folder => "Add a folder to the library",
-            Self::Results => "Choose a search's folder of results",
+            Self::Results => "Choose a search's folder of results or of finds",
             Self::Save => "Save as",
             Self::Series | Self::Export(_) => "Export as",
         }
@@ -49,7 +51,7 @@ impl Purpose {
     /// The extensions of the files that it is for, the usual one first.
     fn extensions(&self) -> Vec<&'static str> {
         match self {
-            Self::Open => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
+            Self::Open | Self::OpenInTab => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
             Self::Sprite => vec!["png", "jpg", "jpeg"],
             Self::Folder | Self::Results => Vec::new(),
             Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
@@ -63,11 +65,16 @@ impl Purpose {
     }
 }
 
+/// A folder's subfolders and then its files, each with whether it is a folder.
+type Listing = Vec<(bool, PathBuf)>;
+
 pub(in crate::app) struct Chooser {
     purpose: Purpose,
     folder: PathBuf,
-    /// The folder's subfolders and then its files, each with whether it is a folder.
-    listing: Vec<(bool, PathBuf)>,
+    listing: Listing,
+    /// That of the folder, until it has been read. A folder may be large, or far away.
+    reading: Option<Receiver<io::Result<Listing>>>,
+    context: Context,
     name: String,
     /// Whether the name should be selected, so that typing replaces it.
     fresh: bool,
@@ -78,18 +85,20 @@ pub(in crate::app) struct Chooser {
 
 impl Chooser {
     fn enter(&mut self, folder: PathBuf) {
-        let folder = std::path::absolute(&folder).unwrap_or(folder);
-        let items = match fs::read_dir(&folder) {
-            Ok(items) => items.flatten().filter(|item| !item.file_name().as_encoded_bytes().starts_with(b".")),
-            Err(cause) => return self.complaint = Some(format!("{}: {cause}", folder.display())),
+        self.folder = std::path::absolute(&folder).unwrap_or(folder);
+        let (folder, purpose) = (self.folder.clone(), self.purpose.clone());
+        let read = move || {
+            let items =
+                fs::read_dir(folder)?.flatten().filter(|item| !item.file_name().as_encoded_bytes().starts_with(b"."));
+            // The format of a pattern is told from its content, so a file of any name may be one.
+            let shown = |(is_folder, path): &(bool, PathBuf)| {
+                *is_folder || matches!(purpose, Purpose::Open | Purpose::OpenInTab) || purpose.suits(path)
+            };
+            let mut listing: Listing = items.map(|item| (item.path().is_dir(), item.path())).filter(shown).collect();
+            listing.sort_by_cached_key(|(is_folder, path)| (!is_folder, file_name(path).to_lowercase()));
+            Ok(listing)
         };
-        // The format of a pattern is told from its content, so a file of any name may be one.
-        let shown = |(is_folder, path): &(bool, PathBuf)| {
-            *is_folder || matches!(self.purpose, Purpose::Open) || self.purpose.suits(path)
-        };
-        self.listing = items.map(|item| (item.path().is_dir(), item.path())).filter(shown).collect();
-        self.listing.sort_by_cached_key(|(is_folder, path)| (!is_folder, file_name(path).to_lowercase()));
-        (self.folder, self.complaint) = (folder, None);
+        (self.reading, self.listing, self.complaint) = (Some(background::start(&self.context, read)), Vec::new(), None);
     }
 
     /// The file that the name stands for, with the usual extension if it is to be written and has none that suits.
@@ -120,11 +129,26 @@ impl Chooser {
     }
 
     /// Shows the folder's contents, and says whether a file was double-clicked.
-    fn list(&mut self, ui: &mut Ui) -> bool {
-        let mut clicked = None;
+    fn list(&mut self, ui: &mut Ui, down: isize) -> bool {
+        match self.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
+            Some(Ok(listing)) => (self.listing, self.reading) = (listing, None),
+            Some(Err(cause)) => {
+                (self.complaint, self.reading) = (Some(format!("{}: {cause}", self.folder.display())), None)
+            }
+            None => {}
+        }
+        let height = look::list_height(ui, 240.0);
+        let (mut clicked, mut area) = (None, look::list(height).id_salt(self.folder.clone()));
+        if down != 0 && !self.listing.is_empty() {
+            let named = self.listing.iter().position(|(_, path)| file_name(path) == self.name);
+            let row = named.map_or(0, |row| row.saturating_add_signed(down).min(self.listing.len() - 1));
+            (self.name, self.fresh) = (file_name(&self.listing[row].1), true);
+            area = area.vertical_scroll_offset((row as f32 * 24.0 - height / 2.0).max(0.0));
+        }
         look::card(ui).inner_margin(4).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            look::list(240.0).id_salt(&self.folder).show_rows(ui, 24.0, self.listing.len(), |ui, rows| {
+            area.show_rows(ui, 24.0, self.listing.len(), |ui, rows| {
+                self.reading.is_some().then(|| ui.weak("Reading the folder…"));
                 for (is_folder, path) in &self.listing[rows] {
                     let name = file_name(path);
                     let folder = RichText::new(format!("{name}/")).color(look::accent(ui));
@@ -154,34 +178,47 @@ pub(in crate::app) struct SystemChooser {
     opened: Instant,
 }
 
-/// The dialog that asks for a file. Given a `waker`, it may be the system's.
+/// The dialog that asks for a file. It may be the `system`'s.
 pub(in crate::app) fn choose(
     purpose: Purpose,
     status: &Status,
     settings: &Settings,
-    waker: Option<&Context>,
+    context: &Context,
+    system: bool,
 ) -> Dialog {
     let last = status.file.iter().chain(&settings.recent).filter_map(|file| file.parent()).find(|up| up.is_dir());
     let stem: String = status.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
     let is_partial = matches!((&purpose, &status.doubt), (Purpose::Save, Some(Doubt::PartlyRead(_))));
     let stem = if is_partial { stem + "-copy" } else { stem };
     let name = if purpose.writes() { format!("{stem}.{}", purpose.extensions()[0]) } else { String::new() };
-    let (folder, listing) = Default::default();
-    let mut chooser = Chooser { purpose, name, folder, listing, fresh: true, replacing: None, complaint: None };
+    let (folder, listing, reading, replacing, complaint) = Default::default();
+    let mut chooser = Chooser {
+        purpose,
+        name,
+        folder,
+        listing,
+        reading,
+        context: context.clone(),
+        fresh: true,
+        replacing,
+        complaint,
+    };
     chooser.enter(last.unwrap_or(Path::new(".")).to_owned());
     // Other systems always have one. Here it is reached over the desktop's message bus.
     let exists = cfg!(any(windows, target_os = "macos")) || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some();
-    let Some(waker) = waker.filter(|_| exists && settings.system_dialogs) else { return Dialog::Choose(chooser) };
+    if !(system && exists && settings.system_dialogs) {
+        return Dialog::Choose(chooser);
+    }
     let Chooser { purpose, folder, name, .. } = &chooser;
     let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title()).set_directory(folder);
     let filtered = dialog.clone().add_filter(purpose.extensions().join(", "), &purpose.extensions());
     let choice: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match purpose {
         Purpose::Folder | Purpose::Results => Box::pin(dialog.pick_folder()),
-        Purpose::Open => Box::pin(dialog.pick_file()),
+        Purpose::Open | Purpose::OpenInTab => Box::pin(dialog.pick_file()),
         Purpose::Sprite => Box::pin(filtered.pick_file()),
         Purpose::Save | Purpose::Series | Purpose::Export(_) => Box::pin(filtered.set_file_name(name).save_file()),
     };
-    let answer = background::start(waker, || pollster::block_on(choice).map(|file| file.path().to_owned()));
+    let answer = background::start(context, || pollster::block_on(choice).map(|file| file.path().to_owned()));
     Dialog::System(SystemChooser { fallback: Some(chooser), answer, opened: Instant::now() })
 }
 
@@ -222,16 +259,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
         }
         ui.add(Label::new(RichText::new(chooser.folder.display().to_string()).weak()).truncate());
     });
-    let double_clicked = chooser.list(ui);
-    if chooser.fresh {
-        // A new dialog is first laid out unseen, and its field cannot take the keyboard then.
-        chooser.fresh = ui.is_sizing_pass();
-        ui.memory_mut(|memory| memory.request_focus(ui.make_persistent_id(HINT)));
-        let mut state = egui::text_edit::TextEditState::default();
-        let [start, end] = [0, chooser.name.chars().count()].map(egui::text::CCursor::new);
-        state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
-        state.store(ui.ctx(), ui.make_persistent_id(HINT));
-    }
+    let double_clicked = chooser.list(ui, look::arrows(ui, ui.make_persistent_id(HINT)));
+    look::take_focus(ui, &mut chooser.fresh, ui.make_persistent_id(HINT), &chooser.name);
     let entered = main_field(ui, &mut chooser.name, HINT);
     let replacing = chooser.replacing.as_ref().filter(|&file| *file == chooser.path());
     match (replacing, &chooser.complaint, &chooser.purpose) {
@@ -262,6 +291,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
 fn chosen(scope: &mut Scope<'_>, purpose: Purpose, file: PathBuf) {
     match purpose {
         Purpose::Open => scope.open(Source::File(file, Default::default())),
+        Purpose::OpenInTab => scope.request(Request::OpenInTab(Source::File(file, Default::default()))),
         Purpose::Sprite => scope.request(Request::Sprite(Some(file))),
         Purpose::Folder => scope.request(Request::AddFolder(file)),
         Purpose::Results => {

@@ -1,18 +1,32 @@
 //! The dialog that specifies a picture or an animation.
 
-use egui::{DragValue, Ui};
+use egui::{DragValue, Rect, Sense, Ui, Vec2};
 
 use super::{Purpose, buttons, title};
 use crate::app::canvas::Canvas;
 use crate::app::{Request, Scope, look};
-use crate::document::Status;
+use crate::document::{Call, Command, Reply, Status};
+use crate::engine::View;
 use crate::export::{Film, Shot};
+use crate::render::Picture;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    View,
+    Pattern,
+    Selection,
+}
 
 pub(in crate::app) struct ExportForm {
     animated: bool,
-    selection: bool,
-    /// The longest side of a picture of the selection, in pixels.
+    subject: Subject,
+    /// Of a picture of the pattern or the selection: the longest side in pixels, and the cells around it.
     side: u32,
+    margin: u32,
+    /// The preview: the latest picture, and the view that was last asked for, with the answer until it has come.
+    picture: Option<Box<Picture>>,
+    asked: Option<View>,
+    reply: Option<Reply<Picture>>,
     frames: u32,
     step: u64,
     rate: u16,
@@ -20,17 +34,52 @@ pub(in crate::app) struct ExportForm {
 
 impl ExportForm {
     pub fn new(animated: bool, status: &Status) -> Self {
-        let (selection, side) = (status.selection.is_some(), if animated { 640 } else { 1600 });
-        Self { animated, selection, side, frames: 60, step: 1, rate: 15 }
+        let subject = if status.selection.is_some() { Subject::Selection } else { Subject::View };
+        let (side, (picture, asked, reply)) = (if animated { 640 } else { 1600 }, Default::default());
+        Self { animated, subject, side, margin: 2, picture, asked, reply, frames: 60, step: 1, rate: 15 }
+    }
+
+    /// Draws `shot` small.
+    fn preview(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, shot: &Shot) {
+        let height = look::list_height(ui, 170.0).min(ui.ctx().content_rect().height() / 4.0);
+        let (room, response) = ui.allocate_exact_size(egui::vec2(ui.available_width(), height), Sense::hover());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Preview"));
+        let size = Vec2::from(shot.size.map(|side| side as f32));
+        let points = (room.size() / size).min_elem();
+        let (rect, pixels) =
+            (Rect::from_center_size(room.center(), size * points), f64::from(points * ui.pixels_per_point()));
+        let mut camera = shot.camera.clone();
+        camera.zoom_about([0.0; 2], camera.zoom() + pixels.log2());
+        match self.reply.as_ref().and_then(|reply| reply.try_recv().ok()) {
+            Some(Ok(picture)) => (self.picture, self.reply) = (Some(Box::new(picture)), None),
+            Some(Err(error)) => {
+                (self.picture, self.reply) = (None, None);
+                scope.request(Request::Error(error.to_string()));
+            }
+            None => {}
+        }
+        let view = camera.view(shot.size.map(|side| f64::from(side) * pixels), 2.0);
+        let is_old =
+            self.picture.as_ref().is_some_and(|picture| picture.setting.generation < scope.status.setting.generation);
+        if self.reply.is_none() && (self.asked.replace(view.clone()).as_ref() != Some(&view) || is_old) {
+            let (call, reply) = Call::new(move |board| board.picture(view.clone()));
+            scope.request(Command::Call(call));
+            self.reply = Some(reply);
+        }
+        let picture = (self.picture.as_deref(), scope.status);
+        scope
+            .graphics
+            .inspect(|graphics| _ = graphics.board(&ui.painter_at(rect), rect, picture, &camera, &shot.style));
+        ui.painter().rect_stroke(rect, 0.0, ui.visuals().window_stroke, egui::StrokeKind::Outside);
     }
 }
 
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &mut ExportForm) -> bool {
     title(ui, if form.animated { "Export an animation" } else { "Export a picture" });
-    if scope.status.selection.is_some() {
-        form.selection = look::segments(ui, Some(form.selection), &[(false, "The view"), (true, "The selection")])
-            .unwrap_or(form.selection);
-    }
+    let subjects =
+        [(Subject::View, "The view"), (Subject::Pattern, "The pattern"), (Subject::Selection, "The selection")];
+    let offered = &subjects[..2 + usize::from(scope.status.selection.is_some())];
+    form.subject = look::segments(ui, Some(form.subject), offered).unwrap_or(form.subject);
     let number =
         |ui: &mut Ui, label: &str, value: DragValue<'_>| look::row(ui, label, |ui| ui.add_sized([110.0, 24.0], value));
     let mut shot = Shot {
@@ -39,16 +88,23 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
         style: scope.style,
         sprite: scope.sprite.map(|(_, sprite)| sprite.clone()),
     };
-    if let Some(area) = scope.status.selection.as_ref().filter(|_| form.selection) {
+    let area = match form.subject {
+        Subject::View => None,
+        Subject::Pattern => scope.status.census.bounds.clone().or_else(|| scope.status.area()),
+        Subject::Selection => scope.status.selection.clone(),
+    };
+    if let Some(area) = area {
         let side = DragValue::new(&mut form.side).range(16..=Shot::LONGEST).suffix(" pixels");
         number(ui, "Longest side, at most", side);
-        shot.crop_to(area, form.side);
+        number(ui, "Margin", DragValue::new(&mut form.margin).range(0..=1_000_000).suffix(" cells"));
+        shot.crop_to(&area.grown(form.margin), form.side);
     }
     if form.animated {
         number(ui, "Frames", DragValue::new(&mut form.frames).range(1..=Film::MOST_FRAMES));
         number(ui, "Generations a frame", DragValue::new(&mut form.step).range(1..=1u64 << 50));
         number(ui, "Frames a second", DragValue::new(&mut form.rate).range(1..=50));
     }
+    form.preview(scope, ui, &shot);
     let kind = if form.animated { "A GIF that starts at this generation" } else { "A PNG" };
     look::note(ui, format!("{kind}, {} × {} pixels, in the colours of the window.", shot.size[0], shot.size[1]));
     let pressed = buttons(ui, &["Export…", "Cancel"], false);

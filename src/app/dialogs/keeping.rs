@@ -5,37 +5,48 @@ use egui::Ui;
 use super::{Dialog, Purpose, buttons, title};
 use crate::app::scope::Intent;
 use crate::app::{Action, Request, Scope, numbers};
-use crate::document::{Command, Doubt, file_name};
+use crate::document::{Command, Doubt, Recovery, file_name};
 
-/// The two questions about edits that no file holds.
+/// The questions that hold something back until they are answered. Returns the dialog unless they have been.
 pub(super) fn decide(scope: &mut Scope<'_>, ui: &mut Ui, dialog: Dialog) -> Option<Dialog> {
-    let (heading, text, labels) = match &dialog {
-        Dialog::Recover(recovery) => {
-            let name = recovery.file().map(file_name);
-            let name = name.as_deref().or(recovery.name()).unwrap_or("an untitled board");
-            let text = format!("glidefield ended without saving the changes to {name}. A copy was kept.");
-            ("Restore unsaved work?", text, ["Restore", "Later", "Discard"])
-        }
-        _ => (
-            "Save the changes?",
-            format!("{} has changes that are not saved.", scope.status.name()),
-            ["Save", "Cancel", "Discard"],
-        ),
+    match dialog {
+        Dialog::Recover(work) => recover(scope, ui, work).map(Dialog::Recover),
+        Dialog::Unsaved(intent) => unsaved(scope, ui, intent).map(Dialog::Unsaved),
+        Dialog::Writing(intent) => await_writing(scope, ui, intent).map(Dialog::Writing),
+        other => Some(other),
+    }
+}
+
+fn recover(scope: &mut Scope<'_>, ui: &mut Ui, work: Vec<Recovery>) -> Option<Vec<Recovery>> {
+    let name = |recovery: &Recovery| {
+        recovery.file().map(file_name).or(recovery.name().map(str::to_owned)).unwrap_or("an untitled board".into())
     };
-    title(ui, heading);
-    ui.label(text);
-    match (buttons(ui, &labels, false), dialog) {
-        (None, dialog) => return Some(dialog),
-        (Some(0), Dialog::Recover(recovery)) => {
-            scope.request(Request::Guard(Intent::Open(Command::Recover(recovery).into())))
-        }
-        (Some(2), Dialog::Recover(recovery)) => recovery.discard(),
-        (Some(0), Dialog::Unsaved(intent)) => {
+    title(ui, "Restore unsaved work?");
+    let (names, kept) = (
+        work.iter().map(name).collect::<Vec<_>>().join(", "),
+        if work.len() > 1 { "Copies were" } else { "A copy was" },
+    );
+    ui.label(format!("glidefield ended without saving the changes to {names}. {kept} kept."));
+    match buttons(ui, &["Restore", "Later", "Discard"], false) {
+        None => return Some(work),
+        Some(0) => scope.request(Request::Restore(work)),
+        Some(2) => work.into_iter().for_each(Recovery::discard),
+        Some(_) => {}
+    }
+    None
+}
+
+fn unsaved(scope: &mut Scope<'_>, ui: &mut Ui, intent: Intent) -> Option<Intent> {
+    title(ui, "Save the changes?");
+    ui.label(format!("{} has changes that are not saved.", scope.status.name()));
+    match buttons(ui, &["Save", "Cancel", "Discard"], false) {
+        None => return Some(intent),
+        Some(0) => {
             scope.request(Request::AfterSave(Some(intent)));
             scope.request(Action::Save);
         }
-        (Some(2), Dialog::Unsaved(intent)) => scope.request(Request::Proceed(intent)),
-        _ => {}
+        Some(2) => scope.request(Request::Proceed(intent)),
+        Some(_) => {}
     }
     None
 }
@@ -69,14 +80,18 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
     true
 }
 
-/// Holds a quit back until the last save or export is written. Returns whether the wait is over.
-pub(super) fn await_writing(scope: &mut Scope<'_>, ui: &mut Ui) -> bool {
+/// Holds back a quit, or the closing of a tab, until the last save or export is written.
+fn await_writing(scope: &mut Scope<'_>, ui: &mut Ui, intent: Intent) -> Option<Intent> {
+    let (what, labels) = match intent {
+        Intent::Quit(_) => ("glidefield quits when it is done. To quit", ["Do Not Quit", "Quit Now"]),
+        _ => ("The tab closes when it is done. To close it", ["Do Not Close", "Close Now"]),
+    };
     title(ui, "A file is still being written");
-    ui.label("glidefield quits when it is done. To quit now drops an export, or a save that has not begun.");
-    let answer = buttons(ui, &["Do Not Quit", "Quit Now"], false);
-    let quits = answer.map_or(!scope.status.writing, |answer| answer == 1);
-    if quits {
-        scope.request(Request::QuitNow);
+    ui.label(format!("{what} now drops an export, or a save that has not begun."));
+    match buttons(ui, &labels, false) {
+        None if scope.status.writing => return Some(intent),
+        None | Some(1) => scope.request(Request::LeaveNow(intent)),
+        Some(_) => {}
     }
-    quits || answer.is_some()
+    None
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use egui::{Button, Key, Modifiers, RichText, Ui, vec2};
+use egui::{Button, RichText, Ui, vec2};
 
 use super::{main_field, title};
 use crate::app::library::mentions;
@@ -28,18 +28,17 @@ impl Search {
         find: impl Fn(&str) -> Vec<T>,
         row: impl Fn(T) -> Button<'static>,
     ) -> Option<T> {
-        let [down, up] = [Key::ArrowDown, Key::ArrowUp]
-            .map(|key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)));
+        let down = look::arrows(ui, ui.make_persistent_id(hint));
         let earlier = self.query.clone();
         let entered = main_field(ui, &mut self.query, hint);
         let (found, typed) = (find(&self.query), earlier != self.query);
-        self.row = if typed { 0 } else { (self.row + down).saturating_sub(up).min(found.len().saturating_sub(1)) };
+        self.row = if typed { 0 } else { self.row.saturating_add_signed(down).min(found.len().saturating_sub(1)) };
         let mut picked = found.get(self.row).copied().filter(|_| entered);
-        let mut area = look::list(ROW * ROWS as f32);
-        if typed || down + up > 0 {
-            ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+        let rows = (look::list_height(ui, ROW * ROWS as f32) / ROW) as usize;
+        let mut area = look::list(ROW * rows as f32);
+        if typed || down != 0 {
             area = area.vertical_scroll_offset(
-                self.row.saturating_sub(ROWS / 2).min(found.len().saturating_sub(ROWS)) as f32 * ROW,
+                self.row.saturating_sub(rows / 2).min(found.len().saturating_sub(rows)) as f32 * ROW,
             );
         }
         ui.scope(|ui| {

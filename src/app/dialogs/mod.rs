@@ -2,11 +2,12 @@
 
 mod ask;
 mod chooser;
+mod controls;
 mod doctor;
 mod export;
 mod keeping;
 mod lists;
-mod reading;
+
 mod soup;
 
 use std::path::PathBuf;
@@ -29,10 +30,10 @@ use soup::SoupForm;
 
 pub(super) enum Dialog {
     Unsaved(Intent),
-    Recover(Recovery),
+    Recover(Vec<Recovery>),
     Replace(Doubt),
-    /// A quit waits for a save or an export.
-    Writing,
+    /// Closing waits for a save or an export.
+    Writing(Intent),
     Choose(Chooser),
     /// The system's own file dialog is open.
     System(SystemChooser),
@@ -41,8 +42,7 @@ pub(super) enum Dialog {
     Ask(Question, String),
     Export(ExportForm),
     Soup(SoupForm),
-    Identity(String),
-    Info,
+
     Controls,
     Doctor(Examination),
 }
@@ -83,7 +83,7 @@ fn main_field(ui: &mut Ui, text: &mut String, hint: &str) -> bool {
 impl Dialog {
     fn width(&self) -> f32 {
         match self {
-            Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Info | Self::Controls => 560.0,
+            Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Soup(_) | Self::Controls => 560.0,
             Self::Doctor(_) => 700.0,
             Self::Replace(_) => 460.0,
             _ => 420.0,
@@ -97,8 +97,10 @@ impl Dialog {
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));
         let modal = Modal::new(id).area(area).frame(egui::Frame::window(ui.style()).inner_margin(18));
         let shown = modal.show(ui.ctx(), |ui| {
-            ui.set_width(width);
-            self.contents(scope, ui, canvas)
+            let room = ui.ctx().content_rect().size() - vec2(60.0, top + 50.0);
+            ui.set_width(width.min(room.x));
+            let area = egui::ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y);
+            area.show(ui, |ui| self.contents(scope, ui, canvas)).inner
         });
         let dismissed = shown.should_close();
         let kept = shown.inner.filter(|dialog| !dismissed || matches!(dialog, Self::System(_)));
@@ -112,9 +114,9 @@ impl Dialog {
 
     fn contents(mut self, scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas) -> Option<Self> {
         let done = match &mut self {
-            Self::Unsaved(_) | Self::Recover(_) => return keeping::decide(scope, ui, self),
+            Self::Unsaved(_) | Self::Recover(_) | Self::Writing(_) => return keeping::decide(scope, ui, self),
             Self::Replace(doubt) => keeping::replace(scope, ui, doubt),
-            Self::Writing => keeping::await_writing(scope, ui),
+
             Self::Choose(chooser) => chooser::show(scope, ui, chooser),
             Self::System(chooser) => chooser::show_system(scope, ui, chooser),
             Self::Archive(file, members, search) => lists::archive(scope, ui, file, members, search),
@@ -122,10 +124,10 @@ impl Dialog {
             Self::Ask(question, answer) => ask::show(scope, ui, *question, answer),
             Self::Export(form) => export::show(scope, ui, canvas, form),
             Self::Soup(form) => soup::show(scope, ui, form),
-            Self::Identity(text) => reading::identity(ui, text),
+
             Self::Doctor(examination) => examination.show(ui),
-            Self::Info => reading::info(scope, ui),
-            Self::Controls => reading::controls(scope, ui),
+
+            Self::Controls => controls::show(scope, ui),
         };
         (!done).then_some(self)
     }

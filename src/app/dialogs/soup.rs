@@ -1,73 +1,146 @@
-//! The dialog that opens one of a search's soups: by its text, or from the finds in a folder of results.
+//! The dialog that opens one of a search's soups: by its text, or from a folder of results or of finds.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::mpsc::Receiver;
 
-use egui::{Button, ScrollArea, Ui, vec2};
+use egui::{Button, Context, Rect, Ui, Vec2, vec2};
 
 use super::{Purpose, buttons, main_field, title};
-
 use crate::app::panels::rule_name;
+use crate::app::thumbnails::{Origin, Thumbnails};
 use crate::app::{Request, Scope, background, look, numbers};
+use crate::document::{Source, file_name};
+use crate::format::{self, Rules};
 use crate::model::Rule;
-use crate::search::{self, Merged};
+use crate::search::{self, Find, Merged};
+
+const HINT: &str = "The seed followed by the soup's number";
+const ROW: f32 = 46.0;
+/// The most files of a folder of finds that are listed, and the largest that can be one.
+const MOST_FILES: (usize, u64) = (5000, 1 << 16);
 
 #[derive(Default)]
 pub(in crate::app) struct SoupForm {
     text: String,
-    reading: Option<Receiver<Result<Finds, String>>>,
-    results: Option<Finds>,
+    reading: Option<Receiver<Result<Vec<Row>, String>>>,
+    rows: Option<(Vec<Row>, Thumbnails)>,
+    /// The row that the arrow keys are on.
+    cursor: usize,
 }
 
-/// The rule of a search, and each of its finds with the text of its soup.
-type Finds = (Rule, Vec<(String, String)>);
+struct Row {
+    find: String,
+    /// The text of its soup.
+    soup: String,
+    rule: Rule,
+    source: Source,
+    /// The rare object, or else the soup.
+    picture: Origin,
+}
 
-fn finds(Merged { search, census, .. }: Merged) -> Finds {
-    let row = |(find, soup): (search::Find<'_>, _)| {
-        (numbers::capitalised(find.describe(&search.rule)), search.soup_text(soup))
+impl Row {
+    fn new(find: Find<'_>, soup: String, rule: Rule, source: Source, whole: Origin) -> Self {
+        let picture = match find {
+            Find::Rare { apgcode, .. } if format::apgcode::cells(apgcode).is_some() => {
+                Origin::Text(apgcode.to_owned().into())
+            }
+            _ => whole,
+        };
+        Self { find: numbers::capitalised(find.describe(&rule)), soup, rule, source, picture }
+    }
+}
+
+fn of_results(Merged { search, census, .. }: Merged) -> Result<Vec<Row>, String> {
+    let row = |(find, number): (Find<'_>, u64)| {
+        let (text, soup) = (search.soup_text(number), search::soup(&search.soup_text(number), search.rule));
+        let whole = Origin::Text(format::to_rle(&soup).map_err(|error| error.to_string())?.into());
+        Ok(Row::new(find, text, search.rule, soup.into(), whole))
     };
-    (search.rule, census.finds().into_iter().map(row).collect())
+    census.finds().into_iter().map(row).collect()
+}
+
+/// The soups that `search --finds` has saved in `folder`.
+fn of_finds(folder: &Path) -> Vec<Row> {
+    let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).collect();
+    files.retain(|file| Find::of_file(&file_name(file)).is_some() && file.is_file());
+    // What moves or blinks comes before what is still.
+    files.sort_by_cached_key(|file| {
+        (["xq", "xp", "xs", ""].iter().position(|it| file_name(file).starts_with(it)), file.clone())
+    });
+    let row = |file: std::path::PathBuf| {
+        let (name, origin) = (file_name(&file), Origin::File(file));
+        // One that cannot be read is listed all the same, and says why when it is opened.
+        let pattern = origin.read(&Rules::default(), MOST_FILES.1)?.unwrap_or_default();
+        let soup = pattern.name.map_or(name.clone(), |own| own.trim_start_matches("soup ").to_owned());
+        Some(Row::new(
+            Find::of_file(&name)?,
+            soup,
+            pattern.setting.rule.base().unwrap_or_default(),
+            origin.source(),
+            origin,
+        ))
+    };
+    files.into_iter().take(MOST_FILES.0).filter_map(row).collect()
 }
 
 impl SoupForm {
-    /// Lists the finds of the search whose results are in `folder`.
-    pub fn of_results(folder: PathBuf, context: &egui::Context) -> Self {
-        let read = move || search::merge(&[folder]).map(finds).map_err(|error| error.to_string());
+    /// Lists the finds of the search whose results or finds are in `folder`.
+    pub fn of_results(folder: std::path::PathBuf, context: &Context) -> Self {
+        let read = move || match (search::merge(std::slice::from_ref(&folder)), of_finds(&folder)) {
+            (Ok(merged), _) => of_results(merged),
+            (Err(error), finds) if finds.is_empty() => Err(format!("{error}, and no soups that --finds has saved")),
+            (Err(_), finds) => Ok(finds),
+        };
         Self { reading: Some(background::start(context, read)), ..Self::default() }
+    }
+
+    /// Shows the finds, with the cursor moved so far `down`. Returns whether one was clicked.
+    fn list(&mut self, scope: &Scope<'_>, ui: &mut Ui, down: isize) -> bool {
+        let Some((rows, thumbnails)) = &mut self.rows else { return false };
+        let height = look::list_height(ui, ROW * 6.0).min(ROW * rows.len().max(1) as f32);
+        let (mut area, mut clicked) = (look::list(height), false);
+        self.cursor = self.cursor.saturating_add_signed(down).min(rows.len().saturating_sub(1));
+        if down != 0 {
+            area = area.vertical_scroll_offset(((self.cursor as f32 + 0.5) * ROW - height / 2.0).max(0.0));
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        area.show_rows(ui, ROW, rows.len(), |ui, shown| {
+            for (at, row) in shown.clone().zip(&rows[shown]) {
+                ui.horizontal(|ui| {
+                    let (frame, _) = ui.allocate_exact_size(Vec2::splat(ROW), egui::Sense::hover());
+                    thumbnails.paint(ui, &row.picture, Rect::shrink(frame, 2.0), scope.settings.theme);
+                    let is_chosen = at == self.cursor && self.text.is_empty();
+                    let button = Button::selectable(is_chosen, &row.find).shortcut_text(&row.soup).truncate();
+                    if ui.add(button.min_size(vec2(ui.available_width() - 10.0, ROW - 4.0))).clicked() {
+                        (self.cursor, self.text, clicked) = (at, String::new(), true);
+                    }
+                });
+            }
+            rows.is_empty().then(|| ui.weak("This search has found nothing rare."));
+        });
+        clicked
     }
 }
 
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> bool {
-    if let Some(results) = form.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
-        (form.reading, form.results) = (None, results.map_err(|error| scope.request(Request::Error(error))).ok());
+    if let Some(rows) = form.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
+        let rows = rows.map_err(|error| scope.request(Request::Error(error))).ok();
+        (form.reading, form.rows) = (None, rows.map(|rows| (rows, Thumbnails::new(scope.context, Rules::default()))));
     }
     title(ui, "Open a search's soup");
-    let rule = form.results.as_ref().map_or(scope.status.setting.rule.base().unwrap_or_default(), |(rule, _)| *rule);
-    let mut entered = main_field(ui, &mut form.text, "The seed followed by the soup's number");
+    let chosen =
+        |form: &SoupForm| Some(form.rows.as_ref()?.0.get(form.cursor)?).map(|row| (row.rule, row.source.clone()));
+    let rule = chosen(form).map_or(scope.status.setting.rule.base().unwrap_or_default(), |(rule, _)| rule);
+    let down = look::arrows(ui, ui.make_persistent_id(HINT));
+    let entered = main_field(ui, &mut form.text, HINT);
     look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule.into())));
-    if form.reading.is_some() {
-        ui.weak("Reading the results…");
-    }
-    if let Some((_, finds)) = &form.results {
-        ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            for (find, soup) in finds {
-                let row = Button::selectable(false, find).shortcut_text(soup).truncate();
-                if ui.add(row.min_size(vec2(ui.available_width(), 25.0))).clicked() {
-                    (form.text, entered) = (soup.clone(), true);
-                }
-            }
-            if finds.is_empty() {
-                ui.weak("This search has found nothing rare.");
-            }
-        });
-    }
-    match buttons(ui, &["Open", "Cancel", "List a search's finds…"], entered) {
-        Some(0) if !form.text.trim().is_empty() => {
-            scope.open(search::soup(form.text.trim(), rule).into());
-        }
-        Some(1) => {}
-        Some(2) => scope.request(Request::Choose(Purpose::Results)),
+    form.reading.is_some().then(|| ui.weak("Reading the results…"));
+    let clicked = ui.scope(|ui| form.list(scope, ui, down)).inner;
+    match (buttons(ui, &["Open", "Cancel", "List a search's finds…"], entered || clicked), chosen(form)) {
+        (Some(0), _) if !form.text.trim().is_empty() => scope.open(search::soup(form.text.trim(), rule).into()),
+        (Some(0), Some((_, source))) => scope.open(source),
+        (Some(1), _) => {}
+        (Some(2), _) => scope.request(Request::Choose(Purpose::Results)),
         _ => return false,
     }
     true

@@ -2,7 +2,10 @@
 
 mod board;
 mod family;
+mod findings;
 pub mod graph;
+mod info;
+mod letters;
 mod neighbourhoods;
 mod patterns;
 mod puzzle;
@@ -11,15 +14,15 @@ mod rule;
 pub mod transport;
 mod view;
 
-use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
+use egui::{Align, Layout, RichText, ScrollArea, Ui};
 use num_traits::ToPrimitive;
 
 pub(super) use rule::rule_name;
 
-use super::library::Library;
 use super::{Scope, look, numbers};
 use crate::format::Rules;
 use board::BoardForm;
+use info::InfoForm;
 use patterns::Browser;
 use rule::RuleForm;
 
@@ -28,34 +31,47 @@ pub(super) enum Page {
     Board,
     Rule,
     Patterns,
+    Info,
     Look,
 }
 
-const PAGES: &[(Page, &str)] =
-    &[(Page::Board, "Board"), (Page::Rule, "Rule"), (Page::Patterns, "Patterns"), (Page::Look, "Look")];
+const PAGES: &[(Page, &str)] = &[
+    (Page::Board, "Board"),
+    (Page::Rule, "Rule"),
+    (Page::Patterns, "Patterns"),
+    (Page::Info, "Info"),
+    (Page::Look, "Look"),
+];
 
 /// What has been typed or chosen in the side panel, and is not yet the document's.
 pub(super) struct SidePanel {
     pub page: Page,
     board: BoardForm,
     rule: RuleForm,
+    info: InfoForm,
     pub patterns: Browser,
 }
 
 impl SidePanel {
     pub fn new(context: &egui::Context, rules: Rules) -> Self {
-        let patterns = Browser { library: Library::new(context, rules), query: String::new(), focus: false };
-        Self { page: Page::Board, board: BoardForm::default(), rule: RuleForm::default(), patterns }
+        let patterns = Browser::new(context, rules);
+        Self {
+            page: Page::Board,
+            board: BoardForm::default(),
+            rule: RuleForm::default(),
+            info: InfoForm::default(),
+            patterns,
+        }
     }
 
     /// Turns to `page`, and gives its text field the keyboard.
     pub fn focus(&mut self, page: Page) {
         (self.page, self.rule.focus, self.patterns.focus) = (page, page == Page::Rule, page == Page::Patterns);
+        self.info.focus = page == Page::Info;
     }
 
     pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         look::panel(ui, 14, 10).show(ui, |ui| {
-            ui.add(Label::new(RichText::new(scope.status.name()).heading()).truncate());
             look::card(ui).show(ui, |ui| counts(scope, ui));
             ui.add_space(2.0);
             self.page = look::segments(ui, Some(self.page), PAGES).unwrap_or(self.page);
@@ -69,6 +85,10 @@ impl SidePanel {
             Page::Board => scrolling(ui, &mut |ui| board::show(scope, ui, &mut self.board, &mut self.rule)),
             Page::Rule => scrolling(ui, &mut |ui| self.rule.show(scope, ui)),
             Page::Patterns => drop(look::panel(ui, 14, 6).show(ui, |ui| self.patterns.show(scope, ui))),
+            Page::Info => scrolling(ui, &mut |ui| {
+                findings::card(scope, ui);
+                self.info.show(scope, ui);
+            }),
             Page::Look => scrolling(ui, &mut |ui| view::show(scope, ui)),
         }
     }
@@ -89,6 +109,9 @@ fn counts(scope: &Scope<'_>, ui: &mut Ui) {
     let (generation, differing) = (&status.setting.generation, &status.census.differing);
     line(ui, "Generation", numbers::brief(generation, 15), &|| numbers::grouped(generation));
     match &status.census.population {
+        _ if status.counting => {
+            line(ui, "Population", "…".into(), &|| "This generation has not been counted yet.".into())
+        }
         Some(population) => line(ui, "Population", numbers::brief(population, 15), &|| numbers::grouped(population)),
         None => line(ui, "Population", format!("infinite, {} dead", numbers::brief(differing, 6)), &|| {
             format!(
@@ -96,6 +119,9 @@ fn counts(scope: &Scope<'_>, ui: &mut Ui) {
                 numbers::grouped(differing)
             )
         }),
+    }
+    if ui.ctx().content_rect().height() < 520.0 {
+        return;
     }
     let cells = status.area().and_then(|area| (area.width * area.height).to_f64()).unwrap_or(0.0);
     let speed = if status.rate > 0.0 { numbers::rate(cells * status.rate) } else { "0".into() };

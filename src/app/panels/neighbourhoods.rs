@@ -41,22 +41,26 @@ fn describe(rule: &Rule, index: usize) -> String {
     format!("Entry {index}: a {cell} cell with {around} {fate}")
 }
 
+/// Adds a picture of the neighbourhood `index` to `mesh`. It is `lit` if its middle cell is live next.
+pub(super) fn tile_mesh(ui: &Ui, mesh: &mut Mesh, tile: Rect, index: usize, lit: bool) {
+    let (ground, ink) = match lit {
+        true => (look::accent(ui), ui.visuals().extreme_bg_color),
+        false => (ui.visuals().faint_bg_color, ui.visuals().weak_text_color()),
+    };
+    mesh.add_colored_rect(tile, ground);
+    let pitch = ((tile.width() - 3.0) / 3.0).floor();
+    let first = tile.min + Vec2::splat(((tile.width() - 3.0 * pitch + 1.0) / 2.0).floor());
+    for at in 0..9 {
+        let cell =
+            Rect::from_min_size(first + vec2((at % 3) as f32, (at / 3) as f32) * pitch, Vec2::splat(pitch - 1.0));
+        mesh.add_colored_rect(cell, if index >> (8 - at) & 1 == 1 { ink } else { ground.lerp_to_gamma(ink, 0.12) });
+    }
+}
+
 fn paint(ui: &Ui, picture: Rect, rule: &Rule) {
-    let (visuals, mut mesh) = (ui.visuals(), Mesh::default());
+    let mut mesh = Mesh::default();
     for (place, &index) in ORDER.iter().enumerate() {
-        let (ground, ink) = match rule.next(index) {
-            true => (look::accent(ui), visuals.extreme_bg_color),
-            false => (visuals.faint_bg_color, visuals.weak_text_color()),
-        };
-        let tile = tile(picture, place);
-        mesh.add_colored_rect(tile, ground);
-        for at in 0..9 {
-            let cell = Rect::from_min_size(
-                tile.min + vec2((at % 3) as f32, (at / 3) as f32) * 4.0 + Vec2::splat(2.0),
-                Vec2::splat(3.0),
-            );
-            mesh.add_colored_rect(cell, if index >> (8 - at) & 1 == 1 { ink } else { ground.lerp_to_gamma(ink, 0.12) });
-        }
+        tile_mesh(ui, &mut mesh, tile(picture, place), index, rule.next(index));
     }
     ui.painter().add(mesh);
 }

@@ -1,102 +1,206 @@
-//! The Patterns tab: the library, to search, open and stamp from.
+//! The Patterns page: the library, to browse, search, open and stamp from. Its keys work while the search has them.
 
-use egui::{Color32, Label, Rect, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo, pos2, vec2};
+use egui::{Key, Label, Modifiers, Rect, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
 
 use crate::app::icons::Icon;
-use crate::app::library::{Entry, Library};
-use crate::app::{Action, Scope, look};
-use crate::document::{Command, file_name};
-use crate::render::{Palette, Theme};
+use crate::app::library::{Entry, Library, Row};
+use crate::app::thumbnails::{Origin, Thumbnails};
+use crate::app::{Action, Request, Scope, look};
+use crate::document::Command;
+use crate::format::Rules;
 
-const ROW: f32 = 58.0;
-const THUMBNAIL: f32 = 50.0;
+const INDENT: f32 = 12.0;
 
 pub(in crate::app) struct Browser {
-    pub library: Library,
+    library: Library,
+    thumbnails: Thumbnails,
     pub query: String,
     /// Whether the query should take the keyboard.
     pub focus: bool,
+    /// The rows with their depths, the top of each and the end of the last, and the query that they are for.
+    rows: Vec<(usize, Row)>,
+    tops: Vec<f32>,
+    shown: Option<String>,
+    /// The row that the keys are on.
+    cursor: usize,
+}
+
+fn height(row: &Row) -> f32 {
+    match row {
+        Row::Folder { .. } => 28.0,
+        Row::Pattern(entry) if matches!(entry.origin, Origin::File(_)) => 44.0,
+        Row::Pattern(_) => 58.0,
+    }
+}
+
+fn is_same(a: &Row, b: &Row) -> bool {
+    match (a, b) {
+        (Row::Folder { path: a, .. }, Row::Folder { path: b, .. }) => a == b,
+        (Row::Pattern(a), Row::Pattern(b)) => a.origin == b.origin,
+        _ => false,
+    }
+}
+
+/// Opens a pattern: with Shift as a stamp, and with Ctrl in a new tab.
+fn take(scope: &mut Scope<'_>, entry: &Entry, modifiers: Modifiers) {
+    match entry.origin.source() {
+        source if modifiers.shift => scope.request(Command::ReadClip(source)),
+        source if modifiers.command => scope.request(Request::OpenInTab(source)),
+        source => scope.open(source),
+    }
 }
 
 impl Browser {
-    pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
-        let search = ui.add(look::field(&mut self.query, "Search by name, kind or discoverer"));
-        if std::mem::take(&mut self.focus) {
-            search.request_focus();
+    pub(super) fn new(context: &egui::Context, rules: Rules) -> Self {
+        let (library, thumbnails) = (Library::new(rules.clone()), Thumbnails::new(context, rules));
+        let (query, focus, rows, tops, shown, cursor) = Default::default();
+        Self { library, thumbnails, query, focus, rows, tops, shown, cursor }
+    }
+
+    /// Works out the rows again. The cursor stays on its own, unless the query is another or it has not left the top.
+    fn refresh(&mut self) {
+        let is_same_query = self.shown.replace(self.query.clone()).as_ref() == Some(&self.query);
+        let old = std::mem::replace(&mut self.rows, self.library.rows(&self.query));
+        let kept = old.get(self.cursor).filter(|_| is_same_query && self.cursor > 0);
+        self.cursor = kept.and_then(|(_, kept)| self.rows.iter().position(|(_, row)| is_same(row, kept))).unwrap_or(0);
+        self.tops = vec![0.0];
+        self.rows.iter().for_each(|(_, row)| self.tops.push(self.tops[self.tops.len() - 1] + height(row)));
+    }
+
+    fn toggle(&mut self, row: usize) {
+        if let Some((_, Row::Folder { path, .. })) = self.rows.get(row) {
+            self.library.toggle(path);
+            self.cursor = row;
+            self.refresh();
         }
-        self.library.update(&scope.settings.library);
-        let count = self.library.search(&self.query);
-        ui.horizontal_wrapped(|ui| {
+    }
+
+    /// Left and right shut and open folders, and Enter takes a pattern. Returns whether the keyboard is done with.
+    fn read_keys(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> bool {
+        for event in ui.input(|input| input.events.clone()) {
+            let egui::Event::Key { key, pressed: true, modifiers, .. } = event else { continue };
+            let Some((depth, row)) = self.rows.get(self.cursor).cloned() else { break };
+            match (key, row) {
+                (Key::Enter, Row::Pattern(entry)) => {
+                    take(scope, &entry, modifiers);
+                    return true;
+                }
+                (Key::Enter, Row::Folder { .. })
+                | (Key::ArrowLeft, Row::Folder { is_open: true, .. })
+                | (Key::ArrowRight, Row::Folder { is_open: false, .. }) => self.toggle(self.cursor),
+                (Key::ArrowLeft, _) => {
+                    self.cursor =
+                        self.rows[..self.cursor].iter().rposition(|(its, _)| *its < depth).unwrap_or(self.cursor)
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+
+    pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        let id = ui.make_persistent_id("search");
+        look::take_focus(ui, &mut self.focus, id, &self.query);
+        let (has_keys, before) = (ui.memory(|memory| memory.has_focus(id)), self.cursor);
+        let down = if has_keys { look::arrows(ui, id) } else { 0 };
+        ui.add(look::field(&mut self.query, "Search by name, kind or discoverer").id(id).return_key(None));
+        if self.library.update(&scope.settings.library, scope.context) || self.shown.as_ref() != Some(&self.query) {
+            self.refresh();
+        }
+        self.cursor = self.cursor.saturating_add_signed(down).min(self.rows.len().saturating_sub(1));
+        if has_keys && self.read_keys(scope, ui) {
+            ui.memory_mut(|memory| memory.surrender_focus(id));
+        }
+        ui.horizontal(|ui| {
             scope.text_button(ui, "Add folder…", Action::AddFolder);
-            scope.settings.library.retain(|folder| {
-                let chip = egui::Button::new(file_name(folder)).right_text("×").truncate();
-                !ui.add(chip).on_hover_text(format!("Take {} out of the library", folder.display())).clicked()
-            });
+            let count = if self.query.trim().is_empty() { self.library.count() } else { self.rows.len() };
             look::note(ui, format!("{count} pattern{}", if count == 1 { "" } else { "s" }));
         });
-        ui.spacing_mut().item_spacing.y = 0.0;
-        ui.add_space(2.0);
-        ScrollArea::vertical().id_salt(&self.query).auto_shrink(false).show_rows(ui, ROW, count, |ui, rows| {
-            for row in rows {
-                let Some(entry) = self.library.entry(row) else { continue };
-                ui.push_id(row, |ui| self.pattern_row(scope, ui, &entry));
+        if has_keys {
+            look::note(ui, "Enter opens, Shift+Enter stamps, Ctrl+Enter opens a tab");
+        }
+        ScrollArea::vertical().id_salt(&self.query).auto_shrink(false).show_viewport(ui, |ui, view| {
+            let (corner, width) = (ui.max_rect().min, ui.available_width());
+            ui.set_height(self.tops[self.rows.len()]);
+            let place = |tops: &[f32], at: usize| {
+                Rect::from_min_size(corner + vec2(0.0, tops[at]), vec2(width, tops[at + 1] - tops[at]))
+            };
+            if self.cursor != before && self.cursor < self.rows.len() {
+                ui.scroll_to_rect_animation(place(&self.tops, self.cursor), None, egui::style::ScrollAnimation::none());
             }
+            let first = self.tops.partition_point(|&top| top <= view.min.y).saturating_sub(1);
+            let mut toggled = None;
+            for at in first..self.tops.partition_point(|&top| top < view.max.y).min(self.rows.len()) {
+                let ((depth, row), rect) = (self.rows[at].clone(), place(&self.tops, at));
+                let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(at));
+                let response = ui.interact(rect, ui.scope_id(), Sense::click());
+                response.gained_focus().then(|| response.scroll_to_me(None));
+                if has_keys && at == self.cursor {
+                    ui.painter().rect_filled(rect, 6.0, ui.visuals().selection.bg_fill);
+                } else if response.contains_pointer() || response.has_focus() {
+                    ui.painter().rect_filled(rect, 6.0, ui.visuals().faint_bg_color);
+                }
+                let rect = rect.with_min_x(rect.min.x + INDENT * depth.min(8) as f32);
+                match row {
+                    Row::Pattern(entry) => self.pattern_row(scope, &mut ui, rect, response, &entry),
+                    Row::Folder { path, name, count, is_open } => {
+                        response.widget_info(|| {
+                            WidgetInfo::selected(Role::Button, true, is_open, format!("Folder {name}"))
+                        });
+                        toggled = toggled.or(response.clicked().then_some(at));
+                        folder_row(&mut ui, rect, &name, count, is_open);
+                        if depth == 0 && scope.settings.library.contains(&path) {
+                            let remove =
+                                corner_button(&mut ui, rect, Icon::CLOSE, &format!("Take {name} out of the library"));
+                            scope.settings.library.retain(|folder| !remove || *folder != path);
+                        }
+                    }
+                }
+            }
+            toggled.into_iter().for_each(|at| self.toggle(at));
         });
     }
 
-    fn pattern_row(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, entry: &Entry) {
-        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
+    fn pattern_row(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, response: egui::Response, entry: &Entry) {
         response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Open {}", entry.name)));
-        if response.gained_focus() {
-            response.scroll_to_me(None);
-        }
-        if response.contains_pointer() || response.has_focus() {
-            ui.painter().rect_filled(rect, 6.0, ui.visuals().faint_bg_color);
-        }
-        self.thumbnail(scope, ui, entry, Rect::from_min_size(rect.min + Vec2::splat(4.0), Vec2::splat(THUMBNAIL)));
-
-        let mut text = ui.new_child(
-            UiBuilder::new().max_rect(Rect::from_min_max(rect.min + vec2(62.0, 5.0), rect.max - vec2(38.0, 0.0))),
-        );
+        let frame = Rect::from_min_size(rect.min, Vec2::splat(rect.height())).shrink(4.0);
+        let refusal = self.thumbnails.paint(ui, &entry.origin, frame, scope.settings.theme);
+        let room = Rect::from_min_max(rect.min + vec2(rect.height() + 4.0, 5.0), rect.max - vec2(38.0, 0.0));
+        let mut text = ui.new_child(UiBuilder::new().max_rect(room));
         text.spacing_mut().item_spacing.y = 1.0;
         let first_line = entry.about.lines().next().unwrap_or_default();
         let kind = first_line.split(" that ").next().unwrap_or_default().trim_end_matches('.');
-        let refusal = self.library.refusal(&entry.origin);
-        let (name, kind) = match refusal {
-            Some(_) => (RichText::new(&entry.name).weak(), "Cannot be opened"),
-            None => (RichText::new(&entry.name), kind),
+        let (name, credit) = match refusal.is_some() || entry.is_refused {
+            true => (RichText::new(&entry.name).weak(), "Cannot be opened"),
+            false => (RichText::new(&entry.name), &*entry.credit),
         };
-        for line in [name, RichText::new(&entry.credit).small().weak(), RichText::new(kind).small().weak()] {
+        let small =
+            [credit, kind].into_iter().filter(|line| !line.is_empty()).map(|line| RichText::new(line).small().weak());
+        for line in [name].into_iter().chain(small) {
             text.add(Label::new(line).truncate().show_tooltip_when_elided(false));
         }
-        let mut corner = ui.new_child(
-            UiBuilder::new().max_rect(Rect::from_center_size(rect.right_center() - vec2(23.0, 0.0), vec2(30.0, 28.0))),
-        );
-        let stamp = Icon::STAMP.button(&mut corner, &format!("Stamp {}", entry.name), false);
-        if stamp.on_hover_text("Stamp it onto this board").clicked() {
-            scope.request(Command::ReadClip(entry.source()));
+        if corner_button(ui, rect, Icon::STAMP, &format!("Stamp {}", entry.name)) {
+            take(scope, entry, Modifiers::SHIFT);
         }
         let about = refusal.as_ref().unwrap_or(&entry.about);
-        if response.on_hover_text(format!("{}\n{}\n{about}", entry.name, entry.credit).trim()).clicked() {
-            scope.open(entry.source());
+        let response = response.on_hover_text(format!("{}\n{}\n{about}", entry.name, entry.credit).trim());
+        if response.clicked() || response.middle_clicked() {
+            take(scope, entry, if response.clicked() { ui.input(|input| input.modifiers) } else { Modifiers::COMMAND });
         }
     }
+}
 
-    fn thumbnail(&mut self, scope: &mut Scope<'_>, ui: &Ui, entry: &Entry, frame: Rect) {
-        let thumbnail = self.library.thumbnail(&entry.origin);
-        let coloured = thumbnail.is_some_and(|thumbnail| thumbnail.1);
-        let palette = Palette::new(if coloured { Theme::Dark } else { scope.settings.theme }, &Default::default());
-        ui.painter().rect_filled(frame, 5.0, look::colour(palette.dead));
-        let Some((texture, _)) = thumbnail else { return };
-        let density = ui.pixels_per_point();
-        let pixels = ((THUMBNAIL - 6.0) / texture.resolution_vec2().max_elem()).min(7.0) * density;
-        let size =
-            (texture.resolution_vec2() * if pixels > 1.0 { pixels.floor() } else { pixels }).max(Vec2::splat(1.0));
-        let corner = (frame.center() * density - size / 2.0).round() / density;
-        let (whole, tint): (_, Color32) = (
-            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
-            if coloured { Color32::WHITE } else { look::colour(palette.live) },
-        );
-        ui.painter().image(texture.id(), Rect::from_min_size(corner, size / density), whole, tint);
-    }
+fn folder_row(ui: &mut Ui, rect: Rect, name: &str, count: usize, is_open: bool) {
+    let icon = if is_open { Icon::OPEN } else { Icon::SHUT };
+    icon.paint(ui.painter(), rect.left_center() + vec2(10.0, 0.0), ui.visuals().weak_text_color());
+    let room = rect.with_min_x(rect.min.x + 22.0).with_max_x(rect.max.x - 40.0);
+    let mut ui = ui.new_child(UiBuilder::new().max_rect(room).layout(egui::Layout::right_to_left(egui::Align::Center)));
+    ui.label(RichText::new(count.to_string()).small().weak());
+    ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(Label::new(name).truncate()));
+}
+
+/// A button at the end of a row. Returns whether it was clicked.
+fn corner_button(ui: &mut Ui, row: Rect, icon: Icon, name: &str) -> bool {
+    let place = Rect::from_center_size(row.right_center() - vec2(23.0, 0.0), vec2(30.0, 28.0));
+    icon.button(&mut ui.new_child(UiBuilder::new().max_rect(place)), name, false).on_hover_text(name).clicked()
 }

@@ -2,8 +2,8 @@
 
 use egui::{Button, ComboBox, Key, RichText, Ui, text::LayoutJob};
 
-use super::family;
 use super::range::RangeForm;
+use super::{family, letters};
 use crate::app::{Action, Request, Scope, look};
 use crate::document::Command;
 use crate::format::OWN_RULES;
@@ -21,11 +21,21 @@ pub(super) struct RuleForm {
     /// Whether the text should take the keyboard.
     pub focus: bool,
     range: RangeForm,
+    /// Whether the letters are those of survival.
+    survival: bool,
 }
 
 impl Default for RuleForm {
     fn default() -> Self {
-        Self { text: String::new(), of: None, symmetric: true, cursor: 0, focus: false, range: RangeForm::default() }
+        Self {
+            text: String::new(),
+            of: None,
+            symmetric: true,
+            cursor: 0,
+            focus: false,
+            range: RangeForm::default(),
+            survival: false,
+        }
     }
 }
 
@@ -68,6 +78,7 @@ impl RuleForm {
                 }
             });
         }
+        letters::show(scope, ui, rule, &mut self.survival);
         ui.add_space(2.0);
         scope.text_button(ui, "Explore other rules", Action::Explore);
         look::section(ui, "Every neighbourhood");
@@ -82,15 +93,11 @@ impl RuleForm {
         if self.of.as_ref() != Some(&current) {
             (self.text, self.of) = (current.to_string(), Some(current.clone()));
         }
+        let id = ui.make_persistent_id("rule");
+        look::take_focus(ui, &mut self.focus, id, &self.text);
         let field =
             look::field(&mut self.text, "B3/S23, a name, or a table of 512 . and #").font(egui::TextStyle::Monospace);
-        let mut output = ui.name_inputs("Rule as text", |ui| field.show(ui));
-        let response = output.response.clone();
-        if std::mem::take(&mut self.focus) {
-            response.request_focus();
-            output.state.cursor.set_char_range(Some(egui::text::CCursorRange::select_all(&output.galley)));
-            output.state.store(ui.ctx(), response.id);
-        }
+        let response = ui.name_inputs("Rule as text", |ui| ui.add(field.id(id)));
         let left_by = |key: Key| response.lost_focus() && ui.input(|input| input.key_pressed(key));
         let (entered, escaped) = (left_by(Key::Enter), left_by(Key::Escape));
         match self.text.parse::<RuleSpec>() {

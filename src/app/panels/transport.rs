@@ -1,6 +1,6 @@
 //! The two bars under the board: the controls of time, and the status line.
 
-use egui::{Align, Label, Layout, ProgressBar, RichText, Slider, Ui};
+use egui::{Align, Button, Label, Layout, ProgressBar, RichText, Slider, Ui};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
@@ -8,7 +8,7 @@ use super::rule_name;
 use crate::app::canvas::{Canvas, point_of};
 use crate::app::icons::Icon;
 use crate::app::{Action, Scope, look, numbers};
-use crate::document::{Command, Operation, Progress, Speed};
+use crate::document::{Command, Operation, Progress, Speed, Status};
 use crate::model::BigPoint;
 
 /// A command that takes longer than this is shown as work.
@@ -16,9 +16,13 @@ const PATIENCE: std::time::Duration = std::time::Duration::from_millis(300);
 /// The most positions of the timeline's handle.
 const TICKS: u32 = 10_000;
 
-fn speed_name(speed: Speed) -> String {
-    match speed {
-        Speed::Rate(rate) => format!("{} gen/s", numbers::grouped(&rate.into())),
+fn speed_name(status: &Status) -> String {
+    match status.speed {
+        Speed::Rate(rate) => {
+            format!("{} {}/s", numbers::brief(&rate.into(), 6), if status.step.is_one() { "gen" } else { "steps" })
+        }
+        Speed::Every(time) if time < 1000 => format!("Every {time} ms"),
+        Speed::Every(time) => format!("Every {} s", f64::from(time) / 1000.0),
         Speed::Fastest => "Fastest".into(),
         Speed::Exponential => "Ever faster".into(),
     }
@@ -30,11 +34,14 @@ pub(in crate::app) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut O
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
         scope.icon_button(ui, Icon::RESET, Action::Reset);
-        scope.icon_button(ui, Icon::BACK, Action::StepBack);
+        let by_one = scope.status.step.is_one();
+        scope.icon_button(ui, Icon::BACK, if by_one { Action::StepBack } else { Action::StrideBack });
         let (icon, name) = if scope.status.playing { (Icon::PAUSE, "Pause") } else { (Icon::PLAY, "Play") };
         scope.bind(icon.labelled(ui, name, true), Action::PlayPause);
-        scope.bind(Icon::STEP.labelled(ui, "Step", false), Action::Step);
-        ui.add_space(10.0);
+        scope.bind(Icon::STEP.labelled(ui, "Step", false), if by_one { Action::Step } else { Action::Stride });
+        let size = format!("by {}", numbers::brief(scope.status.step.generations(), 9));
+        scope.bind(ui.add(Button::new(size).frame_when_inactive(!by_one)), Action::StepSize);
+        ui.add_space(2.0);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             scope.icon_button(ui, Icon::GRAPH, Action::Graph);
             ui.spacing_mut().interact_size.y = 18.0;
@@ -63,13 +70,17 @@ fn slow_command(scope: &Scope<'_>) -> Option<Progress> {
 
 fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
     let (levels, mut level) = (Speed::levels(), scope.status.speed.level());
-    ui.add_sized([90.0, 28.0], Label::new(speed_name(scope.status.speed)));
+    let name = Button::new(speed_name(scope.status)).frame_when_inactive(false).min_size(egui::vec2(84.0, 28.0));
+    scope.bind(ui.add(name), Action::SetSpeed);
+    if ui.available_width() < 260.0 {
+        return;
+    }
     ui.spacing_mut().slider_width = (ui.available_width() * 0.22).clamp(64.0, 130.0);
     let slider = ui.name_inputs("Speed", |ui| ui.add(Slider::new(&mut level, 0..=levels.len() - 1).show_value(false)));
-    if slider.on_hover_text("Speed, in generations a second (+ and -)").changed() {
+    if slider.on_hover_text("Speed, in steps a second (+ and -)").changed() {
         scope.request(Command::SetSpeed(levels[level]));
     }
-    if ui.available_width() > 260.0 {
+    if ui.available_width() > 400.0 {
         ui.add_space(6.0);
         ui.weak("Speed");
         ui.separator();
@@ -82,9 +93,29 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
     let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
     let mut tick =
         if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
-    ui.spacing_mut().slider_width = (ui.available_width() - 6.0).max(20.0);
+    // Both ends have the same room whatever they read, so that the slider holds still as the board runs.
+    let (digits, width) = if ui.available_width() > 280.0 { (7, 58.0) } else { (4, 40.0) };
+    let end = |ui: &mut Ui, generation: &BigUint, width: f32| {
+        let text = RichText::new(numbers::brief(generation, digits)).small().weak();
+        ui.add_sized([width, 18.0], Label::new(text))
+            .on_hover_text(format!("Generation {}", numbers::brief(generation, 90)));
+    };
+    end(ui, last, width);
+    let start = if *first < 100u8.into() { 16.0 } else { width };
+    ui.spacing_mut().slider_width = (ui.available_width() - start - 8.0).max(20.0);
     let slider = Slider::new(&mut tick, 0..=ticks.max(1)).show_value(false).smart_aim(false);
     let response = ui.name_inputs("Timeline", |ui| ui.add_enabled(ticks > 0, slider));
+    end(ui, first, start);
+    if let Some(held) = scrubbing.as_ref() {
+        let at = response.rect.lerp_inside(egui::vec2(tick as f32 / ticks.max(1) as f32, 0.0)) - egui::vec2(0.0, 14.0);
+        let flag = egui::Area::new(egui::Id::unique("scrubbed"))
+            .pivot(egui::Align2::CENTER_BOTTOM)
+            .fixed_pos(at)
+            .interactable(false);
+        flag.show(ui.ctx(), |ui| {
+            look::floating(ui).show(ui, |ui| ui.add(Label::new(numbers::brief(held, 15)).extend()))
+        });
+    }
     let [from, to] = [first, last].map(|generation| numbers::brief(generation, 12));
     let response = response
         .on_hover_text(format!("Timeline: drag to any generation from {from} to {to}"))
@@ -118,19 +149,23 @@ pub(in crate::app) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas
     let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());
     (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.x) = (20.0, 22.0);
     ui.horizontal(|ui| {
-        item(ui, rule_name(&status.setting.rule));
-        item(ui, numbers::shape(&status.setting.topology));
-        let adapter = scope.graphics.map_or("none".into(), |graphics| graphics.renderer.gpu().name());
-        item(ui, format!("{} engine", status.engine)).on_hover_text(format!("Graphics adapter: {adapter}"));
-        if status.unsaved {
-            ui.label(RichText::new("Unsaved changes").size(12.5).color(look::accent(ui)));
-        }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             item(ui, format!("Scale {}", numbers::scale(canvas.camera.zoom()))).on_hover_text("Pixels to cells");
             let cell = canvas.hovered.as_ref().unwrap_or(canvas.camera.centre());
             let cell = point_of(scope.status, cell).map_or_else(|| cell.clone(), BigPoint::from);
             let name = if canvas.hovered.is_some() { "Cell" } else { "Centre" };
             item(ui, format!("{name} {}", numbers::place(&cell)));
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                let adapter = scope.graphics.map_or("none".into(), |graphics| graphics.renderer.gpu().name());
+                item(ui, rule_name(&status.setting.rule));
+                (ui.available_width() > 60.0).then(|| item(ui, numbers::shape(&status.setting.topology)));
+                if ui.available_width() > 90.0 {
+                    item(ui, format!("{} engine", status.engine)).on_hover_text(format!("Graphics adapter: {adapter}"));
+                }
+                if status.unsaved && ui.available_width() > 100.0 {
+                    ui.label(RichText::new("Unsaved changes").size(12.5).color(look::accent(ui)));
+                }
+            });
         });
     });
 }

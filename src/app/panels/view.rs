@@ -6,7 +6,7 @@ use egui::{DragValue, Ui};
 
 use crate::app::settings::Settings;
 use crate::app::{Action, Request, Scope, look};
-use crate::document::{Command, file_name};
+use crate::document::file_name;
 use crate::render::{Colouring, Sprite, Theme, Trails};
 
 const ACTIONS: [Action; 4] = [Action::ColourPlain, Action::ColourAge, Action::ColourActivity, Action::ColourEnvelope];
@@ -35,7 +35,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
         scope.checkbox(left, "Grid lines", Action::Grid);
         scope.checkbox(left, "Minimap", Action::Minimap);
         scope.checkbox(left, "Hexagons", Action::Hexagons);
-        scope.checkbox(right, "Follow pattern", Action::Follow);
+        scope.checkbox(right, "Follow", Action::Follow);
         scope.checkbox(right, "Population graph", Action::Graph);
         scope.checkbox(right, "True colours", Action::TrueColours);
     });
@@ -43,10 +43,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     look::section(ui, "Preferences");
     look::row(ui, "Memory for undo", |ui| {
         let budget = DragValue::new(&mut scope.settings.history_mib).range(Settings::HISTORIES).suffix(" MiB");
-        let response = ui.add(budget.update_while_editing(false));
-        if response.on_hover_text("Past this, the oldest history is forgotten").changed() {
-            scope.request(Command::SetHistoryBudget(u64::from(scope.settings.history_mib) << 20));
-        }
+        ui.add(budget.update_while_editing(false))
+            .on_hover_text("For all tabs together. Past this, the oldest history is forgotten");
     });
     ui.checkbox(&mut scope.settings.system_dialogs, "Use the system's file dialogs");
 }

@@ -3,8 +3,10 @@
 use super::App;
 use crate::app::dialogs::{Dialog, Purpose};
 use crate::app::numbers;
+use crate::app::panels::Page;
 use crate::app::scope::Intent;
-use crate::document::{Command, Doubt, Event, Source, file_name};
+use crate::app::tab::Tab;
+use crate::document::{Command, DocumentError, Doubt, Event, Source, file_name};
 
 impl App {
     pub(super) fn open(&mut self, source: Source) {
@@ -21,31 +23,69 @@ impl App {
         {
             return self.tab.send(Command::FindRule(path.into()));
         }
+        if let Intent::Quit(from) = intent {
+            let is_unsaved = |tab: &&Tab| tab.id >= from && tab.document.status().unsaved;
+            match self.all_tabs().into_iter().find(is_unsaved).map(|tab| tab.id) {
+                Some(id) => self.activate(id),
+                None => return self.leave_once_written(intent),
+            }
+        }
         if self.tab.document.status().unsaved {
+            self.dismiss_dialog();
             self.dialog = Some(Dialog::Unsaved(intent))
         } else {
             self.proceed(intent)
         }
     }
 
+    /// Carries out `intent`, though it drops any unsaved changes of the tab in use.
     pub(super) fn proceed(&mut self, intent: Intent) {
         match intent {
             Intent::Open(command) => {
                 self.toasts.clear();
                 self.tab.send(*command);
             }
-            Intent::Quit if self.tab.document.status().writing => self.dialog = Some(Dialog::Writing),
-            Intent::Quit => self.quit(),
+            Intent::CloseTab => self.leave_once_written(intent),
+            Intent::Quit(_) => self.guard(Intent::Quit(self.tab.id + 1)),
         }
     }
 
-    pub(super) fn quit(&mut self) {
+    /// Closes the tab or quits, once no file is being written that would be lost.
+    pub(super) fn leave_once_written(&mut self, intent: Intent) {
+        let is_concerned = |tab: &&Tab| tab.id == self.tab.id || matches!(intent, Intent::Quit(_));
+        match self
+            .all_tabs()
+            .into_iter()
+            .filter(is_concerned)
+            .find(|tab| tab.document.status().writing)
+            .map(|tab| tab.id)
+        {
+            Some(id) => {
+                self.activate(id);
+                self.dialog = Some(Dialog::Writing(intent));
+            }
+            None => self.leave(intent),
+        }
+    }
+
+    pub(super) fn leave(&mut self, intent: Intent) {
+        if let Intent::Quit(_) = intent { self.quit() } else { self.close_tab() }
+    }
+
+    /// Closes any dialog. Work that was being offered is offered again later.
+    pub(super) fn dismiss_dialog(&mut self) {
+        if let Some(Dialog::Recover(work)) = self.dialog.take() {
+            self.offers.extend(work);
+        }
+    }
+
+    fn quit(&mut self) {
         if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
             let size = self.context.content_rect().size() * self.context.zoom_factor();
             self.settings.window = Some([size.x as u32, size.y as u32]);
         }
         self.settings_file.store(&self.settings).unwrap_or_else(|error| log::warn!("{error}"));
-        self.tab.send(Command::Abandon);
+        self.documents().into_iter().for_each(|document| document.send(Command::Abandon));
         self.quit = true;
     }
 
@@ -62,41 +102,96 @@ impl App {
         }
     }
 
-    pub(super) fn hear(&mut self, event: Event) {
+    /// Takes in what each tab has to tell, on a display of so many pixels to a point.
+    pub(super) fn listen(&mut self, density: f32) {
+        let mut heard = Vec::new();
+        for tab in self.others.tabs.iter_mut().chain([&mut self.tab]) {
+            tab.canvas.density = density;
+            let events: Vec<Event> =
+                tab.update(&self.context).into_iter().filter_map(|event| tab.hear(event)).collect();
+            heard.extend(events.into_iter().map(|event| (tab.id, event)));
+        }
+        for (id, event) in heard {
+            match self.others.tabs.iter().position(|tab| tab.id == id) {
+                Some(at) => self.overhear(at, event),
+                None if id == self.tab.id => self.hear(event),
+                None => {}
+            }
+        }
+        let asking = self.all_tabs().into_iter().find(|tab| !tab.questions.is_empty()).map(|tab| tab.id);
+        if let Some(id) = asking.filter(|_| self.dialog.is_none() && self.after_save.is_none()) {
+            self.activate(id);
+            self.tab.questions.pop_front().into_iter().for_each(|event| self.hear(event));
+        }
+        match self.duplicate.as_ref().filter(|_| self.dialog.is_none()).and_then(|reply| reply.try_recv().ok()) {
+            Some(Ok(pattern)) => {
+                let name = pattern.name.clone().or_else(|| Some(format!("Copy of {}", self.tab.status.name())));
+                self.add_tab();
+                self.tab.send(Command::Open(crate::model::Pattern { name, ..pattern }.into()));
+            }
+            Some(Err(error)) => self.toasts.error(error),
+            None => {}
+        }
+    }
+
+    /// An event of one of the other tabs.
+    fn overhear(&mut self, at: usize, event: Event) {
+        let tab = &mut self.others.tabs[at];
+        let name = tab.status.name();
         match event {
-            Event::Opened { file, area } => {
+            Event::Postponed(_) | Event::Archive { .. } | Event::Doubt(_) => tab.questions.push_back(event),
+            Event::Opened { file, .. } => file.iter().for_each(|file| self.settings.remember(file)),
+            Event::Saved(file) => self.saved(&file),
+            Event::Failed(error) => self.toasts.error(format!("{name}: {error}")),
+            Event::Notice(text) => self.toasts.notice(format!("{name}: {text}")),
+            Event::Identified(_) => self.toasts.notice(format!("{name} has been identified.")),
+            Event::Copied { .. } | Event::Clip(_) | Event::Reloaded(_) => self.hear(event),
+            Event::Reshaped(_) | Event::Lifted(_) | Event::Cluster { .. } | Event::Ship(_) => {}
+        }
+    }
+
+    fn saved(&mut self, file: &std::path::Path) {
+        self.toasts.notice(format!("Saved {}", file.display()));
+        self.settings.remember(file);
+    }
+
+    fn hear(&mut self, event: Event) {
+        match event {
+            Event::Opened { file, .. } => {
                 file.iter().for_each(|file| self.settings.remember(file));
                 self.wall = None;
-                self.tab.opened(area);
             }
             Event::Postponed(prepared) => self.guard(Intent::Open(Command::Install(prepared).into())),
-            Event::Reshaped(area) => self.tab.canvas.fit(area),
+            Event::Reshaped(_) | Event::Lifted(_) => {}
             Event::Archive { file, members } => {
-                let archive = Dialog::Archive(file, members, Default::default());
-                if let Some(Dialog::Recover(recovery)) = self.dialog.replace(archive) {
-                    self.offers.push(recovery);
-                }
+                self.dismiss_dialog();
+                self.dialog = Some(Dialog::Archive(file, members, Default::default()));
             }
             Event::Saved(file) => {
-                self.toasts.notice(format!("Saved {}", file.display()));
-                self.settings.remember(&file);
+                self.saved(&file);
                 self.after_save.take().into_iter().for_each(|intent| self.guard(intent));
             }
             Event::Doubt(doubt) => self.raise(doubt),
-            Event::Copied(text) => self.context.copy_text(text),
+            Event::Copied { text, clip, described } => {
+                if described {
+                    self.toasts.notice("Copied as RLE, with its name and comments.");
+                }
+                self.keyboard.remember_copy(&text, clip);
+                self.context.copy_text(text);
+            }
             Event::Clip(clip) => {
                 self.wall = None;
                 self.tab.canvas.float(clip);
                 self.keyboard.release();
             }
-            Event::Lifted(clip) => self.tab.canvas.carry(clip),
-            Event::Cluster { area, number, count } => {
-                self.tab.canvas.fit(Some(area));
+            Event::Cluster { number, count, .. } => {
                 self.toasts.clear();
                 self.toasts.notice(format!("Cluster {number} of {count}"));
             }
-            Event::Identified(text) if self.dialog.is_none() => self.dialog = Some(Dialog::Identity(text)),
-            Event::Identified(text) | Event::Notice(text) => {
+            Event::Identified(_) => (self.panel.page, self.settings.side_panel) = (Page::Info, true),
+            Event::Ship(Some((_, speed))) => self.toasts.notice(format!("Following the spaceship at {speed}.")),
+            Event::Ship(None) => self.toasts.notice("The selection is no spaceship, so the whole pattern is followed."),
+            Event::Notice(text) => {
                 self.keyboard.release();
                 self.toasts.notice(numbers::capitalised(text));
             }
@@ -106,9 +201,13 @@ impl App {
             }
             Event::Failed(error) => {
                 self.after_save = None;
-                self.dialog.take_if(|dialog| matches!(dialog, Dialog::Writing));
+                self.dialog.take_if(|dialog| matches!(dialog, Dialog::Writing(_)));
                 self.keyboard.release();
-                self.toasts.error(error);
+                if let DocumentError::Refused(_) = error {
+                    self.toasts.refusal(error)
+                } else {
+                    self.toasts.error(error)
+                }
             }
         }
     }

@@ -1,13 +1,16 @@
 //! The keyboard. Keys act on the board until a control has the focus: F10 or Shift+Tab gives it, and Escape takes it.
 
+use std::hash::BuildHasher;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
 
 use super::App;
 use crate::app::Action;
-use crate::document::{Command, Source};
-use crate::model::Bounds;
+use crate::app::settings::Settings;
+use crate::document::{Clip, Command, Selected, Source};
+use crate::model::{Bounds, Point};
 
 /// The longest that keys wait for a paste to be read.
 const PASTE_WAIT: Duration = Duration::from_secs(5);
@@ -22,12 +25,27 @@ pub(super) struct Keyboard {
     typed_ahead: Vec<Event>,
     /// When the paste was asked for.
     pasted: Option<Instant>,
+    /// The hash of the text that was last copied here, and its cells. Another tab might not find their rule's file.
+    copied: Option<(u64, Arc<Clip>)>,
+}
+
+fn hash(text: &str) -> u64 {
+    rustc_hash::FxBuildHasher.hash_one(text.replace('\r', "").trim())
 }
 
 impl Keyboard {
     /// Lets the keys through, because the paste has come or never will.
     pub fn release(&mut self) {
         self.pasted = None;
+    }
+
+    /// Holds the keys back until a paste has been read.
+    pub fn await_paste(&mut self) {
+        self.pasted = Some(Instant::now());
+    }
+
+    pub fn remember_copy(&mut self, text: &str, clip: Option<Arc<Clip>>) {
+        self.copied = clip.map(|clip| (hash(text), clip));
     }
 
     fn awaits_paste(&self) -> bool {
@@ -41,7 +59,7 @@ fn matches(shortcut: &KeyboardShortcut, key: Key, modifiers: Modifiers) -> bool 
     shortcut.logical_key == key && (modifiers.matches_exact(shortcut.modifiers) || symbol && !modifiers.command)
 }
 
-fn direction(key: Key) -> Option<[i32; 2]> {
+fn direction(key: Key) -> Option<[i64; 2]> {
     let arrows =
         [(Key::ArrowLeft, [-1, 0]), (Key::ArrowRight, [1, 0]), (Key::ArrowUp, [0, -1]), (Key::ArrowDown, [0, 1])];
     arrows.into_iter().find(|(arrow, _)| *arrow == key).map(|(_, direction)| direction)
@@ -90,8 +108,14 @@ impl App {
             Event::Paste(text) if std::mem::take(&mut self.keyboard.opening_clipboard) => {
                 self.open(Source::pasted(text))
             }
+            Event::Paste(text)
+                if let Some((_, clip)) = self.keyboard.copied.as_ref().filter(|(own, _)| *own == hash(text)) =>
+            {
+                self.wall = None;
+                self.tab.canvas.float(Arc::clone(clip));
+            }
             Event::Paste(text) => {
-                self.keyboard.pasted = Some(Instant::now());
+                self.keyboard.await_paste();
                 self.tab.send(Command::ReadClip(Source::pasted(text)));
             }
             Event::Cut => self.perform(Action::Cut),
@@ -101,8 +125,11 @@ impl App {
     }
 
     fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
-        let navigates = direction(key).is_some() || matches!(key, Key::Enter | Key::Space | Key::Tab | Key::Escape);
-        let edits_text = !modifiers.command || matches!(key, Key::A | Key::K | Key::Y | Key::Z);
+        let navigates = direction(key).is_some()
+            || matches!(key, Key::Enter | Key::Space | Key::Escape)
+            || key == Key::Tab && !modifiers.command;
+        let edits_text = !modifiers.command
+            || matches!(key, Key::A | Key::K | Key::Y | Key::Z | Key::Backspace | Key::Delete | Key::Home | Key::End);
         if typing && edits_text || self.keyboard.had_focus && navigates {
             return false;
         }
@@ -111,7 +138,18 @@ impl App {
             self.arrow(direction, modifiers);
         } else if let Some(zoom) = scales.iter().position(|&scale| scale == key && modifiers.is_none()) {
             self.tab.canvas.zoom_to(zoom as f64);
-        } else if key == Key::F10 || key == Key::Tab && modifiers.shift {
+        } else if matches!(key, Key::PageUp | Key::PageDown) && !modifiers.command {
+            let ahead = self.settings.ahead;
+            let change = if modifiers.shift {
+                1
+            } else {
+                10u32.pow((ahead - u32::from(key == Key::PageDown)).max(100).ilog10() - 1)
+            };
+            let ahead = if key == Key::PageUp { ahead + change } else { ahead.saturating_sub(change) };
+            self.settings.ahead = ahead.clamp(*Settings::AHEAD.start(), *Settings::AHEAD.end());
+        } else if key == Key::Space && self.tab.canvas.is_pasting() {
+            self.perform(if modifiers.shift { Action::RewindPaste } else { Action::AdvancePaste });
+        } else if key == Key::F10 || key == Key::Tab && modifiers.shift && !modifiers.command {
             self.context.memory_mut(|memory| memory.move_focus(FocusDirection::Next));
         } else if key == Key::Enter && self.tab.canvas.is_pasting() {
             self.tab.canvas.place_paste(modifiers.shift).into_iter().for_each(|paste| self.tab.send(paste));
@@ -126,16 +164,28 @@ impl App {
         true
     }
 
-    /// An arrow key moves the view: with Alt by one cell, and with Shift by one cell while it selects.
-    fn arrow(&mut self, [dx, dy]: [i32; 2], modifiers: Modifiers) {
-        let from = self.tab.canvas.camera.centre().clone();
-        self.tab.canvas.scroll([dx, dy], modifiers.alt || modifiers.shift);
-        if modifiers.shift {
-            let anchor = self.tab.canvas.anchor.get_or_insert(from);
-            let area = Bounds::spanning(anchor, self.tab.canvas.camera.centre());
+    /// An arrow key nudges the paste or the selection, or else moves the view. With Alt it moves the cursor instead, and
+    /// with Shift it selects. With Ctrl it goes ten cells at a time.
+    fn arrow(&mut self, direction: [i64; 2], modifiers: Modifiers) {
+        let [x, y] = direction.map(|along| along * if modifiers.command { 10 } else { 1 });
+        let (by, canvas) = (Point::new(x, y), &mut self.tab.canvas);
+        let anchor = canvas.anchor.take();
+        self.toasts.clear_refusals();
+        if canvas.is_pasting() && !modifiers.alt {
+            canvas.nudge_paste(by);
+        } else if modifiers.shift && !canvas.is_pasting() {
+            let anchor = anchor.unwrap_or_else(|| canvas.camera.centre().clone());
+            canvas.move_cursor(by);
+            let area = Bounds::spanning(canvas.anchor.insert(anchor), canvas.camera.centre());
             self.tab.send(Command::Select(Some(area)));
+        } else if let Some(area) = self.tab.status.selection.as_ref().filter(|_| !modifiers.alt) {
+            let half = Bounds { width: &area.width / 2u8 + 1u8, height: &area.height / 2u8 + 1u8, ..area.clone() };
+            canvas.keep_in_view(&half.last(), by);
+            self.tab.send(Command::Selection(Selected::Nudge(by)));
+        } else if modifiers.alt || modifiers.command {
+            canvas.move_cursor(by);
         } else {
-            self.tab.canvas.anchor = None;
+            canvas.scroll(by);
         }
     }
 }

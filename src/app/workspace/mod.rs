@@ -1,32 +1,36 @@
-//! All that is inside the window: its state and its layout. Only this folder sees that state; panels get a [`Scope`].
+//! All that is inside the window: its state and its layout. Only this folder sees that state; panels get a `Scope`.
 
 mod events;
 mod keys;
+mod layout;
 mod perform;
+mod tabs;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use egui::{CentralPanel, Context, Panel, Ui, ViewportCommand};
+use egui::{Context, Ui, ViewportCommand};
 use num_bigint::BigUint;
 
 use super::dialogs::{Dialog, Examiners};
 use super::graphics::Graphics;
-use super::panels::{SidePanel, graph, transport};
+use super::panels::SidePanel;
 use super::scope::Intent;
 use super::settings::{Settings, SettingsFile};
 use super::tab::Tab;
 use super::toasts::Toasts;
 use super::wall::WallView;
-use super::{Folders, Launch, Request, Scope, background, look, menus};
+use super::{Folders, Launch, background, look};
 use crate::device::Gpu;
-use crate::document::{Command, Document, Recovery, Setup, Source};
-use crate::engine::{Options, Tuning};
+use crate::document::{Command, Document, Recovery, Reply, Setup, Source};
+use crate::engine::{MemoryShare, Options};
+use crate::model::Pattern;
 use crate::render::{Camera, Sprite, SpriteError, Theme};
 use crate::tasks::{self, BoardOptions};
 use keys::Keyboard;
+use tabs::OtherTabs;
 
 /// What the window's surroundings give it.
 #[derive(Clone, Default)]
@@ -44,13 +48,18 @@ type NamedSprite = (PathBuf, Sprite);
 /// The contents of the window.
 pub struct App {
     context: Context,
+    /// The tab in use, to which keys, menus and panels apply.
     tab: Tab,
+    others: OtherTabs,
+    /// What the next tab is opened with.
+    setup: Setup,
+    /// A copy of a board that is on its way to a new tab.
+    duplicate: Option<Reply<Pattern>>,
     graphics: Option<Graphics>,
     settings: Settings,
     settings_file: SettingsFile,
     system_dialogs: bool,
-    /// The kernel shapes that `bench --tune` has found.
-    tuning: Tuning,
+
     panel: SidePanel,
     /// The generation at which the timeline's handle is being held.
     scrubbing: Option<BigUint>,
@@ -78,25 +87,29 @@ impl App {
         let (settings_file, settings, notice) =
             SettingsFile::open(host.folders.as_ref().map(|folders| &*folders.settings));
         let (gpu, waker) = (host.gpu.as_ref().map(|(gpu, _)| gpu.clone()), context.clone());
-        let document = Document::new(Setup {
+        let setup = Setup {
             // A software adapter draws with the cores that would otherwise step.
             frame: Duration::from_millis(if gpu.as_ref().is_some_and(Gpu::is_software) { 33 } else { 15 }),
-            engine: Options { gpu, ..launch.engine.clone() },
+            engine: Options { gpu, share: Some(MemoryShare::default()), ..launch.engine.clone() },
+            device: 0,
             rules: launch.rules.clone(),
             history: u64::from(settings.history_mib) << 20,
             autosave: host.folders.as_ref().map(|folders| folders.autosaves.clone()),
             // Any delay asks egui for one frame; none would ask for two.
             wake: Arc::new(move || waker.request_repaint_after(Duration::from_nanos(1))),
-        });
+        };
         let (abandoned, held) = host.folders.map(|folders| Recovery::find(&folders.autosaves)).unwrap_or_default();
         let mut app = Self {
             context: context.clone(),
-            tab: Tab::new(document),
+            tab: Tab::new(0, Document::new(setup.clone())),
+            others: OtherTabs::default(),
+            setup,
+            duplicate: None,
             graphics: host.gpu.map(|(gpu, format)| Graphics::new(&gpu, format, 0)),
             settings,
             settings_file,
             system_dialogs: host.system_dialogs,
-            tuning: launch.engine.tuning.clone(),
+
             panel: SidePanel::new(context, launch.rules.clone()),
             scrubbing: None,
             wall: None,
@@ -104,7 +117,7 @@ impl App {
             toasts: Toasts::default(),
             keyboard: Keyboard::default(),
             examiners: Examiners::default(),
-            offers: abandoned.into_iter().collect(),
+            offers: abandoned,
             held_autosaves: held
                 .into_iter()
                 .map(|left| background::start(context, || Recovery::inherit(left)))
@@ -117,7 +130,12 @@ impl App {
         };
         notice.into_iter().for_each(|notice| app.toasts.error(notice));
         app.read_sprite(launch.sprite.or(app.settings.sprite.clone()), false);
-        app.begin(launch.file, launch.board);
+        app.begin(launch.file, launch.board.clone());
+        for file in launch.more_files {
+            app.add_tab();
+            app.begin(Some(file), launch.board.clone());
+        }
+        app.activate(0);
         app
     }
 
@@ -144,9 +162,19 @@ impl App {
         &self.tab.document
     }
 
+    /// The documents of all tabs, from the left.
+    pub fn documents(&self) -> Vec<&Document> {
+        self.all_tabs().into_iter().map(|tab| &tab.document).collect()
+    }
+
     /// The status that the last frame showed.
     pub(super) fn status(&self) -> &crate::document::Status {
         &self.tab.status
+    }
+
+    /// Whether the live future on show is that of what is in hand now.
+    pub fn is_future_current(&self) -> bool {
+        self.tab.canvas.is_future_current()
     }
 
     pub fn camera(&self) -> &Camera {
@@ -173,8 +201,11 @@ impl App {
         let graphics = self.graphics.insert(Graphics::new(gpu, format, device));
         graphics.renderer.set_sprite(self.sprite.as_ref().map(|(_, sprite)| sprite));
         self.wall = None;
-        self.tab.send(Command::SetDevice(gpu.clone()));
-        self.tab.set_colouring(self.tab.colouring);
+        (self.setup.engine.gpu, self.setup.device) = (Some(gpu.clone()), device);
+        for tab in self.others.tabs.iter_mut().chain([&mut self.tab]) {
+            tab.send(Command::SetDevice(gpu.clone()));
+            tab.set_colouring(tab.colouring);
+        }
     }
 
     /// Says what `faults` have led to the window being drawn with `gpu`.
@@ -207,18 +238,23 @@ impl App {
 
     /// Runs one frame.
     pub fn show(&mut self, ui: &mut Ui) {
-        self.tab.canvas.density = ui.pixels_per_point();
-        self.tab.update(&self.context).into_iter().for_each(|event| self.hear(event));
+        self.listen(ui.pixels_per_point());
+        self.share_history();
         match self.next_sprite.as_ref().and_then(|(reply, remember)| Some((reply.try_recv().ok()?, *remember))) {
             Some((Ok(sprite), remember)) => self.set_sprite(Some(sprite), remember),
             Some((Err(error), _)) => self.toasts.error(error),
             None => {}
         }
         self.offers.extend(self.held_autosaves.iter().filter_map(|left| left.try_recv().ok()?));
-        self.dialog = self.dialog.take().or_else(|| self.offers.pop().map(Dialog::Recover));
+        if self.dialog.is_none() && !self.offers.is_empty() {
+            self.dialog = Some(Dialog::Recover(std::mem::take(&mut self.offers)));
+        }
         let covered = self.dialog.is_some() || egui::Popup::is_any_open(&self.context);
-        if let Some(file) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
-            if file.is_dir() { self.add_folder(file) } else { self.open(Source::File(file, BoardOptions::default())) }
+        self.take_dropped(
+            ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()),
+        );
+        if !covered {
+            self.follow_pointer(ui);
         }
         self.read_keys();
         self.dress(ui);
@@ -230,44 +266,20 @@ impl App {
         }
     }
 
-    /// Shows the panels, the board, which may be `covered`, and any dialog. Returns what they ask for.
-    fn lay_out(&mut self, ui: &mut Ui, covered: bool) -> Vec<Request> {
-        let style = self.tab.style(&self.settings);
-        let Tab { status, canvas, sheet, .. } = &mut self.tab;
-        let scope = &mut Scope {
-            context: &self.context,
-            status,
-            style,
-            settings: &mut self.settings,
-            graphics: self.graphics.as_ref(),
-            sprite: self.sprite.as_ref(),
-            letters: sheet.letters.as_deref(),
-            tool: canvas.tool,
-            pasting: canvas.is_pasting(),
-            following: canvas.following,
-            exploring: self.wall.is_some(),
-            requests: Vec::new(),
-        };
-        Panel::top("menus").frame(look::panel(ui, 8, 3)).show(ui, |ui| menus::show(scope, ui));
-        Panel::bottom("status").frame(look::panel(ui, 12, 2)).show(ui, |ui| transport::status_bar(scope, ui, canvas));
-        if self.wall.is_none() {
-            let side = Panel::right("side").resizable(false).exact_size(304.0);
-            side.frame(look::panel(ui, 0, 0)).show(ui, |ui| self.panel.show(scope, ui));
-            let bar = Panel::bottom("transport").frame(look::panel(ui, 10, 7));
-            bar.show(ui, |ui| transport::show(scope, ui, &mut self.scrubbing));
-            if scope.settings.graph {
-                let strip = Panel::bottom("graph").resizable(false).exact_size(150.0);
-                strip.frame(look::panel(ui, 12, 6)).show(ui, |ui| graph::show(scope, ui));
+    /// A folder joins the library. One file replaces the board, and several each get a tab.
+    fn take_dropped(&mut self, paths: Vec<PathBuf>) {
+        let is_alone = paths.len() == 1;
+        for path in paths {
+            if path.is_dir() {
+                self.add_folder(path);
+            } else if is_alone {
+                self.open(Source::File(path, BoardOptions::default()));
+            } else {
+                self.dismiss_dialog();
+                self.add_tab();
+                self.tab.send(Command::Open(Source::File(path, BoardOptions::default())));
             }
         }
-        let centre = ui.available_rect_before_wrap();
-        CentralPanel::no_frame().show(ui, |ui| match self.wall.take() {
-            Some(mut wall) => self.wall = wall.show(scope, ui).then_some(wall),
-            None => canvas.show(scope, ui, covered),
-        });
-        self.toasts.show(ui, centre);
-        self.dialog = self.dialog.take().and_then(|dialog| dialog.show(scope, ui, canvas));
-        std::mem::take(&mut scope.requests)
     }
 
     /// Keeps the theme and the title up to date.

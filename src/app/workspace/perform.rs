@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use egui::ViewportCommand;
 
 use super::App;
-use crate::app::canvas::Tool;
+use crate::app::canvas::{Following, Tool};
 use crate::app::dialogs::{self, Dialog, ExportForm, Purpose, Question};
 use crate::app::panels::Page;
 use crate::app::scope::Intent;
 use crate::app::wall::WallView;
 use crate::app::{Action, Request};
-use crate::document::{Command, Operation, Selected, Speed, Turn, file_name};
+use crate::document::{Command, Kind, Operation, Selected, Speed, Turn};
 use crate::engine::Options;
 use crate::model::{BigPoint, Cells, Pattern, Rule, Setting};
 use crate::render::{Colouring, Theme};
@@ -20,15 +20,31 @@ impl App {
     pub(super) fn serve(&mut self, request: Request) {
         match request {
             // The document asks for a frame when it has something to show.
-            Request::Command(command) => return self.tab.send(*command),
+            Request::Command(command) => {
+                if command.kind() != Kind::Urgent {
+                    self.toasts.clear_refusals();
+                }
+                if let Command::ReadClip(_) = *command {
+                    self.keyboard.await_paste();
+                }
+                return self.tab.send(*command);
+            }
             Request::Action(action) => self.perform(action),
             Request::Dialog(dialog) => self.dialog = Some(*dialog),
             Request::Choose(purpose) => self.choose(purpose),
             Request::Guard(intent) => self.guard(intent),
             Request::Proceed(intent) => self.proceed(intent),
             Request::AfterSave(intent) => self.after_save = intent,
-            Request::QuitNow => self.quit(),
+            Request::LeaveNow(intent) if self.tab.status.writing => self.leave(intent),
+            Request::LeaveNow(intent) => self.leave_once_written(intent),
+            Request::Activate(id) => self.activate(id),
+            Request::OpenInTab(source) => self.open_in_tab(Command::Open(source)),
+            Request::Restore(work) => self.restore(work),
+            Request::ShowObjects(sort) => self.tab.canvas.show_objects(sort, &self.tab.status),
+            Request::ForgetFindings => (self.tab.canvas.findings, self.tab.canvas.sighting) = (None, None),
+            Request::Refusal(text) => self.toasts.refusal(text),
             Request::LookAt(cell) => self.tab.canvas.look_at(cell),
+            Request::LookAhead(ahead) => (self.settings.future, self.settings.ahead) = (true, ahead),
             Request::Sprite(file) => self.read_sprite(file, true),
             Request::AddFolder(folder) => self.add_folder(folder),
             Request::Notice(text) => self.toasts.notice(text),
@@ -41,20 +57,29 @@ impl App {
     pub fn perform(&mut self, action: Action) {
         use Action::*;
         self.context.request_repaint();
+        self.toasts.clear_refusals();
         let Self { tab, settings, .. } = self;
         let (density, seed, status) = (settings.density, fastrand::u64(..), tab.status.clone());
         let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Operation::Running);
         match action {
-            New => {
+            New | NewTab => {
+                if action == NewTab {
+                    self.add_tab();
+                }
                 let setting = Setting { rule: status.setting.rule.clone(), ..Setting::default() };
                 self.open(Pattern::new(setting, Cells::new()).into());
                 self.tab.canvas.take_up(Tool::Draw);
             }
             Open => self.choose(Purpose::Open),
-            Library | EditRule => {
-                self.panel.focus(if action == Library { Page::Patterns } else { Page::Rule });
-                self.wall = None;
-            }
+            OpenInTab => self.choose(Purpose::OpenInTab),
+            DuplicateTab => self.duplicate = Some(tab.document.call(|board| board.pattern())),
+            CloseTab => self.guard(Intent::CloseTab),
+            NextTab | PreviousTab => self.activate_next(action == NextTab),
+            SideBySide => self.toggle_side_by_side(),
+            SidePanel => settings.side_panel ^= true,
+            Library => self.turn_to(Page::Patterns),
+            EditRule => self.turn_to(Page::Rule),
+            Info => self.turn_to(Page::Info),
             AddFolder => self.choose(Purpose::Folder),
             // The chooser opens at once, so that a name that is typed ahead lands in it.
             Save if let Some(doubt) = status.doubt.clone() => self.raise(doubt),
@@ -63,13 +88,14 @@ impl App {
             ExportPicture => self.dialog = Some(Dialog::Export(ExportForm::new(false, &status))),
             ExportAnimation => self.dialog = Some(Dialog::Export(ExportForm::new(true, &status))),
             ExportGraph => self.choose(Purpose::Series),
-            Info => self.dialog = Some(Dialog::Info),
-            Quit => self.guard(Intent::Quit),
+
+            Quit => self.guard(Intent::Quit(0)),
 
             Undo => tab.send(Command::Undo),
             Redo => tab.send(Command::Redo),
             Cut => tab.send(Command::Selection(Selected::Cut)),
             Copy => tab.send(Command::Selection(Selected::Copy)),
+            CopyDescribed => tab.send(Command::CopyDescribed),
             Paste | OpenClipboard => {
                 self.keyboard.opening_clipboard = action == OpenClipboard;
                 self.context.memory_mut(|memory| memory.stop_text_input());
@@ -83,6 +109,12 @@ impl App {
             ClearOutside => tab.send(Command::Selection(Selected::ClearOutside)),
             RandomFill => tab.send(Command::Selection(Selected::Fill { density, seed })),
             AdvanceSelection => tab.send(Command::Selection(Selected::Advance)),
+            AdvanceOutside => tab.send(Command::Selection(Selected::AdvanceOutside)),
+            AdvancePaste => tab.canvas.advance_paste(1),
+            RewindPaste => tab.canvas.advance_paste(-1),
+            Future => settings.future ^= true,
+            FutureGeneration => self.dialog = Some(Dialog::Ask(Question::Ahead, String::new())),
+            Mark => tab.send(Command::Selection(Selected::Mark)),
             FlipAcross => self.turn(Turn::FlipAcross),
             FlipDown => self.turn(Turn::FlipDown),
             RotateClockwise => self.turn(Turn::Clockwise),
@@ -104,7 +136,10 @@ impl App {
             History => tab.send(Command::ToggleHistory),
             Icons => settings.icons ^= true,
             PlayPause => tab.send(if is_running { Command::Stop } else { Command::PlayOrPause }),
-            Stride if status.speed.stride() > 1 => tab.send(Command::Run(status.speed.stride().into())),
+            Stride if status.speed.stride() > 1 || !status.step.is_one() => tab.send(Command::Stride { forward: true }),
+            StrideBack => tab.send(Command::Stride { forward: false }),
+            StepSize => self.dialog = Some(Dialog::Ask(Question::StepSize, String::new())),
+            SetSpeed => self.dialog = Some(Dialog::Ask(Question::Speed, String::new())),
             Step | Stride => tab.send(Command::Step),
             StepBack => tab.send(Command::StepBack),
             Reset => tab.send(Command::Reset),
@@ -118,6 +153,7 @@ impl App {
             Stop => {
                 tab.send(Command::Stop);
                 self.toasts.clear();
+                self.tab.canvas.sighting = None;
             }
             Conway => tab.send(Command::SetRule(Rule::CONWAY.into())),
             GreenRed => tab.send(Command::SetRule(Rule::GREEN_RED.into())),
@@ -127,7 +163,9 @@ impl App {
             ActualSize => tab.canvas.zoom_to(0.0),
             Fit => tab.canvas.fit(status.census.bounds.clone().or_else(|| status.area())),
             FitSelection => status.selection.iter().for_each(|area| tab.canvas.fit(Some(area.clone()))),
-            Follow => tab.canvas.following ^= true,
+            Follow if tab.canvas.following != Following::Nothing => tab.canvas.following = Following::Nothing,
+            Follow if status.selection.is_some() => tab.send(Command::FindShip),
+            Follow => tab.canvas.following = Following::Pattern,
             Middle => tab.canvas.look_at(BigPoint::default()),
             GoToCell => self.dialog = Some(Dialog::Ask(Question::Cell, String::new())),
             NextCluster => tab.send(Command::NextCluster(tab.canvas.visible())),
@@ -158,10 +196,16 @@ impl App {
             Commands => self.dialog = Some(Dialog::Commands(Default::default())),
             Controls => self.dialog = Some(Dialog::Controls),
             Doctor => {
-                let options = Options { tuning: self.tuning.clone(), ..Options::default() };
+                let options = Options { tuning: self.setup.engine.tuning.clone(), ..Options::default() };
                 self.dialog = Some(Dialog::Doctor(self.examiners.start(options, &self.context)));
             }
         }
+    }
+
+    /// Shows a page of the side panel, and gives it the keyboard.
+    fn turn_to(&mut self, page: Page) {
+        self.panel.focus(page);
+        (self.wall, self.settings.side_panel) = (None, true);
     }
 
     /// Turns the paste, or else the selection.
@@ -174,15 +218,16 @@ impl App {
 
     pub(super) fn choose(&mut self, purpose: Purpose) {
         let (status, system) = (&self.tab.status, self.system_dialogs);
-        self.dialog = Some(dialogs::choose(purpose, status, &self.settings, system.then_some(&self.context)));
+        self.dialog = Some(dialogs::choose(purpose, status, &self.settings, &self.context, system));
     }
 
     pub(super) fn add_folder(&mut self, folder: PathBuf) {
         match std::path::absolute(&folder) {
             Ok(folder) if folder.is_dir() && folder.to_str().is_some() => {
-                (self.panel.page, self.panel.patterns.query) = (Page::Patterns, file_name(&folder));
+                self.panel.patterns.query.clear();
+                self.turn_to(Page::Patterns);
                 self.settings.library.retain(|other| *other != folder);
-                self.settings.library.push(folder);
+                self.settings.library.insert(0, folder);
             }
             _ => self.toasts.error(format!("{}: not a folder with a Unicode name", folder.display())),
         }

@@ -1,27 +1,32 @@
 //! What each command does.
 
-use std::sync::Arc;
-
 use num_bigint::BigUint;
 use num_traits::CheckedSub;
 
 use super::{Gesture, Worker};
-use crate::analysis::{Identity, budget_for, identify};
+
 use crate::document::board::UndoableBoard;
 use crate::document::change::{Change, overflows};
-use crate::document::clusters::clusters;
+use crate::document::editing::on_board;
+use crate::document::findings::middle;
 use crate::document::history::Marks;
 use crate::document::pace::Pace;
 
-use crate::document::{Command, DocumentError, Event, Kind, Operation, Selected, Stroke};
-use crate::model::{AnyRule, BigPoint, Bounds, Family, Paint, Topology};
+use crate::document::{Command, DocumentError, Event, Kind, Operation, Selected, Status, Stroke};
+use crate::engine::EngineKind;
+use crate::model::{AnyRule, Family, Paint, Topology};
 use crate::render::Trails;
+
+/// The most that HashLife keeps of its results while its board is paused and out of sight.
+const KEPT_AT_REST: u64 = 32 << 20;
 
 impl Worker {
     /// Carries out a command that does not wait its turn, and queues any other.
     pub(in crate::document) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
         match (command.kind(), &command) {
-            (Kind::Urgent, Command::Watch(_)) => return self.execute(command),
+            (Kind::Urgent, Command::Watch(_) | Command::Foresee(Some(_)) | Command::SetHistoryBudget(_)) => {
+                return self.execute(command);
+            }
             (Kind::Urgent, _) => self.execute(command)?,
             (Kind::Writes, Command::Save(_)) if self.can_save_in_passing() => self.execute_or_keep(command)?,
             (kind @ (Kind::Opens | Kind::Moves | Kind::Writes | Kind::Quick | Kind::Other), _) => {
@@ -64,6 +69,15 @@ impl Worker {
     }
 
     pub(in crate::document) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
+        let goes_on = match self.gesture {
+            _ if command.kind() == Kind::Urgent || matches!(command, Command::Call(_)) => true,
+            Some(Gesture::Nudge) => matches!(command, Command::Selection(Selected::Nudge(_))),
+            Some(Gesture::Describe) => matches!(command, Command::Describe { .. }),
+            Some(Gesture::Stroke(_) | Gesture::Scrub) | None => true,
+        };
+        if !goes_on {
+            self.finish();
+        }
         match command {
             Command::Open(source) => self.open(source),
             Command::Install(prepared) => self.install(prepared)?,
@@ -76,13 +90,29 @@ impl Worker {
             Command::ExportSeries(file) => self.export_series(file),
             Command::NextCluster(seen) => self.next_cluster(seen)?,
             Command::Identify => self.identify()?,
+            Command::FindShip => self.find_ship()?,
+            Command::Foresee(prospect) => self.foresee(prospect),
 
-            Command::Play => self.pace = Some(Pace::new(self.publisher.status.speed)),
+            Command::Play => self.set_pace(true),
             Command::Pause => self.interrupt(),
-            Command::PlayOrPause => self.execute(if self.pace.is_some() { Command::Pause } else { Command::Play })?,
-            Command::ShiftSpeed(by) => self.execute(Command::SetSpeed(self.publisher.status.speed.shifted(by)))?,
+            Command::PlayOrPause => match self.pace.take().map(|pace| pace.rest_of_step()) {
+                None => self.set_pace(true),
+                Some(rest) if rest == BigUint::ZERO => self.interrupt(),
+                Some(rest) => self.board.run(&rest),
+            },
+            Command::ShiftSpeed(by) => self.execute(Command::SetSpeed(self.publisher.status.speed.shifted(by > 0)))?,
             Command::SetSpeed(speed) => {
-                (self.publisher.status.speed, self.pace) = (speed, self.pace.as_ref().map(|_| Pace::new(speed)));
+                self.publisher.status.speed = speed;
+                self.set_pace(self.pace.is_some());
+            }
+            Command::SetStepSize(step) => {
+                self.publisher.status.step = step;
+                self.set_pace(self.pace.is_some());
+            }
+            Command::Stride { forward } => {
+                let Status { step, speed, .. } = &self.publisher.status;
+                let stride = if step.is_one() { speed.stride().into() } else { step.generations().clone() };
+                if forward { self.stopped().run(&stride) } else { self.step_back(&stride) }
             }
             Command::Step => self.stopped().run(&1u8.into()),
             Command::Run(generations) => self.stopped().run(&generations),
@@ -93,10 +123,7 @@ impl Worker {
                 self.board.go_to("Go to Generation", &generation);
             }
             Command::Reset => self.stopped().go_to("Reset", &BigUint::ZERO),
-            Command::StepBack => {
-                let before = self.stopped().setting().generation.checked_sub(&1u8.into());
-                self.board.go_to("Step Back", &before.unwrap_or_default());
-            }
+            Command::StepBack => self.step_back(&1u8.into()),
             Command::Undo => self.stopped().turn(false),
             Command::Redo => self.stopped().turn(true),
             Command::Scrub(generation) => {
@@ -109,7 +136,9 @@ impl Worker {
             Command::Stroke(stroke) => self.stroke(stroke)?,
             Command::Finish => self.finish(),
 
-            Command::Select(area) => self.board.selection = area.and_then(|area| self.board.on_board(area)),
+            Command::Select(area) => {
+                self.board.selection = area.and_then(|area| on_board(area, &self.board.setting().topology))
+            }
             Command::SetPen(state) => self.board.pen = state,
             Command::Pick(cell) => self.board.pen = self.board.state(&cell)?,
             Command::FindRule(text) => self.find_rule(text),
@@ -121,7 +150,16 @@ impl Worker {
                 self.setup.engine.kind = kind;
             }
             Command::KeepTrails(keep) => self.keep_trails(keep)?,
-            Command::SetHistoryBudget(bytes) => self.board.history.budget = bytes,
+            Command::SetHistoryBudget(bytes) => self.board.set_history_budget(bytes),
+            Command::Rest => {
+                let is_idle = self.pace.is_none() && self.is_at_hand();
+                if is_idle
+                    && self.board.engine.kind() == EngineKind::HashLife
+                    && self.board.engine.memory() > KEPT_AT_REST
+                {
+                    self.board.pin(self.board.options.kind)?;
+                }
+            }
             Command::Watch(watch) => {
                 if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
                     trails.focus = middle(&view.area());
@@ -132,7 +170,9 @@ impl Worker {
             Command::CancelExport => self.jobs.cancel(|kind| kind == Operation::Exporting),
             Command::Stop => {
                 // An export may be an hour's work.
-                self.jobs.cancel(|kind| kind.is_stoppable() && kind != Operation::Exporting);
+                self.jobs.cancel(|kind| {
+                    kind.is_stoppable() && !matches!(kind, Operation::Exporting | Operation::Foreseeing)
+                });
                 self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
                 self.halt();
             }
@@ -146,8 +186,16 @@ impl Worker {
                     worker.stroke(Stroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip })
                 })?;
             }
-            Command::Paste { clip, at, mode } => self.edit(|worker| worker.board.paste(&clip, at, mode))?,
-            Command::Selection(action) => self.edit(|worker| worker.edit_selection(action))?,
+            Command::Paste(placement) => self.paste(placement)?,
+            Command::Selection(action) => self.edit_selection(action)?,
+            Command::CopyDescribed => self.copy(true)?,
+            Command::Describe { name, comments } => {
+                if self.gesture != Some(Gesture::Describe) {
+                    self.finish();
+                }
+                self.gesture = Some(Gesture::Describe);
+                self.board.describe(name, comments);
+            }
             Command::SetRule(rule) if rule == self.board.setting().rule => self.finish(),
             Command::SetRule(rule) => self.edit(|worker| worker.board.change("Rule Change", Change::Rule(rule)))?,
             Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
@@ -179,20 +227,15 @@ impl Worker {
         outcome
     }
 
-    fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {
-        let Self { board, .. } = self;
-        match action {
-            Selected::Copy => self.copy(),
-            Selected::Cut => self.copy().and_then(|()| self.board.clear_selection("Cut")),
-            Selected::Clear => board.clear_selection("Clear Selection"),
-            Selected::ClearOutside => board.change("Clear Outside", Change::Crop(board.selected()?)),
-            Selected::Fill { density, seed } => board.fill_selection(density, seed),
-            Selected::Turn(turn) => board.turn_selection(turn),
-            Selected::Advance => board.advance_selection(),
-            Selected::Shrink => board.shrink_selection(),
-            Selected::MoveTo(corner) => board.move_selection(&corner),
-            Selected::Lift => board.lift().map(|clip| self.tell(Event::Lifted(Arc::new(clip)))),
-        }
+    /// Sets the clock of play anew, if the board is `playing`.
+    fn set_pace(&mut self, playing: bool) {
+        let Status { speed, step, .. } = &self.publisher.status;
+        self.pace = playing.then(|| Pace::new(*speed, step.clone(), self.pace.as_ref()));
+    }
+
+    fn step_back(&mut self, generations: &BigUint) {
+        let before = self.stopped().setting().generation.checked_sub(generations);
+        self.board.go_to("Step Back", &before.unwrap_or_default());
     }
 
     fn stroke(&mut self, stroke: Stroke) -> Result<(), DocumentError> {
@@ -269,44 +312,12 @@ impl Worker {
         }
         self.board.record_trails(true)
     }
-
-    fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
-        let body = self.board.engine.snapshot()?;
-        self.start_job(Operation::Reading, move |_| {
-            let found = clusters(&*body.cells()?);
-            let centre = middle(&seen).wrapped();
-            let distance = |&at: &usize| {
-                let other = middle(&found[at].into()).wrapped();
-                other.x.abs_diff(centre.x).max(other.y.abs_diff(centre.y))
-            };
-            let nearest = (0..found.len()).min_by_key(distance).ok_or(DocumentError::Refused("the board is empty"))?;
-            let visited = seen.clipped(&found[nearest]).is_some();
-            let next = (nearest + usize::from(visited)) % found.len();
-            Ok(Event::Cluster { area: found[next].into(), number: next + 1, count: found.len() })
-        });
-        Ok(())
-    }
-
-    fn identify(&mut self) -> Result<(), DocumentError> {
-        let pattern = if self.board.selection.is_some() { self.board.isolated()? } else { self.pattern()? };
-        let now = self.board.setting().generation.clone();
-        self.jobs.cancel(|kind| kind == Operation::Identifying);
-        self.start_job(Operation::Identifying, move |control| {
-            let identity = identify(&pattern, budget_for(&pattern), &Default::default(), &control.cancel)?;
-            let dated = !matches!(identity, Identity::Repeats { .. } | Identity::Unknown { .. }) && now > BigUint::ZERO;
-            let note = if dated { format!("\ncounting from generation {now}") } else { String::new() };
-            Ok(Event::Identified(identity.describe(&pattern.setting.rule) + &note))
-        });
-        Ok(())
-    }
 }
 
 /// Whether the user expects a command to wait for the board to arrive.
 fn is_patient(command: &Command) -> bool {
-    matches!((command.kind(), command), (Kind::Moves, _) | (Kind::Quick, Command::Finish | Command::Call(_)))
-}
-
-fn middle(area: &Bounds) -> BigPoint {
-    let last = area.last();
-    BigPoint { x: (&area.x + last.x) >> 1, y: (&area.y + last.y) >> 1 }
+    matches!(
+        (command.kind(), command),
+        (Kind::Moves, _) | (Kind::Quick, Command::Finish | Command::Call(_) | Command::Describe { .. })
+    )
 }

@@ -8,7 +8,7 @@ use crate::document::{Command, DocumentError, Event};
 use crate::engine::{EngineError, EngineKind, Options};
 
 /// Once the device has been replaced this often, it only draws.
-const MOST_DEVICES: u32 = 2;
+pub(super) const MOST_DEVICES: u32 = 2;
 
 impl Worker {
     /// Does something that may fail, and sees to it that a whole board is left.

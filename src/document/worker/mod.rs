@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
+use num_bigint::BigUint;
+
 use super::board::UndoableBoard;
 use super::change::Checkpoint;
 use super::file::BoardFile;
+use super::forecast::Forecaster;
 use super::jobs::{Completion, JobControl, Jobs};
 use super::pace::Pace;
 use super::publisher::{Publisher, SharedStatus};
@@ -20,6 +23,7 @@ use crate::model::{Paint, Pattern};
 
 mod commands;
 mod faults;
+mod selecting;
 
 /// The longest that the engine works before commands are looked at. Half a frame.
 const SLICE: Duration = Duration::from_millis(8);
@@ -44,6 +48,7 @@ pub(super) struct Worker {
     pub jobs: Jobs,
     pub storage: Storage,
     pub publisher: Publisher,
+    pub forecaster: Forecaster,
     pub autosave_fails: bool,
     pub rule_watch: Option<RuleWatch>,
     pub setup: Setup,
@@ -69,6 +74,8 @@ pub(super) struct Worker {
 enum Gesture {
     Stroke(Paint),
     Scrub,
+    Nudge,
+    Describe,
 }
 
 impl Worker {
@@ -81,6 +88,11 @@ impl Worker {
         let sender = replies.clone();
         setup.engine.notices = Some(Notices::to(move |sentence| drop(sender.send(Message::Notice(sentence.into())))));
         setup.engine.interactive = true;
+        let mut publisher = Publisher::default();
+        publisher.status.device = setup.device;
+        if setup.device >= faults::MOST_DEVICES {
+            setup.engine = setup.engine.without_gpu();
+        }
         let empty = |options: &Options| {
             let first = Checkpoint { pattern: Pattern::default(), soup: None, tracking: None, marked: None };
             UndoableBoard::new(first, About::default(), options, setup.history)
@@ -94,7 +106,8 @@ impl Worker {
         Self {
             jobs: Jobs::new(replies),
             storage: Storage::new(setup.autosave.clone()),
-            publisher: Publisher::default(),
+            publisher,
+            forecaster: Forecaster::default(),
             autosave_fails: false,
             rule_watch: None,
             waiting: VecDeque::new(),
@@ -129,13 +142,16 @@ impl Worker {
                     Message::WhenSettled(waiter) => self.waiters.push(waiter),
                     Message::Quit => {
                         self.quit(inbox);
-                        let gpu = self.board.options.gpu.clone();
+                        let Options { gpu, share, .. } = self.board.options.clone();
                         drop(self);
+                        share.inspect(|share| share.set(0));
                         return gpu.iter().for_each(await_compilers);
                     }
                 }
             }
             self.attempt(Self::work);
+            self.setup.engine.share.iter().for_each(|share| share.set(self.board.engine.memory()));
+            self.attempt(Self::forecast);
             self.attempt(Self::publish);
             self.attempt(Self::autosave);
             self.attempt(Self::watch_rule);
@@ -173,7 +189,22 @@ impl Worker {
     }
 
     fn is_settled(&self) -> bool {
-        self.waiting.is_empty() && !self.board.is_travelling() && self.jobs.is_idle() && !self.news
+        self.waiting.is_empty()
+            && !self.board.is_travelling()
+            && self.jobs.is_idle()
+            && !self.news
+            && (self.pace.is_some() || self.forecast_due().is_none())
+    }
+
+    /// Whether the board is where it was asked to be, and is not about to be replaced.
+    pub fn is_at_hand(&self) -> bool {
+        !self.board.is_travelling()
+            && ![Operation::Filling, Operation::Editing].into_iter().any(|kind| self.jobs.is_running(kind))
+    }
+
+    /// When play next goes on. It waits for an edit that is being made on a copy.
+    fn play_due(&self) -> Option<Instant> {
+        self.pace.as_ref().filter(|_| !self.jobs.is_running(Operation::Editing)).map(Pace::due)
     }
 
     /// Whether the next command can be carried out.
@@ -185,8 +216,7 @@ impl Worker {
             Command::Random { .. } => self.jobs.lingers(Operation::Filling),
             _ => false,
         };
-        let busy = self.board.is_travelling() || self.jobs.is_running(Operation::Filling);
-        !busy && self.waiting.front().is_some_and(|command| !blocked(command))
+        self.is_at_hand() && self.waiting.front().is_some_and(|command| !blocked(command))
     }
 
     /// When there is next something to do, if no message comes first.
@@ -200,7 +230,7 @@ impl Worker {
         let reading = self.publisher.due(self.board.here()).map(|due| due.min(lull).max(frame));
         let progress = (!self.jobs.is_idle()).then_some(now + PATIENCE);
         let rule = self.rule_watch.as_ref().map(|watch| watch.due);
-        [self.pace.as_ref().map(Pace::due), rule, reading, progress, self.storage.autosave_due]
+        [self.play_due(), self.forecast_due(), rule, reading, progress, self.storage.autosave_due]
             .into_iter()
             .flatten()
             .min()
@@ -242,6 +272,7 @@ impl Worker {
             self.execute_or_keep(command)?;
         }
         if self.board.is_travelling() {
+            self.publisher.status.counting |= self.board.is_replaying();
             let outcome = self.board.travel(&Budget::lasting(SLICE));
             if !self.board.is_travelling() {
                 self.news = true;
@@ -252,8 +283,9 @@ impl Worker {
             return outcome;
         }
         // The clock is put back only if the step succeeds, so that an error pauses, unless it is the GPU's.
-        let Some(mut pace) = self.pace.take_if(|pace| pace.due() <= Instant::now()) else { return Ok(()) };
-        match self.board.play(&pace.wanted(), self.publisher.status.speed, &Budget::lasting(SLICE)) {
+        let is_due = self.play_due().is_some_and(|due| due <= Instant::now());
+        let Some(mut pace) = self.pace.take_if(|_| is_due) else { return Ok(()) };
+        match self.board.play(&pace.wanted(), pace.rate(), &Budget::lasting(SLICE)) {
             Ok(done) => pace.did(&done),
             Err(error) => {
                 self.pace = error.of_device().map(|_| pace);
@@ -269,7 +301,10 @@ impl Worker {
         self.publisher.measure(&self.board.setting().generation, running && !self.board.is_replaying());
         let progress = self.board.progress(PATIENCE).or_else(|| self.jobs.progress(PATIENCE));
         let early = self.published.elapsed() < self.setup.frame || self.shared_status.is_unread();
-        if running && early && !self.news || self.board.is_replaying() && progress.is_none() {
+        let in_mid_step = self.pace.as_ref().is_some_and(|pace| pace.rest_of_step() != BigUint::ZERO);
+        if running && (early || in_mid_step && !self.publisher.awaited) && !self.news
+            || self.board.is_replaying() && progress.is_none()
+        {
             return Ok(());
         }
         // The picture goes out first, because counting a large board takes a while.
@@ -277,6 +312,7 @@ impl Worker {
         let moved =
             self.publisher.status.setting != *self.board.setting() || self.publisher.status.progress != progress;
         self.publisher.status.progress = progress;
+        self.publisher.status.counting &= self.publisher.is_behind(&self.board);
         if self.news || moved || matches!(photographed, Ok(true)) {
             self.post();
         }
@@ -305,7 +341,7 @@ impl Worker {
         publisher.status = Status {
             setting: board.setting().clone(),
             selection: board.selection.clone(),
-            about: Arc::clone(&board.marks().about),
+            about: Arc::clone(board.about()),
             pen: board.pen(),
             stage: board.marks().stage,
             era: board.here().era,

@@ -162,7 +162,7 @@ impl Auto {
         if kind == EngineKind::Simd && self.outgrown.is_some_and(|most| self.engine.footprint() > most / 2) {
             return false;
         }
-        let (transit, allowance) = (self.transit(kind), |kind| Allowance::new(kind, self.options.memory));
+        let (transit, allowance) = (self.transit(kind), |kind| Allowance::new(kind, &self.options));
         let together = (transit + u128::from(self.engine.memory())) / 8 * 7;
         transit <= SLIGHT.into()
             || (allowance(kind).permits(transit) && (rescue || allowance(EngineKind::Auto).permits(together)))

@@ -81,14 +81,14 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTile
         // The first kernel is compiled while the board is loaded.
         steppers.plan(Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
     }
-    open_with(gpu, steppers, pattern, options.memory)
+    open_with(gpu, steppers, pattern, options)
 }
 
 fn open_with(
     gpu: Gpu,
     steppers: Steppers,
     pattern: &Pattern,
-    memory: Option<u64>,
+    options: &Options,
 ) -> Result<Tiled<GpuTiles>, EngineError> {
     let kernels = Kernels::of(&gpu)?;
     let layout = Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS);
@@ -97,7 +97,7 @@ fn open_with(
     work.planes = pattern.setting.rule.planes() as u32;
     work.columns_shift = Atlas::columns_shift(&gpu);
     let mut tiles = GpuTiles {
-        allowance: Allowance::on_gpu(memory, gpu.is_discrete()),
+        allowance: Allowance::on_gpu(options, gpu.is_discrete()),
         stages: kernels.stages(&gpu)?,
         directory: Directory::new(layout),
         stale: FxHashSet::default(),

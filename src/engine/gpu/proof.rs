@@ -109,8 +109,12 @@ impl Case {
     fn passes(&self, gpu: &Gpu, chosen: &Chosen) -> Result<bool, EngineError> {
         let setting = Setting { rule: self.rule.clone(), topology: self.topology, ..Setting::default() };
         let empty = Pattern::new(setting, Cells::new());
-        let found =
-            self.run(&mut super::open_with(gpu.clone(), Steppers::on_trial(gpu, &self.rule, chosen)?, &empty, None)?)?;
+        let found = self.run(&mut super::open_with(
+            gpu.clone(),
+            Steppers::on_trial(gpu, &self.rule, chosen)?,
+            &empty,
+            &Default::default(),
+        )?)?;
         let wanted = self.run(&mut Reference::new(&empty)?)?;
         for (found, wanted) in found.iter().zip(&wanted).filter(|(found, wanted)| found != wanted) {
             log::debug!("under {} on {}, a kernel gave {found:?} and not {wanted:?}", self.rule, self.topology);

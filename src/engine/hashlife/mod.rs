@@ -84,10 +84,10 @@ impl<L: Leaf> HashLife<L> {
     fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         check(&pattern.setting.rule, &pattern.setting.topology)?;
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
-        let allowance = Allowance::new(EngineKind::HashLife, options.memory);
+        let allowance = Allowance::new(EngineKind::HashLife, options);
         let mut engine = Self {
             setting: pattern.setting.clone(),
-            store: Store::new(allowance)?,
+            store: Store::new(allowance.clone())?,
             root: Root::EMPTY,
             shown: Root::EMPTY,
             set,

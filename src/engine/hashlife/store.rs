@@ -100,7 +100,7 @@ impl<L: Leaf> Store<L> {
         let (branches, leaves) =
             (Pool::new(bytes / 8 * 7).map_err(refusal)?, Pool::new(bytes / 4 * 3).map_err(refusal)?);
         let store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
-        allowance.check(store.bytes().into())?;
+        store.allowance.check(store.bytes().into())?;
         Ok(store)
     }
 
@@ -260,7 +260,11 @@ mod tests {
 
     #[test]
     fn a_collection_keeps_what_is_wanted_under_its_old_number() {
-        let mut store = Store::<[u32; 32]>::new(Allowance::new(EngineKind::HashLife, Some(1 << 20))).unwrap();
+        let mut store = Store::<[u32; 32]>::new(Allowance::new(
+            EngineKind::HashLife,
+            &crate::engine::Options { memory: Some(1 << 20), ..Default::default() },
+        ))
+        .unwrap();
         let leaves = [1, 2].map(|row| store.leaf(&[row; 32]).unwrap());
         let [kept, lost] = leaves.map(|leaf| store.join([leaf, BLANK, BLANK, leaf]).unwrap());
         let branch = store.branches.get_mut(kept);

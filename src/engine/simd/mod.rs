@@ -64,7 +64,7 @@ pub(super) struct Simd {
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, EngineError> {
     let Setting { ref rule, topology, .. } = pattern.setting;
     let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
-    let allowance = Allowance::new(EngineKind::Simd, options.memory);
+    let allowance = Allowance::new(EngineKind::Simd, options);
     let mut simd = Simd {
         tile_set: TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance),
         layers: Default::default(),

@@ -59,6 +59,15 @@ fn shapes(count: u32) -> impl Iterator<Item = (char, usize)> + Clone {
     row.iter().map(move |&(letter, shape)| (letter, if count > 4 { shape ^ MOORE } else { shape }))
 }
 
+/// The letters for `count` of these `neighbours`, each with the neighbourhoods of a dead cell that it names.
+pub fn letters(count: u32, neighbours: usize) -> Vec<(char, Vec<usize>)> {
+    match neighbours {
+        MOORE => shapes(count).map(|(letter, shape)| (letter, orbit(shape))).collect(),
+        HEXAGONAL => ring_letters(count),
+        _ => Vec::new(),
+    }
+}
+
 /// Reads `text`, which is in lower case and has no blanks. The error is the mistake.
 pub(super) fn parse(text: &str) -> Result<Rule, String> {
     let (text, neighbours) = match (text.strip_suffix('v'), text.strip_suffix('h')) {
@@ -122,12 +131,7 @@ fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> 
 
 /// Every neighbourhood that `letters` name.
 fn named_shapes(count: u32, letters: &str, neighbours: usize) -> Result<Vec<usize>, String> {
-    let defined = match neighbours {
-        _ if letters.is_empty() => Vec::new(),
-        MOORE => shapes(count).map(|(letter, shape)| (letter, orbit(shape))).collect(),
-        HEXAGONAL => ring_letters(count),
-        _ => Vec::new(),
-    };
+    let defined = if letters.is_empty() { Vec::new() } else { self::letters(count, neighbours) };
     let allowed: String = defined.iter().map(|(letter, _)| letter).collect();
     let mut named = Vec::new();
     for letter in letters.chars() {

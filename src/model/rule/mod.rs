@@ -16,6 +16,7 @@ mod range;
 mod symmetry;
 
 pub use any::{AnyRule, Family, RuleFile};
+pub use counts::letters;
 pub use decisions::Decisions;
 pub use error::RuleError;
 pub use families::split_marks;

@@ -6,7 +6,7 @@ use glidefield::app::CLASSICS;
 use glidefield::engine::{self, Cancel, EngineKind, Options};
 use glidefield::model::{Cells, Paint, Pattern};
 
-use super::{CTRL, GLIDER, Window, cells_of, eventually, evolved, pattern, shape};
+use super::{CTRL, GLIDER, Window, cells_of, evolved, pattern, shape};
 
 tests!([]:
     each_classic_names_its_discoverer_and_behaves_as_stated,
@@ -95,10 +95,8 @@ fn a_folder_is_listed_and_its_files_become_recent() {
     std::fs::write(window.path("mine/ships/flyer.RLE"), GLIDER).unwrap();
     window.command("Add Folder to Library");
     window.enter_path(&window.path("mine"));
-    eventually("the listing", || {
-        window.frame();
-        window.shows("Open flyer.RLE")
-    });
+    window.await_text("Folder ships");
+    window.click("Folder ships");
     window.click("Open flyer.RLE");
     assert_eq!(window.cells().count(), 5);
 

@@ -10,6 +10,7 @@ use super::{GLIDER, Window, cells_of};
 use crate::program;
 
 tests!([]: the_board_or_the_selection_is_identified, a_soup_is_opened_by_its_text_or_from_results);
+tests!([]: a_line_of_the_census_leads_to_its_objects);
 tests!([]:
     each_board_of_a_wall_follows_its_own_rule,
     rules_are_sorted_by_behaviour,
@@ -25,6 +26,20 @@ fn the_board_or_the_selection_is_identified() {
     let mut window = Window::on("b2o$2o$bo!");
     window.command("Identify");
     assert!(window.shows("1103"));
+}
+
+fn a_line_of_the_census_leads_to_its_objects() {
+    let mut window = Window::on("#CXRLE Pos=100,50\nx = 0, y = 0, rule = LifeHistory\n3A997.2A$.A998.2A!");
+    window.command("Identify");
+    assert!(window.shows("4 × blinker") && window.shows("1 × block"));
+    for (line, cell) in [("1 × block", (1101, 51)), ("1 × traffic light", (101, 50))] {
+        (0..2).for_each(|_| window.click(line));
+        assert_eq!(*window.app().camera().centre(), glidefield::Point::new(cell.0, cell.1).into(), "{line}");
+    }
+    window.click("Go to generation 9");
+    assert_eq!(window.status().census.population, Some(16u8.into()));
+    let farm = program::run("identify - --rule B36/S23 --json", &[], "xs24_y1696z2552wgw2552zy1343");
+    assert_eq!(farm.field("constellations"), r#"{"honey farm":1}"#);
 }
 
 fn a_soup_is_opened_by_its_text_or_from_results() {
@@ -45,7 +60,18 @@ fn a_soup_is_opened_by_its_text_or_from_results() {
         egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, " seen").next().unwrap().rect();
     window.drag(&[first.center()]);
     let expected = search::soup(&text, "B36/S23".parse().unwrap());
-    assert_eq!((window.cells(), window.pattern().setting), (cells_of(&expected), expected.setting));
+    assert_eq!((window.cells(), window.pattern().setting), (cells_of(&expected), expected.setting.clone()));
+
+    let finds = window.path("finds");
+    program::run("search --rule B36/S23 --seed k --soups 200 --engine simd --finds", &[&finds], "").ok();
+    window.press_with(super::CTRL, egui::Key::N);
+    window.command("Open a Search");
+    window.click("List a search's finds…");
+    window.enter_path(&finds);
+    window.await_text("The soup opens under HighLife");
+    window.press(egui::Key::Enter);
+    assert!(window.status().file.as_ref().is_some_and(|file| file.starts_with(&finds)));
+    assert_eq!(window.pattern().setting, expected.setting);
 }
 
 fn rules<const N: usize>(texts: [&str; N]) -> [AnyRule; N] {

@@ -118,7 +118,12 @@ fn any_command(random: &mut Rng) -> Command {
         ),
         10 | 11 => {
             let clip = Arc::new(Clip { cells: Soup { area, density: 0.5, seed }.cells(), area, rule: None });
-            Command::Paste { clip, at: here, mode: PasteMode::ALL[random.usize(..4)] }
+            Command::Paste(glidefield::document::Placement {
+                clip,
+                pose: Default::default(),
+                at: here,
+                mode: PasteMode::ALL[random.usize(..4)],
+            })
         }
         12 => Command::SetRule(Rule::from_fn(|_| random.bool()).into()),
         13 => Command::SetRule([Rule::CONWAY, Rule::GREEN_RED][random.usize(..2)].into()),
@@ -241,6 +246,7 @@ fn playing_on_the_gpu_moves_no_board_data() {
     let document =
         soup_on(Topology::Torus { width: SIDE, height: SIDE }, SIDE.into(), on(EngineKind::Gpu, Some(gpu.clone())));
     document.send(Command::Watch(Watch {
+        drift: None,
         view: Some(Camera::default().view([800.0, 600.0], 0.0)),
         overview: Some(128),
         graph: true,

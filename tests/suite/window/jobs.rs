@@ -47,7 +47,7 @@ fn a_fold_that_fails_ends_play() {
 
 fn any_board_can_be_folded() {
     let mut window = Window::on("2o6bo!");
-    window.click("Fold");
+    window.command("Fold by Clicking");
     window.drag_cells(&[(5, 3)]);
     window.press(Key::Space);
     assert_eq!(window.cells(), cells(&[(1, -1), (1, 0), (1, 1)]));

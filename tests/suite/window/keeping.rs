@@ -182,9 +182,9 @@ fn work_that_is_let_go_of_after_the_start_is_offered_and_drops_no_edit() {
     drop(dying);
     window.await_text("Restore unsaved work?");
     window.click("Restore");
-    assert!(window.shows("Save the changes?"));
-    window.click("Discard");
     assert_eq!(window.cells(), edited);
+    window.press_with(CTRL, Key::Tab);
+    assert!(window.cells().contains(glidefield::Point::new(7, 7)));
 }
 
 fn an_autosave_that_was_never_finished_is_cleared_away() {

@@ -1,5 +1,6 @@
 //! The window, driven as a user drives it, and judged by what happens to the board.
 
+mod building;
 mod classics;
 mod desktop;
 mod discovering;
@@ -9,6 +10,7 @@ mod faults;
 mod habits;
 mod jobs;
 mod keeping;
+mod library;
 mod pictures;
 mod ranges;
 mod replacing;
@@ -16,6 +18,7 @@ mod rules;
 mod screens;
 mod seeing;
 mod states;
+mod tabs;
 mod time;
 
 use std::path::{Path, PathBuf};
@@ -273,6 +276,21 @@ impl Window {
     fn paste(&mut self, text: &str) {
         self.send(Event::Paste(text.into()));
         self.settle();
+    }
+
+    /// Waits until the live future is that of where things are now, and returns its words.
+    fn outcome(&mut self) -> String {
+        eventually("the future", || {
+            self.settle();
+            self.app().is_future_current()
+        });
+        self.status().forecast.as_ref().unwrap().outcome.clone()
+    }
+
+    /// Puts the keyboard's cursor on a cell.
+    fn go_to_cell(&mut self, x: i64, y: i64) {
+        self.press(Key::G);
+        self.enter(&format!("{x}, {y}"));
     }
 
     fn go_to_generation(&mut self, generation: &str) {

@@ -24,6 +24,8 @@ tests!([Need::Gpu]:
     a_hexagonal_rule_is_drawn_in_hexagons,
     a_sprite_shows_close_up_and_fades_far_off,
     the_window_exports_the_selection_as_png_and_gif,
+    a_lone_cell_is_bright_from_far_away,
+    a_step_back_keeps_the_envelope,
 );
 tests!([]: bad_render_options_are_refused);
 
@@ -181,6 +183,24 @@ fn a_sprite_shows_close_up_and_fades_far_off() {
     assert!(png("--size 20x20 --sprite flower", GLIDER) == png("--size 20x20", GLIDER));
 }
 
+fn a_lone_cell_is_bright_from_far_away() {
+    let far = png("--size 200x200", "x = 0, y = 0\no100000bo!");
+    assert!(far.pixels().any(|pixel| pixel.0 == dark().live));
+}
+
+fn a_step_back_keeps_the_envelope() {
+    let mut window = Window::drawing(GLIDER);
+    window.command("Colour the Envelope");
+    window.go_to_generation("40");
+    window.press_with(egui::Modifiers::SHIFT, Key::Space);
+    window.select((0, 0), (1, 1));
+    window.press_with(CTRL, Key::E);
+    window.click("Export…");
+    window.enter_path(&window.path("trail"));
+    let trail = cells_in(&image::open(window.path("trail.png")).unwrap().into_rgb8(), dark().envelope);
+    assert!(trail.contains(glidefield::Point::new(3, 2)), "{trail:?}");
+}
+
 fn the_window_exports_the_selection_as_png_and_gif() {
     let mut window = Window::drawing(GLIDER);
     window.select((0, 0), (4, 4));
@@ -189,7 +209,8 @@ fn the_window_exports_the_selection_as_png_and_gif() {
     window.enter_path(&window.path("still"));
     assert_eq!(
         cells_in(&image::open(window.path("still.png")).unwrap().into_rgb8(), dark().live),
-        cells_of(&pattern(GLIDER))
+        cells_of(&pattern(GLIDER)).translated(2, 2),
+        "there is a margin"
     );
 
     window.click("Look");
@@ -200,7 +221,7 @@ fn the_window_exports_the_selection_as_png_and_gif() {
     window.click("Export…");
     window.enter_path(&window.path("film"));
     let film = frames(&window.path("film.gif"));
-    assert_eq!((film.len(), cells_in(&film[3], dark().live)), (60, evolved(&pattern(GLIDER), 4)));
+    assert_eq!((film.len(), cells_in(&film[3], dark().live)), (60, evolved(&pattern(GLIDER), 4).translated(2, 2)));
     assert_eq!(window.generation(), 1);
 }
 

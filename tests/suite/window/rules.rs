@@ -13,6 +13,7 @@ tests!([]:
     the_toggles_count_the_neighbours_that_the_rule_does,
     a_mistyped_rule_is_explained_in_place,
     a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries,
+    each_letter_has_a_tile,
 );
 
 tests!([Need::Gpu]: the_panel_changes_the_rule_of_a_board_on_the_gpu);
@@ -64,12 +65,25 @@ fn a_mistyped_rule_is_explained_in_place() {
     assert_eq!(window.status().setting.rule, Rule::from_fn(|index| index == 1));
 }
 
+fn each_letter_has_a_tile() {
+    for (start, tiles, end) in
+        [("B3/S23", ["B2n", "Survival", "S3q"], "B2n3/S23-q"), ("B2/S34H", ["B2o", "Survival", "S2m"], "B2mp/S2m34H")]
+    {
+        let mut window = Window::on(&format!("x = 0, y = 0, rule = {start}\no!"));
+        window.harness.set_size(vec2(1280.0, 1200.0));
+        window.click("Rule");
+        tiles.into_iter().for_each(|tile| window.click(tile));
+        assert_eq!(window.status().setting.rule, end.parse::<Rule>().unwrap());
+    }
+}
+
 fn a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries() {
     let mut window = Window::on(GLIDER);
     let flipped = |window: &Window| {
         let rule = window.status().setting.rule.two_states().unwrap();
         (0..512).filter(|&index| rule.next(index) != Rule::CONWAY.next(index)).collect::<Vec<_>>()
     };
+    window.harness.set_size(vec2(1280.0, 1200.0));
     window.click("Rule");
     let second = window.harness.get_by_label_contains("Neighbourhoods.").rect().min + vec2(25.0, 8.0);
     window.drag(&[second]);

@@ -9,6 +9,7 @@ tests!([]:
     the_wheel_zooms_about_the_pointer_whose_cell_is_shown,
     following_keeps_a_glider_in_view_and_the_minimap_leads_back_to_it,
     the_graph_is_exported_as_csv,
+    no_control_leaves_a_small_window,
 );
 
 fn the_wheel_zooms_about_the_pointer_whose_cell_is_shown() {
@@ -52,4 +53,40 @@ fn the_graph_is_exported_as_csv() {
     window.enter_path(&window.path("graph"));
     let csv = std::fs::read_to_string(window.path("graph.csv")).unwrap();
     assert_eq!(csv, "generation,population,differing\n0,5,5\n1,9,9\n2,8,8\n3,12,12\n4,12,12\n");
+}
+
+fn no_control_leaves_a_small_window() {
+    use egui_kittest::kittest::NodeT;
+    for size in [egui::vec2(800.0, 600.0), egui::vec2(686.0, 405.0)] {
+        let mut window = Window::on(GLIDER);
+        window.harness.set_size(size);
+        window.press(Key::A);
+        window.press(Key::F2);
+        let names = [
+            "Help",
+            "Search commands",
+            "Side Panel",
+            "New Tab",
+            "Track a Cell",
+            "Identify",
+            "Deselect",
+            "Play",
+            "by 1",
+            "10 gen/s",
+            "Timeline",
+            "Population Graph",
+            "Look",
+        ];
+        let place = |name: &str| {
+            let is_it = |node: &egui_kittest::Node<'_>| node.accesskit_node().role() != egui::Role::Label;
+            window.harness.get_all_by_label_contains(name).find(is_it).expect(name).rect()
+        };
+        let places = names.map(place);
+        for (at, place) in places.iter().enumerate() {
+            assert!(egui::Rect::from_min_size(egui::Pos2::ZERO, size).contains_rect(*place), "{}", names[at]);
+            assert!(places[..at].iter().all(|other| !other.intersects(place.shrink(0.5))), "{}", names[at]);
+        }
+        window.press(Key::F9);
+        assert!(window.harness.get_by_label("Cells").rect().width() > size.x - 20.0);
+    }
 }

@@ -1,0 +1,115 @@
+//! What common objects and groups of them are called.
+
+use super::shape;
+use crate::format::apgcode;
+use crate::model::Rule;
+
+/// By the rule in which they got their names. A still life has its name wherever it is one.
+#[rustfmt::skip]
+const OBJECTS: [(&str, &[(&str, &str)]); 4] = [
+    ("B3/S23", &[
+        ("xs4_33", "block"), ("xs6_696", "beehive"), ("xs7_2596", "loaf"), ("xs5_253", "boat"), ("xs6_356", "ship"),
+        ("xs4_252", "tub"), ("xs8_6996", "pond"), ("xs7_25ac", "long boat"), ("xs12_g8o653z11", "ship-tie"),
+        ("xs6_25a4", "barge"), ("xs14_g88m952z121", "half-bakery"), ("xs8_69ic", "mango"), ("xs7_178c", "eater"),
+        ("xs8_25ak8", "long barge"), ("xs6_39c", "aircraft carrier"), ("xs6_bd", "snake"), ("xs8_35ac", "long ship"),
+        ("xs16_g88m996z1221", "bi-pond"), ("xs10_g8o652z01", "boat-tie"), ("xs14_69bqic", "paperclip"),
+        ("xs9_31ego", "integral sign"), ("xs8_3pm", "shillelagh"), ("xs14_g88b96z123", "big S"), ("xs9_4aar", "hat"),
+        ("xs8_312ko", "canoe"), ("xs8_178k8", "tub with tail"), ("xs18_rhe0ehr", "dead spark coil"),
+        ("xs10_178kk8", "beehive with tail"), ("xs15_354cgc453", "moose antlers"), ("xs10_32qr", "block on table"),
+        ("xs19_4aar0rbzx121", "eater 2"), ("xs10_69ar", "loop"), ("xs7_3lo", "long snake"),
+        ("xs16_69egmiczx1", "scorpion"), ("xs11_g0s453z11", "elevener"), ("xs12_4alla4", "honeycomb"),
+        ("xs8_32qk", "hook with tail"), ("xs9_178kc", "cis-boat with tail"), ("xs9_178ko", "trans-boat with tail"),
+        ("xs14_j1u066z11", "block and dock"), ("xs16_j1u0696z11", "beehive and dock"), ("xs12_raar", "table on table"),
+        ("xp2_7", "blinker"), ("xp2_7e", "toad"), ("xp2_318c", "beacon"), ("xp2_2a54", "clock"), ("xp2_31ago", "bipole"),
+        ("xp2_rhewehr", "spark coil"), ("xp3_co9nas0san9oczgoldlo0oldlogz1047210127401", "pulsar"),
+        ("xp3_695qc8zx33", "jam"), ("xp3_4hh186z07", "caterer"), ("xp4_37bkic", "mold"), ("xp4_ssj3744zw3", "mazing"),
+        ("xp5_idiidiz01w1", "octagon 2"), ("xp6_ccb7w66z066", "unix"), ("xp8_gk2gb3z11", "figure eight"),
+        ("xp15_4r4z4r4", "pentadecathlon"), ("xp30_w33z8kqrqk8zzzw33", "queen bee shuttle"),
+        ("xp30_w33z8kqrqk8zzzx33", "queen bee shuttle"),
+        ("xq4_153", "glider"), ("xq4_6frc", "lightweight spaceship"), ("xq4_27dee6", "middleweight spaceship"),
+        ("xq4_27deee6", "heavyweight spaceship"), ("xq7_3nw17862z6952", "loafer"), ("xq10_o5995ozes88sezw33", "copperhead"),
+    ]),
+    ("B3/S2-i34q", &[("xq5_27", "T ship"), ("xq4_1ba4", "ant")]),
+    ("B2/S", &[("xq1_69", "moon"), ("xp2_12", "duoplet")]),
+    ("B/S012345678", &[
+        ("xs1_1", "dot"), ("xs2_3", "domino"), ("xs2_12", "duoplet"), ("xs3_13", "pre-block"), ("xs3_7", "I-tromino"),
+        ("xs4_27", "T-tetromino"), ("xs4_f", "I-tetromino"),
+    ]),
+];
+
+/// Objects that often lie together just so, the largest first: the code of the whole, of each of them, and the name.
+pub(super) const CONSTELLATIONS: [(&str, &str, &str); 7] = [
+    ("xs28_g88m952g8gz1218kid221", "xs14_g88m952z121", "bakery"),
+    ("xs24_y1696z2552wgw2552zy1343", "xs6_696", "honey farm"),
+    ("xs24_g8o653wggz11wokc321", "xs12_g8o653z11", "fleet"),
+    ("xp2_s01110szgy1gz3088803", "xp2_7", "interchange"),
+    ("xs16_0ggydgj3zop1yd11", "xs4_33", "blockade"),
+    ("xp2_s01110szw222", "xp2_7", "traffic light"),
+    ("xs8_rr", "xs4_33", "bi-block"),
+];
+
+/// Whether the object of `code` goes through the same phases under both rules.
+fn is_same_in(code: &str, rule: &Rule, home: &Rule) -> Option<bool> {
+    let period = if code.starts_with("xs") { 0 } else { code[2..].split_once('_')?.0.parse().ok()? };
+    let mut cells = apgcode::cells(code)?.sorted();
+    Some((0..period).all(|_| {
+        let here = shape::step(&cells, rule);
+        cells = shape::step(&cells, home);
+        here == cells
+    }))
+}
+
+/// The name of the object that has this apgcode under `rule`.
+pub fn name_of(code: &str, rule: &Rule) -> Option<&'static str> {
+    OBJECTS.iter().find_map(|(home, objects)| {
+        let &(_, name) = objects.iter().find(|(known, _)| *known == code)?;
+        is_same_in(code, rule, &home.parse().ok()?)?.then_some(name)
+    })
+}
+
+/// `text`, and if it ends in the apgcode of a common object, what that is called.
+pub fn with_name(text: &str, rule: &Rule) -> String {
+    let name = text.rsplit(' ').next().and_then(|code| name_of(code, rule));
+    name.map_or(text.to_owned(), |name| format!("{text} ({name})"))
+}
+
+/// So many of a thing, such as `a block` or `3 loaves`.
+pub(super) fn counted(count: usize, name: &str) -> String {
+    let is_phrase = [" with ", " on ", " and ", "_"].iter().any(|word| name.contains(word));
+    match name {
+        _ if count == 1 && (name.ends_with('s') || name.contains('_')) => name.to_owned(),
+        _ if count == 1 => format!("{} {name}", if name.starts_with(['a', 'e', 'i', 'o', 'I']) { "an" } else { "a" }),
+        _ if is_phrase || name.ends_with(['s', 'S', 'x', '2']) => format!("{count} × {name}"),
+        "loaf" => format!("{count} loaves"),
+        _ => name.strip_suffix('y').map_or_else(|| format!("{count} {name}s"), |stem| format!("{count} {stem}ies")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::{Identity, identify};
+    use crate::model::{Pattern, Setting};
+
+    #[test]
+    fn each_code_is_that_of_its_own_cells() {
+        for (home, objects) in OBJECTS {
+            for (code, name) in objects {
+                let setting = Setting { rule: home.parse().unwrap(), ..Setting::default() };
+                let pattern = Pattern::new(setting, apgcode::cells(code).expect(name));
+                let found = identify(&pattern, 64, &Default::default(), &Default::default()).unwrap();
+                assert!(
+                    matches!(&found, Identity::Repeats { apgcode: Some(own), .. } if own == code),
+                    "{name}: {found}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_name_holds_wherever_the_object_behaves_the_same() {
+        let name = |code, rule: &str| name_of(code, &rule.parse().unwrap());
+        assert_eq!([name("xq4_153", "B36/S23"), name("xs4_33", "B2/S3")], [Some("glider"), Some("block")]);
+        assert_eq!([name("xp2_7", "B1e/S1"), name("xq5_27", "B3/S23"), name("xs4_17", "B/S1")], [None; 3]);
+    }
+}

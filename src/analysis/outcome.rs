@@ -1,0 +1,198 @@
+//! What becomes of a piece that is put on a board.
+//!
+//! The board, the piece and the two together are each run. Whatever the third holds that the others do not was made by
+//! their meeting, and whatever it lacks was lost in it. So the answer is about the piece, whatever else the board does.
+
+use num_bigint::BigUint;
+
+use super::shape::groups_around;
+use super::{Identity, examine};
+use crate::engine::{self, Budget, Cancel, Engine, EngineError, EngineKind, LongRun, Options};
+use crate::model::{Cells, Paint, Pattern, Setting};
+
+/// An eater is damaged for a few generations after each meal, so the three are compared these many generations on.
+const GLANCES: [u64; 4] = [0, 7, 13, 22];
+/// How far what was made is watched, to see whether it has settled, and the most cells for which that is done.
+const WATCHED: (u64, u64) = (256, 4000);
+
+/// A piece about to be put on a board.
+pub struct Trial {
+    pub setting: Setting,
+    pub board: Cells,
+    pub piece: Cells,
+    pub together: Cells,
+}
+
+/// What a meeting has changed.
+struct Difference {
+    made: Cells,
+    lost_by_board: Cells,
+    lost_by_piece: Cells,
+    piece_is_left: bool,
+}
+
+fn cells_at(engine: &mut dyn Engine, start: &Setting, at: u64, budget: &Budget) -> Result<Option<Cells>, EngineError> {
+    let left: BigUint = &start.generation + at - &engine.setting().generation;
+    LongRun::new(left).proceed(engine, budget)?.then(|| Ok(engine.snapshot()?.into_cells()?)).transpose()
+}
+
+/// The cells of `cells` that are in none of the `others`, in the same state.
+fn beyond(cells: &Cells, others: &[&Cells]) -> Cells {
+    let mut rest = cells.restated(|_| 1);
+    for other in others {
+        let mut same = other.restated(|_| 1);
+        // A state is the same where no layer differs.
+        let none = Cells::new();
+        for layer in 1..cells.with_layers().count().max(other.with_layers().count()) {
+            let mut differing = cells.with_layers().nth(layer).unwrap_or(&none).clone();
+            differing.paint(other.with_layers().nth(layer).unwrap_or(&none), Paint::Flip);
+            same.paint(&differing, Paint::Unset);
+        }
+        rest.paint(&same, Paint::Unset);
+    }
+    rest
+}
+
+impl Trial {
+    /// How many generations past its horizon [`Self::outcome`] looks.
+    pub const OVERRUN: u64 = GLANCES[3];
+
+    fn open(&self, cells: &Cells) -> Result<Box<dyn Engine>, EngineError> {
+        let options = Options { threads: Some(1), ..Options::on(EngineKind::Simd) };
+        engine::open(&Pattern::new(self.setting.clone(), cells.clone()), &options)
+    }
+
+    /// `cells` without their marks.
+    fn live(&self, cells: Cells) -> Cells {
+        if self.setting.rule.has_marks() { cells.restated(|state| state % 2) } else { cells }
+    }
+
+    /// The cells of the two together after `generations`, unless the `budget` ends first.
+    pub fn future(&self, generations: u64, budget: &Budget) -> Result<Option<Cells>, EngineError> {
+        Ok(cells_at(&mut *self.open(&self.together)?, &self.setting, generations, budget)?
+            .map(|cells| self.live(cells)))
+    }
+
+    /// Whole objects that differ, unless there are too many to list.
+    fn difference(&self, [board, piece, together]: &[Cells; 3]) -> Option<Difference> {
+        let reach = 2 * i64::from(self.setting.rule.reach()[0]).min(2);
+        let objects = |cells: &Cells, others: &[&Cells]| {
+            let mut all = Cells::new();
+            groups_around(cells, beyond(cells, others).iter(), reach)?
+                .iter()
+                .for_each(|group| all.paint(group, Paint::Set));
+            Some(all)
+        };
+        Some(Difference {
+            made: objects(together, &[board, piece])?,
+            lost_by_board: objects(board, &[together])?,
+            lost_by_piece: objects(piece, &[together])?,
+            piece_is_left: !piece.is_empty(),
+        })
+    }
+
+    /// The outcome in a few words, judged at the first of the `horizons` by which it has settled.
+    pub fn outcome(&self, horizons: &[u64], budget: &Budget) -> Result<Option<String>, EngineError> {
+        let mut engines = [self.open(&self.board)?, self.open(&self.piece)?, self.open(&self.together)?];
+        let mut reached = None;
+        for &horizon in horizons {
+            let mut differences = Vec::new();
+            for generation in GLANCES.map(|more| horizon + more) {
+                let mut boards: [Cells; 3] = Default::default();
+                for (engine, cells) in engines.iter_mut().zip(&mut boards) {
+                    let Some(now) = cells_at(&mut **engine, &self.setting, generation, budget)? else {
+                        return Ok(reached);
+                    };
+                    *cells = self.live(now);
+                }
+                let Some(difference) = self.difference(&boards) else { break };
+                let is_clean = difference.made.is_empty();
+                differences.push((difference, engines[2].setting().background));
+                if is_clean {
+                    break;
+                }
+            }
+            reached = Some(format!("Still reacting after {horizon} generations"));
+            let Some((difference, background)) = differences.into_iter().min_by_key(|(it, _)| it.made.count()) else {
+                break;
+            };
+            if let Some(words) = self.words(&difference, background, horizon)? {
+                return Ok(Some(words));
+            }
+        }
+        Ok(reached)
+    }
+
+    fn words(&self, difference: &Difference, background: bool, horizon: u64) -> Result<Option<String>, EngineError> {
+        let Difference { made, lost_by_board, lost_by_piece, piece_is_left } = difference;
+        let lost = || {
+            let named = self.name(lost_by_board, background)?;
+            Ok::<_, EngineError>(named.unwrap_or_else(|| format!("{} cells", lost_by_board.count())))
+        };
+        Ok(Some(match (lost_by_piece.is_empty(), lost_by_board.is_empty()) {
+            _ if !made.is_empty() => return Ok(self.name(made, background)?.map(|name| format!("Leaves {name}"))),
+            (true, true) if !piece_is_left => "Dies out".into(),
+            (true, true) => format!("Disturbs nothing in {horizon} generations"),
+            (true, false) if *piece_is_left => format!("Survives, and takes {} in {horizon} generations", lost()?),
+            (false, true) if self.live(self.piece.clone()).count() < 2 * lost_by_piece.count() => "Is absorbed".into(),
+            (false, true) => "Part of it is absorbed".into(),
+            (_, false) => format!("Is destroyed, along with {}", lost()?),
+        }))
+    }
+
+    /// What `cells` are, if they have settled.
+    fn name(&self, cells: &Cells, background: bool) -> Result<Option<String>, EngineError> {
+        if cells.count() > WATCHED.1 {
+            return Ok(None);
+        }
+        let setting = Setting { rule: self.setting.rule.clone(), background, ..Setting::default() };
+        let options = Options { threads: Some(1), ..Options::default() };
+        Ok(match examine(&Pattern::new(setting, cells.clone()), WATCHED.0, &options, &Cancel::default())? {
+            (_, Some(inventory)) if inventory.since == 0 => Some(inventory.summary()),
+            (identity @ Identity::Repeats { period, .. }, _) => Some(match identity.speed() {
+                Some(speed) => format!("a {speed} spaceship"),
+                None if period == 1 => "a still life".into(),
+                None => format!("an oscillator of period {period}"),
+            }),
+            _ => None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::read_pasted;
+
+    const GLIDER: &str = "bo$2bo$3o!";
+
+    fn outcome(board: &str, piece: &str, (x, y): (i64, i64)) -> String {
+        let (board, piece) = (read_pasted(board).unwrap().pattern, read_pasted(piece).unwrap().pattern);
+        let (setting, piece) = (board.setting, piece.body.into_cells().unwrap().translated(x, y));
+        let (board, mut together) = (board.body.into_cells().unwrap(), piece.clone());
+        together.paint(&board, Paint::Set);
+        Trial { setting, board, piece, together }.outcome(&[300, 2000], &Budget::default()).unwrap().unwrap()
+    }
+
+    #[test]
+    fn the_words_are_about_the_piece() {
+        let eater = "2o$obo$2bo$2b2o!";
+        assert_eq!(outcome(GLIDER, eater, (40, 0)), "Disturbs nothing in 300 generations");
+        assert_eq!(outcome(GLIDER, eater, (10, 10)), "Survives, and takes a glider in 300 generations");
+        assert_eq!(outcome(eater, GLIDER, (-10, -10)), "Is absorbed");
+        assert_eq!(outcome(GLIDER, "2o!", (40, 0)), "Dies out");
+        assert_eq!(outcome("x=0,y=0\n2o20b2o$22b2o!", "o!", (2, 0)), "Leaves a blinker");
+        assert_eq!(outcome("3o!", "o!", (1, 1)), "Leaves a traffic light");
+        assert_eq!(outcome("x=0,y=0,rule=LifeHistory\n3C!", "o!", (1, 1)), "Leaves a traffic light");
+        assert_eq!(outcome("b2o$2o!", "o!", (1, 2)), "Leaves 8 blocks, 6 gliders, 4 blinkers and 7 more");
+        assert_eq!(outcome("x=0,y=0,rule=B2/S\n2o!", "2o$o!", (0, 4)), "Still reacting after 300 generations");
+    }
+
+    #[test]
+    fn cells_in_another_state_count_as_different() {
+        let read = |cells: &str| {
+            read_pasted(&format!("x=0,y=0,rule=//5\n{cells}!")).unwrap().pattern.body.into_cells().unwrap()
+        };
+        assert_eq!(beyond(&read("ABCDA"), &[&read("AAC.B"), &read("3.D")]), read(".A2.A"));
+    }
+}

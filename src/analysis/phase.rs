@@ -1,0 +1,97 @@
+//! A loose pattern some generations later, or earlier.
+
+use super::shape::groups_around;
+use super::{Identity, identify};
+use crate::engine::{self, Cancel, EngineError, EngineKind, Options, advance_by};
+use crate::model::{AnyRule, Cells, Paint, Pattern, Setting};
+
+/// The longest period that is looked for, and the most cells, of a pattern that is to be rewound.
+const REWOUND: (u64, u64) = (1024, 1 << 14);
+
+/// `cells` after `generations` alone on the plane, or before them if that is negative. Only what repeats has a past, or
+/// several things that each do, such as gliders on their way to a collision. Marks stay where they are.
+pub fn in_phase(cells: &Cells, rule: &AnyRule, generations: i64) -> Result<Option<Cells>, EngineError> {
+    if let Some(base) = rule.base().filter(|_| rule.has_marks()) {
+        let live = in_phase(&cells.restated(|state| state % 2), &base.into(), generations)?;
+        return Ok(live.map(|live| marked(&live, cells)));
+    }
+    let alone = |cells: &Cells| Pattern::new(Setting { rule: rule.clone(), ..Setting::default() }, cells.clone());
+    let steps = generations.unsigned_abs();
+    if generations >= 0 {
+        return later(&alone(cells), steps).map(Some);
+    }
+    if cells.count() > REWOUND.1 {
+        return Ok(None);
+    }
+    let parts = groups_around(cells, cells.iter(), 2).unwrap_or_default();
+    for parts in [parts, vec![cells.clone()]] {
+        let mut past = Cells::new();
+        for part in &parts {
+            let Some(part) = earlier(&alone(part), steps)? else { break };
+            past.paint(&part, Paint::Set);
+        }
+        if later(&alone(&past), steps)? == *cells {
+            return Ok(Some(past));
+        }
+    }
+    Ok(None)
+}
+
+fn later(pattern: &Pattern, generations: u64) -> Result<Cells, EngineError> {
+    let mut engine = engine::open(pattern, &Options::on(EngineKind::Simd))?;
+    advance_by(&mut *engine, generations)?;
+    Ok(engine.snapshot()?.into_cells()?)
+}
+
+fn earlier(pattern: &Pattern, generations: u64) -> Result<Option<Cells>, EngineError> {
+    let identity = identify(pattern, REWOUND.0, &Options::default(), &Cancel::default())?;
+    let Identity::Repeats { period, displacement, .. } = identity else { return Ok(None) };
+    let laps = generations.div_ceil(period);
+    let cells = later(pattern, laps * period - generations)?;
+    Ok(Some(cells.translated(-displacement.x * laps as i64, -displacement.y * laps as i64)))
+}
+
+/// The `live` cells, with the marks that `old` has.
+fn marked(live: &Cells, old: &Cells) -> Cells {
+    let mut cells = old.restated(|state| match state {
+        3 | 5 => 4,
+        _ if state % 2 == 1 => 0,
+        _ => state,
+    });
+    for cell in live.iter() {
+        let state = match old.state(cell) {
+            4 => 3,
+            state if state % 2 == 1 => state,
+            _ => 1,
+        };
+        cells.set_states(cell, 1, state);
+    }
+    cells
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> (Cells, AnyRule) {
+        let pattern = crate::format::read_pasted(text).unwrap().pattern;
+        (pattern.body.into_cells().unwrap(), pattern.setting.rule)
+    }
+
+    #[test]
+    fn what_repeats_is_rewound_even_on_its_way_to_a_collision() {
+        for text in ["bo$2bo$3o!", "bo$2bo$3o3$7b3o$7bo$8bo!", "2bo4bo$2ob4ob2o$2bo4bo!", "x=0,y=0,rule=/2/3\n2A$2B!"] {
+            let (cells, rule) = read(text);
+            let past = in_phase(&cells, &rule, -7).unwrap().expect(text);
+            assert!(past != cells && in_phase(&past, &rule, 7).unwrap() == Some(cells), "{text}");
+        }
+        let (cells, rule) = read("b2o$2o$bo!");
+        assert_eq!(in_phase(&cells, &rule, -1).unwrap(), None);
+    }
+
+    #[test]
+    fn marks_stay_and_no_trail_is_left() {
+        let (cells, rule) = read("x=0,y=0,rule=LifeHistory\n.D$CAA!");
+        assert_eq!(in_phase(&cells, &rule, 1).unwrap(), Some(read("x=0,y=0,rule=LifeHistory\n.C$DA$.A!").0));
+    }
+}

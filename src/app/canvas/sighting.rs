@@ -1,0 +1,71 @@
+//! The objects of one line of a census, marked on the board.
+
+use egui::{Color32, Painter};
+use num_traits::{CheckedSub, ToPrimitive};
+
+use super::Canvas;
+use crate::analysis::Inventory;
+use crate::document::{Findings, Status};
+use crate::model::{Bounds, Rect};
+
+/// The most objects that are marked in one view, and the most cells that are drawn of those that are yet to form.
+const MOST: usize = 1500;
+
+pub(in crate::app) struct Sighting {
+    pub sort: usize,
+    /// The one that the view was last moved to.
+    member: Option<usize>,
+}
+
+/// The objects, the generation of theirs to show, and whether the board has reached it.
+fn dated<'a>(findings: &'a Findings, status: &Status) -> Option<(&'a Inventory, u64, bool)> {
+    let inventory = findings.inventory.as_ref().filter(|_| findings.era == status.era)?;
+    let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
+    let Some(elapsed) = shown.generation.checked_sub(&findings.generation) else {
+        return Some((inventory, inventory.since, false));
+    };
+    let elapsed = elapsed.to_u64().filter(|&elapsed| elapsed <= Inventory::LAST)?;
+    Some((inventory, elapsed.max(inventory.since), elapsed >= inventory.since))
+}
+
+impl Canvas {
+    /// Marks the objects of a `sort` and shows them all. Asked again, it goes to each in turn.
+    pub fn show_objects(&mut self, sort: usize, status: &Status) {
+        let findings = self.findings.clone();
+        let Some((inventory, generation, _)) = findings.as_ref().and_then(|it| dated(it, status)) else { return };
+        let Some(count) = inventory.sorts.get(sort).map(|sort| sort.count()) else { return };
+        let again = self.sighting.take().filter(|sighting| sighting.sort == sort);
+        let member = again.map(|sighting| sighting.member.map_or(0, |last| (last + 1) % count));
+        let mut places = inventory.places(sort, generation);
+        let area =
+            member.map_or_else(|| inventory.places(sort, generation).reduce(|a, b| a.union(&b)), |at| places.nth(at));
+        let area = area.map(|area| Bounds::placed(area, &inventory.origin));
+        if member.is_some() || area.as_ref().is_some_and(|area| !self.visible().encloses(area)) {
+            self.following = Default::default();
+            self.fit(area.map(|area| area.grown(16)));
+        }
+        self.sighting = Some(Sighting { sort, member });
+    }
+
+    pub(super) fn mark_objects(&self, status: &Status, painter: &Painter, colour: Color32) {
+        let (Some(Sighting { sort, .. }), Some(findings)) = (&self.sighting, &self.findings) else { return };
+        let Some((inventory, generation, is_there)) = dated(findings, status) else { return };
+        let (visible, origin) = (self.visible(), &inventory.origin);
+        let Some(seen) = Bounds { x: &visible.x - &origin.x, y: &visible.y - &origin.y, ..visible }.clipped(&Rect::ALL)
+        else {
+            return;
+        };
+        // Far away, a mark is larger than its object.
+        let margin = (5.0 * f64::from(self.density) / self.camera.scale()).clamp(1.0, 1e9) as u32;
+        let places =
+            inventory.places(*sort, generation).enumerate().filter(|(_, place)| place.intersection(&seen).is_some());
+        let mut cells = if is_there { 0 } else { MOST };
+        for (member, place) in places.take(MOST) {
+            self.outline(painter, &Bounds::placed(place, origin).grown(margin), colour, 0.12);
+            for cell in inventory.cells(*sort, member, generation).take(cells) {
+                self.fill(painter, &Bounds::placed(Rect::spanning(cell, cell), origin), colour.gamma_multiply(0.6));
+                cells -= 1;
+            }
+        }
+    }
+}

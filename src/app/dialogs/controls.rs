@@ -1,0 +1,28 @@
+//! The guide to the mouse and the keys.
+
+use egui::Ui;
+
+use super::{buttons, title};
+use crate::app::{Action, Scope, look};
+
+pub(super) fn show(scope: &Scope<'_>, ui: &mut Ui) -> bool {
+    title(ui, "Mouse and keys");
+    let rows = [
+        ("Click".into(), "Toggle a cell, or use the tool chosen at the left of the board"),
+        ("Drag".into(), "Move the view. The right and middle buttons do so with any tool"),
+        ("Shift and drag".into(), "Select"),
+        ("Wheel or pinch".into(), "Zoom about the pointer. F fits the pattern"),
+        ("Enter".into(), "Play or pause. + and - set the speed"),
+        ("Space".into(), "Step. With Shift, step back"),
+        (scope.shortcut(Action::Undo), "Undo any edit, run or rule change"),
+        (scope.shortcut(Action::Paste), "Paste a pattern from anywhere. X, Y, < and > turn it, and Space advances it"),
+        ("Arrow keys".into(), "Nudge the paste or the selection, or else move the view"),
+        ("Alt and an arrow".into(), "Move the cursor. With Shift instead, select. Add Ctrl for ten cells"),
+        ("D".into(), "Toggle the cell at the cursor, which is the centre"),
+        (scope.shortcut(Action::NewTab), "Open a tab. Ctrl+Tab goes to the next"),
+        ("F10".into(), "Reach the controls. Tab goes on, and Escape returns"),
+        (scope.shortcut(Action::Commands), "Search every command, and see its key"),
+    ];
+    look::table(ui, 118.0, &rows.map(|(keys, effect)| (keys, effect.into())));
+    buttons(ui, &["Close"], false).is_some()
+}

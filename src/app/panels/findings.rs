@@ -1,0 +1,72 @@
+//! The card for what Identify has found. Each line of its census shows those objects on the board.
+
+use egui::{Button, Ui, vec2};
+
+use crate::analysis::{Identity, Inventory};
+use crate::app::{Request, Scope, look, numbers};
+use crate::document::{Command, Findings};
+
+/// The most sorts of object that are listed, besides constellations.
+const LISTED: usize = 60;
+
+pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let Some(findings) = scope.findings.clone() else { return };
+    let Findings { identity, inventory, rule, generation, .. } = &*findings;
+    look::section(ui, if findings.is_of_selection { "The selection, alone" } else { "What it is" });
+    look::card(ui).show(ui, |ui| {
+        ui.take_available_width();
+        let has_lines = inventory.is_some() && matches!(identity, Identity::Settles { .. });
+        for line in identity.describe(rule).lines().take(if has_lines { 1 } else { LISTED }) {
+            let line: String = line.chars().take(200).collect();
+            let is_code = line.starts_with("apgcode");
+            ui.add(egui::Label::new(if is_code { line } else { numbers::capitalised(line) }).selectable(true).wrap());
+        }
+        if !matches!(identity, Identity::Repeats { .. }) && *generation != 0u8.into() {
+            look::note(ui, format!("Counting from generation {}.", numbers::brief(generation, 15)));
+        }
+        let is_current = findings.era == scope.status.era;
+        if let Some(inventory) = inventory {
+            ui.add_enabled_ui(is_current, |ui| census(scope, ui, inventory));
+            let settled = generation + inventory.since;
+            if !is_current {
+                look::note(ui, "The board has been edited since.");
+            } else if scope.status.setting.generation < settled
+                && ui.button(format!("Go to generation {}", numbers::brief(&settled, 12))).clicked()
+            {
+                scope.request(Command::GoTo(settled));
+            }
+        }
+        ui.horizontal(|ui| {
+            ui.button("Copy text").clicked().then(|| ui.ctx().copy_text(findings.text()));
+            ui.button("Close").clicked().then(|| scope.request(Request::ForgetFindings));
+        });
+    });
+}
+
+fn census(scope: &mut Scope<'_>, ui: &mut Ui, inventory: &Inventory) {
+    (ui.spacing_mut().item_spacing.y, ui.spacing_mut().button_padding.x) = (0.0, 5.0);
+    let mut unlisted = 0;
+    for (at, sort) in inventory.sorts.iter().enumerate() {
+        let code: String = sort.apgcode.iter().flat_map(|code| code.chars()).take(80).collect();
+        if at >= LISTED && sort.apgcode.is_some() {
+            unlisted += 1;
+            continue;
+        }
+        let text = format!("{} × {}", sort.count(), sort.name.unwrap_or(&code));
+        let beside = match sort.name {
+            Some(_) if code.is_empty() => "of those",
+            Some(name) if name.len() + code.len() < 26 => &code,
+            _ => "",
+        };
+        let row = Button::selectable(scope.shown_sort == Some(at), text).shortcut_text(beside).truncate();
+        let response = ui.add(row.min_size(vec2(ui.available_width(), 24.0)));
+        response.gained_focus().then(|| response.scroll_to_me(None));
+        if response.on_hover_text(format!("{code}\nShow them on the board. Click again to go to each").trim()).clicked()
+        {
+            scope.request(Request::ShowObjects(at));
+        }
+    }
+    if unlisted > 0 {
+        look::note(ui, format!("And {unlisted} rarer sorts."));
+    }
+}

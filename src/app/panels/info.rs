@@ -1,0 +1,94 @@
+//! The Info page: the pattern's name and comments, to edit, and its exact counts.
+
+use std::sync::Arc;
+
+use egui::{Key, TextEdit, TextStyle, Ui};
+
+use crate::app::{Action, Scope, look, numbers};
+use crate::document::{About, Command};
+use crate::model::rule::RuleSpec;
+
+/// The most bytes of comments that can be edited here. Of longer ones, so many are shown.
+const MOST_EDITED: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct InfoForm {
+    name: String,
+    comments: String,
+    is_cut: bool,
+    /// What the fields were last filled from.
+    of: Arc<About>,
+    /// Whether the name should take the keyboard.
+    pub focus: bool,
+}
+
+impl InfoForm {
+    fn fill(&mut self, about: &Arc<About>) {
+        (self.of, self.name) = (Arc::clone(about), about.name.clone().unwrap_or_default());
+        self.comments = about.comments.join("\n");
+        self.is_cut = self.comments.len() > MOST_EDITED;
+        self.comments.truncate(self.comments.floor_char_boundary(MOST_EDITED));
+    }
+
+    pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        let [name, comments] = ["name", "comments"].map(|field| ui.make_persistent_id(field));
+        // While the user types, the document's own lag behind.
+        let is_typing = ui.memory(|memory| memory.has_focus(name) || memory.has_focus(comments));
+        if !is_typing && !Arc::ptr_eq(&self.of, &scope.status.about) {
+            self.fill(&scope.status.about);
+        }
+        look::take_focus(ui, &mut self.focus, name, &self.name);
+        look::section(ui, "Name");
+        let named =
+            ui.name_inputs("Name", |ui| ui.add(look::field(&mut self.name, "Untitled").id(name).char_limit(200)));
+        look::section(ui, "Comments");
+        let editor =
+            TextEdit::multiline(&mut self.comments).id(comments).font(TextStyle::Monospace).interactive(!self.is_cut);
+        let editor =
+            editor.hint_text("Who found it, and what it does").desired_width(f32::INFINITY).desired_rows(5).margin(7);
+        let commented = ui.name_inputs("Comments", |ui| ui.add(editor));
+        if self.is_cut {
+            look::note(ui, "These comments are over 64 KiB, so only their start is shown. They are saved whole.");
+        }
+        if named.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+            commented.request_focus();
+        }
+        if named.changed() || commented.changed() {
+            let name = Some(self.name.trim().to_owned()).filter(|name| !name.is_empty());
+            let lines = || self.comments.lines().map(str::to_owned).collect();
+            scope.request(Command::Describe {
+                name,
+                comments: if self.is_cut { self.of.comments.clone() } else { lines() },
+            });
+        }
+        if named.lost_focus() || commented.lost_focus() {
+            scope.request(Command::Finish);
+        }
+        scope.text_button(ui, "Copy for a post", Action::CopyDescribed);
+        look::section(ui, "Facts");
+        facts(scope, ui);
+    }
+}
+
+fn facts(scope: &Scope<'_>, ui: &mut Ui) {
+    let (status, census) = (scope.status, Some(&scope.status.census).filter(|_| !scope.status.counting));
+    let bounds = census.and_then(|census| census.bounds.as_ref()).map(|bounds| {
+        let [width, height] = [&bounds.width, &bounds.height].map(|side| numbers::brief(side, 20));
+        format!("{width} × {height} from {}", numbers::place(&bounds.origin()))
+    });
+    let population =
+        census.map(|it| it.population.as_ref().map_or("infinite".into(), |count| numbers::brief(count, 90)));
+    let rows = [
+        ("File", status.file.as_ref().map(|file| file.display().to_string())),
+        ("Rule", Some(RuleSpec::of(&status.setting).to_string())),
+        ("Board", Some(numbers::shape(&status.setting.topology))),
+        ("Generation", Some(numbers::brief(&status.setting.generation, 90))),
+        ("Population", population),
+        ("Bounds", bounds),
+    ];
+    look::table(
+        ui,
+        74.0,
+        &rows.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect::<Vec<_>>(),
+    );
+}

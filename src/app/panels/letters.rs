@@ -1,0 +1,58 @@
+//! Hensel's letters: for each count, a picture of every arrangement of that many neighbours, which a click toggles.
+
+use egui::{Align2, FontId, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
+
+use super::neighbourhoods::tile_mesh;
+use super::rule::set_entries;
+use crate::app::{Scope, look};
+use crate::model::Rule;
+use crate::model::rule::letters;
+
+/// The width of a tile, and its height with its letter.
+const TILE: Vec2 = vec2(19.0, 34.0);
+
+/// Shows the letters for birth, or for `survival`.
+pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule, survival: &mut bool) {
+    let counted = rule.counted();
+    let rows: Vec<_> =
+        (1..8).map(|count| (count, letters(count, counted))).filter(|(_, row)| !row.is_empty()).collect();
+    if rows.is_empty() {
+        return;
+    }
+    look::section(ui, "By arrangement");
+    *survival = look::segments(ui, Some(*survival), &[(false, "Birth"), (true, "Survival")]).unwrap_or(*survival);
+    let (mark, centre) = if *survival { ('S', Rule::CENTRE) } else { ('B', 0) };
+    for (count, row) in rows {
+        ui.horizontal_top(|ui| {
+            ui.spacing_mut().item_spacing.x = if row.len() > 10 { 1.0 } else { 6.0 };
+            ui.add_sized([13.0, TILE.x], egui::Label::new(count.to_string()));
+            for (letter, shapes) in row {
+                // The neighbours that a hexagon lacks may be anything.
+                let ignored = 511 & !(counted | Rule::CENTRE);
+                let entries: Vec<usize> =
+                    (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();
+                let held = entries.iter().filter(|&&entry| rule.next(entry)).count();
+                let (is_on, is_partly) = (held == entries.len(), held > 0 && held < entries.len());
+                let name = format!("{mark}{count}{letter}{}", if is_partly { ", in some directions" } else { "" });
+                let (rect, response) = ui.allocate_exact_size(TILE, Sense::click());
+                response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_on, &name));
+                response.gained_focus().then(|| response.scroll_to_me(None));
+                let tile = Rect::from_min_size(rect.min.round(), Vec2::splat(TILE.x));
+                let mut mesh = egui::Mesh::default();
+                tile_mesh(ui, &mut mesh, tile, centre | shapes.iter().copied().max().unwrap_or(0), is_on);
+                ui.painter().add(mesh);
+                let colour = if held > 0 { look::accent(ui) } else { ui.visuals().weak_text_color() };
+                ui.painter().text(tile.center_bottom(), Align2::CENTER_TOP, letter, FontId::monospace(11.5), colour);
+                if response.hovered() || response.has_focus() || is_partly {
+                    let colour = if is_partly { colour } else { ui.visuals().text_color() };
+                    ui.painter().rect_stroke(tile, 0.0, Stroke::new(1.5, colour), StrokeKind::Middle);
+                }
+                if response.on_hover_text(format!("{name}: this arrangement, turned or mirrored in any way")).clicked()
+                {
+                    set_entries(scope, &entries, !is_on);
+                }
+            }
+        });
+        ui.add_space(-3.0);
+    }
+}

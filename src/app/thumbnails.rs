@@ -1,0 +1,157 @@
+//! Small pictures of patterns. They are made on another thread, and only for the rows that are in view.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use egui::{Color32, ColorImage, Context, Rect, TextureHandle, TextureOptions, Ui, Vec2, pos2};
+use rustc_hash::FxHashMap;
+
+use super::look;
+use crate::document::Source;
+use crate::engine::{self, EngineKind, Options, Sample};
+use crate::format::Rules;
+use crate::model::{Body, Pattern, Setting};
+use crate::render::{Camera, Palette, Raster, Theme};
+
+/// A larger file gets no thumbnail, since it would have to be read whole.
+const LARGEST_PICTURED: u64 = 4 << 20;
+/// The longest side of a thumbnail, in texels.
+const THUMBNAIL: usize = 44;
+/// Past this many thumbnails, all are dropped and made again as they come into view.
+const MOST_THUMBNAILS: usize = 1024;
+
+/// Where a pattern is.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Origin {
+    Text(Cow<'static, str>),
+    File(PathBuf),
+}
+
+impl Origin {
+    pub fn source(&self) -> Source {
+        match self {
+            Self::Text(text) => Source::Text(text.to_string()),
+            Self::File(file) => Source::File(file.clone(), Default::default()),
+        }
+    }
+
+    /// The pattern, or why it cannot be opened. There is neither for an archive, or a file of over `largest` bytes.
+    pub fn read(&self, rules: &Rules, largest: u64) -> Option<Result<Pattern, String>> {
+        let read = match self {
+            Self::Text(text) => rules.read_pasted(text),
+            Self::File(file) if fs::metadata(file).ok()?.len() > largest => return None,
+            Self::File(file) => rules.read_path(file, None),
+        };
+        match read {
+            Err(error) if error.members().is_some() => None,
+            read => Some(read.map(|loaded| loaded.pattern).map_err(super::numbers::sentence)),
+        }
+    }
+}
+
+/// A picture whose opacity is the raster's shade. Unless that has colours it is white, to be tinted.
+pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
+    let pixel = |(at, &shade): (usize, &u8)| {
+        if shade == 0 {
+            return Color32::TRANSPARENT;
+        }
+        let [red, green, blue] = raster.colours.get(at).copied().unwrap_or([255; 3]);
+        Color32::from_rgba_unmultiplied(red, green, blue, shade)
+    };
+    let pixels = raster.shades.iter().enumerate().map(pixel).collect();
+    let options = TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR };
+    context.load_texture("cells", ColorImage::new([raster.width, raster.height], pixels), options)
+}
+
+enum Thumbnail {
+    /// It is being made, or there can be none.
+    Blank,
+    /// A picture, and whether it has colours of its own.
+    Picture(TextureHandle, bool),
+    /// Why the pattern cannot be opened.
+    Refusal(String),
+}
+
+pub(super) struct Thumbnails {
+    known: FxHashMap<Origin, Thumbnail>,
+    requests: Sender<Origin>,
+    made: Receiver<(Origin, Thumbnail)>,
+}
+
+impl Thumbnails {
+    pub fn new(context: &Context, rules: Rules) -> Self {
+        let ((results, made), (requests, wanted), context) =
+            (mpsc::channel(), mpsc::channel::<Origin>(), context.clone());
+        std::thread::spawn(move || {
+            // The latest request is served first: the rows of earlier ones may have scrolled away.
+            let mut pending = Vec::new();
+            while let Some(origin) = pending.pop().or_else(|| wanted.recv().ok()) {
+                let made = match origin.read(&rules, LARGEST_PICTURED).map(|read| read.map(thumbnail)) {
+                    Some(Ok(Some(raster))) => {
+                        Thumbnail::Picture(texture_of(&raster, &context), !raster.colours.is_empty())
+                    }
+                    Some(Err(cause)) => Thumbnail::Refusal(cause),
+                    _ => Thumbnail::Blank,
+                };
+                let Ok(()) = results.send((origin, made)) else { return };
+                context.request_repaint();
+                pending.extend(wanted.try_iter());
+            }
+        });
+        Self { known: FxHashMap::default(), requests, made }
+    }
+
+    /// Draws the pattern in `frame`, once its picture is ready. Returns why it cannot be opened, if that is known.
+    pub fn paint(&mut self, ui: &Ui, origin: &Origin, frame: Rect, theme: Theme) -> Option<String> {
+        if self.known.len() > MOST_THUMBNAILS {
+            self.known.clear();
+        }
+        self.known.extend(self.made.try_iter());
+        let thumbnail = self.known.entry(origin.clone()).or_insert_with(|| {
+            drop(self.requests.send(origin.clone()));
+            Thumbnail::Blank
+        });
+        let coloured = matches!(thumbnail, Thumbnail::Picture(_, true));
+        let palette = Palette::new(if coloured { Theme::Dark } else { theme }, &Default::default());
+        ui.painter().rect_filled(frame, 5.0, look::colour(palette.dead));
+        let texture = match thumbnail {
+            Thumbnail::Picture(texture, _) => texture,
+            Thumbnail::Refusal(cause) => return Some(cause.clone()),
+            Thumbnail::Blank => return None,
+        };
+        let density = ui.pixels_per_point();
+        let pixels = ((frame.width() - 6.0) / texture.resolution_vec2().max_elem()).min(7.0) * density;
+        let size =
+            (texture.resolution_vec2() * if pixels > 1.0 { pixels.floor() } else { pixels }).max(Vec2::splat(1.0));
+        let corner = (frame.center() * density - size / 2.0).round() / density;
+        let tint = if coloured { Color32::WHITE } else { look::colour(palette.live) };
+        let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
+        ui.painter().image(texture.id(), Rect::from_min_size(corner, size / density), whole, tint);
+        None
+    }
+}
+
+fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Option<Raster> {
+    if let Body::Flat(cells) = &body {
+        return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL, &rule));
+    }
+    let (mut camera, viewport) = (Camera::default(), [THUMBNAIL as f64 * 0.7; 2]);
+    camera.fit(&body.bounds()?, viewport, 4.0);
+    let (view, inks) = (camera.view(viewport, 0.0), rule.colours());
+    let mut engine =
+        engine::open(&Pattern::new(Setting { rule, ..Setting::default() }, body), &Options::on(EngineKind::HashLife))
+            .ok()?;
+    let colour = |[share, red, green, blue]: [u8; 4]| {
+        (share, if view.shift == 0 { inks[usize::from(red)] } else { [red, green, blue] })
+    };
+    let (shares, colours) = match engine.sample(&view).ok()? {
+        Sample::Bytes(shares) => (shares, Vec::new()),
+        Sample::Colours(bytes) => bytes.as_chunks().0.iter().copied().map(colour).unzip(),
+        Sample::Texture(_) => return None,
+    };
+    let shades =
+        shares.into_iter().map(|share| if share == 0 { 0 } else { share.saturating_add(Raster::FAINTEST) }).collect();
+    Some(Raster { shift: view.shift, width: view.width as usize, height: view.height as usize, shades, colours })
+}

@@ -1,0 +1,225 @@
+//! Opening, choosing and closing tabs, and sharing the memory for undo among them.
+
+use std::thread::JoinHandle;
+
+use egui::{Button, Rect, ScrollArea, Ui};
+
+use super::App;
+use crate::app::icons::Icon;
+use crate::app::tab::{Tab, TabId};
+use crate::app::{Action, Request, Scope, look};
+use crate::document::{Command, Document, Recovery};
+
+/// The tabs but the one in use.
+#[derive(Default)]
+pub(super) struct OtherTabs {
+    pub tabs: Vec<Tab>,
+    /// The one that is shown too, and the one that was last in use.
+    pub beside: Option<TabId>,
+    previous: TabId,
+    opened: TabId,
+    /// The threads that wait for closed documents to end.
+    closing: Vec<JoinHandle<()>>,
+}
+
+impl Drop for OtherTabs {
+    fn drop(&mut self) {
+        self.closing.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+/// What the strip shows of a tab.
+pub(super) struct Label {
+    id: TabId,
+    text: String,
+    tip: String,
+}
+
+/// Shares a `budget` among tabs that use so much. Each may have what the others leave, and at least an even part.
+fn shares(budget: u32, used: &[u32]) -> impl Iterator<Item = u32> {
+    let (all, even) = (used.iter().sum::<u32>(), (budget / used.len() as u32).max(1));
+    used.iter().map(move |own| budget.saturating_sub(all - own).max(even))
+}
+
+impl App {
+    pub(super) fn all_tabs(&self) -> Vec<&Tab> {
+        let mut tabs: Vec<&Tab> = self.others.tabs.iter().chain([&self.tab]).collect();
+        tabs.sort_by_key(|tab| tab.id);
+        tabs
+    }
+
+    /// Goes to a new tab with an empty plane.
+    pub(super) fn add_tab(&mut self) {
+        let mut setup = self.setup.clone();
+        setup.engine.share = setup.engine.share.map(|share| share.another());
+        self.others.opened += 1;
+        let mut tab = Tab::new(self.others.opened, Document::new(setup));
+        (tab.canvas.rect, tab.canvas.density) = (self.tab.canvas.rect, self.tab.canvas.density);
+        self.others.tabs.push(tab);
+        self.activate(self.others.opened);
+    }
+
+    /// Carries out a command that opens a board in a new tab, unless this one is blank.
+    pub(super) fn open_in_tab(&mut self, command: Command) {
+        if !self.tab.is_blank() {
+            self.add_tab();
+        }
+        self.tab.send(command);
+    }
+
+    /// Opens each piece of work in a tab. The first may take the place of a board that nobody would miss.
+    pub(super) fn restore(&mut self, mut work: Vec<Recovery>) {
+        let status = self.tab.document.status();
+        let replaces = |recovery: &Recovery| {
+            !status.unsaved && status.file.as_deref().is_none_or(|file| recovery.file() == Some(file))
+        };
+        if let Some(at) = work.iter().position(replaces) {
+            self.tab.send(Command::Recover(work.remove(at)));
+        }
+        for recovery in work {
+            self.add_tab();
+            self.tab.send(Command::Recover(recovery));
+        }
+    }
+
+    /// Makes a tab the one in use. Side by side, it takes the place of the one that was, unless it is shown already.
+    pub(super) fn activate(&mut self, id: TabId) {
+        let Some(other) = self.others.tabs.iter_mut().find(|tab| tab.id == id) else { return };
+        std::mem::swap(&mut self.tab, other);
+        other.canvas.pass_paste(&mut self.tab.canvas);
+        match &mut self.others.beside {
+            Some(beside) if *beside == id => *beside = other.id,
+            _ => other.hide(),
+        }
+        (self.others.previous, self.wall, self.after_save, self.scrubbing) = (other.id, None, None, None);
+        self.keyboard.release();
+        self.context.memory_mut(|memory| memory.stop_text_input());
+        self.context.request_repaint();
+    }
+
+    /// Goes to the tab on the right, or on the left, and from the last to the first.
+    pub(super) fn activate_next(&mut self, right: bool) {
+        let ids: Vec<TabId> = self.all_tabs().iter().map(|tab| tab.id).collect();
+        let own = ids.partition_point(|&id| id < self.tab.id);
+        self.activate(ids[(own + if right { 1 } else { ids.len() - 1 }) % ids.len()]);
+    }
+
+    /// The other tab that was last in use, or else the last.
+    fn partner(&self) -> Option<TabId> {
+        let ids = self.others.tabs.iter().map(|tab| tab.id);
+        ids.max_by_key(|&id| (Some(id) == self.others.beside, id == self.others.previous, id))
+    }
+
+    pub(super) fn toggle_side_by_side(&mut self) {
+        match self.others.beside.take() {
+            Some(id) => self.others.tabs.iter_mut().filter(|tab| tab.id == id).for_each(Tab::hide),
+            None => {
+                if self.others.tabs.is_empty() {
+                    self.perform(Action::NewTab);
+                }
+                self.others.beside = self.partner();
+            }
+        }
+    }
+
+    /// Closes the tab in use, and drops its unsaved work. An empty one takes the place of the last.
+    pub(super) fn close_tab(&mut self) {
+        let id = self.tab.id;
+        self.tab.send(Command::Abandon);
+        match self.partner() {
+            Some(next) => self.activate(next),
+            None => self.perform(Action::NewTab),
+        }
+        self.others.beside.take_if(|beside| *beside == id);
+        let closed: Vec<Document> =
+            self.others.tabs.extract_if(.., |tab| tab.id == id).map(|tab| tab.document).collect();
+        self.others.closing.retain(|thread| !thread.is_finished());
+        self.others.closing.push(std::thread::spawn(|| drop(closed)));
+    }
+
+    pub(super) fn share_history(&mut self) {
+        let mut tabs: Vec<&mut Tab> = self.others.tabs.iter_mut().chain([&mut self.tab]).collect();
+        let used: Vec<u32> = tabs.iter().map(|tab| (tab.status.history_bytes >> 20) as u32).collect();
+        for (tab, share) in tabs.iter_mut().zip(shares(self.settings.history_mib, &used)) {
+            if std::mem::replace(&mut tab.history_mib, share) != share {
+                tab.document.send(Command::SetHistoryBudget(u64::from(share) << 20));
+            }
+        }
+    }
+
+    /// Makes the board beside this one the one in use, if it is pressed, or if a paste is carried onto it.
+    pub(super) fn follow_pointer(&mut self, ui: &Ui) {
+        let Some(beside) = self.others.tabs.iter().find(|tab| Some(tab.id) == self.others.beside) else { return };
+        let reaches = |event: &egui::Event| match *event {
+            egui::Event::PointerButton { pos, pressed: true, .. } => Some(pos),
+            egui::Event::PointerMoved(pos) if self.tab.canvas.is_pasting() => Some(pos),
+            _ => None,
+        };
+        let is_free = |at: egui::Pos2| ui.ctx().layer_id_at(at).is_none_or(|layer| layer == ui.layer_id());
+        let place = ui.input(|input| input.events.iter().find_map(reaches));
+        if place.is_some_and(|at| beside.canvas.rect.contains(at) && is_free(at)) && self.wall.is_none() {
+            self.activate(beside.id);
+        }
+    }
+
+    pub(super) fn labels(&self) -> Vec<Label> {
+        let label = |tab: &Tab| {
+            let (status, name) = (&tab.status, tab.status.name());
+            let short: String = name.chars().filter(|letter| !letter.is_control()).take(28).collect();
+            let [unsaved, cut, playing] =
+                [(status.unsaved, "*"), (short.len() < name.len(), "…"), (status.playing, " ▸")]
+                    .map(|(is_so, mark)| if is_so { mark } else { "" });
+            let tip = status.file.as_ref().map_or(name, |file| file.display().to_string());
+            Label { id: tab.id, text: format!("{unsaved}{short}{cut}{playing}"), tip }
+        };
+        self.all_tabs().into_iter().map(label).collect()
+    }
+}
+
+/// The places of the board in use and of the one beside it, which stand in the order of their tabs.
+pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
+    let middle = whole.center().x.round();
+    let (left, right) = (whole.with_max_x(middle - 2.0), whole.with_min_x(middle + 2.0));
+    if own_is_left { [left, right] } else { [right, left] }
+}
+
+/// The row of tabs.
+pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[Label], own: TabId, beside: Option<TabId>) {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let is_new = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(ui.scope_id(), own), own)) != own;
+    ui.horizontal(|ui| {
+        ui.set_min_height(28.0);
+        ScrollArea::horizontal().max_width(ui.available_width() - 66.0).show(ui, |ui| {
+            for Label { id, text, tip } in labels {
+                let mut button = Button::selectable(*id == own, text).min_size(egui::vec2(70.0, 26.0));
+                if Some(*id) == beside {
+                    button = button.frame_when_inactive(true).stroke((1.0, look::accent(ui).gamma_multiply(0.5)));
+                }
+                let response = ui.add(button).accessible_name(format!("Tab {text}")).on_hover_text(tip);
+                if response.clicked() || response.middle_clicked() {
+                    scope.request(Request::Activate(*id));
+                    response.middle_clicked().then(|| scope.request(Action::CloseTab));
+                }
+                if *id == own {
+                    scope.icon_button(ui, Icon::CLOSE, Action::CloseTab);
+                    is_new.then(|| response.scroll_to_me(Some(egui::Align::Center)));
+                }
+            }
+        });
+        scope.icon_button(ui, Icon::PLUS, Action::NewTab);
+        ui.add_space((ui.available_width() - 30.0).max(0.0));
+        scope.icon_button(ui, Icon::SPLIT, Action::SideBySide);
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::shares;
+
+    #[test]
+    fn a_tab_has_what_the_others_leave_and_at_least_its_part() {
+        assert_eq!(shares(512, &[400, 0]).collect::<Vec<_>>(), [512, 256]);
+        assert_eq!(shares(512, &[400, 200]).collect::<Vec<_>>(), [312, 256]);
+        assert_eq!(shares(512, &[300, 300, 300, 0]).collect::<Vec<_>>(), [128; 4]);
+    }
+}

@@ -1,0 +1,134 @@
+//! One job on several files, each under several rules. One that fails is reported, and the rest are done.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use serde_json::{Map, Value};
+
+use super::board::input_name;
+use super::terminal::printable;
+use super::{BoardArgs, Failure, signals};
+use crate::model::Setting;
+use crate::model::rule::RuleSpec;
+use crate::tasks::Start;
+
+/// The most bytes of a pipe that are kept, to be read under each rule.
+const MOST_KEPT: u64 = 1 << 30;
+
+/// Which board of a batch a result is about.
+#[derive(Clone, Default)]
+pub(super) struct Label {
+    pub file: Option<String>,
+    pub rule: String,
+    /// Whether there are others. A lone board's results do not name it.
+    pub in_batch: bool,
+}
+
+impl Label {
+    pub fn new(file: Option<&Path>, setting: &Setting, in_batch: bool) -> Self {
+        Self { file: file.map(|file| file.display().to_string()), rule: RuleSpec::of(setting).to_string(), in_batch }
+    }
+
+    /// `result`, which is an object, led by the file and the rule.
+    pub fn json(&self, mut result: Value) -> Value {
+        let Some(fields) = result.as_object_mut().filter(|_| self.in_batch) else { return result };
+        let own = [("file", self.file.clone().into()), ("rule", self.rule.clone().into())];
+        own.into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .chain(std::mem::take(fields))
+            .collect::<Map<_, _>>()
+            .into()
+    }
+
+    /// `result`, which is for people, led by them.
+    pub fn text(&self, result: impl ToString) -> String {
+        let name = self.file.as_ref().map_or_else(|| self.rule.clone(), |file| format!("{file}, {}", self.rule));
+        if self.in_batch { format!("{}: {}", printable(&name), result.to_string()) } else { result.to_string() }
+    }
+}
+
+/// The failures so far. Each is told once, however many rules meet it.
+#[derive(Default)]
+pub(super) struct Failures(FxHashSet<String>);
+
+impl Failures {
+    /// Reports what went wrong with the board that `names` describe. Only what ends the whole batch is returned.
+    pub fn note(&mut self, outcome: Result<(), Failure>, names: &[String]) -> Result<(), Failure> {
+        let failure = match outcome {
+            Ok(()) if signals::was_interrupted() => return Err(Failure::Interrupted),
+            Ok(()) => return Ok(()),
+            Err(Failure::Failed(sentence)) if !names.iter().any(|name| sentence.starts_with(name)) => {
+                Failure::Failed(format!("{}: {sentence}", names.join(", ")))
+            }
+            Err(failure) => failure,
+        };
+        match &failure {
+            Failure::Failed(sentence) | Failure::Choice(sentence, _) => {
+                if self.0.insert(sentence.clone()) {
+                    failure.report();
+                }
+                Ok(())
+            }
+            Failure::Closed if !self.0.is_empty() => Err(Failure::Reported),
+            Failure::Usage(_) | Failure::Interrupted | Failure::Closed | Failure::Reported => Err(failure),
+        }
+    }
+
+    pub fn outcome(self) -> Result<(), Failure> {
+        if self.0.is_empty() { Ok(()) } else { Err(Failure::Reported) }
+    }
+}
+
+/// The contents of `file`, if it is a pipe, which can be read only once.
+fn keep(file: &Path) -> Result<Option<Vec<u8>>, Failure> {
+    let failed = |cause: io::Error| Failure::message(format!("{}: {cause}", input_name(file)));
+    let stream: Box<dyn Read> = match file.metadata() {
+        _ if file == Path::new("-") => Box::new(io::stdin()),
+        Ok(about) if !about.is_file() && !about.is_dir() => Box::new(File::open(file).map_err(failed)?),
+        _ => return Ok(None),
+    };
+    let mut bytes = Vec::new();
+    if stream.take(MOST_KEPT + 1).read_to_end(&mut bytes).map_err(failed)? as u64 > MOST_KEPT {
+        return Err(failed(io::Error::other(
+            "more than 1 GiB must be a file of its own to be run under several rules",
+        )));
+    }
+    Ok(Some(bytes))
+}
+
+/// Whether there is more than one board.
+pub(super) fn is_batch(files: &[PathBuf], board: &BoardArgs) -> bool {
+    files.len() > 1 || board.for_each_rule().len() > 1
+}
+
+/// Does `job` on each of `files`, or on no file if there are none, under each rule.
+pub(super) fn each_board(
+    files: &[PathBuf],
+    board: &BoardArgs,
+    mut job: impl FnMut(Start, &Label) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let in_batch = is_batch(files, board);
+    let mut one = |board: &BoardArgs, file: Option<&Path>, contents: Option<&[u8]>| {
+        let start = board.start_from(file, contents)?;
+        let label = Label::new(file, &start.pattern.setting, in_batch);
+        job(start, &label)
+    };
+    if !in_batch {
+        return one(board, files.first().map(PathBuf::as_path), None);
+    }
+    board.rules()?;
+    let (boards, mut failures) = (board.for_each_rule(), Failures::default());
+    for file in files.iter().map(|file| Some(file.as_path())).chain(files.is_empty().then_some(None)) {
+        let name = file.map(input_name);
+        match file.filter(|_| boards.len() > 1).map_or(Ok(None), keep) {
+            Ok(contents) => boards.iter().try_for_each(|board| {
+                let names: Vec<_> = name.iter().cloned().chain(board.rule_text().map(str::to_owned)).collect();
+                failures.note(one(board, file, contents.as_deref()), &names)
+            })?,
+            Err(failure) => failures.note(Err(failure), name.as_slice())?,
+        }
+    }
+    failures.outcome()
+}

@@ -1,0 +1,44 @@
+//! The steady motion of a spaceship, by which a view can keep up with it at any speed.
+
+use num_bigint::{BigInt, BigUint};
+use num_integer::Integer;
+
+use crate::engine::View;
+use crate::model::{BigPoint, Join, Point, Setting};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Drift {
+    /// Where the ship was, and in which generation.
+    pub(super) start: (BigPoint, BigUint),
+    pub(super) period: u64,
+    pub(super) displacement: Point,
+}
+
+impl Drift {
+    /// How far the ship is from its start on a board with this `setting`.
+    pub fn offset(&self, setting: &Setting) -> BigPoint {
+        let elapsed = BigInt::from(setting.generation.clone()) - BigInt::from(self.start.1.clone());
+        let ((width, height), corner) = (setting.topology.size(), setting.topology.extent().min);
+        let wraps = matches!(setting.topology.join(), Join::Torus { .. });
+        let along = |start: &BigInt, moved: i64, edge: i64, side: Option<u32>| {
+            let far = (&elapsed * moved).div_floor(&self.period.into());
+            side.filter(|_| wraps)
+                .map_or(far.clone(), |side| (start + far - edge).mod_floor(&side.into()) + edge - start)
+        };
+        BigPoint {
+            x: along(&self.start.0.x, self.displacement.x, corner.x, width),
+            y: along(&self.start.0.y, self.displacement.y, corner.y, height),
+        }
+    }
+
+    /// Where the ship started.
+    pub fn start(&self) -> &BigPoint {
+        &self.start.0
+    }
+
+    /// `view`, carried along with the ship.
+    pub(super) fn carried(&self, view: View, setting: &Setting) -> View {
+        let BigPoint { x, y } = self.offset(setting);
+        View { origin: BigPoint { x: view.origin.x + (x >> view.shift), y: view.origin.y + (y >> view.shift) }, ..view }
+    }
+}

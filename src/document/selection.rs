@@ -1,0 +1,195 @@
+//! Works out what a paste, or something done with the selection, would change. It changes nothing itself, and so can
+//! be given a copy of the board on another thread.
+
+use std::sync::Arc;
+
+use super::change::Change;
+use super::clip::paste_edits;
+use super::editing::{mixed, on_board, paint};
+use super::{Clip, DocumentError, Placement, Turn};
+use crate::engine::{self, Edit, Engine, EngineKind, Options};
+use crate::model::{BigPoint, Bounds, Cells, Join, Paint, Pattern, Point, Rect, Setting, Soup};
+
+/// A selection that has been moved onto other cells. It is kept apart from them, so that it can move on without them.
+/// Both count from the selection's corner.
+#[derive(Debug, Default)]
+pub(super) struct Layers {
+    pub own: Cells,
+    pub under: Cells,
+}
+
+/// A change, and the selection after it.
+pub(super) struct Plan {
+    pub label: &'static str,
+    pub change: Change,
+    pub selection: Option<Bounds>,
+    pub layers: Option<Arc<Layers>>,
+}
+
+/// A board, and what is selected on it.
+pub(super) struct Planner<'a> {
+    pub engine: &'a mut dyn Engine,
+    pub selection: Option<Bounds>,
+    pub layers: Option<Arc<Layers>>,
+}
+
+impl Planner<'_> {
+    pub fn area(&self) -> Result<Bounds, DocumentError> {
+        self.selection.clone().ok_or(DocumentError::Refused("nothing is selected"))
+    }
+
+    fn on_board(&self, area: Bounds) -> Option<Bounds> {
+        on_board(area, &self.engine.setting().topology)
+    }
+
+    fn plan(&self, label: &'static str, change: Change) -> Plan {
+        Plan { label, change, selection: self.selection.clone(), layers: None }
+    }
+
+    /// A copy of all that is in the selection.
+    pub fn copy(&mut self) -> Result<Clip, DocumentError> {
+        let (area, rule) = (self.area()?, Some(self.engine.setting().rule.clone()));
+        Ok(Clip { area: Clip::rect(&area)?, cells: self.engine.read(&area)?, rule })
+    }
+
+    /// A copy of the cells that would move with it.
+    pub fn lift(&mut self) -> Result<Clip, DocumentError> {
+        let Some(layers) = &self.layers else { return self.copy() };
+        Ok(Clip {
+            area: Clip::rect(&self.area()?)?,
+            cells: layers.own.clone(),
+            rule: Some(self.engine.setting().rule.clone()),
+        })
+    }
+
+    /// The `cells` of the selection alone on the plane, and where its corner is there: at the origin, unless that would
+    /// turn triangles over.
+    pub fn isolated(&self, cells: Cells) -> Result<(Pattern, Point), DocumentError> {
+        let (Setting { rule, background, .. }, Point { x, y }) =
+            (self.engine.setting().clone(), self.area()?.origin().wrapped());
+        let corner = Point::new((x ^ y) & i64::from(rule.is_triangular()), 0);
+        Ok((Pattern::new(Setting { rule, background, ..Setting::default() }, cells.into_translated(corner)), corner))
+    }
+
+    pub fn paste(&mut self, Placement { clip, pose, at, mode }: &Placement) -> Result<Plan, DocumentError> {
+        let rule = self.engine.setting().rule.clone();
+        let (clip, shift) = clip.posed(*pose, &rule)?;
+        let area = clip.at(&at.moved(shift));
+        self.on_board(area.clone()).ok_or(DocumentError::Refused("that is off the board"))?;
+        let edits = paste_edits(clip.cells_under(&rule), area, *mode, |area| self.engine.read(area))?;
+        Ok(self.plan("Paste", Change::Edits(edits)))
+    }
+
+    pub fn clear(&self, label: &'static str) -> Result<Plan, DocumentError> {
+        Ok(self.plan(label, Change::Edits(vec![Edit::Clear(self.area()?)])))
+    }
+
+    pub fn clear_outside(&self) -> Result<Plan, DocumentError> {
+        Ok(self.plan("Clear Outside", Change::Crop(self.area()?)))
+    }
+
+    pub fn advance_outside(&self) -> Result<Plan, DocumentError> {
+        Ok(self.plan("Advance Outside", Change::AdvanceOutside(self.area()?)))
+    }
+
+    pub fn fill(&self, density: f64, seed: u64) -> Result<Plan, DocumentError> {
+        let area = self.area()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= 1 << 36);
+        let area = area
+            .ok_or(DocumentError::Refused("a random fill covers at most 2^36 cells, within the 64-bit coordinates"))?;
+        let soup = Soup { area, density, seed };
+        let mixed =
+            mixed(&soup, &self.engine.setting().rule).map(|cells| paint(BigPoint::default(), cells, Paint::Set));
+        Ok(self.plan("Random Fill", Change::Edits([Edit::Soup(soup)].into_iter().chain(mixed).collect())))
+    }
+
+    /// Marks the live cells of a board with a History, or takes the marks away if all of them have one.
+    pub fn mark(&mut self) -> Result<Plan, DocumentError> {
+        let (area, cells) = (self.area()?, self.copy()?.cells);
+        let (label, cells) = match cells.state_counts().contains_key(&1) {
+            true => ("Mark", cells.restated(|state| if state == 1 { 3 } else { state })),
+            false => ("Unmark", cells.restated(|state| if (3..=5).contains(&state) { 2 - state % 2 } else { state })),
+        };
+        Ok(self.plan(label, Change::Edits(vec![paint(area.origin(), cells, Paint::Set)])))
+    }
+
+    /// The edits that take the selection off the board, and leave what it has been lying on.
+    pub fn removal(&self) -> Result<Vec<Edit>, DocumentError> {
+        let area = self.area()?;
+        let under = self.layers.iter().map(|layers| paint(area.origin(), layers.under.clone(), Paint::Set));
+        Ok([Edit::Clear(area.clone())].into_iter().chain(under).collect())
+    }
+
+    /// Replaces the selection by `cells` in `area`, which is then selected.
+    fn replace(&mut self, label: &'static str, cells: Cells, area: Bounds) -> Result<Plan, DocumentError> {
+        let landed = cells.bounds().map(|rect| Bounds::placed(rect, &area.origin()));
+        if landed.is_some_and(|landed| self.on_board(landed.clone()) != Some(landed)) {
+            return Err(DocumentError::Refused("some of the selected cells would fall off the board"));
+        }
+        let mut edits = self.removal()?;
+        let selection = self.on_board(area.clone());
+        let under = selection.as_ref().map(|kept| self.under(kept)).transpose()?.filter(|under| !under.is_empty());
+        let layers = under.zip(selection.as_ref()).map(|(under, kept)| {
+            let shift = area.origin().wrapped().counted_from(kept.origin().wrapped());
+            Arc::new(Layers { own: cells.clone().into_translated(shift), under })
+        });
+        edits.push(paint(area.origin(), cells, Paint::Set));
+        Ok(Plan { label, change: Change::Edits(edits), selection, layers })
+    }
+
+    /// What would be in `area` if the selection were taken off the board.
+    fn under(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
+        let (old, whole) = (self.area()?, Clip::rect(area)?);
+        let old = Bounds { x: &old.x - &area.x, y: &old.y - &area.y, ..old };
+        let Some(shared) = old.clipped(&whole) else { return Ok(self.engine.read(area)?) };
+        let mut cells = if shared == whole { Cells::new() } else { self.engine.read(area)? };
+        cells.paint(&cells.cropped(&shared), Paint::Unset);
+        if let Some(layers) = &self.layers {
+            cells.paint(&layers.under.clone().into_translated(old.origin().wrapped()).cropped(&shared), Paint::Set);
+        }
+        Ok(cells)
+    }
+
+    pub fn turn(&mut self, turn: Turn) -> Result<Plan, DocumentError> {
+        let label = if matches!(turn, Turn::Clockwise | Turn::Anticlockwise) { "Rotate" } else { "Flip" };
+        let cells = self.lift()?.turned(turn).cells;
+        self.replace(label, cells, turn.area(&self.area()?))
+    }
+
+    pub fn move_to(&mut self, corner: &BigPoint) -> Result<Plan, DocumentError> {
+        let clip = self.lift()?;
+        let area = clip.at(corner);
+        self.replace("Move", clip.cells, area)
+    }
+
+    /// Steps the selection as if nothing were around it. It grows to hold whatever crosses its edge.
+    pub fn advance(&mut self) -> Result<Plan, DocumentError> {
+        let (area, Clip { cells, area: inside, .. }) = (self.area()?, self.lift()?);
+        let (pattern, corner) = self.isolated(cells)?;
+        let mut alone = engine::open(&pattern, &Options::on(EngineKind::Simd))?;
+        engine::advance_by(&mut *alone, 1u8)?;
+        let mut cells = alone.snapshot()?.into_cells()?.into_translated(corner.opposite());
+        let mut reached = cells.bounds().map_or(inside, |bounds| bounds.union(&inside));
+        let topology = self.engine.setting().topology;
+        if topology.join() == Join::Plane && topology.size() != (None, None) {
+            let board = Bounds::from(topology.extent());
+            let board = Bounds { x: &board.x - &area.x, y: &board.y - &area.y, ..board };
+            reached = board.clipped(&reached).unwrap_or(inside);
+            cells = cells.cropped(&reached);
+        }
+        if alone.setting().background != pattern.setting.background {
+            (cells, reached) = (filled(&cells, &inside)?, inside);
+        }
+        let cells = cells.into_translated(reached.min.opposite());
+        self.replace("Advance Selection", cells, Bounds::placed(reached, &area.origin()))
+    }
+}
+
+/// The cells of `area` that differ from the old background, given those that differ from the new.
+fn filled(cells: &Cells, area: &Rect) -> Result<Cells, DocumentError> {
+    if area.width().saturating_mul(area.height()) > 1 << 30 {
+        return Err(DocumentError::Refused("under this rule the selection would fill, and it is over 2^30 cells"));
+    }
+    let mut cells = cells.cropped(area);
+    cells.paint_rect(area, Paint::Flip);
+    Ok(cells)
+}

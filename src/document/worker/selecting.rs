@@ -1,0 +1,107 @@
+//! Pastes, and what is done with the selection. A large edit is made on a copy of the board, so that it can be given up.
+
+use std::sync::Arc;
+
+use num_traits::ToPrimitive;
+
+use super::{Gesture, Worker};
+use crate::document::change::Checkpoint;
+use crate::document::selection::{Plan, Planner};
+use crate::document::{Command, DocumentError, Event, Operation, Placement, Selected};
+use crate::machine;
+use crate::model::Bounds;
+
+/// An edit of more squares of 64 × 64 cells than this is large.
+const LARGE: u64 = 1 << 13;
+
+impl Worker {
+    pub(super) fn paste(&mut self, placement: Placement) -> Result<(), DocumentError> {
+        self.finish();
+        let squares =
+            placement.clip.cells.block_count() as u64 * (1 + u64::from(placement.pose.phase.unsigned_abs()) / 16);
+        self.edit_by(squares, move |planner| planner.paste(&placement))
+    }
+
+    pub(super) fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {
+        let (area, on_board) = (self.board.planner().area()?, self.board.engine.footprint());
+        let covered = ((&area.width * &area.height) >> 12u8).to_u64().unwrap_or(u64::MAX);
+        let squares = covered.min(on_board);
+        let gesture = matches!(action, Selected::Nudge(_)).then_some(Gesture::Nudge);
+        if gesture.is_none() || self.gesture != gesture {
+            self.finish();
+        }
+        self.gesture = gesture;
+        match action {
+            Selected::Copy => self.copy(false),
+            Selected::Cut => self.copy(false).and_then(|()| self.edit_by(squares, |planner| planner.clear("Cut"))),
+            Selected::Clear => self.edit_by(squares, |planner| planner.clear("Clear Selection")),
+            Selected::ClearOutside => self.edit_by(on_board, |planner| planner.clear_outside()),
+            Selected::Fill { density, seed } => self.edit_by(covered, move |planner| planner.fill(density, seed)),
+            Selected::Turn(turn) => self.edit_by(squares, move |planner| planner.turn(turn)),
+            Selected::Advance => self.edit_by(squares, |planner| planner.advance()),
+            Selected::AdvanceOutside => self.edit_by(on_board, |planner| planner.advance_outside()),
+            Selected::MoveTo(corner) => self.edit_by(squares, move |planner| planner.move_to(&corner)),
+            Selected::Nudge(by) => self.edit_by(squares, move |planner| planner.move_to(&area.origin().moved(by))),
+            Selected::Mark if self.board.setting().rule.has_marks() => self.edit_by(squares, |planner| planner.mark()),
+            Selected::Mark => {
+                self.execute(Command::ToggleHistory)?;
+                self.edit_by(squares, |planner| planner.mark())
+            }
+            Selected::Lift => self.board.planner().lift().map(|clip| self.tell(Event::Lifted(Arc::new(clip)))),
+            Selected::Shrink => {
+                let tight = self.board.planner().copy()?.cells.bounds();
+                let tight = tight.ok_or(DocumentError::Refused("the selection is empty"))?;
+                self.board.selection = Some(Bounds::placed(tight, &area.origin()));
+                Ok(())
+            }
+        }
+    }
+
+    /// Makes the change that `plan` works out, which touches about so many `squares`.
+    fn edit_by(
+        &mut self,
+        squares: u64,
+        plan: impl FnOnce(&mut Planner<'_>) -> Result<Plan, DocumentError> + Send + 'static,
+    ) -> Result<(), DocumentError> {
+        let mut planner = self.board.planner();
+        if squares <= LARGE || !machine::has_room(4 * planner.engine.memory()) {
+            let plan = plan(&mut planner)?;
+            let outcome = self.board.carry_out(plan, None);
+            self.end_edit();
+            return outcome;
+        }
+        let Planner { selection, layers, .. } = planner;
+        let (copy, options) = (Checkpoint::of(&mut self.board.engine)?, self.board.options.clone());
+        let before = (self.board.here().clone(), self.publisher.status.device);
+        self.jobs.start(
+            Operation::Editing,
+            move |control| {
+                let mut engine = copy.open(&options)?;
+                drop(copy);
+                let plan = plan(&mut Planner { engine: &mut *engine, selection, layers })?;
+                if !control.cancel.is_cancelled() {
+                    plan.change.apply(&mut engine, &options)?;
+                }
+                Ok((plan, engine))
+            },
+            move |worker, (plan, engine)| {
+                if worker.board.is_travelling()
+                    || before != (worker.board.here().clone(), worker.publisher.status.device)
+                {
+                    return Err(DocumentError::Refused("the edit was not made, because the GPU failed meanwhile"));
+                }
+                worker.publisher.awaited = true;
+                let outcome = worker.board.carry_out(plan, Some(engine));
+                worker.end_edit();
+                outcome
+            },
+        );
+        Ok(())
+    }
+
+    fn end_edit(&mut self) {
+        if self.gesture != Some(Gesture::Nudge) {
+            self.finish();
+        }
+    }
+}
