@@ -70,9 +70,14 @@ pub mod format;
 mod machine;
 #[doc(hidden)]
 pub mod model;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod render;
+#[cfg(any(feature = "cli", feature = "python"))]
+#[doc(hidden)]
+pub mod script;
 #[doc(hidden)]
 pub mod search;
 #[doc(hidden)]

@@ -10,6 +10,7 @@ mod growth;
 mod identify;
 mod identity;
 mod inventory;
+mod json;
 mod kernel;
 mod names;
 mod object;

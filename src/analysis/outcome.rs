@@ -28,7 +28,14 @@ struct Difference {
     made: Cells,
     lost_by_board: Cells,
     lost_by_piece: Cells,
-    piece_is_left: bool,
+    /// The cells that the piece has when it is alone.
+    piece: u64,
+}
+
+/// Some objects in a few words, and whether they all move.
+struct Named {
+    words: String,
+    are_ships: bool,
 }
 
 fn cells_at(engine: &mut dyn Engine, start: &Setting, at: u64, budget: &Budget) -> Result<Option<Cells>, EngineError> {
@@ -87,7 +94,7 @@ impl Trial {
             made: objects(together, &[board, piece])?,
             lost_by_board: objects(board, &[together])?,
             lost_by_piece: objects(piece, &[together])?,
-            piece_is_left: !piece.is_empty(),
+            piece: piece.count(),
         })
     }
 
@@ -124,36 +131,61 @@ impl Trial {
     }
 
     fn words(&self, difference: &Difference, background: bool, horizon: u64) -> Result<Option<String>, EngineError> {
-        let Difference { made, lost_by_board, lost_by_piece, piece_is_left } = difference;
-        let lost = || {
-            let named = self.name(lost_by_board, background)?;
-            Ok::<_, EngineError>(named.unwrap_or_else(|| format!("{} cells", lost_by_board.count())))
+        let Difference { made, lost_by_board, lost_by_piece, piece } = difference;
+        let name = |cells: &Cells| self.name(cells, background);
+        let loss = |cells: &Cells| {
+            let unnamed = || Named { words: format!("{} cells", cells.count()), are_ships: false };
+            Ok::<_, EngineError>(
+                (!cells.is_empty()).then(|| name(cells)).transpose()?.map(|named| named.unwrap_or_else(unnamed)),
+            )
         };
-        Ok(Some(match (lost_by_piece.is_empty(), lost_by_board.is_empty()) {
-            _ if !made.is_empty() => return Ok(self.name(made, background)?.map(|name| format!("Leaves {name}"))),
-            (true, true) if !piece_is_left => "Dies out".into(),
-            (true, true) => format!("Disturbs nothing in {horizon} generations"),
-            (true, false) if *piece_is_left => format!("Survives, and takes {} in {horizon} generations", lost()?),
-            (false, true) if self.live(self.piece.clone()).count() < 2 * lost_by_piece.count() => "Is absorbed".into(),
-            (false, true) => "Part of it is absorbed".into(),
-            (_, false) => format!("Is destroyed, along with {}", lost()?),
+        let left = if made.is_empty() { None } else { Some(name(made)?) };
+        if let Some(None) = left {
+            return Ok(None);
+        }
+        let is_gone = lost_by_piece.count() == *piece;
+        Ok(Some(match (left.flatten(), loss(lost_by_piece)?, loss(lost_by_board)?) {
+            // That spaceships are used up in a collision goes without saying.
+            (Some(left), own, boards) => {
+                let own = own
+                    .filter(|it| !it.are_ships)
+                    .map(|_| if is_gone { ", and is destroyed" } else { ", and is damaged" });
+                let boards = boards.filter(|it| !it.are_ships).map(|it| format!("; the board loses {}", it.words));
+                format!("Leaves {}{}{}", left.words, own.unwrap_or_default(), boards.unwrap_or_default())
+            }
+            (_, None, None) if is_gone => "Dies out".into(),
+            (_, None, None) => format!("Disturbs nothing in {horizon} generations"),
+            (_, None, Some(boards)) if !is_gone => {
+                format!("Survives, and takes {} in {horizon} generations", boards.words)
+            }
+            (_, Some(_), None) if is_gone => "Is absorbed".into(),
+            (_, Some(own), None) => format!("Loses {} in {horizon} generations, and harms nothing", own.words),
+            (_, Some(own), Some(boards)) if !is_gone => format!("Loses {}, and takes {}", own.words, boards.words),
+            (_, _, Some(boards)) => format!("Is destroyed, along with {}", boards.words),
         }))
     }
 
     /// What `cells` are, if they have settled.
-    fn name(&self, cells: &Cells, background: bool) -> Result<Option<String>, EngineError> {
+    fn name(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
         if cells.count() > WATCHED.1 {
             return Ok(None);
         }
         let setting = Setting { rule: self.setting.rule.clone(), background, ..Setting::default() };
         let options = Options { threads: Some(1), ..Options::default() };
         Ok(match examine(&Pattern::new(setting, cells.clone()), WATCHED.0, &options, &Cancel::default())? {
-            (_, Some(inventory)) if inventory.since == 0 => Some(inventory.summary()),
-            (identity @ Identity::Repeats { period, .. }, _) => Some(match identity.speed() {
-                Some(speed) => format!("a {speed} spaceship"),
-                None if period == 1 => "a still life".into(),
-                None => format!("an oscillator of period {period}"),
-            }),
+            (_, Some(inventory)) if inventory.since == 0 => {
+                let are_ships =
+                    inventory.sorts.iter().all(|sort| sort.apgcode.as_ref().is_some_and(|code| code.starts_with("xq")));
+                Some(Named { words: inventory.summary(), are_ships })
+            }
+            (identity @ Identity::Repeats { period, .. }, _) => {
+                let words = match identity.speed() {
+                    Some(speed) => format!("a {speed} spaceship"),
+                    None if period == 1 => "a still life".into(),
+                    None => format!("an oscillator of period {period}"),
+                };
+                Some(Named { words, are_ships: identity.speed().is_some() })
+            }
             _ => None,
         })
     }
@@ -182,9 +214,12 @@ mod tests {
         assert_eq!(outcome(eater, GLIDER, (-10, -10)), "Is absorbed");
         assert_eq!(outcome(GLIDER, "2o!", (40, 0)), "Dies out");
         assert_eq!(outcome("x=0,y=0\n2o20b2o$22b2o!", "o!", (2, 0)), "Leaves a blinker");
-        assert_eq!(outcome("3o!", "o!", (1, 1)), "Leaves a traffic light");
-        assert_eq!(outcome("x=0,y=0,rule=LifeHistory\n3C!", "o!", (1, 1)), "Leaves a traffic light");
-        assert_eq!(outcome("b2o$2o!", "o!", (1, 2)), "Leaves 8 blocks, 6 gliders, 4 blinkers and 7 more");
+        let light = "Leaves a traffic light; the board loses a blinker";
+        assert_eq!([outcome("3o!", "o!", (1, 1)), outcome("x=0,y=0,rule=LifeHistory\n3C!", "o!", (1, 1))], [light; 2]);
+        assert!(outcome("b2o$2o!", "o!", (1, 2)).starts_with("Leaves 8 blocks, 6 gliders, 4 blinkers and 7 more;"));
+        let gun = include_str!("../../assets/patterns/gosper-glider-gun.rle");
+        assert_eq!(outcome(eater, gun, (-32, -18)), "Loses 9 gliders in 300 generations, and harms nothing");
+        assert_eq!(outcome(gun, eater, (33, 18)), "Leaves a block, and is destroyed");
         assert_eq!(outcome("x=0,y=0,rule=B2/S\n2o!", "2o$o!", (0, 4)), "Still reacting after 300 generations");
     }
 

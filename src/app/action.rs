@@ -47,6 +47,8 @@ actions! {
     SideBySide "Side by Side" [CTRL B] "Show two tabs at once";
     Library "Pattern Library" [CTRL P] "Browse the classics and your own folders";
     AddFolder "Add Folder to Library…" [] "List every pattern in a folder, such as Golly's";
+    RunScript "Run Script…" [CTRL J] "Run a Python script that was written for Golly";
+    RunAgain "Run Script Again" [BOTH J] "Run the last script once more";
     Save "Save" [CTRL S] "Save the board as it stands";
     SaveAs "Save As…" [BOTH S] "Save under another name, in the format of its extension";
     ExportPicture "Export Picture…" [CTRL E] "Write the view or the selection as a PNG";
@@ -146,4 +148,14 @@ actions! {
     Commands "All Commands…" [BOTH P, PLAIN F1] "Search everything that the window can do";
     Controls "Mouse and Keys" [PLAIN Questionmark] "A short guide";
     Doctor "Version and GPU Test…" [] "Show the version, and test each GPU kernel against the reference, as for a bug report";
+}
+
+impl Action {
+    /// Whether it leaves every board and tab alone, and so may be done while a script runs.
+    #[rustfmt::skip]
+    pub fn only_looks(self) -> bool {
+        use Action::*;
+        matches!(self, ZoomIn | ZoomOut | ActualSize | Fit | FitSelection | Middle | Grid | Hexagons | Icons | Minimap | Graph
+            | DarkTheme | LightTheme | ColourBlindTheme | SidePanel | FullScreen | PanTool | Stop | Quit)
+    }
 }

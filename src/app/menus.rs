@@ -11,7 +11,7 @@ use crate::document::{Source, file_name};
 const MENUS: [(&str, &[&[Action]]); 6] = {
     use Action::*;
     [
-        ("File", &[&[New, Open, OpenClipboard], &[NewTab, OpenInTab, DuplicateTab, CloseTab], &[Library, AddFolder], &[Save, SaveAs], &[ExportPicture, ExportAnimation, ExportGraph], &[Info, Quit]]),
+        ("File", &[&[New, Open, OpenClipboard], &[NewTab, OpenInTab, DuplicateTab, CloseTab], &[Library, AddFolder], &[RunScript, RunAgain], &[Save, SaveAs], &[ExportPicture, ExportAnimation, ExportGraph], &[Info, Quit]]),
         ("Edit", &[
             &[Undo, Redo], &[Cut, Copy, CopyDescribed, Paste], &[SelectAll, Deselect, ShrinkSelection],
             &[ClearSelection, ClearOutside, RandomFill, AdvanceSelection, AdvanceOutside, Mark],

@@ -17,6 +17,7 @@ mod numbers;
 mod panels;
 mod scope;
 mod screen;
+mod script;
 mod settings;
 mod sheet;
 mod shell;

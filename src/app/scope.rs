@@ -52,6 +52,7 @@ pub(super) enum Request {
     LookAhead(u32),
     Sprite(Option<PathBuf>),
     AddFolder(PathBuf),
+    RunScript(PathBuf),
     Notice(String),
     /// Why an action did nothing.
     Refusal(String),
@@ -89,6 +90,8 @@ pub(super) struct Scope<'a> {
     /// What Identify last found, and the line of it that is shown on the board.
     pub findings: Option<Arc<Findings>>,
     pub shown_sort: Option<usize>,
+    /// The name of the script that is running, and its latest message.
+    pub script: Option<(String, String)>,
     pub requests: Vec<Request>,
 }
 
@@ -111,6 +114,7 @@ impl Scope<'_> {
         use Action::*;
         let status = self.status;
         match action {
+            _ if self.script.is_some() && !action.only_looks() => false,
             PickTool | PreviousState | NextState => status.setting.rule.states() > 2,
             History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),

@@ -32,12 +32,15 @@ pub(super) struct Tab {
     pub questions: VecDeque<Event>,
     /// Its part of the memory for undo, in MiB.
     pub history_mib: u32,
+    /// Whether the script that is running has changed the board.
+    pub is_scripted: bool,
 }
 
 impl Tab {
     pub fn new(id: TabId, document: Document) -> Self {
         let (status, canvas) = (document.status(), Canvas::new(egui::Rect::ZERO, 1.0, Camera::default()));
-        let (sheet, colouring, true_colours, showing_off, speed_chosen, questions, history_mib) = Default::default();
+        let (sheet, colouring, true_colours, showing_off, speed_chosen, questions, history_mib, is_scripted) =
+            Default::default();
         Self {
             id,
             document,
@@ -50,6 +53,7 @@ impl Tab {
             speed_chosen,
             questions,
             history_mib,
+            is_scripted,
         }
     }
 

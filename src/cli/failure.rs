@@ -20,7 +20,7 @@ pub enum Failure {
     Failed(String),
     /// Options that make no sense together.
     Usage(String),
-    /// Part of a batch failed, as has been said.
+    /// A script, or part of a batch, has failed and has said why.
     Reported,
     /// Ctrl-C, or a signal like it.
     Interrupted,

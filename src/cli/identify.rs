@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Map, Value, json};
-
 use super::batch::{self, Label};
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
-use crate::analysis::{Identity, budget_for, examine};
+use crate::analysis::{budget_for, examine};
 use crate::engine::{Cancel, Options};
 use crate::model::Pattern;
 use crate::tasks::Start;
@@ -44,43 +42,7 @@ fn tell(args: &Args, start: Start, label: &Label) -> Result<(), Failure> {
     let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));
     let (identity, inventory) = examine(&pattern, budget, &options, &Cancel::default())?;
     if args.json {
-        let mut answer = as_json(&identity);
-        for sort in inventory.iter().flat_map(|inventory| &inventory.sorts).filter(|sort| sort.apgcode.is_none()) {
-            answer["constellations"][sort.name.unwrap_or_default()] = sort.count().into();
-        }
-        return Ok(print_line(label.json(answer))?);
+        return Ok(print_line(label.json(identity.json(inventory.as_ref())))?);
     }
     Ok(print_line(label.text(identity.describe(&pattern.setting.rule)))?)
-}
-
-fn as_json(identity: &Identity) -> Value {
-    let kind = identity.kind();
-    let mut answer = match identity {
-        Identity::Repeats { period, displacement, apgcode } => {
-            json!({ "kind": kind, "period": period, "displacement": [displacement.x, displacement.y], "apgcode": apgcode })
-        }
-        Identity::Dies { lifespan } => json!({ "kind": kind, "lifespan": lifespan }),
-        Identity::Settles { lifespan, population, census } => {
-            let objects = census.as_ref().map(|census| {
-                census.iter().map(|(apgcode, count)| (apgcode.clone(), json!(count))).collect::<Map<_, _>>()
-            });
-            json!({ "kind": kind, "lifespan": lifespan, "population": population, "objects": objects })
-        }
-        Identity::Becomes { lifespan, population, period, displacement } => json!({
-            "kind": kind, "lifespan": lifespan, "population": population, "objects": null,
-            "period": period, "displacement": [displacement.x, displacement.y],
-        }),
-        Identity::Grows { period, since, generations } => {
-            json!({ "kind": kind, "period": period, "since": since, "generations": generations })
-        }
-        Identity::Falls { generation, population, generations } => {
-            let fall = json!({ "generation": generation, "population": population });
-            json!({ "kind": kind, "generations": generations, "fall": fall })
-        }
-        Identity::Unknown { generations } => json!({ "kind": kind, "generations": generations }),
-    };
-    if let Some(speed) = identity.speed() {
-        answer["speed"] = speed.into();
-    }
-    answer
 }

@@ -22,6 +22,7 @@ mod progress;
 mod render;
 mod report;
 mod run;
+mod script;
 mod search;
 mod show;
 mod signals;
@@ -80,6 +81,8 @@ enum Command {
     Search(search::Args),
     /// Print one of a search's soups
     Soup(search::SoupArgs),
+    /// Run a Python script that was written for Golly
+    Script(script::Args),
     /// Measure the engines on this machine, beside Golly if it is installed
     Bench(bench::Args),
     /// Draw a board as a PNG, or its generations as an animated GIF
@@ -119,6 +122,7 @@ pub fn main() -> ExitCode {
         Some(Command::Identify(args)) => identify::run(args),
         Some(Command::Search(args)) => search::run(args),
         Some(Command::Soup(args)) => search::soup(args),
+        Some(Command::Script(args)) => script::run(args),
         Some(Command::Bench(args)) => bench::run(args),
         Some(Command::Render(args)) => render::run(args),
         Some(Command::Devices(args)) => devices::run(args),

@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, alias = "color", value_enum, default_value = "plain", ignore_case = true)]
     colour: ColouringName,
     /// The cells to show, by two opposite corners [default: all that the pattern covers]
-    #[arg(long, value_name = "X,Y:X,Y", allow_hyphen_values = true, value_parser = area)]
+    #[arg(long, value_name = "X,Y:X,Y", allow_hyphen_values = true, value_parser = values::area)]
     area: Option<Bounds>,
     /// Generations from one frame of a GIF to the next
     #[arg(long, value_name = "N", default_value = "1", value_parser = step)]
@@ -91,11 +91,6 @@ fn output(text: &str) -> Result<Output, String> {
         Some(extension @ ("png" | "gif")) => Ok(Output { file: text.into(), animated: extension == "gif" }),
         _ => Err("the name must end in .png or .gif".into()),
     }
-}
-
-fn area(text: &str) -> Result<Bounds, String> {
-    let (from, to) = text.split_once(':').ok_or("expected two corners, such as -10,-10:50,30")?;
-    Ok(Bounds::spanning(&values::point(from)?.into(), &values::point(to)?.into()))
 }
 
 fn step(text: &str) -> Result<BigUint, String> {

@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, Value, json};
-
 use super::progress::ProgressLine;
 use super::terminal::printable;
 use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
 use crate::analysis::with_name;
 use crate::format;
-use crate::search::{self, Census, Find, Merged, Results, Search, Searcher, Shard};
+use crate::search::{self, Census, Merged, Results, Search, Searcher, Shard};
 
 /// The time between saves of a running shard, which is the most that a kill can lose, beside the round in hand.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
@@ -77,7 +75,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     }
     let saved = args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder));
     let printed =
-        print_line(if args.json { as_json(&sum).to_string() } else { for_people(&sum.search, &sum.census).join("\n") });
+        print_line(if args.json { sum.json().to_string() } else { for_people(&sum.search, &sum.census).join("\n") });
     if let (Err(_), Err(Failure::Failed(reason))) = (&outcome, &saved) {
         notice(reason);
     }
@@ -140,36 +138,6 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
         output::save(&soup, &format::free_name(folder, &find.file_stem(number), "rle", is_free))?;
     }
     Ok(())
-}
-
-fn as_json(sum: &Merged) -> Value {
-    let Merged { search, census, .. } = sum;
-    let finds = census.finds().into_iter().map(|(find, number)| {
-        let soup = search.soup_text(number);
-        match find {
-            Find::Rare { apgcode, count } => {
-                json!({ "kind": "rare", "apgcode": apgcode, "count": count, "soup": soup })
-            }
-            Find::LongLived { lifespan } => json!({ "kind": "long-lived", "lifespan": lifespan, "soup": soup }),
-            Find::Explosive => json!({ "kind": "explosive", "soup": soup }),
-            Find::Unsettled => json!({ "kind": "unsettled", "soup": soup }),
-        }
-    });
-    let mut answer = json!({
-        "soups": census.soups,
-        "objects": census.ranked().into_iter().map(|(apgcode, seen)| (apgcode.to_owned(), seen.count.into())).collect::<Map<_, _>>(),
-        "explosive": census.explosive.count,
-        "unsettled": census.unsettled.count,
-        "rule": search.rule.to_string(),
-        "seed": search.seed,
-        "finds": finds.collect::<Vec<_>>(),
-    });
-    for (key, shards) in [("missing", &sum.missing), ("unfinished", &sum.unfinished)] {
-        if !shards.is_empty() {
-            answer[key] = json!(shards);
-        }
-    }
-    answer
 }
 
 fn for_people(search: &Search, census: &Census) -> Vec<String> {

@@ -27,7 +27,6 @@ pub fn interrupt() -> Cancel {
 }
 
 /// Has a signal call `stop`, for a command that sleeps and so looks at no flag.
-#[cfg(feature = "window")]
 pub(super) fn on_interrupt(stop: Box<dyn Fn() + Send + Sync>) {
     WAKER.get_or_init(|| stop);
     interrupt();

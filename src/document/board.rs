@@ -11,7 +11,7 @@ use num_traits::{ToPrimitive, Zero};
 
 use super::change::{Change, Checkpoint};
 use super::history::{History, Leg, Marks, Position, Revision};
-use super::selection::Layers;
+
 use super::{About, DocumentError, Operation, Progress, Series};
 use crate::engine::{Budget, Engine, EngineError, EngineKind, LongRun, Options, TrackedEngine};
 use crate::model::{Bounds, Setting};
@@ -74,8 +74,7 @@ pub(super) struct UndoableBoard {
     /// Where each generation of a short run of a small board is counted, while the graph is in view.
     pub series: Option<Series>,
     pub selection: Option<Bounds>,
-    /// What the selection lies on, for as long as the board is at this position and has this selection.
-    pub layers: Option<(Position, Bounds, Arc<Layers>)>,
+
     /// The state that was chosen to draw in.
     pub pen: u8,
     here: Position,
@@ -97,22 +96,8 @@ impl UndoableBoard {
     pub fn holding(engine: TrackedEngine, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         let history = History::new(first, about, budget);
         let (here, options, snapshot_cost) = (history.entry().position.clone(), options.clone(), 1.0 / SNAPSHOT_RATE);
-        let (trails, series, selection, layers, trip, work, changed) = Default::default();
-        Self {
-            engine,
-            history,
-            options,
-            trails,
-            series,
-            selection,
-            layers,
-            pen: 1,
-            here,
-            trip,
-            work,
-            changed,
-            snapshot_cost,
-        }
+        let (trails, series, selection, trip, work, changed) = Default::default();
+        Self { engine, history, options, trails, series, selection, pen: 1, here, trip, work, changed, snapshot_cost }
     }
 
     pub fn setting(&self) -> &Setting {
@@ -206,12 +191,15 @@ impl UndoableBoard {
     }
 
     /// Replaces the board by `engine`, which was opened from `first`, in a way that can be undone.
-    pub fn restart(&mut self, label: &'static str, engine: TrackedEngine, first: Checkpoint) {
+    pub fn restart(&mut self, label: &'static str, engine: TrackedEngine, first: Checkpoint, about: About) {
+        let before = self.here.era;
         self.engine = engine;
+        self.history.entry_mut().selection = self.selection.clone();
         self.here = self.history.begin(first, self.work.0);
         (self.work.1, self.changed) = (self.work.0, 0);
         self.history.extend(label, &self.here);
-        self.history.describe(About::default());
+        self.history.describe(about);
+        self.history.forget_if_unused(before);
         self.history.trim(&self.here);
     }
 

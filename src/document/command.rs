@@ -12,7 +12,7 @@ use crate::device::Gpu;
 use crate::engine::{EngineKind, View};
 use crate::export::{Film, Shot};
 use crate::format::Fold;
-use crate::model::{AnyRule, BigPoint, Bounds, Paint, Point, Topology};
+use crate::model::{AnyRule, BigPoint, Bounds, Paint, Pattern, Point, Topology};
 use crate::tasks::{BoardOptions, Start};
 
 /// Where a pattern comes from.
@@ -159,6 +159,12 @@ pub enum Command {
     Track(Option<Point>),
     /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::Status::stage`] counts it.
     Stage(Box<Command>),
+    /// Takes up a board that was made elsewhere, as by a script, in a way that can be undone. Unless it `is_new`, it keeps its file.
+    Adopt {
+        pattern: Box<Pattern>,
+        label: &'static str,
+        is_new: bool,
+    },
     /// All that follows is undone as one step of this name, up to a group of `None`, an undo or a redo.
     Group(Option<&'static str>),
     Call(Call),
@@ -221,7 +227,9 @@ impl Command {
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo
             | Stride { .. } => Kind::Moves,
             Save(_) | Export { .. } | ExportSeries(_) => Kind::Writes,
-            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } => Kind::Quick,
+            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } | Adopt { .. } => {
+                Kind::Quick
+            }
             Call(call) => call.kind,
             Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste(_)
             | Fold(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
@@ -244,6 +252,7 @@ impl Command {
             Paste(placement) => Paste(placement.clone()),
             CopyDescribed => CopyDescribed,
             FindShip => FindShip,
+            Adopt { pattern, label, is_new } => Adopt { pattern: pattern.clone(), label, is_new: *is_new },
             Fold(fold) => Fold(*fold),
             SetRule(rule) => SetRule(rule.clone()),
             ToggleHistory => ToggleHistory,

@@ -74,7 +74,7 @@ impl UndoableBoard {
     /// The board and its selection, to work out a change.
     pub fn planner(&mut self) -> Planner<'_> {
         let is_current = |(at, area, _): &&(_, _, _)| at == self.here() && Some(area) == self.selection.as_ref();
-        let layers = self.layers.as_ref().filter(is_current).map(|(.., layers)| Arc::clone(layers));
+        let layers = self.history.entry().layers.as_ref().filter(is_current).map(|(.., layers)| Arc::clone(layers));
         Planner { layers, selection: self.selection.clone(), engine: &mut *self.engine }
     }
 
@@ -84,7 +84,8 @@ impl UndoableBoard {
             Some(engine) => self.adopt(plan.label, plan.change, engine)?,
             None => self.change(plan.label, plan.change)?,
         }
-        self.layers = plan.selection.clone().zip(plan.layers).map(|(area, layers)| (self.here().clone(), area, layers));
+        self.history.entry_mut().layers =
+            plan.selection.clone().zip(plan.layers).map(|(area, layers)| (self.here().clone(), area, layers));
         self.history.entry_mut().selection = plan.selection.clone();
         self.selection = plan.selection;
         Ok(())

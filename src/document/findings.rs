@@ -46,7 +46,7 @@ impl Worker {
     /// The selection alone on the plane, and the cell of the board that is the origin there.
     fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
         let mut planner = self.board.planner();
-        let cells = planner.copy()?.cells;
+        let cells = planner.lift()?.cells;
         let (pattern, corner) = planner.isolated(cells)?;
         Ok((pattern, planner.area()?.origin().moved(corner.opposite())))
     }

@@ -13,6 +13,7 @@ use num_bigint::BigUint;
 
 use super::About;
 use super::change::{Change, Checkpoint};
+use super::selection::Layers;
 use crate::model::Bounds;
 
 /// What an era or an entry of the undo list takes beyond its cells.
@@ -80,6 +81,8 @@ pub(super) struct Entry {
     /// The end of the timeline.
     pub tip: Position,
     pub selection: Option<Bounds>,
+    /// What the selection lies on, for as long as the board is at this position and has this selection.
+    pub layers: Option<(Position, Bounds, Arc<Layers>)>,
     /// The name and comments belong to no generation, so moving along the timeline keeps them.
     pub about: Arc<About>,
     /// The number of their latest edit.
@@ -108,7 +111,7 @@ impl History {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, Duration::ZERO);
         let (tip, about) = (position.clone(), Arc::new(about));
-        history.entries.push(Entry { label: "", tip, position, selection: None, about, described: 0 });
+        history.entries.push(Entry { label: "", tip, position, selection: None, layers: None, about, described: 0 });
         history
     }
 
@@ -201,6 +204,15 @@ impl History {
             };
             self.entries.insert(self.cursor + 1, entry);
             (self.cursor, self.open) = (self.cursor + 1, false);
+        }
+    }
+
+    /// Drops an era that nothing leads to, such as one of the many that a script goes through within one entry.
+    pub fn forget_if_unused(&mut self, id: u64) {
+        let is_entered = self.entries.iter().any(|entry| entry.position.era == id || entry.tip.era == id);
+        let mut later = self.eras.range(id..).filter_map(|(_, era)| era.origin.as_ref());
+        if !is_entered && !later.any(|origin| origin.parent.era == id) {
+            self.bytes -= self.eras.remove(&id).map_or(0, |era| era.bytes());
         }
     }
 

@@ -8,7 +8,7 @@ use super::board::UndoableBoard;
 use super::change::Checkpoint;
 use super::file::{BoardFile, Stamp};
 
-use super::history::Revision;
+use super::history::{Marks, Revision};
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
 use crate::device::DeviceError;
@@ -192,13 +192,38 @@ impl Worker {
         self.board.record_trails(true)
     }
 
+    pub(super) fn adopt(
+        &mut self,
+        mut pattern: Pattern,
+        label: &'static str,
+        is_new: bool,
+    ) -> Result<(), DocumentError> {
+        let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), puzzle: None };
+        let (first, mut order) = (Checkpoint { pattern, soup: None, tracking: None, marked: None }, self.order());
+        let (engine, root) = (order.fill(&first)?, self.board.marks().root);
+        self.interrupt();
+        self.board.restart(label, engine, first, about);
+        if !is_new {
+            let (here, marks) = (self.board.here().clone(), self.board.marks().clone());
+            self.board.history.set_marks(&here, Marks { root, ..marks });
+        }
+        self.finish();
+        self.receive_order(order);
+        self.board.record_trails(is_new)
+    }
+
     /// Starts again at generation 0, with random cells of a density and seed or with none, in a way that can be undone.
     pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
         let (first, mut order) = (self.board.refilled(random), self.order());
         let build = move |_: &_| Ok((order.fill(&first)?, first, order));
         self.jobs.start(Operation::Filling, build, move |worker, (engine, first, order)| {
             worker.finish();
-            worker.board.restart(if random.is_some() { "Reset Random" } else { "Clear" }, engine, first);
+            worker.board.restart(
+                if random.is_some() { "Reset Random" } else { "Clear" },
+                engine,
+                first,
+                About::default(),
+            );
             worker.finish();
             worker.publisher.awaited = true;
             worker.receive_order(order);

@@ -46,20 +46,12 @@ impl Planner<'_> {
         Plan { label, change, selection: self.selection.clone(), layers: None }
     }
 
-    /// A copy of all that is in the selection.
-    pub fn copy(&mut self) -> Result<Clip, DocumentError> {
-        let (area, rule) = (self.area()?, Some(self.engine.setting().rule.clone()));
-        Ok(Clip { area: Clip::rect(&area)?, cells: self.engine.read(&area)?, rule })
-    }
-
-    /// A copy of the cells that would move with it.
+    /// A copy of the selection, without what it lies on.
     pub fn lift(&mut self) -> Result<Clip, DocumentError> {
-        let Some(layers) = &self.layers else { return self.copy() };
-        Ok(Clip {
-            area: Clip::rect(&self.area()?)?,
-            cells: layers.own.clone(),
-            rule: Some(self.engine.setting().rule.clone()),
-        })
+        let (area, rule) = (self.area()?, Some(self.engine.setting().rule.clone()));
+        let whole = Clip::rect(&area)?;
+        let cells = self.layers.as_ref().map_or_else(|| self.engine.read(&area), |layers| Ok(layers.own.clone()))?;
+        Ok(Clip { area: whole, cells, rule })
     }
 
     /// The `cells` of the selection alone on the plane, and where its corner is there: at the origin, unless that would
@@ -81,7 +73,7 @@ impl Planner<'_> {
     }
 
     pub fn clear(&self, label: &'static str) -> Result<Plan, DocumentError> {
-        Ok(self.plan(label, Change::Edits(vec![Edit::Clear(self.area()?)])))
+        Ok(self.plan(label, Change::Edits(self.removal()?)))
     }
 
     pub fn clear_outside(&self) -> Result<Plan, DocumentError> {
@@ -104,12 +96,12 @@ impl Planner<'_> {
 
     /// Marks the live cells of a board with a History, or takes the marks away if all of them have one.
     pub fn mark(&mut self) -> Result<Plan, DocumentError> {
-        let (area, cells) = (self.area()?, self.copy()?.cells);
+        let (area, cells) = (self.area()?, self.lift()?.cells);
         let (label, cells) = match cells.state_counts().contains_key(&1) {
             true => ("Mark", cells.restated(|state| if state == 1 { 3 } else { state })),
             false => ("Unmark", cells.restated(|state| if (3..=5).contains(&state) { 2 - state % 2 } else { state })),
         };
-        Ok(self.plan(label, Change::Edits(vec![paint(area.origin(), cells, Paint::Set)])))
+        self.replace(label, cells, area)
     }
 
     /// The edits that take the selection off the board, and leave what it has been lying on.

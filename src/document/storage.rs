@@ -162,7 +162,7 @@ impl Worker {
                 setting = Setting { generation: setting.generation, ..self.board.setting().clone() };
                 self.board.engine.snapshot()?.into_cells()?
             }
-            _ => self.board.planner().copy()?.cells,
+            _ => self.board.planner().lift()?.cells,
         };
         if cells.count() > MOST_COPIED {
             return Err(TOO_MANY);

@@ -119,3 +119,18 @@ impl LongRun {
 pub fn advance_by(engine: &mut dyn Engine, generations: impl Into<BigUint>) -> Result<(), EngineError> {
     LongRun::new(generations.into()).proceed(engine, &Budget::default()).map(drop)
 }
+
+/// Likewise, but asks `goes_on` some twenty times a second. Returns whether the run was completed.
+pub fn advance_while(
+    engine: &mut dyn Engine,
+    generations: BigUint,
+    goes_on: &mut dyn FnMut() -> bool,
+) -> Result<bool, EngineError> {
+    let mut run = LongRun::new(generations);
+    while !run.proceed(engine, &Budget::lasting(std::time::Duration::from_millis(50)))? {
+        if !goes_on() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -25,7 +25,7 @@ use num_bigint::BigUint;
 pub use budget::{Budget, Cancel};
 pub use edit::Edit;
 pub use error::EngineError;
-pub use long_run::{LongRun, advance_by};
+pub use long_run::{LongRun, advance_by, advance_while};
 pub use memory::MemoryShare;
 pub use options::{EngineKind, Notices, Options, Tuning};
 pub use tracked::TrackedEngine;

@@ -125,7 +125,7 @@ impl Options {
         Self { kind, gpu_barred: true, ..self.clone() }
     }
 
-    pub(super) fn notify(&self, sentence: &str) {
+    pub(crate) fn notify(&self, sentence: &str) {
         match &self.notices {
             Some(notices) => notices.0(sentence),
             None => log::warn!("{sentence}"),

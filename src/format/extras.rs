@@ -39,7 +39,7 @@ pub(super) fn parse_position(text: &str) -> Result<BigPoint, ReadError> {
 }
 
 /// The background that Golly assumes: under B0, live from the start if it stays so, and else in odd generations.
-pub(super) fn golly_background(setting: &Setting) -> bool {
+pub fn golly_background(setting: &Setting) -> bool {
     setting.rule.next_uniform(false) && (setting.rule.next_uniform(true) || setting.generation.bit(0))
 }
 

@@ -50,13 +50,14 @@ use std::path::Path;
 
 pub use container::{read_bytes, read_pasted, read_path};
 pub use error::{Cause, ReadError, WriteError};
+pub use extras::golly_background;
 pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;
 pub use points::parse_points;
 pub use rules::{OWN_RULES, Rules, golly_rules, user_rules};
 pub use save::{
-    check_destination, check_writable, discard_unfinished_saves, free_name, is_same_file, rescue, save, to_rle, write,
-    write_atomically,
+    check_destination, check_writable, discard_unfinished_saves, free_name, is_same_file, rescue, save, save_as,
+    to_rle, write, write_atomically,
 };
 
 /// Extensions for an Open dialog's filter. Reading itself never looks at them, except to list an archive.

@@ -95,7 +95,11 @@ pub fn to_rle(pattern: &Pattern) -> Result<String, WriteError> {
 /// Saves `pattern` in the format of the name's extension, and returns notices as [`write`] does. `-` is standard
 /// output.
 pub fn save(pattern: &Pattern, path: &Path) -> Result<Vec<String>, WriteError> {
-    let (format, gzip) = format_of(path)?;
+    save_as(pattern, path, format_of(path)?)
+}
+
+/// Likewise in a format, compressed or not, whatever the name.
+pub fn save_as(pattern: &Pattern, path: &Path, (format, gzip): (Format, bool)) -> Result<Vec<String>, WriteError> {
     if path == Path::new("-") {
         return buffered(io::stdout().lock(), |out| write(pattern, format, out));
     }

@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
 use super::parse_points;
-use crate::model::{Point, Topology};
+use crate::model::{Bounds, Point, Topology};
 
 /// The size of the largest count, in bits: a tree's coordinates end soon after.
 const MAX_BITS: u64 = 4000;
@@ -101,6 +101,12 @@ pub fn point(text: &str) -> Result<Point, String> {
         [point] => Ok(point),
         _ => Err("expected one cell, X,Y".into()),
     }
+}
+
+/// A rectangle by two corners, `X,Y:X,Y`.
+pub fn area(text: &str) -> Result<Bounds, String> {
+    let (from, to) = text.split_once(':').ok_or("expected two corners, such as -10,-10:50,30")?;
+    Ok(Bounds::spanning(&point(from)?.into(), &point(to)?.into()))
 }
 
 /// A width and a height, `WxH`.

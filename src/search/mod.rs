@@ -6,6 +6,7 @@
 mod batch;
 mod census;
 mod claim;
+mod json;
 mod results;
 mod searcher;
 

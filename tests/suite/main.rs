@@ -17,6 +17,7 @@ mod program;
 mod ranges;
 mod reading;
 mod saving;
+mod scripts;
 mod search;
 mod shaders;
 mod shim;

@@ -8,7 +8,7 @@ use crate::harness::Need::{Gpu, Program};
 use crate::program::finish;
 use crate::stored::copy;
 
-tests!([Gpu, Program("bash"), Program("parallel"), Program("bgolly")]: the_commands_of_the_manual_work);
+tests!([Gpu, Program("bash"), Program("parallel"), Program("bgolly"), Program("python3")]: the_commands_of_the_manual_work);
 
 /// What takes minutes, and the smaller job of the same form that is run in its place.
 const SHORTER: [(&str, &str); 11] = [
@@ -50,6 +50,8 @@ fn the_commands_of_the_manual_work() {
             let folder = home.path().join(ran.to_string());
             fs::create_dir(&folder).unwrap();
             copy(&root.join("assets"), &folder.join("assets"));
+            fs::create_dir(folder.join("python")).unwrap();
+            copy(&root.join("python/examples"), &folder.join("python/examples"));
             let mut shell = Command::new("bash");
             shell.args(["-e", "-o", "pipefail", "-c", &script]).current_dir(&folder).env("HOME", &folder);
             shell.env("PATH", format!("{}:{}", program.display(), std::env::var("PATH").unwrap()));

@@ -65,7 +65,14 @@ impl Canvas {
         }
         let mut stack = Stack { over: self.rect, height: 0.0 };
         let mut offer = None;
-        if let Some(Paste { floating, .. }) = &self.paste {
+        if let Some((name, message)) = scope.script.clone() {
+            stack.add(ui, "script", |ui| {
+                ui.set_width(ui.max_rect().width().min(620.0));
+                scope.text_button(ui, "Stop", Action::Stop);
+                caption(ui, &name);
+                ui.add(egui::Label::new(message).wrap());
+            });
+        } else if let Some(Paste { floating, .. }) = &self.paste {
             offer = floating.clip.rule.clone().filter(|rule| !is_at_home(rule, &scope.status.setting.rule));
             let phase = floating.pose.phase;
             stack.add(ui, "paste", |ui| self.paste_bar(scope, ui, phase));
@@ -130,7 +137,9 @@ fn selection_bar(scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds) {
         ("Identify", Action::Identify),
     ];
     let mark = scope.status.setting.rule.has_marks().then_some(("Mark", Action::Mark));
-    buttons.into_iter().chain(mark).for_each(|(text, action)| scope.text_button(ui, text, action));
+    // The menus have the rest, and a narrow board needs its room.
+    let shown = if ui.max_rect().width() < 280.0 { 0 } else { usize::MAX };
+    buttons.into_iter().chain(mark).take(shown).for_each(|(text, action)| scope.text_button(ui, text, action));
     TURNS.into_iter().for_each(|(icon, action)| scope.icon_button(ui, icon, action));
     scope.icon_button(ui, Icon::CLOSE, Action::Deselect);
 }

@@ -29,6 +29,9 @@ const MARGIN: f64 = 96.0;
 /// The largest that fitting makes a cell, in points: where a pattern has room to grow, and on a finite board.
 const FITTED_CELL: [f64; 2] = [24.0, 72.0];
 
+/// Fewer cells than this make no fine detail.
+const HANDFUL: u32 = 2000;
+
 /// What the pointer does on the board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Tool {
@@ -100,7 +103,7 @@ pub(super) struct Canvas {
     /// An area to keep in view, through changes of the viewport, until the user moves the camera.
     fitted: Option<Bounds>,
     /// Whether the keyboard moved the view last, so that the centre cell is marked.
-    keyed: bool,
+    pub keyed: bool,
     drag: Option<Drag>,
     paste: Option<Paste>,
     paste_mode: PasteMode,
@@ -147,7 +150,19 @@ impl Canvas {
         [points.x, points.y].map(|along| f64::from(along * self.density))
     }
 
-    fn cell_at(&self, position: Pos2) -> BigPoint {
+    /// Whether the board is at `position`, with no bar or menu over it.
+    pub fn is_exposed(&self, context: &egui::Context, position: Pos2) -> bool {
+        self.rect.contains(position)
+            && context.layer_id_at(position).is_none_or(|layer| layer.order == egui::Order::Background)
+    }
+
+    pub fn set_view(&mut self, centre: BigPoint, zoom: f64) {
+        self.zoom_to(zoom);
+        self.look_at(centre);
+        self.keyed = false;
+    }
+
+    pub fn cell_at(&self, position: Pos2) -> BigPoint {
         self.camera.cell_at(self.pixels(position - self.rect.center()))
     }
 
@@ -263,13 +278,18 @@ impl Canvas {
     }
 
     /// What to ask of the document now. A sample that still covers the viewport is kept.
-    fn wanted(&self, overview: Option<u32>, graph: bool) -> Watch {
+    fn wanted(&self, scope: &Scope<'_>, overview: Option<u32>) -> Watch {
         let (viewport, mut camera, mut drift) = (self.viewport(), self.camera.clone(), None);
         if let Following::Ship(own, gone) = &self.following {
             camera.shift(&-&gone.x, &-&gone.y);
             drift = Some(own.clone());
         }
-        let (least, fresh) = (camera.view(viewport, 8.0), camera.view(viewport, MARGIN * f64::from(self.density)));
+        // From far away, a handful of cells is drawn in dots of twice the size.
+        let is_handful = scope.style.sparseness == u8::MAX && scope.status.census.differing < HANDFUL.into();
+        let coarseness = if is_handful && camera.zoom() < 0.0 { 2.0f64 } else { 1.0 };
+        camera.zoom_about([0.0; 2], camera.zoom() - coarseness.log2());
+        let view = |margin: f64| camera.view(viewport.map(|side| side / coarseness), margin / coarseness);
+        let (least, fresh, graph) = (view(8.0), view(MARGIN * f64::from(self.density)), scope.settings.graph);
         let kept = self.watch.view.clone().filter(|view| {
             view.shift == fresh.shift && view.area().encloses(&least.area()) && view.width <= 2 * fresh.width
         });
@@ -311,7 +331,7 @@ impl Canvas {
             overview = self.minimap(scope, ui);
         }
 
-        let watch = self.wanted(overview, scope.settings.graph);
+        let watch = self.wanted(scope, overview);
         if watch != self.watch {
             self.watch = watch.clone();
             scope.request(Command::Watch(watch));

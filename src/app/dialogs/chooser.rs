@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 use std::{fs, io};
@@ -9,6 +10,7 @@ use std::{fs, io};
 use egui::{Button, Context, Label, RichText, Ui, vec2};
 
 use super::{Dialog, SoupForm, buttons, main_field, title};
+use crate::app::script::Question;
 use crate::app::settings::Settings;
 use crate::app::{Request, Scope, background, look};
 use crate::document::{Command, Doubt, Source, Status, file_name};
@@ -29,11 +31,16 @@ pub(in crate::app) enum Purpose {
     Save,
     Series,
     Export(Box<(Shot, Option<Film>)>),
+    Script,
+    /// The answer to a script's question.
+    Answer(Arc<Question>),
 }
 
 impl Purpose {
-    fn title(&self) -> &'static str {
+    fn title(&self) -> &str {
         match self {
+            Self::Script => "Run a script",
+            Self::Answer(question) => &question.title,
             Self::Open => "Open a pattern",
             Self::OpenInTab => "Open a pattern in a new tab",
             Self::Sprite => "Choose a picture for live cells",
@@ -46,6 +53,11 @@ impl Purpose {
 
     fn writes(&self) -> bool {
         matches!(self, Self::Save | Self::Series | Self::Export(_))
+            || matches!(self, Self::Answer(it) if it.kind == "save")
+    }
+
+    fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder | Self::Results) || matches!(self, Self::Answer(it) if it.kind == "folder")
     }
 
     /// The extensions of the files that it is for, the usual one first.
@@ -53,7 +65,8 @@ impl Purpose {
         match self {
             Self::Open | Self::OpenInTab => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
             Self::Sprite => vec!["png", "jpg", "jpeg"],
-            Self::Folder | Self::Results => Vec::new(),
+            Self::Folder | Self::Results | Self::Answer(_) => Vec::new(),
+            Self::Script => vec!["py"],
             Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
             Self::Series => vec!["csv"],
             Self::Export(export) => vec![if export.1.is_some() { "gif" } else { "png" }],
@@ -61,7 +74,10 @@ impl Purpose {
     }
 
     fn suits(&self, file: &Path) -> bool {
-        file.extension().is_some_and(|found| self.extensions().iter().any(|known| found.eq_ignore_ascii_case(known)))
+        matches!(self, Self::Answer(_))
+            || file
+                .extension()
+                .is_some_and(|found| self.extensions().iter().any(|known| found.eq_ignore_ascii_case(known)))
     }
 }
 
@@ -116,7 +132,7 @@ impl Chooser {
     fn confirm(&mut self) -> Option<PathBuf> {
         let path = self.path();
         match (&self.purpose, path.is_dir()) {
-            (Purpose::Folder | Purpose::Results, true) => return Some(path),
+            (purpose, true) if purpose.is_folder() => return Some(path),
             (_, true) => {
                 self.enter(path);
                 self.name.clear();
@@ -190,7 +206,12 @@ pub(in crate::app) fn choose(
     let stem: String = status.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
     let is_partial = matches!((&purpose, &status.doubt), (Purpose::Save, Some(Doubt::PartlyRead(_))));
     let stem = if is_partial { stem + "-copy" } else { stem };
-    let name = if purpose.writes() { format!("{stem}.{}", purpose.extensions()[0]) } else { String::new() };
+    let (name, last) = match &purpose {
+        Purpose::Answer(question) => (question.answer.clone(), Some(Path::new(&question.text))),
+        _ if purpose.writes() => (format!("{stem}.{}", purpose.extensions()[0]), last),
+        _ => (String::new(), last),
+    };
+    let start = last.unwrap_or(Path::new(".")).to_owned();
     let (folder, listing, reading, replacing, complaint) = Default::default();
     let mut chooser = Chooser {
         purpose,
@@ -203,7 +224,7 @@ pub(in crate::app) fn choose(
         replacing,
         complaint,
     };
-    chooser.enter(last.unwrap_or(Path::new(".")).to_owned());
+    chooser.enter(start);
     // Other systems always have one. Here it is reached over the desktop's message bus.
     let exists = cfg!(any(windows, target_os = "macos")) || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some();
     if !(system && exists && settings.system_dialogs) {
@@ -213,9 +234,12 @@ pub(in crate::app) fn choose(
     let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title()).set_directory(folder);
     let filtered = dialog.clone().add_filter(purpose.extensions().join(", "), &purpose.extensions());
     let choice: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match purpose {
-        Purpose::Folder | Purpose::Results => Box::pin(dialog.pick_folder()),
-        Purpose::Open | Purpose::OpenInTab => Box::pin(dialog.pick_file()),
-        Purpose::Sprite => Box::pin(filtered.pick_file()),
+        _ if purpose.is_folder() => Box::pin(dialog.pick_folder()),
+        Purpose::Answer(_) if purpose.writes() => Box::pin(dialog.set_file_name(name).save_file()),
+        Purpose::Open | Purpose::OpenInTab | Purpose::Answer(_) | Purpose::Folder | Purpose::Results => {
+            Box::pin(dialog.pick_file())
+        }
+        Purpose::Sprite | Purpose::Script => Box::pin(filtered.pick_file()),
         Purpose::Save | Purpose::Series | Purpose::Export(_) => Box::pin(filtered.set_file_name(name).save_file()),
     };
     let answer = background::start(context, || pollster::block_on(choice).map(|file| file.path().to_owned()));
@@ -274,7 +298,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
     }
     let verb = match &chooser.purpose {
         _ if replacing.is_some() => "Replace",
-        Purpose::Folder | Purpose::Results => "Use this folder",
+        purpose if purpose.is_folder() => "Use this folder",
+        Purpose::Script => "Run",
         purpose if purpose.writes() => "Save",
         _ => "Open",
     };
@@ -293,6 +318,8 @@ fn chosen(scope: &mut Scope<'_>, purpose: Purpose, file: PathBuf) {
         Purpose::Open => scope.open(Source::File(file, Default::default())),
         Purpose::OpenInTab => scope.request(Request::OpenInTab(Source::File(file, Default::default()))),
         Purpose::Sprite => scope.request(Request::Sprite(Some(file))),
+        Purpose::Script => scope.request(Request::RunScript(file)),
+        Purpose::Answer(question) => drop(question.reply.send(file.display().to_string())),
         Purpose::Folder => scope.request(Request::AddFolder(file)),
         Purpose::Results => {
             scope.request(Request::Dialog(Box::new(Dialog::Soup(SoupForm::of_results(file, scope.context)))))

@@ -8,6 +8,7 @@ mod export;
 mod keeping;
 mod lists;
 
+mod script;
 mod soup;
 
 use std::path::PathBuf;
@@ -43,6 +44,10 @@ pub(super) enum Dialog {
     Export(ExportForm),
     Soup(SoupForm),
 
+    /// A script's question, and whether it has only just opened.
+    Script(Box<super::script::Question>, bool),
+    /// The name of a script, and its traceback.
+    ScriptFailed(String, String),
     Controls,
     Doctor(Examination),
 }
@@ -84,7 +89,7 @@ impl Dialog {
     fn width(&self) -> f32 {
         match self {
             Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Soup(_) | Self::Controls => 560.0,
-            Self::Doctor(_) => 700.0,
+            Self::Doctor(_) | Self::ScriptFailed(..) => 700.0,
             Self::Replace(_) => 460.0,
             _ => 420.0,
         }
@@ -127,6 +132,8 @@ impl Dialog {
 
             Self::Doctor(examination) => examination.show(ui),
 
+            Self::Script(question, fresh) => script::ask(scope, ui, question, fresh),
+            Self::ScriptFailed(name, failure) => script::failed(ui, name, failure),
             Self::Controls => controls::show(scope, ui),
         };
         (!done).then_some(self)

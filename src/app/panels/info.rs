@@ -18,6 +18,8 @@ pub(super) struct InfoForm {
     is_cut: bool,
     /// What the fields were last filled from.
     of: Arc<About>,
+    /// How often they have been filled. Each time they are new fields, whose undo knows nothing of another board's text.
+    fillings: u64,
     /// Whether the name should take the keyboard.
     pub focus: bool,
 }
@@ -25,18 +27,20 @@ pub(super) struct InfoForm {
 impl InfoForm {
     fn fill(&mut self, about: &Arc<About>) {
         (self.of, self.name) = (Arc::clone(about), about.name.clone().unwrap_or_default());
+        self.fillings += 1;
         self.comments = about.comments.join("\n");
         self.is_cut = self.comments.len() > MOST_EDITED;
         self.comments.truncate(self.comments.floor_char_boundary(MOST_EDITED));
     }
 
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
-        let [name, comments] = ["name", "comments"].map(|field| ui.make_persistent_id(field));
+        let ids = |fillings: u64| ["name", "comments"].map(|field| ui.make_persistent_id((field, fillings)));
         // While the user types, the document's own lag behind.
-        let is_typing = ui.memory(|memory| memory.has_focus(name) || memory.has_focus(comments));
+        let is_typing = ui.memory(|memory| ids(self.fillings).into_iter().any(|id| memory.has_focus(id)));
         if !is_typing && !Arc::ptr_eq(&self.of, &scope.status.about) {
             self.fill(&scope.status.about);
         }
+        let [name, comments] = ids(self.fillings);
         look::take_focus(ui, &mut self.focus, name, &self.name);
         look::section(ui, "Name");
         let named =

@@ -7,6 +7,7 @@ use crate::app::panels::Page;
 use crate::app::scope::Intent;
 use crate::app::tab::Tab;
 use crate::document::{Command, DocumentError, Doubt, Event, Source, file_name};
+use crate::model::Pattern;
 
 impl App {
     pub(super) fn open(&mut self, source: Source) {
@@ -126,8 +127,14 @@ impl App {
         match self.duplicate.as_ref().filter(|_| self.dialog.is_none()).and_then(|reply| reply.try_recv().ok()) {
             Some(Ok(pattern)) => {
                 let name = pattern.name.clone().or_else(|| Some(format!("Copy of {}", self.tab.status.name())));
+                let (pattern, camera, is_unsaved) =
+                    (Pattern { name, ..pattern }, self.tab.canvas.camera.clone(), self.tab.status.unsaved);
                 self.add_tab();
-                self.tab.send(Command::Open(crate::model::Pattern { name, ..pattern }.into()));
+                self.tab.canvas.camera = camera;
+                self.tab.send(match is_unsaved {
+                    true => Command::Adopt { pattern: Box::new(pattern), label: "Duplicate", is_new: true },
+                    false => Command::Open(pattern.into()),
+                });
             }
             Some(Err(error)) => self.toasts.error(error),
             None => {}
@@ -160,6 +167,9 @@ impl App {
             Event::Opened { file, .. } => {
                 file.iter().for_each(|file| self.settings.remember(file));
                 self.wall = None;
+                if self.dialog.is_none() && self.panel.page == Page::Info {
+                    self.context.memory_mut(|memory| memory.stop_text_input());
+                }
             }
             Event::Postponed(prepared) => self.guard(Intent::Open(Command::Install(prepared).into())),
             Event::Reshaped(_) | Event::Lifted(_) => {}

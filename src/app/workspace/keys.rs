@@ -105,6 +105,7 @@ impl App {
 
     fn clipboard_key(&mut self, event: &Event) -> bool {
         match event {
+            _ if self.script.is_some() => self.toasts.refusal(super::SCRIPT_RUNS),
             Event::Paste(text) if std::mem::take(&mut self.keyboard.opening_clipboard) => {
                 self.open(Source::pasted(text))
             }
@@ -124,7 +125,7 @@ impl App {
         true
     }
 
-    fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
+    pub(super) fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
         let navigates = direction(key).is_some()
             || matches!(key, Key::Enter | Key::Space | Key::Escape)
             || key == Key::Tab && !modifiers.command;
@@ -171,7 +172,9 @@ impl App {
         let (by, canvas) = (Point::new(x, y), &mut self.tab.canvas);
         let anchor = canvas.anchor.take();
         self.toasts.clear_refusals();
-        if canvas.is_pasting() && !modifiers.alt {
+        if self.script.is_some() {
+            canvas.scroll(by);
+        } else if canvas.is_pasting() && !modifiers.alt {
             canvas.nudge_paste(by);
         } else if modifiers.shift && !canvas.is_pasting() {
             let anchor = anchor.unwrap_or_else(|| canvas.camera.centre().clone());

@@ -34,6 +34,7 @@ impl App {
             split: beside.is_some(),
             findings: canvas.findings.clone(),
             shown_sort: canvas.sighting.as_ref().map(|sighting| sighting.sort),
+            script: self.script.as_ref().map(|script| (script.name.clone(), script.shared().message.0.clone())),
             requests: Vec::new(),
         };
         Panel::top("menus").frame(look::panel(ui, 8, 3)).show(ui, |ui| menus::show(scope, ui));
@@ -65,7 +66,8 @@ impl App {
                 let [own, others] = tabs::halves(centre, *id < other.id);
                 ui.painter().rect_filled(centre, 0.0, ui.visuals().panel_fill);
                 let (settings, requests) = (&mut *scope.settings, Vec::new());
-                let mut its = Scope { status: &other.status, style, settings, findings: None, requests, ..*scope };
+                let mut its =
+                    Scope { status: &other.status, style, settings, findings: None, script: None, requests, ..*scope };
                 other.canvas.show(&mut its, ui, others, Access::Beside);
                 for request in its.requests {
                     match request {

@@ -4,6 +4,7 @@ mod events;
 mod keys;
 mod layout;
 mod perform;
+mod scripting;
 mod tabs;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use super::dialogs::{Dialog, Examiners};
 use super::graphics::Graphics;
 use super::panels::SidePanel;
 use super::scope::Intent;
+use super::script::Script;
 use super::settings::{Settings, SettingsFile};
 use super::tab::Tab;
 use super::toasts::Toasts;
@@ -43,11 +45,16 @@ pub struct Host {
     pub system_dialogs: bool,
 }
 
+const SCRIPT_RUNS: &str = "a script is running; Escape stops it";
+
 type NamedSprite = (PathBuf, Sprite);
 
 /// The contents of the window.
 pub struct App {
     context: Context,
+    /// It comes first, so that it is stopped before the documents that it may be waiting for.
+    script: Option<Script>,
+    last_script: Option<PathBuf>,
     /// The tab in use, to which keys, menus and panels apply.
     tab: Tab,
     others: OtherTabs,
@@ -105,6 +112,8 @@ impl App {
             others: OtherTabs::default(),
             setup,
             duplicate: None,
+            script: None,
+            last_script: None,
             graphics: host.gpu.map(|(gpu, format)| Graphics::new(&gpu, format, 0)),
             settings,
             settings_file,
@@ -162,6 +171,10 @@ impl App {
         &self.tab.document
     }
 
+    pub fn is_running_a_script(&self) -> bool {
+        self.script.is_some()
+    }
+
     /// The documents of all tabs, from the left.
     pub fn documents(&self) -> Vec<&Document> {
         self.all_tabs().into_iter().map(|tab| &tab.document).collect()
@@ -202,7 +215,7 @@ impl App {
         graphics.renderer.set_sprite(self.sprite.as_ref().map(|(_, sprite)| sprite));
         self.wall = None;
         (self.setup.engine.gpu, self.setup.device) = (Some(gpu.clone()), device);
-        for tab in self.others.tabs.iter_mut().chain([&mut self.tab]) {
+        for tab in self.each_tab() {
             tab.send(Command::SetDevice(gpu.clone()));
             tab.set_colouring(tab.colouring);
         }
@@ -240,6 +253,7 @@ impl App {
     pub fn show(&mut self, ui: &mut Ui) {
         self.listen(ui.pixels_per_point());
         self.share_history();
+        self.serve_script();
         match self.next_sprite.as_ref().and_then(|(reply, remember)| Some((reply.try_recv().ok()?, *remember))) {
             Some((Ok(sprite), remember)) => self.set_sprite(Some(sprite), remember),
             Some((Err(error), _)) => self.toasts.error(error),
@@ -253,7 +267,8 @@ impl App {
         self.take_dropped(
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()),
         );
-        if !covered {
+        self.read_script_input();
+        if !covered && self.script.is_none() {
             self.follow_pointer(ui);
         }
         self.read_keys();
@@ -270,7 +285,9 @@ impl App {
     fn take_dropped(&mut self, paths: Vec<PathBuf>) {
         let is_alone = paths.len() == 1;
         for path in paths {
-            if path.is_dir() {
+            if self.script.is_some() {
+                self.toasts.refusal(SCRIPT_RUNS);
+            } else if path.is_dir() {
                 self.add_folder(path);
             } else if is_alone {
                 self.open(Source::File(path, BoardOptions::default()));

@@ -11,20 +11,36 @@ use crate::app::panels::Page;
 use crate::app::scope::Intent;
 use crate::app::wall::WallView;
 use crate::app::{Action, Request};
-use crate::document::{Command, Kind, Operation, Selected, Speed, Turn};
+use crate::document::{Call, Command, Kind, Operation, Selected, Speed, Turn};
 use crate::engine::Options;
 use crate::model::{BigPoint, Cells, Pattern, Rule, Setting};
 use crate::render::{Colouring, Theme};
 
 impl App {
     pub(super) fn serve(&mut self, request: Request) {
+        let is_harmless = match &request {
+            Request::Command(command) => command.kind() == Kind::Urgent,
+            other => matches!(
+                other,
+                Request::Action(_)
+                    | Request::Dialog(_)
+                    | Request::AfterSave(_)
+                    | Request::Notice(_)
+                    | Request::Error(_)
+                    | Request::Refusal(_)
+            ),
+        };
         match request {
+            _ if self.script.is_some() && !is_harmless => self.toasts.refusal(super::SCRIPT_RUNS),
+            Request::RunScript(file) => self.run_script(&file),
             // The document asks for a frame when it has something to show.
             Request::Command(command) => {
                 if command.kind() != Kind::Urgent {
                     self.toasts.clear_refusals();
                 }
                 if let Command::ReadClip(_) = *command {
+                    // It is a stamp from the library, so the pointer is either over there or idle.
+                    self.tab.canvas.keyed = true;
                     self.keyboard.await_paste();
                 }
                 return self.tab.send(*command);
@@ -58,6 +74,16 @@ impl App {
         use Action::*;
         self.context.request_repaint();
         self.toasts.clear_refusals();
+        match action {
+            _ if self.script.is_none() => {}
+            Stop => return self.stop_script(),
+            Quit => {
+                self.end_script();
+                self.documents().into_iter().for_each(|document| document.settle());
+            }
+            _ if !action.only_looks() => return self.toasts.refusal(super::SCRIPT_RUNS),
+            _ => {}
+        }
         let Self { tab, settings, .. } = self;
         let (density, seed, status) = (settings.density, fastrand::u64(..), tab.status.clone());
         let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Operation::Running);
@@ -72,7 +98,12 @@ impl App {
             }
             Open => self.choose(Purpose::Open),
             OpenInTab => self.choose(Purpose::OpenInTab),
-            DuplicateTab => self.duplicate = Some(tab.document.call(|board| board.pattern())),
+            DuplicateTab => {
+                let (call, reply) = Call::new(|board| board.pattern());
+                tab.send(Command::Call(call.in_place_of(&Command::Identify)));
+                self.duplicate = Some(reply);
+                self.keyboard.await_paste();
+            }
             CloseTab => self.guard(Intent::CloseTab),
             NextTab | PreviousTab => self.activate_next(action == NextTab),
             SideBySide => self.toggle_side_by_side(),
@@ -80,6 +111,8 @@ impl App {
             Library => self.turn_to(Page::Patterns),
             EditRule => self.turn_to(Page::Rule),
             Info => self.turn_to(Page::Info),
+            RunAgain if let Some(file) = self.last_script.clone() => self.run_script(&file),
+            RunScript | RunAgain => self.choose(Purpose::Script),
             AddFolder => self.choose(Purpose::Folder),
             // The chooser opens at once, so that a name that is typed ahead lands in it.
             Save if let Some(doubt) = status.doubt.clone() => self.raise(doubt),

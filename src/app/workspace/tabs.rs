@@ -48,6 +48,10 @@ impl App {
         tabs
     }
 
+    pub(super) fn each_tab(&mut self) -> impl Iterator<Item = &mut Tab> {
+        self.others.tabs.iter_mut().chain([&mut self.tab])
+    }
+
     /// Goes to a new tab with an empty plane.
     pub(super) fn add_tab(&mut self) {
         let mut setup = self.setup.clone();
@@ -155,9 +159,9 @@ impl App {
             egui::Event::PointerMoved(pos) if self.tab.canvas.is_pasting() => Some(pos),
             _ => None,
         };
-        let is_free = |at: egui::Pos2| ui.ctx().layer_id_at(at).is_none_or(|layer| layer == ui.layer_id());
+
         let place = ui.input(|input| input.events.iter().find_map(reaches));
-        if place.is_some_and(|at| beside.canvas.rect.contains(at) && is_free(at)) && self.wall.is_none() {
+        if place.is_some_and(|at| beside.canvas.is_exposed(ui.ctx(), at)) && self.wall.is_none() {
             self.activate(beside.id);
         }
     }

@@ -28,6 +28,7 @@ impl Worker {
                 return self.execute(command);
             }
             (Kind::Urgent, _) => self.execute(command)?,
+            (Kind::Quick, Command::Describe { .. }) if self.can_go_in_passing() => self.execute(command)?,
             (Kind::Writes, Command::Save(_)) if self.can_save_in_passing() => self.execute_or_keep(command)?,
             (kind @ (Kind::Opens | Kind::Moves | Kind::Writes | Kind::Quick | Kind::Other), _) => {
                 let scrubs = |command: &Command| matches!(command, Command::Scrub(_));
@@ -52,8 +53,12 @@ impl Worker {
 
     /// Whether a save need not wait for the end of a run, which may never come.
     fn can_save_in_passing(&self) -> bool {
-        let in_turn = self.waiting.iter().all(is_patient) && !self.jobs.is_running(Operation::Saving);
-        in_turn && self.is_on_a_long_trip() && !self.board.is_replaying()
+        self.can_go_in_passing() && self.is_on_a_long_trip() && !self.jobs.is_running(Operation::Saving)
+    }
+
+    /// Whether a command that leaves the cells alone may be carried out in the middle of a run.
+    fn can_go_in_passing(&self) -> bool {
+        self.waiting.iter().all(is_patient) && self.board.is_travelling() && !self.board.is_replaying()
     }
 
     /// Stops the board, and drops the commands that would set it off again.
@@ -81,6 +86,7 @@ impl Worker {
         match command {
             Command::Open(source) => self.open(source),
             Command::Install(prepared) => self.install(prepared)?,
+            Command::Adopt { pattern, label, is_new } => self.adopt(*pattern, label, is_new)?,
             Command::Clear => self.refill(None),
             Command::Random { density, seed } => self.refill(Some((density, seed))),
             Command::Recover(recovery) => self.recover(recovery),
@@ -316,8 +322,5 @@ impl Worker {
 
 /// Whether the user expects a command to wait for the board to arrive.
 fn is_patient(command: &Command) -> bool {
-    matches!(
-        (command.kind(), command),
-        (Kind::Moves, _) | (Kind::Quick, Command::Finish | Command::Call(_) | Command::Describe { .. })
-    )
+    matches!((command.kind(), command), (Kind::Moves, _) | (Kind::Quick, Command::Finish | Command::Call(_)))
 }

@@ -49,7 +49,7 @@ impl Worker {
             }
             Selected::Lift => self.board.planner().lift().map(|clip| self.tell(Event::Lifted(Arc::new(clip)))),
             Selected::Shrink => {
-                let tight = self.board.planner().copy()?.cells.bounds();
+                let tight = self.board.planner().lift()?.cells.bounds();
                 let tight = tight.ok_or(DocumentError::Refused("the selection is empty"))?;
                 self.board.selection = Some(Bounds::placed(tight, &area.origin()));
                 Ok(())

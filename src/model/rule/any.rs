@@ -26,7 +26,7 @@ pub enum Family {
 const NO_B0: &str = "with more than two states, a rule cannot have B0";
 
 /// What a `.rule` file adds to a rule.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct RuleFile {
     pub name: String,
     /// The whole file.
@@ -96,7 +96,21 @@ impl AnyRule {
 
     /// The text to save within a pattern, if any is.
     pub fn text_to_embed(&self) -> Option<&str> {
-        self.file.as_ref().filter(|_| self.embedded).map(|file| file.text.as_str())
+        self.file.as_ref().filter(|_| self.embedded).map(|file| file.text.as_str()).filter(|text| !text.is_empty())
+    }
+
+    /// The same rule, with these states shown in these colours. No file keeps them.
+    pub fn recoloured(self, colours: &[(u8, super::Rgb)]) -> Self {
+        let plain = || RuleFile {
+            name: self.to_string(),
+            text: Arc::default(),
+            path: None,
+            defines_rule: false,
+            looks: Looks::default(),
+        };
+        let mut file = self.file.as_deref().cloned().unwrap_or_else(plain);
+        file.looks.colours.extend(colours.iter().copied());
+        if colours.is_empty() { self } else { self.with_file(file) }
     }
 
     /// The rule's table, if it has two states and a 3 × 3 neighbourhood.

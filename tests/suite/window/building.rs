@@ -17,6 +17,7 @@ tests!([]:
     a_typed_step_size_and_speed_are_kept_to,
     the_name_and_comments_outlast_a_reset_and_are_undone_as_one,
     a_large_edit_can_be_given_up,
+    a_name_that_is_typed_during_a_long_run_is_saved,
     follow_keeps_the_selected_ship_in_the_middle,
     a_refusal_goes_with_the_next_action,
 );
@@ -113,6 +114,23 @@ fn a_nudged_selection_passes_over_other_cells() {
     assert_eq!(window.outcome(), "Disturbs nothing in 1000 generations");
     window.press(Key::Z);
     assert_eq!(window.cells(), before);
+
+    window.drag_cells(&[(0, 0), (5, 0)]);
+    window.drag_cells(&[(5, 0), (5, 7)]);
+    window.press(Key::Z);
+    window.press(Key::Delete);
+    assert_eq!(window.cells(), cells(&[(5, 0), (6, 0), (5, 1), (6, 1)]));
+}
+
+fn a_name_that_is_typed_during_a_long_run_is_saved() {
+    let (document, folder) = (Document::new(Setup::default()), tempfile::tempdir().unwrap());
+    document.send(Command::Open(pattern("x = 0, y = 0, rule = B2/S\n2o$o!").into()));
+    document.send(Command::Run(u64::MAX.into()));
+    eventually("the run", || document.status().progress.as_ref().is_some_and(|it| it.operation == Operation::Running));
+    document.send(Command::Describe { name: Some("late".into()), comments: Vec::new() });
+    document.send(Command::Save(Some(folder.path().join("run.mc"))));
+    eventually("the save", || folder.path().join("run.mc").exists());
+    assert_eq!(glidefield::read_path(&folder.path().join("run.mc")).unwrap().pattern.name.unwrap(), "late");
 }
 
 fn a_paste_is_nudged_advanced_and_rewound() {

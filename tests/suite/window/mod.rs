@@ -16,6 +16,7 @@ mod ranges;
 mod replacing;
 mod rules;
 mod screens;
+mod scripts;
 mod seeing;
 mod states;
 mod tabs;

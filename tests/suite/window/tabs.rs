@@ -45,8 +45,8 @@ fn each_tab_has_its_own_board_and_history() {
     window.click("Tab *board.rle");
     window.press(Key::Z);
     assert_eq!((window.counts(), window.title.as_str()), (vec![5, 1, 0], "board.rle - glidefield"));
-    window.press_with(CTRL, Key::W);
-    window.press_with(CTRL, Key::W);
+    (0..2).for_each(|_| window.press_with(CTRL, Key::W));
+    window.click("Discard");
     window.press_with(CTRL, Key::W);
     assert!(window.shows("Save the changes?") && window.counts() == [1]);
     window.click("Discard");

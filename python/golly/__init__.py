@@ -1,0 +1,129 @@
+"""Golly's scripting module, on glidefield's engines. Golly's own help describes each function."""
+
+from typing import TYPE_CHECKING
+
+from ._cells import join, parse, transform
+from ._control import (
+    empty,
+    getalgo,
+    getbase,
+    getgen,
+    getheight,
+    getpop,
+    getrule,
+    getstep,
+    getwidth,
+    numalgos,
+    numstates,
+    reset,
+    run,
+    setalgo,
+    setbase,
+    setgen,
+    setrule,
+    setstep,
+    step,
+)
+from ._editing import (
+    advance,
+    clear,
+    copy,
+    cut,
+    evolve,
+    flip,
+    getcell,
+    getcells,
+    getclip,
+    getcursor,
+    getrect,
+    getselrect,
+    hash,
+    new,
+    paste,
+    putcells,
+    randfill,
+    rotate,
+    select,
+    setcell,
+    setcursor,
+    shrink,
+)
+from ._files import getdir, getinfo, getpath, load, open, save, setdir, store
+from ._layers import (
+    addlayer,
+    dellayer,
+    duplicate,
+    getlayer,
+    getname,
+    maxlayers,
+    movelayer,
+    numlayers,
+    setlayer,
+    setname,
+)
+from ._user import (
+    check,
+    doevent,
+    dokey,
+    error,
+    exit,
+    getclipstr,
+    getevent,
+    getkey,
+    getstring,
+    getxy,
+    note,
+    opendialog,
+    os,
+    savedialog,
+    setclipstr,
+    show,
+    warn,
+)
+from ._view import (
+    autoupdate,
+    fit,
+    fitsel,
+    getcolor,
+    getcolors,
+    getmag,
+    getoption,
+    getpos,
+    getview,
+    setcolor,
+    setcolors,
+    setmag,
+    setoption,
+    setpos,
+    update,
+    visrect,
+)
+
+# fmt: off
+__all__ = [
+    "addlayer", "advance", "appdir", "autoupdate", "check", "clear", "copy", "cut", "datadir", "dellayer", "doevent",
+    "dokey", "duplicate", "empty", "error", "evolve", "exit", "fit", "fitsel", "flip", "getalgo", "getbase", "getcell",
+    "getcells", "getclip", "getclipstr", "getcolor", "getcolors", "getcursor", "getdir", "getevent", "getgen",
+    "getheight", "getinfo", "getkey", "getlayer", "getmag", "getname", "getoption", "getpath", "getpop", "getpos",
+    "getrect", "getrule", "getselrect", "getstep", "getstring", "getview", "getwidth", "getxy", "hash", "join", "load",
+    "maxlayers", "movelayer", "new", "note", "numalgos", "numlayers", "numstates", "open", "opendialog", "os", "parse",
+    "paste", "putcells", "randfill", "reset", "rotate", "run", "save", "savedialog", "select", "setalgo", "setbase",
+    "setcell", "setclipstr", "setcolor", "setcolors", "setcursor", "setdir", "setgen", "setlayer", "setmag", "setname",
+    "setoption", "setpos", "setrule", "setstep", "show", "shrink", "step", "store", "transform", "update", "visrect",
+    "warn",
+]
+# fmt: on
+
+
+def appdir() -> str:
+    return getdir("app")
+
+
+def datadir() -> str:
+    return getdir("data")
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise AttributeError(f"glidefield's golly module has no function {name!r}")

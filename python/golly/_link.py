@@ -1,0 +1,134 @@
+"""The way to the boards: a program that has started this Python, or else the package's native module.
+
+`src/script/wire.rs` describes the messages. Those that need no reply wait here, and go with the next that does.
+"""
+
+from __future__ import annotations
+
+import os
+import socket
+import struct
+import sys
+from array import array
+from collections.abc import Iterable
+
+HEADER = struct.Struct("III")
+#: So many bytes of requests are sent without waiting for one that needs a reply.
+MOST_WAITING = 1 << 15
+FAILED, INTERRUPTED = 1, 2
+
+
+class Link:
+    """Carries requests, in order."""
+
+    #: Whether a request costs so little that it is not worth holding back.
+    is_direct = False
+
+    def __init__(self) -> None:
+        self.waiting = bytearray()
+        #: The x, y and state of each cell that has been set since the last request.
+        self.cells: list[int] = []
+
+    def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
+        raise NotImplementedError
+
+    def add(self, name: str, numbers: Iterable[int], text: str, wants_reply: bool) -> None:
+        if self.cells:
+            cells = self.cells[:]
+            self.cells.clear()
+            self.add("putcells", cells if len(cells) % 2 else [*cells, 0], "copy", False)
+        packed, data = array("q", numbers), f"{name}\0{text}".encode(errors="surrogateescape")
+        self.waiting += HEADER.pack(wants_reply, len(packed), len(data)) + packed.tobytes() + data
+
+    def send(self, name: str, numbers: Iterable[int] = (), text: str = "") -> None:
+        """Makes a request that needs no reply. If it fails, the next one that does raises the error."""
+        self.add(name, numbers, text, False)
+        if len(self.waiting) > MOST_WAITING:
+            self.flush()
+
+    def take_waiting(self) -> bytes:
+        requests = bytes(self.waiting)
+        self.waiting.clear()
+        return requests
+
+    def flush(self) -> None:
+        self.exchange(self.take_waiting(), False)
+
+    def call(self, name: str, numbers: Iterable[int] = (), text: str = "") -> tuple[list[int], bytes]:
+        """Makes a request, and returns the numbers and the bytes of its reply."""
+        self.add(name, numbers, text, True)
+        reply = self.exchange(self.take_waiting(), True)
+        flag, count, _ = HEADER.unpack_from(reply)
+        data = reply[HEADER.size + 8 * count :]
+        if flag == FAILED:
+            why = data.decode()
+            raise RuntimeError(why if why.startswith("earlier, ") else f"{name} error: {why}")
+        if flag == INTERRUPTED:
+            raise KeyboardInterrupt
+        return memoryview(reply)[HEADER.size : HEADER.size + 8 * count].cast("q").tolist() if count else [], data
+
+    def text(self, name: str, numbers: Iterable[int] = (), text: str = "") -> str:
+        return self.call(name, numbers, text)[1].decode()
+
+    def integers(self, name: str, numbers: Iterable[int] = ()) -> list[int]:
+        """A reply of integers of any size."""
+        return list(map(int, self.call(name, numbers)[1].split()))
+
+
+class ToProgram(Link):
+    """To the program that has started this Python, by an inherited descriptor or by `port:word`."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__()
+        port, _, word = address.partition(":")
+        if word:
+            self.socket = socket.create_connection(("127.0.0.1", int(port)))
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.socket.sendall(word.encode())
+        else:
+            self.socket = socket.socket(fileno=int(port))
+            self.socket.set_inheritable(False)
+        self.is_broken = False
+
+    def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
+        # An interruption in the middle of a message leaves the two ends out of step for good.
+        if self.is_broken:
+            raise KeyboardInterrupt
+        self.is_broken = True
+        self.socket.sendall(requests)
+        reply = self.receive() if wants_reply else b""
+        self.is_broken = False
+        return reply
+
+    def receive(self) -> bytes:
+        parts, size, expected = [], 0, HEADER.size
+        while size < expected:
+            parts.append(self.socket.recv(1 << 16))
+            if not parts[-1]:
+                raise SystemExit(1)
+            had_header, size = size >= HEADER.size, size + len(parts[-1])
+            if not had_header and size >= HEADER.size:
+                _, count, length = HEADER.unpack_from(b"".join(parts))
+                expected += 8 * count + length
+        return b"".join(parts)
+
+
+class InProcess(Link):
+    """To boards in this process."""
+
+    is_direct = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        from glidefield._native import Host
+
+        self.host = Host()
+
+    def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
+        return self.host.exchange(requests)
+
+
+def connect() -> Link:
+    """The program leaves its address as the last of Python's arguments."""
+    is_child = len(sys.argv) > 3 and sys.argv[0] == "-c" and sys.argv[1] == os.path.dirname(os.path.dirname(__file__))
+    return ToProgram(sys.argv[-1]) if is_child else InProcess()

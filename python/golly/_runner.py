@@ -1,0 +1,70 @@
+"""Runs a script for the program.
+
+Python's arguments are the folder of this package, the script, some options, and the program's address. An option is a
+name and a value: `answer`, `event` and `clipboard` as on the command line, or `window`.
+"""
+
+from __future__ import annotations
+
+import os
+import runpy
+import sys
+import traceback
+
+from ._files import golly_home
+from ._state import link
+from ._terminal import Terminal
+from ._user import User
+
+
+def report(error: BaseException) -> str:
+    """The traceback, without the frames that are not the script's."""
+    told = traceback.TracebackException.from_exception(error)
+    ours = (os.path.dirname(__file__), runpy.__file__, "<frozen runpy>")
+    told.stack[:] = [frame for frame in told.stack if not frame.filename.startswith(ours)]
+    return "".join(told.format())
+
+
+def run(script: str) -> str | None:
+    """Returns what went wrong, if anything did."""
+    try:
+        try:
+            runpy.run_path(script, run_name="__main__")
+        except SystemExit as end:
+            if end.code not in (None, 0):
+                return f"{end.code}\n" if isinstance(end.code, str) else f"The script ended with status {end.code}.\n"
+        link.call("sync")
+    except Exception as error:
+        return report(error)
+    return None
+
+
+def main() -> None:
+    _, folder, script, *options, _ = sys.argv
+    given = list(zip(options[0::2], options[1::2]))
+    terminal = Terminal()
+    terminal.folder, terminal.clipboard_file = os.getcwd(), dict(given).get("clipboard")
+    terminal.answers.extend(value for name, value in given if name == "answer")
+    terminal.events.extend(value for name, value in given if name == "event")
+    User.terminal = None if "window" in dict(given) else terminal
+
+    home = golly_home()
+    sys.argv, sys.path[0] = [script], os.path.dirname(script)
+    sys.path += [os.path.join(home, "Scripts", "Python")] if home else []
+    sys.path.append(os.path.join(os.path.dirname(folder), "last"))
+    os.chdir(os.path.dirname(script))
+    try:
+        failure = run(script)
+        if failure and User.terminal:
+            sys.stdout.flush()
+            sys.stderr.write(failure)
+        elif failure:
+            # The first call takes away any error of a request that nobody waited for.
+            link.add("sync", (), "", True)
+            link.exchange(link.take_waiting(), True)
+            link.send("failed", (), failure)
+        link.send("leave")
+        link.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    sys.exit(1 if failure else 0)

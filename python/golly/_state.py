@@ -1,0 +1,98 @@
+"""What is known here of the layers, so that most questions need no request."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ._link import connect
+
+link = connect()
+#: Squares of 32 × 32 cells that have been read, by their place.
+tiles: dict[tuple[int, int], bytearray] = {}
+
+
+class Layer:
+    """What only scripts know of a layer."""
+
+    def __init__(self) -> None:
+        self.algo = "QuickLife"
+        self.cursor = "Draw"
+        self.base: int | None = None
+        self.exponent = 0
+        #: The x and y of the centre, the magnification, the step, and the viewport's width and height, once asked for.
+        self.outlook: list[int] | None = None
+
+
+class Known:
+    """The last answers about the current layer. `None` must be asked for."""
+
+    #: The population, the generation, and then any rectangle.
+    counts: list[int] | None = None
+    #: The states, the least and greatest x and y, and the width and height, which are 0 without an edge.
+    grid: list[int] | None = None
+    selection: list[int] | None = None
+    current = 0
+    updates_itself = False
+
+
+known = Known()
+known.current, _count = link.call("layers")[0]
+layers = [Layer() for _ in range(_count)]
+
+
+def layer() -> Layer:
+    return layers[known.current]
+
+
+def counts() -> list[int]:
+    if known.counts is None:
+        known.counts = link.integers("counts")
+    return known.counts
+
+
+def grid() -> list[int]:
+    if known.grid is None:
+        known.grid = link.call("grid")[0]
+    return known.grid
+
+
+def changed() -> None:
+    """Notes that cells have changed."""
+    known.counts = None
+    tiles.clear()
+    if known.updates_itself:
+        link.call("update")
+
+
+def replaced() -> None:
+    """Notes that anything may have."""
+    known.grid = known.selection = None
+    changed()
+
+
+def fail(name: str, why: str) -> RuntimeError:
+    return RuntimeError(f"{name} error: {why}")
+
+
+def checked_rect(name: str, rect: Sequence[int]) -> list[int]:
+    if len(rect) != 4:
+        raise fail(name, "a rectangle is [] or [x, y, width, height]")
+    x, y, width, height = rect = list(rect)
+    if width < 1 or height < 1:
+        raise fail(name, "the width and the height must be at least 1")
+    _, left, top, right, bottom, _, _ = grid()
+    if x < left or y < top or x + width - 1 > right or y + height - 1 > bottom:
+        raise fail(name, "the rectangle is outside the grid")
+    return rect
+
+
+def grouped(number: int, separator: str) -> str:
+    return str(number) if separator in ("", "\0") else f"{number:,}".replace(",", separator[0])
+
+
+def integer(name: str, text: str) -> int:
+    """A number with any punctuation in it."""
+    digits = "".join(letter for letter in text if letter.isdigit())
+    if not digits or any(letter.isalpha() for letter in text):
+        raise fail(name, f"{text!r} is not a number")
+    return -int(digits) if text.strip().startswith("-") else int(digits)

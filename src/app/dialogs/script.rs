@@ -1,0 +1,47 @@
+//! What a script tells or asks the user, and the news that it has failed.
+
+use egui::{Label, RichText, ScrollArea, Ui};
+
+use super::{buttons, main_field, title};
+use crate::app::script::Question;
+use crate::app::{Action, Scope, look};
+
+/// The most characters of a script's text that are shown.
+const LONGEST: usize = 20_000;
+const HINT: &str = "The answer";
+
+fn passage(ui: &mut Ui, text: &str, is_code: bool) {
+    let text = RichText::new(text.trim_end().chars().take(LONGEST).collect::<String>());
+    let area = ScrollArea::vertical().max_height(look::list_height(ui, 320.0)).auto_shrink([false, true]);
+    area.stick_to_bottom(is_code)
+        .show(ui, |ui| ui.add(Label::new(if is_code { text.monospace() } else { text }).selectable(true).wrap()));
+}
+
+/// While it is `fresh`, the answer is selected, so that typing replaces it.
+pub(super) fn ask(scope: &mut Scope<'_>, ui: &mut Ui, question: &mut Question, fresh: &mut bool) -> bool {
+    let name = scope.script.as_ref().map_or("", |(name, _)| name);
+    title(ui, if question.title.is_empty() { name } else { &question.title });
+    passage(ui, &question.text, false);
+    let entered = question.kind == "text" && {
+        look::take_focus(ui, fresh, ui.make_persistent_id(HINT), &question.answer);
+        main_field(ui, &mut question.answer, HINT)
+    };
+    let pressed = buttons(ui, &["OK", if question.can_cancel { "Cancel" } else { "Stop the Script" }], entered);
+    match pressed {
+        Some(0) => drop(question.reply.send(question.answer.clone())),
+        Some(_) if !question.can_cancel => scope.request(Action::Stop),
+        _ => {}
+    }
+    pressed.is_some()
+}
+
+pub(super) fn failed(ui: &mut Ui, name: &str, failure: &str) -> bool {
+    title(ui, &format!("{name} failed"));
+    look::card(ui).show(ui, |ui| passage(ui, failure, true));
+    look::note(ui, "Undo takes back whatever it had done.");
+    let pressed = buttons(ui, &["Close", "Copy"], false);
+    if pressed == Some(1) {
+        ui.ctx().copy_text(failure.into());
+    }
+    pressed.is_some()
+}

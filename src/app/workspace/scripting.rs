@@ -1,0 +1,262 @@
+//! The window's side of a running script: its layers as tabs, its questions, and its keys and clicks.
+
+use std::path::Path;
+
+use egui::{Event, Key, Modifiers, PointerButton, ViewportCommand};
+
+use super::App;
+use crate::app::Action;
+use crate::app::canvas::Tool;
+use crate::app::dialogs::{Dialog, Purpose};
+use crate::app::script::{Note, Original, Receipt, Script, Shown};
+use crate::app::tab::Tab;
+use crate::document::{Call, Command, StepSize};
+use crate::script::{Outlook, ScriptError};
+
+/// The most events that wait for a script.
+const MOST_EVENTS: usize = 1000;
+/// Golly's names for the keys that have no sign of their own.
+#[rustfmt::skip]
+const NAMED_KEYS: [(Key, &str); 14] = [
+    (Key::Space, "space"), (Key::Home, "home"), (Key::End, "end"), (Key::PageUp, "pageup"), (Key::PageDown, "pagedown"),
+    (Key::Insert, "insert"), (Key::Delete, "delete"), (Key::Backspace, "delete"), (Key::Tab, "tab"), (Key::Enter, "return"),
+    (Key::ArrowLeft, "left"), (Key::ArrowRight, "right"), (Key::ArrowUp, "up"), (Key::ArrowDown, "down"),
+];
+
+fn key_name(key: Key) -> String {
+    match NAMED_KEYS.iter().find(|(own, _)| *own == key) {
+        Some((_, name)) => (*name).into(),
+        None if key == Key::Minus => "-".into(),
+        None => key.symbol_or_name().to_lowercase(),
+    }
+}
+
+fn modifier_names(Modifiers { alt, ctrl, shift, mac_cmd, .. }: Modifiers) -> String {
+    let held = [(alt, "alt"), (mac_cmd, "cmd"), (ctrl, "ctrl"), (shift, "shift")]
+        .map(|(is_held, name)| if is_held { name } else { "" });
+    if held == [""; 4] { "none".into() } else { held.concat() }
+}
+
+fn outlook(tab: &Tab) -> Outlook {
+    let (camera, step) = (&tab.canvas.camera, tab.status.step.generations().clone());
+    let viewport = tab.canvas.viewport().map(|side| (side as i64).max(1));
+    Outlook { centre: camera.centre().clone(), zoom: camera.zoom().round() as i64, viewport, step }
+}
+
+impl App {
+    pub(super) fn run_script(&mut self, file: &Path) {
+        self.wall = None;
+        self.toasts.clear();
+        self.each_tab().for_each(|tab| tab.send(Command::Stop));
+        let original = |tab: &Tab| {
+            let status = tab.document.status();
+            Original {
+                id: tab.id,
+                name: status.name(),
+                path: status.file.clone(),
+                selection: status.selection.clone(),
+                outlook: outlook(tab),
+            }
+        };
+        let tabs: Vec<Original> = self.all_tabs().into_iter().map(original).collect();
+        let current = tabs.partition_point(|tab| tab.id < self.tab.id);
+        self.last_script = Some(file.to_owned());
+        match Script::start(file, tabs, current, &self.setup, &self.context) {
+            Ok(script) => self.script = Some(script),
+            Err(ScriptError::Failed(why)) => self.toasts.error(why),
+            Err(ScriptError::Interrupted) => {}
+        }
+        self.tab.canvas.drop_paste();
+    }
+
+    pub(super) fn stop_script(&mut self) {
+        if let Some(script) = &mut self.script {
+            script.stop();
+            self.dismiss_dialog();
+        }
+    }
+
+    /// Stops any script, and waits until its work is in the tabs.
+    pub(super) fn end_script(&mut self) {
+        self.stop_script();
+        while let Some(note) = self.script.as_ref().and_then(|script| script.notes.recv().ok()) {
+            self.take_note(note);
+        }
+    }
+
+    /// Acts on what the script has asked for since the last frame.
+    pub(super) fn serve_script(&mut self) {
+        let notes: Vec<Note> = self.script.iter().flat_map(|script| script.notes.try_iter()).collect();
+        notes.into_iter().for_each(|note| self.take_note(note));
+        if let Some(script) = &self.script {
+            script.shared().pointer = self.tab.canvas.hovered.clone();
+        }
+    }
+
+    fn take_note(&mut self, note: Note) {
+        let Some(script) = &mut self.script else { return };
+        match note {
+            Note::Ask(_) | Note::ReadClipboard(_) if script.is_stopped() => {}
+            Note::Fetch(id, reply) => {
+                let fetch = Call::new(move |board| {
+                    drop(reply.send(board.pattern().map_err(|error| error.to_string())));
+                    Ok(())
+                });
+                self.all_tabs()
+                    .into_iter()
+                    .filter(|tab| tab.id == id)
+                    .for_each(|tab| tab.document.send(Command::Call(fetch.0.clone())));
+            }
+            Note::Show(layers, current, receipt) => self.show_layers(layers, current, &receipt),
+            Note::Ask(question) => {
+                self.dismiss_dialog();
+                match question.kind.as_str() {
+                    "note" | "text" => self.dialog = Some(Dialog::Script(Box::new(question), true)),
+                    _ => self.choose(Purpose::Answer(question.into())),
+                }
+            }
+            Note::Event(event, reply) => {
+                self.act_on(&event);
+                drop(reply.send(outlook(&self.tab)));
+            }
+            Note::ReadClipboard(reply) => {
+                script.clipboard = Some(reply);
+                self.context.send_viewport_cmd(ViewportCommand::RequestPaste);
+            }
+            Note::Copy(text) => self.context.copy_text(text),
+            Note::Cursor(name) => self.tab.canvas.take_up(match name.as_str() {
+                "Draw" => Tool::Draw,
+                "Pick" => Tool::Pick,
+                "Select" => Tool::Select,
+                _ => Tool::Pan,
+            }),
+            Note::Option(name, is_on) => match name.as_str() {
+                "showgrid" => self.settings.grid = is_on,
+                "showicons" => self.settings.icons = is_on,
+                _ => {}
+            },
+            Note::Notice(text) => self.toasts.notice(text),
+            Note::Ended(failure) => self.close_script(failure),
+        }
+    }
+
+    fn close_script(&mut self, failure: Option<String>) {
+        let Some(script) = self.script.take() else { return };
+        for tab in self.each_tab().filter(|tab| tab.is_scripted) {
+            tab.is_scripted = false;
+            tab.document.send(Command::Group(None));
+        }
+        match (std::mem::take(&mut script.shared().message), failure) {
+            (_, Some(failure)) => {
+                self.dismiss_dialog();
+                self.dialog = Some(Dialog::ScriptFailed(script.name.clone(), failure));
+            }
+            _ if script.is_stopped() => {
+                self.toasts.notice(format!("{} was stopped. Undo takes back what it did.", script.name))
+            }
+            ((message, _), _) if message.trim().is_empty() => {}
+            ((message, true), _) => self.toasts.error(message),
+            ((message, false), _) => self.toasts.notice(message),
+        }
+    }
+
+    fn show_layers(&mut self, layers: Vec<Shown>, current: usize, receipt: &Receipt) {
+        let Some(mut tabs) = self.script.as_mut().map(|script| std::mem::take(&mut script.tabs)) else { return };
+        let keys: Vec<u64> = layers.iter().map(|layer| layer.key).collect();
+        for Shown { key, board, selection, outlook } in layers {
+            let (id, _) = *tabs.entry(key).or_insert_with(|| {
+                self.add_tab();
+                (self.tab.id, true)
+            });
+            let Some(tab) = self.each_tab().find(|tab| tab.id == id) else { continue };
+            if let Some((pattern, is_new)) = board {
+                if !std::mem::replace(&mut tab.is_scripted, true) {
+                    tab.document.send(Command::Group(Some("Script")));
+                }
+                tab.document.send(Command::Adopt { pattern: Box::new(pattern), label: "Script", is_new });
+            }
+            tab.document.send(Command::Select(selection));
+            if let Some(Outlook { centre, zoom, step, .. }) = outlook {
+                tab.canvas.set_view(centre, zoom as f64);
+                StepSize::new(step).into_iter().for_each(|step| tab.document.send(Command::SetStepSize(step)));
+            }
+            // The next update waits until the document has got this far.
+            let receipt = receipt.clone();
+            drop(tab.document.call(move |_| Ok(Receipt::strong_count(&receipt))));
+        }
+        // A tab of the user's own is never closed, whatever the script has done with its layer.
+        for (_, (id, is_own)) in tabs.extract_if(|key, _| !keys.contains(key)) {
+            if is_own {
+                self.activate(id);
+                self.close_tab();
+            }
+        }
+        self.activate(tabs[&keys[current]].0);
+        self.script.iter_mut().for_each(|script| script.tabs = std::mem::take(&mut tabs));
+    }
+
+    /// Does what a key usually does, if that only changes the view.
+    fn act_on(&mut self, event: &str) {
+        let ["key", name, held] = event.split(' ').collect::<Vec<_>>()[..] else { return };
+        let command = held.contains("ctrl") || held.contains("cmd");
+        let modifiers = Modifiers {
+            alt: held.contains("alt"),
+            shift: held.contains("shift"),
+            command,
+            ctrl: command,
+            mac_cmd: false,
+        };
+        Key::ALL.iter().find(|&&key| key_name(key) == name).inspect(|&&key| _ = self.key(key, modifiers, false));
+    }
+
+    /// Takes from this frame's input what is the script's: Escape, the clipboard, and any keys and clicks that it wants.
+    pub(super) fn read_script_input(&mut self) {
+        let Some(script) = &mut self.script else { return };
+        let is_free = self.dialog.is_none() && !egui::Popup::is_any_open(&self.context);
+        let (canvas, mut stops) = (&self.tab.canvas, false);
+        let mut events = self.context.input_mut(|input| std::mem::take(&mut input.events));
+        events.retain(|event| {
+            let button_name = |button| match button {
+                PointerButton::Primary => "left",
+                PointerButton::Middle => "middle",
+                _ => "right",
+            };
+            let told = match *event {
+                Event::Paste(ref text) if script.clipboard.is_some() => {
+                    script.clipboard.take().into_iter().for_each(|reply| drop(reply.send(text.clone())));
+                    return false;
+                }
+                _ if !is_free => return true,
+                Event::Key { key: Key::Escape, pressed: true, .. } => {
+                    stops = true;
+                    return false;
+                }
+                Event::Key { key, pressed: true, modifiers, .. } => {
+                    // Shift is part of a sign that is typed with it.
+                    let name = key_name(key);
+                    let is_sign = name.len() == 1 && !name.starts_with(|letter: char| letter.is_ascii_alphanumeric());
+                    format!(
+                        "key {name} {}",
+                        modifier_names(Modifiers { shift: modifiers.shift && !is_sign, ..modifiers })
+                    )
+                }
+                Event::Key { key, .. } => format!("kup {}", key_name(key)),
+                Event::PointerButton { pos, button, pressed, modifiers } if canvas.is_exposed(&self.context, pos) => {
+                    let (cell, button) = (canvas.cell_at(pos), button_name(button));
+                    if pressed {
+                        format!("click {} {} {button} {}", cell.x, cell.y, modifier_names(modifiers))
+                    } else {
+                        format!("mup {button}")
+                    }
+                }
+                _ => return true,
+            };
+            let mut shared = script.shared();
+            shared.events.as_mut().map(|events| events.extend((events.len() < MOST_EVENTS).then_some(told))).is_none()
+        });
+        self.context.input_mut(|input| input.events = events);
+        if stops {
+            self.perform(Action::Stop);
+        }
+    }
+}

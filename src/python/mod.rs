@@ -1,0 +1,118 @@
+//! The native module of the Python package. `python/glidefield` gives it its face, and has its type stubs.
+
+mod board;
+mod errors;
+mod integer;
+mod picture;
+mod planes;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::engine::{Cancel, Options};
+use crate::format::Rules;
+use crate::model::{Pattern, Rule};
+use crate::script::{Answerer, Session};
+use crate::search::{Merged, Results, Search, Searcher, Shard};
+use errors::{Raise, options};
+
+/// Whether no signal has raised an exception, which is otherwise left in `raised`.
+fn is_undisturbed(raised: &mut Option<PyErr>) -> bool {
+    *raised = Python::attach(|py| py.check_signals()).err();
+    raised.is_none()
+}
+
+/// Does `work` without the GIL, and cancels it on Ctrl-C.
+fn interruptibly<T: Send>(py: Python<'_>, work: impl FnOnce(&Cancel) -> PyResult<T> + Send) -> PyResult<T> {
+    let (cancel, mut raised) = (&Cancel::default(), None);
+    let outcome = py.detach(|| {
+        std::thread::scope(|scope| {
+            let (alive, ended) = std::sync::mpsc::channel::<()>();
+            let worker = scope.spawn(move || (work(cancel), drop(alive)).0);
+            while ended
+                .recv_timeout(Duration::from_millis(50))
+                .is_err_and(|why| why == std::sync::mpsc::RecvTimeoutError::Timeout)
+            {
+                if !cancel.is_cancelled() && !is_undisturbed(&mut raised) {
+                    cancel.cancel();
+                }
+            }
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    });
+    raised.map_or(outcome, Err)
+}
+
+/// What the `golly` module talks to, where no program has started it.
+#[pyclass(module = "glidefield._native")]
+struct Host(Mutex<(Session, Answerer)>);
+
+#[pymethods]
+impl Host {
+    #[new]
+    fn new() -> Self {
+        Self(Mutex::new((
+            Session::on(Pattern::default(), None, Rules::installed(&[]), Options::default()),
+            Answerer::default(),
+        )))
+    }
+
+    /// Carries out some requests, and returns any reply.
+    fn exchange<'py>(&mut self, py: Python<'py>, mut requests: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+        let ((session, answerer), mut raised) = (self.0.get_mut().unwrap_or_else(PoisonError::into_inner), None);
+        let mut reply = Vec::new();
+        py.detach(|| {
+            let goes_on = &mut || is_undisturbed(&mut raised);
+            while answerer.answer(&mut requests, &mut reply, |request| session.serve(request, goes_on))? {}
+            Ok::<_, std::io::Error>(())
+        })?;
+        raised.map_or_else(|| Ok(PyBytes::new(py, &reply)), Err)
+    }
+}
+
+/// The census of a search, as JSON.
+#[pyfunction]
+fn search(
+    py: Python<'_>,
+    rule: &str,
+    seed: String,
+    soups: u64,
+    engine: &str,
+    threads: Option<usize>,
+) -> PyResult<String> {
+    let (rule, options): (Rule, _) = (rule.parse().raise()?, options(engine, None, threads)?);
+    interruptibly(py, |cancel| {
+        let (mut searcher, mut results) =
+            (Searcher::new(rule, &options).raise()?, Results::new(Search { rule, seed, soups }, Shard::WHOLE));
+        while results.remaining() > 0 && !cancel.is_cancelled() {
+            searcher.round(&mut results, cancel).raise()?;
+        }
+        let Results { search, census, .. } = results;
+        Ok(Merged { search, census, missing: Vec::new(), unfinished: Vec::new() }.json().to_string())
+    })
+}
+
+/// One of a search's soups, as RLE.
+#[pyfunction]
+fn soup(text: &str) -> PyResult<String> {
+    crate::format::to_rle(&crate::search::soup(text, Rule::CONWAY)).raise()
+}
+
+/// Where rules are looked for. The usual places are found once, since that takes longer than making a small board.
+fn rules_in(folders: &[PathBuf]) -> Rules {
+    static USUAL: std::sync::LazyLock<Rules> = std::sync::LazyLock::new(|| Rules::installed(&[]));
+    if folders.is_empty() { USUAL.clone() } else { Rules::installed(folders) }
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<Host>()?;
+    module.add_class::<board::Board>()?;
+    module.add_function(wrap_pyfunction!(search, module)?)?;
+    module.add_function(wrap_pyfunction!(soup, module)?)
+}

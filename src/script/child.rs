@@ -1,0 +1,174 @@
+//! A script in the user's own Python, as a child process. The program itself links no Python.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, BufWriter, Read};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::{Answerer, Reply, Request, ScriptError};
+
+macro_rules! sources {
+    ($($folder:literal $file:literal)*) => { [$(($folder, $file, include_str!(concat!("../../python/", $file)))),*] };
+}
+
+/// Our Python modules. `glife` has a folder of its own, which is searched last, so that a user's own copy comes first.
+const MODULES: [(&str, &str, &str); 13] = sources! {
+    "first" "golly/__init__.py" "first" "golly/_cells.py" "first" "golly/_control.py" "first" "golly/_editing.py"
+    "first" "golly/_files.py" "first" "golly/_layers.py" "first" "golly/_link.py" "first" "golly/_runner.py"
+    "first" "golly/_state.py" "first" "golly/_terminal.py" "first" "golly/_user.py" "first" "golly/_view.py"
+    "last" "glife/__init__.py"
+};
+
+const START: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._runner import main; main()";
+
+#[cfg(unix)]
+type Stream = std::os::unix::net::UnixStream;
+#[cfg(not(unix))]
+type Stream = std::net::TcpStream;
+
+const IDLE: Duration = Duration::from_millis(30);
+
+fn is_timeout(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut | io::ErrorKind::Interrupted)
+}
+
+/// Reads on through timeouts, in the middle of a message.
+struct Patient<R>(R);
+
+impl<R: Read> Read for Patient<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.0.read(bytes) {
+                Err(error) if is_timeout(&error) => {}
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+/// Dropping it ends the process.
+pub struct Child {
+    process: Arc<Mutex<std::process::Child>>,
+    stream: Stream,
+    _folder: TempDir,
+}
+
+/// Starts `python`, and tells it which of its descriptors leads back here.
+#[cfg(unix)]
+fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::process::CommandExt;
+
+    let (ours, theirs) = Stream::pair()?;
+    python.arg(theirs.as_raw_fd().to_string());
+    let prepare = move || {
+        // An endless script must not outlive a program that is killed.
+        #[cfg(target_os = "linux")]
+        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+        Ok(rustix::io::fcntl_setfd(&theirs, rustix::io::FdFlags::empty())?)
+    };
+    // SAFETY: between the fork and the exec, this makes only system calls.
+    Ok((unsafe { python.pre_exec(prepare) }.spawn()?, ours))
+}
+
+/// Starts `python`, and tells it a local port and the word by which it is known there.
+#[cfg(not(unix))]
+fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
+    use std::hash::{BuildHasher, RandomState};
+
+    let listener = std::net::TcpListener::bind(("127.0.0.1", 0))?;
+    let word = format!("{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
+    listener.set_nonblocking(true)?;
+    let mut process = python.arg(format!("{}:{word}", listener.local_addr()?.port())).spawn()?;
+    while process.try_wait()?.is_none() {
+        let Ok((mut stream, _)) = listener.accept() else {
+            std::thread::sleep(Duration::from_millis(5));
+            continue;
+        };
+        let mut given = [0; 32];
+        stream.set_nonblocking(false).and(stream.set_read_timeout(Some(Duration::from_secs(5))))?;
+        if stream.read_exact(&mut given).is_ok() && given == word.as_bytes() {
+            stream.set_read_timeout(None).and(stream.set_nodelay(true))?;
+            return Ok((process, stream));
+        }
+    }
+    Err(io::ErrorKind::NotFound.into())
+}
+
+impl Child {
+    /// Starts `script`. The `options` are those of `python/golly/_runner.py`.
+    pub fn start(script: &Path, options: &[OsString]) -> Result<Self, ScriptError> {
+        let in_script = |cause: io::Error| ScriptError::new(format!("{}: {cause}", script.display()));
+        std::fs::File::open(script).and_then(|mut file| file.read(&mut [0])).map_err(in_script)?;
+        let folder = tempfile::Builder::new().prefix("glidefield-script-").tempdir()?;
+        for (part, file, text) in MODULES {
+            let path = folder.path().join(part).join(file);
+            path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text))?;
+        }
+        let usual = if cfg!(windows) { "python" } else { "python3" };
+        let program = std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into());
+        let mut python = Command::new(&program);
+        python.args(["-c", START]).arg(folder.path().join("first")).arg(std::path::absolute(script)?).args(options);
+        let (process, stream) = connect(python).map_err(|cause| {
+            ScriptError::new(format!(
+                "scripts need Python 3.9 or later, and {} would not start ({cause}); install it, or set GLIDEFIELD_PYTHON",
+                program.display()
+            ))
+        })?;
+        Ok(Self { process: Arc::new(Mutex::new(process)), stream, _folder: folder })
+    }
+
+    /// A way to end the script at once, from any thread.
+    pub fn killer(&self) -> io::Result<impl Fn() + Clone + Send + Sync + 'static + use<>> {
+        let (process, stream) = (Arc::clone(&self.process), Arc::new(self.stream.try_clone()?));
+        Ok(move || {
+            // Either fails only if the script has ended already.
+            drop(process.lock().unwrap_or_else(PoisonError::into_inner).kill());
+            drop(stream.shutdown(std::net::Shutdown::Both));
+        })
+    }
+
+    /// Answers the script's requests until it ends. When none has come for a while, one called `idle` is made up.
+    pub fn serve(&self, mut serve: impl FnMut(&Request<'_>) -> Result<Reply, ScriptError>) -> io::Result<ExitStatus> {
+        let (mut input, mut output) = (BufReader::with_capacity(1 << 16, &self.stream), BufWriter::new(&self.stream));
+        let (mut answerer, mut has_left) = (Answerer::default(), false);
+        self.stream.set_read_timeout(Some(IDLE))?;
+        while !has_left {
+            if input.fill_buf().is_err_and(|error| is_timeout(&error)) {
+                if let Err(ScriptError::Failed(why)) = serve(&Request { name: "idle", numbers: &[], text: "" }) {
+                    log::warn!("{why}");
+                }
+                continue;
+            }
+            let step = answerer.answer(&mut Patient(&mut input), &mut output, |request| {
+                has_left = request.name == "leave";
+                if has_left { Ok(Reply::default()) } else { serve(request) }
+            });
+            use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+            match step {
+                Ok(more) => has_left |= !more,
+                // The exit status says why it went in the middle of a message.
+                Err(error) if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => break,
+                Err(error) => return Err(error),
+            }
+        }
+        drop(self.stream.shutdown(std::net::Shutdown::Both));
+        loop {
+            if let Some(status) = self.process.lock().unwrap_or_else(PoisonError::into_inner).try_wait()? {
+                return Ok(status);
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let mut process = self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(process.kill().and_then(|()| process.wait()));
+    }
+}

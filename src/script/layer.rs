@@ -1,0 +1,247 @@
+//! One of a script's boards. Its cells are those that Golly would list: the ones that differ from the background.
+
+use std::path::PathBuf;
+
+use num_bigint::BigUint;
+
+use super::{ScriptError, cell_list};
+use crate::engine::{self, Edit, Engine, Options};
+use crate::format::golly_background;
+use crate::model::rule::{Rgb, RuleSpec};
+use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Topology};
+
+/// How a board is looked at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outlook {
+    pub centre: BigPoint,
+    /// The base-2 logarithm of the pixels that a cell is wide.
+    pub zoom: i64,
+    /// In pixels.
+    pub viewport: [i64; 2],
+    /// The generations of a step.
+    pub step: BigUint,
+}
+
+impl Default for Outlook {
+    fn default() -> Self {
+        Self { centre: BigPoint::default(), zoom: 4, viewport: [1024, 768], step: 1u8.into() }
+    }
+}
+
+type Fetch = Box<dyn FnOnce() -> Result<Pattern, ScriptError> + Send>;
+
+pub struct Layer {
+    /// Whoever shows it may number it.
+    pub id: Option<u64>,
+    pub name: String,
+    pub path: Option<PathBuf>,
+    pub selection: Option<Bounds>,
+    pub outlook: Outlook,
+    /// The colours that the script has given to states.
+    pub colours: Vec<(u8, Rgb)>,
+    /// Whether the board has changed, and whether it has been replaced by another, since these were last cleared.
+    pub is_changed: bool,
+    pub is_replaced: bool,
+    /// The name and the comments, with no cells.
+    pub(super) about: Pattern,
+    fetch: Option<Fetch>,
+    engine: Option<Box<dyn Engine>>,
+    /// The first generation, and the board as it was when it last left that.
+    first: BigUint,
+    start: Option<Pattern>,
+    options: Options,
+}
+
+impl Layer {
+    /// A layer whose board is fetched when the script first needs it.
+    pub fn new(
+        name: String,
+        options: &Options,
+        fetch: impl FnOnce() -> Result<Pattern, ScriptError> + Send + 'static,
+    ) -> Self {
+        let (id, path, selection, outlook, colours, is_changed, is_replaced, about, engine, first, start) =
+            Default::default();
+        let (fetch, options) = (Some(Box::new(fetch) as Fetch), options.clone());
+        Self {
+            id,
+            name,
+            path,
+            selection,
+            outlook,
+            colours,
+            is_changed,
+            is_replaced,
+            about,
+            fetch,
+            engine,
+            first,
+            start,
+            options,
+        }
+    }
+
+    pub(super) fn engine(&mut self) -> Result<&mut dyn Engine, ScriptError> {
+        if let Some(fetch) = self.fetch.take() {
+            self.begin(fetch()?)?;
+            (self.is_changed, self.is_replaced) = (false, false);
+        }
+        Ok(&mut **self.engine.as_mut().ok_or_else(|| ScriptError::new("this layer's board could not be had"))?)
+    }
+
+    pub(super) fn setting(&mut self) -> Result<&Setting, ScriptError> {
+        Ok(self.engine()?.setting())
+    }
+
+    /// A copy of the board.
+    pub fn pattern(&mut self) -> Result<Pattern, ScriptError> {
+        let engine = self.engine()?;
+        Ok(Pattern { setting: engine.setting().clone(), body: engine.snapshot()?, ..self.about.clone() })
+    }
+
+    /// Gives the pattern the layer's name.
+    pub fn rename(&mut self) -> Result<(), ScriptError> {
+        self.engine()?;
+        (self.about.name, self.is_changed) = (Some(self.name.clone()), true);
+        Ok(())
+    }
+
+    fn put(&mut self, pattern: &Pattern) -> Result<(), ScriptError> {
+        (self.engine, self.is_changed) = (Some(engine::open(pattern, &self.options)?), true);
+        Ok(())
+    }
+
+    /// Replaces the board by another.
+    pub(super) fn begin(&mut self, pattern: Pattern) -> Result<(), ScriptError> {
+        self.put(&pattern)?;
+        (self.first, self.start, self.fetch, self.is_replaced) = (pattern.setting.generation.clone(), None, None, true);
+        self.about = Pattern { body: Body::default(), ..pattern };
+        Ok(())
+    }
+
+    /// An empty board of the same shape and rule.
+    pub(super) fn blank(&mut self) -> Result<Pattern, ScriptError> {
+        let Setting { rule, topology, .. } = self.setting()?.clone();
+        Ok(Pattern::new(as_in_golly(Setting { rule, topology, ..Setting::default() }), Body::default()))
+    }
+
+    pub(super) fn edit(&mut self, edit: &Edit) -> Result<(), ScriptError> {
+        self.engine()?.edit(edit)?;
+        self.is_changed = true;
+        Ok(())
+    }
+
+    pub(super) fn read(&mut self, area: &Rect) -> Result<Cells, ScriptError> {
+        Ok(self.engine()?.read(&(*area).into())?)
+    }
+
+    /// Steps, for as long as `goes_on` agrees.
+    pub(super) fn run(&mut self, generations: BigUint, goes_on: &mut dyn FnMut() -> bool) -> Result<(), ScriptError> {
+        if self.setting()?.generation.clone() == self.first {
+            self.start = Some(self.pattern()?);
+        }
+        self.is_changed = true;
+        engine::advance_while(self.engine()?, generations, goes_on)?.then_some(()).ok_or(ScriptError::Interrupted)
+    }
+
+    pub(super) fn reset(&mut self) -> Result<(), ScriptError> {
+        let has_left = self.setting()?.generation.clone() != self.first;
+        self.start.take().filter(|_| has_left).map_or(Ok(()), |start| self.put(&start))
+    }
+
+    pub(super) fn set_generation(&mut self, generation: BigUint) -> Result<(), ScriptError> {
+        let mut pattern = self.pattern()?;
+        if pattern.setting.generation == self.first || generation <= self.first {
+            (self.first, self.start) = (generation.clone(), None);
+        }
+        pattern.setting.generation = generation;
+        self.put(&pattern)
+    }
+
+    /// As in Golly, a state that the rule lacks becomes its highest, and cells beyond its grid are lost.
+    pub(super) fn set_rule(&mut self, RuleSpec { rule, grid }: RuleSpec) -> Result<(), ScriptError> {
+        let old = self.setting()?.clone();
+        // A board that has no suffix for its rule would be lost to `setrule(getrule())`.
+        let topology =
+            grid.unwrap_or(if let Topology::Grid(_) = old.topology { Topology::Plane } else { old.topology });
+        if (&rule, topology) == (&old.rule, old.topology) {
+            return Ok(());
+        }
+        let new = as_in_golly(Setting { rule, topology, ..old.clone() });
+        self.colours.clear();
+        if new.rule.states() == 2
+            && old.rule.states() == 2
+            && (new.topology, new.background) == (old.topology, old.background)
+            && new.rule.keeps_cells_of(&old.rule)
+        {
+            self.is_changed = true;
+            return Ok(self.engine()?.set_rule(new.rule)?);
+        }
+        let (mut body, highest) = (self.engine()?.snapshot()?, (new.rule.states() - 1) as u8);
+        if body.highest_state() > highest {
+            body = body.restated(|state| state.min(highest))?;
+        }
+        if topology.size() != (None, None) {
+            body = body.cropped(&topology.extent())?;
+        }
+        self.put(&Pattern::new(new, body))
+    }
+
+    /// Puts the cells of a `list` on the board, in one of Golly's modes.
+    pub(super) fn put_cells(&mut self, list: &[i64], mode: &str) -> Result<(), ScriptError> {
+        let (states, extent) = self.setting().map(|setting| (setting.rule.states(), setting.topology.extent()))?;
+        let Some(area) = cell_list::read(list).map(|(cell, _)| Rect::spanning(cell, cell)).reduce(|a, b| a.union(&b))
+        else {
+            return Ok(());
+        };
+        if !extent.encloses(&area) {
+            return Err(ScriptError::new("a cell is outside the bounded grid"));
+        }
+        let (has_states, looks) = (list.len() % 2 == 1, matches!(mode, "xor" | "and"));
+        let mut set = if looks { self.read(&area)?.into_translated(area.min) } else { Cells::new() };
+        let mut unset = Cells::new();
+        for (cell, state) in cell_list::read(list) {
+            let (state, old) = (cell_list::state(state, states)?, if looks { set.state(cell) } else { 0 });
+            let new = match mode {
+                "or" if state == 0 => continue,
+                "not" if has_states => (states - 1) as u8 - state,
+                "not" => 0,
+                "and" if state != old => 0,
+                "xor" if usize::from(state ^ old) >= states => old,
+                "xor" => state ^ old,
+                _ => state,
+            };
+            set.set_states(cell, 1, new);
+            if new == 0 {
+                unset.insert(cell);
+            }
+        }
+        let edits = [(unset, Paint::Unset), (set, Paint::Set)].into_iter().filter(|(cells, _)| !cells.is_empty());
+        edits
+            .map(|(cells, paint)| Edit::Paint { origin: Point::default().into(), cells, paint })
+            .try_for_each(|edit| self.edit(&edit))
+    }
+
+    /// Removes all that is outside `area`.
+    pub(super) fn crop(&mut self, area: &Rect) -> Result<(), ScriptError> {
+        let pattern = Pattern::new(self.setting()?.clone(), self.read(area)?.into_translated(area.min));
+        self.put(&pattern)
+    }
+
+    /// The cells of a `list` after some generations on a board like this one.
+    pub(super) fn evolve(
+        &mut self,
+        list: &[i64],
+        generations: BigUint,
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<Vec<i64>, ScriptError> {
+        let setting = self.blank()?.setting;
+        let states = setting.rule.states();
+        let engine = &mut *engine::open(&Pattern::new(setting, cell_list::to_cells(list, states)?), &self.options)?;
+        engine::advance_while(engine, generations, goes_on)?.then_some(()).ok_or(ScriptError::Interrupted)?;
+        cell_list::of(&engine.snapshot()?.into_cells()?, Point::default(), states > 2)
+    }
+}
+
+fn as_in_golly(setting: Setting) -> Setting {
+    Setting { background: setting.topology.has_background() && golly_background(&setting), ..setting }
+}

@@ -1,0 +1,247 @@
+//! A script's layers, and what each request does with them.
+
+use std::path::{Path, PathBuf};
+
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+
+use super::{Layer, Reply, Request, ScriptError, cell_list};
+use crate::engine::{Edit, Options};
+use crate::format::{self, Format, Loaded, Placement, Rules};
+use crate::model::rule::RuleSpec;
+use crate::model::{BigPoint, Bounds, Pattern, Point, Rect, Soup};
+
+/// The side of the squares in which cells are sent to be read one by one.
+const TILE: i64 = 32;
+
+pub struct Session {
+    /// There is always one at least.
+    pub layers: Vec<Layer>,
+    pub current: usize,
+    rules: Rules,
+    options: Options,
+}
+
+fn rect_list(area: Option<&Bounds>) -> String {
+    area.map(|Bounds { x, y, width, height }| format!("{x} {y} {width} {height}")).unwrap_or_default()
+}
+
+impl Session {
+    pub fn new(layers: Vec<Layer>, current: usize, rules: Rules, options: Options) -> Self {
+        Self { layers, current, rules, options }
+    }
+
+    /// A session of one layer.
+    pub fn on(pattern: Pattern, path: Option<PathBuf>, rules: Rules, options: Options) -> Self {
+        let mut layer = Layer::new(path.as_deref().map_or("untitled".into(), name_of), &options, || Ok(pattern));
+        layer.path = path;
+        Self::new(vec![layer], 0, rules, options)
+    }
+
+    pub fn layer(&mut self) -> &mut Layer {
+        &mut self.layers[self.current]
+    }
+
+    /// Carries out a request. A long run ends early once `goes_on` says so.
+    pub fn serve(&mut self, request: &Request<'_>, goes_on: &mut dyn FnMut() -> bool) -> Result<Reply, ScriptError> {
+        let (&Request { numbers, text, .. }, layer) = (request, &mut self.layers[self.current]);
+        match request.name {
+            // Only a window has a use for the last four.
+            "sync" | "idle" | "update" | "cursor" | "option" => {}
+            "putcells" => layer.put_cells(numbers, text)?,
+            "run" => layer.run(text.parse()?, goes_on)?,
+            "setrule" => {
+                let (spec, notices) = self.rules.find(text)?;
+                notices.iter().for_each(|sentence| self.options.notify(sentence));
+                layer.set_rule(spec)?;
+            }
+            "new" => {
+                let blank = layer.blank()?;
+                layer.begin(blank)?;
+                (layer.path, layer.selection, layer.colours) = Default::default();
+                if !text.is_empty() {
+                    layer.name = text.into();
+                }
+            }
+            "reset" => layer.reset()?,
+            "setgen" => layer.set_generation(text.parse()?)?,
+            "clear" => layer.edit(&Edit::Clear(request.rect()?.into()))?,
+            "crop" => layer.crop(&request.rect()?)?,
+            "randfill" => {
+                let [.., percent, seed] = request.exactly::<6>()?;
+                let soup = Soup { area: request.rect()?, density: percent as f64 / 100.0, seed: seed as u64 };
+                layer.edit(&Edit::Soup(soup))?;
+            }
+            "select" if numbers.is_empty() => layer.selection = None,
+            "select" => layer.selection = Some(request.rect()?.into()),
+            "setoutlook" => {
+                let numbers = text.split(' ').map(str::parse).collect::<Result<Vec<BigInt>, _>>()?;
+                let [x, y, zoom, step] = numbers.try_into().map_err(|_| ScriptError::new("expected four numbers"))?;
+                (layer.outlook.centre, layer.outlook.step) = (BigPoint { x, y }, step.into_parts().1);
+                layer.outlook.zoom = zoom.to_i64().unwrap_or_default();
+            }
+            "setcolors" => {
+                let colour =
+                    |&[state, red, green, blue]: &[i64; 4]| (state as u8, [red as u8, green as u8, blue as u8]);
+                (layer.colours, layer.is_changed) = (numbers.as_chunks().0.iter().map(colour).collect(), true);
+            }
+            "rulesin" => self.rules = self.rules.clone().beside(&Path::new(text).join("any.rule")),
+            "open" | "save" | "store" | "load" | "read" => return self.serve_files(request),
+            "addlayer" | "duplicate" | "dellayer" | "movelayer" | "setlayer" | "setname" | "getname" | "layers" => {
+                return self.serve_layers(request);
+            }
+            _ => return self.answer(request, goes_on),
+        }
+        Ok(Reply::default())
+    }
+
+    /// The requests that change nothing.
+    fn answer(&mut self, request: &Request<'_>, goes_on: &mut dyn FnMut() -> bool) -> Result<Reply, ScriptError> {
+        let layer = self.layer();
+        Ok(match request.name {
+            "counts" => {
+                let engine = layer.engine()?;
+                let (population, bounds) = (engine.differing()?, engine.bounds()?);
+                format!("{population} {} {}", engine.setting().generation, rect_list(bounds.as_ref())).into()
+            }
+            "grid" => {
+                let setting = layer.setting()?;
+                let (Rect { min, max }, (width, height)) = (setting.topology.extent(), setting.topology.size());
+                let [width, height] = [width, height].map(|side| side.map_or(0, i64::from));
+                vec![setting.rule.states() as i64, min.x, min.y, max.x, max.y, width, height].into()
+            }
+            "getrule" => RuleSpec::of(layer.setting()?).to_string().into(),
+            "getcells" => {
+                let (area, states) = (request.rect()?, layer.setting()?.rule.states());
+                cell_list::of(&layer.read(&area)?, area.min, states > 2)?.into()
+            }
+            "tile" => {
+                let (cells, mut bytes) = (layer.read(&request.rect()?)?, vec![0; (TILE * TILE) as usize]);
+                let within = cells.iter().filter(|cell| cell.x < TILE && cell.y < TILE);
+                within.for_each(|cell| bytes[(cell.y * TILE + cell.x) as usize] = cells.state(cell));
+                Reply { numbers: Vec::new(), bytes }
+            }
+            "hash" => {
+                vec![cell_list::hash(&layer.read(&request.rect()?)?, layer.setting()?.rule.states() > 2)?.into()].into()
+            }
+            "shrink" => {
+                let area = request.rect()?;
+                rect_list(layer.read(&area)?.bounds().map(|tight| Bounds::placed(tight, &area.min.into())).as_ref())
+                    .into()
+            }
+            "evolve" => layer.evolve(request.numbers, request.text.parse()?, goes_on)?.into(),
+            "selection" => rect_list(layer.selection.as_ref()).into(),
+            "outlook" => {
+                let super::Outlook { centre: BigPoint { x, y }, zoom, viewport: [width, height], step } =
+                    &layer.outlook;
+                format!("{x} {y} {zoom} {step} {width} {height}").into()
+            }
+            "getcolors" => {
+                let mut colours = layer.setting()?.rule.colours();
+                for &(state, colour) in &layer.colours {
+                    colours.get_mut(usize::from(state)).into_iter().for_each(|own| *own = colour);
+                }
+                colours.as_flattened().iter().map(|&channel| i64::from(channel)).collect::<Vec<_>>().into()
+            }
+            "getinfo" => {
+                layer.engine()?;
+                let name = layer.about.name.iter().map(|name| format!("#N {name}\n"));
+                name.chain(layer.about.comments.iter().map(|line| format!("#C {line}\n"))).collect::<String>().into()
+            }
+            "getpath" => layer.path.as_ref().map(|path| path.display().to_string()).unwrap_or_default().into(),
+            "rulesdir" => format::user_rules().map(|folder| folder.display().to_string()).unwrap_or_default().into(),
+            name => return Err(ScriptError::new(format!("the request {name:?} is not known here"))),
+        })
+    }
+
+    fn serve_files(&mut self, request: &Request<'_>) -> Result<Reply, ScriptError> {
+        let (path, layer) = (Path::new(request.text), &mut self.layers[self.current]);
+        let notices = match request.name {
+            "save" => {
+                let (format, path) = request.text.split_once('\0').unwrap_or_default();
+                let format = Format::for_saving(Path::new(&format!("any.{format}")));
+                let format = format.ok_or_else(|| ScriptError::new("the formats are rle, rle.gz, mc and mc.gz"))?;
+                let notices = format::save_as(&layer.pattern()?, Path::new(path), format)?;
+                (layer.name, layer.path) = (name_of(Path::new(path)), Some(path.into()));
+                notices
+            }
+            "store" => {
+                let setting = layer.blank()?.setting;
+                let cells = cell_list::to_cells(request.numbers, setting.rule.states())?;
+                format::save_as(&Pattern::new(setting, cells), path, (Format::Rle, false))?
+            }
+            "open" => {
+                let Loaded { pattern, notices, .. } = self.rules.read_path(path, None)?;
+                layer.begin(pattern)?;
+                (layer.name, layer.path, layer.selection, layer.colours) =
+                    (name_of(path), Some(path.into()), None, Vec::new());
+                notices
+            }
+            "load" => return listed(self.rules.read_path(path, None)?, false),
+            _ => return listed(self.rules.read_pasted(request.text)?, true),
+        };
+        notices.iter().for_each(|sentence| self.options.notify(sentence));
+        Ok(Reply::default())
+    }
+
+    fn serve_layers(&mut self, request: &Request<'_>) -> Result<Reply, ScriptError> {
+        let index = |at: usize| {
+            let index = request.numbers.get(at).and_then(|&index| usize::try_from(index).ok());
+            index
+                .filter(|&index| index < self.layers.len())
+                .ok_or_else(|| ScriptError::new("there is no layer of that index"))
+        };
+        let (first, second) = (index(0), index(1));
+        match request.name {
+            "setlayer" => self.current = first?,
+            "setname" => self.layers[first?].name = request.text.into(),
+            "getname" => return Ok(self.layers[first?].name.clone().into()),
+            "movelayer" => {
+                self.current = second?;
+                let layer = self.layers.remove(first?);
+                self.layers.insert(self.current, layer);
+            }
+            "dellayer" if self.layers.len() == 1 => return Err(ScriptError::new("there is only one layer")),
+            "dellayer" => {
+                self.layers.remove(self.current);
+                self.current = self.current.saturating_sub(1);
+            }
+            "addlayer" | "duplicate" => {
+                let (old, is_copy) = (&mut self.layers[self.current], request.name == "duplicate");
+                let pattern = if is_copy { old.pattern()? } else { old.blank()? };
+                let name = if is_copy { old.name.clone() } else { "untitled".into() };
+                let mut layer = Layer::new(name, &self.options, || Ok(Pattern::default()));
+                layer.begin(pattern)?;
+                (layer.outlook, layer.colours) = (old.outlook.clone(), old.colours.clone());
+                layer.selection = old.selection.clone().filter(|_| is_copy);
+                self.current += 1;
+                self.layers.insert(self.current, layer);
+            }
+            _ => {}
+        }
+        Ok(vec![self.current as i64, self.layers.len() as i64].into())
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The width, the height and the list of a pattern's cells, counted from its corner. They may be `framed` by a header.
+fn listed(loaded: Loaded, framed: bool) -> Result<Reply, ScriptError> {
+    let cells = loaded.pattern.body.cells()?;
+    let frame = match loaded.placement {
+        Placement::Loose { corner, size: Some((width, height)), .. } if framed => {
+            Rect::sized(corner, width.into(), height.into())
+        }
+        _ => None,
+    };
+    let area = frame.into_iter().chain(cells.bounds()).reduce(|a, b| a.union(&b));
+    let size = area.map_or([0; 2], |area| [area.width(), area.height()].map(|side| side as i64));
+    let list = cell_list::of(
+        &cells,
+        area.map_or(Point::default(), |area| area.min.opposite()),
+        loaded.pattern.setting.rule.states() > 2,
+    )?;
+    Ok([&size[..], &list].concat().into())
+}

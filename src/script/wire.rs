@@ -1,0 +1,103 @@
+//! What passes between the `golly` module and its host; `python/golly/_link.py` is the other end.
+//!
+//! A message is three 32-bit words (a flag, a count of numbers and a count of bytes), those numbers in 64 bits each, and
+//! those bytes, all in the machine's own order. A request's bytes are its name, a zero and its text, and its flag says
+//! whether it wants a reply. Most do not, and so many travel together. A reply's flag says how it failed, if it did.
+
+use std::io::{self, Read, Write};
+
+use super::ScriptError;
+use crate::model::{Point, Rect};
+
+pub struct Request<'a> {
+    pub name: &'a str,
+    pub numbers: &'a [i64],
+    pub text: &'a str,
+}
+
+#[derive(Default)]
+pub struct Reply {
+    pub numbers: Vec<i64>,
+    pub bytes: Vec<u8>,
+}
+
+impl Request<'_> {
+    /// The numbers, if there are so many.
+    pub fn exactly<const N: usize>(&self) -> Result<[i64; N], ScriptError> {
+        self.numbers.try_into().map_err(|_| ScriptError::new(format!("expected {N} numbers")))
+    }
+
+    /// The rectangle of the first four numbers: x, y, width and height.
+    pub fn rect(&self) -> Result<Rect, ScriptError> {
+        let rect = self.numbers.first_chunk().and_then(|&[x, y, width, height]| {
+            Rect::sized(Point::new(x, y), width.try_into().ok()?, height.try_into().ok()?)
+        });
+        rect.ok_or_else(|| ScriptError::new("a rectangle is [x, y, width, height], at least 1 by 1 and within 64 bits"))
+    }
+}
+
+impl From<Vec<i64>> for Reply {
+    fn from(numbers: Vec<i64>) -> Self {
+        Self { numbers, bytes: Vec::new() }
+    }
+}
+
+impl From<String> for Reply {
+    fn from(text: String) -> Self {
+        Self { numbers: Vec::new(), bytes: text.into() }
+    }
+}
+
+/// Answers a stream of requests. When one that wants no reply fails, the rest are skipped up to one that does.
+#[derive(Default)]
+pub struct Answerer {
+    failure: Option<ScriptError>,
+    numbers: Vec<i64>,
+    bytes: Vec<u8>,
+}
+
+impl Answerer {
+    /// Takes one request from `input` to `serve`, and any reply to `output`. Returns whether there was one.
+    pub fn answer(
+        &mut self,
+        input: &mut impl Read,
+        output: &mut impl Write,
+        serve: impl FnOnce(&Request<'_>) -> Result<Reply, ScriptError>,
+    ) -> io::Result<bool> {
+        let mut header = [0u32; 3];
+        match input.read_exact(bytemuck::bytes_of_mut(&mut header)) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(false),
+            other => other?,
+        }
+        let [wants_reply, numbers, bytes] = header.map(|word| word as usize);
+        if !crate::machine::has_room(8 * numbers as u64 + bytes as u64) {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        self.numbers.resize(numbers, 0);
+        self.bytes.resize(bytes, 0);
+        input.read_exact(bytemuck::cast_slice_mut(&mut self.numbers))?;
+        input.read_exact(&mut self.bytes)?;
+        let text = String::from_utf8_lossy(&self.bytes);
+        let (name, text) = text.split_once('\0').unwrap_or((&text, ""));
+        let request = Request { name, numbers: &self.numbers, text };
+        let (flag, reply) = match self.failure.take().map_or_else(|| serve(&request), Err) {
+            Err(ScriptError::Failed(why)) if wants_reply == 0 && !why.starts_with("earlier, ") => {
+                self.failure = Some(ScriptError::Failed(format!("earlier, {name}: {why}")));
+                return Ok(true);
+            }
+            outcome if wants_reply == 0 => {
+                self.failure = outcome.err();
+                return Ok(true);
+            }
+            Ok(reply) => (0, reply),
+            Err(ScriptError::Failed(why)) => (1, why.into()),
+            Err(ScriptError::Interrupted) => (2, Reply::default()),
+        };
+        let [numbers, bytes] =
+            [reply.numbers.len(), reply.bytes.len()].map(|count| u32::try_from(count).map_err(io::Error::other));
+        output.write_all(bytemuck::bytes_of(&[flag, numbers?, bytes?]))?;
+        output.write_all(bytemuck::cast_slice(&reply.numbers))?;
+        output.write_all(&reply.bytes)?;
+        output.flush().map(|()| true)
+    }
+}

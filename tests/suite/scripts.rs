@@ -1,0 +1,88 @@
+//! `script`. The functions of the `golly` module are tested in `python/tests`, through this command and the package.
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::harness::Need::Program;
+use crate::program::{Ran, command, eventually, finish};
+
+tests!([Program("python3")]:
+    answers_streams_and_the_output,
+    an_exception_is_status_1_with_its_own_traceback,
+    a_users_own_glife_comes_first,
+    without_python_the_program_says_what_is_needed,
+);
+tests!([Program("python3"), Program("kill")]: an_interrupted_script_still_saves);
+
+fn prepared(code: &str, options: &str) -> (Command, TempDir) {
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join("scripts")).unwrap();
+    fs::write(folder.path().join("scripts/job.py"), format!("import golly as g\n{code}")).unwrap();
+    fs::write(folder.path().join("in.rle"), "x = 3, y = 3\nbo$2bo$3o!").unwrap();
+    let mut program =
+        command(&["script", "scripts/job.py"].into_iter().chain(options.split_whitespace()).collect::<Vec<_>>());
+    program.current_dir(folder.path());
+    (program, folder)
+}
+
+fn script(code: &str, options: &str) -> (Ran, TempDir) {
+    let (program, folder) = prepared(code, options);
+    (finish(program, ""), folder)
+}
+
+fn answers_streams_and_the_output() {
+    let code = "g.run(int(g.getstring('n'))); print(len(g.load(g.opendialog())), g.getstring('m', 'usual'), g.getkey())\n\
+                g.copy(); g.show('a'); g.note('b'); g.warn('c\\x1b'); g.exit('d'); print('never')";
+    let (mut program, folder) =
+        prepared(code, "--open in.rle --answer 4 --answer in.rle --output out.rle --select 1,1:2,3 --clipboard clip");
+    program.args(["--event", "key q shift"]);
+    let ran = finish(program, "");
+    assert_eq!((ran.ok(), ran.err.as_str()), ("10 usual Q\n", "a\nb\nc\\x1b\nd\n"));
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert!(read("out.rle").starts_with("#CXRLE Pos=1,1 Gen=4\n"));
+    assert_eq!(read("clip"), "x = 2, y = 3, rule = B3/S23\nbo2$2o!\n");
+}
+
+fn an_exception_is_status_1_with_its_own_traceback() {
+    for (code, words) in [
+        ("g.setrule('B9/S')", "RuntimeError: setrule error"),
+        ("g.clone()", "no function 'clone'"),
+        (
+            "g.putcells([0, 0, 1, 0, 0, 1, 5, 2]); g.setrule('B12/S'); g.run(1000); g.run(1000); g.run(1000); g.run(1000)",
+            "earlier, run",
+        ),
+        ("def (", "SyntaxError"),
+        ("import os; os.abort()", "Python ended"),
+    ] {
+        let (ran, folder) = script(code, "--output out.rle --engine simd --memory 1M");
+        ran.refused(1, words);
+        assert!(!ran.err.contains("_link.py") && !folder.path().join("out.rle").exists(), "{}", ran.err);
+    }
+    finish(command(&["script", "none.py"]), "").refused(1, "none.py");
+}
+
+fn a_users_own_glife_comes_first() {
+    let code = "import glife; print(glife.rcw)";
+    assert_eq!(script(code, "").0.ok(), "(0, -1, 1, 0)\n");
+    let (program, folder) = prepared(code, "");
+    fs::write(folder.path().join("scripts/glife.py"), "rcw = 'mine'").unwrap();
+    assert_eq!(finish(program, "").ok(), "mine\n");
+}
+
+fn without_python_the_program_says_what_is_needed() {
+    let (mut program, folder) = prepared("", "");
+    program.env("PATH", folder.path());
+    finish(program, "").refused(1, "scripts need Python");
+}
+
+fn an_interrupted_script_still_saves() {
+    let (mut program, folder) =
+        prepared("g.run(4); g.getpop(); open('ready', 'w')\nwhile True: pass", "--open in.rle -o out.rle");
+    let mut child = program.spawn().unwrap();
+    eventually("the script", || folder.path().join("scripts/ready").exists());
+    assert!(Command::new("kill").arg(child.id().to_string()).status().unwrap().success());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(fs::read_to_string(folder.path().join("out.rle")).unwrap().contains("Gen=4"));
+}
