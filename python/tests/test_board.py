@@ -37,6 +37,7 @@ def test_life_on_a_torus_is_what_numpy_makes_of_it(engine):
 
 
 @pytest.mark.parametrize("rule", ["B2-a/S12", "345/2/4", "//256", "LifeHistory", "WireWorld", "R3,C5,S4-9,B5-7"])
+@pytest.mark.filterwarnings("ignore:Golly opens a pattern under a range rule")
 @pytest.mark.parametrize("shape", [(1, 1), (65, 63), (70, 131)])
 def test_states_survive_any_family_shape_and_layout(rule, shape, tmp_path):
     cells = np.random.default_rng(2).integers(Board(rule=rule).states, size=shape[::-1]).T
@@ -93,7 +94,7 @@ def test_a_notebook_gets_a_picture(board):
     ("mistake", "kind", "words"),
     [
         (lambda: Board("none.rle"), FileNotFoundError, "none.rle"),
-        (lambda: Board("x = 1, y = 1\n3o?!"), ValueError, "line 2"),
+        (lambda: Board("x = 1, y = 1\n3o?!"), ValueError, ":2:3: expected"),
         (lambda: Board(rule="B9/S"), ValueError, "B9/S"),
         (lambda: Board([[2]]), ValueError, "state 2"),
         (lambda: Board([[256]]), ValueError, "0 to 255"),
