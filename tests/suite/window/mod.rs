@@ -85,6 +85,8 @@ struct Window {
     home: Arc<TempDir>,
     /// What was last put on the clipboard.
     clipboard: String,
+    /// Whether the clipboard has been asked for.
+    wants_paste: bool,
     title: String,
 }
 
@@ -123,7 +125,7 @@ impl Window {
         let engine = Options { tuning: Tuning { any_adapter: true, ..Tuning::default() }, ..Options::on(kind) };
         let launch = Launch { file, engine, ..Launch::default() };
         *harness.state_mut() = Some(App::new(&harness.ctx, launch, host));
-        let mut window = Self { harness, home, clipboard: String::new(), title: String::new() };
+        let mut window = Self { harness, home, clipboard: String::new(), wants_paste: false, title: String::new() };
         window.settle();
         window
     }
@@ -167,6 +169,7 @@ impl Window {
             }
         }
         for command in output.viewport_output.values().flat_map(|viewport| &viewport.commands) {
+            self.wants_paste |= *command == egui::ViewportCommand::RequestPaste;
             if let egui::ViewportCommand::Title(title) = command {
                 self.title = title.clone();
             }

@@ -66,7 +66,7 @@ fn dialogs_keys_and_clicks_reach_the_script() {
     window.start_script(
         "said = [g.getstring('How many?', '7'), g.opendialog('Which one?')[-9:]]\n\
          g.getevent(); g.show('ready')\n\
-         while len(said) < 5:\n said += filter(None, [g.getevent()])\n\
+         while len(said) < 5:\n said += {g.getevent()} - {'', 'kup return'}\n\
          g.setclipstr('|'.join(said)); g.getstring('Cancel me'); g.new('lost')",
     );
     window.await_text("How many?");
@@ -85,8 +85,7 @@ fn dialogs_keys_and_clicks_reach_the_script() {
     window.start_script("g.show('asking'); g.paste(10, 10, 'or')");
     eventually("the clipboard to be asked for", || {
         window.frame();
-        let mut commands = window.harness.output().viewport_output.values().flat_map(|viewport| &viewport.commands);
-        commands.any(|command| *command == egui::ViewportCommand::RequestPaste)
+        window.wants_paste
     });
     window.send(Event::Paste("2o!".into()));
     window.await_script();
