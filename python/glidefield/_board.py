@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from json import loads
-from typing import Any, Union, overload
+from typing import Any, NoReturn, Union, overload
 
 import numpy
 from numpy.typing import ArrayLike
@@ -54,6 +54,10 @@ class Board:
         memory: int | None = None,
         threads: int | None = None,
     ) -> None:
+        if isinstance(cells, Board):
+            raise TypeError("use copy() for the whole of another board, or to_numpy() for its cells alone")
+        rules = [rules] if isinstance(rules, (str, os.PathLike)) else rules
+        memory, threads = memory and count("memory", memory), threads and count("threads", threads)
         if isinstance(cells, (str, os.PathLike)):
             if origin is not None:
                 raise TypeError("only an array takes an origin")
@@ -181,9 +185,17 @@ class Board:
     def __setitem__(self, key: tuple[Index, Index], cells: ArrayLike) -> None:
         x, y, width, height = self._area(key)
         shape = tuple(side for side, index in zip((height, width), key) if isinstance(index, slice))
-        states = numpy.broadcast_to(states_of(cells), shape).reshape(height, width)
-        if states.size:
-            self._own.write((x, y), pack(self._against_background(states)), width, height)
+        states = self._against_background(states_of(cells))
+        whole = numpy.broadcast_to(states, shape).reshape(height, width)
+        if whole.size:
+            # To empty an area takes no array of its size.
+            self._own.write((x, y), pack(whole) if states.any() else b"", width, height)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a board has no first row; to_numpy() gives an array")
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a board cannot be pickled; pass its to_rle() or its to_numpy()")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.to_numpy().astype(dtype or numpy.uint8, copy=False)

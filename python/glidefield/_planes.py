@@ -25,6 +25,8 @@ def states_of(cells: ArrayLike) -> States:
 def pack(states: States) -> bytes:
     if states.ndim != 2:
         raise ValueError(f"a board has rows and columns, but this array has {states.ndim} dimensions")
+    # A number that is spread over an area takes no memory until now.
+    states = numpy.ascontiguousarray(states)
     bits = int(states.max(initial=0)).bit_length()
     planes = [states] if bits <= 1 else [states & 1 << bit for bit in range(bits)]
     return b"".join([numpy.packbits(plane, axis=1, bitorder="little").tobytes() for plane in planes])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 
 from ._state import changed, counts, fail, grid, grouped, integer, known, layer, link, replaced
@@ -19,6 +20,7 @@ PLAIN_RULE = re.compile(f"b{HALF}/s{HALF}", re.IGNORECASE | re.ASCII)
 
 
 def run(numgens: int) -> None:
+    numgens = operator.index(numgens)
     if numgens > 0:
         try:
             (link.call if numgens > SHORT_RUN or link.is_direct else link.send)("run", (), f"{numgens:d}")
@@ -57,7 +59,7 @@ def reset() -> None:
 
 def setgen(gen: str) -> None:
     """Sets the generation, or with a sign, changes it."""
-    start = counts()[1] if gen.strip().startswith(("+", "-")) else 0
+    start = counts()[1] if str(gen).strip().startswith(("+", "-")) else 0
     link.call("setgen", (), str(max(start + integer("setgen", gen), 0)))
     changed()
 
@@ -93,6 +95,7 @@ def setrule(string: str) -> None:
     else:
         link.call("setrule", (), string.strip() or "B3/S23")
         known.grid = None
+        layer().algo = layer().algo if layer().algo in ALGOS[:2] else ALGOS[0]
     changed()
 
 

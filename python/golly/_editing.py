@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
+from operator import index
 
 from ._cells import each, padded, plain, to_rle, transform
 from ._state import changed, checked_rect, counts, fail, grid, known, layer, link, tiles
@@ -27,6 +28,7 @@ def new(title: str) -> None:
 
 
 def setcell(x: int, y: int, state: int) -> None:
+    x, y = index(x), index(y)
     states, left, top, right, bottom, _, _ = known.grid or grid()
     if not (0 <= state < states and left <= x <= right and top <= y <= bottom):
         raise fail("setcell", "the cell is outside the grid" if 0 <= state < states else "the state is out of range")
@@ -41,6 +43,7 @@ def setcell(x: int, y: int, state: int) -> None:
 
 
 def getcell(x: int, y: int) -> int:
+    x, y = index(x), index(y)
     tile = tiles.get((x >> 5, y >> 5))
     if tile is None:
         if len(tiles) > 1 << 16:

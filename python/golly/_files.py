@@ -20,12 +20,25 @@ from ._view import fit
 folders: dict[str, str] = {}
 
 
+def run_nested(script: str) -> None:
+    """Runs a script in its own folder, and comes back."""
+    folder, back = os.path.dirname(script), os.getcwd()
+    os.chdir(folder)
+    sys.path.insert(0, folder)
+    try:
+        runpy.run_path(script, run_name="__main__")
+    finally:
+        os.chdir(back)
+        if folder in sys.path:
+            sys.path.remove(folder)
+
+
 def open(filename: str, remember: bool = False) -> None:
     """Opens a pattern in this layer, changes to the rule of a `.rule` file, shows a text, or runs a script."""
     path = os.path.abspath(filename)
     extension = os.path.splitext(path)[1].lower()
     if extension == ".py":
-        runpy.run_path(path, run_name="__main__")
+        run_nested(path)
     elif extension == ".rule":
         setrule(path)
     elif extension in (".htm", ".html", ".doc") or "readme" in os.path.basename(path).lower():

@@ -6,15 +6,22 @@
 from __future__ import annotations
 
 import os
+import signal
 import socket
 import struct
 import sys
+import threading
+import time
+
 from array import array
 from collections.abc import Iterable
+from contextlib import suppress
 
 HEADER = struct.Struct("III")
 #: So many bytes of requests are sent without waiting for one that needs a reply.
 MOST_WAITING = 1 << 15
+#: Nor does any wait for much longer than so many seconds, so that a script that is ended loses little.
+LONGEST_WAIT = 0.05
 FAILED, INTERRUPTED = 1, 2
 
 
@@ -28,23 +35,26 @@ class Link:
         self.waiting = bytearray()
         #: The x, y and state of each cell that has been set since the last request.
         self.cells: list[int] = []
+        self.lock = threading.RLock()
 
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
         raise NotImplementedError
 
     def add(self, name: str, numbers: Iterable[int], text: str, wants_reply: bool) -> None:
         if self.cells:
+            # Another thread may be adding more.
             cells = self.cells[:]
-            self.cells.clear()
+            del self.cells[: len(cells)]
             self.add("putcells", cells if len(cells) % 2 else [*cells, 0], "copy", False)
         packed, data = array("q", numbers), f"{name}\0{text}".encode(errors="surrogateescape")
         self.waiting += HEADER.pack(wants_reply, len(packed), len(data)) + packed.tobytes() + data
 
     def send(self, name: str, numbers: Iterable[int] = (), text: str = "") -> None:
         """Makes a request that needs no reply. If it fails, the next one that does raises the error."""
-        self.add(name, numbers, text, False)
-        if len(self.waiting) > MOST_WAITING:
-            self.flush()
+        with self.lock:
+            self.add(name, numbers, text, False)
+            if len(self.waiting) > MOST_WAITING:
+                self.flush()
 
     def take_waiting(self) -> bytes:
         requests = bytes(self.waiting)
@@ -52,12 +62,14 @@ class Link:
         return requests
 
     def flush(self) -> None:
-        self.exchange(self.take_waiting(), False)
+        with self.lock:
+            self.exchange(self.take_waiting(), False)
 
     def call(self, name: str, numbers: Iterable[int] = (), text: str = "") -> tuple[list[int], bytes]:
         """Makes a request, and returns the numbers and the bytes of its reply."""
-        self.add(name, numbers, text, True)
-        reply = self.exchange(self.take_waiting(), True)
+        with self.lock:
+            self.add(name, numbers, text, True)
+            reply = self.exchange(self.take_waiting(), True)
         flag, count, _ = HEADER.unpack_from(reply)
         data = reply[HEADER.size + 8 * count :]
         if flag == FAILED:
@@ -88,16 +100,48 @@ class ToProgram(Link):
         else:
             self.socket = socket.socket(fileno=int(port))
             self.socket.set_inheritable(False)
-        self.is_broken = False
+        #: The thread that is in the middle of a message. If it is left there, the two ends are out of step for good.
+        self.speaker: threading.Thread | None = None
+        self.is_interrupted = False
+        self.refusal: str | None = None
+        signal.signal(signal.SIGINT, self.interrupt)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.leave_to_parent)
+        threading.Thread(target=self.keep_flushing, daemon=True).start()
+
+    def interrupt(self, *_: object) -> None:
+        """A first Ctrl-C waits for the end of a message, so that the script can still save its work."""
+        if self.speaker is not threading.main_thread() or self.is_interrupted:
+            raise KeyboardInterrupt
+        self.is_interrupted = True
+
+    def leave_to_parent(self) -> None:
+        self.lock = threading.RLock()
+        self.refusal = "a forked process cannot use the script's boards; the glidefield package has boards of its own"
+        self.socket.close()
+
+    def keep_flushing(self) -> None:
+        # Whatever breaks the link is raised by the script's own next request.
+        with suppress(OSError, KeyboardInterrupt):
+            while True:
+                time.sleep(LONGEST_WAIT)
+                with self.lock:
+                    if self.waiting or self.cells:
+                        self.send("sync")
+                        self.flush()
 
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
-        # An interruption in the middle of a message leaves the two ends out of step for good.
-        if self.is_broken:
+        if self.refusal:
+            raise RuntimeError(self.refusal)
+        if self.speaker:
             raise KeyboardInterrupt
-        self.is_broken = True
+        self.speaker = threading.current_thread()
         self.socket.sendall(requests)
         reply = self.receive() if wants_reply else b""
-        self.is_broken = False
+        self.speaker = None
+        if self.is_interrupted:
+            self.is_interrupted = False
+            raise KeyboardInterrupt
         return reply
 
     def receive(self) -> bytes:

@@ -6,10 +6,13 @@ name and a value: `answer`, `event` and `clipboard` as on the command line, or `
 
 from __future__ import annotations
 
+import atexit
 import os
+
 import runpy
 import sys
 import traceback
+from contextlib import suppress
 
 from ._files import golly_home
 from ._state import link
@@ -39,6 +42,13 @@ def run(script: str) -> str | None:
     return None
 
 
+def leave() -> None:
+    # The program tells of a script that has gone without this.
+    with suppress(OSError, RuntimeError, KeyboardInterrupt):
+        link.send("leave")
+        link.flush()
+
+
 def main() -> None:
     _, folder, script, *options, _ = sys.argv
     given = list(zip(options[0::2], options[1::2]))
@@ -53,6 +63,8 @@ def main() -> None:
     sys.path += [os.path.join(home, "Scripts", "Python")] if home else []
     sys.path.append(os.path.join(os.path.dirname(folder), "last"))
     os.chdir(os.path.dirname(script))
+    # This runs after the script's own threads and exit handlers.
+    atexit.register(leave)
     try:
         failure = run(script)
         if failure and User.terminal:
@@ -60,11 +72,9 @@ def main() -> None:
             sys.stderr.write(failure)
         elif failure:
             # The first call takes away any error of a request that nobody waited for.
-            link.add("sync", (), "", True)
-            link.exchange(link.take_waiting(), True)
+            with suppress(RuntimeError):
+                link.call("sync")
             link.send("failed", (), failure)
-        link.send("leave")
-        link.flush()
     except KeyboardInterrupt:
         sys.exit(130)
     sys.exit(1 if failure else 0)

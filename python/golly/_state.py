@@ -92,6 +92,8 @@ def grouped(number: int, separator: str) -> str:
 
 def integer(name: str, text: str) -> int:
     """A number with any punctuation in it."""
+    if not isinstance(text, str):
+        raise TypeError(f"{name} takes its numbers as strings, not {type(text).__name__}")
     digits = "".join(letter for letter in text if letter.isdigit())
     if not digits or any(letter.isalpha() for letter in text):
         raise fail(name, f"{text!r} is not a number")

@@ -19,7 +19,7 @@ class Terminal:
     def tell(self, text: str) -> None:
         if text:
             # A pattern's text must not send commands to the terminal.
-            spelt = (letter if letter.isprintable() or letter in "\n\t" else repr(letter)[1:-1] for letter in text)
+            spelt = (letter if letter.isprintable() or letter in "\n\t" else repr(letter)[1:-1] for letter in str(text))
             print("".join(spelt), file=sys.stderr, flush=True)
 
     def ask(self, prompt: str, default: str) -> str:

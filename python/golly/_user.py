@@ -80,8 +80,9 @@ def opendialog(
     initialfname: str = "",
     mustexist: bool = True,
 ) -> str:
-    """The path of a file, or of a folder if the types are `dir`. It is empty if the user cancels."""
-    return choose("folder" if filetypes == "dir" else "open", title, initialdir, initialfname)
+    """The path of a file, or of a folder, with a separator, if the types are `dir`. It is empty on Cancel."""
+    path = choose("folder" if filetypes == "dir" else "open", title, initialdir, initialfname)
+    return system.path.join(path, "") if path and filetypes == "dir" else path
 
 
 def savedialog(

@@ -137,6 +137,8 @@ def setcolors(color_list: Sequence[int]) -> None:
         given = [n for at in range(states - 1) for n in (at + 1, *(a + (b - a) * at // steps for a, b in ends))]
     if len(given) % 4 or not all(-1 <= state < states for state in given[::4]):
         raise fail("setcolors", "expected 6 numbers, or a state of the rule and its red, green and blue, in fours")
+    if not all(0 <= channel < 256 for at, channel in enumerate(given) if at % 4):
+        raise fail("setcolors", "red, green and blue are from 0 to 255")
     colours = getcolors() if given else []
     for at in range(0, len(given), 4):
         for state in range(1, states) if given[at] < 0 else [given[at]]:

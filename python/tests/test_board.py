@@ -63,6 +63,13 @@ def test_slices_are_coordinates():
     assert board[0:0, :].shape == (0, 4) and Board().to_numpy().shape == (0, 0)
 
 
+def test_a_slice_may_be_vast_or_cross_64_bits():
+    board = Board(GLIDER)
+    board[-(10**6) : 10**6, 0 : 10**6] = 0
+    board[0, 2**63 - 2 : 2**63 + 2] = 1
+    assert (board.population, board.bounds) == (4, (2**63 - 2, 0, 4, 1))
+
+
 def test_a_live_background_shows_as_it_is():
     board = Board([[1]], "B0/S").advance(1)
     board[9, 9] = 0

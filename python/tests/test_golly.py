@@ -4,6 +4,7 @@ import random
 
 import glife
 import golly as g
+import numpy
 import pytest
 
 GLIDER = [1, 0, 2, 1, 0, 2, 1, 2, 2, 2]
@@ -207,3 +208,29 @@ def test_glife():
 def test_a_missing_function_is_named():
     with pytest.raises(AttributeError, match="overlay"):
         g.overlay("create 1 1")
+
+
+def test_a_random_fill_has_every_live_state():
+    g.setrule("/2/5")
+    g.select([0, 0, 20, 20])
+    g.randfill(100)
+    assert set(board()[2::3]) == {1, 2, 3, 4} and g.getpop() == "400"
+
+
+def test_small_integers_of_numpy_are_coordinates():
+    assert g.getcell(0, 0) == 0
+    g.setcell(numpy.uint8(20), numpy.uint8(20), 1)
+    assert (g.getcell(20, 20), g.getcell(20, 4)) == (1, 0)
+
+
+def test_a_script_that_is_opened_has_its_own_folder(tmp_path):
+    (tmp_path / "beside.py").write_text("CELL = [7, 8]")
+    (tmp_path / "main.py").write_text("import beside, golly\ngolly.putcells(beside.CELL)\nopen('beside.py').close()")
+    g.open(str(tmp_path / "main.py"))
+    assert board() == [7, 8]
+
+
+def test_a_rule_brings_its_algorithm():
+    g.setalgo("Generations")
+    g.setrule("WireWorld")
+    assert g.getalgo() == "RuleLoader"

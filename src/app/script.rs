@@ -211,9 +211,8 @@ impl Runner {
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| child.serve(|request| self.serve(request))));
         let cut_short = match served {
             _ if self.cancel.is_cancelled() => None,
-            Ok(Ok(status)) => {
-                (!status.success()).then(|| format!("Python ended in the middle of the script ({status})."))
-            }
+            Ok(Ok(Ok(_))) => None,
+            Ok(Ok(Err(status))) => Some(format!("Python ended in the middle of the script ({status}).")),
             Ok(Err(error)) => Some(format!("The link to the script broke: {error}.")),
             Err(_) => Some("An internal error stopped the script.".into()),
         };

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     answer: Vec<OsString>,
     /// The next event that getevent or getkey gives, such as "key q none"
-    #[arg(long, value_name = "EVENT")]
+    #[arg(long, value_name = "EVENT", value_parser = event)]
     event: Vec<OsString>,
     /// A file that stands for the clipboard: it is read if it exists, and written when the script copies
     #[arg(long, value_name = "FILE")]
@@ -45,6 +45,16 @@ enum Selection {
 
 fn selection(text: &str) -> Result<Selection, String> {
     if text == "all" { Ok(Selection::All) } else { values::area(text).map(Selection::Area) }
+}
+
+fn event(text: &str) -> Result<OsString, String> {
+    let is_number = |word: &str| word.parse::<i64>().is_ok();
+    let words: Vec<&str> = text.split_whitespace().collect();
+    match words[..] {
+        ["click", x, y, _, _] if is_number(x) && is_number(y) => Ok(words.join(" ").into()),
+        ["key", _, _] | ["kup" | "mup", _] | ["zoomin" | "zoomout" | "file", _, ..] => Ok(words.join(" ").into()),
+        _ => Err(r#"expected an event as Golly gives it, such as "key q none" or "click 3 -4 left shift""#.into()),
+    }
 }
 
 fn failure(error: ScriptError) -> Failure {
@@ -80,16 +90,16 @@ pub fn run(args: Args) -> Result<(), Failure> {
         // A terminal's Ctrl-C reaches the script too, which gets a moment to tidy up.
         let kill = kill.clone();
         std::thread::spawn(move || {
-            std::thread::sleep(std::time::Duration::from_millis(500));
+            std::thread::sleep(std::time::Duration::from_secs(2));
             kill();
         });
     }));
     let status = child.serve(|request| session.serve(request, &mut || !cancel.is_cancelled()))?;
-    match status.code() {
+    match status {
         _ if cancel.is_cancelled() => {}
-        Some(0) => {}
-        Some(_) => return Err(Failure::Reported),
-        None => return Err(Failure::message(format!("Python ended in the middle of the script ({status})"))),
+        Ok(true) => {}
+        Ok(false) => return Err(Failure::Reported),
+        Err(status) => return Err(Failure::message(format!("Python ended in the middle of the script ({status})"))),
     }
     if let Some(path) = &args.output {
         output::save_or_rescue(&session.layer().pattern().map_err(failure)?, path)?;

@@ -6,10 +6,14 @@ use pyo3::exceptions::PyValueError;
 use crate::model::{BLOCK, Block, Cells, MOST_PLANES, Point, Rect};
 
 /// The cells of `planes`: for each bit of a state, `height` rows of `width` bits, each row padded to a whole byte.
+/// There may be no planes at all.
 pub(super) fn unpack(planes: &[u8], width: usize, height: usize) -> PyResult<Cells> {
     let (pitch, mut cells) = (width.div_ceil(8), Cells::new());
     let size = pitch.saturating_mul(height);
     let Some(whole) = Rect::sized(Point::default(), width as u64, height as u64) else { return Ok(cells) };
+    if planes.is_empty() {
+        return Ok(cells);
+    }
     if !planes.len().is_multiple_of(size) || planes.len() / size > MOST_PLANES {
         return Err(PyValueError::new_err("those are not whole planes"));
     }

@@ -133,7 +133,12 @@ impl Child {
     }
 
     /// Answers the script's requests until it ends. When none has come for a while, one called `idle` is made up.
-    pub fn serve(&self, mut serve: impl FnMut(&Request<'_>) -> Result<Reply, ScriptError>) -> io::Result<ExitStatus> {
+    ///
+    /// Returns whether it succeeded, or if it went without saying that it had ended, how it did.
+    pub fn serve(
+        &self,
+        mut serve: impl FnMut(&Request<'_>) -> Result<Reply, ScriptError>,
+    ) -> io::Result<Result<bool, ExitStatus>> {
         let (mut input, mut output) = (BufReader::with_capacity(1 << 16, &self.stream), BufWriter::new(&self.stream));
         let (mut answerer, mut has_left) = (Answerer::default(), false);
         self.stream.set_read_timeout(Some(IDLE))?;
@@ -150,7 +155,8 @@ impl Child {
             });
             use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
             match step {
-                Ok(more) => has_left |= !more,
+                Ok(true) => {}
+                Ok(false) => break,
                 // The exit status says why it went in the middle of a message.
                 Err(error) if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => break,
                 Err(error) => return Err(error),
@@ -159,7 +165,7 @@ impl Child {
         drop(self.stream.shutdown(std::net::Shutdown::Both));
         loop {
             if let Some(status) = self.process.lock().unwrap_or_else(PoisonError::into_inner).try_wait()? {
-                return Ok(status);
+                return Ok(if has_left { Ok(status.success()) } else { Err(status) });
             }
             std::thread::sleep(Duration::from_millis(1));
         }

@@ -8,7 +8,7 @@ use super::{ScriptError, cell_list};
 use crate::engine::{self, Edit, Engine, Options};
 use crate::format::golly_background;
 use crate::model::rule::{Rgb, RuleSpec};
-use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Topology};
+use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
 
 /// How a board is looked at.
 #[derive(Clone, Debug, PartialEq)]
@@ -219,6 +219,18 @@ impl Layer {
         edits
             .map(|(cells, paint)| Edit::Paint { origin: Point::default().into(), cells, paint })
             .try_for_each(|edit| self.edit(&edit))
+    }
+
+    /// Replaces an area by a soup. As in Golly, it has every live state.
+    pub(super) fn fill(&mut self, soup: Soup) -> Result<(), ScriptError> {
+        let states = self.setting()?.rule.states();
+        if states == 2 {
+            return self.edit(&Edit::Soup(soup));
+        }
+        let bytes = u64::try_from(soup.area.width().saturating_mul(soup.area.height())).unwrap_or(u64::MAX);
+        crate::machine::has_room(bytes.saturating_mul(4)).then_some(()).ok_or(crate::model::TooLarge)?;
+        self.edit(&Edit::Clear(soup.area.into()))?;
+        self.edit(&Edit::Paint { origin: Point::default().into(), cells: soup.in_states(states), paint: Paint::Set })
     }
 
     /// Removes all that is outside `area`.

@@ -70,7 +70,7 @@ impl Session {
             "randfill" => {
                 let [.., percent, seed] = request.exactly::<6>()?;
                 let soup = Soup { area: request.rect()?, density: percent as f64 / 100.0, seed: seed as u64 };
-                layer.edit(&Edit::Soup(soup))?;
+                layer.fill(soup)?;
             }
             "select" if numbers.is_empty() => layer.selection = None,
             "select" => layer.selection = Some(request.rect()?.into()),

@@ -12,9 +12,11 @@ tests!([Program("python3")]:
     answers_streams_and_the_output,
     an_exception_is_status_1_with_its_own_traceback,
     a_users_own_glife_comes_first,
+    threads_share_the_boards_and_forks_are_refused,
+    a_script_that_vanishes_has_failed,
     without_python_the_program_says_what_is_needed,
 );
-tests!([Program("python3"), Program("kill")]: an_interrupted_script_still_saves);
+tests!([Program("python3"), Program("kill")]: an_interrupted_script_still_saves, a_script_can_save_after_ctrl_c);
 
 fn prepared(code: &str, options: &str) -> (Command, TempDir) {
     let folder = TempDir::new().unwrap();
@@ -78,11 +80,38 @@ fn without_python_the_program_says_what_is_needed() {
 }
 
 fn an_interrupted_script_still_saves() {
-    let (mut program, folder) =
-        prepared("g.run(4); g.getpop(); open('ready', 'w')\nwhile True: pass", "--open in.rle -o out.rle");
+    let (mut program, folder) = prepared(
+        "import time; g.run(4); time.sleep(0.5); open('ready', 'w')\nwhile True: pass",
+        "--open in.rle -o out.rle",
+    );
     let mut child = program.spawn().unwrap();
     eventually("the script", || folder.path().join("scripts/ready").exists());
     assert!(Command::new("kill").arg(child.id().to_string()).status().unwrap().success());
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(fs::read_to_string(folder.path().join("out.rle")).unwrap().contains("Gen=4"));
+}
+
+fn a_script_can_save_after_ctrl_c() {
+    let code = "import os\ntry:\n open('pid', 'w').write(f'{os.getpid()}\\n')\n while True: g.run(1); g.getpop()\n\
+                except KeyboardInterrupt: g.save('kept.rle', 'rle')";
+    let (mut program, folder) = prepared(code, "--open in.rle");
+    let (mut child, python) = (program.spawn().unwrap(), || fs::read_to_string(folder.path().join("scripts/pid")));
+    eventually("the script", || python().is_ok_and(|text| text.ends_with('\n')));
+    assert!(Command::new("kill").args(["-INT", python().unwrap().trim()]).status().unwrap().success());
+    assert!(child.wait().unwrap().success() && folder.path().join("scripts/kept.rle").exists());
+}
+
+fn threads_share_the_boards_and_forks_are_refused() {
+    let code = "import atexit, multiprocessing.pool\n\
+                def count(n): return len(g.evolve(g.parse('b2o$2o$bo!'), n))\n\
+                assert multiprocessing.pool.ThreadPool(4).map(count, range(99), 1) == list(map(count, range(99)))\n\
+                atexit.register(lambda: print(g.getpop()))\n\
+                with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(count, [1])";
+    let (ran, _) = script(code, "--open in.rle");
+    assert!(ran.out == "5\n" && ran.status == Some(1) && ran.err.contains("a forked process cannot"), "{}", ran.err);
+}
+
+fn a_script_that_vanishes_has_failed() {
+    script("import os; os._exit(0)", "-o out.rle").0.refused(1, "Python ended in the middle");
+    script("", "--event q").0.refused(2, "key q none");
 }

@@ -324,10 +324,10 @@ impl Engine for Auto {
                 self.move_to(EngineKind::Simd);
             }
         }
-        let beyond_64_bits = |origin: &crate::model::BigPoint| {
-            origin.to_point().is_none() && self.setting().topology == crate::model::Topology::Plane
-        };
-        if matches!(edit, Edit::Paint { origin, .. } if beyond_64_bits(origin)) {
+        if let Edit::Paint { origin, cells, .. } = edit
+            && self.setting().topology == crate::model::Topology::Plane
+            && cells.bounds().is_some_and(|area| Bounds::placed(area, origin).to_rect().is_none())
+        {
             self.move_to(EngineKind::HashLife);
         }
         self.somewhere(|engine| engine.edit(edit))
