@@ -1,23 +1,26 @@
 //! Prints what one of Mesa's compilers makes of the step kernels, from the very SPIR-V that wgpu sends it.
 //!
 //! ```text
-//! cargo run --example shader_stats -- [RULE] [--sweep]
+//! cargo run --example shader_stats -- [RULE] [--sweep | --search]
 //! ```
 //!
 //! It uses the first adapter, which must be driven by RADV, NVK or ANV. `scripts/platforms compilers` runs it on all
 //! three with no card. `--sweep` tries other shapes and gates besides the adapter's usual ones. It fails if a usual
-//! kernel for inner tiles spills registers.
+//! kernel for inner tiles spills registers. `--search` takes the kernels of a soup search instead, of which none
+//! may spill.
 
 use std::collections::HashMap;
 use std::error::Error;
+use std::fmt::Debug;
 use std::process::Command;
 
-use glidefield::device::Gpu;
+use glidefield::device::{DeviceError, Gpu};
 use glidefield::engine::GateSet;
 use glidefield::engine::Options;
 use glidefield::engine::gpu::{self, Recipe, Role, Shape, Variant};
 use glidefield::format::Rules;
 use glidefield::model::AnyRule;
+use glidefield::search;
 
 /// Set, to the number of a kernel, in the copy of this program that compiles it. Its output is the driver's.
 const KERNEL: &str = "SHADER_STATS_KERNEL";
@@ -107,7 +110,7 @@ fn lengths<'a>(lines: impl Iterator<Item = Line<'a>>) -> Option<(usize, usize)> 
             }
         }
     }
-    Some((longest?, count))
+    Some((longest.unwrap_or(0), count))
 }
 
 /// The kernels to compile, each with whether it is the usual one for its role.
@@ -149,14 +152,18 @@ fn listing(text: &str) -> Result<Listing<'_>, String> {
     listing.ok_or_else(|| format!("the driver gave no listing: {}", text.lines().last().unwrap_or("")))
 }
 
-/// All range rules share these.
-fn range_kernels(gpu: &Gpu) -> Result<(), Box<dyn Error>> {
+/// Sizes kernels that have only one form, each of which is made by `compile`.
+fn stages<S: Debug>(
+    gpu: &Gpu,
+    all: &[S],
+    compile: impl Fn(&S) -> Result<wgpu::ComputePipeline, DeviceError>,
+) -> Result<(), Box<dyn Error>> {
     if let Ok(number) = std::env::var(KERNEL) {
-        return Ok(gpu::RangeStage::ALL[number.parse::<usize>()?].pipeline(gpu).map(drop)?);
+        return Ok(compile(&all[number.parse::<usize>()?]).map(drop)?);
     }
     println!("{}, {}\nregisters  spills  instructions", gpu.name(), gpu.adapter.get_info().driver_info);
     let mut spilled = false;
-    for (number, stage) in gpu::RangeStage::ALL.iter().enumerate() {
+    for (number, stage) in all.iter().enumerate() {
         let text = compiled(number)?;
         let Listing { lengths, registers, spills } = listing(&text)?;
         println!("{registers:>9}{spills:8}{:14}  {stage:?}", lengths.1);
@@ -167,11 +174,16 @@ fn range_kernels(gpu: &Gpu) -> Result<(), Box<dyn Error>> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let rule = arguments.iter().find(|word| *word != "--sweep").map_or("conway", String::as_str);
+    let rule = arguments.iter().find(|word| !word.starts_with("--")).map_or("conway", String::as_str);
     let rule = Rules::installed(&[]).find(rule)?.0.rule;
     let gpu = Gpu::shared()?;
     if rule.range().is_some() {
-        return range_kernels(&gpu);
+        // All range rules share these.
+        return stages(&gpu, &gpu::RangeStage::ALL, |stage| stage.pipeline(&gpu));
+    }
+    if arguments.iter().any(|word| word == "--search") {
+        let rule = rule.two_states().ok_or("a search needs a rule of two states")?;
+        return stages(&gpu, &search::Stage::ALL, |stage| stage.pipeline(&gpu, &rule));
     }
     let kernels = kernels(&gpu, &rule, arguments.iter().any(|word| word == "--sweep"));
     if let Ok(number) = std::env::var(KERNEL) {

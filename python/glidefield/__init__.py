@@ -17,14 +17,15 @@ def search(
     soups: int = 10_000,
     seed: str = "glidefield",
     *,
+    symmetry: str = "C1",
     engine: str = "auto",
     threads: int | None = None,
 ) -> dict[str, Any]:
     """Runs random soups until they settle, and returns their census as `glidefield search --json` does."""
-    census: dict[str, Any] = loads(_native.search(rule, seed, count("soups", soups), engine, threads))
+    census: dict[str, Any] = loads(_native.search(rule, seed, symmetry, count("soups", soups), engine, threads))
     return census
 
 
-def soup(text: str, rule: str = "B3/S23") -> Board:
+def soup(text: str, rule: str = "B3/S23", *, symmetry: str = "C1") -> Board:
     """One of a search's soups, by the text that its finds give."""
-    return Board(_native.soup(text), rule)
+    return Board(_native.soup(text, symmetry), rule)

@@ -89,6 +89,8 @@ def test_identify_search_and_soup():
     assert Board(GLIDER).identify()["apgcode"] == "xq4_153"
     census = glidefield.search(soups=1, seed="k", engine="simd")
     assert census["objects"] == glidefield.soup("k0").identify()["objects"]
+    census = glidefield.search(soups=1, seed="k", symmetry="C2_4")
+    assert census["objects"] == glidefield.soup("k0", symmetry="C2_4").identify()["objects"]
 
 
 @pytest.mark.parametrize("board", [Board(GLIDER), Board(R_PENTOMINO).advance(10**9), Board("AB!", "//3", engine="gpu")])

@@ -1,12 +1,12 @@
 //! What is left when a pattern has settled, and the proof that it has.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+
 use std::sync::Arc;
 
 use num_integer::Integer;
 
-use super::object::{Catalogue, Placed};
+use super::object::{Glide, Placed};
 use super::shape;
 use crate::model::Point;
 
@@ -16,48 +16,34 @@ pub struct Ash {
     since: u64,
 }
 
-impl Ash {
-    /// The ash of a pattern that was `cells` and some `ships` at the start of `span`, if it had settled by then.
-    /// `envelope` has every cell, but for the ships', that was live during the span.
-    pub(super) fn prove(
-        mut cells: Vec<Point>,
-        mut envelope: Vec<Point>,
-        ships: Vec<Placed>,
-        span: Range<u64>,
-        catalogue: &mut Catalogue,
-    ) -> Option<Self> {
-        cells.sort_unstable();
-        envelope.sort_unstable();
-        let mut clusters = shape::cluster(&envelope);
-        let mut places = envelope.iter().enumerate();
-        let mut owned = Vec::with_capacity(cells.len());
-        for &cell in &cells {
-            owned.push((clusters.of(places.find(|(_, place)| **place == cell)?.0), cell));
-        }
-        owned.sort_unstable();
+/// The `cells` of each cluster of an `envelope` that holds them all, sorted.
+pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<Vec<Point>> {
+    cells.sort_unstable();
+    envelope.sort_unstable();
+    let (mut groups, mut places) = (shape::cluster(&envelope), envelope.iter().enumerate());
+    let owner = |cell: Point| Some((groups.of(places.find(|(_, place)| **place == cell)?.0), cell));
+    let mut owned: Vec<_> = cells.into_iter().filter_map(owner).collect();
+    owned.sort_unstable();
+    owned.chunk_by(|a, b| a.0 == b.0).map(|cluster| cluster.iter().map(|&(_, cell)| cell).collect()).collect()
+}
 
-        let (mut bodies, length) = (ships, span.end - span.start);
-        for cluster in owned.chunk_by(|a, b| a.0 == b.0) {
-            cells.clear();
-            cells.extend(cluster.iter().map(|&(_, cell)| cell));
-            let corner = shape::normalise(&mut cells);
-            bodies.push(Placed { body: catalogue.study(&cells, length)?, corner, since: span.start });
-        }
-        // Those that stay in place have shown all their phases, and kept apart. So have two that travel together, once
-        // the span holds a period of both.
-        let apart = |(at, ship): (usize, &Placed)| {
-            bodies.iter().enumerate().all(|(other_at, other)| {
-                other_at == at
-                    || !ship.may_meet(other, span.start)
-                    || (ship.keeps_pace_with(other) && ship.period().lcm(&other.period()) as u64 <= length)
-            })
+impl Ash {
+    /// The ash of `bodies` that have kept apart for `span` generations `since` then, if they always will.
+    pub(super) fn of(bodies: Vec<Placed>, since: u64, span: u64) -> Option<Self> {
+        // Those that stay in place have shown all their phases. So have two that travel together, once the span holds
+        // a period of both.
+        let (ships, fixed) = (bodies.iter().filter(|it| it.body.moves()), bodies.iter().filter(|it| !it.body.moves()));
+        let all_fixed = fixed.clone().map(|body| body.reach(since, since)).reduce(|a, b| a.union(&b)).map(Glide::still);
+        let ships: Vec<_> = ships.map(|ship| (ship, ship.glide(since))).collect();
+        let is_apart = |(at, (ship, glide)): (usize, &(&Placed, Glide))| {
+            let is_near = all_fixed.as_ref().is_some_and(|all| glide.may_meet(all));
+            !(is_near && fixed.clone().any(|other| glide.may_meet(&other.glide(since))))
+                && ships[..at].iter().all(|(other, its)| {
+                    !glide.may_meet(its)
+                        || (ship.keeps_pace_with(other) && ship.period().lcm(&other.period()) as u64 <= span)
+                })
         };
-        bodies
-            .iter()
-            .enumerate()
-            .filter(|(_, body)| body.moves())
-            .all(apart)
-            .then_some(Self { bodies, since: span.start })
+        ships.iter().enumerate().all(is_apart).then_some(Self { bodies, since })
     }
 
     /// A generation by which the pattern had settled.
@@ -71,7 +57,7 @@ impl Ash {
 
     /// The apgcode of each object.
     pub fn objects(&self) -> impl Iterator<Item = &Arc<str>> {
-        self.bodies.iter().flat_map(|placed| &placed.body.objects).map(|(apgcode, _)| apgcode)
+        self.bodies.iter().flat_map(|placed| placed.body.apgcodes())
     }
 
     /// How many there are of each object, the commonest first.
@@ -85,7 +71,7 @@ impl Ash {
 
     /// The population if every object were in its largest phase.
     pub fn peak_population(&self) -> u64 {
-        self.bodies.iter().flat_map(|placed| &placed.body.objects).map(|&(_, peak)| peak as u64).sum()
+        self.bodies.iter().map(|placed| placed.body.peak_population()).sum()
     }
 
     /// The period of the whole and how far it moves in one, if all of it keeps together and they fit in 64 bits.

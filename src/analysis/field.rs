@@ -1,244 +1,241 @@
-//! A plane made for small patterns: one thread, small tiles, and nothing to set up between one soup and the next.
+//! A plane made for small patterns: one thread, and nothing to set up between one soup and the next.
 //!
-//! A tile sleeps while it and its halo are as they were one pass ago, since it would then come out the same again. So
-//! still lifes, and oscillators whose period divides a pass, cost nothing. The rule must not have B0.
+//! A band of rows sleeps while it and its halo are as they were one pass ago, since it would then come out the same
+//! again. So still lifes, and oscillators whose period divides a pass, cost nothing. The rule must not have B0.
 
-use rustc_hash::FxHashMap;
-
-use super::kernel::{Bits, NEAR, Pass, SIDE, Visit};
+use super::kernel::{Pass, Queue};
+use super::stamp::{Cluster, Stamp};
+use super::tiles::{BAND, Bits, HEIGHT, NEAR, Tiles, WIDTH, ones, origin_of, rows_of};
 use crate::model::{Point, Rect, Rule};
 use crate::vector::{InstructionSet, Program};
 
-/// The tile that stands for all that do not exist. It stays empty.
-const NONE: u32 = 0;
-
-#[derive(Clone, Copy, Default)]
-struct Tile {
-    /// The top left cell.
-    origin: Point,
-    /// A bit for each row that may hold a cell.
-    live: u64,
-    awake: bool,
-}
-
-/// The tables from `tiles` to `envelope` are indexed by a tile's number, and are described in [`Pass`].
 pub(super) struct Field {
     program: Program,
-    directory: FxHashMap<Point, u32>,
-    tiles: Vec<Tile>,
-    around: Vec<[u32; 9]>,
-    front: Vec<u32>,
-    bits: Vec<Bits>,
+    instructions: InstructionSet,
+    tiles: Tiles,
+    queue: Queue,
+    is_tracing: bool,
+    /// For each tile: its cells when tracing began, and those that have been live since.
+    start: Vec<Bits>,
     envelope: Vec<Bits>,
-    /// The tiles of the next pass.
-    awake: Vec<Visit>,
-    /// Those of the last one.
-    visited: Vec<Visit>,
-    /// The box of all tiles.
-    extent: Option<Rect>,
-}
-
-/// The places of the bits of `word`, from the lowest.
-fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        place
-    })
-}
-
-fn origin_of(cell: Point) -> Point {
-    cell.offset(-cell.x.rem_euclid(SIDE as i64), -cell.y.rem_euclid(SIDE as i64))
 }
 
 impl Field {
     pub fn new(rule: &Rule, instructions: InstructionSet) -> Self {
+        let (queue, is_tracing, start, envelope) = Default::default();
         Self {
             program: Program::new(rule, instructions),
-            directory: FxHashMap::default(),
-            tiles: vec![Tile::default()],
-            around: vec![[NONE; 9]],
-            front: vec![0],
-            bits: vec![Bits::EMPTY; 2],
-            envelope: Vec::new(),
-            awake: Vec::new(),
-            visited: Vec::new(),
-            extent: None,
+            instructions,
+            tiles: Tiles::new(),
+            queue,
+            is_tracing,
+            start,
+            envelope,
         }
     }
 
     pub fn clear(&mut self) {
-        self.directory.clear();
-        // Clearing costs as much as the map's room, which one wild soup would raise for all that follow.
-        self.directory.shrink_to(256);
-        self.tiles.truncate(1);
-        self.around.truncate(1);
-        self.front.truncate(1);
-        self.bits.truncate(2);
-        self.envelope.clear();
-        self.awake.clear();
-        self.visited.clear();
-        self.extent = None;
+        self.tiles.clear();
+        self.queue.visits.clear();
     }
 
+    /// A box that holds every cell that has been live.
     pub fn extent(&self) -> Option<Rect> {
-        self.extent
+        self.tiles.extent()
     }
 
     pub fn is_asleep(&self) -> bool {
-        self.awake.is_empty()
+        self.tiles.is_asleep()
     }
 
-    fn cells_of(&self, tile: u32) -> &Bits {
-        &self.bits[self.front[tile as usize] as usize]
-    }
-
-    #[inline(never)]
-    fn create(&mut self, origin: Point) -> u32 {
-        let tile = self.tiles.len() as u32;
-        self.directory.insert(origin, tile);
-        self.tiles.push(Tile { origin, ..Tile::default() });
-        self.around.push([NONE; 9]);
-        self.front.push(2 * tile);
-        self.bits.extend([Bits::EMPTY; 2]);
-        if !self.envelope.is_empty() {
-            self.envelope.push(Bits::EMPTY);
-        }
-        for side in 0..9 {
-            if let Some(&neighbour) = self.directory.get(&Self::beside(origin, side)) {
-                self.around[tile as usize][side] = neighbour;
-                self.around[neighbour as usize][8 - side] = tile;
+    /// Makes some cells live, or dead.
+    pub fn set(&mut self, cells: impl Iterator<Item = Point>, live: bool) {
+        let mut cells = cells.peekable();
+        while let Some(&first) = cells.peek() {
+            let origin = origin_of(first);
+            let (tile, mut changed) = (self.tiles.at(origin), [0; 3]);
+            let bits = &mut self.tiles.bits[tile as usize].0;
+            let place = |cell: &Point| ((cell.x - origin.x) as u64, (cell.y - origin.y) as u64);
+            while let Some((x, y)) = cells.peek().map(place).filter(|&(x, y)| x < WIDTH as u64 && y < HEIGHT as u64) {
+                let (word, cell, band) = (&mut bits[Bits::word_of(y as usize)], 1 << BAND << x, y as usize / BAND + 1);
+                *word = if live { *word | cell } else { *word & !cell };
+                for (bands, part) in changed.iter_mut().zip([cell, NEAR[0], NEAR[1]]) {
+                    *bands |= u64::from(cell & part != 0) << band;
+                }
+                cells.next();
             }
+            self.tiles.wake(tile, changed);
         }
-        let square = Rect { min: origin, max: origin.offset(SIDE as i64 - 1, SIDE as i64 - 1) };
-        self.extent = Some(self.extent.map_or(square, |extent| extent.union(&square)));
-        tile
-    }
-
-    fn beside(origin: Point, side: usize) -> Point {
-        origin.offset((side as i64 % 3 - 1) * SIDE as i64, (side as i64 / 3 - 1) * SIDE as i64)
-    }
-
-    /// Wakes each tile that sees a change in `tile`, given as in [`Visit::changed`].
-    fn wake(&mut self, tile: u32, [any, west, east]: [u64; 3]) {
-        let column = |rows: u64| {
-            u64::from(rows & NEAR[0] != 0) | u64::from(rows != 0) << 3 | u64::from(rows & NEAR[1] != 0) << 6
-        };
-        for side in ones(column(west) | column(any) << 1 | column(east) << 2) {
-            let woken = match self.around[tile as usize][side] {
-                NONE => self.create(Self::beside(self.tiles[tile as usize].origin, side)),
-                neighbour => neighbour,
-            };
-            if !std::mem::replace(&mut self.tiles[woken as usize].awake, true) {
-                self.awake.push(Visit { tile: woken, ..Visit::default() });
-            }
-        }
-    }
-
-    /// Turns a dead cell live, or a live one dead.
-    pub fn flip(&mut self, cell: Point) {
-        let origin = origin_of(cell);
-        let tile = self.directory.get(&origin).copied().unwrap_or_else(|| self.create(origin));
-        let (x, y) = ((cell.x - origin.x) as usize, (cell.y - origin.y) as usize);
-        self.bits[self.front[tile as usize] as usize].flip(x, y);
-        self.tiles[tile as usize].live |= 1 << y;
-        self.wake(tile, [1 << y, (NEAR[0] >> x & 1) << y, (NEAR[1] >> x & 1) << y]);
     }
 
     /// Steps by [`super::kernel::PASS`] generations.
     pub fn pass(&mut self) {
-        let mut visits = std::mem::take(&mut self.awake);
-        let (around, front) = (&self.around, &self.front);
-        self.program.run(Pass {
-            visits: &mut visits,
-            around,
-            front,
-            bits: &mut self.bits,
-            envelope: &mut self.envelope,
-        });
-        self.awake = std::mem::take(&mut self.visited);
-        self.awake.clear();
-        for visit in &visits {
-            self.front[visit.tile as usize] ^= 1;
-            let tile = &mut self.tiles[visit.tile as usize];
-            (tile.live, tile.awake) = (visit.live, false);
+        if self.is_asleep() {
+            return self.queue.visits.clear();
         }
-        visits.iter().for_each(|visit| self.wake(visit.tile, visit.changed));
-        self.visited = visits;
+        let envelope = self.is_tracing.then_some(&mut self.envelope);
+        self.program.run(Pass { tiles: &mut self.tiles, queue: &mut self.queue, envelope });
     }
 
-    /// For each tile that changed in the last pass: how many of its cells did, and the first of those that is live.
-    pub fn changes(&self) -> impl Iterator<Item = (u32, Option<Point>)> + '_ {
-        self.visited.iter().filter(|visit| visit.changed[0] != 0).map(|visit| {
-            let (new, old) = (self.cells_of(visit.tile), &self.bits[self.front[visit.tile as usize] as usize ^ 1]);
-            let count = ones(visit.changed[0]).map(|y| (new.row(y) ^ old.row(y)).count_ones());
-            let born = ones(visit.changed[0]).find_map(|y| Some((ones(new.row(y) & !old.row(y)).next()?, y)));
-            (count.sum(), born.map(|(x, y)| self.tiles[visit.tile as usize].origin.offset(x as i64, y as i64)))
-        })
+    /// Sums a `count` of the cells of each row that changed in the last pass, and of the row as it is now.
+    #[inline(always)]
+    fn sum_changes(&self, count: impl Fn(u64, u64) -> i64) -> i64 {
+        self.instructions.enable(
+            #[inline(always)]
+            || {
+                let mut sum = 0;
+                for (visit, group) in self.queue.visits.iter().zip(&self.queue.groups) {
+                    let bits = &self.tiles.bits[visit.tile as usize].0;
+                    for lane in ones(visit.lanes) {
+                        for row in 0..BAND {
+                            sum += count(group.0[row][lane % 8], bits[Bits::word(visit.first as usize + lane, row)]);
+                        }
+                    }
+                }
+                sum
+            },
+        )
+    }
+
+    /// How many cells changed in the last pass.
+    pub fn activity(&self) -> u64 {
+        self.sum_changes(|changed, _| changed.count_ones().into()) as u64
+    }
+
+    /// What the population gained in it.
+    pub fn gain(&self) -> i64 {
+        self.sum_changes(|changed, now| 2 * i64::from((changed & now).count_ones()) - i64::from(changed.count_ones()))
+    }
+
+    /// Adds to `found` a cell that the last pass bore in each small patch of change that is far from others in its tile.
+    pub fn find_lone_changes(&self, found: &mut Vec<Point>) {
+        /// The most bands of a patch, and the quiet ones on both sides of it.
+        const BANDS: (u32, u32) = (4, 6);
+        let mut groups = &self.queue.groups[..];
+        for visits in self.queue.visits.chunk_by(|a, b| a.tile == b.tile) {
+            let (own, tile) = (groups.split_off(..visits.len()).unwrap_or_default(), visits[0].tile as usize);
+            let changed = visits.iter().fold(0, |bands, visit| bands | visit.lanes << visit.first);
+            let near = |bands: u64, step: fn(u64) -> u64| (0..BANDS.1).fold(0, |all, _| step(all | bands));
+            let tops = changed & !near(changed, |bands| bands << 1);
+            for top in ones(tops).filter(|&top| changed >> top >> BANDS.0 & ((1 << BANDS.1) - 1) == 0) {
+                let born = visits.iter().zip(own).find_map(|(visit, group)| {
+                    let bands = ones(visit.lanes << visit.first).filter(|&band| band >= top);
+                    bands.flat_map(|band| (0..BAND).map(move |row| (band, row))).find_map(|(band, row)| {
+                        let now = self.tiles.bits[tile].0[Bits::word(band, row)];
+                        let x = ones((group.0[row][band - visit.first as usize] & now) >> BAND).next()?;
+                        Some(self.tiles.about[tile].origin.offset(x as i64, ((band - 1) * BAND + row) as i64))
+                    })
+                });
+                found.extend(born);
+            }
+        }
+    }
+
+    /// No fewer than the cells, and quicker to tell.
+    pub fn room(&self) -> u64 {
+        self.tiles.about.iter().map(|tile| u64::from(tile.touched.count_ones()) * (BAND * WIDTH) as u64).sum()
     }
 
     pub fn population(&self) -> u64 {
-        let rows =
-            (0..).zip(&self.tiles).flat_map(|(tile, about)| ones(about.live).map(move |y| self.cells_of(tile).row(y)));
-        rows.map(|row| u64::from(row.count_ones())).sum()
+        let tiles = self.tiles.about.iter().zip(&self.tiles.bits);
+        tiles.flat_map(|(about, bits)| rows_of(about.touched).map(|y| u64::from(bits.row(y).count_ones()))).sum()
     }
 
     /// Every cell, in no particular order.
     pub fn cells(&self) -> Vec<Point> {
-        let mut cells = Vec::with_capacity(256);
-        for (tile, about) in (0..).zip(&self.tiles) {
-            list(self.cells_of(tile), about.origin, about.live, u64::MAX, &mut cells);
+        self.list(&self.tiles.bits)
+    }
+
+    fn list(&self, all: &[Bits]) -> Vec<Point> {
+        let mut cells = Vec::new();
+        for (about, bits) in self.tiles.about.iter().zip(all) {
+            for y in rows_of(about.touched) {
+                ones(bits.row(y)).for_each(|x| cells.push(about.origin.offset(x as i64, y as i64)));
+            }
         }
         cells
     }
 
-    /// Replaces `cells` by those inside `area`, or by more than `enough` of them.
-    pub fn cells_within(&self, area: &Rect, enough: usize, cells: &mut Vec<Point>) {
-        cells.clear();
+    /// Whether `area` holds more than `most` cells.
+    pub fn has_more_within(&self, area: &Rect, mut most: usize) -> bool {
         let mask = |first: i64, last: i64| u64::MAX << first.max(0) & u64::MAX >> (63 - last.min(63));
-        let first = origin_of(area.min);
-        for y in (first.y..=area.max.y).step_by(SIDE) {
-            for x in (first.x..=area.max.x).step_by(SIDE) {
-                if let Some(&tile) = self.directory.get(&Point::new(x, y)) {
-                    let rows = self.tiles[tile as usize].live & mask(area.min.y - y, area.max.y - y);
-                    list(self.cells_of(tile), Point::new(x, y), rows, mask(area.min.x - x, area.max.x - x), cells);
-                    if cells.len() > enough {
-                        return;
+        let (first, band) = (origin_of(area.min), |y: i64| y.div_euclid(BAND as i64) + 1);
+        for y in (first.y..=area.max.y).step_by(HEIGHT) {
+            for x in (first.x..=area.max.x).step_by(WIDTH) {
+                let tile = self.tiles.find(Point::new(x, y)) as usize;
+                let (bits, columns) = (&self.tiles.bits[tile], mask(area.min.x - x, area.max.x - x) << BAND);
+                // Whole bands are taken, which errs towards yes.
+                for band in ones(self.tiles.about[tile].touched & mask(band(area.min.y - y), band(area.max.y - y))) {
+                    if bits.band(band) & columns != 0 {
+                        let rows: [u64; BAND] = std::array::from_fn(|row| bits.0[Bits::word(band, row)] & columns);
+                        let Some(left) = most.checked_sub(rows.iter().map(|row| row.count_ones() as usize).sum())
+                        else {
+                            return true;
+                        };
+                        most = left;
                     }
                 }
             }
         }
+        false
+    }
+
+    /// The corner and the shape of the cluster that the live `cell` is in, if it is small.
+    pub fn stamp_at(&self, cell: Point) -> Option<(Point, Stamp)> {
+        let (tiles, origin) = (&self.tiles, origin_of(cell));
+        let (x, y) = ((cell.x - origin.x) as usize, (cell.y - origin.y) as usize);
+        let mut cluster = Cluster::at(tiles, tiles.find(origin), x, y);
+        cluster.flood(&tiles.bits).then(|| cluster.stamp(&tiles.bits))?
     }
 
     /// Starts to note every cell that is live in any generation.
-    pub fn start_envelope(&mut self) {
-        // What sleeps may still blink, and reach into the next tile as it does.
-        for tile in 1..self.tiles.len() as u32 {
-            let mut changed = [self.tiles[tile as usize].live, 0, 0];
-            for y in ones(changed[0]) {
-                let row = self.cells_of(tile).row(y);
-                changed[1] |= u64::from(row & NEAR[0] != 0) << y;
-                changed[2] |= u64::from(row & NEAR[1] != 0) << y;
-            }
-            self.wake(tile, changed);
+    pub fn start_trace(&mut self) {
+        // What sleeps may still blink.
+        for tile in 1..self.tiles.about.len() {
+            self.tiles.wake(tile as u32, self.tiles.bits[tile].held(self.tiles.about[tile].touched));
         }
-        self.envelope.resize(self.tiles.len(), Bits::EMPTY);
-    }
-
-    /// Stops noting them, and lists them in no particular order.
-    pub fn take_envelope(&mut self) -> Vec<Point> {
-        let mut cells = Vec::with_capacity(256);
-        for (bits, tile) in self.envelope.iter().zip(&self.tiles) {
-            let rows = (0..SIDE).fold(0, |rows, y| rows | u64::from(bits.row(y) != 0) << y);
-            list(bits, tile.origin, rows, u64::MAX, &mut cells);
-        }
+        self.start.clone_from(&self.tiles.bits);
         self.envelope.clear();
-        cells
+        self.is_tracing = true;
     }
-}
 
-fn list(bits: &Bits, origin: Point, rows: u64, columns: u64, cells: &mut Vec<Point>) {
-    for y in ones(rows) {
-        ones(bits.row(y) & columns).for_each(|x| cells.push(origin.offset(x as i64, y as i64)));
+    /// Stops noting them.
+    pub fn end_trace(&mut self) {
+        self.is_tracing = false;
+        self.start.resize(self.tiles.bits.len(), Bits::EMPTY);
+        self.envelope.resize(self.tiles.bits.len(), Bits::EMPTY);
+    }
+
+    /// The cells that were noted, in no particular order.
+    pub fn envelope(&self) -> Vec<Point> {
+        self.list(&self.envelope)
+    }
+
+    /// Takes the small clusters out of the envelope, and gives `take` what each held when the trace began, for as long
+    /// as it agrees. Returns what the others held, and their envelope.
+    pub fn take_stamps(&mut self, mut take: impl FnMut(Point, Stamp) -> Option<()>) -> Option<[Vec<Point>; 2]> {
+        let mut has_large = false;
+        for (tile, about) in self.tiles.about.iter().enumerate() {
+            for y in rows_of(self.envelope[tile].held(about.touched)[0]) {
+                let mut untried = u64::MAX;
+                while let Some(x) = ones(self.envelope[tile].row(y) & untried).next() {
+                    untried = u64::MAX << 1 << x;
+                    let mut cluster = Cluster::at(&self.tiles, tile as u32, x, y);
+                    if !cluster.flood(&self.envelope) {
+                        has_large = true;
+                        continue;
+                    }
+                    cluster.stamp(&self.start).map_or(Some(()), |(corner, stamp)| take(corner, stamp))?;
+                    cluster.erase(&mut self.envelope);
+                }
+            }
+        }
+        if !has_large {
+            return Some(Default::default());
+        }
+        for (start, envelope) in self.start.iter_mut().zip(&self.envelope) {
+            start.0.iter_mut().zip(envelope.0).for_each(|(cells, kept)| *cells &= kept);
+        }
+        Some([self.list(&self.start), self.envelope()])
     }
 }

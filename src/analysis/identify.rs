@@ -289,7 +289,7 @@ impl Watch<'_> {
         // The cells may take several times as long to repeat as their number does.
         let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
         let Some((mut arena, ash)) = self.prove(engine, span)? else { return Ok(None) };
-        let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), &ash);
+        let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), 0, &ash);
         let (population, census) = (self.populations[lifespan as usize], Some(ash.census()));
         Ok(Some(match self.ash.insert(ash).motion() {
             Some((period, displacement)) if lifespan == 0 => self.repeats(period, displacement, first)?,

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Ash;
+use super::catalogue::Catalogue;
 use super::names::{CONSTELLATIONS, counted, name_of};
-use super::object::{Catalogue, Placed};
+use super::object::Placed;
 use super::separation::separate;
 use super::shape;
 use crate::format::apgcode;

@@ -5,7 +5,10 @@
 
 mod arena;
 mod ash;
+mod catalogue;
 mod field;
+mod flights;
+mod growers;
 mod growth;
 mod identify;
 mod identity;
@@ -19,12 +22,19 @@ mod phase;
 mod separation;
 mod series;
 mod shape;
+mod stamp;
+mod tiles;
 
 pub use arena::{Arena, Fate};
 pub use ash::Ash;
+pub(crate) use catalogue::{Catalogue, LONGEST_SHIP};
+pub(crate) use flights::LOOK;
 pub use identify::{DEFAULT_GENERATIONS, budget_for, examine, identify};
 pub use identity::Identity;
 pub use inventory::{Inventory, Sort};
 pub use names::{name_of, with_name};
+pub(crate) use object::{Body, Placed};
 pub use outcome::Trial;
 pub use phase::in_phase;
+pub(crate) use shape::normalise;
+pub(crate) use stamp::Stamp;

@@ -1,7 +1,5 @@
 //! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
 
-use rustc_hash::FxHashMap;
-
 use crate::format::apgcode;
 use crate::model::{Cells, Point, Rect, Rule};
 
@@ -12,7 +10,7 @@ pub(super) fn bounds(cells: &[Point]) -> Rect {
 }
 
 /// Moves `cells` so that their box starts at (0, 0), and returns where it started before.
-pub(super) fn normalise(cells: &mut [Point]) -> Point {
+pub(crate) fn normalise(cells: &mut [Point]) -> Point {
     let corner = bounds(cells).min;
     cells.iter_mut().for_each(|cell| *cell = cell.counted_from(corner));
     corner
@@ -23,15 +21,36 @@ pub(super) fn influence(cell: Point) -> impl Iterator<Item = (Point, usize)> {
     (0..9).map(move |bit| (cell.offset(bit % 3 - 1, bit / 3 - 1), 1 << bit))
 }
 
-/// The next generation on the plane, sorted, under a rule without B0.
+/// The next generation of sorted `cells` on the plane, likewise sorted, under a rule without B0.
 pub(super) fn step(cells: &[Point], rule: &Rule) -> Vec<Point> {
-    let mut indices: FxHashMap<Point, usize> = FxHashMap::with_capacity_and_hasher(4 * cells.len(), Default::default());
-    for (near, weight) in cells.iter().flat_map(|&cell| influence(cell)) {
-        *indices.entry(near).or_default() |= weight;
+    let (mut next, mut rest, mut y) = (Vec::with_capacity(cells.len() + 8), cells, i64::MIN);
+    while let Some(first) = rest.first() {
+        y = y.max(first.y - 1);
+        let mut later = rest;
+        let mut row = |y: i64| {
+            let length = later.iter().take_while(|cell| cell.y == y).count();
+            later.split_off(..length).unwrap_or_default()
+        };
+        let mut rows = [row(y - 1), row(y), row(y + 1)];
+        rest = &rest[rows[0].len()..];
+        // A neighbourhood slides along the row, and jumps over what is empty. `x` is its east column.
+        let (mut index, mut x) = (0, 0);
+        loop {
+            index = index << 1 & 0o666;
+            match rows.iter().filter_map(|row| row.first()).map(|cell| cell.x).min() {
+                _ if index != 0 => x += 1,
+                Some(nearest) => x = nearest,
+                None => break,
+            }
+            for (row, weight) in rows.iter_mut().zip([0o100, 0o10, 0o1]) {
+                if row.first().is_some_and(|cell| cell.x == x) {
+                    (*row, index) = (&row[1..], index | weight);
+                }
+            }
+            next.extend(rule.next(index).then_some(Point::new(x - 1, y)));
+        }
+        y += 1;
     }
-    let mut next: Vec<Point> =
-        indices.into_iter().filter(|&(_, index)| rule.next(index)).map(|(cell, _)| cell).collect();
-    next.sort_unstable();
     next
 }
 
@@ -84,13 +103,18 @@ fn turn(cell: Point, symmetry: u8) -> Point {
 
 /// Each different rotation and reflection of `phases`, normalised and sorted.
 pub(super) fn forms(phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
+    forms_under(&[0, 1, 2, 3, 4, 5, 6, 7], phases)
+}
+
+fn forms_under(symmetries: &[u8], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
     let form = |phase: &[Point], symmetry: u8| {
         let mut cells: Vec<Point> = phase.iter().map(|&cell| turn(cell, symmetry)).collect();
         normalise(&mut cells);
         cells.sort_unstable();
         cells
     };
-    let mut forms: Vec<_> = phases.iter().flat_map(|phase| (0..8).map(move |symmetry| form(phase, symmetry))).collect();
+    let mut forms: Vec<_> =
+        phases.iter().flat_map(|phase| symmetries.iter().map(move |&symmetry| form(phase, symmetry))).collect();
     forms.sort_unstable();
     forms.dedup();
     forms
@@ -133,6 +157,11 @@ impl Canonical {
             (0..512).all(|index| rule.next(index) == rule.next(image(index)))
         };
         Self { symmetries: (0..8).filter(keeps_rule).collect(), best: None }
+    }
+
+    /// Those of the [`forms`] that behave as `phases` do.
+    pub fn forms(&self, phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
+        forms_under(&self.symmetries, phases)
     }
 
     /// Takes in a phase, whose coordinates are far from the ends of their range.

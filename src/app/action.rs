@@ -143,6 +143,7 @@ actions! {
 
     Identify "Identify" [BOTH I] "Find the period and speed of the selection or the board, or what it settles into";
     Explore "Rule Explorer" [BOTH L] "Watch 64 rules at once, and pick one";
+    Search "Soup Search" [] "Run random soups under this rule, and watch their census grow";
     OpenSoup "Open a Search's Soup…" [] "Open a soup that glidefield search reported";
 
     Commands "All Commands…" [BOTH P, PLAIN F1] "Search everything that the window can do";

@@ -22,7 +22,7 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
             &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Icons, Minimap, Graph, TrueColours], 
             &[NextTab, PreviousTab, SideBySide], &[SidePanel, FullScreen],
         ]),
-        ("Discover", &[&[Identify, Explore, OpenSoup]]),
+        ("Discover", &[&[Identify, Explore, Search, OpenSoup]]),
         ("Help", &[&[Commands, Controls], &[Doctor]]),
     ]
 };

@@ -84,6 +84,7 @@ pub(super) struct Scope<'a> {
     pub pasting: bool,
     pub following: bool,
     pub exploring: bool,
+    pub searching: bool,
     /// How many tabs there are, and whether two are shown.
     pub tabs: usize,
     pub split: bool,
@@ -146,6 +147,7 @@ impl Scope<'_> {
             Action::TrueColours => self.style.true_colours,
             Action::Exponential => self.status.speed == Speed::Exponential,
             Action::Explore => self.exploring,
+            Action::Search => self.searching,
             _ => Tool::ALL[self.tool as usize].2 == action,
         }
     }

@@ -5,15 +5,18 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use egui::{Color32, ColorImage, Context, Rect, TextureHandle, TextureOptions, Ui, Vec2, pos2};
+use egui::{
+    Button, Color32, ColorImage, Context, Rect, Response, Sense, TextureHandle, TextureOptions, Ui, Vec2, pos2, vec2,
+};
 use rustc_hash::FxHashMap;
 
 use super::look;
 use crate::document::Source;
 use crate::engine::{self, EngineKind, Options, Sample};
-use crate::format::Rules;
+use crate::format::{self, Rules};
 use crate::model::{Body, Pattern, Setting};
 use crate::render::{Camera, Palette, Raster, Theme};
+use crate::search::Find;
 
 /// A larger file gets no thumbnail, since it would have to be read whole.
 const LARGEST_PICTURED: u64 = 4 << 20;
@@ -30,6 +33,26 @@ pub(super) enum Origin {
 }
 
 impl Origin {
+    pub fn of_pattern(pattern: &Pattern) -> Self {
+        // A pattern that cannot be written gets the picture of none.
+        Self::Text(
+            format::to_rle(pattern)
+                .inspect_err(|error| log::debug!("no thumbnail: {error}"))
+                .unwrap_or_default()
+                .into(),
+        )
+    }
+
+    /// The object of a find if its code shows it, or else its `soup`.
+    pub fn of_find(find: Find<'_>, soup: impl FnOnce() -> Self) -> Self {
+        match find {
+            Find::Rare { apgcode, .. } if apgcode.starts_with('x') && format::apgcode::cells(apgcode).is_some() => {
+                Self::Text(apgcode.to_owned().into())
+            }
+            _ => soup(),
+        }
+    }
+
     pub fn source(&self) -> Source {
         match self {
             Self::Text(text) => Source::Text(text.to_string()),
@@ -81,6 +104,9 @@ pub(super) struct Thumbnails {
 }
 
 impl Thumbnails {
+    /// The height of a [`Thumbnails::line`].
+    pub const LINE: f32 = 46.0;
+
     pub fn new(context: &Context, rules: Rules) -> Self {
         let ((results, made), (requests, wanted), context) =
             (mpsc::channel(), mpsc::channel::<Origin>(), context.clone());
@@ -101,6 +127,24 @@ impl Thumbnails {
             }
         });
         Self { known: FxHashMap::default(), requests, made }
+    }
+
+    /// A line of a list: a picture, and a button with one text on its left and one on its right.
+    pub fn line(
+        &mut self,
+        ui: &mut Ui,
+        origin: &Origin,
+        [text, beside]: [&str; 2],
+        is_chosen: bool,
+        theme: Theme,
+    ) -> Response {
+        let line = ui.horizontal(|ui| {
+            let (frame, picture) = ui.allocate_exact_size(Vec2::splat(Self::LINE), Sense::CLICK);
+            self.paint(ui, origin, frame.shrink(2.0), theme);
+            let button = Button::selectable(is_chosen, text).shortcut_text(beside).truncate();
+            ui.add(button.min_size(vec2(ui.available_width() - 10.0, Self::LINE - 4.0))).union(picture)
+        });
+        line.inner
     }
 
     /// Draws the pattern in `frame`, once its picture is ready. Returns why it cannot be opened, if that is known.

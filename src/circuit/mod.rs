@@ -91,6 +91,16 @@ pub enum Inputs {
 }
 
 impl Inputs {
+    /// The inputs for the middle two of four rows.
+    pub fn of_pair(self, [above, upper, lower, below]: [[Word; 3]; 4]) -> [[Word; 9]; 2] {
+        // Sums commute, so both rows give the pair first, and share the gates that take only it.
+        let for_upper = match self {
+            Self::Sums => [upper, [lower[0], upper[1], lower[2]], above],
+            Self::Cells => [above, upper, lower],
+        };
+        [for_upper, [upper, lower, below]].map(|rows| std::array::from_fn(|input| rows[input / 3][input % 3]))
+    }
+
     fn truths(self) -> Vec<Truth> {
         let input = |input: usize, index: usize| {
             let row = index >> (6 - input / 3 * 3) & 7;

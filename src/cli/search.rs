@@ -8,7 +8,7 @@ use super::terminal::printable;
 use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
 use crate::analysis::with_name;
 use crate::format;
-use crate::search::{self, Census, Merged, Results, Search, Searcher, Shard};
+use crate::search::{self, Census, FirstRelease, Merged, Results, Search, Searcher, Shard, Symmetry};
 
 /// The time between saves of a running shard, which is the most that a kill can lose, beside the round in hand.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
@@ -23,6 +23,9 @@ pub struct Args {
     /// Any text; a soup is the SHA-256 of this followed by its number, as on Catagolue
     #[arg(long, value_name = "S", default_value = "glidefield", allow_hyphen_values = true)]
     seed: String,
+    /// Catagolue's name for how a soup is laid out, such as C2_4, D8_1 or 8x32
+    #[arg(long, value_name = "NAME", default_value = "C1")]
+    symmetry: Symmetry,
     /// The soups to run, in all shards together
     #[arg(long, value_name = "N", default_value = "10000", value_parser = values::count)]
     soups: u64,
@@ -33,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     results: Option<PathBuf>,
     /// Run nothing, and sum the results in these folders
-    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["rule", "seed", "soups", "shard", "results"])]
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["rule", "seed", "symmetry", "soups", "shard", "results"])]
     merge: Vec<PathBuf>,
     /// Save the soup of each find as RLE in this folder
     #[arg(long, value_name = "DIR")]
@@ -53,13 +56,16 @@ pub struct SoupArgs {
     /// The rule to give it
     #[arg(long, value_name = "R", default_value = "conway")]
     rule: String,
+    /// The symmetry of the search
+    #[arg(long, value_name = "NAME", default_value = "C1")]
+    symmetry: Symmetry,
     /// Where to save it
     #[arg(long, short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
 }
 
 pub fn soup(args: SoupArgs) -> Result<(), Failure> {
-    output::save(&search::soup(&args.text, args.rule.parse()?), &args.output)
+    output::save(&search::symmetric_soup(&args.text, args.rule.parse()?, args.symmetry), &args.output)
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -72,6 +78,12 @@ pub fn run(args: Args) -> Result<(), Failure> {
                 if shards.len() > LISTED { format!(" and {} more", shards.len() - LISTED) } else { String::new() };
             notice(&format!("the sum is incomplete; {state} shards: {}{more}", names.join(", ")));
         }
+    }
+    if let Some(FirstRelease { soups, explosive, unsettled }) = sum.census.counted_otherwise() {
+        notice(&format!(
+            "{soups} of these soups were counted by glidefield 0.1, which knew no growing objects; its {explosive} explosive \
+             and {unsettled} unsettled soups may hold some, and are listed apart, in the JSON as first_release"
+        ));
     }
     let saved = args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder));
     let printed =
@@ -90,8 +102,9 @@ fn check_folder(folder: &Path) -> Result<(), Failure> {
 
 /// The census, and whatever cut it short or kept it from its folder. It fails only if no census would be lost.
 fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
-    let search = Search { rule: args.rule.parse()?, seed: args.seed.clone(), soups: args.soups };
-    let mut searcher = Searcher::new(search.rule, &args.engine.options())?;
+    let search =
+        Search { rule: args.rule.parse()?, seed: args.seed.clone(), symmetry: args.symmetry, soups: args.soups };
+    let mut searcher = Searcher::new(&search, &args.engine.options())?;
     let mut results = Results::new(search, args.shard.unwrap_or(Shard::WHOLE));
     let save = |results: &Results| args.results.as_deref().map_or(Ok(()), |folder| results.save(folder));
     let _claim = args.results.as_deref().map(|folder| results.resume(folder)).transpose()?;
@@ -107,6 +120,7 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
         progress.show(&results.census.soups.into(), &share.into(), "soups");
     }
     drop(progress);
+    log::info!("the card took the census of {} soups", searcher.on_card());
     let stored = save(&results);
     let (is_kept, is_whole) = (args.results.is_some() && stored.is_ok(), results.remaining() == 0);
     outcome = outcome.and(stored.map_err(Failure::from));
@@ -127,7 +141,7 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
 
 fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
     for (find, number) in census.finds() {
-        let soup = search::soup(&search.soup_text(number), search.rule);
+        let soup = search.soup(number);
         // The name may be taken by a find of another seed or rule.
         let is_free = |path: &PathBuf| {
             let is_same = |found: format::Loaded| {
@@ -144,21 +158,30 @@ fn for_people(search: &Search, census: &Census) -> Vec<String> {
     let named = |apgcode: &str| with_name(apgcode, &search.rule);
     let ranked = census.ranked();
     let total: f64 = ranked.iter().map(|(_, seen)| seen.count as f64).sum::<f64>().abs();
+    let symmetry = Some(search.symmetry).filter(|&symmetry| symmetry != Symmetry::default());
     let mut lines = vec![format!(
-        "{} soups under {}: {total} objects of {} kinds, {:.1} a soup; {} explosive, {} unsettled",
+        "{} {}soups under {}:  {total} objects of {} kinds, {:.1} a soup; {} explosive, {} unsettled",
         census.soups,
+        symmetry.map(|name| format!("{name} ")).unwrap_or_default(),
         search.rule,
         ranked.len(),
         total / census.soups.max(1) as f64,
         census.explosive.count,
         census.unsettled.count
     )];
+    if let Some(FirstRelease { soups, explosive, unsettled }) = census.counted_otherwise() {
+        lines.push(format!("Of those, glidefield 0.1 counted {soups}: {explosive} explosive, {unsettled} unsettled"));
+    }
     for (apgcode, seen) in ranked.iter().take(LISTED) {
         lines.push(format!("{:>12} {:>6.2}%  {}", seen.count, 100.0 * seen.count as f64 / total, named(apgcode)));
     }
     let finds = census.finds();
     if !finds.is_empty() {
-        lines.push(format!("\nFinds; open one with: glidefield soup SOUP --rule {} | glidefield -", search.rule));
+        let option = symmetry.map(|name| format!(" --symmetry {name}")).unwrap_or_default();
+        lines.push(format!(
+            "\nFinds; open one with: glidefield soup SOUP --rule {}{option} | glidefield -",
+            search.rule
+        ));
     }
     for (find, number) in finds {
         lines.push(format!("  {:24}  {}", printable(&search.soup_text(number)), find.describe(&search.rule)));

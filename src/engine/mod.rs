@@ -31,7 +31,8 @@ pub use options::{EngineKind, Notices, Options, Tuning};
 pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 
-use self::memory::Allowance;
+pub(crate) use self::auto::card::find as find_card;
+pub(crate) use self::memory::Allowance;
 use crate::model::{AnyRule, Block, Body, Border, Bounds, Cells, Pattern, Point, Setting, Soup, Topology, Tree};
 #[doc(hidden)]
 pub use crate::{circuit::GateSet, vector::InstructionSet};

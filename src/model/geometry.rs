@@ -96,6 +96,12 @@ impl Rect {
         Self { min: self.min.offset(by.x, by.y), max: self.max.offset(by.x, by.y) }
     }
 
+    /// How far it is from `other`, along the axis on which that is farther. Both are far from the ends of the range.
+    pub(crate) fn distance(&self, other: &Self) -> i64 {
+        let across = (self.min.x - other.max.x).max(other.min.x - self.max.x);
+        across.max(self.min.y - other.max.y).max(other.min.y - self.max.y)
+    }
+
     /// Every cell, row by row.
     pub fn points(self) -> impl Iterator<Item = Point> {
         (self.min.y..=self.max.y).flat_map(move |y| (self.min.x..=self.max.x).map(move |x| Point::new(x, y)))

@@ -80,26 +80,27 @@ fn search(
     py: Python<'_>,
     rule: &str,
     seed: String,
+    symmetry: &str,
     soups: u64,
     engine: &str,
     threads: Option<usize>,
 ) -> PyResult<String> {
     let (rule, options): (Rule, _) = (rule.parse().raise()?, options(engine, None, threads)?);
+    let search = Search { rule, seed, symmetry: symmetry.parse().raise()?, soups };
     interruptibly(py, |cancel| {
         let (mut searcher, mut results) =
-            (Searcher::new(rule, &options).raise()?, Results::new(Search { rule, seed, soups }, Shard::WHOLE));
+            (Searcher::new(&search, &options).raise()?, Results::new(search, Shard::WHOLE));
         while results.remaining() > 0 && !cancel.is_cancelled() {
             searcher.round(&mut results, cancel).raise()?;
         }
-        let Results { search, census, .. } = results;
-        Ok(Merged { search, census, missing: Vec::new(), unfinished: Vec::new() }.json().to_string())
+        Ok(Merged::from(results).json().to_string())
     })
 }
 
 /// One of a search's soups, as RLE.
 #[pyfunction]
-fn soup(text: &str) -> PyResult<String> {
-    crate::format::to_rle(&crate::search::soup(text, Rule::CONWAY)).raise()
+fn soup(text: &str, symmetry: &str) -> PyResult<String> {
+    crate::format::to_rle(&crate::search::symmetric_soup(text, Rule::CONWAY, symmetry.parse().raise()?)).raise()
 }
 
 /// Where rules are looked for. The usual places are found once, since that takes longer than making a small board.

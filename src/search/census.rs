@@ -5,14 +5,19 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LONG_LIFE, MAX_POPULATION};
-use crate::analysis::{Ash, with_name};
+use super::LONG_LIFE;
+use crate::analysis::with_name;
+use crate::format::apgcode;
 use crate::model::Rule;
 
 /// How many long-lived soups are kept, and how many rare objects are reported.
 const KEPT: usize = 10;
 /// An object is rare if it turns up once in this many soups or less often, or only once.
 const RARE: u64 = 1000;
+
+/// Catagolue gives no code to an object whose box, with a cell around it, has more cells than this, or whose code would
+/// have more characters than this after its `_`.
+const LARGEST: (u128, usize) = (40_000, 1280);
 
 /// How often something was seen, and the first soup that showed it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,12 +34,23 @@ pub struct Census {
     pub soups: u64,
     /// By apgcode.
     pub objects: BTreeMap<String, Sightings>,
-    /// Soups that passed [`MAX_POPULATION`]. Their objects are not counted.
+    /// Soups that passed [`super::MAX_POPULATION`]. Their objects are not counted.
     pub explosive: Sightings,
     /// Soups that had not settled by [`super::MAX_GENERATIONS`]. Nor are theirs.
     pub unsettled: Sightings,
     /// The lifespans and numbers of the longest-lived soups, the longest first.
     pub long_lived: Vec<(u64, u64)>,
+    #[serde(default)]
+    pub first_release: FirstRelease,
+}
+
+/// The part of a census that the first release took. It knew no growth: a soup with a switch engine was explosive or
+/// unsettled, and none of its objects was counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FirstRelease {
+    pub soups: u64,
+    pub explosive: u64,
+    pub unsettled: u64,
 }
 
 /// Something worth a look.
@@ -84,33 +100,36 @@ impl<'a> Find<'a> {
 }
 
 impl Sightings {
-    fn add(&mut self, other: Self) {
+    pub(super) fn add(&mut self, other: Self) {
         if other.count > 0 {
             self.soup = if self.count == 0 { other.soup } else { self.soup.min(other.soup) };
             self.count = self.count.saturating_add(other.count);
         }
     }
-
-    pub(super) fn note(&mut self, soup: u64) {
-        self.add(Self { count: 1, soup });
-    }
 }
 
 impl Census {
-    /// Counts the objects of a soup that settled, and returns whether it did.
-    pub(super) fn note_ash(&mut self, soup: u64, ash: &Ash) -> bool {
-        // A later check might have found it too large, and the verdict must not depend on when it was seen to settle.
-        if ash.peak_population() > MAX_POPULATION {
-            self.explosive.note(soup);
-            return false;
-        }
-        for apgcode in ash.objects() {
-            match self.objects.get_mut(&**apgcode) {
-                Some(sightings) => sightings.note(soup),
-                None => self.objects.entry(apgcode.to_string()).or_default().note(soup),
-            }
-        }
-        true
+    /// Counts an object, under an `ov_` code if it is too large for its own.
+    pub(super) fn note(&mut self, code: &str, seen: Sightings) {
+        let is_large = |strips: &str| {
+            // So few characters cannot span such a box.
+            let area = || Some(apgcode::cells(code)?.bounds()?).map(|all| (all.width() + 2) * (all.height() + 2));
+            strips.len() > LARGEST.1 || (strips.len() > 40 && area().is_some_and(|area| area > LARGEST.0))
+        };
+        let parts = code.strip_prefix('x').and_then(|rest| rest.split_once('_')).filter(|(_, strips)| is_large(strips));
+        self.objects.entry(parts.map_or(code.into(), |(kind, _)| format!("ov_{kind}"))).or_default().add(seen);
+    }
+
+    /// A census of the first release, as this one keeps it.
+    pub(super) fn of_first_release(mut self) -> Self {
+        std::mem::take(&mut self.objects).into_iter().for_each(|(code, seen)| self.note(&code, seen));
+        let (explosive, unsettled) = (self.explosive.count, self.unsettled.count);
+        Self { first_release: FirstRelease { soups: self.soups, explosive, unsettled }, ..self }
+    }
+
+    /// The first release's part, if it has soups that would now be counted otherwise.
+    pub fn counted_otherwise(&self) -> Option<FirstRelease> {
+        Some(self.first_release).filter(|part| part.explosive > 0 || part.unsettled > 0)
     }
 
     /// The least lifespan that could still join the long-lived.
@@ -132,6 +151,12 @@ impl Census {
         other.objects.into_iter().for_each(|(apgcode, seen)| self.objects.entry(apgcode).or_default().add(seen));
         self.explosive.add(other.explosive);
         self.unsettled.add(other.unsettled);
+        let (own, its) = (&mut self.first_release, other.first_release);
+        for (sum, more) in
+            [(&mut own.soups, its.soups), (&mut own.explosive, its.explosive), (&mut own.unsettled, its.unsettled)]
+        {
+            *sum = sum.saturating_add(more);
+        }
         other.long_lived.into_iter().for_each(|(lifespan, soup)| self.note_lifespan(soup, lifespan));
     }
 
@@ -145,9 +170,12 @@ impl Census {
     /// What is worth a look, each with the number of a soup that shows it.
     pub fn finds(&self) -> Vec<(Find<'_>, u64)> {
         let mut rare = self.ranked();
-        rare.retain(|(_, seen)| seen.count <= (self.soups / RARE).max(1));
-        // Among the equally rare, what moves or blinks comes before what is still, and the large before the small.
-        rare.sort_by_key(|&(apgcode, seen)| (seen.count, apgcode.starts_with("xs"), Reverse(apgcode.len())));
+        let grows = |apgcode: &str| apgcode.starts_with(['y', 'z']);
+        rare.retain(|(apgcode, seen)| grows(apgcode) || seen.count <= (self.soups / RARE).max(1));
+        // What grows comes first. Among the equally rare, what moves or blinks comes before what is still, and the large before the small.
+        rare.sort_by_key(|&(apgcode, seen)| {
+            (!grows(apgcode), seen.count, apgcode.starts_with("xs"), Reverse(apgcode.len()))
+        });
         let rare =
             rare.into_iter().take(KEPT).map(|(apgcode, seen)| (Find::Rare { apgcode, count: seen.count }, seen.soup));
         let long_lived = self.long_lived.iter().map(|&(lifespan, soup)| (Find::LongLived { lifespan }, soup));
@@ -155,5 +183,19 @@ impl Census {
         rare.chain(long_lived)
             .chain(wild.into_iter().filter(|(_, seen)| seen.count > 0).map(|(find, seen)| (find, seen.soup)))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_that_is_too_large_has_an_ov_code() {
+        let (long, longest) = (format!("xs9_{}", "1".repeat(1281)), format!("xs9_{}", "1".repeat(1280)));
+        let [wide, less_wide] = [5, 4].map(|gaps| format!("xp2_1{}1{}1", "yz".repeat(gaps), "z".repeat(41)));
+        let mut census = Census::default();
+        [&long, &longest, &wide, &less_wide].iter().for_each(|code| census.note(code, Sightings { count: 1, soup: 0 }));
+        assert!(census.objects.keys().eq(["ov_p2", "ov_s9", &less_wide, &longest]));
     }
 }

@@ -25,8 +25,12 @@ impl Merged {
             "unsettled": census.unsettled.count,
             "rule": search.rule.to_string(),
             "seed": search.seed,
+            "symmetry": search.symmetry,
             "finds": finds.collect::<Vec<_>>(),
         });
+        if let Some(part) = census.counted_otherwise() {
+            answer["first_release"] = json!(part);
+        }
         for (key, shards) in [("missing", &self.missing), ("unfinished", &self.unfinished)] {
             if !shards.is_empty() {
                 answer[key] = json!(shards);

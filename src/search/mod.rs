@@ -4,36 +4,44 @@
 //! So the result is the same on every engine, on any number of threads, and however the work is cut into shards.
 
 mod batch;
+mod card;
 mod census;
 mod claim;
 mod json;
 mod results;
 mod searcher;
+mod symmetry;
+mod tally;
+mod worker;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-pub use census::{Census, Find, Sightings};
+pub use card::Stage;
+pub use census::{Census, Find, FirstRelease, Sightings};
 pub use claim::Claim;
 pub use results::{Merged, Results, merge};
 pub use searcher::Searcher;
+pub use symmetry::Symmetry;
 
 use crate::engine::EngineError;
-use crate::model::{Cells, Pattern, Point, Rule, Setting};
+use crate::model::{Cells, Pattern, Rule, Setting};
 
-/// A soup with more cells than this, at generation 256 or at any later power of two, is explosive. The longest-lived
-/// soups of Conway's rule stay far below.
+/// A soup with more cells than this, at generation 256 or at any later power of two, is explosive, unless it is seen
+/// to grow steadily. The longest-lived soups of Conway's rule stay far below.
 pub const MAX_POPULATION: u64 = 1 << 14;
 /// The first generation at which that is checked.
 const FIRST_CHECK: u64 = 256;
 /// A soup that has not settled by this generation is given up. It is over twice the longest known life in Conway's rule.
 pub const MAX_GENERATIONS: u64 = 1 << 17;
-/// A soup that lives longer than this may be reported as long-lived.
+/// A soup that lives longer than this may be reported as long-lived. From then on, growth is looked for.
 pub const LONG_LIFE: u64 = 1 << 12;
+
+/// From this generation on, a soup's growth is named wherever it is, and whatever else is still going on.
+const PATIENCE: u64 = 1 << 15;
 
 /// Which soups to run, and under what rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +50,8 @@ pub struct Search {
     pub rule: Rule,
     /// The text from which the soups are made.
     pub seed: String,
+    /// How their cells are laid out.
+    pub symmetry: Symmetry,
     /// How many there are in all shards together. They count from 0.
     pub soups: u64,
 }
@@ -70,22 +80,25 @@ pub enum SearchError {
     Mixed { path: PathBuf, found: String, expected: String },
 }
 
-/// The 16 × 16 soup that Catagolue makes of `text`: its SHA-256, two bytes a row, the high bit on the left.
-fn cells_of(text: &str) -> Vec<Point> {
-    let digest = Sha256::digest(text);
-    (0..256)
-        .filter(|bit| digest[bit / 8] << (bit % 8) & 128 != 0)
-        .map(|bit| Point::new(bit as i64 % 16, bit as i64 / 16))
-        .collect()
-}
-
 /// The soup of `text`, which is a search's seed followed by the soup's number, as a pattern under `rule`.
 pub fn soup(text: &str, rule: Rule) -> Pattern {
-    let pattern = Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, Cells::from_iter(cells_of(text)));
-    Pattern { name: Some(format!("soup {text}")), ..pattern }
+    symmetric_soup(text, rule, Symmetry::default())
+}
+
+/// The same, with a symmetry.
+pub fn symmetric_soup(text: &str, rule: Rule, symmetry: Symmetry) -> Pattern {
+    let mut cells = Vec::new();
+    symmetry.layout(text).fill(text, &mut cells);
+    let pattern = Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, Cells::from_iter(cells));
+    let comments = (symmetry != Symmetry::default()).then(|| format!("Symmetry {symmetry}")).into_iter().collect();
+    Pattern { name: Some(format!("soup {text}")), comments, ..pattern }
 }
 
 impl Search {
+    pub fn soup(&self, number: u64) -> Pattern {
+        symmetric_soup(&self.soup_text(number), self.rule, self.symmetry)
+    }
+
     /// The text that soup number `number` is made of.
     pub fn soup_text(&self, number: u64) -> String {
         format!("{}{number}", self.seed)

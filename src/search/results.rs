@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Census, Claim, Search, SearchError, Shard};
+use super::{Census, Claim, Search, SearchError, Shard, Symmetry};
 use crate::format::write_atomically;
 
 /// It changes whenever the same soups would give another census, as well as when the fields do.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// The census of the first soups of one shard.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,8 @@ struct Stored {
     version: u64,
     rule: String,
     seed: String,
+    #[serde(default)]
+    symmetry: Symmetry,
     soups: u64,
     shard: Shard,
     census: Census,
@@ -41,6 +43,13 @@ pub struct Merged {
     pub missing: Vec<Shard>,
     /// Those that were stopped before their end. What they had done is in the sum.
     pub unfinished: Vec<Shard>,
+}
+
+impl From<Results> for Merged {
+    /// One shard, taken for the whole.
+    fn from(Results { search, census, .. }: Results) -> Self {
+        Self { search, census, missing: Vec::new(), unfinished: Vec::new() }
+    }
 }
 
 fn failed(path: &Path, reason: impl Display) -> SearchError {
@@ -63,8 +72,8 @@ impl Results {
     }
 
     fn describe(&self) -> String {
-        let Search { rule, seed, soups } = &self.search;
-        format!("rule {rule}, seed {seed:?}, {soups} soups in {} shards", self.shard.count)
+        let Search { rule, seed, symmetry, soups } = &self.search;
+        format!("rule {rule}, seed {seed:?}, symmetry {symmetry}, {soups} soups in {} shards", self.shard.count)
     }
 
     fn mixed_with(&self, other: &Self, path: &Path) -> SearchError {
@@ -95,8 +104,8 @@ impl Results {
 
     /// Writes the shard's file in `folder`, which is made if need be.
     pub fn save(&self, folder: &Path) -> Result<(), SearchError> {
-        let Self { search: Search { rule, seed, soups }, shard, census } = self.clone();
-        let stored = Stored { version: VERSION, rule: rule.to_string(), seed, soups, shard, census };
+        let Self { search: Search { rule, seed, symmetry, soups }, shard, census } = self.clone();
+        let stored = Stored { version: VERSION, rule: rule.to_string(), seed, symmetry, soups, shard, census };
         let path = self.path(folder);
         fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
         write_atomically(&path, |out| {
@@ -110,10 +119,13 @@ impl Results {
         let file = fs::File::open(path).map_err(|error| failed(path, error))?;
         let value: serde_json::Value =
             serde_json::from_reader(BufReader::new(file)).map_err(|error| damaged(&error))?;
-        if let Some(version) = value["version"].as_u64().filter(|&version| version != VERSION) {
-            return Err(failed(path, format!("its version is {version}, and this glidefield reads version {VERSION}")));
+        if let Some(version) = value["version"].as_u64().filter(|version| !(1..=VERSION).contains(version)) {
+            return Err(failed(
+                path,
+                format!("its version is {version}, and this glidefield reads versions 1 to {VERSION}"),
+            ));
         }
-        let Stored { rule, seed, soups, shard, census, .. } =
+        let Stored { version, rule, seed, symmetry, soups, shard, census } =
             serde_json::from_value(value).map_err(|error| damaged(&error))?;
         if census.soups > shard.share(soups) {
             return Err(damaged(&"it counts more soups than its shard has"));
@@ -123,7 +135,8 @@ impl Results {
         {
             return Err(damaged(&format!("{name:?} is no apgcode")));
         }
-        Ok(Self { search: Search { rule: rule.parse().map_err(|error| damaged(&error))?, seed, soups }, shard, census })
+        let search = Search { rule: rule.parse().map_err(|error| damaged(&error))?, seed, symmetry, soups };
+        Ok(Self { search, shard, census: if version == 1 { census.of_first_release() } else { census } })
     }
 }
 

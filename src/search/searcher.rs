@@ -1,109 +1,187 @@
-//! Running soups on every core, in rounds. Each round takes the next soups of a shard, so that a count is all that a
-//! later run needs to resume.
+//! Running soups on every core and on a card, in rounds. Each round begins the next soups of a shard, as a lot. Lots
+//! join the results whole and in order, so that a count is all that a later run needs to resume.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use super::{Census, FIRST_CHECK, MAX_GENERATIONS, MAX_POPULATION, Results, SearchError, batch, cells_of};
-use crate::analysis::{Arena, Fate};
-use crate::engine::{Cancel, EngineKind, Options};
-use crate::model::{Point, Rule};
-use crate::vector::InstructionSet;
+use super::card::{Card, Opening, Outcome};
+use super::tally::Tally;
+use super::worker::{Worker, for_each, share_out};
+use super::{Census, Results, Search, SearchError, batch};
+use crate::device::DeviceError;
+use crate::engine::{Cancel, EngineError, EngineKind, Options};
 
-/// About how long a round lasts: long enough that the wait for its last soup is small beside it.
-const ROUND: Duration = Duration::from_secs(1);
-/// Where a soup is put, so that it starts in the middle of one of an arena's tiles.
-const CORNER: i64 = 16;
+/// About how long a round lasts: long enough that the wait for its last soup is small beside it. The second is for a
+/// search that someone is watching.
+const ROUND: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(250)];
+/// `auto` opens a card if the cores would need more than so many further rounds.
+const WORTH_A_CARD: u64 = 3;
 
-/// The threads of a search, which remember the objects that they have met.
+/// The soups that were begun in a round, by their turns in the shard.
+struct Lot {
+    turns: Range<u64>,
+    tally: Tally,
+}
+
+/// The threads and the card of one search, which remember the objects that they have met.
 pub struct Searcher {
     options: Options,
-    arenas: Vec<Arena>,
+    workers: Vec<Worker>,
+    card: Option<Card>,
+    opening: Option<Opening>,
+    /// The lots that are not yet in the results, and the turns in them that the card has handed back.
+    lots: VecDeque<Lot>,
+    returned: Vec<u64>,
+    on_card: u64,
 }
 
 impl Searcher {
-    pub fn new(rule: Rule, options: &Options) -> Result<Self, SearchError> {
-        if rule.next(0) {
-            return Err(SearchError::BirthFromNothing(rule));
+    pub fn new(search: &Search, options: &Options) -> Result<Self, SearchError> {
+        if search.rule.next(0) {
+            return Err(SearchError::BirthFromNothing(search.rule));
         }
-        let instructions = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
-        let arenas = (0..crate::machine::threads(options.threads)).map(|_| Arena::new(rule, instructions)).collect();
-        Ok(Self { options: options.clone(), arenas })
+        let workers = (0..crate::machine::threads(options.threads)).map(|_| Worker::new(search, options)).collect();
+        let (card, opening, lots, returned, on_card) = Default::default();
+        Ok(Self { options: options.clone(), workers, card, opening, lots, returned, on_card })
     }
 
-    /// Adds the next soups to `results`, whose rule is this searcher's. If it is cancelled, it adds none.
+    /// The soups whose census a card has taken.
+    pub fn on_card(&self) -> u64 {
+        self.on_card
+    }
+
+    /// Goes on with the search of `results`, and adds the soups that are done. If it is cancelled, it adds none.
     pub fn round(&mut self, results: &mut Results, cancel: &Cancel) -> Result<(), SearchError> {
-        let (first, left, bar) = (results.census.soups, results.remaining(), results.census.bar());
-        let numbered = |turn: u64| {
-            let number = results.shard.number(first + turn);
-            (number, cells_of(&results.search.soup_text(number)))
-        };
-        let census = if matches!(self.options.kind, EngineKind::Auto | EngineKind::Simd) {
-            self.share_out(left, Some(Instant::now() + ROUND), |arena, turn, census| {
-                let (number, cells) = numbered(turn);
-                follow(arena, number, &cells, bar, census, cancel);
-            })
+        self.seek_card(results, cancel)?;
+        let first = self.lots.back().map_or(results.census.soups, |lot| lot.turns.end);
+        let turns = first..results.shard.share(results.search.soups);
+        if matches!(self.options.kind, EngineKind::HashLife | EngineKind::Reference) {
+            let turns = first..turns.end.min(first.saturating_add(batch::SOUPS));
+            let numbers: Vec<u64> = turns.clone().map(|turn| results.shard.number(turn)).collect();
+            let tally = batch::run(&mut self.workers, &numbers, results.search.rule, &self.options, cancel)?;
+            self.lots.push_back(Lot { turns, tally });
+        } else if let Err(error) = self.run(turns, results, cancel) {
+            self.give_up_card(&error);
+            self.forget_lots();
+        }
+        let mut done = Tally::default();
+        while let Some(lot) = self.lots.pop_front_if(|lot| lot.tally.soups == lot.turns.end - lot.turns.start) {
+            done.add(lot.tally);
+        }
+        let census = self.with_lifespans(done, &results.census, cancel);
+        if cancel.is_cancelled() {
+            self.forget_lots();
         } else {
-            let soups: Vec<_> = (0..left.min(batch::SOUPS)).map(numbered).collect();
-            let options = self.options.clone();
-            let (mut census, lively) = batch::run(self, &soups, results.search.rule, &options, cancel)?;
-            census.add(self.share_out(lively.len() as u64, None, |arena, turn, census| {
-                let (number, cells) = &soups[lively[turn as usize]];
-                follow(arena, *number, cells, bar, census, cancel);
-            }));
-            census
-        };
-        if !cancel.is_cancelled() {
             results.census.add(census);
         }
         Ok(())
     }
 
-    /// Does `work` for each turn from 0, up to `turns` or the `deadline`, and sums what it finds. Every turn that is
-    /// begun is finished, so those done have no gaps.
-    pub(super) fn share_out(
-        &mut self,
-        turns: u64,
-        deadline: Option<Instant>,
-        work: impl Fn(&mut Arena, u64, &mut Census) + Sync,
-    ) -> Census {
-        let next = AtomicU64::new(0);
-        let worker = |arena: &mut Arena| {
-            let mut census = Census::default();
-            while deadline.is_none_or(|deadline| Instant::now() < deadline)
-                && let Some(turn) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&turn| turn < turns)
-            {
-                work(arena, turn, &mut census);
-            }
-            census
-        };
-        std::thread::scope(|scope| {
-            let threads: Vec<_> = self.arenas.iter_mut().map(|arena| scope.spawn(|| worker(arena))).collect();
-            threads.into_iter().fold(Census::default(), |mut sum, thread| {
-                sum.add(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-                sum
-            })
-        })
+    fn forget_lots(&mut self) {
+        (self.card, self.lots, self.returned) = Default::default();
     }
-}
 
-/// Runs one soup to its end. Its exact lifespan takes a second run, so it is found only if it might reach `bar`.
-fn follow(arena: &mut Arena, number: u64, soup: &[Point], bar: u64, census: &mut Census, cancel: &Cancel) {
-    let soup: Vec<Point> = soup.iter().map(|cell| cell.offset(CORNER, CORNER)).collect();
-    arena.load(&soup, 0);
-    census.soups += 1;
-    for check in (FIRST_CHECK.ilog2()..=MAX_GENERATIONS.ilog2()).map(|power| 1 << power) {
-        match arena.settle(check, cancel) {
-            Fate::Settled(ash) => {
-                if census.note_ash(number, &ash) && ash.since() >= bar.max(census.bar()) {
-                    census.note_lifespan(number, arena.lifespan(&soup, &ash));
-                }
-                return;
-            }
-            Fate::Active if arena.population() > MAX_POPULATION => return census.explosive.note(number),
-            Fate::Active => {}
-            Fate::Cancelled => return,
-        }
+    fn give_up_card(&mut self, cause: &dyn std::fmt::Display) {
+        self.options.notify(&format!("{cause}; the search goes on with the CPU"));
+        self.options = self.options.without_gpu();
     }
-    census.unsettled.note(number);
+
+    /// `gpu` waits for its card. `auto` has one made ready while the cores work, once the search has proved long.
+    fn seek_card(&mut self, results: &Results, cancel: &Cancel) -> Result<(), EngineError> {
+        let is_named = self.options.kind == EngineKind::Gpu;
+        if is_named && self.card.is_none() {
+            self.card = Opening::start(results, &self.options, cancel)?.wait()?;
+        } else if let Some(opened) = self.opening.take_if(|opening| opening.has_ended()).map(|mut it| it.wait()) {
+            self.card = opened.inspect_err(|error| self.give_up_card(error)).unwrap_or_default();
+            self.options.gpu_barred |= self.card.is_none();
+        }
+        Ok(())
+    }
+
+    /// Begins some of `turns`, and goes on with the earlier lots.
+    fn run(&mut self, turns: Range<u64>, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
+        let (shard, deadline) = (results.shard, Instant::now() + ROUND[usize::from(self.options.interactive)]);
+        let goes_on = || Instant::now() < deadline && !cancel.is_cancelled();
+        let (next, next_returned) = (AtomicU64::new(turns.start), AtomicUsize::new(0));
+        let take = |most: u64| {
+            let more = |first: u64| turns.end.min(first.saturating_add(most));
+            let (Ok(first) | Err(first)) = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |it| Some(more(it)));
+            first..more(first)
+        };
+        let (returned, cores_begin) = (std::mem::take(&mut self.returned), self.options.kind != EngineKind::Gpu);
+        let job = || {
+            let is_left = next_returned.load(Ordering::Relaxed) < returned.len();
+            let again = is_left.then(|| returned.get(next_returned.fetch_add(1, Ordering::Relaxed))).flatten();
+            again
+                .copied()
+                .filter(|_| !cancel.is_cancelled())
+                .or_else(|| (cores_begin && goes_on()).then(|| take(1).next())?)
+        };
+        // This lot's end is not known until the round's.
+        self.lots.push_back(Lot { turns: turns.clone(), tally: Tally::default() });
+        let ends: Vec<u64> = self.lots.iter().map(|lot| lot.turns.end).collect();
+        let lot_of = |turn: u64| ends.partition_point(|&end| end <= turn);
+        let follow = |worker: &mut Worker, turn: u64, tallies: &mut Vec<Tally>| {
+            tallies.resize_with(ends.len(), Tally::default);
+            worker.follow(shard.number(turn), &mut tallies[lot_of(turn)], cancel);
+        };
+        if let Some(card) = &mut self.card {
+            self.workers.iter().for_each(|worker| card.learn(worker.arena.catalogue()));
+        }
+        let mut sent = 0;
+        let feed = || {
+            let Some(card) = &mut self.card else { return Ok(()) };
+            let mut note = |turn: u64, outcome: Option<Outcome<'_>>| match outcome {
+                Some(outcome) => {
+                    outcome.add_to(&mut self.lots[lot_of(turn)].tally, shard.number(turn));
+                    self.on_card += 1;
+                }
+                None => self.returned.push(turn),
+            };
+            let mut take = |most: u64| {
+                let turns = take(most);
+                sent += turns.end - turns.start;
+                turns
+            };
+            while goes_on() && card.advance(&mut take, &mut note)? {}
+            Ok(())
+        };
+        let (tallies, fed) = share_out(&mut self.workers, job, follow, feed);
+        for tallies in tallies {
+            self.lots.iter_mut().zip(tallies).for_each(|(lot, tally)| lot.tally.add(tally));
+        }
+        let end = next.into_inner();
+        log::debug!("began the soups up to turn {end}; {sent} on the card, {} on the cores", end - turns.start - sent);
+        self.lots.back_mut().into_iter().for_each(|lot| lot.turns.end = end);
+        let is_long = (turns.end - end) / WORTH_A_CARD > end - turns.start && !cancel.is_cancelled();
+        let may_open = self.options.kind == EngineKind::Auto && !self.options.gpu_barred;
+        if is_long && may_open && self.card.is_none() && self.opening.is_none() {
+            self.opening = Some(Opening::start(results, &self.options, cancel)?);
+        }
+        fed
+    }
+
+    /// An exact lifespan takes a second run, so it is found only for the soups that might join those of `before`.
+    fn with_lifespans(&mut self, mut tally: Tally, before: &Census, cancel: &Cancel) -> Census {
+        let mut all = Census { long_lived: before.long_lived.clone(), ..Census::default() };
+        let mut census = tally.census();
+        tally.old.retain(|&(by, _)| by >= all.bar());
+        tally.old.sort_unstable_by_key(|&soup| Reverse(soup));
+        for soups in tally.old.chunks(self.workers.len()) {
+            let soups: Vec<_> = soups.iter().copied().filter(|&(by, _)| by >= all.bar()).collect();
+            if soups.is_empty() {
+                break;
+            }
+            let find = |worker: &mut Worker, &(by, number): &(u64, u64), found: &mut Vec<_>| {
+                found.extend(worker.lifespan(number, by, cancel).map(|lifespan| (number, lifespan)));
+            };
+            for (number, lifespan) in for_each(&mut self.workers, &soups, find).concat() {
+                [&mut all, &mut census].into_iter().for_each(|it| it.note_lifespan(number, lifespan));
+            }
+        }
+        census
+    }
 }

@@ -48,6 +48,12 @@ impl InstructionSet {
         named.or_else(|| Self::available().first().copied()).unwrap_or(Self(Level::new()))
     }
 
+    /// Does `work`, which must be `#[inline(always)]`, with these instructions. That includes counting bits.
+    #[inline(always)]
+    pub fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        fearless_simd::dispatch!(self.0, _simd => work())
+    }
+
     pub fn name(&self) -> &'static str {
         match self.0 {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]

@@ -1,13 +1,17 @@
 //! Soup search: its census, and that no engine, thread count or cut into shards changes it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use glidefield::model::Rule;
+use glidefield::search::symmetric_soup;
 use serde_json::Value;
 
 use crate::harness::Need;
 use crate::program::{command, finish, run};
+use crate::shim::Shim;
 
 tests!([]:
     soups_are_catagolues,
@@ -17,7 +21,9 @@ tests!([]:
     explosive_soups_are_counted_and_b0_is_refused,
     merge_counts_once_names_gaps_and_refuses_mixtures,
 );
-tests!([Need::Gpu]: gpu_gives_the_same_census);
+tests!([]: symmetries_are_catagolues, a_symmetry_is_kept_with_its_results, what_grows_is_named_and_its_ash_counted);
+tests!([Need::Gpu]: gpu_gives_the_same_census, gpu_hashes_seeds_of_any_length);
+tests!([Need::Shim]: auto_uses_a_card_and_the_cores_together, a_faulty_card_changes_no_census);
 tests!([]: a_shard_has_one_writer, a_fault_in_saving_finds_costs_no_census, finds_of_other_searches_are_kept);
 tests!([Need::Program("parallel")]: killed_shard_resumes_under_gnu_parallel);
 
@@ -51,9 +57,139 @@ fn threads_and_cpu_engines_change_nothing() {
     }
 }
 
+type Soup = BTreeSet<(i64, i64)>;
+
+fn soup(text: &str, symmetry: &str) -> Soup {
+    let pattern = symmetric_soup(text, Rule::CONWAY, symmetry.parse().unwrap());
+    pattern.body.cells().unwrap().iter().map(|cell| (cell.x, cell.y)).collect()
+}
+
+fn symmetries_are_catagolues() {
+    let map = |soup: &Soup, to: &dyn Fn(i64, i64) -> (i64, i64)| soup.iter().map(|&(x, y)| to(x, y)).collect::<Soup>();
+    let transposed = |soup: &Soup| map(soup, &|x, y| (y, x));
+    let square = soup("abc", "C1");
+    let [upper, lower] = [1, -1].map(|side| {
+        let half: Soup = square.iter().copied().filter(|(x, y)| side * (x - y) >= 0).collect();
+        &half | &transposed(&half)
+    });
+    let mut expected = vec![("D2_x".to_owned(), upper.clone())];
+    for width in [32, 64, 128, 256] {
+        expected.push((
+            format!("{}x{width}", 256 / width),
+            map(&square, &|x, y| ((16 * y + x) % width, (16 * y + x) / width)),
+        ));
+    }
+    for (end, a, b) in [(1, 0, 0), (2, -1, 0), (4, -1, -1)] {
+        let turned = |soup: &Soup| soup | &map(soup, &|x, y| (a - x, b - y));
+        let mirrored = |soup: &Soup| &map(soup, &|x, y| (a - x, y)) | &map(soup, &|x, y| (x, b - y));
+        let mut add = |group: &str, soup: Soup| expected.push((format!("{group}{end}"), soup));
+        add("C2_", turned(&if end == 2 { transposed(&square) } else { square.clone() }));
+        add("D4_+", &turned(&square) | &mirrored(&square));
+        if end != 4 {
+            add("D2_+", &square | &map(&square, &|x, y| (x, a - y)));
+        }
+        if end != 2 {
+            add("C4_", &turned(&square) | &mirrored(&transposed(&square)));
+            add("D4_x", &turned(&upper) | &mirrored(&lower));
+            add("D8_", &turned(&upper) | &mirrored(&upper));
+        }
+    }
+    assert_eq!(expected.len(), 19);
+    for (name, cells) in expected {
+        assert_eq!(soup("abc", &name), cells, "{name}");
+        let doubled = cells.iter().flat_map(|&(x, y)| (0..4).map(move |at| (2 * x + at % 2, 2 * y + at / 2)));
+        assert_eq!(soup("abc", &format!("i{name}")), doubled.collect(), "i{name}");
+    }
+    assert!(soup("l_abc", "C2_2").is_superset(&soup("l_abc", "C1")));
+    run("soup abc --symmetry D8_2", &[], "").refused(2, "D8_1");
+}
+
+fn a_symmetry_is_kept_with_its_results() {
+    let folder = tempfile::tempdir().unwrap();
+    let results = folder.path().to_owned();
+    let census = run("search --json --soups 1 --seed s --symmetry c4_4 --results", &[&results], "").json().remove(0);
+    assert_eq!(census["symmetry"], "C4_4");
+    let identity = run("identify - --json", &[], run("soup s0 --symmetry C4_4", &[], "").ok()).json().remove(0);
+    assert_eq!(census["objects"], identity["objects"]);
+    assert_eq!(run("search --json --merge", &[&results], "").json(), [census]);
+    run("search --soups 1 --seed s --results", &[&results], "").refused(1, "symmetry C4_4");
+}
+
+/// The options that run one soup alone.
+fn only(number: u64) -> String {
+    format!("--soups {0} --shard {0}/{0}", number + 1)
+}
+
+fn what_grows_is_named_and_its_ash_counted() {
+    for (options, code) in [(only(41258), "yl144_1_16_afb5f3db909e60548f086e22ee3353ac")] {
+        let census = search(&options);
+        assert!(census["objects"][code] == 1 && census["objects"]["xs4_33"].as_u64() > Some(0), "{census}");
+        assert!(census["explosive"] == 0 && census["unsettled"] == 0 && census["finds"][0]["apgcode"] == code);
+        assert_eq!(search(&format!("{options} --engine hashlife")), census);
+    }
+}
+
+/// The census on `gpu`, and the soups that the card counted itself.
+fn on_gpu(options: &str) -> (Value, u64) {
+    let ran = run(&format!("-v search --json --engine gpu {options}"), &[], "");
+    (ran.json().remove(0), on_card(&ran.err))
+}
+
+fn on_card(log: &str) -> u64 {
+    log.split_once("the card took the census of ").expect(log).1.split(' ').next().unwrap().parse().unwrap()
+}
+
 fn gpu_gives_the_same_census() {
-    for options in ["--soups 40", "--soups 10 --rule B3/S2-i34q", "--soups 2 --rule B2/S"] {
-        assert_eq!(search(&format!("{options} --engine gpu")), search(options), "{options}");
+    for (options, least) in [
+        ("--soups 700", 680),
+        ("--soups 100 --symmetry D8_1", 60),
+        ("--soups 100 --symmetry 1x256", 90),
+        ("--soups 100 --rule B3/S2-i34q --symmetry iC2_4", 10),
+        ("--soups 100 --rule B36/S23", 90),
+        ("--soups 4 --rule B2/S", 0),
+        (&only(41258), 0),
+    ] {
+        let (census, counted) = on_gpu(options);
+        assert_eq!(census, search(options), "{options}");
+        assert!(counted >= least, "{options}: {counted}");
+    }
+}
+
+fn gpu_hashes_seeds_of_any_length() {
+    // The number, of up to eight digits, ends on either side of where SHA-256 needs another block.
+    for length in [49, 58, 64, 190] {
+        let options = format!("--seed é{} --soups 12e6 --shard 9/999983", "s".repeat(length - 2));
+        let (census, counted) = on_gpu(&options);
+        assert!(census == search(&options) && counted > 10, "{length}: {counted}");
+    }
+}
+
+fn auto_uses_a_card_and_the_cores_together() {
+    let (folder, shim) = (tempfile::tempdir().unwrap(), Shim::new("discrete"));
+    let (results, log) = (folder.path().join("results"), folder.path().join("log"));
+    let mut endless = shim.around(command(&["-vv", "search", "--soups", "1e12", "--threads", "1", "--results"]));
+    let mut child = endless.arg(&results).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+    let (file, mut shared) = (results.join("shard-1-of-1.json"), None);
+    // The results are to take in a round in which both have begun soups.
+    crate::program::eventually("the card's soups", || {
+        let log = std::fs::read_to_string(&log).unwrap();
+        let end = |line: &str| line.split_once("began the soups up to turn ")?.1.split(';').next()?.parse::<u64>().ok();
+        shared = log.lines().filter(|line| !line.contains(" 0 on")).find_map(end);
+        shared.is_some_and(|end| done(&file) >= end)
+    });
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let mut merged = run("search --json --merge", &[&results], "").json().remove(0);
+    merged.as_object_mut().unwrap().shift_remove("unfinished");
+    assert_eq!(merged, search(&format!("--soups {} --engine simd", done(&file))));
+}
+
+fn a_faulty_card_changes_no_census() {
+    let right = search("--soups 300");
+    for fault in ["drop=3", "lose=5", "lose-later=70"] {
+        let shim = Shim::new(fault);
+        let ran = shim.run("search --json --soups 300 --engine gpu");
+        assert!(shim.count("fault") > 0 && ran.err.contains("GPU"), "{fault}: {ran:?}");
+        assert!(if ran.status == Some(0) { ran.json() == [right.clone()] } else { ran.out.is_empty() }, "{fault}");
     }
 }
 
@@ -106,7 +242,7 @@ fn merge_counts_once_names_gaps_and_refuses_mixtures() {
     let file = a.join("shard-1-of-3.json");
     let whole = std::fs::read_to_string(&file).unwrap();
     for (text, words) in
-        [(&whole[..99], "not a whole results file"), (&whole.replacen(":1,", ":2,", 1), "version is 2")]
+        [(&whole[..99], "not a whole results file"), (&whole.replacen(":2,", ":3,", 1), "version is 3")]
     {
         std::fs::write(&file, text).unwrap();
         run("search --merge", &[&a], "").refused(1, words);

@@ -1,11 +1,12 @@
 //! Every shader is valid, and translates for Vulkan, Metal and DirectX, with no adapter at hand.
 
+use glidefield::engine::GateSet;
 use glidefield::engine::gpu::{Recipe, Role, Shape, Variant, shader};
 use glidefield::model::Rule;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
-tests!([]: board_stages_translate, whole_shaders_translate, a_store_that_fxc_may_refuse_is_noticed);
+tests!([]: board_stages_translate, search_stages_translate,  whole_shaders_translate, a_store_that_fxc_may_refuse_is_noticed);
 
 fn validate(module: &naga::Module) -> ModuleInfo {
     Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SUBGROUP).validate(module).unwrap()
@@ -25,6 +26,16 @@ fn translate(name: &str, source: &str) {
     let written =
         hlsl::Writer::new(&mut String::new(), &options, &Default::default()).write(&module, &info, None).expect(name);
     assert!(written.entry_point_names.iter().all(Result::is_ok), "{name}");
+}
+
+fn search_stages_translate() {
+    for stage in glidefield::search::Stage::ALL {
+        for rule in [Rule::CONWAY, "B3/S2-i34q".parse().unwrap()] {
+            for gates in [GateSet::Plain, GateSet::Ternary] {
+                translate(&format!("{stage:?}"), &stage.source(&rule, gates).0);
+            }
+        }
+    }
 }
 
 fn board_stages_translate() {

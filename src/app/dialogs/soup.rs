@@ -3,25 +3,27 @@
 use std::path::Path;
 use std::sync::mpsc::Receiver;
 
-use egui::{Button, Context, Rect, Ui, Vec2, vec2};
+use egui::{Context, Ui};
 
 use super::{Purpose, buttons, main_field, title};
 use crate::app::panels::rule_name;
+use crate::app::panels::search::choose_symmetry;
 use crate::app::thumbnails::{Origin, Thumbnails};
 use crate::app::{Request, Scope, background, look, numbers};
 use crate::document::{Source, file_name};
-use crate::format::{self, Rules};
+use crate::format::Rules;
 use crate::model::Rule;
-use crate::search::{self, Find, Merged};
+use crate::search::{self, Find, Merged, Symmetry};
 
 const HINT: &str = "The seed followed by the soup's number";
-const ROW: f32 = 46.0;
+const ROW: f32 = Thumbnails::LINE;
 /// The most files of a folder of finds that are listed, and the largest that can be one.
 const MOST_FILES: (usize, u64) = (5000, 1 << 16);
 
 #[derive(Default)]
 pub(in crate::app) struct SoupForm {
     text: String,
+    symmetry: Symmetry,
     reading: Option<Receiver<Result<Vec<Row>, String>>>,
     rows: Option<(Vec<Row>, Thumbnails)>,
     /// The row that the arrow keys are on.
@@ -40,21 +42,16 @@ struct Row {
 
 impl Row {
     fn new(find: Find<'_>, soup: String, rule: Rule, source: Source, whole: Origin) -> Self {
-        let picture = match find {
-            Find::Rare { apgcode, .. } if format::apgcode::cells(apgcode).is_some() => {
-                Origin::Text(apgcode.to_owned().into())
-            }
-            _ => whole,
-        };
+        let picture = Origin::of_find(find, || whole);
         Self { find: numbers::capitalised(find.describe(&rule)), soup, rule, source, picture }
     }
 }
 
-fn of_results(Merged { search, census, .. }: Merged) -> Result<Vec<Row>, String> {
+fn of_results(Merged { search, census, .. }: Merged) -> Vec<Row> {
     let row = |(find, number): (Find<'_>, u64)| {
-        let (text, soup) = (search.soup_text(number), search::soup(&search.soup_text(number), search.rule));
-        let whole = Origin::Text(format::to_rle(&soup).map_err(|error| error.to_string())?.into());
-        Ok(Row::new(find, text, search.rule, soup.into(), whole))
+        let soup = search.soup(number);
+        let whole = Origin::of_pattern(&soup);
+        Row::new(find, search.soup_text(number), search.rule, soup.into(), whole)
     };
     census.finds().into_iter().map(row).collect()
 }
@@ -65,7 +62,7 @@ fn of_finds(folder: &Path) -> Vec<Row> {
     files.retain(|file| Find::of_file(&file_name(file)).is_some() && file.is_file());
     // What moves or blinks comes before what is still.
     files.sort_by_cached_key(|file| {
-        (["xq", "xp", "xs", ""].iter().position(|it| file_name(file).starts_with(it)), file.clone())
+        (["yl", "zz", "ov", "xq", "xp", "xs", ""].iter().position(|it| file_name(file).starts_with(it)), file.clone())
     });
     let row = |file: std::path::PathBuf| {
         let (name, origin) = (file_name(&file), Origin::File(file));
@@ -87,7 +84,7 @@ impl SoupForm {
     /// Lists the finds of the search whose results or finds are in `folder`.
     pub fn of_results(folder: std::path::PathBuf, context: &Context) -> Self {
         let read = move || match (search::merge(std::slice::from_ref(&folder)), of_finds(&folder)) {
-            (Ok(merged), _) => of_results(merged),
+            (Ok(merged), _) => Ok(of_results(merged)),
             (Err(error), finds) if finds.is_empty() => Err(format!("{error}, and no soups that --finds has saved")),
             (Err(_), finds) => Ok(finds),
         };
@@ -106,15 +103,11 @@ impl SoupForm {
         ui.spacing_mut().item_spacing.y = 0.0;
         area.show_rows(ui, ROW, rows.len(), |ui, shown| {
             for (at, row) in shown.clone().zip(&rows[shown]) {
-                ui.horizontal(|ui| {
-                    let (frame, _) = ui.allocate_exact_size(Vec2::splat(ROW), egui::Sense::hover());
-                    thumbnails.paint(ui, &row.picture, Rect::shrink(frame, 2.0), scope.settings.theme);
-                    let is_chosen = at == self.cursor && self.text.is_empty();
-                    let button = Button::selectable(is_chosen, &row.find).shortcut_text(&row.soup).truncate();
-                    if ui.add(button.min_size(vec2(ui.available_width() - 10.0, ROW - 4.0))).clicked() {
-                        (self.cursor, self.text, clicked) = (at, String::new(), true);
-                    }
-                });
+                let is_chosen = at == self.cursor && self.text.is_empty();
+                if thumbnails.line(ui, &row.picture, [&row.find, &row.soup], is_chosen, scope.settings.theme).clicked()
+                {
+                    (self.cursor, self.text, clicked) = (at, String::new(), true);
+                }
             }
             rows.is_empty().then(|| ui.weak("This search has found nothing rare."));
         });
@@ -134,10 +127,13 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> b
     let down = look::arrows(ui, ui.make_persistent_id(HINT));
     let entered = main_field(ui, &mut form.text, HINT);
     look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule.into())));
+    (!form.text.is_empty() || form.rows.is_none()).then(|| choose_symmetry(ui, &mut form.symmetry));
     form.reading.is_some().then(|| ui.weak("Reading the results…"));
     let clicked = ui.scope(|ui| form.list(scope, ui, down)).inner;
     match (buttons(ui, &["Open", "Cancel", "List a search's finds…"], entered || clicked), chosen(form)) {
-        (Some(0), _) if !form.text.trim().is_empty() => scope.open(search::soup(form.text.trim(), rule).into()),
+        (Some(0), _) if !form.text.trim().is_empty() => {
+            scope.open(search::symmetric_soup(form.text.trim(), rule, form.symmetry).into())
+        }
         (Some(0), Some((_, source))) => scope.open(source),
         (Some(1), _) => {}
         (Some(2), _) => scope.request(Request::Choose(Purpose::Results)),

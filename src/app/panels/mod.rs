@@ -11,6 +11,7 @@ mod patterns;
 mod puzzle;
 mod range;
 mod rule;
+pub mod search;
 pub mod transport;
 mod view;
 

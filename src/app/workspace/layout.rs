@@ -30,6 +30,7 @@ impl App {
             pasting: canvas.is_pasting(),
             following: canvas.following != Following::Nothing,
             exploring: self.wall.is_some(),
+            searching: self.search.as_ref().is_some_and(|search| search.is_shown),
             tabs: labels.len(),
             split: beside.is_some(),
             findings: canvas.findings.clone(),
@@ -40,9 +41,15 @@ impl App {
         Panel::top("menus").frame(look::panel(ui, 8, 3)).show(ui, |ui| menus::show(scope, ui));
         Panel::bottom("status").frame(look::panel(ui, 12, 2)).show(ui, |ui| transport::status_bar(scope, ui, canvas));
         if self.wall.is_none() {
+            if let Some(search) = self.search.as_mut().filter(|search| search.is_shown) {
+                let panel = Panel::left("search").resizable(false).exact_size(304.0);
+                panel.frame(look::panel(ui, 14, 10)).show(ui, |ui| search.show(scope, ui, &self.setup.engine));
+            }
+            // A narrow window has room for one of the two.
+            let has_side = scope.settings.side_panel && (!scope.searching || ui.available_width() > 2.0 * 304.0);
             let mut side = |scope: &mut Scope<'_>, ui: &mut Ui| {
                 let side = Panel::right("side").resizable(false).exact_size(304.0).frame(look::panel(ui, 0, 0));
-                scope.settings.side_panel.then(|| side.show(ui, |ui| self.panel.show(scope, ui)));
+                has_side.then(|| side.show(ui, |ui| self.panel.show(scope, ui)));
             };
             let is_narrow = ui.available_width() < NARROW;
             (!is_narrow).then(|| side(scope, ui));

@@ -18,6 +18,7 @@ use num_bigint::BigUint;
 use super::dialogs::{Dialog, Examiners};
 use super::graphics::Graphics;
 use super::panels::SidePanel;
+use super::panels::search::SearchPanel;
 use super::scope::Intent;
 use super::script::Script;
 use super::settings::{Settings, SettingsFile};
@@ -71,6 +72,8 @@ pub struct App {
     /// The generation at which the timeline's handle is being held.
     scrubbing: Option<BigUint>,
     wall: Option<WallView>,
+    /// It is made when it is first shown.
+    search: Option<SearchPanel>,
     dialog: Option<Dialog>,
     toasts: Toasts,
     keyboard: Keyboard,
@@ -122,6 +125,7 @@ impl App {
             panel: SidePanel::new(context, launch.rules.clone()),
             scrubbing: None,
             wall: None,
+            search: None,
             dialog: None,
             toasts: Toasts::default(),
             keyboard: Keyboard::default(),

@@ -8,6 +8,7 @@ use super::App;
 use crate::app::canvas::{Following, Tool};
 use crate::app::dialogs::{self, Dialog, ExportForm, Purpose, Question};
 use crate::app::panels::Page;
+use crate::app::panels::search::SearchPanel;
 use crate::app::scope::Intent;
 use crate::app::wall::WallView;
 use crate::app::{Action, Request};
@@ -224,6 +225,10 @@ impl App {
             Explore => {
                 self.wall = Some(WallView::new(&status.setting.rule, &self.context));
                 tab.send(Command::Pause);
+            }
+            Search => {
+                self.search.get_or_insert_with(|| SearchPanel::new(&self.context)).toggle();
+                self.wall = None;
             }
             OpenSoup => self.dialog = Some(Dialog::Soup(Default::default())),
             Commands => self.dialog = Some(Dialog::Commands(Default::default())),

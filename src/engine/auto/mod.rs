@@ -3,7 +3,7 @@
 //! The new engine is opened before the old one is dropped, so a move that fails loses nothing. For a moment both
 //! then hold the board, so no move is begun that there is no room for.
 
-mod card;
+pub(super) mod card;
 mod policy;
 
 use std::time::{Duration, Instant};

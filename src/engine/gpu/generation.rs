@@ -88,14 +88,9 @@ pub fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
         });
         let mut next = [Vec::new(), Vec::new()];
         for at in 0..FIELDS.len() {
-            let (above, upper, lower, below) = (above[at], upper[at], lower[at], below[at]);
-            // Sums commute, so both rows give the pair first, and share the gates that take only it.
-            let for_upper = match circuit.inputs {
-                Inputs::Sums => [upper, [lower[0], upper[1], lower[2]], above],
-                Inputs::Cells => [above, upper, lower],
-            };
-            for (words, inputs) in next.iter_mut().zip([for_upper, [upper, lower, below]]).take(rows - row) {
-                words.push(writer.code.apply(circuit, std::array::from_fn(|input| inputs[input / 3][input % 3])));
+            let pair = circuit.inputs.of_pair([above[at], upper[at], lower[at], below[at]]);
+            for (words, inputs) in next.iter_mut().zip(pair).take(rows - row) {
+                words.push(writer.code.apply(circuit, inputs));
             }
         }
         (row..rows).zip(next).for_each(|(row, words)| writer.code.statement(format!("(*rows)[{row}] = {ROW}"), &words));

@@ -100,7 +100,7 @@ pub struct Stages {
 }
 
 /// Compiles `entry` of `source`, with what the disk has of it, which the caller stores again.
-pub(super) fn pipeline(
+pub(crate) fn pipeline(
     gpu: &Gpu,
     groups: &[&BindGroupLayout],
     source: &str,

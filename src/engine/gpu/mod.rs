@@ -26,13 +26,15 @@ mod transfer;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+pub(crate) use kernels::pipeline;
 pub use proof::{asymmetric_table, compile_untested, prove};
 pub use range::{RANGE_KERNEL, RangeStage, prove_range};
 use rustc_hash::FxHashSet;
 pub use shader::{Recipe, Role};
 pub use shape::{Shape, Variant};
+pub(super) use steppers::prepare;
 pub use steppers::{RuleKernel, await_compilers, recipes};
-pub(super) use steppers::{compiler_crash, prepare, spawn_compiler};
+pub(crate) use steppers::{compiler_crash, spawn_compiler};
 
 use self::atlas::{Atlas, TILE_ROWS, TILE_WIDTH};
 use self::flight::Flight;

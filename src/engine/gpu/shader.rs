@@ -123,26 +123,34 @@ pub(super) fn range_stage(source: &str, group: u32, planes: u32, is_square: bool
     [ATLAS, &constants, RANGE_PLAN, COMMIT, &expand(source, 8, planes, false)].concat()
 }
 
-/// Unrolls the loops over rows, planes and the cells of a word, and leaves out what only a `special` kernel does. A block
-/// ends at the next brace of the same indentation.
+/// Unrolls the loops over rows, planes and the cells of a word, and leaves out what only a `special` kernel does.
 fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
+    unroll(source, &|counter, bound| match (counter, bound) {
+        ("i", "ROWS") => Some(rows),
+        ("j", "ROWS") if rows <= MOST_IN_REGISTERS => Some(rows),
+        ("i", "WORD") => Some(32),
+        ("i", "CHANGE_PLANES") => Some(8),
+        ("p", "PLANES") => Some(planes),
+        ("", condition) if condition.starts_with("SPECIAL_TILES") && !special => Some(0),
+        _ => None,
+    })
+}
+
+/// Repeats the body of each loop from `0u` for which `count` has a number, given its counter and its bound. An `if` is
+/// asked about likewise, with no counter. A block ends at the next brace of the same indentation.
+pub(crate) fn unroll(source: &str, count: &dyn Fn(&str, &str) -> Option<u32>) -> String {
     let (mut text, mut lines) = (String::new(), source.lines());
     while let Some(line) = lines.next() {
         let (code, indent) = (line.trim_start(), &line[..line.len() - line.trim_start().len()]);
-        let mut body = || lines.by_ref().take_while(|line| line.strip_prefix(indent) != Some("}")).collect::<Vec<_>>();
-        let counter = match code {
-            "for (var i = 0u; i < ROWS; i++) {" => Some(("i", rows)),
-            "for (var j = 0u; j < ROWS; j++) {" if rows <= MOST_IN_REGISTERS => Some(("j", rows)),
-            "for (var i = 0u; i < WORD; i++) {" => Some(("i", 32)),
-            "for (var i = 0u; i < CHANGE_PLANES; i++) {" => Some(("i", 8)),
-            "for (var p = 0u; p < PLANES; p++) {" => Some(("p", planes)),
-            _ => None,
+        let looping = || {
+            let (counter, rest) = code.strip_prefix("for (var ")?.split_once(" = 0u; ")?;
+            Some((counter, rest.split_once(" < ")?.1.strip_suffix(&format!("; {counter}++) {{"))?))
         };
-        if let Some((counter, count)) = counter {
-            let body = expand(&body().join("\n"), rows, planes, special);
-            text.extend((0..count).map(|row| format!("{{ const {counter} = {row}u;\n{body}}}\n")));
-        } else if code.starts_with("if SPECIAL_TILES") && !special {
-            body();
+        let head = code.strip_prefix("if ").map(|condition| ("", condition)).or_else(looping);
+        if let Some((counter, copies)) = head.and_then(|(counter, bound)| Some((counter, count(counter, bound)?))) {
+            let body: Vec<_> = lines.by_ref().take_while(|line| line.strip_prefix(indent) != Some("}")).collect();
+            let body = unroll(&body.join("\n"), count);
+            text.extend((0..copies).map(|row| format!("{{ const {counter} = {row}u;\n{body}}}\n")));
         } else {
             text.extend([line, "\n"]);
         }

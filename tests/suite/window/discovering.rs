@@ -10,7 +10,7 @@ use super::{GLIDER, Window, cells_of};
 use crate::program;
 
 tests!([]: the_board_or_the_selection_is_identified, a_soup_is_opened_by_its_text_or_from_results);
-tests!([]: a_line_of_the_census_leads_to_its_objects);
+tests!([]: a_line_of_the_census_leads_to_its_objects, a_search_is_watched_stopped_and_its_soup_opened);
 tests!([]:
     each_board_of_a_wall_follows_its_own_rule,
     rules_are_sorted_by_behaviour,
@@ -72,6 +72,33 @@ fn a_soup_is_opened_by_its_text_or_from_results() {
     window.press(egui::Key::Enter);
     assert!(window.status().file.as_ref().is_some_and(|file| file.starts_with(&finds)));
     assert_eq!(window.pattern().setting, expected.setting);
+}
+
+fn a_search_is_watched_stopped_and_its_soup_opened() {
+    let mut window = Window::on("x = 0, y = 0, rule = B36/S23\n!");
+    window.command("Soup Search");
+    let mut soups = 0;
+    let mut census = serde_json::Value::Null;
+    for button in ["Start", "Resume"] {
+        window.click(button);
+        program::eventually("more soups", || {
+            window.frame();
+            window.shows("Copy census").then(|| window.click("Copy census"));
+            serde_json::from_str::<serde_json::Value>(&window.clipboard)
+                .is_ok_and(|it| it["soups"].as_u64() > Some(soups))
+        });
+        window.click("Stop searching");
+        window.await_text("Stopped");
+        window.click("Copy census");
+        census = serde_json::from_str(&window.clipboard).unwrap();
+        soups = census["soups"].as_u64().unwrap();
+    }
+    let line = format!("search --json --rule B36/S23 --soups {soups} --seed {}", census["seed"].as_str().unwrap());
+    assert_eq!(program::run(&line, &[], "").json(), [census]);
+    window.click("beehive");
+    assert_eq!(window.pattern().setting.rule.to_string(), "B36/S23");
+    window.command("Identify");
+    window.await_text("× beehive");
 }
 
 fn rules<const N: usize>(texts: [&str; N]) -> [AnyRule; N] {

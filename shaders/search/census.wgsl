@@ -1,0 +1,124 @@
+// The census of the soups that are done, and the freeing of their tiles and slots.
+//
+// Clusters of the envelope are three or more cells apart, so each repeats alone. It is a known form, or the CPU's to name.
+
+fn note(slot: u32, form: u32, rows: Rows) {
+    let count = known.forms[form].count;
+    for (var at = 0u; at < count; at++) {
+        let object = (known.forms[form].objects >> (4u * at)) & 15u;
+        atomicAdd(&soups[slot].counts[object / 2u], 1u << (object % 2u * 16u));
+    }
+    if count == 0u {
+        let at = atomicAdd(&report.shapes, 1u);
+        if at >= plan.slots {
+            hand_back(slot, NO_ROOM);
+            return;
+        }
+        let first = plan.slots * ENDING_WORDS + at * SHAPE_WORDS;
+        report.words[first] = soups[slot].turn;
+        for (var i = 0u; i < SHAPE_ROWS; i++) {
+            report.words[first + 1u + i] = rows[i];
+        }
+    }
+}
+
+// Lists a soup's tiles, and counts its flights.
+@compute @workgroup_size(GROUP)
+fn end(@builtin(global_invocation_id) id: vec3<u32>) {
+    let slot = id.x;
+    sign_off(slot);
+    if slot == 0u {
+        report.free_tiles = u32(atomicLoad(&lists.free));
+    }
+    if soups[slot].state != DONE {
+        return;
+    }
+    for (var tile = atomicLoad(&soups[slot].last_tile); tile != 0u; tile = lists.words[word(TAKEN_BEFORE, tile)]) {
+        lists.words[word(ENDING, atomicAdd(&report.ending_tiles, 1u))] = lists.words[word(PLACE_OF, tile)];
+    }
+    for (var at = 0u; at < soups[slot].flying && atomicLoad(&soups[slot].trouble) == 0u; at++) {
+        let form = soups[slot].flights[3u * at];
+        var rows: Rows;
+        for (var i = 0u; i < WORDS; i++) {
+            rows[2u * i] = row_of(form, 2u * i);
+            rows[2u * i + 1u] = row_of(form, 2u * i + 1u);
+        }
+        note(slot, form, rows);
+    }
+}
+
+// Counts the cluster of the envelope that starts at `cell`, if one does.
+fn count_at(slot: u32, cell: vec2<i32>) {
+    let corner = cell - vec2(MIDDLE, 2);
+    let cluster = flood(rows_at(slot, corner, 1u), 2u);
+    if (cluster[0] | cluster[1] | (cluster[2] << (32 - MIDDLE))) != 0u {
+        return;
+    }
+    var rows = rows_at(slot, corner, 0u);
+    var outermost = cluster[22] | cluster[23];
+    for (var i = 0u; i < ROWS; i++) {
+        rows[i] &= cluster[i];
+        outermost |= cluster[i] & 0xc0000003u;
+    }
+    if outermost != 0u {
+        hand_back(slot, LARGE_OBJECT);
+        return;
+    }
+    let shape = shape_of(rows);
+    note(slot, form_of(shape.rows), shape.rows);
+}
+
+// Counts the clusters that start in a tile.
+@compute @workgroup_size(GROUP)
+fn count(@builtin(global_invocation_id) id: vec3<u32>) {
+    sign_off(id.x);
+    if id.x >= atomicLoad(&report.ending_tiles) {
+        return;
+    }
+    let place = lists.words[word(ENDING, id.x)];
+    let start = start_of(tile_at(place), 1u);
+    var above = vec2(0u);
+    var firsts = 0u;
+    var y = 0u;
+    // One loop, so that invocations count their clusters together, whatever rows those are in.
+    while atomicLoad(&soups[place / AREA].trouble) == 0u {
+        for (; firsts == 0u && y < 24u; y++) {
+            let row = cells[start + y / 4u][y % 4u];
+            firsts = row & ~(spread(above.x | above.y) | (row << 1u) | (row << 2u));
+            above = vec2(row, above.x);
+        }
+        if firsts == 0u {
+            break;
+        }
+        count_at(place / AREA, square_of(place) * SIDE + vec2<i32>(vec2(firstTrailingBit(firsts) - 4u, y - 1u)));
+        firsts &= firsts - 1u;
+    }
+}
+
+// Frees a tile, and reports a soup.
+@compute @workgroup_size(GROUP)
+fn release(@builtin(global_invocation_id) id: vec3<u32>) {
+    sign_off(id.x);
+    if id.x < atomicLoad(&report.ending_tiles) {
+        let tile = atomicExchange(&directory[lists.words[word(ENDING, id.x)]], 0u) & TILE;
+        for (var i = 0u; i < QUADS; i++) {
+            cells[start_of(tile, 0u) + i] = vec4(0u);
+            cells[start_of(tile, 1u) + i] = vec4(0u);
+        }
+        lists.words[word(FREE_TILES, u32(atomicAdd(&lists.free, 1)))] = tile;
+    }
+    let slot = id.x;
+    if slot < plan.slots && soups[slot].state == DONE {
+        if atomicLoad(&soups[slot].population) > MAX_POPULATION {
+            hand_back(slot, TOO_LARGE);
+        }
+        let first = atomicAdd(&report.endings, 1u) * ENDING_WORDS;
+        report.words[first] = soups[slot].turn;
+        report.words[first + 1u] = atomicLoad(&soups[slot].trouble);
+        report.words[first + 2u] = soups[slot].generation;
+        for (var at = 0u; at < COMMON / 2u; at++) {
+            report.words[first + 3u + at] = atomicExchange(&soups[slot].counts[at], 0u);
+        }
+        soups[slot].state = FREE;
+    }
+}

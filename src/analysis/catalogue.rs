@@ -1,0 +1,105 @@
+//! The bodies met so far under one rule. Nearly all ash is a few dozen shapes, so nearly all are looked up.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::object::{Body, Cycle, Object};
+use super::separation::separate;
+use super::shape::{self, Canonical};
+use super::stamp::Stamp;
+use crate::model::{Point, Rule};
+
+/// The most cells, over all phases, that are remembered: 64 MiB of them.
+const REMEMBERED: usize = 1 << 22;
+/// The longest period of a spaceship that is learnt in all its forms at once.
+pub(crate) const LONGEST_SHIP: u64 = 64;
+
+pub(crate) struct Catalogue {
+    rule: Rule,
+    canonical: Canonical,
+    small: FxHashMap<Stamp, Arc<Body>>,
+    large: FxHashMap<Vec<Point>, Arc<Body>>,
+    /// The objects of each body, by its canonical form and by its least phase.
+    objects: FxHashMap<Vec<Point>, Arc<[Object]>>,
+    cells: usize,
+}
+
+impl Catalogue {
+    pub fn new(rule: Rule) -> Self {
+        let (small, large, objects) = Default::default();
+        Self { rule, canonical: Canonical::new(&rule), small, large, objects, cells: 0 }
+    }
+
+    /// The bodies whose first phase fits a stamp.
+    pub fn small(&self) -> &FxHashMap<Stamp, Arc<Body>> {
+        &self.small
+    }
+
+    /// The body whose first phase is `stamp`, if it repeats within `limit` generations.
+    pub fn study_stamp(&mut self, stamp: Stamp, limit: u64) -> Option<Arc<Body>> {
+        let known = self.small.get(&stamp).cloned();
+        known.or_else(|| self.study(&stamp.cells(), limit)).filter(|body| body.cycle.phases.len() as u64 <= limit)
+    }
+
+    /// Likewise for `cells` that are sorted and normalised.
+    pub fn study(&mut self, cells: &[Point], limit: u64) -> Option<Arc<Body>> {
+        if let Some(body) = Stamp::of(cells).map_or_else(|| self.large.get(cells), |stamp| self.small.get(&stamp)) {
+            return (body.cycle.phases.len() as u64 <= limit).then(|| Arc::clone(body));
+        }
+        let cycle = Cycle::of(cells, &self.rule, limit)?;
+        let period = cycle.phases.len() as u64;
+        if self.cells > REMEMBERED {
+            *self = Self::new(self.rule);
+        }
+        let objects = self.objects_of(&cycle)?;
+        if cycle.shift != Point::default() && period <= LONGEST_SHIP {
+            for form in self.canonical.forms(&cycle.phases).into_iter().filter(|form| Stamp::of(form).is_some()) {
+                self.add(Cycle::of(&form, &self.rule, period)?, &objects);
+            }
+        }
+        Some(self.add(cycle, &objects))
+    }
+
+    fn objects_of(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {
+        // The canonical form of a long period takes long to find, and the body may have been met in another phase.
+        let mut phases = cycle.phases.clone();
+        phases.iter_mut().for_each(|phase| _ = shape::normalise(phase));
+        let least = phases.into_iter().min()?;
+        if let Some(objects) = self.objects.get(&least) {
+            return Some(Arc::clone(objects));
+        }
+        // A cluster may come apart in several ways. Starting from its canonical form always picks the same one.
+        let (standard, period) = (cycle.canonical(&mut self.canonical).1, cycle.phases.len() as u64);
+        let objects = self.objects.get(&standard).cloned().or_else(|| self.name_parts(&standard, period))?;
+        self.objects.extend([least, standard].map(|key| (key, Arc::clone(&objects))));
+        Some(objects)
+    }
+
+    fn name_parts(&mut self, standard: &[Point], period: u64) -> Option<Arc<[Object]>> {
+        let mut objects = Vec::new();
+        for mut part in separate(&Cycle::of(standard, &self.rule, period)?, &self.rule) {
+            shape::normalise(&mut part);
+            let known = Stamp::of(&part).and_then(|stamp| self.small.get(&stamp)).map(|body| &*body.objects);
+            if let Some([object]) = known {
+                objects.push(object.clone());
+                continue;
+            }
+            let part = Cycle::of(&part, &self.rule, period)?;
+            objects.push((part.canonical(&mut self.canonical).0.into(), part.phases.iter().map(Vec::len).max()?));
+        }
+        Some(objects.into())
+    }
+
+    fn add(&mut self, cycle: Cycle, objects: &Arc<[Object]>) -> Arc<Body> {
+        let everywhere = cycle.phases.concat();
+        self.cells += everywhere.len() + cycle.phases[0].len();
+        let body = Arc::new(Body { reach: shape::bounds(&everywhere), cycle, objects: Arc::clone(objects) });
+        let first = &body.cycle.phases[0];
+        match Stamp::of(first) {
+            Some(stamp) => self.small.insert(stamp, Arc::clone(&body)),
+            None => self.large.insert(first.clone(), Arc::clone(&body)),
+        };
+        body
+    }
+}

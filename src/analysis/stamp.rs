@@ -1,0 +1,139 @@
+//! Small clusters as bits. Nearly all ash is found and looked up this way, with no list of cells.
+
+use super::tiles::{BAND, Bits, HEIGHT, OWN, Tiles, WIDTH, ones};
+use crate::model::Point;
+
+/// A shape whose box starts at (0, 0): 16 bits a row and four rows a word, the first cell in the lowest bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stamp(pub [u64; 4]);
+
+impl std::hash::Hash for Stamp {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.0.iter().for_each(|&word| hasher.write_u64(word));
+    }
+}
+
+impl Stamp {
+    pub const SIDE: usize = 16;
+
+    /// The stamp of normalised `cells`, if they fit.
+    pub fn of(cells: &[Point]) -> Option<Self> {
+        cells.iter().try_fold(Self::default(), |mut stamp, cell| {
+            (cell.x.max(cell.y) < Self::SIDE as i64).then(|| stamp.add(cell.y as usize, 1 << cell.x))?;
+            Some(stamp)
+        })
+    }
+
+    fn add(&mut self, y: usize, row: u64) {
+        self.0[y / 4 % 4] |= row << (y % 4 * Self::SIDE);
+    }
+
+    /// Its cells, sorted.
+    pub fn cells(&self) -> Vec<Point> {
+        let bits = (0..4).flat_map(|word| ones(self.0[word]).map(move |bit| 64 * word + bit));
+        bits.map(|bit| Point::new((bit % Self::SIDE) as i64, (bit / Self::SIDE) as i64)).collect()
+    }
+}
+
+/// The column and the row of a [`Cluster`]'s window on which its first cell is.
+const SEED: (usize, usize) = (WIDTH / 2, Stamp::SIDE + 4);
+
+/// The cells within two columns of these.
+#[inline(always)]
+fn spread(row: u64) -> u64 {
+    let wide = row | row << 1 | row >> 1;
+    wide | wide << 1 | wide >> 1
+}
+
+/// The cells that are joined to one by steps of at most two, in a window around it.
+pub(super) struct Cluster<'a> {
+    tiles: &'a Tiles,
+    /// The two tiles, side by side, that the window crosses at its middle row; and the origin of the first.
+    pair: [u32; 2],
+    origin: Point,
+    /// The window's first column and row, counted from there.
+    left: usize,
+    top: i64,
+    rows: [u64; 2 * SEED.1],
+    /// The first and the last of them that has a cell.
+    span: (usize, usize),
+}
+
+impl<'a> Cluster<'a> {
+    #[inline(always)]
+    pub fn at(tiles: &'a Tiles, tile: u32, x: usize, y: usize) -> Self {
+        let about = &tiles.about[tile as usize];
+        let (pair, back) = if x < SEED.0 { ([about.beside[0], tile], WIDTH) } else { ([tile, about.beside[1]], 0) };
+        let (origin, left, top) = (about.origin.offset(-(back as i64), 0), x + back - SEED.0, y as i64 - SEED.1 as i64);
+        let mut rows = [0; 2 * SEED.1];
+        rows[SEED.1] = 1 << SEED.0;
+        Self { tiles, pair, origin, left, top, rows, span: (SEED.1, SEED.1) }
+    }
+
+    /// The two tiles that a row of the window crosses, and its word in them.
+    #[inline(always)]
+    fn place(&self, row: usize) -> ([u32; 2], usize) {
+        let y = self.top + row as i64;
+        if (y as u64) < HEIGHT as u64 { (self.pair, Bits::word_of(y as usize)) } else { self.place_beyond(y) }
+    }
+
+    #[cold]
+    fn place_beyond(&self, y: i64) -> ([u32; 2], usize) {
+        let down = y.signum() * HEIGHT as i64;
+        ([0, WIDTH as i64].map(|x| self.tiles.find(self.origin.offset(x, down))), Bits::word_of((y - down) as usize))
+    }
+
+    #[inline(always)]
+    fn read(&self, all: &[Bits], row: usize) -> u64 {
+        let ([west, east], word) = self.place(row);
+        all[west as usize].0[word] >> BAND >> self.left | all[east as usize].0[word] >> BAND << (WIDTH - self.left)
+    }
+
+    /// Finds the cluster among `all`, and returns whether it fits a stamp.
+    #[inline(always)]
+    pub fn flood(&mut self, all: &[Bits]) -> bool {
+        loop {
+            let top = self.span.0;
+            let (mut row, mut has_grown, mut columns, mut others) = (top - 2, false, 0, 0);
+            while row <= self.span.1 + 2 {
+                let near = self.rows[row - 2..=row + 2].iter().fold(0, |all, row| all | row);
+                let cells = self.read(all, row);
+                let found = cells & spread(near);
+                has_grown |= found != std::mem::replace(&mut self.rows[row], found);
+                self.span = if found == 0 { self.span } else { (self.span.0.min(row), self.span.1.max(row)) };
+                if self.span.1 - self.span.0 >= Stamp::SIDE {
+                    return false;
+                }
+                (columns, others, row) = (columns | found, others | cells & !found, row + 1);
+            }
+            if columns >> columns.trailing_zeros() >> Stamp::SIDE != 0 {
+                return false;
+            }
+            if !has_grown || (top == self.span.0 && others & spread(columns) == 0) {
+                return true;
+            }
+        }
+    }
+
+    /// The corner and the shape of what `all` has within the cluster, if that is anything.
+    #[inline(always)]
+    pub fn stamp(&self, all: &[Bits]) -> Option<(Point, Stamp)> {
+        let (mut rows, mut columns, mut held) = ([0; Stamp::SIDE], 0, 0u32);
+        for (at, row) in (self.span.0..self.span.1 + 1).enumerate() {
+            rows[at] = self.read(all, row) & self.rows[row];
+            (columns, held) = (columns | rows[at], held | u32::from(rows[at] != 0) << at);
+        }
+        let (x, y, mut stamp) = (ones(columns).next()?, held.trailing_zeros() as usize, Stamp::default());
+        (y..self.span.1 + 1 - self.span.0).for_each(|at| stamp.add(at - y, rows[at] >> x));
+        Some((self.origin.offset((self.left + x) as i64, self.top + (self.span.0 + y) as i64), stamp))
+    }
+
+    #[inline(always)]
+    pub fn erase(&self, all: &mut [Bits]) {
+        for row in self.span.0..self.span.1 + 1 {
+            let ([west, east], word) = self.place(row);
+            all[west as usize].0[word] &= !(self.rows[row] << self.left << BAND & OWN);
+            all[east as usize].0[word] &= !(self.rows[row] >> (WIDTH - self.left) << BAND);
+        }
+    }
+}

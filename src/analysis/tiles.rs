@@ -1,0 +1,218 @@
+//! The tiles of a [`super::field::Field`], and which of their bands are awake.
+//!
+//! A tile is a tall strip, a word a row, whose rows are in bands of four. A word has zeros where its halo goes. The
+//! first and the last band are copies of the nearest bands of the tiles above and below.
+//!
+//! ```text
+//! band   0 (north's)   1 … 62   63 (south's)        bit   0 … 3    4 … 59    60 … 63
+//!                                                         west's   its own   east's
+//! ```
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Point, Rect};
+
+/// The rows of a band, and the width of a halo.
+pub(super) const BAND: usize = 4;
+pub(super) const WIDTH: usize = 64 - 2 * BAND;
+pub(super) const HEIGHT: usize = 62 * BAND;
+/// A tile's own cells in a word.
+pub(super) const OWN: u64 = ((1 << WIDTH) - 1) << BAND;
+/// Those of them that the tile to the west, and the one to the east, take for their halo.
+pub(super) const NEAR: [u64; 2] = [((1 << BAND) - 1) << BAND, ((1 << BAND) - 1) << WIDTH];
+/// The top left cell of one tile. A soup starts in its middle.
+const FIRST: Point = Point { x: 8 - WIDTH as i64 / 2, y: 8 - HEIGHT as i64 / 2 };
+
+/// The tile that stands for all that do not exist. It stays empty.
+const NONE: u32 = 0;
+/// A tile's own bands.
+const INNER: u64 = u64::MAX >> 2 << 1;
+
+/// The first row of every band, then the second, and so on. A vector may start at any band, hence the spare words.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct Bits(pub [u64; 64 * BAND + 8]);
+
+impl Bits {
+    pub const EMPTY: Self = Self([0; 64 * BAND + 8]);
+
+    #[inline(always)]
+    pub fn word(band: usize, row: usize) -> usize {
+        row * 64 + band % 64
+    }
+
+    /// The word of the tile's own row `y`.
+    #[inline(always)]
+    pub fn word_of(y: usize) -> usize {
+        Self::word(y / BAND + 1, y % BAND)
+    }
+
+    /// The cells of all four rows of a band.
+    #[inline(always)]
+    pub fn band(&self, band: usize) -> u64 {
+        (0..BAND).fold(0, |all, row| all | self.0[Self::word(band, row)])
+    }
+
+    /// Which of some `bands` have a cell: anywhere, near the west edge, and near the east edge.
+    pub fn held(&self, bands: u64) -> [u64; 3] {
+        let add = |held: [u64; 3], band: usize| {
+            let (cells, parts) = (self.band(band), [OWN, NEAR[0], NEAR[1]]);
+            std::array::from_fn(|part| held[part] | u64::from(cells & parts[part] != 0) << band)
+        };
+        ones(bands).fold([0; 3], add)
+    }
+
+    /// The cells of that row, x = 0 in bit 0.
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> u64 {
+        self.0[Self::word_of(y)] >> BAND
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tile {
+    /// The top left cell.
+    pub origin: Point,
+    /// A bit for each band that has ever been awake. No other has a cell in any generation.
+    pub touched: u64,
+    awake: u64,
+    /// The tiles to the west and to the east.
+    pub beside: [u32; 2],
+}
+
+pub(super) struct Tiles {
+    directory: FxHashMap<Point, u32>,
+    pub about: Vec<Tile>,
+    pub bits: Vec<Bits>,
+    /// The first `woken` of these have a band that is awake. There is always room for one more.
+    awake: Vec<u32>,
+    woken: usize,
+}
+
+/// The places of the bits of `word`, from the lowest.
+#[inline(always)]
+pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        place
+    })
+}
+
+/// The rows of some of a tile's own `bands`.
+pub(super) fn rows_of(bands: u64) -> impl Iterator<Item = usize> {
+    ones(bands).flat_map(|band| (band - 1) * BAND..band * BAND)
+}
+
+/// The top left cell of the tile that holds `cell`.
+pub(super) fn origin_of(cell: Point) -> Point {
+    cell.offset(-(cell.x - FIRST.x).rem_euclid(WIDTH as i64), -(cell.y - FIRST.y).rem_euclid(HEIGHT as i64))
+}
+
+impl Tiles {
+    pub fn new() -> Self {
+        let (about, bits) = (vec![Tile::default()], vec![Bits::EMPTY]);
+        Self { directory: FxHashMap::default(), about, bits, awake: vec![NONE], woken: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.directory.clear();
+        // Clearing costs as much as the map's room, which one wild soup would raise for all that follow.
+        self.directory.shrink_to(64);
+        self.about.truncate(1);
+        self.bits.truncate(1);
+        self.awake.truncate(1);
+        self.woken = 0;
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        self.woken == 0
+    }
+
+    /// A box that holds every cell that has been live.
+    pub fn extent(&self) -> Option<Rect> {
+        let of = |&Tile { origin, touched, .. }: &Tile| {
+            let [top, bottom] =
+                [touched.trailing_zeros() - 1, touched.ilog2()].map(|band| i64::from(band) * BAND as i64);
+            Rect { min: origin.offset(0, top), max: origin.offset(WIDTH as i64 - 1, bottom - 1) }
+        };
+        self.about.iter().filter(|tile| tile.touched != 0).map(of).reduce(|a, b| a.union(&b))
+    }
+
+    /// The tile at `origin`, or an empty one.
+    pub fn find(&self, origin: Point) -> u32 {
+        self.directory.get(&origin).copied().unwrap_or(NONE)
+    }
+
+    /// The tile at `origin`, which is made if need be.
+    #[inline(never)]
+    pub fn at(&mut self, origin: Point) -> u32 {
+        let new = self.about.len() as u32;
+        let tile = *self.directory.entry(origin).or_insert(new);
+        if tile == new {
+            let beside = [-1, 1].map(|side| self.find(origin.offset(side * WIDTH as i64, 0)));
+            for side in (0..2).filter(|&side| beside[side] != NONE) {
+                self.about[beside[side] as usize].beside[1 - side] = tile;
+            }
+            self.about.push(Tile { origin, beside, ..Tile::default() });
+            self.bits.extend_from_slice(&[Bits::EMPTY]);
+            self.awake.push(NONE);
+        }
+        tile
+    }
+
+    /// Puts a tile to sleep. Returns it, with the bands that were awake and the tiles beside it.
+    #[inline(always)]
+    pub fn take_awake(&mut self) -> Option<(u32, u64, [u32; 2])> {
+        self.woken = self.woken.checked_sub(1)?;
+        let tile = self.awake[self.woken];
+        let about = &mut self.about[tile as usize];
+        Some((tile, std::mem::take(&mut about.awake), about.beside))
+    }
+
+    /// Wakes some bands of a tile, which may be none. It has no branch, since none could be predicted.
+    #[inline(always)]
+    fn rouse(&mut self, tile: u32, bands: u64) {
+        let about = &mut self.about[tile as usize];
+        self.awake[self.woken] = tile;
+        self.woken += usize::from((about.awake == 0) & (bands != 0));
+        about.awake |= bands;
+        about.touched |= bands;
+    }
+
+    /// Wakes all that sees a change in some bands of `tile`: anywhere, near its west edge, and near its east edge.
+    #[inline(always)]
+    pub fn wake(&mut self, tile: u32, changed @ [any, west, east]: [u64; 3]) {
+        let beside = self.about[tile as usize].beside;
+        let leaves = (west != 0) & (beside[0] == NONE) | (east != 0) & (beside[1] == NONE);
+        if leaves | (any & (1 << 1 | 1 << 62) != 0) {
+            self.reach_out(tile, changed);
+        }
+        let beside = self.about[tile as usize].beside;
+        for (woken, bands) in [(tile, any), (beside[0], west), (beside[1], east)] {
+            self.rouse(woken, (bands | bands << 1 | bands >> 1) & INNER);
+        }
+    }
+
+    /// Makes the tiles that will see a change, and wakes those above and below.
+    #[cold]
+    fn reach_out(&mut self, tile: u32, changed: [u64; 3]) {
+        let origin = self.about[tile as usize].origin;
+        for (across, bands) in [0, -1, 1].into_iter().zip(changed).filter(|&(_, bands)| bands != 0) {
+            let column = origin.offset(across * WIDTH as i64, 0);
+            if across != 0 {
+                self.at(column);
+            }
+            for (down, own, its, copy) in [(-1, 1, 62, 63), (1, 62, 1, 0)] {
+                if bands >> own & 1 == 1 {
+                    let other = self.at(column.offset(0, down * HEIGHT as i64));
+                    self.rouse(other, 1 << its);
+                    for row in (0..BAND).filter(|_| across == 0) {
+                        self.bits[other as usize].0[Bits::word(copy, row)] =
+                            self.bits[tile as usize].0[Bits::word(own, row)];
+                    }
+                }
+            }
+        }
+    }
+}

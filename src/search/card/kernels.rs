@@ -1,0 +1,94 @@
+//! Puts the WGSL of each stage together. Only a rule's gates and the unrolling are generated.
+
+use super::layout::{ACROSS, COMMON, FORMS, GROUP, LAST, PASSES, PLACES, SIDE};
+use crate::analysis::LOOK;
+use crate::circuit::{Circuit, Code, GateSet, Inputs, Word};
+use crate::device::{DeviceError, Gpu, layout, storage};
+use crate::engine::gpu::{self, Role, Variant, shader};
+use crate::model::Rule;
+use crate::search::MAX_POPULATION;
+
+const SHARED: &str = include_str!("../../../shaders/search/shared.wgsl");
+const SEED: &str = include_str!("../../../shaders/search/seed.wgsl");
+const STEP: &str = include_str!("../../../shaders/search/step.wgsl");
+const SHAPES: &str = include_str!("../../../shaders/search/shapes.wgsl");
+const SHIPS: &str = include_str!("../../../shaders/search/ships.wgsl");
+const CENSUS: &str = include_str!("../../../shaders/search/census.wgsl");
+
+/// The loops that are unrolled, by the name of their bound.
+const UNROLLED: [(&str, u32); 5] = [("ROWS", 24), ("SHAPE_ROWS", 20), ("WORDS", 8), ("QUADS", 6), ("THREE", 3)];
+
+/// A search's kernels, in the order in which a submission first runs them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Seed,
+    Step,
+    Look,
+    End,
+    Trace,
+    Count,
+    Release,
+}
+
+pub(super) fn bindings(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let ty = wgpu::BufferBindingType::Uniform;
+    let (plan, written) =
+        (wgpu::BindingType::Buffer { ty, has_dynamic_offset: true, min_binding_size: None }, storage(false));
+    layout(device, wgpu::ShaderStages::COMPUTE, &[plan, written, written, written, written, storage(true), written])
+}
+
+impl Stage {
+    pub const ALL: [Self; 7] = [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Count, Self::Release];
+
+    /// The module, and its entry point.
+    pub fn source(self, rule: &Rule, gates: GateSet) -> (String, &'static str) {
+        let stepping = || next_rows(&Circuit::new(rule, gates), gates) + STEP;
+        let (own, entry) = match self {
+            Self::Seed => (SEED.into(), "seed"),
+            Self::Step => (stepping(), "pass_over"),
+            Self::Look => ([SHAPES, SHIPS].concat(), "look"),
+            Self::End => ([SHAPES, CENSUS].concat(), "end"),
+            Self::Trace => (stepping(), "trace"),
+            Self::Count => ([SHAPES, CENSUS].concat(), "count"),
+            Self::Release => ([SHAPES, CENSUS].concat(), "release"),
+        };
+        let constants = format!(
+            "const SIDE = {SIDE};\nconst ACROSS = {ACROSS};\nconst PASSES = {PASSES}u;\nconst LOOK = {LOOK};\nconst LAST = {LAST}u;\n\
+             const COMMON = {COMMON}u;\nconst FORMS = {FORMS}u;\nconst PLACES = {PLACES}u;\nconst GROUP = {GROUP}u;\n\
+             const MAX_POPULATION = {MAX_POPULATION};\n"
+        );
+        let count = |_: &str, bound: &str| UNROLLED.iter().find(|(name, _)| *name == bound).map(|&(_, count)| count);
+        (shader::unroll(&[&constants, SHARED, &own].concat(), &count), entry)
+    }
+
+    pub fn pipeline(self, gpu: &Gpu, rule: &Rule) -> Result<wgpu::ComputePipeline, DeviceError> {
+        let (source, entry) = self.source(rule, Variant::usual(gpu, Role::Inner, &(*rule).into(), None).gates);
+        let (pipeline, cached) = gpu::pipeline(gpu, &[&gpu.allocating(bindings)?], &source, entry)?;
+        cached.store();
+        Ok(pipeline)
+    }
+}
+
+/// One generation of a window of 32 × 32 cells, but for its first and last row.
+fn next_rows(circuit: &Circuit, gates: GateSet) -> String {
+    let mut code = Code::default();
+    let parts = |code: &mut Code, row: usize| -> [Word; 3] {
+        let middle = code.value(format!("(*rows)[{row}]"), &[]);
+        let [west, east] = ["$ << 1u", "$ >> 1u"].map(|shift| code.value(shift, &[middle]));
+        if circuit.inputs == Inputs::Cells {
+            return [west, middle, east];
+        }
+        let [low, high] = code.sum([west, east, middle], gates);
+        [low, middle, high]
+    };
+    let (mut above, mut upper) = (parts(&mut code, 0), parts(&mut code, 1));
+    for row in (1..31).step_by(2) {
+        let (lower, below) = (parts(&mut code, row + 1), parts(&mut code, row + 2));
+        for (row, inputs) in (row..).zip(circuit.inputs.of_pair([above, upper, lower, below])) {
+            let next = code.apply(circuit, inputs);
+            code.statement(format!("(*rows)[{row}] = $"), &[next]);
+        }
+        (above, upper) = (lower, below);
+    }
+    format!("fn next_rows(rows: ptr<function, array<u32, 32>>) {{\n{}}}\n", code.wgsl())
+}

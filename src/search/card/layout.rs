@@ -1,0 +1,112 @@
+//! The numbers and the structures that the CPU shares with `shaders/search/shared.wgsl`, which describes them.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::analysis::{Arena, LOOK};
+use crate::search::PATIENCE;
+
+/// The cells along a tile's side, and the tiles along a board's, of which those at the rim stay empty.
+pub const SIDE: i64 = 24;
+pub const ACROSS: i64 = 44;
+/// The column, and the row, of a soup's first cell. It leaves a 16 × 16 soup and its halo within one tile.
+pub const ORIGIN: i64 = ACROSS / 2 * SIDE + 4;
+/// The passes, of four generations each, before a look; and the looks of a submission.
+pub const PASSES: u32 = LOOK as u32 / 4;
+pub const LOOKS: u32 = 8;
+/// A soup is handed back at this generation.
+pub const LAST: u64 = 1 << 14;
+
+// The CPU could take no soup for a growing one that the card would see settle.
+const _: () = assert!(ORIGIN - SIDE <= Arena::FAR && (ACROSS - 1) * SIDE - ORIGIN <= Arena::FAR && LAST < PATIENCE);
+
+/// The objects that the card counts itself.
+pub const COMMON: usize = 16;
+/// The most forms, and the places of the hash table that finds them.
+pub const FORMS: usize = 1 << 13;
+pub const PLACES: usize = 2 * FORMS;
+/// The invocations of a workgroup.
+pub const GROUP: u32 = 64;
+/// The size of a `Soup`.
+pub const SOUP_BYTES: u64 = 4 * (14 + COMMON as u64 / 2 + 32 + 3 * 64);
+
+/// Why a soup was handed back, by the shader's number for it.
+pub const TROUBLES: [&str; 7] =
+    ["counted", "at the edge", "no room", "too large", "too old", "long period", "large object"];
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Order {
+    pub serial: u32,
+    pub turn: u32,
+    pub count: u32,
+    pub number: [u32; 20],
+    pub stride: [u32; 20],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Report {
+    pub order: Order,
+    pub dispatches: u32,
+    pub begun: u32,
+    pub ending_tiles: u32,
+    pub free_tiles: u32,
+    pub endings: u32,
+    pub shapes: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ending {
+    pub turn: u32,
+    pub trouble: u32,
+    pub generation: u32,
+    pub counts: [u16; COMMON],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Shape {
+    pub turn: u32,
+    pub rows: [u32; 20],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Form {
+    pub stamp: [u32; 8],
+    pub objects: u32,
+    pub count: u32,
+    pub cells: u32,
+    pub peak: u32,
+    pub reach: [i32; 4],
+    pub shift: [i32; 2],
+    pub hop: [i32; 2],
+    pub period: u32,
+    pub later: u32,
+    pub padding: [u32; 2],
+}
+
+/// The start of `Known`, which the hash table, the forms and the strokes follow.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Hashing {
+    pub constants: [u32; 64],
+    pub state: [u32; 8],
+    pub tail: [u32; 16],
+    pub length: [u32; 2],
+    pub strokes: u32,
+    pub padding: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Stroke {
+    pub bit: u32,
+    pub cells: u32,
+    pub at: [i32; 2],
+}
+
+pub const PLACES_AT: u64 = size_of::<Hashing>() as u64;
+pub const FORMS_AT: u64 = PLACES_AT + 4 * PLACES as u64;
+pub const STROKES_AT: u64 = FORMS_AT + (FORMS * size_of::<Form>()) as u64;

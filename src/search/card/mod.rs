@@ -1,0 +1,182 @@
+//! A search on a GPU. The card hashes the seeds, steps the soups until they sleep, and counts the common objects.
+//!
+//! It proves a soup settled just as an arena does, or else hands it back, to be run from its start by the CPU. It knows
+//! objects only from the [`forms`] that the CPU has taught it, and sends back the shape of any other.
+
+mod forms;
+mod kernels;
+mod layout;
+mod opening;
+mod room;
+mod seeds;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{Zeroable, bytes_of, cast_slice, from_bytes};
+pub use kernels::Stage;
+pub(super) use opening::Opening;
+use rustc_hash::FxHashMap;
+
+use self::forms::Forms;
+use self::layout::{Ending, LOOKS, Order, PASSES, Report, Shape};
+use self::room::Room;
+use super::tally::Tally;
+use super::{Shard, Sightings};
+use crate::analysis::{Body, Catalogue, LONGEST_SHIP, Stamp, normalise};
+use crate::device::{DeviceError, Gpu, Submission};
+use crate::model::Point;
+
+/// The submissions that are queued at once, so that the card never waits for the CPU.
+const QUEUED: usize = 2;
+
+/// A soup whose census the card has taken.
+pub(super) struct Outcome<'a> {
+    ending: &'a Ending,
+    common: &'a [Arc<str>],
+    others: &'a [Arc<Body>],
+}
+
+impl Outcome<'_> {
+    pub fn add_to(&self, tally: &mut Tally, soup: u64) {
+        for (apgcode, &count) in self.common.iter().zip(&self.ending.counts).filter(|&(_, &count)| count > 0) {
+            tally.note(apgcode, Sightings { count: count.into(), soup });
+        }
+        tally.note_objects(soup, self.others.iter().flat_map(|body| body.apgcodes()));
+        tally.note_soup(soup, self.ending.generation.into());
+    }
+}
+
+pub(super) struct Card {
+    gpu: Gpu,
+    pipelines: Vec<wgpu::ComputePipeline>,
+    room: Room,
+    forms: Forms,
+    catalogue: Catalogue,
+    shard: Shard,
+    /// Each with its serial number, and the buffer that its report comes in.
+    queued: VecDeque<(Submission, u32, wgpu::Buffer)>,
+    spare: Vec<wgpu::Buffer>,
+    serial: u32,
+    /// The soups that have been sent and have not come back, and the turn after the latest.
+    running: u32,
+    next_turn: u64,
+    free_tiles: u32,
+}
+
+impl Card {
+    /// Teaches it the small bodies of a catalogue.
+    pub fn learn(&mut self, catalogue: &Catalogue) {
+        self.forms.learn(catalogue);
+    }
+
+    /// Begins as many soups as there is room for, of those that it can `take`, and waits for the oldest submission.
+    /// `note` is given each turn that has ended, and its census if it has one. Returns whether there was work to do.
+    pub fn advance(
+        &mut self,
+        take: &mut impl FnMut(u64) -> Range<u64>,
+        note: &mut impl FnMut(u64, Option<Outcome<'_>>),
+    ) -> Result<bool, DeviceError> {
+        while self.queued.len() < QUEUED {
+            let turns = take(self.room.admits(self.running, self.free_tiles).into());
+            if turns.is_empty() && self.running == 0 {
+                break;
+            }
+            self.submit(turns)?;
+        }
+        let Some((submission, serial, staging)) = self.queued.pop_front() else { return Ok(false) };
+        let gpu = self.gpu.clone();
+        gpu.wait(&submission)?;
+        gpu.contents(&staging, |bytes| self.read(bytes, serial, note))?
+            .ok_or_else(|| gpu.fail(DeviceError::Dropped))?;
+        staging.unmap();
+        self.spare.push(staging);
+        Ok(true)
+    }
+
+    fn submit(&mut self, turns: Range<u64>) -> Result<(), DeviceError> {
+        let (gpu, room, count) = (&self.gpu, &self.room, (turns.end - turns.start) as u32);
+        (self.serial, self.running) = (self.serial.wrapping_add(1), self.running + count);
+        self.next_turn = self.next_turn.max(turns.end);
+        let first = if count > 0 { self.shard.number(turns.start) } else { 0 };
+        let [number, stride] = [first, self.shard.count].map(seeds::digits);
+        let order = Order { serial: self.serial, turn: turns.start as u32, count, number, stride };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let report = Report { order, ..Report::zeroed() };
+        encoder.copy_buffer_to_buffer(&gpu.source(bytes_of(&report))?, 0, &room.report, 0, None);
+        for (offset, bytes) in self.forms.take_news() {
+            encoder.copy_buffer_to_buffer(&gpu.source(bytes)?, 0, &room.known, offset, None);
+        }
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        let mut dispatch = |stage: Stage, steps: &mut dyn Iterator<Item = u32>| {
+            pass.set_pipeline(&self.pipelines[stage as usize]);
+            for step in steps {
+                pass.set_bind_group(0, &room.bindings, &[step * room::PLAN_BYTES]);
+                pass.dispatch_workgroups(room.groups(stage, self.running), 1, 1);
+            }
+        };
+        dispatch(Stage::Seed, &mut (0..1));
+        for _ in 0..LOOKS {
+            dispatch(Stage::Step, &mut (0..PASSES));
+            dispatch(Stage::Look, &mut (0..1));
+        }
+        [Stage::End, Stage::Trace, Stage::Count, Stage::Release].into_iter().for_each(|it| dispatch(it, &mut (0..1)));
+        drop(pass);
+        let staging = self.spare.pop().map_or_else(|| gpu.staging(room.report.size()), Ok)?;
+        encoder.copy_buffer_to_buffer(&room.report, 0, &staging, 0, None);
+        self.queued.push_back((gpu.submit_unmarked(encoder, &staging)?, self.serial, staging));
+        Ok(())
+    }
+
+    /// Takes in a report, unless it shows that the card has not done all its work.
+    fn read(&mut self, bytes: &[u8], serial: u32, note: &mut impl FnMut(u64, Option<Outcome<'_>>)) -> Option<()> {
+        let (report, rest) = bytes.split_at(size_of::<Report>());
+        let (endings, shapes) = rest.split_at(self.room.slots as usize * size_of::<Ending>());
+        let (report, endings, shapes): (&Report, &[Ending], &[Shape]) =
+            (from_bytes(report), cast_slice(endings), cast_slice(shapes));
+        let is_whole = report.dispatches == 5 + LOOKS * (PASSES + 1) && report.begun >= report.order.count;
+        (report.order.serial == serial && is_whole).then_some(())?;
+        let mut others: FxHashMap<u32, Option<Vec<Arc<Body>>>> = FxHashMap::default();
+        for shape in shapes.iter().take(report.shapes as usize) {
+            let (bodies, body) = (others.entry(shape.turn).or_insert(Some(Vec::new())), self.study(shape));
+            *bodies = bodies.take().zip(body).map(|(bodies, body)| bodies.into_iter().chain([body]).collect());
+        }
+        for ending in endings.get(..report.endings as usize)? {
+            let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
+            let others = others.get(&ending.turn).map_or(Some(&[][..]), Option::as_deref);
+            self.room.troubles[(ending.trouble as usize).min(layout::TROUBLES.len() - 1)] += 1;
+            note(
+                turn,
+                others.filter(|_| ending.trouble == 0).map(|others| Outcome {
+                    ending,
+                    common: self.forms.common(),
+                    others,
+                }),
+            );
+        }
+        (self.running, self.free_tiles) = (self.running.checked_sub(report.endings)?, report.free_tiles);
+        Some(())
+    }
+
+    fn study(&mut self, shape: &Shape) -> Option<Arc<Body>> {
+        let row = |(y, &row): (i64, &u32)| {
+            (0..32 - row.leading_zeros()).filter(move |x| row >> x & 1 == 1).map(move |x| Point::new(x.into(), y))
+        };
+        let mut cells: Vec<Point> = (0..).zip(&shape.rows).flat_map(row).collect();
+        normalise(&mut cells);
+        let body = self.catalogue.study(&cells, LONGEST_SHIP)?;
+        Stamp::of(&cells).into_iter().for_each(|stamp| self.forms.add(stamp, &body, &self.catalogue));
+        Some(body)
+    }
+}
+
+impl Drop for Card {
+    fn drop(&mut self) {
+        log::info!("soups on the card: {:?}", layout::TROUBLES.iter().zip(self.room.troubles).collect::<Vec<_>>());
+        // A process that ends while a software adapter works may crash in it.
+        if let Some(Err(error)) = self.queued.back().map(|(last, ..)| self.gpu.wait(last)) {
+            log::debug!("leaving the card: {error}");
+        }
+    }
+}

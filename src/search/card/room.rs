@@ -1,0 +1,102 @@
+//! The card's buffers, and how many soups they can take.
+
+use bytemuck::{bytes_of, cast_slice};
+use wgpu::{BindingResource, Buffer, BufferUsages};
+
+use super::layout::{ACROSS, Ending, GROUP, PASSES, Report, SOUP_BYTES, STROKES_AT, Shape, Stroke, TROUBLES};
+use super::{Stage, kernels, seeds};
+use crate::device::{Gpu, bind, buffer};
+use crate::engine::{Allowance, EngineError, Options};
+
+/// The largest alignment that a device may ask of a dynamic offset.
+pub(super) const PLAN_BYTES: u32 = 256;
+/// The most soups at once on a discrete card, which needs some 200,000 tiles in a pass to be busy, and on any other.
+const MOST_SLOTS: (u64, u64) = (1 << 15, 1 << 12);
+const LEAST_SLOTS: u64 = 64;
+/// The tiles that there are for each of them.
+const TILES_A_SLOT: u64 = 64;
+const TILE_BYTES: u64 = 2 * 24 * 4;
+const DIRECTORY_BYTES: u64 = 4 * (ACROSS * ACROSS) as u64;
+/// The words of `Lists` for each tile, and before those.
+const LISTS: (u64, u64) = (6, PASSES as u64 + 1);
+
+pub(super) struct Room {
+    pub slots: u32,
+    pub tiles: u32,
+    pub known: Buffer,
+    pub report: Buffer,
+    pub bindings: wgpu::BindGroup,
+    /// The soups that have ended in each of the [`TROUBLES`].
+    pub troubles: [u64; TROUBLES.len()],
+}
+
+impl Room {
+    /// Room for so many `soups` at once, or for as many as there is memory for.
+    pub fn new(gpu: &Gpu, soups: u64, seed: &str, strokes: &[Stroke], options: &Options) -> Result<Self, EngineError> {
+        let sizes = |slots: u64| {
+            let (tiles, records) = (slots * TILES_A_SLOT, (size_of::<Ending>() + size_of::<Shape>()) as u64);
+            let (lists, known) = (4 * (LISTS.0 * tiles + LISTS.1), STROKES_AT + size_of_val(strokes) as u64);
+            let report = size_of::<Report>() as u64 + slots * records;
+            [tiles * TILE_BYTES, slots * DIRECTORY_BYTES, slots * SOUP_BYTES, lists, known, report]
+        };
+        let (limits, allowance) = (gpu.device.limits(), Allowance::on_gpu(options, gpu.is_discrete()));
+        let needed = |slots: u64| u128::from(sizes(slots).iter().sum::<u64>());
+        let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
+        // A few soups may need far more than their share of tiles.
+        let most = if gpu.is_discrete() { MOST_SLOTS.0 } else { MOST_SLOTS.1 };
+        let mut slots = most.min(soups.saturating_mul(4).max(LEAST_SLOTS)).next_power_of_two();
+        allowance.check(needed(LEAST_SLOTS))?;
+        let buffers = loop {
+            if slots == LEAST_SLOTS || allowance.permits(needed(slots)) && sizes(slots)[0] <= largest {
+                match gpu.allocating(|device| sizes(slots).map(|size| buffer(device, size, BufferUsages::STORAGE))) {
+                    Err(crate::device::DeviceError::OutOfMemory) if slots > LEAST_SLOTS => {}
+                    other => break other?,
+                }
+            }
+            slots /= 2;
+        };
+        let (slots, tiles) = (slots as u32, (slots * TILES_A_SLOT) as u32);
+        let (plans, bindings) = gpu.allocating(|device| {
+            let plans = buffer(device, (PASSES * PLAN_BYTES).into(), BufferUsages::UNIFORM);
+            let plan = wgpu::BufferBinding { buffer: &plans, offset: 0, size: wgpu::BufferSize::new(16) };
+            let all = [BindingResource::Buffer(plan)].into_iter().chain(buffers.iter().map(Buffer::as_entire_binding));
+            (plans.clone(), bind(device, &kernels::bindings(device), all))
+        })?;
+        let [.., lists, known, report] = buffers;
+        let plan = |pass: u32| [pass, slots, tiles].into_iter().chain([0; PLAN_BYTES as usize / 4 - 3]);
+        let plan: Vec<u32> = (0..PASSES).flat_map(plan).collect();
+        // Every tile but the first, which stays empty, is free.
+        let free: Vec<u32> = [0; PASSES as usize].into_iter().chain([tiles - 1]).chain(1..tiles).collect();
+        let (hashing, mut encoder) =
+            (seeds::hashing(seed, strokes), gpu.device.create_command_encoder(&Default::default()));
+        for (bytes, target, offset) in [
+            (cast_slice(&plan), &plans, 0),
+            (cast_slice(&free), &lists, 0),
+            (bytes_of(&hashing), &known, 0),
+            (cast_slice(strokes), &known, STROKES_AT),
+        ] {
+            encoder.copy_buffer_to_buffer(&gpu.source(bytes)?, 0, target, offset, None);
+        }
+        gpu.wait(&gpu.submit(encoder)?)?;
+        Ok(Self { slots, tiles, known, report, bindings, troubles: Default::default() })
+    }
+
+    /// The soups to begin beside those that are `running`. Some tiles are left for those to grow into.
+    pub fn admits(&self, running: u32, free_tiles: u32) -> u32 {
+        let by_tiles = free_tiles.saturating_sub(self.tiles / 3) / (3 * TILES_A_SLOT as u32);
+        (self.slots - running).min(by_tiles.max(u32::from(running == 0)))
+    }
+
+    /// The workgroups of a stage while so many soups are `running`.
+    pub fn groups(&self, stage: Stage, running: u32) -> u32 {
+        let invocations = match stage {
+            // Each of these takes as many tiles as it must.
+            Stage::Step => 8 * running.max(GROUP),
+            Stage::Seed | Stage::Look | Stage::End => self.slots,
+            Stage::Trace | Stage::Count | Stage::Release => {
+                self.tiles.min(running.max(1) * (ACROSS * ACROSS) as u32).max(self.slots)
+            }
+        };
+        invocations.div_ceil(GROUP)
+    }
+}

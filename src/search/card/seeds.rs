@@ -1,0 +1,47 @@
+//! What the card needs to make a soup from its number.
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::layout::{ACROSS, Hashing, ORIGIN, SIDE, Stroke};
+use crate::search::Search;
+
+/// The decimal digits of a number, the lowest first.
+pub(super) fn digits(number: u64) -> [u32; 20] {
+    std::array::from_fn(|place| (number / 10u64.pow(place as u32) % 10) as u32)
+}
+
+/// SHA-256's constants: the first 32 bits of the fractions of the first primes' roots of some `degree`.
+fn roots<const N: usize>(degree: u32) -> [u32; N] {
+    let mut primes = (2u32..).filter(|&number| (2..number).all(|factor| number % factor != 0));
+    let root = |prime: u32| (BigUint::from(prime) << (32 * degree)).nth_root(degree).to_u64();
+    std::array::from_fn(|_| primes.next().and_then(root).unwrap_or_default() as u32)
+}
+
+/// The hash as far as the seed's whole blocks take it, and the rest of the seed.
+pub(super) fn hashing(seed: &str, strokes: &[Stroke]) -> Hashing {
+    let ((blocks, rest), mut state, mut tail) = (seed.as_bytes().as_chunks(), roots(2), [0; 16]);
+    sha2::block_api::compress256(&mut state, blocks);
+    rest.iter().enumerate().for_each(|(at, &byte)| tail[at / 4] |= u32::from(byte) << (24 - at % 4 * 8));
+    let length = [seed.len() as u32, (seed.len() as u64 >> 32) as u32];
+    Hashing { constants: roots(3), state, tail, length, strokes: strokes.len() as u32, padding: 0 }
+}
+
+/// The strokes of a soup, those of one row of a tile together. There are none if it does not fit the board.
+pub(super) fn strokes(search: &Search) -> Option<Vec<Stroke>> {
+    let mut strokes = Vec::new();
+    for (bit, cells) in (0..).zip(search.symmetry.layout(&search.seed).0) {
+        for cell in cells {
+            let (x, y) = (cell.x + ORIGIN, cell.y + ORIGIN);
+            [x, y].iter().all(|at| (2 * SIDE..(ACROSS - 2) * SIDE).contains(at)).then_some(())?;
+            strokes.push(Stroke { bit, cells: 1 << (x % SIDE), at: [(x - x % SIDE) as i32, y as i32] });
+        }
+    }
+    strokes.sort_unstable_by_key(|stroke| (stroke.at, stroke.bit));
+    strokes.dedup_by(|later, kept| {
+        let is_same = (later.at, later.bit) == (kept.at, kept.bit);
+        kept.cells |= if is_same { later.cells } else { 0 };
+        is_same
+    });
+    Some(strokes)
+}

@@ -1,0 +1,145 @@
+//! Catagolue's symmetries: which cells of a soup each bit of its hash makes live.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::model::Point;
+
+/// The most times that a soup's cells are doubled.
+const MOST_DOUBLINGS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Group {
+    /// No symmetry, in rows of so many cells.
+    Rows(i64),
+    HalfTurn,
+    QuarterTurn,
+    Mirror,
+    Diagonal,
+    Cross,
+    Saltire,
+    Square,
+}
+
+/// Each name, its group, and the centre: on each axis, 0 is on a cell and −1 is between two.
+const NAMES: [(&str, Group, (i64, i64)); 20] = [
+    ("C1", Group::Rows(16), (0, 0)),
+    ("8x32", Group::Rows(32), (0, 0)),
+    ("4x64", Group::Rows(64), (0, 0)),
+    ("2x128", Group::Rows(128), (0, 0)),
+    ("1x256", Group::Rows(256), (0, 0)),
+    ("C2_1", Group::HalfTurn, (0, 0)),
+    ("C2_2", Group::HalfTurn, (-1, 0)),
+    ("C2_4", Group::HalfTurn, (-1, -1)),
+    ("C4_1", Group::QuarterTurn, (0, 0)),
+    ("C4_4", Group::QuarterTurn, (-1, -1)),
+    ("D2_+1", Group::Mirror, (0, 0)),
+    ("D2_+2", Group::Mirror, (0, -1)),
+    ("D2_x", Group::Diagonal, (0, 0)),
+    ("D4_+1", Group::Cross, (0, 0)),
+    ("D4_+2", Group::Cross, (-1, 0)),
+    ("D4_+4", Group::Cross, (-1, -1)),
+    ("D4_x1", Group::Saltire, (0, 0)),
+    ("D4_x4", Group::Saltire, (-1, -1)),
+    ("D8_1", Group::Square, (0, 0)),
+    ("D8_4", Group::Square, (-1, -1)),
+];
+
+/// How a soup is laid out. The default is `C1`, a 16 × 16 square.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Symmetry {
+    /// Its place in [`NAMES`].
+    index: usize,
+    doublings: usize,
+}
+
+/// The cells of each bit of a hash, from its highest.
+pub(super) struct Layout(pub Vec<Vec<Point>>);
+
+impl Symmetry {
+    /// All whose cells are not doubled.
+    pub fn plain() -> impl Iterator<Item = Self> {
+        (0..NAMES.len()).map(|index| Self { index, doublings: 0 })
+    }
+
+    /// The layout for the soups whose text starts with `seed`.
+    pub(super) fn layout(self, seed: &str) -> Layout {
+        let ((name, group, (a, b)), scale) = (NAMES[self.index], 1 << self.doublings);
+        let width = if let Group::Rows(width) = group { width } else { 16 };
+        // Catagolue keeps this quirk so that its old soups stay what they were.
+        let is_transposed = name == "C2_2" && !seed.starts_with("l_");
+        let images = |x: i64, y: i64| {
+            let turned = |(x, y): (i64, i64)| [(x, y), (a - x, b - y)];
+            let mirrored = |(x, y): (i64, i64)| [(a - x, y), (x, b - y)];
+            let half = |is_in: bool| [(x, y), (y, x)].into_iter().filter(move |_| is_in);
+            match group {
+                Group::Rows(_) => vec![(x, y)],
+                Group::HalfTurn => turned(if is_transposed { (y, x) } else { (x, y) }).into(),
+                Group::QuarterTurn => [turned((x, y)), mirrored((y, x))].concat(),
+                Group::Mirror => vec![(x, y), (x, b - y)],
+                Group::Diagonal => half(x >= y).collect(),
+                Group::Cross => [turned((x, y)), mirrored((x, y))].concat(),
+                Group::Saltire => half(x >= y).flat_map(turned).chain(half(x <= y).flat_map(mirrored)).collect(),
+                Group::Square => half(x >= y).flat_map(turned).chain(half(x >= y).flat_map(mirrored)).collect(),
+            }
+        };
+        let square =
+            |(x, y)| (0..scale * scale).map(move |at| Point::new(x * scale + at % scale, y * scale + at / scale));
+        Layout((0..256).map(|bit| images(bit % width, bit / width).into_iter().flat_map(square).collect()).collect())
+    }
+}
+
+impl Layout {
+    /// Replaces `cells` by those of the soup that `text` stands for. Some may come twice.
+    pub fn fill(&self, text: &str, cells: &mut Vec<Point>) {
+        cells.clear();
+        for (bytes, images) in Sha256::digest(text).as_chunks().0.iter().zip(self.0.chunks(64)) {
+            let mut bits = u64::from_be_bytes(*bytes);
+            while bits != 0 {
+                images[63 - bits.trailing_zeros() as usize].iter().for_each(|&cell| cells.push(cell));
+                bits &= bits - 1;
+            }
+        }
+    }
+}
+
+impl FromStr for Symmetry {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (text, names) = (text.trim(), NAMES.map(|(name, ..)| name));
+        let name = text.trim_start_matches(['i', 'I']);
+        let (index, doublings) =
+            (names.iter().position(|known| known.eq_ignore_ascii_case(name)), text.len() - name.len());
+        index.filter(|_| doublings <= MOST_DOUBLINGS).map(|index| Self { index, doublings }).ok_or_else(|| {
+            format!(
+                "{text:?} is no symmetry; expected one of {}, with up to {MOST_DOUBLINGS} i's before it",
+                names.join(" ")
+            )
+        })
+    }
+}
+
+impl fmt::Display for Symmetry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", "i".repeat(self.doublings), NAMES[self.index].0)
+    }
+}
+
+impl TryFrom<String> for Symmetry {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Symmetry> for String {
+    fn from(symmetry: Symmetry) -> Self {
+        symmetry.to_string()
+    }
+}

@@ -1,0 +1,62 @@
+//! A census in the form that is quickest to add a soup to.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Census, LONG_LIFE, Sightings};
+
+/// What became of a soup that left no objects to count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Wild {
+    Explosive,
+    Unsettled,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    pub soups: u64,
+    objects: FxHashMap<Arc<str>, Sightings>,
+    wild: [Sightings; 2],
+    /// For each soup that may be long-lived: a generation by which it had settled, and its number.
+    pub old: Vec<(u64, u64)>,
+}
+
+impl Tally {
+    pub fn note(&mut self, apgcode: &Arc<str>, seen: Sightings) {
+        match self.objects.get_mut(&**apgcode) {
+            Some(sightings) => sightings.add(seen),
+            None => drop(self.objects.insert(Arc::clone(apgcode), seen)),
+        }
+    }
+
+    pub fn note_objects<'a>(&mut self, soup: u64, apgcodes: impl Iterator<Item = &'a Arc<str>>) {
+        apgcodes.for_each(|apgcode| self.note(apgcode, Sightings { count: 1, soup }));
+    }
+
+    /// Counts a soup that had settled `by` some generation, or with 0, one that grows.
+    pub fn note_soup(&mut self, soup: u64, by: u64) {
+        self.soups += 1;
+        self.old.extend((by > LONG_LIFE).then_some((by, soup)));
+    }
+
+    pub fn note_wild(&mut self, soup: u64, wild: Wild) {
+        self.soups += 1;
+        self.wild[wild as usize].add(Sightings { count: 1, soup });
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.soups += other.soups;
+        other.objects.iter().for_each(|(apgcode, &seen)| self.note(apgcode, seen));
+        self.wild.iter_mut().zip(other.wild).for_each(|(own, seen)| own.add(seen));
+        self.old.extend(other.old);
+    }
+
+    /// All but the lifespans.
+    pub fn census(&self) -> Census {
+        let [explosive, unsettled] = self.wild;
+        let mut census = Census { soups: self.soups, explosive, unsettled, ..Census::default() };
+        self.objects.iter().for_each(|(apgcode, &seen)| census.note(apgcode, seen));
+        census
+    }
+}

@@ -1,0 +1,112 @@
+//! Following one soup after another on one core. This defines what a soup counts as, on every engine.
+
+use super::symmetry::Layout;
+use super::tally::{Tally, Wild};
+use super::{FIRST_CHECK, LONG_LIFE, MAX_GENERATIONS, MAX_POPULATION, PATIENCE, Search};
+use crate::analysis::{Arena, Ash, Fate, LOOK};
+use crate::engine::{Cancel, Options};
+use crate::model::Point;
+use crate::vector::InstructionSet;
+
+/// It is aligned so that no two threads write to one line of the cache.
+#[repr(align(128))]
+pub(super) struct Worker {
+    pub arena: Arena,
+    seed: String,
+    layout: Layout,
+    cells: Vec<Point>,
+}
+
+impl Worker {
+    pub fn new(search: &Search, options: &Options) -> Self {
+        let arena = Arena::new(search.rule, options.tuning.instructions.unwrap_or_else(InstructionSet::best));
+        Self { arena, seed: search.seed.clone(), layout: search.symmetry.layout(&search.seed), cells: Vec::new() }
+    }
+
+    /// Puts a soup in the arena, and returns its cells.
+    pub fn load(&mut self, number: u64) -> &[Point] {
+        self.layout.fill(&format!("{}{number}", self.seed), &mut self.cells);
+        self.arena.load(&self.cells, 0);
+        &self.cells
+    }
+
+    /// Runs a soup to its end, and adds it to `tally` unless that is cancelled.
+    pub fn follow(&mut self, number: u64, tally: &mut Tally, cancel: &Cancel) {
+        self.load(number);
+        let (arena, mut earlier) = (&mut self.arena, 0);
+        for check in (FIRST_CHECK.ilog2()..=MAX_GENERATIONS.ilog2()).map(|power| 1 << power) {
+            match arena.settle(check, cancel) {
+                Fate::Settled(ash) => return note_ash(tally, number, &ash),
+                Fate::Cancelled => return,
+                Fate::Active => {}
+            }
+            let is_large = arena.has_more_than(MAX_POPULATION);
+            if check >= LONG_LIFE {
+                // Chaos that spreads fills four times the area in twice the time.
+                let population = arena.population();
+                let is_steady = 2 * population <= 5 * std::mem::replace(&mut earlier, population);
+                if (is_steady || !is_large)
+                    && let Some(codes) = arena.growth(is_large || check >= PATIENCE, cancel)
+                {
+                    tally.note_objects(number, codes.iter());
+                    return tally.note_soup(number, 0);
+                }
+            }
+            if is_large {
+                return tally.note_wild(number, Wild::Explosive);
+            }
+        }
+        tally.note_wild(number, Wild::Unsettled);
+    }
+
+    /// The lifespan of a soup that has settled `by` some generation.
+    pub fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
+        // Few soups are seen to settle much later than they do, so one run is mostly enough.
+        [by.saturating_sub(1024) / LOOK * LOOK, 0].into_iter().find_map(|from| {
+            self.load(number);
+            matches!(self.arena.settle(from, cancel), Fate::Active).then_some(())?;
+            let (cells, _) = self.arena.moment();
+            let Fate::Settled(ash) = self.arena.settle(2 * MAX_GENERATIONS, cancel) else { return None };
+            Some(self.arena.lifespan(&cells, from, &ash)).filter(|&lifespan| lifespan >= from)
+        })
+    }
+}
+
+pub(super) fn note_ash(tally: &mut Tally, number: u64, ash: &Ash) {
+    // A later check might have found it too large, and the verdict must not depend on when it was seen to settle.
+    if ash.peak_population() > MAX_POPULATION {
+        return tally.note_wild(number, Wild::Explosive);
+    }
+    tally.note_objects(number, ash.objects());
+    tally.note_soup(number, ash.since());
+}
+
+/// Does `work` on every worker's thread for as long as `next` gives it any, and `meanwhile` on this one.
+pub(super) fn share_out<J, T: Default + Send, R>(
+    workers: &mut [Worker],
+    next: impl Fn() -> Option<J> + Sync,
+    work: impl Fn(&mut Worker, J, &mut T) + Sync,
+    meanwhile: impl FnOnce() -> R,
+) -> (Vec<T>, R) {
+    let run = |worker: &mut Worker| {
+        let mut found = T::default();
+        std::iter::from_fn(&next).for_each(|job| work(worker, job, &mut found));
+        found
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = workers.iter_mut().map(|worker| scope.spawn(|| run(worker))).collect();
+        let own = meanwhile();
+        let joined = threads.into_iter().map(|thread| thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
+        (joined.collect(), own)
+    })
+}
+
+/// The same for each of some `jobs`.
+pub(super) fn for_each<J: Sync, T: Default + Send>(
+    workers: &mut [Worker],
+    jobs: &[J],
+    work: impl Fn(&mut Worker, &J, &mut T) + Sync,
+) -> Vec<T> {
+    let next = std::sync::atomic::AtomicUsize::new(0);
+    share_out(workers, || jobs.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)), work, || ()).0
+}
