@@ -106,7 +106,8 @@ impl<'a> Cluster<'a> {
                 }
                 (columns, others, row) = (columns | found, others | cells & !found, row + 1);
             }
-            if columns >> columns.trailing_zeros() >> Stamp::SIDE != 0 {
+            // There is no cell if the first was of a spaceship that has just been lifted.
+            if columns.unbounded_shr(columns.trailing_zeros()) >> Stamp::SIDE != 0 {
                 return false;
             }
             if !has_grown || (top == self.span.0 && others & spread(columns) == 0) {

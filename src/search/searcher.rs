@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::card::{Card, Opening, Outcome};
@@ -105,6 +105,9 @@ impl Searcher {
     fn run(&mut self, turns: Range<u64>, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
         let (shard, deadline) = (results.shard, Instant::now() + ROUND[usize::from(self.options.interactive)]);
         let goes_on = || Instant::now() < deadline && !cancel.is_cancelled();
+        // The cores do not stand idle while the card's last submission is awaited.
+        let is_feeding = AtomicBool::new(self.card.is_some());
+        let cores_go_on = || goes_on() || is_feeding.load(Ordering::Relaxed) && !cancel.is_cancelled();
         let (next, next_returned) = (AtomicU64::new(turns.start), AtomicUsize::new(0));
         let take = |most: u64| {
             let more = |first: u64| turns.end.min(first.saturating_add(most));
@@ -118,7 +121,7 @@ impl Searcher {
             again
                 .copied()
                 .filter(|_| !cancel.is_cancelled())
-                .or_else(|| (cores_begin && goes_on()).then(|| take(1).next())?)
+                .or_else(|| (cores_begin && cores_go_on()).then(|| take(1).next())?)
         };
         // This lot's end is not known until the round's.
         self.lots.push_back(Lot { turns: turns.clone(), tally: Tally::default() });
@@ -146,8 +149,12 @@ impl Searcher {
                 sent += turns.end - turns.start;
                 turns
             };
-            while goes_on() && card.advance(&mut take, &mut note)? {}
-            Ok(())
+            let mut fed = Ok(true);
+            while goes_on() && fed == Ok(true) {
+                fed = card.advance(&mut take, &mut note);
+            }
+            is_feeding.store(false, Ordering::Relaxed);
+            fed.map(drop)
         };
         let (tallies, fed) = share_out(&mut self.workers, job, follow, feed);
         for tallies in tallies {

@@ -167,7 +167,7 @@ fn gpu_hashes_seeds_of_any_length() {
 fn auto_uses_a_card_and_the_cores_together() {
     let (folder, shim) = (tempfile::tempdir().unwrap(), Shim::new("discrete"));
     let (results, log) = (folder.path().join("results"), folder.path().join("log"));
-    let mut endless = shim.around(command(&["-vv", "search", "--soups", "1e12", "--threads", "1", "--results"]));
+    let mut endless = shim.around(command(&["-vv", "search", "--soups", "1e12", "--memory", "4", "--results"]));
     let mut child = endless.arg(&results).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
     let (file, mut shared) = (results.join("shard-1-of-1.json"), None);
     // The results are to take in a round in which both have begun soups.
@@ -185,7 +185,7 @@ fn auto_uses_a_card_and_the_cores_together() {
 
 fn a_faulty_card_changes_no_census() {
     let right = search("--soups 300");
-    for fault in ["drop=3", "lose=5", "lose-later=70"] {
+    for fault in ["drop=3", "lose=5", "lose-later=40"] {
         let shim = Shim::new(fault);
         let ran = shim.run("search --json --soups 300 --engine gpu");
         assert!(shim.count("fault") > 0 && ran.err.contains("GPU"), "{fault}: {ran:?}");

@@ -141,11 +141,16 @@ impl SearchPanel {
     }
 
     fn hear(&mut self, scope: &mut Scope<'_>) {
-        while let Some(running) = &self.running {
+        while let Some(running) = &mut self.running {
             match running.news.try_recv() {
                 Ok(News::Progress(progress)) => self.progress = Some(*progress),
                 Ok(News::Request(kind, text)) => scope.request(kind(text)),
-                Err(mpsc::TryRecvError::Disconnected) => self.running = None,
+                Err(mpsc::TryRecvError::Disconnected) => {
+                    if running.thread.take().is_some_and(|thread| thread.join().is_err()) {
+                        scope.request(Request::Error("The search crashed. Its census so far is kept.".into()));
+                    }
+                    self.running = None;
+                }
                 Err(mpsc::TryRecvError::Empty) => break,
             }
         }

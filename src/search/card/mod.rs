@@ -20,7 +20,7 @@ pub(super) use opening::Opening;
 use rustc_hash::FxHashMap;
 
 use self::forms::Forms;
-use self::layout::{Ending, LOOKS, Order, PASSES, Report, Shape};
+use self::layout::{Ending, LOOKS, Order, PASSES, Report, Shape, TROUBLES};
 use self::room::Room;
 use super::tally::Tally;
 use super::{Shard, Sightings};
@@ -145,7 +145,11 @@ impl Card {
         for ending in endings.get(..report.endings as usize)? {
             let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
             let others = others.get(&ending.turn).map_or(Some(&[][..]), Option::as_deref);
-            self.room.troubles[(ending.trouble as usize).min(layout::TROUBLES.len() - 1)] += 1;
+            let trouble = (ending.trouble as usize).min(TROUBLES.len() - 1);
+            self.room.troubles[trouble] += 1;
+            if trouble > 0 {
+                log::trace!("soup {} is handed back: {}", self.shard.number(turn), TROUBLES[trouble]);
+            }
             note(
                 turn,
                 others.filter(|_| ending.trouble == 0).map(|others| Outcome {
@@ -173,7 +177,7 @@ impl Card {
 
 impl Drop for Card {
     fn drop(&mut self) {
-        log::info!("soups on the card: {:?}", layout::TROUBLES.iter().zip(self.room.troubles).collect::<Vec<_>>());
+        log::info!("soups on the card: {:?}", TROUBLES.iter().zip(self.room.troubles).collect::<Vec<_>>());
         // A process that ends while a software adapter works may crash in it.
         if let Some(Err(error)) = self.queued.back().map(|(last, ..)| self.gpu.wait(last)) {
             log::debug!("leaving the card: {error}");

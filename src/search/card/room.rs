@@ -10,8 +10,9 @@ use crate::engine::{Allowance, EngineError, Options};
 
 /// The largest alignment that a device may ask of a dynamic offset.
 pub(super) const PLAN_BYTES: u32 = 256;
-/// The most soups at once on a discrete card, which needs some 200,000 tiles in a pass to be busy, and on any other.
-const MOST_SLOTS: (u64, u64) = (1 << 15, 1 << 12);
+/// The most soups at once: on a discrete card, which needs some 200,000 tiles in a pass to be busy; on an integrated one;
+/// and in software, where they should fit the cache.
+const MOST_SLOTS: [u64; 3] = [1 << 15, 1 << 12, 1 << 9];
 const LEAST_SLOTS: u64 = 64;
 /// The tiles that there are for each of them.
 const TILES_A_SLOT: u64 = 64;
@@ -23,6 +24,8 @@ const LISTS: (u64, u64) = (6, PASSES as u64 + 1);
 pub(super) struct Room {
     pub slots: u32,
     pub tiles: u32,
+    /// The invocations that step tiles, for each soup. Software runs an idle one for as long as a busy one.
+    steppers: u32,
     pub known: Buffer,
     pub report: Buffer,
     pub bindings: wgpu::BindGroup,
@@ -43,7 +46,7 @@ impl Room {
         let needed = |slots: u64| u128::from(sizes(slots).iter().sum::<u64>());
         let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
         // A few soups may need far more than their share of tiles.
-        let most = if gpu.is_discrete() { MOST_SLOTS.0 } else { MOST_SLOTS.1 };
+        let most = MOST_SLOTS[if gpu.is_software() { 2 } else { usize::from(!gpu.is_discrete()) }];
         let mut slots = most.min(soups.saturating_mul(4).max(LEAST_SLOTS)).next_power_of_two();
         allowance.check(needed(LEAST_SLOTS))?;
         let buffers = loop {
@@ -78,7 +81,8 @@ impl Room {
             encoder.copy_buffer_to_buffer(&gpu.source(bytes)?, 0, target, offset, None);
         }
         gpu.wait(&gpu.submit(encoder)?)?;
-        Ok(Self { slots, tiles, known, report, bindings, troubles: Default::default() })
+        let steppers = if gpu.is_software() { 1 } else { 8 };
+        Ok(Self { slots, tiles, steppers, known, report, bindings, troubles: Default::default() })
     }
 
     /// The soups to begin beside those that are `running`. Some tiles are left for those to grow into.
@@ -91,7 +95,7 @@ impl Room {
     pub fn groups(&self, stage: Stage, running: u32) -> u32 {
         let invocations = match stage {
             // Each of these takes as many tiles as it must.
-            Stage::Step => 8 * running.max(GROUP),
+            Stage::Step => self.steppers * running.max(GROUP / 4),
             Stage::Seed | Stage::Look | Stage::End => self.slots,
             Stage::Trace | Stage::Count | Stage::Release => {
                 self.tiles.min(running.max(1) * (ACROSS * ACROSS) as u32).max(self.slots)
