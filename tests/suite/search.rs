@@ -121,12 +121,11 @@ fn only(number: u64) -> String {
 }
 
 fn what_grows_is_named_and_its_ash_counted() {
-    for (options, code) in [(only(41258), "yl144_1_16_afb5f3db909e60548f086e22ee3353ac")] {
-        let census = search(&options);
-        assert!(census["objects"][code] == 1 && census["objects"]["xs4_33"].as_u64() > Some(0), "{census}");
-        assert!(census["explosive"] == 0 && census["unsettled"] == 0 && census["finds"][0]["apgcode"] == code);
-        assert_eq!(search(&format!("{options} --engine hashlife")), census);
-    }
+    let (options, code) = (only(41258), "yl144_1_16_afb5f3db909e60548f086e22ee3353ac");
+    let census = search(&options);
+    assert!(census["objects"][code] == 1 && census["objects"]["xs4_33"].as_u64() > Some(0), "{census}");
+    assert!(census["explosive"] == 0 && census["unsettled"] == 0 && census["finds"][0]["apgcode"] == code);
+    assert_eq!(search(&format!("{options} --engine hashlife")), census);
 }
 
 /// The census on `gpu`, and the soups that the card counted itself.
