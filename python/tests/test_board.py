@@ -119,6 +119,7 @@ def test_a_notebook_gets_a_picture(board):
         (lambda: Board(R_PENTOMINO).advance(10**8).to_numpy(), MemoryError, ""),
         (lambda: Board("2o$o!", "B2/S", engine="simd", memory=1 << 20).advance(10**4), MemoryError, "cap"),
         (lambda: glidefield.search("B0/S"), ValueError, "B0"),
+        (lambda: glidefield.search(symmetry="C3"), ValueError, "no symmetry"),
     ],
 )
 def test_mistakes_raise_real_exceptions(mistake, kind, words):

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -86,7 +87,7 @@ fn search(
     threads: Option<usize>,
 ) -> PyResult<String> {
     let (rule, options): (Rule, _) = (rule.parse().raise()?, options(engine, None, threads)?);
-    let search = Search { rule, seed, symmetry: symmetry.parse().raise()?, soups };
+    let search = Search { rule, seed, symmetry: symmetry.parse().map_err(PyValueError::new_err)?, soups };
     interruptibly(py, |cancel| {
         let (mut searcher, mut results) =
             (Searcher::new(&search, &options).raise()?, Results::new(search, Shard::WHOLE));
@@ -100,7 +101,12 @@ fn search(
 /// One of a search's soups, as RLE.
 #[pyfunction]
 fn soup(text: &str, symmetry: &str) -> PyResult<String> {
-    crate::format::to_rle(&crate::search::symmetric_soup(text, Rule::CONWAY, symmetry.parse().raise()?)).raise()
+    crate::format::to_rle(&crate::search::symmetric_soup(
+        text,
+        Rule::CONWAY,
+        symmetry.parse().map_err(PyValueError::new_err)?,
+    ))
+    .raise()
 }
 
 /// Where rules are looked for. The usual places are found once, since that takes longer than making a small board.
