@@ -12,7 +12,6 @@ import struct
 import sys
 import threading
 import time
-
 from array import array
 from collections.abc import Iterable
 from contextlib import suppress

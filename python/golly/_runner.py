@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import atexit
 import os
-
 import runpy
 import sys
 import traceback

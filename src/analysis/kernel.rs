@@ -5,9 +5,6 @@
 //! copied into a single queue and stepped as if they were one tall strip. What is wrong where two runs meet spreads by
 //! a row a generation, and so stays within those extra bands.
 
-// Indices, not iterators: these loops must unroll so that the arrays become registers.
-#![expect(clippy::needless_range_loop)]
-
 use fearless_simd::prelude::*;
 
 use super::tiles::{BAND, Bits, NEAR, OWN, Tiles, WIDTH};

@@ -181,7 +181,6 @@ impl Bounds {
     }
 
     /// The cells of `rect`, moved so that its (0, 0) lands on `origin`.
-    #[cfg(any(feature = "cli", feature = "python"))]
     pub(crate) fn placed(rect: Rect, origin: &BigPoint) -> Self {
         Self { x: &origin.x + rect.min.x, y: &origin.y + rect.min.y, ..rect.into() }
     }
