@@ -123,6 +123,9 @@ fn text_from_a_web_page_pastes_and_offers_its_rule() {
     window
         .paste("Re: small ships\n\nLook at this:\nCode: Select all\n\nx = 3, y = 3, rule = B36/S23\nbo$2bo$3o!\n\nTop");
     assert_eq!(window.status().setting.rule, Rule::CONWAY);
+    // The future's words can make its bar taller, which moves the offer under it.
+    window.outcome();
+    window.settle();
     window.click("Use its rule");
     window.press(Key::Enter);
     assert_eq!(window.status().setting.rule, "HighLife".parse::<glidefield::Rule>().unwrap());
