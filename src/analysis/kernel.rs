@@ -4,6 +4,8 @@
 //! of another vector, and need no shuffle. The bands that are awake, each run of them with one more at both ends, are
 //! copied into a single queue and stepped as if they were one tall strip. What is wrong where two runs meet spreads by
 //! a row a generation, and so stays within those extra bands.
+//!
+//! The loops over rows use indices, not iterators: they must unroll so that the arrays become registers.
 
 use fearless_simd::prelude::*;
 

@@ -101,12 +101,8 @@ fn search(
 /// One of a search's soups, as RLE.
 #[pyfunction]
 fn soup(text: &str, symmetry: &str) -> PyResult<String> {
-    crate::format::to_rle(&crate::search::symmetric_soup(
-        text,
-        Rule::CONWAY,
-        symmetry.parse().map_err(PyValueError::new_err)?,
-    ))
-    .raise()
+    let symmetry = symmetry.parse().map_err(PyValueError::new_err)?;
+    crate::format::to_rle(&crate::search::symmetric_soup(text, Rule::CONWAY, symmetry)).raise()
 }
 
 /// Where rules are looked for. The usual places are found once, since that takes longer than making a small board.
