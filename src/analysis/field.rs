@@ -5,8 +5,8 @@
 
 use super::kernel::{Pass, Queue};
 use super::stamp::{Cluster, Stamp};
-use super::tiles::{BAND, Bits, HEIGHT, NEAR, Tiles, WIDTH, ones, origin_of, rows_of};
-use crate::model::{Point, Rect, Rule};
+use super::tiles::{BAND, Bits, HEIGHT, NEAR, Tiles, WIDTH, origin_of, rows_of};
+use crate::model::{Point, Rect, Rule, ones};
 use crate::vector::{InstructionSet, Program};
 
 pub(super) struct Field {

@@ -1,7 +1,7 @@
 //! Small clusters as bits. Nearly all ash is found and looked up this way, with no list of cells.
 
-use super::tiles::{BAND, Bits, HEIGHT, OWN, Tiles, WIDTH, ones};
-use crate::model::Point;
+use super::tiles::{BAND, Bits, HEIGHT, OWN, Tiles, WIDTH};
+use crate::model::{Point, ones};
 
 /// A shape whose box starts at (0, 0): 16 bits a row and four rows a word, the first cell in the lowest bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -10,7 +10,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Point, Rect};
+use crate::model::{Point, Rect, ones};
 
 /// The rows of a band, and the width of a halo.
 pub(super) const BAND: usize = 4;
@@ -87,16 +87,6 @@ pub(super) struct Tiles {
     /// The first `woken` of these have a band that is awake. There is always room for one more.
     awake: Vec<u32>,
     woken: usize,
-}
-
-/// The places of the bits of `word`, from the lowest.
-#[inline(always)]
-pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        place
-    })
 }
 
 /// The rows of some of a tile's own `bands`.

@@ -17,6 +17,16 @@ pub const BLOCK: usize = 64;
 /// One word a row, from the top. Bit 0 is the leftmost cell.
 pub type Block = [u64; BLOCK];
 
+/// The places of the bits of `word`, from the lowest.
+#[inline(always)]
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        place
+    })
+}
+
 /// The position of a block: that of its top left cell, divided by 64. Sorts by row, then by column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BlockPos {
@@ -110,10 +120,7 @@ impl Cells {
     /// Every cell, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = Point> + '_ {
         self.blocks().flat_map(|(pos, block)| {
-            (0..).zip(block).filter(|(_, row)| **row != 0).flat_map(move |(y, &row)| {
-                std::iter::successors(Some(row), |rest| Some(rest & (rest - 1)).filter(|&rest| rest != 0))
-                    .map(move |rest| pos.origin().offset(rest.trailing_zeros().into(), y))
-            })
+            (0..).zip(block).flat_map(move |(y, &row)| ones(row).map(move |x| pos.origin().offset(x as i64, y)))
         })
     }
 

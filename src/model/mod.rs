@@ -9,6 +9,7 @@ mod states;
 mod topology;
 mod tree;
 
+pub(crate) use cells::ones;
 pub use cells::{BLOCK, Block, BlockPos, Cells, Paint};
 pub use geometry::{BigPoint, Bounds, Point, Rect};
 pub use pattern::{Body, Pattern, Setting};

@@ -16,7 +16,7 @@ use super::two_states::WOVEN;
 use super::{Simd, Stepper, range, states};
 use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Slot, Stepped, Tiles};
 use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
-use crate::model::{Rect, Setting};
+use crate::model::{Rect, Setting, ones};
 
 /// Tiles that each thread steps between looks at the clock: about 2 ms.
 const BETWEEN_LOOKS: usize = 4096;
@@ -163,10 +163,7 @@ impl Simd {
             self.stir_in_range(is_steady)?;
         } else if is_steady {
             for word in 0..self.schedule.awake.len() {
-                let mut rest = self.schedule.awake[word];
-                while rest != 0 {
-                    let slot = word as Slot * 64 + rest.trailing_zeros();
-                    rest &= rest - 1;
+                for slot in ones(self.schedule.awake[word]).map(|bit| (word * 64 + bit) as Slot) {
                     self.stir(slot, self.layers[0].summaries[slot as usize].stirs)?;
                 }
             }

@@ -9,7 +9,7 @@ use crate::engine::EngineError;
 use crate::engine::memory::Allowance;
 use crate::engine::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
 use crate::machine;
-use crate::model::AnyRule;
+use crate::model::{AnyRule, ones};
 
 /// One copy of every tile, by slot. A slot has a [`Tile`] for each bit of a state, one after another.
 #[derive(Default)]
@@ -148,8 +148,5 @@ impl TileSet {
 
 /// The slots in a set that has a bit for each.
 pub fn members(set: &[u64]) -> impl Iterator<Item = Slot> {
-    let bits = |word: u64| {
-        std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1))).take_while(|&rest| rest != 0)
-    };
-    (0..).zip(set).flat_map(move |(index, &word)| bits(word).map(move |rest| index * 64 + rest.trailing_zeros()))
+    (0..).zip(set).flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit as Slot))
 }
