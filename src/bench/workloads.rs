@@ -116,11 +116,11 @@ fn named_soup(rule: &str, mixed: bool) -> Result<Workload, ReadError> {
 }
 
 fn hensel_soup(rule: &str) -> Result<Workload, ReadError> {
-    Ok(Workload::soup(2048, true, Rules::default().find(rule)?.0.rule, 256).run_by(DENSE))
+    Ok(torus_soup(rule, 256)?.run_by(DENSE))
 }
 
-/// A soup that fills a 2048² torus, under a range rule that keeps all of it busy.
-fn range_soup(rule: &str, generations: u32) -> Result<Workload, ReadError> {
+/// A soup that fills a 2048² torus, under a rule that keeps all of it busy.
+fn torus_soup(rule: &str, generations: u32) -> Result<Workload, ReadError> {
     Ok(Workload::soup(2048, true, Rules::default().find(rule)?.0.rule, generations))
 }
 
@@ -154,6 +154,7 @@ pub type Entry = (&'static str, &'static str, fn(&Path) -> Result<Workload, Read
 pub fn named_workloads() -> Vec<Entry> {
     const SPARSE: &[Runner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];
     const FAR: &[Runner] = &[AUTO, HASHLIFE, ALONE, HASH, LIFELIB];
+    const FAR_IN_STATES: &[Runner] = &[AUTO, HASHLIFE, ALONE, HASH];
     const CONWAY: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, Runner::SimdAlone, QUICK];
     const TABLE: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, QUICK];
     fn torus(rule: Rule, runners: &[Runner]) -> Result<Workload, ReadError> {
@@ -207,19 +208,19 @@ pub fn named_workloads() -> Vec<Entry> {
         ("history", "the same under LifeHistory", |_| named_soup("LifeHistory", false)),
         ("wireworld", "the same under WireWorld, of all four states", |_| named_soup("WireWorld", true)),
         ("dense-table", "the same under a random table of 29 states, 32 generations", |_| dense_table()),
-        ("range-5", "2048² soup on a torus under Bosco's rule, 64 generations", |_| range_soup("Bosco", 64)),
-        ("range-50", "the same under a rule of range 50", |_| range_soup("R50,C0,M1,S2000..5100,B2000..5050,NM", 64)),
+        ("range-5", "2048² soup on a torus under Bosco's rule, 64 generations", |_| torus_soup("Bosco", 64)),
+        ("range-50", "the same under a rule of range 50", |_| torus_soup("R50,C0,M1,S2000..5100,B2000..5050,NM", 64)),
         ("circular", "the same under a circular rule of range 10", |_| {
-            range_soup("R10,C0,M1,S98..168,B98..134,NC", 64)
+            torus_soup("R10,C0,M1,S98..168,B98..134,NC", 64)
         }),
         ("primes", "Golly's WireWorld computer, 2^22 generations", |golly| {
-            Ok(file(&golly.join("WireWorld/primes.mc"), 22)?.run_by(&FAR[..4]))
+            Ok(file(&golly.join("WireWorld/primes.mc"), 22)?.run_by(FAR_IN_STATES))
         }),
         ("devore", "Golly's Devore replicator, 2^22 generations", |golly| {
-            Ok(file(&golly.join("Self-Rep/Devore/Devore-rep.rle"), 22)?.run_by(&FAR[..4]))
+            Ok(file(&golly.join("Self-Rep/Devore/Devore-rep.rle"), 22)?.run_by(FAR_IN_STATES))
         }),
         ("evoloop", "Golly's Evoloop, 2^13 generations", |golly| {
-            Ok(file(&golly.join("Loops/Evoloop.rle"), 13)?.run_by(&FAR[..4]))
+            Ok(file(&golly.join("Loops/Evoloop.rle"), 13)?.run_by(FAR_IN_STATES))
         }),
     ]
 }
