@@ -20,7 +20,7 @@ pub struct Ash {
 pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<Vec<Point>> {
     cells.sort_unstable();
     envelope.sort_unstable();
-    let (mut groups, mut places) = (shape::cluster(&envelope), envelope.iter().enumerate());
+    let (mut groups, mut places) = (shape::cluster::<2>(&envelope), envelope.iter().enumerate());
     let owner = |cell: Point| Some((groups.of(places.find(|(_, place)| **place == cell)?.0), cell));
     let mut owned: Vec<_> = cells.into_iter().filter_map(owner).collect();
     owned.sort_unstable();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::object::{Body, Cycle, Object};
+use super::object::{Body, Cycle, Object, Placed};
 use super::separation::separate;
 use super::shape::{self, Canonical};
 use super::stamp::Stamp;
@@ -52,13 +52,39 @@ impl Catalogue {
         if self.cells > REMEMBERED {
             *self = Self::new(self.rule);
         }
-        let objects = self.objects_of(&cycle)?;
+        let objects = self.lone_objects(&cycle).or_else(|| self.objects_of(&cycle))?;
         if cycle.shift != Point::default() && period <= LONGEST_SHIP {
             for form in self.canonical.forms(&cycle.phases).into_iter().filter(|form| Stamp::of(form).is_some()) {
                 self.add(Cycle::of(&form, &self.rule, period)?, &objects);
             }
         }
         Some(self.add(cycle, &objects))
+    }
+
+    /// The objects of a body of period 1 or 2, if it is several islands that each last alone. Nearly every new body is
+    /// such a chance meeting of known objects, and this is many times quicker than [`separate`], which would agree.
+    fn lone_objects(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {
+        let period = cycle.phases.len();
+        (period <= 2 && cycle.shift == Point::default()).then_some(())?;
+        let mut envelope = cycle.phases.concat();
+        envelope.sort();
+        envelope.dedup();
+        let mut groups = shape::cluster::<1>(&envelope);
+        let owners: Vec<usize> = (0..envelope.len()).map(|at| groups.of(at)).collect();
+        owners.iter().any(|&owner| owner != 0).then_some(())?;
+        let part = |island: usize, phase: usize| {
+            let is_in = |cell: &Point| envelope.binary_search(cell).is_ok_and(|at| owners[at] == island);
+            cycle.phases[phase % period].iter().copied().filter(is_in).collect::<Vec<_>>()
+        };
+        let mut objects = Vec::new();
+        for island in (0..owners.len()).filter(|&at| owners[at] == at) {
+            let mut first = part(island, 0);
+            let corner = shape::normalise(&mut first);
+            let alone = Placed { body: self.study(&first, period as u64)?, corner, since: 0 };
+            (!alone.body.moves() && alone.cells(1).eq(part(island, 1))).then_some(())?;
+            objects.extend_from_slice(&alone.body.objects);
+        }
+        Some(objects.into())
     }
 
     fn objects_of(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {

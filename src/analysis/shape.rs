@@ -77,18 +77,18 @@ impl Groups {
     }
 }
 
-/// Joins the sorted `cells` that are at most two apart, and so have a neighbour in common.
-pub(super) fn cluster(cells: &[Point]) -> Groups {
+/// Joins the sorted `cells` that are at most `REACH` apart. Those that are two apart have a neighbour in common.
+pub(super) fn cluster<const REACH: i64>(cells: &[Point]) -> Groups {
     let mut groups = Groups::new(cells.len());
-    // For each of the three rows, the first cell that is not too far left.
+    // For its row and each above, the first cell that is not too far left.
     let mut cursors = [0; 3];
     for (at, cell) in cells.iter().enumerate() {
-        for (up, cursor) in (0..).zip(&mut cursors) {
-            while cells[*cursor] < cell.offset(-2, -up) {
+        for (up, cursor) in (0..=REACH).zip(&mut cursors) {
+            while cells[*cursor] < cell.offset(-REACH, -up) {
                 *cursor += 1;
             }
             (*cursor..at)
-                .take_while(|&other| cells[other] <= cell.offset(2, -up))
+                .take_while(|&other| cells[other] <= cell.offset(REACH, -up))
                 .for_each(|other| groups.join(at, other));
         }
     }
