@@ -2,23 +2,39 @@
 //
 // Clusters of the envelope are three or more cells apart, so each repeats alone. It is a known form, or the CPU's to name.
 
+// Sends the CPU a shape, if there is room for it.
+fn send(slot: u32, kind: u32, corner: vec2<u32>, rows: Rows) -> bool {
+    let at = atomicAdd(&report.shapes, 1u);
+    if at < plan.slots {
+        let first = plan.slots * ENDING_WORDS + at * SHAPE_WORDS;
+        report.words[first] = soups[slot].turn;
+        report.words[first + 1u] = kind;
+        report.words[first + 2u] = corner.x;
+        report.words[first + 3u] = corner.y;
+        for (var i = 0u; i < ROWS; i++) {
+            report.words[first + 4u + i] = rows[i];
+        }
+    }
+    return at < plan.slots;
+}
+
+fn rows_of(form: u32) -> Rows {
+    var rows: Rows;
+    for (var i = 0u; i < WORDS; i++) {
+        rows[2u * i] = row_of(form, 2u * i);
+        rows[2u * i + 1u] = row_of(form, 2u * i + 1u);
+    }
+    return rows;
+}
+
 fn note(slot: u32, form: u32, rows: Rows) {
     let count = known.forms[form].count;
     for (var at = 0u; at < count; at++) {
         let object = (known.forms[form].objects >> (4u * at)) & 15u;
         atomicAdd(&soups[slot].counts[object / 2u], 1u << (object % 2u * 16u));
     }
-    if count == 0u {
-        let at = atomicAdd(&report.shapes, 1u);
-        if at >= plan.slots {
-            hand_back(slot, NO_ROOM);
-            return;
-        }
-        let first = plan.slots * ENDING_WORDS + at * SHAPE_WORDS;
-        report.words[first] = soups[slot].turn;
-        for (var i = 0u; i < SHAPE_ROWS; i++) {
-            report.words[first + 1u + i] = rows[i];
-        }
+    if count == 0u && !send(slot, CLUSTER, vec2(0u), rows) {
+        hand_back(slot, NO_ROOM);
     }
 }
 
@@ -38,12 +54,7 @@ fn end(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     for (var at = 0u; at < soups[slot].flying && atomicLoad(&soups[slot].trouble) == 0u; at++) {
         let form = soups[slot].flights[3u * at];
-        var rows: Rows;
-        for (var i = 0u; i < WORDS; i++) {
-            rows[2u * i] = row_of(form, 2u * i);
-            rows[2u * i + 1u] = row_of(form, 2u * i + 1u);
-        }
-        note(slot, form, rows);
+        note(slot, form, rows_of(form));
     }
 }
 
@@ -95,12 +106,29 @@ fn count(@builtin(global_invocation_id) id: vec3<u32>) {
     }
 }
 
-// Frees a tile, and reports a soup.
+fn goes_back_intact(slot: u32) -> bool {
+    let trouble = atomicLoad(&soups[slot].trouble);
+    return trouble != 0u && trouble <= LAST_INTACT;
+}
+
+// Frees a tile, and reports a soup. The CPU uses no pieces if there was no room for one.
 @compute @workgroup_size(GROUP)
 fn release(@builtin(global_invocation_id) id: vec3<u32>) {
     sign_off(id.x);
     if id.x < atomicLoad(&report.ending_tiles) {
-        let tile = atomicExchange(&directory[lists.words[word(ENDING, id.x)]], 0u) & TILE;
+        let place = lists.words[word(ENDING, id.x)];
+        let tile = atomicExchange(&directory[place], 0u) & TILE;
+        if goes_back_intact(place / AREA) {
+            var rows: Rows;
+            var columns = 0u;
+            for (var i = 0u; i < ROWS; i++) {
+                rows[i] = cells[start_of(tile, 0u) + i / 4u][i % 4u] >> 4u;
+                columns |= rows[i];
+            }
+            if columns != 0u {
+                send(place / AREA, PIECE, vec2<u32>(square_of(place) * SIDE), rows);
+            }
+        }
         for (var i = 0u; i < QUADS; i++) {
             cells[start_of(tile, 0u) + i] = vec4(0u);
             cells[start_of(tile, 1u) + i] = vec4(0u);
@@ -111,6 +139,10 @@ fn release(@builtin(global_invocation_id) id: vec3<u32>) {
     if slot < plan.slots && soups[slot].state == DONE {
         if atomicLoad(&soups[slot].population) > MAX_POPULATION {
             hand_back(slot, TOO_LARGE);
+        }
+        for (var at = 0u; at < soups[slot].flying && goes_back_intact(slot); at++) {
+            let corner = vec2(soups[slot].flights[3u * at + 1u], soups[slot].flights[3u * at + 2u]);
+            send(slot, PIECE, corner, rows_of(soups[slot].flights[3u * at]));
         }
         let first = atomicAdd(&report.endings, 1u) * ENDING_WORDS;
         report.words[first] = soups[slot].turn;

@@ -20,13 +20,14 @@ const RUNNING = 1u;
 const DRAINING = 2u;
 const DONE = 3u;
 
-// Why a soup is handed back.
-const AT_THE_EDGE = 1u;
-const NO_ROOM = 2u;
-const TOO_LARGE = 3u;
-const TOO_OLD = 4u;
-const LONG_PERIOD = 5u;
-const LARGE_OBJECT = 6u;
+// Why a soup is handed back. The highest counts. Up to LAST_INTACT its cells are still right, and go with it.
+const LONG_PERIOD = 1u;
+const LARGE_OBJECT = 2u;
+const NEAR_THE_EDGE = 3u;
+const OVER_THE_EDGE = 4u;
+const NO_ROOM = 5u;
+const TOO_LARGE = 6u;
+const TOO_OLD = 7u;
 
 struct Plan {
     // Which pass since the last look this is.
@@ -126,11 +127,15 @@ struct Report {
     free_tiles: u32,
     endings: atomic<u32>,
     shapes: atomic<u32>,
-    // An ending for each slot: its turn, trouble, generation and counts. Then as many shapes: a turn, and 20 rows.
+    // An ending for each slot: its turn, trouble, generation and counts. Then as many shapes: a turn, a kind, a
+    // corner and 24 rows.
     words: array<u32>,
 }
 const ENDING_WORDS = 3u + COMMON / 2u;
-const SHAPE_WORDS = 21u;
+const SHAPE_WORDS = 28u;
+// The kinds of shape: a cluster for the CPU to name, and a piece of a soup that is handed back.
+const CLUSTER = 0u;
+const PIECE = 1u;
 
 @group(0) @binding(0) var<uniform> plan: Plan;
 @group(0) @binding(1) var<storage, read_write> cells: array<vec4<u32>>;
@@ -203,7 +208,7 @@ fn wake(slot: u32, square: vec2<i32>, step: u32) {
     let place = place_at(slot, square);
     let listed = LISTED << (step % 2u);
     if !is_inside(square) {
-        hand_back(slot, AT_THE_EDGE);
+        hand_back(slot, OVER_THE_EDGE);
     } else if (atomicOr(&directory[place], listed) & listed) == 0u {
         let at = atomicAdd(&lists.awake[step], 1u);
         if at < plan.tiles {
@@ -220,7 +225,7 @@ fn flip_row(slot: u32, at: vec2<i32>, row: u32) {
     let first = (at + vec2(i32(firstTrailingBit(row)), 0) - 4) / SIDE;
     let last = (at + vec2(i32(firstLeadingBit(row)), 0) + 4) / SIDE;
     if !is_inside(first) || !is_inside(last) {
-        hand_back(slot, AT_THE_EDGE);
+        hand_back(slot, OVER_THE_EDGE);
         return;
     }
     for (var x = first.x; x <= last.x; x++) {

@@ -55,7 +55,7 @@ fn may_meet(one: Flight, other: Flight) -> bool {
     return !is_never_near && max(max(since.x, since.y), 0.0) <= min(until.x, until.y);
 }
 
-// Lifts the spaceship that a cell is of, if it is one. 
+// Lifts the spaceship that a cell is of, if it is one.
 fn lift(slot: u32, cell: vec2<i32>) {
     let corner = cell - vec2(MIDDLE, 12);
     let shape = shape_of(flood(rows_at(slot, corner, 0u), 12u));
@@ -173,6 +173,8 @@ fn look(@builtin(global_invocation_id) id: vec3<u32>) {
         hand_back(slot, TOO_OLD);
     } else if activity != 0u && activity == soups[slot].landmark {
         hand_back(slot, LONG_PERIOD);
+    } else if !is_asleep && !(is_inside(extent.xy / SIDE - 1) && is_inside(extent.zw / SIDE + 1)) {
+        hand_back(slot, NEAR_THE_EDGE);
     }
     if countOneBits(generation) == 1u || generation % 1024u == 0u {
         soups[slot].landmark = activity;

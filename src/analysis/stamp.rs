@@ -24,6 +24,14 @@ impl Stamp {
         })
     }
 
+    /// The same for rows of bits.
+    pub fn of_rows(rows: &[u32]) -> Option<Self> {
+        rows.iter().enumerate().filter(|&(_, &row)| row != 0).try_fold(Self::default(), |mut stamp, (y, &row)| {
+            (y < Self::SIDE && row >> Self::SIDE == 0).then(|| stamp.add(y, row.into()))?;
+            Some(stamp)
+        })
+    }
+
     fn add(&mut self, y: usize, row: u64) {
         self.0[y / 4 % 4] |= row << (y % 4 * Self::SIDE);
     }

@@ -3,6 +3,7 @@
 //! A soup's fate is a function of its rule, seed and number alone, and a [`Census`] is a sum over soups in any order.
 //! So the result is the same on every engine, on any number of threads, and however the work is cut into shards.
 
+mod backlog;
 mod batch;
 mod card;
 mod census;

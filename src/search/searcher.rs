@@ -4,9 +4,10 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use super::backlog::{Backlog, Job};
 use super::card::{Card, Opening, Outcome};
 use super::tally::Tally;
 use super::worker::{Worker, for_each, share_out};
@@ -20,8 +21,10 @@ const ROUND: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(250)
 /// `auto` opens a card if the cores would need more than so many further rounds.
 const WORTH_A_CARD: u64 = 3;
 
-/// The soups that a card may begin in its first round.
+/// The soups that a card may begin at first.
 const LEAST_QUOTA: u64 = 256;
+/// How often a card that has no work looks whether the cores have caught up.
+const IDLE: Duration = Duration::from_millis(1);
 
 /// The soups that were begun in a round, by their turns in the shard.
 struct Lot {
@@ -35,14 +38,13 @@ pub struct Searcher {
     workers: Vec<Worker>,
     card: Option<Card>,
     opening: Option<Opening>,
-    /// The lots that are not yet in the results, and the turns in them that the card has handed back.
+    /// The lots that are not yet in the results.
     lots: VecDeque<Lot>,
-    returned: Vec<u64>,
+    backlog: Backlog,
     on_card: u64,
     /// The most soups that the card may begin in a round. A lot is not whole until the cores have run those that it hands
     /// back, so this grows only while they keep up; and while they are behind, the card begins none.
     quota: u64,
-    is_behind: bool,
 }
 
 impl Searcher {
@@ -51,18 +53,8 @@ impl Searcher {
             return Err(SearchError::BirthFromNothing(search.rule));
         }
         let workers = (0..crate::machine::threads(options.threads)).map(|_| Worker::new(search, options)).collect();
-        let (card, opening, lots, returned, on_card, is_behind) = Default::default();
-        Ok(Self {
-            options: options.clone(),
-            workers,
-            card,
-            opening,
-            lots,
-            returned,
-            on_card,
-            quota: LEAST_QUOTA,
-            is_behind,
-        })
+        let (card, opening, lots, backlog, on_card) = Default::default();
+        Ok(Self { options: options.clone(), workers, card, opening, lots, backlog, on_card, quota: LEAST_QUOTA })
     }
 
     /// The soups whose census a card has taken.
@@ -98,7 +90,7 @@ impl Searcher {
     }
 
     fn forget_lots(&mut self) {
-        (self.card, self.lots, self.returned, self.is_behind) = Default::default();
+        (self.card, self.lots, self.backlog) = Default::default();
     }
 
     fn give_up_card(&mut self, cause: &dyn std::fmt::Display) {
@@ -121,67 +113,71 @@ impl Searcher {
     /// Begins some of `turns`, and goes on with the earlier lots.
     fn run(&mut self, turns: Range<u64>, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
         let (shard, began, round) = (results.shard, Instant::now(), ROUND[usize::from(self.options.interactive)]);
-        let lasts = |time: Duration| began.elapsed() < time && !cancel.is_cancelled();
-        // The cores do not stand idle while the card's last submission is awaited.
-        let is_feeding = AtomicBool::new(self.card.is_some());
-        let cores_go_on = || lasts(if is_feeding.load(Ordering::Relaxed) { 2 * round } else { round });
-        let (next, next_returned) = (AtomicU64::new(turns.start), AtomicUsize::new(0));
+        let lasts = || began.elapsed() < round && !cancel.is_cancelled();
+        let (next, backlog, was_behind) = (AtomicU64::new(turns.start), &self.backlog, self.backlog.is_behind());
+        backlog.open();
         let take = |most: u64| {
             let more = |first: u64| turns.end.min(first.saturating_add(most));
             let (Ok(first) | Err(first)) = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |it| Some(more(it)));
             first..more(first)
         };
-        let (returned, cores_begin) = (std::mem::take(&mut self.returned), self.options.kind != EngineKind::Gpu);
         let job = || {
-            cores_go_on().then_some(())?;
-            let is_left = next_returned.load(Ordering::Relaxed) < returned.len();
-            let again = is_left.then(|| returned.get(next_returned.fetch_add(1, Ordering::Relaxed))).flatten();
-            again.copied().or_else(|| cores_begin.then(|| take(1).next())?)
+            lasts().then_some(())?;
+            let fresh = || (self.options.kind != EngineKind::Gpu).then(|| take(1).next())?.map(|turn| (turn, None));
+            backlog.take(Duration::ZERO).or_else(fresh).or_else(|| backlog.take(round.saturating_sub(began.elapsed())))
         };
         // This lot's end is not known until the round's.
         self.lots.push_back(Lot { turns: turns.clone(), tally: Tally::default() });
         let ends: Vec<u64> = self.lots.iter().map(|lot| lot.turns.end).collect();
         let lot_of = |turn: u64| ends.partition_point(|&end| end <= turn);
-        let follow = |worker: &mut Worker, turn: u64, tallies: &mut Vec<Tally>| {
+        let follow = |worker: &mut Worker, (turn, remains): Job, tallies: &mut Vec<Tally>| {
             tallies.resize_with(ends.len(), Tally::default);
-            worker.follow(shard.number(turn), &mut tallies[lot_of(turn)], cancel);
+            worker.resume(shard.number(turn), remains.as_ref(), &mut tallies[lot_of(turn)], cancel);
         };
         if let Some(card) = &mut self.card {
             self.workers.iter().for_each(|worker| card.learn(worker.arena.catalogue()));
         }
-        let (mut sent, quota) = (0, if self.is_behind { 0 } else { self.quota });
-        let feed = || {
+        let mut sent = 0;
+        let mut feed = |cores_work: &dyn Fn() -> bool| {
             let Some(card) = &mut self.card else { return Ok(()) };
-            let mut note = |turn: u64, outcome: Option<Outcome<'_>>| match outcome {
-                Some(outcome) => {
-                    outcome.add_to(&mut self.lots[lot_of(turn)].tally, shard.number(turn));
-                    self.on_card += 1;
+            // A core's last soup may take long, and the card does not stand idle meanwhile.
+            while lasts() || (cores_work() && !cancel.is_cancelled()) {
+                let mut returned = Vec::new();
+                let mut note = |turn: u64, outcome: Outcome<'_>| match outcome {
+                    Outcome::Counted(count) => {
+                        count.add_to(&mut self.lots[lot_of(turn)].tally, shard.number(turn));
+                        self.on_card += 1;
+                    }
+                    Outcome::HandedBack(remains) => returned.push((turn, remains)),
+                };
+                let mut take = |most: u64| {
+                    let turns = take(if was_behind { 0 } else { most.min(self.quota - sent) });
+                    sent += turns.end - turns.start;
+                    turns
+                };
+                if card.advance(&mut take, &mut note)? {
+                    backlog.add(returned);
+                } else if was_behind || next.load(Ordering::Relaxed) == turns.end {
+                    break;
+                } else if backlog.is_empty() {
+                    self.quota *= 4;
+                } else {
+                    std::thread::sleep(IDLE);
                 }
-                None => self.returned.push(turn),
-            };
-            let mut take = |most: u64| {
-                let turns = take(most.min(quota - sent));
-                sent += turns.end - turns.start;
-                turns
-            };
-            let mut fed = Ok(true);
-            while lasts(round) && fed == Ok(true) {
-                fed = card.advance(&mut take, &mut note);
             }
-            is_feeding.store(false, Ordering::Relaxed);
-            fed.map(drop)
+            Ok(())
         };
-        let (tallies, fed) = share_out(&mut self.workers, job, follow, feed);
+        let (tallies, fed) = share_out(&mut self.workers, job, follow, |cores_work| {
+            let fed = feed(cores_work);
+            backlog.close();
+            fed
+        });
         for tallies in tallies {
             self.lots.iter_mut().zip(tallies).for_each(|(lot, tally)| lot.tally.add(tally));
         }
-        let left = returned.get(next_returned.into_inner()..).unwrap_or_default();
-        self.returned.extend(left);
-        self.returned.sort_unstable();
-        self.is_behind = !left.is_empty();
-        if self.is_behind {
+        if backlog.is_behind() {
             self.quota = (self.quota / 2).max(LEAST_QUOTA);
-        } else if sent == self.quota {
+        } else if sent == self.quota && backlog.is_empty() {
             self.quota *= 4;
         }
         let end = next.into_inner();

@@ -17,13 +17,15 @@ pub(super) enum Wild {
 pub(super) struct Tally {
     pub soups: u64,
     objects: FxHashMap<Arc<str>, Sightings>,
+    /// The objects that a card counts by their places in a list, which are too many to be looked up by name.
+    listed: Vec<(Arc<str>, Sightings)>,
     wild: [Sightings; 2],
     /// For each soup that may be long-lived: a generation by which it had settled, and its number.
     pub old: Vec<(u64, u64)>,
 }
 
 impl Tally {
-    pub fn note(&mut self, apgcode: &Arc<str>, seen: Sightings) {
+    fn note(&mut self, apgcode: &Arc<str>, seen: Sightings) {
         match self.objects.get_mut(&**apgcode) {
             Some(sightings) => sightings.add(seen),
             None => drop(self.objects.insert(Arc::clone(apgcode), seen)),
@@ -32,6 +34,23 @@ impl Tally {
 
     pub fn note_objects<'a>(&mut self, soup: u64, apgcodes: impl Iterator<Item = &'a Arc<str>>) {
         apgcodes.for_each(|apgcode| self.note(apgcode, Sightings { count: 1, soup }));
+    }
+
+    /// Adds a soup's `counts` of the objects of a `list`, which is always the same one.
+    pub fn note_listed(&mut self, soup: u64, list: &[Arc<str>], counts: &[u16]) {
+        if self.listed.is_empty() {
+            self.listed
+                .extend(list.iter().map(|apgcode| (Arc::clone(apgcode), Sightings { count: 0, soup: u64::MAX })));
+        }
+        for ((_, seen), &count) in self.listed.iter_mut().zip(counts) {
+            seen.count += u64::from(count);
+            seen.soup = seen.soup.min(std::hint::select_unpredictable(count > 0, soup, u64::MAX));
+        }
+    }
+
+    fn sightings(&self) -> impl Iterator<Item = (&Arc<str>, Sightings)> {
+        let listed = self.listed.iter().filter(|(_, seen)| seen.count > 0).map(|(apgcode, seen)| (apgcode, seen));
+        self.objects.iter().chain(listed).map(|(apgcode, &seen)| (apgcode, seen))
     }
 
     /// Counts a soup that had settled `by` some generation, or with 0, one that grows.
@@ -47,7 +66,7 @@ impl Tally {
 
     pub fn add(&mut self, other: Self) {
         self.soups += other.soups;
-        other.objects.iter().for_each(|(apgcode, &seen)| self.note(apgcode, seen));
+        other.sightings().for_each(|(apgcode, seen)| self.note(apgcode, seen));
         self.wild.iter_mut().zip(other.wild).for_each(|(own, seen)| own.add(seen));
         self.old.extend(other.old);
     }
@@ -56,7 +75,7 @@ impl Tally {
     pub fn census(&self) -> Census {
         let [explosive, unsettled] = self.wild;
         let mut census = Census { soups: self.soups, explosive, unsettled, ..Census::default() };
-        self.objects.iter().for_each(|(apgcode, &seen)| census.note(apgcode, seen));
+        self.sightings().for_each(|(apgcode, seen)| census.note(apgcode, seen));
         census
     }
 }

@@ -12,6 +12,12 @@ use crate::vector::InstructionSet;
 /// one, it has more than so many cells.
 const SWELLING: (u64, u64) = (4, 16 * MAX_POPULATION);
 
+/// A soup as a card has left it. No check up to its generation would have ended it.
+pub(super) struct Remains {
+    pub cells: Vec<Point>,
+    pub generation: u64,
+}
+
 /// It is aligned so that no two threads write to one line of the cache.
 #[repr(align(128))]
 pub(super) struct Worker {
@@ -68,6 +74,18 @@ impl Worker {
         tally.note_wild(number, Wild::Unsettled);
     }
 
+    /// The same, but first tries whether any `remains` of it settle before the next check.
+    pub fn resume(&mut self, number: u64, remains: Option<&Remains>, tally: &mut Tally, cancel: &Cancel) {
+        if let Some(Remains { cells, generation }) = remains {
+            self.arena.load(cells, *generation);
+            let check = (generation + 1).next_power_of_two().max(FIRST_CHECK);
+            if let Fate::Settled(ash) = self.arena.settle(check - SWELLING.0, cancel) {
+                return note_ash(tally, number, &ash);
+            }
+        }
+        self.follow(number, tally, cancel);
+    }
+
     /// The lifespan of a soup that has settled `by` some generation.
     pub fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
         // Few soups are seen to settle much later than they do, so one run is mostly enough.
@@ -90,12 +108,13 @@ pub(super) fn note_ash(tally: &mut Tally, number: u64, ash: &Ash) {
     tally.note_soup(number, ash.since());
 }
 
-/// Does `work` on every worker's thread for as long as `next` gives it any, and `meanwhile` on this one.
+/// Does `work` on every worker's thread for as long as `next` gives it any, and `meanwhile` on this one. That can
+/// ask whether any of them is still at work.
 pub(super) fn share_out<J, T: Default + Send, R>(
     workers: &mut [Worker],
     next: impl Fn() -> Option<J> + Sync,
     work: impl Fn(&mut Worker, J, &mut T) + Sync,
-    meanwhile: impl FnOnce() -> R,
+    meanwhile: impl FnOnce(&dyn Fn() -> bool) -> R,
 ) -> (Vec<T>, R) {
     let run = |worker: &mut Worker| {
         let mut found = T::default();
@@ -104,7 +123,7 @@ pub(super) fn share_out<J, T: Default + Send, R>(
     };
     std::thread::scope(|scope| {
         let threads: Vec<_> = workers.iter_mut().map(|worker| scope.spawn(|| run(worker))).collect();
-        let own = meanwhile();
+        let own = meanwhile(&|| threads.iter().any(|thread| !thread.is_finished()));
         let joined = threads.into_iter().map(|thread| thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
         (joined.collect(), own)
     })
@@ -117,5 +136,5 @@ pub(super) fn for_each<J: Sync, T: Default + Send>(
     work: impl Fn(&mut Worker, &J, &mut T) + Sync,
 ) -> Vec<T> {
     let next = std::sync::atomic::AtomicUsize::new(0);
-    share_out(workers, || jobs.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)), work, || ()).0
+    share_out(workers, || jobs.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)), work, |_| ()).0
 }

@@ -1,6 +1,6 @@
 //! Puts the WGSL of each stage together. Only a rule's gates and the unrolling are generated.
 
-use super::layout::{ACROSS, COMMON, FORMS, GROUP, LAST, PASSES, PLACES, SIDE};
+use super::layout::{ACROSS, COMMON, FORMS, GROUP, LAST, LAST_INTACT, PASSES, PLACES, SIDE};
 use crate::analysis::LOOK;
 use crate::circuit::{Circuit, Code, GateSet, Inputs, Word};
 use crate::device::{DeviceError, Gpu, layout, storage};
@@ -16,7 +16,7 @@ const SHIPS: &str = include_str!("../../../shaders/search/ships.wgsl");
 const CENSUS: &str = include_str!("../../../shaders/search/census.wgsl");
 
 /// The loops that are unrolled, by the name of their bound.
-const UNROLLED: [(&str, u32); 5] = [("ROWS", 24), ("SHAPE_ROWS", 20), ("WORDS", 8), ("QUADS", 6), ("THREE", 3)];
+const UNROLLED: [(&str, u32); 4] = [("ROWS", 24), ("WORDS", 8), ("QUADS", 6), ("THREE", 3)];
 
 /// A search's kernels, in the order in which a submission first runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl Stage {
         let constants = format!(
             "const SIDE = {SIDE};\nconst ACROSS = {ACROSS};\nconst PASSES = {PASSES}u;\nconst LOOK = {LOOK};\nconst LAST = {LAST}u;\n\
              const COMMON = {COMMON}u;\nconst FORMS = {FORMS}u;\nconst PLACES = {PLACES}u;\nconst GROUP = {GROUP}u;\n\
-             const MAX_POPULATION = {MAX_POPULATION};\n"
+             const MAX_POPULATION = {MAX_POPULATION};\nconst LAST_INTACT = {LAST_INTACT}u;\n"
         );
         let count = |_: &str, bound: &str| UNROLLED.iter().find(|(name, _)| *name == bound).map(|&(_, count)| count);
         (shader::unroll(&[&constants, SHARED, &own].concat(), &count), entry)

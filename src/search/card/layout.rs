@@ -30,8 +30,10 @@ pub const GROUP: u32 = 64;
 pub const SOUP_BYTES: u64 = 4 * (14 + COMMON as u64 / 2 + 32 + 3 * 64);
 
 /// Why a soup was handed back, by the shader's number for it.
-pub const TROUBLES: [&str; 7] =
-    ["counted", "at the edge", "no room", "too large", "too old", "long period", "large object"];
+pub const TROUBLES: [&str; 8] =
+    ["counted", "long period", "large object", "near the edge", "over the edge", "no room", "too large", "too old"];
+/// The last of them that leaves a soup's cells right.
+pub const LAST_INTACT: u32 = 3;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -68,7 +70,10 @@ pub struct Ending {
 #[repr(C)]
 pub struct Shape {
     pub turn: u32,
-    pub rows: [u32; 20],
+    /// Whether it is a piece of a soup that is handed back, and not a cluster to be named.
+    pub is_piece: u32,
+    pub corner: [i32; 2],
+    pub rows: [u32; 24],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

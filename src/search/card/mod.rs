@@ -1,52 +1,33 @@
 //! A search on a GPU. The card hashes the seeds, steps the soups until they sleep, and counts the common objects.
 //!
-//! It proves a soup settled just as an arena does, or else hands it back, to be run from its start by the CPU. It knows
+//! It proves a soup settled just as an arena does, or else hands it back to the CPU, with its cells if it can. It knows
 //! objects only from the [`forms`] that the CPU has taught it, and sends back the shape of any other.
 
 mod forms;
 mod kernels;
 mod layout;
 mod opening;
+mod reading;
 mod room;
 mod seeds;
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
 
-use bytemuck::{Zeroable, bytes_of, cast_slice, from_bytes};
+use bytemuck::{Zeroable, bytes_of};
 pub use kernels::Stage;
 pub(super) use opening::Opening;
-use rustc_hash::FxHashMap;
+pub(super) use reading::Outcome;
 
 use self::forms::Forms;
-use self::layout::{Ending, LOOKS, Order, PASSES, Report, Shape, TROUBLES};
+use self::layout::{LOOKS, Order, PASSES, Report, TROUBLES};
 use self::room::Room;
-use super::tally::Tally;
-use super::{Shard, Sightings};
-use crate::analysis::{Body, Catalogue, LONGEST_SHIP, Stamp, normalise};
+use super::Shard;
+use crate::analysis::Catalogue;
 use crate::device::{DeviceError, Gpu, Submission};
-use crate::model::Point;
 
 /// The submissions that are queued at once, so that the card never waits for the CPU.
 const QUEUED: usize = 2;
-
-/// A soup whose census the card has taken.
-pub(super) struct Outcome<'a> {
-    ending: &'a Ending,
-    common: &'a [Arc<str>],
-    others: &'a [Arc<Body>],
-}
-
-impl Outcome<'_> {
-    pub fn add_to(&self, tally: &mut Tally, soup: u64) {
-        for (apgcode, &count) in self.common.iter().zip(&self.ending.counts).filter(|&(_, &count)| count > 0) {
-            tally.note(apgcode, Sightings { count: count.into(), soup });
-        }
-        tally.note_objects(soup, self.others.iter().flat_map(|body| body.apgcodes()));
-        tally.note_soup(soup, self.ending.generation.into());
-    }
-}
 
 pub(super) struct Card {
     gpu: Gpu,
@@ -72,11 +53,11 @@ impl Card {
     }
 
     /// Begins as many soups as there is room for, of those that it can `take`, and waits for the oldest submission.
-    /// `note` is given each turn that has ended, and its census if it has one. Returns whether there was work to do.
+    /// `note` is given each turn that has ended, and how. Returns whether there was work to do.
     pub fn advance(
         &mut self,
         take: &mut impl FnMut(u64) -> Range<u64>,
-        note: &mut impl FnMut(u64, Option<Outcome<'_>>),
+        note: &mut impl FnMut(u64, Outcome<'_>),
     ) -> Result<bool, DeviceError> {
         while self.queued.len() < QUEUED {
             let turns = take(self.room.admits(self.running, self.free_tiles).into());
@@ -127,51 +108,6 @@ impl Card {
         encoder.copy_buffer_to_buffer(&room.report, 0, &staging, 0, None);
         self.queued.push_back((gpu.submit_unmarked(encoder, &staging)?, self.serial, staging));
         Ok(())
-    }
-
-    /// Takes in a report, unless it shows that the card has not done all its work.
-    fn read(&mut self, bytes: &[u8], serial: u32, note: &mut impl FnMut(u64, Option<Outcome<'_>>)) -> Option<()> {
-        let (report, rest) = bytes.split_at(size_of::<Report>());
-        let (endings, shapes) = rest.split_at(self.room.slots as usize * size_of::<Ending>());
-        let (report, endings, shapes): (&Report, &[Ending], &[Shape]) =
-            (from_bytes(report), cast_slice(endings), cast_slice(shapes));
-        let is_whole = report.dispatches == 5 + LOOKS * (PASSES + 1) && report.begun >= report.order.count;
-        (report.order.serial == serial && is_whole).then_some(())?;
-        let mut others: FxHashMap<u32, Option<Vec<Arc<Body>>>> = FxHashMap::default();
-        for shape in shapes.iter().take(report.shapes as usize) {
-            let (bodies, body) = (others.entry(shape.turn).or_insert(Some(Vec::new())), self.study(shape));
-            *bodies = bodies.take().zip(body).map(|(bodies, body)| bodies.into_iter().chain([body]).collect());
-        }
-        for ending in endings.get(..report.endings as usize)? {
-            let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
-            let others = others.get(&ending.turn).map_or(Some(&[][..]), Option::as_deref);
-            let trouble = (ending.trouble as usize).min(TROUBLES.len() - 1);
-            self.room.troubles[trouble] += 1;
-            if trouble > 0 {
-                log::trace!("soup {} is handed back: {}", self.shard.number(turn), TROUBLES[trouble]);
-            }
-            note(
-                turn,
-                others.filter(|_| ending.trouble == 0).map(|others| Outcome {
-                    ending,
-                    common: self.forms.common(),
-                    others,
-                }),
-            );
-        }
-        (self.running, self.free_tiles) = (self.running.checked_sub(report.endings)?, report.free_tiles);
-        Some(())
-    }
-
-    fn study(&mut self, shape: &Shape) -> Option<Arc<Body>> {
-        let row = |(y, &row): (i64, &u32)| {
-            (0..32 - row.leading_zeros()).filter(move |x| row >> x & 1 == 1).map(move |x| Point::new(x.into(), y))
-        };
-        let mut cells: Vec<Point> = (0..).zip(&shape.rows).flat_map(row).collect();
-        normalise(&mut cells);
-        let body = self.catalogue.study(&cells, LONGEST_SHIP)?;
-        Stamp::of(&cells).into_iter().for_each(|stamp| self.forms.add(stamp, &body, &self.catalogue));
-        Some(body)
     }
 }
 

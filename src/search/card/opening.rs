@@ -77,10 +77,14 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> Opened {
         next = turns.end;
         turns
     };
-    let mut check = |turn: u64, outcome: Option<Outcome<'_>>| {
+    let mut check = |turn: u64, outcome: Outcome<'_>| {
         let mut tally = Tally::default();
-        outcome.iter().for_each(|outcome| outcome.add_to(&mut tally, shard.number(turn)));
-        if outcome.is_some() && expected.get(turn as usize) != Some(&tally.census()) {
+        match outcome {
+            Outcome::Counted(count) => count.add_to(&mut tally, shard.number(turn)),
+            Outcome::HandedBack(None) => return,
+            Outcome::HandedBack(remains) => worker.resume(shard.number(turn), remains.as_ref(), &mut tally, cancel),
+        }
+        if expected.get(turn as usize) != Some(&tally.census()) {
             wrong = Some(search.soup_text(shard.number(turn)));
         }
     };

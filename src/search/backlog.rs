@@ -1,0 +1,66 @@
+//! The soups that a card has handed back, as they wait for a core.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::worker::Remains;
+
+/// A soup's turn, and what a card has left of it.
+pub(super) type Job = (u64, Option<Remains>);
+
+#[derive(Default)]
+struct State {
+    jobs: VecDeque<Job>,
+    /// How many of them have waited since before this round.
+    old: usize,
+    /// Whether more may come in it.
+    is_open: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Backlog {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+impl Backlog {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Begins a round, in which more may come until [`Self::close`].
+    pub fn open(&self) {
+        let mut state = self.state();
+        (state.old, state.is_open) = (state.jobs.len(), true);
+    }
+
+    pub fn close(&self) {
+        self.state().is_open = false;
+        self.changed.notify_all();
+    }
+
+    pub fn add(&self, jobs: Vec<Job>) {
+        if !jobs.is_empty() {
+            self.state().jobs.extend(jobs);
+            self.changed.notify_all();
+        }
+    }
+
+    /// The one that has waited longest. If there is none, but one may come, it waits for at most `patience`.
+    pub fn take(&self, patience: Duration) -> Option<Job> {
+        let waited = self.changed.wait_timeout_while(self.state(), patience, |it| it.is_open && it.jobs.is_empty());
+        let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        state.old = state.old.saturating_sub(1);
+        state.jobs.pop_front()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.state().jobs.is_empty()
+    }
+
+    /// Whether one has waited for the whole round.
+    pub fn is_behind(&self) -> bool {
+        self.state().old > 0
+    }
+}

@@ -1,0 +1,94 @@
+//! What the card's report says of each soup that has ended.
+
+use std::sync::Arc;
+
+use bytemuck::{cast_slice, from_bytes};
+use rustc_hash::FxHashMap;
+
+use super::Card;
+use super::layout::{Ending, LAST_INTACT, LOOKS, ORIGIN, PASSES, Report, Shape, TROUBLES};
+use crate::analysis::{Body, LONGEST_SHIP, Stamp};
+use crate::model::{Point, ones};
+use crate::search::tally::Tally;
+use crate::search::worker::Remains;
+
+pub(in crate::search) enum Outcome<'a> {
+    Counted(Count<'a>),
+    HandedBack(Option<Remains>),
+}
+
+/// The census of one soup.
+pub(in crate::search) struct Count<'a> {
+    ending: &'a Ending,
+    common: &'a [Arc<str>],
+    others: &'a [Arc<Body>],
+}
+
+impl Count<'_> {
+    pub fn add_to(&self, tally: &mut Tally, soup: u64) {
+        tally.note_listed(soup, self.common, &self.ending.counts);
+        tally.note_objects(soup, self.others.iter().flat_map(|body| body.apgcodes()));
+        tally.note_soup(soup, self.ending.generation.into());
+    }
+}
+
+/// What the shapes of one soup have shown.
+#[derive(Default)]
+struct Shown {
+    bodies: Vec<Arc<Body>>,
+    /// Whether one of its clusters does not repeat.
+    is_restless: bool,
+    cells: Vec<Point>,
+}
+
+/// The cells of a shape, sorted, and counted from its corner.
+fn cells_of(shape: &Shape) -> impl Iterator<Item = Point> {
+    (0..).zip(&shape.rows).flat_map(|(y, &row)| ones(row.into()).map(move |x| Point::new(x as i64, y)))
+}
+
+impl Card {
+    /// Takes in a report, unless it shows that the card has not done all its work.
+    pub(super) fn read(&mut self, bytes: &[u8], serial: u32, note: &mut impl FnMut(u64, Outcome<'_>)) -> Option<()> {
+        let (report, rest) = bytes.split_at(size_of::<Report>());
+        let (endings, shapes) = rest.split_at(self.room.slots as usize * size_of::<Ending>());
+        let (report, endings, shapes): (&Report, &[Ending], &[Shape]) =
+            (from_bytes(report), cast_slice(endings), cast_slice(shapes));
+        let is_whole = report.dispatches == 5 + LOOKS * (PASSES + 1) && report.begun >= report.order.count;
+        (report.order.serial == serial && is_whole).then_some(())?;
+        let mut shown: FxHashMap<u32, Shown> = FxHashMap::default();
+        for shape in shapes.iter().take(report.shapes as usize) {
+            self.take_in(shape, shown.entry(shape.turn).or_default());
+        }
+        let has_all_pieces = report.shapes as usize <= shapes.len();
+        for ending in endings.get(..report.endings as usize)? {
+            let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
+            let Shown { bodies, is_restless, cells } = shown.remove(&ending.turn).unwrap_or_default();
+            let trouble = (ending.trouble as usize).min(TROUBLES.len() - 1);
+            self.room.troubles[trouble] += 1;
+            if trouble == 0 && !is_restless {
+                note(turn, Outcome::Counted(Count { ending, common: self.forms.common(), others: &bodies }));
+            } else {
+                log::trace!("soup {} is handed back: {}", self.shard.number(turn), TROUBLES[trouble]);
+                let is_intact = (1..=LAST_INTACT).contains(&ending.trouble) && has_all_pieces;
+                let remains = Remains { cells, generation: ending.generation.into() };
+                note(turn, Outcome::HandedBack(is_intact.then_some(remains)));
+            }
+        }
+        (self.running, self.free_tiles) = (self.running.checked_sub(report.endings)?, report.free_tiles);
+        Some(())
+    }
+
+    fn take_in(&mut self, shape: &Shape, shown: &mut Shown) {
+        if shape.is_piece != 0 {
+            let [x, y] = shape.corner.map(|at| i64::from(at) - ORIGIN);
+            return shown.cells.extend(cells_of(shape).map(|cell| cell.offset(x, y)));
+        }
+        let body = match Stamp::of_rows(&shape.rows) {
+            Some(stamp) => (self.catalogue.study_stamp(stamp, LONGEST_SHIP))
+                .inspect(|body| self.forms.add(stamp, body, &self.catalogue)),
+            None => self.catalogue.study(&cells_of(shape).collect::<Vec<_>>(), LONGEST_SHIP),
+        };
+        shown.is_restless |= body.is_none();
+        shown.bodies.extend(body);
+    }
+}
