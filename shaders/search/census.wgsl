@@ -1,6 +1,4 @@
 // The census of the soups that are done, and the freeing of their tiles and slots.
-//
-// Clusters of the envelope are three or more cells apart, so each repeats alone. It is a known form, or the CPU's to name.
 
 // Sends the CPU a shape, if there is room for it.
 fn send(slot: u32, kind: u32, corner: vec2<u32>, rows: Rows) -> bool {
@@ -27,11 +25,14 @@ fn rows_of(form: u32) -> Rows {
     return rows;
 }
 
+fn add_one(slot: u32, among: u32, object: u32) {
+    atomicAdd(&soups[slot].counts[among][object / 2u], 1u << (object % 2u * 16u));
+}
+
 fn note(slot: u32, form: u32, rows: Rows) {
     let count = known.forms[form].count;
     for (var at = 0u; at < count; at++) {
-        let object = (known.forms[form].objects >> (4u * at)) & 15u;
-        atomicAdd(&soups[slot].counts[object / 2u], 1u << (object % 2u * 16u));
+        add_one(slot, 0u, (known.forms[form].objects >> (4u * at)) & 15u);
     }
     if count == 0u && !send(slot, CLUSTER, vec2(0u), rows) {
         hand_back(slot, NO_ROOM);
@@ -55,54 +56,6 @@ fn end(@builtin(global_invocation_id) id: vec3<u32>) {
     for (var at = 0u; at < soups[slot].flying && atomicLoad(&soups[slot].trouble) == 0u; at++) {
         let form = soups[slot].flights[3u * at];
         note(slot, form, rows_of(form));
-    }
-}
-
-// Counts the cluster of the envelope that starts at `cell`, if one does.
-fn count_at(slot: u32, cell: vec2<i32>) {
-    let corner = cell - vec2(MIDDLE, 2);
-    let cluster = flood(rows_at(slot, corner, 1u), 2u);
-    if (cluster[0] | cluster[1] | (cluster[2] << (32 - MIDDLE))) != 0u {
-        return;
-    }
-    var rows = rows_at(slot, corner, 0u);
-    var outermost = cluster[22] | cluster[23];
-    for (var i = 0u; i < ROWS; i++) {
-        rows[i] &= cluster[i];
-        outermost |= cluster[i] & 0xc0000003u;
-    }
-    if outermost != 0u {
-        hand_back(slot, LARGE_OBJECT);
-        return;
-    }
-    let shape = shape_of(rows);
-    note(slot, form_of(shape.rows), shape.rows);
-}
-
-// Counts the clusters that start in a tile.
-@compute @workgroup_size(GROUP)
-fn count(@builtin(global_invocation_id) id: vec3<u32>) {
-    sign_off(id.x);
-    if id.x >= atomicLoad(&report.ending_tiles) {
-        return;
-    }
-    let place = lists.words[word(ENDING, id.x)];
-    let start = start_of(tile_at(place), 1u);
-    var above = vec2(0u);
-    var firsts = 0u;
-    var y = 0u;
-    // One loop, so that invocations count their clusters together, whatever rows those are in.
-    while atomicLoad(&soups[place / AREA].trouble) == 0u {
-        for (; firsts == 0u && y < 24u; y++) {
-            let row = cells[start + y / 4u][y % 4u];
-            firsts = row & ~(spread(above.x | above.y) | (row << 1u) | (row << 2u));
-            above = vec2(row, above.x);
-        }
-        if firsts == 0u {
-            break;
-        }
-        count_at(place / AREA, square_of(place) * SIDE + vec2<i32>(vec2(firstTrailingBit(firsts) - 4u, y - 1u)));
-        firsts &= firsts - 1u;
     }
 }
 
@@ -148,8 +101,10 @@ fn release(@builtin(global_invocation_id) id: vec3<u32>) {
         report.words[first] = soups[slot].turn;
         report.words[first + 1u] = atomicLoad(&soups[slot].trouble);
         report.words[first + 2u] = soups[slot].generation;
+        let is_usual = atomicExchange(&soups[slot].is_unusual, 0u) == 0u;
         for (var at = 0u; at < COMMON / 2u; at++) {
-            report.words[first + 3u + at] = atomicExchange(&soups[slot].counts[at], 0u);
+            let islands = atomicExchange(&soups[slot].counts[1][at], 0u);
+            report.words[first + 3u + at] = atomicExchange(&soups[slot].counts[0][at], 0u) + select(0u, islands, is_usual);
         }
         soups[slot].state = FREE;
     }

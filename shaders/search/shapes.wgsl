@@ -1,6 +1,6 @@
 // Finding the cluster that a cell is in, and the form that it has.
 
-// A window of 32 columns. The cell that is asked about is in this one.
+// A window of 32 columns, of which a stage uses ROWS rows. The cell that is asked about is in the MIDDLE column.
 alias Rows = array<u32, 24>;
 const MIDDLE = 16;
 
@@ -23,13 +23,16 @@ fn rows_at(slot: u32, corner: vec2<i32>, copy: u32) -> Rows {
     return rows;
 }
 
-// The cells within two columns of these.
+// All ones where cells that are two apart are joined, as in a cluster. In an island they are not.
+const FAR = 0xffffffffu * (REACH - 1u);
+
+// The cells within REACH columns of these.
 fn spread(row: u32) -> u32 {
     let wide = row | (row << 1u) | (row >> 1u);
-    return wide | (wide << 1u) | (wide >> 1u);
+    return wide | (((wide << 1u) | (wide >> 1u)) & FAR);
 }
 
-// The cells that are joined to the middle one of row `first` by steps of at most two.
+// The cells that are joined to the middle one of row `first` by steps of at most REACH.
 fn flood(rows: Rows, first: u32) -> Rows {
     var found: array<u32, 28>;
     for (var i = 0u; i < ROWS; i++) {
@@ -38,7 +41,7 @@ fn flood(rows: Rows, first: u32) -> Rows {
     for (var gained = 1u; gained != 0u;) {
         gained = 0u;
         for (var i = 0u; i < ROWS; i++) {
-            let joined = rows[i] & spread(found[i] | found[i + 1u] | found[i + 2u] | found[i + 3u] | found[i + 4u]);
+            let joined = rows[i] & spread(((found[i] | found[i + 4u]) & FAR) | found[i + 1u] | found[i + 2u] | found[i + 3u]);
             gained |= joined ^ found[i + 2u];
             found[i + 2u] = joined;
         }

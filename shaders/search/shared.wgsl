@@ -52,8 +52,10 @@ struct Soup {
     // The activity at an earlier look.
     landmark: u32,
     flying: u32,
-    // Of each common object, in 16 bits.
-    counts: array<atomic<u32>, COMMON / 2>,
+    // Whether it has an island that is not known, so that its clusters must be counted.
+    is_unusual: atomic<u32>,
+    // Of each common object, in 16 bits: among its flights and clusters, and among its islands.
+    counts: array<array<atomic<u32>, COMMON / 2>, 2>,
     // Cells that may be of spaceships, as x + 65536 y.
     suspects: array<u32, SUSPECTS>,
     // The form, x and y of each spaceship that has been lifted off. Its seed is hashed here first.

@@ -86,9 +86,11 @@ impl Field {
                 let mut sum = 0;
                 for (visit, group) in self.queue.visits.iter().zip(&self.queue.groups) {
                     let bits = &self.tiles.bits[visit.tile as usize].0;
-                    for lane in ones(visit.lanes) {
-                        for row in 0..BAND {
-                            sum += count(group.0[row][lane % 8], bits[Bits::word(visit.first as usize + lane, row)]);
+                    // The lanes that did not change hold zeros, and a branch on them could not be predicted.
+                    for row in 0..BAND {
+                        let now = &bits[Bits::word(visit.first as usize, row)..][..group.0[row].len()];
+                        for (&changed, &now) in group.0[row].iter().zip(now) {
+                            sum += count(changed, now);
                         }
                     }
                 }

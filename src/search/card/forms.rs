@@ -1,4 +1,5 @@
-//! The small bodies that the card knows: every spaceship, and whatever is made of common objects alone.
+//! The small bodies that the card knows: every spaceship, each common object as an island, and whatever is made of
+//! common objects alone.
 
 use std::sync::Arc;
 
@@ -22,6 +23,16 @@ pub(super) struct Forms {
     sent: usize,
 }
 
+/// The stamp by which the card knows an object of period 1 or 2 as an island: its first phase, and eight rows below that
+/// its envelope. A cell in the far corner keeps it from being any cluster's.
+fn island_of(body: &Body) -> Option<Stamp> {
+    let (phases, corner) = (&body.cycle.phases, body.reach.min);
+    (body.objects.len() == 1 && phases.len() <= 2 && body.reach.width().max(body.reach.height()) <= 8).then_some(())?;
+    let envelope = phases.iter().flatten().map(|cell| cell.offset(0, 8));
+    let cells = phases[0].iter().copied().chain(envelope).map(|cell| cell.counted_from(corner));
+    Stamp::of(&cells.chain([Point::new(15, 15)]).collect::<Vec<_>>())
+}
+
 impl Forms {
     pub fn new(commonest: impl Iterator<Item = Arc<str>>) -> Self {
         let (common, forms) = (commonest.take(COMMON).collect(), vec![Form::zeroed()]);
@@ -39,17 +50,20 @@ impl Forms {
         wanted.into_iter().for_each(|(&stamp, body)| self.add(stamp, body, catalogue));
     }
 
-    /// Adds a body if the card has a use for it. A quarter of the room is kept for spaceships.
+    /// Adds a body if the card has a use for it. A quarter of the room is kept for spaceships and islands.
     pub fn add(&mut self, stamp: Stamp, body: &Arc<Body>, catalogue: &Catalogue) {
         if self.known.contains(&stamp) {
             return;
         }
         if body.moves() {
             self.add_ship(stamp, catalogue);
-        } else if let form @ Form { count: 1.., .. } = self.describe(stamp, body)
-            && self.forms.len() < FORMS / 4 * 3
-        {
-            self.insert(stamp, form);
+        } else if let form @ Form { count: 1.., .. } = self.describe(stamp, body) {
+            if let Some(island) = island_of(body).filter(|it| !self.known.contains(it) && self.forms.len() < FORMS) {
+                self.insert(island, Form { stamp: cast(island.0), ..form });
+            }
+            if self.forms.len() < FORMS / 4 * 3 {
+                self.insert(stamp, form);
+            }
         }
     }
 

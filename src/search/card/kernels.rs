@@ -14,9 +14,9 @@ const STEP: &str = include_str!("../../../shaders/search/step.wgsl");
 const SHAPES: &str = include_str!("../../../shaders/search/shapes.wgsl");
 const SHIPS: &str = include_str!("../../../shaders/search/ships.wgsl");
 const CENSUS: &str = include_str!("../../../shaders/search/census.wgsl");
-
-/// The loops that are unrolled, by the name of their bound.
-const UNROLLED: [(&str, u32); 4] = [("ROWS", 24), ("WORDS", 8), ("QUADS", 6), ("THREE", 3)];
+const ISLANDS: &str = include_str!("../../../shaders/search/islands.wgsl");
+const CLUSTERS: &str = include_str!("../../../shaders/search/clusters.wgsl");
+const COUNT: &str = include_str!("../../../shaders/search/count.wgsl");
 
 /// A search's kernels, in the order in which a submission first runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,7 @@ pub enum Stage {
     Look,
     End,
     Trace,
+    Islands,
     Count,
     Release,
 }
@@ -38,7 +39,8 @@ pub(super) fn bindings(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 }
 
 impl Stage {
-    pub const ALL: [Self; 7] = [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Count, Self::Release];
+    pub const ALL: [Self; 8] =
+        [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Islands, Self::Count, Self::Release];
 
     /// The module, and its entry point.
     pub fn source(self, rule: &Rule, gates: GateSet) -> (String, &'static str) {
@@ -49,15 +51,19 @@ impl Stage {
             Self::Look => ([SHAPES, SHIPS].concat(), "look"),
             Self::End => ([SHAPES, CENSUS].concat(), "end"),
             Self::Trace => (stepping(), "trace"),
-            Self::Count => ([SHAPES, CENSUS].concat(), "count"),
+            Self::Islands => ([SHAPES, CENSUS, ISLANDS, COUNT].concat(), "count"),
+            Self::Count => ([SHAPES, CENSUS, CLUSTERS, COUNT].concat(), "count"),
             Self::Release => ([SHAPES, CENSUS].concat(), "release"),
         };
+        // An island that is counted has at most eight rows, and an empty one on both sides.
+        let (reach, rows) = if self == Self::Islands { (1, 10) } else { (2, 24) };
         let constants = format!(
             "const SIDE = {SIDE};\nconst ACROSS = {ACROSS};\nconst PASSES = {PASSES}u;\nconst LOOK = {LOOK};\nconst LAST = {LAST}u;\n\
              const COMMON = {COMMON}u;\nconst FORMS = {FORMS}u;\nconst PLACES = {PLACES}u;\nconst GROUP = {GROUP}u;\n\
-             const MAX_POPULATION = {MAX_POPULATION};\nconst LAST_INTACT = {LAST_INTACT}u;\n"
+             const MAX_POPULATION = {MAX_POPULATION};\nconst LAST_INTACT = {LAST_INTACT}u;\nconst REACH = {reach}u;\n"
         );
-        let count = |_: &str, bound: &str| UNROLLED.iter().find(|(name, _)| *name == bound).map(|&(_, count)| count);
+        let unrolled = [("ROWS", rows), ("WORDS", 8), ("QUADS", 6), ("THREE", 3)];
+        let count = |_: &str, bound: &str| unrolled.iter().find(|(name, _)| *name == bound).map(|&(_, count)| count);
         (shader::unroll(&[&constants, SHARED, &own].concat(), &count), entry)
     }
 

@@ -27,7 +27,7 @@ pub const PLACES: usize = 2 * FORMS;
 /// The invocations of a workgroup.
 pub const GROUP: u32 = 64;
 /// The size of a `Soup`.
-pub const SOUP_BYTES: u64 = 4 * (14 + COMMON as u64 / 2 + 32 + 3 * 64);
+pub const SOUP_BYTES: u64 = 4 * (15 + COMMON as u64 + 32 + 3 * 64);
 
 /// Why a soup was handed back, by the shader's number for it.
 pub const TROUBLES: [&str; 8] =

@@ -102,7 +102,7 @@ impl Card {
             dispatch(Stage::Step, &mut (0..PASSES));
             dispatch(Stage::Look, &mut (0..1));
         }
-        [Stage::End, Stage::Trace, Stage::Count, Stage::Release].into_iter().for_each(|it| dispatch(it, &mut (0..1)));
+        Stage::ALL[Stage::End as usize..].iter().for_each(|&stage| dispatch(stage, &mut (0..1)));
         drop(pass);
         let staging = self.spare.pop().map_or_else(|| gpu.staging(room.report.size()), Ok)?;
         encoder.copy_buffer_to_buffer(&room.report, 0, &staging, 0, None);

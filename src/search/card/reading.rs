@@ -53,7 +53,7 @@ impl Card {
         let (endings, shapes) = rest.split_at(self.room.slots as usize * size_of::<Ending>());
         let (report, endings, shapes): (&Report, &[Ending], &[Shape]) =
             (from_bytes(report), cast_slice(endings), cast_slice(shapes));
-        let is_whole = report.dispatches == 5 + LOOKS * (PASSES + 1) && report.begun >= report.order.count;
+        let is_whole = report.dispatches == 6 + LOOKS * (PASSES + 1) && report.begun >= report.order.count;
         (report.order.serial == serial && is_whole).then_some(())?;
         let mut shown: FxHashMap<u32, Shown> = FxHashMap::default();
         for shape in shapes.iter().take(report.shapes as usize) {

@@ -10,9 +10,9 @@ use crate::engine::{Allowance, EngineError, Options};
 
 /// The largest alignment that a device may ask of a dynamic offset.
 pub(super) const PLAN_BYTES: u32 = 256;
-/// The most soups at once: on a discrete card, which needs some 200,000 tiles in a pass to be busy; on an integrated one;
-/// and in software, where they should fit the cache.
-const MOST_SLOTS: [u64; 3] = [1 << 15, 1 << 12, 1 << 9];
+/// The most soups at once: on a discrete card, which needs some 200,000 tiles in a pass to be busy, and on any other.
+const MOST_SLOTS: [u64; 2] = [1 << 15, 1 << 12];
+const FEW_SLOTS: u64 = 512;
 const LEAST_SLOTS: u64 = 64;
 /// The tiles that there are for each of them.
 const TILES_A_SLOT: u64 = 64;
@@ -45,9 +45,10 @@ impl Room {
         let (limits, allowance) = (gpu.device.limits(), Allowance::on_gpu(options, gpu.is_discrete()));
         let needed = |slots: u64| u128::from(sizes(slots).iter().sum::<u64>());
         let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
-        // A few soups may need far more than their share of tiles.
-        let most = MOST_SLOTS[if gpu.is_software() { 2 } else { usize::from(!gpu.is_discrete()) }];
-        let mut slots = most.min(soups.saturating_mul(4).max(LEAST_SLOTS)).next_power_of_two();
+        // A few soups may need far more than their share of tiles. Among many that evens out, and empty slots cost time.
+        let most = MOST_SLOTS[usize::from(!gpu.is_discrete())];
+        let mut slots =
+            most.min(soups.saturating_mul(4).clamp(LEAST_SLOTS, FEW_SLOTS).max(soups / 4)).next_power_of_two();
         allowance.check(needed(LEAST_SLOTS))?;
         let buffers = loop {
             if slots == LEAST_SLOTS || allowance.permits(needed(slots)) && sizes(slots)[0] <= largest {
@@ -97,7 +98,7 @@ impl Room {
             // Each of these takes as many tiles as it must.
             Stage::Step => self.steppers * running.max(GROUP / 4),
             Stage::Seed | Stage::Look | Stage::End => self.slots,
-            Stage::Trace | Stage::Count | Stage::Release => {
+            Stage::Trace | Stage::Islands | Stage::Count | Stage::Release => {
                 self.tiles.min(running.max(1) * (ACROSS * ACROSS) as u32).max(self.slots)
             }
         };

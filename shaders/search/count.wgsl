@@ -1,0 +1,27 @@
+// Counts the islands, or the clusters, that start in a tile. `islands.wgsl` or `clusters.wgsl` comes before this.
+
+@compute @workgroup_size(GROUP)
+fn count(@builtin(global_invocation_id) id: vec3<u32>) {
+    sign_off(id.x);
+    if id.x >= atomicLoad(&report.ending_tiles) {
+        return;
+    }
+    let place = lists.words[word(ENDING, id.x)];
+    let start = start_of(tile_at(place), 1u);
+    var above = vec2(0u);
+    var firsts = 0u;
+    var y = 0u;
+    // One loop, so that invocations count theirs together, whatever rows those are in.
+    while atomicLoad(&soups[place / AREA].trouble) == 0u && is_to_count(place / AREA) {
+        for (; firsts == 0u && y < 24u; y++) {
+            let row = cells[start + y / 4u][y % 4u];
+            firsts = row & ~(spread(above.x | (above.y & FAR)) | (row << 1u) | ((row << 2u) & FAR));
+            above = vec2(row, above.x);
+        }
+        if firsts == 0u {
+            break;
+        }
+        count_at(place / AREA, square_of(place) * SIDE + vec2<i32>(vec2(firstTrailingBit(firsts) - 4u, y - 1u)));
+        firsts &= firsts - 1u;
+    }
+}
