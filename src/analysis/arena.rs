@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::ash::{Ash, clusters};
 use super::catalogue::{Catalogue, LONGEST_SHIP};
 use super::field::Field;
-use super::flights::{Flights, LOOK};
+use super::flights::{Flights, WATCH};
 use super::kernel::PASS;
 use super::object::{Body, Placed};
 use super::{series, shape};
@@ -13,12 +13,17 @@ use crate::engine::Cancel;
 use crate::model::{Point, Rule};
 use crate::vector::InstructionSet;
 
+/// The generations between looks for spaceships to lift, and for a rhythm. A glider moves 8 cells in them.
+pub(crate) const LOOK: u64 = 32;
 /// The longest rhythm that is noticed, in looks: enough for any period up to this.
 const LONGEST_RHYTHM: usize = 128;
 /// A rhythm is trusted once it has held for so many looks. A proof that fails costs about as much as they do.
 const STEADY: usize = 6;
 /// Activity is not noted before this generation. Most soups have fallen asleep by then.
 const FIRST_NOTED: u64 = 256;
+/// Objects of several periods may together have too long a rhythm. So a proof is tried without one: at this generation and
+/// each doubling of it, over so many generations, if the field has at most so many cells.
+const BLIND: (u64, u64, u64) = (3 << 14, 256, 1 << 14);
 
 /// How a run ended.
 pub enum Fate {
@@ -39,6 +44,8 @@ pub struct Arena {
     activity: Vec<u64>,
     /// No proof is tried before this generation; and how many have failed since the activity last had no rhythm.
     retry: (u64, u32),
+    /// The generation of the next [`BLIND`] proof.
+    blind: u64,
 }
 
 impl Arena {
@@ -48,7 +55,7 @@ impl Arena {
     pub fn new(rule: Rule, instructions: InstructionSet) -> Self {
         let (field, catalogue) = (Field::new(&rule, instructions), Catalogue::new(rule));
         let (generation, flights, activity, retry) = Default::default();
-        Self { rule, field, catalogue, generation, flights, activity, retry }
+        Self { rule, field, catalogue, generation, flights, activity, retry, blind: BLIND.0 }
     }
 
     /// Starts again from `cells`, as they are in `generation`.
@@ -56,7 +63,7 @@ impl Arena {
         self.field.clear();
         self.flights.clear();
         self.activity.clear();
-        (self.generation, self.retry) = (generation, (0, 0));
+        (self.generation, self.retry, self.blind) = (generation, (0, 0), BLIND.0);
         self.field.set(cells.iter().copied(), true);
     }
 
@@ -109,6 +116,10 @@ impl Arena {
                 }
             }
             let span = match self.field.is_asleep() {
+                _ if self.generation >= self.blind => {
+                    self.blind = self.blind.saturating_mul(2);
+                    (self.field.population() <= BLIND.2).then_some(BLIND.1)
+                }
                 _ if self.generation < self.retry.0 => None,
                 true => Some(PASS as u64),
                 false if self.generation.is_multiple_of(4 * LOOK) => self.rhythm(),
@@ -226,8 +237,8 @@ impl Arena {
 
     /// Returns the cells that were put back on the field before it.
     fn pass(&mut self) -> u64 {
-        let looks = self.generation.is_multiple_of(LOOK);
-        let landed = if looks { self.flights.land_threatened(&mut self.field, self.generation) } else { 0 };
+        let checks = self.generation.is_multiple_of(WATCH);
+        let landed = if checks { self.flights.land_threatened(&mut self.field, self.generation) } else { 0 };
         self.field.pass();
         self.generation += PASS as u64;
         landed
@@ -235,5 +246,54 @@ impl Arena {
 
     fn lift(&mut self) -> u64 {
         self.flights.lift(&mut self.field, &self.catalogue, self.generation)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cells(rows: &str, x: i64, y: i64) -> Vec<Point> {
+        let row = |(y, row): (i64, &str)| {
+            (x..).zip(row.bytes()).filter(|it| it.1 == b'o').map(|it| Point::new(it.0, y)).collect()
+        };
+        (y..).zip(rows.split('/')).flat_map::<Vec<_>, _>(row).collect()
+    }
+
+    /// Runs a known `ship` and some `other` cells beside a plain stepper. The ship must be lifted on the way.
+    fn meet(arena: &mut Arena, ship: &str, other: Vec<Point>, generations: u64) {
+        let mut plain = cells(ship, 0, 0);
+        assert!(arena.study(&plain).unwrap().moves());
+        plain.extend(&other);
+        plain.sort_unstable();
+        arena.load(&plain, 0);
+        let mut was_lifted = false;
+        for _ in 0..generations / PASS as u64 {
+            arena.pass();
+            if arena.generation.is_multiple_of(LOOK) {
+                was_lifted |= arena.lift() > 0;
+            }
+            plain = (0..PASS).fold(plain, |cells, _| shape::step(&cells, &arena.rule));
+        }
+        let mut found = arena.moment().0;
+        found.sort_unstable();
+        assert!(was_lifted && found == plain, "{other:?}");
+    }
+
+    #[test]
+    fn a_ship_is_put_back_before_it_touches_what_sleeps() {
+        let mut arena = Arena::new(Rule::CONWAY, InstructionSet::best());
+        for (x, y) in (36..44).flat_map(|x| (x - 9..x + 9).map(move |y| (x, y))) {
+            meet(&mut arena, ".o/..o/ooo", cells(if y % 2 == 0 { "ooo" } else { "o/o/o" }, x, y), 200);
+        }
+    }
+
+    #[test]
+    fn a_ship_is_put_back_before_light_can_reach_it() {
+        let mut arena = Arena::new("B2/S".parse().unwrap(), InstructionSet::best());
+        // These two are too close to each other to be lifted.
+        for x in 120..160 {
+            meet(&mut arena, "o/.o/.o/o", [0, 9].map(|y| cells(".o/o/o/.o", x, y)).concat(), x as u64 / 2 + 12);
+        }
     }
 }

@@ -4,7 +4,7 @@
 //! again. So still lifes, and oscillators whose period divides a pass, cost nothing. The rule must not have B0.
 
 use super::kernel::{Pass, Queue};
-use super::stamp::{Cluster, Stamp};
+use super::stamp::{Cluster, Stamp, take_small};
 use super::tiles::{BAND, Bits, HEIGHT, NEAR, Tiles, WIDTH, origin_of, rows_of};
 use crate::model::{Point, Rect, Rule, ones};
 use crate::vector::{InstructionSet, Program};
@@ -112,7 +112,7 @@ impl Field {
     /// Adds to `found` a cell that the last pass bore in each small patch of change that is far from others in its tile.
     pub fn find_lone_changes(&self, found: &mut Vec<Point>) {
         /// The most bands of a patch, and the quiet ones on both sides of it.
-        const BANDS: (u32, u32) = (4, 6);
+        const BANDS: (u32, u32) = (3, 4);
         let mut groups = &self.queue.groups[..];
         for visits in self.queue.visits.chunk_by(|a, b| a.tile == b.tile) {
             let (own, tile) = (groups.split_off(..visits.len()).unwrap_or_default(), visits[0].tile as usize);
@@ -131,6 +131,26 @@ impl Field {
                 found.extend(born);
             }
         }
+    }
+
+    /// Whether the last pass changed a cell within `area`, those within `except` aside.
+    pub fn has_changed_within(&self, area: &Rect, except: Option<&Rect>) -> bool {
+        self.tiles.any_within(area, |tile, columns, bands| {
+            let about = &self.tiles.about[tile as usize];
+            let queued = self.queue.visits.iter().zip(&self.queue.groups).skip(about.first_visit as usize);
+            for (visit, group) in queued.take_while(|(visit, _)| visit.tile == tile) {
+                for lane in ones(visit.lanes & bands >> visit.first) {
+                    let top = about.origin.y + ((visit.first as usize + lane - 1) * BAND) as i64;
+                    let (spared, rows) = except.map_or((0, 0..0), |it| (about.part_of(it).0, it.min.y..it.max.y + 1));
+                    let kept =
+                        |row: usize| if rows.contains(&(top + row as i64)) { columns & !spared } else { columns };
+                    if (0..BAND).fold(0, |all, row| all | group.0[row][lane % 8] & kept(row)) != 0 {
+                        return true;
+                    }
+                }
+            }
+            false
+        })
     }
 
     /// No fewer than the cells, and quicker to tell.
@@ -158,28 +178,17 @@ impl Field {
         cells
     }
 
-    /// Whether `area` holds more than `most` cells.
+    /// Whether `area` holds more than `most` cells. Whole bands are taken, which errs towards yes.
     pub fn has_more_within(&self, area: &Rect, mut most: usize) -> bool {
-        let mask = |first: i64, last: i64| u64::MAX << first.max(0) & u64::MAX >> (63 - last.min(63));
-        let (first, band) = (origin_of(area.min), |y: i64| y.div_euclid(BAND as i64) + 1);
-        for y in (first.y..=area.max.y).step_by(HEIGHT) {
-            for x in (first.x..=area.max.x).step_by(WIDTH) {
-                let tile = self.tiles.find(Point::new(x, y)) as usize;
-                let (bits, columns) = (&self.tiles.bits[tile], mask(area.min.x - x, area.max.x - x) << BAND);
-                // Whole bands are taken, which errs towards yes.
-                for band in ones(self.tiles.about[tile].touched & mask(band(area.min.y - y), band(area.max.y - y))) {
-                    if bits.band(band) & columns != 0 {
-                        let rows: [u64; BAND] = std::array::from_fn(|row| bits.0[Bits::word(band, row)] & columns);
-                        let Some(left) = most.checked_sub(rows.iter().map(|row| row.count_ones() as usize).sum())
-                        else {
-                            return true;
-                        };
-                        most = left;
-                    }
-                }
+        self.tiles.any_within(area, |tile, columns, bands| {
+            let bits = &self.tiles.bits[tile as usize];
+            for band in ones(bands).filter(|&band| bits.band(band) & columns != 0) {
+                let count = (0..BAND).map(|row| (bits.0[Bits::word(band, row)] & columns).count_ones() as usize).sum();
+                let Some(left) = most.checked_sub(count) else { return true };
+                most = left;
             }
-        }
-        false
+            false
+        })
     }
 
     /// The corner and the shape of the cluster that the live `cell` is in, if it is small.
@@ -222,6 +231,10 @@ impl Field {
                 let mut untried = u64::MAX;
                 while let Some(x) = ones(self.envelope[tile].row(y) & untried).next() {
                     untried = u64::MAX << 1 << x;
+                    if let Some((corner, stamp)) = take_small(&mut self.envelope[tile], &self.start[tile], x, y) {
+                        take(about.origin.offset(corner.x, corner.y), stamp)?;
+                        continue;
+                    }
                     let mut cluster = Cluster::at(&self.tiles, tile as u32, x, y);
                     if !cluster.flood(&self.envelope) {
                         has_large = true;

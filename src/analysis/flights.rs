@@ -5,14 +5,20 @@ use std::sync::Arc;
 
 use super::catalogue::{Catalogue, LONGEST_SHIP};
 use super::field::Field;
+use super::kernel::PASS;
 use super::object::Placed;
 use crate::model::{Point, Rect};
 
-/// The generations between looks at the spaceships. A glider moves 8 cells in them.
-pub(crate) const LOOK: u64 = 32;
+/// The generations between checks of the spaceships that have been lifted. The fewer, the sooner one can be.
+pub(super) const WATCH: u64 = 16;
 
-/// The most cells of one that is lifted.
-const MOST_CELLS: usize = 24;
+/// Nothing that is farther than this from a spaceship's way can touch it before the next check. Nothing spreads by more
+/// than a cell a generation, and cells three apart share no neighbour.
+const FAR: i64 = WATCH as i64 + 2;
+/// The same for cells that sleep. They are also beyond a pass's reach of any that the spaceship's own changes may wake.
+const NEAR: i64 = 2 * PASS as i64;
+/// The farthest that a spaceship's changes are expected to be from one of them.
+const SIZE: i64 = 10;
 
 struct Flight {
     ship: Placed,
@@ -45,38 +51,45 @@ impl Flights {
         let mut lifted = 0;
         while let Some(cell) = self.suspects.pop() {
             // Most fail this test, which is the quickest.
-            if field.has_more_within(&around(Rect::spanning(cell, cell)), MOST_CELLS) {
+            let spot = Rect::spanning(cell, cell);
+            if field.has_changed_within(&around(spot, FAR), Some(&around(spot, SIZE))) {
                 continue;
             }
             let Some((corner, stamp)) = field.stamp_at(cell) else { continue };
             let known = catalogue.small().get(&stamp).filter(|body| body.cycle.phases.len() as u64 <= LONGEST_SHIP);
             let Some(body) = known.filter(|body| body.moves()) else { continue };
             let (own, ship) = (body.cycle.phases[0].len(), Placed { body: Arc::clone(body), corner, since: now });
-            if is_clear(field, &ship, now, own)
+            if is_clear(field, &ship, now, Some(own))
                 && !self.ships().any(|other| other.glide(now).may_meet(&ship.glide(now)))
             {
                 field.set(ship.cells(now), false);
-                self.all.push(Flight { ship, safe_until: now + LOOK });
+                self.all.push(Flight { ship, safe_until: now + WATCH });
                 lifted += own as u64;
             }
         }
         lifted
     }
 
-    /// Puts back those that something might touch before the next look. Returns their cells' number.
+    /// Puts back those that something might touch before the next check. Returns their cells' number.
     pub fn land_threatened(&mut self, field: &mut Field, now: u64) -> u64 {
         let (mut at, mut extent, mut landed) = (0, None, 0);
         while let Some(flight) = self.all.get_mut(at) {
             at += 1;
-            if flight.safe_until >= now + LOOK {
+            if flight.safe_until >= now + WATCH {
                 continue;
             }
             let (here, there) =
                 (flight.ship.reach(now, now + flight.ship.period() as u64), extent.or_else(|| field.extent()));
             // Neither moves by more than a cell a generation, and cells three apart share no neighbour.
             let time = there.map_or(0, |there| (here.distance(&there) - 3).max(0) as u64 / 2);
-            (flight.safe_until, extent) = (now + time.max(LOOK), there);
-            if time < LOOK && !is_clear(field, &flight.ship, now, 0) {
+            (flight.safe_until, extent) = (now + time.max(WATCH), there);
+            // The last pass knows nothing of one that has been put back since.
+            let is_safe = time >= WATCH
+                || match landed {
+                    0 => is_clear(field, &flight.ship, now, None),
+                    _ => !field.has_more_within(&around(flight.ship.reach(now, now + WATCH), FAR), 0),
+                };
+            if !is_safe {
                 let ship = self.all.swap_remove(at - 1).ship;
                 field.set(ship.cells(now), true);
                 // The others were safe only from what was on the field before.
@@ -92,13 +105,16 @@ impl Flights {
     }
 }
 
-/// Whether nothing on the field can touch `ship` before the next look, if `own` of its cells are there themselves.
-fn is_clear(field: &Field, ship: &Placed, now: u64, own: usize) -> bool {
-    !field.has_more_within(&around(ship.reach(now, now + LOOK)), own)
+/// Whether nothing on the field can touch `ship` before the next check, if `own` of its cells are there themselves.
+///
+/// Where nothing changed in the last pass, the next will be the same, until a change spreads to there.
+fn is_clear(field: &Field, ship: &Placed, now: u64, own: Option<usize>) -> bool {
+    let last_pass = now - PASS as u64;
+    let (way, wake) = (ship.reach(last_pass, now + WATCH), own.map(|_| ship.reach(last_pass, now)));
+    !field.has_changed_within(&around(way, FAR), wake.as_ref())
+        && !field.has_more_within(&around(way, NEAR), own.unwrap_or(0))
 }
 
-/// The cells that could touch an area before the next look.
-fn around(Rect { min, max }: Rect) -> Rect {
-    let margin = LOOK as i64 + 2;
+fn around(Rect { min, max }: Rect, margin: i64) -> Rect {
     Rect { min: min.offset(-margin, -margin), max: max.offset(margin, margin) }
 }

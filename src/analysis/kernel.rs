@@ -94,7 +94,7 @@ fn put<S: Simd>(lanes: S::u64s, words: &mut [u64], at: usize) {
 fn gather<S: Simd>(simd: S, tiles: &mut Tiles, visits: &mut Vec<Visit>, groups: &mut Vec<Group>) {
     let all = (1u64 << S::u64s::LEN) - 1;
     visits.clear();
-    while let Some((tile, awake, [west, east])) = tiles.take_awake() {
+    while let Some((tile, awake, [west, east])) = tiles.take_awake(visits.len()) {
         if groups.len() <= visits.len() + 64 {
             groups.resize(2 * visits.len() + 65, Group::default());
         }

@@ -25,10 +25,10 @@ mod shape;
 mod stamp;
 mod tiles;
 
+pub(crate) use arena::LOOK;
 pub use arena::{Arena, Fate};
 pub use ash::Ash;
 pub(crate) use catalogue::{Catalogue, LONGEST_SHIP};
-pub(crate) use flights::LOOK;
 pub use identify::{DEFAULT_GENERATIONS, budget_for, examine, identify};
 pub use identity::Identity;
 pub use inventory::{Inventory, Sort};

@@ -53,6 +53,31 @@ fn spread(row: u64) -> u64 {
     wide | wide << 1 | wide >> 1
 }
 
+/// Takes the cluster that starts at (`x`, `y`) out of one tile's `envelope`, if it has at most four rows and is well inside
+/// the tile. Returns the corner and the shape of what `start` has within it. Most objects are so small, and this has none of
+/// the branches of a [`Cluster`].
+#[inline(always)]
+pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) -> Option<(Point, Stamp)> {
+    /// The window has eight rows of twelve cells, laid out as in a stamp. These are at least two cells from its rim.
+    const INNER: u128 = 0x03fc_03fc_03fc_03fc << 32;
+    ((5..WIDTH - 6).contains(&x) && (2..HEIGHT - 5).contains(&y)).then_some(())?;
+    let (left, top) = (x - 5, y - 2);
+    let four_rows =
+        |bits: &Bits, top: usize| (0..4).fold(0, |all, at| all | (bits.row(top + at) >> left & 0xfff) << (16 * at));
+    let window = u128::from(four_rows(envelope, top)) | u128::from(four_rows(envelope, top + 4)) << 64;
+    let grown = |found: u128| {
+        let wide = u128::from(spread(found as u64)) | u128::from(spread((found >> 64) as u64)) << 64;
+        window & (wide | wide << 16 | wide << 32 | wide >> 16 | wide >> 32)
+    };
+    let found = grown(grown(1 << (32 + 5)));
+    let (rows, is_whole) = ((found >> 32) as u64, (grown(found) == found) & (found & !INNER == 0));
+    let cells = Some(four_rows(start, y) & rows).filter(|&cells| is_whole && cells != 0)?;
+    (0..4).for_each(|at| envelope.0[Bits::word_of(y + at)] &= !((rows >> (16 * at) & 0xfff) << left << BAND));
+    let across = (cells | cells >> 16 | cells >> 32 | cells >> 48).trailing_zeros() as usize;
+    let down = cells.trailing_zeros() as usize / 16;
+    Some((Point::new((left + across) as i64, (y + down) as i64), Stamp([cells >> (16 * down + across), 0, 0, 0])))
+}
+
 /// The cells that are joined to one by steps of at most two, in a window around it.
 pub(super) struct Cluster<'a> {
     tiles: &'a Tiles,

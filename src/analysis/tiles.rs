@@ -78,6 +78,8 @@ pub(super) struct Tile {
     awake: u64,
     /// The tiles to the west and to the east.
     pub beside: [u32; 2],
+    /// Where it was in the queue of the last pass that stepped it.
+    pub first_visit: u32,
 }
 
 pub(super) struct Tiles {
@@ -97,6 +99,17 @@ pub(super) fn rows_of(bands: u64) -> impl Iterator<Item = usize> {
 /// The top left cell of the tile that holds `cell`.
 pub(super) fn origin_of(cell: Point) -> Point {
     cell.offset(-(cell.x - FIRST.x).rem_euclid(WIDTH as i64), -(cell.y - FIRST.y).rem_euclid(HEIGHT as i64))
+}
+
+impl Tile {
+    /// The columns and the bands of it that reach into `area`.
+    #[inline(always)]
+    pub fn part_of(&self, area: &Rect) -> (u64, u64) {
+        let from = |first: i64| u64::MAX.unbounded_shl(first.clamp(0, 64) as u32);
+        let (first, last) = (area.min.counted_from(self.origin), area.max.counted_from(self.origin));
+        let (column, band) = (|x: i64| x + BAND as i64, |y: i64| y.div_euclid(BAND as i64) + 1);
+        (from(column(first.x)) & !from(column(last.x) + 1), from(band(first.y)) & !from(band(last.y) + 1))
+    }
 }
 
 impl Tiles {
@@ -134,6 +147,26 @@ impl Tiles {
         self.directory.get(&origin).copied().unwrap_or(NONE)
     }
 
+    /// Whether `test` holds for a tile, with its columns and its touched bands that reach into `area`.
+    #[inline(always)]
+    pub fn any_within(&self, area: &Rect, mut test: impl FnMut(u32, u64, u64) -> bool) -> bool {
+        let first = origin_of(area.min);
+        let mut origin = first;
+        while origin.y <= area.max.y {
+            let tile = self.find(origin);
+            let about = &self.about[tile as usize];
+            let (columns, bands) = about.part_of(area);
+            if about.touched & bands != 0 && test(tile, columns, about.touched & bands) {
+                return true;
+            }
+            origin.x += WIDTH as i64;
+            if origin.x > area.max.x {
+                origin = Point::new(first.x, origin.y + HEIGHT as i64);
+            }
+        }
+        false
+    }
+
     /// The tile at `origin`, which is made if need be.
     #[inline(never)]
     pub fn at(&mut self, origin: Point) -> u32 {
@@ -151,12 +184,13 @@ impl Tiles {
         tile
     }
 
-    /// Puts a tile to sleep. Returns it, with the bands that were awake and the tiles beside it.
+    /// Puts a tile to sleep, as it joins the queue at `first_visit`. Returns it, with the bands that were awake and the tiles beside it.
     #[inline(always)]
-    pub fn take_awake(&mut self) -> Option<(u32, u64, [u32; 2])> {
+    pub fn take_awake(&mut self, first_visit: usize) -> Option<(u32, u64, [u32; 2])> {
         self.woken = self.woken.checked_sub(1)?;
         let tile = self.awake[self.woken];
         let about = &mut self.about[tile as usize];
+        about.first_visit = first_visit as u32;
         Some((tile, std::mem::take(&mut about.awake), about.beside))
     }
 
