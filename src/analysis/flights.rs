@@ -59,7 +59,7 @@ impl Flights {
             let known = catalogue.small().get(&stamp).filter(|body| body.cycle.phases.len() as u64 <= LONGEST_SHIP);
             let Some(body) = known.filter(|body| body.moves()) else { continue };
             let (own, ship) = (body.cycle.phases[0].len(), Placed { body: Arc::clone(body), corner, since: now });
-            if is_clear(field, &ship, now, Some(own))
+            if is_clear(field, way_of(&ship, now), Some(&ship.reach(now - PASS as u64, now)), own)
                 && !self.ships().any(|other| other.glide(now).may_meet(&ship.glide(now)))
             {
                 field.set(ship.cells(now), false);
@@ -78,17 +78,17 @@ impl Flights {
             if flight.safe_until >= now + WATCH {
                 continue;
             }
-            let (here, there) =
-                (flight.ship.reach(now, now + flight.ship.period() as u64), extent.or_else(|| field.extent()));
-            // Neither moves by more than a cell a generation, and cells three apart share no neighbour.
-            let time = there.map_or(0, |there| (here.distance(&there) - 3).max(0) as u64 / 2);
-            (flight.safe_until, extent) = (now + time.max(WATCH), there);
+            extent = extent.or_else(|| field.extent());
+            let way = way_of(&flight.ship, now);
+            let spare = extent.map_or(0, |extent| (way.distance(&extent) - FAR - 1) as i64);
+            // Neither moves by more than a cell a generation.
+            flight.safe_until = now + WATCH + spare.max(0) as u64 / 2;
             // The last pass knows nothing of one that has been put back since.
-            let is_safe = time >= WATCH
-                || match landed {
-                    0 => is_clear(field, &flight.ship, now, None),
-                    _ => !field.has_more_within(&around(flight.ship.reach(now, now + WATCH), FAR), 0),
-                };
+            let is_safe = match landed {
+                _ if spare >= 0 => true,
+                0 => is_clear(field, way, None, 0),
+                _ => !field.has_more_within(&around(way, FAR), 0),
+            };
             if !is_safe {
                 let ship = self.all.swap_remove(at - 1).ship;
                 field.set(ship.cells(now), true);
@@ -105,14 +105,17 @@ impl Flights {
     }
 }
 
-/// Whether nothing on the field can touch `ship` before the next check, if `own` of its cells are there themselves.
+/// A box that holds a spaceship from the last pass to the next check.
+fn way_of(ship: &Placed, now: u64) -> Rect {
+    ship.reach(now - PASS as u64, now + WATCH)
+}
+
+/// Whether nothing on the field can touch a spaceship on its `way`. If it is on the field itself, it has so many `cells`,
+/// and its changes are within `own`.
 ///
 /// Where nothing changed in the last pass, the next will be the same, until a change spreads to there.
-fn is_clear(field: &Field, ship: &Placed, now: u64, own: Option<usize>) -> bool {
-    let last_pass = now - PASS as u64;
-    let (way, wake) = (ship.reach(last_pass, now + WATCH), own.map(|_| ship.reach(last_pass, now)));
-    !field.has_changed_within(&around(way, FAR), wake.as_ref())
-        && !field.has_more_within(&around(way, NEAR), own.unwrap_or(0))
+fn is_clear(field: &Field, way: Rect, own: Option<&Rect>, cells: usize) -> bool {
+    !field.has_changed_within(&around(way, FAR), own) && !field.has_more_within(&around(way, NEAR), cells)
 }
 
 fn around(Rect { min, max }: Rect, margin: i64) -> Rect {
