@@ -19,6 +19,8 @@ pub(crate) struct Catalogue {
     rule: Rule,
     canonical: Canonical,
     small: FxHashMap<Stamp, Arc<Body>>,
+    /// Those of them that move.
+    ships: Vec<Stamp>,
     large: FxHashMap<Vec<Point>, Arc<Body>>,
     /// The objects of each body, by its canonical form and by its least phase.
     objects: FxHashMap<Vec<Point>, Arc<[Object]>>,
@@ -27,13 +29,17 @@ pub(crate) struct Catalogue {
 
 impl Catalogue {
     pub fn new(rule: Rule) -> Self {
-        let (small, large, objects) = Default::default();
-        Self { rule, canonical: Canonical::new(&rule), small, large, objects, cells: 0 }
+        let (small, ships, large, objects) = Default::default();
+        Self { rule, canonical: Canonical::new(&rule), small, ships, large, objects, cells: 0 }
     }
 
     /// The bodies whose first phase fits a stamp.
     pub fn small(&self) -> &FxHashMap<Stamp, Arc<Body>> {
         &self.small
+    }
+
+    pub fn small_ships(&self) -> &[Stamp] {
+        &self.ships
     }
 
     /// The body whose first phase is `stamp`, if it repeats within `limit` generations.
@@ -122,10 +128,12 @@ impl Catalogue {
         self.cells += everywhere.len() + cycle.phases[0].len();
         let body = Arc::new(Body { reach: shape::bounds(&everywhere), cycle, objects: Arc::clone(objects) });
         let first = &body.cycle.phases[0];
-        match Stamp::of(first) {
+        let stamp = Stamp::of(first);
+        let replaced = match stamp {
             Some(stamp) => self.small.insert(stamp, Arc::clone(&body)),
             None => self.large.insert(first.clone(), Arc::clone(&body)),
         };
+        self.ships.extend(stamp.filter(|_| body.moves() && replaced.is_none()));
         body
     }
 }

@@ -9,6 +9,9 @@ use super::worker::Remains;
 /// A soup's turn, and what a card has left of it.
 pub(super) type Job = (u64, Option<Remains>);
 
+/// A card begins no soups while so many wait, since each may hold its cells.
+const FULL: usize = 1 << 12;
+
 #[derive(Default)]
 struct State {
     jobs: VecDeque<Job>,
@@ -57,6 +60,10 @@ impl Backlog {
 
     pub fn is_empty(&self) -> bool {
         self.state().jobs.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.state().jobs.len() >= FULL
     }
 
     /// Whether one has waited for the whole round.

@@ -151,7 +151,7 @@ impl Searcher {
                     Outcome::HandedBack(remains) => returned.push((turn, remains)),
                 };
                 let mut take = |most: u64| {
-                    let turns = take(if was_behind { 0 } else { most.min(self.quota - sent) });
+                    let turns = take(if was_behind || backlog.is_full() { 0 } else { most.min(self.quota - sent) });
                     sent += turns.end - turns.start;
                     turns
                 };
@@ -159,7 +159,7 @@ impl Searcher {
                     backlog.add(returned);
                 } else if was_behind || next.load(Ordering::Relaxed) == turns.end {
                     break;
-                } else if backlog.is_empty() {
+                } else if sent == self.quota && backlog.is_empty() {
                     self.quota *= 4;
                 } else {
                     std::thread::sleep(IDLE);

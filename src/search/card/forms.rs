@@ -45,9 +45,9 @@ impl Forms {
 
     pub fn learn(&mut self, catalogue: &Catalogue) {
         // Those that stay in place are learnt as the card meets them, once it has a start.
-        let is_wanted = |body: &Body| body.moves() || self.sent == 1;
-        let wanted: Vec<_> = catalogue.small().iter().filter(|(_, body)| is_wanted(body)).collect();
-        wanted.into_iter().for_each(|(&stamp, body)| self.add(stamp, body, catalogue));
+        let stamps =
+            if self.sent == 1 { catalogue.small().keys().collect() } else { Vec::from_iter(catalogue.small_ships()) };
+        stamps.into_iter().for_each(|stamp| self.add(*stamp, &catalogue.small()[stamp], catalogue));
     }
 
     /// Adds a body if the card has a use for it. A quarter of the room is kept for spaceships and islands.
