@@ -44,6 +44,9 @@ pub struct Arena {
     activity: Vec<u64>,
     /// No proof is tried before this generation; and how many have failed since the activity last had no rhythm.
     retry: (u64, u32),
+    /// How late a rhythm is looked for. Each proof that fails puts the next a pass later, since in some of its phases an
+    /// object may have sparks that stand apart, and do not repeat.
+    delay: u64,
     /// The generation of the next [`BLIND`] proof.
     blind: u64,
 }
@@ -55,7 +58,7 @@ impl Arena {
     pub fn new(rule: Rule, instructions: InstructionSet) -> Self {
         let (field, catalogue) = (Field::new(&rule, instructions), Catalogue::new(rule));
         let (generation, flights, activity, retry) = Default::default();
-        Self { rule, field, catalogue, generation, flights, activity, retry, blind: BLIND.0 }
+        Self { rule, field, catalogue, generation, flights, activity, retry, delay: 0, blind: BLIND.0 }
     }
 
     /// Starts again from `cells`, as they are in `generation`.
@@ -63,7 +66,8 @@ impl Arena {
         self.field.clear();
         self.flights.clear();
         self.activity.clear();
-        (self.generation, self.retry, self.blind) = (generation, (0, 0), BLIND.0);
+        (self.generation, self.retry, self.delay) = (generation, (0, 0), 0);
+        self.blind = BLIND.0.saturating_mul(generation.div_ceil(BLIND.0).next_power_of_two());
         self.field.set(cells.iter().copied(), true);
     }
 
@@ -122,7 +126,7 @@ impl Arena {
                 }
                 _ if self.generation < self.retry.0 => None,
                 true => Some(PASS as u64),
-                false if self.generation.is_multiple_of(4 * LOOK) => self.rhythm(),
+                false if self.generation % (4 * LOOK) == self.delay => self.rhythm(),
                 false => None,
             };
             if let Some(span) = span.filter(|span| self.generation + span <= last) {
@@ -130,6 +134,7 @@ impl Arena {
                     return Fate::Settled(ash);
                 }
                 self.retry = (self.generation + (LOOK << self.retry.1), (self.retry.1 + 1).min(5));
+                self.delay = (self.delay + PASS as u64) % (4 * LOOK);
             }
         }
         Fate::Active

@@ -15,9 +15,10 @@ pub(super) const WATCH: u64 = 16;
 /// Nothing that is farther than this from a spaceship's way can touch it before the next check. Nothing spreads by more
 /// than a cell a generation, and cells three apart share no neighbour.
 const FAR: i64 = WATCH as i64 + 2;
-/// The same for cells that sleep. They are also beyond a pass's reach of any that the spaceship's own changes may wake.
+/// The same for cells that sleep. A spaceship's own changes are ignored as it is lifted. They wake what is within a pass's
+/// reach, and that stays empty, since it sees no cell within another.
 const NEAR: i64 = 2 * PASS as i64;
-/// The farthest that a spaceship's changes are expected to be from one of them.
+/// The farthest that two cells which one spaceship has changed are expected to be apart.
 const SIZE: i64 = 10;
 
 struct Flight {

@@ -21,8 +21,8 @@ const ROUND: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(250)
 /// `auto` opens a card if the cores would need more than so many further rounds.
 const WORTH_A_CARD: u64 = 3;
 
-/// The soups that a card may begin at first.
-const LEAST_QUOTA: u64 = 256;
+/// The soups that a card may begin at first. They may all come back, and each take a core seconds.
+const LEAST_QUOTA: u64 = 16;
 /// How often a card that has no work looks whether the cores have caught up.
 const IDLE: Duration = Duration::from_millis(1);
 
@@ -137,18 +137,21 @@ impl Searcher {
         if let Some(card) = &mut self.card {
             self.workers.iter().for_each(|worker| card.learn(worker.arena.catalogue()));
         }
-        let mut sent = 0;
+        let (mut sent, mut ended) = (0, 0);
         let mut feed = |cores_work: &dyn Fn() -> bool| {
             let Some(card) = &mut self.card else { return Ok(()) };
             // A core's last soup may take long, and the card does not stand idle meanwhile.
             while lasts() || (cores_work() && !cancel.is_cancelled()) {
                 let mut returned = Vec::new();
-                let mut note = |turn: u64, outcome: Outcome<'_>| match outcome {
-                    Outcome::Counted(count) => {
-                        count.add_to(&mut self.lots[lot_of(turn)].tally, shard.number(turn));
-                        self.on_card += 1;
+                let mut note = |turn: u64, outcome: Outcome<'_>| {
+                    ended += 1;
+                    match outcome {
+                        Outcome::Counted(count) => {
+                            count.add_to(&mut self.lots[lot_of(turn)].tally, shard.number(turn));
+                            self.on_card += 1;
+                        }
+                        Outcome::HandedBack(remains) => returned.push((turn, remains)),
                     }
-                    Outcome::HandedBack(remains) => returned.push((turn, remains)),
                 };
                 let mut take = |most: u64| {
                     let turns = take(if was_behind || backlog.is_full() { 0 } else { most.min(self.quota - sent) });
@@ -177,7 +180,7 @@ impl Searcher {
         }
         if backlog.is_behind() {
             self.quota = (self.quota / 2).max(LEAST_QUOTA);
-        } else if sent == self.quota && backlog.is_empty() {
+        } else if sent == self.quota && 2 * ended >= sent && backlog.is_empty() {
             self.quota *= 4;
         }
         let end = next.into_inner();

@@ -86,16 +86,28 @@ impl Worker {
         self.follow(number, tally, cancel);
     }
 
-    /// The lifespan of a soup that has settled `by` some generation.
+    /// The lifespan of a soup that has settled `by` some generation, if it is over [`LONG_LIFE`].
     pub fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
         // Few soups are seen to settle much later than they do, so one run is mostly enough.
-        [by.saturating_sub(1024) / LOOK * LOOK, 0].into_iter().find_map(|from| {
-            self.load(number);
-            matches!(self.arena.settle(from, cancel), Fate::Active).then_some(())?;
-            let (cells, _) = self.arena.moment();
-            let Fate::Settled(ash) = self.arena.settle(2 * MAX_GENERATIONS, cancel) else { return None };
-            Some(self.arena.lifespan(&cells, from, &ash)).filter(|&lifespan| lifespan >= from)
-        })
+        let from = by.saturating_sub(1024) / LOOK * LOOK;
+        self.load(number);
+        let ash = match self.arena.settle(from, cancel) {
+            Fate::Settled(ash) => ash,
+            Fate::Cancelled => return None,
+            Fate::Active => {
+                let (cells, _) = self.arena.moment();
+                let Fate::Settled(ash) = self.arena.settle(2 * MAX_GENERATIONS, cancel) else { return None };
+                match self.arena.lifespan(&cells, from, &ash) {
+                    0 => ash,
+                    lifespan => return Some(lifespan).filter(|&lifespan| lifespan > LONG_LIFE),
+                }
+            }
+        };
+        self.load(number);
+        matches!(self.arena.settle(LONG_LIFE, cancel), Fate::Active).then_some(())?;
+        let (mut cells, _) = self.arena.moment();
+        cells.sort_unstable();
+        (cells != ash.cells(LONG_LIFE)).then(|| self.arena.lifespan(&cells, LONG_LIFE, &ash))
     }
 }
 

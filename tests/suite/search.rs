@@ -22,7 +22,7 @@ tests!([]:
     merge_counts_once_names_gaps_and_refuses_mixtures,
 );
 tests!([]: symmetries_are_catagolues, a_symmetry_is_kept_with_its_results, what_grows_is_named_and_its_ash_counted);
-tests!([]: a_spaceship_of_a_long_period_is_not_growth, oscillators_of_several_periods_have_settled);
+tests!([]: a_spaceship_of_a_long_period_is_not_growth, awkward_rhythms_and_phases_have_settled);
 tests!([Need::Gpu]: gpu_gives_the_same_census, gpu_hashes_seeds_of_any_length);
 tests!([Need::Shim]: auto_uses_a_card_and_the_cores_together, a_faulty_card_changes_no_census);
 tests!([]: a_shard_has_one_writer, a_fault_in_saving_finds_costs_no_census, finds_of_other_searches_are_kept);
@@ -146,9 +146,12 @@ fn a_spaceship_of_a_long_period_is_not_growth() {
     }
 }
 
-fn oscillators_of_several_periods_have_settled() {
+fn awkward_rhythms_and_phases_have_settled() {
     let census = search(&format!("--rule B2-a/S12 {}", only(1843)));
     assert_eq!(census["objects"], serde_json::json!({"xp14_10d": 1, "xp26_0s0v0k0kz1601": 1, "xp6_105": 1}));
+    // In every sixteenth generation this spaceship has sparks that stand apart.
+    let census = search(&format!("--rule B3-ry4t5kq/S2-ei34qz5q --symmetry 8x32 --seed f {}", only(112)));
+    assert_eq!(census["objects"], serde_json::json!({"xq16_25d8d52": 1}));
 }
 
 /// The census on `gpu`, and the soups that the card counted itself.

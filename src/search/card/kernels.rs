@@ -27,7 +27,7 @@ pub enum Stage {
     End,
     Trace,
     Islands,
-    Count,
+    Clusters,
     Release,
 }
 
@@ -40,7 +40,7 @@ pub(super) fn bindings(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 
 impl Stage {
     pub const ALL: [Self; 8] =
-        [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Islands, Self::Count, Self::Release];
+        [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Islands, Self::Clusters, Self::Release];
 
     /// The module, and its entry point.
     pub fn source(self, rule: &Rule, gates: GateSet) -> (String, &'static str) {
@@ -52,7 +52,7 @@ impl Stage {
             Self::End => ([SHAPES, CENSUS].concat(), "end"),
             Self::Trace => (stepping(), "trace"),
             Self::Islands => ([SHAPES, CENSUS, ISLANDS, COUNT].concat(), "count"),
-            Self::Count => ([SHAPES, CENSUS, CLUSTERS, COUNT].concat(), "count"),
+            Self::Clusters => ([SHAPES, CENSUS, CLUSTERS, COUNT].concat(), "count"),
             Self::Release => ([SHAPES, CENSUS].concat(), "release"),
         };
         // An island that is counted has at most eight rows, and an empty one on both sides.

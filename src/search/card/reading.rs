@@ -5,8 +5,8 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, from_bytes};
 use rustc_hash::FxHashMap;
 
-use super::Card;
 use super::layout::{Ending, LAST_INTACT, LOOKS, ORIGIN, PASSES, Report, Shape, TROUBLES};
+use super::{Card, Stage};
 use crate::analysis::{Body, LONGEST_SHIP, Stamp};
 use crate::model::{Point, ones};
 use crate::search::tally::Tally;
@@ -53,13 +53,18 @@ impl Card {
         let (endings, shapes) = rest.split_at(self.room.slots as usize * size_of::<Ending>());
         let (report, endings, shapes): (&Report, &[Ending], &[Shape]) =
             (from_bytes(report), cast_slice(endings), cast_slice(shapes));
-        let is_whole = report.dispatches == 6 + LOOKS * (PASSES + 1) && report.begun >= report.order.count;
+        // Two stages run for each look, and the others once.
+        let dispatches = Stage::ALL.len() as u32 - 2 + LOOKS * (PASSES + 1);
+        let is_whole = report.dispatches == dispatches && report.begun >= report.order.count;
         (report.order.serial == serial && is_whole).then_some(())?;
         let mut shown: FxHashMap<u32, Shown> = FxHashMap::default();
         for shape in shapes.iter().take(report.shapes as usize) {
             self.take_in(shape, shown.entry(shape.turn).or_default());
         }
         let has_all_pieces = report.shapes as usize <= shapes.len();
+        if !has_all_pieces {
+            log::debug!("the card had {} shapes to send, so what it hands back is run from its start", report.shapes);
+        }
         for ending in endings.get(..report.endings as usize)? {
             let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
             let Shown { bodies, is_restless, cells } = shown.remove(&ending.turn).unwrap_or_default();

@@ -98,7 +98,7 @@ impl Room {
             // Each of these takes as many tiles as it must.
             Stage::Step => self.steppers * running.max(GROUP / 4),
             Stage::Seed | Stage::Look | Stage::End => self.slots,
-            Stage::Trace | Stage::Islands | Stage::Count | Stage::Release => {
+            Stage::Trace | Stage::Islands | Stage::Clusters | Stage::Release => {
                 self.tiles.min(running.max(1) * (ACROSS * ACROSS) as u32).max(self.slots)
             }
         };
