@@ -1,7 +1,7 @@
 //! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
 
 use crate::format::apgcode;
-use crate::model::{Cells, Point, Rect, Rule};
+use crate::model::{Cells, Point, Rect, Rule, ones};
 
 /// The smallest rectangle that holds `cells`, or the origin if there are none.
 pub(super) fn bounds(cells: &[Point]) -> Rect {
@@ -33,21 +33,23 @@ pub(super) fn step(cells: &[Point], rule: &Rule) -> Vec<Point> {
         };
         let mut rows = [row(y - 1), row(y), row(y + 1)];
         rest = &rest[rows[0].len()..];
-        // A neighbourhood slides along the row, and jumps over what is empty. `x` is its east column.
-        let (mut index, mut x) = (0, 0);
-        loop {
-            index = index << 1 & 0o666;
-            match rows.iter().filter_map(|row| row.first()).map(|cell| cell.x).min() {
-                _ if index != 0 => x += 1,
-                Some(nearest) => x = nearest,
-                None => break,
+        // A window of 64 columns moves along the row, and jumps over what is empty. Its first column is the highest bit.
+        let mut left = i64::MIN;
+        while let Some(nearest) = rows.iter().filter_map(|row| row.first()).map(|cell| cell.x).min() {
+            left = left.max(nearest - 2);
+            let words = rows.each_mut().map(|row| {
+                let within = row.iter().take_while(|cell| cell.x < left + 64);
+                let word = within.fold(0u64, |word, cell| word | 1 << 63 >> (cell.x - left));
+                // The next window has the last two columns again.
+                *row = &row[(word >> 2).count_ones() as usize..];
+                word
+            });
+            let any = words[0] | words[1] | words[2];
+            for column in ones(((any | any << 1 | any >> 1) & u64::MAX >> 2 << 1).reverse_bits()) {
+                let index = words.iter().fold(0, |index, word| index << 3 | (word >> (62 - column) & 7) as usize);
+                next.extend(rule.next(index).then_some(Point::new(left + column as i64, y)));
             }
-            for (row, weight) in rows.iter_mut().zip([0o100, 0o10, 0o1]) {
-                if row.first().is_some_and(|cell| cell.x == x) {
-                    (*row, index) = (&row[1..], index | weight);
-                }
-            }
-            next.extend(rule.next(index).then_some(Point::new(x - 1, y)));
+            left += 62;
         }
         y += 1;
     }
@@ -186,5 +188,31 @@ impl Canonical {
             (false, _) => format!("xp{period}"),
         };
         (format!("{prefix}_{code}"), cells)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn a_step_is_right_across_windows_and_gaps() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for count in 0..300 {
+            let table: [bool; 512] = std::array::from_fn(|index| index > 0 && random.bool());
+            let rule = Rule::from_fn(|index| table[index]);
+            let mut cells: Vec<_> = (0..count).map(|_| Point::new(random.i64(-150..150), random.i64(-3..3))).collect();
+            cells.sort_unstable();
+            cells.dedup();
+            let mut indices: BTreeMap<Point, usize> = BTreeMap::new();
+            cells
+                .iter()
+                .flat_map(|&cell| influence(cell))
+                .for_each(|(at, weight)| *indices.entry(at).or_default() += weight);
+            indices.retain(|_, index| table[*index]);
+            assert_eq!(step(&cells, &rule), indices.into_keys().collect::<Vec<_>>());
+        }
     }
 }
