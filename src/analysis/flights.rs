@@ -81,7 +81,7 @@ impl Flights {
             }
             extent = extent.or_else(|| field.extent());
             let way = way_of(&flight.ship, now);
-            let spare = extent.map_or(0, |extent| (way.distance(&extent) - FAR - 1) as i64);
+            let spare = extent.map_or(0, |extent| way.distance(&extent) - FAR - 1);
             // Neither moves by more than a cell a generation.
             flight.safe_until = now + WATCH + spare.max(0) as u64 / 2;
             // The last pass knows nothing of one that has been put back since.
