@@ -1,7 +1,7 @@
 //! Every shader is valid, and translates for Vulkan, Metal and DirectX, with no adapter at hand.
 
 use glidefield::engine::GateSet;
-use glidefield::engine::gpu::{Recipe, Role, Shape, Variant, shader};
+use glidefield::engine::gpu::{Recipe, Role, Shape, Variant, Workgroups, shader};
 use glidefield::model::Rule;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -45,7 +45,9 @@ fn board_stages_translate() {
         translate(name, &shader::stage(source));
     }
     for stage in glidefield::engine::gpu::RangeStage::ALL {
-        translate(&format!("{stage:?}"), &stage.source(false));
+        for workgroups in [Workgroups::HARDWARE, Workgroups::SOFTWARE] {
+            translate(&format!("{stage:?}"), &stage.source(workgroups));
+        }
     }
     for rule in ["345/2/4", "LifeSuper", "WireWorld", "Turning-Ant"]
         .map(crate::states::named)

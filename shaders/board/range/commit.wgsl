@@ -8,17 +8,27 @@ struct Target {
     // Its columns, as bits, and its rows that are on the board.
     columns: vec4<u32>,
     rows: u32,
+    // An odd number made from its position, by which it counts in the board's fingerprint.
+    weight: u32,
+}
+
+// What an invocation has found in the rows that it wrote.
+struct Written {
+    // The squares that hold cells, and those that have changed, as in a `Status`.
+    occupied: u32,
+    changed: u32,
+    // A checksum of the cells that have changed. A sleeping tile has none, so it need not be read for a fingerprint.
+    checksum: u32,
 }
 
 fn target_at(tile: u32) -> Target {
-    let at = start_of(TILES) + 4u * tile;
+    let at = start_of(TILES) + TILE_WORDS * tile;
     let inside = pair(words[at + 3u]);
-    return Target(words[at], words[at + 1u], pair(words[at + 2u]), left_of(i32(inside.x)), inside.y);
+    return Target(words[at], words[at + 1u], pair(words[at + 2u]), left_of(i32(inside.x)), inside.y, words[at + 4u]);
 }
 
-// Writes a row, given where a dead cell is born and where a live one stays. Returns the row's squares that are occupied,
-// and those that have changed.
-fn commit_row(tile: Target, y: u32, born: vec4<u32>, stays: vec4<u32>) -> vec2<u32> {
+// Writes a row, given where a dead cell is born and where a live one stays.
+fn commit_row(tile: Target, y: u32, born: vec4<u32>, stays: vec4<u32>, written: ptr<function, Written>) {
     var live = vec4(ALL);
     var dead = vec4(ALL);
     var last = vec4(ALL);
@@ -52,13 +62,19 @@ fn commit_row(tile: Target, y: u32, born: vec4<u32>, stays: vec4<u32>) -> vec2<u
     if is_tracked && any(((occupied ^ after) & work.tracked_cell) != vec4(0u)) {
         atomicAdd(&receipts[work.part].tracked, 1u);
     }
-    return vec2(squares(occupied, y), squares(changed, y));
+    (*written).occupied |= squares(occupied, y);
+    (*written).changed |= squares(changed, y);
+    let sum = dot(changed, vec4(1u, 3u, 5u, 7u));
+    (*written).checksum += (sum ^ (sum >> 15u)) * (2u * y + 0x846ca68bu);
 }
 
-// Notes the squares of some rows that have been written, from row `first` on.
-fn close_rows(tile: Target, first: u32, marks: vec2<u32>) {
-    atomicOr(&next_status[tile.slot].occupied, marks.x);
-    atomicOr(&next_status[tile.slot].changed, marks.y);
+// Notes what an invocation has written of a tile, from row `first` on.
+fn close_rows(tile: Target, first: u32, written: Written) {
+    atomicOr(&next_status[tile.slot].occupied, written.occupied);
+    atomicOr(&next_status[tile.slot].changed, written.changed);
+    if work.takes_fingerprint != 0u {
+        atomicAdd(&receipts[work.part].fingerprint, written.checksum * tile.weight);
+    }
     if first == 0u {
         atomicAdd(&receipts[work.part].stepped, plan.cost);
     }

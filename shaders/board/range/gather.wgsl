@@ -23,7 +23,7 @@ fn cells_in(slot: u32, top: u32, state: u32) -> Rows {
 
 // Clears what the next stages add to, for one of the tiles to write.
 fn open_tile(tile: u32) {
-    let slot = words[start_of(TILES) + 4u * tile];
+    let slot = words[start_of(TILES) + TILE_WORDS * tile];
     atomicStore(&next_status[slot].occupied, 0u);
     atomicStore(&next_status[slot].changed, 0u);
     // If the tile now falls asleep, both of its statuses must say so.

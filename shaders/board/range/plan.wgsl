@@ -4,9 +4,10 @@
 //   gather.wgsl              lays the cells that each patch can see into its window, as bits
 //   slide.wgsl or sums.wgsl  counts, and writes the tiles with `commit_row` of commit.wgsl
 
-// Loops up to these are unrolled: the cells of a word, and the rows that an invocation gathers together.
+// The host puts GROUP, STRIP_LANES and ROWS in front, as `Workgroups` in `range/stages.rs` describes them.
+
+// The cells of a word. Loops up to this, and to ROWS, are unrolled.
 const WORD = 32u;
-const ROWS = 8u;
 
 struct Plan {
     // The columns of 32 cells, and the rows, of a patch and of its window; and where the patch lies in that, in cells.
@@ -31,7 +32,7 @@ struct Plan {
     cost: u32,
     tiles: u32,
     strips: u32,
-    // The invocations that share the rows of a strip.
+    // The parts into which the rows of a strip are cut, where a whole tile would take too many turns of a loop.
     shares: u32,
     // Where the images start in `scratch`, which starts with the verdicts.
     first_image: u32,
@@ -51,8 +52,9 @@ const VALUE_STATES = 4u;
 const BANDS = 8u;
 // For each part of a tile in a band: its slot or ALL for the outside, its corner there, and its column and width here.
 const PIECES = 9u;
-// For each tile to write: its slot, its patch, its place in that, and how much of it is on the board.
+// For each tile to write: its slot, its patch, its place in that, how much of it is on the board, and its weight.
 const TILES = 10u;
+const TILE_WORDS = 5u;
 // For each strip, which is tiles one below another: where they start and end among the tiles.
 const STRIPS = 11u;
 

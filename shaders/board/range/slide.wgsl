@@ -1,11 +1,20 @@
-// Counts as a `Slide` says: an invocation goes down a strip 128 cells wide, and at each row adds the cells that enter
-// the neighbourhood and takes away those that leave it. The totals stay in registers, as a plane for each of their bits.
+// Counts as a `Slide` says. A strip is a column of cells 128 wide. From one row to the next, each cell's total gains the
+// cells that enter its neighbourhood and loses those that leave it, so the totals are running sums down the strip. They
+// stay in registers, as a plane for each of their bits.
+//
+// STRIP_LANES invocations go down a strip together, with a row each. Each finds the change at its own row, and a prefix
+// sum across the workgroup (a Hillis-Steele scan) turns those changes into totals. The last lane's totals then seed the
+// first lane's, for the next rows. So a GPU gets an invocation for every other row of a tile, and lanes that are
+// neighbours read texels that are neighbours. A software adapter has one lane, which needs no scan and no barrier.
 
 // With IS_SQUARE, the rule is one move of runs, each of which lies within one texel. That kernel has no branch to speak
 // of, which matters on software adapters: some run every branch, whether it is taken or not.
 
-// Loops up to this and to PLANES are unrolled. A change is a signed number, of at most two for each cell of a word.
+// Loops up to this, to SHARED_PLANES and to PLANES are unrolled. A change is a signed number, of at most two for each cell of a word.
 const CHANGE_PLANES = 8u;
+
+// The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a workgroup.
+const SHARED_PLANES = 7u;
 
 alias Change = array<vec4<u32>, CHANGE_PLANES>;
 
@@ -24,6 +33,7 @@ struct Slide {
 // The texel at which the strip's window starts.
 var<private> origin: vec2<i32>;
 var<private> totals: array<vec4<u32>, PLANES>;
+var<workgroup> shared_totals: array<vec4<u32>, SHARED_PLANES * STRIP_LANES>;
 
 // The two texels that hold the cells at a place, as seen from row `y`. A place is a column, and above that a row. No cell
 // is live above the window.
@@ -149,7 +159,7 @@ fn judged(flips: vec2<u32>) -> vec4<u32> {
     return cells;
 }
 
-// Brings the totals down to row `y`.
+// Adds to the totals the change from the row above `y` to row `y`.
 fn move_down(y: i32, empty: u32) {
     if IS_SQUARE {
         move_runs(move_at(0u, empty), y);
@@ -165,31 +175,85 @@ fn move_down(y: i32, empty: u32) {
     }
 }
 
-// An invocation takes a strip, or if that is a single tile, perhaps only a share of its rows.
+// Call for each plane in turn, from every lane. At every SHARED_PLANES-th, it shows so many planes to the other lanes.
+fn share_planes_from(plane: u32, lane: u32) {
+    if plane % SHARED_PLANES == 0u {
+        workgroupBarrier();
+        for (var i = 0u; i < SHARED_PLANES; i++) {
+            shared_totals[i * STRIP_LANES + lane] = totals[min(plane + i, PLANES - 1u)];
+        }
+        workgroupBarrier();
+    }
+}
+
+fn shared_plane(plane: u32, lane: u32) -> vec4<u32> {
+    return shared_totals[plane % SHARED_PLANES * STRIP_LANES + lane];
+}
+
+// Adds to each lane's totals those of all the lanes before it.
+fn scan(lane: u32) {
+    for (var distance = 1u; distance < STRIP_LANES; distance *= 2u) {
+        let has_partner = vec4(select(0u, ALL, lane >= distance));
+        var carry = vec4(0u);
+        for (var p = 0u; p < PLANES; p++) {
+            if is_used(p) {
+                share_planes_from(p, lane);
+                totals[p] = added(totals[p], shared_plane(p, (lane - distance) % STRIP_LANES) & has_partner, &carry);
+            }
+        }
+    }
+}
+
+// After a scan, gives the last lane's totals to the first lane, and clears those of the others.
+fn carry_to_next_rows(lane: u32) {
+    let is_first = vec4(select(0u, ALL, lane == 0u));
+    for (var p = 0u; p < PLANES; p++) {
+        if is_used(p) {
+            share_planes_from(p, lane);
+            totals[p] = shared_plane(p, STRIP_LANES - 1u) & is_first;
+        }
+    }
+}
+
+// STRIP_LANES invocations take a strip, or if that is a single tile, perhaps only a share of its rows.
 @compute @workgroup_size(GROUP)
-fn slide(@builtin(global_invocation_id) id: vec3<u32>) {
+fn slide(@builtin(global_invocation_id) id: vec3<u32>, @builtin(workgroup_id) group: vec3<u32>) {
     sign_receipt(id.x);
-    if id.x >= plan.strips * plan.shares {
+    // Barriers need control flow that the compiler can see to be the same for the whole workgroup.
+    let job = select(group.x, id.x, STRIP_LANES == 1u);
+    let lane = id.x % STRIP_LANES;
+    if job >= plan.strips * plan.shares {
         return;
     }
-    let strip = start_of(STRIPS) + 2u * (id.x / plan.shares);
+    let strip = start_of(STRIPS) + 2u * (job / plan.shares);
     let span = vec2(words[strip], words[strip + 1u]);
     let rows = TILE_ROWS / plan.shares;
-    let first = id.x % plan.shares * rows;
+    let first = job % plan.shares * rows;
     let top = target_at(span.x);
     origin = vec2<i32>(vec2(top.place.y + first, top.number * plan.texels + top.place.x));
     let empty = empty_value();
-    add(Change(), vec4(select(rule.totals.x, rule.totals.y, empty == 1u)));
-    for (var y = -2 * i32(plan.margin.y); y < 0; y++) {
+    add(Change(), vec4(select(0u, select(rule.totals.x, rule.totals.y, empty == 1u), lane == 0u)));
+    // Two margins above the strip, a neighbourhood holds only empty space. Of the rows from there on only the sum is
+    // needed, so each lane adds up several before the scan.
+    for (var y = i32(lane) - 2 * i32(plan.margin.y); y < 0; y += i32(STRIP_LANES)) {
         move_down(y, empty);
+    }
+    if STRIP_LANES > 1u {
+        scan(lane);
     }
     for (var at = span.x; at < span.y; at++) {
         let tile = target_at(at);
-        var marks = vec2(0u);
-        for (var y = 0u; y < rows; y++) {
-            move_down(i32((at - span.x) * TILE_ROWS + y), empty);
-            marks |= commit_row(tile, first + y, judged(rule.ends.yz), judged(rule.ends.zw));
+        var written = Written();
+        for (var row = 0u; row < rows; row += STRIP_LANES) {
+            if STRIP_LANES > 1u {
+                carry_to_next_rows(lane);
+            }
+            move_down(i32((at - span.x) * TILE_ROWS + row + lane), empty);
+            if STRIP_LANES > 1u {
+                scan(lane);
+            }
+            commit_row(tile, first + row + lane, judged(rule.ends.yz), judged(rule.ends.zw), &written);
         }
-        close_rows(tile, first, marks);
+        close_rows(tile, first + lane, written);
     }
 }

@@ -147,9 +147,9 @@ fn verdicts(tile: Target, live: u32, y: u32) -> vec4<u32> {
 fn commit(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) first: u32) {
     sign_receipt(group.x | first);
     let tile = target_at(group.x);
-    var marks = vec2(0u);
+    var written = Written();
     for (var y = first; y < TILE_ROWS; y += GROUP) {
-        marks |= commit_row(tile, y, verdicts(tile, 0u, y), verdicts(tile, 1u, y));
+        commit_row(tile, y, verdicts(tile, 0u, y), verdicts(tile, 1u, y), &written);
     }
-    close_rows(tile, first, marks);
+    close_rows(tile, first, written);
 }

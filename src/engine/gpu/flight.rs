@@ -45,7 +45,7 @@ pub struct Flight {
     fingerprints: CycleSearch<u32>,
     /// Whether one has come up again. Only then does `LongRun` compare whole boards, which leaves the card idle.
     pub repeated: bool,
-    /// The latest survey that has come back, until it is used.
+    /// The latest survey that has come back, for as long as it is of use.
     pub survey: Option<Survey>,
     /// The tracked cell's live generations, and the fingerprint, in the parts so far of the latest pass.
     this_pass: (u32, u32),
@@ -71,8 +71,9 @@ impl Flight {
         std::mem::take(&mut self.tracked)
     }
 
-    pub fn awaits_survey(&self) -> bool {
-        self.queue.iter().any(|(.., steps)| steps.as_ref().is_some_and(|steps| steps.survey.is_some()))
+    /// How many surveys have been asked for, and have not come back.
+    pub fn awaited_surveys(&self) -> usize {
+        self.queue.iter().filter(|(.., steps)| steps.as_ref().is_some_and(|steps| steps.survey.is_some())).count()
     }
 
     /// Forgets what has been or will be learned of the board, because it is about to change.

@@ -13,6 +13,11 @@ use crate::engine::tiled::{EMPTY, Slot, TilePos};
 use crate::engine::{EngineError, EngineKind};
 use crate::model::Rect;
 
+/// The odd number by which a tile's checksum counts in the board's fingerprint.
+pub(super) fn fingerprint_weight(tile: TilePos) -> u32 {
+    FxBuildHasher.hash_one(tile) as u32 | 1
+}
+
 impl GpuTiles {
     /// Makes room for `more` tiles, or refuses before anything is allocated.
     pub(super) fn reserve(&mut self, more: u128) -> Result<(), EngineError> {
@@ -123,7 +128,7 @@ impl GpuTiles {
             inside: [inside.min.x, inside.min.y, inside.max.x, inside.max.y].map(|at| at as i32),
             kind: 1 + u32::from(layout.is_rim(tile)),
             seam: windows.binary_search(&slot).map_or(0, |index| index as u32 + 1),
-            weight: FxBuildHasher.hash_one(tile) as u32 | 1,
+            weight: fingerprint_weight(tile),
             padding: 0,
         }
     }

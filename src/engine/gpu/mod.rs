@@ -28,7 +28,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 pub(crate) use kernels::pipeline;
 pub use proof::{asymmetric_table, compile_untested, prove};
-pub use range::{RANGE_KERNEL, RangeStage, prove_range};
+pub use range::{RANGE_KERNEL, RangeStage, Workgroups, prove_range};
 use rustc_hash::FxHashSet;
 pub use shader::{Recipe, Role};
 pub use shape::{Shape, Variant};
@@ -204,7 +204,7 @@ impl Tiles for GpuTiles {
     }
 
     fn may_repeat(&self) -> bool {
-        self.flight.repeated || self.ranges.is_some()
+        self.flight.repeated
     }
 
     fn is_compiling(&self) -> bool {

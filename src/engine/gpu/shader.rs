@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::range::Workgroups;
 use super::{Shape, Variant, generation, states};
 use crate::circuit::{Circuit, GateSet, Lookup, Method};
 use crate::model::AnyRule;
@@ -116,20 +117,30 @@ pub fn stage(source: &str) -> String {
     [ATLAS, source].concat()
 }
 
-/// A whole module for one of the stages of range rules, with so many invocations in a `group`. Totals that slide have
-/// so many `planes`.
-pub(super) fn range_stage(source: &str, group: u32, planes: u32, is_square: bool) -> String {
-    let constants = format!("const GROUP = {group}u;\nconst PLANES = {planes}u;\nconst IS_SQUARE = {is_square};\n");
-    [ATLAS, &constants, RANGE_PLAN, COMMIT, &expand(source, 8, planes, false)].concat()
+/// A whole module for one of the stages of range rules. Totals that slide have so many `planes`.
+pub(super) fn range_stage(source: &str, workgroups: Workgroups, planes: u32, is_square: bool) -> String {
+    let Workgroups { invocations, strip_lanes, gathered_rows } = workgroups;
+    let constants = format!(
+        "const GROUP = {invocations}u;\nconst STRIP_LANES = {strip_lanes}u;\nconst ROWS = {gathered_rows}u;\n\
+         const PLANES = {planes}u;\nconst IS_SQUARE = {is_square};\n"
+    );
+    let unrolled = unroll(source, &|_, bound| match bound {
+        "ROWS" => Some(gathered_rows),
+        "WORD" => Some(32),
+        "CHANGE_PLANES" => Some(8),
+        "SHARED_PLANES" => Some(7),
+        "PLANES" => Some(planes),
+        "STRIP_LANES > 1u {" if strip_lanes == 1 => Some(0),
+        _ => None,
+    });
+    [ATLAS, &constants, RANGE_PLAN, COMMIT, &unrolled].concat()
 }
 
-/// Unrolls the loops over rows, planes and the cells of a word, and leaves out what only a `special` kernel does.
+/// Unrolls the loops over rows and planes, and leaves out what only a `special` kernel does.
 fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
     unroll(source, &|counter, bound| match (counter, bound) {
         ("i", "ROWS") => Some(rows),
         ("j", "ROWS") if rows <= MOST_IN_REGISTERS => Some(rows),
-        ("i", "WORD") => Some(32),
-        ("i", "CHANGE_PLANES") => Some(8),
         ("p", "PLANES") => Some(planes),
         ("", condition) if condition.starts_with("SPECIAL_TILES") && !special => Some(0),
         _ => None,

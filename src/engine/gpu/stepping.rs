@@ -111,18 +111,23 @@ impl GpuTiles {
                 still = self.act_on(&survey, stretch)? == Some(pass);
             } else if self.schedule.generation + u64::from(pass.generations) <= self.schedule.horizon {
                 break;
-            } else if self.flight.awaits_survey() {
+            } else if self.flight.awaited_surveys() > 0 {
                 self.receive_oldest()?;
             } else {
-                let mut batch = self.batch();
-                let survey = Some(self.ask_for_survey(&mut batch));
-                self.send(batch, Some(Steps { parts: Vec::new(), aim: Duration::ZERO, survey }))?;
+                self.send_survey()?;
             }
         }
         Ok(still)
     }
 
-    fn ask_for_survey(&mut self, batch: &mut Batch) -> Survey {
+    /// Submits a request for a survey, and no other work.
+    pub(super) fn send_survey(&mut self) -> Result<(), DeviceError> {
+        let mut batch = self.batch();
+        let survey = Some(self.ask_for_survey(&mut batch));
+        self.send(batch, Some(Steps { parts: Vec::new(), aim: Duration::ZERO, survey }))
+    }
+
+    pub(super) fn ask_for_survey(&mut self, batch: &mut Batch) -> Survey {
         batch.read(&self.atlas.sides[0].status, (self.directory.slots() * size_of::<Status>()) as u64);
         self.schedule.surveyed = self.schedule.generation;
         Survey { generation: self.schedule.generation, last: self.schedule.last, statuses: Vec::new() }

@@ -1,7 +1,8 @@
 //! How the card counts under a range rule: by sliding where it can, and otherwise by running sums.
 
-use super::stages::{RangeStage, SLIDE_BITS, SQUARE_BITS};
+use super::stages::{RangeStage, SLIDE_BITS, SQUARE_BITS, Workgroups};
 use crate::circuit::{Direction, Slide, Stencil};
+use crate::engine::gpu::atlas::TILE_ROWS;
 use crate::model::RangeRule;
 
 /// The words of `Slide` in `slide.wgsl`, which is as large as a uniform may be on every device.
@@ -11,8 +12,13 @@ const SLIDE_WORDS: usize = 4096;
 /// much longer on one invocation either.
 const MOST_TURNS: usize = 60_000;
 
-/// The fewest rows that an invocation slides down.
+/// The fewest rows of a strip that one invocation goes down alone, and the most of any strip.
 const SHORTEST_STRIP: usize = 32;
+const LONGEST_STRIP: usize = 1024;
+
+/// Every strip starts two margins early, so long ones waste less. But they are joined only while a dispatch keeps this many
+/// workgroups, which is several for each multiprocessor of the largest GPUs.
+const ENOUGH_WORKGROUPS: usize = 1024;
 
 /// The most work for a cell. With more, one tile could outlast a driver's patience, or a software adapter's loops.
 const MOST_COST: usize = 12_000;
@@ -20,12 +26,13 @@ const MOST_COST: usize = 12_000;
 pub struct Counting {
     pub stencil: Stencil,
     slide: Option<Slide>,
-    /// The most rows that one invocation slides down.
-    pub strip: usize,
+    pub workgroups: Workgroups,
+    /// The most rows of a strip.
+    longest_strip: usize,
 }
 
 /// The longest strip that suits the adapter and the kernel, if there is one.
-fn strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, software: bool) -> Option<usize> {
+fn longest_strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, lanes: usize) -> Option<usize> {
     let (flips, margin) = (stencil.flips[0].len() + stencil.flips[1].len(), stencil.margin[1]);
     if stencil.bits > SLIDE_BITS || 4 * (slide.runs.len() + slide.cells.len() + flips + 2) > SLIDE_WORDS {
         return None;
@@ -36,18 +43,39 @@ fn strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, software: bool) -> 
     // Each loop takes a last turn to find that it has ended.
     let moving = slide.runs.len() + along + slide.cells.len() + 3;
     let writing = flips + 2 * (rule.states - 1).ilog2() as usize + 7;
-    // A card needs many invocations more than it minds that each starts two margins early.
-    let wanted = if software { (16 * margin).clamp(256, 1024) } else { (2 * margin).max(SHORTEST_STRIP) };
-    let mut strips = (SHORTEST_STRIP.ilog2()..=wanted.next_power_of_two().ilog2()).rev().map(|bits| 1 << bits);
-    strips.find(|strip| (2 * margin + strip) * moving + strip * writing <= MOST_TURNS)
+    let scanning = lanes.ilog2() as usize;
+    let turns = |strip: usize| (2 * margin + strip).div_ceil(lanes) * moving + strip / lanes * (writing + scanning);
+
+    // A software adapter has few strips to share among its threads, so there they are no longer than repays the margins.
+    let mut strip = if lanes == 1 { (16 * margin).next_power_of_two() } else { LONGEST_STRIP };
+    strip = strip.clamp(TILE_ROWS as usize, LONGEST_STRIP);
+    while strip >= SHORTEST_STRIP.max(lanes) {
+        if turns(strip) <= MOST_TURNS {
+            return Some(strip);
+        }
+        strip /= 2;
+    }
+    None
 }
 
 impl Counting {
-    pub fn new(rule: &RangeRule, software: bool) -> Self {
+    pub fn new(rule: &RangeRule, workgroups: Workgroups) -> Self {
         let stencil = Stencil::new(rule);
         let slide = Slide::new(&stencil);
-        let strip = slide.as_ref().and_then(|slide| strip(rule, &stencil, slide, software));
-        Self { stencil, slide: strip.and(slide), strip: strip.unwrap_or(SHORTEST_STRIP) }
+        let lanes = workgroups.strip_lanes as usize;
+        let strip = slide.as_ref().and_then(|slide| longest_strip(rule, &stencil, slide, lanes));
+        Self { stencil, slide: strip.and(slide), workgroups, longest_strip: strip.unwrap_or(SHORTEST_STRIP) }
+    }
+
+    /// The parts into which the rows of a tile are cut. It is 1 unless a strip must be shorter than a tile.
+    pub fn shares(&self) -> usize {
+        (TILE_ROWS as usize).div_ceil(self.longest_strip)
+    }
+
+    /// The most tiles that are joined into one strip, in a dispatch of so many `tiles`.
+    pub fn tiles_a_strip(&self, tiles: usize) -> usize {
+        let most = self.longest_strip.div_ceil(TILE_ROWS as usize);
+        if self.workgroups.strip_lanes == 1 { most } else { (tiles / ENOUGH_WORKGROUPS).clamp(1, most) }
     }
 
     pub fn slides(&self) -> bool {
@@ -112,7 +140,7 @@ mod tests {
 
     #[test]
     fn an_adapter_is_tested_on_every_stage() {
-        let stages = |rule: &RangeRule| Counting::new(rule, false).stages();
+        let stages = |rule: &RangeRule| Counting::new(rule, Workgroups::HARDWARE).stages();
         let used: Vec<RangeStage> = range_cases().iter().flat_map(|case| stages(case.rule.range().unwrap())).collect();
         assert_eq!(RangeStage::ALL.iter().find(|stage| !used.contains(stage)), None);
     }

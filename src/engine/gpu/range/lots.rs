@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 use bytemuck::{Pod, Zeroable};
 
 use super::counting::Counting;
-use super::stages::{RangeStage, group_size};
+use super::stages::{RangeStage, Workgroups};
 use crate::engine::gpu::atlas::{TILE_ROWS, TILE_WIDTH};
+use crate::engine::gpu::growth::fingerprint_weight;
 use crate::engine::tiled::{Directory, EMPTY, Piece, Slot, grouped};
 use crate::model::{Point, Rect};
 
 /// The most columns of texels in a lot's windows. Any device has textures this high, and with the bytes that a lot may
 /// take, it keeps the bands within one dispatch.
 const MOST_TEXELS: usize = 8192;
+
+/// `TILE_WORDS` in `plan.wgsl`.
+const TILE_WORDS: u32 = 5;
 
 /// `Plan` in `plan.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -136,7 +140,7 @@ impl<'a> Cut<'a> {
             cost: self.counting.cost(),
             texels: self.texels() as u32,
             bits: stencil.bits,
-            shares: (TILE_ROWS as usize).div_ceil(self.counting.strip) as u32,
+            shares: self.counting.shares() as u32,
             first_image: (self.words()[0] * images) as u32,
             ..Header::zeroed()
         };
@@ -150,15 +154,17 @@ impl<'a> Cut<'a> {
             .map(|bit| stencil.value_bits.get(bit).into_iter().flatten().map(|&state| state.into()).collect());
         let rule: Vec<Vec<u32>> = terms.into_iter().chain(stencil.flips.clone()).chain(value_states).collect();
         let lot = |patches: &[(Point, Rect)]| {
+            let tile_count: u128 = patches.iter().map(|(_, area)| directory.layout.count(area)).sum();
+            let tiles_a_strip = self.counting.tiles_a_strip(tile_count as usize);
             let mut all = Tables::default();
             for (number, patch) in (0..).zip(patches) {
                 self.add_window(&mut all, number, patch, directory);
-                self.add_tiles(&mut all, number, patch, directory, awake);
+                Self::add_tiles(&mut all, number, patch, directory, awake, tiles_a_strip);
             }
             let Tables { bands, pieces, tiles, strips } = all;
             let mut header = Header {
                 images: patches.len().div_ceil(self.lanes) as u32,
-                tiles: tiles.len() as u32 / 4,
+                tiles: tiles.len() as u32 / TILE_WORDS,
                 strips: strips.len() as u32 / 2,
                 ..header
             };
@@ -193,24 +199,25 @@ impl<'a> Cut<'a> {
 
     /// Adds the `awake` tiles of patch `number`, a strip at a time.
     fn add_tiles(
-        &self,
         tables: &mut Tables,
         number: u32,
         (corner, area): &(Point, Rect),
         directory: &Directory,
         awake: &[bool],
+        tiles_a_strip: usize,
     ) {
         let layout = &directory.layout;
         let mut tiles: Vec<_> = layout.tiles(area).filter(|&tile| awake[directory.find(tile) as usize]).collect();
         tiles.sort_unstable_by_key(|tile| (tile.x, tile.y));
         let columns = tiles.chunk_by(|above, tile| (above.x, above.y + 1) == (tile.x, tile.y));
-        for strip in columns.flat_map(|column| column.chunks(self.counting.strip.div_ceil(TILE_ROWS as usize))) {
-            let start = tables.tiles.len() as u32 / 4;
+        for strip in columns.flat_map(|column| column.chunks(tiles_a_strip)) {
+            let start = tables.tiles.len() as u32 / TILE_WORDS;
             tables.strips.extend([start, start + strip.len() as u32]);
             for &tile in strip {
                 let (at, inside) = (layout.rect(tile).min.counted_from(*corner), layout.inside(tile).max);
                 let place = pair(at.x / i64::from(TILE_WIDTH), at.y);
-                tables.tiles.extend([directory.find(tile), number, place, pair(inside.x + 1, inside.y + 1)]);
+                let size = pair(inside.x + 1, inside.y + 1);
+                tables.tiles.extend([directory.find(tile), number, place, size, fingerprint_weight(tile)]);
             }
         }
     }
@@ -288,12 +295,12 @@ impl Lot {
     }
 
     /// The workgroups of a stage.
-    pub fn groups(&self, stage: RangeStage, software: bool) -> u32 {
+    pub fn groups(&self, stage: RangeStage, workgroups: Workgroups) -> u32 {
         use RangeStage::*;
         let Header { size, window, images, strips, shares, tiles, .. } = self.header;
         match stage {
             Gather => self.bands,
-            Slide | SlideSquare => (strips * shares).div_ceil(group_size(software)),
+            Slide | SlideSquare => (strips * shares * workgroups.strip_lanes).div_ceil(workgroups.invocations),
             Spread => (images * window[1]).div_ceil(64),
             SumFromNorth | SumFromNorthWest | SumFromNorthEast => (images * 32 * window[0]).div_ceil(64),
             Decide => images * size[0] * size[1] / 64,

@@ -1,10 +1,12 @@
 //! Stepping a range rule.
 //!
-//! A cell sees further than the tiles around its own, so here the CPU chooses the awake tiles. It takes a survey, wakes
-//! every tile that a change could reach in some generations, and has the card step just those for that long.
+//! A cell sees further than the tiles around its own, so here the CPU chooses the awake tiles, for a round of some
+//! generations at a time (`rounds`). Those tiles are cut into patches and lots (`lots`), and this module submits the lots.
 
 mod counting;
 mod lots;
+mod pacing;
+mod rounds;
 mod stages;
 
 use std::time::Duration;
@@ -13,26 +15,27 @@ use wgpu::{BindGroup, BindingResource, Buffer, TextureView};
 
 use self::counting::Counting;
 use self::lots::{Cut, Lot, Room};
+use self::pacing::Pacing;
 pub(super) use self::stages::RangeStages;
-pub use self::stages::{RANGE_KERNEL, RangeStage, prove_range};
+pub use self::stages::{RANGE_KERNEL, RangeStage, Workgroups, prove_range};
 use super::GpuTiles;
-use super::atlas::{Status, texture};
+use super::atlas::texture;
 use super::batch::{Batch, MAX_PARTS};
 use super::flight::{Part, Steps};
 use super::stepping::submission_time;
 use crate::device::{DeviceError, Gpu, bind};
-use crate::engine::tiled::{EMPTY, Layout, Pass, Slot, Stepped};
-use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
+use crate::engine::tiled::{Pass, Stepped};
+use crate::engine::{Budget, EngineError, EngineKind};
 use crate::model::{AnyRule, Rect, Setting};
-
-/// The cells around a change that are woken if that spares surveys, and the most generations between two.
-const LOOK_AHEAD: (usize, usize) = (96, 32);
 
 /// The [`Room`] of a lot, on a software adapter, where it should stay in the cache, and on a card.
 const LOT_BYTES: (u64, u64) = (8 << 20, 96 << 20);
 
-/// A lot that slides may be so many times the least quota, since a whole strip is only one invocation.
+/// A lot that slides may be so many times the least quota, since its few stages keep their totals in registers.
 const SLIDING_QUOTAS: usize = 4;
+
+/// Generations from one fingerprint to the next. Each costs an atomic addition for every invocation.
+const FINGERPRINT_GAP: u64 = 64;
 
 /// Awake tiles, and how they are stepped.
 struct Round {
@@ -52,6 +55,7 @@ struct Scratch {
 
 pub struct Ranges {
     counting: Counting,
+    pacing: Pacing,
     /// The uniform for sliding, once the card has it.
     uniform: Option<Buffer>,
     round: Option<Round>,
@@ -62,7 +66,8 @@ impl Ranges {
     /// `None` for a rule of another family.
     pub fn of(rule: &AnyRule, gpu: &Gpu) -> Option<Self> {
         rule.range().map(|rule| Self {
-            counting: Counting::new(rule, gpu.is_software()),
+            counting: Counting::new(rule, Workgroups::of(gpu)),
+            pacing: Pacing::new(rule.neighbourhood.reach()[0] as usize, gpu.is_software()),
             uniform: None,
             round: None,
             scratch: None,
@@ -77,14 +82,6 @@ impl Ranges {
     pub fn forget_round(&mut self) {
         self.round = None;
     }
-}
-
-/// The least rectangle around the squares that a word of a [`Status`] names, in a tile whose cells are `tile`.
-fn marked(tile: &Rect, squares: u32) -> Option<Rect> {
-    let columns = (0..8).fold(0, |all, row| all | squares >> (4 * row) & 15);
-    let [right, bottom] = [columns.checked_ilog2()?, squares.ilog2() / 4].map(|last| i64::from(last) * 32 + 31);
-    let [left, top] = [columns.trailing_zeros(), squares.trailing_zeros() / 4].map(|first| i64::from(first) * 32);
-    Some(Rect { min: tile.min.offset(left, top), max: tile.min.offset(right, bottom) })
 }
 
 impl GpuTiles {
@@ -107,54 +104,6 @@ impl GpuTiles {
         let aim = submission_time(budget);
         let generations = self.changing(|tiles| tiles.send_lots(&stages, setting, limit, aim))?;
         Ok(Stepped { generations, tracked: self.flight.take_tracked(), period: None })
-    }
-
-    /// Chooses the tiles for the next generations, from a survey. Returns whether there are any.
-    fn begin_round(&mut self, setting: &Setting, pass: Pass) -> Result<bool, EngineError> {
-        let statuses: Vec<Status> = self.fetch(self.batch(), &self.atlas.sides[0].status.clone())?;
-        self.note_footprint(&statuses);
-        let (layout, reach) = (self.directory.layout, setting.rule.reach().map(|reach| reach as usize));
-        // Only if each pass is the same as the last does a tile stay as it is while nothing near it changes.
-        let is_steady = self.schedule.last == Some(pass) && pass.then(setting, 1) == pass;
-        let near = |tiles: &Self, generations: usize, squares: fn(&Status) -> u32| {
-            let area = |slot: Slot| {
-                marked(&tiles.rect(slot), squares(statuses.get(slot as usize)?))?.intersection(&layout.extent)
-            };
-            layout.near(tiles.directory.used().filter_map(area), reach.map(|reach| reach * generations))
-        };
-        let stirring = if is_steady { |status: &Status| status.changed } else { |status: &Status| status.occupied };
-        // On a small torus, the margin should not go round and round.
-        let (width, height) = layout.topology.size();
-        let ahead = [width, height].into_iter().flatten().fold(LOOK_AHEAD.0, |least, side| least.min(side as usize));
-        let mut generations = if self.schedule.last.is_some() { (ahead / reach[0]).clamp(1, LOOK_AHEAD.1) } else { 1 };
-        let mut tiles = near(self, generations, stirring)
-            .ok_or(EngineError::Unsupported { engine: EngineKind::Gpu, what: PAST_64_BITS })?;
-        tiles.sort_unstable();
-        tiles.dedup();
-        self.add(tiles.clone())?;
-
-        let mut awake = vec![false; self.directory.slots()];
-        tiles.iter().for_each(|&tile| awake[self.directory.find(tile) as usize] = true);
-        awake[self.work.tracked_slot as usize] = self.work.tracked_slot != EMPTY;
-        let may_free = self.schedule.last.is_some() && !Layout::needs_every_tile(setting);
-        for slot in self.directory.used().filter(|&slot| !awake[slot as usize]).collect::<Vec<Slot>>() {
-            // Only after a whole pass is an unchanged, empty tile known to be clear in both textures.
-            if may_free && statuses[slot as usize].occupied | statuses[slot as usize].changed == 0 {
-                self.free(slot);
-            } else {
-                awake[slot as usize] = !is_steady;
-            }
-        }
-        let count = awake.iter().filter(|&&awake| awake).count();
-        if count as u128 == layout.count(&layout.extent) {
-            generations = LOOK_AHEAD.1;
-        }
-        if count == 0 && is_steady {
-            return Ok(false);
-        }
-        self.cut(setting, awake)?;
-        self.schedule.horizon = self.schedule.generation + generations as u64;
-        Ok(true)
     }
 
     /// Makes a round of the `awake` slots, unless the last was of the same.
@@ -202,7 +151,9 @@ impl GpuTiles {
         let added = ranges.as_mut().map(|ranges| self.add_lots(&mut batch, ranges, stages, setting, most));
         self.ranges = ranges;
         let (parts, done) = added.transpose()?.unwrap_or_default();
-        self.send(batch, Some(Steps { parts, aim, survey: None }))?;
+        let ends_round = self.schedule.generation == self.schedule.horizon;
+        let survey = ends_round.then(|| self.ask_for_survey(&mut batch));
+        self.send(batch, Some(Steps { parts, aim, survey }))?;
         Ok(done)
     }
 
@@ -214,7 +165,7 @@ impl GpuTiles {
         setting: &Setting,
         most: u64,
     ) -> Result<(Vec<Part>, u64), DeviceError> {
-        let Ranges { counting, uniform, round: Some(Round { lots, .. }), scratch: Some(scratch) } = ranges else {
+        let Ranges { counting, uniform, round: Some(Round { lots, .. }), scratch: Some(scratch), .. } = ranges else {
             unreachable!("a round has been begun, and ends if tiles come or go")
         };
         let compiled = counting.stages().into_iter().map(|stage| Ok((stage, stage.pipeline(&self.gpu)?)));
@@ -242,20 +193,23 @@ impl GpuTiles {
                         ])
                     }
                 };
-                batch.begin_part(self.work_of(pass));
+                let takes_fingerprint = self.schedule.generation.is_multiple_of(FINGERPRINT_GAP);
+                let mut work = self.work_of(pass);
+                work.takes_fingerprint = takes_fingerprint.into();
+                batch.begin_part(work);
                 for (stage, pipeline) in &pipelines {
                     batch.dispatch(
                         pipeline,
                         &self.atlas.groups[0],
                         &groups[stage.group()],
-                        lot.groups(*stage, self.gpu.is_software()),
+                        lot.groups(*stage, counting.workgroups),
                     );
                 }
                 parts.push(Part {
                     slots: lot.slots(),
                     begins: next == 0,
                     ends: next + 1 == count,
-                    takes_fingerprint: false,
+                    takes_fingerprint,
                 });
                 (next, spent) = (next + 1, spent + lot.slots());
             }

@@ -12,9 +12,27 @@ use crate::engine::gpu::{proof, shader};
 pub const SLIDE_BITS: u32 = 20;
 pub const SQUARE_BITS: u32 = 14;
 
-/// `GROUP` in the kernels. A software adapter shares out whole workgroups, and has few strips.
-pub fn group_size(software: bool) -> u32 {
-    if software { 8 } else { 32 }
+/// How the kernels spread their work over invocations.
+#[derive(Clone, Copy, Debug)]
+pub struct Workgroups {
+    /// `GROUP` in the kernels: the size of a workgroup that gathers, slides or commits.
+    pub invocations: u32,
+    /// `STRIP_LANES`: the invocations that go down one strip together. It is 1, or a whole workgroup.
+    pub strip_lanes: u32,
+    /// `ROWS`: the rows that one invocation gathers at once.
+    pub gathered_rows: u32,
+}
+
+impl Workgroups {
+    /// A GPU needs tens of thousands of invocations to be busy. These give a 2048² board 16,384, at any range.
+    pub const HARDWARE: Self = Self { invocations: 128, strip_lanes: 128, gathered_rows: 2 };
+
+    /// A software adapter has a few threads, which take whole workgroups, and it pays dearly for a barrier.
+    pub const SOFTWARE: Self = Self { invocations: 8, strip_lanes: 1, gathered_rows: 8 };
+
+    pub fn of(gpu: &Gpu) -> Self {
+        if gpu.is_software() { Self::SOFTWARE } else { Self::HARDWARE }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +75,10 @@ impl RangeStage {
     }
 
     /// Its module's WGSL.
-    pub fn source(self, software: bool) -> String {
+    pub fn source(self, workgroups: Workgroups) -> String {
         let is_square = self == Self::SlideSquare;
         let planes = if is_square { SQUARE_BITS } else { SLIDE_BITS };
-        shader::range_stage(self.file_and_entry().0, group_size(software), planes, is_square)
+        shader::range_stage(self.file_and_entry().0, workgroups, planes, is_square)
     }
 
     /// Compiles it, unless the device has it.
@@ -70,7 +88,7 @@ impl RangeStage {
             return Ok(kept.clone());
         }
         let groups = [&kernels.atlas, &stages.layouts[self.group()]];
-        let (pipeline, cached) = pipeline(gpu, &groups, &self.source(gpu.is_software()), self.file_and_entry().1)?;
+        let (pipeline, cached) = pipeline(gpu, &groups, &self.source(Workgroups::of(gpu)), self.file_and_entry().1)?;
         cached.store();
         Ok(stages.pipelines[self as usize].get_or_init(|| pipeline).clone())
     }
@@ -120,7 +138,7 @@ pub const RANGE_KERNEL: &str = "the kernel for range rules";
 fn judge(gpu: &Gpu, afresh: bool) -> Result<bool, DeviceError> {
     // One verdict is kept for all the stages, under a name of its own.
     let mut cached =
-        CachedPipeline::open(gpu, &RangeStage::ALL.map(|stage| stage.source(gpu.is_software())).concat(), "all");
+        CachedPipeline::open(gpu, &RangeStage::ALL.map(|stage| stage.source(Workgroups::of(gpu))).concat(), "all");
     cached.verdict = cached.verdict.filter(|_| !afresh);
     proof::judge(gpu, &RANGE_KERNEL, &proof::range_cases(), &[None, None], cached)
 }
