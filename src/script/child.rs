@@ -1,12 +1,13 @@
 //! A script in the user's own Python, as a child process. The program itself links no Python.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, BufWriter, Read};
+use std::io::{self, BufReader, BufWriter, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::TempDir;
 
 use super::{Answerer, Reply, Request, ScriptError};
@@ -32,22 +33,23 @@ type Stream = std::net::TcpStream;
 
 const IDLE: Duration = Duration::from_millis(30);
 
-fn is_timeout(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut | io::ErrorKind::Interrupted)
+/// Waits until `stream` has something to read or has been closed, and returns whether that came within [`IDLE`].
+///
+/// A timeout on the read itself would do on Unix. But Winsock leaves a socket whose read has timed out in an undefined
+/// state, in which it may lose data.
+fn becomes_readable(stream: &Stream) -> io::Result<bool> {
+    let timeout = Timespec::try_from(IDLE).map_err(io::Error::other)?;
+    match poll(&mut [PollFd::new(stream, PollFlags::IN)], Some(&timeout)) {
+        Ok(ready) => Ok(ready > 0),
+        Err(rustix::io::Errno::INTR) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
 }
 
-/// Reads on through timeouts, in the middle of a message.
-struct Patient<R>(R);
-
-impl<R: Read> Read for Patient<R> {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match self.0.read(bytes) {
-                Err(error) if is_timeout(&error) => {}
-                outcome => return outcome,
-            }
-        }
-    }
+/// The program that runs scripts: the user's choice, or the usual name of Python 3 on this system.
+pub fn python_program() -> OsString {
+    let usual = if cfg!(windows) { "python" } else { "python3" };
+    std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into())
 }
 
 /// Dropping it ends the process.
@@ -109,8 +111,7 @@ impl Child {
             let path = folder.path().join(part).join(file);
             path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text))?;
         }
-        let usual = if cfg!(windows) { "python" } else { "python3" };
-        let program = std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into());
+        let program = python_program();
         let mut python = Command::new(&program);
         python.args(["-c", START]).arg(folder.path().join("first")).arg(std::path::absolute(script)?).args(options);
         let (process, stream) = connect(python).map_err(|cause| {
@@ -141,15 +142,14 @@ impl Child {
     ) -> io::Result<Result<bool, ExitStatus>> {
         let (mut input, mut output) = (BufReader::with_capacity(1 << 16, &self.stream), BufWriter::new(&self.stream));
         let (mut answerer, mut has_left) = (Answerer::default(), false);
-        self.stream.set_read_timeout(Some(IDLE))?;
         while !has_left {
-            if input.fill_buf().is_err_and(|error| is_timeout(&error)) {
+            if input.buffer().is_empty() && !becomes_readable(&self.stream)? {
                 if let Err(ScriptError::Failed(why)) = serve(&Request { name: "idle", numbers: &[], text: "" }) {
                     log::warn!("{why}");
                 }
                 continue;
             }
-            let step = answerer.answer(&mut Patient(&mut input), &mut output, |request| {
+            let step = answerer.answer(&mut input, &mut output, |request| {
                 has_left = request.name == "leave";
                 if has_left { Ok(Reply::default()) } else { serve(request) }
             });

@@ -11,7 +11,7 @@ mod session;
 mod wire;
 
 #[cfg(feature = "cli")]
-pub use child::Child;
+pub use child::{Child, python_program};
 pub use layer::{Layer, Outlook};
 pub use session::Session;
 pub use wire::{Answerer, Reply, Request};

@@ -3,7 +3,10 @@
 //! With `GLIDEFIELD_TEST_STRICT` set, as `scripts/test` sets it, a missing adapter or program fails the test instead.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
 
+use glidefield::script::python_program;
 use libtest_mimic::{Arguments, Trial};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +17,10 @@ pub enum Need {
     Data,
     /// A program on the `PATH`.
     Program(&'static str),
+    /// The Python that the program runs scripts in.
+    Python,
+    /// Signals, or `fork`. Nothing can be installed to meet it, so it never fails a test.
+    Unix,
     File(&'static str),
     /// What the faulty loader of `shim.rs` stands on: Mesa's software adapter, as Debian and Ubuntu install it.
     Shim,
@@ -43,20 +50,31 @@ pub fn data() -> PathBuf {
     std::env::var_os("GLIDEFIELD_TEST_DATA").expect("the test is registered with Need::Data").into()
 }
 
+/// It is started, since Windows has a file of that name even where no Python is installed.
+static HAS_PYTHON: LazyLock<bool> =
+    LazyLock::new(|| Command::new(python_program()).arg("--version").output().is_ok_and(|ran| ran.status.success()));
+
 impl Need {
+    fn can_be_installed(self) -> bool {
+        !matches!(self, Self::Data | Self::Unix)
+    }
+
     fn unmet(self) -> Option<String> {
         match self {
             Self::Gpu => glidefield::device::Gpu::shared().is_err().then(|| "needs a GPU adapter".into()),
             Self::Data => {
                 std::env::var_os("GLIDEFIELD_TEST_DATA").is_none().then(|| "needs GLIDEFIELD_TEST_DATA".into())
             }
+            Self::Unix => (!cfg!(unix)).then(|| "needs Unix".into()),
             Self::File(path) => (!Path::new(path).exists()).then(|| format!("needs {path}")),
             Self::Shim => crate::shim::lavapipe().is_none().then(|| "needs mesa-vulkan-drivers".into()),
             Self::Program(name) => {
                 let path = std::env::var_os("PATH").unwrap_or_default();
-                (!std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
+                let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+                (!std::env::split_paths(&path).any(|folder| folder.join(&file).is_file()))
                     .then(|| format!("needs {name}"))
             }
+            Self::Python => (!*HAS_PYTHON).then(|| format!("needs {}", python_program().display())),
         }
     }
 }
@@ -72,10 +90,13 @@ pub fn run() -> std::process::ExitCode {
     let strict = std::env::var_os("GLIDEFIELD_TEST_STRICT").is_some();
     let trial = |test: &'static Test| {
         let name = format!("{}::{}", test.module.trim_start_matches("suite::"), test.name);
-        let unmet =
-            |data: bool| test.needs.iter().filter(|&&need| (need == Need::Data) == data).find_map(|need| need.unmet());
-        match (unmet(false), unmet(true)) {
-            (Some(reason), _) if strict => Trial::test(name, move || Err(reason.into())),
+        let unmet = |installable: bool| {
+            test.needs.iter().filter(|need| need.can_be_installed() == installable).find_map(|need| need.unmet())
+        };
+        match (unmet(true), unmet(false)) {
+            (Some(reason), _) if strict && (cfg!(unix) || !test.needs.contains(&Need::Unix)) => {
+                Trial::test(name, move || Err(reason.into()))
+            }
             (Some(reason), _) | (_, Some(reason)) => {
                 Trial::test(format!("{name} ({reason})"), move || Err(reason.into())).with_ignored_flag(true)
             }

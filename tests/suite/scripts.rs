@@ -5,18 +5,20 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::harness::Need::Program;
+use crate::harness::Need::{Program, Python, Unix};
 use crate::program::{Ran, command, eventually, finish};
 
-tests!([Program("python3")]:
+tests!([Python]:
     answers_streams_and_the_output,
     an_exception_is_status_1_with_its_own_traceback,
     a_users_own_glife_comes_first,
-    threads_share_the_boards_and_forks_are_refused,
+    threads_share_the_boards,
+    a_script_that_pauses_between_requests_loses_none,
     a_script_that_vanishes_has_failed,
     without_python_the_program_says_what_is_needed,
 );
-tests!([Program("python3"), Program("kill")]: an_interrupted_script_still_saves, a_script_can_save_after_ctrl_c);
+tests!([Python, Unix]: forks_are_refused);
+tests!([Python, Unix, Program("kill")]: an_interrupted_script_still_saves, a_script_can_save_after_ctrl_c);
 
 fn prepared(code: &str, options: &str) -> (Command, TempDir) {
     let folder = TempDir::new().unwrap();
@@ -44,7 +46,7 @@ fn answers_streams_and_the_output() {
     assert_eq!((ran.ok(), ran.err.as_str()), ("10 usual Q\n", "a\nb\nc\\x1b\nd\n"));
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     assert!(read("out.rle").starts_with("#CXRLE Pos=1,1 Gen=4\n"));
-    assert_eq!(read("clip"), "x = 2, y = 3, rule = B3/S23\nbo2$2o!\n");
+    assert_eq!(read("clip").replace("\r\n", "\n"), "x = 2, y = 3, rule = B3/S23\nbo2$2o!\n");
 }
 
 fn an_exception_is_status_1_with_its_own_traceback() {
@@ -101,14 +103,28 @@ fn a_script_can_save_after_ctrl_c() {
     assert!(child.wait().unwrap().success() && folder.path().join("scripts/kept.rle").exists());
 }
 
-fn threads_share_the_boards_and_forks_are_refused() {
+fn threads_share_the_boards() {
     let code = "import atexit, multiprocessing.pool\n\
                 def count(n): return len(g.evolve(g.parse('b2o$2o$bo!'), n))\n\
                 assert multiprocessing.pool.ThreadPool(4).map(count, range(99), 1) == list(map(count, range(99)))\n\
+                atexit.register(lambda: print(g.getpop()))";
+    assert_eq!(script(code, "--open in.rle").0.ok(), "5\n");
+}
+
+fn forks_are_refused() {
+    let code = "import atexit, multiprocessing\n\
+                def count(n): return len(g.evolve(g.parse('b2o$2o$bo!'), n))\n\
                 atexit.register(lambda: print(g.getpop()))\n\
                 with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(count, [1])";
     let (ran, _) = script(code, "--open in.rle");
     assert!(ran.out == "5\n" && ran.status == Some(1) && ran.err.contains("a forked process cannot"), "{}", ran.err);
+}
+
+/// The pauses are on both sides of the time after which the program stops waiting, to do its idle work.
+fn a_script_that_pauses_between_requests_loses_none() {
+    let code = "import time\nfor x in range(20): g.setcell(x, 0, 1); g.getpop(); time.sleep(0.02 + x / 1000)\n\
+                g.run(0); print(g.getrect(), g.getpop())";
+    assert_eq!(script(code, "").0.ok(), "[0, 0, 20, 1] 20\n");
 }
 
 fn a_script_that_vanishes_has_failed() {

@@ -3,10 +3,10 @@
 use egui::{Event, Key};
 
 use super::{CTRL, GLIDER, Window, cells, cells_of, evolved, pattern, pattern_of};
-use crate::harness::Need::Program;
+use crate::harness::Need::Python;
 use crate::program::eventually;
 
-tests!([Program("python3")]:
+tests!([Python]:
     a_scripts_changes_undo_as_one_and_keep_the_file,
     layers_are_tabs,
     dialogs_keys_and_clicks_reach_the_script,
