@@ -1,5 +1,7 @@
 //! What this process may take of the machine: memory, within its container's and its own limits, and cores.
 
+use std::mem::ManuallyDrop;
+use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -88,6 +90,49 @@ pub fn in_large_pages(bytes: &[u8]) -> Vec<u8> {
     }
     copy.extend(bytes);
     copy
+}
+
+/// A value that depends on threads or on a driver, and so is of use only to the process that made it.
+///
+/// A forked child has a copy of it, but none of the threads. To drop it there could wait for them for ever, so the child
+/// leaks it instead.
+pub struct ProcessBound<T> {
+    owner: u32,
+    value: ManuallyDrop<T>,
+}
+
+impl<T> ProcessBound<T> {
+    pub fn new(value: T) -> Self {
+        Self { owner: std::process::id(), value: ManuallyDrop::new(value) }
+    }
+
+    /// Whether this process is a fork of the one that made it.
+    pub fn is_inherited(&self) -> bool {
+        self.owner != std::process::id()
+    }
+}
+
+impl<T> Deref for ProcessBound<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> DerefMut for ProcessBound<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
+    }
+}
+
+impl<T> Drop for ProcessBound<T> {
+    fn drop(&mut self) {
+        if !self.is_inherited() {
+            // SAFETY: this is the only place that drops it, and nothing uses it afterwards.
+            unsafe { ManuallyDrop::drop(&mut self.value) };
+        }
+    }
 }
 
 /// The threads to work on: one a core, or fewer if that is the `most` wanted. More would only wait for one another.

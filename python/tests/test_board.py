@@ -164,6 +164,29 @@ child and os.wait()
     assert len(counts) == 2 and counts[0] == counts[1]
 
 
+FORKING = """
+import multiprocessing, warnings, numpy, glidefield
+cells = numpy.random.default_rng(1).random((256, 256)) < 0.5
+inherited, unused = (glidefield.Board(cells, engine="gpu").advance(100) for _ in range(2))
+def work(_):
+    global unused
+    del unused
+    with warnings.catch_warnings(record=True) as notices:
+        warnings.simplefilter("always")
+        counts = [inherited.advance(100).population, glidefield.Board(cells, engine="gpu").advance(200).population]
+        census = glidefield.search("B3/S23", 50, "a", engine="gpu")["objects"]
+    return counts, census, all("forked" in str(notice.message) for notice in notices) and len(notices) >= 2
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    [(counts, census, was_told)] = pool.map(work, [0])
+assert counts == [inherited.advance(100).population] * 2 and was_told
+assert census == glidefield.search("B3/S23", 50, "a", engine="simd")["objects"]
+"""
+
+
+def test_a_fork_of_a_process_that_has_the_gpu_goes_on_with_the_cpu():
+    subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=300)
+
+
 def test_the_stubs_match_the_module(tmp_path):
     told = subprocess.run([sys.executable, "-m", "mypy.stubtest", "glidefield._native"], cwd=tmp_path, check=False)
     assert told.returncode == 0

@@ -4,16 +4,12 @@ use wgpu::{Adapter, DeviceType};
 
 use super::DeviceError;
 
-/// The share of a card's memory, in percent, past which allocations are refused where the driver reports its budget.
-/// Some drivers would otherwise spill into the system's memory, and crawl.
-const CARD_MEMORY: u8 = 90;
-
 /// A wgpu instance that honours the `WGPU_*` environment variables.
 pub fn instance() -> wgpu::Instance {
+    super::fork::claim_driver();
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     // Our own shaders write the indirect arguments, within bounds; checking them would double the dispatches.
     descriptor.flags = wgpu::InstanceFlags::empty();
-    descriptor.memory_budget_thresholds.for_resource_creation = Some(CARD_MEMORY);
     wgpu::Instance::new(descriptor.with_env())
 }
 
@@ -66,6 +62,7 @@ pub fn describe(adapter: &Adapter) -> serde_json::Value {
         "max_storage_binding_bytes": limits.max_storage_buffer_binding_size,
         "max_workgroup_invocations": limits.max_compute_invocations_per_workgroup,
         "max_workgroups_per_dispatch": limits.max_compute_workgroups_per_dimension,
+        "memory_budget_bytes": super::memory::budget(adapter).map(|budget| budget.limit),
     })
 }
 

@@ -16,6 +16,9 @@ pub enum DeviceError {
     /// The adapter would not open.
     #[error("the GPU adapter would not open: {0}")]
     Refused(String),
+    /// The process was forked from one that had opened a device.
+    #[error("this process was forked from one that had opened the GPU, and a driver does not survive a fork")]
+    Forked,
     /// An allocation failed. What was there before is intact.
     #[error("the GPU has run out of memory")]
     OutOfMemory,

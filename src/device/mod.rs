@@ -6,6 +6,8 @@ mod adapters;
 mod cache;
 mod descriptors;
 mod error;
+mod fork;
+mod memory;
 mod queue;
 mod transfer;
 
@@ -17,6 +19,7 @@ pub use adapters::{adapters, allowed_adapters, describe, in_words, instance};
 pub(crate) use cache::CachedPipeline;
 pub(crate) use descriptors::{begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
 pub use error::DeviceError;
+pub use fork::is_driver_inherited;
 pub use queue::Submission;
 
 /// An open device. Clones share it.
@@ -86,6 +89,10 @@ impl Gpu {
     /// The process's device for work without a window: opened on first use, and again once it has failed.
     pub fn shared() -> Result<Self, DeviceError> {
         static SHARED: Mutex<Option<Result<Gpu, DeviceError>>> = Mutex::new(None);
+        fork::claim_driver();
+        if is_driver_inherited() {
+            return Err(DeviceError::Forked);
+        }
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.take_if(|opened| opened.as_ref().is_ok_and(|gpu| gpu.check().is_err()));
         // A driver that is refused memory as it starts does not fail, but crashes. Mesa's takes about half of this.

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Options;
-use crate::machine;
+use crate::machine::{self, ProcessBound};
 
 pub(super) struct Crew {
     /// The most threads that are wanted, and the exact number if that is set.
     wanted: (Option<usize>, Option<usize>),
     /// The bytes of each one's stack.
     stack: usize,
-    /// The process that asked for them, and the threads unless there is only one.
-    started: Option<(u32, Option<Arc<ThreadPool>>)>,
+    /// Once they have been asked for: the threads, unless there is only one.
+    started: Option<ProcessBound<Option<Arc<ThreadPool>>>>,
 }
 
 impl Crew {
@@ -23,20 +23,19 @@ impl Crew {
 
     /// The threads, unless there is only one.
     pub fn pool(&mut self) -> Option<Arc<ThreadPool>> {
-        let (process, (most, exactly)) = (std::process::id(), self.wanted);
-        // A forked process has none of its parent's threads, so it could neither use nor stop them.
-        std::mem::forget(self.started.take_if(|(owner, _)| *owner != process));
+        let (most, exactly) = self.wanted;
+        self.started.take_if(|started| started.is_inherited());
         let start = || match exactly.unwrap_or_else(|| machine::threads(most)) {
             ..2 => None,
             threads => (ThreadPoolBuilder::new().num_threads(threads).stack_size(self.stack).build().map(Arc::new))
                 .inspect_err(|error| log::warn!("stepping on one thread, as no more can be started: {error}"))
                 .ok(),
         };
-        self.started.get_or_insert_with(|| (process, start())).1.clone()
+        Option::clone(self.started.get_or_insert_with(|| ProcessBound::new(start())))
     }
 
     /// Whether it is known that there is only one.
     pub fn is_alone(&self) -> bool {
-        matches!(self.started, Some((_, None)))
+        self.started.as_ref().is_some_and(|started| started.is_none())
     }
 }

@@ -1,7 +1,8 @@
 //! Surviving a fault of the GPU: a copy of the board on the CPU, and a journal of all that has been done since.
 //!
 //! When the device is lost, drops work or runs out of memory, the CPU takes the copy and replays the journal. Nothing
-//! that the GPU held is needed for that, so an edit that it had half made is made exactly once.
+//! that the GPU held is needed for that, so an edit that it had half made is made exactly once. A forked process, which
+//! cannot use its parent's GPU, gets the board in the same way.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use super::memory::Allowance;
 use super::tracked::TrackedEngine;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
 use crate::device::DeviceError;
+use crate::machine::ProcessBound;
 use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Setting};
 
 /// The least time spent stepping between two copies, and that time as a multiple of what a copy takes.
@@ -47,7 +49,7 @@ pub(super) fn open_gpu(
     }
     Ok(Box::new(Journaled {
         setting: pattern.setting.clone(),
-        engine: TrackedEngine::new(engine),
+        engine: ProcessBound::new(TrackedEngine::new(engine)),
         copy: Some((Pattern::new(pattern.setting.clone(), pattern.body.clone()), None)),
         journal: VecDeque::new(),
         bytes: 0,
@@ -68,7 +70,7 @@ enum Entry {
 }
 
 struct Journaled {
-    engine: TrackedEngine,
+    engine: ProcessBound<TrackedEngine>,
     /// That of the board as the caller knows it, which `engine` is behind while it replays.
     setting: Setting,
     /// The copy with its tracked cell and count, until the CPU has taken it.
@@ -142,8 +144,8 @@ impl Journaled {
         let Some((pattern, count)) = &self.copy else { return Ok(()) };
         let (options, from) = (Options { kind: EngineKind::Simd, ..self.options.clone() }, &pattern.setting.generation);
         let opened = super::open(pattern, &options).and_then(|engine| TrackedEngine::resumed(engine, count.clone()));
-        self.engine =
-            opened.inspect_err(|error| log::error!("the CPU cannot take over: {error}")).or(Err(fault.clone()))?;
+        let engine = opened.inspect_err(|error| log::error!("the CPU cannot take over: {error}"));
+        self.engine = ProcessBound::new(engine.or(Err(fault.clone()))?);
         if self.after == AfterFault::Continue {
             self.options.notify(&format!("{fault}; going on with the CPU, from generation {from}"));
         }
@@ -159,10 +161,19 @@ impl Journaled {
         Err(fault.clone().into())
     }
 
+    /// Call before the engine is used. In a forked process the board goes on with the CPU, even if `gpu` was named.
+    fn leave_if_forked(&mut self) -> Result<(), EngineError> {
+        if self.fault.is_some() || !self.engine.is_inherited() {
+            return Ok(());
+        }
+        self.after = AfterFault::Continue;
+        self.leave_gpu(&DeviceError::Forked)
+    }
+
     /// After a fault, works through the journal until `budget` is spent. Returns whether the board has caught up.
     fn replay(&mut self, budget: &Budget) -> Result<bool, EngineError> {
         while let Some(entry) = self.journal.front_mut().filter(|_| self.fault.is_some()) {
-            let engine = &mut self.engine;
+            let engine = &mut *self.engine;
             match entry {
                 Entry::Advance(left) => {
                     *left -= engine.advance(left, budget)?;
@@ -193,6 +204,7 @@ impl Journaled {
 
     /// Does `work` on the board as the caller knows it: again on the CPU, if the GPU fails at it.
     fn attempt<T>(&mut self, work: impl Fn(&mut TrackedEngine) -> Result<T, EngineError>) -> Result<T, EngineError> {
+        self.leave_if_forked()?;
         self.replay(&Budget::default())?;
         let outcome = work(&mut self.engine);
         let Some(fault) = outcome.as_ref().err().and_then(|error| self.as_fault(error)) else { return outcome };
@@ -202,6 +214,7 @@ impl Journaled {
 
     /// Steps for a few seconds at most, so that copies can be made between slices. After a fault, the replay comes first.
     fn advance_slice(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
+        self.leave_if_forked()?;
         if !self.replay(budget)? {
             return Ok(BigUint::ZERO);
         }
@@ -228,6 +241,7 @@ impl Journaled {
         work: impl Fn(&mut TrackedEngine) -> Result<(), EngineError>,
     ) -> Result<(), EngineError> {
         self.refuse_if_stopped()?;
+        self.leave_if_forked()?;
         if let Err(error) = self.keep_up() {
             self.as_fault(&error).map_or(Err(error), |fault| self.leave_gpu(&fault))?;
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{EngineError, EngineKind, Options};
+use crate::device::Gpu;
 use crate::machine;
 
 /// Less than the process takes for itself, so no cap forbids it for a moment.
@@ -16,6 +17,21 @@ const MOST_OF_A_LIMIT: u64 = 75;
 const USUAL: u64 = 60;
 /// What a board may have however much the others that share its cap have taken: enough to open a small one.
 const LEAST_SHARE: u64 = 16 << 20;
+
+/// Refuses to take `more` bytes of a GPU's memory, for a board that has some `held` there, past the driver's budget.
+/// Otherwise returns the bytes that are free.
+pub fn check_gpu_budget(gpu: &Gpu, more: u128, held: u64) -> Result<u64, EngineError> {
+    let free = gpu.free_memory()?;
+    if more <= free.into() {
+        return Ok(free);
+    }
+    Err(EngineError::Memory {
+        engine: EngineKind::Gpu,
+        needed: more.saturating_add(held.into()),
+        allowed: free.saturating_add(held),
+        limit: format!("the free memory of the GPU ({})", gpu.name()),
+    })
+}
 
 /// One board's part in a cap that several have in common. Clones are the same part.
 #[derive(Clone, Debug, Default)]

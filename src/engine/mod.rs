@@ -33,7 +33,8 @@ pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 
 pub(crate) use self::auto::card::find as find_card;
-pub(crate) use self::memory::Allowance;
+pub(crate) use self::memory::{Allowance, check_gpu_budget};
+use crate::device::{DeviceError, is_driver_inherited};
 use crate::model::{AnyRule, Block, Body, Border, Bounds, Cells, Pattern, Point, Setting, Soup, Topology, Tree};
 #[doc(hidden)]
 pub use crate::{circuit::GateSet, vector::InstructionSet};
@@ -124,7 +125,8 @@ pub trait Engine: Send {
     fn set_pace(&mut self, _rate: Option<u32>) {}
 }
 
-/// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another.
+/// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another, except that a
+/// forked process, which cannot use its parent's GPU, gets `simd` for `gpu`, with a notice.
 pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     check_board(&pattern.setting.topology, &pattern.setting.rule)?;
     if pattern.setting.topology.size() != (None, None)
@@ -144,6 +146,10 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     }
     Ok(match options.kind {
         EngineKind::Reference => Box::new(reference::Reference::new(pattern)?),
+        EngineKind::Gpu if is_driver_inherited() => {
+            options.notify(&format!("stepping on the CPU, as {}", DeviceError::Forked));
+            Box::new(simd::open(pattern, &options.without_gpu())?)
+        }
         EngineKind::Gpu => journal::open_gpu(pattern, options, journal::AfterFault::Stop)?,
         EngineKind::Auto => Box::new(auto::Auto::open(pattern, options)?),
         EngineKind::HashLife => hashlife::open(pattern, options)?,

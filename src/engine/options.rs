@@ -114,6 +114,10 @@ pub struct Tuning {
     pub threads: Option<usize>,
     /// Whether `auto` takes a software adapter for a real GPU.
     pub any_adapter: bool,
+    /// Exactly this many generations in each submission of a 3 × 3 rule, however long they take.
+    pub generations_a_submission: Option<u32>,
+    /// The soups that a search runs on the GPU at once, if there is memory for them. It is a power of two.
+    pub soups_in_flight: Option<u64>,
 }
 
 impl Options {

@@ -12,7 +12,7 @@ use super::card::{Card, Opening, Outcome};
 use super::tally::Tally;
 use super::worker::{Worker, for_each, share_out};
 use super::{Census, Results, Search, SearchError, batch};
-use crate::device::DeviceError;
+use crate::device::{DeviceError, is_driver_inherited};
 use crate::engine::{Cancel, EngineError, EngineKind, Options};
 
 /// About how long a round lasts: long enough that the wait for its last soup is small beside it. The second is for a
@@ -62,6 +62,11 @@ impl Searcher {
         self.on_card
     }
 
+    /// The most soups that the card runs at once, if there is a card.
+    pub fn soups_in_flight(&self) -> Option<u32> {
+        self.card.as_ref().map(Card::slots)
+    }
+
     /// Goes on with the search of `results`, and adds the soups that are done. If it is cancelled, it adds none.
     pub fn round(&mut self, results: &mut Results, cancel: &Cancel) -> Result<(), SearchError> {
         self.seek_card(results, cancel)?;
@@ -99,7 +104,11 @@ impl Searcher {
     }
 
     /// `gpu` waits for its card. `auto` has one made ready while the cores work, once the search has proved long.
-    fn seek_card(&mut self, results: &Results, cancel: &Cancel) -> Result<(), EngineError> {
+    /// Each round does this, so only a caller that times the rounds needs to.
+    pub fn seek_card(&mut self, results: &Results, cancel: &Cancel) -> Result<(), EngineError> {
+        if self.options.kind == EngineKind::Gpu && is_driver_inherited() {
+            self.give_up_card(&DeviceError::Forked);
+        }
         let is_named = self.options.kind == EngineKind::Gpu;
         if is_named && self.card.is_none() {
             self.card = Opening::start(results, &self.options, cancel)?.wait()?;

@@ -12,6 +12,11 @@
 //! | `memory=N`, `memory-once=N` | Allocation N is refused: with all that follow, or alone |
 //! | `device`, `swapchain`, `present` | The first adapter will not open, make a swapchain, or show a frame |
 //! | `miscompile=1`, `=2` | Step kernels give wrong cells: those that use subgroups, or all |
+//! | `sabotage=ENTRY` | The shader with that entry point computes every XOR as an OR; or if it has none, every AND |
+//! | `hang=ENTRY`, `crash=ENTRY` | The driver never returns from compiling that shader, or aborts |
+//! | `budget=MIB`, `uploads=MIB` | The memory is that of a discrete card, with so much free: see `vulkan/heaps.rs` |
+//! | `dispatches` | The log gets `dispatch:ENTRY:INVOCATIONS` for each direct dispatch |
+//! | `slow-submit=US` | Each submission takes that much longer |
 //! | `slow-compile=MS` | A step kernel takes that much longer to compile |
 //! | `slow-wait=MS` | A submission is not seen to end for that long, but by the thread that draws |
 //! | `vsync` | Showing a frame blocks until the next sixtieth of a second |
@@ -19,6 +24,11 @@
 //! It has no dependencies, so that one call of `rustc` builds it. The layouts are those of `vulkan_core.h` on 64 bits.
 
 #![cfg(target_os = "linux")]
+
+#[path = "vulkan/heaps.rs"]
+mod heaps;
+#[path = "vulkan/shaders.rs"]
+mod shaders;
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::fs::File;
@@ -62,14 +72,6 @@ struct TimelineInfo {
     signals: *const u64,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy)]
-struct ModuleInfo {
-    header: [Word; 3],
-    bytes: usize,
-    code: *const u32,
-}
-
 static SUBMISSIONS: AtomicU64 = AtomicU64::new(0);
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
 static DISPATCHES: AtomicU64 = AtomicU64::new(0);
@@ -83,11 +85,15 @@ static SIGNALS: Mutex<Vec<(u64, Instant)>> = Mutex::new(Vec::new());
 /// The highest value that a wait has returned for.
 static AWAITED: AtomicU64 = AtomicU64::new(0);
 
-/// The number after a fault's name, which is 1 if it has none.
-fn fault(name: &str) -> Option<u64> {
+/// What follows a fault's name, which is 1 if nothing does.
+fn fault_text(name: &str) -> Option<&'static str> {
     static FAULTS: LazyLock<String> = LazyLock::new(|| std::env::var("SHIM_FAULTS").unwrap_or_default());
     let mut faults = FAULTS.split(',').map(|word| word.split_once('=').unwrap_or((word, "1")));
-    faults.find(|fault| fault.0 == name).map(|fault| fault.1.parse().expect("a fault takes a number"))
+    faults.find(|fault| fault.0 == name).map(|fault| fault.1)
+}
+
+fn fault(name: &str) -> Option<u64> {
+    fault_text(name).map(|text| text.parse().expect("this fault takes a number"))
 }
 
 fn on_first_adapter(name: &str) -> bool {
@@ -138,6 +144,7 @@ macro_rules! real {
     };
     (@word $argument:expr) => { Word };
 }
+use real;
 
 /// Makes the first adapter pose as a card. `properties` is a `VkPhysicalDeviceProperties`.
 fn pose(adapter: Word, properties: *mut u32) {
@@ -158,7 +165,7 @@ extern "C" fn properties2(adapter: Word, chain: *mut u32) {
     pose(adapter, chain.wrapping_add(4));
 }
 
-extern "C" fn create_device(adapter: Word, info: Word, allocator: Word, device: Word) -> Status {
+extern "C" fn create_device(adapter: Word, info: &heaps::DeviceInfo, allocator: Word, device: Word) -> Status {
     ON_FIRST_ADAPTER.store(adapter == FIRST_ADAPTER.load(SeqCst), SeqCst);
     LOST.store(false, SeqCst);
     AWAITED.store(0, SeqCst);
@@ -167,7 +174,7 @@ extern "C" fn create_device(adapter: Word, info: Word, allocator: Word, device: 
     if on_first_adapter("device") {
         return INITIALIZATION_FAILED;
     }
-    real!(vkCreateDevice(adapter, info, allocator, device) -> Status)
+    heaps::create_device(adapter, info, allocator, device)
 }
 
 extern "C" fn submit(queue: Word, count: u32, infos: *const SubmitInfo, fence: Word) -> Status {
@@ -184,6 +191,7 @@ extern "C" fn submit(queue: Word, count: u32, infos: *const SubmitInfo, fence: W
     LOST.fetch_or(refused || number == fault("lose-later"), SeqCst);
     let runs = !LOST.load(SeqCst) && number != fault("drop");
     log(if runs { "submit" } else { "fault" });
+    std::thread::sleep(Duration::from_micros(fault("slow-submit").unwrap_or(0)));
     info.command_buffer_count *= u32::from(runs);
     let status = real!(vkQueueSubmit(queue, 1u32, &raw const info, fence) -> Status);
     if refused { DEVICE_LOST } else { status }
@@ -222,30 +230,14 @@ extern "C" fn dispatch_indirect(commands: Word, buffer: Word, offset: Word) {
     real!(vkCmdDispatchIndirect(commands, buffer, offset) -> ());
 }
 
-extern "C" fn allocate(device: Word, info: Word, allocator: Word, memory: Word) -> Status {
+extern "C" fn allocate(device: Word, info: &heaps::AllocateInfo, allocator: Word, memory: &mut Word) -> Status {
     let number = ALLOCATIONS.fetch_add(1, SeqCst) + 1;
     if fault("memory").is_some_and(|first| number >= first) || fault("memory-once") == Some(number) {
         log("fault");
         return OUT_OF_DEVICE_MEMORY;
     }
     log("allocate");
-    real!(vkAllocateMemory(device, info, allocator, memory) -> Status)
-}
-
-extern "C" fn create_module(device: Word, info: &ModuleInfo, allocator: Word, module: Word) -> Status {
-    /// A mask of `weave.wgsl`, which only step kernels have; and the declaration that shuffles are used.
-    const MASK: u32 = 0x318c_6318;
-    const SHUFFLES: [u32; 2] = [2 << 16 | 17, 66];
-    // SAFETY: the code is that long.
-    let mut code = unsafe { std::slice::from_raw_parts(info.code, info.bytes / 4) }.to_vec();
-    let shuffles = code.windows(2).any(|words| words == SHUFFLES);
-    if let Some(mask) = code.iter_mut().find(|word| **word == MASK) {
-        log("compile");
-        std::thread::sleep(Duration::from_millis(fault("slow-compile").unwrap_or(0)));
-        *mask ^= u32::from(fault("miscompile").is_some_and(|which| shuffles || which == 2)) << 20;
-    }
-    let info = ModuleInfo { code: code.as_ptr(), ..*info };
-    real!(vkCreateShaderModule(device, &raw const info, allocator, module) -> Status)
+    heaps::allocate(device, info, allocator, memory)
 }
 
 extern "C" fn create_swapchain(device: Word, info: Word, allocator: Word, swapchain: Word) -> Status {
@@ -288,7 +280,8 @@ extern "C" fn present(queue: Word, info: Word) -> Status {
 /// Our wrapper for the function of that name, if there is one and the driver has the function; or else `real`.
 fn wrapped(name: *const c_char, real: Word) -> Word {
     // SAFETY: the caller passed a name that ends in a zero.
-    let wrapper = match unsafe { CStr::from_ptr(name) }.to_bytes() {
+    let name = unsafe { CStr::from_ptr(name) }.to_bytes();
+    let wrapper = match name {
         _ if real == 0 => return 0,
         b"vkGetInstanceProcAddr" => vkGetInstanceProcAddr as *const (),
         b"vkGetDeviceProcAddr" => device_function as *const (),
@@ -300,11 +293,10 @@ fn wrapped(name: *const c_char, real: Word) -> Word {
         b"vkGetSemaphoreCounterValue" | b"vkGetSemaphoreCounterValueKHR" => counter as *const (),
         b"vkCmdDispatchIndirect" => dispatch_indirect as *const (),
         b"vkAllocateMemory" => allocate as *const (),
-        b"vkCreateShaderModule" => create_module as *const (),
         b"vkCreateSwapchainKHR" => create_swapchain as *const (),
         b"vkAcquireNextImageKHR" => acquire as *const (),
         b"vkQueuePresentKHR" => present as *const (),
-        _ => return real,
+        _ => return shaders::wrapper(name).or_else(|| heaps::wrapper(name)).map_or(real, |wrapper| wrapper as Word),
     };
     wrapper as Word
 }

@@ -37,7 +37,7 @@ tests!([Need::Shim, Need::File("/usr/share/vulkan/explicit_layer.d/VkLayer_khron
 
 const SOUP: &str = "run --random 300x200 --json";
 
-fn on_simd(line: &str) -> String {
+pub fn on_simd(line: &str) -> String {
     run(&format!("{line} --engine simd"), &[], "").ok().replace("\"simd\"", "\"gpu\"")
 }
 

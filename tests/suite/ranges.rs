@@ -8,7 +8,7 @@ use glidefield::model::rule::{Neighbourhood, RuleSpec, SHAPES};
 use glidefield::model::*;
 use rayon::prelude::*;
 
-use crate::conformance::{Twins, picture, simd_paths, soup};
+use crate::conformance::{Twins, cells_of, picture, simd_paths, soup};
 use crate::golly::{installed, stepped};
 use crate::harness::Need;
 use crate::states::{match_golly, match_gollys_counts, mixed, named, unbounded};
@@ -25,7 +25,7 @@ tests!([]:
     simd_matches,
     auto_matches,
 );
-tests!([Need::Gpu]: gpu_matches);
+tests!([Need::Gpu]: gpu_matches, gpu_skips_cycles, gpu_steps_to_the_end_of_its_memory);
 tests!([Need::Program("bgolly")]: cpu_engines_match_golly, published_patterns_keep_their_periods_and_speeds);
 tests!([Need::Program("bgolly"), Need::Gpu]: gpu_matches_golly);
 tests!([Need::Program("bgolly"), Need::Data]: collection_gives_gollys_counts);
@@ -288,6 +288,35 @@ fn auto_matches() {
 
 fn gpu_matches() {
     all_rules(&[Options::on(EngineKind::Gpu)]);
+}
+
+fn gpu_skips_cycles() {
+    let bug = read_pasted(include_str!("../../assets/patterns/bosco-bug.rle"))
+        .unwrap()
+        .pattern
+        .body
+        .cells()
+        .unwrap()
+        .into_owned();
+    let flashing = Topology::Bounded { width: 20_000, height: 20_000, border: Border::Follow { live: false } };
+    for (rule, topology, cells) in [
+        (BOSCO, Topology::Torus { width: 40, height: 40 }, bug.translated(15, 15)),
+        ("R2,C0,S1-9,B0-5", flashing, Cells::new()),
+    ] {
+        let pattern = Pattern::new(Setting { rule: named(rule), topology, ..Setting::default() }, cells);
+        let [gpu, simd] = [EngineKind::Gpu, EngineKind::Simd].map(|kind| {
+            let mut engine = engine::open(&pattern, &Options::on(kind)).unwrap();
+            advance_by(&mut *engine, (1u64 << 60) + 1).unwrap();
+            (engine.setting().clone(), cells_of(&mut *engine))
+        });
+        assert!(gpu == simd, "{rule}");
+    }
+}
+
+/// A round looks two generations ahead, but a cap that has room for only one is no reason to stop.
+fn gpu_steps_to_the_end_of_its_memory() {
+    let capped = Options { memory: Some(1500 << 10), ..Options::on(EngineKind::Gpu) };
+    Twins::new(&[capped], named("R500,C0,S0-9,B1,N+"), Topology::Plane, picture("o")).run(&[1]);
 }
 
 /// Golly 3 has three shapes, and single intervals.

@@ -2,7 +2,7 @@
 
 use std::thread::JoinHandle;
 
-use crate::device::{DeviceError, Gpu};
+use crate::device::{DeviceError, Gpu, is_driver_inherited};
 use crate::engine::{Options, gpu};
 use crate::machine;
 use crate::model::Setting;
@@ -12,6 +12,9 @@ const LEAST_LIMIT: u64 = 1 << 30;
 
 /// The adapter to step on, or `None` if the best is a software one or there is no room to open it.
 pub fn find(options: &Options) -> Result<Option<Gpu>, DeviceError> {
+    if is_driver_inherited() {
+        return Err(DeviceError::Forked);
+    }
     if options.gpu.is_none() && machine::mapping_limit().is_some_and(|limit| limit <= LEAST_LIMIT) {
         log::debug!("no adapter is opened under so low a limit on memory");
         return Ok(None);

@@ -5,6 +5,7 @@
 
 pub(super) mod card;
 mod policy;
+mod race;
 
 use std::time::{Duration, Instant};
 
@@ -18,10 +19,14 @@ use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View};
 use crate::device::{DeviceError, Gpu};
+use crate::machine::ProcessBound;
 use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Rect, Setting, Tree};
 
 /// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
 const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
+
+/// The longest between two checkpoints while the CPU and the GPU are compared, so that the slower soon loses the board.
+const RACING_INTERVAL: Duration = Duration::from_millis(130);
 
 /// A soup of this many squares is worth opening a GPU for, however short the run: moving it later would be slow.
 const VAST: u64 = 1 << 18;
@@ -49,7 +54,7 @@ pub(super) struct Auto {
     pace: Option<u32>,
     /// Whether the board was last moved to the GPU, which it may since have left by itself after a fault.
     sent_to_gpu: bool,
-    preparation: Option<Preparation>,
+    preparation: Option<ProcessBound<Preparation>>,
     /// Whether a preparation has ended well since the rule last changed.
     prepared: bool,
 }
@@ -129,10 +134,11 @@ impl Auto {
     fn is_gpu_prepared(&mut self) -> bool {
         let outcome = match &mut self.preparation {
             _ if self.prepared => return true,
+            Some(preparation) if preparation.is_inherited() => Some(Err(DeviceError::Forked)),
             Some(preparation) => preparation.outcome(),
             None => {
                 let started = Preparation::start(self.setting(), self.engine.cell().is_some(), &self.options);
-                started.map(|started| self.preparation = Some(started)).err().map(Err)
+                started.map(|started| self.preparation = Some(ProcessBound::new(started))).err().map(Err)
             }
         };
         if let Some(outcome) = outcome {
@@ -226,6 +232,19 @@ impl Auto {
         Err(error)
     }
 
+    /// The time from one checkpoint to the next.
+    fn interval(&self) -> Duration {
+        let usual = (self.before / CHECKPOINTS.0).max(CHECKPOINTS.1);
+        if self.policy.is_racing() { usual.min(RACING_INTERVAL) } else { usual }
+    }
+
+    /// Forgets all that has been timed, for a board that is no longer the same.
+    fn reset_policy(&mut self, rule: &AnyRule) {
+        let gpu_barred = self.policy.gpu_barred;
+        self.policy = Policy::new(rule);
+        self.policy.gpu_barred = gpu_barred;
+    }
+
     fn checkpoint(&mut self, left: &BigUint) {
         let (spent, generations) = std::mem::take(&mut self.since);
         (self.before, self.fresh) = (self.before + spent, false);
@@ -250,9 +269,9 @@ impl Auto {
             gpu_ready: self.options.gpu.is_some(),
             pace: self.pace.filter(|_| self.is_watched_on_a_card()).map(f64::from),
         };
-        let was_slower = self.policy.gpu_slower;
+        let was_slower = self.policy.has_cpu_won();
         let mut choice = self.policy.choose(&observation);
-        if self.policy.gpu_slower && !was_slower {
+        if self.policy.has_cpu_won() && !was_slower {
             self.options.notify("stepping on the CPU, which has proved faster than the GPU on this board");
         }
         if choice == EngineKind::Gpu
@@ -287,11 +306,10 @@ impl Engine for Auto {
 
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         budget.spend_on(generations, |left| {
-            let interval = (self.before / CHECKPOINTS.0).max(CHECKPOINTS.1);
-            if self.fresh || self.since.0 >= interval {
+            if self.fresh || self.since.0 >= self.interval() {
                 self.checkpoint(left);
             }
-            let (started, slice) = (Instant::now(), interval.saturating_sub(self.since.0).max(CHECKPOINTS.1));
+            let (started, slice) = (Instant::now(), self.interval().saturating_sub(self.since.0).max(CHECKPOINTS.1));
             let (mut outgrown, compiling) = (self.outgrown, self.engine.is_compiling());
             let outcome = self.somewhere(|engine| {
                 let outcome = engine.advance(left, &budget.at_most(slice));
@@ -314,9 +332,8 @@ impl Engine for Auto {
     }
 
     fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
-        let gpu_barred = self.policy.gpu_barred;
-        (self.policy, self.prepared) = (Policy::new(&rule), false);
-        self.policy.gpu_barred = gpu_barred;
+        self.reset_policy(&rule);
+        self.prepared = false;
         self.somewhere(|engine| engine.set_rule(rule.clone()))
     }
 
@@ -325,13 +342,16 @@ impl Engine for Auto {
         if let Edit::Soup(soup) = edit {
             let squares =
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);
-            let (squares, least) = (squares(soup.area), if self.options.gpu.is_some() { GPU_SQUARES.0 } else { VAST });
+            let (squares, least) = (squares(soup.area), if self.options.gpu.is_some() { GPU_SQUARES } else { VAST });
             // A soup that outweighs the board decides where it goes, and is then made there.
-            if squares > self.engine.footprint()
-                && !(squares >= least && self.move_to(EngineKind::Gpu))
-                && self.kind() == EngineKind::HashLife
-            {
-                self.move_to(EngineKind::Simd);
+            if squares > self.engine.footprint() {
+                if squares >= least {
+                    self.reset_policy(&self.setting().rule.clone());
+                    self.move_to(EngineKind::Gpu);
+                }
+                if self.kind() == EngineKind::HashLife {
+                    self.move_to(EngineKind::Simd);
+                }
             }
         }
         if let Edit::Paint { origin, cells, .. } = edit

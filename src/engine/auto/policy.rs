@@ -4,10 +4,14 @@
 //! faster without limit on order. So it is tried, with a budget of a small share of the time that the run would take
 //! anyway. It keeps the board while it wins, and loses it once it has wasted that budget.
 //!
+//! Brute force is the CPU's or the GPU's. Where a GPU could be faster, the two [`Race`] for the board.
+//!
 //! A board that someone watches at a set pace needs no more speed than that. It stays on a real GPU, from which it is
 //! drawn with no copying, for as long as that keeps up.
 
+use super::race::{Race, Stakes};
 use crate::engine::EngineKind;
+use crate::engine::tiled::HALO;
 use crate::model::{AnyRule, Rule};
 
 /// The share of a run's time that may be lost on trying HashLife.
@@ -27,8 +31,13 @@ const BRUTE_FORCE: f64 = 60e-9;
 const SHARED_SQUARES: u64 = 48;
 /// HashLife gains nothing on shorter runs.
 const LEAST_JUMP: f64 = 256.0;
-/// Squares from which a GPU beats the CPU, and below which it waits more than it works.
-pub const GPU_SQUARES: (u64, u64) = (1024, 256);
+/// Squares from which a GPU is worth trying under any rule.
+pub const GPU_SQUARES: u64 = 1024;
+/// It is tried on a smaller board too, if a generation takes the CPU this many seconds, as under a range rule. That is a
+/// few dispatches' worth. It loses the board once that has shrunk to a quarter of both figures.
+const GPU_GENERATION: f64 = 20e-6;
+/// The cores that a CPU is taken to have until it has been timed. Too many only brings its trial forward.
+const GUESSED_CORES: f64 = 8.0;
 /// Seconds that a run must promise to last to repay opening a GPU and compiling for it.
 const GPU_START: f64 = 1.0;
 /// Seconds by which a GPU may fall behind a pace before it is taken to be too slow for it.
@@ -43,6 +52,11 @@ const MOST_SPELT_OUT: u64 = 1 << 18;
 fn move_cost(footprint: u64) -> f64 {
     let past = |squares: u64| footprint.max(1).saturating_sub(squares) as f64;
     60e-6 + 12e-6 * past(0) + 18e-6 * past(SHARED_SQUARES) + 30e-6 * past(256)
+}
+
+/// Seconds to move a board between the CPU and the GPU, given its squares times the bits of a state.
+fn transfer_cost(square_planes: f64) -> f64 {
+    5e-3 + 2e-6 * square_planes
 }
 
 /// What is known at a checkpoint.
@@ -78,13 +92,13 @@ pub struct Policy {
     losing: f64,
     last_loss: f64,
     lost: f64,
-    /// What a square cost the CPU when the board left it, and the seconds on the GPU since.
+    /// What a square cost the CPU when it last had the board, or else a guess.
     cpu_cost: f64,
-    on_gpu: f64,
+    race: Race,
+    /// The bits of a state.
+    planes: f64,
     /// There is no GPU, or it has failed.
     pub gpu_barred: bool,
-    /// It has proved slower than the CPU.
-    pub gpu_slower: bool,
     /// The seconds by which it is behind the pace, and the least pace that it has failed to keep.
     behind: f64,
     too_fast: f64,
@@ -104,7 +118,9 @@ impl Policy {
         Self {
             trial_share: if rule.base().is_some() { TRIAL_SHARE } else { TABLE_TRIAL_SHARE },
             cost,
-            cpu_cost: cost,
+            cpu_cost: cost / GUESSED_CORES,
+            race: Race::new(if rule.range().is_some() { 1 } else { HALO }),
+            planes: rule.planes() as f64,
             too_fast: f64::INFINITY,
             ..Self::default()
         }
@@ -115,9 +131,20 @@ impl Policy {
         self.lost += (seconds - move_cost(footprint)).max(0.0);
     }
 
+    /// Whether the CPU and the GPU are being compared now, or are about to be.
+    pub fn is_racing(&self) -> bool {
+        !self.gpu_barred && self.race.is_undecided()
+    }
+
+    /// Whether the CPU has ever proved faster than the GPU on this board.
+    pub fn has_cpu_won(&self) -> bool {
+        self.race.has_cpu_won()
+    }
+
     /// The engine that should hold the board from now on.
     pub fn choose(&mut self, observation: &Observation) -> EngineKind {
         if self.gpu_keeps_pace(observation) {
+            self.race.start_afresh();
             self.lent_by_hashlife |= observation.engine == EngineKind::HashLife;
             EngineKind::Gpu
         } else if std::mem::take(&mut self.lent_by_hashlife) && observation.hashlife_suits {
@@ -154,6 +181,9 @@ impl Policy {
         self.measured |= engine != EngineKind::HashLife && generations > 0.0;
         if engine == EngineKind::Simd {
             self.is_crowded = observation.is_crowded;
+            if generations > 0.0 {
+                self.cpu_cost = self.cost;
+            }
         }
         let cost = if self.measured || footprint < SHARED_SQUARES { self.cost } else { self.cost / 2.0 };
         let ahead = left * squares * cost;
@@ -167,14 +197,7 @@ impl Policy {
             trial_budget
         };
         let move_cost = move_cost(footprint);
-        let brute_force = if !(self.gpu_barred || self.gpu_slower)
-            && footprint >= GPU_SQUARES.0
-            && (observation.gpu_ready || ahead.max(self.elapsed) > GPU_START)
-        {
-            EngineKind::Gpu
-        } else {
-            EngineKind::Simd
-        };
+        let brute_force = self.brute_force(observation, ahead);
 
         if engine == EngineKind::HashLife {
             // Its steps double, and show nothing until they end. So what the last one gained may be spent on the next.
@@ -191,19 +214,44 @@ impl Policy {
             return brute_force;
         }
         if observation.hashlife_suits
+            && !self.race.is_on_trial()
             && left >= LEAST_JUMP
             && trial_budget - self.lost > move_cost + 2.0 * self.last_loss
         {
             return EngineKind::HashLife;
         }
-        if engine != EngineKind::Gpu {
-            (self.cpu_cost, self.on_gpu) = (self.cost, 0.0);
-            return brute_force;
+        brute_force
+    }
+
+    /// `simd` or `gpu`, for a run that has about so many seconds `ahead`.
+    fn brute_force(&mut self, observation: &Observation, ahead: f64) -> EngineKind {
+        if self.gpu_barred {
+            self.race.start_afresh();
+            return EngineKind::Simd;
         }
-        // Some drivers finish compiling a kernel only as it first runs.
-        self.on_gpu += seconds;
-        self.gpu_slower |= self.on_gpu > 3.0 * GPU_START && generations > 0.0 && self.cost > 2.0 * self.cpu_cost;
-        if self.gpu_barred || self.gpu_slower || footprint < GPU_SQUARES.1 { EngineKind::Simd } else { engine }
+        self.race.note(observation.engine, observation.seconds, observation.generations);
+        if !self.gpu_may_pay(observation, ahead) {
+            self.race.call_off();
+            return EngineKind::Simd;
+        }
+        let squares = observation.footprint as f64;
+        self.race.choose(Stakes {
+            cpu_guess: self.cpu_cost * squares,
+            move_seconds: transfer_cost(squares * self.planes),
+            elapsed: self.elapsed,
+        })
+    }
+
+    /// Whether the board is enough work, and the run long enough, for a GPU to have a chance.
+    fn gpu_may_pay(&self, observation: &Observation, ahead: f64) -> bool {
+        let cpu_generation = self.cpu_cost * observation.footprint as f64;
+        if observation.engine == EngineKind::Gpu {
+            return observation.footprint >= GPU_SQUARES / 4 || cpu_generation >= GPU_GENERATION / 4.0;
+        }
+        if observation.footprint >= GPU_SQUARES {
+            return observation.gpu_ready || ahead.max(self.elapsed) > GPU_START;
+        }
+        self.measured && cpu_generation >= GPU_GENERATION && self.elapsed > GPU_START
     }
 }
 
@@ -279,8 +327,21 @@ mod tests {
     }
 
     #[test]
+    fn a_small_board_goes_to_the_gpu_only_under_a_costly_rule() {
+        for (cpu_speed, winner) in [(2e3, EngineKind::Gpu), (2e5, EngineKind::Simd)] {
+            let speed = |engine, _| match engine {
+                EngineKind::Gpu => 3e5,
+                EngineKind::Simd => cpu_speed,
+                _ => 20.0,
+            };
+            assert_eq!(play(100, 1e7, true, speed).1, winner);
+        }
+    }
+
+    #[test]
     fn a_large_soup_stays_on_a_gpu_only_if_that_is_faster() {
-        for (gpu_speed, winner) in [(1e4, EngineKind::Gpu), (50.0, EngineKind::Simd)] {
+        let (gpu, simd) = (EngineKind::Gpu, EngineKind::Simd);
+        for (gpu_speed, winner) in [(1e4, gpu), (600.0, gpu), (450.0, simd), (500.0 / 1.5, simd), (50.0, simd)] {
             let speed = |engine, _| match engine {
                 EngineKind::Gpu => gpu_speed,
                 EngineKind::Simd => 500.0,

@@ -9,8 +9,8 @@ use super::atlas::{Atlas, Entry};
 use super::batch::Batch;
 use super::range::Ranges;
 use crate::device::DeviceError;
-use crate::engine::tiled::{EMPTY, Slot, TilePos};
-use crate::engine::{EngineError, EngineKind};
+use crate::engine::tiled::{EMPTY, Slot, TilePos, Tiles};
+use crate::engine::{EngineError, EngineKind, check_gpu_budget};
 use crate::model::Rect;
 
 /// The odd number by which a tile's checksum counts in the board's fingerprint.
@@ -37,7 +37,9 @@ impl GpuTiles {
             return Err(refusal(most));
         }
         self.allowance.check(bytes(needed))?;
-        let roomy = needed.max(held + held / 2).min(most.into());
+        // The old atlas is held until it has been copied into the new one.
+        let free = self.check_budget(bytes(needed))?;
+        let roomy = needed.max(held + held / 2).min(most.min(free / self.atlas.bytes_a_slot()).into());
         let slots = self.allowance.slots(needed, roomy, self.atlas.bytes_a_slot());
         let grow =
             |slots: u128| Atlas::new(&self.gpu, &self.kernels, slots as u32, self.atlas.planes, Some(&self.atlas));
@@ -49,12 +51,26 @@ impl GpuTiles {
         Ok(self.changing(|tiles| tiles.send(batch, None))?)
     }
 
+    /// Refuses to take `more` bytes past the driver's budget. Otherwise returns the bytes that are free.
+    fn check_budget(&mut self, more: u128) -> Result<u64, EngineError> {
+        check_gpu_budget(&self.gpu, more, self.memory()).or_else(|_| {
+            // Submissions that are still queued may hold an earlier atlas.
+            self.receive_all()?;
+            check_gpu_budget(&self.gpu, more, self.memory())
+        })
+    }
+
     /// Whether `more` tiles, which only save time, would leave half of the memory free for those that are needed.
     pub(super) fn has_room_to_spare(&self, more: u128) -> bool {
         let slots = self.directory.slots_with(more);
-        slots <= self.atlas.slots.into()
-            || (2 * slots <= self.atlas.max_slots(&self.gpu).into()
-                && self.allowance.permits(2 * slots * u128::from(self.atlas.bytes_a_slot())))
+        if slots <= self.atlas.slots.into() {
+            return true;
+        }
+        let twice = 2 * slots * u128::from(self.atlas.bytes_a_slot());
+        2 * slots <= self.atlas.max_slots(&self.gpu).into()
+            && self.allowance.permits(twice)
+            // To grow to that size, an atlas must also fit beside the one that it replaces.
+            && check_gpu_budget(&self.gpu, 2 * twice, 0).is_ok()
     }
 
     /// Adds those of `tiles`, which are distinct, that do not exist: all of them, or none.

@@ -69,6 +69,8 @@ pub(super) struct GpuTiles {
     seams: Seams,
     schedule: Schedule,
     flight: Flight,
+    /// What takes the place of the quota, while the length of a submission is being measured.
+    generations_a_submission: Option<u32>,
     /// The uniform, as far as it is the same for every part of every pass.
     work: Work,
     tallies: Option<Vec<Tally>>,
@@ -107,6 +109,7 @@ fn open_with(
         seams: Seams::default(),
         schedule: Schedule::default(),
         flight: Flight::new(&gpu),
+        generations_a_submission: options.tuning.generations_a_submission,
         work,
         tallies: None,
         surveyed: None,

@@ -6,8 +6,8 @@ use super::GpuTiles;
 use super::batch::Batch;
 use super::shader::WINDOW_ROWS;
 use crate::device::DeviceError;
-use crate::engine::tiled::{EMPTY, HALO, Slot, Strip};
-use crate::engine::{EngineError, EngineKind};
+use crate::engine::tiled::{EMPTY, HALO, Slot, Strip, Tiles};
+use crate::engine::{EngineError, EngineKind, check_gpu_budget};
 
 /// A tile's window: five words a row.
 pub const WINDOW_BYTES: u64 = WINDOW_ROWS as u64 * 5 * 4;
@@ -31,7 +31,7 @@ impl Seams {
 }
 
 impl GpuTiles {
-    /// Refuses a board whose strips or windows would not fit in a buffer, or in a dispatch.
+    /// Refuses a board whose strips or windows would not fit in a buffer, in a dispatch, or in the GPU's memory.
     pub(super) fn check_seams(&self) -> Result<(), EngineError> {
         if !self.seams.stale {
             return Ok(());
@@ -45,6 +45,10 @@ impl GpuTiles {
         {
             let what = "join edges this long; use the simd engine";
             return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });
+        }
+        let windows = self.seams.window_bytes(self.atlas.planes);
+        if windows > self.atlas.seams.size() {
+            check_gpu_budget(&self.gpu, windows.into(), self.memory())?;
         }
         Ok(())
     }

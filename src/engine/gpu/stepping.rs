@@ -147,6 +147,7 @@ impl GpuTiles {
         let Schedule { generation: start, horizon, margin, in_hand, .. } = self.schedule;
         let growing = !self.directory.is_full();
         let most = if growing { horizon.saturating_sub(start).min((margin / 2).into()) } else { u64::MAX };
+        let most = most.min(self.generations_a_submission.map_or(u64::MAX, u64::from));
         let longest_part = MAX_GROUPS * chosen.iter().flatten().map(|stepper| stepper.tiles_a_group).min().unwrap_or(1);
 
         let (mut parts, mut spent, mut done) = (Vec::new(), 0, 0);
@@ -155,7 +156,10 @@ impl GpuTiles {
             if self.schedule.last != Some(pass) {
                 self.flight.quota.wake_all();
             }
-            let room = self.flight.quota.slots().saturating_sub(spent);
+            let room = match self.generations_a_submission {
+                Some(_) => slots,
+                None => self.flight.quota.slots().saturating_sub(spent),
+            };
             let mut first = self.schedule.in_hand.map_or(0, |(_, first)| first);
             // A survey is acted on between passes, so only the first of a submission may be left unfinished.
             let fits = room >= slots && parts.len() + slots.div_ceil(longest_part) as usize <= MAX_PARTS;

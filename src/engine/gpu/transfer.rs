@@ -16,6 +16,10 @@ use crate::model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
 /// Planes of tiles a submission: 8 MiB of cells.
 const MOST_JOBS: usize = 2048;
 
+/// Planes of tiles in one upload: 2 MiB. Up to three are on their way at once, in a heap that may be small and that every
+/// program shares.
+const MOST_BRUSHES: usize = 512;
+
 /// `Job` in `edit.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -101,7 +105,7 @@ impl GpuTiles {
         let mut tiles: Vec<_> = tiles.into_iter().map(|(tile, blocks)| (self.directory.find(tile), blocks)).collect();
         tiles.retain(|tile| tile.0 != EMPTY);
         let planes = self.atlas.planes as usize;
-        for some in tiles.chunks(MOST_JOBS / planes) {
+        for some in tiles.chunks(MOST_BRUSHES / planes) {
             let mut brushes = vec![Row::default(); some.len() * planes * TILE_ROWS as usize];
             for (at, rows) in brushes.chunks_mut(TILE_ROWS as usize).enumerate() {
                 for &pos in &some[at / planes].1 {

@@ -47,6 +47,11 @@ pub(super) struct Card {
 }
 
 impl Card {
+    /// The most soups that it runs at once.
+    pub fn slots(&self) -> u32 {
+        self.room.slots
+    }
+
     /// Teaches it the small bodies of a catalogue.
     pub fn learn(&mut self, catalogue: &Catalogue) {
         self.forms.learn(catalogue);

@@ -6,7 +6,7 @@ use wgpu::{BindingResource, Buffer, BufferUsages};
 use super::layout::{ACROSS, Ending, GROUP, PASSES, Report, SOUP_BYTES, STROKES_AT, Shape, Stroke, TROUBLES};
 use super::{Stage, kernels, seeds};
 use crate::device::{Gpu, bind, buffer};
-use crate::engine::{Allowance, EngineError, Options};
+use crate::engine::{Allowance, EngineError, Options, check_gpu_budget};
 
 /// The largest alignment that a device may ask of a dynamic offset.
 pub(super) const PLAN_BYTES: u32 = 256;
@@ -47,11 +47,14 @@ impl Room {
         let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
         // A few soups may need far more than their share of tiles. Among many that evens out, and empty slots cost time.
         let most = MOST_SLOTS[usize::from(!gpu.is_discrete())];
-        let mut slots =
-            most.min(soups.saturating_mul(4).clamp(LEAST_SLOTS, FEW_SLOTS).max(soups / 4)).next_power_of_two();
+        let usual = most.min(soups.saturating_mul(4).clamp(LEAST_SLOTS, FEW_SLOTS).max(soups / 4));
+        let mut slots = options.tuning.soups_in_flight.unwrap_or(usual).max(LEAST_SLOTS).next_power_of_two();
         allowance.check(needed(LEAST_SLOTS))?;
+        let free = check_gpu_budget(gpu, needed(LEAST_SLOTS), 0)?;
+        let fits =
+            |slots: u64| allowance.permits(needed(slots)) && needed(slots) <= free.into() && sizes(slots)[0] <= largest;
         let buffers = loop {
-            if slots == LEAST_SLOTS || allowance.permits(needed(slots)) && sizes(slots)[0] <= largest {
+            if slots == LEAST_SLOTS || fits(slots) {
                 match gpu.allocating(|device| sizes(slots).map(|size| buffer(device, size, BufferUsages::STORAGE))) {
                     Err(crate::device::DeviceError::OutOfMemory) if slots > LEAST_SLOTS => {}
                     other => break other?,
@@ -59,7 +62,9 @@ impl Room {
             }
             slots /= 2;
         };
-        let (slots, tiles) = (slots as u32, (slots * TILES_A_SLOT) as u32);
+        // Some stages have an invocation for each tile, in one dispatch.
+        let most_tiles = u64::from(limits.max_compute_workgroups_per_dimension) * u64::from(GROUP);
+        let (slots, tiles) = (slots as u32, (slots * TILES_A_SLOT).min(most_tiles) as u32);
         let (plans, bindings) = gpu.allocating(|device| {
             let plans = buffer(device, (PASSES * PLAN_BYTES).into(), BufferUsages::UNIFORM);
             let plan = wgpu::BufferBinding { buffer: &plans, offset: 0, size: wgpu::BufferSize::new(16) };

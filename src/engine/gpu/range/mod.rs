@@ -24,8 +24,8 @@ use super::batch::{Batch, MAX_PARTS};
 use super::flight::{Part, Steps};
 use super::stepping::submission_time;
 use crate::device::{DeviceError, Gpu, bind};
-use crate::engine::tiled::{Pass, Stepped};
-use crate::engine::{Budget, EngineError, EngineKind};
+use crate::engine::tiled::{Pass, Stepped, Tiles};
+use crate::engine::{Budget, EngineError, EngineKind, check_gpu_budget};
 use crate::model::{AnyRule, Rect, Setting};
 
 /// The [`Room`] of a lot, on a software adapter, where it should stay in the cache, and on a card.
@@ -116,14 +116,18 @@ impl GpuTiles {
             self.directory.used().filter(|&slot| awake[slot as usize]).map(|slot| self.rect(slot)).collect();
         let (counting, cut) = (&ranges.counting, Cut::new(&ranges.counting, &tiles));
         let board = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
-        let fits = |bytes: &u64| self.allowance.permits((board + bytes).into());
-        let bytes = Some(if self.gpu.is_software() { LOT_BYTES.0 } else { LOT_BYTES.1 }).filter(fits).unwrap_or(0);
+        let roomy = if self.gpu.is_software() { LOT_BYTES.0 } else { LOT_BYTES.1 };
+        let affordable = roomy.min(self.gpu.free_memory()?.max(ranges.memory()));
+        let bytes = if self.allowance.permits((board + affordable).into()) { affordable } else { 0 };
         let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.flight.quota.least() as usize);
         let room = cut.room(images);
         self.allowance.check((board + room.bytes()).into())?;
         let kept = ranges.scratch.clone().filter(|old| old.room.holds(&room));
-        let scratch = kept.map_or_else(|| self.range_scratch(room), Ok)?;
+        let scratch = match kept {
+            Some(kept) => kept,
+            None => self.range_scratch(room)?,
+        };
         let lots = cut.lots(setting.rule.states(), images, &self.directory, &awake);
         let round = Round { awake, lots: lots.into_iter().map(|lot| (lot, None)).collect() };
         if let Some(ranges) = &mut self.ranges {
@@ -132,7 +136,8 @@ impl GpuTiles {
         Ok(())
     }
 
-    fn range_scratch(&self, room: Room) -> Result<Scratch, DeviceError> {
+    fn range_scratch(&self, room: Room) -> Result<Scratch, EngineError> {
+        check_gpu_budget(&self.gpu, room.bytes().into(), self.memory())?;
         let [width, height] = room.texels;
         let windows = self.gpu.allocating(|device| texture(device, width, height).create_view(&Default::default()))?;
         Ok(Scratch { room, words: self.scratch(room.scratch)?, windows })
@@ -205,12 +210,7 @@ impl GpuTiles {
                         lot.groups(*stage, counting.workgroups),
                     );
                 }
-                parts.push(Part {
-                    slots: lot.slots(),
-                    begins: next == 0,
-                    ends: next + 1 == count,
-                    takes_fingerprint,
-                });
+                parts.push(Part { slots: lot.slots(), begins: next == 0, ends: next + 1 == count, takes_fingerprint });
                 (next, spent) = (next + 1, spent + lot.slots());
             }
             if next == count {

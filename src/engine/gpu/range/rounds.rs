@@ -126,10 +126,16 @@ impl GpuTiles {
     }
 
     /// The distinct tiles that a change in `areas` can reach in so many `generations`.
-    fn reached_tiles(&self, setting: &Setting, areas: &[Rect], generations: usize) -> Result<Vec<TilePos>, EngineError> {
+    fn reached_tiles(
+        &self,
+        setting: &Setting,
+        areas: &[Rect],
+        generations: usize,
+    ) -> Result<Vec<TilePos>, EngineError> {
         let layout = &self.directory.layout;
         // On a small torus, the margin should not go round and round.
-        let margin = |reach: u32, side: Option<u32>| (reach as usize * generations).min(side.unwrap_or(u32::MAX) as usize);
+        let margin =
+            |reach: u32, side: Option<u32>| (reach as usize * generations).min(side.unwrap_or(u32::MAX) as usize);
         let [across, down] = setting.rule.reach();
         let (width, height) = layout.topology.size();
         let mut tiles = layout

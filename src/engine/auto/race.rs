@@ -1,0 +1,273 @@
+//! Which of the CPU and the GPU is faster on this board, by timing each in turn. It has no clock of its own.
+//!
+//! No formula tells that for every rule and machine: a laptop's GPU may lose to its own CPU under one rule, and win under
+//! the next. So one engine holds the board, and now and then the other challenges it. The challenger is given the board,
+//! warms up, and is timed for a moment. If its generations are slower than the holder's last ones, the board goes back.
+//!
+//! Boards change as they evolve, so no result is final. The next challenge waits until it would cost under a twentieth
+//! of the time since the last, and longer still after a clear result, or late in a long run.
+
+use crate::engine::EngineKind;
+
+/// Seconds after a move that are not timed. Drivers may finish compiling a kernel only as it first runs, submissions
+/// start short, and the CPU's pages are fresh.
+const WARM_UP: f64 = 0.25;
+/// The least seconds and passes of a timing. Generations are counted a whole pass at a time, so few passes say little.
+const TIMING_SECONDS: f64 = 0.25;
+const TIMING_PASSES: f64 = 16.0;
+/// The time between two challenges, as a multiple of what one takes.
+const CHALLENGE_GAP: f64 = 20.0;
+/// An engine that is this many times as fast as the other has won clearly.
+const CLEAR_LEAD: f64 = 4.0;
+
+/// What the board costs as it is now, in seconds.
+#[derive(Clone, Copy)]
+pub struct Stakes {
+    /// A generation on the CPU, if that has not been timed.
+    pub cpu_guess: f64,
+    /// A move from either engine to the other.
+    pub move_seconds: f64,
+    /// All the stepping so far.
+    pub elapsed: f64,
+}
+
+/// Work that has been timed.
+#[derive(Clone, Copy, Default)]
+struct Timing {
+    seconds: f64,
+    generations: f64,
+}
+
+impl Timing {
+    fn seconds_a_generation(self) -> Option<f64> {
+        (self.generations > 0.0).then(|| self.seconds / self.generations)
+    }
+}
+
+/// The time that one engine has had the board.
+struct Stint {
+    engine: EngineKind,
+    warm_up: Timing,
+    /// The timing that is being gathered, and the last that was long enough.
+    current: Timing,
+    complete: Option<Timing>,
+}
+
+impl Stint {
+    fn new(engine: EngineKind) -> Self {
+        Self { engine, warm_up: Timing::default(), current: Timing::default(), complete: None }
+    }
+
+    fn add(&mut self, seconds: f64, generations: f64, pass: f64) {
+        let is_warm = self.warm_up.seconds >= WARM_UP && self.warm_up.generations > 0.0;
+        let timing = if is_warm { &mut self.current } else { &mut self.warm_up };
+        timing.seconds += seconds;
+        timing.generations += generations;
+        if self.current.seconds >= TIMING_SECONDS && self.current.generations >= TIMING_PASSES * pass {
+            self.complete = Some(std::mem::take(&mut self.current));
+        }
+    }
+
+    /// The best figure that there is, however short the stint was.
+    fn seconds_a_generation(&self) -> Option<f64> {
+        self.complete.unwrap_or(self.current).seconds_a_generation().or(self.warm_up.seconds_a_generation())
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Phase {
+    /// No GPU has been wanted. It challenges as soon as one is.
+    #[default]
+    Open,
+    /// The other engine should be given the board, to be timed.
+    Challenging,
+    /// The engine in hand is the challenger.
+    Trial,
+    /// It has lost, and the other should have the board back for so many seconds.
+    Conceding { wait: f64 },
+    /// The engine in hand keeps the board for so many seconds more.
+    Holding { wait: f64 },
+}
+
+#[derive(Default)]
+pub struct Race {
+    /// The generations of a pass.
+    pass: f64,
+    phase: Phase,
+    stint: Option<Stint>,
+    /// Seconds a generation on the other engine, when it last had the board.
+    rival: Option<f64>,
+    /// Whether a trial has ended. Until then the CPU's figure is rough: a guess, or timed while kernels were compiled.
+    has_result: bool,
+    has_cpu_won: bool,
+}
+
+fn other(engine: EngineKind) -> EngineKind {
+    if engine == EngineKind::Gpu { EngineKind::Simd } else { EngineKind::Gpu }
+}
+
+impl Race {
+    pub fn new(generations_a_pass: u32) -> Self {
+        Self { pass: generations_a_pass.into(), ..Self::default() }
+    }
+
+    pub fn has_cpu_won(&self) -> bool {
+        self.has_cpu_won
+    }
+
+    pub fn is_on_trial(&self) -> bool {
+        self.phase == Phase::Trial
+    }
+
+    /// Whether a trial is running, or may begin with the next timing.
+    pub fn is_undecided(&self) -> bool {
+        self.stint.is_none() || matches!(self.phase, Phase::Challenging | Phase::Trial)
+    }
+
+    /// Call while the board is too small for a GPU. The CPU's timing is kept, for when it has grown.
+    pub fn call_off(&mut self) {
+        self.phase = Phase::Open;
+        self.has_result = false;
+    }
+
+    /// Call while the board is placed for another reason than speed.
+    pub fn start_afresh(&mut self) {
+        self.call_off();
+        self.stint = None;
+    }
+
+    /// Takes note that `engine` has done so many `generations` in so many `seconds`.
+    pub fn note(&mut self, engine: EngineKind, seconds: f64, generations: f64) {
+        if engine == EngineKind::HashLife {
+            return;
+        }
+        if self.stint.as_ref().is_none_or(|stint| stint.engine != engine) {
+            self.rival = self.stint.as_ref().and_then(Stint::seconds_a_generation);
+            self.phase = match self.phase {
+                Phase::Conceding { wait } => Phase::Holding { wait },
+                _ if engine == EngineKind::Gpu || self.rival.is_some() => Phase::Trial,
+                _ => Phase::Open,
+            };
+            self.stint = None;
+        }
+        self.stint.get_or_insert_with(|| Stint::new(engine)).add(seconds, generations, self.pass);
+        if let Phase::Holding { wait } = &mut self.phase {
+            *wait -= seconds;
+        }
+    }
+
+    /// `simd` or `gpu`: the one that should have the board now.
+    pub fn choose(&mut self, stakes: Stakes) -> EngineKind {
+        let holder = self.stint.as_ref().map_or(EngineKind::Simd, |stint| stint.engine);
+        self.phase = match self.phase {
+            Phase::Open => Phase::Challenging,
+            Phase::Holding { wait } if wait <= 0.0 => Phase::Challenging,
+            Phase::Trial => self.judge(holder, stakes),
+            unchanged => unchanged,
+        };
+        match self.phase {
+            Phase::Challenging | Phase::Conceding { .. } => other(holder),
+            Phase::Open | Phase::Trial | Phase::Holding { .. } => holder,
+        }
+    }
+
+    /// The challenger's seconds a generation, once it is known whether that is more than the `rival`'s.
+    fn trial_result(&self, rival: f64) -> Option<f64> {
+        let stint = self.stint.as_ref()?;
+        if let Some(timing) = stint.complete {
+            return timing.seconds_a_generation();
+        }
+        // It may lose sooner, if it is slower even with the pass in hand counted as done.
+        let at_best = stint.current.seconds / (stint.current.generations + self.pass);
+        (stint.current.seconds >= TIMING_SECONDS && at_best > rival).then_some(at_best)
+    }
+
+    /// The phase that follows from the trial so far.
+    fn judge(&mut self, challenger: EngineKind, stakes: Stakes) -> Phase {
+        let rival = self.rival.unwrap_or(stakes.cpu_guess);
+        let Some(own) = self.trial_result(rival) else { return Phase::Trial };
+        let is_first = !std::mem::replace(&mut self.has_result, true);
+        let has_lost = own > rival;
+        let lead = if has_lost { own / rival } else { rival / own };
+        let round_trip = 2.0 * stakes.move_seconds;
+        log::debug!("a generation takes {own:.2e} s on {challenger}, against {rival:.2e} s on {}", other(challenger));
+
+        // Nobody loses to a guess, and a narrow win over a rough figure proves nothing. So the CPU is timed next, once
+        // the run has lasted long enough to bear the moves.
+        let is_in_doubt = if has_lost { self.rival.is_none() } else { is_first && lead < CLEAR_LEAD };
+        if is_in_doubt {
+            return Phase::Holding { wait: 2.0 * round_trip };
+        }
+        let challenge = round_trip + WARM_UP + TIMING_SECONDS;
+        let wait = (CHALLENGE_GAP * challenge * (lead / CLEAR_LEAD).max(1.0)).max(stakes.elapsed / 2.0);
+        let winner = if has_lost { other(challenger) } else { challenger };
+        self.has_cpu_won |= winner == EngineKind::Simd;
+        if has_lost { Phase::Conceding { wait } } else { Phase::Holding { wait } }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use EngineKind::{Gpu, Simd};
+
+    const TICK: f64 = 0.1;
+
+    /// Races for a minute from `engine`, where `cost` gives an engine's seconds a generation at each moment. Returns the
+    /// engine at each tick.
+    fn race(mut engine: EngineKind, cpu_guess: f64, cost: impl Fn(EngineKind, f64) -> f64) -> Vec<EngineKind> {
+        let mut race = Race::new(16);
+        let mut engines = Vec::new();
+        let mut unfinished = 0.0;
+        for tick in 0..600 {
+            let elapsed = f64::from(tick) * TICK;
+            unfinished += TICK / cost(engine, elapsed);
+            let generations = (unfinished / 16.0).floor() * 16.0;
+            unfinished -= generations;
+            race.note(engine, TICK, generations);
+            engine = race.choose(Stakes { cpu_guess, move_seconds: 0.02, elapsed });
+            engines.push(engine);
+        }
+        engines
+    }
+
+    fn share(engines: &[EngineKind], wanted: EngineKind) -> f64 {
+        engines.iter().filter(|&&engine| engine == wanted).count() as f64 / engines.len() as f64
+    }
+
+    #[test]
+    fn the_faster_engine_has_the_board_nearly_all_the_time_wherever_it_starts_and_whatever_was_guessed() {
+        for (gpu_cost, winner) in [(1.5e-3, Simd), (1.2e-3, Simd), (30e-3, Simd), (0.8e-3, Gpu), (0.01e-3, Gpu)] {
+            for (start, cpu_guess) in [(Simd, 1e-3), (Gpu, 1e-5), (Gpu, 3e-3)] {
+                let engines = race(start, cpu_guess, |engine, _| if engine == Gpu { gpu_cost } else { 1e-3 });
+                assert!(share(&engines[30..], winner) > 0.94, "{gpu_cost} from {start}: {engines:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_cpu_that_was_slowed_by_the_compiler_gets_a_second_trial_at_once() {
+        let cost = |engine, time| match engine {
+            Gpu => 1.5e-3,
+            _ if time < 0.5 => 3e-3,
+            _ => 1e-3,
+        };
+        assert_eq!(share(&race(Simd, 1e-3, cost)[20..100], Simd), 1.0);
+    }
+
+    #[test]
+    fn the_board_changes_hands_when_its_costs_do() {
+        let cost = |engine, time| match engine {
+            Gpu => 1e-3,
+            _ if time < 15.0 => 2e-3,
+            _ => 0.2e-3,
+        };
+        let engines = race(Simd, 1e-3, cost);
+        assert!(share(&engines[30..150], Gpu) > 0.9 && share(&engines[300..], Simd) > 0.95, "{engines:?}");
+    }
+
+    #[test]
+    fn a_gpu_that_wins_clearly_is_left_alone() {
+        assert_eq!(share(&race(Gpu, 1e-3, |engine, _| if engine == Gpu { 1e-5 } else { 1e-3 }), Gpu), 1.0);
+    }
+}
