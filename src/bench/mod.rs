@@ -9,13 +9,14 @@ mod workloads;
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
+use num_traits::ToPrimitive;
 pub use peers::Peer;
 pub use tuning::{Trial, gpu_rate, saved_shapes, tune, tuning_path};
 pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
 
 use crate::device::Gpu;
 use crate::engine::gpu::RuleKernel;
-use crate::engine::{self, Budget, Cancel, EngineError, EngineKind, Options};
+use crate::engine::{self, Budget, Cancel, Engine, EngineError, EngineKind, Options};
 use crate::vector::InstructionSet;
 
 /// Something that can run a workload.
@@ -132,18 +133,39 @@ impl Conditions {
             engine = open(options)?;
         }
         engine::advance_by(&mut *engine, workload.warm_up)?;
-        let (budget, started) = (Budget::lasting(self.limit).cancelled_by(&self.cancel), Instant::now());
-        // Not a `LongRun`: skipping a cycle would not be stepping.
-        let mut left = workload.generations.clone();
-        while left != BigUint::ZERO {
-            if budget.is_spent() {
-                return Ok(Outcome::TimedOut);
-            }
-            left -= engine.advance(&left, &budget)?;
+        let budget = Budget::lasting(self.limit).cancelled_by(&self.cancel);
+        let Timed { generations, time } = time_steps(&mut *engine, &workload.generations, &budget)?;
+        if generations < workload.generations {
+            return Ok(Outcome::TimedOut);
         }
-        engine.finish()?;
-        Ok(Outcome::Finished { time: started.elapsed(), differing: engine.differing()? })
+        Ok(Outcome::Finished { time, differing: engine.differing()? })
     }
+}
+
+/// Generations that have been stepped, and the time that they took.
+#[derive(Default)]
+pub struct Timed {
+    pub generations: BigUint,
+    pub time: Duration,
+}
+
+impl Timed {
+    /// Generations a second.
+    pub fn rate(&self) -> f64 {
+        self.generations.to_f64().unwrap_or(f64::INFINITY) / self.time.as_secs_f64()
+    }
+}
+
+/// Steps by `generations`, or until `budget` is spent, and waits until that has been done.
+pub fn time_steps(engine: &mut dyn Engine, generations: &BigUint, budget: &Budget) -> Result<Timed, EngineError> {
+    let started = Instant::now();
+    // Not a `LongRun`: skipping a cycle would not be stepping.
+    let mut left = generations.clone();
+    while left != BigUint::ZERO && !budget.is_spent() {
+        left -= engine.advance(&left, budget)?;
+    }
+    engine.finish()?;
+    Ok(Timed { generations: generations - left, time: started.elapsed() })
 }
 
 /// What the figures were measured on.

@@ -60,6 +60,15 @@ impl Workload {
         Self::of("soup", pattern, Some(square_soup(0, side)), generations.into())
     }
 
+    /// The same, with a soup of all the rule's states alike in place of one of states 0 and 1.
+    pub fn in_all_states(mut self) -> Self {
+        let states = self.pattern.setting.rule.states();
+        if let Some(soup) = self.soup.take() {
+            self.pattern.body = Soup { density: 1.0 - 1.0 / states as f64, ..soup }.in_states(states).into();
+        }
+        self
+    }
+
     fn run_by(self, runners: &[Runner]) -> Self {
         Self { runners: runners.to_vec(), ..self }
     }
@@ -103,12 +112,8 @@ fn file(path: &Path, exponent: u32) -> Result<Workload, ReadError> {
 
 /// A 1024² soup on the plane for 256 generations: of states 0 and 1, or if `mixed` of all of them alike.
 fn soup_of_states(rule: AnyRule, mixed: bool) -> Workload {
-    let states = rule.states();
-    let mut workload = Workload::soup(1024, false, rule, 256).run_by(&[AUTO, GPU, SIMD, HASH]);
-    if let Some(soup) = workload.soup.take_if(|_| mixed) {
-        workload.pattern.body = Soup { density: 1.0 - 1.0 / states as f64, ..soup }.in_states(states).into();
-    }
-    workload
+    let workload = Workload::soup(1024, false, rule, 256).run_by(&[AUTO, GPU, SIMD, HASH]);
+    if mixed { workload.in_all_states() } else { workload }
 }
 
 fn named_soup(rule: &str, mixed: bool) -> Result<Workload, ReadError> {

@@ -1,27 +1,68 @@
-//! `doctor`: tests the step kernels on each adapter, and prints what a bug report needs.
+//! `doctor`: tests the kernels on each adapter, and prints what a bug report needs.
+
+use std::process::Command;
+use std::time::Duration;
 
 use super::{Failure, interrupt, notice, print_line};
-use crate::doctor::{self, Finding};
+use crate::doctor::{self, Finding, Plan};
 use crate::engine::{Notices, Options};
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt` and attach that file."
+)]
 pub struct Args {
-    /// Print a line of JSON for each check, and for each fact
+    /// Also time the adapter beside the CPU under each kind of rule, and compare the results. This takes some minutes
+    #[arg(long)]
+    full: bool,
+    /// End --full within this many seconds, and list what there was no time for
+    #[arg(long, value_name = "S", default_value_t = 480, requires = "full", value_parser = clap::value_parser!(u32).range(1..))]
+    seconds: u32,
+    /// Run only the steps of --full whose names contain one of these, such as range or search
+    #[arg(long, value_name = "TEXT,…", value_delimiter = ',', requires = "full")]
+    only: Vec<String>,
+    /// Print a line of JSON for each check, measurement and fact
     #[arg(long)]
     json: bool,
+    /// Be the process in which --full runs its steps
+    #[arg(long, hide = true, conflicts_with = "full")]
+    worker: bool,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+/// `verbosity` is the number of `-v`s, which the worker gets too.
+pub fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
     let options = Options { notices: Some(Notices::to(notice)), tuning: super::board::tuning(), ..Options::default() };
-    let (cancel, mut failures, mut printed) = (interrupt(), 0, Ok(()));
-    doctor::examine(&options, &cancel, |finding: Finding| {
+    if args.worker {
+        return Ok(doctor::serve(&options)?);
+    }
+    let cancel = interrupt();
+    let mut failures = 0;
+    let mut skipped = 0;
+    let mut printed = Ok(());
+    let report = |finding: Finding| {
         failures += usize::from(finding.is_failure());
+        skipped += usize::from(finding.is_skipped());
         if let Err(error) = if args.json { print_line(finding.json()) } else { print_line(finding) } {
             printed = Err(error);
             cancel.cancel();
         }
-    });
+    };
+    if args.full {
+        let program = std::env::current_exe()?;
+        let worker_command = || {
+            let mut command = Command::new(&program);
+            command.args(["doctor", "--worker"]).args(vec!["--verbose"; verbosity.into()]);
+            command
+        };
+        let time = Duration::from_secs(args.seconds.into());
+        doctor::examine_fully(&Plan { worker_command: &worker_command, time, only: &args.only }, &cancel, report);
+    } else {
+        doctor::examine(&options, &cancel, report);
+    }
     printed?;
+    if skipped > 0 {
+        notice(&format!("time did not allow {skipped} of the steps; --seconds gives more"));
+    }
     match failures {
         _ if cancel.is_cancelled() => Err(Failure::Interrupted),
         0 => Ok(()),

@@ -89,7 +89,7 @@ enum Command {
     Render(render::Args),
     /// List the graphics adapters and their limits
     Devices(devices::Args),
-    /// Test every GPU kernel against the reference, and print what a bug report needs
+    /// Test every GPU kernel against the reference, and print what a bug report needs; --full adds timings
     Doctor(doctor::Args),
     /// Print a script that completes commands in a shell
     Completions(manual::Completions),
@@ -126,7 +126,7 @@ pub fn main() -> ExitCode {
         Some(Command::Bench(args)) => bench::run(args),
         Some(Command::Render(args)) => render::run(args),
         Some(Command::Devices(args)) => devices::run(args),
-        Some(Command::Doctor(args)) => doctor::run(args),
+        Some(Command::Doctor(args)) => doctor::run(args, cli.verbose),
         Some(Command::Completions(args)) => manual::completions(args),
         Some(Command::Man(args)) => manual::man(args),
     };

@@ -81,17 +81,11 @@ impl Shot {
         renderer
     }
 
-    /// Draws `picture`, and hands its pixels to `take` from the top, some rows at a time.
-    fn draw(
-        &self,
-        renderer: &Renderer,
-        picture: &Picture,
-        mut take: impl FnMut(&[u8]) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let cells = Layer::of(renderer.gpu(), &picture.view, &picture.sample);
+    /// What to draw of `picture`, whose sample is on the GPU as `cells`.
+    pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a Layer) -> Scene<'a> {
         let mut scene = Scene {
             setting: &picture.setting,
-            cells: &cells,
+            cells,
             trails: picture.trails.as_ref(),
             camera: &self.camera,
             style: &self.style,
@@ -99,7 +93,19 @@ impl Shot {
             density: 1.0,
         };
         scene.snap();
-        renderer.capture(scene, self.size).try_for_each(|band| take(&band.map_err(ExportError::from)?))
+        scene
+    }
+
+    /// Draws `picture`, and hands its pixels to `take` from the top, some rows at a time.
+    pub fn draw(
+        &self,
+        renderer: &Renderer,
+        picture: &Picture,
+        mut take: impl FnMut(&[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let cells = Layer::of(renderer.gpu(), &picture.view, &picture.sample);
+        let mut bands = renderer.capture(self.scene(picture, &cells), self.size);
+        bands.try_for_each(|band| take(&band.map_err(ExportError::from)?))
     }
 }
 

@@ -94,7 +94,7 @@ impl Drawing {
     }
 
     /// Fills all of `target`.
-    pub(super) fn cover(&self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) {
+    pub(crate) fn cover(&self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) {
         self.draw(&mut begin_pass(encoder, target, wgpu::Color::BLACK));
     }
 

@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::harness::Need::{Gpu, Program};
+use crate::harness::Need::{Gpu, Program, Python};
 use crate::program::finish;
 use crate::stored::copy;
 
-tests!([Gpu, Program("bash"), Program("parallel"), Program("bgolly"), Program("python3")]: the_commands_of_the_manual_work);
+tests!([Gpu, Program("bash"), Program("parallel"), Program("bgolly"), Python]: the_commands_of_the_manual_work);
 
 /// What takes minutes, and the smaller job of the same form that is run in its place.
-const SHORTER: [(&str, &str); 11] = [
+const SHORTER: [(&str, &str); 12] = [
     ("32768x32768", "512x512"),
     ("16384x16384", "512x512"),
     ("--soups 20000", "--soups 200"),
@@ -22,6 +22,7 @@ const SHORTER: [(&str, &str); 11] = [
     ("bench conway acorn", "bench acorn"),
     ("bench --file", "bench --only simd --file"),
     ("glidefield bench  ", "glidefield bench acorn --only simd "),
+    ("doctor --full >", "doctor --full --only frame >"),
     ("bench --tune", "bench --tune --limit 1"),
 ];
 

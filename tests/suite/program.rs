@@ -30,7 +30,8 @@ pub fn finish(mut command: Command, input: &str) -> Ran {
     // A program that fails early does not read its input.
     let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
     let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
+    // Python ends its lines as the system does.
+    let text = |bytes| String::from_utf8(bytes).unwrap().replace(if cfg!(windows) { "\r\n" } else { "\n" }, "\n");
     Ran { status: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
 }
 

@@ -1,0 +1,211 @@
+//! Timing a soup on the adapter and on `simd`, and comparing every cell.
+//!
+//! A board is made as large as the adapter steps in a moment, so one list of trials suits a software adapter and the
+//! largest GPU. The CPU may then be a hundred times slower. It does as many of the generations as its time allows, and
+//! the cells are compared at that generation.
+
+use std::time::Duration;
+
+use super::finding::{Comparison, Speeds, Unit};
+use super::steps::{Rivals, StepError};
+use crate::bench::{Timed, Workload, time_steps};
+use crate::engine::gpu::{RuleKernel, asymmetric_table};
+use crate::engine::{self, Budget, Engine, Options};
+use crate::format::Rules;
+use crate::machine;
+use crate::model::{AnyRule, Cells, Soup, Topology};
+
+const SMALLEST_SIDE: u32 = 512;
+
+/// A board is doubled while the adapter would still step it within this time. That is long beside a submission.
+const LONGEST_ON_GPU: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Surface {
+    Torus,
+    /// It grows, so the CPU must keep tiles ahead of it.
+    Plane,
+    /// A pass is one generation there, so the speed is that of the GPU's memory, and of how tiles lie in it.
+    KleinBottle,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum TrialRule {
+    Named(&'static str),
+    /// The same, on a soup of all its states. The CPU has to make that.
+    InAllStates(&'static str),
+    /// A random table of 512 entries, which the GPU reads from the rule uniform.
+    UniformTable,
+}
+
+/// A soup that stays busy for all its generations.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Trial {
+    pub name: &'static str,
+    rule: TrialRule,
+    surface: Surface,
+    generations: u64,
+    largest_side: u32,
+}
+
+const CONWAY: Trial = Trial {
+    name: "conway-torus",
+    rule: TrialRule::Named("B3/S23"),
+    surface: Surface::Torus,
+    generations: 512,
+    largest_side: 65_536,
+};
+
+const fn narrow(name: &'static str, rule: TrialRule) -> Trial {
+    Trial { name, rule, largest_side: 32_768, ..CONWAY }
+}
+
+const fn wide(name: &'static str, rule: &'static str) -> Trial {
+    Trial { name, rule: TrialRule::Named(rule), generations: 64, largest_side: 16_384, ..CONWAY }
+}
+
+pub const TRIALS: [Trial; 11] = [
+    CONWAY,
+    Trial { surface: Surface::Plane, ..narrow("conway-plane", CONWAY.rule) },
+    Trial { surface: Surface::KleinBottle, generations: 64, ..narrow("conway-klein-bottle", CONWAY.rule) },
+    narrow("hensel", TrialRule::Named("B2n3/S23-q")),
+    narrow("table-uniform", TrialRule::UniformTable),
+    narrow("brians-brain", TrialRule::Named("/2/3")),
+    Trial { largest_side: 16_384, ..narrow("wireworld", TrialRule::InAllStates("WireWorld")) },
+    wide("range-5", "R5,C0,M1,S24..60,B24..59,NM"),
+    wide("range-16", "R16,C0,M1,S214..544,B214..539,NM"),
+    wide("range-100", "R100,C0,M1,S7920..20200,B7920..20000,NM"),
+    // A diamond this large is counted with running sums in memory, and not by sliding.
+    wide("range-100-diamond", "R100,C0,M1,S3960..10100,B3960..10000,NN"),
+];
+
+pub const SHAPE_SWEEP: Trial = narrow("kernel-shape", CONWAY.rule);
+
+/// The board is small enough for the cost of a submission to show, and the run holds two of the longest.
+pub const SUBMISSION_SWEEP: Trial =
+    Trial { name: "generations-a-submission", generations: 2048, largest_side: 16_384, ..CONWAY };
+
+impl Trial {
+    fn rule(&self) -> Result<AnyRule, StepError> {
+        Ok(match self.rule {
+            TrialRule::Named(name) | TrialRule::InAllStates(name) => Rules::default().find(name)?.0.rule,
+            TrialRule::UniformTable => asymmetric_table().into(),
+        })
+    }
+
+    fn workload(&self, side: u32) -> Result<Workload, StepError> {
+        let mut workload = Workload::soup(side, self.surface != Surface::Plane, self.rule()?, 0);
+        if self.surface == Surface::KleinBottle {
+            let topology: Topology = format!(":K{side}*,{side}").parse()?;
+            workload.pattern.setting.topology = topology;
+            workload.soup = workload.soup.map(|soup| Soup { area: topology.extent(), ..soup });
+        }
+        Ok(if let TrialRule::InAllStates(_) = self.rule { workload.in_all_states() } else { workload })
+    }
+
+    /// An engine that holds the soup, and has stepped it for long enough to compile its code and reach its pace.
+    fn warm_engine(&self, workload: &Workload, options: &Options) -> Result<Box<dyn Engine>, StepError> {
+        let mut options = options.clone();
+        if self.rule == TrialRule::UniformTable && options.gpu.is_some() {
+            options.tuning.rule_kernel = RuleKernel::Uniform;
+        }
+        let mut engine = engine::open_with(&workload.pattern, workload.soup, &options)?;
+        engine::advance_by(&mut *engine, self.generations / 16)?;
+        Ok(engine)
+    }
+
+    /// Whether there is memory for a board of this `side`, with two copies of its cells to compare.
+    fn has_room(&self, side: u32, rivals: &Rivals) -> Result<bool, StepError> {
+        let bits = u64::from(side).pow(2) * self.rule()?.planes() as u64;
+        // An engine takes a quarter of a byte for each bit. While a plane grows, the GPU holds up to 2.5 times that.
+        let on_gpu = if self.surface == Surface::Plane { bits / 4 * 3 } else { bits / 8 * 3 };
+        Ok(on_gpu <= rivals.gpu.free_memory()? && bits <= machine::memory() / 2)
+    }
+
+    /// The side of the largest board that the adapter steps within about `limit`.
+    fn suitable_side(&self, rivals: &Rivals, limit: Duration) -> Result<u32, StepError> {
+        let mut side = SMALLEST_SIDE;
+        while side < self.largest_side && self.has_room(2 * side, rivals)? {
+            let mut engine = self.warm_engine(&self.workload(side)?, &rivals.on_gpu)?;
+            let timed = time_steps(&mut *engine, &self.generations.into(), &Budget::lasting(limit))?;
+            if 4 * timed.time > limit {
+                break;
+            }
+            side *= 2;
+        }
+        Ok(side)
+    }
+}
+
+fn cells_of(engine: &mut dyn Engine) -> Result<Cells, StepError> {
+    Ok(engine.snapshot()?.into_cells()?)
+}
+
+/// A trial at its size for this adapter, and what the CPU made of it.
+pub struct Baseline {
+    trial: Trial,
+    side: u32,
+    workload: Workload,
+    on_cpu: Timed,
+    cells: Cells,
+}
+
+impl Baseline {
+    pub fn new(trial: &Trial, rivals: &Rivals, limit: Duration) -> Result<Self, StepError> {
+        let side = trial.suitable_side(rivals, limit.min(LONGEST_ON_GPU))?;
+        let workload = trial.workload(side)?;
+        let mut engine = trial.warm_engine(&workload, &rivals.on_cpu)?;
+        // It stops only between stretches, so that no time goes on a pass that is left unfinished.
+        let stretch = (trial.generations / 16).into();
+        let mut on_cpu = Timed::default();
+        while on_cpu.time.is_zero() || (on_cpu.time < limit && on_cpu.generations < trial.generations.into()) {
+            let timed = time_steps(&mut *engine, &stretch, &Budget::default())?;
+            on_cpu.generations += timed.generations;
+            on_cpu.time += timed.time;
+        }
+        Ok(Self { trial: *trial, side, workload, on_cpu, cells: cells_of(&mut *engine)? })
+    }
+
+    pub fn is_of(&self, trial: &Trial) -> bool {
+        self.trial == *trial
+    }
+
+    /// Runs all the generations on the adapter, with a stop to compare the cells where the CPU ended.
+    pub fn compare(&self, rivals: &Rivals) -> Result<Comparison, StepError> {
+        let Self { trial, side, on_cpu, .. } = self;
+        let mut engine = trial.warm_engine(&self.workload, &rivals.on_gpu)?;
+        let compared = time_steps(&mut *engine, &on_cpu.generations, &Budget::default())?;
+        let results_agree = cells_of(&mut *engine)? == self.cells;
+        let rest = time_steps(&mut *engine, &(trial.generations - &on_cpu.generations), &Budget::default())?;
+        let on_gpu = Timed { generations: trial.generations.into(), time: compared.time + rest.time };
+
+        let area = f64::from(*side).powi(2);
+        let speeds = Speeds { unit: Unit::Cells, gpu: area * on_gpu.rate(), cpu: area * on_cpu.rate() };
+        Ok(Comparison {
+            size: format!("{side}x{side} for {} generations", trial.generations),
+            speeds: vec![speeds],
+            results_agree,
+            is_software: rivals.gpu.is_software(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::EngineKind;
+    use crate::model::Paint;
+
+    /// A board that has died or frozen would time only sleep, and would agree with the CPU's under almost any kernel.
+    #[test]
+    fn every_soup_is_still_changing_at_its_end() {
+        for trial in TRIALS {
+            let mut engine = trial.warm_engine(&trial.workload(512).unwrap(), &Options::on(EngineKind::Simd)).unwrap();
+            engine::advance_by(&mut *engine, trial.generations - 2).unwrap();
+            let mut changes = cells_of(&mut *engine).unwrap();
+            engine::advance_by(&mut *engine, 2u8).unwrap();
+            changes.paint(&cells_of(&mut *engine).unwrap(), Paint::Flip);
+            assert!(changes.count() > 512 * 512 / 100, "{}: {}", trial.name, changes.count());
+        }
+    }
+}

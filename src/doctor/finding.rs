@@ -1,0 +1,226 @@
+//! The lines of the report, as text and as JSON.
+
+use std::env::consts::{ARCH, OS};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::bench::Hardware;
+use crate::device;
+use crate::engine::Options;
+
+/// What a step is called.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum StepName {
+    Check(String),
+    /// The lines of a sweep have one `measure`, and each its own `setting`.
+    Measurement {
+        measure: String,
+        setting: Option<String>,
+    },
+}
+
+/// What is counted in a speed.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Unit {
+    Cells,
+    Soups,
+    Frames,
+}
+
+/// So many of a unit a second, on the adapter and on the `simd` engine.
+#[derive(Serialize, Deserialize)]
+pub struct Speeds {
+    pub unit: Unit,
+    pub gpu: f64,
+    pub cpu: f64,
+}
+
+/// The same work, done on the adapter and on the CPU.
+#[derive(Serialize, Deserialize)]
+pub struct Comparison {
+    /// How much work it was, in words.
+    pub size: String,
+    /// The first is the one that people are shown.
+    pub speeds: Vec<Speeds>,
+    pub results_agree: bool,
+    pub is_software: bool,
+}
+
+/// How a step ended.
+#[derive(Serialize, Deserialize)]
+pub enum Outcome {
+    Passed,
+    Compared(Comparison),
+    Failed(String),
+    /// Time did not allow it.
+    Skipped,
+}
+
+/// One line of the report.
+pub enum Finding {
+    /// The program's version, and what it runs on.
+    System,
+    /// An adapter, as [`device::describe`] gives it.
+    Adapter(Value),
+    Step {
+        adapter: String,
+        name: StepName,
+        outcome: Outcome,
+    },
+    /// The cells a second of the default kernel under Conway's rule.
+    Speed {
+        adapter: String,
+        rate: f64,
+        software: bool,
+    },
+}
+
+impl Unit {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Cells => "cells",
+            Self::Soups => "soups",
+            Self::Frames => "frames",
+        }
+    }
+
+    fn show(self, rate: f64) -> String {
+        match self {
+            Self::Cells => format!("{:.1}e9", rate / 1e9),
+            Self::Soups | Self::Frames => format!("{rate:.0}"),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn failed(cause: impl fmt::Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+
+    /// Why the step failed, if it did.
+    pub fn fault(&self) -> Option<&str> {
+        match self {
+            Self::Failed(cause) => Some(cause),
+            Self::Compared(comparison) if !comparison.results_agree => Some("its result differs from the CPU's"),
+            Self::Passed | Self::Compared(_) | Self::Skipped => None,
+        }
+    }
+}
+
+impl Finding {
+    pub(super) fn check(adapter: &str, check: &str, outcome: Outcome) -> Self {
+        Self::Step { adapter: adapter.into(), name: StepName::Check(check.into()), outcome }
+    }
+
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Step { outcome, .. } if outcome.fault().is_some())
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        matches!(self, Self::Step { outcome: Outcome::Skipped, .. })
+    }
+
+    pub fn json(&self) -> Value {
+        match self {
+            Self::System => {
+                let Hardware { cpu, threads, instructions, .. } = Hardware::of(&Options::default());
+                json!({
+                    "version": env!("CARGO_PKG_VERSION"),
+                    "os": OS,
+                    "arch": ARCH,
+                    "instructions": instructions,
+                    "cpu": cpu,
+                    "threads": threads,
+                    "environment": settings(),
+                })
+            }
+            Self::Adapter(fields) => json!({"adapter": fields["name"], "details": fields}),
+            Self::Step { adapter, name, outcome } => step_json(adapter, name, outcome),
+            Self::Speed { adapter, rate, software } => {
+                json!({"adapter": adapter, "cells_per_second": rate, "software": software})
+            }
+        }
+    }
+}
+
+fn step_json(adapter: &str, name: &StepName, outcome: &Outcome) -> Value {
+    let mut line = json!({"adapter": adapter});
+    match name {
+        StepName::Check(check) => line["check"] = json!(check),
+        StepName::Measurement { measure, setting } => {
+            line["measure"] = json!(measure);
+            if let Some(setting) = setting {
+                line["setting"] = json!(setting);
+            }
+        }
+    }
+    if let Outcome::Skipped = outcome {
+        line["skipped"] = json!(true);
+        return line;
+    }
+    line["ok"] = json!(outcome.fault().is_none());
+    if let Outcome::Compared(comparison) = outcome {
+        for Speeds { unit, gpu, cpu } in &comparison.speeds {
+            line[format!("{}_per_second", unit.name())] = json!(gpu);
+            line[format!("cpu_{}_per_second", unit.name())] = json!(cpu);
+        }
+        line["size"] = json!(comparison.size);
+        line["software"] = json!(comparison.is_software);
+    }
+    if let Some(fault) = outcome.fault() {
+        line["error"] = json!(fault);
+    }
+    line
+}
+
+impl fmt::Display for StepName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Check(name) | Self::Measurement { measure: name, setting: None } => f.write_str(name),
+            Self::Measurement { measure, setting: Some(setting) } => write!(f, "{measure} ({setting})"),
+        }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(&Speeds { unit, gpu, cpu }) = self.speeds.first() {
+            let place = if self.is_software { "in software" } else { "on the GPU" };
+            write!(f, "{} {} a second {place}, {} on simd; ", unit.show(gpu), unit.name(), unit.show(cpu))?;
+        }
+        f.write_str(&self.size)
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::System => {
+                let Hardware { cpu, threads, instructions, .. } = Hardware::of(&Options::default());
+                write!(f, "glidefield {} on {OS}, {ARCH}, {instructions}", env!("CARGO_PKG_VERSION"))?;
+                write!(f, "\n  {cpu}, {threads} threads")?;
+                settings().iter().try_for_each(|setting| write!(f, "\n  {setting}"))
+            }
+            Self::Adapter(fields) => write!(f, "\n{}", device::in_words(fields)),
+            Self::Step { name, outcome, .. } => match (outcome.fault(), outcome) {
+                (Some(fault), _) => write!(f, "  FAILED  {name}: {fault}"),
+                (None, Outcome::Skipped) => write!(f, "  skipped {name}"),
+                (None, Outcome::Compared(comparison)) => write!(f, "  ok      {name}: {comparison}"),
+                (None, _) => write!(f, "  ok      {name}"),
+            },
+            Self::Speed { rate, software, .. } => {
+                let note = if *software { ", in software: this is not a GPU's figure" } else { "" };
+                write!(f, "  Conway's rule runs at {} cells a second{note}", Unit::Cells.show(*rate))
+            }
+        }
+    }
+}
+
+/// The environment variables that change which adapter is used, or how.
+fn settings() -> Vec<String> {
+    let all = std::env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));
+    all.filter(|setting| ["WGPU_", "VK_", "GLIDEFIELD_", "RUST_LOG="].iter().any(|start| setting.starts_with(start)))
+        .collect()
+}

@@ -1,0 +1,77 @@
+//! Timing the drawing of a frame, from a board on the adapter and from one on `simd`, and comparing every pixel.
+//!
+//! The adapter draws both. What differs is the sample of the board: `gpu` takes it from its own textures, while `simd`
+//! makes it on the CPU and uploads it.
+
+use std::time::{Duration, Instant};
+
+use super::finding::{Comparison, Speeds, Unit};
+use super::steps::{Rivals, StepError};
+use crate::bench::Workload;
+use crate::engine::{self, Options};
+use crate::export::Shot;
+use crate::model::Rule;
+use crate::render::{Camera, Layer, Renderer, Style};
+
+const BOARD_SIDE: u32 = 2048;
+
+const FRAME: [u32; 2] = [1920, 1080];
+
+/// From further away the two engines sample differently, and their pixels would not be equal.
+const PIXELS_A_CELL: f64 = 1.0;
+
+const LONGEST_TIMING: Duration = Duration::from_secs(1);
+
+struct Drawn {
+    /// Four bytes each.
+    pixels: Vec<u8>,
+    frames_a_second: f64,
+}
+
+fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Result<Drawn, StepError> {
+    let workload = Workload::soup(BOARD_SIDE, true, Rule::CONWAY, 0);
+    let mut engine = engine::open_with(&workload.pattern, workload.soup, options)?;
+    let mut shot = Shot { camera: Camera::default(), size: FRAME, style: Style::default(), sprite: None };
+    let board = workload.pattern.setting.topology.extent();
+    shot.camera.fit(&board.into(), [f64::from(2 * BOARD_SIDE); 2], PIXELS_A_CELL);
+
+    // This first frame also compiles the shaders.
+    let mut pixels = Vec::new();
+    shot.draw(renderer, &shot.take(&mut *engine, None)?, |band| {
+        pixels.extend(band);
+        Ok(())
+    })?;
+
+    let gpu = renderer.gpu();
+    let target = gpu.allocating(|_| Renderer::target(gpu, shot.size, Renderer::RGBA))?;
+    let began = Instant::now();
+    let mut frames = 0;
+    while frames == 0 || began.elapsed() < limit {
+        let picture = shot.take(&mut *engine, None)?;
+        let cells = Layer::of(gpu, &picture.view, &picture.sample);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        renderer.prepare(&shot.scene(&picture, &cells)).cover(&mut encoder, &target);
+        gpu.wait(&gpu.submit(encoder)?)?;
+        frames += 1;
+    }
+    Ok(Drawn { pixels, frames_a_second: f64::from(frames) / began.elapsed().as_secs_f64() })
+}
+
+pub fn compare(rivals: &Rivals, limit: Duration) -> Result<Comparison, StepError> {
+    let renderer = Renderer::new(&rivals.gpu, Renderer::RGBA);
+    let on_gpu = draw_frames(&renderer, &rivals.on_gpu, limit.min(LONGEST_TIMING))?;
+    let on_cpu = draw_frames(&renderer, &rivals.on_cpu, limit.min(LONGEST_TIMING))?;
+    // A render pass that draws nothing would agree with itself.
+    if on_cpu.pixels.chunks(4).all(|pixel| on_cpu.pixels.starts_with(pixel)) {
+        return Err("the frame is blank".into());
+    }
+    let frames = Speeds { unit: Unit::Frames, gpu: on_gpu.frames_a_second, cpu: on_cpu.frames_a_second };
+    let area = f64::from(FRAME[0] * FRAME[1]);
+    let cells = Speeds { unit: Unit::Cells, gpu: area * frames.gpu, cpu: area * frames.cpu };
+    Ok(Comparison {
+        size: format!("{}x{} pixels", FRAME[0], FRAME[1]),
+        speeds: vec![frames, cells],
+        results_agree: on_gpu.pixels == on_cpu.pixels,
+        is_software: rivals.gpu.is_software(),
+    })
+}

@@ -1,0 +1,83 @@
+//! Timing a soup search on the adapter and on `simd`, and comparing their censuses.
+//!
+//! Each engine runs the same search in legs, each of which ends at four times as many soups as the last, for as long
+//! as its time allows. Its speed is that of its last leg, and the censuses are compared after every leg that both ran.
+
+use std::time::{Duration, Instant};
+
+use super::finding::{Comparison, Speeds, Unit};
+use super::steps::{Rivals, StepError};
+use crate::engine::Cancel;
+use crate::model::Rule;
+use crate::search::{Census, Results, Search, Searcher, Shard, Symmetry};
+
+/// Enough soups for every kernel to have work: a few of them have clusters to name, or are handed back to the CPU.
+const FIRST_LEG: u64 = 1024;
+
+pub struct Leg {
+    /// Of all the soups so far.
+    census: Census,
+    soups_a_second: f64,
+}
+
+/// A search that is long enough to get all the GPU's room.
+fn endless_search() -> Results {
+    let search = Search { rule: Rule::CONWAY, seed: "doctor".into(), symmetry: Symmetry::default(), soups: 1 << 40 };
+    Results::new(search, Shard::WHOLE)
+}
+
+/// The first leg, and as many more as should end within `limit`.
+fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result<Vec<Leg>, StepError> {
+    let mut results = endless_search();
+    results.search.soups = FIRST_LEG;
+    let mut legs = Vec::new();
+    let began = Instant::now();
+    loop {
+        let soups = results.remaining();
+        let leg_began = Instant::now();
+        while results.remaining() > 0 {
+            searcher.round(&mut results, cancel)?;
+            if cancel.is_cancelled() {
+                return Err("it was stopped".into());
+            }
+        }
+        let time = leg_began.elapsed();
+        legs.push(Leg { census: results.census.clone(), soups_a_second: soups as f64 / time.as_secs_f64() });
+        if began.elapsed() + 4 * time > limit {
+            return Ok(legs);
+        }
+        results.search.soups *= 4;
+    }
+}
+
+pub fn run_on_cpu(rivals: &Rivals, limit: Duration) -> Result<Vec<Leg>, StepError> {
+    run_legs(&mut Searcher::new(&endless_search().search, &rivals.on_cpu)?, limit, &rivals.cancel)
+}
+
+pub fn compare(rivals: &Rivals, cpu_legs: &[Leg], limit: Duration) -> Result<Comparison, StepError> {
+    let endless = endless_search();
+    let mut searcher = Searcher::new(&endless.search, &rivals.on_gpu)?;
+    searcher.seek_card(&endless, &rivals.cancel)?;
+    let gpu_legs = run_legs(&mut searcher, limit, &rivals.cancel)?;
+    let (Some(on_gpu), Some(on_cpu)) = (gpu_legs.last(), cpu_legs.last()) else { unreachable!("there is a first leg") };
+
+    // A search survives a GPU that fails or hands everything back, and its census then says nothing of the kernels.
+    rivals.gpu.check()?;
+    let in_flight = searcher.soups_in_flight().ok_or("the search gave up the GPU")?;
+    let soups = on_gpu.census.soups;
+    if searcher.on_card() < soups / 2 {
+        return Err(format!("the GPU counted only {} of {soups} soups itself", searcher.on_card()).into());
+    }
+    Ok(Comparison {
+        size: format!("{soups} soups, up to {in_flight} at once"),
+        speeds: vec![Speeds { unit: Unit::Soups, gpu: on_gpu.soups_a_second, cpu: on_cpu.soups_a_second }],
+        results_agree: gpu_legs.iter().zip(cpu_legs).all(|(gpu, cpu)| gpu.census == cpu.census),
+        is_software: rivals.gpu.is_software(),
+    })
+}
+
+/// Whether the first leg gives the same census on both engines.
+pub fn check(rivals: &Rivals) -> Result<bool, StepError> {
+    let cpu_legs = run_on_cpu(rivals, Duration::ZERO)?;
+    Ok(compare(rivals, &cpu_legs, Duration::ZERO)?.results_agree)
+}

@@ -1,0 +1,149 @@
+//! A full examination: it shares out the time, has a worker process run each step, and reports.
+//!
+//! This process never calls the driver, so it always ends in time. A worker that fails a step, crashes or stays silent is
+//! ended, and the next step gets a new one, with a new device.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+
+use super::finding::{Finding, Outcome, StepName};
+use super::worker::{Adapters, Opened, Request, Silence, Worker};
+use super::{FINDING, NO_ADAPTER, OPENING};
+use crate::engine::Cancel;
+
+/// What is kept back at the end, for stopping the worker and printing. A short examination keeps a quarter at most.
+const RESERVE: Duration = Duration::from_secs(2);
+
+/// A step may take a quarter of the time that is left, so that a hang leaves most of it, and at least this long.
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A step that is stopped after this long has hung. One that had less time may only have been slow, and is skipped.
+const HANG: Duration = Duration::from_secs(30);
+
+/// Each engine is timed for at most this part of the time that is left. There are some 40 measurements, and most of them
+/// need far less.
+const TIMING_SHARE: u32 = 60;
+const LONGEST_TIMING: Duration = Duration::from_secs(8);
+
+/// What a full examination is asked to do.
+pub struct Plan<'a> {
+    /// Gives a process that calls [`super::serve`].
+    pub worker_command: &'a dyn Fn() -> Command,
+    /// It ends within this.
+    pub time: Duration,
+    /// If there are any, only the steps whose names contain one of these are run.
+    pub only: &'a [String],
+}
+
+struct Supervisor<'a> {
+    plan: &'a Plan<'a>,
+    worker: Option<Worker>,
+    deadline: Instant,
+    cancel: &'a Cancel,
+    report: &'a mut dyn FnMut(Finding),
+}
+
+/// Checks each adapter, and measures the first that opens, which is the one that boards run on.
+pub fn examine_fully(plan: &Plan<'_>, cancel: &Cancel, mut report: impl FnMut(Finding)) {
+    let deadline = Instant::now() + plan.time - RESERVE.min(plan.time / 4);
+    report(Finding::System);
+    let mut supervisor = Supervisor { plan, worker: None, deadline, cancel, report: &mut report };
+    let adapters = match supervisor.ask::<Adapters>(&Request::ListAdapters).and_then(as_outcome) {
+        Ok(adapters) => adapters,
+        Err(outcome) => return supervisor.tell(Finding::check(NO_ADAPTER, FINDING, outcome)),
+    };
+    let mut has_measured = false;
+    for (adapter, fields) in adapters.into_iter().enumerate() {
+        let name = fields["name"].as_str().unwrap_or_default().to_owned();
+        supervisor.tell(Finding::Adapter(fields));
+        has_measured |= supervisor.examine_adapter(adapter, &name, !has_measured);
+    }
+}
+
+fn as_outcome<T>(reply: Result<T, String>) -> Result<T, Outcome> {
+    reply.map_err(Outcome::Failed)
+}
+
+impl Supervisor<'_> {
+    /// Ctrl-C ends the worker too, which is no finding.
+    fn tell(&mut self, finding: Finding) {
+        if !self.cancel.is_cancelled() {
+            (self.report)(finding);
+        }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// The reply of the worker, which is started if there is none; or else what its silence means for the step.
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Outcome> {
+        let left = self.time_left();
+        if left.is_zero() || self.cancel.is_cancelled() {
+            return Err(Outcome::Skipped);
+        }
+        let patience = (left / 4).max(LEAST_PATIENCE).min(left);
+        let mut worker = match self.worker.take() {
+            Some(worker) => worker,
+            None => Worker::start((self.plan.worker_command)())
+                .map_err(|error| Outcome::Failed(format!("no process could be started for it: {error}")))?,
+        };
+        match worker.ask(request, Instant::now() + patience, self.cancel) {
+            Ok(reply) => {
+                self.worker = Some(worker);
+                Ok(reply)
+            }
+            Err(Silence::Broken(cause)) => Err(Outcome::Failed(cause)),
+            Err(Silence::Overdue) if patience < HANG => Err(Outcome::Skipped),
+            Err(Silence::Overdue) => Err(Outcome::Failed(format!("it hung for {} seconds", patience.as_secs()))),
+        }
+    }
+
+    /// Has a new worker open the adapter, and returns its steps.
+    fn open(&mut self, adapter: usize) -> Result<Vec<StepName>, Outcome> {
+        self.worker = None;
+        self.ask::<Opened>(&Request::Open { adapter }).and_then(as_outcome)
+    }
+
+    fn run(&mut self, adapter: usize, step: usize) -> Result<Outcome, Outcome> {
+        if self.worker.is_none() {
+            self.open(adapter)?;
+        }
+        let limit = (self.time_left() / TIMING_SHARE).min(LONGEST_TIMING);
+        self.ask(&Request::Run { step, limit })
+    }
+
+    /// Runs an adapter's checks, and if it is to be `measured`, its measurements. Returns whether it opened.
+    fn examine_adapter(&mut self, adapter: usize, adapter_name: &str, measured: bool) -> bool {
+        let steps = match self.open(adapter) {
+            Ok(steps) => steps,
+            Err(outcome) => {
+                self.tell(Finding::check(adapter_name, OPENING, outcome));
+                return false;
+            }
+        };
+        self.tell(Finding::check(adapter_name, OPENING, Outcome::Passed));
+        let is_named = |word: &String| steps.iter().any(|step| step.to_string().contains(word));
+        if let Some(unknown) = self.plan.only.iter().find(|word| measured && !is_named(word)) {
+            let outcome = Outcome::Failed(format!("no step has {unknown:?} in its name"));
+            self.tell(Finding::check(adapter_name, "choosing the steps", outcome));
+        }
+        for (step, name) in steps.into_iter().enumerate() {
+            let is_chosen =
+                self.plan.only.is_empty() || self.plan.only.iter().any(|word| name.to_string().contains(word));
+            if !is_chosen || (!measured && matches!(name, StepName::Measurement { .. })) {
+                continue;
+            }
+            let (Ok(outcome) | Err(outcome)) = self.run(adapter, step);
+            let has_failed = outcome.fault().is_some();
+            self.tell(Finding::Step { adapter: adapter_name.into(), name, outcome });
+            if has_failed {
+                // Its device may be lost, or be left with work that never ends.
+                self.worker = None;
+            }
+        }
+        true
+    }
+}
