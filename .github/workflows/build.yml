@@ -19,14 +19,11 @@ defaults:
     shell: bash
 
 jobs:
-  build:
+  test:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-24.04, name: linux-x86_64, program: glidefield }
-          - { os: windows-2022, name: windows-x86_64, program: glidefield.exe }
-          - { os: macos-15, name: macos-arm64, program: glidefield }
+        os: [ubuntu-24.04, windows-2022, macos-15]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     steps:
@@ -38,14 +35,52 @@ jobs:
       - name: Test, with the software adapter, Golly and a display
         if: runner.os == 'Linux'
         run: scripts/test
+      - uses: actions/setup-python@v5
+        if: runner.os != 'Linux'
+        with:
+          python-version: "3.12"
       - name: Test, listing as ignored what needs those programs
         if: runner.os != 'Linux'
         run: cargo test --locked --no-fail-fast
+      - name: Test scripts, and fail if Python was not found
+        if: ${{ !cancelled() && runner.os != 'Linux' }}
+        env:
+          GLIDEFIELD_TEST_STRICT: "1"
+        run: cargo test --locked --test suite -- "scripts::" --skip "window::"
+
+  archive:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # A program needs the glibc that it was linked with, or a later one. So this is the oldest system supported.
+          - { os: ubuntu-24.04, container: "almalinux:9", name: linux-x86_64, program: glidefield }
+          # A fresh Windows has no VCRUNTIME140.dll.
+          - { os: windows-2022, rustflags: -C target-feature=+crt-static, name: windows-x86_64, program: glidefield.exe }
+          - { os: macos-15, name: macos-arm64, program: glidefield }
+    runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
+    timeout-minutes: 60
+    env:
+      RUSTFLAGS: ${{ matrix.rustflags }}
+    steps:
+      - name: Install the linker, a software adapter and rustup in the container
+        if: matrix.container
+        run: |
+          dnf install --assumeyes binutils gcc git mesa-vulkan-drivers vulkan-loader
+          curl --proto '=https' --silent --show-error --fail https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
+      - name: Keep line endings as they are
+        run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - name: Install Rust
+        run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - name: Build
-        if: ${{ !cancelled() }}
         run: cargo build --locked --release
+      - name: Check that it starts on the oldest systems
+        if: runner.os != 'macOS'
+        run: scripts/check-imports target/release/${{ matrix.program }}
       - name: Test each kernel on this system's adapter
-        if: ${{ !cancelled() }}
         run: target/release/${{ matrix.program }} doctor
       - name: Pack
         env:
@@ -65,7 +100,7 @@ jobs:
 
   release:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: build
+    needs: [test, archive]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

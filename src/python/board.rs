@@ -8,10 +8,11 @@ use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::errors::{Raise, options, warn};
+use super::errors::{Raise, options};
 use super::integer::Int;
 use super::picture::picture;
 use super::planes::{pack, unpack};
+use super::warnings::Warnings;
 use super::{interruptibly, is_undisturbed, rules_in};
 use crate::analysis::{budget_for, examine};
 use crate::engine::{self, Edit, Engine, Options};
@@ -33,6 +34,7 @@ fn area_of(Bounds { x, y, width, height }: Bounds) -> Area {
 pub(super) struct Board {
     engine: Mutex<Box<dyn Engine>>,
     options: Options,
+    warnings: Warnings,
     folders: Vec<PathBuf>,
     #[pyo3(get, set)]
     name: Option<String>,
@@ -45,9 +47,19 @@ impl Board {
         &mut **self.engine.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn holding(pattern: Pattern, options: Options, folders: Vec<PathBuf>) -> PyResult<Self> {
+    fn holding(pattern: Pattern, options: Options, warnings: Warnings, folders: Vec<PathBuf>) -> PyResult<Self> {
         let engine = Mutex::new(engine::open(&pattern, &options).raise()?);
-        Ok(Self { engine, options, folders, name: pattern.name, comments: pattern.comments })
+        Ok(Self { engine, options, warnings, folders, name: pattern.name, comments: pattern.comments })
+    }
+
+    /// Another board with the same choices.
+    fn holding_instead(&self, pattern: Pattern) -> PyResult<Self> {
+        Self::holding(pattern, self.options.clone(), self.warnings.clone(), self.folders.clone())
+    }
+
+    /// Does `work` without the GIL, and then gives its notices.
+    fn detach<T: Send>(&mut self, py: Python<'_>, work: impl FnOnce(&mut Self) -> PyResult<T> + Send) -> PyResult<T> {
+        self.warnings.clone().detach(py, || work(self))
     }
 
     fn pattern(&mut self) -> PyResult<Pattern> {
@@ -62,8 +74,9 @@ impl Board {
         load: impl FnOnce(&format::Rules) -> Option<Result<format::Loaded, format::ReadError>> + Send,
         fill: impl FnOnce(&mut Pattern) -> PyResult<()> + Send,
     ) -> PyResult<Self> {
-        let options = options(&engine, memory, threads)?;
-        let (made, notices) = py.detach(|| {
+        let warnings = Warnings::default();
+        let options = options(&engine, memory, threads, &warnings)?;
+        warnings.detach(py, || {
             let rules = rules_in(&folders).choosing(rule.as_deref());
             let loaded = load(&rules).transpose().raise()?;
             let found = rule.filter(|_| loaded.is_none()).map(|text| rules.find(&text)).transpose().raise()?;
@@ -72,10 +85,10 @@ impl Board {
                 (board.map(|it| it.parse()).transpose().raise()?, border.map(|it| it.parse()).transpose().raise()?);
             let Start { mut pattern, notices, .. } =
                 BoardOptions { rule, board, border, ..BoardOptions::default() }.start(loaded).raise()?;
+            warnings.add(said.into_iter().flatten().chain(notices));
             fill(&mut pattern)?;
-            PyResult::Ok((Self::holding(pattern, options, folders)?, [said.unwrap_or_default(), notices].concat()))
-        })?;
-        warn(py, &notices).map(|()| made)
+            Self::holding(pattern, options, warnings.clone(), folders)
+        })
     }
 }
 
@@ -120,12 +133,14 @@ impl Board {
     }
 
     fn copy(&mut self, py: Python<'_>) -> PyResult<Self> {
-        py.detach(|| Self::holding(self.pattern()?, self.options.clone(), self.folders.clone()))
+        self.detach(py, |board| board.pattern().and_then(|pattern| board.holding_instead(pattern)))
     }
 
     fn advance(&mut self, py: Python<'_>, generations: Int) -> PyResult<()> {
         let (generations, mut raised) = (generations.count()?, None);
-        py.detach(|| engine::advance_while(self.engine(), generations, &mut || is_undisturbed(&mut raised))).raise()?;
+        self.detach(py, |board| {
+            engine::advance_while(board.engine(), generations, &mut || is_undisturbed(&mut raised)).raise()
+        })?;
         raised.map_or(Ok(()), Err)
     }
 
@@ -134,16 +149,16 @@ impl Board {
     }
 
     fn population(&mut self, py: Python<'_>) -> PyResult<Option<Int>> {
-        Ok(py.detach(|| self.engine().population()).raise()?.map(Int::from))
+        Ok(self.detach(py, |board| board.engine().population().raise())?.map(Int::from))
     }
 
     fn differing(&mut self, py: Python<'_>) -> PyResult<Int> {
-        py.detach(|| self.engine().differing()).map(Int::from).raise()
+        self.detach(py, |board| board.engine().differing().map(Int::from).raise())
     }
 
     fn state_counts(&mut self, py: Python<'_>) -> PyResult<BTreeMap<u8, Int>> {
-        py.detach(|| {
-            Ok(self
+        self.detach(py, |board| {
+            Ok(board
                 .engine()
                 .snapshot()
                 .raise()?
@@ -155,7 +170,7 @@ impl Board {
     }
 
     fn bounds(&mut self, py: Python<'_>) -> PyResult<Option<Area>> {
-        Ok(py.detach(|| self.engine().bounds()).raise()?.map(area_of))
+        Ok(self.detach(py, |board| board.engine().bounds().raise())?.map(area_of))
     }
 
     /// All of a finite board.
@@ -182,17 +197,17 @@ impl Board {
 
     fn set_rule(&mut self, py: Python<'_>, text: &str) -> PyResult<()> {
         let (RuleSpec { rule, grid }, notices) = rules_in(&self.folders).find(text).raise()?;
-        py.detach(|| {
-            let Setting { rule: old, topology, .. } = self.engine().setting();
+        self.warnings.add(notices);
+        self.detach(py, |board| {
+            let Setting { rule: old, topology, .. } = board.engine().setting();
             if grid.is_none_or(|grid| grid == *topology) && rule.keeps_cells_of(old) {
-                return self.engine().set_rule(rule).raise();
+                return board.engine().set_rule(rule).raise();
             }
-            let pattern = self.pattern()?.under(rule).raise()?;
+            let pattern = board.pattern()?.under(rule).raise()?;
             let pattern = grid.map_or(Ok(pattern.clone()), |grid| crate::tasks::move_to(&pattern, grid)).raise()?;
-            *self = Self::holding(pattern, self.options.clone(), self.folders.clone())?;
+            *board = board.holding_instead(pattern)?;
             Ok(())
-        })?;
-        warn(py, &notices)
+        })
     }
 
     /// The planes of the cells that differ from the background in a rectangle.
@@ -212,8 +227,10 @@ impl Board {
         }
         PyBytes::new_with(py, count * width.div_ceil(8) * height, |planes| {
             let area = Bounds { x: x.0, y: y.0, width: width.into(), height: height.into() };
-            let mut read = || self.engine().read(&area).map(|cells| pack(&cells, planes, width, height));
-            if width == 0 || height == 0 { Ok(()) } else { py.detach(&mut read).raise() }
+            if width == 0 || height == 0 {
+                return Ok(());
+            }
+            self.detach(py, |board| board.engine().read(&area).map(|cells| pack(&cells, planes, width, height)).raise())
         })
     }
 
@@ -227,8 +244,8 @@ impl Board {
         height: usize,
     ) -> PyResult<()> {
         let area = Bounds { x: corner.0.0, y: corner.1.0, width: width.into(), height: height.into() };
-        py.detach(|| {
-            let (cells, Setting { rule, topology, .. }) = (unpack(planes, width, height)?, self.engine().setting());
+        self.detach(py, |board| {
+            let (cells, Setting { rule, topology, .. }) = (unpack(planes, width, height)?, board.engine().setting());
             if let Some(state) = cells.state_counts().into_keys().find(|&state| usize::from(state) >= rule.states()) {
                 return Err(engine::EngineError::State(state, rule.states())).raise();
             }
@@ -236,23 +253,27 @@ impl Board {
                 return Err(PyIndexError::new_err("those cells are not all on the board"));
             }
             let paint = Edit::Paint { origin: area.origin(), cells, paint: Paint::Set };
-            [Edit::Clear(area), paint].iter().try_for_each(|edit| self.engine().edit(edit)).raise()
+            [Edit::Clear(area), paint].iter().try_for_each(|edit| board.engine().edit(edit)).raise()
         })
     }
 
     fn save(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        warn(py, &py.detach(|| format::save(&self.pattern()?, &path).raise())?)
+        self.detach(py, |board| {
+            let notices = format::save(&board.pattern()?, &path).raise()?;
+            board.warnings.add(notices);
+            Ok(())
+        })
     }
 
     fn rle(&mut self, py: Python<'_>) -> PyResult<String> {
         let mut text = Vec::new();
-        py.detach(|| format::write(&self.pattern()?, Format::Rle, &mut text).raise())?;
+        self.detach(py, |board| format::write(&board.pattern()?, Format::Rle, &mut text).raise())?;
         Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
     /// What the pattern is, as JSON.
     fn identify(&mut self, py: Python<'_>, generations: Option<u64>) -> PyResult<String> {
-        interruptibly(py, |cancel| {
+        interruptibly(py, &self.warnings.clone(), |cancel| {
             let pattern = self.pattern()?;
             let (identity, inventory) =
                 examine(&pattern, generations.unwrap_or_else(|| budget_for(&pattern)), &self.options, cancel)
@@ -265,6 +286,6 @@ impl Board {
     fn picture<'py>(&mut self, py: Python<'py>, area: Area, side: u32) -> PyResult<Bound<'py, PyBytes>> {
         let (x, y, width, height) = area;
         let area = Bounds { x: x.0, y: y.0, width: width.count()?, height: height.count()? };
-        Ok(PyBytes::new(py, &py.detach(|| picture(self.engine(), &area, side.clamp(16, 4096)))?))
+        Ok(PyBytes::new(py, &self.detach(py, |board| picture(board.engine(), &area, side.clamp(16, 4096)))?))
     }
 }

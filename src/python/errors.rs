@@ -1,12 +1,12 @@
 //! Which of Python's exceptions each error becomes.
 
 use std::any::Any;
-use std::ffi::CString;
 use std::io;
 
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyUserWarning, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+use super::warnings::Warnings;
 use crate::engine::{EngineError, Options};
 use crate::format::{Cause, ReadError, WriteError};
 use crate::model::TooLarge;
@@ -43,16 +43,19 @@ impl<T, E: std::error::Error + 'static> Raise<T> for Result<T, E> {
     }
 }
 
-/// Gives each notice as a warning.
-pub(super) fn warn(py: Python<'_>, notices: &[String]) -> PyResult<()> {
-    let warn =
-        |text: &String| PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(text.replace('\0', " "))?, 2);
-    notices.iter().try_for_each(warn)
-}
-
-pub(super) fn options(engine: &str, memory: Option<u64>, threads: Option<usize>) -> PyResult<Options> {
+pub(super) fn options(
+    engine: &str,
+    memory: Option<u64>,
+    threads: Option<usize>,
+    warnings: &Warnings,
+) -> PyResult<Options> {
     if threads == Some(0) || memory == Some(0) {
         return Err(PyValueError::new_err("threads and memory are at least 1"));
     }
-    Ok(Options { memory, threads, ..Options::on(engine.parse().map_err(PyValueError::new_err)?) })
+    Ok(Options {
+        memory,
+        threads,
+        notices: Some(warnings.sink()),
+        ..Options::on(engine.parse().map_err(PyValueError::new_err)?)
+    })
 }

@@ -5,6 +5,7 @@ mod errors;
 mod integer;
 mod picture;
 mod planes;
+mod warnings;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -20,6 +21,7 @@ use crate::model::{Pattern, Rule};
 use crate::script::{Answerer, Session};
 use crate::search::{Merged, Results, Search, Searcher, Shard};
 use errors::{Raise, options};
+use warnings::Warnings;
 
 /// Whether no signal has raised an exception, which is otherwise left in `raised`.
 fn is_undisturbed(raised: &mut Option<PyErr>) -> bool {
@@ -28,9 +30,13 @@ fn is_undisturbed(raised: &mut Option<PyErr>) -> bool {
 }
 
 /// Does `work` without the GIL, and cancels it on Ctrl-C.
-fn interruptibly<T: Send>(py: Python<'_>, work: impl FnOnce(&Cancel) -> PyResult<T> + Send) -> PyResult<T> {
+fn interruptibly<T: Send>(
+    py: Python<'_>,
+    warnings: &Warnings,
+    work: impl FnOnce(&Cancel) -> PyResult<T> + Send,
+) -> PyResult<T> {
     let (cancel, mut raised) = (&Cancel::default(), None);
-    let outcome = py.detach(|| {
+    let outcome = warnings.detach(py, || {
         std::thread::scope(|scope| {
             let (alive, ended) = std::sync::mpsc::channel::<()>();
             let worker = scope.spawn(move || (work(cancel), drop(alive)).0);
@@ -50,26 +56,29 @@ fn interruptibly<T: Send>(py: Python<'_>, work: impl FnOnce(&Cancel) -> PyResult
 
 /// What the `golly` module talks to, where no program has started it.
 #[pyclass(module = "glidefield._native")]
-struct Host(Mutex<(Session, Answerer)>);
+struct Host {
+    script: Mutex<(Session, Answerer)>,
+    warnings: Warnings,
+}
 
 #[pymethods]
 impl Host {
     #[new]
     fn new() -> Self {
-        Self(Mutex::new((
-            Session::on(Pattern::default(), None, Rules::installed(&[]), Options::default()),
-            Answerer::default(),
-        )))
+        let warnings = Warnings::default();
+        let options = Options { notices: Some(warnings.sink()), ..Options::default() };
+        let session = Session::on(Pattern::default(), None, Rules::installed(&[]), options);
+        Self { script: Mutex::new((session, Answerer::default())), warnings }
     }
 
     /// Carries out some requests, and returns any reply.
     fn exchange<'py>(&mut self, py: Python<'py>, mut requests: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-        let ((session, answerer), mut raised) = (self.0.get_mut().unwrap_or_else(PoisonError::into_inner), None);
+        let ((session, answerer), mut raised) = (self.script.get_mut().unwrap_or_else(PoisonError::into_inner), None);
         let mut reply = Vec::new();
-        py.detach(|| {
+        self.warnings.detach(py, || {
             let goes_on = &mut || is_undisturbed(&mut raised);
             while answerer.answer(&mut requests, &mut reply, |request| session.serve(request, goes_on))? {}
-            Ok::<_, std::io::Error>(())
+            Ok(())
         })?;
         raised.map_or_else(|| Ok(PyBytes::new(py, &reply)), Err)
     }
@@ -86,9 +95,11 @@ fn search(
     engine: &str,
     threads: Option<usize>,
 ) -> PyResult<String> {
-    let (rule, options): (Rule, _) = (rule.parse().raise()?, options(engine, None, threads)?);
+    let warnings = Warnings::default();
+    let rule: Rule = rule.parse().raise()?;
+    let options = options(engine, None, threads, &warnings)?;
     let search = Search { rule, seed, symmetry: symmetry.parse().map_err(PyValueError::new_err)?, soups };
-    interruptibly(py, |cancel| {
+    interruptibly(py, &warnings, |cancel| {
         let (mut searcher, mut results) =
             (Searcher::new(&search, &options).raise()?, Results::new(search, Shard::WHOLE));
         while results.remaining() > 0 && !cancel.is_cancelled() {

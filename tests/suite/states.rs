@@ -18,6 +18,7 @@ tests!([Need::Gpu]: gpu_matches);
 tests!([Need::Program("bgolly")]: cpu_engines_match_golly, zips_of_gollys_collection_open);
 tests!([Need::Program("bgolly"), Need::Gpu]: gpu_matches_golly);
 tests!([Need::Program("bgolly"), Need::Data]: collection_gives_gollys_counts);
+tests!([Need::Program("bgolly"), Need::Data, Need::Gpu]: collection_gives_gollys_counts_on_the_gpu);
 
 /// Each neighbourhood, with its number of neighbours and its symmetries.
 const NEIGHBOURHOODS: [(&str, usize, &str); 4] = [
@@ -298,6 +299,14 @@ pub fn match_gollys_counts(algorithms: &[&str], least_rows: usize, kind: EngineK
 
 fn collection_gives_gollys_counts() {
     match_gollys_counts(&["Generations", "RuleLoader"], 101, EngineKind::Auto, 3);
+}
+
+/// A software adapter takes minutes to compile the kernels of all the `.rule` tables.
+fn collection_gives_gollys_counts_on_the_gpu() {
+    match_gollys_counts(&["Generations"], 17, EngineKind::Gpu, 2);
+    if !glidefield::device::Gpu::shared().unwrap().is_software() {
+        match_gollys_counts(&["RuleLoader"], 84, EngineKind::Gpu, 3);
+    }
 }
 
 fn zips_of_gollys_collection_open() {

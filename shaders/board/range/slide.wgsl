@@ -10,7 +10,8 @@
 // With IS_SQUARE, the rule is one move of runs, each of which lies within one texel. That kernel has no branch to speak
 // of, which matters on software adapters: some run every branch, whether it is taken or not.
 
-// Loops up to this, to SHARED_PLANES and to PLANES are unrolled. A change is a signed number, of at most two for each cell of a word.
+// Loops up to this, to SHARED_PLANES and to PLANES are unrolled. A change is a signed number, of at most two for each
+// cell of a word.
 const CHANGE_PLANES = 8u;
 
 // The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a workgroup.

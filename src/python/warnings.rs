@@ -1,0 +1,41 @@
+//! Notices, which reach Python as warnings.
+
+use std::ffi::CString;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pyo3::exceptions::PyUserWarning;
+use pyo3::prelude::*;
+
+use crate::engine::Notices;
+
+/// The notices that have not been given yet. They arise on any thread and without the GIL, so they wait here until the
+/// call returns to Python. Clones share them.
+#[derive(Clone, Default)]
+pub(super) struct Warnings(Arc<Mutex<Vec<String>>>);
+
+impl Warnings {
+    pub fn add(&self, notices: impl IntoIterator<Item = String>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(notices);
+    }
+
+    pub fn sink(&self) -> Notices {
+        let warnings = self.clone();
+        Notices::to(move |notice| warnings.add([notice.to_owned()]))
+    }
+
+    /// Gives each as a `UserWarning`. That fails if the program has turned warnings into errors.
+    pub fn give(&self, py: Python<'_>) -> PyResult<()> {
+        let notices = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        for notice in notices {
+            PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(notice.replace('\0', " "))?, 2)?;
+        }
+        Ok(())
+    }
+
+    /// Does `work` without the GIL, and then gives the notices, whether it failed or not.
+    pub fn detach<T: Send>(&self, py: Python<'_>, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
+        let outcome = py.detach(work);
+        self.give(py)?;
+        outcome
+    }
+}
