@@ -68,13 +68,13 @@ pub const TRIALS: [Trial; 11] = [
     CONWAY,
     Trial { surface: Surface::Plane, ..narrow("conway-plane", CONWAY.rule) },
     Trial { surface: Surface::KleinBottle, generations: 64, ..narrow("conway-klein-bottle", CONWAY.rule) },
-    narrow("hensel", TrialRule::Named("B2n3/S23-q")),
+    narrow("hensel", TrialRule::Named("B2e3/S23-q4i")),
     narrow("table-uniform", TrialRule::UniformTable),
     narrow("brians-brain", TrialRule::Named("/2/3")),
     Trial { largest_side: 16_384, ..narrow("wireworld", TrialRule::InAllStates("WireWorld")) },
     wide("range-5", "R5,C0,M1,S24..60,B24..59,NM"),
     wide("range-16", "R16,C0,M1,S214..544,B214..539,NM"),
-    wide("range-100", "R100,C0,M1,S7920..20200,B7920..20000,NM"),
+    wide("range-100", "R100,C0,M1,S7920..20200,B7920..15000,NM"),
     // A diamond this large is counted with running sums in memory, and not by sliding.
     wide("range-100-diamond", "R100,C0,M1,S3960..10100,B3960..10000,NN"),
 ];

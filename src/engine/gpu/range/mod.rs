@@ -117,7 +117,8 @@ impl GpuTiles {
         let (counting, cut) = (&ranges.counting, Cut::new(&ranges.counting, &tiles));
         let board = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
         let roomy = if self.gpu.is_software() { LOT_BYTES.0 } else { LOT_BYTES.1 };
-        let affordable = roomy.min(self.gpu.free_memory()?.max(ranges.memory()));
+        // More room only saves dispatches, so half of what is free is left for the board to grow in.
+        let affordable = roomy.min((self.gpu.free_memory()? / 2).max(ranges.memory()));
         let bytes = if self.allowance.permits((board + affordable).into()) { affordable } else { 0 };
         let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.flight.quota.least() as usize);
