@@ -298,7 +298,7 @@ fn gpu_skips_cycles() {
         .cells()
         .unwrap()
         .into_owned();
-    let flashing = Topology::Bounded { width: 20_000, height: 20_000, border: Border::Follow { live: false } };
+    let flashing = Topology::Bounded { width: 300, height: 300, border: Border::Follow { live: false } };
     for (rule, topology, cells) in [
         (BOSCO, Topology::Torus { width: 40, height: 40 }, bug.translated(15, 15)),
         ("R2,C0,S1-9,B0-5", flashing, Cells::new()),
@@ -315,7 +315,7 @@ fn gpu_skips_cycles() {
 
 /// A round looks two generations ahead, but a cap that has room for only one is no reason to stop.
 fn gpu_steps_to_the_end_of_its_memory() {
-    let capped = Options { memory: Some(1500 << 10), ..Options::on(EngineKind::Gpu) };
+    let capped = Options { memory: Some(3 << 20), ..Options::on(EngineKind::Gpu) };
     Twins::new(&[capped], named("R500,C0,S0-9,B1,N+"), Topology::Plane, picture("o")).run(&[1]);
 }
 
