@@ -21,22 +21,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Those types are for two states. [`AnyPattern`] and [`AnyBoard`] take a rule of any family.
+//! They take a [`Rule`] of any family: Generations, History, a `.rule` table or Larger than Life. A notice, such as that
+//! of an unknown field in a file, goes to standard error unless you call [`set_notice_handler`].
 //!
 //! With `default-features = false` only the library is built, with no window and no command line.
 //!
 //! What is documented here keeps working in later releases. What is hidden is public only for the program's own
 //! binary, tests and fuzz targets, and may change at any time.
 
-mod api;
+/// The example in the manual runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
 
-pub use api::{AnyBoard, AnyPattern, Board, Loaded, Pattern, Setting, read_bytes, read_path, save};
+mod api;
+mod board;
+mod notices;
+
+pub use api::{read_bytes, read_path, read_path_with_rules, read_rule, save, to_bytes};
+pub use board::Board;
 #[doc(inline)]
 pub use engine::{EngineError, EngineKind};
 #[doc(inline)]
-pub use format::{ReadError, WriteError};
+pub use format::{Format, Loaded, ReadError, WriteError};
 #[doc(inline)]
-pub use model::{Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Point, Rect, Rule, TooLarge, Topology};
+pub use model::{
+    AnyRule as Rule, Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Pattern, Point, Rect,
+    Rule as TwoStateRule, Setting, TooLarge, Topology,
+};
+pub use notices::set_notice_handler;
 pub use num_bigint::{BigInt, BigUint};
 
 #[doc(hidden)]

@@ -1,5 +1,9 @@
 """Golly's scripting module, on glidefield's engines. Golly's own help describes each function."""
 
+import sys as _sys
+from importlib.machinery import ModuleSpec as _ModuleSpec
+from importlib.util import spec_from_file_location as _spec_from_file_location
+from pathlib import Path as _Path
 from typing import TYPE_CHECKING
 
 from ._cells import join, parse, transform
@@ -127,3 +131,14 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         raise AttributeError(f"glidefield's golly module has no function {name!r}")
+
+
+class _LastResort:
+    """Finds our `glife` when no other is found. As a package of its own, ours would hide Golly's in Golly itself."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> "_ModuleSpec | None":
+        return _spec_from_file_location(name, _Path(__file__).with_name("_glife.py")) if name == "glife" else None
+
+
+_sys.meta_path.append(_LastResort)

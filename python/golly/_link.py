@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import signal
 import socket
@@ -15,6 +16,7 @@ import time
 from array import array
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 HEADER = struct.Struct("III")
 #: So many bytes of requests are sent without waiting for one that needs a reply.
@@ -22,6 +24,10 @@ MOST_WAITING = 1 << 15
 #: Nor does any wait for much longer than so many seconds, so that a script that is ended loses little.
 LONGEST_WAIT = 0.05
 FAILED, INTERRUPTED = 1, 2
+#: The signals that the program takes for Ctrl-C. A scheduler or a terminal sends them to this process too.
+STOPPING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2")
+#: Signals within so many seconds are one, since the program passes on each that it gets.
+ECHO = 0.5
 
 
 class Link:
@@ -38,6 +44,9 @@ class Link:
 
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
         raise NotImplementedError
+
+    def note_interruption(self) -> None:
+        """The boards have said that they were interrupted."""
 
     def add(self, name: str, numbers: Iterable[int], text: str, wants_reply: bool) -> None:
         if self.cells:
@@ -75,6 +84,7 @@ class Link:
             why = data.decode()
             raise RuntimeError(why if why.startswith("earlier, ") else f"{name} error: {why}")
         if flag == INTERRUPTED:
+            self.note_interruption()
             raise KeyboardInterrupt
         return memoryview(reply)[HEADER.size : HEADER.size + 8 * count].cast("q").tolist() if count else [], data
 
@@ -103,18 +113,38 @@ class ToProgram(Link):
         self.speaker: threading.Thread | None = None
         self.is_interrupted = False
         self.refusal: str | None = None
-        signal.signal(signal.SIGINT, self.interrupt)
+        self.interrupted_at = -math.inf
+        #: The signals that are handled here, each with the handler that it had.
+        self.handlers: dict[int, Any] = {}
+        for name in STOPPING:
+            number = getattr(signal, name, None)
+            # Under `nohup` a hang-up is ignored, and stays so.
+            if number and (name == "SIGINT" or signal.getsignal(number) != signal.SIG_IGN):
+                self.handlers[number] = signal.signal(number, self.interrupt)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.leave_to_parent)
         threading.Thread(target=self.keep_flushing, daemon=True).start()
 
+    def note_interruption(self) -> None:
+        """Marks the place from which requests are for tidying up. After a signal, the program drops those before it."""
+        self.interrupted_at = time.monotonic()
+        with self.lock:
+            self.add("resume", (), "", False)
+
     def interrupt(self, *_: object) -> None:
-        """A first Ctrl-C waits for the end of a message, so that the script can still save its work."""
+        """A first signal waits for the end of a message, so that the script can still save its work."""
+        is_echo = time.monotonic() - self.interrupted_at < ECHO
+        self.note_interruption()
+        if is_echo:
+            return
         if self.speaker is not threading.main_thread() or self.is_interrupted:
             raise KeyboardInterrupt
         self.is_interrupted = True
 
     def leave_to_parent(self) -> None:
+        # `multiprocessing` ends its workers with SIGTERM.
+        for number, handler in self.handlers.items():
+            signal.signal(number, handler)
         self.lock = threading.RLock()
         self.refusal = "a forked process cannot use the script's boards; the glidefield package has boards of its own"
         self.socket.close()

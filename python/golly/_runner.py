@@ -1,7 +1,7 @@
 """Runs a script for the program.
 
 Python's arguments are the folder of this package, the script, some options, and the program's address. An option is a
-name and a value: `answer`, `event` and `clipboard` as on the command line, or `window`.
+name and a value: `answer`, `event`, `clipboard` and `output` as on the command line, or `window`.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import traceback
 from contextlib import suppress
 
 from ._files import golly_home
+from ._pipes import forgiving
 from ._state import link
 from ._terminal import Terminal
 from ._user import User
@@ -41,7 +42,14 @@ def run(script: str) -> str | None:
     return None
 
 
+def flush_output() -> None:
+    with suppress(SystemExit):
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()
+
+
 def leave() -> None:
+    flush_output()
     # The program tells of a script that has gone without this.
     with suppress(OSError, RuntimeError, KeyboardInterrupt):
         link.send("leave")
@@ -49,7 +57,7 @@ def leave() -> None:
 
 
 def main() -> None:
-    _, folder, script, *options, _ = sys.argv
+    _, _, script, *options, _ = sys.argv
     given = list(zip(options[0::2], options[1::2]))
     terminal = Terminal()
     terminal.folder, terminal.clipboard_file = os.getcwd(), dict(given).get("clipboard")
@@ -57,18 +65,22 @@ def main() -> None:
     terminal.events.extend(value for name, value in given if name == "event")
     User.terminal = None if "window" in dict(given) else terminal
 
+    # With an output to save, the script runs to its end even if nobody reads what it prints.
+    goes_on = "output" in dict(given)
+    sys.stdout, sys.stderr = forgiving(sys.stdout, goes_on), forgiving(sys.stderr, goes_on)
+
     home = golly_home()
     sys.argv, sys.path[0] = [script], os.path.dirname(script)
     sys.path += [os.path.join(home, "Scripts", "Python")] if home else []
-    sys.path.append(os.path.join(os.path.dirname(folder), "last"))
     os.chdir(os.path.dirname(script))
     # This runs after the script's own threads and exit handlers.
     atexit.register(leave)
     try:
         failure = run(script)
         if failure and User.terminal:
-            sys.stdout.flush()
-            sys.stderr.write(failure)
+            flush_output()
+            with suppress(SystemExit):
+                sys.stderr.write(failure)
         elif failure:
             # The first call takes away any error of a request that nobody waited for.
             with suppress(RuntimeError):

@@ -6,6 +6,8 @@ import os
 import sys
 from collections import deque
 
+from ._state import link
+
 
 class Terminal:
     def __init__(self) -> None:
@@ -38,14 +40,10 @@ class Terminal:
 
     def read_clipboard(self) -> str:
         if self.clipboard_file is not None and os.path.exists(self.clipboard_file):
-            with open(self.clipboard_file, "rb") as file:
-                data = file.read()
-            encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-            return data.decode(encoding, errors="replace").replace("\r\n", "\n")
+            return link.text("readtext", (), self.clipboard_file).replace("\r\n", "\n")
         return self.clipboard
 
     def write_clipboard(self, text: str) -> None:
         self.clipboard = text
         if self.clipboard_file is not None:
-            with open(self.clipboard_file, "w", encoding="utf-8") as file:
-                file.write(text)
+            link.call("writetext", (), f"{self.clipboard_file}\0{text}")

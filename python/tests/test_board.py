@@ -127,6 +127,29 @@ def test_mistakes_raise_real_exceptions(mistake, kind, words):
         mistake()
 
 
+def test_an_input_is_not_replaced_by_less(tmp_path):
+    path, text = tmp_path / "a.rle", "x = 3, y = 2, rule = LifeHistory\n2AB$2AD!"
+    path.write_text(text)
+    with pytest.raises(ValueError, match="would lose the states"):
+        Board(Board(path).to_numpy() % 2).save(path)
+    assert path.read_text() == text
+
+
+def test_notices_of_the_golly_module_are_warnings(tmp_path):
+    import golly
+
+    (tmp_path / "two.rle").write_text("x = 3, y = 1\n3o!\n" * 2)
+    with pytest.warns(UserWarning, match="another starts"):
+        golly.load(str(tmp_path / "two.rle"))
+
+
+def test_our_glife_is_a_last_resort(tmp_path):
+    (tmp_path / "glife.py").write_text("rcw = 'theirs'")
+    code = f"import golly, sys; sys.path.append({str(tmp_path)!r}); import glife; assert glife.rcw == 'theirs'"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert subprocess.run([sys.executable, "-c", "import glife"], capture_output=True, check=False).returncode == 1
+
+
 def test_a_refused_slice_changes_nothing():
     board = Board(GLIDER)
     with pytest.raises(ValueError):

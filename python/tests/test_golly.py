@@ -2,10 +2,12 @@
 
 import random
 
-import glife
 import golly as g
 import numpy
 import pytest
+
+# isort: split
+import glife
 
 GLIDER = [1, 0, 2, 1, 0, 2, 1, 2, 2, 2]
 

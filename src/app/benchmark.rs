@@ -144,7 +144,7 @@ pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Resul
     let (generations, windowed, frame) = Unseen::new(side, options, gpu)?.play(true, |_, spent| spent > time)?;
     let (reached, undrawn, _) = Unseen::new(side, options, gpu)?.play(false, |now, _| *now >= generations)?;
 
-    let mut engine = soup(side).start(None)?.open(options)?;
+    let mut engine = soup(side).start(None, &options.notices)?.open(options)?.engine;
     engine.differing()?;
     let began = Instant::now();
     engine.advance(&generations, &Budget::default())?;

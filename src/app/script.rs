@@ -12,8 +12,10 @@ use rustc_hash::FxHashMap;
 
 use super::tab::TabId;
 use crate::document::{Setup, file_name};
-use crate::engine::{Cancel, Notices, Options};
+use crate::engine::{Cancel, Options};
+use crate::format::Files;
 use crate::model::{BigPoint, Bounds, Pattern};
+use crate::notices::Notices;
 use crate::script::{Child, Layer, Outlook, Reply, Request, ScriptError, Session};
 
 /// The least time between two updates of the display, and that as a multiple of what one takes.
@@ -131,15 +133,15 @@ impl Script {
         let (post, shared, cancel) =
             (Post(sender, context.clone()), Arc::<Mutex<Shared>>::default(), Cancel::default());
         let teller = post.clone();
-        let notices = Some(Notices::to(move |sentence| teller.send(Note::Notice(sentence.into()))));
+        let notices = Notices::to(move |sentence| teller.send(Note::Notice(sentence.into())));
         let options = Options { notices, ..setup.engine.clone() };
         let ids = tabs.iter().map(|tab| (tab.id, (tab.id, false))).collect();
         let seen = tabs.iter().map(|tab| (tab.id, (tab.name.clone(), tab.outlook.clone()))).collect();
-        let rules = tabs
+        let files = tabs
             .iter()
             .filter_map(|tab| tab.path.as_deref())
             .chain([file])
-            .fold(setup.rules.clone(), |rules, path| rules.beside(path));
+            .fold(Files::new(setup.rules.clone(), options.notices.clone()), Files::beside);
         let layer = |Original { id, name, path, selection, outlook }| {
             let post = post.clone();
             let fetch = move || {
@@ -149,7 +151,7 @@ impl Script {
             (layer.id, layer.path, layer.selection, layer.outlook) = (Some(id), path, selection, outlook);
             layer
         };
-        let session = Session::new(tabs.into_iter().map(layer).collect(), current, rules, options.clone());
+        let session = Session::new(tabs.into_iter().map(layer).collect(), current, files, options.clone());
         let (display, failure, copied) = (Display { seen, ..Display::default() }, None, None);
         let runner =
             Runner { session, post, shared: Arc::clone(&shared), cancel: cancel.clone(), display, failure, copied };

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Failure, notice, values};
-use crate::engine::{EngineKind, Notices, Options, Tuning};
-use crate::format::{Format, Loaded, Rules};
+use crate::engine::{EngineKind, Options, Tuning};
+pub(super) use crate::format::input_name;
+use crate::format::{Files, Format, Loaded, Rules};
 use crate::model::{Border, Topology, rule};
+use crate::notices::Notices;
 use crate::tasks::{BoardOptions, Random, Start};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -48,6 +50,10 @@ impl BoardArgs {
         if self.rule.is_empty() { vec![self.clone()] } else { self.rule.iter().map(with).collect() }
     }
 
+    pub(super) fn is_random(&self) -> bool {
+        self.random.is_some()
+    }
+
     /// The rule as it was typed.
     pub(super) fn rule_text(&self) -> Option<&str> {
         self.rule.first().map(String::as_str)
@@ -57,13 +63,17 @@ impl BoardArgs {
         rules_in(&self.rules)
     }
 
+    pub(super) fn files(&self) -> Result<Files, Failure> {
+        files_with(&self.rules)
+    }
+
     /// The options for a board that starts from a `file`, or not.
     pub fn options(&self, file: Option<&Path>) -> Result<BoardOptions, Failure> {
         if self.rule.len() > 1 {
             return Err(Failure::Usage("only `run` and `identify` take more than one --rule".into()));
         }
         self.rule_text().and_then(rule::dispute).iter().for_each(|sentence| notice(sentence));
-        let rules = self.rules()?;
+        let files = self.files()?;
         // A name may be that of a rule which comes with the file.
         let is_notation = |text: &&str| {
             text.parse::<rule::RuleSpec>().is_ok_and(|spec| spec.rule.states() == 2) && !rule::is_name(text)
@@ -72,11 +82,10 @@ impl BoardArgs {
         let found = self
             .rule_text()
             .filter(|text| file.is_none() || is_notation(text))
-            .map(|text| rules.find(text))
+            .map(|text| files.find_rule(text))
             .transpose()?;
-        found.iter().flat_map(|(_, notices)| notices).for_each(|sentence| notice(sentence));
         Ok(BoardOptions {
-            rule: found.map(|(spec, _)| spec),
+            rule: found,
             rule_text: self.rule.first().cloned().filter(|_| file.is_some()),
             embed_rule: self.embed_rule,
             board: self.board,
@@ -93,40 +102,31 @@ impl BoardArgs {
     /// Likewise, if the file's `contents` may have been read already.
     pub(super) fn start_from(&self, file: Option<&Path>, contents: Option<&[u8]>) -> Result<Start, Failure> {
         let options = self.options(file)?;
-        let rules = self.rules()?.choosing(options.rule_text.as_deref());
+        let files = self.files()?.choosing(options.rule_text.as_deref());
         let load = |file: &Path| match contents {
-            Some(bytes) => Ok(with_notices_told(rules.read_bytes(bytes, &input_name(file))?, file)),
-            None => load_under(&rules, file, None),
+            Some(bytes) => files.read_bytes(bytes, &input_name(file)),
+            None => files.read_path(file, None),
         };
-        Ok(options.start(file.map(load).transpose()?)?)
+        Ok(options.start(file.map(load).transpose()?, files.notices())?)
     }
 }
 
 /// Where rules are looked for: in `folders`, and in the usual places.
-pub(super) fn rules_in(folders: &[PathBuf]) -> Result<Rules, Failure> {
+fn rules_in(folders: &[PathBuf]) -> Result<Rules, Failure> {
     match folders.iter().find(|folder| !folder.is_dir()) {
         Some(folder) => Err(Failure::message(format!("{}: there is no such folder of rules", folder.display()))),
         None => Ok(Rules::installed(folders)),
     }
 }
 
-/// Reads a file, in the `expected` format if there is one, and tells the user its notices.
+/// The program's way to read and save, which also looks for rules in `folders`. Its notices go to standard error.
+pub(super) fn files_with(folders: &[PathBuf]) -> Result<Files, Failure> {
+    Ok(Files::new(rules_in(folders)?, Notices::default()))
+}
+
+/// Reads a file, in the `expected` format if there is one.
 pub(super) fn load(file: &Path, expected: Option<Format>) -> Result<Loaded, Failure> {
-    load_under(&Rules::installed(&[]), file, expected)
-}
-
-pub(super) fn load_under(rules: &Rules, file: &Path, expected: Option<Format>) -> Result<Loaded, Failure> {
-    Ok(with_notices_told(rules.read_path(file, expected)?, file))
-}
-
-fn with_notices_told(mut loaded: Loaded, file: &Path) -> Loaded {
-    loaded.notices.drain(..).for_each(|sentence| notice(&format!("{}: {sentence}", input_name(file))));
-    loaded
-}
-
-/// What a message calls an input.
-pub(super) fn input_name(file: &Path) -> String {
-    if file == Path::new("-") { "standard input".into() } else { file.display().to_string() }
+    Ok(files_with(&[])?.read_path(file, expected)?)
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -152,7 +152,6 @@ impl EngineArgs {
         Options {
             memory: self.memory,
             threads: self.threads.map(usize::from),
-            notices: Some(Notices::to(notice)),
             tuning: tuning(),
             ..Options::on(self.engine)
         }

@@ -3,17 +3,16 @@
 use std::path::PathBuf;
 
 use super::{BoardArgs, Failure, notice, output};
-use crate::format::{self, Puzzle};
+use crate::format::{Destination, Puzzle};
+use crate::model::AnyRule;
 
 #[derive(clap::Args)]
-#[command(allow_missing_positional = true)]
+#[command(override_usage = "glidefield convert [OPTIONS] [IN] OUT")]
 pub struct Args {
-    /// A pattern in any format
-    #[arg(value_name = "IN", required_unless_present = "random")]
-    input: Option<PathBuf>,
-    /// A name that ends in .rle, .mc, .cells, .lif, .points or .png, with .gz after it to compress; - prints RLE
-    #[arg(value_name = "OUT")]
-    output: PathBuf,
+    /// IN is a pattern in any format, and is left out with --random. OUT is a name that ends in .rle, .mc, .cells, .lif,
+    /// .points or .png, with .gz after it to compress; - prints RLE
+    #[arg(value_name = "[IN] OUT", required = true)]
+    names: Vec<PathBuf>,
     /// Give the pattern this name
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     name: Option<String>,
@@ -28,16 +27,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    format::check_destination(&args.output)?;
-    let mut start = args.board.start(args.input.as_deref())?;
-    output::spare_input(args.input.as_deref(), &start, Some(&args.output))?;
+    // clap cannot leave out the first of two positional arguments if an option may stand between them.
+    let (input, output) = match &args.names[..] {
+        [input, output] => (Some(input.as_path()), output),
+        [output] if args.board.is_random() => (None, output),
+        _ => return Err(Failure::Usage("convert takes two names, IN and OUT; or OUT alone, with --random".into())),
+    };
+    Destination::named(output)?.check(&AnyRule::default())?;
+    let mut start = args.board.start(input)?;
     let puzzle = start.puzzle.take();
     start.pattern.name = args.name.or(start.pattern.name.take());
     if args.drop_comments {
         start.pattern.comments.clear();
     }
     start.pattern.comments.extend(args.comment);
-    output::save(&start.into_pattern()?, &args.output)?;
+    output::save(&start.into_pattern()?, output)?;
     match puzzle {
         Some(Puzzle::GreenRed { .. }) => notice("the grid was saved, but no format holds its cell and its N"),
         Some(Puzzle::Fold(_)) => notice("the dots were saved, but no format holds their folds"),

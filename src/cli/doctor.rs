@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Failure, interrupt, notice, print_line};
 use crate::doctor::{self, Finding, Plan};
-use crate::engine::{Notices, Options};
+use crate::engine::Options;
 
 #[derive(clap::Args)]
 #[command(
@@ -31,7 +31,7 @@ pub struct Args {
 
 /// `verbosity` is the number of `-v`s, which the worker gets too.
 pub fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
-    let options = Options { notices: Some(Notices::to(notice)), tuning: super::board::tuning(), ..Options::default() };
+    let options = Options { tuning: super::board::tuning(), ..Options::default() };
     if args.worker {
         return Ok(doctor::serve(&options)?);
     }

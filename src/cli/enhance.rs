@@ -6,6 +6,7 @@ use super::batch::Label;
 use super::run::Reporting;
 use super::{EngineArgs, Failure, board, values};
 use crate::format::Format;
+use crate::notices::Notices;
 use crate::tasks::BoardOptions;
 
 #[derive(clap::Args)]
@@ -23,9 +24,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let start = BoardOptions::default().start(Some(board::load(&args.file, Some(Format::Enhancement))?))?;
-    args.reporting.spare_input(Some(&args.file), &start)?;
-    args.reporting.begin()?;
+    let loaded = board::load(&args.file, Some(Format::Enhancement))?;
+    let start = BoardOptions::default().start(Some(loaded), &Notices::default())?;
+    args.reporting.begin(&start)?;
     let label = Label::new(Some(&args.file), &start.pattern.setting, false);
     args.reporting.run(start, &label, &args.engine, &args.steps)
 }

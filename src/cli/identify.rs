@@ -34,9 +34,10 @@ fn tell(args: &Args, start: Start, label: &Label) -> Result<(), Failure> {
     let options = args.engine.options();
     let pattern = match start.soup {
         // An engine makes a soup within its memory cap.
-        Some(_) => {
-            Pattern { body: start.open(&Options { only_read: true, ..options.clone() })?.snapshot()?, ..start.pattern }
-        }
+        Some(_) => Pattern {
+            body: start.open(&Options { only_read: true, ..options.clone() })?.engine.snapshot()?,
+            ..start.pattern
+        },
         None => start.pattern,
     };
     let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));

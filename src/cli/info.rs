@@ -8,7 +8,7 @@ use super::batch::Failures;
 use super::report::{Counts, bounds_json, integer};
 use super::terminal::printable;
 use super::{Failure, board, print_line};
-use crate::format::{Loaded, Puzzle, Rules};
+use crate::format::{Files, Loaded, Puzzle};
 use crate::model::rule::RuleSpec;
 use crate::model::{Border, Bounds, Pattern, Topology};
 
@@ -26,16 +26,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let rules = board::rules_in(&args.rules)?;
+    let files = board::files_with(&args.rules)?;
     if let [file] = &args.files[..] {
-        return tell(&args, file, &rules);
+        return tell(&args, file, &files);
     }
     let mut failures = Failures::default();
-    args.files.iter().try_for_each(|file| failures.note(tell(&args, file, &rules), &[board::input_name(file)]))?;
+    args.files.iter().try_for_each(|file| failures.note(tell(&args, file, &files), &[board::input_name(file)]))?;
     failures.outcome()
 }
 
-fn tell(args: &Args, file: &Path, rules: &Rules) -> Result<(), Failure> {
+fn tell(args: &Args, file: &Path, files: &Files) -> Result<(), Failure> {
     let name = (args.files.len() > 1).then(|| file.display().to_string());
     let named = |mut fields: Value| {
         if let (Some(name), Some(fields)) = (&name, fields.as_object_mut()) {
@@ -44,7 +44,7 @@ fn tell(args: &Args, file: &Path, rules: &Rules) -> Result<(), Failure> {
         }
         fields.to_string()
     };
-    let mut lines = match (board::load_under(rules, file, None), args.json) {
+    let mut lines = match (files.read_path(file, None).map_err(Failure::from), args.json) {
         (Ok(loaded), true) => return Ok(print_line(named(as_json(&loaded)))?),
         (Err(Failure::Choice(_, names)), true) => {
             return Ok(print_line(named(json!({ "format": "zip", "patterns": names })))?);

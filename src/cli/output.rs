@@ -1,44 +1,48 @@
-//! Saving a command's result, so that neither it nor the file that it came from is lost.
+//! Saving a command's result, so that neither it nor an earlier file is lost.
 
 use std::path::Path;
 
-use super::{Failure, notice, signals};
-use crate::format;
+use super::{Failure, board, signals};
+use crate::format::{self, Destination};
 use crate::model::Pattern;
-use crate::tasks::Start;
 
-/// Refuses an `output` that is the `input` of `start`, if the file holds more than would be saved.
-pub(super) fn spare_input(input: Option<&Path>, start: &Start, output: Option<&Path>) -> Result<(), Failure> {
-    let lost = if start.puzzle.is_some() { "its puzzle" } else { "what was not read of it" };
-    match input.zip(output).filter(|_| start.partial) {
-        Some((input, output)) => refuse_same(input, output, lost),
-        None => Ok(()),
-    }
+/// Refuses now what could not be saved at the end, if the rule stays that of `start`.
+pub(super) fn check(start: &Pattern, path: &Path) -> Result<(), Failure> {
+    Ok(Destination::named(path)?.check(&start.setting.rule)?)
 }
 
-/// Refuses an `output` that is the `input`, of which something would be `lost`.
-pub(super) fn refuse_same(input: &Path, output: &Path, lost: &str) -> Result<(), Failure> {
-    if format::is_same_file(input, output) {
-        let sentence = format!("{} is an input, and saving over it would lose {lost}", output.display());
-        return Err(Failure::message(sentence + "; give the output another name"));
-    }
-    Ok(())
-}
-
-/// Saves `pattern`, and tells the user the notices.
 pub(super) fn save(pattern: &Pattern, path: &Path) -> Result<(), Failure> {
-    let notices = signals::saving(|| format::save(pattern, path))?;
-    notices.iter().for_each(|sentence| notice(&format!("{}: {sentence}", path.display())));
+    let files = board::files_with(&[])?;
+    signals::saving(|| files.save(pattern, &Destination::named(path)?))?;
     Ok(())
 }
 
 /// Saves a `pattern` that took work to reach. If that fails, it is kept under another name, which the failure gives.
 pub(super) fn save_or_rescue(pattern: &Pattern, path: &Path) -> Result<(), Failure> {
-    save(pattern, path).map_err(|failure| match failure {
-        Failure::Failed(reason) => Failure::Failed(match signals::saving(|| format::rescue(pattern, path)) {
-            Ok(kept) => format!("{reason}; the board was saved to {} instead", kept.display()),
-            Err(error) => format!("{reason}; nor could the board be kept elsewhere: {error}"),
-        }),
-        other => other,
+    match save(pattern, path) {
+        Err(Failure::Failed(reason)) => Err(rescue(pattern, path, &reason)),
+        saved => saved,
+    }
+}
+
+/// Keeps a `pattern` that is not to be saved as `path`, for some `reason`, under another name. The failure says which.
+pub(super) fn rescue(pattern: &Pattern, path: &Path, reason: &str) -> Failure {
+    Failure::Failed(match signals::saving(|| format::rescue(pattern, path)) {
+        Ok(kept) => format!("{reason}; the board was saved to {} instead", kept.display()),
+        Err(error) => format!("{reason}; nor could the board be kept elsewhere: {error}"),
     })
+}
+
+/// Call before saving a board that is empty because nothing was ever put on it, as when an input has been forgotten.
+/// It may replace only a file that is as empty.
+pub(super) fn keep_from_blank_board(path: &Path) -> Result<(), Failure> {
+    let is_blank = |old: format::Loaded| !old.partial && old.pattern.body.bounds().is_none();
+    let has_contents = path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
+    if has_contents && !format::read_path(path).is_ok_and(is_blank) {
+        let file = path.display();
+        return Err(Failure::message(format!(
+            "nothing was read or drawn, so {file} was not replaced by an empty board"
+        )));
+    }
+    Ok(())
 }

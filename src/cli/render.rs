@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use num_bigint::BigUint;
 
 use super::progress::{self, ProgressLine};
-use super::{BoardArgs, EngineArgs, Failure, interrupt, output, signals, values};
+use super::{BoardArgs, EngineArgs, Failure, interrupt, signals, values};
 use crate::device::Gpu;
 use crate::engine::{Engine, EngineError, Options};
 use crate::export::{self, ExportError, Film, Shot};
@@ -128,7 +128,13 @@ impl Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let Output { file, animated } = &args.output;
-    args.file.iter().chain(&args.sprite).try_for_each(|input| output::refuse_same(input, file, "it to its picture"))?;
+    if args.file.iter().chain(&args.sprite).any(|input| format::is_same_file(input, file)) {
+        return Err(format::WriteError::WouldLose {
+            file: file.display().to_string(),
+            lost: "it to its picture".into(),
+        }
+        .into());
+    }
     format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
     let (theme, colouring) = (Theme::ALL[args.theme as usize], Colouring::ALL[args.colour as usize]);
@@ -155,16 +161,16 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let options =
         Options { gpu: Some(gpu.clone()), only_read: args.generations == BigUint::ZERO, ..args.engine.options() };
     if !animated && colouring == Colouring::Plain {
-        let engine = &mut *start.open(&options)?;
+        let engine = &mut *start.open(&options)?.engine;
         progress::advance(engine, &args.generations)?;
         let area = extent(engine)?;
         args.frame(&mut shot, area.clone());
         shot.style.sparseness = Style::sparseness(&engine.differing()?, area.as_ref(), &shot.camera);
         return Ok(signals::saving(|| export::png(&gpu, &shot.take(engine, None)?, &shot, file))?);
     }
-    let covered = if args.area.is_none() { args.covered(&mut *start.open(&options)?, &film)? } else { None };
+    let covered = if args.area.is_none() { args.covered(&mut *start.open(&options)?.engine, &film)? } else { None };
     args.frame(&mut shot, covered);
-    let (engine, cancel) = (&mut *start.open(&options)?, interrupt());
+    let (engine, cancel) = (&mut *start.open(&options)?.engine, interrupt());
     let (mut progress, mut done) = (ProgressLine::new(), 0u64);
     let mut report = |unit: &str| {
         done += 1;

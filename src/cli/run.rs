@@ -10,8 +10,8 @@ use super::report::Report;
 use super::show::{Screen, ShowArgs};
 use super::{BoardArgs, EngineArgs, Failure, notice, output, print_line, progress, signals, values};
 use crate::engine::{Engine, Options};
-use crate::format::{self, values::Span};
-use crate::model::{Body, Pattern, Point};
+use crate::format::values::Span;
+use crate::model::{Body, Point};
 use crate::tasks::Start;
 
 #[derive(clap::Args)]
@@ -60,34 +60,31 @@ pub fn run(args: Args) -> Result<(), Failure> {
     }
     let mut is_first = true;
     batch::each_board(files, &args.board, |start, label| {
-        reporting.spare_input(files.first().map(PathBuf::as_path), &start)?;
         if std::mem::take(&mut is_first) {
             if files.is_empty() && start.soup.is_none() {
                 notice("there is no file and no --random, so the board starts empty");
             }
-            reporting.begin()?;
+            reporting.begin(&start)?;
         }
         reporting.run(start, label, &args.engine, &args.generations)
     })
 }
 
 impl Reporting {
-    /// Prints what goes before the first report.
-    pub(super) fn begin(&self) -> Result<(), Failure> {
+    /// Checks the output, and prints what goes before the first report.
+    pub(super) fn begin(&self, start: &Start) -> Result<(), Failure> {
         if self.csv && self.output.as_deref() == Some(Path::new("-")) {
             return Err(Failure::Usage("--csv and --output - would both write to standard output".into()));
         }
-        self.output.as_deref().map_or(Ok(()), format::check_destination)?;
+        if let Some(path) = &self.output {
+            output::check(&start.pattern, path)?;
+        }
         let header = self.csv.then(|| Report::csv_header(self.track.is_some(), self.report_memory));
         // The reports find out about a closed pipe too, and then still save any output.
         match header.map_or(Ok(()), print_line).map_err(Failure::from) {
             Err(Failure::Closed) => Ok(()),
             printed => printed,
         }
-    }
-
-    pub(super) fn spare_input(&self, input: Option<&Path>, start: &Start) -> Result<(), Failure> {
-        output::spare_input(input, start, self.output.as_deref())
     }
 
     /// Steps `start` to each of the `targets` in turn.
@@ -99,8 +96,9 @@ impl Reporting {
         targets: &[Span],
     ) -> Result<(), Failure> {
         let only_read = Span::highest(targets).is_zero();
-        let mut held = start.open(&Options { only_read, ..engine.options() })?;
-        let engine = &mut *held;
+        let had_input = label.file.is_some() || start.soup.is_some();
+        let mut board = start.open(&Options { only_read, ..engine.options() })?;
+        let engine = &mut *board.engine;
         // The engine has its own copy, and a second may be gigabytes.
         start.pattern.body = Body::default();
         if self.track.is_some() {
@@ -118,17 +116,19 @@ impl Reporting {
             outcome = progress::advance(engine, &left);
         }
         // If the GPU fails even now, the engine falls back on an earlier generation, and has that to give.
-        let body = signals::saving(|| engine.snapshot()).or_else(|error| {
+        let last = signals::saving(|| board.pattern()).or_else(|error| {
             outcome = std::mem::replace(&mut outcome, Ok(())).and(Err(error.into()));
-            engine.snapshot()
+            board.pattern()
         });
-        let setting = engine.setting().clone();
-        let generation = setting.generation.clone();
+        let generation = board.generation().clone();
         // The writer may need its memory.
-        drop(held);
-        let save = if only_read { output::save } else { output::save_or_rescue };
-        let saved =
-            body.map_err(Failure::from).and_then(|body| save(&Pattern { body, setting, ..start.pattern }, path));
+        drop(board);
+        let saved = last.map_err(Failure::from).and_then(|last| {
+            if !had_input && last.body.bounds().is_none() {
+                output::keep_from_blank_board(path)?;
+            }
+            if only_read { output::save(&last, path) } else { output::save_or_rescue(&last, path) }
+        });
         // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
         match saved {
             _ if outcome.is_ok() && !(saved.is_ok() && signals::was_interrupted()) => return saved,

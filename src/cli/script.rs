@@ -2,11 +2,17 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
 
-use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, output, values};
-use crate::format;
+use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, output, signals, values};
+use crate::engine::Cancel;
+use crate::format::Files;
 use crate::model::Bounds;
-use crate::script::{Child, ScriptError, Session};
+use crate::script::{Child, Layer, Request, ScriptError, Session};
+
+/// How long a script may go on after a signal.
+const TIME_TO_TIDY_UP: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +34,8 @@ pub struct Args {
     /// A file that stands for the clipboard: it is read if it exists, and written when the script copies
     #[arg(long, value_name = "FILE")]
     clipboard: Option<PathBuf>,
-    /// Save the current layer at the end, in the format of the extension; also if the script is interrupted
+    /// Save the current layer at the end, in the format of the extension; also if the script is interrupted. If it
+    /// fails, the layer is kept under another name
     #[arg(long, short, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -65,45 +72,116 @@ fn failure(error: ScriptError) -> Failure {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    args.output.as_deref().map_or(Ok(()), format::check_destination)?;
-    let start = args.board.start(args.open.as_deref())?;
-    output::spare_input(args.open.as_deref(), &start, args.output.as_deref())?;
-    let (pattern, path) = (start.into_pattern()?, args.open.as_deref().filter(|path| *path != Path::new("-")));
-    let selection = match args.select {
+    let pattern = args.board.start(args.open.as_deref())?.into_pattern()?;
+    if let Some(path) = &args.output {
+        output::check(&pattern, path)?;
+    }
+    let selection = match &args.select {
         Some(Selection::All) => pattern.body.bounds(),
-        Some(Selection::Area(area)) => Some(area),
+        Some(Selection::Area(area)) => Some(area.clone()),
         None => None,
     };
-    let rules = path.iter().fold(args.board.rules()?.beside(&args.script), |rules, path| rules.beside(path));
-    let mut session = Session::on(pattern, path.map(std::path::absolute).transpose()?, rules, args.engine.options());
+    let path = args.open.as_deref().filter(|path| *path != Path::new("-"));
+    let files = path.into_iter().fold(args.board.files()?.beside(&args.script), Files::beside);
+    let mut session = Session::on(pattern, path.map(std::path::absolute).transpose()?, files, args.engine.options());
     session.layer().selection = selection;
 
-    let clipboard = args.clipboard.map(std::path::absolute).transpose()?.map(OsString::from);
-    let named = [("answer", args.answer), ("event", args.event), ("clipboard", clipboard.into_iter().collect())];
-    let options: Vec<OsString> = named
-        .into_iter()
-        .flat_map(|(name, values)| values.into_iter().flat_map(move |value| [name.into(), value]))
-        .collect();
-    let child = Child::start(&args.script, &options).map_err(failure)?;
-    let (cancel, kill) = (interrupt(), child.killer()?);
-    super::signals::on_interrupt(Box::new(move || {
-        // A terminal's Ctrl-C reaches the script too, which gets a moment to tidy up.
-        let kill = kill.clone();
+    let child = Child::start(&args.script, &runner_options(&args)?).map_err(failure)?;
+    let ending = serve(&child, &mut session)?;
+    match &args.output {
+        Some(path) => keep(session.layer(), path, ending),
+        None => ending.outcome(),
+    }
+}
+
+/// The options of `python/golly/_runner.py`.
+fn runner_options(args: &Args) -> Result<Vec<OsString>, Failure> {
+    let mut options: Vec<OsString> = Vec::new();
+    for answer in &args.answer {
+        options.extend(["answer".into(), answer.clone()]);
+    }
+    for event in &args.event {
+        options.extend(["event".into(), event.clone()]);
+    }
+    if let Some(file) = &args.clipboard {
+        options.extend(["clipboard".into(), std::path::absolute(file)?.into()]);
+    }
+    if let Some(file) = args.output.as_ref().filter(|file| *file != Path::new("-")) {
+        options.extend(["output".into(), file.into()]);
+    }
+    Ok(options)
+}
+
+enum Ending {
+    Finished,
+    Interrupted,
+    /// It raised an exception, and has printed the traceback.
+    Raised,
+    Crashed(ExitStatus),
+}
+
+impl Ending {
+    fn outcome(&self) -> Result<(), Failure> {
+        match self {
+            Self::Finished => Ok(()),
+            Self::Interrupted => Err(Failure::Interrupted),
+            Self::Raised => Err(Failure::Reported),
+            Self::Crashed(status) => {
+                Err(Failure::message(format!("Python ended in the middle of the script ({status})")))
+            }
+        }
+    }
+}
+
+/// Answers the script until it ends.
+///
+/// A script may be thousands of requests ahead of its board. At a signal those are dropped, and the signal is passed on.
+/// The script marks the place at which it heard of it, and what it asks from there on, to tidy up, is done.
+fn serve(child: &Child, session: &mut Session) -> Result<Ending, Failure> {
+    let (signalled, killed) = (interrupt(), Cancel::default());
+    let (pass_on, kill, flag) = (child.interrupter(), child.killer()?, killed.clone());
+    signals::on_interrupt(Box::new(move || {
+        pass_on();
+        let (kill, flag) = (kill.clone(), flag.clone());
         std::thread::spawn(move || {
-            std::thread::sleep(std::time::Duration::from_secs(2));
+            std::thread::sleep(TIME_TO_TIDY_UP);
+            flag.cancel();
             kill();
         });
     }));
-    let status = child.serve(|request| session.serve(request, &mut || !cancel.is_cancelled()))?;
-    match status {
-        _ if cancel.is_cancelled() => {}
-        Ok(true) => {}
-        Ok(false) => return Err(Failure::Reported),
-        Err(status) => return Err(Failure::message(format!("Python ended in the middle of the script ({status})"))),
+    let mut is_tidying_up = false;
+    let status = child.serve(|request| {
+        is_tidying_up |= request.name == Request::RESUME && signalled.is_cancelled();
+        let stop = if is_tidying_up { &killed } else { &signalled };
+        if stop.is_cancelled() {
+            return Err(ScriptError::Interrupted);
+        }
+        session.serve(request, &mut || !stop.is_cancelled())
+    })?;
+    Ok(match status {
+        _ if signalled.is_cancelled() => Ending::Interrupted,
+        Ok(true) => Ending::Finished,
+        Ok(false) => Ending::Raised,
+        Err(status) => Ending::Crashed(status),
+    })
+}
+
+/// Saves the script's board as `path`, or beside it if the script has failed.
+fn keep(layer: &mut Layer, path: &Path, ending: Ending) -> Result<(), Failure> {
+    let (pattern, is_blank) = (layer.pattern().map_err(failure)?, layer.is_blank().map_err(failure)?);
+    if let Ending::Raised | Ending::Crashed(_) = ending {
+        if layer.is_changed && !is_blank {
+            output::rescue(&pattern, path, &format!("the script failed, so {} was not written", path.display()))
+                .report();
+        }
+        return ending.outcome();
     }
-    if let Some(path) = &args.output {
-        output::save_or_rescue(&session.layer().pattern().map_err(failure)?, path)?;
-        cancel.is_cancelled().then(|| notice(&format!("saved the board as it stood to {}", path.display())));
+    if is_blank {
+        output::keep_from_blank_board(path)?;
     }
-    Ok(())
+    output::save_or_rescue(&pattern, path)?;
+    if let Ending::Interrupted = ending {
+        notice(&format!("saved the board as it stood to {}", path.display()));
+    }
+    ending.outcome()
 }

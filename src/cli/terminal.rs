@@ -3,16 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-/// `text` with its control characters spelt out, so that a file cannot send commands to the terminal.
-pub(super) fn printable(text: &str) -> String {
-    let spelt = |c: char| if c.is_control() && c != '\t' { c.escape_default().collect() } else { c.to_string() };
-    text.chars().map(spelt).collect()
-}
-
-/// Tells the user something, on standard error.
-pub fn notice(sentence: &str) {
-    let _ = writeln!(io::stderr(), "glidefield: {}", printable(sentence));
-}
+pub use crate::notices::{print_notice as notice, printable};
 
 /// Writes a result to standard output, and sends it at once. The control characters that JSON lets through are escaped
 /// as JSON would have it.

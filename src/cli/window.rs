@@ -83,7 +83,8 @@ fn run_briefly(args: &Args) -> Result<(), Failure> {
         start = opening();
         start.pattern.setting.rule = rule;
     }
-    let engine = &mut *start.open(&args.engine.options())?;
+    let mut board = start.open(&args.engine.options())?;
+    let engine = &mut *board.engine;
     print_line(format!("{} on {}", start.pattern.setting.rule, start.pattern.setting.topology))?;
     print_line(Report::of(engine)?)?;
 

@@ -26,6 +26,8 @@ pub enum Doubt {
     NoFile,
     /// The file holds more than was read.
     PartlyRead(PathBuf),
+    /// The file holds what the board no longer can, such as states that its rule lacks.
+    WouldLose { file: PathBuf, lost: String },
     /// Something else has written to the file.
     ChangedOnDisk(PathBuf),
     /// The file holds one generation, and the board shows another.

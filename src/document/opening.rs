@@ -13,7 +13,7 @@ use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
 use crate::device::DeviceError;
 use crate::engine::{EngineError, Options, TrackedEngine};
-use crate::format::{Puzzle, Rules};
+use crate::format::{Files, Puzzle};
 use crate::model::{Bounds, Pattern};
 use crate::tasks::{BoardOptions, Start};
 
@@ -39,16 +39,16 @@ impl Source {
     }
 
     /// The board, and whether it says what its rule is.
-    pub(super) fn read(self, rules: Rules) -> Result<(Start, bool), DocumentError> {
+    pub(super) fn read(self, files: &Files) -> Result<(Start, bool), DocumentError> {
         let (loaded, options) = match self {
             Self::File(file, options) => {
-                (rules.choosing(options.rule_text.as_deref()).read_path(&file, None)?, options)
+                (files.clone().choosing(options.rule_text.as_deref()).read_path(&file, None)?, options)
             }
-            Self::Text(text) => (rules.read_pasted(&text)?, BoardOptions::default()),
+            Self::Text(text) => (files.read_pasted(&text)?, BoardOptions::default()),
             Self::Made(start) => return Ok((*start, true)),
         };
         let rule_stated = loaded.rule_stated;
-        Ok((options.start(Some(loaded))?, rule_stated))
+        Ok((options.start(Some(loaded), files.notices())?, rule_stated))
     }
 }
 
@@ -84,7 +84,6 @@ pub struct Prepared {
     about: About,
     /// What is worth showing.
     area: Option<Bounds>,
-    notices: Vec<String>,
     file: Option<BoardFile>,
     /// The autosave from which it came.
     recovery: Option<Recovery>,
@@ -98,14 +97,14 @@ impl fmt::Debug for Prepared {
 
 impl Prepared {
     fn new(start: Start, file: Option<BoardFile>, mut order: Order) -> Result<Box<Self>, DocumentError> {
-        let Start { mut pattern, soup, puzzle, notices, .. } = start;
+        let Start { mut pattern, soup, puzzle, .. } = start;
         let marked = if let Some(Puzzle::GreenRed { cell, .. }) = puzzle { Some(cell) } else { None };
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
         let area = pattern.setting.topology.worth_seeing(bounds.reduce(|a: Bounds, b| a.union(&b)));
         let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), puzzle };
         let first = Checkpoint { pattern, soup, tracking: None, marked };
         let engine = order.fill(&first)?;
-        Ok(Box::new(Self { order, engine, first, about, area, notices, file, recovery: None }))
+        Ok(Box::new(Self { order, engine, first, about, area, file, recovery: None }))
     }
 }
 
@@ -136,12 +135,12 @@ impl Worker {
             Source::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
             Source::File(..) | Source::Text(_) => None,
         };
-        let (archive, rules) = (file.clone(), self.setup.rules.clone());
+        let (archive, files) = (file.clone(), self.files());
         self.jobs.start(
             Operation::Opening,
-            |_| {
+            move |_| {
                 let stamp = file.as_deref().and_then(Stamp::of);
-                Ok(source.read(rules).and_then(|(start, _)| {
+                Ok(source.read(&files).and_then(|(start, _)| {
                     let file = file.map(|path| BoardFile::opened(path, stamp, &start));
                     Prepared::new(start, file, order)
                 }))
@@ -177,7 +176,7 @@ impl Worker {
             self.tell(Event::Postponed(prepared));
             return Ok(());
         }
-        let Prepared { order, engine, first, about, area, notices, file, recovery } = *prepared;
+        let Prepared { order, engine, first, about, area, file, recovery } = *prepared;
         let board = UndoableBoard::holding(engine, first, about, &self.board.options, self.board.history.budget);
         let UndoableBoard { trails, series, .. } = std::mem::replace(&mut self.board, board);
         (self.board.trails, self.board.series) = (trails, series);
@@ -187,7 +186,6 @@ impl Worker {
         self.forecaster.forget();
         self.publisher.invalidate();
         self.tell(Event::Opened { file: file.map(|file| file.path), area });
-        notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));
         self.receive_order(order);
         self.board.record_trails(true)
     }

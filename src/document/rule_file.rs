@@ -5,7 +5,6 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::worker::Worker;
 use super::{Command, DocumentError, Event, Operation};
-use crate::model::AnyRule;
 
 /// The time between looks at the file.
 const GAP: Duration = Duration::from_millis(400);
@@ -24,20 +23,15 @@ impl Worker {
 
     /// Changes to the rule, and any grid, that `text` names.
     pub(super) fn find_rule(&mut self, text: String) {
-        let rules = self.file().iter().fold(self.setup.rules.clone(), |rules, file| rules.beside(&file.path));
+        let files = self.files_nearby();
         self.jobs.start(
             Operation::Reading,
-            move |_| Ok(rules.find(&text)?),
-            |worker, (spec, notices)| {
-                worker.take_rule(spec.rule, notices)?;
+            move |_| Ok(files.find_rule(&text)?),
+            |worker, spec| {
+                worker.receive(Command::SetRule(spec.rule))?;
                 spec.grid.map_or(Ok(()), |grid| worker.receive(Command::SetBoard(grid)))
             },
         );
-    }
-
-    pub(super) fn take_rule(&mut self, rule: AnyRule, notices: Vec<String>) -> Result<(), DocumentError> {
-        notices.into_iter().for_each(|notice| self.tell(Event::Notice(notice)));
-        self.receive(Command::SetRule(rule))
     }
 
     pub(super) fn watch_rule(&mut self) -> Result<(), DocumentError> {
@@ -55,15 +49,15 @@ impl Worker {
         let changed = stamp.is_some() && last.is_some_and(|watch| watch.stamp != stamp);
         self.rule_watch = Some(RuleWatch { path: path.clone(), stamp, due: Instant::now() + GAP });
         if changed {
-            let (rules, file, name) = (self.setup.rules.clone(), path.clone(), self.board.setting().rule.to_string());
+            let (files, file, name) = (self.files(), path.clone(), self.board.setting().rule.to_string());
             self.jobs.start(
                 Operation::Reading,
-                move |_| Ok(rules.reopen(&file, &name)?),
-                move |worker, (rule, notices)| {
+                move |_| Ok(files.reopen_rule(&file, &name)?),
+                move |worker, rule| {
                     let rule = rule.embedded(worker.board.setting().rule.text_to_embed().is_some());
 
                     if worker.rule_path() == Some(&path) && rule != worker.board.setting().rule {
-                        worker.take_rule(rule.clone(), notices)?;
+                        worker.receive(Command::SetRule(rule.clone()))?;
                     }
                     worker.tell(Event::Reloaded(rule.to_string()));
                     Ok(())

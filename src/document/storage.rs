@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::file::BoardFile;
+use super::file::{BoardFile, Doubt};
 use super::history::{Marks, Revision};
 use super::worker::Worker;
-use super::{About, Clip, DocumentError, Event, Operation, Recovery, Source};
+use super::{About, Clip, Command, DocumentError, Event, Operation, Recovery, Source};
 use crate::engine::{self, EngineKind, Options};
 use crate::export::{self, Film, Shot};
-use crate::format::{self, Format};
+use crate::format::{self, Destination, Files, Format, WriteError};
 use crate::model::{Pattern, Setting, Topology};
 use crate::tasks::Start;
 
@@ -81,11 +81,21 @@ impl Worker {
         self.storage.files.get(&self.board.settled_marks().root)
     }
 
-    /// Saves to the `chosen` file, or else to the board's own if there is no doubt that that is meant.
+    pub(super) fn files(&self) -> Files {
+        Files::new(self.setup.rules.clone(), self.setup.engine.notices.clone()).without_file_names()
+    }
+
+    /// The same, for what may name a rule that lies beside the board's file.
+    pub(super) fn files_nearby(&self) -> Files {
+        self.file().iter().fold(self.files(), |files, file| files.beside(&file.path))
+    }
+
+    /// Saves to the `chosen` file, which the user has agreed to replace, or else to the board's own if there is no doubt that that is meant.
     pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
         let (&Marks { root, ref edited_at, .. }, revision) = (self.board.marks(), self.board.revision());
         let since = edited_at.clone().max(self.board.history.span().0);
         let own = || BoardFile::destination(self.file(), &self.board.setting().generation, &since);
+        let is_confirmed = chosen.is_some();
         let path = match chosen.map_or_else(own, Ok) {
             Ok(path) => path,
             Err(doubt) => {
@@ -93,20 +103,28 @@ impl Worker {
                 return Ok(());
             }
         };
-        let (pattern, opened) = (self.pattern()?, self.storage.opened);
-        self.jobs.start(
-            Operation::Saving,
-            move |_| Ok((format::save(&pattern, &path)?, BoardFile::saved(path, &pattern.setting.generation))),
-            move |worker, (notices, file)| {
-                worker.tell(Event::Saved(file.path.clone()));
-                if worker.storage.opened == opened {
-                    worker.storage.files.insert(root, file);
-                    worker.storage.saved = Some(revision);
+        let (pattern, opened, files) = (self.pattern()?, self.storage.opened, self.files());
+        let write = move |_: &_| {
+            let destination = Destination::named(&path)?;
+            match files.save(&pattern, &if is_confirmed { destination.confirmed() } else { destination }) {
+                Ok(_) => Ok(Ok(BoardFile::saved(path, &pattern.setting.generation))),
+                Err(WriteError::WouldLose { lost, .. }) => Ok(Err(Doubt::WouldLose { file: path, lost })),
+                Err(error) => Err(error.into()),
+            }
+        };
+        self.jobs.start(Operation::Saving, write, move |worker, saved| {
+            match saved {
+                Ok(file) => {
+                    worker.tell(Event::Saved(file.path.clone()));
+                    if worker.storage.opened == opened {
+                        worker.storage.files.insert(root, file);
+                        worker.storage.saved = Some(revision);
+                    }
                 }
-                notices.into_iter().for_each(|notice| worker.tell(Event::Notice(notice)));
-                Ok(())
-            },
-        );
+                Err(doubt) => worker.tell(Event::Doubt(doubt)),
+            }
+            Ok(())
+        });
         Ok(())
     }
 
@@ -168,16 +186,15 @@ impl Worker {
             return Err(TOO_MANY);
         }
         let About { name, comments, .. } = About::clone(self.board.about());
+        let files = self.files();
         self.start_job(Operation::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
             // On the plane, a reader of a post has no use for the position.
             let cells =
                 clip.as_ref().filter(|_| setting.topology == Topology::Plane).map_or(cells, |clip| clip.cells.clone());
-            let (pattern, mut text) = (Pattern { name, comments, setting, body: cells.into() }, Vec::new());
-            match described {
-                true => drop(format::write(&pattern, Format::Rle, &mut text)?),
-                false => text = format::to_rle(&pattern)?.into(),
-            }
+            let pattern = Pattern { name, comments, setting, body: cells.into() };
+            let text =
+                if described { files.to_bytes(&pattern, Format::Rle)? } else { format::to_rle(&pattern)?.into() };
             Ok(Event::Copied { text: String::from_utf8_lossy(&text).into_owned(), clip: clip.map(Arc::new), described })
         });
         Ok(())
@@ -185,25 +202,23 @@ impl Worker {
 
     pub(super) fn read_clip(&mut self, source: Source) {
         self.jobs.cancel(|kind| kind == Operation::Reading);
-        let rules = self.file().iter().fold(self.setup.rules.clone(), |rules, file| rules.beside(&file.path));
-        let read = |_: &_| {
-            let (Start { pattern, notices, .. }, rule_stated) = source.read(rules)?;
+        let files = self.files_nearby();
+        let read = move |_: &_| {
+            let (Start { pattern, .. }, rule_stated) = source.read(&files)?;
             let rule = pattern.setting.rule.clone();
             // A rule with no cells is pasted as the board's rule.
             let is_rule = rule.file().is_some() && pattern.body.bounds().is_none();
             Ok((
                 (!is_rule).then(|| Clip::of(&*pattern.body.cells()?, rule_stated.then(|| rule.clone()))).transpose()?,
                 rule,
-                notices,
             ))
         };
-        self.jobs.start(Operation::Reading, read, |worker, (clip, rule, notices)| {
+        self.jobs.start(Operation::Reading, read, |worker, (clip, rule)| {
             let Some(clip) = clip else {
                 worker.tell(Event::Notice(format!("The rule is now {rule}.")));
-                return worker.take_rule(rule, notices);
+                return worker.receive(Command::SetRule(rule));
             };
             worker.tell(Event::Clip(Arc::new(clip)));
-            notices.into_iter().for_each(|notice| worker.tell(Event::Notice(notice)));
             Ok(())
         });
     }

@@ -28,7 +28,7 @@ pub use edit::Edit;
 pub use error::EngineError;
 pub use long_run::{LongRun, advance_by, advance_while};
 pub use memory::MemoryShare;
-pub use options::{EngineKind, Notices, Options, Tuning};
+pub use options::{EngineKind, Options, Tuning};
 pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 

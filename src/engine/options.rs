@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use super::MemoryShare;
 use super::gpu::{RuleKernel, Shape, Variant};
 use crate::device::Gpu;
+use crate::notices::Notices;
 use crate::vector::InstructionSet;
 
 /// The name of an engine.
@@ -70,8 +70,8 @@ pub struct Options {
     pub share: Option<MemoryShare>,
     /// The most threads that the engine may use. The default is one a core.
     pub threads: Option<usize>,
-    /// Where an engine says, in one line, that it could not go the fastest way. Without it, that goes to the log.
-    pub notices: Option<Notices>,
+    /// Where an engine says, in one line, that it could not go the fastest way.
+    pub notices: Notices,
     /// Whether someone is watching the board, through a caller that keeps its history. `auto` then prefers a real GPU,
     /// and a fault of the GPU is left to that caller to recover from.
     pub interactive: bool,
@@ -81,22 +81,6 @@ pub struct Options {
     pub only_read: bool,
     #[doc(hidden)]
     pub tuning: Tuning,
-}
-
-/// A function that takes an engine's notices, on any thread.
-#[derive(Clone)]
-pub struct Notices(Arc<dyn Fn(&str) + Send + Sync>);
-
-impl Notices {
-    pub fn to(tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(tell))
-    }
-}
-
-impl fmt::Debug for Notices {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Notices")
-    }
 }
 
 /// Choices between paths that give the same cells, for tests and benchmarks.
@@ -133,9 +117,6 @@ impl Options {
     }
 
     pub(crate) fn notify(&self, sentence: &str) {
-        match &self.notices {
-            Some(notices) => notices.0(sentence),
-            None => log::warn!("{sentence}"),
-        }
+        self.notices.tell(sentence);
     }
 }

@@ -113,6 +113,22 @@ pub enum WriteError {
     /// The format holds only two states.
     #[error("{0} holds only live and dead cells, and the pattern has more states; save it as .rle or .mc")]
     States(Format),
+    /// The format has no room for a table, and the rule's name would not find it from there.
+    #[error("{format} cannot hold the table of {rule}, and no {rule}.rule there is the same; save it as .rle or .mc")]
+    Table {
+        /// The format that was asked for.
+        format: Format,
+        /// The rule's name.
+        rule: String,
+    },
+    /// This process has read the file, which holds more than would replace it.
+    #[error("{file} is an input, and saving over it would lose {lost}; give the output another name")]
+    WouldLose {
+        /// The name of the file.
+        file: String,
+        /// What it holds, in words.
+        lost: String,
+    },
     /// The format is only read.
     #[error("{0} files are read, but not written")]
     ReadOnly(Format),

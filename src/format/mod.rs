@@ -22,8 +22,10 @@ mod draft;
 mod enhancement;
 mod error;
 mod extras;
+mod files;
 mod green_red;
 mod header;
+mod inputs;
 mod life;
 pub mod limits;
 mod loaded;
@@ -35,6 +37,7 @@ mod plaintext;
 mod png;
 mod points;
 mod remarks;
+mod replace;
 mod rle;
 mod rules;
 mod ruling;
@@ -51,14 +54,14 @@ use std::path::Path;
 pub use container::{read_bytes, read_pasted, read_path};
 pub use error::{Cause, ReadError, WriteError};
 pub use extras::golly_background;
+pub use files::{Files, input_name};
+pub use inputs::is_same_file;
 pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;
 pub use points::parse_points;
+pub use replace::{check_writable, discard_unfinished_saves, write_atomically};
 pub use rules::{OWN_RULES, Rules, golly_rules, user_rules};
-pub use save::{
-    check_destination, check_writable, discard_unfinished_saves, free_name, is_same_file, rescue, save, save_as,
-    to_rle, write, write_atomically,
-};
+pub use save::{Destination, free_name, rescue, save, to_rle, write};
 
 /// Extensions for an Open dialog's filter. Reading itself never looks at them, except to list an archive.
 pub const READ_EXTENSIONS: &[&str] =

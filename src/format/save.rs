@@ -1,18 +1,152 @@
-//! Writing a pattern to a stream or a file. A file is replaced whole, or not at all.
+//! Saving a pattern. [`Destination::save`] is the one function that does it, and it keeps two promises: what it writes
+//! reopens under the same rule and evolves the same, and it replaces no input by less than that held.
 
-use std::fs::{self, File};
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use num_bigint::BigUint;
-use tempfile::NamedTempFile;
 
 use super::outline::{Outline, written_comments};
+use super::replace::{Access, check_writable, replace};
 use super::stream::{Gzip, buffered};
-use super::{Format, WriteError, life, limits, macrocell, plaintext, png, points, rle};
+use super::{Format, Rules, WriteError, inputs, life, limits, macrocell, plaintext, png, points, rle};
 use crate::model::rule::RuleSpec;
-use crate::model::{Bounds, Pattern};
+use crate::model::{AnyRule, Bounds, Pattern};
+
+/// Where and how a pattern is to be saved.
+#[derive(Clone, Copy)]
+pub struct Destination<'a> {
+    /// `-` is standard output.
+    pub(super) path: &'a Path,
+    format: Format,
+    gzip: bool,
+    /// Whether the user has been asked about replacing this very file, and has agreed.
+    is_confirmed: bool,
+    access: Access<'a>,
+}
+
+impl<'a> Destination<'a> {
+    /// In the format of the name's extension.
+    pub fn named(path: &'a Path) -> Result<Self, WriteError> {
+        let (format, gzip) =
+            Format::for_saving(path).ok_or_else(|| WriteError::Extension(path.display().to_string()))?;
+        Ok(Self::in_format(path, format, gzip))
+    }
+
+    /// In a format, compressed or not, whatever the name.
+    pub fn in_format(path: &'a Path, format: Format, gzip: bool) -> Self {
+        Self { path, format, gzip, is_confirmed: false, access: Access::Usual }
+    }
+
+    /// The same, once the user has agreed to lose whatever is in the file.
+    pub fn confirmed(self) -> Self {
+        Self { is_confirmed: true, ..self }
+    }
+
+    fn is_standard_output(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// Finds out now whether a pattern under `rule` could be saved here, so that a long run does not end in a refusal.
+    pub fn check(&self, rule: &AnyRule) -> Result<(), WriteError> {
+        self.rule_to_write(rule)?;
+        if self.is_standard_output() { Ok(()) } else { check_writable(self.path) }
+    }
+
+    /// `rule` as the file will state it, if that loses nothing that the file holds now.
+    fn rule_to_write(&self, rule: &AnyRule) -> Result<AnyRule, WriteError> {
+        if self.is_standard_output() {
+            return rule_for(self.format, rule, None);
+        }
+        let rule = rule_for(self.format, rule, Some(self.path))?;
+        if !self.is_confirmed {
+            inputs::check_replacement(self.path, &rule)?;
+        }
+        Ok(rule)
+    }
+
+    /// Saves `pattern`, and returns notices. A front end calls it through [`super::Files::save`], which tells them.
+    pub fn save(&self, pattern: &Pattern) -> Result<Vec<String>, WriteError> {
+        let mut notices = Vec::new();
+        let rule = self.rule_to_write(&pattern.setting.rule)?;
+        let pattern = restated(pattern, rule, self.format, &mut notices)?;
+        let fill = |out: &mut dyn Write| {
+            if self.gzip {
+                write_gzipped(&pattern, self.format, out)
+            } else {
+                write_as_it_is(&pattern, self.format, out)
+            }
+        };
+        if self.is_standard_output() {
+            notices.extend(buffered(io::stdout().lock(), fill)?);
+        } else {
+            notices.extend(replace(self.path, self.access, fill).map_err(|error| name_file(error, self.path))?);
+            inputs::note_saved(self.path, &pattern);
+        }
+        Ok(notices)
+    }
+}
+
+/// [`Destination::save`], in the format of the name's extension.
+pub fn save(pattern: &Pattern, path: &Path) -> Result<Vec<String>, WriteError> {
+    Destination::named(path)?.save(pattern)
+}
+
+/// Writes what a file of `pattern` would hold if it might end up in any folder, and returns notices.
+pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    let mut notices = Vec::new();
+    let pattern = restated(pattern, rule_for(format, &pattern.setting.rule, None)?, format, &mut notices)?;
+    notices.extend(write_as_it_is(&pattern, format, out)?);
+    Ok(notices)
+}
+
+/// Whether `format` has only live and dead cells, and no room for a rule's table.
+fn is_plain(format: Format) -> bool {
+    Format::WRITTEN.contains(&format) && !matches!(format, Format::Rle | Format::Macrocell)
+}
+
+/// Whether the name of `rule` gives that same rule to a reader of `file`, or of text that is in no folder.
+fn is_found_by_name(rule: &AnyRule, file: Option<&Path>) -> bool {
+    if !rule.file().is_some_and(|own| own.defines_rule) {
+        return true;
+    }
+    let rules = file.into_iter().fold(Rules::installed(&[]), Rules::beside);
+    rules.find(&rule.to_string()).is_ok_and(|(found, _)| found.rule.family() == rule.family())
+}
+
+/// How `rule` must be stated in a `file` of this `format`, to come back the same.
+fn rule_for(format: Format, rule: &AnyRule, file: Option<&Path>) -> Result<AnyRule, WriteError> {
+    if !is_plain(format) {
+        return Ok(rule.clone().embedded(rule.text_to_embed().is_some() || !is_found_by_name(rule, file)));
+    }
+    if !rule.has_marks() && is_found_by_name(rule, file) {
+        return Ok(rule.clone().embedded(false));
+    }
+    // Every rule of two states has a notation.
+    match rule.base().filter(|_| rule.has_marks() || rule.states() == 2) {
+        Some(base) => Ok(base.into()),
+        None => Err(WriteError::Table { format, rule: rule.to_string() }),
+    }
+}
+
+/// `pattern` under the `rule` that [`rule_for`] has given. Marks are left out if that lacks them, unless they matter.
+fn restated<'a>(
+    pattern: &'a Pattern,
+    rule: AnyRule,
+    format: Format,
+    notices: &mut Vec<String>,
+) -> Result<Cow<'a, Pattern>, WriteError> {
+    let own = &pattern.setting.rule;
+    let are_mere_marks = || own.has_marks() && !pattern.body.state_counts().contains_key(&AnyRule::BOUNDARY);
+    if is_plain(format) && pattern.body.has_states() && !are_mere_marks() {
+        return Err(WriteError::States(format));
+    }
+    if own.has_marks() && !rule.has_marks() {
+        notices.push(format!("{format} has no marks, so the live cells were saved, under {rule}"));
+    }
+    Ok(if rule == *own { Cow::Borrowed(pattern) } else { Cow::Owned(pattern.clone().under(rule)?) })
+}
 
 /// Refuses what a reader would refuse, before a cell is spelt out or a byte is written.
 fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
@@ -52,18 +186,7 @@ fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
     }
 }
 
-/// Writes `pattern` in `format`, and returns what the user should know about the result, a sentence each.
-pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let rule = &pattern.setting.rule;
-    let is_plain = Format::WRITTEN.contains(&format) && !matches!(format, Format::Rle | Format::Macrocell);
-    if is_plain && rule.has_marks() {
-        let plain = pattern.clone().without_marks()?;
-        let notice = format!("{format} has no marks, so the live cells were saved, under {}", plain.setting.rule);
-        return Ok([vec![notice], write(&plain, format, out)?].concat());
-    }
-    if is_plain && pattern.body.has_states() {
-        return Err(WriteError::States(format));
-    }
+fn write_as_it_is(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     check(pattern, format)?;
     let mut notices = match format {
         Format::Rle => rle::write(pattern, out),
@@ -74,12 +197,7 @@ pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<V
         Format::Png => png::write(pattern, out),
         _ => Err(WriteError::ReadOnly(format)),
     }?;
-    notices.extend(
-        rule.text_to_embed()
-            .filter(|_| is_plain && rule.file().is_some_and(|file| file.defines_rule))
-            .map(|_| format!("{format} cannot hold the table of {rule}, so it opens only where {rule}.rule is found")),
-    );
-    if format == Format::Macrocell && rule.range().is_some() {
+    if format == Format::Macrocell && pattern.setting.rule.range().is_some() {
         notices.push("Golly opens a pattern under a range rule only as RLE".into());
     }
     Ok(notices)
@@ -88,63 +206,36 @@ pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<V
 /// The cells and the rule as RLE, with no position and no comments: what goes on the clipboard.
 pub fn to_rle(pattern: &Pattern) -> Result<String, WriteError> {
     let mut text = Vec::new();
-    rle::write_cells(&Outline::of(&pattern.body)?, &RuleSpec::of(&pattern.setting), &mut text)?;
+    let spec = RuleSpec { rule: rule_for(Format::Rle, &pattern.setting.rule, None)?, ..RuleSpec::of(&pattern.setting) };
+    rle::write_cells(&Outline::of(&pattern.body)?, &spec, &mut text)?;
     Ok(String::from_utf8_lossy(&text).into_owned())
-}
-
-/// Saves `pattern` in the format of the name's extension, and returns notices as [`write`] does. `-` is standard
-/// output.
-pub fn save(pattern: &Pattern, path: &Path) -> Result<Vec<String>, WriteError> {
-    save_as(pattern, path, format_of(path)?)
-}
-
-/// Likewise in a format, compressed or not, whatever the name.
-pub fn save_as(pattern: &Pattern, path: &Path, (format, gzip): (Format, bool)) -> Result<Vec<String>, WriteError> {
-    if path == Path::new("-") {
-        return buffered(io::stdout().lock(), |out| write(pattern, format, out));
-    }
-    replace(path, |out| if gzip { write_gzipped(pattern, format, out) } else { write(pattern, format, out) })
-        .map_err(|error| name_file(error, path))
-}
-
-/// Finds out now whether [`save`] could make this file, so that a long run does not end in a refusal.
-pub fn check_destination(path: &Path) -> Result<(), WriteError> {
-    format_of(path)?;
-    if path == Path::new("-") { Ok(()) } else { check_writable(path) }
-}
-
-/// Finds out now whether [`write_atomically`] could make this file.
-pub fn check_writable(path: &Path) -> Result<(), WriteError> {
-    let _no_exit_meanwhile = unfinished();
-    resolved(path).and_then(|path| temporary_beside(&path)).map(drop).map_err(|error| name_file(error.into(), path))
 }
 
 /// Saves what could not be saved as `path`, in a new file beside it or else in the system's temporary folder: as a
 /// macrocell, which holds any size, or failing that as RLE, which takes less memory. Returns where.
+///
+/// The new file is no more open than the one at `path`. Its notices would only be about what Golly can read.
 pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let name = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name != "-").unwrap_or("board".into());
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
-    let attempt = |folder: &Path, extension: &str| {
-        let path = free_name(folder, &stem.to_string_lossy(), extension, |path| path.symlink_metadata().is_err());
-        save(pattern, &path).map(|_| path)
+    let attempt = |folder: &Path, access: Access<'_>, format: Format| {
+        let is_free = |other: &PathBuf| other != path && other.symlink_metadata().is_err();
+        let kept = free_name(folder, &stem.to_string_lossy(), format.extension(), is_free);
+        Destination { access, ..Destination::in_format(&kept, format, false) }.save(pattern)?;
+        Ok::<_, WriteError>(kept)
     };
-    let within = |folder: &Path| attempt(folder, "mc").or_else(|error| attempt(folder, "rle").map_err(|_| error));
-    within(path.parent().unwrap_or(Path::new(""))).or_else(|error| within(&std::env::temp_dir()).map_err(|_| error))
+    let within = |folder: &Path, access: Access<'_>| {
+        attempt(folder, access, Format::Macrocell).or_else(|error| attempt(folder, access, Format::Rle).or(Err(error)))
+    };
+    // The file's own folder may be all that kept it private.
+    within(path.parent().unwrap_or(Path::new("")), Access::Like(path))
+        .or_else(|error| within(&std::env::temp_dir(), Access::OwnerOnly).or(Err(error)))
 }
 
 /// The first of `stem`, `stem-2`, `stem-3` and so on, with `extension` and in `folder`, that `is_free`.
 pub fn free_name(folder: &Path, stem: &str, extension: &str, is_free: impl Fn(&PathBuf) -> bool) -> PathBuf {
     let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
     suffixes.map(|suffix| folder.join(format!("{stem}{suffix}.{extension}"))).find(is_free).unwrap_or_default()
-}
-
-/// Makes or replaces the file at `path` with what `fill` writes. If anything fails, the old file stays whole.
-pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    replace(path, fill)
-}
-
-fn format_of(path: &Path) -> Result<(Format, bool), WriteError> {
-    Format::for_saving(path).ok_or_else(|| WriteError::Extension(path.display().to_string()))
 }
 
 fn name_file(error: WriteError, path: &Path) -> WriteError {
@@ -158,89 +249,7 @@ fn write_gzipped(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Resu
     // Counted from another corner, the cells of one block may lie in four. Trees and pictures earn no blocks.
     let is_text = !matches!(format, Format::Macrocell | Format::Png);
     let mut gzip = Gzip::new(out, if is_text { pattern.body.block_count().saturating_mul(4) } else { 0 });
-    let notices = buffered(&mut gzip, |out| write(pattern, format, out))?;
+    let notices = buffered(&mut gzip, |out| write_as_it_is(pattern, format, out))?;
     gzip.finish()?;
     Ok(notices)
-}
-
-/// The file that `path` names, so that saving through a link replaces its target, or makes it, and not the link.
-fn resolved(path: &Path) -> io::Result<PathBuf> {
-    /// Linux follows no more.
-    const MOST_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        // What a link such as /dev/stdout leads to may have no name.
-        if fs::metadata(&path).is_ok_and(|about| !about.is_file()) {
-            return Ok(path);
-        }
-        match fs::read_link(&path) {
-            Ok(target) => path = path.parent().unwrap_or(Path::new("")).join(target),
-            Err(_) => return Ok(path),
-        }
-    }
-    Err(io::Error::other("it is a link that leads back to itself"))
-}
-
-/// Whether saving to `output` would replace `input`.
-pub fn is_same_file(input: &Path, output: &Path) -> bool {
-    // A shell may have given the program the file as its standard input.
-    let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
-    fs::canonicalize(input).is_ok_and(|input| fs::canonicalize(output).is_ok_and(|it| it == input))
-}
-
-/// A new file that can take the place of `path`, or `None` if that is a pipe or a device, which cannot be replaced.
-fn temporary_beside(path: &Path) -> io::Result<Option<NamedTempFile>> {
-    let old = match fs::metadata(path) {
-        Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
-        _ if path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) => {
-            return Err(io::ErrorKind::IsADirectory.into());
-        }
-        old => old.ok(),
-    };
-    match &old {
-        Some(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-        Some(old) if !old.is_file() => return Ok(None),
-        Some(old) if old.permissions().readonly() => return Err(io::Error::other("the file is read-only")),
-        _ => {}
-    }
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    // Made as any other file is, so that it has the usual permissions and not a temporary file's private ones.
-    let made = tempfile::Builder::new().prefix(".glidefield-").make_in(folder, |path| File::create_new(path));
-    let temporary = made.map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => io::Error::new(io::ErrorKind::NotFound, "its folder does not exist"),
-        kind => kind.into(),
-    })?;
-    old.map_or(Ok(()), |old| temporary.as_file().set_permissions(old.permissions()))?;
-    Ok(Some(temporary))
-}
-
-fn replace<T, E: From<io::Error>>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T, E>) -> Result<T, E> {
-    let path = resolved(path)?;
-    let made = {
-        let mut unfinished = unfinished();
-        temporary_beside(&path)?.inspect(|temporary| unfinished.push(temporary.path().to_owned()))
-    };
-    let Some(temporary) = made else { return buffered(File::create(path)?, fill) };
-    let result =
-        buffered(temporary.as_file(), fill).and_then(|result| Ok(temporary.as_file().sync_all().map(|()| result)?));
-    // The list stays locked until the file has its name or is gone.
-    let mut unfinished = unfinished();
-    unfinished.retain(|other| other != temporary.path());
-    result.and_then(move |result| Ok(temporary.persist(path).map(|_| result).map_err(|failure| failure.error)?))
-}
-
-/// The temporary files of the saves in progress.
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    static FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    FILES.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Removes what the saves in progress have written so far, for a process that is about to end without unwinding.
-/// Returns whether there were any. No save can begin or end after this.
-pub fn discard_unfinished_saves() -> bool {
-    let files = unfinished();
-    files.iter().for_each(|path| drop(fs::remove_file(path)));
-    let any = !files.is_empty();
-    std::mem::forget(files);
-    any
 }

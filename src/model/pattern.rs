@@ -93,8 +93,8 @@ impl Body {
     /// The most blocks to which a tree is expanded rather than shifted: 32 MiB of them.
     const FEW_BLOCKS: u64 = 1 << 16;
 
-    /// The number of cells in each state but 0.
-    pub(crate) fn state_counts(&self) -> StateCounts {
+    /// The number of cells in each state but 0. States that have none are left out.
+    pub fn state_counts(&self) -> StateCounts {
         match self {
             Self::Flat(cells) => cells.state_counts(),
             Self::Tree(tree) => tree.state_counts(),

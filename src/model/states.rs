@@ -28,6 +28,19 @@ fn split(planes: &[Block], cells: Block, state: u8, visit: &mut impl FnMut(u8, &
     }
 }
 
+impl Cells {
+    /// Puts a cell in `state`. State 0 removes it.
+    pub fn set_state(&mut self, cell: Point, state: u8) {
+        self.set_states(cell, 1, state);
+    }
+
+    /// The state of a cell, which is 0 if it is not among them.
+    pub fn state(&self, cell: Point) -> u8 {
+        let bits = (0..).zip(&self.layers).map(|(bit, layer)| u8::from(layer.contains(cell)) << bit);
+        if self.contains(cell) { bits.sum::<u8>() ^ 1 } else { 0 }
+    }
+}
+
 #[doc(hidden)]
 impl Cells {
     /// Whether any cell is in a state above 1.
@@ -52,11 +65,6 @@ impl Cells {
     /// About how much memory it takes.
     pub fn bytes(&self) -> u64 {
         self.with_layers().map(|set| set.block_count() as u64 * Self::BYTES_A_BLOCK).sum()
-    }
-
-    pub fn state(&self, cell: Point) -> u8 {
-        let bits = (0..).zip(&self.layers).map(|(bit, layer)| u8::from(layer.contains(cell)) << bit);
-        if self.contains(cell) { bits.sum::<u8>() ^ 1 } else { 0 }
     }
 
     /// Puts up to 64 cells from `start` rightwards in `state`.

@@ -13,13 +13,14 @@ use super::integer::Int;
 use super::picture::picture;
 use super::planes::{pack, unpack};
 use super::warnings::Warnings;
-use super::{interruptibly, is_undisturbed, rules_in};
+use super::{files_with, interruptibly, is_undisturbed};
 use crate::analysis::{budget_for, examine};
-use crate::engine::{self, Edit, Engine, Options};
-use crate::format::{self, Format};
+use crate::board;
+use crate::engine::{self, Engine, EngineError, Options};
+use crate::format::{Destination, Files, Format, Loaded, ReadError};
 use crate::model::rule::RuleSpec;
-use crate::model::{Bounds, Paint, Pattern, Point, Rect, Setting, TooLarge};
-use crate::tasks::{BoardOptions, Start};
+use crate::model::{Bounds, Pattern, Point, Rect, TooLarge};
+use crate::tasks::{BoardError, BoardOptions, move_to};
 
 /// x, y, width and height.
 type Area = (Int, Int, Int, Int);
@@ -32,29 +33,25 @@ fn area_of(Bounds { x, y, width, height }: Bounds) -> Area {
 
 #[pyclass(module = "glidefield._native")]
 pub(super) struct Board {
-    engine: Mutex<Box<dyn Engine>>,
+    /// Python wants it `Sync`. It is never locked, since every method borrows the whole object.
+    board: Mutex<board::Board>,
     options: Options,
+    files: Files,
     warnings: Warnings,
-    folders: Vec<PathBuf>,
-    #[pyo3(get, set)]
-    name: Option<String>,
-    #[pyo3(get, set)]
-    comments: Vec<String>,
 }
 
 impl Board {
+    fn board(&mut self) -> &mut board::Board {
+        self.board.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn engine(&mut self) -> &mut dyn Engine {
-        &mut **self.engine.get_mut().unwrap_or_else(PoisonError::into_inner)
+        &mut *self.board().engine
     }
 
-    fn holding(pattern: Pattern, options: Options, warnings: Warnings, folders: Vec<PathBuf>) -> PyResult<Self> {
-        let engine = Mutex::new(engine::open(&pattern, &options).raise()?);
-        Ok(Self { engine, options, warnings, folders, name: pattern.name, comments: pattern.comments })
-    }
-
-    /// Another board with the same choices.
-    fn holding_instead(&self, pattern: Pattern) -> PyResult<Self> {
-        Self::holding(pattern, self.options.clone(), self.warnings.clone(), self.folders.clone())
+    fn holding(pattern: &Pattern, options: Options, files: Files, warnings: Warnings) -> PyResult<Self> {
+        let board = Mutex::new(board::Board::open(pattern, None, &options).raise()?);
+        Ok(Self { board, options, files, warnings })
     }
 
     /// Does `work` without the GIL, and then gives its notices.
@@ -63,31 +60,30 @@ impl Board {
     }
 
     fn pattern(&mut self) -> PyResult<Pattern> {
-        let (setting, body) = (self.engine().setting().clone(), self.engine().snapshot().raise()?);
-        Ok(Pattern { setting, body, name: self.name.clone(), comments: self.comments.clone() })
+        self.board().pattern().raise()
     }
 
     /// The board of what `load` reads, if anything, under these `choices`.
     fn of(
         py: Python<'_>,
         (rule, board, border, folders, engine, memory, threads): Choices,
-        load: impl FnOnce(&format::Rules) -> Option<Result<format::Loaded, format::ReadError>> + Send,
+        load: impl FnOnce(&Files) -> Option<Result<Loaded, ReadError>> + Send,
         fill: impl FnOnce(&mut Pattern) -> PyResult<()> + Send,
     ) -> PyResult<Self> {
         let warnings = Warnings::default();
         let options = options(&engine, memory, threads, &warnings)?;
         warnings.detach(py, || {
-            let rules = rules_in(&folders).choosing(rule.as_deref());
-            let loaded = load(&rules).transpose().raise()?;
-            let found = rule.filter(|_| loaded.is_none()).map(|text| rules.find(&text)).transpose().raise()?;
-            let (rule, said) = found.unzip();
-            let (board, border) =
-                (board.map(|it| it.parse()).transpose().raise()?, border.map(|it| it.parse()).transpose().raise()?);
-            let Start { mut pattern, notices, .. } =
-                BoardOptions { rule, board, border, ..BoardOptions::default() }.start(loaded).raise()?;
-            warnings.add(said.into_iter().flatten().chain(notices));
+            let files = files_with(&folders, &warnings);
+            let loaded = load(&files.clone().choosing(rule.as_deref())).transpose().raise()?;
+            let wanted = BoardOptions {
+                rule: rule.filter(|_| loaded.is_none()).map(|text| files.find_rule(&text)).transpose().raise()?,
+                board: board.map(|it| it.parse()).transpose().raise()?,
+                border: border.map(|it| it.parse()).transpose().raise()?,
+                ..BoardOptions::default()
+            };
+            let mut pattern = wanted.start(loaded, files.notices()).raise()?.pattern;
             fill(&mut pattern)?;
-            Self::holding(pattern, options, warnings.clone(), folders)
+            Self::holding(&pattern, options, files, warnings.clone())
         })
     }
 }
@@ -124,16 +120,38 @@ impl Board {
 
     #[staticmethod]
     fn from_file(py: Python<'_>, path: PathBuf, choices: Choices) -> PyResult<Self> {
-        Self::of(py, choices, |rules| Some(rules.read_path(&path, None)), |_| Ok(()))
+        Self::of(py, choices, |files| Some(files.read_path(&path, None)), |_| Ok(()))
     }
 
     #[staticmethod]
     fn from_text(py: Python<'_>, text: &str, choices: Choices) -> PyResult<Self> {
-        Self::of(py, choices, |rules| Some(rules.read_bytes(text.as_bytes(), "the text")), |_| Ok(()))
+        Self::of(py, choices, |files| Some(files.read_bytes(text.as_bytes(), "the text")), |_| Ok(()))
     }
 
     fn copy(&mut self, py: Python<'_>) -> PyResult<Self> {
-        self.detach(py, |board| board.pattern().and_then(|pattern| board.holding_instead(pattern)))
+        self.detach(py, |board| {
+            Self::holding(&board.pattern()?, board.options.clone(), board.files.clone(), board.warnings.clone())
+        })
+    }
+
+    #[getter]
+    fn get_name(&mut self) -> Option<String> {
+        self.board().name.clone()
+    }
+
+    #[setter]
+    fn set_name(&mut self, name: Option<String>) {
+        self.board().name = name;
+    }
+
+    #[getter]
+    fn get_comments(&mut self) -> Vec<String> {
+        self.board().comments.clone()
+    }
+
+    #[setter]
+    fn set_comments(&mut self, comments: Vec<String>) {
+        self.board().comments = comments;
     }
 
     fn advance(&mut self, py: Python<'_>, generations: Int) -> PyResult<()> {
@@ -157,16 +175,8 @@ impl Board {
     }
 
     fn state_counts(&mut self, py: Python<'_>) -> PyResult<BTreeMap<u8, Int>> {
-        self.detach(py, |board| {
-            Ok(board
-                .engine()
-                .snapshot()
-                .raise()?
-                .state_counts()
-                .into_iter()
-                .map(|(state, count)| (state, count.into()))
-                .collect())
-        })
+        let counts = self.detach(py, |board| board.board().state_counts().raise())?;
+        Ok(counts.into_iter().map(|(state, count)| (state, count.into())).collect())
     }
 
     fn bounds(&mut self, py: Python<'_>) -> PyResult<Option<Area>> {
@@ -196,17 +206,13 @@ impl Board {
     }
 
     fn set_rule(&mut self, py: Python<'_>, text: &str) -> PyResult<()> {
-        let (RuleSpec { rule, grid }, notices) = rules_in(&self.folders).find(text).raise()?;
-        self.warnings.add(notices);
         self.detach(py, |board| {
-            let Setting { rule: old, topology, .. } = board.engine().setting();
-            if grid.is_none_or(|grid| grid == *topology) && rule.keeps_cells_of(old) {
-                return board.engine().set_rule(rule).raise();
-            }
-            let pattern = board.pattern()?.under(rule).raise()?;
-            let pattern = grid.map_or(Ok(pattern.clone()), |grid| crate::tasks::move_to(&pattern, grid)).raise()?;
-            *board = board.holding_instead(pattern)?;
-            Ok(())
+            let RuleSpec { rule, grid } = board.files.find_rule(text).raise()?;
+            let Some(grid) = grid.filter(|grid| *grid != board.engine().setting().topology) else {
+                return board.board().set_rule(rule).raise();
+            };
+            let moved = board.pattern()?.under(rule).map_err(BoardError::from).and_then(|it| move_to(&it, grid));
+            board.board().replace(&moved.raise()?).raise()
         })
     }
 
@@ -244,31 +250,24 @@ impl Board {
         height: usize,
     ) -> PyResult<()> {
         let area = Bounds { x: corner.0.0, y: corner.1.0, width: width.into(), height: height.into() };
-        self.detach(py, |board| {
-            let (cells, Setting { rule, topology, .. }) = (unpack(planes, width, height)?, board.engine().setting());
-            if let Some(state) = cells.state_counts().into_keys().find(|&state| usize::from(state) >= rule.states()) {
-                return Err(engine::EngineError::State(state, rule.states())).raise();
-            }
-            if topology.size() != (None, None) && !topology.holds(&area) {
-                return Err(PyIndexError::new_err("those cells are not all on the board"));
-            }
-            let paint = Edit::Paint { origin: area.origin(), cells, paint: Paint::Set };
-            [Edit::Clear(area), paint].iter().try_for_each(|edit| board.engine().edit(edit)).raise()
+        self.detach(py, |board| match board.board().overwrite(area, unpack(planes, width, height)?) {
+            Err(EngineError::OffBoard) => Err(PyIndexError::new_err("those cells are not all on the board")),
+            written => written.raise(),
         })
     }
 
     fn save(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         self.detach(py, |board| {
-            let notices = format::save(&board.pattern()?, &path).raise()?;
-            board.warnings.add(notices);
-            Ok(())
+            let pattern = board.pattern()?;
+            board.files.save(&pattern, &Destination::named(&path).raise()?).map(drop).raise()
         })
     }
 
     fn rle(&mut self, py: Python<'_>) -> PyResult<String> {
-        let mut text = Vec::new();
-        self.detach(py, |board| format::write(&board.pattern()?, Format::Rle, &mut text).raise())?;
-        Ok(String::from_utf8_lossy(&text).into_owned())
+        self.detach(py, |board| {
+            let pattern = board.pattern()?;
+            Ok(String::from_utf8_lossy(&board.files.to_bytes(&pattern, Format::Rle).raise()?).into_owned())
+        })
     }
 
     /// What the pattern is, as JSON.

@@ -55,7 +55,7 @@ pub(super) fn options(
     Ok(Options {
         memory,
         threads,
-        notices: Some(warnings.sink()),
+        notices: warnings.sink(),
         ..Options::on(engine.parse().map_err(PyValueError::new_err)?)
     })
 }

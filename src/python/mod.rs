@@ -16,7 +16,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::engine::{Cancel, Options};
-use crate::format::Rules;
+use crate::format::{Files, Rules};
 use crate::model::{Pattern, Rule};
 use crate::script::{Answerer, Session};
 use crate::search::{Merged, Results, Search, Searcher, Shard};
@@ -66,8 +66,8 @@ impl Host {
     #[new]
     fn new() -> Self {
         let warnings = Warnings::default();
-        let options = Options { notices: Some(warnings.sink()), ..Options::default() };
-        let session = Session::on(Pattern::default(), None, Rules::installed(&[]), options);
+        let options = Options { notices: warnings.sink(), ..Options::default() };
+        let session = Session::on(Pattern::default(), None, files_with(&[], &warnings), options);
         Self { script: Mutex::new((session, Answerer::default())), warnings }
     }
 
@@ -116,10 +116,11 @@ fn soup(text: &str, symmetry: &str) -> PyResult<String> {
     crate::format::to_rle(&crate::search::symmetric_soup(text, Rule::CONWAY, symmetry)).raise()
 }
 
-/// Where rules are looked for. The usual places are found once, since that takes longer than making a small board.
-fn rules_in(folders: &[PathBuf]) -> Rules {
+/// The way to read and save, which also looks for rules in `folders`.
+fn files_with(folders: &[PathBuf], warnings: &Warnings) -> Files {
+    // The usual places are found once, since that takes longer than making a small board.
     static USUAL: std::sync::LazyLock<Rules> = std::sync::LazyLock::new(|| Rules::installed(&[]));
-    if folders.is_empty() { USUAL.clone() } else { Rules::installed(folders) }
+    Files::new(if folders.is_empty() { USUAL.clone() } else { Rules::installed(folders) }, warnings.sink())
 }
 
 #[pymodule]

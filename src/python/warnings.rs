@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 
-use crate::engine::Notices;
+use crate::notices::Notices;
 
 /// The notices that have not been given yet. They arise on any thread and without the GIL, so they wait here until the
 /// call returns to Python. Clones share them.
@@ -14,13 +14,9 @@ use crate::engine::Notices;
 pub(super) struct Warnings(Arc<Mutex<Vec<String>>>);
 
 impl Warnings {
-    pub fn add(&self, notices: impl IntoIterator<Item = String>) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(notices);
-    }
-
     pub fn sink(&self) -> Notices {
-        let warnings = self.clone();
-        Notices::to(move |notice| warnings.add([notice.to_owned()]))
+        let waiting = Arc::clone(&self.0);
+        Notices::to(move |notice| waiting.lock().unwrap_or_else(PoisonError::into_inner).push(notice.to_owned()))
     }
 
     /// Gives each as a `UserWarning`. That fails if the program has turned warnings into errors.

@@ -13,15 +13,13 @@ use tempfile::TempDir;
 use super::{Answerer, Reply, Request, ScriptError};
 
 macro_rules! sources {
-    ($($folder:literal $file:literal)*) => { [$(($folder, $file, include_str!(concat!("../../python/", $file)))),*] };
+    ($($file:literal)*) => { [$(($file, include_str!(concat!("../../python/golly/", $file)))),*] };
 }
 
-/// Our Python modules. `glife` has a folder of its own, which is searched last, so that a user's own copy comes first.
-const MODULES: [(&str, &str, &str); 13] = sources! {
-    "first" "golly/__init__.py" "first" "golly/_cells.py" "first" "golly/_control.py" "first" "golly/_editing.py"
-    "first" "golly/_files.py" "first" "golly/_layers.py" "first" "golly/_link.py" "first" "golly/_runner.py"
-    "first" "golly/_state.py" "first" "golly/_terminal.py" "first" "golly/_user.py" "first" "golly/_view.py"
-    "last" "glife/__init__.py"
+/// The files of the `golly` package.
+const MODULES: [(&str, &str); 14] = sources! {
+    "__init__.py" "_cells.py" "_control.py" "_editing.py" "_files.py" "_glife.py" "_layers.py" "_link.py" "_pipes.py"
+    "_runner.py" "_state.py" "_terminal.py" "_user.py" "_view.py"
 };
 
 const START: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._runner import main; main()";
@@ -107,13 +105,14 @@ impl Child {
         let in_script = |cause: io::Error| ScriptError::new(format!("{}: {cause}", script.display()));
         std::fs::File::open(script).and_then(|mut file| file.read(&mut [0])).map_err(in_script)?;
         let folder = tempfile::Builder::new().prefix("glidefield-script-").tempdir()?;
-        for (part, file, text) in MODULES {
-            let path = folder.path().join(part).join(file);
-            path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text))?;
+        let package = folder.path().join("golly");
+        std::fs::create_dir(&package)?;
+        for (file, text) in MODULES {
+            std::fs::write(package.join(file), text)?;
         }
         let program = python_program();
         let mut python = Command::new(&program);
-        python.args(["-c", START]).arg(folder.path().join("first")).arg(std::path::absolute(script)?).args(options);
+        python.args(["-c", START]).arg(folder.path()).arg(std::path::absolute(script)?).args(options);
         let (process, stream) = connect(python).map_err(|cause| {
             ScriptError::new(format!(
                 "scripts need Python 3.9 or later, and {} would not start ({cause}); install it, or set GLIDEFIELD_PYTHON",
@@ -121,6 +120,24 @@ impl Child {
             ))
         })?;
         Ok(Self { process: Arc::new(Mutex::new(process)), stream, _folder: folder })
+    }
+
+    /// A way to raise `KeyboardInterrupt` in the script, from any thread. On Windows only the console's own Ctrl-C does.
+    pub fn interrupter(&self) -> impl Fn() + Send + Sync + 'static + use<> {
+        let process = Arc::clone(&self.process);
+        move || {
+            let mut process = process.lock().unwrap_or_else(PoisonError::into_inner);
+            // Once it has been waited for, its id may be another process's.
+            if let Ok(None) = process.try_wait() {
+                #[cfg(unix)]
+                if let Err(error) = rustix::process::kill_process(
+                    rustix::process::Pid::from_child(&process),
+                    rustix::process::Signal::INT,
+                ) {
+                    log::warn!("the script could not be interrupted: {error}");
+                }
+            }
+        }
     }
 
     /// A way to end the script at once, from any thread.

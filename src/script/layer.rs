@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use num_bigint::BigUint;
 
 use super::{ScriptError, cell_list};
+use crate::board::Board;
 use crate::engine::{self, Edit, Engine, Options};
 use crate::format::golly_background;
 use crate::model::rule::{Rgb, RuleSpec};
@@ -42,10 +43,8 @@ pub struct Layer {
     /// Whether the board has changed, and whether it has been replaced by another, since these were last cleared.
     pub is_changed: bool,
     pub is_replaced: bool,
-    /// The name and the comments, with no cells.
-    pub(super) about: Pattern,
     fetch: Option<Fetch>,
-    engine: Option<Box<dyn Engine>>,
+    board: Option<Board>,
     /// The first generation, and the board as it was when it last left that.
     first: BigUint,
     start: Option<Pattern>,
@@ -59,33 +58,33 @@ impl Layer {
         options: &Options,
         fetch: impl FnOnce() -> Result<Pattern, ScriptError> + Send + 'static,
     ) -> Self {
-        let (id, path, selection, outlook, colours, is_changed, is_replaced, about, engine, first, start) =
-            Default::default();
-        let (fetch, options) = (Some(Box::new(fetch) as Fetch), options.clone());
         Self {
-            id,
+            id: None,
             name,
-            path,
-            selection,
-            outlook,
-            colours,
-            is_changed,
-            is_replaced,
-            about,
-            fetch,
-            engine,
-            first,
-            start,
-            options,
+            path: None,
+            selection: None,
+            outlook: Outlook::default(),
+            colours: Vec::new(),
+            is_changed: false,
+            is_replaced: false,
+            fetch: Some(Box::new(fetch)),
+            board: None,
+            first: BigUint::ZERO,
+            start: None,
+            options: options.clone(),
         }
     }
 
-    pub(super) fn engine(&mut self) -> Result<&mut dyn Engine, ScriptError> {
+    pub(super) fn board(&mut self) -> Result<&mut Board, ScriptError> {
         if let Some(fetch) = self.fetch.take() {
             self.begin(fetch()?)?;
             (self.is_changed, self.is_replaced) = (false, false);
         }
-        Ok(&mut **self.engine.as_mut().ok_or_else(|| ScriptError::new("this layer's board could not be had"))?)
+        self.board.as_mut().ok_or_else(|| ScriptError::new("this layer's board could not be had"))
+    }
+
+    pub(super) fn engine(&mut self) -> Result<&mut dyn Engine, ScriptError> {
+        Ok(&mut *self.board()?.engine)
     }
 
     pub(super) fn setting(&mut self) -> Result<&Setting, ScriptError> {
@@ -94,27 +93,37 @@ impl Layer {
 
     /// A copy of the board.
     pub fn pattern(&mut self) -> Result<Pattern, ScriptError> {
-        let engine = self.engine()?;
-        Ok(Pattern { setting: engine.setting().clone(), body: engine.snapshot()?, ..self.about.clone() })
+        Ok(self.board()?.pattern()?)
+    }
+
+    /// Whether it is empty without having come from a file, or having died out.
+    pub fn is_blank(&mut self) -> Result<bool, ScriptError> {
+        let has_run_cells = self.start.as_ref().is_some_and(|start| start.body.bounds().is_some());
+        Ok(self.path.is_none() && !has_run_cells && self.board()?.bounds()?.is_none())
     }
 
     /// Gives the pattern the layer's name.
     pub fn rename(&mut self) -> Result<(), ScriptError> {
-        self.engine()?;
-        (self.about.name, self.is_changed) = (Some(self.name.clone()), true);
+        let name = self.name.clone();
+        self.board()?.name = Some(name);
+        self.is_changed = true;
         Ok(())
     }
 
     fn put(&mut self, pattern: &Pattern) -> Result<(), ScriptError> {
-        (self.engine, self.is_changed) = (Some(engine::open(pattern, &self.options)?), true);
+        self.board()?.replace(pattern)?;
+        self.is_changed = true;
         Ok(())
     }
 
     /// Replaces the board by another.
     pub(super) fn begin(&mut self, pattern: Pattern) -> Result<(), ScriptError> {
-        self.put(&pattern)?;
-        (self.first, self.start, self.fetch, self.is_replaced) = (pattern.setting.generation.clone(), None, None, true);
-        self.about = Pattern { body: Body::default(), ..pattern };
+        self.board = Some(Board::open(&pattern, None, &self.options)?);
+        self.fetch = None;
+        self.first = pattern.setting.generation;
+        self.start = None;
+        self.is_changed = true;
+        self.is_replaced = true;
         Ok(())
     }
 
@@ -174,7 +183,7 @@ impl Layer {
             && new.rule.keeps_cells_of(&old.rule)
         {
             self.is_changed = true;
-            return Ok(self.engine()?.set_rule(new.rule)?);
+            return Ok(self.board()?.set_rule(new.rule)?);
         }
         let (mut body, highest) = (self.engine()?.snapshot()?, (new.rule.states() - 1) as u8);
         if body.highest_state() > highest {
@@ -197,7 +206,7 @@ impl Layer {
             return Err(ScriptError::new("a cell is outside the bounded grid"));
         }
         let (has_states, looks) = (list.len() % 2 == 1, matches!(mode, "xor" | "and"));
-        let mut set = if looks { self.read(&area)?.into_translated(area.min) } else { Cells::new() };
+        let mut set = if looks { self.board()?.cells(area)? } else { Cells::new() };
         let mut unset = Cells::new();
         for (cell, state) in cell_list::read(list) {
             let (state, old) = (cell_list::state(state, states)?, if looks { set.state(cell) } else { 0 });
@@ -235,7 +244,7 @@ impl Layer {
 
     /// Removes all that is outside `area`.
     pub(super) fn crop(&mut self, area: &Rect) -> Result<(), ScriptError> {
-        let pattern = Pattern::new(self.setting()?.clone(), self.read(area)?.into_translated(area.min));
+        let pattern = Pattern::new(self.setting()?.clone(), self.board()?.cells(*area)?);
         self.put(&pattern)
     }
 

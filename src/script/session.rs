@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 
 use super::{Layer, Reply, Request, ScriptError, cell_list};
 use crate::engine::{Edit, Options};
-use crate::format::{self, Format, Loaded, Placement, Rules};
+use crate::format::{self, Destination, Files, Format, Loaded, Placement};
 use crate::model::rule::RuleSpec;
 use crate::model::{BigPoint, Bounds, Pattern, Point, Rect, Soup};
 
@@ -18,7 +18,7 @@ pub struct Session {
     /// There is always one at least.
     pub layers: Vec<Layer>,
     pub current: usize,
-    rules: Rules,
+    files: Files,
     options: Options,
 }
 
@@ -27,15 +27,15 @@ fn rect_list(area: Option<&Bounds>) -> String {
 }
 
 impl Session {
-    pub fn new(layers: Vec<Layer>, current: usize, rules: Rules, options: Options) -> Self {
-        Self { layers, current, rules, options }
+    pub fn new(layers: Vec<Layer>, current: usize, files: Files, options: Options) -> Self {
+        Self { layers, current, files, options }
     }
 
     /// A session of one layer.
-    pub fn on(pattern: Pattern, path: Option<PathBuf>, rules: Rules, options: Options) -> Self {
+    pub fn on(pattern: Pattern, path: Option<PathBuf>, files: Files, options: Options) -> Self {
         let mut layer = Layer::new(path.as_deref().map_or("untitled".into(), name_of), &options, || Ok(pattern));
         layer.path = path;
-        Self::new(vec![layer], 0, rules, options)
+        Self::new(vec![layer], 0, files, options)
     }
 
     pub fn layer(&mut self) -> &mut Layer {
@@ -47,14 +47,10 @@ impl Session {
         let (&Request { numbers, text, .. }, layer) = (request, &mut self.layers[self.current]);
         match request.name {
             // Only a window has a use for the last four.
-            "sync" | "idle" | "update" | "cursor" | "option" => {}
+            "sync" | Request::RESUME | "idle" | "update" | "cursor" | "option" => {}
             "putcells" => layer.put_cells(numbers, text)?,
             "run" => layer.run(text.parse()?, goes_on)?,
-            "setrule" => {
-                let (spec, notices) = self.rules.find(text)?;
-                notices.iter().for_each(|sentence| self.options.notify(sentence));
-                layer.set_rule(spec)?;
-            }
+            "setrule" => layer.set_rule(self.files.find_rule(text)?)?,
             "new" => {
                 let blank = layer.blank()?;
                 layer.begin(blank)?;
@@ -85,8 +81,8 @@ impl Session {
                     |&[state, red, green, blue]: &[i64; 4]| (state as u8, [red as u8, green as u8, blue as u8]);
                 (layer.colours, layer.is_changed) = (numbers.as_chunks().0.iter().map(colour).collect(), true);
             }
-            "rulesin" => self.rules = self.rules.clone().beside(&Path::new(text).join("any.rule")),
-            "open" | "save" | "store" | "load" | "read" => return self.serve_files(request),
+            "rulesin" => self.files = self.files.clone().beside(&Path::new(text).join("any.rule")),
+            "open" | "save" | "store" | "load" | "read" | "readtext" | "writetext" => return self.serve_files(request),
             "addlayer" | "duplicate" | "dellayer" | "movelayer" | "setlayer" | "setname" | "getname" | "layers" => {
                 return self.serve_layers(request);
             }
@@ -144,9 +140,9 @@ impl Session {
                 colours.as_flattened().iter().map(|&channel| i64::from(channel)).collect::<Vec<_>>().into()
             }
             "getinfo" => {
-                layer.engine()?;
-                let name = layer.about.name.iter().map(|name| format!("#N {name}\n"));
-                name.chain(layer.about.comments.iter().map(|line| format!("#C {line}\n"))).collect::<String>().into()
+                let board = layer.board()?;
+                let name = board.name.iter().map(|name| format!("#N {name}\n"));
+                name.chain(board.comments.iter().map(|line| format!("#C {line}\n"))).collect::<String>().into()
             }
             "getpath" => layer.path.as_ref().map(|path| path.display().to_string()).unwrap_or_default().into(),
             "rulesdir" => format::user_rules().map(|folder| folder.display().to_string()).unwrap_or_default().into(),
@@ -156,31 +152,34 @@ impl Session {
 
     fn serve_files(&mut self, request: &Request<'_>) -> Result<Reply, ScriptError> {
         let (path, layer) = (Path::new(request.text), &mut self.layers[self.current]);
-        let notices = match request.name {
+        match request.name {
             "save" => {
                 let (format, path) = request.text.split_once('\0').unwrap_or_default();
                 let format = Format::for_saving(Path::new(&format!("any.{format}")));
-                let format = format.ok_or_else(|| ScriptError::new("the formats are rle, rle.gz, mc and mc.gz"))?;
-                let notices = format::save_as(&layer.pattern()?, Path::new(path), format)?;
+                let (format, gzip) =
+                    format.ok_or_else(|| ScriptError::new("the formats are rle, rle.gz, mc and mc.gz"))?;
+                self.files.save(&layer.pattern()?, &Destination::in_format(Path::new(path), format, gzip))?;
                 (layer.name, layer.path) = (name_of(Path::new(path)), Some(path.into()));
-                notices
             }
             "store" => {
                 let setting = layer.blank()?.setting;
                 let cells = cell_list::to_cells(request.numbers, setting.rule.states())?;
-                format::save_as(&Pattern::new(setting, cells), path, (Format::Rle, false))?
+                self.files.save(&Pattern::new(setting, cells), &Destination::in_format(path, Format::Rle, false))?;
             }
             "open" => {
-                let Loaded { pattern, notices, .. } = self.rules.read_path(path, None)?;
-                layer.begin(pattern)?;
+                layer.begin(self.files.read_path(path, None)?.pattern)?;
                 (layer.name, layer.path, layer.selection, layer.colours) =
                     (name_of(path), Some(path.into()), None, Vec::new());
-                notices
             }
-            "load" => return listed(self.rules.read_path(path, None)?, false),
-            _ => return listed(self.rules.read_pasted(request.text)?, true),
-        };
-        notices.iter().for_each(|sentence| self.options.notify(sentence));
+            "load" => return listed(self.files.read_path(path, None)?, false),
+            "readtext" => return Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned().into()),
+            "writetext" => {
+                let (path, text) = request.text.split_once('\0').unwrap_or_default();
+                format::write_atomically(Path::new(path), |out| out.write_all(text.as_bytes()))
+                    .map_err(|error| format::WriteError::File { file: path.into(), error })?;
+            }
+            _ => return listed(self.files.read_pasted(request.text)?, true),
+        }
         Ok(Reply::default())
     }
 

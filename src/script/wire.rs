@@ -22,6 +22,9 @@ pub struct Reply {
 }
 
 impl Request<'_> {
+    /// The name of the request that marks where a script heard of a signal. Any interruption before it is no news.
+    pub const RESUME: &'static str = "resume";
+
     /// The numbers, if there are so many.
     pub fn exactly<const N: usize>(&self) -> Result<[i64; N], ScriptError> {
         self.numbers.try_into().map_err(|_| ScriptError::new(format!("expected {N} numbers")))
@@ -80,6 +83,9 @@ impl Answerer {
         let text = String::from_utf8_lossy(&self.bytes);
         let (name, text) = text.split_once('\0').unwrap_or((&text, ""));
         let request = Request { name, numbers: &self.numbers, text };
+        if name == Request::RESUME {
+            self.failure.take_if(|failure| *failure == ScriptError::Interrupted);
+        }
         let (flag, reply) = match self.failure.take().map_or_else(|| serve(&request), Err) {
             Err(ScriptError::Failed(why)) if wants_reply == 0 && !why.starts_with("earlier, ") => {
                 self.failure = Some(ScriptError::Failed(format!("earlier, {name}: {why}")));

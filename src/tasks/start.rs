@@ -1,10 +1,12 @@
 //! From a file and the user's options to the board that a run starts on: which rule, which board, and where on it.
 
-use crate::engine::{self, Engine, EngineError};
+use crate::board::Board;
+use crate::engine::{EngineError, Options};
 use crate::format::{Loaded, Placement, Puzzle, golly_corner};
 use crate::machine;
 use crate::model::rule::RuleSpec;
 use crate::model::{Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
+use crate::notices::Notices;
 
 /// The most cells that a live background is spelt out in, on a board that has none: 2 GiB of them.
 const MAX_SPELT_OUT: u64 = 1 << 34;
@@ -44,8 +46,6 @@ pub struct Start {
     pub soup: Option<Soup>,
     /// What the file asks to have done, in the board's coordinates.
     pub puzzle: Option<Puzzle>,
-    /// What the user should know about how the file was read.
-    pub notices: Vec<String>,
     /// Whether the file holds more than was read.
     pub partial: bool,
 }
@@ -73,14 +73,14 @@ pub enum BoardError {
 
 impl BoardOptions {
     /// Puts what was `loaded`, or else the random cells or none, on the board.
-    pub fn start(&self, loaded: Option<Loaded>) -> Result<Start, BoardError> {
+    pub fn start(&self, loaded: Option<Loaded>, notices: &Notices) -> Result<Start, BoardError> {
         if loaded.is_some() && self.random.is_some() {
             return Err(BoardError::Conflict("start from a file or from --random, not from both"));
         }
         let spec = loaded.as_ref().and_then(|loaded| loaded.chosen.clone()).or_else(|| self.rule.clone());
         let (mut start, placement) = match loaded {
-            Some(Loaded { pattern, puzzle, notices, placement, partial, .. }) => {
-                (Start { pattern, soup: None, puzzle, notices, partial }, placement)
+            Some(Loaded { pattern, puzzle, placement, partial, .. }) => {
+                (Start { pattern, soup: None, puzzle, partial }, placement)
             }
             None => (Start::default(), Placement::Stated),
         };
@@ -98,7 +98,7 @@ impl BoardOptions {
             let old = &start.pattern.setting.rule;
             let changes = |state: &u8| rule.adopt(old, *state) != *state;
             if old.states() > 2 && start.pattern.body.state_counts().keys().any(changes) {
-                start.notices.push(format!("{rule} lacks some of the states of {old}, so cells in those were changed"));
+                notices.tell(&format!("{rule} lacks some of the states of {old}, so cells in those were changed"));
                 start.partial = true;
             }
             start.pattern = start.pattern.under(rule)?;
@@ -141,8 +141,8 @@ impl Start {
     }
 
     /// Puts the board on an engine.
-    pub fn open(&self, options: &engine::Options) -> Result<Box<dyn Engine>, EngineError> {
-        engine::open_with(&self.pattern, self.soup, options)
+    pub fn open(&self, options: &Options) -> Result<Board, EngineError> {
+        Board::open(&self.pattern, self.soup, options)
     }
 }
 

@@ -9,6 +9,7 @@ mod doctor;
 mod engines;
 mod faults;
 mod golly;
+mod guard;
 mod hardware;
 mod identify;
 mod jobs;

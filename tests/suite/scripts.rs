@@ -15,10 +15,11 @@ tests!([Python]:
     threads_share_the_boards,
     a_script_that_pauses_between_requests_loses_none,
     a_script_that_vanishes_has_failed,
+    a_script_that_fails_keeps_its_board,
     without_python_the_program_says_what_is_needed,
 );
-tests!([Python, Unix]: forks_are_refused);
-tests!([Python, Unix, Program("kill")]: an_interrupted_script_still_saves, a_script_can_save_after_ctrl_c);
+tests!([Python, Unix]: forks_are_refused, a_closed_pipe_is_no_failure, a_clipboard_that_cannot_be_written_stays_whole);
+tests!([Python, Unix, Program("kill")]: an_interrupted_script_still_saves, a_script_can_save_after_ctrl_c, a_signal_drops_the_runs_that_wait);
 
 fn prepared(code: &str, options: &str) -> (Command, TempDir) {
     let folder = TempDir::new().unwrap();
@@ -101,6 +102,54 @@ fn a_script_can_save_after_ctrl_c() {
     eventually("the script", || python().is_ok_and(|text| text.ends_with('\n')));
     assert!(Command::new("kill").args(["-INT", python().unwrap().trim()]).status().unwrap().success());
     assert!(child.wait().unwrap().success() && folder.path().join("scripts/kept.rle").exists());
+}
+
+/// The runs that are queued when the signal comes would take hours.
+fn a_signal_drops_the_runs_that_wait() {
+    let code = "import os\ntry:\n for _ in range(500): g.run(1000)\n open('pid', 'w').write(f'{os.getpid()}\\n')\n \
+                while True: g.run(1000)\nfinally: g.setcell(-9999, 0, 1); g.run(0); g.save('tidy.rle', 'rle')";
+    for (signal, to_both) in [("-INT", true), ("-TERM", false), ("-TERM", true)] {
+        let (mut program, folder) = prepared(code, "--random 150x150 --engine reference -o out.rle");
+        let (mut child, python) = (program.spawn().unwrap(), || fs::read_to_string(folder.path().join("scripts/pid")));
+        eventually("the script", || python().is_ok_and(|text| text.ends_with('\n')));
+        let ids = [child.id().to_string()].into_iter().chain(to_both.then(|| python().unwrap().trim().to_owned()));
+        assert!(Command::new("kill").arg(signal).args(ids).status().unwrap().success());
+        eventually("the program to end", || child.try_wait().unwrap().is_some());
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+        assert!(read("out.rle").contains("Pos=-9999,") && read("out.rle") == read("scripts/tidy.rle"), "{signal}");
+    }
+}
+
+fn a_script_that_fails_keeps_its_board() {
+    for end in ["1 / 0", "import os; os._exit(9)"] {
+        let (ran, folder) = script(&format!("g.run(40); g.getpop(); {end}"), "--open in.rle -o in.rle");
+        ran.refused(1, "saved to in.mc");
+        let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+        assert!(read("in.mc").contains("#G 40") && read("in.rle").starts_with("x = 3"));
+    }
+}
+
+fn a_closed_pipe_is_no_failure() {
+    for (code, options) in [("for _ in range(4000): print('x' * 99); g.run(1)", "-o out.rle"), ("while 1: print()", "")]
+    {
+        let (mut program, folder) = prepared(code, &format!("--open in.rle {options}"));
+        let mut child = program.spawn().unwrap();
+        drop(child.stdout.take());
+        let ended = child.wait_with_output().unwrap();
+        assert!(ended.status.success() && ended.stderr.is_empty(), "{ended:?}");
+        let saved = fs::read_to_string(folder.path().join("out.rle"));
+        assert_eq!(saved.is_ok_and(|text| text.contains("Gen=4000")), !options.is_empty());
+    }
+}
+
+fn a_clipboard_that_cannot_be_written_stays_whole() {
+    let (program, folder) = prepared("g.setclipstr('x' * 999999)", "--clipboard in.rle");
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "ulimit -f 200 && exec \"$@\"", "sh"]).arg(program.get_program()).args(program.get_args());
+    let ended = limited.current_dir(folder.path()).output().unwrap();
+    assert!(String::from_utf8_lossy(&ended.stderr).contains("cannot save"), "{ended:?}");
+    assert!(fs::read_to_string(folder.path().join("in.rle")).unwrap().starts_with("x = 3"));
 }
 
 fn threads_share_the_boards() {

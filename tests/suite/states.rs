@@ -209,7 +209,9 @@ fn super_labels_are_inherited_as_stated() {
 
 fn a_state_that_the_rule_lacks_is_refused() {
     for kind in [EngineKind::Reference, EngineKind::Simd, EngineKind::HashLife, EngineKind::Auto] {
-        let mut board = glidefield::AnyBoard::new(&glidefield::AnyPattern::new("/2/3", &[]).unwrap(), kind).unwrap();
+        let mut board =
+            glidefield::Board::new(&Pattern::new(glidefield::read_rule("/2/3", &[]).unwrap(), Cells::new()), kind)
+                .unwrap();
         assert!(board.set_state(Point::default(), 3).unwrap_err().to_string().contains("0 to 2"));
         assert_eq!(board.bounds().unwrap(), None);
     }

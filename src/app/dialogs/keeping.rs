@@ -63,6 +63,7 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
         Doubt::ChangedOnDisk(file) | Doubt::PartlyRead(file) => {
             (file, "Replace the file?", "has changed on disk since it was opened or saved here".into())
         }
+        Doubt::WouldLose { file, lost } => (file, "Replace the file?", format!("would lose {lost}")),
         Doubt::NoFile => return true,
     };
     title(ui, heading);

@@ -12,8 +12,9 @@ use crate::analysis::name_of;
 use crate::app::icons::Icon;
 use crate::app::thumbnails::{Origin, Thumbnails};
 use crate::app::{Action, Request, Scope, look, numbers};
-use crate::engine::{Cancel, Notices, Options};
+use crate::engine::{Cancel, Options};
 use crate::format::Rules;
+use crate::notices::Notices;
 use crate::search::{Find, Merged, Results, Search, Searcher, Shard, Symmetry};
 
 const SEED_HINT: &str = "Any text";
@@ -96,7 +97,7 @@ impl Running {
             waker.request_repaint();
         };
         let (notify, cancelled, waker) = (tell.clone(), cancel.clone(), context.clone());
-        let notices = Some(Notices::to(move |text| notify((Request::Notice, numbers::sentence(text)))));
+        let notices = Notices::to(move |text| notify((Request::Notice, numbers::sentence(text))));
         // One core is left for the window.
         let threads = options.threads.or(Some(crate::machine::threads(None) - 1));
         let options = Options { notices, threads, interactive: true, ..options.clone() };

@@ -99,7 +99,9 @@ impl App {
                 self.choose(Purpose::Save);
                 self.toasts.notice(format!("Not all of {name} was read, so saving over it would lose the rest."));
             }
-            Doubt::ChangedOnDisk(_) | Doubt::OtherGeneration { .. } => self.dialog = Some(Dialog::Replace(doubt)),
+            Doubt::WouldLose { .. } | Doubt::ChangedOnDisk(_) | Doubt::OtherGeneration { .. } => {
+                self.dialog = Some(Dialog::Replace(doubt))
+            }
         }
     }
 

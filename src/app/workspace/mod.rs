@@ -164,7 +164,7 @@ impl App {
                 self.tab.send(made(tasks::opening()));
                 self.tab.send(Command::Play);
             }
-            (None, false) => match options.start(None) {
+            (None, false) => match options.start(None, &Default::default()) {
                 Ok(start) => self.tab.send(made(start)),
                 Err(error) => self.toasts.error(error),
             },

@@ -18,8 +18,9 @@ use super::rule_file::RuleWatch;
 use super::storage::Storage;
 use super::{About, Command, DocumentError, Event, Kind, Operation, Setup, Status};
 use crate::engine::gpu::await_compilers;
-use crate::engine::{Budget, EngineKind, Notices, Options};
+use crate::engine::{Budget, EngineKind, Options};
 use crate::model::{Paint, Pattern};
+use crate::notices::Notices;
 
 mod commands;
 mod faults;
@@ -86,7 +87,7 @@ impl Worker {
         shared_status: Arc<SharedStatus>,
     ) -> Self {
         let sender = replies.clone();
-        setup.engine.notices = Some(Notices::to(move |sentence| drop(sender.send(Message::Notice(sentence.into())))));
+        setup.engine.notices = Notices::to(move |sentence| drop(sender.send(Message::Notice(sentence.into()))));
         setup.engine.interactive = true;
         let mut publisher = Publisher::default();
         publisher.status.device = setup.device;

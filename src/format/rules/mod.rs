@@ -110,10 +110,6 @@ impl Rules {
         Self { early: folders.iter().cloned().chain(user_rules()).collect(), late: golly_rules(), ..Self::default() }
     }
 
-    pub(crate) fn of_two_states() -> Self {
-        Self { two_states: true, ..Self::default() }
-    }
-
     /// Also finds the rule of this `text` wherever a pattern's own might be, for [`super::Loaded::chosen`].
     pub fn choosing(self, text: Option<&str>) -> Self {
         Self { chosen: text.map(String::from), ..self }

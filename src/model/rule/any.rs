@@ -51,6 +51,28 @@ impl AnyRule {
     /// The most states of any rule.
     pub const MOST_STATES: usize = 256;
 
+    /// Under History and Super, the one mark that changes which cells live: it kills its neighbours.
+    pub(crate) const BOUNDARY: u8 = 6;
+
+    /// Conway's Life, B3/S23.
+    pub const CONWAY: Self = Self::of_two_states(Rule::CONWAY);
+    /// Green vs. Red, B36/S236.
+    pub const GREEN_RED: Self = Self::of_two_states(Rule::GREEN_RED);
+
+    const fn of_two_states(rule: Rule) -> Self {
+        Self { family: Family::TwoStates(rule), file: None, embedded: false }
+    }
+
+    /// The rule of [`Rule::from_fn`].
+    pub fn from_fn(next: impl FnMut(usize) -> bool) -> Self {
+        Self::of_two_states(Rule::from_fn(next))
+    }
+
+    /// The rule of [`Rule::totalistic`].
+    pub const fn totalistic(birth: u16, survival: u16) -> Self {
+        Self::of_two_states(Rule::totalistic(birth, survival))
+    }
+
     /// The error is why there is no such rule.
     pub fn new(family: Family) -> Result<Self, &'static str> {
         let family = match family {
@@ -230,13 +252,13 @@ impl AnyRule {
 
 impl From<Rule> for AnyRule {
     fn from(rule: Rule) -> Self {
-        Self { family: Family::TwoStates(rule), file: None, embedded: false }
+        Self::of_two_states(rule)
     }
 }
 
 impl Default for AnyRule {
     fn default() -> Self {
-        Rule::CONWAY.into()
+        Self::CONWAY
     }
 }
 

@@ -13,6 +13,7 @@ use crate::stored::{copy, stored};
 
 tests!([]:
     a_file_that_was_partly_read_gets_another_name,
+    states_that_the_board_has_lost_are_asked_about,
     new_cells_are_untitled_until_they_are_undone,
     another_generation_is_asked_about,
     a_change_on_disk_is_asked_about,
@@ -50,6 +51,17 @@ fn a_file_that_was_partly_read_gets_another_name() {
         window.save();
         assert!(!window.shows("Save as") && window.path("part.rle").exists() && window.text() == text);
     }
+}
+
+fn states_that_the_board_has_lost_are_asked_about() {
+    let text = "x = 3, y = 2, rule = LifeHistory\n2AB$2AD!";
+    let mut window = Window::on(text);
+    window.perform(Action::History);
+    window.settle();
+    window.save();
+    assert!(window.shows("would lose the states") && window.text() == text);
+    window.click("Replace");
+    eventually("the save", || window.saved() == "0 4");
 }
 
 fn new_cells_are_untitled_until_they_are_undone() {

@@ -116,7 +116,7 @@ fn boards_share_one_memory_cap() {
         let (width, height) = (16_384, 16_384);
         let random = Some(Random { width, height, density: 0.5, seed: 0 });
         let soup = BoardOptions { board: Some(Topology::Torus { width, height }), random, ..BoardOptions::default() };
-        document.send(Command::Open(Source::Made(Box::new(soup.start(None).unwrap()))));
+        document.send(Command::Open(Source::Made(Box::new(soup.start(None, &Default::default()).unwrap()))));
         document.settle();
         let failure =
             document.events().into_iter().find_map(|news| if let News::Failed(why) = news { Some(why) } else { None });

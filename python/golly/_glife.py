@@ -1,4 +1,7 @@
-"""The core of `glife`, Golly's package of aids for scripts. A copy of Golly's own is used instead, if one is found."""
+"""The core of `glife`, Golly's package of aids for scripts.
+
+It is imported as `glife` only if no other is found, through the finder at the foot of `golly/__init__.py`.
+"""
 
 from __future__ import annotations
 
