@@ -9,7 +9,7 @@ use crate::engine::Options;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt` and attach that file."
+    after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt 2>&1` and attach that file."
 )]
 pub struct Args {
     /// Also time the adapter beside the CPU under each kind of rule, and compare the results. This takes some minutes

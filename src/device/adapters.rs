@@ -69,7 +69,7 @@ pub fn describe(adapter: &Adapter) -> serde_json::Value {
 /// What [`describe`] gave, for people: the name, then a line for each field.
 pub fn in_words(fields: &serde_json::Value) -> String {
     let plain = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), str::to_owned);
-    let others = fields.as_object().into_iter().flatten().skip(1);
+    let others = fields.as_object().into_iter().flatten().skip(1).filter(|(_, value)| !value.is_null());
     let lines = others.map(|(key, value)| format!("\n  {:29}{}", key.replace('_', " "), plain(value)));
     plain(&fields["name"]) + &lines.collect::<String>()
 }

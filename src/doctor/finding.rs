@@ -54,8 +54,12 @@ pub enum Outcome {
     Passed,
     Compared(Comparison),
     Failed(String),
-    /// Time did not allow it.
+    /// There was no time to begin it.
     Skipped,
+    /// It was given up after so many seconds, which are too few to tell slow from hung.
+    Stopped {
+        seconds: u64,
+    },
 }
 
 /// One line of the report.
@@ -88,7 +92,7 @@ impl Unit {
 
     fn show(self, rate: f64) -> String {
         match self {
-            Self::Cells => format!("{:.1}e9", rate / 1e9),
+            Self::Cells => format!("{rate:.2e}"),
             Self::Soups | Self::Frames => format!("{rate:.0}"),
         }
     }
@@ -104,7 +108,7 @@ impl Outcome {
         match self {
             Self::Failed(cause) => Some(cause),
             Self::Compared(comparison) if !comparison.results_agree => Some("its result differs from the CPU's"),
-            Self::Passed | Self::Compared(_) | Self::Skipped => None,
+            Self::Passed | Self::Compared(_) | Self::Skipped | Self::Stopped { .. } => None,
         }
     }
 }
@@ -119,7 +123,7 @@ impl Finding {
     }
 
     pub fn is_skipped(&self) -> bool {
-        matches!(self, Self::Step { outcome: Outcome::Skipped, .. })
+        matches!(self, Self::Step { outcome: Outcome::Skipped | Outcome::Stopped { .. }, .. })
     }
 
     pub fn json(&self) -> Value {
@@ -156,7 +160,10 @@ fn step_json(adapter: &str, name: &StepName, outcome: &Outcome) -> Value {
             }
         }
     }
-    if let Outcome::Skipped = outcome {
+    if let Outcome::Stopped { seconds } = outcome {
+        line["stopped_after"] = json!(seconds);
+    }
+    if let Outcome::Skipped | Outcome::Stopped { .. } = outcome {
         line["skipped"] = json!(true);
         return line;
     }
@@ -207,6 +214,9 @@ impl fmt::Display for Finding {
             Self::Step { name, outcome, .. } => match (outcome.fault(), outcome) {
                 (Some(fault), _) => write!(f, "  FAILED  {name}: {fault}"),
                 (None, Outcome::Skipped) => write!(f, "  skipped {name}"),
+                (None, Outcome::Stopped { seconds }) => {
+                    write!(f, "  stopped {name}: no result in {seconds} seconds, so it is slow or has hung")
+                }
                 (None, Outcome::Compared(comparison)) => write!(f, "  ok      {name}: {comparison}"),
                 (None, _) => write!(f, "  ok      {name}"),
             },

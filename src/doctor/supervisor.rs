@@ -16,10 +16,12 @@ use crate::engine::Cancel;
 /// What is kept back at the end, for stopping the worker and printing. A short examination keeps a quarter at most.
 const RESERVE: Duration = Duration::from_secs(2);
 
-/// A step may take a quarter of the time that is left, so that a hang leaves most of it, and at least this long.
+/// A step may take a quarter of the time that is left, so that a hang leaves most of it. The last few steps share it
+/// equally, and any step may take [`LEAST_PATIENCE`].
+const SHARES: u32 = 4;
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 
-/// A step that is stopped after this long has hung. One that had less time may only have been slow, and is skipped.
+/// A step that is stopped after this long has hung. One that had less time may only have been slow.
 const HANG: Duration = Duration::from_secs(30);
 
 /// Each engine is timed for at most this part of the time that is left. There are some 40 measurements, and most of them
@@ -41,6 +43,8 @@ struct Supervisor<'a> {
     plan: &'a Plan<'a>,
     worker: Option<Worker>,
     deadline: Instant,
+    /// Those of this adapter, the one in hand included.
+    steps_left: u32,
     cancel: &'a Cancel,
     report: &'a mut dyn FnMut(Finding),
 }
@@ -49,7 +53,7 @@ struct Supervisor<'a> {
 pub fn examine_fully(plan: &Plan<'_>, cancel: &Cancel, mut report: impl FnMut(Finding)) {
     let deadline = Instant::now() + plan.time - RESERVE.min(plan.time / 4);
     report(Finding::System);
-    let mut supervisor = Supervisor { plan, worker: None, deadline, cancel, report: &mut report };
+    let mut supervisor = Supervisor { plan, worker: None, deadline, steps_left: SHARES, cancel, report: &mut report };
     let adapters = match supervisor.ask::<Adapters>(&Request::ListAdapters).and_then(as_outcome) {
         Ok(adapters) => adapters,
         Err(outcome) => return supervisor.tell(Finding::check(NO_ADAPTER, FINDING, outcome)),
@@ -84,7 +88,7 @@ impl Supervisor<'_> {
         if left.is_zero() || self.cancel.is_cancelled() {
             return Err(Outcome::Skipped);
         }
-        let patience = (left / 4).max(LEAST_PATIENCE).min(left);
+        let patience = (left / self.steps_left.clamp(1, SHARES)).max(LEAST_PATIENCE).min(left);
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
             None => Worker::start((self.plan.worker_command)())
@@ -96,7 +100,7 @@ impl Supervisor<'_> {
                 Ok(reply)
             }
             Err(Silence::Broken(cause)) => Err(Outcome::Failed(cause)),
-            Err(Silence::Overdue) if patience < HANG => Err(Outcome::Skipped),
+            Err(Silence::Overdue) if patience < HANG => Err(Outcome::Stopped { seconds: patience.as_secs() }),
             Err(Silence::Overdue) => Err(Outcome::Failed(format!("it hung for {} seconds", patience.as_secs()))),
         }
     }
@@ -117,6 +121,7 @@ impl Supervisor<'_> {
 
     /// Runs an adapter's checks, and if it is to be `measured`, its measurements. Returns whether it opened.
     fn examine_adapter(&mut self, adapter: usize, adapter_name: &str, measured: bool) -> bool {
+        self.steps_left = SHARES;
         let steps = match self.open(adapter) {
             Ok(steps) => steps,
             Err(outcome) => {
@@ -130,13 +135,17 @@ impl Supervisor<'_> {
             let outcome = Outcome::Failed(format!("no step has {unknown:?} in its name"));
             self.tell(Finding::check(adapter_name, "choosing the steps", outcome));
         }
-        for (step, name) in steps.into_iter().enumerate() {
-            let is_chosen =
+        let is_chosen = |name: &StepName| {
+            let is_named =
                 self.plan.only.is_empty() || self.plan.only.iter().any(|word| name.to_string().contains(word));
-            if !is_chosen || (!measured && matches!(name, StepName::Measurement { .. })) {
-                continue;
-            }
+            is_named && (measured || matches!(name, StepName::Check(_)))
+        };
+        let chosen: Vec<(usize, StepName)> =
+            steps.into_iter().enumerate().filter(|(_, name)| is_chosen(name)).collect();
+        self.steps_left = chosen.len() as u32;
+        for (step, name) in chosen {
             let (Ok(outcome) | Err(outcome)) = self.run(adapter, step);
+            self.steps_left -= 1;
             let has_failed = outcome.fault().is_some();
             self.tell(Finding::Step { adapter: adapter_name.into(), name, outcome });
             if has_failed {

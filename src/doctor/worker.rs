@@ -53,7 +53,15 @@ fn open(adapter: usize) -> Result<Gpu, DeviceError> {
 /// Is the worker: answers requests until its input ends.
 pub fn serve(options: &Options) -> io::Result<()> {
     let mut opened: Option<(Examiner, Vec<Step>)> = None;
-    for line in io::stdin().lines() {
+    // A step that has hung must not outlive a supervisor that is killed, so the input is watched on another thread.
+    let (sender, requests) = mpsc::channel();
+    std::thread::Builder::new().name("requests".into()).spawn(move || {
+        for line in io::stdin().lines() {
+            drop(sender.send(line));
+        }
+        std::process::exit(0);
+    })?;
+    for line in requests {
         match serde_json::from_str(&line?)? {
             Request::ListAdapters => {
                 let adapters: Adapters = match device::allowed_adapters(&device::instance()) {

@@ -82,7 +82,7 @@ fn a_crash_or_a_hang_costs_one_line() {
     let ran = examine("crash=seed", &["soup search", "frame"], 300);
     assert_eq!(summary(&ran), ["the kernels for a soup search failed", "frame ok"], "{ran:?}");
     assert!(ran.status == Some(1) && ran.out.contains("crashed"), "{ran:?}");
-    let ran = examine("hang=seed", &["soup search", "frame"], 130);
+    let ran = examine("hang=seed", &["soup search", "frame"], 70);
     assert_eq!(summary(&ran), ["the kernels for a soup search failed", "frame ok"], "{ran:?}");
     assert!(ran.status == Some(1) && ran.out.contains("hung"), "{ran:?}");
 }
@@ -91,5 +91,6 @@ fn what_time_does_not_allow_is_listed_as_skipped() {
     let ran = examine("hang=main", &[], 8);
     let lines = steps(&ran);
     assert!(lines.len() > 40 && lines.iter().all(|line| line["skipped"] == true && line["ok"].is_null()), "{ran:?}");
+    assert!(lines[0]["stopped_after"].is_u64() && lines[1]["stopped_after"].is_null(), "{ran:?}");
     assert!(ran.status == Some(0) && ran.err.contains("--seconds gives more"), "{ran:?}");
 }

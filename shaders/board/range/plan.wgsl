@@ -4,7 +4,7 @@
 //   gather.wgsl              lays the cells that each patch can see into its window, as bits
 //   slide.wgsl or sums.wgsl  counts, and writes the tiles with `commit_row` of commit.wgsl
 
-// The host puts GROUP, STRIP_LANES and ROWS in front, as `Workgroups` in `range/stages.rs` describes them.
+// The host puts GROUP, STRIP_LANES, ROWS and the numbers of planes in front: see `range_stage` in `engine/gpu/shader.rs`.
 
 // The cells of a word. Loops up to this, and to ROWS, are unrolled.
 const WORD = 32u;

@@ -14,9 +14,6 @@
 // cell of a word.
 const CHANGE_PLANES = 8u;
 
-// The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a workgroup.
-const SHARED_PLANES = 7u;
-
 alias Change = array<vec4<u32>, CHANGE_PLANES>;
 
 struct Slide {

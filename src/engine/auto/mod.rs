@@ -291,6 +291,8 @@ impl Auto {
         let _ = self.try_on(choice) || (choice == EngineKind::Gpu && self.try_on(EngineKind::Simd));
         if [choice, observation.engine].contains(&EngineKind::HashLife) && choice != EngineKind::Gpu {
             self.policy.note_move(started.elapsed().as_secs_f64(), observation.footprint);
+        } else if observation.engine != EngineKind::HashLife && self.kind() == choice {
+            self.policy.note_transfer(started.elapsed().as_secs_f64(), observation.footprint);
         }
     }
 }

@@ -54,7 +54,7 @@ fn move_cost(footprint: u64) -> f64 {
     60e-6 + 12e-6 * past(0) + 18e-6 * past(SHARED_SQUARES) + 30e-6 * past(256)
 }
 
-/// Seconds to move a board between the CPU and the GPU, given its squares times the bits of a state.
+/// A guess at the seconds to move a board between the CPU and the GPU, given its squares times the bits of a state.
 fn transfer_cost(square_planes: f64) -> f64 {
     5e-3 + 2e-6 * square_planes
 }
@@ -95,6 +95,8 @@ pub struct Policy {
     /// What a square cost the CPU when it last had the board, or else a guess.
     cpu_cost: f64,
     race: Race,
+    /// The time of the last move between the CPU and the GPU, as a multiple of its [`transfer_cost`].
+    transfer_factor: f64,
     /// The bits of a state.
     planes: f64,
     /// There is no GPU, or it has failed.
@@ -120,6 +122,7 @@ impl Policy {
             cost,
             cpu_cost: cost / GUESSED_CORES,
             race: Race::new(if rule.range().is_some() { 1 } else { HALO }),
+            transfer_factor: 1.0,
             planes: rule.planes() as f64,
             too_fast: f64::INFINITY,
             ..Self::default()
@@ -129,6 +132,11 @@ impl Policy {
     /// Notes what a move to or from HashLife took, whether or not it succeeded. Its usual cost is charged in any case.
     pub fn note_move(&mut self, seconds: f64, footprint: u64) {
         self.lost += (seconds - move_cost(footprint)).max(0.0);
+    }
+
+    /// Takes note of the time of a move between the CPU and the GPU.
+    pub fn note_transfer(&mut self, seconds: f64, footprint: u64) {
+        self.transfer_factor = seconds / transfer_cost(footprint as f64 * self.planes);
     }
 
     /// Whether the CPU and the GPU are being compared now, or are about to be.
@@ -237,7 +245,7 @@ impl Policy {
         let squares = observation.footprint as f64;
         self.race.choose(Stakes {
             cpu_guess: self.cpu_cost * squares,
-            move_seconds: transfer_cost(squares * self.planes),
+            move_seconds: self.transfer_factor * transfer_cost(squares * self.planes),
             elapsed: self.elapsed,
         })
     }

@@ -52,7 +52,7 @@ impl GpuTiles {
     }
 
     /// Refuses to take `more` bytes past the driver's budget. Otherwise returns the bytes that are free.
-    fn check_budget(&mut self, more: u128) -> Result<u64, EngineError> {
+    pub(super) fn check_budget(&mut self, more: u128) -> Result<u64, EngineError> {
         check_gpu_budget(&self.gpu, more, self.memory()).or_else(|_| {
             // Submissions that are still queued may hold an earlier atlas.
             self.receive_all()?;

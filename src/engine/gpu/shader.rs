@@ -119,17 +119,20 @@ pub fn stage(source: &str) -> String {
 
 /// A whole module for one of the stages of range rules. Totals that slide have so many `planes`.
 pub(super) fn range_stage(source: &str, workgroups: Workgroups, planes: u32, is_square: bool) -> String {
+    // The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a workgroup.
+    const SHARED_PLANES: u32 = 7;
     let Workgroups { invocations, strip_lanes, gathered_rows } = workgroups;
     let constants = format!(
         "const GROUP = {invocations}u;\nconst STRIP_LANES = {strip_lanes}u;\nconst ROWS = {gathered_rows}u;\n\
-         const PLANES = {planes}u;\nconst IS_SQUARE = {is_square};\n"
+         const PLANES = {planes}u;\nconst SHARED_PLANES = {SHARED_PLANES}u;\nconst IS_SQUARE = {is_square};\n"
     );
     let unrolled = unroll(source, &|_, bound| match bound {
         "ROWS" => Some(gathered_rows),
         "WORD" => Some(32),
         "CHANGE_PLANES" => Some(8),
-        "SHARED_PLANES" => Some(7),
+        "SHARED_PLANES" => Some(SHARED_PLANES),
         "PLANES" => Some(planes),
+        // A block under this condition is left out for a lone lane, since a barrier anywhere slows a software adapter.
         "STRIP_LANES > 1u {" if strip_lanes == 1 => Some(0),
         _ => None,
     });

@@ -59,6 +59,9 @@ impl GpuTiles {
     /// Call before cells change. A pass that is given up has spoiled the older texture, so every tile must wake.
     pub(super) fn interrupt(&mut self) {
         self.schedule.horizon = 0;
+        if let Some(ranges) = &mut self.ranges {
+            ranges.shorten_rounds();
+        }
         self.flight.forget_board();
         self.flight.quota.wake_all();
         if self.schedule.in_hand.take().is_some() {

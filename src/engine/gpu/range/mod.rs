@@ -25,7 +25,7 @@ use super::flight::{Part, Steps};
 use super::stepping::submission_time;
 use crate::device::{DeviceError, Gpu, bind};
 use crate::engine::tiled::{Pass, Stepped, Tiles};
-use crate::engine::{Budget, EngineError, EngineKind, check_gpu_budget};
+use crate::engine::{Budget, EngineError, EngineKind};
 use crate::model::{AnyRule, Rect, Setting};
 
 /// The [`Room`] of a lot, on a software adapter, where it should stay in the cache, and on a card.
@@ -78,6 +78,11 @@ impl Ranges {
         self.scratch.as_ref().map_or(0, |scratch| scratch.room.bytes())
     }
 
+    /// Call before cells change. New ones may be scattered, and each would wake a long round's margin of tiles.
+    pub fn shorten_rounds(&mut self) {
+        self.pacing.shorten();
+    }
+
     /// Call when tiles come or go.
     pub fn forget_round(&mut self) {
         self.round = None;
@@ -125,11 +130,11 @@ impl GpuTiles {
         let room = cut.room(images);
         self.allowance.check((board + room.bytes()).into())?;
         let kept = ranges.scratch.clone().filter(|old| old.room.holds(&room));
+        let lots = cut.lots(setting.rule.states(), images, &self.directory, &awake);
         let scratch = match kept {
             Some(kept) => kept,
-            None => self.range_scratch(room)?,
+            None => self.new_scratch(room)?,
         };
-        let lots = cut.lots(setting.rule.states(), images, &self.directory, &awake);
         let round = Round { awake, lots: lots.into_iter().map(|lot| (lot, None)).collect() };
         if let Some(ranges) = &mut self.ranges {
             (ranges.round, ranges.scratch) = (Some(round), Some(scratch));
@@ -137,8 +142,13 @@ impl GpuTiles {
         Ok(())
     }
 
-    fn range_scratch(&self, room: Room) -> Result<Scratch, EngineError> {
-        check_gpu_budget(&self.gpu, room.bytes().into(), self.memory())?;
+    /// Gives up the old scratch first, since the budget may not have room for both.
+    fn new_scratch(&mut self, room: Room) -> Result<Scratch, EngineError> {
+        if let Some(ranges) = &mut self.ranges {
+            ranges.round = None;
+            ranges.scratch = None;
+        }
+        self.check_budget(room.bytes().into())?;
         let [width, height] = room.texels;
         let windows = self.gpu.allocating(|device| texture(device, width, height).create_view(&Default::default()))?;
         Ok(Scratch { room, words: self.scratch(room.scratch)?, windows })

@@ -57,7 +57,7 @@ impl Pacing {
         }
     }
 
-    /// Call when the tiles of so long a round do not fit in memory.
+    /// Goes back to the shortest round, whose margin takes the least memory.
     pub fn shorten(&mut self) {
         self.generations = self.shortest;
     }
