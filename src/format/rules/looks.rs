@@ -34,7 +34,7 @@ pub fn read(own: &Source, shared: Option<&Source>, states: usize, notices: &mut 
 fn colours(lines: Lines<'_>, looks: &mut Looks, _: usize) -> Outcome {
     let mut outcome = Ok(());
     for (number, line) in lines.filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_digit())) {
-        match words(line, &[',']).map_while(|word| word.parse().ok()).take(6).collect::<Vec<u8>>()[..] {
+        match words(line, &[',']).map_while(|word| word.parse::<u8>().ok()).take(6).collect::<Vec<u8>>()[..] {
             [a, b, c, d, e, f] => {
                 looks.colours.retain(|&state, _| state == 0);
                 looks.gradient = Some([[a, b, c], [d, e, f]]);

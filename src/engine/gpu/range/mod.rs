@@ -24,7 +24,7 @@ use super::batch::{Batch, MAX_PARTS};
 use super::flight::{Part, Steps};
 use super::stepping::submission_time;
 use crate::device::{DeviceError, Gpu, bind};
-use crate::engine::tiled::{Pass, Stepped, Tiles};
+use crate::engine::tiled::{Pass, Stepped};
 use crate::engine::{Budget, EngineError, EngineKind};
 use crate::model::{AnyRule, Rect, Setting};
 
