@@ -4,7 +4,7 @@ use std::path::Path;
 
 use num_bigint::BigUint;
 
-use crate::format::{self, ReadError, Rules, WriteError};
+use crate::format::{self, Cause, ReadError, WriteError};
 use crate::model::{self, Body, Rule, Topology};
 
 /// Everything about a board of two states except its cells.
@@ -94,20 +94,34 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    fn of(format::Loaded { pattern, rule_stated, notices, .. }: format::Loaded) -> Self {
-        Self { pattern: Pattern::of(pattern), rule_stated, notices }
+    fn of(format::Loaded { pattern, rule_stated, mut notices, .. }: format::Loaded) -> Result<Self, ReadError> {
+        let rule = pattern.setting.rule.clone();
+        let has_boundary = rule.has_marks() && pattern.body.state_counts().contains_key(&6);
+        let pattern = pattern.without_marks()?;
+        if has_boundary || pattern.setting.rule.two_states().is_none() {
+            return Err(
+                Cause::Malformed(format!("under {rule}, the pattern does not evolve as one of two states")).into()
+            );
+        }
+        if rule.has_marks() {
+            notices.push(format!(
+                "{rule} is read as {}: its live cells are kept, its marks are not",
+                pattern.setting.rule
+            ));
+        }
+        Ok(Self { pattern: Pattern::of(pattern), rule_stated, notices })
     }
 }
 
 /// Reads a file of two states in any format. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an archive.
 /// Under History or Super it gives the live cells. [`super::AnyPattern`] reads every state.
 pub fn read_path(path: &Path) -> Result<Loaded, ReadError> {
-    Rules::of_two_states().read_path(path, None).map(Loaded::of)
+    format::read_path(path).and_then(Loaded::of)
 }
 
 /// Reads the contents of such a file. `name` stands for it in errors.
 pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
-    Rules::of_two_states().read_bytes(bytes, name).map(Loaded::of)
+    format::read_bytes(bytes, name).and_then(Loaded::of)
 }
 
 /// Saves `pattern` in the format of the name's extension, and returns what the user should know about the result, a

@@ -62,7 +62,6 @@ impl BoardArgs {
         if self.rule.len() > 1 {
             return Err(Failure::Usage("only `run` and `identify` take more than one --rule".into()));
         }
-        self.rule_text().and_then(rule::dispute).iter().for_each(|sentence| notice(sentence));
         let rules = self.rules()?;
         // A name may be that of a rule which comes with the file.
         let is_notation = |text: &&str| {

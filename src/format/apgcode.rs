@@ -6,16 +6,26 @@
 use super::draft::Draft;
 use super::error::ReadError;
 use super::placing::Shape;
-use super::text::{Text, is_blank, quoted};
+use super::text::{Text, after, is_blank, quoted};
 use super::{Loaded, limits};
 use crate::model::{Cells, Point};
 
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 
-/// The code that `line` is, and the rule if it is the address of the object's page: `…/object/xq4_153/b3s23`.
+/// The code that `line` is, and the rule if it is the address of the object's page: `…/object/xq4_153/b3s23`, or
+/// `…/object?apgcode=xq4_153&rule=b3s23`.
 pub(super) fn find(line: &str) -> Option<(&str, &str)> {
-    let page = line.split_once("/object/").map_or(line, |(_, page)| page);
-    let (code, rule) = page.split_once('/').unwrap_or((page, ""));
+    let (code, rule) = match line.split_once("/object") {
+        Some((_, page)) => {
+            let page = page.split('#').next().unwrap_or_default();
+            let (path, query) = page.split_once('?').unwrap_or((page, ""));
+            let parameter = |key: &str| query.split('&').find_map(|pair| after(pair.trim_start_matches("amp;"), key));
+            let path = path.trim_start_matches('/');
+            let (code, rule) = path.split_once('/').unwrap_or((path, ""));
+            (parameter("apgcode=").unwrap_or(code), parameter("rule=").unwrap_or(rule))
+        }
+        None => line.split_once('/').unwrap_or((line, "")),
+    };
     let (prefix, _) = code.split_once('_')?;
     let number = prefix.strip_prefix(['x', 'X'])?.strip_prefix(['s', 'p', 'q', 'S', 'P', 'Q'])?;
     (number.parse::<u64>().is_ok() && !code.contains(is_blank)).then_some((code, rule.trim_end_matches('/')))
@@ -23,10 +33,10 @@ pub(super) fn find(line: &str) -> Option<(&str, &str)> {
 
 /// The cells of a code that is known to be one.
 pub fn cells(code: &str) -> Option<Cells> {
-    decode(code, 0).ok()
+    decode(code).ok()
 }
 
-fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
+fn decode(code: &str) -> Result<Cells, ReadError> {
     let (prefix, strips) = code.split_once('_').unwrap_or((code, ""));
     let digit = |character: Option<char>| {
         let mistake =
@@ -43,7 +53,7 @@ fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
             35 => at = Point::new(0, at.y + 5),
             column => {
                 (0..5).filter(|row| column >> row & 1 == 1).for_each(|row| cells.insert(at.offset(0, row)));
-                limits::check_blocks(&cells, 0, read)?;
+                limits::check_blocks(&cells, 0)?;
                 at.x += 1;
             }
         }
@@ -57,14 +67,16 @@ fn decode(code: &str, read: u64) -> Result<Cells, ReadError> {
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
     let mut cells = None;
-    text.each(|line, read| match find(line.trimmed()) {
+    text.each(|line| match find(line.trimmed()) {
         Some(_) if cells.is_some() => Err(malformed!("a file holds one apgcode, and this is a second")),
         Some((code, rule)) => {
-            cells = Some(decode(code, read)?);
+            cells = Some(decode(code)?);
             draft.name(&code.to_ascii_lowercase());
-            draft.state_rule(rule, line.number);
+            // A browser escapes the slash of a rule in a query.
+            draft.state_rule(&rule.replace("%2F", "/").replace("%2f", "/"), line.number);
             Ok(())
         }
+        None if line.trimmed().starts_with(['#', '!']) => draft.marked_comment(line.trimmed(), line),
         None => draft.prose(line.trimmed(), line),
     })?;
     draft.finish_shape(Shape { body: cells.unwrap_or_default().into(), ..Shape::default() })

@@ -1,17 +1,116 @@
-//! The paths of the files in a zip archive, and which of them to read.
+//! A zip archive's directory: the paths of its files, which of them to read, and the rules among them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::fs::Metadata;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
-use super::READ_EXTENSIONS;
+use zip::ZipArchive;
+use zip::read::ZipArchiveMetadata;
+use zip::result::ZipError;
+
 use super::error::{Cause, ReadError};
+use super::rules::ZippedRule;
+use super::{READ_EXTENSIONS, limits};
+
+/// A file that changed more lately than this could change again within one tick of the file system's clock.
+const CLOCK_TICK: Duration = Duration::from_millis(50);
+
+pub(super) struct Directory {
+    entries: Arc<ZipArchiveMetadata>,
+    /// For each entry, a path that can be printed and typed and that is no other's. A folder's is empty.
+    pub paths: Vec<String>,
+    /// Each entry by its path, and by its name in the archive if that differs.
+    by_path: HashMap<String, usize>,
+    /// The entries that are likeliest to be patterns.
+    patterns: Vec<usize>,
+    pub rules: Arc<[ZippedRule]>,
+}
+
+/// What tells that a file is still the one that was read.
+#[derive(PartialEq)]
+struct Stamp {
+    path: PathBuf,
+    length: u64,
+    modified: SystemTime,
+}
+
+pub(super) fn damaged(error: ZipError) -> ReadError {
+    malformed!("the zip archive cannot be read: {error}")
+}
+
+impl Directory {
+    /// Reads the directory of the archive in `source`, which messages call `name`.
+    pub fn read(source: impl Read + Seek, name: &str) -> Result<Self, ReadError> {
+        let mut archive = ZipArchive::new(source).map_err(damaged)?;
+        let names = archive.file_names().map(|name| name.map(String::from));
+        let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
+        let paths = unique_paths(&names);
+        let mut by_path: HashMap<String, usize> = paths.iter().cloned().zip(0..).collect();
+        for (at, name) in names.iter().enumerate() {
+            by_path.entry(tidy(name)).or_insert(at);
+        }
+        let best = paths.iter().filter_map(|path| rank(path)).min();
+        let patterns = (0..paths.len()).filter(|&at| best.is_some() && rank(&paths[at]) == best).collect();
+        let rules = read_rules(&mut archive, &paths, name).into();
+        Ok(Self { entries: archive.metadata(), paths, by_path, patterns, rules })
+    }
+
+    /// The same for a file. The last one is remembered, or reading each of its members would take quadratic time.
+    pub fn of_file(source: impl Read + Seek, path: &Path, about: &Metadata) -> Result<Arc<Self>, ReadError> {
+        static LAST: Mutex<Option<(Stamp, Arc<Directory>)>> = Mutex::new(None);
+        let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        let modified = about.modified().ok().filter(|time| !time.elapsed().is_ok_and(|age| age < CLOCK_TICK));
+        let stamp = modified.map(|modified| Stamp { path: path.to_owned(), length: about.len(), modified });
+        if let Some((known, directory)) = &*last()
+            && stamp.as_ref() == Some(known)
+        {
+            return Ok(Arc::clone(directory));
+        }
+        let directory = Arc::new(Self::read(source, &path.display().to_string())?);
+        *last() = stamp.map(|stamp| (stamp, Arc::clone(&directory)));
+        Ok(directory)
+    }
+
+    /// The archive in `source`, of which this is the directory.
+    pub fn open<R: Read + Seek>(&self, source: R) -> ZipArchive<R> {
+        // SAFETY: the directory was read from these bytes. If they have changed since, an entry fails its checksum.
+        unsafe { ZipArchive::unsafe_new_with_metadata(source, Arc::clone(&self.entries)) }
+    }
+
+    /// Which entry to read: the one that is `wanted`, or else the only pattern. With it comes what is wanted within
+    /// that entry, if it is an archive too.
+    pub fn choose<'a>(&self, wanted: Option<&'a str>) -> Result<(usize, Option<&'a str>), ReadError> {
+        let Some(wanted) = wanted else {
+            return match self.patterns[..] {
+                [] => Err(malformed!("the archive holds no pattern file")),
+                [only] => Ok((only, None)),
+                _ => Err(Cause::Several(self.patterns.iter().map(|&at| self.paths[at].clone()).collect()).into()),
+            };
+        };
+        if let Some(&at) = self.by_path.get(wanted) {
+            return Ok((at, None));
+        }
+        for (slash, _) in wanted.match_indices('/') {
+            if let Some(&at) = self.by_path.get(&wanted[..slash]).filter(|&&at| !self.paths[at].is_empty()) {
+                return Ok((at, Some(&wanted[slash + 1..])));
+            }
+        }
+        match self.patterns[..] {
+            [only] if self.paths[only].to_ascii_lowercase().contains(".zip") => Ok((only, Some(wanted))),
+            _ => Err(malformed!("the archive holds no {wanted:?}")),
+        }
+    }
+}
 
 /// `name` as a path to it comes back from the system: with no empty part and no part that is a lone dot.
 fn tidy(name: &str) -> String {
     name.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
 }
 
-/// For each entry, a path that can be printed and typed and that is no other's. A folder's is empty.
-pub(super) fn paths(names: &[String]) -> Vec<String> {
+fn unique_paths(names: &[String]) -> Vec<String> {
     let mut taken = HashSet::new();
     let path = |(at, name): (usize, &String)| {
         let mut path =
@@ -24,39 +123,31 @@ pub(super) fn paths(names: &[String]) -> Vec<String> {
     names.iter().enumerate().map(path).collect()
 }
 
-/// Which of an archive's entries to read: the one that is `wanted`, or else its only pattern. With it comes what is
-/// wanted within that entry, if it is an archive too.
-pub(super) fn choose<'a>(
-    names: &[String],
-    paths: &[String],
-    wanted: Option<&'a str>,
-) -> Result<(usize, Option<&'a str>), ReadError> {
-    // Text and pictures count only where there is nothing surer: beside patterns, they are a collection's notes.
-    let rank = |path: &str| {
-        let file = path.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;
-        match file.to_ascii_lowercase().rsplit_once('.') {
-            None | Some((_, "txt" | "png" | "zip")) => Some(1),
-            Some((_, "rule")) => Some(2),
-            Some((_, extension)) => READ_EXTENSIONS.contains(&extension).then_some(0),
-        }
-    };
-    let best = paths.iter().filter_map(|path| rank(path)).min();
-    let patterns: Vec<usize> = (0..paths.len()).filter(|&at| best.is_some() && rank(&paths[at]) == best).collect();
-    let Some(wanted) = wanted else {
-        return match patterns[..] {
-            [] => Err(malformed!("the archive holds no pattern file")),
-            [only] => Ok((only, None)),
-            _ => Err(Cause::Several(patterns.iter().map(|&at| paths[at].clone()).collect()).into()),
+/// How surely `path` is a pattern, from 0 for the surest. Beside patterns, text and pictures are a collection's notes.
+fn rank(path: &str) -> Option<u8> {
+    let file = path.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;
+    match file.to_ascii_lowercase().rsplit_once('.') {
+        None | Some((_, "txt" | "png" | "zip")) => Some(1),
+        Some((_, "rule")) => Some(2),
+        Some((_, extension)) => READ_EXTENSIONS.contains(&extension).then_some(0),
+    }
+}
+
+/// The `.rule` files. One that cannot be unpacked fails only a pattern that wants it.
+fn read_rules(archive: &mut ZipArchive<impl Read + Seek>, paths: &[String], name: &str) -> Vec<ZippedRule> {
+    let (mut rules, mut room) = (Vec::new(), limits::RULE);
+    for (at, path) in paths.iter().enumerate().filter(|(_, path)| path.to_ascii_lowercase().ends_with(".rule")) {
+        let mut bytes = Vec::new();
+        let entry = archive.by_index(at).map_err(io::Error::from);
+        let read = entry.and_then(|entry| entry.take(room + 1).read_to_end(&mut bytes));
+        let fits = bytes.len() as u64 <= room;
+        room = room.saturating_sub(bytes.len() as u64);
+        let bytes = match read {
+            Ok(_) if fits => Ok(bytes),
+            Ok(_) => Err("the archive's rules are longer than 128 MiB".into()),
+            Err(error) => Err(format!("it cannot be unpacked: {error}")),
         };
-    };
-    let exact =
-        paths.iter().position(|path| path == wanted).or_else(|| names.iter().position(|name| tidy(name) == wanted));
-    let within =
-        |(at, path): (usize, &String)| Some((at, Some(wanted.strip_prefix(path.as_str())?.strip_prefix('/')?)));
-    let only = match patterns[..] {
-        [only] if paths[only].to_ascii_lowercase().contains(".zip") => Some((only, Some(wanted))),
-        _ => None,
-    };
-    let found = exact.map(|at| (at, None)).or_else(|| paths.iter().enumerate().find_map(within)).or(only);
-    found.ok_or_else(|| malformed!("the archive holds no {wanted:?}"))
+        rules.push(ZippedRule { path: format!("{name}/{path}"), bytes });
+    }
+    rules
 }

@@ -4,13 +4,15 @@ use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
 
+use super::archive::{self, Directory};
 use super::draft::Draft;
 use super::error::ReadError;
 use super::text::Text;
-use super::{Format, Loaded, Rules, archive, detect, limits, png};
+use super::{Format, Loaded, Rules, detect, limits, png};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// An archive starts with its first file, or with its directory if it has none.
@@ -52,7 +54,7 @@ impl Rules {
                 .stream(io::stdin().lock())
                 .map_err(|error| error.in_file(name));
         }
-        if path.extension().is_some_and(|end| end == "rule") && path.is_file() && format.is_none() && !self.two_states {
+        if path.extension().is_some_and(|end| end == "rule") && path.is_file() && format.is_none() {
             return Draft::new(Format::Rule, self.clone()).finish_rule(self.open(path)?);
         }
         let archive = path.ancestors().skip(1).find(|ancestor| ancestor.is_file());
@@ -61,10 +63,9 @@ impl Rules {
             member.map(|inside| inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
         let path = archive.unwrap_or(path);
         let name = path.display().to_string();
-        let loaded = Request::new(&name, format, member.as_deref(), self.clone().beside(path))
+        Request::new(&name, format, member.as_deref(), self.clone().beside(path))
             .file(path)
-            .map_err(|error| error.in_file(&name))?;
-        Ok(note_table(loaded, |file| path.with_file_name(file).is_file()))
+            .map_err(|error| error.in_file(&name))
     }
 }
 
@@ -92,10 +93,13 @@ impl<'a> Request<'a> {
     fn file(self, path: &Path) -> Result<Loaded, ReadError> {
         let mut file = File::open(path)?;
         let start = signature(&mut file)?;
-        match file.metadata()? {
-            about if about.is_file() && ZIP.contains(&&start[..]) => self.archive(BufReader::new(file), about.len()),
-            _ => self.stream(Cursor::new(start).chain(file)),
+        let about = file.metadata()?;
+        if !about.is_file() || !ZIP.contains(&&start[..]) {
+            return self.stream(Cursor::new(start).chain(file));
         }
+        let mut file = BufReader::new(file);
+        let directory = Directory::of_file(&mut file, path, &about)?;
+        self.archive(&directory, file, about.len())
     }
 
     fn stream(self, stream: impl Read) -> Result<Loaded, ReadError> {
@@ -118,69 +122,32 @@ impl<'a> Request<'a> {
             if stream.take(limits::ARCHIVE + 1).read_to_end(&mut whole)? as u64 > limits::ARCHIVE {
                 return Err(past_limit!("an archive of more than 1 GiB must be a file of its own"));
             }
-            self.archive(Cursor::new(whole), packed.get())
+            let directory = Directory::read(Cursor::new(&whole), &self.name)?;
+            self.archive(&directory, Cursor::new(whole), packed.get())
         } else if let Some(member) = self.member {
             Err(malformed!("this is not a zip archive, so it holds no {member:?}"))
         } else if start == PNG && self.format.is_none() {
             png::read(stream, self.rules)
         } else {
-            detect::read(Text::new(stream, packed)?, self.format, self.rules)
+            detect::read(Text::unwrapped(stream)?, &self.name, self.format, self.rules)
         }
     }
 
     /// `length` is the size of the archive where it is stored.
-    fn archive(mut self, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
-        let damaged = |error| malformed!("the zip archive cannot be read: {error}");
-        let mut archive = zip::ZipArchive::new(source).map_err(damaged)?;
-        let names = archive.file_names().map(|name| name.map(String::from));
-        let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
-        let paths = archive::paths(&names);
-        let (index, within) = archive::choose(&names, &paths, self.member)?;
-        let mut room = limits::RULE;
-        for (at, path) in paths
-            .iter()
-            .enumerate()
-            .filter(|(_, path)| path.to_ascii_lowercase().ends_with(".rule") && !self.rules.two_states)
-        {
-            let mut bytes = Vec::new();
-            let read = archive
-                .by_index(at)
-                .map_err(io::Error::from)
-                .and_then(|rule| rule.take(room + 1).read_to_end(&mut bytes));
-            let fits = bytes.len() as u64 <= room;
-            room = room.saturating_sub(bytes.len() as u64);
-            // Only a rule that is wanted can fail the pattern.
-            let rule = match read {
-                Ok(_) if fits => Ok(bytes.into()),
-                Ok(_) => Err("the archive's rules are longer than 128 MiB".into()),
-                Err(error) => Err(format!("it cannot be unpacked: {error}")),
-            };
-            self.rules.zipped.push((format!("{}/{path}", self.name), rule));
-        }
-        let member = archive.by_index(index).map_err(damaged)?;
+    fn archive(mut self, directory: &Directory, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
+        let (index, within) = directory.choose(self.member)?;
+        let mut archive = directory.open(source);
+        let member = archive.by_index(index).map_err(archive::damaged)?;
         let packed = Cell::new(member.compressed_size().min(length));
-        let name = format!("{}/{}", self.name, paths[index]);
+        let name = format!("{}/{}", self.name, directory.paths[index]);
+        self.rules.zipped.push(Arc::clone(&directory.rules));
+        self.rules.zipped_pattern.clone_from(&name);
         let inner = Request { name: name.clone(), member: within, layers: self.layers + 1, ..self };
         let mut stream = Unpacked { stream: member, packed: &packed, plain: 0 };
         let loaded = inner.unwrap(&mut stream, &packed).map_err(|error| error.in_file(&name))?;
-        let has = |file: &str| names.iter().any(|name| name.rsplit(['/', '\\']).next() == Some(file));
         // Saving over the archive would leave this one pattern in its place.
-        Ok(Loaded { partial: true, ..note_table(loaded, has) })
+        Ok(Loaded { partial: true, ..loaded })
     }
-}
-
-/// Gives notice if the pattern's rule has a file where `exists` looks that was not read.
-fn note_table(mut loaded: Loaded, exists: impl Fn(&str) -> bool) -> Loaded {
-    if let Some(file) = loaded.rule_name.as_ref().map(|name| format!("{name}.rule")).filter(|file| {
-        !file.contains('/')
-            && !loaded.notices.iter().any(|notice| notice.contains(file))
-            && loaded.pattern.setting.rule.file().is_none()
-            && exists(file)
-    }) {
-        let rule = &loaded.pattern.setting.rule;
-        loaded.notices.push(format!("{file}, which comes with it, was not read; the rule is {rule}"));
-    }
-    loaded
 }
 
 /// A stream that counts what is read from it.
@@ -215,7 +182,7 @@ impl<R: Read> Read for Unpacked<'_, R> {
         self.plain += length as u64;
         if limits::is_bomb(self.packed.get(), self.plain) {
             return Err(io::Error::other(
-                "it unpacks to over 128 MiB, more than 100 times its size; if it is really a pattern, unpack it first",
+                "it unpacks to over 1 GiB, more than 100 times its size; if it is really a pattern, unpack it first",
             ));
         }
         Ok(length)

@@ -4,8 +4,10 @@ use num_bigint::BigUint;
 
 use super::error::ReadError;
 use super::extras::{self, Extras};
-use super::placing::{Shape, golly_corner};
-use super::remarks::{Remarks, is_like_cells, may_hold_cells};
+use super::label::{labelled_rule, mentioned_rule};
+use super::placing::{self, Shape, golly_corner};
+use super::prose::{is_like_cells, is_position, may_hold_cells};
+use super::remarks::Remarks;
 use super::ruling::Ruling;
 use super::text::{Line, after, big_number, is_blank, quoted};
 use super::xlife::Include;
@@ -37,45 +39,54 @@ impl Draft {
         Self { format, ruling: Ruling::new(rules), ..Self::default() }
     }
 
+    /// Tells the user something that changes neither the cells nor the rule.
     pub fn notice(&mut self, notice: String) {
         if self.notices.len() < NOTICES && !self.notices.contains(&notice) {
             self.notices.push(notice);
         }
     }
 
-    /// Gives notice of something in the file that was not read.
+    /// Gives notice of something in the file that is no part of the pattern, and that saving would lose.
     pub fn left_out(&mut self, notice: String) {
         self.partial = true;
         self.notice(notice);
     }
 
-    /// Keeps `text`, which stands around a pattern without a comment mark.
-    pub fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
-        if self.take_table(text, line)? {
-            return Ok(());
-        }
-        if text.is_empty() || after(text, "[code]").or(after(text, "[/code]")) == Some("") {
-            self.remarks.skip(line);
-            return Ok(());
-        }
-
-        if !self.partial && is_like_cells(text) {
-            self.left_out(format!(
-                "line {} looks like cells, but is outside the pattern: {}",
-                line.number,
-                quoted(text)
-            ));
+    /// Keeps the `text` of a comment, and any rule that it labels.
+    pub fn remark(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        if let Some(rule) = labelled_rule(text) {
+            self.label_rule(rule, line.number);
         }
         self.remarks.add_from(text, line)
     }
 
+    /// Keeps `text`, which stands around a pattern without a comment mark.
+    pub fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        if self.take_table(text, line)? || text.is_empty() {
+            return Ok(());
+        }
+        if is_like_cells(text) {
+            return Err(malformed!(
+                "{} looks like cells, but is outside the pattern; delete it, or make it a comment",
+                quoted(text)
+            ));
+        }
+        self.remark(text, line)
+    }
+
     /// Takes in what follows a format's signature: a version, unless the file has lost its line ends.
     pub fn after_signature(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        let text = text.trim_matches(is_blank);
+        let after_version = text.split_once(is_blank).map_or("", |(_, rest)| rest);
+        let is_tag = |word: &str| word.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+        if text.split(is_blank).any(is_tag) || is_like_cells(after_version) {
+            return Err(malformed!("{} follows the signature; has the file lost its line ends?", quoted(text)));
+        }
         if may_hold_cells(text) {
-            return self.remarks.add_from(text.trim_start_matches(is_blank), line);
+            return self.remark(text, line);
         }
         // A signature on a line of its own shows that the line ends are there.
-        self.has_data |= !text.contains('#');
+        self.has_data = true;
         Ok(())
     }
 
@@ -115,8 +126,8 @@ impl Draft {
             {
                 return Err(include.refusal(&format!("which {} cannot", self.format)));
             }
-            ("#C" | "#D" | "#N" | "#O" | "#" | "!", _) => self.remarks.add_from(rest, line)?,
-            _ => self.remarks.add_from(&text[1..], line)?,
+            ("#C" | "#D" | "#N" | "#O" | "#" | "!", _) => self.remark(rest, line)?,
+            _ => self.remark(&text[1..], line)?,
         }
         Ok(())
     }
@@ -153,7 +164,9 @@ impl Draft {
         };
         // A range rule lengthens the short sides of a suffix, but not those of our board that it stands for.
         let own = self.extras.board.as_ref().and_then(extras::as_golly_grid);
-        own.filter(|&own| RuleSpec::new(rule.clone(), Some(own)).grid == Some(*suffix)).unwrap_or(*suffix)
+        let stands_for =
+            |own: &Topology| RuleSpec::new(rule.clone(), Some(*own)).is_ok_and(|spec| spec.grid == Some(*suffix));
+        own.filter(stands_for).unwrap_or(*suffix)
     }
 
     /// Finishes a file that counts its cells from its first column and row.
@@ -171,44 +184,20 @@ impl Draft {
         self.finish(body, placement)
     }
 
-    /// The part of `body` that is on `board`. As in Golly, cells fall off one of its grids.
-    fn fitted(&mut self, body: Body, board: &Topology) -> Result<Body, ReadError> {
-        let bounds = if board.size() == (None, None) { None } else { body.bounds() };
-        match bounds.filter(|bounds| !board.holds(bounds)) {
-            None => Ok(body),
-            Some(_) if matches!(board, Topology::Grid(_)) => {
-                let inside = body.cropped(&board.extent())?;
-                let (all, kept) = (body.count(), inside.count());
-                self.left_out(format!(
-                    "{} of its {all} cells fall outside its own grid, {board}, and were dropped",
-                    &all - kept
-                ));
-                Ok(inside)
-            }
-            Some(bounds) => Err(malformed!(
-                "the pattern, {} × {} cells from {},{}, does not fit on the file's own board, {board}",
-                bounds.width,
-                bounds.height,
-                bounds.x,
-                bounds.y
-            )),
-        }
-    }
-
     /// Finishes a file whose cells are where they belong.
     pub fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
         let chosen = self.close_rule(&body)?;
         if !self.has_data && body.block_count() == 0 {
             let mut texts = self.extras.name.iter().chain(&self.remarks.lines);
             if let Some(text) = texts.find(|text| may_hold_cells(text)) {
-                self.left_out(format!(
-                    "no cell was read, since {} is a comment; has the file lost its line ends?",
+                return Err(malformed!(
+                    "there are no cells but in the comment {}; has the file lost its line ends?",
                     quoted(text)
                 ));
             }
         }
         let mut topology = self.grid();
-        let mut body = self.fitted(body, &topology)?;
+        let mut body = placing::fitted(body, &topology)?;
         // One of our boards was saved as the like grid of Golly's. If the suffix has since been edited, it wins.
         if let Some(board) = self.extras.board.filter(|board| extras::as_golly_grid(board) == Some(topology)) {
             let corner = topology.extent().min;
@@ -220,10 +209,10 @@ impl Draft {
         let rule = self.extras.rule.take().map(|spec| spec.rule);
         let rule_stated = rule.is_some();
         if rule.is_none()
-            && let Some(named) = self.remarks.named_rule()
+            && let Some(named) = self.remarks.lines.iter().find_map(|comment| mentioned_rule(comment))
             && named.rule != Rule::CONWAY
         {
-            self.notice(format!("the rule {named} is named only in a comment, which does not set it"));
+            self.notice(format!("the rule is Conway's; {named} is named only in a comment, which does not set it"));
         }
         let generation: BigUint = self.extras.generation.unwrap_or_default();
         let mut setting = Setting { rule: rule.unwrap_or_default(), topology, generation, background: false };
@@ -235,17 +224,12 @@ impl Draft {
             placement,
             rule_stated,
             chosen,
-            rule_name: self.ruling.name,
             // No format that is written holds a puzzle.
             partial: self.partial || self.puzzle.is_some(),
             puzzle: self.puzzle,
             notices: self.notices,
         })
     }
-}
-
-pub(super) fn is_position(text: &str) -> bool {
-    text.split_whitespace().map(|word| word.parse::<i64>().is_ok()).eq([true, true])
 }
 
 /// A line's first word and the rest. Golly needs no blank in `#P-1 -1` or `#R23/36`, so neither do we.

@@ -10,24 +10,48 @@ use crate::model::{Point, Rect, Rule};
 
 const TABLE: usize = 512;
 
-/// Whether `lines` start with about a table's worth of `.` and `#` that is set apart from what follows.
-pub(super) fn resembles(lines: &[String]) -> bool {
+/// How far from [`TABLE`] a length may be and still be a mistyped table's.
+const SLACK: usize = 32;
+
+/// The lengths of the first rows, if they are about a table's worth of `.` and `#` that is set apart from what follows.
+/// With them comes the length of the next row, if there is one.
+fn table_rows(lines: &[String]) -> Option<(Vec<usize>, Option<usize>)> {
     let mut rows = lines.iter().enumerate().filter(|(_, line)| !line.is_empty()).peekable();
-    let mut length = 0;
+    let (mut lengths, mut total) = (Vec::new(), 0);
     while let Some((at, row)) = rows.next().filter(|(_, row)| row.starts_with(['.', '#']) && !row.contains(['O', '*']))
     {
-        length += row.len();
-        if length >= TABLE - 32 {
-            let apart = match rows.peek() {
-                Some((next, image)) => *next > at + 1 || (length == TABLE && image.len() != row.len()),
-                None => row.len() == length,
-            };
-            if apart || length >= TABLE {
-                return apart && length <= TABLE + 32;
-            }
+        lengths.push(row.len());
+        total += row.len();
+        let is_apart = match rows.peek() {
+            Some((next, image)) => *next > at + 1 || (total == TABLE && image.len() != row.len()),
+            None => lengths.len() == 1,
+        };
+        if is_apart && total.abs_diff(TABLE) <= SLACK {
+            return Some((lengths, rows.peek().map(|(_, image)| image.len())));
+        }
+        if total >= TABLE {
+            break;
         }
     }
-    false
+    None
+}
+
+/// Whether `lines` start with a table. It is an error if they could as well be one picture with an empty row.
+pub(super) fn resembles(lines: &[String]) -> Result<bool, ReadError> {
+    let Some((lengths, image_width)) = table_rows(lines) else { return Ok(false) };
+    // A table is wrapped at one width, which has nothing to do with the image's.
+    let is_wrapped = lengths[..lengths.len() - 1].iter().all(|&length| length == lengths[0]);
+    let is_one_rectangle = lengths.iter().all(|&length| Some(length) == image_width);
+    if is_wrapped && !is_one_rectangle {
+        return Ok(true);
+    }
+    if lengths.iter().sum::<usize>() == TABLE {
+        return Err(malformed!(
+            "the first 512 cells may be the top of a picture or an enhancement table; for a picture, end the file's name \
+             in .cells or put a line ! first, and for a table, use `glidefield enhance`"
+        ));
+    }
+    Ok(false)
 }
 
 /// The pixels on a line, or none if it is a comment.
@@ -68,7 +92,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let rule = read_table(text)?;
     let (mut pen, mut width, mut height) = (Pen::default(), None, 0);
     let mut first = 0;
-    text.each(|line, read| {
+    text.each(|line| {
         let row = pixels(line)?;
         if row.is_empty() {
             return Ok(());
@@ -81,7 +105,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
                 row.len()
             ));
         }
-        (pen.read, height) = (read, height + 1);
+        height += 1;
         row.into_iter().try_for_each(|lit| pen.run(1, lit))?;
         pen.rows(1)
     })?;

@@ -7,9 +7,11 @@
 use num_bigint::BigUint;
 
 use super::error::ReadError;
+use super::label::labelled_rule;
+use super::outline::written_comments;
 use super::text::{after, big_number, is_blank, quoted};
 use crate::model::rule::RuleSpec;
-use crate::model::{BigPoint, Border, Grid, Setting, Topology};
+use crate::model::{BigPoint, Border, Grid, Pattern, Setting, Topology};
 
 /// What follows a comment's mark, and comes before the version.
 const TAG: &str = ":glidefield/";
@@ -54,11 +56,14 @@ pub(super) fn as_golly_grid(board: &Topology) -> Option<Topology> {
 }
 
 impl Extras {
-    /// All that `setting` holds beyond what a reader assumes: Conway's rule on the plane, at generation 0.
-    pub fn of(setting: &Setting) -> Self {
+    /// All that the pattern's setting holds beyond what a reader assumes: Conway's rule on the plane, at generation 0.
+    pub fn of(pattern: &Pattern) -> Self {
+        let setting = &pattern.setting;
+        // Unless the rule is stated, a reader would take that of a comment.
+        let has_label = || written_comments(pattern).iter().any(|comment| labelled_rule(comment).is_some());
         let Setting { topology, generation, background, .. } = setting;
         Self {
-            rule: Some(RuleSpec::of(setting)).filter(|spec| *spec != RuleSpec::default()),
+            rule: Some(RuleSpec::of(setting)).filter(|spec| *spec != RuleSpec::default() || has_label()),
             board: Some(*topology).filter(|board| !matches!(board, Topology::Plane | Topology::Grid(_))),
             border: match *topology {
                 Topology::Bounded { border, .. } if border != Border::Dead => Some(border),
@@ -118,7 +123,7 @@ impl Extras {
     pub fn notices(&self, suffixed: bool) -> Vec<String> {
         let finite = self.board.is_some_and(|board| as_golly_grid(&board).is_some());
         let hidden = [
-            (self.rule.is_some(), "rule"),
+            (self.rule.as_ref().is_some_and(|rule| *rule != RuleSpec::default()), "rule"),
             (finite && !suffixed, "board"),
             (self.border.is_some(), "border colour"),
             (self.background.is_some(), "background"),

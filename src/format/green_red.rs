@@ -98,7 +98,6 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     for row in 0..height {
         let short = |line: &Line| malformed!("the grid has {row} rows, but should have {height}").on_line(line.number);
         line = next(text, &mut draft)?.ok_or_else(|| short(&line))?;
-        pen.read = text.stored();
         read_row(&line, width, &mut pen).map_err(|error| match line.text.matches(',').count() {
             2 => short(&line),
             _ => error.on_line(line.number),

@@ -16,11 +16,6 @@ fn is_separator(character: char) -> bool {
     character == ',' || character == ';' || is_blank(character)
 }
 
-/// `line` without the marks of a quoted email.
-pub(super) fn unquoted(line: &str) -> &str {
-    line.trim_start_matches(|c| c == '>' || is_blank(c))
-}
-
 /// The key of the field that starts `text`, after any separator, and what follows its `=`.
 fn any_field(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start_matches(is_separator);
@@ -41,6 +36,18 @@ fn size_field<'a>(text: &'a str, key: &str) -> Option<(&'a str, &'a str)> {
     (end > 0).then(|| value.split_at(end))
 }
 
+/// Whether `text`, which follows a blank in a field's value, is the data. Any other field than the rule may hold words.
+fn starts_data(text: &str, after_rule: bool) -> bool {
+    let word = text.split(is_blank).next().unwrap_or_default();
+    let runs = word.split('!').next().unwrap_or_default();
+    if !after_rule && !runs.chars().all(|c| c.is_ascii_digit() || c.is_ascii_uppercase() || "bo.$".contains(c)) {
+        return word.contains('$');
+    }
+    let is_weights = ["NW", "N@"].iter().any(|start| after(word, start).is_some());
+    let is_run = word.ends_with('o') && word.chars().all(|c| c.is_ascii_digit() || "bo".contains(c));
+    word.contains(['$', '!']) || (word.len() >= DATA_WIDTH && !is_weights) || (is_run && !after_rule)
+}
+
 /// The fields at the start of a text, as keys and values. What is left is data.
 struct Fields<'a>(&'a str);
 
@@ -49,19 +56,14 @@ impl<'a> Iterator for Fields<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (key, text) = any_field(self.0)?;
-        // A rule may hold blanks and commas, so only another field or the data end it.
-        let ends_rule = |&(at, separator): &(usize, &str)| {
-            let rest = &text[at + separator.len()..];
-            let word = rest.split(is_blank).next().unwrap_or_default();
-            let is_weights = ["NW", "N@"].iter().any(|start| after(word, start).is_some());
-            let is_data = word.contains(['$', '!']) || (word.len() >= DATA_WIDTH && !is_weights);
-            (separator.contains(is_blank) && is_data && at >= "MAP".len() - 1 && after(&text[..at], "MAP") != Some(""))
+        // A value may hold blanks and commas, so only another field or the data end it.
+        let ends_value = |&(at, separator): &(usize, &str)| {
+            let (value, rest) = (&text[..at], &text[at + separator.len()..]);
+            let may_end = !is_rule_key(key) || (at >= "MAP".len() - 1 && after(value, "MAP") != Some(""));
+            (separator.contains(is_blank) && may_end && starts_data(rest, is_rule_key(key)))
                 || (!rest.starts_with(is_separator) && any_field(rest).is_some())
         };
-        let end = match is_rule_key(key) {
-            true => text.match_indices(is_separator).take(64 * TRIES).find(ends_rule).map(|(at, _)| at),
-            false => text.find(is_separator),
-        };
+        let end = text.match_indices(is_separator).take(64 * TRIES).find(ends_value).map(|(at, _)| at);
         let value;
         (value, self.0) = text.split_at(end.unwrap_or(text.len()));
         Some((key, value.trim_end_matches(is_separator)))
@@ -94,7 +96,7 @@ pub(super) fn within(text: &str) -> Option<Header<'_>> {
 
 /// The header on a line that is no comment.
 pub(super) fn find(line: &str) -> Option<Header<'_>> {
-    let line = unquoted(line);
+    let line = line.trim_start_matches(is_blank);
     within(line).filter(|_| !line.starts_with(['#', '!']) && points::fold_instruction(line).is_none())
 }
 

@@ -3,10 +3,12 @@
 
 use std::io::Write;
 
-use super::draft::{Draft, is_position, split_tag};
+use super::draft::{Draft, split_tag};
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
+use super::label::labelled_rule;
 use super::outline::{Outline, write_remarks};
+use super::prose::is_position;
 use super::runs::Pen;
 use super::text::{Line, Text, after, is_blank, quoted};
 use super::xlife::{Blocks, Include, Part};
@@ -50,13 +52,12 @@ fn past_64_bits() -> ReadError {
 impl Reader {
     /// Adds the rows so far to the cells, and starts anew at `corner`.
     fn start_rows(&mut self, corner: Point) -> Result<(), ReadError> {
-        let read = self.pen.read;
         let (shape, old) = (std::mem::take(&mut self.pen).finish()?, std::mem::replace(&mut self.corner, corner));
         old.x
             .checked_add_unsigned(shape.reach.0)
             .and(old.y.checked_add_unsigned(shape.reach.1))
             .ok_or_else(past_64_bits)?;
-        let Body::Flat(cells) = shape.body else { return Err(limits::too_many_blocks(limits::blocks(read))) };
+        let Body::Flat(cells) = shape.body else { return Err(past_limit!("the rows' runs take more than 256 MiB")) };
         for (pos, block) in cells.blocks() {
             self.part.cells.paint_block(pos.origin().offset(old.x, old.y), block, Paint::Set);
         }
@@ -88,6 +89,12 @@ impl Reader {
                 self.end_block()?;
                 self.outer = Some((rest.to_owned(), std::mem::take(&mut self.part)));
             }
+            "#U" if xlife && labelled_rule(&line.trimmed()[1..]).is_none() => {
+                return Err(malformed!(
+                    "this line takes the rule from Xlife's file {}, which is not supported",
+                    quoted(rest)
+                ));
+            }
             "#E" if self.outer.is_some() => self.end_block()?,
             "#N" | "#n" if rest.is_empty() => draft.state_rule(&Rule::CONWAY.to_string(), line.number),
             _ => match after(line.trimmed(), "#Life") {
@@ -113,9 +120,8 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let mut defined = 0;
     // The first comment that could be a row of `#`, and whether there is any sign that cells are drawn so.
     let (mut hashes, mut drawn_so) = (None, false);
-    text.each(|line, read| {
+    text.each(|line| {
         let (content, held) = (line.trimmed(), reader.part.cells.block_count() as u64);
-        reader.pen.read = read;
         if content.len() > 1 && content.contains('#') && content.bytes().all(|byte| b".#".contains(&byte)) {
             drawn_so |= content.contains('.');
             hashes = hashes.or(content.starts_with('#').then_some(line.number));
@@ -125,14 +131,17 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             defined += if content.starts_with("#B") || content.starts_with("#E") { held } else { 0 };
         } else if points::starts_like_one(content) && !content.contains(['.', '*']) {
             reader.point(line.uncommented())?;
+            if let Some(comment) = line.comment() {
+                draft.remark(comment, line)?;
+            }
         } else {
             plaintext::read_row(line, true, &mut reader.pen)?;
             reader.pen.rows(1)?;
         }
-        limits::check_blocks(&reader.part.cells, defined, read)
+        limits::check_blocks(&reader.part.cells, defined)
     })?;
     if let Some(line) = hashes.filter(|_| drawn_so) {
-        draft.left_out(format!("line {line} looks like cells, but # starts a comment here; draw them with *"));
+        return Err(malformed!("this looks like cells, but # starts a comment here; draw them with *").on_line(line));
     }
     // With no #E and no #I, a line #B was only a remark.
     if draft.format != Format::Xlife
@@ -143,6 +152,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     }
     reader.end_block()?;
     let Reader { mut part, mut blocks, stated, .. } = reader;
+    draft.partial |= blocks.has_repeats;
     blocks.assemble(&mut part, 0)?;
     if let [first, others @ ..] = &blocks.unused()[..] {
         let more = if others.is_empty() { String::new() } else { format!(", or {} more", others.len()) };
@@ -157,8 +167,8 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let outline = Outline::of(&pattern.body)?;
-    let mut extras = Extras::of(&pattern.setting);
+    let outline = Outline::for_file(&pattern.body, Format::Life106)?;
+    let mut extras = Extras::of(pattern);
     let rule: Option<RuleSpec> = extras.rule.take();
     writeln!(out, "#Life 1.06")?;
     write_remarks(pattern, &extras, ("", "#D"), out)?;

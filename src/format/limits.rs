@@ -12,22 +12,22 @@ pub const LINE: usize = 16 << 20;
 pub const COMMENTS: usize = 16 << 20;
 /// What an empty comment costs in memory.
 pub const COMMENT_OVERHEAD: usize = 24;
+/// The bytes of all blank lines together, counted as comments are.
+pub const BLANKS: usize = 256 << 20;
 /// The digits of a generation or a position. A tree's highest level needs 1,234.
 pub const DIGITS: usize = 2000;
 /// The nodes of a macrocell file: 1.5 GiB of them.
 pub const NODES: usize = 1 << 26;
 /// The pixels of a PNG: 32,768 × 32,768.
 pub const PIXELS: u128 = 1 << 30;
-/// The bytes that any PNG is taken to have, for the [`blocks`] that they earn: 2 GiB of cells.
-pub const PNG_BYTES: u64 = 7 << 17;
 /// The cells, live or dead, of a saved `.cells` picture, which takes a byte for each.
 pub const PICTURE: u128 = 1 << 32;
 /// The cells of a saved list, which takes a line for each.
 pub const LISTED: u64 = 1 << 28;
-/// The cells from which a run may fill more [`blocks`] than its own bytes earn.
-pub const LONG_RUN: u64 = 512;
-/// The blocks that such runs may always fill: 4 GiB of cells. Past what the file earns, they are held as a tree.
-const RUN_BLOCKS: u64 = 1 << 23;
+/// The 64 × 64 blocks that a file's cells may fill: 4 GiB of them.
+pub const BLOCKS: u64 = 1 << 23;
+/// The cells of a pattern that lies across a joined edge of its grid. Those beyond the edge are moved one by one.
+pub const ACROSS_SEAM: u64 = 1 << 26;
 /// The cells that the blocks of an Xlife file may place, counting 64 more for each 64 × 64 square.
 pub const INCLUDED: u64 = 1 << 24;
 /// The folds of a sheet.
@@ -39,6 +39,8 @@ pub const ARCHIVE: u64 = 1 << 30;
 
 /// The bytes of a rule's file, and of all those in an archive.
 pub const RULE: u64 = 128 << 20;
+/// The lines of a rule's file.
+pub const RULE_LINES: u64 = 1 << 21;
 /// The rules in one pattern.
 pub const EMBEDDED: usize = 4;
 /// The definitions of variables in a table.
@@ -50,27 +52,25 @@ pub const TABLE_STEPS: usize = 1 << 27;
 /// The blocks that are read between two looks at the memory that is left.
 const ASKING_GAP: u64 = 1 << 12;
 
-/// Whether `packed` bytes that unpack to `plain` ones are a bomb: past 128 MiB, and more than a hundredfold.
+/// Whether `packed` bytes that unpack to `plain` ones are a bomb: past 1 GiB, and more than a hundredfold. This bounds
+/// the time that a small file can take. No reader holds what it unpacks.
 pub fn is_bomb(packed: u64, plain: u64) -> bool {
-    plain > 128 << 20 && plain / 100 > packed
+    plain > 1 << 30 && plain / 100 > packed
 }
 
-/// The blocks of cells that a file of `stored` bytes may fill. Any file may fill 256 MiB, and each byte earns four more
-/// blocks, which is enough for all but [`LONG_RUN`]s.
-pub fn blocks(stored: u64) -> u64 {
-    stored.saturating_mul(4).saturating_add(1 << 19)
+/// Checks that the process has room for `bytes` more of a rule.
+pub(super) fn check_room_for_rule(bytes: usize) -> Result<(), ReadError> {
+    if machine::has_room(bytes as u64) && machine::can_map(bytes as u64) {
+        return Ok(());
+    }
+    Err(past_limit!("the rule needs more memory than this process has room for"))
 }
 
-/// The blocks that the [`LONG_RUN`]s of a file of `stored` bytes may fill.
-pub fn run_blocks(stored: u64) -> u64 {
-    RUN_BLOCKS.max(blocks(stored))
-}
-
-/// Checks that `cells` may take `more` blocks, after `read` stored bytes of a file.
-pub(super) fn check_blocks(cells: &Cells, more: u64, read: u64) -> Result<(), ReadError> {
-    let (held, allowed) = (cells.block_count() as u64, blocks(read));
-    if more.saturating_add(held) > allowed {
-        return Err(too_many_blocks(allowed));
+/// Checks that `cells` may take `more` blocks.
+pub(super) fn check_blocks(cells: &Cells, more: u64) -> Result<(), ReadError> {
+    let held = cells.block_count() as u64;
+    if more.saturating_add(held) > BLOCKS {
+        return Err(too_many_blocks());
     }
     thread_local! {
         /// The blocks that were held when the machine was last asked.
@@ -89,7 +89,6 @@ pub(super) fn check_blocks(cells: &Cells, more: u64, read: u64) -> Result<(), Re
     Ok(())
 }
 
-pub(super) fn too_many_blocks(allowed: u64) -> ReadError {
-    let mebibytes = allowed >> 11;
-    past_limit!("the cells would take more than {mebibytes} MiB, the limit for a file of this size; use macrocell")
+pub(super) fn too_many_blocks() -> ReadError {
+    past_limit!("the cells would take more than 4096 MiB, which only a macrocell file may hold")
 }

@@ -26,8 +26,6 @@ pub struct Loaded {
     pub partial: bool,
     /// The rule that [`super::Rules::choosing`] asked for.
     pub chosen: Option<RuleSpec>,
-    /// The rule as the file writes it, without any grid.
-    pub(super) rule_name: Option<String>,
     /// What the user should know about how it was read, a sentence each.
     pub notices: Vec<String>,
 }

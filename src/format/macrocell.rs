@@ -35,13 +35,14 @@ struct Nodes {
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
     let mut nodes = Nodes::default();
-    let mut states = None;
-    text.each(|line, _| {
+    let (mut states, mut is_timeline) = (None, false);
+    text.each(|line| {
         let content = line.trimmed();
         if let Some(generation) = after(content, "#G").filter(|rest| !rest.starts_with(char::is_alphabetic)) {
             let digits = generation.replace(|c| c == ',' || is_blank(c), "");
             draft.extras.generation = Some(big_number(&digits, "a generation")?);
         } else if after(content, "#FRAME").is_some() {
+            is_timeline = true;
             draft.left_out("the file is a timeline, and only its last frame was read".into());
         } else if let Some(rest) = content.strip_prefix(EMBEDDED)
             && draft.take_table(rest.trim_start_matches(is_blank), line)?
@@ -57,12 +58,8 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         Ok(())
     })?;
-    if let unused @ 1.. = nodes.levels.iter().rev().skip(1).filter(|(_, used)| !used).count()
-        && !draft.partial
-    {
-        draft.left_out(format!(
-            "{unused} of its nodes are no part of the last, which is the pattern; it may be cut short"
-        ));
+    if !is_timeline {
+        nodes.check_root(&mut draft)?;
     }
     draft.ruling.highest = nodes.highest;
     draft.finish(nodes.finish()?.into(), Placement::Stated)
@@ -164,6 +161,21 @@ impl Nodes {
         (u32::from(*found) == level).then_some(()).ok_or_else(mistake)
     }
 
+    /// Checks that the last node is the whole pattern. Children come before their parent, so a file that is cut short
+    /// leaves squares that are larger than its last, or only leaves.
+    fn check_root(&self, draft: &mut Draft) -> Result<(), ReadError> {
+        let Some((&(root, _), others)) = self.levels.split_last() else { return Ok(()) };
+        let unused = || others.iter().filter(|(_, used)| !used).map(|&(level, _)| level);
+        let Some(largest) = unused().max() else { return Ok(()) };
+        if largest > root || (largest == root && root <= 3) {
+            return Err(malformed!(
+                "the file is cut short: no node joins its last, of level {root}, to one of level {largest}"
+            ));
+        }
+        draft.left_out(format!("the pattern is the last node, which does not use {} of the others", unused().count()));
+        Ok(())
+    }
+
     fn finish(mut self) -> Result<Tree, ReadError> {
         let Some(&(level, _)) = self.levels.last() else { return Ok(self.tree) };
         let mut root = self.node(self.levels.len() - 1);
@@ -203,7 +215,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     if tree.nodes().len() > limits::NODES {
         return Err(WriteError::Unreadable(TOO_MANY.into()));
     }
-    let mut extras = Extras { rule: None, ..Extras::of(&pattern.setting) };
+    let mut extras = Extras { rule: None, ..Extras::of(pattern) };
     writeln!(out, "[M2] (glidefield {})\n#R {rule}", env!("CARGO_PKG_VERSION"))?;
     if let Some(generation) = extras.generation.take() {
         writeln!(out, "#G {generation}")?;

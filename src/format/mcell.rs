@@ -1,68 +1,137 @@
-//! MCell files: of Life, Generations and Larger than Life, and of any game for which a line `#GOLLY` names the rule.
+//! MCell files: of Life, Generations, Larger than Life and the tables of Life with a history, and of any game for which
+//! a line `#GOLLY` names the rule.
 
 use super::draft::Draft;
 use super::error::ReadError;
 use super::placing::Shape;
 use super::runs::{Runs, States};
-use super::text::{Text, after, is_blank, quoted};
+use super::text::{Line, Text, after, is_blank, quoted};
 use super::{Loaded, Placement};
+use crate::model::rule::RuleSpec;
 use crate::model::{Grid, Join, Point, Rect, Topology};
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let mut runs = Runs::new(States::Aged(2));
-    // A game whose `#RULE` lines mean nothing to us.
-    let (mut board, mut wraps, mut foreign, mut named) = (None, false, None, false);
-    text.each(|line, read| {
-        let tight = |tag: &'static str| Some((tag, after(line.trimmed(), tag)?));
-        let known = ["#MCELL", "#RULE", "#L"].into_iter().find_map(tight);
-        let (tag, rest) = known.or(line.trimmed().split_once(is_blank)).unwrap_or((line.trimmed(), ""));
-        let value = rest.trim_matches(is_blank);
+/// The games whose rules are in notations that we read.
+const GAMES: [&str; 3] = ["Life", "Generations", "Larger than Life"];
+/// Life and LifeHistory, as the game "Rules table" writes them.
+const LIFE_TABLE: &str = "1,0,0,0,0,0,1,0,0,0,0,0,0,0,0,1,1";
+const HISTORY_TABLE: &str = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2,1,2,2,2,2,2";
+/// Lines that set up MCell's own window.
+const VIEW_TAGS: [&str; 4] = ["#SPEED", "#CCOLORS", "#COLORING", "#PALETTE"];
+
+/// The value of a line, and its number.
+#[derive(Default)]
+struct Field {
+    value: String,
+    line: u64,
+}
+
+/// What a file says besides its cells. The lines may come in any order.
+#[derive(Default)]
+struct Header {
+    game: Option<Field>,
+    /// A long rule runs over several lines.
+    rule: Field,
+    golly: Option<Field>,
+    board: Option<Topology>,
+    wraps: bool,
+    /// Whether the "diversities", which add and remove cells as a pattern runs, are switched off as a whole.
+    diversities_off: bool,
+    /// The line of the first that is switched on.
+    diversity: Option<u64>,
+}
+
+impl Header {
+    fn take(&mut self, tag: &str, value: &str, line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
+        let field = || Some(Field { value: value.to_owned(), line: line.number });
         match tag.to_ascii_uppercase().as_str() {
-            "#GAME" if !["life", "generations", "larger than life"].contains(&value.to_ascii_lowercase().as_str()) => {
-                let mistake = malformed!(
-                    "MCell's game {} is not supported; only Life, Generations and Larger than Life are, unless #GOLLY names a rule",
-                    quoted(value)
-                );
-                foreign = Some(mistake.on_line(line.number));
-            }
-            "#MCELL" => draft.after_signature(rest, line)?,
-            "#RULE" if named || foreign.is_some() => {}
-            "#RULE" | "#GOLLY" => {
-                named = tag.eq_ignore_ascii_case("#GOLLY");
-                draft.state_rule(value, line.number);
-            }
-            "#BOARD" => board = Some(value.parse::<Topology>()?.size()),
-            "#WRAP" => wraps = value != "0",
-            "#L" => {
-                foreign.take_if(|_| !named).map_or(Ok(()), Err)?;
-                (runs.pen.read, runs.states) = (read, States::Aged(draft.count_states()?));
-                runs.feed(line, line.text.trim_end_matches(is_blank).len() - rest.len())?;
-            }
-            "#D" | "#C" | "#N" => draft.marked_comment(line.trimmed(), line)?,
-            "#DIV" if value.contains("act=1") && !value.contains("#SYSTEM") => {
-                draft.left_out(format!(
-                    "line {} adds or removes cells as the pattern runs, and was not used",
-                    line.number
-                ));
-            }
-            // The rest are settings of MCell's own window.
-            tag if tag.starts_with('#') => {}
-            _ => {
-                return Err(malformed!("expected a line that starts with #, found {}", quoted(tag)));
-            }
+            "#MCELL" => draft.after_signature(value, line)?,
+            "#GAME" => self.game = field(),
+            "#GOLLY" => self.golly = field(),
+            "#RULE" if self.rule.value.is_empty() => self.rule = field().unwrap_or_default(),
+            "#RULE" if self.rule.value == value => {}
+            "#RULE" => self.rule.value.push_str(value),
+            "#BOARD" => self.board = Some(value.parse()?),
+            "#WRAP" if matches!(value, "0" | "1") => self.wraps = value == "1",
+            "#WRAP" => return Err(malformed!("expected 0 or 1 after #WRAP, found {}", quoted(value))),
+            "#DIV" if value.contains("#SYSTEM") => self.diversities_off = !value.contains("act=1"),
+            "#DIV" if value.contains("act=1") => self.diversity = self.diversity.or(Some(line.number)),
+            tag if VIEW_TAGS.contains(&tag) => {}
+            tag if tag.starts_with('#') => draft.marked_comment(line.trimmed(), line)?,
+            _ => return Err(malformed!("expected a line that starts with #, found {}", quoted(tag))),
         }
         Ok(())
-    })?;
-    foreign.filter(|_| !named).map_or(Ok(()), Err)?;
-    if runs.dangles() {
-        return Err(malformed!("the data stop after a count; the file is cut short"));
     }
-    let shape = Shape { drawn: None, ..runs.pen.finish()? };
-    let Some((Some(width), Some(height))) = board else { return draft.finish_shape(shape) };
-    let join = if wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
+
+    /// Whether the table is Brice Due's, which adds marked states to the history and numbers them in its own way.
+    fn has_extended_history(&self) -> bool {
+        self.golly.is_none() && self.rule.value.strip_prefix(HISTORY_TABLE).is_some_and(|rest| rest.starts_with(','))
+    }
+
+    fn state_rule(&self, draft: &mut Draft) -> Result<(), ReadError> {
+        if let Some(Field { value, line }) = self.golly.as_ref().filter(|golly| !golly.value.is_empty()) {
+            draft.state_rule(value, *line);
+            return Ok(());
+        }
+        let Field { value: rule, line } = &self.rule;
+        match &self.game {
+            _ if rule == LIFE_TABLE => draft.state_rule("B3/S23", *line),
+            _ if rule == HISTORY_TABLE || self.has_extended_history() => draft.state_rule("LifeHistory", *line),
+            Some(game) if !GAMES.iter().any(|known| known.eq_ignore_ascii_case(&game.value)) => {
+                let mistake = malformed!(
+                    "MCell's game {} is not supported; only Life, Generations and Larger than Life are, unless #GOLLY names a rule",
+                    quoted(&game.value)
+                );
+                return Err(mistake.on_line(game.line));
+            }
+            Some(game) if rule.is_empty() && !game.value.eq_ignore_ascii_case("Life") => {
+                return Err(malformed!("the game {} needs a line #RULE", game.value).on_line(game.line));
+            }
+            _ => draft.state_rule(rule, *line),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+    let (mut header, mut runs, mut last) = (Header::default(), Runs::new(States::MCell), 0);
+    text.each(|line| {
+        let content = line.trimmed();
+        // These need no blank after them.
+        let tight = ["#MCELL", "#RULE", "#L"].into_iter().find_map(|tag| Some((tag, after(content, tag)?)));
+        let (tag, rest) = tight.or(content.split_once(is_blank)).unwrap_or((content, ""));
+        if tag != "#L" {
+            return header.take(tag, rest.trim_matches(is_blank), line, &mut draft);
+        }
+        (last, draft.has_data) = (line.number, true);
+        runs.feed(line, line.text.trim_end_matches(is_blank).len() - rest.len()).map(drop)
+    })?;
+    header.state_rule(&mut draft)?;
+    if let Some(line) = header.diversity.filter(|_| !header.diversities_off) {
+        let mistake = malformed!("this line adds or removes cells as the pattern runs, which is not supported");
+        return Err(mistake.on_line(line));
+    }
+    runs.check_ending().map_err(|error| error.on_line(last))?;
+
+    let states = draft.count_states()?;
+    let is_extended = header.has_extended_history();
+    let mut shape = Shape { drawn: None, ..runs.pen.finish()? };
+    shape.body = shape.body.restated(|state| match state {
+        3 if is_extended => 5,
+        5 if is_extended => 3,
+        8 if is_extended => 4,
+        _ if u32::from(state) < states => state,
+        // MCell saves a live cell's age as its state.
+        _ => 1,
+    })?;
+    let Some((Some(width), Some(height))) = header.board.map(|board| board.size()) else {
+        return draft.finish_shape(shape);
+    };
+    let join = if header.wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
     let grid = Topology::Grid(Grid { width, height, join });
-    draft.extras.board = Some(grid);
     let corner = shape.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
+    // The board acts as a suffix does, so a range rule may lengthen its sides.
+    let rule = draft.extras.rule.as_ref().map(|spec| spec.rule.clone()).unwrap_or_default();
+    draft.extras.board = RuleSpec::new(rule, Some(grid))?.grid;
     draft.finish(shape.at(&corner.into(), &grid)?, Placement::Loose { corner, size: None, frame: None })
 }
 

@@ -1,5 +1,6 @@
-//! Pattern files. A file passes through `container` (gzip, zip), `text` (encodings, line ends) and `detect`, and then
-//! one reader a format fills in a `draft`, which alone decides what rule, grid and position mean together.
+//! Pattern files. A file passes through `container` (gzip, zip), `text` (decoding, line ends), `wrapping` (what
+//! forums and email add) and `detect`. Then one reader a format fills in a `draft`, which alone decides what rule, grid
+//! and position mean together.
 //!
 //! Readers stream, and refuse what passes a limit in [`limits`] before they spend the memory. Writers put what their
 //! format has no field for into one comment (`extras`), so that all of it comes back.
@@ -24,6 +25,7 @@ mod error;
 mod extras;
 mod green_red;
 mod header;
+mod label;
 mod life;
 pub mod limits;
 mod loaded;
@@ -34,6 +36,7 @@ mod placing;
 mod plaintext;
 mod png;
 mod points;
+mod prose;
 mod remarks;
 mod rle;
 mod rules;
@@ -43,6 +46,7 @@ mod save;
 mod stream;
 mod text;
 pub mod values;
+mod wrapping;
 mod xlife;
 
 use std::fmt;
@@ -60,7 +64,7 @@ pub use save::{
     to_rle, write, write_atomically,
 };
 
-/// Extensions for an Open dialog's filter. Reading itself never looks at them, except to list an archive.
+/// Extensions for an Open dialog's filter. Reading looks at one only to list an archive, or to settle a tie.
 pub const READ_EXTENSIONS: &[&str] =
     &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt", "rule"];
 

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use rustc_hash::FxHashSet;
 
 use super::extras::Extras;
+use super::{Format, WriteError, limits};
 use crate::model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge, Topology};
 
 /// The bytes in a written comment line. Golly takes the rest of a much longer line for data.
@@ -29,13 +30,25 @@ impl<'a> Outline<'a> {
         Ok(Self { bounds: cells.bounds(), cells, corner: whole.map(|bounds| bounds.origin()).unwrap_or_default() })
     }
 
+    /// The same for a file in `format`, unless a reader would refuse that for the memory that its cells take.
+    pub fn for_file(body: &'a Body, format: Format) -> Result<Self, WriteError> {
+        let outline = Self::of(body)?;
+        if !outline.fits_in(limits::BLOCKS) {
+            return Err(WriteError::Limit { format, limit: "4 GiB of cells" });
+        }
+        Ok(outline)
+    }
+
     /// The width and height of the box.
     pub fn size(&self) -> (u128, u128) {
         self.bounds.map_or((0, 0), |bounds| (bounds.width(), bounds.height()))
     }
 
-    /// Whether a reader, which counts from the corner, finds the cells in at most so many `blocks`.
-    pub fn fits_in(&self, blocks: u64) -> bool {
+    /// Whether a reader, whether it counts from the corner or not, finds the cells in at most so many `blocks`.
+    fn fits_in(&self, blocks: u64) -> bool {
+        if self.cells.block_count() as u64 > blocks {
+            return false;
+        }
         let Some(Rect { min, .. }) = self.bounds.filter(|_| 4 * self.cells.block_count() as u64 > blocks) else {
             return true;
         };

@@ -1,7 +1,10 @@
 //! Where a file's cells go on its own board.
 
+use num_bigint::BigInt;
+
 use super::error::ReadError;
-use crate::model::{BigPoint, Body, Point, Rect, Topology, Tree};
+use super::limits;
+use crate::model::{BigPoint, Body, Bounds, Join, Point, Rect, Topology, Tree};
 
 /// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
 #[derive(Default)]
@@ -53,4 +56,54 @@ pub fn golly_corner(board: &Topology, size: Option<(u32, u32)>, cells: Option<Re
         }
         _ => corner,
     }
+}
+
+/// `body` with every cell on `board`. Those that lie across a joined edge come in at the other side.
+pub(super) fn fitted(body: Body, board: &Topology) -> Result<Body, ReadError> {
+    let bounds = if board.size() == (None, None) { None } else { body.bounds() };
+    let Some(bounds) = bounds.filter(|bounds| !board.holds(bounds)) else { return Ok(body) };
+    let (extent, count) = (board.extent(), body.count());
+    let is_small_enough = bounds.width <= extent.width().into() && bounds.height <= extent.height().into();
+    let refusal = || misfit(&bounds, board, is_small_enough);
+    if !is_small_enough || bounds.to_rect().is_none() || count > limits::ACROSS_SEAM.into() {
+        return Err(refusal());
+    }
+    let (all, mut inside) = (body.cells()?, body.cropped(&extent)?.into_cells()?);
+    for cell in all.iter().filter(|&cell| !extent.contains(cell)) {
+        inside.set_states(across_seam(cell, board).ok_or_else(refusal)?, 1, all.state(cell));
+    }
+    // A twist or a shift can bring two cells to one place.
+    if count != inside.count().into() {
+        return Err(refusal());
+    }
+    Ok(inside.into())
+}
+
+/// The cell of `board` that `cell`, which is off it, stands for.
+fn across_seam(cell: Point, board: &Topology) -> Option<Point> {
+    let extent = board.extent();
+    let crossings =
+        |at: i64, first: i64, side: u128| (i128::from(at) - i128::from(first)).div_euclid(side as i128).abs();
+    let across = crossings(cell.x, extent.min.x, extent.width());
+    let down = crossings(cell.y, extent.min.y, extent.height());
+    let has_one_meaning = match board.join() {
+        Join::Torus { .. } => true,
+        Join::Klein { .. } => across.max(down) == 1,
+        Join::CrossSurface => across + down == 1,
+        Join::Plane | Join::Sphere => false,
+    };
+    if has_one_meaning { board.resolve(cell) } else { None }
+}
+
+/// The error for `cells` that do not fit on `board`. If their shape `is_small_enough`, their place is at fault.
+fn misfit(cells: &Bounds, board: &Topology, is_small_enough: bool) -> ReadError {
+    let (Bounds { x, y, width, height }, last) = (cells, cells.last());
+    // One of Golly's grids is centred on the origin.
+    let side = |first: &BigInt, last: &BigInt| -> BigInt { (first * -2i8).max(last * 2i8 + 1i8) };
+    let needed = match board {
+        _ if !is_small_enough => format!("; it needs {width} × {height}"),
+        Topology::Grid(_) => format!("; there it needs {} × {}", side(x, &last.x), side(y, &last.y)),
+        _ => String::new(),
+    };
+    malformed!("the pattern, {width} × {height} cells from {x},{y}, does not fit on its own board, {board}{needed}")
 }

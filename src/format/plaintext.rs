@@ -2,13 +2,13 @@
 
 use std::io::{self, Read, Write};
 
-use super::Loaded;
 use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::{Outline, write_remarks};
 use super::runs::{Pen, lengthen};
 use super::text::{Line, Text, is_blank};
+use super::{Format, Loaded};
 use crate::model::Pattern;
 
 /// Whether `line` moves the cursor of David Bell's program and marks the spot, as `5k13h@!` does above his pictures.
@@ -45,14 +45,11 @@ pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), R
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Result<Loaded, ReadError> {
     let (mut pen, mut has_rows) = (Pen::default(), false);
     while let Some(line) = text.line()? {
-        pen.read = text.stored();
         match line.trimmed() {
-            comment if comment.starts_with('!') => {
-                if has_rows && draft.extras.name.is_some() && comment.starts_with("!Name:") {
-                    draft.left_out(format!("line {} names another pattern, whose rows were added below", line.number));
-                }
-                draft.marked_comment(comment, &line)
+            name if has_rows && draft.extras.name.is_some() && name.starts_with("!Name:") => {
+                Err(malformed!("a second pattern starts here; give each a file of its own"))
             }
+            comment if comment.starts_with('!') => draft.marked_comment(comment, &line),
             // Like Golly, we take the picture and not its place. A later move would change its shape.
             keys if is_move(keys) && !draft.has_data => Ok(()),
             keys if is_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
@@ -68,10 +65,10 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Resul
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let outline = Outline::of(&pattern.body)?;
+    let outline = Outline::for_file(&pattern.body, Format::Plaintext)?;
     // With no row at all, a comment might be taken for the pattern.
     let (width, height) = outline.size().max((1, 1));
-    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(&pattern.setting) };
+    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(pattern) };
     let mut remarks = Vec::new();
     write_remarks(pattern, &extras, ("!Name: ", "!"), &mut remarks)?;
     // The format is known by its first comment.

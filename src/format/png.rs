@@ -7,6 +7,7 @@ use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Info, Limits, Tr
 use super::draft::Draft;
 use super::error::{Cause, ReadError, WriteError};
 use super::extras::{self, Extras};
+use super::label::labelled_rule;
 use super::outline::{Outline, written_comments, written_name};
 use super::runs::Pen;
 use super::{Format, Loaded, Rules, limits};
@@ -14,6 +15,8 @@ use crate::model::Pattern;
 
 /// The bytes that decoding may hold: a row, or all of an interlaced picture.
 const MEMORY: usize = 256 << 20;
+/// The least ink, of 255, in a live pixel. Golly takes any, but a paper-white background is no field of live cells.
+const FAINTEST: u32 = 32;
 /// The keyword of the text chunk that holds our [`Extras`].
 const EXTRAS: &str = "glidefield";
 /// Those of all the texts that are read.
@@ -48,8 +51,6 @@ pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError>
     let mut reader = decoder.read_info().map_err(damaged)?;
     let channels = reader.output_color_type().0.samples();
     let (mut pen, mut shaded, mut coloured) = (Pen::default(), false, false);
-    // A picture packs too well for its bytes to be any guide.
-    pen.read = limits::PNG_BYTES;
     let mut draw = |row: &[u8]| {
         for pixel in row.chunks_exact(channels) {
             let (colour, alpha) =
@@ -57,7 +58,7 @@ pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError>
             let ink = u32::from(255 - colour.iter().min().unwrap_or(&255)) * u32::from(alpha) / 255;
             shaded |= ink % 255 != 0;
             coloured |= colour.iter().any(|&part| part != colour[0]) || alpha != 255;
-            pen.run(1, ink >= 128)?;
+            pen.run(1, ink >= FAINTEST)?;
         }
         pen.rows(1)
     };
@@ -81,9 +82,7 @@ pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError>
         draft.left_out("the picture is animated, and only its first frame was read".into());
     }
     if shaded {
-        draft.left_out(
-            "the picture has shades; pixels that are nearer to white, or transparent, were read as dead".into(),
-        );
+        draft.left_out("the picture has shades; every pixel is live that is not nearly white or transparent".into());
     }
     draft.finish_shape(pen.finish()?)
 }
@@ -106,7 +105,12 @@ fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
             (EXTRAS, Some(version)) => draft.read_extras(version, fields, 0)?,
             ("Title", _) if draft.name(&text) => {}
             (keyword, _) if KEYWORDS.contains(&keyword) => {
-                text.split('\n').try_for_each(|line| draft.remarks.add(line))?
+                for comment in text.split('\n') {
+                    if let Some(rule) = labelled_rule(comment) {
+                        draft.label_rule(rule, 0);
+                    }
+                    draft.remarks.add(comment)?;
+                }
             }
             _ => {}
         }
@@ -115,14 +119,11 @@ fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let outline = Outline::of(&pattern.body)?;
+    let outline = Outline::for_file(&pattern.body, Format::Png)?;
     let (width, height) = outline.size();
-    if !outline.fits_in(limits::blocks(limits::PNG_BYTES)) {
-        return Err(WriteError::Limit { format: Format::Png, limit: "2 GiB of cells" });
-    }
     let (width, height) = (width.max(1) as usize, height.max(1) as usize);
 
-    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(&pattern.setting) };
+    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(pattern) };
     let comments = Some(written_comments(pattern)).filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n"));
     let mut encoder = Encoder::new(out, width as u32, height as u32);
     encoder.set_color(ColorType::Grayscale);

@@ -34,6 +34,21 @@ pub(super) fn is_meant_as_one(line: &str) -> bool {
         || line.split_once([',', ';']).is_some_and(|(x, y)| is_number(x) || (is_number(y) && !line.contains(is_blank)))
 }
 
+/// Checks that a `title` above a list holds no point, and does not head the columns in the other order.
+pub(super) fn check_title(title: &str) -> Result<(), ReadError> {
+    let lower = title.to_ascii_lowercase();
+    let columns: Vec<&str> =
+        lower.split(|c| c == ',' || c == ';' || is_wrapping(c)).filter(|word| !word.is_empty()).collect();
+    if matches!(columns[..], ["y", "x"] | ["row", "col" | "column"]) {
+        return Err(malformed!("the columns are {}, but a point is x,y; exchange them", quoted(title)));
+    }
+    let after_name = title.find([':', '=', '(', '[']).map_or("", |at| title[at..].trim_start_matches([':', '=']));
+    if parse_wide(after_name).is_ok_and(|points| !points.is_empty()) {
+        return Err(malformed!("{} has points after other text; put them on a line of their own", quoted(title)));
+    }
+    Ok(())
+}
+
 /// The number at the start of `text`, signed or unsigned in 64 bits, and what follows it.
 fn coordinate(text: &str) -> Result<(i128, &str), String> {
     let digits = text.strip_prefix(|c| c == '+' || is_minus(c)).unwrap_or(text);
@@ -130,9 +145,12 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let (mut cells, mut folds) = (Cells::new(), Vec::new());
     // Only a list may wrap, and whether this is a sheet shows later.
     let mut unsigned = None;
-    text.each(|line, read| {
+    text.each(|line| {
         if line.trimmed().starts_with('#') {
             return draft.marked_comment(line.trimmed(), line);
+        }
+        if let Some(comment) = line.comment() {
+            draft.remark(comment, line)?;
         }
         if let Some(lines) = fold_instruction(line.uncommented()) {
             folds.push(parse_fold(lines)?);
@@ -142,10 +160,13 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         for [x, y] in parse_wide(line.uncommented()).map_err(Cause::Malformed)? {
             unsigned = unsigned.take().or_else(|| Some(signed(x.max(y)).err()?.on_line(line.number)));
             cells.insert(Point::new(x as i64, y as i64));
-            limits::check_blocks(&cells, 0, read)?;
+            limits::check_blocks(&cells, 0)?;
         }
         Ok(())
     })?;
+    if cells.is_empty() && folds.is_empty() && !draft.has_data {
+        return Err(malformed!("the file has only comments; is it cut short, or has it lost its line ends?"));
+    }
     match (folds.is_empty(), unsigned) {
         (true, _) if draft.format == Format::Sheet => {
             return Err(malformed!("the sheet has no fold; add a line such as \"fold along x=5\""));
@@ -166,8 +187,8 @@ pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn W
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let outline = Outline::of(&pattern.body)?;
-    let mut extras = Extras::of(&pattern.setting);
+    let outline = Outline::for_file(&pattern.body, Format::Points)?;
+    let mut extras = Extras::of(pattern);
     extras.board = match pattern.setting.topology {
         Topology::Plane => Some(Topology::Plane),
         // With no points and no comment, the file would be empty.

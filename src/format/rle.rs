@@ -1,18 +1,19 @@
-//! RLE, as Golly extends it, and as it looks after a forum or an email.
+//! RLE, as Golly extends it. The data end at `!`, and what follows is a comment, a rule's table or another pattern.
 
 use std::io::{self, Write};
 
-use super::detect::is_title;
 use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::{Extras, as_golly_grid};
-use super::header::{self, stray_rule, unquoted};
+use super::header::{self, stray_rule};
+use super::label::labelled_rule;
 use super::outline::{Outline, write_remarks};
 use super::placing::Shape;
-use super::runs::Runs;
-use super::stream::Counted;
-use super::text::{Line, Text, after, is_blank};
-use super::{Format, Loaded, limits};
+use super::prose::{data_in_sentence, is_like_cells, is_title};
+use super::rules::starts_rule;
+use super::runs::{Runs, States};
+use super::text::{Line, Text, after, is_blank, quoted};
+use super::{Format, Loaded};
 use crate::model::rule::RuleSpec;
 use crate::model::{BigPoint, Pattern, Setting};
 
@@ -21,99 +22,157 @@ const WIDTH: usize = 70;
 /// Golly reads coordinates in RLE up to this size.
 const GOLLY_REACH: i64 = 1_000_000_000;
 
-/// Where data with no header start in a sentence, such as `try bo$2bo$3o! some time`.
-pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
-    let is_data = |word: &&str| {
-        let runs = word.split_once('!').map_or("", |(runs, _)| runs);
-        runs.contains('$') && runs.contains('o') && runs.chars().all(|c| c.is_ascii_digit() || "bo$".contains(c))
-    };
-    line.find(line.split(|c| is_blank(c) || "`]:(\"".contains(c)).find(is_data)?)
+/// Whether `lines`, which have no header, are runs of cells and not the rows of a picture.
+pub(super) fn resembles(lines: &[String]) -> bool {
+    let Some(first) = lines.first() else { return false };
+    let is_made_of = |alphabet: &str| first.chars().all(|c| c.is_ascii_digit() || is_blank(c) || alphabet.contains(c));
+    let has_count = first.contains(|c: char| c.is_ascii_digit());
+    // Rows of cells with a stray ! after them are no run of one row.
+    let ends: &[char] = if has_count || first.contains('!') { &['$', '!'] } else { &['$'] };
+    let ends_run = |line: &String| !line.starts_with(['!', '#']) && line.contains(ends);
+    let is_counted = has_count && first.contains('o') && is_made_of("o");
+    is_made_of("boBOAa.$!") && (is_counted || first.contains(['b', 'A', 'a']) || lines.iter().any(ends_run))
 }
 
-/// Reads from the first line that is no comment, or from a comment that has swallowed the header.
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let mut next = text.part()?;
-    let (mut size, mut data) = (None, None);
-    if let Some(line) = &next {
-        let commented = unquoted(&line.text).starts_with(['#', '!']);
-        let found = if commented { header::within(unquoted(&line.text)) } else { header::find(&line.text) };
-        if let Some(found) = found {
-            let (stated, at) = header::read(&found, line, &mut draft).map_err(|error| error.on_line(line.number))?;
-            (size, data) = (stated, Some(at));
-        } else if header::is_on(&line.text) {
-            return Err(malformed!("expected a header such as x = 3, y = 3, rule = B3/S23").on_line(line.number));
-        } else if commented || is_title(line.trimmed()) {
-            data = data_in_sentence(&line.text);
-            draft.run_together(&line.text[..data.unwrap_or(0)], line)?;
-        }
-        if commented && data.is_some() {
-            draft.notice(format!(
-                "the pattern starts within the comment on line {}, and was read from there",
-                line.number
-            ));
-        }
+/// What the first line has besides data.
+#[derive(Default)]
+struct Opening {
+    size: Option<(u32, u32)>,
+    /// The byte at which the data start, if something comes before them.
+    data: Option<usize>,
+}
+
+/// Reads the first line that is no comment, or a comment that has swallowed the header.
+fn read_opening(line: &Line, draft: &mut Draft) -> Result<Opening, ReadError> {
+    let content = line.text.trim_start_matches(is_blank);
+    let is_comment = content.starts_with(['#', '!']);
+    let found = if is_comment { header::within(content) } else { header::find(content) };
+    let mut opening = Opening::default();
+    if let Some(found) = found {
+        let (size, data) = header::read(&found, line, draft)?;
+        opening = Opening { size, data: Some(data) };
+    } else if header::is_on(content) {
+        return Err(malformed!("expected a header such as x = 3, y = 3, rule = B3/S23"));
+    } else if is_comment || is_title(line.trimmed()) {
+        opening.data = data_in_sentence(&line.text);
+        draft.run_together(&line.text[..opening.data.unwrap_or(0)], line)?;
     }
+    if is_comment && opening.data.is_some() {
+        draft.notice(format!("the pattern starts within the comment on line {}, and was read from there", line.number));
+    }
+    Ok(opening)
+}
+
+pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+    let Some(mut line) = text.part()? else { return Err(malformed!("the file has no data")) };
+    let Opening { size, mut data } = read_opening(&line, &mut draft).map_err(|error| error.on_line(line.number))?;
     let mut runs = Runs::new(draft.settle_rule()?);
-    let (mut last, mut closed, mut second) = (0, false, false);
-    while let Some(line) = next.filter(|_| !closed) {
-        last = line.number;
-        let content = if line.skipped == 0 { unquoted(&line.text) } else { &line.text };
-        let rule = stray_rule(content).filter(|_| data.is_none() && !header::is_on(content));
-        let is_comment = data.is_none() && content.starts_with('#');
-        let start = data.take().unwrap_or(line.text.len() - content.len());
-        runs.pen.read = text.stored();
-        if is_comment {
-            draft.marked_comment(content.trim_end_matches(is_blank), &line).map_err(|error| error.on_line(last))?;
+    let mut is_closed = false;
+    // The byte of `line` at which the epilogue starts.
+    let end = loop {
+        let (content, is_fresh) = (line.trimmed(), data.is_none() && !line.is_continuation);
+        if is_fresh && starts_rule(content).is_some() {
+            break 0;
+        } else if is_fresh && content.starts_with('#') {
+            draft.marked_comment(content, &line).map_err(|error| error.on_line(line.number))?;
             // As in Golly, `#r` after the header replaces its rule.
             runs.states = draft.settle_rule()?;
-        } else if let Some(rule) = rule {
-            draft.state_rule(rule, last);
+        } else if let Some(rule) = stray_rule(content).filter(|_| is_fresh && !header::is_on(content)) {
+            draft.state_rule(rule, line.number);
             runs.states = draft.settle_rule()?;
-        } else if let Some(end) = runs.feed(&line, start)? {
-            closed = true;
-            second = epilogue(line.text[end..].trim_matches(is_blank), &line, false, &mut draft)?;
+        } else if let Some(end) = feed(&mut runs, &line, data.take().unwrap_or(0), &mut draft)? {
+            is_closed = true;
+            break end;
         }
-        next = if closed { None } else { text.part()? };
-    }
-    if runs.odd_letters {
+        match text.part()? {
+            Some(next) => line = next,
+            None => break line.text.len(),
+        }
+    };
+    let last = line.number;
+    runs.check_capitals()?;
+    let (columns, rows) = runs.pen.extent();
+    let (width, height) = size.map_or((0, 0), |(width, height)| (u64::from(width), u64::from(height)));
+    if let Some(mistake) = runs.mark.take() {
+        if !is_closed || (width > 0 && columns > width) {
+            return Err(mistake);
+        }
         draft.left_out("letters from p to z, which mark cells, were read as plain live cells".into());
     }
-    match (closed, runs.dangles()) {
-        (true, _) => text.each(|line, _| {
-            epilogue(unquoted(line.trimmed()), line, second, &mut draft).map(|started| second = started)
-        })?,
-        (false, true) => {
-            return Err(malformed!("the data stop after a count; the file is cut short").on_line(last));
+    if !is_closed {
+        runs.check_ending().map_err(|error| error.on_line(last))?;
+        if rows < height || columns < width {
+            let mistake = malformed!(
+                "the file is cut short: the data have no closing !, and reach {columns} × {rows} of the header's {width} × {height}"
+            );
+            return Err(mistake.on_line(last));
         }
-        (false, false) => draft.notice("the data have no closing !, so the file may be cut short".into()),
+        draft.notice("the data have no closing !".into());
+    }
+
+    let mut epilogue = Epilogue { lacks_rows: rows < height, ..Epilogue::default() };
+    epilogue.read(line.text[end..].trim_matches(is_blank), &line, &mut draft).map_err(|error| error.on_line(last))?;
+    text.each_with_block_ends(|line| epilogue.read(line.trimmed(), line, &mut draft))?;
+    for (rule, line) in epilogue.labels {
+        draft.label_rule(&rule, line);
     }
     draft.ruling.highest = runs.highest;
-    draft.has_data = size.is_some_and(|size| size.0 == 0 || size.1 == 0);
-    runs.pen.read = text.stored();
+    draft.has_data = size.is_some();
     draft.finish_shape(Shape { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
 }
 
-/// Keeps `text`, which comes after the data, as a comment, unless a `second` pattern has started. Returns whether one has.
-fn epilogue(text: &str, line: &Line, second: bool, draft: &mut Draft) -> Result<bool, ReadError> {
-    if draft.take_table(text, line)? || second {
-        return Ok(second);
-    } else if header::find(text).is_some()
-        || ["[M2]", "#Life 1.0", "#MCell"].iter().any(|mark| after(text, mark).is_some())
-    {
-        draft.left_out(format!("only the first pattern was read; another starts on line {}", line.number));
-        return Ok(true);
-    } else {
-        match ["#C", "#"]
-            .into_iter()
-            .find_map(|mark| after(text, mark).filter(|rest| rest.is_empty() || rest.starts_with(' ')))
-        {
-            Some(comment) => draft.remarks.add_from(comment.strip_prefix(' ').unwrap_or(comment), line)?,
-            None => {
-                draft.prose(text.strip_prefix('#').filter(|rest| after(rest, "R ").is_some()).unwrap_or(text), line)?
+/// [`Runs::feed`]. A rule that has a file is otherwise looked up after the data, but an error should name its letters.
+fn feed(runs: &mut Runs, line: &Line, start: usize, draft: &mut Draft) -> Result<Option<usize>, ReadError> {
+    runs.feed(line, start).map_err(|error| match draft.count_states() {
+        Ok(states @ 3..) if runs.states == States::ANY => Runs::new(States::Many(states))
+            .feed(line, start)
+            .err()
+            .filter(|again| again.column == error.column)
+            .unwrap_or(error),
+        _ => error,
+    })
+}
+
+/// What follows the data.
+#[derive(Default)]
+struct Epilogue {
+    /// Whether the data had fewer rows than their header says.
+    lacks_rows: bool,
+    has_second_pattern: bool,
+    /// The rules that comments have labelled, with their lines. If a second pattern follows, they are its own.
+    labels: Vec<(String, u64)>,
+}
+
+impl Epilogue {
+    fn read(&mut self, text: &str, line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
+        if draft.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
+            return Ok(());
+        }
+        let has_signature = ["[M2]", "#Life 1.0", "#MCell"].iter().any(|mark| after(text, mark).is_some());
+        if has_signature || header::find(text).is_some() {
+            self.has_second_pattern = true;
+            self.labels.clear();
+            draft.left_out(format!("only the first pattern was read; another starts on line {}", line.number));
+            return Ok(());
+        }
+        let unmarked = ["#C", "#D", "#"].into_iter().find_map(|mark| match after(text, mark)? {
+            "" => Some(""),
+            rest => rest.strip_prefix(' '),
+        });
+        if unmarked.is_none() && is_like_cells(text) {
+            if self.lacks_rows {
+                return Err(malformed!("a ! ends the data before the header's last row, yet {} follows", quoted(text)));
+            }
+            if !draft.partial {
+                draft.left_out(format!("only the first pattern was read; line {} has more cells", line.number));
             }
         }
+        let comment = unmarked.unwrap_or(text);
+        if let Some(rule) = labelled_rule(comment.trim_start_matches(['#', '!'])) {
+            self.labels.push((rule.to_owned(), line.number));
+        }
+        draft.remarks.add_from(comment, line)
     }
-    Ok(second)
 }
 
 /// The rule as Golly needs it to run a board, and where Golly has that board's top left cell.
@@ -125,20 +184,16 @@ pub(super) fn for_golly(setting: &Setting) -> (RuleSpec, BigPoint) {
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    let outline = Outline::of(&pattern.body)?;
+    let outline = Outline::for_file(&pattern.body, Format::Rle)?;
     let (rule, shift) = for_golly(&pattern.setting);
     let corner = BigPoint { x: &outline.corner.x + shift.x, y: &outline.corner.y + shift.y };
-    let mut extras = Extras { rule: None, ..Extras::of(&pattern.setting) };
+    let mut extras = Extras { rule: None, ..Extras::of(pattern) };
     let generation = extras.generation.take().map(|generation| format!(" Gen={generation}"));
     if corner != BigPoint::default() || generation.is_some() || rule.grid.is_some() {
         writeln!(out, "#CXRLE Pos={},{}{}", corner.x, corner.y, generation.unwrap_or_default())?;
     }
     write_remarks(pattern, &extras, ("#N ", "#C"), out)?;
-    let mut counted = Counted(out, 0);
-    write_cells(&outline, &rule, &mut counted)?;
-    if !outline.fits_in(limits::run_blocks(counted.1)) {
-        return Err(WriteError::Limit { format: Format::Rle, limit: "4 GiB of cells in long runs" });
-    }
+    write_cells(&outline, &rule, out)?;
 
     let mut notices = extras.notices(true);
     let (width, height) = outline.size();

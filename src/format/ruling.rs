@@ -4,19 +4,38 @@ use super::draft::Draft;
 use super::error::{Cause, ReadError};
 use super::rules::{Found, Source, is_called, is_run_together, starts_rule};
 use super::runs::States;
-use super::text::{Line, after, is_blank, quoted};
+use super::text::{Line, is_blank, quoted};
 use super::{Loaded, Placement, Rules};
 use crate::model::rule::{self, RuleError, RuleSpec};
 use crate::model::{AnyRule, Body, Rule};
 
+/// A rule as a file writes it.
+#[derive(Clone)]
+struct Written {
+    text: String,
+    line: u64,
+}
+
+impl Written {
+    fn means(&self, other: &str) -> bool {
+        self.text == other || self.text.parse::<RuleSpec>().is_ok_and(|spec| other.parse() == Ok(spec))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Ruling {
     rules: Rules,
-    /// The rule as written, and its line. It is looked up late, because a later one may replace it.
-    written: Option<(String, u64)>,
+    /// The rule that a field names. It is looked up late, because a later one may replace it.
+    written: Option<Written>,
     /// The last that was looked up, without its grid, and its line.
-    pub name: Option<String>,
+    name: Option<String>,
     line: u64,
+    /// The first rule that a comment labels, and the first other one. They count only if no field names a rule.
+    labels: Vec<Written>,
+    /// Whether the rule is a label's.
+    is_labelled: bool,
+    /// Whether we saved the file. Then a rule that is not stated is Conway's, whatever its comments say.
+    is_ours: bool,
     /// Whether it has yet to be found.
     pending: bool,
     states: States,
@@ -33,12 +52,26 @@ impl Ruling {
 }
 
 impl Draft {
+    /// Takes in a field that names the rule. As in Golly, the last one counts.
     pub fn state_rule(&mut self, text: &str, line: u64) {
-        self.ruling.written = Some((text.trim_matches(is_blank).to_owned(), line));
+        let text = text.trim_matches(is_blank);
+        if !text.is_empty() {
+            self.ruling.written = Some(Written { text: text.to_owned(), line });
+            self.ruling.is_labelled = false;
+        }
+    }
+
+    /// Takes in a rule that a comment labels.
+    pub fn label_rule(&mut self, text: &str, line: u64) {
+        let labels = &mut self.ruling.labels;
+        if labels.len() < 2 && !labels.iter().any(|label| label.means(text)) {
+            labels.push(Written { text: text.to_owned(), line });
+        }
     }
 
     /// Takes in our own comment. A format's own field for the rule comes before it.
     pub fn read_extras(&mut self, version: &str, fields: &str, line: u64) -> Result<(), ReadError> {
+        self.ruling.is_ours = true;
         if let Some(rule) = self.extras.read(version, fields)?.filter(|_| self.ruling.written.is_none()) {
             self.state_rule(rule, line);
         }
@@ -58,60 +91,62 @@ impl Draft {
             rules.embedded.push(Source::new(name, line));
             *in_table = true;
         }
-        *in_table &= after(text, "[/code]").is_none();
-        rules
-            .embedded
-            .last_mut()
-            .filter(|_| *in_table)
-            .map_or(Ok(false), |source| source.push(text, line).map(|()| true))
+        // A forum's post may have each section in a block of its own.
+        *in_table |= text.starts_with('@') && !text.contains(is_blank) && !rules.embedded.is_empty();
+        let Some(source) = rules.embedded.last_mut().filter(|_| *in_table) else { return Ok(false) };
+        source.push(text, line)?;
+        *in_table = !line.ends_block;
+        Ok(true)
     }
 
-    /// A rule of two states, or the one that History or Super is built on.
-    fn plain_rule(&mut self, name: &str) -> Result<(AnyRule, States), RuleError> {
-        let (base, states) = States::of_marked(name);
-        // The whole name makes the better message.
-        let rule: Rule = base.parse().map_err(|error| name.parse::<Rule>().err().unwrap_or(error))?;
-        let rule = name.parse().ok().and_then(|whole: AnyRule| whole.base()).unwrap_or(rule);
-        if states != States::Two {
-            self.left_out(format!("{} is read as {rule}: its live cells are kept, its marks are not", quoted(name)));
+    /// The rule that is to be looked up now, if any is.
+    fn next_rule(&mut self) -> Option<Written> {
+        let ruling = &mut self.ruling;
+        if ruling.written.is_some() || self.extras.rule.is_some() || ruling.is_ours {
+            return ruling.written.take();
         }
-        Ok((rule.into(), states))
+        ruling.is_labelled = !ruling.labels.is_empty();
+        ruling.labels.first().cloned()
     }
 
     /// Looks the rule up, now that the cells are about to come, and says what their states mean.
     pub fn settle_rule(&mut self) -> Result<States, ReadError> {
-        let Some((text, line)) = self.ruling.written.take().filter(|(text, _)| !text.is_empty()) else {
+        let Some(Written { text, line }) = self.next_rule() else {
             let chosen = self.ruling.rules.chosen.as_ref().filter(|_| self.ruling.name.is_none());
             let is_open = chosen.is_some_and(|text| !text.parse().is_ok_and(|spec: RuleSpec| spec.rule.states() == 2));
             return Ok(if is_open { States::ANY } else { self.ruling.states });
         };
         let (name, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
-        let (name, place) = (name.trim_end(), |error: ReadError| error.on_line(line));
-        let grid =
-            (!suffix.is_empty()).then(|| suffix.parse()).transpose().map_err(|error: RuleError| place(error.into()))?;
-        // Marks cannot be kept on a background that flashes.
-        let flashes =
-            rule::split_marks(name).is_some_and(|(base, _)| base.parse().is_ok_and(|base: Rule| base.next(0)));
+        let (name, place) = (name.trim_end(), |error: RuleError| ReadError::from(error).on_line(line));
+        let grid = (!suffix.is_empty()).then(|| suffix.parse()).transpose().map_err(place)?;
+        // Marks cannot be kept on a background that flashes, and the live cells evolve the same without them.
+        let (base, marked) = States::of_marked(name);
+        let flashing = base.parse::<Rule>().ok().filter(|base| marked != States::Two && base.next(0));
         let expects_table = self.tables_to_come.iter().any(|table| is_called(table, name));
-        let (rule, states) = match name.parse::<AnyRule>() {
-            _ if self.ruling.rules.two_states || flashes => {
-                self.plain_rule(name).map_err(|error| place(error.into()))?
-            }
-            Ok(rule) if !expects_table && !rule::is_name(name) => (rule.clone(), States::of(&rule)),
-            _ => match self.ruling.rules.named(name).ok().filter(|_| !expects_table && rule::is_name(name)) {
-                Some((rule, _)) => (rule.clone(), States::of(&rule)),
-                None => (AnyRule::default(), States::ANY),
-            },
+        let known = match name.parse::<AnyRule>() {
+            _ if expects_table => None,
+            _ if rule::is_name(name) => self.ruling.rules.named(name).ok().map(|(rule, _)| rule),
+            parsed => parsed.ok(),
         };
-        rule::dispute(States::of_marked(name).0).into_iter().for_each(|notice| self.notice(notice));
-        self.extras.rule = Some(RuleSpec::new(rule, grid));
+        let (rule, states) = match (flashing, known) {
+            (Some(base), _) => {
+                self.left_out(format!(
+                    "{} is read as {base}: its live cells are kept, its marks are not",
+                    quoted(name)
+                ));
+                (base.into(), marked)
+            }
+            (None, Some(rule)) => (rule.clone(), States::of(&rule)),
+            (None, None) => (AnyRule::default(), States::ANY),
+        };
+        self.extras.rule = Some(RuleSpec::new(rule, grid).map_err(place)?);
         let ruling = &mut self.ruling;
         (ruling.name, ruling.line, ruling.states) = (Some(name.to_owned()), line, states);
-        ruling.pending = !ruling.rules.two_states && !flashes;
+        ruling.pending = flashing.is_none();
         Ok(states)
     }
 
-    /// The number of states, in a format that has no rule after its cells.
+    /// The number of states, unless the rule's table is still to come.
     pub fn count_states(&mut self) -> Result<u32, ReadError> {
         if self.settle_rule()? == States::ANY
             && self.ruling.pending
@@ -126,6 +161,14 @@ impl Draft {
     /// Finds the rule, now that the whole file has been seen, and returns any that the user has chosen in its place.
     pub fn close_rule(&mut self, body: &Body) -> Result<Option<RuleSpec>, ReadError> {
         self.settle_rule()?;
+        if let [first, second] = &self.ruling.labels[..]
+            && self.ruling.is_labelled
+            && self.ruling.rules.chosen.is_none()
+        {
+            let (earlier, later) = (quoted(&first.text), quoted(&second.text));
+            let mistake = malformed!("one comment gives the rule as {earlier}, and this one as {later}");
+            return Err(mistake.on_line(second.line));
+        }
         let Ruling { rules, name, line, pending, highest, .. } = &self.ruling;
         let (chosen, mut notices) = rules
             .chosen
@@ -150,21 +193,20 @@ impl Draft {
         }
         let used = [own.as_ref(), chosen.as_ref().map(|spec| &spec.rule)]
             .map(|rule| rule.and_then(AnyRule::file).map(|file| file.name.clone()));
-        let mut unused = rules.embedded.iter().filter(|source| {
-            !used.iter().flatten().any(|own| *own == source.name)
-                && !name.as_ref().is_some_and(|name| *pending && is_called(&source.name, name))
-        });
-        if let Some(Source { name: other, lines, .. }) = unused.next() {
-            if rules.two_states && name.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(other))
-                || name.is_none() && chosen.is_none()
-            {
-                let cause =
-                    if rules.two_states { "only a reader of many states takes" } else { "its header does not name" };
-                return Err(ReadError::malformed(format!(
-                    "the file brings a table for the rule {}, which {cause}",
+        let is_used = |source: &Source| {
+            used.iter().flatten().any(|own| *own == source.name)
+                || name.as_ref().is_some_and(|name| *pending && is_called(&source.name, name))
+        };
+        // Of two tables with one name, the first counts.
+        let is_repeat = |at: usize| rules.embedded[..at].iter().any(|earlier| earlier.name == rules.embedded[at].name);
+        let unused = rules.embedded.iter().enumerate().find(|&(at, source)| is_repeat(at) || !is_used(source));
+        if let Some((_, Source { name: other, lines, .. })) = unused {
+            if name.is_none() && chosen.is_none() {
+                let mistake = malformed!(
+                    "the file brings a table for the rule {}, which its header does not name",
                     quoted(other)
-                ))
-                .on_line(lines.0));
+                );
+                return Err(mistake.on_line(lines.0));
             }
             self.left_out(format!(
                 "the table of another rule, {}, on line {}, is not saved with the pattern",
@@ -186,9 +228,7 @@ impl Draft {
 
     /// The same for the first rule that was read.
     pub fn finish_own_rule(mut self) -> Result<Loaded, ReadError> {
-        if let Some(Source { name, lines, .. }) =
-            self.ruling.rules.embedded.first().filter(|_| !self.ruling.rules.two_states).cloned()
-        {
+        if let Some(Source { name, lines, .. }) = self.ruling.rules.embedded.first().cloned() {
             (self.ruling.name, self.ruling.line, self.ruling.pending) = (Some(name), lines.0, true);
         }
         (self.has_data, self.partial) = (true, true);

@@ -8,6 +8,13 @@ use crate::machine;
 use crate::model::rule::split_marks;
 use crate::model::{AnyRule, Body, Cells, Paint, Point, Run, Tree};
 
+/// The cells from which a run is drawn only once all are known. A few bytes of such runs can fill any memory.
+const LONG_RUN: u64 = 512;
+/// The blocks of long runs past which a pattern is held as a tree: 256 MiB of them.
+const MOST_FLAT_BLOCKS: u64 = 1 << 19;
+/// The states that one letter can stand for, from `A` to `X`. A prefix adds a multiple of this.
+const LETTERS: u32 = 24;
+
 /// What the states of a file's cells mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum States {
@@ -16,10 +23,10 @@ pub(super) enum States {
     Two,
     /// So many, each of which is kept.
     Many(u32),
-    /// `LifeHistory` or `LifeSuper`, read as two states: odd states are live, up to `last`. They differ only in their marks, except for 6.
+    /// History or Super over a rule with B0, read as two states: odd states are live, up to `last`. They differ only in their marks, except for 6.
     Marked { last: u32 },
-    /// MCell: so many, and any other is 1.
-    Aged(u32),
+    /// Those of any rule, in MCell's letters. One that no rule has is 1.
+    MCell,
 }
 
 impl States {
@@ -41,12 +48,27 @@ impl States {
         ReadError::malformed(format!("the rule has no state {state}; its states are 0 to {}", states - 1))
     }
 
+    /// What may come next in the data, for an error.
+    fn expected(self) -> String {
+        let letter = |state: u32| char::from(b'A' + ((state - 1) % LETTERS) as u8);
+        let last = match self {
+            Self::Two => return "b, o, $ or !".into(),
+            Self::MCell => return "., A to X, aA to jX, or $".into(),
+            Self::Many(states) => states - 1,
+            Self::Marked { last } => last,
+        };
+        if last <= LETTERS {
+            return format!("., A to {}, $ or !", letter(last));
+        }
+        format!("., A to X, pA to {}{}, $ or !", char::from(b'o' + ((last - 1) / LETTERS) as u8), letter(last))
+    }
+
     /// The state in which a cell of the file's `state` is kept.
     pub fn kept(self, state: u32) -> Result<u8, ReadError> {
         match (self, state) {
             (_, 0 | 1) => Ok(state as u8),
-            (Self::Many(states) | Self::Aged(states), _) if state < states => Ok(state as u8),
-            (Self::Aged(_), _) => Ok(1),
+            (Self::Many(states), _) if state < states => Ok(state as u8),
+            (Self::MCell, _) => Ok(state.try_into().unwrap_or(1)),
             (Self::Marked { .. }, 6) => Err(ReadError::malformed(
                 "state 6 (F) is a boundary that kills its neighbours, so the pattern would evolve differently in two states",
             )),
@@ -76,8 +98,6 @@ pub(super) struct Pen {
     full: bool,
     /// The cells not yet stored, and the column of the first of them, which is a multiple of 64.
     word: (u64, u64),
-    /// The bytes of the file that have been read, which earn it memory.
-    pub read: u64,
 }
 
 fn overflow() -> ReadError {
@@ -119,7 +139,6 @@ impl Pen {
             let bit = bits.trailing_zeros() as usize;
             self.layers.resize_with(self.layers.len().max(bit + 1), Self::default);
             let layer = &mut self.layers[bit];
-            layer.read = self.read;
             if layer.y != self.y {
                 layer.rows(self.y - layer.y)?;
             }
@@ -133,10 +152,9 @@ impl Pen {
     fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
         let Some(more) = count.checked_sub(1) else { return Ok(()) };
         let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
-        if live && count >= limits::LONG_RUN {
-            let allowed = limits::run_blocks(self.read);
-            if count / 64 > allowed {
-                return Err(limits::too_many_blocks(allowed));
+        if live && count >= LONG_RUN {
+            if count / 64 > limits::BLOCKS {
+                return Err(limits::too_many_blocks());
             }
             self.check_size()?;
             self.long.push(Run { row: self.y, first: self.x, last });
@@ -167,9 +185,14 @@ impl Pen {
         Ok(())
     }
 
+    /// The columns and the rows that have been spelt out, dead cells and ended rows included.
+    pub fn extent(&self) -> (u64, u64) {
+        (self.drawn.0.max(self.x), self.y.saturating_add(u64::from(self.x > 0)))
+    }
+
     /// Checks what has been drawn so far, counting a block for every eight long runs that wait.
     fn check_size(&self) -> Result<(), ReadError> {
-        limits::check_blocks(&self.cells, self.long.len() as u64 / 8, self.read)
+        limits::check_blocks(&self.cells, self.long.len() as u64 / 8)
     }
 
     /// The blocks that the long runs reach into.
@@ -187,22 +210,20 @@ impl Pen {
 
     pub fn finish(mut self) -> Result<Shape, ReadError> {
         self.flush();
-        let (reach, drawn, read, layers) = (self.reach, self.drawn, self.read, std::mem::take(&mut self.layers));
+        let (reach, drawn, layers) = (self.reach, self.drawn, std::mem::take(&mut self.layers));
         let mut pens: Vec<Self> = [self].into_iter().chain(layers).collect();
         pens.iter_mut().for_each(Self::flush);
-        let (blocks, allowed) =
-            (pens.iter().map(Self::long_blocks).fold(0, u64::saturating_add), limits::run_blocks(read));
-        if blocks > allowed {
-            return Err(limits::too_many_blocks(allowed));
+        let blocks = pens.iter().map(Self::long_blocks).fold(0, u64::saturating_add);
+        if blocks > limits::BLOCKS {
+            return Err(limits::too_many_blocks());
         }
         // An engine needs as much again, twice over.
-        let body: Body = if blocks == 0
-            || (blocks <= limits::blocks(read) && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK))
-        {
-            Cells::from_layers(pens.into_iter().map(Self::into_cells)).into()
-        } else {
-            Tree::from_layers(pens.iter().map(|pen| Tree::from_runs(&pen.long, &pen.cells)))?.into()
-        };
+        let body: Body =
+            if blocks == 0 || (blocks <= MOST_FLAT_BLOCKS && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK)) {
+                Cells::from_layers(pens.into_iter().map(Self::into_cells)).into()
+            } else {
+                Tree::from_layers(pens.iter().map(|pen| Tree::from_runs(&pen.long, &pen.cells)))?.into()
+            };
         Ok(Shape { body, reach, size: None, drawn: Some(drawn) })
     }
 
@@ -222,80 +243,118 @@ pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> 
     longer.ok_or_else(|| past_limit!("the count does not fit in 64 bits"))
 }
 
-/// Reads run-length data line by line. A count survives blanks and line ends.
+/// Reads run-length data line by line. A count, and the prefix of a state, survive blanks and line ends.
 pub(super) struct Runs {
     pub pen: Pen,
     pub states: States,
     count: Option<u64>,
-    /// Whether `B` has been taken as `b` in capitals, and whether `A` or `.` shows that it is state 2 instead.
-    capitals: (bool, bool),
-    /// Whether a lone letter from `p` to `z` has been taken as a live cell.
-    pub odd_letters: bool,
+    /// What the first of a state's two letters adds to it, until the second comes.
+    prefix: Option<u32>,
+    /// Which characters have stood for a state.
+    seen: [bool; 256],
+    /// The error for the first `B` or `O` under two states. They are `b` and `o` only if all the data are in capitals.
+    capital: Option<ReadError>,
+    /// The error for the first lone letter from `p` to `z`. Mark Niemiec's files mark live cells with those, but so
+    /// would a word that has strayed into the data.
+    pub mark: Option<ReadError>,
     /// The highest state so far, and its first line.
     pub highest: (u32, u64),
 }
 
 impl Runs {
     pub fn new(states: States) -> Self {
-        Self { pen: Pen::default(), states, count: None, capitals: (false, false), odd_letters: false, highest: (0, 0) }
+        let pen = Pen::default();
+        Self { pen, states, count: None, prefix: None, seen: [false; 256], capital: None, mark: None, highest: (0, 0) }
     }
 
     /// Reads `line` from byte `at`. If it meets the closing `!`, it returns where the rest of the line starts.
     pub fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
         let bytes = line.text.as_bytes();
-        let plain = !matches!(self.states, States::Aged(_));
+        let is_rle = self.states != States::MCell;
         while let Some(&byte) = bytes.get(at) {
-            let length = match byte {
-                b'b' | b'o' if plain => self.pen.run(self.count.take().unwrap_or(1), byte == b'o').map(|()| 1),
-                b'0'..=b'9' => lengthen(self.count, byte).map(|count| self.count = Some(count)).map(|()| 1),
+            let mut length = 1;
+            let outcome = match byte {
+                b'!'..=b'~' if self.prefix.is_some() => self.letter(line, at),
+                b'b' | b'o' if is_rle => {
+                    self.seen[usize::from(byte)] = true;
+                    self.pen.run(self.count.take().unwrap_or(1), byte == b'o')
+                }
+                b'0'..=b'9' => lengthen(self.count, byte).map(|count| self.count = Some(count)),
                 b'$' => match self.count.take() {
-                    Some(0) => Ok(1),
-                    count => self.pen.rows(count.unwrap_or(1)).map(|()| 1),
+                    Some(0) => Ok(()),
+                    count => self.pen.rows(count.unwrap_or(1)),
                 },
-                b'!' => return Ok(Some(at + 1)),
-                b'.' | b'A'..=b'Z' | b'a'..=b'z' => self.state(byte, bytes.get(at + 1).copied(), line.number),
-                _ => Ok(line.text[at..].chars().next().filter(|&c| is_blank(c)).map_or(0, char::len_utf8)),
+                b'!' if is_rle => return Ok(Some(at + 1)),
+                _ if let Some(blank) = line.text[at..].chars().next().filter(|&c| is_blank(c)) => {
+                    length = blank.len_utf8();
+                    Ok(())
+                }
+                _ => self.letter(line, at),
             };
-            match length.map_err(|error| line.locate(at, error))? {
-                0 => return Err(line.unexpected(at, if plain { "b, o, $ or !" } else { "a letter, . or $" })),
-                length => at += length,
-            }
+            outcome.map_err(|error| line.locate(at, error))?;
+            at += length;
         }
         Ok(None)
     }
 
-    /// Draws a run of the state that starts with `letter`, and returns the bytes that it takes: 0 if there is none.
-    fn state(&mut self, letter: u8, next: Option<u8>, line: u64) -> Result<usize, ReadError> {
-        let number = |letter: u8| u32::from(letter.to_ascii_uppercase() - b'A') + 1;
-        let (state, length) = match (self.states, letter, next) {
-            (_, b'.', _) => (0, 1),
-            (States::Aged(_), b'a'..=b'j', Some(next @ b'A'..=b'X')) => (24 * number(letter) + number(next), 2),
-            (States::Aged(_), b'A'..=b'X', _) => (number(letter), 1),
-            (States::Aged(_), ..) => (1, 1),
-            (_, b'p'..=b'y', Some(next @ b'A'..=b'X')) => (24 * u32::from(letter - b'o') + number(next), 2),
-            (States::Two | States::Marked { last: 6 } | States::Many(..=15), b'O', _) | (_, b'a', _) => (1, 1),
-            (States::Two, b'B', _) => (0, 1),
-            (States::Two, b'p'..=b'z', _) => {
-                self.odd_letters = true;
-                (1, 1)
+    /// Takes in the character at byte `at`, which must be a state or the prefix of one.
+    fn letter(&mut self, line: &Line, at: usize) -> Result<(), ReadError> {
+        let bytes = line.text.as_bytes();
+        let (letter, states) = (bytes[at], self.states);
+        let unexpected = || line.unexpected(at, &states.expected());
+        let number = |first: u8| u32::from(letter - first) + 1;
+        self.seen[usize::from(letter)] = true;
+        let state = match (letter, states) {
+            (b'A'..=b'X', _) if let Some(prefix) = self.prefix.take() => prefix + number(b'A'),
+            _ if self.prefix.is_some() => return Err(line.unexpected(at, "the second letter of a state, A to X")),
+            (b'.', _) => 0,
+            (b'B' | b'O', States::Two) => {
+                self.capital.get_or_insert_with(|| line.locate(at, States::lacking(number(b'A'), 2)));
+                u32::from(letter == b'O')
             }
-            (_, b'A'..=b'X', _) | (States::Marked { last: 6 } | States::Many(..=15), b'c'..=b'n', _) => {
-                (number(letter), 1)
+            (b'A'..=b'X', _) => number(b'A'),
+            (b'p'..=b'z', States::Two) if !bytes.get(at + 1).is_some_and(u8::is_ascii_uppercase) => {
+                self.mark.get_or_insert_with(unexpected);
+                1
             }
-            _ => return Ok(0),
+            (b'a'..=b'j', States::MCell) => {
+                self.prefix = Some(LETTERS * number(b'a'));
+                return Ok(());
+            }
+            (_, States::MCell) => return Err(unexpected()),
+            // Under a rule of few states, a small letter alone is more likely a slip than half of a state.
+            (b'p'..=b'y', States::Many(..=LETTERS)) if !bytes.get(at + 1).is_some_and(u8::is_ascii_uppercase) => {
+                return Err(unexpected());
+            }
+            (b'p'..=b'y', _) => {
+                self.prefix = Some(LETTERS * number(b'p'));
+                return Ok(());
+            }
+            _ => return Err(unexpected()),
         };
-        self.capitals = (self.capitals.0 || letter == b'B', self.capitals.1 || matches!(letter, b'A' | b'.'));
-        let state = if self.states == States::Two && self.capitals == (true, true) { 2 } else { state };
-        let state = self.states.kept(state)?;
+        let state = states.kept(state)?;
         if u32::from(state) > self.highest.0 {
-            self.highest = (state.into(), line);
+            self.highest = (state.into(), line.number);
         }
-        self.pen.run_in(self.count.take().unwrap_or(1), state)?;
-        Ok(length)
+        self.pen.run_in(self.count.take().unwrap_or(1), state)
     }
 
-    /// Whether the data stop between a count and what it counts.
-    pub fn dangles(&self) -> bool {
-        self.count.is_some()
+    /// Checks that capitals have not been mixed with other letters, once the data have ended.
+    pub fn check_capitals(&mut self) -> Result<(), ReadError> {
+        let seen = |letters: &[u8]| letters.iter().any(|&letter| self.seen[usize::from(letter)]);
+        let all_in_capitals = seen(b"O") && !seen(b"boA") && !(seen(b"B") && seen(b"."));
+        match self.capital.take() {
+            Some(mistake) if !all_in_capitals => Err(mistake),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that data with no closing `!` do not stop within a run.
+    pub fn check_ending(&self) -> Result<(), ReadError> {
+        match (self.prefix, self.count) {
+            (Some(_), _) => Err(malformed!("the data stop after the first letter of a state; the file is cut short")),
+            (None, Some(_)) => Err(malformed!("the data stop after a count; the file is cut short")),
+            (None, None) => Ok(()),
+        }
     }
 }

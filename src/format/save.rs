@@ -155,9 +155,7 @@ fn name_file(error: WriteError, path: &Path) -> WriteError {
 }
 
 fn write_gzipped(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
-    // Counted from another corner, the cells of one block may lie in four. Trees and pictures earn no blocks.
-    let is_text = !matches!(format, Format::Macrocell | Format::Png);
-    let mut gzip = Gzip::new(out, if is_text { pattern.body.block_count().saturating_mul(4) } else { 0 });
+    let mut gzip = Gzip::new(out);
     let notices = buffered(&mut gzip, |out| write(pattern, format, out))?;
     gzip.finish()?;
     Ok(notices)

@@ -18,11 +18,14 @@ pub(super) fn buffered<T, E: From<io::Error>>(
 }
 
 /// A stream, and the bytes that have been written to it. Flushing is left to the stream's owner.
-pub(super) struct Counted<W>(pub W, pub u64);
+struct Counted<W> {
+    stream: W,
+    written: u64,
+}
 
 impl<W: Write> Write for Counted<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|&length| self.1 += length as u64)
+        self.stream.write(bytes).inspect(|&length| self.written += length as u64)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -30,18 +33,15 @@ impl<W: Write> Write for Counted<W> {
     }
 }
 
-/// gzip that never packs so well that a reader would take it for a bomb. Where it would, it ends deflate's blocks
-/// early, which costs five bytes each and changes nothing for any other program.
+/// gzip that fails where a reader would refuse it as a bomb.
 pub(super) struct Gzip<W: Write> {
     encoder: GzEncoder<Counted<W>>,
     plain: u64,
-    /// The most blocks of cells that a reader will need to have earned.
-    blocks: u64,
 }
 
 impl<W: Write> Gzip<W> {
-    pub fn new(out: W, blocks: u64) -> Self {
-        Self { encoder: GzEncoder::new(Counted(out, 0), Compression::default()), plain: 0, blocks }
+    pub fn new(out: W) -> Self {
+        Self { encoder: GzEncoder::new(Counted { stream: out, written: 0 }, Compression::default()), plain: 0 }
     }
 
     pub fn finish(self) -> io::Result<()> {
@@ -51,16 +51,13 @@ impl<W: Write> Gzip<W> {
 
 impl<W: Write> Write for Gzip<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let packed = self.encoder.get_ref().1;
-        // A byte of text fills a few blocks of cells at most, and the end of a deflate block earns twenty.
-        let piece = match () {
-            () if limits::blocks(packed) < self.blocks => Some(4),
-            () if limits::is_bomb(packed, self.plain + self.plain / 4) => Some(256),
-            () => None,
-        };
-        let length = self.encoder.write(&bytes[..piece.unwrap_or(1 << 16).min(bytes.len())])?;
+        let length = self.encoder.write(bytes)?;
         self.plain += length as u64;
-        piece.map_or(Ok(()), |_| self.encoder.flush())?;
+        if limits::is_bomb(self.encoder.get_ref().written, self.plain) {
+            return Err(io::Error::other(
+                "it would unpack to over 1 GiB, more than 100 times its size; save it as .mc",
+            ));
+        }
         Ok(length)
     }
 

@@ -1,15 +1,16 @@
-//! Bytes to lines, whatever the encoding and the line ends. Every text format is read through this.
+//! Bytes to lines, whatever the line ends. Every text format is read through this.
+//!
+//! Text is UTF-8 unless a byte order mark says UTF-16. No other encoding is guessed at: a byte that cannot be decoded
+//! becomes U+FFFD, which no format takes for data.
 
-use std::borrow::Cow;
-use std::cell::Cell;
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::str::FromStr;
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::{Decoder, UTF_8};
 
-use super::error::{Cause, ReadError};
+use super::error::ReadError;
 use super::limits;
+use super::wrapping::{self, Piece};
 
 /// The bytes from which a format is told, unless they are nearly all comments.
 const HEAD: usize = 1 << 20;
@@ -19,26 +20,38 @@ const SAMPLE: usize = 1 << 16;
 /// A stream of lines.
 pub(super) struct Text<'a> {
     stream: Box<dyn Read + 'a>,
-    buffer: Vec<u8>,
+    decoder: Decoder,
+    /// Whether lines pass through [`wrapping`].
+    unwraps: bool,
+    buffer: String,
     /// How much of the buffer has been handed out.
     taken: usize,
-    /// The bytes that have been read of the file as it is stored, before any unpacking.
-    stored: &'a Cell<u64>,
     exhausted: bool,
-    /// The number of the next line, and how many of its bytes have been handed out.
-    next: (u64, u64),
-    /// The blank lines that have just been handed out.
+    /// The number of the next line, and how many of its characters have been handed out.
+    number: u64,
+    skipped: u64,
+    /// Whether the last part was cut from a line that is too long.
+    was_cut: bool,
+    /// The blank lines that have just been handed out, and the bytes of all so far.
     blanks: u64,
+    blank_bytes: usize,
+    /// Whether the decoder has replaced a byte, and the first line that shows it.
+    is_lossy: bool,
+    undecodable: Option<u64>,
 }
 
-/// A line, or a part of a very long one, without its line end.
+/// A line or a part of one, without its line end and its wrapping.
 #[derive(Debug)]
 pub(super) struct Line {
     pub text: String,
     /// From 1.
     pub number: u64,
-    /// The bytes of the line that came in earlier parts.
-    pub skipped: u64,
+    /// The characters of the file's line that come before the text.
+    skipped: u64,
+    /// Whether it goes on from a part that was cut for its length.
+    pub is_continuation: bool,
+    /// Whether a forum's block of code may end with it.
+    pub ends_block: bool,
     /// The blank lines just before it.
     pub blanks: u64,
 }
@@ -68,46 +81,61 @@ pub(super) fn big_number<T: FromStr>(text: &str, what: &str) -> Result<T, ReadEr
     text.parse().map_err(|_| malformed!("expected {what}, found {}", quoted(text)))
 }
 
-/// The text of a line. A Markdown fence has none. Old files have comments in Latin-1, and no way of saying so.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if bytes.trim_ascii().strip_prefix(b"```").is_some_and(|language| language.iter().all(u8::is_ascii_alphabetic)) {
-        return Cow::Borrowed("");
-    }
-    str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
-}
-
-/// The length of the first line of `bytes`, and that of its line end, which is 0 if it has none.
-fn measure(bytes: &[u8]) -> (usize, usize) {
-    match bytes.iter().position(|&byte| byte == b'\n' || byte == b'\r') {
-        Some(end) => (end, if bytes[end..].starts_with(b"\r\n") { 2 } else { 1 }),
-        None => (bytes.len(), 0),
+/// The length of the first line of `text`, and that of its line end, which is 0 if it has none.
+fn measure(text: &str) -> (usize, usize) {
+    match text.bytes().position(|byte| byte == b'\n' || byte == b'\r') {
+        Some(end) => (end, if text[end..].starts_with("\r\n") { 2 } else { 1 }),
+        None => (text.len(), 0),
     }
 }
 
 impl<'a> Text<'a> {
-    pub fn new(mut stream: impl Read + 'a, stored: &'a Cell<u64>) -> Result<Self, ReadError> {
-        let mut start = Vec::new();
-        stream.by_ref().take(2).read_to_end(&mut start)?;
-        let unmarked = match start[..] {
-            [1..=255, 0] => Some(UTF_16LE),
-            [0, 1..=255] => Some(UTF_16BE),
-            _ => None,
-        };
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(unmarked).utf8_passthru(true).strip_bom(true);
-        let stream = Box::new(decoder.build(Cursor::new(start).chain(stream)));
-        let mut text = Self { stream, buffer: Vec::new(), taken: 0, stored, exhausted: false, next: (1, 0), blanks: 0 };
-        text.fill(HEAD)?;
-        match text.buffer.iter().take(512).any(|&byte| byte == 0) {
-            true => Err(Cause::Unrecognised.into()),
-            false => Ok(text),
-        }
+    /// The lines of a pattern, without what a forum or an email has put around them.
+    pub fn unwrapped(stream: impl Read + 'a) -> Result<Self, ReadError> {
+        Ok(Self { unwraps: true, ..Self::verbatim(stream)? })
     }
 
-    fn fill(&mut self, bytes: usize) -> Result<(), ReadError> {
+    /// The lines as they are.
+    pub fn verbatim(stream: impl Read + 'a) -> Result<Self, ReadError> {
+        let mut text = Self {
+            stream: Box::new(stream),
+            decoder: UTF_8.new_decoder(),
+            unwraps: false,
+            buffer: String::new(),
+            taken: 0,
+            exhausted: false,
+            number: 1,
+            skipped: 0,
+            was_cut: false,
+            blanks: 0,
+            blank_bytes: 0,
+            is_lossy: false,
+            undecodable: None,
+        };
+        text.fill(HEAD)?;
+        let start = &text.buffer.as_bytes()[..text.buffer.len().min(512)];
+        if start.iter().filter(|&&byte| byte == 0).count() * 8 > start.len() {
+            return Err(malformed!(
+                "this is not a pattern: it is binary, or is UTF-16 with no byte order mark; save text as UTF-8"
+            ));
+        }
+        Ok(text)
+    }
+
+    fn fill(&mut self, length: usize) -> Result<(), ReadError> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
-        self.exhausted = self.stream.by_ref().take(bytes as u64).read_to_end(&mut self.buffer)? < bytes;
+        let mut bytes = Vec::new();
+        self.exhausted = self.stream.by_ref().take(length as u64).read_to_end(&mut bytes)? < length;
+        // With this much room, one call decodes them all.
+        self.buffer.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        let (_, _, replaced) = self.decoder.decode_to_string(&bytes, &mut self.buffer, self.exhausted);
+        self.is_lossy |= replaced;
         Ok(())
+    }
+
+    /// The first line so far in which a byte could not be decoded.
+    pub fn first_undecodable_line(&self) -> Option<u64> {
+        self.undecodable
     }
 
     /// The first lines, trimmed, without using them up: all the opening comments, and some of what follows them. The
@@ -126,39 +154,72 @@ impl<'a> Text<'a> {
         }
     }
 
+    fn first_piece(&self, line: &str) -> Piece {
+        if self.unwraps && !self.was_cut { wrapping::first_piece(line) } else { Piece::whole(line) }
+    }
+
     fn buffered(&self) -> Vec<String> {
         let mut rest = &self.buffer[self.taken..];
         let mut lines = Vec::new();
         while !rest.is_empty() {
             let (length, end) = measure(rest);
-            lines.push(decode(&rest[..length]).trim_matches(is_blank).to_owned());
-            rest = &rest[length + end..];
+            let piece = self.first_piece(&rest[..length]);
+            lines.push(rest[piece.text].trim_matches(is_blank).to_owned());
+            rest = &rest[piece.next.unwrap_or(length + end)..];
         }
         lines
     }
 
-    /// The stored bytes read so far, which earn the file its memory: see [`limits::blocks`].
-    pub fn stored(&self) -> u64 {
-        self.stored.get()
-    }
-
-    /// The next line, or the next part of one that is longer than [`limits::LINE`].
-    pub fn part(&mut self) -> Result<Option<Line>, ReadError> {
+    /// Fills the buffer until it holds a whole line or too long a one, and returns what [`measure`] does of that.
+    fn buffer_line(&mut self) -> Result<(usize, usize), ReadError> {
         loop {
             let rest = &self.buffer[self.taken..];
             let (length, end) = measure(rest);
             // With a byte beyond the line end in sight, a CR cannot be half of a CRLF.
             if length + end < rest.len() || self.exhausted || (end == 0 && length > limits::LINE) {
-                let (number, skipped) = self.next;
-                let (text, blanks) = (String::from(decode(&rest[..length])), self.blanks);
-                self.blanks = if text.chars().all(is_blank) { blanks + 1 } else { 0 };
-                let line = (!rest.is_empty()).then_some(Line { text, number, skipped, blanks });
-                self.next = if end == 0 { (number, skipped + length as u64) } else { (number + 1, 0) };
-                self.taken += length + end;
-                return Ok(line);
+                return Ok((length, end));
             }
             self.fill(HEAD.max(rest.len()))?;
         }
+    }
+
+    /// The next line, or the next part of one that is longer than [`limits::LINE`].
+    pub fn part(&mut self) -> Result<Option<Line>, ReadError> {
+        let (length, end) = self.buffer_line()?;
+        if length + end == 0 {
+            return Ok(None);
+        }
+        let whole = &self.buffer[self.taken..][..length];
+        let piece = self.first_piece(whole);
+        let line = Line {
+            skipped: self.skipped + whole[..piece.text.start].chars().count() as u64,
+            text: whole[piece.text].to_owned(),
+            number: self.number,
+            is_continuation: self.was_cut,
+            ends_block: piece.ends_block,
+            blanks: self.blanks,
+        };
+        if self.is_lossy && self.undecodable.is_none() && whole.contains(char::REPLACEMENT_CHARACTER) {
+            self.undecodable = Some(line.number);
+        }
+        let used = piece.next.unwrap_or(length + end);
+        self.was_cut = end == 0 && piece.next.is_none();
+        if used > length {
+            (self.number, self.skipped) = (self.number + 1, 0);
+        } else {
+            self.skipped += whole[..used].chars().count() as u64;
+        }
+        self.taken += used;
+        if line.trimmed().is_empty() {
+            self.blanks += 1;
+            self.blank_bytes += used + limits::COMMENT_OVERHEAD;
+        } else {
+            self.blanks = 0;
+        }
+        if self.blank_bytes > limits::BLANKS {
+            return Err(past_limit!("the file has more than 256 MiB of blank lines").on_line(line.number));
+        }
+        Ok(Some(line))
     }
 
     /// The next line.
@@ -171,14 +232,22 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Calls `read` on each remaining line that is not blank, and gives its errors their line.
-    pub fn each(&mut self, mut read: impl FnMut(&Line, u64) -> Result<(), ReadError>) -> Result<(), ReadError> {
+    /// Calls `read` on each remaining line that is not blank or that ends a block, and gives its errors their line.
+    pub fn each_with_block_ends(
+        &mut self,
+        mut read: impl FnMut(&Line) -> Result<(), ReadError>,
+    ) -> Result<(), ReadError> {
         while let Some(line) = self.line()? {
-            if !line.trimmed().is_empty() {
-                read(&line, self.stored()).map_err(|error| error.on_line(line.number))?;
+            if line.ends_block || !line.trimmed().is_empty() {
+                read(&line).map_err(|error| error.on_line(line.number))?;
             }
         }
         Ok(())
+    }
+
+    /// The same, for the lines that are not blank.
+    pub fn each(&mut self, mut read: impl FnMut(&Line) -> Result<(), ReadError>) -> Result<(), ReadError> {
+        self.each_with_block_ends(|line| if line.trimmed().is_empty() { Ok(()) } else { read(line) })
     }
 }
 
@@ -191,6 +260,12 @@ impl Line {
     pub fn uncommented(&self) -> &str {
         let code = self.text.split('#').next().and_then(|code| code.split("//").next());
         code.unwrap_or_default().trim_matches(is_blank)
+    }
+
+    /// The text of that comment, if there is one.
+    pub fn comment(&self) -> Option<&str> {
+        let start = [self.text.find('#'), self.text.find("//")].into_iter().flatten().min()?;
+        Some(self.text[start..].trim_start_matches(['#', '/']).trim_matches(is_blank))
     }
 
     /// `error`, at the character that starts at byte `at`.
@@ -213,9 +288,8 @@ mod tests {
     #[test]
     fn lines_are_the_same_in_every_encoding_and_with_any_line_ends() {
         let utf16: Vec<u8> = "\u{feff}é\r\n\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in ["é\n\nb".as_bytes(), "\u{feff}é\r\n\r\nb\r\n".as_bytes(), b"\xe9\r\rb", &utf16] {
-            let (stored, mut lines) = (Cell::new(0), Vec::new());
-            let mut text = Text::new(bytes, &stored).unwrap();
+        for bytes in ["é\n\nb".as_bytes(), "\u{feff}é\r\n\r\nb\r\n".as_bytes(), "é\r\rb".as_bytes(), &utf16] {
+            let (mut text, mut lines) = (Text::unwrapped(bytes).unwrap(), Vec::new());
             while let Some(line) = text.line().unwrap() {
                 lines.push(format!("{}:{}:{}", line.number, line.blanks, line.text));
             }

@@ -60,11 +60,14 @@ pub(super) struct Blocks {
     parts: BTreeMap<String, Part>,
     /// The cells and blocks that have been placed. A few lines could otherwise ask for any number.
     placed: u64,
+    /// Whether a name has been defined twice.
+    pub has_repeats: bool,
 }
 
 impl Blocks {
     /// Adds a block. As in Xlife, the first of a name counts.
     pub fn define(&mut self, name: String, part: Part) {
+        self.has_repeats |= self.parts.contains_key(&name);
         self.parts.entry(name).or_insert(part);
     }
 

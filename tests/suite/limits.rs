@@ -12,6 +12,7 @@ tests!([Program("prlimit")]:
     hashlife_runs_under_a_limit_on_data,
     a_tree_is_measured_before_a_cell_is_made,
     a_board_that_outgrows_the_limit_is_saved,
+    a_large_table_is_refused_before_memory_runs_out,
 );
 tests!([Program("prlimit"), Gpu]: the_largest_picture_takes_about_its_own_size);
 
@@ -87,6 +88,13 @@ fn a_board_that_outgrows_the_limit_is_saved() {
         let ran = limited(128, &format!("run - -g 1e6 --engine simd --threads 2 -o {}{cap}", file.display()), &seeds);
         ran.refused(1, "saved the last whole generation");
         assert_ne!(run("info --json", &[&file], "").field("generation"), "0");
+    }
+}
+
+fn a_large_table_is_refused_before_memory_runs_out() {
+    let line = format!("run - -g 1 --threads 2 --rule {}", crate::strict::fixture("Big.rule").display());
+    for mebibytes in [64, 200, 512] {
+        limited(mebibytes, &line, "o!").refused(1, "the rule needs more memory");
     }
 }
 

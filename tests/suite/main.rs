@@ -26,6 +26,7 @@ mod shim;
 mod signals;
 mod states;
 mod stored;
+mod strict;
 mod tables;
 
 mod conformance;

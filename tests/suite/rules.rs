@@ -1,6 +1,6 @@
 //! Rule and grid notation. What a notation means is checked against Golly in `golly.rs`.
 
-use glidefield::model::rule::{KNOWN, RuleSpec, dispute, names, orbit};
+use glidefield::model::rule::{KNOWN, RuleSpec, names, orbit};
 use glidefield::model::{Rule, Topology};
 
 tests!([]:
@@ -131,10 +131,8 @@ fn every_name_reads_as_its_own_rule() {
         let file = format!("x = 1, y = 1, rule = {name}\no!");
         let loaded = glidefield::read_bytes(file.as_bytes(), name).unwrap();
         assert_eq!(Ok(loaded.pattern.setting.rule), notation.parse(), "{name}");
-        assert_eq!(loaded.notices, Vec::from_iter(dispute(name)));
+        assert!(loaded.notices.is_empty(), "{name}");
     }
-    assert!(dispute("majority:T9").unwrap().contains("read as B5678/S45678"));
-    assert!(dispute("HexLife").unwrap().contains("read as B2/S34H"));
 }
 
 fn hexagonal_letters_name_arrangements() {

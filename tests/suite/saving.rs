@@ -17,7 +17,7 @@ tests!([]:
     what_other_programs_would_miss_is_named,
     failed_save_leaves_the_old_file,
     whatever_is_saved_near_a_limit_is_read_back,
-    large_trees_are_placed_and_cropped_as_cells_are,
+    large_trees_are_placed_as_cells_are,
 );
 
 fn through(pattern: &Pattern, format: Format) -> Pattern {
@@ -208,20 +208,18 @@ fn whatever_is_saved_near_a_limit_is_read_back() {
     }
 }
 
-/// A pattern of long runs is held as a tree, and is moved and cropped as one.
-fn large_trees_are_placed_and_cropped_as_cells_are() {
+/// A pattern of long runs is held as a tree, and is moved as one.
+fn large_trees_are_placed_as_cells_are() {
     let mut rng = fastrand::Rng::with_seed(12);
     for _ in 0..6 {
         let (left, top, gap, long) =
             (rng.i64(-999..999), rng.i64(-999..999), rng.i64(1..200), rng.i64(1 << 25..1 << 26));
         let rows = format!("{long}o{gap}$7b{long}o!");
-        let side = 2 * rng.i64(1 << 23..1 << 24);
-        for (grid, last) in [(String::new(), left + long + 6), (format!(":P{side},{side}"), side / 2 - 1)] {
+        for grid in ["", ":P200000000,9000"] {
             let text = format!("#CXRLE Pos={left},{top}\nx = 1, y = 1, rule = B3/S23{grid}\n{rows}");
             let body = read_bytes(text.as_bytes(), "test").unwrap().pattern.body;
-            let count = (last.min(left + long - 1) - left + 1) + (last - left - 6);
-            let expected = Rect::spanning(Point::new(left, top), Point::new(last, top + gap));
-            assert_eq!((body.bounds(), body.count()), (Some(expected.into()), (count as u64).into()), "{text}");
+            let expected = Rect::spanning(Point::new(left, top), Point::new(left + long + 6, top + gap));
+            assert_eq!((body.bounds(), body.count()), (Some(expected.into()), (2 * long as u64).into()), "{text}");
         }
     }
 }

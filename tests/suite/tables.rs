@@ -155,6 +155,7 @@ fn a_saved_pattern_finds_the_rule_that_it_ran_under() {
         ("Copy", table.replace("Test", "WireWorld")),
         ("Test", described("After @RULE comes @TABLE.")),
         ("Test", described("[/code]")),
+        ("Test", described("Post it in [code] and [/code], or\n```\n> @RULE Test")),
         ("Test", described("@RULE Test")),
         ("Ant-1", table.replace("Test", "Ant-1")),
         ("LifeHistory", table.replace("Test", "LifeHistory") + "@COLORS\n1 9 9 9"),
@@ -185,14 +186,12 @@ fn a_stray_rule_does_no_silent_harm() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("cell.rle");
     std::fs::write(&file, "x = 1, y = 1, rule = Life\no!").unwrap();
-    for (text, states, notice) in
-        [("junk".into(), 2, "its file was not used"), (turning_to(2), 9, "not the usual Life")]
-    {
-        std::fs::write(folder.path().join("Life.rule"), text).unwrap();
-        let loaded = read_path(&file).unwrap();
-        assert_eq!(loaded.pattern.setting.rule.states(), states);
-        assert!(matches!(&loaded.notices[..], [only] if only.contains(notice)), "{:?}", loaded.notices);
-    }
+    std::fs::write(folder.path().join("Life.rule"), "junk").unwrap();
+    assert!(read_path(&file).unwrap_err().to_string().contains("Life.rule: a rule file starts with"));
+    std::fs::write(folder.path().join("Life.rule"), turning_to(2)).unwrap();
+    let loaded = read_path(&file).unwrap();
+    assert_eq!(loaded.pattern.setting.rule.states(), 9);
+    assert!(matches!(&loaded.notices[..], [only] if only.contains("not the usual Life")), "{:?}", loaded.notices);
     let typed = read_pasted(&format!("x = 3, y = 3, rule = B3/S23\nBOB$2BO$3O!\n{HEAD}")).unwrap();
     assert_eq!(typed.pattern.body.count(), 5u8.into());
 }

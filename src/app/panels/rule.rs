@@ -4,7 +4,7 @@ use egui::{Button, ComboBox, Key, RichText, Ui, text::LayoutJob};
 
 use super::range::RangeForm;
 use super::{family, letters};
-use crate::app::{Action, Request, Scope, look};
+use crate::app::{Action, Scope, look};
 use crate::document::Command;
 use crate::format::OWN_RULES;
 use crate::model::rule::{KNOWN_WITH_RANGE, Known, RuleError, RuleSpec};
@@ -110,8 +110,6 @@ impl RuleForm {
                 if entered
                     || ui.add(look::primary(ui, "Apply this rule")).on_hover_text("Or press Enter").clicked() =>
             {
-                let dispute = crate::model::rule::dispute(&self.text);
-                dispute.into_iter().for_each(|sentence| scope.request(Request::Notice(sentence.to_string())));
                 scope.request(Command::SetRule(typed.rule));
                 typed.grid.into_iter().for_each(|grid| scope.request(Command::SetBoard(grid)));
             }

@@ -15,6 +15,11 @@ use crate::model::rule::Decisions;
 pub type SetId = u32;
 type RestId = u32;
 
+/// The remainders that are made, or the steps that are taken, between two looks at the memory that is left.
+const ASKING_GAP: usize = 1 << 14;
+/// About the most bytes that one step takes, in the lists of a node that is being worked out.
+const BYTES_A_STEP: usize = 64;
+
 /// What is left of a transition.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Shape {
@@ -41,6 +46,8 @@ pub struct Cases {
     rests: Vec<Rest>,
     rest_ids: FxHashMap<Shape, RestId>,
     all: Vec<RestId>,
+    /// The length of `rests` and `all` together when the memory was last looked at.
+    asked: usize,
 }
 
 pub fn too_large() -> ReadError {
@@ -61,13 +68,27 @@ impl Cases {
         }
     }
 
+    /// About the memory that its lists take. When they next grow, they need twice as much more.
+    fn bytes(&self) -> usize {
+        self.rests.capacity() * size_of::<Rest>()
+            + self.rest_ids.capacity() * size_of::<(Shape, RestId)>()
+            + self.all.capacity() * size_of::<RestId>()
+    }
+
     fn members(&self, set: SetId) -> impl Iterator<Item = u8> {
         let several = set.checked_sub(256).map_or(&[][..], |at| &self.sets[at as usize]);
         several.iter().copied().chain(u8::try_from(set).ok())
     }
 
     fn rest(&mut self, shape: Shape, result: u8) -> Result<RestId, ReadError> {
-        (self.rests.len().max(self.all.len() / 2) < 2 * limits::TRANSITIONS).then_some(()).ok_or_else(too_large)?;
+        let count = self.rests.len() + self.all.len();
+        if self.rests.len().max(self.all.len() / 2) >= 2 * limits::TRANSITIONS {
+            return Err(too_large());
+        }
+        if count >= self.asked + ASKING_GAP {
+            self.asked = count;
+            limits::check_room_for_rule(2 * self.bytes())?;
+        }
         Ok(*self.rest_ids.entry(shape).or_insert_with_key(|shape| {
             self.rests.push(Rest { shape: shape.clone(), result, ways: None });
             self.rests.len() as RestId - 1
@@ -130,7 +151,7 @@ impl Cases {
         }
         let all = std::mem::take(&mut self.all);
         let (known, nodes, tree) = (FxHashMap::default(), FxHashMap::default(), Decisions::new(states, cells.to_vec()));
-        let mut search = Search { cases: self, sure, known, nodes, tree, work: 0 };
+        let mut search = Search { cases: self, sure, known, nodes, tree, work: 0, asked: 0 };
         search.node(cells.len(), all)?;
         Ok(search.tree)
     }
@@ -145,12 +166,23 @@ struct Search {
     nodes: FxHashMap<(usize, Vec<u32>), u32>,
     tree: Decisions,
     work: usize,
+    /// The work that had been done when the memory was last looked at.
+    asked: usize,
 }
 
 impl Search {
     fn spend(&mut self, steps: usize) -> Result<(), ReadError> {
         self.work += steps;
-        (self.work <= limits::TABLE_STEPS).then_some(()).ok_or_else(too_large)
+        if self.work > limits::TABLE_STEPS {
+            return Err(too_large());
+        }
+        if self.work >= self.asked + ASKING_GAP {
+            self.asked = self.work;
+            let maps = (self.known.capacity() + self.nodes.capacity()) * size_of::<((usize, Vec<u32>), u32)>();
+            let tree = size_of_val(self.tree.branches()) + self.tree.leaves().len();
+            limits::check_room_for_rule(2 * (maps + tree) + (steps + ASKING_GAP) * BYTES_A_STEP)?;
+        }
+        Ok(())
     }
 
     /// Drops from `list` all that cannot change its result, and puts the rest in one order where any will do.

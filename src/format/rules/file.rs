@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Found, Rules, looks, table, tree};
-use crate::format::error::{Cause, ReadError};
-use crate::format::header::unquoted;
-use crate::format::limits;
+use crate::format::error::ReadError;
 use crate::format::text::{Line, Text, after, is_blank, quoted};
+use crate::format::{limits, wrapping};
 use crate::model::rule::RuleFile;
 use crate::model::{AnyRule, Family};
 
@@ -68,6 +67,16 @@ pub(super) fn is_valid_name(name: &str) -> bool {
     !name.is_empty() && !name.contains(|c: char| ":,=!$".contains(c) || c.is_control() || is_blank(c))
 }
 
+fn check_size(bytes: u64, lines: u64) -> Result<(), ReadError> {
+    if bytes > limits::RULE {
+        return Err(past_limit!("the rule is longer than 128 MiB"));
+    }
+    if lines > limits::RULE_LINES {
+        return Err(past_limit!("the rule has more than 2^21 lines"));
+    }
+    Ok(())
+}
+
 fn is_tag(line: &str, tag: &str) -> bool {
     after(line, tag).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
@@ -85,8 +94,11 @@ impl Source {
         }
         let own = Arc::make_mut(&mut self.text);
         let gap = line.number - std::mem::replace(&mut self.lines.1, line.number);
-        if (own.len() + text.len()) as u64 + gap > limits::RULE {
-            return Err(Cause::Limit("the rule is longer than 128 MiB".into()).into());
+        let length = own.len() + text.len() + gap as usize;
+        check_size(length as u64, line.number - self.lines.0)?;
+        if length > own.capacity() {
+            // The text doubles its room, and is later copied twice.
+            limits::check_room_for_rule(4 * length)?;
         }
         own.extend(std::iter::repeat_n('\n', gap as usize));
         // A NUL near the start of a saved pattern would mark it as no text at all.
@@ -98,9 +110,12 @@ impl Source {
         Ok(())
     }
 
-    pub fn read(text: &mut Text<'_>) -> Result<Self, ReadError> {
+    /// Reads a whole file.
+    pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
+        // Counting the lines is far quicker than reading them.
+        check_size(bytes.len() as u64, bytes.iter().filter(|&&byte| byte == b'\n').count() as u64)?;
         let mut source: Option<Self> = None;
-        text.each(|line, _| {
+        Text::verbatim(bytes)?.each(|line| {
             source = source.take().or_else(|| starts_rule(line.trimmed()).map(|name| Self::new(name, line)));
             source.as_mut().map_or(Ok(()), |source| source.push(line.text.trim_end_matches(is_blank), line))
         })?;
@@ -131,13 +146,17 @@ impl Source {
             if trimmed.starts_with('@') {
                 skipping = !with_table && STEPPING.iter().any(|tag| is_tag(trimmed, tag));
             }
-            let bare = unquoted(trimmed);
+            let piece = wrapping::first_piece(trimmed);
             if starts_rule(trimmed).is_some() {
                 // It still ends the section before it.
                 text.push_str("\n@END");
-            } else if starts_rule(bare).is_some() || is_run_together(line) {
+            } else if starts_rule(trimmed[piece.text.clone()].trim_start()).is_some() || is_run_together(line) {
                 text.extend(["\n", &line.replace('@', "")]);
-            } else if !skipping && after(bare, "[/code]").is_none() {
+            } else if skipping || (piece.text.is_empty() && !trimmed.is_empty() && piece.next.is_none()) {
+                continue;
+            } else if piece.ends_block || piece.next.is_some() {
+                text.extend(["\n", &line.replace(['[', '<'], "(")]);
+            } else {
                 text.extend(["\n", line]);
             }
         }

@@ -76,6 +76,13 @@ fn xpm_colour(text: &str) -> Option<Rgb> {
     if text.eq_ignore_ascii_case("none") { Some([0; 3]) } else { Some([part(0)?, part(1)?, part(2)?]) }
 }
 
+/// What `line` has in quotes. A quote may itself stand for a colour, so only the last one ends it.
+fn xpm_string(line: &str) -> Option<&str> {
+    let code = if line.ends_with("*/") { line.rsplit_once("/*")?.0 } else { line };
+    let rest = code.strip_prefix('"')?;
+    Some(rest.rsplit_once('"').map_or(rest, |(string, _)| string))
+}
+
 /// The icons of one XPM picture, given its quoted lines.
 fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<Icon>, (u64, &'static str)> {
     let (&(first, header), rest) = lines.split_first().ok_or((start, "a picture after XPM"))?;
@@ -114,7 +121,7 @@ fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<Icon>, (u64, &'static st
 fn icons(lines: Lines<'_>, looks: &mut Looks, states: usize) -> Outcome {
     let (mut pictures, mut outcome) = (Vec::<(u64, Vec<(u64, &str)>)>::new(), Ok(()));
     for (number, line) in lines {
-        match (line.split('"').nth(1).filter(|_| line.starts_with('"')), pictures.last_mut()) {
+        match (xpm_string(line), pictures.last_mut()) {
             (Some(quoted), Some((_, picture))) => picture.push((number, quoted)),
             _ if after(line, "XPM").is_some() => pictures.push((number, Vec::new())),
             _ => looks.icons.extend(shape(&line.to_ascii_lowercase()).filter(|_| looks.icons.is_empty())),

@@ -6,7 +6,6 @@ mod looks;
 mod table;
 mod tree;
 
-use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,7 +14,7 @@ use std::sync::Arc;
 use self::file::is_valid_name;
 pub(super) use self::file::{Source, is_called, is_run_together, starts_rule};
 use super::error::{Cause, ReadError};
-use super::text::Text;
+use super::limits;
 use crate::model::AnyRule;
 use crate::model::rule::{self, RuleError, RuleSpec};
 
@@ -49,15 +48,20 @@ pub struct Rules {
     late: Vec<PathBuf>,
     /// The rule that the user wants in place of the pattern's own.
     pub(super) chosen: Option<String>,
-    /// Whether to read no file, and History as its live cells.
-    pub(super) two_states: bool,
-    /// The rules in the pattern, and the files in its zip by path.
+    /// The rules in the pattern.
     pub(super) embedded: Vec<Source>,
-    pub(super) zipped: Vec<(String, Unzipped)>,
+    /// Those in each zip archive around it, and its own path through them.
+    pub(super) zipped: Vec<Arc<[ZippedRule]>>,
+    pub(super) zipped_pattern: String,
 }
 
-/// The bytes of a file in a zip, or why they could not be had.
-type Unzipped = Result<Arc<[u8]>, String>;
+/// A `.rule` file in a zip archive.
+#[derive(Debug)]
+pub(super) struct ZippedRule {
+    pub path: String,
+    /// Its contents, or why they could not be had.
+    pub bytes: Result<Vec<u8>, String>,
+}
 
 /// A rule, and what the user should know about how its file was read.
 pub type Found = (AnyRule, Vec<String>);
@@ -87,16 +91,15 @@ fn exactly(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
 }
 
-fn read_source(stream: impl Read, file: &str) -> Result<Source, ReadError> {
-    let stored = Cell::new(0);
-    let read = || Source::read(&mut Text::new(stream, &stored)?);
-    read().map(|source| Source { file: file.into(), ..source }).map_err(|error| error.in_file(file))
+fn read_source(bytes: &[u8], file: &str) -> Result<Source, ReadError> {
+    Source::read(bytes).map(|source| Source { file: file.into(), ..source }).map_err(|error| error.in_file(file))
 }
 
 fn open_source(path: &Path) -> Result<Source, ReadError> {
-    let name = path.display().to_string();
-    let file = File::open(path).map_err(|error| ReadError::from(error).in_file(&name))?;
-    Ok(Source { path: std::path::absolute(path).ok(), ..read_source(file, &name)? })
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    let read = File::open(path).and_then(|file| file.take(limits::RULE + 1).read_to_end(&mut bytes));
+    read.map_err(|error| ReadError::from(error).in_file(&name))?;
+    Ok(Source { path: std::path::absolute(path).ok(), ..read_source(&bytes, &name)? })
 }
 
 impl Rules {
@@ -108,10 +111,6 @@ impl Rules {
     /// Also looks in `folders`, in the user's own folder, and last in an installed Golly's.
     pub fn installed(folders: &[PathBuf]) -> Self {
         Self { early: folders.iter().cloned().chain(user_rules()).collect(), late: golly_rules(), ..Self::default() }
-    }
-
-    pub(crate) fn of_two_states() -> Self {
-        Self { two_states: true, ..Self::default() }
     }
 
     /// Also finds the rule of this `text` wherever a pattern's own might be, for [`super::Loaded::chosen`].
@@ -138,7 +137,7 @@ impl Rules {
             _ if is_path(name) => self.named(&name[..name.len() - ".rule".len()])?,
             _ => self.named(name.trim())?,
         };
-        Ok((RuleSpec::new(rule, grid), notices))
+        Ok((RuleSpec::new(rule, grid)?, notices))
     }
 
     /// The rule in a file. Patterns are saved with it, since its name alone may not find it again.
@@ -170,7 +169,8 @@ impl Rules {
             }
         };
         let found = if rule::is_name(name) {
-            self.filed(name, false, |source| self.compile(source, name))
+            // Its file could be another rule, so one that cannot be read is not passed over.
+            Ok(self.filed(name, false, |source| self.compile(source, name))?)
         } else {
             self.filed(&known.to_string(), false, |source| Ok(self.dress(known.clone(), source, false)))
         };
@@ -180,7 +180,9 @@ impl Rules {
                 (rule.embedded(true), notices)
             }
             Ok(found) => found.unwrap_or((known, Vec::new())),
-            Err(error) => (known.clone(), vec![format!("the rule is {known}, and its file was not used: {error}")]),
+            Err(error) => {
+                (known.clone(), vec![format!("the rule is {known}, and its file of colours was not used: {error}")])
+            }
         })
     }
 
@@ -222,14 +224,31 @@ impl Rules {
     /// The first file for `name`. Our own and Golly's count only for a name that we have no notation for.
     fn source(&self, name: &str, everywhere: bool) -> Result<Option<Source>, ReadError> {
         let file = file_for(name);
-        let is_it = |path: &str| path.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(&file));
-        if let Some((path, bytes)) = self.zipped.iter().find(|(path, _)| is_it(path)) {
+        if let Some(ZippedRule { path, bytes }) = self.zipped_rule(&file)? {
             let bytes = bytes.as_ref().map_err(|cause| ReadError::malformed(cause).in_file(path))?;
-            return read_source(&bytes[..], path).map(Some);
+            return read_source(bytes, path).map(Some);
         }
         match exactly(&self.early, &file) {
             None if everywhere => self.stock(name),
             path => path.as_deref().map(open_source).transpose(),
+        }
+    }
+
+    /// The `file` in the pattern's archive: the one in its own folder, or else the only one.
+    fn zipped_rule(&self, file: &str) -> Result<Option<&ZippedRule>, ReadError> {
+        fn split(path: &str) -> (&str, &str) {
+            path.rsplit_once('/').unwrap_or(("", path))
+        }
+        let all = self.zipped.iter().flat_map(|rules| rules.iter());
+        let found: Vec<&ZippedRule> = all.filter(|rule| split(&rule.path).1.eq_ignore_ascii_case(file)).collect();
+        if let Some(beside) = found.iter().find(|rule| split(&rule.path).0 == split(&self.zipped_pattern).0) {
+            return Ok(Some(beside));
+        }
+        match found.iter().find(|rule| rule.bytes != found[0].bytes) {
+            Some(other) => {
+                Err(malformed!("{} and {} differ, and neither is beside the pattern", found[0].path, other.path))
+            }
+            None => Ok(found.first().copied()),
         }
     }
 

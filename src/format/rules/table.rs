@@ -98,8 +98,12 @@ impl<'a> Table<'a> {
             }
         } else if is("var") {
             self.variable(rest)?;
-        } else if all.len() == 1 && first.len() > 3 && first.bytes().all(|byte| byte.is_ascii_digit()) {
-            self.transition(&(0..first.len()).map(|at| &first[at..=at]).collect::<Vec<_>>())?;
+        } else if first.len() > 3
+            && first.bytes().all(|byte| byte.is_ascii_digit())
+            && !self.variables.contains_key(first)
+        {
+            let digits = (0..first.len()).map(|at| &first[at..=at]);
+            self.transition(&digits.chain(rest.iter().copied()).collect::<Vec<_>>())?;
         } else {
             self.transition(&all)?;
         }
@@ -112,6 +116,8 @@ impl<'a> Table<'a> {
         match self.variables.get(word) {
             Some((values, _)) => Ok(values.clone()),
             None if word.starts_with(|c: char| c.is_ascii_digit()) => {
+                // As in Golly, a stray mark may follow a number, as in `{2]`.
+                let word = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
                 Ok(vec![number(word, 0..=states - 1, "a state")? as u8])
             }
             None => Err(ReadError::malformed(format!("{} is no state, and no line var has defined it", quoted(word)))),
@@ -122,6 +128,9 @@ impl<'a> Table<'a> {
         let [name, _, ..] = *words else {
             return Err(ReadError::malformed("expected a name and some states, as in var a={1,2}"));
         };
+        if name.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(malformed!("the variable's name is not UTF-8, so it cannot be told from others"));
+        }
         self.defined += 1;
         if self.defined > limits::VARIABLES {
             return Err(past_limit!("a table has at most {} lines var", limits::VARIABLES));
@@ -145,6 +154,10 @@ impl<'a> Table<'a> {
             ));
         };
         let width = neighbourhood.cells.len() + 1;
+        // As in Golly, a remark may follow the result. More values alone are a line of some other neighbourhood.
+        let has_remark =
+            words.iter().skip(width).any(|word| self.values(word).is_err() && word.parse::<u32>().is_err());
+        let words = if has_remark { &words[..width] } else { words };
         if words.len() != width {
             return Err(ReadError::malformed(format!(
                 "a transition has {width} values under {}, and this one has {}",
@@ -176,6 +189,10 @@ impl<'a> Table<'a> {
         let choices = bound.iter().fold(1, |all: usize, name| all.saturating_mul(self.variables[name].0.len()));
         if choices > limits::TRANSITIONS - self.rows.len() / width {
             return Err(too_large());
+        }
+        let length = self.rows.len() + choices * width;
+        if length > self.rows.capacity() {
+            limits::check_room_for_rule(2 * length * size_of::<SetId>())?;
         }
         let bound: Vec<(Vec<usize>, &[u8])> = bound
             .iter()

@@ -3,6 +3,7 @@
 use super::compile::too_large;
 use super::file::{Lines, number, words};
 use crate::format::error::ReadError;
+use crate::format::limits;
 use crate::model::AnyRule;
 use crate::model::rule::Decisions;
 
@@ -50,6 +51,10 @@ pub fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
                 "a node has a value for each of the {states} states, and this one has {}",
                 entries.len()
             )));
+        }
+        if nodes.len().is_power_of_two() {
+            // The lists have doubled, and may do so twice more before they are next measured.
+            limits::check_room_for_rule(3 * nodes.len() * (size_of::<(usize, u32)>() + states * size_of::<u32>()))?;
         }
         nodes.push((level, tree.add(level, &entries).ok_or_else(too_large)?));
         Ok(())

@@ -16,9 +16,17 @@ pub struct RuleSpec {
 }
 
 impl RuleSpec {
-    /// A rule with the grid of its suffix. As in Golly, a side that is too short for a range rule is lengthened.
-    pub fn new(rule: AnyRule, grid: Option<Topology>) -> Self {
-        Self { grid: grid.map(|grid| rule.range().map_or(grid, |range| range.fit(grid))), rule }
+    /// A rule with the grid of its suffix. As in Golly, a side that is too short for a range rule is lengthened. An
+    /// infinite side is an error under such a rule: Golly would make it the shortest of all.
+    pub fn new(rule: AnyRule, grid: Option<Topology>) -> Result<Self, RuleError> {
+        let (Some(range), Some(grid @ Topology::Grid(_))) = (rule.range(), grid) else {
+            return Ok(Self { rule, grid });
+        };
+        if !grid.is_finite() {
+            let mistake = "under a range rule, no side can be infinite (0); give both a length";
+            return Err(RuleError::malformed("grid", &grid.to_string(), mistake));
+        }
+        Ok(Self { grid: Some(range.fit(grid)), rule })
     }
 
     /// The rule of `setting`, with a suffix if its board is one of Golly's grids.
@@ -35,7 +43,7 @@ impl FromStr for RuleSpec {
 
     fn from_str(text: &str) -> Result<Self, RuleError> {
         let (rule, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
-        Ok(Self::new(rule.parse()?, (!suffix.is_empty()).then(|| suffix.parse()).transpose()?))
+        Self::new(rule.parse()?, (!suffix.is_empty()).then(|| suffix.parse()).transpose()?)
     }
 }
 

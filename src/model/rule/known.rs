@@ -74,7 +74,7 @@ pub const KNOWN: &[Known] = &[
         "B2ce3e4jr5cin6-en7c8/S012-ac3-cn4-eikny5-kr67c8",
         "Banks's computer of 1971, on eight neighbours.",
     ),
-    known("Hex Life", "B2/S34H", "A Life-like rule on a hexagonal grid."),
+    known("Hexagonal Life", "B2/S34H", "A Life-like rule on a hexagonal grid."),
     known("Rule 30", "W30", "Wolfram's chaotic one-dimensional rule, a row a generation."),
     known("Rule 90", "W90", "One cell draws Sierpinski's triangle."),
     known("Rule 110", "W110", "A one-dimensional rule that can compute anything."),

@@ -23,7 +23,7 @@ pub use families::split_marks;
 pub use grid::RuleSpec;
 pub use known::{KNOWN, KNOWN_WITH_RANGE, KNOWN_WITH_STATES, Known};
 pub use looks::{Icon, Looks, Rgb, rgb};
-pub use names::{dispute, is_name, names};
+pub use names::{is_name, names};
 pub use range::{Counts, Neighbourhood, RangeRule, SHAPES};
 pub use symmetry::orbit;
 

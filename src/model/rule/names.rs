@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{KNOWN, RuleSpec};
+use super::KNOWN;
 
 /// Other spellings of known rules.
 const ALIASES: &[(&str, &str)] = &[
@@ -17,12 +17,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("Move", "B368/S245"),
     ("Persian Rug", "B234/S"),
     ("Flakes", "B3/S012345678"),
-    ("Majority", "B5678/S45678"),
 ];
-
-/// Names of ours, as [`key`] gives them, that LifeViewer gives to other rules.
-const DISPUTED: &[(&str, &str)] =
-    &[("majority", "B45678/S5678"), ("hexlife", "B3o/S234-o6H, or with a blank B2o3m56/S2-p4oH")];
 
 /// Each name with its notation.
 pub fn names() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -61,12 +56,4 @@ pub(super) fn notation(name: &str) -> Option<Result<&'static str, String>> {
 /// Whether `text` is the name of a rule, and not its notation.
 pub fn is_name(text: &str) -> bool {
     notation(text).is_some() || super::Known::of_other_family(text).is_some_and(|known| known.name != known.notation)
-}
-
-/// A notice, if `text` names a rule, with or without a grid, and means another one in LifeViewer.
-pub fn dispute(text: &str) -> Option<String> {
-    let name = text.split(':').next()?.trim();
-    let (_, other) = DISPUTED.iter().find(|(disputed, _)| *disputed == key(name))?;
-    let ours = name.parse::<RuleSpec>().ok()?;
-    Some(format!("the rule {name} is read as {ours}; in LifeViewer that name means {other}"))
 }

@@ -1,0 +1,88 @@
+//! Rules in comments. One that is labelled, as in `Rule: B36/S23`, is the file's rule unless a field names another. One
+//! that is only mentioned sets nothing.
+
+use super::text::{after, is_blank};
+use crate::model::rule::{self, RuleSpec};
+
+/// The longer come first, since the shorter start them.
+const LABELS: [&str; 4] = ["rulestring", "rule string", "rules", "rule"];
+/// The words or clauses of one comment that are tried as a rule.
+const TRIES: usize = 16;
+
+fn is_rule(text: &str) -> bool {
+    text.parse::<RuleSpec>().is_ok()
+}
+
+/// `text` without the blanks, quotes and stops that a sentence puts around it.
+fn bare(text: &str) -> &str {
+    text.trim_matches(|c| is_blank(c) || "\"'`()[]".contains(c)).trim_end_matches([',', ';', '.', ')'])
+}
+
+/// What follows the label that `text` starts with.
+fn after_label(text: &str) -> Option<&str> {
+    let rest = LABELS.iter().find_map(|label| after(text.trim_start_matches(is_blank), label))?;
+    (!rest.starts_with(char::is_alphanumeric)).then(|| rest.trim_start_matches(is_blank))
+}
+
+/// `text` up to a remark in brackets, or up to its next clause. A comma with no blank may be part of a rule.
+fn first_clause(text: &str) -> &str {
+    let ends = ["(", ", ", ";", "|", " - "].into_iter().filter_map(|end| text.find(end));
+    bare(&text[..ends.min().unwrap_or(text.len())])
+}
+
+/// Whether `word` is a rule in B/S notation, which no other text passes for.
+pub(super) fn is_birth_and_survival(word: &str) -> bool {
+    let has_halves = word.contains(['B', 'b']) && word.contains(['S', 's']);
+    has_halves && word.contains(|c: char| c.is_ascii_digit()) && !rule::is_name(word) && is_rule(word)
+}
+
+/// The rule in all that follows `Rule:`. What is meant as one is returned even if it is none, to be refused.
+fn rule_in(value: &str) -> Option<&str> {
+    let (whole, clause) = (bare(value), first_clause(value));
+    if is_rule(whole) {
+        return Some(whole);
+    }
+    if is_rule(clause) && !rule::is_name(clause) {
+        return Some(clause);
+    }
+    let first = bare(clause.split(is_blank).next().unwrap_or_default());
+    let is_address = first.contains("://");
+    if first.contains('/') && first.contains(|c: char| c.is_ascii_digit()) && !is_address {
+        return Some(first);
+    }
+    if let Some(word) = value.split(is_blank).take(TRIES).map(bare).find(|word| is_birth_and_survival(word)) {
+        return Some(word);
+    }
+    // A lone word may be the name of a rule's file.
+    let is_name = first == clause && first.starts_with(char::is_alphanumeric) && !is_address;
+    (is_name || is_rule(clause)).then_some(clause)
+}
+
+/// The rule that `comment` labels, as it is written.
+pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
+    // These are what is left of the tags `#R` and `#U` in a format that does not define them.
+    if let Some(rest) = after(comment, "R ").or_else(|| after(comment, "U ")) {
+        return Some(bare(rest)).filter(|rest| is_rule(rest));
+    }
+    if let Some(rest) = after_label(comment) {
+        return match rest.strip_prefix([':', '=']) {
+            Some(value) => rule_in(value),
+            None => [bare(rest.trim_start_matches('-')), first_clause(rest)].into_iter().find(|text| is_rule(text)),
+        };
+    }
+    // One of several fields, as in `Period: 4, rule: B36/S23`.
+    comment.match_indices([',', ';', '|']).take(TRIES).find_map(|(at, _)| {
+        let value = after_label(&comment[at + 1..])?.strip_prefix([':', '='])?;
+        [bare(value), first_clause(value)].into_iter().find(|text| is_rule(text))
+    })
+}
+
+/// A rule that `comment` speaks of, or that it is and nothing more.
+pub(super) fn mentioned_rule(comment: &str) -> Option<RuleSpec> {
+    if comment.to_ascii_lowercase().contains("rule") {
+        return comment.split(is_blank).map(bare).find(|word| is_birth_and_survival(word))?.parse().ok();
+    }
+    // Digits alone, as in 3/4, may be anything.
+    let has_word = comment.len() > 3 && comment.contains(char::is_alphabetic);
+    if has_word { comment.parse().ok() } else { None }
+}

@@ -1,0 +1,103 @@
+//! Telling text for people from text that could be cells. What could be cells is never taken for a title or a comment
+//! without a word: a reader reads it, refuses it, or marks the file as partly read.
+
+use super::text::is_blank;
+use super::{apgcode, plaintext, points};
+
+fn is_made_of(text: &str, alphabet: &str) -> bool {
+    text.chars().all(|c| alphabet.contains(c))
+}
+
+/// Whether `text` is two whole numbers.
+pub(super) fn is_position(text: &str) -> bool {
+    text.split_whitespace().map(|word| word.parse::<i64>().is_ok()).eq([true, true])
+}
+
+pub(super) fn is_only_hashes(line: &str) -> bool {
+    line.chars().all(|c| c == '#' || is_blank(c))
+}
+
+/// Whether `line` is a row of `.` and `#`, a typing mistake or two aside, and not a comment that starts with `#`.
+pub(super) fn is_hash_row(line: &str) -> bool {
+    let cells = line.bytes().filter(|byte| b".#".contains(byte)).count();
+    let spaced = line.split(is_blank).all(|word| matches!(word, "" | "." | "#")) || is_only_hashes(line);
+    !line.is_empty() && (spaced || (cells * 4 >= line.len() * 3 && !line.contains(is_blank)))
+}
+
+/// Whether `line` is one word of which half or more are a picture's cells, as a mistyped row is.
+fn is_mostly_cells(line: &str) -> bool {
+    // A word may trail off in dots.
+    let line = if line.starts_with(char::is_alphabetic) { line.trim_end_matches('.') } else { line };
+    let cells = line.bytes().filter(|byte| b".*O".contains(byte)).count();
+    line.contains('.') && !line.contains(is_blank) && cells * 2 >= line.len()
+}
+
+/// Whether `line` is for people: it has words, and is nothing that a format defines.
+pub(super) fn is_title(line: &str) -> bool {
+    let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBaAX".contains(c)).count();
+    let has_numbers = line.contains(|c: char| c.is_ascii_digit());
+    let is_underline = is_made_of(line, "-=`~,;\t");
+    let is_data = || {
+        is_hash_row(line)
+            || is_mostly_cells(line)
+            || plaintext::is_move(line)
+            || (line.contains('x') && line.chars().all(|c| c == 'x' || c == '.' || is_blank(c)))
+            || points::fold_instruction(line).is_some()
+            || points::is_meant_as_one(line)
+            || apgcode::find(line).is_some()
+    };
+    (letters >= 2 + usize::from(has_numbers) || is_underline) && !is_data()
+}
+
+/// The words of `line`, without the marks that a sentence puts around a quotation.
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c| is_blank(c) || "`]:(\"".contains(c))
+}
+
+/// Where RLE with no header starts in a sentence, such as `try bo$2bo$3o! some time`.
+pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
+    let is_data = |word: &&str| {
+        let runs = word.split_once('!').map_or("", |(runs, _)| runs);
+        runs.contains('$') && runs.contains('o') && is_made_of(runs, "0123456789bo$")
+    };
+    line.find(words(line).find(is_data)?)
+}
+
+/// Whether `word` would be cells in RLE or in a picture, and is nothing in English.
+fn is_cells(word: &str) -> bool {
+    let is_runs = is_made_of(word, "0123456789bo.A$!") && word.contains(['o', 'A']);
+    let is_counted = word.contains('$') || (word.ends_with('!') && word.contains(|c: char| c.is_ascii_digit()));
+    let is_row = is_made_of(word, "0123456789.*O$") && word.trim_end_matches('.').contains('.');
+    (is_runs && is_counted) || (is_row && word.contains(['*', 'O']))
+}
+
+/// Whether `word` has a row's end within or after other text, as RLE in any letters does and a price does not.
+fn is_some_rle(word: &str) -> bool {
+    let ends_row = |(at, _): (usize, &str)| word[..at].ends_with(|c: char| c.is_ascii_lowercase());
+    let has_count = word.trim_start_matches('$').contains(|c: char| c.is_ascii_digit()) || is_made_of(word, "bo$!");
+    has_count
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || ".$!".contains(c))
+        && word.match_indices('$').any(ends_row)
+}
+
+/// Whether a whole line of prose looks like part of a pattern.
+pub(super) fn is_like_cells(line: &str) -> bool {
+    let is_row = is_made_of(line, "O.") || (is_made_of(line, "o#.") && line.contains('.'));
+    let is_runs = is_made_of(line, "0123456789bo$!") && line.contains(|c: char| c == '!' || c.is_ascii_digit());
+    let is_states = is_made_of(line, "0123456789.pqrstuvwxyABCDEFGHIJKLMNOPQRSTUVWX$!") && line.contains('$');
+    let has_live = line.len() > 1 && line.contains(|c: char| c == 'o' || c == '#' || c.is_ascii_uppercase());
+    let mut spaced = line.split(is_blank).filter(|word| !word.is_empty());
+    ((is_row || is_runs || is_states) && has_live)
+        || is_position(line)
+        || data_in_sentence(line).is_some()
+        || words(line).any(is_some_rle)
+        || (spaced.next().is_some_and(is_cells) && spaced.all(is_cells))
+}
+
+/// Whether there may be cells anywhere in `text`, as there are when a file has lost its line ends.
+pub(super) fn may_hold_cells(text: &str) -> bool {
+    let words: Vec<&str> = text.split(|c| c == ',' || is_blank(c)).filter(|word| !word.is_empty()).collect();
+    let is_solid = |word: &str| word.len() > 1 && (is_made_of(word, "O") || is_made_of(word, "*"));
+    words.iter().any(|word| is_cells(word) || is_solid(word) || *word == "#L")
+        || words.windows(2).any(|pair| pair.iter().all(|word| word.parse::<i128>().is_ok()))
+}

@@ -1,0 +1,89 @@
+//! The one pass that strips what forums and email put around a pattern: quoting, code tags and Markdown's fences.
+//!
+//! Only those marks go. Prose stays, for the reader to keep as a comment, and a tag within a line parts it:
+//!
+//! ```text
+//! > Try this: [code]bo$2bo$3o![/code] Nice?    becomes    Try this:
+//!                                                         bo$2bo$3o!
+//!                                                         Nice?
+//! ```
+
+use std::ops::Range;
+
+use super::text::{after, is_blank};
+
+const OPENING_TAGS: [&str; 3] = ["[code]", "<pre>", "Code: Select all"];
+const CLOSING_TAGS: [&str; 2] = ["[/code]", "</pre>"];
+/// A longer line has tags only at its ends. Each tag within a line costs another pass over it.
+const LONGEST_PARTED: usize = 1000;
+
+/// The first piece of a line, without its wrapping.
+pub(super) struct Piece {
+    /// The bytes of the line that are its text.
+    pub text: Range<usize>,
+    /// The byte at which another piece follows, if one does.
+    pub next: Option<usize>,
+    /// Whether a block of code may end with it.
+    pub ends_block: bool,
+}
+
+impl Piece {
+    pub fn whole(line: &str) -> Self {
+        Self { text: 0..line.len(), next: None, ends_block: false }
+    }
+}
+
+pub(super) fn first_piece(line: &str) -> Piece {
+    let mut text = unquoted(line);
+    if is_fence(text) {
+        return Piece { text: 0..0, next: None, ends_block: true };
+    }
+    while let Some(rest) = OPENING_TAGS.iter().find_map(|tag| after(text.trim_start_matches(is_blank), tag)) {
+        text = rest;
+    }
+    let start = line.len() - text.len();
+    let Some((at, tag)) = first_tag(text).filter(|&(at, _)| !is_comment(&text[..at])) else {
+        return Piece { text: start..line.len(), next: None, ends_block: false };
+    };
+    let next = start + at + tag.len();
+    Piece {
+        text: start..start + at,
+        next: Some(next).filter(|&next| !line[next..].chars().all(is_blank)),
+        ends_block: CLOSING_TAGS.contains(&tag),
+    }
+}
+
+/// `line` without the marks of a quoted email. In a rule's table, `>` before a comma is a variable.
+fn unquoted(mut line: &str) -> &str {
+    while let Some(rest) = line.trim_start_matches(is_blank).strip_prefix('>').filter(|rest| !rest.starts_with(',')) {
+        line = rest.strip_prefix([' ', '\u{a0}']).unwrap_or(rest);
+    }
+    line
+}
+
+fn is_fence(line: &str) -> bool {
+    let language = line.trim_matches(is_blank).strip_prefix("```");
+    language.is_some_and(|language| language.bytes().all(|byte| byte.is_ascii_alphabetic()))
+}
+
+/// The first tag in `text`, and the byte at which it starts.
+fn first_tag(text: &str) -> Option<(usize, &'static str)> {
+    let tag_at = |at: usize| {
+        let rest = text.get(at..)?;
+        let tag = OPENING_TAGS.iter().chain(&CLOSING_TAGS).find(|tag| after(rest, tag).is_some())?;
+        Some((at, *tag))
+    };
+    if text.len() > LONGEST_PARTED {
+        let end = text.trim_end_matches(is_blank).len();
+        return CLOSING_TAGS.iter().find_map(|tag| tag_at(end.checked_sub(tag.len())?));
+    }
+    text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'[' | b'<')).find_map(|(at, _)| tag_at(at))
+}
+
+/// Whether a tag after `text` is within a comment, and so is only quoted. MCell's data, and a row of cells, also
+/// start with `#`.
+fn is_comment(text: &str) -> bool {
+    let text = text.trim_start_matches(is_blank);
+    let is_marked = text.starts_with(['#', '!']) && text.contains(is_blank) && !text.starts_with("#L ");
+    is_marked || text.contains("# ")
+}
