@@ -112,8 +112,9 @@ fn announced(head: &[String], first_data: usize) -> Option<Choice> {
     if signature.is_some_and(|choice| matches!(choice.format, Format::Macrocell | Format::MCell)) {
         return signature;
     }
-    // Some programs write RLE under Life 1.05's signature.
-    if let Some(start) = head.iter().position(|line| header::is_on(line)) {
+    // Some programs write RLE under Life 1.05's signature, but not after its rows.
+    let header = head.iter().position(|line| header::is_on(line));
+    if let Some(start) = header.filter(|&start| signature.is_none() || start <= first_data) {
         return Some(Choice { format: Format::Rle, start });
     }
     let rule = opening.iter().position(|line| starts_rule(line).is_some());

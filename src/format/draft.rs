@@ -118,7 +118,7 @@ impl Draft {
         match (tag.to_ascii_uppercase().as_str(), after(text, "!Name:")) {
             (_, Some(name)) if self.name(name) => {}
             ("#N", _) if self.name(rest) => {}
-            ("#CXRLE", _) => self.extended_rle(rest)?,
+            ("#CXRLE", _) => self.extended_rle(rest, line)?,
             ("#R" | "#P", _) if is_position(rest) => {}
             ("#R", _) if lettered => self.state_rule(rest, line.number),
             ("#I", _)
@@ -138,7 +138,10 @@ impl Draft {
         name.is_empty() || self.extras.name.get_or_insert_with(|| name.to_owned()) == name
     }
 
-    fn extended_rle(&mut self, fields: &str) -> Result<(), ReadError> {
+    fn extended_rle(&mut self, fields: &str, line: &Line) -> Result<(), ReadError> {
+        if let Some(rule) = fields.split(is_blank).find_map(|field| after(field, "rule=")) {
+            self.label_rule(rule, line.number);
+        }
         let tight: String = fields.split(is_blank).collect::<String>().to_ascii_lowercase();
         let value = |key: &str| {
             let rest = tight.split_once(key)?.1;

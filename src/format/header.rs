@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::error::ReadError;
+use super::label::is_birth_and_survival;
 use super::points;
 use super::text::{Line, after, is_blank, quoted};
 
@@ -26,7 +27,7 @@ fn any_field(text: &str) -> Option<(&str, &str)> {
 }
 
 fn is_rule_key(key: &str) -> bool {
-    matches!(after(key, "rule"), Some("" | "s" | "S"))
+    matches!(after(key, "rule"), Some("" | "s" | "S" | "string" | "String"))
 }
 
 /// The digits of the field `key` at the start of `text`, and what follows them.
@@ -121,6 +122,8 @@ pub(super) fn read(header: &Header, line: &Line, draft: &mut Draft) -> Result<(O
     for (key, value) in &mut fields {
         if is_rule_key(key) {
             draft.state_rule(value, line.number);
+        } else if is_birth_and_survival(value) {
+            draft.label_rule(value, line.number);
         } else if !VIEW_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(key)) {
             draft.left_out(format!("the header's field {} was not used", quoted(&format!("{key} = {value}"))));
         }

@@ -26,7 +26,7 @@ fn after_label(text: &str) -> Option<&str> {
 
 /// `text` up to a remark in brackets, or up to its next clause. A comma with no blank may be part of a rule.
 fn first_clause(text: &str) -> &str {
-    let ends = ["(", ", ", ";", "|", " - "].into_iter().filter_map(|end| text.find(end));
+    let ends = ["(", ", ", ";", "|", " - ", " #"].into_iter().filter_map(|end| text.find(end));
     bare(&text[..ends.min().unwrap_or(text.len())])
 }
 
@@ -64,15 +64,17 @@ pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
     if let Some(rest) = after(comment, "R ").or_else(|| after(comment, "U ")) {
         return Some(bare(rest)).filter(|rest| is_rule(rest));
     }
-    if let Some(rest) = after_label(comment) {
+    // A tag may have no blank after it, as in `#CRule: B36/S23`.
+    let untagged = |text| after_label(text).or_else(|| after_label(after(text, "C").or(after(text, "D"))?));
+    if let Some(rest) = untagged(comment) {
         return match rest.strip_prefix([':', '=']) {
             Some(value) => rule_in(value),
             None => [bare(rest.trim_start_matches('-')), first_clause(rest)].into_iter().find(|text| is_rule(text)),
         };
     }
-    // One of several fields, as in `Period: 4, rule: B36/S23`.
-    comment.match_indices([',', ';', '|']).take(TRIES).find_map(|(at, _)| {
-        let value = after_label(&comment[at + 1..])?.strip_prefix([':', '='])?;
+    // One of several fields, as in `Period: 4, rule: B36/S23`, or of comments that have lost their line ends.
+    comment.match_indices([',', ';', '|', '#']).take(TRIES).find_map(|(at, _)| {
+        let value = untagged(&comment[at + 1..])?.strip_prefix([':', '='])?;
         [bare(value), first_clause(value)].into_iter().find(|text| is_rule(text))
     })
 }

@@ -119,12 +119,16 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     // Each block's cells count against the file's limit.
     let mut defined = 0;
     // The first comment that could be a row of `#`, and whether there is any sign that cells are drawn so.
-    let (mut hashes, mut drawn_so) = (None, false);
+    let (mut hashes, mut drawn_so, mut has_cells) = (None, false, false);
     text.each(|line| {
         let (content, held) = (line.trimmed(), reader.part.cells.block_count() as u64);
         if content.len() > 1 && content.contains('#') && content.bytes().all(|byte| b".#".contains(&byte)) {
             drawn_so |= content.contains('.');
             hashes = hashes.or(content.starts_with('#').then_some(line.number));
+        }
+        has_cells |= !content.starts_with('#');
+        if has_cells && after(content, "#Life 1.0").is_some() {
+            return Err(malformed!("a second pattern starts here; give each a file of its own"));
         }
         if content.starts_with('#') {
             reader.directive(line, &mut draft)?;
@@ -140,7 +144,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         limits::check_blocks(&reader.part.cells, defined)
     })?;
-    if let Some(line) = hashes.filter(|_| drawn_so) {
+    if let Some(line) = hashes.filter(|_| drawn_so || (draft.format == Format::Life105 && !has_cells)) {
         return Err(malformed!("this looks like cells, but # starts a comment here; draw them with *").on_line(line));
     }
     // With no #E and no #I, a line #B was only a remark.

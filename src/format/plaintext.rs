@@ -42,8 +42,37 @@ pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), R
     }
 }
 
+/// How far the rows of a picture with dots are indented. That is only layout, unless a row has blanks in place of dots.
+#[derive(Default)]
+struct Indents {
+    /// The most of any row with a dot.
+    dotted: usize,
+    /// The most of any other row, and its line.
+    undotted: usize,
+    line: u64,
+}
+
+impl Indents {
+    fn note(&mut self, line: &Line) {
+        let indent = line.text.chars().take_while(|&c| is_blank(c)).count();
+        if line.text.contains('.') {
+            self.dotted = self.dotted.max(indent);
+        } else if indent > self.undotted && !line.trimmed().is_empty() {
+            (self.undotted, self.line) = (indent, line.number);
+        }
+    }
+
+    fn check(&self) -> Result<(), ReadError> {
+        if self.undotted <= self.dotted {
+            return Ok(());
+        }
+        Err(malformed!("the blanks before this row may be dead cells or only layout; write . for a dead cell")
+            .on_line(self.line))
+    }
+}
+
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Result<Loaded, ReadError> {
-    let (mut pen, mut has_rows) = (Pen::default(), false);
+    let (mut pen, mut indents, mut has_rows) = (Pen::default(), Indents::default(), false);
     while let Some(line) = text.line()? {
         match line.trimmed() {
             name if has_rows && draft.extras.name.is_some() && name.starts_with("!Name:") => {
@@ -54,12 +83,16 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Resul
             keys if is_move(keys) && !draft.has_data => Ok(()),
             keys if is_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
             row => {
+                indents.note(&line);
                 has_rows |= !row.is_empty();
                 draft.has_data |= has_rows;
                 read_row(&line, dotted, &mut pen).and_then(|()| pen.rows(1))
             }
         }
         .map_err(|error| error.on_line(line.number))?;
+    }
+    if dotted {
+        indents.check()?;
     }
     draft.finish_shape(pen.finish()?)
 }

@@ -165,7 +165,10 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         Ok(())
     })?;
     if cells.is_empty() && folds.is_empty() && !draft.has_data {
-        return Err(malformed!("the file has only comments; is it cut short, or has it lost its line ends?"));
+        if let Some(name) = &draft.extras.name {
+            return Err(malformed!("the file names {}, but has only comments; is it cut short?", quoted(name)));
+        }
+        draft.notice("the file has only comments, so the board is empty".into());
     }
     match (folds.is_empty(), unsigned) {
         (true, _) if draft.format == Format::Sheet => {

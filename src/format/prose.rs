@@ -21,7 +21,8 @@ pub(super) fn is_only_hashes(line: &str) -> bool {
 pub(super) fn is_hash_row(line: &str) -> bool {
     let cells = line.bytes().filter(|byte| b".#".contains(byte)).count();
     let spaced = line.split(is_blank).all(|word| matches!(word, "" | "." | "#")) || is_only_hashes(line);
-    !line.is_empty() && (spaced || (cells * 4 >= line.len() * 3 && !line.contains(is_blank)))
+    let is_mixed = line.len() > 2 && line.starts_with('#') && is_made_of(line, ".#O*") && !is_made_of(line, "#*");
+    !line.is_empty() && (spaced || is_mixed || (cells * 4 >= line.len() * 3 && !line.contains(is_blank)))
 }
 
 /// Whether `line` is one word of which half or more are a picture's cells, as a mistyped row is.

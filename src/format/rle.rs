@@ -9,7 +9,7 @@ use super::header::{self, stray_rule};
 use super::label::labelled_rule;
 use super::outline::{Outline, write_remarks};
 use super::placing::Shape;
-use super::prose::{data_in_sentence, is_like_cells, is_title};
+use super::prose::{data_in_sentence, is_like_cells, is_position, is_title};
 use super::rules::starts_rule;
 use super::runs::{Runs, States};
 use super::text::{Line, Text, after, is_blank, quoted};
@@ -84,6 +84,9 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             is_closed = true;
             break end;
         }
+        if line.ends_block && runs.pen.extent() != (0, 0) {
+            break line.text.len();
+        }
         match text.part()? {
             Some(next) => line = next,
             None => break line.text.len(),
@@ -136,7 +139,7 @@ fn feed(runs: &mut Runs, line: &Line, start: usize, draft: &mut Draft) -> Result
 /// What follows the data.
 #[derive(Default)]
 struct Epilogue {
-    /// Whether the data had fewer rows than their header says.
+    /// Whether the data had fewer rows than their header says, and nothing has followed them yet.
     lacks_rows: bool,
     has_second_pattern: bool,
     /// The rules that comments have labelled, with their lines. If a second pattern follows, they are its own.
@@ -148,8 +151,9 @@ impl Epilogue {
         if draft.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
             return Ok(());
         }
+        let may_go_on = std::mem::take(&mut self.lacks_rows) && !text.contains(is_blank);
         let has_signature = ["[M2]", "#Life 1.0", "#MCell"].iter().any(|mark| after(text, mark).is_some());
-        if has_signature || header::find(text).is_some() {
+        if has_signature || after(text, "#P").is_some_and(is_position) || header::find(text).is_some() {
             self.has_second_pattern = true;
             self.labels.clear();
             draft.left_out(format!("only the first pattern was read; another starts on line {}", line.number));
@@ -160,7 +164,7 @@ impl Epilogue {
             rest => rest.strip_prefix(' '),
         });
         if unmarked.is_none() && is_like_cells(text) {
-            if self.lacks_rows {
+            if may_go_on {
                 return Err(malformed!("a ! ends the data before the header's last row, yet {} follows", quoted(text)));
             }
             if !draft.partial {

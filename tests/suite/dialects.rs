@@ -135,5 +135,7 @@ fn what_was_left_out_marks_the_file_as_partly_read() {
     for text in ["x=3,y=1,rule=B03/S23History\nABC!", "x = 3, y = 1\n3o!\nx = 2, y = 1\n2o!"] {
         assert!(read(text).partial, "{text}");
     }
+    // A script of LifeViewer's is a comment, though it holds cells.
+    assert_eq!(shape(&read("x = 1, y = 1\n!\n[[ RLE glider o$obo$oo! ]]")), "!");
     assert!(!read("#C one\nx = 3, y = 1\n3o!\nA note.").partial);
 }

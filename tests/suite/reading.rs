@@ -158,6 +158,7 @@ fn first_row_of_a_picture_is_no_comment() {
         ("# # #\n. . #\n. # .", "3o$2bo$bo!"),
         ("# . .\n. # #\n# # .", "o$b2o$2o!"),
         ("# #\n ##\n #", "obo$b2o$bo!"),
+        ("#.O\n.O.", "obo$bo!"),
         ("x.x\n.xx\n.x.", "obo$b2o$bo!"),
         ("# # # #\n# ...\n0,0\n1,0", "2o!"),
     ] {

@@ -77,6 +77,11 @@ fn a_labelled_comment_names_the_rule() {
         "#C Rule: Nathan Thompson's (B36/S23).\n3o!",
         "#C Period: 2, rule: 23/36\n3o!",
         "#C Rule: HighLife\n#C Rulestring = B36/S23\n3o!",
+        "#CRule: B36/S23\n3o!",
+        "#C A blinker. #C Rule: B36/S23 #C Period 2\n3o!",
+        "#CXRLE Pos=1,2 Rule=B36/S23\n3o!",
+        "x = 3, y = 1, r = B36/S23\n3o!",
+        "x = 3, y = 1, rulestring = HighLife\n3o!",
         "#U 23/36\nx = 3, y = 1\n3o!",
         "B36/S23\nx = 3, y = 1\n3o!",
         "x = 3, y = 1\n3o!\n#C Rule: B36/S23",
@@ -146,9 +151,15 @@ fn a_file_that_is_cut_short_is_refused() {
 }
 
 fn a_file_that_lacks_only_its_closing_mark_is_read() {
-    for text in ["x = 3, y = 3\nbo$2bo$3o", "x = 3, y = 3\nbo$2bo$3o$\n", "bo$2bo$3o"] {
+    for text in [
+        "x = 3, y = 3\nbo$2bo$3o",
+        "x = 3, y = 3\nbo$2bo$3o$\n",
+        "bo$2bo$3o",
+        "[code]x = 3, y = 3\nbo$2bo$3o[/code]\nNice!",
+    ] {
         assert!(shape(&read(text)) == "bo$2bo$3o!" && !read(text).partial, "{text}");
     }
+    assert!(read("#R\n").notices[0].contains("the board is empty"));
     let table = "@RULE Own\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n";
     assert_eq!(rule_of(&format!("x = 2, y = 1, rule = Own\nAB\n{table}")), "Own");
 }
@@ -341,6 +352,10 @@ fn cells_outside_the_pattern_are_refused() {
         ("Try this one: bo$2bo$\n3o!", "test:1: "),
         (".O.qq.\n..O\nOOO", "test:1:4: "),
         ("#Life 1.05\n#P 0 0\n###\n.#.", "test:3: this looks like cells"),
+        ("#Life 1.05\n#P 0 0\n##\n##", "test:3: this looks like cells"),
+        ("#Life 1.05\n#P 0 0\n**\nx = 3, y = 1\n3o!", "test:4:"),
+        ("#Life 1.06\n0 0\n#Life 1.06\n5 5", "test:3: a second pattern starts here"),
+        (" O\n..O\nOOO", "test:1: the blanks before this row"),
         ("#Life 1.06 0 0\n1 0", "lost its line ends"),
         ("[M2] (golly) #R B36/S23\n*$\n4 0 0 0 1", "lost its line ends"),
         ("!Name: block OO OO", "lost its line ends"),
