@@ -213,7 +213,11 @@ fn preamble(line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
     if (!is_of_pattern && draft.take_table(text, line)?) || text.is_empty() {
         return Ok(());
     }
+    let is_list = matches!(draft.format, Format::Points | Format::Sheet);
     if text.starts_with(['#', '!']) {
+        if is_list {
+            points::check_comment(text)?;
+        }
         return draft.marked_comment(text, line);
     }
     if let Some(rule) = header::stray_rule(text).filter(|_| matches!(draft.format, Format::Rle | Format::Plaintext)) {
@@ -224,7 +228,11 @@ fn preamble(line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
         // A spreadsheet's empty row.
         return Ok(());
     }
-    if matches!(draft.format, Format::Points | Format::Sheet) {
+    if is_list {
+        if let Some(y_first) = points::heads_y_first(text) {
+            draft.has_y_first = y_first;
+            return Ok(());
+        }
         points::check_title(text)?;
     }
     if label::is_birth_and_survival(text) {

@@ -29,6 +29,8 @@ pub(super) struct Draft {
     pub remarks: Remarks,
     /// Whether the file has said where its cells are, even if it then has none.
     pub has_data: bool,
+    /// Whether a heading has put y before x in a list of points.
+    pub has_y_first: bool,
     notices: Vec<String>,
     /// Whether the file holds more than was read.
     pub partial: bool,

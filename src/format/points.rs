@@ -34,14 +34,30 @@ pub(super) fn is_meant_as_one(line: &str) -> bool {
         || line.split_once([',', ';']).is_some_and(|(x, y)| is_number(x) || (is_number(y) && !line.contains(is_blank)))
 }
 
-/// Checks that a `title` above a list holds no point, and does not head the columns in the other order.
-pub(super) fn check_title(title: &str) -> Result<(), ReadError> {
-    let lower = title.to_ascii_lowercase();
-    let columns: Vec<&str> =
-        lower.split(|c| c == ',' || c == ';' || is_wrapping(c)).filter(|word| !word.is_empty()).collect();
-    if matches!(columns[..], ["y", "x"] | ["row", "col" | "column"]) {
-        return Err(malformed!("the columns are {}, but a point is x,y; exchange them", quoted(title)));
+/// If `line` heads the two columns of a list, whether y comes first.
+pub(super) fn heads_y_first(line: &str) -> Option<bool> {
+    let mut columns = line.split(|c| c == ',' || c == ';' || is_wrapping(c)).filter(|word| !word.is_empty());
+    let [Some(first), Some(second), None] = std::array::from_fn(|_| columns.next()) else { return None };
+    match (first.to_ascii_lowercase().as_str(), second.to_ascii_lowercase().as_str()) {
+        ("x", "y") => Some(false),
+        ("y", "x") | ("row", "col" | "column") => Some(true),
+        _ => None,
     }
+}
+
+/// Checks that a line which starts with `#` is not a point whose x is a spreadsheet's error, such as `#DIV/0!,4`.
+pub(super) fn check_comment(line: &str) -> Result<(), ReadError> {
+    let is_error = |x: &str| x == "#N/A" || (x.ends_with(['!', '?']) && !x.contains(is_blank));
+    match line.split_once([',', ';', '\t']) {
+        Some((x, y)) if is_error(x) && starts_like_one(y) => {
+            Err(malformed!("expected a whole number, found {}", quoted(x)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Checks that a `title` above a list holds no point.
+pub(super) fn check_title(title: &str) -> Result<(), ReadError> {
     let after_name = title.find([':', '=', '(', '[']).map_or("", |at| title[at..].trim_start_matches([':', '=']));
     if parse_wide(after_name).is_ok_and(|points| !points.is_empty()) {
         return Err(malformed!("{} has points after other text; put them on a line of their own", quoted(title)));
@@ -147,6 +163,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     let mut unsigned = None;
     text.each(|line| {
         if line.trimmed().starts_with('#') {
+            check_comment(line.trimmed())?;
             return draft.marked_comment(line.trimmed(), line);
         }
         if let Some(comment) = line.comment() {
@@ -157,7 +174,8 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             let limit = || past_limit!("a sheet has at most {} folds", limits::FOLDS);
             return if folds.len() > limits::FOLDS { Err(limit()) } else { Ok(()) };
         }
-        for [x, y] in parse_wide(line.uncommented()).map_err(Cause::Malformed)? {
+        for [first, second] in parse_wide(line.uncommented()).map_err(Cause::Malformed)? {
+            let (x, y) = if draft.has_y_first { (second, first) } else { (first, second) };
             unsigned = unsigned.take().or_else(|| Some(signed(x.max(y)).err()?.on_line(line.number)));
             cells.insert(Point::new(x as i64, y as i64));
             limits::check_blocks(&cells, 0)?;

@@ -47,7 +47,7 @@ pub(super) fn is_title(line: &str) -> bool {
             || points::is_meant_as_one(line)
             || apgcode::find(line).is_some()
     };
-    (letters >= 2 + usize::from(has_numbers) || is_underline) && !is_data()
+    (letters >= 2 + usize::from(has_numbers) || is_underline || points::heads_y_first(line).is_some()) && !is_data()
 }
 
 /// The words of `line`, without the marks that a sentence puts around a quotation.

@@ -34,6 +34,7 @@ tests!([]:
     an_unused_node_is_no_sign_of_damage,
     wrapping_is_stripped_from_every_format,
     cells_outside_the_pattern_are_refused,
+    a_heading_gives_the_order_of_a_lists_columns,
     members_of_an_archive_take_linear_time,
     a_rule_of_endless_comments_is_refused_at_once,
     a_zipped_pattern_takes_the_rule_beside_it,
@@ -362,9 +363,16 @@ fn cells_outside_the_pattern_are_refused() {
         ("!Name: a\nOOO\n!Name: b\nOO", "test:3: a second pattern starts here"),
         ("xp2_7\n2o$2o!", "test:2: "),
         ("glider: (1,0), (2,1)\n0,2", "test:1: "),
-        ("y,x\n0,2", "test:1: the columns are"),
+        ("x,y\n#DIV/0!,4\n0,2", "test:2: expected a whole number"),
+        ("0,2\n#N/A,4", "test:2: expected a whole number"),
         ("#U wires.r\n#P\n**\n#I :a 0 0\n#B a\n#E", "test:1: this line takes the rule"),
     ]);
+}
+
+fn a_heading_gives_the_order_of_a_lists_columns() {
+    for text in ["x,y\n1,2", "X;Y\n1;2", "y,x\n2,1", "\"Row\",\"Column\"\n2,1"] {
+        assert!(cells_of(text) == [(1, 2)] && read(text).notices.is_empty(), "{text}");
+    }
 }
 
 fn members_of_an_archive_take_linear_time() {
