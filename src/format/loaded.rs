@@ -17,18 +17,19 @@ pub struct Loaded {
     /// The format that it was in.
     pub format: Format,
     /// How it should be put on another board.
+    #[doc(hidden)]
     pub placement: Placement,
     /// Whether the file names its rule. If not, the rule is Conway's.
     pub rule_stated: bool,
     /// What the file asks to have done.
+    #[doc(hidden)]
     pub puzzle: Option<Puzzle>,
     /// Whether the file holds more than was read, so that saving over it would lose something.
     pub partial: bool,
     /// The rule that [`super::Rules::choosing`] asked for.
+    #[doc(hidden)]
     pub chosen: Option<RuleSpec>,
-    /// The rule as the file writes it, without any grid.
-    pub(super) rule_name: Option<String>,
-    /// What the user should know about how it was read, a sentence each.
+    /// The notices that reading it gave, a sentence each.
     pub notices: Vec<String>,
 }
 

@@ -24,7 +24,7 @@ tests!([]:
     looks_come_from_the_file_or_its_shared_one,
     reports_count_states_and_live_cells,
     identify_finds_periods_and_speeds,
-    the_two_state_api_reads_history_as_its_live_cells,
+    the_library_reads_every_state,
 );
 
 const HEAD: &str = "@RULE Test\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:rotate4\n";
@@ -155,6 +155,7 @@ fn a_saved_pattern_finds_the_rule_that_it_ran_under() {
         ("Copy", table.replace("Test", "WireWorld")),
         ("Test", described("After @RULE comes @TABLE.")),
         ("Test", described("[/code]")),
+        ("Test", described("Post it in [code] and [/code], or\n```\n> @RULE Test")),
         ("Test", described("@RULE Test")),
         ("Ant-1", table.replace("Test", "Ant-1")),
         ("LifeHistory", table.replace("Test", "LifeHistory") + "@COLORS\n1 9 9 9"),
@@ -185,14 +186,12 @@ fn a_stray_rule_does_no_silent_harm() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("cell.rle");
     std::fs::write(&file, "x = 1, y = 1, rule = Life\no!").unwrap();
-    for (text, states, notice) in
-        [("junk".into(), 2, "its file was not used"), (turning_to(2), 9, "not the usual Life")]
-    {
-        std::fs::write(folder.path().join("Life.rule"), text).unwrap();
-        let loaded = read_path(&file).unwrap();
-        assert_eq!(loaded.pattern.setting.rule.states(), states);
-        assert!(matches!(&loaded.notices[..], [only] if only.contains(notice)), "{:?}", loaded.notices);
-    }
+    std::fs::write(folder.path().join("Life.rule"), "junk").unwrap();
+    assert!(read_path(&file).unwrap_err().to_string().contains("Life.rule: a rule file starts with"));
+    std::fs::write(folder.path().join("Life.rule"), turning_to(2)).unwrap();
+    let loaded = read_path(&file).unwrap();
+    assert_eq!(loaded.pattern.setting.rule.states(), 9);
+    assert!(matches!(&loaded.notices[..], [only] if only.contains("not the usual Life")), "{:?}", loaded.notices);
     let typed = read_pasted(&format!("x = 3, y = 3, rule = B3/S23\nBOB$2BO$3O!\n{HEAD}")).unwrap();
     assert_eq!(typed.pattern.body.count(), 5u8.into());
 }
@@ -267,20 +266,11 @@ fn identify_finds_periods_and_speeds() {
     }
 }
 
-fn the_two_state_api_reads_history_as_its_live_cells() {
-    let read = |text: &str| glidefield::read_bytes(text.as_bytes(), "file");
-    let loaded = read("x = 5, y = 1, rule = B36/S23History\nABCDE!").unwrap();
-    assert_eq!(
-        (loaded.pattern.setting.rule.to_string().as_str(), loaded.pattern.body.count(), loaded.notices.len()),
-        ("B36/S23", 3u8.into(), 1)
-    );
-    for text in [
-        "x = 1, y = 1, rule = LifeHistory\nF!",
-        "x = 1, y = 1, rule = /2/3\nA!",
-        "x = 1, y = 1, rule = WireWorld\nA!",
-        HEAD,
-    ] {
-        assert!(read(text).is_err(), "{text}");
-    }
+fn the_library_reads_every_state() {
+    let pattern = glidefield::read_bytes(b"x = 5, y = 1, rule = B36/S23History\nABCDE!", "file").unwrap().pattern;
+    assert_eq!((pattern.setting.rule.to_string().as_str(), pattern.body.state_counts().len()), ("B36/S23History", 5));
+    let live = pattern.without_marks().unwrap();
+    assert_eq!((live.setting.rule.to_string().as_str(), live.body.count()), ("B36/S23", 3u8.into()));
+    assert!(glidefield::read_bytes(HEAD.as_bytes(), "file").is_ok());
     assert!(read_path(&PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("assets/rules/WireWorld.rule")).is_ok());
 }
