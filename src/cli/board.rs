@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Failure, notice, values};
+use super::{Failure, values};
 use crate::engine::{EngineKind, Options, Tuning};
 pub(super) use crate::format::input_name;
 use crate::format::{Files, Format, Loaded, Rules};
