@@ -8,7 +8,7 @@ use num_bigint::BigUint;
 use super::shape::groups_around;
 use super::{Identity, examine};
 use crate::engine::{self, Budget, Cancel, Engine, EngineError, EngineKind, LongRun, Options};
-use crate::model::{Cells, Paint, Pattern, Setting};
+use crate::model::{Cells, Paint, Pattern, Point, Setting};
 
 /// An eater is damaged for a few generations after each meal, so the three are compared these many generations on.
 const GLANCES: [u64; 4] = [0, 7, 13, 22];
@@ -172,7 +172,9 @@ impl Trial {
         }
         let setting = Setting { rule: self.setting.rule.clone(), background, ..Setting::default() };
         let options = Options { threads: Some(1), ..Options::default() };
-        Ok(match examine(&Pattern::new(setting, cells.clone()), WATCHED.0, &options, &Cancel::default())? {
+        // On the plane, triangles must be the same way up as on the board.
+        let cells = cells.translated(self.setting.topology.parity(Point::default()), 0);
+        Ok(match examine(&Pattern::new(setting, cells), WATCHED.0, &options, &Cancel::default())? {
             (_, Some(inventory)) if inventory.since == 0 => {
                 let are_ships =
                     inventory.sorts.iter().all(|sort| sort.apgcode.as_ref().is_some_and(|code| code.starts_with("xq")));

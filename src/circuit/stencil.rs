@@ -71,42 +71,99 @@ const MOST_CHANGES: usize = 1 << 14;
 const CHOICES: [Direction; 6] =
     [Direction::West, Direction::West, Direction::North, Direction::North, Direction::NorthWest, Direction::NorthEast];
 
-/// The terms on sums along one more `direction`. Both lists are in reading order.
-fn differenced(terms: &[Term], direction: Direction) -> Vec<Term> {
-    let ((dx, dy), place) = (direction.step(), |term: &Term| (term.dy, term.dx));
-    let moved = terms.iter().map(|term| Term { dx: term.dx + dx, dy: term.dy + dy, factor: -term.factor });
-    let (mut own, mut all) = (terms.iter().copied().peekable(), Vec::new());
-    for mut term in moved {
-        all.extend(std::iter::from_fn(|| own.next_if(|next| place(next) < place(&term))));
-        term.factor += own.next_if(|next| place(next) == place(&term)).map_or(0, |same| same.factor);
-        all.extend((term.factor != 0).then_some(term));
+/// The factor of each place around a cell, with a rim of zeros for the differences to spread into.
+///
+/// At the longest range there are a million places. So each choice of directions is tried in this one array and then
+/// taken back, and only the best becomes a list of terms.
+struct Factors {
+    /// Row by row.
+    values: Vec<i32>,
+    width: usize,
+    /// The column and the row of the cell itself.
+    middle: [usize; 2],
+}
+
+impl Factors {
+    /// The weights of `shape`. With a `down` of −1, they are upside down.
+    fn new(shape: &Neighbourhood, down: i32) -> Self {
+        let centre = shape.reach().map(|reach| reach as usize + CHOICES.len());
+        let width = 2 * centre[0] + 1;
+        let mut values = vec![0; width * (2 * centre[1] + 1)];
+        for (dx, dy) in shape.offsets() {
+            let at = (centre[1] as i32 + dy) as usize * width + (centre[0] as i32 + dx) as usize;
+            values[at] = if (dx, dy) == (0, 0) { middle(shape) } else { shape.weight(dx, dy * down) };
+        }
+        Self { values, width, middle: centre }
     }
-    all.extend(own);
-    all
-}
 
-type Choice = (Vec<Direction>, Vec<Vec<Term>>);
+    /// How many values back a step in `direction` is.
+    fn lag(&self, direction: Direction) -> usize {
+        let (dx, dy) = direction.step();
+        (-dx - dy * self.width as i32) as usize
+    }
 
-fn cost((directions, terms): &Choice) -> usize {
-    // The lanes of a vector make a sum along a row the dearer.
-    let sum = |direction: &Direction| COST_OF_A_SUM + usize::from(*direction == Direction::West);
-    directions.iter().map(sum).sum::<usize>() + terms.iter().map(Vec::len).sum::<usize>()
-}
-
-/// The cheapest of `start` and of what comes of it by some of `choices`.
-fn cheapest(start: Choice, choices: &[Direction]) -> Choice {
-    let mut best: Option<Choice> = None;
-    for (index, &direction) in choices.iter().enumerate().filter(|&(index, it)| !choices[..index].contains(it)) {
-        let next: Choice = (
-            [&start.0[..], &[direction]].concat(),
-            start.1.iter().map(|terms| differenced(terms, direction)).collect(),
-        );
-        // Weights with no order in them only double at each step.
-        if cost(&next) <= cost(&start) * 3 / 2 + 64 {
-            best = best.into_iter().chain([cheapest(next, &choices[index + 1..])]).min_by_key(cost);
+    /// Makes them the factors of sums along one more `direction`.
+    fn difference(&mut self, direction: Direction) {
+        let lag = self.lag(direction);
+        let values = &mut self.values[..];
+        for at in lag..values.len() {
+            values[at - lag] -= values[at];
         }
     }
-    best.filter(|best| cost(best) < cost(&start)).unwrap_or(start)
+
+    /// Takes that back.
+    fn sum(&mut self, direction: Direction) {
+        let lag = self.lag(direction);
+        let values = &mut self.values[..];
+        for at in (lag..values.len()).rev() {
+            values[at - lag] += values[at];
+        }
+    }
+
+    fn count(&self) -> usize {
+        self.values.iter().filter(|&&factor| factor != 0).count()
+    }
+
+    /// Those that are not 0, in reading order.
+    fn terms(&self) -> Vec<Term> {
+        let mut terms = Vec::with_capacity(self.count());
+        for (dy, row) in (-(self.middle[1] as i32)..).zip(self.values.chunks(self.width)) {
+            let places = (-(self.middle[0] as i32)..).zip(row).filter(|&(_, &factor)| factor != 0);
+            terms.extend(places.map(|(dx, &factor)| Term { dx, dy, factor }));
+        }
+        terms
+    }
+}
+
+/// Some directions to sum along, and the work for each cell if they are taken.
+struct Choice {
+    directions: Vec<Direction>,
+    cost: usize,
+}
+
+impl Choice {
+    /// `lists` have been differenced along the `directions`.
+    fn new(directions: Vec<Direction>, lists: &[Factors]) -> Self {
+        // The lanes of a vector make a sum along a row the dearer.
+        let sum = |direction: &Direction| COST_OF_A_SUM + usize::from(*direction == Direction::West);
+        let cost = directions.iter().map(sum).sum::<usize>() + lists.iter().map(Factors::count).sum::<usize>();
+        Self { directions, cost }
+    }
+
+    /// The cheapest of this and of what comes of it by some of `more`. Its `lists` are left as they were.
+    fn cheapest(self, lists: &mut [Factors], more: &[Direction]) -> Self {
+        let mut best = Self { directions: self.directions.clone(), cost: self.cost };
+        for (index, &direction) in more.iter().enumerate().filter(|&(index, it)| !more[..index].contains(it)) {
+            lists.iter_mut().for_each(|list| list.difference(direction));
+            let next = Self::new([&self.directions[..], &[direction]].concat(), lists);
+            // Weights with no order in them only double at each step.
+            if next.cost <= self.cost * 3 / 2 + 64 {
+                best = std::cmp::min_by_key(best, next.cheapest(lists, &more[index + 1..]), |choice| choice.cost);
+            }
+            lists.iter_mut().for_each(|list| list.sum(direction));
+        }
+        best
+    }
 }
 
 /// The totals up to `most` at which being in `counts` changes, where a total is a count plus `shift`.
@@ -124,29 +181,30 @@ fn middle(shape: &Neighbourhood) -> i32 {
     }
 }
 
-/// The terms on the cells themselves, in lists like those of [`Stencil::terms`].
-fn weights(shape: &Neighbourhood) -> Vec<Vec<Term>> {
-    let list = |down: i32| {
-        let weight = |dx, dy| if (dx, dy) == (0, 0) { middle(shape) } else { shape.weight(dx, dy * down) };
-        let terms = shape.offsets().map(|(dx, dy)| Term { dx, dy, factor: weight(dx, dy) });
-        terms.filter(|term| term.factor != 0).collect()
-    };
-    [1, -1].into_iter().take(1 + usize::from(shape.is_triangular())).map(list).collect()
-}
-
 impl Stencil {
     pub fn new(rule: &RangeRule) -> Self {
         let shape = &rule.neighbourhood;
-        let (own, middle, lists) = (rule.weight(0, 0), middle(shape), weights(shape));
+        let (own, middle) = (rule.weight(0, 0), middle(shape));
+        let ways_up: &[i32] = if shape.is_triangular() { &[1, -1] } else { &[1] };
+        let mut lists: Vec<Factors> = ways_up.iter().map(|&down| Factors::new(shape, down)).collect();
         // Totals must fit whatever bits a window holds, since a card leaves rubbish where no awake cell looks.
         let most_value = (2 << rule.most_value().max(1).ilog2()) - 1;
-        let total =
-            |part: fn(i32) -> i32| lists[0].iter().map(|term| i64::from(part(term.factor))).sum::<i64>() * most_value;
+        let total = |part: fn(i32) -> i32| {
+            lists[0].values.iter().map(|&factor| i64::from(part(factor))).sum::<i64>() * most_value
+        };
         let (bias, most) = (total(|factor| (-factor).max(0)), total(i32::abs));
         let shift = |state: u8| bias + i64::from(middle - own) * i64::from(shape.value(state));
-        let changes = (lists.len() == 1).then(|| differenced(&lists[0], Direction::North));
-        let changes = changes.filter(|changes| changes.len() <= MOST_CHANGES);
-        let (directions, terms) = cheapest((Vec::new(), lists), &CHOICES);
+        let mut changes = None;
+        if let [list] = &mut lists[..] {
+            list.difference(Direction::North);
+            changes = (list.count() <= MOST_CHANGES).then(|| list.terms());
+            list.sum(Direction::North);
+        }
+        let Choice { directions, .. } = Choice::new(Vec::new(), &lists).cheapest(&mut lists, &CHOICES);
+        for &direction in &directions {
+            lists.iter_mut().for_each(|list| list.difference(direction));
+        }
+        let terms = lists.iter().map(Factors::terms).collect();
         let differs = |bit: u32| move |state: &u8| (shape.value(*state) ^ shape.value(0)) >> bit & 1 == 1;
         Self {
             margin: shape.reach().map(|reach| reach as usize + directions.len().max(1)),
@@ -168,6 +226,11 @@ impl Stencil {
     pub fn most_change(&self) -> Option<u64> {
         let gains = self.changes.as_ref()?.iter().map(|term| term.factor.max(0) as u64);
         Some(gains.sum::<u64>() * ((1 << self.value_bits.len()) - 1))
+    }
+
+    /// The memory that its terms take.
+    pub fn bytes(&self) -> u64 {
+        self.terms.iter().chain(&self.changes).map(|terms| size_of_val(&terms[..]) as u64).sum()
     }
 
     /// How many running sums go along the rows.

@@ -57,9 +57,9 @@ impl Planner<'_> {
     /// The `cells` of the selection alone on the plane, and where its corner is there: at the origin, unless that would
     /// turn triangles over.
     pub fn isolated(&self, cells: Cells) -> Result<(Pattern, Point), DocumentError> {
-        let (Setting { rule, background, .. }, Point { x, y }) =
-            (self.engine.setting().clone(), self.area()?.origin().wrapped());
-        let corner = Point::new((x ^ y) & i64::from(rule.is_triangular()), 0);
+        let Setting { rule, background, topology, .. } = self.engine.setting().clone();
+        let parity = if rule.is_triangular() { topology.parity(self.area()?.origin().wrapped()) } else { 0 };
+        let corner = Point::new(parity, 0);
         Ok((Pattern::new(Setting { rule, background, ..Setting::default() }, cells.into_translated(corner)), corner))
     }
 

@@ -21,17 +21,25 @@ impl Crew {
         Self { wanted: (options.threads, options.tuning.threads), stack, started: None }
     }
 
+    /// How many threads it is to have.
+    pub fn size(&self) -> usize {
+        let (most, exactly) = self.wanted;
+        exactly.unwrap_or_else(|| machine::threads(most))
+    }
+
     /// The threads, unless there is only one.
     pub fn pool(&mut self) -> Option<Arc<ThreadPool>> {
-        let (most, exactly) = self.wanted;
         self.started.take_if(|started| started.is_inherited());
-        let start = || match exactly.unwrap_or_else(|| machine::threads(most)) {
+        let start = || match self.size() {
             ..2 => None,
             threads => (ThreadPoolBuilder::new().num_threads(threads).stack_size(self.stack).build().map(Arc::new))
                 .inspect_err(|error| log::warn!("stepping on one thread, as no more can be started: {error}"))
                 .ok(),
         };
-        Option::clone(self.started.get_or_insert_with(|| ProcessBound::new(start())))
+        if self.started.is_none() {
+            self.started = Some(ProcessBound::new(start()));
+        }
+        self.started.as_deref()?.clone()
     }
 
     /// Whether it is known that there is only one.

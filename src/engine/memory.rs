@@ -64,6 +64,8 @@ pub struct Allowance {
     chosen: Option<u64>,
     /// The share of the machine's memory, if none was chosen.
     percent: u64,
+    /// What the engine takes besides the board, to step it.
+    pub workspace: u64,
 }
 
 impl Allowance {
@@ -71,7 +73,7 @@ impl Allowance {
     /// Those leave room for a copy of the board, which is half their size, so that it can still be saved.
     pub fn new(engine: EngineKind, options: &Options) -> Self {
         let percent = if engine == EngineKind::HashLife { 25 } else { USUAL };
-        Self { engine, chosen: options.memory, percent, share: options.share.clone() }
+        Self { engine, chosen: options.memory, percent, share: options.share.clone(), workspace: 0 }
     }
 
     /// A `discrete` card has memory of its own, but the copy must still fit in the machine's. Any other adapter takes
@@ -91,6 +93,7 @@ impl Allowance {
     }
 
     pub fn permits(&self, needed: u128) -> bool {
+        let needed = needed.saturating_add(self.workspace.into());
         (self.chosen.is_none() && machine::is_surely_there(needed)) || needed <= self.bytes().into()
     }
 
@@ -98,7 +101,15 @@ impl Allowance {
     /// `needed`. To add only those, again and again, would copy the board each time.
     pub fn slots(&self, needed: u128, roomy: u128, bytes: u64) -> u128 {
         let permitted = self.permits(roomy.saturating_mul(bytes.into()));
-        if permitted { roomy } else { u128::from(self.bytes() / bytes).max(needed) }
+        if permitted { roomy } else { u128::from(self.bytes().saturating_sub(self.workspace) / bytes).max(needed) }
+    }
+
+    /// The slots of `bytes` each to reserve addresses for, when so many are `needed`. To grow is to hold an old copy
+    /// beside a new one, so a board that nears the user's cap reserves all of it at once. Pages that are never touched
+    /// cost nothing, unless there is a limit on mappings.
+    pub fn capacity(&self, needed: u128, bytes: u64) -> u128 {
+        let is_near = self.chosen.is_some_and(|cap| needed.saturating_mul(bytes.into()) >= u128::from(cap / 8));
+        if is_near && machine::mapping_limit().is_none() { needed.max((self.bytes() / bytes).into()) } else { needed }
     }
 
     pub fn check(&self, needed: u128) -> Result<(), EngineError> {
@@ -118,6 +129,7 @@ impl Allowance {
             Some(_) => "the memory cap",
             None => "the default memory cap for this machine",
         };
+        let needed = needed.saturating_add(self.workspace.into());
         EngineError::Memory { engine: self.engine, needed, allowed: self.bytes(), limit: limit.into() }
     }
 }

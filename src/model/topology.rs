@@ -149,6 +149,13 @@ impl Topology {
         Rect { min: Point::new(left, top), max: Point::new(right, bottom) }
     }
 
+    /// 1 if `cell` is an odd number of steps from the board's top left corner, and else 0. As in Golly, this says which
+    /// way up a triangle is. Along an axis with no edge, the steps count from 0.
+    pub(crate) fn parity(&self, cell: Point) -> i64 {
+        let Point { x, y } = cell.counted_from(self.extent().min);
+        (x ^ y) & 1
+    }
+
     /// The number of cells, or `None` if there are infinitely many.
     pub fn area(&self) -> Option<BigUint> {
         match (self, self.size()) {

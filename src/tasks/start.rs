@@ -87,7 +87,12 @@ impl BoardOptions {
         let own = start.pattern.setting.topology;
         let board = self.topology(own, spec.as_ref().and_then(|spec| spec.grid))?;
         if (board.extent(), board.has_background()) != (own.extent(), own.has_background()) {
-            let shift = placed(&start.pattern.body, placement, &board)?;
+            let mut shift = placed(&start.pattern.body, placement, &board)?;
+            let rule = spec.as_ref().map_or(&start.pattern.setting.rule, |spec| &spec.rule);
+            // On one of Golly's grids, cells go where Golly puts them.
+            if rule.is_triangular() && placement != Placement::Stated && !matches!(board, Topology::Grid(_)) {
+                shift = same_way_up(&start.pattern, &board, shift);
+            }
             carry(&mut start.pattern, board, shift)?;
             if let Some(Puzzle::GreenRed { cell, .. }) = &mut start.puzzle {
                 *cell = cell.offset(shift.x, shift.y);
@@ -155,13 +160,25 @@ pub fn opening() -> Start {
 
 /// `pattern` on another board. Its cells stay where they are if they fit, and are centred if not.
 pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError> {
-    let shift = match pattern.body.bounds() {
+    let mut shift = match pattern.body.bounds() {
         Some(bounds) if !fits(&bounds, &board) => centring(&bounds.to_rect().ok_or(TooLarge)?, &board)?,
         _ => Point::default(),
     };
+    if pattern.setting.rule.is_triangular() && shift != Point::default() {
+        shift = same_way_up(pattern, &board, shift);
+    }
     let mut pattern = pattern.clone();
     carry(&mut pattern, board, shift)?;
     Ok(pattern)
+}
+
+/// `shift`, or if that would turn the triangles of `pattern` over, one beside it that keeps them on `board`.
+fn same_way_up(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
+    let Some(cells) = pattern.body.bounds().and_then(|bounds| bounds.to_rect()) else { return shift };
+    let parity = pattern.setting.topology.parity(Point::default());
+    let near = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)].map(|(dx, dy)| shift.offset(dx, dy));
+    let is_right = |near: &Point| board.parity(*near) == parity && board.extent().encloses(&cells.moved(*near));
+    near.into_iter().find(is_right).unwrap_or(shift)
 }
 
 /// Whether every cell of `area` could be listed.

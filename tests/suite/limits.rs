@@ -12,6 +12,7 @@ tests!([Program("prlimit")]:
     hashlife_runs_under_a_limit_on_data,
     a_tree_is_measured_before_a_cell_is_made,
     a_board_that_outgrows_the_limit_is_saved,
+    the_longest_range_keeps_within_the_cap,
 );
 tests!([Program("prlimit"), Gpu]: the_largest_picture_takes_about_its_own_size);
 
@@ -88,6 +89,19 @@ fn a_board_that_outgrows_the_limit_is_saved() {
         ran.refused(1, "saved the last whole generation");
         assert_ne!(run("info --json", &[&file], "").field("generation"), "0");
     }
+}
+
+/// The limit is only there to abort a process that spends much more than its cap.
+fn the_longest_range_keeps_within_the_cap() {
+    let run = |cap: &str, shape: &str, cells: &str| {
+        let text = format!("x = 1, y = 1, rule = R500,C0,S,B1,N{shape}\n{cells}!");
+        limited(128, &format!("run - -g 1 --json --engine simd --threads 2 --memory {cap}"), &text)
+    };
+    let far_apart = format!("{}4000$", "o4000b".repeat(170)).repeat(170);
+    run("64M", "M", &far_apart).refused(1, "memory cap of 64 MiB");
+    run("8M", "M", "o").refused(1, "the memory cap allows 8 MiB");
+    assert_eq!(run("64M", "M", "o").field("population"), (1001 * 1001 - 1).to_string());
+    assert_eq!(run("64M", "B", "o").field("population"), (1001 * 1001 / 2).to_string());
 }
 
 fn the_largest_picture_takes_about_its_own_size() {

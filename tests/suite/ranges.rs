@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::conformance::{Twins, cells_of, picture, simd_paths, soup};
 use crate::golly::{installed, stepped};
 use crate::harness::Need;
+use crate::program::run;
 use crate::states::{match_golly, match_gollys_counts, mixed, named, unbounded};
 
 tests!([]:
@@ -20,12 +21,14 @@ tests!([]:
     a_range_of_one_is_a_narrow_rule_that_does_the_same,
     what_cannot_run_a_range_rule_says_why,
     triangles_keep_their_way_up_when_identified,
+    triangles_count_from_the_corner_on_the_cpu,
+    triangles_evolve_the_same_when_saved_or_centred,
     a_speed_can_be_a_multiple_of_c,
     a_rectangle_shorter_than_the_range_reopens_as_it_was,
     simd_matches,
     auto_matches,
 );
-tests!([Need::Gpu]: gpu_matches, gpu_skips_cycles, gpu_steps_to_the_end_of_its_memory);
+tests!([Need::Gpu]: triangles_count_from_the_corner_on_the_gpu, gpu_matches, gpu_skips_cycles, gpu_steps_to_the_end_of_its_memory);
 tests!([Need::Program("bgolly")]: cpu_engines_match_golly, published_patterns_keep_their_periods_and_speeds);
 tests!([Need::Program("bgolly"), Need::Gpu]: gpu_matches_golly);
 tests!([Need::Program("bgolly"), Need::Data]: collection_gives_gollys_counts);
@@ -53,6 +56,7 @@ fn notations_read_and_print() {
         ("R1,C3,S,B2", "/2/3"),
         ("R1,C0,M1,S1..1,B1..1,NN", "B1/S0V"),
         ("R5,C0,S1,B1:T4,300", "R5,C0,S1,B1:T10,300"),
+        ("R2,C0,S1,B1,NL:T5,300", "R2,C0,S1,B1,NL:T8,300"),
     ] {
         let spec: RuleSpec = typed.parse().unwrap_or_else(|error| panic!("{typed}: {error}"));
         assert_eq!((spec.to_string(), printed.parse().ok()), (printed.into(), Some(spec)));
@@ -172,6 +176,58 @@ fn triangles_keep_their_way_up_when_identified() {
     assert_ne!(upright(0), upright(1));
 }
 
+/// The pictures are Golly 5's.
+fn triangles_count_from_the_corner(kind: EngineKind) {
+    let (even, odd) = ("ooooo/oo.oo/.ooo", ".ooo/oo.oo/ooooo");
+    for (grid, expected) in
+        [("", even), (":T12,10", odd), (":T12,12", even), (":T10,10", even), (":P11,13", odd), (":P9,9", even)]
+    {
+        let lone = read_pasted(&format!("#CXRLE Pos=0,0\nx = 1, y = 1, rule = R1,C0,S,B1,NL{grid}\no!")).unwrap();
+        assert_eq!(stepped(&lone.pattern, kind, 1), picture(expected).translated(-2, -1), "{grid} on {kind}");
+    }
+}
+
+fn triangles_count_from_the_corner_on_the_cpu() {
+    [EngineKind::Reference, EngineKind::Simd, EngineKind::Auto].into_iter().for_each(triangles_count_from_the_corner);
+}
+
+fn triangles_count_from_the_corner_on_the_gpu() {
+    triangles_count_from_the_corner(EngineKind::Gpu);
+}
+
+fn triangles_evolve_the_same_when_saved_or_centred() {
+    let folder = tempfile::tempdir().unwrap();
+    let later = |pattern: &Pattern| {
+        let cells = stepped(pattern, EngineKind::Reference, 1);
+        let corner = cells.bounds().unwrap().min;
+        cells.translated(-corner.x, -corner.y)
+    };
+    let rule = named("R1,C0,S,B1,NL");
+    let on = |board: &str| Setting { rule: rule.clone(), topology: board.parse().unwrap(), ..Setting::default() };
+    for board in ["plane", "wrap64", "torus:22x20", "torus:21x23", "22x20", "20x20", ":T22,20", ":P21,23"] {
+        for x in [3, 4] {
+            let saved = Pattern::new(on(board), picture("o").translated(x, 3));
+            for extension in ["rle", "mc", "cells", "lif", "points", "png"] {
+                let file = folder.path().join(format!("{x}-{}.{extension}", board.replace(':', "")));
+                glidefield::format::save(&saved, &file).unwrap();
+                assert_eq!(later(&read_path(&file).unwrap().pattern), later(&saved), "{}", file.display());
+            }
+        }
+    }
+    // Golly opens one of our tori as its own grid of that size.
+    let (ours, file) = (Pattern::new(on("torus:22x20"), picture("o").translated(9, 9)), folder.path().join("ours.rle"));
+    glidefield::format::save(&ours, &file).unwrap();
+    let text = std::fs::read_to_string(&file).unwrap();
+    let gollys: Vec<&str> = text.lines().filter(|line| !line.contains("glidefield")).collect();
+    assert_eq!(later(&read_pasted(&gollys.join("\n")).unwrap().pattern), later(&ours));
+
+    let loose = "x = 1, y = 1, rule = R1,C0,S,B1,NL\no!";
+    for board in ["torus:21x21", "torus:23x21", "21x23"] {
+        let centred = run(&format!("run - -g 0 -o - --board {board}"), &[], loose);
+        assert_eq!(later(&read_pasted(centred.ok()).unwrap().pattern), picture("ooooo/oo.oo/.ooo"), "{board}");
+    }
+}
+
 fn a_speed_can_be_a_multiple_of_c() {
     let setting = Setting { rule: named("R2,C0,S,B1,N@002000"), ..Setting::default() };
     assert_eq!(identity(&Pattern::new(setting, picture("o"))).speed().unwrap(), "2c orthogonal");
@@ -220,7 +276,8 @@ fn rules() -> Vec<AnyRule> {
 fn finite(paths: &[Options], rule: &AnyRule, rng: &mut Rng) {
     for case in 0..6 {
         let (long, short) = ([127, 128, 129, 257, 300][rng.usize(..5)], [1, 31, 64, 65][rng.usize(..4)]);
-        let [long, short] = [long, short].map(|side: u32| side.max(2 * rule.reach()[1]));
+        let least = 2 * rule.reach()[usize::from(case < 4)];
+        let [long, short] = [long, short].map(|side: u32| side.max(least));
         let (width, height) = if rng.bool() { (long, short) } else { (short, long) };
         let topology = match case {
             0 => Topology::Bounded { width, height, border: Border::Dead },

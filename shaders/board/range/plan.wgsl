@@ -25,9 +25,8 @@ struct Plan {
     sums_along_rows: u32,
     bias: u32,
     states: u32,
-    // The lists of terms, and whether a patch's first cell has an odd x + y.
+    // The lists of terms.
     lists: u32,
-    is_odd: u32,
     // What a tile counts as in a receipt, and how many tiles and strips there are.
     cost: u32,
     tiles: u32,

@@ -114,7 +114,8 @@ fn decide(@builtin(global_invocation_id) id: vec3<u32>) {
             }
         }
         // On a triangular lattice, the first list is for the cells with an even x + y, and the second for the others.
-        let evens = 0x55555555u << ((y + plan.is_odd) & 1u);
+        // Tiles start at the board's corner, from which that is counted.
+        let evens = 0x55555555u << (y & 1u);
         for (var turn = 0u; turn < 2u * plan.lanes; turn++) {
             let lane = turn / 2u;
             let live = turn % 2u;

@@ -25,6 +25,8 @@ use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Rect, Setting, 
 /// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
 const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
 
+/// About what a GPU's driver takes of the machine's memory as it opens. Under a lower cap, none is opened.
+const DRIVER_BYTES: u64 = 128 << 20;
 /// The longest between two checkpoints while the CPU and the GPU are compared, so that the slower soon loses the board.
 const RACING_INTERVAL: Duration = Duration::from_millis(130);
 
@@ -96,7 +98,8 @@ impl Auto {
             preparation: None,
             prepared: false,
         };
-        auto.policy.gpu_barred = options.gpu_barred;
+        let has_no_room_for_a_driver = options.gpu.is_none() && options.memory.is_some_and(|cap| cap < DRIVER_BYTES);
+        auto.policy.gpu_barred = options.gpu_barred || has_no_room_for_a_driver;
         // A tree may never be played slowly, so it is not spelt out before that is known.
         if auto.kind() == EngineKind::Simd && auto.is_watched_on_a_card() {
             auto.try_on(EngineKind::Gpu);

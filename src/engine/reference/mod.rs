@@ -135,7 +135,7 @@ impl Reference {
             }
         };
         if let Some(rule) = self.setting.rule.range() {
-            let definition = range::Definition::new(rule);
+            let definition = range::Definition::new(rule, self.setting.topology.extent().min);
             self.squares()?.iter().for_each(|square| definition.step(square, |cell| self.state(cell), &mut put));
         } else {
             for cell in self.candidates()? {

@@ -8,10 +8,12 @@ type Run = (i32, i32, i32, i32);
 pub struct Definition<'a> {
     rule: &'a RangeRule,
     runs: Vec<Run>,
+    /// The board's top left cell. A triangle that is an odd number of steps from it is upside down.
+    corner: Point,
 }
 
 impl<'a> Definition<'a> {
-    pub fn new(rule: &'a RangeRule) -> Self {
+    pub fn new(rule: &'a RangeRule, corner: Point) -> Self {
         let mut runs: Vec<Run> = Vec::new();
         for (dx, dy) in rule.neighbourhood.offsets() {
             match (runs.last_mut(), rule.weight(dx, dy)) {
@@ -20,7 +22,7 @@ impl<'a> Definition<'a> {
                 (_, weight) => runs.push((dy, dx, dx, weight)),
             }
         }
-        Self { rule, runs }
+        Self { rule, runs, corner }
     }
 
     /// Calls `put` with each cell of `area` and its next state, given the `state` that is seen at each place.
@@ -51,7 +53,8 @@ impl<'a> Definition<'a> {
             let (even, odd) = (counts(y, false), shape.is_triangular().then(|| counts(y, true)));
             for x in 0..width {
                 let cell = at(x, y);
-                let count = odd.as_ref().filter(|_| (cell.x ^ cell.y) & 1 == 1).unwrap_or(&even)[x as usize];
+                let is_odd = (cell.x.abs_diff(self.corner.x) % 2) != (cell.y.abs_diff(self.corner.y) % 2);
+                let count = odd.as_ref().filter(|_| is_odd).unwrap_or(&even)[x as usize];
                 put(cell, self.next(state(cell), count.into()));
             }
         }

@@ -20,7 +20,7 @@ use self::tile_set::{Layer, TileSet};
 use self::two_states::TwoStates;
 use super::crew::Crew;
 use super::gpu::RuleKernel;
-use super::memory::Allowance;
+use super::memory::{Allowance, SLIGHT};
 use super::tiled::{EMPTY, Layout, Slot, Stepped, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
@@ -37,14 +37,21 @@ pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
 enum Stepper {
     TwoStates(TwoStates),
     States(StateProgram),
-    Range(RangeProgram),
+    Range(range::Stepper),
 }
 
 impl Stepper {
-    fn new(rule: &AnyRule, set: InstructionSet, kernel: RuleKernel) -> Self {
+    /// The stepper for the rule of `tile_set`, whose allowance is told what that takes.
+    fn new(tile_set: &mut TileSet, set: InstructionSet, kernel: RuleKernel, crew: &Crew) -> Self {
+        let TileSet { rule, allowance, .. } = tile_set;
+        allowance.workspace = 0;
         match rule.family() {
             Family::TwoStates(rule) => Self::TwoStates(TwoStates::new(rule, set, kernel)),
-            Family::Range(rule) => Self::Range(RangeProgram::new(Stencil::new(rule), set)),
+            Family::Range(rule) => {
+                let stepper = range::Stepper::new(RangeProgram::new(Stencil::new(rule), set), crew.size(), allowance);
+                allowance.workspace = stepper.bytes().saturating_sub(SLIGHT);
+                Self::Range(stepper)
+            }
             _ => Self::States(StateProgram::new(rule, states::WINDOW, set)),
         }
     }
@@ -65,14 +72,16 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, 
     let Setting { ref rule, topology, .. } = pattern.setting;
     let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
     let allowance = Allowance::new(EngineKind::Simd, options);
+    let mut tile_set = TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance);
+    let (kernel, crew) = (options.tuning.rule_kernel, Crew::new(options, 2 << 20));
     let mut simd = Simd {
-        tile_set: TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance),
+        stepper: Stepper::new(&mut tile_set, set, kernel, &crew),
+        tile_set,
         layers: Default::default(),
         schedule: Schedule::new(options.tuning.threads.is_some()),
         set,
-        kernel: options.tuning.rule_kernel,
-        stepper: Stepper::new(rule, set, options.tuning.rule_kernel),
-        crew: Crew::new(options, 2 << 20),
+        kernel,
+        crew,
     };
     simd.tile_set.reserve(&mut simd.layers, 0)?;
     Tiled::new(simd, &pattern.setting, &pattern.body)
@@ -132,6 +141,12 @@ impl Tiles for Simd {
 
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
         self.tile_set.reserve(&mut self.layers, 0)?;
+        if self.tile_set.allowance.workspace > 0 {
+            // The rule may have changed since the tiles were made.
+            self.tile_set
+                .allowance
+                .check(u128::from(self.tile_set.bytes_a_slot()) * self.tile_set.directory.len() as u128)?;
+        }
         if Layout::needs_every_tile(setting) && !self.tile_set.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
             self.schedule.disturb();
@@ -140,7 +155,8 @@ impl Tiles for Simd {
     }
 
     fn set_rule(&mut self, rule: &AnyRule) {
-        (self.tile_set.rule, self.stepper) = (rule.clone(), Stepper::new(rule, self.set, self.kernel));
+        self.tile_set.rule = rule.clone();
+        self.stepper = Stepper::new(&mut self.tile_set, self.set, self.kernel, &self.crew);
         self.schedule.disturb();
     }
 

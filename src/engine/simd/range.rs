@@ -1,9 +1,12 @@
 //! One generation of a range rule, a patch of tiles at a time.
 
-use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
 
 use super::tile::{SIDE, Summary, Tile};
 use super::tile_set::{Layer, Target, TileSet};
+use crate::engine::memory::Allowance;
 use crate::engine::tiled::{Pass, Piece, Slot, grouped};
 use crate::model::{Block, Point, Rect};
 use crate::vector::range::{Bitmap, Patch, RangeProgram};
@@ -11,11 +14,42 @@ use crate::vector::range::{Bitmap, Patch, RangeProgram};
 /// The most columns of a patch.
 const WIDEST: usize = 2048;
 
+/// The workspaces may take this part of the memory cap together, unless one alone takes more.
+const PARTS_OF_THE_CAP: u64 = 4;
+
+/// A rule's program, and the memory in which it works.
+pub struct Stepper {
+    pub program: RangeProgram,
+    /// One for each thread that may step at once. At the longest ranges, each grows to some 15 MiB.
+    pub workspaces: Vec<Patch>,
+}
+
+impl Stepper {
+    /// With a workspace for as many of `threads` as the `allowance` has room for.
+    pub fn new(program: RangeProgram, threads: usize, allowance: &Allowance) -> Self {
+        let each = program.patch_bytes(largest_patch(&program));
+        let fits = |count: &usize| allowance.permits((*count as u64 * each * PARTS_OF_THE_CAP).into());
+        let count = (2..=threads).rev().find(fits).unwrap_or(1);
+        Self { program, workspaces: std::iter::repeat_with(Patch::default).take(count).collect() }
+    }
+
+    /// The most memory that it takes.
+    pub fn bytes(&self) -> u64 {
+        let workspace = self.program.patch_bytes(largest_patch(&self.program));
+        self.program.stencil.bytes() + self.workspaces.len() as u64 * workspace
+    }
+}
+
+/// Its columns and rows.
+fn largest_patch(program: &RangeProgram) -> [usize; 2] {
+    let side = program.stencil.patch_side().max(SIDE);
+    // Margins to the sides are whole words, so wide patches waste least. Only under a cheap rule is there time for them.
+    if program.stencil.cost() < 256 { [WIDEST, WIDEST.min(2 * side)] } else { [side, side] }
+}
+
 /// The patches that hold the `awake` tiles. There are enough for the `threads`, if the margin allows.
 pub fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
-    let (side, margin) = (program.stencil.patch_side().max(SIDE), program.stencil.margin[1]);
-    // Margins to the sides are whole words, so wide patches waste least. Only under a cheap rule is there time for them.
-    let (width, mut height) = if program.stencil.cost() < 256 { (WIDEST, WIDEST.min(2 * side)) } else { (side, side) };
+    let ([width, mut height], margin) = (largest_patch(program), program.stencil.margin[1]);
     // Two patches for each thread even out the work, but are not worth much margin.
     let wanted = |height: usize| if height > 32 * margin { 2 * threads } else { threads };
     while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < wanted(height) * width * height {
@@ -82,35 +116,44 @@ pub struct Generation<'a> {
 }
 
 impl Generation<'_> {
-    pub fn step(&self, area: &Rect) {
-        thread_local! {
-            static PATCH: RefCell<Patch> = RefCell::default();
+    /// Steps the patches at `areas`, on a thread for each of the `workspaces`.
+    pub fn step_all(&self, areas: &[Rect], workspaces: &mut [Patch]) {
+        let next = AtomicUsize::new(0);
+        let work = |patch: &mut Patch| {
+            while let Some(area) = areas.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.step(area, patch);
+            }
+        };
+        match workspaces {
+            [only] => work(only),
+            _ => workspaces.par_iter_mut().with_max_len(1).for_each(work),
         }
+    }
+
+    fn step(&self, area: &Rect, patch: &mut Patch) {
         let (program, directory) = (self.program, &self.tile_set.directory);
-        PATCH.with_borrow_mut(|patch| {
-            program.begin(patch, [area.width() as usize / SIDE, area.height() as usize]);
-            program.compiled(
-                #[inline(always)]
-                || {
-                    for piece in directory.layout.pieces(area, program.stencil.margin) {
-                        self.gather(&piece, patch);
+        program.begin(patch, [area.width() as usize / SIDE, area.height() as usize]);
+        program.compiled(
+            #[inline(always)]
+            || {
+                for piece in directory.layout.pieces(area, program.stencil.margin) {
+                    self.gather(&piece, patch);
+                }
+            },
+        );
+        let empty = program.stencil.values[usize::from(self.pass.backgrounds.0)];
+        program.decide(patch, empty);
+        program.compiled(
+            #[inline(always)]
+            || {
+                for tile in directory.layout.tiles(area) {
+                    let slot = directory.find(tile) as usize;
+                    if self.awake.get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1) {
+                        self.write(slot, directory.layout.rect(tile).min.counted_from(area.min), patch);
                     }
-                },
-            );
-            let empty = program.stencil.values[usize::from(self.pass.backgrounds.0)];
-            program.decide(patch, empty, directory.layout.is_odd());
-            program.compiled(
-                #[inline(always)]
-                || {
-                    for tile in directory.layout.tiles(area) {
-                        let slot = directory.find(tile) as usize;
-                        if self.awake.get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1) {
-                            self.write(slot, directory.layout.rect(tile).min.counted_from(area.min), patch);
-                        }
-                    }
-                },
-            );
-        });
+                }
+            },
+        );
     }
 
     #[inline(always)]

@@ -143,7 +143,9 @@ impl Simd {
     /// Roughly, where a pass of Conway's rule costs 1.
     fn cost_of_a_tile(&self) -> usize {
         match &self.stepper {
-            Stepper::Range(program) => 1 + (program.stencil.cost() + program.stencil.margin[0]) / 16,
+            Stepper::Range(range::Stepper { program, .. }) => {
+                1 + (program.stencil.cost() + program.stencil.margin[0]) / 16
+            }
             _ => self.tile_set.rule.planes().pow(2),
         }
     }
@@ -196,16 +198,16 @@ impl Simd {
         let (directory, summaries) = (&self.tile_set.directory, &self.layers[0].summaries);
         let (layout, reach) = (directory.layout, self.tile_set.rule.reach().map(|reach| reach as usize));
         let rect = |slot: Slot| layout.rect(directory.position(slot));
-        let near = if is_steady {
+        let areas: Vec<Rect> = if is_steady {
             let changes = members(&self.schedule.awake)
                 .filter_map(|slot| range::stirred(&rect(slot), summaries[slot as usize].stirs));
-            layout.near(changes.filter_map(|area| area.intersection(&layout.extent)), reach)
+            changes.filter_map(|area| area.intersection(&layout.extent)).collect()
         } else {
             directory.used().for_each(|slot| self.schedule.wake(slot));
-            layout
-                .near(directory.used().filter_map(|slot| summaries[slot as usize].cells.bounds(rect(slot).min)), reach)
+            directory.used().filter_map(|slot| summaries[slot as usize].cells.bounds(rect(slot).min)).collect()
         };
-        for tile in near.ok_or(EngineError::Unsupported { engine: EngineKind::Simd, what: PAST_64_BITS })? {
+        for tile in layout.near(&areas, reach) {
+            let tile = tile.ok_or(EngineError::Unsupported { engine: EngineKind::Simd, what: PAST_64_BITS })?;
             let slot = self.tile_set.obtain(&mut self.layers, tile)?;
             self.schedule.wake(slot);
         }
@@ -267,9 +269,12 @@ impl Simd {
     /// As [`Self::step_awake`], under a range rule.
     fn step_patches(&mut self, threads: usize, budget: &Budget) -> bool {
         let room = 4 * BETWEEN_LOOKS * threads / self.cost_of_a_tile();
-        let (Stepper::Range(program), Some((pass, mut start))) = (&self.stepper, self.schedule.in_hand) else {
+        let (Stepper::Range(range::Stepper { program, workspaces }), Some((pass, mut start))) =
+            (&mut self.stepper, self.schedule.in_hand)
+        else {
             return true;
         };
+        let threads = threads.min(workspaces.len());
         let (tile_set, [from, to], Schedule { awake, patches, in_hand, .. }) =
             (&self.tile_set, &mut self.layers, &mut self.schedule);
         if start == 0 {
@@ -281,11 +286,7 @@ impl Simd {
         let tiles_a_patch =
             patches.iter().map(|patch| (patch.width() * patch.height()) as usize >> 12).max().unwrap_or(1);
         for lot in patches[start..].chunks((room / tiles_a_patch).max(1).next_multiple_of(threads)) {
-            if threads > 1 {
-                lot.par_iter().with_max_len(1).for_each(|patch| generation.step(patch));
-            } else {
-                lot.iter().for_each(|patch| generation.step(patch));
-            }
+            generation.step_all(lot, &mut workspaces[..threads]);
             start += lot.len();
             if start < patches.len() && budget.is_spent() {
                 *in_hand = Some((pass, start));

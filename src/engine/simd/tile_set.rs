@@ -54,7 +54,7 @@ pub struct TileSet {
     rim: Vec<bool>,
     /// The strips of each tile at a seam, sorted by their source.
     seams: FxHashMap<Slot, Vec<(TilePos, Vec<Strip>)>>,
-    allowance: Allowance,
+    pub allowance: Allowance,
 }
 
 impl TileSet {
@@ -99,6 +99,16 @@ impl TileSet {
         let all = self.directory.layout.count(&self.directory.layout.extent) + 1;
         let roomy = (needed + needed / 8).max((held + held / 2) as u128).min(all).max(needed);
         let roomy = self.allowance.slots(needed, roomy, each);
+        let capacity = usize::try_from(self.allowance.capacity(roomy, each).min(all)).unwrap_or(0);
+        if capacity as u128 > roomy {
+            for Layer { tiles, .. } in layers.iter_mut() {
+                if let Err(error) =
+                    tiles.try_reserve_exact((capacity.next_multiple_of(64) * planes).saturating_sub(tiles.len()))
+                {
+                    log::debug!("the board will be copied as it grows: {error}");
+                }
+            }
+        }
         let take = |slots: u128| {
             let slots = (Slot::try_from(slots).ok()? as usize).next_multiple_of(64);
             // One old layer is held beside both new ones. The directory and the summaries cannot fail gently.

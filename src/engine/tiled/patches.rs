@@ -59,25 +59,18 @@ impl Layout {
         rows.iter().flat_map(|row| columns.iter().map(move |column| piece(column, row))).collect()
     }
 
-    /// The tiles within `reach` columns and rows of any of `areas`, and perhaps a few more, some of them twice. `None` if
-    /// that passes the end of the 64-bit coordinates.
-    pub fn near(&self, areas: impl IntoIterator<Item = Rect>, reach: [usize; 2]) -> Option<Vec<TilePos>> {
+    /// The tiles within `reach` columns and rows of any of `areas`, and perhaps a few more, some of them twice. `None`
+    /// stands for those past the end of the 64-bit coordinates.
+    ///
+    /// They come one by one, since a list of them all could be many times the memory cap.
+    pub fn near(self, areas: &[Rect], reach: [usize; 2]) -> impl Iterator<Item = Option<TilePos>> + use<> {
         // Areas that are close together have much the same tiles near them.
         let shifts = reach.map(|reach| reach.max(256).ilog2());
-        let mut tiles = Vec::new();
-        for piece in grouped(areas, shifts).iter().flat_map(|area| self.pieces(area, reach)) {
-            match piece.cells {
-                Some(cells) => tiles.extend(self.tiles(&cells)),
-                None if self.topology == Topology::Plane => return None,
-                None => {}
-            }
-        }
-        Some(tiles)
-    }
-
-    /// Whether the board's x + y is odd where the layout's is even.
-    pub fn is_odd(&self) -> bool {
-        let origin = self.outward(Point::default());
-        (origin.x ^ origin.y) & 1 == 1
+        let pieces = grouped(areas.iter().copied(), shifts).into_iter().flat_map(move |area| self.pieces(&area, reach));
+        pieces.flat_map(move |piece| {
+            let is_past_the_end = piece.cells.is_none() && self.topology == Topology::Plane;
+            let tiles = piece.cells.into_iter().flat_map(move |cells| self.tiles(&cells));
+            tiles.map(Some).chain(is_past_the_end.then_some(None))
+        })
     }
 }

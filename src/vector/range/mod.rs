@@ -92,6 +92,17 @@ impl RangeProgram {
         [self.stencil.margin[0].next_multiple_of(64), self.stencil.margin[1]]
     }
 
+    /// About the memory that a [`Patch`] of so many columns and rows takes.
+    pub fn patch_bytes(&self, [columns, rows]: [usize; 2]) -> u64 {
+        let [left, above] = self.margin();
+        let (width, height) = (columns + 2 * left + SPARE, rows + 2 * above);
+        let lane = if self.sums_last { 1 } else { self.stencil.bits.div_ceil(8).next_power_of_two() as usize };
+        let bitmaps = (self.stencil.value_bits.len() * width * height + 2 * (columns + SPARE) * rows) / 8;
+        let sums = ((2 * above + 1) * width + self.downwards.len() * (width + height)) * lane;
+        let places = self.stencil.terms[0].len() * size_of::<usize>();
+        (bitmaps + sums + places) as u64
+    }
+
     /// Makes `patch` an empty one of so many columns of words, and rows.
     pub fn begin(&self, patch: &mut Patch, size: [usize; 2]) {
         let margin = self.margin();
@@ -108,25 +119,26 @@ impl RangeProgram {
         fearless_simd::dispatch!(self.set.0, _ => work())
     }
 
-    /// Fills in the verdicts. Empty space counts as `empty`, and the first cell's x + y may be `odd`.
+    /// Fills in the verdicts. Empty space counts as `empty`. The patch's first cell is an even one, as every tile's is.
     #[inline(never)]
-    pub fn decide(&self, patch: &mut Patch, empty: u8, odd: bool) {
+    pub fn decide(&self, patch: &mut Patch, empty: u8) {
         fearless_simd::dispatch!(self.set.0, simd => match self.stencil.bits {
-            _ if self.sums_last => self.decide_in::<_, u8, true>(simd, patch, empty, odd),
-            ..=8 => self.decide_in::<_, u8, false>(simd, patch, empty, odd),
-            9..=16 => self.decide_in::<_, u16, false>(simd, patch, empty, odd),
-            _ => self.decide_in::<_, u32, false>(simd, patch, empty, odd),
+            _ if self.sums_last => self.decide_in::<_, u8, true>(simd, patch, empty),
+            ..=8 => self.decide_in::<_, u8, false>(simd, patch, empty),
+            9..=16 => self.decide_in::<_, u16, false>(simd, patch, empty),
+            _ => self.decide_in::<_, u32, false>(simd, patch, empty),
         })
     }
 
     #[inline(always)]
-    fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(&self, simd: S, patch: &mut Patch, empty: u8, odd: bool) {
+    fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(&self, simd: S, patch: &mut Patch, empty: u8) {
         let (stencil, [left, above], [words, rows]) = (&self.stencil, self.margin(), patch.size);
         let (width, kept, all_rows) = (words * 64 + 2 * left, 2 * above + 1, rows + 2 * above);
         let (along_rows, pitch) = (stencil.sums_along_rows(), width + SPARE);
         // A sum down a diagonal stays where it is, and the rows slide past it.
         let (downwards, slide) = (&self.downwards, (width + all_rows).next_multiple_of(64));
         let lines = (kept * pitch + downwards.len() * slide) * size_of::<L>() / size_of::<Line>();
+        patch.sums.reserve_exact(lines.saturating_sub(patch.sums.len()));
         patch.sums.resize(lines.max(patch.sums.len()), Line([0; 64]));
         if SUMS_LAST {
             // The totals start from the rows above the window, which are taken to be empty.
@@ -163,7 +175,7 @@ impl RangeProgram {
                 }));
                 let cells = match stencil.terms.len() {
                     1 => u64::MAX,
-                    _ => 0x5555_5555_5555_5555 << ((y + list + usize::from(odd)) % 2),
+                    _ => 0x5555_5555_5555_5555 << ((y + list) % 2),
                 };
                 let kinds = [1, 2].map(|end| terms.partition_point(|term| kind(term) < end));
                 for word in (0..words).step_by(GROUP / size_of::<L>()) {

@@ -70,8 +70,9 @@ fn intervals_that_meet_in_a_drag_part_again_and_later_edits_undo_apart() {
 }
 
 fn a_selection_of_triangles_advances_as_the_board_does() {
-    for corner in [0, 1] {
-        let mut window = Window::on("#CXRLE Pos=3,3\nx = 2, y = 1, rule = R1,C0,S1,B1,NW010100000L\n2o!");
+    for (corner, grid) in [(0, ""), (1, ""), (0, ":P22,20"), (1, ":P22,20")] {
+        let mut window =
+            Window::on(&format!("#CXRLE Pos=3,3\nx = 2, y = 1, rule = R1,C0,S1,B1,NW010100000L{grid}\n2o!"));
         let expected = evolved(&window.pattern(), 1);
         window.select((corner, 0), (7, 6));
         window.press_with(CTRL, Key::Space);

@@ -34,14 +34,13 @@ pub struct Header {
     bias: u32,
     states: u32,
     lists: u32,
-    is_odd: u32,
     cost: u32,
     tiles: u32,
     strips: u32,
     shares: u32,
     first_image: u32,
     bits: u32,
-    padding: u32,
+    padding: [u32; 2],
     starts: [u32; 16],
 }
 
@@ -136,7 +135,6 @@ impl<'a> Cut<'a> {
             bias: (0..self.lanes).map(|lane| stencil.bias << (lane * lane_bits)).sum(),
             states: states as u32,
             lists: stencil.terms.len() as u32,
-            is_odd: directory.layout.is_odd().into(),
             cost: self.counting.cost(),
             texels: self.texels() as u32,
             bits: stencil.bits,

@@ -13,6 +13,8 @@
 //! changing could reach it between that survey and the end of the round, which is about two rounds later. Any other tile
 //! has the same cells in both textures all that time, so it may sleep, and if it is empty it may be freed.
 
+use rustc_hash::FxHashSet;
+
 use super::pacing::Load;
 use crate::device::DeviceError;
 use crate::engine::gpu::GpuTiles;
@@ -138,11 +140,15 @@ impl GpuTiles {
             |reach: u32, side: Option<u32>| (reach as usize * generations).min(side.unwrap_or(u32::MAX) as usize);
         let [across, down] = setting.rule.reach();
         let (width, height) = layout.topology.size();
-        let mut tiles = layout
-            .near(areas.iter().copied(), [margin(across, width), margin(down, height)])
-            .ok_or(EngineError::Unsupported { engine: EngineKind::Gpu, what: PAST_64_BITS })?;
+        let mut reached = FxHashSet::default();
+        for tile in layout.near(areas, [margin(across, width), margin(down, height)]) {
+            let tile = tile.ok_or(EngineError::Unsupported { engine: EngineKind::Gpu, what: PAST_64_BITS })?;
+            if reached.insert(tile) && reached.len().is_power_of_two() {
+                self.allowance.check(reached.len() as u128 * u128::from(self.atlas.bytes_a_slot()))?;
+            }
+        }
+        let mut tiles = Vec::from_iter(reached);
         tiles.sort_unstable();
-        tiles.dedup();
         Ok(tiles)
     }
 

@@ -89,7 +89,7 @@ impl RangeRule {
     /// The grid that Golly takes in place of `grid`: one with sides of at least twice the range.
     pub(super) fn fit(&self, grid: Topology) -> Topology {
         let Topology::Grid(Grid { width, height, join }) = grid else { return grid };
-        let least = 2 * self.neighbourhood.range();
+        let least = 2 * self.neighbourhood.reach()[0];
         Topology::Grid(Grid { width: width.max(least), height: height.max(least), join })
     }
 
@@ -103,6 +103,9 @@ impl RangeRule {
             }
             Topology::Torus { .. } | Topology::Grid(_) if is_short => {
                 Some("a side shorter than twice the rule's range")
+            }
+            Topology::Grid(_) if width.min(height).unwrap_or(0) < 2 * self.neighbourhood.reach()[0] => {
+                Some("a side shorter than four times the range, which Golly's grids of triangles cannot have")
             }
             _ => None,
         }

@@ -109,7 +109,7 @@ impl Neighbourhood {
         matches!(self.lattice(), 'H' | 'A' | '3')
     }
 
-    /// Whether a cell with an odd x + y has the neighbourhood upside down.
+    /// Whether a cell with an odd x + y, counted from the board's corner, has the neighbourhood upside down.
     pub fn is_triangular(&self) -> bool {
         self.lattice() == 'L'
     }
