@@ -1,9 +1,21 @@
 //! Whether a population grows by a fixed law, and keeps to it.
 
+use std::time::Duration;
+
 use num_bigint::BigUint;
+use num_traits::ToPrimitive;
 
 use crate::engine::{self, Budget, Cancel, EngineError, EngineKind, LongRun, Options};
-use crate::model::Pattern;
+use crate::model::{Pattern, Setting};
+
+/// How long a board runs before its count is compared with its law. A broken law may leave chaos, through which a long
+/// leap would never end.
+const BETWEEN_COUNTS: Duration = Duration::from_millis(100);
+
+/// Whether HashLife can run a board with this `setting`.
+pub(super) fn can_leap(setting: &Setting) -> bool {
+    setting.topology.size() == (None, None) && setting.rule.range().is_none()
+}
 
 /// Linear or quadratic growth, as a gun's or a breeder's: at a lag of one period, the third differences are zero.
 #[derive(Clone, Copy, Debug)]
@@ -38,10 +50,20 @@ impl Law {
         (0..series.len() - 3 * self.period).rfind(|&at| !self.holds(series, at)).map_or(0, |last| last + 1)
     }
 
-    /// The population that it foretells, `periods` after the end of `series`.
-    fn foretell(self, series: &[u64], periods: u64) -> u128 {
-        let ([early, middle, late], periods) = (self.last_three(series).map(u128::from), u128::from(periods));
+    /// The population that it foretells for a `generation` from the end of `series` on.
+    fn foretell(self, series: &[u64], generation: u64) -> i128 {
+        let period = self.period as u64;
+        let periods = (generation - (series.len() as u64 - 1)).div_ceil(period);
+        let known = (generation - periods * period) as usize;
+        let ([early, middle, late], periods) =
+            (self.last_three(&series[..=known]).map(i128::from), i128::from(periods));
         late + periods * (late - middle) + periods * (periods + 1) / 2 * (late + early - 2 * middle)
+    }
+
+    /// About the last generation, up to `budget`, at which the population has risen by at most `gain`.
+    pub fn last_within(self, series: &[u64], gain: u64, budget: u64) -> u64 {
+        let generations = (series.len() as u64 - 1..=budget).step_by(self.period);
+        generations.take_while(|&it| self.foretell(series, it) <= (series[0] + gain).into()).last().unwrap_or(0)
     }
 
     /// The generation at which the population was first at the bottom of a fall.
@@ -109,33 +131,32 @@ impl Law {
         series[peak..][..self.period].iter().all(|&count| count > series[trough]).then_some(trough)
     }
 
-    /// Leaps ahead from `now`, which is the end of `series`, to see whether the law holds up to generation `last`.
+    /// Runs on from `now`, which is the end of `series`, to see whether the law holds up to generation `last`.
     ///
-    /// Cells that are lost are never made up for, so it is enough to count at doubling distances. A board with edges,
-    /// or under a range rule, cannot leap, and is followed only until it has gained `most` cells.
+    /// Cells that are lost are never made up for, so it is enough to count at doubling distances.
     pub fn follow(
         self,
-        (now, series): (&Pattern, &[u64]),
-        (last, most): (u64, u64),
+        now: &Pattern,
+        series: &[u64],
+        last: u64,
         options: &Options,
         cancel: &Cancel,
     ) -> Result<Verdict, EngineError> {
-        let leaps = now.setting.topology.size() == (None, None) && now.setting.rule.range().is_none();
-        let kind = if leaps { EngineKind::HashLife } else { options.kind };
+        let kind = if can_leap(&now.setting) { EngineKind::HashLife } else { options.kind };
         let engine = &mut *engine::open(now, &Options { kind, ..options.clone() })?;
-        let (start, period) = (series.len() as u64 - 1, self.period as u64);
-        let (all, mut done) = ((last - start) / period, 0);
-        while done < all && (leaps || self.foretell(series, done) <= u128::from(series[0] + most)) {
-            let next = (2 * done + start / period).min(all);
-            let mut long_run = LongRun::new(BigUint::from((next - done) * period));
-            if !long_run.proceed(engine, &Budget::default().cancelled_by(cancel))?
-                || engine.counted()? != self.foretell(series, next).into()
-            {
-                return Ok(Verdict::BrokenBy(start + next * period));
+        let mut generation = series.len() as u64 - 1;
+        while generation < last {
+            let goal = last.min(2 * generation);
+            let mut long_run = LongRun::new(BigUint::from(goal - generation));
+            while generation < goal {
+                long_run.proceed(engine, &Budget::lasting(BETWEEN_COUNTS).cancelled_by(cancel))?;
+                generation = goal - long_run.remaining().to_u64().unwrap_or(0);
+                if cancel.is_cancelled() || engine.counted()?.to_i128() != Some(self.foretell(series, generation)) {
+                    return Ok(Verdict::BrokenBy(generation));
+                }
             }
-            done = next;
         }
-        Ok(Verdict::KeptTo(start + done * period))
+        Ok(Verdict::KeptTo(last))
     }
 }
 

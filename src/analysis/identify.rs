@@ -2,12 +2,13 @@
 //!
 //! Each generation is compared with the first and with a landmark that moves on at doubling intervals, which finds
 //! any cycle of the whole. At each move, the populations so far are asked whether the pattern has settled into
-//! objects that drift apart, or grows by a fixed law. Such a law is then checked up to the end of the budget.
+//! objects that drift apart, or grows by a fixed law. Such a law is then checked for as long as the
+//! slowest spaceship would need to break it.
 
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::growth::{Law, Verdict};
+use super::growth::{Law, Verdict, can_leap};
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, Inventory, series};
 use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
@@ -17,14 +18,21 @@ use crate::vector::InstructionSet;
 
 /// The default budget: past the lifespan of every known 16 × 16 soup in Conway's rule.
 pub const DEFAULT_GENERATIONS: u64 = 1 << 16;
-/// The most generations whose populations are kept: 512 MiB of them.
-const MAX_GENERATIONS: u64 = 1 << 26;
+/// The largest budget. The population of each generation is kept, and so many take 512 MiB.
+pub const MAX_GENERATIONS: u64 = 1 << 26;
 /// A pattern that has gained this many cells is given up: it would take hours to follow.
 const MAX_GAIN: u64 = 1 << 18;
 /// The longest period of an object in a census.
 const MAX_PERIOD: usize = 4096;
 /// The most work for an apgcode, in cells over all phases; and the longest side of a pattern that has one.
 const MAX_NAMED: (u64, u32) = (1 << 21, 1 << 12);
+
+/// Growth is checked until a spaceship that takes so many generations for a cell could have crossed the pattern. The
+/// second is for a board that must be stepped all the way.
+const SLOWEST_SHIP: u64 = MAX_PERIOD as u64;
+const SLOWEST_STEPPED_SHIP: u64 = 32;
+/// Up to this generation, a quadratic law's population fits in 128 bits.
+const FARTHEST_LEAP: u64 = 1 << 52;
 
 /// The state of History and Super that kills its neighbours.
 const BOUNDARY: u8 = 6;
@@ -39,7 +47,8 @@ pub fn budget_for(pattern: &Pattern) -> u64 {
     ((1 << 30) / pattern.body.count().to_u64().unwrap_or(u64::MAX).max(1)).clamp(64, DEFAULT_GENERATIONS)
 }
 
-/// Finds out what `pattern` is, looking at most `generations` ahead. If it is cancelled, the answer is unknown.
+/// Finds out what `pattern` is, by watching at most `generations`, which is at most [`MAX_GENERATIONS`]. If it is
+/// cancelled, the answer is unknown.
 pub fn identify(
     pattern: &Pattern,
     generations: u64,
@@ -56,6 +65,10 @@ pub fn examine(
     options: &Options,
     cancel: &Cancel,
 ) -> Result<(Identity, Option<Inventory>), EngineError> {
+    if generations > MAX_GENERATIONS {
+        let what = "identify a pattern over more than 2^26 generations";
+        return Err(EngineError::Unsupported { engine: options.kind, what });
+    }
     // Only the CPU is quick at one generation and one count at a time.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
     let options = Options { kind, ..options.clone() };
@@ -90,7 +103,7 @@ pub fn examine(
         _ => pattern,
     };
     let mut watch = Watch { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None };
-    let identity = watch.run(generations.min(MAX_GENERATIONS), cancel)?;
+    let identity = watch.run(generations, cancel)?;
     let since = if let Identity::Settles { lifespan, .. } = identity { lifespan } else { 0 };
     let inventory = || Inventory::new(watch.ash.as_ref()?, pattern.setting.rule.two_states()?, origin?.origin(), since);
     Ok((identity, inventory()))
@@ -326,9 +339,8 @@ impl Watch<'_> {
         cells.iter().map(|cell| cell.counted_from(corner)).collect()
     }
 
-    /// Steady growth that has never been lost and lasts to the end of the `budget`. It counts only once anything that
-    /// the pattern sends out has had time to cross it at a glider's speed, and as long again. Before that, a gun's
-    /// stream may still be on its way to an eater.
+    /// Steady growth that has never been lost, and that nothing in the pattern is still on its way to end: a gun's stream
+    /// may be heading for an eater, or a slow spaceship for the gun.
     fn growth(
         &mut self,
         engine: &mut dyn Engine,
@@ -341,8 +353,21 @@ impl Watch<'_> {
         self.law = law.or(self.law);
         let ripe = BigUint::from(now.generation / 8) >= first.diameter() && now.generation >= self.broken_by;
         let Some(law) = law.filter(|law| ripe && law.fall(&self.populations).is_none()) else { return Ok(None) };
+        // Two things that repeat every p generations close in by a cell or more in each p, if at all. The law's period
+        // may be only a part of theirs, since a population does not show a turn or a reflection.
+        let (leaps, period) = (can_leap(engine.setting()), law.period as u64);
+        let horizon = if leaps {
+            now.diameter() * SLOWEST_SHIP.max(8 * period)
+        } else {
+            first.diameter() * SLOWEST_STEPPED_SHIP.max(2 * period)
+        };
+        let Some(horizon) = (horizon + now.generation).to_u64() else { return Ok(None) };
+        let reach = if leaps { FARTHEST_LEAP } else { law.last_within(&self.populations, MAX_GAIN, budget) };
+        if horizon > reach {
+            return Ok(None);
+        }
         let board = Pattern::new(engine.setting().clone(), engine.snapshot()?);
-        match law.follow((&board, &self.populations), (budget, MAX_GAIN), &self.options, cancel)? {
+        match law.follow(&board, &self.populations, budget.clamp(horizon, reach), &self.options, cancel)? {
             Verdict::KeptTo(generations) => {
                 let since = law.since(&self.populations) as u64;
                 return Ok(Some(Identity::Grows { period: law.period as u64, since, generations }));

@@ -149,7 +149,7 @@ impl fmt::Display for Identity {
                  generation {generation}"
             ),
             Self::Unknown { generations } => {
-                write!(f, "unknown: in {generations} generations it did not repeat, settle or grow steadily")
+                write!(f, "unknown: in {generations} generations it did not repeat, settle or show lasting growth")
             }
         }
     }

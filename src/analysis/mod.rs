@@ -29,7 +29,7 @@ pub(crate) use arena::LOOK;
 pub use arena::{Arena, Fate};
 pub use ash::Ash;
 pub(crate) use catalogue::{Catalogue, LONGEST_SHIP};
-pub use identify::{DEFAULT_GENERATIONS, budget_for, examine, identify};
+pub use identify::{DEFAULT_GENERATIONS, MAX_GENERATIONS, budget_for, examine, identify};
 pub use identity::Identity;
 pub use inventory::{Inventory, Sort};
 pub use names::{name_of, with_name};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::batch::{self, Label};
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
-use crate::analysis::{budget_for, examine};
+use crate::analysis::{MAX_GENERATIONS, budget_for, examine};
 use crate::engine::{Cancel, Options};
 use crate::model::Pattern;
 use crate::tasks::Start;
@@ -14,8 +14,8 @@ pub struct Args {
     /// Patterns in any format. Each is tried under each --rule
     #[arg(value_name = "FILE", required_unless_present = "random")]
     files: Vec<PathBuf>,
-    /// The most generations to look ahead [default: 65536, and fewer for a pattern of over 16384 cells]
-    #[arg(long, short, value_name = "N", value_parser = values::count)]
+    /// The most generations to watch, up to 2^26 [default: 65536, and fewer for a pattern of over 16384 cells]
+    #[arg(long, short, value_name = "N", value_parser = budget)]
     generations: Option<u64>,
     /// Print the answer as JSON
     #[arg(long)]
@@ -24,6 +24,14 @@ pub struct Args {
     board: BoardArgs,
     #[command(flatten)]
     engine: EngineArgs,
+}
+
+fn budget(text: &str) -> Result<u64, String> {
+    let generations = values::count(text)?;
+    if generations > MAX_GENERATIONS {
+        return Err(format!("expected at most 2^{}", MAX_GENERATIONS.ilog2()));
+    }
+    Ok(generations)
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
