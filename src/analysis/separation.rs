@@ -1,8 +1,8 @@
 //! Telling apart the objects of a cluster. Two blocks side by side are two objects, because each lasts alone; the four
 //! arms of a pulsar are one, because none does.
 //!
-//! Cells that touch, in a phase or from one phase to the next, form an island, which is never split. What is sought is
-//! the finest grouping of islands in which each group evolves alone just as it does among the rest.
+//! Cells that touch on the rule's lattice, in a phase or from one phase to the next, form an island, which is never split.
+//! What is sought is the finest grouping of islands in which each group evolves alone as it does among the rest.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::object::Cycle;
 use super::shape::{Groups, influence};
-use crate::model::{Point, Rule};
+use crate::model::{Lattice, Point, Rule};
 
 /// The most islands whose subsets are all tried. A larger group that is bound together stays whole.
 const SEARCHED: usize = 12;
@@ -33,7 +33,7 @@ impl Contact {
 
 /// The first phase of each object in `cycle`.
 pub(super) fn separate(cycle: &Cycle, rule: &Rule) -> Vec<Vec<Point>> {
-    let (mut islands, contacts) = islands(cycle);
+    let (mut islands, contacts) = islands(cycle, Lattice::of(rule.neighbours()));
     let first = &cycle.phases[0];
     let owners: Vec<usize> = (0..first.len()).map(|cell| islands.of(cell)).collect();
     bind(&mut islands, &contacts, rule);
@@ -58,7 +58,7 @@ pub(super) fn separate(cycle: &Cycle, rule: &Rule) -> Vec<Vec<Point>> {
 }
 
 /// The islands, as groups of the cells of all phases numbered in order, and where they are in contact.
-fn islands(cycle: &Cycle) -> (Groups, Vec<Contact>) {
+fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
     let mut starts = vec![0];
     cycle.phases.iter().for_each(|phase| starts.push(starts[starts.len() - 1] + phase.len()));
     let number = |phase: usize, cell: Point| {
@@ -71,7 +71,7 @@ fn islands(cycle: &Cycle) -> (Groups, Vec<Contact>) {
     for (phase, cells) in cycle.phases.iter().enumerate() {
         let mut seen: FxHashMap<Point, Vec<(usize, usize)>> = FxHashMap::default();
         for (own, &cell) in (starts[phase]..).zip(cells) {
-            for (near, weight) in influence(cell) {
+            for (near, weight) in influence(cell).filter(|(near, _)| lattice.touches(near.counted_from(cell))) {
                 seen.entry(near).or_default().push((own, weight));
                 [phase, phase + 1]
                     .into_iter()

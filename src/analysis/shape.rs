@@ -1,7 +1,7 @@
 //! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
 
 use crate::format::apgcode;
-use crate::model::{Cells, Point, Rect, Rule, ones};
+use crate::model::{Cells, Isometry, Lattice, Point, Rect, Rule, ones};
 
 /// The smallest rectangle that holds `cells`, or the origin if there are none.
 pub(super) fn bounds(cells: &[Point]) -> Rect {
@@ -97,20 +97,14 @@ pub(super) fn cluster<const REACH: i64>(cells: &[Point]) -> Groups {
     groups
 }
 
-/// One of the eight rotations and reflections.
-fn turn(cell: Point, symmetry: u8) -> Point {
-    let (x, y) = if symmetry & 4 == 0 { (cell.x, cell.y) } else { (cell.y, cell.x) };
-    Point::new(if symmetry & 1 == 0 { x } else { -x }, if symmetry & 2 == 0 { y } else { -y })
-}
-
-/// Each different rotation and reflection of `phases`, normalised and sorted.
+/// Each different rotation and reflection of `phases` on the square lattice, normalised and sorted.
 pub(super) fn forms(phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
-    forms_under(&[0, 1, 2, 3, 4, 5, 6, 7], phases)
+    forms_under(&Lattice::Square.isometries(), phases)
 }
 
-fn forms_under(symmetries: &[u8], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
-    let form = |phase: &[Point], symmetry: u8| {
-        let mut cells: Vec<Point> = phase.iter().map(|&cell| turn(cell, symmetry)).collect();
+fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
+    let form = |phase: &[Point], symmetry: Isometry| {
+        let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
         normalise(&mut cells);
         cells.sort_unstable();
         cells
@@ -145,23 +139,18 @@ pub(super) fn groups_around(cells: &Cells, seeds: impl Iterator<Item = Point>, r
 /// The search for an object's canonical form: of all its phases, turned in each way that the rule allows, the one
 /// whose code is the shortest, and then the first in the alphabet.
 pub(super) struct Canonical {
-    symmetries: Vec<u8>,
+    symmetries: Vec<Isometry>,
     best: Option<(String, Vec<Point>)>,
 }
 
 impl Canonical {
     pub fn new(rule: &Rule) -> Self {
-        let keeps_rule = |&symmetry: &u8| {
-            let landing = |bit: i64| turn(Point::new(bit % 3 - 1, bit / 3 - 1), symmetry);
-            let weights: [usize; 9] =
-                std::array::from_fn(|bit| 1 << (4 + landing(bit as i64).x + 3 * landing(bit as i64).y));
-            let image = |index: usize| (0..9).map(|bit| (index >> bit & 1) * weights[bit]).sum();
-            (0..512).all(|index| rule.next(index) == rule.next(image(index)))
-        };
-        Self { symmetries: (0..8).filter(keeps_rule).collect(), best: None }
+        let mut symmetries = Lattice::of(rule.neighbours()).isometries();
+        symmetries.retain(|symmetry| symmetry.keeps(rule));
+        Self { symmetries, best: None }
     }
 
-    /// Those of the [`forms`] that behave as `phases` do.
+    /// Each different rotation and reflection of `phases` that behaves as they do, normalised and sorted.
     pub fn forms(&self, phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
         forms_under(&self.symmetries, phases)
     }
@@ -169,7 +158,7 @@ impl Canonical {
     /// Takes in a phase, whose coordinates are far from the ends of their range.
     pub fn consider(&mut self, phase: &[Point]) {
         for &symmetry in &self.symmetries {
-            let mut cells: Vec<Point> = phase.iter().map(|&cell| turn(cell, symmetry)).collect();
+            let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
             normalise(&mut cells);
             let code = apgcode::encode(&cells);
             if self.best.as_ref().is_none_or(|(best, _)| (code.len(), &code) < (best.len(), best)) {

@@ -1,17 +1,14 @@
 //! `search`: a census of random soups, or the sum of several; and `soup`, which gives back any one of them.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use super::progress::ProgressLine;
 use super::terminal::printable;
 use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
 use crate::analysis::with_name;
 use crate::format;
-use crate::search::{self, Census, FirstRelease, Merged, Results, Search, Searcher, Shard, Symmetry};
+use crate::search::{self, Census, FirstRelease, Merged, Results, ResultsFolder, Search, Searcher, Shard, Symmetry};
 
-/// The time between saves of a running shard, which is the most that a kill can lose, beside the round in hand.
-const SAVE_EVERY: Duration = Duration::from_secs(1);
 /// The objects in the table for people, and the shards named in a notice.
 const LISTED: usize = 20;
 
@@ -70,15 +67,7 @@ pub fn soup(args: SoupArgs) -> Result<(), Failure> {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     args.finds.as_deref().map_or(Ok(()), check_folder)?;
-    let (sum, outcome) = if args.merge.is_empty() { run_shard(&args)? } else { (search::merge(&args.merge)?, Ok(())) };
-    for (shards, state) in [(&sum.missing, "missing"), (&sum.unfinished, "unfinished")] {
-        if !shards.is_empty() && !args.merge.is_empty() {
-            let names: Vec<String> = shards.iter().take(LISTED).map(Shard::to_string).collect();
-            let more =
-                if shards.len() > LISTED { format!(" and {} more", shards.len() - LISTED) } else { String::new() };
-            notice(&format!("the sum is incomplete; {state} shards: {}{more}", names.join(", ")));
-        }
-    }
+    let (sum, outcome) = if args.merge.is_empty() { run_shard(&args)? } else { merge(&args.merge)? };
     if let Some(FirstRelease { soups, explosive, unsettled }) = sum.census.counted_otherwise() {
         notice(&format!(
             "{soups} of these soups were counted by glidefield 0.1, which knew no growing objects; its {explosive} explosive \
@@ -94,6 +83,24 @@ pub fn run(args: Args) -> Result<(), Failure> {
     outcome.and(saved).and(printed.map_err(Failure::from))
 }
 
+/// The sum of the results in `places`, and a failure if it is only a part of the whole search.
+fn merge(places: &[PathBuf]) -> Result<(Merged, Result<(), Failure>), Failure> {
+    let sum = search::merge(places)?;
+    let mut gaps = Vec::new();
+    for (shards, state) in [(&sum.missing, "missing"), (&sum.unfinished, "unfinished")] {
+        if !shards.is_empty() {
+            let names: Vec<String> = shards.iter().take(LISTED).map(Shard::to_string).collect();
+            let more =
+                if shards.len() > LISTED { format!(" and {} more", shards.len() - LISTED) } else { String::new() };
+            gaps.push(format!("{state} shards: {}{more}", names.join(", ")));
+        }
+    }
+    if gaps.is_empty() {
+        return Ok((sum, Ok(())));
+    }
+    Ok((sum, Err(Failure::message(format!("the sum is incomplete; {}", gaps.join("; "))))))
+}
+
 /// Finds out now whether the finds could be saved in `folder`, which is made if need be.
 fn check_folder(folder: &Path) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|error| Failure::message(format!("{}: {error}", folder.display())))?;
@@ -104,24 +111,28 @@ fn check_folder(folder: &Path) -> Result<(), Failure> {
 fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     let search =
         Search { rule: args.rule.parse()?, seed: args.seed.clone(), symmetry: args.symmetry, soups: args.soups };
-    let mut searcher = Searcher::new(&search, &args.engine.options())?;
     let mut results = Results::new(search, args.shard.unwrap_or(Shard::WHOLE));
-    let save = |results: &Results| args.results.as_deref().map_or(Ok(()), |folder| results.save(folder));
-    let _claim = args.results.as_deref().map(|folder| results.resume(folder)).transpose()?;
+    results.search.check()?;
+    let mut folder = args.results.as_deref().map(|path| ResultsFolder::resume(path, &mut results)).transpose()?;
+    if results.search.symmetry != args.symmetry {
+        notice(&format!(
+            "this search was begun on the mirror images of Catagolue's soups, and keeps to them: its symmetry is {}",
+            results.search.symmetry
+        ));
+    }
+    let mut searcher = Searcher::new(&results.search, &args.engine.options())?;
     let (cancel, mut progress, share) = (interrupt(), ProgressLine::new(), results.shard.share(args.soups));
-    // A folder that cannot be written should show now, and not after the first hour.
-    save(&results)?;
-    let (mut saved, mut outcome) = (Instant::now(), Ok(()));
+    let mut outcome = Ok(());
     while results.remaining() > 0 && !cancel.is_cancelled() && outcome.is_ok() {
         outcome = searcher.round(&mut results, &cancel).map_err(Failure::from);
-        if saved.elapsed() >= SAVE_EVERY && outcome.is_ok() {
-            (outcome, saved) = (save(&results).map_err(Failure::from), Instant::now());
+        if let (Some(folder), Ok(())) = (&mut folder, &outcome) {
+            outcome = folder.save_if_due(&results).map_err(Failure::from);
         }
         progress.show(&results.census.soups.into(), &share.into(), "soups");
     }
     drop(progress);
     log::info!("the card took the census of {} soups", searcher.on_card());
-    let stored = save(&results);
+    let stored = folder.as_mut().map_or(Ok(()), |folder| folder.save(&results));
     let (is_kept, is_whole) = (args.results.is_some() && stored.is_ok(), results.remaining() == 0);
     outcome = outcome.and(stored.map_err(Failure::from));
     let was_refused = outcome.is_err() && results.census.soups == 0;

@@ -2,6 +2,7 @@
 
 mod cells;
 mod geometry;
+mod lattice;
 mod pattern;
 pub mod rule;
 mod soup;
@@ -12,6 +13,8 @@ mod tree;
 pub(crate) use cells::ones;
 pub use cells::{BLOCK, Block, BlockPos, Cells, Paint};
 pub use geometry::{BigPoint, Bounds, Point, Rect};
+pub(crate) use lattice::Isometry;
+pub use lattice::Lattice;
 pub use pattern::{Body, Pattern, Setting};
 pub use rule::{AnyRule, Counts, Family, RangeRule, Rule};
 pub use soup::Soup;

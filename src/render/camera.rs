@@ -7,28 +7,12 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::{FromPrimitive, ToPrimitive};
 
 use crate::engine::View;
-use crate::model::{AnyRule, BigPoint, Bounds, Tree};
+use crate::model::{BigPoint, Bounds, Lattice, Tree};
 
-/// How cells are laid out on the screen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Lattice {
-    #[default]
-    Square,
-    /// Each row lies half a cell left of the one above, so that a cell touches all neighbours but the north-east and
-    /// south-west ones, which a hexagonal rule ignores.
-    Hexagonal,
-}
-
+/// Where a lattice's cells are on the screen.
 impl Lattice {
     /// The distance between rows of hexagons that are 1 wide.
     const ROW: f64 = 0.866_025_403_784_438_6;
-
-    /// The lattice on which `rule` looks as its author meant it.
-    pub fn of(rule: &AnyRule) -> Self {
-        let heeded = rule.neighbours();
-        let [north_west, north_east, south_west, south_east] = [256, 64, 4, 1].map(|weight| heeded & weight != 0);
-        if north_west && south_east && !north_east && !south_west { Self::Hexagonal } else { Self::Square }
-    }
 
     fn to_screen(self, [x, y]: [f64; 2]) -> [f64; 2] {
         if self == Self::Square { [x, y] } else { [x - y / 2.0, y * Self::ROW] }

@@ -10,7 +10,7 @@ mod sprite;
 mod states;
 mod trails;
 
-pub use camera::{Camera, Lattice};
+pub use camera::Camera;
 pub use palette::{Colouring, Palette, Style, Theme};
 pub use pass::{Drawing, Renderer, Scene};
 pub use picture::{Layer, Picture};

@@ -5,9 +5,8 @@ use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
 use super::Camera;
-use super::Lattice;
 use crate::model::rule::{Rgb, rgb};
-use crate::model::{AnyRule, Bounds, Rule, Setting};
+use crate::model::{AnyRule, Bounds, Lattice, Rule, Setting};
 
 /// A set of colours for the board and the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -135,7 +134,7 @@ impl Style {
 
     /// The lattice on which a board under `rule` is drawn.
     pub fn lattice(&self, rule: &AnyRule) -> Lattice {
-        if self.hexagons { Lattice::of(rule) } else { Lattice::Square }
+        if self.hexagons { Lattice::of(rule.neighbours()) } else { Lattice::Square }
     }
 
     /// Whether the cells that an engine lists are drawn dead, and all others live.

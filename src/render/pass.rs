@@ -8,11 +8,11 @@ use num_integer::Integer;
 use num_traits::ToPrimitive;
 
 use super::picture::upload;
-use super::{Camera, Colouring, Lattice, Layer, Palette, Sprite, Style, states};
+use super::{Camera, Colouring, Layer, Palette, Sprite, Style, states};
 use crate::device::{DeviceError, Gpu, begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
 use crate::engine::Sample;
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, Bounds, Join, Setting};
+use crate::model::{AnyRule, Bounds, Join, Lattice, Setting};
 
 /// What to draw, and where.
 #[derive(Clone, Copy)]

@@ -120,13 +120,6 @@ impl Census {
         self.objects.entry(parts.map_or(code.into(), |(kind, _)| format!("ov_{kind}"))).or_default().add(seen);
     }
 
-    /// A census of the first release, as this one keeps it.
-    pub(super) fn of_first_release(mut self) -> Self {
-        std::mem::take(&mut self.objects).into_iter().for_each(|(code, seen)| self.note(&code, seen));
-        let (explosive, unsettled) = (self.explosive.count, self.unsettled.count);
-        Self { first_release: FirstRelease { soups: self.soups, explosive, unsettled }, ..self }
-    }
-
     /// The first release's part, if it has soups that would now be counted otherwise.
     pub fn counted_otherwise(&self) -> Option<FirstRelease> {
         Some(self.first_release).filter(|part| part.explosive > 0 || part.unsettled > 0)

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 /// A lock file, which is removed when this is dropped. The system unlocks one that a killed process leaves.
 #[derive(Debug)]
-pub struct Claim {
+pub(super) struct Claim {
     path: PathBuf,
     file: File,
 }

@@ -8,7 +8,10 @@ mod batch;
 mod card;
 mod census;
 mod claim;
+mod folder;
 mod json;
+mod kept;
+mod migration;
 mod results;
 mod searcher;
 mod symmetry;
@@ -23,7 +26,8 @@ use serde::{Deserialize, Serialize};
 
 pub use card::Stage;
 pub use census::{Census, Find, FirstRelease, Sightings};
-pub use claim::Claim;
+pub use folder::ResultsFolder;
+pub use kept::kept_in;
 pub use results::{Merged, Results, merge};
 pub use searcher::Searcher;
 pub use symmetry::Symmetry;
@@ -53,7 +57,7 @@ pub struct Search {
     pub seed: String,
     /// How their cells are laid out.
     pub symmetry: Symmetry,
-    /// How many there are in all shards together. They count from 0.
+    /// How many there are in all shards together, or [`Self::ENDLESS`]. They count from 0.
     pub soups: u64,
 }
 
@@ -96,6 +100,14 @@ pub fn symmetric_soup(text: &str, rule: Rule, symmetry: Symmetry) -> Pattern {
 }
 
 impl Search {
+    /// The soups of a search that runs until it is stopped. It is stored as a finished search of those that it has run.
+    pub const ENDLESS: u64 = u64::MAX;
+
+    /// Refuses a search that cannot be run.
+    pub fn check(&self) -> Result<(), SearchError> {
+        if self.rule.next(0) { Err(SearchError::BirthFromNothing(self.rule)) } else { Ok(()) }
+    }
+
     pub fn soup(&self, number: u64) -> Pattern {
         symmetric_soup(&self.soup_text(number), self.rule, self.symmetry)
     }

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Census, Claim, Search, SearchError, Shard, Symmetry};
+use super::{Census, Search, SearchError, Shard, Symmetry};
 use crate::format::write_atomically;
 
 /// It changes whenever the same soups would give another census, as well as when the fields do.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 /// The census of the first soups of one shard.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,8 +52,15 @@ impl From<Results> for Merged {
     }
 }
 
-fn failed(path: &Path, reason: impl Display) -> SearchError {
+pub(super) fn failed(path: &Path, reason: impl Display) -> SearchError {
     SearchError::File { path: path.to_owned(), reason: reason.to_string() }
+}
+
+impl Shard {
+    /// Its results file in `folder`.
+    pub(super) fn file_in(self, folder: &Path) -> PathBuf {
+        folder.join(format!("shard-{}-of-{}.json", self.index, self.count))
+    }
 }
 
 impl Results {
@@ -67,49 +74,21 @@ impl Results {
         self.shard.share(self.search.soups).saturating_sub(self.census.soups)
     }
 
-    fn path(&self, folder: &Path) -> PathBuf {
-        folder.join(format!("shard-{}-of-{}.json", self.shard.index, self.shard.count))
-    }
-
     fn describe(&self) -> String {
         let Search { rule, seed, symmetry, soups } = &self.search;
         format!("rule {rule}, seed {seed:?}, symmetry {symmetry}, {soups} soups in {} shards", self.shard.count)
     }
 
-    fn mixed_with(&self, other: &Self, path: &Path) -> SearchError {
+    pub(super) fn mixed_with(&self, other: &Self, path: &Path) -> SearchError {
         SearchError::Mixed { path: path.to_owned(), found: other.describe(), expected: self.describe() }
     }
 
-    /// Takes up what `folder` holds of this shard, if anything. The number of soups may have been changed, as long as
-    /// it still takes in all that were run. No other search can resume the shard there until the claim is dropped.
-    pub fn resume(&mut self, folder: &Path) -> Result<Claim, SearchError> {
-        let path = self.path(folder);
-        let lock = folder.join(format!(".shard-{}-of-{}.lock", self.shard.index, self.shard.count));
-        let claim =
-            fs::create_dir_all(folder).and_then(|()| Claim::take(lock)).map_err(|error| failed(folder, error))?;
-        let claim = claim.ok_or_else(|| {
-            failed(&path, "another search is writing to it now; keep each search in a folder of its own")
-        })?;
-        if path.exists() {
-            let earlier = Self::read(&path)?;
-            let resized = Search { soups: self.search.soups, ..earlier.search.clone() };
-            if (&resized, earlier.shard) != (&self.search, self.shard) {
-                return Err(self.mixed_with(&earlier, &path));
-            }
-            let (done, share) = (earlier.census.soups, self.shard.share(self.search.soups));
-            if done > share {
-                return Err(failed(&path, format!("it already counts {done} soups, and only {share} are asked for")));
-            }
-            self.census = earlier.census;
-        }
-        Ok(claim)
-    }
-
     /// Writes the shard's file in `folder`, which is made if need be.
-    pub fn save(&self, folder: &Path) -> Result<(), SearchError> {
+    pub(super) fn save(&self, folder: &Path) -> Result<(), SearchError> {
         let Self { search: Search { rule, seed, symmetry, soups }, shard, census } = self.clone();
+        let soups = if soups == Search::ENDLESS && shard == Shard::WHOLE { census.soups } else { soups };
         let stored = Stored { version: VERSION, rule: rule.to_string(), seed, symmetry, soups, shard, census };
-        let path = self.path(folder);
+        let path = shard.file_in(folder);
         fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
         write_atomically(&path, |out| {
             serde_json::to_writer(&mut *out, &stored).map_err(io::Error::from).and_then(|()| writeln!(out))
@@ -117,7 +96,7 @@ impl Results {
         .map_err(|error| failed(&path, error))
     }
 
-    fn read(path: &Path) -> Result<Self, SearchError> {
+    pub(super) fn read(path: &Path) -> Result<Self, SearchError> {
         let damaged = |error: &dyn Display| failed(path, format!("this is not a whole results file ({error})"));
         let file = fs::File::open(path).map_err(|error| failed(path, error))?;
         let value: serde_json::Value =
@@ -139,12 +118,14 @@ impl Results {
             return Err(damaged(&format!("{name:?} is no apgcode")));
         }
         let search = Search { rule: rule.parse().map_err(|error| damaged(&error))?, seed, symmetry, soups };
-        Ok(Self { search, shard, census: if version == 1 { census.of_first_release() } else { census } })
+        let mut results = Self { search, shard, census };
+        results.migrate(version);
+        Ok(results)
     }
 }
 
 /// The results files that `place` is or holds.
-fn files_at(place: &Path) -> Result<Vec<PathBuf>, SearchError> {
+pub(super) fn files_at(place: &Path) -> Result<Vec<PathBuf>, SearchError> {
     if place.is_file() {
         return Ok(vec![place.to_owned()]);
     }

@@ -49,9 +49,7 @@ pub struct Searcher {
 
 impl Searcher {
     pub fn new(search: &Search, options: &Options) -> Result<Self, SearchError> {
-        if search.rule.next(0) {
-            return Err(SearchError::BirthFromNothing(search.rule));
-        }
+        search.check()?;
         let workers = (0..crate::machine::threads(options.threads)).map(|_| Worker::new(search, options)).collect();
         let (card, opening, lots, backlog, on_card) = Default::default();
         Ok(Self { options: options.clone(), workers, card, opening, lots, backlog, on_card, quota: LEAST_QUOTA })

@@ -10,6 +10,8 @@ use crate::model::Point;
 
 /// The most times that a soup's cells are doubled.
 const MOST_DOUBLINGS: usize = 3;
+/// What follows the name of a symmetry whose soups are the left-right mirror images of Catagolue's.
+const MIRRORED: &str = "_mirrored";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Group {
@@ -55,15 +57,23 @@ pub struct Symmetry {
     /// Its place in [`NAMES`].
     index: usize,
     doublings: usize,
+    /// Whether left and right are the other way round from Catagolue's, as in results of versions 1 and 2.
+    is_mirrored: bool,
 }
 
 /// The cells of each bit of a hash, from its highest.
 pub(super) struct Layout(pub Vec<Vec<Point>>);
 
 impl Symmetry {
-    /// All whose cells are not doubled.
+    /// All of Catagolue's whose cells are not doubled.
     pub fn plain() -> impl Iterator<Item = Self> {
-        (0..NAMES.len()).map(|index| Self { index, doublings: 0 })
+        (0..NAMES.len()).map(|index| Self { index, ..Self::default() })
+    }
+
+    /// The symmetry whose soups are the mirror images of Catagolue's of this one.
+    pub(super) fn mirrored(self) -> Self {
+        let is_own_image = matches!(NAMES[self.index].1, Group::Cross | Group::Square);
+        Self { is_mirrored: !is_own_image, ..self }
     }
 
     /// The layout for the soups whose text starts with `seed`.
@@ -89,7 +99,15 @@ impl Symmetry {
         };
         let square =
             |(x, y)| (0..scale * scale).map(move |at| Point::new(x * scale + at % scale, y * scale + at / scale));
-        Layout((0..256).map(|bit| images(bit % width, bit / width).into_iter().flat_map(square).collect()).collect())
+        let cells_of = |bit: i64| images(bit % width, bit / width).into_iter().flat_map(square).collect();
+        let mut bits: Vec<Vec<Point>> = (0..256).map(cells_of).collect();
+        // That has the high bit of a row on the left. Catagolue has it on the right.
+        if !self.is_mirrored {
+            let columns = || bits.iter().flatten().map(|cell| cell.x);
+            let left_plus_right = columns().min().unwrap_or(0) + columns().max().unwrap_or(0);
+            bits.iter_mut().flatten().for_each(|cell| cell.x = left_plus_right - cell.x);
+        }
+        Layout(bits)
     }
 }
 
@@ -112,21 +130,25 @@ impl FromStr for Symmetry {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (text, names) = (text.trim(), NAMES.map(|(name, ..)| name));
-        let name = text.trim_start_matches(['i', 'I']);
-        let (index, doublings) =
-            (names.iter().position(|known| known.eq_ignore_ascii_case(name)), text.len() - name.len());
-        index.filter(|_| doublings <= MOST_DOUBLINGS).map(|index| Self { index, doublings }).ok_or_else(|| {
-            format!(
-                "{text:?} is no symmetry; expected one of {}, with up to {MOST_DOUBLINGS} i's before it",
-                names.join(" ")
-            )
-        })
+        let plain = text.strip_suffix(MIRRORED).unwrap_or(text);
+        let name = plain.trim_start_matches(['i', 'I']);
+        let doublings = plain.len() - name.len();
+        let index = names.iter().position(|known| known.eq_ignore_ascii_case(name));
+        let Some(index) = index.filter(|_| doublings <= MOST_DOUBLINGS) else {
+            let names = names.join(" ");
+            return Err(format!(
+                "{text:?} is no symmetry; expected one of {names}, with up to {MOST_DOUBLINGS} i's before it"
+            ));
+        };
+        let symmetry = Self { index, doublings, is_mirrored: false };
+        Ok(if plain == text { symmetry } else { symmetry.mirrored() })
     }
 }
 
 impl fmt::Display for Symmetry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", "i".repeat(self.doublings), NAMES[self.index].0)
+        let suffix = if self.is_mirrored { MIRRORED } else { "" };
+        write!(f, "{}{}{suffix}", "i".repeat(self.doublings), NAMES[self.index].0)
     }
 }
 

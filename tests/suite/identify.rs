@@ -3,8 +3,8 @@
 use glidefield::analysis::{Arena, DEFAULT_GENERATIONS, Fate, Identity, identify, with_name};
 use glidefield::engine::InstructionSet;
 use glidefield::engine::{self, Cancel, EngineKind, Options, advance_by};
-use glidefield::format::read_pasted;
-use glidefield::model::{Pattern, Rule};
+use glidefield::format::{apgcode, read_pasted};
+use glidefield::model::{Cells, Pattern, Point, Rule, Setting};
 use glidefield::search::soup;
 
 use crate::program::run;
@@ -16,7 +16,10 @@ tests!([]:
     neighbours_are_told_apart_and_compounds_are_not,
     ships_that_will_meet_have_not_settled,
     growth_needs_evidence,
-    a_sawtooth_whose_fall_is_within_the_budget_does_not_grow,
+    a_gun_that_a_slow_ship_will_hit_does_not_grow,
+    a_budget_past_the_limit_is_refused,
+    hexagonal_objects_have_one_code_in_all_twelve_orientations,
+    a_sawtooth_does_not_grow,
     spent_budget_is_unknown,
     finite_and_flashing_boards_have_cycles,
     arena_keeps_every_generation_exact,
@@ -110,7 +113,7 @@ fn ships_that_will_meet_have_not_settled() {
 }
 
 fn growth_needs_evidence() {
-    assert_eq!(json(&format!("{GUN}!")), r#"{"kind":"grows","period":30,"since":0,"generations":65522}"#);
+    assert!(matches!(identity(&format!("{GUN}!")), Identity::Grows { period: 30, since: 0, generations: 65_536.. }));
     // A switch engine comes back mirrored after half of its 288 generations.
     assert!(matches!(identity("6bo$4bob2o$4bobo$4bo$2bo$obo!"), Identity::Grows { period: 144, .. }));
     // The same gun with an eater far down its stream grows for a thousand generations, and no more.
@@ -118,7 +121,55 @@ fn growth_needs_evidence() {
     assert!(matches!(eaten, Identity::Settles { lifespan: 900.., .. }), "{eaten:?}");
 }
 
-fn a_sawtooth_whose_fall_is_within_the_budget_does_not_grow() {
+fn a_gun_that_a_slow_ship_will_hit_does_not_grow() {
+    const COPPERHEAD: &str = "b2o2b2o$3b2o$3b2o$obo2bobo$o6bo2$o6bo$b2o2b2o$2b4o2$3b2o$3b2o!";
+    let apart = |rows: u32| format!("{GUN}{rows}${COPPERHEAD}");
+    assert_eq!(identity(&apart(7001)), Identity::Unknown { generations: DEFAULT_GENERATIONS });
+    let longer = run("identify - --json -g 2^17", &[], &apart(7001));
+    assert_eq!(["lifespan", "population"].map(|name| longer.field(name)), ["70209", "11715"]);
+    // HashLife cannot run a tube.
+    for rule in ["B3/S23", "B3/S23:T4000,0"] {
+        let nearer = format!("x = 0, y = 0, rule = {rule}\n{}", apart(481));
+        assert_eq!(run("identify - --json -g 4096", &[], &nearer).field("kind"), r#""unknown""#, "{rule}");
+    }
+}
+
+fn a_budget_past_the_limit_is_refused() {
+    run("identify - -g 2^40", &[], "3o!").refused(2, "at most 2^26");
+    run("identify - -g 2^26", &[], "3o!").ok();
+    let refusal = identify(&pattern("3o!"), (1 << 26) + 1, &Default::default(), &Cancel::default()).unwrap_err();
+    assert!(refusal.to_string().contains("2^26"));
+}
+
+/// The codes are lifelib's.
+fn hexagonal_objects_have_one_code_in_all_twelve_orientations() {
+    let setting = Setting { rule: "B2/S34H".parse().unwrap(), ..Setting::default() };
+    let identity = |cells: &[Point]| {
+        let pattern = Pattern::new(setting.clone(), cells.iter().copied().collect::<Cells>());
+        identify(&pattern, DEFAULT_GENERATIONS, &Default::default(), &Cancel::default()).unwrap()
+    };
+    let orientations = |mut cells: Vec<Point>| {
+        (0..12).map(move |turn| {
+            let image = |&Point { x, y }: &Point| if turn == 6 { Point::new(y, x) } else { Point::new(x - y, x) };
+            cells = cells.iter().map(image).collect();
+            cells.clone()
+        })
+    };
+    for code in ["xp2_3"] {
+        for cells in orientations(apgcode::cells(code).unwrap().sorted()) {
+            let found = identity(&cells);
+            assert!(matches!(&found, Identity::Repeats { apgcode: Some(own), .. } if own == code), "{code}: {found}");
+        }
+    }
+    // Neighbours are told apart in the same way too.
+    for number in 0..20 {
+        let start = soup(&format!("hexagons{number}"), "B2/S34H".parse().unwrap()).body.cells().unwrap().sorted();
+        let expected = identity(&start);
+        assert!(orientations(start).all(|cells| identity(&cells) == expected), "{number}");
+    }
+}
+
+fn a_sawtooth_does_not_grow() {
     // Sawtooth 177, found by thunk in 2015.
     const SAWTOOTH: &str = "\
     59b2o$59b2o3$56b2o$56b2o8b2o$7b2o57bo$7b2o50b2o6bo$59b2o5b2o2$10b2o54b2o$2o8b2o55bo$bo61bo$o6b2o53bo3bo$2o5b2o55\
@@ -142,7 +193,7 @@ fn a_sawtooth_whose_fall_is_within_the_budget_does_not_grow() {
     let later = run("run - -g 8000 -o -", &[], SAWTOOTH).ok().to_owned();
     let kinds =
         [16_384, 65_536].map(|budget| run(&format!("identify - --json -g {budget}"), &[], &later).field("kind"));
-    assert_eq!(kinds, [r#""grows""#, r#""unknown""#]);
+    assert_eq!(kinds, [r#""unknown""#; 2]);
 }
 
 fn spent_budget_is_unknown() {

@@ -1,7 +1,7 @@
 //! Soup search: its census, and that no engine, thread count or cut into shards changes it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use crate::shim::Shim;
 
 tests!([]:
     soups_are_catagolues,
+    a_hexagonal_domino_is_one_object,
     conway_census_matches_the_public_one,
     threads_and_cpu_engines_change_nothing,
     finds_are_reproduced_by_their_soups,
@@ -32,9 +33,23 @@ fn search(options: &str) -> Value {
     run(&format!("search --json {options}"), &[], "").json().remove(0)
 }
 
+/// The sum of an incomplete search, and the message that comes with it.
+pub fn partial_sum(folders: &[&PathBuf]) -> (Value, String) {
+    let ran = run("search --json --merge", folders, "");
+    assert!(ran.status == Some(1) && ran.err.contains("the sum is incomplete"), "{ran:?}");
+    (serde_json::from_str(&ran.out).unwrap(), ran.err)
+}
+
+fn a_hexagonal_domino_is_one_object() {
+    let objects = search("--rule B2/S34H --soups 300")["objects"].clone();
+    assert!(objects["xp2_3"].as_u64() > Some(900) && objects["xp2_12"].is_null(), "{objects}");
+}
+
 fn soups_are_catagolues() {
+    assert!(run("soup k_pzG6NuYMwAv54020", &[], "").ok().contains("\nob2ob2o2b4o2bo$"));
     // The SHA-256 of "abc" starts ba78 16bf.
-    assert!(run("soup abc", &[], "").ok().contains("\nob3obo2b4o$3bob2obob6o$"));
+    assert!(run("soup abc", &[], "").ok().contains("\n3b4o2bob3obo$6obob2obo$"));
+    assert!(run("soup abc --symmetry C1_mirrored", &[], "").ok().contains("\nob3obo2b4o$3bob2obob6o$"));
 }
 
 fn conway_census_matches_the_public_one() {
@@ -68,7 +83,12 @@ fn soup(text: &str, symmetry: &str) -> Soup {
 fn symmetries_are_catagolues() {
     let map = |soup: &Soup, to: &dyn Fn(i64, i64) -> (i64, i64)| soup.iter().map(|&(x, y)| to(x, y)).collect::<Soup>();
     let transposed = |soup: &Soup| map(soup, &|x, y| (y, x));
-    let square = soup("abc", "C1");
+    // Each soup is built with the high bit on the left, and Catagolue's is its mirror image.
+    let square = soup("abc", "C1_mirrored");
+    let from_corner = |soup: &Soup| {
+        let left = soup.iter().map(|cell| cell.0).min().unwrap();
+        map(soup, &|x, y| (x - left, y))
+    };
     let [upper, lower] = [1, -1].map(|side| {
         let half: Soup = square.iter().copied().filter(|(x, y)| side * (x - y) >= 0).collect();
         &half | &transposed(&half)
@@ -97,11 +117,13 @@ fn symmetries_are_catagolues() {
     }
     assert_eq!(expected.len(), 19);
     for (name, cells) in expected {
-        assert_eq!(soup("abc", &name), cells, "{name}");
         let doubled = cells.iter().flat_map(|&(x, y)| (0..4).map(move |at| (2 * x + at % 2, 2 * y + at / 2)));
-        assert_eq!(soup("abc", &format!("i{name}")), doubled.collect(), "i{name}");
+        for (name, cells) in [(format!("i{name}"), doubled.collect()), (name, cells.clone())] {
+            assert_eq!(soup("abc", &format!("{name}_mirrored")), cells, "{name}");
+            assert_eq!(from_corner(&soup("abc", &name)), from_corner(&map(&cells, &|x, y| (-x, y))), "{name}");
+        }
     }
-    assert!(soup("l_abc", "C2_2").is_superset(&soup("l_abc", "C1")));
+    assert!(soup("l_abc", "C2_2_mirrored").is_superset(&soup("l_abc", "C1_mirrored")));
     run("soup abc --symmetry D8_2", &[], "").refused(2, "D8_1");
 }
 
@@ -141,7 +163,7 @@ fn a_spaceship_of_a_long_period_is_not_growth() {
         ("MAPAT5SfyYAOxhCyBYO7IA8AHZIGflgAOAzKIHgEIBkiBA+8Xf4wRCkgCiCuEFEAgJAKYAKBOAgQKiAAAEgBOAABA", 108, "xq47_"),
         ("MAPAT5SfyQAOxhCyBYMzIC4EHZIGLlgAOCSKIHgEIBkiAA+4Hf44QC0gAiCqEEAAgJAKYCKBIAAAKiAAAAABGgAAA", 0, "xq65_"),
     ] {
-        let objects = search(&format!("--rule {rule} {}", only(soup)))["objects"].to_string();
+        let objects = search(&format!("--rule {rule} --symmetry C1_mirrored {}", only(soup)))["objects"].to_string();
         assert!(objects.contains(code) && !objects.contains("zz_"), "{objects}");
     }
 }
@@ -171,6 +193,9 @@ fn gpu_gives_the_same_census() {
         ("--soups 100 --symmetry 1x256", 90),
         ("--soups 100 --rule B3/S2-i34q --symmetry iC2_4", 10),
         ("--soups 100 --rule B36/S23", 90),
+        // This rule tells a soup from its mirror image.
+        ("--soups 100 --rule B2/S34H", 20),
+        ("--soups 100 --rule B2/S34H --symmetry C2_2_mirrored", 10),
         ("--soups 4 --rule B2/S", 0),
         (&only(41258), 0),
     ] {
@@ -203,7 +228,7 @@ fn auto_uses_a_card_and_the_cores_together() {
         shared.is_some_and(|end| done(&file) >= end)
     });
     child.kill().and_then(|()| child.wait()).unwrap();
-    let mut merged = run("search --json --merge", &[&results], "").json().remove(0);
+    let mut merged = partial_sum(&[&results]).0;
     merged.as_object_mut().unwrap().shift_remove("unfinished");
     assert_eq!(merged, search(&format!("--soups {} --engine simd", done(&file))));
 }
@@ -254,9 +279,9 @@ fn merge_counts_once_names_gaps_and_refuses_mixtures() {
     shard("--soups 50 --shard 1/3", &a).refused(1, "already counts 34 soups");
     shard("--soups 100 --shard 1/3", &b).ok();
     shard("--soups 100 --shard 3/3", &b).ok();
-    let partial = run("search --json --merge", &[&a, &b], "");
-    assert_eq!((partial.field("soups").as_str(), partial.field("missing").as_str()), ("67", "[\"2/3\"]"));
-    assert!(partial.err.contains("missing shards: 2/3"));
+    let (partial, message) = partial_sum(&[&a, &b]);
+    assert!(partial["soups"] == 67 && partial["missing"] == serde_json::json!(["2/3"]), "{partial}");
+    assert!(message.contains("missing shards: 2/3"));
 
     shard("--soups 100 --shard 2/3", &a).ok();
     assert_eq!(run("search --json --merge", &[&a, &b, &a], "").json(), [search("--soups 100")]);
@@ -269,7 +294,7 @@ fn merge_counts_once_names_gaps_and_refuses_mixtures() {
     let file = a.join("shard-1-of-3.json");
     let whole = std::fs::read_to_string(&file).unwrap();
     for (text, words) in
-        [(&whole[..99], "not a whole results file"), (&whole.replacen(":2,", ":3,", 1), "version is 3")]
+        [(&whole[..99], "not a whole results file"), (&whole.replacen(":3,", ":4,", 1), "version is 4")]
     {
         std::fs::write(&file, text).unwrap();
         run("search --merge", &[&a], "").refused(1, words);
@@ -295,7 +320,7 @@ fn killed_shard_resumes_under_gnu_parallel() {
         std::thread::sleep(Duration::from_millis(20));
     }
     child.kill().and_then(|()| child.wait()).unwrap();
-    assert!(run("search --merge", &[&results], "").err.contains("unfinished shards: 2/4"));
+    assert!(partial_sum(&[&results]).1.contains("unfinished shards: 2/4"));
 
     let soups = (4 * done(&file) + 403).to_string();
     let mut parallel = Command::new("parallel");

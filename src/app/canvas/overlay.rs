@@ -125,7 +125,7 @@ impl Canvas {
                 let centre = self.middle_of(cell) + Vec2::splat(if brush % 2 == 0 { cell_width / 2.0 } else { 0.0 });
                 painter.circle_stroke(centre, brush as f32 * cell_width / 2.0, Stroke::new(1.5, faint));
             }
-            _ if cell_width >= 6.0 && self.camera.lattice == crate::render::Lattice::Square => {
+            _ if cell_width >= 6.0 && self.camera.lattice == crate::model::Lattice::Square => {
                 self.outline(painter, &Bounds::spanning(cell, cell), faint, 0.0);
             }
             _ => {}

@@ -1,0 +1,100 @@
+//! The lattice on which a rule's cells lie, and its rotations and reflections.
+//!
+//! Hexagons are skewed onto squares, so that the north-west and south-east cells are neighbours:
+//!
+//! ```text
+//!  a b        a b .
+//! f o c   →   f o c
+//!  e d        . e d
+//! ```
+
+use super::{Point, Rule};
+
+/// How cells are laid out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lattice {
+    /// Each cell touches eight others.
+    #[default]
+    Square,
+    /// Each row lies half a cell left of the one above, so a cell touches six others.
+    Hexagonal,
+}
+
+/// A rotation or a reflection about the origin, by where it takes a step to the east and a step to the south.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Isometry {
+    east: Point,
+    south: Point,
+}
+
+impl Lattice {
+    /// The lattice of a rule that looks at these `neighbours`, given as the sum of their weights in a [`Rule`].
+    pub(crate) fn of(neighbours: usize) -> Self {
+        let heeds = |dx: i64, dy: i64| neighbours & weight(Point::new(dx, dy)) != 0;
+        // Every other side of a hexagon.
+        let heeds_tripod = |way: i64| heeds(way, way) && heeds(-way, 0) && heeds(0, -way);
+        let is_skewed = (heeds(-1, -1) && heeds(1, 1)) || heeds_tripod(1) || heeds_tripod(-1);
+        if is_skewed && !heeds(1, -1) && !heeds(-1, 1) { Self::Hexagonal } else { Self::Square }
+    }
+
+    /// Whether cells that are so far apart touch, or are the same.
+    pub(crate) fn touches(self, Point { x, y }: Point) -> bool {
+        x.abs() <= 1 && y.abs() <= 1 && (self == Self::Square || (x - y).abs() <= 1)
+    }
+
+    /// The square's 8, or the hexagon's 12.
+    pub(crate) fn isometries(self) -> Vec<Isometry> {
+        let (turn, turns) = match self {
+            Self::Square => (Isometry { east: Point::new(0, 1), south: Point::new(-1, 0) }, 4),
+            Self::Hexagonal => (Isometry { east: Point::new(1, 1), south: Point::new(-1, 0) }, 6),
+        };
+        let (mut east, mut south) = (Point::new(1, 0), Point::new(0, 1));
+        let mut all = Vec::new();
+        for _ in 0..turns {
+            // The diagonal x = y is a mirror of both lattices.
+            all.extend([Isometry { east, south }, Isometry { east: south, south: east }]);
+            (east, south) = (turn.apply(east), turn.apply(south));
+        }
+        all
+    }
+}
+
+/// The weight, as in [`Rule`], of the neighbour that is a `step` away.
+fn weight(step: Point) -> usize {
+    1 << (4 - step.x - 3 * step.y)
+}
+
+impl Isometry {
+    /// The mirror that exchanges left and right on the square lattice.
+    pub const LEFT_RIGHT: Self = Self { east: Point::new(-1, 0), south: Point::new(0, 1) };
+
+    pub fn apply(self, Point { x, y }: Point) -> Point {
+        Point::new(x * self.east.x + y * self.south.x, x * self.east.y + y * self.south.y)
+    }
+
+    /// Whether every pattern's image evolves under `rule` as the pattern does. On the rule's own lattice, only
+    /// neighbours that it ignores can land outside the 3 × 3 square.
+    pub fn keeps(self, rule: &Rule) -> bool {
+        let steps = (-1..=1).flat_map(|y| (-1..=1).map(move |x| Point::new(x, y)));
+        let moves = steps.map(|step| (step, self.apply(step))).filter(|&(_, to)| Lattice::Square.touches(to));
+        let moves: Vec<(usize, usize)> = moves.map(|(from, to)| (weight(from), weight(to))).collect();
+        let image = |index: usize| moves.iter().filter(|(from, _)| index & from != 0).map(|(_, to)| to).sum();
+        (0..512).all(|index| rule.next(index) == rule.next(image(index)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_has_those_symmetries_of_its_lattice_that_keep_it() {
+        let count =
+            |rule: &Rule| Lattice::of(rule.neighbours()).isometries().iter().filter(|it| it.keeps(rule)).count();
+        for (rule, symmetries) in [("B3/S23", 8), ("B2/S013V", 8), ("B2/S34H", 12), ("B2o/S2m34H", 12)] {
+            assert_eq!(count(&rule.parse().unwrap()), symmetries, "{rule}");
+        }
+        // A tripod: north, west and south-east.
+        assert_eq!(count(&Rule::from_fn(|index| (index & (128 + 32 + 1)).count_ones() == 2)), 6);
+    }
+}

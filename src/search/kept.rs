@@ -1,0 +1,39 @@
+//! A folder of searches, each in a results folder of its own, which is named after its rule, symmetry and seed.
+
+use std::cmp::Reverse;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::results::failed;
+use super::{Results, Search, SearchError, Shard};
+
+/// The most characters of a rule, and of a seed, in a folder's name.
+const NAMED: usize = 24;
+
+impl Search {
+    /// Its results folder among `searches`. A hash tells apart those whose names would be alike.
+    pub fn folder_in(&self, searches: &Path) -> PathBuf {
+        let parts = [self.rule.to_string(), self.symmetry.to_string(), self.seed.clone()];
+        let hash: String = Sha256::digest(parts.join("\n"))[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+        let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || *letter == '_';
+        let words = parts.map(|part| part.chars().filter(is_plain).take(NAMED).collect::<String>());
+        searches.join(format!("{}-{hash}", words.join("-")))
+    }
+}
+
+/// The searches in the folder `searches`, which need not exist, the last to be saved first. Each is ready to go on
+/// without end.
+pub fn kept_in(searches: &Path) -> Vec<Result<Results, SearchError>> {
+    let folders = match fs::read_dir(searches) {
+        Ok(folders) => folders,
+        Err(_) if !searches.is_dir() => return Vec::new(),
+        Err(error) => return vec![Err(failed(searches, error))],
+    };
+    let mut files: Vec<PathBuf> = folders.flatten().map(|folder| Shard::WHOLE.file_in(&folder.path())).collect();
+    files.retain(|file| file.exists());
+    files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|about| about.modified()).ok()));
+    let endless = |results: Results| Results { search: Search { soups: Search::ENDLESS, ..results.search }, ..results };
+    files.iter().map(|file| Results::read(file).map(endless)).collect()
+}
