@@ -25,6 +25,11 @@ impl Folders {
         let folders = directories::ProjectDirs::from("", "", "glidefield")?;
         Some(Self { settings: folders.config_dir().to_owned(), autosaves: folders.data_local_dir().join("autosave") })
     }
+
+    /// Where the census of each soup search is kept: beside the autosaves.
+    pub fn searches(&self) -> PathBuf {
+        self.autosaves.with_file_name("searches")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,7 +115,9 @@ impl Settings {
 /// The settings file, and what it holds.
 pub(super) struct SettingsFile {
     path: Option<PathBuf>,
+    /// What was last read, written, or failed to be.
     stored: Settings,
+    is_failing: bool,
 }
 
 impl SettingsFile {
@@ -132,18 +139,22 @@ impl SettingsFile {
             }
         });
         let settings = read.unwrap_or_default();
-        (Self { path, stored: settings.clone() }, settings, notice)
+        (Self { path, stored: settings.clone(), is_failing: false }, settings, notice)
     }
 
-    /// Writes `settings` if they have changed. After a failure it tries no more.
+    /// Writes `settings` if they have changed. After a failure it tries again at the next change, and returns no
+    /// further error until it has succeeded.
     pub fn store(&mut self, settings: &Settings) -> Result<(), String> {
-        let Some(path) = self.path.take_if(|_| *settings != self.stored) else { return Ok(()) };
+        let Some(path) = self.path.as_ref().filter(|_| *settings != self.stored) else { return Ok(()) };
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
         let written =
-            made.and_then(|()| write_atomically(&path, |out| Ok(serde_json::to_writer_pretty(out, settings)?)));
-        written.map_err(|cause| format!("Settings will not be kept: {}: {cause}", path.display()))?;
-        (self.path, self.stored) = (Some(path), settings.clone());
-        Ok(())
+            made.and_then(|()| write_atomically(path, |out| Ok(serde_json::to_writer_pretty(out, settings)?)));
+        self.stored = settings.clone();
+        let was_failing = std::mem::replace(&mut self.is_failing, written.is_err());
+        match written {
+            Err(cause) if !was_failing => Err(format!("The settings were not kept: {}: {cause}", path.display())),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! A sheet to fold. While its file has folds left, Step and Play make those, as ordinary edits of the document.
+//! A sheet to fold. Step and Play make its file's folds, as ordinary edits of the document. Its dots never evolve.
 
 use std::sync::mpsc::TryRecvError;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -14,6 +14,10 @@ use crate::tasks::read_letters;
 const FOLD_TIME: Duration = Duration::from_millis(700);
 /// A sheet of more dots than this is not read as letters.
 const MOST_READ: u32 = 10_000;
+
+const ALL_FOLDED: &str = "every fold is made; to run these dots under a rule, copy them to a new tab";
+const NO_GENERATIONS: &str =
+    "a sheet has folds, and no generations; to run its dots under a rule, copy them to a new tab";
 
 fn fold_after((about, stage): (&About, usize)) -> Option<Fold> {
     if let Some(Puzzle::Fold(folds)) = &about.puzzle { folds.get(stage).copied() } else { None }
@@ -33,22 +37,27 @@ impl Clock {
     }
 }
 
-/// Does `work` with the next fold, or the `plain` command if there is none. The document decides which, since the
-/// status may lag behind quick keys.
+/// Does `work` with the next fold, if there is one, in place of the `plain` command. The document decides whether the
+/// board is still a sheet, and which fold is next, since the status may lag behind quick keys.
 fn with_fold(
     plain: impl Fn() -> Command + Send + Sync + 'static,
-    work: impl Fn(&mut Access<'_>, Fold) -> Result<(), DocumentError> + Send + Sync + 'static,
+    work: impl Fn(&mut Access<'_>, Option<Fold>) -> Result<(), DocumentError> + Send + Sync + 'static,
 ) -> Command {
     let model = plain();
-    let decide = move |board: &mut Access<'_>| match fold_after(board.stage()) {
-        Some(fold) => work(board, fold),
-        None => board.execute(plain()),
+    let decide = move |board: &mut Access<'_>| match board.stage().0.puzzle {
+        Some(Puzzle::Fold(_)) => work(board, fold_after(board.stage())),
+        _ => board.execute(plain()),
     };
     Command::Call(Call::new(decide).0.in_place_of(&model))
 }
 
 fn make(board: &mut Access<'_>, fold: Fold) -> Result<(), DocumentError> {
     board.execute(Command::Stage(Command::Fold(fold).into()))
+}
+
+fn step(board: &mut Access<'_>, fold: Option<Fold>) -> Result<(), DocumentError> {
+    board.execute(Command::Pause)?;
+    make(board, fold.ok_or(DocumentError::Refused(ALL_FOLDED))?)
 }
 
 #[derive(Default)]
@@ -73,17 +82,21 @@ impl Sheet {
         let (was_playing, clock) = (self.clock.due().take_if(|_| stops).is_some(), self.clock.clone());
         match command {
             _ if !matches!(status.about.puzzle, Some(Puzzle::Fold(_))) => command,
-            Command::Step => with_fold(
-                || Command::Step,
-                |board, fold| board.execute(Command::Pause).and_then(|()| make(board, fold)),
-            ),
+            Command::Step => with_fold(|| Command::Step, step),
+            Command::Stride { forward: true } => with_fold(|| Command::Stride { forward: true }, step),
+            Command::GoTo(generation) if generation > status.setting.generation => {
+                with_fold(move || Command::GoTo(generation.clone()), |_, _| Err(DocumentError::Refused(NO_GENERATIONS)))
+            }
             Command::Fold(own) => with_fold(
                 move || Command::Fold(own),
-                move |board, fold| if fold == own { make(board, fold) } else { board.execute(Command::Fold(own)) },
+                move |board, fold| if fold == Some(own) { make(board, own) } else { board.execute(Command::Fold(own)) },
             ),
             Command::PlayOrPause => with_fold(
                 || Command::PlayOrPause,
-                move |board, _| {
+                move |board, fold| {
+                    if fold.is_none() && !was_playing {
+                        return Err(DocumentError::Refused(ALL_FOLDED));
+                    }
                     *clock.due() = (!was_playing).then(Instant::now);
                     board.execute(Command::Pause)
                 },
@@ -101,7 +114,7 @@ impl Sheet {
             *due = Some(Instant::now() + FOLD_TIME);
             document.send(with_fold(
                 || Command::Pause,
-                move |board, fold| make(board, fold).inspect_err(|_| *clock.due() = None),
+                move |board, fold| fold.map_or(Ok(()), |fold| make(board, fold)).inspect_err(|_| *clock.due() = None),
             ));
         }
         due.inspect(|due| context.request_repaint_after(due.saturating_duration_since(Instant::now())));

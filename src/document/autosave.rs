@@ -4,7 +4,7 @@
 //! program that died. Its manifest, replaced atomically, names the latest copy: a macrocell file, and beside it the
 //! blocks of a flat board as they lie in memory, because any pattern format would take minutes over a billion cells.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -19,6 +19,8 @@ use crate::model::{BLOCK, Body, Cells, Paint, Pattern, Point};
 /// Version 2 has `layers`, and rules of any family. Work that needs neither is still written as version 1.
 const VERSIONS: [u32; 2] = [1, 2];
 const MANIFEST: &str = "manifest.json";
+/// A block is stored as its corner's two coordinates, and its rows.
+const BYTES_A_BLOCK: usize = 8 * (2 + BLOCK);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Manifest {
@@ -38,6 +40,54 @@ struct Manifest {
     contents: Contents,
 }
 
+impl Manifest {
+    /// The manifest of `folder`. If it is damaged, the error's kind is `InvalidData`.
+    fn read(folder: &Path) -> io::Result<Self> {
+        let damaged = |error: serde_json::Error| io::Error::new(io::ErrorKind::InvalidData, error);
+        let value: serde_json::Value = serde_json::from_slice(&fs::read(folder.join(MANIFEST))?).map_err(damaged)?;
+        match value["version"].as_u64() {
+            Some(version) if !VERSIONS.iter().any(|&known| version == u64::from(known)) => {
+                Err(io::Error::other(format!("it is of version {version}, which needs a later glidefield")))
+            }
+            _ => serde_json::from_value(value).map_err(damaged),
+        }
+    }
+
+    /// One for the latest whole copy in `folder`, if the copy can be understood without its own.
+    fn rebuilt(folder: &Path) -> Option<Self> {
+        // The blocks are written second.
+        let is_blocks = |path: &Path| path.extension().is_some_and(|extension| extension == "blocks");
+        let serial =
+            copies_in(folder).into_iter().filter(|(_, path)| is_blocks(path)).map(|(serial, _)| serial).max()?;
+        let [macrocell, blocks] = paths(folder, serial);
+        let Pattern { setting, name, .. } = format::read_path(&macrocell).ok()?.pattern;
+        let bytes = usize::try_from(fs::metadata(blocks).ok()?.len()).ok()?;
+        // Only the lost manifest said where one layer of states ends and the next begins.
+        if bytes % BYTES_A_BLOCK != 0 || (bytes > 0 && setting.rule.states() > 2) {
+            return None;
+        }
+        Some(Self { serial, blocks: bytes / BYTES_A_BLOCK, name, ..Self::default() })
+    }
+}
+
+/// Work that an earlier run left, and that cannot be offered. It stays where it is.
+#[derive(Debug, thiserror::Error)]
+#[error("unsaved work in {} cannot be restored, and is left there: {cause}", folder.display())]
+pub struct Unreadable {
+    folder: PathBuf,
+    cause: io::Error,
+}
+
+/// What a folder of autosaves holds.
+#[derive(Debug, Default)]
+pub struct Autosaves {
+    /// The work that no running program holds, the oldest first.
+    pub abandoned: Vec<Recovery>,
+    /// The folders that one does.
+    pub held: Vec<PathBuf>,
+    pub unreadable: Vec<Unreadable>,
+}
+
 /// A locked folder that holds one document's unsaved work.
 #[derive(Debug)]
 pub struct Recovery {
@@ -50,10 +100,21 @@ fn lock_file(folder: &Path) -> io::Result<File> {
     File::options().append(true).create(true).open(folder.join("lock"))
 }
 
-fn lock(folder: &Path) -> io::Result<File> {
-    let lock = lock_file(folder)?;
+fn lock(folder: &Path) -> Result<File, TryLockError> {
+    let lock = lock_file(folder).map_err(TryLockError::Error)?;
     lock.try_lock()?;
     Ok(lock)
+}
+
+/// The two files of a copy.
+fn paths(folder: &Path, serial: u64) -> [PathBuf; 2] {
+    ["mc", "blocks"].map(|extension| folder.join(format!("{serial}.{extension}")))
+}
+
+/// The files of every copy in `folder`, each with its serial number.
+fn copies_in(folder: &Path) -> Vec<(u64, PathBuf)> {
+    let numbered = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse().ok()?, path));
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| numbered(entry.path())).collect()
 }
 
 fn at(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
@@ -61,45 +122,66 @@ fn at(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
 }
 
 impl Recovery {
-    /// The work in `autosaves` that no running program holds, the oldest first, and the folders that one does.
-    pub fn find(autosaves: &Path) -> (Vec<Self>, Vec<PathBuf>) {
-        let (mut abandoned, mut held) = (Vec::new(), Vec::new());
-        for folder in fs::read_dir(autosaves).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            // A folder with no more than a lock has just been made, and its program is about to take it.
-            if fs::read_dir(&folder).map_or(0, Iterator::count) > 1 {
-                match lock(&folder) {
-                    Ok(lock) => abandoned.extend(Self::take_over(folder, lock)),
-                    Err(_) => held.push(folder),
+    /// Looks through the folder `autosaves`, which need not exist.
+    pub fn find(autosaves: &Path) -> Autosaves {
+        let mut found = Autosaves::default();
+        let entries = match fs::read_dir(autosaves) {
+            Ok(entries) => entries,
+            Err(cause) => {
+                if autosaves.is_dir() {
+                    found.unreadable.push(Unreadable { folder: autosaves.to_owned(), cause });
                 }
+                return found;
+            }
+        };
+        for folder in entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()) {
+            // A folder with no more than a lock has just been made, and its program is about to take it.
+            if fs::read_dir(&folder).is_ok_and(|entries| entries.count() <= 1) && !folder.join(MANIFEST).exists() {
+                continue;
+            }
+            match lock(&folder) {
+                Ok(lock) => match Self::take_over(folder, lock) {
+                    Ok(work) => found.abandoned.extend(work),
+                    Err(unreadable) => found.unreadable.push(unreadable),
+                },
+                Err(TryLockError::WouldBlock) => found.held.push(folder),
+                Err(TryLockError::Error(cause)) => found.unreadable.push(Unreadable { folder, cause }),
             }
         }
-        abandoned.sort_by_cached_key(Self::written);
-        (abandoned, held)
+        found.abandoned.sort_by_cached_key(Self::written);
+        found
     }
 
     /// Waits until the program that holds `folder` lets go of it, and returns any work that it leaves.
-    pub fn inherit(folder: PathBuf) -> Option<Self> {
-        let lock = lock_file(&folder).ok()?;
-        lock.lock().ok()?;
-        Self::take_over(folder, lock)
+    pub fn inherit(folder: PathBuf) -> Result<Option<Self>, Unreadable> {
+        match lock_file(&folder).and_then(|lock| lock.lock().map(|()| lock)) {
+            Ok(lock) => Self::take_over(folder, lock),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(cause) => Err(Unreadable { folder, cause }),
+        }
     }
 
     /// The work in a folder that was left behind. A first copy that was never finished is deleted.
-    fn take_over(folder: PathBuf, lock: File) -> Option<Self> {
-        match fs::read(folder.join(MANIFEST)) {
-            Ok(bytes) => {
-                let manifest: Manifest = serde_json::from_slice(&bytes).ok()?;
-                VERSIONS.contains(&manifest.version).then_some(Self { folder, manifest, _lock: lock })
-            }
-            Err(error) => {
-                let name = folder.file_name()?.to_str()?;
-                let ours = name.len() == 16 && u64::from_str_radix(name, 16).is_ok();
-                if ours && error.kind() == io::ErrorKind::NotFound {
+    fn take_over(folder: PathBuf, lock: File) -> Result<Option<Self>, Unreadable> {
+        let manifest = match Manifest::read(&folder) {
+            Ok(manifest) => manifest,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                let name = folder.file_name().and_then(|name| name.to_str());
+                if name.is_some_and(|name| name.len() == 16 && u64::from_str_radix(name, 16).is_ok()) {
                     Self { folder, manifest: Manifest::default(), _lock: lock }.discard();
                 }
-                None
+                return Ok(None);
             }
-        }
+            Err(cause) if cause.kind() == io::ErrorKind::InvalidData => match Manifest::rebuilt(&folder) {
+                Some(manifest) => manifest,
+                None => {
+                    let cause = io::Error::other(format!("its manifest is damaged ({cause})"));
+                    return Err(Unreadable { folder, cause });
+                }
+            },
+            Err(cause) => return Err(Unreadable { folder, cause }),
+        };
+        Ok(Some(Self { folder, manifest, _lock: lock }))
     }
 
     /// When the work was last kept.
@@ -133,19 +215,38 @@ impl Recovery {
     /// A new, empty folder in `autosaves`.
     pub(super) fn create(autosaves: &Path) -> Result<Self, DocumentError> {
         let folder = autosaves.join(format!("{:016x}", fastrand::u64(..)));
-        let lock = fs::create_dir_all(&folder).and_then(|()| lock(&folder)).map_err(at(&folder))?;
+        let lock = fs::create_dir_all(&folder).and_then(|()| Ok(lock(&folder)?)).map_err(at(&folder))?;
+        // The folder's own name must outlast a power cut too. Not every system can sync a folder.
+        if let Err(error) = File::open(autosaves).and_then(|parent| parent.sync_all()) {
+            log::debug!("{} was not synced: {error}", autosaves.display());
+        }
         Ok(Self { folder, manifest: Manifest::default(), _lock: lock })
     }
 
-    fn paths(&self, serial: u64) -> [PathBuf; 2] {
-        ["mc", "blocks"].map(|extension| self.folder.join(format!("{serial}.{extension}")))
+    /// Replaces the work by `pattern`, which came from `file`. If that fails, the folder still holds a whole copy.
+    pub(super) fn write(&mut self, pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
+        let old = self.manifest.serial;
+        let written = self.add_copy(pattern, file);
+        // A write can fail after its manifest has taken the old one's place. A power cut could then leave either.
+        if written.is_err()
+            && let Ok(manifest) = Manifest::read(&self.folder)
+        {
+            self.manifest = manifest;
+        }
+        for (serial, path) in copies_in(&self.folder) {
+            let is_needed = serial == self.manifest.serial || (written.is_err() && serial <= old);
+            if !is_needed && let Err(error) = fs::remove_file(&path) {
+                log::debug!("{} was not cleared away: {error}", path.display());
+            }
+        }
+        written
     }
 
-    /// Replaces the work by `pattern`, which came from `file`.
-    pub(super) fn write(&mut self, mut pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
+    /// Writes the next copy, and then its manifest. Each is on disk, with its name, when its write returns.
+    fn add_copy(&mut self, mut pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
         let cells = if let Body::Flat(cells) = &mut pattern.body { std::mem::take(cells) } else { Cells::new() };
         let (serial, name) = (self.manifest.serial + 1, pattern.name.clone());
-        let [macrocell, blocks] = self.paths(serial);
+        let [macrocell, blocks] = paths(&self.folder, serial);
         // The rule's own file may be gone, or changed, by the time that this is read.
         pattern.setting.rule = pattern.setting.rule.embedded(true);
         format::save(&pattern, &macrocell)?;
@@ -164,13 +265,12 @@ impl Recovery {
         let layers = cells.with_layers().skip(1).map(Cells::block_count).collect();
         let manifest = Manifest { version, layers, serial, blocks: cells.block_count(), file, name, contents };
         write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(at(&path))?;
-        self.paths(self.manifest.serial).iter().for_each(|old| drop(fs::remove_file(old)));
         self.manifest = manifest;
         Ok(())
     }
 
     pub(super) fn read(&self) -> Result<Pattern, DocumentError> {
-        let [macrocell, blocks] = self.paths(self.manifest.serial);
+        let [macrocell, blocks] = paths(&self.folder, self.manifest.serial);
         let mut pattern = format::read_path(&macrocell)?.pattern;
         if self.manifest.blocks > 0 {
             let mut reader = BufReader::new(File::open(&blocks).map_err(at(&blocks))?);

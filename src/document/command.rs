@@ -32,6 +32,8 @@ pub struct Watch {
     pub view: Option<View>,
     /// A motion with which the view is carried along.
     pub drift: Option<Drift>,
+    /// Whether the view is moved and widened to hold the whole pattern, as it is when the picture is taken.
+    pub holds_all: bool,
     /// The pixels a side of a picture of the whole pattern, if one is wanted.
     pub overview: Option<u32>,
     /// Whether the graph is in view. A small board is then counted at every generation.

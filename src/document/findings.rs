@@ -44,7 +44,7 @@ pub(super) fn middle(area: &Bounds) -> BigPoint {
 
 impl Worker {
     /// The selection alone on the plane, and the cell of the board that is the origin there.
-    fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
+    pub(super) fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
         let mut planner = self.board.planner();
         let cells = planner.lift()?.cells;
         let (pattern, corner) = planner.isolated(cells)?;

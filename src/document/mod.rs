@@ -34,7 +34,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-pub use autosave::Recovery;
+pub use autosave::{Autosaves, Recovery, Unreadable};
 pub use call::{Access, Call, Reply};
 pub use clip::{Clip, PasteMode, Placement, Pose, Turn};
 pub use command::{Command, Event, Kind, Selected, Source, Stroke, Watch};

@@ -13,8 +13,9 @@ use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
 use crate::device::DeviceError;
 use crate::engine::{EngineError, Options, TrackedEngine};
-use crate::format::{Puzzle, Rules};
-use crate::model::{Bounds, Pattern};
+use crate::format::{Format, Puzzle, Rules};
+use crate::model::rule::RuleSpec;
+use crate::model::{AnyRule, Bounds, Pattern};
 use crate::tasks::{BoardOptions, Start};
 
 impl From<Pattern> for Source {
@@ -38,9 +39,10 @@ impl Source {
         }
     }
 
-    /// The board, and whether it says what its rule is.
-    pub(super) fn read(self, rules: Rules) -> Result<(Start, bool), DocumentError> {
-        let (loaded, options) = match self {
+    /// The board, and whether it says what its rule is. An apgcode means nothing without one, so a bare one takes the
+    /// `current` rule.
+    pub(super) fn read(self, rules: Rules, current: AnyRule) -> Result<(Start, bool), DocumentError> {
+        let (loaded, mut options) = match self {
             Self::File(file, options) => {
                 (rules.choosing(options.rule_text.as_deref()).read_path(&file, None)?, options)
             }
@@ -48,6 +50,9 @@ impl Source {
             Self::Made(start) => return Ok((*start, true)),
         };
         let rule_stated = loaded.rule_stated;
+        if loaded.format == Format::Apgcode && !rule_stated {
+            options.rule.get_or_insert(RuleSpec { rule: current, grid: None });
+        }
         Ok((options.start(Some(loaded))?, rule_stated))
     }
 }
@@ -136,12 +141,12 @@ impl Worker {
             Source::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
             Source::File(..) | Source::Text(_) => None,
         };
-        let (archive, rules) = (file.clone(), self.setup.rules.clone());
+        let (archive, rules, rule) = (file.clone(), self.setup.rules.clone(), self.board.setting().rule.clone());
         self.jobs.start(
             Operation::Opening,
             |_| {
                 let stamp = file.as_deref().and_then(Stamp::of);
-                Ok(source.read(rules).and_then(|(start, _)| {
+                Ok(source.read(rules, rule).and_then(|(start, _)| {
                     let file = file.map(|path| BoardFile::opened(path, stamp, &start));
                     Prepared::new(start, file, order)
                 }))

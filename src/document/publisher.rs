@@ -101,7 +101,7 @@ pub(super) struct Publisher {
 
 impl Publisher {
     pub fn watch(&mut self, watch: Watch) {
-        if (&watch.view, &watch.drift) != (&self.watch.view, &self.watch.drift) {
+        if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
             (self.picture.of, self.awaited) = (None, true);
         }
         if watch.overview != self.watch.overview {
@@ -131,12 +131,18 @@ impl Publisher {
         }
         let began = self.picture.begin(board.here());
         let carried = |view| self.watch.drift.iter().fold(view, |view, drift| drift.carried(view, board.setting()));
-        let view = self.watch.view.clone().map(carried);
+        let mut view = self.watch.view.clone().map(carried);
+        // The pattern may have outgrown the view since the window asked for it.
+        let bounds = if self.watch.holds_all { board.engine.bounds()? } else { None };
+        if let Some(bounds) = &bounds {
+            view = view.map(|view| view.holding(bounds));
+        }
         let take = |view| Picture::take(&mut *board.engine, view, board.trails.as_ref(), board.options.gpu.as_ref());
         let picture = view.map(take).transpose();
         self.picture.end(began);
         self.awaited = false;
         self.status.picture = picture?.map(Arc::new);
+        self.status.pictured = bounds;
         if !running {
             // No later call would notice that the GPU had dropped this picture.
             board.engine.finish()?;

@@ -29,6 +29,8 @@ pub struct Status {
     /// Whether the census is of another board, as it is during a replay, and so should not be shown.
     pub counting: bool,
     pub picture: Option<Arc<Picture>>,
+    /// The bounds of the pattern in that picture, if it was asked to hold them all.
+    pub pictured: Option<Bounds>,
     /// A picture of the whole pattern.
     pub overview: Option<Arc<Picture>>,
     /// How often the device has been replaced. The pictures belong to the latest.

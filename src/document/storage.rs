@@ -139,11 +139,14 @@ impl Worker {
             let was_failing = std::mem::replace(&mut worker.autosave_fails, written.is_err());
             if worker.storage.opened == opened {
                 worker.storage.recovery = recovery;
+                if written.is_err() {
+                    worker.storage.autosave_again();
+                }
             } else {
                 recovery.into_iter().for_each(Recovery::discard);
             }
             if let Some(error) = written.err().filter(|_| !was_failing) {
-                worker.tell(Event::Notice(format!("Autosave is not working, so save often: {error}")));
+                worker.tell(Event::Notice(format!("Autosave has failed, and keeps trying: {error}")));
             }
             Ok(())
         });
@@ -162,6 +165,7 @@ impl Worker {
                 setting = Setting { generation: setting.generation, ..self.board.setting().clone() };
                 self.board.engine.snapshot()?.into_cells()?
             }
+            Some(_) if described && setting.rule.is_triangular() => self.isolated()?.0.body.into_cells()?,
             _ => self.board.planner().lift()?.cells,
         };
         if cells.count() > MOST_COPIED {
@@ -170,9 +174,9 @@ impl Worker {
         let About { name, comments, .. } = About::clone(self.board.about());
         self.start_job(Operation::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
-            // On the plane, a reader of a post has no use for the position.
-            let cells =
-                clip.as_ref().filter(|_| setting.topology == Topology::Plane).map_or(cells, |clip| clip.cells.clone());
+            // On the plane, a reader of a post has no use for the position, unless it says which way up triangles are.
+            let is_loose = setting.topology == Topology::Plane && !setting.rule.is_triangular();
+            let cells = clip.as_ref().filter(|_| is_loose).map_or(cells, |clip| clip.cells.clone());
             let (pattern, mut text) = (Pattern { name, comments, setting, body: cells.into() }, Vec::new());
             match described {
                 true => drop(format::write(&pattern, Format::Rle, &mut text)?),
@@ -186,8 +190,9 @@ impl Worker {
     pub(super) fn read_clip(&mut self, source: Source) {
         self.jobs.cancel(|kind| kind == Operation::Reading);
         let rules = self.file().iter().fold(self.setup.rules.clone(), |rules, file| rules.beside(&file.path));
+        let current = self.board.setting().rule.clone();
         let read = |_: &_| {
-            let (Start { pattern, notices, .. }, rule_stated) = source.read(rules)?;
+            let (Start { pattern, notices, .. }, rule_stated) = source.read(rules, current)?;
             let rule = pattern.setting.rule.clone();
             // A rule with no cells is pasted as the board's rule.
             let is_rule = rule.file().is_some() && pattern.body.bounds().is_none();

@@ -27,6 +27,22 @@ impl View {
             height: BigUint::from(self.height) << self.shift,
         }
     }
+
+    /// A view of as many pixels that holds all of `cells`: this one, or else one that is centred on them, and no coarser
+    /// than it must be.
+    pub fn holding(mut self, cells: &Bounds) -> Self {
+        let middle = BigPoint { x: (&cells.x + cells.last().x) >> 1, y: (&cells.y + cells.last().y) >> 1 };
+        // A narrower view could not hold cells on both sides of the origin at any scale.
+        (self.width, self.height) = (self.width.max(3), self.height.max(3));
+        let mut shift = self.shift;
+        while !self.area().encloses(cells) {
+            self.shift = shift;
+            self.origin =
+                BigPoint { x: (&middle.x >> shift) - self.width / 2, y: (&middle.y >> shift) - self.height / 2 };
+            shift += 1;
+        }
+        self
+    }
 }
 
 /// For each pixel of a [`View`], the share of its cells that differ from the background.

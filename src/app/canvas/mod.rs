@@ -264,7 +264,9 @@ impl Canvas {
             let whole_board = *area == status.setting.topology.extent().into();
             self.camera.fit(area, room, FITTED_CELL[usize::from(whole_board)] * f64::from(self.density));
         }
-        if let Some(area) = status.census.bounds.as_ref().filter(|_| self.following == Following::Pattern) {
+        // The census may be of another generation than the picture.
+        let bounds = status.pictured.as_ref().or(status.census.bounds.as_ref());
+        if let Some(area) = bounds.filter(|_| self.following == Following::Pattern) {
             let fills = self.camera.zoom_to_fill(area, room.map(|side| side * 0.9));
             self.zoom_to(self.camera.zoom().min(fills));
             self.camera.centre_on(area);
@@ -293,7 +295,13 @@ impl Canvas {
         let kept = self.watch.view.clone().filter(|view| {
             view.shift == fresh.shift && view.area().encloses(&least.area()) && view.width <= 2 * fresh.width
         });
-        Watch { view: Some(kept.unwrap_or(fresh)), drift, overview, graph }
+        Watch {
+            view: Some(kept.unwrap_or(fresh)),
+            drift,
+            holds_all: self.following == Following::Pattern,
+            overview,
+            graph,
+        }
     }
 
     /// Shows the board in `rect`.

@@ -145,8 +145,13 @@ impl Canvas {
     /// Shows the minimap while part of the pattern is out of view, and returns the pixels a side that it needs.
     pub(super) fn minimap(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> Option<u32> {
         let visible = self.visible();
+        // A pattern that is followed is all in view, though its census may be of another generation.
+        let shows_all = scope.status.pictured.is_some() && !scope.status.setting.topology.is_finite();
         let area = scope.status.area().filter(|area| {
-            scope.settings.minimap && self.rect.size().min_elem() > 2.5 * MINIMAP && !visible.encloses(area)
+            scope.settings.minimap
+                && self.rect.size().min_elem() > 2.5 * MINIMAP
+                && !shows_all
+                && !visible.encloses(area)
         })?;
         let side = MINIMAP * self.density;
         let window =

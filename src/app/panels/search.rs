@@ -1,5 +1,8 @@
 //! A soup search beside the board: its controls, and its census as it grows. A click on a line opens that soup.
+//!
+//! Each census is saved as it grows, as the command line's is, and those of earlier runs are offered again.
 
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
@@ -11,10 +14,10 @@ use super::rule_name;
 use crate::analysis::name_of;
 use crate::app::icons::Icon;
 use crate::app::thumbnails::{Origin, Thumbnails};
-use crate::app::{Action, Request, Scope, look, numbers};
+use crate::app::{Action, Request, Scope, background, look, numbers};
 use crate::engine::{Cancel, Notices, Options};
 use crate::format::Rules;
-use crate::search::{Find, Merged, Results, Search, Searcher, Shard, Symmetry};
+use crate::search::{self, Find, Merged, Results, ResultsFolder, Search, SearchError, Searcher, Shard, Symmetry};
 
 const SEED_HINT: &str = "Any text";
 
@@ -61,6 +64,12 @@ pub(in crate::app) struct SearchPanel {
     symmetry: Symmetry,
     running: Option<Running>,
     progress: Option<Progress>,
+    /// The folder of every search, unless nothing is kept from one run to the next.
+    searches: Option<PathBuf>,
+    /// The searches that are in it, while they are being read.
+    reading: Option<Receiver<Vec<Result<Results, SearchError>>>>,
+    /// Those that are not on show, the latest first.
+    earlier: Vec<Results>,
     shows_finds: bool,
     thumbnails: Thumbnails,
 }
@@ -87,8 +96,42 @@ impl Progress {
     }
 }
 
+/// Goes on with `results` until it is cancelled or fails, and keeps them among `searches`. `show` is given each new sum.
+fn run(
+    mut results: Results,
+    searches: Option<&Path>,
+    options: &Options,
+    cancel: &Cancel,
+    show: impl Fn(Progress),
+) -> Result<(), SearchError> {
+    results.search.check()?;
+    let path = searches.map(|searches| results.search.folder_in(searches));
+    let mut folder = path.map(|path| ResultsFolder::resume(&path, &mut results)).transpose()?;
+    let mut searcher = Searcher::new(&results.search, options)?;
+    let (began, before) = (Instant::now(), results.census.soups);
+    let mut outcome = Ok(());
+    while outcome.is_ok() && !cancel.is_cancelled() {
+        outcome = searcher.round(&mut results, cancel);
+        let rate = (results.census.soups - before) as f64 / began.elapsed().as_secs_f64();
+        show(Progress::of(results.clone(), rate));
+        if let Some(folder) = &mut folder {
+            folder.save_if_due(&results)?;
+        }
+    }
+    if let Some(folder) = &mut folder {
+        folder.save(&results)?;
+    }
+    outcome
+}
+
+/// What a search is, and how far it has got.
+fn summary(Results { search, census, .. }: &Results) -> String {
+    let soups = numbers::grouped(&census.soups.into());
+    format!("{soups} {} soups under {}", search.symmetry, rule_name(&search.rule.into()))
+}
+
 impl Running {
-    fn start(mut results: Results, options: &Options, context: &Context) -> Self {
+    fn start(results: Results, searches: Option<PathBuf>, options: &Options, context: &Context) -> Self {
         let ((sender, news), cancel, waker) = (mpsc::channel(), Cancel::default(), context.clone());
         let tell = move |news: News| {
             // Nobody listens once the window is closing.
@@ -103,16 +146,9 @@ impl Running {
         let progress = Arc::new(Mutex::new(None));
         let latest = Arc::clone(&progress);
         let search = move || {
-            let (began, before) = (Instant::now(), results.census.soups);
-            let outcome = Searcher::new(&results.search, &options).and_then(|mut searcher| {
-                while !cancelled.is_cancelled() {
-                    searcher.round(&mut results, &cancelled)?;
-                    let rate = (results.census.soups - before) as f64 / began.elapsed().as_secs_f64();
-                    let progress = Progress::of(results.clone(), rate);
-                    *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
-                    waker.request_repaint();
-                }
-                Ok(())
+            let outcome = run(results, searches.as_deref(), &options, &cancelled, |progress| {
+                *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
+                waker.request_repaint();
             });
             outcome.unwrap_or_else(|error| tell((Request::Error, numbers::sentence(error))));
             drop((tell, options));
@@ -132,11 +168,64 @@ pub(in crate::app) fn choose_symmetry(ui: &mut Ui, symmetry: &mut Symmetry) {
 }
 
 impl SearchPanel {
-    pub fn new(context: &Context) -> Self {
-        let (seed, thumbnails) =
-            (format!("{:06x}_", fastrand::u32(..1 << 24)), Thumbnails::new(context, Rules::default()));
-        let (is_shown, symmetry, running, progress, shows_finds) = Default::default();
-        Self { is_shown, seed, symmetry, running, progress, shows_finds, thumbnails }
+    pub fn new(context: &Context, searches: Option<PathBuf>) -> Self {
+        Self {
+            is_shown: false,
+            seed: format!("{:06x}_", fastrand::u32(..1 << 24)),
+            symmetry: Symmetry::default(),
+            running: None,
+            progress: None,
+            reading: searches.clone().map(|searches| background::start(context, move || search::kept_in(&searches))),
+            searches,
+            earlier: Vec::new(),
+            shows_finds: false,
+            thumbnails: Thumbnails::new(context, Rules::default()),
+        }
+    }
+
+    /// Shows `results`. Any other census that was on show joins the earlier ones.
+    fn take_up(&mut self, results: Results) {
+        if let Some(Progress { results: shown, .. }) = self.progress.take().filter(|it| it.results.census.soups > 0) {
+            self.earlier.insert(0, shown);
+        }
+        self.earlier.retain(|other| other.search != results.search);
+        (self.seed, self.symmetry) = (results.search.seed.clone(), results.search.symmetry);
+        self.progress = Some(Progress::of(results, 0.0));
+    }
+
+    /// Takes in the searches of earlier runs once they have been read, and shows the latest if nothing else is on show.
+    fn receive_earlier(&mut self, scope: &mut Scope<'_>) {
+        let Some(kept) = self.reading.as_ref().and_then(|reading| reading.try_recv().ok()) else { return };
+        self.reading = None;
+        let shown = self.progress.as_ref().map(|progress| &progress.results.search);
+        for results in kept {
+            match results {
+                Ok(results) if results.census.soups == 0 || Some(&results.search) == shown => {}
+                Ok(results) => self.earlier.push(results),
+                Err(error) => scope.request(Request::Error(error.to_string())),
+            }
+        }
+        if self.progress.is_none() && !self.earlier.is_empty() {
+            let latest = self.earlier.remove(0);
+            self.take_up(latest);
+        }
+    }
+
+    fn choose_earlier(&mut self, ui: &mut Ui) {
+        let mut chosen = None;
+        look::row(ui, "Earlier", |ui| {
+            ComboBox::from_id_salt("earlier").selected_text("Choose a search").show_ui(ui, |ui| {
+                for results in &self.earlier {
+                    let text = format!("{}, seed {}", summary(results), results.search.seed);
+                    if ui.selectable_label(false, text).clicked() {
+                        chosen = Some(results.clone());
+                    }
+                }
+            });
+        });
+        if let Some(results) = chosen {
+            self.take_up(results);
+        }
     }
 
     /// Shows the panel, or hides it. That stops the search, and keeps its census.
@@ -165,6 +254,7 @@ impl SearchPanel {
 
     pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
         self.hear(scope);
+        self.receive_earlier(scope);
         ui.horizontal(|ui| {
             ui.heading("Soup search");
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -174,13 +264,21 @@ impl SearchPanel {
         ui.add_enabled_ui(self.running.is_none(), |ui| {
             look::row(ui, "Seed", |ui| ui.add(look::field(&mut self.seed, SEED_HINT)));
             choose_symmetry(ui, &mut self.symmetry);
+            if !self.earlier.is_empty() {
+                self.choose_earlier(ui);
+            }
         });
         ui.horizontal(|ui| self.buttons(scope, ui, options));
-        let Some(Progress { results: Results { search, census, .. }, lines, rate }) = &self.progress else {
+        let Some(Progress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress else {
             return drop(look::note(ui, "Runs random soups under the board's rule, and counts what they leave."));
         };
         let count = |count: u64| numbers::grouped(&count.into());
-        ui.label(format!("{} {} soups under {}", count(census.soups), search.symmetry, rule_name(&search.rule.into())));
+        let heading = ui.label(summary(results));
+        if let Some(searches) = &self.searches {
+            heading.on_hover_ui(|ui| {
+                ui.label(format!("Kept in {}", search.folder_in(searches).display()));
+            });
+        }
         let pace = if self.running.is_some() { format!("{} a second", numbers::rate(*rate)) } else { "Stopped".into() };
         look::note(
             ui,
@@ -208,25 +306,36 @@ impl SearchPanel {
     fn buttons(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
         let rule = &scope.status.setting.rule;
         let rule = rule.two_states().or(rule.base().filter(|_| rule.has_marks()));
-        let search =
-            rule.map(|rule| Search { rule, seed: self.seed.clone(), symmetry: self.symmetry, soups: u64::MAX });
-        let earlier = self.progress.as_ref().map(|progress| &progress.results);
-        let resumed = earlier.filter(|results| Some(&results.search) == search.as_ref());
+        let typed =
+            rule.map(|rule| Search { rule, seed: self.seed.clone(), symmetry: self.symmetry, soups: Search::ENDLESS });
+        let shown = self.progress.as_ref().map(|progress| &progress.results);
+        let mut chosen = None;
         if let Some(Running { cancel, .. }) = &self.running {
             ui.add_enabled(!cancel.is_cancelled(), look::primary(ui, "Stop searching"))
                 .clicked()
                 .then(|| cancel.cancel());
-        } else {
-            let button = look::primary(ui, if resumed.is_some() { "Resume" } else { "Start" });
-            let response = ui.add_enabled(search.is_some(), button);
-            if let Some(search) = search.filter(|_| response.clicked()) {
-                let results = resumed.cloned().unwrap_or_else(|| Results::new(search, Shard::WHOLE));
-                self.running = Some(Running::start(results, options, scope.context));
+        } else if shown.is_some_and(|shown| Some(&shown.search) == typed.as_ref()) {
+            if ui.add(look::primary(ui, "Resume")).clicked() {
+                chosen = shown.cloned();
             }
-            response.on_disabled_hover_text("A search needs a rule of two states and 3 × 3 cells");
+        } else {
+            let start = ui.add_enabled(typed.is_some(), look::primary(ui, "Start"));
+            if start.on_disabled_hover_text("A search needs a rule of two states and 3 × 3 cells").clicked() {
+                let earlier = self.earlier.iter().find(|results| Some(&results.search) == typed.as_ref());
+                chosen = earlier.cloned().or(typed.map(|search| Results::new(search, Shard::WHOLE)));
+            }
+            if shown.is_some()
+                && ui.button("Resume").on_hover_text("The search that is shown, under its own rule").clicked()
+            {
+                chosen = shown.cloned();
+            }
         }
-        if let Some(results) = earlier.filter(|_| ui.button("Copy census").on_hover_text("As JSON").clicked()) {
+        if let Some(results) = shown.filter(|_| ui.button("Copy census").on_hover_text("As JSON").clicked()) {
             ui.ctx().copy_text(Merged::from(results.clone()).json().to_string());
+        }
+        if let Some(results) = chosen {
+            self.take_up(results.clone());
+            self.running = Some(Running::start(results, self.searches.clone(), options, scope.context));
         }
     }
 }

@@ -27,7 +27,7 @@ use super::toasts::Toasts;
 use super::wall::WallView;
 use super::{Folders, Launch, background, look};
 use crate::device::Gpu;
-use crate::document::{Command, Document, Recovery, Reply, Setup, Source};
+use crate::document::{Autosaves, Command, Document, Recovery, Reply, Setup, Source, Unreadable};
 use crate::engine::{MemoryShare, Options};
 use crate::model::Pattern;
 use crate::render::{Camera, Sprite, SpriteError, Theme};
@@ -74,6 +74,8 @@ pub struct App {
     wall: Option<WallView>,
     /// It is made when it is first shown.
     search: Option<SearchPanel>,
+    /// Where it keeps each census.
+    searches: Option<PathBuf>,
     dialog: Option<Dialog>,
     toasts: Toasts,
     keyboard: Keyboard,
@@ -81,7 +83,7 @@ pub struct App {
     /// Work that an earlier run left unsaved, to be offered once no dialog is open.
     offers: Vec<Recovery>,
     /// A program that has been killed holds its autosave until its memory is freed, so those that are held are watched.
-    held_autosaves: Vec<Receiver<Option<Recovery>>>,
+    held_autosaves: Vec<Receiver<Result<Option<Recovery>, Unreadable>>>,
     sprite: Option<NamedSprite>,
     /// A picture that is being read, and whether later runs use it too.
     next_sprite: Option<(Receiver<Result<NamedSprite, SpriteError>>, bool)>,
@@ -108,7 +110,8 @@ impl App {
             // Any delay asks egui for one frame; none would ask for two.
             wake: Arc::new(move || waker.request_repaint_after(Duration::from_nanos(1))),
         };
-        let (abandoned, held) = host.folders.map(|folders| Recovery::find(&folders.autosaves)).unwrap_or_default();
+        let Autosaves { abandoned, held, unreadable } =
+            host.folders.as_ref().map(|folders| Recovery::find(&folders.autosaves)).unwrap_or_default();
         let mut app = Self {
             context: context.clone(),
             tab: Tab::new(0, Document::new(setup.clone())),
@@ -126,6 +129,7 @@ impl App {
             scrubbing: None,
             wall: None,
             search: None,
+            searches: host.folders.as_ref().map(Folders::searches),
             dialog: None,
             toasts: Toasts::default(),
             keyboard: Keyboard::default(),
@@ -142,6 +146,9 @@ impl App {
             quit: false,
         };
         notice.into_iter().for_each(|notice| app.toasts.error(notice));
+        for work in unreadable {
+            app.toasts.error(work);
+        }
         app.read_sprite(launch.sprite.or(app.settings.sprite.clone()), false);
         app.begin(launch.file, launch.board.clone());
         for file in launch.more_files {
@@ -263,7 +270,12 @@ impl App {
             Some((Err(error), _)) => self.toasts.error(error),
             None => {}
         }
-        self.offers.extend(self.held_autosaves.iter().filter_map(|left| left.try_recv().ok()?));
+        for left in self.held_autosaves.iter().filter_map(|left| left.try_recv().ok()) {
+            match left {
+                Ok(work) => self.offers.extend(work),
+                Err(unreadable) => self.toasts.error(unreadable),
+            }
+        }
         if self.dialog.is_none() && !self.offers.is_empty() {
             self.dialog = Some(Dialog::Recover(std::mem::take(&mut self.offers)));
         }

@@ -227,7 +227,7 @@ impl App {
                 tab.send(Command::Pause);
             }
             Search => {
-                self.search.get_or_insert_with(|| SearchPanel::new(&self.context)).toggle();
+                self.search.get_or_insert_with(|| SearchPanel::new(&self.context, self.searches.clone())).toggle();
                 self.wall = None;
             }
             OpenSoup => self.dialog = Some(Dialog::Soup(Default::default())),

@@ -1,5 +1,6 @@
 //! Identify, a search's soups, and the rule explorer.
 
+use glidefield::document::Command;
 use glidefield::explorer::{self, Behaviour, Brood, Wall};
 use glidefield::model::{AnyRule, Rule};
 use glidefield::render::Theme;
@@ -11,6 +12,7 @@ use crate::program;
 
 tests!([]: the_board_or_the_selection_is_identified, a_soup_is_opened_by_its_text_or_from_results);
 tests!([]: a_line_of_the_census_leads_to_its_objects, a_search_is_watched_stopped_and_its_soup_opened);
+tests!([]: a_census_is_kept_on_disk_and_offered_again, a_bare_apgcode_keeps_the_tabs_rule);
 tests!([]:
     each_board_of_a_wall_follows_its_own_rule,
     rules_are_sorted_by_behaviour,
@@ -106,6 +108,54 @@ fn a_search_is_watched_stopped_and_its_soup_opened() {
     assert_eq!(window.pattern().setting.rule.to_string(), "B36/S23");
     window.command("Identify");
     window.await_text("× beehive");
+}
+
+fn a_census_is_kept_on_disk_and_offered_again() {
+    let mut window = Window::on("x = 0, y = 0, rule = B36/S23\n!");
+    let searches = window.path("searches");
+    let on_disk = |rule: &str| {
+        let kept = search::kept_in(&searches).into_iter().map(Result::unwrap);
+        kept.into_iter().find(|results| results.search.rule.to_string() == rule).filter(|it| it.census.soups > 0)
+    };
+    window.command("Soup Search");
+    window.click("Start");
+    program::eventually("the census, while it runs", || on_disk("B36/S23").is_some());
+    window.click("Stop searching");
+    window.await_text("Stopped");
+    window.click("Copy census");
+    let first: serde_json::Value = serde_json::from_str(&window.clipboard).unwrap();
+
+    window.app().document().send(Command::SetRule(Rule::CONWAY.into()));
+    window.settle();
+    window.click("Start");
+    program::eventually("the second census", || on_disk("B3/S23").is_some());
+    let mut window = window.restart(None);
+    let folder = on_disk("B36/S23").unwrap().search.folder_in(&searches);
+    assert_eq!(program::run("search --json --merge", &[&folder], "").json()[0], first);
+
+    window.command("Soup Search");
+    window.await_text("C1 soups under Life");
+    egui_kittest::kittest::Queryable::get_by_value(&window.harness, "Choose a search").click();
+    window.settle();
+    window.click("C1 soups under HighLife");
+    window.click("Copy census");
+    assert_eq!(window.clipboard, first.to_string());
+    window.click("Resume");
+    program::eventually("more soups", || on_disk("B36/S23").map(|it| it.census.soups) > first["soups"].as_u64());
+}
+
+fn a_bare_apgcode_keeps_the_tabs_rule() {
+    for (text, rule) in [
+        ("xq16_25d8d52", "B36/S23"),
+        ("https://catagolue.hatsya.com/object/xq4_153/b38s23", "B38/S23"),
+        ("bo$2bo$3o!", "B3/S23"),
+    ] {
+        let mut window = Window::on("x = 0, y = 0, rule = B36/S23\n!");
+        window.command("Open Clipboard");
+        window.paste(text);
+        assert!(!window.cells().is_empty(), "{text}");
+        assert_eq!(window.status().setting.rule.to_string(), rule);
+    }
 }
 
 fn rules<const N: usize>(texts: [&str; N]) -> [AnyRule; N] {

@@ -247,6 +247,7 @@ fn playing_on_the_gpu_moves_no_board_data() {
         soup_on(Topology::Torus { width: SIDE, height: SIDE }, SIDE.into(), on(EngineKind::Gpu, Some(gpu.clone())));
     document.send(Command::Watch(Watch {
         drift: None,
+        holds_all: false,
         view: Some(Camera::default().view([800.0, 600.0], 0.0)),
         overview: Some(128),
         graph: true,

@@ -8,6 +8,7 @@ use super::{CTRL, GLIDER, Window, cells};
 tests!([]:
     a_sheet_folds_a_step_at_a_time,
     a_sheet_that_is_played_stops_at_its_letters,
+    the_letters_stay_past_the_last_fold,
     a_fold_that_fails_ends_play,
     any_board_can_be_folded,
     a_green_red_grid_runs_to_its_generation_and_counts_its_cell,
@@ -36,6 +37,22 @@ fn a_sheet_that_is_played_stops_at_its_letters() {
     assert!(window.shows("Play") && window.generation() == 0 && !window.status().unsaved);
     window.drag_cells(&[(3, 0)]);
     window.await_text("Every fold is made.");
+}
+
+fn the_letters_stay_past_the_last_fold() {
+    let mut window = Window::on(include_str!("../../../assets/examples/fold.txt"));
+    window.go_to_generation("5");
+    assert!(window.shows("no generations") && window.generation() == 0);
+    while window.shows("Fold along") {
+        window.press(Key::Space);
+    }
+    let letters = window.cells();
+    for key in [Key::Space, Key::Tab, Key::Enter] {
+        window.press(key);
+        assert!(window.shows("copy them to a new tab") && !window.status().playing, "{key:?}");
+        assert_eq!((window.cells(), window.generation()), (letters.clone(), 0), "{key:?}");
+    }
+    window.await_text("The sheet reads");
 }
 
 fn a_fold_that_fails_ends_play() {

@@ -9,6 +9,7 @@ use glidefield::model::Point;
 
 use super::{CTRL, GLIDER, Window, cells_of, eventually, is_kept};
 use crate::harness::Need::Program;
+use crate::stored::{copy, stored};
 
 tests!([]:
     unsaved_changes_are_marked_and_asked_about,
@@ -20,6 +21,8 @@ tests!([]:
     a_file_is_known_by_a_path_that_holds_in_any_folder,
     work_that_is_let_go_of_after_the_start_is_offered_and_drops_no_edit,
     an_autosave_that_was_never_finished_is_cleared_away,
+    an_autosave_with_a_damaged_or_newer_manifest_is_offered_or_reported,
+    an_autosave_that_failed_is_tried_again,
 );
 tests!([Program("mkfifo")]:
     an_edit_made_while_a_file_is_being_read_is_asked_about,
@@ -196,4 +199,36 @@ fn an_autosave_that_was_never_finished_is_cleared_away() {
     }
     let window = window.restart(None);
     assert!(!window.shows("Restore") && !unfinished.exists() && foreign.exists());
+}
+
+fn an_autosave_with_a_damaged_or_newer_manifest_is_offered_or_reported() {
+    let start_with = |release: &str, spoil: fn(&str) -> String| {
+        let home = std::sync::Arc::new(tempfile::tempdir().unwrap());
+        copy(&stored(release).join("autosaves"), &home.path().join("autosaves"));
+        let folder = home.path().join("autosaves").read_dir().unwrap().next().unwrap().unwrap().path();
+        let manifest = folder.join("manifest.json");
+        std::fs::write(&manifest, spoil(&std::fs::read_to_string(&manifest).unwrap())).unwrap();
+        (Window::launch(home, None, None, EngineKind::Simd), folder)
+    };
+    let (mut window, _) = start_with("0.1.0", |whole| whole[..20].into());
+    window.click("Restore");
+    assert_eq!((window.cells().count(), window.pattern().name), (6, Some("Flyer".into())));
+
+    let newer = start_with("0.1.0", |whole| whole.replacen(r#""version":1"#, r#""version":99"#, 1));
+    let of_many_states = start_with("0.2.0", |_| String::new());
+    for ((window, folder), cause) in [(newer, "version 99"), (of_many_states, "manifest is damaged")] {
+        assert!(window.shows(cause) && window.shows(folder.to_str().unwrap()), "{cause}");
+        drop(window.harness);
+        assert_eq!(folder.read_dir().unwrap().count(), 4, "{cause}");
+    }
+}
+
+fn an_autosave_that_failed_is_tried_again() {
+    let mut window = Window::on(GLIDER);
+    let autosaves = window.path("autosaves");
+    std::fs::write(&autosaves, "in the way").unwrap();
+    window.drag_cells(&[(5, 5)]);
+    window.await_text("Autosave has failed");
+    std::fs::remove_file(&autosaves).unwrap();
+    eventually("the autosave", || is_kept(&autosaves));
 }

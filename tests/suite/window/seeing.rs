@@ -2,12 +2,14 @@
 
 use egui::{Event, Key};
 use egui_kittest::kittest::Queryable;
+use glidefield::document::Command;
 
 use super::{GLIDER, Window};
 
 tests!([]:
     the_wheel_zooms_about_the_pointer_whose_cell_is_shown,
     following_keeps_a_glider_in_view_and_the_minimap_leads_back_to_it,
+    every_picture_of_a_followed_pattern_holds_all_of_it,
     the_graph_is_exported_as_csv,
     no_control_leaves_a_small_window,
 );
@@ -41,6 +43,17 @@ fn following_keeps_a_glider_in_view_and_the_minimap_leads_back_to_it() {
     window.press(Key::T);
     window.go_to_generation("8000");
     assert!(board.contains(window.at(2001, 2001)));
+}
+
+fn every_picture_of_a_followed_pattern_holds_all_of_it() {
+    let mut window = Window::on(include_str!("../../../assets/patterns/gosper-glider-gun.rle"));
+    window.press(Key::T);
+    // The window shows no frame meanwhile, so the view that it has asked for is far too small.
+    window.app().document().send(Command::Run(100_000u32.into()));
+    window.app().document().settle();
+    let status = window.status();
+    let bounds = status.census.bounds.as_ref().unwrap();
+    assert!(bounds.width > 20_000u32.into() && status.picture.as_ref().unwrap().view.area().encloses(bounds));
 }
 
 fn the_graph_is_exported_as_csv() {
