@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::{Failure, interrupt, notice, print_line};
 use crate::doctor::{self, Finding, Plan};
-use crate::engine::{Notices, Options};
+use crate::engine::Options;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt` and attach that file."
+    after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt 2>&1` and attach that file."
 )]
 pub struct Args {
     /// Also time the adapter beside the CPU under each kind of rule, and compare the results. This takes some minutes
@@ -31,7 +31,7 @@ pub struct Args {
 
 /// `verbosity` is the number of `-v`s, which the worker gets too.
 pub fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
-    let options = Options { notices: Some(Notices::to(notice)), tuning: super::board::tuning(), ..Options::default() };
+    let options = Options { tuning: super::board::tuning(), ..Options::default() };
     if args.worker {
         return Ok(doctor::serve(&options)?);
     }
