@@ -130,6 +130,8 @@ fn a_census_is_kept_on_disk_and_offered_again() {
     window.click("Start");
     program::eventually("the second census", || on_disk("B3/S23").is_some());
     let mut window = window.restart(None);
+    // The change of rule was not saved.
+    window.click("Later");
     let folder = on_disk("B36/S23").unwrap().search.folder_in(&searches);
     assert_eq!(program::run("search --json --merge", &[&folder], "").json()[0], first);
 
