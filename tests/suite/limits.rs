@@ -13,6 +13,7 @@ tests!([Program("prlimit")]:
     a_tree_is_measured_before_a_cell_is_made,
     a_board_that_outgrows_the_limit_is_saved,
     a_large_table_is_refused_before_memory_runs_out,
+    the_longest_range_keeps_within_the_cap,
 );
 tests!([Program("prlimit"), Gpu]: the_largest_picture_takes_about_its_own_size);
 
@@ -96,6 +97,19 @@ fn a_large_table_is_refused_before_memory_runs_out() {
     for mebibytes in [64, 200, 512] {
         limited(mebibytes, &line, "o!").refused(1, "the rule needs more memory");
     }
+}
+
+/// The limit is only there to abort a process that spends much more than its cap.
+fn the_longest_range_keeps_within_the_cap() {
+    let run = |cap: &str, shape: &str, cells: &str| {
+        let text = format!("x = 1, y = 1, rule = R500,C0,S,B1,N{shape}\n{cells}!");
+        limited(128, &format!("run - -g 1 --json --engine simd --threads 2 --memory {cap}"), &text)
+    };
+    let far_apart = format!("{}4000$", "o4000b".repeat(170)).repeat(170);
+    run("64M", "M", &far_apart).refused(1, "memory cap of 64 MiB");
+    run("8M", "M", "o").refused(1, "the memory cap allows 8 MiB");
+    assert_eq!(run("64M", "M", "o").field("population"), (1001 * 1001 - 1).to_string());
+    assert_eq!(run("64M", "B", "o").field("population"), (1001 * 1001 / 2).to_string());
 }
 
 fn the_largest_picture_takes_about_its_own_size() {
