@@ -19,7 +19,7 @@ use glidefield::engine::GateSet;
 use glidefield::engine::Options;
 use glidefield::engine::gpu::{self, Recipe, Role, Shape, Variant};
 use glidefield::format::Rules;
-use glidefield::model::AnyRule;
+use glidefield::model::Rule;
 use glidefield::search;
 
 /// Set, to the number of a kernel, in the copy of this program that compiles it. Its output is the driver's.
@@ -114,7 +114,7 @@ fn lengths<'a>(lines: impl Iterator<Item = Line<'a>>) -> Option<(usize, usize)> 
 }
 
 /// The kernels to compile, each with whether it is the usual one for its role.
-fn kernels(gpu: &Gpu, rule: &AnyRule, sweep: bool) -> Vec<(Recipe, bool)> {
+fn kernels(gpu: &Gpu, rule: &Rule, sweep: bool) -> Vec<(Recipe, bool)> {
     let mut shapes =
         vec![Shape { lanes: 16, tiles: 4, subgroup: false }, Shape::PORTABLE, Shape::MIDDLING, Shape::COMPACT];
     shapes.extend(Some(Shape { subgroup: true, ..Shape::PORTABLE }).filter(|shape| shape.suits(gpu)));

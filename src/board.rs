@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use num_bigint::BigUint;
 
 use crate::engine::{self, Edit, EngineError, EngineKind, Options, TrackedEngine};
-use crate::model::{AnyRule, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge};
+use crate::model::{Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
 
 /// A pattern on an engine, under a rule of any family. After any error it still holds a whole generation.
 ///
@@ -69,8 +69,8 @@ impl Board {
         engine::advance_by(&mut *self.engine, generations)
     }
 
-    /// Changes the rule. Each cell keeps its state if the new rule has it, as [`AnyRule::adopt`] says in full.
-    pub fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+    /// Changes the rule. Each cell keeps its state if the new rule has it, as [`Rule::adopt`] says in full.
+    pub fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         if rule.keeps_cells_of(&self.setting().rule) {
             return self.engine.set_rule(rule);
         }

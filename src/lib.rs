@@ -46,8 +46,8 @@ pub use engine::{EngineError, EngineKind};
 pub use format::{Format, Loaded, ReadError, WriteError};
 #[doc(inline)]
 pub use model::{
-    AnyRule as Rule, Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Pattern, Point, Rect,
-    Rule as TwoStateRule, Setting, TooLarge, Topology,
+    Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology,
+    TwoStateRule,
 };
 pub use notices::set_notice_handler;
 pub use num_bigint::{BigInt, BigUint};

@@ -10,7 +10,7 @@ use super::kernel::PASS;
 use super::object::{Body, Placed};
 use super::{series, shape};
 use crate::engine::Cancel;
-use crate::model::{Point, Rule};
+use crate::model::{Point, TwoStateRule};
 use crate::vector::InstructionSet;
 
 /// The generations between looks for spaceships to lift, and for a rhythm. A glider moves 8 cells in them.
@@ -35,7 +35,7 @@ pub enum Fate {
 
 /// A plane under a rule without B0, to be used for one pattern after another.
 pub struct Arena {
-    rule: Rule,
+    rule: TwoStateRule,
     field: Field,
     catalogue: Catalogue,
     generation: u64,
@@ -55,7 +55,7 @@ impl Arena {
     /// The farthest from the origin that a pattern may start. Meetings are foreseen in floating point.
     pub const REACH: i64 = 1 << 40;
 
-    pub fn new(rule: Rule, instructions: InstructionSet) -> Self {
+    pub fn new(rule: TwoStateRule, instructions: InstructionSet) -> Self {
         let (field, catalogue) = (Field::new(&rule, instructions), Catalogue::new(rule));
         let (generation, flights, activity, retry) = Default::default();
         Self { rule, field, catalogue, generation, flights, activity, retry, delay: 0, blind: BLIND.0 }
@@ -71,7 +71,7 @@ impl Arena {
         self.field.set(cells.iter().copied(), true);
     }
 
-    pub(super) fn rule(&self) -> &Rule {
+    pub(super) fn rule(&self) -> &TwoStateRule {
         &self.rule
     }
 
@@ -287,7 +287,7 @@ mod tests {
 
     #[test]
     fn a_ship_is_put_back_before_it_touches_what_sleeps() {
-        let mut arena = Arena::new(Rule::CONWAY, InstructionSet::best());
+        let mut arena = Arena::new(TwoStateRule::CONWAY, InstructionSet::best());
         for (x, y) in (36..44).flat_map(|x| (x - 9..x + 9).map(move |y| (x, y))) {
             meet(&mut arena, ".o/..o/ooo", cells(if y % 2 == 0 { "ooo" } else { "o/o/o" }, x, y), 200);
         }

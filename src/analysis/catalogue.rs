@@ -8,7 +8,7 @@ use super::object::{Body, Cycle, Object, Placed};
 use super::separation::separate;
 use super::shape::{self, Canonical};
 use super::stamp::Stamp;
-use crate::model::{Point, Rule};
+use crate::model::{Point, TwoStateRule};
 
 /// The most cells, over all phases, that are remembered: 64 MiB of them.
 const REMEMBERED: usize = 1 << 22;
@@ -16,7 +16,7 @@ const REMEMBERED: usize = 1 << 22;
 pub(crate) const LONGEST_SHIP: u64 = 64;
 
 pub(crate) struct Catalogue {
-    rule: Rule,
+    rule: TwoStateRule,
     canonical: Canonical,
     small: FxHashMap<Stamp, Arc<Body>>,
     /// Those of them that move.
@@ -28,7 +28,7 @@ pub(crate) struct Catalogue {
 }
 
 impl Catalogue {
-    pub fn new(rule: Rule) -> Self {
+    pub fn new(rule: TwoStateRule) -> Self {
         let (small, ships, large, objects) = Default::default();
         Self { rule, canonical: Canonical::new(&rule), small, ships, large, objects, cells: 0 }
     }

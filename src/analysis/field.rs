@@ -6,7 +6,7 @@
 use super::kernel::{Pass, Queue};
 use super::stamp::{Cluster, Stamp, take_small};
 use super::tiles::{BAND, Bits, HEIGHT, NEAR, Tiles, WIDTH, origin_of, rows_of};
-use crate::model::{Point, Rect, Rule, ones};
+use crate::model::{Point, Rect, TwoStateRule, ones};
 use crate::vector::{InstructionSet, Program};
 
 pub(super) struct Field {
@@ -21,7 +21,7 @@ pub(super) struct Field {
 }
 
 impl Field {
-    pub fn new(rule: &Rule, instructions: InstructionSet) -> Self {
+    pub fn new(rule: &TwoStateRule, instructions: InstructionSet) -> Self {
         let (queue, is_tracing, start, envelope) = Default::default();
         Self {
             program: Program::new(rule, instructions),

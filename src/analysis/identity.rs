@@ -5,7 +5,7 @@ use std::fmt;
 use num_integer::Integer;
 
 use super::with_name;
-use crate::model::{AnyRule, Point};
+use crate::model::{Point, Rule};
 
 /// The kinds of object that a printed census lists.
 const LISTED: usize = 30;
@@ -91,7 +91,7 @@ impl Identity {
     }
 
     /// Its wording, with the common name of each object that has one under `rule`.
-    pub fn describe(&self, rule: &AnyRule) -> String {
+    pub fn describe(&self, rule: &Rule) -> String {
         let named = |line: &str| rule.base().map_or_else(|| line.to_owned(), |base| with_name(line, &base));
         self.to_string().lines().map(named).collect::<Vec<_>>().join("\n")
     }

@@ -12,7 +12,7 @@ use super::object::Placed;
 use super::separation::separate;
 use super::shape;
 use crate::format::apgcode;
-use crate::model::{BigPoint, Point, Rect, Rule};
+use crate::model::{BigPoint, Point, Rect, TwoStateRule};
 
 /// One sort of object or of constellation.
 pub struct Sort {
@@ -50,7 +50,7 @@ impl Inventory {
     /// The last generation in which places are known: coordinates are far from overflowing then.
     pub const LAST: u64 = 1 << 48;
 
-    pub(super) fn new(ash: &Ash, rule: Rule, origin: BigPoint, since: u64) -> Option<Self> {
+    pub(super) fn new(ash: &Ash, rule: TwoStateRule, origin: BigPoint, since: u64) -> Option<Self> {
         let (mut catalogue, mut objects) = (Catalogue::new(rule), Vec::new());
         for placed in ash.bodies() {
             if placed.body.objects.len() == 1 {
@@ -76,7 +76,7 @@ impl Inventory {
         Some(inventory)
     }
 
-    fn find_constellations(&mut self, rule: &Rule) {
+    fn find_constellations(&mut self, rule: &TwoStateRule) {
         let mut is_taken = vec![false; self.objects.len()];
         for (whole, part, name) in CONSTELLATIONS {
             let is_part = |sort: &&Sort| sort.apgcode.as_deref() == Some(part) && sort.name.is_some();

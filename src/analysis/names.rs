@@ -2,7 +2,7 @@
 
 use super::shape;
 use crate::format::apgcode;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// By the rule in which they got their names. A still life has its name wherever it is one.
 #[rustfmt::skip]
@@ -49,7 +49,7 @@ pub(super) const CONSTELLATIONS: [(&str, &str, &str); 7] = [
 ];
 
 /// Whether the object of `code` goes through the same phases under both rules.
-fn is_same_in(code: &str, rule: &Rule, home: &Rule) -> Option<bool> {
+fn is_same_in(code: &str, rule: &TwoStateRule, home: &TwoStateRule) -> Option<bool> {
     let period = if code.starts_with("xs") { 0 } else { code[2..].split_once('_')?.0.parse().ok()? };
     let mut cells = apgcode::cells(code)?.sorted();
     Some((0..period).all(|_| {
@@ -60,7 +60,7 @@ fn is_same_in(code: &str, rule: &Rule, home: &Rule) -> Option<bool> {
 }
 
 /// The name of the object that has this apgcode under `rule`.
-pub fn name_of(code: &str, rule: &Rule) -> Option<&'static str> {
+pub fn name_of(code: &str, rule: &TwoStateRule) -> Option<&'static str> {
     OBJECTS.iter().find_map(|(home, objects)| {
         let &(_, name) = objects.iter().find(|(known, _)| *known == code)?;
         is_same_in(code, rule, &home.parse().ok()?)?.then_some(name)
@@ -68,7 +68,7 @@ pub fn name_of(code: &str, rule: &Rule) -> Option<&'static str> {
 }
 
 /// `text`, and if it ends in the apgcode of a common object, what that is called.
-pub fn with_name(text: &str, rule: &Rule) -> String {
+pub fn with_name(text: &str, rule: &TwoStateRule) -> String {
     let name = text.rsplit(' ').next().and_then(|code| name_of(code, rule));
     name.map_or(text.to_owned(), |name| format!("{text} ({name})"))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::shape::{self, Canonical};
-use crate::model::{Point, Rect, Rule};
+use crate::model::{Point, Rect, TwoStateRule};
 
 /// One period of a repeating shape.
 pub(crate) struct Cycle {
@@ -15,7 +15,7 @@ pub(crate) struct Cycle {
 
 impl Cycle {
     /// The cycle of `first`, which is sorted and normalised, if it comes back within `limit` generations.
-    pub(super) fn of(first: &[Point], rule: &Rule, limit: u64) -> Option<Self> {
+    pub(super) fn of(first: &[Point], rule: &TwoStateRule, limit: u64) -> Option<Self> {
         let mut phases = vec![first.to_vec()];
         loop {
             let next = shape::step(phases.last()?, rule);

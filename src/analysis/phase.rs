@@ -3,14 +3,14 @@
 use super::shape::groups_around;
 use super::{Identity, identify};
 use crate::engine::{self, Cancel, EngineError, EngineKind, Options, advance_by};
-use crate::model::{AnyRule, Cells, Paint, Pattern, Setting};
+use crate::model::{Cells, Paint, Pattern, Rule, Setting};
 
 /// The longest period that is looked for, and the most cells, of a pattern that is to be rewound.
 const REWOUND: (u64, u64) = (1024, 1 << 14);
 
 /// `cells` after `generations` alone on the plane, or before them if that is negative. Only what repeats has a past, or
 /// several things that each do, such as gliders on their way to a collision. Marks stay where they are.
-pub fn in_phase(cells: &Cells, rule: &AnyRule, generations: i64) -> Result<Option<Cells>, EngineError> {
+pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<Cells>, EngineError> {
     if let Some(base) = rule.base().filter(|_| rule.has_marks()) {
         let live = in_phase(&cells.restated(|state| state % 2), &base.into(), generations)?;
         return Ok(live.map(|live| marked(&live, cells)));
@@ -73,7 +73,7 @@ fn marked(live: &Cells, old: &Cells) -> Cells {
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> (Cells, AnyRule) {
+    fn read(text: &str) -> (Cells, Rule) {
         let pattern = crate::format::read_pasted(text).unwrap().pattern;
         (pattern.body.into_cells().unwrap(), pattern.setting.rule)
     }

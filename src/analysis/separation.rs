@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::object::Cycle;
 use super::shape::{Groups, influence};
-use crate::model::{Lattice, Point, Rule};
+use crate::model::{Lattice, Point, TwoStateRule};
 
 /// The most islands whose subsets are all tried. A larger group that is bound together stays whole.
 const SEARCHED: usize = 12;
@@ -25,14 +25,14 @@ struct Contact {
 
 impl Contact {
     /// Whether the islands that are `kept` would, alone, do here what they do now.
-    fn is_unchanged(&self, rule: &Rule, kept: impl Fn(usize) -> bool) -> bool {
+    fn is_unchanged(&self, rule: &TwoStateRule, kept: impl Fn(usize) -> bool) -> bool {
         let index = self.neighbours.iter().filter(|&&(island, _)| kept(island)).map(|&(_, weight)| weight).sum();
         rule.next(index) == self.next.is_some_and(kept)
     }
 }
 
 /// The first phase of each object in `cycle`.
-pub(super) fn separate(cycle: &Cycle, rule: &Rule) -> Vec<Vec<Point>> {
+pub(super) fn separate(cycle: &Cycle, rule: &TwoStateRule) -> Vec<Vec<Point>> {
     let (mut islands, contacts) = islands(cycle, Lattice::of(rule.neighbours()));
     let first = &cycle.phases[0];
     let owners: Vec<usize> = (0..first.len()).map(|cell| islands.of(cell)).collect();
@@ -92,7 +92,7 @@ fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
 
 /// Joins the islands at every contact that one of its groups depends on, until each group lasts alone. That may join
 /// more than it must, where three meet.
-fn bind(groups: &mut Groups, contacts: &[Contact], rule: &Rule) {
+fn bind(groups: &mut Groups, contacts: &[Contact], rule: &TwoStateRule) {
     loop {
         let mut needed = Vec::new();
         for contact in contacts {
@@ -114,7 +114,7 @@ fn bind(groups: &mut Groups, contacts: &[Contact], rule: &Rule) {
 }
 
 /// Splits a group that lasts alone into two that do, for as long as that is possible.
-fn split(members: Vec<usize>, contacts: &[&Contact], rule: &Rule) -> Vec<Vec<usize>> {
+fn split(members: Vec<usize>, contacts: &[&Contact], rule: &TwoStateRule) -> Vec<Vec<usize>> {
     let lasts = |part: &Vec<usize>| contacts.iter().all(|at| at.is_unchanged(rule, |island| part.contains(&island)));
     let choices = if members.len() <= SEARCHED { 1 << (members.len() - 1) } else { 0 };
     let halves = (1..choices).map(|choice: usize| {

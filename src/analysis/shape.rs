@@ -1,7 +1,7 @@
 //! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
 
 use crate::format::apgcode;
-use crate::model::{Cells, Isometry, Lattice, Point, Rect, Rule, ones};
+use crate::model::{Cells, Isometry, Lattice, Point, Rect, TwoStateRule, ones};
 
 /// The smallest rectangle that holds `cells`, or the origin if there are none.
 pub(super) fn bounds(cells: &[Point]) -> Rect {
@@ -22,7 +22,7 @@ pub(super) fn influence(cell: Point) -> impl Iterator<Item = (Point, usize)> {
 }
 
 /// The next generation of sorted `cells` on the plane, likewise sorted, under a rule without B0.
-pub(super) fn step(cells: &[Point], rule: &Rule) -> Vec<Point> {
+pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
     let (mut next, mut rest, mut y) = (Vec::with_capacity(cells.len() + 8), cells, i64::MIN);
     while let Some(first) = rest.first() {
         y = y.max(first.y - 1);
@@ -144,7 +144,7 @@ pub(super) struct Canonical {
 }
 
 impl Canonical {
-    pub fn new(rule: &Rule) -> Self {
+    pub fn new(rule: &TwoStateRule) -> Self {
         let mut symmetries = Lattice::of(rule.neighbours()).isometries();
         symmetries.retain(|symmetry| symmetry.keeps(rule));
         Self { symmetries, best: None }
@@ -191,7 +191,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for count in 0..300 {
             let table: [bool; 512] = std::array::from_fn(|index| index > 0 && random.bool());
-            let rule = Rule::from_fn(|index| table[index]);
+            let rule = TwoStateRule::from_fn(|index| table[index]);
             let mut cells: Vec<_> = (0..count).map(|_| Point::new(random.i64(-150..150), random.i64(-3..3))).collect();
             cells.sort_unstable();
             cells.dedup();

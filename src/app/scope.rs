@@ -14,7 +14,7 @@ use super::settings::Settings;
 use super::tab::TabId;
 use super::{Action, look};
 use crate::document::{Command, Findings, Recovery, Source, Speed, Status};
-use crate::model::{AnyRule, BigPoint};
+use crate::model::{BigPoint, Rule};
 use crate::render::{Sprite, Style};
 
 /// Something that drops the board, and so waits for an answer if it has unsaved changes.
@@ -106,7 +106,7 @@ impl Scope<'_> {
     }
 
     /// Changes to a rule, or says why there is no such rule.
-    pub fn set_rule(&mut self, rule: Result<AnyRule, &str>) {
+    pub fn set_rule(&mut self, rule: Result<Rule, &str>) {
         self.request(rule.map_or_else(|why| Request::Error(why.into()), |rule| Command::SetRule(rule).into()));
     }
 

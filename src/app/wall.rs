@@ -15,7 +15,7 @@ use super::panels::rule_name;
 use super::{Request, Scope, background, look};
 use crate::engine::{Cancel, EngineError};
 use crate::explorer::{self, Behaviour, Brood, Wall};
-use crate::model::AnyRule;
+use crate::model::Rule;
 use crate::render::Theme;
 
 const BOARDS: usize = 64;
@@ -31,7 +31,7 @@ type Pictures = Vec<(usize, ColorImage)>;
 
 /// Rules and their boards, which are stepped on other threads, and only while they are in view.
 struct Survey {
-    rules: Vec<(AnyRule, Behaviour)>,
+    rules: Vec<(Rule, Behaviour)>,
     seed: u64,
     generation: u32,
     /// The wall, unless it is away being stepped, or is to be made afresh.
@@ -82,7 +82,7 @@ pub(super) struct WallView {
     cancel: Cancel,
     /// The one behaviour that is shown.
     only: Option<Behaviour>,
-    chosen: Option<AnyRule>,
+    chosen: Option<Rule>,
 }
 
 impl Drop for WallView {
@@ -93,7 +93,7 @@ impl Drop for WallView {
 
 impl WallView {
     /// A wall of the neighbours of `rule`.
-    pub fn new(rule: &AnyRule, context: &egui::Context) -> Self {
+    pub fn new(rule: &Rule, context: &egui::Context) -> Self {
         Self::of(Brood::near(rule), None, context)
     }
 
@@ -213,7 +213,7 @@ impl WallView {
     }
 
     /// Shows the boards by behaviour, and returns the rule of one that was double-clicked.
-    fn show_boards(&mut self, ui: &mut Ui) -> Option<AnyRule> {
+    fn show_boards(&mut self, ui: &mut Ui) -> Option<Rule> {
         let (survey, mut adopted) = (self.survey.as_mut()?, None);
         let columns = ((ui.available_width() + GAP) / (SIDE + GAP)).floor().max(1.0);
         let side = ((ui.available_width() + GAP) / columns - GAP).floor();
@@ -241,7 +241,7 @@ impl WallView {
 }
 
 /// The rule's whole name, as it fits under a board.
-fn caption(ui: &Ui, rule: &AnyRule, side: f32) -> Arc<Galley> {
+fn caption(ui: &Ui, rule: &Rule, side: f32) -> Arc<Galley> {
     let name = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
     let mut job = LayoutJob::simple(name, FontId::proportional(13.0), ui.visuals().text_color(), side);
     job.wrap.break_anywhere = true;

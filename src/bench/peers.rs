@@ -11,7 +11,7 @@ use num_bigint::BigUint;
 use super::{Outcome, Workload};
 use crate::engine::Cancel;
 use crate::format;
-use crate::model::{Body, Family, Grid, Join, Paint, Pattern, Rule, Topology};
+use crate::model::{Body, Family, Grid, Join, Paint, Pattern, Topology, TwoStateRule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {
@@ -62,7 +62,7 @@ impl Peer {
     ) -> Result<Outcome, Box<dyn Error>> {
         let pattern = in_gollys_terms(workload)?;
         if self == Self::Lifelib
-            && (pattern.setting.rule != Rule::CONWAY || pattern.setting.topology != Topology::Plane)
+            && (pattern.setting.rule != TwoStateRule::CONWAY || pattern.setting.topology != Topology::Plane)
         {
             return Err("only Conway's rule on the plane is tried".into());
         }

@@ -11,7 +11,7 @@ use crate::device::Gpu;
 use crate::engine::gpu::{Role, Shape, Variant};
 use crate::engine::{EngineKind, Options};
 use crate::format;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 const VERSION: u32 = 1;
 
@@ -50,7 +50,9 @@ pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
     };
     let conditions =
         Conditions { options: Options { gpu: Some(gpu.clone()), ..conditions.options.clone() }, ..conditions.clone() };
-    match conditions.measure(&Workload::soup(side, true, Rule::CONWAY, generations), Runner::Engine(EngineKind::Gpu)) {
+    match conditions
+        .measure(&Workload::soup(side, true, TwoStateRule::CONWAY, generations), Runner::Engine(EngineKind::Gpu))
+    {
         Outcome::Finished { time, .. } => Ok(f64::from(side).powi(2) * f64::from(generations) / time.as_secs_f64()),
         Outcome::TimedOut => Err("too slow".into()),
         Outcome::Unavailable(reason) => Err(reason),
@@ -68,7 +70,8 @@ pub fn tune(
     let mut best: Option<(f64, Shape)> = None;
     for &shape in shapes {
         let mut conditions = conditions.clone();
-        conditions.options.tuning.variant = Some(Variant::usual(gpu, Role::Inner, &Rule::CONWAY.into(), Some(shape)));
+        conditions.options.tuning.variant =
+            Some(Variant::usual(gpu, Role::Inner, &TwoStateRule::CONWAY.into(), Some(shape)));
         let rate = gpu_rate(gpu, &conditions);
         if conditions.cancel.is_cancelled() {
             return Ok(None);

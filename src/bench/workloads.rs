@@ -9,7 +9,7 @@ use crate::engine::EngineKind;
 use crate::engine::gpu::asymmetric_table;
 use crate::format::{self, ReadError, Rules};
 
-use crate::model::{AnyRule, BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+use crate::model::{BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule};
 
 pub struct Workload {
     pub name: String,
@@ -54,7 +54,7 @@ impl Workload {
     }
 
     /// A soup at half density that fills a torus, or lies on the plane.
-    pub fn soup(side: u32, torus: bool, rule: impl Into<AnyRule>, generations: u32) -> Self {
+    pub fn soup(side: u32, torus: bool, rule: impl Into<Rule>, generations: u32) -> Self {
         let topology = if torus { Topology::Torus { width: side, height: side } } else { Topology::Plane };
         let pattern = Pattern::new(Setting { rule: rule.into(), topology, ..Setting::default() }, Cells::new());
         Self::of("soup", pattern, Some(square_soup(0, side)), generations.into())
@@ -84,7 +84,7 @@ fn mostly_asleep() -> Workload {
     let mut workload = Workload {
         warm_up: 64,
         soup: Some(square_soup(7000, 1638)),
-        ..Workload::soup(16_384, true, Rule::CONWAY, 256)
+        ..Workload::soup(16_384, true, TwoStateRule::CONWAY, 256)
     };
     let ash: [u64; BLOCK] = std::array::from_fn(|y| {
         0x1_0000_0001
@@ -111,7 +111,7 @@ fn file(path: &Path, exponent: u32) -> Result<Workload, ReadError> {
 }
 
 /// A 1024² soup on the plane for 256 generations: of states 0 and 1, or if `mixed` of all of them alike.
-fn soup_of_states(rule: AnyRule, mixed: bool) -> Workload {
+fn soup_of_states(rule: Rule, mixed: bool) -> Workload {
     let workload = Workload::soup(1024, false, rule, 256).run_by(&[AUTO, GPU, SIMD, HASH]);
     if mixed { workload.in_all_states() } else { workload }
 }
@@ -162,13 +162,13 @@ pub fn named_workloads() -> Vec<Entry> {
     const FAR_IN_STATES: &[Runner] = &[AUTO, HASHLIFE, ALONE, HASH];
     const CONWAY: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, Runner::SimdAlone, QUICK];
     const TABLE: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, QUICK];
-    fn torus(rule: Rule, runners: &[Runner]) -> Result<Workload, ReadError> {
+    fn torus(rule: TwoStateRule, runners: &[Runner]) -> Result<Workload, ReadError> {
         Ok(Workload::soup(4096, true, rule, 256).run_by(runners))
     }
     vec![
-        ("conway", "4096² soup on a torus, 256 generations", |_| torus(Rule::CONWAY, CONWAY)),
-        ("green-red", "the same under B36/S236", |_| torus(Rule::GREEN_RED, DENSE)),
-        ("day-night", "the same under B3678/S34678", |_| torus(Rule::totalistic(0x1c8, 0x1d8), DENSE)),
+        ("conway", "4096² soup on a torus, 256 generations", |_| torus(TwoStateRule::CONWAY, CONWAY)),
+        ("green-red", "the same under B36/S236", |_| torus(TwoStateRule::GREEN_RED, DENSE)),
+        ("day-night", "the same under B3678/S34678", |_| torus(TwoStateRule::totalistic(0x1c8, 0x1d8), DENSE)),
         ("table", "the same under a random 512-entry table", |_| torus(asymmetric_table(), TABLE)),
         ("tlife", "2048² soup on a torus under B3/S2-i34q, 256 generations", |_| hensel_soup("B3/S2-i34q")),
         ("just-friends", "the same under B2-a/S12", |_| hensel_soup("B2-a/S12")),
@@ -178,26 +178,28 @@ pub fn named_workloads() -> Vec<Entry> {
             hensel_soup("B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e")
         }),
         ("plane", "4096² soup on the plane, 256 generations", |_| {
-            Ok(Workload::soup(4096, false, Rule::CONWAY, 256).run_by(&[AUTO, GPU, SIMD, HASHLIFE, QUICK]))
+            Ok(Workload::soup(4096, false, TwoStateRule::CONWAY, 256).run_by(&[AUTO, GPU, SIMD, HASHLIFE, QUICK]))
         }),
         ("plane-day-night", "the same under B3678/S34678", |_| {
-            Ok(Workload::soup(4096, false, Rule::totalistic(0x1c8, 0x1d8), 256).run_by(DENSE))
+            Ok(Workload::soup(4096, false, TwoStateRule::totalistic(0x1c8, 0x1d8), 256).run_by(DENSE))
         }),
         ("large", "16,384² soup on a torus, generations 64 to 320", |_| {
-            Ok(Workload { warm_up: 64, ..Workload::soup(16_384, true, Rule::CONWAY, 256) }.run_by(&[AUTO, GPU, SIMD]))
+            Ok(Workload { warm_up: 64, ..Workload::soup(16_384, true, TwoStateRule::CONWAY, 256) }
+                .run_by(&[AUTO, GPU, SIMD]))
         }),
         ("asleep", "the same, but 1% soup among blocks and blinkers", |_| {
             Ok(mostly_asleep().run_by(&[AUTO, GPU, SIMD]))
         }),
         ("small-soup", "512² soup on the plane, 2^14 generations", |_| {
-            Ok(Workload { area: None, ..Workload::soup(512, false, Rule::CONWAY, 1 << 14) }.run_by(SPARSE))
+            Ok(Workload { area: None, ..Workload::soup(512, false, TwoStateRule::CONWAY, 1 << 14) }.run_by(SPARSE))
         }),
         ("large-soup", "2048² soup on the plane, 2^12 generations", |_| {
-            Ok(Workload { area: None, ..Workload::soup(2048, false, Rule::CONWAY, 1 << 12) }
+            Ok(Workload { area: None, ..Workload::soup(2048, false, TwoStateRule::CONWAY, 1 << 12) }
                 .run_by(&[AUTO, SIMD, HASHLIFE, ALONE, QUICK]))
         }),
         ("long-chaos", "8192² soup on the plane, 2^13 generations", |_| {
-            Ok(Workload { area: None, ..Workload::soup(8192, false, Rule::CONWAY, 1 << 13) }.run_by(&[AUTO, SIMD]))
+            Ok(Workload { area: None, ..Workload::soup(8192, false, TwoStateRule::CONWAY, 1 << 13) }
+                .run_by(&[AUTO, SIMD]))
         }),
         ("acorn", "acorn, 30,000 generations", |_| Ok(rle(ACORN, 30_000)?.run_by(SPARSE))),
         ("gun", "Gosper's glider gun, 50,000 generations", |_| {

@@ -2,10 +2,10 @@
 
 use super::truth::Truth;
 use super::{Builder, Gate, Inputs, Signal};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// Finds a good order by sifting: each cell in turn is tried at every depth, until no move saves a gate.
-pub(super) fn build(rule: &Rule) -> (Builder, Signal) {
+pub(super) fn build(rule: &TwoStateRule) -> (Builder, Signal) {
     let (wanted, blank) = (Truth::from_fn(|index| rule.next(index)), Builder::new(Inputs::Cells));
     let attempt = |order: &[Signal]| {
         let mut builder = blank.clone();

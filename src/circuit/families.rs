@@ -3,14 +3,14 @@
 use super::Gate::{And, AndNot, Choose, Or};
 use super::network::{NEVER, Network};
 use super::{GateSet, Signal};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// Each of the `planes` bits of the state that `next` gives, from the cell's state and some `facts`.
 fn bits(net: &mut Network, planes: u32, facts: &[Signal], next: impl Fn(usize, usize) -> usize) -> Vec<Signal> {
     (0..planes).map(|bit| net.function(facts, |state, facts| Some(next(state, facts) >> bit & 1 == 1))).collect()
 }
 
-pub(super) fn generations(base: &Rule, states: usize, gates: GateSet) -> Network {
+pub(super) fn generations(base: &TwoStateRule, states: usize, gates: GateSet) -> Network {
     let mut net = Network::new(states, gates);
     let live = net.is(|state| state == 1);
     let lives = net.apply(base, live);
@@ -22,14 +22,14 @@ pub(super) fn generations(base: &Rule, states: usize, gates: GateSet) -> Network
 }
 
 /// Whether a cell will be live, unless it is a boundary; and whether there is a boundary near it.
-fn lives(net: &mut Network, base: &Rule) -> [Signal; 2] {
+fn lives(net: &mut Network, base: &TwoStateRule) -> [Signal; 2] {
     let (live, boundary) = (net.is(|state| state % 2 == 1), net.is(|state| state == 6));
     let (by_rule, near) = (net.apply(base, live), net.near(boundary, base.counted()));
     let killed = net.gate(And(live, near));
     [net.gate(AndNot(by_rule, killed)), near]
 }
 
-pub(super) fn history(base: &Rule, gates: GateSet) -> Network {
+pub(super) fn history(base: &TwoStateRule, gates: GateSet) -> Network {
     /// By state: the next if the cell will be dead, and if it will be live.
     const NEXT: [[usize; 2]; 7] = [[0, 1], [2, 1], [2, 1], [4, 3], [4, 3], [4, 5], [6, 6]];
     let mut net = Network::new(7, gates);
@@ -47,7 +47,7 @@ fn constant(state: usize) -> [Signal; 5] {
     std::array::from_fn(|bit| state >> bit & 1)
 }
 
-pub(super) fn labelled(base: &Rule, gates: GateSet) -> Network {
+pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     let net = &mut Network::new(26, gates);
     let near = |net: &mut Network, holds: &dyn Fn(usize) -> bool| {
         let here = net.is(holds);

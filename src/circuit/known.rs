@@ -6,12 +6,12 @@
 
 use super::Gate::{self, And, AndNot, Not, Or, Xor};
 use super::GateSet;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
-pub(super) fn gates(rule: &Rule, set: GateSet) -> Option<&'static [Gate]> {
+pub(super) fn gates(rule: &TwoStateRule, set: GateSet) -> Option<&'static [Gate]> {
     let both = match *rule {
-        Rule::CONWAY => [CONWAY_PLAIN, CONWAY_TERNARY],
-        Rule::GREEN_RED => [GREEN_RED_PLAIN, GREEN_RED_TERNARY],
+        TwoStateRule::CONWAY => [CONWAY_PLAIN, CONWAY_TERNARY],
+        TwoStateRule::GREEN_RED => [GREEN_RED_PLAIN, GREEN_RED_TERNARY],
         _ => return None,
     };
     Some(both[usize::from(set == GateSet::Ternary)])

@@ -34,7 +34,7 @@ pub use self::rewire::Effort;
 pub use self::slide::Slide;
 pub use self::stencil::{Direction, Stencil, Term};
 use self::truth::Truth;
-use crate::model::{AnyRule, Family, Rule};
+use crate::model::{Family, Rule, TwoStateRule};
 
 /// An input, from 0 to 8, or the output of gate `n - 9`.
 pub type Signal = usize;
@@ -178,7 +178,7 @@ pub enum Method {
 
 impl Method {
     /// It takes some milliseconds to find.
-    pub fn of(rule: &AnyRule, gates: GateSet) -> Self {
+    pub fn of(rule: &Rule, gates: GateSet) -> Self {
         match rule.family() {
             Family::TwoStates(base) => Self::Gates(families::generations(base, 2, gates)),
             Family::Generations(base, states) => Self::Gates(families::generations(base, *states, gates)),
@@ -202,7 +202,7 @@ pub struct Circuit {
 
 impl Circuit {
     /// The circuit for `rule`. It takes some milliseconds to find.
-    pub fn new(rule: &Rule, set: GateSet) -> Self {
+    pub fn new(rule: &TwoStateRule, set: GateSet) -> Self {
         let (gates, output) = match (known::gates(rule, set), rule.as_totalistic()) {
             (Some(gates), _) => (gates.to_vec(), 8 + gates.len()),
             (None, Some((birth, survival))) => formula::build(birth, survival),
@@ -220,7 +220,7 @@ impl Circuit {
     }
 
     /// A circuit for `rule` that reads [`Inputs::Cells`]. Its gates have two inputs, but for a NOT at the end.
-    pub fn on_cells(rule: &Rule, effort: Effort) -> Self {
+    pub fn on_cells(rule: &TwoStateRule, effort: Effort) -> Self {
         let (gates, output) = rewire::build(rule, effort);
         Self { inputs: Inputs::Cells, gates, output }.proved(rule)
     }
@@ -234,7 +234,7 @@ impl Circuit {
         signals[self.output]
     }
 
-    fn proved(self, rule: &Rule) -> Self {
+    fn proved(self, rule: &TwoStateRule) -> Self {
         let mut inputs = self.inputs.truths();
         assert!(self.rule(inputs.clone()) == *rule, "the circuit differs from its table: {rule:?}");
         if self.inputs == Inputs::Sums {
@@ -246,9 +246,9 @@ impl Circuit {
     }
 
     /// The rule that the gates compute from the `truths` of their inputs, found on all 512 neighbourhoods.
-    fn rule(&self, mut truths: Vec<Truth>) -> Rule {
+    fn rule(&self, mut truths: Vec<Truth>) -> TwoStateRule {
         self.gates.iter().for_each(|&gate| truths.push(Truth::of_gate(gate, &truths)));
-        Rule::from_fn(|index| truths[self.output].get(index))
+        TwoStateRule::from_fn(|index| truths[self.output].get(index))
     }
 }
 
@@ -259,11 +259,12 @@ mod tests {
     #[test]
     fn circuits_compute_their_rules_with_few_gates() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut cases = vec![(Rule::CONWAY, 17), (Rule::GREEN_RED, 19), (Rule::totalistic(0, 0), 11)];
-        cases.push((Rule::from_fn(|index| index & 256 != 0), 0));
+        let mut cases =
+            vec![(TwoStateRule::CONWAY, 17), (TwoStateRule::GREEN_RED, 19), (TwoStateRule::totalistic(0, 0), 11)];
+        cases.push((TwoStateRule::from_fn(|index| index & 256 != 0), 0));
         for _ in 0..12 {
-            cases.push((Rule::totalistic(rng.u16(..512), rng.u16(..512)), 38));
-            cases.push((Rule::from_fn(|_| rng.bool()), 215));
+            cases.push((TwoStateRule::totalistic(rng.u16(..512), rng.u16(..512)), 38));
+            cases.push((TwoStateRule::from_fn(|_| rng.bool()), 215));
         }
         cases.extend(["B3/S2-i34q", "B2-a/S12", "B2n3/S23-q", "B2/S34H"].map(|text| (text.parse().unwrap(), 42)));
         // It heeds seven cells.
@@ -280,8 +281,8 @@ mod tests {
     fn a_table_of_any_set_of_cells_has_a_circuit() {
         let mut rng = fastrand::Rng::with_seed(2);
         for heeded in 0..512 {
-            let table = Rule::from_fn(|_| rng.bool());
-            let rule = Rule::from_fn(|index| table.next(index & heeded));
+            let table = TwoStateRule::from_fn(|_| rng.bool());
+            let rule = TwoStateRule::from_fn(|index| table.next(index & heeded));
             let circuit = Circuit::on_cells(&rule, Effort::SLIGHT);
             assert_eq!(circuit.rule(circuit.inputs.truths()), rule);
             assert!(circuit.gates.len() <= 6 + (1 << heeded.count_ones()), "{heeded:o}");

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Circuit, Gate, GateSet, Inputs, Signal, formula};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -121,8 +121,9 @@ impl Network {
     /// Whether `signal` is set in the cell itself, or in a neighbour whose weight is in `neighbours`.
     pub(super) fn near(&mut self, signal: Signal, neighbours: usize) -> Signal {
         let rows = [0, 1, 2].map(|row| {
-            let columns =
-                [1, 0, 2].into_iter().filter(|column| (neighbours | Rule::CENTRE) & 256 >> (3 * row + column) != 0);
+            let columns = [1, 0, 2]
+                .into_iter()
+                .filter(|column| (neighbours | TwoStateRule::CENTRE) & 256 >> (3 * row + column) != 0);
             let cells: Vec<Signal> = columns.map(|column| self.at(3 + column, signal)).collect();
             let any = self.any_of(cells);
             self.at(3 * row + 1, any)
@@ -131,7 +132,7 @@ impl Network {
     }
 
     /// What the two-state `rule` makes of the cells in which `live` is set.
-    pub(super) fn apply(&mut self, rule: &Rule, live: Signal) -> Signal {
+    pub(super) fn apply(&mut self, rule: &TwoStateRule, live: Signal) -> Signal {
         let circuit = Circuit::new(rule, self.gates);
         let (west, east) = (self.at(3, live), self.at(5, live));
         let inputs: Vec<Signal> = match circuit.inputs {

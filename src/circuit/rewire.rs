@@ -9,7 +9,7 @@ use super::Gate::{self, And, AndNot, Or, Xor};
 use super::sketch::{Best, FIXED, Goal, Sketch};
 use super::truth::Truth;
 use super::{Builder, Inputs, Signal};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// How hard to try: the first circuits to make, and the moves on the best of them.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ const AUDITION: usize = 60;
 const PATTERNLESS: usize = 160;
 
 /// A short circuit for `rule`. It is the same one every time.
-pub(super) fn build(rule: &Rule, effort: Effort) -> (Vec<Gate>, Signal) {
+pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Vec<Gate>, Signal) {
     let (inverted, rng) = (rule.next(0), &mut Rng::with_seed(1));
     let goal = Goal::new(Truth::from_fn(|index| rule.next(index) != inverted), Truth::ALWAYS);
     let (blank, mut walks) = (Sketch::new(), Vec::<Walk>::new());

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Gate::{And, Choose, Not};
 use super::network::{NEVER, Network};
 use super::{GateSet, Signal};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::model::rule::Decisions;
 
 /// Past this many gates, looking each cell up is as fast, and a GPU would take seconds to compile them.
@@ -42,7 +42,7 @@ fn two_kinds(tree: &Decisions) -> Option<Vec<bool>> {
 /// For each state of the cell, each bit of the next is a two-state rule on the neighbours that `count`.
 fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) -> Option<Vec<Signal>> {
     let (live, example) = (net.is(|state| counts[state]), counts.iter().position(|&counts| counts)? as u8);
-    let mut circuits: FxHashMap<Rule, Signal> = FxHashMap::default();
+    let mut circuits: FxHashMap<TwoStateRule, Signal> = FxHashMap::default();
     let mut outputs = Vec::new();
     for bit in 0..planes {
         let next = |state: usize, index: usize| {
@@ -51,8 +51,8 @@ fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) ->
             tree.next(&cells) >> bit & 1 == 1
         };
         // Each is what it gives with no neighbours, changed by a rule that leaves empty space empty.
-        let changes: Vec<Rule> = (0..tree.states())
-            .map(|state| cheapest(&Rule::from_fn(|index| next(state, index) != next(state, 0)), counts[state]))
+        let changes: Vec<TwoStateRule> = (0..tree.states())
+            .map(|state| cheapest(&TwoStateRule::from_fn(|index| next(state, index) != next(state, 0)), counts[state]))
             .collect();
         let mut output = net.is(|state| next(state, 0));
         for (first, change) in
@@ -70,10 +70,10 @@ fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) ->
 }
 
 /// A rule that is `rule` where the cell is `live` or else dead, and is otherwise whatever takes fewest gates.
-fn cheapest(rule: &Rule, live: bool) -> Rule {
+fn cheapest(rule: &TwoStateRule, live: bool) -> TwoStateRule {
     match rule.as_totalistic() {
-        Some((counts, _)) if live => Rule::totalistic(counts << 1 & 511, counts),
-        Some((counts, _)) => Rule::totalistic(counts, counts >> 1),
+        Some((counts, _)) if live => TwoStateRule::totalistic(counts << 1 & 511, counts),
+        Some((counts, _)) => TwoStateRule::totalistic(counts, counts >> 1),
         None => *rule,
     }
 }

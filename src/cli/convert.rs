@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{BoardArgs, Failure, notice, output};
 use crate::format::{Destination, Puzzle};
-use crate::model::AnyRule;
+use crate::model::Rule;
 
 #[derive(clap::Args)]
 #[command(override_usage = "glidefield convert [OPTIONS] [IN] OUT")]
@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         [output] if args.board.is_random() => (None, output),
         _ => return Err(Failure::Usage("convert takes two names, IN and OUT; or OUT alone, with --random".into())),
     };
-    Destination::named(output)?.check(&AnyRule::default())?;
+    Destination::named(output)?.check(&Rule::default())?;
     let mut start = args.board.start(input)?;
     let puzzle = start.puzzle.take();
     start.pattern.name = args.name.or(start.pattern.name.take());

@@ -13,7 +13,7 @@ use crate::engine::gpu::{RuleKernel, asymmetric_table};
 use crate::engine::{self, Budget, Engine, Options};
 use crate::format::Rules;
 use crate::machine;
-use crate::model::{AnyRule, Cells, Soup, Topology};
+use crate::model::{Cells, Rule, Soup, Topology};
 
 const SMALLEST_SIDE: u32 = 512;
 
@@ -86,7 +86,7 @@ pub const SUBMISSION_SWEEP: Trial =
     Trial { name: "generations-a-submission", generations: 2048, largest_side: 16_384, ..CONWAY };
 
 impl Trial {
-    fn rule(&self) -> Result<AnyRule, StepError> {
+    fn rule(&self) -> Result<Rule, StepError> {
         Ok(match self.rule {
             TrialRule::Named(name) | TrialRule::InAllStates(name) => Rules::default().find(name)?.0.rule,
             TrialRule::UniformTable => asymmetric_table().into(),

@@ -10,7 +10,7 @@ use super::steps::{Rivals, StepError};
 use crate::bench::Workload;
 use crate::engine::{self, Options};
 use crate::export::Shot;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::render::{Camera, Layer, Renderer, Style};
 
 const BOARD_SIDE: u32 = 2048;
@@ -29,7 +29,7 @@ struct Drawn {
 }
 
 fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Result<Drawn, StepError> {
-    let workload = Workload::soup(BOARD_SIDE, true, Rule::CONWAY, 0);
+    let workload = Workload::soup(BOARD_SIDE, true, TwoStateRule::CONWAY, 0);
     let mut engine = engine::open_with(&workload.pattern, workload.soup, options)?;
     let mut shot = Shot { camera: Camera::default(), size: FRAME, style: Style::default(), sprite: None };
     let board = workload.pattern.setting.topology.extent();

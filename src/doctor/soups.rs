@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::finding::{Comparison, Speeds, Unit};
 use super::steps::{Rivals, StepError};
 use crate::engine::Cancel;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::search::{Census, Results, Search, Searcher, Shard, Symmetry};
 
 /// Enough soups for every kernel to have work: a few of them have clusters to name, or are handed back to the CPU.
@@ -22,7 +22,8 @@ pub struct Leg {
 
 /// A search that is long enough to get all the GPU's room.
 fn endless_search() -> Results {
-    let search = Search { rule: Rule::CONWAY, seed: "doctor".into(), symmetry: Symmetry::default(), soups: 1 << 40 };
+    let search =
+        Search { rule: TwoStateRule::CONWAY, seed: "doctor".into(), symmetry: Symmetry::default(), soups: 1 << 40 };
     Results::new(search, Shard::WHOLE)
 }
 

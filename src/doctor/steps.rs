@@ -11,7 +11,7 @@ use crate::device::Gpu;
 use crate::engine::gpu::{self, Recipe, Role, RuleKernel, Shape, Variant};
 use crate::engine::{Cancel, EngineKind, Options};
 use crate::format::Rules;
-use crate::model::{AnyRule, Rule};
+use crate::model::{Rule, TwoStateRule};
 
 /// The lengths of submission that are tried, in generations. The shortest is one pass.
 const SUBMISSIONS: [u32; 4] = [16, 64, 256, 1024];
@@ -42,10 +42,12 @@ pub fn checks(gpu: &Gpu, options: &Options) -> Vec<Step> {
     let with_states = ["345/2/4", "LifeHistory", "WireWorld", "Turning-Ant"]
         .into_iter()
         .filter_map(|name| Some(Rules::default().find(name).ok()?.0.rule));
-    let rules =
-        [Rule::CONWAY, Rule::GREEN_RED, gpu::asymmetric_table()].map(AnyRule::from).into_iter().chain(with_states);
+    let rules = [TwoStateRule::CONWAY, TwoStateRule::GREEN_RED, gpu::asymmetric_table()]
+        .map(Rule::from)
+        .into_iter()
+        .chain(with_states);
     let compiled = rules.flat_map(|rule| [(Role::Inner, rule.clone()), (Role::Special, rule)]);
-    let all = compiled.chain([(Role::Uniform, AnyRule::default())]);
+    let all = compiled.chain([(Role::Uniform, Rule::default())]);
     let recipes = all.flat_map(|(role, rule)| gpu::recipes(gpu, role, &rule, options));
     recipes.map(Step::Kernel).chain([Step::RangeKernels, Step::SearchKernels]).collect()
 }
@@ -128,7 +130,8 @@ impl Examiner {
             Step::Search => self.compare_search(&rivals, limit),
             Step::Frame => frames::compare(&rivals, limit).map(Outcome::Compared),
             Step::Shape(shape) => {
-                tuning.variant = Some(Variant::usual(&rivals.gpu, Role::Inner, &Rule::CONWAY.into(), Some(shape)));
+                tuning.variant =
+                    Some(Variant::usual(&rivals.gpu, Role::Inner, &TwoStateRule::CONWAY.into(), Some(shape)));
                 self.compare_board(&boards::SHAPE_SWEEP, &rivals, limit)
             }
             Step::Submission { generations } => {

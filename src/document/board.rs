@@ -493,7 +493,7 @@ impl UndoableBoard {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Cells, Pattern, Point, Rule};
+    use crate::model::{Cells, Pattern, Point, TwoStateRule};
 
     fn arrive(board: &mut UndoableBoard) {
         board.travel(&Budget::default()).unwrap();
@@ -509,7 +509,7 @@ mod tests {
         board.snapshot_cost = 1.0;
         board.run(&5u8.into());
         arrive(&mut board);
-        board.change("Rule Change", Change::Rule(Rule::GREEN_RED.into())).unwrap();
+        board.change("Rule Change", Change::Rule(TwoStateRule::GREEN_RED.into())).unwrap();
         board.history.seal();
         board.run(&5u8.into());
         arrive(&mut board);

@@ -5,7 +5,7 @@
 use super::{Clip, DocumentError, Tracking};
 use crate::engine::{self, Edit, EngineError, EngineKind, Options, TrackedEngine};
 use crate::format::Fold;
-use crate::model::{AnyRule, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Soup, Topology};
+use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
 use crate::tasks;
 
 /// The cells of a larger area than this are not copied to undo an edit. It is undone by replay.
@@ -14,7 +14,7 @@ const COPIED_AREA: u64 = 1 << 26;
 #[derive(Debug)]
 pub(super) enum Change {
     Edits(Vec<Edit>),
-    Rule(AnyRule),
+    Rule(Rule),
     Track(Option<Point>),
     Board(Topology),
     Fold(Fold),

@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use super::DocumentError;
 use crate::analysis::in_phase;
 use crate::engine::{Edit, EngineError};
-use crate::model::{AnyRule, BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point, Rect};
+use crate::model::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point, Rect, Rule};
 
 /// A quarter turn or a reflection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +110,7 @@ pub struct Clip {
     pub cells: Cells,
     pub area: Rect,
     /// The rule that came with the cells.
-    pub rule: Option<AnyRule>,
+    pub rule: Option<Rule>,
 }
 
 impl Clip {
@@ -121,14 +121,14 @@ impl Clip {
     }
 
     /// The `cells`, in their smallest rectangle.
-    pub(super) fn of(cells: &Cells, rule: Option<AnyRule>) -> Result<Self, DocumentError> {
+    pub(super) fn of(cells: &Cells, rule: Option<Rule>) -> Result<Self, DocumentError> {
         let bounds = cells.bounds().ok_or(DocumentError::Refused("there are no live cells to paste"))?;
         let cells = cells.translated(bounds.min.x.wrapping_neg(), bounds.min.y.wrapping_neg());
         Ok(Self { cells, area: Self::rect(&bounds.into())?, rule })
     }
 
     /// The cells, in the states that `rule` has for theirs.
-    pub fn cells_under(&self, rule: &AnyRule) -> Cells {
+    pub fn cells_under(&self, rule: &Rule) -> Cells {
         match self.rule.as_ref().filter(|own| self.cells.has_states() && !rule.keeps_cells_of(own)) {
             Some(own) => self.cells.restated(|state| rule.adopt(own, state)),
             None => self.cells.clone(),
@@ -141,7 +141,7 @@ impl Clip {
     }
 
     /// The clip in a `pose` under `rule`, and how far its corner has moved with its phase.
-    pub fn posed(self: &Arc<Self>, pose: Pose, rule: &AnyRule) -> Result<(Arc<Self>, Point), DocumentError> {
+    pub fn posed(self: &Arc<Self>, pose: Pose, rule: &Rule) -> Result<(Arc<Self>, Point), DocumentError> {
         use Turn::*;
         let quarters: &[Turn] =
             [&[][..], &[Clockwise], &[FlipAcross, FlipDown], &[Anticlockwise]][usize::from(pose.quarters)];
@@ -205,7 +205,7 @@ mod tests {
         for _ in 0..60 {
             let turn = [Turn::Clockwise, Turn::Anticlockwise, Turn::FlipAcross, Turn::FlipDown][random.usize(..4)];
             (clip, pose) = (clip.turned(turn), pose.turned(turn));
-            assert_eq!(*first.posed(pose, &AnyRule::default()).unwrap().0, clip);
+            assert_eq!(*first.posed(pose, &Rule::default()).unwrap().0, clip);
             assert_eq!(pose.middle(&first), Pose::default().middle(&clip));
         }
     }

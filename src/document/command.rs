@@ -12,7 +12,7 @@ use crate::device::Gpu;
 use crate::engine::{EngineKind, View};
 use crate::export::{Film, Shot};
 use crate::format::Fold;
-use crate::model::{AnyRule, BigPoint, Bounds, Paint, Pattern, Point, Topology};
+use crate::model::{BigPoint, Bounds, Paint, Pattern, Point, Rule, Topology};
 use crate::tasks::{BoardOptions, Start};
 
 /// Where a pattern comes from.
@@ -152,7 +152,7 @@ pub enum Command {
         density: f64,
         seed: u64,
     },
-    SetRule(AnyRule),
+    SetRule(Rule),
     /// Changes to the rule of a notation, a name or a path, once its file has been read.
     FindRule(String),
     /// From a rule of two states to History, or back.

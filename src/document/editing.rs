@@ -11,7 +11,7 @@ use super::selection::{Plan, Planner};
 use super::{DocumentError, Stroke};
 use crate::engine::{Edit, TrackedEngine};
 use crate::model::{
-    AnyRule, BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Setting, Soup, Topology,
+    BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology,
 };
 
 /// The longest straight piece of a stroke, in cells: the width of a screen at 256 cells a pixel.
@@ -39,7 +39,7 @@ fn line(dx: i64, dy: i64, brush: u32) -> Cells {
 }
 
 /// The cells of `soup` in all the states of a table, in which state 1 is nothing special; unless they are too many.
-pub(super) fn mixed(soup: &Soup, rule: &AnyRule) -> Option<Cells> {
+pub(super) fn mixed(soup: &Soup, rule: &Rule) -> Option<Cells> {
     (matches!(rule.family(), Family::Table(_)) && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
         .then(|| soup.in_states(rule.states()))
 }

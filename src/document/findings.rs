@@ -8,7 +8,7 @@ use super::clusters::clusters;
 use super::worker::Worker;
 use super::{DocumentError, Drift, Event, Operation};
 use crate::analysis::{Identity, Inventory, budget_for, examine, identify};
-use crate::model::{AnyRule, BigPoint, Bounds, Pattern, Point};
+use crate::model::{BigPoint, Bounds, Pattern, Point, Rule};
 
 /// The longest period of a spaceship that can be followed.
 const LONGEST_FOLLOWED: u64 = 8192;
@@ -19,7 +19,7 @@ pub struct Findings {
     pub identity: Identity,
     /// Its origin is a cell of the board.
     pub inventory: Option<Inventory>,
-    pub rule: AnyRule,
+    pub rule: Rule,
     pub is_of_selection: bool,
     /// The generation from which the others count, and the board's [era](super::Status::era) then.
     pub generation: BigUint,

@@ -15,7 +15,7 @@ use crate::device::DeviceError;
 use crate::engine::{EngineError, Options, TrackedEngine};
 use crate::format::{Files, Format, Puzzle};
 use crate::model::rule::RuleSpec;
-use crate::model::{AnyRule, Bounds, Pattern};
+use crate::model::{Bounds, Pattern, Rule};
 use crate::tasks::{BoardOptions, Start};
 
 impl From<Pattern> for Source {
@@ -41,7 +41,7 @@ impl Source {
 
     /// The board, and whether it says what its rule is. An apgcode means nothing without one, so a bare one takes the
     /// `current` rule.
-    pub(super) fn read(self, files: &Files, current: AnyRule) -> Result<(Start, bool), DocumentError> {
+    pub(super) fn read(self, files: &Files, current: Rule) -> Result<(Start, bool), DocumentError> {
         let (loaded, mut options) = match self {
             Self::File(file, options) => {
                 (files.clone().choosing(options.rule_text.as_deref()).read_path(&file, None)?, options)

@@ -15,7 +15,7 @@ use super::tracked::TrackedEngine;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
 use crate::device::DeviceError;
 use crate::machine::ProcessBound;
-use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Setting};
+use crate::model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
 
 /// The least time spent stepping between two copies, and that time as a multiple of what a copy takes.
 const COPY_GAP: (Duration, u32) = (Duration::from_secs(20), 50);
@@ -64,7 +64,7 @@ pub(super) fn open_gpu(
 enum Entry {
     Advance(BigUint),
     Skip(BigUint, BigUint),
-    Rule(AnyRule),
+    Rule(Rule),
     Edit(Edit),
     Track(Option<Point>),
 }
@@ -276,7 +276,7 @@ impl Engine for Journaled {
         self.record(entry);
     }
 
-    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         self.change(Entry::Rule(rule.clone()), |engine| engine.set_rule(rule.clone()))
     }
 

@@ -35,7 +35,7 @@ pub use view::{Sample, View};
 pub(crate) use self::auto::card::find as find_card;
 pub(crate) use self::memory::{Allowance, check_gpu_budget};
 use crate::device::{DeviceError, is_driver_inherited};
-use crate::model::{AnyRule, Block, Body, Border, Bounds, Cells, Pattern, Point, Setting, Soup, Topology, Tree};
+use crate::model::{Block, Body, Border, Bounds, Cells, Pattern, Point, Rule, Setting, Soup, Topology, Tree};
 #[doc(hidden)]
 pub use crate::{circuit::GateSet, vector::InstructionSet};
 
@@ -56,8 +56,8 @@ pub trait Engine: Send {
     /// Adds to the generation and to the tracked cell's count without stepping, for a board known to repeat.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint);
 
-    /// Changes the rule, and keeps the cells and the background. It must [keep the cells](AnyRule::keeps_cells_of).
-    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError>;
+    /// Changes the rule, and keeps the cells and the background. It must [keep the cells](Rule::keeps_cells_of).
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError>;
 
     /// Changes cells. Whatever falls off a finite board is ignored, and [`crate::model::Topology::Wrap64`] wraps.
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError>;
@@ -179,15 +179,15 @@ pub(crate) fn check_room(pattern: &Pattern, options: &Options) -> Result<(), Eng
 /// What the engines that keep 64-bit coordinates cannot do on an unbounded board.
 const PAST_64_BITS: &str = "follow cells past the 64-bit coordinates; use the hashlife engine, or the wrap64 board";
 
-fn check_board(board: &Topology, rule: &AnyRule) -> Result<(), EngineError> {
+fn check_board(board: &Topology, rule: &Rule) -> Result<(), EngineError> {
     board.flaw().or_else(|| rule.flaw(board)).map_or(Ok(()), |flaw| Err(EngineError::Board(flaw)))
 }
 
-fn check_state(state: u8, rule: &AnyRule) -> Result<(), EngineError> {
+fn check_state(state: u8, rule: &Rule) -> Result<(), EngineError> {
     if usize::from(state) < rule.states() { Ok(()) } else { Err(EngineError::State(state, rule.states())) }
 }
 
-fn check_edit(edit: &Edit, rule: &AnyRule) -> Result<(), EngineError> {
+fn check_edit(edit: &Edit, rule: &Rule) -> Result<(), EngineError> {
     match edit {
         Edit::Paint { cells, .. } if cells.has_states() => {
             check_state(cells.state_counts().into_keys().max().unwrap_or(0), rule)
@@ -196,7 +196,7 @@ fn check_edit(edit: &Edit, rule: &AnyRule) -> Result<(), EngineError> {
     }
 }
 
-fn check_rule(engine: &dyn Engine, rule: &AnyRule) -> Result<(), EngineError> {
+fn check_rule(engine: &dyn Engine, rule: &Rule) -> Result<(), EngineError> {
     check_board(&engine.setting().topology, rule)?;
     let refusal =
         EngineError::Unsupported { engine: engine.kind(), what: "change its cells' states along with its rule" };

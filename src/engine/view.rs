@@ -3,7 +3,7 @@
 use num_bigint::{BigInt, BigUint};
 
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, BLOCK, BigPoint, Block, Bounds, Point, Rect, Topology};
+use crate::model::{BLOCK, BigPoint, Block, Bounds, Point, Rect, Rule, Topology};
 
 /// A grid of pixels laid over the board, each a square of 2^`shift` cells a side.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,7 +120,7 @@ pub(super) struct Canvas {
 impl Canvas {
     const FULL: u32 = 1 << 15;
 
-    pub fn new(view: &View, rule: &AnyRule) -> Self {
+    pub fn new(view: &View, rule: &Rule) -> Self {
         let shares = vec![0; view.width as usize * view.height as usize];
         let inks = match view.shift {
             _ if rule.states() == 2 => Vec::new(),

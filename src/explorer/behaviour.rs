@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{soup_side, start};
 use crate::engine::{Cancel, EngineError, advance_by};
-use crate::model::{AnyRule, Topology};
+use crate::model::{Rule, Topology};
 
 /// What a soup does under a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +39,7 @@ impl Behaviour {
         }
     }
 
-    fn of(rule: &AnyRule, seed: u64) -> Result<Self, EngineError> {
+    fn of(rule: &Rule, seed: u64) -> Result<Self, EngineError> {
         let engine = &mut *start(rule, Topology::Plane, seed)?;
         for look in 0..LOOKS {
             let earlier = (look == FROZEN_BY).then(|| engine.snapshot()).transpose()?;
@@ -61,7 +61,7 @@ impl Behaviour {
 
 /// Runs soup number `seed` under each rule, and returns the rules with their behaviour, the liveliest first. If it is
 /// cancelled, some are left out.
-pub fn survey(rules: Vec<AnyRule>, seed: u64, cancel: &Cancel) -> Result<Vec<(AnyRule, Behaviour)>, EngineError> {
+pub fn survey(rules: Vec<Rule>, seed: u64, cancel: &Cancel) -> Result<Vec<(Rule, Behaviour)>, EngineError> {
     let rules = rules.into_par_iter().filter(|_| !cancel.is_cancelled());
     let mut judged: Vec<_> =
         rules.map(|rule| Behaviour::of(&rule, seed).map(|it| (rule, it))).collect::<Result<_, _>>()?;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::model::rule::{Neighbourhood, orbit};
-use crate::model::{AnyRule, Counts, Family, RangeRule, Rule};
+use crate::model::{Counts, Family, RangeRule, Rule, TwoStateRule};
 
 /// The widest rule that is explored. Range rules look much alike at any scale.
 const MOST_RANGE: u32 = 12;
@@ -18,20 +18,20 @@ pub enum Brood {
     Generations,
     Range,
     /// The rule itself, and rules that differ from it a little.
-    Near(AnyRule),
+    Near(Rule),
 }
 
 fn neighbours(index: usize) -> u32 {
-    (index & !Rule::CENTRE).count_ones()
+    (index & !TwoStateRule::CENTRE).count_ones()
 }
 
 impl Brood {
     /// The neighbours of the nearest thing to `rule` that can be explored.
-    pub fn near(rule: &AnyRule) -> Self {
+    pub fn near(rule: &Rule) -> Self {
         let narrowed = |rule: &RangeRule| {
             let named = |letter| Neighbourhood::named(letter, MOST_RANGE).ok();
             let shape = named(rule.neighbourhood.letter()).or_else(|| named('M'))?;
-            AnyRule::new(Family::Range(rule.rescaled(shape).into())).ok()
+            Rule::new(Family::Range(rule.rescaled(shape).into())).ok()
         };
         Self::Near(match rule.family() {
             Family::Range(wide) if wide.neighbourhood.range() > MOST_RANGE => narrowed(wide).unwrap_or_default(),
@@ -41,7 +41,7 @@ impl Brood {
     }
 
     /// `count` different rules, or as many as there are. None changes an empty plane, unless its parent does.
-    pub fn rules(&self, count: usize, seed: u64) -> Vec<AnyRule> {
+    pub fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
         let (random, mut rules) = (&mut Rng::with_seed(seed), Vec::new());
         for number in 0..64 * count {
             let family = match self {
@@ -55,7 +55,7 @@ impl Brood {
                     None => relative(parent.base().unwrap_or_default(), parent.states(), number, random),
                 },
             };
-            rules.extend(AnyRule::new(family).ok().filter(|rule| !rules.contains(rule)));
+            rules.extend(Rule::new(family).ok().filter(|rule| !rules.contains(rule)));
             if rules.len() == count {
                 break;
             }
@@ -65,11 +65,11 @@ impl Brood {
 }
 
 /// Each of the 17 counts flipped, then other numbers of states, and then a few arrangements flipped.
-fn relative(parent: Rule, states: usize, number: usize, random: &mut Rng) -> Family {
+fn relative(parent: TwoStateRule, states: usize, number: usize, random: &mut Rng) -> Family {
     let is_flipped =
-        |index: usize| (index & Rule::CENTRE != 0) == (number >= 9) && neighbours(index) == number as u32 % 9;
+        |index: usize| (index & TwoStateRule::CENTRE != 0) == (number >= 9) && neighbours(index) == number as u32 % 9;
     match number {
-        ..=17 => Family::Generations(Rule::from_fn(|index| parent.next(index) != is_flipped(index)), states),
+        ..=17 => Family::Generations(TwoStateRule::from_fn(|index| parent.next(index) != is_flipped(index)), states),
         18..=21 if states > 2 => {
             Family::Generations(parent, [states - 1, states + 1, states + 2, 2 * states][number - 18])
         }
@@ -112,21 +112,21 @@ fn generations(random: &mut Rng) -> Family {
 }
 
 /// Birth on one or two neighbours nearly always explodes, so it is made rare.
-fn life_like(random: &mut Rng) -> Rule {
+fn life_like(random: &mut Rng) -> TwoStateRule {
     totalistic([0, 2, 8, 85, 25, 35, 40, 45, 45], random)
 }
 
 /// A rule that has `birth` on each count with that chance, in hundredths.
-fn totalistic(birth: [u8; 9], random: &mut Rng) -> Rule {
+fn totalistic(birth: [u8; 9], random: &mut Rng) -> TwoStateRule {
     let mut counts = |chances: [u8; 9]| (0..9).map(|count| u16::from(random.u8(..100) < chances[count]) << count).sum();
-    Rule::totalistic(counts(birth), counts([30, 35, 55, 50, 40, 40, 40, 45, 45]))
+    TwoStateRule::totalistic(counts(birth), counts([30, 35, 55, 50, 40, 40, 40, 45, 45]))
 }
 
 /// `rule` with some arrangements flipped, each with its rotations and reflections.
-fn mutated(mut rule: Rule, flips: u32, random: &mut Rng) -> Rule {
+fn mutated(mut rule: TwoStateRule, flips: u32, random: &mut Rng) -> TwoStateRule {
     for _ in 0..flips {
         let flipped = orbit(random.usize(1..511));
-        rule = Rule::from_fn(|index| rule.next(index) != flipped.contains(&index));
+        rule = TwoStateRule::from_fn(|index| rule.next(index) != flipped.contains(&index));
     }
     rule
 }

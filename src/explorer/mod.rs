@@ -9,15 +9,15 @@ pub use breeding::Brood;
 pub use wall::Wall;
 
 use crate::engine::{self, Engine, EngineError, EngineKind, Options};
-use crate::model::{AnyRule, Cells, Pattern, Point, Rect, Setting, Soup, Topology};
+use crate::model::{Cells, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
 
 /// The side of a rule's soup, which grows with its range.
-fn soup_side(rule: &AnyRule) -> u32 {
+fn soup_side(rule: &Rule) -> u32 {
     (10 * rule.reach()[1]).max(32)
 }
 
 /// A board with soup number `seed` in its middle.
-fn start(rule: &AnyRule, topology: Topology, seed: u64) -> Result<Box<dyn Engine>, EngineError> {
+fn start(rule: &Rule, topology: Topology, seed: u64) -> Result<Box<dyn Engine>, EngineError> {
     // A range rule does nothing unless a soup is about as dense as birth needs.
     let birth = rule.range().and_then(|rule| Some((rule.birth.intervals().first()?[0], rule.most_count())));
     let density = birth.map_or(0.4, |(first, most)| (f64::from(first) / f64::from(most.max(1)) + 0.15).min(0.7));

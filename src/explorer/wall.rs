@@ -3,12 +3,12 @@
 use super::{soup_side, start};
 use crate::engine::{Engine, EngineError, Sample, View, advance_by};
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, Point, Rule, Topology};
+use crate::model::{Point, Rule, Topology, TwoStateRule};
 use crate::render::{Palette, Theme};
 
 pub struct Wall {
     /// Each board is made when it is first drawn.
-    boards: Vec<(AnyRule, Option<Box<dyn Engine>>)>,
+    boards: Vec<(Rule, Option<Box<dyn Engine>>)>,
     seed: u64,
 }
 
@@ -17,7 +17,7 @@ impl Wall {
     pub const SIDE: u32 = 128;
 
     /// A board for each of `rules`, with soup number `seed` in its middle.
-    pub fn new<'a>(rules: impl IntoIterator<Item = &'a AnyRule>, seed: u64) -> Self {
+    pub fn new<'a>(rules: impl IntoIterator<Item = &'a Rule>, seed: u64) -> Self {
         Self { boards: rules.into_iter().map(|rule| (rule.clone(), None)).collect(), seed }
     }
 
@@ -33,7 +33,7 @@ impl Wall {
         let shift = (side / Self::SIDE).ilog2();
         // The boards are easier to compare in one pair of colours.
         let Palette { dead, live, .. } =
-            Palette::new(theme, &if *rule == Rule::GREEN_RED { AnyRule::default() } else { rule.clone() });
+            Palette::new(theme, &if *rule == TwoStateRule::GREEN_RED { Rule::default() } else { rule.clone() });
         let inks = rule.colours();
         let mixed = |share: u8, ink: Rgb| {
             [0, 1, 2].map(|at| {

@@ -13,7 +13,7 @@ use super::text::{Line, after, big_number, is_blank, quoted};
 use super::xlife::Include;
 use super::{Format, Loaded, Placement, Puzzle, Rules};
 use crate::model::rule::RuleSpec;
-use crate::model::{Body, Pattern, Point, Rule, Setting, Topology};
+use crate::model::{Body, Pattern, Point, Setting, Topology, TwoStateRule};
 
 /// The most notices that one file gives. More would only bury the first.
 const NOTICES: usize = 8;
@@ -215,7 +215,7 @@ impl Draft {
         let rule_stated = rule.is_some();
         if rule.is_none()
             && let Some(named) = self.remarks.lines.iter().find_map(|comment| mentioned_rule(comment))
-            && named.rule != Rule::CONWAY
+            && named.rule != TwoStateRule::CONWAY
         {
             self.notice(format!("the rule is Conway's; {named} is named only in a comment, which does not set it"));
         }

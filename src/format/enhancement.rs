@@ -6,7 +6,7 @@ use super::runs::Pen;
 use super::text::{Line, Text, is_blank};
 use super::{Loaded, Placement, Puzzle};
 use crate::model::rule::RuleSpec;
-use crate::model::{Point, Rect, Rule};
+use crate::model::{Point, Rect, TwoStateRule};
 
 const TABLE: usize = 512;
 
@@ -66,7 +66,7 @@ fn pixels(line: &Line) -> Result<Vec<bool>, ReadError> {
     line.text.char_indices().filter(|&(_, character)| !is_blank(character)).map(pixel).collect()
 }
 
-fn read_table(text: &mut Text<'_>) -> Result<Rule, ReadError> {
+fn read_table(text: &mut Text<'_>) -> Result<TwoStateRule, ReadError> {
     let (mut table, mut last, mut double_spaced) = (Vec::new(), None, false);
     while table.len() < TABLE
         && let Some(line) = text.line()?
@@ -85,7 +85,7 @@ fn read_table(text: &mut Text<'_>) -> Result<Rule, ReadError> {
         let mistake = format!("the rule's table must have {TABLE} characters, and this one has {}", table.len());
         return Err(ReadError { line: last, ..ReadError::malformed(mistake) });
     }
-    Ok(Rule::from_fn(|index| table[index]))
+    Ok(TwoStateRule::from_fn(|index| table[index]))
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {

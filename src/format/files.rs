@@ -85,7 +85,7 @@ impl Files {
 
     /// See [`Rules::reopen`].
     #[cfg(feature = "window")]
-    pub(crate) fn reopen_rule(&self, path: &Path, name: &str) -> Result<crate::model::AnyRule, ReadError> {
+    pub(crate) fn reopen_rule(&self, path: &Path, name: &str) -> Result<crate::model::Rule, ReadError> {
         let (rule, notices) = self.rules.reopen(path, name)?;
         self.tell(None, &notices);
         Ok(rule)

@@ -8,7 +8,7 @@ use super::runs::Pen;
 use super::text::{Line, Text, big_number, is_blank, quoted};
 use super::{Loaded, Placement, Puzzle};
 use crate::model::rule::RuleSpec;
-use crate::model::{Border, Point, Rule, Topology};
+use crate::model::{Border, Point, Topology, TwoStateRule};
 
 fn is_separator(character: char) -> bool {
     is_blank(character) || matches!(character, ',' | ';' | '"')
@@ -114,6 +114,6 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     }
     let board = Topology::Bounded { width, height, border: Border::Dead };
     (draft.extras.rule, draft.extras.board) =
-        (Some(RuleSpec { rule: Rule::GREEN_RED.into(), grid: None }), Some(board));
+        (Some(RuleSpec { rule: TwoStateRule::GREEN_RED.into(), grid: None }), Some(board));
     draft.finish(pen.finish()?.body, Placement::Whole(board.extent()))
 }

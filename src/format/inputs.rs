@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::{Loaded, WriteError};
-use crate::model::{AnyRule, Pattern};
+use crate::model::{Pattern, Rule};
 
 /// What tells one version of a file from the next.
 #[derive(PartialEq)]
@@ -35,7 +35,7 @@ struct Input {
     holdings: Holdings,
 }
 
-fn embedded_table(rule: &AnyRule) -> Option<String> {
+fn embedded_table(rule: &Rule) -> Option<String> {
     rule.file().filter(|file| file.defines_rule && rule.text_to_embed().is_some()).map(|file| file.name.clone())
 }
 
@@ -51,7 +51,7 @@ impl Holdings {
     }
 
     /// What of them a pattern under `rule` cannot hold.
-    fn lost_under(&self, rule: &AnyRule) -> Option<String> {
+    fn lost_under(&self, rule: &Rule) -> Option<String> {
         if let Some(unread) = self.unread {
             return Some(unread.into());
         }
@@ -91,7 +91,7 @@ pub fn is_same_file(input: &Path, output: &Path) -> bool {
 pub(super) fn note_read(input: &Path, loaded: &Loaded) {
     let unread = if loaded.puzzle.is_some() { "its puzzle" } else { "what was not read of it" };
     let holdings = Holdings::of(&loaded.pattern, loaded.partial.then_some(unread));
-    let is_at_risk = holdings.lost_under(&AnyRule::default()).is_some();
+    let is_at_risk = holdings.lost_under(&Rule::default()).is_some();
     if is_at_risk && let Some((path, version)) = source_of(input) {
         inputs().insert(path, Input { version, holdings });
     }
@@ -106,7 +106,7 @@ pub(super) fn note_saved(path: &Path, pattern: &Pattern) {
 }
 
 /// Refuses to put a pattern under `rule` in the place of an input that holds more.
-pub(super) fn check_replacement(path: &Path, rule: &AnyRule) -> Result<(), WriteError> {
+pub(super) fn check_replacement(path: &Path, rule: &Rule) -> Result<(), WriteError> {
     let Some((canonical, version)) = identify(path) else { return Ok(()) };
     let inputs = inputs();
     let input = inputs.get(&canonical).filter(|input| input.version == version);

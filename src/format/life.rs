@@ -14,7 +14,7 @@ use super::text::{Line, Text, after, is_blank, quoted};
 use super::xlife::{Blocks, Include, Part};
 use super::{Format, Loaded, Placement, limits, plaintext, points};
 use crate::model::rule::RuleSpec;
-use crate::model::{Body, Paint, Pattern, Point, Rule};
+use crate::model::{Body, Paint, Pattern, Point, TwoStateRule};
 
 /// Whether a text with no signature has lines that place cells, which a reader of one picture or one list would skip.
 pub(super) fn is_xlife(head: &[String]) -> bool {
@@ -96,7 +96,7 @@ impl Reader {
                 ));
             }
             "#E" if self.outer.is_some() => self.end_block()?,
-            "#N" | "#n" if rest.is_empty() => draft.state_rule(&Rule::CONWAY.to_string(), line.number),
+            "#N" | "#n" if rest.is_empty() => draft.state_rule(&TwoStateRule::CONWAY.to_string(), line.number),
             _ => match after(line.trimmed(), "#Life") {
                 Some(rest) => draft.after_signature(rest, line)?,
                 None => draft.marked_comment(line.trimmed(), line)?,

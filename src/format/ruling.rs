@@ -7,7 +7,7 @@ use super::runs::States;
 use super::text::{Line, is_blank, quoted};
 use super::{Loaded, Placement, Rules};
 use crate::model::rule::{self, RuleError, RuleSpec};
-use crate::model::{AnyRule, Body, Rule};
+use crate::model::{Body, Rule, TwoStateRule};
 
 /// A rule as a file writes it.
 #[derive(Clone)]
@@ -121,9 +121,9 @@ impl Draft {
         let grid = (!suffix.is_empty()).then(|| suffix.parse()).transpose().map_err(place)?;
         // Marks cannot be kept on a background that flashes, and the live cells evolve the same without them.
         let (base, marked) = States::of_marked(name);
-        let flashing = base.parse::<Rule>().ok().filter(|base| marked != States::Two && base.next(0));
+        let flashing = base.parse::<TwoStateRule>().ok().filter(|base| marked != States::Two && base.next(0));
         let expects_table = self.tables_to_come.iter().any(|table| is_called(table, name));
-        let known = match name.parse::<AnyRule>() {
+        let known = match name.parse::<Rule>() {
             _ if expects_table => None,
             _ if rule::is_name(name) => self.ruling.rules.named(name).ok().map(|(rule, _)| rule),
             parsed => parsed.ok(),
@@ -137,7 +137,7 @@ impl Draft {
                 (base.into(), marked)
             }
             (None, Some(rule)) => (rule.clone(), States::of(&rule)),
-            (None, None) => (AnyRule::default(), States::ANY),
+            (None, None) => (Rule::default(), States::ANY),
         };
         self.extras.rule = Some(RuleSpec::new(rule, grid).map_err(place)?);
         let ruling = &mut self.ruling;
@@ -187,12 +187,12 @@ impl Draft {
             (None, Some(chosen)) if is_chosen || (name.is_none() && body.has_states()) => Some(chosen.rule.clone()),
             (None, _) => None,
         };
-        let states = own.as_ref().or(self.extras.rule.as_ref().map(|spec| &spec.rule)).map_or(2, AnyRule::states);
+        let states = own.as_ref().or(self.extras.rule.as_ref().map(|spec| &spec.rule)).map_or(2, Rule::states);
         if highest.0 as usize >= states {
             return Err(States::lacking(highest.0, states as u32).on_line(highest.1));
         }
         let used = [own.as_ref(), chosen.as_ref().map(|spec| &spec.rule)]
-            .map(|rule| rule.and_then(AnyRule::file).map(|file| file.name.clone()));
+            .map(|rule| rule.and_then(Rule::file).map(|file| file.name.clone()));
         let is_used = |source: &Source| {
             used.iter().flatten().any(|own| *own == source.name)
                 || name.as_ref().is_some_and(|name| *pending && is_called(&source.name, name))

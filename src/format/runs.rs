@@ -6,7 +6,7 @@ use super::placing::Shape;
 use super::text::{Line, is_blank};
 use crate::machine;
 use crate::model::rule::split_marks;
-use crate::model::{AnyRule, Body, Cells, Paint, Point, Run, Tree};
+use crate::model::{Body, Cells, Paint, Point, Rule, Run, Tree};
 
 /// The cells from which a run is drawn only once all are known. A few bytes of such runs can fill any memory.
 const LONG_RUN: u64 = 512;
@@ -31,9 +31,9 @@ pub(super) enum States {
 
 impl States {
     /// Those of a rule that is not yet known.
-    pub const ANY: Self = Self::Many(AnyRule::MOST_STATES as u32);
+    pub const ANY: Self = Self::Many(Rule::MOST_STATES as u32);
 
-    pub fn of(rule: &AnyRule) -> Self {
+    pub fn of(rule: &Rule) -> Self {
         if rule.states() == 2 { Self::Two } else { Self::Many(rule.states() as u32) }
     }
 

@@ -12,7 +12,7 @@ use super::replace::{Access, check_writable, replace};
 use super::stream::{Gzip, buffered};
 use super::{Format, Rules, WriteError, inputs, life, limits, macrocell, plaintext, png, points, rle};
 use crate::model::rule::RuleSpec;
-use crate::model::{AnyRule, Bounds, Pattern};
+use crate::model::{Bounds, Pattern, Rule};
 
 /// Where and how a pattern is to be saved.
 #[derive(Clone, Copy)]
@@ -49,13 +49,13 @@ impl<'a> Destination<'a> {
     }
 
     /// Finds out now whether a pattern under `rule` could be saved here, so that a long run does not end in a refusal.
-    pub fn check(&self, rule: &AnyRule) -> Result<(), WriteError> {
+    pub fn check(&self, rule: &Rule) -> Result<(), WriteError> {
         self.rule_to_write(rule)?;
         if self.is_standard_output() { Ok(()) } else { check_writable(self.path) }
     }
 
     /// `rule` as the file will state it, if that loses nothing that the file holds now.
-    fn rule_to_write(&self, rule: &AnyRule) -> Result<AnyRule, WriteError> {
+    fn rule_to_write(&self, rule: &Rule) -> Result<Rule, WriteError> {
         if self.is_standard_output() {
             return rule_for(self.format, rule, None);
         }
@@ -107,7 +107,7 @@ fn is_plain(format: Format) -> bool {
 }
 
 /// Whether the name of `rule` gives that same rule to a reader of `file`, or of text that is in no folder.
-fn is_found_by_name(rule: &AnyRule, file: Option<&Path>) -> bool {
+fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
     if !rule.file().is_some_and(|own| own.defines_rule) {
         return true;
     }
@@ -116,7 +116,7 @@ fn is_found_by_name(rule: &AnyRule, file: Option<&Path>) -> bool {
 }
 
 /// How `rule` must be stated in a `file` of this `format`, to come back the same.
-fn rule_for(format: Format, rule: &AnyRule, file: Option<&Path>) -> Result<AnyRule, WriteError> {
+fn rule_for(format: Format, rule: &Rule, file: Option<&Path>) -> Result<Rule, WriteError> {
     if !is_plain(format) {
         return Ok(rule.clone().embedded(rule.text_to_embed().is_some() || !is_found_by_name(rule, file)));
     }
@@ -133,12 +133,12 @@ fn rule_for(format: Format, rule: &AnyRule, file: Option<&Path>) -> Result<AnyRu
 /// `pattern` under the `rule` that [`rule_for`] has given. Marks are left out if that lacks them, unless they matter.
 fn restated<'a>(
     pattern: &'a Pattern,
-    rule: AnyRule,
+    rule: Rule,
     format: Format,
     notices: &mut Vec<String>,
 ) -> Result<Cow<'a, Pattern>, WriteError> {
     let own = &pattern.setting.rule;
-    let are_mere_marks = || own.has_marks() && !pattern.body.state_counts().contains_key(&AnyRule::BOUNDARY);
+    let are_mere_marks = || own.has_marks() && !pattern.body.state_counts().contains_key(&Rule::BOUNDARY);
     if is_plain(format) && pattern.body.has_states() && !are_mere_marks() {
         return Err(WriteError::States(format));
     }

@@ -8,7 +8,7 @@
 //!  e d        . e d
 //! ```
 
-use super::{Point, Rule};
+use super::{Point, TwoStateRule};
 
 /// How cells are laid out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub(crate) struct Isometry {
 }
 
 impl Lattice {
-    /// The lattice of a rule that looks at these `neighbours`, given as the sum of their weights in a [`Rule`].
+    /// The lattice of a rule that looks at these `neighbours`, given as the sum of their weights in a [`TwoStateRule`].
     pub(crate) fn of(neighbours: usize) -> Self {
         let heeds = |dx: i64, dy: i64| neighbours & weight(Point::new(dx, dy)) != 0;
         // Every other side of a hexagon.
@@ -59,7 +59,7 @@ impl Lattice {
     }
 }
 
-/// The weight, as in [`Rule`], of the neighbour that is a `step` away.
+/// The weight, as in [`TwoStateRule`], of the neighbour that is a `step` away.
 fn weight(step: Point) -> usize {
     1 << (4 - step.x - 3 * step.y)
 }
@@ -74,7 +74,7 @@ impl Isometry {
 
     /// Whether every pattern's image evolves under `rule` as the pattern does. On the rule's own lattice, only
     /// neighbours that it ignores can land outside the 3 × 3 square.
-    pub fn keeps(self, rule: &Rule) -> bool {
+    pub fn keeps(self, rule: &TwoStateRule) -> bool {
         let steps = (-1..=1).flat_map(|y| (-1..=1).map(move |x| Point::new(x, y)));
         let moves = steps.map(|step| (step, self.apply(step))).filter(|&(_, to)| Lattice::Square.touches(to));
         let moves: Vec<(usize, usize)> = moves.map(|(from, to)| (weight(from), weight(to))).collect();
@@ -89,12 +89,13 @@ mod tests {
 
     #[test]
     fn a_rule_has_those_symmetries_of_its_lattice_that_keep_it() {
-        let count =
-            |rule: &Rule| Lattice::of(rule.neighbours()).isometries().iter().filter(|it| it.keeps(rule)).count();
+        let count = |rule: &TwoStateRule| {
+            Lattice::of(rule.neighbours()).isometries().iter().filter(|it| it.keeps(rule)).count()
+        };
         for (rule, symmetries) in [("B3/S23", 8), ("B2/S013V", 8), ("B2/S34H", 12), ("B2o/S2m34H", 12)] {
             assert_eq!(count(&rule.parse().unwrap()), symmetries, "{rule}");
         }
         // A tripod: north, west and south-east.
-        assert_eq!(count(&Rule::from_fn(|index| (index & (128 + 32 + 1)).count_ones() == 2)), 6);
+        assert_eq!(count(&TwoStateRule::from_fn(|index| (index & (128 + 32 + 1)).count_ones() == 2)), 6);
     }
 }

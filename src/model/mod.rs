@@ -16,7 +16,7 @@ pub use geometry::{BigPoint, Bounds, Point, Rect};
 pub(crate) use lattice::Isometry;
 pub use lattice::Lattice;
 pub use pattern::{Body, Pattern, Setting};
-pub use rule::{AnyRule, Counts, Family, RangeRule, Rule};
+pub use rule::{Counts, Family, RangeRule, Rule, TwoStateRule};
 pub use soup::Soup;
 pub use states::{MOST_PLANES, StateCounts};
 pub use topology::{Axis, Border, Grid, Join, Topology};

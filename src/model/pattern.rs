@@ -6,13 +6,13 @@ use std::sync::Arc;
 use num_bigint::BigUint;
 use num_traits::Zero;
 
-use super::{AnyRule, Border, Bounds, Cells, Point, Rect, StateCounts, TooLarge, Topology, Tree};
+use super::{Border, Bounds, Cells, Point, Rect, Rule, StateCounts, TooLarge, Topology, Tree};
 
 /// Everything about a board except its cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Setting {
     /// The rule.
-    pub rule: AnyRule,
+    pub rule: Rule,
     /// The shape of the board.
     pub topology: Topology,
     /// The number of the current generation.
@@ -194,8 +194,8 @@ impl Pattern {
         Self { setting, body: body.into(), ..Self::default() }
     }
 
-    /// The same pattern under `rule`, with each cell in the state that the rule [adopts](AnyRule::adopt) it in.
-    pub fn under(mut self, rule: AnyRule) -> Result<Self, TooLarge> {
+    /// The same pattern under `rule`, with each cell in the state that the rule [adopts](Rule::adopt) it in.
+    pub fn under(mut self, rule: Rule) -> Result<Self, TooLarge> {
         if !rule.keeps_cells_of(&self.setting.rule) {
             self.body = self.body.restated(|state| rule.adopt(&self.setting.rule, state))?;
         }

@@ -17,7 +17,7 @@ use pyo3::types::PyBytes;
 
 use crate::engine::{Cancel, Options};
 use crate::format::{Files, Rules};
-use crate::model::{Pattern, Rule};
+use crate::model::{Pattern, TwoStateRule};
 use crate::script::{Answerer, Session};
 use crate::search::{Merged, Results, Search, Searcher, Shard};
 use errors::{Raise, options};
@@ -96,7 +96,7 @@ fn search(
     threads: Option<usize>,
 ) -> PyResult<String> {
     let warnings = Warnings::default();
-    let rule: Rule = rule.parse().raise()?;
+    let rule: TwoStateRule = rule.parse().raise()?;
     let options = options(engine, None, threads, &warnings)?;
     let search = Search { rule, seed, symmetry: symmetry.parse().map_err(PyValueError::new_err)?, soups };
     interruptibly(py, &warnings, |cancel| {
@@ -113,7 +113,7 @@ fn search(
 #[pyfunction]
 fn soup(text: &str, symmetry: &str) -> PyResult<String> {
     let symmetry = symmetry.parse().map_err(PyValueError::new_err)?;
-    crate::format::to_rle(&crate::search::symmetric_soup(text, Rule::CONWAY, symmetry)).raise()
+    crate::format::to_rle(&crate::search::symmetric_soup(text, TwoStateRule::CONWAY, symmetry)).raise()
 }
 
 /// The way to read and save, which also looks for rules in `folders`.

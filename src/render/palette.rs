@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Camera;
 use crate::model::rule::{Rgb, rgb};
-use crate::model::{AnyRule, Bounds, Lattice, Rule, Setting};
+use crate::model::{Bounds, Lattice, Rule, Setting, TwoStateRule};
 
 /// A set of colours for the board and the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ pub struct Palette {
 impl Palette {
     /// The colours of `theme`. Green vs. Red has its own two, which also differ in brightness. A rule of more
     /// states has its own in every theme, since people know its states by them.
-    pub fn new(theme: Theme, rule: &AnyRule) -> Self {
+    pub fn new(theme: Theme, rule: &Rule) -> Self {
         let own = (rule.states() > 2 || rule.file().is_some_and(|file| !file.looks.colours.is_empty()))
             .then(|| rule.colours());
         let theme = if own.is_some() { Theme::Dark } else { theme };
@@ -84,7 +84,7 @@ impl Palette {
             }
         };
         let [dead, live, outside, edge, envelope, old, middle, young] = colours.map(rgb);
-        let [dead, live] = if *rule == Rule::GREEN_RED { green_red.map(rgb) } else { [dead, live] };
+        let [dead, live] = if *rule == TwoStateRule::GREEN_RED { green_red.map(rgb) } else { [dead, live] };
         let [dead, live] = own.map_or([dead, live], |own| [own[0], own[1]]);
         Self { dead, live, outside, edge, envelope, ramp: [old, middle, young] }
     }
@@ -133,7 +133,7 @@ impl Style {
     }
 
     /// The lattice on which a board under `rule` is drawn.
-    pub fn lattice(&self, rule: &AnyRule) -> Lattice {
+    pub fn lattice(&self, rule: &Rule) -> Lattice {
         if self.hexagons { Lattice::of(rule.neighbours()) } else { Lattice::Square }
     }
 
@@ -161,7 +161,7 @@ mod tests {
     #[test]
     fn live_and_dead_differ_in_brightness_in_every_theme() {
         for theme in Theme::ALL {
-            for rule in [Rule::CONWAY, Rule::GREEN_RED] {
+            for rule in [TwoStateRule::CONWAY, TwoStateRule::GREEN_RED] {
                 let palette = Palette::new(theme, &rule.into());
                 let ratio = (luminance(palette.live) + 0.05) / (luminance(palette.dead) + 0.05);
                 assert!(ratio.max(1.0 / ratio) > 4.0, "{theme:?}: {ratio}");

@@ -12,7 +12,7 @@ use super::{Camera, Colouring, Layer, Palette, Sprite, Style, states};
 use crate::device::{DeviceError, Gpu, begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
 use crate::engine::Sample;
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, Bounds, Join, Lattice, Setting};
+use crate::model::{Bounds, Join, Lattice, Rule, Setting};
 
 /// What to draw, and where.
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ pub struct Renderer {
     samplers: [wgpu::Sampler; 2],
     sprite: Option<wgpu::Texture>,
     /// The last rule of many states that was drawn, and its colours and icons.
-    looks: Mutex<Option<(AnyRule, wgpu::Texture)>>,
+    looks: Mutex<Option<(Rule, wgpu::Texture)>>,
     blank: wgpu::Texture,
 }
 
@@ -182,7 +182,7 @@ impl Renderer {
         gpu.device.create_texture(&plain_texture("picture", size, format, usage))
     }
 
-    fn looks(&self, rule: &AnyRule) -> wgpu::Texture {
+    fn looks(&self, rule: &Rule) -> wgpu::Texture {
         let mut last = self.looks.lock().unwrap_or_else(PoisonError::into_inner);
         last.take_if(|(its, _)| its != rule);
         last.get_or_insert_with(|| (rule.clone(), states::texture(&self.gpu, rule))).1.clone()

@@ -1,7 +1,7 @@
 //! Small pictures of loose cells, made on the CPU: thumbnails, and the preview of a paste.
 
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, Cells, Rect};
+use crate::model::{Cells, Rect, Rule};
 
 /// Which pixels hold a cell, each pixel a square of 2^`shift` cells a side.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,7 +20,7 @@ impl Raster {
     pub const FAINTEST: u8 = 170;
 
     /// The cells within `area`, in at most `longest` pixels a side.
-    pub fn new(cells: &Cells, area: &Rect, longest: usize, rule: &AnyRule) -> Self {
+    pub fn new(cells: &Cells, area: &Rect, longest: usize, rule: &Rule) -> Self {
         let shift = area.width().max(area.height()).div_ceil(longest as u128).next_power_of_two().ilog2();
         let [width, height] = [area.width(), area.height()].map(|side| side.div_ceil(1 << shift) as usize);
         let (mut counts, inks) = (vec![0u32; width * height], rule.colours());

@@ -3,7 +3,7 @@
 use super::Renderer;
 use super::picture::upload;
 use crate::device::Gpu;
-use crate::model::AnyRule;
+use crate::model::Rule;
 use crate::model::rule::{Icon, Rgb};
 
 /// The icons in a row of the texture, and its rows of them.
@@ -20,9 +20,9 @@ pub fn icon_pixels(icon: &Icon, colour: Rgb, ground: Rgb) -> impl Iterator<Item 
 }
 
 /// A first row with the colour of each state, and below it a square for each if the rule has icons.
-pub(super) fn texture(gpu: &Gpu, rule: &AnyRule) -> wgpu::Texture {
+pub(super) fn texture(gpu: &Gpu, rule: &Rule) -> wgpu::Texture {
     let (colours, side) = (rule.colours(), rule.icon(1).map_or(0, |icon| icon.side));
-    let (width, height) = ((ACROSS * side).max(AnyRule::MOST_STATES), 1 + ACROSS * side);
+    let (width, height) = ((ACROSS * side).max(Rule::MOST_STATES), 1 + ACROSS * side);
     let mut pixels = vec![colours[0]; width * height];
     pixels[..colours.len()].copy_from_slice(&colours);
     for (state, &colour) in colours.iter().enumerate() {

@@ -7,7 +7,7 @@ use super::tally::Tally;
 use super::worker::{Worker, for_each, note_ash};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_POPULATION};
 use crate::engine::{self, Budget, Cancel, EngineError, LongRun, Options};
-use crate::model::{Cells, Pattern, Point, Rule, Setting};
+use crate::model::{Cells, Pattern, Point, Setting, TwoStateRule};
 
 /// The soups of a row, and the rows.
 const ACROSS: i64 = 32;
@@ -24,7 +24,7 @@ const SPAN: u64 = 8;
 pub(super) fn run(
     workers: &mut [Worker],
     soups: &[u64],
-    rule: Rule,
+    rule: TwoStateRule,
     options: &Options,
     cancel: &Cancel,
 ) -> Result<Tally, EngineError> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::LONG_LIFE;
 use crate::analysis::with_name;
 use crate::format::apgcode;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// How many long-lived soups are kept, and how many rare objects are reported.
 const KEPT: usize = 10;
@@ -88,7 +88,7 @@ impl<'a> Find<'a> {
     }
 
     /// What it is, in a few words.
-    pub fn describe(self, rule: &Rule) -> String {
+    pub fn describe(self, rule: &TwoStateRule) -> String {
         match self {
             Self::Rare { apgcode, count: 0 } => with_name(apgcode, rule),
             Self::Rare { apgcode, count } => format!("{}, {count} seen", with_name(apgcode, rule)),

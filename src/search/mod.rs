@@ -33,7 +33,7 @@ pub use searcher::Searcher;
 pub use symmetry::Symmetry;
 
 use crate::engine::EngineError;
-use crate::model::{Cells, Pattern, Rule, Setting};
+use crate::model::{Cells, Pattern, Setting, TwoStateRule};
 
 /// A soup with more cells than this, at generation 256 or at any later power of two, is explosive, unless it is seen
 /// to grow steadily. The longest-lived soups of Conway's rule stay far below.
@@ -52,7 +52,7 @@ const PATIENCE: u64 = 1 << 15;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Search {
     /// The rule, which must not have B0.
-    pub rule: Rule,
+    pub rule: TwoStateRule,
     /// The text from which the soups are made.
     pub seed: String,
     /// How their cells are laid out.
@@ -74,7 +74,7 @@ pub struct Shard {
 #[non_exhaustive]
 pub enum SearchError {
     #[error("{0} has B0, so the empty plane around a soup would not stay empty; a search needs a rule without it")]
-    BirthFromNothing(Rule),
+    BirthFromNothing(TwoStateRule),
     #[error(transparent)]
     Engine(#[from] EngineError),
     /// A results file or folder cannot be read or written.
@@ -86,12 +86,12 @@ pub enum SearchError {
 }
 
 /// The soup of `text`, which is a search's seed followed by the soup's number, as a pattern under `rule`.
-pub fn soup(text: &str, rule: Rule) -> Pattern {
+pub fn soup(text: &str, rule: TwoStateRule) -> Pattern {
     symmetric_soup(text, rule, Symmetry::default())
 }
 
 /// The same, with a symmetry.
-pub fn symmetric_soup(text: &str, rule: Rule, symmetry: Symmetry) -> Pattern {
+pub fn symmetric_soup(text: &str, rule: TwoStateRule, symmetry: Symmetry) -> Pattern {
     let mut cells = Vec::new();
     symmetry.layout(text).fill(text, &mut cells);
     let pattern = Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, Cells::from_iter(cells));

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::gates::{A, B, C, Lanes, add, flip, fused, tally, uniform};
 use super::lookup::Lookup;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// What a row contributes to its own next state and to those of the rows above and below.
 pub type Row<S> = [Lanes<S>; 3];
@@ -141,7 +141,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(rule: &Rule) -> Self {
+    pub fn new(rule: &TwoStateRule) -> Self {
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
         let terms = Box::new(Term::polynomial(values));
         let needed =

@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 
 use super::logic::{Pair, Row};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 #[derive(Clone)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
@@ -24,7 +24,7 @@ pub struct Lookup {
 struct Quarters([[u8; 128]; 2]);
 
 impl Lookup {
-    pub fn new(rule: &Rule) -> Self {
+    pub fn new(rule: &TwoStateRule) -> Self {
         let next = |rows: [usize; 3]| {
             rule.next(rows.iter().fold(0, |index, row| index << 3 | (row % 8).reverse_bits() >> (usize::BITS - 3)))
         };

@@ -15,7 +15,7 @@ pub mod weave;
 use fearless_simd::{Level, Simd};
 
 use self::logic::{Conway, Logic, Table, Totalistic};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// A set of vector instructions that this CPU has.
 #[derive(Clone, Copy, Debug)]
@@ -100,9 +100,9 @@ enum AnyLogic {
 }
 
 impl Program {
-    pub fn new(rule: &Rule, set: InstructionSet) -> Self {
+    pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Self {
         let logic = match rule.as_totalistic() {
-            _ if *rule == Rule::CONWAY => AnyLogic::Conway(Conway),
+            _ if *rule == TwoStateRule::CONWAY => AnyLogic::Conway(Conway),
             Some((birth, survival)) => AnyLogic::Totalistic(Totalistic::new(birth, survival)),
             None => AnyLogic::Table(Box::new(Table::new(rule))),
         };

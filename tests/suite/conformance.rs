@@ -31,8 +31,8 @@ pub fn picture(rows: &str) -> Cells {
 pub const GLIDER: &str = ".o./..o/ooo";
 
 /// An asymmetric table, with entries 0 and 511 taken from the two low bits of `ends`.
-fn table(rng: &mut Rng, ends: usize) -> Rule {
-    Rule::from_fn(|index| match index {
+fn table(rng: &mut Rng, ends: usize) -> TwoStateRule {
+    TwoStateRule::from_fn(|index| match index {
         0 => ends & 1 == 1,
         511 => ends & 2 == 2,
         _ => rng.bool(),
@@ -40,11 +40,11 @@ fn table(rng: &mut Rng, ends: usize) -> Rule {
 }
 
 /// One of few rules, so that an engine which compiles them does so seldom.
-fn rule(case: usize) -> Rule {
+fn rule(case: usize) -> TwoStateRule {
     match case % 8 {
-        0 | 4 => Rule::CONWAY,
-        2 => Rule::GREEN_RED,
-        6 => Rule::totalistic(0b0_0110_1011, 0b0_1001_0110),
+        0 | 4 => TwoStateRule::CONWAY,
+        2 => TwoStateRule::GREEN_RED,
+        6 => TwoStateRule::totalistic(0b0_0110_1011, 0b0_1001_0110),
         odd => table(&mut Rng::with_seed(odd as u64), odd / 2),
     }
 }
@@ -56,7 +56,7 @@ pub struct Twins {
 }
 
 impl Twins {
-    pub fn new(paths: &[Options], rule: impl Into<AnyRule>, topology: Topology, cells: Cells) -> Self {
+    pub fn new(paths: &[Options], rule: impl Into<Rule>, topology: Topology, cells: Cells) -> Self {
         let pattern = Pattern::new(
             Setting { rule: rule.into(), topology, ..Setting::default() },
             cells.cropped(&topology.extent()),
@@ -107,7 +107,8 @@ fn planes(paths: &[Options]) {
     }
     // These cells never differ from one generation to the next, but their background does. An engine that is not read
     // between steps learns that late, and must not take it for a period of 1.
-    let mut twins = Twins::new(paths, "B01245/S0125".parse::<Rule>().unwrap(), Topology::Plane, picture("oo/oo"));
+    let mut twins =
+        Twins::new(paths, "B01245/S0125".parse::<TwoStateRule>().unwrap(), Topology::Plane, picture("oo/oo"));
     twins.each(|engine| (0..151).for_each(|_| advance_by(engine, 1u8).unwrap()));
     twins.each(|engine| (0..51).for_each(|_| advance_by(engine, 3u8).unwrap()));
 }
@@ -117,8 +118,12 @@ fn seams_of_the_largest_torus(paths: &[Options]) {
         let cells = soup(0, 0, 20, 20, 5).cells().translated(i64::MAX - 9, i64::MAX - 12);
         Twins::new(paths, rule(case), Topology::Wrap64, cells).run(&[1, 20]);
     }
-    let mut twins =
-        Twins::new(paths, Rule::CONWAY, Topology::Wrap64, picture(GLIDER).translated(i64::MAX - 30, i64::MAX - 30));
+    let mut twins = Twins::new(
+        paths,
+        TwoStateRule::CONWAY,
+        Topology::Wrap64,
+        picture(GLIDER).translated(i64::MAX - 30, i64::MAX - 30),
+    );
     twins.run(&[120, 1, 1, 1, 1, 1, 195]);
     assert_eq!(cells_of(&mut *twins.reference), picture(GLIDER).translated(i64::MIN + 49, i64::MIN + 49));
 }
@@ -193,7 +198,7 @@ fn gliders_cross_the_joins_of_vast_grids(paths: &[Options]) {
         for (x, y) in [(last.x - 12, last.y - 15), (last.x - 12, 4000), (-9000, last.y - 12)] {
             cells.paint(&picture(GLIDER).translated(x, y), Paint::Set);
         }
-        Twins::new(paths, Rule::CONWAY, topology, cells).run(&[90]);
+        Twins::new(paths, TwoStateRule::CONWAY, topology, cells).run(&[90]);
     }
 }
 
@@ -204,13 +209,13 @@ fn sleepers_wake(paths: &[Options]) {
         cells.paint(&picture("oo/oo").translated(x, y), Paint::Set);
         cells.paint(&picture("ooo").translated(x - 1, y + 9), Paint::Set);
     }
-    let mut twins = Twins::new(paths, Rule::CONWAY, Topology::Plane, cells);
+    let mut twins = Twins::new(paths, TwoStateRule::CONWAY, Topology::Plane, cells);
     twins.run(&[128, 320, 1, 1, 1, 1, 16, 3, 16, 3, 16, 3, 64]);
     twins.edit(Edit::cell(Point::new(129, 255), Paint::Flip));
     twins.run(&[96]);
-    twins.each(|engine| engine.set_rule(Rule::totalistic(0b1000, 0b1_1110).into()).unwrap());
+    twins.each(|engine| engine.set_rule(TwoStateRule::totalistic(0b1000, 0b1_1110).into()).unwrap());
     twins.run(&[48]);
-    twins.each(|engine| engine.set_rule(Rule::CONWAY.into()).unwrap());
+    twins.each(|engine| engine.set_rule(TwoStateRule::CONWAY.into()).unwrap());
     twins.run(&[1000]);
 }
 
@@ -223,7 +228,7 @@ fn lookalikes_are_told_apart(paths: &[Options]) {
             cells.paint(&picture("oo/oo").translated(128 * tile + corner, corner), Paint::Set);
         }
     }
-    let mut twins = Twins::new(paths, Rule::CONWAY, Topology::Plane, cells.clone());
+    let mut twins = Twins::new(paths, TwoStateRule::CONWAY, Topology::Plane, cells.clone());
     for (case, generations) in [(0, 16), (0, 7), (2, 7)] {
         twins.edit(Edit::Clear(soup(-100, -100, 2000, 300, 0).area.into()));
         twins.edit(Edit::Paint { origin: Point::default().into(), cells: cells.clone(), paint: Paint::Set });
@@ -235,7 +240,7 @@ fn lookalikes_are_told_apart(paths: &[Options]) {
 fn edits(paths: &[Options], topologies: &[Topology]) {
     let mut rng = Rng::with_seed(7);
     for &topology in topologies {
-        let mut twins = Twins::new(paths, Rule::CONWAY, topology, Cells::new());
+        let mut twins = Twins::new(paths, TwoStateRule::CONWAY, topology, Cells::new());
         for turn in 0..15 {
             let fresh = soup(rng.i64(-80..140), rng.i64(-80..260), rng.u64(1..90), rng.u64(1..70), rng.u64(..));
             let paint = [Paint::Set, Paint::Unset, Paint::Flip][turn % 3];
@@ -262,7 +267,7 @@ fn tracking_on_a_flashing_plane(paths: &[Options]) {
 }
 
 fn a_spent_budget_leaves_a_whole_generation(paths: &[Options]) {
-    let mut twins = Twins::new(paths, Rule::CONWAY, Topology::Plane, soup(0, 0, 60, 60, 3).cells());
+    let mut twins = Twins::new(paths, TwoStateRule::CONWAY, Topology::Plane, soup(0, 0, 60, 60, 3).cells());
     twins.each(|engine| step_in_pauses(engine, 150));
 }
 
@@ -308,7 +313,7 @@ fn simd_matches_when_neighbours_are_ignored() {
     let mut rng = Rng::with_seed(3);
     for case in 0..24 {
         let (full, heeded) = (table(&mut rng, case), rng.usize(..512) | rng.usize(..512));
-        let rule = Rule::from_fn(|index| full.next(index & heeded));
+        let rule = TwoStateRule::from_fn(|index| full.next(index & heeded));
         Twins::new(&simd_paths(), rule, Topology::Plane, soup(-9, -9, 30, 30, 1).cells()).run(&[3]);
     }
 }
@@ -347,12 +352,16 @@ fn simd_matches_on_any_number_of_threads() {
 fn simd_matches_on_dense_boards() {
     // With no word on compiling, it happens in mid-run.
     let paths = [compiled(simd_paths()), simd_paths(), threaded(EngineKind::Simd)].concat();
-    let [hensel, flashing] = ["B3/S2-i34q", "B01c24-a/S1e23"].map(|text| text.parse::<Rule>().unwrap());
+    let [hensel, flashing] = ["B3/S2-i34q", "B01c24-a/S1e23"].map(|text| text.parse::<TwoStateRule>().unwrap());
     for (rule, topology, area) in [
-        (Rule::CONWAY, Topology::Torus { width: 256, height: 256 }, soup(0, 0, 256, 256, 1)),
+        (TwoStateRule::CONWAY, Topology::Torus { width: 256, height: 256 }, soup(0, 0, 256, 256, 1)),
         (hensel, Topology::Torus { width: 576, height: 320 }, soup(0, 0, 576, 320, 2)),
-        (Rule::GREEN_RED, Topology::Bounded { width: 390, height: 350, border: Border::Live }, soup(0, 0, 390, 350, 3)),
-        (Rule::CONWAY, Topology::Plane, soup(-256, -256, 470, 200, 4)),
+        (
+            TwoStateRule::GREEN_RED,
+            Topology::Bounded { width: 390, height: 350, border: Border::Live },
+            soup(0, 0, 390, 350, 3),
+        ),
+        (TwoStateRule::CONWAY, Topology::Plane, soup(-256, -256, 470, 200, 4)),
         (flashing, Topology::Plane, soup(-256, 0, 256, 256, 5)),
     ] {
         let mut twins = Twins::new(&paths, rule, topology, area.cells());
@@ -373,7 +382,7 @@ fn simd_matches_when_a_slab_has_an_idle_tile() {
     [20, 162, 216].into_iter().for_each(|x| place(&pulsar, (x, 24)));
     place(&picture(".oo./o..o/.oo."), (127, -2));
     (0..40).for_each(|at| place(&picture(GLIDER), (1048 + 256 * at, 1048)));
-    Twins::new(&simd_paths(), Rule::CONWAY, Topology::Plane, cells.into_iter().collect()).run(&[240]);
+    Twins::new(&simd_paths(), TwoStateRule::CONWAY, Topology::Plane, cells.into_iter().collect()).run(&[240]);
 }
 
 /// Enough work for threads to meet, while pools grow and are collected.
@@ -454,9 +463,9 @@ fn gpu_variants_match() {
     let paths: Vec<Options> =
         variants.into_iter().map(|variant| gpu_path(RuleKernel::Alternating, Some(variant))).collect();
     // Neither totalistic nor symmetric, with a flashing background, and yet short enough to compile in every shape.
-    let lopsided = Rule::from_fn(|index| (index & 0o400 == 0) != (index & 0o012 == 0o012));
+    let lopsided = TwoStateRule::from_fn(|index| (index & 0o400 == 0) != (index & 0o012 == 0o012));
     let walled = Topology::Bounded { width: 290, height: 530, border: Border::Live };
-    for (rule, topology) in [(Rule::CONWAY, Topology::Torus { width: 290, height: 530 }), (lopsided, walled)] {
+    for (rule, topology) in [(TwoStateRule::CONWAY, Topology::Torus { width: 290, height: 530 }), (lopsided, walled)] {
         let mut twins = Twins::new(&paths, rule, topology, soup(100, 0, 40, 530, 1).cells());
         twins.edit(Edit::Soup(soup(0, 240, 290, 30, 2)));
         twins.each(|engine| engine.track(Some(Point::new(120, 255))).unwrap());

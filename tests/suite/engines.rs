@@ -204,7 +204,7 @@ fn hashlife_under_a_small_cap_collects_or_refuses_whole() {
     assert!(cells_of(&mut *tight) == cells_of(&mut *exact) && tight.memory() <= 256 << 10);
 
     // Seeds grows without end, and never repeats itself.
-    let seeds = Rule::totalistic(0b100, 0);
+    let seeds = TwoStateRule::totalistic(0b100, 0);
     tight.set_rule(seeds.into()).and(exact.set_rule(seeds.into())).unwrap();
     let error = advance_by(&mut *tight, 1_000_000u32).unwrap_err();
     assert!(error.to_string().contains("memory cap of 256 KiB is too small"), "{error}");
@@ -242,7 +242,7 @@ fn auto_takes_far_targets_and_far_cells_to_hashlife() {
 
 fn a_dense_board_that_outgrows_the_cap_is_not_copied_to_hashlife() {
     let capped = |kind| Options { memory: Some(3 << 20), ..Options::on(kind) };
-    let seeds = Setting { rule: Rule::totalistic(0b100, 0).into(), ..Setting::default() };
+    let seeds = Setting { rule: TwoStateRule::totalistic(0b100, 0).into(), ..Setting::default() };
     let pattern = Pattern::new(seeds, soup(0, 0, 2800, 2800, 1).cells());
     let refusal = engine::open(&pattern, &capped(EngineKind::HashLife)).err();
     assert!(matches!(refusal, Some(EngineError::Memory { .. })), "{refusal:?}");

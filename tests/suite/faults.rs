@@ -98,7 +98,7 @@ fn story(engine: &mut dyn Engine) -> (Vec<BigUint>, Cells, EngineKind) {
     engine
         .edit(&Edit::Paint { origin: BigPoint::default(), cells: soup(9, 9, 200, 99, 2).cells(), paint: Paint::Flip })
         .unwrap();
-    engine.set_rule(Rule::GREEN_RED.into()).unwrap();
+    engine.set_rule(TwoStateRule::GREEN_RED.into()).unwrap();
     advance_by(engine, 1u8).unwrap();
     counts.push(engine.differing().unwrap());
     (counts, cells_of(engine), kind)

@@ -4,7 +4,7 @@ use glidefield::analysis::{Arena, DEFAULT_GENERATIONS, Fate, Identity, identify,
 use glidefield::engine::InstructionSet;
 use glidefield::engine::{self, Cancel, EngineKind, Options, advance_by};
 use glidefield::format::{apgcode, read_pasted};
-use glidefield::model::{Cells, Pattern, Point, Rule, Setting};
+use glidefield::model::{Cells, Pattern, Point, Setting, TwoStateRule};
 use glidefield::search::soup;
 
 use crate::program::run;
@@ -50,7 +50,7 @@ fn classics_have_their_apgcodes() {
     for code in
         ["xs12_g8o653z11", "xs14_g88m952z121", "xq4_27dee6", "xq4_27deee6", "xs6_39c", "xs6_bd", "xs7_178c", "xp2_7e"]
     {
-        assert!(json(code).contains(code) && with_name(code, &Rule::CONWAY) != code, "{code}");
+        assert!(json(code).contains(code) && with_name(code, &TwoStateRule::CONWAY) != code, "{code}");
     }
     // A blinker and a pentadecathlon far apart are one oscillator, with a long gap in its code.
     assert!(matches!(identity("2bo4bo$2ob4ob2o50b3o$2bo4bo!"), Identity::Repeats { period: 30, apgcode: Some(_), .. }));
@@ -95,7 +95,7 @@ fn neighbours_are_told_apart_and_compounds_are_not() {
         ("bo5bo$2bo5bo$3o3b3o!", "2 xq4_153"),
         (pulsar, &format!("1 {pulsar}")),
     ] {
-        let mut arena = Arena::new(Rule::CONWAY, InstructionSet::best());
+        let mut arena = Arena::new(TwoStateRule::CONWAY, InstructionSet::best());
         arena.load(&pattern(text).body.cells().unwrap().sorted(), 0);
         let census = arena.prove(32).expect(text).census();
         assert_eq!(census.iter().map(|(code, count)| format!("{count} {code}")).collect::<String>(), expected);
@@ -225,7 +225,7 @@ fn finite_and_flashing_boards_have_cycles() {
 fn arena_keeps_every_generation_exact() {
     for instructions in InstructionSet::available() {
         for (rule, soups) in [("B3/S23", 150), ("B368/S245", 20), ("B3/S2-i34q", 20), ("B2/S34H", 20)] {
-            let rule: Rule = rule.parse().unwrap();
+            let rule: TwoStateRule = rule.parse().unwrap();
             let mut arena = Arena::new(rule, instructions);
             let mut settled = 0;
             for number in 0..soups {

@@ -88,7 +88,7 @@ fn bad_rules_say_why() {
         let error = rule.parse::<RuleSpec>().expect_err(rule).to_string();
         assert!(error.contains(cause), "{rule}: {error}");
     }
-    assert!("Bosco".parse::<Rule>().unwrap_err().to_string().contains("is a Larger than Life rule"));
+    assert!("Bosco".parse::<TwoStateRule>().unwrap_err().to_string().contains("is a Larger than Life rule"));
 }
 
 /// A lone cell under birth on any count gives the neighbourhood, turned half round. The pictures are of range 3.
@@ -243,7 +243,7 @@ fn a_rectangle_shorter_than_the_range_reopens_as_it_was() {
 }
 
 /// A rule whose counts alternate in bands, so that soups stay busy and any wrong count is likely to show.
-fn banded(range: u32, shape: &str, states: usize, flashes: bool, rng: &mut Rng) -> AnyRule {
+fn banded(range: u32, shape: &str, states: usize, flashes: bool, rng: &mut Rng) -> Rule {
     let plain: RangeRule = format!("R{range},C{states},S,B,N{shape}").parse().unwrap();
     let (most, width) = (plain.most_count(), (plain.most_count() / 60).max(1));
     let mut bands = |from: u32| {
@@ -251,11 +251,11 @@ fn banded(range: u32, shape: &str, states: usize, flashes: bool, rng: &mut Rng) 
         Counts::new(starts.map(|start| [start, most.min(start + width - 1)]))
     };
     let rule = RangeRule { birth: bands(if flashes { 0 } else { most / 8 + 1 }), survival: bands(1), ..plain };
-    AnyRule::new(Family::Range(rule.into())).unwrap()
+    Rule::new(Family::Range(rule.into())).unwrap()
 }
 
 /// Each shape, and each size of total, with and without decay and flashing.
-fn rules() -> Vec<AnyRule> {
+fn rules() -> Vec<Rule> {
     let rng = &mut Rng::with_seed(15);
     let mut digits = |count: usize| (0..count).map(|_| rng.digit(16)).collect::<String>();
     let listed = [
@@ -273,7 +273,7 @@ fn rules() -> Vec<AnyRule> {
     all.map(|(case, (range, shape, states))| banded(range, &shape, states, states == 2 && case % 3 == 0, rng)).collect()
 }
 
-fn finite(paths: &[Options], rule: &AnyRule, rng: &mut Rng) {
+fn finite(paths: &[Options], rule: &Rule, rng: &mut Rng) {
     for case in 0..6 {
         let (long, short) = ([127, 128, 129, 257, 300][rng.usize(..5)], [1, 31, 64, 65][rng.usize(..4)]);
         let least = 2 * rule.reach()[usize::from(case < 4)];
@@ -389,7 +389,7 @@ fn match_golly_on(engines: &[EngineKind]) {
         let rule = RangeRule { birth: counts(), survival: counts(), ..empty };
         let (width, height) = (rng.u32(2 * range..70), rng.u32(2 * range..70));
         let suffix = [":".into(), format!(":T{width},{height}"), format!(":P{width},{height}")][case / 3 % 3].clone();
-        let rule = AnyRule::new(Family::Range(rule.into())).unwrap();
+        let rule = Rule::new(Family::Range(rule.into())).unwrap();
         match_golly(&rule, &suffix, "Larger than Life", folder.path(), engines, rng);
     });
 }

@@ -28,7 +28,7 @@ const GLIDER: &str = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n";
 
 /// A glider in each format.
 pub fn gliders() -> Vec<(Format, String)> {
-    let conway = |index| if glidefield::model::Rule::CONWAY.next(index) { '#' } else { '.' };
+    let conway = |index| if glidefield::model::TwoStateRule::CONWAY.next(index) { '#' } else { '.' };
     let table: String = (0..512).map(conway).collect();
     let samples = [
         (Format::Rle, GLIDER),

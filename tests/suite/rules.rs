@@ -1,7 +1,7 @@
 //! Rule and grid notation. What a notation means is checked against Golly in `golly.rs`.
 
 use glidefield::model::rule::{KNOWN, RuleSpec, names, orbit};
-use glidefield::model::{Rule, Topology};
+use glidefield::model::{Topology, TwoStateRule};
 
 tests!([]:
     spellings_of_a_rule_print_in_one_form,
@@ -52,7 +52,7 @@ fn assert_prints(texts: &[&str], printed: &str) {
 }
 
 fn spellings_of_a_rule_print_in_one_form() {
-    let table: String = (0..512).map(|index| if Rule::CONWAY.next(index) { '#' } else { '.' }).collect();
+    let table: String = (0..512).map(|index| if TwoStateRule::CONWAY.next(index) { '#' } else { '.' }).collect();
     let life = ["b3/s23", "S23/B3", "B3S23", "s23b3", "B3/23", "23/B3", "B33/S32", "23/3", " B3 / S23 ", "23/3/2"];
     assert_prints(&life, "B3/S23");
     assert_prints(&["conway", "Life", "Conway's Life", LIFE_MAP, &format!("{LIFE_MAP}=="), &table], "B3/S23");
@@ -141,7 +141,7 @@ fn hexagonal_letters_name_arrangements() {
     let examples = [a + b, a + c, b + e, c + d + e, a + b + e, a + c + e, b + c + d + e, a + c + d + e, a + b + d + e];
     let terms = ["2o", "2m", "2p", "3o", "3m", "3p", "4o", "4m", "4p"];
     for ((term, own), ways) in terms.into_iter().zip(examples).zip([6, 6, 3, 6, 12, 2, 6, 6, 3]) {
-        let rule: Rule = format!("B{term}/SH").parse().unwrap();
+        let rule: TwoStateRule = format!("B{term}/SH").parse().unwrap();
         assert_eq!(examples.map(|index| rule.next(index)), examples.map(|index| index == own), "{term}");
         assert_eq!((0..512).filter(|&index| rule.next(index)).count(), 4 * ways, "{term}");
     }
@@ -168,14 +168,14 @@ fn every_family_survives_printing() {
     let mut rng = fastrand::Rng::with_seed(1);
     for case in 0..100 * FAMILIES {
         let text = random_rule(case % FAMILIES, &mut rng);
-        let rule: Rule = text.parse().expect(&text);
+        let rule: TwoStateRule = text.parse().expect(&text);
         assert_eq!(rule.to_string().parse(), Ok(rule), "{text} printed as {rule}");
     }
 }
 
 fn only_six_neighbours_make_a_rule_hexagonal() {
     for (text, hexagonal) in [("B2/S34H", true), ("B3/S23", false), ("B2/S013V", false), ("W60", false)] {
-        assert_eq!(text.parse::<Rule>().unwrap().is_hexagonal(), hexagonal, "{text}");
+        assert_eq!(text.parse::<TwoStateRule>().unwrap().is_hexagonal(), hexagonal, "{text}");
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use glidefield::model::Rule;
+use glidefield::model::TwoStateRule;
 use glidefield::search::symmetric_soup;
 use serde_json::Value;
 
@@ -76,7 +76,7 @@ fn threads_and_cpu_engines_change_nothing() {
 type Soup = BTreeSet<(i64, i64)>;
 
 fn soup(text: &str, symmetry: &str) -> Soup {
-    let pattern = symmetric_soup(text, Rule::CONWAY, symmetry.parse().unwrap());
+    let pattern = symmetric_soup(text, TwoStateRule::CONWAY, symmetry.parse().unwrap());
     pattern.body.cells().unwrap().iter().map(|cell| (cell.x, cell.y)).collect()
 }
 

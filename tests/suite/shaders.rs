@@ -2,7 +2,7 @@
 
 use glidefield::engine::GateSet;
 use glidefield::engine::gpu::{Recipe, Role, Shape, Variant, Workgroups, shader};
-use glidefield::model::Rule;
+use glidefield::model::TwoStateRule;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
@@ -30,7 +30,7 @@ fn translate(name: &str, source: &str) {
 
 fn search_stages_translate() {
     for stage in glidefield::search::Stage::ALL {
-        for rule in [Rule::CONWAY, "B3/S2-i34q".parse().unwrap()] {
+        for rule in [TwoStateRule::CONWAY, "B3/S2-i34q".parse().unwrap()] {
             for gates in [GateSet::Plain, GateSet::Ternary] {
                 translate(&format!("{stage:?}"), &stage.source(&rule, gates).0);
             }
@@ -62,7 +62,9 @@ fn board_stages_translate() {
     let software = Variant { shape: Shape { lanes: 8, tiles: 1, subgroup: true }, ..Variant::PORTABLE };
     for variant in crate::conformance::variants(Some(32)).into_iter().chain([software]) {
         for role in [Role::Inner, Role::Special, Role::Uniform] {
-            for rule in [Rule::CONWAY, Rule::GREEN_RED, Rule::from_fn(|index| index * index % 7 < 3)] {
+            for rule in
+                [TwoStateRule::CONWAY, TwoStateRule::GREEN_RED, TwoStateRule::from_fn(|index| index * index % 7 < 3)]
+            {
                 let recipe = Recipe::new(role, rule.into(), variant);
                 translate(&recipe.to_string(), &recipe.source());
             }

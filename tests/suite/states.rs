@@ -29,7 +29,7 @@ const NEIGHBOURHOODS: [(&str, usize, &str); 4] = [
 ];
 const SYMMETRIES: usize = 21;
 
-pub fn named(rule: &str) -> AnyRule {
+pub fn named(rule: &str) -> Rule {
     Rules::default().find(rule).unwrap().0.rule
 }
 
@@ -88,25 +88,25 @@ fn random_tree(states: usize, width: usize, rng: &mut Rng) -> String {
 }
 
 /// A rule that is too large for gates.
-pub fn dense_table(states: usize, seed: u64) -> AnyRule {
+pub fn dense_table(states: usize, seed: u64) -> Rule {
     read_pasted(&random_tree(states, 40, &mut Rng::with_seed(seed))).unwrap().pattern.setting.rule
 }
 
 /// One of each kind: gates on two to eight planes, and tables that are looked up flat and as a tree.
-fn rules() -> Vec<AnyRule> {
+fn rules() -> Vec<Rule> {
     let small = read_pasted(&random_table(14, &mut Rng::with_seed(1))).unwrap().pattern.setting.rule;
     let named = ["345/2/4", "LifeHistory", "WireWorld", "B2/S34HSuper", "12-a/2ei3/256", "Turning-Ant"].map(named);
     named.into_iter().chain([small, dense_table(9, 1), dense_table(70, 2)]).collect()
 }
 
-pub fn mixed(area: Soup, rule: &AnyRule) -> Cells {
+pub fn mixed(area: Soup, rule: &Rule) -> Cells {
     let mut cells = area.in_states(rule.states());
     // Enough live cells for births.
     cells.paint(&Soup { density: 0.15, seed: area.seed + 1, ..area }.cells(), Paint::Set);
     cells
 }
 
-pub fn unbounded(paths: &[Options], rule: &AnyRule, rng: &mut Rng) {
+pub fn unbounded(paths: &[Options], rule: &Rule, rng: &mut Rng) {
     let mut twins =
         Twins::new(paths, rule.clone(), Topology::Plane, mixed(soup(-21, -13, 37, 29, rng.u64(..99)), rule));
     twins.run(&[1, 2, 19]);
@@ -128,7 +128,7 @@ pub fn unbounded(paths: &[Options], rule: &AnyRule, rng: &mut Rng) {
     Twins::new(paths, rule.clone(), Topology::Wrap64, cells).run(&[1, 9]);
 }
 
-fn finite(paths: &[Options], rule: &AnyRule, rng: &mut Rng) {
+fn finite(paths: &[Options], rule: &Rule, rng: &mut Rng) {
     for case in 0..7 {
         let (long, short) = (SIDES[rng.usize(..SIDES.len())], SIDES[rng.usize(..5)]);
         let (width, height) = if rng.bool() { (long, short) } else { (short, long) };
@@ -218,14 +218,7 @@ fn a_state_that_the_rule_lacks_is_refused() {
 }
 
 /// Saves a soup under `rule` in both formats, and steps it with Golly's `algorithm` and with each of `engines`.
-pub fn match_golly(
-    rule: &AnyRule,
-    suffix: &str,
-    algorithm: &str,
-    folder: &Path,
-    engines: &[EngineKind],
-    rng: &mut Rng,
-) {
+pub fn match_golly(rule: &Rule, suffix: &str, algorithm: &str, folder: &Path, engines: &[EngineKind], rng: &mut Rng) {
     let topology: Topology = suffix.parse().unwrap();
     let cells = mixed(soup(-9, -7, 19, 15, rng.u64(..99)), rule).cropped(&topology.extent());
     let pattern = Pattern::new(Setting { rule: rule.clone(), topology, ..Setting::default() }, cells);
@@ -256,10 +249,10 @@ fn match_golly_in(cases: Vec<usize>, engines: &[EngineKind]) {
             22 => (named("LifeHistory"), "RuleLoader"),
             family @ 23.. => {
                 let mut bases = std::iter::repeat_with(|| {
-                    random_rule([0, 1, 2, 3, 5, 6, 7][family - 23], rng).parse::<Rule>().unwrap()
+                    random_rule([0, 1, 2, 3, 5, 6, 7][family - 23], rng).parse::<TwoStateRule>().unwrap()
                 });
                 let base = bases.find(|base| !base.next(0)).unwrap();
-                (AnyRule::new(Family::Generations(base, [3, 4, 7, 30, 256][rng.usize(..5)])).unwrap(), "Generations")
+                (Rule::new(Family::Generations(base, [3, 4, 7, 30, 256][rng.usize(..5)])).unwrap(), "Generations")
             }
             table => {
                 let text =

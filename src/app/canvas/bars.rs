@@ -8,7 +8,7 @@ use crate::app::settings::Settings;
 use crate::app::{Action, Scope, look, numbers};
 use crate::document::{Command, PasteMode};
 use crate::format::Puzzle;
-use crate::model::{AnyRule, Bounds};
+use crate::model::{Bounds, Rule};
 
 const TURNS: [(Icon, Action); 4] = [
     (Icon::ANTICLOCKWISE, Action::RotateAnticlockwise),
@@ -120,7 +120,7 @@ impl Canvas {
 }
 
 /// Whether a pattern that was made for one rule runs the same under the board's, as Life does under LifeHistory.
-fn is_at_home(own: &AnyRule, board: &AnyRule) -> bool {
+fn is_at_home(own: &Rule, board: &Rule) -> bool {
     own.family() == board.family() || board.has_marks() && own.two_states() == board.base()
 }
 

@@ -13,7 +13,7 @@ use super::{Canvas, Drag};
 use crate::app::thumbnails::texture_of;
 use crate::app::{Request, Scope, background};
 use crate::document::{Clip, Command, DocumentError, PasteMode, Placement, Pose, Turn};
-use crate::model::{AnyRule, BigPoint, Bounds, Point};
+use crate::model::{BigPoint, Bounds, Point, Rule};
 use crate::render::{Camera, Raster};
 
 /// The longest side of a preview, in texels.
@@ -28,7 +28,7 @@ pub(super) type Preview = (TextureHandle, u32);
 pub(super) struct Shape {
     pub clip: Arc<Clip>,
     pose: Pose,
-    rule: AnyRule,
+    rule: Rule,
     /// Its corner, from the middle by which it is held.
     corner: Point,
     preview: Preview,

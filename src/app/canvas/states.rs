@@ -10,7 +10,7 @@ use super::bars::bar;
 use crate::app::icons::Icon;
 use crate::app::{Action, Scope, look};
 use crate::document::Command;
-use crate::model::AnyRule;
+use crate::model::Rule;
 use crate::render::icon_pixels;
 
 const SWATCH: f32 = 24.0;
@@ -21,12 +21,12 @@ const COLUMNS: usize = 6;
 /// A picture of each state of a rule.
 #[derive(Default)]
 pub(super) struct Swatches {
-    rule: AnyRule,
+    rule: Rule,
     pictures: Vec<TextureHandle>,
 }
 
 impl Swatches {
-    fn follow(&mut self, rule: &AnyRule, context: &egui::Context) {
+    fn follow(&mut self, rule: &Rule, context: &egui::Context) {
         if self.rule == *rule {
             return;
         }

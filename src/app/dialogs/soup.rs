@@ -12,7 +12,7 @@ use crate::app::thumbnails::{Origin, Thumbnails};
 use crate::app::{Request, Scope, background, look, numbers};
 use crate::document::{Source, file_name};
 use crate::format::Rules;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::search::{self, Find, Merged, Symmetry};
 
 const HINT: &str = "The seed followed by the soup's number";
@@ -34,14 +34,14 @@ struct Row {
     find: String,
     /// The text of its soup.
     soup: String,
-    rule: Rule,
+    rule: TwoStateRule,
     source: Source,
     /// The rare object, or else the soup.
     picture: Origin,
 }
 
 impl Row {
-    fn new(find: Find<'_>, soup: String, rule: Rule, source: Source, whole: Origin) -> Self {
+    fn new(find: Find<'_>, soup: String, rule: TwoStateRule, source: Source, whole: Origin) -> Self {
         let picture = Origin::of_find(find, || whole);
         Self { find: numbers::capitalised(find.describe(&rule)), soup, rule, source, picture }
     }

@@ -7,7 +7,7 @@ use super::rule::RuleForm;
 use crate::app::{Action, Scope, look, numbers};
 use crate::document::Command;
 use crate::engine::EngineKind;
-use crate::model::{Border, Rule, Topology};
+use crate::model::{Border, Topology, TwoStateRule};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Shape {
@@ -91,7 +91,7 @@ fn choice<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices:
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rule_form: &mut RuleForm) {
     puzzle::card(scope, ui);
     look::section(ui, "Rule");
-    let rules = [(Rule::CONWAY, "Conway"), (Rule::GREEN_RED, "Green vs. Red")];
+    let rules = [(TwoStateRule::CONWAY, "Conway"), (TwoStateRule::GREEN_RED, "Green vs. Red")];
     if let Some(rule) = look::segments(ui, scope.status.setting.rule.two_states(), &rules) {
         scope.request(Command::SetRule(rule.into()));
     }

@@ -3,7 +3,7 @@
 use egui::{Slider, Ui};
 
 use crate::app::{Scope, look};
-use crate::model::{AnyRule, Family};
+use crate::model::{Family, Rule};
 
 const FAMILIES: [(usize, &str); 4] = [(0, "Two"), (1, "Generations"), (2, "History"), (3, "Super")];
 
@@ -19,14 +19,14 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
         let own =
             families.iter().position(|family| std::mem::discriminant(family) == std::mem::discriminant(rule.family()));
         if let Some(chosen) = look::segments(ui, own, &FAMILIES).filter(|&chosen| Some(chosen) != own) {
-            scope.set_rule(AnyRule::new(families[chosen].clone()));
+            scope.set_rule(Rule::new(families[chosen].clone()));
         }
         if let Family::Generations(..) = rule.family() {
             let slider = look::row(ui, "How many", |ui| {
-                ui.add(Slider::new(&mut states, 3..=AnyRule::MOST_STATES).logarithmic(true).update_while_editing(false))
+                ui.add(Slider::new(&mut states, 3..=Rule::MOST_STATES).logarithmic(true).update_while_editing(false))
             });
             if slider.on_hover_text(DECAY).changed() {
-                scope.set_rule(AnyRule::new(Family::Generations(base, states)));
+                scope.set_rule(Rule::new(Family::Generations(base, states)));
             }
         }
     } else {

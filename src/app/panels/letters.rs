@@ -5,14 +5,14 @@ use egui::{Align2, FontId, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, Widg
 use super::neighbourhoods::tile_mesh;
 use super::rule::set_entries;
 use crate::app::{Scope, look};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::model::rule::letters;
 
 /// The width of a tile, and its height with its letter.
 const TILE: Vec2 = vec2(19.0, 34.0);
 
 /// Shows the letters for birth, or for `survival`.
-pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule, survival: &mut bool) {
+pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survival: &mut bool) {
     let counted = rule.counted();
     let rows: Vec<_> =
         (1..8).map(|count| (count, letters(count, counted))).filter(|(_, row)| !row.is_empty()).collect();
@@ -21,14 +21,14 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule, survival: &mu
     }
     look::section(ui, "By arrangement");
     *survival = look::segments(ui, Some(*survival), &[(false, "Birth"), (true, "Survival")]).unwrap_or(*survival);
-    let (mark, centre) = if *survival { ('S', Rule::CENTRE) } else { ('B', 0) };
+    let (mark, centre) = if *survival { ('S', TwoStateRule::CENTRE) } else { ('B', 0) };
     for (count, row) in rows {
         ui.horizontal_top(|ui| {
             ui.spacing_mut().item_spacing.x = if row.len() > 10 { 1.0 } else { 6.0 };
             ui.add_sized([13.0, TILE.x], egui::Label::new(count.to_string()));
             for (letter, shapes) in row {
                 // The neighbours that a hexagon lacks may be anything.
-                let ignored = 511 & !(counted | Rule::CENTRE);
+                let ignored = 511 & !(counted | TwoStateRule::CENTRE);
                 let entries: Vec<usize> =
                     (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();
                 let held = entries.iter().filter(|&&entry| rule.next(entry)).count();

@@ -6,7 +6,7 @@ use egui::{EventFilter, Key, Mesh, Rect, Role, Sense, Stroke, StrokeKind, Ui, Ve
 
 use super::rule::{RuleForm, set_entries};
 use crate::app::{Scope, look};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::model::rule::orbit;
 
 const COLUMNS: usize = 16;
@@ -17,7 +17,9 @@ const GAP: f32 = 10.0;
 /// The entries as they are laid out: by the middle cell, then by count, with images of one another side by side.
 static ORDER: LazyLock<Vec<usize>> = LazyLock::new(|| {
     let mut order: Vec<usize> = (0..512).collect();
-    order.sort_by_cached_key(|&index| (index & Rule::CENTRE, index.count_ones(), orbit(index).into_iter().min()));
+    order.sort_by_cached_key(|&index| {
+        (index & TwoStateRule::CENTRE, index.count_ones(), orbit(index).into_iter().min())
+    });
     order
 });
 
@@ -27,10 +29,10 @@ fn tile(picture: Rect, place: usize) -> Rect {
     Rect::from_min_size(picture.min + offset, Vec2::splat(PITCH - 2.0))
 }
 
-fn describe(rule: &Rule, index: usize) -> String {
+fn describe(rule: &TwoStateRule, index: usize) -> String {
     let names = ["north-west", "north", "north-east", "west", "", "east", "south-west", "south", "south-east"];
     let live: Vec<_> = (0..9).filter(|&at| at != 4 && index >> (8 - at) & 1 == 1).map(|at| names[at]).collect();
-    let (cell, fate) = match (index & Rule::CENTRE != 0, rule.next(index)) {
+    let (cell, fate) = match (index & TwoStateRule::CENTRE != 0, rule.next(index)) {
         (false, false) => ("dead", "stays dead"),
         (false, true) => ("dead", "is born"),
         (true, false) => ("live", "dies"),
@@ -57,7 +59,7 @@ pub(super) fn tile_mesh(ui: &Ui, mesh: &mut Mesh, tile: Rect, index: usize, lit:
     }
 }
 
-fn paint(ui: &Ui, picture: Rect, rule: &Rule) {
+fn paint(ui: &Ui, picture: Rect, rule: &TwoStateRule) {
     let mut mesh = Mesh::default();
     for (place, &index) in ORDER.iter().enumerate() {
         tile_mesh(ui, &mut mesh, tile(picture, place), index, rule.next(index));
@@ -66,7 +68,7 @@ fn paint(ui: &Ui, picture: Rect, rule: &Rule) {
 }
 
 impl RuleForm {
-    pub(super) fn neighbourhoods(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: Rule) {
+    pub(super) fn neighbourhoods(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule) {
         let (picture, response) =
             ui.allocate_exact_size(vec2(COLUMNS as f32 * PITCH, 32.0 * PITCH + GAP), Sense::click());
         let picture = picture.translate(picture.min.round() - picture.min);

@@ -5,7 +5,7 @@ use egui::{Color32, ColorImage, ComboBox, Response, Slider, TextureHandle, Textu
 use crate::app::{Scope, look};
 use crate::document::Command;
 use crate::model::rule::{Neighbourhood, SHAPES};
-use crate::model::{AnyRule, Counts, Family, RangeRule};
+use crate::model::{Counts, Family, RangeRule, Rule};
 
 /// The most intervals of birth, and of survival, that get sliders.
 const MOST_INTERVALS: usize = 3;
@@ -36,7 +36,7 @@ pub(super) struct RangeForm {
     is_dragging: bool,
     /// The last few rules that were made here, each with what the board runs for it. At range 1 that is of another
     /// family, and the board takes a moment to follow.
-    made: Vec<(RangeRule, AnyRule)>,
+    made: Vec<(RangeRule, Rule)>,
     /// The rule that other ranges and shapes are scaled from, so that rounding does not add up.
     source: Option<RangeRule>,
     picture: Option<(Neighbourhood, TextureHandle)>,
@@ -44,7 +44,7 @@ pub(super) struct RangeForm {
 
 impl RangeForm {
     /// The board's rule, if it is a range rule or was made here as one.
-    pub fn rule(&self, rule: &AnyRule) -> Option<RangeRule> {
+    pub fn rule(&self, rule: &Rule) -> Option<RangeRule> {
         let made = || self.made.iter().rfind(|made| made.1 == *rule).map(|made| made.0.clone());
         rule.range().map(|rule| RangeRule::clone(rule)).or_else(made)
     }
@@ -67,7 +67,7 @@ impl RangeForm {
         look::section(ui, "States");
         // Each state of such a rule has a weight of its own.
         ui.add_enabled_ui(!new.neighbourhood.weighs_states(), |ui| {
-            let states = Slider::new(&mut new.states, 2..=AnyRule::MOST_STATES).logarithmic(true);
+            let states = Slider::new(&mut new.states, 2..=Rule::MOST_STATES).logarithmic(true);
             self.slider(ui, "How many", "States", states).on_hover_text(super::family::DECAY);
         });
         // One drag is one step of undo.
@@ -76,7 +76,7 @@ impl RangeForm {
             scope.request(Command::Group(Some("Rule Change")));
         }
         if new != old {
-            let running = AnyRule::new(Family::Range(new.clone().into()));
+            let running = Rule::new(Family::Range(new.clone().into()));
             self.made.drain(..self.made.len().saturating_sub(8));
             self.made.extend(running.clone().map(|running| (new.clone(), running)));
             scope.set_rule(running);

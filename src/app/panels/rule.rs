@@ -8,7 +8,7 @@ use crate::app::{Action, Scope, look};
 use crate::document::Command;
 use crate::format::OWN_RULES;
 use crate::model::rule::{KNOWN_WITH_RANGE, Known, RuleError, RuleSpec};
-use crate::model::{AnyRule, Family, Rule};
+use crate::model::{Family, Rule, TwoStateRule};
 
 pub(super) struct RuleForm {
     text: String,
@@ -40,14 +40,16 @@ impl Default for RuleForm {
 }
 
 /// A rule's name, or else as much of its notation as fits a line.
-pub(in crate::app) fn rule_name(rule: &AnyRule) -> String {
+pub(in crate::app) fn rule_name(rule: &Rule) -> String {
     let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
     if notation.chars().count() > 26 { notation.chars().take(24).chain(['…']).collect() } else { notation }
 }
 
 /// The neighbourhoods of a cell that is `live` and has `count` live neighbours among those that are `counted`.
 fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
-    (0..512).filter(|index| (index & Rule::CENTRE != 0) == live && (index & counted).count_ones() == count).collect()
+    (0..512)
+        .filter(|index| (index & TwoStateRule::CENTRE != 0) == live && (index & counted).count_ones() == count)
+        .collect()
 }
 
 impl RuleForm {
@@ -60,7 +62,7 @@ impl RuleForm {
         let widths = [(false, "3 × 3"), (true, "Wider")];
         if let Some(wide) = look::segments(ui, Some(range.is_some()), &widths).filter(|&wide| wide != range.is_some()) {
             self.range.forget();
-            scope.request(Command::SetRule(if wide { KNOWN_WITH_RANGE[0].rule() } else { AnyRule::default() }));
+            scope.request(Command::SetRule(if wide { KNOWN_WITH_RANGE[0].rule() } else { Rule::default() }));
         }
         if let Some(rule) = range {
             self.range.show(scope, ui, &rule);
@@ -179,6 +181,6 @@ fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entr
 pub(super) fn set_entries(scope: &mut Scope<'_>, entries: &[usize], next: bool) {
     let (rule, base) = (&scope.status.setting.rule, scope.status.setting.rule.base().unwrap_or_default());
     scope.set_rule(
-        rule.with_base(Rule::from_fn(|index| if entries.contains(&index) { next } else { base.next(index) })),
+        rule.with_base(TwoStateRule::from_fn(|index| if entries.contains(&index) { next } else { base.next(index) })),
     );
 }

@@ -14,7 +14,7 @@ use crate::app::wall::WallView;
 use crate::app::{Action, Request};
 use crate::document::{Call, Command, Kind, Operation, Selected, Speed, Turn};
 use crate::engine::Options;
-use crate::model::{BigPoint, Cells, Pattern, Rule, Setting};
+use crate::model::{BigPoint, Cells, Pattern, Setting, TwoStateRule};
 use crate::render::{Colouring, Theme};
 
 impl App {
@@ -189,8 +189,8 @@ impl App {
                 self.toasts.clear();
                 self.tab.canvas.sighting = None;
             }
-            Conway => tab.send(Command::SetRule(Rule::CONWAY.into())),
-            GreenRed => tab.send(Command::SetRule(Rule::GREEN_RED.into())),
+            Conway => tab.send(Command::SetRule(TwoStateRule::CONWAY.into())),
+            GreenRed => tab.send(Command::SetRule(TwoStateRule::GREEN_RED.into())),
 
             ZoomIn => tab.canvas.zoom_to((tab.canvas.camera.zoom() + 1e-6).floor() + 1.0),
             ZoomOut => tab.canvas.zoom_to((tab.canvas.camera.zoom() - 1e-6).ceil() - 1.0),

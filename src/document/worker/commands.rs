@@ -14,7 +14,7 @@ use crate::document::pace::Pace;
 
 use crate::document::{Command, DocumentError, Event, Kind, Operation, Selected, Status, Stroke};
 use crate::engine::EngineKind;
-use crate::model::{AnyRule, Family, Paint, Topology};
+use crate::model::{Family, Paint, Rule, Topology};
 use crate::render::Trails;
 
 /// The most that HashLife keeps of its results while its board is paused and out of sight.
@@ -290,7 +290,7 @@ impl Worker {
                 return Err(DocumentError::Refused("only a rule of two states and range 1 has a History"));
             }
         };
-        self.execute(Command::SetRule(AnyRule::new(family).map_err(DocumentError::Refused)?))
+        self.execute(Command::SetRule(Rule::new(family).map_err(DocumentError::Refused)?))
     }
 
     fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {

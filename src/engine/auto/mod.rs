@@ -20,7 +20,7 @@ use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View};
 use crate::device::{DeviceError, Gpu};
 use crate::machine::ProcessBound;
-use crate::model::{AnyRule, Body, Bounds, Cells, Pattern, Point, Rect, Setting, Tree};
+use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
 
 /// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
 const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
@@ -242,7 +242,7 @@ impl Auto {
     }
 
     /// Forgets all that has been timed, for a board that is no longer the same.
-    fn reset_policy(&mut self, rule: &AnyRule) {
+    fn reset_policy(&mut self, rule: &Rule) {
         let gpu_barred = self.policy.gpu_barred;
         self.policy = Policy::new(rule);
         self.policy.gpu_barred = gpu_barred;
@@ -336,7 +336,7 @@ impl Engine for Auto {
         self.engine.skip(generations, tracked);
     }
 
-    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         self.reset_policy(&rule);
         self.prepared = false;
         self.somewhere(|engine| engine.set_rule(rule.clone()))

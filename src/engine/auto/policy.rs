@@ -12,7 +12,7 @@
 use super::race::{Race, Stakes};
 use crate::engine::EngineKind;
 use crate::engine::tiled::HALO;
-use crate::model::{AnyRule, Rule};
+use crate::model::{Rule, TwoStateRule};
 
 /// The share of a run's time that may be lost on trying HashLife.
 const TRIAL_SHARE: f64 = 0.05;
@@ -109,10 +109,10 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(rule: &AnyRule) -> Self {
+    pub fn new(rule: &Rule) -> Self {
         // What the rule costs, where Conway's costs 1.
         let hardness = rule.base().map_or(10.0, |base| match base.as_totalistic() {
-            _ if base == Rule::CONWAY => 1.0,
+            _ if base == TwoStateRule::CONWAY => 1.0,
             Some(_) => 2.0,
             None => 5.0,
         });
@@ -270,7 +270,7 @@ mod tests {
     /// Plays a run of `left` generations, where `speed` gives each engine's generations a second from those done.
     /// Returns the seconds taken and the last engine.
     fn play(footprint: u64, total: f64, gpu: bool, speed: impl Fn(EngineKind, f64) -> f64) -> (f64, EngineKind) {
-        let mut policy = Policy { gpu_barred: !gpu, ..Policy::new(&AnyRule::default()) };
+        let mut policy = Policy { gpu_barred: !gpu, ..Policy::new(&Rule::default()) };
         let (mut engine, mut left, mut time) = (EngineKind::Simd, total, 0.0);
         let (mut seconds, mut generations) = (0.0, 0.0);
         while left > 0.0 {
@@ -306,7 +306,7 @@ mod tests {
             pace,
         };
         for home in [EngineKind::Simd, EngineKind::HashLife] {
-            let mut policy = Policy::new(&AnyRule::default());
+            let mut policy = Policy::new(&Rule::default());
             assert_eq!(policy.choose(&observation(home, Some(1000.0), 1e6)), EngineKind::Gpu);
             assert!(
                 (0..99).all(|_| policy.choose(&observation(EngineKind::Gpu, Some(1000.0), 201.0)) == EngineKind::Gpu)

@@ -10,7 +10,7 @@ use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use super::shader::{self, Recipe};
 use crate::device::{CachedPipeline, DeviceError, Gpu, bind, buffer, layout, storage};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// `Work` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -40,8 +40,9 @@ pub struct Work {
 
 impl Work {
     /// Sets the rule uniform's kind and table.
-    pub fn set_rule(&mut self, rule: &Rule) {
-        self.kind = [Rule::CONWAY, Rule::GREEN_RED].iter().position(|named| named == rule).unwrap_or(2) as u32;
+    pub fn set_rule(&mut self, rule: &TwoStateRule) {
+        self.kind =
+            [TwoStateRule::CONWAY, TwoStateRule::GREEN_RED].iter().position(|named| named == rule).unwrap_or(2) as u32;
         let mut terms: [bool; 512] = std::array::from_fn(|index| rule.next(index));
         for bit in (0..9).map(|shift| 1 << shift) {
             (0..512).filter(|index| index & bit != 0).for_each(|index| terms[index] ^= terms[index ^ bit]);

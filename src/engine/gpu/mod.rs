@@ -49,7 +49,7 @@ use super::tiled::{Directory, EMPTY, Layout, Slot, Stepped, Tiled, Tiles};
 use super::view::Projection;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 use crate::device::Gpu;
-use crate::model::{AnyRule, Cells, Paint, Pattern, Point, Rect, Setting, Soup};
+use crate::model::{Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
 
 /// A finite board of up to this many tiles has them all from the start, and so never needs a survey.
 const SMALL_BOARD: u128 = 64;
@@ -150,7 +150,7 @@ impl Tiles for GpuTiles {
         }
     }
 
-    fn set_rule(&mut self, rule: &AnyRule) {
+    fn set_rule(&mut self, rule: &Rule) {
         self.work.set_rule(&rule.base().unwrap_or_default());
         self.steppers.set_rule(rule.clone());
         self.ranges = Ranges::of(rule, &self.gpu);

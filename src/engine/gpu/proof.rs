@@ -15,20 +15,20 @@ use super::{Recipe, Role};
 use crate::device::{CachedPipeline, DeviceError, Gpu};
 use crate::engine::reference::Reference;
 use crate::engine::{Edit, Engine, EngineError, advance_by};
-use crate::model::{AnyRule, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+use crate::model::{Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule};
 
 /// One generation shows a rule under which all soon dies, and 16 use the whole halo.
 const LEGS: [u8; 2] = [1, 16];
 
 /// A table of coin flips, in which empty space stays empty.
-pub fn asymmetric_table() -> Rule {
+pub fn asymmetric_table() -> TwoStateRule {
     let area = Rect { min: Point::default(), max: Point::new(63, 63) };
     let flips = Soup { area, density: 0.5, seed: 0 }.block(Point::default());
-    Rule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
+    TwoStateRule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
 }
 
 pub struct Case {
-    pub(super) rule: AnyRule,
+    pub(super) rule: Rule,
     topology: Topology,
     soups: Vec<Rect>,
     tracked: Option<Point>,
@@ -37,23 +37,24 @@ pub struct Case {
 fn cases(recipe: &Recipe) -> Vec<Case> {
     let rect = |left, top, right, bottom| Rect { min: Point::new(left, top), max: Point::new(right, bottom) };
     // A cross over the corner of four tiles, with one arm as long as a tile is wide, and one as long as it is high.
-    let cross = |rule: &AnyRule| {
+    let cross = |rule: &Rule| {
         let soups = vec![rect(-20, -18, 147, 17), rect(-18, -20, 17, 275)];
         Case { rule: rule.clone(), topology: Topology::Plane, soups, tracked: None }
     };
-    let finite = |rule: &AnyRule, topology: Topology| Case {
+    let finite = |rule: &Rule, topology: Topology| Case {
         rule: rule.clone(),
         topology,
         soups: vec![topology.extent()],
         tracked: Some(Point::new(37, 11)),
     };
-    let seams = |rule: &AnyRule| finite(rule, Topology::Torus { width: 37 + 128, height: 19 });
-    let walls = |rule: &AnyRule| finite(rule, Topology::Bounded { width: 41, height: 256 + 9, border: Border::Live });
+    let seams = |rule: &Rule| finite(rule, Topology::Torus { width: 37 + 128, height: 19 });
+    let walls = |rule: &Rule| finite(rule, Topology::Bounded { width: 41, height: 256 + 9, border: Border::Live });
     match (recipe.role(), recipe.rule()) {
         (Role::Inner, Some(rule)) => vec![cross(rule)],
         (_, Some(rule)) => vec![cross(rule), seams(rule), walls(rule)],
         (_, None) => {
-            let [table, conway, green_red] = &[asymmetric_table(), Rule::CONWAY, Rule::GREEN_RED].map(AnyRule::from);
+            let [table, conway, green_red] =
+                &[asymmetric_table(), TwoStateRule::CONWAY, TwoStateRule::GREEN_RED].map(Rule::from);
             vec![cross(table), seams(table), walls(table), seams(conway), walls(green_red)]
         }
     }
@@ -62,7 +63,7 @@ fn cases(recipe: &Recipe) -> Vec<Case> {
 /// Between them these use each stage of range rules, each number of lanes, and each kind of edge.
 pub fn range_cases() -> Vec<Case> {
     let case = |rule: &str, board: &str| {
-        let (rule, topology): (AnyRule, Topology) =
+        let (rule, topology): (Rule, Topology) =
             rule.parse().ok().zip(board.parse().ok()).expect("a test runs these cases");
         let around_a_corner = Rect { min: Point::new(-40, -30), max: Point::new(50, 30) };
         let soups = vec![if topology.is_finite() { topology.extent() } else { around_a_corner }];

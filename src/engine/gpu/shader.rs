@@ -5,7 +5,7 @@ use std::fmt;
 use super::range::Workgroups;
 use super::{Shape, Variant, generation, states};
 use crate::circuit::{Circuit, GateSet, Lookup, Method};
-use crate::model::AnyRule;
+use crate::model::Rule;
 
 const ATLAS: &str = include_str!("../../../shaders/board/atlas.wgsl");
 const STEP: &str = include_str!("../../../shaders/board/step.wgsl");
@@ -46,15 +46,15 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recipe {
     role: Role,
-    rule: AnyRule,
+    rule: Rule,
     variant: Variant,
 }
 
 impl Recipe {
-    pub fn new(role: Role, rule: AnyRule, variant: Variant) -> Self {
+    pub fn new(role: Role, rule: Rule, variant: Variant) -> Self {
         match role {
             Role::Uniform => {
-                Self { role, rule: AnyRule::default(), variant: Variant { gates: GateSet::Plain, ..variant } }
+                Self { role, rule: Rule::default(), variant: Variant { gates: GateSet::Plain, ..variant } }
             }
             _ => Self { role, rule, variant },
         }
@@ -65,7 +65,7 @@ impl Recipe {
     }
 
     /// The rule that is compiled in, if one is.
-    pub fn rule(&self) -> Option<&AnyRule> {
+    pub fn rule(&self) -> Option<&Rule> {
         (self.role != Role::Uniform).then_some(&self.rule)
     }
 
@@ -88,7 +88,7 @@ impl Recipe {
             "const LANES = {lanes}u;\nconst TILES_A_GROUP = {tiles}u;\nconst SPECIAL_TILES = {special};\nconst PLANES = {planes}u;\nconst LIVE_PLANES = {live_planes}u;\n"
         );
         let expand = |source: &str| expand(source, rows, planes, special);
-        let rule = match self.rule().map(AnyRule::two_states) {
+        let rule = match self.rule().map(Rule::two_states) {
             None => expand(RULE_UNIFORM),
             Some(Some(rule)) => generation::next_rows(&Circuit::new(&rule, gates), gates, rows as usize),
             Some(None) => match Method::of(&self.rule, gates) {

@@ -11,7 +11,7 @@ use super::Role;
 use super::shader::WINDOW_ROWS;
 use crate::circuit::GateSet;
 use crate::device::Gpu;
-use crate::model::{AnyRule, Family, Rule};
+use crate::model::{Family, Rule, TwoStateRule};
 
 const NVIDIA: u32 = 0x10de;
 const INTEL: u32 = 0x8086;
@@ -28,7 +28,7 @@ pub struct Shape {
 }
 
 /// Whether a rule's circuit has several times the gates of Conway's.
-pub(super) fn is_long(rule: &AnyRule) -> bool {
+pub(super) fn is_long(rule: &Rule) -> bool {
     rule.base().is_none_or(|base| base.as_totalistic().is_none())
 }
 
@@ -52,7 +52,7 @@ impl Shape {
     const THIN: Self = Self { lanes: 144, tiles: 1, subgroup: false };
 
     /// Each plane of each row takes five registers.
-    fn for_states(gpu: &Gpu, role: Role, rule: &AnyRule) -> Self {
+    fn for_states(gpu: &Gpu, role: Role, rule: &Rule) -> Self {
         match rule.planes() {
             2 if role == Role::Inner && !is_long(rule) && gpu.adapter.get_info().vendor != INTEL => Self::MIDDLING,
             2 => Self::COMPACT,
@@ -101,7 +101,7 @@ impl Variant {
 
     /// The best for a kernel on this adapter. `bench --tune` times the inner kernel of a short circuit, so only there
     /// does a `tuned` shape count.
-    pub fn usual(gpu: &Gpu, role: Role, rule: &AnyRule, tuned: Option<Shape>) -> Self {
+    pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<Shape>) -> Self {
         let (vendor, long) = (gpu.adapter.get_info().vendor, is_long(rule));
         let shape = match (role, tuned) {
             _ if rule.states() > 2 => Shape::for_states(gpu, role, rule),
@@ -113,7 +113,7 @@ impl Variant {
                 _ => Shape::PORTABLE,
             },
             _ if gpu.is_software() => Shape::COMPACT,
-            (Role::Inner, _) if vendor == INTEL && *rule == Rule::CONWAY => Shape::MIDDLING,
+            (Role::Inner, _) if vendor == INTEL && *rule == TwoStateRule::CONWAY => Shape::MIDDLING,
             _ if vendor == INTEL => Shape::COMPACT,
             _ => Shape::PORTABLE,
         };

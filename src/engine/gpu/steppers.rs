@@ -16,7 +16,7 @@ use super::{Recipe, Role, Variant, proof};
 use crate::device::{DeviceError, Gpu};
 use crate::engine::tiled::Layout;
 use crate::engine::{Budget, Options};
-use crate::model::{AnyRule, Setting};
+use crate::model::{Rule, Setting};
 
 /// The best kernels are compiled once a slower one has run this long. Short jobs never pay for them.
 const WORTH_COMPILING: Duration = Duration::from_millis(50);
@@ -44,7 +44,7 @@ pub type Chosen = [Option<Stepper>; 2];
 type Outcome = Result<Stepper, DeviceError>;
 
 /// The kernels that may fill a role, in the order in which they are tried.
-pub fn recipes(gpu: &Gpu, role: Role, rule: &AnyRule, options: &Options) -> Vec<Recipe> {
+pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Recipe> {
     let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(gpu));
     let usual = Variant::usual(gpu, role, rule, tuned.map(|tuned| tuned.1));
     let portable =
@@ -57,7 +57,7 @@ pub fn recipes(gpu: &Gpu, role: Role, rule: &AnyRule, options: &Options) -> Vec<
 }
 
 /// The first of the kernels for a role that passes its test. It may take seconds.
-fn make_ready(gpu: &Gpu, role: Role, rule: &AnyRule, options: &Options) -> Outcome {
+fn make_ready(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Outcome {
     let kernels = Kernels::of(gpu)?;
     let mut outcome = Err(DeviceError::NoAdapter);
     for (tried, recipe) in recipes(gpu, role, rule, options).iter().enumerate() {
@@ -112,7 +112,7 @@ pub fn compiler_crash() -> DeviceError {
 /// A kernel that a thread is making ready.
 struct Job {
     role: Role,
-    rule: AnyRule,
+    rule: Rule,
     outcome: Receiver<Outcome>,
     thread: JoinHandle<()>,
 }
@@ -121,7 +121,7 @@ pub struct Steppers {
     gpu: Gpu,
     kernels: Arc<Kernels>,
     options: Options,
-    rule: AnyRule,
+    rule: Rule,
     /// By role, once it is known.
     known: [Option<Outcome>; 3],
     job: Option<Job>,
@@ -135,20 +135,20 @@ pub struct Steppers {
 }
 
 impl Steppers {
-    pub fn new(gpu: &Gpu, rule: AnyRule, options: &Options) -> Result<Self, DeviceError> {
+    pub fn new(gpu: &Gpu, rule: Rule, options: &Options) -> Result<Self, DeviceError> {
         let (gpu, kernels, options) = (gpu.clone(), Kernels::of(gpu)?, options.clone());
         let (known, job, used, settled, choices, on_trial) = Default::default();
         Ok(Self { gpu, kernels, options, rule, known, job, used, settled, choices, on_trial })
     }
 
     /// Steppers that use the `chosen` kernels alone, which are being tested.
-    pub fn on_trial(gpu: &Gpu, rule: &AnyRule, chosen: &Chosen) -> Result<Self, DeviceError> {
+    pub fn on_trial(gpu: &Gpu, rule: &Rule, chosen: &Chosen) -> Result<Self, DeviceError> {
         let mut steppers = Self::new(gpu, rule.clone(), &Options::default())?;
         steppers.on_trial = Some(chosen.clone());
         Ok(steppers)
     }
 
-    pub fn rule(&self) -> &AnyRule {
+    pub fn rule(&self) -> &Rule {
         &self.rule
     }
 
@@ -156,7 +156,7 @@ impl Steppers {
         self.on_trial.is_some()
     }
 
-    pub fn set_rule(&mut self, rule: AnyRule) {
+    pub fn set_rule(&mut self, rule: Rule) {
         (self.rule, self.used, self.settled) = (rule, Duration::ZERO, false);
         (self.known[Role::Inner as usize], self.known[Role::Special as usize]) = (None, None);
     }

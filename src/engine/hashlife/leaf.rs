@@ -5,7 +5,7 @@ use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{Id, Stop, Store};
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, Block, Paint, TooLarge, Tree};
+use crate::model::{Block, Paint, Rule, TooLarge, Tree};
 use crate::vector::InstructionSet;
 
 pub trait Leaf: Item {
@@ -16,7 +16,7 @@ pub trait Leaf: Item {
     /// A rule, ready to step such leaves.
     type Program: Send + Sync;
 
-    fn program(rule: &AnyRule, set: InstructionSet) -> Self::Program;
+    fn program(rule: &Rule, set: InstructionSet) -> Self::Program;
 
     /// The leaf whose rows have these cells in state 1.
     fn of_rows(row: impl Fn(usize) -> u32) -> Self;

@@ -10,7 +10,7 @@ use super::shaping::Root;
 use super::stepping::{BATCH, Jump};
 use super::store::{BLANK, Id, Stop, Store, hash_words};
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, Block, Layers, MOST_PLANES, Paint, Square, StateTreeBuilder, TooLarge, Tree};
+use crate::model::{Block, Layers, MOST_PLANES, Paint, Rule, Square, StateTreeBuilder, TooLarge, Tree};
 use crate::vector::InstructionSet;
 use crate::vector::states::{StateProgram, WindowShape};
 
@@ -94,7 +94,7 @@ impl Leaf for Planes {
     const DISTANT: u32 = LEVEL;
     type Program = StateProgram;
 
-    fn program(rule: &AnyRule, set: InstructionSet) -> StateProgram {
+    fn program(rule: &Rule, set: InstructionSet) -> StateProgram {
         StateProgram::new(rule, WINDOW, set)
     }
 

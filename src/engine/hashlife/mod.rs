@@ -30,7 +30,7 @@ use self::teamwork::Team;
 use super::memory::{Allowance, SLIGHT};
 use super::view::Canvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
-use crate::model::{AnyRule, BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Topology, Tree};
+use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
 use crate::vector::InstructionSet;
 
 /// Changes of rule that a result's tag can tell apart.
@@ -62,7 +62,7 @@ fn unsupported(what: &'static str) -> EngineError {
 const TOO_FAR: &str = "go past 2^4000 generations or cells";
 
 /// Refuses a rule or a board that HashLife cannot run.
-fn check(rule: &AnyRule, topology: &Topology) -> Result<(), EngineError> {
+fn check(rule: &Rule, topology: &Topology) -> Result<(), EngineError> {
     if rule.range().is_some() {
         Err(unsupported(
             "run a range rule, since its squares see only one cell further each generation; use another engine",
@@ -206,7 +206,7 @@ impl<L: Leaf> Engine for HashLife<L> {
         }
     }
 
-    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         check(&rule, &self.setting.topology)?;
         super::check_rule(self, &rule)?;
         if rule != self.setting.rule {

@@ -10,7 +10,7 @@ use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{BLANK, Id, Stop, Store, hash_words};
 use crate::model::rule::Rgb;
-use crate::model::{AnyRule, BLOCK, Block, Node, NodeId, Paint, TooLarge, Tree, TreeBuilder};
+use crate::model::{BLOCK, Block, Node, NodeId, Paint, Rule, TooLarge, Tree, TreeBuilder};
 use crate::vector::gates::{Lanes, load, store};
 use crate::vector::logic::Logic;
 use crate::vector::ring::Ring;
@@ -73,7 +73,7 @@ impl Leaf for Rows {
     const DISTANT: u32 = LEVEL + 1;
     type Program = Program;
 
-    fn program(rule: &AnyRule, set: InstructionSet) -> Program {
+    fn program(rule: &Rule, set: InstructionSet) -> Program {
         Program::new(&rule.base().unwrap_or_default(), set)
     }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{AnyRule, Family, Rule};
+use crate::model::{Family, Rule, TwoStateRule};
 
 /// The next state of the middle of nine `cells`, in reading order.
-pub fn next_state(rule: &AnyRule, cells: &[u8; 9]) -> u8 {
-    let lives = |base: &Rule, is_live: fn(u8) -> bool| {
+pub fn next_state(rule: &Rule, cells: &[u8; 9]) -> u8 {
+    let lives = |base: &TwoStateRule, is_live: fn(u8) -> bool| {
         base.next(cells.iter().fold(0, |index, &cell| index * 2 + usize::from(is_live(cell))))
     };
     match rule.family() {
@@ -28,10 +28,10 @@ fn is_odd(state: u8) -> bool {
 }
 
 /// The states of the neighbours that `base` counts.
-fn around(base: &Rule, cells: &[u8; 9]) -> BTreeSet<u8> {
+fn around(base: &TwoStateRule, cells: &[u8; 9]) -> BTreeSet<u8> {
     thread_local! {
         /// They take longer to find than a thousand cells take to step.
-        static COUNTED: std::cell::Cell<Option<(Rule, usize)>> = const { std::cell::Cell::new(None) };
+        static COUNTED: std::cell::Cell<Option<(TwoStateRule, usize)>> = const { std::cell::Cell::new(None) };
     }
     let known = COUNTED.get().filter(|(rule, _)| rule == base).unwrap_or_else(|| (*base, base.counted()));
     COUNTED.set(Some(known));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::view::{Canvas, Projection};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
-use crate::model::{AnyRule, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Topology};
+use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology};
 
 /// The most cells that a generation may visit. Beyond it, one would take minutes and gigabytes.
 const MAX_CELLS: u64 = 1 << 27;
@@ -187,7 +187,7 @@ impl Engine for Reference {
         }
     }
 
-    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         super::check_rule(self, &rule)?;
         self.setting.rule = rule;
         Ok(())

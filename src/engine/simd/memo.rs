@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::kernel::Words;
 use super::tile::Tile;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// 32 × 32 cells, a word a row.
 pub type Square = [u32; 32];
@@ -27,7 +27,7 @@ pub type Kept = Option<Box<Outcome<Words, Tile>>>;
 
 /// Outcomes under one rule. Each has one place, from which the next to want it drives it out.
 pub struct Memo {
-    rule: Rule,
+    rule: TwoStateRule,
     squares: [Outcome<Square, Outlined>; 64],
     /// The fingerprint that was last seen at each place of `windows`.
     seen: [u32; WINDOWS],
@@ -36,7 +36,7 @@ pub struct Memo {
 
 impl Memo {
     /// Runs `work` with this thread's memo for `rule`.
-    pub fn with(rule: &Rule, work: impl FnOnce(&mut Self)) {
+    pub fn with(rule: &TwoStateRule, work: impl FnOnce(&mut Self)) {
         thread_local! {
             static MEMO: RefCell<Option<Box<Memo>>> = const { RefCell::new(None) };
         }

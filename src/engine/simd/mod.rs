@@ -27,7 +27,7 @@ use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 
 use crate::circuit::Stencil;
 use crate::machine;
-use crate::model::{AnyRule, Block, BlockPos, Cells, Family, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge};
+use crate::model::{Block, BlockPos, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
 use crate::vector::InstructionSet;
 use crate::vector::range::RangeProgram;
 use crate::vector::states::StateProgram;
@@ -154,7 +154,7 @@ impl Tiles for Simd {
         self.run_passes(setting, limit, budget)
     }
 
-    fn set_rule(&mut self, rule: &AnyRule) {
+    fn set_rule(&mut self, rule: &Rule) {
         self.tile_set.rule = rule.clone();
         self.stepper = Stepper::new(&mut self.tile_set, self.set, self.kernel, &self.crew);
         self.schedule.disturb();

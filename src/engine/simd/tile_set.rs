@@ -9,7 +9,7 @@ use crate::engine::EngineError;
 use crate::engine::memory::Allowance;
 use crate::engine::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
 use crate::machine;
-use crate::model::{AnyRule, ones};
+use crate::model::{Rule, ones};
 
 /// One copy of every tile, by slot. A slot has a [`Tile`] for each bit of a state, one after another.
 #[derive(Default)]
@@ -46,7 +46,7 @@ impl<'a> Target<'a> {
 
 /// All that a kernel needs to know besides the cells.
 pub struct TileSet {
-    pub rule: AnyRule,
+    pub rule: Rule,
     pub directory: Directory,
     /// The tracked cell's slot, and its column and row in that tile.
     pub tracked: Option<(Slot, (usize, usize))>,
@@ -60,7 +60,7 @@ pub struct TileSet {
 impl TileSet {
     pub const BYTES_A_TILE: u64 = 2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + Directory::BYTES_A_TILE;
 
-    pub fn new(rule: AnyRule, layout: Layout, allowance: Allowance) -> Self {
+    pub fn new(rule: Rule, layout: Layout, allowance: Allowance) -> Self {
         let directory = Directory::new(layout);
         Self { rule, directory, tracked: None, rim: vec![false], seams: FxHashMap::default(), allowance }
     }

@@ -2,7 +2,7 @@
 
 use crate::engine::gpu::RuleKernel;
 use crate::engine::tiled::HALO;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::vector::routine::Routine;
 use crate::vector::{InstructionSet, Program};
 
@@ -16,7 +16,7 @@ const REPAID: u64 = 16_384;
 const FORESEEN: u64 = 256;
 
 pub struct TwoStates {
-    pub rule: Rule,
+    pub rule: TwoStateRule,
     pub program: Program,
     pub routine: Option<Routine>,
     set: InstructionSet,
@@ -25,7 +25,7 @@ pub struct TwoStates {
 }
 
 impl TwoStates {
-    pub fn new(rule: &Rule, set: InstructionSet, kernel: RuleKernel) -> Self {
+    pub fn new(rule: &TwoStateRule, set: InstructionSet, kernel: RuleKernel) -> Self {
         let routine = (kernel == RuleKernel::Compiled).then(|| Routine::new(rule, set)).flatten();
         let waited = (kernel == RuleKernel::default()).then_some(0);
         Self { rule: *rule, program: Program::new(rule, set), routine, set, waited }

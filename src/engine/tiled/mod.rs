@@ -21,7 +21,7 @@ pub(super) use seam::Strip;
 
 use super::view::Projection;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
-use crate::model::{AnyRule, Body, Bounds, Cells, Paint, Point, Rect, Setting, Soup};
+use crate::model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup};
 
 /// What one call of [`Tiles::step`] achieved.
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub(super) trait Tiles: Send {
     fn layout(&self) -> &Layout;
     /// Does some work towards at most `limit` generations. An error means that none was completed.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError>;
-    fn set_rule(&mut self, rule: &AnyRule);
+    fn set_rule(&mut self, rule: &Rule);
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError>;
     /// Replaces the cells of `area` by those of `soup`, or by none.
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError>;
@@ -115,7 +115,7 @@ impl<T: Tiles> Engine for Tiled<T> {
         }
     }
 
-    fn set_rule(&mut self, rule: AnyRule) -> Result<(), EngineError> {
+    fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         super::check_rule(self, &rule)?;
         self.tiles.set_rule(&rule);
         self.setting.rule = rule;

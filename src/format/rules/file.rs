@@ -8,7 +8,7 @@ use crate::format::error::ReadError;
 use crate::format::text::{Line, Text, after, is_blank, quoted};
 use crate::format::{limits, wrapping};
 use crate::model::rule::RuleFile;
-use crate::model::{AnyRule, Family};
+use crate::model::{Family, Rule};
 
 /// The text of a rule, from its line `@RULE` on, and where that is.
 #[derive(Clone, Debug, Default)]
@@ -172,14 +172,14 @@ impl Source {
         self
     }
 
-    fn rule(&self) -> Result<Option<AnyRule>, ReadError> {
+    fn rule(&self) -> Result<Option<Rule>, ReadError> {
         if !is_valid_name(&self.name) {
             return Err(ReadError::malformed("after @RULE comes the rule's name, with none of : , = ! $ in it"));
         }
         let Some((which, start, lines)) = self.section(&STEPPING) else { return Ok(None) };
         let decisions = if which == 0 { table::read(lines) } else { tree::read(lines) };
         let rule =
-            decisions.and_then(|decisions| AnyRule::new(Family::Table(decisions.into())).map_err(ReadError::malformed));
+            decisions.and_then(|decisions| Rule::new(Family::Table(decisions.into())).map_err(ReadError::malformed));
         rule.map(Some).map_err(|error| error.on_line(start))
     }
 }
@@ -205,7 +205,7 @@ impl Rules {
     }
 
     /// `rule` with the looks that `source` gives it.
-    pub(super) fn dress(&self, rule: AnyRule, source: &Source, defines_rule: bool) -> Found {
+    pub(super) fn dress(&self, rule: Rule, source: &Source, defines_rule: bool) -> Found {
         let mut notices = Vec::new();
         let shared = self.shared(&source.name).unwrap_or_else(|error| {
             notices.push(format!("some of the rule's colours and icons were not read: {error}"));

@@ -15,7 +15,7 @@ use self::file::is_valid_name;
 pub(super) use self::file::{Source, is_called, is_run_together, starts_rule};
 use super::error::{Cause, ReadError};
 use super::limits;
-use crate::model::AnyRule;
+use crate::model::Rule;
 use crate::model::rule::{self, RuleError, RuleSpec};
 
 /// Our own tables: a name, what it does, and its file.
@@ -64,7 +64,7 @@ pub(super) struct ZippedRule {
 }
 
 /// A rule, and what the user should know about how its file was read.
-pub type Found = (AnyRule, Vec<String>);
+pub type Found = (Rule, Vec<String>);
 
 /// The folder for the user's own rules.
 pub fn user_rules() -> Option<PathBuf> {
@@ -158,7 +158,7 @@ impl Rules {
         if let Some(source) = self.embedded.iter().find(|source| is_called(&source.name, name)) {
             return self.compile(source, name).map(|(rule, notices)| (rule.embedded(true), notices));
         }
-        let known = match name.parse::<AnyRule>() {
+        let known = match name.parse::<Rule>() {
             Ok(rule) if rule.states() == 2 && !rule::is_name(name) => return Ok((rule, Vec::new())),
             Ok(rule) => rule,
             Err(error) => {

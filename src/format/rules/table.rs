@@ -7,7 +7,7 @@ use super::file::{Lines, number, words};
 use crate::format::error::ReadError;
 use crate::format::limits;
 use crate::format::text::quoted;
-use crate::model::AnyRule;
+use crate::model::Rule;
 use crate::model::rule::Decisions;
 
 struct Neighbourhood {
@@ -84,7 +84,7 @@ impl<'a> Table<'a> {
             if !self.rows.is_empty() || (is("n_states") && !self.variables.is_empty()) {
                 return Err(ReadError::malformed(format!("{first} must come before all variables and transitions")));
             } else if is("n_states") {
-                self.states = Some(number(value, 2..=AnyRule::MOST_STATES, "the number of states")?);
+                self.states = Some(number(value, 2..=Rule::MOST_STATES, "the number of states")?);
             } else {
                 let unknown = || {
                     ReadError::malformed(format!(

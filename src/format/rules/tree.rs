@@ -4,7 +4,7 @@ use super::compile::too_large;
 use super::file::{Lines, number, words};
 use crate::format::error::ReadError;
 use crate::format::limits;
-use crate::model::AnyRule;
+use crate::model::Rule;
 use crate::model::rule::Decisions;
 
 const KEYS: [&str; 3] = ["num_states", "num_neighbors", "num_nodes"];
@@ -17,7 +17,7 @@ pub fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
         let mut words = words(line, &['=', ',', ':']);
         let Some(first) = words.next() else { return Ok(()) };
         if let Some(key) = KEYS.iter().position(|key| key.eq_ignore_ascii_case(first)).filter(|_| tree.is_none()) {
-            let range = [2..=AnyRule::MOST_STATES, 4..=8, 1..=Decisions::MOST_ENTRIES][key].clone();
+            let range = [2..=Rule::MOST_STATES, 4..=8, 1..=Decisions::MOST_ENTRIES][key].clone();
             header[key] = Some(number(words.next().unwrap_or_default(), range, KEYS[key])?);
             return if matches!(header[1], Some(5..8)) {
                 Err(ReadError::malformed("num_neighbors is 4 or 8"))

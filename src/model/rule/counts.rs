@@ -2,7 +2,7 @@
 //! hexagon's letters (`B2o/S2m34H`).
 
 use super::symmetry::{HEXAGONAL, MOORE, VON_NEUMANN};
-use super::{Rule, orbit};
+use super::{TwoStateRule, orbit};
 
 /// One neighbourhood for each letter, for 1 to 4 neighbours, in octal: a digit is a row. Letters are in printed order.
 const SHAPES: [&[(char, usize)]; 4] = [
@@ -69,7 +69,7 @@ pub fn letters(count: u32, neighbours: usize) -> Vec<(char, Vec<usize>)> {
 }
 
 /// Reads `text`, which is in lower case and has no blanks. The error is the mistake.
-pub(super) fn parse(text: &str) -> Result<Rule, String> {
+pub(super) fn parse(text: &str) -> Result<TwoStateRule, String> {
     let (text, neighbours) = match (text.strip_suffix('v'), text.strip_suffix('h')) {
         (Some(rest), _) => (rest, VON_NEUMANN),
         (_, Some(rest)) => (rest, HEXAGONAL),
@@ -77,7 +77,7 @@ pub(super) fn parse(text: &str) -> Result<Rule, String> {
     };
     let (birth, survival) = halves(text)?;
     let tables = [parse_half(birth, neighbours)?, parse_half(survival, neighbours)?];
-    Ok(Rule::from_fn(|index| tables[usize::from(index & Rule::CENTRE != 0)][index & MOORE]))
+    Ok(TwoStateRule::from_fn(|index| tables[usize::from(index & TwoStateRule::CENTRE != 0)][index & MOORE]))
 }
 
 /// The conditions for birth and for survival, without their labels.
@@ -149,20 +149,20 @@ fn named_shapes(count: u32, letters: &str, neighbours: usize) -> Result<Vec<usiz
 }
 
 /// The notation with a V or an H, if the rule counts just those neighbours.
-pub(super) fn print_counted(rule: &Rule) -> Option<String> {
+pub(super) fn print_counted(rule: &TwoStateRule) -> Option<String> {
     [(VON_NEUMANN, 'V'), (HEXAGONAL, 'H')].into_iter().find_map(|(neighbours, suffix)| {
         let half = |centre: usize| -> String {
             let example = |count: u32| (0..512).find(|&index| index & !neighbours == 0 && index.count_ones() == count);
             let holds = |&count: &u32| example(count).is_some_and(|index| rule.next(index | centre));
             (0..=8).filter(holds).map(|count| count.to_string()).collect()
         };
-        let text = format!("B{}/S{}{suffix}", half(0), half(Rule::CENTRE));
+        let text = format!("B{}/S{}{suffix}", half(0), half(TwoStateRule::CENTRE));
         (parse(&text.to_ascii_lowercase()).as_ref() == Ok(rule)).then_some(text)
     })
 }
 
 /// The notation of an isotropic rule, with letters only where it needs them.
-pub(super) fn print_isotropic(rule: &Rule) -> String {
+pub(super) fn print_isotropic(rule: &TwoStateRule) -> String {
     let half = |centre: usize| -> String {
         let term = |count: u32| {
             let letters = |wanted: bool| -> String {
@@ -179,7 +179,7 @@ pub(super) fn print_isotropic(rule: &Rule) -> String {
         };
         (0..=8).map(term).collect()
     };
-    format!("B{}/S{}", half(0), half(Rule::CENTRE))
+    format!("B{}/S{}", half(0), half(TwoStateRule::CENTRE))
 }
 
 /// The notation of Generations, with survival first, for the two-state rule that prints as `base`.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::excerpt;
-use super::{AnyRule, Family, Known, Rule, RuleError, counts, map, range};
+use super::{Family, Known, Rule, RuleError, TwoStateRule, counts, map, range};
 
 /// The base and the number of states, as written, if `text` is in one of the notations of Generations.
 fn split_generations(text: &str) -> Option<(String, &str)> {
@@ -20,14 +20,14 @@ fn split_generations(text: &str) -> Option<(String, &str)> {
     // A MAP may hold slashes of its own, and end in digits.
     let is_map = base.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map"));
     let has_halves = if is_map {
-        text.parse::<Rule>().is_err()
+        text.parse::<TwoStateRule>().is_err()
     } else {
         base.contains(['/', '_']) || last.starts_with(['c', 'C', 'g', 'G'])
     };
     (has_halves && is_number(states)).then(|| (format!("{base}{neighbourhood}"), states))
 }
 
-type Marking = fn(Rule) -> Family;
+type Marking = fn(TwoStateRule) -> Family;
 
 /// The base, and what makes the family of it, if `text` ends in History or Super.
 pub fn split_marks(text: &str) -> Option<(&str, Marking)> {
@@ -38,12 +38,12 @@ pub fn split_marks(text: &str) -> Option<(&str, Marking)> {
     })
 }
 
-impl FromStr for AnyRule {
+impl FromStr for Rule {
     type Err = RuleError;
 
     /// Reads any notation or known name. A rule that has only a file is an unknown name.
     fn from_str(text: &str) -> Result<Self, RuleError> {
-        let error = match text.parse::<Rule>() {
+        let error = match text.parse::<TwoStateRule>() {
             Ok(rule) => return Ok(rule.into()),
             Err(error) => error,
         };
@@ -73,31 +73,31 @@ impl FromStr for AnyRule {
 
 /// `rule` as it is meant under these families, if `text` is its notation. Golly takes a hexagonal MAP's cells in reading
 /// order there, and with its top and bottom rows exchanged otherwise.
-fn reordered(rule: Rule, text: &str) -> Rule {
+fn reordered(rule: TwoStateRule, text: &str) -> TwoStateRule {
     let is_hexagonal_map =
         text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map")) && text.trim_end_matches('=').len() == 25;
     if is_hexagonal_map {
-        Rule::from_fn(|index| rule.next(index & 0o070 | index >> 7 | (index & 3) << 7))
+        TwoStateRule::from_fn(|index| rule.next(index & 0o070 | index >> 7 | (index & 3) << 7))
     } else {
         rule
     }
 }
 
-fn parse_base(text: &str) -> Result<Rule, RuleError> {
+fn parse_base(text: &str) -> Result<TwoStateRule, RuleError> {
     text.parse().map(|rule| reordered(rule, text))
 }
 
 /// A base as Golly takes it under another family, which is never as a Wolfram number.
-fn print_base(base: &Rule) -> String {
+fn print_base(base: &TwoStateRule) -> String {
     let text = base.to_string();
     if text.starts_with(['W', 'M']) { map::print_map_in(&reordered(*base, &map::print_map(base)), base) } else { text }
 }
 
-impl fmt::Display for AnyRule {
+impl fmt::Display for Rule {
     /// Writes the rule as Golly does.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let marked = |base: &Rule, suffix: &str| {
-            if *base == Rule::CONWAY { format!("Life{suffix}") } else { print_base(base) + suffix }
+        let marked = |base: &TwoStateRule, suffix: &str| {
+            if *base == TwoStateRule::CONWAY { format!("Life{suffix}") } else { print_base(base) + suffix }
         };
         f.pad(&match (self.file().filter(|file| file.defines_rule), self.family()) {
             (Some(file), _) => file.name.clone(),
@@ -140,12 +140,12 @@ mod tests {
         ];
         for (printed, others) in cases {
             for text in others.iter().chain([&printed]) {
-                assert_eq!(text.parse::<AnyRule>().map(|rule| rule.to_string()).as_deref(), Ok(printed), "{text}");
+                assert_eq!(text.parse::<Rule>().map(|rule| rule.to_string()).as_deref(), Ok(printed), "{text}");
             }
         }
-        assert_eq!("MAPf/x/3w/12".parse::<AnyRule>().map(|rule| rule.states()), Ok(12));
+        assert_eq!("MAPf/x/3w/12".parse::<Rule>().map(|rule| rule.states()), Ok(12));
         for text in ["23/03/3", "23/3/1", "23/3/257", "B03/S23History", "23/3/4/5", "History", "23/9/3", "g4"] {
-            assert!(text.parse::<AnyRule>().is_err(), "{text}");
+            assert!(text.parse::<Rule>().is_err(), "{text}");
         }
     }
 }

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{AnyRule, RuleError};
+use super::{Rule, RuleError};
 use crate::model::{Axis, Border, Grid, Join, Setting, Topology};
 
 /// A rule as Golly writes it, with the grid that its suffix names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RuleSpec {
     /// The rule.
-    pub rule: AnyRule,
+    pub rule: Rule,
     /// The grid, if there is a suffix. One that sets no bound, such as `:T0,0`, gives the plane.
     pub grid: Option<Topology>,
 }
@@ -18,7 +18,7 @@ pub struct RuleSpec {
 impl RuleSpec {
     /// A rule with the grid of its suffix. As in Golly, a side that is too short for a range rule is lengthened. An
     /// infinite side is an error under such a rule: Golly would make it the shortest of all.
-    pub fn new(rule: AnyRule, grid: Option<Topology>) -> Result<Self, RuleError> {
+    pub fn new(rule: Rule, grid: Option<Topology>) -> Result<Self, RuleError> {
         let (Some(range), Some(grid @ Topology::Grid(_))) = (rule.range(), grid) else {
             return Ok(Self { rule, grid });
         };

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::names::key;
-use super::{AnyRule, Rule};
+use super::{Rule, TwoStateRule};
 
 /// A rule that has a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,17 +120,17 @@ impl Known {
     }
 
     /// The rule itself.
-    pub fn rule(&self) -> AnyRule {
+    pub fn rule(&self) -> Rule {
         self.notation.parse().expect("a test reads every known rule")
     }
 }
 
-impl AnyRule {
+impl Rule {
     /// The rule's entry among the known ones, if it has one.
     pub fn known(&self) -> Option<&'static Known> {
         if let Some(rule) = self.range() {
-            static RULES: LazyLock<Vec<AnyRule>> = LazyLock::new(|| KNOWN_WITH_RANGE.iter().map(Known::rule).collect());
-            let is_same = |other: &AnyRule| {
+            static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| KNOWN_WITH_RANGE.iter().map(Known::rule).collect());
+            let is_same = |other: &Rule| {
                 other
                     .range()
                     .is_some_and(|other| other.neighbourhood == rule.neighbourhood && other.outer() == rule.outer())
@@ -142,9 +142,9 @@ impl AnyRule {
     }
 }
 
-impl Rule {
+impl TwoStateRule {
     /// The rule's entry in [`KNOWN`], if it has one.
     pub fn known(&self) -> Option<&'static Known> {
-        AnyRule::from(*self).known()
+        Rule::from(*self).known()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{AnyRule, Family};
+use super::{Family, Rule};
 
 /// A colour in sRGB.
 pub type Rgb = [u8; 3];
@@ -54,7 +54,7 @@ fn distinct(number: usize) -> Rgb {
     [0.0, 4.0, 2.0].map(|turn: f32| (70.0 + 185.0 * (((hue + turn) % 6.0 - 3.0).abs() - 1.0).clamp(0.0, 1.0)) as u8)
 }
 
-impl AnyRule {
+impl Rule {
     fn looks(&self) -> Option<&Looks> {
         self.file().map(|file| &file.looks)
     }

@@ -4,7 +4,7 @@ use base64::Engine as _;
 use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
-use super::Rule;
+use super::TwoStateRule;
 
 /// The spare bits of a `MAP`'s last character need not be zero.
 const BASE64: GeneralPurpose = GeneralPurpose::new(&STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
@@ -18,7 +18,7 @@ fn entry(order: &[usize], index: usize) -> usize {
 }
 
 /// Reads what follows `MAP`. The error is the mistake.
-pub(super) fn parse_map(text: &str) -> Result<Rule, String> {
+pub(super) fn parse_map(text: &str) -> Result<TwoStateRule, String> {
     let text = text.strip_suffix("==").unwrap_or(text);
     if let Some(stray) = text.chars().find(|&c| !c.is_ascii_alphanumeric() && c != '+' && c != '/') {
         return Err(format!("a MAP holds only A-Z, a-z, 0-9, + and /, not {stray:?}"));
@@ -28,16 +28,16 @@ pub(super) fn parse_map(text: &str) -> Result<Rule, String> {
         format!("a MAP has 86 characters (22 if hexagonal, 6 if von Neumann), and this one has {}", text.len())
     })?;
     let bytes = BASE64.decode(text).map_err(|error| error.to_string())?;
-    Ok(Rule::from_fn(|index| bytes[entry(order, index) / 8] << (entry(order, index) % 8) & 128 != 0))
+    Ok(TwoStateRule::from_fn(|index| bytes[entry(order, index) / 8] << (entry(order, index) % 8) & 128 != 0))
 }
 
 /// The shortest `MAP` that holds the rule.
-pub(super) fn print_map(rule: &Rule) -> String {
+pub(super) fn print_map(rule: &TwoStateRule) -> String {
     print_map_in(rule, rule)
 }
 
 /// The `MAP` of `rule` that is as long as that of `other`.
-pub(super) fn print_map_in(rule: &Rule, other: &Rule) -> String {
+pub(super) fn print_map_in(rule: &TwoStateRule, other: &TwoStateRule) -> String {
     let needed = other.neighbours();
     let order = ORDERS.into_iter().find(|order| needed & !order.iter().sum::<usize>() == 0).unwrap_or(ORDERS[2]);
     let mut bytes = vec![0u8; 1 << (order.len() - 3)];
@@ -48,12 +48,12 @@ pub(super) fn print_map_in(rule: &Rule, other: &Rule) -> String {
 }
 
 /// Live cells stay, and a dead one follows the three above it, so the history of a row grows downward.
-fn wolfram(number: u8) -> Rule {
-    Rule::from_fn(|index| index & Rule::CENTRE != 0 || number >> (index >> 6) & 1 == 1)
+fn wolfram(number: u8) -> TwoStateRule {
+    TwoStateRule::from_fn(|index| index & TwoStateRule::CENTRE != 0 || number >> (index >> 6) & 1 == 1)
 }
 
 /// Reads what follows `W`. The error is the mistake.
-pub(super) fn parse_wolfram(digits: &str) -> Result<Rule, String> {
+pub(super) fn parse_wolfram(digits: &str) -> Result<TwoStateRule, String> {
     match digits.parse::<u8>() {
         Ok(number) if number % 2 == 0 => Ok(wolfram(number)),
         Ok(_) => Err("an odd Wolfram number would fill the whole plane at once; only even ones are defined".into()),
@@ -62,18 +62,18 @@ pub(super) fn parse_wolfram(digits: &str) -> Result<Rule, String> {
 }
 
 /// The rule's Wolfram number, if it has one.
-pub(super) fn print_wolfram(rule: &Rule) -> Option<String> {
+pub(super) fn print_wolfram(rule: &TwoStateRule) -> Option<String> {
     let number = (1..8).map(|above| u8::from(rule.next(above << 6)) << above).sum();
     (*rule == wolfram(number)).then(|| format!("W{number}"))
 }
 
 /// Reads a table of `.` and `#`. The error is the mistake.
-pub(super) fn parse_table(text: &str) -> Result<Rule, String> {
+pub(super) fn parse_table(text: &str) -> Result<TwoStateRule, String> {
     if let Some((at, stray)) = text.chars().enumerate().find(|&(_, c)| c != '.' && c != '#') {
         return Err(format!("a table holds only . and #, and character {} is {stray:?}", at + 1));
     }
     if text.len() != 512 {
         return Err(format!("a table has 512 characters, and this one has {}", text.len()));
     }
-    Ok(Rule::from_fn(|index| text.as_bytes()[index] == b'#'))
+    Ok(TwoStateRule::from_fn(|index| text.as_bytes()[index] == b'#'))
 }

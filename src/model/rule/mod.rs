@@ -1,11 +1,11 @@
-//! Rules. One of two states is a table of 512 neighbourhoods, to which each of its notations compiles. [`AnyRule`] is
+//! Rules. One of two states is a table of 512 neighbourhoods, to which each of its notations compiles. [`Rule`] is
 //! that, or a rule of more states or a wider neighbourhood.
 
-mod any;
 mod counts;
 mod decisions;
 mod error;
 mod families;
+mod general;
 mod grid;
 mod known;
 mod looks;
@@ -15,11 +15,11 @@ mod notation;
 mod range;
 mod symmetry;
 
-pub use any::{AnyRule, Family, RuleFile};
 pub use counts::letters;
 pub use decisions::Decisions;
 pub use error::RuleError;
 pub use families::split_marks;
+pub use general::{Family, Rule, RuleFile};
 pub use grid::RuleSpec;
 pub use known::{KNOWN, KNOWN_WITH_RANGE, KNOWN_WITH_STATES, Known};
 pub use looks::{Icon, Looks, Rgb, rgb};
@@ -35,11 +35,11 @@ pub use symmetry::orbit;
 ///   4   2   1
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Rule {
+pub struct TwoStateRule {
     table: [u64; 8],
 }
 
-impl Rule {
+impl TwoStateRule {
     /// Conway's Life, B3/S23.
     pub const CONWAY: Self = Self::totalistic(1 << 3, 1 << 2 | 1 << 3);
     /// Green vs. Red, B36/S236.
@@ -79,7 +79,7 @@ impl Rule {
         self.next(if live { 511 } else { 0 })
     }
 
-    /// The arguments of [`Rule::totalistic`], if the rule depends only on the cell and its number of neighbours.
+    /// The arguments of [`TwoStateRule::totalistic`], if the rule depends only on the cell and its number of neighbours.
     pub fn as_totalistic(&self) -> Option<(u16, u16)> {
         let with_neighbours = |count: usize| ((1 << count) - 1) & 15 | ((1 << count) - 1) >> 4 << 5;
         let counts = |centre: usize| (0..=8).map(|n| u16::from(self.next(with_neighbours(n) | centre)) << n).sum();
@@ -88,7 +88,7 @@ impl Rule {
     }
 }
 
-impl Default for Rule {
+impl Default for TwoStateRule {
     fn default() -> Self {
         Self::CONWAY
     }

@@ -4,9 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::excerpt;
-use super::{Known, Rule, RuleError, counts, map, names};
+use super::{Known, RuleError, TwoStateRule, counts, map, names};
 
-impl FromStr for Rule {
+impl FromStr for TwoStateRule {
     type Err = RuleError;
 
     /// Reads any notation, in either case and whatever blanks it holds, or a known name.
@@ -61,7 +61,7 @@ fn has_counts(text: &str) -> bool {
     rest.starts_with(is_digit) || rest.starts_with(['/', '_']) || (rest != text && matches!(rest, "" | "v" | "h"))
 }
 
-impl fmt::Display for Rule {
+impl fmt::Display for TwoStateRule {
     /// Writes `B3/S23` for a rule that counts its eight neighbours, and for any other the shortest notation.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.as_totalistic().is_some() {

@@ -1,9 +1,9 @@
 //! The symmetries of a neighbourhood, and which of its cells a rule looks at.
 
-use super::Rule;
+use super::TwoStateRule;
 
 /// The weights of the eight neighbours.
-pub(super) const MOORE: usize = 511 - Rule::CENTRE;
+pub(super) const MOORE: usize = 511 - TwoStateRule::CENTRE;
 /// All but north-east and south-west.
 pub(super) const HEXAGONAL: usize = MOORE - 64 - 4;
 /// North, west, east and south.
@@ -24,7 +24,7 @@ pub fn orbit(index: usize) -> Vec<usize> {
     images
 }
 
-impl Rule {
+impl TwoStateRule {
     /// The sum of the weights of the neighbours that make a difference.
     pub(crate) fn neighbours(&self) -> usize {
         let matters = |&weight: &usize| (0..512).any(|index| self.next(index) != self.next(index ^ weight));

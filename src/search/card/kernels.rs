@@ -5,7 +5,7 @@ use crate::analysis::LOOK;
 use crate::circuit::{Circuit, Code, GateSet, Inputs, Word};
 use crate::device::{DeviceError, Gpu, layout, storage};
 use crate::engine::gpu::{self, Role, Variant, shader};
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 use crate::search::MAX_POPULATION;
 
 const SHARED: &str = include_str!("../../../shaders/search/shared.wgsl");
@@ -43,7 +43,7 @@ impl Stage {
         [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Islands, Self::Clusters, Self::Release];
 
     /// The module, and its entry point.
-    pub fn source(self, rule: &Rule, gates: GateSet) -> (String, &'static str) {
+    pub fn source(self, rule: &TwoStateRule, gates: GateSet) -> (String, &'static str) {
         let stepping = || next_rows(&Circuit::new(rule, gates), gates) + STEP;
         let (own, entry) = match self {
             Self::Seed => (SEED.into(), "seed"),
@@ -67,7 +67,7 @@ impl Stage {
         (shader::unroll(&[&constants, SHARED, &own].concat(), &count), entry)
     }
 
-    pub fn pipeline(self, gpu: &Gpu, rule: &Rule) -> Result<wgpu::ComputePipeline, DeviceError> {
+    pub fn pipeline(self, gpu: &Gpu, rule: &TwoStateRule) -> Result<wgpu::ComputePipeline, DeviceError> {
         let (source, entry) = self.source(rule, Variant::usual(gpu, Role::Inner, &(*rule).into(), None).gates);
         let (pipeline, cached) = gpu::pipeline(gpu, &[&gpu.allocating(bindings)?], &source, entry)?;
         cached.store();

@@ -12,7 +12,7 @@ use fearless_simd::prelude::*;
 
 use super::InstructionSet;
 use super::gates::Lanes;
-use crate::model::Rule;
+use crate::model::TwoStateRule;
 
 /// The rows that go through the routine's loop together, and share gates. Every weave's height is a multiple of it.
 const ROWS: usize = 6;
@@ -30,7 +30,7 @@ pub struct Routine {
 
 impl Routine {
     /// It takes a few milliseconds. `None` if [`super::logic`] is as fast, or the system lets no program make code.
-    pub fn new(rule: &Rule, set: InstructionSet) -> Option<Self> {
+    pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
         {
             use fearless_simd::Level;
@@ -38,7 +38,7 @@ impl Routine {
             use crate::circuit::{Circuit, Effort};
             // With more operations a row than this, looking cells up is faster.
             let (width, most) = match set.0 {
-                _ if *rule == Rule::CONWAY => return None,
+                _ if *rule == TwoStateRule::CONWAY => return None,
                 Level::Avx512(_) => (64, 70),
                 Level::Avx2(_) => (32, 150),
                 _ => return None,
@@ -88,7 +88,7 @@ mod tests {
     use super::*;
 
     /// Each bit of the lanes is one of the 512 neighbourhoods, at random.
-    fn check<S: Simd>(simd: S, routine: &Routine, rule: &Rule, rng: &mut fastrand::Rng) {
+    fn check<S: Simd>(simd: S, routine: &Routine, rule: &TwoStateRule, rng: &mut fastrand::Rng) {
         let mut column = |rows: usize| Vec::from_iter((0..rows).map(|_| Lanes::<S>::from_fn(simd, |_| rng.u32(..))));
         let (columns, mut next) = ([(); 3].map(|()| column(4 * ROWS + 2)), column(4 * ROWS));
         routine.step::<S>([&columns[0], &columns[1], &columns[2]], &mut next);
@@ -104,15 +104,18 @@ mod tests {
     #[test]
     fn routines_compute_their_rules() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut rules = vec![Rule::GREEN_RED, Rule::from_fn(|_| false), Rule::from_fn(|_| true)];
-        rules.extend([Rule::from_fn(|index| index & 4 != 0), Rule::from_fn(|index| index & 64 == 0)]);
-        rules.extend(["B3/S2-i34q", "B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e"].map(|text| text.parse::<Rule>().unwrap()));
+        let mut rules =
+            vec![TwoStateRule::GREEN_RED, TwoStateRule::from_fn(|_| false), TwoStateRule::from_fn(|_| true)];
+        rules.extend([TwoStateRule::from_fn(|index| index & 4 != 0), TwoStateRule::from_fn(|index| index & 64 == 0)]);
+        rules.extend(
+            ["B3/S2-i34q", "B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e"].map(|text| text.parse::<TwoStateRule>().unwrap()),
+        );
         let mut tables = Vec::new();
         for ignored in 0..16 {
             // Tables of seven cells need more values at once than AVX2 has registers.
-            let (table, heeded) = (Rule::from_fn(|_| rng.bool()), 0o777 & !(0o21 << (ignored % 5)));
-            tables.push(Rule::from_fn(|index| table.next(index & heeded)));
-            rules.push(Rule::totalistic(rng.u16(..512), rng.u16(..512)));
+            let (table, heeded) = (TwoStateRule::from_fn(|_| rng.bool()), 0o777 & !(0o21 << (ignored % 5)));
+            tables.push(TwoStateRule::from_fn(|index| table.next(index & heeded)));
+            rules.push(TwoStateRule::totalistic(rng.u16(..512), rng.u16(..512)));
         }
         rules.extend(&tables);
         for set in InstructionSet::available() {

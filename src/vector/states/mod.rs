@@ -13,7 +13,7 @@ use self::instructions::Instructions;
 use self::lookup::Table;
 use super::InstructionSet;
 use crate::circuit::{GateSet, Method};
-use crate::model::AnyRule;
+use crate::model::Rule;
 
 /// The bytes that are worked on at once, and the spare ones before and after each plane.
 const CHUNK: usize = 64;
@@ -76,7 +76,7 @@ pub struct StateProgram {
 }
 
 impl StateProgram {
-    pub fn new(rule: &AnyRule, shape: WindowShape, set: InstructionSet) -> Self {
+    pub fn new(rule: &Rule, shape: WindowShape, set: InstructionSet) -> Self {
         let stepper = match Method::of(rule, GateSet::Plain) {
             Method::Gates(network) => Stepper::Gates(Instructions::new(&network, shape)),
             Method::Lookup(lookup) => Stepper::Lookup(Table::new(&lookup, shape)),

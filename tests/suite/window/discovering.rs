@@ -2,7 +2,7 @@
 
 use glidefield::document::Command;
 use glidefield::explorer::{self, Behaviour, Brood, Wall};
-use glidefield::model::{AnyRule, Rule};
+use glidefield::model::{Rule, TwoStateRule};
 use glidefield::render::Theme;
 use glidefield::search;
 
@@ -48,7 +48,7 @@ fn a_soup_is_opened_by_its_text_or_from_results() {
     let mut window = Window::empty();
     window.command("Open a Search");
     window.enter("seed7");
-    assert_eq!(window.cells(), cells_of(&search::soup("seed7", Rule::CONWAY)));
+    assert_eq!(window.cells(), cells_of(&search::soup("seed7", TwoStateRule::CONWAY)));
 
     let results = window.path("results");
     let report =
@@ -125,7 +125,7 @@ fn a_census_is_kept_on_disk_and_offered_again() {
     window.click("Copy census");
     let first: serde_json::Value = serde_json::from_str(&window.clipboard).unwrap();
 
-    window.app().document().send(Command::SetRule(Rule::CONWAY.into()));
+    window.app().document().send(Command::SetRule(TwoStateRule::CONWAY.into()));
     window.settle();
     window.click("Start");
     program::eventually("the second census", || on_disk("B3/S23").is_some());
@@ -160,7 +160,7 @@ fn a_bare_apgcode_keeps_the_tabs_rule() {
     }
 }
 
-fn rules<const N: usize>(texts: [&str; N]) -> [AnyRule; N] {
+fn rules<const N: usize>(texts: [&str; N]) -> [Rule; N] {
     texts.map(|text| text.parse().unwrap())
 }
 
@@ -176,7 +176,7 @@ fn each_board_of_a_wall_follows_its_own_rule() {
 }
 
 fn rules_are_sorted_by_behaviour() {
-    let survey = |rules: &[AnyRule], seed| explorer::survey(rules.to_vec(), seed, &Default::default()).unwrap();
+    let survey = |rules: &[Rule], seed| explorer::survey(rules.to_vec(), seed, &Default::default()).unwrap();
     let each = rules(["B/S", "B/S012345678", "B2/S", "B3/S23"]);
     assert_eq!(survey(&each, 1), each.into_iter().rev().zip(Behaviour::ALL).collect::<Vec<_>>());
     let lively = (0..20).filter(|&seed| survey(&rules(["B3/S23"]), seed)[0].1 == Behaviour::Lively);
@@ -184,8 +184,8 @@ fn rules_are_sorted_by_behaviour() {
     // The first two fill the plane with cells that hardly change.
     let growing = rules(["B12-ac/S12", "B2ac/S12", "Maze", "Brian's Brain", "Waffle"]);
     assert!(survey(&growing, 2).iter().all(|judged| judged.1 == Behaviour::Explodes), "{:?}", survey(&growing, 2));
-    for brood in [Brood::LifeLike, Brood::Isotropic, Brood::near(&Rule::CONWAY.into())] {
-        let rules: Vec<Rule> = brood.rules(64, 2).iter().filter_map(AnyRule::two_states).collect();
+    for brood in [Brood::LifeLike, Brood::Isotropic, Brood::near(&TwoStateRule::CONWAY.into())] {
+        let rules: Vec<TwoStateRule> = brood.rules(64, 2).iter().filter_map(Rule::two_states).collect();
         assert!(rules.len() == 64 && rules.iter().all(|rule| rule.is_isotropic() && !rule.next(0)));
     }
     let [wide, decaying] = rules(["R100,C0,M1,S11000..19000,B11000..15000,NM", "345/2/4"]).each_ref().map(Brood::near);

@@ -9,7 +9,9 @@ use glidefield::document::{
 };
 use glidefield::engine::{EngineKind, Options, Sample};
 use glidefield::format::Fold;
-use glidefield::model::{BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+use glidefield::model::{
+    BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology, TwoStateRule,
+};
 use glidefield::render::Camera;
 use glidefield::tasks::Start;
 
@@ -75,7 +77,7 @@ fn a_call_is_answered_in_its_turn_and_a_group_is_undone_as_one() {
     let before = read();
     document.send(Command::Toggle(far.into()));
     let after = read();
-    document.send(Command::SetRule(Rule::GREEN_RED.into()));
+    document.send(Command::SetRule(TwoStateRule::GREEN_RED.into()));
     document.send(Command::Group(None));
     assert_eq!([before, after].map(|reply| reply.recv().unwrap().unwrap().count()), [0, 1]);
     let refused = document.call(|board| board.execute(Command::Selection(Selected::Clear)));
@@ -125,8 +127,8 @@ fn any_command(random: &mut Rng) -> Command {
                 mode: PasteMode::ALL[random.usize(..4)],
             })
         }
-        12 => Command::SetRule(Rule::from_fn(|_| random.bool()).into()),
-        13 => Command::SetRule([Rule::CONWAY, Rule::GREEN_RED][random.usize(..2)].into()),
+        12 => Command::SetRule(TwoStateRule::from_fn(|_| random.bool()).into()),
+        13 => Command::SetRule([TwoStateRule::CONWAY, TwoStateRule::GREEN_RED][random.usize(..2)].into()),
         14 => Command::SetBoard(boards[random.usize(..4)]),
         15 => Command::Fold(Fold { x: Some(cell.x), y: random.bool().then_some(cell.y) }),
         16 => Command::Track(random.bool().then_some(cell)),

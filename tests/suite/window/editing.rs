@@ -1,7 +1,7 @@
 //! Drawing, selecting and pasting.
 
 use egui::{Event, Key, Modifiers};
-use glidefield::model::{Cells, Point, Rect, Rule};
+use glidefield::model::{Cells, Point, Rect, TwoStateRule};
 
 use super::{CTRL, GLIDER, Window, cells, cells_of, evolved, pattern, shape};
 
@@ -122,7 +122,7 @@ fn text_from_a_web_page_pastes_and_offers_its_rule() {
     let mut window = Window::empty();
     window
         .paste("Re: small ships\n\nLook at this:\nCode: Select all\n\nx = 3, y = 3, rule = B36/S23\nbo$2bo$3o!\n\nTop");
-    assert_eq!(window.status().setting.rule, Rule::CONWAY);
+    assert_eq!(window.status().setting.rule, TwoStateRule::CONWAY);
     // The future's words can make its bar taller, which moves the offer under it.
     window.outcome();
     window.settle();

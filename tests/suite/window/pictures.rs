@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use egui::Key;
 use glidefield::model::rule::Rgb;
-use glidefield::model::{Cells, Point, Rule};
+use glidefield::model::{Cells, Point, TwoStateRule};
 use glidefield::render::{Palette, Theme};
 use image::RgbImage;
 use tempfile::TempDir;
@@ -30,7 +30,7 @@ tests!([Need::Gpu]:
 tests!([]: bad_render_options_are_refused);
 
 fn dark() -> Palette {
-    Palette::new(Theme::Dark, &Rule::CONWAY.into())
+    Palette::new(Theme::Dark, &TwoStateRule::CONWAY.into())
 }
 
 fn rendered(options: &str, input: &str, name: &str) -> (TempDir, PathBuf) {
@@ -70,7 +70,7 @@ fn cells_in(image: &RgbImage, live: Rgb) -> Cells {
 
 fn every_engine_draws_the_same_cells_at_any_distance() {
     let expected = png("--engine reference --theme light --generations 1", GLIDER);
-    let live = Palette::new(Theme::Light, &Rule::CONWAY.into()).live;
+    let live = Palette::new(Theme::Light, &TwoStateRule::CONWAY.into()).live;
     assert_eq!(cells_in(&expected, live), evolved(&pattern(GLIDER), 1).translated(2, 1));
     let far = format!("#CXRLE Pos=4611686018427387001,-4611686018427387003\n{GLIDER}");
     for (options, input) in [

@@ -3,7 +3,7 @@
 use egui::{Key, vec2};
 use egui_kittest::kittest::Queryable;
 use glidefield::engine::EngineKind;
-use glidefield::model::{Pattern, Rule};
+use glidefield::model::{Pattern, TwoStateRule};
 
 use super::{GLIDER, Window, cells_of, evolved, pattern};
 use crate::harness::Need;
@@ -50,7 +50,7 @@ fn the_toggles_count_the_neighbours_that_the_rule_does() {
         window.click("Rule");
         assert!(!window.shows("in some arrangements") && !window.shows("Birth on 7"));
         window.click("Survival on 3");
-        assert_eq!(window.status().setting.rule, after.parse::<Rule>().unwrap());
+        assert_eq!(window.status().setting.rule, after.parse::<TwoStateRule>().unwrap());
     }
 }
 
@@ -58,11 +58,11 @@ fn a_mistyped_rule_is_explained_in_place() {
     let mut window = Window::on(GLIDER);
     window.press(Key::R);
     window.enter("B39/S23");
-    let explanation = "B39/S23".parse::<Rule>().unwrap_err().to_string();
-    assert!(window.shows(&explanation[1..]) && window.status().setting.rule == Rule::CONWAY);
+    let explanation = "B39/S23".parse::<TwoStateRule>().unwrap_err().to_string();
+    assert!(window.shows(&explanation[1..]) && window.status().setting.rule == TwoStateRule::CONWAY);
     window.press_with(super::CTRL, Key::A);
     window.enter(&format!(".#{}", ".".repeat(510)));
-    assert_eq!(window.status().setting.rule, Rule::from_fn(|index| index == 1));
+    assert_eq!(window.status().setting.rule, TwoStateRule::from_fn(|index| index == 1));
 }
 
 fn each_letter_has_a_tile() {
@@ -73,7 +73,7 @@ fn each_letter_has_a_tile() {
         window.harness.set_size(vec2(1280.0, 1200.0));
         window.click("Rule");
         tiles.into_iter().for_each(|tile| window.click(tile));
-        assert_eq!(window.status().setting.rule, end.parse::<Rule>().unwrap());
+        assert_eq!(window.status().setting.rule, end.parse::<TwoStateRule>().unwrap());
     }
 }
 
@@ -81,7 +81,7 @@ fn a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries() {
     let mut window = Window::on(GLIDER);
     let flipped = |window: &Window| {
         let rule = window.status().setting.rule.two_states().unwrap();
-        (0..512).filter(|&index| rule.next(index) != Rule::CONWAY.next(index)).collect::<Vec<_>>()
+        (0..512).filter(|&index| rule.next(index) != TwoStateRule::CONWAY.next(index)).collect::<Vec<_>>()
     };
     window.harness.set_size(vec2(1280.0, 1200.0));
     window.click("Rule");

@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use glidefield::engine::EngineKind;
-use glidefield::model::{Pattern, Rule, Topology};
+use glidefield::model::{Pattern, Topology, TwoStateRule};
 
 use super::{CTRL, GLIDER, Window, cells_of, eventually, evolved, pattern, shape};
 
@@ -64,7 +64,7 @@ fn the_timeline_replays_edits_and_rule_changes() {
         assert_eq!(generation < 20, early);
         let expected =
             if early { evolved(&pattern("b2o$2o$bo!"), generation) } else { evolved(&edited, generation - 20) };
-        assert_eq!((window.cells(), window.status().setting.rule == Rule::CONWAY), (expected, early));
+        assert_eq!((window.cells(), window.status().setting.rule == TwoStateRule::CONWAY), (expected, early));
     }
     (0..2).for_each(|_| window.press_with(CTRL, Key::Z));
     assert_eq!(window.generation(), 40);

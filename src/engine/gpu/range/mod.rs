@@ -26,7 +26,7 @@ use super::stepping::submission_time;
 use crate::device::{DeviceError, Gpu, bind};
 use crate::engine::tiled::{Pass, Stepped};
 use crate::engine::{Budget, EngineError, EngineKind};
-use crate::model::{AnyRule, Rect, Setting};
+use crate::model::{Rect, Rule, Setting};
 
 /// The [`Room`] of a lot, on a software adapter, where it should stay in the cache, and on a card.
 const LOT_BYTES: (u64, u64) = (8 << 20, 96 << 20);
@@ -64,7 +64,7 @@ pub struct Ranges {
 
 impl Ranges {
     /// `None` for a rule of another family.
-    pub fn of(rule: &AnyRule, gpu: &Gpu) -> Option<Self> {
+    pub fn of(rule: &Rule, gpu: &Gpu) -> Option<Self> {
         rule.range().map(|rule| Self {
             counting: Counting::new(rule, Workgroups::of(gpu)),
             pacing: Pacing::new(rule.neighbourhood.reach()[0] as usize, gpu.is_software()),

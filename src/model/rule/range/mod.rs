@@ -8,7 +8,7 @@ pub use counts::Counts;
 pub use neighbourhood::{Neighbourhood, SHAPES};
 pub(super) use notation::is_meant;
 
-use super::{Family, Rule};
+use super::{Family, TwoStateRule};
 use crate::model::{Grid, Join, Topology};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,12 +75,12 @@ impl RangeRule {
         let shape = &self.neighbourhood;
         let dying_count = (2..self.states).any(|state| shape.value(state as u8) != shape.value(0));
         (shape.range() == 1 && !shape.is_triangular() && !dying_count).then(|| {
-            let base = Rule::from_fn(|index| {
+            let base = TwoStateRule::from_fn(|index| {
                 let term = |(at, (dx, dy)): (usize, _)| {
                     self.weight(dx, dy) * i32::from(shape.value((index >> (8 - at) & 1) as u8))
                 };
                 let count: i32 = (0..9).zip(shape.offsets()).map(term).sum();
-                if index & Rule::CENTRE == 0 { &self.birth } else { &self.survival }.contains(count.into())
+                if index & TwoStateRule::CENTRE == 0 { &self.birth } else { &self.survival }.contains(count.into())
             });
             Family::Generations(base, self.states)
         })

@@ -4,19 +4,19 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Decisions, Looks, RangeRule, Rule};
+use super::{Decisions, Looks, RangeRule, TwoStateRule};
 use crate::model::Topology;
 
 /// How a cell's next state is found. With more than two states, empty space stays empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Family {
-    TwoStates(Rule),
+    TwoStates(TwoStateRule),
     /// State 1 is live under the rule. A cell that dies passes through each higher state, up to this many in all.
-    Generations(Rule, usize),
+    Generations(TwoStateRule, usize),
     /// Odd states are live under the rule, and seven states record where cells have been.
-    History(Rule),
+    History(TwoStateRule),
     /// Likewise, with 26 states that also label cells.
-    Super(Rule),
+    Super(TwoStateRule),
     /// What a `.rule` file's table or tree says.
     Table(Arc<Decisions>),
     /// Larger than Life or HROT.
@@ -40,14 +40,14 @@ pub struct RuleFile {
 
 /// A rule of any family. Clones share any table.
 #[derive(Clone, PartialEq, Eq)]
-pub struct AnyRule {
+pub struct Rule {
     family: Family,
     file: Option<Arc<RuleFile>>,
     /// Whether the file is saved within a pattern.
     embedded: bool,
 }
 
-impl AnyRule {
+impl Rule {
     /// The most states of any rule.
     pub const MOST_STATES: usize = 256;
 
@@ -55,22 +55,22 @@ impl AnyRule {
     pub(crate) const BOUNDARY: u8 = 6;
 
     /// Conway's Life, B3/S23.
-    pub const CONWAY: Self = Self::of_two_states(Rule::CONWAY);
+    pub const CONWAY: Self = Self::of_two_states(TwoStateRule::CONWAY);
     /// Green vs. Red, B36/S236.
-    pub const GREEN_RED: Self = Self::of_two_states(Rule::GREEN_RED);
+    pub const GREEN_RED: Self = Self::of_two_states(TwoStateRule::GREEN_RED);
 
-    const fn of_two_states(rule: Rule) -> Self {
+    const fn of_two_states(rule: TwoStateRule) -> Self {
         Self { family: Family::TwoStates(rule), file: None, embedded: false }
     }
 
-    /// The rule of [`Rule::from_fn`].
+    /// The rule of [`TwoStateRule::from_fn`].
     pub fn from_fn(next: impl FnMut(usize) -> bool) -> Self {
-        Self::of_two_states(Rule::from_fn(next))
+        Self::of_two_states(TwoStateRule::from_fn(next))
     }
 
-    /// The rule of [`Rule::totalistic`].
+    /// The rule of [`TwoStateRule::totalistic`].
     pub const fn totalistic(birth: u16, survival: u16) -> Self {
-        Self::of_two_states(Rule::totalistic(birth, survival))
+        Self::of_two_states(TwoStateRule::totalistic(birth, survival))
     }
 
     /// The error is why there is no such rule.
@@ -88,7 +88,7 @@ impl AnyRule {
                 return Err(NO_B0);
             }
             Family::Range(rule) if rule.states > 2 && rule.next_uniform(false) => return Err(NO_B0),
-            Family::Table(table) if table.states() == 2 => Family::TwoStates(Rule::from_fn(|index| {
+            Family::Table(table) if table.states() == 2 => Family::TwoStates(TwoStateRule::from_fn(|index| {
                 table.next(&std::array::from_fn(|at| (index >> (8 - at) & 1) as u8)) == 1
             })),
             Family::Table(table) if table.next(&[0; 9]) != 0 => {
@@ -136,7 +136,7 @@ impl AnyRule {
     }
 
     /// The rule's table, if it has two states and a 3 × 3 neighbourhood.
-    pub fn two_states(&self) -> Option<Rule> {
+    pub fn two_states(&self) -> Option<TwoStateRule> {
         if let Family::TwoStates(rule) = self.family { Some(rule) } else { None }
     }
 
@@ -166,7 +166,7 @@ impl AnyRule {
     }
 
     /// The two-state rule that it is, or that it is built on.
-    pub fn base(&self) -> Option<Rule> {
+    pub fn base(&self) -> Option<TwoStateRule> {
         match self.family {
             Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {
                 Some(base)
@@ -176,7 +176,7 @@ impl AnyRule {
     }
 
     /// The rule of the same family on another `base`.
-    pub fn with_base(&self, base: Rule) -> Result<Self, &'static str> {
+    pub fn with_base(&self, base: TwoStateRule) -> Result<Self, &'static str> {
         Self::new(match self.family {
             Family::TwoStates(_) | Family::Table(_) | Family::Range(_) => Family::TwoStates(base),
             Family::Generations(_, states) => Family::Generations(base, states),
@@ -220,13 +220,13 @@ impl AnyRule {
         }
     }
 
-    /// The weights, as in [`Rule`], of the neighbours that it looks at. For a range rule, those of its lattice.
+    /// The weights, as in [`TwoStateRule`], of the neighbours that it looks at. For a range rule, those of its lattice.
     #[cfg(feature = "cli")]
     pub(crate) fn neighbours(&self) -> usize {
         match &self.family {
-            Family::Table(table) => table.order().iter().map(|&at| 256 >> at).sum::<usize>() & !Rule::CENTRE,
+            Family::Table(table) => table.order().iter().map(|&at| 256 >> at).sum::<usize>() & !TwoStateRule::CENTRE,
             Family::Range(rule) if rule.neighbourhood.is_hexagonal() => super::symmetry::HEXAGONAL,
-            _ => self.base().map_or(511 - Rule::CENTRE, |base| base.neighbours()),
+            _ => self.base().map_or(511 - TwoStateRule::CENTRE, |base| base.neighbours()),
         }
     }
 
@@ -250,25 +250,25 @@ impl AnyRule {
     }
 }
 
-impl From<Rule> for AnyRule {
-    fn from(rule: Rule) -> Self {
+impl From<TwoStateRule> for Rule {
+    fn from(rule: TwoStateRule) -> Self {
         Self::of_two_states(rule)
     }
 }
 
-impl Default for AnyRule {
+impl Default for Rule {
     fn default() -> Self {
         Self::CONWAY
     }
 }
 
-impl PartialEq<Rule> for AnyRule {
-    fn eq(&self, rule: &Rule) -> bool {
+impl PartialEq<TwoStateRule> for Rule {
+    fn eq(&self, rule: &TwoStateRule) -> bool {
         self.two_states() == Some(*rule)
     }
 }
 
-impl fmt::Debug for AnyRule {
+impl fmt::Debug for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
