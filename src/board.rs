@@ -30,7 +30,7 @@ pub struct Board {
     pub comments: Vec<String>,
     pub(crate) engine: TrackedEngine,
     /// How the engine was opened, and so how any that replaces it is.
-    options: Options,
+    pub(crate) options: Options,
 }
 
 impl Board {

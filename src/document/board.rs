@@ -13,7 +13,8 @@ use super::change::{Change, Checkpoint};
 use super::history::{History, Leg, Marks, Position, Revision};
 
 use super::{About, DocumentError, Operation, Progress, Series};
-use crate::engine::{Budget, Engine, EngineError, EngineKind, LongRun, Options, TrackedEngine};
+use crate::board::Board;
+use crate::engine::{Budget, Engine, EngineError, EngineKind, LongRun, Options};
 use crate::model::{Bounds, Setting};
 use crate::render::Trails;
 
@@ -67,9 +68,9 @@ fn is_small(engine: &dyn Engine) -> bool {
 }
 
 pub(super) struct UndoableBoard {
-    pub engine: TrackedEngine,
+    /// The board as it stands. Its name and comments can be undone, so `history` has them.
+    pub current: Board,
     pub history: History,
-    pub options: Options,
     pub trails: Option<Trails>,
     /// Where each generation of a short run of a small board is counted, while the graph is in view.
     pub series: Option<Series>,
@@ -92,16 +93,27 @@ impl UndoableBoard {
         Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
 
-    /// Likewise, if `engine` has been opened from `first` already.
-    pub fn holding(engine: TrackedEngine, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
+    /// Likewise, if a board has been `opened` from `first` already, perhaps with other options.
+    pub fn holding(mut opened: Board, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
+        opened.options = options.clone();
         let history = History::new(first, about, budget);
-        let (here, options, snapshot_cost) = (history.entry().position.clone(), options.clone(), 1.0 / SNAPSHOT_RATE);
-        let (trails, series, selection, trip, work, changed) = Default::default();
-        Self { engine, history, options, trails, series, selection, pen: 1, here, trip, work, changed, snapshot_cost }
+        Self {
+            current: opened,
+            here: history.entry().position.clone(),
+            history,
+            trails: None,
+            series: None,
+            selection: None,
+            pen: 1,
+            trip: None,
+            work: Default::default(),
+            changed: 0,
+            snapshot_cost: 1.0 / SNAPSHOT_RATE,
+        }
     }
 
     pub fn setting(&self) -> &Setting {
-        self.engine.setting()
+        self.current.engine.setting()
     }
 
     /// The state that is drawn: the chosen one, if the rule has it.
@@ -150,15 +162,15 @@ impl UndoableBoard {
 
     /// About how long a copy of the board takes.
     pub fn snapshot_time(&self) -> Duration {
-        Duration::from_secs_f64(self.snapshot_cost * self.engine.memory() as f64)
+        Duration::from_secs_f64(self.snapshot_cost * self.current.engine.memory() as f64)
     }
 
     /// Makes a change, as an entry of its own unless the latest is still open.
     pub fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
         let began = Instant::now();
-        let inverse = change.inverse(&mut self.engine)?;
-        if let Err(error) = change.apply(&mut self.engine, &self.options) {
-            let mended = inverse.as_ref().is_some_and(|inverse| inverse.apply(&mut self.engine, &self.options).is_ok());
+        let inverse = change.inverse(&mut self.current.engine)?;
+        if let Err(error) = change.apply(&mut self.current) {
+            let mended = inverse.as_ref().is_some_and(|inverse| inverse.apply(&mut self.current).is_ok());
             if !mended && matches!(&change, Change::Edits(edits) if edits.len() > 1) {
                 self.rebuild();
             }
@@ -167,9 +179,9 @@ impl UndoableBoard {
         self.note(label, change, inverse, began)
     }
 
-    /// Likewise, if `engine` is a copy of the board to which the change has been made.
-    pub fn adopt(&mut self, label: &'static str, change: Change, engine: TrackedEngine) -> Result<(), DocumentError> {
-        self.engine = engine;
+    /// Likewise, if there is a `copy` of the board to which the change has been made.
+    pub fn adopt(&mut self, label: &'static str, change: Change, copy: Board) -> Result<(), DocumentError> {
+        self.current.engine = copy.engine;
         // The work was slow, and a replay would be too, so a checkpoint is due.
         self.changed = self.history.budget;
         self.note(label, change, None, Instant::now())
@@ -190,10 +202,10 @@ impl UndoableBoard {
         self.record_trails(false)
     }
 
-    /// Replaces the board by `engine`, which was opened from `first`, in a way that can be undone.
-    pub fn restart(&mut self, label: &'static str, engine: TrackedEngine, first: Checkpoint, about: About) {
+    /// Replaces the board by one that was `opened` from `first`, in a way that can be undone.
+    pub fn restart(&mut self, label: &'static str, opened: Board, first: Checkpoint, about: About) {
         let before = self.here.era;
-        self.engine = engine;
+        self.current.engine = opened.engine;
         self.history.entry_mut().selection = self.selection.clone();
         self.here = self.history.begin(first, self.work.0);
         (self.work.1, self.changed) = (self.work.0, 0);
@@ -205,9 +217,8 @@ impl UndoableBoard {
 
     /// Moves the board to another engine, or leaves it where it is if that cannot hold it.
     pub fn pin(&mut self, kind: EngineKind) -> Result<(), EngineError> {
-        let options = Options { kind, ..self.options.clone() };
-        self.engine = Checkpoint::of(&mut self.engine)?.open(&options)?;
-        self.options = options;
+        let options = Options { kind, ..self.current.options.clone() };
+        self.current = Checkpoint::of(&mut self.current)?.open(&options)?;
         Ok(())
     }
 
@@ -217,12 +228,12 @@ impl UndoableBoard {
         if afresh {
             trails.clear();
         }
-        Ok(trails.record(&mut *self.engine, false)?)
+        Ok(trails.record(&mut *self.current.engine, false)?)
     }
 
     /// Whether each of the next `generations` is to be looked at, for the trails or the graph.
     fn is_watched(&self, generations: &BigUint) -> bool {
-        let engine = &self.engine;
+        let engine = &self.current.engine;
         let cheap = is_small(&**engine)
             && (engine.kind() != EngineKind::Gpu || *generations <= COUNTED_ON_GPU.into())
             && *generations <= COUNTED.1.into();
@@ -231,7 +242,7 @@ impl UndoableBoard {
 
     /// Steps one generation at a time, and looks at each. Returns how many were done.
     fn advance_watched(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
-        let (engine, mut done, one) = (&mut *self.engine, BigUint::ZERO, BigUint::from(1u8));
+        let (engine, mut done, one) = (&mut *self.current.engine, BigUint::ZERO, BigUint::from(1u8));
         while done < *generations && !budget.is_spent() {
             let stepped = match &mut self.trails {
                 Some(trails) => trails.advance(engine, &one, budget)?,
@@ -254,12 +265,12 @@ impl UndoableBoard {
         budget: &Budget,
     ) -> Result<BigUint, DocumentError> {
         let (began, in_haste) = (Instant::now(), rate.is_none_or(|rate| rate > 1000));
-        let counted = self.series.is_some() && !in_haste && is_small(&*self.engine);
+        let counted = self.series.is_some() && !in_haste && is_small(&*self.current.engine);
 
-        self.engine.set_pace(rate.filter(|&rate| !counted || rate <= COUNTED_ON_GPU));
+        self.current.engine.set_pace(rate.filter(|&rate| !counted || rate <= COUNTED_ON_GPU));
         let done = match self.is_watched(generations) && (!in_haste || self.trails.is_some()) {
             true => self.advance_watched(generations, budget),
-            false => self.engine.advance(generations, budget),
+            false => self.current.engine.advance(generations, budget),
         };
         self.ran(true);
         let done = done?;
@@ -280,7 +291,7 @@ impl UndoableBoard {
     /// Counts the work since `began`, and takes a checkpoint if one is due.
     fn worked(&mut self, began: Instant) -> Result<(), EngineError> {
         self.work.0 += began.elapsed();
-        let gap = if self.engine.kind() == EngineKind::Gpu { GPU_CHECKPOINT_GAP } else { CHECKPOINT_GAP };
+        let gap = if self.current.engine.kind() == EngineKind::Gpu { GPU_CHECKPOINT_GAP } else { CHECKPOINT_GAP };
         let overdue = self.work.0 - self.work.1 > gap.max(CHECKPOINT_SHARE * self.snapshot_time());
         if overdue || self.changed > self.history.budget / 8 {
             self.checkpoint()?;
@@ -295,12 +306,14 @@ impl UndoableBoard {
     fn checkpoint(&mut self) -> Result<(), EngineError> {
         (self.work.1, self.changed) = (self.work.0, 0);
         // A tiled engine holds two generations, so a copy is about half its size. HashLife's is far less.
-        let bytes = self.engine.memory();
-        if bytes / 2 > self.history.budget / 2 + self.history.budget / 8 && self.engine.kind() != EngineKind::HashLife {
+        let bytes = self.current.engine.memory();
+        if bytes / 2 > self.history.budget / 2 + self.history.budget / 8
+            && self.current.engine.kind() != EngineKind::HashLife
+        {
             return Ok(());
         }
         let began = Instant::now();
-        let checkpoint = Checkpoint::of(&mut self.engine)?;
+        let checkpoint = Checkpoint::of(&mut self.current)?;
         self.snapshot_cost = began.elapsed().as_secs_f64() / bytes.max(1 << 16) as f64;
         if checkpoint.bytes() <= self.history.budget / 2 {
             self.history.keep(&self.here, checkpoint, self.work.0);
@@ -366,7 +379,7 @@ impl UndoableBoard {
         if !self.is_replaying() && self.pin(kind).is_ok() {
             return self.trip.iter_mut().for_each(|trip| trip.long_run = None);
         }
-        self.options.kind = kind;
+        self.current.options.kind = kind;
         let onward = match self.trip.take() {
             Some(Trip { purpose: Purpose::Run, goal, .. }) => {
                 self.rebuild();
@@ -458,22 +471,22 @@ impl UndoableBoard {
     fn follow(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
         match trip.legs.front() {
             Some(Leg::Restore(checkpoint, at)) => {
-                self.engine = checkpoint.open(&self.options)?;
+                self.current = checkpoint.open(&self.current.options)?;
                 (self.here, self.work.1) = (at.clone(), self.work.0);
             }
             Some(Leg::Apply(change, at)) => {
-                change.apply(&mut self.engine, &self.options)?;
+                change.apply(&mut self.current)?;
                 self.here = at.clone();
             }
             Some(Leg::Run(to)) if to.generation > self.here.generation => {
                 let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == Purpose::Run);
-                self.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
+                self.current.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
                 let outcome = if onward && trip.long_run.is_none() && self.is_watched(&remaining) {
                     self.advance_watched(&remaining, budget).map(drop)
                 } else {
                     trip.long_run
                         .get_or_insert_with(|| LongRun::new(remaining))
-                        .proceed(&mut *self.engine, budget)
+                        .proceed(&mut *self.current.engine, budget)
                         .map(drop)
                 };
                 self.ran(onward);

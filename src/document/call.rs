@@ -20,13 +20,13 @@ impl Access<'_> {
 
     /// The cells inside `area`, counted from its corner.
     pub fn read(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
-        Ok(self.0.board.engine.read(area)?)
+        Ok(self.0.board.current.engine.read(area)?)
     }
 
     /// A picture of what is in `view`.
     pub fn picture(&mut self, view: View) -> Result<Picture, DocumentError> {
         let board = &mut self.0.board;
-        Ok(Picture::take(&mut *board.engine, view, board.trails.as_ref(), board.options.gpu.as_ref())?)
+        Ok(Picture::take(&mut *board.current.engine, view, board.trails.as_ref(), board.current.options.gpu.as_ref())?)
     }
 
     /// A copy of the board.
@@ -59,7 +59,7 @@ impl Call {
     ) -> (Self, Reply<T>) {
         let (answer, reply) = mpsc::channel();
         let call = move |worker: &mut Worker| {
-            let on_gpu = (worker.board.engine.kind() == EngineKind::Gpu).then(|| worker.board.here().clone());
+            let on_gpu = (worker.board.current.engine.kind() == EngineKind::Gpu).then(|| worker.board.here().clone());
             match work(&mut Access(worker)) {
                 Err(error) if error.of_device().is_some() && on_gpu.as_ref() == Some(worker.board.here()) => Err(error),
                 outcome => answer.send(outcome).or_else(|unheard| unheard.0.map(drop)),

@@ -3,6 +3,7 @@
 //! A change gives the same board whenever it is made on the same board, so history can be replayed.
 
 use super::{Clip, DocumentError, Tracking};
+use crate::board::Board;
 use crate::engine::{self, Edit, EngineError, EngineKind, Options, TrackedEngine};
 use crate::format::Fold;
 use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
@@ -49,19 +50,18 @@ pub(super) struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn of(engine: &mut TrackedEngine) -> Result<Self, EngineError> {
-        let pattern = Pattern::new(engine.setting().clone(), engine.snapshot()?);
-        Ok(Self { pattern, soup: None, tracking: tracking(engine)?, marked: None })
+    pub fn of(board: &mut Board) -> Result<Self, EngineError> {
+        Ok(Self { pattern: board.pattern()?, soup: None, tracking: tracking(&mut board.engine)?, marked: None })
     }
 
-    pub fn open(&self, options: &Options) -> Result<TrackedEngine, EngineError> {
-        let engine = engine::open_with(&self.pattern, self.soup, options)?;
-        let count = self.tracking.clone().map(|Tracking { cell, count }| (cell, count));
-        let mut engine = TrackedEngine::resumed(engine, count)?;
-        if self.tracking.is_none() && self.marked.is_some() {
-            engine.track(self.marked)?;
+    pub fn open(&self, options: &Options) -> Result<Board, EngineError> {
+        let mut board = Board::open(&self.pattern, self.soup, options)?;
+        match self.tracking.clone() {
+            Some(Tracking { cell, count }) => board.engine.resume(cell, count)?,
+            None if self.marked.is_some() => board.engine.track(self.marked)?,
+            None => {}
         }
-        Ok(engine)
+        Ok(board)
     }
 
     /// About how much memory it takes.
@@ -116,45 +116,32 @@ impl Change {
     }
 
     /// Makes the change. If that fails, only [`Change::Edits`] can have been made in part.
-    pub fn apply(&self, engine: &mut TrackedEngine, options: &Options) -> Result<(), DocumentError> {
-        let was_live = tracked_is_live(engine)?;
+    pub fn apply(&self, board: &mut Board) -> Result<(), DocumentError> {
+        let was_live = tracked_is_live(&mut board.engine)?;
         match self {
-            Change::Edits(edits) => edits.iter().try_for_each(|edit| engine.edit(edit))?,
-            Change::Rule(rule) if rule.keeps_cells_of(&engine.setting().rule) => engine.set_rule(rule.clone())?,
-            Change::Rule(rule) => remake(engine, options, |pattern| Ok(pattern.under(rule.clone())?))?,
-            Change::Track(cell) => return Ok(engine.track(*cell)?),
-            Change::Board(topology) => remake(engine, options, |pattern| reshaped(pattern, *topology))?,
-            Change::Fold(fold) => remake(engine, options, |pattern| {
+            Change::Edits(edits) => edits.iter().try_for_each(|edit| board.engine.edit(edit))?,
+            Change::Rule(rule) => board.set_rule(rule.clone())?,
+            Change::Track(cell) => return Ok(board.engine.track(*cell)?),
+            Change::Board(topology) => board.remake(|pattern| reshaped(pattern, *topology))?,
+            Change::Fold(fold) => board.remake::<DocumentError>(|pattern| {
                 let cells = tasks::fold(&*pattern.body.cells()?, *fold)?;
                 Ok(Pattern::new(pattern.setting, cells))
             })?,
             Change::AdvanceOutside(area) => {
-                remake(engine, options, |pattern| advanced_outside(pattern, area, options))?
+                let options = board.options.clone();
+                board.remake(|pattern| advanced_outside(pattern, area, &options))?
             }
-            Change::Crop(area) => remake(engine, options, |pattern| {
+            Change::Crop(area) => board.remake::<DocumentError>(|pattern| {
                 let cells = pattern.body.cells()?;
                 let inside = area.clipped(&Rect::ALL).map_or_else(Cells::new, |area| cells.cropped(&area));
                 Ok(Pattern::new(pattern.setting.clone(), inside))
             })?,
         }
         // This generation has been counted, so the count follows a change to the cell itself.
-        let is_live = tracked_is_live(engine)?;
-        engine.correct((is_live - was_live).into());
+        let is_live = tracked_is_live(&mut board.engine)?;
+        board.engine.correct((is_live - was_live).into());
         Ok(())
     }
-}
-
-/// Replaces the board by one made from it, and keeps the old one if that fails.
-fn remake(
-    engine: &mut TrackedEngine,
-    options: &Options,
-    make: impl FnOnce(Pattern) -> Result<Pattern, DocumentError>,
-) -> Result<(), DocumentError> {
-    let Checkpoint { pattern, tracking, .. } = Checkpoint::of(engine)?;
-    let pattern = make(pattern)?;
-    let tracking = tracking.filter(|tracking| pattern.setting.topology.extent().contains(tracking.cell));
-    *engine = Checkpoint { pattern, soup: None, tracking, marked: None }.open(options)?;
-    Ok(())
 }
 
 fn advanced_outside(pattern: Pattern, area: &Bounds, options: &Options) -> Result<Pattern, DocumentError> {

@@ -9,7 +9,8 @@ use super::board::UndoableBoard;
 use super::change::{Change, Checkpoint};
 use super::selection::{Plan, Planner};
 use super::{DocumentError, Stroke};
-use crate::engine::{Edit, TrackedEngine};
+use crate::board::Board;
+use crate::engine::Edit;
 use crate::model::{
     BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology,
 };
@@ -56,7 +57,7 @@ pub(super) fn on_board(area: Bounds, topology: &Topology) -> Option<Bounds> {
 impl UndoableBoard {
     /// The state in which `cell` is listed.
     pub fn state(&mut self, cell: &BigPoint) -> Result<u8, DocumentError> {
-        Ok(self.engine.read(&Bounds::spanning(cell, cell))?.state(Point::default()))
+        Ok(self.current.engine.read(&Bounds::spanning(cell, cell))?.state(Point::default()))
     }
 
     pub fn stroke(&mut self, Stroke { from, to, brush, paint: ink }: Stroke) -> Result<(), DocumentError> {
@@ -75,13 +76,13 @@ impl UndoableBoard {
     pub fn planner(&mut self) -> Planner<'_> {
         let is_current = |(at, area, _): &&(_, _, _)| at == self.here() && Some(area) == self.selection.as_ref();
         let layers = self.history.entry().layers.as_ref().filter(is_current).map(|(.., layers)| Arc::clone(layers));
-        Planner { layers, selection: self.selection.clone(), engine: &mut *self.engine }
+        Planner { layers, selection: self.selection.clone(), engine: &mut *self.current.engine }
     }
 
     /// Makes a change that was planned, unless it has been `made` on a copy of the board, which then takes its place.
-    pub fn carry_out(&mut self, plan: Plan, made: Option<TrackedEngine>) -> Result<(), DocumentError> {
+    pub fn carry_out(&mut self, plan: Plan, made: Option<Board>) -> Result<(), DocumentError> {
         match made {
-            Some(engine) => self.adopt(plan.label, plan.change, engine)?,
+            Some(copy) => self.adopt(plan.label, plan.change, copy)?,
             None => self.change(plan.label, plan.change)?,
         }
         self.history.entry_mut().layers =
@@ -107,7 +108,7 @@ impl UndoableBoard {
             soup: soup.filter(|_| cells.is_none()),
             pattern: Pattern::new(Setting { rule, topology, ..Setting::default() }, cells.unwrap_or_default()),
             tracking: None,
-            marked: self.engine.cell(),
+            marked: self.current.engine.cell(),
         }
     }
 }

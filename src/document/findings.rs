@@ -87,7 +87,7 @@ impl Worker {
     }
 
     pub(super) fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
-        let body = self.board.engine.snapshot()?;
+        let body = self.board.current.engine.snapshot()?;
         self.start_job(Operation::Reading, move |_| {
             let found = clusters(&*body.cells()?);
             let centre = middle(&seen).wrapped();

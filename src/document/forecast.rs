@@ -143,7 +143,7 @@ impl Worker {
     fn surroundings(&mut self, of: &Prospect) -> Result<Surroundings, DocumentError> {
         const TOO_LARGE: DocumentError = DocumentError::Refused("too large to look so far ahead");
         let setting = self.board.setting().clone();
-        let is_small = self.board.engine.footprint() <= MOST_SQUARES / 4;
+        let is_small = self.board.current.engine.footprint() <= MOST_SQUARES / 4;
         let is_little = |area: &Bounds| &area.width * &area.height <= (MOST_SQUARES << 12).into();
         let mut planner = self.board.planner();
         let (piece, removal) = match &of.held {

@@ -11,8 +11,9 @@ use super::file::{BoardFile, Stamp};
 use super::history::{Marks, Revision};
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
+use crate::board::Board;
 use crate::device::DeviceError;
-use crate::engine::{EngineError, Options, TrackedEngine};
+use crate::engine::{EngineError, Options};
 use crate::format::{Files, Format, Puzzle};
 use crate::model::rule::RuleSpec;
 use crate::model::{Bounds, Pattern, Rule};
@@ -70,13 +71,13 @@ struct Order {
 
 impl Order {
     /// Puts `first` on the engine that was asked for, or on the CPU if the GPU fails.
-    fn fill(&mut self, first: &Checkpoint) -> Result<TrackedEngine, EngineError> {
+    fn fill(&mut self, first: &Checkpoint) -> Result<Board, EngineError> {
         match first.open(&self.options) {
             Err(EngineError::Device(error)) if self.options.gpu.is_some() => {
                 self.refusal = Some(error);
                 first.open(&self.options.without_gpu())
             }
-            engine => engine,
+            opened => opened,
         }
     }
 }
@@ -84,7 +85,7 @@ impl Order {
 /// A board that is ready to replace the document's.
 pub struct Prepared {
     order: Order,
-    engine: TrackedEngine,
+    opened: Board,
     first: Checkpoint,
     about: About,
     /// What is worth showing.
@@ -108,23 +109,23 @@ impl Prepared {
         let area = pattern.setting.topology.worth_seeing(bounds.reduce(|a: Bounds, b| a.union(&b)));
         let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), puzzle };
         let first = Checkpoint { pattern, soup, tracking: None, marked };
-        let engine = order.fill(&first)?;
-        Ok(Box::new(Self { order, engine, first, about, area, file, recovery: None }))
+        let opened = order.fill(&first)?;
+        Ok(Box::new(Self { order, opened, first, about, area, file, recovery: None }))
     }
 }
 
 impl Worker {
     fn order(&self) -> Order {
-        let (options, device) = (self.board.options.clone(), self.publisher.status.device);
+        let (options, device) = (self.board.current.options.clone(), self.publisher.status.device);
         Order { options, device, revision: Some(self.board.revision()), refusal: None }
     }
 
     /// Brings a board that has just been taken up into line with what has happened since it was ordered.
     fn receive_order(&mut self, Order { options, device, refusal, .. }: Order) {
         if let Some(error) = refusal {
-            self.board.options = self.board.options.without_gpu();
+            self.board.current.options = self.board.current.options.without_gpu();
             self.tell(Event::Notice(format!("The new board is on the CPU, because {error}.")));
-        } else if (options.kind, device) != (self.board.options.kind, self.publisher.status.device) {
+        } else if (options.kind, device) != (self.board.current.options.kind, self.publisher.status.device) {
             self.board.rebuild();
         }
     }
@@ -181,8 +182,9 @@ impl Worker {
             self.tell(Event::Postponed(prepared));
             return Ok(());
         }
-        let Prepared { order, engine, first, about, area, file, recovery } = *prepared;
-        let board = UndoableBoard::holding(engine, first, about, &self.board.options, self.board.history.budget);
+        let Prepared { order, opened, first, about, area, file, recovery } = *prepared;
+        let board =
+            UndoableBoard::holding(opened, first, about, &self.board.current.options, self.board.history.budget);
         let UndoableBoard { trails, series, .. } = std::mem::replace(&mut self.board, board);
         (self.board.trails, self.board.series) = (trails, series);
         self.interrupt();
@@ -203,9 +205,9 @@ impl Worker {
     ) -> Result<(), DocumentError> {
         let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), puzzle: None };
         let (first, mut order) = (Checkpoint { pattern, soup: None, tracking: None, marked: None }, self.order());
-        let (engine, root) = (order.fill(&first)?, self.board.marks().root);
+        let (opened, root) = (order.fill(&first)?, self.board.marks().root);
         self.interrupt();
-        self.board.restart(label, engine, first, about);
+        self.board.restart(label, opened, first, about);
         if !is_new {
             let (here, marks) = (self.board.here().clone(), self.board.marks().clone());
             self.board.history.set_marks(&here, Marks { root, ..marks });
@@ -219,11 +221,11 @@ impl Worker {
     pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
         let (first, mut order) = (self.board.refilled(random), self.order());
         let build = move |_: &_| Ok((order.fill(&first)?, first, order));
-        self.jobs.start(Operation::Filling, build, move |worker, (engine, first, order)| {
+        self.jobs.start(Operation::Filling, build, move |worker, (opened, first, order)| {
             worker.finish();
             worker.board.restart(
                 if random.is_some() { "Reset Random" } else { "Clear" },
-                engine,
+                opened,
                 first,
                 About::default(),
             );

@@ -133,11 +133,13 @@ impl Publisher {
         let carried = |view| self.watch.drift.iter().fold(view, |view, drift| drift.carried(view, board.setting()));
         let mut view = self.watch.view.clone().map(carried);
         // The pattern may have outgrown the view since the window asked for it.
-        let bounds = if self.watch.holds_all { board.engine.bounds()? } else { None };
+        let bounds = if self.watch.holds_all { board.current.engine.bounds()? } else { None };
         if let Some(bounds) = &bounds {
             view = view.map(|view| view.holding(bounds));
         }
-        let take = |view| Picture::take(&mut *board.engine, view, board.trails.as_ref(), board.options.gpu.as_ref());
+        let take = |view| {
+            Picture::take(&mut *board.current.engine, view, board.trails.as_ref(), board.current.options.gpu.as_ref())
+        };
         let picture = view.map(take).transpose();
         self.picture.end(began);
         self.awaited = false;
@@ -145,7 +147,7 @@ impl Publisher {
         self.status.pictured = bounds;
         if !running {
             // No later call would notice that the GPU had dropped this picture.
-            board.engine.finish()?;
+            board.current.engine.finish()?;
         }
         Ok(true)
     }
@@ -167,9 +169,9 @@ impl Publisher {
     }
 
     fn take_census(&mut self, board: &mut UndoableBoard) -> Result<(), EngineError> {
-        let (differing, bounds) = (board.engine.differing()?, board.engine.bounds()?);
-        let counted = if board.setting().rule.has_marks() { board.engine.odd()? } else { differing.clone() };
-        let (population, tracking) = (board.setting().population(&counted), tracking(&mut board.engine)?);
+        let (differing, bounds) = (board.current.engine.differing()?, board.current.engine.bounds()?);
+        let counted = if board.setting().rule.has_marks() { board.current.engine.odd()? } else { differing.clone() };
+        let (population, tracking) = (board.setting().population(&counted), tracking(&mut board.current.engine)?);
         self.status.counting = false;
         self.status.census = Census { population, differing, bounds: bounds.clone(), tracking };
         self.trim_series(board);
@@ -178,8 +180,8 @@ impl Publisher {
         if let Some((side, area)) = self.watch.overview.zip(board.setting().topology.worth_seeing(bounds)) {
             let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);
             camera.fit(&area, viewport, 4.0);
-            let (view, gpu) = (camera.view(viewport, 0.0), board.options.gpu.as_ref());
-            self.status.overview = Some(Arc::new(Picture::take(&mut *board.engine, view, None, gpu)?));
+            let (view, gpu) = (camera.view(viewport, 0.0), board.current.options.gpu.as_ref());
+            self.status.overview = Some(Arc::new(Picture::take(&mut *board.current.engine, view, None, gpu)?));
         }
         Ok(())
     }

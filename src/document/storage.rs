@@ -74,7 +74,12 @@ impl Storage {
 impl Worker {
     pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
         let About { name, comments, .. } = About::clone(self.board.about());
-        Ok(Pattern { name, comments, setting: self.board.setting().clone(), body: self.board.engine.snapshot()? })
+        Ok(Pattern {
+            name,
+            comments,
+            setting: self.board.setting().clone(),
+            body: self.board.current.engine.snapshot()?,
+        })
     }
 
     pub(super) fn file(&self) -> Option<&BoardFile> {
@@ -178,10 +183,10 @@ impl Worker {
             DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead");
         let mut setting = Setting { rule: self.board.setting().rule.clone(), ..Setting::default() };
         let cells = match self.board.selection {
-            None if described && self.board.engine.differing()? > MOST_COPIED.into() => return Err(TOO_MANY),
+            None if described && self.board.current.engine.differing()? > MOST_COPIED.into() => return Err(TOO_MANY),
             None if described => {
                 setting = Setting { generation: setting.generation, ..self.board.setting().clone() };
-                self.board.engine.snapshot()?.into_cells()?
+                self.board.current.engine.snapshot()?.into_cells()?
             }
             Some(_) if described && setting.rule.is_triangular() => self.isolated()?.0.body.into_cells()?,
             _ => self.board.planner().lift()?.cells,
@@ -228,17 +233,17 @@ impl Worker {
     }
 
     pub(super) fn export(&mut self, shot: Shot, film: Option<Film>, file: PathBuf) -> Result<(), DocumentError> {
-        let gpu = self.board.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
+        let gpu = self.board.current.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
         let written = Event::Notice(format!("Wrote {}", file.display()));
         let Some(film) = film else {
-            let picture = shot.take(&mut *self.board.engine, self.board.trails.as_ref())?;
+            let picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
             self.start_job(Operation::Exporting, move |_| {
                 Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
             });
             return Ok(());
         };
         let (frames, pattern) = (film.frames()?, self.pattern()?);
-        let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.options.clone() };
+        let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.current.options.clone() };
         self.start_job(Operation::Exporting, move |control| {
             let (mut engine, mut done) = (engine::open(&pattern, &options)?, 0);
             drop(pattern);

@@ -37,11 +37,17 @@ impl TrackedEngine {
     pub fn resumed(engine: Box<dyn Engine>, count: Option<(Point, BigUint)>) -> Result<Self, EngineError> {
         let mut resumed = Self::new(engine);
         if let Some((cell, count)) = count {
-            resumed.track(Some(cell))?;
-            let own = resumed.engine.tracked()?.unwrap_or_default();
-            resumed.correct(BigInt::from(count) - BigInt::from(own));
+            resumed.resume(cell, count)?;
         }
         Ok(resumed)
+    }
+
+    /// Tracks `cell`, which has this `count` so far.
+    pub fn resume(&mut self, cell: Point, count: BigUint) -> Result<(), EngineError> {
+        self.track(Some(cell))?;
+        let own = self.engine.tracked()?.unwrap_or_default();
+        self.correct(BigInt::from(count) - BigInt::from(own));
+        Ok(())
     }
 
     /// Starts a new count, as [`Engine::track`] does.

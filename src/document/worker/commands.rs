@@ -149,9 +149,9 @@ impl Worker {
             Command::Pick(cell) => self.board.pen = self.board.state(&cell)?,
             Command::FindRule(text) => self.find_rule(text),
             Command::ToggleHistory => self.toggle_history()?,
-            Command::SelectAll => self.board.selection = self.board.engine.bounds()?,
+            Command::SelectAll => self.board.selection = self.board.current.engine.bounds()?,
             Command::SetEngine(kind) => {
-                self.board.options.gpu_barred = false;
+                self.board.current.options.gpu_barred = false;
                 self.board.pin(kind)?;
                 self.setup.engine.kind = kind;
             }
@@ -160,10 +160,10 @@ impl Worker {
             Command::Rest => {
                 let is_idle = self.pace.is_none() && self.is_at_hand();
                 if is_idle
-                    && self.board.engine.kind() == EngineKind::HashLife
-                    && self.board.engine.memory() > KEPT_AT_REST
+                    && self.board.current.engine.kind() == EngineKind::HashLife
+                    && self.board.current.engine.memory() > KEPT_AT_REST
                 {
-                    self.board.pin(self.board.options.kind)?;
+                    self.board.pin(self.board.current.options.kind)?;
                 }
             }
             Command::Watch(watch) => {
@@ -260,13 +260,13 @@ impl Worker {
     }
 
     pub(in crate::document) fn reshaped(&mut self) -> Result<(), DocumentError> {
-        let bounds = self.board.engine.bounds()?;
+        let bounds = self.board.current.engine.bounds()?;
         self.tell(Event::Reshaped(self.board.setting().topology.worth_seeing(bounds)));
         Ok(())
     }
 
     fn set_board(&mut self, topology: Topology) -> Result<(), DocumentError> {
-        let cropped = self.board.engine.bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
+        let cropped = self.board.current.engine.bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
         let resized = topology.extent() != self.board.setting().topology.extent();
         self.board.change("Board Change", Change::Board(topology))?;
         if cropped {
@@ -311,7 +311,7 @@ impl Worker {
         self.publisher.invalidate();
         self.board.trails = None;
         if keep {
-            let mut trails = Trails::new(self.board.options.gpu.as_ref().ok_or(DocumentError::NO_GPU)?);
+            let mut trails = Trails::new(self.board.current.options.gpu.as_ref().ok_or(DocumentError::NO_GPU)?);
             trails.focus =
                 self.publisher.status.picture.as_ref().map(|seen| middle(&seen.view.area())).unwrap_or_default();
             self.board.trails = Some(trails);

@@ -14,7 +14,8 @@ impl Worker {
     /// Does something that may fail, and sees to it that a whole board is left.
     pub(in crate::document) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
-            let lost = self.board.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());
+            let lost =
+                self.board.current.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());
             Err(lost.map_or(DocumentError::Panicked, |error| EngineError::from(error).into()))
         });
         let Err(error) = outcome else { return };
@@ -32,7 +33,7 @@ impl Worker {
 
     /// Carries out a command. If the GPU fails before it has taken effect, it is the first to be done on the CPU.
     pub(super) fn execute_or_keep(&mut self, command: Command) -> Result<(), DocumentError> {
-        let again = command.copy().filter(|_| self.board.engine.kind() == EngineKind::Gpu);
+        let again = command.copy().filter(|_| self.board.current.engine.kind() == EngineKind::Gpu);
         let before = (self.board.here().clone(), self.board.selection.clone());
         self.execute(command).inspect_err(|error| {
             if let Some(again) = again.filter(|_| error.of_device().is_some() && *self.board.here() == before.0) {
@@ -44,20 +45,20 @@ impl Worker {
 
     /// Whether the board depends on a device that has failed, or that it has filled.
     fn uses_gpu(&self) -> bool {
-        let lost = self.board.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
-        let on_gpu = self.board.engine.kind() == EngineKind::Gpu;
-        let may_be = matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu);
+        let lost = self.board.current.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
+        let on_gpu = self.board.current.engine.kind() == EngineKind::Gpu;
+        let may_be = matches!(self.board.current.options.kind, EngineKind::Auto | EngineKind::Gpu);
         self.board.trails.is_some() || on_gpu || may_be && (lost || self.board.is_travelling())
     }
 
     /// Goes on with a CPU engine, from the last checkpoint if the board went with the device.
     fn leave_gpu(&mut self, error: &DeviceError) {
         self.board.trails = None;
-        if self.board.engine.kind() == EngineKind::Gpu
-            || matches!(self.board.options.kind, EngineKind::Auto | EngineKind::Gpu)
+        if self.board.current.engine.kind() == EngineKind::Gpu
+            || matches!(self.board.current.options.kind, EngineKind::Auto | EngineKind::Gpu)
         {
-            self.board.options = self.board.options.without_gpu();
-            self.board.move_or_replay(self.board.options.kind);
+            self.board.current.options = self.board.current.options.without_gpu();
+            self.board.move_or_replay(self.board.current.options.kind);
         }
         self.storage.autosave_again();
         self.publisher.invalidate();
@@ -69,11 +70,11 @@ impl Worker {
         let status = &mut self.publisher.status;
         (status.picture, status.overview, status.device) = (None, None, status.device + 1);
         let (kind, only_draws) = (self.setup.engine.kind, status.device >= MOST_DEVICES);
-        let options = Options { gpu: Some(gpu), kind, gpu_barred: false, ..self.board.options.clone() };
-        let was_barred = self.board.options.gpu_barred;
-        self.board.options = if only_draws { options.without_gpu() } else { options };
+        let options = Options { gpu: Some(gpu), kind, gpu_barred: false, ..self.board.current.options.clone() };
+        let was_barred = self.board.current.options.gpu_barred;
+        self.board.current.options = if only_draws { options.without_gpu() } else { options };
         self.board.trails = None;
-        self.board.move_or_replay(self.board.options.kind);
+        self.board.move_or_replay(self.board.current.options.kind);
         if was_barred && !only_draws {
             self.tell(Event::Notice("The GPU is back, and may step the board again.".into()));
         }

@@ -143,7 +143,7 @@ impl Worker {
                     Message::WhenSettled(waiter) => self.waiters.push(waiter),
                     Message::Quit => {
                         self.quit(inbox);
-                        let Options { gpu, share, .. } = self.board.options.clone();
+                        let Options { gpu, share, .. } = self.board.current.options.clone();
                         drop(self);
                         share.inspect(|share| share.set(0));
                         return gpu.iter().for_each(await_compilers);
@@ -151,7 +151,7 @@ impl Worker {
                 }
             }
             self.attempt(Self::work);
-            self.setup.engine.share.iter().for_each(|share| share.set(self.board.engine.memory()));
+            self.setup.engine.share.iter().for_each(|share| share.set(self.board.current.engine.memory()));
             self.attempt(Self::forecast);
             self.attempt(Self::publish);
             self.attempt(Self::autosave);
@@ -353,9 +353,9 @@ impl Worker {
             playing: self.pace.is_some(),
             timeline: board.history.span(),
             history_bytes: board.history.bytes(),
-            engine: board.engine.kind(),
-            pinned: board.options.kind,
-            engine_bytes: board.engine.memory(),
+            engine: board.current.engine.kind(),
+            pinned: board.current.options.kind,
+            engine_bytes: board.current.engine.memory(),
             undo,
             redo,
             ..publisher.status.clone()

@@ -23,7 +23,7 @@ impl Worker {
     }
 
     pub(super) fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {
-        let (area, on_board) = (self.board.planner().area()?, self.board.engine.footprint());
+        let (area, on_board) = (self.board.planner().area()?, self.board.current.engine.footprint());
         let covered = ((&area.width * &area.height) >> 12u8).to_u64().unwrap_or(u64::MAX);
         let squares = covered.min(on_board);
         let gesture = matches!(action, Selected::Nudge(_)).then_some(Gesture::Nudge);
@@ -71,27 +71,27 @@ impl Worker {
             return outcome;
         }
         let Planner { selection, layers, .. } = planner;
-        let (copy, options) = (Checkpoint::of(&mut self.board.engine)?, self.board.options.clone());
+        let (copy, options) = (Checkpoint::of(&mut self.board.current)?, self.board.current.options.clone());
         let before = (self.board.here().clone(), self.publisher.status.device);
         self.jobs.start(
             Operation::Editing,
             move |control| {
-                let mut engine = copy.open(&options)?;
+                let mut edited = copy.open(&options)?;
                 drop(copy);
-                let plan = plan(&mut Planner { engine: &mut *engine, selection, layers })?;
+                let plan = plan(&mut Planner { engine: &mut *edited.engine, selection, layers })?;
                 if !control.cancel.is_cancelled() {
-                    plan.change.apply(&mut engine, &options)?;
+                    plan.change.apply(&mut edited)?;
                 }
-                Ok((plan, engine))
+                Ok((plan, edited))
             },
-            move |worker, (plan, engine)| {
+            move |worker, (plan, edited)| {
                 if worker.board.is_travelling()
                     || before != (worker.board.here().clone(), worker.publisher.status.device)
                 {
                     return Err(DocumentError::Refused("the edit was not made, because the GPU failed meanwhile"));
                 }
                 worker.publisher.awaited = true;
-                let outcome = worker.board.carry_out(plan, Some(engine));
+                let outcome = worker.board.carry_out(plan, Some(edited));
                 worker.end_edit();
                 outcome
             },
