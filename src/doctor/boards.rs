@@ -194,7 +194,6 @@ impl Baseline {
 mod tests {
     use super::*;
     use crate::engine::EngineKind;
-    use crate::model::Paint;
 
     /// A board that has died or frozen would time only sleep, and would agree with the CPU's under almost any kernel.
     #[test]
@@ -202,10 +201,11 @@ mod tests {
         for trial in TRIALS {
             let mut engine = trial.warm_engine(&trial.workload(512).unwrap(), &Options::on(EngineKind::Simd)).unwrap();
             engine::advance_by(&mut *engine, trial.generations - 2).unwrap();
-            let mut changes = cells_of(&mut *engine).unwrap();
+            let before = cells_of(&mut *engine).unwrap();
             engine::advance_by(&mut *engine, 2u8).unwrap();
-            changes.paint(&cells_of(&mut *engine).unwrap(), Paint::Flip);
-            assert!(changes.count() > 512 * 512 / 100, "{}: {}", trial.name, changes.count());
+            let after = cells_of(&mut *engine).unwrap();
+            let changes = before.iter().filter(|&cell| before.state(cell) != after.state(cell)).count();
+            assert!(changes > 512 * 512 / 100, "{}: {changes}", trial.name);
         }
     }
 }
