@@ -23,7 +23,7 @@ def run(numgens: int) -> None:
     numgens = operator.index(numgens)
     if numgens > 0:
         try:
-            (link.call if numgens > SHORT_RUN or link.is_direct else link.send)("run", (), f"{numgens:d}")
+            (link.call if numgens > SHORT_RUN or link.is_direct else link.send_work)("run", (), f"{numgens:d}")
         finally:
             changed()
 

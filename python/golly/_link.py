@@ -23,6 +23,8 @@ HEADER = struct.Struct("III")
 MOST_WAITING = 1 << 15
 #: Nor does any wait for much longer than so many seconds, so that a script that is ended loses little.
 LONGEST_WAIT = 0.05
+#: The most requests of unknown length by which a script may be ahead of its boards.
+MOST_AHEAD = 64
 FAILED, INTERRUPTED = 1, 2
 #: The signals that the program takes for Ctrl-C. A scheduler or a terminal sends them to this process too.
 STOPPING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2")
@@ -41,6 +43,9 @@ class Link:
         #: The x, y and state of each cell that has been set since the last request.
         self.cells: list[int] = []
         self.lock = threading.RLock()
+        #: The requests of `send_work` since the last reply, and how many there may be.
+        self.ahead = 0
+        self.may_be_ahead = 0
 
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
         raise NotImplementedError
@@ -64,6 +69,18 @@ class Link:
             if len(self.waiting) > MOST_WAITING:
                 self.flush()
 
+    def send_work(self, name: str, numbers: Iterable[int] = (), text: str = "") -> None:
+        """Likewise for one that may take long. It is waited for unless the last few were quick, so that a signal finds
+        the script where its board is, and not already within its `finally`."""
+        if self.ahead < self.may_be_ahead:
+            self.ahead += 1
+            self.send(name, numbers, text)
+            return
+        began = time.monotonic()
+        self.call(name, numbers, text)
+        was_quick = time.monotonic() - began < LONGEST_WAIT / 10
+        self.may_be_ahead = min(2 * self.may_be_ahead + 1, MOST_AHEAD) if was_quick else 0
+
     def take_waiting(self) -> bytes:
         requests = bytes(self.waiting)
         self.waiting.clear()
@@ -77,6 +94,7 @@ class Link:
         """Makes a request, and returns the numbers and the bytes of its reply."""
         with self.lock:
             self.add(name, numbers, text, True)
+            self.ahead = 0
             reply = self.exchange(self.take_waiting(), True)
         flag, count, _ = HEADER.unpack_from(reply)
         data = reply[HEADER.size + 8 * count :]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import stat
+from contextlib import suppress
 from typing import Any, TextIO
 
 
@@ -20,6 +21,8 @@ class ForgivingPipe(io.FileIO):
             with open(os.devnull, "wb") as nowhere:
                 os.dup2(nowhere.fileno(), self.fileno())
             if not self.goes_on:
+                with suppress(OSError):
+                    os.write(2, b"glidefield: nobody reads the script's output any more, so it was ended early\n")
                 raise SystemExit from None
             return len(data)
 

@@ -40,9 +40,7 @@ pub(super) fn keep_from_blank_board(path: &Path) -> Result<(), Failure> {
     let has_contents = path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
     if has_contents && !format::read_path(path).is_ok_and(is_blank) {
         let file = path.display();
-        return Err(Failure::message(format!(
-            "nothing was read or drawn, so {file} was not replaced by an empty board"
-        )));
+        return Err(Failure::message(format!("the board never had a cell, so {file} was not replaced by it")));
     }
     Ok(())
 }

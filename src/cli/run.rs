@@ -96,7 +96,7 @@ impl Reporting {
         targets: &[Span],
     ) -> Result<(), Failure> {
         let only_read = Span::highest(targets).is_zero();
-        let had_input = label.file.is_some() || start.soup.is_some();
+        let had_input = !start.pattern.is_blank() || start.soup.is_some();
         let mut board = start.open(&Options { only_read, ..engine.options() })?;
         let engine = &mut *board.engine;
         // The engine has its own copy, and a second may be gigabytes.

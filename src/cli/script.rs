@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, output, signals, values};
 use crate::engine::Cancel;
-use crate::format::Files;
+use crate::format::{Files, is_same_file};
 use crate::model::Bounds;
 use crate::script::{Child, Layer, Request, ScriptError, Session};
 
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     clipboard: Option<PathBuf>,
     /// Save the current layer at the end, in the format of the extension; also if the script is interrupted. If it
-    /// fails, the layer is kept under another name
+    /// fails, its layers are kept under other names
     #[arg(long, short, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -72,6 +72,12 @@ fn failure(error: ScriptError) -> Failure {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
+    let mut patterns = args.open.iter().chain(&args.output);
+    if args.clipboard.as_ref().is_some_and(|clipboard| patterns.any(|file| is_same_file(file, clipboard))) {
+        return Err(Failure::Usage(
+            "a copy replaces the --clipboard file, so it cannot be --open or --output too".into(),
+        ));
+    }
     let pattern = args.board.start(args.open.as_deref())?.into_pattern()?;
     if let Some(path) = &args.output {
         output::check(&pattern, path)?;
@@ -89,7 +95,19 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let child = Child::start(&args.script, &runner_options(&args)?).map_err(failure)?;
     let ending = serve(&child, &mut session)?;
     match &args.output {
-        Some(path) => keep(session.layer(), path, ending),
+        Some(path) => {
+            let is_input = args.open.as_ref().is_some_and(|input| is_same_file(input, path));
+            match ending {
+                Ending::Finished => save(session.layer(), path)?,
+                Ending::Interrupted if !is_input => {
+                    save(session.layer(), path)?;
+                    notice(&format!("saved the board as it stood to {}", path.display()));
+                }
+                // An input is not replaced by an edit that is half done.
+                _ => rescue(&mut session, path)?,
+            }
+            ending.outcome()
+        }
         None => ending.outcome(),
     }
 }
@@ -166,22 +184,20 @@ fn serve(child: &Child, session: &mut Session) -> Result<Ending, Failure> {
     })
 }
 
-/// Saves the script's board as `path`, or beside it if the script has failed.
-fn keep(layer: &mut Layer, path: &Path, ending: Ending) -> Result<(), Failure> {
-    let (pattern, is_blank) = (layer.pattern().map_err(failure)?, layer.is_blank().map_err(failure)?);
-    if let Ending::Raised | Ending::Crashed(_) = ending {
-        if layer.is_changed && !is_blank {
-            output::rescue(&pattern, path, &format!("the script failed, so {} was not written", path.display()))
-                .report();
-        }
-        return ending.outcome();
-    }
-    if is_blank {
+fn save(layer: &mut Layer, path: &Path) -> Result<(), Failure> {
+    if layer.is_blank().map_err(failure)? {
         output::keep_from_blank_board(path)?;
     }
-    output::save_or_rescue(&pattern, path)?;
-    if let Ending::Interrupted = ending {
-        notice(&format!("saved the board as it stood to {}", path.display()));
+    output::save_or_rescue(&layer.pattern().map_err(failure)?, path)
+}
+
+/// Keeps each layer that the script has worked on, in a file of its own beside `path`.
+fn rescue(session: &mut Session, path: &Path) -> Result<(), Failure> {
+    let reason = format!("the script did not finish, so {} was not written", path.display());
+    for layer in &mut session.layers {
+        if layer.is_changed && !layer.is_blank().map_err(failure)? {
+            output::rescue(&layer.pattern().map_err(failure)?, path, &reason).report();
+        }
     }
-    ending.outcome()
+    Ok(())
 }

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use sha2::{Digest, Sha256};
+
 use super::{Loaded, WriteError};
 use crate::model::{Pattern, Rule};
 
@@ -26,8 +28,14 @@ struct Holdings {
     unread: Option<&'static str>,
     highest_state: u8,
     has_marks: bool,
-    /// The name of the rule whose table is within it.
-    table: Option<String>,
+    table: Option<EmbeddedTable>,
+}
+
+/// A rule's table within a pattern's file.
+#[derive(PartialEq)]
+struct EmbeddedTable {
+    name: String,
+    sha256: [u8; 32],
 }
 
 struct Input {
@@ -35,8 +43,9 @@ struct Input {
     holdings: Holdings,
 }
 
-fn embedded_table(rule: &Rule) -> Option<String> {
-    rule.file().filter(|file| file.defines_rule && rule.text_to_embed().is_some()).map(|file| file.name.clone())
+fn embedded_table(rule: &Rule) -> Option<EmbeddedTable> {
+    let file = rule.file().filter(|file| file.defines_rule)?;
+    Some(EmbeddedTable { name: file.name.clone(), sha256: Sha256::digest(rule.text_to_embed()?).into() })
 }
 
 impl Holdings {
@@ -60,8 +69,8 @@ impl Holdings {
         if usize::from(self.highest_state) >= rule.states() || changes_meaning {
             return Some(format!("the states that {rule} lacks"));
         }
-        let table = self.table.as_ref().filter(|&name| embedded_table(rule).as_ref() != Some(name));
-        table.map(|name| format!("the table of the rule {name}"))
+        let table = self.table.as_ref().filter(|&table| embedded_table(rule).as_ref() != Some(table));
+        table.map(|table| format!("the table of the rule {}", table.name))
     }
 }
 
@@ -94,6 +103,13 @@ pub(super) fn note_read(input: &Path, loaded: &Loaded) {
     let is_at_risk = holdings.lost_under(&Rule::default()).is_some();
     if is_at_risk && let Some((path, version)) = source_of(input) {
         inputs().insert(path, Input { version, holdings });
+    }
+}
+
+/// Call when a board that came from `input` has had something dropped, in these words, as a side effect of a change.
+pub fn note_dropped(input: &Path, dropped: &'static str) {
+    if let Some((path, version)) = source_of(input) {
+        inputs().insert(path, Input { version, holdings: Holdings::of(&Pattern::default(), Some(dropped)) });
     }
 }
 

@@ -53,6 +53,9 @@ fn rule_in(value: &str) -> Option<&str> {
     if let Some(word) = value.split(is_blank).take(TRIES).map(bare).find(|word| is_birth_and_survival(word)) {
         return Some(word);
     }
+    if ["standard", "normal", "default"].iter().any(|word| word.eq_ignore_ascii_case(clause)) {
+        return Some("B3/S23");
+    }
     // A lone word may be the name of a rule's file.
     let is_name = first == clause && first.starts_with(char::is_alphanumeric) && !is_address;
     (is_name || is_rule(clause)).then_some(clause)

@@ -59,7 +59,7 @@ pub use container::{read_bytes, read_pasted, read_path};
 pub use error::{Cause, ReadError, WriteError};
 pub use extras::golly_background;
 pub use files::{Files, input_name};
-pub use inputs::is_same_file;
+pub use inputs::{is_same_file, note_dropped};
 pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;
 pub use points::parse_points;

@@ -182,11 +182,12 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         Ok(())
     })?;
+    // An empty board that we have saved says so, in our own comment.
     if cells.is_empty() && folds.is_empty() && !draft.has_data {
-        if let Some(name) = &draft.extras.name {
-            return Err(malformed!("the file names {}, but has only comments; is it cut short?", quoted(name)));
+        if draft.extras.name.is_some() || !draft.remarks.lines.is_empty() {
+            return Err(malformed!("the file has only comments; is it cut short?"));
         }
-        draft.notice("the file has only comments, so the board is empty".into());
+        draft.notice("the file lists no cells, so the board is empty".into());
     }
     match (folds.is_empty(), unsigned) {
         (true, _) if draft.format == Format::Sheet => {

@@ -62,7 +62,7 @@ pub(super) fn replace<T, E: From<io::Error>>(
 }
 
 /// The file that `path` names, so that saving through a link replaces its target, or makes it, and not the link.
-fn resolved(path: &Path) -> io::Result<PathBuf> {
+pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
     /// Linux follows no more.
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use num_bigint::BigUint;
 
 use super::outline::{Outline, written_comments};
-use super::replace::{Access, check_writable, replace};
+use super::replace::{Access, check_writable, replace, resolved};
 use super::stream::{Gzip, buffered};
 use super::{Format, Rules, WriteError, inputs, life, limits, macrocell, plaintext, png, points, rle};
 use crate::model::rule::RuleSpec;
@@ -111,8 +111,12 @@ fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
     if !rule.file().is_some_and(|own| own.defines_rule) {
         return true;
     }
-    let rules = file.into_iter().fold(Rules::installed(&[]), Rules::beside);
-    rules.find(&rule.to_string()).is_ok_and(|(found, _)| found.rule.family() == rule.family())
+    let is_found_by =
+        |rules: Rules| rules.find(&rule.to_string()).is_ok_and(|(it, _)| it.rule.family() == rule.family());
+    let Some(file) = file else { return is_found_by(Rules::installed(&[])) };
+    // A file that is saved through a link may be opened by either name.
+    let target = resolved(file).ok().filter(|target| target != file);
+    target.as_deref().into_iter().chain([file]).all(|name| is_found_by(Rules::installed(&[]).beside(name)))
 }
 
 /// How `rule` must be stated in a `file` of this `format`, to come back the same.

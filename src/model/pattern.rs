@@ -194,6 +194,16 @@ impl Pattern {
         Self { setting, body: body.into(), ..Self::default() }
     }
 
+    /// Whether it is an empty board at generation 0, which holds no work.
+    #[cfg(any(feature = "cli", feature = "python"))]
+    pub(crate) fn is_blank(&self) -> bool {
+        let is_empty = match &self.body {
+            Body::Flat(cells) => cells.is_empty(),
+            Body::Tree(tree) => tree.bounds().is_none(),
+        };
+        is_empty && self.setting.generation.is_zero()
+    }
+
     /// The same pattern under `rule`, with each cell in the state that the rule [adopts](Rule::adopt) it in.
     pub fn under(mut self, rule: Rule) -> Result<Self, TooLarge> {
         if !rule.keeps_cells_of(&self.setting.rule) {

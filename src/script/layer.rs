@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use super::{ScriptError, cell_list};
 use crate::board::Board;
 use crate::engine::{self, Edit, Engine, Options};
-use crate::format::golly_background;
+use crate::format::{self, golly_background};
 use crate::model::rule::{Rgb, RuleSpec};
 use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
 
@@ -48,6 +48,8 @@ pub struct Layer {
     /// The first generation, and the board as it was when it last left that.
     first: BigUint,
     start: Option<Pattern>,
+    /// Whether it began with cells or past generation 0, or has been run with cells.
+    has_had_cells: bool,
     options: Options,
 }
 
@@ -71,6 +73,7 @@ impl Layer {
             board: None,
             first: BigUint::ZERO,
             start: None,
+            has_had_cells: false,
             options: options.clone(),
         }
     }
@@ -96,10 +99,9 @@ impl Layer {
         Ok(self.board()?.pattern()?)
     }
 
-    /// Whether it is empty without having come from a file, or having died out.
+    /// Whether it is empty because nothing was ever put on it.
     pub fn is_blank(&mut self) -> Result<bool, ScriptError> {
-        let has_run_cells = self.start.as_ref().is_some_and(|start| start.body.bounds().is_some());
-        Ok(self.path.is_none() && !has_run_cells && self.board()?.bounds()?.is_none())
+        Ok(self.board()?.bounds()?.is_none() && !self.has_had_cells)
     }
 
     /// Gives the pattern the layer's name.
@@ -120,6 +122,7 @@ impl Layer {
     pub(super) fn begin(&mut self, pattern: Pattern) -> Result<(), ScriptError> {
         self.board = Some(Board::open(&pattern, None, &self.options)?);
         self.fetch = None;
+        self.has_had_cells = !pattern.is_blank();
         self.first = pattern.setting.generation;
         self.start = None;
         self.is_changed = true;
@@ -146,7 +149,9 @@ impl Layer {
     /// Steps, for as long as `goes_on` agrees.
     pub(super) fn run(&mut self, generations: BigUint, goes_on: &mut dyn FnMut() -> bool) -> Result<(), ScriptError> {
         if self.setting()?.generation.clone() == self.first {
-            self.start = Some(self.pattern()?);
+            let start = self.pattern()?;
+            self.has_had_cells |= !start.is_blank();
+            self.start = Some(start);
         }
         self.is_changed = true;
         engine::advance_while(self.engine()?, generations, goes_on)?.then_some(()).ok_or(ScriptError::Interrupted)
@@ -188,11 +193,20 @@ impl Layer {
         let (mut body, highest) = (self.engine()?.snapshot()?, (new.rule.states() - 1) as u8);
         if body.highest_state() > highest {
             body = body.restated(|state| state.min(highest))?;
+            self.note_dropped("the states that a change of rule has dropped");
         }
-        if topology.size() != (None, None) {
+        if topology.size() != (None, None) && body.bounds().is_some_and(|bounds| !topology.holds(&bounds)) {
             body = body.cropped(&topology.extent())?;
+            self.note_dropped("the cells that a change of grid has dropped");
         }
         self.put(&Pattern::new(new, body))
+    }
+
+    /// Keeps the layer's file from being replaced, since it still has what has been `dropped`.
+    fn note_dropped(&self, dropped: &'static str) {
+        if let Some(path) = &self.path {
+            format::note_dropped(path, dropped);
+        }
     }
 
     /// Puts the cells of a `list` on the board, in one of Golly's modes.

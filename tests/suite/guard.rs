@@ -73,6 +73,12 @@ fn a_users_own_rule_goes_with_the_pattern() {
         folder.run(&format!("convert own/wire.rle {copy}")).ok();
         assert_eq!(states(copy), r#"{"3":6}"#, "{copy}");
     }
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("../elsewhere/linked.rle", folder.path("own/link.rle")).unwrap();
+        folder.run("convert own/wire.rle own/link.rle").ok();
+        assert_eq!(states("elsewhere/linked.rle"), r#"{"3":6}"#);
+    }
     assert!(!folder.text("own/copy.rle").contains("@RULE"));
     assert!(folder.run("convert own/wire.rle -").ok().contains("@RULE"));
     // Our own rule must travel too, to where its name means another.
@@ -101,8 +107,9 @@ fn an_input_is_not_replaced_by_less() {
         ("a.rle", HISTORY, "--rule 23/3/9", "the states"),
         ("a.rle", &two, "", "what was not read"),
         ("a.rle", &carrying, "--rule B3/S23", "the table"),
+        ("a.rle", &carrying, "--rule other/Odd.rule", "the table"),
     ] {
-        let folder = Folder::with(&[(name, text)]);
+        let folder = Folder::with(&[(name, text), ("other/Odd.rule", &OWN_PARITY.replace("0,1,0,0", "0,1,1,0"))]);
         for line in [format!("convert {name} ./{name}"), format!("run {name} -g 1 -o elsewhere/../{name}")] {
             folder.run(&format!("{line} {options}")).refused(1, &format!("would lose {lost}"));
             assert_eq!(folder.text(name), text);
@@ -157,6 +164,9 @@ fn scripts_spare_their_inputs() {
         (&two, "g.putcells(g.load('a.rle'))", "-o a.rle"),
         (GLIDER, "g.exit('There is no selection.')", "-o a.rle"),
         (GLIDER, "g.run(100)", "-o a.rle"),
+        (GLIDER, "g.save('other.rle', 'rle')", "-o a.rle"),
+        (GLIDER, "g.setrule('B3/S23:T2,2')", "--open a.rle -o a.rle"),
+        (HISTORY, "g.setrule('Life'); g.setrule('LifeHistory')", "--open a.rle -o a.rle"),
         (GLIDER, "g.new('x'); g.exit('Cancelled.')", "--open a.rle -o a.rle"),
     ] {
         let folder = Folder::with(&[("a.rle", text)]);
@@ -165,6 +175,7 @@ fn scripts_spare_their_inputs() {
     }
     let folder = Folder::with(&[("a.rle", GLIDER), ("two.rle", &two)]);
     folder.script("g.setcell(0, 0, 1); g.run(1)", "-o a.rle").ok();
+    folder.script("g.paste(0, 0, 'or')", "--clipboard two.rle -o two.rle").refused(2, "--clipboard");
     for code in ["g.load('two.rle')", "g.getclip()", "g.paste(0, 0, 'or')"] {
         assert!(folder.script(code, "--clipboard two.rle").err.contains("another starts on line 3"), "{code}");
     }

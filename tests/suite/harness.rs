@@ -87,6 +87,12 @@ pub fn run() -> std::process::ExitCode {
             unsafe { std::env::set_var(variable, Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder)) };
         }
     }
+    // Under `nohup`, or in a background job, the programs that the tests signal would inherit these as ignored.
+    #[cfg(unix)]
+    for signal in [libc::SIGHUP, libc::SIGINT] {
+        // SAFETY: this installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
     let strict = std::env::var_os("GLIDEFIELD_TEST_STRICT").is_some();
     let trial = |test: &'static Test| {
         let name = format!("{}::{}", test.module.trim_start_matches("suite::"), test.name);

@@ -19,7 +19,7 @@ tests!([Python]:
     without_python_the_program_says_what_is_needed,
 );
 tests!([Python, Unix]: forks_are_refused, a_closed_pipe_is_no_failure, a_clipboard_that_cannot_be_written_stays_whole);
-tests!([Python, Unix, Program("kill")]: an_interrupted_script_still_saves, a_script_can_save_after_ctrl_c, a_signal_drops_the_runs_that_wait);
+tests!([Python, Unix, Program("kill")]: an_interrupted_script_still_saves, an_interrupted_edit_spares_its_input, a_script_can_save_after_ctrl_c, a_signal_stops_a_long_loop_of_runs);
 
 fn prepared(code: &str, options: &str) -> (Command, TempDir) {
     let folder = TempDir::new().unwrap();
@@ -56,8 +56,9 @@ fn an_exception_is_status_1_with_its_own_traceback() {
         ("g.clone()", "no function 'clone'"),
         (
             "g.putcells([0, 0, 1, 0, 0, 1, 5, 2]); g.setrule('B12/S'); g.run(1000); g.run(1000); g.run(1000); g.run(1000)",
-            "earlier, run",
+            "memory cap",
         ),
+        ("g.putcells([z for n in range(9999) for z in (200 * n, 0)]); g.getpop()", "earlier, putcells"),
         ("def (", "SyntaxError"),
         ("import os; os.abort()", "Python ended"),
     ] {
@@ -94,6 +95,16 @@ fn an_interrupted_script_still_saves() {
     assert!(fs::read_to_string(folder.path().join("out.rle")).unwrap().contains("Gen=4"));
 }
 
+fn an_interrupted_edit_spares_its_input() {
+    let code = "g.select(g.getrect()); g.clear(0); g.getpop(); open('ready', 'w')\nwhile True: pass";
+    let (mut program, folder) = prepared(code, "--open in.rle -o in.rle");
+    let mut child = program.spawn().unwrap();
+    eventually("the script", || folder.path().join("scripts/ready").exists());
+    assert!(Command::new("kill").arg(child.id().to_string()).status().unwrap().success());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(fs::read_to_string(folder.path().join("in.rle")).unwrap().ends_with("bo$2bo$3o!"));
+}
+
 fn a_script_can_save_after_ctrl_c() {
     let code = "import os\ntry:\n open('pid', 'w').write(f'{os.getpid()}\\n')\n while True: g.run(1); g.getpop()\n\
                 except KeyboardInterrupt: g.save('kept.rle', 'rle')";
@@ -104,10 +115,10 @@ fn a_script_can_save_after_ctrl_c() {
     assert!(child.wait().unwrap().success() && folder.path().join("scripts/kept.rle").exists());
 }
 
-/// The runs that are queued when the signal comes would take hours.
-fn a_signal_drops_the_runs_that_wait() {
-    let code = "import os\ntry:\n for _ in range(500): g.run(1000)\n open('pid', 'w').write(f'{os.getpid()}\\n')\n \
-                while True: g.run(1000)\nfinally: g.setcell(-9999, 0, 1); g.run(0); g.save('tidy.rle', 'rle')";
+/// The loop would take hours. Its requests need no reply, so the script could be through it long before the board is.
+fn a_signal_stops_a_long_loop_of_runs() {
+    let code = "import os\ntry:\n g.run(1); open('pid', 'w').write(f'{os.getpid()}\\n')\n \
+                for _ in range(999): g.run(1000)\nfinally: g.setcell(-9999, 0, 1); g.save('tidy.rle', 'rle')";
     for (signal, to_both) in [("-INT", true), ("-TERM", false), ("-TERM", true)] {
         let (mut program, folder) = prepared(code, "--random 150x150 --engine reference -o out.rle");
         let (mut child, python) = (program.spawn().unwrap(), || fs::read_to_string(folder.path().join("scripts/pid")));
@@ -122,7 +133,7 @@ fn a_signal_drops_the_runs_that_wait() {
 }
 
 fn a_script_that_fails_keeps_its_board() {
-    for end in ["1 / 0", "import os; os._exit(9)"] {
+    for end in ["g.addlayer(); 1 / 0", "import os; os._exit(9)"] {
         let (ran, folder) = script(&format!("g.run(40); g.getpop(); {end}"), "--open in.rle -o in.rle");
         ran.refused(1, "saved to in.mc");
         let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
@@ -137,7 +148,7 @@ fn a_closed_pipe_is_no_failure() {
         let mut child = program.spawn().unwrap();
         drop(child.stdout.take());
         let ended = child.wait_with_output().unwrap();
-        assert!(ended.status.success() && ended.stderr.is_empty(), "{ended:?}");
+        assert!(ended.status.success() && ended.stderr.is_empty() != options.is_empty(), "{ended:?}");
         let saved = fs::read_to_string(folder.path().join("out.rle"));
         assert_eq!(saved.is_ok_and(|text| text.contains("Gen=4000")), !options.is_empty());
     }

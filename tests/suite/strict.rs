@@ -130,6 +130,7 @@ fn a_saved_label_never_changes_the_rule() {
         write(&pattern, format, &mut saved).unwrap();
         assert_eq!(read(saved).pattern.setting, pattern.setting, "{format}");
     }
+    assert_eq!(rule_of("#C Rule: Standard\n3o!"), "B3/S23");
     // Earlier releases left Conway's rule out of their comment.
     assert_eq!(rule_of("! Rule: B36/S23\n!:glidefield/1 position=3,4\nOOO"), "B3/S23");
 }
@@ -144,6 +145,7 @@ fn a_file_that_is_cut_short_is_refused() {
         ("x = 3, y = 3, rule = B3/S2", "cut short"),
         ("x = 1, y = 1, rule = //40\np", "first letter of a state"),
         ("#N Gun\n#C It was found in 1970.", "only comments"),
+        ("#C It was found in 19", "only comments"),
         ("#MCell\n#L 3A$2", "test:2: the data stop after a count"),
         ("[M2]\n***$\n**$**$", "cut short"),
         ("[M2]\n***$\n4 0 0 0 1\n**$", "cut short"),
