@@ -184,7 +184,8 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     })?;
     // An empty board that we have saved says so, in our own comment.
     if cells.is_empty() && folds.is_empty() && !draft.has_data {
-        if draft.extras.name.is_some() || !draft.remarks.lines.is_empty() {
+        // A bare tag, as in the `#R` of an empty board from Xlife, is no comment.
+        if draft.extras.name.is_some() || draft.remarks.lines.iter().any(|comment| comment.len() > 1) {
             return Err(malformed!("the file has only comments; is it cut short?"));
         }
         draft.notice("the file lists no cells, so the board is empty".into());

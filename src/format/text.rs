@@ -83,7 +83,7 @@ pub(super) fn big_number<T: FromStr>(text: &str, what: &str) -> Result<T, ReadEr
 
 /// The length of the first line of `text`, and that of its line end, which is 0 if it has none.
 fn measure(text: &str) -> (usize, usize) {
-    match text.bytes().position(|byte| byte == b'\n' || byte == b'\r') {
+    match memchr::memchr2(b'\n', b'\r', text.as_bytes()) {
         Some(end) => (end, if text[end..].starts_with("\r\n") { 2 } else { 1 }),
         None => (text.len(), 0),
     }

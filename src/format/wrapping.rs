@@ -77,7 +77,7 @@ fn first_tag(text: &str) -> Option<(usize, &'static str)> {
         let end = text.trim_end_matches(is_blank).len();
         return CLOSING_TAGS.iter().find_map(|tag| tag_at(end.checked_sub(tag.len())?));
     }
-    text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'[' | b'<')).find_map(|(at, _)| tag_at(at))
+    memchr::memchr2_iter(b'[', b'<', text.as_bytes()).find_map(tag_at)
 }
 
 /// Whether a tag after `text` is within a comment, and so is only quoted. MCell's data, and a row of cells, also
