@@ -135,6 +135,35 @@ def test_an_input_is_not_replaced_by_less(tmp_path):
     assert path.read_text() == text
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("rule, states", [("B36/S23", 2), ("LifeHistory", 7), ("345/2/4", 4), ("WireWorld", 4)])
+def test_whatever_is_saved_evolves_the_same_or_is_refused(tmp_path, rule, states):
+    def evolved(path):
+        cells = Board(path).advance(3)[-9:14, -9:14]
+        return cells % 2 if "History" in rule else cells
+
+    random, saved = np.random.default_rng(states), 0
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "WireWorld.rule").write_text(
+        "@RULE WireWorld\n@TABLE\nn_states:4\nneighborhood:vonNeumann\nsymmetries:permute\n0,1,0,0,0,3\n"
+    )
+    for number in range(30):
+        name = f"{number}.{random.choice(['rle', 'mc', 'cells', 'lif', 'points', 'png'])}"
+        source, target = tmp_path / name, tmp_path / random.choice(["", "elsewhere"]) / name
+        cells = random.integers(random.integers(2, states + 1), size=(5, 5))
+        target.write_text(GLIDER)
+        source.write_text(Board(cells, rule, rules=tmp_path).to_rle().split("@RULE")[0])
+        expected, old = evolved(source), target.read_bytes()
+        try:
+            Board(source).save(target)
+        except ValueError:
+            assert target.read_bytes() == old
+        else:
+            assert (evolved(target) == expected).all()
+            saved += 1
+    assert saved >= 5
+
+
 def test_notices_of_the_golly_module_are_warnings(tmp_path):
     import golly
 

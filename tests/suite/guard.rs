@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
+use glidefield::document::{Command, Document, Setup, Source};
 use glidefield::{Board, Cells, EngineKind, Format, Pattern, Point, Rect, WriteError};
 use tempfile::TempDir;
 
@@ -269,6 +270,15 @@ fn whatever_is_saved_evolves_the_same_or_is_refused() {
             0 => folder.script("", &format!("--open {source} -o {target}")).status == Some(0),
             1 | 2 => folder.run(&format!("convert {source} {target}")).status == Some(0),
             3 => folder.run(&format!("run {source} -g 0 -o {target}")).status == Some(0),
+            4 => {
+                // The window's Save, and its Save As.
+                let document = Document::new(Setup::default());
+                document.send(Command::Open(Source::File(folder.path(&source), Default::default())));
+                document.settle();
+                document.send(Command::Save((target != source).then(|| folder.path(&target))));
+                document.settle();
+                fs::read(folder.path(&target)).unwrap() != old.as_bytes()
+            }
             _ => {
                 let pattern = glidefield::read_path(&folder.path(&source)).unwrap().pattern;
                 glidefield::save(&pattern, &folder.path(&target)).is_ok()
