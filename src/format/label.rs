@@ -58,7 +58,13 @@ fn rule_in(value: &str) -> Option<&str> {
     }
     // A lone word may be the name of a rule's file.
     let is_name = first == clause && first.starts_with(char::is_alphanumeric) && !is_address;
-    (is_name || is_rule(clause)).then_some(clause)
+    (is_name || is_rule(clause) || is_like_a_name(clause)).then_some(clause)
+}
+
+/// Whether `text` is a few words with capitals, as `Day & Night` is, and so is no sentence.
+fn is_like_a_name(text: &str) -> bool {
+    let words: Vec<&str> = text.split(is_blank).filter(|word| !word.is_empty() && *word != "&").collect();
+    (2..=3).contains(&words.len()) && words.iter().all(|word| word.starts_with(char::is_uppercase))
 }
 
 /// The rule that `comment` labels, as it is written.

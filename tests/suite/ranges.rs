@@ -348,16 +348,10 @@ fn gpu_matches() {
 }
 
 fn gpu_skips_cycles() {
-    let bug = read_pasted(include_str!("../../assets/patterns/bosco-bug.rle"))
-        .unwrap()
-        .pattern
-        .body
-        .cells()
-        .unwrap()
-        .into_owned();
+    let bug = read_pasted(include_str!("../../assets/patterns/bosco-bug.rle")).unwrap().pattern;
     let flashing = Topology::Bounded { width: 300, height: 300, border: Border::Follow { live: false } };
     for (rule, topology, cells) in [
-        (BOSCO, Topology::Torus { width: 40, height: 40 }, bug.translated(15, 15)),
+        (BOSCO, Topology::Torus { width: 40, height: 40 }, bug.body.cells().unwrap().translated(15, 15)),
         ("R2,C0,S1-9,B0-5", flashing, Cells::new()),
     ] {
         let pattern = Pattern::new(Setting { rule: named(rule), topology, ..Setting::default() }, cells);

@@ -103,6 +103,7 @@ fn a_labelled_comment_names_the_rule() {
     assert_eq!(rule_of("!Rule: B3/S23:T10,20, a torus\nOOO"), "B3/S23:T10,20");
     assert_refused(&[
         ("#C Rule: B39/S23\n3o!", "test:1: "),
+        ("#C Rule: Dya & Night\n3o!", "test:1: "),
         ("#C Rule: Nowhere\n3o!", "test:1: \"Nowhere\" is not"),
         ("!Rule: B36/S23\n!Rule: B2/S\nOOO", "test:2: one comment gives the rule as \"B36/S23\", and this one as"),
     ]);
