@@ -209,7 +209,7 @@ board = glidefield.Board(numpy.random.default_rng(1).random((1024, 1024)) < 0.5,
 board.advance(256)
 child = os.fork()
 board.advance(256)
-print(board.population, flush=True)
+os.write(1, b"%d " % board.population)  # One write, since both processes share the pipe.
 child and os.wait()
 """
     counts = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, timeout=60).stdout.split()
