@@ -128,10 +128,7 @@ impl Board {
     /// Likewise anywhere on the plane, for `cells` that are counted from the area's corner.
     pub(crate) fn overwrite(&mut self, area: Bounds, cells: Cells) -> Result<(), EngineError> {
         let Setting { rule, topology, .. } = self.setting();
-        let highest = cells.state_counts().into_keys().max().unwrap_or(0);
-        if usize::from(highest) >= rule.states() {
-            return Err(EngineError::State(highest, rule.states()));
-        }
+        engine::check_state(cells.state_counts().into_keys().max().unwrap_or(0), rule)?;
         if topology.size() != (None, None) && !topology.holds(&area) {
             return Err(EngineError::OffBoard);
         }

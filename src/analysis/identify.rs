@@ -13,7 +13,7 @@ use super::shape::Canonical;
 use super::{Arena, Ash, Identity, Inventory, series};
 use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
 use crate::machine;
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Setting, TooLarge, Topology};
+use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology};
 use crate::vector::InstructionSet;
 
 /// The default budget: past the lifespan of every known 16 × 16 soup in Conway's rule.
@@ -33,9 +33,6 @@ const SLOWEST_SHIP: u64 = MAX_PERIOD as u64;
 const SLOWEST_STEPPED_SHIP: u64 = 32;
 /// Up to this generation, a quadratic law's population fits in 128 bits.
 const FARTHEST_LEAP: u64 = 1 << 52;
-
-/// The state of History and Super that kills its neighbours.
-const BOUNDARY: u8 = 6;
 
 /// The most copies of a board that are held at once, an engine's two generations included.
 const COPIES: u64 = 8;
@@ -80,7 +77,7 @@ pub fn examine(
     }
     // Marks make no difference, unless they are boundaries.
     let plain;
-    let pattern = if pattern.setting.rule.has_marks() && !pattern.body.state_counts().contains_key(&BOUNDARY) {
+    let pattern = if pattern.setting.rule.has_marks() && !pattern.body.state_counts().contains_key(&Rule::BOUNDARY) {
         plain = pattern.clone().without_marks()?;
         &plain
     } else {
@@ -140,7 +137,7 @@ impl Landmark {
     fn of(engine: &mut dyn Engine, generation: u64) -> Result<Self, EngineError> {
         let body = engine.snapshot()?;
         let body = if engine.setting().rule.has_marks() {
-            body.restated(|state| if state == BOUNDARY { state } else { state % 2 })?
+            body.restated(|state| if state == Rule::BOUNDARY { state } else { state % 2 })?
         } else {
             body
         };

@@ -153,17 +153,20 @@ impl Ending {
 
 /// Answers the script until it ends.
 ///
-/// A script may be thousands of requests ahead of its board. At a signal those are dropped, and the signal is passed on.
+/// A script may be many requests ahead of its board. At a signal those are dropped, and the signal is passed on.
 /// The script marks the place at which it heard of it, and what it asks from there on, to tidy up, is done.
 fn serve(child: &Child, session: &mut Session) -> Result<Ending, Failure> {
     let (signalled, killed) = (interrupt(), Cancel::default());
-    let (pass_on, kill, flag) = (child.interrupter(), child.killer()?, killed.clone());
+    let pass_on = child.interrupter();
+    let kill = child.killer()?;
+    let has_been_killed = killed.clone();
     signals::on_interrupt(Box::new(move || {
         pass_on();
-        let (kill, flag) = (kill.clone(), flag.clone());
+        let kill = kill.clone();
+        let has_been_killed = has_been_killed.clone();
         std::thread::spawn(move || {
             std::thread::sleep(TIME_TO_TIDY_UP);
-            flag.cancel();
+            has_been_killed.cancel();
             kill();
         });
     }));

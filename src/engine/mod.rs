@@ -183,7 +183,7 @@ fn check_board(board: &Topology, rule: &Rule) -> Result<(), EngineError> {
     board.flaw().or_else(|| rule.flaw(board)).map_or(Ok(()), |flaw| Err(EngineError::Board(flaw)))
 }
 
-fn check_state(state: u8, rule: &Rule) -> Result<(), EngineError> {
+pub(crate) fn check_state(state: u8, rule: &Rule) -> Result<(), EngineError> {
     if usize::from(state) < rule.states() { Ok(()) } else { Err(EngineError::State(state, rule.states())) }
 }
 

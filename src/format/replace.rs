@@ -79,7 +79,8 @@ pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("it is a link that leads back to itself"))
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// The folder that holds `path`. For a bare name that is `.`, since an empty path cannot be opened.
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 

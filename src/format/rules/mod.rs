@@ -15,6 +15,7 @@ use self::file::is_valid_name;
 pub(super) use self::file::{Source, is_called, is_run_together, starts_rule};
 use super::error::{Cause, ReadError};
 use super::limits;
+use super::replace::folder_of;
 use crate::model::Rule;
 use crate::model::rule::{self, RuleError, RuleSpec};
 
@@ -120,7 +121,7 @@ impl Rules {
 
     /// Looks first in the folder that holds `file`.
     pub fn beside(mut self, file: &Path) -> Self {
-        let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let folder = folder_of(file);
         self.early.insert(0, folder.to_owned());
         self
     }
