@@ -14,13 +14,12 @@ use std::error::Error;
 use std::fmt::Debug;
 use std::process::Command;
 
-use glidefield::device::{DeviceError, Gpu};
-use glidefield::engine::GateSet;
-use glidefield::engine::Options;
-use glidefield::engine::gpu::{self, Recipe, Role, Shape, Variant};
-use glidefield::format::Rules;
-use glidefield::model::Rule;
-use glidefield::search;
+use glidefield_device::{DeviceError, Gpu};
+use glidefield_engine::gpu::{self, Recipe, Role, Shape, Variant};
+use glidefield_engine::{GateSet, Options};
+use glidefield_format::Rules;
+use glidefield_model::Rule;
+use glidefield_search as search;
 
 /// Set, to the number of a kernel, in the copy of this program that compiles it. Its output is the driver's.
 const KERNEL: &str = "SHADER_STATS_KERNEL";

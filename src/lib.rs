@@ -25,74 +25,27 @@
 //! of an unknown field in a file, goes to standard error unless you call [`set_notice_handler`].
 //!
 //! With `default-features = false` only the library is built, with no window and no command line.
+//! A program that only reads and writes patterns can depend on `glidefield-format` instead, and compile no GPU code.
 //!
-//! What is documented here keeps working in later releases. What is hidden is public only for the program's own
-//! binary, tests and fuzz targets, and may change at any time.
+//! What is documented here keeps working in later releases. What is hidden is there for the program's other crates, and
+//! may change at any time.
 
 /// The example in the manual runs as a test.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;
 
-mod api;
-mod board;
-mod notices;
-
-pub use api::{read_bytes, read_path, read_path_with_rules, read_rule, save, to_bytes};
-pub use board::Board;
 #[doc(inline)]
-pub use engine::{EngineError, EngineKind};
+pub use glidefield_engine::{Board, EngineError, EngineKind};
 #[doc(inline)]
-pub use format::{Format, Loaded, ReadError, WriteError};
+pub use glidefield_format::{
+    Format, Loaded, ReadError, WriteError, read_bytes, read_path, read_path_with_rules, read_rule, save, to_bytes,
+};
 #[doc(inline)]
-pub use model::{
+pub use glidefield_model::{
     Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology,
     TwoStateRule,
 };
-pub use notices::set_notice_handler;
+#[doc(inline)]
+pub use glidefield_process::notices::set_notice_handler;
 pub use num_bigint::{BigInt, BigUint};
-
-#[doc(hidden)]
-pub mod analysis;
-#[cfg(feature = "window")]
-#[doc(hidden)]
-pub mod app;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod bench;
-mod circuit;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
-#[doc(hidden)]
-pub mod device;
-#[cfg(feature = "cli")]
-mod doctor;
-#[cfg(feature = "window")]
-#[doc(hidden)]
-pub mod document;
-#[doc(hidden)]
-pub mod engine;
-#[cfg(feature = "window")]
-#[doc(hidden)]
-pub mod explorer;
-#[cfg(feature = "cli")]
-mod export;
-#[doc(hidden)]
-pub mod format;
-mod machine;
-#[doc(hidden)]
-pub mod model;
-#[cfg(feature = "python")]
-mod python;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod render;
-#[cfg(any(feature = "cli", feature = "python"))]
-#[doc(hidden)]
-pub mod script;
-#[doc(hidden)]
-pub mod search;
-#[doc(hidden)]
-pub mod tasks;
-mod vector;

@@ -1,4 +1,6 @@
-//! The `glidefield` program. All that it does is in the library.
+//! The `glidefield` program.
+
+mod cli;
 
 fn main() -> std::process::ExitCode {
     // With no desktop, as on a server, Mesa's layer for choosing a card only prints errors about Wayland.
@@ -6,5 +8,5 @@ fn main() -> std::process::ExitCode {
         // SAFETY: no other thread has been started.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    glidefield::cli::main()
+    cli::main()
 }

@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use glidefield_engine::Cancel;
+use glidefield_model::{Point, TwoStateRule};
+use glidefield_vector::InstructionSet;
+
 use super::ash::{Ash, clusters};
 use super::catalogue::{Catalogue, LONGEST_SHIP};
 use super::field::Field;
@@ -9,12 +13,9 @@ use super::flights::{Flights, WATCH};
 use super::kernel::PASS;
 use super::object::{Body, Placed};
 use super::{series, shape};
-use crate::engine::Cancel;
-use crate::model::{Point, TwoStateRule};
-use crate::vector::InstructionSet;
 
 /// The generations between looks for spaceships to lift, and for a rhythm. A glider moves 8 cells in them.
-pub(crate) const LOOK: u64 = 32;
+pub const LOOK: u64 = 32;
 /// The longest rhythm that is noticed, in looks: enough for any period up to this.
 const LONGEST_RHYTHM: usize = 128;
 /// A rhythm is trusted once it has held for so many looks. A proof that fails costs about as much as they do.
@@ -75,7 +76,7 @@ impl Arena {
         &self.rule
     }
 
-    pub(crate) fn catalogue(&self) -> &Catalogue {
+    pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
     }
 
@@ -97,7 +98,7 @@ impl Arena {
     }
 
     /// Every cell, in no particular order, and the generation.
-    pub(crate) fn moment(&self) -> (Vec<Point>, u64) {
+    pub fn moment(&self) -> (Vec<Point>, u64) {
         let mut cells = self.field.cells();
         cells.extend(self.flights.ships().flat_map(|ship| ship.cells(self.generation)));
         (cells, self.generation)

@@ -1,14 +1,13 @@
 //! What is left when a pattern has settled, and the proof that it has.
 
 use std::collections::BTreeMap;
-
 use std::sync::Arc;
 
+use glidefield_model::Point;
 use num_integer::Integer;
 
 use super::object::{Glide, Placed};
 use super::shape;
-use crate::model::Point;
 
 /// Bodies that each repeat alone, and never meet.
 pub struct Ash {

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
+use glidefield_model::{Point, TwoStateRule};
 use rustc_hash::FxHashMap;
 
 use super::object::{Body, Cycle, Object, Placed};
 use super::separation::separate;
 use super::shape::{self, Canonical};
 use super::stamp::Stamp;
-use crate::model::{Point, TwoStateRule};
 
 /// The most cells, over all phases, that are remembered: 64 MiB of them.
 const REMEMBERED: usize = 1 << 22;
 /// The longest period of a spaceship that is learnt in all its forms at once.
-pub(crate) const LONGEST_SHIP: u64 = 64;
+pub const LONGEST_SHIP: u64 = 64;
 
-pub(crate) struct Catalogue {
+pub struct Catalogue {
     rule: TwoStateRule,
     canonical: Canonical,
     small: FxHashMap<Stamp, Arc<Body>>,

@@ -3,11 +3,12 @@
 //! A band of rows sleeps while it and its halo are as they were one pass ago, since it would then come out the same
 //! again. So still lifes, and oscillators whose period divides a pass, cost nothing. The rule must not have B0.
 
+use glidefield_model::{Point, Rect, TwoStateRule, ones};
+use glidefield_vector::{InstructionSet, Program};
+
 use super::kernel::{Pass, Queue};
 use super::stamp::{Cluster, Stamp, take_small};
 use super::tiles::{BAND, Bits, HEIGHT, NEAR, Tiles, WIDTH, origin_of, rows_of};
-use crate::model::{Point, Rect, TwoStateRule, ones};
-use crate::vector::{InstructionSet, Program};
 
 pub(super) struct Field {
     program: Program,
@@ -21,7 +22,7 @@ pub(super) struct Field {
 }
 
 impl Field {
-    pub fn new(rule: &TwoStateRule, instructions: InstructionSet) -> Self {
+    pub(crate) fn new(rule: &TwoStateRule, instructions: InstructionSet) -> Self {
         let (queue, is_tracing, start, envelope) = Default::default();
         Self {
             program: Program::new(rule, instructions),
@@ -34,22 +35,22 @@ impl Field {
         }
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.tiles.clear();
         self.queue.visits.clear();
     }
 
     /// A box that holds every cell that has been live.
-    pub fn extent(&self) -> Option<Rect> {
+    pub(crate) fn extent(&self) -> Option<Rect> {
         self.tiles.extent()
     }
 
-    pub fn is_asleep(&self) -> bool {
+    pub(crate) fn is_asleep(&self) -> bool {
         self.tiles.is_asleep()
     }
 
     /// Makes some cells live, or dead.
-    pub fn set(&mut self, cells: impl Iterator<Item = Point>, live: bool) {
+    pub(crate) fn set(&mut self, cells: impl Iterator<Item = Point>, live: bool) {
         let mut cells = cells.peekable();
         while let Some(&first) = cells.peek() {
             let origin = origin_of(first);
@@ -69,7 +70,7 @@ impl Field {
     }
 
     /// Steps by [`super::kernel::PASS`] generations.
-    pub fn pass(&mut self) {
+    pub(crate) fn pass(&mut self) {
         if self.is_asleep() {
             return self.queue.visits.clear();
         }
@@ -100,17 +101,17 @@ impl Field {
     }
 
     /// How many cells changed in the last pass.
-    pub fn activity(&self) -> u64 {
+    pub(crate) fn activity(&self) -> u64 {
         self.sum_changes(|changed, _| changed.count_ones().into()) as u64
     }
 
     /// What the population gained in it.
-    pub fn gain(&self) -> i64 {
+    pub(crate) fn gain(&self) -> i64 {
         self.sum_changes(|changed, now| 2 * i64::from((changed & now).count_ones()) - i64::from(changed.count_ones()))
     }
 
     /// Adds to `found` a cell that the last pass bore in each small patch of change that is far from others in its tile.
-    pub fn find_lone_changes(&self, found: &mut Vec<Point>) {
+    pub(crate) fn find_lone_changes(&self, found: &mut Vec<Point>) {
         /// The most bands of a patch, and the quiet ones on both sides of it.
         const BANDS: (u32, u32) = (3, 4);
         let mut groups = &self.queue.groups[..];
@@ -134,7 +135,7 @@ impl Field {
     }
 
     /// Whether the last pass changed a cell within `area`, those within `except` aside.
-    pub fn has_changed_within(&self, area: &Rect, except: Option<&Rect>) -> bool {
+    pub(crate) fn has_changed_within(&self, area: &Rect, except: Option<&Rect>) -> bool {
         self.tiles.any_within(area, |tile, columns, bands| {
             let about = &self.tiles.about[tile as usize];
             let queued = self.queue.visits.iter().zip(&self.queue.groups).skip(about.first_visit as usize);
@@ -154,17 +155,17 @@ impl Field {
     }
 
     /// No fewer than the cells, and quicker to tell.
-    pub fn room(&self) -> u64 {
+    pub(crate) fn room(&self) -> u64 {
         self.tiles.about.iter().map(|tile| u64::from(tile.touched.count_ones()) * (BAND * WIDTH) as u64).sum()
     }
 
-    pub fn population(&self) -> u64 {
+    pub(crate) fn population(&self) -> u64 {
         let tiles = self.tiles.about.iter().zip(&self.tiles.bits);
         tiles.flat_map(|(about, bits)| rows_of(about.touched).map(|y| u64::from(bits.row(y).count_ones()))).sum()
     }
 
     /// Every cell, in no particular order.
-    pub fn cells(&self) -> Vec<Point> {
+    pub(crate) fn cells(&self) -> Vec<Point> {
         self.list(&self.tiles.bits)
     }
 
@@ -179,7 +180,7 @@ impl Field {
     }
 
     /// Whether `area` holds more than `most` cells. Whole bands are taken, which errs towards yes.
-    pub fn has_more_within(&self, area: &Rect, mut most: usize) -> bool {
+    pub(crate) fn has_more_within(&self, area: &Rect, mut most: usize) -> bool {
         self.tiles.any_within(area, |tile, columns, bands| {
             let bits = &self.tiles.bits[tile as usize];
             for band in ones(bands).filter(|&band| bits.band(band) & columns != 0) {
@@ -192,7 +193,7 @@ impl Field {
     }
 
     /// The corner and the shape of the cluster that the live `cell` is in, if it is small.
-    pub fn stamp_at(&self, cell: Point) -> Option<(Point, Stamp)> {
+    pub(crate) fn stamp_at(&self, cell: Point) -> Option<(Point, Stamp)> {
         let (tiles, origin) = (&self.tiles, origin_of(cell));
         let (x, y) = ((cell.x - origin.x) as usize, (cell.y - origin.y) as usize);
         let mut cluster = Cluster::at(tiles, tiles.find(origin), x, y);
@@ -200,7 +201,7 @@ impl Field {
     }
 
     /// Starts to note every cell that is live in any generation.
-    pub fn start_trace(&mut self) {
+    pub(crate) fn start_trace(&mut self) {
         // What sleeps may still blink.
         for tile in 1..self.tiles.about.len() {
             self.tiles.wake(tile as u32, self.tiles.bits[tile].held(self.tiles.about[tile].touched));
@@ -211,20 +212,20 @@ impl Field {
     }
 
     /// Stops noting them.
-    pub fn end_trace(&mut self) {
+    pub(crate) fn end_trace(&mut self) {
         self.is_tracing = false;
         self.start.resize(self.tiles.bits.len(), Bits::EMPTY);
         self.envelope.resize(self.tiles.bits.len(), Bits::EMPTY);
     }
 
     /// The cells that were noted, in no particular order.
-    pub fn envelope(&self) -> Vec<Point> {
+    pub(crate) fn envelope(&self) -> Vec<Point> {
         self.list(&self.envelope)
     }
 
     /// Takes the small clusters out of the envelope, and gives `take` what each held when the trace began, for as long
     /// as it agrees. Returns what the others held, and their envelope.
-    pub fn take_stamps(&mut self, mut take: impl FnMut(Point, Stamp) -> Option<()>) -> Option<[Vec<Point>; 2]> {
+    pub(crate) fn take_stamps(&mut self, mut take: impl FnMut(Point, Stamp) -> Option<()>) -> Option<[Vec<Point>; 2]> {
         let mut has_large = false;
         for (tile, about) in self.tiles.about.iter().enumerate() {
             for y in rows_of(self.envelope[tile].held(about.touched)[0]) {

@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
+use glidefield_model::{Point, Rect};
+
 use super::catalogue::{Catalogue, LONGEST_SHIP};
 use super::field::Field;
 use super::kernel::PASS;
 use super::object::Placed;
-use crate::model::{Point, Rect};
 
 /// The generations between checks of the spaceships that have been lifted. The fewer, the sooner one can be.
 pub(super) const WATCH: u64 = 16;
@@ -34,20 +35,20 @@ pub(super) struct Flights {
 }
 
 impl Flights {
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.all.clear();
     }
 
-    pub fn ships(&self) -> impl ExactSizeIterator<Item = &Placed> {
+    pub(crate) fn ships(&self) -> impl ExactSizeIterator<Item = &Placed> {
         self.all.iter().map(|flight| &flight.ship)
     }
 
-    pub fn population(&self, now: u64) -> u64 {
+    pub(crate) fn population(&self, now: u64) -> u64 {
         self.ships().map(|ship| ship.cells(now).len() as u64).sum()
     }
 
     /// Lifts the known spaceships that are in the clear, just after a pass. Returns their cells' number.
-    pub fn lift(&mut self, field: &mut Field, catalogue: &Catalogue, now: u64) -> u64 {
+    pub(crate) fn lift(&mut self, field: &mut Field, catalogue: &Catalogue, now: u64) -> u64 {
         field.find_lone_changes(&mut self.suspects);
         let mut lifted = 0;
         while let Some(cell) = self.suspects.pop() {
@@ -72,7 +73,7 @@ impl Flights {
     }
 
     /// Puts back those that something might touch before the next check. Returns their cells' number.
-    pub fn land_threatened(&mut self, field: &mut Field, now: u64) -> u64 {
+    pub(crate) fn land_threatened(&mut self, field: &mut Field, now: u64) -> u64 {
         let (mut at, mut extent, mut landed) = (0, None, 0);
         while let Some(flight) = self.all.get_mut(at) {
             at += 1;
@@ -101,7 +102,7 @@ impl Flights {
         landed
     }
 
-    pub fn land_all(&mut self, field: &mut Field, now: u64) {
+    pub(crate) fn land_all(&mut self, field: &mut Field, now: u64) {
         self.all.drain(..).for_each(|flight| field.set(flight.ship.cells(now), true));
     }
 }

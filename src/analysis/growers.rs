@@ -5,13 +5,13 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use glidefield_engine::Cancel;
+use glidefield_model::{Point, Rect};
 use md5::{Digest, Md5};
 
 use super::ash::clusters;
 use super::kernel::PASS;
 use super::{Arena, Fate, shape};
-use crate::engine::Cancel;
-use crate::model::{Point, Rect};
 
 /// Cells that were joined at any time in so many generations are one part. That keeps a puffer with its exhaust.
 const SPAN: u64 = 1024;

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
+use glidefield_engine::{self as engine, Budget, Cancel, EngineError, EngineKind, LongRun, Options};
+use glidefield_model::{Pattern, Setting};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
-
-use crate::engine::{self, Budget, Cancel, EngineError, EngineKind, LongRun, Options};
-use crate::model::{Pattern, Setting};
 
 /// How long a board runs before its count is compared with its law. A broken law may leave chaos, through which a long
 /// leap would never end.
@@ -25,7 +24,7 @@ pub(super) struct Law {
 
 impl Law {
     /// The law of least period that the second half of `series` keeps to. The half holds at least six periods.
-    pub fn of(series: &[u64]) -> Option<Self> {
+    pub(crate) fn of(series: &[u64]) -> Option<Self> {
         let half = &series[series.len() / 2..];
         (1..=half.len() / 6).map(|period| Self { period }).find(|law| {
             let [early, middle, late] = law.last_three(half);
@@ -46,7 +45,7 @@ impl Law {
     }
 
     /// The first generation from which it holds to the end of `series`.
-    pub fn since(self, series: &[u64]) -> usize {
+    pub(crate) fn since(self, series: &[u64]) -> usize {
         (0..series.len() - 3 * self.period).rfind(|&at| !self.holds(series, at)).map_or(0, |last| last + 1)
     }
 
@@ -61,13 +60,13 @@ impl Law {
     }
 
     /// About the last generation, up to `budget`, at which the population has risen by at most `gain`.
-    pub fn last_within(self, series: &[u64], gain: u64, budget: u64) -> u64 {
+    pub(crate) fn last_within(self, series: &[u64], gain: u64, budget: u64) -> u64 {
         let generations = (series.len() as u64 - 1..=budget).step_by(self.period);
         generations.take_while(|&it| self.foretell(series, it) <= (series[0] + gain).into()).last().unwrap_or(0)
     }
 
     /// The generation at which the population was first at the bottom of a fall.
-    pub fn fall(self, series: &[u64]) -> Option<usize> {
+    pub(crate) fn fall(self, series: &[u64]) -> Option<usize> {
         let mut lowest_from: Vec<u64> = series.to_vec();
         (1..series.len()).rev().for_each(|at| lowest_from[at - 1] = lowest_from[at - 1].min(lowest_from[at]));
         let trough = |after: usize| (after..series.len()).find(|&at| series[at] == lowest_from[after]);
@@ -125,7 +124,7 @@ impl Law {
     }
 
     /// The lowest point after the peak of `series`, if that is below all of the peak's own period.
-    pub fn decline(self, series: &[u64]) -> Option<usize> {
+    pub(crate) fn decline(self, series: &[u64]) -> Option<usize> {
         let peak = (0..series.len()).max_by_key(|&at| series[at])?;
         let trough = (peak + 2 * self.period..series.len()).min_by_key(|&at| series[at])?;
         series[peak..][..self.period].iter().all(|&count| count > series[trough]).then_some(trough)
@@ -134,7 +133,7 @@ impl Law {
     /// Runs on from `now`, which is the end of `series`, to see whether the law holds up to generation `last`.
     ///
     /// Cells that are lost are never made up for, so it is enough to count at doubling distances.
-    pub fn follow(
+    pub(crate) fn follow(
         self,
         now: &Pattern,
         series: &[u64],

@@ -5,16 +5,16 @@
 //! objects that drift apart, or grows by a fixed law. Such a law is then checked for as long as the
 //! slowest spaceship would need to break it.
 
+use glidefield_engine::{self as engine, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
+use glidefield_model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology};
+use glidefield_process::machine;
+use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::growth::{Law, Verdict, can_leap};
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, Inventory, series};
-use crate::engine::{self, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
-use crate::machine;
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology};
-use crate::vector::InstructionSet;
 
 /// The default budget: past the lifespan of every known 16 × 16 soup in Conway's rule.
 pub const DEFAULT_GENERATIONS: u64 = 1 << 16;

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use glidefield_model::{Point, Rule};
 use num_integer::Integer;
 
 use super::with_name;
-use crate::model::{Point, Rule};
 
 /// The kinds of object that a printed census lists.
 const LISTED: usize = 30;

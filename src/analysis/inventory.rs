@@ -3,16 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use glidefield_format::apgcode;
+use glidefield_model::{BigPoint, Point, Rect, TwoStateRule};
 use rustc_hash::FxHashMap;
 
-use super::Ash;
 use super::catalogue::Catalogue;
 use super::names::{CONSTELLATIONS, counted, name_of};
 use super::object::Placed;
 use super::separation::separate;
-use super::shape;
-use crate::format::apgcode;
-use crate::model::{BigPoint, Point, Rect, TwoStateRule};
+use super::{Ash, shape};
 
 /// One sort of object or of constellation.
 pub struct Sort {

@@ -8,11 +8,11 @@
 //! The loops over rows use indices, not iterators: they must unroll so that the arrays become registers.
 
 use fearless_simd::prelude::*;
+use glidefield_vector::Kernel;
+use glidefield_vector::gates::{Lanes, load, store, uniform};
+use glidefield_vector::logic::{Logic, Row};
 
 use super::tiles::{BAND, Bits, NEAR, OWN, Tiles, WIDTH};
-use crate::vector::Kernel;
-use crate::vector::gates::{Lanes, load, store, uniform};
-use crate::vector::logic::{Logic, Row};
 
 /// The generations in a pass. Eight would halve the passes, but step nearly twice the area.
 pub(super) const PASS: usize = BAND;
@@ -35,7 +35,7 @@ pub(super) struct Visit {
 /// The groups of a pass. Afterwards they hold the cells that changed.
 #[derive(Default)]
 pub(super) struct Queue {
-    pub visits: Vec<Visit>,
+    pub(crate) visits: Vec<Visit>,
     pub groups: Vec<Group>,
     envelopes: Vec<Group>,
 }

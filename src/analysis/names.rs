@@ -1,8 +1,9 @@
 //! What common objects and groups of them are called.
 
+use glidefield_format::apgcode;
+use glidefield_model::TwoStateRule;
+
 use super::shape;
-use crate::format::apgcode;
-use crate::model::TwoStateRule;
 
 /// By the rule in which they got their names. A still life has its name wherever it is one.
 #[rustfmt::skip]
@@ -87,9 +88,10 @@ pub(super) fn counted(count: usize, name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_model::{Pattern, Setting};
+
     use super::*;
-    use crate::analysis::{Identity, identify};
-    use crate::model::{Pattern, Setting};
+    use crate::{Identity, identify};
 
     #[test]
     fn each_code_is_that_of_its_own_cells() {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use glidefield_model::{Point, Rect, TwoStateRule};
+
 use super::shape::{self, Canonical};
-use crate::model::{Point, Rect, TwoStateRule};
 
 /// One period of a repeating shape.
-pub(crate) struct Cycle {
+pub struct Cycle {
     /// Each sorted. The box of the first starts at (0, 0).
     pub phases: Vec<Vec<Point>>,
     /// How far it has moved after them.
@@ -42,7 +43,7 @@ impl Cycle {
 pub(crate) type Object = (Arc<str>, usize);
 
 /// A cluster of cells that repeats by itself. It may be several objects that only lie close.
-pub(crate) struct Body {
+pub struct Body {
     pub cycle: Cycle,
     /// The box of all its phases.
     pub reach: Rect,
@@ -66,7 +67,7 @@ impl Body {
 
 /// A body at a place and a time, from which it can be followed forwards and backwards without stepping.
 #[derive(Clone)]
-pub(crate) struct Placed {
+pub struct Placed {
     pub body: Arc<Body>,
     /// Where its first phase starts, in generation `since`.
     pub corner: Point,
@@ -100,7 +101,7 @@ impl Placed {
         Rect { min: starts.min.offset(min.x, min.y), max: starts.max.offset(max.x, max.y) }
     }
 
-    pub fn keeps_pace_with(&self, other: &Self) -> bool {
+    pub(crate) fn keeps_pace_with(&self, other: &Self) -> bool {
         let scaled = |of: &Self, by: i64| (of.body.cycle.shift.x * by, of.body.cycle.shift.y * by);
         scaled(self, other.period()) == scaled(other, self.period())
     }
@@ -118,12 +119,12 @@ impl Placed {
 pub(super) struct Glide([(f64, f64, f64); 2]);
 
 impl Glide {
-    pub fn still(Rect { min, max }: Rect) -> Self {
+    pub(crate) fn still(Rect { min, max }: Rect) -> Self {
         Self([(min.x as f64, max.x as f64, 0.0), (min.y as f64, max.y as f64, 0.0)])
     }
 
     /// Whether the two bodies might come near enough to touch. It errs towards yes.
-    pub fn may_meet(&self, other: &Self) -> bool {
+    pub(crate) fn may_meet(&self, other: &Self) -> bool {
         let (mut from, mut until) = (0.0, f64::INFINITY);
         for ((low, high, speed), (other_low, other_high, other_speed)) in self.0.into_iter().zip(other.0) {
             // They are near on this axis while this one has gained between `least` and `most` on the other.

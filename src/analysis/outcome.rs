@@ -3,12 +3,12 @@
 //! The board, the piece and the two together are each run. Whatever the third holds that the others do not was made by
 //! their meeting, and whatever it lacks was lost in it. So the answer is about the piece, whatever else the board does.
 
+use glidefield_engine::{self as engine, Budget, Cancel, Engine, EngineError, EngineKind, LongRun, Options};
+use glidefield_model::{Cells, Paint, Pattern, Point, Setting};
 use num_bigint::BigUint;
 
 use super::shape::groups_around;
 use super::{Identity, examine};
-use crate::engine::{self, Budget, Cancel, Engine, EngineError, EngineKind, LongRun, Options};
-use crate::model::{Cells, Paint, Pattern, Point, Setting};
 
 /// An eater is damaged for a few generations after each meal, so the three are compared these many generations on.
 const GLANCES: [u64; 4] = [0, 7, 13, 22];
@@ -195,13 +195,14 @@ impl Trial {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_testing::files::pattern;
+
     use super::*;
-    use crate::format::read_pasted;
 
     const GLIDER: &str = "bo$2bo$3o!";
 
     fn outcome(board: &str, piece: &str, (x, y): (i64, i64)) -> String {
-        let (board, piece) = (read_pasted(board).unwrap().pattern, read_pasted(piece).unwrap().pattern);
+        let (board, piece) = (pattern(board), pattern(piece));
         let (setting, piece) = (board.setting, piece.body.into_cells().unwrap().translated(x, y));
         let (board, mut together) = (board.body.into_cells().unwrap(), piece.clone());
         together.paint(&board, Paint::Set);
@@ -219,7 +220,7 @@ mod tests {
         let light = "Leaves a traffic light; the board loses a blinker";
         assert_eq!([outcome("3o!", "o!", (1, 1)), outcome("x=0,y=0,rule=LifeHistory\n3C!", "o!", (1, 1))], [light; 2]);
         assert!(outcome("b2o$2o!", "o!", (1, 2)).starts_with("Leaves 8 blocks, 6 gliders, 4 blinkers and 7 more;"));
-        let gun = include_str!("../../assets/patterns/gosper-glider-gun.rle");
+        let gun = glidefield_assets::CLASSICS.iter().find(|text| text.contains("#N Gosper glider gun")).unwrap();
         assert_eq!(outcome(eater, gun, (-32, -18)), "Loses 9 gliders in 300 generations, and harms nothing");
         assert_eq!(outcome(gun, eater, (33, 18)), "Leaves a block, and is destroyed");
         assert_eq!(outcome("x=0,y=0,rule=B2/S\n2o!", "2o$o!", (0, 4)), "Still reacting after 300 generations");
@@ -227,9 +228,7 @@ mod tests {
 
     #[test]
     fn cells_in_another_state_count_as_different() {
-        let read = |cells: &str| {
-            read_pasted(&format!("x=0,y=0,rule=//5\n{cells}!")).unwrap().pattern.body.into_cells().unwrap()
-        };
+        let read = |cells: &str| pattern(&format!("x=0,y=0,rule=//5\n{cells}!")).body.into_cells().unwrap();
         assert_eq!(beyond(&read("ABCDA"), &[&read("AAC.B"), &read("3.D")]), read(".A2.A"));
     }
 }

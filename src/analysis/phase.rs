@@ -1,9 +1,10 @@
 //! A loose pattern some generations later, or earlier.
 
+use glidefield_engine::{self as engine, Cancel, EngineError, EngineKind, Options, advance_by};
+use glidefield_model::{Cells, Paint, Pattern, Rule, Setting};
+
 use super::shape::groups_around;
 use super::{Identity, identify};
-use crate::engine::{self, Cancel, EngineError, EngineKind, Options, advance_by};
-use crate::model::{Cells, Paint, Pattern, Rule, Setting};
 
 /// The longest period that is looked for, and the most cells, of a pattern that is to be rewound.
 const REWOUND: (u64, u64) = (1024, 1 << 14);
@@ -74,7 +75,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> (Cells, Rule) {
-        let pattern = crate::format::read_pasted(text).unwrap().pattern;
+        let pattern = glidefield_testing::files::pattern(text);
         (pattern.body.into_cells().unwrap(), pattern.setting.rule)
     }
 

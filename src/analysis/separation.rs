@@ -6,11 +6,11 @@
 
 use std::collections::BTreeMap;
 
+use glidefield_model::{Lattice, Point, TwoStateRule};
 use rustc_hash::FxHashMap;
 
 use super::object::Cycle;
 use super::shape::{Groups, influence};
-use crate::model::{Lattice, Point, TwoStateRule};
 
 /// The most islands whose subsets are all tried. A larger group that is bound together stays whole.
 const SEARCHED: usize = 12;

@@ -1,7 +1,7 @@
 //! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
 
-use crate::format::apgcode;
-use crate::model::{Cells, Isometry, Lattice, Point, Rect, TwoStateRule, ones};
+use glidefield_format::apgcode;
+use glidefield_model::{Cells, Isometry, Lattice, Point, Rect, TwoStateRule, ones};
 
 /// The smallest rectangle that holds `cells`, or the origin if there are none.
 pub(super) fn bounds(cells: &[Point]) -> Rect {
@@ -10,7 +10,7 @@ pub(super) fn bounds(cells: &[Point]) -> Rect {
 }
 
 /// Moves `cells` so that their box starts at (0, 0), and returns where it started before.
-pub(crate) fn normalise(cells: &mut [Point]) -> Point {
+pub fn normalise(cells: &mut [Point]) -> Point {
     let corner = bounds(cells).min;
     cells.iter_mut().for_each(|cell| *cell = cell.counted_from(corner));
     corner
@@ -60,12 +60,12 @@ pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
 pub(super) struct Groups(Vec<usize>);
 
 impl Groups {
-    pub fn new(size: usize) -> Self {
+    pub(crate) fn new(size: usize) -> Self {
         Self((0..size).collect())
     }
 
     /// The least member of the set that holds `member`.
-    pub fn of(&mut self, mut member: usize) -> usize {
+    pub(crate) fn of(&mut self, mut member: usize) -> usize {
         while self.0[member] != member {
             self.0[member] = self.0[self.0[member]];
             member = self.0[member];
@@ -73,7 +73,7 @@ impl Groups {
         member
     }
 
-    pub fn join(&mut self, a: usize, b: usize) {
+    pub(crate) fn join(&mut self, a: usize, b: usize) {
         let (a, b) = (self.of(a), self.of(b));
         self.0[a.max(b)] = a.min(b);
     }
@@ -144,19 +144,19 @@ pub(super) struct Canonical {
 }
 
 impl Canonical {
-    pub fn new(rule: &TwoStateRule) -> Self {
+    pub(crate) fn new(rule: &TwoStateRule) -> Self {
         let mut symmetries = Lattice::of(rule.neighbours()).isometries();
         symmetries.retain(|symmetry| symmetry.keeps(rule));
         Self { symmetries, best: None }
     }
 
     /// Each different rotation and reflection of `phases` that behaves as they do, normalised and sorted.
-    pub fn forms(&self, phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
+    pub(crate) fn forms(&self, phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
         forms_under(&self.symmetries, phases)
     }
 
     /// Takes in a phase, whose coordinates are far from the ends of their range.
-    pub fn consider(&mut self, phase: &[Point]) {
+    pub(crate) fn consider(&mut self, phase: &[Point]) {
         for &symmetry in &self.symmetries {
             let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
             normalise(&mut cells);
@@ -169,7 +169,7 @@ impl Canonical {
     }
 
     /// The apgcode and the cells of the best form so far. The search then starts again.
-    pub fn take(&mut self, period: u64, moves: bool) -> (String, Vec<Point>) {
+    pub(crate) fn take(&mut self, period: u64, moves: bool) -> (String, Vec<Point>) {
         let (code, cells) = self.best.take().unwrap_or_default();
         let prefix = match (moves, period) {
             (true, _) => format!("xq{period}"),

@@ -1,11 +1,12 @@
 //! Small clusters as bits. Nearly all ash is found and looked up this way, with no list of cells.
 
+use glidefield_model::{Point, ones};
+
 use super::tiles::{BAND, Bits, HEIGHT, OWN, Tiles, WIDTH};
-use crate::model::{Point, ones};
 
 /// A shape whose box starts at (0, 0): 16 bits a row and four rows a word, the first cell in the lowest bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Stamp(pub [u64; 4]);
+pub struct Stamp(pub [u64; 4]);
 
 impl std::hash::Hash for Stamp {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
@@ -94,7 +95,7 @@ pub(super) struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     #[inline(always)]
-    pub fn at(tiles: &'a Tiles, tile: u32, x: usize, y: usize) -> Self {
+    pub(crate) fn at(tiles: &'a Tiles, tile: u32, x: usize, y: usize) -> Self {
         let about = &tiles.about[tile as usize];
         let (pair, back) = if x < SEED.0 { ([about.beside[0], tile], WIDTH) } else { ([tile, about.beside[1]], 0) };
         let (origin, left, top) = (about.origin.offset(-(back as i64), 0), x + back - SEED.0, y as i64 - SEED.1 as i64);
@@ -124,7 +125,7 @@ impl<'a> Cluster<'a> {
 
     /// Finds the cluster among `all`, and returns whether it fits a stamp.
     #[inline(always)]
-    pub fn flood(&mut self, all: &[Bits]) -> bool {
+    pub(crate) fn flood(&mut self, all: &[Bits]) -> bool {
         loop {
             let top = self.span.0;
             let (mut row, mut has_grown, mut columns, mut others) = (top - 2, false, 0, 0);
@@ -151,7 +152,7 @@ impl<'a> Cluster<'a> {
 
     /// The corner and the shape of what `all` has within the cluster, if that is anything.
     #[inline(always)]
-    pub fn stamp(&self, all: &[Bits]) -> Option<(Point, Stamp)> {
+    pub(crate) fn stamp(&self, all: &[Bits]) -> Option<(Point, Stamp)> {
         let (mut rows, mut columns, mut held) = ([0; Stamp::SIDE], 0, 0u32);
         for (at, row) in (self.span.0..self.span.1 + 1).enumerate() {
             rows[at] = self.read(all, row) & self.rows[row];
@@ -163,7 +164,7 @@ impl<'a> Cluster<'a> {
     }
 
     #[inline(always)]
-    pub fn erase(&self, all: &mut [Bits]) {
+    pub(crate) fn erase(&self, all: &mut [Bits]) {
         for row in self.span.0..self.span.1 + 1 {
             let ([west, east], word) = self.place(row);
             all[west as usize].0[word] &= !(self.rows[row] << self.left << BAND & OWN);

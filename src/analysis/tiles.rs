@@ -8,9 +8,8 @@
 //!                                                         west's   its own   east's
 //! ```
 
+use glidefield_model::{Point, Rect, ones};
 use rustc_hash::FxHashMap;
-
-use crate::model::{Point, Rect, ones};
 
 /// The rows of a band, and the width of a halo.
 pub(super) const BAND: usize = 4;
@@ -34,27 +33,27 @@ const INNER: u64 = u64::MAX >> 2 << 1;
 pub(super) struct Bits(pub [u64; 64 * BAND + 8]);
 
 impl Bits {
-    pub const EMPTY: Self = Self([0; 64 * BAND + 8]);
+    pub(crate) const EMPTY: Self = Self([0; 64 * BAND + 8]);
 
     #[inline(always)]
-    pub fn word(band: usize, row: usize) -> usize {
+    pub(crate) fn word(band: usize, row: usize) -> usize {
         row * 64 + band % 64
     }
 
     /// The word of the tile's own row `y`.
     #[inline(always)]
-    pub fn word_of(y: usize) -> usize {
+    pub(crate) fn word_of(y: usize) -> usize {
         Self::word(y / BAND + 1, y % BAND)
     }
 
     /// The cells of all four rows of a band.
     #[inline(always)]
-    pub fn band(&self, band: usize) -> u64 {
+    pub(crate) fn band(&self, band: usize) -> u64 {
         (0..BAND).fold(0, |all, row| all | self.0[Self::word(band, row)])
     }
 
     /// Which of some `bands` have a cell: anywhere, near the west edge, and near the east edge.
-    pub fn held(&self, bands: u64) -> [u64; 3] {
+    pub(crate) fn held(&self, bands: u64) -> [u64; 3] {
         let add = |held: [u64; 3], band: usize| {
             let (cells, parts) = (self.band(band), [OWN, NEAR[0], NEAR[1]]);
             std::array::from_fn(|part| held[part] | u64::from(cells & parts[part] != 0) << band)
@@ -64,7 +63,7 @@ impl Bits {
 
     /// The cells of that row, x = 0 in bit 0.
     #[inline(always)]
-    pub fn row(&self, y: usize) -> u64 {
+    pub(crate) fn row(&self, y: usize) -> u64 {
         self.0[Self::word_of(y)] >> BAND
     }
 }
@@ -74,12 +73,12 @@ pub(super) struct Tile {
     /// The top left cell.
     pub origin: Point,
     /// A bit for each band that has ever been awake. No other has a cell in any generation.
-    pub touched: u64,
+    pub(crate) touched: u64,
     awake: u64,
     /// The tiles to the west and to the east.
     pub beside: [u32; 2],
     /// Where it was in the queue of the last pass that stepped it.
-    pub first_visit: u32,
+    pub(crate) first_visit: u32,
 }
 
 pub(super) struct Tiles {
@@ -104,7 +103,7 @@ pub(super) fn origin_of(cell: Point) -> Point {
 impl Tile {
     /// The columns and the bands of it that reach into `area`.
     #[inline(always)]
-    pub fn part_of(&self, area: &Rect) -> (u64, u64) {
+    pub(crate) fn part_of(&self, area: &Rect) -> (u64, u64) {
         let from = |first: i64| u64::MAX.unbounded_shl(first.clamp(0, 64) as u32);
         let (first, last) = (area.min.counted_from(self.origin), area.max.counted_from(self.origin));
         let (column, band) = (|x: i64| x + BAND as i64, |y: i64| y.div_euclid(BAND as i64) + 1);
@@ -113,12 +112,12 @@ impl Tile {
 }
 
 impl Tiles {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let (about, bits) = (vec![Tile::default()], vec![Bits::EMPTY]);
         Self { directory: FxHashMap::default(), about, bits, awake: vec![NONE], woken: 0 }
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.directory.clear();
         // Clearing costs as much as the map's room, which one wild soup would raise for all that follow.
         self.directory.shrink_to(64);
@@ -128,12 +127,12 @@ impl Tiles {
         self.woken = 0;
     }
 
-    pub fn is_asleep(&self) -> bool {
+    pub(crate) fn is_asleep(&self) -> bool {
         self.woken == 0
     }
 
     /// A box that holds every cell that has been live.
-    pub fn extent(&self) -> Option<Rect> {
+    pub(crate) fn extent(&self) -> Option<Rect> {
         let of = |&Tile { origin, touched, .. }: &Tile| {
             let [top, bottom] =
                 [touched.trailing_zeros() - 1, touched.ilog2()].map(|band| i64::from(band) * BAND as i64);
@@ -143,13 +142,13 @@ impl Tiles {
     }
 
     /// The tile at `origin`, or an empty one.
-    pub fn find(&self, origin: Point) -> u32 {
+    pub(crate) fn find(&self, origin: Point) -> u32 {
         self.directory.get(&origin).copied().unwrap_or(NONE)
     }
 
     /// Whether `test` holds for a tile, with its columns and its touched bands that reach into `area`.
     #[inline(always)]
-    pub fn any_within(&self, area: &Rect, mut test: impl FnMut(u32, u64, u64) -> bool) -> bool {
+    pub(crate) fn any_within(&self, area: &Rect, mut test: impl FnMut(u32, u64, u64) -> bool) -> bool {
         let first = origin_of(area.min);
         let mut origin = first;
         while origin.y <= area.max.y {
@@ -169,7 +168,7 @@ impl Tiles {
 
     /// The tile at `origin`, which is made if need be.
     #[inline(never)]
-    pub fn at(&mut self, origin: Point) -> u32 {
+    pub(crate) fn at(&mut self, origin: Point) -> u32 {
         let new = self.about.len() as u32;
         let tile = *self.directory.entry(origin).or_insert(new);
         if tile == new {
@@ -186,7 +185,7 @@ impl Tiles {
 
     /// Puts a tile to sleep, as it joins the queue at `first_visit`. Returns it, with the bands that were awake and the tiles beside it.
     #[inline(always)]
-    pub fn take_awake(&mut self, first_visit: usize) -> Option<(u32, u64, [u32; 2])> {
+    pub(crate) fn take_awake(&mut self, first_visit: usize) -> Option<(u32, u64, [u32; 2])> {
         self.woken = self.woken.checked_sub(1)?;
         let tile = self.awake[self.woken];
         let about = &mut self.about[tile as usize];
@@ -206,7 +205,7 @@ impl Tiles {
 
     /// Wakes all that sees a change in some bands of `tile`: anywhere, near its west edge, and near its east edge.
     #[inline(always)]
-    pub fn wake(&mut self, tile: u32, changed @ [any, west, east]: [u64; 3]) {
+    pub(crate) fn wake(&mut self, tile: u32, changed @ [any, west, east]: [u64; 3]) {
         let beside = self.about[tile as usize].beside;
         let leaves = (west != 0) & (beside[0] == NONE) | (east != 0) & (beside[1] == NONE);
         if leaves | (any & (1 << 1 | 1 << 62) != 0) {

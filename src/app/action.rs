@@ -154,7 +154,7 @@ actions! {
 impl Action {
     /// Whether it leaves every board and tab alone, and so may be done while a script runs.
     #[rustfmt::skip]
-    pub fn only_looks(self) -> bool {
+    pub(crate) fn only_looks(self) -> bool {
         use Action::*;
         matches!(self, ZoomIn | ZoomOut | ActualSize | Fit | FitSelection | Middle | Grid | Hexagons | Icons | Minimap | Graph
             | DarkTheme | LightTheme | ColourBlindTheme | SidePanel | FullScreen | PanTool | Stop | Quit)

@@ -8,17 +8,17 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
+use glidefield_device::Gpu;
+use glidefield_document::{Command, Speed, Stroke};
+use glidefield_engine::{Budget, EngineError, Options};
+use glidefield_model::{Paint, Point, Topology};
+use glidefield_render::Renderer;
+use glidefield_tasks::{BoardOptions, Random};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::{App, Compositor, Host, Launch};
-use crate::device::Gpu;
-use crate::document::{Command, Speed, Stroke};
-use crate::engine::{Budget, EngineError, Options};
-use crate::model::{Paint, Point, Topology};
-use crate::render::Renderer;
-use crate::tasks::{BoardOptions, Random};
 
 const FRAME: [u32; 2] = [1280, 720];
 

@@ -2,11 +2,10 @@
 
 use egui::epaint::ImageDelta;
 use egui::{FullOutput, TextureId};
+use glidefield_device::{DeviceError, Gpu, Submission, begin_pass};
 use rustc_hash::FxHashMap;
 
-use crate::device::{DeviceError, Gpu, Submission, begin_pass};
-
-pub struct Compositor {
+pub(crate) struct Compositor {
     gpu: Gpu,
     /// There is none if the device failed as it was made.
     renderer: Option<egui_wgpu::Renderer>,
@@ -17,7 +16,7 @@ pub struct Compositor {
 }
 
 impl Compositor {
-    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+    pub(crate) fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         let renderer = gpu.guarded(|| egui_wgpu::Renderer::new(&gpu.device, format, options));
         let renderer = renderer.map_err(|error| gpu.fail(error)).ok();
@@ -25,7 +24,7 @@ impl Compositor {
     }
 
     /// Goes on with another device.
-    pub fn move_to(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
+    pub(crate) fn move_to(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
         for (id, deltas) in std::mem::replace(self, Self::new(gpu, format)).uploads {
             deltas.into_iter().for_each(|delta| self.upload(id, delta));
         }
@@ -45,7 +44,7 @@ impl Compositor {
     }
 
     /// Takes in a frame's textures, whether or not the frame is painted.
-    pub fn take_textures(&mut self, output: &mut FullOutput) {
+    pub(crate) fn take_textures(&mut self, output: &mut FullOutput) {
         // A frame may still draw with the textures that it frees.
         for id in std::mem::replace(&mut self.freed, output.textures_delta.free.drain().collect()) {
             self.renderer.iter_mut().for_each(|renderer| renderer.free_texture(&id));
@@ -56,7 +55,7 @@ impl Compositor {
         }
     }
 
-    pub fn paint(
+    pub(crate) fn paint(
         &mut self,
         context: &egui::Context,
         mut output: FullOutput,

@@ -1,10 +1,9 @@
 //! Puts the board's render pass among egui's shapes.
 
 use egui::{Painter, Rect};
-
-use crate::device::Gpu;
-use crate::document::Status;
-use crate::render::{Camera, Drawing, Picture, Renderer, Scene, Style};
+use glidefield_device::Gpu;
+use glidefield_document::Status;
+use glidefield_render::{Camera, Drawing, Picture, Renderer, Scene, Style};
 
 struct Callback(Drawing);
 
@@ -20,18 +19,18 @@ impl egui_wgpu::CallbackTrait for Callback {
 }
 
 pub(super) struct Graphics {
-    pub renderer: Renderer,
+    pub(crate) renderer: Renderer,
     /// How often the device has been replaced.
     pub device: u32,
 }
 
 impl Graphics {
-    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, device: u32) -> Self {
+    pub(crate) fn new(gpu: &Gpu, format: wgpu::TextureFormat, device: u32) -> Self {
         Self { renderer: Renderer::new(gpu, format), device }
     }
 
     /// Draws a picture of the document that has this status into `rect`, and says whether there is one.
-    pub fn board(
+    pub(crate) fn board(
         &self,
         painter: &Painter,
         rect: Rect,
@@ -50,7 +49,7 @@ impl Graphics {
     }
 
     /// Draws `scene`, centred in `rect`.
-    pub fn scene(&self, painter: &Painter, rect: Rect, scene: Scene<'_>) {
+    pub(crate) fn scene(&self, painter: &Painter, rect: Rect, scene: Scene<'_>) {
         let density = painter.pixels_per_point();
         let mut scene = Scene { centre: (rect.center() * density).into(), density, ..scene };
         scene.snap();

@@ -9,26 +9,12 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use egui::Context;
+use glidefield_assets::CLASSICS;
+use glidefield_document::file_name;
+use glidefield_format::{self as format, Rules};
 use rustc_hash::FxHashSet;
 
 use super::thumbnails::Origin;
-use crate::document::file_name;
-use crate::format::{self, Rules};
-
-macro_rules! classics {
-    ($($name:literal)*) => { &[$(include_str!(concat!("../../assets/patterns/", $name, ".rle"))),*] };
-}
-
-/// The classics, as RLE with a name, a discoverer, and a first comment that says how the pattern behaves.
-pub const CLASSICS: &[&str] = classics! {
-    "glider" "gosper-glider-gun" "r-pentomino" "acorn" "pulsar" "lightweight-spaceship" "middleweight-spaceship"
-    "heavyweight-spaceship" "loafer" "copperhead" "weekender" "schick-engine" "simkin-glider-gun" "puffer-train"
-    "ten-cell-growth" "blinker" "toad" "beacon" "clock" "octagon-2" "unix" "figure-eight" "koks-galaxy" "tumbler"
-    "pentadecathlon" "queen-bee-shuttle" "twin-bees-shuttle" "b-heptomino" "pi-heptomino" "herschel" "rabbits"
-    "diehard" "block" "beehive" "loaf" "boat" "eater" "highlife-replicator"
-    "marked-eater" "wireworld-diodes" "wireworld-xor" "brain-ships" "star-wars-ship" "turning-ant" "cyclic-spirals"
-    "bosco" "bosco-bug" "bosco-diagonal-bug" "bugsmovie-bug" "waffle"
-};
 
 /// The most entries of one folder and its subfolders that are looked at.
 const MOST_FILES: usize = 200_000;
@@ -41,10 +27,10 @@ const TRIED: (u64, Duration) = (1 << 20, Duration::from_secs(10));
 pub(super) struct Entry {
     pub name: String,
     /// Who found it, or which folder it is in.
-    pub credit: String,
+    pub(crate) credit: String,
     pub about: String,
     pub origin: Origin,
-    pub is_refused: bool,
+    pub(crate) is_refused: bool,
 }
 
 impl Entry {
@@ -156,14 +142,14 @@ pub(super) struct Library {
 }
 
 impl Library {
-    pub fn new(rules: Rules) -> Self {
+    pub(crate) fn new(rules: Rules) -> Self {
         let classics =
             Folder { entries: CLASSICS.iter().map(|text| Entry::classic(text)).collect(), ..Folder::default() };
         Self { rules, paths: Vec::new(), folders: vec![classics], listing: None, toggled: FxHashSet::default() }
     }
 
     /// Lists `paths` again if they have changed, and says whether there is a new listing.
-    pub fn update(&mut self, paths: &[PathBuf], context: &Context) -> bool {
+    pub(crate) fn update(&mut self, paths: &[PathBuf], context: &Context) -> bool {
         if self.paths != paths {
             self.paths = paths.to_vec();
             let (paths, rules, context, (results, listing)) =
@@ -184,18 +170,18 @@ impl Library {
     }
 
     /// Opens a folder, or shuts it.
-    pub fn toggle(&mut self, path: &Path) {
+    pub(crate) fn toggle(&mut self, path: &Path) {
         if !self.toggled.remove(path) {
             self.toggled.insert(path.to_owned());
         }
     }
 
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.folders.iter().map(Folder::count).sum()
     }
 
     /// The tree, with the depth of each row; or the patterns that mention a `query`, the best first.
-    pub fn rows(&self, query: &str) -> Vec<(usize, Row)> {
+    pub(crate) fn rows(&self, query: &str) -> Vec<(usize, Row)> {
         let (mut rows, mut found) = (Vec::new(), Vec::new());
         if query.trim().is_empty() {
             self.folders.iter().for_each(|folder| folder.unfold(0, &self.toggled, &mut rows));

@@ -6,9 +6,8 @@ use egui::{
     Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Frame, Margin, Response, RichText,
     Shadow, Stroke, TextStyle, Ui, Visuals, vec2,
 };
-
-use crate::model::rule::Rgb;
-use crate::render::Theme;
+use glidefield_model::rule::Rgb;
+use glidefield_render::Theme;
 
 pub(super) fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)

@@ -1,10 +1,10 @@
 //! The menu bar.
 
 use egui::{Align, Button, Layout, RichText, Ui};
+use glidefield_document::{Source, file_name};
 
 use super::icons::Icon;
 use super::{Action, Scope};
-use crate::document::{Source, file_name};
 
 /// Each menu's groups of actions.
 #[rustfmt::skip]

@@ -1,8 +1,7 @@
 //! Numbers and places as people read and type them.
 
+use glidefield_model::{BigPoint, Border, Join, Topology};
 use num_bigint::{BigInt, BigUint, Sign};
-
-use crate::model::{BigPoint, Border, Join, Topology};
 
 /// Every digit, in groups of three.
 pub(super) fn grouped(number: &BigUint) -> String {
@@ -74,7 +73,7 @@ pub(super) fn shape(topology: &Topology) -> String {
 pub(super) fn parse_count(text: &str) -> Result<BigUint, String> {
     let text = text.trim();
     let in_threes = text.split(',').skip(1).all(|group| group.len() == 3);
-    crate::format::values::generations(&if in_threes { text.replace(',', "") } else { text.to_owned() })
+    glidefield_format::values::generations(&if in_threes { text.replace(',', "") } else { text.to_owned() })
 }
 
 /// A count with a sign, and perhaps with another added or taken away: `-5` or `2^63-1`.
@@ -117,8 +116,9 @@ pub(super) fn sentence(text: impl ToString) -> String {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_model::Point;
+
     use super::*;
-    use crate::model::Point;
 
     #[test]
     fn places_are_read_as_people_type_them() {

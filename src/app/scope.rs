@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use egui::{Button, Context, Key, Response, Ui};
+use glidefield_document::{Command, Findings, Recovery, Source, Speed, Status};
+use glidefield_model::{BigPoint, Rule};
+use glidefield_render::{Sprite, Style};
 
 use super::canvas::Tool;
 use super::dialogs::{Dialog, Purpose};
@@ -13,9 +16,6 @@ use super::icons::Icon;
 use super::settings::Settings;
 use super::tab::TabId;
 use super::{Action, look};
-use crate::document::{Command, Findings, Recovery, Source, Speed, Status};
-use crate::model::{BigPoint, Rule};
-use crate::render::{Sprite, Style};
 
 /// Something that drops the board, and so waits for an answer if it has unsaved changes.
 pub(super) enum Intent {
@@ -76,42 +76,42 @@ pub(super) struct Scope<'a> {
     pub status: &'a Status,
     pub style: Style,
     pub settings: &'a mut Settings,
-    pub graphics: Option<&'a Graphics>,
+    pub(crate) graphics: Option<&'a Graphics>,
     pub sprite: Option<&'a (PathBuf, Sprite)>,
     /// What a folded sheet spells.
     pub letters: Option<&'a str>,
-    pub tool: Tool,
-    pub pasting: bool,
-    pub following: bool,
-    pub exploring: bool,
+    pub(crate) tool: Tool,
+    pub(crate) pasting: bool,
+    pub(crate) following: bool,
+    pub(crate) exploring: bool,
     pub searching: bool,
     /// How many tabs there are, and whether two are shown.
     pub tabs: usize,
     pub split: bool,
     /// What Identify last found, and the line of it that is shown on the board.
-    pub findings: Option<Arc<Findings>>,
-    pub shown_sort: Option<usize>,
+    pub(crate) findings: Option<Arc<Findings>>,
+    pub(crate) shown_sort: Option<usize>,
     /// The name of the script that is running, and its latest message.
     pub script: Option<(String, String)>,
-    pub requests: Vec<Request>,
+    pub(crate) requests: Vec<Request>,
 }
 
 impl Scope<'_> {
-    pub fn request(&mut self, request: impl Into<Request>) {
+    pub(crate) fn request(&mut self, request: impl Into<Request>) {
         self.requests.push(request.into());
     }
 
-    pub fn open(&mut self, source: Source) {
+    pub(crate) fn open(&mut self, source: Source) {
         self.request(Request::Guard(Intent::Open(Command::Open(source).into())));
     }
 
     /// Changes to a rule, or says why there is no such rule.
-    pub fn set_rule(&mut self, rule: Result<Rule, &str>) {
+    pub(crate) fn set_rule(&mut self, rule: Result<Rule, &str>) {
         self.request(rule.map_or_else(|why| Request::Error(why.into()), |rule| Command::SetRule(rule).into()));
     }
 
     /// Whether the action would do anything now.
-    pub fn is_enabled(&self, action: Action) -> bool {
+    pub(crate) fn is_enabled(&self, action: Action) -> bool {
         use Action::*;
         let status = self.status;
         match action {
@@ -132,7 +132,7 @@ impl Scope<'_> {
     }
 
     /// Whether the action is a switch that is on.
-    pub fn is_checked(&self, action: Action) -> bool {
+    pub(crate) fn is_checked(&self, action: Action) -> bool {
         match action {
             Action::Follow => self.following,
             Action::Future => self.settings.future,
@@ -152,7 +152,7 @@ impl Scope<'_> {
         }
     }
 
-    pub fn shortcut(&self, action: Action) -> String {
+    pub(crate) fn shortcut(&self, action: Action) -> String {
         let Some(keys) = action.keys().first() else { return String::new() };
         match keys.logical_key {
             Key::Period => ">".into(),
@@ -165,7 +165,7 @@ impl Scope<'_> {
     }
 
     /// Gives `response` the action's tooltip, and requests the action on a click.
-    pub fn bind(&mut self, response: Response, action: Action) {
+    pub(crate) fn bind(&mut self, response: Response, action: Action) {
         let tooltip = |ui: &mut Ui| {
             ui.horizontal(|ui| {
                 ui.label(action.label().trim_end_matches('…'));
@@ -178,7 +178,7 @@ impl Scope<'_> {
         }
     }
 
-    pub fn icon_button(&mut self, ui: &mut Ui, icon: Icon, action: Action) {
+    pub(crate) fn icon_button(&mut self, ui: &mut Ui, icon: Icon, action: Action) {
         let chosen = self.is_checked(action);
         // A scope of its own would keep the button from wrapping onto the next row.
         let button = |ui: &mut Ui| icon.button(ui, action.label(), chosen);
@@ -186,12 +186,12 @@ impl Scope<'_> {
         self.bind(response, action);
     }
 
-    pub fn text_button(&mut self, ui: &mut Ui, text: &str, action: Action) {
+    pub(crate) fn text_button(&mut self, ui: &mut Ui, text: &str, action: Action) {
         let response = ui.add_enabled(self.is_enabled(action), Button::new(text));
         self.bind(response, action);
     }
 
-    pub fn checkbox(&mut self, ui: &mut Ui, text: &str, action: Action) {
+    pub(crate) fn checkbox(&mut self, ui: &mut Ui, text: &str, action: Action) {
         let response = ui.checkbox(&mut self.is_checked(action), text);
         self.bind(response, action);
     }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glidefield_device::{self as device, DeviceError, Gpu, Submission};
 use wgpu::CurrentSurfaceTexture as Acquired;
 use winit::window::Window;
 
 use super::vsync::Vsync;
-use crate::device::{self, DeviceError, Gpu, Submission};
 
 /// Frames after which a surface is known to work: more than any swapchain can hand out before one is really shown.
 const PROVEN: u32 = 8;
@@ -24,7 +24,7 @@ pub(super) struct Screen {
     size: Option<[u32; 2]>,
     frames: u32,
     /// Whether this adapter has shown the window before, on a device that was then lost.
-    pub has_worked: bool,
+    pub(crate) has_worked: bool,
     /// The last frame, until it is known to have been drawn.
     last_frame: Option<Submission>,
     /// The frames in a row that have been refused, and when the first was.
@@ -35,7 +35,7 @@ pub(super) struct Screen {
 impl Screen {
     /// Opens the first adapter, from the one at `first`, that makes a swapchain for `window`. On a laptop with two GPUs,
     /// one may claim the surface and then refuse it. Why each was passed over is added to `refusals`.
-    pub fn open(
+    pub(crate) fn open(
         instance: &wgpu::Instance,
         window: &Arc<Window>,
         first: usize,
@@ -71,19 +71,19 @@ impl Screen {
     }
 
     /// Gives up the surface, which wgpu may panic over if the device has failed.
-    pub fn close(self) {
+    pub(crate) fn close(self) {
         if let Err(error) = self.gpu.guarded(|| drop(self.surface)) {
             log::debug!("closing the surface: {error}");
         }
     }
 
     /// Whether frames are known to have reached the display.
-    pub fn is_proven(&self) -> bool {
+    pub(crate) fn is_proven(&self) -> bool {
         self.frames >= PROVEN
     }
 
     /// Whether the last frame is still on its way. If it was dropped, the device has failed.
-    pub fn is_drawing(&mut self) -> Result<bool, DeviceError> {
+    pub(crate) fn is_drawing(&mut self) -> Result<bool, DeviceError> {
         if self.last_frame.is_some() {
             self.gpu.poll()?;
             self.last_frame.take_if(|frame| frame.has_ended());
@@ -103,7 +103,7 @@ impl Screen {
     }
 
     /// Shows what `paint` draws, and says whether it could. After an error the device has failed.
-    pub fn show(
+    pub(crate) fn show(
         &mut self,
         window: &Window,
         size: [u32; 2],

@@ -8,15 +8,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use glidefield_document::{Setup, file_name};
+use glidefield_engine::{Cancel, Options};
+use glidefield_format::Files;
+use glidefield_model::{BigPoint, Bounds, Pattern};
+use glidefield_process::notices::Notices;
+use glidefield_script::{Child, Layer, Outlook, Reply, Request, ScriptError, Session};
 use rustc_hash::FxHashMap;
 
 use super::tab::TabId;
-use crate::document::{Setup, file_name};
-use crate::engine::{Cancel, Options};
-use crate::format::Files;
-use crate::model::{BigPoint, Bounds, Pattern};
-use crate::notices::Notices;
-use crate::script::{Child, Layer, Outlook, Reply, Request, ScriptError, Session};
 
 /// The least time between two updates of the display, and that as a multiple of what one takes.
 const REST: (Duration, u32) = (Duration::from_millis(16), 8);
@@ -29,7 +29,7 @@ pub(super) struct Original {
     pub name: String,
     pub path: Option<PathBuf>,
     pub selection: Option<Bounds>,
-    pub outlook: Outlook,
+    pub(crate) outlook: Outlook,
 }
 
 /// A layer, with whatever has changed since it was last shown.
@@ -38,7 +38,7 @@ pub(super) struct Shown {
     /// The board, and whether it is another one altogether.
     pub board: Option<(Pattern, bool)>,
     pub selection: Option<Bounds>,
-    pub outlook: Option<Outlook>,
+    pub(crate) outlook: Option<Outlook>,
 }
 
 /// Alive for as long as an update is on its way to the display.
@@ -52,7 +52,7 @@ pub(super) struct Question {
     /// The words to show, or the folder to start in.
     pub text: String,
     pub answer: String,
-    pub can_cancel: bool,
+    pub(crate) can_cancel: bool,
     /// To drop it cancels.
     pub reply: Sender<String>,
 }
@@ -121,7 +121,7 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 
 impl Script {
     /// Starts the script in `file`, with a layer for each of the `tabs`, on the `current` one.
-    pub fn start(
+    pub(crate) fn start(
         file: &Path,
         tabs: Vec<Original>,
         current: usize,
@@ -159,18 +159,18 @@ impl Script {
         Ok(Self { name: file_name(file), notes, tabs: ids, clipboard: None, shared, cancel, kill, thread })
     }
 
-    pub fn shared(&self) -> MutexGuard<'_, Shared> {
+    pub(crate) fn shared(&self) -> MutexGuard<'_, Shared> {
         lock(&self.shared)
     }
 
     /// Ends the script. Its thread then shows what it had done, and says that it has ended.
-    pub fn stop(&mut self) {
+    pub(crate) fn stop(&mut self) {
         self.cancel.cancel();
         self.clipboard = None;
         (self.kill)();
     }
 
-    pub fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.cancel.is_cancelled()
     }
 }

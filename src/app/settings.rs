@@ -1,13 +1,11 @@
 //! What the window remembers from one run to the next.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use glidefield_process::replace::write_atomically;
+use glidefield_render::Theme;
 use serde::{Deserialize, Serialize};
-
-use crate::format::write_atomically;
-use crate::render::Theme;
 
 const VERSION: u32 = 1;
 const MOST_RECENT: usize = 12;
@@ -21,7 +19,7 @@ pub struct Folders {
 
 impl Folders {
     /// The platform's usual ones, if the user has a home.
-    pub fn of_user() -> Option<Self> {
+    pub(crate) fn of_user() -> Option<Self> {
         let folders = directories::ProjectDirs::from("", "", "glidefield")?;
         Some(Self { settings: folders.config_dir().to_owned(), autosaves: folders.data_local_dir().join("autosave") })
     }
@@ -40,22 +38,22 @@ pub(super) struct Settings {
     pub grid: bool,
     pub hexagons: bool,
     pub icons: bool,
-    pub minimap: bool,
+    pub(crate) minimap: bool,
     pub graph: bool,
-    pub side_panel: bool,
+    pub(crate) side_panel: bool,
     /// Whether the live future is shown, and how many generations ahead.
     pub future: bool,
-    pub ahead: u32,
+    pub(crate) ahead: u32,
     /// A picture file, or the name of a built-in picture.
     pub sprite: Option<PathBuf>,
     pub brush: u32,
     /// The share of live cells in a random fill.
     pub density: f64,
-    pub history_mib: u32,
+    pub(crate) history_mib: u32,
     /// In points.
     pub window: Option<[u32; 2]>,
     pub system_dialogs: bool,
-    pub recent: Vec<PathBuf>,
+    pub(crate) recent: Vec<PathBuf>,
     pub library: Vec<PathBuf>,
 }
 
@@ -85,9 +83,9 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub const BRUSHES: std::ops::RangeInclusive<u32> = 1..=64;
-    pub const AHEAD: std::ops::RangeInclusive<u32> = 1..=1_000_000;
-    pub const HISTORIES: std::ops::RangeInclusive<u32> = 8..=65_536;
+    pub(crate) const BRUSHES: std::ops::RangeInclusive<u32> = 1..=64;
+    pub(crate) const AHEAD: std::ops::RangeInclusive<u32> = 1..=1_000_000;
+    pub(crate) const HISTORIES: std::ops::RangeInclusive<u32> = 8..=65_536;
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
@@ -104,7 +102,7 @@ impl Settings {
     }
 
     /// Puts `file` first among the recent ones.
-    pub fn remember(&mut self, file: &Path) {
+    pub(crate) fn remember(&mut self, file: &Path) {
         let Some(file) = std::path::absolute(file).ok().filter(|file| file.to_str().is_some()) else { return };
         self.recent.retain(|other| *other != file);
         self.recent.insert(0, file);
@@ -122,7 +120,7 @@ pub(super) struct SettingsFile {
 
 impl SettingsFile {
     /// Reads the file in `folder`. One that cannot be understood is set aside, and a notice says so.
-    pub fn open(folder: Option<&Path>) -> (Self, Settings, Option<String>) {
+    pub(crate) fn open(folder: Option<&Path>) -> (Self, Settings, Option<String>) {
         let mut path = folder.map(|folder| folder.join("settings.json"));
         let read = match path.as_ref().map(fs::read) {
             Some(Ok(bytes)) => Settings::parse(&bytes),
@@ -144,7 +142,7 @@ impl SettingsFile {
 
     /// Writes `settings` if they have changed. After a failure it tries again at the next change, and returns no
     /// further error until it has succeeded.
-    pub fn store(&mut self, settings: &Settings) -> Result<(), String> {
+    pub(crate) fn store(&mut self, settings: &Settings) -> Result<(), String> {
         let Some(path) = self.path.as_ref().filter(|_| *settings != self.stored) else { return Ok(()) };
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
         let written =

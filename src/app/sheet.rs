@@ -4,11 +4,10 @@ use std::sync::mpsc::TryRecvError;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use glidefield_document::{About, Access, Call, Command, Document, DocumentError, Kind, Reply, Status};
+use glidefield_format::{Fold, Puzzle};
+use glidefield_tasks::read_letters;
 use num_bigint::BigUint;
-
-use crate::document::{About, Access, Call, Command, Document, DocumentError, Kind, Reply, Status};
-use crate::format::{Fold, Puzzle};
-use crate::tasks::read_letters;
 
 /// The time for which each fold stays in view during play.
 const FOLD_TIME: Duration = Duration::from_millis(700);
@@ -71,12 +70,12 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
-    pub fn is_playing(&self) -> bool {
+    pub(crate) fn is_playing(&self) -> bool {
         self.clock.due().is_some()
     }
 
     /// What `command` means for this board.
-    pub fn interpret(&mut self, command: Command, status: &Status) -> Command {
+    pub(crate) fn interpret(&mut self, command: Command, status: &Status) -> Command {
         let stops =
             matches!(command.kind(), Kind::Moves | Kind::Opens) || matches!(command, Command::Pause | Command::Stop);
         let (was_playing, clock) = (self.clock.due().take_if(|_| stops).is_some(), self.clock.clone());
@@ -106,7 +105,7 @@ impl Sheet {
     }
 
     /// Makes a fold that is due, and reads a sheet that has none left.
-    pub fn update(&mut self, document: &Document, status: &Status, context: &egui::Context) {
+    pub(crate) fn update(&mut self, document: &Document, status: &Status, context: &egui::Context) {
         let is_legible = status.stage > 0 && next_fold(status).is_none() && status.census.differing < MOST_READ.into();
         let (mut due, clock) = (self.clock.due(), self.clock.clone());
         *due = due.filter(|_| next_fold(status).is_some());

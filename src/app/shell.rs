@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use egui::ViewportId;
 use egui_winit::{ActionRequested, accesskit_winit};
+use glidefield_device::{self as device, DeviceError};
+use glidefield_render::Sprite;
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
@@ -13,8 +15,6 @@ use winit::window::{Icon, Window, WindowId};
 
 use super::screen::Screen;
 use super::{App, AppError, Compositor, Folders, Host, Launch};
-use crate::device::{self, DeviceError};
-use crate::render::Sprite;
 
 /// A device that is lost again within this time is not replaced until it has passed.
 const RETRY: Duration = Duration::from_secs(2);
@@ -105,7 +105,7 @@ struct Open {
 }
 
 fn icon() -> Option<Icon> {
-    let image = image::load_from_memory(include_bytes!("../../assets/icon.png")).ok()?.into_rgba8();
+    let image = image::load_from_memory(glidefield_assets::ICON).ok()?.into_rgba8();
     Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
 }
 

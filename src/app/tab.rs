@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use glidefield_document::{Command, Document, Event, Kind, Selected, Speed, Status, StepSize};
+use glidefield_model::Bounds;
+use glidefield_render::{Camera, Colouring, Style};
+
 use super::canvas::{Canvas, Following};
 use super::settings::Settings;
 use super::sheet::Sheet;
-use crate::document::{Command, Document, Event, Kind, Selected, Speed, Status, StepSize};
-use crate::model::Bounds;
-use crate::render::{Camera, Colouring, Style};
 
 /// A pattern that is more cells across than this starts at a higher speed.
 const SMALL: u32 = 200;
@@ -20,24 +21,24 @@ pub(super) struct Tab {
     pub id: TabId,
     pub document: Document,
     pub status: Arc<Status>,
-    pub canvas: Canvas,
+    pub(crate) canvas: Canvas,
     pub sheet: Sheet,
     pub colouring: Colouring,
     pub true_colours: bool,
     /// Whether the board that is being opened is the opening one, which is shown close enough to watch.
-    pub showing_off: bool,
+    pub(crate) showing_off: bool,
     /// Whether the user has set the speed. Until then it suits the size of each pattern.
     speed_chosen: bool,
     /// Events that need an answer, and came while another tab was in use.
-    pub questions: VecDeque<Event>,
+    pub(crate) questions: VecDeque<Event>,
     /// Its part of the memory for undo, in MiB.
-    pub history_mib: u32,
+    pub(crate) history_mib: u32,
     /// Whether the script that is running has changed the board.
-    pub is_scripted: bool,
+    pub(crate) is_scripted: bool,
 }
 
 impl Tab {
-    pub fn new(id: TabId, document: Document) -> Self {
+    pub(crate) fn new(id: TabId, document: Document) -> Self {
         let (status, canvas) = (document.status(), Canvas::new(egui::Rect::ZERO, 1.0, Camera::default()));
         let (sheet, colouring, true_colours, showing_off, speed_chosen, questions, history_mib, is_scripted) =
             Default::default();
@@ -58,7 +59,7 @@ impl Tab {
     }
 
     /// Hands a command of the user's to the document.
-    pub fn send(&mut self, command: Command) {
+    pub(crate) fn send(&mut self, command: Command) {
         self.speed_chosen |= matches!(command, Command::SetSpeed(_) | Command::ShiftSpeed(_));
         self.canvas.nudging = match &command {
             Command::Selection(Selected::Nudge(_)) => true,
@@ -69,7 +70,7 @@ impl Tab {
     }
 
     /// Takes the document's latest status, and returns what has happened since the last.
-    pub fn update(&mut self, context: &egui::Context) -> Vec<Event> {
+    pub(crate) fn update(&mut self, context: &egui::Context) -> Vec<Event> {
         let events = self.document.events();
         self.status = self.document.status();
         self.sheet.update(&self.document, &self.status, context);
@@ -79,30 +80,30 @@ impl Tab {
         events
     }
 
-    pub fn style(&self, &Settings { theme, grid, hexagons, icons, .. }: &Settings) -> Style {
+    pub(crate) fn style(&self, &Settings { theme, grid, hexagons, icons, .. }: &Settings) -> Style {
         let sparseness =
             Style::sparseness(&self.status.census.differing, self.status.area().as_ref(), &self.canvas.camera);
         Style { sparseness, theme, grid, hexagons, icons, colouring: self.colouring, true_colours: self.true_colours }
     }
 
-    pub fn set_colouring(&mut self, colouring: Colouring) {
+    pub(crate) fn set_colouring(&mut self, colouring: Colouring) {
         self.colouring = colouring;
         self.send(Command::KeepTrails(colouring != Colouring::Plain));
     }
 
     /// Stops taking pictures, because the tab has gone out of sight.
-    pub fn hide(&mut self) {
+    pub(crate) fn hide(&mut self) {
         self.canvas.hide().into_iter().chain([Command::Rest]).for_each(|command| self.document.send(command));
     }
 
     /// Whether there is nothing in it that the user has opened or made.
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         let Status { unsaved, file, about, undo, census, .. } = &*self.document.status();
         !unsaved && file.is_none() && about.name.is_none() && undo.is_none() && census.bounds.is_none()
     }
 
     /// Acts on an event that concerns only this tab, and returns any other.
-    pub fn hear(&mut self, event: Event) -> Option<Event> {
+    pub(crate) fn hear(&mut self, event: Event) -> Option<Event> {
         match &event {
             Event::Opened { area, .. } => self.opened(area.clone()),
             Event::Reshaped(area) => self.canvas.fit(area.clone()),

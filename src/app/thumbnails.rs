@@ -8,15 +8,15 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use egui::{
     Button, Color32, ColorImage, Context, Rect, Response, Sense, TextureHandle, TextureOptions, Ui, Vec2, pos2, vec2,
 };
+use glidefield_document::Source;
+use glidefield_engine::{self as engine, EngineKind, Options, Sample};
+use glidefield_format::{self as format, Rules};
+use glidefield_model::{Body, Pattern, Setting};
+use glidefield_render::{Camera, Palette, Raster, Theme};
+use glidefield_search::Find;
 use rustc_hash::FxHashMap;
 
 use super::look;
-use crate::document::Source;
-use crate::engine::{self, EngineKind, Options, Sample};
-use crate::format::{self, Rules};
-use crate::model::{Body, Pattern, Setting};
-use crate::render::{Camera, Palette, Raster, Theme};
-use crate::search::Find;
 
 /// A larger file gets no thumbnail, since it would have to be read whole.
 const LARGEST_PICTURED: u64 = 4 << 20;
@@ -33,7 +33,7 @@ pub(super) enum Origin {
 }
 
 impl Origin {
-    pub fn of_pattern(pattern: &Pattern) -> Self {
+    pub(crate) fn of_pattern(pattern: &Pattern) -> Self {
         // A pattern that cannot be written gets the picture of none.
         Self::Text(
             format::to_rle(pattern)
@@ -44,7 +44,7 @@ impl Origin {
     }
 
     /// The object of a find if its code shows it, or else its `soup`.
-    pub fn of_find(find: Find<'_>, soup: impl FnOnce() -> Self) -> Self {
+    pub(crate) fn of_find(find: Find<'_>, soup: impl FnOnce() -> Self) -> Self {
         match find {
             Find::Rare { apgcode, .. } if apgcode.starts_with('x') && format::apgcode::cells(apgcode).is_some() => {
                 Self::Text(apgcode.to_owned().into())
@@ -53,7 +53,7 @@ impl Origin {
         }
     }
 
-    pub fn source(&self) -> Source {
+    pub(crate) fn source(&self) -> Source {
         match self {
             Self::Text(text) => Source::Text(text.to_string()),
             Self::File(file) => Source::File(file.clone(), Default::default()),
@@ -61,7 +61,7 @@ impl Origin {
     }
 
     /// The pattern, or why it cannot be opened. There is neither for an archive, or a file of over `largest` bytes.
-    pub fn read(&self, rules: &Rules, largest: u64) -> Option<Result<Pattern, String>> {
+    pub(crate) fn read(&self, rules: &Rules, largest: u64) -> Option<Result<Pattern, String>> {
         let read = match self {
             Self::Text(text) => rules.read_pasted(text),
             Self::File(file) if fs::metadata(file).ok()?.len() > largest => return None,
@@ -105,9 +105,9 @@ pub(super) struct Thumbnails {
 
 impl Thumbnails {
     /// The height of a [`Thumbnails::line`].
-    pub const LINE: f32 = 46.0;
+    pub(crate) const LINE: f32 = 46.0;
 
-    pub fn new(context: &Context, rules: Rules) -> Self {
+    pub(crate) fn new(context: &Context, rules: Rules) -> Self {
         let ((results, made), (requests, wanted), context) =
             (mpsc::channel(), mpsc::channel::<Origin>(), context.clone());
         std::thread::spawn(move || {
@@ -130,7 +130,7 @@ impl Thumbnails {
     }
 
     /// A line of a list: a picture, and a button with one text on its left and one on its right.
-    pub fn line(
+    pub(crate) fn line(
         &mut self,
         ui: &mut Ui,
         origin: &Origin,
@@ -148,7 +148,7 @@ impl Thumbnails {
     }
 
     /// Draws the pattern in `frame`, once its picture is ready. Returns why it cannot be opened, if that is known.
-    pub fn paint(&mut self, ui: &Ui, origin: &Origin, frame: Rect, theme: Theme) -> Option<String> {
+    pub(crate) fn paint(&mut self, ui: &Ui, origin: &Origin, frame: Rect, theme: Theme) -> Option<String> {
         if self.known.len() > MOST_THUMBNAILS {
             self.known.clear();
         }

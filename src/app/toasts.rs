@@ -23,20 +23,20 @@ struct Toast {
 pub(super) struct Toasts(Vec<Toast>);
 
 impl Toasts {
-    pub fn notice(&mut self, text: impl ToString) {
+    pub(crate) fn notice(&mut self, text: impl ToString) {
         self.add(text.to_string(), false, false);
     }
 
-    pub fn error(&mut self, error: impl ToString) {
+    pub(crate) fn error(&mut self, error: impl ToString) {
         self.add(numbers::sentence(error), true, false);
     }
 
     /// Says why an action did nothing.
-    pub fn refusal(&mut self, reason: impl ToString) {
+    pub(crate) fn refusal(&mut self, reason: impl ToString) {
         self.add(numbers::sentence(reason), true, true);
     }
 
-    pub fn clear_refusals(&mut self) {
+    pub(crate) fn clear_refusals(&mut self) {
         self.0.retain(|toast| !toast.fleeting);
     }
 
@@ -48,16 +48,16 @@ impl Toasts {
         self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.0.clear();
     }
 
-    pub fn clear_errors(&mut self) {
+    pub(crate) fn clear_errors(&mut self) {
         self.0.retain(|toast| !toast.error);
     }
 
     /// Shows the messages at the foot of `over`.
-    pub fn show(&mut self, ui: &Ui, over: Rect) {
+    pub(crate) fn show(&mut self, ui: &Ui, over: Rect) {
         self.0.retain(|toast| toast.until > Instant::now());
         let Some(next) = self.0.iter().map(|toast| toast.until).min() else { return };
         ui.ctx().request_repaint_after(next.saturating_duration_since(Instant::now()));

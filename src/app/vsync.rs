@@ -22,7 +22,7 @@ pub(super) struct Vsync {
 
 impl Vsync {
     /// For a display of this rate, or of 60 Hz if it does not say.
-    pub fn new(millihertz: Option<u32>) -> Self {
+    pub(crate) fn new(millihertz: Option<u32>) -> Self {
         Self {
             period: Duration::from_secs(1000) / millihertz.filter(|&rate| rate > 0).unwrap_or(60_000),
             refreshed: None,
@@ -30,14 +30,14 @@ impl Vsync {
     }
 
     /// How long a frame that is ready `now` should wait.
-    pub fn delay(&self, now: Instant) -> Duration {
+    pub(crate) fn delay(&self, now: Instant) -> Duration {
         let since = self.refreshed.map(|refreshed| now - refreshed).filter(|&since| since < TRUSTED * self.period);
         let into_period = since.map(|since| Duration::from_nanos((since.as_nanos() % self.period.as_nanos()) as u64));
         into_period.map_or(Duration::ZERO, |into| self.period.saturating_sub(into + LEAD))
     }
 
     /// Notes when a call of `present` began and returned.
-    pub fn note(&mut self, began: Instant, returned: Instant) {
+    pub(crate) fn note(&mut self, began: Instant, returned: Instant) {
         self.refreshed = (BLOCKED..self.period + LEAD).contains(&(returned - began)).then_some(returned);
     }
 }

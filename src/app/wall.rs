@@ -9,14 +9,14 @@ use egui::{
     Align, Button, ColorImage, FontId, Galley, Label, Layout, Rect, RichText, Role, ScrollArea, Sense, Stroke,
     StrokeKind, TextureHandle, TextureOptions, Ui, Vec2, WidgetInfo, vec2,
 };
+use glidefield_engine::{Cancel, EngineError};
+use glidefield_model::Rule;
+use glidefield_render::Theme;
 
 use super::icons::Icon;
 use super::panels::rule_name;
 use super::{Request, Scope, background, look};
-use crate::engine::{Cancel, EngineError};
 use crate::explorer::{self, Behaviour, Brood, Wall};
-use crate::model::Rule;
-use crate::render::Theme;
 
 const BOARDS: usize = 64;
 const GENERATION_TIME: Duration = Duration::from_millis(50);
@@ -93,7 +93,7 @@ impl Drop for WallView {
 
 impl WallView {
     /// A wall of the neighbours of `rule`.
-    pub fn new(rule: &Rule, context: &egui::Context) -> Self {
+    pub(crate) fn new(rule: &Rule, context: &egui::Context) -> Self {
         Self::of(Brood::near(rule), None, context)
     }
 
@@ -126,7 +126,7 @@ impl WallView {
     }
 
     /// Returns whether it stays open.
-    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> bool {
+    pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> bool {
         if let Err(error) = self.update(scope) {
             scope.request(Request::Error(error.to_string()));
             return false;

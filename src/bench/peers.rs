@@ -6,12 +6,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use glidefield_engine::Cancel;
+use glidefield_format as format;
+use glidefield_model::{Body, Family, Grid, Join, Paint, Pattern, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
 use super::{Outcome, Workload};
-use crate::engine::Cancel;
-use crate::format;
-use crate::model::{Body, Family, Grid, Join, Paint, Pattern, Topology, TwoStateRule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {
@@ -73,7 +73,7 @@ impl Peer {
         if let Some(file) = pattern.setting.rule.file() {
             std::fs::write(folder.path().join(format!("{}.rule", file.name.replace(['/', '\\'], "_"))), &*file.text)?;
         }
-        format::save(&pattern, &input)?;
+        format::Destination::named(&input)?.save(&pattern)?;
 
         let mut command = self.command(&input, workload, memory >> 20);
         let program = command.get_program().display().to_string();

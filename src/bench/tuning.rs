@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use glidefield_device::Gpu;
+use glidefield_engine::gpu::{Role, Shape, Variant};
+use glidefield_engine::{EngineKind, Options};
+use glidefield_model::TwoStateRule;
 use serde::{Deserialize, Serialize};
 
 use super::{Conditions, Outcome, Runner, Workload};
-use crate::device::Gpu;
-use crate::engine::gpu::{Role, Shape, Variant};
-use crate::engine::{EngineKind, Options};
-use crate::format;
-use crate::model::TwoStateRule;
 
 const VERSION: u32 = 1;
 
@@ -88,7 +87,7 @@ pub fn tune(
         Saved { version: VERSION, shapes: saved_shapes(path).into_iter().chain([(gpu.name(), shape)]).collect() };
     let write = || {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-        format::write_atomically(path, |file| Ok(serde_json::to_writer_pretty(file, &saved)?))
+        glidefield_process::replace::write_atomically(path, |file| Ok(serde_json::to_writer_pretty(file, &saved)?))
     };
     write().map_err(|error| format!("{}: {error}", path.display()))?;
     Ok(Some(shape))

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use glidefield_engine::EngineKind;
+use glidefield_engine::gpu::asymmetric_table;
+use glidefield_format::{self as format, ReadError, Rules};
+use glidefield_model::{BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
 use super::{Peer, Runner};
-use crate::engine::EngineKind;
-use crate::engine::gpu::asymmetric_table;
-use crate::format::{self, ReadError, Rules};
-
-use crate::model::{BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule};
 
 pub struct Workload {
     pub name: String,
@@ -103,7 +102,7 @@ fn mostly_asleep() -> Workload {
 }
 
 fn rle(text: &str, generations: u64) -> Result<Workload, ReadError> {
-    Ok(Workload::of("", format::read_pasted(text)?.pattern, None, generations.into()))
+    Ok(Workload::of("", format::Rules::default().read_pasted(text)?.pattern, None, generations.into()))
 }
 
 fn file(path: &Path, exponent: u32) -> Result<Workload, ReadError> {
@@ -144,17 +143,18 @@ fn dense_table() -> Result<Workload, ReadError> {
         }
         nodes += count;
     }
-    let rule = format::read_pasted(&format!(
-        "@RULE Dense-29\n@TREE\nnum_states={STATES}\nnum_neighbors=4\nnum_nodes={nodes}\n{text}"
-    ))?
-    .pattern
-    .setting
-    .rule;
+    let rule = format::Rules::default()
+        .read_pasted(&format!(
+            "@RULE Dense-29\n@TREE\nnum_states={STATES}\nnum_neighbors=4\nnum_nodes={nodes}\n{text}"
+        ))?
+        .pattern
+        .setting
+        .rule;
     Ok(Workload { generations: 32u8.into(), ..soup_of_states(rule, true) })
 }
 
 /// A name, a description, and how to make the workload given Golly's pattern folder.
-pub type Entry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
+pub(crate) type Entry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
 
 pub fn named_workloads() -> Vec<Entry> {
     const SPARSE: &[Runner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];

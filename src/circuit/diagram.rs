@@ -1,8 +1,9 @@
 //! Any rule as a binary decision diagram: one gate a node, in the order of cells that needs fewest.
 
+use glidefield_model::TwoStateRule;
+
 use super::truth::Truth;
 use super::{Builder, Gate, Inputs, Signal};
-use crate::model::TwoStateRule;
 
 /// Finds a good order by sifting: each cell in turn is tried at every depth, until no move saves a gate.
 pub(super) fn build(rule: &TwoStateRule) -> (Builder, Signal) {

@@ -1,9 +1,10 @@
 //! The gates of Generations, History and Super: the base rule's circuit on the live cells, and a few more.
 
+use glidefield_model::TwoStateRule;
+
 use super::Gate::{And, AndNot, Choose, Or};
 use super::network::{NEVER, Network};
 use super::{GateSet, Signal};
-use crate::model::TwoStateRule;
 
 /// Each of the `planes` bits of the state that `next` gives, from the cell's state and some `facts`.
 fn bits(net: &mut Network, planes: u32, facts: &[Signal], next: impl Fn(usize, usize) -> usize) -> Vec<Signal> {

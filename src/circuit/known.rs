@@ -4,9 +4,10 @@
 //! was charged half, since two rows of cells share it. Each line is one instruction of its [`GateSet`], and ends with
 //! the number of its signal. The centre, signal 4, may be of either of the first two rows.
 
+use glidefield_model::TwoStateRule;
+
 use super::Gate::{self, And, AndNot, Not, Or, Xor};
 use super::GateSet;
-use crate::model::TwoStateRule;
 
 pub(super) fn gates(rule: &TwoStateRule, set: GateSet) -> Option<&'static [Gate]> {
     let both = match *rule {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::model::rule::Decisions;
+use glidefield_model::rule::Decisions;
 
 /// A flat table of up to this many bytes stays in a core's cache.
 const CACHED: usize = 1 << 20;

@@ -3,10 +3,10 @@
 //! What is the same for all neighbours, such as "is live", is found once for each cell and then moved. No path moves
 //! a signal twice along one axis, so a generation reads only the 3 × 3 neighbourhood.
 
+use glidefield_model::TwoStateRule;
 use rustc_hash::FxHashMap;
 
 use super::{Circuit, Gate, GateSet, Inputs, Signal, formula};
-use crate::model::TwoStateRule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {

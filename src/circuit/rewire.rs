@@ -4,12 +4,12 @@
 //! signals. Most moves gain nothing by themselves, but they free the way for those that leave gates unused.
 
 use fastrand::Rng;
+use glidefield_model::TwoStateRule;
 
 use super::Gate::{self, And, AndNot, Or, Xor};
 use super::sketch::{Best, FIXED, Goal, Sketch};
 use super::truth::Truth;
 use super::{Builder, Inputs, Signal};
-use crate::model::TwoStateRule;
 
 /// How hard to try: the first circuits to make, and the moves on the best of them.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ impl Effort {
     #[cfg(any(test, target_arch = "x86_64"))]
     pub const SLIGHT: Self = Self { starts: 6, moves: 400 };
     /// Some tens, which is little beside compiling a shader. It saves a tenth of the gates.
-    pub const GREAT: Self = Self { starts: 24, moves: 6000 };
+    pub(crate) const GREAT: Self = Self { starts: 24, moves: 6000 };
 }
 
 /// Moves that show which first circuits have promise.

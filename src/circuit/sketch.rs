@@ -13,57 +13,57 @@ use super::{Inputs, Signal};
 const ROW: [Gate; 7] = [Xor(0, 2), And(0, 2), Or(0, 2), Xor(3, 1), And(3, 1), Or(7, 4), And(5, 1)];
 
 /// Some of those signals: the west and the east cell differ, or are both live; and the two bits of the row's sum.
-pub const DIFFER: Signal = 3;
-pub const BOTH: Signal = 4;
-pub const LOW: Signal = 6;
-pub const HIGH: Signal = 8;
+pub(crate) const DIFFER: Signal = 3;
+pub(crate) const BOTH: Signal = 4;
+pub(crate) const LOW: Signal = 6;
+pub(crate) const HIGH: Signal = 8;
 
 /// The signals that every sketch starts with: the cells, and each row's gates.
-pub const FIXED: Signal = 9 + 3 * ROW.len();
+pub(crate) const FIXED: Signal = 9 + 3 * ROW.len();
 
 /// A signal of [`ROW`], for the row above (0), of (1) or below (2) the cell.
-pub fn of_row(row: usize, signal: Signal) -> Signal {
+pub(crate) fn of_row(row: usize, signal: Signal) -> Signal {
     if signal < 3 { 3 * row + signal } else { 3 * signal + row }
 }
 
 /// A function, and the neighbourhoods on which its value matters.
 #[derive(Clone, Copy)]
-pub struct Goal {
+pub(crate) struct Goal {
     pub live: Truth,
     pub dead: Truth,
 }
 
 impl Goal {
-    pub fn new(function: Truth, care: Truth) -> Self {
+    pub(crate) fn new(function: Truth, care: Truth) -> Self {
         Self { live: function & care, dead: !function & care }
     }
 
-    pub fn care(&self) -> Truth {
+    pub(crate) fn care(&self) -> Truth {
         self.live | self.dead
     }
 
-    pub fn within(&self, part: Truth) -> Self {
+    pub(crate) fn within(&self, part: Truth) -> Self {
         Self { live: self.live & part, dead: self.dead & part }
     }
 
     /// What must be XORed with `other` to meet this goal.
-    pub fn less(&self, other: Truth) -> Self {
+    pub(crate) fn less(&self, other: Truth) -> Self {
         Self::new(self.live ^ other, self.care())
     }
 }
 
 /// No gate makes a 1 from zeros, so every signal is 0 on the empty neighbourhood.
 #[derive(Clone)]
-pub struct Sketch {
+pub(crate) struct Sketch {
     /// By signal. That of a cell is the AND of it with itself.
     pub gates: Vec<Gate>,
-    pub truths: Vec<Truth>,
+    pub(crate) truths: Vec<Truth>,
     /// See [`Sketch::bar`].
-    pub barred: Vec<bool>,
+    pub(crate) barred: Vec<bool>,
 }
 
 impl Sketch {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let gates = (0..9).map(|cell| And(cell, cell)).collect();
         let mut sketch = Self { gates, truths: Inputs::Cells.truths(), barred: Vec::new() };
         for (gate, row) in ROW.into_iter().flat_map(|gate| [0, 1, 2].map(|row| (gate, row))) {
@@ -73,7 +73,7 @@ impl Sketch {
     }
 
     /// The signal of `gate`. An AND of a signal with itself is that signal.
-    pub fn add(&mut self, gate: Gate) -> Signal {
+    pub(crate) fn add(&mut self, gate: Gate) -> Signal {
         if let And(a, b) = gate
             && a == b
         {
@@ -85,7 +85,7 @@ impl Sketch {
     }
 
     /// Calls `found` with each gate on two of `signals` that meets `goal`. If one of them does so alone, only with that.
-    pub fn gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
+    pub(crate) fn gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
         const PLACES: usize = 1024;
         let (mut over, mut under, mut beside) = (Vec::new(), Vec::new(), Vec::new());
         for &signal in signals {
@@ -127,21 +127,21 @@ impl Sketch {
 }
 
 /// Keeps the item of least rank of those that it is offered, and among equals any one.
-pub struct Best<T>(Option<(u32, T)>);
+pub(crate) struct Best<T>(Option<(u32, T)>);
 
 impl<T> Best<T> {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(None)
     }
 
-    pub fn offer(&mut self, rank: u32, item: T, rng: &mut Rng) {
+    pub(crate) fn offer(&mut self, rank: u32, item: T, rng: &mut Rng) {
         let rank = rank << 8 | u32::from(rng.u8(..));
         if self.0.as_ref().is_none_or(|best| rank < best.0) {
             self.0 = Some((rank, item));
         }
     }
 
-    pub fn take(self) -> Option<T> {
+    pub(crate) fn take(self) -> Option<T> {
         self.0.map(|best| best.1)
     }
 }

@@ -11,10 +11,10 @@ const LONG_RUN: i32 = 8;
 const COST_OF_RUNS: usize = 4;
 
 /// Columns and rows from the cell that counts.
-pub type Place = [i32; 2];
+pub(crate) type Place = [i32; 2];
 
 /// The cells at the first and the last place are added, and the others are taken away.
-pub type Move = [Option<Place>; 4];
+pub(crate) type Move = [Option<Place>; 4];
 
 pub struct Slide {
     /// Each is a run that enters and one that leaves, as its last place and the one before its first.

@@ -24,7 +24,7 @@ impl Sketch {
     }
 
     /// Adds the bits of the sum of some cells.
-    pub fn add_count(&mut self, mut signals: Vec<Signal>) {
+    pub(crate) fn add_count(&mut self, mut signals: Vec<Signal>) {
         while signals.len() > 1 {
             let (mut low, mut carries) = (signals[0], Vec::new());
             for more in signals[1..].chunks(2) {
@@ -40,7 +40,7 @@ impl Sketch {
     }
 
     /// Keeps [`Sketch::meet`] from the signals so far that mind any of these cells. They would only scatter its parts.
-    pub fn bar(&mut self, cells: &[Signal]) {
+    pub(crate) fn bar(&mut self, cells: &[Signal]) {
         self.barred = self.truths.iter().map(|truth| !cells.iter().all(|cell| truth.ignores(8 - cell))).collect();
     }
 
@@ -49,7 +49,7 @@ impl Sketch {
     }
 
     /// Adds signals that isotropic rules are likely to want. Those that go unused cost nothing.
-    pub fn add_sums(&mut self, with_centre: bool) {
+    pub(crate) fn add_sums(&mut self, with_centre: bool) {
         let middle = if with_centre { [LOW, HIGH] } else { [DIFFER, BOTH] };
         let [_, carry] = self.adder([of_row(0, LOW), of_row(2, LOW), of_row(1, middle[0])]);
         let [twos, fours] = self.adder([of_row(0, HIGH), of_row(2, HIGH), of_row(1, middle[1])]);
@@ -66,7 +66,7 @@ impl Sketch {
     }
 
     /// A signal that meets `goal`, which must not want the empty neighbourhood live.
-    pub fn meet(&mut self, goal: &Goal, rng: &mut Rng) -> Signal {
+    pub(crate) fn meet(&mut self, goal: &Goal, rng: &mut Rng) -> Signal {
         let (signals, mut simple): (Vec<Signal>, _) = (self.usable().collect(), Best::new());
         self.gates_for(goal, &signals, |gate| simple.offer(0, gate, rng));
         if let Some(gate) = simple.take() {

@@ -6,8 +6,8 @@
 //!
 //! Sums may wrap round and may start from rubbish, since only their differences count.
 
-use crate::model::rule::Neighbourhood;
-use crate::model::{Counts, RangeRule};
+use glidefield_model::rule::Neighbourhood;
+use glidefield_model::{Counts, RangeRule};
 
 /// The step from a cell back to the one whose running sum it continues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -263,7 +263,7 @@ mod tests {
         };
         for range in [5, 16, 50] {
             assert_eq!([terms('M', range), terms('N', range), terms('G', range)], [4, 8, 9]);
-            for (letter, _) in crate::model::rule::SHAPES {
+            for (letter, _) in glidefield_model::rule::SHAPES {
                 assert!(terms(letter, range) <= 6 * (2 * range + 1), "{letter} {range}: {}", terms(letter, range));
             }
         }

@@ -1,12 +1,12 @@
 //! The gates of a small decision tree.
 
+use glidefield_model::TwoStateRule;
+use glidefield_model::rule::Decisions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Gate::{And, Choose, Not};
 use super::network::{NEVER, Network};
 use super::{GateSet, Signal};
-use crate::model::TwoStateRule;
-use crate::model::rule::Decisions;
 
 /// Past this many gates, looking each cell up is as fast, and a GPU would take seconds to compile them.
 const MOST_GATES: usize = 300;

@@ -5,46 +5,46 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 use super::Gate;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Truth([u64; 8]);
+pub(crate) struct Truth([u64; 8]);
 
 impl Truth {
-    pub const NEVER: Self = Self([0; 8]);
-    pub const ALWAYS: Self = Self([u64::MAX; 8]);
+    pub(crate) const NEVER: Self = Self([0; 8]);
+    pub(crate) const ALWAYS: Self = Self([u64::MAX; 8]);
 
-    pub fn from_fn(value: impl Fn(usize) -> bool) -> Self {
+    pub(crate) fn from_fn(value: impl Fn(usize) -> bool) -> Self {
         Self(std::array::from_fn(|word| (0..64).map(|bit| u64::from(value(word * 64 + bit)) << bit).sum()))
     }
 
     /// The function of a gate, given those of all earlier signals.
     #[inline]
-    pub fn of_gate(gate: Gate, signals: &[Self]) -> Self {
+    pub(crate) fn of_gate(gate: Gate, signals: &[Self]) -> Self {
         gate.on(|signal| signals[signal])
     }
 
-    pub fn get(&self, index: usize) -> bool {
+    pub(crate) fn get(&self, index: usize) -> bool {
         self.0[index / 64] >> (index % 64) & 1 == 1
     }
 
     /// The number of neighbourhoods on which it is true.
     #[inline]
-    pub fn count(&self) -> u32 {
+    pub(crate) fn count(&self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
     /// Whether it is true wherever `other` is.
     #[inline]
-    pub fn holds(&self, other: &Self) -> bool {
+    pub(crate) fn holds(&self, other: &Self) -> bool {
         other.avoids(&!*self)
     }
 
     /// Whether it is false wherever `other` is true.
     #[inline]
-    pub fn avoids(&self, other: &Self) -> bool {
+    pub(crate) fn avoids(&self, other: &Self) -> bool {
         (*self & *other).0.iter().fold(0, |any, word| any | word) == 0
     }
 
     /// The function with the cell of weight 2^`bit` held dead or live.
-    pub fn given(&self, bit: usize, live: bool) -> Self {
+    pub(crate) fn given(&self, bit: usize, live: bool) -> Self {
         Self(std::array::from_fn(|word| match bit.checked_sub(6) {
             Some(bit) => self.0[word & !(1 << bit) | usize::from(live) << bit],
             None => {
@@ -56,13 +56,13 @@ impl Truth {
     }
 
     /// Whether the cell of weight 2^`bit` makes no difference to it.
-    pub fn ignores(&self, bit: usize) -> bool {
+    pub(crate) fn ignores(&self, bit: usize) -> bool {
         self.given(bit, false) == *self
     }
 
     /// A hash that is linear under XOR.
     #[inline]
-    pub fn digest(&self) -> u64 {
+    pub(crate) fn digest(&self) -> u64 {
         self.0.iter().fold(0, |all: u64, word| all.rotate_left(11) ^ word)
     }
 }

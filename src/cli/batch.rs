@@ -4,15 +4,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use glidefield_model::Setting;
+use glidefield_model::rule::RuleSpec;
+use glidefield_tasks::Start;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 
 use super::board::input_name;
 use super::terminal::printable;
 use super::{BoardArgs, Failure, signals};
-use crate::model::Setting;
-use crate::model::rule::RuleSpec;
-use crate::tasks::Start;
 
 /// The most bytes of a pipe that are kept, to be read under each rule.
 const MOST_KEPT: u64 = 1 << 30;
@@ -27,12 +27,12 @@ pub(super) struct Label {
 }
 
 impl Label {
-    pub fn new(file: Option<&Path>, setting: &Setting, in_batch: bool) -> Self {
+    pub(super) fn new(file: Option<&Path>, setting: &Setting, in_batch: bool) -> Self {
         Self { file: file.map(|file| file.display().to_string()), rule: RuleSpec::of(setting).to_string(), in_batch }
     }
 
     /// `result`, which is an object, led by the file and the rule.
-    pub fn json(&self, mut result: Value) -> Value {
+    pub(super) fn json(&self, mut result: Value) -> Value {
         let Some(fields) = result.as_object_mut().filter(|_| self.in_batch) else { return result };
         let own = [("file", self.file.clone().into()), ("rule", self.rule.clone().into())];
         own.into_iter()
@@ -43,7 +43,7 @@ impl Label {
     }
 
     /// `result`, which is for people, led by them.
-    pub fn text(&self, result: impl ToString) -> String {
+    pub(super) fn text(&self, result: impl ToString) -> String {
         let name = self.file.as_ref().map_or_else(|| self.rule.clone(), |file| format!("{file}, {}", self.rule));
         if self.in_batch { format!("{}: {}", printable(&name), result.to_string()) } else { result.to_string() }
     }
@@ -55,7 +55,7 @@ pub(super) struct Failures(FxHashSet<String>);
 
 impl Failures {
     /// Reports what went wrong with the board that `names` describe. Only what ends the whole batch is returned.
-    pub fn note(&mut self, outcome: Result<(), Failure>, names: &[String]) -> Result<(), Failure> {
+    pub(super) fn note(&mut self, outcome: Result<(), Failure>, names: &[String]) -> Result<(), Failure> {
         let failure = match outcome {
             Ok(()) if signals::was_interrupted() => return Err(Failure::Interrupted),
             Ok(()) => return Ok(()),
@@ -76,7 +76,7 @@ impl Failures {
         }
     }
 
-    pub fn outcome(self) -> Result<(), Failure> {
+    pub(super) fn outcome(self) -> Result<(), Failure> {
         if self.0.is_empty() { Ok(()) } else { Err(Failure::Reported) }
     }
 }

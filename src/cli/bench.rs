@@ -4,21 +4,21 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use glidefield_bench::{self as bench, Conditions, Hardware, Outcome, Runner, Workload};
+use glidefield_device::Gpu;
+use glidefield_engine::gpu::Shape;
+use glidefield_engine::{EngineKind, Options};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use serde_json::json;
 
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, print_line, report, values};
-use crate::bench::{self, Conditions, Hardware, Outcome, Runner, Workload};
-use crate::device::Gpu;
-use crate::engine::gpu::Shape;
-use crate::engine::{EngineKind, Options};
 
 /// The name under which all of Golly's HashLife patterns run.
 const FOLDER: &str = "golly-folder";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The workloads to run [default: all but golly-folder]
     #[arg(value_name = "WORKLOAD", value_parser = workload_parser(), conflicts_with_all = ["generations", "tune"])]
     workloads: Vec<String>,
@@ -64,7 +64,7 @@ fn runner_parser() -> impl TypedValueParser<Value = Runner> {
     PossibleValuesParser::new(Runner::ALL.map(Runner::name)).try_map(find)
 }
 
-pub fn run(mut args: Args) -> Result<(), Failure> {
+pub(super) fn run(mut args: Args) -> Result<(), Failure> {
     let options =
         Options { gpu: Gpu::shared().inspect_err(|error| log::info!("{error}")).ok(), ..args.engine.options() };
     if options.kind != EngineKind::Auto {

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use glidefield_app::benchmark;
+use glidefield_device::DeviceError;
+use glidefield_engine::Options;
+
 use super::{Failure, print_line};
-use crate::app::benchmark;
-use crate::device::DeviceError;
-use crate::engine::Options;
 
 const HISTORY_MIB: u64 = 32;
 

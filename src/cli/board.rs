@@ -4,18 +4,18 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use glidefield_engine::{EngineKind, Options, Tuning};
+pub(super) use glidefield_format::input_name;
+use glidefield_format::{Files, Format, Loaded, Rules};
+use glidefield_model::{Border, Topology, rule};
+use glidefield_process::notices::Notices;
+use glidefield_tasks::{BoardOptions, Random, Start};
 
 use super::{Failure, values};
-use crate::engine::{EngineKind, Options, Tuning};
-pub(super) use crate::format::input_name;
-use crate::format::{Files, Format, Loaded, Rules};
-use crate::model::{Border, Topology, rule};
-use crate::notices::Notices;
-use crate::tasks::{BoardOptions, Random, Start};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Board")]
-pub struct BoardArgs {
+pub(crate) struct BoardArgs {
     /// A name (conway, HighLife, WireWorld), a rule string (B36/S23, 345/2/4, LifeHistory, MAP…), a .rule file, or 512
     /// characters of . and #; with or without a grid such as :T80,60 [default: the file's, else conway]
     #[arg(long, value_name = "R")]
@@ -59,7 +59,7 @@ impl BoardArgs {
         self.rule.first().map(String::as_str)
     }
 
-    pub fn rules(&self) -> Result<Rules, Failure> {
+    pub(crate) fn rules(&self) -> Result<Rules, Failure> {
         rules_in(&self.rules)
     }
 
@@ -68,7 +68,7 @@ impl BoardArgs {
     }
 
     /// The options for a board that starts from a `file`, or not.
-    pub fn options(&self, file: Option<&Path>) -> Result<BoardOptions, Failure> {
+    pub(crate) fn options(&self, file: Option<&Path>) -> Result<BoardOptions, Failure> {
         if self.rule.len() > 1 {
             return Err(Failure::Usage("only `run` and `identify` take more than one --rule".into()));
         }
@@ -94,7 +94,7 @@ impl BoardArgs {
     }
 
     /// Reads `file`, if there is one, and puts it on the board.
-    pub fn start(&self, file: Option<&Path>) -> Result<Start, Failure> {
+    pub(crate) fn start(&self, file: Option<&Path>) -> Result<Start, Failure> {
         self.start_from(file, None)
     }
 
@@ -130,7 +130,7 @@ pub(super) fn load(file: &Path, expected: Option<Format>) -> Result<Loaded, Fail
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Engine")]
-pub struct EngineArgs {
+pub(crate) struct EngineArgs {
     /// What steps the board. A named engine runs, or fails with the reason
     #[arg(long, value_name = "E", default_value = "auto", ignore_case = true, value_parser = engine_parser())]
     engine: EngineKind,
@@ -147,7 +147,7 @@ fn engine_parser() -> impl TypedValueParser<Value = EngineKind> {
 }
 
 impl EngineArgs {
-    pub fn options(&self) -> Options {
+    pub(crate) fn options(&self) -> Options {
         Options {
             memory: self.memory,
             threads: self.threads.map(usize::from),
@@ -159,6 +159,6 @@ impl EngineArgs {
 
 /// What `bench --tune` has found.
 pub(super) fn tuning() -> Tuning {
-    let shapes = crate::bench::tuning_path().map(|path| crate::bench::saved_shapes(&path)).unwrap_or_default();
+    let shapes = glidefield_bench::tuning_path().map(|path| glidefield_bench::saved_shapes(&path)).unwrap_or_default();
     Tuning { shapes, ..Tuning::default() }
 }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use glidefield_format::{Destination, Puzzle};
+use glidefield_model::Rule;
+
 use super::{BoardArgs, Failure, notice, output};
-use crate::format::{Destination, Puzzle};
-use crate::model::Rule;
 
 #[derive(clap::Args)]
 #[command(override_usage = "glidefield convert [OPTIONS] [IN] OUT")]
-pub struct Args {
+pub(super) struct Args {
     /// IN is a pattern in any format, and is left out with --random. OUT is a name that ends in .rle, .mc, .cells, .lif,
     /// .points or .png, with .gz after it to compress; - prints RLE
     #[arg(value_name = "[IN] OUT", required = true)]
@@ -26,7 +27,7 @@ pub struct Args {
     board: BoardArgs,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     // clap cannot leave out the first of two positional arguments if an option may stand between them.
     let (input, output) = match &args.names[..] {
         [input, output] => (Some(input.as_path()), output),

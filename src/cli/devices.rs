@@ -1,16 +1,17 @@
 //! `devices`: the graphics adapters, in the order in which they would be chosen.
 
+use glidefield_device::{self as device, DeviceError};
+
 use super::{Failure, notice, print_line};
-use crate::device::{self, DeviceError};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Print a line of JSON for each adapter
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let adapters = device::adapters(&device::instance());
     if adapters.is_empty() {
         notice(&DeviceError::NoAdapter.to_string());

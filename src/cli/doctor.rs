@@ -3,15 +3,16 @@
 use std::process::Command;
 use std::time::Duration;
 
+use glidefield_doctor::{self as doctor, Finding, Plan};
+use glidefield_engine::Options;
+
 use super::{Failure, interrupt, notice, print_line};
-use crate::doctor::{self, Finding, Plan};
-use crate::engine::Options;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt 2>&1` and attach that file."
 )]
-pub struct Args {
+pub(super) struct Args {
     /// Also time the adapter beside the CPU under each kind of rule, and compare the results. This takes some minutes
     #[arg(long)]
     full: bool,
@@ -30,7 +31,7 @@ pub struct Args {
 }
 
 /// `verbosity` is the number of `-v`s, which the worker gets too.
-pub fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
+pub(super) fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
     let options = Options { tuning: super::board::tuning(), ..Options::default() };
     if args.worker {
         return Ok(doctor::serve(&options)?);

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use glidefield_format::Format;
+use glidefield_process::notices::Notices;
+use glidefield_tasks::BoardOptions;
+
 use super::batch::Label;
 use super::run::Reporting;
 use super::{EngineArgs, Failure, board, values};
-use crate::format::Format;
-use crate::notices::Notices;
-use crate::tasks::BoardOptions;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// A table of 512 . and #, a blank line, and an image
     file: PathBuf,
     /// The steps after which to count
@@ -23,7 +24,7 @@ pub struct Args {
     engine: EngineArgs,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::Enhancement))?;
     let start = BoardOptions::default().start(Some(loaded), &Notices::default())?;
     args.reporting.begin(&start)?;

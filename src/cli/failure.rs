@@ -5,17 +5,18 @@ use std::error::Error;
 use std::io;
 use std::process::ExitCode;
 
+use glidefield_format::{ReadError, WriteError};
+use glidefield_tasks::BoardError;
+
 use super::notice;
 use super::signals::INTERRUPTED;
-use crate::format::{ReadError, WriteError};
-use crate::tasks::BoardError;
 
 /// The most names of an archive's patterns that an error lists.
 const LISTED: usize = 20;
 
 /// Why a command did not finish. Any error converts to one.
 #[derive(Debug)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// Bad input, or a failure to do the work.
     Failed(String),
     /// Options that make no sense together.
@@ -31,7 +32,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn message(sentence: impl Into<String>) -> Self {
+    pub(crate) fn message(sentence: impl Into<String>) -> Self {
         Self::Failed(sentence.into())
     }
 

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use glidefield_format::{Format, Puzzle};
+use glidefield_model::{Cells, Point, Rect};
+use glidefield_tasks::{fold, half_blocks, picture_area, read_letters};
 use serde_json::json;
 
 use super::{Failure, board, print_line};
-use crate::format::{Format, Puzzle};
-use crate::model::{Cells, Point, Rect};
-use crate::tasks::{fold, half_blocks, picture_area, read_letters};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Dots x,y, a line each, then lines such as "fold along x=5"
     file: PathBuf,
     /// Print the counts, the text and the picture as JSON
@@ -18,7 +18,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::Sheet))?;
     let Some(Puzzle::Fold(folds)) = loaded.puzzle else { unreachable!("the reader demands a fold") };
     let mut dots = fold(&*loaded.pattern.body.cells()?, folds[0])?;

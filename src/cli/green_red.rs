@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use glidefield_engine as engine;
+use glidefield_format::{Format, Puzzle};
 use serde_json::json;
 
 use super::{EngineArgs, Failure, board, print_line, progress, report};
-use crate::engine;
-use crate::format::{Format, Puzzle};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The size X, Y; then Y rows of X digits; then the cell and the last generation, x, y, N
     file: PathBuf,
     /// Print the count as JSON
@@ -19,7 +19,7 @@ pub struct Args {
     engine: EngineArgs,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::GreenRed))?;
     let Some(Puzzle::GreenRed { cell, generations }) = loaded.puzzle else {
         unreachable!("the reader demands the question")

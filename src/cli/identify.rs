@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use glidefield_analysis::{MAX_GENERATIONS, budget_for, examine};
+use glidefield_engine::{Cancel, Options};
+use glidefield_model::Pattern;
+use glidefield_tasks::Start;
+
 use super::batch::{self, Label};
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
-use crate::analysis::{MAX_GENERATIONS, budget_for, examine};
-use crate::engine::{Cancel, Options};
-use crate::model::Pattern;
-use crate::tasks::Start;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Patterns in any format. Each is tried under each --rule
     #[arg(value_name = "FILE", required_unless_present = "random")]
     files: Vec<PathBuf>,
@@ -34,7 +35,7 @@ fn budget(text: &str) -> Result<u64, String> {
     Ok(generations)
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     batch::each_board(&args.files, &args.board, |start, label| tell(&args, start, label))
 }
 

@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use glidefield_format::{Files, Loaded, Puzzle};
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Border, Bounds, Pattern, Topology};
 use serde_json::{Value, json};
 
 use super::batch::Failures;
 use super::report::{Counts, bounds_json, integer};
 use super::terminal::printable;
 use super::{Failure, board, print_line};
-use crate::format::{Files, Loaded, Puzzle};
-use crate::model::rule::RuleSpec;
-use crate::model::{Border, Bounds, Pattern, Topology};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// Patterns in any format, or zip archives of several to list
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -25,7 +25,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let files = board::files_with(&args.rules)?;
     if let [file] = &args.files[..] {
         return tell(&args, file, &files);

@@ -8,26 +8,26 @@ use clap::CommandFactory;
 use super::{Cli, Failure};
 
 #[derive(clap::Args)]
-pub struct Completions {
+pub(super) struct Completions {
     /// The shell
     shell: clap_complete::Shell,
 }
 
 #[derive(clap::Args)]
-pub struct Man {
+pub(super) struct Man {
     /// Write glidefield.1, and a page for each command, into this folder
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
 }
 
-pub fn completions(args: Completions) -> Result<(), Failure> {
+pub(super) fn completions(args: Completions) -> Result<(), Failure> {
     // The generator panics if it cannot write, so it is not given the pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "glidefield", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }
 
-pub fn man(args: Man) -> Result<(), Failure> {
+pub(super) fn man(args: Man) -> Result<(), Failure> {
     let Some(folder) = args.into else { return Ok(clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?) };
     std::fs::create_dir_all(&folder)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))

@@ -32,15 +32,13 @@ mod window;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+pub(crate) use board::{BoardArgs, EngineArgs};
 use clap::{CommandFactory, Parser, Subcommand};
-
-pub use board::{BoardArgs, EngineArgs};
-pub use failure::Failure;
-pub use signals::interrupt;
-pub use terminal::{notice, print_line};
-
-use crate::format::values;
-use crate::vector::InstructionSet;
+pub(crate) use failure::Failure;
+use glidefield_format::values;
+use glidefield_vector::InstructionSet;
+pub(crate) use signals::interrupt;
+pub(crate) use terminal::{notice, print_line};
 
 /// A fast, exact simulator for cellular automata.
 ///
@@ -98,7 +96,7 @@ enum Command {
 }
 
 /// Runs the program on the process's own arguments.
-pub fn main() -> ExitCode {
+pub(crate) fn main() -> ExitCode {
     signals::handle();
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
     logging::put_command_first(&mut arguments, |word| Cli::command().find_subcommand(word).is_some());

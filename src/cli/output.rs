@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use glidefield_format::{self as format, Destination};
+use glidefield_model::Pattern;
+
 use super::{Failure, board, signals};
-use crate::format::{self, Destination};
-use crate::model::Pattern;
 
 /// Refuses now what could not be saved at the end, if the rule stays that of `start`.
 pub(super) fn check(start: &Pattern, path: &Path) -> Result<(), Failure> {
@@ -38,7 +39,7 @@ pub(super) fn rescue(pattern: &Pattern, path: &Path, reason: &str) -> Failure {
 pub(super) fn keep_from_blank_board(path: &Path) -> Result<(), Failure> {
     let is_blank = |old: format::Loaded| !old.partial && old.pattern.body.bounds().is_none();
     let has_contents = path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
-    if has_contents && !format::read_path(path).is_ok_and(is_blank) {
+    if has_contents && !format::Rules::default().read_path(path, None).is_ok_and(is_blank) {
         let file = path.display();
         return Err(Failure::message(format!("the board never had a cell, so {file} was not replaced by it")));
     }

@@ -4,19 +4,19 @@ use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use glidefield_engine::{self as engine, Engine, advance_by};
+use glidefield_format::parse_points;
+use glidefield_model::{Cells, Paint, Pattern, Setting, Topology};
 use num_bigint::BigUint;
 
 use super::show::ShowArgs;
 use super::{EngineArgs, Failure, board, print_line, values};
-use crate::engine::{self, Engine, advance_by};
-use crate::format::parse_points;
-use crate::model::{Cells, Paint, Pattern, Setting, Topology};
 
 /// The minus sign of typesetting, which means the same to us and starts no option.
 const MINUS: &str = "−";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The last generation, or -1 to run until stopped
     #[arg(value_name = "N", value_parser = last_generation)]
     last: Last,
@@ -68,7 +68,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let setting = Setting { topology: Topology::Wrap64, ..Setting::default() };
     let engine = &mut *engine::open(&Pattern::new(setting, args.cells()?), &args.engine.options())?;
     let mut screen = args.show.screen();

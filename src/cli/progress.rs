@@ -3,12 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
+use glidefield_engine::{Budget, Engine, LongRun};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::{Failure, interrupt};
-use crate::engine::{Budget, Engine, LongRun};
 
 /// How long work goes between looks at its progress, and before the bar appears.
 const SLICE: Duration = Duration::from_millis(400);
@@ -21,12 +21,12 @@ pub(super) struct ProgressLine {
 }
 
 impl ProgressLine {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self { began: Instant::now(), bar: None }
     }
 
     /// Shows that `done` of `total` things, which `unit` names, are done.
-    pub fn show(&mut self, done: &BigUint, total: &BigUint, unit: &str) {
+    pub(super) fn show(&mut self, done: &BigUint, total: &BigUint, unit: &str) {
         if self.began.elapsed() < SLICE || !io::stderr().is_terminal() {
             return;
         }

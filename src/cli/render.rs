@@ -3,22 +3,22 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use glidefield_device::Gpu;
+use glidefield_engine::{Engine, EngineError, Options};
+use glidefield_format as format;
+use glidefield_model::{BigPoint, Bounds};
+use glidefield_render::export::{self, ExportError, Film, Shot};
+use glidefield_render::{Camera, Colouring, Sprite, Style, Theme};
 use num_bigint::BigUint;
 
 use super::progress::{self, ProgressLine};
 use super::{BoardArgs, EngineArgs, Failure, interrupt, signals, values};
-use crate::device::Gpu;
-use crate::engine::{Engine, EngineError, Options};
-use crate::export::{self, ExportError, Film, Shot};
-use crate::format;
-use crate::model::{BigPoint, Bounds};
-use crate::render::{Camera, Colouring, Sprite, Style, Theme};
 
 /// The longest side of a picture whose size is not given, in pixels.
 const USUAL_SIDE: u32 = 1024;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The pattern to draw
     #[arg(required_unless_present = "random")]
     file: Option<PathBuf>,
@@ -126,7 +126,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let Output { file, animated } = &args.output;
     if args.file.iter().chain(&args.sprite).any(|input| format::is_same_file(input, file)) {
         return Err(format::WriteError::WouldLose {

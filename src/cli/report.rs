@@ -2,13 +2,13 @@
 
 use std::{fmt, io};
 
+use glidefield_engine::{Engine, EngineError, EngineKind};
+use glidefield_model::{Body, Bounds, Setting, StateCounts};
 use num_bigint::BigUint;
 use serde_json::{Value, json};
 
 use super::batch::Label;
 use super::terminal::printable;
-use crate::engine::{Engine, EngineError, EngineKind};
-use crate::model::{Body, Bounds, Setting, StateCounts};
 
 pub(super) struct Report {
     setting: Setting,
@@ -39,7 +39,7 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    pub fn of(setting: &Setting, body: &Body) -> Self {
+    pub(super) fn of(setting: &Setting, body: &Body) -> Self {
         let (differing, states) = (body.count(), (setting.rule.states() > 2).then(|| body.state_counts()));
         let live = states.as_ref().map_or_else(
             || differing.clone(),
@@ -48,7 +48,7 @@ impl Counts {
         Self { population: setting.population(&live), background: setting.background, differing, states }
     }
 
-    pub fn on(engine: &mut dyn Engine) -> Result<Self, EngineError> {
+    pub(super) fn on(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         let setting = engine.setting().clone();
         if setting.rule.states() > 2 {
             return Ok(Self::of(&setting, &engine.snapshot()?));
@@ -58,12 +58,12 @@ impl Counts {
     }
 
     /// The cells in each state, for people.
-    pub fn by_state(&self) -> Option<String> {
+    pub(super) fn by_state(&self) -> Option<String> {
         let states = self.states.as_ref().filter(|states| !states.is_empty())?;
         Some(states.iter().map(|(state, count)| format!("{count} in state {state}")).collect::<Vec<_>>().join(", "))
     }
 
-    pub fn fill_in(&self, fields: &mut Value) {
+    pub(super) fn fill_in(&self, fields: &mut Value) {
         (fields["population"], fields["differing"]) =
             (self.population.as_ref().map_or(Value::Null, integer), integer(&self.differing));
         if let Some(states) = &self.states {
@@ -86,7 +86,7 @@ impl fmt::Display for Counts {
 }
 
 impl Report {
-    pub fn of(engine: &mut dyn Engine) -> Result<Self, EngineError> {
+    pub(super) fn of(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         Ok(Self {
             counts: Counts::on(engine)?,
             bounds: engine.bounds()?,
@@ -98,7 +98,7 @@ impl Report {
     }
 
     /// The report as one JSON object, with the bytes that hold the board if `memory` is wanted.
-    pub fn json(&self, memory: bool) -> Value {
+    pub(super) fn json(&self, memory: bool) -> Value {
         let mut report = json!({
             "generation": integer(&self.setting.generation),
             "population": null,
@@ -117,14 +117,14 @@ impl Report {
     }
 
     /// The names of the columns of [`Self::csv`].
-    pub fn csv_header(tracked: bool, memory: bool) -> String {
+    pub(super) fn csv_header(tracked: bool, memory: bool) -> String {
         let [tracked, memory] =
             [(tracked, ",tracked"), (memory, ",memory")].map(|(on, name)| if on { name } else { "" });
         format!("generation,population,background,differing,x,y,width,height,engine{tracked}{memory},file,rule")
     }
 
     /// The report as a row. What is `null` in JSON is empty.
-    pub fn csv(&self, label: &Label, memory: bool) -> io::Result<String> {
+    pub(super) fn csv(&self, label: &Label, memory: bool) -> io::Result<String> {
         let Self { setting, counts, bounds, .. } = self;
         let mut row = vec![
             setting.generation.to_string(),

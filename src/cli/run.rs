@@ -2,6 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use glidefield_engine::{Engine, Options};
+use glidefield_format::values::Span;
+use glidefield_model::{Body, Point};
+use glidefield_tasks::Start;
 use num_bigint::BigUint;
 use num_traits::Zero;
 
@@ -9,13 +13,9 @@ use super::batch::{self, Label};
 use super::report::Report;
 use super::show::{Screen, ShowArgs};
 use super::{BoardArgs, EngineArgs, Failure, notice, output, print_line, progress, signals, values};
-use crate::engine::{Engine, Options};
-use crate::format::values::Span;
-use crate::model::{Body, Point};
-use crate::tasks::Start;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The patterns to start from. Each is run under each --rule
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -33,7 +33,7 @@ pub struct Args {
 
 /// What is told and kept of a run.
 #[derive(clap::Args)]
-pub struct Reporting {
+pub(super) struct Reporting {
     /// Print a line of JSON for each report
     #[arg(long, conflicts_with = "show", group = "fields")]
     json: bool,
@@ -53,7 +53,7 @@ pub struct Reporting {
     show: ShowArgs,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let (files, reporting) = (&args.files, &args.reporting);
     if reporting.output.is_some() && batch::is_batch(files, &args.board) {
         return Err(Failure::Usage("--output saves one board, so it takes one file and one rule".into()));

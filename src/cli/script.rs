@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use glidefield_engine::Cancel;
+use glidefield_format::{Files, is_same_file};
+use glidefield_model::Bounds;
+use glidefield_script::{Child, Layer, Request, ScriptError, Session};
+
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, output, signals, values};
-use crate::engine::Cancel;
-use crate::format::{Files, is_same_file};
-use crate::model::Bounds;
-use crate::script::{Child, Layer, Request, ScriptError, Session};
 
 /// How long a script may go on after a signal.
 const TIME_TO_TIDY_UP: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// A Python script for Golly. It runs on the python3 of the path, or on GLIDEFIELD_PYTHON
     #[arg(value_name = "FILE.py")]
     script: PathBuf,
@@ -71,7 +72,7 @@ fn failure(error: ScriptError) -> Failure {
     }
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     let mut patterns = args.open.iter().chain(&args.output);
     if args.clipboard.as_ref().is_some_and(|clipboard| patterns.any(|file| is_same_file(file, clipboard))) {
         return Err(Failure::Usage(

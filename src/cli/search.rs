@@ -2,18 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use glidefield_analysis::with_name;
+use glidefield_format as format;
+use glidefield_search::{
+    self as search, Census, FirstRelease, Merged, Results, ResultsFolder, Search, Searcher, Shard, Symmetry,
+};
+
 use super::progress::ProgressLine;
 use super::terminal::printable;
 use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
-use crate::analysis::with_name;
-use crate::format;
-use crate::search::{self, Census, FirstRelease, Merged, Results, ResultsFolder, Search, Searcher, Shard, Symmetry};
 
 /// The objects in the table for people, and the shards named in a notice.
 const LISTED: usize = 20;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// A rule of two states and 3 × 3 cells, without B0
     #[arg(long, value_name = "R", default_value = "conway")]
     rule: String,
@@ -46,7 +49,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct SoupArgs {
+pub(super) struct SoupArgs {
     /// A search's seed followed by the soup's number, as the search prints it
     #[arg(allow_hyphen_values = true)]
     text: String,
@@ -61,11 +64,11 @@ pub struct SoupArgs {
     output: PathBuf,
 }
 
-pub fn soup(args: SoupArgs) -> Result<(), Failure> {
+pub(super) fn soup(args: SoupArgs) -> Result<(), Failure> {
     output::save(&search::symmetric_soup(&args.text, args.rule.parse()?, args.symmetry), &args.output)
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     args.finds.as_deref().map_or(Ok(()), check_folder)?;
     let (sum, outcome) = if args.merge.is_empty() { run_shard(&args)? } else { merge(&args.merge)? };
     if let Some(FirstRelease { soups, explosive, unsettled }) = sum.census.counted_otherwise() {
@@ -159,7 +162,7 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
             let is_same = |found: format::Loaded| {
                 found.pattern.setting == soup.setting && found.pattern.body.cells() == soup.body.cells()
             };
-            !path.is_file() || format::read_path(path).is_ok_and(is_same)
+            !path.is_file() || format::Rules::default().read_path(path, None).is_ok_and(is_same)
         };
         output::save(&soup, &format::free_name(folder, &find.file_stem(number), "rle", is_free))?;
     }

@@ -3,13 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
+use glidefield_engine::{Engine, EngineError};
+use glidefield_model::{BigPoint, Bounds, Cells, Point, Rect};
+use glidefield_tasks::half_blocks;
 use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
 use super::{Failure, print_line, report, values};
-use crate::engine::{Engine, EngineError};
-use crate::model::{BigPoint, Bounds, Cells, Point, Rect};
-use crate::tasks::half_blocks;
 
 /// The most cells across and down in a frame that goes to a pipe.
 const PIPED: (u32, u32) = (256, 256);
@@ -17,7 +17,7 @@ const PIPED: (u32, u32) = (256, 256);
 const SEARCHED: u32 = 1 << 20;
 
 #[derive(clap::Args)]
-pub struct ShowArgs {
+pub(super) struct ShowArgs {
     /// Draw the board in half blocks as it runs
     #[arg(long)]
     show: bool,
@@ -51,16 +51,16 @@ pub(super) struct Screen {
 
 impl Screen {
     /// The generations between frames.
-    pub fn every(&self) -> BigUint {
+    pub(super) fn every(&self) -> BigUint {
         self.every.clone()
     }
 
     /// Leaves the last frame on the terminal, because something has been printed below it.
-    pub fn keep_frame(&mut self) {
+    pub(super) fn keep_frame(&mut self) {
         self.last = None;
     }
 
-    pub fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
+    pub(super) fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
         let terminal = terminal_size::terminal_size().map_or((80, 24), |(columns, rows)| (columns.0, rows.0));
         let room = match self.interval {
             // One line is the caption, and one the cursor's.

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use glidefield_engine::Cancel;
+
 use super::notice;
-use crate::engine::Cancel;
-use crate::format;
 
 /// The exit status of a program that was interrupted.
 pub(super) const INTERRUPTED: u8 = 130;
@@ -22,7 +22,7 @@ static WAKER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static SAVING: AtomicBool = AtomicBool::new(false);
 
 /// The flag that a signal raises from now on, for work that has something to tidy or save before it stops.
-pub fn interrupt() -> Cancel {
+pub(crate) fn interrupt() -> Cancel {
     CANCEL.get_or_init(Cancel::default).clone()
 }
 
@@ -60,7 +60,7 @@ fn must_end(insists: bool) -> bool {
             false
         }
     };
-    if ends && format::discard_unfinished_saves() {
+    if ends && glidefield_process::replace::discard_unfinished_saves() {
         notice("the save was abandoned; any earlier file is as it was");
     }
     ends

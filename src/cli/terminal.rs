@@ -3,11 +3,11 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-pub use crate::notices::{print_notice as notice, printable};
+pub(crate) use glidefield_process::notices::{print_notice as notice, printable};
 
 /// Writes a result to standard output, and sends it at once. The control characters that JSON lets through are escaped
 /// as JSON would have it.
-pub fn print_line(line: impl Display) -> io::Result<()> {
+pub(crate) fn print_line(line: impl Display) -> io::Result<()> {
     let mut line = format!("{line}\n");
     while let Some(control) = line.chars().find(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}')) {
         line = line.replace(control, &format!("\\u{:04x}", u32::from(control)));

@@ -3,20 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use glidefield_engine::Budget;
+use glidefield_model::Topology;
+use glidefield_tasks::opening;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::report::Report;
 use super::{BoardArgs, EngineArgs, Failure, notice, print_line};
-use crate::engine::Budget;
-use crate::model::Topology;
-use crate::tasks::opening;
 
 /// How long the board runs when there is no display, and the most generations: a settled board could do billions.
 const MOMENT: (Duration, u32) = (Duration::from_secs(1), 2048);
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(super) struct Args {
     /// The pattern to open
     file: Option<PathBuf>,
     /// More patterns, each in a tab of its own
@@ -31,7 +31,7 @@ pub struct Args {
     engine: EngineArgs,
 }
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub(super) fn run(args: Args) -> Result<(), Failure> {
     // Other faults of a file are shown in the window, but a name that leads nowhere is more likely a mistyped command.
     let files = args.file.iter().chain(&args.more_files);
     for file in files.filter(|file| file.as_os_str() != "-" && !file.ancestors().any(Path::is_file)) {
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
 
 #[cfg(feature = "window")]
 fn open(args: &Args) -> Result<(), Failure> {
-    use crate::app::{self, AppError, Launch};
+    use glidefield_app::{self as app, AppError, Launch};
 
     const NO_DISPLAY: &str = "there is no display, so no window opened; run this on a desktop or over `ssh -X` (DISPLAY \
                               or WAYLAND_DISPLAY must be set), or see --help for the commands that need none";

@@ -3,15 +3,14 @@
 //! A file is named by a hash of the adapter, the driver, this program's version and the shader, so a change in any of
 //! them starts afresh. It holds a SHA-256 of the rest, a byte for the verdict, and the code. Losing one costs only time.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
+use std::{fs, io};
 
+use glidefield_process::replace::write_atomically;
 use sha2::{Digest, Sha256};
 
 use super::Gpu;
-use crate::format::write_atomically;
 
 /// The most files. Someone who explores rules makes one or two for each.
 const MOST_FILES: usize = 512;
@@ -24,7 +23,7 @@ fn folder() -> Option<PathBuf> {
     Some(chosen.map(PathBuf::from).or_else(usual)?.join("kernels"))
 }
 
-pub(crate) struct CachedPipeline {
+pub struct CachedPipeline {
     path: Option<PathBuf>,
     /// What the file holds behind its hash.
     stored: Vec<u8>,

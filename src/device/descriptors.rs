@@ -4,25 +4,25 @@ use wgpu::{BindingType, BufferUsages, Device};
 
 /// A buffer that can be copied to and from, besides its other `usage`. It is not mapped as it is made, which would
 /// panic on a lost device.
-pub(crate) fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> wgpu::Buffer {
+pub fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> wgpu::Buffer {
     let usage = usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
     device.create_buffer(&wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false })
 }
 
-pub(crate) fn storage(read_only: bool) -> BindingType {
+pub fn storage(read_only: bool) -> BindingType {
     let ty = wgpu::BufferBindingType::Storage { read_only };
     BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
 }
 
 /// The layout of a bind group whose entries count from 0.
-pub(crate) fn layout(device: &Device, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
+pub fn layout(device: &Device, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
     let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
     let entries: Vec<_> = (0..).zip(types).map(entry).collect();
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
 /// A pipeline that draws strips of triangles with the module's only vertex stage, and its fragment stage `entry`.
-pub(crate) fn render_pipeline(
+pub fn render_pipeline(
     device: &Device,
     (module, entry): (&wgpu::ShaderModule, &str),
     layout: Option<&wgpu::PipelineLayout>,
@@ -49,7 +49,7 @@ pub(crate) fn render_pipeline(
 }
 
 /// Starts a pass that fills `target` with `colour`.
-pub(crate) fn begin_pass<'a>(
+pub fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     target: &wgpu::Texture,
     colour: wgpu::Color,
@@ -62,7 +62,7 @@ pub(crate) fn begin_pass<'a>(
 }
 
 /// A plain two-dimensional texture that shaders can read, besides its other `usage`.
-pub(crate) fn plain_texture(
+pub fn plain_texture(
     label: &'static str,
     [width, height]: [u32; 2],
     format: wgpu::TextureFormat,
@@ -81,7 +81,7 @@ pub(crate) fn plain_texture(
 }
 
 /// A bind group whose entries count from 0.
-pub(crate) fn bind<'a>(
+pub fn bind<'a>(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,
     all: impl IntoIterator<Item = wgpu::BindingResource<'a>>,

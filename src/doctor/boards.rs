@@ -6,14 +6,15 @@
 
 use std::time::Duration;
 
+use glidefield_bench::{Timed, Workload, time_steps};
+use glidefield_engine::gpu::{RuleKernel, asymmetric_table};
+use glidefield_engine::{self as engine, Budget, Engine, Options};
+use glidefield_format::Rules;
+use glidefield_model::{Cells, Rule, Soup, Topology};
+use glidefield_process::machine;
+
 use super::finding::{Comparison, Speeds, Unit};
 use super::steps::{Rivals, StepError};
-use crate::bench::{Timed, Workload, time_steps};
-use crate::engine::gpu::{RuleKernel, asymmetric_table};
-use crate::engine::{self, Budget, Engine, Options};
-use crate::format::Rules;
-use crate::machine;
-use crate::model::{Cells, Rule, Soup, Topology};
 
 const SMALLEST_SIDE: u32 = 512;
 
@@ -40,7 +41,7 @@ enum TrialRule {
 
 /// A soup that stays busy for all its generations.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Trial {
+pub(crate) struct Trial {
     pub name: &'static str,
     rule: TrialRule,
     surface: Surface,
@@ -64,7 +65,7 @@ const fn wide(name: &'static str, rule: &'static str) -> Trial {
     Trial { name, rule: TrialRule::Named(rule), generations: 64, largest_side: 16_384, ..CONWAY }
 }
 
-pub const TRIALS: [Trial; 11] = [
+pub(crate) const TRIALS: [Trial; 11] = [
     CONWAY,
     Trial { surface: Surface::Plane, ..narrow("conway-plane", CONWAY.rule) },
     Trial { surface: Surface::KleinBottle, generations: 64, ..narrow("conway-klein-bottle", CONWAY.rule) },
@@ -79,10 +80,10 @@ pub const TRIALS: [Trial; 11] = [
     wide("range-100-diamond", "R100,C0,M1,S3960..10100,B3960..10000,NN"),
 ];
 
-pub const SHAPE_SWEEP: Trial = narrow("kernel-shape", CONWAY.rule);
+pub(crate) const SHAPE_SWEEP: Trial = narrow("kernel-shape", CONWAY.rule);
 
 /// The board is small enough for the cost of a submission to show, and the run holds two of the longest.
-pub const SUBMISSION_SWEEP: Trial =
+pub(crate) const SUBMISSION_SWEEP: Trial =
     Trial { name: "generations-a-submission", generations: 2048, largest_side: 16_384, ..CONWAY };
 
 impl Trial {
@@ -142,7 +143,7 @@ fn cells_of(engine: &mut dyn Engine) -> Result<Cells, StepError> {
 }
 
 /// A trial at its size for this adapter, and what the CPU made of it.
-pub struct Baseline {
+pub(crate) struct Baseline {
     trial: Trial,
     side: u32,
     workload: Workload,
@@ -151,7 +152,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn new(trial: &Trial, rivals: &Rivals, limit: Duration) -> Result<Self, StepError> {
+    pub(crate) fn new(trial: &Trial, rivals: &Rivals, limit: Duration) -> Result<Self, StepError> {
         let side = trial.suitable_side(rivals, limit.min(LONGEST_ON_GPU))?;
         let workload = trial.workload(side)?;
         let mut engine = trial.warm_engine(&workload, &rivals.on_cpu)?;
@@ -166,12 +167,12 @@ impl Baseline {
         Ok(Self { trial: *trial, side, workload, on_cpu, cells: cells_of(&mut *engine)? })
     }
 
-    pub fn is_of(&self, trial: &Trial) -> bool {
+    pub(crate) fn is_of(&self, trial: &Trial) -> bool {
         self.trial == *trial
     }
 
     /// Runs all the generations on the adapter, with a stop to compare the cells where the CPU ended.
-    pub fn compare(&self, rivals: &Rivals) -> Result<Comparison, StepError> {
+    pub(crate) fn compare(&self, rivals: &Rivals) -> Result<Comparison, StepError> {
         let Self { trial, side, on_cpu, .. } = self;
         let mut engine = trial.warm_engine(&self.workload, &rivals.on_gpu)?;
         let compared = time_steps(&mut *engine, &on_cpu.generations, &Budget::default())?;
@@ -192,8 +193,9 @@ impl Baseline {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_engine::EngineKind;
+
     use super::*;
-    use crate::engine::EngineKind;
 
     /// A board that has died or frozen would time only sleep, and would agree with the CPU's under almost any kernel.
     #[test]

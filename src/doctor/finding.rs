@@ -3,12 +3,11 @@
 use std::env::consts::{ARCH, OS};
 use std::fmt;
 
+use glidefield_bench::Hardware;
+use glidefield_device as device;
+use glidefield_engine::Options;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::bench::Hardware;
-use crate::device;
-use crate::engine::Options;
 
 /// What a step is called.
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,7 +22,7 @@ pub enum StepName {
 
 /// What is counted in a speed.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Unit {
+pub(crate) enum Unit {
     Cells,
     Soups,
     Frames,
@@ -31,7 +30,7 @@ pub enum Unit {
 
 /// So many of a unit a second, on the adapter and on the `simd` engine.
 #[derive(Serialize, Deserialize)]
-pub struct Speeds {
+pub(crate) struct Speeds {
     pub unit: Unit,
     pub gpu: f64,
     pub cpu: f64,
@@ -43,8 +42,8 @@ pub struct Comparison {
     /// How much work it was, in words.
     pub size: String,
     /// The first is the one that people are shown.
-    pub speeds: Vec<Speeds>,
-    pub results_agree: bool,
+    pub(crate) speeds: Vec<Speeds>,
+    pub(crate) results_agree: bool,
     pub is_software: bool,
 }
 

@@ -5,13 +5,14 @@
 
 use std::time::{Duration, Instant};
 
+use glidefield_bench::Workload;
+use glidefield_engine::{self as engine, Options};
+use glidefield_model::TwoStateRule;
+use glidefield_render::export::Shot;
+use glidefield_render::{Camera, Layer, Renderer, Style};
+
 use super::finding::{Comparison, Speeds, Unit};
 use super::steps::{Rivals, StepError};
-use crate::bench::Workload;
-use crate::engine::{self, Options};
-use crate::export::Shot;
-use crate::model::TwoStateRule;
-use crate::render::{Camera, Layer, Renderer, Style};
 
 const BOARD_SIDE: u32 = 2048;
 
@@ -57,7 +58,7 @@ fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Resul
     Ok(Drawn { pixels, frames_a_second: f64::from(frames) / began.elapsed().as_secs_f64() })
 }
 
-pub fn compare(rivals: &Rivals, limit: Duration) -> Result<Comparison, StepError> {
+pub(crate) fn compare(rivals: &Rivals, limit: Duration) -> Result<Comparison, StepError> {
     let renderer = Renderer::new(&rivals.gpu, Renderer::RGBA);
     let on_gpu = draw_frames(&renderer, &rivals.on_gpu, limit.min(LONGEST_TIMING))?;
     let on_cpu = draw_frames(&renderer, &rivals.on_cpu, limit.min(LONGEST_TIMING))?;

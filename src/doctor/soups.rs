@@ -5,16 +5,17 @@
 
 use std::time::{Duration, Instant};
 
+use glidefield_engine::Cancel;
+use glidefield_model::TwoStateRule;
+use glidefield_search::{Census, Results, Search, Searcher, Shard, Symmetry};
+
 use super::finding::{Comparison, Speeds, Unit};
 use super::steps::{Rivals, StepError};
-use crate::engine::Cancel;
-use crate::model::TwoStateRule;
-use crate::search::{Census, Results, Search, Searcher, Shard, Symmetry};
 
 /// Enough soups for every kernel to have work: a few of them have clusters to name, or are handed back to the CPU.
 const FIRST_LEG: u64 = 1024;
 
-pub struct Leg {
+pub(crate) struct Leg {
     /// Of all the soups so far.
     census: Census,
     soups_a_second: f64,
@@ -51,11 +52,11 @@ fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result
     }
 }
 
-pub fn run_on_cpu(rivals: &Rivals, limit: Duration) -> Result<Vec<Leg>, StepError> {
+pub(crate) fn run_on_cpu(rivals: &Rivals, limit: Duration) -> Result<Vec<Leg>, StepError> {
     run_legs(&mut Searcher::new(&endless_search().search, &rivals.on_cpu)?, limit, &rivals.cancel)
 }
 
-pub fn compare(rivals: &Rivals, cpu_legs: &[Leg], limit: Duration) -> Result<Comparison, StepError> {
+pub(crate) fn compare(rivals: &Rivals, cpu_legs: &[Leg], limit: Duration) -> Result<Comparison, StepError> {
     let endless = endless_search();
     let mut searcher = Searcher::new(&endless.search, &rivals.on_gpu)?;
     searcher.seek_card(&endless, &rivals.cancel)?;
@@ -78,7 +79,7 @@ pub fn compare(rivals: &Rivals, cpu_legs: &[Leg], limit: Duration) -> Result<Com
 }
 
 /// Whether the first leg gives the same census on both engines.
-pub fn check(rivals: &Rivals) -> Result<bool, StepError> {
+pub(crate) fn check(rivals: &Rivals) -> Result<bool, StepError> {
     let cpu_legs = run_on_cpu(rivals, Duration::ZERO)?;
     Ok(compare(rivals, &cpu_legs, Duration::ZERO)?.results_agree)
 }

@@ -3,15 +3,16 @@
 use std::error::Error;
 use std::time::Duration;
 
+use glidefield_device::Gpu;
+use glidefield_engine::gpu::{self, Recipe, Role, RuleKernel, Shape, Variant};
+use glidefield_engine::{Cancel, EngineKind, Options};
+use glidefield_format::Rules;
+use glidefield_model::{Rule, TwoStateRule};
+
 use super::boards::{self, Baseline, Trial};
 use super::finding::{Outcome, StepName};
 use super::frames;
 use super::soups::{self, Leg};
-use crate::device::Gpu;
-use crate::engine::gpu::{self, Recipe, Role, RuleKernel, Shape, Variant};
-use crate::engine::{Cancel, EngineKind, Options};
-use crate::format::Rules;
-use crate::model::{Rule, TwoStateRule};
 
 /// The lengths of submission that are tried, in generations. The shortest is one pass.
 const SUBMISSIONS: [u32; 4] = [16, 64, 256, 1024];
@@ -21,9 +22,9 @@ const SOUPS_IN_SOFTWARE: &[u64] = &[256, 1024, 4096];
 const SOUPS_ON_HARDWARE: &[u64] = &[4096, 8192, 16_384, 32_768, 65_536];
 
 /// Why a step could not be finished.
-pub type StepError = Box<dyn Error>;
+pub(crate) type StepError = Box<dyn Error>;
 
-pub enum Step {
+pub(crate) enum Step {
     Kernel(Recipe),
     RangeKernels,
     SearchKernels,
@@ -38,7 +39,7 @@ pub enum Step {
 
 /// The step kernels for the two named rules, for a table, for each kind of many states, and for any two-state rule, each
 /// as usual and in its portable variant. Then the kernels of range rules, and of the search.
-pub fn checks(gpu: &Gpu, options: &Options) -> Vec<Step> {
+pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<Step> {
     let with_states = ["345/2/4", "LifeHistory", "WireWorld", "Turning-Ant"]
         .into_iter()
         .filter_map(|name| Some(Rules::default().find(name).ok()?.0.rule));
@@ -53,7 +54,7 @@ pub fn checks(gpu: &Gpu, options: &Options) -> Vec<Step> {
 }
 
 /// The sweeps come last, so that they are what is left out if time is short.
-pub fn measurements(gpu: &Gpu) -> Vec<Step> {
+pub(crate) fn measurements(gpu: &Gpu) -> Vec<Step> {
     let mut steps: Vec<Step> = boards::TRIALS.into_iter().map(Step::Board).collect();
     steps.extend([Step::Search, Step::Frame]);
     steps.extend(SUBMISSIONS.map(|generations| Step::Submission { generations }));
@@ -64,7 +65,7 @@ pub fn measurements(gpu: &Gpu) -> Vec<Step> {
 }
 
 impl Step {
-    pub fn name(&self) -> StepName {
+    pub(crate) fn name(&self) -> StepName {
         let measurement = |measure: &str, setting| StepName::Measurement { measure: measure.into(), setting };
         match self {
             Self::Kernel(recipe) => StepName::Check(recipe.to_string()),
@@ -84,15 +85,15 @@ impl Step {
 
 /// The two engines that a measurement compares.
 #[derive(Clone)]
-pub struct Rivals {
+pub(crate) struct Rivals {
     pub gpu: Gpu,
-    pub on_gpu: Options,
-    pub on_cpu: Options,
+    pub(crate) on_gpu: Options,
+    pub(crate) on_cpu: Options,
     pub cancel: Cancel,
 }
 
 /// Runs steps on one device. It keeps the CPU's latest results, which every line of a sweep is compared with.
-pub struct Examiner {
+pub(crate) struct Examiner {
     rivals: Rivals,
     baseline: Option<Baseline>,
     cpu_legs: Option<Vec<Leg>>,
@@ -103,7 +104,7 @@ fn verdict(has_passed: bool, fault: &str) -> Outcome {
 }
 
 impl Examiner {
-    pub fn new(gpu: &Gpu, options: &Options, cancel: &Cancel) -> Self {
+    pub(crate) fn new(gpu: &Gpu, options: &Options, cancel: &Cancel) -> Self {
         let mut options = options.clone();
         // Timings are of each engine's best code, however long that takes to compile.
         options.tuning.rule_kernel = RuleKernel::Compiled;
@@ -114,7 +115,7 @@ impl Examiner {
     }
 
     /// Runs a step. If it is a measurement, neither engine is timed for much over `limit`.
-    pub fn run(&mut self, step: &Step, limit: Duration) -> Outcome {
+    pub(crate) fn run(&mut self, step: &Step, limit: Duration) -> Outcome {
         self.try_run(step, limit).unwrap_or_else(Outcome::failed)
     }
 

@@ -6,12 +6,12 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use glidefield_engine::Cancel;
 use serde::de::DeserializeOwned;
 
 use super::finding::{Finding, Outcome, StepName};
 use super::worker::{Adapters, Opened, Request, Silence, Worker};
 use super::{FINDING, NO_ADAPTER, OPENING};
-use crate::engine::Cancel;
 
 /// What is kept back at the end, for stopping the worker and printing. A short examination keeps a quarter at most.
 const RESERVE: Duration = Duration::from_secs(2);

@@ -8,14 +8,14 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use glidefield_device::{self as device, DeviceError, Gpu};
+use glidefield_engine::{Cancel, Options};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::finding::StepName;
 use super::steps::{Examiner, Step, checks, measurements};
-use crate::device::{self, DeviceError, Gpu};
-use crate::engine::{Cancel, Options};
 
 const REPLY_MARK: &str = "glidefield-reply ";
 
@@ -26,7 +26,7 @@ const LOOK: Duration = Duration::from_millis(50);
 const BURIAL: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
-pub enum Request {
+pub(crate) enum Request {
     /// Its reply is an [`Adapters`].
     ListAdapters,
     /// Opens one of those, by its place in the list. Its reply is an [`Opened`].
@@ -36,10 +36,10 @@ pub enum Request {
 }
 
 /// What [`device::describe`] says of each adapter, or why there is none.
-pub type Adapters = Result<Vec<Value>, String>;
+pub(crate) type Adapters = Result<Vec<Value>, String>;
 
 /// The adapter's checks and then its measurements, or why it would not open.
-pub type Opened = Result<Vec<StepName>, String>;
+pub(crate) type Opened = Result<Vec<StepName>, String>;
 
 fn reply(value: &impl Serialize) -> io::Result<()> {
     writeln!(io::stdout(), "{REPLY_MARK}{}", serde_json::to_string(value)?)
@@ -90,7 +90,7 @@ pub fn serve(options: &Options) -> io::Result<()> {
 }
 
 /// Why a worker gave no reply. It is of no further use.
-pub enum Silence {
+pub(crate) enum Silence {
     /// The deadline came, or the examination was cancelled.
     Overdue,
     /// It crashed, or could not be started or understood.
@@ -104,13 +104,13 @@ impl From<io::Error> for Silence {
 }
 
 /// A running worker. Dropping it ends the process.
-pub struct Worker {
+pub(crate) struct Worker {
     process: Child,
     replies: Receiver<String>,
 }
 
 impl Worker {
-    pub fn start(mut command: Command) -> io::Result<Self> {
+    pub(crate) fn start(mut command: Command) -> io::Result<Self> {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = process.stdout.take().expect("it was piped");
         let (sender, replies) = mpsc::channel();
@@ -128,7 +128,7 @@ impl Worker {
         Ok(worker)
     }
 
-    pub fn ask<T: DeserializeOwned>(
+    pub(crate) fn ask<T: DeserializeOwned>(
         &mut self,
         request: &Request,
         deadline: Instant,

@@ -9,12 +9,13 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use glidefield_format::{self as format};
+use glidefield_model::{BLOCK, Body, Cells, Paint, Pattern, Point};
+use glidefield_process::replace::write_atomically;
 use serde::{Deserialize, Serialize};
 
 use super::DocumentError;
 use super::file::{BoardFile, Contents};
-use crate::format::{self, write_atomically};
-use crate::model::{BLOCK, Body, Cells, Paint, Pattern, Point};
 
 /// Version 2 has `layers`, and rules of any family. Work that needs neither is still written as version 1.
 const VERSIONS: [u32; 2] = [1, 2];
@@ -60,7 +61,7 @@ impl Manifest {
         let serial =
             copies_in(folder).into_iter().filter(|(_, path)| is_blocks(path)).map(|(serial, _)| serial).max()?;
         let [macrocell, blocks] = paths(folder, serial);
-        let Pattern { setting, name, .. } = format::read_path(&macrocell).ok()?.pattern;
+        let Pattern { setting, name, .. } = format::Rules::default().read_path(&macrocell, None).ok()?.pattern;
         let bytes = usize::try_from(fs::metadata(blocks).ok()?.len()).ok()?;
         // Only the lost manifest said where one layer of states ends and the next begins.
         if bytes % BYTES_A_BLOCK != 0 || (bytes > 0 && setting.rule.states() > 2) {
@@ -249,7 +250,7 @@ impl Recovery {
         let [macrocell, blocks] = paths(&self.folder, serial);
         // The rule's own file may be gone, or changed, by the time that this is read.
         pattern.setting.rule = pattern.setting.rule.embedded(true);
-        format::save(&pattern, &macrocell)?;
+        format::Destination::named(&macrocell)?.save(&pattern)?;
         let written = write_atomically(&blocks, |out| {
             cells.with_layers().flat_map(Cells::blocks).try_for_each(|(pos, block)| {
                 out.write_all(bytemuck::bytes_of(&[pos.origin().x, pos.origin().y].map(i64::to_le)))?;
@@ -271,7 +272,7 @@ impl Recovery {
 
     pub(super) fn read(&self) -> Result<Pattern, DocumentError> {
         let [macrocell, blocks] = paths(&self.folder, self.manifest.serial);
-        let mut pattern = format::read_path(&macrocell)?.pattern;
+        let mut pattern = format::Rules::default().read_path(&macrocell, None)?.pattern;
         if self.manifest.blocks > 0 {
             let mut reader = BufReader::new(File::open(&blocks).map_err(at(&blocks))?);
             let sets = [&self.manifest.blocks]

@@ -6,17 +6,15 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glidefield_engine::{Board, Budget, Engine, EngineError, EngineKind, LongRun, Options};
+use glidefield_model::{Bounds, Setting};
+use glidefield_render::Trails;
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
 use super::change::{Change, Checkpoint};
 use super::history::{History, Leg, Marks, Position, Revision};
-
 use super::{About, DocumentError, Operation, Progress, Series};
-use crate::board::Board;
-use crate::engine::{Budget, Engine, EngineError, EngineKind, LongRun, Options};
-use crate::model::{Bounds, Setting};
-use crate::render::Trails;
 
 /// A checkpoint is due when replay would take this long, or [`CHECKPOINT_SHARE`] times as long as taking one does.
 const CHECKPOINT_GAP: Duration = Duration::from_millis(250);
@@ -89,12 +87,12 @@ pub(super) struct UndoableBoard {
 }
 
 impl UndoableBoard {
-    pub fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
+    pub(crate) fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
         Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
 
     /// Likewise, if a board has been `opened` from `first` already, perhaps with other options.
-    pub fn holding(mut opened: Board, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
+    pub(crate) fn holding(mut opened: Board, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         opened.options = options.clone();
         let history = History::new(first, about, budget);
         Self {
@@ -112,12 +110,12 @@ impl UndoableBoard {
         }
     }
 
-    pub fn setting(&self) -> &Setting {
+    pub(crate) fn setting(&self) -> &Setting {
         self.current.engine.setting()
     }
 
     /// The state that is drawn: the chosen one, if the rule has it.
-    pub fn pen(&self) -> u8 {
+    pub(crate) fn pen(&self) -> u8 {
         if (usize::from(self.pen) < self.setting().rule.states()) && self.setting().rule.states() > 2 {
             self.pen
         } else {
@@ -125,35 +123,35 @@ impl UndoableBoard {
         }
     }
 
-    pub fn here(&self) -> &Position {
+    pub(crate) fn here(&self) -> &Position {
         &self.here
     }
 
-    pub fn marks(&self) -> &Marks {
+    pub(crate) fn marks(&self) -> &Marks {
         self.history.marks(&self.here)
     }
 
     /// The marks of the board that the user is working on. Those that a replay passes through do not count.
-    pub fn settled_marks(&self) -> &Marks {
+    pub(crate) fn settled_marks(&self) -> &Marks {
         self.history.marks(if self.is_replaying() { &self.history.entry().position } else { &self.here })
     }
 
-    pub fn revision(&self) -> Revision {
+    pub(crate) fn revision(&self) -> Revision {
         Revision(self.settled_marks().revision, self.history.entry().described)
     }
 
-    pub fn about(&self) -> &Arc<About> {
+    pub(crate) fn about(&self) -> &Arc<About> {
         &self.history.entry().about
     }
 
     /// Changes the name and the comments, as an entry of its own unless the latest is still open.
-    pub fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
+    pub(crate) fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
         self.history.entry_mut().selection = self.selection.clone();
         self.history.record("Name and Comments", &self.here);
         self.history.describe(About { name, comments, puzzle: self.about().puzzle.clone() });
     }
 
-    pub fn set_history_budget(&mut self, bytes: u64) {
+    pub(crate) fn set_history_budget(&mut self, bytes: u64) {
         self.history.budget = bytes;
         if !self.is_replaying() {
             self.history.trim(&self.here);
@@ -161,12 +159,12 @@ impl UndoableBoard {
     }
 
     /// About how long a copy of the board takes.
-    pub fn snapshot_time(&self) -> Duration {
+    pub(crate) fn snapshot_time(&self) -> Duration {
         Duration::from_secs_f64(self.snapshot_cost * self.current.engine.memory() as f64)
     }
 
     /// Makes a change, as an entry of its own unless the latest is still open.
-    pub fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
+    pub(crate) fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
         let began = Instant::now();
         let inverse = change.inverse(&mut self.current.engine)?;
         if let Err(error) = change.apply(&mut self.current) {
@@ -180,7 +178,7 @@ impl UndoableBoard {
     }
 
     /// Likewise, if there is a `copy` of the board to which the change has been made.
-    pub fn adopt(&mut self, label: &'static str, change: Change, copy: Board) -> Result<(), DocumentError> {
+    pub(crate) fn adopt(&mut self, label: &'static str, change: Change, copy: Board) -> Result<(), DocumentError> {
         self.current.engine = copy.engine;
         // The work was slow, and a replay would be too, so a checkpoint is due.
         self.changed = self.history.budget;
@@ -203,7 +201,7 @@ impl UndoableBoard {
     }
 
     /// Replaces the board by one that was `opened` from `first`, in a way that can be undone.
-    pub fn restart(&mut self, label: &'static str, opened: Board, first: Checkpoint, about: About) {
+    pub(crate) fn restart(&mut self, label: &'static str, opened: Board, first: Checkpoint, about: About) {
         let before = self.here.era;
         self.current.engine = opened.engine;
         self.history.entry_mut().selection = self.selection.clone();
@@ -216,14 +214,14 @@ impl UndoableBoard {
     }
 
     /// Moves the board to another engine, or leaves it where it is if that cannot hold it.
-    pub fn pin(&mut self, kind: EngineKind) -> Result<(), EngineError> {
+    pub(crate) fn pin(&mut self, kind: EngineKind) -> Result<(), EngineError> {
         let options = Options { kind, ..self.current.options.clone() };
         self.current = Checkpoint::of(&mut self.current)?.open(&options)?;
         Ok(())
     }
 
     /// Brings the trails up to date after an edit, or starts them `afresh`.
-    pub fn record_trails(&mut self, afresh: bool) -> Result<(), DocumentError> {
+    pub(crate) fn record_trails(&mut self, afresh: bool) -> Result<(), DocumentError> {
         let Some(trails) = &mut self.trails else { return Ok(()) };
         if afresh {
             trails.clear();
@@ -258,7 +256,7 @@ impl UndoableBoard {
     }
 
     /// Steps by up to `generations` at a `rate`, and returns how many were done. The graph does not slow a fast board.
-    pub fn play(
+    pub(crate) fn play(
         &mut self,
         generations: &BigUint,
         rate: Option<u32>,
@@ -340,12 +338,12 @@ impl UndoableBoard {
     }
 
     /// Starts to run `generations` on.
-    pub fn run(&mut self, generations: &BigUint) {
+    pub(crate) fn run(&mut self, generations: &BigUint) {
         self.set_out(Purpose::Run, Position { era: self.here.era, generation: &self.here.generation + generations });
     }
 
     /// Starts for a generation: along the timeline if that reaches it, and otherwise onward.
-    pub fn go_to(&mut self, label: &'static str, generation: &BigUint) {
+    pub(crate) fn go_to(&mut self, label: &'static str, generation: &BigUint) {
         let tip = &self.history.entry().tip;
         if *generation > self.here.generation
             && (*generation > tip.generation || self.trails.is_some() && tip.era == self.here.era)
@@ -359,7 +357,7 @@ impl UndoableBoard {
     }
 
     /// Starts to undo, or to redo if `forward`.
-    pub fn turn(&mut self, forward: bool) {
+    pub(crate) fn turn(&mut self, forward: bool) {
         if let Some(entry) = self.history.turn(forward).cloned() {
             self.selection = entry.selection;
             self.set_out(Purpose::Turn { forward }, entry.position);
@@ -367,7 +365,7 @@ impl UndoableBoard {
     }
 
     /// Starts to find the board again from a checkpoint, because the engine cannot be trusted.
-    pub fn rebuild(&mut self) {
+    pub(crate) fn rebuild(&mut self) {
         self.trip.take_if(|trip| trip.purpose == Purpose::Rebuild);
         self.stop();
         self.set_out(Purpose::Rebuild, self.history.entry().position.clone());
@@ -375,7 +373,7 @@ impl UndoableBoard {
 
     /// Puts the board on `kind` after a fault of the GPU: from the engine in hand if that is sound, and otherwise by replay.
     /// A trip that was under way goes on to its end.
-    pub fn move_or_replay(&mut self, kind: EngineKind) {
+    pub(crate) fn move_or_replay(&mut self, kind: EngineKind) {
         if !self.is_replaying() && self.pin(kind).is_ok() {
             return self.trip.iter_mut().for_each(|trip| trip.long_run = None);
         }
@@ -398,17 +396,17 @@ impl UndoableBoard {
         self.here.generation == self.history.span().0
     }
 
-    pub fn is_travelling(&self) -> bool {
+    pub(crate) fn is_travelling(&self) -> bool {
         self.trip.is_some()
     }
 
     /// Whether the board is passing through generations that nobody asked to see.
-    pub fn is_replaying(&self) -> bool {
+    pub(crate) fn is_replaying(&self) -> bool {
         self.trip.as_ref().is_some_and(|trip| trip.purpose != Purpose::Run)
     }
 
     /// How far the trip has come, once it has lasted `patience`.
-    pub fn progress(&self, patience: Duration) -> Option<Progress> {
+    pub(crate) fn progress(&self, patience: Duration) -> Option<Progress> {
         let Trip { span: (from, to), purpose, .. } =
             self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
         let past = |generation: &BigUint| generation.max(from) - from;
@@ -418,7 +416,7 @@ impl UndoableBoard {
     }
 
     /// Ends the trip where it has got to. A board that must be rebuilt is first restored.
-    pub fn stop(&mut self) {
+    pub(crate) fn stop(&mut self) {
         let Some(mut trip) = self.trip.take() else { return };
         match trip.purpose {
             Purpose::Rebuild if matches!(trip.legs.front(), Some(Leg::Restore(..))) => {
@@ -439,7 +437,7 @@ impl UndoableBoard {
     }
 
     /// Goes on with the trip until it ends or `budget` is spent. An error ends it, unless it is the GPU's.
-    pub fn travel(&mut self, budget: &Budget) -> Result<(), DocumentError> {
+    pub(crate) fn travel(&mut self, budget: &Budget) -> Result<(), DocumentError> {
         let replaying = self.is_replaying();
         while let Some(mut trip) = self.trip.take() {
             let began = Instant::now();
@@ -505,8 +503,9 @@ impl UndoableBoard {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_model::{Cells, Pattern, Point, TwoStateRule};
+
     use super::*;
-    use crate::model::{Cells, Pattern, Point, TwoStateRule};
 
     fn arrive(board: &mut UndoableBoard) {
         board.travel(&Budget::default()).unwrap();

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
+use glidefield_engine::{EngineKind, View};
+use glidefield_model::{Bounds, Cells, Pattern};
+use glidefield_render::Picture;
+
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Kind};
-use crate::engine::{EngineKind, View};
-use crate::model::{Bounds, Cells, Pattern};
-use crate::render::Picture;
 
 /// What a call may do, on the document's thread.
 pub struct Access<'a>(&'a mut Worker);

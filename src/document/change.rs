@@ -2,12 +2,12 @@
 //!
 //! A change gives the same board whenever it is made on the same board, so history can be replayed.
 
+use glidefield_engine::{self as engine, Board, Edit, EngineError, EngineKind, Options, TrackedEngine};
+use glidefield_format::Fold;
+use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
+use glidefield_tasks as tasks;
+
 use super::{Clip, DocumentError, Tracking};
-use crate::board::Board;
-use crate::engine::{self, Edit, EngineError, EngineKind, Options, TrackedEngine};
-use crate::format::Fold;
-use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
-use crate::tasks;
 
 /// The cells of a larger area than this are not copied to undo an edit. It is undone by replay.
 const COPIED_AREA: u64 = 1 << 26;
@@ -32,7 +32,7 @@ fn bytes_of(cells: &Cells) -> u64 {
 
 impl Change {
     /// About how much memory it takes.
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         let edit = |edit: &Edit| 256 + if let Edit::Paint { cells, .. } = edit { bytes_of(cells) } else { 0 };
         128 + if let Self::Edits(edits) = self { edits.iter().map(edit).sum() } else { 0 }
     }
@@ -50,11 +50,11 @@ pub(super) struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn of(board: &mut Board) -> Result<Self, EngineError> {
+    pub(crate) fn of(board: &mut Board) -> Result<Self, EngineError> {
         Ok(Self { pattern: board.pattern()?, soup: None, tracking: tracking(&mut board.engine)?, marked: None })
     }
 
-    pub fn open(&self, options: &Options) -> Result<Board, EngineError> {
+    pub(crate) fn open(&self, options: &Options) -> Result<Board, EngineError> {
         let mut board = Board::open(&self.pattern, self.soup, options)?;
         match self.tracking.clone() {
             Some(Tracking { cell, count }) => board.engine.resume(cell, count)?,
@@ -65,7 +65,7 @@ impl Checkpoint {
     }
 
     /// About how much memory it takes.
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         512 + match &self.pattern.body {
             Body::Flat(cells) => bytes_of(cells),
             Body::Tree(tree) => tree.with_layers().map(|set| size_of_val(set.nodes()) as u64).sum(),
@@ -87,7 +87,7 @@ fn tracked_is_live(engine: &mut TrackedEngine) -> Result<i8, EngineError> {
 
 impl Change {
     /// The change that would take this one back, if there is a cheap one. It is asked for beforehand.
-    pub fn inverse(&self, engine: &mut TrackedEngine) -> Result<Option<Change>, EngineError> {
+    pub(crate) fn inverse(&self, engine: &mut TrackedEngine) -> Result<Option<Change>, EngineError> {
         let edits = match self {
             Change::Rule(new)
                 if let old = &engine.setting().rule
@@ -116,7 +116,7 @@ impl Change {
     }
 
     /// Makes the change. If that fails, only [`Change::Edits`] can have been made in part.
-    pub fn apply(&self, board: &mut Board) -> Result<(), DocumentError> {
+    pub(crate) fn apply(&self, board: &mut Board) -> Result<(), DocumentError> {
         let was_live = tracked_is_live(&mut board.engine)?;
         match self {
             Change::Edits(edits) => edits.iter().try_for_each(|edit| board.engine.edit(edit))?,

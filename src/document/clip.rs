@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use glidefield_analysis::in_phase;
+use glidefield_engine::{Edit, EngineError};
+use glidefield_model::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point, Rect, Rule};
 use num_bigint::BigInt;
 
 use super::DocumentError;
-use crate::analysis::in_phase;
-use crate::engine::{Edit, EngineError};
-use crate::model::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point, Rect, Rule};
 
 /// A quarter turn or a reflection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,7 +128,7 @@ impl Clip {
     }
 
     /// The cells, in the states that `rule` has for theirs.
-    pub fn cells_under(&self, rule: &Rule) -> Cells {
+    pub(crate) fn cells_under(&self, rule: &Rule) -> Cells {
         match self.rule.as_ref().filter(|own| self.cells.has_states() && !rule.keeps_cells_of(own)) {
             Some(own) => self.cells.restated(|state| rule.adopt(own, state)),
             None => self.cells.clone(),
@@ -194,8 +194,9 @@ fn transposed(mut block: Block) -> Block {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_model::Soup;
+
     use super::*;
-    use crate::model::Soup;
 
     #[test]
     fn a_pose_is_all_its_turns_in_a_row() {

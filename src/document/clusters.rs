@@ -1,8 +1,7 @@
 //! Groups of cells that lie far from one another, to hop between on a sparse board.
 
+use glidefield_model::{BlockPos, Cells, Rect};
 use rustc_hash::FxHashMap;
-
-use crate::model::{BlockPos, Cells, Rect};
 
 /// The rectangle around each group, from the top. Cells are of one group if a chain of touching blocks joins them.
 pub(super) fn clusters(cells: &Cells) -> Vec<Rect> {

@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use glidefield_device::Gpu;
+use glidefield_engine::{EngineKind, View};
+use glidefield_format::Fold;
+use glidefield_model::{BigPoint, Bounds, Paint, Pattern, Point, Rule, Topology};
+use glidefield_render::export::{Film, Shot};
+use glidefield_tasks::{BoardOptions, Start};
 use num_bigint::BigUint;
 
 use super::{
     Call, Clip, DocumentError, Doubt, Drift, Findings, Placement, Prepared, Prospect, Recovery, Speed, StepSize, Turn,
 };
-use crate::device::Gpu;
-use crate::engine::{EngineKind, View};
-use crate::export::{Film, Shot};
-use crate::format::Fold;
-use crate::model::{BigPoint, Bounds, Paint, Pattern, Point, Rule, Topology};
-use crate::tasks::{BoardOptions, Start};
 
 /// Where a pattern comes from.
 #[derive(Clone)]

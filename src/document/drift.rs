@@ -1,10 +1,9 @@
 //! The steady motion of a spaceship, by which a view can keep up with it at any speed.
 
+use glidefield_engine::View;
+use glidefield_model::{BigPoint, Join, Point, Setting};
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
-
-use crate::engine::View;
-use crate::model::{BigPoint, Join, Point, Setting};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Drift {

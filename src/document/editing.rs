@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use glidefield_engine::{Board, Edit};
+use glidefield_model::{
+    BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology,
+};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
@@ -9,11 +13,6 @@ use super::board::UndoableBoard;
 use super::change::{Change, Checkpoint};
 use super::selection::{Plan, Planner};
 use super::{DocumentError, Stroke};
-use crate::board::Board;
-use crate::engine::Edit;
-use crate::model::{
-    BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology,
-};
 
 /// The longest straight piece of a stroke, in cells: the width of a screen at 256 cells a pixel.
 const LONGEST_LINE: i64 = 1 << 20;
@@ -56,11 +55,11 @@ pub(super) fn on_board(area: Bounds, topology: &Topology) -> Option<Bounds> {
 
 impl UndoableBoard {
     /// The state in which `cell` is listed.
-    pub fn state(&mut self, cell: &BigPoint) -> Result<u8, DocumentError> {
+    pub(crate) fn state(&mut self, cell: &BigPoint) -> Result<u8, DocumentError> {
         Ok(self.current.engine.read(&Bounds::spanning(cell, cell))?.state(Point::default()))
     }
 
-    pub fn stroke(&mut self, Stroke { from, to, brush, paint: ink }: Stroke) -> Result<(), DocumentError> {
+    pub(crate) fn stroke(&mut self, Stroke { from, to, brush, paint: ink }: Stroke) -> Result<(), DocumentError> {
         if on_board(Bounds::spanning(&from, &to).grown(brush / 2), &self.setting().topology).is_none() {
             return Ok(());
         }
@@ -73,14 +72,14 @@ impl UndoableBoard {
     }
 
     /// The board and its selection, to work out a change.
-    pub fn planner(&mut self) -> Planner<'_> {
+    pub(crate) fn planner(&mut self) -> Planner<'_> {
         let is_current = |(at, area, _): &&(_, _, _)| at == self.here() && Some(area) == self.selection.as_ref();
         let layers = self.history.entry().layers.as_ref().filter(is_current).map(|(.., layers)| Arc::clone(layers));
         Planner { layers, selection: self.selection.clone(), engine: &mut *self.current.engine }
     }
 
     /// Makes a change that was planned, unless it has been `made` on a copy of the board, which then takes its place.
-    pub fn carry_out(&mut self, plan: Plan, made: Option<Board>) -> Result<(), DocumentError> {
+    pub(crate) fn carry_out(&mut self, plan: Plan, made: Option<Board>) -> Result<(), DocumentError> {
         match made {
             Some(copy) => self.adopt(plan.label, plan.change, copy)?,
             None => self.change(plan.label, plan.change)?,
@@ -93,7 +92,7 @@ impl UndoableBoard {
     }
 
     /// A board of this shape and rule at generation 0, with random cells of a density and seed or with none.
-    pub fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
+    pub(crate) fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
         let Setting { rule, mut topology, .. } = self.setting().clone();
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;

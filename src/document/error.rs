@@ -1,11 +1,11 @@
 //! Why a command was not carried out.
 
-use crate::device::DeviceError;
-use crate::engine::EngineError;
-use crate::export::ExportError;
-use crate::format::{ReadError, WriteError};
-use crate::model::TooLarge;
-use crate::tasks::{BoardError, FoldError};
+use glidefield_device::DeviceError;
+use glidefield_engine::EngineError;
+use glidefield_format::{ReadError, WriteError};
+use glidefield_model::TooLarge;
+use glidefield_render::export::ExportError;
+use glidefield_tasks::{BoardError, FoldError};
 
 /// Why a command was not carried out. The board is as it was.
 #[derive(Debug, thiserror::Error)]

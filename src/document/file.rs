@@ -4,12 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use glidefield_format::Format;
+use glidefield_tasks::Start;
 use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-
-use crate::format::Format;
-use crate::tasks::Start;
 
 /// A file up to this size is known by its contents, which is sure. A larger one is known by its time.
 const MOST_HASHED: u64 = 4 << 20;
@@ -49,7 +48,7 @@ pub(super) enum Stamp {
 
 impl Stamp {
     /// That of an ordinary file which can be read.
-    pub fn of(path: &Path) -> Option<Self> {
+    pub(crate) fn of(path: &Path) -> Option<Self> {
         let about = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
         Some(match about.len() {
             ..=MOST_HASHED => Self::Contents(Sha256::digest(fs::read(path).ok()?).into()),
@@ -76,7 +75,7 @@ pub(super) struct BoardFile {
 
 impl BoardFile {
     /// A file that had `stamp` just before `start` was read from it.
-    pub fn opened(path: PathBuf, stamp: Option<Stamp>, start: &Start) -> Self {
+    pub(crate) fn opened(path: PathBuf, stamp: Option<Stamp>, start: &Start) -> Self {
         let is_pattern = Format::for_saving(&path).is_some_and(|(format, _)| format != Format::Png);
         let stamp = stamp.filter(|_| is_pattern && start.puzzle.is_none());
         let generation = start.pattern.setting.generation.to_string();
@@ -84,7 +83,7 @@ impl BoardFile {
     }
 
     /// A file to which `generation` has just been written.
-    pub fn saved(path: PathBuf, generation: &BigUint) -> Self {
+    pub(crate) fn saved(path: PathBuf, generation: &BigUint) -> Self {
         Self {
             contents: Contents { stamp: Stamp::of(&path), partial: false, generation: generation.to_string() },
             path,
@@ -92,7 +91,7 @@ impl BoardFile {
     }
 
     /// Why Save must ask for a name, whatever the board shows and whatever is on the disk.
-    pub fn lasting_doubt(file: Option<&Self>) -> Option<Doubt> {
+    pub(crate) fn lasting_doubt(file: Option<&Self>) -> Option<Doubt> {
         match file.filter(|file| file.contents.stamp.is_some()) {
             Some(file) => file.contents.partial.then(|| Doubt::PartlyRead(file.path.clone())),
             None => Some(Doubt::NoFile),
@@ -100,7 +99,7 @@ impl BoardFile {
     }
 
     /// Where Save may write generation `shown` with no question. The board has had all its edits `since` a generation.
-    pub fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
+    pub(crate) fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
         Self::lasting_doubt(file).map_or(Ok(()), Err)?;
         let Self { path: file, contents: Contents { stamp, generation, .. } } = file.ok_or(Doubt::NoFile)?.clone();
         let saved: BigUint = generation.parse().map_err(|_| Doubt::NoFile)?;

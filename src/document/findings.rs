@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use glidefield_analysis::{Identity, Inventory, budget_for, examine, identify};
+use glidefield_model::{BigPoint, Bounds, Pattern, Point, Rule};
 use num_bigint::BigUint;
 
 use super::clusters::clusters;
 use super::worker::Worker;
 use super::{DocumentError, Drift, Event, Operation};
-use crate::analysis::{Identity, Inventory, budget_for, examine, identify};
-use crate::model::{BigPoint, Bounds, Pattern, Point, Rule};
 
 /// The longest period of a spaceship that can be followed.
 const LONGEST_FOLLOWED: u64 = 8192;

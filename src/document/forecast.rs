@@ -5,14 +5,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glidefield_analysis::Trial;
+use glidefield_engine::{self as engine, Budget, Edit, EngineKind, Options};
+use glidefield_model::{BigPoint, Bounds, Cells, Join, Pattern, Rect, Setting};
+use glidefield_render::Raster;
+
 use super::clip::paste_edits;
 use super::history::Position;
 use super::worker::Worker;
 use super::{Clip, DocumentError, Operation, PasteMode};
-use crate::analysis::Trial;
-use crate::engine::{self, Budget, Edit, EngineKind, Options};
-use crate::model::{BigPoint, Bounds, Cells, Join, Pattern, Rect, Setting};
-use crate::render::Raster;
 
 /// The most squares of 64 × 64 cells that are stepped. Of a larger board, only the part near the piece is.
 const MOST_SQUARES: u64 = 4096;
@@ -73,7 +74,7 @@ pub(super) struct Forecaster {
 
 impl Forecaster {
     /// Works out the one that is wanted again.
-    pub fn forget(&mut self) {
+    pub(crate) fn forget(&mut self) {
         self.begun = None;
     }
 }

@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use glidefield_model::Bounds;
 use num_bigint::BigUint;
 
 use super::About;
 use super::change::{Change, Checkpoint};
 use super::selection::Layers;
-use crate::model::Bounds;
 
 /// What an era or an entry of the undo list takes beyond its cells.
 const OVERHEAD: u64 = 384;
@@ -23,9 +23,9 @@ const OVERHEAD: u64 = 384;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Marks {
     /// The era of the latest edit. Boards of equal revisions differ only by running.
-    pub revision: u64,
+    pub(crate) revision: u64,
     /// The generation at which that edit was made.
-    pub edited_at: BigUint,
+    pub(crate) edited_at: BigUint,
     /// The era in which the cells were opened or made anew. Only boards of one root belong to one file.
     pub root: u64,
     /// How many of the edits that the file asks for have been made.
@@ -107,7 +107,7 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn new(first: Checkpoint, about: About, budget: u64) -> Self {
+    pub(crate) fn new(first: Checkpoint, about: About, budget: u64) -> Self {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, Duration::ZERO);
         let (tip, about) = (position.clone(), Arc::new(about));
@@ -115,33 +115,33 @@ impl History {
         history
     }
 
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.bytes + OVERHEAD * self.entries.len() as u64
     }
 
-    pub fn marks(&self, at: &Position) -> &Marks {
+    pub(crate) fn marks(&self, at: &Position) -> &Marks {
         &self.eras[&at.era].marks
     }
 
-    pub fn set_marks(&mut self, at: &Position, marks: Marks) {
+    pub(crate) fn set_marks(&mut self, at: &Position, marks: Marks) {
         self.eras.entry(at.era).and_modify(|era| era.marks = marks);
     }
 
-    pub fn entry(&self) -> &Entry {
+    pub(crate) fn entry(&self) -> &Entry {
         &self.entries[self.cursor]
     }
 
-    pub fn entry_mut(&mut self) -> &mut Entry {
+    pub(crate) fn entry_mut(&mut self) -> &mut Entry {
         &mut self.entries[self.cursor]
     }
 
     /// The names of what would be undone and redone.
-    pub fn labels(&self) -> (Option<&'static str>, Option<&'static str>) {
+    pub(crate) fn labels(&self) -> (Option<&'static str>, Option<&'static str>) {
         ((self.cursor > 0).then(|| self.entry().label), self.entries.get(self.cursor + 1).map(|entry| entry.label))
     }
 
     /// The first and last generations of the timeline.
-    pub fn span(&self) -> (BigUint, BigUint) {
+    pub(crate) fn span(&self) -> (BigUint, BigUint) {
         let tip = &self.entry().tip;
         (self.eras[&tip.era].earliest.clone(), tip.generation.clone())
     }
@@ -154,7 +154,7 @@ impl History {
     }
 
     /// Starts an era that owes nothing to earlier ones.
-    pub fn begin(&mut self, first: Checkpoint, work: Duration) -> Position {
+    pub(crate) fn begin(&mut self, first: Checkpoint, work: Duration) -> Position {
         let earliest = first.pattern.setting.generation.clone();
         let checkpoints = BTreeMap::from([(earliest.clone(), (Arc::new(first), work))]);
         let root = self.next_era;
@@ -163,7 +163,7 @@ impl History {
     }
 
     /// Starts an era with a change made at `parent`.
-    pub fn branch(&mut self, parent: &Position, change: Change, inverse: Option<Change>) -> Position {
+    pub(crate) fn branch(&mut self, parent: &Position, change: Change, inverse: Option<Change>) -> Position {
         let Era { earliest, marks, .. } = &self.eras[&parent.era];
         let (earliest, mut marks) = (earliest.clone(), marks.clone());
         if !matches!(change, Change::Track(_)) {
@@ -174,7 +174,7 @@ impl History {
     }
 
     /// Makes `position` the latest entry, under `label`, or adds it to that entry if it is still open.
-    pub fn record(&mut self, label: &'static str, position: &Position) {
+    pub(crate) fn record(&mut self, label: &'static str, position: &Position) {
         if !self.open {
             self.entries.truncate(self.cursor + 1);
             self.entries.push(Entry { label: self.group.unwrap_or(label), ..self.entry().clone() });
@@ -184,7 +184,7 @@ impl History {
     }
 
     /// Like [`History::record`] for a board that has run or been changed, which ends any other future.
-    pub fn extend(&mut self, label: &'static str, position: &Position) {
+    pub(crate) fn extend(&mut self, label: &'static str, position: &Position) {
         self.record(label, position);
         let tip = &mut self.entry_mut().tip;
         if tip.era != position.era || tip.generation < position.generation {
@@ -193,7 +193,7 @@ impl History {
     }
 
     /// Makes `position` an entry after the present one, unless it is that, and keeps those that can be redone.
-    pub fn interpose(&mut self, label: &'static str, position: &Position) {
+    pub(crate) fn interpose(&mut self, label: &'static str, position: &Position) {
         if self.entry().position != *position {
             let entry = Entry {
                 label,
@@ -208,7 +208,7 @@ impl History {
     }
 
     /// Drops an era that nothing leads to, such as one of the many that a script goes through within one entry.
-    pub fn forget_if_unused(&mut self, id: u64) {
+    pub(crate) fn forget_if_unused(&mut self, id: u64) {
         let is_entered = self.entries.iter().any(|entry| entry.position.era == id || entry.tip.era == id);
         let mut later = self.eras.range(id..).filter_map(|(_, era)| era.origin.as_ref());
         if !is_entered && !later.any(|origin| origin.parent.era == id) {
@@ -217,24 +217,24 @@ impl History {
     }
 
     /// Gives the latest entry another name and other comments.
-    pub fn describe(&mut self, about: About) {
+    pub(crate) fn describe(&mut self, about: About) {
         self.descriptions += 1;
         self.entries[self.cursor].described = self.descriptions;
         self.entry_mut().about = Arc::new(about);
     }
 
     /// Closes the latest entry, unless it is a group's.
-    pub fn seal(&mut self) {
+    pub(crate) fn seal(&mut self) {
         self.open &= self.group.is_some();
     }
 
     /// Closes it in any case, and makes all that follows one entry if there is a `label`.
-    pub fn group(&mut self, label: Option<&'static str>) {
+    pub(crate) fn group(&mut self, label: Option<&'static str>) {
         (self.open, self.group) = (false, label);
     }
 
     /// Moves to the entry before or after, if there is one.
-    pub fn turn(&mut self, forward: bool) -> Option<&Entry> {
+    pub(crate) fn turn(&mut self, forward: bool) -> Option<&Entry> {
         self.group(None);
         self.cursor =
             self.cursor.checked_add_signed(if forward { 1 } else { -1 }).filter(|&at| at < self.entries.len())?;
@@ -242,7 +242,7 @@ impl History {
     }
 
     /// The latest position of the timeline at `generation`, or its first if there is none so early.
-    pub fn at(&self, generation: &BigUint) -> Position {
+    pub(crate) fn at(&self, generation: &BigUint) -> Position {
         let mut era = self.entry().tip.era;
         let generation = generation.max(&self.eras[&era].earliest).clone();
         while let Some(origin) = self.eras[&era].origin.as_ref().filter(|origin| origin.parent.generation > generation)
@@ -253,7 +253,7 @@ impl History {
     }
 
     /// The way to `to`, from the board at `from` if there is one.
-    pub fn route(&self, from: Option<&Position>, to: &Position) -> VecDeque<Leg> {
+    pub(crate) fn route(&self, from: Option<&Position>, to: &Position) -> VecDeque<Leg> {
         if let Some(legs) = from.and_then(|from| self.route_back(from, to)) {
             return legs;
         }
@@ -289,7 +289,7 @@ impl History {
     }
 
     /// Keeps a checkpoint of `at`, taken after `work` in all.
-    pub fn keep(&mut self, at: &Position, checkpoint: Checkpoint, work: Duration) {
+    pub(crate) fn keep(&mut self, at: &Position, checkpoint: Checkpoint, work: Duration) {
         if let Some(era) = self.eras.get_mut(&at.era).filter(|era| !era.checkpoints.contains_key(&at.generation)) {
             self.bytes += checkpoint.bytes();
             era.checkpoints.insert(at.generation.clone(), (Arc::new(checkpoint), work));
@@ -298,7 +298,7 @@ impl History {
 
     /// Returns within the budget if it can: by thinning out checkpoints, and then by forgetting the oldest entries.
     /// `here` stays within reach.
-    pub fn trim(&mut self, here: &Position) {
+    pub(crate) fn trim(&mut self, here: &Position) {
         // A file that is as large as the budget would otherwise leave no room to undo anything.
         let allowed = self.budget.max(self.first_bytes + self.budget / 2);
         while self.bytes() > allowed && self.thin() {}
@@ -366,8 +366,9 @@ impl History {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_model::{Pattern, Setting};
+
     use super::*;
-    use crate::model::{Pattern, Setting};
 
     fn checkpoint(generation: u32) -> Checkpoint {
         let setting = Setting { generation: generation.into(), ..Setting::default() };

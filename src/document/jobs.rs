@@ -7,9 +7,10 @@ use std::sync::mpsc::Sender;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use glidefield_engine::Cancel;
+
 use super::worker::{Message, Worker};
 use super::{DocumentError, Operation, Progress};
-use crate::engine::Cancel;
 
 /// What the document does with a job's result, on its own thread.
 pub(super) type Completion = Box<dyn FnOnce(&mut Worker) -> Result<(), DocumentError> + Send>;
@@ -22,7 +23,7 @@ pub(super) struct JobControl {
 }
 
 impl JobControl {
-    pub fn report(&self, done: u64, of: u64) {
+    pub(crate) fn report(&self, done: u64, of: u64) {
         self.thousandths.store((done * 1000 / of) as u32, Ordering::Relaxed);
     }
 }
@@ -42,12 +43,12 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(replies: Sender<Message>) -> Self {
+    pub(crate) fn new(replies: Sender<Message>) -> Self {
         Self { replies, running: Vec::new(), started: 0 }
     }
 
     /// Runs `work` on a new thread, and then `completion` on the document's.
-    pub fn start<T: Send + 'static>(
+    pub(crate) fn start<T: Send + 'static>(
         &mut self,
         kind: Operation,
         work: impl FnOnce(&JobControl) -> Result<T, DocumentError> + Send + 'static,
@@ -64,13 +65,13 @@ impl Jobs {
     }
 
     /// Notes that a job is back, and says whether its result is still wanted.
-    pub fn returned(&mut self, id: u64) -> bool {
+    pub(crate) fn returned(&mut self, id: u64) -> bool {
         let Some(at) = self.running.iter().position(|job| job.id == id) else { return false };
         !self.running.remove(at).control.cancel.is_cancelled()
     }
 
     /// Stops the jobs whose kind is `doomed`.
-    pub fn cancel(&mut self, doomed: impl Fn(Operation) -> bool) {
+    pub(crate) fn cancel(&mut self, doomed: impl Fn(Operation) -> bool) {
         self.running.iter().filter(|job| doomed(job.kind)).for_each(|job| job.control.cancel.cancel());
     }
 
@@ -78,21 +79,21 @@ impl Jobs {
         self.running.iter().filter(|job| !job.control.cancel.is_cancelled())
     }
 
-    pub fn is_running(&self, kind: Operation) -> bool {
+    pub(crate) fn is_running(&self, kind: Operation) -> bool {
         self.wanted().any(|job| job.kind == kind)
     }
 
     /// Whether one of this kind has a thread, even if its result is no longer wanted.
-    pub fn lingers(&self, kind: Operation) -> bool {
+    pub(crate) fn lingers(&self, kind: Operation) -> bool {
         self.running.iter().any(|job| job.kind == kind)
     }
 
-    pub fn is_idle(&self) -> bool {
+    pub(crate) fn is_idle(&self) -> bool {
         self.running.is_empty()
     }
 
     /// The oldest job, once it has lasted `patience`.
-    pub fn progress(&self, patience: Duration) -> Option<Progress> {
+    pub(crate) fn progress(&self, patience: Duration) -> Option<Progress> {
         self.wanted().filter(|job| job.began.elapsed() > patience).find_map(|job| {
             let done = Some(job.control.thousandths.load(Ordering::Relaxed) as f32 / 1000.0).filter(|&done| done > 0.0);
             (!matches!(job.kind, Operation::Autosaving | Operation::Foreseeing))

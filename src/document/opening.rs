@@ -4,20 +4,19 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use glidefield_device::DeviceError;
+use glidefield_engine::{Board, EngineError, Options};
+use glidefield_format::{Files, Format, Puzzle};
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Bounds, Pattern, Rule};
+use glidefield_tasks::{BoardOptions, Start};
+
 use super::board::UndoableBoard;
 use super::change::Checkpoint;
 use super::file::{BoardFile, Stamp};
-
 use super::history::{Marks, Revision};
 use super::worker::Worker;
 use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
-use crate::board::Board;
-use crate::device::DeviceError;
-use crate::engine::{EngineError, Options};
-use crate::format::{Files, Format, Puzzle};
-use crate::model::rule::RuleSpec;
-use crate::model::{Bounds, Pattern, Rule};
-use crate::tasks::{BoardOptions, Start};
 
 impl From<Pattern> for Source {
     fn from(pattern: Pattern) -> Self {

@@ -115,30 +115,30 @@ pub(super) struct Pace {
 
 impl Pace {
     /// The clock for `speed`. It first ends any step that an `earlier` clock had begun.
-    pub fn new(speed: Speed, step: StepSize, earlier: Option<&Self>) -> Self {
+    pub(crate) fn new(speed: Speed, step: StepSize, earlier: Option<&Self>) -> Self {
         let shortest = BigUint::from(if speed == Speed::Fastest && !step.is_one() { 1 } else { speed.stride() });
         let (now, remaining) = (Instant::now(), earlier.map(Self::rest_of_step).unwrap_or_default());
         Self { speed, step, stride: shortest.clone(), shortest, remaining, began: now, due: now }
     }
 
     /// When there is next something to do.
-    pub fn due(&self) -> Instant {
+    pub(crate) fn due(&self) -> Instant {
         self.due
     }
 
     /// The generations a second, if they are limited.
-    pub fn rate(&self) -> Option<u32> {
+    pub(crate) fn rate(&self) -> Option<u32> {
         let rate = self.speed.rate() * self.step.0.to_f64().unwrap_or(f64::MAX);
         (rate < u32::MAX.into()).then(|| rate.ceil() as u32)
     }
 
     /// The generations that are left of the step under way.
-    pub fn rest_of_step(&self) -> BigUint {
+    pub(crate) fn rest_of_step(&self) -> BigUint {
         &self.remaining % &self.step.0
     }
 
     /// The generations to ask of the engine now.
-    pub fn wanted(&mut self) -> BigUint {
+    pub(crate) fn wanted(&mut self) -> BigUint {
         if self.remaining.is_zero() {
             (self.remaining, self.began) = (&self.stride * &self.step.0, Instant::now());
         }
@@ -146,7 +146,7 @@ impl Pace {
     }
 
     /// Notes that the engine did `generations` of them.
-    pub fn did(&mut self, generations: &BigUint) {
+    pub(crate) fn did(&mut self, generations: &BigUint) {
         self.remaining -= generations;
         if !self.remaining.is_zero() {
             return;

@@ -7,16 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use glidefield_engine::EngineError;
+use glidefield_render::{Camera, Picture};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::board::UndoableBoard;
 use super::change::tracking;
 use super::history::Position;
-
 use super::{Census, Status, Watch};
-use crate::engine::EngineError;
-use crate::render::{Camera, Picture};
 
 /// The time between pictures of a running board, and between its counts, as a multiple of what one takes.
 const PICTURE_REST: u32 = 12;
@@ -35,17 +34,17 @@ pub(super) struct SharedStatus {
 }
 
 impl SharedStatus {
-    pub fn read(&self) -> Arc<Status> {
+    pub(crate) fn read(&self) -> Arc<Status> {
         self.unread.store(false, Ordering::Relaxed);
         Arc::clone(&self.status.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub fn post(&self, status: Status) {
+    pub(crate) fn post(&self, status: Status) {
         *self.status.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(status);
         self.unread.store(true, Ordering::Relaxed);
     }
 
-    pub fn is_unread(&self) -> bool {
+    pub(crate) fn is_unread(&self) -> bool {
         self.unread.load(Ordering::Relaxed)
     }
 }
@@ -92,7 +91,7 @@ pub(super) struct Publisher {
     picture: Derived,
     census: Derived,
     /// Whether the user is waiting for the next picture, having moved the view or edited the board.
-    pub awaited: bool,
+    pub(crate) awaited: bool,
     /// The last era of the timeline, and the generation, at the last count.
     graphed: (u64, BigUint),
     /// The time and generation from which the rate is being measured.
@@ -100,7 +99,7 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
-    pub fn watch(&mut self, watch: Watch) {
+    pub(crate) fn watch(&mut self, watch: Watch) {
         if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
             (self.picture.of, self.awaited) = (None, true);
         }
@@ -111,7 +110,7 @@ impl Publisher {
     }
 
     /// Takes everything again, though the position may be the same.
-    pub fn invalidate(&mut self) {
+    pub(crate) fn invalidate(&mut self) {
         (self.picture.of, self.census.of, self.awaited) = (None, None, true);
     }
 
@@ -120,12 +119,12 @@ impl Publisher {
     }
 
     /// When a picture or a count of a running board is next due.
-    pub fn due(&self, here: &Position) -> Option<Instant> {
+    pub(crate) fn due(&self, here: &Position) -> Option<Instant> {
         [self.picture.due(here, self.picture_rest()), self.census.due(here, CENSUS_REST)].into_iter().flatten().min()
     }
 
     /// Takes a picture if one is due, and says whether it did.
-    pub fn photograph(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
+    pub(crate) fn photograph(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.picture.is_due(board.here(), if running { self.picture_rest() } else { 0 }) {
             return Ok(false);
         }
@@ -153,12 +152,12 @@ impl Publisher {
     }
 
     /// Whether the counts are of another board, and will be for long enough to be read.
-    pub fn is_behind(&self, board: &UndoableBoard) -> bool {
+    pub(crate) fn is_behind(&self, board: &UndoableBoard) -> bool {
         self.census.of.as_ref() != Some(board.here()) && (board.is_replaying() || self.census.took > CHEAP)
     }
 
     /// Counts the board if that is due, and says whether it did.
-    pub fn count(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
+    pub(crate) fn count(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.census.is_due(board.here(), if running { CENSUS_REST } else { 0 }) {
             return Ok(false);
         }
@@ -194,7 +193,7 @@ impl Publisher {
     }
 
     /// Updates the rate, which is 0 unless the board is `advancing`.
-    pub fn measure(&mut self, generation: &BigUint, advancing: bool) {
+    pub(crate) fn measure(&mut self, generation: &BigUint, advancing: bool) {
         match self.mark.as_ref().filter(|(_, earlier)| advancing && earlier <= generation) {
             Some((since, earlier)) if since.elapsed() < RATE_SPAN || earlier == generation => return,
             Some((since, earlier)) => {

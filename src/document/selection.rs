@@ -3,12 +3,13 @@
 
 use std::sync::Arc;
 
+use glidefield_engine::{self as engine, Edit, Engine, EngineKind, Options};
+use glidefield_model::{BigPoint, Bounds, Cells, Join, Paint, Pattern, Point, Rect, Setting, Soup};
+
 use super::change::Change;
 use super::clip::paste_edits;
 use super::editing::{mixed, on_board, paint};
 use super::{Clip, DocumentError, Placement, Turn};
-use crate::engine::{self, Edit, Engine, EngineKind, Options};
-use crate::model::{BigPoint, Bounds, Cells, Join, Paint, Pattern, Point, Rect, Setting, Soup};
 
 /// A selection that has been moved onto other cells. It is kept apart from them, so that it can move on without them.
 /// Both count from the selection's corner.
@@ -34,7 +35,7 @@ pub(super) struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    pub fn area(&self) -> Result<Bounds, DocumentError> {
+    pub(crate) fn area(&self) -> Result<Bounds, DocumentError> {
         self.selection.clone().ok_or(DocumentError::Refused("nothing is selected"))
     }
 
@@ -47,7 +48,7 @@ impl Planner<'_> {
     }
 
     /// A copy of the selection, without what it lies on.
-    pub fn lift(&mut self) -> Result<Clip, DocumentError> {
+    pub(crate) fn lift(&mut self) -> Result<Clip, DocumentError> {
         let (area, rule) = (self.area()?, Some(self.engine.setting().rule.clone()));
         let whole = Clip::rect(&area)?;
         let cells = self.layers.as_ref().map_or_else(|| self.engine.read(&area), |layers| Ok(layers.own.clone()))?;
@@ -56,14 +57,14 @@ impl Planner<'_> {
 
     /// The `cells` of the selection alone on the plane, and where its corner is there: at the origin, unless that would
     /// turn triangles over.
-    pub fn isolated(&self, cells: Cells) -> Result<(Pattern, Point), DocumentError> {
+    pub(crate) fn isolated(&self, cells: Cells) -> Result<(Pattern, Point), DocumentError> {
         let Setting { rule, background, topology, .. } = self.engine.setting().clone();
         let parity = if rule.is_triangular() { topology.parity(self.area()?.origin().wrapped()) } else { 0 };
         let corner = Point::new(parity, 0);
         Ok((Pattern::new(Setting { rule, background, ..Setting::default() }, cells.into_translated(corner)), corner))
     }
 
-    pub fn paste(&mut self, Placement { clip, pose, at, mode }: &Placement) -> Result<Plan, DocumentError> {
+    pub(crate) fn paste(&mut self, Placement { clip, pose, at, mode }: &Placement) -> Result<Plan, DocumentError> {
         let rule = self.engine.setting().rule.clone();
         let (clip, shift) = clip.posed(*pose, &rule)?;
         let area = clip.at(&at.moved(shift));
@@ -72,19 +73,19 @@ impl Planner<'_> {
         Ok(self.plan("Paste", Change::Edits(edits)))
     }
 
-    pub fn clear(&self, label: &'static str) -> Result<Plan, DocumentError> {
+    pub(crate) fn clear(&self, label: &'static str) -> Result<Plan, DocumentError> {
         Ok(self.plan(label, Change::Edits(self.removal()?)))
     }
 
-    pub fn clear_outside(&self) -> Result<Plan, DocumentError> {
+    pub(crate) fn clear_outside(&self) -> Result<Plan, DocumentError> {
         Ok(self.plan("Clear Outside", Change::Crop(self.area()?)))
     }
 
-    pub fn advance_outside(&self) -> Result<Plan, DocumentError> {
+    pub(crate) fn advance_outside(&self) -> Result<Plan, DocumentError> {
         Ok(self.plan("Advance Outside", Change::AdvanceOutside(self.area()?)))
     }
 
-    pub fn fill(&self, density: f64, seed: u64) -> Result<Plan, DocumentError> {
+    pub(crate) fn fill(&self, density: f64, seed: u64) -> Result<Plan, DocumentError> {
         let area = self.area()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= 1 << 36);
         let area = area
             .ok_or(DocumentError::Refused("a random fill covers at most 2^36 cells, within the 64-bit coordinates"))?;
@@ -95,7 +96,7 @@ impl Planner<'_> {
     }
 
     /// Marks the live cells of a board with a History, or takes the marks away if all of them have one.
-    pub fn mark(&mut self) -> Result<Plan, DocumentError> {
+    pub(crate) fn mark(&mut self) -> Result<Plan, DocumentError> {
         let (area, cells) = (self.area()?, self.lift()?.cells);
         let (label, cells) = match cells.state_counts().contains_key(&1) {
             true => ("Mark", cells.restated(|state| if state == 1 { 3 } else { state })),
@@ -105,7 +106,7 @@ impl Planner<'_> {
     }
 
     /// The edits that take the selection off the board, and leave what it has been lying on.
-    pub fn removal(&self) -> Result<Vec<Edit>, DocumentError> {
+    pub(crate) fn removal(&self) -> Result<Vec<Edit>, DocumentError> {
         let area = self.area()?;
         let under = self.layers.iter().map(|layers| paint(area.origin(), layers.under.clone(), Paint::Set));
         Ok([Edit::Clear(area.clone())].into_iter().chain(under).collect())
@@ -141,20 +142,20 @@ impl Planner<'_> {
         Ok(cells)
     }
 
-    pub fn turn(&mut self, turn: Turn) -> Result<Plan, DocumentError> {
+    pub(crate) fn turn(&mut self, turn: Turn) -> Result<Plan, DocumentError> {
         let label = if matches!(turn, Turn::Clockwise | Turn::Anticlockwise) { "Rotate" } else { "Flip" };
         let cells = self.lift()?.turned(turn).cells;
         self.replace(label, cells, turn.area(&self.area()?))
     }
 
-    pub fn move_to(&mut self, corner: &BigPoint) -> Result<Plan, DocumentError> {
+    pub(crate) fn move_to(&mut self, corner: &BigPoint) -> Result<Plan, DocumentError> {
         let clip = self.lift()?;
         let area = clip.at(corner);
         self.replace("Move", clip.cells, area)
     }
 
     /// Steps the selection as if nothing were around it. It grows to hold whatever crosses its edge.
-    pub fn advance(&mut self) -> Result<Plan, DocumentError> {
+    pub(crate) fn advance(&mut self) -> Result<Plan, DocumentError> {
         let (area, Clip { cells, area: inside, .. }) = (self.area()?, self.lift()?);
         let (pattern, corner) = self.isolated(cells)?;
         let mut alone = engine::open(&pattern, &Options::on(EngineKind::Simd))?;

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use glidefield_model::Setting;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
-
-use crate::model::Setting;
 
 #[derive(Debug)]
 struct DataPoint {

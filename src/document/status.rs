@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use glidefield_engine::EngineKind;
+use glidefield_format::Puzzle;
+use glidefield_model::{Bounds, Point, Setting};
+use glidefield_render::Picture;
 use num_bigint::BigUint;
 
 use super::{Doubt, Forecast, Series, Speed, StepSize, file_name};
-use crate::engine::EngineKind;
-use crate::format::Puzzle;
-use crate::model::{Bounds, Point, Setting};
-use crate::render::Picture;
 
 /// What a pattern's file said of it.
 #[derive(Clone, Debug, Default)]

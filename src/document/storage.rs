@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glidefield_engine::{self as engine, EngineKind, Options};
+use glidefield_format::{self as format, Destination, Files, Format, WriteError};
+use glidefield_model::{Pattern, Setting, Topology};
+use glidefield_render::export::{self, Film, Shot};
+use glidefield_tasks::Start;
+
 use super::file::{BoardFile, Doubt};
 use super::history::{Marks, Revision};
 use super::worker::Worker;
 use super::{About, Clip, Command, DocumentError, Event, Operation, Recovery, Source};
-use crate::engine::{self, EngineKind, Options};
-use crate::export::{self, Film, Shot};
-use crate::format::{self, Destination, Files, Format, WriteError};
-use crate::model::{Pattern, Setting, Topology};
-use crate::tasks::Start;
 
 /// The least time from an edit to its autosave.
 const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
@@ -35,18 +36,18 @@ pub(super) struct Storage {
     /// The folder of the autosave, unless a job is writing to it.
     recovery: Option<Recovery>,
     autosaved: Option<Revision>,
-    pub autosave_due: Option<Instant>,
+    pub(crate) autosave_due: Option<Instant>,
     /// When the last autosave of this board began.
     autosave_began: Option<Instant>,
 }
 
 impl Storage {
-    pub fn new(autosaves: Option<PathBuf>) -> Self {
+    pub(crate) fn new(autosaves: Option<PathBuf>) -> Self {
         Self { saved: Some(Revision::default()), autosaves, ..Self::default() }
     }
 
     /// Starts to keep another board, which came from `file`, by way of `recovery` if its edits were not saved there.
-    pub fn begin(&mut self, file: Option<BoardFile>, recovery: Option<Recovery>) {
+    pub(crate) fn begin(&mut self, file: Option<BoardFile>, recovery: Option<Recovery>) {
         self.discard_autosave();
         let first = Some(Revision::default());
         (self.saved, self.autosaved) = if recovery.is_some() { (None, first) } else { (first, None) };
@@ -61,11 +62,11 @@ impl Storage {
     }
 
     /// Forgets that the board has been autosaved, in case its copy was cut short.
-    pub fn autosave_again(&mut self) {
+    pub(crate) fn autosave_again(&mut self) {
         self.autosaved = None;
     }
 
-    pub fn discard_autosave(&mut self) {
+    pub(crate) fn discard_autosave(&mut self) {
         self.recovery.take().into_iter().for_each(Recovery::discard);
         (self.autosaved, self.autosave_due) = (None, None);
     }
@@ -259,7 +260,7 @@ impl Worker {
     pub(super) fn export_series(&mut self, file: PathBuf) {
         let series = self.publisher.status.series.clone();
         self.start_job(Operation::Exporting, move |_| {
-            match format::write_atomically(&file, |out| series.write_csv(out)) {
+            match glidefield_process::replace::write_atomically(&file, |out| series.write_csv(out)) {
                 Ok(()) => Ok(Event::Notice(format!("Wrote {}", file.display()))),
                 Err(cause) => Err(DocumentError::File { file, cause }),
             }

@@ -69,7 +69,7 @@ impl Budget {
     }
 
     /// The same budget, ending no later than `time` from now.
-    pub fn at_most(&self, time: Duration) -> Self {
+    pub(crate) fn at_most(&self, time: Duration) -> Self {
         let limit = Instant::now() + time;
         Self { deadline: Some(self.deadline.map_or(limit, |own| own.min(limit))), cancel: self.cancel.clone() }
     }

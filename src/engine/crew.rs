@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use glidefield_process::machine::{self, ProcessBound};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Options;
-use crate::machine::{self, ProcessBound};
 
 pub(super) struct Crew {
     /// The most threads that are wanted, and the exact number if that is set.
@@ -17,18 +17,18 @@ pub(super) struct Crew {
 }
 
 impl Crew {
-    pub fn new(options: &Options, stack: usize) -> Self {
+    pub(crate) fn new(options: &Options, stack: usize) -> Self {
         Self { wanted: (options.threads, options.tuning.threads), stack, started: None }
     }
 
     /// How many threads it is to have.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         let (most, exactly) = self.wanted;
         exactly.unwrap_or_else(|| machine::threads(most))
     }
 
     /// The threads, unless there is only one.
-    pub fn pool(&mut self) -> Option<Arc<ThreadPool>> {
+    pub(crate) fn pool(&mut self) -> Option<Arc<ThreadPool>> {
         self.started.take_if(|started| started.is_inherited());
         let start = || match self.size() {
             ..2 => None,
@@ -43,7 +43,7 @@ impl Crew {
     }
 
     /// Whether it is known that there is only one.
-    pub fn is_alone(&self) -> bool {
+    pub(crate) fn is_alone(&self) -> bool {
         self.started.as_ref().is_some_and(|started| started.is_none())
     }
 }

@@ -1,22 +1,22 @@
 //! Brent's search for a cycle: keep one earlier value, compare later ones with it, and replace it at doubling intervals.
 
-pub struct CycleSearch<T> {
+pub(crate) struct CycleSearch<T> {
     /// The value to compare with.
     pub kept: Option<T>,
     compared: u64,
 }
 
 impl<T> CycleSearch<T> {
-    pub const NEW: Self = Self { kept: None, compared: 0 };
+    pub(crate) const NEW: Self = Self { kept: None, compared: 0 };
 
     /// Counts a comparison, and returns whether the kept value should now be replaced.
-    pub fn is_due(&mut self) -> bool {
+    pub(crate) fn is_due(&mut self) -> bool {
         self.compared += 1;
         self.compared.is_power_of_two()
     }
 
     /// Takes the next value, and returns whether it has come up before.
-    pub fn repeats(&mut self, value: T) -> bool
+    pub(crate) fn repeats(&mut self, value: T) -> bool
     where
         T: PartialEq,
     {

@@ -1,6 +1,6 @@
 //! Changes to a board's cells.
 
-use crate::model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Soup, Topology};
+use glidefield_model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Soup, Topology};
 
 /// A change to the cells that differ from the background.
 #[derive(Clone, Debug)]

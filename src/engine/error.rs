@@ -1,8 +1,9 @@
 //! Why an engine cannot do what was asked.
 
+use glidefield_device::DeviceError;
+use glidefield_model::{Point, TooLarge};
+
 use super::EngineKind;
-use crate::device::DeviceError;
-use crate::model::{Point, TooLarge};
 
 /// Why an engine cannot hold or step a board. The board is still a whole generation, though after a fault of the
 /// GPU it may be an earlier one.

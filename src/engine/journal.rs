@@ -7,15 +7,15 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use glidefield_device::DeviceError;
+use glidefield_model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
+use glidefield_process::machine::ProcessBound;
 use num_bigint::BigUint;
 use num_traits::Zero;
 
 use super::memory::Allowance;
 use super::tracked::TrackedEngine;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
-use crate::device::DeviceError;
-use crate::machine::ProcessBound;
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rule, Setting};
 
 /// The least time spent stepping between two copies, and that time as a multiple of what a copy takes.
 const COPY_GAP: (Duration, u32) = (Duration::from_secs(20), 50);

@@ -2,13 +2,13 @@
 //!
 //! Counts are compared first, and whole boards when those agree, so no skip rests on a hash.
 
+use glidefield_model::{Cells, Setting};
 use num_bigint::BigUint;
 use num_integer::Integer;
 use num_traits::Zero;
 
 use super::cycle::CycleSearch;
 use super::{Budget, Engine, EngineError};
-use crate::model::{Cells, Setting};
 
 /// Generations between comparisons. A count costs about as much as a few generations, so this hides it. A cycle of
 /// period p shows after at most p such strides.

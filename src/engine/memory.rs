@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use glidefield_device::Gpu;
+use glidefield_process::machine;
+
 use super::{EngineError, EngineKind, Options};
-use crate::device::Gpu;
-use crate::machine;
 
 /// Less than the process takes for itself, so no cap forbids it for a moment.
-pub const SLIGHT: u64 = 2 << 20;
+pub(crate) const SLIGHT: u64 = 2 << 20;
 
 /// The most of the process's own limit that any cap may be, in percent. The rest is for all that is not the board.
 const MOST_OF_A_LIMIT: u64 = 75;
@@ -107,7 +108,7 @@ impl Allowance {
     /// The slots of `bytes` each to reserve addresses for, when so many are `needed`. To grow is to hold an old copy
     /// beside a new one, so a board that nears the user's cap reserves all of it at once. Pages that are never touched
     /// cost nothing, unless there is a limit on mappings.
-    pub fn capacity(&self, needed: u128, bytes: u64) -> u128 {
+    pub(crate) fn capacity(&self, needed: u128, bytes: u64) -> u128 {
         let is_near = self.chosen.is_some_and(|cap| needed.saturating_mul(bytes.into()) >= u128::from(cap / 8));
         if is_near && machine::mapping_limit().is_none() { needed.max((self.bytes() / bytes).into()) } else { needed }
     }
@@ -117,7 +118,7 @@ impl Allowance {
     }
 
     /// The refusal for memory that the cap permits, but that the system will not give beyond what is `held`.
-    pub fn shortage(&self, needed: u128, held: u64) -> EngineError {
+    pub(crate) fn shortage(&self, needed: u128, held: u64) -> EngineError {
         let limit = "the available memory".into();
         EngineError::Memory { engine: self.engine, needed, allowed: held, limit }
     }

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use glidefield_device::Gpu;
+use glidefield_process::notices::Notices;
+use glidefield_vector::InstructionSet;
+
 use super::MemoryShare;
 use super::gpu::{RuleKernel, Shape, Variant};
-use crate::device::Gpu;
-use crate::notices::Notices;
-use crate::vector::InstructionSet;
 
 /// The name of an engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -116,7 +117,7 @@ impl Options {
         Self { kind, gpu_barred: true, ..self.clone() }
     }
 
-    pub(crate) fn notify(&self, sentence: &str) {
+    pub fn notify(&self, sentence: &str) {
         self.notices.tell(sentence);
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
+use glidefield_model::Point;
 use num_bigint::{BigInt, BigUint};
 
 use super::{Engine, EngineError};
-use crate::model::Point;
 
 /// An engine, and the count of its tracked cell, which may have begun on another engine.
 pub struct TrackedEngine {

@@ -1,9 +1,8 @@
 //! Pictures of a board at a power-of-two scale.
 
+use glidefield_model::rule::Rgb;
+use glidefield_model::{BLOCK, BigPoint, Block, Bounds, Point, Rect, Rule, Topology};
 use num_bigint::{BigInt, BigUint};
-
-use crate::model::rule::Rgb;
-use crate::model::{BLOCK, BigPoint, Block, Bounds, Point, Rect, Rule, Topology};
 
 /// A grid of pixels laid over the board, each a square of 2^`shift` cells a side.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,7 +78,7 @@ pub(super) struct Projection {
 
 impl Projection {
     /// The stretches of a board that `view` shows.
-    pub fn of(view: &View, topology: &Topology) -> Vec<Self> {
+    pub(crate) fn of(view: &View, topology: &Topology) -> Vec<Self> {
         let whole = view.area();
         let project = |area: Rect| {
             // On the 2^64 torus, a cell shows at its first place at or after the view's corner.
@@ -94,12 +93,12 @@ impl Projection {
     }
 
     /// For cells that are counted from the view's own corner.
-    pub fn from_corner(view: &View) -> Self {
+    pub(crate) fn from_corner(view: &View) -> Self {
         Self { area: Rect { min: Point::default(), max: Rect::ALL.max }, shift: view.shift.min(63), corner: (0, 0) }
     }
 
     /// The pixel of a cell in or near the area.
-    pub fn pixel(&self, cell: Point) -> (i64, i64) {
+    pub(crate) fn pixel(&self, cell: Point) -> (i64, i64) {
         let from = |cell: i64, min: i64| (cell >> self.shift).wrapping_sub(min >> self.shift);
         (self.corner.0 + from(cell.x, self.area.min.x), self.corner.1 + from(cell.y, self.area.min.y))
     }
@@ -120,7 +119,7 @@ pub(super) struct Canvas {
 impl Canvas {
     const FULL: u32 = 1 << 15;
 
-    pub fn new(view: &View, rule: &Rule) -> Self {
+    pub(crate) fn new(view: &View, rule: &Rule) -> Self {
         let shares = vec![0; view.width as usize * view.height as usize];
         let inks = match view.shift {
             _ if rule.states() == 2 => Vec::new(),
@@ -132,14 +131,14 @@ impl Canvas {
     }
 
     /// Counts a cell in `state` towards the colour of a pixel.
-    pub fn tint(&mut self, pixel: (i64, i64), state: u8) {
+    pub(crate) fn tint(&mut self, pixel: (i64, i64), state: u8) {
         if let Some(&[red, green, blue]) = self.inks.get(usize::from(state)) {
             self.add_tint(pixel, [red, green, blue, 1].map(f32::from));
         }
     }
 
     /// The same for all of a block's `planes`. One cell of each row stands for the rest.
-    pub fn tint_by(&mut self, pixel: (i64, i64), planes: &[Block]) {
+    pub(crate) fn tint_by(&mut self, pixel: (i64, i64), planes: &[Block]) {
         let mut sum = [0.0; 4];
         for y in 0..BLOCK {
             let all = planes.iter().fold(0, |all, plane| all | plane[y]).rotate_right(y as u32);
@@ -153,7 +152,7 @@ impl Canvas {
     }
 
     /// The same for a sum of colours, and its weight.
-    pub fn add_tint(&mut self, (x, y): (i64, i64), tint: [f32; 4]) {
+    pub(crate) fn add_tint(&mut self, (x, y): (i64, i64), tint: [f32; 4]) {
         if (0..self.width).contains(&x)
             && (0..self.height).contains(&y)
             && let Some(sum) = self.tints.get_mut((y * self.width + x) as usize)
@@ -163,7 +162,7 @@ impl Canvas {
     }
 
     /// Adds `count` cells to a pixel, if it is in view.
-    pub fn add(&mut self, (x, y): (i64, i64), count: u32) {
+    pub(crate) fn add(&mut self, (x, y): (i64, i64), count: u32) {
         let share = (u64::from(count) * u64::from(Self::FULL)).checked_shr(self.shift.saturating_mul(2)).unwrap_or(0);
         if count != 0 {
             self.add_share((x, y), share.min(Self::FULL.into()) as u16);
@@ -171,7 +170,7 @@ impl Canvas {
     }
 
     /// Adds a share, in units of 2^−15, to a pixel that holds at least one cell.
-    pub fn add_share(&mut self, (x, y): (i64, i64), share: u16) {
+    pub(crate) fn add_share(&mut self, (x, y): (i64, i64), share: u16) {
         if (0..self.width).contains(&x) && (0..self.height).contains(&y) {
             let pixel = &mut self.shares[(y * self.width + x) as usize];
             *pixel = pixel.saturating_add(share.max(1));
@@ -179,7 +178,7 @@ impl Canvas {
     }
 
     /// Draws the `planes` of a block whose top left cell is `origin`.
-    pub fn draw(&mut self, projection: &Projection, origin: Point, planes: &[Block]) {
+    pub(crate) fn draw(&mut self, projection: &Projection, origin: Point, planes: &[Block]) {
         let [first, others @ ..] = planes else { return };
         let block = others.iter().fold(*first, |all, plane| std::array::from_fn(|y| all[y] | plane[y]));
         self.draw_shares(projection, origin, &block);
@@ -228,7 +227,7 @@ impl Canvas {
         }
     }
 
-    pub fn finish(self) -> Sample {
+    pub(crate) fn finish(self) -> Sample {
         let byte = |share: u16| (u32::from(share).min(Self::FULL) * 255).div_ceil(Self::FULL) as u8;
         let shares = self.shares.into_iter().map(byte);
         if self.inks.is_empty() {

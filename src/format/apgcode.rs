@@ -3,12 +3,13 @@
 //! `0`-`v` is a column, lowest bit on top; `w`, `x` and `y` with a digit are 2, 3 and 4 or more empty ones; `z` starts
 //! the next strip.
 
+use glidefield_model::{Cells, Point};
+
 use super::draft::Draft;
 use super::error::ReadError;
 use super::placing::Shape;
 use super::text::{Text, after, is_blank, quoted};
 use super::{Loaded, limits};
-use crate::model::{Cells, Point};
 
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 

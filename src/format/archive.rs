@@ -43,7 +43,7 @@ pub(super) fn damaged(error: ZipError) -> ReadError {
 
 impl Directory {
     /// Reads the directory of the archive in `source`, which messages call `name`.
-    pub fn read(source: impl Read + Seek, name: &str) -> Result<Self, ReadError> {
+    pub(crate) fn read(source: impl Read + Seek, name: &str) -> Result<Self, ReadError> {
         let mut archive = ZipArchive::new(source).map_err(damaged)?;
         let names = archive.file_names().map(|name| name.map(String::from));
         let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
@@ -59,7 +59,7 @@ impl Directory {
     }
 
     /// The same for a file. The last one is remembered, or reading each of its members would take quadratic time.
-    pub fn of_file(source: impl Read + Seek, path: &Path, about: &Metadata) -> Result<Arc<Self>, ReadError> {
+    pub(crate) fn of_file(source: impl Read + Seek, path: &Path, about: &Metadata) -> Result<Arc<Self>, ReadError> {
         static LAST: Mutex<Option<(Stamp, Arc<Directory>)>> = Mutex::new(None);
         let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
         let modified = about.modified().ok().filter(|time| !time.elapsed().is_ok_and(|age| age < CLOCK_TICK));
@@ -75,14 +75,14 @@ impl Directory {
     }
 
     /// The archive in `source`, of which this is the directory.
-    pub fn open<R: Read + Seek>(&self, source: R) -> ZipArchive<R> {
+    pub(crate) fn open<R: Read + Seek>(&self, source: R) -> ZipArchive<R> {
         // SAFETY: the directory was read from these bytes. If they have changed since, an entry fails its checksum.
         unsafe { ZipArchive::unsafe_new_with_metadata(source, Arc::clone(&self.entries)) }
     }
 
     /// Which entry to read: the one that is `wanted`, or else the only pattern. With it comes what is wanted within
     /// that entry, if it is an archive too.
-    pub fn choose<'a>(&self, wanted: Option<&'a str>) -> Result<(usize, Option<&'a str>), ReadError> {
+    pub(crate) fn choose<'a>(&self, wanted: Option<&'a str>) -> Result<(usize, Option<&'a str>), ReadError> {
         let Some(wanted) = wanted else {
             return match self.patterns[..] {
                 [] => Err(malformed!("the archive holds no pattern file")),

@@ -19,21 +19,6 @@ const GZIP: &[u8] = b"\x1f\x8b";
 const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 const PNG: &[u8] = b"\x89PNG";
 
-/// [`Rules::read_path`], with no folder of rules but the file's own.
-pub fn read_path(path: &Path) -> Result<Loaded, ReadError> {
-    Rules::default().read_path(path, None)
-}
-
-/// [`Rules::read_bytes`], with no folder of rules.
-pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
-    Rules::default().read_bytes(bytes, name)
-}
-
-/// [`Rules::read_pasted`], likewise.
-pub fn read_pasted(text: &str) -> Result<Loaded, ReadError> {
-    Rules::default().read_pasted(text)
-}
-
 impl Rules {
     /// Reads the contents of a file in any format. `name` stands for it in errors.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {

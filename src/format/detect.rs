@@ -1,5 +1,7 @@
 //! Choosing a text's reader: by its signature or header, else by its extension, else by its first line of data.
 
+use glidefield_model::rule::RuleSpec;
+
 use super::draft::Draft;
 use super::error::{Cause, ReadError};
 use super::prose::{self, is_hash_row, is_only_hashes, is_title};
@@ -9,7 +11,6 @@ use super::{
     Format, Loaded, Rules, apgcode, enhancement, extras, green_red, header, label, life, macrocell, mcell, plaintext,
     points, rle,
 };
-use crate::model::rule::RuleSpec;
 
 /// What a format's first line starts with, blanks aside.
 const SIGNATURES: [(&str, Format); 4] = [

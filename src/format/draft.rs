@@ -1,5 +1,7 @@
 //! What a reader has learnt so far, and the one place where it becomes a pattern.
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Body, Pattern, Point, Setting, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
 use super::error::ReadError;
@@ -12,8 +14,6 @@ use super::ruling::Ruling;
 use super::text::{Line, after, big_number, is_blank, quoted};
 use super::xlife::Include;
 use super::{Format, Loaded, Placement, Puzzle, Rules};
-use crate::model::rule::RuleSpec;
-use crate::model::{Body, Pattern, Point, Setting, Topology, TwoStateRule};
 
 /// The most notices that one file gives. More would only bury the first.
 const NOTICES: usize = 8;
@@ -21,41 +21,41 @@ const NOTICES: usize = 8;
 #[derive(Default)]
 pub(super) struct Draft {
     pub format: Format,
-    pub extras: Extras,
+    pub(crate) extras: Extras,
     pub puzzle: Option<Puzzle>,
-    pub ruling: Ruling,
+    pub(crate) ruling: Ruling,
     /// The names on the lines `@RULE` that are in sight.
-    pub tables_to_come: Vec<String>,
+    pub(crate) tables_to_come: Vec<String>,
     pub remarks: Remarks,
     /// Whether the file has said where its cells are, even if it then has none.
-    pub has_data: bool,
+    pub(crate) has_data: bool,
     /// Whether a heading has put y before x in a list of points.
-    pub has_y_first: bool,
+    pub(crate) has_y_first: bool,
     notices: Vec<String>,
     /// Whether the file holds more than was read.
     pub partial: bool,
 }
 
 impl Draft {
-    pub fn new(format: Format, rules: Rules) -> Self {
+    pub(crate) fn new(format: Format, rules: Rules) -> Self {
         Self { format, ruling: Ruling::new(rules), ..Self::default() }
     }
 
     /// Tells the user something that changes neither the cells nor the rule.
-    pub fn notice(&mut self, notice: String) {
+    pub(crate) fn notice(&mut self, notice: String) {
         if self.notices.len() < NOTICES && !self.notices.contains(&notice) {
             self.notices.push(notice);
         }
     }
 
     /// Gives notice of something in the file that is no part of the pattern, and that saving would lose.
-    pub fn left_out(&mut self, notice: String) {
+    pub(crate) fn left_out(&mut self, notice: String) {
         self.partial = true;
         self.notice(notice);
     }
 
     /// Keeps the `text` of a comment, and any rule that it labels.
-    pub fn remark(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+    pub(crate) fn remark(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         if let Some(rule) = labelled_rule(text) {
             self.label_rule(rule, line.number);
         }
@@ -63,7 +63,7 @@ impl Draft {
     }
 
     /// Keeps `text`, which stands around a pattern without a comment mark.
-    pub fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+    pub(crate) fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         if self.take_table(text, line)? || text.is_empty() {
             return Ok(());
         }
@@ -77,7 +77,7 @@ impl Draft {
     }
 
     /// Takes in what follows a format's signature: a version, unless the file has lost its line ends.
-    pub fn after_signature(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+    pub(crate) fn after_signature(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let text = text.trim_matches(is_blank);
         let after_version = text.split_once(is_blank).map_or("", |(_, rest)| rest);
         let is_tag = |word: &str| word.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
@@ -93,7 +93,7 @@ impl Draft {
     }
 
     /// Takes in the `text` before a header on its line: prose, or comments that have lost their line ends.
-    pub fn run_together(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+    pub(crate) fn run_together(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let mut rest = text.trim_matches(is_blank);
         while rest.starts_with(['#', '!']) {
             let is_tag = |&at: &usize| {
@@ -109,7 +109,7 @@ impl Draft {
 
     /// Takes in trimmed `text` that starts with `#` or `!`. Our writers put a blank after the mark of every comment,
     /// so that none can pass for one of the lines that mean something.
-    pub fn marked_comment(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+    pub(crate) fn marked_comment(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let (tag, rest) = split_tag(text);
         if let Some(version) = extras::version_in(tag) {
             self.has_data = true;
@@ -135,7 +135,7 @@ impl Draft {
     }
 
     /// Names the pattern, and returns whether that is done: it is not if it already has another name.
-    pub fn name(&mut self, name: &str) -> bool {
+    pub(crate) fn name(&mut self, name: &str) -> bool {
         let name = name.trim_matches(is_blank);
         name.is_empty() || self.extras.name.get_or_insert_with(|| name.to_owned()) == name
     }
@@ -175,7 +175,7 @@ impl Draft {
     }
 
     /// Finishes a file that counts its cells from its first column and row.
-    pub fn finish_shape(mut self, shape: Shape) -> Result<Loaded, ReadError> {
+    pub(crate) fn finish_shape(mut self, shape: Shape) -> Result<Loaded, ReadError> {
         self.settle_rule()?;
         let (corner, placement) = match self.extras.position.take() {
             Some(position) => (position, Placement::Stated),
@@ -190,7 +190,7 @@ impl Draft {
     }
 
     /// Finishes a file whose cells are where they belong.
-    pub fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
+    pub(crate) fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
         let chosen = self.close_rule(&body)?;
         if !self.has_data && body.block_count() == 0 {
             let mut texts = self.extras.name.iter().chain(&self.remarks.lines);

@@ -1,12 +1,13 @@
 //! Image-enhancement inputs: a table of 512 `.` and `#`, on one line or several, then an image on a dark plane.
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Point, Rect, TwoStateRule};
+
 use super::draft::Draft;
 use super::error::ReadError;
 use super::runs::Pen;
 use super::text::{Line, Text, is_blank};
 use super::{Loaded, Placement, Puzzle};
-use crate::model::rule::RuleSpec;
-use crate::model::{Point, Rect, TwoStateRule};
 
 const TABLE: usize = 512;
 

@@ -2,9 +2,10 @@
 
 use std::{fmt, io};
 
+use glidefield_model::TooLarge;
+use glidefield_model::rule::RuleError;
+
 use super::Format;
-use crate::model::TooLarge;
-use crate::model::rule::RuleError;
 
 /// Why a pattern cannot be read, and where. It prints as `file:line:column: cause`.
 #[derive(Debug)]

@@ -4,14 +4,14 @@
 //! #C:glidefield/1 board=64x48 border=live position=3,-7 generation=12
 //! ```
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{BigPoint, Border, Grid, Pattern, Setting, Topology};
 use num_bigint::BigUint;
 
 use super::error::ReadError;
 use super::label::labelled_rule;
 use super::outline::written_comments;
 use super::text::{after, big_number, is_blank, quoted};
-use crate::model::rule::RuleSpec;
-use crate::model::{BigPoint, Border, Grid, Pattern, Setting, Topology};
 
 /// What follows a comment's mark, and comes before the version.
 const TAG: &str = ":glidefield/";
@@ -57,7 +57,7 @@ pub(super) fn as_golly_grid(board: &Topology) -> Option<Topology> {
 
 impl Extras {
     /// All that the pattern's setting holds beyond what a reader assumes: Conway's rule on the plane, at generation 0.
-    pub fn of(pattern: &Pattern) -> Self {
+    pub(crate) fn of(pattern: &Pattern) -> Self {
         let setting = &pattern.setting;
         // Unless the rule is stated, a reader would take that of a comment.
         let has_label = || written_comments(pattern).iter().any(|comment| labelled_rule(comment).is_some());
@@ -76,7 +76,7 @@ impl Extras {
     }
 
     /// Takes in the fields of a comment, and returns any rule as it is written.
-    pub fn read<'a>(&mut self, version: &str, mut fields: &'a str) -> Result<Option<&'a str>, ReadError> {
+    pub(crate) fn read<'a>(&mut self, version: &str, mut fields: &'a str) -> Result<Option<&'a str>, ReadError> {
         let mut rule = None;
         if version != VERSION {
             return Err(malformed!("a later glidefield saved this, as version {}", quoted(version)));
@@ -101,7 +101,7 @@ impl Extras {
     }
 
     /// The comment, to follow a format's own mark, if there is anything to say.
-    pub fn comment(&self) -> Option<String> {
+    pub(crate) fn comment(&self) -> Option<String> {
         let fields = [
             self.rule.as_ref().map(|rule| format!("rule={rule}")),
             self.board.map(|board| format!("board={board}")),
@@ -120,7 +120,7 @@ impl Extras {
 
     /// A notice, if a program that skips the comment would evolve the pattern differently. `suffixed` says that a
     /// finite board has also been written as a suffix on the rule.
-    pub fn notices(&self, suffixed: bool) -> Vec<String> {
+    pub(crate) fn notices(&self, suffixed: bool) -> Vec<String> {
         let finite = self.board.is_some_and(|board| as_golly_grid(&board).is_some());
         let hidden = [
             (self.rule.as_ref().is_some_and(|rule| *rule != RuleSpec::default()), "rule"),

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use glidefield_model::Pattern;
+use glidefield_model::rule::RuleSpec;
+use glidefield_process::notices::Notices;
+
 use super::{Destination, Format, Loaded, ReadError, Rules, WriteError, inputs, save};
-use crate::model::Pattern;
-use crate::model::rule::RuleSpec;
-use crate::notices::Notices;
 
 /// Reads and saves patterns for a user.
 #[derive(Clone, Debug)]
@@ -84,8 +85,7 @@ impl Files {
     }
 
     /// See [`Rules::reopen`].
-    #[cfg(feature = "window")]
-    pub(crate) fn reopen_rule(&self, path: &Path, name: &str) -> Result<crate::model::Rule, ReadError> {
+    pub fn reopen_rule(&self, path: &Path, name: &str) -> Result<glidefield_model::Rule, ReadError> {
         let (rule, notices) = self.rules.reopen(path, name)?;
         self.tell(None, &notices);
         Ok(rule)

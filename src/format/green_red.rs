@@ -1,5 +1,7 @@
 //! Green vs. Red inputs: `X, Y`, then Y rows of X digits, then `x, y, N`.
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Border, Point, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
 use super::draft::Draft;
@@ -7,8 +9,6 @@ use super::error::ReadError;
 use super::runs::Pen;
 use super::text::{Line, Text, big_number, is_blank, quoted};
 use super::{Loaded, Placement, Puzzle};
-use crate::model::rule::RuleSpec;
-use crate::model::{Border, Point, Topology, TwoStateRule};
 
 fn is_separator(character: char) -> bool {
     is_blank(character) || matches!(character, ',' | ';' | '"')

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use glidefield_model::{Pattern, Rule};
 use sha2::{Digest, Sha256};
 
 use super::{Loaded, WriteError};
-use crate::model::{Pattern, Rule};
 
 /// What tells one version of a file from the next.
 #[derive(PartialEq)]

@@ -1,8 +1,9 @@
 //! Rules in comments. One that is labelled, as in `Rule: B36/S23`, is the file's rule unless a field names another. One
 //! that is only mentioned sets nothing.
 
+use glidefield_model::rule::{self, RuleSpec};
+
 use super::text::{after, is_blank};
-use crate::model::rule::{self, RuleSpec};
 
 /// The longer come first, since the shorter start them.
 const LABELS: [&str; 4] = ["rulestring", "rule string", "rules", "rule"];

@@ -3,6 +3,9 @@
 
 use std::io::Write;
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Body, Paint, Pattern, Point, TwoStateRule};
+
 use super::draft::{Draft, split_tag};
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
@@ -13,8 +16,6 @@ use super::runs::Pen;
 use super::text::{Line, Text, after, is_blank, quoted};
 use super::xlife::{Blocks, Include, Part};
 use super::{Format, Loaded, Placement, limits, plaintext, points};
-use crate::model::rule::RuleSpec;
-use crate::model::{Body, Paint, Pattern, Point, TwoStateRule};
 
 /// Whether a text with no signature has lines that place cells, which a reader of one picture or one list would skip.
 pub(super) fn is_xlife(head: &[String]) -> bool {

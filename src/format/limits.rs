@@ -2,24 +2,25 @@
 
 use std::cell::Cell;
 
+use glidefield_model::Cells;
+use glidefield_process::machine;
+
 use super::error::{Cause, ReadError};
-use crate::machine;
-use crate::model::Cells;
 
 /// The bytes in a line. RLE data may be on a line of any length.
 pub const LINE: usize = 16 << 20;
 /// The bytes of all comments together, counting [`COMMENT_OVERHEAD`] more for each line.
-pub const COMMENTS: usize = 16 << 20;
+pub(crate) const COMMENTS: usize = 16 << 20;
 /// What an empty comment costs in memory.
-pub const COMMENT_OVERHEAD: usize = 24;
+pub(crate) const COMMENT_OVERHEAD: usize = 24;
 /// The bytes of all blank lines together, counted as comments are.
-pub const BLANKS: usize = 256 << 20;
+pub(crate) const BLANKS: usize = 256 << 20;
 /// The digits of a generation or a position. A tree's highest level needs 1,234.
-pub const DIGITS: usize = 2000;
+pub(crate) const DIGITS: usize = 2000;
 /// The nodes of a macrocell file: 1.5 GiB of them.
-pub const NODES: usize = 1 << 26;
+pub(crate) const NODES: usize = 1 << 26;
 /// The pixels of a PNG: 32,768 × 32,768.
-pub const PIXELS: u128 = 1 << 30;
+pub(crate) const PIXELS: u128 = 1 << 30;
 /// The cells, live or dead, of a saved `.cells` picture, which takes a byte for each.
 pub const PICTURE: u128 = 1 << 32;
 /// The cells of a saved list, which takes a line for each.
@@ -27,34 +28,34 @@ pub const LISTED: u64 = 1 << 28;
 /// The 64 × 64 blocks that a file's cells may fill: 4 GiB of them.
 pub const BLOCKS: u64 = 1 << 23;
 /// The cells of a pattern that lies across a joined edge of its grid. Those beyond the edge are moved one by one.
-pub const ACROSS_SEAM: u64 = 1 << 26;
+pub(crate) const ACROSS_SEAM: u64 = 1 << 26;
 /// The cells that the blocks of an Xlife file may place, counting 64 more for each 64 × 64 square.
-pub const INCLUDED: u64 = 1 << 24;
+pub(crate) const INCLUDED: u64 = 1 << 24;
 /// The folds of a sheet.
-pub const FOLDS: usize = 1 << 16;
+pub(crate) const FOLDS: usize = 1 << 16;
 /// The layers of gzip and zip around a pattern.
-pub const LAYERS: u32 = 3;
+pub(crate) const LAYERS: u32 = 3;
 /// The bytes of an archive that must be held in memory, because it comes from a pipe or from another archive.
-pub const ARCHIVE: u64 = 1 << 30;
+pub(crate) const ARCHIVE: u64 = 1 << 30;
 
 /// The bytes of a rule's file, and of all those in an archive.
 pub const RULE: u64 = 128 << 20;
 /// The lines of a rule's file.
-pub const RULE_LINES: u64 = 1 << 21;
+pub(crate) const RULE_LINES: u64 = 1 << 21;
 /// The rules in one pattern.
-pub const EMBEDDED: usize = 4;
+pub(crate) const EMBEDDED: usize = 4;
 /// The definitions of variables in a table.
-pub const VARIABLES: usize = 1 << 16;
+pub(crate) const VARIABLES: usize = 1 << 16;
 /// The transitions of a table, with one for each choice of its bound variables.
-pub const TRANSITIONS: usize = 1 << 21;
+pub(crate) const TRANSITIONS: usize = 1 << 21;
 /// The steps in which a table must become a decision tree, which bound both time and memory.
-pub const TABLE_STEPS: usize = 1 << 27;
+pub(crate) const TABLE_STEPS: usize = 1 << 27;
 /// The blocks that are read between two looks at the memory that is left.
 const ASKING_GAP: u64 = 1 << 12;
 
 /// Whether `packed` bytes that unpack to `plain` ones are a bomb: past 1 GiB, and more than a hundredfold. This bounds
 /// the time that a small file can take. No reader holds what it unpacks.
-pub fn is_bomb(packed: u64, plain: u64) -> bool {
+pub(crate) fn is_bomb(packed: u64, plain: u64) -> bool {
     plain > 1 << 30 && plain / 100 > packed
 }
 

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Pattern, Point, Rect};
 use num_bigint::BigUint;
 
 use super::Format;
-use crate::model::rule::RuleSpec;
-use crate::model::{Pattern, Point, Rect};
 
 /// A pattern as it was read.
 #[derive(Clone, Debug)]

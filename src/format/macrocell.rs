@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use glidefield_model::{BigPoint, Body, Layers, MOST_PLANES, Node, Pattern, Square, StateTreeBuilder, Tree};
+use glidefield_process::machine;
 use rustc_hash::FxHashMap;
 
 use super::draft::Draft;
@@ -12,8 +14,6 @@ use super::outline::write_remarks;
 use super::runs::States;
 use super::text::{Line, Text, after, big_number, is_blank, quoted};
 use super::{Loaded, Placement, limits, rle};
-use crate::machine;
-use crate::model::{BigPoint, Body, Layers, MOST_PLANES, Node, Pattern, Square, StateTreeBuilder, Tree};
 
 const TOO_MANY: &str = "it has more than the 2^26 nodes of a macrocell file; use .rle";
 /// What starts each line of an embedded rule, and makes it a comment to Golly.
@@ -68,7 +68,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
 impl Nodes {
     fn add(&mut self, line: &Line, states: States) -> Result<(), ReadError> {
         if self.levels.is_empty() && matches!(states, States::Many(_)) {
-            self.many = Some(StateTreeBuilder::new());
+            self.many = Some(StateTreeBuilder::default());
         }
         if self.levels.len() >= limits::NODES {
             return Err(past_limit!("the file has more than 2^26 nodes"));

@@ -1,14 +1,15 @@
 //! MCell files: of Life, Generations, Larger than Life and the tables of Life with a history, and of any game for which
 //! a line `#GOLLY` names the rule.
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Grid, Join, Point, Rect, Topology};
+
 use super::draft::Draft;
 use super::error::ReadError;
 use super::placing::Shape;
 use super::runs::{Runs, States};
 use super::text::{Line, Text, after, is_blank, quoted};
 use super::{Loaded, Placement};
-use crate::model::rule::RuleSpec;
-use crate::model::{Grid, Join, Point, Rect, Topology};
 
 /// The games whose rules are in notations that we read.
 const GAMES: [&str; 3] = ["Life", "Generations", "Larger than Life"];

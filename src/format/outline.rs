@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use glidefield_model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge, Topology};
 use rustc_hash::FxHashSet;
 
 use super::extras::Extras;
 use super::{Format, WriteError, limits};
-use crate::model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge, Topology};
 
 /// The bytes in a written comment line. Golly takes the rest of a much longer line for data.
 const COMMENT_WIDTH: usize = 4000;
@@ -21,7 +21,7 @@ pub(super) struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn of(body: &'a Body) -> Result<Self, TooLarge> {
+    pub(crate) fn of(body: &'a Body) -> Result<Self, TooLarge> {
         let whole = body.bounds();
         let cells = match (body, &whole) {
             (Body::Tree(tree), Some(bounds)) if bounds.to_rect().is_none() => Cow::Owned(tree.to_shape()?),
@@ -31,7 +31,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The same for a file in `format`, unless a reader would refuse that for the memory that its cells take.
-    pub fn for_file(body: &'a Body, format: Format) -> Result<Self, WriteError> {
+    pub(crate) fn for_file(body: &'a Body, format: Format) -> Result<Self, WriteError> {
         let outline = Self::of(body)?;
         if !outline.fits_in(limits::BLOCKS) {
             return Err(WriteError::Limit { format, limit: "4 GiB of cells" });
@@ -40,7 +40,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The width and height of the box.
-    pub fn size(&self) -> (u128, u128) {
+    pub(crate) fn size(&self) -> (u128, u128) {
         self.bounds.map_or((0, 0), |bounds| (bounds.width(), bounds.height()))
     }
 
@@ -59,17 +59,20 @@ impl<'a> Outline<'a> {
     }
 
     /// The corner, unless it is where a reader would put it anyway on `board`.
-    pub fn position(&self, board: &Topology) -> Option<BigPoint> {
+    pub(crate) fn position(&self, board: &Topology) -> Option<BigPoint> {
         (self.corner != BigPoint::default() || matches!(board, Topology::Grid(_))).then(|| self.corner.clone())
     }
 
     /// Calls `visit` with the column, row and length of each longest run of cells, in reading order.
-    pub fn each_run(&self, mut visit: impl FnMut(u64, u64, u64) -> io::Result<()>) -> io::Result<()> {
+    pub(crate) fn each_run(&self, mut visit: impl FnMut(u64, u64, u64) -> io::Result<()>) -> io::Result<()> {
         self.each_run_of_state(|x, y, length, _| visit(x, y, length))
     }
 
     /// The same, with the state that all of a run's cells are in.
-    pub fn each_run_of_state(&self, mut visit: impl FnMut(u64, u64, u64, u8) -> io::Result<()>) -> io::Result<()> {
+    pub(crate) fn each_run_of_state(
+        &self,
+        mut visit: impl FnMut(u64, u64, u64, u8) -> io::Result<()>,
+    ) -> io::Result<()> {
         let Some(Rect { min, .. }) = self.bounds else { return Ok(()) };
         let mut blocks: Vec<_> = self.cells.blocks().collect();
         blocks.sort_unstable_by_key(|&(pos, _)| pos);
@@ -168,8 +171,9 @@ pub(super) fn write_remarks(
 
 #[cfg(test)]
 mod tests {
+    use glidefield_model::{Paint, Point};
+
     use super::*;
-    use crate::model::{Paint, Point};
 
     #[test]
     fn a_run_goes_on_across_blocks_and_counts_from_the_corner() {

@@ -1,10 +1,10 @@
 //! Where a file's cells go on its own board.
 
+use glidefield_model::{BigPoint, Body, Bounds, Join, Point, Rect, Topology, Tree};
 use num_bigint::BigInt;
 
 use super::error::ReadError;
 use super::limits;
-use crate::model::{BigPoint, Body, Bounds, Join, Point, Rect, Topology, Tree};
 
 /// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
 #[derive(Default)]
@@ -20,12 +20,12 @@ pub(super) struct Shape {
 
 impl Shape {
     /// The box around the cells, if its coordinates have not wrapped.
-    pub fn bounds(&self) -> Option<Rect> {
+    pub(crate) fn bounds(&self) -> Option<Rect> {
         self.body.bounds()?.to_rect()
     }
 
     /// The cells, with the first column and row at `corner`.
-    pub fn at(self, corner: &BigPoint, board: &Topology) -> Result<Body, ReadError> {
+    pub(crate) fn at(self, corner: &BigPoint, board: &Topology) -> Result<Body, ReadError> {
         let last = BigPoint { x: &corner.x + self.reach.0, y: &corner.y + self.reach.1 };
         let near = corner.to_point().is_some() && last.to_point().is_some();
         let fits_tree = self.reach.0.max(self.reach.1) >> 62 == 0

@@ -2,6 +2,8 @@
 
 use std::io::{self, Read, Write};
 
+use glidefield_model::Pattern;
+
 use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
@@ -9,7 +11,6 @@ use super::outline::{Outline, write_remarks};
 use super::runs::{Pen, lengthen};
 use super::text::{Line, Text, is_blank};
 use super::{Format, Loaded};
-use crate::model::Pattern;
 
 /// Whether `line` moves the cursor of David Bell's program and marks the spot, as `5k13h@!` does above his pictures.
 pub(super) fn is_move(line: &str) -> bool {

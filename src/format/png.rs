@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
+use glidefield_model::Pattern;
 use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Info, Limits, Transformations};
 
 use super::draft::Draft;
@@ -11,7 +12,6 @@ use super::label::labelled_rule;
 use super::outline::{Outline, written_comments, written_name};
 use super::runs::Pen;
 use super::{Format, Loaded, Rules, limits};
-use crate::model::Pattern;
 
 /// The bytes that decoding may hold: a row, or all of an interlaced picture.
 const MEMORY: usize = 256 << 20;

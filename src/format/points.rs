@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
+use glidefield_model::{Cells, Pattern, Point, Topology};
+
 use super::draft::Draft;
 use super::error::{Cause, ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::{Outline, write_remarks};
 use super::text::{Text, after, is_blank, quoted};
 use super::{Fold, Format, Loaded, Placement, Puzzle, limits};
-use crate::model::{Cells, Pattern, Point, Topology};
 
 fn is_minus(character: char) -> bool {
     character == '-' || character == '−'

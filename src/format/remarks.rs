@@ -13,7 +13,7 @@ pub(super) struct Remarks {
 }
 
 impl Remarks {
-    pub fn add(&mut self, text: &str) -> Result<(), ReadError> {
+    pub(crate) fn add(&mut self, text: &str) -> Result<(), ReadError> {
         self.bytes += text.len() + limits::COMMENT_OVERHEAD;
         if self.bytes > limits::COMMENTS {
             return Err(past_limit!("the comments are longer than 16 MiB"));
@@ -23,7 +23,7 @@ impl Remarks {
     }
 
     /// Adds the `text` of `line`, and the blank lines that part it from the last comment, if nothing else does.
-    pub fn add_from(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+    pub(crate) fn add_from(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         if self.last.is_some_and(|last| last + line.blanks + 1 == line.number) {
             for _ in 0..line.blanks {
                 self.add("")?;

@@ -2,6 +2,9 @@
 
 use std::io::{self, Write};
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{BigPoint, Pattern, Setting};
+
 use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::{Extras, as_golly_grid};
@@ -14,8 +17,6 @@ use super::rules::starts_rule;
 use super::runs::{Runs, States};
 use super::text::{Line, Text, after, is_blank, quoted};
 use super::{Format, Loaded};
-use crate::model::rule::RuleSpec;
-use crate::model::{BigPoint, Pattern, Setting};
 
 /// The longest line of data that is written, as the format asks.
 const WIDTH: usize = 70;

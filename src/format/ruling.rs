@@ -1,13 +1,14 @@
 //! Which rule a file is under. Its table may come after its cells, so that is settled in two steps.
 
+use glidefield_model::rule::{self, RuleError, RuleSpec};
+use glidefield_model::{Body, Rule, TwoStateRule};
+
 use super::draft::Draft;
 use super::error::{Cause, ReadError};
 use super::rules::{Found, Source, is_called, is_run_together, starts_rule};
 use super::runs::States;
 use super::text::{Line, is_blank, quoted};
 use super::{Loaded, Placement, Rules};
-use crate::model::rule::{self, RuleError, RuleSpec};
-use crate::model::{Body, Rule, TwoStateRule};
 
 /// A rule as a file writes it.
 #[derive(Clone)]
@@ -46,14 +47,14 @@ pub(super) struct Ruling {
 }
 
 impl Ruling {
-    pub fn new(rules: Rules) -> Self {
+    pub(crate) fn new(rules: Rules) -> Self {
         Self { rules, ..Self::default() }
     }
 }
 
 impl Draft {
     /// Takes in a field that names the rule. As in Golly, the last one counts.
-    pub fn state_rule(&mut self, text: &str, line: u64) {
+    pub(crate) fn state_rule(&mut self, text: &str, line: u64) {
         let text = text.trim_matches(is_blank);
         if !text.is_empty() {
             self.ruling.written = Some(Written { text: text.to_owned(), line });
@@ -62,7 +63,7 @@ impl Draft {
     }
 
     /// Takes in a rule that a comment labels.
-    pub fn label_rule(&mut self, text: &str, line: u64) {
+    pub(crate) fn label_rule(&mut self, text: &str, line: u64) {
         let labels = &mut self.ruling.labels;
         if labels.len() < 2 && !labels.iter().any(|label| label.means(text)) {
             labels.push(Written { text: text.to_owned(), line });
@@ -70,7 +71,7 @@ impl Draft {
     }
 
     /// Takes in our own comment. A format's own field for the rule comes before it.
-    pub fn read_extras(&mut self, version: &str, fields: &str, line: u64) -> Result<(), ReadError> {
+    pub(crate) fn read_extras(&mut self, version: &str, fields: &str, line: u64) -> Result<(), ReadError> {
         self.ruling.is_ours = true;
         if let Some(rule) = self.extras.read(version, fields)?.filter(|_| self.ruling.written.is_none()) {
             self.state_rule(rule, line);
@@ -79,7 +80,7 @@ impl Draft {
     }
 
     /// Keeps `text` if it is part of an embedded rule, and says whether it is.
-    pub fn take_table(&mut self, text: &str, line: &Line) -> Result<bool, ReadError> {
+    pub(crate) fn take_table(&mut self, text: &str, line: &Line) -> Result<bool, ReadError> {
         let Ruling { rules, in_table, .. } = &mut self.ruling;
         if is_run_together(text) {
             return Err(ReadError::malformed("the rule's table has lost its line ends").on_line(line.number));
@@ -110,7 +111,7 @@ impl Draft {
     }
 
     /// Looks the rule up, now that the cells are about to come, and says what their states mean.
-    pub fn settle_rule(&mut self) -> Result<States, ReadError> {
+    pub(crate) fn settle_rule(&mut self) -> Result<States, ReadError> {
         let Some(Written { text, line }) = self.next_rule() else {
             let chosen = self.ruling.rules.chosen.as_ref().filter(|_| self.ruling.name.is_none());
             let is_open = chosen.is_some_and(|text| !text.parse().is_ok_and(|spec: RuleSpec| spec.rule.states() == 2));
@@ -147,7 +148,7 @@ impl Draft {
     }
 
     /// The number of states, unless the rule's table is still to come.
-    pub fn count_states(&mut self) -> Result<u32, ReadError> {
+    pub(crate) fn count_states(&mut self) -> Result<u32, ReadError> {
         if self.settle_rule()? == States::ANY
             && self.ruling.pending
             && let Some(name) = &self.ruling.name
@@ -159,7 +160,7 @@ impl Draft {
     }
 
     /// Finds the rule, now that the whole file has been seen, and returns any that the user has chosen in its place.
-    pub fn close_rule(&mut self, body: &Body) -> Result<Option<RuleSpec>, ReadError> {
+    pub(crate) fn close_rule(&mut self, body: &Body) -> Result<Option<RuleSpec>, ReadError> {
         self.settle_rule()?;
         if let [first, second] = &self.ruling.labels[..]
             && self.ruling.is_labelled
@@ -220,14 +221,14 @@ impl Draft {
     }
 
     /// Finishes a file that is only a rule: an empty board under it.
-    pub fn finish_rule(mut self, (rule, notices): Found) -> Result<Loaded, ReadError> {
+    pub(crate) fn finish_rule(mut self, (rule, notices): Found) -> Result<Loaded, ReadError> {
         notices.into_iter().for_each(|notice| self.notice(notice));
         (self.extras.rule, self.has_data, self.partial) = (Some(RuleSpec { rule, grid: None }), true, true);
         self.finish(Body::default(), Placement::Stated)
     }
 
     /// The same for the first rule that was read.
-    pub fn finish_own_rule(mut self) -> Result<Loaded, ReadError> {
+    pub(crate) fn finish_own_rule(mut self) -> Result<Loaded, ReadError> {
         if let Some(Source { name, lines, .. }) = self.ruling.rules.embedded.first().cloned() {
             (self.ruling.name, self.ruling.line, self.ruling.pending) = (Some(name), lines.0, true);
         }

@@ -1,12 +1,13 @@
 //! Run-length data, as in RLE and MCell files: counts, states and `$`, to cells.
 
+use glidefield_model::rule::split_marks;
+use glidefield_model::{Body, Cells, Paint, Point, Rule, Run, Tree};
+use glidefield_process::machine;
+
 use super::error::ReadError;
 use super::limits;
 use super::placing::Shape;
 use super::text::{Line, is_blank};
-use crate::machine;
-use crate::model::rule::split_marks;
-use crate::model::{Body, Cells, Paint, Point, Rule, Run, Tree};
 
 /// The cells from which a run is drawn only once all are known. A few bytes of such runs can fill any memory.
 const LONG_RUN: u64 = 512;
@@ -31,20 +32,20 @@ pub(super) enum States {
 
 impl States {
     /// Those of a rule that is not yet known.
-    pub const ANY: Self = Self::Many(Rule::MOST_STATES as u32);
+    pub(crate) const ANY: Self = Self::Many(Rule::MOST_STATES as u32);
 
-    pub fn of(rule: &Rule) -> Self {
+    pub(crate) fn of(rule: &Rule) -> Self {
         if rule.states() == 2 { Self::Two } else { Self::Many(rule.states() as u32) }
     }
 
     /// The two-state rule that a rule's name is built on, and the marks that the name adds.
-    pub fn of_marked(name: &str) -> (&str, Self) {
+    pub(crate) fn of_marked(name: &str) -> (&str, Self) {
         split_marks(name).map_or((name, Self::Two), |(base, _)| {
             (base, Self::Marked { last: if name.ends_with(['y', 'Y']) { 6 } else { 25 } })
         })
     }
 
-    pub fn lacking(state: u32, states: u32) -> ReadError {
+    pub(crate) fn lacking(state: u32, states: u32) -> ReadError {
         ReadError::malformed(format!("the rule has no state {state}; its states are 0 to {}", states - 1))
     }
 
@@ -64,7 +65,7 @@ impl States {
     }
 
     /// The state in which a cell of the file's `state` is kept.
-    pub fn kept(self, state: u32) -> Result<u8, ReadError> {
+    pub(crate) fn kept(self, state: u32) -> Result<u8, ReadError> {
         match (self, state) {
             (_, 0 | 1) => Ok(state as u8),
             (Self::Many(states), _) if state < states => Ok(state as u8),
@@ -120,7 +121,7 @@ impl Pen {
     }
 
     #[inline]
-    pub fn run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
+    pub(crate) fn run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
         // Nearly every run of a dense file ends within the word in hand, and is drawn without a branch on its colour.
         let offset = self.x.wrapping_sub(self.word.1);
         if (offset | count) < 64 && offset + count < 64 {
@@ -174,7 +175,7 @@ impl Pen {
     }
 
     /// Moves to the start of the row `count` below.
-    pub fn rows(&mut self, count: u64) -> Result<(), ReadError> {
+    pub(crate) fn rows(&mut self, count: u64) -> Result<(), ReadError> {
         self.flush();
         self.check_size()?;
         if self.x > 0 {
@@ -186,7 +187,7 @@ impl Pen {
     }
 
     /// The columns and the rows that have been spelt out, dead cells and ended rows included.
-    pub fn extent(&self) -> (u64, u64) {
+    pub(crate) fn extent(&self) -> (u64, u64) {
         (self.drawn.0.max(self.x), self.y.saturating_add(u64::from(self.x > 0)))
     }
 
@@ -208,7 +209,7 @@ impl Pen {
         self.long.chunk_by(|a, b| a.row / 64 == b.row / 64).map(in_band).fold(0, u64::saturating_add)
     }
 
-    pub fn finish(mut self) -> Result<Shape, ReadError> {
+    pub(crate) fn finish(mut self) -> Result<Shape, ReadError> {
         self.flush();
         let (reach, drawn, layers) = (self.reach, self.drawn, std::mem::take(&mut self.layers));
         let mut pens: Vec<Self> = [self].into_iter().chain(layers).collect();
@@ -262,13 +263,13 @@ pub(super) struct Runs {
 }
 
 impl Runs {
-    pub fn new(states: States) -> Self {
+    pub(crate) fn new(states: States) -> Self {
         let pen = Pen::default();
         Self { pen, states, count: None, prefix: None, seen: [false; 256], capital: None, mark: None, highest: (0, 0) }
     }
 
     /// Reads `line` from byte `at`. If it meets the closing `!`, it returns where the rest of the line starts.
-    pub fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
+    pub(crate) fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
         let bytes = line.text.as_bytes();
         let is_rle = self.states != States::MCell;
         while let Some(&byte) = bytes.get(at) {
@@ -340,7 +341,7 @@ impl Runs {
     }
 
     /// Checks that capitals have not been mixed with other letters, once the data have ended.
-    pub fn check_capitals(&mut self) -> Result<(), ReadError> {
+    pub(crate) fn check_capitals(&mut self) -> Result<(), ReadError> {
         let seen = |letters: &[u8]| letters.iter().any(|&letter| self.seen[usize::from(letter)]);
         let all_in_capitals = seen(b"O") && !seen(b"boA") && !(seen(b"B") && seen(b"."));
         match self.capital.take() {
@@ -350,7 +351,7 @@ impl Runs {
     }
 
     /// Checks that data with no closing `!` do not stop within a run.
-    pub fn check_ending(&self) -> Result<(), ReadError> {
+    pub(crate) fn check_ending(&self) -> Result<(), ReadError> {
         match (self.prefix, self.count) {
             (Some(_), _) => Err(malformed!("the data stop after the first letter of a state; the file is cut short")),
             (None, Some(_)) => Err(malformed!("the data stop after a count; the file is cut short")),

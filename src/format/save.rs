@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Bounds, Pattern, Rule};
+use glidefield_process::replace::{self, Access, buffered, replace, resolved};
 use num_bigint::BigUint;
 
 use super::outline::{Outline, written_comments};
-use super::replace::{Access, check_writable, replace, resolved};
-use super::stream::{Gzip, buffered};
+use super::stream::Gzip;
 use super::{Format, Rules, WriteError, inputs, life, limits, macrocell, plaintext, png, points, rle};
-use crate::model::rule::RuleSpec;
-use crate::model::{Bounds, Pattern, Rule};
 
 /// Where and how a pattern is to be saved.
 #[derive(Clone, Copy)]
@@ -88,13 +88,13 @@ impl<'a> Destination<'a> {
     }
 }
 
-/// [`Destination::save`], in the format of the name's extension.
-pub fn save(pattern: &Pattern, path: &Path) -> Result<Vec<String>, WriteError> {
-    Destination::named(path)?.save(pattern)
+/// Finds out now whether a file could be saved at `path`.
+pub fn check_writable(path: &Path) -> Result<(), WriteError> {
+    replace::check_writable(path).map_err(|error| WriteError::File { file: path.display().to_string(), error })
 }
 
 /// Writes what a file of `pattern` would hold if it might end up in any folder, and returns notices.
-pub fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+pub(crate) fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let mut notices = Vec::new();
     let pattern = restated(pattern, rule_for(format, &pattern.setting.rule, None)?, format, &mut notices)?;
     notices.extend(write_as_it_is(&pattern, format, out)?);

@@ -1,21 +1,11 @@
 //! Streams that writers write through.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::limits;
-
-pub(super) fn buffered<T, E: From<io::Error>>(
-    out: impl Write,
-    fill: impl FnOnce(&mut dyn Write) -> Result<T, E>,
-) -> Result<T, E> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    let result = fill(&mut out)?;
-    out.flush()?;
-    Ok(result)
-}
 
 /// A stream, and the bytes that have been written to it. Flushing is left to the stream's owner.
 struct Counted<W> {
@@ -40,11 +30,11 @@ pub(super) struct Gzip<W: Write> {
 }
 
 impl<W: Write> Gzip<W> {
-    pub fn new(out: W) -> Self {
+    pub(crate) fn new(out: W) -> Self {
         Self { encoder: GzEncoder::new(Counted { stream: out, written: 0 }, Compression::default()), plain: 0 }
     }
 
-    pub fn finish(self) -> io::Result<()> {
+    pub(crate) fn finish(self) -> io::Result<()> {
         self.encoder.finish().map(drop)
     }
 }

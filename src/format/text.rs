@@ -49,9 +49,9 @@ pub(super) struct Line {
     /// The characters of the file's line that come before the text.
     skipped: u64,
     /// Whether it goes on from a part that was cut for its length.
-    pub is_continuation: bool,
+    pub(crate) is_continuation: bool,
     /// Whether a forum's block of code may end with it.
-    pub ends_block: bool,
+    pub(crate) ends_block: bool,
     /// The blank lines just before it.
     pub blanks: u64,
 }
@@ -91,12 +91,12 @@ fn measure(text: &str) -> (usize, usize) {
 
 impl<'a> Text<'a> {
     /// The lines of a pattern, without what a forum or an email has put around them.
-    pub fn unwrapped(stream: impl Read + 'a) -> Result<Self, ReadError> {
+    pub(crate) fn unwrapped(stream: impl Read + 'a) -> Result<Self, ReadError> {
         Ok(Self { unwraps: true, ..Self::verbatim(stream)? })
     }
 
     /// The lines as they are.
-    pub fn verbatim(stream: impl Read + 'a) -> Result<Self, ReadError> {
+    pub(crate) fn verbatim(stream: impl Read + 'a) -> Result<Self, ReadError> {
         let mut text = Self {
             stream: Box::new(stream),
             decoder: UTF_8.new_decoder(),
@@ -134,13 +134,13 @@ impl<'a> Text<'a> {
     }
 
     /// The first line so far in which a byte could not be decoded.
-    pub fn first_undecodable_line(&self) -> Option<u64> {
+    pub(crate) fn first_undecodable_line(&self) -> Option<u64> {
         self.undecodable
     }
 
     /// The first lines, trimmed, without using them up: all the opening comments, and some of what follows them. The
     /// last may be cut short.
-    pub fn head(&mut self) -> Result<Vec<String>, ReadError> {
+    pub(crate) fn head(&mut self) -> Result<Vec<String>, ReadError> {
         loop {
             let lines = self.buffered();
             let data: usize = lines.iter().filter(|line| !line.starts_with(['#', '!'])).map(String::len).sum();
@@ -184,7 +184,7 @@ impl<'a> Text<'a> {
     }
 
     /// The next line, or the next part of one that is longer than [`limits::LINE`].
-    pub fn part(&mut self) -> Result<Option<Line>, ReadError> {
+    pub(crate) fn part(&mut self) -> Result<Option<Line>, ReadError> {
         let (length, end) = self.buffer_line()?;
         if length + end == 0 {
             return Ok(None);
@@ -223,7 +223,7 @@ impl<'a> Text<'a> {
     }
 
     /// The next line.
-    pub fn line(&mut self) -> Result<Option<Line>, ReadError> {
+    pub(crate) fn line(&mut self) -> Result<Option<Line>, ReadError> {
         match self.part()? {
             Some(line) if line.text.len() > limits::LINE => {
                 Err(past_limit!("the line is longer than 16 MiB").on_line(line.number))
@@ -233,7 +233,7 @@ impl<'a> Text<'a> {
     }
 
     /// Calls `read` on each remaining line that is not blank or that ends a block, and gives its errors their line.
-    pub fn each_with_block_ends(
+    pub(crate) fn each_with_block_ends(
         &mut self,
         mut read: impl FnMut(&Line) -> Result<(), ReadError>,
     ) -> Result<(), ReadError> {
@@ -246,36 +246,36 @@ impl<'a> Text<'a> {
     }
 
     /// The same, for the lines that are not blank.
-    pub fn each(&mut self, mut read: impl FnMut(&Line) -> Result<(), ReadError>) -> Result<(), ReadError> {
+    pub(crate) fn each(&mut self, mut read: impl FnMut(&Line) -> Result<(), ReadError>) -> Result<(), ReadError> {
         self.each_with_block_ends(|line| if line.trimmed().is_empty() { Ok(()) } else { read(line) })
     }
 }
 
 impl Line {
-    pub fn trimmed(&self) -> &str {
+    pub(crate) fn trimmed(&self) -> &str {
         self.text.trim_matches(is_blank)
     }
 
     /// The line up to any comment that starts with `#` or `//`, trimmed.
-    pub fn uncommented(&self) -> &str {
+    pub(crate) fn uncommented(&self) -> &str {
         let code = self.text.split('#').next().and_then(|code| code.split("//").next());
         code.unwrap_or_default().trim_matches(is_blank)
     }
 
     /// The text of that comment, if there is one.
-    pub fn comment(&self) -> Option<&str> {
+    pub(crate) fn comment(&self) -> Option<&str> {
         let start = [self.text.find('#'), self.text.find("//")].into_iter().flatten().min()?;
         Some(self.text[start..].trim_start_matches(['#', '/']).trim_matches(is_blank))
     }
 
     /// `error`, at the character that starts at byte `at`.
-    pub fn locate(&self, at: usize, error: ReadError) -> ReadError {
+    pub(crate) fn locate(&self, at: usize, error: ReadError) -> ReadError {
         let before = self.text.char_indices().take_while(|&(start, _)| start < at).count() as u64;
         ReadError { column: Some(self.skipped + before + 1), ..error.on_line(self.number) }
     }
 
     /// The error for a character at byte `at` that is not one of `expected`.
-    pub fn unexpected(&self, at: usize, expected: &str) -> ReadError {
+    pub(crate) fn unexpected(&self, at: usize, expected: &str) -> ReadError {
         let found: String = self.text.get(at..).unwrap_or_default().chars().take(1).collect();
         self.locate(at, malformed!("expected {expected}, found {found:?}"))
     }

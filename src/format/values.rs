@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use glidefield_model::{Bounds, Point, Topology};
 use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
 use super::parse_points;
-use crate::model::{Bounds, Point, Topology};
 
 /// The size of the largest count, in bits: a tree's coordinates end soon after.
 const MAX_BITS: u64 = 4000;

@@ -24,11 +24,11 @@ pub(super) struct Piece {
     /// The byte at which another piece follows, if one does.
     pub next: Option<usize>,
     /// Whether a block of code may end with it.
-    pub ends_block: bool,
+    pub(crate) ends_block: bool,
 }
 
 impl Piece {
-    pub fn whole(line: &str) -> Self {
+    pub(crate) fn whole(line: &str) -> Self {
         Self { text: 0..line.len(), next: None, ends_block: false }
     }
 }

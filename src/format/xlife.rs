@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use glidefield_model::{Cells, Point};
+
 use super::error::ReadError;
 use super::limits;
 use super::text::{is_blank, quoted};
-use crate::model::{Cells, Point};
 
 /// The most blocks within one another, which also stops a block that includes itself.
 const DEPTH: u32 = 64;
@@ -24,7 +25,7 @@ pub(super) struct Include {
 
 impl Include {
     /// Reads what follows `#I`, unless it is a sentence.
-    pub fn parse(fields: &str, line: u64) -> Option<Self> {
+    pub(crate) fn parse(fields: &str, line: u64) -> Option<Self> {
         let mut words = fields.split(is_blank).filter(|word| !word.is_empty());
         let name = words.next()?.to_owned();
         let numbers: Vec<i64> = words.take(5).map_while(|word| word.parse().ok()).collect();
@@ -41,7 +42,7 @@ impl Include {
         Some(Point::new(x.checked_add(self.offset.x)?, y.checked_add(self.offset.y)?))
     }
 
-    pub fn refusal(&self, cause: &str) -> ReadError {
+    pub(crate) fn refusal(&self, cause: &str) -> ReadError {
         malformed!("this line includes {}, {cause}", quoted(&self.name)).on_line(self.line)
     }
 }
@@ -61,23 +62,23 @@ pub(super) struct Blocks {
     /// The cells and blocks that have been placed. A few lines could otherwise ask for any number.
     placed: u64,
     /// Whether a name has been defined twice.
-    pub has_repeats: bool,
+    pub(crate) has_repeats: bool,
 }
 
 impl Blocks {
     /// Adds a block. As in Xlife, the first of a name counts.
-    pub fn define(&mut self, name: String, part: Part) {
+    pub(crate) fn define(&mut self, name: String, part: Part) {
         self.has_repeats |= self.parts.contains_key(&name);
         self.parts.entry(name).or_insert(part);
     }
 
     /// The names of the blocks that nothing has included.
-    pub fn unused(&self) -> Vec<&str> {
+    pub(crate) fn unused(&self) -> Vec<&str> {
         self.parts.iter().filter(|(_, part)| !part.used).map(|(name, _)| name.as_str()).collect()
     }
 
     /// The cells of `part`, with all that it includes.
-    pub fn assemble(&mut self, part: &mut Part, depth: u32) -> Result<(), ReadError> {
+    pub(crate) fn assemble(&mut self, part: &mut Part, depth: u32) -> Result<(), ReadError> {
         for include in std::mem::take(&mut part.includes) {
             if include.delay > 0 {
                 return Err(include.refusal("after a delay, which is not supported; save the pattern from Xlife"));

@@ -19,7 +19,7 @@ pub type Block = [u64; BLOCK];
 
 /// The places of the bits of `word`, from the lowest.
 #[inline(always)]
-pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let place = (word != 0).then(|| word.trailing_zeros() as usize);
         word &= word.wrapping_sub(1);
@@ -154,8 +154,8 @@ impl Cells {
     }
 
     /// [`Cells::translated`], unless there is no room for the copy.
-    pub(crate) fn translated_if_room(&self, by: Point) -> Result<Self, super::TooLarge> {
-        let has_room = crate::machine::has_room(self.bytes());
+    pub fn translated_if_room(&self, by: Point) -> Result<Self, super::TooLarge> {
+        let has_room = glidefield_process::machine::has_room(self.bytes());
         has_room.then(|| self.translated(by.x, by.y)).ok_or(super::TooLarge)
     }
 

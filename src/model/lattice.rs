@@ -20,16 +20,46 @@ pub enum Lattice {
     Hexagonal,
 }
 
+/// Where a lattice's cells are on the screen.
+impl Lattice {
+    /// The distance between rows of hexagons that are 1 wide.
+    const ROW: f64 = 0.866_025_403_784_438_6;
+
+    /// Where a place on the board is drawn, in units of one cell's width.
+    pub fn to_screen(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        if self == Self::Square { [x, y] } else { [x - y / 2.0, y * Self::ROW] }
+    }
+
+    /// The inverse of [`Self::to_screen`].
+    pub fn to_board(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        if self == Self::Square { [x, y] } else { [x + y / Self::ROW / 2.0, y / Self::ROW] }
+    }
+
+    /// The cell that holds a place on the board.
+    pub fn cell(self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let corner = [x.floor(), y.floor()];
+        if self == Self::Square {
+            return corner;
+        }
+        let distance = |cell: &[f64; 2]| {
+            let [dx, dy] = self.to_screen([cell[0] + 0.5 - x, cell[1] + 0.5 - y]);
+            dx.hypot(dy)
+        };
+        let near = (0..9).map(|at| [corner[0] + f64::from(at % 3 - 1), corner[1] + f64::from(at / 3 - 1)]);
+        near.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(corner)
+    }
+}
+
 /// A rotation or a reflection about the origin, by where it takes a step to the east and a step to the south.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Isometry {
+pub struct Isometry {
     east: Point,
     south: Point,
 }
 
 impl Lattice {
     /// The lattice of a rule that looks at these `neighbours`, given as the sum of their weights in a [`TwoStateRule`].
-    pub(crate) fn of(neighbours: usize) -> Self {
+    pub fn of(neighbours: usize) -> Self {
         let heeds = |dx: i64, dy: i64| neighbours & weight(Point::new(dx, dy)) != 0;
         // Every other side of a hexagon.
         let heeds_tripod = |way: i64| heeds(way, way) && heeds(-way, 0) && heeds(0, -way);
@@ -38,12 +68,12 @@ impl Lattice {
     }
 
     /// Whether cells that are so far apart touch, or are the same.
-    pub(crate) fn touches(self, Point { x, y }: Point) -> bool {
+    pub fn touches(self, Point { x, y }: Point) -> bool {
         x.abs() <= 1 && y.abs() <= 1 && (self == Self::Square || (x - y).abs() <= 1)
     }
 
     /// The square's 8, or the hexagon's 12.
-    pub(crate) fn isometries(self) -> Vec<Isometry> {
+    pub fn isometries(self) -> Vec<Isometry> {
         let (turn, turns) = match self {
             Self::Square => (Isometry { east: Point::new(0, 1), south: Point::new(-1, 0) }, 4),
             Self::Hexagonal => (Isometry { east: Point::new(1, 1), south: Point::new(-1, 0) }, 6),

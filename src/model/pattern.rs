@@ -102,19 +102,19 @@ impl Body {
     }
 
     /// Whether any cell is in a state above 1.
-    pub(crate) fn has_states(&self) -> bool {
+    pub fn has_states(&self) -> bool {
         match self {
             Self::Flat(cells) => cells.has_states(),
             Self::Tree(tree) => tree.has_states(),
         }
     }
 
-    pub(crate) fn highest_state(&self) -> u8 {
+    pub fn highest_state(&self) -> u8 {
         if self.has_states() { self.state_counts().into_keys().max().unwrap_or(1) } else { 1 }
     }
 
     /// The same cells, each in the `new` state for its own. State 0 stays.
-    pub(crate) fn restated(self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
+    pub fn restated(self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
         Ok(match &self {
             _ if !self.has_states() && new(1) == 1 => self,
             Self::Flat(cells) => cells.restated(new).into(),
@@ -122,7 +122,7 @@ impl Body {
         })
     }
 
-    pub(crate) fn into_cells(self) -> Result<Cells, TooLarge> {
+    pub fn into_cells(self) -> Result<Cells, TooLarge> {
         match self {
             Self::Flat(cells) => Ok(cells),
             Self::Tree(tree) => tree.to_cells(),
@@ -130,7 +130,7 @@ impl Body {
     }
 
     /// The number of 64 × 64 squares that hold a cell.
-    pub(crate) fn block_count(&self) -> u64 {
+    pub fn block_count(&self) -> u64 {
         match self {
             Self::Flat(cells) => cells.block_count() as u64,
             Self::Tree(tree) => tree.block_count(),
@@ -138,7 +138,7 @@ impl Body {
     }
 
     /// The same shape, moved right and down `by` so many cells. A large tree stays a tree.
-    pub(crate) fn moved(self, by: Point) -> Result<Self, TooLarge> {
+    pub fn moved(self, by: Point) -> Result<Self, TooLarge> {
         Ok(match self {
             _ if by == Point::default() => self,
             Self::Flat(cells) => cells.into_translated(by).into(),
@@ -148,7 +148,7 @@ impl Body {
     }
 
     /// The cells inside `area`, where they are.
-    pub(crate) fn cropped(&self, area: &Rect) -> Result<Self, TooLarge> {
+    pub fn cropped(&self, area: &Rect) -> Result<Self, TooLarge> {
         Ok(match self {
             Self::Flat(cells) => cells.cropped(area).into(),
             Self::Tree(tree) => tree.cropped(area)?.into(),
@@ -195,8 +195,7 @@ impl Pattern {
     }
 
     /// Whether it is an empty board at generation 0, which holds no work.
-    #[cfg(any(feature = "cli", feature = "python"))]
-    pub(crate) fn is_blank(&self) -> bool {
+    pub fn is_blank(&self) -> bool {
         let is_empty = match &self.body {
             Body::Flat(cells) => cells.is_empty(),
             Body::Tree(tree) => tree.bounds().is_none(),

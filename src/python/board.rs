@@ -4,6 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use glidefield_analysis::{budget_for, examine};
+use glidefield_engine::{self as engine, Engine, EngineError, Options};
+use glidefield_format::{Destination, Files, Format, Loaded, ReadError};
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Bounds, Pattern, Point, Rect, TooLarge};
+use glidefield_tasks::{BoardError, BoardOptions, move_to};
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -14,13 +20,6 @@ use super::picture::picture;
 use super::planes::{pack, unpack};
 use super::warnings::Warnings;
 use super::{files_with, interruptibly, is_undisturbed};
-use crate::analysis::{budget_for, examine};
-use crate::board;
-use crate::engine::{self, Engine, EngineError, Options};
-use crate::format::{Destination, Files, Format, Loaded, ReadError};
-use crate::model::rule::RuleSpec;
-use crate::model::{Bounds, Pattern, Point, Rect, TooLarge};
-use crate::tasks::{BoardError, BoardOptions, move_to};
 
 /// x, y, width and height.
 type Area = (Int, Int, Int, Int);
@@ -34,14 +33,14 @@ fn area_of(Bounds { x, y, width, height }: Bounds) -> Area {
 #[pyclass(module = "glidefield._native")]
 pub(super) struct Board {
     /// Python wants it `Sync`. It is never locked, since every method borrows the whole object.
-    board: Mutex<board::Board>,
+    board: Mutex<engine::Board>,
     options: Options,
     files: Files,
     warnings: Warnings,
 }
 
 impl Board {
-    fn board(&mut self) -> &mut board::Board {
+    fn board(&mut self) -> &mut engine::Board {
         self.board.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -50,7 +49,7 @@ impl Board {
     }
 
     fn holding(pattern: &Pattern, options: Options, files: Files, warnings: Warnings) -> PyResult<Self> {
-        let board = Mutex::new(board::Board::open(pattern, None, &options).raise()?);
+        let board = Mutex::new(engine::Board::open(pattern, None, &options).raise()?);
         Ok(Self { board, options, files, warnings })
     }
 
@@ -226,7 +225,7 @@ impl Board {
         height: usize,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let count = self.engine().setting().rule.planes();
-        if !crate::machine::has_room(
+        if !glidefield_process::machine::has_room(
             (width as u64).saturating_mul(height as u64).saturating_mul(1 + u64::from(count > 1)),
         ) {
             return Err(TooLarge).raise();

@@ -3,14 +3,14 @@
 use std::any::Any;
 use std::io;
 
+use glidefield_engine::{EngineError, Options};
+use glidefield_format::{Cause, ReadError, WriteError};
+use glidefield_model::TooLarge;
+use glidefield_search::SearchError;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use super::warnings::Warnings;
-use crate::engine::{EngineError, Options};
-use crate::format::{Cause, ReadError, WriteError};
-use crate::model::TooLarge;
-use crate::search::SearchError;
 
 pub(super) trait Raise<T> {
     fn raise(self) -> PyResult<T>;

@@ -15,7 +15,7 @@ impl From<BigUint> for Int {
 }
 
 impl Int {
-    pub fn count(self) -> PyResult<BigUint> {
+    pub(crate) fn count(self) -> PyResult<BigUint> {
         self.0.try_into().map_err(|_| PyValueError::new_err("that cannot be negative"))
     }
 }

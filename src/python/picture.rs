@@ -1,11 +1,11 @@
 //! A board as a PNG, for a notebook. It needs no graphics adapter.
 
+use glidefield_engine::{self as engine, Engine, Options, Sample, View};
+use glidefield_model::{BigPoint, Bounds, Pattern};
 use num_bigint::BigInt;
 use pyo3::PyResult;
 
 use super::errors::Raise;
-use crate::engine::{self, Engine, Options, Sample, View};
-use crate::model::{BigPoint, Bounds, Pattern};
 
 pub(super) fn picture(engine: &mut dyn Engine, area: &Bounds, side: u32) -> PyResult<Vec<u8>> {
     /// The most pixels that a cell is wide, and how bright a pixel is that holds one cell among many.

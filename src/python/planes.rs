@@ -1,9 +1,8 @@
 //! Cells as planes of packed bits, which numpy makes and reads faster than a loop could.
 
+use glidefield_model::{BLOCK, Block, Cells, MOST_PLANES, Point, Rect};
 use pyo3::PyResult;
 use pyo3::exceptions::PyValueError;
-
-use crate::model::{BLOCK, Block, Cells, MOST_PLANES, Point, Rect};
 
 /// The cells of `planes`: for each bit of a state, `height` rows of `width` bits, each row padded to a whole byte.
 /// There may be no planes at all.

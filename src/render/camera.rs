@@ -3,39 +3,10 @@
 //! The centre is a whole cell of any size plus a fraction, and only distances from it become floats. So the picture
 //! is as exact at 2^100 as at the origin.
 
+use glidefield_engine::View;
+use glidefield_model::{BigPoint, Bounds, Lattice, Tree};
 use num_bigint::{BigInt, BigUint};
 use num_traits::{FromPrimitive, ToPrimitive};
-
-use crate::engine::View;
-use crate::model::{BigPoint, Bounds, Lattice, Tree};
-
-/// Where a lattice's cells are on the screen.
-impl Lattice {
-    /// The distance between rows of hexagons that are 1 wide.
-    const ROW: f64 = 0.866_025_403_784_438_6;
-
-    fn to_screen(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        if self == Self::Square { [x, y] } else { [x - y / 2.0, y * Self::ROW] }
-    }
-
-    fn to_board(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        if self == Self::Square { [x, y] } else { [x + y / Self::ROW / 2.0, y / Self::ROW] }
-    }
-
-    /// The cell that holds a place on the board.
-    fn cell(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let corner = [x.floor(), y.floor()];
-        if self == Self::Square {
-            return corner;
-        }
-        let distance = |cell: &[f64; 2]| {
-            let [dx, dy] = self.to_screen([cell[0] + 0.5 - x, cell[1] + 0.5 - y]);
-            dx.hypot(dy)
-        };
-        let near = (0..9).map(|at| [corner[0] + f64::from(at % 3 - 1), corner[1] + f64::from(at / 3 - 1)]);
-        near.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(corner)
-    }
-}
 
 /// A place on the board and a scale. Positions on the screen are in physical pixels from the centre of the viewport.
 #[derive(Clone, Debug, PartialEq)]

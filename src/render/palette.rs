@@ -1,12 +1,12 @@
 //! The colours of a board, and the choices of how it is drawn.
 
+use glidefield_model::rule::{Rgb, rgb};
+use glidefield_model::{Bounds, Lattice, Rule, Setting, TwoStateRule};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
 use super::Camera;
-use crate::model::rule::{Rgb, rgb};
-use crate::model::{Bounds, Lattice, Rule, Setting, TwoStateRule};
 
 /// A set of colours for the board and the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

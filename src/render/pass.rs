@@ -3,16 +3,16 @@
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_device::{DeviceError, Gpu, begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
+use glidefield_engine::Sample;
+use glidefield_model::rule::Rgb;
+use glidefield_model::{Bounds, Join, Lattice, Rule, Setting};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
 
 use super::picture::upload;
 use super::{Camera, Colouring, Layer, Palette, Sprite, Style, states};
-use crate::device::{DeviceError, Gpu, begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
-use crate::engine::Sample;
-use crate::model::rule::Rgb;
-use crate::model::{Bounds, Join, Lattice, Rule, Setting};
 
 /// What to draw, and where.
 #[derive(Clone, Copy)]
@@ -94,7 +94,7 @@ impl Drawing {
     }
 
     /// Fills all of `target`.
-    pub(crate) fn cover(&self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) {
+    pub fn cover(&self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) {
         self.draw(&mut begin_pass(encoder, target, wgpu::Color::BLACK));
     }
 
@@ -137,7 +137,10 @@ impl Renderer {
     pub const RGBA: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
-        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/draw.wgsl"));
+        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some("draw"),
+            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::DRAW.into()),
+        });
         let layout = bind_group_layout(gpu);
         let shared = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
@@ -201,7 +204,7 @@ impl Renderer {
     }
 
     /// Draws `scene` a band of rows at a time, so that a large picture is never held whole. A pixel is four bytes.
-    pub fn capture(
+    pub(crate) fn capture(
         &self,
         scene: Scene<'_>,
         [width, height]: [u32; 2],

@@ -1,11 +1,11 @@
 //! A sample of a board with all that is needed to draw it, and its form on the GPU.
 
+use glidefield_device::{Gpu, plain_texture};
+use glidefield_engine::{Engine, EngineError, Sample, View};
+use glidefield_model::{Point, Rect, Setting, Topology};
 use wgpu::util::DeviceExt;
 
 use super::Trails;
-use crate::device::{Gpu, plain_texture};
-use crate::engine::{Engine, EngineError, Sample, View};
-use crate::model::{Point, Rect, Setting, Topology};
 
 /// Part of a board at one generation.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! Small pictures of loose cells, made on the CPU: thumbnails, and the preview of a paste.
 
-use crate::model::rule::Rgb;
-use crate::model::{Cells, Rect, Rule};
+use glidefield_model::rule::Rgb;
+use glidefield_model::{Cells, Rect, Rule};
 
 /// Which pixels hold a cell, each pixel a square of 2^`shift` cells a side.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -23,17 +23,9 @@ impl Sprite {
     pub(super) const SIDE: u32 = 256;
     pub(super) const LEVELS: u32 = Self::SIDE.ilog2() + 1;
 
-    /// The pictures that come with the program, by name.
-    pub const BUILT_IN: [(&str, &[u8]); 4] = [
-        ("bead", include_bytes!("../../assets/sprites/bead.png")),
-        ("tile", include_bytes!("../../assets/sprites/tile.png")),
-        ("flower", include_bytes!("../../assets/sprites/flower.png")),
-        ("microbe", include_bytes!("../../assets/sprites/microbe.png")),
-    ];
-
     /// Reads a PNG or JPEG file, or takes a built-in picture if `path` is its name and no file.
     pub fn open(path: &Path) -> Result<Self, SpriteError> {
-        let built_in = Self::BUILT_IN.iter().find(|(name, _)| path == Path::new(name) && !path.is_file());
+        let built_in = glidefield_assets::SPRITES.iter().find(|(name, _)| path == Path::new(name) && !path.is_file());
         let image = match built_in {
             Some((_, bytes)) => image::load_from_memory(bytes),
             None => decode(path),

@@ -1,10 +1,11 @@
 //! The colours and icons of a rule's states, as one texture.
 
+use glidefield_device::Gpu;
+use glidefield_model::Rule;
+use glidefield_model::rule::{Icon, Rgb};
+
 use super::Renderer;
 use super::picture::upload;
-use crate::device::Gpu;
-use crate::model::Rule;
-use crate::model::rule::{Icon, Rgb};
 
 /// The icons in a row of the texture, and its rows of them.
 const ACROSS: usize = 16;

@@ -4,14 +4,14 @@
 
 use std::collections::VecDeque;
 
+use glidefield_device::{Gpu, Submission, plain_texture, render_pipeline};
+use glidefield_engine::{Budget, Engine, EngineError, View};
+use glidefield_model::{BigPoint, Bounds};
 use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
 use super::pass::Drawing;
 use super::{Layer, Renderer, Style};
-use crate::device::{Gpu, Submission, plain_texture, render_pipeline};
-use crate::engine::{Budget, Engine, EngineError, View};
-use crate::model::{BigPoint, Bounds};
 
 /// About how far cells can travel between two looks at the pattern's bounds.
 const TRAVEL: u32 = 32;
@@ -41,7 +41,10 @@ impl Trails {
     pub const SIDE: u32 = 2048;
 
     pub fn new(gpu: &Gpu) -> Self {
-        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/trails.wgsl"));
+        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some("trails"),
+            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::TRAILS.into()),
+        });
         let pipeline = render_pipeline(&gpu.device, (&module, "accumulate"), None, &[], Renderer::RGBA.into());
         let (layers, since_look, in_flight, focus) = Default::default();
         Self { gpu: gpu.clone(), pipeline, layers, since_look, in_flight, focus }

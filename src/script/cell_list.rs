@@ -1,8 +1,9 @@
 //! Golly's cell lists: x and y in turn, or if the length is odd, x, y and a state, perhaps with a 0 to make it so.
 
+use glidefield_model::{Cells, Point};
+use glidefield_process::machine;
+
 use super::ScriptError;
-use crate::machine;
-use crate::model::{Cells, Point};
 
 /// What Python takes for each number of a list, with our own copies of it.
 const BYTES_A_NUMBER: u64 = 64;

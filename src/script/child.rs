@@ -7,20 +7,11 @@ use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use glidefield_golly::MODULES;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::TempDir;
 
 use super::{Answerer, Reply, Request, ScriptError};
-
-macro_rules! sources {
-    ($($file:literal)*) => { [$(($file, include_str!(concat!("../../python/golly/", $file)))),*] };
-}
-
-/// The files of the `golly` package.
-const MODULES: [(&str, &str); 14] = sources! {
-    "__init__.py" "_cells.py" "_control.py" "_editing.py" "_files.py" "_glife.py" "_layers.py" "_link.py" "_pipes.py"
-    "_runner.py" "_state.py" "_terminal.py" "_user.py" "_view.py"
-};
 
 const START: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._runner import main; main()";
 

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
+use glidefield_engine::{self as engine, Board, Edit, Engine, Options};
+use glidefield_format::{self as format, golly_background};
+use glidefield_model::rule::{Rgb, RuleSpec};
+use glidefield_model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
 use num_bigint::BigUint;
 
 use super::{ScriptError, cell_list};
-use crate::board::Board;
-use crate::engine::{self, Edit, Engine, Options};
-use crate::format::{self, golly_background};
-use crate::model::rule::{Rgb, RuleSpec};
-use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
 
 /// How a board is looked at.
 #[derive(Clone, Debug, PartialEq)]
@@ -251,7 +250,9 @@ impl Layer {
             return self.edit(&Edit::Soup(soup));
         }
         let bytes = u64::try_from(soup.area.width().saturating_mul(soup.area.height())).unwrap_or(u64::MAX);
-        crate::machine::has_room(bytes.saturating_mul(4)).then_some(()).ok_or(crate::model::TooLarge)?;
+        glidefield_process::machine::has_room(bytes.saturating_mul(4))
+            .then_some(())
+            .ok_or(glidefield_model::TooLarge)?;
         self.edit(&Edit::Clear(soup.area.into()))?;
         self.edit(&Edit::Paint { origin: Point::default().into(), cells: soup.in_states(states), paint: Paint::Set })
     }

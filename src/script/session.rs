@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use glidefield_engine::{Edit, Options};
+use glidefield_format::{self as format, Destination, Files, Format, Loaded, Placement};
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{BigPoint, Bounds, Pattern, Point, Rect, Soup};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use super::{Layer, Reply, Request, ScriptError, cell_list};
-use crate::engine::{Edit, Options};
-use crate::format::{self, Destination, Files, Format, Loaded, Placement};
-use crate::model::rule::RuleSpec;
-use crate::model::{BigPoint, Bounds, Pattern, Point, Rect, Soup};
 
 /// The side of the squares in which cells are sent to be read one by one.
 const TILE: i64 = 32;
@@ -175,7 +175,7 @@ impl Session {
             "readtext" => return Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned().into()),
             "writetext" => {
                 let (path, text) = request.text.split_once('\0').unwrap_or_default();
-                format::write_atomically(Path::new(path), |out| out.write_all(text.as_bytes()))
+                glidefield_process::replace::write_atomically(Path::new(path), |out| out.write_all(text.as_bytes()))
                     .map_err(|error| format::WriteError::File { file: path.into(), error })?;
             }
             _ => return listed(self.files.read_pasted(request.text)?, true),

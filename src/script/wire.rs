@@ -6,8 +6,9 @@
 
 use std::io::{self, Read, Write};
 
+use glidefield_model::{Point, Rect};
+
 use super::ScriptError;
-use crate::model::{Point, Rect};
 
 pub struct Request<'a> {
     pub name: &'a str,
@@ -26,7 +27,7 @@ impl Request<'_> {
     pub const RESUME: &'static str = "resume";
 
     /// The numbers, if there are so many.
-    pub fn exactly<const N: usize>(&self) -> Result<[i64; N], ScriptError> {
+    pub(crate) fn exactly<const N: usize>(&self) -> Result<[i64; N], ScriptError> {
         self.numbers.try_into().map_err(|_| ScriptError::new(format!("expected {N} numbers")))
     }
 
@@ -73,7 +74,7 @@ impl Answerer {
             other => other?,
         }
         let [wants_reply, numbers, bytes] = header.map(|word| word as usize);
-        if !crate::machine::has_room(8 * numbers as u64 + bytes as u64) {
+        if !glidefield_process::machine::has_room(8 * numbers as u64 + bytes as u64) {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
         self.numbers.resize(numbers, 0);

@@ -33,17 +33,17 @@ impl Backlog {
     }
 
     /// Begins a round, in which more may come until [`Self::close`].
-    pub fn open(&self) {
+    pub(crate) fn open(&self) {
         let mut state = self.state();
         (state.old, state.is_open) = (state.jobs.len(), true);
     }
 
-    pub fn close(&self) {
+    pub(crate) fn close(&self) {
         self.state().is_open = false;
         self.changed.notify_all();
     }
 
-    pub fn add(&self, jobs: Vec<Job>) {
+    pub(crate) fn add(&self, jobs: Vec<Job>) {
         if !jobs.is_empty() {
             self.state().jobs.extend(jobs);
             self.changed.notify_all();
@@ -51,23 +51,23 @@ impl Backlog {
     }
 
     /// The one that has waited longest. If there is none, but one may come, it waits for at most `patience`.
-    pub fn take(&self, patience: Duration) -> Option<Job> {
+    pub(crate) fn take(&self, patience: Duration) -> Option<Job> {
         let waited = self.changed.wait_timeout_while(self.state(), patience, |it| it.is_open && it.jobs.is_empty());
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
         state.old = state.old.saturating_sub(1);
         state.jobs.pop_front()
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.state().jobs.is_empty()
     }
 
-    pub fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.state().jobs.len() >= FULL
     }
 
     /// Whether one has waited for the whole round.
-    pub fn is_behind(&self) -> bool {
+    pub(crate) fn is_behind(&self) -> bool {
         self.state().old > 0
     }
 }

@@ -3,11 +3,12 @@
 //! The engine steps them to [`LONG_LIFE`], and the CPU takes the census of each as it settles. The few that are still
 //! lively then would keep the engine nearly idle for thirty times as long, so they are left to the CPU.
 
+use glidefield_engine::{self as engine, Budget, Cancel, EngineError, LongRun, Options};
+use glidefield_model::{Cells, Pattern, Point, Setting, TwoStateRule};
+
 use super::tally::Tally;
 use super::worker::{Worker, for_each, note_ash};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_POPULATION};
-use crate::engine::{self, Budget, Cancel, EngineError, LongRun, Options};
-use crate::model::{Cells, Pattern, Point, Setting, TwoStateRule};
 
 /// The soups of a row, and the rows.
 const ACROSS: i64 = 32;

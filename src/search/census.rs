@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use glidefield_analysis::with_name;
+use glidefield_format::apgcode;
+use glidefield_model::TwoStateRule;
 use serde::{Deserialize, Serialize};
 
 use super::LONG_LIFE;
-use crate::analysis::with_name;
-use crate::format::apgcode;
-use crate::model::TwoStateRule;
 
 /// How many long-lived soups are kept, and how many rare objects are reported.
 const KEPT: usize = 10;
@@ -39,7 +39,7 @@ pub struct Census {
     /// Soups that had not settled by [`super::MAX_GENERATIONS`]. Nor are theirs.
     pub unsettled: Sightings,
     /// The lifespans and numbers of the longest-lived soups, the longest first.
-    pub long_lived: Vec<(u64, u64)>,
+    pub(crate) long_lived: Vec<(u64, u64)>,
     #[serde(default)]
     pub first_release: FirstRelease,
 }

@@ -7,10 +7,11 @@
 
 use std::sync::Arc;
 
+use glidefield_analysis::{Catalogue, normalise};
+use glidefield_format::apgcode;
+use glidefield_model::{Isometry, Lattice};
+
 use super::{Census, FirstRelease, MAX_GENERATIONS, Results, Search};
-use crate::analysis::{Catalogue, normalise};
-use crate::format::apgcode;
-use crate::model::{Isometry, Lattice};
 
 impl Search {
     /// The search that versions 1 and 2 ran when they were asked for this one. Where the rule cannot tell left from

@@ -6,10 +6,10 @@ use std::fs;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
+use glidefield_process::replace::write_atomically;
 use serde::{Deserialize, Serialize};
 
 use super::{Census, Search, SearchError, Shard, Symmetry};
-use crate::format::write_atomically;
 
 /// It changes whenever the same soups would give another census, as well as when the fields do.
 const VERSION: u64 = 3;

@@ -7,13 +7,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use glidefield_device::{DeviceError, is_driver_inherited};
+use glidefield_engine::{Cancel, EngineError, EngineKind, Options};
+
 use super::backlog::{Backlog, Job};
 use super::card::{Card, Opening, Outcome};
 use super::tally::Tally;
 use super::worker::{Worker, for_each, share_out};
 use super::{Census, Results, Search, SearchError, batch};
-use crate::device::{DeviceError, is_driver_inherited};
-use crate::engine::{Cancel, EngineError, EngineKind, Options};
 
 /// About how long a round lasts: long enough that the wait for its last soup is small beside it. The second is for a
 /// search that someone is watching.
@@ -50,7 +51,8 @@ pub struct Searcher {
 impl Searcher {
     pub fn new(search: &Search, options: &Options) -> Result<Self, SearchError> {
         search.check()?;
-        let workers = (0..crate::machine::threads(options.threads)).map(|_| Worker::new(search, options)).collect();
+        let workers =
+            (0..glidefield_process::machine::threads(options.threads)).map(|_| Worker::new(search, options)).collect();
         let (card, opening, lots, backlog, on_card) = Default::default();
         Ok(Self { options: options.clone(), workers, card, opening, lots, backlog, on_card, quota: LEAST_QUOTA })
     }

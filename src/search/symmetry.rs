@@ -3,10 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use glidefield_model::Point;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-
-use crate::model::Point;
 
 /// The most times that a soup's cells are doubled.
 const MOST_DOUBLINGS: usize = 3;
@@ -113,7 +112,7 @@ impl Symmetry {
 
 impl Layout {
     /// Replaces `cells` by those of the soup that `text` stands for. Some may come twice.
-    pub fn fill(&self, text: &str, cells: &mut Vec<Point>) {
+    pub(crate) fn fill(&self, text: &str, cells: &mut Vec<Point>) {
         cells.clear();
         for (bytes, images) in Sha256::digest(text).as_chunks().0.iter().zip(self.0.chunks(64)) {
             let mut bits = u64::from_be_bytes(*bytes);

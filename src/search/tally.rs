@@ -32,12 +32,12 @@ impl Tally {
         }
     }
 
-    pub fn note_objects<'a>(&mut self, soup: u64, apgcodes: impl Iterator<Item = &'a Arc<str>>) {
+    pub(crate) fn note_objects<'a>(&mut self, soup: u64, apgcodes: impl Iterator<Item = &'a Arc<str>>) {
         apgcodes.for_each(|apgcode| self.note(apgcode, Sightings { count: 1, soup }));
     }
 
     /// Adds a soup's `counts` of the objects of a `list`, which is always the same one.
-    pub fn note_listed(&mut self, soup: u64, list: &[Arc<str>], counts: &[u16]) {
+    pub(crate) fn note_listed(&mut self, soup: u64, list: &[Arc<str>], counts: &[u16]) {
         if self.listed.is_empty() {
             self.listed
                 .extend(list.iter().map(|apgcode| (Arc::clone(apgcode), Sightings { count: 0, soup: u64::MAX })));
@@ -54,17 +54,17 @@ impl Tally {
     }
 
     /// Counts a soup that had settled `by` some generation, or with 0, one that grows.
-    pub fn note_soup(&mut self, soup: u64, by: u64) {
+    pub(crate) fn note_soup(&mut self, soup: u64, by: u64) {
         self.soups += 1;
         self.old.extend((by > LONG_LIFE).then_some((by, soup)));
     }
 
-    pub fn note_wild(&mut self, soup: u64, wild: Wild) {
+    pub(crate) fn note_wild(&mut self, soup: u64, wild: Wild) {
         self.soups += 1;
         self.wild[wild as usize].add(Sightings { count: 1, soup });
     }
 
-    pub fn add(&mut self, other: Self) {
+    pub(crate) fn add(&mut self, other: Self) {
         self.soups += other.soups;
         other.sightings().for_each(|(apgcode, seen)| self.note(apgcode, seen));
         self.wild.iter_mut().zip(other.wild).for_each(|(own, seen)| own.add(seen));
@@ -72,7 +72,7 @@ impl Tally {
     }
 
     /// All but the lifespans.
-    pub fn census(&self) -> Census {
+    pub(crate) fn census(&self) -> Census {
         let [explosive, unsettled] = self.wild;
         let mut census = Census { soups: self.soups, explosive, unsettled, ..Census::default() };
         self.sightings().for_each(|(apgcode, seen)| census.note(apgcode, seen));

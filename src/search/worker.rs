@@ -1,12 +1,13 @@
 //! Following one soup after another on one core. This defines what a soup counts as, on every engine.
 
+use glidefield_analysis::{Arena, Ash, Fate, LOOK};
+use glidefield_engine::{Cancel, Options};
+use glidefield_model::Point;
+use glidefield_vector::InstructionSet;
+
 use super::symmetry::Layout;
 use super::tally::{Tally, Wild};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_GENERATIONS, MAX_POPULATION, PATIENCE, Search};
-use crate::analysis::{Arena, Ash, Fate, LOOK};
-use crate::engine::{Cancel, Options};
-use crate::model::Point;
-use crate::vector::InstructionSet;
 
 /// Rules that copy every pattern are sparse just at each check. So a soup is explosive too if, so many generations before
 /// one, it has more than so many cells.
@@ -28,20 +29,20 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    pub fn new(search: &Search, options: &Options) -> Self {
+    pub(crate) fn new(search: &Search, options: &Options) -> Self {
         let arena = Arena::new(search.rule, options.tuning.instructions.unwrap_or_else(InstructionSet::best));
         Self { arena, seed: search.seed.clone(), layout: search.symmetry.layout(&search.seed), cells: Vec::new() }
     }
 
     /// Puts a soup in the arena, and returns its cells.
-    pub fn load(&mut self, number: u64) -> &[Point] {
+    pub(crate) fn load(&mut self, number: u64) -> &[Point] {
         self.layout.fill(&format!("{}{number}", self.seed), &mut self.cells);
         self.arena.load(&self.cells, 0);
         &self.cells
     }
 
     /// Runs a soup to its end, and adds it to `tally` unless that is cancelled.
-    pub fn follow(&mut self, number: u64, tally: &mut Tally, cancel: &Cancel) {
+    pub(crate) fn follow(&mut self, number: u64, tally: &mut Tally, cancel: &Cancel) {
         self.load(number);
         let (arena, mut earlier) = (&mut self.arena, 0);
         for check in (FIRST_CHECK.ilog2()..=MAX_GENERATIONS.ilog2()).map(|power| 1 << power) {
@@ -75,7 +76,7 @@ impl Worker {
     }
 
     /// The same, but first tries whether any `remains` of it settle before the next check.
-    pub fn resume(&mut self, number: u64, remains: Option<&Remains>, tally: &mut Tally, cancel: &Cancel) {
+    pub(crate) fn resume(&mut self, number: u64, remains: Option<&Remains>, tally: &mut Tally, cancel: &Cancel) {
         if let Some(Remains { cells, generation }) = remains {
             self.arena.load(cells, *generation);
             let check = (generation + 1).next_power_of_two().max(FIRST_CHECK);
@@ -87,7 +88,7 @@ impl Worker {
     }
 
     /// The lifespan of a soup that has settled `by` some generation, if it is over [`LONG_LIFE`].
-    pub fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
+    pub(crate) fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
         // Few soups are seen to settle much later than they do, so one run is mostly enough.
         let from = by.saturating_sub(1024) / LOOK * LOOK;
         self.load(number);

@@ -1,7 +1,7 @@
 //! Folding cells about a line, a block at a time, so that time follows the cells and not their coordinates.
 
-use crate::format::Fold;
-use crate::model::{Axis, BlockPos, Cells, Paint, Point, Rect};
+use glidefield_format::Fold;
+use glidefield_model::{Axis, BlockPos, Cells, Paint, Point, Rect};
 
 /// A fold would send a cell past the 64-bit coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! Cells as text, two rows to a line, so that they come out square in a terminal.
 
-use crate::model::{Cells, Point, Rect};
+use glidefield_model::{Cells, Point, Rect};
 
 /// The longest side of a folded sheet's picture.
 const MAX_SIDE: u128 = 4096;

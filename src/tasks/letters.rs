@@ -1,7 +1,8 @@
 //! Reading the capitals that a folded sheet spells. They are 6 rows high, at a pitch of 5 columns from (0, 0).
 
+use glidefield_model::{Cells, Point};
+
 use super::picture_area;
-use crate::model::{Cells, Point};
 
 const PITCH: i64 = 5;
 const HEIGHT: i64 = 6;

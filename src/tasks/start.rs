@@ -1,12 +1,11 @@
 //! From a file and the user's options to the board that a run starts on: which rule, which board, and where on it.
 
-use crate::board::Board;
-use crate::engine::{EngineError, Options};
-use crate::format::{Loaded, Placement, Puzzle, golly_corner};
-use crate::machine;
-use crate::model::rule::RuleSpec;
-use crate::model::{Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
-use crate::notices::Notices;
+use glidefield_engine::{Board, EngineError, Options};
+use glidefield_format::{Loaded, Placement, Puzzle, golly_corner};
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
+use glidefield_process::machine;
+use glidefield_process::notices::Notices;
 
 /// The most cells that a live background is spelt out in, on a board that has none: 2 GiB of them.
 const MAX_SPELT_OUT: u64 = 1 << 34;

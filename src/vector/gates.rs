@@ -14,7 +14,7 @@ pub const C: i32 = 0xaa;
 ///
 /// The compiler fuses gates by itself, but not those that share an intermediate value.
 #[inline(always)]
-pub fn fused<S: Simd, const TABLE: i32>(inputs: [Lanes<S>; 3], spelled: Lanes<S>) -> Lanes<S> {
+pub(crate) fn fused<S: Simd, const TABLE: i32>(inputs: [Lanes<S>; 3], spelled: Lanes<S>) -> Lanes<S> {
     #[cfg(target_arch = "x86_64")]
     if inputs[0].token().level().as_avx512().is_some() && size_of::<Lanes<S>>() == 64 {
         use std::arch::x86_64::{__m512i, _mm512_ternarylogic_epi32};
@@ -51,7 +51,7 @@ pub fn flip<S: Simd>(base: Lanes<S>, when: Lanes<S>, change: Lanes<S>) -> Lanes<
 
 /// Each lane of `lanes` replaced by the one before it, the first by the last of `before`.
 #[inline(always)]
-pub fn previous<S: Simd>(before: Lanes<S>, lanes: Lanes<S>) -> Lanes<S> {
+pub(crate) fn previous<S: Simd>(before: Lanes<S>, lanes: Lanes<S>) -> Lanes<S> {
     match Lanes::<S>::LEN {
         16 => before.slide::<15>(lanes),
         8 => before.slide::<7>(lanes),
@@ -107,7 +107,7 @@ pub fn prefetch<T>(value: &T) {
 
 /// The same for the cache line at `address`, but only as far as the second level, for what is not wanted just yet.
 #[inline(always)]
-pub fn prefetch_early(address: usize) {
+pub(crate) fn prefetch_early(address: usize) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};

@@ -4,16 +4,16 @@
 //! one [`flip`], and the rule only chooses which ready-made vector is each coefficient.
 
 use fearless_simd::prelude::*;
+use glidefield_model::TwoStateRule;
 
 use super::gates::{A, B, C, Lanes, add, flip, fused, tally, uniform};
 use super::lookup::Lookup;
-use crate::model::TwoStateRule;
 
 /// What a row contributes to its own next state and to those of the rows above and below.
 pub type Row<S> = [Lanes<S>; 3];
 
 /// One value for each of two adjacent rows.
-pub type Pair<S> = [Lanes<S>; 2];
+pub(crate) type Pair<S> = [Lanes<S>; 2];
 
 /// A rule, split so that the work on a row is shared by the three rows that need it.
 pub trait Logic {
@@ -96,12 +96,12 @@ fn cubic<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[Term<R>], [x, y
 
 /// A polynomial in the four bits of the nine cells' sum, whose coefficients are functions of the centre.
 #[derive(Clone)]
-pub struct Totalistic {
+pub(crate) struct Totalistic {
     terms: [Term<4>; 10],
 }
 
 impl Totalistic {
-    pub fn new(birth: u16, survival: u16) -> Self {
+    pub(crate) fn new(birth: u16, survival: u16) -> Self {
         Self {
             terms: Term::polynomial(std::array::from_fn(|sum| {
                 (birth >> sum & 1 | (survival << 1 >> sum & 1) << 1) as u8

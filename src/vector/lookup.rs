@@ -5,13 +5,13 @@
 //! the three in the outer row choose a bit of it.
 
 use fearless_simd::prelude::*;
+use glidefield_model::TwoStateRule;
 
 use super::logic::{Pair, Row};
-use crate::model::TwoStateRule;
 
 #[derive(Clone)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-pub struct Lookup {
+pub(crate) struct Lookup {
     /// For the upper and the lower row of a pair. In each three bits of an index, the west cell is the lowest.
     bytes: [[u8; 64]; 2],
     quarters: Quarters,
@@ -24,7 +24,7 @@ pub struct Lookup {
 struct Quarters([[u8; 128]; 2]);
 
 impl Lookup {
-    pub fn new(rule: &TwoStateRule) -> Self {
+    pub(crate) fn new(rule: &TwoStateRule) -> Self {
         let next = |rows: [usize; 3]| {
             rule.next(rows.iter().fold(0, |index, row| index << 3 | (row % 8).reverse_bits() >> (usize::BITS - 3)))
         };
@@ -42,7 +42,7 @@ impl Lookup {
 
     /// [`super::logic::Logic::next`] of rows of plain cells, if the instruction set can do it this way.
     #[inline(always)]
-    pub fn next<S: Simd>(&self, rows: [Row<S>; 4]) -> Option<Pair<S>> {
+    pub(crate) fn next<S: Simd>(&self, rows: [Row<S>; 4]) -> Option<Pair<S>> {
         #[cfg(target_arch = "x86_64")]
         if rows[0][0].token().level().as_avx512().is_some() && size_of::<Pair<S>>() == 128 {
             use std::arch::x86_64::*;

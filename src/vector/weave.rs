@@ -148,7 +148,7 @@ fn turned<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], back: 
 pub const FETCHED: usize = 256;
 
 /// The cells within a board's edges, and a bit for each generation that is the colour beyond them.
-pub type Walls<'a, W> = Option<(&'a W, u32)>;
+pub(crate) type Walls<'a, W> = Option<(&'a W, u32)>;
 
 /// `W` columns of 32 cells, where `W` is 3 or 9. It is filled with consecutive rows, woven, stepped and unwoven.
 ///

@@ -33,7 +33,8 @@ mod shaders;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::fs::File;
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 

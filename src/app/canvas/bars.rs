@@ -1,14 +1,14 @@
 //! The controls that float over the board: the tools, the zoom, and a bar for whatever is in hand.
 
 use egui::{Align2, Area, Id, Rect, Slider, Ui, Vec2, vec2};
+use glidefield_document::{Command, PasteMode};
+use glidefield_format::Puzzle;
+use glidefield_model::{Bounds, Rule};
 
 use super::{Canvas, Paste, Tool};
-use crate::app::icons::Icon;
-use crate::app::settings::Settings;
-use crate::app::{Action, Scope, look, numbers};
-use crate::document::{Command, PasteMode};
-use crate::format::Puzzle;
-use crate::model::{Bounds, Rule};
+use crate::icons::Icon;
+use crate::settings::Settings;
+use crate::{Action, Scope, look, numbers};
 
 const TURNS: [(Icon, Action); 4] = [
     (Icon::ANTICLOCKWISE, Action::RotateAnticlockwise),
@@ -93,7 +93,7 @@ impl Canvas {
         }
         if let Some(rule) = offer {
             stack.add(ui, "offer", |ui| {
-                caption(ui, &format!("Made for {}.", crate::app::panels::rule_name(&rule)));
+                caption(ui, &format!("Made for {}.", crate::panels::rule_name(&rule)));
                 if ui.add(look::primary(ui, "Use its rule")).clicked() {
                     scope.request(Command::SetRule(rule));
                 }

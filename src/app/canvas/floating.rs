@@ -7,14 +7,14 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use egui::{Color32, Mesh, Painter, Pos2, TextureHandle, pos2};
+use glidefield_document::{Clip, Command, DocumentError, PasteMode, Placement, Pose, Turn};
+use glidefield_model::{BigPoint, Bounds, Point, Rule};
+use glidefield_render::{Camera, Raster};
 use num_bigint::BigUint;
 
 use super::{Canvas, Drag};
-use crate::app::thumbnails::texture_of;
-use crate::app::{Request, Scope, background};
-use crate::document::{Clip, Command, DocumentError, PasteMode, Placement, Pose, Turn};
-use crate::model::{BigPoint, Bounds, Point, Rule};
-use crate::render::{Camera, Raster};
+use crate::thumbnails::texture_of;
+use crate::{Request, Scope, background};
 
 /// The longest side of a preview, in texels.
 const PREVIEW: usize = 1024;
@@ -50,18 +50,18 @@ enum Hold {
 }
 
 pub(super) struct Paste {
-    pub floating: Floating,
+    pub(crate) floating: Floating,
     hold: Hold,
     /// The camera as it was before it zoomed out to show all of the paste, and the zoom that it went to.
     zoomed_out: Option<(Camera, f64)>,
 }
 
 impl Floating {
-    pub fn new(clip: Arc<Clip>) -> Self {
+    pub(super) fn new(clip: Arc<Clip>) -> Self {
         Self { clip, pose: Pose::default(), shape: None, next: None }
     }
 
-    pub fn is_shaped(&self) -> bool {
+    pub(crate) fn is_shaped(&self) -> bool {
         self.shape.is_some() && self.next.is_none()
     }
 
@@ -94,7 +94,7 @@ impl Floating {
     }
 
     /// Draws the cells with the first at `origin`.
-    pub fn paint(&self, canvas: &Canvas, painter: &Painter, origin: &BigPoint, colour: Color32) {
+    pub(super) fn paint(&self, canvas: &Canvas, painter: &Painter, origin: &BigPoint, colour: Color32) {
         let Some(Shape { clip, preview, .. }) = &self.shape else { return };
         let has_colours = clip.rule.as_ref().is_some_and(|rule| rule.states() > 2);
         canvas.paint_preview(painter, preview, origin, if has_colours { Color32::WHITE } else { colour });
@@ -125,12 +125,12 @@ impl Canvas {
         }
     }
 
-    pub fn is_pasting(&self) -> bool {
+    pub(crate) fn is_pasting(&self) -> bool {
         self.paste.is_some()
     }
 
     /// Starts to paste `clip`: under the pointer, unless that is elsewhere or the keys were used last.
-    pub fn float(&mut self, clip: Arc<Clip>) {
+    pub(crate) fn float(&mut self, clip: Arc<Clip>) {
         self.take_paste(Floating::new(clip));
     }
 
@@ -149,7 +149,7 @@ impl Canvas {
     }
 
     /// Hands any paste to the board that is now in use.
-    pub fn pass_paste(&mut self, to: &mut Self) {
+    pub(crate) fn pass_paste(&mut self, to: &mut Self) {
         if let Some(floating) = self.end_paste() {
             to.paste_mode = self.paste_mode;
             to.take_paste(floating);
@@ -157,7 +157,7 @@ impl Canvas {
     }
 
     /// Shows `clip` as the selection that is being dragged.
-    pub fn carry(&mut self, clip: Arc<Clip>) {
+    pub(crate) fn carry(&mut self, clip: Arc<Clip>) {
         if let Some(Drag::Move { carried, .. }) = &mut self.drag {
             *carried = Some(Box::new(Floating::new(clip)));
         }
@@ -172,19 +172,19 @@ impl Canvas {
         Some(floating)
     }
 
-    pub fn drop_paste(&mut self) {
+    pub(crate) fn drop_paste(&mut self) {
         self.end_paste();
     }
 
-    pub fn turn_paste(&mut self, turn: Turn) {
+    pub(crate) fn turn_paste(&mut self, turn: Turn) {
         self.paste.iter_mut().for_each(|Paste { floating, .. }| floating.pose = floating.pose.turned(turn));
     }
 
-    pub fn advance_paste(&mut self, generations: i32) {
+    pub(crate) fn advance_paste(&mut self, generations: i32) {
         self.paste.iter_mut().for_each(|paste| paste.floating.pose.phase += generations);
     }
 
-    pub fn nudge_paste(&mut self, by: Point) {
+    pub(crate) fn nudge_paste(&mut self, by: Point) {
         if let Some(middle) = self.paste_middle() {
             self.hold_paste_at(middle.moved(by));
             self.keep_in_view(&middle, by);
@@ -210,7 +210,7 @@ impl Canvas {
         }
     }
 
-    pub fn next_paste_mode(&mut self) -> PasteMode {
+    pub(crate) fn next_paste_mode(&mut self) -> PasteMode {
         self.paste_mode = PasteMode::ALL[(self.paste_mode as usize + 1) % PasteMode::ALL.len()];
         self.paste_mode
     }
@@ -229,7 +229,7 @@ impl Canvas {
     }
 
     /// The command that puts the paste on the board. It stays in hand if it is wanted `again`.
-    pub fn place_paste(&mut self, again: bool) -> Option<Command> {
+    pub(crate) fn place_paste(&mut self, again: bool) -> Option<Command> {
         let Floating { clip, pose, .. } = &self.paste.as_ref()?.floating;
         let at = self.paste_middle()?.moved(pose.middle(clip).opposite());
         let placement = Placement { clip: Arc::clone(clip), pose: *pose, at, mode: self.paste_mode };

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use egui::{DragValue, Label, Painter, RichText, Ui};
+use glidefield_document::{Command, Forecast, Held, Prospect};
+use glidefield_model::BigPoint;
+use glidefield_render::Palette;
 
 use super::floating::Preview;
 use super::pointer::dragged;
 use super::{Canvas, Drag};
-use crate::app::settings::Settings;
-use crate::app::thumbnails::texture_of;
-use crate::app::{Action, Scope, look, numbers};
-use crate::document::{Command, Forecast, Held, Prospect};
-use crate::model::BigPoint;
-use crate::render::Palette;
+use crate::settings::Settings;
+use crate::thumbnails::texture_of;
+use crate::{Action, Scope, look, numbers};
 
 #[derive(Default)]
 pub(super) struct Future {
@@ -32,7 +32,7 @@ impl Canvas {
         }
     }
 
-    pub fn is_future_current(&self) -> bool {
+    pub(crate) fn is_future_current(&self) -> bool {
         let is_shaped = self.paste.as_ref().is_none_or(|paste| paste.floating.is_shaped());
         is_shaped && self.future.shown.as_ref().is_some_and(|(shown, _)| self.future.asked.as_ref() == Some(&shown.of))
     }

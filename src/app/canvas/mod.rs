@@ -11,18 +11,18 @@ mod states;
 use std::sync::Arc;
 
 use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
-
-use super::icons::Icon;
-use super::{Action, Scope, look};
-use crate::document::{Command, Drift, Findings, PasteMode, Status, Watch};
-use crate::model::{BigPoint, Bounds, Point};
-use crate::render::{Camera, Palette};
 use floating::{Floating, Paste};
 use future::Future;
+use glidefield_document::{Command, Drift, Findings, PasteMode, Status, Watch};
+use glidefield_model::{BigPoint, Bounds, Point};
+use glidefield_render::{Camera, Palette};
 use pointer::Drag;
 pub(super) use pointer::point_of;
 use sighting::Sighting;
 use states::Swatches;
+
+use super::icons::Icon;
+use super::{Action, Scope, look};
 
 /// The points around the viewport that are sampled too, so that panning shows no gap.
 const MARGIN: f64 = 96.0;
@@ -47,7 +47,7 @@ pub(super) enum Tool {
 }
 
 impl Tool {
-    pub const ALL: [(Self, Icon, Action); 8] = [
+    pub(crate) const ALL: [(Self, Icon, Action); 8] = [
         (Self::Pan, Icon::PAN, Action::PanTool),
         (Self::Draw, Icon::DRAW, Action::DrawTool),
         (Self::Erase, Icon::ERASE, Action::EraseTool),
@@ -85,25 +85,25 @@ pub(super) enum Access {
 
 pub(super) struct Canvas {
     pub camera: Camera,
-    pub tool: Tool,
-    pub following: Following,
+    pub(crate) tool: Tool,
+    pub(crate) following: Following,
     /// Whether the arrow keys have just moved the selection.
-    pub nudging: bool,
+    pub(crate) nudging: bool,
     /// What Identify last found, and the part of it that is marked.
-    pub findings: Option<Arc<Findings>>,
-    pub sighting: Option<Sighting>,
+    pub(crate) findings: Option<Arc<Findings>>,
+    pub(crate) sighting: Option<Sighting>,
     future: Future,
     /// The corner from which the arrow keys select.
-    pub anchor: Option<BigPoint>,
+    pub(crate) anchor: Option<BigPoint>,
     /// The cell under the pointer.
-    pub hovered: Option<BigPoint>,
+    pub(crate) hovered: Option<BigPoint>,
     pub rect: Rect,
     /// Pixels to a point.
     pub density: f32,
     /// An area to keep in view, through changes of the viewport, until the user moves the camera.
     fitted: Option<Bounds>,
     /// Whether the keyboard moved the view last, so that the centre cell is marked.
-    pub keyed: bool,
+    pub(crate) keyed: bool,
     drag: Option<Drag>,
     paste: Option<Paste>,
     paste_mode: PasteMode,
@@ -112,7 +112,7 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    pub fn new(rect: Rect, density: f32, camera: Camera) -> Self {
+    pub(crate) fn new(rect: Rect, density: f32, camera: Camera) -> Self {
         let (tool, following, anchor, hovered, fitted, keyed, drag, paste, paste_mode, watch) = Default::default();
         let (nudging, findings, sighting, future, swatches) = Default::default();
         Self {
@@ -138,11 +138,11 @@ impl Canvas {
     }
 
     /// The size in pixels.
-    pub fn viewport(&self) -> [f64; 2] {
+    pub(crate) fn viewport(&self) -> [f64; 2] {
         self.pixels(self.rect.size())
     }
 
-    pub fn visible(&self) -> Bounds {
+    pub(crate) fn visible(&self) -> Bounds {
         self.camera.visible(self.viewport())
     }
 
@@ -151,18 +151,18 @@ impl Canvas {
     }
 
     /// Whether the board is at `position`, with no bar or menu over it.
-    pub fn is_exposed(&self, context: &egui::Context, position: Pos2) -> bool {
+    pub(crate) fn is_exposed(&self, context: &egui::Context, position: Pos2) -> bool {
         self.rect.contains(position)
             && context.layer_id_at(position).is_none_or(|layer| layer.order == egui::Order::Background)
     }
 
-    pub fn set_view(&mut self, centre: BigPoint, zoom: f64) {
+    pub(crate) fn set_view(&mut self, centre: BigPoint, zoom: f64) {
         self.zoom_to(zoom);
         self.look_at(centre);
         self.keyed = false;
     }
 
-    pub fn cell_at(&self, position: Pos2) -> BigPoint {
+    pub(crate) fn cell_at(&self, position: Pos2) -> BigPoint {
         self.camera.cell_at(self.pixels(position - self.rect.center()))
     }
 
@@ -172,17 +172,17 @@ impl Canvas {
         self.rect.center() + vec2(x as f32, y as f32) / self.density
     }
 
-    pub fn middle_of(&self, cell: &BigPoint) -> Pos2 {
+    pub(crate) fn middle_of(&self, cell: &BigPoint) -> Pos2 {
         self.position(self.camera.distance_to(cell).map(|along| along + self.camera.scale() / 2.0))
     }
 
-    pub fn take_up(&mut self, tool: Tool) {
+    pub(crate) fn take_up(&mut self, tool: Tool) {
         self.tool = tool;
         self.drop_paste();
     }
 
     /// Lets go of all that was about a board which has been replaced.
-    pub fn forget_board(&mut self) {
+    pub(crate) fn forget_board(&mut self) {
         (self.paste, self.findings, self.sighting, self.anchor) = Default::default();
         if let Following::Ship(..) = self.following {
             self.following = Following::Nothing;
@@ -190,36 +190,36 @@ impl Canvas {
     }
 
     /// The commands that end the pictures and forecasts of a board that goes out of sight.
-    pub fn hide(&mut self) -> [Command; 2] {
+    pub(crate) fn hide(&mut self) -> [Command; 2] {
         (self.watch, self.future, self.drag, self.hovered) = Default::default();
         [Command::Watch(Watch::default()), Command::Foresee(None)]
     }
 
-    pub fn lock_on(&mut self, drift: Drift) {
+    pub(crate) fn lock_on(&mut self, drift: Drift) {
         self.camera.look_at(drift.start().clone());
         (self.following, self.fitted, self.keyed) = (Following::Ship(drift, BigPoint::default()), None, false);
     }
 
     /// Shows all of `area`, or else the origin.
-    pub fn fit(&mut self, area: Option<Bounds>) {
+    pub(crate) fn fit(&mut self, area: Option<Bounds>) {
         let origin = BigPoint::default();
         self.fitted = Some(area.unwrap_or_else(|| Bounds::spanning(&origin, &origin).grown(20)));
     }
 
     /// Shows the middle of `area`, in cells just large enough to tell apart.
-    pub fn close_in_on(&mut self, area: &Bounds) {
+    pub(crate) fn close_in_on(&mut self, area: &Bounds) {
         self.zoom_to(f64::from(3.0 * self.density).round().log2());
         self.camera.centre_on(area);
     }
 
     /// Puts the keyboard's cursor, which is the centre of the view, on `cell`.
-    pub fn look_at(&mut self, cell: BigPoint) {
+    pub(crate) fn look_at(&mut self, cell: BigPoint) {
         self.hold_paste_at(cell.clone());
         self.camera.look_at(cell);
         (self.fitted, self.following, self.keyed) = (None, Following::Nothing, true);
     }
 
-    pub fn zoom_to(&mut self, zoom: f64) {
+    pub(crate) fn zoom_to(&mut self, zoom: f64) {
         self.zoom_about(self.rect.center(), zoom);
     }
 
@@ -234,20 +234,20 @@ impl Canvas {
     }
 
     /// Moves the view a little.
-    pub fn scroll(&mut self, Point { x, y }: Point) {
+    pub(crate) fn scroll(&mut self, Point { x, y }: Point) {
         self.pan(vec2(x as f32, y as f32) * 48.0);
         self.keyed = true;
     }
 
     /// Moves the keyboard's cursor, and any paste with it.
-    pub fn move_cursor(&mut self, by: Point) {
+    pub(crate) fn move_cursor(&mut self, by: Point) {
         let paste = self.paste_middle();
         self.look_at(self.camera.centre().moved(by));
         paste.into_iter().for_each(|middle| self.hold_paste_at(middle.moved(by)));
     }
 
     /// Moves the view with something that the keys move `by` so much, once that has come near its edge at `cell`.
-    pub fn keep_in_view(&mut self, cell: &BigPoint, by: Point) {
+    pub(crate) fn keep_in_view(&mut self, cell: &BigPoint, by: Point) {
         let (now, next) = (self.middle_of(cell), self.middle_of(&cell.moved(by)));
         let outside = |at: Pos2| self.rect.shrink(60.0).distance_to_pos(at);
         self.fitted = None;
@@ -305,7 +305,7 @@ impl Canvas {
     }
 
     /// Shows the board in `rect`.
-    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, access: Access) {
+    pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, access: Access) {
         let response = ui.interact(rect, ui.scope_id().with(access == Access::Beside), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Cells"));
         let (status, style) = (scope.status, scope.style);

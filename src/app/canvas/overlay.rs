@@ -3,15 +3,14 @@
 use egui::{
     Align2, Area, Color32, Id, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2,
 };
+use glidefield_format::Fold;
+use glidefield_model::{BigPoint, Bounds, Point, Topology};
+use glidefield_render::{Palette, Style};
 use num_bigint::BigInt;
 
 use super::pointer::{dragged, fold_at, point_of};
 use super::{Canvas, Drag, Tool};
-
-use crate::app::{Scope, look, sheet};
-use crate::format::Fold;
-use crate::model::{BigPoint, Bounds, Point, Topology};
-use crate::render::{Palette, Style};
+use crate::{Scope, look, sheet};
 
 /// The side of the minimap, in points.
 const MINIMAP: f32 = 132.0;
@@ -125,7 +124,7 @@ impl Canvas {
                 let centre = self.middle_of(cell) + Vec2::splat(if brush % 2 == 0 { cell_width / 2.0 } else { 0.0 });
                 painter.circle_stroke(centre, brush as f32 * cell_width / 2.0, Stroke::new(1.5, faint));
             }
-            _ if cell_width >= 6.0 && self.camera.lattice == crate::model::Lattice::Square => {
+            _ if cell_width >= 6.0 && self.camera.lattice == glidefield_model::Lattice::Square => {
                 self.outline(painter, &Bounds::spanning(cell, cell), faint, 0.0);
             }
             _ => {}

@@ -3,12 +3,12 @@
 //! Events are taken one at a time, not a frame at a time, so that a quick stroke keeps its shape on a slow display.
 
 use egui::{CursorIcon, Event, Modifiers, PointerButton, Pos2, Response, Ui};
+use glidefield_document::{Command, Selected, Status, Stroke};
+use glidefield_format::Fold;
+use glidefield_model::{BigPoint, Bounds, Paint, Point, Topology};
 
 use super::{Canvas, Floating, Tool};
-use crate::app::{Request, Scope};
-use crate::document::{Command, Selected, Status, Stroke};
-use crate::format::Fold;
-use crate::model::{BigPoint, Bounds, Paint, Point, Topology};
+use crate::{Request, Scope};
 
 /// A press that moves less than this many points is a click.
 const CLICK_REACH: f32 = 4.0;
@@ -54,7 +54,7 @@ pub(super) fn fold_at(cell: Point, modifiers: Modifiers) -> Fold {
 }
 
 /// `cell` in 64-bit coordinates, which the 2^64 torus always has.
-pub(in crate::app) fn point_of(status: &Status, cell: &BigPoint) -> Option<Point> {
+pub(crate) fn point_of(status: &Status, cell: &BigPoint) -> Option<Point> {
     if status.setting.topology == Topology::Wrap64 { Some(cell.wrapped()) } else { cell.to_point() }
 }
 

@@ -1,18 +1,18 @@
 //! The objects of one line of a census, marked on the board.
 
 use egui::{Color32, Painter};
+use glidefield_analysis::Inventory;
+use glidefield_document::{Findings, Status};
+use glidefield_model::{Bounds, Rect};
 use num_traits::{CheckedSub, ToPrimitive};
 
 use super::Canvas;
-use crate::analysis::Inventory;
-use crate::document::{Findings, Status};
-use crate::model::{Bounds, Rect};
 
 /// The most objects that are marked in one view, and the most cells that are drawn of those that are yet to form.
 const MOST: usize = 1500;
 
-pub(in crate::app) struct Sighting {
-    pub sort: usize,
+pub(crate) struct Sighting {
+    pub(crate) sort: usize,
     /// The one that the view was last moved to.
     member: Option<usize>,
 }
@@ -30,7 +30,7 @@ fn dated<'a>(findings: &'a Findings, status: &Status) -> Option<(&'a Inventory, 
 
 impl Canvas {
     /// Marks the objects of a `sort` and shows them all. Asked again, it goes to each in turn.
-    pub fn show_objects(&mut self, sort: usize, status: &Status) {
+    pub(crate) fn show_objects(&mut self, sort: usize, status: &Status) {
         let findings = self.findings.clone();
         let Some((inventory, generation, _)) = findings.as_ref().and_then(|it| dated(it, status)) else { return };
         let Some(count) = inventory.sorts.get(sort).map(|sort| sort.count()) else { return };

@@ -4,14 +4,14 @@ use egui::{
     Align2, ColorImage, Label, Rect, Response, Role, ScrollArea, Sense, Stroke, StrokeKind, TextureHandle,
     TextureOptions, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
+use glidefield_document::Command;
+use glidefield_model::Rule;
+use glidefield_render::icon_pixels;
 
 use super::Canvas;
 use super::bars::bar;
-use crate::app::icons::Icon;
-use crate::app::{Action, Scope, look};
-use crate::document::Command;
-use crate::model::Rule;
-use crate::render::icon_pixels;
+use crate::icons::Icon;
+use crate::{Action, Scope, look};
 
 const SWATCH: f32 = 24.0;
 /// A rule of up to this many states has them in a list, with their names. Any other has them in rows of [`COLUMNS`].

@@ -1,17 +1,17 @@
 //! Dialogs that ask for one line: a generation, a cell, a fold line, a step size or a speed.
 
 use egui::Ui;
+use glidefield_document::{Command, Speed, StepSize};
+use glidefield_format::Fold;
 use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
 use super::{buttons, main_field, title};
-use crate::app::settings::Settings;
-use crate::app::{Request, Scope, look, numbers};
-use crate::document::{Command, Speed, StepSize};
-use crate::format::Fold;
+use crate::settings::Settings;
+use crate::{Request, Scope, look, numbers};
 
 #[derive(Clone, Copy)]
-pub(in crate::app) enum Question {
+pub(crate) enum Question {
     Generation,
     Cell,
     Fold,

@@ -8,21 +8,21 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use egui::{Button, Context, Label, RichText, Ui, vec2};
+use glidefield_document::{Command, Doubt, Source, Status, file_name};
+use glidefield_format::{self as format, Format};
+use glidefield_render::export::{Film, Shot};
 
 use super::{Dialog, SoupForm, buttons, main_field, title};
-use crate::app::script::Question;
-use crate::app::settings::Settings;
-use crate::app::{Request, Scope, background, look};
-use crate::document::{Command, Doubt, Source, Status, file_name};
-use crate::export::{Film, Shot};
-use crate::format::{self, Format};
+use crate::script::Question;
+use crate::settings::Settings;
+use crate::{Request, Scope, background, look};
 
 /// A system dialog that closes sooner than this with no file never opened.
 const TOO_SOON: Duration = Duration::from_millis(400);
 
 /// What the file is for.
 #[derive(Clone)]
-pub(in crate::app) enum Purpose {
+pub(crate) enum Purpose {
     Open,
     OpenInTab,
     Sprite,
@@ -84,7 +84,7 @@ impl Purpose {
 /// A folder's subfolders and then its files, each with whether it is a folder.
 type Listing = Vec<(bool, PathBuf)>;
 
-pub(in crate::app) struct Chooser {
+pub(crate) struct Chooser {
     purpose: Purpose,
     folder: PathBuf,
     listing: Listing,
@@ -187,7 +187,7 @@ impl Chooser {
     }
 }
 
-pub(in crate::app) struct SystemChooser {
+pub(crate) struct SystemChooser {
     /// Our own, in case the system's does not open.
     fallback: Option<Chooser>,
     answer: Receiver<Option<PathBuf>>,
@@ -195,7 +195,7 @@ pub(in crate::app) struct SystemChooser {
 }
 
 /// The dialog that asks for a file. It may be the `system`'s.
-pub(in crate::app) fn choose(
+pub(crate) fn choose(
     purpose: Purpose,
     status: &Status,
     settings: &Settings,

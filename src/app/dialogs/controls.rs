@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::{buttons, title};
-use crate::app::{Action, Scope, look};
+use crate::{Action, Scope, look};
 
 pub(super) fn show(scope: &Scope<'_>, ui: &mut Ui) -> bool {
     title(ui, "Mouse and keys");

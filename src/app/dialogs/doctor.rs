@@ -4,13 +4,13 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread::JoinHandle;
 
 use egui::{RichText, Ui};
+use glidefield_doctor::{self as doctor, Finding};
+use glidefield_engine::{Cancel, Options};
 
 use super::{buttons, title};
-use crate::app::look;
-use crate::doctor::{self, Finding};
-use crate::engine::{Cancel, Options};
+use crate::look;
 
-pub(in crate::app) struct Examination {
+pub(crate) struct Examination {
     findings: Receiver<Finding>,
     cancel: Cancel,
     report: String,
@@ -20,7 +20,7 @@ pub(in crate::app) struct Examination {
 
 /// The threads of examinations, which may outlast their dialog. A process that ends while a driver compiles may crash.
 #[derive(Default)]
-pub(in crate::app) struct Examiners(Vec<JoinHandle<()>>);
+pub(crate) struct Examiners(Vec<JoinHandle<()>>);
 
 impl Drop for Examiners {
     fn drop(&mut self) {
@@ -29,7 +29,7 @@ impl Drop for Examiners {
 }
 
 impl Examiners {
-    pub fn start(&mut self, options: Options, context: &egui::Context) -> Examination {
+    pub(crate) fn start(&mut self, options: Options, context: &egui::Context) -> Examination {
         let ((sender, findings), cancel) = (mpsc::channel(), Cancel::default());
         let (stop, waker) = (cancel.clone(), context.clone());
         self.0.push(std::thread::spawn(move || {
@@ -52,7 +52,7 @@ impl Drop for Examination {
 
 impl Examination {
     /// Returns whether the dialog is done with.
-    pub fn show(&mut self, ui: &mut Ui) -> bool {
+    pub(crate) fn show(&mut self, ui: &mut Ui) -> bool {
         while !self.done {
             match self.findings.try_recv() {
                 Ok(finding) => {

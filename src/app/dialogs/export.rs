@@ -1,14 +1,14 @@
 //! The dialog that specifies a picture or an animation.
 
 use egui::{DragValue, Rect, Sense, Ui, Vec2};
+use glidefield_document::{Call, Command, Reply, Status};
+use glidefield_engine::View;
+use glidefield_render::Picture;
+use glidefield_render::export::{Film, Shot};
 
 use super::{Purpose, buttons, title};
-use crate::app::canvas::Canvas;
-use crate::app::{Request, Scope, look};
-use crate::document::{Call, Command, Reply, Status};
-use crate::engine::View;
-use crate::export::{Film, Shot};
-use crate::render::Picture;
+use crate::canvas::Canvas;
+use crate::{Request, Scope, look};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Subject {
@@ -17,7 +17,7 @@ enum Subject {
     Selection,
 }
 
-pub(in crate::app) struct ExportForm {
+pub(crate) struct ExportForm {
     animated: bool,
     subject: Subject,
     /// Of a picture of the pattern or the selection: the longest side in pixels, and the cells around it.
@@ -33,7 +33,7 @@ pub(in crate::app) struct ExportForm {
 }
 
 impl ExportForm {
-    pub fn new(animated: bool, status: &Status) -> Self {
+    pub(crate) fn new(animated: bool, status: &Status) -> Self {
         let subject = if status.selection.is_some() { Subject::Selection } else { Subject::View };
         let (side, (picture, asked, reply)) = (if animated { 640 } else { 1600 }, Default::default());
         Self { animated, subject, side, margin: 2, picture, asked, reply, frames: 60, step: 1, rate: 15 }

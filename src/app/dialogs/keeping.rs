@@ -1,11 +1,11 @@
 //! The questions that are asked before work could be lost.
 
 use egui::Ui;
+use glidefield_document::{Command, Doubt, Recovery, file_name};
 
 use super::{Dialog, Purpose, buttons, title};
-use crate::app::scope::Intent;
-use crate::app::{Action, Request, Scope, numbers};
-use crate::document::{Command, Doubt, Recovery, file_name};
+use crate::scope::Intent;
+use crate::{Action, Request, Scope, numbers};
 
 /// The questions that hold something back until they are answered. Returns the dialog unless they have been.
 pub(super) fn decide(scope: &mut Scope<'_>, ui: &mut Ui, dialog: Dialog) -> Option<Dialog> {

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use egui::{Button, RichText, Ui, vec2};
+use glidefield_document::{Command, Source, file_name};
 
 use super::{main_field, title};
-use crate::app::library::mentions;
-use crate::app::{Action, Scope, look};
-use crate::document::{Command, Source, file_name};
+use crate::library::mentions;
+use crate::{Action, Scope, look};
 
 const ROW: f32 = 27.0;
 const ROWS: usize = 12;
 
 /// What has been typed, and the row that the arrow keys are on.
 #[derive(Default)]
-pub(in crate::app) struct Search {
+pub(crate) struct Search {
     query: String,
     row: usize,
 }

@@ -13,21 +13,20 @@ mod soup;
 
 use std::path::PathBuf;
 
-use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
-
 pub(super) use ask::Question;
+use chooser::{Chooser, SystemChooser};
 pub(super) use chooser::{Purpose, choose};
+use doctor::Examination;
 pub(super) use doctor::Examiners;
+use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
 pub(super) use export::ExportForm;
+use glidefield_document::{Doubt, Recovery};
+use lists::Search;
+use soup::SoupForm;
 
 use super::canvas::Canvas;
 use super::scope::Intent;
 use super::{Request, Scope, look};
-use crate::document::{Doubt, Recovery};
-use chooser::{Chooser, SystemChooser};
-use doctor::Examination;
-use lists::Search;
-use soup::SoupForm;
 
 pub(super) enum Dialog {
     Unsaved(Intent),
@@ -96,7 +95,7 @@ impl Dialog {
     }
 
     /// Shows the dialog, and returns it unless it is done with.
-    pub fn show(self, scope: &mut Scope<'_>, ui: &Ui, canvas: &Canvas) -> Option<Self> {
+    pub(crate) fn show(self, scope: &mut Scope<'_>, ui: &Ui, canvas: &Canvas) -> Option<Self> {
         let (id, width) = (Id::unique(std::mem::discriminant(&self)), self.width());
         let top = ((ui.ctx().content_rect().height() - 480.0) / 2.0).clamp(12.0, 160.0);
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));

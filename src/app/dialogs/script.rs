@@ -3,8 +3,8 @@
 use egui::{Label, RichText, ScrollArea, Ui};
 
 use super::{buttons, main_field, title};
-use crate::app::script::Question;
-use crate::app::{Action, Scope, look};
+use crate::script::Question;
+use crate::{Action, Scope, look};
 
 /// The most characters of a script's text that are shown.
 const LONGEST: usize = 20_000;

@@ -4,16 +4,16 @@ use std::path::Path;
 use std::sync::mpsc::Receiver;
 
 use egui::{Context, Ui};
+use glidefield_document::{Source, file_name};
+use glidefield_format::Rules;
+use glidefield_model::TwoStateRule;
+use glidefield_search::{self as search, Find, Merged, Symmetry};
 
 use super::{Purpose, buttons, main_field, title};
-use crate::app::panels::rule_name;
-use crate::app::panels::search::choose_symmetry;
-use crate::app::thumbnails::{Origin, Thumbnails};
-use crate::app::{Request, Scope, background, look, numbers};
-use crate::document::{Source, file_name};
-use crate::format::Rules;
-use crate::model::TwoStateRule;
-use crate::search::{self, Find, Merged, Symmetry};
+use crate::panels::rule_name;
+use crate::panels::search::choose_symmetry;
+use crate::thumbnails::{Origin, Thumbnails};
+use crate::{Request, Scope, background, look, numbers};
 
 const HINT: &str = "The seed followed by the soup's number";
 const ROW: f32 = Thumbnails::LINE;
@@ -21,7 +21,7 @@ const ROW: f32 = Thumbnails::LINE;
 const MOST_FILES: (usize, u64) = (5000, 1 << 16);
 
 #[derive(Default)]
-pub(in crate::app) struct SoupForm {
+pub(crate) struct SoupForm {
     text: String,
     symmetry: Symmetry,
     reading: Option<Receiver<Result<Vec<Row>, String>>>,
@@ -82,7 +82,7 @@ fn of_finds(folder: &Path) -> Vec<Row> {
 
 impl SoupForm {
     /// Lists the finds of the search whose results or finds are in `folder`.
-    pub fn of_results(folder: std::path::PathBuf, context: &Context) -> Self {
+    pub(crate) fn of_results(folder: std::path::PathBuf, context: &Context) -> Self {
         let read = move || match (search::merge(std::slice::from_ref(&folder)), of_finds(&folder)) {
             (Ok(merged), _) => Ok(of_results(merged)),
             (Err(error), finds) if finds.is_empty() => Err(format!("{error}, and no soups that --finds has saved")),

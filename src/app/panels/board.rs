@@ -1,13 +1,13 @@
 //! The Board tab: the rule in brief, filling the board, its shape, and its engine.
 
 use egui::{ComboBox, DragValue, Ui};
+use glidefield_document::Command;
+use glidefield_engine::EngineKind;
+use glidefield_model::{Border, Topology, TwoStateRule};
 
 use super::puzzle;
 use super::rule::RuleForm;
-use crate::app::{Action, Scope, look, numbers};
-use crate::document::Command;
-use crate::engine::EngineKind;
-use crate::model::{Border, Topology, TwoStateRule};
+use crate::{Action, Scope, look, numbers};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Shape {
@@ -60,7 +60,7 @@ impl BoardForm {
             Topology::Bounded { border, .. } => (Shape::Rectangle, border),
             Topology::Torus { .. } => (Shape::Torus, self.border),
             Topology::Wrap64 => (Shape::Wrap64, self.border),
-            Topology::Grid(_) => (Shape::Grid, self.border),
+            _ => (Shape::Grid, self.border),
         };
     }
 

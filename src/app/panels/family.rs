@@ -1,9 +1,9 @@
 //! The part of the Rule page that says what states the rule has, and where its file is.
 
 use egui::{Slider, Ui};
+use glidefield_model::{Family, Rule};
 
-use crate::app::{Scope, look};
-use crate::model::{Family, Rule};
+use crate::{Scope, look};
 
 const FAMILIES: [(usize, &str); 4] = [(0, "Two"), (1, "Generations"), (2, "History"), (3, "Super")];
 

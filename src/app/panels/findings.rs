@@ -1,10 +1,10 @@
 //! The card for what Identify has found. Each line of its census shows those objects on the board.
 
 use egui::{Button, Ui, vec2};
+use glidefield_analysis::{Identity, Inventory};
+use glidefield_document::{Command, Findings};
 
-use crate::analysis::{Identity, Inventory};
-use crate::app::{Request, Scope, look, numbers};
-use crate::document::{Command, Findings};
+use crate::{Request, Scope, look, numbers};
 
 /// The most sorts of object that are listed, besides constellations.
 const LISTED: usize = 60;

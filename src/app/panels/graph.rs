@@ -2,10 +2,9 @@
 
 use egui::Ui;
 use egui_plot::{AxisHints, GridInput, GridMark, HoverPosition, Line, Plot, VLine};
-
 use num_traits::ToPrimitive;
 
-use crate::app::{Action, Scope, look};
+use crate::{Action, Scope, look};
 
 /// Enough points for a graph as wide as a screen.
 const POINTS: usize = 1500;
@@ -30,7 +29,7 @@ fn reading(position: &HoverPosition<'_>) -> Option<String> {
     Some(format!("{} cells at generation {}", figure(position.y), figure(position.x)))
 }
 
-pub(in crate::app) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
+pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     look::row(ui, "Population by generation", |ui| scope.text_button(ui, "Export CSV…", Action::ExportGraph));
     let line = Line::new("Population", scope.status.series.points(POINTS)).color(look::accent(ui)).width(1.5);
     let axis = |axis: AxisHints<'static>| {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use egui::{Key, TextEdit, TextStyle, Ui};
+use glidefield_document::{About, Command};
+use glidefield_model::rule::RuleSpec;
 
-use crate::app::{Action, Scope, look, numbers};
-use crate::document::{About, Command};
-use crate::model::rule::RuleSpec;
+use crate::{Action, Scope, look, numbers};
 
 /// The most bytes of comments that can be edited here. Of longer ones, so many are shown.
 const MOST_EDITED: usize = 1 << 16;

@@ -1,12 +1,12 @@
 //! Hensel's letters: for each count, a picture of every arrangement of that many neighbours, which a click toggles.
 
 use egui::{Align2, FontId, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
+use glidefield_model::TwoStateRule;
+use glidefield_model::rule::letters;
 
 use super::neighbourhoods::tile_mesh;
 use super::rule::set_entries;
-use crate::app::{Scope, look};
-use crate::model::TwoStateRule;
-use crate::model::rule::letters;
+use crate::{Scope, look};
 
 /// The width of a tile, and its height with its letter.
 const TILE: Vec2 = vec2(19.0, 34.0);

@@ -3,7 +3,7 @@
 mod board;
 mod family;
 mod findings;
-pub mod graph;
+pub(crate) mod graph;
 mod info;
 mod letters;
 mod neighbourhoods;
@@ -11,21 +11,20 @@ mod patterns;
 mod puzzle;
 mod range;
 mod rule;
-pub mod search;
-pub mod transport;
+pub(crate) mod search;
+pub(crate) mod transport;
 mod view;
 
+use board::BoardForm;
 use egui::{Align, Layout, RichText, ScrollArea, Ui};
+use glidefield_format::Rules;
+use info::InfoForm;
 use num_traits::ToPrimitive;
-
+use patterns::Browser;
+use rule::RuleForm;
 pub(super) use rule::rule_name;
 
 use super::{Scope, look, numbers};
-use crate::format::Rules;
-use board::BoardForm;
-use info::InfoForm;
-use patterns::Browser;
-use rule::RuleForm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Page {
@@ -54,7 +53,7 @@ pub(super) struct SidePanel {
 }
 
 impl SidePanel {
-    pub fn new(context: &egui::Context, rules: Rules) -> Self {
+    pub(crate) fn new(context: &egui::Context, rules: Rules) -> Self {
         let patterns = Browser::new(context, rules);
         Self {
             page: Page::Board,
@@ -66,12 +65,12 @@ impl SidePanel {
     }
 
     /// Turns to `page`, and gives its text field the keyboard.
-    pub fn focus(&mut self, page: Page) {
+    pub(crate) fn focus(&mut self, page: Page) {
         (self.page, self.rule.focus, self.patterns.focus) = (page, page == Page::Rule, page == Page::Patterns);
         self.info.focus = page == Page::Info;
     }
 
-    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+    pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         look::panel(ui, 14, 10).show(ui, |ui| {
             look::card(ui).show(ui, |ui| counts(scope, ui));
             ui.add_space(2.0);

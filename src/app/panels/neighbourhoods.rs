@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use egui::{EventFilter, Key, Mesh, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
+use glidefield_model::TwoStateRule;
+use glidefield_model::rule::orbit;
 
 use super::rule::{RuleForm, set_entries};
-use crate::app::{Scope, look};
-use crate::model::TwoStateRule;
-use crate::model::rule::orbit;
+use crate::{Scope, look};
 
 const COLUMNS: usize = 16;
 /// The distance between tiles, and the gap between the dead cell's half and the live cell's, in points.

@@ -1,20 +1,20 @@
 //! The Patterns page: the library, to browse, search, open and stamp from. Its keys work while the search has them.
 
 use egui::{Key, Label, Modifiers, Rect, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
+use glidefield_document::Command;
+use glidefield_format::Rules;
 
-use crate::app::icons::Icon;
-use crate::app::library::{Entry, Library, Row};
-use crate::app::thumbnails::{Origin, Thumbnails};
-use crate::app::{Action, Request, Scope, look};
-use crate::document::Command;
-use crate::format::Rules;
+use crate::icons::Icon;
+use crate::library::{Entry, Library, Row};
+use crate::thumbnails::{Origin, Thumbnails};
+use crate::{Action, Request, Scope, look};
 
 const INDENT: f32 = 12.0;
 
-pub(in crate::app) struct Browser {
+pub(crate) struct Browser {
     library: Library,
     thumbnails: Thumbnails,
-    pub query: String,
+    pub(crate) query: String,
     /// Whether the query should take the keyboard.
     pub focus: bool,
     /// The rows with their depths, the top of each and the end of the last, and the query that they are for.

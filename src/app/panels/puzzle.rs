@@ -1,10 +1,10 @@
 //! The card for what a puzzle's file asks, and for the tracked cell.
 
 use egui::{RichText, Ui};
+use glidefield_document::{Command, Tracking};
+use glidefield_format::{Fold, Puzzle};
 
-use crate::app::{Action, Scope, look, numbers, sheet};
-use crate::document::{Command, Tracking};
-use crate::format::{Fold, Puzzle};
+use crate::{Action, Scope, look, numbers, sheet};
 
 fn fold_text(Fold { x, y }: Fold) -> String {
     let lines: Vec<_> =

@@ -1,11 +1,11 @@
 //! The part of the Rule page for a range rule: its neighbourhood, and sliders that act on the running board.
 
 use egui::{Color32, ColorImage, ComboBox, Response, Slider, TextureHandle, TextureOptions, Ui, vec2};
+use glidefield_document::Command;
+use glidefield_model::rule::{Neighbourhood, SHAPES};
+use glidefield_model::{Counts, Family, RangeRule, Rule};
 
-use crate::app::{Scope, look};
-use crate::document::Command;
-use crate::model::rule::{Neighbourhood, SHAPES};
-use crate::model::{Counts, Family, RangeRule, Rule};
+use crate::{Scope, look};
 
 /// The most intervals of birth, and of survival, that get sliders.
 const MOST_INTERVALS: usize = 3;
@@ -44,16 +44,16 @@ pub(super) struct RangeForm {
 
 impl RangeForm {
     /// The board's rule, if it is a range rule or was made here as one.
-    pub fn rule(&self, rule: &Rule) -> Option<RangeRule> {
+    pub(super) fn rule(&self, rule: &Rule) -> Option<RangeRule> {
         let made = || self.made.iter().rfind(|made| made.1 == *rule).map(|made| made.0.clone());
         rule.range().map(|rule| RangeRule::clone(rule)).or_else(made)
     }
 
-    pub fn forget(&mut self) {
+    pub(crate) fn forget(&mut self) {
         self.made.clear();
     }
 
-    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) {
+    pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) {
         let was_dragging = self.dragged.is_some();
         let shown = self.dragged.take().unwrap_or_else(|| Draft::of(rule.clone()));
         let old = shown.rule.clone();

@@ -1,23 +1,24 @@
 //! The Rule tab: known rules, a rule as text, and its counts as toggles.
 
-use egui::{Button, ComboBox, Key, RichText, Ui, text::LayoutJob};
+use egui::text::LayoutJob;
+use egui::{Button, ComboBox, Key, RichText, Ui};
+use glidefield_assets::RULE_TABLES;
+use glidefield_document::Command;
+use glidefield_model::rule::{KNOWN_WITH_RANGE, Known, RuleError, RuleSpec};
+use glidefield_model::{Family, Rule, TwoStateRule};
 
 use super::range::RangeForm;
 use super::{family, letters};
-use crate::app::{Action, Scope, look};
-use crate::document::Command;
-use crate::format::OWN_RULES;
-use crate::model::rule::{KNOWN_WITH_RANGE, Known, RuleError, RuleSpec};
-use crate::model::{Family, Rule, TwoStateRule};
+use crate::{Action, Scope, look};
 
 pub(super) struct RuleForm {
     text: String,
     /// The rule that `text` was last filled from.
     of: Option<RuleSpec>,
     /// Whether a click in the picture also flips the entry's rotations and reflections.
-    pub symmetric: bool,
+    pub(crate) symmetric: bool,
     /// The place in the picture that the keyboard is on.
-    pub cursor: usize,
+    pub(crate) cursor: usize,
     /// Whether the text should take the keyboard.
     pub focus: bool,
     range: RangeForm,
@@ -40,7 +41,7 @@ impl Default for RuleForm {
 }
 
 /// A rule's name, or else as much of its notation as fits a line.
-pub(in crate::app) fn rule_name(rule: &Rule) -> String {
+pub(crate) fn rule_name(rule: &Rule) -> String {
     let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
     if notation.chars().count() > 26 { notation.chars().take(24).chain(['…']).collect() } else { notation }
 }
@@ -133,7 +134,7 @@ impl RuleForm {
 fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     let rule = &scope.status.setting.rule;
     let known = Known::all().map(|known| (known.name, known.about, known.notation));
-    let all: Vec<_> = known.chain(OWN_RULES.map(|(name, about, _)| (name, about, name))).collect();
+    let all: Vec<_> = known.chain(RULE_TABLES.map(|table| (table.name, table.description, table.name))).collect();
     let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.notation.into());
     let own = all.iter().find(|entry| entry.2 == notation);
     let list = ComboBox::from_id_salt("known").width(ui.available_width()).height(420.0);

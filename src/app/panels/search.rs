@@ -9,16 +9,18 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use egui::{Align, ComboBox, Context, Layout, Ui};
+use glidefield_analysis::name_of;
+use glidefield_engine::{Cancel, Options};
+use glidefield_format::Rules;
+use glidefield_process::notices::Notices;
+use glidefield_search::{
+    self as search, Find, Merged, Results, ResultsFolder, Search, SearchError, Searcher, Shard, Symmetry,
+};
 
 use super::rule_name;
-use crate::analysis::name_of;
-use crate::app::icons::Icon;
-use crate::app::thumbnails::{Origin, Thumbnails};
-use crate::app::{Action, Request, Scope, background, look, numbers};
-use crate::engine::{Cancel, Options};
-use crate::format::Rules;
-use crate::notices::Notices;
-use crate::search::{self, Find, Merged, Results, ResultsFolder, Search, SearchError, Searcher, Shard, Symmetry};
+use crate::icons::Icon;
+use crate::thumbnails::{Origin, Thumbnails};
+use crate::{Action, Request, Scope, background, look, numbers};
 
 const SEED_HINT: &str = "Any text";
 
@@ -59,8 +61,8 @@ impl Drop for Running {
     }
 }
 
-pub(in crate::app) struct SearchPanel {
-    pub is_shown: bool,
+pub(crate) struct SearchPanel {
+    pub(crate) is_shown: bool,
     seed: String,
     symmetry: Symmetry,
     running: Option<Running>,
@@ -142,7 +144,7 @@ impl Running {
         let (notify, cancelled, waker) = (tell.clone(), cancel.clone(), context.clone());
         let notices = Notices::to(move |text| notify((Request::Notice, numbers::sentence(text))));
         // One core is left for the window.
-        let threads = options.threads.or(Some(crate::machine::threads(None) - 1));
+        let threads = options.threads.or(Some(glidefield_process::machine::threads(None) - 1));
         let options = Options { notices, threads, interactive: true, ..options.clone() };
         let progress = Arc::new(Mutex::new(None));
         let latest = Arc::clone(&progress);
@@ -160,7 +162,7 @@ impl Running {
 }
 
 /// A menu of the symmetries.
-pub(in crate::app) fn choose_symmetry(ui: &mut Ui, symmetry: &mut Symmetry) {
+pub(crate) fn choose_symmetry(ui: &mut Ui, symmetry: &mut Symmetry) {
     look::row(ui, "Symmetry", |ui| {
         ComboBox::from_id_salt("symmetry").selected_text(symmetry.to_string()).show_ui(ui, |ui| {
             Symmetry::plain().for_each(|each| drop(ui.selectable_value(symmetry, each, each.to_string())));
@@ -169,7 +171,7 @@ pub(in crate::app) fn choose_symmetry(ui: &mut Ui, symmetry: &mut Symmetry) {
 }
 
 impl SearchPanel {
-    pub fn new(context: &Context, searches: Option<PathBuf>) -> Self {
+    pub(crate) fn new(context: &Context, searches: Option<PathBuf>) -> Self {
         Self {
             is_shown: false,
             seed: format!("{:06x}_", fastrand::u32(..1 << 24)),
@@ -230,7 +232,7 @@ impl SearchPanel {
     }
 
     /// Shows the panel, or hides it. That stops the search, and keeps its census.
-    pub fn toggle(&mut self) {
+    pub(crate) fn toggle(&mut self) {
         self.is_shown ^= true;
         self.running.iter().for_each(|running| running.cancel.cancel());
     }
@@ -253,7 +255,7 @@ impl SearchPanel {
         }
     }
 
-    pub fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
+    pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
         self.hear(scope);
         self.receive_earlier(scope);
         ui.horizontal(|ui| {

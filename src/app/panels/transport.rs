@@ -1,15 +1,15 @@
 //! The two bars under the board: the controls of time, and the status line.
 
 use egui::{Align, Button, Label, Layout, ProgressBar, RichText, Slider, Ui};
+use glidefield_document::{Command, Operation, Progress, Speed, Status};
+use glidefield_model::BigPoint;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::rule_name;
-use crate::app::canvas::{Canvas, point_of};
-use crate::app::icons::Icon;
-use crate::app::{Action, Scope, look, numbers};
-use crate::document::{Command, Operation, Progress, Speed, Status};
-use crate::model::BigPoint;
+use crate::canvas::{Canvas, point_of};
+use crate::icons::Icon;
+use crate::{Action, Scope, look, numbers};
 
 /// A command that takes longer than this is shown as work.
 const PATIENCE: std::time::Duration = std::time::Duration::from_millis(300);
@@ -29,7 +29,7 @@ fn speed_name(status: &Status) -> String {
 }
 
 /// `scrubbing` is the generation at which the timeline's handle is being held.
-pub(in crate::app) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
+pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
     ui.spacing_mut().interact_size.y = 28.0;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
@@ -144,7 +144,7 @@ fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &Progress) {
     ui.add(bar.desired_width(ui.available_width()).desired_height(22.0));
 }
 
-pub(in crate::app) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
+pub(crate) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
     let status = scope.status;
     let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());
     (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.x) = (20.0, 22.0);

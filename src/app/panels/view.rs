@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use egui::{DragValue, Ui};
+use glidefield_document::file_name;
+use glidefield_render::{Colouring, Theme, Trails};
 
-use crate::app::settings::Settings;
-use crate::app::{Action, Request, Scope, look};
-use crate::document::file_name;
-use crate::render::{Colouring, Sprite, Theme, Trails};
+use crate::settings::Settings;
+use crate::{Action, Request, Scope, look};
 
 const ACTIONS: [Action; 4] = [Action::ColourPlain, Action::ColourAge, Action::ColourActivity, Action::ColourEnvelope];
 
@@ -51,8 +51,10 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
 
 fn sprite_choice(scope: &mut Scope<'_>, ui: &mut Ui) {
     let chosen = scope.sprite.map(|(file, _)| file.clone());
-    let choices: Vec<_> =
-        [(None, "none")].into_iter().chain(Sprite::BUILT_IN.map(|(name, _)| (Some(Path::new(name)), name))).collect();
+    let choices: Vec<_> = [(None, "none")]
+        .into_iter()
+        .chain(glidefield_assets::SPRITES.map(|(name, _)| (Some(Path::new(name)), name)))
+        .collect();
     if let Some(file) = look::segments(ui, Some(chosen.as_deref()), &choices) {
         scope.request(Request::Sprite(file.map(Path::to_owned)));
     }

@@ -1,13 +1,14 @@
 //! What the window makes of a document's events, and what it asks before a board is dropped.
 
+use glidefield_document::{Command, DocumentError, Doubt, Event, Source, file_name};
+use glidefield_model::Pattern;
+
 use super::App;
-use crate::app::dialogs::{Dialog, Purpose};
-use crate::app::numbers;
-use crate::app::panels::Page;
-use crate::app::scope::Intent;
-use crate::app::tab::Tab;
-use crate::document::{Command, DocumentError, Doubt, Event, Source, file_name};
-use crate::model::Pattern;
+use crate::dialogs::{Dialog, Purpose};
+use crate::numbers;
+use crate::panels::Page;
+use crate::scope::Intent;
+use crate::tab::Tab;
 
 impl App {
     pub(super) fn open(&mut self, source: Source) {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
+use glidefield_document::{Clip, Command, Selected, Source};
+use glidefield_model::{Bounds, Point};
 
 use super::App;
-use crate::app::Action;
-use crate::app::settings::Settings;
-use crate::document::{Clip, Command, Selected, Source};
-use crate::model::{Bounds, Point};
+use crate::Action;
+use crate::settings::Settings;
 
 /// The longest that keys wait for a paste to be read.
 const PASTE_WAIT: Duration = Duration::from_secs(5);
@@ -18,9 +18,9 @@ const PASTE_WAIT: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub(super) struct Keyboard {
     /// Whether a control had it at the end of the last frame.
-    pub had_focus: bool,
+    pub(crate) had_focus: bool,
     /// Whether the clipboard's text, which has been asked for, is to be opened rather than pasted.
-    pub opening_clipboard: bool,
+    pub(crate) opening_clipboard: bool,
     /// Keys that came before what they are meant for: a dialog that is not laid out yet, or a paste that is being read.
     typed_ahead: Vec<Event>,
     /// When the paste was asked for.
@@ -35,16 +35,16 @@ fn hash(text: &str) -> u64 {
 
 impl Keyboard {
     /// Lets the keys through, because the paste has come or never will.
-    pub fn release(&mut self) {
+    pub(super) fn release(&mut self) {
         self.pasted = None;
     }
 
     /// Holds the keys back until a paste has been read.
-    pub fn await_paste(&mut self) {
+    pub(crate) fn await_paste(&mut self) {
         self.pasted = Some(Instant::now());
     }
 
-    pub fn remember_copy(&mut self, text: &str, clip: Option<Arc<Clip>>) {
+    pub(crate) fn remember_copy(&mut self, text: &str, clip: Option<Arc<Clip>>) {
         self.copied = clip.map(|clip| (hash(text), clip));
     }
 

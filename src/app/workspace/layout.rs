@@ -3,10 +3,10 @@
 use egui::{CentralPanel, Panel, Stroke, StrokeKind, Ui};
 
 use super::{App, tabs};
-use crate::app::canvas::{Access, Following};
-use crate::app::panels::{graph, transport};
-use crate::app::tab::Tab;
-use crate::app::{Request, Scope, look, menus};
+use crate::canvas::{Access, Following};
+use crate::panels::{graph, transport};
+use crate::tab::Tab;
+use crate::{Request, Scope, look, menus};
 
 /// In a window of fewer points than this, the controls of time take its whole width.
 const NARROW: f32 = 1040.0;

@@ -13,7 +13,15 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use egui::{Context, Ui, ViewportCommand};
+use glidefield_device::Gpu;
+use glidefield_document::{Autosaves, Command, Document, Recovery, Reply, Setup, Source, Unreadable};
+use glidefield_engine::{MemoryShare, Options};
+use glidefield_model::Pattern;
+use glidefield_render::{Camera, Sprite, SpriteError, Theme};
+use glidefield_tasks::{self as tasks, BoardOptions};
+use keys::Keyboard;
 use num_bigint::BigUint;
+use tabs::OtherTabs;
 
 use super::dialogs::{Dialog, Examiners};
 use super::graphics::Graphics;
@@ -26,14 +34,6 @@ use super::tab::Tab;
 use super::toasts::Toasts;
 use super::wall::WallView;
 use super::{Folders, Launch, background, look};
-use crate::device::Gpu;
-use crate::document::{Autosaves, Command, Document, Recovery, Reply, Setup, Source, Unreadable};
-use crate::engine::{MemoryShare, Options};
-use crate::model::Pattern;
-use crate::render::{Camera, Sprite, SpriteError, Theme};
-use crate::tasks::{self, BoardOptions};
-use keys::Keyboard;
-use tabs::OtherTabs;
 
 /// What the window's surroundings give it.
 #[derive(Clone, Default)]
@@ -192,7 +192,7 @@ impl App {
     }
 
     /// The status that the last frame showed.
-    pub(super) fn status(&self) -> &crate::document::Status {
+    pub(super) fn status(&self) -> &glidefield_document::Status {
         &self.tab.status
     }
 
@@ -206,12 +206,12 @@ impl App {
     }
 
     /// The middle of `cell` in the window.
-    pub fn position_of(&self, cell: &crate::model::BigPoint) -> egui::Pos2 {
+    pub fn position_of(&self, cell: &glidefield_model::BigPoint) -> egui::Pos2 {
         self.tab.canvas.middle_of(cell)
     }
 
     /// The size that the window had when it was last closed, in points.
-    pub fn window_size(&self) -> Option<[u32; 2]> {
+    pub(crate) fn window_size(&self) -> Option<[u32; 2]> {
         self.settings.window
     }
 
@@ -220,7 +220,7 @@ impl App {
     }
 
     /// Goes on with a new device after the old one was lost.
-    pub fn replace_device(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
+    pub(crate) fn replace_device(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
         let device = self.graphics.as_ref().map_or(0, |old| old.device) + 1;
         let graphics = self.graphics.insert(Graphics::new(gpu, format, device));
         graphics.renderer.set_sprite(self.sprite.as_ref().map(|(_, sprite)| sprite));

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 
 use egui::ViewportCommand;
+use glidefield_document::{Call, Command, Kind, Operation, Selected, Speed, Turn};
+use glidefield_engine::Options;
+use glidefield_model::{BigPoint, Cells, Pattern, Setting, TwoStateRule};
+use glidefield_render::{Colouring, Theme};
 
 use super::App;
-use crate::app::canvas::{Following, Tool};
-use crate::app::dialogs::{self, Dialog, ExportForm, Purpose, Question};
-use crate::app::panels::Page;
-use crate::app::panels::search::SearchPanel;
-use crate::app::scope::Intent;
-use crate::app::wall::WallView;
-use crate::app::{Action, Request};
-use crate::document::{Call, Command, Kind, Operation, Selected, Speed, Turn};
-use crate::engine::Options;
-use crate::model::{BigPoint, Cells, Pattern, Setting, TwoStateRule};
-use crate::render::{Colouring, Theme};
+use crate::canvas::{Following, Tool};
+use crate::dialogs::{self, Dialog, ExportForm, Purpose, Question};
+use crate::panels::Page;
+use crate::panels::search::SearchPanel;
+use crate::scope::Intent;
+use crate::wall::WallView;
+use crate::{Action, Request};
 
 impl App {
     pub(super) fn serve(&mut self, request: Request) {

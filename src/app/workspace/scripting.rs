@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use egui::{Event, Key, Modifiers, PointerButton, ViewportCommand};
+use glidefield_document::{Call, Command, StepSize};
+use glidefield_script::{Outlook, ScriptError};
 
 use super::App;
-use crate::app::Action;
-use crate::app::canvas::Tool;
-use crate::app::dialogs::{Dialog, Purpose};
-use crate::app::script::{Note, Original, Receipt, Script, Shown};
-use crate::app::tab::Tab;
-use crate::document::{Call, Command, StepSize};
-use crate::script::{Outlook, ScriptError};
+use crate::Action;
+use crate::canvas::Tool;
+use crate::dialogs::{Dialog, Purpose};
+use crate::script::{Note, Original, Receipt, Script, Shown};
+use crate::tab::Tab;
 
 /// The most events that wait for a script.
 const MOST_EVENTS: usize = 1000;

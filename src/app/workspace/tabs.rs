@@ -3,12 +3,12 @@
 use std::thread::JoinHandle;
 
 use egui::{Button, Rect, ScrollArea, Ui};
+use glidefield_document::{Command, Document, Recovery};
 
 use super::App;
-use crate::app::icons::Icon;
-use crate::app::tab::{Tab, TabId};
-use crate::app::{Action, Request, Scope, look};
-use crate::document::{Command, Document, Recovery};
+use crate::icons::Icon;
+use crate::tab::{Tab, TabId};
+use crate::{Action, Request, Scope, look};
 
 /// The tabs but the one in use.
 #[derive(Default)]

@@ -1,28 +1,26 @@
 //! What each command does.
 
+use glidefield_engine::EngineKind;
+use glidefield_model::{Family, Paint, Rule, Topology};
+use glidefield_render::Trails;
 use num_bigint::BigUint;
 use num_traits::CheckedSub;
 
 use super::{Gesture, Worker};
-
-use crate::document::board::UndoableBoard;
-use crate::document::change::{Change, overflows};
-use crate::document::editing::on_board;
-use crate::document::findings::middle;
-use crate::document::history::Marks;
-use crate::document::pace::Pace;
-
-use crate::document::{Command, DocumentError, Event, Kind, Operation, Selected, Status, Stroke};
-use crate::engine::EngineKind;
-use crate::model::{Family, Paint, Rule, Topology};
-use crate::render::Trails;
+use crate::board::UndoableBoard;
+use crate::change::{Change, overflows};
+use crate::editing::on_board;
+use crate::findings::middle;
+use crate::history::Marks;
+use crate::pace::Pace;
+use crate::{Command, DocumentError, Event, Kind, Operation, Selected, Status, Stroke};
 
 /// The most that HashLife keeps of its results while its board is paused and out of sight.
 const KEPT_AT_REST: u64 = 32 << 20;
 
 impl Worker {
     /// Carries out a command that does not wait its turn, and queues any other.
-    pub(in crate::document) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
+    pub(crate) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
         match (command.kind(), &command) {
             (Kind::Urgent, Command::Watch(_) | Command::Foresee(Some(_)) | Command::SetHistoryBudget(_)) => {
                 return self.execute(command);
@@ -68,12 +66,12 @@ impl Worker {
     }
 
     /// Gives up any board that is on its way, because another has been asked for.
-    pub(in crate::document) fn forget_opening(&mut self) {
+    pub(crate) fn forget_opening(&mut self) {
         self.jobs.cancel(|kind| kind == Operation::Opening);
         self.waiting.retain(|command| !matches!(command, Command::Install(_)));
     }
 
-    pub(in crate::document) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
+    pub(crate) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
         let goes_on = match self.gesture {
             _ if command.kind() == Kind::Urgent || matches!(command, Command::Call(_)) => true,
             Some(Gesture::Nudge) => matches!(command, Command::Selection(Selected::Nudge(_))),
@@ -214,7 +212,7 @@ impl Worker {
     }
 
     /// Ends a series of commands that is undone as one.
-    pub(in crate::document) fn finish(&mut self) {
+    pub(crate) fn finish(&mut self) {
         self.gesture = None;
         self.board.history.seal();
     }
@@ -259,7 +257,7 @@ impl Worker {
         self.board.stroke(Stroke { paint, ..stroke })
     }
 
-    pub(in crate::document) fn reshaped(&mut self) -> Result<(), DocumentError> {
+    pub(crate) fn reshaped(&mut self) -> Result<(), DocumentError> {
         let bounds = self.board.current.engine.bounds()?;
         self.tell(Event::Reshaped(self.board.setting().topology.worth_seeing(bounds)));
         Ok(())

@@ -2,17 +2,18 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use glidefield_device::{DeviceError, Gpu};
+use glidefield_engine::{EngineError, EngineKind, Options};
+
 use super::Worker;
-use crate::device::{DeviceError, Gpu};
-use crate::document::{Command, DocumentError, Event};
-use crate::engine::{EngineError, EngineKind, Options};
+use crate::{Command, DocumentError, Event};
 
 /// Once the device has been replaced this often, it only draws.
 pub(super) const MOST_DEVICES: u32 = 2;
 
 impl Worker {
     /// Does something that may fail, and sees to it that a whole board is left.
-    pub(in crate::document) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
+    pub(crate) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
             let lost =
                 self.board.current.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());

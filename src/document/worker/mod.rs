@@ -5,6 +5,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
+use glidefield_engine::gpu::await_compilers;
+use glidefield_engine::{Budget, EngineKind, Options};
+use glidefield_model::{Paint, Pattern};
+use glidefield_process::notices::Notices;
 use num_bigint::BigUint;
 
 use super::board::UndoableBoard;
@@ -17,10 +21,6 @@ use super::publisher::{Publisher, SharedStatus};
 use super::rule_file::RuleWatch;
 use super::storage::Storage;
 use super::{About, Command, DocumentError, Event, Kind, Operation, Setup, Status};
-use crate::engine::gpu::await_compilers;
-use crate::engine::{Budget, EngineKind, Options};
-use crate::model::{Paint, Pattern};
-use crate::notices::Notices;
 
 mod commands;
 mod faults;
@@ -47,11 +47,11 @@ pub(super) enum Message {
 pub(super) struct Worker {
     pub board: UndoableBoard,
     pub jobs: Jobs,
-    pub storage: Storage,
-    pub publisher: Publisher,
-    pub forecaster: Forecaster,
-    pub autosave_fails: bool,
-    pub rule_watch: Option<RuleWatch>,
+    pub(crate) storage: Storage,
+    pub(crate) publisher: Publisher,
+    pub(crate) forecaster: Forecaster,
+    pub(crate) autosave_fails: bool,
+    pub(crate) rule_watch: Option<RuleWatch>,
     pub setup: Setup,
     shared_status: Arc<SharedStatus>,
     outbox: Sender<Event>,
@@ -80,7 +80,7 @@ enum Gesture {
 }
 
 impl Worker {
-    pub fn new(
+    pub(crate) fn new(
         mut setup: Setup,
         replies: Sender<Message>,
         outbox: Sender<Event>,
@@ -126,7 +126,7 @@ impl Worker {
         }
     }
 
-    pub fn run(mut self, inbox: &Receiver<Message>) {
+    pub(crate) fn run(mut self, inbox: &Receiver<Message>) {
         loop {
             let first = match self.due() {
                 Some(due) => inbox.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
@@ -198,7 +198,7 @@ impl Worker {
     }
 
     /// Whether the board is where it was asked to be, and is not about to be replaced.
-    pub fn is_at_hand(&self) -> bool {
+    pub(crate) fn is_at_hand(&self) -> bool {
         !self.board.is_travelling()
             && ![Operation::Filling, Operation::Editing].into_iter().any(|kind| self.jobs.is_running(kind))
     }
@@ -237,13 +237,13 @@ impl Worker {
             .min()
     }
 
-    pub fn tell(&mut self, event: Event) {
+    pub(crate) fn tell(&mut self, event: Event) {
         self.events.push(event);
         self.news = true;
     }
 
     /// Starts a job whose result is only news for the window.
-    pub fn start_job(
+    pub(crate) fn start_job(
         &mut self,
         kind: Operation,
         work: impl FnOnce(&JobControl) -> Result<Event, DocumentError> + Send + 'static,
@@ -255,7 +255,7 @@ impl Worker {
     }
 
     /// Stops playing and travelling.
-    pub fn interrupt(&mut self) {
+    pub(crate) fn interrupt(&mut self) {
         self.board.stop();
         self.board.history.seal();
         (self.pace, self.gesture) = (None, None);
@@ -326,7 +326,7 @@ impl Worker {
     }
 
     /// Tells the window that what comes next cannot be interrupted, and may take a while on a huge board.
-    pub fn announce_work(&mut self) {
+    pub(crate) fn announce_work(&mut self) {
         self.shared_status.post(Status { working: Some(Instant::now()), ..self.publisher.status.clone() });
         self.news = true;
         (self.setup.wake)();

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use glidefield_model::Bounds;
+use glidefield_process::machine;
 use num_traits::ToPrimitive;
 
 use super::{Gesture, Worker};
-use crate::document::change::Checkpoint;
-use crate::document::selection::{Plan, Planner};
-use crate::document::{Command, DocumentError, Event, Operation, Placement, Selected};
-use crate::machine;
-use crate::model::Bounds;
+use crate::change::Checkpoint;
+use crate::selection::{Plan, Planner};
+use crate::{Command, DocumentError, Event, Operation, Placement, Selected};
 
 /// An edit of more squares of 64 × 64 cells than this is large.
 const LARGE: u64 = 1 << 13;

@@ -2,10 +2,11 @@
 
 use std::thread::JoinHandle;
 
-use crate::device::{DeviceError, Gpu, is_driver_inherited};
-use crate::engine::{Options, gpu};
-use crate::machine;
-use crate::model::Setting;
+use glidefield_device::{DeviceError, Gpu, is_driver_inherited};
+use glidefield_model::Setting;
+use glidefield_process::machine;
+
+use crate::{Options, gpu};
 
 /// A driver maps hundreds of megabytes as it opens, which under a lower limit than this the board needs more.
 const LEAST_LIMIT: u64 = 1 << 30;
@@ -25,10 +26,10 @@ pub fn find(options: &Options) -> Result<Option<Gpu>, DeviceError> {
 }
 
 /// A thread that opens the adapter, and compiles and tests the kernels for one board.
-pub struct Preparation(Option<JoinHandle<Result<Option<Gpu>, DeviceError>>>);
+pub(crate) struct Preparation(Option<JoinHandle<Result<Option<Gpu>, DeviceError>>>);
 
 impl Preparation {
-    pub fn start(setting: &Setting, tracking: bool, options: &Options) -> Result<Self, DeviceError> {
+    pub(crate) fn start(setting: &Setting, tracking: bool, options: &Options) -> Result<Self, DeviceError> {
         let (setting, options) = (setting.clone(), options.clone());
         let prepare = move || {
             let found = find(&options)?;
@@ -39,7 +40,7 @@ impl Preparation {
     }
 
     /// What [`find`] gave, once the thread has ended.
-    pub fn outcome(&mut self) -> Option<Result<Option<Gpu>, DeviceError>> {
+    pub(crate) fn outcome(&mut self) -> Option<Result<Option<Gpu>, DeviceError>> {
         let thread = self.0.take_if(|thread| thread.is_finished())?;
         Some(thread.join().unwrap_or_else(|_| Err(gpu::compiler_crash())))
     }

@@ -9,18 +9,17 @@ mod race;
 
 use std::time::{Duration, Instant};
 
+use glidefield_device::{DeviceError, Gpu};
+use glidefield_model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
+use glidefield_process::machine::ProcessBound;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use self::card::Preparation;
 use self::policy::{CROWDED, GPU_SQUARES, Observation, Policy};
-use super::hashlife;
 use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
-use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View};
-use crate::device::{DeviceError, Gpu};
-use crate::machine::ProcessBound;
-use crate::model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, Tree};
+use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View, hashlife};
 
 /// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
 const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
@@ -77,7 +76,7 @@ fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box
 }
 
 impl Auto {
-    pub fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
+    pub(crate) fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
         let suits = hashlife::suits(&pattern.setting);
         let engine = match pattern.body {
@@ -360,7 +359,7 @@ impl Engine for Auto {
             }
         }
         if let Edit::Paint { origin, cells, .. } = edit
-            && self.setting().topology == crate::model::Topology::Plane
+            && self.setting().topology == glidefield_model::Topology::Plane
             && cells.bounds().is_some_and(|area| Bounds::placed(area, origin).to_rect().is_none())
         {
             self.move_to(EngineKind::HashLife);

@@ -9,10 +9,11 @@
 //! A board that someone watches at a set pace needs no more speed than that. It stays on a real GPU, from which it is
 //! drawn with no copying, for as long as that keeps up.
 
+use glidefield_model::{Rule, TwoStateRule};
+
 use super::race::{Race, Stakes};
-use crate::engine::EngineKind;
-use crate::engine::tiled::HALO;
-use crate::model::{Rule, TwoStateRule};
+use crate::EngineKind;
+use crate::tiled::HALO;
 
 /// The share of a run's time that may be lost on trying HashLife.
 const TRIAL_SHARE: f64 = 0.05;
@@ -20,7 +21,7 @@ const TRIAL_SHARE: f64 = 0.05;
 /// which a soup's first generations overstate.
 const CROWDED_TRIAL_SHARES: (f64, f64) = (0.04, 0.002);
 /// The cells in a square from which a board is crowded. Conway's ash has 118, but the gliders that leave it thin that out.
-pub const CROWDED: u64 = 48;
+pub(crate) const CROWDED: u64 = 48;
 /// A small board, on which HashLife never loses by much, may spend a larger share, up to this many seconds.
 const SHORT_TRIAL: (f64, f64) = (0.25, 0.03);
 /// Patterns under a table are nearly all circuits, and its chaos costs HashLife little more than brute force.
@@ -32,7 +33,7 @@ const SHARED_SQUARES: u64 = 48;
 /// HashLife gains nothing on shorter runs.
 const LEAST_JUMP: f64 = 256.0;
 /// Squares from which a GPU is worth trying under any rule.
-pub const GPU_SQUARES: u64 = 1024;
+pub(crate) const GPU_SQUARES: u64 = 1024;
 /// It is tried on a smaller board too, if a generation takes the CPU this many seconds, as under a range rule. That is a
 /// few dispatches' worth. It loses the board once that has shrunk to a quarter of both figures.
 const GPU_GENERATION: f64 = 20e-6;
@@ -61,7 +62,7 @@ fn transfer_cost(square_planes: f64) -> f64 {
 
 /// What is known at a checkpoint.
 #[derive(Clone, Copy)]
-pub struct Observation {
+pub(crate) struct Observation {
     pub engine: EngineKind,
     /// Seconds spent, and generations done, since the last one.
     pub seconds: f64,
@@ -70,16 +71,16 @@ pub struct Observation {
     pub left: f64,
     pub footprint: u64,
     /// Whether it has [`CROWDED`] cells a square. It need be right only on `simd`.
-    pub is_crowded: bool,
-    pub hashlife_suits: bool,
+    pub(crate) is_crowded: bool,
+    pub(crate) hashlife_suits: bool,
     /// Whether a GPU is open already.
-    pub gpu_ready: bool,
+    pub(crate) gpu_ready: bool,
     /// The generations a second that are wanted, if the board is being watched and there is a real GPU.
     pub pace: Option<f64>,
 }
 
 #[derive(Default)]
-pub struct Policy {
+pub(crate) struct Policy {
     trial_share: f64,
     /// Seconds spent stepping so far.
     elapsed: f64,
@@ -109,7 +110,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(rule: &Rule) -> Self {
+    pub(super) fn new(rule: &Rule) -> Self {
         // What the rule costs, where Conway's costs 1.
         let hardness = rule.base().map_or(10.0, |base| match base.as_totalistic() {
             _ if base == TwoStateRule::CONWAY => 1.0,
@@ -130,27 +131,27 @@ impl Policy {
     }
 
     /// Notes what a move to or from HashLife took, whether or not it succeeded. Its usual cost is charged in any case.
-    pub fn note_move(&mut self, seconds: f64, footprint: u64) {
+    pub(crate) fn note_move(&mut self, seconds: f64, footprint: u64) {
         self.lost += (seconds - move_cost(footprint)).max(0.0);
     }
 
     /// Takes note of the time of a move between the CPU and the GPU.
-    pub fn note_transfer(&mut self, seconds: f64, footprint: u64) {
+    pub(crate) fn note_transfer(&mut self, seconds: f64, footprint: u64) {
         self.transfer_factor = seconds / transfer_cost(footprint as f64 * self.planes);
     }
 
     /// Whether the CPU and the GPU are being compared now, or are about to be.
-    pub fn is_racing(&self) -> bool {
+    pub(crate) fn is_racing(&self) -> bool {
         !self.gpu_barred && self.race.is_undecided()
     }
 
     /// Whether the CPU has ever proved faster than the GPU on this board.
-    pub fn has_cpu_won(&self) -> bool {
+    pub(crate) fn has_cpu_won(&self) -> bool {
         self.race.has_cpu_won()
     }
 
     /// The engine that should hold the board from now on.
-    pub fn choose(&mut self, observation: &Observation) -> EngineKind {
+    pub(super) fn choose(&mut self, observation: &Observation) -> EngineKind {
         if self.gpu_keeps_pace(observation) {
             self.race.start_afresh();
             self.lent_by_hashlife |= observation.engine == EngineKind::HashLife;

@@ -7,7 +7,7 @@
 //! Boards change as they evolve, so no result is final. The next challenge waits until it would cost under a twentieth
 //! of the time since the last, and longer still after a clear result, or late in a long run.
 
-use crate::engine::EngineKind;
+use crate::EngineKind;
 
 /// Seconds after a move that are not timed. Drivers may finish compiling a kernel only as it first runs, submissions
 /// start short, and the CPU's pages are fresh.
@@ -22,11 +22,11 @@ const CLEAR_LEAD: f64 = 4.0;
 
 /// What the board costs as it is now, in seconds.
 #[derive(Clone, Copy)]
-pub struct Stakes {
+pub(crate) struct Stakes {
     /// A generation on the CPU, if that has not been timed.
-    pub cpu_guess: f64,
+    pub(crate) cpu_guess: f64,
     /// A move from either engine to the other.
-    pub move_seconds: f64,
+    pub(crate) move_seconds: f64,
     /// All the stepping so far.
     pub elapsed: f64,
 }
@@ -90,7 +90,7 @@ enum Phase {
 }
 
 #[derive(Default)]
-pub struct Race {
+pub(crate) struct Race {
     /// The generations of a pass.
     pass: f64,
     phase: Phase,
@@ -107,37 +107,37 @@ fn other(engine: EngineKind) -> EngineKind {
 }
 
 impl Race {
-    pub fn new(generations_a_pass: u32) -> Self {
+    pub(super) fn new(generations_a_pass: u32) -> Self {
         Self { pass: generations_a_pass.into(), ..Self::default() }
     }
 
-    pub fn has_cpu_won(&self) -> bool {
+    pub(crate) fn has_cpu_won(&self) -> bool {
         self.has_cpu_won
     }
 
-    pub fn is_on_trial(&self) -> bool {
+    pub(crate) fn is_on_trial(&self) -> bool {
         self.phase == Phase::Trial
     }
 
     /// Whether a trial is running, or may begin with the next timing.
-    pub fn is_undecided(&self) -> bool {
+    pub(crate) fn is_undecided(&self) -> bool {
         self.stint.is_none() || matches!(self.phase, Phase::Challenging | Phase::Trial)
     }
 
     /// Call while the board is too small for a GPU. The CPU's timing is kept, for when it has grown.
-    pub fn call_off(&mut self) {
+    pub(crate) fn call_off(&mut self) {
         self.phase = Phase::Open;
         self.has_result = false;
     }
 
     /// Call while the board is placed for another reason than speed.
-    pub fn start_afresh(&mut self) {
+    pub(crate) fn start_afresh(&mut self) {
         self.call_off();
         self.stint = None;
     }
 
     /// Takes note that `engine` has done so many `generations` in so many `seconds`.
-    pub fn note(&mut self, engine: EngineKind, seconds: f64, generations: f64) {
+    pub(super) fn note(&mut self, engine: EngineKind, seconds: f64, generations: f64) {
         if engine == EngineKind::HashLife {
             return;
         }
@@ -157,7 +157,7 @@ impl Race {
     }
 
     /// `simd` or `gpu`: the one that should have the board now.
-    pub fn choose(&mut self, stakes: Stakes) -> EngineKind {
+    pub(super) fn choose(&mut self, stakes: Stakes) -> EngineKind {
         let holder = self.stint.as_ref().map_or(EngineKind::Simd, |stint| stint.engine);
         self.phase = match self.phase {
             Phase::Open => Phase::Challenging,
@@ -208,8 +208,9 @@ impl Race {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use EngineKind::{Gpu, Simd};
+
+    use super::*;
 
     const TICK: f64 = 0.1;
 

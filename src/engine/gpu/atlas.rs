@@ -1,21 +1,21 @@
 //! The two textures that hold every tile, and the buffers that describe them. See `shaders/board/atlas.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_device::{DeviceError, Gpu, bind, buffer, plain_texture};
 use wgpu::{BindGroup, Buffer, BufferUsages, Device, Texture};
 
 use super::batch::Control;
 use super::kernels::{Kernels, Work};
-use crate::device::{DeviceError, Gpu, bind, buffer, plain_texture};
 
-pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
-pub const TILE_WIDTH: u32 = 128;
-pub const TILE_ROWS: u32 = 256;
-pub const TILE_BYTES: u64 = TILE_ROWS as u64 * 16;
+pub(crate) const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
+pub(crate) const TILE_WIDTH: u32 = 128;
+pub(crate) const TILE_ROWS: u32 = 256;
+pub(super) const TILE_BYTES: u64 = TILE_ROWS as u64 * 16;
 
 /// `Tile` in `atlas.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub struct Entry {
+pub(super) struct Entry {
     pub around: [u32; 8],
     pub inside: [i32; 4],
     pub kind: u32,
@@ -27,26 +27,26 @@ pub struct Entry {
 /// `Status` in `atlas.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Status {
-    pub occupied: u32,
+pub(super) struct Status {
+    pub(crate) occupied: u32,
     pub changed: u32,
     pub sum: u32,
 }
 
 /// One copy of every tile.
-pub struct Side {
+pub(super) struct Side {
     pub texture: Texture,
     pub status: Buffer,
 }
 
-pub struct Atlas {
+pub(crate) struct Atlas {
     /// The current generation, then the one a pass earlier.
-    pub sides: [Side; 2],
+    pub(crate) sides: [Side; 2],
     /// Group 0 for reading each side and writing the other.
     pub groups: [BindGroup; 2],
     pub entries: Buffer,
     pub control: Control,
-    pub seams: Buffer,
+    pub(crate) seams: Buffer,
     awake: Buffer,
     pub slots: u32,
     /// The bits of a state.
@@ -55,17 +55,17 @@ pub struct Atlas {
 
 impl Atlas {
     /// Both copies of a tile, and its share of the buffers.
-    pub fn bytes_a_slot(&self) -> u64 {
+    pub(crate) fn bytes_a_slot(&self) -> u64 {
         2 * (TILE_BYTES * u64::from(self.planes) + size_of::<Status>() as u64) + size_of::<Entry>() as u64 + 4
     }
 
     /// The base-2 logarithm of the tiles in a row of the textures.
-    pub fn columns_shift(gpu: &Gpu) -> u32 {
+    pub(crate) fn columns_shift(gpu: &Gpu) -> u32 {
         (gpu.device.limits().max_texture_dimension_2d / TILE_ROWS).ilog2().min(7)
     }
 
     /// The most slots that the device's limits allow.
-    pub fn max_slots(&self, gpu: &Gpu) -> u64 {
+    pub(crate) fn max_slots(&self, gpu: &Gpu) -> u64 {
         let limits = gpu.device.limits();
         let by_sides = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
         let by_entries = limits.max_storage_buffer_binding_size / size_of::<Entry>() as u64;
@@ -76,7 +76,13 @@ impl Atlas {
     }
 
     /// An empty atlas of at least `slots`, to take over from `old`.
-    pub fn new(gpu: &Gpu, kernels: &Kernels, slots: u32, planes: u32, old: Option<&Self>) -> Result<Self, DeviceError> {
+    pub(super) fn new(
+        gpu: &Gpu,
+        kernels: &Kernels,
+        slots: u32,
+        planes: u32,
+        old: Option<&Self>,
+    ) -> Result<Self, DeviceError> {
         let shift = Self::columns_shift(gpu);
         let rows = (slots * planes).div_ceil(1 << shift);
         let slots = (rows << shift) / planes;
@@ -102,7 +108,7 @@ impl Atlas {
     }
 
     /// Adds the commands that copy all that a smaller atlas holds.
-    pub fn copy_from(&self, old: &Self, encoder: &mut wgpu::CommandEncoder) {
+    pub(crate) fn copy_from(&self, old: &Self, encoder: &mut wgpu::CommandEncoder) {
         encoder.copy_buffer_to_buffer(&old.entries, 0, &self.entries, 0, old.entries.size());
         for (from, to) in old.sides.iter().zip(&self.sides) {
             encoder.copy_buffer_to_buffer(&from.status, 0, &to.status, 0, from.status.size());
@@ -111,19 +117,19 @@ impl Atlas {
         }
     }
 
-    pub fn set_seams(&mut self, device: &Device, kernels: &Kernels, seams: Buffer) {
+    pub(crate) fn set_seams(&mut self, device: &Device, kernels: &Kernels, seams: Buffer) {
         self.groups = groups(device, kernels, &self.sides, &self.control, [&self.entries, &self.awake, &seams]);
         self.seams = seams;
     }
 
     /// Makes the side that was just written the current one.
-    pub fn turn(&mut self) {
+    pub(super) fn turn(&mut self) {
         self.sides.swap(0, 1);
         self.groups.swap(0, 1);
     }
 }
 
-pub fn texture(device: &Device, width: u32, height: u32) -> Texture {
+pub(super) fn texture(device: &Device, width: u32, height: u32) -> Texture {
     use wgpu::TextureUsages as Usages;
     let usage = Usages::STORAGE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
     device.create_texture(&plain_texture("board", [width, height], FORMAT, usage))

@@ -5,14 +5,14 @@
 //! after them. If the upload, a dispatch or the readback is dropped, the sum is wrong.
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_device::{DeviceError, Gpu, Submission, bind, buffer};
 use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device};
 
 use super::atlas::Atlas;
 use super::kernels::{Kernels, Stages, Stepper, Work};
-use crate::device::{DeviceError, Gpu, Submission, bind, buffer};
 
 /// The most parts, each with its own [`Work`], in one submission. On a small board each is a pass.
-pub const MAX_PARTS: usize = 256;
+pub(crate) const MAX_PARTS: usize = 256;
 
 /// `Size` in `wake.wgsl`.
 const SIZE_BYTES: u64 = 12;
@@ -20,33 +20,33 @@ const SIZE_BYTES: u64 = 12;
 /// `Receipt` in `atlas.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Receipt {
+pub(super) struct Receipt {
     ran: u32,
     awake: [u32; 2],
     pub stepped: u32,
     pub tracked: u32,
-    pub fingerprint: u32,
+    pub(crate) fingerprint: u32,
 }
 
 impl Receipt {
     /// Whether every tile that was found awake was stepped.
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.awake[0].wrapping_add(self.awake[1]) == self.stepped
     }
 }
 
 /// The buffers that have an entry for each part. Every submission of a board uses them in its turn.
 #[derive(Clone)]
-pub struct Control {
+pub(super) struct Control {
     pub work: Buffer,
-    pub receipts: Buffer,
+    pub(crate) receipts: Buffer,
     /// The arguments of the indirect dispatches, and the group through which the wake kernel writes them.
     sizes: Buffer,
-    pub sizes_group: BindGroup,
+    pub(crate) sizes_group: BindGroup,
 }
 
 impl Control {
-    pub fn new(device: &Device, kernels: &Kernels) -> Self {
+    pub(super) fn new(device: &Device, kernels: &Kernels) -> Self {
         let by_part = |bytes: u64, usage| buffer(device, MAX_PARTS as u64 * bytes, usage);
         let sizes = by_part(2 * SIZE_BYTES, BufferUsages::STORAGE | BufferUsages::INDIRECT);
         Self {
@@ -73,7 +73,7 @@ struct Dispatch {
 }
 
 /// Commands that are being gathered. All the dispatches go in one compute pass, since a new one costs a card 50 µs.
-pub struct Batch {
+pub(crate) struct Batch {
     /// For what comes before the dispatches.
     pub encoder: CommandEncoder,
     works: Vec<Work>,
@@ -84,24 +84,24 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub(super) fn new(gpu: &Gpu) -> Self {
         let encoder = gpu.device.create_command_encoder(&Default::default());
         Self { encoder, works: Vec::new(), sums: Vec::new(), dispatches: Vec::new(), wanted: None }
     }
 
-    pub fn parts(&self) -> usize {
+    pub(super) fn parts(&self) -> usize {
         self.works.len()
     }
 
     /// Makes `work` the uniform of the dispatches that follow.
-    pub fn begin_part(&mut self, mut work: Work) {
+    pub(crate) fn begin_part(&mut self, mut work: Work) {
         (work.part, work.serial) = (self.works.len() as u32, fastrand::u32(..) | 1);
         self.works.push(work);
         self.sums.push(0);
     }
 
     /// Runs a stage in at least one workgroup, on one `side` of the atlas.
-    pub fn dispatch(&mut self, pipeline: &ComputePipeline, side: &BindGroup, buffers: &BindGroup, groups: u32) {
+    pub(super) fn dispatch(&mut self, pipeline: &ComputePipeline, side: &BindGroup, buffers: &BindGroup, groups: u32) {
         let part = self.parts() - 1;
         self.sums[part] = self.sums[part].wrapping_add(self.works[part].serial);
         let size = Size::Groups(groups, buffers.clone());
@@ -109,17 +109,17 @@ impl Batch {
     }
 
     /// Runs a step kernel on the inner or the `special` tiles that the wake kernel has listed in this part.
-    pub fn dispatch_awake(&mut self, stepper: &Stepper, side: &BindGroup, special: bool) {
+    pub(crate) fn dispatch_awake(&mut self, stepper: &Stepper, side: &BindGroup, special: bool) {
         let (part, size) = (self.parts() - 1, Size::Awake(special.into(), stepper.table.clone()));
         self.dispatches.push(Dispatch { part, pipeline: stepper.pipeline.clone(), side: side.clone(), size });
     }
 
     /// Asks for the first `bytes` of a buffer, as they are after the dispatches.
-    pub fn read(&mut self, from: &Buffer, bytes: u64) {
+    pub(super) fn read(&mut self, from: &Buffer, bytes: u64) {
         self.wanted = Some((from.clone(), bytes));
     }
 
-    pub fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
+    pub(super) fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
         let Control { work, receipts, sizes, sizes_group } = &atlas.control;
         if self.works.is_empty() {
             // Copies and pictures cannot sign a receipt, so a look at no tiles does it for them.
@@ -160,19 +160,19 @@ impl Batch {
 }
 
 /// A batch that the card has been given.
-pub struct Sent {
+pub(crate) struct Sent {
     submission: Submission,
     staging: Buffer,
     sums: Vec<u32>,
 }
 
 impl Sent {
-    pub fn has_ended(&self) -> bool {
+    pub(super) fn has_ended(&self) -> bool {
         self.submission.has_ended()
     }
 
     /// Waits for the receipts, and for what was asked for with [`Batch::read`]. If they are wrong, the device has failed.
-    pub fn receive<T: Pod>(self, gpu: &Gpu) -> Result<(Vec<Receipt>, Vec<T>), DeviceError> {
+    pub(super) fn receive<T: Pod>(self, gpu: &Gpu) -> Result<(Vec<Receipt>, Vec<T>), DeviceError> {
         gpu.wait(&self.submission)?;
         let (receipts, values): (Vec<Receipt>, _) = gpu.contents(&self.staging, |bytes| {
             let (receipts, values) = bytes.split_at(self.sums.len() * size_of::<Receipt>());

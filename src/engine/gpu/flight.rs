@@ -7,13 +7,13 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
+use glidefield_device::{DeviceError, Gpu};
 
 use super::GpuTiles;
 use super::batch::{Batch, Receipt, Sent};
 use super::quota::{Quota, Timing};
 use super::survey::Survey;
-use crate::device::{DeviceError, Gpu};
-use crate::engine::cycle::CycleSearch;
+use crate::cycle::CycleSearch;
 
 /// Submissions that stay queued while the next is prepared. One would leave the card idle whenever the CPU is late, as
 /// when a frame is being shown; more would keep a frame waiting behind them.
@@ -21,15 +21,15 @@ const QUEUED: usize = 2;
 
 /// Where a part lies in its pass.
 #[derive(Clone, Copy)]
-pub struct Part {
+pub(super) struct Part {
     pub slots: u32,
-    pub begins: bool,
+    pub(crate) begins: bool,
     pub ends: bool,
-    pub takes_fingerprint: bool,
+    pub(crate) takes_fingerprint: bool,
 }
 
 /// What a submission does towards stepping.
-pub struct Steps {
+pub(super) struct Steps {
     pub parts: Vec<Part>,
     /// How long it should take.
     pub aim: Duration,
@@ -37,14 +37,14 @@ pub struct Steps {
     pub survey: Option<Survey>,
 }
 
-pub struct Flight {
+pub(super) struct Flight {
     /// The oldest first, each with when it was sent.
     queue: VecDeque<(Sent, Instant, Option<Steps>)>,
     last_received: Instant,
     pub quota: Quota,
     fingerprints: CycleSearch<u32>,
     /// Whether one has come up again. Only then does `LongRun` compare whole boards, which leaves the card idle.
-    pub repeated: bool,
+    pub(crate) repeated: bool,
     /// The latest survey that has come back, for as long as it is of use.
     pub survey: Option<Survey>,
     /// The tracked cell's live generations, and the fingerprint, in the parts so far of the latest pass.
@@ -54,7 +54,7 @@ pub struct Flight {
 }
 
 impl Flight {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             queue: VecDeque::new(),
             last_received: Instant::now(),
@@ -67,17 +67,17 @@ impl Flight {
         }
     }
 
-    pub fn take_tracked(&mut self) -> u64 {
+    pub(crate) fn take_tracked(&mut self) -> u64 {
         std::mem::take(&mut self.tracked)
     }
 
     /// How many surveys have been asked for, and have not come back.
-    pub fn awaited_surveys(&self) -> usize {
+    pub(crate) fn awaited_surveys(&self) -> usize {
         self.queue.iter().filter(|(.., steps)| steps.as_ref().is_some_and(|steps| steps.survey.is_some())).count()
     }
 
     /// Forgets what has been or will be learned of the board, because it is about to change.
-    pub fn forget_board(&mut self) {
+    pub(super) fn forget_board(&mut self) {
         (self.survey, self.fingerprints, self.repeated) = (None, CycleSearch::NEW, false);
         for steps in self.queue.iter_mut().filter_map(|(.., steps)| steps.as_mut()) {
             steps.survey = None;

@@ -3,7 +3,7 @@
 //! A row is five woven words, as in `weave.wgsl`, so a word's neighbours are the words beside it. Each row gives the
 //! circuit three words for each of its own: see [`Inputs`].
 
-use crate::circuit::{Circuit, Code, GateSet, Inputs, Word};
+use glidefield_circuit::{Circuit, Code, GateSet, Inputs, Word};
 
 pub(super) const FIELDS: [&str; 5] = ["cells.x", "cells.y", "cells.z", "cells.w", "halo"];
 pub(super) const ROW: &str = "Row(vec4($, $, $, $), $)";
@@ -70,7 +70,7 @@ impl Writer {
 }
 
 /// The function for invocations of at least two `rows`.
-pub fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
+pub(super) fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
     let mut writer = Writer { code: Code::default(), inputs: circuit.inputs, gates };
     let own = |writer: &mut Writer, row: usize| {
         let words = self::words(&mut writer.code, &format!("(*rows)[{row}]"), &[]);

@@ -2,16 +2,16 @@
 
 use std::hash::BuildHasher;
 
+use glidefield_device::DeviceError;
+use glidefield_model::Rect;
 use rustc_hash::FxBuildHasher;
 
 use super::GpuTiles;
 use super::atlas::{Atlas, Entry};
 use super::batch::Batch;
 use super::range::Ranges;
-use crate::device::DeviceError;
-use crate::engine::tiled::{EMPTY, Slot, TilePos, Tiles};
-use crate::engine::{EngineError, EngineKind, check_gpu_budget};
-use crate::model::Rect;
+use crate::tiled::{EMPTY, Slot, TilePos, Tiles};
+use crate::{EngineError, EngineKind, check_gpu_budget};
 
 /// The odd number by which a tile's checksum counts in the board's fingerprint.
 pub(super) fn fingerprint_weight(tile: TilePos) -> u32 {

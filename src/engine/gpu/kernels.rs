@@ -6,41 +6,41 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_device::{CachedPipeline, DeviceError, Gpu, bind, buffer, layout, storage};
+use glidefield_model::TwoStateRule;
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use super::shader::{self, Recipe};
-use crate::device::{CachedPipeline, DeviceError, Gpu, bind, buffer, layout, storage};
-use crate::model::TwoStateRule;
 
 /// `Work` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Work {
+pub(super) struct Work {
     pub table: [u32; 32],
     pub kind: u32,
     pub border: u32,
     pub background: [u32; 2],
-    pub tracked_cell: [u32; 4],
-    pub tracked_slot: u32,
-    pub tracked_row: u32,
+    pub(crate) tracked_cell: [u32; 4],
+    pub(crate) tracked_slot: u32,
+    pub(crate) tracked_row: u32,
     pub generations: u32,
     pub walled: u32,
     pub first: u32,
     pub count: u32,
     pub wake: u32,
-    pub one_list: u32,
+    pub(crate) one_list: u32,
     pub part: u32,
-    pub columns_shift: u32,
-    pub tiles_a_group: [u32; 2],
+    pub(crate) columns_shift: u32,
+    pub(crate) tiles_a_group: [u32; 2],
     pub serial: u32,
-    pub takes_fingerprint: u32,
+    pub(crate) takes_fingerprint: u32,
     pub planes: u32,
     padding: [u32; 9],
 }
 
 impl Work {
     /// Sets the rule uniform's kind and table.
-    pub fn set_rule(&mut self, rule: &TwoStateRule) {
+    pub(super) fn set_rule(&mut self, rule: &TwoStateRule) {
         self.kind =
             [TwoStateRule::CONWAY, TwoStateRule::GREEN_RED].iter().position(|named| named == rule).unwrap_or(2) as u32;
         let mut terms: [bool; 512] = std::array::from_fn(|index| rule.next(index));
@@ -53,23 +53,23 @@ impl Work {
 
 /// A step kernel, and the tiles that each of its workgroups takes.
 #[derive(Clone)]
-pub struct Stepper {
+pub(crate) struct Stepper {
     pub pipeline: ComputePipeline,
-    pub tiles_a_group: u32,
+    pub(crate) tiles_a_group: u32,
     /// Its group 1, if it looks cells up.
     pub table: Option<wgpu::BindGroup>,
 }
 
 /// A step kernel that some thread has made ready, or will.
-pub type Pending = Arc<OnceLock<Result<Stepper, DeviceError>>>;
+pub(crate) type Pending = Arc<OnceLock<Result<Stepper, DeviceError>>>;
 
 /// The bindings of a texture that holds 128 cells in a texel.
-pub const CELLS_TO_READ: BindingType = BindingType::Texture {
+pub(crate) const CELLS_TO_READ: BindingType = BindingType::Texture {
     sample_type: wgpu::TextureSampleType::Uint,
     view_dimension: wgpu::TextureViewDimension::D2,
     multisampled: false,
 };
-pub const CELLS_TO_WRITE: BindingType = BindingType::StorageTexture {
+pub(crate) const CELLS_TO_WRITE: BindingType = BindingType::StorageTexture {
     access: wgpu::StorageTextureAccess::WriteOnly,
     format: super::atlas::FORMAT,
     view_dimension: wgpu::TextureViewDimension::D2,
@@ -78,30 +78,30 @@ pub const CELLS_TO_WRITE: BindingType = BindingType::StorageTexture {
 /// Step kernels kept for when their rule comes back.
 const KEPT: usize = 64;
 
-pub struct Kernels {
+pub(crate) struct Kernels {
     /// Group 0 of every stage.
-    pub atlas: BindGroupLayout,
+    pub(crate) atlas: BindGroupLayout,
     /// Group 1 of the stages that read a buffer of their own, write one, or do both.
     pub reads: BindGroupLayout,
     pub writes: BindGroupLayout,
-    pub reads_and_writes: BindGroupLayout,
+    pub(crate) reads_and_writes: BindGroupLayout,
     steppers: Mutex<VecDeque<(Recipe, Pending)>>,
     /// Threads that are still compiling for boards that have gone.
-    pub orphans: Mutex<Vec<JoinHandle<()>>>,
+    pub(crate) orphans: Mutex<Vec<JoinHandle<()>>>,
 }
 
 /// The pipelines of the stages other than stepping.
-pub struct Stages {
+pub(crate) struct Stages {
     pub wake: ComputePipeline,
     pub seam: ComputePipeline,
     pub change: ComputePipeline,
     pub settle: ComputePipeline,
-    pub copy_out: ComputePipeline,
+    pub(crate) copy_out: ComputePipeline,
     pub count: ComputePipeline,
 }
 
 /// Compiles `entry` of `source`, with what the disk has of it, which the caller stores again.
-pub(crate) fn pipeline(
+pub fn pipeline(
     gpu: &Gpu,
     groups: &[&BindGroupLayout],
     source: &str,
@@ -129,7 +129,7 @@ pub(crate) fn pipeline(
 }
 
 impl Kernels {
-    pub fn of(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
+    pub(super) fn of(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
         gpu.resource(|| Self::new(gpu))
     }
 
@@ -152,7 +152,7 @@ impl Kernels {
         Ok(Self { atlas, reads, writes, reads_and_writes, steppers: Mutex::default(), orphans: Mutex::default() })
     }
 
-    pub fn stages(&self, gpu: &Gpu) -> Result<Arc<Stages>, DeviceError> {
+    pub(super) fn stages(&self, gpu: &Gpu) -> Result<Arc<Stages>, DeviceError> {
         let stage = |buffers: &BindGroupLayout, source: &str, entry: &str| {
             let (pipeline, cached) = pipeline(gpu, &[&self.atlas, buffers], &shader::stage(source), entry)?;
             cached.store();
@@ -171,7 +171,7 @@ impl Kernels {
     }
 
     /// Compiles a step kernel, which has yet to be tested.
-    pub fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(Stepper, CachedPipeline), DeviceError> {
+    pub(super) fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(Stepper, CachedPipeline), DeviceError> {
         let began = Instant::now();
         let (source, lookup) = recipe.source_and_lookup();
         let groups = &[&self.atlas, &self.reads][..1 + usize::from(lookup.is_some())];
@@ -189,7 +189,7 @@ impl Kernels {
     }
 
     /// The place of the kernel for `recipe`. A lack of memory may pass, so it is not remembered.
-    pub fn pending(&self, recipe: &Recipe) -> Pending {
+    pub(super) fn pending(&self, recipe: &Recipe) -> Pending {
         let mut kept = self.steppers.lock().unwrap_or_else(PoisonError::into_inner);
         let found = kept.iter().position(|entry| entry.0 == *recipe).and_then(|index| kept.remove(index));
         let found = found.filter(|entry| !matches!(entry.1.get(), Some(Err(DeviceError::OutOfMemory))));

@@ -26,15 +26,16 @@ mod transfer;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-pub(crate) use kernels::pipeline;
+use glidefield_device::Gpu;
+use glidefield_model::{Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
+pub use kernels::pipeline;
 pub use proof::{asymmetric_table, compile_untested, prove};
 pub use range::{RANGE_KERNEL, RangeStage, Workgroups, prove_range};
 use rustc_hash::FxHashSet;
 pub use shader::{Recipe, Role};
 pub use shape::{Shape, Variant};
 pub(super) use steppers::prepare;
-pub use steppers::{RuleKernel, await_compilers, recipes};
-pub(crate) use steppers::{compiler_crash, spawn_compiler};
+pub use steppers::{RuleKernel, await_compilers, compiler_crash, recipes, spawn_compiler};
 
 use self::atlas::{Atlas, TILE_ROWS, TILE_WIDTH};
 use self::flight::Flight;
@@ -48,8 +49,6 @@ use super::memory::Allowance;
 use super::tiled::{Directory, EMPTY, Layout, Slot, Stepped, Tiled, Tiles};
 use super::view::Projection;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
-use crate::device::Gpu;
-use crate::model::{Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
 
 /// A finite board of up to this many tiles has them all from the start, and so never needs a survey.
 const SMALL_BOARD: u128 = 64;

@@ -7,15 +7,17 @@
 use std::fmt::Display;
 use std::time::Instant;
 
+use glidefield_device::{CachedPipeline, DeviceError, Gpu};
+use glidefield_model::{
+    Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule,
+};
 use num_bigint::BigUint;
 
 use super::kernels::{Kernels, Stepper};
 use super::steppers::{Chosen, Steppers};
 use super::{Recipe, Role};
-use crate::device::{CachedPipeline, DeviceError, Gpu};
-use crate::engine::reference::Reference;
-use crate::engine::{Edit, Engine, EngineError, advance_by};
-use crate::model::{Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule};
+use crate::reference::Reference;
+use crate::{Edit, Engine, EngineError, advance_by};
 
 /// One generation shows a rule under which all soon dies, and 16 use the whole halo.
 const LEGS: [u8; 2] = [1, 16];
@@ -27,7 +29,7 @@ pub fn asymmetric_table() -> TwoStateRule {
     TwoStateRule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
 }
 
-pub struct Case {
+pub(crate) struct Case {
     pub(super) rule: Rule,
     topology: Topology,
     soups: Vec<Rect>,
@@ -61,7 +63,7 @@ fn cases(recipe: &Recipe) -> Vec<Case> {
 }
 
 /// Between them these use each stage of range rules, each number of lanes, and each kind of edge.
-pub fn range_cases() -> Vec<Case> {
+pub(crate) fn range_cases() -> Vec<Case> {
     let case = |rule: &str, board: &str| {
         let (rule, topology): (Rule, Topology) =
             rule.parse().ok().zip(board.parse().ok()).expect("a test runs these cases");

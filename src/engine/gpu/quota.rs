@@ -6,7 +6,7 @@ use std::time::Duration;
 const MOST_GROWTH: f64 = 8.0;
 
 /// How one submission went.
-pub struct Timing {
+pub(crate) struct Timing {
     /// The slots that it looked at, in all its passes, and the tiles among them that were awake.
     pub slots: u32,
     pub stepped: u32,
@@ -15,7 +15,7 @@ pub struct Timing {
     pub awaited: bool,
 }
 
-pub struct Quota {
+pub(crate) struct Quota {
     /// As the board is now, and if every tile is awake.
     usual: u32,
     awake: u32,
@@ -25,32 +25,32 @@ pub struct Quota {
 }
 
 impl Quota {
-    pub fn new(software: bool) -> Self {
+    pub(super) fn new(software: bool) -> Self {
         let (least, most) = if software { (64, 1 << 17) } else { (2048, 1 << 19) };
         Self { usual: least, awake: least, least, most }
     }
 
-    pub fn slots(&self) -> u32 {
+    pub(super) fn slots(&self) -> u32 {
         self.usual
     }
 
     /// What any device gets through in a moment.
-    pub fn least(&self) -> u32 {
+    pub(super) fn least(&self) -> u32 {
         self.least
     }
 
     /// Call when every tile may be about to wake. A slow card must still finish before its driver gives it up.
-    pub fn wake_all(&mut self) {
+    pub(crate) fn wake_all(&mut self) {
         self.usual = self.usual.min(self.awake);
     }
 
     /// Call when what a tile costs has changed.
-    pub fn reset(&mut self) {
+    pub(super) fn reset(&mut self) {
         (self.usual, self.awake) = (self.least, self.least);
     }
 
     /// Learns from a submission that should have taken `aim`. An aim of zero means that it is out of date.
-    pub fn note(&mut self, timing: Timing, aim: Duration) {
+    pub(super) fn note(&mut self, timing: Timing, aim: Duration) {
         if aim.is_zero() {
             return;
         }

@@ -1,11 +1,11 @@
 //! The render pass that draws a view straight from the board's texture. See `shaders/sample.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_device::{DeviceError, begin_pass, bind, plain_texture, render_pipeline};
 
 use super::GpuTiles;
-use crate::device::{DeviceError, begin_pass, bind, plain_texture, render_pipeline};
-use crate::engine::View;
-use crate::engine::view::Projection;
+use crate::View;
+use crate::view::Projection;
 
 /// The narrowest format that every device can blend, and in which a trace survives.
 const SHARES: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
@@ -23,7 +23,10 @@ struct Sampler<const MANY: bool>(wgpu::RenderPipeline);
 
 impl<const MANY: bool> Sampler<MANY> {
     fn new(device: &wgpu::Device) -> Self {
-        let module = device.create_shader_module(wgpu::include_wgsl!("../../../shaders/sample.wgsl"));
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some("sample"),
+            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::SAMPLE.into()),
+        });
         let add = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..wgpu::BlendComponent::REPLACE };
         let (entry, format) = if MANY { ("colour", COLOURS) } else { ("shade", SHARES) };
         let target =

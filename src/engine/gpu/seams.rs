@@ -2,22 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use glidefield_device::DeviceError;
+
 use super::GpuTiles;
 use super::batch::Batch;
 use super::shader::WINDOW_ROWS;
-use crate::device::DeviceError;
-use crate::engine::tiled::{EMPTY, HALO, Slot, Strip, Tiles};
-use crate::engine::{EngineError, EngineKind, check_gpu_budget};
+use crate::tiled::{EMPTY, HALO, Slot, Strip, Tiles};
+use crate::{EngineError, EngineKind, check_gpu_budget};
 
 /// A tile's window: five words a row.
-pub const WINDOW_BYTES: u64 = WINDOW_ROWS as u64 * 5 * 4;
+pub(crate) const WINDOW_BYTES: u64 = WINDOW_ROWS as u64 * 5 * 4;
 
 #[derive(Default)]
-pub struct Seams {
+pub(crate) struct Seams {
     /// The strips of each tile at a seam. Windows are numbered in this order, from 1.
     pub strips: BTreeMap<Slot, Vec<Strip>>,
     /// Whether tiles have come or gone since the strips were sent.
-    pub stale: bool,
+    pub(crate) stale: bool,
     /// The strips on the GPU, and their number.
     pub sent: Option<(wgpu::BindGroup, u32)>,
     /// Whether the windows have been cleared since the last whole pass, and so cannot tell what has changed.

@@ -2,30 +2,31 @@
 
 use std::fmt;
 
+use glidefield_circuit::{Circuit, GateSet, Lookup, Method};
+use glidefield_model::Rule;
+
 use super::range::Workgroups;
 use super::{Shape, Variant, generation, states};
-use crate::circuit::{Circuit, GateSet, Lookup, Method};
-use crate::model::Rule;
 
-const ATLAS: &str = include_str!("../../../shaders/board/atlas.wgsl");
-const STEP: &str = include_str!("../../../shaders/board/step.wgsl");
-const WEAVE: &str = include_str!("../../../shaders/board/weave.wgsl");
-const EXCHANGE_SHARED: &str = include_str!("../../../shaders/board/exchange_shared.wgsl");
-const EXCHANGE_SUBGROUP: &str = include_str!("../../../shaders/board/exchange_subgroup.wgsl");
-const RULE_UNIFORM: &str = include_str!("../../../shaders/board/rule_uniform.wgsl");
-const RULE_LOOKUP: &str = include_str!("../../../shaders/board/rule_lookup.wgsl");
-const RANGE_PLAN: &str = include_str!("../../../shaders/board/range/plan.wgsl");
-pub(super) const GATHER: &str = include_str!("../../../shaders/board/range/gather.wgsl");
-pub(super) const SLIDE: &str = include_str!("../../../shaders/board/range/slide.wgsl");
-pub(super) const SUMS: &str = include_str!("../../../shaders/board/range/sums.wgsl");
-const COMMIT: &str = include_str!("../../../shaders/board/range/commit.wgsl");
-pub const WAKE: &str = include_str!("../../../shaders/board/wake.wgsl");
-pub const SEAM: &str = include_str!("../../../shaders/board/seam.wgsl");
-pub const EDIT: &str = include_str!("../../../shaders/board/edit.wgsl");
-pub const COUNT: &str = include_str!("../../../shaders/board/count.wgsl");
+const ATLAS: &str = glidefield_shaders::BOARD_ATLAS;
+const STEP: &str = glidefield_shaders::BOARD_STEP;
+const WEAVE: &str = glidefield_shaders::BOARD_WEAVE;
+const EXCHANGE_SHARED: &str = glidefield_shaders::BOARD_EXCHANGE_SHARED;
+const EXCHANGE_SUBGROUP: &str = glidefield_shaders::BOARD_EXCHANGE_SUBGROUP;
+const RULE_UNIFORM: &str = glidefield_shaders::BOARD_RULE_UNIFORM;
+const RULE_LOOKUP: &str = glidefield_shaders::BOARD_RULE_LOOKUP;
+const RANGE_PLAN: &str = glidefield_shaders::BOARD_RANGE_PLAN;
+pub(super) const GATHER: &str = glidefield_shaders::BOARD_RANGE_GATHER;
+pub(super) const SLIDE: &str = glidefield_shaders::BOARD_RANGE_SLIDE;
+pub(super) const SUMS: &str = glidefield_shaders::BOARD_RANGE_SUMS;
+const COMMIT: &str = glidefield_shaders::BOARD_RANGE_COMMIT;
+pub const WAKE: &str = glidefield_shaders::BOARD_WAKE;
+pub const SEAM: &str = glidefield_shaders::BOARD_SEAM;
+pub const EDIT: &str = glidefield_shaders::BOARD_EDIT;
+pub const COUNT: &str = glidefield_shaders::BOARD_COUNT;
 
 /// The rows of a tile with its halos.
-pub const WINDOW_ROWS: u32 = 288;
+pub(crate) const WINDOW_ROWS: u32 = 288;
 
 /// The most rows that a card can hold in one invocation's registers. Shapes with more are for software adapters, which
 /// compile a kernel again at each start, in a time that grows with the square of its length.
@@ -152,7 +153,7 @@ fn expand(source: &str, rows: u32, planes: u32, special: bool) -> String {
 
 /// Repeats the body of each loop from `0u` for which `count` has a number, given its counter and its bound. An `if` is
 /// asked about likewise, with no counter. A block ends at the next brace of the same indentation.
-pub(crate) fn unroll(source: &str, count: &dyn Fn(&str, &str) -> Option<u32>) -> String {
+pub fn unroll(source: &str, count: &dyn Fn(&str, &str) -> Option<u32>) -> String {
     let (mut text, mut lines) = (String::new(), source.lines());
     while let Some(line) = lines.next() {
         let (code, indent) = (line.trim_start(), &line[..line.len() - line.trim_start().len()]);

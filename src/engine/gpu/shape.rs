@@ -5,13 +5,13 @@
 
 use std::fmt;
 
+use glidefield_circuit::GateSet;
+use glidefield_device::Gpu;
+use glidefield_model::{Family, Rule, TwoStateRule};
 use serde::{Deserialize, Serialize};
 
 use super::Role;
 use super::shader::WINDOW_ROWS;
-use crate::circuit::GateSet;
-use crate::device::Gpu;
-use crate::model::{Family, Rule, TwoStateRule};
 
 const NVIDIA: u32 = 0x10de;
 const INTEL: u32 = 0x8086;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use glidefield_circuit::{Code, Lookup, Network, Node, Signal, Word};
 use rustc_hash::FxHashMap;
 
 use super::generation::{FIELDS, ROW, Row, exchange, function, words, wrapped};
-use crate::circuit::{Code, Lookup, Network, Node, Signal, Word};
 
 struct Writer<'a> {
     code: Code,
@@ -73,7 +73,7 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
     choices.into_iter().min_by_key(BTreeSet::len).unwrap_or_default()
 }
 
-pub fn gates(network: &Network, rows: usize) -> String {
+pub(super) fn gates(network: &Network, rows: usize) -> String {
     let mut writer = Writer { code: Code::default(), network, known: FxHashMap::default() };
     let place = |bit: usize, row: usize| format!("(*rows)[{}]", bit * rows + row - 1);
     for (signal, node) in network.nodes.iter().enumerate() {
@@ -108,7 +108,7 @@ pub fn gates(network: &Network, rows: usize) -> String {
 }
 
 /// `look_up` for `rule_lookup.wgsl`. All else that it needs is in the [`table`], so one kernel serves many rules.
-pub fn look_up(lookup: &Lookup) -> String {
+pub(crate) fn look_up(lookup: &Lookup) -> String {
     let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
     let mut cells = lookup.tree.order().iter().map(cell);
     let first = cells.next().unwrap_or_default();
@@ -124,7 +124,7 @@ pub fn look_up(lookup: &Lookup) -> String {
 }
 
 /// The contents of `table` in `rule_lookup.wgsl`.
-pub fn table(lookup: &Lookup) -> Vec<u8> {
+pub(super) fn table(lookup: &Lookup) -> Vec<u8> {
     let branches = if lookup.is_flat() { &[] } else { lookup.tree.branches() };
     let head = [lookup.tree.states() as u32, lookup.tree.root(), 4 * (3 + branches.len() as u32)];
     let mut bytes = [bytemuck::cast_slice(&head), bytemuck::cast_slice(branches), &*lookup.next_states()].concat();

@@ -8,15 +8,16 @@ use std::sync::{Arc, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use glidefield_device::{DeviceError, Gpu};
+use glidefield_model::{Rule, Setting};
+
 use super::atlas::{TILE_ROWS, TILE_WIDTH};
 use super::kernels::{Kernels, Stepper};
 use super::range::RangeStages;
 use super::shape::is_long;
 use super::{Recipe, Role, Variant, proof};
-use crate::device::{DeviceError, Gpu};
-use crate::engine::tiled::Layout;
-use crate::engine::{Budget, Options};
-use crate::model::{Rule, Setting};
+use crate::tiled::Layout;
+use crate::{Budget, Options};
 
 /// The best kernels are compiled once a slower one has run this long. Short jobs never pay for them.
 const WORTH_COMPILING: Duration = Duration::from_millis(50);
@@ -39,7 +40,7 @@ pub enum RuleKernel {
 }
 
 /// The kernels for inner tiles and for special ones. With no first, the second steps all.
-pub type Chosen = [Option<Stepper>; 2];
+pub(crate) type Chosen = [Option<Stepper>; 2];
 
 type Outcome = Result<Stepper, DeviceError>;
 
@@ -86,7 +87,7 @@ fn best_roles(special: bool) -> &'static [Role] {
 }
 
 /// Makes the best kernels for a board ready, so that an engine which is opened afterwards starts at full speed.
-pub fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
+pub(crate) fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
     Kernels::of(gpu)?.stages(gpu)?;
     if setting.rule.range().is_some() {
         return RangeStages::tested(gpu).map(drop);
@@ -117,7 +118,7 @@ struct Job {
     thread: JoinHandle<()>,
 }
 
-pub struct Steppers {
+pub(crate) struct Steppers {
     gpu: Gpu,
     kernels: Arc<Kernels>,
     options: Options,
@@ -135,43 +136,43 @@ pub struct Steppers {
 }
 
 impl Steppers {
-    pub fn new(gpu: &Gpu, rule: Rule, options: &Options) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, rule: Rule, options: &Options) -> Result<Self, DeviceError> {
         let (gpu, kernels, options) = (gpu.clone(), Kernels::of(gpu)?, options.clone());
         let (known, job, used, settled, choices, on_trial) = Default::default();
         Ok(Self { gpu, kernels, options, rule, known, job, used, settled, choices, on_trial })
     }
 
     /// Steppers that use the `chosen` kernels alone, which are being tested.
-    pub fn on_trial(gpu: &Gpu, rule: &Rule, chosen: &Chosen) -> Result<Self, DeviceError> {
+    pub(crate) fn on_trial(gpu: &Gpu, rule: &Rule, chosen: &Chosen) -> Result<Self, DeviceError> {
         let mut steppers = Self::new(gpu, rule.clone(), &Options::default())?;
         steppers.on_trial = Some(chosen.clone());
         Ok(steppers)
     }
 
-    pub fn rule(&self) -> &Rule {
+    pub(super) fn rule(&self) -> &Rule {
         &self.rule
     }
 
-    pub fn is_on_trial(&self) -> bool {
+    pub(crate) fn is_on_trial(&self) -> bool {
         self.on_trial.is_some()
     }
 
-    pub fn set_rule(&mut self, rule: Rule) {
+    pub(super) fn set_rule(&mut self, rule: Rule) {
         (self.rule, self.used, self.settled) = (rule, Duration::ZERO, false);
         (self.known[Role::Inner as usize], self.known[Role::Special as usize]) = (None, None);
     }
 
     /// Whether a faster kernel is still to come, or one is being tested, so that times say nothing of the card.
-    pub fn is_compiling(&self) -> bool {
+    pub(crate) fn is_compiling(&self) -> bool {
         !self.settled || self.job.is_some()
     }
 
-    pub fn note_use(&mut self, time: Duration) {
+    pub(crate) fn note_use(&mut self, time: Duration) {
         self.used += time;
     }
 
     /// The best kernels that are ready for a board that may have `special` tiles. If there are none, it waits a little.
-    pub fn choose(&mut self, special: bool, budget: &Budget) -> Result<Option<Chosen>, DeviceError> {
+    pub(super) fn choose(&mut self, special: bool, budget: &Budget) -> Result<Option<Chosen>, DeviceError> {
         if self.on_trial.is_some() {
             return Ok(self.on_trial.clone());
         }
@@ -185,7 +186,7 @@ impl Steppers {
     }
 
     /// Starts on the kernel that is wanted next, if any is. Returns the best roles whose kernels are ready.
-    pub fn plan(&mut self, special: bool) -> Result<Option<&'static [Role]>, DeviceError> {
+    pub(super) fn plan(&mut self, special: bool) -> Result<Option<&'static [Role]>, DeviceError> {
         self.take_outcome(Duration::ZERO);
         let (best, edges, uniform): (_, &[Role], &[Role]) = (best_roles(special), &[Role::Special], &[Role::Uniform]);
         // The sets of roles that would do, the fastest first.

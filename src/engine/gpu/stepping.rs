@@ -5,6 +5,9 @@
 
 use std::time::{Duration, Instant};
 
+use glidefield_device::DeviceError;
+use glidefield_model::{Join, Setting};
+
 use super::GpuTiles;
 use super::atlas::Status;
 use super::batch::{Batch, MAX_PARTS};
@@ -12,10 +15,8 @@ use super::flight::{Part, Steps};
 use super::kernels::Work;
 use super::steppers::Chosen;
 use super::survey::Survey;
-use crate::device::DeviceError;
-use crate::engine::tiled::{EMPTY, HALO, Pass, Stepped};
-use crate::engine::{Budget, EngineError};
-use crate::model::{Join, Setting};
+use crate::tiled::{EMPTY, HALO, Pass, Stepped};
+use crate::{Budget, EngineError};
 
 /// Short enough that a display never queues behind a submission for long.
 const SUBMISSION: Duration = Duration::from_millis(4);
@@ -35,7 +36,7 @@ const WAKE_ALL: u32 = 2;
 
 /// What has been submitted so far.
 #[derive(Default)]
-pub struct Schedule {
+pub(crate) struct Schedule {
     /// The last whole pass, unless every tile must be stepped again.
     pub last: Option<Pass>,
     /// A pass that has been begun, and the first slot, or under a range rule the first lot, that it has yet to step.
@@ -51,7 +52,7 @@ pub struct Schedule {
 }
 
 /// How long a submission should take.
-pub fn submission_time(budget: &Budget) -> Duration {
+pub(crate) fn submission_time(budget: &Budget) -> Duration {
     budget.remaining().map_or(LONG_SUBMISSION, |left| left.clamp(SUBMISSION, LONG_SUBMISSION))
 }
 

@@ -6,8 +6,8 @@
 
 use super::GpuTiles;
 use super::atlas::{Status, TILE_WIDTH};
-use crate::engine::tiled::{AROUND, EMPTY, HALO, Layout, Pass, Slot, TilePos};
-use crate::engine::{EngineError, EngineKind, PAST_64_BITS};
+use crate::tiled::{AROUND, EMPTY, HALO, Layout, Pass, Slot, TilePos};
+use crate::{EngineError, EngineKind, PAST_64_BITS};
 
 /// Two squares. More would double the tiles around a lone object, and less would not hold two passes twice over.
 const MARGIN: u32 = 64;
@@ -22,12 +22,12 @@ const NEAR: [u32; 8] = {
 /// that is more. They sleep, so they cost little but their 8 KiB each.
 const SPARE_TILES: (usize, usize) = (64, 4096);
 
-pub struct Survey {
+pub(super) struct Survey {
     /// The schedule's generation, and its last whole pass, when it was taken.
     pub generation: u64,
     pub last: Option<Pass>,
     /// By slot. Tiles that have been added since are empty.
-    pub statuses: Vec<Status>,
+    pub(crate) statuses: Vec<Status>,
 }
 
 /// The tiles that must exist for a margin.

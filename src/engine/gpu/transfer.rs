@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_device::{DeviceError, bind, buffer};
+use glidefield_model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
 use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, ComputePipeline};
 
 use super::GpuTiles;
 use super::atlas::{TILE_BYTES, TILE_ROWS};
 use super::batch::Batch;
-use crate::device::{DeviceError, bind, buffer};
-use crate::engine::EngineError;
-use crate::engine::tiled::{EMPTY, Slot, TilePos};
-use crate::model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
+use crate::EngineError;
+use crate::tiled::{EMPTY, Slot, TilePos};
 
 /// Planes of tiles a submission: 8 MiB of cells.
 const MOST_JOBS: usize = 2048;
@@ -40,7 +40,7 @@ type Row = [u64; 2];
 /// What `count.wgsl` finds in a tile.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Tally {
+pub(super) struct Tally {
     pub count: u16,
     /// Of the cells in odd states.
     pub odd: u16,

@@ -1,5 +1,6 @@
 //! One step of the whole board, by a power of two, with the upkeep that it needs on the way.
 
+use glidefield_model::Tree;
 use num_bigint::BigUint;
 
 use super::leaf::Leaf;
@@ -8,8 +9,7 @@ use super::stepping::Task;
 use super::store::{Id, Stop, Store};
 use super::teamwork::Remains;
 use super::{HashLife, TOO_FAR, unsupported};
-use crate::engine::{Budget, EngineError};
-use crate::model::Tree;
+use crate::{Budget, EngineError};
 
 /// A step that loses its results this often is finding the same ones again and again. It is given up for a shorter
 /// one, and if that is already as short as a leaf's, the cap is too small.

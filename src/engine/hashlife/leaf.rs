@@ -1,14 +1,15 @@
 //! What HashLife needs of its smallest squares. All else is the same for every rule.
 
+use glidefield_model::rule::Rgb;
+use glidefield_model::{Block, Paint, Rule, TooLarge, Tree};
+use glidefield_vector::InstructionSet;
+
 use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{Id, Stop, Store};
-use crate::model::rule::Rgb;
-use crate::model::{Block, Paint, Rule, TooLarge, Tree};
-use crate::vector::InstructionSet;
 
-pub trait Leaf: Item {
+pub(crate) trait Leaf: Item {
     /// The base-2 logarithm of the side, up to 5.
     const LEVEL: u32;
     /// The shift of a view from which whole squares are drawn, and not their cells.

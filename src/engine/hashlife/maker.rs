@@ -5,21 +5,21 @@ use super::pool::{Item, Supply};
 use super::store::{BLANK, Branch, Id, LEAF, Stop, Store};
 
 #[derive(Clone, Default)]
-pub struct Supplies {
+pub(crate) struct Supplies {
     branches: Supply,
     leaves: Supply,
 }
 
-pub struct Maker<'a, L: Leaf> {
+pub(crate) struct Maker<'a, L: Leaf> {
     pub store: &'a Store<L>,
-    pub supplies: Supplies,
+    pub(crate) supplies: Supplies,
     /// Whether there are such threads.
     pub shared: bool,
 }
 
 impl<L: Leaf> Maker<'_, L> {
     #[inline(always)]
-    pub fn join(&mut self, children: Branch) -> Result<Id, Stop> {
+    pub(super) fn join(&mut self, children: Branch) -> Result<Id, Stop> {
         if children == [BLANK; 4] {
             return Ok(BLANK);
         }
@@ -28,7 +28,7 @@ impl<L: Leaf> Maker<'_, L> {
     }
 
     /// Joins many at once, onto the end of `ids`. A search misses the cache twice, and here those misses overlap.
-    pub fn join_all(&mut self, all: &[Branch], ids: &mut Vec<Id>) -> Result<(), Stop> {
+    pub(crate) fn join_all(&mut self, all: &[Branch], ids: &mut Vec<Id>) -> Result<(), Stop> {
         /// A pool of this many branches stays in the cache.
         const CACHED: u32 = 1 << 14;
         let branches = &self.store.branches;
@@ -40,7 +40,7 @@ impl<L: Leaf> Maker<'_, L> {
     }
 
     #[inline(always)]
-    pub fn leaf(&mut self, cells: &L, hash: u64) -> Result<Id, Stop> {
+    pub(super) fn leaf(&mut self, cells: &L, hash: u64) -> Result<Id, Stop> {
         if cells.same(&L::zeroed()) {
             return Ok(BLANK);
         }
@@ -49,7 +49,7 @@ impl<L: Leaf> Maker<'_, L> {
     }
 
     /// The middle half of the square of `level` that these four make.
-    pub fn middle(&mut self, four: Branch, level: u32) -> Result<Id, Stop> {
+    pub(super) fn middle(&mut self, four: Branch, level: u32) -> Result<Id, Stop> {
         if level > L::LEVEL + 1 {
             return self.join(std::array::from_fn(|at| self.store.children(four[at])[3 - at]));
         }

@@ -2,6 +2,10 @@
 //! patterns repeat only in small squares: leaves of 16 or 32 a side are no faster under gates, and up to three times
 //! slower under a large table.
 
+use glidefield_model::rule::Rgb;
+use glidefield_model::{Block, Layers, MOST_PLANES, Paint, Rule, Square, StateTreeBuilder, TooLarge, Tree};
+use glidefield_vector::InstructionSet;
+use glidefield_vector::states::{StateProgram, WindowShape};
 use rustc_hash::FxHashMap;
 
 use super::leaf::Leaf;
@@ -9,17 +13,13 @@ use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::{BATCH, Jump};
 use super::store::{BLANK, Id, Stop, Store, hash_words};
-use crate::model::rule::Rgb;
-use crate::model::{Block, Layers, MOST_PLANES, Paint, Rule, Square, StateTreeBuilder, TooLarge, Tree};
-use crate::vector::InstructionSet;
-use crate::vector::states::{StateProgram, WindowShape};
 
 const LEVEL: u32 = 3;
 /// Four leaves.
 const WINDOW: WindowShape = WindowShape { stride: 2, rows: 16, count: BATCH };
 
 /// A word for each bit of the states, with a byte for each row.
-pub type Planes = [u64; MOST_PLANES];
+pub(crate) type Planes = [u64; MOST_PLANES];
 
 impl Item for Planes {
     type Note = ();
@@ -182,7 +182,8 @@ impl Leaf for Planes {
     }
 
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
-        let (mut builder, mut known) = (StateTreeBuilder::new(), FxHashMap::from_iter([(BLANK, Layers::default())]));
+        let (mut builder, mut known) =
+            (StateTreeBuilder::default(), FxHashMap::from_iter([(BLANK, Layers::default())]));
         let root = export(store, (root.id, root.level), &mut builder, &mut known)?;
         builder.finish(root)
     }

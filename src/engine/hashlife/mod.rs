@@ -19,8 +19,9 @@ mod viewing;
 
 use std::sync::Arc;
 
+use glidefield_model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
+use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
-
 use rustc_hash::FxHashMap;
 
 use self::leaf::Leaf;
@@ -30,8 +31,6 @@ use self::teamwork::Team;
 use super::memory::{Allowance, SLIGHT};
 use super::view::Canvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
-use crate::model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
-use crate::vector::InstructionSet;
 
 /// Changes of rule that a result's tag can tell apart.
 const EPOCHS: u32 = 1 << 18;

@@ -13,12 +13,12 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_process::machine;
+use glidefield_vector::gates::prefetch;
 
 use super::space::Space;
-use crate::machine;
-use crate::vector::gates::prefetch;
 
-pub trait Item: Pod + Send + Sync {
+pub(super) trait Item: Pod + Send + Sync {
     /// What is kept beside a value, and may be changed by any thread.
     type Note: Default + Zeroable + Send + Sync;
 
@@ -27,7 +27,7 @@ pub trait Item: Pod + Send + Sync {
 }
 
 #[repr(C)]
-pub struct Record<T: Item> {
+pub(crate) struct Record<T: Item> {
     pub value: T,
     pub note: T::Note,
 }
@@ -37,20 +37,20 @@ unsafe impl<T: Item> Zeroable for Record<T> {}
 
 /// The words of marks whose free indices one thread may use.
 #[derive(Clone, Default)]
-pub struct Supply(Range<usize>);
+pub(crate) struct Supply(Range<usize>);
 
 /// A set of indices. Each word of it is changed by one thread at a time.
-pub struct Marks(Vec<AtomicU64>);
+pub(super) struct Marks(Vec<AtomicU64>);
 
 impl Marks {
     /// Room for `limit` indices, of which only 0 is marked.
-    pub fn new(limit: u32) -> Self {
+    pub(super) fn new(limit: u32) -> Self {
         Self((0..limit / 64).map(|word| AtomicU64::new(u64::from(word == 0))).collect())
     }
 
     /// Returns whether it was new.
     #[inline]
-    pub fn insert(&self, index: u32) -> bool {
+    pub(super) fn insert(&self, index: u32) -> bool {
         let (word, bit) = (&self.0[index as usize / 64], 1 << (index % 64));
         let old = word.load(Relaxed);
         word.store(old | bit, Relaxed);
@@ -58,11 +58,11 @@ impl Marks {
     }
 
     #[inline]
-    pub fn contains(&self, index: u32) -> bool {
+    pub(super) fn contains(&self, index: u32) -> bool {
         self.0[index as usize / 64].load(Relaxed) >> (index % 64) & 1 == 1
     }
 
-    pub fn count(&self) -> u32 {
+    pub(super) fn count(&self) -> u32 {
         self.0.iter().map(|word| word.load(Relaxed).count_ones()).sum()
     }
 }
@@ -72,7 +72,7 @@ impl Marks {
 #[repr(align(128))]
 struct Cursor(AtomicUsize);
 
-pub struct Pool<T: Item> {
+pub(super) struct Pool<T: Item> {
     /// Item 0 is all zeros, and in no table.
     records: Space<Record<T>>,
     /// The most values that there may come to be.
@@ -89,11 +89,11 @@ pub struct Pool<T: Item> {
 
 impl<T: Item> Pool<T> {
     /// A value, its two entries in the table, and its marks.
-    pub const BYTES_AN_ITEM: u64 = size_of::<Record<T>>() as u64 + 9;
-    pub const LEAST: u32 = 256;
+    pub(crate) const BYTES_AN_ITEM: u64 = size_of::<Record<T>>() as u64 + 9;
+    pub(crate) const LEAST: u32 = 256;
 
     /// A pool that can grow to take `bytes`.
-    pub fn new(bytes: u64) -> io::Result<Self> {
+    pub(super) fn new(bytes: u64) -> io::Result<Self> {
         let most = (bytes / Self::BYTES_AN_ITEM).clamp(Self::LEAST.into(), (1 << 30) - 64) as usize;
         let mut pool = Self {
             // Under a limit on all that is mapped, address space is as dear as memory, and is taken as it is needed.
@@ -112,26 +112,26 @@ impl<T: Item> Pool<T> {
     }
 
     /// The number of indices. It is a multiple of 64.
-    pub fn limit(&self) -> u32 {
+    pub(super) fn limit(&self) -> u32 {
         self.used.0.len() as u32 * 64
     }
 
     /// The highest limit.
-    pub fn most(&self) -> u32 {
+    pub(super) fn most(&self) -> u32 {
         self.most
     }
 
-    pub fn bytes(&self) -> u64 {
+    pub(super) fn bytes(&self) -> u64 {
         u64::from(self.limit()) * Self::BYTES_AN_ITEM
     }
 
-    pub fn used(&self) -> &Marks {
+    pub(super) fn used(&self) -> &Marks {
         &self.used
     }
 
     /// `index` must have come from this pool, and not have been freed.
     #[inline(always)]
-    pub fn get(&self, index: u32) -> &Record<T> {
+    pub(super) fn get(&self, index: u32) -> &Record<T> {
         self.records.get(index as usize)
     }
 
@@ -147,13 +147,13 @@ impl<T: Item> Pool<T> {
 
     /// Starts to fetch the entry at which the search for `hash` begins.
     #[inline(always)]
-    pub fn prefetch_entry(&self, hash: u64) {
+    pub(crate) fn prefetch_entry(&self, hash: u64) {
         prefetch(self.table.get(self.home(hash)));
     }
 
     /// Starts to fetch the value in that entry.
     #[inline(always)]
-    pub fn prefetch_value(&self, hash: u64) {
+    pub(crate) fn prefetch_value(&self, hash: u64) {
         let entry = self.table.get(self.home(hash)).load(Acquire);
         let likely = (entry ^ hash as u32) & !self.index_mask == 0;
         prefetch(self.get(if likely { entry & self.index_mask } else { 0 }));
@@ -193,7 +193,7 @@ impl<T: Item> Pool<T> {
 
     /// The index of `value`, which is added if it is new. `None` if the pool is full.
     #[inline(always)]
-    pub fn intern(&self, value: &T, hash: u64, supply: &mut Supply, shared: bool) -> Option<u32> {
+    pub(crate) fn intern(&self, value: &T, hash: u64, supply: &mut Supply, shared: bool) -> Option<u32> {
         let (mut at, tag) = (self.home(hash), hash as u32 & !self.index_mask);
         loop {
             let entry = self.table.get(at).load(Acquire);
@@ -214,7 +214,7 @@ impl<T: Item> Pool<T> {
     }
 
     /// Empties the table, and makes room for `limit` values, which is no fewer than before. [`Pool::reindex`] must follow.
-    pub fn resize(&mut self, limit: u32) -> io::Result<()> {
+    pub(super) fn resize(&mut self, limit: u32) -> io::Result<()> {
         self.records.grow(limit as usize)?;
         self.table = Space::new(2 * limit as usize)?;
         self.used.0.resize_with(limit as usize / 64, AtomicU64::default);
@@ -223,12 +223,12 @@ impl<T: Item> Pool<T> {
     }
 
     /// Frees every value that is not marked, just after [`Pool::resize`]. Every [`Supply`] must be dropped.
-    pub fn retain(&mut self, marks: Marks) {
+    pub(super) fn retain(&mut self, marks: Marks) {
         (self.used, *self.cursor.0.get_mut()) = (marks, 0);
     }
 
     /// Up to `most` indices that have yet to be put in the table, which the caller must now do.
-    pub fn take_unindexed(&mut self, most: u32) -> Range<u32> {
+    pub(crate) fn take_unindexed(&mut self, most: u32) -> Range<u32> {
         // At first nearly each one touches a new large page, which the system must clear.
         let most = if self.indexed < 4096 && self.limit() > 1 << 22 { most.min(8) } else { most };
         let range = self.indexed..self.limit().min(self.indexed + most);
@@ -237,7 +237,7 @@ impl<T: Item> Pool<T> {
     }
 
     /// Puts these values in the table.
-    pub fn reindex(&self, indices: Range<u32>, shared: bool) {
+    pub(crate) fn reindex(&self, indices: Range<u32>, shared: bool) {
         const AT_A_TIME: usize = 64;
         let mut batch = [(0, 0); AT_A_TIME];
         for start in indices.clone().step_by(AT_A_TIME) {

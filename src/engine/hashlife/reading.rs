@@ -1,5 +1,7 @@
 //! Questions about a tree. None adds a square, so all can be asked when memory is full.
 
+use glidefield_model::Bounds;
+use glidefield_model::rule::Rgb;
 use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,11 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::leaf::Leaf;
 use super::shaping::Root;
 use super::store::{BLANK, Id, Store};
-use crate::model::Bounds;
-use crate::model::rule::Rgb;
 
 /// The level of a block of 64 × 64 cells.
-pub const BLOCK_LEVEL: u32 = 6;
+pub(crate) const BLOCK_LEVEL: u32 = 6;
 
 impl<L: Leaf> Store<L> {
     /// A value for a square that is not blank, found once for each distinct square down to `lowest`.
@@ -39,7 +39,7 @@ impl<L: Leaf> Store<L> {
     }
 
     /// The cells in any state but 0, or only in the `odd` ones.
-    pub fn count(&self, root: Root, odd: bool) -> BigUint {
+    pub(super) fn count(&self, root: Root, odd: bool) -> BigUint {
         /// The highest level whose count surely fits in 64 bits.
         const NARROW: u32 = 31;
         let known = std::cell::RefCell::default();
@@ -56,14 +56,14 @@ impl<L: Leaf> Store<L> {
     }
 
     /// The number of 64 × 64 squares that hold a cell, or `u64::MAX` if that is less.
-    pub fn blocks(&self, root: Root) -> u64 {
+    pub(super) fn blocks(&self, root: Root) -> u64 {
         let sum = |four: [u64; 4]| four.into_iter().fold(0, u64::saturating_add);
         self.fold((root.id, root.level), (BLOCK_LEVEL, &|_| 1), &sum, &mut FxHashMap::default())
     }
 
     /// The mean over a square of the `colours` of its cells, with none for state 0, and last the share of those cells.
     /// `known` stays valid until the next collection.
-    pub fn density(&self, id: Id, level: u32, colours: &[Rgb], known: &mut FxHashMap<Id, [f32; 4]>) -> [f32; 4] {
+    pub(super) fn density(&self, id: Id, level: u32, colours: &[Rgb], known: &mut FxHashMap<Id, [f32; 4]>) -> [f32; 4] {
         let leaf = |id: Id| {
             let ([red, green, blue], count) = (self.cells(id).tint(colours), self.cells(id).count(false));
             [red, green, blue, count as f32].map(|sum| sum / (1 << (2 * L::LEVEL)) as f32)
@@ -93,7 +93,7 @@ impl<L: Leaf> Store<L> {
         gap + if side < 2 { line.trailing_zeros() } else { (1 << L::LEVEL) - 1 - line.ilog2() }
     }
 
-    pub fn bounds(&self, root: Root) -> Option<Bounds> {
+    pub(super) fn bounds(&self, root: Root) -> Option<Bounds> {
         (root.id != BLANK).then(|| {
             let ([left, top, right, bottom], (x, y)) = ([0, 1, 2, 3].map(|side| self.gap(root, side)), root.corner());
             let side = BigUint::from(1u8) << root.level;
@@ -108,7 +108,7 @@ impl<L: Leaf> Store<L> {
 
     /// Calls `visit` with each square of level `lowest` that meets `area` and is not blank, until it returns false.
     /// Positions count from the area's corner, in units of 2^`unit` cells. The area is under 2^64 units a side.
-    pub fn visit(
+    pub(super) fn visit(
         &self,
         root: Root,
         area: &Bounds,

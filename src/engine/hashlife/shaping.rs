@@ -1,29 +1,29 @@
 //! Making trees: from a pattern, from a rectangle, and from two others. Each costs by its distinct squares.
 
+use glidefield_model::{Bounds, Paint};
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use rustc_hash::FxHashMap;
 
 use super::leaf::Leaf;
 use super::store::{BLANK, Id, Stop, Store};
-use crate::model::{Bounds, Paint};
 
-/// A whole board, placed as the root of a [`crate::model::Tree`] is.
+/// A whole board, placed as the root of a [`glidefield_model::Tree`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Root {
+pub(crate) struct Root {
     pub id: Id,
     pub level: u32,
 }
 
 impl Root {
     /// The lowest root whose middle's middle is still made of leaves, of any size.
-    pub const EMPTY: Self = Self { id: BLANK, level: 8 };
+    pub(super) const EMPTY: Self = Self { id: BLANK, level: 8 };
 
     /// The level of the 2^64 torus.
-    pub const TORUS: u32 = 64;
+    pub(crate) const TORUS: u32 = 64;
 
     /// The top left cell.
-    pub fn corner(&self) -> (BigInt, BigInt) {
+    pub(super) fn corner(&self) -> (BigInt, BigInt) {
         let half = BigInt::from(1) << (self.level - 1);
         (-&half, 1 - half)
     }
@@ -31,7 +31,7 @@ impl Root {
 
 impl<L: Leaf> Store<L> {
     /// The same cells in a root of at least `level`.
-    pub fn expand(&mut self, mut root: Root, level: u32) -> Result<Root, Stop> {
+    pub(super) fn expand(&mut self, mut root: Root, level: u32) -> Result<Root, Stop> {
         while root.level < level {
             let mut four = self.children(root.id);
             for (at, id) in four.iter_mut().enumerate() {
@@ -43,7 +43,7 @@ impl<L: Leaf> Store<L> {
     }
 
     /// The same cells in the lowest root that holds them.
-    pub fn trim(&mut self, mut root: Root) -> Result<Root, Stop> {
+    pub(super) fn trim(&mut self, mut root: Root) -> Result<Root, Stop> {
         let inner_only = |store: &Self, (at, child): (usize, Id)| {
             (0..4).all(|part| part == 3 - at || store.children(child)[part] == BLANK)
         };
@@ -56,7 +56,7 @@ impl<L: Leaf> Store<L> {
     }
 
     /// `base` after painting the cells of `brush`.
-    pub fn paint(&mut self, base: Root, brush: Root, paint: Paint) -> Result<Root, Stop> {
+    pub(super) fn paint(&mut self, base: Root, brush: Root, paint: Paint) -> Result<Root, Stop> {
         let (base, brush) = (self.expand(base, brush.level)?, self.expand(brush, base.level)?);
         let id = self.paint_square((base.id, brush.id), base.level, paint, &mut FxHashMap::default())?;
         Ok(Root { id, ..base })
@@ -87,7 +87,7 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Every cell of `area` that lies within a root of `level`.
-    pub fn rectangle(&mut self, area: &Bounds, level: u32) -> Result<Root, Stop> {
+    pub(super) fn rectangle(&mut self, area: &Bounds, level: u32) -> Result<Root, Stop> {
         let ((x, y), last) = (Root { id: BLANK, level }.corner(), area.last());
         let span = [&area.x - &x, &area.y - &y, last.x - x + 1, last.y - y + 1];
         Ok(Root { id: self.filled(span, level, &mut FxHashMap::default())?, level })
@@ -137,7 +137,7 @@ impl<L: Leaf> Store<L> {
     }
 
     /// The cells of a plane, wound onto the 2^64 torus. They are then in a root of that level or less.
-    pub fn wind(&mut self, mut root: Root) -> Result<Root, Stop> {
+    pub(crate) fn wind(&mut self, mut root: Root) -> Result<Root, Stop> {
         if root.level <= Root::TORUS {
             return Ok(root);
         }
@@ -153,11 +153,11 @@ impl<L: Leaf> Store<L> {
     }
 
     /// The 2^64 torus as a plane with signed 64-bit coordinates. A root's last row is y = 2^63, which is the first.
-    pub fn unwind(&mut self, root: Root) -> Result<Root, Stop> {
+    pub(crate) fn unwind(&mut self, root: Root) -> Result<Root, Stop> {
         if root.level < Root::TORUS {
             return Ok(root);
         }
-        let all = Bounds::from(crate::model::Rect::ALL);
+        let all = Bounds::from(glidefield_model::Rect::ALL);
         let turned = self.half_turned(root.id)?;
         let four_laps = Root { id: self.join([turned; 4])?, level: Root::TORUS + 1 };
         let one_lap = self.rectangle(&all, four_laps.level)?;

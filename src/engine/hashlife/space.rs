@@ -6,14 +6,14 @@ use std::marker::PhantomData;
 use bytemuck::Zeroable;
 use memmap2::{MmapOptions, MmapRaw};
 
-pub struct Space<T> {
+pub(super) struct Space<T> {
     map: MmapRaw,
     length: usize,
     kind: PhantomData<T>,
 }
 
 impl<T: Zeroable> Space<T> {
-    pub fn new(length: usize) -> io::Result<Self> {
+    pub(super) fn new(length: usize) -> io::Result<Self> {
         /// Small boards stay in small pages, which are quicker to clear.
         const SMALL: usize = 2 << 20;
         let map = MmapOptions::new().len(length * size_of::<T>()).no_reserve_swap().map_anon()?;
@@ -27,7 +27,7 @@ impl<T: Zeroable> Space<T> {
     }
 
     /// Makes room for `length` items, with no second copy of those that it has.
-    pub fn grow(&mut self, length: usize) -> io::Result<()> {
+    pub(super) fn grow(&mut self, length: usize) -> io::Result<()> {
         #[cfg(target_os = "linux")]
         if length > self.length {
             // SAFETY: the map is of no file, and nothing borrows it.
@@ -38,12 +38,12 @@ impl<T: Zeroable> Space<T> {
     }
 
     #[inline(always)]
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.length
     }
 
     #[inline(always)]
-    pub fn get(&self, index: usize) -> &T {
+    pub(super) fn get(&self, index: usize) -> &T {
         assert!(index < self.length);
         // SAFETY: the item is within the map, which starts at a page, and is zeros until it is set.
         unsafe { &*self.map.as_ptr().cast::<T>().add(index) }
@@ -53,7 +53,7 @@ impl<T: Zeroable> Space<T> {
     ///
     /// Nothing else may refer to this item meanwhile.
     #[inline(always)]
-    pub unsafe fn set(&self, index: usize, item: T) {
+    pub(super) unsafe fn set(&self, index: usize, item: T) {
         assert!(index < self.length);
         // SAFETY: the item is within the map, and the caller has it to itself.
         unsafe { self.map.as_mut_ptr().cast::<T>().add(index).write(item) }

@@ -6,50 +6,51 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use glidefield_vector::gates::prefetch;
+
 use super::leaf::Leaf;
 use super::maker::Maker;
 use super::store::{BLANK, Branch, Id, Stop};
-use crate::engine::Budget;
-use crate::vector::gates::prefetch;
+use crate::Budget;
 
 /// Squares that go through each stage together. Nearly all the time of one square alone is spent waiting for memory.
-pub const BATCH: usize = 16;
+pub(crate) const BATCH: usize = 16;
 
 /// One step of 2^`exponent` generations.
-pub struct Task<'a, L: Leaf> {
+pub(crate) struct Task<'a, L: Leaf> {
     pub program: &'a L::Program,
     pub budget: &'a Budget,
     pub exponent: u32,
     /// The background before and after. They differ only for a single generation.
-    pub backgrounds: (bool, bool),
+    pub(crate) backgrounds: (bool, bool),
     /// Counts the changes of rule, so that results of an earlier one are not taken for this one's.
-    pub epoch: u32,
+    pub(crate) epoch: u32,
     /// Tells this attempt's claims from those that earlier ones left behind.
     pub attempt: u32,
     /// The results after which a thread pauses.
-    pub most_work: usize,
+    pub(crate) most_work: usize,
     /// Raised by the first thread to stop, for whatever reason.
-    pub is_over: AtomicBool,
+    pub(crate) is_over: AtomicBool,
 }
 
 /// One thread's part in a task.
-pub struct Jump<'a, L: Leaf> {
-    pub task: &'a Task<'a, L>,
-    pub maker: Maker<'a, L>,
+pub(super) struct Jump<'a, L: Leaf> {
+    pub(crate) task: &'a Task<'a, L>,
+    pub(crate) maker: Maker<'a, L>,
     /// A stack of the squares in use, which a collection must keep if a pool fills up.
     pub keep: Vec<Id>,
     /// The children of squares that are about to be joined.
     pending: Vec<Branch>,
     /// Results found, and those of them that another thread had claimed.
     pub work: usize,
-    pub repeated: usize,
+    pub(crate) repeated: usize,
 }
 
 impl<'a, L: Leaf> Jump<'a, L> {
     /// The level at which cells are stepped.
     const BASE: u32 = L::LEVEL + 1;
 
-    pub fn new(task: &'a Task<'a, L>, maker: Maker<'a, L>) -> Self {
+    pub(super) fn new(task: &'a Task<'a, L>, maker: Maker<'a, L>) -> Self {
         Self { task, maker, keep: Vec::new(), pending: Vec::new(), work: 0, repeated: 0 }
     }
 
@@ -60,7 +61,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
     }
 
     /// The middle half of a square, after the step or after 2^(`level` − 2) generations, whichever is less.
-    pub fn result(&mut self, id: Id, level: u32) -> Result<Id, Stop> {
+    pub(super) fn result(&mut self, id: Id, level: u32) -> Result<Id, Stop> {
         self.keep.push(id);
         let solved = self.solve(self.keep.len() - 1, level);
         self.task.is_over.store(true, Ordering::Relaxed);
@@ -125,7 +126,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
         if is_due || is_over.load(Ordering::Relaxed) { Err(Stop::Paused) } else { Ok(()) }
     }
 
-    pub fn file(&self, id: Id, level: u32, result: Id) {
+    pub(super) fn file(&self, id: Id, level: u32, result: Id) {
         self.maker.store.future(id).set(result, self.tag(level));
     }
 

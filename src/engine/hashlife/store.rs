@@ -12,42 +12,42 @@ use rayon::ThreadPool;
 use super::leaf::Leaf;
 use super::maker::{Maker, Supplies};
 use super::pool::{Item, Marks, Pool};
-use crate::engine::memory::Allowance;
-use crate::engine::{Budget, EngineError};
+use crate::memory::Allowance;
+use crate::{Budget, EngineError};
 
 /// A square of any level. Leaves have the top bit set.
-pub type Id = u32;
+pub(super) type Id = u32;
 
 /// The square with no cells, at every level.
-pub const BLANK: Id = 0;
-pub const LEAF: Id = 1 << 31;
+pub(crate) const BLANK: Id = 0;
+pub(crate) const LEAF: Id = 1 << 31;
 
 /// The bytes of pools from which all threads help to rebuild their tables.
 const WORTH_SHARING: u64 = 8 << 20;
 
 /// A square that is no leaf: its north-west, north-east, south-west and south-east.
-pub type Branch = [Id; 4];
+pub(crate) type Branch = [Id; 4];
 
 /// The middle half of a branch some generations later, and a tag that says which such result it is, or 0 for none.
 #[derive(Default, Zeroable)]
-pub struct Future(AtomicU64);
+pub(super) struct Future(AtomicU64);
 
 impl Future {
     /// The result, and the tag.
     #[inline(always)]
-    pub fn get(&self) -> (Id, u32) {
+    pub(super) fn get(&self) -> (Id, u32) {
         let both = self.0.load(Ordering::Acquire);
         (both as Id, (both >> 32) as u32)
     }
 
     #[inline(always)]
-    pub fn set(&self, result: Id, tag: u32) {
+    pub(super) fn set(&self, result: Id, tag: u32) {
         self.0.store(u64::from(tag) << 32 | u64::from(result), Ordering::Release);
     }
 
     /// Replaces what was `seen` by no result and this `tag`, unless another thread has changed it since.
     #[inline(always)]
-    pub fn claim(&self, seen: (Id, u32), tag: u32) -> bool {
+    pub(super) fn claim(&self, seen: (Id, u32), tag: u32) -> bool {
         let seen = u64::from(seen.1) << 32 | u64::from(seen.0);
         self.0.compare_exchange(seen, u64::from(tag) << 32, Ordering::Relaxed, Ordering::Relaxed).is_ok()
     }
@@ -77,14 +77,14 @@ impl Item for Branch {
 }
 
 #[inline(always)]
-pub fn hash_words<const N: usize>(words: [[u64; 2]; N]) -> u64 {
+pub(crate) fn hash_words<const N: usize>(words: [[u64; 2]; N]) -> u64 {
     let part = |(at, [a, b]): (u64, [u64; 2])| fold(a ^ KEYS[0].wrapping_mul(at), b ^ KEYS[1].wrapping_mul(at));
     fold((1..).zip(words).map(part).fold(0, u64::wrapping_add), KEYS[0])
 }
 
 /// Why work on the tree stopped short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
+pub(super) enum Stop {
     LeavesFull,
     BranchesFull,
     /// The budget is spent.
@@ -103,20 +103,20 @@ struct Marking {
     branches: Marks,
 }
 
-pub struct Store<L: Leaf> {
+pub(super) struct Store<L: Leaf> {
     pub branches: Pool<Branch>,
     pub leaves: Pool<L>,
     /// For each thread that has added squares since the last collection, and always for the first.
-    pub supplies: Vec<Supplies>,
+    pub(crate) supplies: Vec<Supplies>,
     allowance: Allowance,
     marking: Option<Marking>,
     pub collections: u64,
     /// Collections that had to drop results, since the owner last reset this.
-    pub strain: u32,
+    pub(crate) strain: u32,
 }
 
 impl<L: Leaf> Store<L> {
-    pub fn new(allowance: Allowance) -> Result<Self, EngineError> {
+    pub(super) fn new(allowance: Allowance) -> Result<Self, EngineError> {
         let (bytes, refusal) = (allowance.bytes(), |_| allowance.refusal(allowance.bytes().into()));
         // Memory that one pool has taken is lost to the other, so neither may take it all.
         let (branches, leaves) =
@@ -134,22 +134,22 @@ impl<L: Leaf> Store<L> {
         Ok(store)
     }
 
-    pub fn bytes(&self) -> u64 {
+    pub(super) fn bytes(&self) -> u64 {
         self.branches.bytes() + self.leaves.bytes()
     }
 
     #[inline(always)]
-    pub fn children(&self, id: Id) -> Branch {
+    pub(super) fn children(&self, id: Id) -> Branch {
         self.branches.get(id).value
     }
 
     #[inline(always)]
-    pub fn future(&self, id: Id) -> &Future {
+    pub(super) fn future(&self, id: Id) -> &Future {
         &self.branches.get(id).note
     }
 
     #[inline(always)]
-    pub fn cells(&self, id: Id) -> &L {
+    pub(super) fn cells(&self, id: Id) -> &L {
         &self.leaves.get(id & !LEAF).value
     }
 
@@ -161,26 +161,26 @@ impl<L: Leaf> Store<L> {
         made
     }
 
-    pub fn join(&mut self, children: Branch) -> Result<Id, Stop> {
+    pub(super) fn join(&mut self, children: Branch) -> Result<Id, Stop> {
         self.make(|maker| maker.join(children))
     }
 
-    pub fn leaf(&mut self, cells: &L) -> Result<Id, Stop> {
+    pub(super) fn leaf(&mut self, cells: &L) -> Result<Id, Stop> {
         self.make(|maker| maker.leaf(cells, cells.hash()))
     }
 
-    pub fn middle(&mut self, four: Branch, level: u32) -> Result<Id, Stop> {
+    pub(super) fn middle(&mut self, four: Branch, level: u32) -> Result<Id, Stop> {
         self.make(|maker| maker.middle(four, level))
     }
 
     /// Each thread holds squares of its own, and free indices, which a store that is at its cap may need for one.
-    pub fn has_room_for(&self, threads: usize) -> bool {
+    pub(super) fn has_room_for(&self, threads: usize) -> bool {
         let least = self.branches.limit().min(self.leaves.limit()) as usize;
         self.collections == 0 || (self.strain == 0 && least >= 4096 * threads)
     }
 
     /// Grows the pool that is full, and returns whether the cap allowed that.
-    pub fn grow(&mut self, cause: Stop) -> bool {
+    pub(super) fn grow(&mut self, cause: Stop) -> bool {
         fn grow<T: Item>(pool: &mut Pool<T>, spare: u64) -> bool {
             let limit = u64::from(pool.limit());
             // Each growth rebuilds the table, so early ones are large. Half of the spare is left to the other pool.
@@ -195,7 +195,7 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Begins a collection that keeps `roots` and their results.
-    pub fn collect(&mut self, cause: Stop, roots: Vec<Id>, gentle: bool) {
+    pub(super) fn collect(&mut self, cause: Stop, roots: Vec<Id>, gentle: bool) {
         let results = roots.iter().filter(|&&id| id & LEAF == 0).map(|&id| self.future(id).get().0);
         let pending = roots.iter().copied().chain(results).collect();
         let (leaves, branches) = (Marks::new(self.leaves.limit()), Marks::new(self.branches.limit()));
@@ -203,16 +203,16 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Refuses work that needs more than the cap on its own.
-    pub fn permit(&self, bytes: u128) -> Result<(), EngineError> {
+    pub(crate) fn permit(&self, bytes: u128) -> Result<(), EngineError> {
         self.allowance.check(bytes)
     }
 
-    pub fn refusal(&self) -> EngineError {
+    pub(super) fn refusal(&self) -> EngineError {
         self.allowance.refusal(u128::from(self.allowance.bytes()) + 1)
     }
 
     /// Goes on with any upkeep, and returns whether it is complete. No square may be added until it is.
-    pub fn upkeep(&mut self, budget: &Budget, crew: Option<&ThreadPool>) -> Result<bool, EngineError> {
+    pub(crate) fn upkeep(&mut self, budget: &Budget, crew: Option<&ThreadPool>) -> Result<bool, EngineError> {
         while let Some(mut marking) = self.marking.take() {
             if !self.mark(&mut marking, budget) {
                 self.marking = Some(marking);
@@ -292,13 +292,13 @@ impl<L: Leaf> Store<L> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::EngineKind;
+    use crate::EngineKind;
 
     #[test]
     fn a_collection_keeps_what_is_wanted_under_its_old_number() {
         let mut store = Store::<[u32; 32]>::new(Allowance::new(
             EngineKind::HashLife,
-            &crate::engine::Options { memory: Some(1 << 20), ..Default::default() },
+            &crate::Options { memory: Some(1 << 20), ..Default::default() },
         ))
         .unwrap();
         let leaves = [1, 2].map(|row| store.leaf(&[row; 32]).unwrap());

@@ -11,8 +11,8 @@ use super::leaf::Leaf;
 use super::maker::{Maker, Supplies};
 use super::stepping::{Jump, Task};
 use super::store::{Id, Stop, Store};
-use crate::engine::Options;
-use crate::engine::crew::Crew;
+use crate::Options;
+use crate::crew::Crew;
 
 /// Results that are worth waking threads for, and enough to judge them by: a millisecond or two.
 const TRIAL: usize = 4096;
@@ -25,7 +25,7 @@ const STACK: usize = 8 << 20;
 
 /// What an attempt at a result leaves behind.
 #[derive(Default)]
-pub struct Remains {
+pub(super) struct Remains {
     /// The squares that were in use when it stopped.
     pub keep: Vec<Id>,
     /// Results found.
@@ -76,7 +76,7 @@ impl Judge {
     }
 }
 
-pub struct Team {
+pub(crate) struct Team {
     crew: Crew,
     always_shares: bool,
     judge: Judge,
@@ -84,19 +84,19 @@ pub struct Team {
 }
 
 impl Team {
-    pub fn new(options: &Options) -> Self {
+    pub(super) fn new(options: &Options) -> Self {
         let threads = Some(options.threads.unwrap_or(usize::MAX).min(MOST_THREADS));
         let crew = Crew::new(&Options { threads, ..options.clone() }, STACK);
         Self { crew, always_shares: options.tuning.threads.is_some(), judge: Judge::default(), attempts: 0 }
     }
 
     /// The threads, if there are several and the work has been enough to start them.
-    pub fn threads(&mut self) -> Option<Arc<ThreadPool>> {
+    pub(super) fn threads(&mut self) -> Option<Arc<ThreadPool>> {
         (self.judge.work >= TRIAL || self.always_shares).then(|| self.crew.pool()).flatten()
     }
 
     /// An attempt at [`Jump::result`]. It may pause before the budget is spent, to go on with other threads.
-    pub fn result<L: Leaf>(
+    pub(super) fn result<L: Leaf>(
         &mut self,
         store: &mut Store<L>,
         mut task: Task<'_, L>,

@@ -2,6 +2,12 @@
 //! of a few cache misses.
 
 use fearless_simd::prelude::*;
+use glidefield_model::rule::Rgb;
+use glidefield_model::{BLOCK, Block, Node, NodeId, Paint, Rule, TooLarge, Tree, TreeBuilder};
+use glidefield_vector::gates::{Lanes, load, store};
+use glidefield_vector::logic::Logic;
+use glidefield_vector::ring::Ring;
+use glidefield_vector::{InstructionSet, Kernel, Program};
 use rustc_hash::FxHashMap;
 
 use super::leaf::Leaf;
@@ -9,17 +15,11 @@ use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{BLANK, Id, Stop, Store, hash_words};
-use crate::model::rule::Rgb;
-use crate::model::{BLOCK, Block, Node, NodeId, Paint, Rule, TooLarge, Tree, TreeBuilder};
-use crate::vector::gates::{Lanes, load, store};
-use crate::vector::logic::Logic;
-use crate::vector::ring::Ring;
-use crate::vector::{InstructionSet, Kernel, Program};
 
 const LEVEL: u32 = 5;
 
 /// One word a row.
-pub type Rows = [u32; 32];
+pub(super) type Rows = [u32; 32];
 
 impl Item for Rows {
     type Note = ();

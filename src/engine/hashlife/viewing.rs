@@ -1,14 +1,14 @@
 //! Parts of the board, as cells and as pixels.
 
+use glidefield_model::{Bounds, Cells, Point, Rect, Tree};
 use rustc_hash::FxHashMap;
 
 use super::HashLife;
 use super::leaf::Leaf;
 use super::reading::BLOCK_LEVEL;
 use super::store::{BLANK, Id};
-use crate::engine::view::{Canvas, Projection};
-use crate::engine::{EngineError, View};
-use crate::model::{Bounds, Cells, Point, Rect, Tree};
+use crate::view::{Canvas, Projection};
+use crate::{EngineError, View};
 
 impl<L: Leaf> HashLife<L> {
     /// The cells of a rectangle that does not cross a seam, from its corner.

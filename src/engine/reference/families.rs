@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Family, Rule, TwoStateRule};
+use glidefield_model::{Family, Rule, TwoStateRule};
 
 /// The next state of the middle of nine `cells`, in reading order.
-pub fn next_state(rule: &Rule, cells: &[u8; 9]) -> u8 {
+pub(crate) fn next_state(rule: &Rule, cells: &[u8; 9]) -> u8 {
     let lives = |base: &TwoStateRule, is_live: fn(u8) -> bool| {
         base.next(cells.iter().fold(0, |index, &cell| index * 2 + usize::from(is_live(cell))))
     };

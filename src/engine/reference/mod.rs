@@ -6,12 +6,12 @@ mod range;
 
 use std::collections::BTreeSet;
 
+use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology};
 use num_bigint::BigUint;
 use rustc_hash::FxHashSet;
 
 use super::view::{Canvas, Projection};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
-use crate::model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology};
 
 /// The most cells that a generation may visit. Beyond it, one would take minutes and gigabytes.
 const MAX_CELLS: u64 = 1 << 27;
@@ -38,12 +38,12 @@ fn check_size(cells: u128) -> Result<(), EngineError> {
 
 fn check_memory(bytes: u128) -> Result<(), EngineError> {
     let what = "step so many cells in the memory at hand; use another engine";
-    let has_room = u64::try_from(bytes).is_ok_and(crate::machine::has_room);
+    let has_room = u64::try_from(bytes).is_ok_and(glidefield_process::machine::has_room);
     has_room.then_some(()).ok_or(EngineError::Unsupported { engine: EngineKind::Reference, what })
 }
 
 impl Reference {
-    pub fn new(pattern: &Pattern) -> Result<Self, EngineError> {
+    pub(crate) fn new(pattern: &Pattern) -> Result<Self, EngineError> {
         Ok(Self { setting: pattern.setting.clone(), differing: pattern.body.cells()?.into_owned(), tracked: None })
     }
 
@@ -253,6 +253,6 @@ impl Engine for Reference {
     }
 
     fn memory(&self) -> u64 {
-        self.differing.with_layers().map(|set| (set.block_count() * size_of::<crate::model::Block>()) as u64).sum()
+        self.differing.with_layers().map(|set| (set.block_count() * size_of::<glidefield_model::Block>()) as u64).sum()
     }
 }

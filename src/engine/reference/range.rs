@@ -1,11 +1,11 @@
 //! The definition of a range rule: the next states of a square of cells.
 
-use crate::model::{Point, RangeRule, Rect};
+use glidefield_model::{Point, RangeRule, Rect};
 
 /// Cells side by side that have one weight: their row, their first and last column, and that weight.
 type Run = (i32, i32, i32, i32);
 
-pub struct Definition<'a> {
+pub(crate) struct Definition<'a> {
     rule: &'a RangeRule,
     runs: Vec<Run>,
     /// The board's top left cell. A triangle that is an odd number of steps from it is upside down.
@@ -13,7 +13,7 @@ pub struct Definition<'a> {
 }
 
 impl<'a> Definition<'a> {
-    pub fn new(rule: &'a RangeRule, corner: Point) -> Self {
+    pub(super) fn new(rule: &'a RangeRule, corner: Point) -> Self {
         let mut runs: Vec<Run> = Vec::new();
         for (dx, dy) in rule.neighbourhood.offsets() {
             match (runs.last_mut(), rule.weight(dx, dy)) {
@@ -26,7 +26,7 @@ impl<'a> Definition<'a> {
     }
 
     /// Calls `put` with each cell of `area` and its next state, given the `state` that is seen at each place.
-    pub fn step(&self, area: &Rect, state: impl Fn(Point) -> u8, mut put: impl FnMut(Point, u8)) {
+    pub(super) fn step(&self, area: &Rect, state: impl Fn(Point) -> u8, mut put: impl FnMut(Point, u8)) {
         let shape = &self.rule.neighbourhood;
         let ([across, down], width, height) =
             (shape.reach().map(|it| it as i32), area.width() as i32, area.height() as i32);

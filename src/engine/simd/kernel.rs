@@ -15,6 +15,13 @@
 use std::hash::BuildHasher;
 
 use fearless_simd::prelude::*;
+use glidefield_model::{Join, Rect};
+use glidefield_vector::Kernel;
+use glidefield_vector::gates::{Lanes, load, occupied, prefetch, store, uniform, union};
+use glidefield_vector::logic::Logic;
+use glidefield_vector::ring::Ring;
+use glidefield_vector::routine::Routine;
+use glidefield_vector::weave::{Column, Weave};
 use rustc_hash::FxBuildHasher;
 
 use super::memo::{Memo, Outcome};
@@ -22,34 +29,27 @@ use super::sparse::{outline, step_sparse};
 use super::tile::{Occupancy, SIDE, Summary, Tile, reach};
 use super::tile_set::{Layer, TileSet};
 use super::two_states::WOVEN;
-use crate::engine::tiled::{HALO, Pass, Slot};
-use crate::model::{Join, Rect};
-use crate::vector::Kernel;
-use crate::vector::gates::{Lanes, load, occupied, prefetch, store, uniform, union};
-use crate::vector::logic::Logic;
-use crate::vector::ring::Ring;
-use crate::vector::routine::Routine;
-use crate::vector::weave::{Column, Weave};
+use crate::tiled::{HALO, Pass, Slot};
 
-pub const EDGE: usize = HALO as usize;
-pub const RING: usize = SIDE + 2 * EDGE;
+pub(crate) const EDGE: usize = HALO as usize;
+pub(crate) const RING: usize = SIDE + 2 * EDGE;
 
 /// A tile with no more cells than this tries the short ways: a smaller ring, and the memo.
-pub const FEW: u16 = 64;
+pub(crate) const FEW: u16 = 64;
 
 /// Some tiles in rows, with one more on each side.
-pub type Around<'a, const K: usize> = [[&'a Tile; K]; K];
+pub(crate) type Around<'a, const K: usize> = [[&'a Tile; K]; K];
 
 /// A tile and those around it.
-pub type Nine<'a> = Around<'a, 3>;
+pub(crate) type Nine<'a> = Around<'a, 3>;
 
 /// What all the tiles of a pass have in common.
 #[derive(Clone, Copy)]
-pub struct Stepping<'a> {
-    pub tile_set: &'a TileSet,
+pub(crate) struct Stepping<'a> {
+    pub(crate) tile_set: &'a TileSet,
     pub from: &'a Layer,
     pub pass: Pass,
-    pub routine: Option<&'a Routine>,
+    pub(crate) routine: Option<&'a Routine>,
 }
 
 impl Stepping<'_> {
@@ -62,22 +62,28 @@ impl Stepping<'_> {
 }
 
 /// The work on up to 64 consecutive slots.
-pub struct Run<'a> {
+pub(super) struct Run<'a> {
     pub stepping: Stepping<'a>,
     pub first: usize,
     /// A bit for each of the slots that is to be stepped.
     pub awake: u64,
     /// The copies to write, which hold the board of two passes ago.
     pub tiles: &'a mut [Tile],
-    pub summaries: &'a mut [Summary],
+    pub(crate) summaries: &'a mut [Summary],
 }
 
-impl Kernel for (Run<'_>, &mut Memo) {
+/// A run of tiles, with the memo of the thread that steps it.
+pub(crate) struct RunKernel<'a, 'memo> {
+    pub run: Run<'a>,
+    pub(crate) memo: &'memo mut Memo,
+}
+
+impl Kernel for RunKernel<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
-        let (Run { stepping, first, mut awake, tiles, summaries }, memo) = self;
+        let Self { run: Run { stepping, first, mut awake, tiles, summaries }, memo } = self;
         let Stepping { tile_set, from, pass, .. } = stepping;
         let quiet_background = pass.outside == 0 && !tile_set.rule.next_uniform(false);
         while awake != 0 {
@@ -153,7 +159,7 @@ fn rows<S: Simd>(simd: S, nine: &Nine<'_>, row: usize) -> [Lanes<S>; 3] {
 
 /// Fills a weave with the true colours of the window of some `tiles`.
 #[inline(always)]
-pub fn cut<S: Simd, const K: usize, const W: usize, const G: usize, const N: usize>(
+pub(super) fn cut<S: Simd, const K: usize, const W: usize, const G: usize, const N: usize>(
     simd: S,
     tiles: &Around<'_, K>,
     background: bool,
@@ -171,7 +177,7 @@ pub fn cut<S: Simd, const K: usize, const W: usize, const G: usize, const N: usi
 
 /// Takes the tile at `[x, y]` out of a window that has been unwoven.
 #[inline(always)]
-pub fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
+pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
     simd: S,
     weave: &Weave<S, W, G, N>,
     [x, y]: [usize; 2],
@@ -220,7 +226,7 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
 }
 
 /// The ring's cells as plain words, for what is easier done outside registers.
-pub type Words = [[u32; RING]; 3];
+pub(crate) type Words = [[u32; RING]; 3];
 
 #[inline(always)]
 fn words<S: Simd>(simd: S, nine: &Nine<'_>) -> Words {
@@ -350,7 +356,7 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
 
 /// Overwrites `tile` with `next`, and sums up the new cells and where they differ from the old.
 #[inline(always)]
-pub fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generations: u32) -> Summary {
+pub(super) fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generations: u32) -> Summary {
     let none = uniform(simd, false);
     let (mut count, mut columns, mut rows) = (none, [none; 2], 0);
     // The rows with a change near the west edge, anywhere, and near the east edge.

@@ -2,31 +2,32 @@
 
 use std::cell::RefCell;
 
+use glidefield_model::TwoStateRule;
+
 use super::kernel::Words;
 use super::tile::Tile;
-use crate::model::TwoStateRule;
 
 /// 32 × 32 cells, a word a row.
-pub type Square = [u32; 32];
+pub(super) type Square = [u32; 32];
 
 /// A stream of gliders shows some fifty different windows, and few of them should share a place.
 const WINDOWS: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
-pub struct Outcome<Before, After> {
+pub(super) struct Outcome<Before, After> {
     pub before: Before,
     pub after: After,
     pub generations: u32,
 }
 
 /// A square, with a bit for each of its columns and each of its rows that has a cell.
-pub type Outlined = (Square, [u32; 2]);
+pub(crate) type Outlined = (Square, [u32; 2]);
 
 /// The place for a whole window.
-pub type Kept = Option<Box<Outcome<Words, Tile>>>;
+pub(super) type Kept = Option<Box<Outcome<Words, Tile>>>;
 
 /// Outcomes under one rule. Each has one place, from which the next to want it drives it out.
-pub struct Memo {
+pub(crate) struct Memo {
     rule: TwoStateRule,
     squares: [Outcome<Square, Outlined>; 64],
     /// The fingerprint that was last seen at each place of `windows`.
@@ -36,7 +37,7 @@ pub struct Memo {
 
 impl Memo {
     /// Runs `work` with this thread's memo for `rule`.
-    pub fn with(rule: &TwoStateRule, work: impl FnOnce(&mut Self)) {
+    pub(super) fn with(rule: &TwoStateRule, work: impl FnOnce(&mut Self)) {
         thread_local! {
             static MEMO: RefCell<Option<Box<Memo>>> = const { RefCell::new(None) };
         }
@@ -54,14 +55,14 @@ impl Memo {
 
     /// The place for a square. Its cells are centred, so the middle rows tell most squares apart.
     #[inline(always)]
-    pub fn square(&mut self, square: &Square) -> &mut Outcome<Square, Outlined> {
+    pub(super) fn square(&mut self, square: &Square) -> &mut Outcome<Square, Outlined> {
         let middle = square[15].rotate_left(7) ^ square[16] ^ square[17].rotate_right(7);
         &mut self.squares[(middle.wrapping_mul(0x9e37_79b9) >> 26) as usize]
     }
 
     /// The place for a whole window, if its fingerprint was just seen. So chaos, which never repeats, copies nothing.
     #[inline(always)]
-    pub fn window(&mut self, fingerprint: u64) -> Option<&mut Kept> {
+    pub(super) fn window(&mut self, fingerprint: u64) -> Option<&mut Kept> {
         let (place, tag) = (fingerprint as usize % WINDOWS, (fingerprint >> 32) as u32);
         (std::mem::replace(&mut self.seen[place], tag) == tag).then(|| &mut self.windows[place])
     }

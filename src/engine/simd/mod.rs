@@ -12,6 +12,12 @@ mod tile;
 mod tile_set;
 mod two_states;
 
+use glidefield_circuit::Stencil;
+use glidefield_model::{Block, BlockPos, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
+use glidefield_process::machine;
+use glidefield_vector::InstructionSet;
+use glidefield_vector::range::RangeProgram;
+use glidefield_vector::states::StateProgram;
 use rayon::prelude::*;
 
 use self::stepping::Schedule;
@@ -24,13 +30,6 @@ use super::memory::{Allowance, SLIGHT};
 use super::tiled::{EMPTY, Layout, Slot, Stepped, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
-
-use crate::circuit::Stencil;
-use crate::machine;
-use crate::model::{Block, BlockPos, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
-use crate::vector::InstructionSet;
-use crate::vector::range::RangeProgram;
-use crate::vector::states::StateProgram;
 
 pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
 

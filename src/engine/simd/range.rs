@@ -2,14 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use glidefield_model::{Block, Point, Rect};
+use glidefield_vector::range::{Bitmap, Patch, RangeProgram};
 use rayon::prelude::*;
 
 use super::tile::{SIDE, Summary, Tile};
 use super::tile_set::{Layer, Target, TileSet};
-use crate::engine::memory::Allowance;
-use crate::engine::tiled::{Pass, Piece, Slot, grouped};
-use crate::model::{Block, Point, Rect};
-use crate::vector::range::{Bitmap, Patch, RangeProgram};
+use crate::memory::Allowance;
+use crate::tiled::{Pass, Piece, Slot, grouped};
 
 /// The most columns of a patch.
 const WIDEST: usize = 2048;
@@ -18,15 +18,15 @@ const WIDEST: usize = 2048;
 const PARTS_OF_THE_CAP: u64 = 4;
 
 /// A rule's program, and the memory in which it works.
-pub struct Stepper {
+pub(crate) struct Stepper {
     pub program: RangeProgram,
     /// One for each thread that may step at once. At the longest ranges, each grows to some 15 MiB.
-    pub workspaces: Vec<Patch>,
+    pub(crate) workspaces: Vec<Patch>,
 }
 
 impl Stepper {
     /// With a workspace for as many of `threads` as the `allowance` has room for.
-    pub fn new(program: RangeProgram, threads: usize, allowance: &Allowance) -> Self {
+    pub(super) fn new(program: RangeProgram, threads: usize, allowance: &Allowance) -> Self {
         let each = program.patch_bytes(largest_patch(&program));
         let fits = |count: &usize| allowance.permits((*count as u64 * each * PARTS_OF_THE_CAP).into());
         let count = (2..=threads).rev().find(fits).unwrap_or(1);
@@ -34,7 +34,7 @@ impl Stepper {
     }
 
     /// The most memory that it takes.
-    pub fn bytes(&self) -> u64 {
+    pub(super) fn bytes(&self) -> u64 {
         let workspace = self.program.patch_bytes(largest_patch(&self.program));
         self.program.stencil.bytes() + self.workspaces.len() as u64 * workspace
     }
@@ -48,7 +48,7 @@ fn largest_patch(program: &RangeProgram) -> [usize; 2] {
 }
 
 /// The patches that hold the `awake` tiles. There are enough for the `threads`, if the margin allows.
-pub fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
+pub(crate) fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
     let ([width, mut height], margin) = (largest_patch(program), program.stencil.margin[1]);
     // Two patches for each thread even out the work, but are not worth much margin.
     let wanted = |height: usize| if height > 32 * margin { 2 * threads } else { threads };
@@ -60,7 +60,7 @@ pub fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<
 
 /// The part of a tile, whose cells are `tile`, that [`Summary::stirs`] names: a bit for each eight columns, and above
 /// them one for each eight rows.
-pub fn stirred(tile: &Rect, stirs: u16) -> Option<Rect> {
+pub(crate) fn stirred(tile: &Rect, stirs: u16) -> Option<Rect> {
     let ends = |bits: u8| Some((i64::from(bits.trailing_zeros()) * 8, i64::from(bits.checked_ilog2()?) * 8 + 7));
     let ((left, right), (top, bottom)) = (ends(stirs as u8)?, ends((stirs >> 8) as u8)?);
     Some(Rect { min: tile.min.offset(left, top), max: tile.min.offset(right, bottom) })
@@ -105,9 +105,9 @@ fn lay(bitmap: &mut Bitmap, [x, y]: [usize; 2], rows: &[u64], first: usize, widt
 }
 
 /// The work of one generation.
-pub struct Generation<'a> {
+pub(super) struct Generation<'a> {
     pub program: &'a RangeProgram,
-    pub tile_set: &'a TileSet,
+    pub(crate) tile_set: &'a TileSet,
     pub from: &'a Layer,
     pub target: Target<'a>,
     pub pass: Pass,
@@ -117,7 +117,7 @@ pub struct Generation<'a> {
 
 impl Generation<'_> {
     /// Steps the patches at `areas`, on a thread for each of the `workspaces`.
-    pub fn step_all(&self, areas: &[Rect], workspaces: &mut [Patch]) {
+    pub(crate) fn step_all(&self, areas: &[Rect], workspaces: &mut [Patch]) {
         let next = AtomicUsize::new(0);
         let work = |patch: &mut Patch| {
             while let Some(area) = areas.get(next.fetch_add(1, Ordering::Relaxed)) {

@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 /// With fewer tiles awake, sharing never pays. With more than the second, it always does.
-pub const DOUBTFUL: (usize, usize) = (32, 1024);
+pub(crate) const DOUBTFUL: (usize, usize) = (32, 1024);
 
 /// Passes in a round. It starts with a trial of the other way.
 const ROUND: u32 = 128;
@@ -15,7 +15,7 @@ const ROUND: u32 = 128;
 const TRIAL: u32 = 6;
 
 #[derive(Default)]
-pub struct Sharing {
+pub(crate) struct Sharing {
     alone: bool,
     passes: u32,
     /// When the last pass began, and its tiles.
@@ -26,7 +26,7 @@ pub struct Sharing {
 
 impl Sharing {
     /// Call as each pass begins.
-    pub fn decide(&mut self, awake: usize) -> bool {
+    pub(super) fn decide(&mut self, awake: usize) -> bool {
         if !(DOUBTFUL.0..=DOUBTFUL.1).contains(&awake) {
             self.last = None;
             return awake > DOUBTFUL.1;

@@ -4,22 +4,22 @@
 //! still fit in the first-level cache. The halos follow its cells, as they do a [tile's](super::kernel).
 
 use fearless_simd::prelude::*;
+use glidefield_vector::Kernel;
+use glidefield_vector::logic::Logic;
+use glidefield_vector::weave::{FETCHED, Weave};
 
 use super::kernel::{FEW, Stepping, cut, replace, restore};
 use super::tile::Tile;
 use super::tile_set::{Layer, Target, TileSet, members};
-use crate::engine::tiled::{EMPTY, Slot};
-use crate::vector::Kernel;
-use crate::vector::logic::Logic;
-use crate::vector::weave::{FETCHED, Weave};
+use crate::tiled::{EMPTY, Slot};
 
 /// The tiles along a side.
-pub const TILES: usize = 4;
+pub(crate) const TILES: usize = 4;
 
 /// From this many busy tiles, a slab is faster than they are alone.
 const WORTH: usize = 9;
 
-pub struct Slab {
+pub(crate) struct Slab {
     /// Its tiles, in rows.
     slots: [[Slot; TILES]; TILES],
     /// A bit for each of them that is to be written.
@@ -28,7 +28,7 @@ pub struct Slab {
 
 impl Slab {
     /// The slabs that are worth stepping. Their tiles are taken out of `awake`, which has a bit a slot.
-    pub fn all(tile_set: &TileSet, from: &Layer, awake: &mut [u64]) -> Vec<Self> {
+    pub(super) fn all(tile_set: &TileSet, from: &Layer, awake: &mut [u64]) -> Vec<Self> {
         // Tiles at an edge are stepped alone, so the slabs begin beside them.
         let inset = i64::from(tile_set.directory.layout.has_rim());
         let is_corner = |&slot: &Slot| {
@@ -84,13 +84,21 @@ impl Slab {
     }
 }
 
-/// A slab, and the one that this thread is likely to step next.
-impl Kernel for (Stepping<'_>, [&Slab; 2], &Target<'_>) {
+/// The work on one slab.
+pub(crate) struct SlabKernel<'a, 'layer> {
+    pub stepping: Stepping<'a>,
+    pub(crate) slab: &'a Slab,
+    /// The slab that this thread is likely to step next.
+    pub following: &'a Slab,
+    pub target: &'a Target<'layer>,
+}
+
+impl Kernel for SlabKernel<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
-        let (Stepping { tile_set, from, pass, routine }, [slab, following], target) = self;
+        let Self { stepping: Stepping { tile_set, from, pass, routine }, slab, following, target } = self;
         let mut tiles = [[&from.tiles[EMPTY as usize]; TILES + 2]; TILES + 2];
         for (y, line) in tiles.iter_mut().enumerate() {
             for (x, tile) in line.iter_mut().enumerate() {

@@ -1,19 +1,19 @@
 //! The short way through a window that holds only a few cells close together, such as a lone glider.
 
 use fearless_simd::prelude::*;
+use glidefield_vector::gates::{Lanes, load, occupied, store, uniform};
+use glidefield_vector::logic::Logic;
+use glidefield_vector::ring::Ring;
 
 use super::kernel::{EDGE, Nine, RING};
 use super::memo::{Memo, Outcome, Square};
 use super::tile::{SIDE, Tile};
 use super::tile_set::Layer;
-use crate::engine::tiled::{Pass, Slot};
-use crate::vector::gates::{Lanes, load, occupied, store, uniform};
-use crate::vector::logic::Logic;
-use crate::vector::ring::Ring;
+use crate::tiled::{Pass, Slot};
 
 /// A bit for each column, and for each row, of a tile's window that may hold a cell. The window's corner is 0.
 #[inline(always)]
-pub fn outline(from: &Layer, slots: &[Slot; 9]) -> [u128; 2] {
+pub(super) fn outline(from: &Layer, slots: &[Slot; 9]) -> [u128; 2] {
     const PLACES: [(usize, usize); 9] = [(0, 0), (1, 0), (2, 0), (0, 1), (2, 1), (0, 2), (1, 2), (2, 2), (1, 1)];
     const SEEN: [u64; 3] = [0xffff << 48, u64::MAX, 0xffff];
     let (mut columns, mut rows) = ([0; 3], [0; 3]);
@@ -30,7 +30,7 @@ pub fn outline(from: &Layer, slots: &[Slot; 9]) -> [u128; 2] {
 /// Steps a window whose few cells, such as a lone glider, fit in a ring a ninth the size, and returns whether any end
 /// in the tile. Returns `None`, with `next` untouched, if they do not fit or grow to touch its seam.
 #[inline(always)]
-pub fn step_sparse<S: Simd, L: Logic, const G32: usize>(
+pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     simd: S,
     logic: &L,
     memo: &mut Memo,

@@ -1,15 +1,16 @@
 //! One pass over a run of tiles that have more than two states.
 
+use glidefield_model::{Block, Join, Rect};
+use glidefield_vector::states::{StateProgram, WindowShape, Windows};
+
 use super::kernel::{Run, Stepping};
 use super::tile::{SIDE, Summary, Tile, reach};
-use crate::engine::tiled::{Slot, Strip};
-use crate::model::{Block, Join, Rect};
-use crate::vector::states::{StateProgram, WindowShape, Windows};
+use crate::tiled::{Slot, Strip};
 
 /// The halo, and so the most generations in a pass. At twice this, over half of the work would go on halos.
-pub const DEPTH: usize = 8;
+pub(crate) const DEPTH: usize = 8;
 /// A tile and its halo: a byte from the west, eight of its own and one from the east.
-pub const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
+pub(crate) const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
 
 /// Copies one plane of a tile and of those around it, in reading order, into a window.
 #[inline(always)]
@@ -119,7 +120,7 @@ fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summ
     Summary { stirs: reach(rows, generations), ..Summary::of(&all) }
 }
 
-pub fn step(program: &StateProgram, mut run: Run<'_>) {
+pub(super) fn step(program: &StateProgram, mut run: Run<'_>) {
     let planes = program.planes;
     program.with_windows(
         #[inline(always)]

@@ -5,24 +5,24 @@
 //! already holds: the tile sleeps. So empty, still and period-2 regions cost nothing. Waking a tile that does not
 //! exist creates it, which is all there is to growth.
 
+use glidefield_model::{Rect, Setting, ones};
 use rayon::prelude::*;
 
-use super::kernel::{Run, Stepping};
+use super::kernel::{Run, RunKernel, Stepping};
 use super::memo::Memo;
 use super::sharing::{DOUBTFUL, Sharing};
-use super::slab::{self, Slab};
+use super::slab::{self, Slab, SlabKernel};
 use super::tile_set::{Layer, Target, members};
 use super::two_states::WOVEN;
 use super::{Simd, Stepper, range, states};
-use crate::engine::tiled::{AROUND, EMPTY, Layout, Pass, Slot, Stepped, Tiles};
-use crate::engine::{Budget, EngineError, EngineKind, PAST_64_BITS};
-use crate::model::{Rect, Setting, ones};
+use crate::tiled::{AROUND, EMPTY, Layout, Pass, Slot, Stepped, Tiles};
+use crate::{Budget, EngineError, EngineKind, PAST_64_BITS};
 
 /// Tiles that each thread steps between looks at the clock: about 2 ms.
 const BETWEEN_LOOKS: usize = 4096;
 
 #[derive(Default)]
-pub struct Schedule {
+pub(crate) struct Schedule {
     /// A bit a slot: the tiles stepped by the pass in hand, or by the last one.
     awake: Vec<u64>,
     /// The same for the pass being planned.
@@ -43,12 +43,12 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(always_shares: bool) -> Self {
+    pub(super) fn new(always_shares: bool) -> Self {
         Self { always_shares, ..Self::default() }
     }
 
     /// Forgets the past, after a change to the cells or the rule. The next two passes step every tile.
-    pub fn disturb(&mut self) {
+    pub(crate) fn disturb(&mut self) {
         self.history = [None; 2];
         self.in_hand = None;
     }
@@ -308,7 +308,14 @@ impl Simd {
         let target = Target::new(to, 1);
         loop {
             let lot = &slabs[slabs.len().saturating_sub(2 * BETWEEN_LOOKS * threads / slab::TILES.pow(2))..];
-            let step = |at: usize| stepper.program.run((stepping, [&lot[at], &lot[(at + 1) % lot.len()]], &target));
+            let step = |at: usize| {
+                stepper.program.run(SlabKernel {
+                    stepping,
+                    slab: &lot[at],
+                    following: &lot[(at + 1) % lot.len()],
+                    target: &target,
+                })
+            };
             if threads > 1 {
                 (0..lot.len()).into_par_iter().with_max_len(4).for_each(step);
             } else {
@@ -333,7 +340,9 @@ impl Simd {
         let (tile_set, planes, awake) = (&self.tile_set, self.tile_set.rule.planes(), &self.schedule.singles);
         let routine = if let Stepper::TwoStates(stepper) = &self.stepper { stepper.routine.as_ref() } else { None };
         let step = |run: Run<'_>| match &self.stepper {
-            Stepper::TwoStates(stepper) => Memo::with(&stepper.rule, |memo| stepper.program.run((run, memo))),
+            Stepper::TwoStates(stepper) => {
+                Memo::with(&stepper.rule, |memo| stepper.program.run(RunKernel { run, memo }))
+            }
             Stepper::States(program) => states::step(program, run),
             Stepper::Range(_) => unreachable!("it steps patches"),
         };

@@ -1,25 +1,25 @@
 //! A tile of the `simd` engine, and the summary that lets most work on it be skipped.
 
-use crate::model::{Block, Point, Rect};
+use glidefield_model::{Block, Point, Rect};
 
 /// The side of a tile, in cells. It is that of a pattern's block.
-pub const SIDE: usize = 64;
+pub(super) const SIDE: usize = 64;
 
 /// The left 32 cells of each row, then the right 32: a vector load takes one half of consecutive rows.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub struct Tile(pub [[u32; SIDE]; 2]);
+pub(super) struct Tile(pub [[u32; SIDE]; 2]);
 
 impl Tile {
-    pub const CLEAR: Self = Self([[0; SIDE]; 2]);
+    pub(crate) const CLEAR: Self = Self([[0; SIDE]; 2]);
 
     #[inline(always)]
-    pub fn block(&self) -> Block {
+    pub(super) fn block(&self) -> Block {
         std::array::from_fn(|y| u64::from(self.0[0][y]) | u64::from(self.0[1][y]) << 32)
     }
 
     #[inline(always)]
-    pub fn from_block(block: &Block) -> Self {
+    pub(crate) fn from_block(block: &Block) -> Self {
         let mut tile = Self::CLEAR;
         for (y, &row) in block.iter().enumerate() {
             (tile.0[0][y], tile.0[1][y]) = (row as u32, (row >> 32) as u32);
@@ -30,7 +30,7 @@ impl Tile {
 
 /// The rows and the columns of a tile in which some set of cells has a member, a bit each.
 #[derive(Clone, Copy, Default)]
-pub struct Occupancy {
+pub(crate) struct Occupancy {
     pub rows: u64,
     pub columns: u64,
 }
@@ -38,7 +38,7 @@ pub struct Occupancy {
 /// The tiles that have one of some cells within `distance`: a bit for each of `AROUND`, and then its own. The cells
 /// are given by the rows that have one that near the west edge, anywhere, and that near the east edge.
 #[inline(always)]
-pub fn reach(rows: [u64; 3], distance: u32) -> u16 {
+pub(super) fn reach(rows: [u64; 3], distance: u32) -> u16 {
     let band = |band: u64| {
         u16::from(rows[0] & band != 0) | u16::from(rows[1] & band != 0) << 1 | u16::from(rows[2] & band != 0) << 2
     };
@@ -48,13 +48,13 @@ pub fn reach(rows: [u64; 3], distance: u32) -> u16 {
 
 impl Occupancy {
     /// The least rectangle around the cells, in a tile with this `corner`.
-    pub fn bounds(&self, corner: Point) -> Option<Rect> {
+    pub(super) fn bounds(&self, corner: Point) -> Option<Rect> {
         let max = corner.offset(self.columns.checked_ilog2()?.into(), self.rows.checked_ilog2()?.into());
         Some(Rect { min: corner.offset(self.columns.trailing_zeros().into(), self.rows.trailing_zeros().into()), max })
     }
 
     /// At least the [`reach`] of the cells.
-    pub fn reach(&self, distance: u32) -> u16 {
+    pub(super) fn reach(&self, distance: u32) -> u16 {
         let rows_if = |columns: u64| if columns == 0 { 0 } else { self.rows };
         reach([rows_if(self.columns << (64 - distance)), self.rows, rows_if(self.columns >> (64 - distance))], distance)
     }
@@ -62,19 +62,19 @@ impl Occupancy {
 
 /// What is known of one copy of a tile without reading it.
 #[derive(Clone, Copy, Default)]
-pub struct Summary {
+pub(crate) struct Summary {
     pub cells: Occupancy,
     pub count: u16,
     /// The tiles that the pass which wrote this copy must wake, as in [`reach`]. Under a range rule, where it
     /// made changes, as in [`super::range::stirred`].
-    pub stirs: u16,
+    pub(crate) stirs: u16,
     /// In how many generations of that pass the tracked cell was live, if it is in this tile.
     pub tracked: u8,
 }
 
 impl Summary {
     #[inline(always)]
-    pub fn of(block: &Block) -> Self {
+    pub(super) fn of(block: &Block) -> Self {
         let rows = (0..).zip(block).map(|(y, &row)| u64::from(row != 0) << y).sum();
         let columns = block.iter().fold(0, |all, row| all | row);
         let count = block.iter().map(|row| row.count_ones() as u16).sum();

@@ -2,20 +2,20 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use glidefield_model::{Rule, ones};
+use glidefield_process::machine;
 use rustc_hash::FxHashMap;
 
 use super::tile::{Summary, Tile};
-use crate::engine::EngineError;
-use crate::engine::memory::Allowance;
-use crate::engine::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
-use crate::machine;
-use crate::model::{Rule, ones};
+use crate::EngineError;
+use crate::memory::Allowance;
+use crate::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
 
 /// One copy of every tile, by slot. A slot has a [`Tile`] for each bit of a state, one after another.
 #[derive(Default)]
-pub struct Layer {
+pub(super) struct Layer {
     pub tiles: Vec<Tile>,
-    pub summaries: Vec<Summary>,
+    pub(crate) summaries: Vec<Summary>,
 }
 
 /// Slots behind one lock.
@@ -24,14 +24,14 @@ const LOT: usize = 64;
 type Lot<'a> = (&'a mut [Tile], &'a mut [Summary]);
 
 /// The copies to write, which hold the board of two passes ago, for work that lies anywhere among the slots.
-pub struct Target<'a> {
+pub(super) struct Target<'a> {
     lots: Vec<Mutex<Lot<'a>>>,
     /// That of the first tile, from which others can be fetched with no lock.
     pub address: usize,
 }
 
 impl<'a> Target<'a> {
-    pub fn new(layer: &'a mut Layer, planes: usize) -> Self {
+    pub(super) fn new(layer: &'a mut Layer, planes: usize) -> Self {
         let address = layer.tiles.as_ptr().addr();
         let lots = layer.tiles.chunks_mut(LOT * planes).zip(layer.summaries.chunks_mut(LOT));
         Self { lots: lots.map(Mutex::new).collect(), address }
@@ -39,13 +39,13 @@ impl<'a> Target<'a> {
 
     /// Some slots, and the place of this one among them.
     #[inline]
-    pub fn lock(&self, slot: Slot) -> (MutexGuard<'_, Lot<'a>>, usize) {
+    pub(super) fn lock(&self, slot: Slot) -> (MutexGuard<'_, Lot<'a>>, usize) {
         (self.lots[slot as usize / LOT].lock().unwrap_or_else(PoisonError::into_inner), slot as usize % LOT)
     }
 }
 
 /// All that a kernel needs to know besides the cells.
-pub struct TileSet {
+pub(crate) struct TileSet {
     pub rule: Rule,
     pub directory: Directory,
     /// The tracked cell's slot, and its column and row in that tile.
@@ -58,36 +58,37 @@ pub struct TileSet {
 }
 
 impl TileSet {
-    pub const BYTES_A_TILE: u64 = 2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + Directory::BYTES_A_TILE;
+    pub(crate) const BYTES_A_TILE: u64 =
+        2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + Directory::BYTES_A_TILE;
 
-    pub fn new(rule: Rule, layout: Layout, allowance: Allowance) -> Self {
+    pub(super) fn new(rule: Rule, layout: Layout, allowance: Allowance) -> Self {
         let directory = Directory::new(layout);
         Self { rule, directory, tracked: None, rim: vec![false], seams: FxHashMap::default(), allowance }
     }
 
-    pub fn bytes_a_slot(&self) -> u64 {
+    pub(crate) fn bytes_a_slot(&self) -> u64 {
         Self::BYTES_A_TILE + (2 * (self.rule.planes() - 1) * size_of::<Tile>()) as u64
     }
 
     /// Whether a tile needs the kernel that minds edges and the tracked cell.
     #[inline(always)]
-    pub fn is_special(&self, slot: Slot) -> bool {
+    pub(crate) fn is_special(&self, slot: Slot) -> bool {
         self.rim[slot as usize] || self.tracked.is_some_and(|tracked| tracked.0 == slot)
     }
 
     /// The strips that a tile sees across seams, with the slot that each lot comes from.
-    pub fn seam(&self, slot: Slot) -> impl Iterator<Item = (Slot, &[Strip])> {
+    pub(super) fn seam(&self, slot: Slot) -> impl Iterator<Item = (Slot, &[Strip])> {
         let lots = self.seams.get(&slot).into_iter().flatten();
         lots.map(|(source, strips)| (self.directory.find(*source), &strips[..])).filter(|lot| lot.0 != EMPTY)
     }
 
     /// The tiles that see this one across seams.
-    pub fn beyond_seams(&self, slot: Slot) -> Vec<TilePos> {
+    pub(crate) fn beyond_seams(&self, slot: Slot) -> Vec<TilePos> {
         self.seams.get(&slot).into_iter().flatten().map(|lot| lot.0).collect()
     }
 
     /// Makes room for `more` tiles, or refuses before anything is allocated.
-    pub fn reserve(&self, layers: &mut [Layer; 2], more: u128) -> Result<(), EngineError> {
+    pub(super) fn reserve(&self, layers: &mut [Layer; 2], more: u128) -> Result<(), EngineError> {
         let (needed, held) = (self.directory.slots_with(more), layers[1].summaries.len());
         if needed <= held as u128 {
             return Ok(());
@@ -131,7 +132,7 @@ impl TileSet {
     }
 
     /// The slot of a tile, which is added if it does not exist.
-    pub fn obtain(&mut self, layers: &mut [Layer; 2], tile: TilePos) -> Result<Slot, EngineError> {
+    pub(crate) fn obtain(&mut self, layers: &mut [Layer; 2], tile: TilePos) -> Result<Slot, EngineError> {
         let found = self.directory.find(tile);
         if found != EMPTY {
             return Ok(found);
@@ -150,13 +151,13 @@ impl TileSet {
     }
 
     /// Frees a tile that is clear in both copies.
-    pub fn release(&mut self, slot: Slot) {
+    pub(super) fn release(&mut self, slot: Slot) {
         self.directory.remove(slot);
         self.seams.remove(&slot);
     }
 }
 
 /// The slots in a set that has a bit for each.
-pub fn members(set: &[u64]) -> impl Iterator<Item = Slot> {
+pub(super) fn members(set: &[u64]) -> impl Iterator<Item = Slot> {
     (0..).zip(set).flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit as Slot))
 }

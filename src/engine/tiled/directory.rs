@@ -1,15 +1,15 @@
 //! Which tiles exist, in which slot each is kept, and which slots are around it.
 
+use glidefield_model::Rect;
 use rustc_hash::FxHashMap;
 
 use super::{AROUND, Layout, TilePos};
-use crate::model::Rect;
 
 /// The index of a tile in an engine's storage.
-pub type Slot = u32;
+pub(crate) type Slot = u32;
 
 /// The slot that stands for every tile that does not exist. It never holds a cell.
-pub const EMPTY: Slot = 0;
+pub(crate) const EMPTY: Slot = 0;
 
 /// Up to this many tiles, a finite board indexes them by a table. Its untouched pages cost nothing.
 const MAX_TABLE: u128 = 1 << 25;
@@ -19,7 +19,7 @@ enum Index {
     Map(FxHashMap<TilePos, Slot>),
 }
 
-pub struct Directory {
+pub(crate) struct Directory {
     pub layout: Layout,
     index: Index,
     /// By slot. What a free slot holds is stale.
@@ -30,9 +30,9 @@ pub struct Directory {
 
 impl Directory {
     /// The bytes kept for each tile, with a hash map at its usual load.
-    pub const BYTES_A_TILE: u64 = 88;
+    pub(crate) const BYTES_A_TILE: u64 = 88;
 
-    pub fn new(layout: Layout) -> Self {
+    pub(crate) fn new(layout: Layout) -> Self {
         let index = match layout.count(&layout.extent) {
             count @ ..=MAX_TABLE => {
                 Index::Table { columns: layout.corners.1.x as usize + 1, slots: vec![EMPTY; count as usize] }
@@ -43,54 +43,54 @@ impl Directory {
     }
 
     /// The number of tiles.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.slots() - 1 - self.free.len()
     }
 
     /// One more than the highest slot ever used.
-    pub fn slots(&self) -> usize {
+    pub(crate) fn slots(&self) -> usize {
         self.positions.len()
     }
 
     /// Whether every tile of the board exists.
-    pub fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.len() as u128 == self.layout.count(&self.layout.extent)
     }
 
     /// What [`Directory::slots`] would be with `more` tiles.
-    pub fn slots_with(&self, more: u128) -> u128 {
+    pub(crate) fn slots_with(&self, more: u128) -> u128 {
         self.slots() as u128 + more.saturating_sub(self.free.len() as u128)
     }
 
     /// The slot of a tile of the board, or [`EMPTY`].
-    pub fn find(&self, tile: TilePos) -> Slot {
+    pub(crate) fn find(&self, tile: TilePos) -> Slot {
         match &self.index {
             Index::Table { columns, slots } => slots[tile.y as usize * columns + tile.x as usize],
             Index::Map(slots) => slots.get(&tile).copied().unwrap_or(EMPTY),
         }
     }
 
-    pub fn position(&self, slot: Slot) -> TilePos {
+    pub(crate) fn position(&self, slot: Slot) -> TilePos {
         self.positions[slot as usize]
     }
 
     /// The slots around one, in the order of [`AROUND`].
-    pub fn around(&self, slot: Slot) -> &[Slot; 8] {
+    pub(crate) fn around(&self, slot: Slot) -> &[Slot; 8] {
         &self.around[slot as usize]
     }
 
     /// Whether a slot holds a tile.
-    pub fn holds(&self, slot: Slot) -> bool {
+    pub(crate) fn holds(&self, slot: Slot) -> bool {
         slot != EMPTY && self.find(self.position(slot)) == slot
     }
 
     /// The slots in use, in rising order.
-    pub fn used(&self) -> impl Iterator<Item = Slot> {
+    pub(crate) fn used(&self) -> impl Iterator<Item = Slot> {
         (1..self.slots() as Slot).filter(|&slot| self.free.is_empty() || self.holds(slot))
     }
 
     /// The slots of the tiles under `area`, in time that follows the area or the tiles, whichever is less.
-    pub fn within(&self, area: &Rect) -> Vec<Slot> {
+    pub(crate) fn within(&self, area: &Rect) -> Vec<Slot> {
         if self.layout.count(area) < self.len() as u128 {
             return self.layout.tiles(area).map(|tile| self.find(tile)).filter(|&slot| slot != EMPTY).collect();
         }
@@ -98,12 +98,12 @@ impl Directory {
     }
 
     /// The number of tiles under `area` that do not exist.
-    pub fn missing(&self, area: &Rect) -> u128 {
+    pub(crate) fn missing(&self, area: &Rect) -> u128 {
         self.layout.count(area) - self.within(area).len() as u128
     }
 
     /// Adds a tile that does not exist.
-    pub fn insert(&mut self, tile: TilePos) -> Slot {
+    pub(crate) fn insert(&mut self, tile: TilePos) -> Slot {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.positions.push(tile);
             self.around.push([EMPTY; 8]);
@@ -122,7 +122,7 @@ impl Directory {
     }
 
     /// Frees a slot, whose cells must all be clear.
-    pub fn remove(&mut self, slot: Slot) {
+    pub(crate) fn remove(&mut self, slot: Slot) {
         for (side, other) in std::mem::take(&mut self.around[slot as usize]).into_iter().enumerate() {
             self.around[other as usize][7 - side] = EMPTY;
         }
@@ -141,8 +141,9 @@ impl Directory {
 
 #[cfg(test)]
 mod tests {
+    use glidefield_model::Topology;
+
     use super::*;
-    use crate::model::Topology;
 
     #[test]
     fn neighbours_stay_mutual_as_tiles_come_and_go() {

@@ -2,24 +2,24 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Cells, Join, Point, Rect, Setting, TooLarge, Topology};
+use glidefield_model::{Cells, Join, Point, Rect, Setting, TooLarge, Topology};
 
 /// The cells read beyond each side of a tile, and so the most generations in a pass.
-pub const HALO: u32 = 16;
+pub(crate) const HALO: u32 = 16;
 
 /// The steps from a tile to those around it, in reading order. Entry `7 - n` is the opposite of entry `n`.
-pub const AROUND: [(i64, i64); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+pub(crate) const AROUND: [(i64, i64); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
 
 /// The position of a tile: that of its top left cell, divided by the tile's size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct TilePos {
+pub(crate) struct TilePos {
     pub y: i64,
     pub x: i64,
 }
 
 /// A topology under tiles of one size.
 #[derive(Clone, Copy, Debug)]
-pub struct Layout {
+pub(crate) struct Layout {
     pub topology: Topology,
     /// The board's cells, in the layout's coordinates.
     pub extent: Rect,
@@ -37,7 +37,7 @@ pub struct Layout {
 
 impl Layout {
     /// `width` and `height` are powers of two.
-    pub fn new(topology: Topology, width: u32, height: u32) -> Self {
+    pub(crate) fn new(topology: Topology, width: u32, height: u32) -> Self {
         let (board, (columns, rows)) = (topology.extent(), topology.size());
         let origin = Point::new(columns.map_or(0, |_| board.min.x), rows.map_or(0, |_| board.min.y));
         let seamless = topology.join() == Join::Torus { shift_x: 0, shift_y: 0 }
@@ -59,60 +59,60 @@ impl Layout {
     }
 
     /// From the board's coordinates to the layout's.
-    pub fn inward(&self, cell: Point) -> Point {
+    pub(crate) fn inward(&self, cell: Point) -> Point {
         cell.offset(-self.origin.x, -self.origin.y)
     }
 
     /// From the layout's coordinates to the board's.
-    pub fn outward(&self, cell: Point) -> Point {
+    pub(crate) fn outward(&self, cell: Point) -> Point {
         cell.offset(self.origin.x, self.origin.y)
     }
 
-    pub fn rect_inward(&self, rect: &Rect) -> Rect {
+    pub(crate) fn rect_inward(&self, rect: &Rect) -> Rect {
         Rect { min: self.inward(rect.min), max: self.inward(rect.max) }
     }
 
-    pub fn cells_inward<'a>(&self, cells: &'a Cells) -> Result<Cow<'a, Cells>, TooLarge> {
+    pub(crate) fn cells_inward<'a>(&self, cells: &'a Cells) -> Result<Cow<'a, Cells>, TooLarge> {
         match self.origin {
             Point { x: 0, y: 0 } => Ok(Cow::Borrowed(cells)),
             Point { x, y } => cells.translated_if_room(Point::new(-x, -y)).map(Cow::Owned),
         }
     }
 
-    pub fn cells_outward(&self, cells: Cells) -> Cells {
+    pub(crate) fn cells_outward(&self, cells: Cells) -> Cells {
         if self.origin == Point::default() { cells } else { cells.into_translated(self.origin) }
     }
 
     /// The tile that holds `cell`.
-    pub fn tile(&self, cell: Point) -> TilePos {
+    pub(crate) fn tile(&self, cell: Point) -> TilePos {
         TilePos { x: cell.x >> self.shifts.0, y: cell.y >> self.shifts.1 }
     }
 
     /// The cells that a tile covers, on the board or not.
-    pub fn rect(&self, tile: TilePos) -> Rect {
+    pub(crate) fn rect(&self, tile: TilePos) -> Rect {
         let min = Point::new(tile.x << self.shifts.0, tile.y << self.shifts.1);
         Rect { min, max: min.offset((1 << self.shifts.0) - 1, (1 << self.shifts.1) - 1) }
     }
 
     /// The first and the last tile under `area`.
-    pub fn span(&self, area: &Rect) -> (TilePos, TilePos) {
+    pub(crate) fn span(&self, area: &Rect) -> (TilePos, TilePos) {
         (self.tile(area.min), self.tile(area.max))
     }
 
     /// The number of tiles under `area`.
-    pub fn count(&self, area: &Rect) -> u128 {
+    pub(crate) fn count(&self, area: &Rect) -> u128 {
         let (first, last) = self.span(area);
         (u128::from(last.x.abs_diff(first.x)) + 1) * (u128::from(last.y.abs_diff(first.y)) + 1)
     }
 
     /// The tiles under `area`, row by row.
-    pub fn tiles(&self, area: &Rect) -> impl Iterator<Item = TilePos> + use<> {
+    pub(crate) fn tiles(&self, area: &Rect) -> impl Iterator<Item = TilePos> + use<> {
         let (first, last) = self.span(area);
         (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| TilePos { x, y }))
     }
 
     /// The tile one step away, unless an edge, or the end of the 64-bit coordinates, is in between.
-    pub fn beside(&self, tile: TilePos, (dx, dy): (i64, i64)) -> Option<TilePos> {
+    pub(crate) fn beside(&self, tile: TilePos, (dx, dy): (i64, i64)) -> Option<TilePos> {
         let along = |at: i64, first: i64, last: i64, wraps: bool| match at {
             _ if at < first => wraps.then_some(last),
             _ if at > last => wraps.then_some(first),
@@ -126,13 +126,13 @@ impl Layout {
     }
 
     /// Whether the board goes on one step away, but the 64-bit coordinates do not.
-    pub fn runs_out(&self, tile: TilePos, (dx, dy): (i64, i64)) -> bool {
+    pub(crate) fn runs_out(&self, tile: TilePos, (dx, dy): (i64, i64)) -> bool {
         (!self.edges.0 && self.beside(tile, (dx, 0)).is_none())
             || (!self.edges.1 && self.beside(tile, (0, dy)).is_none())
     }
 
     /// The board's first and last column and row, counted from a tile's corner and clamped to well outside the tile.
-    pub fn inside(&self, tile: TilePos) -> Rect {
+    pub(crate) fn inside(&self, tile: TilePos) -> Rect {
         const FAR: i64 = 1 << 12;
         let corner = self.rect(tile).min;
         let axis = |edge: bool, last: i64, corner: i64| {
@@ -144,34 +144,34 @@ impl Layout {
     }
 
     /// A tile with `reach` cells around it, counted from its corner.
-    pub fn window(&self, reach: u32) -> Rect {
+    pub(crate) fn window(&self, reach: u32) -> Rect {
         let (reach, own) = (i64::from(reach), self.rect(TilePos::default()));
         Rect { min: own.min.offset(-reach, -reach), max: own.max.offset(reach, reach) }
     }
 
     /// Whether the board has an edge that tiles must mind.
-    pub fn has_rim(&self) -> bool {
+    pub(crate) fn has_rim(&self) -> bool {
         self.edges != (false, false)
     }
 
     /// Whether a tile's halo reaches past an edge.
-    pub fn is_rim(&self, tile: TilePos) -> bool {
+    pub(crate) fn is_rim(&self, tile: TilePos) -> bool {
         self.has_rim() && !self.inside(tile).encloses(&self.window(HALO))
     }
 
     /// Whether some edges meet in a way that needs cells copied across them.
-    pub fn has_seams(&self) -> bool {
+    pub(crate) fn has_seams(&self) -> bool {
         self.has_rim() && self.topology.join() != Join::Plane
     }
 
     /// The most generations in a pass. A twisted join mirrors or turns what lies beyond it, where a rule without that
     /// symmetry would step it wrongly, so its cells are copied afresh for each generation.
-    pub fn depth(&self) -> u32 {
+    pub(crate) fn depth(&self) -> u32 {
         if matches!(self.topology.join(), Join::Plane | Join::Torus { .. }) { HALO } else { 1 }
     }
 
     /// Whether cells can appear far from any other, so that every tile must exist.
-    pub fn needs_every_tile(setting: &Setting) -> bool {
+    pub(crate) fn needs_every_tile(setting: &Setting) -> bool {
         !setting.topology.has_background() && (setting.outside() || setting.rule.next_uniform(false))
     }
 }

@@ -10,18 +10,17 @@ mod pass;
 mod patches;
 mod seam;
 
+pub(super) use directory::{Directory, EMPTY, Slot};
+use glidefield_model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup};
+pub(super) use layout::{AROUND, HALO, Layout, TilePos};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
-
-pub(super) use directory::{Directory, EMPTY, Slot};
-pub(super) use layout::{AROUND, HALO, Layout, TilePos};
 pub(super) use pass::Pass;
 pub(super) use patches::{Piece, grouped};
 pub(super) use seam::Strip;
 
 use super::view::Projection;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
-use crate::model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup};
 
 /// What one call of [`Tiles::step`] achieved.
 #[derive(Default)]
@@ -77,7 +76,7 @@ pub(super) struct Tiled<T> {
 
 impl<T: Tiles> Tiled<T> {
     /// Puts `body` on `tiles`, which are empty.
-    pub fn new(mut tiles: T, setting: &Setting, body: &Body) -> Result<Self, EngineError> {
+    pub(crate) fn new(mut tiles: T, setting: &Setting, body: &Body) -> Result<Self, EngineError> {
         let cells = body.cells()?;
         tiles.paint(&*tiles.layout().cells_inward(&cells)?, Paint::Set)?;
         Ok(Self { tiles, setting: setting.clone(), tracked: None })

@@ -1,17 +1,17 @@
 //! One pass over the tiles.
 
-use crate::model::{Border, Setting, Topology};
+use glidefield_model::{Border, Setting, Topology};
 
 /// All that a pass depends on, apart from the cells and the rule. Equal passes take equal cells to equal cells,
 /// which is what lets a tile sleep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Pass {
+pub(crate) struct Pass {
     /// From 1 to [`super::HALO`].
     pub generations: u32,
     /// Bit g is the true colour beyond an open edge after g generations.
     pub outside: u32,
     /// The background before and after. Kernels step true colours, and convert as they load and store.
-    pub backgrounds: (bool, bool),
+    pub(crate) backgrounds: (bool, bool),
     beyond: Beyond,
 }
 
@@ -24,7 +24,7 @@ struct Beyond {
 
 impl Pass {
     /// The pass that starts from `setting`.
-    pub fn first(setting: &Setting, generations: u32) -> Self {
+    pub(crate) fn first(setting: &Setting, generations: u32) -> Self {
         let is_fixed = matches!(
             setting.topology,
             Topology::Torus { .. } | Topology::Bounded { border: Border::Dead | Border::Live, .. }
@@ -38,11 +38,11 @@ impl Pass {
     }
 
     /// The pass that follows this one.
-    pub fn then(&self, setting: &Setting, generations: u32) -> Self {
+    pub(crate) fn then(&self, setting: &Setting, generations: u32) -> Self {
         Self::from_colour(setting, self.outside_after(self.generations), self.beyond, generations)
     }
 
-    pub fn outside_after(&self, generations: u32) -> bool {
+    pub(crate) fn outside_after(&self, generations: u32) -> bool {
         self.outside >> generations & 1 == 1
     }
 

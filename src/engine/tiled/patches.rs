@@ -1,13 +1,13 @@
 //! Patches: rectangles of tiles that a range rule steps together, so that they share one margin.
 
+use glidefield_model::{Join, Point, Rect, Topology};
 use rustc_hash::FxHashMap;
 
 use super::{Layout, TilePos};
-use crate::model::{Join, Point, Rect, Topology};
 
 /// A part of a window that lies all on the board, or all beyond an open edge.
 #[derive(Clone, Copy, Debug)]
-pub struct Piece {
+pub(crate) struct Piece {
     /// Its column and row in the window, and its width and height.
     pub at: [usize; 2],
     pub size: [usize; 2],
@@ -17,7 +17,7 @@ pub struct Piece {
 
 /// For each square of a grid, whose cells are `shifts` bits across and down, the least rectangle around those `areas`
 /// that start in it. They come in reading order.
-pub fn grouped(areas: impl IntoIterator<Item = Rect>, shifts: [u32; 2]) -> Vec<Rect> {
+pub(crate) fn grouped(areas: impl IntoIterator<Item = Rect>, shifts: [u32; 2]) -> Vec<Rect> {
     let mut groups: FxHashMap<(i64, i64), Rect> = FxHashMap::default();
     for area in areas {
         let key = (area.min.y >> shifts[1], area.min.x >> shifts[0]);
@@ -30,7 +30,7 @@ pub fn grouped(areas: impl IntoIterator<Item = Rect>, shifts: [u32; 2]) -> Vec<R
 
 impl Layout {
     /// The pieces of the window that holds `area` and a `margin` of columns and rows on each side.
-    pub fn pieces(&self, area: &Rect, margin: [usize; 2]) -> Vec<Piece> {
+    pub(crate) fn pieces(&self, area: &Rect, margin: [usize; 2]) -> Vec<Piece> {
         let wraps = self.topology.join() != Join::Plane;
         let along = |ends: [i64; 2], board: [i64; 2], margin: usize| {
             let [first, last] = board.map(i128::from);
@@ -63,7 +63,7 @@ impl Layout {
     /// stands for those past the end of the 64-bit coordinates.
     ///
     /// They come one by one, since a list of them all could be many times the memory cap.
-    pub fn near(self, areas: &[Rect], reach: [usize; 2]) -> impl Iterator<Item = Option<TilePos>> + use<> {
+    pub(crate) fn near(self, areas: &[Rect], reach: [usize; 2]) -> impl Iterator<Item = Option<TilePos>> + use<> {
         // Areas that are close together have much the same tiles near them.
         let shifts = reach.map(|reach| reach.max(256).ilog2());
         let pieces = grouped(areas.iter().copied(), shifts).into_iter().flat_map(move |area| self.pieces(&area, reach));

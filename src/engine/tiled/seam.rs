@@ -3,12 +3,13 @@
 //! Cells beyond the board are never stored. Before a pass, short strips of cells from the far side are laid into the
 //! tile's halo, and the kernel then steps it like any other. Every join and every size comes down to such strips.
 
+use glidefield_model::{Join, Point, Rect};
+
 use super::{Layout, TilePos};
-use crate::model::{Join, Point, Rect};
 
 /// Up to 32 cells of one row, which lie within one 32-cell word both where they come from and where they go.
 #[derive(Clone, Copy, Debug)]
-pub struct Strip {
+pub(crate) struct Strip {
     /// The tile that holds them.
     pub source: TilePos,
     /// The first cell's column and row in that tile.
@@ -22,7 +23,7 @@ impl Layout {
     /// The strips that fill the part of a tile's window that is beyond the board but within `reach` of it.
     ///
     /// Joins are mutual, so their sources are also the tiles that see this one.
-    pub fn strips(&self, tile: TilePos, reach: u32) -> Vec<Strip> {
+    pub(crate) fn strips(&self, tile: TilePos, reach: u32) -> Vec<Strip> {
         let mut strips = Vec::new();
         let (inside, corner, far) = (self.inside(tile), self.rect(tile).min, i64::from(reach));
         let near = Rect { min: inside.min.offset(-far, -far), max: inside.max.offset(far, far) };
@@ -51,7 +52,7 @@ impl Layout {
     }
 
     /// The tiles that `strips` come from, each once.
-    pub fn sources(strips: &[Strip]) -> Vec<TilePos> {
+    pub(crate) fn sources(strips: &[Strip]) -> Vec<TilePos> {
         let mut sources: Vec<TilePos> = strips.iter().map(|strip| strip.source).collect();
         sources.dedup();
         sources.sort_unstable();

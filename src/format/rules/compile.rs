@@ -5,14 +5,14 @@
 
 use std::rc::Rc;
 
+use glidefield_model::rule::Decisions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::format::error::{Cause, ReadError};
-use crate::format::limits;
-use crate::model::rule::Decisions;
+use crate::error::{Cause, ReadError};
+use crate::limits;
 
 /// The number of a set of states. Up to 255, it is the one state in it.
-pub type SetId = u32;
+pub(crate) type SetId = u32;
 type RestId = u32;
 
 /// The remainders that are made, or the steps that are taken, between two looks at the memory that is left.
@@ -40,7 +40,7 @@ struct Rest {
 
 /// Transitions, the first match among which wins.
 #[derive(Default)]
-pub struct Cases {
+pub(crate) struct Cases {
     sets: Vec<Rc<[u8]>>,
     set_ids: FxHashMap<Rc<[u8]>, SetId>,
     rests: Vec<Rest>,
@@ -50,13 +50,13 @@ pub struct Cases {
     asked: usize,
 }
 
-pub fn too_large() -> ReadError {
+pub(crate) fn too_large() -> ReadError {
     let limit = "the rule is too large: the limits are 2^21 transitions once bound variables are spelt out, and a decision tree of 36 million entries that takes 2^27 steps to find";
     Cause::Limit(limit.into()).into()
 }
 
 impl Cases {
-    pub fn set(&mut self, states: &[u8]) -> SetId {
+    pub(super) fn set(&mut self, states: &[u8]) -> SetId {
         let mut states = states.to_vec();
         states.sort_unstable();
         match states[..] {
@@ -107,7 +107,7 @@ impl Cases {
         sets.rev().try_fold(done, |rest, set| self.rest(Shape::Then(set, rest), result))
     }
 
-    pub fn in_order(
+    pub(crate) fn in_order(
         &mut self,
         centre: SetId,
         ring: impl DoubleEndedIterator<Item = SetId>,
@@ -116,7 +116,7 @@ impl Cases {
         self.chain(std::iter::once(centre).chain(ring), result).map(|whole| self.all.push(whole))
     }
 
-    pub fn in_any_order(&mut self, centre: SetId, ring: &[SetId], result: u8) -> Result<(), ReadError> {
+    pub(crate) fn in_any_order(&mut self, centre: SetId, ring: &[SetId], result: u8) -> Result<(), ReadError> {
         let mut ring = ring.to_vec();
         ring.sort_unstable();
         let ring = self.bag(&ring, result)?;
@@ -141,7 +141,7 @@ impl Cases {
     }
 
     /// The tree that asks for the `cells` in the order of a transition. Where none matches, the first stays as it is.
-    pub fn decide(mut self, states: usize, cells: &[usize]) -> Result<Decisions, ReadError> {
+    pub(super) fn decide(mut self, states: usize, cells: &[usize]) -> Result<Decisions, ReadError> {
         let (any, mut sure) = (self.set(&(0..=(states - 1) as u8).collect::<Vec<_>>()), FxHashSet::default());
         for state in 0..=(states - 1) as u8 {
             self.in_order(state.into(), std::iter::repeat_n(any, cells.len() - 1), state)?;

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use glidefield_model::rule::RuleFile;
+use glidefield_model::{Family, Rule};
+
 use super::{Found, Rules, looks, table, tree};
-use crate::format::error::ReadError;
-use crate::format::text::{Line, Text, after, is_blank, quoted};
-use crate::format::{limits, wrapping};
-use crate::model::rule::RuleFile;
-use crate::model::{Family, Rule};
+use crate::error::ReadError;
+use crate::text::{Line, Text, after, is_blank, quoted};
+use crate::{limits, wrapping};
 
 /// The text of a rule, from its line `@RULE` on, and where that is.
 #[derive(Clone, Debug, Default)]
-pub struct Source {
+pub(crate) struct Source {
     pub name: String,
     pub text: Arc<String>,
     /// The numbers of its first and last lines.
@@ -23,25 +24,25 @@ pub struct Source {
 }
 
 /// The lines of a section that are not blank, trimmed, each with its number.
-pub type Lines<'a> = Box<dyn Iterator<Item = (u64, &'a str)> + 'a>;
+pub(super) type Lines<'a> = Box<dyn Iterator<Item = (u64, &'a str)> + 'a>;
 
 /// The sections that say how cells change.
 const STEPPING: [&str; 2] = ["@TABLE", "@TREE"];
 
 /// The name, if `line` starts a rule.
-pub fn starts_rule(line: &str) -> Option<&str> {
+pub(crate) fn starts_rule(line: &str) -> Option<&str> {
     let rest = after(line, "@RULE").filter(|rest| !rest.starts_with(char::is_alphanumeric))?;
     Some(rest.split(is_blank).find(|word| !word.is_empty()).unwrap_or_default())
 }
 
 /// The words of `line`, up to any comment.
-pub fn words<'a>(line: &'a str, separators: &'a [char]) -> impl Iterator<Item = &'a str> {
+pub(super) fn words<'a>(line: &'a str, separators: &'a [char]) -> impl Iterator<Item = &'a str> {
     let code = line.split('#').next().unwrap_or_default();
     code.split(|c| separators.contains(&c) || is_blank(c)).filter(|word| !word.is_empty())
 }
 
 /// A number within `range`, of which `what` is the name.
-pub fn number(word: &str, range: std::ops::RangeInclusive<usize>, what: &str) -> Result<usize, ReadError> {
+pub(super) fn number(word: &str, range: std::ops::RangeInclusive<usize>, what: &str) -> Result<usize, ReadError> {
     let mistake = || {
         ReadError::malformed(format!(
             "expected {what}, from {} to {}, found {}",
@@ -54,12 +55,12 @@ pub fn number(word: &str, range: std::ops::RangeInclusive<usize>, what: &str) ->
 }
 
 /// Whether `line` is a whole rule whose line ends have been lost.
-pub fn is_run_together(line: &str) -> bool {
+pub(crate) fn is_run_together(line: &str) -> bool {
     line.split_once("@RULE").is_some_and(|(_, rest)| STEPPING.iter().any(|tag| rest.contains(tag)))
 }
 
 /// Whether a rule that is `written` so has a file or an embedded rule called `name`.
-pub fn is_called(name: &str, written: &str) -> bool {
+pub(crate) fn is_called(name: &str, written: &str) -> bool {
     name.eq_ignore_ascii_case(&written.replace('/', "_")) || name == written
 }
 
@@ -82,12 +83,12 @@ fn is_tag(line: &str, tag: &str) -> bool {
 }
 
 impl Source {
-    pub fn new(name: &str, line: &Line) -> Self {
+    pub(crate) fn new(name: &str, line: &Line) -> Self {
         Self { name: name.into(), lines: (line.number, line.number), ..Self::default() }
     }
 
     /// Adds the `text` of `line`, and the blank lines before it.
-    pub fn push(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+    pub(crate) fn push(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         // Blank lines are added with the next that is not, so that none trail.
         if text.is_empty() {
             return Ok(());
@@ -111,7 +112,7 @@ impl Source {
     }
 
     /// Reads a whole file.
-    pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
+    pub(crate) fn read(bytes: &[u8]) -> Result<Self, ReadError> {
         // Counting the lines is far quicker than reading them.
         check_size(bytes.len() as u64, bytes.iter().filter(|&&byte| byte == b'\n').count() as u64)?;
         let mut source: Option<Self> = None;
@@ -186,7 +187,7 @@ impl Source {
 
 impl Rules {
     /// The rule that `source` defines. If it has only looks, they are for the notation or the stock rule `written`.
-    pub(in crate::format) fn compile(&self, source: &Source, written: &str) -> Result<Found, ReadError> {
+    pub(crate) fn compile(&self, source: &Source, written: &str) -> Result<Found, ReadError> {
         let rule_in =
             |source: &Source| source.rule().map_err(|error| error.on_line(source.lines.0).in_file(&source.file));
         if let Some(rule) = rule_in(source)? {

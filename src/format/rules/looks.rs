@@ -1,11 +1,10 @@
 //! `@COLORS`, `@NAMES` and `@ICONS`. A mistake in one of them is only a notice, since the cells are still right.
 
+use glidefield_model::rule::{Icon, Looks, Rgb};
 use rustc_hash::FxHashMap;
 
 use super::file::{Lines, Source, words};
-
-use crate::format::text::{after, is_blank};
-use crate::model::rule::{Icon, Looks, Rgb};
+use crate::text::{after, is_blank};
 
 /// The widest icon that is read.
 const WIDEST: usize = 64;
@@ -14,10 +13,10 @@ const WIDEST: usize = 64;
 type Outcome = Result<(), (u64, &'static str)>;
 
 type Reader = fn(Lines<'_>, &mut Looks, usize) -> Outcome;
-pub const SECTIONS: [(&str, Reader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
+pub(crate) const SECTIONS: [(&str, Reader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
 
 /// The looks in `own`, with any section that it lacks from the `shared` file.
-pub fn read(own: &Source, shared: Option<&Source>, states: usize, notices: &mut Vec<String>) -> Looks {
+pub(super) fn read(own: &Source, shared: Option<&Source>, states: usize, notices: &mut Vec<String>) -> Looks {
     let mut looks = Looks::default();
     for (tag, reader) in SECTIONS {
         let found = [own].into_iter().chain(shared).find_map(|source| Some((source, source.section(&[tag])?.2)));

@@ -11,32 +11,15 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use glidefield_assets::{RULE_TABLES, RuleTable};
+use glidefield_model::Rule;
+use glidefield_model::rule::{self, RuleError, RuleSpec};
+use glidefield_process::replace::folder_of;
+
 use self::file::is_valid_name;
 pub(super) use self::file::{Source, is_called, is_run_together, starts_rule};
 use super::error::{Cause, ReadError};
 use super::limits;
-use super::replace::folder_of;
-use crate::model::Rule;
-use crate::model::rule::{self, RuleError, RuleSpec};
-
-/// Our own tables: a name, what it does, and its file.
-pub const OWN_RULES: [(&str, &str, &str); 3] = [
-    (
-        "WireWorld",
-        "Electrons run along wires, of which computers are built.",
-        include_str!("../../../assets/rules/WireWorld.rule"),
-    ),
-    (
-        "Turning-Ant",
-        "Langton's ant, which builds a road after 10,000 steps.",
-        include_str!("../../../assets/rules/Turning-Ant.rule"),
-    ),
-    (
-        "Cyclic-8",
-        "Each colour eats the one before it, and spirals form.",
-        include_str!("../../../assets/rules/Cyclic-8.rule"),
-    ),
-];
 
 /// Golly has these in its program, and has no file for them.
 const BUILT_INTO_GOLLY: [&str; 3] = ["JvN29", "Nobili32", "Hutton32"];
@@ -65,7 +48,7 @@ pub(super) struct ZippedRule {
 }
 
 /// A rule, and what the user should know about how its file was read.
-pub type Found = (Rule, Vec<String>);
+pub(crate) type Found = (Rule, Vec<String>);
 
 /// The folder for the user's own rules.
 pub fn user_rules() -> Option<PathBuf> {
@@ -149,7 +132,6 @@ impl Rules {
     }
 
     /// The rule that is now in a file, under the `name` that it has had.
-    #[cfg(feature = "window")]
     pub(crate) fn reopen(&self, path: &Path, name: &str) -> Result<Found, ReadError> {
         self.clone().beside(path).compile(&Source { name: name.into(), ..open_source(path)? }, name)
     }
@@ -255,7 +237,7 @@ impl Rules {
 
     /// The file for `name` among our own and Golly's.
     fn stock(&self, name: &str) -> Result<Option<Source>, ReadError> {
-        if let Some((.., text)) = OWN_RULES.iter().find(|own| own.0.eq_ignore_ascii_case(name)) {
+        if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
             return read_source(text.as_bytes(), "").map(Some);
         }
         let file = file_for(name);

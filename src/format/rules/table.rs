@@ -1,14 +1,14 @@
 //! `@TABLE`: variables and transitions, with their symmetries.
 
+use glidefield_model::Rule;
+use glidefield_model::rule::Decisions;
 use rustc_hash::FxHashMap;
 
 use super::compile::{Cases, SetId, too_large};
 use super::file::{Lines, number, words};
-use crate::format::error::ReadError;
-use crate::format::limits;
-use crate::format::text::quoted;
-use crate::model::Rule;
-use crate::model::rule::Decisions;
+use crate::error::ReadError;
+use crate::limits;
+use crate::text::quoted;
 
 struct Neighbourhood {
     name: &'static str,
@@ -209,7 +209,7 @@ impl<'a> Table<'a> {
     }
 }
 
-pub fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
+pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
     let mut table = Table::default();
     for (number, line) in lines {
         table.line(line, number).map_err(|error| error.on_line(number))?;

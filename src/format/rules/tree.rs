@@ -1,15 +1,16 @@
 //! `@TREE`: a decision tree, a node a line.
 
+use glidefield_model::Rule;
+use glidefield_model::rule::Decisions;
+
 use super::compile::too_large;
 use super::file::{Lines, number, words};
-use crate::format::error::ReadError;
-use crate::format::limits;
-use crate::model::Rule;
-use crate::model::rule::Decisions;
+use crate::error::ReadError;
+use crate::limits;
 
 const KEYS: [&str; 3] = ["num_states", "num_neighbors", "num_nodes"];
 
-pub fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
+pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
     let (mut header, mut tree, mut last) = ([None; 3], None, None);
     // The level of each node, and where it starts.
     let (mut nodes, mut entries) = (Vec::<(usize, u32)>::new(), Vec::new());

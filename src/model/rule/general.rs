@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Decisions, Looks, RangeRule, TwoStateRule};
-use crate::model::Topology;
+use crate::Topology;
 
 /// How a cell's next state is found. With more than two states, empty space stays empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Rule {
     pub const MOST_STATES: usize = 256;
 
     /// Under History and Super, the one mark that changes which cells live: it kills its neighbours.
-    pub(crate) const BOUNDARY: u8 = 6;
+    pub const BOUNDARY: u8 = 6;
 
     /// Conway's Life, B3/S23.
     pub const CONWAY: Self = Self::of_two_states(TwoStateRule::CONWAY);
@@ -146,7 +146,7 @@ impl Rule {
     }
 
     /// Whether its cells are triangles, of which every other one is upside down.
-    pub(crate) fn is_triangular(&self) -> bool {
+    pub fn is_triangular(&self) -> bool {
         self.range().is_some_and(|rule| rule.neighbourhood.is_triangular())
     }
 
@@ -221,8 +221,7 @@ impl Rule {
     }
 
     /// The weights, as in [`TwoStateRule`], of the neighbours that it looks at. For a range rule, those of its lattice.
-    #[cfg(feature = "cli")]
-    pub(crate) fn neighbours(&self) -> usize {
+    pub fn neighbours(&self) -> usize {
         match &self.family {
             Family::Table(table) => table.order().iter().map(|&at| 256 >> at).sum::<usize>() & !TwoStateRule::CENTRE,
             Family::Range(rule) if rule.neighbourhood.is_hexagonal() => super::symmetry::HEXAGONAL,

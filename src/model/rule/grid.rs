@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Rule, RuleError};
-use crate::model::{Axis, Border, Grid, Join, Setting, Topology};
+use crate::{Axis, Border, Grid, Join, Setting, Topology};
 
 /// A rule as Golly writes it, with the grid that its suffix names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -81,7 +81,7 @@ pub const KNOWN: &[Known] = &[
 ];
 
 /// Those of more than two states.
-pub const KNOWN_WITH_STATES: &[Known] = &[
+pub(crate) const KNOWN_WITH_STATES: &[Known] = &[
     known("LifeHistory", "LifeHistory", "Life that shows where cells have been, with marks to draw in."),
     known("LifeSuper", "LifeSuper", "LifeHistory with labels that cells hand on to their offspring."),
     known("Brian's Brain", "/2/3", "Every cell fires once and then rests. Nearly all moves at light speed."),

@@ -21,7 +21,7 @@ pub use error::RuleError;
 pub use families::split_marks;
 pub use general::{Family, Rule, RuleFile};
 pub use grid::RuleSpec;
-pub use known::{KNOWN, KNOWN_WITH_RANGE, KNOWN_WITH_STATES, Known};
+pub use known::{KNOWN, KNOWN_WITH_RANGE, Known};
 pub use looks::{Icon, Looks, Rgb, rgb};
 pub use names::{is_name, names};
 pub use range::{Counts, Neighbourhood, RangeRule, SHAPES};

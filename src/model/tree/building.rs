@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use glidefield_process::machine;
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
 
 use super::{Node, NodeId, TooLarge, Tree};
-use crate::machine;
-use crate::model::{BLOCK, BigPoint, Block, BlockPos, Bounds, Cells, Point, Rect};
+use crate::{BLOCK, BigPoint, Block, BlockPos, Bounds, Cells, Point, Rect};
 
 /// Cells side by side, counted from a corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

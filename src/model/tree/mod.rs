@@ -6,14 +6,13 @@
 mod building;
 mod states;
 
+pub use building::{Run, TreeBuilder};
+use glidefield_process::machine;
 use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
-
-pub use building::{Run, TreeBuilder};
 pub use states::{Layers, Square, StateTreeBuilder};
 
 use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
-use crate::machine;
 
 /// A node's number. Nodes count from 1, children before parents, and 0 is an empty square of any level.
 pub type NodeId = u32;
@@ -160,7 +159,7 @@ impl Tree {
     }
 
     /// Refuses to spell out more `blocks` than the limit or the memory allows.
-    pub(crate) fn check_expansion(blocks: u64) -> Result<(), TooLarge> {
+    pub fn check_expansion(blocks: u64) -> Result<(), TooLarge> {
         (blocks <= Self::MAX_BLOCKS && machine::has_room(blocks * Cells::BYTES_A_BLOCK)).then_some(()).ok_or(TooLarge)
     }
 

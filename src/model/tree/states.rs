@@ -5,7 +5,7 @@ use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
 use super::{Node, NodeId, TooLarge, Tree, TreeBuilder};
-use crate::model::{BigPoint, MOST_PLANES, StateCounts};
+use crate::{BigPoint, MOST_PLANES, StateCounts};
 
 /// A square's node in a tree, and then in each of its layers.
 pub type Layers = [NodeId; 1 + MOST_PLANES];
@@ -21,11 +21,13 @@ pub enum Square<T> {
 /// A tree of states in the making.
 pub struct StateTreeBuilder([TreeBuilder; 1 + MOST_PLANES]);
 
-impl StateTreeBuilder {
-    pub fn new() -> Self {
+impl Default for StateTreeBuilder {
+    fn default() -> Self {
         Self(std::array::from_fn(|_| TreeBuilder::new(u64::MAX)))
     }
+}
 
+impl StateTreeBuilder {
     pub fn add(&mut self, square: Square<Layers>) -> Result<Layers, TooLarge> {
         let mut ids = Layers::default();
         for (at, (id, builder)) in ids.iter_mut().zip(&mut self.0).enumerate() {
@@ -61,7 +63,7 @@ impl Tree {
         std::iter::once(self).chain(&self.layers)
     }
 
-    pub(crate) fn from_layers(mut sets: impl Iterator<Item = Result<Self, TooLarge>>) -> Result<Self, TooLarge> {
+    pub fn from_layers(mut sets: impl Iterator<Item = Result<Self, TooLarge>>) -> Result<Self, TooLarge> {
         let mut tree = sets.next().transpose()?.unwrap_or_default();
         for layer in sets {
             let layer = layer?;
@@ -74,10 +76,7 @@ impl Tree {
 
     /// What `make` makes of the root. It is called once for each distinct square, quarters first. An empty square is
     /// the default.
-    pub(crate) fn fold_states<T: Copy + Default, E>(
-        &self,
-        make: &mut impl FnMut(Square<T>) -> Result<T, E>,
-    ) -> Result<T, E> {
+    pub fn fold_states<T: Copy + Default, E>(&self, make: &mut impl FnMut(Square<T>) -> Result<T, E>) -> Result<T, E> {
         let mut roots = Layers::default();
         roots.iter_mut().zip(self.with_layers()).for_each(|(root, set)| *root = set.root());
         self.fold_square(roots, make, &mut FxHashMap::default())
@@ -137,7 +136,7 @@ impl Tree {
 
     /// The same cells, each in the `new` state for its own. State 0 stays.
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
-        let mut builder = StateTreeBuilder::new();
+        let mut builder = StateTreeBuilder::default();
         let root = self.fold_states(&mut |square| match square {
             Square::Leaf(planes) => {
                 let states = Square::states(&planes).map(|state| if state == 0 { 0 } else { new(state) });

@@ -4,11 +4,11 @@
 use std::sync::Arc;
 
 use bytemuck::{Zeroable, cast, cast_slice};
+use glidefield_analysis::{Body, Catalogue, LONGEST_SHIP, LOOK, Placed, Stamp, normalise};
+use glidefield_model::{Point, Rect};
 use rustc_hash::FxHashSet;
 
 use super::layout::{COMMON, FORMS, FORMS_AT, Form, PLACES, PLACES_AT};
-use crate::analysis::{Body, Catalogue, LONGEST_SHIP, LOOK, Placed, Stamp, normalise};
-use crate::model::{Point, Rect};
 
 /// The most objects of a form that the card counts.
 const MOST_OBJECTS: usize = 8;
@@ -34,16 +34,16 @@ fn island_of(body: &Body) -> Option<Stamp> {
 }
 
 impl Forms {
-    pub fn new(commonest: impl Iterator<Item = Arc<str>>) -> Self {
+    pub(super) fn new(commonest: impl Iterator<Item = Arc<str>>) -> Self {
         let (common, forms) = (commonest.take(COMMON).collect(), vec![Form::zeroed()]);
         Self { common, forms, known: FxHashSet::default(), places: vec![0; PLACES], sent: 1 }
     }
 
-    pub fn common(&self) -> &[Arc<str>] {
+    pub(crate) fn common(&self) -> &[Arc<str>] {
         &self.common
     }
 
-    pub fn learn(&mut self, catalogue: &Catalogue) {
+    pub(crate) fn learn(&mut self, catalogue: &Catalogue) {
         // Those that stay in place are learnt as the card meets them, once it has a start.
         let stamps =
             if self.sent == 1 { catalogue.small().keys().collect() } else { Vec::from_iter(catalogue.small_ships()) };
@@ -51,7 +51,7 @@ impl Forms {
     }
 
     /// Adds a body if the card has a use for it. A quarter of the room is kept for spaceships and islands.
-    pub fn add(&mut self, stamp: Stamp, body: &Arc<Body>, catalogue: &Catalogue) {
+    pub(super) fn add(&mut self, stamp: Stamp, body: &Arc<Body>, catalogue: &Catalogue) {
         if self.known.contains(&stamp) {
             return;
         }
@@ -114,7 +114,7 @@ impl Forms {
     }
 
     /// What must be copied to the card since this was last asked, and where to.
-    pub fn take_news(&mut self) -> impl Iterator<Item = (u64, &[u8])> {
+    pub(crate) fn take_news(&mut self) -> impl Iterator<Item = (u64, &[u8])> {
         let first = std::mem::replace(&mut self.sent, self.forms.len());
         let forms = (FORMS_AT + (first * size_of::<Form>()) as u64, cast_slice(&self.forms[first..]));
         (first < self.sent).then_some([(PLACES_AT, cast_slice(&self.places)), forms]).into_iter().flatten()

@@ -1,22 +1,23 @@
 //! Puts the WGSL of each stage together. Only a rule's gates and the unrolling are generated.
 
-use super::layout::{ACROSS, COMMON, FORMS, GROUP, LAST, LAST_INTACT, PASSES, PLACES, SIDE};
-use crate::analysis::LOOK;
-use crate::circuit::{Circuit, Code, GateSet, Inputs, Word};
-use crate::device::{DeviceError, Gpu, layout, storage};
-use crate::engine::gpu::{self, Role, Variant, shader};
-use crate::model::TwoStateRule;
-use crate::search::MAX_POPULATION;
+use glidefield_analysis::LOOK;
+use glidefield_circuit::{Circuit, Code, GateSet, Inputs, Word};
+use glidefield_device::{DeviceError, Gpu, layout, storage};
+use glidefield_engine::gpu::{self, Role, Variant, shader};
+use glidefield_model::TwoStateRule;
 
-const SHARED: &str = include_str!("../../../shaders/search/shared.wgsl");
-const SEED: &str = include_str!("../../../shaders/search/seed.wgsl");
-const STEP: &str = include_str!("../../../shaders/search/step.wgsl");
-const SHAPES: &str = include_str!("../../../shaders/search/shapes.wgsl");
-const SHIPS: &str = include_str!("../../../shaders/search/ships.wgsl");
-const CENSUS: &str = include_str!("../../../shaders/search/census.wgsl");
-const ISLANDS: &str = include_str!("../../../shaders/search/islands.wgsl");
-const CLUSTERS: &str = include_str!("../../../shaders/search/clusters.wgsl");
-const COUNT: &str = include_str!("../../../shaders/search/count.wgsl");
+use super::layout::{ACROSS, COMMON, FORMS, GROUP, LAST, LAST_INTACT, PASSES, PLACES, SIDE};
+use crate::MAX_POPULATION;
+
+const SHARED: &str = glidefield_shaders::SEARCH_SHARED;
+const SEED: &str = glidefield_shaders::SEARCH_SEED;
+const STEP: &str = glidefield_shaders::SEARCH_STEP;
+const SHAPES: &str = glidefield_shaders::SEARCH_SHAPES;
+const SHIPS: &str = glidefield_shaders::SEARCH_SHIPS;
+const CENSUS: &str = glidefield_shaders::SEARCH_CENSUS;
+const ISLANDS: &str = glidefield_shaders::SEARCH_ISLANDS;
+const CLUSTERS: &str = glidefield_shaders::SEARCH_CLUSTERS;
+const COUNT: &str = glidefield_shaders::SEARCH_COUNT;
 
 /// A search's kernels, in the order in which a submission first runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,44 +1,44 @@
 //! The numbers and the structures that the CPU shares with `shaders/search/shared.wgsl`, which describes them.
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_analysis::{Arena, LOOK};
 
-use crate::analysis::{Arena, LOOK};
-use crate::search::PATIENCE;
+use crate::PATIENCE;
 
 /// The cells along a tile's side, and the tiles along a board's, of which those at the rim stay empty.
-pub const SIDE: i64 = 24;
-pub const ACROSS: i64 = 44;
+pub(super) const SIDE: i64 = 24;
+pub(crate) const ACROSS: i64 = 44;
 /// The column, and the row, of a soup's first cell. It leaves a 16 × 16 soup and its halo within one tile.
-pub const ORIGIN: i64 = ACROSS / 2 * SIDE + 4;
+pub(crate) const ORIGIN: i64 = ACROSS / 2 * SIDE + 4;
 /// The passes, of four generations each, before a look; and the looks of a submission.
-pub const PASSES: u32 = LOOK as u32 / 4;
-pub const LOOKS: u32 = 8;
+pub(crate) const PASSES: u32 = LOOK as u32 / 4;
+pub(super) const LOOKS: u32 = 8;
 /// A soup is handed back at this generation.
-pub const LAST: u64 = 1 << 14;
+pub(super) const LAST: u64 = 1 << 14;
 
 // The CPU could take no soup for a growing one that the card would see settle.
 const _: () = assert!(ORIGIN - SIDE <= Arena::FAR && (ACROSS - 1) * SIDE - ORIGIN <= Arena::FAR && LAST < PATIENCE);
 
 /// The objects that the card counts itself.
-pub const COMMON: usize = 16;
+pub(crate) const COMMON: usize = 16;
 /// The most forms, and the places of the hash table that finds them.
-pub const FORMS: usize = 1 << 13;
-pub const PLACES: usize = 2 * FORMS;
+pub(crate) const FORMS: usize = 1 << 13;
+pub(crate) const PLACES: usize = 2 * FORMS;
 /// The invocations of a workgroup.
-pub const GROUP: u32 = 64;
+pub(crate) const GROUP: u32 = 64;
 /// The size of a `Soup`.
-pub const SOUP_BYTES: u64 = 4 * (15 + COMMON as u64 + 32 + 3 * 64);
+pub(crate) const SOUP_BYTES: u64 = 4 * (15 + COMMON as u64 + 32 + 3 * 64);
 
 /// Why a soup was handed back, by the shader's number for it.
-pub const TROUBLES: [&str; 8] =
+pub(crate) const TROUBLES: [&str; 8] =
     ["counted", "long period", "large object", "near the edge", "over the edge", "no room", "too large", "too old"];
 /// The last of them that leaves a soup's cells right.
-pub const LAST_INTACT: u32 = 3;
+pub(crate) const LAST_INTACT: u32 = 3;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Order {
-    pub serial: u32,
+pub(super) struct Order {
+    pub(crate) serial: u32,
     pub turn: u32,
     pub count: u32,
     pub number: [u32; 20],
@@ -47,46 +47,46 @@ pub struct Order {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Report {
+pub(super) struct Report {
     pub order: Order,
     pub dispatches: u32,
     pub begun: u32,
-    pub ending_tiles: u32,
-    pub free_tiles: u32,
-    pub endings: u32,
+    pub(crate) ending_tiles: u32,
+    pub(crate) free_tiles: u32,
+    pub(crate) endings: u32,
     pub shapes: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Ending {
+pub(super) struct Ending {
     pub turn: u32,
-    pub trouble: u32,
+    pub(crate) trouble: u32,
     pub generation: u32,
     pub counts: [u16; COMMON],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Shape {
+pub(super) struct Shape {
     pub turn: u32,
     /// Whether it is a piece of a soup that is handed back, and not a cluster to be named.
-    pub is_piece: u32,
+    pub(crate) is_piece: u32,
     pub corner: [i32; 2],
     pub rows: [u32; 24],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Form {
+pub(crate) struct Form {
     pub stamp: [u32; 8],
     pub objects: u32,
     pub count: u32,
     pub cells: u32,
-    pub peak: u32,
+    pub(crate) peak: u32,
     pub reach: [i32; 4],
     pub shift: [i32; 2],
-    pub hop: [i32; 2],
+    pub(crate) hop: [i32; 2],
     pub period: u32,
     pub later: u32,
     pub padding: [u32; 2],
@@ -95,10 +95,10 @@ pub struct Form {
 /// The start of `Known`, which the hash table, the forms and the strokes follow.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Hashing {
-    pub constants: [u32; 64],
+pub(crate) struct Hashing {
+    pub(crate) constants: [u32; 64],
     pub state: [u32; 8],
-    pub tail: [u32; 16],
+    pub(crate) tail: [u32; 16],
     pub length: [u32; 2],
     pub strokes: u32,
     pub padding: u32,
@@ -106,12 +106,12 @@ pub struct Hashing {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Stroke {
+pub(super) struct Stroke {
     pub bit: u32,
     pub cells: u32,
     pub at: [i32; 2],
 }
 
-pub const PLACES_AT: u64 = size_of::<Hashing>() as u64;
-pub const FORMS_AT: u64 = PLACES_AT + 4 * PLACES as u64;
-pub const STROKES_AT: u64 = FORMS_AT + (FORMS * size_of::<Form>()) as u64;
+pub(crate) const PLACES_AT: u64 = size_of::<Hashing>() as u64;
+pub(crate) const FORMS_AT: u64 = PLACES_AT + 4 * PLACES as u64;
+pub(crate) const STROKES_AT: u64 = FORMS_AT + (FORMS * size_of::<Form>()) as u64;

@@ -15,6 +15,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use bytemuck::{Zeroable, bytes_of};
+use glidefield_analysis::Catalogue;
+use glidefield_device::{DeviceError, Gpu, Submission};
 pub use kernels::Stage;
 pub(super) use opening::Opening;
 pub(super) use reading::Outcome;
@@ -23,8 +25,6 @@ use self::forms::Forms;
 use self::layout::{LOOKS, Order, PASSES, Report, TROUBLES};
 use self::room::Room;
 use super::Shard;
-use crate::analysis::Catalogue;
-use crate::device::{DeviceError, Gpu, Submission};
 
 /// The submissions that are queued at once, so that the card never waits for the CPU.
 const QUEUED: usize = 2;
@@ -48,18 +48,18 @@ pub(super) struct Card {
 
 impl Card {
     /// The most soups that it runs at once.
-    pub fn slots(&self) -> u32 {
+    pub(crate) fn slots(&self) -> u32 {
         self.room.slots
     }
 
     /// Teaches it the small bodies of a catalogue.
-    pub fn learn(&mut self, catalogue: &Catalogue) {
+    pub(crate) fn learn(&mut self, catalogue: &Catalogue) {
         self.forms.learn(catalogue);
     }
 
     /// Begins as many soups as there is room for, of those that it can `take`, and waits for the oldest submission.
     /// `note` is given each turn that has ended, and how. Returns whether there was work to do.
-    pub fn advance(
+    pub(crate) fn advance(
         &mut self,
         take: &mut impl FnMut(u64) -> Range<u64>,
         note: &mut impl FnMut(u64, Outcome<'_>),

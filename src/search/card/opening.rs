@@ -3,33 +3,34 @@
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use glidefield_analysis::Catalogue;
+use glidefield_device::{DeviceError, Gpu};
+use glidefield_engine::{self as engine, Cancel, EngineError, EngineKind, Options, gpu};
+
 use super::{Card, Forms, Outcome, Room, Stage, seeds};
-use crate::analysis::Catalogue;
-use crate::device::{DeviceError, Gpu};
-use crate::engine::{self, Cancel, EngineError, EngineKind, Options, gpu};
-use crate::search::Results;
-use crate::search::tally::Tally;
-use crate::search::worker::Worker;
+use crate::Results;
+use crate::tally::Tally;
+use crate::worker::Worker;
 
 /// The most soups of that test, and the time after which the CPU begins no more of them.
 const TEST: (u64, Duration) = (256, Duration::from_millis(250));
 
 type Opened = Result<Option<Card>, EngineError>;
 
-pub(in crate::search) struct Opening(Option<JoinHandle<Opened>>);
+pub(crate) struct Opening(Option<JoinHandle<Opened>>);
 
 impl Opening {
-    pub fn start(results: &Results, options: &Options, cancel: &Cancel) -> Result<Self, DeviceError> {
+    pub(crate) fn start(results: &Results, options: &Options, cancel: &Cancel) -> Result<Self, DeviceError> {
         let (results, options, cancel) = (results.clone(), options.clone(), cancel.clone());
         gpu::spawn_compiler(move || open(&results, &options, &cancel)).map(|thread| Self(Some(thread)))
     }
 
-    pub fn has_ended(&self) -> bool {
+    pub(crate) fn has_ended(&self) -> bool {
         self.0.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
     /// The card, unless it was cancelled, or `auto` found none that is of use.
-    pub fn wait(&mut self) -> Opened {
+    pub(crate) fn wait(&mut self) -> Opened {
         self.0.take().map_or(Ok(None), |thread| thread.join().unwrap_or_else(|_| Err(gpu::compiler_crash().into())))
     }
 }

@@ -3,29 +3,29 @@
 use std::sync::Arc;
 
 use bytemuck::{cast_slice, from_bytes};
+use glidefield_analysis::{Body, LONGEST_SHIP, Stamp};
+use glidefield_model::{Point, ones};
 use rustc_hash::FxHashMap;
 
 use super::layout::{Ending, LAST_INTACT, LOOKS, ORIGIN, PASSES, Report, Shape, TROUBLES};
 use super::{Card, Stage};
-use crate::analysis::{Body, LONGEST_SHIP, Stamp};
-use crate::model::{Point, ones};
-use crate::search::tally::Tally;
-use crate::search::worker::Remains;
+use crate::tally::Tally;
+use crate::worker::Remains;
 
-pub(in crate::search) enum Outcome<'a> {
+pub(crate) enum Outcome<'a> {
     Counted(Count<'a>),
     HandedBack(Option<Remains>),
 }
 
 /// The census of one soup.
-pub(in crate::search) struct Count<'a> {
+pub(crate) struct Count<'a> {
     ending: &'a Ending,
     common: &'a [Arc<str>],
     others: &'a [Arc<Body>],
 }
 
 impl Count<'_> {
-    pub fn add_to(&self, tally: &mut Tally, soup: u64) {
+    pub(crate) fn add_to(&self, tally: &mut Tally, soup: u64) {
         tally.note_listed(soup, self.common, &self.ending.counts);
         tally.note_objects(soup, self.others.iter().flat_map(|body| body.apgcodes()));
         tally.note_soup(soup, self.ending.generation.into());

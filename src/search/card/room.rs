@@ -1,12 +1,12 @@
 //! The card's buffers, and how many soups they can take.
 
 use bytemuck::{bytes_of, cast_slice};
+use glidefield_device::{Gpu, bind, buffer};
+use glidefield_engine::{Allowance, EngineError, Options, check_gpu_budget};
 use wgpu::{BindingResource, Buffer, BufferUsages};
 
 use super::layout::{ACROSS, Ending, GROUP, PASSES, Report, SOUP_BYTES, STROKES_AT, Shape, Stroke, TROUBLES};
 use super::{Stage, kernels, seeds};
-use crate::device::{Gpu, bind, buffer};
-use crate::engine::{Allowance, EngineError, Options, check_gpu_budget};
 
 /// The largest alignment that a device may ask of a dynamic offset.
 pub(super) const PLAN_BYTES: u32 = 256;
@@ -22,20 +22,26 @@ const DIRECTORY_BYTES: u64 = 4 * (ACROSS * ACROSS) as u64;
 const LISTS: (u64, u64) = (6, PASSES as u64 + 1);
 
 pub(super) struct Room {
-    pub slots: u32,
+    pub(crate) slots: u32,
     pub tiles: u32,
     /// The invocations that step tiles, for each soup. Software runs an idle one for as long as a busy one.
     steppers: u32,
     pub known: Buffer,
     pub report: Buffer,
-    pub bindings: wgpu::BindGroup,
+    pub(crate) bindings: wgpu::BindGroup,
     /// The soups that have ended in each of the [`TROUBLES`].
-    pub troubles: [u64; TROUBLES.len()],
+    pub(crate) troubles: [u64; TROUBLES.len()],
 }
 
 impl Room {
     /// Room for so many `soups` at once, or for as many as there is memory for.
-    pub fn new(gpu: &Gpu, soups: u64, seed: &str, strokes: &[Stroke], options: &Options) -> Result<Self, EngineError> {
+    pub(super) fn new(
+        gpu: &Gpu,
+        soups: u64,
+        seed: &str,
+        strokes: &[Stroke],
+        options: &Options,
+    ) -> Result<Self, EngineError> {
         let sizes = |slots: u64| {
             let (tiles, records) = (slots * TILES_A_SLOT, (size_of::<Ending>() + size_of::<Shape>()) as u64);
             let (lists, known) = (4 * (LISTS.0 * tiles + LISTS.1), STROKES_AT + size_of_val(strokes) as u64);
@@ -56,7 +62,7 @@ impl Room {
         let buffers = loop {
             if slots == LEAST_SLOTS || fits(slots) {
                 match gpu.allocating(|device| sizes(slots).map(|size| buffer(device, size, BufferUsages::STORAGE))) {
-                    Err(crate::device::DeviceError::OutOfMemory) if slots > LEAST_SLOTS => {}
+                    Err(glidefield_device::DeviceError::OutOfMemory) if slots > LEAST_SLOTS => {}
                     other => break other?,
                 }
             }
@@ -92,13 +98,13 @@ impl Room {
     }
 
     /// The soups to begin beside those that are `running`. Some tiles are left for those to grow into.
-    pub fn admits(&self, running: u32, free_tiles: u32) -> u32 {
+    pub(crate) fn admits(&self, running: u32, free_tiles: u32) -> u32 {
         let by_tiles = free_tiles.saturating_sub(self.tiles / 3) / (3 * TILES_A_SLOT as u32);
         (self.slots - running).min(by_tiles.max(u32::from(running == 0)))
     }
 
     /// The workgroups of a stage while so many soups are `running`.
-    pub fn groups(&self, stage: Stage, running: u32) -> u32 {
+    pub(super) fn groups(&self, stage: Stage, running: u32) -> u32 {
         let invocations = match stage {
             // Each of these takes as many tiles as it must.
             Stage::Step => self.steppers * running.max(GROUP / 4),

@@ -4,7 +4,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::layout::{ACROSS, Hashing, ORIGIN, SIDE, Stroke};
-use crate::search::Search;
+use crate::Search;
 
 /// The decimal digits of a number, the lowest first.
 pub(super) fn digits(number: u64) -> [u32; 20] {

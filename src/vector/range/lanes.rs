@@ -3,14 +3,13 @@
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{i8x64, u8x64, u16x32, u32x16};
+use glidefield_circuit::Term;
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
 
-use crate::circuit::Term;
-
 /// The vectors of totals that are added up together.
-pub const GROUP: usize = 4;
+pub(super) const GROUP: usize = 4;
 
-pub trait Lane: fearless_simd::SimdIntElement + Pod + PrimInt + WrappingAdd + Default {
+pub(crate) trait Lane: fearless_simd::SimdIntElement + Pod + PrimInt + WrappingAdd + Default {
     type Vector<S: Simd>: SimdInt<S, Element = Self, ByteVector = u8x64<S>>;
 
     fn of(value: u32) -> Self;
@@ -63,13 +62,13 @@ lanes! {
 }
 
 /// Terms that are added come first, then those that are taken away, and then those that need a multiplication.
-pub fn kind(term: &Term) -> usize {
+pub(super) fn kind(term: &Term) -> usize {
     [1, -1].iter().position(|&factor| factor == term.factor).unwrap_or(2)
 }
 
 /// The totals of a group of cells, whose terms are at these `places` of `sums`. `kinds` says where each [`kind`] ends.
 #[inline(always)]
-pub fn total<S: Simd, L: Lane>(
+pub(super) fn total<S: Simd, L: Lane>(
     simd: S,
     bias: u32,
     sums: &[L],
@@ -101,7 +100,7 @@ pub fn total<S: Simd, L: Lane>(
 
 /// A bit for each of `totals` that is in one of the `intervals`.
 #[inline(always)]
-pub fn judge<S: Simd, L: Lane>(simd: S, totals: &[L::Vector<S>; GROUP], intervals: &[[u32; 2]]) -> [u64; GROUP] {
+pub(super) fn judge<S: Simd, L: Lane>(simd: S, totals: &[L::Vector<S>; GROUP], intervals: &[[u32; 2]]) -> [u64; GROUP] {
     let mut masks: Masks<S, L> = [SimdMask::splat(simd, false); GROUP];
     for &[first, more] in intervals {
         let (first, more) = (L::Vector::<S>::splat(simd, L::of(first)), L::Vector::<S>::splat(simd, L::of(more)));
@@ -114,7 +113,7 @@ pub fn judge<S: Simd, L: Lane>(simd: S, totals: &[L::Vector<S>; GROUP], interval
 
 /// Adds signed bytes to a group of `totals`, and returns them.
 #[inline(always)]
-pub fn changed<S: Simd>(simd: S, totals: &mut [u16], changes: [u8x64<S>; 2]) -> [u16x32<S>; GROUP] {
+pub(super) fn changed<S: Simd>(simd: S, totals: &mut [u16], changes: [u8x64<S>; 2]) -> [u16x32<S>; GROUP] {
     let ((a, b), (c, d)) = (changes[0].bitcast::<i8x64<S>>().widen(), changes[1].bitcast::<i8x64<S>>().widen());
     let mut sums: [u16x32<S>; GROUP] = [a.bitcast(), b.bitcast(), c.bitcast(), d.bitcast()];
     for (sum, totals) in sums.iter_mut().zip(totals.chunks_exact_mut(32)) {

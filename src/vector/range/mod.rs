@@ -11,11 +11,11 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
+use glidefield_circuit::{Direction, Stencil};
 
 use self::lanes::{GROUP, Lane, changed, judge, kind, total};
 use self::spread::spread;
 use super::InstructionSet;
-use crate::circuit::{Direction, Stencil};
 
 /// The lanes of so many vectors, at the most. Rows have this many to spare.
 const SPARE: usize = GROUP * 64;

@@ -8,7 +8,7 @@ use super::lanes::Lane;
 
 /// Fills `row` with what the cells of row `y` count as, summed along it so many `times`.
 #[inline(always)]
-pub fn spread<S: Simd, L: Lane>(simd: S, values: &[Bitmap], y: usize, empty: u8, times: usize, row: &mut [L]) {
+pub(super) fn spread<S: Simd, L: Lane>(simd: S, values: &[Bitmap], y: usize, empty: u8, times: usize, row: &mut [L]) {
     spread_bit(simd, &values[0], y, (0, empty), times > 0, row);
     for (bit, bitmap) in values.iter().enumerate().skip(1) {
         spread_bit(simd, bitmap, y, (bit, empty), times > 0, row);

@@ -5,11 +5,11 @@
 
 use std::io;
 
+use glidefield_circuit::{Gate, Signal};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
 use super::operations::{CELLS, Listing, Operation};
 use super::{ROWS, SPARE};
-use crate::circuit::{Gate, Signal};
 
 const COLUMNS: [Register; 4] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX];
 const TURNS: Register = Register::R8;
@@ -28,7 +28,7 @@ struct Assembler<'a> {
 }
 
 /// The code of the function, for vectors of `width` bytes.
-pub fn assemble(listing: &Listing, width: usize) -> io::Result<Vec<u8>> {
+pub(crate) fn assemble(listing: &Listing, width: usize) -> io::Result<Vec<u8>> {
     let mut readers = vec![Vec::new(); listing.signals()];
     for (at, operation) in listing.operations.iter().enumerate().rev() {
         operation.operands.iter().for_each(|&operand| readers[operand].push(at));

@@ -9,10 +9,10 @@ mod assembler;
 mod operations;
 
 use fearless_simd::prelude::*;
+use glidefield_model::TwoStateRule;
 
 use super::InstructionSet;
 use super::gates::Lanes;
-use crate::model::TwoStateRule;
 
 /// The rows that go through the routine's loop together, and share gates. Every weave's height is a multiple of it.
 const ROWS: usize = 6;
@@ -34,8 +34,7 @@ impl Routine {
         #[cfg(target_arch = "x86_64")]
         {
             use fearless_simd::Level;
-
-            use crate::circuit::{Circuit, Effort};
+            use glidefield_circuit::{Circuit, Effort};
             // With more operations a row than this, looking cells up is faster.
             let (width, most) = match set.0 {
                 _ if *rule == TwoStateRule::CONWAY => return None,

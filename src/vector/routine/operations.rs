@@ -1,31 +1,31 @@
 //! A circuit, applied to some consecutive rows, as a list of operations of one instruction each.
 
+use glidefield_circuit::{Circuit, Gate, Signal};
 use rustc_hash::FxHashMap;
 
 use super::ROWS;
-use crate::circuit::{Circuit, Gate, Signal};
-use crate::vector::gates::{A, B, C};
+use crate::gates::{A, B, C};
 
 /// The signals below this are cells: three for each row, from the one above the first.
-pub const CELLS: Signal = 3 * (ROWS + 2);
+pub(crate) const CELLS: Signal = 3 * (ROWS + 2);
 
 /// A gate, with those under it that lie between it and its `operands`.
-pub struct Operation {
+pub(crate) struct Operation {
     pub signal: Signal,
     pub operands: Vec<Signal>,
 }
 
-pub struct Listing {
+pub(crate) struct Listing {
     /// Gate n gives signal [`CELLS`] + n. None is a NOT, which AVX2 lacks.
     gates: Vec<Gate>,
-    pub operations: Vec<Operation>,
+    pub(crate) operations: Vec<Operation>,
     /// The next state of each row.
     pub outputs: [Signal; ROWS],
 }
 
 impl Listing {
     /// If `ternary`, an operation is any function of up to three signals. If not, it is one gate.
-    pub fn new(circuit: &Circuit, ternary: bool) -> Self {
+    pub(super) fn new(circuit: &Circuit, ternary: bool) -> Self {
         let (mut gates, mut known) = (Vec::new(), FxHashMap::default());
         let mut add = |gate: Gate| {
             *known.entry(gate).or_insert_with(|| {
@@ -59,16 +59,16 @@ impl Listing {
         listing
     }
 
-    pub fn signals(&self) -> usize {
+    pub(super) fn signals(&self) -> usize {
         CELLS + self.gates.len()
     }
 
-    pub fn gate(&self, signal: Signal) -> Gate {
+    pub(super) fn gate(&self, signal: Signal) -> Gate {
         self.gates[signal - CELLS]
     }
 
     /// The truth table of `signal` in terms of an operation's `operands`, in this order.
-    pub fn table(&self, signal: Signal, operands: [Option<Signal>; 3]) -> u8 {
+    pub(super) fn table(&self, signal: Signal, operands: [Option<Signal>; 3]) -> u8 {
         match operands.iter().position(|&operand| operand == Some(signal)) {
             Some(at) => [A, B, C][at] as u8,
             None => self.gate(signal).on(|below| self.table(below, operands)),

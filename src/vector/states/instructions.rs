@@ -3,9 +3,9 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
+use glidefield_circuit::{Gate, Network, Node, Signal};
 
 use super::{CHUNK, WindowShape, Windows};
-use crate::circuit::{Gate, Network, Node, Signal};
 
 #[derive(Clone, Copy)]
 enum Logic {
@@ -38,7 +38,7 @@ struct Instruction {
     places: [u32; 4],
 }
 
-pub struct Instructions {
+pub(crate) struct Instructions {
     /// From the first lines of memory to those after them, and back.
     ways: [Vec<Instruction>; 2],
     planes: usize,
@@ -86,7 +86,7 @@ fn select(network: &Network) -> Vec<(Signal, Operation, Vec<Signal>)> {
 }
 
 impl Instructions {
-    pub fn new(network: &Network, shape: WindowShape) -> Self {
+    pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
         let (planes, pitch, mut steps) = (network.outputs.len(), shape.pitch(), select(network));
         // A row above or below is only another place in the same line.
         let source =
@@ -134,7 +134,7 @@ impl Instructions {
 
     /// Steps the first `chunks` of the planes.
     #[inline(always)]
-    pub fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize, generations: u32) {
+    pub(super) fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize, generations: u32) {
         assert!(chunks < self.pitch && windows.memory.len() > self.lines * self.pitch);
         let memory = windows.memory.as_mut_ptr().cast::<u8>();
         for _ in 0..generations {

@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
+use glidefield_circuit::Lookup;
+use glidefield_model::rule::Decisions;
+use glidefield_process::machine;
+
 use super::{WindowShape, Windows};
-use crate::circuit::Lookup;
-use crate::machine;
-use crate::model::rule::Decisions;
 
 /// The spare bytes of a plane before and after the windows: more than a row and a cell.
 const MARGIN: usize = 24;
@@ -37,7 +38,7 @@ fn transposed(mut bits: u64) -> u64 {
 
 /// The first three have an entry for each byte of a plane, between two margins.
 #[derive(Default)]
-pub struct Scratch {
+pub(super) struct Scratch {
     cells: Vec<u64>,
     /// The cells that have just changed, and 1 for each eight that are beside one.
     changed: Vec<u8>,
@@ -48,7 +49,7 @@ pub struct Scratch {
     results: Vec<u64>,
 }
 
-pub struct Table {
+pub(super) struct Table {
     tree: Arc<Decisions>,
     is_flat: bool,
     next_states: Vec<u8>,
@@ -60,7 +61,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(lookup: &Lookup, shape: WindowShape) -> Self {
+    pub(super) fn new(lookup: &Lookup, shape: WindowShape) -> Self {
         let offset = |&cell: &usize| (cell as isize / 3 - 1) * 8 * shape.stride as isize + cell as isize % 3 - 1;
         let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
         Self {
@@ -74,7 +75,7 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn run(&self, windows: &mut Windows, planes: usize, count: usize, generations: u32) {
+    pub(super) fn run(&self, windows: &mut Windows, planes: usize, count: usize, generations: u32) {
         let (mut scratch, bytes) = (std::mem::take(&mut windows.scratch), self.shape.bytes() * count);
         if scratch.results.len() < bytes {
             let Scratch { cells, changed, stirred, places, indices, results } = &mut scratch;

@@ -9,11 +9,12 @@ mod lookup;
 
 use std::cell::RefCell;
 
+use glidefield_circuit::{GateSet, Method};
+use glidefield_model::Rule;
+
 use self::instructions::Instructions;
 use self::lookup::Table;
 use super::InstructionSet;
-use crate::circuit::{GateSet, Method};
-use crate::model::Rule;
 
 /// The bytes that are worked on at once, and the spare ones before and after each plane.
 const CHUNK: usize = 64;

@@ -29,7 +29,7 @@ const FLAGS: [u32; 3] =
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct DeviceInfo {
+pub(crate) struct DeviceInfo {
     before: [Word; 6],
     extension_count: u32,
     extensions: *const *const c_char,
@@ -38,7 +38,7 @@ pub struct DeviceInfo {
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct AllocateInfo {
+pub(crate) struct AllocateInfo {
     header: [Word; 2],
     bytes: u64,
     memory_type: u32,
@@ -123,7 +123,7 @@ extern "C" fn extensions(adapter: Word, layer: Word, count: &mut u32, list: *mut
 }
 
 /// The driver is not asked for the extension, which it may not have.
-pub fn create_device(adapter: Word, info: &DeviceInfo, allocator: Word, device: Word) -> Status {
+pub(crate) fn create_device(adapter: Word, info: &DeviceInfo, allocator: Word, device: Word) -> Status {
     // SAFETY: there are so many names, and each ends in a zero.
     let mut names = unsafe { std::slice::from_raw_parts(info.extensions, info.extension_count as usize) }.to_vec();
     names.retain(|&name| !is_posing() || unsafe { CStr::from_ptr(name) } != EXTENSION);
@@ -156,7 +156,7 @@ extern "C" fn buffer_requirements(device: Word, buffer: Word, requirements: &mut
     requirements.memory_types = 1 << CARD | 1 << SYSTEM | 1 << UPLOADS;
 }
 
-pub fn allocate(device: Word, info: &AllocateInfo, allocator: Word, memory: &mut Word) -> Status {
+pub(crate) fn allocate(device: Word, info: &AllocateInfo, allocator: Word, memory: &mut Word) -> Status {
     if !is_posing() {
         return real!(vkAllocateMemory(device, &raw const *info, allocator, &raw mut *memory) -> Status);
     }
@@ -181,7 +181,7 @@ extern "C" fn free(device: Word, memory: Word, allocator: Word) {
     real!(vkFreeMemory(device, memory, allocator) -> ());
 }
 
-pub fn wrapper(name: &[u8]) -> Option<*const ()> {
+pub(crate) fn wrapper(name: &[u8]) -> Option<*const ()> {
     Some(match name {
         _ if !is_posing() => return None,
         b"vkEnumerateDeviceExtensionProperties" => extensions as *const (),

@@ -132,7 +132,7 @@ extern "C" fn dispatch(commands: Word, x: u32, y: u32, z: u32) {
     real!(vkCmdDispatch(commands, x, y, z) -> ());
 }
 
-pub fn wrapper(name: &[u8]) -> Option<*const ()> {
+pub(crate) fn wrapper(name: &[u8]) -> Option<*const ()> {
     Some(match name {
         b"vkCreateShaderModule" => create_module as *const (),
         _ if fault("dispatches").is_none() => return None,

@@ -1,9 +1,10 @@
 //! How the card counts under a range rule: by sliding where it can, and otherwise by running sums.
 
+use glidefield_circuit::{Direction, Slide, Stencil};
+use glidefield_model::RangeRule;
+
 use super::stages::{RangeStage, SLIDE_BITS, SQUARE_BITS, Workgroups};
-use crate::circuit::{Direction, Slide, Stencil};
-use crate::engine::gpu::atlas::TILE_ROWS;
-use crate::model::RangeRule;
+use crate::gpu::atlas::TILE_ROWS;
 
 /// The words of `Slide` in `slide.wgsl`, which is as large as a uniform may be on every device.
 const SLIDE_WORDS: usize = 4096;
@@ -23,8 +24,8 @@ const ENOUGH_WORKGROUPS: usize = 1024;
 /// The most work for a cell. With more, one tile could outlast a driver's patience, or a software adapter's loops.
 const MOST_COST: usize = 12_000;
 
-pub struct Counting {
-    pub stencil: Stencil,
+pub(super) struct Counting {
+    pub(crate) stencil: Stencil,
     slide: Option<Slide>,
     pub workgroups: Workgroups,
     /// The most rows of a strip.
@@ -59,7 +60,7 @@ fn longest_strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, lanes: usiz
 }
 
 impl Counting {
-    pub fn new(rule: &RangeRule, workgroups: Workgroups) -> Self {
+    pub(super) fn new(rule: &RangeRule, workgroups: Workgroups) -> Self {
         let stencil = Stencil::new(rule);
         let slide = Slide::new(&stencil);
         let lanes = workgroups.strip_lanes as usize;
@@ -68,32 +69,32 @@ impl Counting {
     }
 
     /// The parts into which the rows of a tile are cut. It is 1 unless a strip must be shorter than a tile.
-    pub fn shares(&self) -> usize {
+    pub(super) fn shares(&self) -> usize {
         (TILE_ROWS as usize).div_ceil(self.longest_strip)
     }
 
     /// The most tiles that are joined into one strip, in a dispatch of so many `tiles`.
-    pub fn tiles_a_strip(&self, tiles: usize) -> usize {
+    pub(crate) fn tiles_a_strip(&self, tiles: usize) -> usize {
         let most = self.longest_strip.div_ceil(TILE_ROWS as usize);
         if self.workgroups.strip_lanes == 1 { most } else { (tiles / ENOUGH_WORKGROUPS).clamp(1, most) }
     }
 
-    pub fn slides(&self) -> bool {
+    pub(crate) fn slides(&self) -> bool {
         self.slide.is_some()
     }
 
-    pub fn is_too_costly(&self) -> bool {
+    pub(crate) fn is_too_costly(&self) -> bool {
         self.stencil.cost() > MOST_COST
     }
 
     /// What a tile counts as in a quota, where one of a 3 × 3 rule counts 1.
-    pub fn cost(&self) -> u32 {
+    pub(super) fn cost(&self) -> u32 {
         let by_sums = self.stencil.cost() + self.stencil.margin[0] / 4;
         1 + self.slide.as_ref().map_or(by_sums, |slide| slide.cost() + self.stencil.margin[0] / 16) as u32 / 16
     }
 
     /// The stages of a generation, in order.
-    pub fn stages(&self) -> Vec<RangeStage> {
+    pub(super) fn stages(&self) -> Vec<RangeStage> {
         use RangeStage::*;
         let summing = self.stencil.directions.iter().filter_map(|direction| match direction {
             Direction::West => None,
@@ -114,7 +115,7 @@ impl Counting {
     }
 
     /// `Slide` in `slide.wgsl`. It is bound whether it is used or not.
-    pub fn uniform(&self) -> Vec<u32> {
+    pub(super) fn uniform(&self) -> Vec<u32> {
         let mut words = Vec::new();
         if let Some(Slide { runs, cells }) = &self.slide {
             let (flips, [left, above]) = (&self.stencil.flips, self.stencil.margin.map(|margin| margin as i32));
@@ -136,7 +137,7 @@ impl Counting {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::gpu::proof::range_cases;
+    use crate::gpu::proof::range_cases;
 
     #[test]
     fn an_adapter_is_tested_on_every_stage() {

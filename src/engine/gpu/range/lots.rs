@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
+use glidefield_model::{Point, Rect};
 
 use super::counting::Counting;
 use super::stages::{RangeStage, Workgroups};
-use crate::engine::gpu::atlas::{TILE_ROWS, TILE_WIDTH};
-use crate::engine::gpu::growth::fingerprint_weight;
-use crate::engine::tiled::{Directory, EMPTY, Piece, Slot, grouped};
-use crate::model::{Point, Rect};
+use crate::gpu::atlas::{TILE_ROWS, TILE_WIDTH};
+use crate::gpu::growth::fingerprint_weight;
+use crate::tiled::{Directory, EMPTY, Piece, Slot, grouped};
 
 /// The most columns of texels in a lot's windows. Any device has textures this high, and with the bytes that a lot may
 /// take, it keeps the bands within one dispatch.
@@ -21,7 +21,7 @@ const TILE_WORDS: u32 = 5;
 /// `Plan` in `plan.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Header {
+pub(crate) struct Header {
     size: [u32; 2],
     window: [u32; 2],
     margin: [u32; 2],
@@ -45,7 +45,7 @@ pub struct Header {
 }
 
 /// How the awake tiles are cut into patches.
-pub struct Cut<'a> {
+pub(super) struct Cut<'a> {
     counting: &'a Counting,
     /// The columns and rows of a patch, and of its window.
     size: [usize; 2],
@@ -57,7 +57,7 @@ pub struct Cut<'a> {
 
 impl<'a> Cut<'a> {
     /// The cut that takes least work.
-    pub fn new(counting: &'a Counting, awake: &[Rect]) -> Self {
+    pub(super) fn new(counting: &'a Counting, awake: &[Rect]) -> Self {
         let stencil = &counting.stencil;
         let lanes = if counting.slides() { 1 } else { (32 / stencil.bits as usize).min(4) };
         let cut = |width: usize| {
@@ -102,7 +102,7 @@ impl<'a> Cut<'a> {
     }
 
     /// The images in a lot, which should take about so many `bytes` and `slots` of a quota at the most.
-    pub fn images(&self, bytes: u64, slots: usize) -> usize {
+    pub(super) fn images(&self, bytes: u64, slots: usize) -> usize {
         let (tiles, one) = (self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize, self.room(1));
         let most = [
             (bytes / one.bytes()) as usize,
@@ -112,7 +112,7 @@ impl<'a> Cut<'a> {
         most.into_iter().fold(self.patches.len().div_ceil(self.lanes), usize::min).max(1)
     }
 
-    pub fn room(&self, images: usize) -> Room {
+    pub(super) fn room(&self, images: usize) -> Room {
         let columns = images * self.lanes * self.counting.stencil.value_bits.len() * self.texels();
         Room {
             scratch: (4 * images * self.words().iter().sum::<usize>()) as u64,
@@ -121,7 +121,7 @@ impl<'a> Cut<'a> {
     }
 
     /// The plan of each lot, for a rule of so many `states`. `awake` tells that of each slot.
-    pub fn lots(&self, states: usize, images: usize, directory: &Directory, awake: &[bool]) -> Vec<Lot> {
+    pub(super) fn lots(&self, states: usize, images: usize, directory: &Directory, awake: &[bool]) -> Vec<Lot> {
         let stencil = &self.counting.stencil;
         let lane_bits = 32 / self.lanes;
         let header = Header {
@@ -262,24 +262,24 @@ fn add_piece(bands: &mut Bands, directory: &Directory, start: Point, margin: usi
 
 /// What the lots of a cut work in.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub(super) struct Room {
     /// In bytes.
-    pub scratch: u64,
+    pub(crate) scratch: u64,
     /// The width and the height of the texture of windows.
-    pub texels: [u32; 2],
+    pub(crate) texels: [u32; 2],
 }
 
 impl Room {
-    pub fn bytes(&self) -> u64 {
+    pub(super) fn bytes(&self) -> u64 {
         self.scratch + 16 * u64::from(self.texels[0]) * u64::from(self.texels[1])
     }
 
-    pub fn holds(&self, other: &Self) -> bool {
+    pub(super) fn holds(&self, other: &Self) -> bool {
         self.scratch >= other.scratch && self.texels[0] >= other.texels[0] && self.texels[1] >= other.texels[1]
     }
 }
 
-pub struct Lot {
+pub(super) struct Lot {
     pub header: Header,
     bands: u32,
     /// Its tables.
@@ -288,12 +288,12 @@ pub struct Lot {
 
 impl Lot {
     /// What it counts as in a quota.
-    pub fn slots(&self) -> u32 {
+    pub(super) fn slots(&self) -> u32 {
         self.header.tiles * self.header.cost
     }
 
     /// The workgroups of a stage.
-    pub fn groups(&self, stage: RangeStage, workgroups: Workgroups) -> u32 {
+    pub(super) fn groups(&self, stage: RangeStage, workgroups: Workgroups) -> u32 {
         use RangeStage::*;
         let Header { size, window, images, strips, shares, tiles, .. } = self.header;
         match stage {

@@ -11,6 +11,8 @@ mod stages;
 
 use std::time::Duration;
 
+use glidefield_device::{DeviceError, Gpu, bind};
+use glidefield_model::{Rect, Rule, Setting};
 use wgpu::{BindGroup, BindingResource, Buffer, TextureView};
 
 use self::counting::Counting;
@@ -23,10 +25,8 @@ use super::atlas::texture;
 use super::batch::{Batch, MAX_PARTS};
 use super::flight::{Part, Steps};
 use super::stepping::submission_time;
-use crate::device::{DeviceError, Gpu, bind};
-use crate::engine::tiled::{Pass, Stepped};
-use crate::engine::{Budget, EngineError, EngineKind};
-use crate::model::{Rect, Rule, Setting};
+use crate::tiled::{Pass, Stepped};
+use crate::{Budget, EngineError, EngineKind};
 
 /// The [`Room`] of a lot, on a software adapter, where it should stay in the cache, and on a card.
 const LOT_BYTES: (u64, u64) = (8 << 20, 96 << 20);
@@ -53,7 +53,7 @@ struct Scratch {
     windows: TextureView,
 }
 
-pub struct Ranges {
+pub(crate) struct Ranges {
     counting: Counting,
     pacing: Pacing,
     /// The uniform for sliding, once the card has it.
@@ -64,7 +64,7 @@ pub struct Ranges {
 
 impl Ranges {
     /// `None` for a rule of another family.
-    pub fn of(rule: &Rule, gpu: &Gpu) -> Option<Self> {
+    pub(super) fn of(rule: &Rule, gpu: &Gpu) -> Option<Self> {
         rule.range().map(|rule| Self {
             counting: Counting::new(rule, Workgroups::of(gpu)),
             pacing: Pacing::new(rule.neighbourhood.reach()[0] as usize, gpu.is_software()),
@@ -74,17 +74,17 @@ impl Ranges {
         })
     }
 
-    pub fn memory(&self) -> u64 {
+    pub(super) fn memory(&self) -> u64 {
         self.scratch.as_ref().map_or(0, |scratch| scratch.room.bytes())
     }
 
     /// Call before cells change. New ones may be scattered, and each would wake a long round's margin of tiles.
-    pub fn shorten_rounds(&mut self) {
+    pub(crate) fn shorten_rounds(&mut self) {
         self.pacing.shorten();
     }
 
     /// Call when tiles come or go.
-    pub fn forget_round(&mut self) {
+    pub(crate) fn forget_round(&mut self) {
         self.round = None;
     }
 }

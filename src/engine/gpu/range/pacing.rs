@@ -16,7 +16,7 @@ const WORTH_A_SUBMISSION: usize = 8192;
 
 /// The tiles of one round.
 #[derive(Clone, Copy)]
-pub struct Load {
+pub(crate) struct Load {
     /// Those in which something has changed, and those that are stepped because of that.
     pub active: usize,
     pub awake: usize,
@@ -24,7 +24,7 @@ pub struct Load {
     pub cost: usize,
 }
 
-pub struct Pacing {
+pub(crate) struct Pacing {
     generations: usize,
     shortest: usize,
     longest: usize,
@@ -34,19 +34,19 @@ pub struct Pacing {
 
 impl Pacing {
     /// For a rule under which a cell sees `reach` columns to each side.
-    pub fn new(reach: usize, software: bool) -> Self {
+    pub(super) fn new(reach: usize, software: bool) -> Self {
         let longest = if software { LONGEST_IN_SOFTWARE } else { LONGEST_ON_HARDWARE };
         let shortest = (FREE_MARGIN / (2 * reach.max(1))).clamp(1, LONGEST_IN_SOFTWARE);
         Self { generations: shortest, shortest, longest, least_work: if software { 0 } else { WORTH_A_SUBMISSION } }
     }
 
     /// The length of the next round.
-    pub fn generations(&self) -> usize {
+    pub(super) fn generations(&self) -> usize {
         self.generations
     }
 
     /// Learns from a round of that length.
-    pub fn note(&mut self, load: Load) {
+    pub(super) fn note(&mut self, load: Load) {
         let work = self.generations * load.awake * load.cost;
         let in_margin = load.awake.saturating_sub(load.active);
         // Doubling a round can take four times the margin's tiles and eight times the work, so the limits are that far apart.
@@ -58,7 +58,7 @@ impl Pacing {
     }
 
     /// Goes back to the shortest round, whose margin takes the least memory.
-    pub fn shorten(&mut self) {
+    pub(crate) fn shorten(&mut self) {
         self.generations = self.shortest;
     }
 }

@@ -13,16 +13,16 @@
 //! changing could reach it between that survey and the end of the round, which is about two rounds later. Any other tile
 //! has the same cells in both textures all that time, so it may sleep, and if it is empty it may be freed.
 
+use glidefield_device::DeviceError;
+use glidefield_model::{Rect, Setting};
 use rustc_hash::FxHashSet;
 
 use super::pacing::Load;
-use crate::device::DeviceError;
-use crate::engine::gpu::GpuTiles;
-use crate::engine::gpu::atlas::Status;
-use crate::engine::gpu::survey::Survey;
-use crate::engine::tiled::{EMPTY, Layout, Pass, Slot, TilePos};
-use crate::engine::{EngineError, EngineKind, PAST_64_BITS};
-use crate::model::{Rect, Setting};
+use crate::gpu::GpuTiles;
+use crate::gpu::atlas::Status;
+use crate::gpu::survey::Survey;
+use crate::tiled::{EMPTY, Layout, Pass, Slot, TilePos};
+use crate::{EngineError, EngineKind, PAST_64_BITS};
 
 /// The least rectangle around the squares that a word of a [`Status`] names, in a tile whose cells are `tile`.
 fn marked(tile: &Rect, squares: u32) -> Option<Rect> {

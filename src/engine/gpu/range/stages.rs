@@ -2,15 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
+use glidefield_device::{CachedPipeline, DeviceError, Gpu, layout, storage};
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
-use crate::device::{CachedPipeline, DeviceError, Gpu, layout, storage};
-use crate::engine::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, Kernels, pipeline};
-use crate::engine::gpu::{proof, shader};
+use crate::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, Kernels, pipeline};
+use crate::gpu::{proof, shader};
 
 /// The bits of a total that slides, which are enough for a square of range 500; and of one in the kernel for small squares.
-pub const SLIDE_BITS: u32 = 20;
-pub const SQUARE_BITS: u32 = 14;
+pub(crate) const SLIDE_BITS: u32 = 20;
+pub(crate) const SQUARE_BITS: u32 = 14;
 
 /// How the kernels spread their work over invocations.
 #[derive(Clone, Copy, Debug)]
@@ -18,9 +18,9 @@ pub struct Workgroups {
     /// `GROUP` in the kernels: the size of a workgroup that gathers, slides or commits.
     pub invocations: u32,
     /// `STRIP_LANES`: the invocations that go down one strip together. It is 1, or a whole workgroup.
-    pub strip_lanes: u32,
+    pub(crate) strip_lanes: u32,
     /// `ROWS`: the rows that one invocation gathers at once.
-    pub gathered_rows: u32,
+    pub(crate) gathered_rows: u32,
 }
 
 impl Workgroups {
@@ -99,9 +99,9 @@ impl RangeStage {
     }
 }
 
-pub struct RangeStages {
+pub(crate) struct RangeStages {
     /// For writing the windows, and for reading them.
-    pub layouts: [BindGroupLayout; 2],
+    pub(crate) layouts: [BindGroupLayout; 2],
     pipelines: [OnceLock<ComputePipeline>; RangeStage::ALL.len()],
 }
 
@@ -109,7 +109,7 @@ pub struct RangeStages {
 struct Verdict(bool);
 
 impl RangeStages {
-    pub fn untested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
+    pub(crate) fn untested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
         let ty = wgpu::BufferBindingType::Uniform;
         let uniform = BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
         let types = [
@@ -124,7 +124,7 @@ impl RangeStages {
     }
 
     /// The stages, if they have passed their test on this adapter and driver, now or before.
-    pub fn tested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
+    pub(crate) fn tested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
         if gpu.resource(|| judge(gpu, false).map(Verdict))?.0 {
             Self::untested(gpu)
         } else {

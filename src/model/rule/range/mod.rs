@@ -9,7 +9,7 @@ pub use neighbourhood::{Neighbourhood, SHAPES};
 pub(super) use notation::is_meant;
 
 use super::{Family, TwoStateRule};
-use crate::model::{Grid, Join, Topology};
+use crate::{Grid, Join, Topology};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RangeRule {

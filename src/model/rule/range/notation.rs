@@ -5,14 +5,14 @@ use std::str::FromStr;
 
 use super::neighbourhood::Listed;
 use super::{Counts, Neighbourhood, RangeRule};
-use crate::model::rule::error::excerpt;
+use crate::rule::error::excerpt;
 
 fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|character: char| character.is_ascii_digit())
 }
 
 /// Whether `text`, which has no blanks, is meant to be in one of these notations.
-pub fn is_meant(text: &str) -> bool {
+pub(crate) fn is_meant(text: &str) -> bool {
     let text = text.to_ascii_uppercase();
     let has_range = text.strip_prefix('R').is_some_and(starts_with_digit);
     (text.contains(',') && (has_range || (starts_with_digit(&text) && text.matches(',').count() == 4)))

@@ -1,0 +1,131 @@
+//! Where a wall's rules come from.
+
+use fastrand::Rng;
+use glidefield_model::rule::{Neighbourhood, orbit};
+use glidefield_model::{Counts, Family, RangeRule, Rule, TwoStateRule};
+
+/// The widest rule that is explored. Range rules look much alike at any scale.
+const MOST_RANGE: u32 = 12;
+
+/// A family of rules to try.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Brood {
+    /// Rules that count neighbours, as Life does.
+    LifeLike,
+    /// Rules that heed the neighbours' arrangement, but not its orientation.
+    Isotropic,
+    Generations,
+    Range,
+    /// The rule itself, and rules that differ from it a little.
+    Near(Rule),
+}
+
+fn neighbours(index: usize) -> u32 {
+    (index & !TwoStateRule::CENTRE).count_ones()
+}
+
+impl Brood {
+    /// The neighbours of the nearest thing to `rule` that can be explored.
+    pub fn near(rule: &Rule) -> Self {
+        let narrowed = |rule: &RangeRule| {
+            let named = |letter| Neighbourhood::named(letter, MOST_RANGE).ok();
+            let shape = named(rule.neighbourhood.letter()).or_else(|| named('M'))?;
+            Rule::new(Family::Range(rule.rescaled(shape).into())).ok()
+        };
+        Self::Near(match rule.family() {
+            Family::Range(wide) if wide.neighbourhood.range() > MOST_RANGE => narrowed(wide).unwrap_or_default(),
+            Family::Range(_) | Family::Generations(..) => rule.clone(),
+            _ => rule.base().unwrap_or_default().into(),
+        })
+    }
+
+    /// `count` different rules, or as many as there are. None changes an empty plane, unless its parent does.
+    pub fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
+        let (random, mut rules) = (&mut Rng::with_seed(seed), Vec::new());
+        for number in 0..64 * count {
+            let family = match self {
+                Self::LifeLike => Family::TwoStates(life_like(random)),
+                Self::Isotropic => Family::TwoStates(mutated(life_like(random), 24, random)),
+                Self::Generations => generations(random),
+                Self::Range => Family::Range(larger_than_life(random).into()),
+                Self::Near(parent) if number == 0 => parent.family().clone(),
+                Self::Near(parent) => match parent.range() {
+                    Some(parent) => Family::Range(nudged(parent, random).into()),
+                    None => relative(parent.base().unwrap_or_default(), parent.states(), number, random),
+                },
+            };
+            rules.extend(Rule::new(family).ok().filter(|rule| !rules.contains(rule)));
+            if rules.len() == count {
+                break;
+            }
+        }
+        rules
+    }
+}
+
+/// Each of the 17 counts flipped, then other numbers of states, and then a few arrangements flipped.
+fn relative(parent: TwoStateRule, states: usize, number: usize, random: &mut Rng) -> Family {
+    let is_flipped =
+        |index: usize| (index & TwoStateRule::CENTRE != 0) == (number >= 9) && neighbours(index) == number as u32 % 9;
+    match number {
+        ..=17 => Family::Generations(TwoStateRule::from_fn(|index| parent.next(index) != is_flipped(index)), states),
+        18..=21 if states > 2 => {
+            Family::Generations(parent, [states - 1, states + 1, states + 2, 2 * states][number - 18])
+        }
+        _ => Family::Generations(mutated(parent, random.u32(1..=3), random), states),
+    }
+}
+
+/// `rule` with some ends of its intervals moved by a few hundredths of the neighbourhood.
+fn nudged(rule: &RangeRule, random: &mut Rng) -> RangeRule {
+    let most = rule.most_count();
+    let far = (most as i32 / 30).max(2);
+    let mut moved = |counts: &Counts, least: u32| {
+        let mut end = |count: u32| match random.bool() {
+            true => count.saturating_add_signed(random.i32(-far..=far)).clamp(least.min(count), most.max(count)),
+            false => count,
+        };
+        Counts::new(counts.intervals().iter().map(|interval| interval.map(&mut end)))
+    };
+    RangeRule { birth: moved(&rule.birth, 1), survival: moved(&rule.survival, 0), ..rule.clone() }
+}
+
+/// Shares of the neighbourhood at which soups are likeliest to give bugs.
+fn larger_than_life(random: &mut Rng) -> RangeRule {
+    let shape = Neighbourhood::named(['M', 'M', 'C', 'N'][random.usize(..4)], random.u32(3..=5));
+    let (neighbourhood, states) =
+        (shape.expect("those shapes have those ranges"), [2, 2, 2, 3, 4, 8][random.usize(..6)]);
+    let empty =
+        RangeRule { neighbourhood, states, birth: Counts::default(), survival: Counts::default(), middle: Some(true) };
+    let mut counts = |widths: std::ops::Range<u32>| {
+        let first = random.u32(20..32);
+        Counts::new([[first, first + random.u32(widths)].map(|percent| percent * empty.most_count() / 100)])
+    };
+    RangeRule { birth: counts(5..16), survival: counts(12..28), ..empty }
+}
+
+/// Decay holds growth back, so birth on two neighbours is common here.
+fn generations(random: &mut Rng) -> Family {
+    let rule = totalistic([0, 2, 45, 65, 45, 35, 35, 40, 40], random);
+    Family::Generations(rule, [3, 3, 4, 4, 5, 6, 8, 12, 24][random.usize(..9)])
+}
+
+/// Birth on one or two neighbours nearly always explodes, so it is made rare.
+fn life_like(random: &mut Rng) -> TwoStateRule {
+    totalistic([0, 2, 8, 85, 25, 35, 40, 45, 45], random)
+}
+
+/// A rule that has `birth` on each count with that chance, in hundredths.
+fn totalistic(birth: [u8; 9], random: &mut Rng) -> TwoStateRule {
+    let mut counts = |chances: [u8; 9]| (0..9).map(|count| u16::from(random.u8(..100) < chances[count]) << count).sum();
+    TwoStateRule::totalistic(counts(birth), counts([30, 35, 55, 50, 40, 40, 40, 45, 45]))
+}
+
+/// `rule` with some arrangements flipped, each with its rotations and reflections.
+fn mutated(mut rule: TwoStateRule, flips: u32, random: &mut Rng) -> TwoStateRule {
+    for _ in 0..flips {
+        let flipped = orbit(random.usize(1..511));
+        rule = TwoStateRule::from_fn(|index| rule.next(index) != flipped.contains(&index));
+    }
+    rule
+}

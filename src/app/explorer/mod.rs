@@ -1,0 +1,29 @@
+//! The rule explorer: a small soup under many rules at once, sorted by what becomes of it.
+
+mod behaviour;
+mod breeding;
+mod wall;
+
+pub use behaviour::{Behaviour, survey};
+pub use breeding::Brood;
+use glidefield_engine::{self as engine, Engine, EngineError, EngineKind, Options};
+use glidefield_model::{Cells, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
+pub use wall::Wall;
+
+/// The side of a rule's soup, which grows with its range.
+fn soup_side(rule: &Rule) -> u32 {
+    (10 * rule.reach()[1]).max(32)
+}
+
+/// A board with soup number `seed` in its middle.
+fn start(rule: &Rule, topology: Topology, seed: u64) -> Result<Box<dyn Engine>, EngineError> {
+    // A range rule does nothing unless a soup is about as dense as birth needs.
+    let birth = rule.range().and_then(|rule| Some((rule.birth.intervals().first()?[0], rule.most_count())));
+    let density = birth.map_or(0.4, |(first, most)| (f64::from(first) / f64::from(most.max(1)) + 0.15).min(0.7));
+    let side = i64::from(soup_side(rule));
+    let corner = (i64::from(topology.size().0.unwrap_or(0)) - side) / 2;
+    let min = Point::new(corner, corner);
+    let soup = Soup { area: Rect { min, max: min.offset(side - 1, side - 1) }, density, seed };
+    let empty = Pattern::new(Setting { rule: rule.clone(), topology, ..Setting::default() }, Cells::new());
+    engine::open_with(&empty, Some(soup), &Options::on(EngineKind::Simd))
+}

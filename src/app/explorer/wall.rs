@@ -1,0 +1,55 @@
+//! Many small tori, each under its own rule, and pictures of them.
+
+use glidefield_engine::{Engine, EngineError, Sample, View, advance_by};
+use glidefield_model::rule::Rgb;
+use glidefield_model::{Point, Rule, Topology, TwoStateRule};
+use glidefield_render::{Palette, Theme};
+
+use super::{soup_side, start};
+
+pub struct Wall {
+    /// Each board is made when it is first drawn.
+    boards: Vec<(Rule, Option<Box<dyn Engine>>)>,
+    seed: u64,
+}
+
+impl Wall {
+    /// The side of each picture, in pixels.
+    pub const SIDE: u32 = 128;
+
+    /// A board for each of `rules`, with soup number `seed` in its middle.
+    pub fn new<'a>(rules: impl IntoIterator<Item = &'a Rule>, seed: u64) -> Self {
+        Self { boards: rules.into_iter().map(|rule| (rule.clone(), None)).collect(), seed }
+    }
+
+    /// Steps one board to `generation`, unless it is past that, and draws it row by row.
+    pub fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
+        let (rule, made) = &mut self.boards[board];
+        let side = (5 * soup_side(rule) / 2).next_power_of_two().max(Self::SIDE);
+        let torus = Topology::Torus { width: side, height: side };
+        let engine = made.take().map_or_else(|| start(rule, torus, self.seed), Ok)?;
+        let engine = &mut **made.insert(engine);
+        let behind = generation.saturating_sub(u32::try_from(&engine.setting().generation).unwrap_or(u32::MAX));
+        advance_by(engine, behind)?;
+        let shift = (side / Self::SIDE).ilog2();
+        // The boards are easier to compare in one pair of colours.
+        let Palette { dead, live, .. } =
+            Palette::new(theme, &if *rule == TwoStateRule::GREEN_RED { Rule::default() } else { rule.clone() });
+        let inks = rule.colours();
+        let mixed = |share: u8, ink: Rgb| {
+            [0, 1, 2].map(|at| {
+                ((u16::from(dead[at]) * u16::from(!share) + u16::from(ink[at]) * u16::from(share)) / 255) as u8
+            })
+        };
+        let view = View { origin: Point::default().into(), shift, width: Self::SIDE, height: Self::SIDE };
+        Ok(match engine.sample(&view)? {
+            Sample::Bytes(shares) => shares.into_iter().map(|share| mixed(share, live)).collect(),
+            Sample::Colours(bytes) => (bytes.as_chunks().0.iter())
+                .map(|&[share, red, green, blue]| {
+                    mixed(share, if shift == 0 { inks[usize::from(red)] } else { [red, green, blue] })
+                })
+                .collect(),
+            Sample::Texture(_) => unreachable!("these boards are on the CPU"),
+        })
+    }
+}

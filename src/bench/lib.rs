@@ -1,0 +1,201 @@
+//! Benchmarks: named workloads, timed on each engine and on the other programs that are installed.
+//!
+//! Only stepping is timed, never loading or compiling. All that finish a workload must reach the same count.
+
+#[cfg(test)]
+#[macro_use]
+extern crate glidefield_testing;
+#[cfg(test)]
+use glidefield_testing::main;
+
+mod peers;
+#[cfg(test)]
+mod tests;
+mod tuning;
+mod workloads;
+
+use std::time::{Duration, Instant};
+
+use glidefield_device::Gpu;
+use glidefield_engine::gpu::RuleKernel;
+use glidefield_engine::{self as engine, Budget, Cancel, Engine, EngineError, EngineKind, Options};
+use glidefield_vector::InstructionSet;
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+pub(crate) use peers::Peer;
+pub use tuning::{Trial, gpu_rate, saved_shapes, tune, tuning_path};
+pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
+
+/// Something that can run a workload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    Engine(EngineKind),
+    /// The `gpu` engine through the rule uniform, as it runs until a rule has been compiled.
+    GpuUniform,
+    /// The `simd` engine on one thread.
+    SimdAlone,
+    /// Likewise `hashlife`.
+    HashLifeAlone,
+    Peer(Peer),
+}
+
+impl Runner {
+    pub const ALL: [Self; 11] = [
+        Self::Engine(EngineKind::Auto),
+        Self::Engine(EngineKind::Gpu),
+        Self::GpuUniform,
+        Self::Engine(EngineKind::Simd),
+        Self::SimdAlone,
+        Self::Engine(EngineKind::HashLife),
+        Self::HashLifeAlone,
+        Self::Peer(Peer::QuickLife),
+        Self::Peer(Peer::HashLife),
+        Self::Peer(Peer::Range),
+        Self::Peer(Peer::Lifelib),
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Engine(kind) => kind.name(),
+            Self::GpuUniform => "gpu-uniform",
+            Self::SimdAlone => "simd-1-thread",
+            Self::HashLifeAlone => "hashlife-1-thread",
+            Self::Peer(peer) => peer.name(),
+        }
+    }
+}
+
+/// How a runner fared.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Finished {
+        time: Duration,
+        differing: BigUint,
+    },
+    /// It was stopped at the time limit.
+    TimedOut,
+    /// It is not installed, or cannot do this.
+    Unavailable(String),
+}
+
+/// The conditions that every runner gets.
+#[derive(Clone)]
+pub struct Conditions {
+    pub options: Options,
+    /// The most stepping time for one run.
+    pub limit: Duration,
+    pub cancel: Cancel,
+}
+
+/// Short runs are repeated, by peers too, up to this many times or for this long, and the best counts.
+const REPEATS: (u32, Duration) = (5, Duration::from_secs(1));
+
+/// HashLife's memory, ours and the peers', unless the user sets it.
+const HASH_MEMORY: u64 = 2000 << 20;
+
+impl Conditions {
+    pub fn measure(&self, workload: &Workload, runner: Runner) -> Outcome {
+        let (mut best, mut total) = (None::<(Duration, BigUint)>, Duration::ZERO);
+        for _ in 0..REPEATS.0 {
+            match self.run_once(workload, runner) {
+                Outcome::Finished { time, differing } => {
+                    total += time;
+                    best = best.filter(|best| best.0 < time).or(Some((time, differing)));
+                }
+                other => return other,
+            }
+            if total > REPEATS.1 {
+                break;
+            }
+        }
+        best.map_or(Outcome::TimedOut, |(time, differing)| Outcome::Finished { time, differing })
+    }
+
+    fn run_once(&self, workload: &Workload, runner: Runner) -> Outcome {
+        let memory = self.options.memory.unwrap_or(HASH_MEMORY);
+        let mut options = self.options.clone();
+        options.tuning.rule_kernel = RuleKernel::Compiled;
+        match runner {
+            Runner::Peer(peer) => return peer.run(workload, memory, self.limit, &self.cancel),
+            Runner::Engine(kind @ (EngineKind::HashLife | EngineKind::Auto)) => {
+                (options.kind, options.memory) = (kind, Some(memory))
+            }
+            Runner::Engine(kind) => options.kind = kind,
+            Runner::GpuUniform => (options.kind, options.tuning.rule_kernel) = (EngineKind::Gpu, RuleKernel::Uniform),
+            Runner::SimdAlone => (options.kind, options.threads) = (EngineKind::Simd, Some(1)),
+            Runner::HashLifeAlone => {
+                (options.kind, options.memory, options.threads) = (EngineKind::HashLife, Some(memory), Some(1))
+            }
+        }
+        self.step(workload, &options).unwrap_or_else(|error| Outcome::Unavailable(error.to_string()))
+    }
+
+    fn step(&self, workload: &Workload, options: &Options) -> Result<Outcome, EngineError> {
+        let open = |options: &Options| engine::open_with(&workload.pattern, workload.soup, options);
+        let mut engine = open(options)?;
+        if engine.kind() == EngineKind::Gpu {
+            // This compiles the kernels, which some drivers do only as they first run. Its board is thrown away.
+            engine::advance_by(&mut *engine, 1u8)?;
+            drop(engine);
+            engine = open(options)?;
+        }
+        engine::advance_by(&mut *engine, workload.warm_up)?;
+        let budget = Budget::lasting(self.limit).cancelled_by(&self.cancel);
+        let Timed { generations, time } = time_steps(&mut *engine, &workload.generations, &budget)?;
+        if generations < workload.generations {
+            return Ok(Outcome::TimedOut);
+        }
+        Ok(Outcome::Finished { time, differing: engine.differing()? })
+    }
+}
+
+/// Generations that have been stepped, and the time that they took.
+#[derive(Default)]
+pub struct Timed {
+    pub generations: BigUint,
+    pub time: Duration,
+}
+
+impl Timed {
+    /// Generations a second.
+    pub fn rate(&self) -> f64 {
+        self.generations.to_f64().unwrap_or(f64::INFINITY) / self.time.as_secs_f64()
+    }
+}
+
+/// Steps by `generations`, or until `budget` is spent, and waits until that has been done.
+pub fn time_steps(engine: &mut dyn Engine, generations: &BigUint, budget: &Budget) -> Result<Timed, EngineError> {
+    let started = Instant::now();
+    // Not a `LongRun`: skipping a cycle would not be stepping.
+    let mut left = generations.clone();
+    while left != BigUint::ZERO && !budget.is_spent() {
+        left -= engine.advance(&left, budget)?;
+    }
+    engine.finish()?;
+    Ok(Timed { generations: generations - left, time: started.elapsed() })
+}
+
+/// What the figures were measured on.
+pub struct Hardware {
+    pub cpu: String,
+    pub threads: usize,
+    pub instructions: &'static str,
+    /// The adapter's name, and whether it is software.
+    pub adapter: Option<(String, bool)>,
+}
+
+impl Hardware {
+    pub fn of(options: &Options) -> Self {
+        let brand = || {
+            let mut system = sysinfo::System::new().ok()?;
+            system.refresh_cpu_list(sysinfo::CpuRefreshKind::nothing());
+            Some(system.cpus().first()?.brand().trim().to_owned())
+        };
+        Self {
+            cpu: brand().unwrap_or_else(|| "unknown CPU".into()),
+            threads: glidefield_process::machine::threads(options.threads),
+            instructions: InstructionSet::best().name(),
+            adapter: options.gpu.as_ref().map(|gpu: &Gpu| (gpu.name(), gpu.is_software())),
+        }
+    }
+}

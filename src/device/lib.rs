@@ -1,0 +1,173 @@
+//! The graphics adapter: finding one, opening it with its real limits, and learning when it fails.
+//!
+//! A device's first failure is kept, and every later [`Gpu::check`] returns it. Nothing here panics on a lost device.
+
+#[cfg(test)]
+#[macro_use]
+extern crate glidefield_testing;
+#[cfg(test)]
+use glidefield_testing::main;
+
+mod adapters;
+mod cache;
+mod descriptors;
+mod error;
+mod fork;
+mod memory;
+mod queue;
+mod transfer;
+
+use std::any::Any;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+
+pub use adapters::{adapters, allowed_adapters, describe, in_words, instance};
+pub use cache::CachedPipeline;
+pub use descriptors::{begin_pass, bind, buffer, layout, plain_texture, render_pipeline, storage};
+pub use error::DeviceError;
+pub use fork::is_driver_inherited;
+pub use queue::Submission;
+
+/// An open device. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// Whether a window is drawn with it.
+    presents: bool,
+    failure: Arc<OnceLock<DeviceError>>,
+    /// Held for reading by each submission, and for writing while a surface is configured.
+    gate: Arc<RwLock<()>>,
+    resources: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
+    traffic: Arc<AtomicU64>,
+}
+
+fn record(failure: &OnceLock<DeviceError>, error: DeviceError) -> DeviceError {
+    if failure.set(error.clone()).is_ok() {
+        log::info!("{error}");
+    }
+    failure.get().cloned().unwrap_or(error)
+}
+
+impl Gpu {
+    /// Opens the first of the [`allowed_adapters`] that will open, for work without a window.
+    pub fn open(instance: &wgpu::Instance) -> Result<Self, DeviceError> {
+        let mut first_refusal = None;
+        for adapter in allowed_adapters(instance)? {
+            match Self::on(adapter, false) {
+                Ok(gpu) => return Ok(gpu),
+                Err(error) => {
+                    log::warn!("{error}");
+                    first_refusal.get_or_insert(error);
+                }
+            }
+        }
+        Err(first_refusal.unwrap_or(DeviceError::NoAdapter))
+    }
+
+    /// Opens one adapter, which `presents` if it is to draw a window.
+    pub fn on(adapter: wgpu::Adapter, presents: bool) -> Result<Self, DeviceError> {
+        log::info!("opening {}", describe(&adapter));
+        let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
+            label: Some("glidefield"),
+            required_features: adapter.features() & (wgpu::Features::SUBGROUP | wgpu::Features::PIPELINE_CACHE),
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        }))
+        .map_err(|error| DeviceError::Refused(format!("{}: {error}", adapter.get_info().name)))?;
+
+        let failure: Arc<OnceLock<DeviceError>> = Arc::default();
+        let (on_error, on_loss) = (Arc::clone(&failure), Arc::clone(&failure));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            let exhausted = matches!(error, wgpu::Error::OutOfMemory { .. });
+            let cause = if exhausted { DeviceError::Exhausted } else { DeviceError::Invalid(error::one_line(&error)) };
+            record(&on_error, cause);
+        }));
+        device.set_device_lost_callback(move |reason, text| {
+            record(&on_loss, DeviceError::Lost(if text.is_empty() { format!("{reason:?}") } else { text }));
+        });
+        let (gate, resources, traffic) = Default::default();
+        Ok(Self { adapter, device, queue, presents, failure, gate, resources, traffic })
+    }
+
+    /// The process's device for work without a window: opened on first use, and again once it has failed.
+    pub fn shared() -> Result<Self, DeviceError> {
+        static SHARED: Mutex<Option<Result<Gpu, DeviceError>>> = Mutex::new(None);
+        fork::claim_driver();
+        if is_driver_inherited() {
+            return Err(DeviceError::Forked);
+        }
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        shared.take_if(|opened| opened.as_ref().is_ok_and(|gpu| gpu.check().is_err()));
+        // A driver that is refused memory as it starts does not fail, but crashes. Mesa's takes about half of this.
+        if shared.is_none() && !glidefield_process::machine::can_map(192 << 20) {
+            return Err(DeviceError::Refused(
+                "the limit on this process's memory leaves no room for its driver".into(),
+            ));
+        }
+        shared.get_or_insert_with(|| Self::open(&instance())).clone()
+    }
+
+    /// The adapter's name.
+    pub fn name(&self) -> String {
+        self.adapter.get_info().name
+    }
+
+    /// Whether the adapter is the CPU in disguise.
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Whether the adapter has memory of its own, and does not take the system's.
+    pub fn is_discrete(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu
+    }
+
+    /// The first failure of the device, if it has had one. It is of no use afterwards.
+    pub fn check(&self) -> Result<(), DeviceError> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Gives the device up because of `error`, and returns its first failure.
+    pub fn fail(&self, error: DeviceError) -> DeviceError {
+        record(&self.failure, if error == DeviceError::OutOfMemory { DeviceError::Exhausted } else { error })
+    }
+
+    /// Runs `allocate`, and reports exhausted memory or a refusal as an error that the device survives.
+    pub fn allocating<T>(&self, allocate: impl FnOnce(&wgpu::Device) -> T) -> Result<T, DeviceError> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        // What is made from a failed allocation is invalid in turn, so every kind of error is caught.
+        let [invalid, internal, exhausted] =
+            [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let made = allocate(&self.device);
+        let [exhausted, internal, invalid] =
+            [exhausted, internal, invalid].map(|scope| pollster::block_on(scope.pop()));
+        self.check()?;
+        match (exhausted, internal.or(invalid)) {
+            (Some(_), _) => Err(DeviceError::OutOfMemory),
+            (None, Some(error)) => Err(DeviceError::Invalid(error::one_line(&error))),
+            (None, None) => Ok(made),
+        }
+    }
+
+    /// The device's one value of type `T`, such as a set of pipelines, which `make` makes on first use.
+    pub fn resource<T: Any + Send + Sync>(
+        &self,
+        make: impl FnOnce() -> Result<T, DeviceError>,
+    ) -> Result<Arc<T>, DeviceError> {
+        let place = {
+            let mut places = self.resources.lock().unwrap_or_else(PoisonError::into_inner);
+            places.iter().find_map(|place| Arc::clone(place).downcast().ok()).unwrap_or_else(|| {
+                let place = Arc::new(Mutex::new(None::<Arc<T>>));
+                places.push(place.clone());
+                place
+            })
+        };
+        // Only those who want this value wait while it is made.
+        let mut value = place.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = value.clone().map_or_else(|| make().map(Arc::new), Ok)?;
+        Ok(Arc::clone(value.insert(found)))
+    }
+}

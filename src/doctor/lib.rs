@@ -1,0 +1,82 @@
+//! Testing this machine: every kernel on each adapter against the CPU, and in a full examination, their speeds too.
+//!
+//! An examination is a list of steps, each of which gives one line of the report. [`examine`] runs the checks in this
+//! process. [`examine_fully`] adds the measurements, and runs every step in a worker process that it can stop, so that a
+//! driver which hangs or crashes costs one line.
+
+#[cfg(test)]
+#[macro_use]
+extern crate glidefield_testing;
+#[cfg(test)]
+use glidefield_testing::main;
+
+mod boards;
+mod finding;
+mod frames;
+mod soups;
+mod steps;
+mod supervisor;
+mod worker;
+
+use std::time::Duration;
+
+use glidefield_bench::{Conditions, gpu_rate};
+use glidefield_device::{self as device, Gpu};
+use glidefield_engine::{Cancel, Options};
+
+pub use self::finding::Finding;
+use self::finding::Outcome;
+use self::steps::{Examiner, checks};
+pub use self::supervisor::{Plan, examine_fully};
+pub use self::worker::serve;
+
+/// The longest that an adapter is timed.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// The checks that come before any kernel's, and the adapter that is named if the first finds none.
+const FINDING: &str = "finding an adapter";
+const OPENING: &str = "opening it";
+const NO_ADAPTER: &str = "none";
+
+/// Tests each adapter on a device of its own, and tells `report` each finding as it is made.
+pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Finding)) {
+    report(Finding::System);
+    let adapters = match device::allowed_adapters(&device::instance()) {
+        Ok(adapters) => adapters,
+        Err(error) => return report(Finding::check(NO_ADAPTER, FINDING, Outcome::failed(error))),
+    };
+    for adapter in adapters {
+        if cancel.is_cancelled() {
+            return;
+        }
+        report(Finding::Adapter(device::describe(&adapter)));
+        let name = adapter.get_info().name;
+        match Gpu::on(adapter, false) {
+            Ok(gpu) => {
+                report(Finding::check(&name, OPENING, Outcome::Passed));
+                examine_device(&gpu, options, cancel, &mut report);
+            }
+            Err(error) => report(Finding::check(&name, OPENING, Outcome::failed(error))),
+        }
+    }
+}
+
+fn examine_device(gpu: &Gpu, options: &Options, cancel: &Cancel, report: &mut impl FnMut(Finding)) {
+    let mut examiner = Examiner::new(gpu, options, cancel);
+    for step in checks(gpu, options) {
+        let outcome = examiner.run(&step, Duration::ZERO);
+        if cancel.is_cancelled() {
+            return;
+        }
+        report(Finding::Step { adapter: gpu.name(), name: step.name(), outcome });
+        if gpu.check().is_err() {
+            break;
+        }
+    }
+    let conditions = Conditions { options: options.clone(), limit: TIME_LIMIT, cancel: cancel.clone() };
+    match gpu_rate(gpu, &conditions) {
+        Ok(rate) => report(Finding::Speed { adapter: gpu.name(), rate, software: gpu.is_software() }),
+        Err(_) if cancel.is_cancelled() => {}
+        Err(fault) => report(Finding::check(&gpu.name(), "timing the default kernel", Outcome::Failed(fault))),
+    }
+}

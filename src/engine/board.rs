@@ -1,0 +1,159 @@
+//! The board: a pattern on an engine. The library exports it, and every front end is built on it.
+
+use std::collections::BTreeMap;
+
+use glidefield_model::{Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
+use num_bigint::BigUint;
+
+use crate::{Edit, EngineError, EngineKind, Options, TrackedEngine};
+
+/// A pattern on an engine, under a rule of any family. After any error it still holds a whole generation.
+///
+/// Where the background is live, as a rule with B0 can make it, a cell's state is 1 if it differs from the background.
+///
+/// ```
+/// # use glidefield_engine::{Board, EngineKind};
+/// # use glidefield_model::{Pattern, Point, Rule};
+/// let mut board = Board::new(&Pattern::default(), EngineKind::Auto)?;
+/// for x in 0..3 {
+///     board.set(Point::new(x, 0), true)?;
+/// }
+/// board.set_rule("B2/S".parse::<Rule>()?)?;
+/// board.advance(1u8)?;
+/// assert_eq!(board.population()?, Some(4u8.into()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Board {
+    /// The pattern's name.
+    pub name: Option<String>,
+    /// Its comments, a line each.
+    pub comments: Vec<String>,
+    pub engine: TrackedEngine,
+    /// How the engine was opened, and so how any that replaces it is.
+    pub options: Options,
+}
+
+impl Board {
+    /// Puts `pattern` on an engine. One that is named is never swapped for another.
+    pub fn new(pattern: &Pattern, engine: EngineKind) -> Result<Self, EngineError> {
+        Self::open(pattern, None, &Options::on(engine))
+    }
+
+    /// Likewise with any `soup` laid over the pattern, and with a choice of resources.
+    pub fn open(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Result<Self, EngineError> {
+        Ok(Self {
+            name: pattern.name.clone(),
+            comments: pattern.comments.clone(),
+            engine: TrackedEngine::new(crate::open_with(pattern, soup, options)?),
+            options: options.clone(),
+        })
+    }
+
+    /// The engine that holds the board now. Never [`EngineKind::Auto`].
+    pub fn engine(&self) -> EngineKind {
+        self.engine.kind()
+    }
+
+    /// The rule, topology, generation and background.
+    pub fn setting(&self) -> &Setting {
+        self.engine.setting()
+    }
+
+    /// The number of the current generation.
+    pub fn generation(&self) -> &BigUint {
+        &self.setting().generation
+    }
+
+    /// Steps by exactly `generations`. A finite board that falls into a cycle skips ahead.
+    pub fn advance(&mut self, generations: impl Into<BigUint>) -> Result<(), EngineError> {
+        crate::advance_by(&mut *self.engine, generations)
+    }
+
+    /// Changes the rule. Each cell keeps its state if the new rule has it, as [`Rule::adopt`] says in full.
+    pub fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+        if rule.keeps_cells_of(&self.setting().rule) {
+            return self.engine.set_rule(rule);
+        }
+        self.remake(|pattern| Ok(pattern.under(rule)?))
+    }
+
+    /// Replaces the board by what `make` makes of its pattern, on a new engine. If that fails, the board is as it was.
+    pub fn remake<E: From<EngineError>>(&mut self, make: impl FnOnce(Pattern) -> Result<Pattern, E>) -> Result<(), E> {
+        let pattern = make(self.pattern()?)?;
+        Ok(self.replace(&pattern)?)
+    }
+
+    /// Puts the cells and the setting of `pattern` in place of the board's. The name and the comments stay, and so does
+    /// the count of a tracked cell that is still on the board.
+    pub fn replace(&mut self, pattern: &Pattern) -> Result<(), EngineError> {
+        let count = self.engine.count()?.filter(|(cell, _)| pattern.setting.topology.extent().contains(*cell));
+        self.engine = TrackedEngine::resumed(crate::open(pattern, &self.options)?, count)?;
+        Ok(())
+    }
+
+    /// The state of a cell.
+    pub fn state(&mut self, cell: Point) -> Result<u8, EngineError> {
+        Ok(self.cells(Rect::spanning(cell, cell))?.state(cell))
+    }
+
+    /// Puts a cell in `state`. One beyond the edge of a finite board is refused, and so is a state that the rule lacks.
+    pub fn set_state(&mut self, cell: Point, state: u8) -> Result<(), EngineError> {
+        let mut cells = Cells::new();
+        cells.set_state(cell, state);
+        self.set_cells(Rect::spanning(cell, cell), &cells)
+    }
+
+    /// Makes a cell live or dead, whatever the background.
+    pub fn set(&mut self, cell: Point, live: bool) -> Result<(), EngineError> {
+        self.set_state(cell, (live != self.setting().background).into())
+    }
+
+    /// A copy of the cells within `area`, with their states, in the board's coordinates. Its sides are at most 2^63.
+    pub fn cells(&mut self, area: Rect) -> Result<Cells, EngineError> {
+        if area.width().max(area.height()) > 1 << 63 {
+            return Err(TooLarge.into());
+        }
+        Ok(self.engine.read(&area.into())?.into_translated(area.min))
+    }
+
+    /// Replaces all that is within `area` by those of `cells` that lie there. If the area passes the edge of a finite
+    /// board, or the rule lacks one of the states, nothing changes.
+    pub fn set_cells(&mut self, area: Rect, cells: &Cells) -> Result<(), EngineError> {
+        self.overwrite(area.into(), cells.cropped(&area).into_translated(area.min.opposite()))
+    }
+
+    /// Likewise anywhere on the plane, for `cells` that are counted from the area's corner.
+    pub fn overwrite(&mut self, area: Bounds, cells: Cells) -> Result<(), EngineError> {
+        let Setting { rule, topology, .. } = self.setting();
+        crate::check_state(cells.state_counts().into_keys().max().unwrap_or(0), rule)?;
+        if topology.size() != (None, None) && !topology.holds(&area) {
+            return Err(EngineError::OffBoard);
+        }
+        let origin = area.origin();
+        self.engine.edit(&Edit::Clear(area))?;
+        self.engine.edit(&Edit::Paint { origin, cells, paint: Paint::Set })
+    }
+
+    /// The number of live cells, or `None` if there are infinitely many. Under History and Super those are the cells in
+    /// odd states, and otherwise all that are not in state 0.
+    pub fn population(&mut self) -> Result<Option<BigUint>, EngineError> {
+        self.engine.population()
+    }
+
+    /// The number of cells in each state but 0. States that have none are left out.
+    pub fn state_counts(&mut self) -> Result<BTreeMap<u8, BigUint>, EngineError> {
+        Ok(self.engine.snapshot()?.state_counts())
+    }
+
+    /// The smallest rectangle that holds every cell that is not in state 0.
+    pub fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
+        self.engine.bounds()
+    }
+
+    /// A copy of the current generation, with the board's name and comments.
+    pub fn pattern(&mut self) -> Result<Pattern, EngineError> {
+        // The cells come first, since a GPU that fails here may fall back on an earlier generation.
+        let body = self.engine.snapshot()?;
+        Ok(Pattern { setting: self.setting().clone(), body, name: self.name.clone(), comments: self.comments.clone() })
+    }
+}

@@ -1,0 +1,10 @@
+//! Tests of the crate as a whole.
+
+mod conformance;
+mod engines;
+mod faults;
+mod golly;
+mod hardware;
+mod ranges;
+mod shaders;
+mod states;

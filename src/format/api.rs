@@ -1,0 +1,47 @@
+//! The library's functions for files. Rules are looked for where the program looks for them.
+
+use std::path::{Path, PathBuf};
+
+use glidefield_model::{Pattern, Setting};
+use glidefield_process::notices::Notices;
+
+use crate::{Destination, Files, Format, Loaded, ReadError, Rules, WriteError};
+
+fn files(rule_folders: &[PathBuf]) -> Files {
+    Files::new(Rules::installed(rule_folders), Notices::default())
+}
+
+/// Reads a file in any format, with all its states. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an
+/// archive.
+pub fn read_path(path: &Path) -> Result<Loaded, ReadError> {
+    read_path_with_rules(path, &[])
+}
+
+/// Likewise, if its rule's `.rule` file may be in one of `rule_folders`.
+pub fn read_path_with_rules(path: &Path, rule_folders: &[PathBuf]) -> Result<Loaded, ReadError> {
+    files(rule_folders).read_path(path, None)
+}
+
+/// Reads the contents of such a file. `name` stands for it in errors and notices.
+pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
+    files(&[]).read_bytes(bytes, name)
+}
+
+/// The setting of a new board under a notation, a name or the path of a `.rule` file, with or without a grid suffix.
+pub fn read_rule(text: &str, rule_folders: &[PathBuf]) -> Result<Setting, ReadError> {
+    let spec = files(rule_folders).find_rule(text)?;
+    Ok(Setting { rule: spec.rule, topology: spec.grid.unwrap_or_default(), ..Setting::default() })
+}
+
+/// Saves `pattern` in the format of the name's extension. `-` is standard output. Returns the notices that it gave.
+///
+/// A file is replaced whole or not at all. One that this process has read is not replaced if it holds more than the
+/// pattern can: states that the rule lacks, a rule's table, or something that was not read.
+pub fn save(pattern: &Pattern, path: &Path) -> Result<Vec<String>, WriteError> {
+    files(&[]).save(pattern, &Destination::named(path)?)
+}
+
+/// The contents of a file that holds `pattern` in one of [`Format::WRITTEN`]. [`read_bytes`] gives it back.
+pub fn to_bytes(pattern: &Pattern, format: Format) -> Result<Vec<u8>, WriteError> {
+    files(&[]).to_bytes(pattern, format)
+}

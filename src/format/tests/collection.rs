@@ -1,0 +1,16 @@
+//! Rules of many states: every engine against the reference, and against Golly.
+
+use glidefield_format::read_path;
+use glidefield_testing::golly::installed;
+
+#[test(Program("bgolly"))]
+fn zips_of_gollys_collection_open() {
+    for (zip, rule) in [
+        ("Life/Miscellaneous/Calcyman-primer.zip", "Primer"),
+        ("Other-Rules/factorize-84.zip", "Factorizor"),
+        ("WireWorld/Langtons-ant.zip", "WireWorld"),
+    ] {
+        let pattern = read_path(&installed("Patterns").join(zip)).unwrap().pattern;
+        assert!(pattern.setting.rule.to_string() == rule && pattern.body.cells().unwrap().has_states(), "{zip}");
+    }
+}

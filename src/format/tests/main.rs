@@ -1,0 +1,15 @@
+//! Reading and saving, through the crate's public functions.
+
+#[macro_use]
+extern crate glidefield_testing;
+
+mod collection;
+mod dialects;
+mod names;
+mod reading;
+mod saving;
+mod stored;
+mod strict;
+mod tables;
+
+use glidefield_testing::main;

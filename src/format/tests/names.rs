@@ -1,0 +1,14 @@
+//! Rule and grid notation. What a notation means is checked against Golly in `golly.rs`.
+
+use glidefield_model::rule::names;
+
+#[test]
+fn every_name_reads_as_its_own_rule() {
+    assert!(names().count() > 420);
+    for (name, notation) in names() {
+        let file = format!("x = 1, y = 1, rule = {name}\no!");
+        let loaded = glidefield_format::read_bytes(file.as_bytes(), name).unwrap();
+        assert_eq!(Ok(loaded.pattern.setting.rule), notation.parse(), "{name}");
+        assert!(loaded.notices.is_empty(), "{name}");
+    }
+}

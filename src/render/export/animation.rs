@@ -1,0 +1,115 @@
+//! Animated GIFs, written a frame at a time.
+
+use std::io;
+use std::path::Path;
+
+use glidefield_device::Gpu;
+use glidefield_engine::{Budget, Cancel, Engine, LongRun};
+use num_bigint::BigUint;
+use num_integer::Integer;
+use num_traits::{ToPrimitive, Zero};
+
+use super::{ExportError, Shot};
+use crate::{Colouring, Trails};
+
+/// Which generations an animation shows, and how fast.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Film {
+    /// From the first frame to the last.
+    pub generations: BigUint,
+    /// Generations from one frame to the next, at least 1.
+    pub step: BigUint,
+    /// Frames a second. A GIF counts hundredths of a second, and viewers slow down more than 50.
+    pub rate: u16,
+}
+
+impl Film {
+    /// Over a quarter of an hour at the usual rate.
+    pub const MOST_FRAMES: u64 = 20_000;
+
+    pub fn frames(&self) -> Result<u64, ExportError> {
+        let steps = (!self.step.is_zero()).then(|| self.generations.div_ceil(&self.step).to_u64()).flatten();
+        steps.filter(|&steps| steps < Self::MOST_FRAMES).map(|steps| steps + 1).ok_or(ExportError::TooLong)
+    }
+
+    /// The generations between each frame and the one before, starting with 0 for the first.
+    pub fn gaps(&self) -> Result<impl Iterator<Item = BigUint>, ExportError> {
+        let at = |frame: u64| (&self.step * frame).min(self.generations.clone());
+        Ok((0..self.frames()?).map(move |frame| at(frame) - at(frame.saturating_sub(1))))
+    }
+}
+
+impl Shot {
+    /// The trails that the shot's colouring needs, starting from the board as it stands.
+    pub fn trails(&self, gpu: &Gpu, engine: &mut dyn Engine) -> Result<Option<Trails>, ExportError> {
+        if self.style.colouring == Colouring::Plain {
+            return Ok(None);
+        }
+        let mut trails = Trails::new(gpu);
+        trails.focus = self.camera.centre().clone();
+        trails.record(engine, false)?;
+        Ok(Some(trails))
+    }
+
+    /// Steps to the next picture: through every generation if there are trails to keep.
+    pub fn advance(
+        engine: &mut dyn Engine,
+        trails: Option<&mut Trails>,
+        generations: &BigUint,
+        cancel: &Cancel,
+    ) -> Result<(), ExportError> {
+        let budget = Budget::default().cancelled_by(cancel);
+        match trails {
+            Some(trails) => drop(trails.advance(engine, generations, &budget)?),
+            None => drop(LongRun::new(generations.clone()).proceed(engine, &budget)?),
+        }
+        if cancel.is_cancelled() { Err(ExportError::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// Steps `engine` through `film` and writes a GIF that loops. `on_frame` is called after each frame.
+pub fn gif(
+    gpu: &Gpu,
+    engine: &mut dyn Engine,
+    (shot, film): (&Shot, &Film),
+    file: &Path,
+    cancel: &Cancel,
+    mut on_frame: impl FnMut(),
+) -> Result<(), ExportError> {
+    shot.check()?;
+    let gaps = film.gaps()?;
+    let renderer = shot.renderer(gpu);
+    let mut trails = shot.trails(gpu, engine)?;
+    let [width, height] = shot.size.map(|side| side as u16);
+    let bytes = 4 * usize::from(width) * usize::from(height);
+    // The last frame, its changes, and those as indices before and after they are compressed.
+    shot.check_room(bytes as u64 / 2 * 5)?;
+    super::write(file, |out| {
+        let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
+        encoder.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
+        let mut shown = vec![0; bytes];
+        for gap in gaps {
+            Shot::advance(engine, trails.as_mut(), &gap, cancel)?;
+            let mut changes = Vec::with_capacity(bytes);
+            shot.draw(&renderer, &shot.take(engine, trails.as_ref())?, |band| {
+                add_changes(&mut changes, &mut shown, band);
+                Ok(())
+            })?;
+            let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, 10);
+            frame.delay = (100 + film.rate / 2).checked_div(film.rate).unwrap_or(100).max(2);
+            frame.dispose = gif::DisposalMethod::Keep;
+            encoder.write_frame(&frame).map_err(io::Error::other)?;
+            on_frame();
+        }
+        encoder.into_inner().map(drop).map_err(io::Error::other)
+    })
+}
+
+/// Adds the next `band` of a frame to its `changes`, transparent wherever it is `shown` already. That compresses far
+/// better.
+fn add_changes(changes: &mut Vec<u8>, shown: &mut [u8], band: &[u8]) {
+    let shown = &mut shown[changes.len()..][..band.len()];
+    let pixels = band.as_chunks::<4>().0.iter().zip(shown.as_chunks::<4>().0);
+    changes.extend(pixels.flat_map(|(new, old)| if new == old { [0; 4] } else { *new }));
+    shown.copy_from_slice(band);
+}

@@ -1,0 +1,135 @@
+//! Pictures of a board in files: a PNG of one generation, or an animated GIF of many. Both come from the window's
+//! own render pass.
+
+mod animation;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub use animation::{Film, gif};
+use glidefield_device::{DeviceError, Gpu};
+use glidefield_engine::{Engine, EngineError};
+use glidefield_model::Bounds;
+use glidefield_process::machine;
+use glidefield_process::replace::write_atomically;
+
+use crate::{Camera, Layer, Picture, Renderer, Scene, Sprite, Style, Trails};
+
+/// Why no picture was written. A file that was there before is whole.
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error("a picture has from 1 to {} pixels a side, not {} × {}", Shot::LONGEST, .0[0], .0[1])]
+    Size([u32; 2]),
+    #[error("a picture of {} × {} pixels needs more memory than this process may have", .0[0], .0[1])]
+    Memory([u32; 2]),
+    #[error("an animation has at most {} frames; take fewer generations, or more of them a frame", Film::MOST_FRAMES)]
+    TooLong,
+    #[error("{}: cannot be written: {cause}", file.display())]
+    Write { file: PathBuf, cause: io::Error },
+    #[error("the export was stopped")]
+    Cancelled,
+}
+
+/// What a picture shows, and how.
+#[derive(Clone, Debug)]
+pub struct Shot {
+    pub camera: Camera,
+    /// Pixels across and down.
+    pub size: [u32; 2],
+    pub style: Style,
+    pub sprite: Option<Sprite>,
+}
+
+impl Shot {
+    /// The longest side of a texture that every adapter allows.
+    pub const LONGEST: u32 = 8192;
+
+    /// Frames exactly `area`, in at most `longest` pixels a side.
+    pub fn crop_to(&mut self, area: &Bounds, longest: u32) {
+        self.camera.fit(area, [f64::from(longest); 2], 32.0);
+        let [from, to] = self.camera.span_of(area);
+        let [width, height] = self.camera.project([to[0] - from[0], from[1] - to[1]]);
+        self.size = [width, -height].map(|side| (side.round() as u32).max(1));
+    }
+
+    /// Samples what the shot needs of a board.
+    pub fn take(&self, engine: &mut dyn Engine, trails: Option<&Trails>) -> Result<Picture, ExportError> {
+        self.check()?;
+        let view = self.camera.view(self.size.map(f64::from), 0.0);
+        // A sample is gathered in two bytes a texel, kept in one, and copied twice on its way to the GPU.
+        self.check_room(3 * u64::from(view.width) * u64::from(view.height))?;
+        Ok(Picture::take(engine, view, trails, None)?)
+    }
+
+    fn check_room(&self, bytes: u64) -> Result<(), ExportError> {
+        if machine::has_room(bytes) { Ok(()) } else { Err(ExportError::Memory(self.size)) }
+    }
+
+    /// Refuses a size that cannot be drawn.
+    pub fn check(&self) -> Result<(), ExportError> {
+        let fits = self.size.iter().all(|side| (1..=Self::LONGEST).contains(side));
+        if fits { Ok(()) } else { Err(ExportError::Size(self.size)) }
+    }
+
+    fn renderer(&self, gpu: &Gpu) -> Renderer {
+        let mut renderer = Renderer::new(gpu, Renderer::RGBA);
+        renderer.set_sprite(self.sprite.as_ref());
+        renderer
+    }
+
+    /// What to draw of `picture`, whose sample is on the GPU as `cells`.
+    pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a Layer) -> Scene<'a> {
+        let mut scene = Scene {
+            setting: &picture.setting,
+            cells,
+            trails: picture.trails.as_ref(),
+            camera: &self.camera,
+            style: &self.style,
+            centre: self.size.map(|side| side as f32 / 2.0),
+            density: 1.0,
+        };
+        scene.snap();
+        scene
+    }
+
+    /// Draws `picture`, and hands its pixels to `take` from the top, some rows at a time.
+    pub fn draw(
+        &self,
+        renderer: &Renderer,
+        picture: &Picture,
+        mut take: impl FnMut(&[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let cells = Layer::of(renderer.gpu(), &picture.view, &picture.sample);
+        let mut bands = renderer.capture(self.scene(picture, &cells), self.size);
+        bands.try_for_each(|band| take(&band.map_err(ExportError::from)?))
+    }
+}
+
+/// So that a failure to draw can pass through an encoder.
+impl From<ExportError> for io::Error {
+    fn from(error: ExportError) -> Self {
+        Self::other(error)
+    }
+}
+
+fn write(file: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), ExportError> {
+    write_atomically(file, fill)
+        .map_err(|error| error.downcast().unwrap_or_else(|cause| ExportError::Write { file: file.to_owned(), cause }))
+}
+
+/// Writes `picture` as a PNG file.
+pub fn png(gpu: &Gpu, picture: &Picture, shot: &Shot, file: &Path) -> Result<(), ExportError> {
+    write(file, |out| {
+        let mut encoder = png::Encoder::new(out, shot.size[0], shot.size[1]);
+        encoder.set_color(png::ColorType::Rgba);
+        let mut writer = encoder.write_header()?;
+        let mut rows = writer.stream_writer_with_size(1 << 16)?;
+        shot.draw(&shot.renderer(gpu), picture, |band| rows.write_all(band))?;
+        rows.finish()?;
+        Ok(writer.finish()?)
+    })
+}

@@ -1,0 +1,27 @@
+//! Turns samples of a board into pixels: the camera, the colours, and the one render pass that the window and the
+//! exporters share.
+
+#[cfg(test)]
+#[macro_use]
+extern crate glidefield_testing;
+#[cfg(test)]
+use glidefield_testing::main;
+
+mod camera;
+pub mod export;
+mod palette;
+mod pass;
+mod picture;
+mod raster;
+mod sprite;
+mod states;
+mod trails;
+
+pub use camera::Camera;
+pub use palette::{Colouring, Palette, Style, Theme};
+pub use pass::{Drawing, Renderer, Scene};
+pub use picture::{Layer, Picture};
+pub use raster::Raster;
+pub use sprite::{Sprite, SpriteError};
+pub use states::icon_pixels;
+pub use trails::Trails;

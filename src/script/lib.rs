@@ -1,0 +1,34 @@
+//! Golly's Python scripts.
+//!
+//! The `golly` module, in `python/golly`, turns a script's calls into requests, and a [`Session`] answers them from
+//! boards of its own. It is in another process if the program runs the script, and in the same one under the package.
+
+mod cell_list;
+mod child;
+mod layer;
+mod session;
+mod wire;
+
+pub use child::{Child, python_program};
+pub use layer::{Layer, Outlook};
+pub use session::Session;
+pub use wire::{Answerer, Reply, Request};
+
+/// Why a request failed. The script gets it as an exception. Any error converts to one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ScriptError {
+    Failed(String),
+    Interrupted,
+}
+
+impl ScriptError {
+    pub fn new(sentence: impl Into<String>) -> Self {
+        Self::Failed(sentence.into())
+    }
+}
+
+impl<E: std::error::Error> From<E> for ScriptError {
+    fn from(error: E) -> Self {
+        Self::Failed(error.to_string())
+    }
+}

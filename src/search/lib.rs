@@ -1,0 +1,176 @@
+//! Soup search: run seeded random squares until they settle, and count what is left.
+//!
+//! A soup's fate is a function of its rule, seed and number alone, and a [`Census`] is a sum over soups in any order.
+//! So the result is the same on every engine, on any number of threads, and however the work is cut into shards.
+
+#[cfg(test)]
+#[macro_use]
+extern crate glidefield_testing;
+#[cfg(test)]
+use glidefield_testing::main;
+
+mod backlog;
+mod batch;
+mod card;
+mod census;
+mod claim;
+mod folder;
+mod json;
+mod kept;
+mod migration;
+mod results;
+mod searcher;
+mod symmetry;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod worker;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+pub use card::Stage;
+pub(crate) use census::Sightings;
+pub use census::{Census, Find, FirstRelease};
+pub use folder::ResultsFolder;
+use glidefield_engine::EngineError;
+use glidefield_model::{Cells, Pattern, Setting, TwoStateRule};
+pub use kept::kept_in;
+pub use results::{Merged, Results, merge};
+pub use searcher::Searcher;
+use serde::{Deserialize, Serialize};
+pub use symmetry::Symmetry;
+
+/// A soup with more cells than this, at generation 256 or at any later power of two, is explosive, unless it is seen
+/// to grow steadily. The longest-lived soups of Conway's rule stay far below.
+pub(crate) const MAX_POPULATION: u64 = 1 << 14;
+/// The first generation at which that is checked.
+const FIRST_CHECK: u64 = 256;
+/// A soup that has not settled by this generation is given up. It is over twice the longest known life in Conway's rule.
+pub const MAX_GENERATIONS: u64 = 1 << 17;
+/// A soup that lives longer than this may be reported as long-lived. From then on, growth is looked for.
+pub(crate) const LONG_LIFE: u64 = 1 << 12;
+
+/// From this generation on, a soup's growth is named wherever it is, and whatever else is still going on.
+const PATIENCE: u64 = 1 << 15;
+
+/// Which soups to run, and under what rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Search {
+    /// The rule, which must not have B0.
+    pub rule: TwoStateRule,
+    /// The text from which the soups are made.
+    pub seed: String,
+    /// How their cells are laid out.
+    pub symmetry: Symmetry,
+    /// How many there are in all shards together, or [`Self::ENDLESS`]. They count from 0.
+    pub soups: u64,
+}
+
+/// One of `count` independent parts of a search: the soups whose number leaves `index` − 1 when divided by `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+/// Why a search cannot be run, resumed or merged.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SearchError {
+    #[error("{0} has B0, so the empty plane around a soup would not stay empty; a search needs a rule without it")]
+    BirthFromNothing(TwoStateRule),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    /// A results file or folder cannot be read or written.
+    #[error("{}: {reason}", path.display())]
+    File { path: PathBuf, reason: String },
+    /// Results of two searches were brought together.
+    #[error("{} is from another search ({found}, not {expected}); keep each search in a folder of its own", path.display())]
+    Mixed { path: PathBuf, found: String, expected: String },
+}
+
+/// The soup of `text`, which is a search's seed followed by the soup's number, as a pattern under `rule`.
+pub fn soup(text: &str, rule: TwoStateRule) -> Pattern {
+    symmetric_soup(text, rule, Symmetry::default())
+}
+
+/// The same, with a symmetry.
+pub fn symmetric_soup(text: &str, rule: TwoStateRule, symmetry: Symmetry) -> Pattern {
+    let mut cells = Vec::new();
+    symmetry.layout(text).fill(text, &mut cells);
+    let pattern = Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, Cells::from_iter(cells));
+    let comments = (symmetry != Symmetry::default()).then(|| format!("Symmetry {symmetry}")).into_iter().collect();
+    Pattern { name: Some(format!("soup {text}")), comments, ..pattern }
+}
+
+impl Search {
+    /// The soups of a search that runs until it is stopped. It is stored as a finished search of those that it has run.
+    pub const ENDLESS: u64 = u64::MAX;
+
+    /// Refuses a search that cannot be run.
+    pub fn check(&self) -> Result<(), SearchError> {
+        if self.rule.next(0) { Err(SearchError::BirthFromNothing(self.rule)) } else { Ok(()) }
+    }
+
+    pub fn soup(&self, number: u64) -> Pattern {
+        symmetric_soup(&self.soup_text(number), self.rule, self.symmetry)
+    }
+
+    /// The text that soup number `number` is made of.
+    pub fn soup_text(&self, number: u64) -> String {
+        format!("{}{number}", self.seed)
+    }
+}
+
+impl Shard {
+    /// The whole of a search.
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+    /// The most shards: more than any scheduler takes in one array.
+    const MOST: u64 = 1_000_000;
+
+    /// How many of a search's `soups` fall to this shard.
+    pub fn share(self, soups: u64) -> u64 {
+        soups.saturating_sub(self.index - 1).div_ceil(self.count)
+    }
+
+    /// The number in the whole search of this shard's soup `turn`.
+    fn number(self, turn: u64) -> u64 {
+        self.index - 1 + turn * self.count
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let pair =
+            text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
+        let shard = pair.filter(|&(index, count)| 1 <= index && index <= count && count <= Self::MOST);
+        shard
+            .map(|(index, count)| Self { index, count })
+            .ok_or_else(|| "expected I/M, with I from 1 to M, and M at most 1,000,000".into())
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}

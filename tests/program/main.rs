@@ -1,0 +1,31 @@
+//! The tests that run the program, or use the library as its users do.
+
+#[macro_use]
+extern crate glidefield_testing;
+
+mod batches;
+mod command_line;
+mod dialects;
+mod doctor;
+mod engines;
+mod faults;
+mod guard;
+mod hardware;
+mod identify;
+mod jobs;
+mod limits;
+mod manual;
+mod pictures;
+mod program;
+mod ranges;
+mod reading;
+mod rules;
+mod scripts;
+mod search;
+mod signals;
+mod stored;
+mod strict;
+mod tables;
+mod window;
+
+use glidefield_testing::main;
