@@ -1,4 +1,4 @@
-// What every stage that touches the board shares. It is put in front of each of the others.
+// What every stage that touches the board shares.
 //
 // A tile is 128 × 256 cells: 256 texels, a row each, side by side in the atlas. Bit 0 of x is the leftmost cell.
 // With more than two states, a slot has such a plane for each bit of a state, one after another.

@@ -1,5 +1,7 @@
 // Counts and bounds the cells of each tile. The host adds the counts up, as their sum can pass 32 bits.
 
+#import board/atlas
+
 // The count, and 16 bits up that of the odd states; then a byte each, from the lowest, for the first column and row and the last.
 @group(1) @binding(0) var<storage, read_write> tallies: array<vec2<u32>>;
 

@@ -3,6 +3,8 @@
 // A texture cannot be read and written at once, so `change` writes the other copy and `settle`, bound the other way
 // round, copies it back.
 
+#import board/atlas
+
 const SET = 0u;
 const UNSET = 1u;
 const FLIP = 2u;

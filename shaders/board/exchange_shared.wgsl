@@ -4,6 +4,10 @@
 // Calls alternate between two channels. One barrier a call is then enough: nobody writes a channel again before all
 // have passed the other's barrier, and so have read this one.
 
+#import board/row
+#import board/step
+#import host { LANES, TILES_A_GROUP }
+
 const INVOCATIONS = LANES * TILES_A_GROUP;
 
 var<workgroup> traded_cells: array<vec4<u32>, 4u * INVOCATIONS>;

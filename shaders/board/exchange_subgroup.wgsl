@@ -7,6 +7,10 @@ fn exchange(channel: u32, invocation: u32, first: Row, last: Row) -> array<Row, 
     );
 }
 
+#import board/row
+#import board/step
+#import host { LANES, TILES_A_GROUP }
+
 // WGSL does not promise that a subgroup's lanes follow `local_invocation_index`, so they are numbered by themselves.
 @compute @workgroup_size(LANES * TILES_A_GROUP)
 fn main(

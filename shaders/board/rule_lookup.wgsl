@@ -1,5 +1,11 @@
-// A large table of many states, in which each cell is looked up. The host adds `look_up`, which asks for the cells in
+// A large table of many states, in which each cell is looked up. `host/look_up` has `look_up`, which asks for the cells in
 // the table's own order.
+
+#import board/row
+#import board/weave
+#import host/exchange
+#import host/look_up
+#import host { PLANES, ROWS }
 
 // The states, the root of the tree and the byte at which the next states start; then the branches; then those bytes.
 @group(1) @binding(0) var<storage, read> table: array<u32>;
@@ -60,12 +66,12 @@ fn next_rows(rows: ptr<function, array<Row, PLANES * ROWS>>, invocation: u32, ge
     // For each plane: the row above, the invocation's own rows, and the row below.
     var lines: array<array<Line, ROWS + 2u>, PLANES>;
     var occupied = plain_row(0u);
-    for (var p = 0u; p < PLANES; p++) {
+    @unroll for (var p = 0u; p < PLANES; p++) {
         let ends = exchange((generation * PLANES + p) % 2u, invocation, (*rows)[p * ROWS], (*rows)[p * ROWS + ROWS - 1u]);
         lines[p][0] = line_of(ends[0]);
         lines[p][ROWS + 1u] = line_of(ends[1]);
         occupied = or_row(occupied, or_row(ends[0], ends[1]));
-        for (var i = 0u; i < ROWS; i++) {
+        @unroll for (var i = 0u; i < ROWS; i++) {
             lines[p][i + 1u] = line_of((*rows)[p * ROWS + i]);
             occupied = or_row(occupied, (*rows)[p * ROWS + i]);
             (*rows)[p * ROWS + i] = plain_row(0u);
@@ -75,22 +81,22 @@ fn next_rows(rows: ptr<function, array<Row, PLANES * ROWS>>, invocation: u32, ge
     // Every eighth cell at a time, a byte each. Empty space stays empty.
     for (var bit = select(8u, 0u, any((occupied.cells | vec4(occupied.halo)) != vec4(0u))); bit < 8u; bit++) {
         var states = array<Line, ROWS + 2u>();
-        for (var p = 0u; p < PLANES; p++) {
+        @unroll for (var p = 0u; p < PLANES; p++) {
             states[0] = or_line(states[0], moved(lines[p][0], bit, LOW_BITS, p));
             states[1] = or_line(states[1], moved(lines[p][1], bit, LOW_BITS, p));
-            for (var i = 0u; i < ROWS; i++) {
+            @unroll for (var i = 0u; i < ROWS; i++) {
                 states[i + 2u] = or_line(states[i + 2u], moved(lines[p][i + 2u], bit, LOW_BITS, p));
             }
         }
         var next = array<Row, ROWS>();
         for (var byte = 0u; byte < 32u; byte += 8u) {
-            for (var i = 0u; i < ROWS; i++) {
+            @unroll for (var i = 0u; i < ROWS; i++) {
                 let found = look_up(head, moved(states[i], byte, 0xffu, 0u), moved(states[i + 1u], byte, 0xffu, 0u), moved(states[i + 2u], byte, 0xffu, 0u));
                 next[i] = or_row(next[i], Row(found.cells << vec4(byte), found.halo << byte));
             }
         }
-        for (var p = 0u; p < PLANES; p++) {
-            for (var i = 0u; i < ROWS; i++) {
+        @unroll for (var p = 0u; p < PLANES; p++) {
+            @unroll for (var i = 0u; i < ROWS; i++) {
                 (*rows)[p * ROWS + i] = or_row((*rows)[p * ROWS + i], moved(Line(next[i], vec2(0u)), p, LOW_BITS, bit).row);
             }
         }

@@ -1,5 +1,11 @@
 // Whichever rule the uniform selects, so that a new rule runs at once, with nothing to compile.
 
+#import board/atlas
+#import board/row
+#import board/weave
+#import host/exchange
+#import host { ROWS }
+
 // The cells to the west of a row, itself and those to the east; or the low bit of their sum, itself and the high bit.
 struct Parts {
     first: Row,
@@ -89,7 +95,7 @@ fn next_rows(rows: ptr<function, array<Row, ROWS>>, invocation: u32, generation:
     let ends = exchange(generation % 2u, invocation, (*rows)[0], (*rows)[ROWS - 1u]);
     var above = parts(ends[0]);
     var own = parts((*rows)[0]);
-    for (var i = 0u; i < ROWS; i++) {
+    @unroll for (var i = 0u; i < ROWS; i++) {
         var below = ends[1];
         if i + 1u < ROWS {
             below = (*rows)[(i + 1u) % ROWS];

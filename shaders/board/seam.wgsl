@@ -2,6 +2,8 @@
 //
 // A window keeps its cells from one pass to the next, so a strip that differs from them wakes the tile that sees it.
 
+#import board/atlas
+
 struct Strip {
     plane: u32,
     // A byte each, from the lowest: the first cell's column and row, the length, and its bit in the word it goes to.

@@ -12,40 +12,15 @@
 //
 // Errors creep in from the window's rim by one cell a generation, and never reach the tile.
 //
-// The host puts the shape's constants, an exchange with its `main`, and a `next_rows` in front. It unrolls each loop
-// over `i` or `p`, because an array stays in registers only if all its indices are constant; and each loop over `j` too,
-// unless the rows are too many for registers anyway. Those loops use an array of their own.
+// `host/rule` has `next_rows`, which is one generation. `host/exchange` has `main`, and the way to trade rows. Loops over
+// `j` are unrolled only if the rows are few enough for registers. They use an array of their own.
 
-const ROWS = WINDOW_ROWS / LANES;
-
-struct Row {
-    cells: vec4<u32>,
-    halo: u32,
-}
-
-fn choose(when: u32, set_: u32, unset: u32) -> u32 {
-    return (when & (set_ ^ unset)) ^ unset;
-}
-
-fn choose_row(when: Row, set_: Row, unset: Row) -> Row {
-    return Row((when.cells & (set_.cells ^ unset.cells)) ^ unset.cells, choose(when.halo, set_.halo, unset.halo));
-}
-
-fn and_row(a: Row, b: Row) -> Row {
-    return Row(a.cells & b.cells, a.halo & b.halo);
-}
-
-fn xor_row(a: Row, b: Row) -> Row {
-    return Row(a.cells ^ b.cells, a.halo ^ b.halo);
-}
-
-fn plain_row(word: u32) -> Row {
-    return Row(vec4(word), word);
-}
-
-fn or_row(a: Row, b: Row) -> Row {
-    return Row(a.cells | b.cells, a.halo | b.halo);
-}
+#import board/atlas
+#import board/row
+#import board/weave
+#import host/exchange
+#import host/rule
+#import host { LANES, LIVE_PLANES, PLANES, ROWS, ROWS_FIT_IN_REGISTERS, SPECIAL_TILES, TILES_A_GROUP }
 
 // The board's columns within a tile's window.
 fn inside_columns(inside: vec4<i32>) -> Row {
@@ -77,14 +52,14 @@ fn step_tiles(group: u32, invocation: u32) {
     let top = i32(invocation % LANES * ROWS) - i32(HALO);
     let background = work.rule.background;
     var staged: array<Row, PLANES * ROWS>;
-    for (var p = 0u; p < PLANES; p++) {
+    @unroll for (var p = 0u; p < PLANES; p++) {
         let west = column(top, p, tile.around[0], tile.around[3], tile.around[5]);
         let middle = column(top, p, tile.around[1], slot, tile.around[6]);
         let east = column(top, p, tile.around[2], tile.around[4], tile.around[7]);
-        for (var j = 0u; j < ROWS; j++) {
+        @unroll(ROWS_FIT_IN_REGISTERS) for (var j = 0u; j < ROWS; j++) {
             let y = top + i32(j);
             var row = Row(load(middle, top, j), (load(east, top, j).x & 0xffffu) | (load(west, top, j).w & 0xffff0000u));
-            if SPECIAL_TILES {
+            @if(SPECIAL_TILES) {
                 let at = ((tile.seam * PLANES + p) * WINDOW_ROWS + u32(y + i32(HALO))) * 5u;
                 row.cells |= vec4(atomicLoad(&seams[at]), atomicLoad(&seams[at + 1u]), atomicLoad(&seams[at + 2u]), atomicLoad(&seams[at + 3u]));
                 row.halo |= atomicLoad(&seams[at + 4u]);
@@ -98,23 +73,23 @@ fn step_tiles(group: u32, invocation: u32) {
     let tracked_cell = woven(Row(work.tracked_cell, 0u));
     var times_live = 0u;
     for (var generation = 0u; generation < work.generations; generation++) {
-        if SPECIAL_TILES && work.walled != 0u {
+        @if(SPECIAL_TILES) if work.walled != 0u {
             let border = plain_row(0u - ((work.rule.border >> generation) & 1u));
-            for (var i = 0u; i < ROWS; i++) {
+            @unroll for (var i = 0u; i < ROWS; i++) {
                 let within = select(0u, ALL, top + i32(i) >= tile.inside.y && top + i32(i) <= tile.inside.w);
                 let inside = and_row(columns, plain_row(within));
-                for (var p = 0u; p < PLANES; p++) {
+                @unroll for (var p = 0u; p < PLANES; p++) {
                     rows[p * ROWS + i] = choose_row(inside, rows[p * ROWS + i], and_row(border, plain_row(select(0u, ALL, p == 0u))));
                 }
             }
         }
 
         next_rows(&rows, invocation, generation);
-        if SPECIAL_TILES && work.tracked_slot != 0u {
+        @if(SPECIAL_TILES) if work.tracked_slot != 0u {
             var row = plain_row(0u);
-            for (var i = 0u; i < ROWS; i++) {
+            @unroll for (var i = 0u; i < ROWS; i++) {
                 let here = top + i32(i) == i32(work.tracked_row);
-                for (var p = 0u; p < PLANES; p++) {
+                @unroll for (var p = 0u; p < PLANES; p++) {
                     row = or_row(row, and_row(rows[p * ROWS + i], plain_row(select(0u, ALL, here && p < LIVE_PLANES))));
                 }
             }
@@ -130,12 +105,12 @@ fn step_tiles(group: u32, invocation: u32) {
     var any_cells = vec4(0u);
     var any_changes = vec4(0u);
     staged = rows;
-    for (var p = 0u; p < PLANES; p++) {
+    @unroll for (var p = 0u; p < PLANES; p++) {
         let own = corner(slot * PLANES + p);
-        for (var j = 0u; j < ROWS; j++) {
+        @unroll(ROWS_FIT_IN_REGISTERS) for (var j = 0u; j < ROWS; j++) {
             let y = u32(top + i32(j));
             var cells = unwoven(staged[p * ROWS + j]).cells ^ vec4(background.y);
-            if SPECIAL_TILES {
+            @if(SPECIAL_TILES) {
                 cells &= select(vec4(0u), left_of(tile.inside.z + 1), i32(y) <= tile.inside.w);
             }
             if y < TILE_ROWS && slot != 0u {
@@ -163,7 +138,7 @@ fn step_tiles(group: u32, invocation: u32) {
     if slot != 0u && invocation % LANES == 0u {
         atomicAdd(&receipts[work.part].stepped, 1u);
     }
-    if SPECIAL_TILES && slot == work.tracked_slot && times_live != 0u {
+    @if(SPECIAL_TILES) if slot == work.tracked_slot && times_live != 0u {
         atomicAdd(&receipts[work.part].tracked, times_live);
     }
 }

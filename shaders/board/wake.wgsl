@@ -3,6 +3,8 @@
 // If nothing in a tile's window changed in the last pass, and this pass is the same, then nothing in the tile will
 // change, and both textures already hold its cells.
 
+#import board/atlas
+
 // The arguments of an indirect dispatch, which start as zeros.
 struct Size {
     groups: atomic<u32>,

@@ -3,6 +3,8 @@
 // Cell x goes to word x mod 5, which is rotated right by its number. As 5 and 32 have no common factor, that sorting
 // moves no bit within its word, so masks do it. Only the first and last word then need a rotation, by 5, to meet.
 
+#import board/row
+
 // Bit b must come from 2b mod 5 words further on. These are the bits in which that distance has a 1, a 2 and a 4.
 const BY_ONE = 0x318c6318u;
 const BY_TWO = 0xa5294a52u;

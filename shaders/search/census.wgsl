@@ -1,5 +1,9 @@
 // The census of the soups that are done, and the freeing of their tiles and slots.
 
+#import search/shapes
+#import search/shared
+#import host { COMMON, GROUP, LAST_INTACT, MAX_POPULATION, ROWS, SIDE }
+
 // Sends the CPU a shape, if there is room for it.
 fn send(slot: u32, kind: u32, corner: vec2<u32>, rows: Rows) -> bool {
     let at = atomicAdd(&report.shapes, 1u);
@@ -9,7 +13,7 @@ fn send(slot: u32, kind: u32, corner: vec2<u32>, rows: Rows) -> bool {
         report.words[first + 1u] = kind;
         report.words[first + 2u] = corner.x;
         report.words[first + 3u] = corner.y;
-        for (var i = 0u; i < ROWS; i++) {
+        @unroll for (var i = 0u; i < ROWS; i++) {
             report.words[first + 4u + i] = rows[i];
         }
     }
@@ -18,7 +22,7 @@ fn send(slot: u32, kind: u32, corner: vec2<u32>, rows: Rows) -> bool {
 
 fn rows_of(form: u32) -> Rows {
     var rows: Rows;
-    for (var i = 0u; i < WORDS; i++) {
+    @unroll for (var i = 0u; i < WORDS; i++) {
         rows[2u * i] = row_of(form, 2u * i);
         rows[2u * i + 1u] = row_of(form, 2u * i + 1u);
     }
@@ -74,7 +78,7 @@ fn release(@builtin(global_invocation_id) id: vec3<u32>) {
         if goes_back_intact(place / AREA) {
             var rows: Rows;
             var columns = 0u;
-            for (var i = 0u; i < ROWS; i++) {
+            @unroll for (var i = 0u; i < ROWS; i++) {
                 rows[i] = cells[start_of(tile, 0u) + i / 4u][i % 4u] >> 4u;
                 columns |= rows[i];
             }
@@ -82,7 +86,7 @@ fn release(@builtin(global_invocation_id) id: vec3<u32>) {
                 send(place / AREA, PIECE, vec2<u32>(square_of(place) * SIDE), rows);
             }
         }
-        for (var i = 0u; i < QUADS; i++) {
+        @unroll for (var i = 0u; i < QUADS; i++) {
             cells[start_of(tile, 0u) + i] = vec4(0u);
             cells[start_of(tile, 1u) + i] = vec4(0u);
         }

@@ -2,6 +2,11 @@
 //
 // Clusters of the envelope are three or more cells apart, so each repeats alone. It is a known form, or the CPU's to name.
 
+#import search/census
+#import search/shapes
+#import search/shared
+#import host { ROWS }
+
 fn is_to_count(slot: u32) -> bool {
     return atomicLoad(&soups[slot].is_unusual) != 0u;
 }
@@ -15,7 +20,7 @@ fn count_at(slot: u32, cell: vec2<i32>) {
     }
     var rows = rows_at(slot, corner, 0u);
     var outermost = cluster[22] | cluster[23];
-    for (var i = 0u; i < ROWS; i++) {
+    @unroll for (var i = 0u; i < ROWS; i++) {
         rows[i] &= cluster[i];
         outermost |= cluster[i] & 0xc0000003u;
     }

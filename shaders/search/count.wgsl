@@ -1,4 +1,9 @@
-// Counts the islands, or the clusters, that start in a tile. `islands.wgsl` or `clusters.wgsl` comes before this.
+// Counts the islands, or the clusters, that start in a tile. `host/counter` is `islands.wgsl` or `clusters.wgsl`.
+
+#import search/shapes
+#import search/shared
+#import host/counter
+#import host { GROUP, SIDE }
 
 @compute @workgroup_size(GROUP)
 fn count(@builtin(global_invocation_id) id: vec3<u32>) {

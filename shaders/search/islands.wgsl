@@ -3,6 +3,11 @@
 // An island's cells have no live neighbour outside it. So it goes through the phases that it would alone, unless it would
 // then spread beyond its envelope. It does not if its form has the same cells and the same envelope.
 
+#import search/census
+#import search/shapes
+#import search/shared
+#import host { ROWS }
+
 fn is_to_count(slot: u32) -> bool {
     return atomicLoad(&soups[slot].is_unusual) == 0u;
 }
@@ -16,13 +21,13 @@ fn count_at(slot: u32, cell: vec2<i32>) {
     }
     let rows = rows_at(slot, corner, 0u);
     var columns = 0u;
-    for (var i = 0u; i < ROWS; i++) {
+    @unroll for (var i = 0u; i < ROWS; i++) {
         columns |= island[i];
     }
     // As `island_of` in `forms.rs` makes it.
     let left = firstTrailingBit(columns);
     var stamp: Rows;
-    for (var i = 0u; i < WORDS; i++) {
+    @unroll for (var i = 0u; i < WORDS; i++) {
         stamp[i] = (rows[i + 1u] & island[i + 1u]) >> left;
         stamp[i + 8u] = island[i + 1u] >> left;
     }

@@ -1,5 +1,8 @@
 // Begins soups in free slots: the SHA-256 of the seed and the soup's number, laid out by the strokes.
 
+#import search/shared
+#import host { ACROSS, GROUP }
+
 // Where the message, of one or two blocks, and the digits are kept among a soup's `flights`. A block's schedule is at 0.
 const MESSAGE = 64u;
 const DIGITS = 96u;

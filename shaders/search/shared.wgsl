@@ -5,6 +5,14 @@
 // Between passes, the first is the current one. A tile is woken by a change within four cells of it, and so every live
 // cell has tiles for that far around it.
 
+#import host { ACROSS, COMMON, FORMS, PASSES, PLACES, SIDE }
+
+// The words of a stamp, which are also the fours of rows in a window; the fours of rows in a tile; and the tiles that a
+// window can cross, side by side.
+const WORDS = 8u;
+const QUADS = 6u;
+const THREE = 3u;
+
 const AREA = u32(ACROSS * ACROSS);
 const OWN = 0x0ffffff0u;
 // An entry of the directory has a tile's number, and a bit for each of the two lists that it may be on.

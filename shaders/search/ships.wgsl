@@ -3,6 +3,10 @@
 // Any spaceship that is seen is lifted off, unless it may meet one that has been. Then each is put back if anything on
 // the board might touch it before the next look. So spaceships that travel together leave together.
 
+#import search/shapes
+#import search/shared
+#import host { GROUP, LAST, LOOK, MAX_POPULATION, SIDE }
+
 struct Flight {
     form: u32,
     corner: vec2<i32>,
@@ -95,7 +99,7 @@ fn is_threatened(slot: u32, flight: Flight, extent: vec4<i32>) -> bool {
                 let low = max(first - vec2(x, y) * SIDE, vec2(0));
                 let high = min(last - vec2(x, y) * SIDE, vec2(SIDE - 1));
                 let columns = (32u << u32(high.x)) - (16u << u32(low.x));
-                for (var i = 0u; i < QUADS; i++) {
+                @unroll for (var i = 0u; i < QUADS; i++) {
                     let rows = vec4(0, 1, 2, 3) + i32(4u * i);
                     seen |= cells[start_of(tile, 0u) + i] & select(vec4(0u), vec4(columns), (rows >= low.yyyy) & (rows <= high.yyyy));
                 }

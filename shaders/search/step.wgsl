@@ -1,5 +1,9 @@
 // Steps tiles by four generations. An invocation holds one, with its halo, as 32 words: it needs no other's help.
 
+#import search/shared
+#import host/rule
+#import host { ACROSS, GROUP, PASSES, SIDE }
+
 // The most cells that a tile with a spaceship in it is expected to change.
 const MOST_SUSPECT = 48u;
 
@@ -17,11 +21,11 @@ fn window(place: u32, copy: u32) -> array<u32, 32> {
     var quads: array<vec4<u32>, 8>;
     quads[0] = widened(starts_around(place - u32(ACROSS), copy), 5u);
     quads[7] = widened(starts_around(place + u32(ACROSS), copy), 0u);
-    for (var i = 0u; i < QUADS; i++) {
+    @unroll for (var i = 0u; i < QUADS; i++) {
         quads[i + 1u] = widened(own, i);
     }
     var rows: array<u32, 32>;
-    for (var i = 0u; i < WORDS; i++) {
+    @unroll for (var i = 0u; i < WORDS; i++) {
         rows[4u * i] = quads[i].x;
         rows[4u * i + 1u] = quads[i].y;
         rows[4u * i + 2u] = quads[i].z;
@@ -61,7 +65,7 @@ fn visit(place: u32) {
     var count = 0u;
     var activity = place;
     var born = vec2(0u);
-    for (var i = 0u; i < QUADS; i++) {
+    @unroll for (var i = 0u; i < QUADS; i++) {
         let now = vec4(rows[4u * i + 4u], rows[4u * i + 5u], rows[4u * i + 6u], rows[4u * i + 7u]) & vec4(OWN);
         let before = cells[start_of(tile, copy) + i];
         cells[start_of(tile, 1u - copy) + i] = now;
@@ -127,13 +131,13 @@ fn trace(@builtin(global_invocation_id) id: vec3<u32>) {
     var envelope: array<vec4<u32>, 6>;
     for (var generation = 0u; generation < 4u; generation++) {
         next_rows(&rows);
-        for (var i = 0u; i < QUADS; i++) {
+        @unroll for (var i = 0u; i < QUADS; i++) {
             envelope[i] |= vec4(rows[4u * i + 4u], rows[4u * i + 5u], rows[4u * i + 6u], rows[4u * i + 7u]) & vec4(OWN);
         }
     }
     let tile = tile_at(place);
     var more = 0u;
-    for (var i = 0u; i < QUADS; i++) {
+    @unroll for (var i = 0u; i < QUADS; i++) {
         cells[start_of(tile, 1u) + i] = envelope[i];
         more += count_of(envelope[i] & ~cells[start_of(tile, 0u) + i]);
     }

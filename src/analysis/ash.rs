@@ -6,8 +6,8 @@ use std::sync::Arc;
 use glidefield_model::Point;
 use num_integer::Integer;
 
+use super::connected;
 use super::object::{Glide, Placed};
-use super::shape;
 
 /// Bodies that each repeat alone, and never meet.
 pub struct Ash {
@@ -19,11 +19,7 @@ pub struct Ash {
 pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<Vec<Point>> {
     cells.sort_unstable();
     envelope.sort_unstable();
-    let (mut groups, mut places) = (shape::cluster::<2>(&envelope), envelope.iter().enumerate());
-    let owner = |cell: Point| Some((groups.of(places.find(|(_, place)| **place == cell)?.0), cell));
-    let mut owned: Vec<_> = cells.into_iter().filter_map(owner).collect();
-    owned.sort_unstable();
-    owned.chunk_by(|a, b| a.0 == b.0).map(|cluster| cluster.iter().map(|&(_, cell)| cell).collect()).collect()
+    connected::groups_within(&cells, &envelope, 2)
 }
 
 impl Ash {

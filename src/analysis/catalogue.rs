@@ -75,7 +75,7 @@ impl Catalogue {
         let mut envelope = cycle.phases.concat();
         envelope.sort();
         envelope.dedup();
-        let mut groups = shape::cluster::<1>(&envelope);
+        let mut groups = super::connected::join(&envelope, 1);
         let owners: Vec<usize> = (0..envelope.len()).map(|at| groups.of(at)).collect();
         owners.iter().any(|&owner| owner != 0).then_some(())?;
         let part = |island: usize, phase: usize| {

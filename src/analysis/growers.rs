@@ -11,6 +11,7 @@ use md5::{Digest, Md5};
 
 use super::ash::clusters;
 use super::kernel::PASS;
+use super::series::Trend;
 use super::{Arena, Fate, shape};
 
 /// Cells that were joined at any time in so many generations are one part. That keeps a puffer with its exhaust.
@@ -88,7 +89,7 @@ impl Arena {
                 cells = shape::step(&cells, self.rule());
                 all.push(self.series(&cells, cancel));
             }
-            let each: Vec<i64> = (0..).map_while(|at| all[at % PASS].get(at / PASS).copied()).collect();
+            let each: Vec<u64> = (0..).map_while(|at| all[at % PASS].get(at / PASS).copied()).collect();
             if let Some(code) = linear_code(&each) {
                 return Alone::Linear(code);
             }
@@ -106,41 +107,41 @@ impl Arena {
     }
 
     /// The population of `start` in every pass, for as long as a part is followed.
-    fn series(&mut self, start: &[Point], cancel: &Cancel) -> Vec<i64> {
+    fn series(&mut self, start: &[Point], cancel: &Cancel) -> Vec<u64> {
         self.load(start, 0);
         self.populations()
             .take(ALONE.0 / PASS)
             .take_while(|&count| count <= ALONE.1 && !cancel.is_cancelled())
+            .map(i64::unsigned_abs)
             .collect()
     }
 }
 
 /// Whether the gain over some number of passes repeats at the end of a series. This spares most runs, and misses only an
 /// odd period of over 1,700 generations, or twice such a one.
-fn may_be_linear(by_pass: &[i64]) -> bool {
+fn may_be_linear(by_pass: &[u64]) -> bool {
     let series = &by_pass[by_pass.len().saturating_sub(3 * PERIODS / PASS)..];
     let rises = |lag: usize| series[series.len() - 1] > series[series.len() - 1 - lag];
-    let repeats = |lag: usize| series.windows(2 * lag + 1).all(|run| run[0] + run[2 * lag] == 2 * run[lag]);
-    (1..series.len().saturating_sub(128) / 2).any(|lag| rises(lag) && repeats(lag))
+    (1..series.len().saturating_sub(128) / 2).any(|lag| rises(lag) && Trend::Linear.holds(series, lag))
 }
 
 /// The `yl` code of a series of populations whose end keeps to a linear law.
-fn linear_code(populations: &[i64]) -> Option<String> {
+fn linear_code(populations: &[u64]) -> Option<String> {
     let series = &populations[populations.len().checked_sub(3 * PERIODS)?..];
-    let gain = |at: usize, lag: usize| series[at + lag] - series[at];
-    let repeats = |lag: usize, period: usize| (0..PERIODS).all(|at| gain(at, lag) == gain(at + period, lag));
-    let period = (1..PERIODS).find(|&lag| repeats(lag, lag))?;
-    let least = (1..=period).find(|&least| repeats(period, least))?;
+    let period = (1..PERIODS).find(|&lag| Trend::Linear.holds(&series[..PERIODS + 2 * lag], lag))?;
+    let gain = |at: usize, lag: usize| series[at + lag] as i64 - series[at] as i64;
+    // The gain over a period may itself repeat sooner.
+    let least = (1..=period).find(|&least| (0..PERIODS).all(|at| gain(at, period) == gain(at + least, period)))?;
     let [sum, squares, cubes] = [1, 2, 3].map(|power| (0..period).map(|at| gain(at, least).pow(power)).sum::<i64>());
     let digest: String = Md5::digest(format!("{squares}#{cubes}")).iter().map(|byte| format!("{byte:02x}")).collect();
     (sum > 0).then(|| format!("yl{period}_{least}_{sum}_{digest}"))
 }
 
 /// The `zz` code, by the power of time with which the sum of the populations grows over its last four doublings.
-fn chaotic_code(populations: &[i64]) -> &'static str {
+fn chaotic_code(populations: &[u64]) -> &'static str {
     let point = |eighths: i32| {
         let end = (populations.len() as f64 * (f64::from(eighths - 16) / 8.0 - 2.0).exp2()) as usize;
-        (f64::from(eighths - 16) / 8.0, (populations[..end].iter().sum::<i64>() as f64).log2())
+        (f64::from(eighths - 16) / 8.0, (populations[..end].iter().sum::<u64>() as f64).log2())
     };
     // The times are spread evenly about 0, so this is the slope of least squares.
     let (rise, run) = (0..=32).map(point).fold((0.0, 0.0), |(rise, run), (x, y)| (rise + x * y, run + x * x));
@@ -154,7 +155,7 @@ mod tests {
 
     #[test]
     fn the_power_of_growth_names_it() {
-        let code = |population: fn(i64) -> i64| chaotic_code(&(0..1 << 14).map(population).collect::<Vec<_>>());
+        let code = |population: fn(u64) -> u64| chaotic_code(&(0..1 << 14).map(population).collect::<Vec<_>>());
         assert_eq!(code(|at| 12 << (at / 12).count_ones()), "zz_REPLICATOR");
         assert_eq!(code(|at| 50 + at / 3), "zz_LINEAR");
         assert_eq!(code(|at| at * at.isqrt()), "zz_EXPLOSIVE");

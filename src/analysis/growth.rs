@@ -3,18 +3,15 @@
 use std::time::Duration;
 
 use glidefield_engine::{self as engine, Budget, Cancel, EngineError, EngineKind, LongRun, Options};
-use glidefield_model::{Pattern, Setting};
+use glidefield_model::Pattern;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
+
+use super::series::Trend;
 
 /// How long a board runs before its count is compared with its law. A broken law may leave chaos, through which a long
 /// leap would never end.
 const BETWEEN_COUNTS: Duration = Duration::from_millis(100);
-
-/// Whether HashLife can run a board with this `setting`.
-pub(super) fn can_leap(setting: &Setting) -> bool {
-    setting.topology.size() == (None, None) && setting.rule.range().is_none()
-}
 
 /// Linear or quadratic growth, as a gun's or a breeder's: at a lag of one period, the third differences are zero.
 #[derive(Clone, Copy, Debug)]
@@ -28,9 +25,7 @@ impl Law {
         let half = &series[series.len() / 2..];
         (1..=half.len() / 6).map(|period| Self { period }).find(|law| {
             let [early, middle, late] = law.last_three(half);
-            late > middle
-                && late + early >= 2 * middle
-                && (0..half.len() - 3 * law.period).all(|at| law.holds(half, at))
+            late > middle && late + early >= 2 * middle && Trend::Quadratic.holds(half, law.period)
         })
     }
 
@@ -38,15 +33,9 @@ impl Law {
         [2, 1, 0].map(|periods| series[series.len() - 1 - periods * self.period])
     }
 
-    /// Whether it holds for the three periods after `at`.
-    fn holds(self, series: &[u64], at: usize) -> bool {
-        let [first, second, third, fourth] = [0, 1, 2, 3].map(|periods| series[at + periods * self.period]);
-        fourth + 3 * second == first + 3 * third
-    }
-
     /// The first generation from which it holds to the end of `series`.
     pub(crate) fn since(self, series: &[u64]) -> usize {
-        (0..series.len() - 3 * self.period).rfind(|&at| !self.holds(series, at)).map_or(0, |last| last + 1)
+        Trend::Quadratic.onset(series, self.period)
     }
 
     /// The population that it foretells for a `generation` from the end of `series` on.
@@ -112,7 +101,7 @@ impl Law {
         let (least, mut began) = ((2 * period).max(64), 0);
         for at in 0..series.len().saturating_sub(3 * period) {
             let end = at + 3 * period;
-            if !(self.holds(series, at) && series[at + period] > series[at]) {
+            if !(Trend::Quadratic.holds_at(series, period, at) && series[at + period] > series[at]) {
                 began = at + 1;
             } else if at + 1 - began == least
                 && series[began..][..period].iter().all(|&count| count >= lowest_from[end])
@@ -141,7 +130,7 @@ impl Law {
         options: &Options,
         cancel: &Cancel,
     ) -> Result<Verdict, EngineError> {
-        let kind = if can_leap(&now.setting) { EngineKind::HashLife } else { options.kind };
+        let kind = if engine::suits_hashlife(&now.setting) { EngineKind::HashLife } else { options.kind };
         let engine = &mut *engine::open(now, &Options { kind, ..options.clone() })?;
         let mut generation = series.len() as u64 - 1;
         while generation < last {

@@ -5,14 +5,14 @@
 //! objects that drift apart, or grows by a fixed law. Such a law is then checked for as long as the
 //! slowest spaceship would need to break it.
 
-use glidefield_engine::{self as engine, Cancel, Engine, EngineError, EngineKind, Options, advance_by};
+use glidefield_engine::{self as engine, Cancel, CycleSearch, Engine, EngineError, EngineKind, Options, advance_by};
 use glidefield_model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology};
 use glidefield_process::machine;
 use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::growth::{Law, Verdict, can_leap};
+use super::growth::{Law, Verdict};
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, Inventory, series};
 
@@ -158,14 +158,14 @@ impl Landmark {
         let (width, height) = self.setting.topology.size();
 
         if size(&bounds) != size(&self.bounds)
-            || (self.setting.rule.is_triangular() && (shift.x ^ shift.y) & 1 == 1)
             || (width.is_some() && shift.x != 0)
             || (height.is_some() && shift.y != 0)
         {
             return Ok(None);
         }
         let now = Self::of(engine, 0)?;
-        Ok((now.setting == self.setting && now.shape == self.shape).then_some(shift))
+        let is_same = now.setting == self.setting && now.shape == self.shape;
+        Ok((is_same && self.setting.rule.lattice().repeats_after(shift)).then_some(shift))
     }
 
     /// The longer side of the cells' box.
@@ -191,7 +191,7 @@ impl Watch<'_> {
     fn run(&mut self, budget: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
         let engine = &mut *self.open_at(0)?;
         let first = Landmark::of(engine, 0)?;
-        let mut landmark = Landmark::of(engine, 0)?;
+        let mut search: CycleSearch<Landmark> = CycleSearch::NEW;
         let mut generation = 0;
         loop {
             let population = engine.counted()?.to_u64().ok_or(TooLarge)?;
@@ -202,7 +202,7 @@ impl Watch<'_> {
             {
                 return Ok(Identity::Dies { lifespan: generation });
             }
-            for earlier in [&first, &landmark] {
+            for earlier in [&first].into_iter().chain(&search.kept) {
                 if earlier.generation < generation
                     && self.populations[earlier.generation as usize] == population
                     && let Some(displacement) = earlier.recurs(engine)?
@@ -211,17 +211,19 @@ impl Watch<'_> {
                 }
             }
             let last = generation == budget || population > self.populations[0] + MAX_GAIN || cancel.is_cancelled();
-            if (generation.is_power_of_two() || last) && !cancel.is_cancelled() {
+            let is_due = generation > 0 && search.is_due();
+            if (is_due || last) && !cancel.is_cancelled() {
+                let landmark = search.kept.as_ref().unwrap_or(&first);
                 let now = Landmark::of(engine, generation)?;
                 // A collection of oscillators may have no period within reach, though each of them has.
                 let confined = last && generation >= MAX_PERIOD as u64 && now.diameter() <= landmark.diameter() + 16u8;
                 if let Some(identity) = self.settled(engine, &first, confined)? {
                     return Ok(identity);
                 }
-                if let Some(identity) = self.growth(engine, [&first, &landmark, &now], budget, cancel)? {
+                if let Some(identity) = self.growth(engine, [&first, landmark, &now], budget, cancel)? {
                     return Ok(identity);
                 }
-                landmark = now;
+                search.kept = Some(now);
             }
             if last {
                 let (series, generations) = (&self.populations, generation);
@@ -249,7 +251,7 @@ impl Watch<'_> {
         first: &Landmark,
     ) -> Result<Identity, EngineError> {
         // The cells cannot have begun to repeat before their number did.
-        let mut lifespan = series::onset(&self.populations, period as usize) as u64;
+        let mut lifespan = series::Trend::Constant.onset(&self.populations, period as usize) as u64;
         let (early, late) = (&mut *self.open_at(lifespan)?, &mut *self.open_at(lifespan + period)?);
         while Landmark::of(early, lifespan)?.recurs(late)?.is_none() {
             advance_by(early, 1u8).and(advance_by(late, 1u8))?;
@@ -352,7 +354,7 @@ impl Watch<'_> {
         let Some(law) = law.filter(|law| ripe && law.fall(&self.populations).is_none()) else { return Ok(None) };
         // Two things that repeat every p generations close in by a cell or more in each p, if at all. The law's period
         // may be only a part of theirs, since a population does not show a turn or a reflection.
-        let (leaps, period) = (can_leap(engine.setting()), law.period as u64);
+        let (leaps, period) = (engine::suits_hashlife(engine.setting()), law.period as u64);
         let horizon = if leaps {
             now.diameter() * SLOWEST_SHIP.max(8 * period)
         } else {

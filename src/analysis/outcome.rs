@@ -7,7 +7,7 @@ use glidefield_engine::{self as engine, Budget, Cancel, Engine, EngineError, Eng
 use glidefield_model::{Cells, Paint, Pattern, Point, Setting};
 use num_bigint::BigUint;
 
-use super::shape::groups_around;
+use super::connected::groups_around;
 use super::{Identity, examine};
 
 /// An eater is damaged for a few generations after each meal, so the three are compared these many generations on.
@@ -83,13 +83,7 @@ impl Trial {
     /// Whole objects that differ, unless there are too many to list.
     fn difference(&self, [board, piece, together]: &[Cells; 3]) -> Option<Difference> {
         let reach = 2 * i64::from(self.setting.rule.reach()[0]).min(2);
-        let objects = |cells: &Cells, others: &[&Cells]| {
-            let mut all = Cells::new();
-            groups_around(cells, beyond(cells, others).iter(), reach)?
-                .iter()
-                .for_each(|group| all.paint(group, Paint::Set));
-            Some(all)
-        };
+        let objects = |cells: &Cells, others: &[&Cells]| groups_around(cells, &beyond(cells, others), reach);
         Some(Difference {
             made: objects(together, &[board, piece])?,
             lost_by_board: objects(board, &[together])?,

@@ -3,7 +3,7 @@
 use glidefield_engine::{self as engine, Cancel, EngineError, EngineKind, Options, advance_by};
 use glidefield_model::{Cells, Paint, Pattern, Rule, Setting};
 
-use super::shape::groups_around;
+use super::connected;
 use super::{Identity, identify};
 
 /// The longest period that is looked for, and the most cells, of a pattern that is to be rewound.
@@ -24,7 +24,7 @@ pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<C
     if cells.count() > REWOUND.1 {
         return Ok(None);
     }
-    let parts = groups_around(cells, cells.iter(), 2).unwrap_or_default();
+    let parts = connected::groups(&cells.sorted(), 2).iter().map(|group| connected::picked(cells, group)).collect();
     for parts in [parts, vec![cells.clone()]] {
         let mut past = Cells::new();
         for part in &parts {

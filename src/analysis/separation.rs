@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use glidefield_model::{Lattice, Point, TwoStateRule};
 use rustc_hash::FxHashMap;
 
+use super::connected::Groups;
 use super::object::Cycle;
-use super::shape::{Groups, influence};
+use super::shape::influence;
 
 /// The most islands whose subsets are all tried. A larger group that is bound together stays whole.
 const SEARCHED: usize = 12;
@@ -33,7 +34,7 @@ impl Contact {
 
 /// The first phase of each object in `cycle`.
 pub(super) fn separate(cycle: &Cycle, rule: &TwoStateRule) -> Vec<Vec<Point>> {
-    let (mut islands, contacts) = islands(cycle, Lattice::of(rule.neighbours()));
+    let (mut islands, contacts) = islands(cycle, rule.lattice());
     let first = &cycle.phases[0];
     let owners: Vec<usize> = (0..first.len()).map(|cell| islands.of(cell)).collect();
     bind(&mut islands, &contacts, rule);

@@ -1,7 +1,7 @@
 //! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
 
 use glidefield_format::apgcode;
-use glidefield_model::{Cells, Isometry, Lattice, Point, Rect, TwoStateRule, ones};
+use glidefield_model::{Isometry, Lattice, Point, Rect, Rule, TwoStateRule, ones};
 
 /// The smallest rectangle that holds `cells`, or the origin if there are none.
 pub(super) fn bounds(cells: &[Point]) -> Rect {
@@ -56,47 +56,6 @@ pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
     next
 }
 
-/// Sets that can only be joined: a union-find forest over the numbers below its size.
-pub(super) struct Groups(Vec<usize>);
-
-impl Groups {
-    pub(crate) fn new(size: usize) -> Self {
-        Self((0..size).collect())
-    }
-
-    /// The least member of the set that holds `member`.
-    pub(crate) fn of(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    pub(crate) fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.of(a), self.of(b));
-        self.0[a.max(b)] = a.min(b);
-    }
-}
-
-/// Joins the sorted `cells` that are at most `REACH` apart. Those that are two apart have a neighbour in common.
-pub(super) fn cluster<const REACH: i64>(cells: &[Point]) -> Groups {
-    let mut groups = Groups::new(cells.len());
-    // For its row and each above, the first cell that is not too far left.
-    let mut cursors = [0; 3];
-    for (at, cell) in cells.iter().enumerate() {
-        for (up, cursor) in (0..=REACH).zip(&mut cursors) {
-            while cells[*cursor] < cell.offset(-REACH, -up) {
-                *cursor += 1;
-            }
-            (*cursor..at)
-                .take_while(|&other| cells[other] <= cell.offset(REACH, -up))
-                .for_each(|other| groups.join(at, other));
-        }
-    }
-    groups
-}
-
 /// Each different rotation and reflection of `phases` on the square lattice, normalised and sorted.
 pub(super) fn forms(phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
     forms_under(&Lattice::Square.isometries(), phases)
@@ -116,26 +75,6 @@ fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>
     forms
 }
 
-/// The groups of `cells` that hold one of the `seeds`, each joined by steps of at most `reach`. There is no answer if
-/// that takes more than some milliseconds.
-pub(super) fn groups_around(cells: &Cells, seeds: impl Iterator<Item = Point>, reach: i64) -> Option<Vec<Cells>> {
-    let (mut seen, mut groups, mut looks) = (Cells::new(), Vec::new(), 1i64 << 19);
-    for seed in seeds {
-        let (mut group, mut frontier) = (Cells::new(), vec![seed]);
-        while let Some(cell) = frontier.pop() {
-            if !seen.contains(cell) {
-                looks = Some(looks - (2 * reach + 1).pow(2)).filter(|&left| left > 0)?;
-                seen.insert(cell);
-                group.set_states(cell, 1, cells.state(cell));
-                let near = (-reach..=reach).flat_map(|y| (-reach..=reach).map(move |x| cell.offset(x, y)));
-                frontier.extend(near.filter(|&other| cells.contains(other)));
-            }
-        }
-        groups.extend((!group.is_empty()).then_some(group));
-    }
-    Some(groups)
-}
-
 /// The search for an object's canonical form: of all its phases, turned in each way that the rule allows, the one
 /// whose code is the shortest, and then the first in the alphabet.
 pub(super) struct Canonical {
@@ -145,9 +84,7 @@ pub(super) struct Canonical {
 
 impl Canonical {
     pub(crate) fn new(rule: &TwoStateRule) -> Self {
-        let mut symmetries = Lattice::of(rule.neighbours()).isometries();
-        symmetries.retain(|symmetry| symmetry.keeps(rule));
-        Self { symmetries, best: None }
+        Self { symmetries: Rule::from(*rule).symmetries(), best: None }
     }
 
     /// Each different rotation and reflection of `phases` that behaves as they do, normalised and sorted.

@@ -30,6 +30,8 @@ pub(super) enum Intent {
 pub(super) enum Request {
     Action(Action),
     Command(Box<Command>),
+    /// Folds the board along a line.
+    Fold(glidefield_format::Fold),
     Dialog(Box<Dialog>),
     Choose(Purpose),
     /// Asks about unsaved changes first.

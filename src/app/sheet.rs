@@ -4,7 +4,7 @@ use std::sync::mpsc::TryRecvError;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use glidefield_document::{About, Access, Call, Command, Document, DocumentError, Kind, Reply, Status};
+use glidefield_document::{About, Access, Call, Command, Document, DocumentError, Kind, Reply, Status, Transform};
 use glidefield_format::{Fold, Puzzle};
 use glidefield_tasks::read_letters;
 use num_bigint::BigUint;
@@ -51,7 +51,19 @@ fn with_fold(
 }
 
 fn make(board: &mut Access<'_>, fold: Fold) -> Result<(), DocumentError> {
-    board.execute(Command::Stage(Command::Fold(fold).into()))
+    board.execute(Command::Stage(folding(fold).into()))
+}
+
+fn folding(fold: Fold) -> Command {
+    Command::Transform(Transform::new("Fold", move |cells| glidefield_tasks::fold(cells, fold)))
+}
+
+/// A fold that the user has chosen. If it is the one that a sheet asks for next, it counts as that.
+pub(super) fn fold_by_hand(own: Fold) -> Command {
+    with_fold(
+        move || folding(own),
+        move |board, next| if next == Some(own) { make(board, own) } else { board.execute(folding(own)) },
+    )
 }
 
 fn step(board: &mut Access<'_>, fold: Option<Fold>) -> Result<(), DocumentError> {
@@ -86,10 +98,6 @@ impl Sheet {
             Command::GoTo(generation) if generation > status.setting.generation => {
                 with_fold(move || Command::GoTo(generation.clone()), |_, _| Err(DocumentError::Refused(NO_GENERATIONS)))
             }
-            Command::Fold(own) => with_fold(
-                move || Command::Fold(own),
-                move |board, fold| if fold == Some(own) { make(board, own) } else { board.execute(Command::Fold(own)) },
-            ),
             Command::PlayOrPause => with_fold(
                 || Command::PlayOrPause,
                 move |board, fold| {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use glidefield_engine::Cancel;
 use glidefield_format as format;
-use glidefield_model::{Body, Family, Grid, Join, Paint, Pattern, Topology, TwoStateRule};
+use glidefield_model::{Body, Grid, Join, Paint, Pattern, RuleKind, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
 use super::{Outcome, Workload};
@@ -103,13 +103,12 @@ impl Peer {
             // One step, so that it counts only at the start and the end. On a bounded grid it ignores that.
             _ => {
                 let rule = &workload.pattern.setting.rule;
-                let algorithm = match rule.family() {
+                let algorithm = match rule.kind() {
                     _ if self == Self::QuickLife => "QuickLife",
-                    _ if self == Self::Range => "Larger than Life",
-                    Family::TwoStates(_) if rule.file().is_none() => "HashLife",
-                    Family::Generations(..) => "Generations",
-
-                    _ => "RuleLoader",
+                    RuleKind::Range(_) => "Larger than Life",
+                    RuleKind::TwoStates(_) if rule.file().is_none() => "HashLife",
+                    RuleKind::ManyStates if rule.decays() => "Generations",
+                    RuleKind::TwoStates(_) | RuleKind::ManyStates => "RuleLoader",
                 };
                 // Golly 3 has History only as a file of its own.
                 let folder = input

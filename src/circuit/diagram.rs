@@ -16,17 +16,17 @@ pub(super) fn build(rule: &TwoStateRule) -> (Builder, Signal) {
     let mut order: Vec<Signal> = (0..9).collect();
     let mut best = attempt(&order);
     loop {
-        let before = best.0.gates.len();
+        let before = best.0.netlist.signals();
         for (from, to) in (0..9).flat_map(|from| (0..9).map(move |to| (from, to))) {
             let mut moved = order.clone();
             let cell = moved.remove(from);
             moved.insert(to, cell);
             let candidate = attempt(&moved);
-            if candidate.0.gates.len() < best.0.gates.len() {
+            if candidate.0.netlist.signals() < best.0.netlist.signals() {
                 (best, order) = (candidate, moved);
             }
         }
-        if best.0.gates.len() == before {
+        if best.0.netlist.signals() == before {
             return best;
         }
     }

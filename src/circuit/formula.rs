@@ -11,7 +11,8 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::{Builder, Gate, Inputs, Signal};
+use super::adder::{Carry, full_adder};
+use super::{Builder, Gate, Inputs, Netlist, Signal};
 
 /// A tree of gates. In `gate`, signal n is the value of `operands[n]`; with no gate, it is the variable `variable`.
 struct Formula {
@@ -132,9 +133,10 @@ pub(super) fn shortest(values: &[Option<bool>], variables: &[Signal], add: &mut 
     emit(&formula.expect("splitting on three variables always succeeds"), variables, add)
 }
 
-pub(super) fn build(birth: u16, survival: u16) -> (Vec<Gate>, Signal) {
+pub(super) fn build(birth: u16, survival: u16) -> (Netlist, Signal) {
     let mut builder = Builder::new(Inputs::Sums);
-    let ([ones, carry], [twos, fours]) = (builder.full_adder(0, 3, 6), builder.full_adder(2, 5, 8));
+    let [ones, carry] = full_adder([0, 3, 6], Carry::Shared, |gate| builder.add(gate));
+    let [twos, fours] = full_adder([2, 5, 8], Carry::Shared, |gate| builder.add(gate));
     let values: [Option<bool>; 32] = std::array::from_fn(|index| {
         let bit = |variable: usize| index >> variable & 1;
         let (sum, centre) = (bit(0) + 2 * bit(1) + 2 * bit(2) + 4 * bit(3), bit(4));
@@ -143,5 +145,5 @@ pub(super) fn build(birth: u16, survival: u16) -> (Vec<Gate>, Signal) {
         Some([birth, survival][centre] >> neighbours & 1 == 1)
     });
     let output = shortest(&values, &[ones, carry, twos, fours, 4], &mut |gate| builder.add(gate));
-    (builder.gates, output)
+    (builder.netlist, output)
 }

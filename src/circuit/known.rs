@@ -7,15 +7,23 @@
 use glidefield_model::TwoStateRule;
 
 use super::Gate::{self, And, AndNot, Not, Or, Xor};
-use super::GateSet;
+use super::{GateSet, Netlist, Node, Signal};
 
-pub(super) fn gates(rule: &TwoStateRule, set: GateSet) -> Option<&'static [Gate]> {
-    let both = match *rule {
-        TwoStateRule::CONWAY => [CONWAY_PLAIN, CONWAY_TERNARY],
-        TwoStateRule::GREEN_RED => [GREEN_RED_PLAIN, GREEN_RED_TERNARY],
+/// The gates and the output for `rule`, if it is one of the two.
+pub(super) fn build(rule: &TwoStateRule, set: GateSet) -> Option<(Netlist, Signal)> {
+    let gates = match (*rule, set) {
+        (TwoStateRule::CONWAY, GateSet::Plain) => CONWAY_PLAIN,
+        (TwoStateRule::CONWAY, GateSet::Ternary) => CONWAY_TERNARY,
+        (TwoStateRule::GREEN_RED, GateSet::Plain) => GREEN_RED_PLAIN,
+        (TwoStateRule::GREEN_RED, GateSet::Ternary) => GREEN_RED_TERNARY,
         _ => return None,
     };
-    Some(both[usize::from(set == GateSet::Ternary)])
+    let mut netlist = Netlist::with_inputs(9);
+    for &gate in gates {
+        netlist.push(Node::Gate(gate));
+    }
+    let output = netlist.signals() - 1;
+    Some((netlist, output))
 }
 
 #[rustfmt::skip]

@@ -7,6 +7,9 @@
 //!
 //! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`Lookup`]. A range
 //! rule is a [`Stencil`], and for a card most are also a [`Slide`].
+//!
+//! Gates are always kept in a [`Netlist`]. [`Netlist::lower`] turns them into operations for the JIT and for the
+//! interpreter of rules with many states, and [`Code`] writes them as WGSL.
 
 #[cfg(test)]
 #[macro_use]
@@ -14,12 +17,16 @@ extern crate glidefield_testing;
 #[cfg(test)]
 use glidefield_testing::main;
 
+mod adder;
 mod code;
 mod diagram;
 mod families;
 mod formula;
+mod gate;
 mod known;
 mod lookup;
+mod lowering;
+mod netlist;
 mod network;
 mod rewire;
 mod sketch;
@@ -29,77 +36,22 @@ mod stencil;
 mod table;
 mod truth;
 
-use std::ops::{BitAnd, BitOr, BitXor, Not};
+use std::sync::Arc;
 
 pub use code::{Code, Word};
+pub use gate::{Gate, Signal};
+use glidefield_model::rule::Decisions;
 use glidefield_model::{Family, Rule, TwoStateRule};
 pub use lookup::Lookup;
-pub use network::{Network, Node};
+pub use lowering::{Operation, Target};
+pub use netlist::{Netlist, Node};
+pub use network::Network;
 use rustc_hash::FxHashMap;
 
 pub use self::rewire::Effort;
 pub use self::slide::Slide;
 pub use self::stencil::{Direction, Stencil, Term};
 use self::truth::Truth;
-
-/// An input, from 0 to 8, or the output of gate `n - 9`.
-pub type Signal = usize;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Gate {
-    Constant(bool),
-    Not(Signal),
-    And(Signal, Signal),
-    /// The first and not the second.
-    AndNot(Signal, Signal),
-    Or(Signal, Signal),
-    Xor(Signal, Signal),
-    /// The second where the first is set, and the third elsewhere.
-    Choose(Signal, Signal, Signal),
-}
-
-impl Gate {
-    /// The same gate, on other signals.
-    pub fn with(self, other: impl Fn(Signal) -> Signal) -> Self {
-        match self {
-            Self::Constant(_) => self,
-            Self::Not(a) => Self::Not(other(a)),
-            Self::And(a, b) => Self::And(other(a), other(b)),
-            Self::AndNot(a, b) => Self::AndNot(other(a), other(b)),
-            Self::Or(a, b) => Self::Or(other(a), other(b)),
-            Self::Xor(a, b) => Self::Xor(other(a), other(b)),
-            Self::Choose(when, a, b) => Self::Choose(other(when), other(a), other(b)),
-        }
-    }
-
-    /// The signals that it reads.
-    pub fn operands(self) -> Vec<Signal> {
-        match self {
-            Self::Constant(_) => vec![],
-            Self::Not(a) => vec![a],
-            Self::And(a, b) | Self::AndNot(a, b) | Self::Or(a, b) | Self::Xor(a, b) => vec![a, b],
-            Self::Choose(when, a, b) => vec![when, a, b],
-        }
-    }
-
-    /// Its value, given that of each signal, in any type that is a row of bits and whose default is all zeros.
-    #[inline(always)]
-    pub fn on<T>(self, value: impl Fn(Signal) -> T) -> T
-    where
-        T: Default + Not<Output = T> + BitAnd<Output = T> + BitOr<Output = T> + BitXor<Output = T>,
-    {
-        match self {
-            Self::Constant(false) => T::default(),
-            Self::Constant(true) => !T::default(),
-            Self::Not(a) => !value(a),
-            Self::And(a, b) => value(a) & value(b),
-            Self::AndNot(a, b) => value(a) & !value(b),
-            Self::Or(a, b) => value(a) | value(b),
-            Self::Xor(a, b) => value(a) ^ value(b),
-            Self::Choose(when, a, b) => value(when) & value(a) | !value(when) & value(b),
-        }
-    }
-}
 
 /// What a card's instructions can do, and so which of a rule's circuits is the shortest there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -147,7 +99,8 @@ impl Inputs {
 /// Collects gates, and never adds one whose function is there already.
 #[derive(Clone)]
 struct Builder {
-    gates: Vec<Gate>,
+    netlist: Netlist,
+    /// By signal.
     truths: Vec<Truth>,
     known: FxHashMap<Truth, Signal>,
 }
@@ -155,30 +108,24 @@ struct Builder {
 impl Builder {
     fn new(inputs: Inputs) -> Self {
         let truths = inputs.truths();
-        Self { gates: Vec::new(), known: truths.iter().copied().zip(0..).collect(), truths }
+        Self { netlist: Netlist::with_inputs(9), known: truths.iter().copied().zip(0..).collect(), truths }
     }
 
     fn add(&mut self, gate: Gate) -> Signal {
         let truth = Truth::of_gate(gate, &self.truths);
         *self.known.entry(truth).or_insert_with(|| {
-            self.gates.push(gate);
             self.truths.push(truth);
-            self.truths.len() - 1
+            self.netlist.push(Node::Gate(gate))
         })
-    }
-
-    /// The low and the high bit of a + b + c. The two gates of a and b alone can serve two rows.
-    fn full_adder(&mut self, a: Signal, b: Signal, c: Signal) -> [Signal; 2] {
-        let differ = self.add(Gate::Xor(a, b));
-        let (both, carried) = (self.add(Gate::And(a, b)), self.add(Gate::And(differ, c)));
-        [self.add(Gate::Xor(differ, c)), self.add(Gate::Or(carried, both))]
     }
 }
 
 /// How kernels step a 3 × 3 rule of more than two states.
 #[derive(Clone)]
 pub enum Method {
+    /// By gates on the bit planes.
     Gates(Network),
+    /// By looking each cell up.
     Lookup(Lookup),
 }
 
@@ -191,50 +138,59 @@ impl Method {
             Family::History(base) => Self::Gates(families::history(base, gates)),
             Family::Super(base) => Self::Gates(families::labelled(base, gates)),
             Family::Range(_) => unreachable!("a range rule is stepped by its stencil"),
-            Family::Table(tree) => {
-                table::network(tree, gates).map_or_else(|| Self::Lookup(Lookup { tree: tree.clone() }), Self::Gates)
-            }
+            Family::Table(tree) => Self::of_tree(tree, gates),
+            Family::Function(function) => Self::of_tree(function.tree(), gates),
         }
+    }
+
+    fn of_tree(tree: &Arc<Decisions>, gates: GateSet) -> Self {
+        table::network(tree, gates).map_or_else(|| Self::Lookup(Lookup { tree: tree.clone() }), Self::Gates)
     }
 }
 
 /// A network of gates that computes a two-state rule.
 #[derive(Clone, Debug)]
 pub struct Circuit {
+    /// What its first nine signals are.
     pub inputs: Inputs,
-    gates: Vec<Gate>,
+    netlist: Netlist,
     output: Signal,
 }
 
 impl Circuit {
     /// The circuit for `rule`. It takes some milliseconds to find.
     pub fn new(rule: &TwoStateRule, set: GateSet) -> Self {
-        let (gates, output) = match (known::gates(rule, set), rule.as_totalistic()) {
-            (Some(gates), _) => (gates.to_vec(), 8 + gates.len()),
-            (None, Some((birth, survival))) => formula::build(birth, survival),
-            (None, None) => {
-                let circuit = Self::on_cells(rule, Effort::GREAT);
-                // A compiler makes about four ternary gates of every five of these, and one of each node.
-                let is_shorter = |(nodes, _): &(Builder, Signal)| 5 * nodes.gates.len() < 4 * circuit.gates.len();
-                return match (set == GateSet::Ternary).then(|| diagram::build(rule)).filter(is_shorter) {
-                    Some((nodes, output)) => Self { inputs: Inputs::Cells, gates: nodes.gates, output }.proved(rule),
-                    None => circuit,
-                };
+        if let Some((birth, survival)) = rule.as_totalistic() {
+            let (netlist, output) = known::build(rule, set).unwrap_or_else(|| formula::build(birth, survival));
+            return Self { inputs: Inputs::Sums, netlist, output }.proved(rule);
+        }
+        let rewired = Self::on_cells(rule, Effort::GREAT);
+        if set == GateSet::Ternary {
+            let (Builder { netlist, .. }, output) = diagram::build(rule);
+            let diagram = Self { inputs: Inputs::Cells, netlist, output };
+            // A compiler makes one ternary gate of each node of a diagram, and about four of every five other gates.
+            if 5 * diagram.size() < 4 * rewired.size() {
+                return diagram.proved(rule);
             }
-        };
-        Self { inputs: Inputs::Sums, gates, output }.proved(rule)
+        }
+        rewired
+    }
+
+    /// The number of its gates.
+    fn size(&self) -> usize {
+        self.netlist.gates().count()
     }
 
     /// A circuit for `rule` that reads [`Inputs::Cells`]. Its gates have two inputs, but for a NOT at the end.
     pub fn on_cells(rule: &TwoStateRule, effort: Effort) -> Self {
-        let (gates, output) = rewire::build(rule, effort);
-        Self { inputs: Inputs::Cells, gates, output }.proved(rule)
+        let (netlist, output) = rewire::build(rule, effort);
+        Self { inputs: Inputs::Cells, netlist, output }.proved(rule)
     }
 
     /// What the circuit makes of these `inputs`, where `add` makes a gate of earlier signals.
     pub fn apply(&self, inputs: [Signal; 9], mut add: impl FnMut(Gate) -> Signal) -> Signal {
         let mut signals = inputs.to_vec();
-        for gate in &self.gates {
+        for gate in self.netlist.gates() {
             signals.push(add(gate.with(|signal| signals[signal])));
         }
         signals[self.output]
@@ -253,7 +209,9 @@ impl Circuit {
 
     /// The rule that the gates compute from the `truths` of their inputs, found on all 512 neighbourhoods.
     fn rule(&self, mut truths: Vec<Truth>) -> TwoStateRule {
-        self.gates.iter().for_each(|&gate| truths.push(Truth::of_gate(gate, &truths)));
+        for gate in self.netlist.gates() {
+            truths.push(Truth::of_gate(gate, &truths));
+        }
         TwoStateRule::from_fn(|index| truths[self.output].get(index))
     }
 }
@@ -278,8 +236,8 @@ mod tests {
         for (rule, most) in cases {
             let [circuit, ternary] = [GateSet::Plain, GateSet::Ternary].map(|set| Circuit::new(&rule, set));
             assert_eq!([&circuit, &ternary].map(|each| each.rule(each.inputs.truths())), [rule; 2]);
-            assert!(circuit.gates.len() <= most, "{} gates for {rule:?}", circuit.gates.len());
-            assert!(ternary.gates.len() <= 140, "{} for {rule:?}", ternary.gates.len());
+            assert!(circuit.size() <= most, "{} gates for {rule:?}", circuit.size());
+            assert!(ternary.size() <= 140, "{} for {rule:?}", ternary.size());
         }
     }
 
@@ -291,7 +249,7 @@ mod tests {
             let rule = TwoStateRule::from_fn(|index| table.next(index & heeded));
             let circuit = Circuit::on_cells(&rule, Effort::SLIGHT);
             assert_eq!(circuit.rule(circuit.inputs.truths()), rule);
-            assert!(circuit.gates.len() <= 6 + (1 << heeded.count_ones()), "{heeded:o}");
+            assert!(circuit.size() <= 6 + (1 << heeded.count_ones()), "{heeded:o}");
         }
     }
 }

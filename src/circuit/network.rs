@@ -6,38 +6,18 @@
 use glidefield_model::TwoStateRule;
 use rustc_hash::FxHashMap;
 
-use super::{Circuit, Gate, GateSet, Inputs, Signal, formula};
+use super::adder::{Carry, full_adder};
+use super::{Circuit, Gate, GateSet, Inputs, Netlist, Node, Signal, formula};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    /// A bit of the cell's state.
-    Plane(usize),
-    Gate(Gate),
-    /// A signal as it is in the cell to the west (−1) or east (1).
-    Across(i8, Signal),
-    /// Likewise to the north or south.
-    Down(i8, Signal),
-}
-
-impl Node {
-    pub fn operands(self) -> Vec<Signal> {
-        match self {
-            Self::Plane(_) => vec![],
-            Self::Across(_, a) | Self::Down(_, a) => vec![a],
-            Self::Gate(gate) => gate.operands(),
-        }
-    }
-}
-
-/// A signal is the index of its node, and comes after all that it is made of.
+/// The gates of a rule with many states.
 #[derive(Clone)]
 pub struct Network {
-    pub nodes: Vec<Node>,
+    /// Input n is bit n of the cell's state.
+    pub netlist: Netlist,
     /// Each bit of the next state.
     pub outputs: Vec<Signal>,
     states: usize,
     gates: GateSet,
-    known: FxHashMap<Node, Signal>,
 }
 
 pub(super) const NEVER: Signal = 0;
@@ -45,43 +25,23 @@ pub(super) const ALWAYS: Signal = 1;
 
 impl Network {
     pub(super) fn new(states: usize, gates: GateSet) -> Self {
-        let nodes = [false, true].map(|value| Node::Gate(Gate::Constant(value))).to_vec();
-        Self { known: nodes.iter().copied().zip(0..).collect(), nodes, outputs: Vec::new(), states, gates }
+        let mut netlist = Netlist::default();
+        let constants = [false, true].map(|value| netlist.add(Node::Gate(Gate::Constant(value))));
+        assert_eq!(constants, [NEVER, ALWAYS]);
+        Self { netlist, outputs: Vec::new(), states, gates }
     }
 
-    /// How often each signal is used on the way to the outputs, they included.
-    pub fn uses(&self) -> Vec<usize> {
-        let mut uses = vec![0; self.nodes.len()];
-        self.outputs.iter().for_each(|&output| uses[output] += 1);
-        for (signal, node) in self.nodes.iter().enumerate().rev() {
-            if uses[signal] > 0 {
-                node.operands().into_iter().for_each(|operand| uses[operand] += 1);
-            }
-        }
-        uses
-    }
-
-    /// The gates that the outputs need.
-    pub fn size(&self) -> usize {
-        self.uses()
-            .into_iter()
-            .zip(&self.nodes)
-            .filter(|(uses, node)| *uses > 0 && matches!(node, Node::Gate(_)))
-            .count()
-    }
-
-    fn add(&mut self, node: Node) -> Signal {
-        *self.known.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
-            self.nodes.len() - 1
-        })
+    /// The number of gates that the outputs need.
+    pub(super) fn size(&self) -> usize {
+        let uses = self.netlist.uses(&self.outputs);
+        (0..uses.len()).filter(|&signal| uses[signal] > 0 && self.netlist.gate(signal).is_some()).count()
     }
 
     /// The signal of `gate`, which is added unless something simpler gives the same.
     pub(super) fn gate(&mut self, gate: Gate) -> Signal {
         use Gate::{And, AndNot, Choose, Not, Or, Xor};
         let opposite =
-            |signal: Signal| if let Node::Gate(Not(other)) = self.nodes[signal] { Some(other) } else { None };
+            |signal: Signal| if let Node::Gate(Not(other)) = self.netlist[signal] { Some(other) } else { None };
         let simpler = match gate {
             And(a, b) | Or(a, b) | Xor(a, b) if a > b => gate.with(|signal| a + b - signal),
             Not(ALWAYS) | And(NEVER, _) | AndNot(NEVER, _) | AndNot(_, ALWAYS) => return NEVER,
@@ -102,7 +62,7 @@ impl Network {
             Choose(when, NEVER, b) => AndNot(b, when),
             Choose(when, ALWAYS, b) => Or(when, b),
             Choose(when, a, b) if opposite(a) == Some(b) || opposite(b) == Some(a) => Xor(when, b),
-            _ => return self.add(Node::Gate(gate)),
+            _ => return self.netlist.add(Node::Gate(gate)),
         };
         self.gate(simpler)
     }
@@ -114,8 +74,9 @@ impl Network {
     /// `signal` as it is in one of the nine cells, which count in reading order.
     pub(super) fn at(&mut self, cell: usize, signal: Signal) -> Signal {
         let (across, down) = (cell as i8 % 3 - 1, cell as i8 / 3 - 1);
-        let beside = if across == 0 || signal <= ALWAYS { signal } else { self.add(Node::Across(across, signal)) };
-        if down == 0 || signal <= ALWAYS { beside } else { self.add(Node::Down(down, beside)) }
+        let beside =
+            if across == 0 || signal <= ALWAYS { signal } else { self.netlist.add(Node::Across(across, signal)) };
+        if down == 0 || signal <= ALWAYS { beside } else { self.netlist.add(Node::Down(down, beside)) }
     }
 
     /// Whether `signal` is set in the cell itself, or in a neighbour whose weight is in `neighbours`.
@@ -138,8 +99,7 @@ impl Network {
         let inputs: Vec<Signal> = match circuit.inputs {
             Inputs::Cells => (0..9).map(|cell| self.at(cell, live)).collect(),
             Inputs::Sums => {
-                let differ = self.gate(Gate::Xor(west, east));
-                let (low, high) = (self.gate(Gate::Xor(differ, live)), self.gate(Gate::Choose(differ, live, west)));
+                let [low, high] = full_adder([west, east, live], Carry::Chosen, |gate| self.gate(gate));
                 // The circuit reads no middle cell but its own.
                 [1, 4, 7].map(|cell| [self.at(cell, low), live, self.at(cell, high)]).concat()
             }
@@ -155,7 +115,7 @@ impl Network {
     /// A function of the cell's state and of some `facts`, which it is given as bits. Where it is `None`, any will do.
     pub(super) fn function(&mut self, facts: &[Signal], value: impl Fn(usize, usize) -> Option<bool>) -> Signal {
         let planes = self.states.next_power_of_two().ilog2() as usize;
-        let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.add(Node::Plane(bit))).collect();
+        let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.netlist.add(Node::Input(bit))).collect();
         inputs.extend(facts);
         // With the low bit of the state asked for early, counting up takes few gates.
         let state = |index: usize| index.reverse_bits() >> (usize::BITS as usize - planes);

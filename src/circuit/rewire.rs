@@ -9,7 +9,7 @@ use glidefield_model::TwoStateRule;
 use super::Gate::{self, And, AndNot, Or, Xor};
 use super::sketch::{Best, FIXED, Goal, Sketch};
 use super::truth::Truth;
-use super::{Builder, Inputs, Signal};
+use super::{Builder, Inputs, Netlist, Signal};
 
 /// How hard to try: the first circuits to make, and the moves on the best of them.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ const AUDITION: usize = 60;
 const PATTERNLESS: usize = 160;
 
 /// A short circuit for `rule`. It is the same one every time.
-pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Vec<Gate>, Signal) {
+pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
     let (inverted, rng) = (rule.next(0), &mut Rng::with_seed(1));
     let goal = Goal::new(Truth::from_fn(|index| rule.next(index) != inverted), Truth::ALWAYS);
     let (blank, mut walks) = (Sketch::new(), Vec::<Walk>::new());
@@ -48,7 +48,7 @@ pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Vec<Gate>, Signal) 
         // Even a constant is made of some cell.
         sketch.bar(if heeded.is_empty() { &[] } else { &ignored });
         let output = sketch.meet(&goal, rng);
-        walks.push(Walk::new(blank.clone(), &sketch.gates, output));
+        walks.push(Walk::new(blank.clone(), &sketch, output));
         walks.sort_by_key(|walk| walk.cost);
         if walks[0].cost >= PATTERNLESS && start >= effort.starts / 8 {
             return walks[0].built(inverted);
@@ -71,31 +71,27 @@ struct Walk {
 }
 
 fn operands(gate: Gate) -> [Signal; 2] {
-    match gate {
-        And(a, b) | AndNot(a, b) | Or(a, b) | Xor(a, b) => [a, b],
-        _ => unreachable!("a sketch has only gates of two inputs"),
-    }
+    gate.two_operands().expect("a sketch has only gates of two inputs")
 }
 
 impl Walk {
-    /// Keeps the `gates` that `output` needs. They may come in any order, and the truths of `sketch` are overwritten.
-    fn new(mut sketch: Sketch, gates: &[Gate], output: Signal) -> Self {
-        fn copy(signal: Signal, gates: &[Gate], to: &mut Sketch, copies: &mut [Signal]) -> Signal {
+    /// Copies to `sketch` the gates of `from` that `output` needs. They may come in any order.
+    fn new(mut sketch: Sketch, from: &Sketch, output: Signal) -> Self {
+        fn copy(signal: Signal, from: &Sketch, to: &mut Sketch, copies: &mut [Signal]) -> Signal {
             if signal >= FIXED && copies[signal] == Signal::MAX {
-                let [a, b] = operands(gates[signal]);
-                let (first, second) = (copy(a, gates, to, copies), copy(b, gates, to, copies));
-                copies[signal] = to.add(gates[signal].with(|operand| if operand == a { first } else { second }));
+                let [a, b] = operands(from.gate(signal));
+                let (first, second) = (copy(a, from, to, copies), copy(b, from, to, copies));
+                copies[signal] = to.add(from.gate(signal).with(|operand| if operand == a { first } else { second }));
             }
             if signal < FIXED { signal } else { copies[signal] }
         }
-        sketch.gates.truncate(FIXED);
-        sketch.truths.truncate(FIXED);
-        let output = copy(output, gates, &mut sketch, &mut vec![Signal::MAX; gates.len()]);
-        let mut uses = vec![0u8; sketch.gates.len()];
+        sketch.truncate(FIXED);
+        let output = copy(output, from, &mut sketch, &mut vec![Signal::MAX; from.netlist.signals()]);
+        let mut uses = vec![0u8; sketch.netlist.signals()];
         uses[output] = 1;
         for signal in (9..uses.len()).rev() {
             if uses[signal] > 0 {
-                operands(sketch.gates[signal])
+                operands(sketch.gate(signal))
                     .iter()
                     .for_each(|&operand| uses[operand] = uses[operand].saturating_add(1));
             }
@@ -104,13 +100,13 @@ impl Walk {
         Self { cost: uses.len() - FIXED + shared, sketch, output, uses }
     }
 
-    fn built(&self, inverted: bool) -> (Vec<Gate>, Signal) {
+    fn built(&self, inverted: bool) -> (Netlist, Signal) {
         let (mut builder, mut signals) = (Builder::new(Inputs::Cells), Vec::from_iter(0..self.uses.len()));
         for signal in (9..self.uses.len()).filter(|&signal| self.uses[signal] > 0) {
-            signals[signal] = builder.add(self.sketch.gates[signal].with(|operand| signals[operand]));
+            signals[signal] = builder.add(self.sketch.gate(signal).with(|operand| signals[operand]));
         }
         let output = if inverted { builder.add(Gate::Not(signals[self.output])) } else { signals[self.output] };
-        (builder.gates, output)
+        (builder.netlist, output)
     }
 
     /// Makes so many `moves`, and returns the shortest circuit on the way.
@@ -125,17 +121,18 @@ impl Walk {
             let goal = self.goal(signal, &mut flipped, &mut free);
             let slack = (best.cost + 1).saturating_sub(self.cost);
             let Some(gate) = self.replacement(signal, &goal, &free, slack > 0, rng) else { continue };
-            let old = std::mem::replace(&mut self.sketch.gates[signal], gate);
-            let next = Self::new(spare, &self.sketch.gates, self.output);
+            let old = self.sketch.gate(signal);
+            self.sketch.netlist.replace(signal, gate);
+            let next = Self::new(spare, &self.sketch, self.output);
             if next.cost <= self.cost + slack {
                 spare = std::mem::replace(&mut self, next).sketch;
                 if self.cost < best.cost {
                     best = self.clone();
                 }
             } else {
-                (spare, self.sketch.gates[signal]) = (next.sketch, old);
-                self.sketch.gates.truncate(count);
-                self.sketch.truths.truncate(count);
+                spare = next.sketch;
+                self.sketch.netlist.replace(signal, old);
+                self.sketch.truncate(count);
             }
         }
         best
@@ -143,16 +140,16 @@ impl Walk {
 
     /// What `signal` must be for the output to stay as it is. `free` gets the signals that do not depend on it.
     fn goal(&self, signal: Signal, flipped: &mut Vec<Truth>, free: &mut Vec<Signal>) -> Goal {
-        let Sketch { gates, truths, .. } = &self.sketch;
-        let mut depends = vec![false; gates.len()];
-        flipped.resize(gates.len().max(flipped.len()), Truth::NEVER);
+        let truths = &self.sketch.truths;
+        let mut depends = vec![false; truths.len()];
+        flipped.resize(truths.len().max(flipped.len()), Truth::NEVER);
         (flipped[signal], depends[signal]) = (!truths[signal], true);
         free.clear();
         free.extend(0..signal);
-        for later in signal + 1..gates.len() {
-            depends[later] = operands(gates[later]).iter().any(|&operand| depends[operand]);
+        for later in signal + 1..truths.len() {
+            depends[later] = operands(self.sketch.gate(later)).iter().any(|&operand| depends[operand]);
             if depends[later] {
-                flipped[later] = gates[later].on(|at| if depends[at] { flipped[at] } else { truths[at] });
+                flipped[later] = self.sketch.gate(later).on(|at| if depends[at] { flipped[at] } else { truths[at] });
             } else {
                 free.push(later);
             }
@@ -169,7 +166,7 @@ impl Walk {
         may_grow: bool,
         rng: &mut Rng,
     ) -> Option<Gate> {
-        let now = self.sketch.gates[signal];
+        let now = self.sketch.gate(signal);
         let old = operands(now);
         // A signal has a price if nothing else would keep it.
         let price = |at: Signal| u32::from(at >= 9 && self.uses[at] == u8::from(old.contains(&at)));
@@ -200,7 +197,7 @@ impl Walk {
                 outers.push(AndNot(inner, at));
             }
         }
-        let near = old.into_iter().flat_map(|at| operands(self.sketch.gates[at]));
+        let near = old.into_iter().flat_map(|at| operands(self.sketch.gate(at)));
         outers.extend(near.chain([free[rng.usize(..free.len())]]).map(|at| Xor(at, inner)));
         for _ in 0..outers.len().min(3) {
             let outer = outers.swap_remove(rng.usize(..outers.len()));

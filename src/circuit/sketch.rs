@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::Gate::{self, And, AndNot, Or, Xor};
 use super::truth::Truth;
-use super::{Inputs, Signal};
+use super::{Inputs, Netlist, Node, Signal};
 
 /// Gates on one row: its west, middle and east cell are signals 0 to 2. Three rows of cells share each.
 const ROW: [Gate; 7] = [Xor(0, 2), And(0, 2), Or(0, 2), Xor(3, 1), And(3, 1), Or(7, 4), And(5, 1)];
@@ -55,8 +55,8 @@ impl Goal {
 /// No gate makes a 1 from zeros, so every signal is 0 on the empty neighbourhood.
 #[derive(Clone)]
 pub(crate) struct Sketch {
-    /// By signal. That of a cell is the AND of it with itself.
-    pub gates: Vec<Gate>,
+    pub(crate) netlist: Netlist,
+    /// By signal.
     pub(crate) truths: Vec<Truth>,
     /// See [`Sketch::bar`].
     pub(crate) barred: Vec<bool>,
@@ -64,8 +64,7 @@ pub(crate) struct Sketch {
 
 impl Sketch {
     pub(crate) fn new() -> Self {
-        let gates = (0..9).map(|cell| And(cell, cell)).collect();
-        let mut sketch = Self { gates, truths: Inputs::Cells.truths(), barred: Vec::new() };
+        let mut sketch = Self { netlist: Netlist::with_inputs(9), truths: Inputs::Cells.truths(), barred: Vec::new() };
         for (gate, row) in ROW.into_iter().flat_map(|gate| [0, 1, 2].map(|row| (gate, row))) {
             sketch.add(gate.with(|signal| of_row(row, signal)));
         }
@@ -80,8 +79,18 @@ impl Sketch {
             return a;
         }
         self.truths.push(Truth::of_gate(gate, &self.truths));
-        self.gates.push(gate);
-        self.gates.len() - 1
+        self.netlist.push(Node::Gate(gate))
+    }
+
+    /// The gate of `signal`. That of a cell is the AND of it with itself.
+    pub(crate) fn gate(&self, signal: Signal) -> Gate {
+        self.netlist.gate(signal).unwrap_or(And(signal, signal))
+    }
+
+    /// Removes the signals from number `signals` on.
+    pub(crate) fn truncate(&mut self, signals: usize) {
+        self.netlist.truncate(signals);
+        self.truths.truncate(signals);
     }
 
     /// Calls `found` with each gate on two of `signals` that meets `goal`. If one of them does so alone, only with that.

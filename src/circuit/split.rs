@@ -9,6 +9,7 @@ use fastrand::Rng;
 
 use super::Gate::{And, AndNot, Or, Xor};
 use super::Signal;
+use super::adder::{Carry, full_adder};
 use super::sketch::{BOTH, Best, DIFFER, Goal, HIGH, LOW, Sketch, of_row};
 use super::truth::Truth;
 
@@ -17,10 +18,8 @@ const MENDING: f32 = 3.0;
 const PART: f32 = 1.0;
 
 impl Sketch {
-    fn adder(&mut self, [a, b, c]: [Signal; 3]) -> [Signal; 2] {
-        let (differ, both) = (self.add(Xor(a, b)), self.add(And(a, b)));
-        let carried = self.add(And(differ, c));
-        [self.add(Xor(differ, c)), self.add(Or(both, carried))]
+    fn adder(&mut self, terms: [Signal; 3]) -> [Signal; 2] {
+        full_adder(terms, Carry::Shared, |gate| self.add(gate))
     }
 
     /// Adds the bits of the sum of some cells.
@@ -45,7 +44,7 @@ impl Sketch {
     }
 
     fn usable(&self) -> impl Iterator<Item = Signal> {
-        (0..self.gates.len()).filter(|&signal| self.barred.get(signal) != Some(&true))
+        (0..self.netlist.signals()).filter(|&signal| self.barred.get(signal) != Some(&true))
     }
 
     /// Adds signals that isotropic rules are likely to want. Those that go unused cost nothing.

@@ -104,7 +104,7 @@ impl Walk<'_> {
         for (_, &entry) in
             entries.iter().enumerate().filter(|&(at, entry)| *entry != usual && !entries[..at].contains(entry))
         {
-            (self.net.nodes.len() <= 3 * MOST_GATES).then_some(())?;
+            (self.net.netlist.signals() <= 3 * MOST_GATES).then_some(())?;
             let when = self
                 .is_in(tree.order()[tree.order().len() - level], entries.iter().map(|&other| other == entry).collect());
             signal = self.net.gate(Choose(when, entry, signal));

@@ -217,10 +217,8 @@ impl Recovery {
     pub(super) fn create(autosaves: &Path) -> Result<Self, DocumentError> {
         let folder = autosaves.join(format!("{:016x}", fastrand::u64(..)));
         let lock = fs::create_dir_all(&folder).and_then(|()| Ok(lock(&folder)?)).map_err(at(&folder))?;
-        // The folder's own name must outlast a power cut too. Not every system can sync a folder.
-        if let Err(error) = File::open(autosaves).and_then(|parent| parent.sync_all()) {
-            log::debug!("{} was not synced: {error}", autosaves.display());
-        }
+        // The folder's own name must outlast a power cut too.
+        glidefield_process::replace::sync_folder(autosaves).map_err(at(autosaves))?;
         Ok(Self { folder, manifest: Manifest::default(), _lock: lock })
     }
 

@@ -3,11 +3,10 @@
 //! A change gives the same board whenever it is made on the same board, so history can be replayed.
 
 use glidefield_engine::{self as engine, Board, Edit, EngineError, EngineKind, Options, TrackedEngine};
-use glidefield_format::Fold;
 use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
 use glidefield_tasks as tasks;
 
-use super::{Clip, DocumentError, Tracking};
+use super::{Clip, DocumentError, Tracking, Transform};
 
 /// The cells of a larger area than this are not copied to undo an edit. It is undone by replay.
 const COPIED_AREA: u64 = 1 << 26;
@@ -18,7 +17,7 @@ pub(super) enum Change {
     Rule(Rule),
     Track(Option<Point>),
     Board(Topology),
-    Fold(Fold),
+    Transform(Transform),
     /// Removes all cells outside an area.
     Crop(Bounds),
     /// Steps them by one generation, as if the area were empty.
@@ -123,8 +122,8 @@ impl Change {
             Change::Rule(rule) => board.set_rule(rule.clone())?,
             Change::Track(cell) => return Ok(board.engine.track(*cell)?),
             Change::Board(topology) => board.remake(|pattern| reshaped(pattern, *topology))?,
-            Change::Fold(fold) => board.remake::<DocumentError>(|pattern| {
-                let cells = tasks::fold(&*pattern.body.cells()?, *fold)?;
+            Change::Transform(transform) => board.remake::<DocumentError>(|pattern| {
+                let cells = transform.apply(&*pattern.body.cells()?)?;
                 Ok(Pattern::new(pattern.setting, cells))
             })?,
             Change::AdvanceOutside(area) => {

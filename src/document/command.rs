@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use glidefield_device::Gpu;
 use glidefield_engine::{EngineKind, View};
-use glidefield_format::Fold;
 use glidefield_model::{BigPoint, Bounds, Paint, Pattern, Point, Rule, Topology};
 use glidefield_render::export::{Film, Shot};
 use glidefield_tasks::{BoardOptions, Start};
 use num_bigint::BigUint;
 
 use super::{
-    Call, Clip, DocumentError, Doubt, Drift, Findings, Placement, Prepared, Prospect, Recovery, Speed, StepSize, Turn,
+    Call, Clip, DocumentError, Doubt, Drift, Findings, Placement, Prepared, Prospect, Recovery, Speed, StepSize,
+    Transform, Turn,
 };
 
 /// Where a pattern comes from.
@@ -144,7 +144,8 @@ pub enum Command {
         name: Option<String>,
         comments: Vec<String>,
     },
-    Fold(Fold),
+    /// Replaces all the cells by a function of them.
+    Transform(Transform),
     /// An empty board of the same shape and rule, at generation 0.
     Clear,
     /// Likewise a random one.
@@ -234,7 +235,7 @@ impl Command {
             }
             Call(call) => call.kind,
             Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste(_)
-            | Fold(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
+            | Transform(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
             | KeepTrails(_) | NextCluster(_) | Identify | FindRule(_) | SetStepSize(_) | CopyDescribed | FindShip
             | ToggleHistory => Kind::Other,
         }
@@ -255,7 +256,7 @@ impl Command {
             CopyDescribed => CopyDescribed,
             FindShip => FindShip,
             Adopt { pattern, label, is_new } => Adopt { pattern: pattern.clone(), label, is_new: *is_new },
-            Fold(fold) => Fold(*fold),
+            Transform(transform) => Transform(transform.clone()),
             SetRule(rule) => SetRule(rule.clone()),
             ToggleHistory => ToggleHistory,
             Pick(cell) => Pick(cell.clone()),

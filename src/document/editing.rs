@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glidefield_engine::{Board, Edit};
 use glidefield_model::{
-    BigPoint, Border, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology,
+    BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, StateMeaning, Topology,
 };
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
@@ -40,7 +40,8 @@ fn line(dx: i64, dy: i64, brush: u32) -> Cells {
 
 /// The cells of `soup` in all the states of a table, in which state 1 is nothing special; unless they are too many.
 pub(super) fn mixed(soup: &Soup, rule: &Rule) -> Option<Cells> {
-    (matches!(rule.family(), Family::Table(_)) && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
+    (rule.state_meaning() == StateMeaning::Arbitrary
+        && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
         .then(|| soup.in_states(rule.states()))
 }
 

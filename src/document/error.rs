@@ -5,7 +5,7 @@ use glidefield_engine::EngineError;
 use glidefield_format::{ReadError, WriteError};
 use glidefield_model::TooLarge;
 use glidefield_render::export::ExportError;
-use glidefield_tasks::{BoardError, FoldError};
+use glidefield_tasks::BoardError;
 
 /// Why a command was not carried out. The board is as it was.
 #[derive(Debug, thiserror::Error)]
@@ -18,8 +18,9 @@ pub enum DocumentError {
     Write(#[from] WriteError),
     #[error(transparent)]
     Board(#[from] BoardError),
+    /// A [`Transform`](super::Transform) has refused the cells.
     #[error(transparent)]
-    Fold(#[from] FoldError),
+    Transform(Box<dyn std::error::Error + Send + Sync>),
     #[error(transparent)]
     Export(#[from] ExportError),
     #[error(transparent)]

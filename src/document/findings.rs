@@ -6,7 +6,6 @@ use glidefield_analysis::{Identity, Inventory, budget_for, examine, identify};
 use glidefield_model::{BigPoint, Bounds, Pattern, Point, Rule};
 use num_bigint::BigUint;
 
-use super::clusters::clusters;
 use super::worker::Worker;
 use super::{DocumentError, Drift, Event, Operation};
 
@@ -89,7 +88,7 @@ impl Worker {
     pub(super) fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
         let body = self.board.current.engine.snapshot()?;
         self.start_job(Operation::Reading, move |_| {
-            let found = clusters(&*body.cells()?);
+            let found = glidefield_analysis::distant_groups(&*body.cells()?);
             let centre = middle(&seen).wrapped();
             let distance = |&at: &usize| {
                 let other = middle(&found[at].into()).wrapped();

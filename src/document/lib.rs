@@ -14,7 +14,6 @@ mod board;
 mod call;
 mod change;
 mod clip;
-mod clusters;
 mod command;
 mod drift;
 mod editing;
@@ -34,6 +33,7 @@ mod status;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod transform;
 mod worker;
 
 use std::path::PathBuf;
@@ -58,6 +58,7 @@ pub use pace::{Speed, StepSize};
 use publisher::SharedStatus;
 pub use series::Series;
 pub use status::{About, Census, Operation, Progress, Status, Tracking};
+pub use transform::Transform;
 use worker::{Message, Worker};
 
 /// What a document works with.

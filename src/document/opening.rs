@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use glidefield_device::DeviceError;
 use glidefield_engine::{Board, EngineError, Options};
-use glidefield_format::{Files, Format, Puzzle};
+use glidefield_format::{Files, Format};
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Bounds, Pattern, Rule};
 use glidefield_tasks::{BoardOptions, Start};
@@ -102,8 +102,8 @@ impl fmt::Debug for Prepared {
 
 impl Prepared {
     fn new(start: Start, file: Option<BoardFile>, mut order: Order) -> Result<Box<Self>, DocumentError> {
+        let marked = start.tracked_cell();
         let Start { mut pattern, soup, puzzle, .. } = start;
-        let marked = if let Some(Puzzle::GreenRed { cell, .. }) = puzzle { Some(cell) } else { None };
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
         let area = pattern.setting.topology.worth_seeing(bounds.reduce(|a: Bounds, b| a.union(&b)));
         let about = About { name: pattern.name.take(), comments: std::mem::take(&mut pattern.comments), puzzle };

@@ -1,16 +1,18 @@
 //! Brent's search for a cycle: keep one earlier value, compare later ones with it, and replace it at doubling intervals.
 
-pub(crate) struct CycleSearch<T> {
+/// The state of one such search.
+pub struct CycleSearch<T> {
     /// The value to compare with.
     pub kept: Option<T>,
     compared: u64,
 }
 
 impl<T> CycleSearch<T> {
-    pub(crate) const NEW: Self = Self { kept: None, compared: 0 };
+    /// A search that has seen nothing.
+    pub const NEW: Self = Self { kept: None, compared: 0 };
 
     /// Counts a comparison, and returns whether the kept value should now be replaced.
-    pub(crate) fn is_due(&mut self) -> bool {
+    pub fn is_due(&mut self) -> bool {
         self.compared += 1;
         self.compared.is_power_of_two()
     }

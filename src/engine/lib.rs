@@ -31,12 +31,14 @@ mod view;
 
 pub use board::Board;
 pub use budget::{Budget, Cancel};
+pub use cycle::CycleSearch;
 pub use edit::Edit;
 pub use error::EngineError;
 pub use glidefield_circuit::GateSet;
 use glidefield_device::{DeviceError, is_driver_inherited};
 use glidefield_model::{Block, Body, Border, Bounds, Cells, Pattern, Point, Rule, Setting, Soup, Topology, Tree};
 pub use glidefield_vector::InstructionSet;
+pub use hashlife::suits as suits_hashlife;
 pub use long_run::{LongRun, advance_by, advance_while};
 pub use memory::MemoryShare;
 use num_bigint::BigUint;

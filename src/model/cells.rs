@@ -119,9 +119,13 @@ impl Cells {
 
     /// Every cell, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = Point> + '_ {
-        self.blocks().flat_map(|(pos, block)| {
-            (0..).zip(block).flat_map(move |(y, &row)| ones(row).map(move |x| pos.origin().offset(x as i64, y)))
-        })
+        self.blocks().flat_map(|(pos, block)| Self::block_cells(pos, block))
+    }
+
+    /// The cells of a `block` that is at `pos`, by row and then by column.
+    #[doc(hidden)]
+    pub fn block_cells(pos: BlockPos, block: &Block) -> impl Iterator<Item = Point> + '_ {
+        (0..).zip(block).flat_map(move |(y, &row)| ones(row).map(move |x| pos.origin().offset(x as i64, y)))
     }
 
     /// Every cell, by row and then by column.

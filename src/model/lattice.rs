@@ -18,6 +18,8 @@ pub enum Lattice {
     Square,
     /// Each row lies half a cell left of the one above, so a cell touches six others.
     Hexagonal,
+    /// A cell with an odd x + y is upside down. Triangles are held and drawn as squares.
+    Triangular,
 }
 
 /// Where a lattice's cells are on the screen.
@@ -27,18 +29,18 @@ impl Lattice {
 
     /// Where a place on the board is drawn, in units of one cell's width.
     pub fn to_screen(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        if self == Self::Square { [x, y] } else { [x - y / 2.0, y * Self::ROW] }
+        if self == Self::Hexagonal { [x - y / 2.0, y * Self::ROW] } else { [x, y] }
     }
 
     /// The inverse of [`Self::to_screen`].
     pub fn to_board(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        if self == Self::Square { [x, y] } else { [x + y / Self::ROW / 2.0, y / Self::ROW] }
+        if self == Self::Hexagonal { [x + y / Self::ROW / 2.0, y / Self::ROW] } else { [x, y] }
     }
 
     /// The cell that holds a place on the board.
     pub fn cell(self, [x, y]: [f64; 2]) -> [f64; 2] {
         let corner = [x.floor(), y.floor()];
-        if self == Self::Square {
+        if self != Self::Hexagonal {
             return corner;
         }
         let distance = |cell: &[f64; 2]| {
@@ -51,7 +53,7 @@ impl Lattice {
 }
 
 /// A rotation or a reflection about the origin, by where it takes a step to the east and a step to the south.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Isometry {
     east: Point,
     south: Point,
@@ -59,7 +61,7 @@ pub struct Isometry {
 
 impl Lattice {
     /// The lattice of a rule that looks at these `neighbours`, given as the sum of their weights in a [`TwoStateRule`].
-    pub fn of(neighbours: usize) -> Self {
+    pub(crate) fn of(neighbours: usize) -> Self {
         let heeds = |dx: i64, dy: i64| neighbours & weight(Point::new(dx, dy)) != 0;
         // Every other side of a hexagon.
         let heeds_tripod = |way: i64| heeds(way, way) && heeds(-way, 0) && heeds(0, -way);
@@ -69,14 +71,20 @@ impl Lattice {
 
     /// Whether cells that are so far apart touch, or are the same.
     pub fn touches(self, Point { x, y }: Point) -> bool {
-        x.abs() <= 1 && y.abs() <= 1 && (self == Self::Square || (x - y).abs() <= 1)
+        x.abs() <= 1 && y.abs() <= 1 && (self != Self::Hexagonal || (x - y).abs() <= 1)
     }
 
-    /// The square's 8, or the hexagon's 12.
+    /// Whether a pattern that is moved by `shift` lands on cells of the same shape.
+    pub fn repeats_after(self, shift: Point) -> bool {
+        self != Self::Triangular || (shift.x ^ shift.y) & 1 == 0
+    }
+
+    /// The square's 8, or the hexagon's 12. Of a triangle's, only 2 are linear in the coordinates that hold it.
     pub fn isometries(self) -> Vec<Isometry> {
         let (turn, turns) = match self {
             Self::Square => (Isometry { east: Point::new(0, 1), south: Point::new(-1, 0) }, 4),
             Self::Hexagonal => (Isometry { east: Point::new(1, 1), south: Point::new(-1, 0) }, 6),
+            Self::Triangular => return vec![Isometry::IDENTITY, Isometry::LEFT_RIGHT],
         };
         let (mut east, mut south) = (Point::new(1, 0), Point::new(0, 1));
         let mut all = Vec::new();
@@ -95,9 +103,14 @@ fn weight(step: Point) -> usize {
 }
 
 impl Isometry {
+    /// Leaves every cell where it is.
+    pub const IDENTITY: Self = Self { east: Point::new(1, 0), south: Point::new(0, 1) };
+
     /// The mirror that exchanges left and right on the square lattice.
     pub const LEFT_RIGHT: Self = Self { east: Point::new(-1, 0), south: Point::new(0, 1) };
 
+    /// Where it takes a cell.
+    #[inline]
     pub fn apply(self, Point { x, y }: Point) -> Point {
         Point::new(x * self.east.x + y * self.south.x, x * self.east.y + y * self.south.y)
     }
@@ -119,9 +132,7 @@ mod tests {
 
     #[test]
     fn a_rule_has_those_symmetries_of_its_lattice_that_keep_it() {
-        let count = |rule: &TwoStateRule| {
-            Lattice::of(rule.neighbours()).isometries().iter().filter(|it| it.keeps(rule)).count()
-        };
+        let count = |rule: &TwoStateRule| crate::Rule::from(*rule).symmetries().len();
         for (rule, symmetries) in [("B3/S23", 8), ("B2/S013V", 8), ("B2/S34H", 12), ("B2o/S2m34H", 12)] {
             assert_eq!(count(&rule.parse().unwrap()), symmetries, "{rule}");
         }

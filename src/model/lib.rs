@@ -22,7 +22,7 @@ pub use cells::{BLOCK, Block, BlockPos, Cells, Paint, ones};
 pub use geometry::{BigPoint, Bounds, Point, Rect};
 pub use lattice::{Isometry, Lattice};
 pub use pattern::{Body, Pattern, Setting};
-pub use rule::{Counts, Family, RangeRule, Rule, TwoStateRule};
+pub use rule::{Counts, Family, RangeRule, Rule, RuleKind, StateMeaning, TwoStateRule};
 pub use soup::Soup;
 pub use states::{MOST_PLANES, StateCounts};
 pub use topology::{Axis, Border, Grid, Join, Topology};

@@ -160,8 +160,8 @@ fn copy_access(model: &Metadata, file: &File) -> io::Result<()> {
     file.set_permissions(model.permissions())
 }
 
-/// Makes a rename last. That is not possible on Windows, on some network drives, or in a folder that may not be listed.
-fn sync_folder(folder: &Path) -> io::Result<()> {
+/// Makes the names in `folder` survive a power cut. That is not possible on Windows, on some network drives, or in a folder that may not be listed.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
 
     match File::open(folder).and_then(|folder| folder.sync_all()) {

@@ -134,13 +134,13 @@ impl Style {
 
     /// The lattice on which a board under `rule` is drawn.
     pub fn lattice(&self, rule: &Rule) -> Lattice {
-        if self.hexagons { Lattice::of(rule.neighbours()) } else { Lattice::Square }
+        if self.hexagons && rule.lattice() == Lattice::Hexagonal { Lattice::Hexagonal } else { Lattice::Square }
     }
 
     /// Whether the cells that an engine lists are drawn dead, and all others live.
     pub fn inverts(&self, setting: &Setting) -> bool {
         // A plain torus or rectangle has no background to flash, so all its cells do.
-        let flashes = setting.rule.next_uniform(false) && !setting.rule.next_uniform(true);
+        let flashes = setting.rule.period() == 2;
         match self.true_colours {
             true => setting.background,
             false => flashes && !setting.topology.has_background() && setting.generation.bit(0),

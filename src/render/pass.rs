@@ -42,7 +42,14 @@ impl Scene<'_> {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Parameters {
-    colours: [[f32; 4]; 8],
+    dead: [f32; 4],
+    live: [f32; 4],
+    outside: [f32; 4],
+    edge: [f32; 4],
+    envelope: [f32; 4],
+    cold: [f32; 4],
+    warm: [f32; 4],
+    hot: [f32; 4],
     board: [f32; 4],
     cells: [f32; 4],
     trails: [f32; 4],
@@ -139,7 +146,7 @@ impl Renderer {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("draw"),
-            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::DRAW.into()),
+            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::Shader::new("draw").link().into()),
         });
         let layout = bind_group_layout(gpu);
         let shared = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -237,12 +244,11 @@ impl Renderer {
         let Scene { setting, camera, style, cells, .. } = *scene;
         let palette = Palette::new(style.theme, &setting.rule);
         let opaque = |colour: Rgb| [colour[0], colour[1], colour[2], 255].map(|channel| f32::from(channel) / 255.0);
-        let mut colours = [palette.dead, palette.live, palette.outside, palette.edge, palette.envelope].to_vec();
-        colours.extend(palette.ramp);
-        let mut colours: [[f32; 4]; 8] = std::array::from_fn(|at| opaque(colours[at]));
+        let [cold, warm, hot] = palette.ramp.map(opaque);
+        let (live, mut outside) = (opaque(palette.live), opaque(palette.outside));
         let inverted = style.inverts(setting);
         if (setting.outside() != setting.background) != (inverted && setting.topology.join() == Join::Plane) {
-            colours[2] = std::array::from_fn(|channel| 0.7 * colours[2][channel] + 0.3 * colours[1][channel]);
+            outside = std::array::from_fn(|channel| 0.7 * outside[channel] + 0.3 * live[channel]);
         }
         let place = |layer: &Layer| {
             let [x, y] = camera.distance_to(&layer.view.area().origin());
@@ -263,7 +269,14 @@ impl Renderer {
             states: states.into(),
             gain: if cells.texture.format() == Self::RGBA { 0.0 } else { Sample::COLOUR_GAIN },
             padding: [0; 2],
-            colours,
+            dead: opaque(palette.dead),
+            live,
+            outside,
+            edge: opaque(palette.edge),
+            envelope: opaque(palette.envelope),
+            cold,
+            warm,
+            hot,
             board: board(setting, camera),
             cells: place(cells),
             trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], place),
@@ -288,4 +301,43 @@ fn board(setting: &Setting, camera: &Camera) -> [f32; 4] {
     let (width, height) = setting.topology.size();
     let edge = |side: Option<u32>, at: f64, otherwise: f64| side.map_or(otherwise, |_| at) as f32;
     [edge(width, from[0], -NONE), edge(height, from[1], -NONE), edge(width, to[0], NONE), edge(height, to[1], NONE)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("draw").link();
+        glidefield_testing::assert_layout!(
+            &source,
+            "Scene",
+            Parameters {
+                dead,
+                live,
+                outside,
+                edge,
+                envelope,
+                cold,
+                warm,
+                hot,
+                board,
+                cells,
+                trails,
+                centre,
+                decade,
+                density,
+                grid,
+                sprite,
+                floor,
+                inverted,
+                colouring,
+                joined,
+                hexagonal,
+                states,
+                gain
+            }
+        );
+    }
 }

@@ -13,6 +13,15 @@ use num_traits::ToPrimitive;
 use super::pass::Drawing;
 use super::{Layer, Renderer, Style};
 
+/// As in `shaders/trails.wgsl`.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Step {
+    moved: [i32; 2],
+    inverted: u32,
+    generations: u32,
+}
+
 /// About how far cells can travel between two looks at the pattern's bounds.
 const TRAVEL: u32 = 32;
 /// Passes that may wait for the GPU. With none, a slow display would allow only one generation a frame.
@@ -43,7 +52,7 @@ impl Trails {
     pub fn new(gpu: &Gpu) -> Self {
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("trails"),
-            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::TRAILS.into()),
+            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::Shader::new("trails").link().into()),
         });
         let pipeline = render_pipeline(&gpu.device, (&module, "accumulate"), None, &[], Renderer::RGBA.into());
         let (layers, since_look, in_flight, focus) = Default::default();
@@ -91,12 +100,11 @@ impl Trails {
         };
         let cells = Layer::of(&self.gpu, &view, &engine.sample(&view)?);
         let moved = |to: &BigInt, from: &BigInt| (to - from).to_i16().unwrap_or(i16::MAX).into();
-        let parameters: [i32; 4] = [
-            moved(&view.origin.x, &earlier.view.origin.x),
-            moved(&view.origin.y, &earlier.view.origin.y),
-            Style::default().inverts(engine.setting()).into(),
-            stepped.into(),
-        ];
+        let parameters = Step {
+            moved: [moved(&view.origin.x, &earlier.view.origin.x), moved(&view.origin.y, &earlier.view.origin.y)],
+            inverted: Style::default().inverts(engine.setting()).into(),
+            generations: stepped.into(),
+        };
         let layout = self.pipeline.get_bind_group_layout(0);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let (parameters, textures) = (bytemuck::bytes_of(&parameters), [&cells.texture, &earlier.texture]);
@@ -144,5 +152,16 @@ impl Trails {
         let (x, width) = around(&area.x, &area.width, &self.focus.x);
         let (y, height) = around(&area.y, &area.height, &self.focus.y);
         Ok(View { origin: BigPoint { x, y }, shift: 0, width, height })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("trails").link();
+        glidefield_testing::assert_layout!(&source, "Step", Step { moved, inverted, generations });
     }
 }

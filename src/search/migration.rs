@@ -27,7 +27,7 @@ impl Results {
     pub(super) fn migrate(&mut self, version: u64) {
         if version <= 2 {
             self.search = self.search.before_version_3();
-            let is_hexagonal = Lattice::of(self.search.rule.neighbours()) == Lattice::Hexagonal;
+            let is_hexagonal = self.search.rule.lattice() == Lattice::Hexagonal;
             let mut catalogue = Catalogue::new(self.search.rule);
             for (code, seen) in std::mem::take(&mut self.census.objects) {
                 let codes = if is_hexagonal { objects_in(&code, &mut catalogue) } else { None };

@@ -49,6 +49,13 @@ pub struct Start {
     pub partial: bool,
 }
 
+impl Start {
+    /// The cell whose live generations the file asks to have counted.
+    pub fn tracked_cell(&self) -> Option<Point> {
+        if let Some(Puzzle::GreenRed { cell, .. }) = self.puzzle { Some(cell) } else { None }
+    }
+}
+
 /// Why a board cannot be set up.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

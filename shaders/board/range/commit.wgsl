@@ -1,4 +1,7 @@
-// Writing the next copy of a tile, a row at a time. It is put in front of both ways of counting.
+// Writing the next copy of a tile, a row at a time. Both ways of counting use it.
+
+#import board/atlas
+#import board/range/plan
 
 struct Target {
     slot: u32,

@@ -1,6 +1,10 @@
 // A window holds the bits of each cell's value that are not as in empty space. As in the atlas, a texel is 128 cells of a
 // row, and the rows go across the texture. What no band covers is left over from other patches, and no tile sees it.
 
+#import board/atlas
+#import board/range/plan
+#import host { GROUP, ROWS }
+
 @group(1) @binding(2) var windows: texture_storage_2d<rgba32uint, write>;
 
 // Rows that are GROUP apart.
@@ -9,12 +13,12 @@ alias Rows = array<vec4<u32>, ROWS>;
 // The cells of a tile that are in `state`, from row `top`.
 fn cells_in(slot: u32, top: u32, state: u32) -> Rows {
     var rows: Rows;
-    for (var i = 0u; i < ROWS; i++) {
+    @unroll for (var i = 0u; i < ROWS; i++) {
         rows[i] = vec4(ALL);
     }
     for (var plane = 0u; plane < work.planes; plane++) {
         let start = corner(slot * work.planes + plane);
-        for (var i = 0u; i < ROWS; i++) {
+        @unroll for (var i = 0u; i < ROWS; i++) {
             rows[i] &= textureLoad(board, texel(start, (top + GROUP * i) % TILE_ROWS), 0) ^ vec4((state >> plane & 1u) - 1u);
         }
     }
@@ -55,13 +59,13 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
             for (var at = start_of(table); at < start_of(table + 1u); at++) {
                 let state = words[at];
                 let inside = cells_in(select(slot, 0u, slot == ALL), source.y + top, state);
-                for (var i = 0u; i < ROWS; i++) {
+                @unroll for (var i = 0u; i < ROWS; i++) {
                     let cells = select(inside[i], vec4(select(0u, outside, state == 1u)), slot == ALL);
                     rows[i] |= cells_from(cells, cells, (source.x - place.x) & 127u) & columns;
                 }
             }
         }
-        for (var i = 0u; i < ROWS; i++) {
+        @unroll for (var i = 0u; i < ROWS; i++) {
             if top + GROUP * i < span.y {
                 textureStore(windows, vec2(span.x + top + GROUP * i, column), rows[i]);
             }

@@ -4,9 +4,9 @@
 //   gather.wgsl              lays the cells that each patch can see into its window, as bits
 //   slide.wgsl or sums.wgsl  counts, and writes the tiles with `commit_row` of commit.wgsl
 
-// The host puts GROUP, STRIP_LANES, ROWS and the numbers of planes in front: see `range_stage` in `engine/gpu/shader.rs`.
+#import board/atlas
 
-// The cells of a word. Loops up to this, and to ROWS, are unrolled.
+// The cells of a word.
 const WORD = 32u;
 
 struct Plan {

@@ -7,11 +7,15 @@
 // first lane's, for the next rows. So a GPU gets an invocation for every other row of a tile, and lanes that are
 // neighbours read texels that are neighbours. A software adapter has one lane, which needs no scan and no barrier.
 
+#import board/atlas
+#import board/range/commit
+#import board/range/plan
+#import host { GROUP, HAS_SEVERAL_LANES, IS_SQUARE, PLANES, SHARED_PLANES, STRIP_LANES }
+
 // With IS_SQUARE, the rule is one move of runs, each of which lies within one texel. That kernel has no branch to speak
 // of, which matters on software adapters: some run every branch, whether it is taken or not.
 
-// Loops up to this, to SHARED_PLANES and to PLANES are unrolled. A change is a signed number, of at most two for each
-// cell of a word.
+// The bits of a change, which is a signed number of at most two for each cell of a word.
 const CHANGE_PLANES = 8u;
 
 alias Change = array<vec4<u32>, CHANGE_PLANES>;
@@ -78,7 +82,7 @@ fn doubled(change: Change, doublings: u32) -> Change {
     var sum = change;
     var carry = vec4(0u);
     var plane = vec4(0u);
-    for (var i = 0u; i < CHANGE_PLANES; i++) {
+    @unroll for (var i = 0u; i < CHANGE_PLANES; i++) {
         let left = change[i] << vec4(1u << doublings);
         // The higher planes only repeat the sign.
         plane = select(plane, change[i] ^ left ^ carry, i < doublings + 4u);
@@ -109,7 +113,7 @@ fn added(sum: vec4<u32>, plane: vec4<u32>, carry: ptr<function, vec4<u32>>) -> v
 fn add(change: Change, numbers: vec4<u32>) {
     var carry = vec4(0u);
     var word_carry = vec4(0u);
-    for (var p = 0u; p < PLANES; p++) {
+    @unroll for (var p = 0u; p < PLANES; p++) {
         if is_used(p) {
             let both = added(change[min(p, CHANGE_PLANES - 1u)], plane_of(numbers, p), &word_carry);
             totals[p] = added(totals[p], both, &carry);
@@ -147,7 +151,7 @@ fn judged(flips: vec2<u32>) -> vec4<u32> {
     for (var at = flips.x; at < flips.y; at++) {
         let lacks = vec4(~u32(rule.table[at].x));
         var reaches = vec4(ALL);
-        for (var p = 0u; p < PLANES; p++) {
+        @unroll for (var p = 0u; p < PLANES; p++) {
             if is_used(p) {
                 reaches = majority(totals[p], plane_of(lacks, p), reaches);
             }
@@ -177,7 +181,7 @@ fn move_down(y: i32, empty: u32) {
 fn share_planes_from(plane: u32, lane: u32) {
     if plane % SHARED_PLANES == 0u {
         workgroupBarrier();
-        for (var i = 0u; i < SHARED_PLANES; i++) {
+        @unroll for (var i = 0u; i < SHARED_PLANES; i++) {
             shared_totals[i * STRIP_LANES + lane] = totals[min(plane + i, PLANES - 1u)];
         }
         workgroupBarrier();
@@ -193,7 +197,7 @@ fn scan(lane: u32) {
     for (var distance = 1u; distance < STRIP_LANES; distance *= 2u) {
         let has_partner = vec4(select(0u, ALL, lane >= distance));
         var carry = vec4(0u);
-        for (var p = 0u; p < PLANES; p++) {
+        @unroll for (var p = 0u; p < PLANES; p++) {
             if is_used(p) {
                 share_planes_from(p, lane);
                 totals[p] = added(totals[p], shared_plane(p, (lane - distance) % STRIP_LANES) & has_partner, &carry);
@@ -205,7 +209,7 @@ fn scan(lane: u32) {
 // After a scan, gives the last lane's totals to the first lane, and clears those of the others.
 fn carry_to_next_rows(lane: u32) {
     let is_first = vec4(select(0u, ALL, lane == 0u));
-    for (var p = 0u; p < PLANES; p++) {
+    @unroll for (var p = 0u; p < PLANES; p++) {
         if is_used(p) {
             share_planes_from(p, lane);
             totals[p] = shared_plane(p, STRIP_LANES - 1u) & is_first;
@@ -236,18 +240,18 @@ fn slide(@builtin(global_invocation_id) id: vec3<u32>, @builtin(workgroup_id) gr
     for (var y = i32(lane) - 2 * i32(plan.margin.y); y < 0; y += i32(STRIP_LANES)) {
         move_down(y, empty);
     }
-    if STRIP_LANES > 1u {
+    @if(HAS_SEVERAL_LANES) {
         scan(lane);
     }
     for (var at = span.x; at < span.y; at++) {
         let tile = target_at(at);
         var written = Written();
         for (var row = 0u; row < rows; row += STRIP_LANES) {
-            if STRIP_LANES > 1u {
+            @if(HAS_SEVERAL_LANES) {
                 carry_to_next_rows(lane);
             }
             move_down(i32((at - span.x) * TILE_ROWS + row + lane), empty);
-            if STRIP_LANES > 1u {
+            @if(HAS_SEVERAL_LANES) {
                 scan(lane);
             }
             commit_row(tile, first + row + lane, judged(rule.ends.yz), judged(rule.ends.zw), &written);

@@ -8,6 +8,11 @@
 // Small totals leave room in a word, so one image of sums has a lane for each of up to four patches. What one lane
 // carries into the next cancels when the terms are added up. An image lies column by column.
 
+#import board/atlas
+#import board/range/commit
+#import board/range/plan
+#import host { GROUP }
+
 @group(1) @binding(2) var<storage, read_write> scratch: array<u32>;
 @group(1) @binding(3) var windows: texture_2d<u32>;
 
@@ -30,7 +35,7 @@ fn spread(@builtin(global_invocation_id) id: vec3<u32>) {
     var sums = vec2(0u);
     for (var column = 0u; column < plan.window.x; column++) {
         var values: array<u32, 32>;
-        for (var i = 0u; i < WORD; i++) {
+        @unroll for (var i = 0u; i < WORD; i++) {
             values[i] = 0u;
         }
         for (var lane = 0u; lane < plan.lanes; lane++) {
@@ -39,13 +44,13 @@ fn spread(@builtin(global_invocation_id) id: vec3<u32>) {
                 let four = textureLoad(windows, vec2(y, window * plan.texels + column / 4u), 0);
                 let cells = four[column % 4u] ^ (0u - (empty >> bit & 1u));
                 let shift = lane * (32u / plan.lanes) + bit;
-                for (var i = 0u; i < WORD; i++) {
+                @unroll for (var i = 0u; i < WORD; i++) {
                     values[i] += (cells >> i & 1u) << shift;
                 }
             }
         }
         let start = image_start(image) + 32u * column * rows + y;
-        for (var i = 0u; i < WORD; i++) {
+        @unroll for (var i = 0u; i < WORD; i++) {
             sums.x = (sums.x & keeps.x) + values[i];
             sums.y = (sums.y & keeps.y) + sums.x;
             scratch[start + i * rows] = sums.y;
@@ -103,13 +108,13 @@ fn decide(@builtin(global_invocation_id) id: vec3<u32>) {
     let lane_bits = 32u / plan.lanes;
     for (var list = 0u; list < plan.lists; list++) {
         var totals: array<u32, 32>;
-        for (var i = 0u; i < WORD; i++) {
+        @unroll for (var i = 0u; i < WORD; i++) {
             totals[i] = plan.bias;
         }
         for (var at = start_of(TERMS + list); at < start_of(TERMS + list + 1u); at += 2u) {
             let place = start + words[at];
             let factor = words[at + 1u];
-            for (var i = 0u; i < WORD; i++) {
+            @unroll for (var i = 0u; i < WORD; i++) {
                 totals[i] += factor * scratch[place + i * rows];
             }
         }
@@ -124,7 +129,7 @@ fn decide(@builtin(global_invocation_id) id: vec3<u32>) {
             var cells = 0u;
             for (var at = start_of(FLIPS + live); at < start_of(FLIPS + live + 1u); at++) {
                 let flip = words[at] << (32u - lane_bits);
-                for (var i = 0u; i < WORD; i++) {
+                @unroll for (var i = 0u; i < WORD; i++) {
                     cells ^= select(0u, 1u << i, (totals[i] << shift) >= flip);
                 }
             }

@@ -160,7 +160,7 @@ impl Canvas {
             tool @ (Tool::Track | Tool::Fold) => {
                 match point_of(scope.status, &cell) {
                     Some(cell) if tool == Tool::Track => scope.request(Command::Track(Some(cell))),
-                    Some(cell) => scope.request(Command::Fold(fold_at(cell, modifiers))),
+                    Some(cell) => scope.request(crate::Request::Fold(fold_at(cell, modifiers))),
                     None => scope.request(Request::Error("that cell is beyond the 64-bit coordinates".into())),
                 }
                 self.tool = Tool::Pan;

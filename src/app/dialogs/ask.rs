@@ -99,7 +99,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Question, text:
             generation(text, &scope.status.setting.generation).map(Command::GoTo).map(Request::from)
         }
         Question::Cell => numbers::parse_place(text).map(Request::LookAt),
-        Question::Fold => fold(text).map(Command::Fold).map(Request::from),
+        Question::Fold => fold(text).map(Request::Fold),
         Question::StepSize => numbers::parse_count(text)
             .and_then(|count| StepSize::new(count).ok_or("a step is at least 1 generation".into()))
             .map(|step| Command::SetStepSize(step).into()),

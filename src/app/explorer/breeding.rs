@@ -32,9 +32,9 @@ impl Brood {
             let shape = named(rule.neighbourhood.letter()).or_else(|| named('M'))?;
             Rule::new(Family::Range(rule.rescaled(shape).into())).ok()
         };
-        Self::Near(match rule.family() {
-            Family::Range(wide) if wide.neighbourhood.range() > MOST_RANGE => narrowed(wide).unwrap_or_default(),
-            Family::Range(_) | Family::Generations(..) => rule.clone(),
+        Self::Near(match rule.range() {
+            Some(wide) if wide.neighbourhood.range() > MOST_RANGE => narrowed(wide).unwrap_or_default(),
+            _ if rule.decays() => rule.clone(),
             _ => rule.base().unwrap_or_default().into(),
         })
     }

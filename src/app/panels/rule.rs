@@ -5,7 +5,7 @@ use egui::{Button, ComboBox, Key, RichText, Ui};
 use glidefield_assets::RULE_TABLES;
 use glidefield_document::Command;
 use glidefield_model::rule::{KNOWN_WITH_RANGE, Known, RuleError, RuleSpec};
-use glidefield_model::{Family, Rule, TwoStateRule};
+use glidefield_model::{Rule, StateMeaning, TwoStateRule};
 
 use super::range::RangeForm;
 use super::{family, letters};
@@ -155,7 +155,7 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     // Its height is fixed, so that the toggles and tiles below stay under the pointer as the rule changes.
     ui.scope(|ui| {
         ui.set_height(30.0);
-        let other = if !matches!(rule.family(), Family::Table(_)) {
+        let other = if rule.state_meaning() != StateMeaning::Arbitrary || rule.file().is_none() {
             "A rule of your own. Every change shows at once on the board."
         } else {
             "A rule from a file."

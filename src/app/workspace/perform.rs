@@ -34,6 +34,7 @@ impl App {
         match request {
             _ if self.script.is_some() && !is_harmless => self.toasts.refusal(super::SCRIPT_RUNS),
             Request::RunScript(file) => self.run_script(&file),
+            Request::Fold(fold) => return self.serve(crate::sheet::fold_by_hand(fold).into()),
             // The document asks for a frame when it has something to show.
             Request::Command(command) => {
                 if command.kind() != Kind::Urgent {

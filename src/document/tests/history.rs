@@ -117,7 +117,10 @@ fn any_command(random: &mut Rng) -> Command {
         12 => Command::SetRule(TwoStateRule::from_fn(|_| random.bool()).into()),
         13 => Command::SetRule([TwoStateRule::CONWAY, TwoStateRule::GREEN_RED][random.usize(..2)].into()),
         14 => Command::SetBoard(boards[random.usize(..4)]),
-        15 => Command::Fold(Fold { x: Some(cell.x), y: random.bool().then_some(cell.y) }),
+        15 => {
+            let fold = Fold { x: Some(cell.x), y: random.bool().then_some(cell.y) };
+            Command::Transform(crate::Transform::new("Fold", move |cells| glidefield_tasks::fold(cells, fold)))
+        }
         16 => Command::Track(random.bool().then_some(cell)),
         17 => [Command::Clear, Command::Random { density: 0.02, seed }].into_iter().nth(random.usize(..2)).unwrap(),
         18 => Command::Step,

@@ -1,7 +1,7 @@
 //! What each command does.
 
 use glidefield_engine::EngineKind;
-use glidefield_model::{Family, Paint, Rule, Topology};
+use glidefield_model::{Family, Paint, Rule, StateMeaning, Topology};
 use glidefield_render::Trails;
 use num_bigint::BigUint;
 use num_traits::CheckedSub;
@@ -205,7 +205,9 @@ impl Worker {
             Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
             Command::SetBoard(topology) => self.edit(|worker| worker.set_board(topology))?,
             Command::Track(cell) => self.edit(|worker| worker.board.change("Track", Change::Track(cell)))?,
-            Command::Fold(fold) => self.edit(|worker| worker.board.change("Fold", Change::Fold(fold)))?,
+            Command::Transform(transform) => {
+                self.edit(|worker| worker.board.change(transform.label, Change::Transform(transform)))?
+            }
             Command::Stage(edit) => self.stage(*edit)?,
         }
         Ok(())
@@ -281,10 +283,11 @@ impl Worker {
     }
 
     fn toggle_history(&mut self) -> Result<(), DocumentError> {
-        let family = match *self.board.setting().rule.family() {
-            Family::TwoStates(base) => Family::History(base),
-            Family::History(base) | Family::Super(base) => Family::TwoStates(base),
-            Family::Generations(..) | Family::Table(_) | Family::Range(_) => {
+        let rule = &self.board.setting().rule;
+        let family = match (rule.state_meaning(), rule.base()) {
+            (StateMeaning::DeadOrLive, Some(base)) => Family::History(base),
+            (StateMeaning::Marks, Some(base)) => Family::TwoStates(base),
+            _ => {
                 return Err(DocumentError::Refused("only a rule of two states and range 1 has a History"));
             }
         };

@@ -153,3 +153,15 @@ fn groups(
         bind(device, &kernels.atlas, first.into_iter().chain(buffers))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("board/wake").link();
+        glidefield_testing::assert_layout!(&source, "Tile", Entry { around, inside, kind, seam, weight });
+        glidefield_testing::assert_layout!(&source, "Status", Status { occupied, changed, sum });
+    }
+}

@@ -182,3 +182,15 @@ impl Sent {
         if signed { Ok((receipts, values)) } else { Err(gpu.fail(DeviceError::Dropped)) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("board/wake").link();
+        glidefield_testing::assert_layout!(&source, "Receipt", Receipt { ran, awake, stepped, tracked, fingerprint });
+        assert_eq!(glidefield_testing::shaders::wgsl_layout(&source, "Size").1 as u64, SIZE_BYTES);
+    }
+}

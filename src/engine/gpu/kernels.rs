@@ -8,9 +8,10 @@ use std::time::Instant;
 use bytemuck::{Pod, Zeroable};
 use glidefield_device::{CachedPipeline, DeviceError, Gpu, bind, buffer, layout, storage};
 use glidefield_model::TwoStateRule;
+use glidefield_shaders::Shader;
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
-use super::shader::{self, Recipe};
+use super::shader::Recipe;
 
 /// `Work` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -153,19 +154,19 @@ impl Kernels {
     }
 
     pub(super) fn stages(&self, gpu: &Gpu) -> Result<Arc<Stages>, DeviceError> {
-        let stage = |buffers: &BindGroupLayout, source: &str, entry: &str| {
-            let (pipeline, cached) = pipeline(gpu, &[&self.atlas, buffers], &shader::stage(source), entry)?;
+        let stage = |buffers: &BindGroupLayout, file: &'static str, entry: &str| {
+            let (pipeline, cached) = pipeline(gpu, &[&self.atlas, buffers], &Shader::new(file).link(), entry)?;
             cached.store();
             Ok::<_, DeviceError>(pipeline)
         };
         gpu.resource(|| {
             Ok(Stages {
-                wake: stage(&self.writes, shader::WAKE, "main")?,
-                seam: stage(&self.reads, shader::SEAM, "main")?,
-                change: stage(&self.reads_and_writes, shader::EDIT, "change")?,
-                settle: stage(&self.reads_and_writes, shader::EDIT, "settle")?,
-                copy_out: stage(&self.reads_and_writes, shader::EDIT, "copy_out")?,
-                count: stage(&self.writes, shader::COUNT, "main")?,
+                wake: stage(&self.writes, "board/wake", "main")?,
+                seam: stage(&self.reads, "board/seam", "main")?,
+                change: stage(&self.reads_and_writes, "board/edit", "change")?,
+                settle: stage(&self.reads_and_writes, "board/edit", "settle")?,
+                copy_out: stage(&self.reads_and_writes, "board/edit", "copy_out")?,
+                count: stage(&self.writes, "board/count", "main")?,
             })
         })
     }
@@ -200,5 +201,17 @@ impl Kernels {
         kept.push_front((recipe.clone(), Arc::clone(&pending)));
         kept.truncate(KEPT);
         pending
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = Shader::new("board/wake").link();
+        glidefield_testing::assert_layout!(&source, "Work", Work { table, kind, border, background, tracked_cell, tracked_slot, tracked_row, generations, walled,
+            first, count, wake, one_list, part, columns_shift, tiles_a_group, serial, takes_fingerprint, planes } padded);
     }
 }

@@ -15,7 +15,7 @@ mod quota;
 mod range;
 mod sampling;
 mod seams;
-pub mod shader;
+mod shader;
 mod shape;
 mod states;
 mod steppers;

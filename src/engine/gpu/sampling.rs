@@ -11,6 +11,18 @@ use crate::view::Projection;
 const SHARES: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
 const COLOURS: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
+/// `View` in the shader.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Uniform {
+    size: [f32; 2],
+    shift: u32,
+    columns_shift: u32,
+    planes: u32,
+    padding: [u32; 3],
+    colours: [u32; 256],
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Quad {
@@ -25,7 +37,7 @@ impl<const MANY: bool> Sampler<MANY> {
     fn new(device: &wgpu::Device) -> Self {
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("sample"),
-            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::SAMPLE.into()),
+            source: wgpu::ShaderSource::Wgsl(glidefield_shaders::Shader::new("sample").link().into()),
         });
         let add = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..wgpu::BlendComponent::REPLACE };
         let (entry, format) = if MANY { ("colour", COLOURS) } else { ("shade", SHARES) };
@@ -65,17 +77,17 @@ impl GpuTiles {
         let descriptor = plain_texture("sample", [view.width, view.height], format, usage);
         let picture = self.gpu.allocating(|device| device.create_texture(&descriptor))?;
         let (quads, mut batch) = (self.quads(view, projections), self.batch());
-        let size = [view.width, view.height].map(|side| (side as f32).to_bits());
-        let mut words = vec![size[0], size[1], view.shift, self.work.columns_shift, self.atlas.planes, 0, 0, 0];
-        words.extend(
-            self.steppers
-                .rule()
-                .colours()
-                .into_iter()
-                .map(|[red, green, blue]| u32::from_le_bytes([red, green, blue, 0])),
-        );
-        words.resize(8 + 256, 0);
-        let uniform = self.upload(&mut batch, &words)?;
+        let mut uniform = Uniform {
+            size: [view.width as f32, view.height as f32],
+            shift: view.shift,
+            columns_shift: self.work.columns_shift,
+            planes: self.atlas.planes,
+            ..Uniform::zeroed()
+        };
+        for (colour, [red, green, blue]) in uniform.colours.iter_mut().zip(self.steppers.rule().colours()) {
+            *colour = u32::from_le_bytes([red, green, blue, 0]);
+        }
+        let uniform = self.upload(&mut batch, &[uniform])?;
         let instances = (!quads.is_empty()).then(|| self.upload(&mut batch, &quads)).transpose()?;
         let mut pass = begin_pass(&mut batch.encoder, &picture, wgpu::Color::TRANSPARENT);
         if let Some(instances) = instances {
@@ -94,5 +106,16 @@ impl GpuTiles {
         drop(pass);
         self.send(batch, None)?;
         Ok(picture)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("sample").link();
+        glidefield_testing::assert_layout!(&source, "View", Uniform { size, shift, columns_shift, planes, colours });
     }
 }

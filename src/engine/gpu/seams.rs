@@ -84,10 +84,28 @@ impl GpuTiles {
 }
 
 /// `Strip` in `seam.wgsl`.
-type Packed = [u32; 4];
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Packed {
+    plane: u32,
+    place: u32,
+    word: u32,
+    seen_by: Slot,
+}
 
 fn pack(strip: &Strip, source: u32, window: u32, seen_by: Slot) -> Packed {
     let (x, y) = (i32::from(strip.to.0).rem_euclid(160) as u32, (i32::from(strip.to.1) + HALO as i32) as u32);
     let place = u32::from_le_bytes([strip.from.0 as u8, strip.from.1 as u8, strip.length, x as u8 % 32]);
-    [source, place, (window * WINDOW_ROWS + y) * 5 + x / 32, seen_by]
+    Packed { plane: source, place, word: (window * WINDOW_ROWS + y) * 5 + x / 32, seen_by }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("board/seam").link();
+        glidefield_testing::assert_layout!(&source, "Strip", Packed { plane, place, word, seen_by });
+    }
 }

@@ -7,7 +7,7 @@ use std::fmt;
 
 use glidefield_circuit::GateSet;
 use glidefield_device::Gpu;
-use glidefield_model::{Family, Rule, TwoStateRule};
+use glidefield_model::{Rule, StateMeaning, TwoStateRule};
 use serde::{Deserialize, Serialize};
 
 use super::Role;
@@ -56,7 +56,7 @@ impl Shape {
         match rule.planes() {
             2 if role == Role::Inner && !is_long(rule) && gpu.adapter.get_info().vendor != INTEL => Self::MIDDLING,
             2 => Self::COMPACT,
-            3 if !matches!(rule.family(), Family::Table(_)) => Self::COMPACT,
+            3 if rule.state_meaning() != StateMeaning::Arbitrary => Self::COMPACT,
             _ => Self::THIN,
         }
     }

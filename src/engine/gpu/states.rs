@@ -19,7 +19,7 @@ impl Writer<'_> {
         if let Some(&word) = self.known.get(&(signal, row, at)) {
             return word;
         }
-        let word = match self.network.nodes[signal] {
+        let word = match self.network.netlist[signal] {
             Node::Down(by, from) => self.word(from, row.wrapping_add_signed(by.into()), at),
             Node::Across(by, from) => {
                 let beside = (at + FIELDS.len()).wrapping_add_signed(by.into()) % FIELDS.len();
@@ -32,7 +32,7 @@ impl Writer<'_> {
                 }
                 self.code.gate_on(gate, |operand| self.known[&(operand, row, at)])
             }
-            Node::Plane(_) => unreachable!("every plane is read first, or is hidden behind what is traded"),
+            Node::Input(_) => unreachable!("every plane is read first, or is hidden behind what is traded"),
         };
         *self.known.entry((signal, row, at)).or_insert(word)
     }
@@ -49,26 +49,26 @@ impl Writer<'_> {
 /// The fewest signals from which those that are moved down can be found: they themselves, those before any move, or
 /// the planes. Each costs an exchange a generation.
 fn traded(network: &Network) -> BTreeSet<Signal> {
-    let (uses, mut has_moved) = (network.uses(), Vec::new());
-    for node in &network.nodes {
+    let (uses, mut has_moved) = (network.netlist.uses(&network.outputs), Vec::new());
+    for node in network.netlist.nodes() {
         has_moved
             .push(matches!(node, Node::Across(..)) || node.operands().into_iter().any(|operand| has_moved[operand]));
     }
-    let used = network.nodes.iter().zip(uses).filter(|&(_, uses)| uses > 0);
+    let used = network.netlist.nodes().iter().zip(uses).filter(|&(_, uses)| uses > 0);
     let moved: BTreeSet<Signal> =
         used.filter_map(|(node, _)| if let Node::Down(_, from) = node { Some(*from) } else { None }).collect();
     let back_to = |is_end: &dyn Fn(Signal) -> bool| {
         let mut found = moved.clone();
         while let Some(signal) = found.iter().copied().rfind(|&signal| !is_end(signal)) {
             found.remove(&signal);
-            found.extend(network.nodes[signal].operands());
+            found.extend(network.netlist[signal].operands());
         }
         found
     };
     let choices = [
         moved.clone(),
         back_to(&|signal| !has_moved[signal]),
-        back_to(&|signal| matches!(network.nodes[signal], Node::Plane(_))),
+        back_to(&|signal| matches!(network.netlist[signal], Node::Input(_))),
     ];
     choices.into_iter().min_by_key(BTreeSet::len).unwrap_or_default()
 }
@@ -76,9 +76,9 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
 pub(super) fn gates(network: &Network, rows: usize) -> String {
     let mut writer = Writer { code: Code::default(), network, known: FxHashMap::default() };
     let place = |bit: usize, row: usize| format!("(*rows)[{}]", bit * rows + row - 1);
-    for (signal, node) in network.nodes.iter().enumerate() {
+    for (signal, node) in network.netlist.nodes().iter().enumerate() {
         for row in 1..=rows {
-            if let Node::Plane(bit) = *node {
+            if let Node::Input(bit) = *node {
                 let words = words(&mut writer.code, &place(bit, row), &[]);
                 writer.set(signal, row, words);
             }

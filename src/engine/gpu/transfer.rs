@@ -200,3 +200,14 @@ impl GpuTiles {
         Ok(cells)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("board/edit").link();
+        glidefield_testing::assert_layout!(&source, "Job", Job { area, slot, action, word, bit, row, threshold, keys });
+    }
+}

@@ -128,7 +128,7 @@ impl Leaf for Planes {
 
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
-        let (store, program, mut middles) = (jump.maker.store, jump.task.program, [([0; MOST_PLANES], 0); BATCH]);
+        let (store, program, mut middles) = (jump.maker.squares(), jump.task.program, [([0; MOST_PLANES], 0); BATCH]);
         program.with_windows(
             #[inline(always)]
             |windows| {

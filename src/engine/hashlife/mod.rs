@@ -19,7 +19,9 @@ mod viewing;
 
 use std::sync::Arc;
 
-use glidefield_model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
+use glidefield_model::{
+    BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, RuleKind, Setting, Topology, Tree,
+};
 use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
@@ -62,7 +64,7 @@ const TOO_FAR: &str = "go past 2^4000 generations or cells";
 
 /// Refuses a rule or a board that HashLife cannot run.
 fn check(rule: &Rule, topology: &Topology) -> Result<(), EngineError> {
-    if rule.range().is_some() {
+    if let RuleKind::Range(_) = rule.kind() {
         Err(unsupported(
             "run a range rule, since its squares see only one cell further each generation; use another engine",
         ))
@@ -73,7 +75,8 @@ fn check(rule: &Rule, topology: &Topology) -> Result<(), EngineError> {
     }
 }
 
-pub(super) fn suits(setting: &Setting) -> bool {
+/// Whether HashLife can run a board with this `setting`.
+pub fn suits(setting: &Setting) -> bool {
     check(&setting.rule, &setting.topology).is_ok()
 }
 

@@ -4,11 +4,12 @@
 //! table is open-addressed. Each entry holds an index, with spare bits of the hash above it, so that most wrong
 //! candidates are turned away without a look at the value.
 //!
-//! Several threads may add values at once. Each takes free indices from a [`Supply`] of its own, writes the value, and
-//! only then publishes the index in the table. All other changes need the whole pool.
+//! Several threads may add values at once, each through a [`Writer`]. A writer takes free indices from a supply of its own,
+//! writes the value, and only then publishes the index in the table. Writers are made all together, from a mutable borrow
+//! of the pool. So no two can have the same supply, each knows whether there are others, and none outlives a collection.
 
 use std::io;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
@@ -35,9 +36,11 @@ pub(crate) struct Record<T: Item> {
 // SAFETY: both fields may be all zeros.
 unsafe impl<T: Item> Zeroable for Record<T> {}
 
-/// The words of marks whose free indices one thread may use.
-#[derive(Clone, Default)]
-pub(crate) struct Supply(Range<usize>);
+/// A range of the allocation bitmap, in words, that belongs to one thread, so it can allocate with no lock. It has cache
+/// lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Supply(Range<usize>);
 
 /// A set of indices. Each word of it is changed by one thread at a time.
 pub(super) struct Marks(Vec<AtomicU64>);
@@ -72,7 +75,24 @@ impl Marks {
 #[repr(align(128))]
 struct Cursor(AtomicUsize);
 
+/// The values, and the right to add to them.
 pub(super) struct Pool<T: Item> {
+    values: Values<T>,
+    /// One for each writer that there has been since the last collection.
+    supplies: Vec<Supply>,
+}
+
+impl<T: Item> Deref for Pool<T> {
+    type Target = Values<T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Values<T> {
+        &self.values
+    }
+}
+
+/// The part of a pool that all threads read.
+pub(super) struct Values<T: Item> {
     /// Item 0 is all zeros, and in no table.
     records: Space<Record<T>>,
     /// The most values that there may come to be.
@@ -95,7 +115,7 @@ impl<T: Item> Pool<T> {
     /// A pool that can grow to take `bytes`.
     pub(super) fn new(bytes: u64) -> io::Result<Self> {
         let most = (bytes / Self::BYTES_AN_ITEM).clamp(Self::LEAST.into(), (1 << 30) - 64) as usize;
-        let mut pool = Self {
+        let values = Values {
             // Under a limit on all that is mapped, address space is as dear as memory, and is taken as it is needed.
             records: Space::new(if machine::mapping_limit().is_some() { 1 } else { most })?,
             most: most as u32 / 64 * 64,
@@ -105,12 +125,50 @@ impl<T: Item> Pool<T> {
             index_mask: 0,
             indexed: 0,
         };
+        let mut pool = Self { values, supplies: Vec::new() };
         // Room for a small job from the start, unless the cap is tiny.
         pool.resize((most as u32 / 4096 * 64).clamp(Self::LEAST, 4096))?;
-        pool.indexed = pool.limit();
+        pool.values.indexed = pool.limit();
         Ok(pool)
     }
 
+    /// Empties the table, and makes room for `limit` values, which is no fewer than before. [`Values::reindex`] must follow.
+    pub(super) fn resize(&mut self, limit: u32) -> io::Result<()> {
+        self.values.records.grow(limit as usize)?;
+        self.values.table = Space::new(2 * limit as usize)?;
+        self.values.used.0.resize_with(limit as usize / 64, AtomicU64::default);
+        (self.values.index_mask, self.values.indexed) = (limit.next_power_of_two() - 1, 0);
+        Ok(())
+    }
+
+    /// Frees every value that is not marked, just after [`Pool::resize`].
+    pub(super) fn retain(&mut self, marks: Marks) {
+        self.values.used = marks;
+        *self.values.cursor.0.get_mut() = 0;
+        self.supplies.clear();
+    }
+
+    /// Up to `most` indices that have yet to be put in the table, which the caller must now do.
+    pub(crate) fn take_unindexed(&mut self, most: u32) -> Range<u32> {
+        // At first nearly each one touches a new large page, which the system must clear.
+        let most = if self.values.indexed < 4096 && self.limit() > 1 << 22 { most.min(8) } else { most };
+        let range = self.values.indexed..self.limit().min(self.values.indexed + most);
+        self.values.indexed = range.end;
+        range
+    }
+
+    /// A writer for each of `count` threads.
+    #[inline(always)]
+    pub(super) fn writers(&mut self, count: usize) -> impl Iterator<Item = Writer<'_, T>> {
+        if self.supplies.len() < count {
+            self.supplies.resize_with(count, Supply::default);
+        }
+        let values = &self.values;
+        self.supplies[..count].iter_mut().map(move |supply| Writer { values, supply, is_shared: count > 1 })
+    }
+}
+
+impl<T: Item> Values<T> {
     /// The number of indices. It is a multiple of 64.
     pub(super) fn limit(&self) -> u32 {
         self.used.0.len() as u32 * 64
@@ -122,7 +180,7 @@ impl<T: Item> Pool<T> {
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        u64::from(self.limit()) * Self::BYTES_AN_ITEM
+        u64::from(self.limit()) * Pool::<T>::BYTES_AN_ITEM
     }
 
     pub(super) fn used(&self) -> &Marks {
@@ -191,51 +249,6 @@ impl<T: Item> Pool<T> {
         }
     }
 
-    /// The index of `value`, which is added if it is new. `None` if the pool is full.
-    #[inline(always)]
-    pub(crate) fn intern(&self, value: &T, hash: u64, supply: &mut Supply, shared: bool) -> Option<u32> {
-        let (mut at, tag) = (self.home(hash), hash as u32 & !self.index_mask);
-        loop {
-            let entry = self.table.get(at).load(Acquire);
-            if entry == 0 {
-                let index = self.free_index(supply)?;
-                // SAFETY: the index is free, and in this supply alone, so no other thread knows of it.
-                unsafe { self.records.set(index as usize, Record { value: *value, note: T::Note::default() }) };
-                if self.publish(at, tag | index, shared) {
-                    self.used.insert(index);
-                    return Some(index);
-                }
-            } else if entry & !self.index_mask == tag && self.get(entry & self.index_mask).value.same(value) {
-                return Some(entry & self.index_mask);
-            } else {
-                at = self.after(at);
-            }
-        }
-    }
-
-    /// Empties the table, and makes room for `limit` values, which is no fewer than before. [`Pool::reindex`] must follow.
-    pub(super) fn resize(&mut self, limit: u32) -> io::Result<()> {
-        self.records.grow(limit as usize)?;
-        self.table = Space::new(2 * limit as usize)?;
-        self.used.0.resize_with(limit as usize / 64, AtomicU64::default);
-        (self.index_mask, self.indexed) = (limit.next_power_of_two() - 1, 0);
-        Ok(())
-    }
-
-    /// Frees every value that is not marked, just after [`Pool::resize`]. Every [`Supply`] must be dropped.
-    pub(super) fn retain(&mut self, marks: Marks) {
-        (self.used, *self.cursor.0.get_mut()) = (marks, 0);
-    }
-
-    /// Up to `most` indices that have yet to be put in the table, which the caller must now do.
-    pub(crate) fn take_unindexed(&mut self, most: u32) -> Range<u32> {
-        // At first nearly each one touches a new large page, which the system must clear.
-        let most = if self.indexed < 4096 && self.limit() > 1 << 22 { most.min(8) } else { most };
-        let range = self.indexed..self.limit().min(self.indexed + most);
-        self.indexed = range.end;
-        range
-    }
-
     /// Puts these values in the table.
     pub(crate) fn reindex(&self, indices: Range<u32>, shared: bool) {
         const AT_A_TIME: usize = 64;
@@ -253,6 +266,49 @@ impl<T: Item> Pool<T> {
                 while self.table.get(at).load(Relaxed) != 0 || !self.publish(at, entry, shared) {
                     at = self.after(at);
                 }
+            }
+        }
+    }
+}
+
+/// One thread's way to add values to a pool.
+pub(super) struct Writer<'a, T: Item> {
+    values: &'a Values<T>,
+    supply: &'a mut Supply,
+    is_shared: bool,
+}
+
+impl<'a, T: Item> Writer<'a, T> {
+    #[inline(always)]
+    pub(super) fn values(&self) -> &'a Values<T> {
+        self.values
+    }
+
+    /// Whether the pool has other writers.
+    #[inline(always)]
+    pub(super) fn is_shared(&self) -> bool {
+        self.is_shared
+    }
+
+    /// The index of `value`, which is added if it is new. `None` if the pool is full.
+    #[inline(always)]
+    pub(super) fn intern(&mut self, value: &T, hash: u64) -> Option<u32> {
+        let values = self.values;
+        let (mut at, tag) = (values.home(hash), hash as u32 & !values.index_mask);
+        loop {
+            let entry = values.table.get(at).load(Acquire);
+            if entry == 0 {
+                let index = values.free_index(self.supply)?;
+                // SAFETY: the index is free, and in this supply alone, so no other thread knows of it.
+                unsafe { values.records.set(index as usize, Record { value: *value, note: T::Note::default() }) };
+                if values.publish(at, tag | index, self.is_shared) {
+                    values.used.insert(index);
+                    return Some(index);
+                }
+            } else if entry & !values.index_mask == tag && values.get(entry & values.index_mask).value.same(value) {
+                return Some(entry & values.index_mask);
+            } else {
+                at = values.after(at);
             }
         }
     }

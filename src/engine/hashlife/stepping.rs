@@ -36,7 +36,7 @@ pub(crate) struct Task<'a, L: Leaf> {
 /// One thread's part in a task.
 pub(super) struct Jump<'a, L: Leaf> {
     pub(crate) task: &'a Task<'a, L>,
-    pub(crate) maker: Maker<'a, L>,
+    pub(super) maker: Maker<'a, L>,
     /// A stack of the squares in use, which a collection must keep if a pool fills up.
     pub keep: Vec<Id>,
     /// The children of squares that are about to be joined.
@@ -65,12 +65,12 @@ impl<'a, L: Leaf> Jump<'a, L> {
         self.keep.push(id);
         let solved = self.solve(self.keep.len() - 1, level);
         self.task.is_over.store(true, Ordering::Relaxed);
-        solved.map(|()| self.maker.store.future(id).get().0)
+        solved.map(|()| self.maker.squares().future(id).get().0)
     }
 
     /// Finds the results that are not known of the squares in `keep` from `first` on.
     fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
-        if self.solve_some(first, level, self.maker.shared)? {
+        if self.solve_some(first, level, self.maker.is_shared())? {
             self.solve_some(first, level, false)?;
         }
         Ok(())
@@ -78,7 +78,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
 
     /// The same, but if `claiming`, for those squares that it can claim. Returns whether it put any off.
     fn solve_some(&mut self, first: usize, level: u32, claiming: bool) -> Result<bool, Stop> {
-        let store = self.maker.store;
+        let store = self.maker.squares();
         // A batch is all in use at once, which a pool that must stay small cannot afford.
         let room = store.branches.limit().max(store.branches.most() / 64);
         let size = (room as usize / 4096).clamp(1, BATCH);
@@ -109,7 +109,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
                 } else {
                     self.compose(&batch[..count], level)
                 }?;
-                self.repeated += if self.maker.shared && !claiming { count } else { 0 };
+                self.repeated += if self.maker.is_shared() && !claiming { count } else { 0 };
                 self.note_work(std::mem::take(&mut count))?;
             }
         }
@@ -127,7 +127,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
     }
 
     pub(super) fn file(&self, id: Id, level: u32, result: Id) {
-        self.maker.store.future(id).set(result, self.tag(level));
+        self.maker.squares().future(id).set(result, self.tag(level));
     }
 
     /// Finds the results of squares above the base level, each from nine overlapping parts and then four.
@@ -142,7 +142,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
         let second = self.keep.len();
         self.pending.clear();
         for nine in self.keep[first..].as_chunks::<9>().0 {
-            let at = |at: usize| if whole_step { self.maker.store.future(nine[at]).get().0 } else { nine[at] };
+            let at = |at: usize| if whole_step { self.maker.squares().future(nine[at]).get().0 } else { nine[at] };
             let [a, b, c, d, e, f, g, h, i] = [at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8)];
             self.pending.extend([[a, b, d, e], [b, c, e, f], [d, e, g, h], [e, f, h, i]]);
         }
@@ -151,7 +151,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
 
         let third = self.keep.len();
         self.pending.clear();
-        let result = |id: Id| self.maker.store.future(id).get().0;
+        let result = |id: Id| self.maker.squares().future(id).get().0;
         let fours = self.keep[second..].as_chunks::<4>().0.iter();
         self.pending.extend(fours.map(|&[a, b, c, d]| [result(a), result(b), result(c), result(d)]));
         self.maker.join_all(&self.pending, &mut self.keep)?;
@@ -165,7 +165,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// The children of each of a square's nine overlapping halves, in reading order.
     #[inline(always)]
     fn parts(&self, id: Id) -> [[Id; 4]; 9] {
-        let (store, [nw, ne, sw, se]) = (self.maker.store, self.maker.store.children(id));
+        let (store, [nw, ne, sw, se]) = (self.maker.squares(), self.maker.squares().children(id));
         let (a, b, c, d) = (store.children(nw), store.children(ne), store.children(sw), store.children(se));
         let (west, centre, east) = ([a[2], a[3], c[0], c[1]], [a[3], b[2], c[1], d[0]], [b[2], b[3], d[0], d[1]]);
         [a, [a[1], b[0], a[3], b[2]], b, west, centre, east, c, [c[1], d[0], c[3], d[2]], d]
@@ -183,7 +183,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
         // The corners exist already. They are spliced in from the back, where nothing is overwritten too soon.
         self.keep.resize(first + 9 * batch.len(), BLANK);
         for (index, &id) in batch.iter().enumerate().rev() {
-            let ([nw, ne, sw, se], joined) = (self.maker.store.children(id), &self.keep[first + 5 * index..][..5]);
+            let ([nw, ne, sw, se], joined) = (self.maker.squares().children(id), &self.keep[first + 5 * index..][..5]);
             let nine = [nw, joined[0], ne, joined[1], joined[2], joined[3], sw, joined[4], se];
             self.keep[first + 9 * index..][..9].copy_from_slice(&nine);
         }
@@ -198,7 +198,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
                 if level - 1 == Self::BASE {
                     self.keep.push(self.maker.middle(four, Self::BASE)?);
                 } else {
-                    self.pending.push(std::array::from_fn(|at| self.maker.store.children(four[at])[3 - at]));
+                    self.pending.push(std::array::from_fn(|at| self.maker.squares().children(four[at])[3 - at]));
                 }
             }
         }

@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 use rayon::ThreadPool;
 
 use super::leaf::Leaf;
-use super::maker::{Maker, Supplies};
+use super::maker::{Maker, Squares};
 use super::pool::{Item, Marks, Pool};
 use crate::memory::Allowance;
 use crate::{Budget, EngineError};
@@ -106,8 +106,6 @@ struct Marking {
 pub(super) struct Store<L: Leaf> {
     pub branches: Pool<Branch>,
     pub leaves: Pool<L>,
-    /// For each thread that has added squares since the last collection, and always for the first.
-    pub(crate) supplies: Vec<Supplies>,
     allowance: Allowance,
     marking: Option<Marking>,
     pub collections: u64,
@@ -121,15 +119,7 @@ impl<L: Leaf> Store<L> {
         // Memory that one pool has taken is lost to the other, so neither may take it all.
         let (branches, leaves) =
             (Pool::new(bytes / 8 * 7).map_err(refusal)?, Pool::new(bytes / 4 * 3).map_err(refusal)?);
-        let store = Self {
-            branches,
-            leaves,
-            supplies: vec![Supplies::default()],
-            allowance,
-            marking: None,
-            collections: 0,
-            strain: 0,
-        };
+        let store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
         store.allowance.check(store.bytes().into())?;
         Ok(store)
     }
@@ -139,38 +129,49 @@ impl<L: Leaf> Store<L> {
     }
 
     #[inline(always)]
+    fn squares(&self) -> Squares<'_, L> {
+        Squares { branches: &self.branches, leaves: &self.leaves }
+    }
+
+    #[inline(always)]
     pub(super) fn children(&self, id: Id) -> Branch {
-        self.branches.get(id).value
+        self.squares().children(id)
     }
 
     #[inline(always)]
     pub(super) fn future(&self, id: Id) -> &Future {
-        &self.branches.get(id).note
+        self.squares().future(id)
     }
 
     #[inline(always)]
     pub(super) fn cells(&self, id: Id) -> &L {
-        &self.leaves.get(id & !LEAF).value
+        self.squares().cells(id)
     }
 
-    /// Does `work` with the first thread's supplies.
-    fn make(&mut self, work: impl FnOnce(&mut Maker<'_, L>) -> Result<Id, Stop>) -> Result<Id, Stop> {
-        let mut maker = Maker { supplies: std::mem::take(&mut self.supplies[0]), store: self, shared: false };
-        let made = work(&mut maker);
-        self.supplies[0] = maker.supplies;
-        made
+    /// A maker for each of `count` threads.
+    #[inline(always)]
+    pub(super) fn makers(&mut self, count: usize) -> impl Iterator<Item = Maker<'_, L>> {
+        self.branches
+            .writers(count)
+            .zip(self.leaves.writers(count))
+            .map(|(branches, leaves)| Maker { branches, leaves })
+    }
+
+    #[inline(always)]
+    fn maker(&mut self) -> Maker<'_, L> {
+        self.makers(1).next().expect("one was asked for")
     }
 
     pub(super) fn join(&mut self, children: Branch) -> Result<Id, Stop> {
-        self.make(|maker| maker.join(children))
+        self.maker().join(children)
     }
 
     pub(super) fn leaf(&mut self, cells: &L) -> Result<Id, Stop> {
-        self.make(|maker| maker.leaf(cells, cells.hash()))
+        self.maker().leaf(cells, cells.hash())
     }
 
     pub(super) fn middle(&mut self, four: Branch, level: u32) -> Result<Id, Stop> {
-        self.make(|maker| maker.middle(four, level))
+        self.maker().middle(four, level)
     }
 
     /// Each thread holds squares of its own, and free indices, which a store that is at its cap may need for one.
@@ -228,7 +229,6 @@ impl<L: Leaf> Store<L> {
                 return Err(self.refusal());
             } else {
                 self.collections += 1;
-                self.supplies = vec![Supplies::default()];
                 self.strain += u32::from(!marking.gentle);
                 // Nothing is freed unless both pools have their new tables, as results in one point into the other.
                 let tables = self.leaves.resize(self.leaves.limit()).and(self.branches.resize(self.branches.limit()));

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 
 use super::leaf::Leaf;
-use super::maker::{Maker, Supplies};
 use super::stepping::{Jump, Task};
 use super::store::{Id, Stop, Store};
 use crate::Options;
@@ -109,12 +108,8 @@ impl Team {
         task.attempt = self.attempts;
         task.most_work = if self.crew.is_alone() { usize::MAX } else { self.judge.most_work() };
         let count = threads.as_ref().map_or(1, |threads| threads.current_num_threads());
-        let mut supplies = std::mem::take(&mut store.supplies);
-        supplies.resize(supplies.len().max(count), Supplies::default());
-        let mut parts: Vec<_> = supplies
-            .drain(..count)
-            .map(|supplies| Part(Jump::new(&task, Maker { store, supplies, shared: count > 1 }), Err(Stop::Paused)))
-            .collect();
+        let mut parts: Vec<_> =
+            store.makers(count).map(|maker| Part(Jump::new(&task, maker), Err(Stop::Paused))).collect();
         let play = |Part(jump, outcome): &mut Part<'_, L>| *outcome = jump.result(id, level);
         match (&threads, &mut parts[..]) {
             (Some(threads), [own, others @ ..]) => threads.in_place_scope(|scope| {
@@ -124,14 +119,12 @@ impl Team {
             (_, parts) => parts.iter_mut().for_each(play),
         }
         let (mut best, mut repeated) = (Err(Stop::Paused), 0);
-        for (at, Part(jump, outcome)) in parts.into_iter().enumerate() {
+        for Part(jump, outcome) in parts {
             best = if best.is_err() && outcome != Err(Stop::Paused) { outcome } else { best };
             remains.keep.extend(jump.keep);
             remains.work += jump.work;
             repeated += jump.repeated;
-            supplies.insert(at, jump.maker.supplies);
         }
-        store.supplies = supplies;
         log::trace!("{count} threads found {} results, {repeated} of them twice", remains.work);
         self.judge.note(count, remains.work, repeated, best.is_ok());
         best

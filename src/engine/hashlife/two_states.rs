@@ -105,7 +105,7 @@ impl Leaf for Rows {
 
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
-        let (store, backgrounds) = (jump.maker.store, jump.task.backgrounds);
+        let (store, backgrounds) = (jump.maker.squares(), jump.task.backgrounds);
         // Each result is looked up only after later ones have been computed, which hides its two cache misses.
         let mut middles = [([0; 32], 0); 4];
         for turn in 0..batch.len() + 2 {

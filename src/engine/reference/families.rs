@@ -19,6 +19,7 @@ pub(crate) fn next_state(rule: &Rule, cells: &[u8; 9]) -> u8 {
         Family::History(base) => history(cells[4], lives(base, is_odd), &around(base, cells)),
         Family::Super(base) => labelled(cells[4], lives(base, is_odd), &around(base, cells)),
         Family::Table(table) => table.next(cells),
+        Family::Function(function) => function.next(cells),
         Family::Range(_) => unreachable!("a range rule has a definition of its own"),
     }
 }

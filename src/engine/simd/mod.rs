@@ -3,58 +3,35 @@
 mod kernel;
 mod memo;
 mod range;
+mod runs;
 mod sharing;
 mod slab;
 mod sparse;
 mod states;
+mod stepper;
 mod stepping;
 mod tile;
 mod tile_set;
 mod two_states;
+mod waking;
 
-use glidefield_circuit::Stencil;
-use glidefield_model::{Block, BlockPos, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
+use glidefield_model::{Block, BlockPos, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge};
 use glidefield_process::machine;
 use glidefield_vector::InstructionSet;
-use glidefield_vector::range::RangeProgram;
-use glidefield_vector::states::StateProgram;
 use rayon::prelude::*;
 
+use self::stepper::Stepper;
 use self::stepping::Schedule;
 use self::tile::{SIDE, Summary, Tile};
 use self::tile_set::{Layer, TileSet};
-use self::two_states::TwoStates;
 use super::crew::Crew;
 use super::gpu::RuleKernel;
-use super::memory::{Allowance, SLIGHT};
+use super::memory::Allowance;
 use super::tiled::{EMPTY, Layout, Slot, Stepped, TilePos, Tiled, Tiles};
 use super::view::{Canvas, Projection};
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 
 pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
-
-enum Stepper {
-    TwoStates(TwoStates),
-    States(StateProgram),
-    Range(range::Stepper),
-}
-
-impl Stepper {
-    /// The stepper for the rule of `tile_set`, whose allowance is told what that takes.
-    fn new(tile_set: &mut TileSet, set: InstructionSet, kernel: RuleKernel, crew: &Crew) -> Self {
-        let TileSet { rule, allowance, .. } = tile_set;
-        allowance.workspace = 0;
-        match rule.family() {
-            Family::TwoStates(rule) => Self::TwoStates(TwoStates::new(rule, set, kernel)),
-            Family::Range(rule) => {
-                let stepper = range::Stepper::new(RangeProgram::new(Stencil::new(rule), set), crew.size(), allowance);
-                allowance.workspace = stepper.bytes().saturating_sub(SLIGHT);
-                Self::Range(stepper)
-            }
-            _ => Self::States(StateProgram::new(rule, states::WINDOW, set)),
-        }
-    }
-}
 
 pub(super) struct Simd {
     tile_set: TileSet,
@@ -63,7 +40,7 @@ pub(super) struct Simd {
     schedule: Schedule,
     set: InstructionSet,
     kernel: RuleKernel,
-    stepper: Stepper,
+    stepper: Box<dyn Stepper>,
     crew: Crew,
 }
 
@@ -74,7 +51,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, 
     let mut tile_set = TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance);
     let (kernel, crew) = (options.tuning.rule_kernel, Crew::new(options, 2 << 20));
     let mut simd = Simd {
-        stepper: Stepper::new(&mut tile_set, set, kernel, &crew),
+        stepper: stepper::for_rule(&mut tile_set, set, kernel, &crew),
         tile_set,
         layers: Default::default(),
         schedule: Schedule::new(options.tuning.threads.is_some()),
@@ -155,7 +132,7 @@ impl Tiles for Simd {
 
     fn set_rule(&mut self, rule: &Rule) {
         self.tile_set.rule = rule.clone();
-        self.stepper = Stepper::new(&mut self.tile_set, self.set, self.kernel, &self.crew);
+        self.stepper = stepper::for_rule(&mut self.tile_set, self.set, self.kernel, &self.crew);
         self.schedule.disturb();
     }
 

@@ -1,13 +1,18 @@
-//! One generation of a range rule, a patch of tiles at a time.
+//! The stepper for range rules. A pass is one generation, stepped a patch of tiles at a time.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use glidefield_model::{Block, Point, Rect};
+use glidefield_circuit::Stencil;
+use glidefield_model::{Block, Point, RangeRule, Rect};
+use glidefield_vector::InstructionSet;
 use glidefield_vector::range::{Bitmap, Patch, RangeProgram};
 use rayon::prelude::*;
 
+use super::stepper::{BETWEEN_LOOKS, Stepper, Work};
 use super::tile::{SIDE, Summary, Tile};
-use super::tile_set::{Layer, Target, TileSet};
+use super::tile_set::{Layer, Target, TileSet, members};
+use super::waking::Waking;
+use crate::EngineError;
 use crate::memory::Allowance;
 use crate::tiled::{Pass, Piece, Slot, grouped};
 
@@ -18,25 +23,71 @@ const WIDEST: usize = 2048;
 const PARTS_OF_THE_CAP: u64 = 4;
 
 /// A rule's program, and the memory in which it works.
-pub(crate) struct Stepper {
-    pub program: RangeProgram,
+pub(super) struct RangeStepper {
+    program: RangeProgram,
     /// One for each thread that may step at once. At the longest ranges, each grows to some 15 MiB.
-    pub(crate) workspaces: Vec<Patch>,
+    workspaces: Vec<Patch>,
+    /// Those of the pass in hand.
+    patches: Vec<Rect>,
+    /// How many of them have been stepped.
+    done: usize,
 }
 
-impl Stepper {
+impl RangeStepper {
     /// With a workspace for as many of `threads` as the `allowance` has room for.
-    pub(super) fn new(program: RangeProgram, threads: usize, allowance: &Allowance) -> Self {
+    pub(super) fn new(rule: &RangeRule, set: InstructionSet, threads: usize, allowance: &Allowance) -> Self {
+        let program = RangeProgram::new(Stencil::new(rule), set);
         let each = program.patch_bytes(largest_patch(&program));
         let fits = |count: &usize| allowance.permits((*count as u64 * each * PARTS_OF_THE_CAP).into());
         let count = (2..=threads).rev().find(fits).unwrap_or(1);
-        Self { program, workspaces: std::iter::repeat_with(Patch::default).take(count).collect() }
+        let workspaces = std::iter::repeat_with(Patch::default).take(count).collect();
+        Self { program, workspaces, patches: Vec::new(), done: 0 }
+    }
+}
+
+impl Stepper for RangeStepper {
+    fn depth(&self) -> u32 {
+        1
     }
 
-    /// The most memory that it takes.
-    pub(super) fn bytes(&self) -> u64 {
+    fn cost_of_a_tile(&self) -> usize {
+        1 + (self.program.stencil.cost() + self.program.stencil.margin[0]) / 16
+    }
+
+    fn workspace_bytes(&self) -> u64 {
         let workspace = self.program.patch_bytes(largest_patch(&self.program));
         self.program.stencil.bytes() + self.workspaces.len() as u64 * workspace
+    }
+
+    fn wake(&self, waking: &mut Waking<'_>) -> Result<(), EngineError> {
+        waking.wake_within_reach(stirred)
+    }
+
+    fn begin(&mut self, _: &TileSet, _: &Layer, _: &[u64], _: Pass) {
+        self.done = 0;
+    }
+
+    fn step(&mut self, work: Work<'_>) -> bool {
+        let Work { tile_set, from, to, pass, awake, threads, budget } = work;
+        let room = 4 * BETWEEN_LOOKS * threads / self.cost_of_a_tile();
+        let threads = threads.min(self.workspaces.len());
+        // The patches depend on the number of threads, which is not known when the pass begins.
+        if self.done == 0 {
+            let rect = |slot: Slot| tile_set.directory.layout.rect(tile_set.directory.position(slot));
+            self.patches = patches(&self.program, members(awake).map(rect).collect(), threads);
+        }
+        let target = Target::new(to, tile_set.rule.planes());
+        let generation = Generation { program: &self.program, tile_set, from, target, pass, awake };
+        let tiles_a_patch =
+            self.patches.iter().map(|patch| (patch.width() * patch.height()) as usize >> 12).max().unwrap_or(1);
+        for lot in self.patches[self.done..].chunks((room / tiles_a_patch).max(1).next_multiple_of(threads)) {
+            generation.step_all(lot, &mut self.workspaces[..threads]);
+            self.done += lot.len();
+            if self.done < self.patches.len() && budget.is_spent() {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -48,7 +99,7 @@ fn largest_patch(program: &RangeProgram) -> [usize; 2] {
 }
 
 /// The patches that hold the `awake` tiles. There are enough for the `threads`, if the margin allows.
-pub(crate) fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
+fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
     let ([width, mut height], margin) = (largest_patch(program), program.stencil.margin[1]);
     // Two patches for each thread even out the work, but are not worth much margin.
     let wanted = |height: usize| if height > 32 * margin { 2 * threads } else { threads };
@@ -60,7 +111,7 @@ pub(crate) fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) 
 
 /// The part of a tile, whose cells are `tile`, that [`Summary::stirs`] names: a bit for each eight columns, and above
 /// them one for each eight rows.
-pub(crate) fn stirred(tile: &Rect, stirs: u16) -> Option<Rect> {
+fn stirred(tile: &Rect, stirs: u16) -> Option<Rect> {
     let ends = |bits: u8| Some((i64::from(bits.trailing_zeros()) * 8, i64::from(bits.checked_ilog2()?) * 8 + 7));
     let ((left, right), (top, bottom)) = (ends(stirs as u8)?, ends((stirs >> 8) as u8)?);
     Some(Rect { min: tile.min.offset(left, top), max: tile.min.offset(right, bottom) })
@@ -105,19 +156,19 @@ fn lay(bitmap: &mut Bitmap, [x, y]: [usize; 2], rows: &[u64], first: usize, widt
 }
 
 /// The work of one generation.
-pub(super) struct Generation<'a> {
-    pub program: &'a RangeProgram,
-    pub(crate) tile_set: &'a TileSet,
-    pub from: &'a Layer,
-    pub target: Target<'a>,
-    pub pass: Pass,
+struct Generation<'a> {
+    program: &'a RangeProgram,
+    tile_set: &'a TileSet,
+    from: &'a Layer,
+    target: Target<'a>,
+    pass: Pass,
     /// A bit for each slot that is to be stepped.
-    pub awake: &'a [u64],
+    awake: &'a [u64],
 }
 
 impl Generation<'_> {
     /// Steps the patches at `areas`, on a thread for each of the `workspaces`.
-    pub(crate) fn step_all(&self, areas: &[Rect], workspaces: &mut [Patch]) {
+    fn step_all(&self, areas: &[Rect], workspaces: &mut [Patch]) {
         let next = AtomicUsize::new(0);
         let work = |patch: &mut Patch| {
             while let Some(area) = areas.get(next.fetch_add(1, Ordering::Relaxed)) {

@@ -1,16 +1,49 @@
-//! One pass over a run of tiles that have more than two states.
+//! The stepper for 3 × 3 rules of more than two states.
 
-use glidefield_model::{Block, Join, Rect};
+use glidefield_model::{Block, Join, Rect, Rule};
+use glidefield_vector::InstructionSet;
 use glidefield_vector::states::{StateProgram, WindowShape, Windows};
 
 use super::kernel::{Run, Stepping};
+use super::runs::Runs;
+use super::stepper::{Stepper, Work};
 use super::tile::{SIDE, Summary, Tile, reach};
-use crate::tiled::{Slot, Strip};
+use super::tile_set::{Layer, TileSet};
+use crate::tiled::{Pass, Slot, Strip};
 
 /// The halo, and so the most generations in a pass. At twice this, over half of the work would go on halos.
-pub(crate) const DEPTH: usize = 8;
+const DEPTH: usize = 8;
 /// A tile and its halo: a byte from the west, eight of its own and one from the east.
-pub(crate) const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
+const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
+
+pub(super) struct ManyStates {
+    program: StateProgram,
+    runs: Runs,
+}
+
+impl ManyStates {
+    pub(super) fn new(rule: &Rule, set: InstructionSet) -> Self {
+        Self { program: StateProgram::new(rule, WINDOW, set), runs: Runs::default() }
+    }
+}
+
+impl Stepper for ManyStates {
+    fn depth(&self) -> u32 {
+        DEPTH as u32
+    }
+
+    fn cost_of_a_tile(&self) -> usize {
+        self.program.planes.pow(2)
+    }
+
+    fn begin(&mut self, _: &TileSet, _: &Layer, awake: &[u64], _: Pass) {
+        self.runs.begin(awake);
+    }
+
+    fn step(&mut self, work: Work<'_>) -> bool {
+        self.runs.step(work, None, |run| step(&self.program, run))
+    }
+}
 
 /// Copies one plane of a tile and of those around it, in reading order, into a window.
 #[inline(always)]
@@ -120,7 +153,7 @@ fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summ
     Summary { stirs: reach(rows, generations), ..Summary::of(&all) }
 }
 
-pub(super) fn step(program: &StateProgram, mut run: Run<'_>) {
+fn step(program: &StateProgram, mut run: Run<'_>) {
     let planes = program.planes;
     program.with_windows(
         #[inline(always)]

@@ -4,14 +4,13 @@ use glidefield_model::TwoStateRule;
 use glidefield_testing::files::repository;
 use glidefield_testing::shaders::{stores_by_index, translate};
 
-use crate::gpu::{Recipe, Role, Shape, Variant, Workgroups, shader};
+use crate::gpu::{Recipe, Role, Shape, Variant, Workgroups};
+use glidefield_shaders::Shader;
 
 #[test]
 fn board_stages_translate() {
-    for (name, source) in
-        [("wake", shader::WAKE), ("seam", shader::SEAM), ("edit", shader::EDIT), ("count", shader::COUNT)]
-    {
-        translate(name, &shader::stage(source));
+    for file in ["board/wake", "board/seam", "board/edit", "board/count"] {
+        translate(file, &Shader::new(file).link());
     }
     for stage in crate::gpu::RangeStage::ALL {
         for workgroups in [Workgroups::HARDWARE, Workgroups::SOFTWARE] {

@@ -106,6 +106,7 @@ impl fmt::Display for Rule {
             (_, Family::History(base)) => marked(base, "History"),
             (_, Family::Super(base)) => marked(base, "Super"),
             (_, Family::Table(_)) => "Table".into(),
+            (_, Family::Function(function)) => function.name().into(),
             (_, Family::Range(rule)) => rule.to_string(),
         })
     }

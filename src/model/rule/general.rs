@@ -1,15 +1,15 @@
-//! A rule of any family, and what its states mean.
+//! A rule of any family: how one is made, and what becomes of the cells when one replaces another.
 
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Decisions, Looks, RangeRule, TwoStateRule};
-use crate::Topology;
+use super::{Decisions, FunctionRule, Looks, RangeRule, StateMeaning, TwoStateRule};
 
 /// How a cell's next state is found. With more than two states, empty space stays empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Family {
+    /// A table of the 512 neighbourhoods.
     TwoStates(TwoStateRule),
     /// State 1 is live under the rule. A cell that dies passes through each higher state, up to this many in all.
     Generations(TwoStateRule, usize),
@@ -19,11 +19,14 @@ pub enum Family {
     Super(TwoStateRule),
     /// What a `.rule` file's table or tree says.
     Table(Arc<Decisions>),
+    /// What a plain function of nine cells says.
+    Function(Arc<FunctionRule>),
     /// Larger than Life or HROT.
     Range(Arc<RangeRule>),
 }
 
 const NO_B0: &str = "with more than two states, a rule cannot have B0";
+const FILLS_SPACE: &str = "with more than two states, empty space must stay empty, and this rule fills it";
 
 /// What a `.rule` file adds to a rule.
 #[derive(Clone, PartialEq, Eq)]
@@ -91,9 +94,8 @@ impl Rule {
             Family::Table(table) if table.states() == 2 => Family::TwoStates(TwoStateRule::from_fn(|index| {
                 table.next(&std::array::from_fn(|at| (index >> (8 - at) & 1) as u8)) == 1
             })),
-            Family::Table(table) if table.next(&[0; 9]) != 0 => {
-                return Err("with more than two states, empty space must stay empty, and this rule fills it");
-            }
+            Family::Table(table) if table.next(&[0; 9]) != 0 => return Err(FILLS_SPACE),
+            Family::Function(function) if function.next(&[0; 9]) != 0 => return Err(FILLS_SPACE),
             family => family,
         };
         Ok(Self { family, file: None, embedded: false })
@@ -135,98 +137,14 @@ impl Rule {
         if colours.is_empty() { self } else { self.with_file(file) }
     }
 
-    /// The rule's table, if it has two states and a 3 × 3 neighbourhood.
-    pub fn two_states(&self) -> Option<TwoStateRule> {
-        if let Family::TwoStates(rule) = self.family { Some(rule) } else { None }
-    }
-
-    /// The rule, if it looks further than 3 × 3 cells.
-    pub fn range(&self) -> Option<&Arc<RangeRule>> {
-        if let Family::Range(rule) = &self.family { Some(rule) } else { None }
-    }
-
-    /// Whether its cells are triangles, of which every other one is upside down.
-    pub fn is_triangular(&self) -> bool {
-        self.range().is_some_and(|rule| rule.neighbourhood.is_triangular())
-    }
-
-    /// The most columns, and the most rows, from a cell to one that it looks at.
-    pub fn reach(&self) -> [u32; 2] {
-        self.range().map_or([1; 2], |rule| rule.neighbourhood.reach())
-    }
-
-    /// What `board` has that this rule cannot run on.
-    pub fn flaw(&self, board: &Topology) -> Option<&'static str> {
-        self.range()?.flaw(board)
-    }
-
-    /// Whether state 1 is live, and any higher ones are dying.
-    pub fn decays(&self) -> bool {
-        matches!(self.family, Family::Generations(..) | Family::Range(_))
-    }
-
-    /// The two-state rule that it is, or that it is built on.
-    pub fn base(&self) -> Option<TwoStateRule> {
-        match self.family {
-            Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {
-                Some(base)
-            }
-            Family::Table(_) | Family::Range(_) => None,
-        }
-    }
-
     /// The rule of the same family on another `base`.
     pub fn with_base(&self, base: TwoStateRule) -> Result<Self, &'static str> {
         Self::new(match self.family {
-            Family::TwoStates(_) | Family::Table(_) | Family::Range(_) => Family::TwoStates(base),
+            Family::TwoStates(_) | Family::Table(_) | Family::Function(_) | Family::Range(_) => Family::TwoStates(base),
             Family::Generations(_, states) => Family::Generations(base, states),
             Family::History(_) => Family::History(base),
             Family::Super(_) => Family::Super(base),
         })
-    }
-
-    pub fn states(&self) -> usize {
-        match &self.family {
-            Family::TwoStates(_) => 2,
-            Family::Generations(_, states) => *states,
-            Family::History(_) => 7,
-            Family::Super(_) => 26,
-            Family::Table(table) => table.states(),
-            Family::Range(rule) => rule.states,
-        }
-    }
-
-    /// The bits of a state.
-    pub fn planes(&self) -> usize {
-        self.states().next_power_of_two().ilog2() as usize
-    }
-
-    /// Whether only odd states are live, and the rest are marks.
-    pub fn has_marks(&self) -> bool {
-        matches!(self.family, Family::History(_) | Family::Super(_))
-    }
-
-    /// Whether a cell in `state` counts towards the population.
-    pub fn is_live(&self, state: u8) -> bool {
-        if self.has_marks() { state % 2 == 1 } else { state != 0 }
-    }
-
-    /// The next colour of a background or a border. Only with two states can it change.
-    pub fn next_uniform(&self, live: bool) -> bool {
-        match &self.family {
-            Family::TwoStates(rule) => rule.next_uniform(live),
-            Family::Range(rule) if rule.states == 2 => rule.next_uniform(live),
-            _ => live,
-        }
-    }
-
-    /// The weights, as in [`TwoStateRule`], of the neighbours that it looks at. For a range rule, those of its lattice.
-    pub fn neighbours(&self) -> usize {
-        match &self.family {
-            Family::Table(table) => table.order().iter().map(|&at| 256 >> at).sum::<usize>() & !TwoStateRule::CENTRE,
-            Family::Range(rule) if rule.neighbourhood.is_hexagonal() => super::symmetry::HEXAGONAL,
-            _ => self.base().map_or(511 - TwoStateRule::CENTRE, |base| base.neighbours()),
-        }
     }
 
     /// What a cell in `state` becomes when the rule changes from `old` to this one. Marks mean nothing to other
@@ -234,7 +152,9 @@ impl Rule {
     pub fn adopt(&self, old: &Self, state: u8) -> u8 {
         let (fits, dying) = (usize::from(state) < self.states(), old.decays() && state > 1);
         match (old.has_marks(), self.has_marks()) {
-            (true, false) if self.states() != old.states() || !matches!(self.family, Family::Table(_)) => state % 2,
+            (true, false) if self.states() != old.states() || self.state_meaning() != StateMeaning::Arbitrary => {
+                state % 2
+            }
             (false, true) if dying => 0,
             _ if fits => state,
             (true, _) => state % 2,

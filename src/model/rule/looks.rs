@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Family, Rule};
+use super::{Rule, StateMeaning};
 
 /// A colour in sRGB.
 pub type Rgb = [u8; 3];
@@ -81,11 +81,12 @@ impl Rule {
     /// What a state is called, if anything.
     pub fn state_name(&self, state: u8) -> Option<&str> {
         let given = self.looks().and_then(|looks| looks.names.get(&state));
-        given.map(String::as_str).or(match (self.family(), usize::from(state)) {
-            (Family::Table(_), _) => None,
-            (Family::History(_) | Family::Super(_), state @ ..7) => Some(MARKS[state].0),
-            (Family::Super(_), state) => Some(["label, off", "label, on"][state % 2]),
-            (_, state) => Some(["dead", "live", "dying"][state.min(2)]),
+        let state = usize::from(state);
+        given.map(String::as_str).or(match self.state_meaning() {
+            StateMeaning::Arbitrary => None,
+            StateMeaning::Marks if state < MARKS.len() => Some(MARKS[state].0),
+            StateMeaning::Marks => Some(["label, off", "label, on"][state % 2]),
+            StateMeaning::DeadOrLive | StateMeaning::Decay => Some(["dead", "live", "dying"][state.min(2)]),
         })
     }
 

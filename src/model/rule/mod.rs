@@ -3,8 +3,10 @@
 
 mod counts;
 mod decisions;
+mod description;
 mod error;
 mod families;
+mod function;
 mod general;
 mod grid;
 mod known;
@@ -17,15 +19,17 @@ mod symmetry;
 
 pub use counts::letters;
 pub use decisions::Decisions;
+pub use description::{RuleKind, StateMeaning};
 pub use error::RuleError;
 pub use families::split_marks;
+pub use function::{FunctionRule, Signature};
 pub use general::{Family, Rule, RuleFile};
 pub use grid::RuleSpec;
 pub use known::{KNOWN, KNOWN_WITH_RANGE, Known};
 pub use looks::{Icon, Looks, Rgb, rgb};
 pub use names::{is_name, names};
 pub use range::{Counts, Neighbourhood, RangeRule, SHAPES};
-pub use symmetry::orbit;
+pub use symmetry::{HEXAGONAL, MOORE, VON_NEUMANN, orbit};
 
 /// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:
 ///

@@ -1,13 +1,14 @@
 //! The symmetries of a neighbourhood, and which of its cells a rule looks at.
 
 use super::TwoStateRule;
+use crate::Lattice;
 
 /// The weights of the eight neighbours.
-pub(super) const MOORE: usize = 511 - TwoStateRule::CENTRE;
+pub const MOORE: usize = 511 - TwoStateRule::CENTRE;
 /// All but north-east and south-west.
-pub(super) const HEXAGONAL: usize = MOORE - 64 - 4;
+pub const HEXAGONAL: usize = MOORE - 64 - 4;
 /// North, west, east and south.
-pub(super) const VON_NEUMANN: usize = 128 + 32 + 8 + 2;
+pub const VON_NEUMANN: usize = 128 + 32 + 8 + 2;
 
 /// The distinct rotations and reflections of the neighbourhood `index`, itself among them, in rising order.
 pub fn orbit(index: usize) -> Vec<usize> {
@@ -29,6 +30,12 @@ impl TwoStateRule {
     pub fn neighbours(&self) -> usize {
         let matters = |&weight: &usize| (0..512).any(|index| self.next(index) != self.next(index ^ weight));
         (0..9).map(|cell| 1 << cell).filter(matters).sum::<usize>() & MOORE
+    }
+
+    /// How its cells are laid out.
+    #[doc(hidden)]
+    pub fn lattice(&self) -> Lattice {
+        Lattice::of(self.neighbours())
     }
 
     /// The weights of the neighbours that the rule counts: the four of von Neumann, the six of a hexagon, or all eight.

@@ -1,23 +1,14 @@
-//! Puts the WGSL of each stage together. Only a rule's gates and the unrolling are generated.
+//! The WGSL of each stage: a file in `shaders/search`, with its constants and the gates of the rule.
 
 use glidefield_analysis::LOOK;
 use glidefield_circuit::{Circuit, Code, GateSet, Inputs, Word};
 use glidefield_device::{DeviceError, Gpu, layout, storage};
-use glidefield_engine::gpu::{self, Role, Variant, shader};
+use glidefield_engine::gpu::{self, Role, Variant};
 use glidefield_model::TwoStateRule;
+use glidefield_shaders::{Shader, Value};
 
 use super::layout::{ACROSS, COMMON, FORMS, GROUP, LAST, LAST_INTACT, PASSES, PLACES, SIDE};
 use crate::MAX_POPULATION;
-
-const SHARED: &str = glidefield_shaders::SEARCH_SHARED;
-const SEED: &str = glidefield_shaders::SEARCH_SEED;
-const STEP: &str = glidefield_shaders::SEARCH_STEP;
-const SHAPES: &str = glidefield_shaders::SEARCH_SHAPES;
-const SHIPS: &str = glidefield_shaders::SEARCH_SHIPS;
-const CENSUS: &str = glidefield_shaders::SEARCH_CENSUS;
-const ISLANDS: &str = glidefield_shaders::SEARCH_ISLANDS;
-const CLUSTERS: &str = glidefield_shaders::SEARCH_CLUSTERS;
-const COUNT: &str = glidefield_shaders::SEARCH_COUNT;
 
 /// A search's kernels, in the order in which a submission first runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,27 +36,34 @@ impl Stage {
 
     /// The module, and its entry point.
     pub fn source(self, rule: &TwoStateRule, gates: GateSet) -> (String, &'static str) {
-        let stepping = || next_rows(&Circuit::new(rule, gates), gates) + STEP;
-        let (own, entry) = match self {
-            Self::Seed => (SEED.into(), "seed"),
+        let stepping = || Shader::new("search/step").module("host/rule", next_rows(&Circuit::new(rule, gates), gates));
+        let (shader, entry) = match self {
+            Self::Seed => (Shader::new("search/seed"), "seed"),
             Self::Step => (stepping(), "pass_over"),
-            Self::Look => ([SHAPES, SHIPS].concat(), "look"),
-            Self::End => ([SHAPES, CENSUS].concat(), "end"),
+            Self::Look => (Shader::new("search/ships"), "look"),
+            Self::End => (Shader::new("search/census"), "end"),
             Self::Trace => (stepping(), "trace"),
-            Self::Islands => ([SHAPES, CENSUS, ISLANDS, COUNT].concat(), "count"),
-            Self::Clusters => ([SHAPES, CENSUS, CLUSTERS, COUNT].concat(), "count"),
-            Self::Release => ([SHAPES, CENSUS].concat(), "release"),
+            Self::Islands => (Shader::new("search/count").choice("host/counter", "search/islands"), "count"),
+            Self::Clusters => (Shader::new("search/count").choice("host/counter", "search/clusters"), "count"),
+            Self::Release => (Shader::new("search/census"), "release"),
         };
         // An island that is counted has at most eight rows, and an empty one on both sides.
         let (reach, rows) = if self == Self::Islands { (1, 10) } else { (2, 24) };
-        let constants = format!(
-            "const SIDE = {SIDE};\nconst ACROSS = {ACROSS};\nconst PASSES = {PASSES}u;\nconst LOOK = {LOOK};\nconst LAST = {LAST}u;\n\
-             const COMMON = {COMMON}u;\nconst FORMS = {FORMS}u;\nconst PLACES = {PLACES}u;\nconst GROUP = {GROUP}u;\n\
-             const MAX_POPULATION = {MAX_POPULATION};\nconst LAST_INTACT = {LAST_INTACT}u;\nconst REACH = {reach}u;\n"
-        );
-        let unrolled = [("ROWS", rows), ("WORDS", 8), ("QUADS", 6), ("THREE", 3)];
-        let count = |_: &str, bound: &str| unrolled.iter().find(|(name, _)| *name == bound).map(|&(_, count)| count);
-        (shader::unroll(&[&constants, SHARED, &own].concat(), &count), entry)
+        let shader = shader
+            .constant("SIDE", Value::Abstract(SIDE))
+            .constant("ACROSS", Value::Abstract(ACROSS))
+            .constant("PASSES", PASSES)
+            .constant("LOOK", Value::Abstract(LOOK as i64))
+            .constant("LAST", LAST as u32)
+            .constant("COMMON", COMMON as u32)
+            .constant("FORMS", FORMS as u32)
+            .constant("PLACES", PLACES as u32)
+            .constant("GROUP", GROUP)
+            .constant("MAX_POPULATION", Value::Abstract(MAX_POPULATION as i64))
+            .constant("LAST_INTACT", LAST_INTACT)
+            .constant("REACH", reach)
+            .constant("ROWS", rows);
+        (shader.link(), entry)
     }
 
     pub fn pipeline(self, gpu: &Gpu, rule: &TwoStateRule) -> Result<wgpu::ComputePipeline, DeviceError> {

@@ -35,6 +35,16 @@ pub(crate) const TROUBLES: [&str; 8] =
 /// The last of them that leaves a soup's cells right.
 pub(crate) const LAST_INTACT: u32 = 3;
 
+/// It is padded to the largest alignment that a device may ask of a dynamic offset.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Plan {
+    pub step: u32,
+    pub slots: u32,
+    pub tiles: u32,
+    pub padding: [u32; 61],
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Order {
@@ -100,7 +110,7 @@ pub(crate) struct Hashing {
     pub state: [u32; 8],
     pub(crate) tail: [u32; 16],
     pub length: [u32; 2],
-    pub strokes: u32,
+    pub stroke_count: u32,
     pub padding: u32,
 }
 
@@ -115,3 +125,31 @@ pub(super) struct Stroke {
 pub(crate) const PLACES_AT: u64 = size_of::<Hashing>() as u64;
 pub(crate) const FORMS_AT: u64 = PLACES_AT + 4 * PLACES as u64;
 pub(crate) const STROKES_AT: u64 = FORMS_AT + (FORMS * size_of::<Form>()) as u64;
+
+#[cfg(test)]
+mod tests {
+    use glidefield_testing::shaders::{translate, wgsl_layout, wgsl_offset};
+
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = crate::Stage::Seed.source(&Default::default(), glidefield_engine::GateSet::Plain).0;
+        glidefield_testing::assert_layout!(&source, "Plan", Plan { step, slots, tiles } padded);
+        glidefield_testing::assert_layout!(&source, "Stroke", Stroke { bit, cells, at });
+        glidefield_testing::assert_layout!(
+            &source,
+            "Form",
+            Form { stamp, objects, count, cells, peak, reach, shift, hop, period, later }
+        );
+        glidefield_testing::assert_layout!(&source, "Known", Hashing { constants, state, tail, length, stroke_count, padding } then "places");
+        glidefield_testing::assert_layout!(&source, "Report", Report { order.serial, order.turn, order.count, order.number, order.stride, dispatches, begun,
+            ending_tiles, free_tiles, endings, shapes } then "words");
+        assert_eq!(["forms", "strokes"].map(|field| wgsl_offset(&source, "Known", field)), [FORMS_AT, STROKES_AT]);
+        assert_eq!(wgsl_layout(&source, "Soup").1 as u64, SOUP_BYTES);
+        // The shader writes these two word by word.
+        let words = [size_of::<Ending>() / 4, size_of::<Shape>() / 4];
+        let sizes = format!("const_assert ENDING_WORDS == {} && SHAPE_WORDS == {};", words[0], words[1]);
+        translate("the sizes of an ending and a shape", &(source + &sizes));
+    }
+}

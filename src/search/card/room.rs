@@ -5,11 +5,11 @@ use glidefield_device::{Gpu, bind, buffer};
 use glidefield_engine::{Allowance, EngineError, Options, check_gpu_budget};
 use wgpu::{BindingResource, Buffer, BufferUsages};
 
-use super::layout::{ACROSS, Ending, GROUP, PASSES, Report, SOUP_BYTES, STROKES_AT, Shape, Stroke, TROUBLES};
+use super::layout::{ACROSS, Ending, GROUP, PASSES, Plan, Report, SOUP_BYTES, STROKES_AT, Shape, Stroke, TROUBLES};
 use super::{Stage, kernels, seeds};
 
 /// The largest alignment that a device may ask of a dynamic offset.
-pub(super) const PLAN_BYTES: u32 = 256;
+pub(super) const PLAN_BYTES: u32 = size_of::<Plan>() as u32;
 /// The most soups at once: on a discrete card, which needs some 200,000 tiles in a pass to be busy, and on any other.
 const MOST_SLOTS: [u64; 2] = [1 << 15, 1 << 12];
 const FEW_SLOTS: u64 = 512;
@@ -78,8 +78,7 @@ impl Room {
             (plans.clone(), bind(device, &kernels::bindings(device), all))
         })?;
         let [.., lists, known, report] = buffers;
-        let plan = |pass: u32| [pass, slots, tiles].into_iter().chain([0; PLAN_BYTES as usize / 4 - 3]);
-        let plan: Vec<u32> = (0..PASSES).flat_map(plan).collect();
+        let plan: Vec<Plan> = (0..PASSES).map(|step| Plan { step, slots, tiles, padding: [0; 61] }).collect();
         // Every tile but the first, which stays empty, is free.
         let free: Vec<u32> = [0; PASSES as usize].into_iter().chain([tiles - 1]).chain(1..tiles).collect();
         let (hashing, mut encoder) =

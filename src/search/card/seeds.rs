@@ -24,7 +24,7 @@ pub(super) fn hashing(seed: &str, strokes: &[Stroke]) -> Hashing {
     sha2::block_api::compress256(&mut state, blocks);
     rest.iter().enumerate().for_each(|(at, &byte)| tail[at / 4] |= u32::from(byte) << (24 - at % 4 * 8));
     let length = [seed.len() as u32, (seed.len() as u64 >> 32) as u32];
-    Hashing { constants: roots(3), state, tail, length, strokes: strokes.len() as u32, padding: 0 }
+    Hashing { constants: roots(3), state, tail, length, stroke_count: strokes.len() as u32, padding: 0 }
 }
 
 /// The strokes of a soup, those of one row of a tile together. There are none if it does not fit the board.

@@ -5,10 +5,10 @@
 
 use std::io;
 
-use glidefield_circuit::{Gate, Signal};
+use glidefield_circuit::{Gate, Operation, Signal};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
-use super::operations::{CELLS, Listing, Operation};
+use super::operations::{CELLS, Listing};
 use super::{ROWS, SPARE};
 
 const COLUMNS: [Register; 4] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX];
@@ -29,7 +29,7 @@ struct Assembler<'a> {
 
 /// The code of the function, for vectors of `width` bytes.
 pub(crate) fn assemble(listing: &Listing, width: usize) -> io::Result<Vec<u8>> {
-    let mut readers = vec![Vec::new(); listing.signals()];
+    let mut readers = vec![Vec::new(); listing.netlist.signals()];
     for (at, operation) in listing.operations.iter().enumerate().rev() {
         operation.operands.iter().for_each(|&operand| readers[operand].push(at));
     }

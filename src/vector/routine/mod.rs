@@ -2,9 +2,13 @@
 //!
 //! A rule's circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule. The routine
 //! steps one column of a [`Weave`](super::weave::Weave), where all nine cells are plain loads.
+//!
+//! No routine is used until it has given the right answer for every neighbourhood, in every row of its loop.
 
 #[cfg(target_arch = "x86_64")]
 mod assembler;
+#[cfg(target_arch = "x86_64")]
+mod check;
 #[cfg(target_arch = "x86_64")]
 mod operations;
 
@@ -21,6 +25,7 @@ const ROWS: usize = 6;
 #[cfg(target_arch = "x86_64")]
 const SPARE: usize = 96;
 
+/// The machine code for one rule and one width of vector.
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 pub struct Routine {
     code: memmap2::Mmap,
@@ -29,29 +34,40 @@ pub struct Routine {
 }
 
 impl Routine {
-    /// It takes a few milliseconds. `None` if [`super::logic`] is as fast, or the system lets no program make code.
+    /// It takes a few milliseconds. `None` if [`super::logic`] is as fast, if the system lets no program make code, or if
+    /// the code fails its check.
+    #[cfg(target_arch = "x86_64")]
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
-        #[cfg(target_arch = "x86_64")]
-        {
-            use fearless_simd::Level;
-            use glidefield_circuit::{Circuit, Effort};
-            // With more operations a row than this, looking cells up is faster.
-            let (width, most) = match set.0 {
-                _ if *rule == TwoStateRule::CONWAY => return None,
-                Level::Avx512(_) => (64, 70),
-                Level::Avx2(_) => (32, 150),
-                _ => return None,
-            };
-            let listing = operations::Listing::new(&Circuit::on_cells(rule, Effort::SLIGHT), width == 64);
-            if listing.operations.len() > most * ROWS {
+        use fearless_simd::Level;
+        use glidefield_circuit::{Circuit, Effort, Target};
+        // With more operations a row than `most`, looking cells up is faster.
+        let (width, target, most) = match set.0 {
+            _ if *rule == TwoStateRule::CONWAY => return None,
+            Level::Avx512(_) => (64, Target::ThreeInputs, 70),
+            Level::Avx2(_) => (32, Target::OneGate, 150),
+            _ => return None,
+        };
+        let listing = operations::Listing::new(&Circuit::on_cells(rule, Effort::SLIGHT), target);
+        if listing.operations.len() > most * ROWS {
+            return None;
+        }
+        let routine = match assembler::assemble(&listing, width).and_then(|bytes| executable(&bytes)) {
+            Ok(code) => Self { code, width },
+            Err(error) => {
+                log::debug!("{rule} is stepped without compiling it: {error}");
                 return None;
             }
-            match assembler::assemble(&listing, width).and_then(|bytes| executable(&bytes)) {
-                Ok(code) => return Some(Self { code, width }),
-                Err(error) => log::debug!("{rule} is stepped without compiling it: {error}"),
-            }
+        };
+        if !check::computes(&routine, rule, set) {
+            log::warn!("the machine code for {rule} gives wrong cells, so the rule is stepped without it");
+            return None;
         }
-        let _ = (rule, set);
+        Some(routine)
+    }
+
+    /// There is no compiler for this processor.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn new(_: &TwoStateRule, _: InstructionSet) -> Option<Self> {
         None
     }
 
@@ -86,17 +102,17 @@ fn executable(bytes: &[u8]) -> std::io::Result<memmap2::Mmap> {
 mod tests {
     use super::*;
 
-    /// Each bit of the lanes is one of the 512 neighbourhoods, at random.
-    fn check<S: Simd>(simd: S, routine: &Routine, rule: &TwoStateRule, rng: &mut fastrand::Rng) {
-        let mut column = |rows: usize| Vec::from_iter((0..rows).map(|_| Lanes::<S>::from_fn(simd, |_| rng.u32(..))));
-        let (columns, mut next) = ([(); 3].map(|()| column(4 * ROWS + 2)), column(4 * ROWS));
-        routine.step::<S>([&columns[0], &columns[1], &columns[2]], &mut next);
-        for (row, lanes) in next.iter().enumerate() {
-            for (lane, bit) in (0..Lanes::<S>::LEN * 32).map(|at| (at / 32, at % 32)) {
-                let cell = |at: usize| (columns[at % 3][row + at / 3][lane] >> bit & 1) as usize;
-                let index = (0..9).fold(0, |index, at| index << 1 | cell(at));
-                assert_eq!(lanes[lane] >> bit & 1 == 1, rule.next(index), "{rule} at {index:o}");
-            }
+    fn has_avx2() -> bool {
+        InstructionSet::named("AVX2").is_some()
+    }
+
+    #[test(Hardware("AVX2", has_avx2))]
+    fn the_check_notices_any_one_wrong_entry() {
+        let (rule, set) = (TwoStateRule::GREEN_RED, InstructionSet::named("AVX2").unwrap());
+        let routine = Routine::new(&rule, set).unwrap();
+        for wrong in 0..512 {
+            let other = TwoStateRule::from_fn(|index| rule.next(index) != (index == wrong));
+            assert!(!check::computes(&routine, &other, set), "{wrong:o}");
         }
     }
 
@@ -124,7 +140,7 @@ mod tests {
                 let is_optional = set.name() == "AVX-512" && tables.contains(rule);
                 assert!(is_optional || routine.is_some() == (set.name() != "SSE2"), "{rule} on {}", set.name());
                 if let Some(routine) = routine {
-                    fearless_simd::dispatch!(set.0, simd => check(simd, &routine, rule, &mut rng));
+                    assert!(check::computes(&routine, rule, set), "{rule} on {}", set.name());
                 }
             }
         }

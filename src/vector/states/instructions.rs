@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
-use glidefield_circuit::{Gate, Network, Node, Signal};
+use glidefield_circuit::{Gate, Netlist, Network, Node, Signal, Target};
 
 use super::{CHUNK, WindowShape, Windows};
 
@@ -47,53 +47,51 @@ pub(crate) struct Instructions {
     pitch: usize,
 }
 
-fn two_inputs(node: Node) -> Option<(Logic, [Signal; 2])> {
+fn logic_of(node: Node) -> Option<Logic> {
     match node {
-        Node::Gate(Gate::And(a, b)) => Some((Logic::And, [a, b])),
-        Node::Gate(Gate::AndNot(a, b)) => Some((Logic::AndNot, [a, b])),
-        Node::Gate(Gate::Or(a, b)) => Some((Logic::Or, [a, b])),
-        Node::Gate(Gate::Xor(a, b)) => Some((Logic::Xor, [a, b])),
+        Node::Gate(Gate::And(..)) => Some(Logic::And),
+        Node::Gate(Gate::AndNot(..)) => Some(Logic::AndNot),
+        Node::Gate(Gate::Or(..)) => Some(Logic::Or),
+        Node::Gate(Gate::Xor(..)) => Some(Logic::Xor),
         _ => None,
     }
 }
 
-/// The operation and the operands of each signal that must be stored. A gate that only one other uses is part of that.
-fn select(network: &Network) -> Vec<(Signal, Operation, Vec<Signal>)> {
-    let (mut uses, mut selected) = (network.uses(), Vec::new());
-    for (signal, &node) in network.nodes.iter().enumerate().rev() {
-        let inner = |at: Signal| two_inputs(network.nodes[at]).filter(|_| uses[at] == 1);
-        let (operation, operands, merged) = match (node, two_inputs(node)) {
-            _ if uses[signal] == 0 => continue,
-            (Node::Plane(_) | Node::Down(..), _) => continue,
-            (_, Some((outer, [a, b]))) => match (inner(a), inner(b)) {
-                (Some((first, [x, y])), _) => (Operation::Two(first, outer), vec![x, y, b], Some(a)),
-                (_, Some((first, [x, y]))) => {
-                    let outer = if matches!(outer, Logic::AndNot) { Logic::NotAnd } else { outer };
-                    (Operation::Two(first, outer), vec![x, y, a], Some(b))
-                }
-                _ => (Operation::Two(outer, Logic::First), vec![a, b], None),
-            },
-            (Node::Across(by, _), _) => (if by < 0 { Operation::West } else { Operation::East }, node.operands(), None),
-            (Node::Gate(Gate::Constant(value)), _) => (Operation::Constant(value), Vec::new(), None),
-            (Node::Gate(Gate::Not(a)), _) => (Operation::Not, vec![a], None),
-            (Node::Gate(_), _) => (Operation::Choose, node.operands(), None),
+/// The operation that makes `signal` of `operands`. A row above or below needs none.
+fn operation_for(netlist: &Netlist, signal: Signal, operands: &[Signal]) -> Option<Operation> {
+    if let Some(outer) = logic_of(netlist[signal]) {
+        let own = netlist[signal].operands();
+        let Some(merged) = own.iter().position(|operand| !operands.contains(operand)) else {
+            return Some(Operation::Two(outer, Logic::First));
         };
-        merged.into_iter().for_each(|merged| uses[merged] = 0);
-        selected.push((signal, operation, operands));
+        // The inner gate's result is always the outer one's first operand.
+        let outer = if merged == 1 && matches!(outer, Logic::AndNot) { Logic::NotAnd } else { outer };
+        let inner = logic_of(netlist[own[merged]]).expect("only gates of two inputs are merged");
+        return Some(Operation::Two(inner, outer));
     }
-    selected.reverse();
-    selected
+    match netlist[signal] {
+        Node::Input(_) | Node::Down(..) => None,
+        Node::Across(by, _) => Some(if by < 0 { Operation::West } else { Operation::East }),
+        Node::Gate(Gate::Constant(value)) => Some(Operation::Constant(value)),
+        Node::Gate(Gate::Not(_)) => Some(Operation::Not),
+        Node::Gate(_) => Some(Operation::Choose),
+    }
 }
 
 impl Instructions {
     pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
-        let (planes, pitch, mut steps) = (network.outputs.len(), shape.pitch(), select(network));
+        let (netlist, planes, pitch) = (&network.netlist, network.outputs.len(), shape.pitch());
+        let mut steps = Vec::new();
+        for glidefield_circuit::Operation { signal, operands } in netlist.lower(&network.outputs, Target::TwoGates) {
+            if let Some(operation) = operation_for(netlist, signal, &operands) {
+                steps.push((signal, operation, operands));
+            }
+        }
         // A row above or below is only another place in the same line.
-        let source =
-            |signal: Signal| if let Node::Down(by, from) = network.nodes[signal] { (from, by) } else { (signal, 0) };
+        let source = |signal: Signal| if let Node::Down(by, from) = netlist[signal] { (from, by) } else { (signal, 0) };
         // An output is made in its place, unless it is no gate of its own. It is then copied there.
         let mut homes: Vec<Option<usize>> =
-            network.nodes.iter().map(|node| if let Node::Plane(bit) = node { Some(*bit) } else { None }).collect();
+            netlist.nodes().iter().map(|node| if let Node::Input(bit) = node { Some(*bit) } else { None }).collect();
         for (bit, &output) in network.outputs.iter().enumerate() {
             if homes[output].is_none() && source(output).1 == 0 {
                 homes[output] = Some(planes + bit);

@@ -9,6 +9,14 @@ use crate::gpu::atlas::TILE_ROWS;
 /// The words of `Slide` in `slide.wgsl`, which is as large as a uniform may be on every device.
 const SLIDE_WORDS: usize = 4096;
 
+/// The start of that structure. Its table follows.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct SlideHeader {
+    ends: [u32; 4],
+    totals: [u32; 4],
+}
+
 /// The most turns of an invocation's loops, in all. A software adapter ends them after 65,535, and a card should not spend
 /// much longer on one invocation either.
 const MOST_TURNS: usize = 60_000;
@@ -119,11 +127,12 @@ impl Counting {
         let mut words = Vec::new();
         if let Some(Slide { runs, cells }) = &self.slide {
             let (flips, [left, above]) = (&self.stencil.flips, self.stencil.margin.map(|margin| margin as i32));
-            words.extend([runs.len(), cells.len(), flips[0].len(), flips[1].len()].iter().scan(0, |end, length| {
-                *end += *length as u32;
-                Some(*end)
-            }));
-            words.extend([self.stencil.bias, self.stencil.full, 0, 0]);
+            let lengths = [runs.len(), cells.len(), flips[0].len(), flips[1].len()];
+            let header = SlideHeader {
+                ends: std::array::from_fn(|last| lengths[..=last].iter().sum::<usize>() as u32),
+                totals: [self.stencil.bias, self.stencil.full, 0, 0],
+            };
+            words.extend_from_slice(bytemuck::cast_slice(&[header]));
             // No place is a row far above the window.
             let places = runs.iter().chain(cells).flatten();
             words.extend(places.map(|place| place.map_or(i32::MIN, |[x, y]| (x + left) | (y + above) << 16) as u32));
@@ -144,5 +153,12 @@ mod tests {
         let stages = |rule: &RangeRule| Counting::new(rule, Workgroups::HARDWARE).stages();
         let used: Vec<RangeStage> = range_cases().iter().flat_map(|case| stages(case.rule.range().unwrap())).collect();
         assert_eq!(RangeStage::ALL.iter().find(|stage| !used.contains(stage)), None);
+    }
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = RangeStage::Slide.source(Workgroups::SOFTWARE);
+        glidefield_testing::assert_layout!(&source, "Slide", SlideHeader { ends, totals } then "table");
+        assert_eq!(glidefield_testing::shaders::wgsl_layout(&source, "Slide").1, 4 * SLIDE_WORDS);
     }
 }

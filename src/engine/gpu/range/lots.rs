@@ -306,3 +306,38 @@ impl Lot {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = RangeStage::Gather.source(Workgroups::SOFTWARE);
+        glidefield_testing::assert_layout!(
+            &source,
+            "Plan",
+            Header {
+                size,
+                window,
+                margin,
+                values,
+                value_bits,
+                texels,
+                images,
+                lanes,
+                sums_along_rows,
+                bias,
+                states,
+                lists,
+                cost,
+                tiles,
+                strips,
+                shares,
+                first_image,
+                bits,
+                starts
+            }
+        );
+    }
+}

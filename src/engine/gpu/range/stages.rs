@@ -3,14 +3,18 @@
 use std::sync::{Arc, OnceLock};
 
 use glidefield_device::{CachedPipeline, DeviceError, Gpu, layout, storage};
+use glidefield_shaders::Shader;
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use crate::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, Kernels, pipeline};
-use crate::gpu::{proof, shader};
+use crate::gpu::proof;
 
 /// The bits of a total that slides, which are enough for a square of range 500; and of one in the kernel for small squares.
 pub(crate) const SLIDE_BITS: u32 = 20;
 pub(crate) const SQUARE_BITS: u32 = 14;
+
+/// The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a workgroup.
+const SHARED_PLANES: u32 = 7;
 
 /// How the kernels spread their work over invocations.
 #[derive(Clone, Copy, Debug)]
@@ -63,22 +67,29 @@ impl RangeStage {
 
     fn file_and_entry(self) -> (&'static str, &'static str) {
         match self {
-            Self::Gather => (shader::GATHER, "gather"),
-            Self::Slide | Self::SlideSquare => (shader::SLIDE, "slide"),
-            Self::Spread => (shader::SUMS, "spread"),
-            Self::SumFromNorth => (shader::SUMS, "sum_from_north"),
-            Self::SumFromNorthWest => (shader::SUMS, "sum_from_north_west"),
-            Self::SumFromNorthEast => (shader::SUMS, "sum_from_north_east"),
-            Self::Decide => (shader::SUMS, "decide"),
-            Self::Commit => (shader::SUMS, "commit"),
+            Self::Gather => ("board/range/gather", "gather"),
+            Self::Slide | Self::SlideSquare => ("board/range/slide", "slide"),
+            Self::Spread => ("board/range/sums", "spread"),
+            Self::SumFromNorth => ("board/range/sums", "sum_from_north"),
+            Self::SumFromNorthWest => ("board/range/sums", "sum_from_north_west"),
+            Self::SumFromNorthEast => ("board/range/sums", "sum_from_north_east"),
+            Self::Decide => ("board/range/sums", "decide"),
+            Self::Commit => ("board/range/sums", "commit"),
         }
     }
 
     /// Its module's WGSL.
     pub fn source(self, workgroups: Workgroups) -> String {
         let is_square = self == Self::SlideSquare;
-        let planes = if is_square { SQUARE_BITS } else { SLIDE_BITS };
-        shader::range_stage(self.file_and_entry().0, workgroups, planes, is_square)
+        Shader::new(self.file_and_entry().0)
+            .constant("GROUP", workgroups.invocations)
+            .constant("STRIP_LANES", workgroups.strip_lanes)
+            .constant("HAS_SEVERAL_LANES", workgroups.strip_lanes > 1)
+            .constant("ROWS", workgroups.gathered_rows)
+            .constant("PLANES", if is_square { SQUARE_BITS } else { SLIDE_BITS })
+            .constant("SHARED_PLANES", SHARED_PLANES)
+            .constant("IS_SQUARE", is_square)
+            .link()
     }
 
     /// Compiles it, unless the device has it.

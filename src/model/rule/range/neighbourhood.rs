@@ -1,5 +1,7 @@
 //! Which cells a range rule counts, and how much each weighs.
 
+use crate::{Isometry, Point};
+
 /// The letter and the name of each shape that a range alone defines.
 pub const SHAPES: [(char, &str); 15] = [
     ('M', "Moore"),
@@ -112,6 +114,16 @@ impl Neighbourhood {
     /// Whether a cell with an odd x + y, counted from the board's corner, has the neighbourhood upside down.
     pub fn is_triangular(&self) -> bool {
         self.lattice() == 'L'
+    }
+
+    /// Whether it looks the same when it is turned or mirrored by `isometry`.
+    pub(crate) fn is_kept_by(&self, isometry: Isometry) -> bool {
+        let [columns, rows] = self.reach().map(i64::from);
+        let weight = |Point { x, y }: Point| {
+            if x.abs() <= columns && y.abs() <= rows { self.weight(x as i32, y as i32) } else { 0 }
+        };
+        let mut steps = self.offsets().map(|(dx, dy)| Point::new(dx.into(), dy.into()));
+        steps.all(|step| weight(step) == 0 || weight(step) == weight(isometry.apply(step)))
     }
 
     /// The weight of the cell `dx` to the right of and `dy` below one with an even x + y. It must be within the reach.

@@ -1,0 +1,177 @@
+//! Connected components: groups of cells that are joined by short steps.
+//!
+//! [`join`] is the one finder, and the rest are ways to call it. Only the search's inner loop has kernels of its own for
+//! this, on rows of bits: those in `stamp.rs`, and its shaders.
+
+use std::collections::BTreeSet;
+
+use glidefield_model::{BlockPos, Cells, Point, Rect};
+use rustc_hash::FxHashMap;
+
+/// The longest step between two cells of a group.
+const MOST_REACH: i64 = 4;
+
+/// Sets that can only be joined: a union-find forest over the numbers below its size.
+pub(super) struct Groups(Vec<usize>);
+
+impl Groups {
+    pub(crate) fn new(size: usize) -> Self {
+        Self((0..size).collect())
+    }
+
+    /// The least member of the set that holds `member`.
+    pub(crate) fn of(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    pub(crate) fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.of(a), self.of(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+}
+
+/// Joins those of the sorted `cells` that are at most `reach` columns and rows apart, in one sweep down the rows. Cells
+/// that are two apart have a neighbour in common.
+#[inline]
+pub(super) fn join(cells: &[Point], reach: i64) -> Groups {
+    assert!(reach <= MOST_REACH);
+    let mut groups = Groups::new(cells.len());
+    // For the cell's row and each above, the first cell that is not too far left.
+    let mut cursors = [0; MOST_REACH as usize + 1];
+    for (at, cell) in cells.iter().enumerate() {
+        for (up, cursor) in (0..=reach).zip(&mut cursors) {
+            let Some(y) = cell.y.checked_sub(up) else { break };
+            let first = Point::new(cell.x.saturating_sub(reach), y);
+            let last = Point::new(cell.x.saturating_add(reach), y);
+            while cells[*cursor] < first {
+                *cursor += 1;
+            }
+            for other in (*cursor..at).take_while(|&other| cells[other] <= last) {
+                groups.join(at, other);
+            }
+        }
+    }
+    groups
+}
+
+/// The sorted `cells` of each group, in the order of the groups' first cells.
+pub(super) fn groups(cells: &[Point], reach: i64) -> Vec<Vec<Point>> {
+    groups_within(cells, cells, reach)
+}
+
+/// Likewise, but they are grouped as a sorted `envelope` is that holds them all.
+pub(super) fn groups_within(cells: &[Point], envelope: &[Point], reach: i64) -> Vec<Vec<Point>> {
+    let mut groups = join(envelope, reach);
+    let mut places = envelope.iter().enumerate();
+    let with_owner = |&cell: &Point| Some((groups.of(places.find(|(_, place)| **place == cell)?.0), cell));
+    let mut owned: Vec<(usize, Point)> = cells.iter().filter_map(with_owner).collect();
+    owned.sort_unstable();
+    owned.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(_, cell)| cell).collect()).collect()
+}
+
+/// A copy of those of `cells` that are at these `places`, in their states.
+pub(super) fn picked(cells: &Cells, places: &[Point]) -> Cells {
+    let mut picked = Cells::new();
+    for &place in places {
+        picked.set_states(place, 1, cells.state(place));
+    }
+    picked
+}
+
+/// The groups of `cells` that hold one of the `seeds`, all together. There is no answer if they are large, or if finding
+/// them takes more than some tens of milliseconds. The rest of the board is not looked at.
+pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<Cells> {
+    const MOST_SWEPT: usize = 1 << 20;
+    // What is found goes on to be identified, which must stay quick.
+    let most_found = (1 << 19) / (2 * reach as usize + 1).pow(2);
+    if seeds.count() > most_found as u64 {
+        return None;
+    }
+    let mut found = seeds.sorted();
+    let mut blocks = BTreeSet::new();
+    let mut near = Vec::new();
+    let mut swept = 0;
+    loop {
+        let known = blocks.len();
+        for cell in &found {
+            for [dx, dy] in [[-reach, -reach], [reach, -reach], [-reach, reach], [reach, reach]] {
+                let pos = BlockPos::of(cell.offset(dx, dy));
+                if blocks.insert(pos.origin())
+                    && let Some(block) = cells.block(pos)
+                {
+                    near.extend(Cells::block_cells(pos, block));
+                }
+            }
+        }
+        if blocks.len() == known {
+            return Some(picked(cells, &found));
+        }
+        swept += near.len();
+        if swept > MOST_SWEPT {
+            return None;
+        }
+        near.sort();
+        let is_seeded = |group: &Vec<Point>| group.iter().any(|&cell| seeds.contains(cell));
+        found = groups(&near, reach).into_iter().filter(is_seeded).flatten().collect();
+        if found.len() > most_found {
+            return None;
+        }
+    }
+}
+
+/// The rectangle around each group of cells that lies far from the others, from the top. Cells are of one group if a
+/// chain of touching blocks joins them.
+pub fn distant_groups(cells: &Cells) -> Vec<Rect> {
+    let bounds =
+        |(pos, block): (BlockPos, _)| Some((Point::new(pos.x, pos.y), Cells::block_bounds(pos.origin(), block)?));
+    let areas: FxHashMap<Point, Rect> = cells.blocks().filter_map(bounds).collect();
+    let mut blocks: Vec<Point> = areas.keys().copied().collect();
+    blocks.sort_unstable();
+    let union = |group: Vec<Point>| group.iter().map(|block| areas[block]).reduce(|a, b| a.union(&b));
+    let mut found: Vec<Rect> = groups(&blocks, 1).into_iter().filter_map(union).collect();
+    found.sort_unstable_by_key(|area| (area.min, area.max));
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The definition: add neighbours until there are no more.
+    fn flooded(cells: &[Point], seed: Point, reach: i64) -> Vec<Point> {
+        let mut group = vec![seed];
+        let touches = |a: &Point, b: &Point| (a.x - b.x).abs().max((a.y - b.y).abs()) <= reach;
+        while let Some(&next) = cells.iter().find(|a| !group.contains(a) && group.iter().any(|b| touches(a, b))) {
+            group.push(next);
+        }
+        group.sort();
+        group
+    }
+
+    #[test]
+    fn groups_are_those_of_a_flood_fill_across_blocks() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for reach in [1, 2, 4] {
+            let mut cells = Cells::new();
+            for _ in 0..400 / reach {
+                cells.insert(Point::new(random.i64(-100..100), random.i64(-2..2)));
+            }
+            let sorted = cells.sorted();
+            for group in groups(&sorted, reach) {
+                assert_eq!(group, flooded(&sorted, group[0], reach));
+                assert_eq!(groups_around(&cells, &picked(&cells, &group[..1]), reach).unwrap().sorted(), group);
+            }
+        }
+    }
+
+    #[test]
+    fn the_ends_of_the_coordinates_are_no_obstacle() {
+        let cells =
+            [Point::new(i64::MIN, i64::MIN), Point::new(i64::MAX - 1, i64::MAX), Point::new(i64::MAX, i64::MAX)];
+        assert_eq!(groups(&cells, 2), [&cells[..1], &cells[1..]]);
+    }
+}

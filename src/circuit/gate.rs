@@ -1,0 +1,77 @@
+//! Gates, each of which works on a whole word of cells at once.
+
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+/// A value in a [`Netlist`](super::Netlist): the index of the node that makes it.
+pub type Signal = usize;
+
+/// A bitwise function of some signals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gate {
+    /// All ones, or all zeros.
+    Constant(bool),
+    /// Set where the signal is clear.
+    Not(Signal),
+    /// Set where both are.
+    And(Signal, Signal),
+    /// The first and not the second.
+    AndNot(Signal, Signal),
+    /// Set where either is.
+    Or(Signal, Signal),
+    /// Set where they differ.
+    Xor(Signal, Signal),
+    /// The second where the first is set, and the third elsewhere.
+    Choose(Signal, Signal, Signal),
+}
+
+impl Gate {
+    /// The same gate, on other signals.
+    pub fn with(self, other: impl Fn(Signal) -> Signal) -> Self {
+        match self {
+            Self::Constant(_) => self,
+            Self::Not(a) => Self::Not(other(a)),
+            Self::And(a, b) => Self::And(other(a), other(b)),
+            Self::AndNot(a, b) => Self::AndNot(other(a), other(b)),
+            Self::Or(a, b) => Self::Or(other(a), other(b)),
+            Self::Xor(a, b) => Self::Xor(other(a), other(b)),
+            Self::Choose(when, a, b) => Self::Choose(other(when), other(a), other(b)),
+        }
+    }
+
+    /// The signals that it reads.
+    pub fn operands(self) -> Vec<Signal> {
+        match self {
+            Self::Constant(_) => vec![],
+            Self::Not(a) => vec![a],
+            Self::And(a, b) | Self::AndNot(a, b) | Self::Or(a, b) | Self::Xor(a, b) => vec![a, b],
+            Self::Choose(when, a, b) => vec![when, a, b],
+        }
+    }
+
+    /// The same, if they are exactly two.
+    #[inline]
+    pub fn two_operands(self) -> Option<[Signal; 2]> {
+        match self {
+            Self::And(a, b) | Self::AndNot(a, b) | Self::Or(a, b) | Self::Xor(a, b) => Some([a, b]),
+            Self::Constant(_) | Self::Not(_) | Self::Choose(..) => None,
+        }
+    }
+
+    /// Its value, given that of each signal, in any type that is a row of bits and whose default is all zeros.
+    #[inline(always)]
+    pub fn on<T>(self, value: impl Fn(Signal) -> T) -> T
+    where
+        T: Default + Not<Output = T> + BitAnd<Output = T> + BitOr<Output = T> + BitXor<Output = T>,
+    {
+        match self {
+            Self::Constant(false) => T::default(),
+            Self::Constant(true) => !T::default(),
+            Self::Not(a) => !value(a),
+            Self::And(a, b) => value(a) & value(b),
+            Self::AndNot(a, b) => value(a) & !value(b),
+            Self::Or(a, b) => value(a) | value(b),
+            Self::Xor(a, b) => value(a) ^ value(b),
+            Self::Choose(when, a, b) => value(when) & value(a) | !value(when) & value(b),
+        }
+    }
+}

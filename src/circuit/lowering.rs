@@ -1,0 +1,109 @@
+//! From gates to the operations of a CPU back end. The literature calls this technology mapping.
+//!
+//! One operation can often do the work of several gates. The signals at which it starts are a *cut* of the gates under
+//! its result. A cut is chosen for every signal, and then only those that the outputs need become operations.
+
+use super::{Gate, Netlist, Node, Signal};
+
+/// What one operation of a back end can compute.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    /// One gate, as in AVX2.
+    OneGate,
+    /// A gate of two inputs, one of which may be another such gate, as in the interpreter of rules with many states.
+    TwoGates,
+    /// Any function of three signals, as in AVX-512.
+    ThreeInputs,
+}
+
+/// A signal that is computed, and the signals that it is computed from.
+pub struct Operation {
+    /// The result.
+    pub signal: Signal,
+    /// Its cut. For [`Target::TwoGates`], an inner gate's two operands come first.
+    pub operands: Vec<Signal>,
+}
+
+impl Netlist {
+    /// The operations that compute `outputs`, each after those of its operands. Inputs have none.
+    pub fn lower(&self, outputs: &[Signal], target: Target) -> Vec<Operation> {
+        let cuts = match target {
+            Target::OneGate => self.nodes().iter().map(|node| node.operands()).collect(),
+            Target::TwoGates => self.cuts_of_two_gates(outputs),
+            Target::ThreeInputs => self.cuts_of_three_inputs(),
+        };
+        let mut is_needed = vec![false; self.signals()];
+        for &output in outputs {
+            is_needed[output] = true;
+        }
+        let mut operations = Vec::new();
+        for (signal, operands) in cuts.into_iter().enumerate().rev() {
+            if is_needed[signal] && !matches!(self[signal], Node::Input(_)) {
+                for &operand in &operands {
+                    is_needed[operand] = true;
+                }
+                operations.push(Operation { signal, operands });
+            }
+        }
+        operations.reverse();
+        operations
+    }
+
+    /// A gate that only one other reads becomes part of that one.
+    fn cuts_of_two_gates(&self, outputs: &[Signal]) -> Vec<Vec<Signal>> {
+        let uses = self.uses(outputs);
+        let pair = |signal: Signal| self.gate(signal).and_then(Gate::two_operands);
+        let inner = |signal: Signal| pair(signal).filter(|_| uses[signal] == 1);
+        let cut = |signal: Signal| {
+            let Some([a, b]) = pair(signal) else { return self[signal].operands() };
+            match (inner(a), inner(b)) {
+                (Some([x, y]), _) => vec![x, y, b],
+                (None, Some([x, y])) => vec![x, y, a],
+                (None, None) => vec![a, b],
+            }
+        };
+        (0..self.signals()).map(cut).collect()
+    }
+
+    /// For each gate, the three signals or fewer from which it costs least. The cost of a signal is shared out among
+    /// the gates that read it, which is known as area flow.
+    fn cuts_of_three_inputs(&self) -> Vec<Vec<Signal>> {
+        /// The cheapest cuts of a signal from which those of its readers are made.
+        const KEPT: usize = 6;
+        let mut readers = vec![0.0f32; self.signals()];
+        for operand in self.gates().flat_map(Gate::operands) {
+            readers[operand] += 1.0;
+        }
+        let mut candidates: Vec<Vec<Vec<Signal>>> = Vec::new();
+        let mut shares: Vec<f32> = Vec::new();
+        let mut chosen = Vec::new();
+        for (signal, &readers) in readers.iter().enumerate() {
+            let Some(gate) = self.gate(signal) else {
+                candidates.push(vec![vec![signal]]);
+                shares.push(0.0);
+                chosen.push(self[signal].operands());
+                continue;
+            };
+            let mut cuts = vec![Vec::new()];
+            for operand in gate.operands() {
+                let pairs = cuts.iter().flat_map(|cut| candidates[operand].iter().map(move |more| (cut, more)));
+                cuts = pairs.filter_map(|(cut, more)| union(cut, more)).collect();
+            }
+            let cost = |cut: &Vec<Signal>| 1.0 + cut.iter().map(|&operand| shares[operand]).sum::<f32>();
+            cuts.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
+            cuts.truncate(KEPT);
+            let share = cost(&cuts[0]) / readers.max(1.0);
+            shares.push(share);
+            chosen.push(cuts[0].clone());
+            cuts.insert(0, vec![signal]);
+            candidates.push(cuts);
+        }
+        chosen
+    }
+}
+
+/// The signals of both, if they are at most three.
+fn union(first: &[Signal], second: &[Signal]) -> Option<Vec<Signal>> {
+    let more = second.iter().filter(|signal| !first.contains(signal));
+    (first.len() + more.clone().count() <= 3).then(|| first.iter().chain(more).copied().collect())
+}

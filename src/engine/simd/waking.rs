@@ -1,0 +1,111 @@
+//! Which tiles a pass must step. Waking a tile that does not exist creates it, which is all there is to growth.
+
+use glidefield_model::{Rect, ones};
+
+use super::tile_set::{Layer, TileSet, members};
+use crate::tiled::{AROUND, EMPTY, Pass, Slot};
+use crate::{EngineError, EngineKind, PAST_64_BITS};
+
+/// The choice of tiles for one pass, while it is being made.
+pub(super) struct Waking<'a> {
+    pub(super) tile_set: &'a mut TileSet,
+    pub(super) layers: &'a mut [Layer; 2],
+    pub(super) pass: Pass,
+    /// The tiles that the last pass stepped, a bit a slot, if the changes that it noted are all that can wake a tile.
+    /// Otherwise every tile is woken, with all that its cells can reach.
+    pub(super) last_stepped: Option<&'a [u64]>,
+    /// Those that have been woken.
+    pub(super) planned: &'a mut Vec<u64>,
+}
+
+impl Waking<'_> {
+    #[inline]
+    pub(super) fn wake(&mut self, slot: Slot) {
+        let word = slot as usize / 64;
+        if word >= self.planned.len() {
+            self.planned.resize(word + 1, 0);
+        }
+        self.planned[word] |= 1 << (slot % 64);
+    }
+
+    /// For a rule that sees no further in a pass than into the eight tiles around.
+    pub(super) fn wake_neighbours(&mut self) -> Result<(), EngineError> {
+        if let Some(stepped) = self.last_stepped {
+            for (word, &bits) in stepped.iter().enumerate() {
+                for slot in ones(bits).map(|bit| (word * 64 + bit) as Slot) {
+                    self.stir(slot, self.layers[0].summaries[slot as usize].stirs)?;
+                }
+            }
+            return Ok(());
+        }
+        for slot in self.tile_set.directory.used().collect::<Vec<Slot>>() {
+            self.wake(slot);
+            self.stir(slot, self.layers[0].summaries[slot as usize].cells.reach(self.pass.generations))?;
+        }
+        Ok(())
+    }
+
+    /// For a rule of any reach. `changed` gives the part of a tile that its summary's `stirs` names.
+    pub(super) fn wake_within_reach(&mut self, changed: fn(&Rect, u16) -> Option<Rect>) -> Result<(), EngineError> {
+        if self.last_stepped.is_none() {
+            for slot in self.tile_set.directory.used().collect::<Vec<Slot>>() {
+                self.wake(slot);
+            }
+        }
+        let (directory, summaries) = (&self.tile_set.directory, &self.layers[0].summaries);
+        let (layout, reach) = (directory.layout, self.tile_set.rule.reach().map(|reach| reach as usize));
+        let rect = |slot: Slot| layout.rect(directory.position(slot));
+        let areas: Vec<Rect> = if let Some(stepped) = self.last_stepped {
+            let changes = members(stepped).filter_map(|slot| changed(&rect(slot), summaries[slot as usize].stirs));
+            changes.filter_map(|area| area.intersection(&layout.extent)).collect()
+        } else {
+            directory.used().filter_map(|slot| summaries[slot as usize].cells.bounds(rect(slot).min)).collect()
+        };
+        for tile in layout.near(&areas, reach) {
+            let tile = tile.ok_or(EngineError::Unsupported { engine: EngineKind::Simd, what: PAST_64_BITS })?;
+            let slot = self.tile_set.obtain(self.layers, tile)?;
+            self.wake(slot);
+        }
+        Ok(())
+    }
+
+    /// Wakes a tile and those around it that `reach` names.
+    #[inline]
+    fn stir(&mut self, slot: Slot, reach: u16) -> Result<(), EngineError> {
+        if reach == 0 {
+            return Ok(());
+        }
+        self.wake(slot);
+        // Which sides are stirred cannot be foreseen, so there is no branch for each.
+        let (around, planned) = (self.tile_set.directory.around(slot), &mut self.planned[..]);
+        for (side, &other) in around.iter().enumerate() {
+            planned[other as usize / 64] |= u64::from(reach >> side & 1) << (other % 64);
+        }
+        if planned[0] & 1 << EMPTY != 0 {
+            planned[0] ^= 1 << EMPTY;
+            for side in (0..8).filter(|side| reach >> side & 1 == 1) {
+                if self.tile_set.directory.around(slot)[side] == EMPTY {
+                    self.grow(slot, AROUND[side])?;
+                }
+            }
+        }
+        if self.tile_set.is_special(slot) {
+            for tile in self.tile_set.beyond_seams(slot) {
+                let other = self.tile_set.obtain(self.layers, tile)?;
+                self.wake(other);
+            }
+        }
+        Ok(())
+    }
+
+    fn grow(&mut self, slot: Slot, step: (i64, i64)) -> Result<(), EngineError> {
+        let (layout, tile) = (&self.tile_set.directory.layout, self.tile_set.directory.position(slot));
+        if let Some(other) = layout.beside(tile, step) {
+            let other = self.tile_set.obtain(self.layers, other)?;
+            self.wake(other);
+        } else if layout.runs_out(tile, step) {
+            return Err(EngineError::Unsupported { engine: EngineKind::Simd, what: PAST_64_BITS });
+        }
+        Ok(())
+    }
+}
