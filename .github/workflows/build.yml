@@ -25,28 +25,28 @@ jobs:
       matrix:
         os: [ubuntu-24.04, windows-2022, macos-15]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
       - name: Keep line endings as they are
         run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - name: Install Rust
-        run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+        run: rustup toolchain install 1.95 --profile minimal --component clippy && rustup default 1.95
       - name: Test, with the software adapter, Golly and a display
         if: runner.os == 'Linux'
-        run: scripts/test
+        run: scripts/test-long
       - uses: actions/setup-python@v5
         if: runner.os != 'Linux'
         with:
           python-version: "3.12"
       - name: Test, listing as ignored what needs those programs
         if: runner.os != 'Linux'
-        run: cargo test --locked --no-fail-fast
+        run: cargo test --locked --workspace --exclude glidefield-python --no-fail-fast
       - name: Test scripts, and fail if Python was not found
         if: ${{ !cancelled() && runner.os != 'Linux' }}
         env:
           GLIDEFIELD_TEST_STRICT: "1"
-        run: cargo test --locked --test suite -- "scripts::" --skip "window::"
+        run: cargo test --locked --test program -- scripts::
 
   archive:
     strategy:

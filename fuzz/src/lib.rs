@@ -1,8 +1,8 @@
 //! What every fuzz target checks.
 
-pub use glidefield::{format, model};
-
-use format::Format;
+use glidefield_format::{self as format, Files, Format, Rules};
+pub use glidefield_model as model;
+use glidefield_process::notices::Notices;
 
 /// The most blocks of a pattern that is also written back; larger ones would only slow the search.
 const BLOCKS: u64 = 64;
@@ -20,15 +20,15 @@ pub fn read_and_save(signature: &[u8], data: &[u8]) {
     let bounds = pattern.body.bounds();
     let compact = bounds.as_ref().is_none_or(|bounds| &bounds.width * &bounds.height < (1u32 << 16).into());
     let format = Format::WRITTEN[data.len() % Format::WRITTEN.len()];
-    let mut saved = Vec::new();
-    if blocks > BLOCKS
-        || (matches!(format, Format::Plaintext | Format::Png) && !compact)
-        || format::write(&pattern, format, &mut saved).is_err()
-    {
+    if blocks > BLOCKS || (matches!(format, Format::Plaintext | Format::Png) && !compact) {
         return;
     }
+    let Ok(saved) = Files::new(Rules::default(), Notices::to(|_| {})).to_bytes(&pattern, format) else { return };
     // A format of two states keeps neither marks nor a table.
-    if !matches!(format, Format::Rle | Format::Macrocell) && (pattern.setting.rule.has_marks() || pattern.setting.rule.file().is_some()) { return; }
+    let rule = &pattern.setting.rule;
+    if !matches!(format, Format::Rle | Format::Macrocell) && (rule.has_marks() || rule.file().is_some()) {
+        return;
+    }
     let again = format::read_bytes(&saved, format.name()).expect("what is saved can be read").pattern;
     assert_eq!(again.setting, pattern.setting, "{format}");
     assert_eq!((again.body.bounds(), again.body.count()), (bounds, pattern.body.count()), "{format}");

@@ -28,9 +28,11 @@ const BLIND: (u64, u64, u64) = (3 << 14, 256, 1 << 14);
 
 /// How a run ended.
 pub enum Fate {
+    /// It was proved to have settled, into this ash.
     Settled(Ash),
     /// It had not settled by the last generation.
     Active,
+    /// It was stopped from outside, so nothing is known of its end.
     Cancelled,
 }
 
@@ -56,6 +58,7 @@ impl Arena {
     /// The farthest from the origin that a pattern may start. Meetings are foreseen in floating point.
     pub const REACH: i64 = 1 << 40;
 
+    /// An empty plane at generation 0, with a catalogue that knows no bodies yet.
     pub fn new(rule: TwoStateRule, instructions: InstructionSet) -> Self {
         let (field, catalogue) = (Field::new(&rule, instructions), Catalogue::new(rule));
         let (generation, flights, activity, retry) = Default::default();
@@ -76,6 +79,7 @@ impl Arena {
         &self.rule
     }
 
+    /// The bodies that it has learnt. They are kept from one pattern to the next.
     pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
     }
@@ -88,6 +92,7 @@ impl Arena {
         self.catalogue.study(&cells, LONGEST_SHIP)
     }
 
+    /// The live cells now, with those of the spaceships that have been lifted off the field.
     pub fn population(&self) -> u64 {
         self.field.population() + self.flights.population(self.generation)
     }

@@ -15,6 +15,7 @@ const REMEMBERED: usize = 1 << 22;
 /// The longest period of a spaceship that is learnt in all its forms at once.
 pub const LONGEST_SHIP: u64 = 64;
 
+/// A cache of bodies, by their first phase. When it grows too large it forgets them all.
 pub struct Catalogue {
     rule: TwoStateRule,
     canonical: Canonical,
@@ -28,6 +29,7 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
+    /// One that knows no bodies yet. It holds good only under `rule`.
     pub fn new(rule: TwoStateRule) -> Self {
         let (small, ships, large, objects) = Default::default();
         Self { rule, canonical: Canonical::new(&rule), small, ships, large, objects, cells: 0 }
@@ -38,6 +40,7 @@ impl Catalogue {
         &self.small
     }
 
+    /// The keys of [`Self::small`] whose bodies move, in the order in which they were learnt.
     pub fn small_ships(&self) -> &[Stamp] {
         &self.ships
     }

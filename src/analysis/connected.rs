@@ -83,9 +83,9 @@ pub(super) fn picked(cells: &Cells, places: &[Point]) -> Cells {
 }
 
 /// The groups of `cells` that hold one of the `seeds`, all together. There is no answer if they are large, or if finding
-/// them takes more than some tens of milliseconds. The rest of the board is not looked at.
+/// them takes more than some tenths of a second. The rest of the board is not looked at.
 pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<Cells> {
-    const MOST_SWEPT: usize = 1 << 20;
+    const MOST_SWEPT: usize = 1 << 22;
     // What is found goes on to be identified, which must stay quick.
     let most_found = (1 << 19) / (2 * reach as usize + 1).pow(2);
     if seeds.count() > most_found as u64 {

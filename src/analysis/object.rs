@@ -44,17 +44,21 @@ pub(crate) type Object = (Arc<str>, usize);
 
 /// A cluster of cells that repeats by itself. It may be several objects that only lie close.
 pub struct Body {
+    /// The phases of the whole cluster, and how far it moves in them.
     pub cycle: Cycle,
     /// The box of all its phases.
     pub reach: Rect,
+    /// The apgcode and the largest population of each object that it parts into.
     pub objects: Arc<[Object]>,
 }
 
 impl Body {
+    /// Whether it comes back in another place, as a spaceship does.
     pub fn moves(&self) -> bool {
         self.cycle.shift != Point::default()
     }
 
+    /// The code of each of its objects, once for each time that the object occurs.
     pub fn apgcodes(&self) -> impl Iterator<Item = &Arc<str>> {
         self.objects.iter().map(|(apgcode, _)| apgcode)
     }
@@ -68,13 +72,16 @@ impl Body {
 /// A body at a place and a time, from which it can be followed forwards and backwards without stepping.
 #[derive(Clone)]
 pub struct Placed {
+    /// What lies there. All the places that hold the same shape may share it.
     pub body: Arc<Body>,
     /// Where its first phase starts, in generation `since`.
     pub corner: Point,
+    /// A generation in which it is in its first phase.
     pub since: u64,
 }
 
 impl Placed {
+    /// The generations after which its shape comes back. It is signed, to be multiplied with coordinates.
     pub fn period(&self) -> i64 {
         self.body.cycle.phases.len() as i64
     }

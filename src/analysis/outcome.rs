@@ -17,9 +17,13 @@ const WATCHED: (u64, u64) = (256, 4000);
 
 /// A piece about to be put on a board.
 pub struct Trial {
+    /// The rule, topology, generation and background from which all three runs start.
     pub setting: Setting,
+    /// The board's cells, without the piece.
     pub board: Cells,
+    /// The piece alone, at the place on the board where it lands.
     pub piece: Cells,
+    /// The board once the piece is on it. A paste can erase cells, so this need not be the union of the two.
     pub together: Cells,
 }
 

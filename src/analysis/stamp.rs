@@ -15,6 +15,7 @@ impl std::hash::Hash for Stamp {
 }
 
 impl Stamp {
+    /// The most columns, and the most rows, of a shape that fits.
     pub const SIDE: usize = 16;
 
     /// The stamp of normalised `cells`, if they fit.

@@ -11,23 +11,23 @@ macro_rules! actions {
     ($($name:ident $label:literal [$($modifiers:ident $key:ident),*] $tip:literal;)*) => {
         /// Something that the user can ask of the window.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Action {
+        pub(crate) enum Action {
             $(#[doc = $tip] $name,)*
         }
 
         impl Action {
-            pub const ALL: &[Self] = &[$(Self::$name),*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
 
-            pub fn label(self) -> &'static str {
+            pub(crate) fn label(self) -> &'static str {
                 match self { $(Self::$name => $label,)* }
             }
 
-            pub fn tip(self) -> &'static str {
+            pub(crate) fn tip(self) -> &'static str {
                 match self { $(Self::$name => $tip,)* }
             }
 
             /// Its shortcuts, which are mostly Golly's. Menus show the first.
-            pub fn keys(self) -> &'static [KeyboardShortcut] {
+            pub(crate) fn keys(self) -> &'static [KeyboardShortcut] {
                 match self { $(Self::$name => const { &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] },)* }
             }
         }

@@ -26,9 +26,11 @@ const FRAME: [u32; 2] = [1280, 720];
 pub struct Playing {
     /// The median processor time that the window's thread spends on a frame.
     pub frame: Duration,
-    /// Generations a second: with no window, in the window, and there with all but the drawing of its frames.
+    /// Generations a second with no window.
     pub headless: f64,
+    /// The same in the window.
     pub windowed: f64,
+    /// The same in the window, with all but the drawing of its frames.
     pub apart_from_drawing: f64,
 }
 

@@ -12,7 +12,7 @@ const MOST_RECENT: usize = 12;
 
 /// Where the window keeps its files.
 #[derive(Clone, Debug)]
-pub struct Folders {
+pub(crate) struct Folders {
     pub settings: PathBuf,
     pub autosaves: PathBuf,
 }
@@ -25,7 +25,7 @@ impl Folders {
     }
 
     /// Where the census of each soup search is kept: beside the autosaves.
-    pub fn searches(&self) -> PathBuf {
+    pub(crate) fn searches(&self) -> PathBuf {
         self.autosaves.with_file_name("searches")
     }
 }

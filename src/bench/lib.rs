@@ -29,6 +29,7 @@ pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
 /// Something that can run a workload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runner {
+    /// One of our engines, on all the threads that the options allow.
     Engine(EngineKind),
     /// The `gpu` engine through the rule uniform, as it runs until a rule has been compiled.
     GpuUniform,
@@ -36,10 +37,12 @@ pub enum Runner {
     SimdAlone,
     /// Likewise `hashlife`.
     HashLifeAlone,
+    /// Another program, which runs in a process of its own.
     Peer(Peer),
 }
 
 impl Runner {
+    /// The runners that are worth timing, ours first. The `reference` engine is not among them.
     pub const ALL: [Self; 11] = [
         Self::Engine(EngineKind::Auto),
         Self::Engine(EngineKind::Gpu),
@@ -54,6 +57,7 @@ impl Runner {
         Self::Peer(Peer::Lifelib),
     ];
 
+    /// What it is called on the command line and in the results.
     pub fn name(self) -> &'static str {
         match self {
             Self::Engine(kind) => kind.name(),
@@ -68,8 +72,11 @@ impl Runner {
 /// How a runner fared.
 #[derive(Clone, Debug)]
 pub enum Outcome {
+    /// It stepped all of the workload's generations.
     Finished {
+        /// The time of the stepping alone.
         time: Duration,
+        /// The cells that differ from the background at the end. All runners must agree on it.
         differing: BigUint,
     },
     /// It was stopped at the time limit.
@@ -81,9 +88,11 @@ pub enum Outcome {
 /// The conditions that every runner gets.
 #[derive(Clone)]
 pub struct Conditions {
+    /// The resources for our engines. Each runner sets its own engine, and a peer takes only the memory.
     pub options: Options,
     /// The most stepping time for one run.
     pub limit: Duration,
+    /// Stops a run before its time limit.
     pub cancel: Cancel,
 }
 
@@ -94,6 +103,7 @@ const REPEATS: (u32, Duration) = (5, Duration::from_secs(1));
 const HASH_MEMORY: u64 = 2000 << 20;
 
 impl Conditions {
+    /// Times `runner` on `workload`. A short run is repeated, and the best time counts.
     pub fn measure(&self, workload: &Workload, runner: Runner) -> Outcome {
         let (mut best, mut total) = (None::<(Duration, BigUint)>, Duration::ZERO);
         for _ in 0..REPEATS.0 {
@@ -152,7 +162,9 @@ impl Conditions {
 /// Generations that have been stepped, and the time that they took.
 #[derive(Default)]
 pub struct Timed {
+    /// Fewer than were asked for, if the budget was spent first.
     pub generations: BigUint,
+    /// The time on the clock, which includes the wait for the engine to finish.
     pub time: Duration,
 }
 
@@ -177,14 +189,18 @@ pub fn time_steps(engine: &mut dyn Engine, generations: &BigUint, budget: &Budge
 
 /// What the figures were measured on.
 pub struct Hardware {
+    /// The processor's brand name, or "unknown CPU".
     pub cpu: String,
+    /// The threads that an engine works on: one a core, unless the options allow fewer.
     pub threads: usize,
+    /// The name of the vector instructions in use, such as "AVX2".
     pub instructions: &'static str,
     /// The adapter's name, and whether it is software.
     pub adapter: Option<(String, bool)>,
 }
 
 impl Hardware {
+    /// Describes this machine as `options` would use it. There is an adapter only if they hold one.
     pub fn of(options: &Options) -> Self {
         let brand = || {
             let mut system = sysinfo::System::new().ok()?;

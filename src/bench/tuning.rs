@@ -35,6 +35,7 @@ pub fn saved_shapes(path: &Path) -> Vec<(String, Shape)> {
 
 /// How one shape did.
 pub struct Trial {
+    /// The shape of the step kernel that was tried.
     pub shape: Shape,
     /// Cells a second, or why the shape is of no use.
     pub rate: Result<f64, String>,

@@ -10,17 +10,23 @@ use num_bigint::BigUint;
 
 use super::{Peer, Runner};
 
+/// A board, the generations for which it is timed, and who runs it.
 pub struct Workload {
+    /// The short name that heads its results.
     pub name: String,
+    /// What it is, in a few words for people.
     pub about: String,
+    /// The board at the start, with its rule and topology.
     pub pattern: Pattern,
     /// Laid over the pattern.
     pub soup: Option<Soup>,
-    /// Generations before the clock starts, and after.
+    /// Generations before the clock starts.
     pub warm_up: u32,
+    /// The generations that are timed, which follow those.
     pub generations: BigUint,
     /// The cells that a generation counts for, where a rate makes sense.
     pub area: Option<u64>,
+    /// The engines and the other programs that are worth timing on it.
     pub runners: Vec<Runner>,
 }
 
@@ -156,6 +162,7 @@ fn dense_table() -> Result<Workload, ReadError> {
 /// A name, a description, and how to make the workload given Golly's pattern folder.
 pub(crate) type Entry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
 
+/// Each standard workload's name, its description, and a function that makes it, given Golly's pattern folder.
 pub fn named_workloads() -> Vec<Entry> {
     const SPARSE: &[Runner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];
     const FAR: &[Runner] = &[AUTO, HASHLIFE, ALONE, HASH, LIFELIB];

@@ -8,8 +8,10 @@ use glidefield_model::rule::Decisions;
 /// A flat table of up to this many bytes stays in a core's cache.
 const CACHED: usize = 1 << 20;
 
+/// A rule whose next states are read from a table, and not computed by gates.
 #[derive(Clone)]
 pub struct Lookup {
+    /// The rule. A kernel walks down it, unless the table [is flat](Self::is_flat).
     pub tree: Arc<Decisions>,
 }
 

@@ -16,9 +16,11 @@ pub(crate) type Place = [i32; 2];
 /// The cells at the first and the last place are added, and the others are taken away.
 pub(crate) type Move = [Option<Place>; 4];
 
+/// What to add to a cell's total, and what to take from it, to get that of the cell below.
 pub struct Slide {
     /// Each is a run that enters and one that leaves, as its last place and the one before its first.
     pub runs: Vec<Move>,
+    /// Each is up to two single cells that enter, and up to two that leave.
     pub cells: Vec<Move>,
 }
 

@@ -12,13 +12,18 @@ use glidefield_model::{Counts, RangeRule};
 /// The step from a cell back to the one whose running sum it continues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
+    /// Along a row, from the left.
     West,
+    /// Down a column.
     North,
+    /// Down a diagonal, from the upper left.
     NorthWest,
+    /// Down a diagonal, from the upper right.
     NorthEast,
 }
 
 impl Direction {
+    /// The columns to the right and the rows down to that earlier cell. At least one is negative.
     pub fn step(self) -> (i32, i32) {
         match self {
             Self::West => (-1, 0),
@@ -32,11 +37,15 @@ impl Direction {
 /// A running sum near a cell, and how many times it goes into that cell's count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Term {
+    /// The columns from the cell to the sum, to the right.
     pub dx: i32,
+    /// The rows from the cell to the sum, downward.
     pub dy: i32,
+    /// Negative for a sum that is taken away. Never 0.
     pub factor: i32,
 }
 
+/// How to count a range rule's neighbours: the running sums to make, and the terms that give a cell's total from them.
 #[derive(Clone, Debug)]
 pub struct Stencil {
     /// Each sums what the one before it gave. Those to the west come first.
@@ -182,6 +191,7 @@ fn middle(shape: &Neighbourhood) -> i32 {
 }
 
 impl Stencil {
+    /// Tries the choices of directions for `rule`, and keeps the one that leaves the least work for each cell.
     pub fn new(rule: &RangeRule) -> Self {
         let shape = &rule.neighbourhood;
         let (own, middle) = (rule.weight(0, 0), middle(shape));

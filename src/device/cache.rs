@@ -23,6 +23,7 @@ fn folder() -> Option<PathBuf> {
     Some(chosen.map(PathBuf::from).or_else(usual)?.join("kernels"))
 }
 
+/// The disk cache's entry for one compute pipeline. Changes to it are kept only by [`Self::store`].
 pub struct CachedPipeline {
     path: Option<PathBuf>,
     /// What the file holds behind its hash.

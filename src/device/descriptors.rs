@@ -9,6 +9,7 @@ pub fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> wgpu::Buffer 
     device.create_buffer(&wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false })
 }
 
+/// The binding type of a storage buffer of any size, for [`layout`].
 pub fn storage(read_only: bool) -> BindingType {
     let ty = wgpu::BufferBindingType::Storage { read_only };
     BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }

@@ -31,8 +31,11 @@ pub use queue::Submission;
 /// An open device. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Gpu {
+    /// The hardware and driver on which the device was opened.
     pub adapter: wgpu::Adapter,
+    /// It has the adapter's own limits. Make large things through [`Self::allocating`], so that a refusal is survived.
     pub device: wgpu::Device,
+    /// For uploads. Commands go through [`Self::submit`], which notices if they are dropped.
     pub queue: wgpu::Queue,
     /// Whether a window is drawn with it.
     presents: bool,

@@ -67,15 +67,22 @@ pub enum Finding {
     System,
     /// An adapter, as [`device::describe`] gives it.
     Adapter(Value),
+    /// A check or a measurement on one adapter.
     Step {
+        /// The name of the adapter that it was for.
         adapter: String,
+        /// What was checked or measured.
         name: StepName,
+        /// Whether it passed, with any speeds, or why it did not.
         outcome: Outcome,
     },
     /// The cells a second of the default kernel under Conway's rule.
     Speed {
+        /// The name of the adapter that was timed.
         adapter: String,
+        /// Cells stepped a second, on a soup that fills a torus.
         rate: f64,
+        /// Whether the adapter runs on the CPU, so that the rate says nothing of a GPU.
         software: bool,
     },
 }
@@ -117,14 +124,17 @@ impl Finding {
         Self::Step { adapter: adapter.into(), name: StepName::Check(check.into()), outcome }
     }
 
+    /// Whether it is a step that failed, or whose result differs from the CPU's.
     pub fn is_failure(&self) -> bool {
         matches!(self, Self::Step { outcome, .. } if outcome.fault().is_some())
     }
 
+    /// Whether it is a step with no result for lack of time: one that was never begun, or was given up.
     pub fn is_skipped(&self) -> bool {
         matches!(self, Self::Step { outcome: Outcome::Skipped | Outcome::Stopped { .. }, .. })
     }
 
+    /// The object that stands for it in the JSON report.
     pub fn json(&self) -> Value {
         match self {
             Self::System => {

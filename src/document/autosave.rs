@@ -86,6 +86,7 @@ pub struct Autosaves {
     pub abandoned: Vec<Recovery>,
     /// The folders that one does.
     pub held: Vec<PathBuf>,
+    /// The folders that cannot be restored from, each with its cause, to tell the user.
     pub unreadable: Vec<Unreadable>,
 }
 
@@ -218,7 +219,9 @@ impl Recovery {
         let folder = autosaves.join(format!("{:016x}", fastrand::u64(..)));
         let lock = fs::create_dir_all(&folder).and_then(|()| Ok(lock(&folder)?)).map_err(at(&folder))?;
         // The folder's own name must outlast a power cut too.
-        glidefield_process::replace::sync_folder(autosaves).map_err(at(autosaves))?;
+        if let Err(error) = glidefield_process::replace::sync_folder(autosaves) {
+            log::warn!("{} was not synced: {error}", autosaves.display());
+        }
         Ok(Self { folder, manifest: Manifest::default(), _lock: lock })
     }
 

@@ -248,7 +248,8 @@ impl UndoableBoard {
             };
             if let Some(series) = self.series.as_ref().filter(|_| stepped == one && is_small(engine)) {
                 let counted = engine.counted()?;
-                series.record(engine.setting(), counted);
+                let differing = engine.differing()?;
+                series.record(engine.setting(), &counted, differing);
             }
             done += stepped;
         }

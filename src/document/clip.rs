@@ -12,7 +12,9 @@ use super::DocumentError;
 /// A quarter turn or a reflection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
+    /// A quarter turn that takes the top edge to the right.
     Clockwise,
+    /// A quarter turn that takes the top edge to the left.
     Anticlockwise,
     /// Left and right change places.
     FlipAcross,
@@ -42,6 +44,7 @@ pub struct Pose {
 }
 
 impl Pose {
+    /// This pose followed by `turn`, in the same phase.
     pub fn turned(self, turn: Turn) -> Self {
         let (flips, quarters) = match turn {
             Turn::Clockwise => (false, self.quarters + 1),
@@ -62,10 +65,13 @@ impl Pose {
 /// A paste, and where it goes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
+    /// The cells as they were lifted or read, before any turn.
     pub clip: Arc<Clip>,
+    /// How they are turned and advanced before they land.
     pub pose: Pose,
     /// Its top left cell, once it is turned and before it is advanced.
     pub at: BigPoint,
+    /// How they combine with the cells under them.
     pub mode: PasteMode,
 }
 
@@ -84,6 +90,7 @@ pub enum PasteMode {
 }
 
 impl PasteMode {
+    /// Every mode, the default first.
     pub const ALL: [Self; 4] = [Self::Or, Self::Copy, Self::Xor, Self::And];
 }
 
@@ -107,7 +114,9 @@ pub(super) fn paste_edits(
 /// Cells in a rectangle whose top left cell is (0, 0).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clip {
+    /// Their positions count from the rectangle's top left cell.
     pub cells: Cells,
+    /// The rectangle, which may have a margin of dead cells around the live ones.
     pub area: Rect,
     /// The rule that came with the cells.
     pub rule: Option<Rule>,

@@ -29,6 +29,7 @@ pub enum Source {
 /// What the window is looking at.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Watch {
+    /// The part of the board to take pictures of, and at what scale. With `None`, none are taken.
     pub view: Option<View>,
     /// A motion with which the view is carried along.
     pub drift: Option<Drift>,
@@ -43,7 +44,9 @@ pub struct Watch {
 /// A straight piece of a stroke of the brush.
 #[derive(Clone, Debug)]
 pub struct Stroke {
+    /// The cell under the brush where the piece starts.
     pub from: BigPoint,
+    /// The cell where it ends, which is painted too. For a single dab it is the same cell.
     pub to: BigPoint,
     /// The brush's width in cells.
     pub brush: u32,
@@ -54,14 +57,22 @@ pub struct Stroke {
 /// What can be done with the selection.
 #[derive(Clone, Debug)]
 pub enum Selected {
+    /// Answers with [`Event::Copied`], which has its cells as RLE.
     Copy,
+    /// Copies it, and then clears it.
     Cut,
+    /// Removes its cells. Any that it has been moved on top of stay.
     Clear,
+    /// Removes all the other cells of the board.
     ClearOutside,
+    /// Replaces it by random cells.
     Fill {
+        /// The chance that a cell is live, from 0 to 1.
         density: f64,
+        /// The same seed and density give the same cells.
         seed: u64,
     },
+    /// Rotates or flips it about its middle.
     Turn(Turn),
     /// Steps it by one generation as if nothing were around it.
     Advance,
@@ -93,25 +104,32 @@ pub enum Command {
     /// Removes the autosave, because its work is no longer wanted. It does not wait its turn.
     Abandon,
 
+    /// Steps at the chosen speed until it is paused or stopped.
     Play,
+    /// Ends playing. Unlike `Stop`, it waits its turn and leaves background work alone.
     Pause,
+    /// Starts to play; or if the board is playing, pauses once the step under way is whole.
     PlayOrPause,
     /// Ends playing, any long run and any background work but saving and exporting. It does not wait its turn.
     Stop,
     /// It does not wait its turn either.
     CancelExport,
+    /// Sets the speed of play, without starting or ending it.
     SetSpeed(Speed),
     /// To the next of [`Speed::levels`] up (1) or down (−1).
     ShiftSpeed(isize),
+    /// Sets the generations of one step, for play and for `Stride`.
     SetStepSize(StepSize),
     /// One generation on.
     Step,
-    /// One step on or back, of the step size. With none, a stride of play goes on.
+    /// One step on or back, of the step size. With a step size of 1, a stride of play goes on.
     Stride {
+        /// Whether it goes to a later generation. Going back ends at the start of the timeline.
         forward: bool,
     },
     /// This many generations on.
     Run(BigUint),
+    /// One generation back, unless the timeline starts here.
     StepBack,
     /// To a generation, earlier or later.
     GoTo(BigUint),
@@ -119,29 +137,38 @@ pub enum Command {
     Scrub(BigUint),
     /// To the first generation.
     Reset,
+    /// Takes back the latest edit or move through time, if there is one.
     Undo,
+    /// Does again what was last undone, if anything.
     Redo,
 
     /// Paints a line. A series of them up to a `Finish` is undone as one.
     Stroke(Stroke),
     /// Ends a series of strokes or scrubs.
     Finish,
+    /// Erases a cell that is in the pen's state, and draws any other.
     Toggle(BigPoint),
     /// Chooses the state that strokes draw.
     SetPen(u8),
     /// Chooses that of a cell.
     Pick(BigPoint),
+    /// Selects the part of an area that is on the board, or with `None` nothing.
     Select(Option<Bounds>),
+    /// Selects the smallest rectangle that holds the pattern, or nothing on an empty board.
     SelectAll,
+    /// Does something with the selection. It is refused if there is none.
     Selection(Selected),
     /// Reads a pattern to paste, and answers with [`Event::Clip`].
     ReadClip(Source),
+    /// Puts a clip down on the board. It is refused if the clip would lie wholly off it.
     Paste(Placement),
     /// Copies the selection, or else the board, with the name and the comments.
     CopyDescribed,
     /// Sets the name and the comments. A series of these is undone as one.
     Describe {
+        /// `None` leaves the pattern without one.
         name: Option<String>,
+        /// One for each line. They replace all the old ones.
         comments: Vec<String>,
     },
     /// Replaces all the cells by a function of them.
@@ -150,28 +177,38 @@ pub enum Command {
     Clear,
     /// Likewise a random one.
     Random {
+        /// The chance that a cell is live, from 0 to 1.
         density: f64,
+        /// The same seed and density give the same cells.
         seed: u64,
     },
+    /// Changes the rule from this generation on. Cells take the states that the new rule has for theirs.
     SetRule(Rule),
     /// Changes to the rule of a notation, a name or a path, once its file has been read.
     FindRule(String),
     /// From a rule of two states to History, or back.
     ToggleHistory,
+    /// Moves the pattern to a board of another size or topology. If it is too large for that, its middle is kept.
     SetBoard(Topology),
+    /// Starts to count the generations in which a cell is live, this one included. `None` stops.
     Track(Option<Point>),
     /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::Status::stage`] counts it.
     Stage(Box<Command>),
     /// Takes up a board that was made elsewhere, as by a script, in a way that can be undone. Unless it `is_new`, it keeps its file.
     Adopt {
+        /// The new board, with its name and comments.
         pattern: Box<Pattern>,
+        /// What the undo list calls the change.
         label: &'static str,
+        /// Whether it is another pattern altogether, and not a later form of this one.
         is_new: bool,
     },
     /// All that follows is undone as one step of this name, up to a group of `None`, an undo or a redo.
     Group(Option<&'static str>),
+    /// Runs a function on the document's thread, which sends its result to the caller.
     Call(Call),
 
+    /// Moves the board to an engine, which later boards use too. If that cannot hold it, nothing changes.
     SetEngine(EngineKind),
     /// Whether to keep the age, activity and envelope of cells.
     KeepTrails(bool),
@@ -194,8 +231,11 @@ pub enum Command {
     FindShip,
     /// Writes a PNG, or a GIF if there is a film.
     Export {
+        /// What is drawn, how, and at what size.
         shot: Shot,
+        /// The generations to animate, from the present one. They are stepped on a copy of the board.
         film: Option<Film>,
+        /// Where it is written, in place of any file of that name.
         file: PathBuf,
     },
     /// Writes the population graph as CSV.
@@ -215,10 +255,12 @@ pub enum Kind {
     Writes,
     /// It is one of a stream, each too short to be shown as work.
     Quick,
+    /// It waits its turn, and is shown as work if it takes a while.
     Other,
 }
 
 impl Command {
+    /// How the command is queued, shown and stopped.
     #[rustfmt::skip]
     pub fn kind(&self) -> Kind {
         use Command::*;
@@ -281,7 +323,9 @@ impl Command {
 pub enum Event {
     /// Another board was opened, from this file if any. `area` is worth showing.
     Opened {
+        /// An absolute path, or `None` if the board did not come from a file.
         file: Option<PathBuf>,
+        /// All of a finite board, or else the pattern's bounds. `None` if an unbounded board is empty.
         area: Option<Bounds>,
     },
     /// A board has been read but not opened, because the present one was edited meanwhile.
@@ -290,31 +334,45 @@ pub enum Event {
     Reshaped(Option<Bounds>),
     /// The archive holds several patterns, one of which must be chosen.
     Archive {
+        /// The archive, as an absolute path.
         file: PathBuf,
+        /// The paths of the patterns within it. To open one, join it to `file`.
         members: Vec<String>,
     },
+    /// The board has been written whole to this file.
     Saved(PathBuf),
     /// Nothing was saved, because the user must be asked first.
     Doubt(Doubt),
     /// Text for the clipboard, which may be `described` by a name and comments, and its cells.
     Copied {
+        /// The cells and their rule, as RLE.
         text: String,
+        /// The same cells, to paste without reading the text again. `None` if there are none.
         clip: Option<Arc<Clip>>,
+        /// Whether it answers [`Command::CopyDescribed`], and so has the name and the comments.
         described: bool,
     },
+    /// The pattern that [`Command::ReadClip`] has read, ready to be placed.
     Clip(Arc<Clip>),
+    /// A copy of the selection, in answer to [`Selected::Lift`]. The board is unchanged.
     Lifted(Arc<Clip>),
     /// A group of cells: the `number`th of `count`, from 1.
     Cluster {
+        /// The smallest rectangle that holds it.
         area: Bounds,
+        /// Its place among the groups, from 1.
         number: usize,
+        /// How many groups the board has.
         count: usize,
     },
+    /// The answer to [`Command::Identify`].
     Identified(Arc<Findings>),
     /// How the selection moves and at what speed, if it is a spaceship.
     Ship(Option<(Drift, String)>),
     /// The file of the rule of this name was saved, and has been read again.
     Reloaded(String),
+    /// A sentence for the user that needs no answer.
     Notice(String),
+    /// A command, or work in the background, has ended in this error.
     Failed(DocumentError),
 }

@@ -5,6 +5,7 @@ use glidefield_model::{BigPoint, Join, Point, Setting};
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 
+/// A spaceship's velocity, with one place and generation at which it was seen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Drift {
     /// Where the ship was, and in which generation.

@@ -10,23 +10,35 @@ use glidefield_tasks::BoardError;
 /// Why a command was not carried out. The board is as it was.
 #[derive(Debug, thiserror::Error)]
 pub enum DocumentError {
+    /// An engine could not hold, step or edit the board, or the GPU has failed or is missing.
     #[error(transparent)]
     Engine(#[from] EngineError),
+    /// A pattern or a rule could not be read.
     #[error(transparent)]
     Read(Box<ReadError>),
+    /// The cells could not be saved, or turned into text for the clipboard.
     #[error(transparent)]
     Write(#[from] WriteError),
+    /// The cells and the options do not make a board, as when the pattern does not fit.
     #[error(transparent)]
     Board(#[from] BoardError),
     /// A [`Transform`](super::Transform) has refused the cells.
     #[error(transparent)]
     Transform(Box<dyn std::error::Error + Send + Sync>),
+    /// A picture or an animation was not written.
     #[error(transparent)]
     Export(#[from] ExportError),
+    /// The command needs the cells one by one, and they are too many for memory.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
+    /// The system could not read or write an autosave, or write the graph's CSV.
     #[error("{}: {cause}", file.display())]
-    File { file: std::path::PathBuf, cause: std::io::Error },
+    File {
+        /// The file or folder that was being used.
+        file: std::path::PathBuf,
+        /// The system's own error.
+        cause: std::io::Error,
+    },
     /// The command makes no sense for the board as it is, or passes a limit.
     #[error("{0}")]
     Refused(&'static str),

@@ -26,13 +26,21 @@ pub enum Doubt {
     /// The file holds more than was read.
     PartlyRead(PathBuf),
     /// The file holds what the board no longer can, such as states that its rule lacks.
-    WouldLose { file: PathBuf, lost: String },
+    WouldLose {
+        /// The file, which is left as it was.
+        file: PathBuf,
+        /// What would be lost, in words for the user.
+        lost: String,
+    },
     /// Something else has written to the file.
     ChangedOnDisk(PathBuf),
     /// The file holds one generation, and the board shows another.
     OtherGeneration {
+        /// The board's own file, which Save would replace.
         file: PathBuf,
+        /// The generation that the file holds.
         saved: BigUint,
+        /// The generation that the board shows.
         shown: BigUint,
         /// Whether the board can return to the file's generation with all its edits.
         can_return: bool,

@@ -15,13 +15,17 @@ const LONGEST_FOLLOWED: u64 = 8192;
 /// What the selection or the board was found to be.
 #[derive(Debug)]
 pub struct Findings {
+    /// What the cells do in the long run, such as repeat, settle or grow.
     pub identity: Identity,
     /// Its origin is a cell of the board.
     pub inventory: Option<Inventory>,
+    /// The rule under which they were run.
     pub rule: Rule,
+    /// Whether the selection was run alone on the plane. Otherwise it was the whole board.
     pub is_of_selection: bool,
-    /// The generation from which the others count, and the board's [era](super::Status::era) then.
+    /// The generation from which the others count.
     pub generation: BigUint,
+    /// The board's [era](super::Status::era) then. Once that changes, the inventory's places no longer hold.
     pub era: u64,
 }
 

@@ -29,13 +29,16 @@ const GHOST: usize = 512;
 /// What the user holds.
 #[derive(Clone, Debug)]
 pub enum Held {
+    /// A clip that has not been put down, already in its pose, and how it would combine with the board.
     Paste(Arc<Clip>, PasteMode),
+    /// The selection, which is being moved and so would leave its old place.
     Selection,
 }
 
 /// A request for a forecast.
 #[derive(Clone, Debug)]
 pub struct Prospect {
+    /// The piece that would be put down.
     pub held: Held,
     /// Where its top left cell would go.
     pub at: BigPoint,
@@ -55,8 +58,10 @@ impl PartialEq for Prospect {
     }
 }
 
+/// What the board would become if a piece were put down.
 #[derive(Debug)]
 pub struct Forecast {
+    /// The request that it answers, which may no longer be the latest.
     pub of: Prospect,
     /// The live cells of that generation, and the top left one of their picture.
     pub ghost: Option<(Raster, BigPoint)>,

@@ -16,14 +16,17 @@ impl Default for StepSize {
 }
 
 impl StepSize {
+    /// A step of so many `generations`, or `None` for 0.
     pub fn new(generations: BigUint) -> Option<Self> {
         (!generations.is_zero()).then_some(Self(generations))
     }
 
+    /// How far one step goes. It is never 0.
     pub fn generations(&self) -> &BigUint {
         &self.0
     }
 
+    /// Whether a step is a single generation, as it is until the user chooses a size.
     pub fn is_one(&self) -> bool {
         self.0.is_one()
     }

@@ -174,7 +174,7 @@ impl Publisher {
         self.status.counting = false;
         self.status.census = Census { population, differing, bounds: bounds.clone(), tracking };
         self.trim_series(board);
-        self.status.series.record(board.setting(), counted);
+        self.status.series.record(board.setting(), &counted, self.status.census.differing.clone());
         self.status.overview = None;
         if let Some((side, area)) = self.watch.overview.zip(board.setting().topology.worth_seeing(bounds)) {
             let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);

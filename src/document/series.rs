@@ -37,14 +37,14 @@ impl Series {
         readings.truncate(kept);
     }
 
-    /// Adds a reading, in place of any other of that generation.
-    pub(super) fn record(&self, setting: &Setting, differing: BigUint) {
+    /// Adds a reading, in place of any other of that generation. The cells that are `counted` are no mere marks.
+    pub(super) fn record(&self, setting: &Setting, counted: &BigUint, differing: BigUint) {
         let mut readings = self.readings();
         if readings.len() >= Self::MOST {
             *readings = readings.drain(..).step_by(2).collect();
         }
         let reading =
-            DataPoint { generation: setting.generation.clone(), population: setting.population(&differing), differing };
+            DataPoint { generation: setting.generation.clone(), population: setting.population(counted), differing };
         match readings.binary_search_by(|other| other.generation.cmp(&reading.generation)) {
             Ok(at) => readings[at] = reading,
             Err(at) => readings.insert(at, reading),

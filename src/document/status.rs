@@ -15,19 +15,24 @@ use super::{Doubt, Forecast, Series, Speed, StepSize, file_name};
 /// What a pattern's file said of it.
 #[derive(Clone, Debug, Default)]
 pub struct About {
+    /// The pattern's own title, which need not be that of its file.
     pub name: Option<String>,
+    /// One for each line, without the format's comment marks.
     pub comments: Vec<String>,
+    /// The question that the file asks, if it is a puzzle's input.
     pub puzzle: Option<Puzzle>,
 }
 
 /// A document at one moment.
 #[derive(Clone, Debug, Default)]
 pub struct Status {
+    /// The board's rule, topology, generation and background.
     pub setting: Setting,
     /// On a large board that is running, this may be some generations old.
     pub census: Census,
     /// Whether the census is of another board, as it is during a replay, and so should not be shown.
     pub counting: bool,
+    /// The latest picture of the [watched view](super::Watch::view), if there is one.
     pub picture: Option<Arc<Picture>>,
     /// The bounds of the pattern in that picture, if it was asked to hold them all.
     pub pictured: Option<Bounds>,
@@ -35,18 +40,22 @@ pub struct Status {
     pub overview: Option<Arc<Picture>>,
     /// How often the device has been replaced. The pictures belong to the latest.
     pub device: u32,
+    /// The population over time. It is shared with the document, and so goes on changing.
     pub series: Series,
+    /// The selected rectangle, in the board's cells.
     pub selection: Option<Bounds>,
     /// The latest answer to [`super::Command::Foresee`].
     pub forecast: Option<Arc<Forecast>>,
 
     /// The state that is drawn.
     pub pen: u8,
+    /// The name, comments and puzzle, as the file gave them or the user has since edited them.
     pub about: Arc<About>,
     /// How many of the edits that the file asks for have been made.
     pub stage: usize,
     /// Changes with every edit.
     pub era: u64,
+    /// The file that the board came from or was last saved to. A board of new cells has none.
     pub file: Option<PathBuf>,
     /// Why Save would ask for a name, if that is known beforehand.
     pub doubt: Option<Doubt>,
@@ -55,8 +64,11 @@ pub struct Status {
     /// Whether a save or an export has been asked for, and is not yet done.
     pub writing: bool,
 
+    /// Whether play is on. A run to a given generation is not play.
     pub playing: bool,
+    /// The speed that was chosen for play. `rate` is the one that it reaches.
     pub speed: Speed,
+    /// The generations of one step of play.
     pub step: StepSize,
     /// Generations a second, as measured.
     pub rate: f64,
@@ -66,14 +78,18 @@ pub struct Status {
     pub working: Option<Instant>,
     /// The first and last generations of the timeline.
     pub timeline: (BigUint, BigUint),
-    /// The names of what would be undone and redone.
+    /// The name of what would be undone, if anything.
     pub undo: Option<&'static str>,
+    /// The name of what would be redone, if anything.
     pub redo: Option<&'static str>,
+    /// About how much memory the undo history takes.
     pub history_bytes: u64,
 
-    /// The engine that holds the board, and the one that was asked for.
+    /// The engine that holds the board now. Never `Auto`.
     pub engine: EngineKind,
+    /// The engine that was asked for, which may be `Auto`.
     pub pinned: EngineKind,
+    /// The memory in which the engine holds the board.
     pub engine_bytes: u64,
 }
 
@@ -82,8 +98,11 @@ pub struct Status {
 pub struct Census {
     /// The live cells, or `None` if there are infinitely many.
     pub population: Option<BigUint>,
+    /// The cells that differ from the background, which are always finitely many.
     pub differing: BigUint,
+    /// The smallest rectangle that holds those, or `None` if there are none.
     pub bounds: Option<Bounds>,
+    /// The tracked cell and its count, if one is tracked.
     pub tracking: Option<Tracking>,
 }
 
@@ -96,13 +115,16 @@ impl Default for Census {
 /// A tracked cell, and the number of generations in which it has been live.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tracking {
+    /// Its position on the board.
     pub cell: Point,
+    /// From the generation in which tracking began to the present one, both included.
     pub count: BigUint,
 }
 
 /// Work that is taking a while.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Progress {
+    /// What is being done. A run or a replay comes before background work, and of that the oldest is given.
     pub operation: Operation,
     /// The share that is done, if it is known.
     pub done: Option<f32>,
@@ -111,22 +133,31 @@ pub struct Progress {
 /// What a document may be busy with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
+    /// Stepping on to a generation that was asked for. Play does not count.
     Running,
     /// Stepping through generations that nobody asked to see, on the way to one that was.
     Replaying,
     /// Carrying out a command that is too busy to report anything.
     Working,
+    /// Reading a file, text or autosave, whose board will replace this one.
     Opening,
     /// Making the next board, for which all later commands wait.
     Filling,
     /// Making a large edit on a copy of the board. They wait for that too.
     Editing,
+    /// Working out a [`Forecast`]. It is never shown as progress.
     Foreseeing,
+    /// Reading a pattern to paste or a rule's file, or looking for the next group of cells.
     Reading,
+    /// Turning cells into text for the clipboard.
     Copying,
+    /// Writing the board to a file, as the user asked.
     Saving,
+    /// Writing a copy of unsaved work, in case of a crash. It is never shown as progress.
     Autosaving,
+    /// Writing a picture, an animation or the graph's CSV.
     Exporting,
+    /// Running a copy of the cells, to find out what they are or how they move.
     Identifying,
 }
 
@@ -140,6 +171,7 @@ impl Operation {
         }
     }
 
+    /// What the user is told is going on. Some operations share a label.
     pub fn label(self) -> &'static str {
         match self {
             Self::Running => "Running",

@@ -28,8 +28,11 @@ pub struct Board {
     pub name: Option<String>,
     /// Its comments, a line each.
     pub comments: Vec<String>,
+    /// What holds the cells and steps them. A change of rule may put another in its place.
+    #[doc(hidden)]
     pub engine: TrackedEngine,
     /// How the engine was opened, and so how any that replaces it is.
+    #[doc(hidden)]
     pub options: Options,
 }
 
@@ -40,6 +43,7 @@ impl Board {
     }
 
     /// Likewise with any `soup` laid over the pattern, and with a choice of resources.
+    #[doc(hidden)]
     pub fn open(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Result<Self, EngineError> {
         Ok(Self {
             name: pattern.name.clone(),
@@ -78,6 +82,7 @@ impl Board {
     }
 
     /// Replaces the board by what `make` makes of its pattern, on a new engine. If that fails, the board is as it was.
+    #[doc(hidden)]
     pub fn remake<E: From<EngineError>>(&mut self, make: impl FnOnce(Pattern) -> Result<Pattern, E>) -> Result<(), E> {
         let pattern = make(self.pattern()?)?;
         Ok(self.replace(&pattern)?)
@@ -85,6 +90,7 @@ impl Board {
 
     /// Puts the cells and the setting of `pattern` in place of the board's. The name and the comments stay, and so does
     /// the count of a tracked cell that is still on the board.
+    #[doc(hidden)]
     pub fn replace(&mut self, pattern: &Pattern) -> Result<(), EngineError> {
         let count = self.engine.count()?.filter(|(cell, _)| pattern.setting.topology.extent().contains(*cell));
         self.engine = TrackedEngine::resumed(crate::open(pattern, &self.options)?, count)?;
@@ -123,6 +129,7 @@ impl Board {
     }
 
     /// Likewise anywhere on the plane, for `cells` that are counted from the area's corner.
+    #[doc(hidden)]
     pub fn overwrite(&mut self, area: Bounds, cells: Cells) -> Result<(), EngineError> {
         let Setting { rule, topology, .. } = self.setting();
         crate::check_state(cells.state_counts().into_keys().max().unwrap_or(0), rule)?;

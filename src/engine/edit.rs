@@ -6,7 +6,14 @@ use glidefield_model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Soup, Topolo
 #[derive(Clone, Debug)]
 pub enum Edit {
     /// Paints `cells`, moved so that their (0, 0) lands on `origin`.
-    Paint { origin: BigPoint, cells: Cells, paint: Paint },
+    Paint {
+        /// The cell of the board on which the brush's (0, 0) lands.
+        origin: BigPoint,
+        /// The brush, with its states. Cells that miss the board are left out.
+        cells: Cells,
+        /// Whether the cells under the brush are set, unset or flipped.
+        paint: Paint,
+    },
     /// Returns a rectangle to the background. Time follows the cells that were in it, not its area.
     Clear(Bounds),
     /// Replaces a rectangle by random cells, which the engine makes itself.

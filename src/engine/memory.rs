@@ -88,11 +88,13 @@ impl Allowance {
         wanted.min(machine::hard_limit().map_or(u64::MAX, |limit| limit / 100 * MOST_OF_A_LIMIT))
     }
 
+    /// The cap as it stands now, workspace included. It falls as the other boards that share it grow.
     pub fn bytes(&self) -> u64 {
         let others = self.share.as_ref().map_or(0, MemoryShare::of_others);
         self.cap(self.percent).min(self.cap(self.percent.max(USUAL)).saturating_sub(others).max(LEAST_SHARE))
     }
 
+    /// Whether a board of `needed` bytes fits under the cap, together with the workspace.
     pub fn permits(&self, needed: u128) -> bool {
         let needed = needed.saturating_add(self.workspace.into());
         (self.chosen.is_none() && machine::is_surely_there(needed)) || needed <= self.bytes().into()
@@ -113,6 +115,7 @@ impl Allowance {
         if is_near && machine::mapping_limit().is_none() { needed.max((self.bytes() / bytes).into()) } else { needed }
     }
 
+    /// Fails with the [`Self::refusal`] unless the cap [permits](Self::permits) a board of `needed` bytes.
     pub fn check(&self, needed: u128) -> Result<(), EngineError> {
         if self.permits(needed) { Ok(()) } else { Err(self.refusal(needed)) }
     }
@@ -123,6 +126,7 @@ impl Allowance {
         EngineError::Memory { engine: self.engine, needed, allowed: held, limit }
     }
 
+    /// The error for a board of `needed` bytes that does not fit. It names the limit that is in the way.
     pub fn refusal(&self, needed: u128) -> EngineError {
         let limit = match self.chosen {
             _ if self.bytes() < self.cap(self.percent) / 8 * 7 => "what the other tabs leave of the memory cap",

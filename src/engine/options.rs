@@ -117,6 +117,7 @@ impl Options {
         Self { kind, gpu_barred: true, ..self.clone() }
     }
 
+    /// Tells the user one sentence, at once, through [`Self::notices`].
     pub fn notify(&self, sentence: &str) {
         self.notices.tell(sentence);
     }

@@ -29,6 +29,7 @@ impl DerefMut for TrackedEngine {
 }
 
 impl TrackedEngine {
+    /// Wraps `engine`, with no cell tracked yet.
     pub fn new(engine: Box<dyn Engine>) -> Self {
         Self { engine, tracked: None }
     }
@@ -57,6 +58,7 @@ impl TrackedEngine {
         Ok(())
     }
 
+    /// The tracked cell, if there is one. Unlike [`Self::count`], this asks nothing of the engine.
     pub fn cell(&self) -> Option<Point> {
         self.tracked.as_ref().map(|(cell, _)| *cell)
     }

@@ -9,6 +9,7 @@ use num_bigint::{BigInt, BigUint};
 pub struct View {
     /// The top left pixel: the position of its top left cell, divided by 2^`shift`.
     pub origin: BigPoint,
+    /// The base-2 logarithm of the cells along a pixel's side. At 0, a pixel is one cell.
     pub shift: u32,
     /// Pixels across, from 1 to the device's longest texture side.
     pub width: u32,

@@ -23,6 +23,7 @@ pub fn input_name(file: &Path) -> String {
 }
 
 impl Files {
+    /// Finds rules through `rules`, and tells `notices` of anything harmless, after the name of its file.
     pub fn new(rules: Rules, notices: Notices) -> Self {
         Self { rules, notices, names_files: true }
     }
@@ -42,6 +43,7 @@ impl Files {
         Self { rules: self.rules.choosing(rule), ..self }
     }
 
+    /// Where its notices go, so that related work can send its own to the same place.
     pub fn notices(&self) -> &Notices {
         &self.notices
     }

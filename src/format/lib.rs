@@ -65,6 +65,13 @@ pub use api::{read_bytes, read_path, read_path_with_rules, read_rule, save, to_b
 pub use error::{Cause, ReadError, WriteError};
 pub use extras::golly_background;
 pub use files::{Files, input_name};
+#[doc(inline)]
+pub use glidefield_model::{
+    Axis, BigPoint, Body, Border, Bounds, Cells, Grid, Join, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology,
+    TwoStateRule,
+};
+#[doc(inline)]
+pub use glidefield_process::notices::set_notice_handler;
 pub use inputs::{is_same_file, note_dropped};
 pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;

@@ -30,7 +30,9 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
 /// The position of a block: that of its top left cell, divided by 64. Sorts by row, then by column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BlockPos {
+    /// The row of blocks. It comes first for the sake of the order.
     pub y: i64,
+    /// The column of blocks.
     pub x: i64,
 }
 

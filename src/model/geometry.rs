@@ -26,11 +26,13 @@ impl Point {
     }
 
     /// The same cell, if `origin` is called (0, 0).
+    #[doc(hidden)]
     pub const fn counted_from(self, origin: Self) -> Self {
         Self::new(self.x.wrapping_sub(origin.x), self.y.wrapping_sub(origin.y))
     }
 
     /// The move that takes this cell to (0, 0).
+    #[doc(hidden)]
     pub const fn opposite(self) -> Self {
         Self::new(0, 0).counted_from(self)
     }
@@ -92,11 +94,14 @@ impl Rect {
         (min.x <= max.x && min.y <= max.y).then_some(Self { min, max })
     }
 
+    /// The same rectangle, moved right and down `by` so many cells, wrapping at 2^64.
+    #[doc(hidden)]
     pub fn moved(&self, by: Point) -> Self {
         Self { min: self.min.offset(by.x, by.y), max: self.max.offset(by.x, by.y) }
     }
 
     /// How far it is from `other`, along the axis on which that is farther. Both are far from the ends of the range.
+    #[doc(hidden)]
     pub fn distance(&self, other: &Self) -> i64 {
         let across = (self.min.x - other.max.x).max(other.min.x - self.max.x);
         across.max(self.min.y - other.max.y).max(other.min.y - self.max.y)
@@ -181,6 +186,7 @@ impl Bounds {
     }
 
     /// The cells of `rect`, moved so that its (0, 0) lands on `origin`.
+    #[doc(hidden)]
     pub fn placed(rect: Rect, origin: &BigPoint) -> Self {
         Self { x: &origin.x + rect.min.x, y: &origin.y + rect.min.y, ..rect.into() }
     }

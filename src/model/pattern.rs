@@ -102,6 +102,7 @@ impl Body {
     }
 
     /// Whether any cell is in a state above 1.
+    #[doc(hidden)]
     pub fn has_states(&self) -> bool {
         match self {
             Self::Flat(cells) => cells.has_states(),
@@ -109,11 +110,14 @@ impl Body {
         }
     }
 
+    /// The highest state that any cell is in. It is at least 1, even if there are no cells.
+    #[doc(hidden)]
     pub fn highest_state(&self) -> u8 {
         if self.has_states() { self.state_counts().into_keys().max().unwrap_or(1) } else { 1 }
     }
 
     /// The same cells, each in the `new` state for its own. State 0 stays.
+    #[doc(hidden)]
     pub fn restated(self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
         Ok(match &self {
             _ if !self.has_states() && new(1) == 1 => self,
@@ -122,6 +126,8 @@ impl Body {
         })
     }
 
+    /// As [`Self::cells`], but flat cells are handed over with no copy.
+    #[doc(hidden)]
     pub fn into_cells(self) -> Result<Cells, TooLarge> {
         match self {
             Self::Flat(cells) => Ok(cells),
@@ -130,6 +136,7 @@ impl Body {
     }
 
     /// The number of 64 × 64 squares that hold a cell.
+    #[doc(hidden)]
     pub fn block_count(&self) -> u64 {
         match self {
             Self::Flat(cells) => cells.block_count() as u64,
@@ -138,6 +145,7 @@ impl Body {
     }
 
     /// The same shape, moved right and down `by` so many cells. A large tree stays a tree.
+    #[doc(hidden)]
     pub fn moved(self, by: Point) -> Result<Self, TooLarge> {
         Ok(match self {
             _ if by == Point::default() => self,
@@ -148,6 +156,7 @@ impl Body {
     }
 
     /// The cells inside `area`, where they are.
+    #[doc(hidden)]
     pub fn cropped(&self, area: &Rect) -> Result<Self, TooLarge> {
         Ok(match self {
             Self::Flat(cells) => cells.cropped(area).into(),
@@ -195,6 +204,7 @@ impl Pattern {
     }
 
     /// Whether it is an empty board at generation 0, which holds no work.
+    #[doc(hidden)]
     pub fn is_blank(&self) -> bool {
         let is_empty = match &self.body {
             Body::Flat(cells) => cells.is_empty(),

@@ -107,6 +107,7 @@ impl Topology {
     }
 
     /// What is wrong with it, if it is a board that no text could name.
+    #[doc(hidden)]
     pub fn flaw(&self) -> Option<&'static str> {
         let (width, height) = self.size();
         let shifted = matches!(self.join(), Join::Torus { shift_x, shift_y } if shift_x != 0 || shift_y != 0);
@@ -122,16 +123,19 @@ impl Topology {
     }
 
     /// Whether all of `cells` lies within its [`extent`](Self::extent).
+    #[doc(hidden)]
     pub fn holds(&self, cells: &Bounds) -> bool {
         cells.to_rect().is_some_and(|rect| self.extent().encloses(&rect))
     }
 
     /// Whether both axes have edges.
+    #[doc(hidden)]
     pub fn is_finite(&self) -> bool {
         matches!(self.size(), (Some(_), Some(_)))
     }
 
     /// What there is to see: all of a finite board, and on any other the `bounds` of its pattern.
+    #[doc(hidden)]
     pub fn worth_seeing(&self, bounds: Option<Bounds>) -> Option<Bounds> {
         if self.is_finite() { Some(self.extent().into()) } else { bounds }
     }
@@ -150,6 +154,7 @@ impl Topology {
 
     /// 1 if `cell` is an odd number of steps from the board's top left corner, and else 0. As in Golly, this says which
     /// way up a triangle is. Along an axis with no edge, the steps count from 0.
+    #[doc(hidden)]
     pub fn parity(&self, cell: Point) -> i64 {
         let Point { x, y } = cell.counted_from(self.extent().min);
         (x ^ y) & 1

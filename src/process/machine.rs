@@ -102,6 +102,7 @@ pub struct ProcessBound<T> {
 }
 
 impl<T> ProcessBound<T> {
+    /// Binds `value` to the calling process.
     pub fn new(value: T) -> Self {
         Self { owner: std::process::id(), value: ManuallyDrop::new(value) }
     }

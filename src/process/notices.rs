@@ -15,10 +15,12 @@ static HANDLER: RwLock<Option<Notices>> = RwLock::new(None);
 pub struct Notices(Arc<dyn Fn(&str) + Send + Sync>);
 
 impl Notices {
+    /// A place that hands each notice to `tell`, on the thread that raised it.
     pub fn to(tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self(Arc::new(tell))
     }
 
+    /// Delivers one notice at once, on this thread.
     pub fn tell(&self, sentence: &str) {
         self.0(sentence);
     }

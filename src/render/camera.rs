@@ -16,6 +16,7 @@ pub struct Camera {
     fraction: [f64; 2],
     /// The base-2 logarithm of the pixels that a cell is wide.
     zoom: f64,
+    /// Whether cells are laid out on the screen as squares or as hexagons. See [`crate::Style::lattice`].
     pub lattice: Lattice,
 }
 
@@ -31,6 +32,7 @@ impl Camera {
     /// Far enough to see the largest tree whole.
     const FARTHEST: f64 = -(Tree::MAX_LEVEL as f64);
 
+    /// The base-2 logarithm of the pixels that a cell is wide. It is negative when cells share a pixel.
     pub fn zoom(&self) -> f64 {
         self.zoom
     }

@@ -12,14 +12,17 @@ use super::Camera;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Theme {
+    /// Bright cells on a board that is nearly black.
     #[default]
     Dark,
+    /// Dark cells on a board that is nearly white.
     Light,
     /// Blue, orange and white only, in steps of brightness.
     ColourBlind,
 }
 
 impl Theme {
+    /// Every theme, the default first.
     pub const ALL: [Self; 3] = [Self::Dark, Self::Light, Self::ColourBlind];
 }
 
@@ -38,8 +41,10 @@ pub enum Colouring {
 }
 
 impl Colouring {
+    /// Every colouring, the default first.
     pub const ALL: [Self; 4] = [Self::Plain, Self::Age, Self::Activity, Self::Envelope];
 
+    /// Its name as the user sees it.
     pub fn label(self) -> &'static str {
         match self {
             Self::Plain => "Plain",
@@ -53,7 +58,9 @@ impl Colouring {
 /// The colours of a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Palette {
+    /// Dead cells, or state 0 of a rule with colours of its own.
     pub dead: Rgb,
+    /// Live cells, or state 1 of such a rule.
     pub live: Rgb,
     /// Beyond the edge of a finite board.
     pub outside: Rgb,
@@ -93,7 +100,9 @@ impl Palette {
 /// How a board is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {
+    /// The set of colours. A rule with colours of its own overrides it.
     pub theme: Theme,
+    /// What a cell's colour tells. Any but `Plain` needs trails, and is drawn as `Plain` without them.
     pub colouring: Colouring,
     /// Whether lines part the cells, once they are large enough.
     pub grid: bool,

@@ -17,10 +17,15 @@ use super::{Camera, Colouring, Layer, Palette, Sprite, Style, states};
 /// What to draw, and where.
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {
+    /// The board's rule, topology and generation, which decide its colours and edges.
     pub setting: &'a Setting,
+    /// The sample to draw. It may have been taken for another camera.
     pub cells: &'a Layer,
+    /// The past of the cells. Without it the colouring is plain, whatever the style asks for.
     pub trails: Option<&'a Layer>,
+    /// The place on the board that lies at `centre`, and the scale.
     pub camera: &'a Camera,
+    /// The colours, the grid and the other choices of how cells look.
     pub style: &'a Style,
     /// The pixel of the target at which the camera's centre lies.
     pub centre: [f32; 2],
@@ -143,6 +148,7 @@ impl Renderer {
     /// The format of the pixels that [`Renderer::capture`] returns.
     pub const RGBA: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
+    /// Compiles the pipelines for targets of `format`. That is slow, so keep it for many frames.
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("draw"),
@@ -176,6 +182,7 @@ impl Renderer {
         }
     }
 
+    /// The device that it draws with, to which a scene's layers must belong.
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
@@ -198,6 +205,7 @@ impl Renderer {
         last.get_or_insert_with(|| (rule.clone(), states::texture(&self.gpu, rule))).1.clone()
     }
 
+    /// Uploads the parameters of `scene`, and picks the cheapest pipeline that can draw it.
     pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {
         let parameters = self.parameters(scene);
         let detailed =

@@ -10,8 +10,11 @@ use super::Trails;
 /// Part of a board at one generation.
 #[derive(Clone, Debug)]
 pub struct Picture {
+    /// The board's rule, topology and generation when the picture was taken.
     pub setting: Setting,
+    /// What the sample covers: the view that was asked for, cut down to a finite board.
     pub view: View,
+    /// The cells under each pixel of the view, as the engine gave them.
     pub sample: Sample,
     /// The sample on the GPU, if it was taken for one.
     pub cells: Option<Layer>,
@@ -46,7 +49,9 @@ fn on_board(view: View, topology: &Topology) -> View {
 /// A texture that lies over part of the board.
 #[derive(Clone, Debug)]
 pub struct Layer {
+    /// The cells that it covers. One pixel of the view is one texel.
     pub view: View,
+    /// A sample or trails, of the view's width and height.
     pub texture: wgpu::Texture,
 }
 

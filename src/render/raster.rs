@@ -6,8 +6,11 @@ use glidefield_model::{Cells, Rect, Rule};
 /// Which pixels hold a cell, each pixel a square of 2^`shift` cells a side.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Raster {
+    /// The base-2 logarithm of the cells that a pixel is wide.
     pub shift: u32,
+    /// Pixels across.
     pub width: usize,
+    /// Pixels down.
     pub height: usize,
     /// Row by row: 0 where there is no cell, and more the more there are.
     pub shades: Vec<u8>,

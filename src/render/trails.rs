@@ -34,6 +34,7 @@ fn stride(engine: &dyn Engine) -> (u32, u32) {
     (generations, generations * reach)
 }
 
+/// The past of each cell in one region of a board, for the colourings other than plain.
 pub struct Trails {
     gpu: Gpu,
     pipeline: wgpu::RenderPipeline,
@@ -49,6 +50,7 @@ impl Trails {
     /// The longest side of the region, in cells. Every generation costs a pass over it.
     pub const SIDE: u32 = 2048;
 
+    /// Trails with no past, and their focus at the origin. Call [`Self::record`] to take in the first board.
     pub fn new(gpu: &Gpu) -> Self {
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("trails"),

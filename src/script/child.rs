@@ -36,7 +36,7 @@ fn becomes_readable(stream: &Stream) -> io::Result<bool> {
 }
 
 /// The program that runs scripts: the user's choice, or the usual name of Python 3 on this system.
-pub fn python_program() -> OsString {
+fn python_program() -> OsString {
     let usual = if cfg!(windows) { "python" } else { "python3" };
     std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into())
 }

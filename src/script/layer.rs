@@ -13,6 +13,7 @@ use super::{ScriptError, cell_list};
 /// How a board is looked at.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outlook {
+    /// The cell in the middle of the viewport.
     pub centre: BigPoint,
     /// The base-2 logarithm of the pixels that a cell is wide.
     pub zoom: i64,
@@ -30,17 +31,23 @@ impl Default for Outlook {
 
 type Fetch = Box<dyn FnOnce() -> Result<Pattern, ScriptError> + Send>;
 
+/// A board with its name, selection and view: what Golly calls a layer.
 pub struct Layer {
     /// Whoever shows it may number it.
     pub id: Option<u64>,
+    /// What `getname` returns. Opening or saving a file sets it to that file's name.
     pub name: String,
+    /// The file that was last opened or saved, or `None` for a new board.
     pub path: Option<PathBuf>,
+    /// The selected rectangle, in the board's cells.
     pub selection: Option<Bounds>,
+    /// The view and the step, which a script can read and set even with no window.
     pub outlook: Outlook,
     /// The colours that the script has given to states.
     pub colours: Vec<(u8, Rgb)>,
-    /// Whether the board has changed, and whether it has been replaced by another, since these were last cleared.
+    /// Whether the board has changed since this was last cleared.
     pub is_changed: bool,
+    /// Whether the board has been replaced by another, as by `new` or `open`, since this was last cleared.
     pub is_replaced: bool,
     fetch: Option<Fetch>,
     board: Option<Board>,

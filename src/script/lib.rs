@@ -9,7 +9,7 @@ mod layer;
 mod session;
 mod wire;
 
-pub use child::{Child, python_program};
+pub use child::Child;
 pub use layer::{Layer, Outlook};
 pub use session::Session;
 pub use wire::{Answerer, Reply, Request};
@@ -17,11 +17,14 @@ pub use wire::{Answerer, Reply, Request};
 /// Why a request failed. The script gets it as an exception. Any error converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ScriptError {
+    /// The request was wrong or could not be carried out, for the reason in this sentence.
     Failed(String),
+    /// The user has stopped the script, which gets a `KeyboardInterrupt`.
     Interrupted,
 }
 
 impl ScriptError {
+    /// A failure that the script sees with `sentence` as its message.
     pub fn new(sentence: impl Into<String>) -> Self {
         Self::Failed(sentence.into())
     }

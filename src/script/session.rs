@@ -14,9 +14,11 @@ use super::{Layer, Reply, Request, ScriptError, cell_list};
 /// The side of the squares in which cells are sent to be read one by one.
 const TILE: i64 = 32;
 
+/// The boards of one running script, from which its requests are answered.
 pub struct Session {
     /// There is always one at least.
     pub layers: Vec<Layer>,
+    /// The index in `layers` of the one that requests act on.
     pub current: usize,
     files: Files,
     options: Options,
@@ -27,6 +29,7 @@ fn rect_list(area: Option<&Bounds>) -> String {
 }
 
 impl Session {
+    /// A session of `layers`, of which `current` must be an index. Any that the script adds get these `options`.
     pub fn new(layers: Vec<Layer>, current: usize, files: Files, options: Options) -> Self {
         Self { layers, current, files, options }
     }
@@ -38,6 +41,7 @@ impl Session {
         Self::new(vec![layer], 0, files, options)
     }
 
+    /// The current layer, which requests act on.
     pub fn layer(&mut self) -> &mut Layer {
         &mut self.layers[self.current]
     }

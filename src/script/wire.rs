@@ -10,15 +10,22 @@ use glidefield_model::{Point, Rect};
 
 use super::ScriptError;
 
+/// One thing that the `golly` module asks of its host.
 pub struct Request<'a> {
+    /// What is asked for, such as `run` or `putcells`.
     pub name: &'a str,
+    /// The arguments that fit in 64 bits, such as a rectangle or a cell list.
     pub numbers: &'a [i64],
+    /// Any other argument, such as a rule, a path or a number of any size in decimal. It may be empty.
     pub text: &'a str,
 }
 
+/// The answer to a [`Request`]. The default is empty, for one that has nothing to return.
 #[derive(Default)]
 pub struct Reply {
+    /// Results that fit in 64 bits, such as a cell list.
     pub numbers: Vec<i64>,
+    /// Text in UTF-8, which numbers of any size are sent as; or for a tile, the state of each cell.
     pub bytes: Vec<u8>,
 }
 

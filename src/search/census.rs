@@ -40,6 +40,7 @@ pub struct Census {
     pub unsettled: Sightings,
     /// The lifespans and numbers of the longest-lived soups, the longest first.
     pub(crate) long_lived: Vec<(u64, u64)>,
+    /// The part of these sums that was read from the first release's files. It is all 0 if none was.
     #[serde(default)]
     pub first_release: FirstRelease,
 }
@@ -48,17 +49,32 @@ pub struct Census {
 /// unsettled, and none of its objects was counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FirstRelease {
+    /// The soups that it ran, those that did not settle included.
     pub soups: u64,
+    /// Those of them that it took for explosive.
     pub explosive: u64,
+    /// Those of them that it gave up as unsettled.
     pub unsettled: u64,
 }
 
 /// Something worth a look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Find<'a> {
-    Rare { apgcode: &'a str, count: u64 },
-    LongLived { lifespan: u64 },
+    /// An object that is seldom seen, or one that grows.
+    Rare {
+        /// The object's code, as in [`Census::objects`].
+        apgcode: &'a str,
+        /// How often it was seen, or 0 if that is not known.
+        count: u64,
+    },
+    /// One of the soups that took longest to settle.
+    LongLived {
+        /// The generations that it took.
+        lifespan: u64,
+    },
+    /// A soup whose population passed the search's limit.
     Explosive,
+    /// A soup that had not settled by [`super::MAX_GENERATIONS`].
     Unsettled,
 }
 

@@ -56,6 +56,7 @@ impl ResultsFolder {
         Ok(folder)
     }
 
+    /// Writes the shard's file now. It is replaced in one step, so a kill leaves either the old file or the new.
     pub fn save(&mut self, results: &Results) -> Result<(), SearchError> {
         results.save(&self.path)?;
         self.saved = Instant::now();

@@ -80,16 +80,30 @@ pub struct Shard {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SearchError {
+    /// The rule has B0, under which the empty plane around a soup would not stay empty.
     #[error("{0} has B0, so the empty plane around a soup would not stay empty; a search needs a rule without it")]
     BirthFromNothing(TwoStateRule),
+    /// An engine, or the GPU, could not run the soups.
     #[error(transparent)]
     Engine(#[from] EngineError),
     /// A results file or folder cannot be read or written.
     #[error("{}: {reason}", path.display())]
-    File { path: PathBuf, reason: String },
+    File {
+        /// The file or the folder.
+        path: PathBuf,
+        /// What is wrong with it, in words for the user.
+        reason: String,
+    },
     /// Results of two searches were brought together.
     #[error("{} is from another search ({found}, not {expected}); keep each search in a folder of its own", path.display())]
-    Mixed { path: PathBuf, found: String, expected: String },
+    Mixed {
+        /// The results file that does not belong.
+        path: PathBuf,
+        /// The search that it is from, in words: its rule, seed, symmetry, soups and shards.
+        found: String,
+        /// Likewise the search that it should be from.
+        expected: String,
+    },
 }
 
 /// The soup of `text`, which is a search's seed followed by the soup's number, as a pattern under `rule`.
@@ -115,6 +129,7 @@ impl Search {
         if self.rule.next(0) { Err(SearchError::BirthFromNothing(self.rule)) } else { Ok(()) }
     }
 
+    /// Soup `number` of the whole search, counted from 0, as a pattern at generation 0.
     pub fn soup(&self, number: u64) -> Pattern {
         symmetric_soup(&self.soup_text(number), self.rule, self.symmetry)
     }

@@ -17,8 +17,11 @@ const VERSION: u64 = 3;
 /// The census of the first soups of one shard.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Results {
+    /// The whole search, of which the shard is a part.
     pub search: Search,
+    /// Which of its soups are run here.
     pub shard: Shard,
+    /// The sum of the soups that are done. They are the shard's first, so their number says where to resume.
     pub census: Census,
 }
 
@@ -37,7 +40,9 @@ struct Stored {
 /// The sum of some shards.
 #[derive(Clone, Debug)]
 pub struct Merged {
+    /// The search that all the shards are parts of.
     pub search: Search,
+    /// What they have found together. It is the whole search's only if none is missing or unfinished.
     pub census: Census,
     /// The shards for which there was no file.
     pub missing: Vec<Shard>,

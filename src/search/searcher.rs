@@ -49,6 +49,7 @@ pub struct Searcher {
 }
 
 impl Searcher {
+    /// Makes a worker for each thread, unless the search cannot be run. It opens no GPU yet.
     pub fn new(search: &Search, options: &Options) -> Result<Self, SearchError> {
         search.check()?;
         let workers =

@@ -30,9 +30,13 @@ pub struct BoardOptions {
 /// A [`Soup`] that has not yet been given a place.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Random {
+    /// Cells across, at least 1.
     pub width: u32,
+    /// Cells down, at least 1.
     pub height: u32,
+    /// The chance that a cell is live, from 0 to 1.
     pub density: f64,
+    /// The same seed and density give the same cells.
     pub seed: u64,
 }
 
@@ -65,13 +69,23 @@ pub enum BoardError {
     Conflict(&'static str),
     /// The cells are wider or taller than the board.
     #[error("the pattern is {} × {} cells, and does not fit on the board {board}", cells.width, cells.height)]
-    TooSmall { cells: Box<Bounds>, board: Topology },
+    TooSmall {
+        /// The rectangle that had to fit.
+        cells: Box<Bounds>,
+        /// The board that was asked for.
+        board: Topology,
+    },
     /// The file puts its cells outside the board.
     #[error(
         "the pattern does not fit on the board {board}: its file puts it from {},{} to {},{}",
         cells.x, cells.y, cells.last().x, cells.last().y
     )]
-    Outside { cells: Box<Bounds>, board: Topology },
+    Outside {
+        /// The rectangle that holds the cells, where the file puts them.
+        cells: Box<Bounds>,
+        /// The board that was asked for.
+        board: Topology,
+    },
     /// The cells would have to be moved or inverted one by one, and are too many.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),

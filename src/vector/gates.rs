@@ -7,7 +7,9 @@ pub type Lanes<S> = <S as Simd>::u32s;
 
 /// The operands of [`fused`], as truth tables: `(A ^ B) & C` is the table of that function.
 pub const A: i32 = 0xf0;
+/// The second operand.
 pub const B: i32 = 0xcc;
+/// The third operand.
 pub const C: i32 = 0xaa;
 
 /// The function of three inputs with truth table `TABLE`. It is `spelled`, done in one instruction where there is one.

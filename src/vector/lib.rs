@@ -61,6 +61,7 @@ impl InstructionSet {
         fearless_simd::dispatch!(self.0, _simd => work())
     }
 
+    /// What it is called in reports and in `GLIDEFIELD_SIMD`, such as "AVX2".
     pub fn name(&self) -> &'static str {
         match self.0 {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -81,6 +82,7 @@ impl InstructionSet {
 /// `run` and all that it calls must be `#[inline(always)]`, and use no closure that touches a vector: a function that
 /// is left out of line is compiled without the instructions.
 pub trait Kernel {
+    /// What the work gives back, through [`Program::run`].
     type Output;
 
     /// `G32`, `G64` and `G96` are the groups in a [`ring::Ring`] of 32, 64 and 96 rows.
@@ -106,6 +108,7 @@ enum AnyLogic {
 }
 
 impl Program {
+    /// Chooses the most special logic that `rule` fits: Conway's own, a totalistic one, or else a table.
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Self {
         let logic = match rule.as_totalistic() {
             _ if *rule == TwoStateRule::CONWAY => AnyLogic::Conway(Conway),
@@ -120,6 +123,7 @@ impl Program {
         matches!(self.logic, AnyLogic::Table(_))
     }
 
+    /// Runs the copy of `kernel` that was compiled for this instruction set and this kind of rule.
     pub fn run<K: Kernel>(&self, kernel: K) -> K::Output {
         match &self.logic {
             AnyLogic::Conway(logic) => self.run_with(kernel, logic),
@@ -147,5 +151,19 @@ impl Program {
         // Everywhere else a vector has four lanes.
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         fearless_simd::dispatch!(self.set.0, simd => on!(simd, 4))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_instruction_set_is_found_by_its_name_in_any_case() {
+        let sets = InstructionSet::available();
+        assert!(!sets.is_empty() && InstructionSet::named("none").is_none());
+        for set in sets {
+            assert_eq!(InstructionSet::named(&set.name().to_lowercase()).map(|found| found.name()), Some(set.name()));
+        }
     }
 }

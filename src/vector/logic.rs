@@ -141,6 +141,7 @@ pub struct Table {
 }
 
 impl Table {
+    /// Finds the polynomial of `rule`, which may be any of two states.
     pub fn new(rule: &TwoStateRule) -> Self {
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
         let terms = Box::new(Term::polynomial(values));

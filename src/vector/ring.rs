@@ -24,6 +24,7 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
     /// The rows in a group.
     pub const GROUP: usize = 2 * Lanes::<S>::LEN;
 
+    /// One whose cells are all live, or all dead.
     #[inline(always)]
     pub fn filled(simd: S, live: bool) -> Self {
         Self([[[uniform(simd, live); 2]; G]; W])

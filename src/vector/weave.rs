@@ -28,6 +28,7 @@ pub struct Column<S: Simd, const G: usize, const N: usize> {
 }
 
 impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
+    /// The vectors in a column. Once it is woven, that is the rows in each lane's band.
     pub const HEIGHT: usize = 2 * G * N;
 
     #[inline(always)]
@@ -36,11 +37,13 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         Self { above: none, pairs: [[[none; 2]; G]; N], below: none }
     }
 
+    /// Its vectors from the top, without the two beyond its ends.
     #[inline(always)]
     pub fn rows(&self) -> &[Lanes<S>] {
         self.pairs.as_flattened().as_flattened()
     }
 
+    /// The same, to be written. The two beyond its ends are not brought up to date.
     #[inline(always)]
     pub fn rows_mut(&mut self) -> &mut [Lanes<S>] {
         self.pairs.as_flattened_mut().as_flattened_mut()
@@ -145,6 +148,7 @@ fn turned<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], back: 
     moved
 }
 
+/// The bytes that [`Weave::advance`] prefetches from each address: four cache lines of 64 bytes.
 pub const FETCHED: usize = 256;
 
 /// The cells within a board's edges, and a bit for each generation that is the colour beyond them.
@@ -157,12 +161,14 @@ pub(crate) type Walls<'a, W> = Option<(&'a W, u32)>;
 pub struct Weave<S: Simd, const W: usize, const G: usize, const N: usize>(pub [Column<S, G, N>; W]);
 
 impl<S: Simd, const W: usize, const G: usize, const N: usize> Weave<S, W, G, N> {
+    /// One with no live cell, to be filled with consecutive rows.
     #[inline(always)]
     pub fn blank(simd: S) -> Self {
         const { assert!(W == 3 || W == 9) };
         Self([Column::blank(simd); W])
     }
 
+    /// Moves the cells from consecutive rows to the woven order, which [`Self::advance`] needs.
     #[inline(never)]
     pub fn weave(&mut self, simd: S) {
         simd.vectorize(

@@ -1,4 +1,4 @@
-//! Files as other programs write them. A reader never skips what could be cells or a rule: it reads it, or refuses it.
+//! Files as other programs write them, through the command line: their rules, their size and paths in archives.
 
 use glidefield_format::read_path;
 use glidefield_testing::files::{assert_refused, read, zip};

@@ -42,7 +42,7 @@ fn the_help_asks_for_the_report_and_wrong_options_are_refused() {
     run("doctor --full --seconds 0", &[], "").refused(2, "--seconds");
 }
 
-#[test(Shim)]
+#[test(Shim, Long)]
 fn every_kind_of_measurement_agrees_with_the_cpu() {
     let boards = ["conway-", "hensel", "table-uniform", "brians-brain", "wireworld", "range-"];
     let others = ["search", "frame", "submission (64)", "in-flight (256)", "shape (96 lanes"];
@@ -74,10 +74,14 @@ fn a_wrong_kernel_fails_its_own_lines() {
 }
 
 #[test(Shim)]
-fn a_crash_or_a_hang_costs_one_line() {
+fn a_crash_costs_one_line() {
     let ran = examine("crash=seed", &["soup search", "frame"], 300);
     assert_eq!(summary(&ran), ["the kernels for a soup search failed", "frame ok"], "{ran:?}");
     assert!(ran.status == Some(1) && ran.out.contains("crashed"), "{ran:?}");
+}
+
+#[test(Shim, Long)]
+fn a_hang_costs_one_line() {
     let ran = examine("hang=seed", &["soup search", "frame"], 70);
     assert_eq!(summary(&ran), ["the kernels for a soup search failed", "frame ok"], "{ran:?}");
     assert!(ran.status == Some(1) && ran.out.contains("hung"), "{ran:?}");

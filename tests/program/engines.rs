@@ -1,4 +1,4 @@
-//! What engines promise beyond the right cells: memory, traffic, limits, far generations and pictures.
+//! The engines against Golly, through the command line: in `bench`, and HashLife at far generations.
 
 use glidefield_testing::golly::installed;
 use num_bigint::BigUint;

@@ -72,6 +72,13 @@ fn a_wrong_kernel_gives_way_to_the_portable_one_and_is_remembered() {
         assert!(ran.ok() == on_simd(&line) && ran.err.contains("gives wrong cells, so the portable one"), "{ran:?}");
         assert_eq!(ran.err.contains("its test"), tested, "{ran:?}");
     }
+}
+
+#[test(Shim, Long)]
+fn the_doctor_names_the_wrong_kernels_and_finds_a_repaired_driver() {
+    let (cache, line) = (TempDir::new().unwrap(), format!("{SOUP} -g 50"));
+    let shim = Shim::new("miscompile=1").with_cache(&cache);
+    assert!(shim.run(&format!("{line} --engine gpu")).err.contains("gives wrong cells"));
     let ran = shim.run("doctor --json");
     let lines: Vec<serde_json::Value> = ran.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let checks: Vec<_> =

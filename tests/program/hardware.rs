@@ -24,7 +24,7 @@ fn a_board_past_the_budget_is_refused_or_runs_on_the_cpu() {
     assert!(ran.err.contains("on the CPU") && shim.count("over-budget") == 0, "{ran:?}");
 }
 
-#[test(Shim)]
+#[test(Shim, Long)]
 fn a_search_and_a_range_rule_fit_themselves_to_the_budget() {
     let shim = Shim::new("discrete,budget=24");
     let search = "search --json --soups 4000";
@@ -71,7 +71,7 @@ fn range_rules_fill_the_gpu() {
     }
 }
 
-#[test(Shim)]
+#[test(Shim, Long)]
 fn range_rules_keep_its_queue_full() {
     // The torus runs for long enough to be watched for a cycle.
     let cases = [("", 50, "plane", 100), ("discrete", 50, "plane", 100), ("", 5, "torus:256x256", 2000)];

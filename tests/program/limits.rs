@@ -110,7 +110,7 @@ fn the_longest_range_keeps_within_the_cap() {
     assert_eq!(run("64M", "B", "o").field("population"), (1001 * 1001 / 2).to_string());
 }
 
-#[test(Program("prlimit"), Gpu)]
+#[test(Program("prlimit"), Gpu, Long)]
 fn the_largest_picture_takes_about_its_own_size() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("large.png");

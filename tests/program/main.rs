@@ -3,6 +3,7 @@
 #[macro_use]
 extern crate glidefield_testing;
 
+mod archives;
 mod batches;
 mod command_line;
 mod dialects;
@@ -11,21 +12,20 @@ mod engines;
 mod faults;
 mod guard;
 mod hardware;
+mod hexagons;
 mod identify;
 mod jobs;
 mod limits;
 mod manual;
 mod pictures;
 mod program;
-mod ranges;
-mod reading;
-mod rules;
 mod scripts;
 mod search;
 mod signals;
 mod stored;
 mod strict;
 mod tables;
+mod triangles;
 mod window;
 
 use glidefield_testing::main;

@@ -1,4 +1,4 @@
-//! Files of many states: rules, where they are found, and patterns that carry them.
+//! Many states, through the command line: where rules are found, and how states are saved, counted and identified.
 
 use std::path::PathBuf;
 

@@ -46,6 +46,7 @@ fn device() -> *const Device {
     }))
 }
 
+/// Lists one device, the pretended card, and returns that count. With null `devices` it only counts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn drmGetDevices2(_flags: u32, devices: *mut *const Device, _most: c_int) -> c_int {
     if !devices.is_null() {
@@ -55,6 +56,7 @@ pub unsafe extern "C" fn drmGetDevices2(_flags: u32, devices: *mut *const Device
     1
 }
 
+/// Gives the pretended card, whichever file is asked about.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn drmGetDevice2(_file: c_int, _flags: u32, found: *mut *const Device) -> c_int {
     // SAFETY: the caller has room for it.
@@ -62,12 +64,15 @@ pub unsafe extern "C" fn drmGetDevice2(_file: c_int, _flags: u32, found: *mut *c
     0
 }
 
+/// Frees nothing: a list's devices are leaked on purpose.
 #[unsafe(no_mangle)]
 pub extern "C" fn drmFreeDevices() {}
 
+/// Likewise for one device.
 #[unsafe(no_mangle)]
 pub extern "C" fn drmFreeDevice() {}
 
+/// Answers the requests of the graphics driver itself, and passes all others on to the kernel.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ioctl(file: c_int, request: u64, argument: *mut u32) -> c_int {
     static HANDLES: AtomicU32 = AtomicU32::new(1);

@@ -1,6 +1,6 @@
 //! A Vulkan loader that passes everything to the real one, and injects the faults of real cards.
 //!
-//! `tests/suite/shim.rs` builds it as `libvulkan.so.1`. `SHIM_LOADER` names the real loader, `SHIM_LOG` a file that
+//! `tests/support/shim.rs` builds it as `libvulkan.so.1`. `SHIM_LOADER` names the real loader, `SHIM_LOG` a file that
 //! gets a line for each submission, wait, allocation and frame, and `SHIM_FAULTS` any of these, with commas between:
 //!
 //! | Word | Effect |

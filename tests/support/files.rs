@@ -82,6 +82,7 @@ pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
+/// Each case is the contents of a file that must be refused, and some words that the error must have.
 pub fn assert_refused(cases: &[(&str, &str)]) {
     for (text, words) in cases {
         let message = read_bytes(text.as_bytes(), "test").map(drop).expect_err(text).to_string();

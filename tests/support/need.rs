@@ -9,7 +9,6 @@ pub enum Need {
     #[cfg(feature = "gpu")]
     Gpu,
     /// The Python that the program runs scripts in.
-    #[cfg(feature = "front-end")]
     Python,
     /// A program on the `PATH`.
     Program(&'static str),
@@ -21,7 +20,9 @@ pub enum Need {
     Data,
     /// Signals, or `fork`.
     Unix,
-    /// A feature of the processor or the adapter: its name, and a function that says whether this machine has it.
+    /// AVX2, and the instructions that come with it.
+    Avx2,
+    /// Another feature of the processor or the adapter: its name, and a function that says whether this machine has it.
     Hardware(&'static str, fn() -> bool),
     /// The time for an exhaustive sweep, which only `scripts/test-long` takes.
     Long,
@@ -30,7 +31,7 @@ pub enum Need {
 impl Need {
     /// Whether `scripts/test` installs it, so that its absence there is a fault.
     pub(crate) fn can_be_installed(self) -> bool {
-        !matches!(self, Self::Data | Self::Unix | Self::Hardware(..) | Self::Long)
+        !matches!(self, Self::Data | Self::Unix | Self::Avx2 | Self::Hardware(..) | Self::Long)
     }
 
     pub(crate) fn is_met(self) -> bool {
@@ -38,9 +39,10 @@ impl Need {
             #[cfg(feature = "gpu")]
             Self::Gpu => glidefield_device::Gpu::shared().is_ok(),
             // It is started, since Windows has a file of that name even where no Python is installed.
-            #[cfg(feature = "front-end")]
             Self::Python => {
-                let ran = std::process::Command::new(glidefield_script::python_program()).arg("--version").output();
+                let usual = if cfg!(windows) { "python" } else { "python3" };
+                let program = std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into());
+                let ran = std::process::Command::new(program).arg("--version").output();
                 ran.is_ok_and(|ran| ran.status.success())
             }
             Self::Program(name) => {
@@ -52,6 +54,10 @@ impl Need {
             Self::Shim => crate::shim::lavapipe().is_some(),
             Self::Data => std::env::var_os("GLIDEFIELD_TEST_DATA").is_some(),
             Self::Unix => cfg!(unix),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2"),
+            #[cfg(not(target_arch = "x86_64"))]
+            Self::Avx2 => false,
             Self::Hardware(_, is_present) => is_present(),
             Self::Long => crate::is_long_run(),
         }
@@ -61,12 +67,12 @@ impl Need {
         match self {
             #[cfg(feature = "gpu")]
             Self::Gpu => "a GPU adapter",
-            #[cfg(feature = "front-end")]
             Self::Python => "Python",
             Self::Program(name) | Self::File(name) | Self::Hardware(name, _) => name,
             Self::Shim => "mesa-vulkan-drivers",
             Self::Data => "GLIDEFIELD_TEST_DATA",
             Self::Unix => "Unix",
+            Self::Avx2 => "AVX2",
             Self::Long => "scripts/test-long",
         }
     }

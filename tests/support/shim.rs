@@ -108,15 +108,26 @@ pub fn is_inside() -> bool {
     std::env::var_os("SHIM_FAULTS").is_some()
 }
 
-/// Calls `attempt` with each kind of fault at each point in turn, until the run is over before that point comes.
+/// Calls `attempt` with each kind of fault at one point after another, until the run is over before that point comes. The
+/// run must have the `least` points. Unless the run is a long one, only every other one of those is tried, and then every
+/// doubling.
 pub fn at_each_point(base: &str, kinds: &[&str], least: usize, attempt: impl Fn(&Shim)) {
     for kind in kinds {
-        let strikes = |point: &usize| {
+        let mut point = 1;
+        loop {
             let shim = Shim::new(&format!("{base},{kind}={point}"));
             attempt(&shim);
-            shim.count("fault") > 0
-        };
-        let points = (1..).take_while(strikes).count();
-        assert!(points >= least, "{kind} struck only {points} times");
+            if shim.count("fault") == 0 {
+                assert!(point > least, "{kind} did not strike at point {point}");
+                break;
+            }
+            point = if crate::is_long_run() {
+                point + 1
+            } else if point < least {
+                least.min(point + 2)
+            } else {
+                2 * point
+            };
+        }
     }
 }

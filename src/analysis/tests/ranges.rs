@@ -1,4 +1,4 @@
-//! Range rules: their notations and shapes, every engine against the reference, and all against Golly.
+//! Identifying patterns under range rules: triangles, speeds above c, and published periods and speeds.
 
 use glidefield_engine::Options;
 use glidefield_format::read_path;

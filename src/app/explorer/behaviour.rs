@@ -8,7 +8,7 @@ use super::{soup_side, start};
 
 /// What a soup does under a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Behaviour {
+pub(crate) enum Behaviour {
     /// It goes on changing or moving, and stays small.
     Lively,
     /// It outgrows its own square several times over.
@@ -28,9 +28,9 @@ const FROZEN_BY: u32 = 16;
 const GROWTH: u32 = 3;
 
 impl Behaviour {
-    pub const ALL: [Self; 4] = [Self::Lively, Self::Explodes, Self::Freezes, Self::Dies];
+    pub(crate) const ALL: [Self; 4] = [Self::Lively, Self::Explodes, Self::Freezes, Self::Dies];
 
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Lively => "Stays lively",
             Self::Explodes => "Explodes",
@@ -61,7 +61,7 @@ impl Behaviour {
 
 /// Runs soup number `seed` under each rule, and returns the rules with their behaviour, the liveliest first. If it is
 /// cancelled, some are left out.
-pub fn survey(rules: Vec<Rule>, seed: u64, cancel: &Cancel) -> Result<Vec<(Rule, Behaviour)>, EngineError> {
+pub(crate) fn survey(rules: Vec<Rule>, seed: u64, cancel: &Cancel) -> Result<Vec<(Rule, Behaviour)>, EngineError> {
     let rules = rules.into_par_iter().filter(|_| !cancel.is_cancelled());
     let mut judged: Vec<_> =
         rules.map(|rule| Behaviour::of(&rule, seed).map(|it| (rule, it))).collect::<Result<_, _>>()?;

@@ -9,7 +9,7 @@ const MOST_RANGE: u32 = 12;
 
 /// A family of rules to try.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Brood {
+pub(crate) enum Brood {
     /// Rules that count neighbours, as Life does.
     LifeLike,
     /// Rules that heed the neighbours' arrangement, but not its orientation.
@@ -26,7 +26,7 @@ fn neighbours(index: usize) -> u32 {
 
 impl Brood {
     /// The neighbours of the nearest thing to `rule` that can be explored.
-    pub fn near(rule: &Rule) -> Self {
+    pub(crate) fn near(rule: &Rule) -> Self {
         let narrowed = |rule: &RangeRule| {
             let named = |letter| Neighbourhood::named(letter, MOST_RANGE).ok();
             let shape = named(rule.neighbourhood.letter()).or_else(|| named('M'))?;
@@ -40,7 +40,7 @@ impl Brood {
     }
 
     /// `count` different rules, or as many as there are. None changes an empty plane, unless its parent does.
-    pub fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
+    pub(crate) fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
         let (random, mut rules) = (&mut Rng::with_seed(seed), Vec::new());
         for number in 0..64 * count {
             let family = match self {

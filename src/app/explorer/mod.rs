@@ -4,11 +4,11 @@ mod behaviour;
 mod breeding;
 mod wall;
 
-pub use behaviour::{Behaviour, survey};
-pub use breeding::Brood;
+pub(crate) use behaviour::{Behaviour, survey};
+pub(crate) use breeding::Brood;
 use glidefield_engine::{self as engine, Engine, EngineError, EngineKind, Options};
 use glidefield_model::{Cells, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
-pub use wall::Wall;
+pub(crate) use wall::Wall;
 
 /// The side of a rule's soup, which grows with its range.
 fn soup_side(rule: &Rule) -> u32 {

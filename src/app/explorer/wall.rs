@@ -7,7 +7,7 @@ use glidefield_render::{Palette, Theme};
 
 use super::{soup_side, start};
 
-pub struct Wall {
+pub(crate) struct Wall {
     /// Each board is made when it is first drawn.
     boards: Vec<(Rule, Option<Box<dyn Engine>>)>,
     seed: u64,
@@ -15,15 +15,15 @@ pub struct Wall {
 
 impl Wall {
     /// The side of each picture, in pixels.
-    pub const SIDE: u32 = 128;
+    pub(crate) const SIDE: u32 = 128;
 
     /// A board for each of `rules`, with soup number `seed` in its middle.
-    pub fn new<'a>(rules: impl IntoIterator<Item = &'a Rule>, seed: u64) -> Self {
+    pub(crate) fn new<'a>(rules: impl IntoIterator<Item = &'a Rule>, seed: u64) -> Self {
         Self { boards: rules.into_iter().map(|rule| (rule.clone(), None)).collect(), seed }
     }
 
     /// Steps one board to `generation`, unless it is past that, and draws it row by row.
-    pub fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
+    pub(crate) fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
         let (rule, made) = &mut self.boards[board];
         let side = (5 * soup_side(rule) / 2).next_power_of_two().max(Self::SIDE);
         let torus = Topology::Torus { width: side, height: side };

@@ -2,7 +2,6 @@
 
 use egui::Key;
 use glidefield_document::{Command, Source};
-use glidefield_engine::EngineKind;
 use glidefield_format as format;
 use glidefield_model::Point;
 use glidefield_testing::boards::cells_of;
@@ -69,7 +68,7 @@ fn an_edit_is_offered_back_after_a_crash_but_not_after_a_goodbye() {
     let kept = || is_kept(&autosaves);
     eventually("the autosave", kept);
     assert!(
-        !Window::launch(window.home.clone(), None, None, EngineKind::Simd).shows("Restore"),
+        !Window::launch(window.home.clone(), None, None, Default::default()).shows("Restore"),
         "a running window's work is its own"
     );
 
@@ -122,7 +121,7 @@ fn a_quit_that_was_called_off_does_not_follow_a_later_save() {
 
 #[test]
 fn a_file_is_known_by_a_path_that_holds_in_any_folder() {
-    const FILE: &str = "assets/patterns/acorn.rle";
+    const FILE: &str = "../../assets/patterns/acorn.rle";
     let window = Window::empty().restart(Some(FILE.into()));
     assert_eq!(window.status().file, Some(std::env::current_dir().unwrap().join(FILE)));
 }
@@ -173,7 +172,7 @@ fn work_that_is_let_go_of_after_the_start_is_offered_and_drops_no_edit() {
     dying.drag_cells(&[(5, 5)]);
     let edited = dying.cells();
     eventually("the autosave", || is_kept(&dying.path("autosaves")));
-    let mut window = Window::launch(dying.home.clone(), Some(dying.path("board.rle")), None, EngineKind::Simd);
+    let mut window = Window::launch(dying.home.clone(), Some(dying.path("board.rle")), None, Default::default());
     window.drag_cells(&[(7, 7)]);
     drop(dying);
     window.await_text("Restore unsaved work?");
@@ -203,7 +202,7 @@ fn an_autosave_with_a_damaged_or_newer_manifest_is_offered_or_reported() {
         let folder = home.path().join("autosaves").read_dir().unwrap().next().unwrap().unwrap().path();
         let manifest = folder.join("manifest.json");
         std::fs::write(&manifest, spoil(&std::fs::read_to_string(&manifest).unwrap())).unwrap();
-        (Window::launch(home, None, None, EngineKind::Simd), folder)
+        (Window::launch(home, None, None, Default::default()), folder)
     };
     let (mut window, _) = start_with("0.1.0", |whole| whole[..20].into());
     window.click("Restore");

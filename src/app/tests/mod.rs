@@ -26,7 +26,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use glidefield_device::Gpu;
 use glidefield_document::{Document, Status};
-use glidefield_engine::{EngineKind, Options, Tuning};
+use glidefield_engine::{Options, Tuning};
 use glidefield_model::{Cells, Pattern, Point};
 use glidefield_render::Renderer;
 use glidefield_testing::boards::cells_of;
@@ -58,38 +58,43 @@ struct Window {
 }
 
 impl Window {
-    /// On a file that holds `text`.
+    /// On a file that holds `text`, and on the default engine.
     fn on(text: &str) -> Self {
-        Self::open(text, None, EngineKind::Simd)
+        Self::open(text, None, Options::default())
+    }
+
+    /// Likewise, for a run that must last, which HashLife would finish at once.
+    fn on_simd(text: &str) -> Self {
+        Self::open(text, None, Options::on(glidefield_engine::EngineKind::Simd))
     }
 
     /// Likewise, with a device to draw with.
     fn drawing(text: &str) -> Self {
-        Self::open(text, Some(Gpu::shared().unwrap()), EngineKind::Simd)
+        Self::open(text, Some(Gpu::shared().unwrap()), Options::default())
     }
 
     /// Likewise, as on a machine with a real card, where `auto` steps the board on it.
     fn on_a_card(text: &str) -> Self {
-        Self::open(text, Some(Gpu::shared().unwrap()), EngineKind::Auto)
+        let tuning = Tuning { any_adapter: true, ..Tuning::default() };
+        Self::open(text, Some(Gpu::shared().unwrap()), Options { tuning, ..Options::default() })
     }
 
     fn empty() -> Self {
         Self::on("x = 0, y = 0, rule = B3/S23\n!")
     }
 
-    fn open(text: &str, gpu: Option<Gpu>, kind: EngineKind) -> Self {
+    fn open(text: &str, gpu: Option<Gpu>, engine: Options) -> Self {
         let home = Arc::new(TempDir::new().unwrap());
         let file = home.path().join("board.rle");
         std::fs::write(&file, text).unwrap();
-        Self::launch(home, Some(file), gpu, kind)
+        Self::launch(home, Some(file), gpu, engine)
     }
 
-    fn launch(home: Arc<TempDir>, file: Option<PathBuf>, gpu: Option<Gpu>, kind: EngineKind) -> Self {
+    fn launch(home: Arc<TempDir>, file: Option<PathBuf>, gpu: Option<Gpu>, engine: Options) -> Self {
         let show = |ui: &mut egui::Ui, app: &mut Option<App>| app.iter_mut().for_each(|app| app.show(ui));
         let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.2).build_ui_state(show, None);
         let folders = Folders { settings: home.path().join("settings"), autosaves: home.path().join("autosaves") };
         let host = Host { gpu: gpu.map(|gpu| (gpu, Renderer::RGBA)), folders: Some(folders), system_dialogs: false };
-        let engine = Options { tuning: Tuning { any_adapter: true, ..Tuning::default() }, ..Options::on(kind) };
         let launch = Launch { file, engine, ..Launch::default() };
         *harness.state_mut() = Some(App::new(&harness.ctx, launch, host));
         let mut window = Self { harness, home, clipboard: String::new(), wants_paste: false, title: String::new() };
@@ -100,7 +105,7 @@ impl Window {
     /// Ends the program with no goodbye, and starts it again on `file`.
     fn restart(self, file: Option<PathBuf>) -> Self {
         drop(self.harness);
-        Self::launch(self.home, file, None, EngineKind::Simd)
+        Self::launch(self.home, file, None, Options::default())
     }
 
     fn app(&self) -> &App {

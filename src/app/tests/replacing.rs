@@ -1,4 +1,5 @@
-//! Save replaces a file unasked only if the file is what the board came from.
+//! Save replaces a file unasked only if the file is what the board came from. Also, the first release's settings and
+//! autosave open, and a quit waits for an export.
 
 use std::fs;
 
@@ -136,7 +137,7 @@ fn the_first_releases_settings_and_autosave_open() {
     let Window { harness, home, .. } = Window::empty();
     drop(harness);
     ["settings", "autosaves"].iter().for_each(|name| copy(&stored("0.1.0").join(name), &home.path().join(name)));
-    let mut window = Window::launch(home, None, None, glidefield_engine::EngineKind::Simd);
+    let mut window = Window::launch(home, None, None, Default::default());
     assert!(!window.harness.ctx.global_style().visuals.dark_mode);
     window.await_text("Restore unsaved work?");
     window.click("Restore");

@@ -96,7 +96,7 @@ fn an_endless_loop_or_a_crash_costs_nothing() {
         ("1 / 0", Some("ZeroDivisionError")),
         ("import os; os.abort()", Some("Python ended")),
     ] {
-        let mut window = Window::on(GLIDER);
+        let mut window = Window::on_simd(GLIDER);
         window.drag_cells(&[(9, 0)]);
         let before = window.cells();
         window.start_script(&format!("g.new('gone'); g.putcells([0, 0, 1, 0]); g.show('busy')\n{ending}"));

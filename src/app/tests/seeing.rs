@@ -65,6 +65,17 @@ fn the_graph_is_exported_as_csv() {
 }
 
 #[test]
+fn marks_differ_in_the_graphs_csv_but_are_no_population() {
+    let mut window = Window::on("x = 3, y = 1, rule = LifeHistory\n3A!");
+    window.press(Key::P);
+    window.press(Key::Space);
+    window.click("Export CSV…");
+    window.enter_path(&window.path("graph"));
+    let csv = std::fs::read_to_string(window.path("graph.csv")).unwrap();
+    assert_eq!(csv, "generation,population,differing\n0,3,3\n1,3,5\n");
+}
+
+#[test]
 fn no_control_leaves_a_small_window() {
     use egui_kittest::kittest::NodeT;
     for size in [egui::vec2(800.0, 600.0), egui::vec2(686.0, 405.0)] {

@@ -108,7 +108,7 @@ fn a_stored_autosave_of_many_states_opens() {
     let Window { harness, home, .. } = Window::empty();
     drop(harness);
     copy(&stored("0.2.0/autosaves"), &home.path().join("autosaves"));
-    restores_the_row(Window::launch(home, None, None, glidefield_engine::EngineKind::Simd));
+    restores_the_row(Window::launch(home, None, None, Default::default()));
 }
 
 fn restores_the_row(mut window: Window) {

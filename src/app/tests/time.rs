@@ -84,7 +84,7 @@ fn a_pinned_hashlife_reaches_a_far_generation() {
 
 #[test]
 fn a_long_run_shows_progress_and_can_be_cancelled() {
-    let mut window = Window::on(GLIDER);
+    let mut window = Window::on_simd(GLIDER);
     window.press_with(CTRL, Key::G);
     window.send(egui::Event::Text("1e15".into()));
     window.tap(Modifiers::NONE, Key::Enter);

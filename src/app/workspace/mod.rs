@@ -17,7 +17,7 @@ use glidefield_device::Gpu;
 use glidefield_document::{Autosaves, Command, Document, Recovery, Reply, Setup, Source, Unreadable};
 use glidefield_engine::{MemoryShare, Options};
 use glidefield_model::Pattern;
-use glidefield_render::{Camera, Sprite, SpriteError, Theme};
+use glidefield_render::{Sprite, SpriteError, Theme};
 use glidefield_tasks::{self as tasks, BoardOptions};
 use keys::Keyboard;
 use num_bigint::BigUint;
@@ -37,7 +37,7 @@ use super::{Folders, Launch, background, look};
 
 /// What the window's surroundings give it.
 #[derive(Clone, Default)]
-pub struct Host {
+pub(crate) struct Host {
     /// The device, and the format of the frames. Without them all works but the board is not drawn.
     pub gpu: Option<(Gpu, wgpu::TextureFormat)>,
     /// Without them nothing is kept from one run to the next.
@@ -51,7 +51,7 @@ const SCRIPT_RUNS: &str = "a script is running; Escape stops it";
 type NamedSprite = (PathBuf, Sprite);
 
 /// The contents of the window.
-pub struct App {
+pub(crate) struct App {
     context: Context,
     /// It comes first, so that it is stopped before the documents that it may be waiting for.
     script: Option<Script>,
@@ -94,7 +94,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(context: &Context, launch: Launch, host: Host) -> Self {
+    pub(crate) fn new(context: &Context, launch: Launch, host: Host) -> Self {
         look::install_fonts(context);
         let (settings_file, settings, notice) =
             SettingsFile::open(host.folders.as_ref().map(|folders| &*folders.settings));
@@ -178,16 +178,17 @@ impl App {
         }
     }
 
-    pub fn document(&self) -> &Document {
+    pub(crate) fn document(&self) -> &Document {
         &self.tab.document
     }
 
-    pub fn is_running_a_script(&self) -> bool {
+    #[cfg(test)]
+    pub(crate) fn is_running_a_script(&self) -> bool {
         self.script.is_some()
     }
 
     /// The documents of all tabs, from the left.
-    pub fn documents(&self) -> Vec<&Document> {
+    pub(crate) fn documents(&self) -> Vec<&Document> {
         self.all_tabs().into_iter().map(|tab| &tab.document).collect()
     }
 
@@ -197,16 +198,19 @@ impl App {
     }
 
     /// Whether the live future on show is that of what is in hand now.
-    pub fn is_future_current(&self) -> bool {
+    #[cfg(test)]
+    pub(crate) fn is_future_current(&self) -> bool {
         self.tab.canvas.is_future_current()
     }
 
-    pub fn camera(&self) -> &Camera {
+    #[cfg(test)]
+    pub(crate) fn camera(&self) -> &glidefield_render::Camera {
         &self.tab.canvas.camera
     }
 
     /// The middle of `cell` in the window.
-    pub fn position_of(&self, cell: &glidefield_model::BigPoint) -> egui::Pos2 {
+    #[cfg(test)]
+    pub(crate) fn position_of(&self, cell: &glidefield_model::BigPoint) -> egui::Pos2 {
         self.tab.canvas.middle_of(cell)
     }
 
@@ -215,7 +219,7 @@ impl App {
         self.settings.window
     }
 
-    pub fn has_quit(&self) -> bool {
+    pub(crate) fn has_quit(&self) -> bool {
         self.quit
     }
 
@@ -261,7 +265,7 @@ impl App {
     }
 
     /// Runs one frame.
-    pub fn show(&mut self, ui: &mut Ui) {
+    pub(crate) fn show(&mut self, ui: &mut Ui) {
         self.listen(ui.pixels_per_point());
         self.share_history();
         self.serve_script();

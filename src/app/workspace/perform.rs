@@ -72,7 +72,7 @@ impl App {
     }
 
     /// Does what the user asked for.
-    pub fn perform(&mut self, action: Action) {
+    pub(crate) fn perform(&mut self, action: Action) {
         use Action::*;
         self.context.request_repaint();
         self.toasts.clear_refusals();

@@ -1,4 +1,4 @@
-//! What earlier releases stored opens whole. `tests/stored` has a folder of files for each, as that release wrote them.
+//! The tunings that an earlier release stored in `tests/stored` are still read.
 
 use glidefield_testing::files::stored;
 

@@ -1,4 +1,4 @@
-//! What engines promise beyond the right cells: memory, traffic, limits, far generations and pictures.
+//! Tuning times a shape of the step kernel and remembers the best. A damaged file of tunings counts as none.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! What real cards do to us, done by a faulty loader: the outcome is the right answer or a clear error.
+//! A document whose GPU drops work or is lost, under a faulty loader: it finishes on the CPU with the right cells.
 
 use glidefield_device::Gpu;
 use glidefield_engine::{EngineKind, Options};

@@ -1,4 +1,4 @@
-//! Several boards in one window.
+//! Several documents under one memory cap, as the tabs of a window are.
 
 use glidefield_engine::{EngineKind, MemoryShare, Options};
 use glidefield_model::Topology;

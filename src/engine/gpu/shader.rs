@@ -35,6 +35,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// For [`Role::Uniform`] the rule and the gates are dropped, so that one kernel serves every rule.
     pub fn new(role: Role, rule: Rule, variant: Variant) -> Self {
         match role {
             Role::Uniform => {
@@ -44,6 +45,7 @@ impl Recipe {
         }
     }
 
+    /// Which tiles the kernel takes, and whether the rule is compiled into it.
     pub fn role(&self) -> Role {
         self.role
     }
@@ -53,6 +55,7 @@ impl Recipe {
         (self.role != Role::Uniform).then_some(&self.rule)
     }
 
+    /// How the kernel spreads a tile over invocations.
     pub fn shape(&self) -> Shape {
         self.variant.shape
     }

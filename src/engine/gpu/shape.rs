@@ -91,7 +91,9 @@ impl fmt::Display for Shape {
 /// All the choices in how a step kernel is written that do not change its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variant {
+    /// How a tile is spread over invocations.
     pub shape: Shape,
+    /// The gates of which the rule's circuit is made.
     pub gates: GateSet,
 }
 

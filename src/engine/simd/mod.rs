@@ -45,25 +45,35 @@ pub(super) struct Simd {
 }
 
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, EngineError> {
-    let Setting { ref rule, topology, .. } = pattern.setting;
-    let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
-    let allowance = Allowance::new(EngineKind::Simd, options);
-    let mut tile_set = TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance);
-    let (kernel, crew) = (options.tuning.rule_kernel, Crew::new(options, 2 << 20));
-    let mut simd = Simd {
-        stepper: stepper::for_rule(&mut tile_set, set, kernel, &crew),
-        tile_set,
-        layers: Default::default(),
-        schedule: Schedule::new(options.tuning.threads.is_some()),
-        set,
-        kernel,
-        crew,
-    };
-    simd.tile_set.reserve(&mut simd.layers, 0)?;
-    Tiled::new(simd, &pattern.setting, &pattern.body)
+    Tiled::new(Simd::new(&pattern.setting, options)?, &pattern.setting, &pattern.body)
 }
 
 impl Simd {
+    /// An empty board.
+    pub(super) fn new(setting: &Setting, options: &Options) -> Result<Self, EngineError> {
+        let Setting { ref rule, topology, .. } = *setting;
+        let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
+        let allowance = Allowance::new(EngineKind::Simd, options);
+        let mut tile_set = TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance);
+        let (kernel, crew) = (options.tuning.rule_kernel, Crew::new(options, 2 << 20));
+        let mut simd = Simd {
+            stepper: stepper::for_rule(&mut tile_set, set, kernel, &crew),
+            tile_set,
+            layers: Default::default(),
+            schedule: Schedule::new(options.tuning.threads.is_some()),
+            set,
+            kernel,
+            crew,
+        };
+        simd.tile_set.reserve(&mut simd.layers, 0)?;
+        Ok(simd)
+    }
+
+    #[cfg(test)]
+    pub(super) fn is_compiled(&self) -> bool {
+        self.stepper.is_compiled()
+    }
+
     fn corner(&self, slot: Slot) -> Point {
         self.layout().rect(self.tile_set.directory.position(slot)).min
     }

@@ -48,6 +48,12 @@ pub(super) trait Stepper: Send + Sync {
         false
     }
 
+    /// Whether it runs machine code that was made for its rule.
+    #[cfg(test)]
+    fn is_compiled(&self) -> bool {
+        false
+    }
+
     /// Wakes the tiles that the next pass can change.
     fn wake(&self, waking: &mut Waking<'_>) -> Result<(), EngineError> {
         waking.wake_neighbours()

@@ -94,6 +94,11 @@ impl Stepper for TwoStates {
         self.routine.is_some()
     }
 
+    #[cfg(test)]
+    fn is_compiled(&self) -> bool {
+        self.routine.is_some()
+    }
+
     fn depth(&self) -> u32 {
         if self.routine.is_none() && self.program.is_costly() { 1 } else { HALO }
     }
@@ -123,14 +128,9 @@ impl Stepper for TwoStates {
 mod tests {
     use super::*;
 
-    fn has_avx2() -> bool {
-        InstructionSet::named("AVX2").is_some()
-    }
-
-    #[test(Hardware("AVX2", has_avx2))]
-    fn a_rule_is_compiled_at_once_if_that_is_asked_for_and_otherwise_when_it_pays() {
+    #[test(Avx2)]
+    fn a_rule_is_compiled_when_that_pays() {
         let set = InstructionSet::named("AVX2").unwrap();
-        assert!(TwoStates::new(&TwoStateRule::GREEN_RED, set, RuleKernel::Compiled).routine.is_some());
         let mut stepper = TwoStates::new(&TwoStateRule::GREEN_RED, set, RuleKernel::default());
         assert!(!stepper.note(1, 16, 100) && stepper.routine.is_none());
         assert!(stepper.note(1000, 16, 100) && stepper.routine.is_some());

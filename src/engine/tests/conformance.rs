@@ -298,17 +298,13 @@ fn simd_matches_with_avx512() {
     matches_with_only("AVX-512");
 }
 
-#[test(Hardware("AVX2", has_avx2))]
+#[test(Avx2)]
 fn simd_matches_with_avx2() {
     matches_with_only("AVX2");
 }
 
 fn has_avx512() -> bool {
     InstructionSet::named("AVX-512").is_some()
-}
-
-fn has_avx2() -> bool {
-    InstructionSet::named("AVX2").is_some()
 }
 
 fn matches_with_only(set: &str) {
@@ -354,9 +350,17 @@ fn threaded(kind: EngineKind) -> Vec<Options> {
     [1, 2, 7].map(on).into()
 }
 
-#[test]
+#[test(Avx2)]
 fn simd_matches_with_compiled_rules() {
     let paths = compiled(simd_paths());
+    for options in &paths {
+        let set = options.tuning.instructions.unwrap().name();
+        for rule in [rule(2), rule(6)] {
+            let setting = Setting { rule: rule.into(), ..Setting::default() };
+            let is_compiled = crate::simd::Simd::new(&setting, options).unwrap().is_compiled();
+            assert_eq!(is_compiled, set != "SSE2", "{rule} on {set}");
+        }
+    }
     unbounded_boards(&paths);
     finite_boards(&paths);
 }
@@ -462,7 +466,7 @@ fn gpu_compiled_matches() {
     gpu_matches(RuleKernel::Compiled);
 }
 
-#[test(Gpu)]
+#[test(Gpu, Long)]
 fn gpu_matches_when_kernels_are_swapped_in_mid_run() {
     gpu_matches(RuleKernel::Alternating);
 }
@@ -475,12 +479,12 @@ pub(crate) fn variants(subgroup_lanes: Option<u32>) -> Vec<Variant> {
     plain.chain([Variant { gates: GateSet::Ternary, ..Variant::PORTABLE }]).collect()
 }
 
-#[test(Gpu)]
+#[test(Gpu, Long)]
 fn gpu_variants_match() {
     variants_match(variants(None));
 }
 
-#[test(Gpu, Hardware("an adapter with subgroups", has_subgroups))]
+#[test(Gpu, Hardware("an adapter with subgroups", has_subgroups), Long)]
 fn gpu_subgroup_variant_matches() {
     variants_match(vec![Variant { shape: subgroup_shape().unwrap(), gates: GateSet::Plain }]);
 }
@@ -492,7 +496,7 @@ fn subgroup_shape() -> Option<Shape> {
     shapes.into_iter().find(|shape| shape.suits(&gpu) && shape.lanes <= gpu.adapter.get_info().subgroup_min_size)
 }
 
-fn has_subgroups() -> bool {
+pub(super) fn has_subgroups() -> bool {
     subgroup_shape().is_some()
 }
 

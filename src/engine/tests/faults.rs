@@ -66,13 +66,13 @@ fn auto_finishes_on_the_cpu_in_the_library() {
     assert!(auto.2 == EngineKind::Gpu || std::env::var("SHIM_FAULTS").unwrap().contains('='));
 }
 
-#[test(Shim, File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"))]
+#[test(Shim, File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"), Long)]
 fn a_discrete_card_conforms_under_the_validation_layers() {
-    pass_validated("conformance::gpu_", 5);
+    pass_validated("conformance::gpu_", 4 + usize::from(super::conformance::has_subgroups()));
 }
 
 /// On a card the workgroups are larger, and several invocations share a tile.
-#[test(Shim, File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"))]
+#[test(Shim, File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"), Long)]
 fn a_discrete_card_steps_range_rules_under_the_validation_layers() {
     pass_validated("ranges::gpu_matches", 2);
 }

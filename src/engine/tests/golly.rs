@@ -125,7 +125,7 @@ fn collection_gives_gollys_counts() {
 }
 
 /// A software adapter takes minutes over the largest patterns, and over the longest circuits.
-#[test(Program("bgolly"), Data, Gpu)]
+#[test(Program("bgolly"), Data, Gpu, Long)]
 fn collection_gives_gollys_counts_on_the_gpu() {
     let real = !glidefield_device::Gpu::shared().unwrap().is_software();
     match_collection(|row| (real || (row[3].len() < 5 && row[0].starts_with("Life/"))).then_some(EngineKind::Gpu));

@@ -1,4 +1,5 @@
-//! What only a real GPU needs, seen on a loader that poses as one: that it is kept busy, and within its memory.
+//! What only a real GPU needs, seen on a loader that poses as one: a board stays within its memory budget, and `auto`
+//! leaves it if it is slower than the CPU.
 
 use glidefield_device::Gpu;
 use glidefield_model::*;

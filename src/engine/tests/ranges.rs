@@ -343,7 +343,7 @@ fn collection_gives_gollys_counts() {
     match_gollys_counts(&["Larger than Life"], 18, EngineKind::Simd, 3);
 }
 
-#[test(Program("bgolly"), Data, Gpu)]
+#[test(Program("bgolly"), Data, Gpu, Long)]
 fn collection_gives_gollys_counts_on_the_gpu() {
     match_gollys_counts(&["Larger than Life"], 18, EngineKind::Gpu, 2);
 }

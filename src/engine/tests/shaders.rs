@@ -1,4 +1,4 @@
-//! Every shader is valid, and translates for Vulkan, Metal and DirectX, with no adapter at hand.
+//! The shaders that step and draw boards are valid, and translate for Vulkan, Metal and DirectX, with no adapter.
 
 use glidefield_model::TwoStateRule;
 use glidefield_testing::files::repository;

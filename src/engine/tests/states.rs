@@ -89,7 +89,53 @@ pub(crate) fn dense_table(states: usize, seed: u64) -> Rule {
 fn rules() -> Vec<Rule> {
     let small = read_pasted(&random_table(14, &mut Rng::with_seed(1))).unwrap().pattern.setting.rule;
     let named = ["345/2/4", "LifeHistory", "WireWorld", "B2/S34HSuper", "12-a/2ei3/256", "Turning-Ant"].map(named);
-    named.into_iter().chain([small, dense_table(9, 1), dense_table(70, 2)]).collect()
+    named.into_iter().chain([small, dense_table(9, 1), dense_table(70, 2), function()]).collect()
+}
+
+/// A rule that is given as a plain function. It is lopsided, so that cells in a wrong order would show.
+fn function() -> Rule {
+    let signature = rule::Signature {
+        name: "Function".into(),
+        states: 5,
+        neighbours: rule::HEXAGONAL,
+        seen_as: |state| state.min(2),
+    };
+    let next = |&[nw, n, _, w, own, e, _, s, se]: &[u8; 9]| {
+        let ones = [nw, n, w, e, s].iter().filter(|&&state| state == 1).count() as u8;
+        if ones == 0 { own / 2 } else { (own + ones + u8::from(se >= 2)) % 5 }
+    };
+    Rule::new(Family::Function(rule::FunctionRule::new(signature, next).unwrap().into())).unwrap()
+}
+
+#[test]
+fn a_pattern_evolves_the_same_under_just_those_symmetries_that_its_rule_claims() {
+    let texts = [
+        "B3/S23",
+        "B2/S34H",
+        "W30",
+        "345/2/4",
+        "B2/S34HSuper",
+        "R2,C3,S2-4,B3,NN",
+        "R2,C0,S3-6,B4-5,NH",
+        "R1,C0,S2-4,B3,NL",
+    ];
+    for (rule, count) in texts.map(named).into_iter().zip([8, 12, 1, 8, 12, 8, 12, 2]) {
+        let image = |cells: &Cells, isometry: Isometry| {
+            let mut image = Cells::new();
+            cells.iter().for_each(|cell| image.set_states(isometry.apply(cell), 1, cells.state(cell)));
+            image
+        };
+        let next = |cells: &Cells| {
+            let pattern = Pattern::new(Setting { rule: rule.clone(), ..Setting::default() }, cells.clone());
+            let mut engine = engine::open(&pattern, &Options::on(EngineKind::Reference)).unwrap();
+            advance_by(&mut *engine, 1u8).unwrap();
+            engine.snapshot().unwrap().into_cells().unwrap()
+        };
+        let cells = mixed(soup(-9, -9, 20, 20, 1), &rule);
+        let mut kept = rule.lattice().isometries();
+        kept.retain(|&isometry| next(&image(&cells, isometry)) == image(&next(&cells), isometry));
+        assert_eq!((kept.len(), kept), (count, rule.symmetries()), "{rule}");
+    }
 }
 
 pub(crate) fn unbounded(paths: &[Options], rule: &Rule, rng: &mut Rng) {
@@ -271,7 +317,7 @@ fn cpu_engines_match_golly() {
 }
 
 /// Each rule takes a software adapter seconds to compile.
-#[test(Program("bgolly"), Gpu)]
+#[test(Program("bgolly"), Gpu, Long)]
 fn gpu_matches_golly() {
     match_golly_in(vec![1, 8, 17, 19, 22, 24, 29, 34], &[EngineKind::Gpu]);
 }
@@ -284,7 +330,8 @@ pub(crate) fn match_gollys_counts(algorithms: &[&str], least_rows: usize, kind: 
     assert!(rows.len() >= least_rows, "{}", rows.len());
     rows.par_iter().for_each(|row| {
         let file = installed("Patterns").join(row[0]);
-        let pattern = Rules::in_folders(&[installed("Rules")]).read_path(&file, None).unwrap().pattern;
+        let pattern =
+            Rules::default().beside(&installed("Rules").join("pattern.rle")).read_path(&file, None).unwrap().pattern;
         let mut engine = engine::open(&pattern, &Options::on(kind)).unwrap();
         for (generations, count) in [0u32, 100, 900].into_iter().zip(&row[2..]).take(legs) {
             advance_by(&mut *engine, generations).unwrap();
@@ -293,13 +340,13 @@ pub(crate) fn match_gollys_counts(algorithms: &[&str], least_rows: usize, kind: 
     });
 }
 
-#[test(Program("bgolly"), Data)]
+#[test(Program("bgolly"), Data, Long)]
 fn collection_gives_gollys_counts() {
     match_gollys_counts(&["Generations", "RuleLoader"], 101, EngineKind::Auto, 3);
 }
 
 /// A software adapter takes minutes to compile the kernels of all the `.rule` tables.
-#[test(Program("bgolly"), Data, Gpu)]
+#[test(Program("bgolly"), Data, Gpu, Long)]
 fn collection_gives_gollys_counts_on_the_gpu() {
     match_gollys_counts(&["Generations"], 17, EngineKind::Gpu, 2);
     if !glidefield_device::Gpu::shared().unwrap().is_software() {

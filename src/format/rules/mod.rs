@@ -87,11 +87,6 @@ fn open_source(path: &Path) -> Result<Source, ReadError> {
 }
 
 impl Rules {
-    /// Also looks in `folders`.
-    pub fn in_folders(folders: &[PathBuf]) -> Self {
-        Self { early: folders.to_vec(), ..Self::default() }
-    }
-
     /// Also looks in `folders`, in the user's own folder, and last in an installed Golly's.
     pub fn installed(folders: &[PathBuf]) -> Self {
         Self { early: folders.iter().cloned().chain(user_rules()).collect(), late: golly_rules(), ..Self::default() }

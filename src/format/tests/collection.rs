@@ -1,4 +1,4 @@
-//! Rules of many states: every engine against the reference, and against Golly.
+//! The archives in Golly's collection open, each with its rule and its cells of many states.
 
 use glidefield_format::read_path;
 use glidefield_testing::golly::installed;

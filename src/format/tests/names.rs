@@ -1,4 +1,4 @@
-//! Rule and grid notation. What a notation means is checked against Golly in `golly.rs`.
+//! Every known name of a rule, given in a file's header, reads as the rule that it stands for.
 
 use glidefield_model::rule::names;
 

@@ -154,7 +154,7 @@ fn failed_save_leaves_the_old_file() {
 }
 
 /// Each pattern is small to hold, and strains a limit of some reader when it is spelt out.
-#[test]
+#[test(Long)]
 fn whatever_is_saved_near_a_limit_is_read_back() {
     let read = |text: &str| read_bytes(text.as_bytes(), "test").unwrap().pattern;
     let with_comments = |comments: Vec<String>| Pattern { comments, ..read("3o!") };

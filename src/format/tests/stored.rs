@@ -1,4 +1,4 @@
-//! What earlier releases stored opens whole. `tests/stored` has a folder of files for each, as that release wrote them.
+//! Patterns under table and range rules open whole, as an earlier release wrote them in `tests/stored`.
 
 use glidefield_format::read_path;
 use glidefield_model::Point;

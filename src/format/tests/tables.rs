@@ -87,7 +87,7 @@ fn a_saved_pattern_finds_the_rule_that_it_ran_under() {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join(format!("{name}.rule")), &text).unwrap();
         std::fs::write(folder.path().join("Ant-shared.rule"), "@RULE Ant-shared\n@COLORS\n1 9 9 9").unwrap();
-        let rules = Rules::in_folders(&[folder.path().into()]);
+        let rules = Rules::default().beside(&folder.path().join("pattern.rle"));
         let mut pattern = rules.read_pasted(&format!("x = 1, y = 1, rule = {name}\nA!")).unwrap().pattern;
         let rule = pattern.setting.rule.clone();
         assert_eq!(rule.colours()[1] == [9; 3], !["Copy", "Test"].contains(&name), "{text}");
@@ -130,7 +130,7 @@ fn looks_come_from_the_file_or_its_shared_one() {
         ("345_2_4", "@RULE 345_2_4\n@COLORS\n3 1 2 3".into()),
     ];
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(format!("{name}.rule")), text).unwrap());
-    let find = |name: &str| Rules::in_folders(&[folder.path().into()]).find(name).unwrap();
+    let find = |name: &str| Rules::default().beside(&folder.path().join("pattern.rle")).find(name).unwrap();
     let (spec, notices) = find("ant-1");
     assert_eq!(
         (&spec.rule.colours()[1..], spec.rule.state_name(1), spec.rule.state_name(2)),

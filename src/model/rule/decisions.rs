@@ -34,22 +34,27 @@ impl Decisions {
         Some(start as u32)
     }
 
+    /// The number of the rule's states, which is also that of each node's entries.
     pub fn states(&self) -> usize {
         self.states
     }
 
+    /// The cells that it asks for, from the root down. Each is from 0 at the north-west to 8, in reading order.
     pub fn order(&self) -> &[usize] {
         &self.order
     }
 
+    /// Where the first node to ask starts in [`Self::branches`]. The tree must be complete.
     pub fn root(&self) -> u32 {
         (self.branches.len() - self.states) as u32
     }
 
+    /// The nodes above the last level, end to end. Each entry is where a node of the next level starts.
     pub fn branches(&self) -> &[u32] {
         &self.branches
     }
 
+    /// The nodes of the last level, end to end. Each entry is a next state.
     pub fn leaves(&self) -> &[u8] {
         &self.leaves
     }

@@ -141,6 +141,12 @@ impl Rule {
         }
     }
 
+    /// Whether its lattice is that of triangles.
+    #[doc(hidden)]
+    pub fn is_triangular(&self) -> bool {
+        self.lattice() == Lattice::Triangular
+    }
+
     /// The rotations and reflections of its lattice under which every pattern is known to evolve the same. A decision
     /// tree is not searched for them, so it has only the identity.
     #[doc(hidden)]

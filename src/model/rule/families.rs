@@ -7,6 +7,12 @@ use std::str::FromStr;
 use super::error::excerpt;
 use super::{Family, Known, Rule, RuleError, TwoStateRule, counts, map, range};
 
+/// Reads a rule from its text without blanks. `None` if that is not meant as one of its family; the error is the mistake.
+type Parse = fn(&str) -> Option<Result<Family, String>>;
+
+/// The families that are not built on a two-state rule.
+const NOTATIONS: &[Parse] = &[range::parse];
+
 /// The base and the number of states, as written, if `text` is in one of the notations of Generations.
 fn split_generations(text: &str) -> Option<(String, &str)> {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
@@ -50,10 +56,8 @@ impl FromStr for Rule {
         let tight: String = text.split_whitespace().collect();
         let family = if let Some(known) = Known::of_other_family(text).filter(|known| known.notation != text) {
             return known.notation.parse();
-        } else if range::is_meant(&tight) {
-            let rule: range::RangeRule =
-                tight.parse().map_err(|mistake| RuleError::malformed("rule", text, mistake))?;
-            Family::Range(rule.into())
+        } else if let Some(parsed) = NOTATIONS.iter().find_map(|parse| parse(&tight)) {
+            parsed.map_err(|mistake| RuleError::malformed("rule", text, mistake))?
         } else if let Some((base, family)) = split_marks(&tight) {
             family(parse_base(base).map_err(|error| match error {
                 RuleError::Malformed { .. } => error,

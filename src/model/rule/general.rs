@@ -31,6 +31,7 @@ const FILLS_SPACE: &str = "with more than two states, empty space must stay empt
 /// What a `.rule` file adds to a rule.
 #[derive(Clone, PartialEq, Eq)]
 pub struct RuleFile {
+    /// What the file calls the rule, if it defines it. Otherwise a name that is made from the rule's notation.
     pub name: String,
     /// The whole file.
     pub text: Arc<String>,
@@ -38,6 +39,7 @@ pub struct RuleFile {
     pub path: Option<PathBuf>,
     /// Whether it defines the rule, which then goes by its name. If not, it only says how the states look.
     pub defines_rule: bool,
+    /// The colours, names and icons that it gives the states.
     pub looks: Looks,
 }
 
@@ -55,6 +57,7 @@ impl Rule {
     pub const MOST_STATES: usize = 256;
 
     /// Under History and Super, the one mark that changes which cells live: it kills its neighbours.
+    #[doc(hidden)]
     pub const BOUNDARY: u8 = 6;
 
     /// Conway's Life, B3/S23.
@@ -101,6 +104,7 @@ impl Rule {
         Ok(Self { family, file: None, embedded: false })
     }
 
+    /// The same rule, with the name and the looks of `file` in place of any that it had. Cells evolve as before.
     pub fn with_file(self, file: RuleFile) -> Self {
         Self { file: Some(Arc::new(file)), ..self }
     }
@@ -110,10 +114,12 @@ impl Rule {
         Self { embedded: embedded && self.file.is_some(), ..self }
     }
 
+    /// How its next states are found, with the table or the counts that say so.
     pub fn family(&self) -> &Family {
         &self.family
     }
 
+    /// What a `.rule` file adds to it. `None` for a rule that has no file and has not been recoloured.
     pub fn file(&self) -> Option<&Arc<RuleFile>> {
         self.file.as_ref()
     }

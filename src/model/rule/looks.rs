@@ -7,6 +7,7 @@ use super::{Rule, StateMeaning};
 /// A colour in sRGB.
 pub type Rgb = [u8; 3];
 
+/// The colour that is written `0xRRGGBB`.
 pub const fn rgb(hex: u32) -> Rgb {
     [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
 }
@@ -14,9 +15,11 @@ pub const fn rgb(hex: u32) -> Rgb {
 /// What a `.rule` file says of how its states look.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Looks {
+    /// By state. One that is left out takes its colour from the gradient, or else from its family.
     pub colours: BTreeMap<u8, Rgb>,
     /// The colours of state 1 and of the last, for the states that have none of their own.
     pub gradient: Option<[Rgb; 2]>,
+    /// By state, for those that the file names.
     pub names: BTreeMap<u8, String>,
     /// From state 1 on. The last is also that of all later states.
     pub icons: Vec<Icon>,
@@ -25,7 +28,9 @@ pub struct Looks {
 /// A small square picture for a state. Black is transparent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Icon {
+    /// Its width and its height, in pixels.
     pub side: usize,
+    /// Row by row, from the top left.
     pub pixels: Vec<Rgb>,
     /// Whether its pixels are only shades, of the state's own colour.
     pub is_grey: bool,
@@ -90,6 +95,7 @@ impl Rule {
         })
     }
 
+    /// The picture for `state`. State 0 has none, and nor has any state unless the rule's file gives icons.
     pub fn icon(&self, state: u8) -> Option<&Icon> {
         let icons = &self.looks()?.icons;
         icons.get(usize::from(state.checked_sub(1)?)).or(icons.last())

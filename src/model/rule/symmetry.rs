@@ -27,6 +27,7 @@ pub fn orbit(index: usize) -> Vec<usize> {
 
 impl TwoStateRule {
     /// The sum of the weights of the neighbours that make a difference.
+    #[doc(hidden)]
     pub fn neighbours(&self) -> usize {
         let matters = |&weight: &usize| (0..512).any(|index| self.next(index) != self.next(index ^ weight));
         (0..9).map(|cell| 1 << cell).filter(matters).sum::<usize>() & MOORE
@@ -39,6 +40,7 @@ impl TwoStateRule {
     }
 
     /// The weights of the neighbours that the rule counts: the four of von Neumann, the six of a hexagon, or all eight.
+    #[doc(hidden)]
     pub fn counted(&self) -> usize {
         let heeded = self.neighbours();
         if matches!(heeded, HEXAGONAL | VON_NEUMANN) { heeded } else { MOORE }

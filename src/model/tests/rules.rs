@@ -1,4 +1,4 @@
-//! Rule and grid notation. What a notation means is checked against Golly in `golly.rs`.
+//! Rule and grid notation. What a notation means is checked against Golly in `src/engine/tests/golly.rs`.
 
 use glidefield_testing::rules::{FAMILIES, random_rule};
 

@@ -13,8 +13,11 @@ use crate::{BLOCK, BigPoint, Block, BlockPos, Bounds, Cells, Point, Rect};
 /// Cells side by side, counted from a corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Run {
+    /// The rows down from the corner.
     pub row: u64,
+    /// The column of its leftmost cell.
     pub first: u64,
+    /// The column of its rightmost cell, which belongs to it.
     pub last: u64,
 }
 
@@ -34,6 +37,7 @@ fn can_grow<K, V>(map: &FxHashMap<K, V>) -> bool {
 }
 
 impl TreeBuilder {
+    /// One with no nodes, which refuses to grow past about `allowed` bytes. `u64::MAX` leaves only the machine's limit.
     pub fn new(allowed: u64) -> Self {
         Self { tree: Tree::default(), known: FxHashMap::default(), allowed, memo: FxHashMap::default() }
     }

@@ -23,7 +23,12 @@ pub enum Node {
     /// 8 × 8 cells, which is level 3. The cell (x, y) is bit 8y + x.
     Leaf(u64),
     /// Four squares of the level below: north-west, north-east, south-west and south-east.
-    Branch { level: u32, children: [NodeId; 4] },
+    Branch {
+        /// The base-2 logarithm of the side: 4 or more.
+        level: u32,
+        /// The numbers of the quarters, with 0 for an empty one.
+        children: [NodeId; 4],
+    },
 }
 
 impl Node {

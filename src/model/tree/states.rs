@@ -15,6 +15,7 @@ pub type Layers = [NodeId; 1 + MOST_PLANES];
 pub enum Square<T> {
     /// Each bit of the states of 8 × 8 cells, as in [`Node::Leaf`].
     Leaf([u64; MOST_PLANES]),
+    /// The square's level, and its quarters in the order of [`Node::Branch`].
     Branch(u32, [T; 4]),
 }
 
@@ -28,6 +29,7 @@ impl Default for StateTreeBuilder {
 }
 
 impl StateTreeBuilder {
+    /// Adds a square whose quarters were added before, and returns its node in the tree and in each layer.
     pub fn add(&mut self, square: Square<Layers>) -> Result<Layers, TooLarge> {
         let mut ids = Layers::default();
         for (at, (id, builder)) in ids.iter_mut().zip(&mut self.0).enumerate() {
@@ -42,6 +44,7 @@ impl StateTreeBuilder {
         Ok(ids)
     }
 
+    /// The tree whose root is `root`, which [`Self::add`] returned. Nodes that were added after it are dropped.
     pub fn finish(self, root: Layers) -> Result<Tree, TooLarge> {
         Tree::from_layers(self.0.into_iter().zip(root).map(|(builder, root)| {
             let mut tree = builder.finish();

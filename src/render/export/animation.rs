@@ -27,6 +27,7 @@ impl Film {
     /// Over a quarter of an hour at the usual rate.
     pub const MOST_FRAMES: u64 = 20_000;
 
+    /// How many frames it has, the first and last included. Over [`Self::MOST_FRAMES`], or a step of 0, is an error.
     pub fn frames(&self) -> Result<u64, ExportError> {
         let steps = (!self.step.is_zero()).then(|| self.generations.div_ceil(&self.step).to_u64()).flatten();
         steps.filter(|&steps| steps < Self::MOST_FRAMES).map(|steps| steps + 1).ok_or(ExportError::TooLong)

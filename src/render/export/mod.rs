@@ -18,18 +18,30 @@ use crate::{Camera, Layer, Picture, Renderer, Scene, Sprite, Style, Trails};
 /// Why no picture was written. A file that was there before is whole.
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
+    /// The board could not be sampled or stepped.
     #[error(transparent)]
     Engine(#[from] EngineError),
+    /// The GPU could not draw the picture or hand it back.
     #[error(transparent)]
     Device(#[from] DeviceError),
+    /// This width and height are not both from 1 to [`Shot::LONGEST`].
     #[error("a picture has from 1 to {} pixels a side, not {} × {}", Shot::LONGEST, .0[0], .0[1])]
     Size([u32; 2]),
+    /// A picture of this width and height would not fit in memory.
     #[error("a picture of {} × {} pixels needs more memory than this process may have", .0[0], .0[1])]
     Memory([u32; 2]),
+    /// The animation would have more than [`Film::MOST_FRAMES`] frames.
     #[error("an animation has at most {} frames; take fewer generations, or more of them a frame", Film::MOST_FRAMES)]
     TooLong,
+    /// The file could not be made, or its contents could not be encoded or written.
     #[error("{}: cannot be written: {cause}", file.display())]
-    Write { file: PathBuf, cause: io::Error },
+    Write {
+        /// The file that was asked for.
+        file: PathBuf,
+        /// The error of the system or of the encoder.
+        cause: io::Error,
+    },
+    /// The caller cancelled it while the board was being stepped.
     #[error("the export was stopped")]
     Cancelled,
 }
@@ -37,10 +49,13 @@ pub enum ExportError {
 /// What a picture shows, and how.
 #[derive(Clone, Debug)]
 pub struct Shot {
+    /// The place at the middle of the picture, and the scale.
     pub camera: Camera,
     /// Pixels across and down.
     pub size: [u32; 2],
+    /// The colours, the grid and the other choices of how cells look.
     pub style: Style,
+    /// A picture to draw for each live cell, once cells are large enough.
     pub sprite: Option<Sprite>,
 }
 

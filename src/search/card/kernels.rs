@@ -13,13 +13,21 @@ use crate::MAX_POPULATION;
 /// A search's kernels, in the order in which a submission first runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// Begins soups in the free slots.
     Seed,
+    /// Steps tiles by four generations.
     Step,
+    /// Lifts spaceships off each soup or puts them back, and sees whether the soup has ended.
     Look,
+    /// Lists the tiles of each soup that is done, and counts the spaceships that were lifted off it.
     End,
+    /// Finds the envelope of a soup that sleeps: the cells that are live in any generation.
     Trace,
+    /// Counts the objects of a usual soup, in which each island of the envelope is a common object.
     Islands,
+    /// Counts those of any other soup by clusters, each of which is a known form or is left to the CPU to name.
     Clusters,
+    /// Reports the soups that are done, and frees their tiles and slots.
     Release,
 }
 
@@ -31,6 +39,7 @@ pub(super) fn bindings(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 }
 
 impl Stage {
+    /// Every stage, in that order, so that a stage's number is its index.
     pub const ALL: [Self; 8] =
         [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Islands, Self::Clusters, Self::Release];
 
@@ -66,6 +75,7 @@ impl Stage {
         (shader.link(), entry)
     }
 
+    /// Compiles it for `rule`, with the gates that suit the adapter.
     pub fn pipeline(self, gpu: &Gpu, rule: &TwoStateRule) -> Result<wgpu::ComputePipeline, DeviceError> {
         let (source, entry) = self.source(rule, Variant::usual(gpu, Role::Inner, &(*rule).into(), None).gates);
         let (pipeline, cached) = gpu::pipeline(gpu, &[&gpu.allocating(bindings)?], &source, entry)?;

@@ -1,4 +1,4 @@
-//! Every shader is valid, and translates for Vulkan, Metal and DirectX, with no adapter at hand.
+//! The search's shaders are valid, and translate for Vulkan, Metal and DirectX, with no adapter at hand.
 
 use glidefield_engine::GateSet;
 use glidefield_model::TwoStateRule;

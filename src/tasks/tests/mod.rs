@@ -1,3 +1,3 @@
 //! Tests of the crate as a whole.
 
-mod jobs;
+mod folding;

@@ -28,6 +28,7 @@ pub struct Bitmap {
 }
 
 impl Bitmap {
+    /// Makes it an empty one of so many `columns` of words, and `rows`. Its memory is used again.
     pub fn clear(&mut self, columns: usize, rows: usize) {
         // Columns that start a power of two apart would compete for a few lines of the cache.
         self.rows = rows.next_multiple_of(16) + 8;
@@ -35,6 +36,7 @@ impl Bitmap {
         self.words.resize(columns * self.rows, 0);
     }
 
+    /// The words of these `rows` in one column, which is 64 cells wide.
     #[inline(always)]
     pub fn column(&mut self, column: usize, rows: Range<usize>) -> &mut [u64] {
         &mut self.words[column * self.rows..][rows]
@@ -61,6 +63,7 @@ struct Line([u8; 64]);
 
 /// A range rule, ready to run on an instruction set.
 pub struct RangeProgram {
+    /// How the rule counts. Its terms are in the order in which they are added up, and not in reading order.
     pub stencil: Stencil,
     set: InstructionSet,
     /// The sums that go down before the terms are added up. If `sums_last`, one more to the north comes after.
@@ -71,6 +74,7 @@ pub struct RangeProgram {
 }
 
 impl RangeProgram {
+    /// Sorts the terms of `stencil`, and decides whether the sum down the columns comes before them or after.
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
         stencil.terms.iter_mut().for_each(|terms| terms.sort_by_key(kind));
         let mut downwards = stencil.directions[stencil.sums_along_rows()..].to_vec();

@@ -102,11 +102,7 @@ fn executable(bytes: &[u8]) -> std::io::Result<memmap2::Mmap> {
 mod tests {
     use super::*;
 
-    fn has_avx2() -> bool {
-        InstructionSet::named("AVX2").is_some()
-    }
-
-    #[test(Hardware("AVX2", has_avx2))]
+    #[test(Avx2)]
     fn the_check_notices_any_one_wrong_entry() {
         let (rule, set) = (TwoStateRule::GREEN_RED, InstructionSet::named("AVX2").unwrap());
         let routine = Routine::new(&rule, set).unwrap();

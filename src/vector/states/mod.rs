@@ -24,12 +24,14 @@ const CHUNK: usize = 64;
 pub struct WindowShape {
     /// The bytes of a row, up to 16.
     pub stride: usize,
+    /// The rows of one window, with those at its edges that go wrong.
     pub rows: usize,
     /// The most windows that are stepped together.
     pub count: usize,
 }
 
 impl WindowShape {
+    /// The bytes of one plane of one window.
     pub const fn bytes(&self) -> usize {
         self.stride * self.rows
     }
@@ -70,6 +72,7 @@ enum Stepper {
 
 /// A rule of more than two states, ready to run on an instruction set.
 pub struct StateProgram {
+    /// The bits of a state, and so the planes of a window.
     pub planes: usize,
     set: InstructionSet,
     shape: WindowShape,
@@ -77,6 +80,7 @@ pub struct StateProgram {
 }
 
 impl StateProgram {
+    /// Prepares `rule` for windows of this `shape` alone, as gates or as a table to look cells up in.
     pub fn new(rule: &Rule, shape: WindowShape, set: InstructionSet) -> Self {
         let stepper = match Method::of(rule, GateSet::Plain) {
             Method::Gates(network) => Stepper::Gates(Instructions::new(&network, shape)),

@@ -34,25 +34,38 @@ impl Workgroups {
     /// A software adapter has a few threads, which take whole workgroups, and it pays dearly for a barrier.
     pub const SOFTWARE: Self = Self { invocations: 8, strip_lanes: 1, gathered_rows: 8 };
 
+    /// Whichever of those two suits the adapter.
     pub fn of(gpu: &Gpu) -> Self {
         if gpu.is_software() { Self::SOFTWARE } else { Self::HARDWARE }
     }
 }
 
+/// One kernel of a range rule's generation. After `Gather`, a rule takes either one slide, or running sums from
+/// `Spread` to `Commit`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RangeStage {
+    /// Copies the cells of each patch, and those around it, from the tiles into a window.
     Gather,
+    /// Counts by the cells that enter and leave the neighbourhood from row to row, and writes the tiles.
     Slide,
+    /// The same in fewer bits, for a small square neighbourhood.
     SlideSquare,
+    /// Makes numbers of a window's bits, and sums them along the rows.
     Spread,
+    /// Makes running sums of those numbers down the columns.
     SumFromNorth,
+    /// Likewise down the diagonals from the upper left.
     SumFromNorthWest,
+    /// Likewise down the diagonals from the upper right.
     SumFromNorthEast,
+    /// Adds up each cell's terms, and notes whether it would be born and whether it would survive.
     Decide,
+    /// Writes the tiles' next generation from those notes.
     Commit,
 }
 
 impl RangeStage {
+    /// Every stage, in the order of declaration. No rule runs them all.
     pub const ALL: [Self; 9] = [
         Self::Gather,
         Self::Slide,
@@ -144,6 +157,7 @@ impl RangeStages {
     }
 }
 
+/// What these stages together are called in errors, and in the report of `doctor`.
 pub const RANGE_KERNEL: &str = "the kernel for range rules";
 
 fn judge(gpu: &Gpu, afresh: bool) -> Result<bool, DeviceError> {

@@ -22,6 +22,7 @@ impl Counts {
         &self.0
     }
 
+    /// Whether `count` is in the set. Negative weights can make a count negative, and then it never is.
     pub fn contains(&self, count: i64) -> bool {
         let after = self.0.partition_point(|&[_, last]| i64::from(last) < count);
         self.0.get(after).is_some_and(|&[first, _]| i64::from(first) <= count)

@@ -6,19 +6,28 @@ mod notation;
 
 pub use counts::Counts;
 pub use neighbourhood::{Neighbourhood, SHAPES};
-pub(super) use notation::is_meant;
 
 use super::{Family, TwoStateRule};
 use crate::{Grid, Join, Topology};
 
+/// A rule under which a cell is born or survives by a weighted count of the cells within some range.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RangeRule {
+    /// Which cells are counted, and how much each weighs.
     pub neighbourhood: Neighbourhood,
+    /// From 2 to 256, with dead and live. Any others are those through which a cell decays.
     pub states: usize,
+    /// The counts at which a dead cell becomes live.
     pub birth: Counts,
+    /// The counts at which a live cell stays live.
     pub survival: Counts,
     /// Whether a cell counts itself, in the notation of Larger than Life. In HROT's, `None`, it does not.
     pub middle: Option<bool>,
+}
+
+/// `None` if `text` is not meant as a range rule.
+pub(super) fn parse(text: &str) -> Option<Result<Family, String>> {
+    notation::is_meant(text).then(|| Ok(Family::Range(text.parse::<RangeRule>()?.into())))
 }
 
 impl RangeRule {
@@ -43,6 +52,7 @@ impl RangeRule {
         (below * value, (above + i64::from(self.added())) * value)
     }
 
+    /// The most that a count can be: the second of the [`Self::bounds`].
     pub fn most_count(&self) -> u32 {
         self.bounds().1 as u32
     }

@@ -34,6 +34,7 @@ pub(super) struct Listed {
     pub text: String,
 }
 
+/// The weight of each cell around a middle one: by a named shape and its range, or from a list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Neighbourhood {
     letter: char,
@@ -80,6 +81,7 @@ impl Neighbourhood {
         self.letter
     }
 
+    /// The number after `R` in the notation. Triangles may [reach](Self::reach) twice as many columns.
     pub fn range(&self) -> u32 {
         self.range
     }
@@ -107,6 +109,7 @@ impl Neighbourhood {
         self.listed.as_ref().and_then(|listed| listed.lattice).unwrap_or(self.letter)
     }
 
+    /// Whether its cells are hexagons, which are kept on a square grid that is sheared.
     pub fn is_hexagonal(&self) -> bool {
         matches!(self.lattice(), 'H' | 'A' | '3')
     }

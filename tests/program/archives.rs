@@ -1,4 +1,4 @@
-//! Reading every format, as it is defined and as people really save it, and refusing what cannot be read.
+//! Reading a zip archive: its one pattern opens, and several are listed to choose from.
 
 use glidefield_format::{Cause, read_bytes, read_path};
 use glidefield_testing::files::{read, rle_rows, zip};

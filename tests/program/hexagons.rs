@@ -1,4 +1,4 @@
-//! Rule and grid notation. What a notation means is checked against Golly in `golly.rs`.
+//! Hexagonal rule notation: the arrangement of neighbours that each letter names.
 
 use glidefield_model::TwoStateRule;
 

@@ -1,4 +1,4 @@
-//! The jobs, through the command line: published answers, our own examples, and faults that other programs had.
+//! The parts of the folding puzzle: folding dots along a line, and reading the letters that they spell.
 
 use glidefield_format::Fold;
 use glidefield_model::{Cells, Point};

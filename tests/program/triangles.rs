@@ -1,4 +1,4 @@
-//! Range rules: their notations and shapes, every engine against the reference, and all against Golly.
+//! Triangular range rules: saving a pattern, or centring it on a board, never turns its triangles over.
 
 use glidefield_format::read_path;
 use glidefield_model::*;
