@@ -5,7 +5,7 @@
 //! ```
 //!
 //! It uses the first adapter, which must be driven by RADV, NVK or ANV. `scripts/platforms compilers` runs it on all
-//! three with no card. `--sweep` tries other shapes and gates besides the adapter's usual ones. It fails if a usual
+//! three with no GPU. `--sweep` tries other shapes and gates besides the adapter's usual ones. It fails if a usual
 //! kernel for inner tiles spills registers. `--search` takes the kernels of a soup search instead, of which none
 //! may spill.
 
@@ -15,7 +15,7 @@ use std::fmt::Debug;
 use std::process::Command;
 
 use glidefield_device::{DeviceError, Gpu};
-use glidefield_engine::gpu::{self, Recipe, Role, Shape, Variant};
+use glidefield_engine::gpu::{self, KernelShape, Recipe, Role, Variant};
 use glidefield_engine::{GateSet, Options};
 use glidefield_format::Rules;
 use glidefield_model::Rule;
@@ -114,9 +114,13 @@ fn lengths<'a>(lines: impl Iterator<Item = Line<'a>>) -> Option<(usize, usize)> 
 
 /// The kernels to compile, each with whether it is the usual one for its role.
 fn kernels(gpu: &Gpu, rule: &Rule, sweep: bool) -> Vec<(Recipe, bool)> {
-    let mut shapes =
-        vec![Shape { lanes: 16, tiles: 4, subgroup: false }, Shape::PORTABLE, Shape::MIDDLING, Shape::COMPACT];
-    shapes.extend(Some(Shape { subgroup: true, ..Shape::PORTABLE }).filter(|shape| shape.suits(gpu)));
+    let mut shapes = vec![
+        KernelShape { lanes: 16, tiles: 4, subgroup: false },
+        KernelShape::PORTABLE,
+        KernelShape::MIDDLING,
+        KernelShape::COMPACT,
+    ];
+    shapes.extend(Some(KernelShape { subgroup: true, ..KernelShape::PORTABLE }).filter(|shape| shape.suits(gpu)));
     let mut kernels = Vec::new();
     for role in [Role::Inner, Role::Special, Role::Uniform]
         .into_iter()

@@ -29,7 +29,7 @@ files![
     "board/seam",
     "board/step",
     "board/wake",
-    "board/weave",
+    "board/interleave",
     "draw",
     "sample",
     "search/census",

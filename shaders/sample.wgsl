@@ -3,7 +3,7 @@
 // Up to 16 cells a pixel, every row is read. Beyond that a few rows stand for all, and the tile's map of occupied
 // squares keeps a lone glider visible. So the cost follows the pixels and the tiles, never the cells.
 
-struct View {
+struct SampleParams {
     size: vec2<f32>,
     // The base-2 logarithm of the cells along a pixel.
     shift: u32,
@@ -13,7 +13,7 @@ struct View {
     colours: array<vec4<u32>, 64>,
 }
 
-@group(0) @binding(0) var<uniform> view: View;
+@group(0) @binding(0) var<uniform> view: SampleParams;
 @group(0) @binding(1) var board: texture_2d<u32>;
 // The occupied squares of each slot, and two words that are not used here.
 @group(0) @binding(2) var<storage, read> status: array<array<u32, 3>>;

@@ -3,7 +3,7 @@
 //   green  its activity, which rises when it changes and fades when it does not
 //   blue   whether it has ever been live
 
-struct Step {
+struct TrailStep {
     // Where this region's first cell lay in the last one.
     moved: vec2i,
     inverted: u32,
@@ -15,7 +15,7 @@ struct Step {
 const FADE = 0.958;
 
 // Not a uniform, for the reason given in draw.wgsl.
-@group(0) @binding(0) var<storage, read> update: Step;
+@group(0) @binding(0) var<storage, read> update: TrailStep;
 @group(0) @binding(1) var cells: texture_2d<f32>;
 @group(0) @binding(2) var earlier: texture_2d<f32>;
 

@@ -14,7 +14,7 @@ const INNER = 1u;
 // A tile at an edge, or the one with the tracked cell.
 const SPECIAL = 2u;
 
-struct Tile {
+struct TileEntry {
     // The slots around, in reading order.
     around: array<u32, 8>,
     // The board's first column and row, and its last, counted from this tile's corner.
@@ -28,7 +28,7 @@ struct Tile {
 
 // The first two words have a bit for each 32 × 32 square of a tile: bit 4y + x. A bit may also be set for cells that
 // lie up to eight rows above or below its square.
-struct Status {
+struct TileStatus {
     occupied: atomic<u32>,
     // Where this copy differs from the one a pass earlier.
     changed: atomic<u32>,
@@ -36,8 +36,8 @@ struct Status {
     sum: atomic<u32>,
 }
 
-// What the card itself says that it did for one `Work`. The host believes nothing until it has checked this.
-struct Receipt {
+// What the GPU itself says that it did for one `PassParams`. The host believes nothing until it has checked this.
+struct SubmissionReport {
     // The work's serial number, added once by each dispatch whose size the host chose.
     ran: atomic<u32>,
     // The inner and the special tiles that were found awake, and how many of both were stepped.
@@ -63,7 +63,7 @@ struct Rule {
     background: vec2<u32>,
 }
 
-struct Work {
+struct PassParams {
     rule: Rule,
     // The tracked cell's bit in its row.
     tracked_cell: vec4<u32>,
@@ -79,7 +79,7 @@ struct Work {
     wake: u32,
     // Whether one pipeline steps all tiles, so that they go on one list.
     one_list: u32,
-    // The index of this work's receipt.
+    // The index of this work's submission report.
     part: u32,
     // The base-2 logarithm of the tiles in a row of the atlas.
     columns_shift: u32,
@@ -93,22 +93,22 @@ struct Work {
 const WAKE_SEAMS = 1u;
 const WAKE_ALL = 2u;
 
-@group(0) @binding(0) var<uniform> work: Work;
+@group(0) @binding(0) var<uniform> work: PassParams;
 @group(0) @binding(1) var board: texture_2d<u32>;
 @group(0) @binding(2) var next_board: texture_storage_2d<rgba32uint, write>;
-@group(0) @binding(3) var<storage, read> tiles: array<Tile>;
-@group(0) @binding(4) var<storage, read_write> status: array<Status>;
-@group(0) @binding(5) var<storage, read_write> next_status: array<Status>;
+@group(0) @binding(3) var<storage, read> tiles: array<TileEntry>;
+@group(0) @binding(4) var<storage, read_write> status: array<TileStatus>;
+@group(0) @binding(5) var<storage, read_write> next_status: array<TileStatus>;
 // The awake slots: inner ones from the front, and special ones from the back.
 @group(0) @binding(6) var<storage, read_write> awake: array<u32>;
 // What tiles see across seams: five words for each row of each window.
 @group(0) @binding(7) var<storage, read_write> seams: array<atomic<u32>>;
-@group(0) @binding(8) var<storage, read_write> receipts: array<Receipt>;
+@group(0) @binding(8) var<storage, read_write> reports: array<SubmissionReport>;
 
 // Counts a dispatch as having run. Every invocation may call it, with its number in the dispatch.
-fn sign_receipt(invocation: u32) {
+fn sign_report(invocation: u32) {
     if invocation == 0u {
-        atomicAdd(&receipts[work.part].ran, work.serial);
+        atomicAdd(&reports[work.part].ran, work.serial);
     }
 }
 
@@ -121,7 +121,7 @@ fn texel(corner: vec2<u32>, row: u32) -> vec2<u32> {
     return vec2(corner.x + row, corner.y);
 }
 
-// The bits of a `Status` word for the squares in which these cells of a row lie.
+// The bits of a `TileStatus` word for the squares in which these cells of a row lie.
 fn squares(cells: vec4<u32>, row: u32) -> u32 {
     let any = min(cells, vec4(1u));
     return (any.x | (any.y << 1u) | (any.z << 2u) | (any.w << 3u)) << (row / 32u * 4u);

@@ -7,7 +7,7 @@
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    sign_receipt(id.x);
+    sign_report(id.x);
     let slot = work.first + id.x;
     if id.x >= work.count {
         return;

@@ -11,7 +11,7 @@ const FLIP = 2u;
 // Replaces `area` by a soup. One of density 0 clears it.
 const FILL = 3u;
 
-struct Job {
+struct EditJob {
     // The first column and row, and the last.
     area: vec4<i32>,
     slot: u32,
@@ -25,7 +25,7 @@ struct Job {
     keys: vec2<u32>,
 }
 
-@group(1) @binding(0) var<storage, read> jobs: array<Job>;
+@group(1) @binding(0) var<storage, read> jobs: array<EditJob>;
 // A slot's worth of rows for each job: the brush, or the copy.
 @group(1) @binding(1) var<storage, read_write> rows: array<vec4<u32>>;
 
@@ -36,7 +36,7 @@ fn mix_bits(input: u32) -> u32 {
     return value ^ (value >> 16u);
 }
 
-fn soup_word(job: Job, word: u32, row: u32) -> u32 {
+fn soup_word(job: EditJob, word: u32, row: u32) -> u32 {
     let spot = mix_bits(mix_bits((job.word + word) ^ job.keys.x) + row);
     var cells = select(0u, ALL, job.threshold >= 1u << 24u);
     for (var digit = countTrailingZeros(job.threshold); digit < 24u; digit++) {
@@ -46,7 +46,7 @@ fn soup_word(job: Job, word: u32, row: u32) -> u32 {
     return cells;
 }
 
-fn soup_row(job: Job, y: u32) -> vec4<u32> {
+fn soup_row(job: EditJob, y: u32) -> vec4<u32> {
     let row = mix_bits((job.row + y) ^ job.keys.y);
     let words = vec4(soup_word(job, 0u, row), soup_word(job, 1u, row), soup_word(job, 2u, row), soup_word(job, 3u, row));
     return (words >> vec4(job.bit)) | ((vec4(words.yzw, soup_word(job, 4u, row)) << vec4(1u)) << vec4(31u - job.bit));
@@ -62,7 +62,7 @@ fn row_of(job: u32, plane: u32, y: u32) -> u32 {
 
 @compute @workgroup_size(TILE_ROWS)
 fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
-    sign_receipt(group.x | y);
+    sign_report(group.x | y);
     let job = jobs[group.x];
     // The cells that are not in state 0, and those that the job covers.
     var occupied = vec4(0u);
@@ -92,7 +92,7 @@ fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
 
 @compute @workgroup_size(TILE_ROWS)
 fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
-    sign_receipt(group.x | y);
+    sign_report(group.x | y);
     let slot = jobs[group.x].slot;
     var occupied = 0u;
     for (var plane = 0u; plane < work.planes; plane++) {
@@ -107,7 +107,7 @@ fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
 
 @compute @workgroup_size(TILE_ROWS)
 fn copy_out(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
-    sign_receipt(group.x | y);
+    sign_report(group.x | y);
     for (var plane = 0u; plane < work.planes; plane++) {
         rows[row_of(group.x, plane, y)] = textureLoad(board, place(jobs[group.x].slot, plane, y), 0);
     }

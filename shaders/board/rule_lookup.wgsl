@@ -2,7 +2,7 @@
 // the table's own order.
 
 #import board/row
-#import board/weave
+#import board/interleave
 #import host/exchange
 #import host/look_up
 #import host { PLANES, ROWS }
@@ -12,7 +12,7 @@
 const BRANCHES = 3u;
 const LOW_BITS = 0x01010101u;
 
-// The words of a woven row, and the one to their west and to their east.
+// The words of an interleaved row, and the one to their west and to their east.
 struct Line {
     row: Row,
     ends: vec2<u32>,

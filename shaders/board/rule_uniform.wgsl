@@ -2,7 +2,7 @@
 
 #import board/atlas
 #import board/row
-#import board/weave
+#import board/interleave
 #import host/exchange
 #import host { ROWS }
 
@@ -13,7 +13,7 @@ struct Parts {
     last: Row,
 }
 
-// Of a woven row.
+// Of an interleaved row.
 fn parts(row: Row) -> Parts {
     let west = Row(vec4(rotate_right(row.halo, 27u), row.cells.xyz), row.cells.w);
     let east = Row(vec4(row.cells.yzw, row.halo), rotate_right(row.cells.x, 5u));

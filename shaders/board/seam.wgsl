@@ -4,7 +4,7 @@
 
 #import board/atlas
 
-struct Strip {
+struct PackedStrip {
     plane: u32,
     // A byte each, from the lowest: the first cell's column and row, the length, and its bit in the word it goes to.
     place: u32,
@@ -17,11 +17,11 @@ struct Strip {
 // A square that touches no other tile, so that a change in it wakes only its own.
 const INNER_SQUARE = 0x20u;
 
-@group(1) @binding(0) var<storage, read> strips: array<Strip>;
+@group(1) @binding(0) var<storage, read> strips: array<PackedStrip>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    sign_receipt(id.x);
+    sign_report(id.x);
     if id.x >= arrayLength(&strips) {
         return;
     }

@@ -8,7 +8,7 @@
 //     0 … 31   32 … 63  64 … 95  96 … 127 128 … 143, −16 … −1
 //
 // `rows` holds ROWS of them for each of the PLANES bits of a state. A cell is live if one of the first LIVE_PLANES is set.
-// While it is stepped, a row is woven as in `weave.wgsl`.
+// While it is stepped, a row is interleaved as in `interleave.wgsl`.
 //
 // Errors creep in from the window's rim by one cell a generation, and never reach the tile.
 //
@@ -17,7 +17,7 @@
 
 #import board/atlas
 #import board/row
-#import board/weave
+#import board/interleave
 #import host/exchange
 #import host/rule
 #import host { LANES, LIVE_PLANES, PLANES, ROWS, ROWS_FIT_IN_REGISTERS, SPECIAL_TILES, TILES_A_GROUP }
@@ -45,7 +45,7 @@ fn step_tiles(group: u32, invocation: u32) {
     let entry = group * TILES_A_GROUP + invocation / LANES;
     // Spare invocations in the last group step slot 0, to keep the exchange uniform, and store nothing.
     var slot = 0u;
-    if entry < atomicLoad(&receipts[work.part].awake[u32(SPECIAL_TILES)]) {
+    if entry < atomicLoad(&reports[work.part].awake[u32(SPECIAL_TILES)]) {
         slot = awake[select(entry, arrayLength(&awake) - 1u - entry, SPECIAL_TILES)];
     }
     let tile = tiles[slot];
@@ -64,13 +64,13 @@ fn step_tiles(group: u32, invocation: u32) {
                 row.cells |= vec4(atomicLoad(&seams[at]), atomicLoad(&seams[at + 1u]), atomicLoad(&seams[at + 2u]), atomicLoad(&seams[at + 3u]));
                 row.halo |= atomicLoad(&seams[at + 4u]);
             }
-            staged[p * ROWS + j] = woven(xor_row(row, plain_row(background.x)));
+            staged[p * ROWS + j] = interleaved(xor_row(row, plain_row(background.x)));
         }
     }
 
     var rows = staged;
-    let columns = woven(inside_columns(tile.inside));
-    let tracked_cell = woven(Row(work.tracked_cell, 0u));
+    let columns = interleaved(inside_columns(tile.inside));
+    let tracked_cell = interleaved(Row(work.tracked_cell, 0u));
     var times_live = 0u;
     for (var generation = 0u; generation < work.generations; generation++) {
         @if(SPECIAL_TILES) if work.walled != 0u {
@@ -109,7 +109,7 @@ fn step_tiles(group: u32, invocation: u32) {
         let own = corner(slot * PLANES + p);
         @unroll(ROWS_FIT_IN_REGISTERS) for (var j = 0u; j < ROWS; j++) {
             let y = u32(top + i32(j));
-            var cells = unwoven(staged[p * ROWS + j]).cells ^ vec4(background.y);
+            var cells = deinterleaved(staged[p * ROWS + j]).cells ^ vec4(background.y);
             @if(SPECIAL_TILES) {
                 cells &= select(vec4(0u), left_of(tile.inside.z + 1), i32(y) <= tile.inside.w);
             }
@@ -136,9 +136,9 @@ fn step_tiles(group: u32, invocation: u32) {
         atomicAdd(&next_status[slot].sum, (sum ^ (sum >> 15u)) * (2u * (invocation % LANES) + 0x846ca68bu));
     }
     if slot != 0u && invocation % LANES == 0u {
-        atomicAdd(&receipts[work.part].stepped, 1u);
+        atomicAdd(&reports[work.part].stepped, 1u);
     }
     @if(SPECIAL_TILES) if slot == work.tracked_slot && times_live != 0u {
-        atomicAdd(&receipts[work.part].tracked, times_live);
+        atomicAdd(&reports[work.part].tracked, times_live);
     }
 }

@@ -17,13 +17,13 @@ struct Size {
 // For each tile around, its squares that touch this one.
 const TOUCHING = array(0x80000000u, 0xf0000000u, 0x10000000u, 0x88888888u, 0x11111111u, 0x8u, 0xfu, 0x1u);
 
-fn stirred(slot: u32, side: u32) -> u32 {
+fn dirty(slot: u32, side: u32) -> u32 {
     return atomicLoad(&status[tiles[slot].around[side]].changed) & TOUCHING[side];
 }
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    sign_receipt(id.x);
+    sign_report(id.x);
     if id.x < 2u {
         sizes[work.part][id.x].ones = array(1u, 1u);
     }
@@ -31,8 +31,8 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     if id.x >= work.count || tiles[slot].kind == FREE {
         return;
     }
-    let near = stirred(slot, 0u) | stirred(slot, 1u) | stirred(slot, 2u) | stirred(slot, 3u)
-        | stirred(slot, 4u) | stirred(slot, 5u) | stirred(slot, 6u) | stirred(slot, 7u);
+    let near = dirty(slot, 0u) | dirty(slot, 1u) | dirty(slot, 2u) | dirty(slot, 3u)
+        | dirty(slot, 4u) | dirty(slot, 5u) | dirty(slot, 6u) | dirty(slot, 7u);
     let roused = work.wake == WAKE_ALL || (work.wake == WAKE_SEAMS && tiles[slot].seam != 0u) || slot == work.tracked_slot;
     let wakes = (near | atomicLoad(&status[slot].changed)) != 0u || roused;
     let sum = atomicLoad(&status[slot].sum);
@@ -40,11 +40,11 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     atomicStore(&next_status[slot].changed, 0u);
     atomicStore(&next_status[slot].sum, select(sum, 0u, wakes));
     if work.takes_fingerprint != 0u && sum != 0u {
-        atomicAdd(&receipts[work.part].fingerprint, sum * tiles[slot].weight);
+        atomicAdd(&reports[work.part].fingerprint, sum * tiles[slot].weight);
     }
     if wakes {
         let special = tiles[slot].kind == SPECIAL || slot == work.tracked_slot || work.one_list != 0u;
-        let entry = atomicAdd(&receipts[work.part].awake[u32(special)], 1u);
+        let entry = atomicAdd(&reports[work.part].awake[u32(special)], 1u);
         awake[select(entry, arrayLength(&awake) - 1u - entry, special)] = slot;
         if entry % select(work.tiles_a_group.x, work.tiles_a_group.y, special) == 0u {
             atomicAdd(&sizes[work.part][u32(special)].groups, 1u);

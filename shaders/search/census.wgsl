@@ -39,7 +39,7 @@ fn note(slot: u32, form: u32, rows: Rows) {
         add_one(slot, 0u, (known.forms[form].objects >> (4u * at)) & 15u);
     }
     if count == 0u && !send(slot, CLUSTER, vec2(0u), rows) {
-        hand_back(slot, NO_ROOM);
+        hand_back(slot, NO_CAPACITY);
     }
 }
 
@@ -57,15 +57,15 @@ fn end(@builtin(global_invocation_id) id: vec3<u32>) {
     for (var tile = atomicLoad(&soups[slot].last_tile); tile != 0u; tile = lists.words[word(TAKEN_BEFORE, tile)]) {
         lists.words[word(ENDING, atomicAdd(&report.ending_tiles, 1u))] = lists.words[word(PLACE_OF, tile)];
     }
-    for (var at = 0u; at < soups[slot].flying && atomicLoad(&soups[slot].trouble) == 0u; at++) {
+    for (var at = 0u; at < soups[slot].flying && atomicLoad(&soups[slot].fallback_reason) == 0u; at++) {
         let form = soups[slot].flights[3u * at];
         note(slot, form, rows_of(form));
     }
 }
 
 fn goes_back_intact(slot: u32) -> bool {
-    let trouble = atomicLoad(&soups[slot].trouble);
-    return trouble != 0u && trouble <= LAST_INTACT;
+    let fallback_reason = atomicLoad(&soups[slot].fallback_reason);
+    return fallback_reason != 0u && fallback_reason <= LAST_INTACT;
 }
 
 // Frees a tile, and reports a soup. The CPU uses no pieces if there was no room for one.
@@ -103,7 +103,7 @@ fn release(@builtin(global_invocation_id) id: vec3<u32>) {
         }
         let first = atomicAdd(&report.endings, 1u) * ENDING_WORDS;
         report.words[first] = soups[slot].turn;
-        report.words[first + 1u] = atomicLoad(&soups[slot].trouble);
+        report.words[first + 1u] = atomicLoad(&soups[slot].fallback_reason);
         report.words[first + 2u] = soups[slot].generation;
         let is_usual = atomicExchange(&soups[slot].is_unusual, 0u) == 0u;
         for (var at = 0u; at < COMMON / 2u; at++) {

@@ -17,7 +17,7 @@ fn count(@builtin(global_invocation_id) id: vec3<u32>) {
     var firsts = 0u;
     var y = 0u;
     // One loop, so that invocations count theirs together, whatever rows those are in.
-    while atomicLoad(&soups[place / AREA].trouble) == 0u && is_to_count(place / AREA) {
+    while atomicLoad(&soups[place / AREA].fallback_reason) == 0u && is_to_count(place / AREA) {
         for (; firsts == 0u && y < 24u; y++) {
             let row = cells[start + y / 4u][y % 4u];
             firsts = row & ~(spread(above.x | (above.y & FAR)) | (row << 1u) | ((row << 2u) & FAR));

@@ -89,7 +89,7 @@ fn seed(@builtin(global_invocation_id) id: vec3<u32>) {
     soups[slot].generation = 0u;
     soups[slot].landmark = 0u;
     soups[slot].flying = 0u;
-    atomicStore(&soups[slot].trouble, 0u);
+    atomicStore(&soups[slot].fallback_reason, 0u);
     atomicStore(&soups[slot].last_tile, 0u);
     for (var side = 0u; side < 4u; side++) {
         atomicStore(&soups[slot].box[side], select(0, ACROSS, side < 2u));

@@ -57,12 +57,12 @@ fn flood(rows: Rows, first: u32) -> Rows {
 }
 
 // Cells that have been moved up and left as far as they go, and by how much.
-struct Shape {
+struct AlignedShape {
     rows: Rows,
     moved: vec2<i32>,
 }
 
-fn shape_of(rows: Rows) -> Shape {
+fn shape_of(rows: Rows) -> AlignedShape {
     var columns = 0u;
     var held = 0u;
     @unroll for (var i = 0u; i < ROWS; i++) {
@@ -70,7 +70,7 @@ fn shape_of(rows: Rows) -> Shape {
         held |= select(0u, 1u << i, rows[i] != 0u);
     }
     let moved = vec2(firstTrailingBit(columns), firstTrailingBit(held)) % 32u;
-    var shape = Shape(Rows(), vec2<i32>(moved));
+    var shape = AlignedShape(Rows(), vec2<i32>(moved));
     @unroll for (var i = 0u; i < ROWS; i++) {
         shape.rows[i] = rows[i] >> moved.x;
     }

@@ -1,4 +1,4 @@
-// What every stage of a soup search shares. `src/search/card/layout.rs` has the same structures.
+// What every stage of a soup search shares. `src/search/gpu/layout.rs` has the same structures.
 //
 // Each soup has a slot, and a board of ACROSS × ACROSS places for tiles, which come from one pool as they are needed.
 // A tile is 24 rows of 24 cells, in bits 4 to 27 of a word, and has two copies. A pass reads one and writes the other.
@@ -22,7 +22,7 @@ const LISTED = 0x40000000u;
 const SUSPECTS = 32u;
 const FLIGHTS = 64u;
 
-// A soup's states. One that is in trouble drains, until none of its tiles is on a list.
+// A soup's states. One that must fall back to the CPU drains, until none of its tiles is on a list.
 const FREE = 0u;
 const RUNNING = 1u;
 const DRAINING = 2u;
@@ -33,11 +33,11 @@ const LONG_PERIOD = 1u;
 const LARGE_OBJECT = 2u;
 const NEAR_THE_EDGE = 3u;
 const OVER_THE_EDGE = 4u;
-const NO_ROOM = 5u;
+const NO_CAPACITY = 5u;
 const TOO_LARGE = 6u;
 const TOO_OLD = 7u;
 
-struct Plan {
+struct SearchParams {
     // Which pass since the last look this is.
     step: u32,
     slots: u32,
@@ -48,7 +48,7 @@ struct Soup {
     state: u32,
     turn: u32,
     generation: u32,
-    trouble: atomic<u32>,
+    fallback_reason: atomic<u32>,
     // No fewer than its cells, those of its flights included.
     population: atomic<i32>,
     // The tile that it took last, and the box of the places of all.
@@ -104,7 +104,7 @@ struct Form {
 }
 
 // The cells of one row of a tile that one bit of the hash makes live.
-struct Stroke {
+struct SeedStroke {
     bit: u32,
     cells: u32,
     at: vec2<i32>,
@@ -120,11 +120,11 @@ struct Known {
     padding: u32,
     places: array<u32, PLACES>,
     forms: array<Form, FORMS>,
-    strokes: array<Stroke>,
+    strokes: array<SeedStroke>,
 }
 
 // The CPU writes the order, and zeros behind it.
-struct Report {
+struct SearchReport {
     serial: u32,
     // The soups to begin: the first one's turn and number, and how much each number is above the last, in decimal.
     turn: u32,
@@ -137,7 +137,7 @@ struct Report {
     free_tiles: u32,
     endings: atomic<u32>,
     shapes: atomic<u32>,
-    // An ending for each slot: its turn, trouble, generation and counts. Then as many shapes: a turn, a kind, a
+    // An ending for each slot: its turn, fallback reason, generation and counts. Then as many shapes: a turn, a kind, a
     // corner and 24 rows.
     words: array<u32>,
 }
@@ -147,13 +147,13 @@ const SHAPE_WORDS = 28u;
 const CLUSTER = 0u;
 const PIECE = 1u;
 
-@group(0) @binding(0) var<uniform> plan: Plan;
+@group(0) @binding(0) var<uniform> plan: SearchParams;
 @group(0) @binding(1) var<storage, read_write> cells: array<vec4<u32>>;
 @group(0) @binding(2) var<storage, read_write> directory: array<atomic<u32>>;
 @group(0) @binding(3) var<storage, read_write> soups: array<Soup>;
 @group(0) @binding(4) var<storage, read_write> lists: Lists;
 @group(0) @binding(5) var<storage, read> known: Known;
-@group(0) @binding(6) var<storage, read_write> report: Report;
+@group(0) @binding(6) var<storage, read_write> report: SearchReport;
 
 // Shows the CPU that a dispatch has run.
 fn sign_off(invocation: u32) {
@@ -184,8 +184,8 @@ fn start_of(tile: u32, copy: u32) -> u32 {
     return (2u * tile + copy) * 6u;
 }
 
-fn hand_back(slot: u32, trouble: u32) {
-    atomicMax(&soups[slot].trouble, trouble);
+fn hand_back(slot: u32, fallback_reason: u32) {
+    atomicMax(&soups[slot].fallback_reason, fallback_reason);
 }
 
 fn is_inside(square: vec2<i32>) -> bool {
@@ -198,7 +198,7 @@ fn take_tile(place: u32) -> u32 {
     let free = atomicSub(&lists.free, 1);
     if free <= 0 {
         atomicAdd(&lists.free, 1);
-        hand_back(slot, NO_ROOM);
+        hand_back(slot, NO_CAPACITY);
         return 0u;
     }
     let tile = lists.words[word(FREE_TILES, u32(free - 1))];
@@ -225,7 +225,7 @@ fn wake(slot: u32, square: vec2<i32>, step: u32) {
             lists.words[word(AWAKE + step % 2u, at)] = place;
         } else {
             atomicAnd(&directory[place], ~listed);
-            hand_back(slot, NO_ROOM);
+            hand_back(slot, NO_CAPACITY);
         }
     }
 }

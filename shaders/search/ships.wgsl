@@ -7,24 +7,24 @@
 #import search/shared
 #import host { GROUP, LAST, LOOK, MAX_POPULATION, SIDE }
 
-struct Flight {
+struct EscapingShip {
     form: u32,
     corner: vec2<i32>,
 }
 
-fn flight_of(slot: u32, at: u32) -> Flight {
+fn flight_of(slot: u32, at: u32) -> EscapingShip {
     let flights = &soups[slot].flights;
-    return Flight((*flights)[3u * at], bitcast<vec2<i32>>(vec2((*flights)[3u * at + 1u], (*flights)[3u * at + 2u])));
+    return EscapingShip((*flights)[3u * at], bitcast<vec2<i32>>(vec2((*flights)[3u * at + 1u], (*flights)[3u * at + 2u])));
 }
 
-fn keep_flight(slot: u32, at: u32, flight: Flight) {
+fn keep_flight(slot: u32, at: u32, flight: EscapingShip) {
     soups[slot].flights[3u * at] = flight.form;
     soups[slot].flights[3u * at + 1u] = bitcast<u32>(flight.corner.x);
     soups[slot].flights[3u * at + 2u] = bitcast<u32>(flight.corner.y);
 }
 
 // Takes its cells off the board if `way` is 1, or puts them on if it is -1.
-fn carry(slot: u32, flight: Flight, way: i32) {
+fn carry(slot: u32, flight: EscapingShip, way: i32) {
     for (var y = 0u; y < 16u; y++) {
         let row = row_of(flight.form, y);
         if row != 0u {
@@ -35,12 +35,12 @@ fn carry(slot: u32, flight: Flight, way: i32) {
 }
 
 // A box that holds it for one period.
-fn reach_of(flight: Flight) -> vec4<i32> {
+fn reach_of(flight: EscapingShip) -> vec4<i32> {
     return known.forms[flight.form].reach + flight.corner.xyxy;
 }
 
 // Whether two might ever come near enough to touch. It errs towards yes, as `Glide::may_meet` does.
-fn may_meet(one: Flight, other: Flight) -> bool {
+fn may_meet(one: EscapingShip, other: EscapingShip) -> bool {
     let shift = known.forms[one.form].shift;
     let other_shift = known.forms[other.form].shift;
     let periods = vec2<i32>(vec2(known.forms[one.form].period, known.forms[other.form].period));
@@ -63,7 +63,7 @@ fn may_meet(one: Flight, other: Flight) -> bool {
 fn lift(slot: u32, cell: vec2<i32>) {
     let corner = cell - vec2(MIDDLE, 12);
     let shape = shape_of(flood(rows_at(slot, corner, 0u), 12u));
-    let flight = Flight(form_of(shape.rows), corner + shape.moved);
+    let flight = EscapingShip(form_of(shape.rows), corner + shape.moved);
     let flying = soups[slot].flying;
     var is_free = known.forms[flight.form].later != 0u && flying < FLIGHTS;
     for (var at = 0u; at < flying && is_free; at++) {
@@ -84,7 +84,7 @@ fn extent_of(slot: u32) -> vec4<i32> {
 }
 
 // Nothing spreads by more than a cell a generation, and cells three apart share no neighbour.
-fn is_threatened(slot: u32, flight: Flight, extent: vec4<i32>) -> bool {
+fn is_threatened(slot: u32, flight: EscapingShip, extent: vec4<i32>) -> bool {
     let way = known.forms[flight.form].shift * (LOOK / i32(known.forms[flight.form].period));
     let first = max(reach_of(flight).xy + min(way, vec2(0)) - (LOOK + 2), extent.xy);
     let last = min(reach_of(flight).zw + max(way, vec2(0)) + (LOOK + 2), extent.zw);
@@ -110,7 +110,7 @@ fn is_threatened(slot: u32, flight: Flight, extent: vec4<i32>) -> bool {
 }
 
 // Whether it is beyond all tiles, and comes no nearer.
-fn has_escaped(flight: Flight, extent: vec4<i32>) -> bool {
+fn has_escaped(flight: EscapingShip, extent: vec4<i32>) -> bool {
     let shift = known.forms[flight.form].shift;
     let reach = reach_of(flight);
     return any(((reach.xy > extent.zw + 2) & (shift >= vec2(0))) | ((reach.zw < extent.xy - 2) & (shift <= vec2(0))));
@@ -150,10 +150,10 @@ fn look(@builtin(global_invocation_id) id: vec3<u32>) {
     soups[slot].generation = generation;
     for (var at = 0u; at < soups[slot].flying; at++) {
         let flight = flight_of(slot, at);
-        keep_flight(slot, at, Flight(known.forms[flight.form].later, flight.corner + known.forms[flight.form].hop));
+        keep_flight(slot, at, EscapingShip(known.forms[flight.form].later, flight.corner + known.forms[flight.form].hop));
     }
     var is_asleep = activity == 0u;
-    if atomicLoad(&soups[slot].trouble) == 0u {
+    if atomicLoad(&soups[slot].fallback_reason) == 0u {
         for (var at = 0u; at < suspected; at++) {
             let cell = soups[slot].suspects[at];
             lift(slot, vec2<i32>(vec2(cell & 0xffffu, cell >> 16u)));
@@ -183,5 +183,5 @@ fn look(@builtin(global_invocation_id) id: vec3<u32>) {
     if countOneBits(generation) == 1u || generation % 1024u == 0u {
         soups[slot].landmark = activity;
     }
-    soups[slot].state = select(select(RUNNING, DONE, is_asleep), DRAINING, atomicLoad(&soups[slot].trouble) != 0u);
+    soups[slot].state = select(select(RUNNING, DONE, is_asleep), DRAINING, atomicLoad(&soups[slot].fallback_reason) != 0u);
 }

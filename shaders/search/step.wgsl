@@ -46,7 +46,7 @@ fn visit(place: u32) {
     let slot = place / AREA;
     let copy = plan.step % 2u;
     var tile = atomicAnd(&directory[place], ~(LISTED << copy)) & TILE;
-    if atomicLoad(&soups[slot].trouble) != 0u {
+    if atomicLoad(&soups[slot].fallback_reason) != 0u {
         return;
     }
     if tile == 0u {

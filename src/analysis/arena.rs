@@ -8,10 +8,10 @@ use glidefield_vector::InstructionSet;
 
 use super::ash::{Ash, clusters};
 use super::catalogue::{Catalogue, LONGEST_SHIP};
+use super::escaping_ships::{Flights, WATCH};
 use super::field::Field;
-use super::flights::{Flights, WATCH};
 use super::kernel::PASS;
-use super::object::{Body, Placed};
+use super::object::{PeriodicCluster, Placed};
 use super::{series, shape};
 
 /// The generations between looks for spaceships to lift, and for a rhythm. A glider moves 8 cells in them.
@@ -86,7 +86,7 @@ impl Arena {
 
     /// The body of some sorted cells, if they soon repeat. It learns every spaceship that an earlier pattern could have
     /// taught it to lift, so that what follows does not depend on those.
-    pub(super) fn study(&mut self, cells: &[Point]) -> Option<Arc<Body>> {
+    pub(super) fn study(&mut self, cells: &[Point]) -> Option<Arc<PeriodicCluster>> {
         let mut cells = cells.to_vec();
         shape::normalise(&mut cells);
         self.catalogue.study(&cells, LONGEST_SHIP)

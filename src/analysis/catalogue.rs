@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glidefield_model::{Point, TwoStateRule};
 use rustc_hash::FxHashMap;
 
-use super::object::{Body, Cycle, Object, Placed};
+use super::object::{Cycle, Object, PeriodicCluster, Placed};
 use super::separation::separate;
 use super::shape::{self, Canonical};
 use super::stamp::Stamp;
@@ -19,10 +19,10 @@ pub const LONGEST_SHIP: u64 = 64;
 pub struct Catalogue {
     rule: TwoStateRule,
     canonical: Canonical,
-    small: FxHashMap<Stamp, Arc<Body>>,
+    small: FxHashMap<Stamp, Arc<PeriodicCluster>>,
     /// Those of them that move.
     ships: Vec<Stamp>,
-    large: FxHashMap<Vec<Point>, Arc<Body>>,
+    large: FxHashMap<Vec<Point>, Arc<PeriodicCluster>>,
     /// The objects of each body, by its canonical form and by its least phase.
     objects: FxHashMap<Vec<Point>, Arc<[Object]>>,
     cells: usize,
@@ -36,7 +36,7 @@ impl Catalogue {
     }
 
     /// The bodies whose first phase fits a stamp.
-    pub fn small(&self) -> &FxHashMap<Stamp, Arc<Body>> {
+    pub fn small(&self) -> &FxHashMap<Stamp, Arc<PeriodicCluster>> {
         &self.small
     }
 
@@ -46,13 +46,13 @@ impl Catalogue {
     }
 
     /// The body whose first phase is `stamp`, if it repeats within `limit` generations.
-    pub fn study_stamp(&mut self, stamp: Stamp, limit: u64) -> Option<Arc<Body>> {
+    pub fn study_stamp(&mut self, stamp: Stamp, limit: u64) -> Option<Arc<PeriodicCluster>> {
         let known = self.small.get(&stamp).cloned();
         known.or_else(|| self.study(&stamp.cells(), limit)).filter(|body| body.cycle.phases.len() as u64 <= limit)
     }
 
     /// Likewise for `cells` that are sorted and normalised.
-    pub fn study(&mut self, cells: &[Point], limit: u64) -> Option<Arc<Body>> {
+    pub fn study(&mut self, cells: &[Point], limit: u64) -> Option<Arc<PeriodicCluster>> {
         if let Some(body) = Stamp::of(cells).map_or_else(|| self.large.get(cells), |stamp| self.small.get(&stamp)) {
             return (body.cycle.phases.len() as u64 <= limit).then(|| Arc::clone(body));
         }
@@ -126,10 +126,10 @@ impl Catalogue {
         Some(objects.into())
     }
 
-    fn add(&mut self, cycle: Cycle, objects: &Arc<[Object]>) -> Arc<Body> {
+    fn add(&mut self, cycle: Cycle, objects: &Arc<[Object]>) -> Arc<PeriodicCluster> {
         let everywhere = cycle.phases.concat();
         self.cells += everywhere.len() + cycle.phases[0].len();
-        let body = Arc::new(Body { reach: shape::bounds(&everywhere), cycle, objects: Arc::clone(objects) });
+        let body = Arc::new(PeriodicCluster { reach: shape::bounds(&everywhere), cycle, objects: Arc::clone(objects) });
         let first = &body.cycle.phases[0];
         let stamp = Stamp::of(first);
         let replaced = match stamp {

@@ -6,14 +6,14 @@
 use glidefield_model::{Point, Rect, TwoStateRule, ones};
 use glidefield_vector::{InstructionSet, Program};
 
-use super::kernel::{Pass, Queue};
+use super::kernel::{FieldPass, Queue};
 use super::stamp::{Cluster, Stamp, take_small};
-use super::tiles::{BAND, Bits, HEIGHT, NEAR, Tiles, WIDTH, origin_of, rows_of};
+use super::tiles::{BAND, Bits, FieldTiles, HEIGHT, NEAR, WIDTH, origin_of, rows_of};
 
 pub(super) struct Field {
     program: Program,
     instructions: InstructionSet,
-    tiles: Tiles,
+    tiles: FieldTiles,
     queue: Queue,
     is_tracing: bool,
     /// For each tile: its cells when tracing began, and those that have been live since.
@@ -27,7 +27,7 @@ impl Field {
         Self {
             program: Program::new(rule, instructions),
             instructions,
-            tiles: Tiles::new(),
+            tiles: FieldTiles::new(),
             queue,
             is_tracing,
             start,
@@ -75,7 +75,7 @@ impl Field {
             return self.queue.visits.clear();
         }
         let envelope = self.is_tracing.then_some(&mut self.envelope);
-        self.program.run(Pass { tiles: &mut self.tiles, queue: &mut self.queue, envelope });
+        self.program.run(FieldPass { tiles: &mut self.tiles, queue: &mut self.queue, envelope });
     }
 
     /// Sums a `count` of the cells of each row that changed in the last pass, and of the row as it is now.

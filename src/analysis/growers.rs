@@ -42,7 +42,7 @@ impl Arena {
     pub fn growth(&mut self, insist: bool, cancel: &Cancel) -> Option<Vec<Arc<str>>> {
         let (middle, far) = (Rect::spanning(Point::default(), Point::default()), Self::FAR);
         let before = self.moment();
-        (insist || self.stirs_far_out(&before.0)).then_some(())?;
+        (insist || self.changes_far_out(&before.0)).then_some(())?;
         let (mut codes, mut parts) = self.take_apart(SPAN);
         parts.sort_by_cached_key(|part| (Reverse(shape::bounds(part).distance(&middle)), part[0]));
         let (mut grows, mut is_calm) = (false, true);
@@ -68,7 +68,7 @@ impl Arena {
     }
 
     /// Whether some cluster that is far out does not repeat. Most often only spaceships are there.
-    fn stirs_far_out(&mut self, cells: &[Point]) -> bool {
+    fn changes_far_out(&mut self, cells: &[Point]) -> bool {
         let is_beyond = |cell: &Point, far: i64| cell.x.abs().max(cell.y.abs()) > far;
         let outer: Vec<Point> = cells.iter().copied().filter(|cell| is_beyond(cell, Self::FAR - 32)).collect();
         let mut far = clusters(outer.clone(), outer);

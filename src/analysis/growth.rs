@@ -129,7 +129,7 @@ impl Law {
         last: u64,
         options: &Options,
         cancel: &Cancel,
-    ) -> Result<Verdict, EngineError> {
+    ) -> Result<GrowthVerdict, EngineError> {
         let kind = if engine::suits_hashlife(&now.setting) { EngineKind::HashLife } else { options.kind };
         let engine = &mut *engine::open(now, &Options { kind, ..options.clone() })?;
         let mut generation = series.len() as u64 - 1;
@@ -140,16 +140,16 @@ impl Law {
                 long_run.proceed(engine, &Budget::lasting(BETWEEN_COUNTS).cancelled_by(cancel))?;
                 generation = goal - long_run.remaining().to_u64().unwrap_or(0);
                 if cancel.is_cancelled() || engine.counted()?.to_i128() != Some(self.foretell(series, generation)) {
-                    return Ok(Verdict::BrokenBy(generation));
+                    return Ok(GrowthVerdict::BrokenBy(generation));
                 }
             }
         }
-        Ok(Verdict::KeptTo(last))
+        Ok(GrowthVerdict::KeptTo(last))
     }
 }
 
 /// What became of a law, and at which generation that was seen.
-pub(super) enum Verdict {
+pub(super) enum GrowthVerdict {
     KeptTo(u64),
     BrokenBy(u64),
 }

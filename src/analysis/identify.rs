@@ -12,7 +12,7 @@ use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::growth::{Law, Verdict};
+use super::growth::{GrowthVerdict, Law};
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, Inventory, series};
 
@@ -99,7 +99,7 @@ pub fn examine(
         }
         _ => pattern,
     };
-    let mut watch = Watch { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None };
+    let mut watch = Observer { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None };
     let identity = watch.run(generations, cancel)?;
     let since = if let Identity::Settles { lifespan, .. } = identity { lifespan } else { 0 };
     let inventory = || Inventory::new(watch.ash.as_ref()?, pattern.setting.rule.two_states()?, origin?.origin(), since);
@@ -125,7 +125,7 @@ fn corner(bounds: &Option<Bounds>) -> Point {
 }
 
 /// A copy of the board in one generation.
-struct Landmark {
+struct BoardSnapshot {
     generation: u64,
     setting: Setting,
     bounds: Option<Bounds>,
@@ -133,7 +133,7 @@ struct Landmark {
     shape: Cells,
 }
 
-impl Landmark {
+impl BoardSnapshot {
     fn of(engine: &mut dyn Engine, generation: u64) -> Result<Self, EngineError> {
         let body = engine.snapshot()?;
         let body = if engine.setting().rule.has_marks() {
@@ -174,7 +174,7 @@ impl Landmark {
     }
 }
 
-struct Watch<'a> {
+struct Observer<'a> {
     pattern: &'a Pattern,
     options: Options,
     /// For each generation so far, the cells that differ from the background.
@@ -187,11 +187,11 @@ struct Watch<'a> {
     ash: Option<Ash>,
 }
 
-impl Watch<'_> {
+impl Observer<'_> {
     fn run(&mut self, budget: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
         let engine = &mut *self.open_at(0)?;
-        let first = Landmark::of(engine, 0)?;
-        let mut search: CycleSearch<Landmark> = CycleSearch::NEW;
+        let first = BoardSnapshot::of(engine, 0)?;
+        let mut search: CycleSearch<BoardSnapshot> = CycleSearch::NEW;
         let mut generation = 0;
         loop {
             let population = engine.counted()?.to_u64().ok_or(TooLarge)?;
@@ -214,7 +214,7 @@ impl Watch<'_> {
             let is_due = generation > 0 && search.is_due();
             if (is_due || last) && !cancel.is_cancelled() {
                 let landmark = search.kept.as_ref().unwrap_or(&first);
-                let now = Landmark::of(engine, generation)?;
+                let now = BoardSnapshot::of(engine, generation)?;
                 // A collection of oscillators may have no period within reach, though each of them has.
                 let confined = last && generation >= MAX_PERIOD as u64 && now.diameter() <= landmark.diameter() + 16u8;
                 if let Some(identity) = self.settled(engine, &first, confined)? {
@@ -248,12 +248,12 @@ impl Watch<'_> {
         engine: &mut dyn Engine,
         period: u64,
         displacement: Point,
-        first: &Landmark,
+        first: &BoardSnapshot,
     ) -> Result<Identity, EngineError> {
         // The cells cannot have begun to repeat before their number did.
         let mut lifespan = series::Trend::Constant.onset(&self.populations, period as usize) as u64;
         let (early, late) = (&mut *self.open_at(lifespan)?, &mut *self.open_at(lifespan + period)?);
-        while Landmark::of(early, lifespan)?.recurs(late)?.is_none() {
+        while BoardSnapshot::of(early, lifespan)?.recurs(late)?.is_none() {
             advance_by(early, 1u8).and(advance_by(late, 1u8))?;
             lifespan += 1;
         }
@@ -269,7 +269,7 @@ impl Watch<'_> {
         Ok(Identity::Settles { lifespan, population, census })
     }
 
-    fn repeats(&self, period: u64, displacement: Point, first: &Landmark) -> Result<Identity, EngineError> {
+    fn repeats(&self, period: u64, displacement: Point, first: &BoardSnapshot) -> Result<Identity, EngineError> {
         let Setting { ref rule, topology, background, .. } = first.setting;
         let small = period.saturating_mul(self.populations[0]) <= MAX_NAMED.0 && first.diameter() <= MAX_NAMED.1.into();
         let Some(rule) = rule.two_states().filter(|_| small && topology.size() == (None, None)) else {
@@ -293,7 +293,7 @@ impl Watch<'_> {
     fn settled(
         &mut self,
         engine: &mut dyn Engine,
-        first: &Landmark,
+        first: &BoardSnapshot,
         insist: bool,
     ) -> Result<Option<Identity>, EngineError> {
         let rhythm = series::rhythm(&self.populations, MAX_PERIOD, 32);
@@ -343,7 +343,7 @@ impl Watch<'_> {
     fn growth(
         &mut self,
         engine: &mut dyn Engine,
-        [first, earlier, now]: [&Landmark; 3],
+        [first, earlier, now]: [&BoardSnapshot; 3],
         budget: u64,
         cancel: &Cancel,
     ) -> Result<Option<Identity>, EngineError> {
@@ -367,11 +367,11 @@ impl Watch<'_> {
         }
         let board = Pattern::new(engine.setting().clone(), engine.snapshot()?);
         match law.follow(&board, &self.populations, budget.clamp(horizon, reach), &self.options, cancel)? {
-            Verdict::KeptTo(generations) => {
+            GrowthVerdict::KeptTo(generations) => {
                 let since = law.since(&self.populations) as u64;
                 return Ok(Some(Identity::Grows { period: law.period as u64, since, generations }));
             }
-            Verdict::BrokenBy(generation) => self.broken_by = generation,
+            GrowthVerdict::BrokenBy(generation) => self.broken_by = generation,
         }
         Ok(None)
     }

@@ -10,9 +10,9 @@
 use fearless_simd::prelude::*;
 use glidefield_vector::Kernel;
 use glidefield_vector::gates::{Lanes, load, store, uniform};
-use glidefield_vector::logic::{Logic, Row};
+use glidefield_vector::logic::{Logic, RowContribution};
 
-use super::tiles::{BAND, Bits, NEAR, OWN, Tiles, WIDTH};
+use super::tiles::{BAND, Bits, FieldTiles, NEAR, OWN, WIDTH};
 
 /// The generations in a pass. Eight would halve the passes, but step nearly twice the area.
 pub(super) const PASS: usize = BAND;
@@ -20,9 +20,9 @@ pub(super) const PASS: usize = BAND;
 /// The bands that fill a vector: for each row of a band, room for the widest.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub(super) struct Group(pub [[u64; 8]; BAND]);
+pub(super) struct BandGroup(pub [[u64; 8]; BAND]);
 
-/// Where a [`Group`] came from.
+/// Where a [`BandGroup`] came from.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Visit {
     pub tile: u32,
@@ -36,18 +36,18 @@ pub(super) struct Visit {
 #[derive(Default)]
 pub(super) struct Queue {
     pub(crate) visits: Vec<Visit>,
-    pub groups: Vec<Group>,
-    envelopes: Vec<Group>,
+    pub groups: Vec<BandGroup>,
+    envelopes: Vec<BandGroup>,
 }
 
-pub(super) struct Pass<'a> {
-    pub tiles: &'a mut Tiles,
+pub(super) struct FieldPass<'a> {
+    pub tiles: &'a mut FieldTiles,
     pub queue: &'a mut Queue,
     /// If it is given: for each tile, the cells that have been live in any generation.
     pub envelope: Option<&'a mut Vec<Bits>>,
 }
 
-impl Kernel for Pass<'_> {
+impl Kernel for FieldPass<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -91,12 +91,12 @@ fn put<S: Simd>(lanes: S::u64s, words: &mut [u64], at: usize) {
 
 /// Queues the bands that are awake, with their halos from the tiles on both sides, and puts them to sleep.
 #[inline(always)]
-fn gather<S: Simd>(simd: S, tiles: &mut Tiles, visits: &mut Vec<Visit>, groups: &mut Vec<Group>) {
+fn gather<S: Simd>(simd: S, tiles: &mut FieldTiles, visits: &mut Vec<Visit>, groups: &mut Vec<BandGroup>) {
     let all = (1u64 << S::u64s::LEN) - 1;
     visits.clear();
     while let Some((tile, awake, [west, east])) = tiles.take_awake(visits.len()) {
         if groups.len() <= visits.len() + 64 {
-            groups.resize(2 * visits.len() + 65, Group::default());
+            groups.resize(2 * visits.len() + 65, BandGroup::default());
         }
         let [west, own, east] = [west, tile, east].map(|tile| &tiles.bits[tile as usize].0);
         let mut wanted = awake | awake << 1 | awake >> 1;
@@ -115,14 +115,14 @@ fn gather<S: Simd>(simd: S, tiles: &mut Tiles, visits: &mut Vec<Visit>, groups: 
 }
 
 #[inline(always)]
-fn prepared<S: Simd, L: Logic>(simd: S, group: &Group, row: usize) -> Row<S> {
+fn prepared<S: Simd, L: Logic>(simd: S, group: &BandGroup, row: usize) -> RowContribution<S> {
     let cells = fetch(simd, &group.0[row], 0);
     L::row::<S>((cells << 1).bitcast(), cells.bitcast(), (cells >> 1).bitcast())
 }
 
 /// One generation of all groups but the last.
 #[inline(always)]
-fn step<S: Simd, L: Logic>(simd: S, groups: &mut [Group], logic: &L) {
+fn step<S: Simd, L: Logic>(simd: S, groups: &mut [BandGroup], logic: &L) {
     let (mut before, mut first) = ([uniform(simd, false); 3], prepared::<S, L>(simd, &groups[0], 0));
     for at in 1..groups.len() {
         let (second, last) = (prepared::<S, L>(simd, &groups[at - 1], 1), prepared::<S, L>(simd, &groups[at - 1], 3));
@@ -145,7 +145,7 @@ fn step<S: Simd, L: Logic>(simd: S, groups: &mut [Group], logic: &L) {
 }
 
 #[inline(always)]
-fn record<S: Simd>(simd: S, groups: &[Group], envelopes: &mut [Group]) {
+fn record<S: Simd>(simd: S, groups: &[BandGroup], envelopes: &mut [BandGroup]) {
     for (group, envelope) in groups.iter().zip(envelopes) {
         for row in 0..BAND {
             put::<S>(fetch(simd, &group.0[row], 0) | fetch(simd, &envelope.0[row], 0), &mut envelope.0[row], 0);
@@ -161,7 +161,7 @@ fn kept<S: Simd>(simd: S, visit: &Visit) -> S::u64s {
 }
 
 #[inline(always)]
-fn add<S: Simd>(simd: S, visit: &Visit, group: &Group, bits: &mut Bits) {
+fn add<S: Simd>(simd: S, visit: &Visit, group: &BandGroup, bits: &mut Bits) {
     for row in 0..BAND {
         let at = Bits::word(visit.first as usize, row);
         put::<S>(fetch(simd, &group.0[row], 0) & kept(simd, visit) | fetch(simd, &bits.0, at), &mut bits.0, at);
@@ -170,7 +170,7 @@ fn add<S: Simd>(simd: S, visit: &Visit, group: &Group, bits: &mut Bits) {
 
 /// Writes a group back. Returns the lanes that changed: anywhere, near the west edge, and near the east edge.
 #[inline(always)]
-fn scatter<S: Simd>(simd: S, visit: &Visit, group: &mut Group, bits: &mut Bits) -> [u64; 3] {
+fn scatter<S: Simd>(simd: S, visit: &Visit, group: &mut BandGroup, bits: &mut Bits) -> [u64; 3] {
     let (kept, mut ever) = (kept(simd, visit), S::u64s::splat(simd, 0));
     for row in 0..BAND {
         let at = Bits::word(visit.first as usize, row);

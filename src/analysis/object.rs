@@ -43,7 +43,7 @@ impl Cycle {
 pub(crate) type Object = (Arc<str>, usize);
 
 /// A cluster of cells that repeats by itself. It may be several objects that only lie close.
-pub struct Body {
+pub struct PeriodicCluster {
     /// The phases of the whole cluster, and how far it moves in them.
     pub cycle: Cycle,
     /// The box of all its phases.
@@ -52,7 +52,7 @@ pub struct Body {
     pub objects: Arc<[Object]>,
 }
 
-impl Body {
+impl PeriodicCluster {
     /// Whether it comes back in another place, as a spaceship does.
     pub fn moves(&self) -> bool {
         self.cycle.shift != Point::default()
@@ -73,7 +73,7 @@ impl Body {
 #[derive(Clone)]
 pub struct Placed {
     /// What lies there. All the places that hold the same shape may share it.
-    pub body: Arc<Body>,
+    pub body: Arc<PeriodicCluster>,
     /// Where its first phase starts, in generation `since`.
     pub corner: Point,
     /// A generation in which it is in its first phase.

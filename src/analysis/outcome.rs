@@ -16,7 +16,7 @@ const GLANCES: [u64; 4] = [0, 7, 13, 22];
 const WATCHED: (u64, u64) = (256, 4000);
 
 /// A piece about to be put on a board.
-pub struct Trial {
+pub struct PlacementTrial {
     /// The rule, topology, generation and background from which all three runs start.
     pub setting: Setting,
     /// The board's cells, without the piece.
@@ -64,7 +64,7 @@ fn beyond(cells: &Cells, others: &[&Cells]) -> Cells {
     rest
 }
 
-impl Trial {
+impl PlacementTrial {
     /// How many generations past its horizon [`Self::outcome`] looks.
     pub const OVERRUN: u64 = GLANCES[3];
 
@@ -204,7 +204,7 @@ mod tests {
         let (setting, piece) = (board.setting, piece.body.into_cells().unwrap().translated(x, y));
         let (board, mut together) = (board.body.into_cells().unwrap(), piece.clone());
         together.paint(&board, Paint::Set);
-        Trial { setting, board, piece, together }.outcome(&[300, 2000], &Budget::default()).unwrap().unwrap()
+        PlacementTrial { setting, board, piece, together }.outcome(&[300, 2000], &Budget::default()).unwrap().unwrap()
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use glidefield_model::{Point, ones};
 
-use super::tiles::{BAND, Bits, HEIGHT, OWN, Tiles, WIDTH};
+use super::tiles::{BAND, Bits, FieldTiles, HEIGHT, OWN, WIDTH};
 
 /// A shape whose box starts at (0, 0): 16 bits a row and four rows a word, the first cell in the lowest bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,7 +82,7 @@ pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) 
 
 /// The cells that are joined to one by steps of at most two, in a window around it.
 pub(super) struct Cluster<'a> {
-    tiles: &'a Tiles,
+    tiles: &'a FieldTiles,
     /// The two tiles, side by side, that the window crosses at its middle row; and the origin of the first.
     pair: [u32; 2],
     origin: Point,
@@ -96,7 +96,7 @@ pub(super) struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     #[inline(always)]
-    pub(crate) fn at(tiles: &'a Tiles, tile: u32, x: usize, y: usize) -> Self {
+    pub(crate) fn at(tiles: &'a FieldTiles, tile: u32, x: usize, y: usize) -> Self {
         let about = &tiles.about[tile as usize];
         let (pair, back) = if x < SEED.0 { ([about.beside[0], tile], WIDTH) } else { ([tile, about.beside[1]], 0) };
         let (origin, left, top) = (about.origin.offset(-(back as i64), 0), x + back - SEED.0, y as i64 - SEED.1 as i64);

@@ -69,7 +69,7 @@ impl Bits {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tile {
+pub(super) struct FieldTile {
     /// The top left cell.
     pub origin: Point,
     /// A bit for each band that has ever been awake. No other has a cell in any generation.
@@ -81,9 +81,9 @@ pub(super) struct Tile {
     pub(crate) first_visit: u32,
 }
 
-pub(super) struct Tiles {
+pub(super) struct FieldTiles {
     directory: FxHashMap<Point, u32>,
-    pub about: Vec<Tile>,
+    pub about: Vec<FieldTile>,
     pub bits: Vec<Bits>,
     /// The first `woken` of these have a band that is awake. There is always room for one more.
     awake: Vec<u32>,
@@ -100,7 +100,7 @@ pub(super) fn origin_of(cell: Point) -> Point {
     cell.offset(-(cell.x - FIRST.x).rem_euclid(WIDTH as i64), -(cell.y - FIRST.y).rem_euclid(HEIGHT as i64))
 }
 
-impl Tile {
+impl FieldTile {
     /// The columns and the bands of it that reach into `area`.
     #[inline(always)]
     pub(crate) fn part_of(&self, area: &Rect) -> (u64, u64) {
@@ -111,9 +111,9 @@ impl Tile {
     }
 }
 
-impl Tiles {
+impl FieldTiles {
     pub(crate) fn new() -> Self {
-        let (about, bits) = (vec![Tile::default()], vec![Bits::EMPTY]);
+        let (about, bits) = (vec![FieldTile::default()], vec![Bits::EMPTY]);
         Self { directory: FxHashMap::default(), about, bits, awake: vec![NONE], woken: 0 }
     }
 
@@ -133,7 +133,7 @@ impl Tiles {
 
     /// A box that holds every cell that has been live.
     pub(crate) fn extent(&self) -> Option<Rect> {
-        let of = |&Tile { origin, touched, .. }: &Tile| {
+        let of = |&FieldTile { origin, touched, .. }: &FieldTile| {
             let [top, bottom] =
                 [touched.trailing_zeros() - 1, touched.ilog2()].map(|band| i64::from(band) * BAND as i64);
             Rect { min: origin.offset(0, top), max: origin.offset(WIDTH as i64 - 1, bottom - 1) }
@@ -176,7 +176,7 @@ impl Tiles {
             for side in (0..2).filter(|&side| beside[side] != NONE) {
                 self.about[beside[side] as usize].beside[1 - side] = tile;
             }
-            self.about.push(Tile { origin, beside, ..Tile::default() });
+            self.about.push(FieldTile { origin, beside, ..FieldTile::default() });
             self.bits.extend_from_slice(&[Bits::EMPTY]);
             self.awake.push(NONE);
         }

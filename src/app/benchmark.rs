@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 use glidefield_device::Gpu;
-use glidefield_document::{Command, Speed, Stroke};
+use glidefield_document::{BrushStroke, Command, Speed};
 use glidefield_engine::{Budget, EngineError, Options};
 use glidefield_model::{Paint, Point, Topology};
 use glidefield_render::Renderer;
@@ -18,7 +18,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::{App, Compositor, Host, Launch};
+use super::{App, Compositor, Launch, WindowHost};
 
 const FRAME: [u32; 2] = [1280, 720];
 
@@ -58,7 +58,11 @@ impl Unseen {
         let (context, (request, requests)) = (egui::Context::default(), mpsc::channel());
         context.set_request_repaint_callback(move |asked| request.send(asked.delay).unwrap_or_default());
         let launch = Launch { board: soup(side), engine: options.clone(), ..Launch::default() };
-        let app = App::new(&context, launch, Host { gpu: Some((gpu.clone(), Renderer::RGBA)), ..Host::default() });
+        let app = App::new(
+            &context,
+            launch,
+            WindowHost { gpu: Some((gpu.clone(), Renderer::RGBA)), ..WindowHost::default() },
+        );
         let (compositor, target) = (Compositor::new(gpu, Renderer::RGBA), Renderer::target(gpu, FRAME, Renderer::RGBA));
         let mut window = Self { app, context, compositor, target, gpu: gpu.clone(), requests };
         for _ in 0..4 {
@@ -177,7 +181,7 @@ pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64
     let mut readings = Vec::new();
     for strokes in 1..=STROKES {
         let [from, to] = [(); 2].map(|()| Point::new(random.i64(0..1024), random.i64(0..1024)).into());
-        window.app.document().send(Command::Stroke(Stroke { from, to, brush: 3, paint: Paint::Set }));
+        window.app.document().send(Command::Stroke(BrushStroke { from, to, brush: 3, paint: Paint::Set }));
         window.app.document().send(Command::Finish);
         if strokes % 10 == 0 {
             window.app.document().settle();

@@ -2,7 +2,7 @@
 
 use egui::{Painter, Rect};
 use glidefield_device::Gpu;
-use glidefield_document::Status;
+use glidefield_document::DocumentStatus;
 use glidefield_render::{Camera, Drawing, Picture, Renderer, Scene, Style};
 
 struct Callback(Drawing);
@@ -34,7 +34,7 @@ impl Graphics {
         &self,
         painter: &Painter,
         rect: Rect,
-        (picture, status): (Option<&Picture>, &Status),
+        (picture, status): (Option<&Picture>, &DocumentStatus),
         camera: &Camera,
         style: &Style,
     ) -> bool {

@@ -3,7 +3,7 @@
 use egui::{Color32, Painter, Pos2, Rect, Response, Role, Shape, Stroke, Ui, WidgetInfo, vec2};
 
 /// One part of an icon: its points, as x and y in turn.
-enum Part {
+enum IconPart {
     Line(&'static [f32]),
     Loop(&'static [f32]),
     /// A convex polygon.
@@ -11,10 +11,10 @@ enum Part {
     Ring(f32, f32, f32),
 }
 
-use Part::{Line, Loop, Ring, Solid};
+use IconPart::{Line, Loop, Ring, Solid};
 
 #[derive(Clone, Copy)]
-pub(super) struct Icon(&'static [Part]);
+pub(super) struct Icon(&'static [IconPart]);
 
 #[rustfmt::skip]
 impl Icon {

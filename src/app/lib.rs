@@ -49,7 +49,7 @@ use glidefield_tasks::BoardOptions;
 use scope::{Request, Scope};
 use settings::Folders;
 pub use shell::run;
-use workspace::{App, Host};
+use workspace::{App, WindowHost};
 
 /// What the command line asks the window to open.
 #[derive(Clone, Default)]

@@ -14,7 +14,7 @@ use glidefield_document::file_name;
 use glidefield_format::{self as format, Rules};
 use rustc_hash::FxHashSet;
 
-use super::thumbnails::Origin;
+use super::thumbnails::PatternLocation;
 
 /// The most entries of one folder and its subfolders that are looked at.
 const MOST_FILES: usize = 200_000;
@@ -24,19 +24,19 @@ const DEEPEST: usize = 32;
 const TRIED: (u64, Duration) = (1 << 20, Duration::from_secs(10));
 
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct LibraryEntry {
     pub name: String,
     /// Who found it, or which folder it is in.
     pub(crate) credit: String,
     pub about: String,
-    pub origin: Origin,
+    pub origin: PatternLocation,
     pub(crate) is_refused: bool,
 }
 
-impl Entry {
+impl LibraryEntry {
     fn classic(text: &'static str) -> Arc<Self> {
         let lines = |mark: &str| text.lines().filter_map(|line| line.strip_prefix(mark)).collect::<Vec<_>>().join("\n");
-        let origin = Origin::Text(text.into());
+        let origin = PatternLocation::Text(text.into());
         Arc::new(Self { name: lines("#N "), credit: lines("#O "), about: lines("#C "), origin, is_refused: false })
     }
 }
@@ -46,14 +46,14 @@ impl Entry {
 struct Folder {
     path: PathBuf,
     folders: Vec<Folder>,
-    entries: Vec<Arc<Entry>>,
+    entries: Vec<Arc<LibraryEntry>>,
 }
 
 /// A line of the library as it is shown.
 #[derive(Clone)]
-pub(super) enum Row {
+pub(super) enum LibraryRow {
     Folder { path: PathBuf, name: String, count: usize, is_open: bool },
-    Pattern(Arc<Entry>),
+    Pattern(Arc<LibraryEntry>),
 }
 
 impl Folder {
@@ -72,11 +72,11 @@ impl Folder {
                 folder.folders.extend(Some(Self::list(&file, above, left)).filter(|inner| inner.count() > 0));
             } else if is_pattern(&file) && file.is_file() {
                 let (name, credit) = (file_name(&file), within.display().to_string());
-                folder.entries.push(Arc::new(Entry {
+                folder.entries.push(Arc::new(LibraryEntry {
                     name,
                     credit,
                     about: String::new(),
-                    origin: Origin::File(file),
+                    origin: PatternLocation::File(file),
                     is_refused: false,
                 }));
             }
@@ -104,19 +104,19 @@ impl Folder {
         self.folders.sort_by_cached_key(Self::is_refused);
     }
 
-    fn each_entry<'a>(&'a self, visit: &mut impl FnMut(&'a Arc<Entry>)) {
+    fn each_entry<'a>(&'a self, visit: &mut impl FnMut(&'a Arc<LibraryEntry>)) {
         self.entries.iter().for_each(&mut *visit);
         self.folders.iter().for_each(|folder| folder.each_entry(visit));
     }
 
     /// Adds its row, and if it is open, those within it. One at the top is open unless it has been `toggled`.
-    fn unfold(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, Row)>) {
+    fn unfold(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, LibraryRow)>) {
         let is_open = (depth == 0) != toggled.contains(&self.path);
         let name = if self.path.as_os_str().is_empty() { "Classics".into() } else { file_name(&self.path) };
-        rows.push((depth, Row::Folder { path: self.path.clone(), name, count: self.count(), is_open }));
+        rows.push((depth, LibraryRow::Folder { path: self.path.clone(), name, count: self.count(), is_open }));
         if is_open {
             self.folders.iter().for_each(|folder| folder.unfold(depth + 1, toggled, rows));
-            rows.extend(self.entries.iter().map(|entry| (depth + 1, Row::Pattern(Arc::clone(entry)))));
+            rows.extend(self.entries.iter().map(|entry| (depth + 1, LibraryRow::Pattern(Arc::clone(entry)))));
         }
     }
 }
@@ -144,7 +144,7 @@ pub(super) struct Library {
 impl Library {
     pub(crate) fn new(rules: Rules) -> Self {
         let classics =
-            Folder { entries: CLASSICS.iter().map(|text| Entry::classic(text)).collect(), ..Folder::default() };
+            Folder { entries: CLASSICS.iter().map(|text| LibraryEntry::classic(text)).collect(), ..Folder::default() };
         Self { rules, paths: Vec::new(), folders: vec![classics], listing: None, toggled: FxHashSet::default() }
     }
 
@@ -181,21 +181,23 @@ impl Library {
     }
 
     /// The tree, with the depth of each row; or the patterns that mention a `query`, the best first.
-    pub(crate) fn rows(&self, query: &str) -> Vec<(usize, Row)> {
+    pub(crate) fn rows(&self, query: &str) -> Vec<(usize, LibraryRow)> {
         let (mut rows, mut found) = (Vec::new(), Vec::new());
         if query.trim().is_empty() {
             self.folders.iter().for_each(|folder| folder.unfold(0, &self.toggled, &mut rows));
             return rows;
         }
-        let matches = |Entry { name, credit, about, .. }: &Entry| mentions(&format!("{name} {credit} {about}"), query);
+        let matches = |LibraryEntry { name, credit, about, .. }: &LibraryEntry| {
+            mentions(&format!("{name} {credit} {about}"), query)
+        };
         self.folders
             .iter()
             .for_each(|folder| folder.each_entry(&mut |entry| found.extend(matches(entry).then_some(entry))));
         let start = query.trim().to_lowercase();
         found.sort_by_cached_key(|entry| {
-            let (name, is_file) = (entry.name.to_lowercase(), matches!(entry.origin, Origin::File(_)));
+            let (name, is_file) = (entry.name.to_lowercase(), matches!(entry.origin, PatternLocation::File(_)));
             (entry.is_refused, name != start, !mentions(&name, query), is_file, !name.starts_with(&start))
         });
-        found.into_iter().map(|entry| (0, Row::Pattern(Arc::clone(entry)))).collect()
+        found.into_iter().map(|entry| (0, LibraryRow::Pattern(Arc::clone(entry)))).collect()
     }
 }

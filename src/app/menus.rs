@@ -1,7 +1,7 @@
 //! The menu bar.
 
 use egui::{Align, Button, Layout, RichText, Ui};
-use glidefield_document::{Source, file_name};
+use glidefield_document::{PatternSource, file_name};
 
 use super::icons::Icon;
 use super::{Action, Scope};
@@ -83,7 +83,7 @@ fn recent_files(scope: &mut Scope<'_>, ui: &mut Ui) {
     for file in scope.settings.recent.clone() {
         let item = ui.add(Button::new(file_name(&file)).truncate());
         if item.on_hover_text(file.display().to_string()).clicked() {
-            scope.open(Source::File(file, Default::default()));
+            scope.open(PatternSource::File(file, Default::default()));
         }
     }
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use egui::{Button, Context, Key, Response, Ui};
-use glidefield_document::{Command, Findings, Recovery, Source, Speed, Status};
+use glidefield_document::{Command, DocumentStatus, Findings, PatternSource, Recovery, Speed};
 use glidefield_model::{BigPoint, Rule};
 use glidefield_render::{Sprite, Style};
 
 use super::canvas::Tool;
-use super::dialogs::{Dialog, Purpose};
+use super::dialogs::{Dialog, FilePurpose};
 use super::graphics::Graphics;
 use super::icons::Icon;
 use super::settings::Settings;
@@ -33,7 +33,7 @@ pub(super) enum Request {
     /// Folds the board along a line.
     Fold(glidefield_format::Fold),
     Dialog(Box<Dialog>),
-    Choose(Purpose),
+    Choose(FilePurpose),
     /// Asks about unsaved changes first.
     Guard(Intent),
     /// Drops them.
@@ -43,7 +43,7 @@ pub(super) enum Request {
     /// Closes the tab or quits, whatever is being written.
     LeaveNow(Intent),
     Activate(TabId),
-    OpenInTab(Source),
+    OpenInTab(PatternSource),
     Restore(Vec<Recovery>),
     /// Shows the objects of this line of the census on the board, or the next of them.
     ShowObjects(usize),
@@ -75,7 +75,7 @@ impl From<Command> for Request {
 
 pub(super) struct Scope<'a> {
     pub context: &'a Context,
-    pub status: &'a Status,
+    pub status: &'a DocumentStatus,
     pub style: Style,
     pub settings: &'a mut Settings,
     pub(crate) graphics: Option<&'a Graphics>,
@@ -103,7 +103,7 @@ impl Scope<'_> {
         self.requests.push(request.into());
     }
 
-    pub(crate) fn open(&mut self, source: Source) {
+    pub(crate) fn open(&mut self, source: PatternSource) {
         self.request(Request::Guard(Intent::Open(Command::Open(source).into())));
     }
 

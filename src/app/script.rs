@@ -13,7 +13,7 @@ use glidefield_engine::{Cancel, Options};
 use glidefield_format::Files;
 use glidefield_model::{BigPoint, Bounds, Pattern};
 use glidefield_process::notices::Notices;
-use glidefield_script::{Child, Layer, Outlook, Reply, Request, ScriptError, Session};
+use glidefield_script::{Child, Outlook, ScriptError, ScriptLayer, ScriptReply, ScriptRequest, Session};
 use rustc_hash::FxHashMap;
 
 use super::tab::TabId;
@@ -33,7 +33,7 @@ pub(super) struct Original {
 }
 
 /// A layer, with whatever has changed since it was last shown.
-pub(super) struct Shown {
+pub(super) struct LayerUpdate {
     pub key: u64,
     /// The board, and whether it is another one altogether.
     pub board: Option<(Pattern, bool)>,
@@ -42,10 +42,10 @@ pub(super) struct Shown {
 }
 
 /// Alive for as long as an update is on its way to the display.
-pub(super) type Receipt = Arc<()>;
+pub(super) type UpdateGuard = Arc<()>;
 
 /// What a script asks of the user.
-pub(super) struct Question {
+pub(super) struct ScriptQuestion {
     /// `note`, `text`, `open`, `save` or `folder`.
     pub kind: String,
     pub title: String,
@@ -61,8 +61,8 @@ pub(super) struct Question {
 pub(super) enum Note {
     Fetch(TabId, Sender<Result<Pattern, String>>),
     /// The layers, and the place of the current one.
-    Show(Vec<Shown>, usize, Receipt),
-    Ask(Question),
+    Show(Vec<LayerUpdate>, usize, UpdateGuard),
+    Ask(ScriptQuestion),
     /// An event to act on. The reply is the view afterwards.
     Event(String, Sender<Outlook>),
     ReadClipboard(Sender<String>),
@@ -147,14 +147,21 @@ impl Script {
             let fetch = move || {
                 post.ask(|reply| Note::Fetch(id, reply)).ok_or(ScriptError::Interrupted)?.map_err(ScriptError::Failed)
             };
-            let mut layer = Layer::new(name, &options, fetch);
+            let mut layer = ScriptLayer::new(name, &options, fetch);
             (layer.id, layer.path, layer.selection, layer.outlook) = (Some(id), path, selection, outlook);
             layer
         };
         let session = Session::new(tabs.into_iter().map(layer).collect(), current, files, options.clone());
         let (display, failure, copied) = (Display { seen, ..Display::default() }, None, None);
-        let runner =
-            Runner { session, post, shared: Arc::clone(&shared), cancel: cancel.clone(), display, failure, copied };
+        let runner = ScriptRunner {
+            session,
+            post,
+            shared: Arc::clone(&shared),
+            cancel: cancel.clone(),
+            display,
+            failure,
+            copied,
+        };
         let thread = Some(std::thread::spawn(move || runner.run(&child)));
         Ok(Self { name: file_name(file), notes, tabs: ids, clipboard: None, shared, cancel, kill, thread })
     }
@@ -190,13 +197,13 @@ struct Display {
     /// The name and the view of each layer.
     seen: FxHashMap<u64, (String, Outlook)>,
     made: u64,
-    /// Whether an update has been put off, the earliest time for the next, and the receipt of the last.
+    /// Whether an update has been put off, the earliest time for the next, and the guard of the last.
     is_owed: bool,
     due: Option<Instant>,
-    receipt: Weak<()>,
+    update_guard: Weak<()>,
 }
 
-struct Runner {
+struct ScriptRunner {
     session: Session,
     post: Post,
     shared: Arc<Mutex<Shared>>,
@@ -207,7 +214,7 @@ struct Runner {
     copied: Option<String>,
 }
 
-impl Runner {
+impl ScriptRunner {
     fn run(mut self, child: &Child) {
         let served =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| child.serve(|request| self.serve(request))));
@@ -225,8 +232,8 @@ impl Runner {
         self.post.send(Note::Ended(self.failure.take().or(cut_short).or(unshown)));
     }
 
-    fn serve(&mut self, request: &Request<'_>) -> Result<Reply, ScriptError> {
-        let (&Request { numbers, text, .. }, is_set) =
+    fn serve(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
+        let (&ScriptRequest { numbers, text, .. }, is_set) =
             (request, request.numbers.first().is_some_and(|&flag| flag != 0));
         if self.cancel.is_cancelled() {
             return Err(ScriptError::Interrupted);
@@ -241,10 +248,14 @@ impl Runner {
                 self.show()?;
                 let mut texts = text.split('\0').map(str::to_owned);
                 let [kind, title, text, answer] = std::array::from_fn(|_| texts.next().unwrap_or_default());
-                let answer =
-                    self.post.ask(|reply| Note::Ask(Question { kind, title, text, answer, can_cancel: is_set, reply }));
+                let answer = self
+                    .post
+                    .ask(|reply| Note::Ask(ScriptQuestion { kind, title, text, answer, can_cancel: is_set, reply }));
                 self.copied = None;
-                return Ok(Reply { numbers: vec![answer.is_some().into()], bytes: answer.unwrap_or_default().into() });
+                return Ok(ScriptReply {
+                    numbers: vec![answer.is_some().into()],
+                    bytes: answer.unwrap_or_default().into(),
+                });
             }
             "event" => {
                 self.update(false)?;
@@ -284,14 +295,14 @@ impl Runner {
             "failed" => self.failure = Some(text.into()),
             _ => return self.session.serve(request, &mut || !self.cancel.is_cancelled()),
         }
-        Ok(Reply::default())
+        Ok(ScriptReply::default())
     }
 
     /// Shows the layers if that is `wanted` or owed, unless the display is still busy with the last time.
     fn update(&mut self, wanted: bool) -> Result<(), ScriptError> {
-        let Display { is_owed, due, receipt, .. } = &mut self.display;
+        let Display { is_owed, due, update_guard, .. } = &mut self.display;
         *is_owed |= wanted;
-        let is_free = receipt.strong_count() == 0 && due.is_none_or(|due| due <= Instant::now());
+        let is_free = update_guard.strong_count() == 0 && due.is_none_or(|due| due <= Instant::now());
         if *is_owed && is_free { self.show() } else { Ok(()) }
     }
 
@@ -311,13 +322,13 @@ impl Runner {
             });
             (layer.is_changed, layer.is_replaced) = (false, false);
             let outlook = Some(layer.outlook.clone()).filter(|own| Some(own) != outlook.as_ref());
-            all.push(Shown { key, board, selection: layer.selection.clone(), outlook });
+            all.push(LayerUpdate { key, board, selection: layer.selection.clone(), outlook });
         }
         display.seen.retain(|key, _| all.iter().any(|shown| shown.key == *key));
-        let receipt = Receipt::default();
-        (display.is_owed, display.receipt) = (false, Arc::downgrade(&receipt));
+        let update_guard = UpdateGuard::default();
+        (display.is_owed, display.update_guard) = (false, Arc::downgrade(&update_guard));
         display.due = Some(Instant::now() + REST.0.max(REST.1 * began.elapsed()));
-        self.post.send(Note::Show(all, self.session.current, receipt));
+        self.post.send(Note::Show(all, self.session.current, update_guard));
         Ok(())
     }
 }

@@ -4,7 +4,9 @@ use std::sync::mpsc::TryRecvError;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use glidefield_document::{About, Access, Call, Command, Document, DocumentError, Kind, Reply, Status, Transform};
+use glidefield_document::{
+    About, Call, CallAccess, CallReply, Command, Document, DocumentError, DocumentStatus, Kind, Transform,
+};
 use glidefield_format::{Fold, Puzzle};
 use glidefield_tasks::read_letters;
 use num_bigint::BigUint;
@@ -22,7 +24,7 @@ fn fold_after((about, stage): (&About, usize)) -> Option<Fold> {
     if let Some(Puzzle::Fold(folds)) = &about.puzzle { folds.get(stage).copied() } else { None }
 }
 
-pub(super) fn next_fold(status: &Status) -> Option<Fold> {
+pub(super) fn next_fold(status: &DocumentStatus) -> Option<Fold> {
     fold_after((&status.about, status.stage))
 }
 
@@ -40,17 +42,17 @@ impl Clock {
 /// board is still a sheet, and which fold is next, since the status may lag behind quick keys.
 fn with_fold(
     plain: impl Fn() -> Command + Send + Sync + 'static,
-    work: impl Fn(&mut Access<'_>, Option<Fold>) -> Result<(), DocumentError> + Send + Sync + 'static,
+    work: impl Fn(&mut CallAccess<'_>, Option<Fold>) -> Result<(), DocumentError> + Send + Sync + 'static,
 ) -> Command {
     let model = plain();
-    let decide = move |board: &mut Access<'_>| match board.stage().0.puzzle {
+    let decide = move |board: &mut CallAccess<'_>| match board.stage().0.puzzle {
         Some(Puzzle::Fold(_)) => work(board, fold_after(board.stage())),
         _ => board.execute(plain()),
     };
     Command::Call(Call::new(decide).0.in_place_of(&model))
 }
 
-fn make(board: &mut Access<'_>, fold: Fold) -> Result<(), DocumentError> {
+fn make(board: &mut CallAccess<'_>, fold: Fold) -> Result<(), DocumentError> {
     board.execute(Command::Stage(folding(fold).into()))
 }
 
@@ -66,7 +68,7 @@ pub(super) fn fold_by_hand(own: Fold) -> Command {
     )
 }
 
-fn step(board: &mut Access<'_>, fold: Option<Fold>) -> Result<(), DocumentError> {
+fn step(board: &mut CallAccess<'_>, fold: Option<Fold>) -> Result<(), DocumentError> {
     board.execute(Command::Pause)?;
     make(board, fold.ok_or(DocumentError::Refused(ALL_FOLDED))?)
 }
@@ -78,7 +80,7 @@ pub(super) struct Sheet {
     pub letters: Option<String>,
     /// The era and generation that were last read, and the answer until it has come.
     read: (u64, BigUint),
-    reply: Option<Reply<Option<String>>>,
+    reply: Option<CallReply<Option<String>>>,
 }
 
 impl Sheet {
@@ -87,7 +89,7 @@ impl Sheet {
     }
 
     /// What `command` means for this board.
-    pub(crate) fn interpret(&mut self, command: Command, status: &Status) -> Command {
+    pub(crate) fn interpret(&mut self, command: Command, status: &DocumentStatus) -> Command {
         let stops =
             matches!(command.kind(), Kind::Moves | Kind::Opens) || matches!(command, Command::Pause | Command::Stop);
         let (was_playing, clock) = (self.clock.due().take_if(|_| stops).is_some(), self.clock.clone());
@@ -113,7 +115,7 @@ impl Sheet {
     }
 
     /// Makes a fold that is due, and reads a sheet that has none left.
-    pub(crate) fn update(&mut self, document: &Document, status: &Status, context: &egui::Context) {
+    pub(crate) fn update(&mut self, document: &Document, status: &DocumentStatus, context: &egui::Context) {
         let is_legible = status.stage > 0 && next_fold(status).is_none() && status.census.differing < MOST_READ.into();
         let (mut due, clock) = (self.clock.due(), self.clock.clone());
         *due = due.filter(|_| next_fold(status).is_some());

@@ -14,7 +14,7 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy}
 use winit::window::{Icon, Window, WindowId};
 
 use super::screen::Screen;
-use super::{App, AppError, Compositor, Folders, Host, Launch};
+use super::{App, AppError, Compositor, Folders, Launch, WindowHost};
 
 /// A device that is lost again within this time is not replaced until it has passed.
 const RETRY: Duration = Duration::from_secs(2);
@@ -27,14 +27,14 @@ const LOOK: Duration = Duration::from_millis(100);
 /// The size of a new window, in points.
 const USUAL_SIZE: [u32; 2] = [1280, 720];
 
-enum Signal {
+enum ShellEvent {
     RepaintAt(Instant),
     /// The system wants the program gone, and nobody may be there to answer a question.
     End,
     AccessKit(accesskit_winit::Event),
 }
 
-impl From<accesskit_winit::Event> for Signal {
+impl From<accesskit_winit::Event> for ShellEvent {
     fn from(event: accesskit_winit::Event) -> Self {
         Self::AccessKit(event)
     }
@@ -50,7 +50,7 @@ pub fn run(launch: Launch, register: impl FnOnce(Box<dyn Fn() + Send + Sync>)) -
     winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut events, false);
     let events = events.build().map_err(|error| AppError::NoDisplay(error.to_string()))?;
     let proxy = events.create_proxy();
-    register(Box::new(move || drop(proxy.send_event(Signal::End))));
+    register(Box::new(move || drop(proxy.send_event(ShellEvent::End))));
     let mut shell =
         Shell { launch: Some(launch), proxy: events.create_proxy(), open: None, failure: None, repaint: None };
     events.run_app(&mut shell).map_err(|error| AppError::Window(error.to_string()))?;
@@ -59,7 +59,7 @@ pub fn run(launch: Launch, register: impl FnOnce(Box<dyn Fn() + Send + Sync>)) -
 
 struct Shell {
     launch: Option<Launch>,
-    proxy: EventLoopProxy<Signal>,
+    proxy: EventLoopProxy<ShellEvent>,
     open: Option<Open>,
     failure: Option<AppError>,
     repaint: Option<Instant>,
@@ -67,7 +67,7 @@ struct Shell {
 
 /// The search for a new screen.
 #[derive(Default)]
-struct Search {
+struct ScreenRecovery {
     /// The place of the adapter to start from, and how many more times it is asked before the next will do.
     first: usize,
     tries: u32,
@@ -78,7 +78,7 @@ struct Search {
     worked: Option<usize>,
 }
 
-impl Search {
+impl ScreenRecovery {
     fn begin(&mut self, old: &Screen, failure: &DeviceError) {
         self.unproven = if old.is_proven() { 0 } else { self.unproven + 1 };
         self.worked = old.is_proven().then_some(old.place).or(self.worked);
@@ -99,7 +99,7 @@ struct Open {
     screen: Option<Screen>,
     /// When a new screen was last looked for.
     searched: Option<Instant>,
-    search: Search,
+    search: ScreenRecovery,
     instance: wgpu::Instance,
     window: Arc<Window>,
 }
@@ -120,7 +120,7 @@ fn no_screen(refusals: &[String]) -> AppError {
 }
 
 impl Open {
-    fn new(events: &ActiveEventLoop, launch: Launch, proxy: &EventLoopProxy<Signal>) -> Result<Self, AppError> {
+    fn new(events: &ActiveEventLoop, launch: Launch, proxy: &EventLoopProxy<ShellEvent>) -> Result<Self, AppError> {
         // AccessKit must be attached before the window is first shown.
         let attributes = Window::default_attributes()
             .with_title("glidefield")
@@ -138,15 +138,18 @@ impl Open {
 
         let (context, waker) = (egui::Context::default(), proxy.clone());
         context.set_request_repaint_callback(move |request| {
-            drop(Instant::now().checked_add(request.delay).map(|at| waker.send_event(Signal::RepaintAt(at))));
+            drop(Instant::now().checked_add(request.delay).map(|at| waker.send_event(ShellEvent::RepaintAt(at))));
         });
         let longest = screen.gpu.device.limits().max_texture_dimension_2d as usize;
         let density = Some(window.scale_factor() as f32);
         let mut input =
             egui_winit::State::new(context.clone(), ViewportId::ROOT, &window, density, window.theme(), Some(longest));
         input.init_accesskit(events, &window, proxy.clone());
-        let host =
-            Host { gpu: Some((screen.gpu.clone(), screen.format)), folders: Folders::of_user(), system_dialogs: true };
+        let host = WindowHost {
+            gpu: Some((screen.gpu.clone(), screen.format)),
+            folders: Folders::of_user(),
+            system_dialogs: true,
+        };
         let mut app = App::new(&context, launch, host);
         if !refusals.is_empty() {
             app.tell_of_device(&refusals, &screen.gpu);
@@ -168,7 +171,7 @@ impl Open {
             self.screen.iter().for_each(|old| self.search.begin(old, &failure));
             self.screen.take().into_iter().for_each(Screen::close);
         }
-        let Search { first, tries, faults, worked, .. } = &mut self.search;
+        let ScreenRecovery { first, tries, faults, worked, .. } = &mut self.search;
         if self.screen.is_some() || (*tries > 0 && self.searched.is_some_and(|last| last.elapsed() < RETRY)) {
             return Ok(());
         }
@@ -234,7 +237,7 @@ impl Open {
     }
 }
 
-impl ApplicationHandler<Signal> for Shell {
+impl ApplicationHandler<ShellEvent> for Shell {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         match self.launch.take().map(|launch| Open::new(events, launch, &self.proxy)) {
             Some(Ok(open)) => (self.open, self.repaint) = (Some(open), Some(Instant::now())),
@@ -246,11 +249,11 @@ impl ApplicationHandler<Signal> for Shell {
         }
     }
 
-    fn user_event(&mut self, events: &ActiveEventLoop, signal: Signal) {
+    fn user_event(&mut self, events: &ActiveEventLoop, signal: ShellEvent) {
         use accesskit_winit::WindowEvent::{AccessibilityDeactivated, ActionRequested, InitialTreeRequested};
         let at = match (signal, &mut self.open) {
-            (Signal::RepaintAt(at), _) => at,
-            (Signal::AccessKit(event), Some(open)) => {
+            (ShellEvent::RepaintAt(at), _) => at,
+            (ShellEvent::AccessKit(event), Some(open)) => {
                 match event.window_event {
                     InitialTreeRequested => open.input.egui_ctx().enable_accesskit(),
                     AccessibilityDeactivated => open.input.egui_ctx().disable_accesskit(),
@@ -258,8 +261,8 @@ impl ApplicationHandler<Signal> for Shell {
                 }
                 Instant::now()
             }
-            (Signal::AccessKit(_), None) => return,
-            (Signal::End, _) => return events.exit(),
+            (ShellEvent::AccessKit(_), None) => return,
+            (ShellEvent::End, _) => return events.exit(),
         };
         self.repaint = Some(self.repaint.map_or(at, |earlier| earlier.min(at)));
     }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use glidefield_document::{Command, Document, Event, Kind, Selected, Speed, Status, StepSize};
+use glidefield_document::{Command, Document, DocumentStatus, Event, Kind, Selected, Speed, StepSize};
 use glidefield_model::Bounds;
 use glidefield_render::{Camera, Colouring, Style};
 
@@ -20,7 +20,7 @@ pub(super) type TabId = u64;
 pub(super) struct Tab {
     pub id: TabId,
     pub document: Document,
-    pub status: Arc<Status>,
+    pub status: Arc<DocumentStatus>,
     pub(crate) canvas: Canvas,
     pub sheet: Sheet,
     pub colouring: Colouring,
@@ -98,7 +98,7 @@ impl Tab {
 
     /// Whether there is nothing in it that the user has opened or made.
     pub(crate) fn is_blank(&self) -> bool {
-        let Status { unsaved, file, about, undo, census, .. } = &*self.document.status();
+        let DocumentStatus { unsaved, file, about, undo, census, .. } = &*self.document.status();
         !unsaved && file.is_none() && about.name.is_none() && undo.is_none() && census.bounds.is_none()
     }
 

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use egui::{
     Button, Color32, ColorImage, Context, Rect, Response, Sense, TextureHandle, TextureOptions, Ui, Vec2, pos2, vec2,
 };
-use glidefield_document::Source;
+use glidefield_document::PatternSource;
 use glidefield_engine::{self as engine, EngineKind, Options, Sample};
 use glidefield_format::{self as format, Rules};
 use glidefield_model::{Body, Pattern, Setting};
@@ -27,12 +27,12 @@ const MOST_THUMBNAILS: usize = 1024;
 
 /// Where a pattern is.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
+pub(super) enum PatternLocation {
     Text(Cow<'static, str>),
     File(PathBuf),
 }
 
-impl Origin {
+impl PatternLocation {
     pub(crate) fn of_pattern(pattern: &Pattern) -> Self {
         // A pattern that cannot be written gets the picture of none.
         Self::Text(
@@ -53,10 +53,10 @@ impl Origin {
         }
     }
 
-    pub(crate) fn source(&self) -> Source {
+    pub(crate) fn source(&self) -> PatternSource {
         match self {
-            Self::Text(text) => Source::Text(text.to_string()),
-            Self::File(file) => Source::File(file.clone(), Default::default()),
+            Self::Text(text) => PatternSource::Text(text.to_string()),
+            Self::File(file) => PatternSource::File(file.clone(), Default::default()),
         }
     }
 
@@ -98,9 +98,9 @@ enum Thumbnail {
 }
 
 pub(super) struct Thumbnails {
-    known: FxHashMap<Origin, Thumbnail>,
-    requests: Sender<Origin>,
-    made: Receiver<(Origin, Thumbnail)>,
+    known: FxHashMap<PatternLocation, Thumbnail>,
+    requests: Sender<PatternLocation>,
+    made: Receiver<(PatternLocation, Thumbnail)>,
 }
 
 impl Thumbnails {
@@ -109,7 +109,7 @@ impl Thumbnails {
 
     pub(crate) fn new(context: &Context, rules: Rules) -> Self {
         let ((results, made), (requests, wanted), context) =
-            (mpsc::channel(), mpsc::channel::<Origin>(), context.clone());
+            (mpsc::channel(), mpsc::channel::<PatternLocation>(), context.clone());
         std::thread::spawn(move || {
             // The latest request is served first: the rows of earlier ones may have scrolled away.
             let mut pending = Vec::new();
@@ -133,7 +133,7 @@ impl Thumbnails {
     pub(crate) fn line(
         &mut self,
         ui: &mut Ui,
-        origin: &Origin,
+        origin: &PatternLocation,
         [text, beside]: [&str; 2],
         is_chosen: bool,
         theme: Theme,
@@ -148,7 +148,7 @@ impl Thumbnails {
     }
 
     /// Draws the pattern in `frame`, once its picture is ready. Returns why it cannot be opened, if that is known.
-    pub(crate) fn paint(&mut self, ui: &Ui, origin: &Origin, frame: Rect, theme: Theme) -> Option<String> {
+    pub(crate) fn paint(&mut self, ui: &Ui, origin: &PatternLocation, frame: Rect, theme: Theme) -> Option<String> {
         if self.known.len() > MOST_THUMBNAILS {
             self.known.clear();
         }

@@ -30,7 +30,7 @@ const SIDE: f32 = 200.0;
 type Pictures = Vec<(usize, ColorImage)>;
 
 /// Rules and their boards, which are stepped on other threads, and only while they are in view.
-struct Survey {
+struct RulePreviews {
     rules: Vec<(Rule, Behaviour)>,
     seed: u64,
     generation: u32,
@@ -42,7 +42,7 @@ struct Survey {
     in_view: Vec<usize>,
 }
 
-impl Survey {
+impl RulePreviews {
     /// Takes in new pictures, and asks for the next when they are due.
     fn update(&mut self, context: &egui::Context, theme: Theme) -> Result<(), EngineError> {
         let in_view = std::mem::take(&mut self.in_view);
@@ -77,8 +77,8 @@ impl Survey {
 
 pub(super) struct WallView {
     brood: Brood,
-    survey: Option<Survey>,
-    pending: Option<Receiver<Result<Survey, EngineError>>>,
+    previews: Option<RulePreviews>,
+    pending: Option<Receiver<Result<RulePreviews, EngineError>>>,
     cancel: Cancel,
     /// The one behaviour that is shown.
     only: Option<Behaviour>,
@@ -97,14 +97,14 @@ impl WallView {
         Self::of(Brood::near(rule), None, context)
     }
 
-    /// Starts to survey a brood. The `old` survey stays in view meanwhile.
-    fn of(brood: Brood, old: Option<Survey>, context: &egui::Context) -> Self {
+    /// Starts to classify the rules of a brood. The `old` previews stay in view meanwhile.
+    fn of(brood: Brood, old: Option<RulePreviews>, context: &egui::Context) -> Self {
         let (rules, seed, cancel) = (brood.rules(BOARDS, fastrand::u64(..)), fastrand::u64(..), Cancel::default());
         let cancelled = cancel.clone();
         let pending = background::start(context, move || {
-            let rules = explorer::survey(rules, seed, &cancelled)?;
+            let rules = explorer::classify(rules, seed, &cancelled)?;
             let (textures, stepped) = (vec![None; rules.len()], Instant::now());
-            Ok(Survey {
+            Ok(RulePreviews {
                 rules,
                 seed,
                 generation: 0,
@@ -115,14 +115,14 @@ impl WallView {
                 in_view: Vec::new(),
             })
         });
-        Self { brood, survey: old, pending: Some(pending), cancel, only: None, chosen: None }
+        Self { brood, previews: old, pending: Some(pending), cancel, only: None, chosen: None }
     }
 
     fn update(&mut self, scope: &Scope<'_>) -> Result<(), EngineError> {
-        if let Some(survey) = self.pending.as_ref().and_then(|pending| pending.try_recv().ok()).transpose()? {
-            (self.survey, self.pending) = (Some(survey), None);
+        if let Some(previews) = self.pending.as_ref().and_then(|pending| pending.try_recv().ok()).transpose()? {
+            (self.previews, self.pending) = (Some(previews), None);
         }
-        self.survey.as_mut().map_or(Ok(()), |survey| survey.update(scope.context, scope.style.theme))
+        self.previews.as_mut().map_or(Ok(()), |previews| previews.update(scope.context, scope.style.theme))
     }
 
     /// Returns whether it stays open.
@@ -154,7 +154,7 @@ impl WallView {
             look::panel(ui, 14, 4).show(ui, |ui| adopted = self.show_boards(ui).or(adopted.take()));
         });
         if let Some(brood) = brood {
-            *self = Self::of(brood, self.survey.take(), scope.context);
+            *self = Self::of(brood, self.previews.take(), scope.context);
         }
         if let Some(rule) = &adopted {
             // A board with marks keeps them.
@@ -199,7 +199,7 @@ impl WallView {
             }
         });
         ui.horizontal_wrapped(|ui| {
-            let rules = self.survey.as_ref().map_or(&[][..], |survey| &survey.rules);
+            let rules = self.previews.as_ref().map_or(&[][..], |previews| &previews.rules);
             ui.selectable_value(&mut self.only, None, format!("All {}", rules.len()));
             for behaviour in Behaviour::ALL {
                 let count = rules.iter().filter(|(_, its)| *its == behaviour).count();
@@ -214,11 +214,12 @@ impl WallView {
 
     /// Shows the boards by behaviour, and returns the rule of one that was double-clicked.
     fn show_boards(&mut self, ui: &mut Ui) -> Option<Rule> {
-        let (survey, mut adopted) = (self.survey.as_mut()?, None);
+        let (previews, mut adopted) = (self.previews.as_mut()?, None);
         let columns = ((ui.available_width() + GAP) / (SIDE + GAP)).floor().max(1.0);
         let side = ((ui.available_width() + GAP) / columns - GAP).floor();
         for behaviour in Behaviour::ALL.into_iter().filter(|&each| self.only.is_none_or(|only| only == each)) {
-            let boards: Vec<usize> = (0..survey.rules.len()).filter(|&at| survey.rules[at].1 == behaviour).collect();
+            let boards: Vec<usize> =
+                (0..previews.rules.len()).filter(|&at| previews.rules[at].1 == behaviour).collect();
             if !boards.is_empty() {
                 look::section(ui, behaviour.label());
             }
@@ -226,10 +227,10 @@ impl WallView {
                 ui.horizontal_top(|ui| {
                     ui.spacing_mut().item_spacing.x = GAP;
                     for &board in row {
-                        let is_chosen = self.chosen.as_ref() == Some(&survey.rules[board].0);
-                        let response = show_board(ui, survey, board, side, is_chosen);
+                        let is_chosen = self.chosen.as_ref() == Some(&previews.rules[board].0);
+                        let response = show_board(ui, previews, board, side, is_chosen);
                         if response.clicked() {
-                            self.chosen = Some(survey.rules[board].0.clone());
+                            self.chosen = Some(previews.rules[board].0.clone());
                             adopted = self.chosen.clone().filter(|_| is_chosen && response.double_clicked());
                         }
                     }
@@ -248,8 +249,8 @@ fn caption(ui: &Ui, rule: &Rule, side: f32) -> Arc<Galley> {
     ui.painter().layout_job(job)
 }
 
-fn show_board(ui: &mut Ui, survey: &mut Survey, board: usize, side: f32, chosen: bool) -> egui::Response {
-    let (rule, behaviour) = &survey.rules[board];
+fn show_board(ui: &mut Ui, previews: &mut RulePreviews, board: usize, side: f32, chosen: bool) -> egui::Response {
+    let (rule, behaviour) = &previews.rules[board];
     let caption = caption(ui, rule, side);
     let (whole, response) = ui.allocate_exact_size(vec2(side, side + 3.0 + caption.size().y), Sense::click());
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, chosen, format!("{rule}: {}", behaviour.label())));
@@ -257,8 +258,8 @@ fn show_board(ui: &mut Ui, survey: &mut Survey, board: usize, side: f32, chosen:
         response.scroll_to_me(None);
     }
     let rect = Rect::from_min_size(whole.min, Vec2::splat(side));
-    survey.in_view.extend(ui.is_rect_visible(whole).then_some(board));
-    if let Some(texture) = &survey.textures[board] {
+    previews.in_view.extend(ui.is_rect_visible(whole).then_some(board));
+    if let Some(texture) = &previews.textures[board] {
         egui::Image::from_texture(texture).paint_at(ui, rect);
     }
     let marked = chosen || response.hovered() || response.has_focus();

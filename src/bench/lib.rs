@@ -23,12 +23,12 @@ use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 pub(crate) use peers::Peer;
-pub use tuning::{Trial, gpu_rate, saved_shapes, tune, tuning_path};
+pub use tuning::{ShapeTrial, gpu_rate, saved_shapes, tune, tuning_path};
 pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
 
 /// Something that can run a workload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Runner {
+pub enum WorkloadRunner {
     /// One of our engines, on all the threads that the options allow.
     Engine(EngineKind),
     /// The `gpu` engine through the rule uniform, as it runs until a rule has been compiled.
@@ -41,7 +41,7 @@ pub enum Runner {
     Peer(Peer),
 }
 
-impl Runner {
+impl WorkloadRunner {
     /// The runners that are worth timing, ours first. The `reference` engine is not among them.
     pub const ALL: [Self; 11] = [
         Self::Engine(EngineKind::Auto),
@@ -71,7 +71,7 @@ impl Runner {
 
 /// How a runner fared.
 #[derive(Clone, Debug)]
-pub enum Outcome {
+pub enum RunnerOutcome {
     /// It stepped all of the workload's generations.
     Finished {
         /// The time of the stepping alone.
@@ -104,11 +104,11 @@ const HASH_MEMORY: u64 = 2000 << 20;
 
 impl Conditions {
     /// Times `runner` on `workload`. A short run is repeated, and the best time counts.
-    pub fn measure(&self, workload: &Workload, runner: Runner) -> Outcome {
+    pub fn measure(&self, workload: &Workload, runner: WorkloadRunner) -> RunnerOutcome {
         let (mut best, mut total) = (None::<(Duration, BigUint)>, Duration::ZERO);
         for _ in 0..REPEATS.0 {
             match self.run_once(workload, runner) {
-                Outcome::Finished { time, differing } => {
+                RunnerOutcome::Finished { time, differing } => {
                     total += time;
                     best = best.filter(|best| best.0 < time).or(Some((time, differing)));
                 }
@@ -118,29 +118,31 @@ impl Conditions {
                 break;
             }
         }
-        best.map_or(Outcome::TimedOut, |(time, differing)| Outcome::Finished { time, differing })
+        best.map_or(RunnerOutcome::TimedOut, |(time, differing)| RunnerOutcome::Finished { time, differing })
     }
 
-    fn run_once(&self, workload: &Workload, runner: Runner) -> Outcome {
+    fn run_once(&self, workload: &Workload, runner: WorkloadRunner) -> RunnerOutcome {
         let memory = self.options.memory.unwrap_or(HASH_MEMORY);
         let mut options = self.options.clone();
         options.tuning.rule_kernel = RuleKernel::Compiled;
         match runner {
-            Runner::Peer(peer) => return peer.run(workload, memory, self.limit, &self.cancel),
-            Runner::Engine(kind @ (EngineKind::HashLife | EngineKind::Auto)) => {
+            WorkloadRunner::Peer(peer) => return peer.run(workload, memory, self.limit, &self.cancel),
+            WorkloadRunner::Engine(kind @ (EngineKind::HashLife | EngineKind::Auto)) => {
                 (options.kind, options.memory) = (kind, Some(memory))
             }
-            Runner::Engine(kind) => options.kind = kind,
-            Runner::GpuUniform => (options.kind, options.tuning.rule_kernel) = (EngineKind::Gpu, RuleKernel::Uniform),
-            Runner::SimdAlone => (options.kind, options.threads) = (EngineKind::Simd, Some(1)),
-            Runner::HashLifeAlone => {
+            WorkloadRunner::Engine(kind) => options.kind = kind,
+            WorkloadRunner::GpuUniform => {
+                (options.kind, options.tuning.rule_kernel) = (EngineKind::Gpu, RuleKernel::Uniform)
+            }
+            WorkloadRunner::SimdAlone => (options.kind, options.threads) = (EngineKind::Simd, Some(1)),
+            WorkloadRunner::HashLifeAlone => {
                 (options.kind, options.memory, options.threads) = (EngineKind::HashLife, Some(memory), Some(1))
             }
         }
-        self.step(workload, &options).unwrap_or_else(|error| Outcome::Unavailable(error.to_string()))
+        self.step(workload, &options).unwrap_or_else(|error| RunnerOutcome::Unavailable(error.to_string()))
     }
 
-    fn step(&self, workload: &Workload, options: &Options) -> Result<Outcome, EngineError> {
+    fn step(&self, workload: &Workload, options: &Options) -> Result<RunnerOutcome, EngineError> {
         let open = |options: &Options| engine::open_with(&workload.pattern, workload.soup, options);
         let mut engine = open(options)?;
         if engine.kind() == EngineKind::Gpu {
@@ -153,9 +155,9 @@ impl Conditions {
         let budget = Budget::lasting(self.limit).cancelled_by(&self.cancel);
         let Timed { generations, time } = time_steps(&mut *engine, &workload.generations, &budget)?;
         if generations < workload.generations {
-            return Ok(Outcome::TimedOut);
+            return Ok(RunnerOutcome::TimedOut);
         }
-        Ok(Outcome::Finished { time, differing: engine.differing()? })
+        Ok(RunnerOutcome::Finished { time, differing: engine.differing()? })
     }
 }
 

@@ -11,7 +11,7 @@ use glidefield_format as format;
 use glidefield_model::{Body, Grid, Join, Paint, Pattern, RuleKind, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
-use super::{Outcome, Workload};
+use super::{RunnerOutcome, Workload};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {
@@ -49,8 +49,9 @@ impl Peer {
         }
     }
 
-    pub(super) fn run(self, workload: &Workload, memory: u64, limit: Duration, cancel: &Cancel) -> Outcome {
-        self.try_run(workload, memory, limit, cancel).unwrap_or_else(|error| Outcome::Unavailable(error.to_string()))
+    pub(super) fn run(self, workload: &Workload, memory: u64, limit: Duration, cancel: &Cancel) -> RunnerOutcome {
+        self.try_run(workload, memory, limit, cancel)
+            .unwrap_or_else(|error| RunnerOutcome::Unavailable(error.to_string()))
     }
 
     fn try_run(
@@ -59,7 +60,7 @@ impl Peer {
         memory: u64,
         limit: Duration,
         cancel: &Cancel,
-    ) -> Result<Outcome, Box<dyn Error>> {
+    ) -> Result<RunnerOutcome, Box<dyn Error>> {
         let pattern = in_gollys_terms(workload)?;
         if self == Self::Lifelib
             && (pattern.setting.rule != TwoStateRule::CONWAY || pattern.setting.topology != Topology::Plane)
@@ -84,7 +85,7 @@ impl Peer {
             if Instant::now() > deadline || cancel.is_cancelled() {
                 child.kill()?;
                 child.wait()?;
-                return Ok(Outcome::TimedOut);
+                return Ok(RunnerOutcome::TimedOut);
             }
             std::thread::sleep(Duration::from_millis(10));
         }
@@ -153,7 +154,7 @@ fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
 
 /// Reads lines of `SECONDS GENERATION` and `SECONDS pop COUNT`. The time runs from the first count to the last
 /// generation, and so includes no counting but that between steps.
-fn read_times(output: &str) -> Option<Outcome> {
+fn read_times(output: &str) -> Option<RunnerOutcome> {
     let (mut start, mut end, mut differing) = (None, None, None);
     for line in output.lines() {
         let Some((Ok(seconds), rest)) = line.split_once(' ').map(|(first, rest)| (first.parse::<f64>(), rest)) else {
@@ -164,5 +165,5 @@ fn read_times(output: &str) -> Option<Outcome> {
             None => end = Some(seconds),
         }
     }
-    Some(Outcome::Finished { time: Duration::try_from_secs_f64(end? - start?).ok()?, differing: differing? })
+    Some(RunnerOutcome::Finished { time: Duration::try_from_secs_f64(end? - start?).ok()?, differing: differing? })
 }

@@ -5,12 +5,12 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use glidefield_device::Gpu;
-use glidefield_engine::gpu::{Role, Shape, Variant};
+use glidefield_engine::gpu::{KernelShape, Role, Variant};
 use glidefield_engine::{EngineKind, Options};
 use glidefield_model::TwoStateRule;
 use serde::{Deserialize, Serialize};
 
-use super::{Conditions, Outcome, Runner, Workload};
+use super::{Conditions, RunnerOutcome, Workload, WorkloadRunner};
 
 const VERSION: u32 = 1;
 
@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Saved {
     version: u32,
-    shapes: BTreeMap<String, Shape>,
+    shapes: BTreeMap<String, KernelShape>,
 }
 
 /// Where tunings are kept: in the platform's folder for settings.
@@ -27,16 +27,16 @@ pub fn tuning_path() -> Option<PathBuf> {
 }
 
 /// The shapes that earlier tunings found. A file that cannot be read costs only speed, and the next tuning replaces it.
-pub fn saved_shapes(path: &Path) -> Vec<(String, Shape)> {
+pub fn saved_shapes(path: &Path) -> Vec<(String, KernelShape)> {
     let saved =
         || serde_json::from_slice::<Saved>(&std::fs::read(path).ok()?).ok().filter(|saved| saved.version == VERSION);
     saved().into_iter().flat_map(|saved| saved.shapes).collect()
 }
 
 /// How one shape did.
-pub struct Trial {
+pub struct ShapeTrial {
     /// The shape of the step kernel that was tried.
-    pub shape: Shape,
+    pub shape: KernelShape,
     /// Cells a second, or why the shape is of no use.
     pub rate: Result<f64, String>,
 }
@@ -50,12 +50,15 @@ pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
     };
     let conditions =
         Conditions { options: Options { gpu: Some(gpu.clone()), ..conditions.options.clone() }, ..conditions.clone() };
-    match conditions
-        .measure(&Workload::soup(side, true, TwoStateRule::CONWAY, generations), Runner::Engine(EngineKind::Gpu))
-    {
-        Outcome::Finished { time, .. } => Ok(f64::from(side).powi(2) * f64::from(generations) / time.as_secs_f64()),
-        Outcome::TimedOut => Err("too slow".into()),
-        Outcome::Unavailable(reason) => Err(reason),
+    match conditions.measure(
+        &Workload::soup(side, true, TwoStateRule::CONWAY, generations),
+        WorkloadRunner::Engine(EngineKind::Gpu),
+    ) {
+        RunnerOutcome::Finished { time, .. } => {
+            Ok(f64::from(side).powi(2) * f64::from(generations) / time.as_secs_f64())
+        }
+        RunnerOutcome::TimedOut => Err("too slow".into()),
+        RunnerOutcome::Unavailable(reason) => Err(reason),
     }
 }
 
@@ -63,11 +66,11 @@ pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
 pub fn tune(
     gpu: &Gpu,
     conditions: &Conditions,
-    shapes: &[Shape],
+    shapes: &[KernelShape],
     path: &Path,
-    mut report: impl FnMut(&Trial),
-) -> Result<Option<Shape>, Box<dyn Error>> {
-    let mut best: Option<(f64, Shape)> = None;
+    mut report: impl FnMut(&ShapeTrial),
+) -> Result<Option<KernelShape>, Box<dyn Error>> {
+    let mut best: Option<(f64, KernelShape)> = None;
     for &shape in shapes {
         let mut conditions = conditions.clone();
         conditions.options.tuning.variant =
@@ -81,7 +84,7 @@ pub fn tune(
         {
             best = Some((rate, shape));
         }
-        report(&Trial { shape, rate });
+        report(&ShapeTrial { shape, rate });
     }
     let (_, shape) = best.ok_or("no shape of the kernel works on this adapter")?;
     let saved =

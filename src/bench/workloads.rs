@@ -8,7 +8,7 @@ use glidefield_format::{self as format, ReadError, Rules};
 use glidefield_model::{BLOCK, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
-use super::{Peer, Runner};
+use super::{Peer, WorkloadRunner};
 
 /// A board, the generations for which it is timed, and who runs it.
 pub struct Workload {
@@ -27,20 +27,20 @@ pub struct Workload {
     /// The cells that a generation counts for, where a rate makes sense.
     pub area: Option<u64>,
     /// The engines and the other programs that are worth timing on it.
-    pub runners: Vec<Runner>,
+    pub runners: Vec<WorkloadRunner>,
 }
 
-const AUTO: Runner = Runner::Engine(EngineKind::Auto);
-const GPU: Runner = Runner::Engine(EngineKind::Gpu);
-const SIMD: Runner = Runner::Engine(EngineKind::Simd);
-const HASHLIFE: Runner = Runner::Engine(EngineKind::HashLife);
-const ALONE: Runner = Runner::HashLifeAlone;
-const QUICK: Runner = Runner::Peer(Peer::QuickLife);
-const HASH: Runner = Runner::Peer(Peer::HashLife);
-const RANGE: Runner = Runner::Peer(Peer::Range);
-const LIFELIB: Runner = Runner::Peer(Peer::Lifelib);
+const AUTO: WorkloadRunner = WorkloadRunner::Engine(EngineKind::Auto);
+const GPU: WorkloadRunner = WorkloadRunner::Engine(EngineKind::Gpu);
+const SIMD: WorkloadRunner = WorkloadRunner::Engine(EngineKind::Simd);
+const HASHLIFE: WorkloadRunner = WorkloadRunner::Engine(EngineKind::HashLife);
+const ALONE: WorkloadRunner = WorkloadRunner::HashLifeAlone;
+const QUICK: WorkloadRunner = WorkloadRunner::Peer(Peer::QuickLife);
+const HASH: WorkloadRunner = WorkloadRunner::Peer(Peer::HashLife);
+const RANGE: WorkloadRunner = WorkloadRunner::Peer(Peer::Range);
+const LIFELIB: WorkloadRunner = WorkloadRunner::Peer(Peer::Lifelib);
 
-const DENSE: &[Runner] = &[AUTO, GPU, SIMD, QUICK];
+const DENSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, QUICK];
 
 const ACORN: &str = "bo$3bo$2o2b3o!";
 const GOSPER_GUN: &str =
@@ -74,7 +74,7 @@ impl Workload {
         self
     }
 
-    fn run_by(self, runners: &[Runner]) -> Self {
+    fn run_by(self, runners: &[WorkloadRunner]) -> Self {
         Self { runners: runners.to_vec(), ..self }
     }
 }
@@ -160,16 +160,16 @@ fn dense_table() -> Result<Workload, ReadError> {
 }
 
 /// A name, a description, and how to make the workload given Golly's pattern folder.
-pub(crate) type Entry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
+pub(crate) type WorkloadEntry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
 
 /// Each standard workload's name, its description, and a function that makes it, given Golly's pattern folder.
-pub fn named_workloads() -> Vec<Entry> {
-    const SPARSE: &[Runner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];
-    const FAR: &[Runner] = &[AUTO, HASHLIFE, ALONE, HASH, LIFELIB];
-    const FAR_IN_STATES: &[Runner] = &[AUTO, HASHLIFE, ALONE, HASH];
-    const CONWAY: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, Runner::SimdAlone, QUICK];
-    const TABLE: &[Runner] = &[AUTO, GPU, Runner::GpuUniform, SIMD, QUICK];
-    fn torus(rule: TwoStateRule, runners: &[Runner]) -> Result<Workload, ReadError> {
+pub fn named_workloads() -> Vec<WorkloadEntry> {
+    const SPARSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];
+    const FAR: &[WorkloadRunner] = &[AUTO, HASHLIFE, ALONE, HASH, LIFELIB];
+    const FAR_IN_STATES: &[WorkloadRunner] = &[AUTO, HASHLIFE, ALONE, HASH];
+    const CONWAY: &[WorkloadRunner] = &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, WorkloadRunner::SimdAlone, QUICK];
+    const TABLE: &[WorkloadRunner] = &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, QUICK];
+    fn torus(rule: TwoStateRule, runners: &[WorkloadRunner]) -> Result<Workload, ReadError> {
         Ok(Workload::soup(4096, true, rule, 256).run_by(runners))
     }
     vec![

@@ -4,7 +4,7 @@
 //! has no calls, and names only what is used twice: drivers compile that many times faster than small functions.
 
 use super::adder::{Carry, full_adder};
-use super::{Circuit, Gate, GateSet, Netlist, Node, Signal};
+use super::{Circuit, Gate, GateSet, Netlist, NetlistNode, Signal};
 
 /// Inlined expressions nest no deeper than this, which keeps within every compiler's limits.
 const DEEPEST: usize = 8;
@@ -15,7 +15,7 @@ pub struct Word(Signal);
 
 /// WGSL in which each `$` stands for the next of the operands.
 #[derive(Clone)]
-struct Text {
+struct WgslTemplate {
     form: String,
     operands: Vec<Signal>,
     is_statement: bool,
@@ -26,13 +26,13 @@ struct Text {
 pub struct Code {
     /// Input n is the value of text n.
     netlist: Netlist,
-    texts: Vec<Text>,
+    texts: Vec<WgslTemplate>,
 }
 
 impl Code {
     fn push(&mut self, form: String, words: &[Word], is_statement: bool) -> Word {
-        self.texts.push(Text { form, operands: words.iter().map(|word| word.0).collect(), is_statement });
-        Word(self.netlist.push(Node::Input(self.texts.len() - 1)))
+        self.texts.push(WgslTemplate { form, operands: words.iter().map(|word| word.0).collect(), is_statement });
+        Word(self.netlist.push(NetlistNode::Input(self.texts.len() - 1)))
     }
 
     /// A gate of a [`super::Network`], on the `word` for each of its signals.
@@ -41,7 +41,7 @@ impl Code {
     }
 
     fn gate(&mut self, gate: Gate) -> Word {
-        Word(self.netlist.add(Node::Gate(gate)))
+        Word(self.netlist.add(NetlistNode::Gate(gate)))
     }
 
     /// The value, at this point, of an expression in which each `$` stands for the next of `words`.
@@ -67,7 +67,7 @@ impl Code {
 
     /// The body of a function.
     pub fn wgsl(&self) -> String {
-        let texts: Vec<Text> = self.netlist.nodes().iter().map(|&node| self.text(node)).collect();
+        let texts: Vec<WgslTemplate> = self.netlist.nodes().iter().map(|&node| self.text(node)).collect();
         let mut uses = vec![0; texts.len()];
         for &operand in texts.iter().flat_map(|text| &text.operands) {
             uses[operand] += 1;
@@ -75,7 +75,7 @@ impl Code {
         // For each signal, what stands for it in later code, and how deeply that is nested.
         let mut written: Vec<(String, usize)> = Vec::new();
         let mut body = String::new();
-        for (signal, Text { form, operands, is_statement }) in texts.iter().enumerate() {
+        for (signal, WgslTemplate { form, operands, is_statement }) in texts.iter().enumerate() {
             let depth = 1 + operands.iter().map(|&operand| written[operand].1).max().unwrap_or(0);
             let fillings = operands.iter().map(|&operand| written[operand].0.as_str()).chain([""]);
             let text: String = form.split('$').zip(fillings).flat_map(<[&str; 2]>::from).collect();
@@ -89,18 +89,18 @@ impl Code {
         body
     }
 
-    fn text(&self, node: Node) -> Text {
+    fn text(&self, node: NetlistNode) -> WgslTemplate {
         let (form, operands) = match node {
-            Node::Input(number) => return self.texts[number].clone(),
-            Node::Gate(Gate::Constant(live)) => (if live { "0xffffffffu" } else { "0u" }, vec![]),
-            Node::Gate(Gate::Not(a)) => ("~$", vec![a]),
-            Node::Gate(Gate::And(a, b)) => ("$ & $", vec![a, b]),
-            Node::Gate(Gate::AndNot(a, b)) => ("$ & ~$", vec![a, b]),
-            Node::Gate(Gate::Or(a, b)) => ("$ | $", vec![a, b]),
-            Node::Gate(Gate::Xor(a, b)) => ("$ ^ $", vec![a, b]),
-            Node::Gate(Gate::Choose(when, a, b)) => ("($ & ($ ^ $)) ^ $", vec![when, a, b, b]),
-            Node::Across(..) | Node::Down(..) => unreachable!("in code, a neighbour is a text"),
+            NetlistNode::Input(number) => return self.texts[number].clone(),
+            NetlistNode::Gate(Gate::Constant(live)) => (if live { "0xffffffffu" } else { "0u" }, vec![]),
+            NetlistNode::Gate(Gate::Not(a)) => ("~$", vec![a]),
+            NetlistNode::Gate(Gate::And(a, b)) => ("$ & $", vec![a, b]),
+            NetlistNode::Gate(Gate::AndNot(a, b)) => ("$ & ~$", vec![a, b]),
+            NetlistNode::Gate(Gate::Or(a, b)) => ("$ | $", vec![a, b]),
+            NetlistNode::Gate(Gate::Xor(a, b)) => ("$ ^ $", vec![a, b]),
+            NetlistNode::Gate(Gate::Choose(when, a, b)) => ("($ & ($ ^ $)) ^ $", vec![when, a, b, b]),
+            NetlistNode::Across(..) | NetlistNode::Down(..) => unreachable!("in code, a neighbour is a text"),
         };
-        Text { form: form.to_owned(), operands, is_statement: false }
+        WgslTemplate { form: form.to_owned(), operands, is_statement: false }
     }
 }

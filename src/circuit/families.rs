@@ -66,13 +66,13 @@ pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     // A dead label spreads, or is worn away.
     let [live, near_14, near_18] =
         [None, Some(14), Some(18)].map(|wanted| near(net, &|state| wanted.map_or(state % 2 == 1, |it| it == state)));
-    let stirred = net.gate(Or(live, near_14));
+    let affected = net.gate(Or(live, near_14));
     let changes = [
-        (16, stirred, 14),
+        (16, affected, 14),
         (18, near(net, &|state| state == 22), 22),
         (20, near_18, 18),
         (22, near(net, &|state| state == 20), 20),
-        (24, net.gate(Or(stirred, near_18)), 18),
+        (24, net.gate(Or(affected, near_18)), 18),
     ];
     for (from, cause, to) in changes {
         let here = net.is(|state| state == from);

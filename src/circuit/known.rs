@@ -7,7 +7,7 @@
 use glidefield_model::TwoStateRule;
 
 use super::Gate::{self, And, AndNot, Not, Or, Xor};
-use super::{GateSet, Netlist, Node, Signal};
+use super::{GateSet, Netlist, NetlistNode, Signal};
 
 /// The gates and the output for `rule`, if it is one of the two.
 pub(super) fn build(rule: &TwoStateRule, set: GateSet) -> Option<(Netlist, Signal)> {
@@ -20,7 +20,7 @@ pub(super) fn build(rule: &TwoStateRule, set: GateSet) -> Option<(Netlist, Signa
     };
     let mut netlist = Netlist::with_inputs(9);
     for &gate in gates {
-        netlist.push(Node::Gate(gate));
+        netlist.push(NetlistNode::Gate(gate));
     }
     let output = netlist.signals() - 1;
     Some((netlist, output))

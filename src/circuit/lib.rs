@@ -5,8 +5,8 @@
 //! no order in it and gates may have three inputs, it becomes a [`diagram`]. Every circuit is proved against the table
 //! on all 512 inputs.
 //!
-//! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`Lookup`]. A range
-//! rule is a [`Stencil`], and for a card most are also a [`Slide`].
+//! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`LookupRule`]. A
+//! range rule is a [`Stencil`], and for a GPU most are also a [`Slide`].
 //!
 //! Gates are always kept in a [`Netlist`]. [`Netlist::lower`] turns them into operations for the JIT and for the
 //! interpreter of rules with many states, and [`Code`] writes them as WGSL.
@@ -18,6 +18,7 @@ extern crate glidefield_testing;
 use glidefield_testing::main;
 
 mod adder;
+mod candidate;
 mod code;
 mod diagram;
 mod families;
@@ -29,7 +30,6 @@ mod lowering;
 mod netlist;
 mod network;
 mod rewire;
-mod sketch;
 mod slide;
 mod split;
 mod stencil;
@@ -42,23 +42,23 @@ pub use code::{Code, Word};
 pub use gate::{Gate, Signal};
 use glidefield_model::rule::Decisions;
 use glidefield_model::{Family, Rule, TwoStateRule};
-pub use lookup::Lookup;
-pub use lowering::{Operation, Target};
-pub use netlist::{Netlist, Node};
+pub use lookup::LookupRule;
+pub use lowering::{LoweringTarget, Operation};
+pub use netlist::{Netlist, NetlistNode};
 pub use network::Network;
 use rustc_hash::FxHashMap;
 
 pub use self::rewire::Effort;
 pub use self::slide::Slide;
-pub use self::stencil::{Direction, Stencil, Term};
+pub use self::stencil::{Direction, Stencil, StencilTerm};
 use self::truth::Truth;
 
-/// What a card's instructions can do, and so which of a rule's circuits is the shortest there.
+/// What a GPU's instructions can do, and so which of a rule's circuits is the shortest there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum GateSet {
     /// Any two-input gate, and `a ^ b ^ c`, `a | b | c` and `a & b | c`.
     Plain,
-    /// Any gate of three inputs, as on NVIDIA's cards.
+    /// Any gate of three inputs, as on NVIDIA's GPUs.
     Ternary,
 }
 
@@ -115,7 +115,7 @@ impl Builder {
         let truth = Truth::of_gate(gate, &self.truths);
         *self.known.entry(truth).or_insert_with(|| {
             self.truths.push(truth);
-            self.netlist.push(Node::Gate(gate))
+            self.netlist.push(NetlistNode::Gate(gate))
         })
     }
 }
@@ -126,7 +126,7 @@ pub enum Method {
     /// By gates on the bit planes.
     Gates(Network),
     /// By looking each cell up.
-    Lookup(Lookup),
+    Lookup(LookupRule),
 }
 
 impl Method {
@@ -144,7 +144,7 @@ impl Method {
     }
 
     fn of_tree(tree: &Arc<Decisions>, gates: GateSet) -> Self {
-        table::network(tree, gates).map_or_else(|| Self::Lookup(Lookup { tree: tree.clone() }), Self::Gates)
+        table::network(tree, gates).map_or_else(|| Self::Lookup(LookupRule { tree: tree.clone() }), Self::Gates)
     }
 }
 

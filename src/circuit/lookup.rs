@@ -10,12 +10,12 @@ const CACHED: usize = 1 << 20;
 
 /// A rule whose next states are read from a table, and not computed by gates.
 #[derive(Clone)]
-pub struct Lookup {
+pub struct LookupRule {
     /// The rule. A kernel walks down it, unless the table [is flat](Self::is_flat).
     pub tree: Arc<Decisions>,
 }
 
-impl Lookup {
+impl LookupRule {
     /// Whether a cell takes one look in a table of every neighbourhood, and not a walk down the tree.
     pub fn is_flat(&self) -> bool {
         let size = self.tree.states().checked_pow(self.tree.order().len() as u32);

@@ -3,11 +3,11 @@
 //! One operation can often do the work of several gates. The signals at which it starts are a *cut* of the gates under
 //! its result. A cut is chosen for every signal, and then only those that the outputs need become operations.
 
-use super::{Gate, Netlist, Node, Signal};
+use super::{Gate, Netlist, NetlistNode, Signal};
 
 /// What one operation of a back end can compute.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
+pub enum LoweringTarget {
     /// One gate, as in AVX2.
     OneGate,
     /// A gate of two inputs, one of which may be another such gate, as in the interpreter of rules with many states.
@@ -20,17 +20,17 @@ pub enum Target {
 pub struct Operation {
     /// The result.
     pub signal: Signal,
-    /// Its cut. For [`Target::TwoGates`], an inner gate's two operands come first.
+    /// Its cut. For [`LoweringTarget::TwoGates`], an inner gate's two operands come first.
     pub operands: Vec<Signal>,
 }
 
 impl Netlist {
     /// The operations that compute `outputs`, each after those of its operands. Inputs have none.
-    pub fn lower(&self, outputs: &[Signal], target: Target) -> Vec<Operation> {
+    pub fn lower(&self, outputs: &[Signal], target: LoweringTarget) -> Vec<Operation> {
         let cuts = match target {
-            Target::OneGate => self.nodes().iter().map(|node| node.operands()).collect(),
-            Target::TwoGates => self.cuts_of_two_gates(outputs),
-            Target::ThreeInputs => self.cuts_of_three_inputs(),
+            LoweringTarget::OneGate => self.nodes().iter().map(|node| node.operands()).collect(),
+            LoweringTarget::TwoGates => self.cuts_of_two_gates(outputs),
+            LoweringTarget::ThreeInputs => self.cuts_of_three_inputs(),
         };
         let mut is_needed = vec![false; self.signals()];
         for &output in outputs {
@@ -38,7 +38,7 @@ impl Netlist {
         }
         let mut operations = Vec::new();
         for (signal, operands) in cuts.into_iter().enumerate().rev() {
-            if is_needed[signal] && !matches!(self[signal], Node::Input(_)) {
+            if is_needed[signal] && !matches!(self[signal], NetlistNode::Input(_)) {
                 for &operand in &operands {
                     is_needed[operand] = true;
                 }

@@ -8,7 +8,7 @@ use super::{Gate, Signal};
 
 /// What makes a signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
+pub enum NetlistNode {
     /// A value from outside, by a number whose meaning is up to the netlist's owner: a cell, or a bit of a state.
     Input(usize),
     /// A gate of earlier signals.
@@ -19,7 +19,7 @@ pub enum Node {
     Down(i8, Signal),
 }
 
-impl Node {
+impl NetlistNode {
     /// The signals that it reads.
     pub fn operands(self) -> Vec<Signal> {
         match self {
@@ -33,19 +33,19 @@ impl Node {
 /// A list of nodes. A signal is the index of its node, and comes after all that it is made of.
 #[derive(Clone, Debug, Default)]
 pub struct Netlist {
-    nodes: Vec<Node>,
+    nodes: Vec<NetlistNode>,
     /// The nodes that came from [`Netlist::add`], so that none is added twice (structural hashing).
-    known: FxHashMap<Node, Signal>,
+    known: FxHashMap<NetlistNode, Signal>,
 }
 
 impl Netlist {
     /// A netlist whose first `count` signals are the inputs of those numbers.
     pub fn with_inputs(count: usize) -> Self {
-        Self { nodes: (0..count).map(Node::Input).collect(), known: FxHashMap::default() }
+        Self { nodes: (0..count).map(NetlistNode::Input).collect(), known: FxHashMap::default() }
     }
 
     /// By signal.
-    pub fn nodes(&self) -> &[Node] {
+    pub fn nodes(&self) -> &[NetlistNode] {
         &self.nodes
     }
 
@@ -57,7 +57,7 @@ impl Netlist {
     /// The gate that makes `signal`, if a gate does.
     #[inline]
     pub fn gate(&self, signal: Signal) -> Option<Gate> {
-        if let Node::Gate(gate) = self.nodes[signal] { Some(gate) } else { None }
+        if let NetlistNode::Gate(gate) = self.nodes[signal] { Some(gate) } else { None }
     }
 
     /// All the gates, in order.
@@ -66,7 +66,7 @@ impl Netlist {
     }
 
     /// The signal of `node`, which is added unless it has been already.
-    pub fn add(&mut self, node: Node) -> Signal {
+    pub fn add(&mut self, node: NetlistNode) -> Signal {
         *self.known.entry(node).or_insert_with(|| {
             self.nodes.push(node);
             self.nodes.len() - 1
@@ -75,14 +75,14 @@ impl Netlist {
 
     /// Adds `node` even if it is there, for an owner that has its own way to avoid repeats.
     #[inline]
-    pub(crate) fn push(&mut self, node: Node) -> Signal {
+    pub(crate) fn push(&mut self, node: NetlistNode) -> Signal {
         self.nodes.push(node);
         self.nodes.len() - 1
     }
 
     /// Puts `gate` in the place of one that was pushed. The order of the signals is then the caller's to mend.
     pub(crate) fn replace(&mut self, signal: Signal, gate: Gate) {
-        self.nodes[signal] = Node::Gate(gate);
+        self.nodes[signal] = NetlistNode::Gate(gate);
     }
 
     /// Removes the pushed signals from number `signals` on.
@@ -108,9 +108,9 @@ impl Netlist {
 }
 
 impl Index<Signal> for Netlist {
-    type Output = Node;
+    type Output = NetlistNode;
 
-    fn index(&self, signal: Signal) -> &Node {
+    fn index(&self, signal: Signal) -> &NetlistNode {
         &self.nodes[signal]
     }
 }

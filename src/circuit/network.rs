@@ -7,7 +7,7 @@ use glidefield_model::TwoStateRule;
 use rustc_hash::FxHashMap;
 
 use super::adder::{Carry, full_adder};
-use super::{Circuit, Gate, GateSet, Inputs, Netlist, Node, Signal, formula};
+use super::{Circuit, Gate, GateSet, Inputs, Netlist, NetlistNode, Signal, formula};
 
 /// The gates of a rule with many states.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ pub(super) const ALWAYS: Signal = 1;
 impl Network {
     pub(super) fn new(states: usize, gates: GateSet) -> Self {
         let mut netlist = Netlist::default();
-        let constants = [false, true].map(|value| netlist.add(Node::Gate(Gate::Constant(value))));
+        let constants = [false, true].map(|value| netlist.add(NetlistNode::Gate(Gate::Constant(value))));
         assert_eq!(constants, [NEVER, ALWAYS]);
         Self { netlist, outputs: Vec::new(), states, gates }
     }
@@ -41,7 +41,7 @@ impl Network {
     pub(super) fn gate(&mut self, gate: Gate) -> Signal {
         use Gate::{And, AndNot, Choose, Not, Or, Xor};
         let opposite =
-            |signal: Signal| if let Node::Gate(Not(other)) = self.netlist[signal] { Some(other) } else { None };
+            |signal: Signal| if let NetlistNode::Gate(Not(other)) = self.netlist[signal] { Some(other) } else { None };
         let simpler = match gate {
             And(a, b) | Or(a, b) | Xor(a, b) if a > b => gate.with(|signal| a + b - signal),
             Not(ALWAYS) | And(NEVER, _) | AndNot(NEVER, _) | AndNot(_, ALWAYS) => return NEVER,
@@ -62,7 +62,7 @@ impl Network {
             Choose(when, NEVER, b) => AndNot(b, when),
             Choose(when, ALWAYS, b) => Or(when, b),
             Choose(when, a, b) if opposite(a) == Some(b) || opposite(b) == Some(a) => Xor(when, b),
-            _ => return self.netlist.add(Node::Gate(gate)),
+            _ => return self.netlist.add(NetlistNode::Gate(gate)),
         };
         self.gate(simpler)
     }
@@ -74,9 +74,12 @@ impl Network {
     /// `signal` as it is in one of the nine cells, which count in reading order.
     pub(super) fn at(&mut self, cell: usize, signal: Signal) -> Signal {
         let (across, down) = (cell as i8 % 3 - 1, cell as i8 / 3 - 1);
-        let beside =
-            if across == 0 || signal <= ALWAYS { signal } else { self.netlist.add(Node::Across(across, signal)) };
-        if down == 0 || signal <= ALWAYS { beside } else { self.netlist.add(Node::Down(down, beside)) }
+        let beside = if across == 0 || signal <= ALWAYS {
+            signal
+        } else {
+            self.netlist.add(NetlistNode::Across(across, signal))
+        };
+        if down == 0 || signal <= ALWAYS { beside } else { self.netlist.add(NetlistNode::Down(down, beside)) }
     }
 
     /// Whether `signal` is set in the cell itself, or in a neighbour whose weight is in `neighbours`.
@@ -115,7 +118,7 @@ impl Network {
     /// A function of the cell's state and of some `facts`, which it is given as bits. Where it is `None`, any will do.
     pub(super) fn function(&mut self, facts: &[Signal], value: impl Fn(usize, usize) -> Option<bool>) -> Signal {
         let planes = self.states.next_power_of_two().ilog2() as usize;
-        let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.netlist.add(Node::Input(bit))).collect();
+        let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.netlist.add(NetlistNode::Input(bit))).collect();
         inputs.extend(facts);
         // With the low bit of the state asked for early, counting up takes few gates.
         let state = |index: usize| index.reverse_bits() >> (usize::BITS as usize - planes);

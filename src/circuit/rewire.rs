@@ -7,7 +7,7 @@ use fastrand::Rng;
 use glidefield_model::TwoStateRule;
 
 use super::Gate::{self, And, AndNot, Or, Xor};
-use super::sketch::{Best, FIXED, Goal, Sketch};
+use super::candidate::{Best, CandidateCircuit, FIXED, Goal};
 use super::truth::Truth;
 use super::{Builder, Inputs, Netlist, Signal};
 
@@ -36,19 +36,19 @@ const PATTERNLESS: usize = 160;
 pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
     let (inverted, rng) = (rule.next(0), &mut Rng::with_seed(1));
     let goal = Goal::new(Truth::from_fn(|index| rule.next(index) != inverted), Truth::ALWAYS);
-    let (blank, mut walks) = (Sketch::new(), Vec::<Walk>::new());
+    let (blank, mut walks) = (CandidateCircuit::new(), Vec::<RandomWalk>::new());
     let (ignored, heeded): (Vec<Signal>, Vec<Signal>) = (0..9).partition(|cell| goal.live.ignores(8 - cell));
     for start in 0..effort.starts {
-        let mut sketch = blank.clone();
+        let mut candidate = blank.clone();
         if ignored.iter().all(|&cell| cell == 4) {
-            sketch.add_sums(start % 2 == 0);
+            candidate.add_sums(start % 2 == 0);
         } else {
-            sketch.add_count(heeded.iter().copied().filter(|&cell| cell != 4 || start % 2 == 0).collect());
+            candidate.add_count(heeded.iter().copied().filter(|&cell| cell != 4 || start % 2 == 0).collect());
         }
         // Even a constant is made of some cell.
-        sketch.bar(if heeded.is_empty() { &[] } else { &ignored });
-        let output = sketch.meet(&goal, rng);
-        walks.push(Walk::new(blank.clone(), &sketch, output));
+        candidate.bar(if heeded.is_empty() { &[] } else { &ignored });
+        let output = candidate.meet(&goal, rng);
+        walks.push(RandomWalk::new(blank.clone(), &candidate, output));
         walks.sort_by_key(|walk| walk.cost);
         if walks[0].cost >= PATTERNLESS && start >= effort.starts / 8 {
             return walks[0].built(inverted);
@@ -59,10 +59,10 @@ pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
     best.shortened(effort.moves, rng).built(inverted)
 }
 
-/// A sketch with no unused gates but the fixed ones.
+/// A candidate circuit with no unused gates but the fixed ones.
 #[derive(Clone)]
-struct Walk {
-    sketch: Sketch,
+struct RandomWalk {
+    candidate: CandidateCircuit,
     output: Signal,
     /// The gates that a row of cells needs.
     cost: usize,
@@ -71,13 +71,13 @@ struct Walk {
 }
 
 fn operands(gate: Gate) -> [Signal; 2] {
-    gate.two_operands().expect("a sketch has only gates of two inputs")
+    gate.two_operands().expect("a candidate circuit has only gates of two inputs")
 }
 
-impl Walk {
-    /// Copies to `sketch` the gates of `from` that `output` needs. They may come in any order.
-    fn new(mut sketch: Sketch, from: &Sketch, output: Signal) -> Self {
-        fn copy(signal: Signal, from: &Sketch, to: &mut Sketch, copies: &mut [Signal]) -> Signal {
+impl RandomWalk {
+    /// Copies to `candidate` the gates of `from` that `output` needs. They may come in any order.
+    fn new(mut candidate: CandidateCircuit, from: &CandidateCircuit, output: Signal) -> Self {
+        fn copy(signal: Signal, from: &CandidateCircuit, to: &mut CandidateCircuit, copies: &mut [Signal]) -> Signal {
             if signal >= FIXED && copies[signal] == Signal::MAX {
                 let [a, b] = operands(from.gate(signal));
                 let (first, second) = (copy(a, from, to, copies), copy(b, from, to, copies));
@@ -85,25 +85,25 @@ impl Walk {
             }
             if signal < FIXED { signal } else { copies[signal] }
         }
-        sketch.truncate(FIXED);
-        let output = copy(output, from, &mut sketch, &mut vec![Signal::MAX; from.netlist.signals()]);
-        let mut uses = vec![0u8; sketch.netlist.signals()];
+        candidate.truncate(FIXED);
+        let output = copy(output, from, &mut candidate, &mut vec![Signal::MAX; from.netlist.signals()]);
+        let mut uses = vec![0u8; candidate.netlist.signals()];
         uses[output] = 1;
         for signal in (9..uses.len()).rev() {
             if uses[signal] > 0 {
-                operands(sketch.gate(signal))
+                operands(candidate.gate(signal))
                     .iter()
                     .for_each(|&operand| uses[operand] = uses[operand].saturating_add(1));
             }
         }
         let shared = uses[9..FIXED].chunks(3).filter(|rows| rows.iter().any(|&uses| uses > 0)).count();
-        Self { cost: uses.len() - FIXED + shared, sketch, output, uses }
+        Self { cost: uses.len() - FIXED + shared, candidate, output, uses }
     }
 
     fn built(&self, inverted: bool) -> (Netlist, Signal) {
         let (mut builder, mut signals) = (Builder::new(Inputs::Cells), Vec::from_iter(0..self.uses.len()));
         for signal in (9..self.uses.len()).filter(|&signal| self.uses[signal] > 0) {
-            signals[signal] = builder.add(self.sketch.gate(signal).with(|operand| signals[operand]));
+            signals[signal] = builder.add(self.candidate.gate(signal).with(|operand| signals[operand]));
         }
         let output = if inverted { builder.add(Gate::Not(signals[self.output])) } else { signals[self.output] };
         (builder.netlist, output)
@@ -111,7 +111,8 @@ impl Walk {
 
     /// Makes so many `moves`, and returns the shortest circuit on the way.
     fn shortened(mut self, moves: usize, rng: &mut Rng) -> Self {
-        let (mut best, mut spare, mut flipped, mut free) = (self.clone(), self.sketch.clone(), Vec::new(), Vec::new());
+        let (mut best, mut spare, mut flipped, mut free) =
+            (self.clone(), self.candidate.clone(), Vec::new(), Vec::new());
         for _ in 0..moves {
             let count = self.uses.len();
             if count == FIXED {
@@ -121,18 +122,18 @@ impl Walk {
             let goal = self.goal(signal, &mut flipped, &mut free);
             let slack = (best.cost + 1).saturating_sub(self.cost);
             let Some(gate) = self.replacement(signal, &goal, &free, slack > 0, rng) else { continue };
-            let old = self.sketch.gate(signal);
-            self.sketch.netlist.replace(signal, gate);
-            let next = Self::new(spare, &self.sketch, self.output);
+            let old = self.candidate.gate(signal);
+            self.candidate.netlist.replace(signal, gate);
+            let next = Self::new(spare, &self.candidate, self.output);
             if next.cost <= self.cost + slack {
-                spare = std::mem::replace(&mut self, next).sketch;
+                spare = std::mem::replace(&mut self, next).candidate;
                 if self.cost < best.cost {
                     best = self.clone();
                 }
             } else {
-                spare = next.sketch;
-                self.sketch.netlist.replace(signal, old);
-                self.sketch.truncate(count);
+                spare = next.candidate;
+                self.candidate.netlist.replace(signal, old);
+                self.candidate.truncate(count);
             }
         }
         best
@@ -140,16 +141,16 @@ impl Walk {
 
     /// What `signal` must be for the output to stay as it is. `free` gets the signals that do not depend on it.
     fn goal(&self, signal: Signal, flipped: &mut Vec<Truth>, free: &mut Vec<Signal>) -> Goal {
-        let truths = &self.sketch.truths;
+        let truths = &self.candidate.truths;
         let mut depends = vec![false; truths.len()];
         flipped.resize(truths.len().max(flipped.len()), Truth::NEVER);
         (flipped[signal], depends[signal]) = (!truths[signal], true);
         free.clear();
         free.extend(0..signal);
         for later in signal + 1..truths.len() {
-            depends[later] = operands(self.sketch.gate(later)).iter().any(|&operand| depends[operand]);
+            depends[later] = operands(self.candidate.gate(later)).iter().any(|&operand| depends[operand]);
             if depends[later] {
-                flipped[later] = self.sketch.gate(later).on(|at| if depends[at] { flipped[at] } else { truths[at] });
+                flipped[later] = self.candidate.gate(later).on(|at| if depends[at] { flipped[at] } else { truths[at] });
             } else {
                 free.push(later);
             }
@@ -166,13 +167,13 @@ impl Walk {
         may_grow: bool,
         rng: &mut Rng,
     ) -> Option<Gate> {
-        let now = self.sketch.gate(signal);
+        let now = self.candidate.gate(signal);
         let old = operands(now);
         // A signal has a price if nothing else would keep it.
         let price = |at: Signal| u32::from(at >= 9 && self.uses[at] == u8::from(old.contains(&at)));
         let rank = |gate: Gate| operands(gate).map(price).iter().sum::<u32>();
         let mut best = Best::new();
-        self.sketch.gates_for(goal, free, |gate| {
+        self.candidate.gates_for(goal, free, |gate| {
             if gate != now && gate != now.with(|at| old[0] + old[1] - at) {
                 best.offer(rank(gate), gate, rng);
             }
@@ -188,7 +189,7 @@ impl Walk {
         let inner = self.uses.len();
         let mut outers = Vec::new();
         for &at in free {
-            let truth = self.sketch.truths[at];
+            let truth = self.candidate.truths[at];
             if truth.holds(&goal.live) && !truth.holds(&goal.dead) {
                 outers.extend([And(at, inner), AndNot(at, inner)]);
             } else if truth.avoids(&goal.dead) && !truth.avoids(&goal.live) {
@@ -197,12 +198,12 @@ impl Walk {
                 outers.push(AndNot(inner, at));
             }
         }
-        let near = old.into_iter().flat_map(|at| operands(self.sketch.gate(at)));
+        let near = old.into_iter().flat_map(|at| operands(self.candidate.gate(at)));
         outers.extend(near.chain([free[rng.usize(..free.len())]]).map(|at| Xor(at, inner)));
         for _ in 0..outers.len().min(3) {
             let outer = outers.swap_remove(rng.usize(..outers.len()));
             let other = operands(outer).into_iter().min()?;
-            let truth = self.sketch.truths[other];
+            let truth = self.candidate.truths[other];
             let rest = match outer {
                 And(..) => goal.within(truth),
                 AndNot(first, _) if first == other => goal.within(truth).less(Truth::ALWAYS),
@@ -210,9 +211,9 @@ impl Walk {
                 _ => goal.within(!truth),
             };
             let mut best = Best::new();
-            self.sketch.gates_for(&rest, free, |gate| best.offer(rank(gate), gate, rng));
+            self.candidate.gates_for(&rest, free, |gate| best.offer(rank(gate), gate, rng));
             if let Some(gate) = best.take() {
-                let added = self.sketch.add(gate);
+                let added = self.candidate.add(gate);
                 return Some(outer.with(|at| if at == inner { added } else { at }));
             }
         }

@@ -10,14 +10,14 @@ use fastrand::Rng;
 use super::Gate::{And, AndNot, Or, Xor};
 use super::Signal;
 use super::adder::{Carry, full_adder};
-use super::sketch::{BOTH, Best, DIFFER, Goal, HIGH, LOW, Sketch, of_row};
+use super::candidate::{BOTH, Best, CandidateCircuit, DIFFER, Goal, HIGH, LOW, of_row};
 use super::truth::Truth;
 
 /// What a gate saved by mending a signal is worth, and what one more part costs, both in [`bits`].
 const MENDING: f32 = 3.0;
 const PART: f32 = 1.0;
 
-impl Sketch {
+impl CandidateCircuit {
     fn adder(&mut self, terms: [Signal; 3]) -> [Signal; 2] {
         full_adder(terms, Carry::Shared, |gate| self.add(gate))
     }
@@ -38,7 +38,8 @@ impl Sketch {
         }
     }
 
-    /// Keeps [`Sketch::meet`] from the signals so far that mind any of these cells. They would only scatter its parts.
+    /// Keeps [`CandidateCircuit::meet`] from the signals so far that mind any of these cells. They would only scatter
+    /// its parts.
     pub(crate) fn bar(&mut self, cells: &[Signal]) {
         self.barred = self.truths.iter().map(|truth| !cells.iter().all(|cell| truth.ignores(8 - cell))).collect();
     }

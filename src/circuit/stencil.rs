@@ -7,7 +7,7 @@
 //! Sums may wrap round and may start from rubbish, since only their differences count.
 
 use glidefield_model::rule::Neighbourhood;
-use glidefield_model::{Counts, RangeRule};
+use glidefield_model::{CountSet, RangeRule};
 
 /// The step from a cell back to the one whose running sum it continues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl Direction {
 
 /// A running sum near a cell, and how many times it goes into that cell's count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Term {
+pub struct StencilTerm {
     /// The columns from the cell to the sum, to the right.
     pub dx: i32,
     /// The rows from the cell to the sum, downward.
@@ -51,7 +51,7 @@ pub struct Stencil {
     /// Each sums what the one before it gave. Those to the west come first.
     pub directions: Vec<Direction>,
     /// One list; or on a triangular lattice, one for the cells with an even x + y and one for the others.
-    pub terms: Vec<Vec<Term>>,
+    pub terms: Vec<Vec<StencilTerm>>,
     /// What is added to the terms, so that no total is negative.
     pub bias: u32,
     /// The bits of the largest total.
@@ -59,7 +59,7 @@ pub struct Stencil {
     /// The total amid cells that all count as much as their bits can.
     pub full: u32,
     /// The cells by which a total differs from that of the cell above, unless they are very many or are triangles.
-    pub changes: Option<Vec<Term>>,
+    pub changes: Option<Vec<StencilTerm>>,
     /// For a dead and for a live cell: it is next live if its total reaches an odd number of these.
     pub flips: [Vec<u32>; 2],
     /// For each bit of what a cell counts as, the states in which that bit is not as in state 0.
@@ -134,23 +134,23 @@ impl Factors {
     }
 
     /// Those that are not 0, in reading order.
-    fn terms(&self) -> Vec<Term> {
+    fn terms(&self) -> Vec<StencilTerm> {
         let mut terms = Vec::with_capacity(self.count());
         for (dy, row) in (-(self.middle[1] as i32)..).zip(self.values.chunks(self.width)) {
             let places = (-(self.middle[0] as i32)..).zip(row).filter(|&(_, &factor)| factor != 0);
-            terms.extend(places.map(|(dx, &factor)| Term { dx, dy, factor }));
+            terms.extend(places.map(|(dx, &factor)| StencilTerm { dx, dy, factor }));
         }
         terms
     }
 }
 
 /// Some directions to sum along, and the work for each cell if they are taken.
-struct Choice {
+struct DirectionChoice {
     directions: Vec<Direction>,
     cost: usize,
 }
 
-impl Choice {
+impl DirectionChoice {
     /// `lists` have been differenced along the `directions`.
     fn new(directions: Vec<Direction>, lists: &[Factors]) -> Self {
         // The lanes of a vector make a sum along a row the dearer.
@@ -176,7 +176,7 @@ impl Choice {
 }
 
 /// The totals up to `most` at which being in `counts` changes, where a total is a count plus `shift`.
-fn flips(counts: &Counts, shift: i64, most: i64) -> Vec<u32> {
+fn flips(counts: &CountSet, shift: i64, most: i64) -> Vec<u32> {
     let ends = counts.intervals().iter().flat_map(|&[first, last]| [i64::from(first), i64::from(last) + 1]);
     ends.map(|count| count + shift).filter(|&total| total <= most).map(|total| total.max(0) as u32).collect()
 }
@@ -197,7 +197,7 @@ impl Stencil {
         let (own, middle) = (rule.weight(0, 0), middle(shape));
         let ways_up: &[i32] = if shape.is_triangular() { &[1, -1] } else { &[1] };
         let mut lists: Vec<Factors> = ways_up.iter().map(|&down| Factors::new(shape, down)).collect();
-        // Totals must fit whatever bits a window holds, since a card leaves rubbish where no awake cell looks.
+        // Totals must fit whatever bits a window holds, since a GPU leaves rubbish where no awake cell looks.
         let most_value = (2 << rule.most_value().max(1).ilog2()) - 1;
         let total = |part: fn(i32) -> i32| {
             lists[0].values.iter().map(|&factor| i64::from(part(factor))).sum::<i64>() * most_value
@@ -210,7 +210,8 @@ impl Stencil {
             changes = (list.count() <= MOST_CHANGES).then(|| list.terms());
             list.sum(Direction::North);
         }
-        let Choice { directions, .. } = Choice::new(Vec::new(), &lists).cheapest(&mut lists, &CHOICES);
+        let DirectionChoice { directions, .. } =
+            DirectionChoice::new(Vec::new(), &lists).cheapest(&mut lists, &CHOICES);
         for &direction in &directions {
             lists.iter_mut().for_each(|list| list.difference(direction));
         }

@@ -20,7 +20,7 @@ pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
     net.outputs = match two_kinds(tree) {
         Some(counts) => counted(&mut net, tree, &counts, planes)?,
         None => {
-            let mut walk = Walk { net: &mut net, tree, bits: FxHashMap::default(), sets: FxHashMap::default() };
+            let mut walk = TreeToGates { net: &mut net, tree, bits: FxHashMap::default(), sets: FxHashMap::default() };
             (0..planes).map(|bit| walk.bit(tree.order().len(), tree.root(), bit)).collect::<Option<_>>()?
         }
     };
@@ -79,14 +79,14 @@ fn cheapest(rule: &TwoStateRule, live: bool) -> TwoStateRule {
 }
 
 /// Turns each node of a tree into a choice among its distinct entries.
-struct Walk<'a> {
+struct TreeToGates<'a> {
     net: &'a mut Network,
     tree: &'a Decisions,
     bits: FxHashMap<(usize, u32, u32), Signal>,
     sets: FxHashMap<Vec<bool>, Signal>,
 }
 
-impl Walk<'_> {
+impl TreeToGates<'_> {
     /// One bit of the state to which a `node` of `level` leads, unless the gates are becoming too many.
     fn bit(&mut self, level: usize, node: u32, bit: u32) -> Option<Signal> {
         if level == 0 {

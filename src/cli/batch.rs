@@ -19,14 +19,14 @@ const MOST_KEPT: u64 = 1 << 30;
 
 /// Which board of a batch a result is about.
 #[derive(Clone, Default)]
-pub(super) struct Label {
+pub(super) struct BoardLabel {
     pub file: Option<String>,
     pub rule: String,
     /// Whether there are others. A lone board's results do not name it.
     pub in_batch: bool,
 }
 
-impl Label {
+impl BoardLabel {
     pub(super) fn new(file: Option<&Path>, setting: &Setting, in_batch: bool) -> Self {
         Self { file: file.map(|file| file.display().to_string()), rule: RuleSpec::of(setting).to_string(), in_batch }
     }
@@ -107,12 +107,12 @@ pub(super) fn is_batch(files: &[PathBuf], board: &BoardArgs) -> bool {
 pub(super) fn each_board(
     files: &[PathBuf],
     board: &BoardArgs,
-    mut job: impl FnMut(Start, &Label) -> Result<(), Failure>,
+    mut job: impl FnMut(Start, &BoardLabel) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let in_batch = is_batch(files, board);
     let mut one = |board: &BoardArgs, file: Option<&Path>, contents: Option<&[u8]>| {
         let start = board.start_from(file, contents)?;
-        let label = Label::new(file, &start.pattern.setting, in_batch);
+        let label = BoardLabel::new(file, &start.pattern.setting, in_batch);
         job(start, &label)
     };
     if !in_batch {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use glidefield_bench::{self as bench, Conditions, Hardware, Outcome, Runner, Workload};
+use glidefield_bench::{self as bench, Conditions, Hardware, RunnerOutcome, Workload, WorkloadRunner};
 use glidefield_device::Gpu;
-use glidefield_engine::gpu::Shape;
+use glidefield_engine::gpu::KernelShape;
 use glidefield_engine::{EngineKind, Options};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
@@ -24,7 +24,7 @@ pub(super) struct Args {
     workloads: Vec<String>,
     /// Run only these
     #[arg(long, value_name = "RUNNER,…", value_delimiter = ',', value_parser = runner_parser())]
-    only: Vec<Runner>,
+    only: Vec<WorkloadRunner>,
     /// Time a board of your own, from --file or --random, for this many generations
     #[arg(long, value_name = "N", value_parser = values::generations, conflicts_with = "tune")]
     generations: Option<BigUint>,
@@ -59,16 +59,17 @@ fn workload_parser() -> PossibleValuesParser {
     )
 }
 
-fn runner_parser() -> impl TypedValueParser<Value = Runner> {
-    let find = |name: String| Runner::ALL.into_iter().find(|runner| runner.name() == name).ok_or("no such runner");
-    PossibleValuesParser::new(Runner::ALL.map(Runner::name)).try_map(find)
+fn runner_parser() -> impl TypedValueParser<Value = WorkloadRunner> {
+    let find =
+        |name: String| WorkloadRunner::ALL.into_iter().find(|runner| runner.name() == name).ok_or("no such runner");
+    PossibleValuesParser::new(WorkloadRunner::ALL.map(WorkloadRunner::name)).try_map(find)
 }
 
 pub(super) fn run(mut args: Args) -> Result<(), Failure> {
     let options =
         Options { gpu: Gpu::shared().inspect_err(|error| log::info!("{error}")).ok(), ..args.engine.options() };
     if options.kind != EngineKind::Auto {
-        args.only.push(Runner::Engine(options.kind));
+        args.only.push(WorkloadRunner::Engine(options.kind));
     }
     if args.window {
         print_hardware(&Hardware::of(&options), false)?;
@@ -133,13 +134,13 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
     if !args.json {
         print_line(format!("\n{}: {}", workload.name, workload.about))?;
     }
-    let results: Vec<(Runner, Outcome)> =
+    let results: Vec<(WorkloadRunner, RunnerOutcome)> =
         runners.iter().map(|&runner| (runner, conditions.measure(workload, runner))).collect();
     if conditions.cancel.is_cancelled() {
         return Err(Failure::Interrupted);
     }
-    let finished = |outcome: &Outcome| match outcome {
-        Outcome::Finished { time, differing } => Some((time.as_secs_f64(), differing.clone())),
+    let finished = |outcome: &RunnerOutcome| match outcome {
+        RunnerOutcome::Finished { time, differing } => Some((time.as_secs_f64(), differing.clone())),
         _ => None,
     };
     let golly =
@@ -150,7 +151,7 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
     for (runner, outcome) in &results {
         let name = runner.name();
         let (row, text) = match outcome {
-            Outcome::Finished { time, differing } => {
+            RunnerOutcome::Finished { time, differing } => {
                 let seconds = time.as_secs_f64();
                 let (rate, ratio) = (updates.map(|updates| updates / seconds), golly.map(|golly| golly / seconds));
                 let count = report::integer(&differing);
@@ -159,10 +160,10 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
                 let ratio = ratio.map(|ratio| format!("{ratio:9.1} × Golly")).unwrap_or_default();
                 (row, format!("{:10.2} ms{rate}{ratio}   {differing} cells", seconds * 1e3))
             }
-            Outcome::TimedOut => {
+            RunnerOutcome::TimedOut => {
                 (json!({"runner": name, "timed_out": true}), format!("stopped after {} s", args.limit))
             }
-            Outcome::Unavailable(reason) => {
+            RunnerOutcome::Unavailable(reason) => {
                 (json!({"runner": name, "unavailable": reason}), format!("not run: {reason}"))
             }
         };
@@ -187,7 +188,7 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
 
 fn tune(conditions: &Conditions, json: bool) -> Result<(), Failure> {
     let mut printed = Ok(());
-    let report = |trial: &bench::Trial| {
+    let report = |trial: &bench::ShapeTrial| {
         printed = print_line(match (&trial.rate, json) {
             (rate, true) => {
                 json!({"shape": trial.shape, "cells_per_second": rate.as_ref().ok(), "fault": rate.as_ref().err()})
@@ -199,7 +200,7 @@ fn tune(conditions: &Conditions, json: bool) -> Result<(), Failure> {
     };
     let (gpu, path) =
         (Gpu::shared()?, bench::tuning_path().ok_or(Failure::message("there is no folder for settings"))?);
-    let best = bench::tune(&gpu, conditions, &Shape::candidates(&gpu), &path, report)
+    let best = bench::tune(&gpu, conditions, &KernelShape::candidates(&gpu), &path, report)
         .map_err(|error| Failure::message(error.to_string()))?;
     let shape = best.ok_or(Failure::Interrupted)?;
     notice(&format!("the fastest is {shape}; saved in {}", path.display()));

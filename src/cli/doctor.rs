@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use glidefield_doctor::{self as doctor, Finding, Plan};
+use glidefield_doctor::{self as doctor, ExaminationPlan, Finding};
 use glidefield_engine::Options;
 
 use super::{Failure, interrupt, notice, print_line};
@@ -56,7 +56,11 @@ pub(super) fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
             command
         };
         let time = Duration::from_secs(args.seconds.into());
-        doctor::examine_fully(&Plan { worker_command: &worker_command, time, only: &args.only }, &cancel, report);
+        doctor::examine_fully(
+            &ExaminationPlan { worker_command: &worker_command, time, only: &args.only },
+            &cancel,
+            report,
+        );
     } else {
         doctor::examine(&options, &cancel, report);
     }

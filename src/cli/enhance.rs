@@ -6,7 +6,7 @@ use glidefield_format::Format;
 use glidefield_process::notices::Notices;
 use glidefield_tasks::BoardOptions;
 
-use super::batch::Label;
+use super::batch::BoardLabel;
 use super::run::Reporting;
 use super::{EngineArgs, Failure, board, values};
 
@@ -17,7 +17,7 @@ pub(super) struct Args {
     /// The steps after which to count
     #[arg(long, value_name = "N[,N…]", default_value = "2,50", value_delimiter = ',', value_parser = values::span)]
     #[arg(allow_negative_numbers = true)]
-    steps: Vec<values::Span>,
+    steps: Vec<values::CountRange>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -28,6 +28,6 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::Enhancement))?;
     let start = BoardOptions::default().start(Some(loaded), &Notices::default())?;
     args.reporting.begin(&start)?;
-    let label = Label::new(Some(&args.file), &start.pattern.setting, false);
+    let label = BoardLabel::new(Some(&args.file), &start.pattern.setting, false);
     args.reporting.run(start, &label, &args.engine, &args.steps)
 }

@@ -7,7 +7,7 @@ use glidefield_engine::{Cancel, Options};
 use glidefield_model::Pattern;
 use glidefield_tasks::Start;
 
-use super::batch::{self, Label};
+use super::batch::{self, BoardLabel};
 use super::{BoardArgs, EngineArgs, Failure, print_line, values};
 
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     batch::each_board(&args.files, &args.board, |start, label| tell(&args, start, label))
 }
 
-fn tell(args: &Args, start: Start, label: &Label) -> Result<(), Failure> {
+fn tell(args: &Args, start: Start, label: &BoardLabel) -> Result<(), Failure> {
     let options = args.engine.options();
     let pattern = match start.soup {
         // An engine makes a soup within its memory cap.

@@ -8,7 +8,7 @@ use glidefield_model::{Border, Bounds, Pattern, Topology};
 use serde_json::{Value, json};
 
 use super::batch::Failures;
-use super::report::{Counts, bounds_json, integer};
+use super::report::{CellCounts, bounds_json, integer};
 use super::terminal::printable;
 use super::{Failure, board, print_line};
 
@@ -71,7 +71,7 @@ fn border(board: &Topology) -> Option<Border> {
 
 fn as_json(loaded: &Loaded) -> Value {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
-    let counts = Counts::of(setting, body);
+    let counts = CellCounts::of(setting, body);
     let mut fields = json!({
         "format": loaded.format.name(),
         "name": name,
@@ -106,7 +106,7 @@ fn for_people(loaded: &Loaded) -> Vec<String> {
         }
         Puzzle::Fold(folds) => format!("make {} folds, with `glidefield fold`", folds.len()),
     });
-    let counts = Counts::of(setting, body);
+    let counts = CellCounts::of(setting, body);
     let fields = [
         ("format", Some(loaded.format.to_string())),
         ("name", name.clone()),

@@ -49,7 +49,7 @@ pub(crate) use terminal::{notice, print_line};
 #[command(after_long_help = "Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 130 interrupted.")]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
     #[command(flatten)]
     window: window::Args,
     /// Log what the engines and the graphics driver do; twice for more. RUST_LOG works too
@@ -58,7 +58,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Step a board without a window, and report its counts
     Run(run::Args),
     /// Enhance an image with a 512-entry table, and count the lit pixels
@@ -110,23 +110,23 @@ pub(crate) fn main() -> ExitCode {
     }
     let outcome = match cli.command {
         None => window::run(cli.window),
-        Some(Command::Run(args)) => run::run(args),
-        Some(Command::Enhance(args)) => enhance::run(args),
-        Some(Command::GreenRed(args)) => green_red::run(args),
-        Some(Command::Fold(args)) => fold::run(args),
-        Some(Command::Points(args)) => points::run(args),
-        Some(Command::Convert(args)) => convert::run(args),
-        Some(Command::Info(args)) => info::run(args),
-        Some(Command::Identify(args)) => identify::run(args),
-        Some(Command::Search(args)) => search::run(args),
-        Some(Command::Soup(args)) => search::soup(args),
-        Some(Command::Script(args)) => script::run(args),
-        Some(Command::Bench(args)) => bench::run(args),
-        Some(Command::Render(args)) => render::run(args),
-        Some(Command::Devices(args)) => devices::run(args),
-        Some(Command::Doctor(args)) => doctor::run(args, cli.verbose),
-        Some(Command::Completions(args)) => manual::completions(args),
-        Some(Command::Man(args)) => manual::man(args),
+        Some(CliCommand::Run(args)) => run::run(args),
+        Some(CliCommand::Enhance(args)) => enhance::run(args),
+        Some(CliCommand::GreenRed(args)) => green_red::run(args),
+        Some(CliCommand::Fold(args)) => fold::run(args),
+        Some(CliCommand::Points(args)) => points::run(args),
+        Some(CliCommand::Convert(args)) => convert::run(args),
+        Some(CliCommand::Info(args)) => info::run(args),
+        Some(CliCommand::Identify(args)) => identify::run(args),
+        Some(CliCommand::Search(args)) => search::run(args),
+        Some(CliCommand::Soup(args)) => search::soup(args),
+        Some(CliCommand::Script(args)) => script::run(args),
+        Some(CliCommand::Bench(args)) => bench::run(args),
+        Some(CliCommand::Render(args)) => render::run(args),
+        Some(CliCommand::Devices(args)) => devices::run(args),
+        Some(CliCommand::Doctor(args)) => doctor::run(args, cli.verbose),
+        Some(CliCommand::Completions(args)) => manual::completions(args),
+        Some(CliCommand::Man(args)) => manual::man(args),
     };
     match outcome {
         // The work was seen through, but a script that was told to stop should not go on to its next command.

@@ -7,7 +7,7 @@ use glidefield_device::Gpu;
 use glidefield_engine::{Engine, EngineError, Options};
 use glidefield_format as format;
 use glidefield_model::{BigPoint, Bounds};
-use glidefield_render::export::{self, ExportError, Film, Shot};
+use glidefield_render::export::{self, Animation, ExportError, Shot};
 use glidefield_render::{Camera, Colouring, Sprite, Style, Theme};
 use num_bigint::BigUint;
 
@@ -103,10 +103,10 @@ fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
 
 impl Args {
     /// All that the pictures cover between them, which takes a run of its own to find.
-    fn covered(&self, engine: &mut dyn Engine, film: &Film) -> Result<Option<Bounds>, Failure> {
+    fn covered(&self, engine: &mut dyn Engine, animation: &Animation) -> Result<Option<Bounds>, Failure> {
         let mut covered = extent(engine)?;
         if !engine.setting().topology.is_finite() {
-            for gap in film.gaps()? {
+            for gap in animation.gaps()? {
                 progress::advance(engine, &gap)?;
                 covered = covered.into_iter().chain(extent(engine)?).reduce(|a, b| a.union(&b));
             }
@@ -152,10 +152,10 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
         Shot { camera: Camera::default(), size: args.size.map_or([USUAL_SIDE; 2], Into::into), style, sprite };
     shot.camera.lattice = style.lattice(&start.pattern.setting.rule);
     shot.check()?;
-    // A picture with trails is framed like a film of a few frames.
+    // A picture with trails is framed like an animation of a few frames.
     let step = if *animated { args.step.clone() } else { &args.generations / 64u8 + 1u8 };
-    let film = Film { generations: args.generations.clone(), step, rate: args.fps };
-    let frames = film.frames()?;
+    let animation = Animation { generations: args.generations.clone(), step, rate: args.fps };
+    let frames = animation.frames()?;
 
     let gpu = Gpu::shared()?;
     let options =
@@ -168,7 +168,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
         shot.style.sparseness = Style::sparseness(&engine.differing()?, area.as_ref(), &shot.camera);
         return Ok(signals::saving(|| export::png(&gpu, &shot.take(engine, None)?, &shot, file))?);
     }
-    let covered = if args.area.is_none() { args.covered(&mut *start.open(&options)?.engine, &film)? } else { None };
+    let covered =
+        if args.area.is_none() { args.covered(&mut *start.open(&options)?.engine, &animation)? } else { None };
     args.frame(&mut shot, covered);
     let (engine, cancel) = (&mut *start.open(&options)?.engine, interrupt());
     let (mut progress, mut done) = (ProgressLine::new(), 0u64);
@@ -177,10 +178,10 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
         progress.show(&done.into(), &frames.into(), unit);
     };
     let written = if *animated {
-        export::gif(&gpu, engine, (&shot, &film), file, &cancel, || report("frames"))
+        export::gif(&gpu, engine, (&shot, &animation), file, &cancel, || report("frames"))
     } else {
         let mut trails = shot.trails(&gpu, engine)?;
-        let run = film
+        let run = animation
             .gaps()?
             .try_for_each(|gap| Shot::advance(engine, trails.as_mut(), &gap, &cancel).map(|()| report("stretches")));
         run.and_then(|()| signals::saving(|| export::png(&gpu, &shot.take(engine, trails.as_ref())?, &shot, file)))

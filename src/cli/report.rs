@@ -7,12 +7,12 @@ use glidefield_model::{Body, Bounds, Setting, StateCounts};
 use num_bigint::BigUint;
 use serde_json::{Value, json};
 
-use super::batch::Label;
+use super::batch::BoardLabel;
 use super::terminal::printable;
 
-pub(super) struct Report {
+pub(super) struct BoardReport {
     setting: Setting,
-    counts: Counts,
+    counts: CellCounts,
     bounds: Option<Bounds>,
     engine: EngineKind,
     tracked: Option<BigUint>,
@@ -29,7 +29,7 @@ pub(super) fn bounds_json(bounds: Option<&Bounds>) -> Value {
 }
 
 /// How many cells there are.
-pub(super) struct Counts {
+pub(super) struct CellCounts {
     pub differing: BigUint,
     /// `None` if it is infinite.
     population: Option<BigUint>,
@@ -38,7 +38,7 @@ pub(super) struct Counts {
     states: Option<StateCounts>,
 }
 
-impl Counts {
+impl CellCounts {
     pub(super) fn of(setting: &Setting, body: &Body) -> Self {
         let (differing, states) = (body.count(), (setting.rule.states() > 2).then(|| body.state_counts()));
         let live = states.as_ref().map_or_else(
@@ -72,7 +72,7 @@ impl Counts {
     }
 }
 
-impl fmt::Display for Counts {
+impl fmt::Display for CellCounts {
     /// The population in words, which says so when it is infinite.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { differing, population, .. } = self;
@@ -85,10 +85,10 @@ impl fmt::Display for Counts {
     }
 }
 
-impl Report {
+impl BoardReport {
     pub(super) fn of(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         Ok(Self {
-            counts: Counts::on(engine)?,
+            counts: CellCounts::on(engine)?,
             bounds: engine.bounds()?,
             tracked: engine.tracked()?,
             setting: engine.setting().clone(),
@@ -124,7 +124,7 @@ impl Report {
     }
 
     /// The report as a row. What is `null` in JSON is empty.
-    pub(super) fn csv(&self, label: &Label, memory: bool) -> io::Result<String> {
+    pub(super) fn csv(&self, label: &BoardLabel, memory: bool) -> io::Result<String> {
         let Self { setting, counts, bounds, .. } = self;
         let mut row = vec![
             setting.generation.to_string(),
@@ -151,7 +151,7 @@ fn as_text(text: &str, shield: &str) -> String {
     format!("{}{}", if is_formula { shield } else { "" }, printable(text))
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for BoardReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "generation {}: population {}", self.setting.generation, self.counts)?;
         if let Some(Bounds { x, y, width, height }) = &self.bounds {

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use glidefield_engine::{Engine, Options};
-use glidefield_format::values::Span;
+use glidefield_format::values::CountRange;
 use glidefield_model::{Body, Point};
 use glidefield_tasks::Start;
 use num_bigint::BigUint;
 use num_traits::Zero;
 
-use super::batch::{self, Label};
-use super::report::Report;
-use super::show::{Screen, ShowArgs};
+use super::batch::{self, BoardLabel};
+use super::report::BoardReport;
+use super::show::{ShowArgs, TerminalScreen};
 use super::{BoardArgs, EngineArgs, Failure, notice, output, print_line, progress, signals, values};
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// The generations to report, counted from the start: 1000, 1e6 or 2^20; or a range, 0..1000 or 0..1e6:100
     #[arg(long, short, value_name = "N[,N…]", required = true, value_delimiter = ',', value_parser = values::span)]
     #[arg(allow_negative_numbers = true)]
-    generations: Vec<Span>,
+    generations: Vec<CountRange>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -79,7 +79,7 @@ impl Reporting {
         if let Some(path) = &self.output {
             output::check(&start.pattern, path)?;
         }
-        let header = self.csv.then(|| Report::csv_header(self.track.is_some(), self.report_memory));
+        let header = self.csv.then(|| BoardReport::csv_header(self.track.is_some(), self.report_memory));
         // The reports find out about a closed pipe too, and then still save any output.
         match header.map_or(Ok(()), print_line).map_err(Failure::from) {
             Err(Failure::Closed) => Ok(()),
@@ -91,11 +91,11 @@ impl Reporting {
     pub(super) fn run(
         &self,
         mut start: Start,
-        label: &Label,
+        label: &BoardLabel,
         engine: &EngineArgs,
-        targets: &[Span],
+        targets: &[CountRange],
     ) -> Result<(), Failure> {
-        let only_read = Span::highest(targets).is_zero();
+        let only_read = CountRange::highest(targets).is_zero();
         let had_input = !start.pattern.is_blank() || start.soup.is_some();
         let mut board = start.open(&Options { only_read, ..engine.options() })?;
         let engine = &mut *board.engine;
@@ -111,7 +111,7 @@ impl Reporting {
                 return outcome;
             }
             // Nobody reads the reports any more, but the file was asked for too.
-            let last = &start.pattern.setting.generation + Span::highest(targets);
+            let last = &start.pattern.setting.generation + CountRange::highest(targets);
             let left = last - &engine.setting().generation;
             outcome = progress::advance(engine, &left);
         }
@@ -139,19 +139,20 @@ impl Reporting {
         outcome
     }
 
-    fn visit(&self, engine: &mut dyn Engine, label: &Label, targets: &[Span]) -> Result<(), Failure> {
+    fn visit(&self, engine: &mut dyn Engine, label: &BoardLabel, targets: &[CountRange]) -> Result<(), Failure> {
         let mut screen = self.show.screen();
         screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
         let mut done = BigUint::ZERO;
-        for target in Span::merged(targets) {
+        for target in CountRange::merged(targets) {
             while done < target {
-                let leg =
-                    screen.as_ref().map_or(&target - &done, |screen: &Screen| screen.every().min(&target - &done));
+                let leg = screen
+                    .as_ref()
+                    .map_or(&target - &done, |screen: &TerminalScreen| screen.every().min(&target - &done));
                 progress::advance(engine, &leg)?;
                 done += leg;
                 screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
             }
-            let report = Report::of(engine)?;
+            let report = BoardReport::of(engine)?;
             match self.output.as_deref() {
                 _ if self.json => print_line(label.json(report.json(self.report_memory)))?,
                 _ if self.csv => print_line(report.csv(label, self.report_memory)?)?,
@@ -159,7 +160,7 @@ impl Reporting {
                 Some(path) if path == Path::new("-") => notice(&report.to_string()),
                 _ => print_line(label.text(report))?,
             }
-            screen.iter_mut().for_each(Screen::keep_frame);
+            screen.iter_mut().for_each(TerminalScreen::keep_frame);
         }
         Ok(())
     }

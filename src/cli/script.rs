@@ -8,7 +8,7 @@ use std::time::Duration;
 use glidefield_engine::Cancel;
 use glidefield_format::{Files, is_same_file};
 use glidefield_model::Bounds;
-use glidefield_script::{Child, Layer, Request, ScriptError, Session};
+use glidefield_script::{Child, ScriptError, ScriptLayer, ScriptRequest, Session};
 
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, output, signals, values};
 
@@ -99,8 +99,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
         Some(path) => {
             let is_input = args.open.as_ref().is_some_and(|input| is_same_file(input, path));
             match ending {
-                Ending::Finished => save(session.layer(), path)?,
-                Ending::Interrupted if !is_input => {
+                ScriptEnding::Finished => save(session.layer(), path)?,
+                ScriptEnding::Interrupted if !is_input => {
                     save(session.layer(), path)?;
                     notice(&format!("saved the board as it stood to {}", path.display()));
                 }
@@ -131,7 +131,7 @@ fn runner_options(args: &Args) -> Result<Vec<OsString>, Failure> {
     Ok(options)
 }
 
-enum Ending {
+enum ScriptEnding {
     Finished,
     Interrupted,
     /// It raised an exception, and has printed the traceback.
@@ -139,7 +139,7 @@ enum Ending {
     Crashed(ExitStatus),
 }
 
-impl Ending {
+impl ScriptEnding {
     fn outcome(&self) -> Result<(), Failure> {
         match self {
             Self::Finished => Ok(()),
@@ -156,7 +156,7 @@ impl Ending {
 ///
 /// A script may be many requests ahead of its board. At a signal those are dropped, and the signal is passed on.
 /// The script marks the place at which it heard of it, and what it asks from there on, to tidy up, is done.
-fn serve(child: &Child, session: &mut Session) -> Result<Ending, Failure> {
+fn serve(child: &Child, session: &mut Session) -> Result<ScriptEnding, Failure> {
     let (signalled, killed) = (interrupt(), Cancel::default());
     let pass_on = child.interrupter();
     let kill = child.killer()?;
@@ -173,7 +173,7 @@ fn serve(child: &Child, session: &mut Session) -> Result<Ending, Failure> {
     }));
     let mut is_tidying_up = false;
     let status = child.serve(|request| {
-        is_tidying_up |= request.name == Request::RESUME && signalled.is_cancelled();
+        is_tidying_up |= request.name == ScriptRequest::RESUME && signalled.is_cancelled();
         let stop = if is_tidying_up { &killed } else { &signalled };
         if stop.is_cancelled() {
             return Err(ScriptError::Interrupted);
@@ -181,14 +181,14 @@ fn serve(child: &Child, session: &mut Session) -> Result<Ending, Failure> {
         session.serve(request, &mut || !stop.is_cancelled())
     })?;
     Ok(match status {
-        _ if signalled.is_cancelled() => Ending::Interrupted,
-        Ok(true) => Ending::Finished,
-        Ok(false) => Ending::Raised,
-        Err(status) => Ending::Crashed(status),
+        _ if signalled.is_cancelled() => ScriptEnding::Interrupted,
+        Ok(true) => ScriptEnding::Finished,
+        Ok(false) => ScriptEnding::Raised,
+        Err(status) => ScriptEnding::Crashed(status),
     })
 }
 
-fn save(layer: &mut Layer, path: &Path) -> Result<(), Failure> {
+fn save(layer: &mut ScriptLayer, path: &Path) -> Result<(), Failure> {
     if layer.is_blank().map_err(failure)? {
         output::keep_from_blank_board(path)?;
     }

@@ -134,7 +134,7 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
         progress.show(&results.census.soups.into(), &share.into(), "soups");
     }
     drop(progress);
-    log::info!("the card took the census of {} soups", searcher.on_card());
+    log::info!("the card took the census of {} soups", searcher.on_gpu());
     let stored = folder.as_mut().map_or(Ok(()), |folder| folder.save(&results));
     let (is_kept, is_whole) = (args.results.is_some() && stored.is_ok(), results.remaining() == 0);
     outcome = outcome.and(stored.map_err(Failure::from));

@@ -30,8 +30,8 @@ pub(super) struct ShowArgs {
 }
 
 impl ShowArgs {
-    pub(super) fn screen(&self) -> Option<Screen> {
-        self.show.then(|| Screen {
+    pub(super) fn screen(&self) -> Option<TerminalScreen> {
+        self.show.then(|| TerminalScreen {
             every: self.every.clone().max(1u8.into()),
             interval: io::stdout().is_terminal().then(|| Duration::from_millis(self.interval.into())),
             last: None,
@@ -40,7 +40,7 @@ impl ShowArgs {
     }
 }
 
-pub(super) struct Screen {
+pub(super) struct TerminalScreen {
     every: BigUint,
     /// The time between frames, if they are an animation.
     interval: Option<Duration>,
@@ -49,7 +49,7 @@ pub(super) struct Screen {
     view: Option<Bounds>,
 }
 
-impl Screen {
+impl TerminalScreen {
     /// The generations between frames.
     pub(super) fn every(&self) -> BigUint {
         self.every.clone()
@@ -67,7 +67,7 @@ impl Screen {
             Some(_) => (u32::from(terminal.0.max(1)), 2 * u32::from(terminal.1.max(3) - 2)),
             None => PIPED,
         };
-        let population = report::Counts::on(engine)?;
+        let population = report::CellCounts::on(engine)?;
         let (view, mut cells) = self.look(engine, room, &population.differing)?;
         let setting = engine.setting();
         let part = if population.differing == cells.count().into() { "" } else { "part of it, " };

@@ -9,7 +9,7 @@ use glidefield_tasks::opening;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::report::Report;
+use super::report::BoardReport;
 use super::{BoardArgs, EngineArgs, Failure, notice, print_line};
 
 /// How long the board runs when there is no display, and the most generations: a settled board could do billions.
@@ -86,14 +86,14 @@ fn run_briefly(args: &Args) -> Result<(), Failure> {
     let mut board = start.open(&args.engine.options())?;
     let engine = &mut *board.engine;
     print_line(format!("{} on {}", start.pattern.setting.rule, start.pattern.setting.topology))?;
-    print_line(Report::of(engine)?)?;
+    print_line(BoardReport::of(engine)?)?;
 
     let (began, budget) = (Instant::now(), Budget::lasting(MOMENT.0));
     let mut done = 0;
     while done < MOMENT.1 && !budget.is_spent() {
         done += engine.advance(&BigUint::from(MOMENT.1 - done), &budget)?.to_u32().unwrap_or(0);
     }
-    let report = Report::of(engine)?;
+    let report = BoardReport::of(engine)?;
     let rate = f64::from(done) / began.elapsed().as_secs_f64();
     let area = start.pattern.setting.topology.size().0.and(start.pattern.setting.topology.area());
     let cells = area.and_then(|area| area.to_f64()).map(|area| format!(", {:.2e} cells a second", area * rate));

@@ -9,7 +9,7 @@ use wgpu::{Buffer, CommandEncoder, PollType};
 
 use super::{DeviceError, Gpu};
 
-/// A submission takes milliseconds, and drivers reset a card after 2 to 10 seconds. A software adapter has no such
+/// A submission takes milliseconds, and drivers reset a GPU after 2 to 10 seconds. A software adapter has no such
 /// limit, and compiles each kernel as it first runs.
 const PATIENCE: (Duration, Duration) = (Duration::from_secs(30), Duration::from_secs(600));
 
@@ -38,7 +38,7 @@ thread_local! {
 }
 
 impl Gpu {
-    /// Submits commands, behind which the card copies out a mark. If that is found missing when the device is next
+    /// Submits commands, behind which the GPU copies out a mark. If that is found missing when the device is next
     /// polled, the submission was dropped, and the device has failed.
     pub fn submit(&self, encoder: CommandEncoder) -> Result<Submission, DeviceError> {
         self.staging(MARK_BYTES)

@@ -41,7 +41,7 @@ enum TrialRule {
 
 /// A soup that stays busy for all its generations.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Trial {
+pub(crate) struct TestSoup {
     pub name: &'static str,
     rule: TrialRule,
     surface: Surface,
@@ -49,7 +49,7 @@ pub(crate) struct Trial {
     largest_side: u32,
 }
 
-const CONWAY: Trial = Trial {
+const CONWAY: TestSoup = TestSoup {
     name: "conway-torus",
     rule: TrialRule::Named("B3/S23"),
     surface: Surface::Torus,
@@ -57,22 +57,22 @@ const CONWAY: Trial = Trial {
     largest_side: 65_536,
 };
 
-const fn narrow(name: &'static str, rule: TrialRule) -> Trial {
-    Trial { name, rule, largest_side: 32_768, ..CONWAY }
+const fn narrow(name: &'static str, rule: TrialRule) -> TestSoup {
+    TestSoup { name, rule, largest_side: 32_768, ..CONWAY }
 }
 
-const fn wide(name: &'static str, rule: &'static str) -> Trial {
-    Trial { name, rule: TrialRule::Named(rule), generations: 64, largest_side: 16_384, ..CONWAY }
+const fn wide(name: &'static str, rule: &'static str) -> TestSoup {
+    TestSoup { name, rule: TrialRule::Named(rule), generations: 64, largest_side: 16_384, ..CONWAY }
 }
 
-pub(crate) const TRIALS: [Trial; 11] = [
+pub(crate) const TRIALS: [TestSoup; 11] = [
     CONWAY,
-    Trial { surface: Surface::Plane, ..narrow("conway-plane", CONWAY.rule) },
-    Trial { surface: Surface::KleinBottle, generations: 64, ..narrow("conway-klein-bottle", CONWAY.rule) },
+    TestSoup { surface: Surface::Plane, ..narrow("conway-plane", CONWAY.rule) },
+    TestSoup { surface: Surface::KleinBottle, generations: 64, ..narrow("conway-klein-bottle", CONWAY.rule) },
     narrow("hensel", TrialRule::Named("B2e3/S23-q4i")),
     narrow("table-uniform", TrialRule::UniformTable),
     narrow("brians-brain", TrialRule::Named("/2/3")),
-    Trial { largest_side: 16_384, ..narrow("wireworld", TrialRule::InAllStates("WireWorld")) },
+    TestSoup { largest_side: 16_384, ..narrow("wireworld", TrialRule::InAllStates("WireWorld")) },
     wide("range-5", "R5,C0,M1,S24..60,B24..59,NM"),
     wide("range-16", "R16,C0,M1,S214..544,B214..539,NM"),
     wide("range-100", "R100,C0,M1,S7920..20200,B7920..15000,NM"),
@@ -80,13 +80,13 @@ pub(crate) const TRIALS: [Trial; 11] = [
     wide("range-100-diamond", "R100,C0,M1,S3960..10100,B3960..10000,NN"),
 ];
 
-pub(crate) const SHAPE_SWEEP: Trial = narrow("kernel-shape", CONWAY.rule);
+pub(crate) const SHAPE_SWEEP: TestSoup = narrow("kernel-shape", CONWAY.rule);
 
 /// The board is small enough for the cost of a submission to show, and the run holds two of the longest.
-pub(crate) const SUBMISSION_SWEEP: Trial =
-    Trial { name: "generations-a-submission", generations: 2048, largest_side: 16_384, ..CONWAY };
+pub(crate) const SUBMISSION_SWEEP: TestSoup =
+    TestSoup { name: "generations-a-submission", generations: 2048, largest_side: 16_384, ..CONWAY };
 
-impl Trial {
+impl TestSoup {
     fn rule(&self) -> Result<Rule, StepError> {
         Ok(match self.rule {
             TrialRule::Named(name) | TrialRule::InAllStates(name) => Rules::default().find(name)?.0.rule,
@@ -144,7 +144,7 @@ fn cells_of(engine: &mut dyn Engine) -> Result<Cells, StepError> {
 
 /// A trial at its size for this adapter, and what the CPU made of it.
 pub(crate) struct Baseline {
-    trial: Trial,
+    trial: TestSoup,
     side: u32,
     workload: Workload,
     on_cpu: Timed,
@@ -152,7 +152,7 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    pub(crate) fn new(trial: &Trial, rivals: &Rivals, limit: Duration) -> Result<Self, StepError> {
+    pub(crate) fn new(trial: &TestSoup, rivals: &Rivals, limit: Duration) -> Result<Self, StepError> {
         let side = trial.suitable_side(rivals, limit.min(LONGEST_ON_GPU))?;
         let workload = trial.workload(side)?;
         let mut engine = trial.warm_engine(&workload, &rivals.on_cpu)?;
@@ -167,7 +167,7 @@ impl Baseline {
         Ok(Self { trial: *trial, side, workload, on_cpu, cells: cells_of(&mut *engine)? })
     }
 
-    pub(crate) fn is_of(&self, trial: &Trial) -> bool {
+    pub(crate) fn is_of(&self, trial: &TestSoup) -> bool {
         self.trial == *trial
     }
 

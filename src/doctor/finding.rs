@@ -49,7 +49,7 @@ pub struct Comparison {
 
 /// How a step ended.
 #[derive(Serialize, Deserialize)]
-pub enum Outcome {
+pub enum CheckOutcome {
     Passed,
     Compared(Comparison),
     Failed(String),
@@ -74,7 +74,7 @@ pub enum Finding {
         /// What was checked or measured.
         name: StepName,
         /// Whether it passed, with any speeds, or why it did not.
-        outcome: Outcome,
+        outcome: CheckOutcome,
     },
     /// The cells a second of the default kernel under Conway's rule.
     Speed {
@@ -104,7 +104,7 @@ impl Unit {
     }
 }
 
-impl Outcome {
+impl CheckOutcome {
     pub fn failed(cause: impl fmt::Display) -> Self {
         Self::Failed(cause.to_string())
     }
@@ -120,7 +120,7 @@ impl Outcome {
 }
 
 impl Finding {
-    pub(super) fn check(adapter: &str, check: &str, outcome: Outcome) -> Self {
+    pub(super) fn check(adapter: &str, check: &str, outcome: CheckOutcome) -> Self {
         Self::Step { adapter: adapter.into(), name: StepName::Check(check.into()), outcome }
     }
 
@@ -131,7 +131,7 @@ impl Finding {
 
     /// Whether it is a step with no result for lack of time: one that was never begun, or was given up.
     pub fn is_skipped(&self) -> bool {
-        matches!(self, Self::Step { outcome: Outcome::Skipped | Outcome::Stopped { .. }, .. })
+        matches!(self, Self::Step { outcome: CheckOutcome::Skipped | CheckOutcome::Stopped { .. }, .. })
     }
 
     /// The object that stands for it in the JSON report.
@@ -158,7 +158,7 @@ impl Finding {
     }
 }
 
-fn step_json(adapter: &str, name: &StepName, outcome: &Outcome) -> Value {
+fn step_json(adapter: &str, name: &StepName, outcome: &CheckOutcome) -> Value {
     let mut line = json!({"adapter": adapter});
     match name {
         StepName::Check(check) => line["check"] = json!(check),
@@ -169,15 +169,15 @@ fn step_json(adapter: &str, name: &StepName, outcome: &Outcome) -> Value {
             }
         }
     }
-    if let Outcome::Stopped { seconds } = outcome {
+    if let CheckOutcome::Stopped { seconds } = outcome {
         line["stopped_after"] = json!(seconds);
     }
-    if let Outcome::Skipped | Outcome::Stopped { .. } = outcome {
+    if let CheckOutcome::Skipped | CheckOutcome::Stopped { .. } = outcome {
         line["skipped"] = json!(true);
         return line;
     }
     line["ok"] = json!(outcome.fault().is_none());
-    if let Outcome::Compared(comparison) = outcome {
+    if let CheckOutcome::Compared(comparison) = outcome {
         for Speeds { unit, gpu, cpu } in &comparison.speeds {
             line[format!("{}_per_second", unit.name())] = json!(gpu);
             line[format!("cpu_{}_per_second", unit.name())] = json!(cpu);
@@ -222,11 +222,11 @@ impl fmt::Display for Finding {
             Self::Adapter(fields) => write!(f, "\n{}", device::in_words(fields)),
             Self::Step { name, outcome, .. } => match (outcome.fault(), outcome) {
                 (Some(fault), _) => write!(f, "  FAILED  {name}: {fault}"),
-                (None, Outcome::Skipped) => write!(f, "  skipped {name}"),
-                (None, Outcome::Stopped { seconds }) => {
+                (None, CheckOutcome::Skipped) => write!(f, "  skipped {name}"),
+                (None, CheckOutcome::Stopped { seconds }) => {
                     write!(f, "  stopped {name}: no result in {seconds} seconds, so it is slow or has hung")
                 }
-                (None, Outcome::Compared(comparison)) => write!(f, "  ok      {name}: {comparison}"),
+                (None, CheckOutcome::Compared(comparison)) => write!(f, "  ok      {name}: {comparison}"),
                 (None, _) => write!(f, "  ok      {name}"),
             },
             Self::Speed { rate, software, .. } => {

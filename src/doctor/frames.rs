@@ -9,7 +9,7 @@ use glidefield_bench::Workload;
 use glidefield_engine::{self as engine, Options};
 use glidefield_model::TwoStateRule;
 use glidefield_render::export::Shot;
-use glidefield_render::{Camera, Layer, Renderer, Style};
+use glidefield_render::{Camera, OverlayTexture, Renderer, Style};
 
 use super::finding::{Comparison, Speeds, Unit};
 use super::steps::{Rivals, StepError};
@@ -49,7 +49,7 @@ fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Resul
     let mut frames = 0;
     while frames == 0 || began.elapsed() < limit {
         let picture = shot.take(&mut *engine, None)?;
-        let cells = Layer::of(gpu, &picture.view, &picture.sample);
+        let cells = OverlayTexture::of(gpu, &picture.view, &picture.sample);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         renderer.prepare(&shot.scene(&picture, &cells)).cover(&mut encoder, &target);
         gpu.wait(&gpu.submit(encoder)?)?;

@@ -24,10 +24,10 @@ use glidefield_bench::{Conditions, gpu_rate};
 use glidefield_device::{self as device, Gpu};
 use glidefield_engine::{Cancel, Options};
 
+use self::finding::CheckOutcome;
 pub use self::finding::Finding;
-use self::finding::Outcome;
 use self::steps::{Examiner, checks};
-pub use self::supervisor::{Plan, examine_fully};
+pub use self::supervisor::{ExaminationPlan, examine_fully};
 pub use self::worker::serve;
 
 /// The longest that an adapter is timed.
@@ -43,7 +43,7 @@ pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Findin
     report(Finding::System);
     let adapters = match device::allowed_adapters(&device::instance()) {
         Ok(adapters) => adapters,
-        Err(error) => return report(Finding::check(NO_ADAPTER, FINDING, Outcome::failed(error))),
+        Err(error) => return report(Finding::check(NO_ADAPTER, FINDING, CheckOutcome::failed(error))),
     };
     for adapter in adapters {
         if cancel.is_cancelled() {
@@ -53,10 +53,10 @@ pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Findin
         let name = adapter.get_info().name;
         match Gpu::on(adapter, false) {
             Ok(gpu) => {
-                report(Finding::check(&name, OPENING, Outcome::Passed));
+                report(Finding::check(&name, OPENING, CheckOutcome::Passed));
                 examine_device(&gpu, options, cancel, &mut report);
             }
-            Err(error) => report(Finding::check(&name, OPENING, Outcome::failed(error))),
+            Err(error) => report(Finding::check(&name, OPENING, CheckOutcome::failed(error))),
         }
     }
 }
@@ -77,6 +77,6 @@ fn examine_device(gpu: &Gpu, options: &Options, cancel: &Cancel, report: &mut im
     match gpu_rate(gpu, &conditions) {
         Ok(rate) => report(Finding::Speed { adapter: gpu.name(), rate, software: gpu.is_software() }),
         Err(_) if cancel.is_cancelled() => {}
-        Err(fault) => report(Finding::check(&gpu.name(), "timing the default kernel", Outcome::Failed(fault))),
+        Err(fault) => report(Finding::check(&gpu.name(), "timing the default kernel", CheckOutcome::Failed(fault))),
     }
 }

@@ -15,7 +15,7 @@ use super::steps::{Rivals, StepError};
 /// Enough soups for every kernel to have work: a few of them have clusters to name, or are handed back to the CPU.
 const FIRST_LEG: u64 = 1024;
 
-pub(crate) struct Leg {
+pub(crate) struct TimedSearch {
     /// Of all the soups so far.
     census: Census,
     soups_a_second: f64,
@@ -29,7 +29,7 @@ fn endless_search() -> Results {
 }
 
 /// The first leg, and as many more as should end within `limit`.
-fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result<Vec<Leg>, StepError> {
+fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result<Vec<TimedSearch>, StepError> {
     let mut results = endless_search();
     results.search.soups = FIRST_LEG;
     let mut legs = Vec::new();
@@ -44,7 +44,7 @@ fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result
             }
         }
         let time = leg_began.elapsed();
-        legs.push(Leg { census: results.census.clone(), soups_a_second: soups as f64 / time.as_secs_f64() });
+        legs.push(TimedSearch { census: results.census.clone(), soups_a_second: soups as f64 / time.as_secs_f64() });
         if began.elapsed() + 4 * time > limit {
             return Ok(legs);
         }
@@ -52,14 +52,14 @@ fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result
     }
 }
 
-pub(crate) fn run_on_cpu(rivals: &Rivals, limit: Duration) -> Result<Vec<Leg>, StepError> {
+pub(crate) fn run_on_cpu(rivals: &Rivals, limit: Duration) -> Result<Vec<TimedSearch>, StepError> {
     run_legs(&mut Searcher::new(&endless_search().search, &rivals.on_cpu)?, limit, &rivals.cancel)
 }
 
-pub(crate) fn compare(rivals: &Rivals, cpu_legs: &[Leg], limit: Duration) -> Result<Comparison, StepError> {
+pub(crate) fn compare(rivals: &Rivals, cpu_legs: &[TimedSearch], limit: Duration) -> Result<Comparison, StepError> {
     let endless = endless_search();
     let mut searcher = Searcher::new(&endless.search, &rivals.on_gpu)?;
-    searcher.seek_card(&endless, &rivals.cancel)?;
+    searcher.seek_gpu(&endless, &rivals.cancel)?;
     let gpu_legs = run_legs(&mut searcher, limit, &rivals.cancel)?;
     let (Some(on_gpu), Some(on_cpu)) = (gpu_legs.last(), cpu_legs.last()) else { unreachable!("there is a first leg") };
 
@@ -67,8 +67,8 @@ pub(crate) fn compare(rivals: &Rivals, cpu_legs: &[Leg], limit: Duration) -> Res
     rivals.gpu.check()?;
     let in_flight = searcher.soups_in_flight().ok_or("the search gave up the GPU")?;
     let soups = on_gpu.census.soups;
-    if searcher.on_card() < soups / 2 {
-        return Err(format!("the GPU counted only {} of {soups} soups itself", searcher.on_card()).into());
+    if searcher.on_gpu() < soups / 2 {
+        return Err(format!("the GPU counted only {} of {soups} soups itself", searcher.on_gpu()).into());
     }
     Ok(Comparison {
         size: format!("{soups} soups, up to {in_flight} at once"),

@@ -4,15 +4,15 @@ use std::error::Error;
 use std::time::Duration;
 
 use glidefield_device::Gpu;
-use glidefield_engine::gpu::{self, Recipe, Role, RuleKernel, Shape, Variant};
+use glidefield_engine::gpu::{self, KernelShape, Recipe, Role, RuleKernel, Variant};
 use glidefield_engine::{Cancel, EngineKind, Options};
 use glidefield_format::Rules;
 use glidefield_model::{Rule, TwoStateRule};
 
-use super::boards::{self, Baseline, Trial};
-use super::finding::{Outcome, StepName};
+use super::boards::{self, Baseline, TestSoup};
+use super::finding::{CheckOutcome, StepName};
 use super::frames;
-use super::soups::{self, Leg};
+use super::soups::{self, TimedSearch};
 
 /// The lengths of submission that are tried, in generations. The shortest is one pass.
 const SUBMISSIONS: [u32; 4] = [16, 64, 256, 1024];
@@ -24,22 +24,22 @@ const SOUPS_ON_HARDWARE: &[u64] = &[4096, 8192, 16_384, 32_768, 65_536];
 /// Why a step could not be finished.
 pub(crate) type StepError = Box<dyn Error>;
 
-pub(crate) enum Step {
+pub(crate) enum DoctorStep {
     Kernel(Recipe),
     RangeKernels,
     SearchKernels,
-    Board(Trial),
+    Board(TestSoup),
     Search,
     Frame,
     // The sweeps, which each try one setting that is otherwise a guess.
-    Shape(Shape),
+    Shape(KernelShape),
     Submission { generations: u32 },
     SoupsInFlight(u64),
 }
 
 /// The step kernels for the two named rules, for a table, for each kind of many states, and for any two-state rule, each
 /// as usual and in its portable variant. Then the kernels of range rules, and of the search.
-pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<Step> {
+pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<DoctorStep> {
     let with_states = ["345/2/4", "LifeHistory", "WireWorld", "Turning-Ant"]
         .into_iter()
         .filter_map(|name| Some(Rules::default().find(name).ok()?.0.rule));
@@ -50,21 +50,21 @@ pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<Step> {
     let compiled = rules.flat_map(|rule| [(Role::Inner, rule.clone()), (Role::Special, rule)]);
     let all = compiled.chain([(Role::Uniform, Rule::default())]);
     let recipes = all.flat_map(|(role, rule)| gpu::recipes(gpu, role, &rule, options));
-    recipes.map(Step::Kernel).chain([Step::RangeKernels, Step::SearchKernels]).collect()
+    recipes.map(DoctorStep::Kernel).chain([DoctorStep::RangeKernels, DoctorStep::SearchKernels]).collect()
 }
 
 /// The sweeps come last, so that they are what is left out if time is short.
-pub(crate) fn measurements(gpu: &Gpu) -> Vec<Step> {
-    let mut steps: Vec<Step> = boards::TRIALS.into_iter().map(Step::Board).collect();
-    steps.extend([Step::Search, Step::Frame]);
-    steps.extend(SUBMISSIONS.map(|generations| Step::Submission { generations }));
+pub(crate) fn measurements(gpu: &Gpu) -> Vec<DoctorStep> {
+    let mut steps: Vec<DoctorStep> = boards::TRIALS.into_iter().map(DoctorStep::Board).collect();
+    steps.extend([DoctorStep::Search, DoctorStep::Frame]);
+    steps.extend(SUBMISSIONS.map(|generations| DoctorStep::Submission { generations }));
     let in_flight = if gpu.is_software() { SOUPS_IN_SOFTWARE } else { SOUPS_ON_HARDWARE };
-    steps.extend(in_flight.iter().copied().map(Step::SoupsInFlight));
-    steps.extend(Shape::candidates(gpu).into_iter().map(Step::Shape));
+    steps.extend(in_flight.iter().copied().map(DoctorStep::SoupsInFlight));
+    steps.extend(KernelShape::candidates(gpu).into_iter().map(DoctorStep::Shape));
     steps
 }
 
-impl Step {
+impl DoctorStep {
     pub(crate) fn name(&self) -> StepName {
         let measurement = |measure: &str, setting| StepName::Measurement { measure: measure.into(), setting };
         match self {
@@ -96,11 +96,11 @@ pub(crate) struct Rivals {
 pub(crate) struct Examiner {
     rivals: Rivals,
     baseline: Option<Baseline>,
-    cpu_legs: Option<Vec<Leg>>,
+    cpu_legs: Option<Vec<TimedSearch>>,
 }
 
-fn verdict(has_passed: bool, fault: &str) -> Outcome {
-    if has_passed { Outcome::Passed } else { Outcome::failed(fault) }
+fn verdict(has_passed: bool, fault: &str) -> CheckOutcome {
+    if has_passed { CheckOutcome::Passed } else { CheckOutcome::failed(fault) }
 }
 
 impl Examiner {
@@ -115,31 +115,31 @@ impl Examiner {
     }
 
     /// Runs a step. If it is a measurement, neither engine is timed for much over `limit`.
-    pub(crate) fn run(&mut self, step: &Step, limit: Duration) -> Outcome {
-        self.try_run(step, limit).unwrap_or_else(Outcome::failed)
+    pub(crate) fn run(&mut self, step: &DoctorStep, limit: Duration) -> CheckOutcome {
+        self.try_run(step, limit).unwrap_or_else(CheckOutcome::failed)
     }
 
-    fn try_run(&mut self, step: &Step, limit: Duration) -> Result<Outcome, StepError> {
+    fn try_run(&mut self, step: &DoctorStep, limit: Duration) -> Result<CheckOutcome, StepError> {
         const WRONG_CELLS: &str = "its cells differ from the reference";
         let mut rivals = self.rivals.clone();
         let tuning = &mut rivals.on_gpu.tuning;
         match *step {
-            Step::Kernel(ref recipe) => Ok(verdict(gpu::prove(&rivals.gpu, recipe)?, WRONG_CELLS)),
-            Step::RangeKernels => Ok(verdict(gpu::prove_range(&rivals.gpu)?, WRONG_CELLS)),
-            Step::SearchKernels => Ok(verdict(soups::check(&rivals)?, "their census differs from the CPU's")),
-            Step::Board(trial) => self.compare_board(&trial, &rivals, limit),
-            Step::Search => self.compare_search(&rivals, limit),
-            Step::Frame => frames::compare(&rivals, limit).map(Outcome::Compared),
-            Step::Shape(shape) => {
+            DoctorStep::Kernel(ref recipe) => Ok(verdict(gpu::prove(&rivals.gpu, recipe)?, WRONG_CELLS)),
+            DoctorStep::RangeKernels => Ok(verdict(gpu::prove_range(&rivals.gpu)?, WRONG_CELLS)),
+            DoctorStep::SearchKernels => Ok(verdict(soups::check(&rivals)?, "their census differs from the CPU's")),
+            DoctorStep::Board(trial) => self.compare_board(&trial, &rivals, limit),
+            DoctorStep::Search => self.compare_search(&rivals, limit),
+            DoctorStep::Frame => frames::compare(&rivals, limit).map(CheckOutcome::Compared),
+            DoctorStep::Shape(shape) => {
                 tuning.variant =
                     Some(Variant::usual(&rivals.gpu, Role::Inner, &TwoStateRule::CONWAY.into(), Some(shape)));
                 self.compare_board(&boards::SHAPE_SWEEP, &rivals, limit)
             }
-            Step::Submission { generations } => {
+            DoctorStep::Submission { generations } => {
                 tuning.generations_a_submission = Some(generations);
                 self.compare_board(&boards::SUBMISSION_SWEEP, &rivals, limit)
             }
-            Step::SoupsInFlight(soups) => {
+            DoctorStep::SoupsInFlight(soups) => {
                 tuning.soups_in_flight = Some(soups);
                 self.compare_search(&rivals, limit)
             }
@@ -147,20 +147,20 @@ impl Examiner {
     }
 
     /// The board's size is found with the usual settings, so that it is the same for every line of a sweep.
-    fn compare_board(&mut self, trial: &Trial, rivals: &Rivals, limit: Duration) -> Result<Outcome, StepError> {
+    fn compare_board(&mut self, trial: &TestSoup, rivals: &Rivals, limit: Duration) -> Result<CheckOutcome, StepError> {
         self.baseline.take_if(|baseline| !baseline.is_of(trial));
         let baseline = match &mut self.baseline {
             Some(kept) => kept,
             empty => empty.insert(Baseline::new(trial, &self.rivals, limit)?),
         };
-        baseline.compare(rivals).map(Outcome::Compared)
+        baseline.compare(rivals).map(CheckOutcome::Compared)
     }
 
-    fn compare_search(&mut self, rivals: &Rivals, limit: Duration) -> Result<Outcome, StepError> {
+    fn compare_search(&mut self, rivals: &Rivals, limit: Duration) -> Result<CheckOutcome, StepError> {
         let cpu_legs = match &mut self.cpu_legs {
             Some(kept) => kept,
             empty => empty.insert(soups::run_on_cpu(rivals, limit)?),
         };
-        soups::compare(rivals, cpu_legs, limit).map(Outcome::Compared)
+        soups::compare(rivals, cpu_legs, limit).map(CheckOutcome::Compared)
     }
 }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use glidefield_engine::Cancel;
 use serde::de::DeserializeOwned;
 
-use super::finding::{Finding, Outcome, StepName};
-use super::worker::{Adapters, Opened, Request, Silence, Worker};
+use super::finding::{CheckOutcome, Finding, StepName};
+use super::worker::{Adapters, OpenedAdapter, Silence, WorkerProcess, WorkerRequest};
 use super::{FINDING, NO_ADAPTER, OPENING};
 
 /// What is kept back at the end, for stopping the worker and printing. A short examination keeps a quarter at most.
@@ -30,7 +30,7 @@ const TIMING_SHARE: u32 = 60;
 const LONGEST_TIMING: Duration = Duration::from_secs(8);
 
 /// What a full examination is asked to do.
-pub struct Plan<'a> {
+pub struct ExaminationPlan<'a> {
     /// Gives a process that calls [`super::serve`].
     pub worker_command: &'a dyn Fn() -> Command,
     /// It ends within this.
@@ -40,8 +40,8 @@ pub struct Plan<'a> {
 }
 
 struct Supervisor<'a> {
-    plan: &'a Plan<'a>,
-    worker: Option<Worker>,
+    plan: &'a ExaminationPlan<'a>,
+    worker: Option<WorkerProcess>,
     deadline: Instant,
     /// Those of this adapter, the one in hand included.
     steps_left: u32,
@@ -50,11 +50,11 @@ struct Supervisor<'a> {
 }
 
 /// Checks each adapter, and measures the first that opens, which is the one that boards run on.
-pub fn examine_fully(plan: &Plan<'_>, cancel: &Cancel, mut report: impl FnMut(Finding)) {
+pub fn examine_fully(plan: &ExaminationPlan<'_>, cancel: &Cancel, mut report: impl FnMut(Finding)) {
     let deadline = Instant::now() + plan.time - RESERVE.min(plan.time / 4);
     report(Finding::System);
     let mut supervisor = Supervisor { plan, worker: None, deadline, steps_left: SHARES, cancel, report: &mut report };
-    let adapters = match supervisor.ask::<Adapters>(&Request::ListAdapters).and_then(as_outcome) {
+    let adapters = match supervisor.ask::<Adapters>(&WorkerRequest::ListAdapters).and_then(as_outcome) {
         Ok(adapters) => adapters,
         Err(outcome) => return supervisor.tell(Finding::check(NO_ADAPTER, FINDING, outcome)),
     };
@@ -66,8 +66,8 @@ pub fn examine_fully(plan: &Plan<'_>, cancel: &Cancel, mut report: impl FnMut(Fi
     }
 }
 
-fn as_outcome<T>(reply: Result<T, String>) -> Result<T, Outcome> {
-    reply.map_err(Outcome::Failed)
+fn as_outcome<T>(reply: Result<T, String>) -> Result<T, CheckOutcome> {
+    reply.map_err(CheckOutcome::Failed)
 }
 
 impl Supervisor<'_> {
@@ -83,40 +83,40 @@ impl Supervisor<'_> {
     }
 
     /// The reply of the worker, which is started if there is none; or else what its silence means for the step.
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Outcome> {
+    fn ask<T: DeserializeOwned>(&mut self, request: &WorkerRequest) -> Result<T, CheckOutcome> {
         let left = self.time_left();
         if left.is_zero() || self.cancel.is_cancelled() {
-            return Err(Outcome::Skipped);
+            return Err(CheckOutcome::Skipped);
         }
         let patience = (left / self.steps_left.clamp(1, SHARES)).max(LEAST_PATIENCE).min(left);
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
-            None => Worker::start((self.plan.worker_command)())
-                .map_err(|error| Outcome::Failed(format!("no process could be started for it: {error}")))?,
+            None => WorkerProcess::start((self.plan.worker_command)())
+                .map_err(|error| CheckOutcome::Failed(format!("no process could be started for it: {error}")))?,
         };
         match worker.ask(request, Instant::now() + patience, self.cancel) {
             Ok(reply) => {
                 self.worker = Some(worker);
                 Ok(reply)
             }
-            Err(Silence::Broken(cause)) => Err(Outcome::Failed(cause)),
-            Err(Silence::Overdue) if patience < HANG => Err(Outcome::Stopped { seconds: patience.as_secs() }),
-            Err(Silence::Overdue) => Err(Outcome::Failed(format!("it hung for {} seconds", patience.as_secs()))),
+            Err(Silence::Broken(cause)) => Err(CheckOutcome::Failed(cause)),
+            Err(Silence::Overdue) if patience < HANG => Err(CheckOutcome::Stopped { seconds: patience.as_secs() }),
+            Err(Silence::Overdue) => Err(CheckOutcome::Failed(format!("it hung for {} seconds", patience.as_secs()))),
         }
     }
 
     /// Has a new worker open the adapter, and returns its steps.
-    fn open(&mut self, adapter: usize) -> Result<Vec<StepName>, Outcome> {
+    fn open(&mut self, adapter: usize) -> Result<Vec<StepName>, CheckOutcome> {
         self.worker = None;
-        self.ask::<Opened>(&Request::Open { adapter }).and_then(as_outcome)
+        self.ask::<OpenedAdapter>(&WorkerRequest::Open { adapter }).and_then(as_outcome)
     }
 
-    fn run(&mut self, adapter: usize, step: usize) -> Result<Outcome, Outcome> {
+    fn run(&mut self, adapter: usize, step: usize) -> Result<CheckOutcome, CheckOutcome> {
         if self.worker.is_none() {
             self.open(adapter)?;
         }
         let limit = (self.time_left() / TIMING_SHARE).min(LONGEST_TIMING);
-        self.ask(&Request::Run { step, limit })
+        self.ask(&WorkerRequest::Run { step, limit })
     }
 
     /// Runs an adapter's checks, and if it is to be `measured`, its measurements. Returns whether it opened.
@@ -129,10 +129,10 @@ impl Supervisor<'_> {
                 return false;
             }
         };
-        self.tell(Finding::check(adapter_name, OPENING, Outcome::Passed));
+        self.tell(Finding::check(adapter_name, OPENING, CheckOutcome::Passed));
         let is_named = |word: &String| steps.iter().any(|step| step.to_string().contains(word));
         if let Some(unknown) = self.plan.only.iter().find(|word| measured && !is_named(word)) {
-            let outcome = Outcome::Failed(format!("no step has {unknown:?} in its name"));
+            let outcome = CheckOutcome::Failed(format!("no step has {unknown:?} in its name"));
             self.tell(Finding::check(adapter_name, "choosing the steps", outcome));
         }
         let is_chosen = |name: &StepName| {

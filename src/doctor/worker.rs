@@ -1,7 +1,7 @@
 //! The worker process of a full examination, which alone calls the driver. Both ends of its pipes are here.
 //!
-//! The worker is this program again. It reads a [`Request`] from each line of its input, as JSON, and answers each with
-//! one line. Drivers and their layers may print too, so a reply is marked.
+//! The worker is this program again. It reads a [`WorkerRequest`] from each line of its input, as JSON, and answers
+//! each with one line. Drivers and their layers may print too, so a reply is marked.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::finding::StepName;
-use super::steps::{Examiner, Step, checks, measurements};
+use super::steps::{DoctorStep, Examiner, checks, measurements};
 
 const REPLY_MARK: &str = "glidefield-reply ";
 
@@ -26,12 +26,12 @@ const LOOK: Duration = Duration::from_millis(50);
 const BURIAL: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Request {
+pub(crate) enum WorkerRequest {
     /// Its reply is an [`Adapters`].
     ListAdapters,
-    /// Opens one of those, by its place in the list. Its reply is an [`Opened`].
+    /// Opens one of those, by its place in the list. Its reply is an [`OpenedAdapter`].
     Open { adapter: usize },
-    /// Runs one of those steps, by its place in the list. Its reply is an `Outcome`.
+    /// Runs one of those steps, by its place in the list. Its reply is an `CheckOutcome`.
     Run { step: usize, limit: Duration },
 }
 
@@ -39,7 +39,7 @@ pub(crate) enum Request {
 pub(crate) type Adapters = Result<Vec<Value>, String>;
 
 /// The adapter's checks and then its measurements, or why it would not open.
-pub(crate) type Opened = Result<Vec<StepName>, String>;
+pub(crate) type OpenedAdapter = Result<Vec<StepName>, String>;
 
 fn reply(value: &impl Serialize) -> io::Result<()> {
     writeln!(io::stdout(), "{REPLY_MARK}{}", serde_json::to_string(value)?)
@@ -52,7 +52,7 @@ fn open(adapter: usize) -> Result<Gpu, DeviceError> {
 
 /// Is the worker: answers requests until its input ends.
 pub fn serve(options: &Options) -> io::Result<()> {
-    let mut opened: Option<(Examiner, Vec<Step>)> = None;
+    let mut opened: Option<(Examiner, Vec<DoctorStep>)> = None;
     // A step that has hung must not outlive a supervisor that is killed, so the input is watched on another thread.
     let (sender, requests) = mpsc::channel();
     std::thread::Builder::new().name("requests".into()).spawn(move || {
@@ -63,23 +63,23 @@ pub fn serve(options: &Options) -> io::Result<()> {
     })?;
     for line in requests {
         match serde_json::from_str(&line?)? {
-            Request::ListAdapters => {
+            WorkerRequest::ListAdapters => {
                 let adapters: Adapters = match device::allowed_adapters(&device::instance()) {
                     Ok(adapters) => Ok(adapters.iter().map(device::describe).collect()),
                     Err(error) => Err(error.to_string()),
                 };
                 reply(&adapters)?;
             }
-            Request::Open { adapter } => match open(adapter) {
+            WorkerRequest::Open { adapter } => match open(adapter) {
                 Ok(gpu) => {
                     let mut steps = checks(&gpu, options);
                     steps.extend(measurements(&gpu));
-                    reply(&Opened::Ok(steps.iter().map(Step::name).collect()))?;
+                    reply(&OpenedAdapter::Ok(steps.iter().map(DoctorStep::name).collect()))?;
                     opened = Some((Examiner::new(&gpu, options, &Cancel::default()), steps));
                 }
-                Err(error) => reply(&Opened::Err(error.to_string()))?,
+                Err(error) => reply(&OpenedAdapter::Err(error.to_string()))?,
             },
-            Request::Run { step, limit } => {
+            WorkerRequest::Run { step, limit } => {
                 let (examiner, steps) = opened.as_mut().ok_or(io::Error::other("no adapter is open"))?;
                 let step = steps.get(step).ok_or(io::Error::other("there is no such step"))?;
                 reply(&examiner.run(step, limit))?;
@@ -104,12 +104,12 @@ impl From<io::Error> for Silence {
 }
 
 /// A running worker. Dropping it ends the process.
-pub(crate) struct Worker {
+pub(crate) struct WorkerProcess {
     process: Child,
     replies: Receiver<String>,
 }
 
-impl Worker {
+impl WorkerProcess {
     pub(crate) fn start(mut command: Command) -> io::Result<Self> {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = process.stdout.take().expect("it was piped");
@@ -130,7 +130,7 @@ impl Worker {
 
     pub(crate) fn ask<T: DeserializeOwned>(
         &mut self,
-        request: &Request,
+        request: &WorkerRequest,
         deadline: Instant,
         cancel: &Cancel,
     ) -> Result<T, Silence> {
@@ -161,7 +161,7 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
+impl Drop for WorkerProcess {
     fn drop(&mut self) {
         match self.process.kill().and_then(|()| self.await_end()) {
             Ok(Some(_)) => {}

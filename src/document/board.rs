@@ -13,8 +13,8 @@ use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
 use super::change::{Change, Checkpoint};
-use super::history::{History, Leg, Marks, Position, Revision};
-use super::{About, DocumentError, Operation, Progress, Series};
+use super::history::{EraState, History, Position, ReplayStep, Revision};
+use super::{About, Activity, ActivityProgress, DocumentError, Series};
 
 /// A checkpoint is due when replay would take this long, or [`CHECKPOINT_SHARE`] times as long as taking one does.
 const CHECKPOINT_GAP: Duration = Duration::from_millis(250);
@@ -36,9 +36,9 @@ const STOPPED: &str = "Stopped Replay";
 
 /// A move that is under way.
 struct Trip {
-    legs: VecDeque<Leg>,
+    legs: VecDeque<ReplayStep>,
     long_run: Option<LongRun>,
-    purpose: Purpose,
+    purpose: StepPurpose,
     goal: Position,
     /// The generation to run on to afterwards, if this rebuilds a board that was lost on its way there.
     onward: Option<BigUint>,
@@ -48,7 +48,7 @@ struct Trip {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+enum StepPurpose {
     /// Into generations not seen before.
     Run,
     /// Along the timeline, as an entry of this name.
@@ -127,12 +127,12 @@ impl UndoableBoard {
         &self.here
     }
 
-    pub(crate) fn marks(&self) -> &Marks {
+    pub(crate) fn marks(&self) -> &EraState {
         self.history.marks(&self.here)
     }
 
     /// The marks of the board that the user is working on. Those that a replay passes through do not count.
-    pub(crate) fn settled_marks(&self) -> &Marks {
+    pub(crate) fn settled_marks(&self) -> &EraState {
         self.history.marks(if self.is_replaying() { &self.history.entry().position } else { &self.here })
     }
 
@@ -296,7 +296,7 @@ impl UndoableBoard {
             self.checkpoint()?;
         }
         // The legs of a trip may lead through eras that trimming would drop.
-        if self.trip.as_ref().is_none_or(|trip| trip.purpose == Purpose::Run) {
+        if self.trip.as_ref().is_none_or(|trip| trip.purpose == StepPurpose::Run) {
             self.history.trim(&self.here);
         }
         Ok(())
@@ -320,27 +320,37 @@ impl UndoableBoard {
         Ok(())
     }
 
-    fn set_out(&mut self, purpose: Purpose, to: Position) {
+    fn set_out(&mut self, purpose: StepPurpose, to: Position) {
         let legs = match purpose {
-            Purpose::Run => VecDeque::from([Leg::Run(to.clone())]),
-            Purpose::Rebuild => self.history.route(None, &to),
+            StepPurpose::Run => VecDeque::from([ReplayStep::Run(to.clone())]),
+            StepPurpose::Rebuild => self.history.route(None, &to),
             _ => self.history.route(Some(&self.here), &to),
         };
         self.set_out_by(legs, purpose, to);
     }
 
-    fn set_out_by(&mut self, mut legs: VecDeque<Leg>, purpose: Purpose, to: Position) {
-        let from = if let Some(Leg::Restore(_, at)) = legs.front() { &at.generation } else { &self.here.generation };
+    fn set_out_by(&mut self, mut legs: VecDeque<ReplayStep>, purpose: StepPurpose, to: Position) {
+        let from =
+            if let Some(ReplayStep::Restore(_, at)) = legs.front() { &at.generation } else { &self.here.generation };
         let span = (from.clone(), to.generation.clone());
-        if purpose != Purpose::Run && matches!(legs.back(), Some(Leg::Run(_))) && to.generation > FOOTHOLD.into() {
-            legs.insert(legs.len() - 1, Leg::Run(Position { era: to.era, generation: &to.generation - FOOTHOLD }));
+        if purpose != StepPurpose::Run
+            && matches!(legs.back(), Some(ReplayStep::Run(_)))
+            && to.generation > FOOTHOLD.into()
+        {
+            legs.insert(
+                legs.len() - 1,
+                ReplayStep::Run(Position { era: to.era, generation: &to.generation - FOOTHOLD }),
+            );
         }
         self.trip = Some(Trip { legs, long_run: None, purpose, goal: to, onward: None, span, began: Instant::now() });
     }
 
     /// Starts to run `generations` on.
     pub(crate) fn run(&mut self, generations: &BigUint) {
-        self.set_out(Purpose::Run, Position { era: self.here.era, generation: &self.here.generation + generations });
+        self.set_out(
+            StepPurpose::Run,
+            Position { era: self.here.era, generation: &self.here.generation + generations },
+        );
     }
 
     /// Starts for a generation: along the timeline if that reaches it, and otherwise onward.
@@ -353,7 +363,7 @@ impl UndoableBoard {
         }
         let to = self.history.at(generation);
         if to != self.here {
-            self.set_out(Purpose::Seek(label), to);
+            self.set_out(StepPurpose::Seek(label), to);
         }
     }
 
@@ -361,15 +371,15 @@ impl UndoableBoard {
     pub(crate) fn turn(&mut self, forward: bool) {
         if let Some(entry) = self.history.turn(forward).cloned() {
             self.selection = entry.selection;
-            self.set_out(Purpose::Turn { forward }, entry.position);
+            self.set_out(StepPurpose::Turn { forward }, entry.position);
         }
     }
 
     /// Starts to find the board again from a checkpoint, because the engine cannot be trusted.
     pub(crate) fn rebuild(&mut self) {
-        self.trip.take_if(|trip| trip.purpose == Purpose::Rebuild);
+        self.trip.take_if(|trip| trip.purpose == StepPurpose::Rebuild);
         self.stop();
-        self.set_out(Purpose::Rebuild, self.history.entry().position.clone());
+        self.set_out(StepPurpose::Rebuild, self.history.entry().position.clone());
     }
 
     /// Puts the board on `kind` after a fault of the GPU: from the engine in hand if that is sound, and otherwise by replay.
@@ -380,7 +390,7 @@ impl UndoableBoard {
         }
         self.current.options.kind = kind;
         let onward = match self.trip.take() {
-            Some(Trip { purpose: Purpose::Run, goal, .. }) => {
+            Some(Trip { purpose: StepPurpose::Run, goal, .. }) => {
                 self.rebuild();
                 Some(goal.generation)
             }
@@ -403,34 +413,34 @@ impl UndoableBoard {
 
     /// Whether the board is passing through generations that nobody asked to see.
     pub(crate) fn is_replaying(&self) -> bool {
-        self.trip.as_ref().is_some_and(|trip| trip.purpose != Purpose::Run)
+        self.trip.as_ref().is_some_and(|trip| trip.purpose != StepPurpose::Run)
     }
 
     /// How far the trip has come, once it has lasted `patience`.
-    pub(crate) fn progress(&self, patience: Duration) -> Option<Progress> {
+    pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
         let Trip { span: (from, to), purpose, .. } =
             self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
         let past = |generation: &BigUint| generation.max(from) - from;
         let done = (!past(to).is_zero()).then(|| (past(&self.here.generation) * 1000u32 / past(to)).to_f32()).flatten();
-        let operation = if *purpose == Purpose::Run { Operation::Running } else { Operation::Replaying };
-        Some(Progress { operation, done: done.map(|done| done / 1000.0) })
+        let operation = if *purpose == StepPurpose::Run { Activity::Running } else { Activity::Replaying };
+        Some(ActivityProgress { operation, done: done.map(|done| done / 1000.0) })
     }
 
     /// Ends the trip where it has got to. A board that must be rebuilt is first restored.
     pub(crate) fn stop(&mut self) {
         let Some(mut trip) = self.trip.take() else { return };
         match trip.purpose {
-            Purpose::Rebuild if matches!(trip.legs.front(), Some(Leg::Restore(..))) => {
+            StepPurpose::Rebuild if matches!(trip.legs.front(), Some(ReplayStep::Restore(..))) => {
                 trip.legs.truncate(1);
                 trip.onward = None;
                 self.trip = Some(trip);
             }
-            Purpose::Rebuild => self.history.interpose(STOPPED, &self.here),
-            Purpose::Turn { forward } if !trip.legs.is_empty() => {
+            StepPurpose::Rebuild => self.history.interpose(STOPPED, &self.here),
+            StepPurpose::Turn { forward } if !trip.legs.is_empty() => {
                 self.history.turn(!forward);
                 self.history.interpose(STOPPED, &self.here);
             }
-            Purpose::Seek(label) if self.history.entry().position != self.here => {
+            StepPurpose::Seek(label) if self.history.entry().position != self.here => {
                 self.history.record(label, &self.here)
             }
             _ => {}
@@ -469,16 +479,16 @@ impl UndoableBoard {
     /// Works on the first leg, and removes it once it is done.
     fn follow(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
         match trip.legs.front() {
-            Some(Leg::Restore(checkpoint, at)) => {
+            Some(ReplayStep::Restore(checkpoint, at)) => {
                 self.current = checkpoint.open(&self.current.options)?;
                 (self.here, self.work.1) = (at.clone(), self.work.0);
             }
-            Some(Leg::Apply(change, at)) => {
+            Some(ReplayStep::Apply(change, at)) => {
                 change.apply(&mut self.current)?;
                 self.here = at.clone();
             }
-            Some(Leg::Run(to)) if to.generation > self.here.generation => {
-                let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == Purpose::Run);
+            Some(ReplayStep::Run(to)) if to.generation > self.here.generation => {
+                let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == StepPurpose::Run);
                 self.current.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
                 let outcome = if onward && trip.long_run.is_none() && self.is_watched(&remaining) {
                     self.advance_watched(&remaining, budget).map(drop)
@@ -494,7 +504,7 @@ impl UndoableBoard {
                     return Ok(());
                 }
             }
-            Some(Leg::Run(_)) | None => {}
+            Some(ReplayStep::Run(_)) | None => {}
         }
         trip.legs.pop_front();
         trip.long_run = None;

@@ -7,13 +7,13 @@ use glidefield_engine::{EngineKind, View};
 use glidefield_model::{Bounds, Cells, Pattern};
 use glidefield_render::Picture;
 
-use super::worker::Worker;
+use super::worker::DocumentWorker;
 use super::{About, Command, DocumentError, Kind};
 
 /// What a call may do, on the document's thread.
-pub struct Access<'a>(&'a mut Worker);
+pub struct CallAccess<'a>(&'a mut DocumentWorker);
 
-impl Access<'_> {
+impl CallAccess<'_> {
     /// What the board's file said, and how many [`Command::Stage`]s have been carried out since.
     pub fn stage(&self) -> (&About, usize) {
         (self.0.board.about(), self.0.board.marks().stage)
@@ -42,26 +42,26 @@ impl Access<'_> {
 }
 
 /// Where the answer to a call arrives. It is cut off if the document is closed first.
-pub type Reply<T> = Receiver<Result<T, DocumentError>>;
+pub type CallReply<T> = Receiver<Result<T, DocumentError>>;
 
-type Work = dyn Fn(&mut Worker) -> Result<(), DocumentError> + Send + Sync;
+type CallFn = dyn Fn(&mut DocumentWorker) -> Result<(), DocumentError> + Send + Sync;
 
 /// The work of a [`Command::Call`]. If the GPU fails before it has changed the board, it is done again on the CPU.
 #[derive(Clone)]
 pub struct Call {
-    pub(super) work: Arc<Work>,
+    pub(super) work: Arc<CallFn>,
     pub(super) kind: Kind,
 }
 
 impl Call {
     /// A call, and its reply. An error that nobody is left to receive is shown as any command's is.
     pub fn new<T: Send + 'static>(
-        work: impl Fn(&mut Access<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
-    ) -> (Self, Reply<T>) {
+        work: impl Fn(&mut CallAccess<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
+    ) -> (Self, CallReply<T>) {
         let (answer, reply) = mpsc::channel();
-        let call = move |worker: &mut Worker| {
+        let call = move |worker: &mut DocumentWorker| {
             let on_gpu = (worker.board.current.engine.kind() == EngineKind::Gpu).then(|| worker.board.here().clone());
-            match work(&mut Access(worker)) {
+            match work(&mut CallAccess(worker)) {
                 Err(error) if error.of_device().is_some() && on_gpu.as_ref() == Some(worker.board.here()) => Err(error),
                 outcome => answer.send(outcome).or_else(|unheard| unheard.0.map(drop)),
             }

@@ -64,7 +64,7 @@ impl Pose {
 
 /// A paste, and where it goes.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Placement {
+pub struct PlacedPaste {
     /// The cells as they were lifted or read, before any turn.
     pub clip: Arc<Clip>,
     /// How they are turned and advanced before they land.

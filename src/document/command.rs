@@ -6,18 +6,18 @@ use std::sync::Arc;
 use glidefield_device::Gpu;
 use glidefield_engine::{EngineKind, View};
 use glidefield_model::{BigPoint, Bounds, Paint, Pattern, Point, Rule, Topology};
-use glidefield_render::export::{Film, Shot};
+use glidefield_render::export::{Animation, Shot};
 use glidefield_tasks::{BoardOptions, Start};
 use num_bigint::BigUint;
 
 use super::{
-    Call, Clip, DocumentError, Doubt, Drift, Findings, Placement, Prepared, Prospect, Recovery, Speed, StepSize,
+    Call, Clip, DocumentError, Doubt, Drift, Findings, PlacedPaste, Prepared, Prospect, Recovery, Speed, StepSize,
     Transform, Turn,
 };
 
 /// Where a pattern comes from.
 #[derive(Clone)]
-pub enum Source {
+pub enum PatternSource {
     /// A file, and what the command line says of its board.
     File(PathBuf, BoardOptions),
     /// Text in any format, perhaps with prose around it.
@@ -28,7 +28,7 @@ pub enum Source {
 
 /// What the window is looking at.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Watch {
+pub struct Viewport {
     /// The part of the board to take pictures of, and at what scale. With `None`, none are taken.
     pub view: Option<View>,
     /// A motion with which the view is carried along.
@@ -43,7 +43,7 @@ pub struct Watch {
 
 /// A straight piece of a stroke of the brush.
 #[derive(Clone, Debug)]
-pub struct Stroke {
+pub struct BrushStroke {
     /// The cell under the brush where the piece starts.
     pub from: BigPoint,
     /// The cell where it ends, which is painted too. For a single dab it is the same cell.
@@ -93,7 +93,7 @@ pub enum Selected {
 /// All that a user can do to a document.
 pub enum Command {
     /// Replaces the board and its history. It ends any long run.
-    Open(Source),
+    Open(PatternSource),
     /// Opens work that an earlier run of the program left unsaved.
     Recover(Recovery),
     /// Opens the board of an [`Event::Postponed`].
@@ -143,7 +143,7 @@ pub enum Command {
     Redo,
 
     /// Paints a line. A series of them up to a `Finish` is undone as one.
-    Stroke(Stroke),
+    Stroke(BrushStroke),
     /// Ends a series of strokes or scrubs.
     Finish,
     /// Erases a cell that is in the pen's state, and draws any other.
@@ -159,9 +159,9 @@ pub enum Command {
     /// Does something with the selection. It is refused if there is none.
     Selection(Selected),
     /// Reads a pattern to paste, and answers with [`Event::Clip`].
-    ReadClip(Source),
+    ReadClip(PatternSource),
     /// Puts a clip down on the board. It is refused if the clip would lie wholly off it.
-    Paste(Placement),
+    Paste(PlacedPaste),
     /// Copies the selection, or else the board, with the name and the comments.
     CopyDescribed,
     /// Sets the name and the comments. A series of these is undone as one.
@@ -192,7 +192,8 @@ pub enum Command {
     SetBoard(Topology),
     /// Starts to count the generations in which a cell is live, this one included. `None` stops.
     Track(Option<Point>),
-    /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::Status::stage`] counts it.
+    /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::DocumentStatus::stage`]
+    /// counts it.
     Stage(Box<Command>),
     /// Takes up a board that was made elsewhere, as by a script, in a way that can be undone. Unless it `is_new`, it keeps its file.
     Adopt {
@@ -219,7 +220,7 @@ pub enum Command {
     /// Asks for forecasts, or for no more. It does not wait its turn.
     Foresee(Option<Prospect>),
     /// Says what to take pictures of. It does not wait its turn.
-    Watch(Watch),
+    Watch(Viewport),
     /// Replaces a lost device. It does not wait its turn.
     SetDevice(Gpu),
 
@@ -229,12 +230,12 @@ pub enum Command {
     Identify,
     /// Finds out how the selection moves, and answers with [`Event::Ship`].
     FindShip,
-    /// Writes a PNG, or a GIF if there is a film.
+    /// Writes a PNG, or a GIF if there is an animation.
     Export {
         /// What is drawn, how, and at what size.
         shot: Shot,
         /// The generations to animate, from the present one. They are stepped on a copy of the board.
-        film: Option<Film>,
+        animation: Option<Animation>,
         /// Where it is written, in place of any file of that name.
         file: PathBuf,
     },
@@ -308,7 +309,7 @@ impl Command {
             Call(call) => Call(call.clone()),
             NextCluster(area) => NextCluster(area.clone()),
             Identify => Identify,
-            Export { shot, film, file } => Export { shot: shot.clone(), film: film.clone(), file: file.clone() },
+            Export { shot, animation, file } => Export { shot: shot.clone(), animation: animation.clone(), file: file.clone() },
             Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)

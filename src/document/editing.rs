@@ -11,8 +11,8 @@ use num_traits::ToPrimitive;
 
 use super::board::UndoableBoard;
 use super::change::{Change, Checkpoint};
-use super::selection::{Plan, Planner};
-use super::{DocumentError, Stroke};
+use super::selection::{Planner, SelectionEdit};
+use super::{BrushStroke, DocumentError};
 
 /// The longest straight piece of a stroke, in cells: the width of a screen at 256 cells a pixel.
 const LONGEST_LINE: i64 = 1 << 20;
@@ -60,7 +60,10 @@ impl UndoableBoard {
         Ok(self.current.engine.read(&Bounds::spanning(cell, cell))?.state(Point::default()))
     }
 
-    pub(crate) fn stroke(&mut self, Stroke { from, to, brush, paint: ink }: Stroke) -> Result<(), DocumentError> {
+    pub(crate) fn stroke(
+        &mut self,
+        BrushStroke { from, to, brush, paint: ink }: BrushStroke,
+    ) -> Result<(), DocumentError> {
         if on_board(Bounds::spanning(&from, &to).grown(brush / 2), &self.setting().topology).is_none() {
             return Ok(());
         }
@@ -80,7 +83,7 @@ impl UndoableBoard {
     }
 
     /// Makes a change that was planned, unless it has been `made` on a copy of the board, which then takes its place.
-    pub(crate) fn carry_out(&mut self, plan: Plan, made: Option<Board>) -> Result<(), DocumentError> {
+    pub(crate) fn carry_out(&mut self, plan: SelectionEdit, made: Option<Board>) -> Result<(), DocumentError> {
         match made {
             Some(copy) => self.adopt(plan.label, plan.change, copy)?,
             None => self.change(plan.label, plan.change)?,

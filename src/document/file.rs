@@ -49,12 +49,12 @@ pub enum Doubt {
 
 /// What tells one version of a file from another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Stamp {
+pub(super) enum FileFingerprint {
     Contents([u8; 32]),
     SizeAndTime(u64, SystemTime),
 }
 
-impl Stamp {
+impl FileFingerprint {
     /// That of an ordinary file which can be read.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let about = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
@@ -69,7 +69,7 @@ impl Stamp {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Contents {
     /// `None` for a file that the board cannot be written back to.
-    stamp: Option<Stamp>,
+    stamp: Option<FileFingerprint>,
     partial: bool,
     /// In decimal.
     generation: String,
@@ -83,7 +83,7 @@ pub(super) struct BoardFile {
 
 impl BoardFile {
     /// A file that had `stamp` just before `start` was read from it.
-    pub(crate) fn opened(path: PathBuf, stamp: Option<Stamp>, start: &Start) -> Self {
+    pub(crate) fn opened(path: PathBuf, stamp: Option<FileFingerprint>, start: &Start) -> Self {
         let is_pattern = Format::for_saving(&path).is_some_and(|(format, _)| format != Format::Png);
         let stamp = stamp.filter(|_| is_pattern && start.puzzle.is_none());
         let generation = start.pattern.setting.generation.to_string();
@@ -93,7 +93,11 @@ impl BoardFile {
     /// A file to which `generation` has just been written.
     pub(crate) fn saved(path: PathBuf, generation: &BigUint) -> Self {
         Self {
-            contents: Contents { stamp: Stamp::of(&path), partial: false, generation: generation.to_string() },
+            contents: Contents {
+                stamp: FileFingerprint::of(&path),
+                partial: false,
+                generation: generation.to_string(),
+            },
             path,
         }
     }
@@ -113,7 +117,7 @@ impl BoardFile {
         let saved: BigUint = generation.parse().map_err(|_| Doubt::NoFile)?;
         if !file.exists() {
             Ok(file)
-        } else if Stamp::of(&file) != stamp {
+        } else if FileFingerprint::of(&file) != stamp {
             Err(Doubt::ChangedOnDisk(file))
         } else if saved != *shown {
             let can_return = (since..shown).contains(&&saved);

@@ -6,8 +6,8 @@ use glidefield_analysis::{Identity, Inventory, budget_for, examine, identify};
 use glidefield_model::{BigPoint, Bounds, Pattern, Point, Rule};
 use num_bigint::BigUint;
 
-use super::worker::Worker;
-use super::{DocumentError, Drift, Event, Operation};
+use super::worker::DocumentWorker;
+use super::{Activity, DocumentError, Drift, Event};
 
 /// The longest period of a spaceship that can be followed.
 const LONGEST_FOLLOWED: u64 = 8192;
@@ -25,7 +25,7 @@ pub struct Findings {
     pub is_of_selection: bool,
     /// The generation from which the others count.
     pub generation: BigUint,
-    /// The board's [era](super::Status::era) then. Once that changes, the inventory's places no longer hold.
+    /// The board's [era](super::DocumentStatus::era) then. Once that changes, the inventory's places no longer hold.
     pub era: u64,
 }
 
@@ -45,7 +45,7 @@ pub(super) fn middle(area: &Bounds) -> BigPoint {
     BigPoint { x: (&area.x + last.x) >> 1, y: (&area.y + last.y) >> 1 }
 }
 
-impl Worker {
+impl DocumentWorker {
     /// The selection alone on the plane, and the cell of the board that is the origin there.
     pub(super) fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
         let mut planner = self.board.planner();
@@ -58,8 +58,8 @@ impl Worker {
         let is_of_selection = self.board.selection.is_some();
         let (pattern, origin) = if is_of_selection { self.isolated()? } else { (self.pattern()?, BigPoint::default()) };
         let (generation, era) = (self.board.setting().generation.clone(), self.board.here().era);
-        self.jobs.cancel(|kind| kind == Operation::Identifying);
-        self.start_job(Operation::Identifying, move |control| {
+        self.jobs.cancel(|kind| kind == Activity::Identifying);
+        self.start_job(Activity::Identifying, move |control| {
             let (identity, mut inventory) =
                 examine(&pattern, budget_for(&pattern), &Default::default(), &control.cancel)?;
             if let Some(Inventory { origin: own, .. }) = &mut inventory {
@@ -73,8 +73,8 @@ impl Worker {
 
     pub(super) fn find_ship(&mut self) -> Result<(), DocumentError> {
         let ((pattern, origin), generation) = (self.isolated()?, self.board.setting().generation.clone());
-        self.jobs.cancel(|kind| kind == Operation::Identifying);
-        self.start_job(Operation::Identifying, move |control| {
+        self.jobs.cancel(|kind| kind == Activity::Identifying);
+        self.start_job(Activity::Identifying, move |control| {
             let budget = budget_for(&pattern).min(LONGEST_FOLLOWED);
             let identity = identify(&pattern, budget, &Default::default(), &control.cancel)?;
             let (Identity::Repeats { period, displacement, .. }, Some(speed)) = (&identity, identity.speed()) else {
@@ -91,7 +91,7 @@ impl Worker {
 
     pub(super) fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
         let body = self.board.current.engine.snapshot()?;
-        self.start_job(Operation::Reading, move |_| {
+        self.start_job(Activity::Reading, move |_| {
             let found = glidefield_analysis::distant_groups(&*body.cells()?);
             let centre = middle(&seen).wrapped();
             let distance = |&at: &usize| {

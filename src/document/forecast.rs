@@ -5,15 +5,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use glidefield_analysis::Trial;
+use glidefield_analysis::PlacementTrial;
 use glidefield_engine::{self as engine, Budget, Edit, EngineKind, Options};
 use glidefield_model::{BigPoint, Bounds, Cells, Join, Pattern, Rect, Setting};
 use glidefield_render::Raster;
 
 use super::clip::paste_edits;
 use super::history::Position;
-use super::worker::Worker;
-use super::{Clip, DocumentError, Operation, PasteMode};
+use super::worker::DocumentWorker;
+use super::{Activity, Clip, DocumentError, PasteMode};
 
 /// The most squares of 64 × 64 cells that are stepped. Of a larger board, only the part near the piece is.
 const MOST_SQUARES: u64 = 4096;
@@ -95,10 +95,10 @@ struct Surroundings {
     exact: Option<Rect>,
 }
 
-impl Worker {
+impl DocumentWorker {
     pub(super) fn foresee(&mut self, wanted: Option<Prospect>) {
         if wanted.is_none() {
-            self.jobs.cancel(|kind| kind == Operation::Foreseeing);
+            self.jobs.cancel(|kind| kind == Activity::Foreseeing);
             self.publisher.status.forecast = None;
         }
         (self.forecaster.wanted, self.forecaster.begun) = (wanted, None);
@@ -107,9 +107,9 @@ impl Worker {
     /// When [`Self::forecast`] has something to do.
     pub(super) fn forecast_due(&self) -> Option<Instant> {
         let Forecaster { wanted, begun, began } = &self.forecaster;
-        let wait = match self.jobs.lingers(Operation::Foreseeing) {
+        let wait = match self.jobs.lingers(Activity::Foreseeing) {
             _ if wanted.is_none() || begun.as_ref() == Some(self.board.here()) || !self.is_at_hand() => return None,
-            true if begun.is_some() || !self.jobs.is_running(Operation::Foreseeing) => return None,
+            true if begun.is_some() || !self.jobs.is_running(Activity::Foreseeing) => return None,
             true => PATIENCE.1,
             false if begun.is_some() && self.publisher.status.playing => PLAYING_REST,
             false => Duration::ZERO,
@@ -121,8 +121,8 @@ impl Worker {
     pub(super) fn forecast(&mut self) -> Result<(), DocumentError> {
         let is_due = self.forecast_due().is_some_and(|due| due <= Instant::now());
         let Some(of) = self.forecaster.wanted.clone().filter(|_| is_due) else { return Ok(()) };
-        if self.jobs.lingers(Operation::Foreseeing) {
-            self.jobs.cancel(|kind| kind == Operation::Foreseeing);
+        if self.jobs.lingers(Activity::Foreseeing) {
+            self.jobs.cancel(|kind| kind == Activity::Foreseeing);
             return Ok(());
         }
         (self.forecaster.begun, self.forecaster.began) = (Some(self.board.here().clone()), Some(Instant::now()));
@@ -131,7 +131,7 @@ impl Worker {
             other => other,
         };
         self.jobs.start(
-            Operation::Foreseeing,
+            Activity::Foreseeing,
             move |control| {
                 let budget = Budget::lasting(PATIENCE.0).cancelled_by(&control.cancel);
                 let seen = surroundings.and_then(|surroundings| surroundings.look_ahead(&of, &budget));
@@ -164,8 +164,8 @@ impl Worker {
             return Ok(Surroundings { setting, cells, removal, piece, exact: None });
         }
         // The piece has a say within this reach, and what happens there is settled within twice that.
-        let reach =
-            (of.ahead + Trial::OVERRUN as u32).saturating_mul(setting.rule.reach().into_iter().fold(1, u32::max));
+        let reach = (of.ahead + PlacementTrial::OVERRUN as u32)
+            .saturating_mul(setting.rule.reach().into_iter().fold(1, u32::max));
         let (exact, read) = (area.grown(reach), area.grown(reach.saturating_mul(2)));
         let rect = read.to_rect().filter(|_| is_little(&read)).ok_or(TOO_LARGE)?;
         if setting.topology.join() != Join::Plane && !setting.topology.extent().encloses(&rect) {
@@ -191,7 +191,7 @@ impl Surroundings {
             .iter()
             .try_for_each(|edit| engine.edit(edit))?;
         let piece = piece.into_translated(of.at.wrapped()).cropped(&setting.topology.extent());
-        let trial = Trial { setting, board, piece, together: engine.snapshot()?.into_cells()? };
+        let trial = PlacementTrial { setting, board, piece, together: engine.snapshot()?.into_cells()? };
 
         let ahead = u64::from(of.ahead);
         let mut future = trial.future(ahead, budget)?.ok_or(TOO_SLOW)?;

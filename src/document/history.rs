@@ -14,14 +14,14 @@ use num_bigint::BigUint;
 
 use super::About;
 use super::change::{Change, Checkpoint};
-use super::selection::Layers;
+use super::selection::FloatingSelection;
 
 /// What an era or an entry of the undo list takes beyond its cells.
 const OVERHEAD: u64 = 384;
 
 /// What holds throughout an era.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Marks {
+pub(super) struct EraState {
     /// The era of the latest edit. Boards of equal revisions differ only by running.
     pub(crate) revision: u64,
     /// The generation at which that edit was made.
@@ -43,25 +43,25 @@ pub(super) struct Position {
 }
 
 /// One part of the way to a position. Each ends at the position that it holds.
-pub(super) enum Leg {
+pub(super) enum ReplayStep {
     Restore(Arc<Checkpoint>, Position),
     Apply(Arc<Change>, Position),
     Run(Position),
 }
 
-struct Origin {
+struct EraOrigin {
     parent: Position,
     change: Arc<Change>,
     inverse: Option<Arc<Change>>,
 }
 
 struct Era {
-    origin: Option<Origin>,
+    origin: Option<EraOrigin>,
     /// By generation, each with the work that had been done when it was taken.
     checkpoints: BTreeMap<BigUint, (Arc<Checkpoint>, Duration)>,
     /// The first generation of its timeline.
     earliest: BigUint,
-    marks: Marks,
+    marks: EraState,
 }
 
 impl Era {
@@ -74,7 +74,7 @@ impl Era {
 
 /// What undo returns to.
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct UndoEntry {
     /// The name of the command that led here.
     pub label: &'static str,
     pub position: Position,
@@ -82,7 +82,7 @@ pub(super) struct Entry {
     pub tip: Position,
     pub selection: Option<Bounds>,
     /// What the selection lies on, for as long as the board is at this position and has this selection.
-    pub layers: Option<(Position, Bounds, Arc<Layers>)>,
+    pub layers: Option<(Position, Bounds, Arc<FloatingSelection>)>,
     /// The name and comments belong to no generation, so moving along the timeline keeps them.
     pub about: Arc<About>,
     /// The number of their latest edit.
@@ -94,7 +94,7 @@ pub(super) struct History {
     eras: BTreeMap<u64, Era>,
     next_era: u64,
     descriptions: u64,
-    entries: Vec<Entry>,
+    entries: Vec<UndoEntry>,
     cursor: usize,
     /// Whether the latest entry is still being added to, by a stroke, a scrub or play.
     open: bool,
@@ -111,7 +111,15 @@ impl History {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, Duration::ZERO);
         let (tip, about) = (position.clone(), Arc::new(about));
-        history.entries.push(Entry { label: "", tip, position, selection: None, layers: None, about, described: 0 });
+        history.entries.push(UndoEntry {
+            label: "",
+            tip,
+            position,
+            selection: None,
+            layers: None,
+            about,
+            described: 0,
+        });
         history
     }
 
@@ -119,19 +127,19 @@ impl History {
         self.bytes + OVERHEAD * self.entries.len() as u64
     }
 
-    pub(crate) fn marks(&self, at: &Position) -> &Marks {
+    pub(crate) fn marks(&self, at: &Position) -> &EraState {
         &self.eras[&at.era].marks
     }
 
-    pub(crate) fn set_marks(&mut self, at: &Position, marks: Marks) {
+    pub(crate) fn set_marks(&mut self, at: &Position, marks: EraState) {
         self.eras.entry(at.era).and_modify(|era| era.marks = marks);
     }
 
-    pub(crate) fn entry(&self) -> &Entry {
+    pub(crate) fn entry(&self) -> &UndoEntry {
         &self.entries[self.cursor]
     }
 
-    pub(crate) fn entry_mut(&mut self) -> &mut Entry {
+    pub(crate) fn entry_mut(&mut self) -> &mut UndoEntry {
         &mut self.entries[self.cursor]
     }
 
@@ -158,7 +166,7 @@ impl History {
         let earliest = first.pattern.setting.generation.clone();
         let checkpoints = BTreeMap::from([(earliest.clone(), (Arc::new(first), work))]);
         let root = self.next_era;
-        let marks = Marks { revision: root, edited_at: earliest.clone(), root, stage: 0 };
+        let marks = EraState { revision: root, edited_at: earliest.clone(), root, stage: 0 };
         self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), marks }, earliest)
     }
 
@@ -169,7 +177,7 @@ impl History {
         if !matches!(change, Change::Track(_)) {
             (marks.revision, marks.edited_at) = (self.next_era, parent.generation.clone());
         }
-        let origin = Origin { parent: parent.clone(), change: Arc::new(change), inverse: inverse.map(Arc::new) };
+        let origin = EraOrigin { parent: parent.clone(), change: Arc::new(change), inverse: inverse.map(Arc::new) };
         self.add(Era { origin: Some(origin), checkpoints: BTreeMap::new(), earliest, marks }, parent.generation.clone())
     }
 
@@ -177,7 +185,7 @@ impl History {
     pub(crate) fn record(&mut self, label: &'static str, position: &Position) {
         if !self.open {
             self.entries.truncate(self.cursor + 1);
-            self.entries.push(Entry { label: self.group.unwrap_or(label), ..self.entry().clone() });
+            self.entries.push(UndoEntry { label: self.group.unwrap_or(label), ..self.entry().clone() });
             (self.cursor, self.open) = (self.cursor + 1, true);
         }
         self.entry_mut().position = position.clone();
@@ -195,7 +203,7 @@ impl History {
     /// Makes `position` an entry after the present one, unless it is that, and keeps those that can be redone.
     pub(crate) fn interpose(&mut self, label: &'static str, position: &Position) {
         if self.entry().position != *position {
-            let entry = Entry {
+            let entry = UndoEntry {
                 label,
                 position: position.clone(),
                 tip: position.clone(),
@@ -234,7 +242,7 @@ impl History {
     }
 
     /// Moves to the entry before or after, if there is one.
-    pub(crate) fn turn(&mut self, forward: bool) -> Option<&Entry> {
+    pub(crate) fn turn(&mut self, forward: bool) -> Option<&UndoEntry> {
         self.group(None);
         self.cursor =
             self.cursor.checked_add_signed(if forward { 1 } else { -1 }).filter(|&at| at < self.entries.len())?;
@@ -253,23 +261,23 @@ impl History {
     }
 
     /// The way to `to`, from the board at `from` if there is one.
-    pub(crate) fn route(&self, from: Option<&Position>, to: &Position) -> VecDeque<Leg> {
+    pub(crate) fn route(&self, from: Option<&Position>, to: &Position) -> VecDeque<ReplayStep> {
         if let Some(legs) = from.and_then(|from| self.route_back(from, to)) {
             return legs;
         }
         let (mut legs, mut at) = (VecDeque::new(), to);
         loop {
             let era = &self.eras[&at.era];
-            legs.push_front(Leg::Run(at.clone()));
+            legs.push_front(ReplayStep::Run(at.clone()));
             let here = from.filter(|from| from.era == at.era && from.generation <= at.generation);
             let within = |generation: &BigUint| Position { era: at.era, generation: generation.clone() };
             match (era.checkpoints.range(..=&at.generation).next_back(), &era.origin) {
                 (Some((generation, (checkpoint, _))), _) if here.is_none_or(|here| here.generation < *generation) => {
-                    legs.push_front(Leg::Restore(Arc::clone(checkpoint), within(generation)));
+                    legs.push_front(ReplayStep::Restore(Arc::clone(checkpoint), within(generation)));
                     return legs;
                 }
                 (_, Some(origin)) if here.is_none() => {
-                    legs.push_front(Leg::Apply(Arc::clone(&origin.change), within(&origin.parent.generation)));
+                    legs.push_front(ReplayStep::Apply(Arc::clone(&origin.change), within(&origin.parent.generation)));
                     at = &origin.parent;
                 }
                 _ => return legs,
@@ -278,12 +286,12 @@ impl History {
     }
 
     /// The way back that only takes changes back, if there is one.
-    fn route_back(&self, from: &Position, to: &Position) -> Option<VecDeque<Leg>> {
+    fn route_back(&self, from: &Position, to: &Position) -> Option<VecDeque<ReplayStep>> {
         let (mut legs, mut at) = (VecDeque::new(), from);
         while at.era > to.era && at.generation == to.generation {
             let origin = self.eras[&at.era].origin.as_ref()?;
             at = &origin.parent;
-            legs.push_back(Leg::Apply(Arc::clone(origin.inverse.as_ref()?), at.clone()));
+            legs.push_back(ReplayStep::Apply(Arc::clone(origin.inverse.as_ref()?), at.clone()));
         }
         (at == to).then_some(legs)
     }
@@ -384,12 +392,12 @@ mod tests {
         position
     }
 
-    fn letters(legs: VecDeque<Leg>) -> String {
+    fn letters(legs: VecDeque<ReplayStep>) -> String {
         legs.iter()
             .map(|leg| match leg {
-                Leg::Restore(..) => 'c',
-                Leg::Apply(..) => 'a',
-                Leg::Run(_) => 'r',
+                ReplayStep::Restore(..) => 'c',
+                ReplayStep::Apply(..) => 'a',
+                ReplayStep::Run(_) => 'r',
             })
             .collect()
     }

@@ -1,4 +1,5 @@
-//! Slow work that needs no engine of the document's, on threads of its own: reading, writing, filming, identifying.
+//! Slow work that needs no engine of the document's, on threads of its own: reading, writing, exporting animations,
+//! identifying.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -9,11 +10,11 @@ use std::time::{Duration, Instant};
 
 use glidefield_engine::Cancel;
 
-use super::worker::{Message, Worker};
-use super::{DocumentError, Operation, Progress};
+use super::worker::{DocumentWorker, Message};
+use super::{Activity, ActivityProgress, DocumentError};
 
 /// What the document does with a job's result, on its own thread.
-pub(super) type Completion = Box<dyn FnOnce(&mut Worker) -> Result<(), DocumentError> + Send>;
+pub(super) type Completion = Box<dyn FnOnce(&mut DocumentWorker) -> Result<(), DocumentError> + Send>;
 
 /// How a job learns that it should stop, and says how far it is.
 #[derive(Clone, Default)]
@@ -28,9 +29,9 @@ impl JobControl {
     }
 }
 
-struct Job {
+struct BackgroundJob {
     id: u64,
-    kind: Operation,
+    kind: Activity,
     began: Instant,
     control: JobControl,
     thread: JoinHandle<()>,
@@ -38,7 +39,7 @@ struct Job {
 
 pub(super) struct Jobs {
     replies: Sender<Message>,
-    running: Vec<Job>,
+    running: Vec<BackgroundJob>,
     started: u64,
 }
 
@@ -50,9 +51,9 @@ impl Jobs {
     /// Runs `work` on a new thread, and then `completion` on the document's.
     pub(crate) fn start<T: Send + 'static>(
         &mut self,
-        kind: Operation,
+        kind: Activity,
         work: impl FnOnce(&JobControl) -> Result<T, DocumentError> + Send + 'static,
-        completion: impl FnOnce(&mut Worker, T) -> Result<(), DocumentError> + Send + 'static,
+        completion: impl FnOnce(&mut DocumentWorker, T) -> Result<(), DocumentError> + Send + 'static,
     ) {
         self.started += 1;
         let (id, control, replies) = (self.started, JobControl::default(), self.replies.clone());
@@ -61,7 +62,7 @@ impl Jobs {
             let result = catch_unwind(AssertUnwindSafe(|| work(&shared))).unwrap_or(Err(DocumentError::Panicked));
             drop(replies.send(Message::Returned(id, Box::new(move |worker| completion(worker, result?)))));
         });
-        self.running.push(Job { id, kind, began: Instant::now(), control, thread });
+        self.running.push(BackgroundJob { id, kind, began: Instant::now(), control, thread });
     }
 
     /// Notes that a job is back, and says whether its result is still wanted.
@@ -71,20 +72,20 @@ impl Jobs {
     }
 
     /// Stops the jobs whose kind is `doomed`.
-    pub(crate) fn cancel(&mut self, doomed: impl Fn(Operation) -> bool) {
+    pub(crate) fn cancel(&mut self, doomed: impl Fn(Activity) -> bool) {
         self.running.iter().filter(|job| doomed(job.kind)).for_each(|job| job.control.cancel.cancel());
     }
 
-    fn wanted(&self) -> impl Iterator<Item = &Job> {
+    fn wanted(&self) -> impl Iterator<Item = &BackgroundJob> {
         self.running.iter().filter(|job| !job.control.cancel.is_cancelled())
     }
 
-    pub(crate) fn is_running(&self, kind: Operation) -> bool {
+    pub(crate) fn is_running(&self, kind: Activity) -> bool {
         self.wanted().any(|job| job.kind == kind)
     }
 
     /// Whether one of this kind has a thread, even if its result is no longer wanted.
-    pub(crate) fn lingers(&self, kind: Operation) -> bool {
+    pub(crate) fn lingers(&self, kind: Activity) -> bool {
         self.running.iter().any(|job| job.kind == kind)
     }
 
@@ -93,11 +94,11 @@ impl Jobs {
     }
 
     /// The oldest job, once it has lasted `patience`.
-    pub(crate) fn progress(&self, patience: Duration) -> Option<Progress> {
+    pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
         self.wanted().filter(|job| job.began.elapsed() > patience).find_map(|job| {
             let done = Some(job.control.thousandths.load(Ordering::Relaxed) as f32 / 1000.0).filter(|&done| done > 0.0);
-            (!matches!(job.kind, Operation::Autosaving | Operation::Foreseeing))
-                .then_some(Progress { operation: job.kind, done })
+            (!matches!(job.kind, Activity::Autosaving | Activity::Foreseeing))
+                .then_some(ActivityProgress { operation: job.kind, done })
         })
     }
 }
@@ -105,8 +106,8 @@ impl Jobs {
 impl Drop for Jobs {
     /// Waits for those that write a file, so that none is left half done.
     fn drop(&mut self) {
-        self.cancel(Operation::is_stoppable);
-        for job in self.running.drain(..).filter(|job| !job.kind.is_stoppable() || job.kind == Operation::Exporting) {
+        self.cancel(Activity::is_stoppable);
+        for job in self.running.drain(..).filter(|job| !job.kind.is_stoppable() || job.kind == Activity::Exporting) {
             drop(job.thread.join());
         }
     }

@@ -1,7 +1,7 @@
 //! A board being worked on: its engine, its history and its file, on a thread of their own.
 //!
-//! All that a user can do is a [`Command`]. The window sends commands and draws the latest [`Status`], and never
-//! waits for the board, however slow a generation is.
+//! All that a user can do is a [`Command`]. The window sends commands and draws the latest [`DocumentStatus`], and
+//! never waits for the board, however slow a generation is.
 
 #[cfg(test)]
 #[macro_use]
@@ -43,9 +43,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 pub use autosave::{Autosaves, Recovery, Unreadable};
-pub use call::{Access, Call, Reply};
-pub use clip::{Clip, PasteMode, Placement, Pose, Turn};
-pub use command::{Command, Event, Kind, Selected, Source, Stroke, Watch};
+pub use call::{Call, CallAccess, CallReply};
+pub use clip::{Clip, PasteMode, PlacedPaste, Pose, Turn};
+pub use command::{BrushStroke, Command, Event, Kind, PatternSource, Selected, Viewport};
 pub use drift::Drift;
 pub use error::DocumentError;
 pub use file::{Doubt, file_name};
@@ -57,9 +57,9 @@ pub(crate) use opening::Prepared;
 pub use pace::{Speed, StepSize};
 use publisher::SharedStatus;
 pub use series::Series;
-pub use status::{About, Census, Operation, Progress, Status, Tracking};
+pub use status::{About, Activity, ActivityProgress, BoardCounts, DocumentStatus, Tracking};
 pub use transform::Transform;
-use worker::{Message, Worker};
+use worker::{DocumentWorker, Message};
 
 /// What a document works with.
 #[derive(Clone)]
@@ -110,7 +110,7 @@ impl Document {
         let (outbox, events) = mpsc::channel();
         let shared_status = Arc::new(SharedStatus::default());
         let (replies, shared) = (messages.clone(), Arc::clone(&shared_status));
-        let thread = std::thread::spawn(move || Worker::new(setup, replies, outbox, shared).run(&inbox));
+        let thread = std::thread::spawn(move || DocumentWorker::new(setup, replies, outbox, shared).run(&inbox));
         Self { messages, events, shared_status, thread: Some(thread) }
     }
 
@@ -120,7 +120,7 @@ impl Document {
     }
 
     /// The latest news. Asking for it also lets the next picture be taken.
-    pub fn status(&self) -> Arc<Status> {
+    pub fn status(&self) -> Arc<DocumentStatus> {
         self.shared_status.read()
     }
 
@@ -132,8 +132,8 @@ impl Document {
     /// Hands over a question, and does not wait for the answer.
     pub fn call<T: Send + 'static>(
         &self,
-        work: impl Fn(&mut Access<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
-    ) -> Reply<T> {
+        work: impl Fn(&mut CallAccess<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
+    ) -> CallReply<T> {
         let (call, reply) = Call::new(work);
         self.send(Command::Call(call));
         reply

@@ -13,18 +13,18 @@ use glidefield_tasks::{BoardOptions, Start};
 
 use super::board::UndoableBoard;
 use super::change::Checkpoint;
-use super::file::{BoardFile, Stamp};
-use super::history::{Marks, Revision};
-use super::worker::Worker;
-use super::{About, Command, DocumentError, Event, Operation, Recovery, Source};
+use super::file::{BoardFile, FileFingerprint};
+use super::history::{EraState, Revision};
+use super::worker::DocumentWorker;
+use super::{About, Activity, Command, DocumentError, Event, PatternSource, Recovery};
 
-impl From<Pattern> for Source {
+impl From<Pattern> for PatternSource {
     fn from(pattern: Pattern) -> Self {
         Self::Made(Box::new(Start { pattern, ..Start::default() }))
     }
 }
 
-impl Source {
+impl PatternSource {
     /// What the clipboard holds: a pattern, or a file that was copied in a file manager. On Wayland that stands in for
     /// dropping it, which winit does not report.
     pub fn pasted(text: &str) -> Self {
@@ -58,7 +58,7 @@ impl Source {
 }
 
 /// How things stood when a new board was asked for.
-struct Order {
+struct OpenContext {
     options: Options,
     /// How often the device had been replaced.
     device: u32,
@@ -68,7 +68,7 @@ struct Order {
     refusal: Option<DeviceError>,
 }
 
-impl Order {
+impl OpenContext {
     /// Puts `first` on the engine that was asked for, or on the CPU if the GPU fails.
     fn fill(&mut self, first: &Checkpoint) -> Result<Board, EngineError> {
         match first.open(&self.options) {
@@ -83,7 +83,7 @@ impl Order {
 
 /// A board that is ready to replace the document's.
 pub struct Prepared {
-    order: Order,
+    order: OpenContext,
     opened: Board,
     first: Checkpoint,
     about: About,
@@ -101,7 +101,7 @@ impl fmt::Debug for Prepared {
 }
 
 impl Prepared {
-    fn new(start: Start, file: Option<BoardFile>, mut order: Order) -> Result<Box<Self>, DocumentError> {
+    fn new(start: Start, file: Option<BoardFile>, mut order: OpenContext) -> Result<Box<Self>, DocumentError> {
         let marked = start.tracked_cell();
         let Start { mut pattern, soup, puzzle, .. } = start;
         let bounds = pattern.body.bounds().into_iter().chain(soup.map(|soup| soup.area.into()));
@@ -113,14 +113,14 @@ impl Prepared {
     }
 }
 
-impl Worker {
-    fn order(&self) -> Order {
+impl DocumentWorker {
+    fn order(&self) -> OpenContext {
         let (options, device) = (self.board.current.options.clone(), self.publisher.status.device);
-        Order { options, device, revision: Some(self.board.revision()), refusal: None }
+        OpenContext { options, device, revision: Some(self.board.revision()), refusal: None }
     }
 
     /// Brings a board that has just been taken up into line with what has happened since it was ordered.
-    fn receive_order(&mut self, Order { options, device, refusal, .. }: Order) {
+    fn receive_order(&mut self, OpenContext { options, device, refusal, .. }: OpenContext) {
         if let Some(error) = refusal {
             self.board.current.options = self.board.current.options.without_gpu();
             self.tell(Event::Notice(format!("The new board is on the CPU, because {error}.")));
@@ -129,22 +129,22 @@ impl Worker {
         }
     }
 
-    pub(super) fn open(&mut self, source: Source) {
+    pub(super) fn open(&mut self, source: PatternSource) {
         self.forget_opening();
         let order = self.order();
         let file = match source {
-            Source::Made(start) => {
-                return self.jobs.start(Operation::Filling, |_| Prepared::new(*start, None, order), Self::install);
+            PatternSource::Made(start) => {
+                return self.jobs.start(Activity::Filling, |_| Prepared::new(*start, None, order), Self::install);
             }
             // An autosave names the file, and may be restored by a program that runs in another folder.
-            Source::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
-            Source::File(..) | Source::Text(_) => None,
+            PatternSource::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
+            PatternSource::File(..) | PatternSource::Text(_) => None,
         };
         let (archive, files, rule) = (file.clone(), self.files(), self.board.setting().rule.clone());
         self.jobs.start(
-            Operation::Opening,
+            Activity::Opening,
             move |_| {
-                let stamp = file.as_deref().and_then(Stamp::of);
+                let stamp = file.as_deref().and_then(FileFingerprint::of);
                 Ok(source.read(&files, rule).and_then(|(start, _)| {
                     let file = file.map(|path| BoardFile::opened(path, stamp, &start));
                     Prepared::new(start, file, order)
@@ -171,7 +171,7 @@ impl Worker {
             prepared.recovery = Some(recovery);
             Ok(prepared)
         };
-        self.jobs.start(Operation::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
+        self.jobs.start(Activity::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
     }
 
     /// Makes `prepared` the board, unless that would drop edits which were made while it was being read.
@@ -209,7 +209,7 @@ impl Worker {
         self.board.restart(label, opened, first, about);
         if !is_new {
             let (here, marks) = (self.board.here().clone(), self.board.marks().clone());
-            self.board.history.set_marks(&here, Marks { root, ..marks });
+            self.board.history.set_marks(&here, EraState { root, ..marks });
         }
         self.finish();
         self.receive_order(order);
@@ -220,7 +220,7 @@ impl Worker {
     pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
         let (first, mut order) = (self.board.refilled(random), self.order());
         let build = move |_: &_| Ok((order.fill(&first)?, first, order));
-        self.jobs.start(Operation::Filling, build, move |worker, (opened, first, order)| {
+        self.jobs.start(Activity::Filling, build, move |worker, (opened, first, order)| {
             worker.finish();
             worker.board.restart(
                 if random.is_some() { "Reset Random" } else { "Clear" },

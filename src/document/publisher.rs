@@ -1,4 +1,4 @@
-//! Keeps the window's [`Status`] up to date, without taking much time from stepping.
+//! Keeps the window's [`DocumentStatus`] up to date, without taking much time from stepping.
 //!
 //! Pictures and counts both cost a pass over the board. While it runs, each is therefore repeated only after a
 //! multiple of the time that it last took. When it rests, they are exact at once.
@@ -15,7 +15,7 @@ use num_traits::ToPrimitive;
 use super::board::UndoableBoard;
 use super::change::tracking;
 use super::history::Position;
-use super::{Census, Status, Watch};
+use super::{BoardCounts, DocumentStatus, Viewport};
 
 /// The time between pictures of a running board, and between its counts, as a multiple of what one takes.
 const PICTURE_REST: u32 = 12;
@@ -28,18 +28,18 @@ const RATE_SPAN: Duration = Duration::from_millis(700);
 /// Where the latest status is left for the window.
 #[derive(Default)]
 pub(super) struct SharedStatus {
-    status: Mutex<Arc<Status>>,
+    status: Mutex<Arc<DocumentStatus>>,
     /// Set while the window has not looked, as when it is hidden. No picture of a running board is taken then.
     unread: AtomicBool,
 }
 
 impl SharedStatus {
-    pub(crate) fn read(&self) -> Arc<Status> {
+    pub(crate) fn read(&self) -> Arc<DocumentStatus> {
         self.unread.store(false, Ordering::Relaxed);
         Arc::clone(&self.status.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub(crate) fn post(&self, status: Status) {
+    pub(crate) fn post(&self, status: DocumentStatus) {
         *self.status.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(status);
         self.unread.store(true, Ordering::Relaxed);
     }
@@ -86,8 +86,8 @@ impl Derived {
 
 #[derive(Default)]
 pub(super) struct Publisher {
-    pub status: Status,
-    watch: Watch,
+    pub status: DocumentStatus,
+    watch: Viewport,
     picture: Derived,
     census: Derived,
     /// Whether the user is waiting for the next picture, having moved the view or edited the board.
@@ -99,7 +99,7 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
-    pub(crate) fn watch(&mut self, watch: Watch) {
+    pub(crate) fn watch(&mut self, watch: Viewport) {
         if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
             (self.picture.of, self.awaited) = (None, true);
         }
@@ -172,7 +172,7 @@ impl Publisher {
         let counted = if board.setting().rule.has_marks() { board.current.engine.odd()? } else { differing.clone() };
         let (population, tracking) = (board.setting().population(&counted), tracking(&mut board.current.engine)?);
         self.status.counting = false;
-        self.status.census = Census { population, differing, bounds: bounds.clone(), tracking };
+        self.status.census = BoardCounts { population, differing, bounds: bounds.clone(), tracking };
         self.trim_series(board);
         self.status.series.record(board.setting(), &counted, self.status.census.differing.clone());
         self.status.overview = None;

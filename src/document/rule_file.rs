@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::worker::Worker;
-use super::{Command, DocumentError, Event, Operation};
+use super::worker::DocumentWorker;
+use super::{Activity, Command, DocumentError, Event};
 
 /// The time between looks at the file.
 const GAP: Duration = Duration::from_millis(400);
@@ -16,7 +16,7 @@ pub(super) struct RuleWatch {
     pub due: Instant,
 }
 
-impl Worker {
+impl DocumentWorker {
     fn rule_path(&self) -> Option<&PathBuf> {
         self.board.setting().rule.file().filter(|file| file.defines_rule)?.path.as_ref()
     }
@@ -25,7 +25,7 @@ impl Worker {
     pub(super) fn find_rule(&mut self, text: String) {
         let files = self.files_nearby();
         self.jobs.start(
-            Operation::Reading,
+            Activity::Reading,
             move |_| Ok(files.find_rule(&text)?),
             |worker, spec| {
                 worker.receive(Command::SetRule(spec.rule))?;
@@ -51,7 +51,7 @@ impl Worker {
         if changed {
             let (files, file, name) = (self.files(), path.clone(), self.board.setting().rule.to_string());
             self.jobs.start(
-                Operation::Reading,
+                Activity::Reading,
                 move |_| Ok(files.reopen_rule(&file, &name)?),
                 move |worker, rule| {
                     let rule = rule.embedded(worker.board.setting().rule.text_to_embed().is_some());

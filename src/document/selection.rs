@@ -9,29 +9,29 @@ use glidefield_model::{BigPoint, Bounds, Cells, Join, Paint, Pattern, Point, Rec
 use super::change::Change;
 use super::clip::paste_edits;
 use super::editing::{mixed, on_board, paint};
-use super::{Clip, DocumentError, Placement, Turn};
+use super::{Clip, DocumentError, PlacedPaste, Turn};
 
 /// A selection that has been moved onto other cells. It is kept apart from them, so that it can move on without them.
 /// Both count from the selection's corner.
 #[derive(Debug, Default)]
-pub(super) struct Layers {
+pub(super) struct FloatingSelection {
     pub own: Cells,
     pub under: Cells,
 }
 
 /// A change, and the selection after it.
-pub(super) struct Plan {
+pub(super) struct SelectionEdit {
     pub label: &'static str,
     pub change: Change,
     pub selection: Option<Bounds>,
-    pub layers: Option<Arc<Layers>>,
+    pub layers: Option<Arc<FloatingSelection>>,
 }
 
 /// A board, and what is selected on it.
 pub(super) struct Planner<'a> {
     pub engine: &'a mut dyn Engine,
     pub selection: Option<Bounds>,
-    pub layers: Option<Arc<Layers>>,
+    pub layers: Option<Arc<FloatingSelection>>,
 }
 
 impl Planner<'_> {
@@ -43,8 +43,8 @@ impl Planner<'_> {
         on_board(area, &self.engine.setting().topology)
     }
 
-    fn plan(&self, label: &'static str, change: Change) -> Plan {
-        Plan { label, change, selection: self.selection.clone(), layers: None }
+    fn plan(&self, label: &'static str, change: Change) -> SelectionEdit {
+        SelectionEdit { label, change, selection: self.selection.clone(), layers: None }
     }
 
     /// A copy of the selection, without what it lies on.
@@ -64,7 +64,10 @@ impl Planner<'_> {
         Ok((Pattern::new(Setting { rule, background, ..Setting::default() }, cells.into_translated(corner)), corner))
     }
 
-    pub(crate) fn paste(&mut self, Placement { clip, pose, at, mode }: &Placement) -> Result<Plan, DocumentError> {
+    pub(crate) fn paste(
+        &mut self,
+        PlacedPaste { clip, pose, at, mode }: &PlacedPaste,
+    ) -> Result<SelectionEdit, DocumentError> {
         let rule = self.engine.setting().rule.clone();
         let (clip, shift) = clip.posed(*pose, &rule)?;
         let area = clip.at(&at.moved(shift));
@@ -73,19 +76,19 @@ impl Planner<'_> {
         Ok(self.plan("Paste", Change::Edits(edits)))
     }
 
-    pub(crate) fn clear(&self, label: &'static str) -> Result<Plan, DocumentError> {
+    pub(crate) fn clear(&self, label: &'static str) -> Result<SelectionEdit, DocumentError> {
         Ok(self.plan(label, Change::Edits(self.removal()?)))
     }
 
-    pub(crate) fn clear_outside(&self) -> Result<Plan, DocumentError> {
+    pub(crate) fn clear_outside(&self) -> Result<SelectionEdit, DocumentError> {
         Ok(self.plan("Clear Outside", Change::Crop(self.area()?)))
     }
 
-    pub(crate) fn advance_outside(&self) -> Result<Plan, DocumentError> {
+    pub(crate) fn advance_outside(&self) -> Result<SelectionEdit, DocumentError> {
         Ok(self.plan("Advance Outside", Change::AdvanceOutside(self.area()?)))
     }
 
-    pub(crate) fn fill(&self, density: f64, seed: u64) -> Result<Plan, DocumentError> {
+    pub(crate) fn fill(&self, density: f64, seed: u64) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= 1 << 36);
         let area = area
             .ok_or(DocumentError::Refused("a random fill covers at most 2^36 cells, within the 64-bit coordinates"))?;
@@ -96,7 +99,7 @@ impl Planner<'_> {
     }
 
     /// Marks the live cells of a board with a History, or takes the marks away if all of them have one.
-    pub(crate) fn mark(&mut self) -> Result<Plan, DocumentError> {
+    pub(crate) fn mark(&mut self) -> Result<SelectionEdit, DocumentError> {
         let (area, cells) = (self.area()?, self.lift()?.cells);
         let (label, cells) = match cells.state_counts().contains_key(&1) {
             true => ("Mark", cells.restated(|state| if state == 1 { 3 } else { state })),
@@ -113,7 +116,7 @@ impl Planner<'_> {
     }
 
     /// Replaces the selection by `cells` in `area`, which is then selected.
-    fn replace(&mut self, label: &'static str, cells: Cells, area: Bounds) -> Result<Plan, DocumentError> {
+    fn replace(&mut self, label: &'static str, cells: Cells, area: Bounds) -> Result<SelectionEdit, DocumentError> {
         let landed = cells.bounds().map(|rect| Bounds::placed(rect, &area.origin()));
         if landed.is_some_and(|landed| self.on_board(landed.clone()) != Some(landed)) {
             return Err(DocumentError::Refused("some of the selected cells would fall off the board"));
@@ -123,10 +126,10 @@ impl Planner<'_> {
         let under = selection.as_ref().map(|kept| self.under(kept)).transpose()?.filter(|under| !under.is_empty());
         let layers = under.zip(selection.as_ref()).map(|(under, kept)| {
             let shift = area.origin().wrapped().counted_from(kept.origin().wrapped());
-            Arc::new(Layers { own: cells.clone().into_translated(shift), under })
+            Arc::new(FloatingSelection { own: cells.clone().into_translated(shift), under })
         });
         edits.push(paint(area.origin(), cells, Paint::Set));
-        Ok(Plan { label, change: Change::Edits(edits), selection, layers })
+        Ok(SelectionEdit { label, change: Change::Edits(edits), selection, layers })
     }
 
     /// What would be in `area` if the selection were taken off the board.
@@ -142,20 +145,20 @@ impl Planner<'_> {
         Ok(cells)
     }
 
-    pub(crate) fn turn(&mut self, turn: Turn) -> Result<Plan, DocumentError> {
+    pub(crate) fn turn(&mut self, turn: Turn) -> Result<SelectionEdit, DocumentError> {
         let label = if matches!(turn, Turn::Clockwise | Turn::Anticlockwise) { "Rotate" } else { "Flip" };
         let cells = self.lift()?.turned(turn).cells;
         self.replace(label, cells, turn.area(&self.area()?))
     }
 
-    pub(crate) fn move_to(&mut self, corner: &BigPoint) -> Result<Plan, DocumentError> {
+    pub(crate) fn move_to(&mut self, corner: &BigPoint) -> Result<SelectionEdit, DocumentError> {
         let clip = self.lift()?;
         let area = clip.at(corner);
         self.replace("Move", clip.cells, area)
     }
 
     /// Steps the selection as if nothing were around it. It grows to hold whatever crosses its edge.
-    pub(crate) fn advance(&mut self) -> Result<Plan, DocumentError> {
+    pub(crate) fn advance(&mut self) -> Result<SelectionEdit, DocumentError> {
         let (area, Clip { cells, area: inside, .. }) = (self.area()?, self.lift()?);
         let (pattern, corner) = self.isolated(cells)?;
         let mut alone = engine::open(&pattern, &Options::on(EngineKind::Simd))?;

@@ -25,14 +25,14 @@ pub struct About {
 
 /// A document at one moment.
 #[derive(Clone, Debug, Default)]
-pub struct Status {
+pub struct DocumentStatus {
     /// The board's rule, topology, generation and background.
     pub setting: Setting,
     /// On a large board that is running, this may be some generations old.
-    pub census: Census,
+    pub census: BoardCounts,
     /// Whether the census is of another board, as it is during a replay, and so should not be shown.
     pub counting: bool,
-    /// The latest picture of the [watched view](super::Watch::view), if there is one.
+    /// The latest picture of the [watched view](super::Viewport::view), if there is one.
     pub picture: Option<Arc<Picture>>,
     /// The bounds of the pattern in that picture, if it was asked to hold them all.
     pub pictured: Option<Bounds>,
@@ -73,7 +73,7 @@ pub struct Status {
     /// Generations a second, as measured.
     pub rate: f64,
     /// Work that is taking a while.
-    pub progress: Option<Progress>,
+    pub progress: Option<ActivityProgress>,
     /// When the command that is being carried out was begun.
     pub working: Option<Instant>,
     /// The first and last generations of the timeline.
@@ -95,7 +95,7 @@ pub struct Status {
 
 /// The counts of one generation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Census {
+pub struct BoardCounts {
     /// The live cells, or `None` if there are infinitely many.
     pub population: Option<BigUint>,
     /// The cells that differ from the background, which are always finitely many.
@@ -106,7 +106,7 @@ pub struct Census {
     pub tracking: Option<Tracking>,
 }
 
-impl Default for Census {
+impl Default for BoardCounts {
     fn default() -> Self {
         Self { population: Some(BigUint::ZERO), differing: BigUint::ZERO, bounds: None, tracking: None }
     }
@@ -123,16 +123,16 @@ pub struct Tracking {
 
 /// Work that is taking a while.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Progress {
+pub struct ActivityProgress {
     /// What is being done. A run or a replay comes before background work, and of that the oldest is given.
-    pub operation: Operation,
+    pub operation: Activity,
     /// The share that is done, if it is known.
     pub done: Option<f32>,
 }
 
 /// What a document may be busy with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
+pub enum Activity {
     /// Stepping on to a generation that was asked for. Play does not count.
     Running,
     /// Stepping through generations that nobody asked to see, on the way to one that was.
@@ -161,7 +161,7 @@ pub enum Operation {
     Identifying,
 }
 
-impl Operation {
+impl Activity {
     /// Whether it can be given up. The others are seen through, whatever else happens.
     pub fn is_stoppable(self) -> bool {
         match self {
@@ -189,7 +189,7 @@ impl Operation {
     }
 }
 
-impl Status {
+impl DocumentStatus {
     /// What the board is called.
     pub fn name(&self) -> String {
         self.file.as_deref().map(file_name).or_else(|| self.about.name.clone()).unwrap_or_else(|| "Untitled".into())

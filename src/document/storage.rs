@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use glidefield_engine::{self as engine, EngineKind, Options};
 use glidefield_format::{self as format, Destination, Files, Format, WriteError};
 use glidefield_model::{Pattern, Setting, Topology};
-use glidefield_render::export::{self, Film, Shot};
+use glidefield_render::export::{self, Animation, Shot};
 use glidefield_tasks::Start;
 
 use super::file::{BoardFile, Doubt};
-use super::history::{Marks, Revision};
-use super::worker::Worker;
-use super::{About, Clip, Command, DocumentError, Event, Operation, Recovery, Source};
+use super::history::{EraState, Revision};
+use super::worker::DocumentWorker;
+use super::{About, Activity, Clip, Command, DocumentError, Event, PatternSource, Recovery};
 
 /// The least time from an edit to its autosave.
 const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
@@ -72,7 +72,7 @@ impl Storage {
     }
 }
 
-impl Worker {
+impl DocumentWorker {
     pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
         let About { name, comments, .. } = About::clone(self.board.about());
         Ok(Pattern {
@@ -98,7 +98,7 @@ impl Worker {
 
     /// Saves to the `chosen` file, which the user has agreed to replace, or else to the board's own if there is no doubt that that is meant.
     pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
-        let (&Marks { root, ref edited_at, .. }, revision) = (self.board.marks(), self.board.revision());
+        let (&EraState { root, ref edited_at, .. }, revision) = (self.board.marks(), self.board.revision());
         let since = edited_at.clone().max(self.board.history.span().0);
         let own = || BoardFile::destination(self.file(), &self.board.setting().generation, &since);
         let is_confirmed = chosen.is_some();
@@ -118,7 +118,7 @@ impl Worker {
                 Err(error) => Err(error.into()),
             }
         };
-        self.jobs.start(Operation::Saving, write, move |worker, saved| {
+        self.jobs.start(Activity::Saving, write, move |worker, saved| {
             match saved {
                 Ok(file) => {
                     worker.tell(Event::Saved(file.path.clone()));
@@ -138,7 +138,7 @@ impl Worker {
     pub(super) fn autosave(&mut self) -> Result<(), DocumentError> {
         let (revision, opened) = (Some(self.board.revision()), self.storage.opened);
         let due = self.storage.autosave_due.take();
-        if self.board.is_replaying() || self.jobs.is_running(Operation::Autosaving) {
+        if self.board.is_replaying() || self.jobs.is_running(Activity::Autosaving) {
             return Ok(());
         }
         let Some(autosaves) = self.storage.autosaves.clone().filter(|_| self.storage.saved != revision) else {
@@ -159,7 +159,7 @@ impl Worker {
             Ok(mut recovery) => Ok((recovery.write(pattern, file), Some(recovery))),
             Err(error) => Ok((Err(error), None)),
         };
-        self.jobs.start(Operation::Autosaving, write, move |worker, (written, recovery)| {
+        self.jobs.start(Activity::Autosaving, write, move |worker, (written, recovery)| {
             let was_failing = std::mem::replace(&mut worker.autosave_fails, written.is_err());
             if worker.storage.opened == opened {
                 worker.storage.recovery = recovery;
@@ -197,7 +197,7 @@ impl Worker {
         }
         let About { name, comments, .. } = About::clone(self.board.about());
         let files = self.files();
-        self.start_job(Operation::Copying, move |_| {
+        self.start_job(Activity::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
             // On the plane, a reader of a post has no use for the position, unless it says which way up triangles are.
             let is_loose = setting.topology == Topology::Plane && !setting.rule.is_triangular();
@@ -210,8 +210,8 @@ impl Worker {
         Ok(())
     }
 
-    pub(super) fn read_clip(&mut self, source: Source) {
-        self.jobs.cancel(|kind| kind == Operation::Reading);
+    pub(super) fn read_clip(&mut self, source: PatternSource) {
+        self.jobs.cancel(|kind| kind == Activity::Reading);
         let (files, current) = (self.files_nearby(), self.board.setting().rule.clone());
         let read = move |_: &_| {
             let (Start { pattern, .. }, rule_stated) = source.read(&files, current)?;
@@ -223,7 +223,7 @@ impl Worker {
                 rule,
             ))
         };
-        self.jobs.start(Operation::Reading, read, |worker, (clip, rule)| {
+        self.jobs.start(Activity::Reading, read, |worker, (clip, rule)| {
             let Some(clip) = clip else {
                 worker.tell(Event::Notice(format!("The rule is now {rule}.")));
                 return worker.receive(Command::SetRule(rule));
@@ -233,22 +233,27 @@ impl Worker {
         });
     }
 
-    pub(super) fn export(&mut self, shot: Shot, film: Option<Film>, file: PathBuf) -> Result<(), DocumentError> {
+    pub(super) fn export(
+        &mut self,
+        shot: Shot,
+        animation: Option<Animation>,
+        file: PathBuf,
+    ) -> Result<(), DocumentError> {
         let gpu = self.board.current.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
         let written = Event::Notice(format!("Wrote {}", file.display()));
-        let Some(film) = film else {
+        let Some(animation) = animation else {
             let picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
-            self.start_job(Operation::Exporting, move |_| {
+            self.start_job(Activity::Exporting, move |_| {
                 Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
             });
             return Ok(());
         };
-        let (frames, pattern) = (film.frames()?, self.pattern()?);
+        let (frames, pattern) = (animation.frames()?, self.pattern()?);
         let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.current.options.clone() };
-        self.start_job(Operation::Exporting, move |control| {
+        self.start_job(Activity::Exporting, move |control| {
             let (mut engine, mut done) = (engine::open(&pattern, &options)?, 0);
             drop(pattern);
-            export::gif(&gpu, &mut *engine, (&shot, &film), &file, &control.cancel, || {
+            export::gif(&gpu, &mut *engine, (&shot, &animation), &file, &control.cancel, || {
                 done += 1;
                 control.report(done, frames);
             })?;
@@ -259,7 +264,7 @@ impl Worker {
 
     pub(super) fn export_series(&mut self, file: PathBuf) {
         let series = self.publisher.status.series.clone();
-        self.start_job(Operation::Exporting, move |_| {
+        self.start_job(Activity::Exporting, move |_| {
             match glidefield_process::replace::write_atomically(&file, |out| series.write_csv(out)) {
                 Ok(()) => Ok(Event::Notice(format!("Wrote {}", file.display()))),
                 Err(cause) => Err(DocumentError::File { file, cause }),

@@ -25,7 +25,7 @@ const COPY_RATE: f64 = 1e9;
 const BYTES: (u64, u64) = (600, 256);
 /// A journal is replaced by a copy once it is larger than both this and the board.
 const JOURNAL_BYTES: u64 = 16 << 20;
-/// How long a named engine replays before it gives up. The CPU may be hundreds of times slower than the card was.
+/// How long a named engine replays before it gives up. The CPU may be hundreds of times slower than the GPU was.
 const SALVAGE: Duration = Duration::from_secs(5);
 
 /// What becomes of a board whose GPU has failed.
@@ -61,7 +61,7 @@ pub(super) fn open_gpu(
     }))
 }
 
-enum Entry {
+enum JournalEntry {
     Advance(BigUint),
     Skip(BigUint, BigUint),
     Rule(Rule),
@@ -76,7 +76,7 @@ struct Journaled {
     /// The copy with its tracked cell and count, until the CPU has taken it.
     copy: Option<(Pattern, Option<(Point, BigUint)>)>,
     /// What has been done since the copy; or after a fault, what has yet to be replayed.
-    journal: VecDeque<Entry>,
+    journal: VecDeque<JournalEntry>,
     /// The size of the journal, and the time that its steps took.
     bytes: u64,
     worked: Duration,
@@ -89,16 +89,17 @@ struct Journaled {
 
 impl Journaled {
     /// Notes something that has been done to the board.
-    fn record(&mut self, entry: Entry) {
+    fn record(&mut self, entry: JournalEntry) {
         self.setting = self.engine.setting().clone();
         if self.fault.is_some() {
             return;
         }
-        if let (Some(Entry::Advance(earlier)), Entry::Advance(more)) = (self.journal.back_mut(), &entry) {
+        if let (Some(JournalEntry::Advance(earlier)), JournalEntry::Advance(more)) = (self.journal.back_mut(), &entry) {
             *earlier += more;
             return;
         }
-        let blocks = if let Entry::Edit(Edit::Paint { cells, .. }) = &entry { cells.block_count() as u64 } else { 0 };
+        let blocks =
+            if let JournalEntry::Edit(Edit::Paint { cells, .. }) = &entry { cells.block_count() as u64 } else { 0 };
         self.bytes += blocks * BYTES.0 + BYTES.1;
         self.journal.push_back(entry);
     }
@@ -175,7 +176,7 @@ impl Journaled {
         while let Some(entry) = self.journal.front_mut().filter(|_| self.fault.is_some()) {
             let engine = &mut *self.engine;
             match entry {
-                Entry::Advance(left) => {
+                JournalEntry::Advance(left) => {
                     *left -= engine.advance(left, budget)?;
                     if !left.is_zero() && budget.is_spent() {
                         return Ok(false);
@@ -183,10 +184,10 @@ impl Journaled {
                         continue;
                     }
                 }
-                Entry::Skip(generations, tracked) => engine.skip(generations, tracked),
-                Entry::Rule(rule) => engine.set_rule(rule.clone())?,
-                Entry::Edit(edit) => engine.edit(edit)?,
-                Entry::Track(cell) => self.engine.track(*cell)?,
+                JournalEntry::Skip(generations, tracked) => engine.skip(generations, tracked),
+                JournalEntry::Rule(rule) => engine.set_rule(rule.clone())?,
+                JournalEntry::Edit(edit) => engine.edit(edit)?,
+                JournalEntry::Track(cell) => self.engine.track(*cell)?,
             }
             self.journal.pop_front();
         }
@@ -222,7 +223,7 @@ impl Journaled {
         match self.keep_up().and_then(|()| self.engine.advance(generations, &slice)) {
             Ok(done) => {
                 self.worked += began.elapsed();
-                self.record(Entry::Advance(done.clone()));
+                self.record(JournalEntry::Advance(done.clone()));
                 Ok(done)
             }
             Err(error) => {
@@ -237,7 +238,7 @@ impl Journaled {
 
     fn change(
         &mut self,
-        entry: Entry,
+        entry: JournalEntry,
         work: impl Fn(&mut TrackedEngine) -> Result<(), EngineError>,
     ) -> Result<(), EngineError> {
         self.refuse_if_stopped()?;
@@ -267,7 +268,7 @@ impl Engine for Journaled {
     }
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
-        let entry = Entry::Skip(generations.clone(), tracked.clone());
+        let entry = JournalEntry::Skip(generations.clone(), tracked.clone());
         if self.fault.is_some() && !self.journal.is_empty() {
             self.setting.generation += generations;
             return self.journal.push_back(entry);
@@ -277,15 +278,15 @@ impl Engine for Journaled {
     }
 
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
-        self.change(Entry::Rule(rule.clone()), |engine| engine.set_rule(rule.clone()))
+        self.change(JournalEntry::Rule(rule.clone()), |engine| engine.set_rule(rule.clone()))
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
-        self.change(Entry::Edit(edit.clone()), |engine| engine.edit(edit))
+        self.change(JournalEntry::Edit(edit.clone()), |engine| engine.edit(edit))
     }
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.change(Entry::Track(cell), |engine| engine.track(cell))
+        self.change(JournalEntry::Track(cell), |engine| engine.track(cell))
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {

@@ -11,7 +11,6 @@ use glidefield_testing::main;
 mod auto;
 mod board;
 mod budget;
-mod crew;
 mod cycle;
 mod edit;
 mod error;
@@ -28,6 +27,7 @@ mod tests;
 mod tiled;
 mod tracked;
 mod view;
+mod worker_pool;
 
 pub use board::Board;
 pub use budget::{Budget, Cancel};
@@ -46,7 +46,7 @@ pub use options::{EngineKind, Options, Tuning};
 pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 
-pub use self::auto::card::find as find_card;
+pub use self::auto::gpu_setup::find as find_hardware_gpu;
 pub use self::memory::{Allowance, check_gpu_budget};
 
 /// A board that can be stepped. After any call, failed or cancelled, it holds one whole generation.

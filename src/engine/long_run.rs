@@ -25,11 +25,11 @@ pub struct LongRun {
     remaining: BigUint,
     /// Generations since the last comparison.
     stride: u32,
-    search: CycleSearch<Landmark>,
+    search: CycleSearch<CycleReference>,
     tracking: Option<bool>,
 }
 
-struct Landmark {
+struct CycleReference {
     setting: Setting,
     differing: BigUint,
     tracked: BigUint,
@@ -93,7 +93,7 @@ impl LongRun {
                 && mark.setting == Setting { generation: mark.setting.generation.clone(), ..setting.clone() }
         });
         let suspect = alike.is_some();
-        if let Some(Landmark { setting: earlier, tracked, cells: Some(cells), .. }) = alike
+        if let Some(CycleReference { setting: earlier, tracked, cells: Some(cells), .. }) = alike
             && *cells == copy(engine)?
         {
             let period = &setting.generation - &earlier.generation;
@@ -109,7 +109,7 @@ impl LongRun {
             let small = setting.topology.area().is_some_and(|area| area <= COPY_FREELY.into());
             let cells = if small || suspect { Some(copy(engine)?) } else { None };
             self.search.kept =
-                Some(Landmark { setting, differing, tracked: engine.tracked()?.unwrap_or_default(), cells });
+                Some(CycleReference { setting, differing, tracked: engine.tracked()?.unwrap_or_default(), cells });
         }
         Ok(())
     }

@@ -77,7 +77,7 @@ impl Allowance {
         Self { engine, chosen: options.memory, percent, share: options.share.clone(), workspace: 0 }
     }
 
-    /// A `discrete` card has memory of its own, but the copy must still fit in the machine's. Any other adapter takes
+    /// A `discrete` GPU has memory of its own, but the copy must still fit in the machine's. Any other adapter takes
     /// the machine's, and holds its old textures for a moment as it grows.
     pub fn on_gpu(options: &Options, discrete: bool) -> Self {
         Self { percent: if discrete { 100 } else { 50 }, ..Self::new(EngineKind::Gpu, options) }

@@ -8,7 +8,7 @@ use glidefield_process::notices::Notices;
 use glidefield_vector::InstructionSet;
 
 use super::MemoryShare;
-use super::gpu::{RuleKernel, Shape, Variant};
+use super::gpu::{KernelShape, RuleKernel, Variant};
 
 /// The name of an engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -90,10 +90,10 @@ pub struct Tuning {
     /// The vector instructions to use, if not the best.
     pub instructions: Option<InstructionSet>,
     /// The step kernel's shape, for each adapter by name on which it is not the usual one.
-    pub shapes: Vec<(String, Shape)>,
+    pub shapes: Vec<(String, KernelShape)>,
     /// The one variant of every step kernel, with none to give way to.
     pub variant: Option<Variant>,
-    /// When a rule is compiled. On `simd`, `Uniform` means never, and `Background` once there is work to repay it.
+    /// When a rule is compiled. On `simd`, `SampleParams` means never, and `Background` once there is work to repay it.
     pub rule_kernel: RuleKernel,
     /// Exactly this many threads, whatever the cores, among which even slight work is shared.
     pub threads: Option<usize>,

@@ -106,7 +106,7 @@ impl Projection {
 }
 
 /// A sample being drawn on the CPU.
-pub(super) struct Canvas {
+pub(super) struct SampleCanvas {
     width: i64,
     height: i64,
     shift: u32,
@@ -117,7 +117,7 @@ pub(super) struct Canvas {
     tints: Vec<[f32; 4]>,
 }
 
-impl Canvas {
+impl SampleCanvas {
     const FULL: u32 = 1 << 15;
 
     pub(crate) fn new(view: &View, rule: &Rule) -> Self {

@@ -5,9 +5,9 @@
 
 use glidefield_model::{Cells, Point};
 
-use super::draft::Draft;
 use super::error::ReadError;
-use super::placing::Shape;
+use super::pattern_builder::PatternBuilder;
+use super::placing::UnplacedCells;
 use super::text::{Text, after, is_blank, quoted};
 use super::{Loaded, limits};
 
@@ -66,21 +66,21 @@ fn decode(code: &str) -> Result<Cells, ReadError> {
     }
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut cells = None;
     text.each(|line| match find(line.trimmed()) {
         Some(_) if cells.is_some() => Err(malformed!("a file holds one apgcode, and this is a second")),
         Some((code, rule)) => {
             cells = Some(decode(code)?);
-            draft.name(&code.to_ascii_lowercase());
+            builder.name(&code.to_ascii_lowercase());
             // A browser escapes the slash of a rule in a query.
-            draft.state_rule(&rule.replace("%2F", "/").replace("%2f", "/"), line.number);
+            builder.state_rule(&rule.replace("%2F", "/").replace("%2f", "/"), line.number);
             Ok(())
         }
-        None if line.trimmed().starts_with(['#', '!']) => draft.marked_comment(line.trimmed(), line),
-        None => draft.prose(line.trimmed(), line),
+        None if line.trimmed().starts_with(['#', '!']) => builder.marked_comment(line.trimmed(), line),
+        None => builder.prose(line.trimmed(), line),
     })?;
-    draft.finish_shape(Shape { body: cells.unwrap_or_default().into(), ..Shape::default() })
+    builder.finish_shape(UnplacedCells { body: cells.unwrap_or_default().into(), ..UnplacedCells::default() })
 }
 
 /// The part of a code after its `_`, for `cells` in this one orientation. None of them has a negative coordinate.

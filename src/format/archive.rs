@@ -18,7 +18,7 @@ use super::{READ_EXTENSIONS, limits};
 /// A file that changed more lately than this could change again within one tick of the file system's clock.
 const CLOCK_TICK: Duration = Duration::from_millis(50);
 
-pub(super) struct Directory {
+pub(super) struct ZipDirectory {
     entries: Arc<ZipArchiveMetadata>,
     /// For each entry, a path that can be printed and typed and that is no other's. A folder's is empty.
     pub paths: Vec<String>,
@@ -31,7 +31,7 @@ pub(super) struct Directory {
 
 /// What tells that a file is still the one that was read.
 #[derive(PartialEq)]
-struct Stamp {
+struct ArchiveFingerprint {
     path: PathBuf,
     length: u64,
     modified: SystemTime,
@@ -41,7 +41,7 @@ pub(super) fn damaged(error: ZipError) -> ReadError {
     malformed!("the zip archive cannot be read: {error}")
 }
 
-impl Directory {
+impl ZipDirectory {
     /// Reads the directory of the archive in `source`, which messages call `name`.
     pub(crate) fn read(source: impl Read + Seek, name: &str) -> Result<Self, ReadError> {
         let mut archive = ZipArchive::new(source).map_err(damaged)?;
@@ -60,10 +60,11 @@ impl Directory {
 
     /// The same for a file. The last one is remembered, or reading each of its members would take quadratic time.
     pub(crate) fn of_file(source: impl Read + Seek, path: &Path, about: &Metadata) -> Result<Arc<Self>, ReadError> {
-        static LAST: Mutex<Option<(Stamp, Arc<Directory>)>> = Mutex::new(None);
+        static LAST: Mutex<Option<(ArchiveFingerprint, Arc<ZipDirectory>)>> = Mutex::new(None);
         let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
         let modified = about.modified().ok().filter(|time| !time.elapsed().is_ok_and(|age| age < CLOCK_TICK));
-        let stamp = modified.map(|modified| Stamp { path: path.to_owned(), length: about.len(), modified });
+        let stamp =
+            modified.map(|modified| ArchiveFingerprint { path: path.to_owned(), length: about.len(), modified });
         if let Some((known, directory)) = &*last()
             && stamp.as_ref() == Some(known)
         {

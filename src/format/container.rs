@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
 
-use super::archive::{self, Directory};
-use super::draft::Draft;
+use super::archive::{self, ZipDirectory};
 use super::error::ReadError;
+use super::pattern_builder::PatternBuilder;
 use super::text::Text;
 use super::{Format, Loaded, Rules, detect, limits, png};
 
@@ -22,7 +22,7 @@ const PNG: &[u8] = b"\x89PNG";
 impl Rules {
     /// Reads the contents of a file in any format. `name` stands for it in errors.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
-        Request::new(name, None, None, self.clone()).stream(bytes).map_err(|error| error.in_file(name))
+        ReadRequest::new(name, None, None, self.clone()).stream(bytes).map_err(|error| error.in_file(name))
     }
 
     /// Reads text from the clipboard, which may have prose around the pattern.
@@ -35,12 +35,12 @@ impl Rules {
     pub fn read_path(&self, path: &Path, format: Option<Format>) -> Result<Loaded, ReadError> {
         if path == Path::new("-") {
             let name = "standard input";
-            return Request::new(name, format, None, self.clone())
+            return ReadRequest::new(name, format, None, self.clone())
                 .stream(io::stdin().lock())
                 .map_err(|error| error.in_file(name));
         }
         if path.extension().is_some_and(|end| end == "rule") && path.is_file() && format.is_none() {
-            return Draft::new(Format::Rule, self.clone()).finish_rule(self.open(path)?);
+            return PatternBuilder::new(Format::Rule, self.clone()).finish_rule(self.open(path)?);
         }
         let archive = path.ancestors().skip(1).find(|ancestor| ancestor.is_file());
         let member = archive.and_then(|archive| path.strip_prefix(archive).ok());
@@ -48,7 +48,7 @@ impl Rules {
             member.map(|inside| inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
         let path = archive.unwrap_or(path);
         let name = path.display().to_string();
-        Request::new(&name, format, member.as_deref(), self.clone().beside(path))
+        ReadRequest::new(&name, format, member.as_deref(), self.clone().beside(path))
             .file(path)
             .map_err(|error| error.in_file(&name))
     }
@@ -62,7 +62,7 @@ fn signature(stream: &mut impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// What is wanted from a file, and how far into it we are.
-struct Request<'a> {
+struct ReadRequest<'a> {
     name: String,
     format: Option<Format>,
     member: Option<&'a str>,
@@ -70,7 +70,7 @@ struct Request<'a> {
     rules: Rules,
 }
 
-impl<'a> Request<'a> {
+impl<'a> ReadRequest<'a> {
     fn new(name: &str, format: Option<Format>, member: Option<&'a str>, rules: Rules) -> Self {
         Self { name: name.to_owned(), format, member, layers: 0, rules }
     }
@@ -83,13 +83,13 @@ impl<'a> Request<'a> {
             return self.stream(Cursor::new(start).chain(file));
         }
         let mut file = BufReader::new(file);
-        let directory = Directory::of_file(&mut file, path, &about)?;
+        let directory = ZipDirectory::of_file(&mut file, path, &about)?;
         self.archive(&directory, file, about.len())
     }
 
     fn stream(self, stream: impl Read) -> Result<Loaded, ReadError> {
         let packed = Cell::new(0);
-        self.unwrap(&mut Counted { stream, packed: &packed }, &packed)
+        self.unwrap(&mut CountingReader { stream, packed: &packed }, &packed)
     }
 
     /// `packed` is how much has been read of the outermost stream.
@@ -107,7 +107,7 @@ impl<'a> Request<'a> {
             if stream.take(limits::ARCHIVE + 1).read_to_end(&mut whole)? as u64 > limits::ARCHIVE {
                 return Err(past_limit!("an archive of more than 1 GiB must be a file of its own"));
             }
-            let directory = Directory::read(Cursor::new(&whole), &self.name)?;
+            let directory = ZipDirectory::read(Cursor::new(&whole), &self.name)?;
             self.archive(&directory, Cursor::new(whole), packed.get())
         } else if let Some(member) = self.member {
             Err(malformed!("this is not a zip archive, so it holds no {member:?}"))
@@ -119,7 +119,7 @@ impl<'a> Request<'a> {
     }
 
     /// `length` is the size of the archive where it is stored.
-    fn archive(mut self, directory: &Directory, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
+    fn archive(mut self, directory: &ZipDirectory, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
         let (index, within) = directory.choose(self.member)?;
         let mut archive = directory.open(source);
         let member = archive.by_index(index).map_err(archive::damaged)?;
@@ -127,7 +127,7 @@ impl<'a> Request<'a> {
         let name = format!("{}/{}", self.name, directory.paths[index]);
         self.rules.zipped.push(Arc::clone(&directory.rules));
         self.rules.zipped_pattern.clone_from(&name);
-        let inner = Request { name: name.clone(), member: within, layers: self.layers + 1, ..self };
+        let inner = ReadRequest { name: name.clone(), member: within, layers: self.layers + 1, ..self };
         let mut stream = Unpacked { stream: member, packed: &packed, plain: 0 };
         let loaded = inner.unwrap(&mut stream, &packed).map_err(|error| error.in_file(&name))?;
         // Saving over the archive would leave this one pattern in its place.
@@ -136,12 +136,12 @@ impl<'a> Request<'a> {
 }
 
 /// A stream that counts what is read from it.
-struct Counted<'a, R> {
+struct CountingReader<'a, R> {
     stream: R,
     packed: &'a Cell<u64>,
 }
 
-impl<R: Read> Read for Counted<'_, R> {
+impl<R: Read> Read for CountingReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.stream.read(buffer)?;
         self.packed.set(self.packed.get() + length as u64);

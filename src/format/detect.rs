@@ -2,8 +2,8 @@
 
 use glidefield_model::rule::RuleSpec;
 
-use super::draft::Draft;
 use super::error::{Cause, ReadError};
+use super::pattern_builder::PatternBuilder;
 use super::prose::{self, is_hash_row, is_only_hashes, is_title};
 use super::rules::starts_rule;
 use super::text::{Line, Text, after, is_blank, quoted};
@@ -22,7 +22,7 @@ const SIGNATURES: [(&str, Format); 4] = [
 
 /// A text's format, and the line of its head at which that format's reader starts.
 #[derive(Clone, Copy)]
-struct Choice {
+struct DetectedFormat {
     format: Format,
     start: usize,
 }
@@ -34,29 +34,29 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
         text.each(|_| Err(Cause::Unrecognised.into()))?;
         return Err(Cause::Empty.into());
     }
-    let Choice { format, start } = choose(&head, name, wanted)?;
+    let DetectedFormat { format, start } = choose(&head, name, wanted)?;
     let dotted = head[start..].iter().any(|line| line.contains('.') && !line.starts_with('!'));
-    let mut draft = Draft::new(format, rules);
+    let mut builder = PatternBuilder::new(format, rules);
     let tables = head.iter().filter_map(|line| starts_rule(line.strip_prefix("#@").unwrap_or(line).trim_start()));
-    draft.tables_to_come = tables.map(String::from).collect();
+    builder.tables_to_come = tables.map(String::from).collect();
     drop(head);
     for _ in 0..start {
         let Some(line) = text.line()? else { break };
-        preamble(&line, &mut draft).map_err(|error| error.on_line(line.number))?;
+        preamble(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
     }
     let mut loaded = match format {
-        Format::Rle => rle::read(&mut text, draft),
-        Format::Plaintext => plaintext::read(&mut text, draft, dotted),
-        Format::Life105 | Format::Life106 | Format::Xlife => life::read(&mut text, draft),
-        Format::Macrocell => macrocell::read(&mut text, draft),
-        Format::MCell => mcell::read(&mut text, draft),
-        Format::Apgcode => apgcode::read(&mut text, draft),
-        Format::Points | Format::Sheet => points::read(&mut text, draft),
-        Format::Enhancement => enhancement::read(&mut text, draft),
-        Format::GreenRed => green_red::read(&mut text, draft),
+        Format::Rle => rle::read(&mut text, builder),
+        Format::Plaintext => plaintext::read(&mut text, builder, dotted),
+        Format::Life105 | Format::Life106 | Format::Xlife => life::read(&mut text, builder),
+        Format::Macrocell => macrocell::read(&mut text, builder),
+        Format::MCell => mcell::read(&mut text, builder),
+        Format::Apgcode => apgcode::read(&mut text, builder),
+        Format::Points | Format::Sheet => points::read(&mut text, builder),
+        Format::Enhancement => enhancement::read(&mut text, builder),
+        Format::GreenRed => green_red::read(&mut text, builder),
         Format::Rule => {
-            text.each_with_block_ends(|line| draft.prose(line.trimmed(), line))?;
-            draft.finish_own_rule()
+            text.each_with_block_ends(|line| builder.prose(line.trimmed(), line))?;
+            builder.finish_own_rule()
         }
         Format::Png => Err(Cause::Unrecognised.into()),
     }?;
@@ -70,7 +70,7 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
     Ok(loaded)
 }
 
-fn choose(head: &[String], name: &str, wanted: Option<Format>) -> Result<Choice, ReadError> {
+fn choose(head: &[String], name: &str, wanted: Option<Format>) -> Result<DetectedFormat, ReadError> {
     let start = first_data(head);
     if let Some(choice) = announced(head, start) {
         return match wanted {
@@ -81,34 +81,34 @@ fn choose(head: &[String], name: &str, wanted: Option<Format>) -> Result<Choice,
         };
     }
     if let Some(format) = wanted {
-        return Ok(Choice { format, start });
+        return Ok(DetectedFormat { format, start });
     }
     let format = recognise(head, start, name)?;
     if let Some(start) = rle_within_comment(head, start, format) {
-        return Ok(Choice { format: Format::Rle, start });
+        return Ok(DetectedFormat { format: Format::Rle, start });
     }
     match format {
         // Its comments place the blocks, so its reader must see them.
         Some(format @ (Format::Life105 | Format::Xlife)) => {
             let first_comment = head.iter().position(|line| line.starts_with('#')).unwrap_or(0);
-            Ok(Choice { format, start: first_comment.min(start) })
+            Ok(DetectedFormat { format, start: first_comment.min(start) })
         }
-        Some(format) => Ok(Choice { format, start }),
+        Some(format) => Ok(DetectedFormat { format, start }),
         None => {
             let sentence =
                 head.iter().position(|line| !line.starts_with('#') && prose::data_in_sentence(line).is_some());
-            Ok(Choice { format: Format::Rle, start: sentence.ok_or(Cause::Unrecognised)? })
+            Ok(DetectedFormat { format: Format::Rle, start: sentence.ok_or(Cause::Unrecognised)? })
         }
     }
 }
 
 /// The format that a signature, an RLE header or a line `@RULE` announces. No signature comes after `first_data`.
-fn announced(head: &[String], first_data: usize) -> Option<Choice> {
+fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
     let opening = &head[..head.len().min(first_data + 1)];
     let signature = opening.iter().enumerate().find_map(|(start, line)| {
         let tight: String = line.chars().filter(|&c| !is_blank(c)).take(12).collect();
         let (_, format) = SIGNATURES.into_iter().find(|(signature, _)| after(&tight, signature).is_some())?;
-        Some(Choice { format, start })
+        Some(DetectedFormat { format, start })
     });
     if signature.is_some_and(|choice| matches!(choice.format, Format::Macrocell | Format::MCell)) {
         return signature;
@@ -116,10 +116,10 @@ fn announced(head: &[String], first_data: usize) -> Option<Choice> {
     // Some programs write RLE under Life 1.05's signature, but not after its rows.
     let header = head.iter().position(|line| header::is_on(line));
     if let Some(start) = header.filter(|&start| signature.is_none() || start <= first_data) {
-        return Some(Choice { format: Format::Rle, start });
+        return Some(DetectedFormat { format: Format::Rle, start });
     }
     let rule = opening.iter().position(|line| starts_rule(line).is_some());
-    signature.or(rule.map(|start| Choice { format: Format::Rule, start }))
+    signature.or(rule.map(|start| DetectedFormat { format: Format::Rule, start }))
 }
 
 /// The first line that is not blank, a comment or a title, or the end of `head`.
@@ -207,22 +207,22 @@ fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> 
 }
 
 /// Takes in a line that comes before the pattern.
-fn preamble(line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
+fn preamble(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let text = line.trimmed();
     // The pattern's own comments may follow a rule that comes first.
     let is_of_pattern = ["#CXRLE", "#N ", "#C "].iter().any(|tag| text.starts_with(tag));
-    if (!is_of_pattern && draft.take_table(text, line)?) || text.is_empty() {
+    if (!is_of_pattern && builder.take_table(text, line)?) || text.is_empty() {
         return Ok(());
     }
-    let is_list = matches!(draft.format, Format::Points | Format::Sheet);
+    let is_list = matches!(builder.format, Format::Points | Format::Sheet);
     if text.starts_with(['#', '!']) {
         if is_list {
             points::check_comment(text)?;
         }
-        return draft.marked_comment(text, line);
+        return builder.marked_comment(text, line);
     }
-    if let Some(rule) = header::stray_rule(text).filter(|_| matches!(draft.format, Format::Rle | Format::Plaintext)) {
-        draft.state_rule(rule, line.number);
+    if let Some(rule) = header::stray_rule(text).filter(|_| matches!(builder.format, Format::Rle | Format::Plaintext)) {
+        builder.state_rule(rule, line.number);
         return Ok(());
     }
     if text.chars().all(|c| ",;\t".contains(c)) {
@@ -231,15 +231,15 @@ fn preamble(line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
     }
     if is_list {
         if let Some(y_first) = points::heads_y_first(text) {
-            draft.has_y_first = y_first;
+            builder.has_y_first = y_first;
             return Ok(());
         }
         points::check_title(text)?;
     }
     if label::is_birth_and_survival(text) {
-        draft.label_rule(text, line.number);
-    } else if text.contains(char::is_alphabetic) && draft.format != Format::Rle {
-        draft.notice(format!("the text before the pattern, {}, was taken as a title", quoted(text)));
+        builder.label_rule(text, line.number);
+    } else if text.contains(char::is_alphabetic) && builder.format != Format::Rle {
+        builder.notice(format!("the text before the pattern, {}, was taken as a title", quoted(text)));
     }
-    draft.prose(text, line)
+    builder.prose(text, line)
 }

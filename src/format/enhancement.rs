@@ -3,8 +3,8 @@
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Point, Rect, TwoStateRule};
 
-use super::draft::Draft;
 use super::error::ReadError;
+use super::pattern_builder::PatternBuilder;
 use super::runs::Pen;
 use super::text::{Line, Text, is_blank};
 use super::{Loaded, Placement, Puzzle};
@@ -89,7 +89,7 @@ fn read_table(text: &mut Text<'_>) -> Result<TwoStateRule, ReadError> {
     Ok(TwoStateRule::from_fn(|index| table[index]))
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let rule = read_table(text)?;
     let (mut pen, mut width, mut height) = (Pen::default(), None, 0);
     let mut first = 0;
@@ -112,7 +112,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
     })?;
     let image = Rect::sized(Point::default(), width.unwrap_or(0) as u64, height);
     let image = image.ok_or_else(|| malformed!("no image follows the rule's table"))?;
-    draft.extras.rule = Some(RuleSpec { rule: rule.into(), grid: None });
-    (draft.extras.background, draft.puzzle) = (Some(false), Some(Puzzle::Enhance));
-    draft.finish(pen.finish()?.body, Placement::Whole(image))
+    builder.extras.rule = Some(RuleSpec { rule: rule.into(), grid: None });
+    (builder.extras.background, builder.puzzle) = (Some(false), Some(Puzzle::Enhance));
+    builder.finish(pen.finish()?.body, Placement::Whole(image))
 }

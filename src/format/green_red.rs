@@ -4,8 +4,8 @@ use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Border, Point, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
-use super::draft::Draft;
 use super::error::ReadError;
+use super::pattern_builder::PatternBuilder;
 use super::runs::Pen;
 use super::text::{Line, Text, big_number, is_blank, quoted};
 use super::{Loaded, Placement, Puzzle};
@@ -35,12 +35,12 @@ pub(super) fn resembles(lines: &[String]) -> bool {
 }
 
 /// The next line that is neither blank nor a comment.
-fn next(text: &mut Text<'_>, draft: &mut Draft) -> Result<Option<Line>, ReadError> {
+fn next(text: &mut Text<'_>, builder: &mut PatternBuilder) -> Result<Option<Line>, ReadError> {
     while let Some(line) = text.line()? {
         if !line.uncommented().trim_matches(is_separator).is_empty() {
             return Ok(Some(line));
         } else if line.trimmed().starts_with('#') {
-            draft.marked_comment(line.trimmed(), &line)?;
+            builder.marked_comment(line.trimmed(), &line)?;
         }
     }
     Ok(None)
@@ -91,29 +91,30 @@ fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadErr
     Ok(Puzzle::GreenRed { cell: Point::new(x as i64, y as i64), generations })
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let mut line = next(text, &mut draft)?.ok_or_else(|| malformed!("the width and height, X, Y, are missing"))?;
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    let mut line = next(text, &mut builder)?.ok_or_else(|| malformed!("the width and height, X, Y, are missing"))?;
     let (width, height) = parse_size(line.uncommented()).map_err(|error| error.on_line(line.number))?;
     let mut pen = Pen::default();
     for row in 0..height {
         let short = |line: &Line| malformed!("the grid has {row} rows, but should have {height}").on_line(line.number);
-        line = next(text, &mut draft)?.ok_or_else(|| short(&line))?;
+        line = next(text, &mut builder)?.ok_or_else(|| short(&line))?;
         read_row(&line, width, &mut pen).map_err(|error| match line.text.matches(',').count() {
             2 => short(&line),
             _ => error.on_line(line.number),
         })?;
     }
     let missing = || malformed!("the cell and the generations, x, y, N, should follow this row").on_line(line.number);
-    let line = next(text, &mut draft)?.ok_or_else(missing)?;
-    draft.puzzle = Some(parse_question(line.uncommented(), width, height).map_err(|error| error.on_line(line.number))?);
-    while let Some(line) = next(text, &mut draft)? {
+    let line = next(text, &mut builder)?.ok_or_else(missing)?;
+    builder.puzzle =
+        Some(parse_question(line.uncommented(), width, height).map_err(|error| error.on_line(line.number))?);
+    while let Some(line) = next(text, &mut builder)? {
         if !line.text.contains(char::is_alphabetic) {
             return Err(malformed!("unexpected {} after x, y, N", quoted(line.trimmed())).on_line(line.number));
         }
-        draft.prose(line.trimmed(), &line)?;
+        builder.prose(line.trimmed(), &line)?;
     }
     let board = Topology::Bounded { width, height, border: Border::Dead };
-    (draft.extras.rule, draft.extras.board) =
+    (builder.extras.rule, builder.extras.board) =
         (Some(RuleSpec { rule: TwoStateRule::GREEN_RED.into(), grid: None }), Some(board));
-    draft.finish(pen.finish()?.body, Placement::Whole(board.extent()))
+    builder.finish(pen.finish()?.body, Placement::Whole(board.extent()))
 }

@@ -1,8 +1,8 @@
 //! The header of RLE, wherever it has got to: `x = 3, y = 3, rule = B3/S23`, and any further fields.
 
-use super::draft::Draft;
 use super::error::ReadError;
 use super::label::is_birth_and_survival;
+use super::pattern_builder::PatternBuilder;
 use super::points;
 use super::text::{Line, after, is_blank, quoted};
 
@@ -72,7 +72,7 @@ impl<'a> Iterator for Fields<'a> {
 }
 
 /// A header within a line.
-pub(super) struct Header<'a> {
+pub(super) struct RleHeader<'a> {
     /// The text that comes first.
     pub before: &'a str,
     size: Option<(u32, u32)>,
@@ -81,7 +81,7 @@ pub(super) struct Header<'a> {
 }
 
 /// The header in `text`, which may follow other text.
-pub(super) fn within(text: &str) -> Option<Header<'_>> {
+pub(super) fn within(text: &str) -> Option<RleHeader<'_>> {
     let starts_word = |&at: &usize| !text[..at].ends_with(char::is_alphanumeric);
     text.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
         let (width, rest) = size_field(&text[at..], "x")?;
@@ -91,12 +91,12 @@ pub(super) fn within(text: &str) -> Option<Header<'_>> {
         let goes_on =
             any_field(rest).is_some() || rest.contains('$') || rest.trim_end_matches(is_blank).ends_with("o!");
         let size = width.parse().ok().zip(height.parse().ok());
-        (at == 0 || ends || goes_on).then_some(Header { before: &text[..at], size, rest })
+        (at == 0 || ends || goes_on).then_some(RleHeader { before: &text[..at], size, rest })
     })
 }
 
 /// The header on a line that is no comment.
-pub(super) fn find(line: &str) -> Option<Header<'_>> {
+pub(super) fn find(line: &str) -> Option<RleHeader<'_>> {
     let line = line.trim_start_matches(is_blank);
     within(line).filter(|_| !line.starts_with(['#', '!']) && points::fold_instruction(line).is_none())
 }
@@ -113,19 +113,23 @@ pub(super) fn stray_rule(line: &str) -> Option<&str> {
 
 /// Takes in `header`, and returns its size and the byte of `line` at which data follow it, as they do once line ends
 /// are lost.
-pub(super) fn read(header: &Header, line: &Line, draft: &mut Draft) -> Result<(Option<(u32, u32)>, usize), ReadError> {
+pub(super) fn read(
+    header: &RleHeader,
+    line: &Line,
+    builder: &mut PatternBuilder,
+) -> Result<(Option<(u32, u32)>, usize), ReadError> {
     let mut fields = Fields(header.rest);
     match stray_rule(header.before) {
-        Some(rule) => draft.state_rule(rule, line.number),
-        None => draft.run_together(header.before, line)?,
+        Some(rule) => builder.state_rule(rule, line.number),
+        None => builder.run_together(header.before, line)?,
     }
     for (key, value) in &mut fields {
         if is_rule_key(key) {
-            draft.state_rule(value, line.number);
+            builder.state_rule(value, line.number);
         } else if is_birth_and_survival(value) {
-            draft.label_rule(value, line.number);
+            builder.label_rule(value, line.number);
         } else if !VIEW_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(key)) {
-            draft.left_out(format!("the header's field {} was not used", quoted(&format!("{key} = {value}"))));
+            builder.left_out(format!("the header's field {} was not used", quoted(&format!("{key} = {value}"))));
         }
     }
     Ok((header.size, line.text.len() - fields.0.trim_start_matches(is_separator).len()))

@@ -1,6 +1,6 @@
 //! Pattern files. A file passes through `container` (gzip, zip), `text` (decoding, line ends), `wrapping` (what
-//! forums and email add) and `detect`. Then one reader a format fills in a `draft`, which alone decides what rule, grid
-//! and position mean together.
+//! forums and email add) and `detect`. Then one reader a format fills in a `PatternBuilder`, which alone decides what
+//! rule, grid and position mean together.
 //!
 //! Readers stream, and refuse what passes a limit in [`limits`] before they spend the memory. Writers put what their
 //! format has no field for into one comment (`extras`), so that all of it comes back.
@@ -26,7 +26,6 @@ mod api;
 mod archive;
 mod container;
 mod detect;
-mod draft;
 mod enhancement;
 mod error;
 mod extras;
@@ -41,6 +40,7 @@ mod loaded;
 mod macrocell;
 mod mcell;
 mod outline;
+mod pattern_builder;
 mod placing;
 mod plaintext;
 mod png;
@@ -48,8 +48,8 @@ mod points;
 mod prose;
 mod remarks;
 mod rle;
+mod rule_resolver;
 mod rules;
-mod ruling;
 mod runs;
 mod save;
 mod stream;

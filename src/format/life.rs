@@ -6,15 +6,15 @@ use std::io::Write;
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Body, Paint, Pattern, Point, TwoStateRule};
 
-use super::draft::{Draft, split_tag};
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
 use super::label::labelled_rule;
 use super::outline::{Outline, write_remarks};
+use super::pattern_builder::{PatternBuilder, split_tag};
 use super::prose::is_position;
 use super::runs::Pen;
 use super::text::{Line, Text, after, is_blank, quoted};
-use super::xlife::{Blocks, Include, Part};
+use super::xlife::{Blocks, Include, XlifeBlock};
 use super::{Format, Loaded, Placement, limits, plaintext, points};
 
 /// Whether a text with no signature has lines that place cells, which a reader of one picture or one list would skip.
@@ -33,15 +33,15 @@ pub(super) fn is_xlife(head: &[String]) -> bool {
 
 /// Where the lines of cells go.
 #[derive(Default)]
-struct Reader {
-    part: Part,
+struct LifeReader {
+    part: XlifeBlock,
     /// The top left cell of the rows, and those that have been drawn.
     corner: Point,
     pen: Pen,
     /// The cell from which points count, and whether each moves it on.
     origin: (Point, bool),
     /// The name of the block that is being defined, and the file's own cells meanwhile.
-    outer: Option<(String, Part)>,
+    outer: Option<(String, XlifeBlock)>,
     blocks: Blocks,
     stated: bool,
 }
@@ -50,7 +50,7 @@ fn past_64_bits() -> ReadError {
     malformed!("the block runs past the 64-bit coordinates")
 }
 
-impl Reader {
+impl LifeReader {
     /// Adds the rows so far to the cells, and starts anew at `corner`.
     fn start_rows(&mut self, corner: Point) -> Result<(), ReadError> {
         let (shape, old) = (std::mem::take(&mut self.pen).finish()?, std::mem::replace(&mut self.corner, corner));
@@ -74,9 +74,9 @@ impl Reader {
         Ok(())
     }
 
-    fn directive(&mut self, line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
+    fn directive(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let (tag, rest) = split_tag(line.trimmed());
-        let (rest, xlife) = (rest.trim_start_matches(is_blank), draft.format == Format::Xlife);
+        let (rest, xlife) = (rest.trim_start_matches(is_blank), builder.format == Format::Xlife);
         match tag {
             "#P" | "#p" if rest.is_empty() && !xlife => {}
             "#P" | "#p" => {
@@ -97,10 +97,10 @@ impl Reader {
                 ));
             }
             "#E" if self.outer.is_some() => self.end_block()?,
-            "#N" | "#n" if rest.is_empty() => draft.state_rule(&TwoStateRule::CONWAY.to_string(), line.number),
+            "#N" | "#n" if rest.is_empty() => builder.state_rule(&TwoStateRule::CONWAY.to_string(), line.number),
             _ => match after(line.trimmed(), "#Life") {
-                Some(rest) => draft.after_signature(rest, line)?,
-                None => draft.marked_comment(line.trimmed(), line)?,
+                Some(rest) => builder.after_signature(rest, line)?,
+                None => builder.marked_comment(line.trimmed(), line)?,
             },
         }
         Ok(())
@@ -115,8 +115,8 @@ impl Reader {
     }
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let mut reader = Reader { stated: draft.format != Format::Life105, ..Reader::default() };
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    let mut reader = LifeReader { stated: builder.format != Format::Life105, ..LifeReader::default() };
     // Each block's cells count against the file's limit.
     let mut defined = 0;
     // The first comment that could be a row of `#`, and whether there is any sign that cells are drawn so.
@@ -132,12 +132,12 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             return Err(malformed!("a second pattern starts here; give each a file of its own"));
         }
         if content.starts_with('#') {
-            reader.directive(line, &mut draft)?;
+            reader.directive(line, &mut builder)?;
             defined += if content.starts_with("#B") || content.starts_with("#E") { held } else { 0 };
         } else if points::starts_like_one(content) && !content.contains(['.', '*']) {
             reader.point(line.uncommented())?;
             if let Some(comment) = line.comment() {
-                draft.remark(comment, line)?;
+                builder.remark(comment, line)?;
             }
         } else {
             plaintext::read_row(line, true, &mut reader.pen)?;
@@ -145,19 +145,19 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         }
         limits::check_blocks(&reader.part.cells, defined)
     })?;
-    if let Some(line) = hashes.filter(|_| drawn_so || (draft.format == Format::Life105 && !has_cells)) {
+    if let Some(line) = hashes.filter(|_| drawn_so || (builder.format == Format::Life105 && !has_cells)) {
         return Err(malformed!("this looks like cells, but # starts a comment here; draw them with *").on_line(line));
     }
     // With no #E and no #I, a line #B was only a remark.
-    if draft.format != Format::Xlife
+    if builder.format != Format::Xlife
         && let Some((name, outer)) = reader.outer.take_if(|(_, outer)| outer.includes.is_empty())
     {
         reader.part.cells.paint(&outer.cells, Paint::Set);
-        draft.remarks.add(&format!("B {name}"))?;
+        builder.remarks.add(&format!("B {name}"))?;
     }
     reader.end_block()?;
-    let Reader { mut part, mut blocks, stated, .. } = reader;
-    draft.partial |= blocks.has_repeats;
+    let LifeReader { mut part, mut blocks, stated, .. } = reader;
+    builder.partial |= blocks.has_repeats;
     blocks.assemble(&mut part, 0)?;
     if let [first, others @ ..] = &blocks.unused()[..] {
         let more = if others.is_empty() { String::new() } else { format!(", or {} more", others.len()) };
@@ -165,10 +165,10 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         if part.cells.is_empty() {
             return Err(malformed!("the file is a library with no pattern of its own: {unused}"));
         }
-        draft.left_out(unused);
+        builder.left_out(unused);
     }
     let loose = Placement::Loose { corner: Point::default(), size: None, frame: None };
-    draft.finish(part.cells.into(), if stated { Placement::Stated } else { loose })
+    builder.finish(part.cells.into(), if stated { Placement::Stated } else { loose })
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {

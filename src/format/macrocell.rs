@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use glidefield_model::{BigPoint, Body, Layers, MOST_PLANES, Node, Pattern, Square, StateTreeBuilder, Tree};
+use glidefield_model::{BigPoint, Body, LayerNodes, MOST_PLANES, Node, Pattern, StateSquare, StateTreeBuilder, Tree};
 use glidefield_process::machine;
 use rustc_hash::FxHashMap;
 
-use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::write_remarks;
+use super::pattern_builder::PatternBuilder;
 use super::runs::States;
 use super::text::{Line, Text, after, big_number, is_blank, quoted};
 use super::{Loaded, Placement, limits, rle};
@@ -33,36 +33,36 @@ struct Nodes {
     highest: (u32, u64),
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut nodes = Nodes::default();
     let (mut states, mut is_timeline) = (None, false);
     text.each(|line| {
         let content = line.trimmed();
         if let Some(generation) = after(content, "#G").filter(|rest| !rest.starts_with(char::is_alphabetic)) {
             let digits = generation.replace(|c| c == ',' || is_blank(c), "");
-            draft.extras.generation = Some(big_number(&digits, "a generation")?);
+            builder.extras.generation = Some(big_number(&digits, "a generation")?);
         } else if after(content, "#FRAME").is_some() {
             is_timeline = true;
-            draft.left_out("the file is a timeline, and only its last frame was read".into());
+            builder.left_out("the file is a timeline, and only its last frame was read".into());
         } else if let Some(rest) = content.strip_prefix(EMBEDDED)
-            && draft.take_table(rest.trim_start_matches(is_blank), line)?
+            && builder.take_table(rest.trim_start_matches(is_blank), line)?
         {
             // It is part of the rule.
         } else if content.starts_with('#') {
-            draft.marked_comment(content, line)?;
+            builder.marked_comment(content, line)?;
         } else if let Some(rest) = after(content, "[M2]").filter(|_| states.is_none()) {
-            draft.after_signature(rest, line)?;
+            builder.after_signature(rest, line)?;
         } else {
-            let states = *states.insert(states.map_or_else(|| draft.settle_rule(), Ok)?);
+            let states = *states.insert(states.map_or_else(|| builder.settle_rule(), Ok)?);
             nodes.add(line, states)?;
         }
         Ok(())
     })?;
     if !is_timeline {
-        nodes.check_root(&mut draft)?;
+        nodes.check_root(&mut builder)?;
     }
-    draft.ruling.highest = nodes.highest;
-    draft.finish(nodes.finish()?.into(), Placement::Stated)
+    builder.resolver.highest = nodes.highest;
+    builder.finish(nodes.finish()?.into(), Placement::Stated)
 }
 
 impl Nodes {
@@ -80,7 +80,7 @@ impl Nodes {
         }
         let (level, words) = match line.trimmed().starts_with(|c: char| c.is_ascii_digit()) {
             true => self.branch(line, states)?,
-            false => (3, self.store(Square::Leaf([leaf(line)?, 0, 0, 0, 0, 0, 0, 0]))?),
+            false => (3, self.store(StateSquare::Leaf([leaf(line)?, 0, 0, 0, 0, 0, 0, 0]))?),
         };
         let width = self.width();
         self.words.extend(&words[..width]);
@@ -93,16 +93,18 @@ impl Nodes {
         if self.many.is_some() { 1 + MOST_PLANES } else { 1 }
     }
 
-    fn store(&mut self, square: Square<Layers>) -> Result<Layers, ReadError> {
+    fn store(&mut self, square: StateSquare<LayerNodes>) -> Result<LayerNodes, ReadError> {
         let node = match (&mut self.many, square) {
             (Some(builder), _) => return Ok(builder.add(square)?),
-            (None, Square::Leaf(planes)) => Node::Leaf(planes[0]),
-            (None, Square::Branch(level, quarters)) => Node::Branch { level, children: quarters.map(|ids| ids[0]) },
+            (None, StateSquare::Leaf(planes)) => Node::Leaf(planes[0]),
+            (None, StateSquare::Branch(level, quarters)) => {
+                Node::Branch { level, children: quarters.map(|ids| ids[0]) }
+            }
         };
         Ok([self.tree.push(node), 0, 0, 0, 0, 0, 0, 0, 0])
     }
 
-    fn branch(&mut self, whole: &Line, states: States) -> Result<(u32, Layers), ReadError> {
+    fn branch(&mut self, whole: &Line, states: States) -> Result<(u32, LayerNodes), ReadError> {
         let line = whole.trimmed();
         let mut words = line.split(is_blank).filter(|word| !word.is_empty()).map(|word| word.parse::<u32>().ok());
         let [Some(Some(level @ 1..)), Some(Some(nw)), Some(Some(ne)), Some(Some(sw)), Some(Some(se)), None] =
@@ -113,7 +115,7 @@ impl Nodes {
         if level > Tree::MAX_LEVEL {
             return Err(past_limit!("level {level} is past the highest, {}", Tree::MAX_LEVEL));
         }
-        let mut quarters = [Layers::default(); 4];
+        let mut quarters = [LayerNodes::default(); 4];
         for (quarter, number) in quarters.iter_mut().zip([nw, ne, sw, se]).filter(|&(_, number)| number != 0) {
             if level == 1 {
                 let state = u32::from(states.kept(number)?);
@@ -125,7 +127,7 @@ impl Nodes {
             }
         }
         if level > 3 {
-            return Ok((level, self.store(Square::Branch(level, quarters))?));
+            return Ok((level, self.store(StateSquare::Branch(level, quarters))?));
         }
         let plane = |bit: usize| {
             (0..4).map(|at| u64::from(quarters[at][bit]) << ((at % 2 + 8 * (at / 2)) << (level - 1))).sum::<u64>()
@@ -133,15 +135,15 @@ impl Nodes {
         Ok((
             level,
             if level == 3 {
-                self.store(Square::Leaf(std::array::from_fn(plane)))?
+                self.store(StateSquare::Leaf(std::array::from_fn(plane)))?
             } else {
                 std::array::from_fn(|bit| plane(bit) as u32)
             },
         ))
     }
 
-    fn node(&self, index: usize) -> Layers {
-        let mut words = Layers::default();
+    fn node(&self, index: usize) -> LayerNodes {
+        let mut words = LayerNodes::default();
         words[..self.width()].copy_from_slice(&self.words[index * self.width()..][..self.width()]);
         words
     }
@@ -163,7 +165,7 @@ impl Nodes {
 
     /// Checks that the last node is the whole pattern. Children come before their parent, so a file that is cut short
     /// leaves squares that are larger than its last, or only leaves.
-    fn check_root(&self, draft: &mut Draft) -> Result<(), ReadError> {
+    fn check_root(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let Some((&(root, _), others)) = self.levels.split_last() else { return Ok(()) };
         let unused = || others.iter().filter(|(_, used)| !used).map(|&(level, _)| level);
         let Some(largest) = unused().max() else { return Ok(()) };
@@ -172,7 +174,8 @@ impl Nodes {
                 "the file is cut short: no node joins its last, of level {root}, to one of level {largest}"
             ));
         }
-        draft.left_out(format!("the pattern is the last node, which does not use {} of the others", unused().count()));
+        builder
+            .left_out(format!("the pattern is the last node, which does not use {} of the others", unused().count()));
         Ok(())
     }
 
@@ -181,7 +184,7 @@ impl Nodes {
         let mut root = self.node(self.levels.len() - 1);
         if level < 3 {
             let margin = 4 - (1 << (level - 1));
-            root = self.store(Square::Leaf(std::array::from_fn(|bit| u64::from(root[bit]) << (9 * margin))))?;
+            root = self.store(StateSquare::Leaf(std::array::from_fn(|bit| u64::from(root[bit]) << (9 * margin))))?;
         }
         Ok(self.many.map_or(Ok(self.tree), |builder| builder.finish(root))?)
     }
@@ -260,10 +263,10 @@ fn write_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
         Ok(count)
     };
     tree.fold_states(&mut |square| match square {
-        Square::Branch(level, quarters) => line(level, quarters),
-        Square::Leaf(planes) => {
+        StateSquare::Branch(level, quarters) => line(level, quarters),
+        StateSquare::Leaf(planes) => {
             // Each square takes the place of its top left cell.
-            let mut numbers = Square::states(&planes).map(u32::from);
+            let mut numbers = StateSquare::states(&planes).map(u32::from);
             for (level, half) in [(1, 1), (2, 2), (3, 4)] {
                 for at in (0..64).filter(|at| ((at % 8) | (at / 8)) % (2 * half) == 0) {
                     numbers[at] = line(level, [0, 1, 8, 9].map(|step| numbers[at + step * half]))?;

@@ -4,10 +4,10 @@
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Grid, Join, Point, Rect, Topology};
 
-use super::draft::Draft;
 use super::error::ReadError;
-use super::placing::Shape;
-use super::runs::{Runs, States};
+use super::pattern_builder::PatternBuilder;
+use super::placing::UnplacedCells;
+use super::runs::{RunLengthReader, States};
 use super::text::{Line, Text, after, is_blank, quoted};
 use super::{Loaded, Placement};
 
@@ -21,18 +21,18 @@ const VIEW_TAGS: [&str; 4] = ["#SPEED", "#CCOLORS", "#COLORING", "#PALETTE"];
 
 /// The value of a line, and its number.
 #[derive(Default)]
-struct Field {
+struct HeaderField {
     value: String,
     line: u64,
 }
 
 /// What a file says besides its cells. The lines may come in any order.
 #[derive(Default)]
-struct Header {
-    game: Option<Field>,
+struct McellHeader {
+    game: Option<HeaderField>,
     /// A long rule runs over several lines.
-    rule: Field,
-    golly: Option<Field>,
+    rule: HeaderField,
+    golly: Option<HeaderField>,
     board: Option<Topology>,
     wraps: bool,
     /// Whether the "diversities", which add and remove cells as a pattern runs, are switched off as a whole.
@@ -41,11 +41,11 @@ struct Header {
     diversity: Option<u64>,
 }
 
-impl Header {
-    fn take(&mut self, tag: &str, value: &str, line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
-        let field = || Some(Field { value: value.to_owned(), line: line.number });
+impl McellHeader {
+    fn take(&mut self, tag: &str, value: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        let field = || Some(HeaderField { value: value.to_owned(), line: line.number });
         match tag.to_ascii_uppercase().as_str() {
-            "#MCELL" => draft.after_signature(value, line)?,
+            "#MCELL" => builder.after_signature(value, line)?,
             "#GAME" => self.game = field(),
             "#GOLLY" => self.golly = field(),
             "#RULE" if self.rule.value.is_empty() => self.rule = field().unwrap_or_default(),
@@ -57,7 +57,7 @@ impl Header {
             "#DIV" if value.contains("#SYSTEM") => self.diversities_off = !value.contains("act=1"),
             "#DIV" if value.contains("act=1") => self.diversity = self.diversity.or(Some(line.number)),
             tag if VIEW_TAGS.contains(&tag) => {}
-            tag if tag.starts_with('#') => draft.marked_comment(line.trimmed(), line)?,
+            tag if tag.starts_with('#') => builder.marked_comment(line.trimmed(), line)?,
             _ => return Err(malformed!("expected a line that starts with #, found {}", quoted(tag))),
         }
         Ok(())
@@ -68,15 +68,15 @@ impl Header {
         self.golly.is_none() && self.rule.value.strip_prefix(HISTORY_TABLE).is_some_and(|rest| rest.starts_with(','))
     }
 
-    fn state_rule(&self, draft: &mut Draft) -> Result<(), ReadError> {
-        if let Some(Field { value, line }) = self.golly.as_ref().filter(|golly| !golly.value.is_empty()) {
-            draft.state_rule(value, *line);
+    fn state_rule(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        if let Some(HeaderField { value, line }) = self.golly.as_ref().filter(|golly| !golly.value.is_empty()) {
+            builder.state_rule(value, *line);
             return Ok(());
         }
-        let Field { value: rule, line } = &self.rule;
+        let HeaderField { value: rule, line } = &self.rule;
         match &self.game {
-            _ if rule == LIFE_TABLE => draft.state_rule("B3/S23", *line),
-            _ if rule == HISTORY_TABLE || self.has_extended_history() => draft.state_rule("LifeHistory", *line),
+            _ if rule == LIFE_TABLE => builder.state_rule("B3/S23", *line),
+            _ if rule == HISTORY_TABLE || self.has_extended_history() => builder.state_rule("LifeHistory", *line),
             Some(game) if !GAMES.iter().any(|known| known.eq_ignore_ascii_case(&game.value)) => {
                 let mistake = malformed!(
                     "MCell's game {} is not supported; only Life, Generations and Larger than Life are, unless #GOLLY names a rule",
@@ -87,35 +87,35 @@ impl Header {
             Some(game) if rule.is_empty() && !game.value.eq_ignore_ascii_case("Life") => {
                 return Err(malformed!("the game {} needs a line #RULE", game.value).on_line(game.line));
             }
-            _ => draft.state_rule(rule, *line),
+            _ => builder.state_rule(rule, *line),
         }
         Ok(())
     }
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
-    let (mut header, mut runs, mut last) = (Header::default(), Runs::new(States::MCell), 0);
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    let (mut header, mut runs, mut last) = (McellHeader::default(), RunLengthReader::new(States::MCell), 0);
     text.each(|line| {
         let content = line.trimmed();
         // These need no blank after them.
         let tight = ["#MCELL", "#RULE", "#L"].into_iter().find_map(|tag| Some((tag, after(content, tag)?)));
         let (tag, rest) = tight.or(content.split_once(is_blank)).unwrap_or((content, ""));
         if tag != "#L" {
-            return header.take(tag, rest.trim_matches(is_blank), line, &mut draft);
+            return header.take(tag, rest.trim_matches(is_blank), line, &mut builder);
         }
-        (last, draft.has_data) = (line.number, true);
+        (last, builder.has_data) = (line.number, true);
         runs.feed(line, line.text.trim_end_matches(is_blank).len() - rest.len()).map(drop)
     })?;
-    header.state_rule(&mut draft)?;
+    header.state_rule(&mut builder)?;
     if let Some(line) = header.diversity.filter(|_| !header.diversities_off) {
         let mistake = malformed!("this line adds or removes cells as the pattern runs, which is not supported");
         return Err(mistake.on_line(line));
     }
     runs.check_ending().map_err(|error| error.on_line(last))?;
 
-    let states = draft.count_states()?;
+    let states = builder.count_states()?;
     let is_extended = header.has_extended_history();
-    let mut shape = Shape { drawn: None, ..runs.pen.finish()? };
+    let mut shape = UnplacedCells { drawn: None, ..runs.pen.finish()? };
     shape.body = shape.body.restated(|state| match state {
         3 if is_extended => 5,
         5 if is_extended => 3,
@@ -125,15 +125,15 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         _ => 1,
     })?;
     let Some((Some(width), Some(height))) = header.board.map(|board| board.size()) else {
-        return draft.finish_shape(shape);
+        return builder.finish_shape(shape);
     };
     let join = if header.wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
     let grid = Topology::Grid(Grid { width, height, join });
     let corner = shape.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
     // The board acts as a suffix does, so a range rule may lengthen its sides.
-    let rule = draft.extras.rule.as_ref().map(|spec| spec.rule.clone()).unwrap_or_default();
-    draft.extras.board = RuleSpec::new(rule, Some(grid))?.grid;
-    draft.finish(shape.at(&corner.into(), &grid)?, Placement::Loose { corner, size: None, frame: None })
+    let rule = builder.extras.rule.as_ref().map(|spec| spec.rule.clone()).unwrap_or_default();
+    builder.extras.board = RuleSpec::new(rule, Some(grid))?.grid;
+    builder.finish(shape.at(&corner.into(), &grid)?, Placement::Loose { corner, size: None, frame: None })
 }
 
 /// Where the file's first column and row go. Golly rounds the margin up, and adds it to any that the file has.

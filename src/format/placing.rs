@@ -8,7 +8,7 @@ use super::limits;
 
 /// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
 #[derive(Default)]
-pub(super) struct Shape {
+pub(super) struct UnplacedCells {
     pub body: Body,
     /// The last column and the last row that hold a cell.
     pub reach: (u64, u64),
@@ -18,7 +18,7 @@ pub(super) struct Shape {
     pub drawn: Option<(u64, u64)>,
 }
 
-impl Shape {
+impl UnplacedCells {
     /// The box around the cells, if its coordinates have not wrapped.
     pub(crate) fn bounds(&self) -> Option<Rect> {
         self.body.bounds()?.to_rect()

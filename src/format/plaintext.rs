@@ -4,10 +4,10 @@ use std::io::{self, Read, Write};
 
 use glidefield_model::Pattern;
 
-use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::{Outline, write_remarks};
+use super::pattern_builder::PatternBuilder;
 use super::runs::{Pen, lengthen};
 use super::text::{Line, Text, is_blank};
 use super::{Format, Loaded};
@@ -72,21 +72,21 @@ impl Indents {
     }
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Result<Loaded, ReadError> {
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: bool) -> Result<Loaded, ReadError> {
     let (mut pen, mut indents, mut has_rows) = (Pen::default(), Indents::default(), false);
     while let Some(line) = text.line()? {
         match line.trimmed() {
-            name if has_rows && draft.extras.name.is_some() && name.starts_with("!Name:") => {
+            name if has_rows && builder.extras.name.is_some() && name.starts_with("!Name:") => {
                 Err(malformed!("a second pattern starts here; give each a file of its own"))
             }
-            comment if comment.starts_with('!') => draft.marked_comment(comment, &line),
+            comment if comment.starts_with('!') => builder.marked_comment(comment, &line),
             // Like Golly, we take the picture and not its place. A later move would change its shape.
-            keys if is_move(keys) && !draft.has_data => Ok(()),
+            keys if is_move(keys) && !builder.has_data => Ok(()),
             keys if is_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
             row => {
                 indents.note(&line);
                 has_rows |= !row.is_empty();
-                draft.has_data |= has_rows;
+                builder.has_data |= has_rows;
                 read_row(&line, dotted, &mut pen).and_then(|()| pen.rows(1))
             }
         }
@@ -95,7 +95,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft, dotted: bool) -> Resul
     if dotted {
         indents.check()?;
     }
-    draft.finish_shape(pen.finish()?)
+    builder.finish_shape(pen.finish()?)
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {

@@ -5,11 +5,11 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use glidefield_model::Pattern;
 use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Info, Limits, Transformations};
 
-use super::draft::Draft;
 use super::error::{Cause, ReadError, WriteError};
 use super::extras::{self, Extras};
 use super::label::labelled_rule;
 use super::outline::{Outline, written_comments, written_name};
+use super::pattern_builder::PatternBuilder;
 use super::runs::Pen;
 use super::{Format, Loaded, Rules, limits};
 
@@ -73,21 +73,21 @@ pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError>
     }
     reader.finish().map_err(damaged)?;
 
-    let mut draft = Draft::new(Format::Png, rules);
-    read_texts(reader.info(), &mut draft)?;
-    (draft.has_data, draft.partial) = (true, coloured);
+    let mut builder = PatternBuilder::new(Format::Png, rules);
+    read_texts(reader.info(), &mut builder)?;
+    (builder.has_data, builder.partial) = (true, coloured);
     if reader.info().animation_control.is_some_and(|animation| animation.num_frames > 1) {
-        draft.left_out("the picture is animated, and only its first frame was read".into());
+        builder.left_out("the picture is animated, and only its first frame was read".into());
     }
     if shaded {
-        draft.left_out(
+        builder.left_out(
             "the picture has shades; pixels that are nearer to white, or transparent, were read as dead".into(),
         );
     }
-    draft.finish_shape(pen.finish()?)
+    builder.finish_shape(pen.finish()?)
 }
 
-fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
+fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let latin = info.uncompressed_latin1_text.iter().map(|chunk| (&chunk.keyword, Ok(chunk.text.clone())));
     // A program that shrinks pictures compresses their texts, the rule among them.
     let packed = info.compressed_latin1_text.iter().filter(|chunk| KEYWORDS.contains(&&*chunk.keyword)).map(|chunk| {
@@ -102,14 +102,14 @@ fn read_texts(info: &Info<'_>, draft: &mut Draft) -> Result<(), ReadError> {
         let text = text.map_err(damaged)?;
         let (tag, fields) = text.split_once(' ').unwrap_or_default();
         match (keyword.as_str(), extras::version_in(tag)) {
-            (EXTRAS, Some(version)) => draft.read_extras(version, fields, 0)?,
-            ("Title", _) if draft.name(&text) => {}
+            (EXTRAS, Some(version)) => builder.read_extras(version, fields, 0)?,
+            ("Title", _) if builder.name(&text) => {}
             (keyword, _) if KEYWORDS.contains(&keyword) => {
                 for comment in text.split('\n') {
                     if let Some(rule) = labelled_rule(comment) {
-                        draft.label_rule(rule, 0);
+                        builder.label_rule(rule, 0);
                     }
-                    draft.remarks.add(comment)?;
+                    builder.remarks.add(comment)?;
                 }
             }
             _ => {}

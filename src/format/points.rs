@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use glidefield_model::{Cells, Pattern, Point, Topology};
 
-use super::draft::Draft;
 use super::error::{Cause, ReadError, WriteError};
 use super::extras::Extras;
 use super::outline::{Outline, write_remarks};
+use super::pattern_builder::PatternBuilder;
 use super::text::{Text, after, is_blank, quoted};
 use super::{Fold, Format, Loaded, Placement, Puzzle, limits};
 
@@ -158,17 +158,17 @@ fn parse_fold(lines: &str) -> Result<Fold, ReadError> {
     }
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let (mut cells, mut folds) = (Cells::new(), Vec::new());
     // Only a list may wrap, and whether this is a sheet shows later.
     let mut unsigned = None;
     text.each(|line| {
         if line.trimmed().starts_with('#') {
             check_comment(line.trimmed())?;
-            return draft.marked_comment(line.trimmed(), line);
+            return builder.marked_comment(line.trimmed(), line);
         }
         if let Some(comment) = line.comment() {
-            draft.remark(comment, line)?;
+            builder.remark(comment, line)?;
         }
         if let Some(lines) = fold_instruction(line.uncommented()) {
             folds.push(parse_fold(lines)?);
@@ -176,7 +176,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             return if folds.len() > limits::FOLDS { Err(limit()) } else { Ok(()) };
         }
         for [first, second] in parse_wide(line.uncommented()).map_err(Cause::Malformed)? {
-            let (x, y) = if draft.has_y_first { (second, first) } else { (first, second) };
+            let (x, y) = if builder.has_y_first { (second, first) } else { (first, second) };
             unsigned = unsigned.take().or_else(|| Some(signed(x.max(y)).err()?.on_line(line.number)));
             cells.insert(Point::new(x as i64, y as i64));
             limits::check_blocks(&cells, 0)?;
@@ -184,22 +184,22 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         Ok(())
     })?;
     // An empty board that we have saved says so, in our own comment.
-    if cells.is_empty() && folds.is_empty() && !draft.has_data {
+    if cells.is_empty() && folds.is_empty() && !builder.has_data {
         // A bare tag, as in the `#R` of an empty board from Xlife, is no comment.
-        if draft.extras.name.is_some() || draft.remarks.lines.iter().any(|comment| comment.len() > 1) {
+        if builder.extras.name.is_some() || builder.remarks.lines.iter().any(|comment| comment.len() > 1) {
             return Err(malformed!("the file has only comments; is it cut short?"));
         }
-        draft.notice("the file lists no cells, so the board is empty".into());
+        builder.notice("the file lists no cells, so the board is empty".into());
     }
     match (folds.is_empty(), unsigned) {
-        (true, _) if draft.format == Format::Sheet => {
+        (true, _) if builder.format == Format::Sheet => {
             return Err(malformed!("the sheet has no fold; add a line such as \"fold along x=5\""));
         }
-        (true, _) => drop(draft.extras.board.get_or_insert(Topology::Wrap64)),
+        (true, _) => drop(builder.extras.board.get_or_insert(Topology::Wrap64)),
         (false, Some(error)) => return Err(error),
-        (false, None) => (draft.format, draft.puzzle) = (Format::Sheet, Some(Puzzle::Fold(folds))),
+        (false, None) => (builder.format, builder.puzzle) = (Format::Sheet, Some(Puzzle::Fold(folds))),
     }
-    draft.finish(cells.into(), Placement::Stated)
+    builder.finish(cells.into(), Placement::Stated)
 }
 
 pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn Write) -> io::Result<()> {

@@ -5,16 +5,16 @@ use std::io::{self, Write};
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{BigPoint, Pattern, Setting};
 
-use super::draft::Draft;
 use super::error::{ReadError, WriteError};
 use super::extras::{Extras, as_golly_grid};
 use super::header::{self, stray_rule};
 use super::label::labelled_rule;
 use super::outline::{Outline, write_remarks};
-use super::placing::Shape;
+use super::pattern_builder::PatternBuilder;
+use super::placing::UnplacedCells;
 use super::prose::{data_in_sentence, is_like_cells, is_position, is_title};
 use super::rules::starts_rule;
-use super::runs::{Runs, States};
+use super::runs::{RunLengthReader, States};
 use super::text::{Line, Text, after, is_blank, quoted};
 use super::{Format, Loaded};
 
@@ -37,37 +37,38 @@ pub(super) fn resembles(lines: &[String]) -> bool {
 
 /// What the first line has besides data.
 #[derive(Default)]
-struct Opening {
+struct FirstLine {
     size: Option<(u32, u32)>,
     /// The byte at which the data start, if something comes before them.
     data: Option<usize>,
 }
 
 /// Reads the first line that is no comment, or a comment that has swallowed the header.
-fn read_opening(line: &Line, draft: &mut Draft) -> Result<Opening, ReadError> {
+fn read_opening(line: &Line, builder: &mut PatternBuilder) -> Result<FirstLine, ReadError> {
     let content = line.text.trim_start_matches(is_blank);
     let is_comment = content.starts_with(['#', '!']);
     let found = if is_comment { header::within(content) } else { header::find(content) };
-    let mut opening = Opening::default();
+    let mut opening = FirstLine::default();
     if let Some(found) = found {
-        let (size, data) = header::read(&found, line, draft)?;
-        opening = Opening { size, data: Some(data) };
+        let (size, data) = header::read(&found, line, builder)?;
+        opening = FirstLine { size, data: Some(data) };
     } else if header::is_on(content) {
         return Err(malformed!("expected a header such as x = 3, y = 3, rule = B3/S23"));
     } else if is_comment || is_title(line.trimmed()) {
         opening.data = data_in_sentence(&line.text);
-        draft.run_together(&line.text[..opening.data.unwrap_or(0)], line)?;
+        builder.run_together(&line.text[..opening.data.unwrap_or(0)], line)?;
     }
     if is_comment && opening.data.is_some() {
-        draft.notice(format!("the pattern starts within the comment on line {}, and was read from there", line.number));
+        builder
+            .notice(format!("the pattern starts within the comment on line {}, and was read from there", line.number));
     }
     Ok(opening)
 }
 
-pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, ReadError> {
+pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let Some(mut line) = text.part()? else { return Err(malformed!("the file has no data")) };
-    let Opening { size, mut data } = read_opening(&line, &mut draft).map_err(|error| error.on_line(line.number))?;
-    let mut runs = Runs::new(draft.settle_rule()?);
+    let FirstLine { size, mut data } = read_opening(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
+    let mut runs = RunLengthReader::new(builder.settle_rule()?);
     let mut is_closed = false;
     // The byte of `line` at which the epilogue starts.
     let end = loop {
@@ -75,13 +76,13 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         if is_fresh && starts_rule(content).is_some() {
             break 0;
         } else if is_fresh && content.starts_with('#') {
-            draft.marked_comment(content, &line).map_err(|error| error.on_line(line.number))?;
+            builder.marked_comment(content, &line).map_err(|error| error.on_line(line.number))?;
             // As in Golly, `#r` after the header replaces its rule.
-            runs.states = draft.settle_rule()?;
+            runs.states = builder.settle_rule()?;
         } else if let Some(rule) = stray_rule(content).filter(|_| is_fresh && !header::is_on(content)) {
-            draft.state_rule(rule, line.number);
-            runs.states = draft.settle_rule()?;
-        } else if let Some(end) = feed(&mut runs, &line, data.take().unwrap_or(0), &mut draft)? {
+            builder.state_rule(rule, line.number);
+            runs.states = builder.settle_rule()?;
+        } else if let Some(end) = feed(&mut runs, &line, data.take().unwrap_or(0), &mut builder)? {
             is_closed = true;
             break end;
         }
@@ -101,7 +102,7 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
         if !is_closed || (width > 0 && columns > width) {
             return Err(mistake);
         }
-        draft.left_out("letters from p to z, which mark cells, were read as plain live cells".into());
+        builder.left_out("letters from p to z, which mark cells, were read as plain live cells".into());
     }
     if !is_closed {
         runs.check_ending().map_err(|error| error.on_line(last))?;
@@ -111,24 +112,30 @@ pub(super) fn read(text: &mut Text<'_>, mut draft: Draft) -> Result<Loaded, Read
             );
             return Err(mistake.on_line(last));
         }
-        draft.notice("the data have no closing !".into());
+        builder.notice("the data have no closing !".into());
     }
 
     let mut epilogue = Epilogue { lacks_rows: rows < height, ..Epilogue::default() };
-    epilogue.read(line.text[end..].trim_matches(is_blank), &line, &mut draft).map_err(|error| error.on_line(last))?;
-    text.each_with_block_ends(|line| epilogue.read(line.trimmed(), line, &mut draft))?;
+    epilogue.read(line.text[end..].trim_matches(is_blank), &line, &mut builder).map_err(|error| error.on_line(last))?;
+    text.each_with_block_ends(|line| epilogue.read(line.trimmed(), line, &mut builder))?;
     for (rule, line) in epilogue.labels {
-        draft.label_rule(&rule, line);
+        builder.label_rule(&rule, line);
     }
-    draft.ruling.highest = runs.highest;
-    draft.has_data = size.is_some();
-    draft.finish_shape(Shape { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
+    builder.resolver.highest = runs.highest;
+    builder.has_data = size.is_some();
+    builder.finish_shape(UnplacedCells { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
 }
 
-/// [`Runs::feed`]. A rule that has a file is otherwise looked up after the data, but an error should name its letters.
-fn feed(runs: &mut Runs, line: &Line, start: usize, draft: &mut Draft) -> Result<Option<usize>, ReadError> {
-    runs.feed(line, start).map_err(|error| match draft.count_states() {
-        Ok(states @ 3..) if runs.states == States::ANY => Runs::new(States::Many(states))
+/// [`RunLengthReader::feed`]. A rule that has a file is otherwise looked up after the data, but an error should name
+/// its letters.
+fn feed(
+    runs: &mut RunLengthReader,
+    line: &Line,
+    start: usize,
+    builder: &mut PatternBuilder,
+) -> Result<Option<usize>, ReadError> {
+    runs.feed(line, start).map_err(|error| match builder.count_states() {
+        Ok(states @ 3..) if runs.states == States::ANY => RunLengthReader::new(States::Many(states))
             .feed(line, start)
             .err()
             .filter(|again| again.column == error.column)
@@ -148,8 +155,8 @@ struct Epilogue {
 }
 
 impl Epilogue {
-    fn read(&mut self, text: &str, line: &Line, draft: &mut Draft) -> Result<(), ReadError> {
-        if draft.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
+    fn read(&mut self, text: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        if builder.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
             return Ok(());
         }
         let may_go_on = std::mem::take(&mut self.lacks_rows) && !text.contains(is_blank);
@@ -157,7 +164,7 @@ impl Epilogue {
         if has_signature || after(text, "#P").is_some_and(is_position) || header::find(text).is_some() {
             self.has_second_pattern = true;
             self.labels.clear();
-            draft.left_out(format!("only the first pattern was read; another starts on line {}", line.number));
+            builder.left_out(format!("only the first pattern was read; another starts on line {}", line.number));
             return Ok(());
         }
         let unmarked = ["#C", "#D", "#"].into_iter().find_map(|mark| match after(text, mark)? {
@@ -168,15 +175,15 @@ impl Epilogue {
             if may_go_on {
                 return Err(malformed!("a ! ends the data before the header's last row, yet {} follows", quoted(text)));
             }
-            if !draft.partial {
-                draft.left_out(format!("only the first pattern was read; line {} has more cells", line.number));
+            if !builder.partial {
+                builder.left_out(format!("only the first pattern was read; line {} has more cells", line.number));
             }
         }
         let comment = unmarked.unwrap_or(text);
         if let Some(rule) = labelled_rule(comment.trim_start_matches(['#', '!'])) {
             self.labels.push((rule.to_owned(), line.number));
         }
-        draft.remarks.add_from(comment, line)
+        builder.remarks.add_from(comment, line)
     }
 }
 

@@ -1,12 +1,12 @@
 //! Run-length data, as in RLE and MCell files: counts, states and `$`, to cells.
 
 use glidefield_model::rule::split_marks;
-use glidefield_model::{Body, Cells, Paint, Point, Rule, Run, Tree};
+use glidefield_model::{Body, CellRun, Cells, Paint, Point, Rule, Tree};
 use glidefield_process::machine;
 
 use super::error::ReadError;
 use super::limits;
-use super::placing::Shape;
+use super::placing::UnplacedCells;
 use super::text::{Line, is_blank};
 
 /// The cells from which a run is drawn only once all are known. A few bytes of such runs can fill any memory.
@@ -88,7 +88,7 @@ pub(super) struct Pen {
     /// One for each layer of [`Cells`].
     layers: Vec<Pen>,
     /// The long runs, which are drawn last, when it is known how much they fill.
-    long: Vec<Run>,
+    long: Vec<CellRun>,
     /// The last column and the last row that hold a cell.
     reach: (u64, u64),
     /// The width of the widest row, and the rows up to the last that has a cell, live or dead.
@@ -158,7 +158,7 @@ impl Pen {
                 return Err(limits::too_many_blocks());
             }
             self.check_size()?;
-            self.long.push(Run { row: self.y, first: self.x, last });
+            self.long.push(CellRun { row: self.y, first: self.x, last });
             self.reach = (self.reach.0.max(last), self.y);
         } else if live {
             self.check_size()?;
@@ -198,7 +198,7 @@ impl Pen {
 
     /// The blocks that the long runs reach into.
     fn long_blocks(&self) -> u64 {
-        let in_band = |band: &[Run]| {
+        let in_band = |band: &[CellRun]| {
             let mut spans: Vec<(u64, u64)> = band.iter().map(|run| (run.first / 64, run.last / 64 + 1)).collect();
             spans.sort_unstable();
             let add = |(sum, reached): (u64, u64), (start, end): (u64, u64)| {
@@ -209,7 +209,7 @@ impl Pen {
         self.long.chunk_by(|a, b| a.row / 64 == b.row / 64).map(in_band).fold(0, u64::saturating_add)
     }
 
-    pub(crate) fn finish(mut self) -> Result<Shape, ReadError> {
+    pub(crate) fn finish(mut self) -> Result<UnplacedCells, ReadError> {
         self.flush();
         let (reach, drawn, layers) = (self.reach, self.drawn, std::mem::take(&mut self.layers));
         let mut pens: Vec<Self> = [self].into_iter().chain(layers).collect();
@@ -225,11 +225,11 @@ impl Pen {
             } else {
                 Tree::from_layers(pens.iter().map(|pen| Tree::from_runs(&pen.long, &pen.cells)))?.into()
             };
-        Ok(Shape { body, reach, size: None, drawn: Some(drawn) })
+        Ok(UnplacedCells { body, reach, size: None, drawn: Some(drawn) })
     }
 
     fn into_cells(mut self) -> Cells {
-        for Run { row, first, last } in self.long {
+        for CellRun { row, first, last } in self.long {
             for column in (first & !63..=last).step_by(64) {
                 self.cells.paint_word(Point::new(column as i64, row as i64), span(column, first, last), Paint::Set);
             }
@@ -245,7 +245,7 @@ pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> 
 }
 
 /// Reads run-length data line by line. A count, and the prefix of a state, survive blanks and line ends.
-pub(super) struct Runs {
+pub(super) struct RunLengthReader {
     pub pen: Pen,
     pub states: States,
     count: Option<u64>,
@@ -262,7 +262,7 @@ pub(super) struct Runs {
     pub highest: (u32, u64),
 }
 
-impl Runs {
+impl RunLengthReader {
     pub(crate) fn new(states: States) -> Self {
         let pen = Pen::default();
         Self { pen, states, count: None, prefix: None, seen: [false; 256], capital: None, mark: None, highest: (0, 0) }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Bounds, Pattern, Rule};
-use glidefield_process::replace::{self, Access, buffered, replace, resolved};
+use glidefield_process::replace::{self, FileAccess, buffered, replace, resolved};
 use num_bigint::BigUint;
 
 use super::outline::{Outline, written_comments};
@@ -23,7 +23,7 @@ pub struct Destination<'a> {
     gzip: bool,
     /// Whether the user has been asked about replacing this very file, and has agreed.
     is_confirmed: bool,
-    access: Access<'a>,
+    access: FileAccess<'a>,
 }
 
 impl<'a> Destination<'a> {
@@ -36,7 +36,7 @@ impl<'a> Destination<'a> {
 
     /// In a format, compressed or not, whatever the name.
     pub fn in_format(path: &'a Path, format: Format, gzip: bool) -> Self {
-        Self { path, format, gzip, is_confirmed: false, access: Access::Usual }
+        Self { path, format, gzip, is_confirmed: false, access: FileAccess::Usual }
     }
 
     /// The same, once the user has agreed to lose whatever is in the file.
@@ -222,18 +222,18 @@ pub fn to_rle(pattern: &Pattern) -> Result<String, WriteError> {
 pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let name = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name != "-").unwrap_or("board".into());
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
-    let attempt = |folder: &Path, access: Access<'_>, format: Format| {
+    let attempt = |folder: &Path, access: FileAccess<'_>, format: Format| {
         let is_free = |other: &PathBuf| other != path && other.symlink_metadata().is_err();
         let kept = free_name(folder, &stem.to_string_lossy(), format.extension(), is_free);
         Destination { access, ..Destination::in_format(&kept, format, false) }.save(pattern)?;
         Ok::<_, WriteError>(kept)
     };
-    let within = |folder: &Path, access: Access<'_>| {
+    let within = |folder: &Path, access: FileAccess<'_>| {
         attempt(folder, access, Format::Macrocell).or_else(|error| attempt(folder, access, Format::Rle).or(Err(error)))
     };
     // The file's own folder may be all that kept it private.
-    within(path.parent().unwrap_or(Path::new("")), Access::Like(path))
-        .or_else(|error| within(&std::env::temp_dir(), Access::OwnerOnly).or(Err(error)))
+    within(path.parent().unwrap_or(Path::new("")), FileAccess::Like(path))
+        .or_else(|error| within(&std::env::temp_dir(), FileAccess::OwnerOnly).or(Err(error)))
 }
 
 /// The first of `stem`, `stem-2`, `stem-3` and so on, with `extension` and in `folder`, that `is_free`.

@@ -8,12 +8,12 @@ use flate2::write::GzEncoder;
 use super::limits;
 
 /// A stream, and the bytes that have been written to it. Flushing is left to the stream's owner.
-struct Counted<W> {
+struct CountingWriter<W> {
     stream: W,
     written: u64,
 }
 
-impl<W: Write> Write for Counted<W> {
+impl<W: Write> Write for CountingWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.stream.write(bytes).inspect(|&length| self.written += length as u64)
     }
@@ -25,13 +25,13 @@ impl<W: Write> Write for Counted<W> {
 
 /// gzip that fails where a reader would refuse it as a bomb.
 pub(super) struct Gzip<W: Write> {
-    encoder: GzEncoder<Counted<W>>,
+    encoder: GzEncoder<CountingWriter<W>>,
     plain: u64,
 }
 
 impl<W: Write> Gzip<W> {
     pub(crate) fn new(out: W) -> Self {
-        Self { encoder: GzEncoder::new(Counted { stream: out, written: 0 }, Compression::default()), plain: 0 }
+        Self { encoder: GzEncoder::new(CountingWriter { stream: out, written: 0 }, Compression::default()), plain: 0 }
     }
 
     pub(crate) fn finish(self) -> io::Result<()> {

@@ -10,7 +10,7 @@ use encoding_rs::{Decoder, UTF_8};
 
 use super::error::ReadError;
 use super::limits;
-use super::wrapping::{self, Piece};
+use super::wrapping::{self, LinePiece};
 
 /// The bytes from which a format is told, unless they are nearly all comments.
 const HEAD: usize = 1 << 20;
@@ -154,8 +154,8 @@ impl<'a> Text<'a> {
         }
     }
 
-    fn first_piece(&self, line: &str) -> Piece {
-        if self.unwraps && !self.was_cut { wrapping::first_piece(line) } else { Piece::whole(line) }
+    fn first_piece(&self, line: &str) -> LinePiece {
+        if self.unwraps && !self.was_cut { wrapping::first_piece(line) } else { LinePiece::whole(line) }
     }
 
     fn buffered(&self) -> Vec<String> {

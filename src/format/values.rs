@@ -29,13 +29,13 @@ pub fn generations(text: &str) -> Result<BigUint, String> {
 
 /// The counts from a first to a last, both included, at even steps.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct CountRange {
     first: BigUint,
     last: BigUint,
     step: BigUint,
 }
 
-impl Span {
+impl CountRange {
     /// Every count of `spans` once, in rising order. They may be more than memory could hold.
     pub fn merged(spans: &[Self]) -> impl Iterator<Item = BigUint> {
         let mut next: BinaryHeap<_> = spans.iter().map(|span| span.first.clone()).zip(0..).map(Reverse).collect();
@@ -55,7 +55,7 @@ impl Span {
 }
 
 /// A count as in [`generations`], or a range of them: `0..1000`, or with a step, `0..1e6:100`.
-pub fn span(text: &str) -> Result<Span, String> {
+pub fn span(text: &str) -> Result<CountRange, String> {
     let (first, rest) = text.split_once("..").unwrap_or((text, text));
     let rest = rest.strip_prefix('=').unwrap_or(rest);
     let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
@@ -67,7 +67,7 @@ pub fn span(text: &str) -> Result<Span, String> {
     if step == BigUint::ZERO {
         return Err("the step of a range is at least 1".into());
     }
-    Ok(Span { last: last - length % &step, first, step })
+    Ok(CountRange { last: last - length % &step, first, step })
 }
 
 fn whole(digits: &str) -> Option<BigUint> {
@@ -163,9 +163,9 @@ mod tests {
     #[test]
     fn ranges_are_merged_in_order_and_without_being_spelt_out() {
         let spans = ["9", "0..10:4", " 3 ..= 5", "2^2", "20..2^4000:1e1"].map(|text| span(text).unwrap());
-        let first: Vec<_> = Span::merged(&spans).take(8).collect();
+        let first: Vec<_> = CountRange::merged(&spans).take(8).collect();
         assert_eq!(first, [0u8, 3, 4, 5, 8, 9, 20, 30].map(BigUint::from));
-        assert_eq!(Span::highest(&spans[1..3]), 8u8.into());
+        assert_eq!(CountRange::highest(&spans[1..3]), 8u8.into());
         for text in ["..5", "5..", "5..4", "0..9:0", "0..9:", "0...9", "0..9:2:2", "5:2", "1..2..3", "0..-1"] {
             assert!(span(text).is_err(), "{text}");
         }

@@ -18,7 +18,7 @@ const CLOSING_TAGS: [&str; 2] = ["[/code]", "</pre>"];
 const LONGEST_PARTED: usize = 1000;
 
 /// The first piece of a line, without its wrapping.
-pub(super) struct Piece {
+pub(super) struct LinePiece {
     /// The bytes of the line that are its text.
     pub text: Range<usize>,
     /// The byte at which another piece follows, if one does.
@@ -27,26 +27,26 @@ pub(super) struct Piece {
     pub(crate) ends_block: bool,
 }
 
-impl Piece {
+impl LinePiece {
     pub(crate) fn whole(line: &str) -> Self {
         Self { text: 0..line.len(), next: None, ends_block: false }
     }
 }
 
-pub(super) fn first_piece(line: &str) -> Piece {
+pub(super) fn first_piece(line: &str) -> LinePiece {
     let mut text = unquoted(line);
     if is_fence(text) {
-        return Piece { text: 0..0, next: None, ends_block: true };
+        return LinePiece { text: 0..0, next: None, ends_block: true };
     }
     while let Some(rest) = OPENING_TAGS.iter().find_map(|tag| after(text.trim_start_matches(is_blank), tag)) {
         text = rest;
     }
     let start = line.len() - text.len();
     let Some((at, tag)) = first_tag(text).filter(|&(at, _)| !is_comment(&text[..at])) else {
-        return Piece { text: start..line.len(), next: None, ends_block: false };
+        return LinePiece { text: start..line.len(), next: None, ends_block: false };
     };
     let next = start + at + tag.len();
-    Piece {
+    LinePiece {
         text: start..start + at,
         next: Some(next).filter(|&next| !line[next..].chars().all(is_blank)),
         ends_block: CLOSING_TAGS.contains(&tag),

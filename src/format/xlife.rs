@@ -49,7 +49,7 @@ impl Include {
 
 /// The cells of a file or of one of its blocks, and what it includes.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct XlifeBlock {
     pub cells: Cells,
     pub includes: Vec<Include>,
     used: bool,
@@ -58,7 +58,7 @@ pub(super) struct Part {
 /// A file's blocks, by name.
 #[derive(Default)]
 pub(super) struct Blocks {
-    parts: BTreeMap<String, Part>,
+    parts: BTreeMap<String, XlifeBlock>,
     /// The cells and blocks that have been placed. A few lines could otherwise ask for any number.
     placed: u64,
     /// Whether a name has been defined twice.
@@ -67,7 +67,7 @@ pub(super) struct Blocks {
 
 impl Blocks {
     /// Adds a block. As in Xlife, the first of a name counts.
-    pub(crate) fn define(&mut self, name: String, part: Part) {
+    pub(crate) fn define(&mut self, name: String, part: XlifeBlock) {
         self.has_repeats |= self.parts.contains_key(&name);
         self.parts.entry(name).or_insert(part);
     }
@@ -78,7 +78,7 @@ impl Blocks {
     }
 
     /// The cells of `part`, with all that it includes.
-    pub(crate) fn assemble(&mut self, part: &mut Part, depth: u32) -> Result<(), ReadError> {
+    pub(crate) fn assemble(&mut self, part: &mut XlifeBlock, depth: u32) -> Result<(), ReadError> {
         for include in std::mem::take(&mut part.includes) {
             if include.delay > 0 {
                 return Err(include.refusal("after a delay, which is not supported; save the pattern from Xlife"));
@@ -97,7 +97,7 @@ impl Blocks {
             for cell in block.cells.iter() {
                 part.cells.insert(include.place(cell).ok_or_else(|| include.refusal("past the 64-bit coordinates"))?);
             }
-            self.parts.insert(name, Part { used: true, ..block });
+            self.parts.insert(name, XlifeBlock { used: true, ..block });
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 /// Who may use a file that does not exist yet.
 #[derive(Clone, Copy)]
-pub enum Access<'a> {
+pub enum FileAccess<'a> {
     /// Whoever may use any new file in its folder.
     Usual,
     /// Whoever may use this file, if there is one.
@@ -24,13 +24,13 @@ pub enum Access<'a> {
 /// Makes or replaces the file at `path` with what `fill` writes. If anything fails, the old file stays whole. Once this
 /// returns, the new one survives a power cut.
 pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    replace(path, Access::Usual, fill)
+    replace(path, FileAccess::Usual, fill)
 }
 
 /// Finds out now whether [`write_atomically`] could make this file.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     let _no_exit_meanwhile = unfinished();
-    temporary_beside(&resolved(path)?, Access::Usual)?;
+    temporary_beside(&resolved(path)?, FileAccess::Usual)?;
     Ok(())
 }
 
@@ -48,7 +48,7 @@ pub fn buffered<T, E: From<io::Error>>(
 /// [`write_atomically`], with a choice of who may use a new file, and with `fill`'s own result and error.
 pub fn replace<T, E: From<io::Error>>(
     path: &Path,
-    access: Access<'_>,
+    access: FileAccess<'_>,
     fill: impl FnOnce(&mut dyn Write) -> Result<T, E>,
 ) -> Result<T, E> {
     let path = resolved(path)?;
@@ -93,7 +93,7 @@ pub fn folder_of(path: &Path) -> &Path {
 }
 
 /// A new file that can take the place of `path`, or `None` if that is a pipe or a device, which cannot be replaced.
-fn temporary_beside(path: &Path, access: Access<'_>) -> io::Result<Option<NamedTempFile>> {
+fn temporary_beside(path: &Path, access: FileAccess<'_>) -> io::Result<Option<NamedTempFile>> {
     let old = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
         _ if path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) => {
@@ -108,11 +108,11 @@ fn temporary_beside(path: &Path, access: Access<'_>) -> io::Result<Option<NamedT
         _ => {}
     }
     let model = match access {
-        Access::Like(other) if old.is_none() => fs::metadata(other).ok().filter(Metadata::is_file),
+        FileAccess::Like(other) if old.is_none() => fs::metadata(other).ok().filter(Metadata::is_file),
         _ => old,
     };
     // Whoever opens a file keeps their access when its mode changes, so it starts closed.
-    let is_private = model.is_some() || matches!(access, Access::OwnerOnly);
+    let is_private = model.is_some() || matches!(access, FileAccess::OwnerOnly);
     let made =
         tempfile::Builder::new().prefix(".glidefield-").make_in(folder_of(path), |path| create(path, is_private));
     let temporary = made.map_err(|error| match error.kind() {

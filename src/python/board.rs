@@ -30,8 +30,8 @@ fn area_of(Bounds { x, y, width, height }: Bounds) -> Area {
     (Int(x), Int(y), width.into(), height.into())
 }
 
-#[pyclass(module = "glidefield._native")]
-pub(super) struct Board {
+#[pyclass(name = "Board", module = "glidefield._native")]
+pub(super) struct PyBoard {
     /// Python wants it `Sync`. It is never locked, since every method borrows the whole object.
     board: Mutex<engine::Board>,
     options: Options,
@@ -39,7 +39,7 @@ pub(super) struct Board {
     warnings: Warnings,
 }
 
-impl Board {
+impl PyBoard {
     fn board(&mut self) -> &mut engine::Board {
         self.board.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
@@ -88,7 +88,7 @@ impl Board {
 }
 
 #[pymethods]
-impl Board {
+impl PyBoard {
     /// With no `origin`, the cells start at (0, 0) on the plane, and are centred on a finite board.
     #[staticmethod]
     fn from_planes(

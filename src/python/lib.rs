@@ -54,14 +54,14 @@ fn interruptibly<T: Send>(
 }
 
 /// What the `golly` module talks to, where no program has started it.
-#[pyclass(module = "glidefield._native")]
-struct Host {
+#[pyclass(name = "Host", module = "glidefield._native")]
+struct ScriptHost {
     script: Mutex<(Session, Answerer)>,
     warnings: Warnings,
 }
 
 #[pymethods]
-impl Host {
+impl ScriptHost {
     #[new]
     fn new() -> Self {
         let warnings = Warnings::default();
@@ -125,8 +125,8 @@ fn files_with(folders: &[PathBuf], warnings: &Warnings) -> Files {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<Host>()?;
-    module.add_class::<board::Board>()?;
+    module.add_class::<ScriptHost>()?;
+    module.add_class::<board::PyBoard>()?;
     module.add_function(wrap_pyfunction!(search, module)?)?;
     module.add_function(wrap_pyfunction!(soup, module)?)
 }

@@ -15,7 +15,7 @@ pub(super) fn picture(engine: &mut dyn Engine, area: &Bounds, side: u32) -> PyRe
     let (origin, last) = (BigPoint { x: &area.x >> shift, y: &area.y >> shift }, area.last());
     let pixels = |last: BigInt, first: &BigInt| u32::try_from((last >> shift) - first + 1).unwrap_or(1).max(1);
     let view = View { width: pixels(last.x, &origin.x), height: pixels(last.y, &origin.y), origin, shift };
-    // A card's samples stay on the card.
+    // A GPU's samples stay on the GPU.
     let mut copy;
     let engine = if engine.kind() == engine::EngineKind::Gpu {
         copy = engine::open(

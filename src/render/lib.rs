@@ -20,7 +20,7 @@ mod trails;
 pub use camera::Camera;
 pub use palette::{Colouring, Palette, Style, Theme};
 pub use pass::{Drawing, Renderer, Scene};
-pub use picture::{Layer, Picture};
+pub use picture::{OverlayTexture, Picture};
 pub use raster::Raster;
 pub use sprite::{Sprite, SpriteError};
 pub use states::icon_pixels;

@@ -76,7 +76,7 @@ impl Palette {
     /// The colours of `theme`. Green vs. Red has its own two, which also differ in brightness. A rule of more
     /// states has its own in every theme, since people know its states by them.
     pub fn new(theme: Theme, rule: &Rule) -> Self {
-        let own = (rule.states() > 2 || rule.file().is_some_and(|file| !file.looks.colours.is_empty()))
+        let own = (rule.states() > 2 || rule.file().is_some_and(|file| !file.appearance.colours.is_empty()))
             .then(|| rule.colours());
         let theme = if own.is_some() { Theme::Dark } else { theme };
         let (colours, green_red) = match theme {

@@ -12,7 +12,7 @@ use num_integer::Integer;
 use num_traits::ToPrimitive;
 
 use super::picture::upload;
-use super::{Camera, Colouring, Layer, Palette, Sprite, Style, states};
+use super::{Camera, Colouring, OverlayTexture, Palette, Sprite, Style, states};
 
 /// What to draw, and where.
 #[derive(Clone, Copy)]
@@ -20,9 +20,9 @@ pub struct Scene<'a> {
     /// The board's rule, topology and generation, which decide its colours and edges.
     pub setting: &'a Setting,
     /// The sample to draw. It may have been taken for another camera.
-    pub cells: &'a Layer,
+    pub cells: &'a OverlayTexture,
     /// The past of the cells. Without it the colouring is plain, whatever the style asks for.
-    pub trails: Option<&'a Layer>,
+    pub trails: Option<&'a OverlayTexture>,
     /// The place on the board that lies at `centre`, and the scale.
     pub camera: &'a Camera,
     /// The colours, the grid and the other choices of how cells look.
@@ -86,7 +86,7 @@ pub struct Renderer {
     samplers: [wgpu::Sampler; 2],
     sprite: Option<wgpu::Texture>,
     /// The last rule of many states that was drawn, and its colours and icons.
-    looks: Mutex<Option<(Rule, wgpu::Texture)>>,
+    appearance: Mutex<Option<(Rule, wgpu::Texture)>>,
     blank: wgpu::Texture,
 }
 
@@ -175,7 +175,7 @@ impl Renderer {
             blank: upload(gpu, [1, 1], Self::RGBA, 1, &[0; 4]),
             gpu: gpu.clone(),
             sprite: None,
-            looks: Mutex::default(),
+            appearance: Mutex::default(),
             format,
             layout,
             samplers,
@@ -199,8 +199,8 @@ impl Renderer {
         gpu.device.create_texture(&plain_texture("picture", size, format, usage))
     }
 
-    fn looks(&self, rule: &Rule) -> wgpu::Texture {
-        let mut last = self.looks.lock().unwrap_or_else(PoisonError::into_inner);
+    fn appearance(&self, rule: &Rule) -> wgpu::Texture {
+        let mut last = self.appearance.lock().unwrap_or_else(PoisonError::into_inner);
         last.take_if(|(its, _)| its != rule);
         last.get_or_insert_with(|| (rule.clone(), states::texture(&self.gpu, rule))).1.clone()
     }
@@ -212,8 +212,9 @@ impl Renderer {
             parameters.hexagonal != 0 || parameters.colouring != 0 || parameters.sprite > 0.0 || parameters.states != 0;
         let stage = if detailed { 2 } else { usize::from(parameters.grid > 0.0) };
         let trails = scene.trails.map_or(&self.blank, |layer| &layer.texture);
-        let looks = (parameters.states != 0).then(|| self.looks(&scene.setting.rule));
-        let textures = [&scene.cells.texture, trails, looks.as_ref().or(self.sprite.as_ref()).unwrap_or(&self.blank)];
+        let appearance = (parameters.states != 0).then(|| self.appearance(&scene.setting.rule));
+        let textures =
+            [&scene.cells.texture, trails, appearance.as_ref().or(self.sprite.as_ref()).unwrap_or(&self.blank)];
         let parameters = bytemuck::bytes_of(&parameters);
         Drawing::new(&self.gpu, &self.pipelines[stage], &self.layout, parameters, &textures, &self.samplers)
     }
@@ -258,7 +259,7 @@ impl Renderer {
         if (setting.outside() != setting.background) != (inverted && setting.topology.join() == Join::Plane) {
             outside = std::array::from_fn(|channel| 0.7 * outside[channel] + 0.3 * live[channel]);
         }
-        let place = |layer: &Layer| {
+        let place = |layer: &OverlayTexture| {
             let [x, y] = camera.distance_to(&layer.view.area().origin());
             let texel = (camera.zoom() + f64::from(layer.view.shift)).clamp(-40.0, 40.0).exp2();
             [-x / texel, -y / texel, 1.0 / texel, texel].map(|value| value as f32)

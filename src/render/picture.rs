@@ -17,9 +17,9 @@ pub struct Picture {
     /// The cells under each pixel of the view, as the engine gave them.
     pub sample: Sample,
     /// The sample on the GPU, if it was taken for one.
-    pub cells: Option<Layer>,
+    pub cells: Option<OverlayTexture>,
     /// The past of the cells, where it is known.
-    pub trails: Option<Layer>,
+    pub trails: Option<OverlayTexture>,
 }
 
 impl Picture {
@@ -32,7 +32,7 @@ impl Picture {
     ) -> Result<Self, EngineError> {
         let view = on_board(view, &engine.setting().topology);
         let sample = engine.sample(&view)?;
-        let cells = gpu.filter(|gpu| gpu.check().is_ok()).map(|gpu| Layer::of(gpu, &view, &sample));
+        let cells = gpu.filter(|gpu| gpu.check().is_ok()).map(|gpu| OverlayTexture::of(gpu, &view, &sample));
         Ok(Self { setting: engine.setting().clone(), view, sample, cells, trails: trails.and_then(Trails::copy) })
     }
 }
@@ -48,14 +48,14 @@ fn on_board(view: View, topology: &Topology) -> View {
 
 /// A texture that lies over part of the board.
 #[derive(Clone, Debug)]
-pub struct Layer {
+pub struct OverlayTexture {
     /// The cells that it covers. One pixel of the view is one texel.
     pub view: View,
     /// A sample or trails, of the view's width and height.
     pub texture: wgpu::Texture,
 }
 
-impl Layer {
+impl OverlayTexture {
     /// The sample of `view` as a texture. One that is on the GPU already is not copied.
     pub fn of(gpu: &Gpu, view: &View, sample: &Sample) -> Self {
         let texture = match sample {

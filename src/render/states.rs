@@ -2,7 +2,7 @@
 
 use glidefield_device::Gpu;
 use glidefield_model::Rule;
-use glidefield_model::rule::{Icon, Rgb};
+use glidefield_model::rule::{Rgb, StateIcon};
 
 use super::Renderer;
 use super::picture::upload;
@@ -11,7 +11,7 @@ use super::picture::upload;
 const ACROSS: usize = 16;
 
 /// The pixels of `icon`, for a state of `colour` on a `ground`.
-pub fn icon_pixels(icon: &Icon, colour: Rgb, ground: Rgb) -> impl Iterator<Item = Rgb> {
+pub fn icon_pixels(icon: &StateIcon, colour: Rgb, ground: Rgb) -> impl Iterator<Item = Rgb> {
     let mixed = move |shade: u8| {
         [0, 1, 2].map(|at| {
             ((u32::from(colour[at]) * u32::from(shade) + u32::from(ground[at]) * u32::from(!shade)) / 255) as u8

@@ -11,12 +11,12 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
 use super::pass::Drawing;
-use super::{Layer, Renderer, Style};
+use super::{OverlayTexture, Renderer, Style};
 
 /// As in `shaders/trails.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct Step {
+struct TrailStep {
     moved: [i32; 2],
     inverted: u32,
     generations: u32,
@@ -39,7 +39,7 @@ pub struct Trails {
     gpu: Gpu,
     pipeline: wgpu::RenderPipeline,
     /// The past so far, and the texture into which the next generation goes.
-    layers: Option<(Layer, wgpu::Texture)>,
+    layers: Option<(OverlayTexture, wgpu::Texture)>,
     since_look: u32,
     in_flight: VecDeque<Submission>,
     /// The cell around which trails are kept when the pattern is too large to keep them all.
@@ -98,11 +98,11 @@ impl Trails {
         let (earlier, next) = match self.layers.take() {
             Some((past, spare)) if [spare.width(), spare.height()] == size => (past, spare),
             Some((past, _)) => (past, fresh()?),
-            None => (Layer { view: view.clone(), texture: fresh()? }, fresh()?),
+            None => (OverlayTexture { view: view.clone(), texture: fresh()? }, fresh()?),
         };
-        let cells = Layer::of(&self.gpu, &view, &engine.sample(&view)?);
+        let cells = OverlayTexture::of(&self.gpu, &view, &engine.sample(&view)?);
         let moved = |to: &BigInt, from: &BigInt| (to - from).to_i16().unwrap_or(i16::MAX).into();
-        let parameters = Step {
+        let parameters = TrailStep {
             moved: [moved(&view.origin.x, &earlier.view.origin.x), moved(&view.origin.y, &earlier.view.origin.y)],
             inverted: Style::default().inverts(engine.setting()).into(),
             generations: stepped.into(),
@@ -111,7 +111,7 @@ impl Trails {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let (parameters, textures) = (bytemuck::bytes_of(&parameters), [&cells.texture, &earlier.texture]);
         Drawing::new(&self.gpu, &self.pipeline, &layout, parameters, &textures, &[]).cover(&mut encoder, &next);
-        self.layers = Some((Layer { view, texture: next }, earlier.texture));
+        self.layers = Some((OverlayTexture { view, texture: next }, earlier.texture));
         // A CPU engine would otherwise queue passes without limit, and the display behind them.
         self.in_flight.push_back(self.gpu.submit(encoder)?);
         let oldest = if self.in_flight.len() > MOST_IN_FLIGHT { self.in_flight.pop_front() } else { None };
@@ -119,8 +119,8 @@ impl Trails {
     }
 
     /// A copy that later generations leave alone.
-    pub fn copy(&self) -> Option<Layer> {
-        let (Layer { view, texture }, _) = self.layers.as_ref()?;
+    pub fn copy(&self) -> Option<OverlayTexture> {
+        let (OverlayTexture { view, texture }, _) = self.layers.as_ref()?;
         let descriptor =
             plain_texture("picture", [view.width, view.height], Renderer::RGBA, wgpu::TextureUsages::COPY_DST);
         let copy = self.gpu.device.create_texture(&descriptor);
@@ -128,7 +128,7 @@ impl Trails {
         encoder.copy_texture_to_texture(texture.as_image_copy(), copy.as_image_copy(), texture.size());
         // A failure stays with the device, where the next call finds it.
         self.gpu.submit(encoder).ok()?;
-        Some(Layer { view: view.clone(), texture: copy })
+        Some(OverlayTexture { view: view.clone(), texture: copy })
     }
 
     /// The region that holds the past so far, and all that the pattern can reach before the next look.
@@ -164,6 +164,6 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = glidefield_shaders::Shader::new("trails").link();
-        glidefield_testing::assert_layout!(&source, "Step", Step { moved, inverted, generations });
+        glidefield_testing::assert_layout!(&source, "TrailStep", TrailStep { moved, inverted, generations });
     }
 }

@@ -11,7 +11,7 @@ use glidefield_golly::MODULES;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tempfile::TempDir;
 
-use super::{Answerer, Reply, Request, ScriptError};
+use super::{Answerer, ScriptError, ScriptReply, ScriptRequest};
 
 const START: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._runner import main; main()";
 
@@ -146,20 +146,20 @@ impl Child {
     /// Returns whether it succeeded, or if it went without saying that it had ended, how it did.
     pub fn serve(
         &self,
-        mut serve: impl FnMut(&Request<'_>) -> Result<Reply, ScriptError>,
+        mut serve: impl FnMut(&ScriptRequest<'_>) -> Result<ScriptReply, ScriptError>,
     ) -> io::Result<Result<bool, ExitStatus>> {
         let (mut input, mut output) = (BufReader::with_capacity(1 << 16, &self.stream), BufWriter::new(&self.stream));
         let (mut answerer, mut has_left) = (Answerer::default(), false);
         while !has_left {
             if input.buffer().is_empty() && !becomes_readable(&self.stream)? {
-                if let Err(ScriptError::Failed(why)) = serve(&Request { name: "idle", numbers: &[], text: "" }) {
+                if let Err(ScriptError::Failed(why)) = serve(&ScriptRequest { name: "idle", numbers: &[], text: "" }) {
                     log::warn!("{why}");
                 }
                 continue;
             }
             let step = answerer.answer(&mut input, &mut output, |request| {
                 has_left = request.name == "leave";
-                if has_left { Ok(Reply::default()) } else { serve(request) }
+                if has_left { Ok(ScriptReply::default()) } else { serve(request) }
             });
             use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
             match step {

@@ -32,7 +32,7 @@ impl Default for Outlook {
 type Fetch = Box<dyn FnOnce() -> Result<Pattern, ScriptError> + Send>;
 
 /// A board with its name, selection and view: what Golly calls a layer.
-pub struct Layer {
+pub struct ScriptLayer {
     /// Whoever shows it may number it.
     pub id: Option<u64>,
     /// What `getname` returns. Opening or saving a file sets it to that file's name.
@@ -59,7 +59,7 @@ pub struct Layer {
     options: Options,
 }
 
-impl Layer {
+impl ScriptLayer {
     /// A layer whose board is fetched when the script first needs it.
     pub fn new(
         name: String,

@@ -10,9 +10,9 @@ mod session;
 mod wire;
 
 pub use child::Child;
-pub use layer::{Layer, Outlook};
+pub use layer::{Outlook, ScriptLayer};
 pub use session::Session;
-pub use wire::{Answerer, Reply, Request};
+pub use wire::{Answerer, ScriptReply, ScriptRequest};
 
 /// Why a request failed. The script gets it as an exception. Any error converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use glidefield_model::{BigPoint, Bounds, Pattern, Point, Rect, Soup};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use super::{Layer, Reply, Request, ScriptError, cell_list};
+use super::{ScriptError, ScriptLayer, ScriptReply, ScriptRequest, cell_list};
 
 /// The side of the squares in which cells are sent to be read one by one.
 const TILE: i64 = 32;
@@ -17,7 +17,7 @@ const TILE: i64 = 32;
 /// The boards of one running script, from which its requests are answered.
 pub struct Session {
     /// There is always one at least.
-    pub layers: Vec<Layer>,
+    pub layers: Vec<ScriptLayer>,
     /// The index in `layers` of the one that requests act on.
     pub current: usize,
     files: Files,
@@ -30,28 +30,32 @@ fn rect_list(area: Option<&Bounds>) -> String {
 
 impl Session {
     /// A session of `layers`, of which `current` must be an index. Any that the script adds get these `options`.
-    pub fn new(layers: Vec<Layer>, current: usize, files: Files, options: Options) -> Self {
+    pub fn new(layers: Vec<ScriptLayer>, current: usize, files: Files, options: Options) -> Self {
         Self { layers, current, files, options }
     }
 
     /// A session of one layer.
     pub fn on(pattern: Pattern, path: Option<PathBuf>, files: Files, options: Options) -> Self {
-        let mut layer = Layer::new(path.as_deref().map_or("untitled".into(), name_of), &options, || Ok(pattern));
+        let mut layer = ScriptLayer::new(path.as_deref().map_or("untitled".into(), name_of), &options, || Ok(pattern));
         layer.path = path;
         Self::new(vec![layer], 0, files, options)
     }
 
     /// The current layer, which requests act on.
-    pub fn layer(&mut self) -> &mut Layer {
+    pub fn layer(&mut self) -> &mut ScriptLayer {
         &mut self.layers[self.current]
     }
 
     /// Carries out a request. A long run ends early once `goes_on` says so.
-    pub fn serve(&mut self, request: &Request<'_>, goes_on: &mut dyn FnMut() -> bool) -> Result<Reply, ScriptError> {
-        let (&Request { numbers, text, .. }, layer) = (request, &mut self.layers[self.current]);
+    pub fn serve(
+        &mut self,
+        request: &ScriptRequest<'_>,
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<ScriptReply, ScriptError> {
+        let (&ScriptRequest { numbers, text, .. }, layer) = (request, &mut self.layers[self.current]);
         match request.name {
             // Only a window has a use for the last four.
-            "sync" | Request::RESUME | "idle" | "update" | "cursor" | "option" => {}
+            "sync" | ScriptRequest::RESUME | "idle" | "update" | "cursor" | "option" => {}
             "putcells" => layer.put_cells(numbers, text)?,
             "run" => layer.run(text.parse()?, goes_on)?,
             "setrule" => layer.set_rule(self.files.find_rule(text)?)?,
@@ -92,11 +96,15 @@ impl Session {
             }
             _ => return self.answer(request, goes_on),
         }
-        Ok(Reply::default())
+        Ok(ScriptReply::default())
     }
 
     /// The requests that change nothing.
-    fn answer(&mut self, request: &Request<'_>, goes_on: &mut dyn FnMut() -> bool) -> Result<Reply, ScriptError> {
+    fn answer(
+        &mut self,
+        request: &ScriptRequest<'_>,
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<ScriptReply, ScriptError> {
         let layer = self.layer();
         Ok(match request.name {
             "counts" => {
@@ -119,7 +127,7 @@ impl Session {
                 let (cells, mut bytes) = (layer.read(&request.rect()?)?, vec![0; (TILE * TILE) as usize]);
                 let within = cells.iter().filter(|cell| cell.x < TILE && cell.y < TILE);
                 within.for_each(|cell| bytes[(cell.y * TILE + cell.x) as usize] = cells.state(cell));
-                Reply { numbers: Vec::new(), bytes }
+                ScriptReply { numbers: Vec::new(), bytes }
             }
             "hash" => {
                 vec![cell_list::hash(&layer.read(&request.rect()?)?, layer.setting()?.rule.states() > 2)?.into()].into()
@@ -154,7 +162,7 @@ impl Session {
         })
     }
 
-    fn serve_files(&mut self, request: &Request<'_>) -> Result<Reply, ScriptError> {
+    fn serve_files(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
         let (path, layer) = (Path::new(request.text), &mut self.layers[self.current]);
         match request.name {
             "save" => {
@@ -184,10 +192,10 @@ impl Session {
             }
             _ => return listed(self.files.read_pasted(request.text)?, true),
         }
-        Ok(Reply::default())
+        Ok(ScriptReply::default())
     }
 
-    fn serve_layers(&mut self, request: &Request<'_>) -> Result<Reply, ScriptError> {
+    fn serve_layers(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
         let index = |at: usize| {
             let index = request.numbers.get(at).and_then(|&index| usize::try_from(index).ok());
             index
@@ -213,7 +221,7 @@ impl Session {
                 let (old, is_copy) = (&mut self.layers[self.current], request.name == "duplicate");
                 let pattern = if is_copy { old.pattern()? } else { old.blank()? };
                 let name = if is_copy { old.name.clone() } else { "untitled".into() };
-                let mut layer = Layer::new(name, &self.options, || Ok(Pattern::default()));
+                let mut layer = ScriptLayer::new(name, &self.options, || Ok(Pattern::default()));
                 layer.begin(pattern)?;
                 (layer.outlook, layer.colours) = (old.outlook.clone(), old.colours.clone());
                 layer.selection = old.selection.clone().filter(|_| is_copy);
@@ -231,7 +239,7 @@ fn name_of(path: &Path) -> String {
 }
 
 /// The width, the height and the list of a pattern's cells, counted from its corner. They may be `framed` by a header.
-fn listed(loaded: Loaded, framed: bool) -> Result<Reply, ScriptError> {
+fn listed(loaded: Loaded, framed: bool) -> Result<ScriptReply, ScriptError> {
     let cells = loaded.pattern.body.cells()?;
     let frame = match loaded.placement {
         Placement::Loose { corner, size: Some((width, height)), .. } if framed => {

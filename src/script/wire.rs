@@ -11,7 +11,7 @@ use glidefield_model::{Point, Rect};
 use super::ScriptError;
 
 /// One thing that the `golly` module asks of its host.
-pub struct Request<'a> {
+pub struct ScriptRequest<'a> {
     /// What is asked for, such as `run` or `putcells`.
     pub name: &'a str,
     /// The arguments that fit in 64 bits, such as a rectangle or a cell list.
@@ -20,16 +20,16 @@ pub struct Request<'a> {
     pub text: &'a str,
 }
 
-/// The answer to a [`Request`]. The default is empty, for one that has nothing to return.
+/// The answer to a [`ScriptRequest`]. The default is empty, for one that has nothing to return.
 #[derive(Default)]
-pub struct Reply {
+pub struct ScriptReply {
     /// Results that fit in 64 bits, such as a cell list.
     pub numbers: Vec<i64>,
     /// Text in UTF-8, which numbers of any size are sent as; or for a tile, the state of each cell.
     pub bytes: Vec<u8>,
 }
 
-impl Request<'_> {
+impl ScriptRequest<'_> {
     /// The name of the request that marks where a script heard of a signal. Any interruption before it is no news.
     pub const RESUME: &'static str = "resume";
 
@@ -47,13 +47,13 @@ impl Request<'_> {
     }
 }
 
-impl From<Vec<i64>> for Reply {
+impl From<Vec<i64>> for ScriptReply {
     fn from(numbers: Vec<i64>) -> Self {
         Self { numbers, bytes: Vec::new() }
     }
 }
 
-impl From<String> for Reply {
+impl From<String> for ScriptReply {
     fn from(text: String) -> Self {
         Self { numbers: Vec::new(), bytes: text.into() }
     }
@@ -73,7 +73,7 @@ impl Answerer {
         &mut self,
         input: &mut impl Read,
         output: &mut impl Write,
-        serve: impl FnOnce(&Request<'_>) -> Result<Reply, ScriptError>,
+        serve: impl FnOnce(&ScriptRequest<'_>) -> Result<ScriptReply, ScriptError>,
     ) -> io::Result<bool> {
         let mut header = [0u32; 3];
         match input.read_exact(bytemuck::bytes_of_mut(&mut header)) {
@@ -90,8 +90,8 @@ impl Answerer {
         input.read_exact(&mut self.bytes)?;
         let text = String::from_utf8_lossy(&self.bytes);
         let (name, text) = text.split_once('\0').unwrap_or((&text, ""));
-        let request = Request { name, numbers: &self.numbers, text };
-        if name == Request::RESUME {
+        let request = ScriptRequest { name, numbers: &self.numbers, text };
+        if name == ScriptRequest::RESUME {
             self.failure.take_if(|failure| *failure == ScriptError::Interrupted);
         }
         let (flag, reply) = match self.failure.take().map_or_else(|| serve(&request), Err) {
@@ -105,7 +105,7 @@ impl Answerer {
             }
             Ok(reply) => (0, reply),
             Err(ScriptError::Failed(why)) => (1, why.into()),
-            Err(ScriptError::Interrupted) => (2, Reply::default()),
+            Err(ScriptError::Interrupted) => (2, ScriptReply::default()),
         };
         let [numbers, bytes] =
             [reply.numbers.len(), reply.bytes.len()].map(|count| u32::try_from(count).map_err(io::Error::other));

@@ -1,20 +1,20 @@
-//! The soups that a card has handed back, as they wait for a core.
+//! The soups that a GPU has handed back, as they wait for a core.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::worker::Remains;
+use super::worker::UnfinishedSoup;
 
-/// A soup's turn, and what a card has left of it.
-pub(super) type Job = (u64, Option<Remains>);
+/// A soup's turn, and what a GPU has left of it.
+pub(super) type PendingSoup = (u64, Option<UnfinishedSoup>);
 
-/// A card begins no soups while so many wait, since each may hold its cells.
+/// A GPU begins no soups while so many wait, since each may hold its cells.
 const FULL: usize = 1 << 12;
 
 #[derive(Default)]
 struct State {
-    jobs: VecDeque<Job>,
+    jobs: VecDeque<PendingSoup>,
     /// How many of them have waited since before this round.
     old: usize,
     /// Whether more may come in it.
@@ -43,7 +43,7 @@ impl Backlog {
         self.changed.notify_all();
     }
 
-    pub(crate) fn add(&self, jobs: Vec<Job>) {
+    pub(crate) fn add(&self, jobs: Vec<PendingSoup>) {
         if !jobs.is_empty() {
             self.state().jobs.extend(jobs);
             self.changed.notify_all();
@@ -51,7 +51,7 @@ impl Backlog {
     }
 
     /// The one that has waited longest. If there is none, but one may come, it waits for at most `patience`.
-    pub(crate) fn take(&self, patience: Duration) -> Option<Job> {
+    pub(crate) fn take(&self, patience: Duration) -> Option<PendingSoup> {
         let waited = self.changed.wait_timeout_while(self.state(), patience, |it| it.is_open && it.jobs.is_empty());
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
         state.old = state.old.saturating_sub(1);

@@ -7,7 +7,7 @@ use glidefield_engine::{self as engine, Budget, Cancel, EngineError, LongRun, Op
 use glidefield_model::{Cells, Pattern, Point, Setting, TwoStateRule};
 
 use super::tally::Tally;
-use super::worker::{Worker, for_each, note_ash};
+use super::worker::{SoupWorker, for_each, note_ash};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_POPULATION};
 
 /// The soups of a row, and the rows.
@@ -23,7 +23,7 @@ const SPAN: u64 = 8;
 
 /// The census of the numbered `soups`, unless it is cancelled.
 pub(super) fn run(
-    workers: &mut [Worker],
+    workers: &mut [SoupWorker],
     soups: &[u64],
     rule: TwoStateRule,
     options: &Options,
@@ -54,7 +54,7 @@ pub(super) fn run(
             board.extend(Some(cell).filter(|_| board.len() as u64 <= MAX_POPULATION));
         }
 
-        let judge = |worker: &mut Worker, &place: &usize, (tally, lively): &mut (Tally, Vec<usize>)| {
+        let judge = |worker: &mut SoupWorker, &place: &usize, (tally, lively): &mut (Tally, Vec<usize>)| {
             let (number, cells) = (soups[place], &boards[place]);
             let is_large = cells.len() as u64 > MAX_POPULATION;
             if generation >= FIRST_CENSUS && !is_large {

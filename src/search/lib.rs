@@ -11,10 +11,10 @@ use glidefield_testing::main;
 
 mod backlog;
 mod batch;
-mod card;
 mod census;
 mod claim;
 mod folder;
+mod gpu;
 mod json;
 mod kept;
 mod migration;
@@ -30,12 +30,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-pub use card::Stage;
 pub(crate) use census::Sightings;
 pub use census::{Census, Find, FirstRelease};
 pub use folder::ResultsFolder;
 use glidefield_engine::EngineError;
 use glidefield_model::{Cells, Pattern, Setting, TwoStateRule};
+pub use gpu::Stage;
 pub use kept::kept_in;
 pub use results::{Merged, Results, merge};
 pub use searcher::Searcher;

@@ -13,7 +13,7 @@ const MOST_DOUBLINGS: usize = 3;
 const MIRRORED: &str = "_mirrored";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Group {
+enum SymmetryGroup {
     /// No symmetry, in rows of so many cells.
     Rows(i64),
     HalfTurn,
@@ -26,27 +26,27 @@ enum Group {
 }
 
 /// Each name, its group, and the centre: on each axis, 0 is on a cell and −1 is between two.
-const NAMES: [(&str, Group, (i64, i64)); 20] = [
-    ("C1", Group::Rows(16), (0, 0)),
-    ("8x32", Group::Rows(32), (0, 0)),
-    ("4x64", Group::Rows(64), (0, 0)),
-    ("2x128", Group::Rows(128), (0, 0)),
-    ("1x256", Group::Rows(256), (0, 0)),
-    ("C2_1", Group::HalfTurn, (0, 0)),
-    ("C2_2", Group::HalfTurn, (-1, 0)),
-    ("C2_4", Group::HalfTurn, (-1, -1)),
-    ("C4_1", Group::QuarterTurn, (0, 0)),
-    ("C4_4", Group::QuarterTurn, (-1, -1)),
-    ("D2_+1", Group::Mirror, (0, 0)),
-    ("D2_+2", Group::Mirror, (0, -1)),
-    ("D2_x", Group::Diagonal, (0, 0)),
-    ("D4_+1", Group::Cross, (0, 0)),
-    ("D4_+2", Group::Cross, (-1, 0)),
-    ("D4_+4", Group::Cross, (-1, -1)),
-    ("D4_x1", Group::Saltire, (0, 0)),
-    ("D4_x4", Group::Saltire, (-1, -1)),
-    ("D8_1", Group::Square, (0, 0)),
-    ("D8_4", Group::Square, (-1, -1)),
+const NAMES: [(&str, SymmetryGroup, (i64, i64)); 20] = [
+    ("C1", SymmetryGroup::Rows(16), (0, 0)),
+    ("8x32", SymmetryGroup::Rows(32), (0, 0)),
+    ("4x64", SymmetryGroup::Rows(64), (0, 0)),
+    ("2x128", SymmetryGroup::Rows(128), (0, 0)),
+    ("1x256", SymmetryGroup::Rows(256), (0, 0)),
+    ("C2_1", SymmetryGroup::HalfTurn, (0, 0)),
+    ("C2_2", SymmetryGroup::HalfTurn, (-1, 0)),
+    ("C2_4", SymmetryGroup::HalfTurn, (-1, -1)),
+    ("C4_1", SymmetryGroup::QuarterTurn, (0, 0)),
+    ("C4_4", SymmetryGroup::QuarterTurn, (-1, -1)),
+    ("D2_+1", SymmetryGroup::Mirror, (0, 0)),
+    ("D2_+2", SymmetryGroup::Mirror, (0, -1)),
+    ("D2_x", SymmetryGroup::Diagonal, (0, 0)),
+    ("D4_+1", SymmetryGroup::Cross, (0, 0)),
+    ("D4_+2", SymmetryGroup::Cross, (-1, 0)),
+    ("D4_+4", SymmetryGroup::Cross, (-1, -1)),
+    ("D4_x1", SymmetryGroup::Saltire, (0, 0)),
+    ("D4_x4", SymmetryGroup::Saltire, (-1, -1)),
+    ("D8_1", SymmetryGroup::Square, (0, 0)),
+    ("D8_4", SymmetryGroup::Square, (-1, -1)),
 ];
 
 /// How a soup is laid out. The default is `C1`, a 16 × 16 square.
@@ -61,7 +61,7 @@ pub struct Symmetry {
 }
 
 /// The cells of each bit of a hash, from its highest.
-pub(super) struct Layout(pub Vec<Vec<Point>>);
+pub(super) struct SoupLayout(pub Vec<Vec<Point>>);
 
 impl Symmetry {
     /// All of Catagolue's whose cells are not doubled.
@@ -71,14 +71,14 @@ impl Symmetry {
 
     /// The symmetry whose soups are the mirror images of Catagolue's of this one.
     pub(super) fn mirrored(self) -> Self {
-        let is_own_image = matches!(NAMES[self.index].1, Group::Cross | Group::Square);
+        let is_own_image = matches!(NAMES[self.index].1, SymmetryGroup::Cross | SymmetryGroup::Square);
         Self { is_mirrored: !is_own_image, ..self }
     }
 
     /// The layout for the soups whose text starts with `seed`.
-    pub(super) fn layout(self, seed: &str) -> Layout {
+    pub(super) fn layout(self, seed: &str) -> SoupLayout {
         let ((name, group, (a, b)), scale) = (NAMES[self.index], 1 << self.doublings);
-        let width = if let Group::Rows(width) = group { width } else { 16 };
+        let width = if let SymmetryGroup::Rows(width) = group { width } else { 16 };
         // Catagolue keeps this quirk so that its old soups stay what they were.
         let is_transposed = name == "C2_2" && !seed.starts_with("l_");
         let images = |x: i64, y: i64| {
@@ -86,14 +86,16 @@ impl Symmetry {
             let mirrored = |(x, y): (i64, i64)| [(a - x, y), (x, b - y)];
             let half = |is_in: bool| [(x, y), (y, x)].into_iter().filter(move |_| is_in);
             match group {
-                Group::Rows(_) => vec![(x, y)],
-                Group::HalfTurn => turned(if is_transposed { (y, x) } else { (x, y) }).into(),
-                Group::QuarterTurn => [turned((x, y)), mirrored((y, x))].concat(),
-                Group::Mirror => vec![(x, y), (x, b - y)],
-                Group::Diagonal => half(x >= y).collect(),
-                Group::Cross => [turned((x, y)), mirrored((x, y))].concat(),
-                Group::Saltire => half(x >= y).flat_map(turned).chain(half(x <= y).flat_map(mirrored)).collect(),
-                Group::Square => half(x >= y).flat_map(turned).chain(half(x >= y).flat_map(mirrored)).collect(),
+                SymmetryGroup::Rows(_) => vec![(x, y)],
+                SymmetryGroup::HalfTurn => turned(if is_transposed { (y, x) } else { (x, y) }).into(),
+                SymmetryGroup::QuarterTurn => [turned((x, y)), mirrored((y, x))].concat(),
+                SymmetryGroup::Mirror => vec![(x, y), (x, b - y)],
+                SymmetryGroup::Diagonal => half(x >= y).collect(),
+                SymmetryGroup::Cross => [turned((x, y)), mirrored((x, y))].concat(),
+                SymmetryGroup::Saltire => {
+                    half(x >= y).flat_map(turned).chain(half(x <= y).flat_map(mirrored)).collect()
+                }
+                SymmetryGroup::Square => half(x >= y).flat_map(turned).chain(half(x >= y).flat_map(mirrored)).collect(),
             }
         };
         let square =
@@ -106,11 +108,11 @@ impl Symmetry {
             let left_plus_right = columns().min().unwrap_or(0) + columns().max().unwrap_or(0);
             bits.iter_mut().flatten().for_each(|cell| cell.x = left_plus_right - cell.x);
         }
-        Layout(bits)
+        SoupLayout(bits)
     }
 }
 
-impl Layout {
+impl SoupLayout {
     /// Replaces `cells` by those of the soup that `text` stands for. Some may come twice.
     pub(crate) fn fill(&self, text: &str, cells: &mut Vec<Point>) {
         cells.clear();

@@ -17,7 +17,7 @@ pub(super) enum Wild {
 pub(super) struct Tally {
     pub soups: u64,
     objects: FxHashMap<Arc<str>, Sightings>,
-    /// The objects that a card counts by their places in a list, which are too many to be looked up by name.
+    /// The objects that a GPU counts by their places in a list, which are too many to be looked up by name.
     listed: Vec<(Arc<str>, Sightings)>,
     wild: [Sightings; 2],
     /// For each soup that may be long-lived: a generation by which it had settled, and its number.

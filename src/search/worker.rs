@@ -5,7 +5,7 @@ use glidefield_engine::{Cancel, Options};
 use glidefield_model::Point;
 use glidefield_vector::InstructionSet;
 
-use super::symmetry::Layout;
+use super::symmetry::SoupLayout;
 use super::tally::{Tally, Wild};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_GENERATIONS, MAX_POPULATION, PATIENCE, Search};
 
@@ -13,22 +13,22 @@ use super::{FIRST_CHECK, LONG_LIFE, MAX_GENERATIONS, MAX_POPULATION, PATIENCE, S
 /// one, it has more than so many cells.
 const SWELLING: (u64, u64) = (4, 16 * MAX_POPULATION);
 
-/// A soup as a card has left it. No check up to its generation would have ended it.
-pub(super) struct Remains {
+/// A soup as a GPU has left it. No check up to its generation would have ended it.
+pub(super) struct UnfinishedSoup {
     pub cells: Vec<Point>,
     pub generation: u64,
 }
 
 /// It is aligned so that no two threads write to one line of the cache.
 #[repr(align(128))]
-pub(super) struct Worker {
+pub(super) struct SoupWorker {
     pub arena: Arena,
     seed: String,
-    layout: Layout,
+    layout: SoupLayout,
     cells: Vec<Point>,
 }
 
-impl Worker {
+impl SoupWorker {
     pub(crate) fn new(search: &Search, options: &Options) -> Self {
         let arena = Arena::new(search.rule, options.tuning.instructions.unwrap_or_else(InstructionSet::best));
         Self { arena, seed: search.seed.clone(), layout: search.symmetry.layout(&search.seed), cells: Vec::new() }
@@ -76,8 +76,8 @@ impl Worker {
     }
 
     /// The same, but first tries whether any `remains` of it settle before the next check.
-    pub(crate) fn resume(&mut self, number: u64, remains: Option<&Remains>, tally: &mut Tally, cancel: &Cancel) {
-        if let Some(Remains { cells, generation }) = remains {
+    pub(crate) fn resume(&mut self, number: u64, remains: Option<&UnfinishedSoup>, tally: &mut Tally, cancel: &Cancel) {
+        if let Some(UnfinishedSoup { cells, generation }) = remains {
             self.arena.load(cells, *generation);
             let check = (generation + 1).next_power_of_two().max(FIRST_CHECK);
             if let Fate::Settled(ash) = self.arena.settle(check - SWELLING.0, cancel) {
@@ -124,12 +124,12 @@ pub(super) fn note_ash(tally: &mut Tally, number: u64, ash: &Ash) {
 /// Does `work` on every worker's thread for as long as `next` gives it any, and `meanwhile` on this one. That can
 /// ask whether any of them is still at work.
 pub(super) fn share_out<J, T: Default + Send, R>(
-    workers: &mut [Worker],
+    workers: &mut [SoupWorker],
     next: impl Fn() -> Option<J> + Sync,
-    work: impl Fn(&mut Worker, J, &mut T) + Sync,
+    work: impl Fn(&mut SoupWorker, J, &mut T) + Sync,
     meanwhile: impl FnOnce(&dyn Fn() -> bool) -> R,
 ) -> (Vec<T>, R) {
-    let run = |worker: &mut Worker| {
+    let run = |worker: &mut SoupWorker| {
         let mut found = T::default();
         std::iter::from_fn(&next).for_each(|job| work(worker, job, &mut found));
         found
@@ -144,9 +144,9 @@ pub(super) fn share_out<J, T: Default + Send, R>(
 
 /// The same for each of some `jobs`.
 pub(super) fn for_each<J: Sync, T: Default + Send>(
-    workers: &mut [Worker],
+    workers: &mut [SoupWorker],
     jobs: &[J],
-    work: impl Fn(&mut Worker, &J, &mut T) + Sync,
+    work: impl Fn(&mut SoupWorker, &J, &mut T) + Sync,
 ) -> Vec<T> {
     let next = std::sync::atomic::AtomicUsize::new(0);
     share_out(workers, || jobs.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)), work, |_| ()).0

@@ -10,18 +10,18 @@ extern crate glidefield_testing;
 use glidefield_testing::main;
 
 pub mod gates;
+pub mod interleave;
+pub mod jit;
 pub mod logic;
 mod lookup;
 pub mod range;
 pub mod ring;
-pub mod routine;
 pub mod states;
-pub mod weave;
 
 use fearless_simd::{Level, Simd};
 use glidefield_model::TwoStateRule;
 
-use self::logic::{Conway, Logic, Table, Totalistic};
+use self::logic::{Conway, Logic, TableLogic, Totalistic};
 
 /// A set of vector instructions that this CPU has.
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +104,7 @@ pub struct Program {
 enum AnyLogic {
     Conway(Conway),
     Totalistic(Totalistic),
-    Table(Box<Table>),
+    Table(Box<TableLogic>),
 }
 
 impl Program {
@@ -113,7 +113,7 @@ impl Program {
         let logic = match rule.as_totalistic() {
             _ if *rule == TwoStateRule::CONWAY => AnyLogic::Conway(Conway),
             Some((birth, survival)) => AnyLogic::Totalistic(Totalistic::new(birth, survival)),
-            None => AnyLogic::Table(Box::new(Table::new(rule))),
+            None => AnyLogic::Table(Box::new(TableLogic::new(rule))),
         };
         Self { set, logic }
     }

@@ -1,4 +1,4 @@
-//! Rules as bit-sliced logic that is ready at once, with no [`routine`](super::routine) to compile.
+//! Rules as bit-sliced logic that is ready at once, with no [JIT kernel](super::jit) to compile.
 //!
 //! Conway's rule is written out. The others are polynomials over GF(2), evaluated by Horner's scheme: each term is
 //! one [`flip`], and the rule only chooses which ready-made vector is each coefficient.
@@ -7,10 +7,10 @@ use fearless_simd::prelude::*;
 use glidefield_model::TwoStateRule;
 
 use super::gates::{A, B, C, Lanes, add, flip, fused, tally, uniform};
-use super::lookup::Lookup;
+use super::lookup::ShuffleLookup;
 
 /// What a row contributes to its own next state and to those of the rows above and below.
-pub type Row<S> = [Lanes<S>; 3];
+pub type RowContribution<S> = [Lanes<S>; 3];
 
 /// One value for each of two adjacent rows.
 pub(crate) type Pair<S> = [Lanes<S>; 2];
@@ -22,13 +22,13 @@ pub trait Logic {
 
     /// By default, the two bits of the sum across, and the cells.
     #[inline(always)]
-    fn row<S: Simd>(west: Lanes<S>, centre: Lanes<S>, east: Lanes<S>) -> Row<S> {
+    fn row<S: Simd>(west: Lanes<S>, centre: Lanes<S>, east: Lanes<S>) -> RowContribution<S> {
         let [ones, twos] = add::<S>(west, centre, east);
         [ones, twos, centre]
     }
 
     /// The next state of the middle two of four consecutive rows.
-    fn next<S: Simd>(&self, rows: [Row<S>; 4]) -> Pair<S>;
+    fn next<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Pair<S>;
 }
 
 /// B3/S23 in nine three-input gates, the row's two included.
@@ -38,7 +38,7 @@ pub struct Conway;
 impl Conway {
     /// The nine cells must sum to 3, or to 4 with the centre live: (ones, twos) is (3, 0), (1, 1), (2, 1) or (0, 2).
     #[inline(always)]
-    fn one<S: Simd>(above: Row<S>, own: Row<S>, below: Row<S>) -> Lanes<S> {
+    fn one<S: Simd>(above: RowContribution<S>, own: RowContribution<S>, below: RowContribution<S>) -> Lanes<S> {
         // In this order the two rows of a pair share the gates of the two rows that they have in common.
         let [odd, mixed] = tally::<S>(own[0], below[0], above[0]);
         let [twos_odd, twos_mixed] = tally::<S>(own[1], below[1], above[1]);
@@ -50,16 +50,16 @@ impl Conway {
 
 impl Logic for Conway {
     #[inline(always)]
-    fn next<S: Simd>(&self, [a, b, c, d]: [Row<S>; 4]) -> Pair<S> {
+    fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         [Self::one::<S>(a, b, c), Self::one::<S>(d, c, b)]
     }
 }
 
 /// Which of `R` ready-made pairs is a coefficient. It is 16 times the index, a form that a load can scale for free.
 #[derive(Clone, Copy)]
-struct Term<const R: usize>(u32);
+struct CoefficientIndex<const R: usize>(u32);
 
-impl<const R: usize> Term<R> {
+impl<const R: usize> CoefficientIndex<R> {
     /// The terms of the polynomial whose values, as indices of pairs, are `values`.
     fn polynomial<const N: usize>(mut values: [u8; N]) -> [Self; N] {
         for bit in (0..N.next_power_of_two().ilog2()).map(|shift| 1 << shift) {
@@ -82,13 +82,17 @@ fn flip_pair<S: Simd>(base: Pair<S>, when: Pair<S>, change: Pair<S>) -> Pair<S> 
 }
 
 #[inline(always)]
-fn linear<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[Term<R>], x: Pair<S>) -> Pair<S> {
+fn linear<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[CoefficientIndex<R>], x: Pair<S>) -> Pair<S> {
     flip_pair::<S>(terms[0].pick::<S>(ready), x, terms[1].pick::<S>(ready))
 }
 
 /// A polynomial of three variables, the lowest first.
 #[inline(always)]
-fn cubic<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[Term<R>], [x, y, z]: [Pair<S>; 3]) -> Pair<S> {
+fn cubic<S: Simd, const R: usize>(
+    ready: &[Pair<S>; R],
+    terms: &[CoefficientIndex<R>],
+    [x, y, z]: [Pair<S>; 3],
+) -> Pair<S> {
     let low = flip_pair::<S>(linear::<S, R>(ready, terms, x), y, linear::<S, R>(ready, &terms[2..], x));
     let high = flip_pair::<S>(linear::<S, R>(ready, &terms[4..], x), y, linear::<S, R>(ready, &terms[6..], x));
     flip_pair::<S>(low, z, high)
@@ -97,13 +101,13 @@ fn cubic<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[Term<R>], [x, y
 /// A polynomial in the four bits of the nine cells' sum, whose coefficients are functions of the centre.
 #[derive(Clone)]
 pub(crate) struct Totalistic {
-    terms: [Term<4>; 10],
+    terms: [CoefficientIndex<4>; 10],
 }
 
 impl Totalistic {
     pub(crate) fn new(birth: u16, survival: u16) -> Self {
         Self {
-            terms: Term::polynomial(std::array::from_fn(|sum| {
+            terms: CoefficientIndex::polynomial(std::array::from_fn(|sum| {
                 (birth >> sum & 1 | (survival << 1 >> sum & 1) << 1) as u8
             })),
         }
@@ -111,7 +115,7 @@ impl Totalistic {
 
     /// The bits of the sum, the lowest first.
     #[inline(always)]
-    fn sum<S: Simd>(a: Row<S>, b: Row<S>, c: Row<S>) -> [Lanes<S>; 4] {
+    fn sum<S: Simd>(a: RowContribution<S>, b: RowContribution<S>, c: RowContribution<S>) -> [Lanes<S>; 4] {
         let [ones, carry] = add::<S>(a[0], b[0], c[0]);
         let [pairs, more] = add::<S>(a[1], b[1], c[1]);
         [ones, pairs ^ carry, flip::<S>(more, pairs, carry), more & pairs & carry]
@@ -120,7 +124,7 @@ impl Totalistic {
 
 impl Logic for Totalistic {
     #[inline(always)]
-    fn next<S: Simd>(&self, [a, b, c, d]: [Row<S>; 4]) -> Pair<S> {
+    fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();
         let ready = [[uniform(simd, false); 2], [!b[2], !c[2]], [b[2], c[2]], [uniform(simd, true); 2]];
         let (upper, lower) = (Self::sum::<S>(b, c, a), Self::sum::<S>(b, c, d));
@@ -132,22 +136,22 @@ impl Logic for Totalistic {
 
 /// A polynomial in seven of the nine cells, whose coefficients are functions of the south and south-east ones.
 #[derive(Clone)]
-pub struct Table {
-    terms: Box<[Term<16>; 128]>,
+pub struct TableLogic {
+    terms: Box<[CoefficientIndex<16>; 128]>,
     /// A bit for each eight terms that are not all zero. A rule that ignores some neighbours has few.
     needed: u16,
-    lookup: Lookup,
+    lookup: ShuffleLookup,
     from_nothing: bool,
 }
 
-impl Table {
+impl TableLogic {
     /// Finds the polynomial of `rule`, which may be any of two states.
     pub fn new(rule: &TwoStateRule) -> Self {
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
-        let terms = Box::new(Term::polynomial(values));
+        let terms = Box::new(CoefficientIndex::polynomial(values));
         let needed =
             (0..).zip(terms.chunks(8)).map(|(at, eight)| u16::from(eight.iter().any(|term| term.0 != 0)) << at).sum();
-        Self { terms, needed, lookup: Lookup::new(rule), from_nothing: rule.next(0) }
+        Self { terms, needed, lookup: ShuffleLookup::new(rule), from_nothing: rule.next(0) }
     }
 
     /// Every function of two cells, by its truth table: bit 2s + e is the value for that south and south-east.
@@ -172,16 +176,16 @@ impl Table {
     }
 }
 
-impl Logic for Table {
+impl Logic for TableLogic {
     const IS_COSTLY: bool = true;
 
     #[inline(always)]
-    fn row<S: Simd>(west: Lanes<S>, centre: Lanes<S>, east: Lanes<S>) -> Row<S> {
+    fn row<S: Simd>(west: Lanes<S>, centre: Lanes<S>, east: Lanes<S>) -> RowContribution<S> {
         [west, centre, east]
     }
 
     #[inline(always)]
-    fn next<S: Simd>(&self, [a, b, c, d]: [Row<S>; 4]) -> Pair<S> {
+    fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();
         if (a[0] | a[1] | a[2] | b[0] | b[1] | b[2] | c[0] | c[1] | c[2] | d[0] | d[1] | d[2]).simd_eq(0).all_true() {
             return [uniform(simd, self.from_nothing); 2];

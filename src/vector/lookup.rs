@@ -7,11 +7,11 @@
 use fearless_simd::prelude::*;
 use glidefield_model::TwoStateRule;
 
-use super::logic::{Pair, Row};
+use super::logic::{Pair, RowContribution};
 
 #[derive(Clone)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-pub(crate) struct Lookup {
+pub(crate) struct ShuffleLookup {
     /// For the upper and the lower row of a pair. In each three bits of an index, the west cell is the lowest.
     bytes: [[u8; 64]; 2],
     quarters: Quarters,
@@ -23,7 +23,7 @@ pub(crate) struct Lookup {
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 struct Quarters([[u8; 128]; 2]);
 
-impl Lookup {
+impl ShuffleLookup {
     pub(crate) fn new(rule: &TwoStateRule) -> Self {
         let next = |rows: [usize; 3]| {
             rule.next(rows.iter().fold(0, |index, row| index << 3 | (row % 8).reverse_bits() >> (usize::BITS - 3)))
@@ -42,7 +42,7 @@ impl Lookup {
 
     /// [`super::logic::Logic::next`] of rows of plain cells, if the instruction set can do it this way.
     #[inline(always)]
-    pub(crate) fn next<S: Simd>(&self, rows: [Row<S>; 4]) -> Option<Pair<S>> {
+    pub(crate) fn next<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Option<Pair<S>> {
         #[cfg(target_arch = "x86_64")]
         if rows[0][0].token().level().as_avx512().is_some() && size_of::<Pair<S>>() == 128 {
             use std::arch::x86_64::*;
@@ -84,7 +84,7 @@ impl Lookup {
     /// The same in AVX2, which chooses among only 16 bytes, and gives 0 for a negative index.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn by_quarters<S: Simd>(&self, rows: [Row<S>; 4]) -> Pair<S> {
+    fn by_quarters<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Pair<S> {
         use std::arch::x86_64::*;
         use std::mem::transmute_copy;
         // SAFETY: the caller has checked that the CPU has AVX2, and that a vector has 32 bytes of plain integers.

@@ -14,7 +14,7 @@
 use fearless_simd::prelude::*;
 
 use super::gates::{Lanes, load, previous, store, uniform};
-use super::logic::{Logic, Row};
+use super::logic::{Logic, RowContribution};
 
 /// `W` columns of 32 cells by `G` groups of rows.
 #[derive(Clone, Copy)]
@@ -119,7 +119,7 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
 
     /// What a column's rows of one group give to the rule.
     #[inline(always)]
-    fn rows<L: Logic>(&self, x: usize, group: usize, half: usize) -> Row<S> {
+    fn rows<L: Logic>(&self, x: usize, group: usize, half: usize) -> RowContribution<S> {
         let (west, cells, east) =
             (self.0[(x + W - 1) % W][group][half], self.0[x][group][half], self.0[(x + 1) % W][group][half]);
         L::row::<S>(cells << 1 | west >> 31, cells, cells >> 1 | east << 31)

@@ -1,4 +1,4 @@
-//! What real cards do to us, done by a faulty loader: the outcome is the right answer or a clear error.
+//! What real GPUs do to us, done by a faulty loader: the outcome is the right answer or a clear error.
 
 use glidefield::read_path;
 use glidefield_testing::process::finish;
@@ -137,7 +137,7 @@ fn an_adapter_that_misstates_its_subgroups_gives_the_right_count() {
 }
 
 #[test(Shim)]
-fn the_card_is_never_left_idle_in_steady_stepping() {
+fn the_gpu_is_never_left_idle_in_steady_stepping() {
     for (pose, board) in
         [("", "torus:1024x1024"), ("", "plane"), ("discrete", "torus:1024x1024"), ("discrete", "plane")]
     {
@@ -146,7 +146,8 @@ fn the_card_is_never_left_idle_in_steady_stepping() {
         Shim::new(pose).run(&format!("{line} -g 1 --engine gpu")).ok();
         assert_eq!(shim.run(&format!("{line} -g 5000 --engine gpu")).ok(), on_simd(&format!("{line} -g 5000")));
         // Mesa's software adapter does its waiting as it takes a submission, so the loader hides that any has ended.
-        // The first survey, the end of the run and its count wait for the last submission. Nothing between does.
+        // The first occupancy readback, the end of the run and its count wait for the last submission. Nothing between
+        // does.
         let (waits, idle) = (shim.count("wait"), shim.count("wait-for-last"));
         assert!(waits >= 4 && idle <= 3, "{pose} {board}: {waits} waits with work queued, and {idle} without");
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use glidefield::{Board, Cells, EngineKind, Format, Pattern, Point, Rect, WriteError};
-use glidefield_document::{Command, Document, Setup, Source};
+use glidefield_document::{Command, Document, PatternSource, Setup};
 use glidefield_testing::process::{Ran, finish};
 use tempfile::TempDir;
 
@@ -275,7 +275,7 @@ fn whatever_is_saved_evolves_the_same_or_is_refused() {
             4 => {
                 // The window's Save, and its Save As.
                 let document = Document::new(Setup::default());
-                document.send(Command::Open(Source::File(folder.path(&source), Default::default())));
+                document.send(Command::Open(PatternSource::File(folder.path(&source), Default::default())));
                 document.settle();
                 document.send(Command::Save((target != source).then(|| folder.path(&target))));
                 document.settle();

@@ -81,7 +81,7 @@ fn range_rules_keep_its_queue_full() {
         let shim = Shim::new(&format!("{pose},slow-wait=1000000"));
         let line = format!("{line} -g {generations}");
         assert_eq!(shim.run(&format!("{line} --engine gpu")).ok(), on_simd(&line));
-        // The first survey, the end of the run and its count wait for the last submission.
+        // The first occupancy readback, the end of the run and its count wait for the last submission.
         let (waits, idle) = (shim.count("wait"), shim.count("wait-for-last"));
         assert!(waits >= 4 && idle <= 4, "{pose} {board}: {waits} waits with work queued, and {idle} without");
     }

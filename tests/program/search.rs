@@ -169,13 +169,13 @@ fn awkward_rhythms_and_phases_have_settled() {
     assert_eq!(census["objects"], serde_json::json!({"xq16_25d8d52": 1}));
 }
 
-/// The census on `gpu`, and the soups that the card counted itself.
+/// The census on `gpu`, and the soups that the GPU counted itself.
 fn on_gpu(options: &str) -> (Value, u64) {
     let ran = run(&format!("-v search --json --engine gpu {options}"), &[], "");
-    (ran.json().remove(0), on_card(&ran.err))
+    (ran.json().remove(0), counted_on_gpu(&ran.err))
 }
 
-fn on_card(log: &str) -> u64 {
+fn counted_on_gpu(log: &str) -> u64 {
     log.split_once("the card took the census of ").expect(log).1.split(' ').next().unwrap().parse().unwrap()
 }
 
@@ -210,7 +210,7 @@ fn gpu_hashes_seeds_of_any_length() {
 }
 
 #[test(Shim)]
-fn auto_uses_a_card_and_the_cores_together() {
+fn auto_uses_a_gpu_and_the_cores_together() {
     let (folder, shim) = (tempfile::tempdir().unwrap(), Shim::new("discrete"));
     let (results, log) = (folder.path().join("results"), folder.path().join("log"));
     let mut endless = shim.around(command(&["-vv", "search", "--soups", "1e12", "--memory", "4", "--results"]));
@@ -230,7 +230,7 @@ fn auto_uses_a_card_and_the_cores_together() {
 }
 
 #[test(Shim)]
-fn a_faulty_card_changes_no_census() {
+fn a_faulty_gpu_changes_no_census() {
     let right = search("--soups 300");
     for fault in ["drop=3", "lose=5", "lose-later=40"] {
         let shim = Shim::new(fault);

@@ -1,7 +1,7 @@
-//! Stands in for Intel's kernel driver, so that Mesa's `anv` opens with no card and its compiler can be run.
+//! Stands in for Intel's kernel driver, so that Mesa's `anv` opens with no GPU and its compiler can be run.
 //!
-//! `scripts/platforms` preloads it. `SHIM_INTEL_DEVICE` is the card's PCI number, in hexadecimal. No work is executed:
-//! every request is granted, and the card's memory is `/dev/zero`. The layouts are those of Linux's `xf86drm.h`,
+//! `scripts/platforms` preloads it. `SHIM_INTEL_DEVICE` is the GPU's PCI number, in hexadecimal. No work is executed:
+//! every request is granted, and the GPU's memory is `/dev/zero`. The layouts are those of Linux's `xf86drm.h`,
 //! `drm.h` and `i915_drm.h` on a 64-bit system.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -46,7 +46,7 @@ fn device() -> *const Device {
     }))
 }
 
-/// Lists one device, the pretended card, and returns that count. With null `devices` it only counts.
+/// Lists one device, the pretended GPU, and returns that count. With null `devices` it only counts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn drmGetDevices2(_flags: u32, devices: *mut *const Device, _most: c_int) -> c_int {
     if !devices.is_null() {
@@ -56,7 +56,7 @@ pub unsafe extern "C" fn drmGetDevices2(_flags: u32, devices: *mut *const Device
     1
 }
 
-/// Gives the pretended card, whichever file is asked about.
+/// Gives the pretended GPU, whichever file is asked about.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn drmGetDevice2(_file: c_int, _flags: u32, found: *mut *const Device) -> c_int {
     // SAFETY: the caller has room for it.

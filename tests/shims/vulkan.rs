@@ -1,11 +1,11 @@
-//! A Vulkan loader that passes everything to the real one, and injects the faults of real cards.
+//! A Vulkan loader that passes everything to the real one, and injects the faults of real GPUs.
 //!
 //! `tests/support/shim.rs` builds it as `libvulkan.so.1`. `SHIM_LOADER` names the real loader, `SHIM_LOG` a file that
 //! gets a line for each submission, wait, allocation and frame, and `SHIM_FAULTS` any of these, with commas between:
 //!
 //! | Word | Effect |
 //! | --- | --- |
-//! | `discrete`, `integrated` | The first adapter says that it is such a card |
+//! | `discrete`, `integrated` | The first adapter says that it is such a GPU |
 //! | `drop=N` | Submission N, from 1, is reported done and runs nothing, as on Metal |
 //! | `skip=N` | Indirect dispatch N is left out |
 //! | `lose=N`, `lose-later=N` | The device is lost as submission N is made, or when it is next asked about |
@@ -14,7 +14,7 @@
 //! | `miscompile=1`, `=2` | Step kernels give wrong cells: those that use subgroups, or all |
 //! | `sabotage=ENTRY` | The shader with that entry point computes every XOR as an OR; or if it has none, every AND |
 //! | `hang=ENTRY`, `crash=ENTRY` | The driver never returns from compiling that shader, or aborts |
-//! | `budget=MIB`, `uploads=MIB` | The memory is that of a discrete card, with so much free: see `vulkan/heaps.rs` |
+//! | `budget=MIB`, `uploads=MIB` | The memory is that of a discrete GPU, with so much free: see `vulkan/heaps.rs` |
 //! | `dispatches` | The log gets `dispatch:ENTRY:INVOCATIONS` for each direct dispatch |
 //! | `slow-submit=US` | Each submission takes that much longer |
 //! | `slow-compile=MS` | A step kernel takes that much longer to compile |
@@ -147,7 +147,7 @@ macro_rules! real {
 }
 use real;
 
-/// Makes the first adapter pose as a card. `properties` is a `VkPhysicalDeviceProperties`.
+/// Makes the first adapter pose as a hardware GPU. `properties` is a `VkPhysicalDeviceProperties`.
 fn pose(adapter: Word, properties: *mut u32) {
     let first = FIRST_ADAPTER.compare_exchange(0, adapter, SeqCst, SeqCst).map_or_else(|first| first, |_| adapter);
     if let Some(kind) = fault("discrete").map(|_| 2).or(fault("integrated")).filter(|_| adapter == first) {

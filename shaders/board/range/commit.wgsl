@@ -17,7 +17,7 @@ struct Target {
 
 // What an invocation has found in the rows that it wrote.
 struct Written {
-    // The squares that hold cells, and those that have changed, as in a `Status`.
+    // The squares that hold cells, and those that have changed, as in a `TileStatus`.
     occupied: u32,
     changed: u32,
     // A checksum of the cells that have changed. A sleeping tile has none, so it need not be read for a fingerprint.
@@ -63,7 +63,7 @@ fn commit_row(tile: Target, y: u32, born: vec4<u32>, stays: vec4<u32>, written: 
     }
     let is_tracked = tile.slot == work.tracked_slot && y == work.tracked_row;
     if is_tracked && any(((occupied ^ after) & work.tracked_cell) != vec4(0u)) {
-        atomicAdd(&receipts[work.part].tracked, 1u);
+        atomicAdd(&reports[work.part].tracked, 1u);
     }
     (*written).occupied |= squares(occupied, y);
     (*written).changed |= squares(changed, y);
@@ -76,9 +76,9 @@ fn close_rows(tile: Target, first: u32, written: Written) {
     atomicOr(&next_status[tile.slot].occupied, written.occupied);
     atomicOr(&next_status[tile.slot].changed, written.changed);
     if work.takes_fingerprint != 0u {
-        atomicAdd(&receipts[work.part].fingerprint, written.checksum * tile.weight);
+        atomicAdd(&reports[work.part].fingerprint, written.checksum * tile.weight);
     }
     if first == 0u {
-        atomicAdd(&receipts[work.part].stepped, plan.cost);
+        atomicAdd(&reports[work.part].stepped, plan.cost);
     }
 }

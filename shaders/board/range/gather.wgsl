@@ -32,13 +32,13 @@ fn open_tile(tile: u32) {
     atomicStore(&next_status[slot].changed, 0u);
     // If the tile now falls asleep, both of its statuses must say so.
     atomicStore(&status[slot].changed, 0u);
-    atomicAdd(&receipts[work.part].awake[0], plan.cost);
+    atomicAdd(&reports[work.part].awake[0], plan.cost);
 }
 
 // A workgroup takes a band. There are more bands than tiles to write, so it may open one of those too.
 @compute @workgroup_size(GROUP)
 fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) first: u32) {
-    sign_receipt(group.x | first);
+    sign_report(group.x | first);
     if first == 0u && group.x < plan.tiles {
         open_tile(group.x);
     }

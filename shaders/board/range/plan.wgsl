@@ -9,7 +9,7 @@
 // The cells of a word.
 const WORD = 32u;
 
-struct Plan {
+struct PatchBatchHeader {
     // The columns of 32 cells, and the rows, of a patch and of its window; and where the patch lies in that, in cells.
     size: vec2<u32>,
     window: vec2<u32>,
@@ -27,7 +27,7 @@ struct Plan {
     states: u32,
     // The lists of terms.
     lists: u32,
-    // What a tile counts as in a receipt, and how many tiles and strips there are.
+    // What a tile counts as in a submission report, and how many tiles and strips there are.
     cost: u32,
     tiles: u32,
     strips: u32,
@@ -57,7 +57,7 @@ const TILE_WORDS = 5u;
 // For each strip, which is tiles one below another: where they start and end among the tiles.
 const STRIPS = 11u;
 
-@group(1) @binding(0) var<uniform> plan: Plan;
+@group(1) @binding(0) var<uniform> plan: PatchBatchHeader;
 @group(1) @binding(1) var<storage, read> words: array<u32>;
 
 fn start_of(table: u32) -> u32 {

@@ -1,6 +1,6 @@
-// Counts as a `Slide` says. A strip is a column of cells 128 wide. From one row to the next, each cell's total gains the
-// cells that enter its neighbourhood and loses those that leave it, so the totals are running sums down the strip. They
-// stay in registers, as a plane for each of their bits.
+// Counts as a `SlideHeader` says. A strip is a column of cells 128 wide. From one row to the next, each cell's total
+// gains the cells that enter its neighbourhood and loses those that leave it, so the totals are running sums down the
+// strip. They stay in registers, as a plane for each of their bits.
 //
 // STRIP_LANES invocations go down a strip together, with a row each. Each finds the change at its own row, and a prefix
 // sum across the workgroup (a Hillis-Steele scan) turns those changes into totals. The last lane's totals then seed the
@@ -20,7 +20,7 @@ const CHANGE_PLANES = 8u;
 
 alias Change = array<vec4<u32>, CHANGE_PLANES>;
 
-struct Slide {
+struct SlideHeader {
     // Where each of these ends in `table`: moves of runs, moves of cells, flips for dead cells, flips for live ones.
     ends: vec4<u32>,
     // The total amid cells that all count as 0, and as 1.
@@ -30,7 +30,7 @@ struct Slide {
 }
 
 @group(1) @binding(3) var windows: texture_2d<u32>;
-@group(1) @binding(4) var<uniform> rule: Slide;
+@group(1) @binding(4) var<uniform> rule: SlideHeader;
 
 // The texel at which the strip's window starts.
 var<private> origin: vec2<i32>;
@@ -220,7 +220,7 @@ fn carry_to_next_rows(lane: u32) {
 // STRIP_LANES invocations take a strip, or if that is a single tile, perhaps only a share of its rows.
 @compute @workgroup_size(GROUP)
 fn slide(@builtin(global_invocation_id) id: vec3<u32>, @builtin(workgroup_id) group: vec3<u32>) {
-    sign_receipt(id.x);
+    sign_report(id.x);
     // Barriers need control flow that the compiler can see to be the same for the whole workgroup.
     let job = select(group.x, id.x, STRIP_LANES == 1u);
     let lane = id.x % STRIP_LANES;

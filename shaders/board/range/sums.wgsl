@@ -23,7 +23,7 @@ fn image_start(image: u32) -> u32 {
 // An invocation takes a row of an image.
 @compute @workgroup_size(64)
 fn spread(@builtin(global_invocation_id) id: vec3<u32>) {
-    sign_receipt(id.x);
+    sign_report(id.x);
     let rows = plan.window.y;
     let image = id.x / rows;
     let y = id.x % rows;
@@ -60,7 +60,7 @@ fn spread(@builtin(global_invocation_id) id: vec3<u32>) {
 
 // An invocation goes down an image, by `step` columns a row. Where it leaves one side it comes in at the other.
 fn sum_down(invocation: u32, step: u32) {
-    sign_receipt(invocation);
+    sign_report(invocation);
     let columns = 32u * plan.window.x;
     let rows = plan.window.y;
     let start = image_start(invocation / columns);
@@ -99,7 +99,7 @@ fn verdict_word(number: u32, live: u32, column: u32, y: u32) -> u32 {
 // An invocation takes 32 cells of a row, in each lane.
 @compute @workgroup_size(64)
 fn decide(@builtin(global_invocation_id) id: vec3<u32>) {
-    sign_receipt(id.x);
+    sign_report(id.x);
     let y = id.x % plan.size.y;
     let column = id.x / plan.size.y % plan.size.x;
     let image = id.x / plan.size.y / plan.size.x;
@@ -151,7 +151,7 @@ fn verdicts(tile: Target, live: u32, y: u32) -> vec4<u32> {
 // A workgroup takes a tile.
 @compute @workgroup_size(GROUP)
 fn commit(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) first: u32) {
-    sign_receipt(group.x | first);
+    sign_report(group.x | first);
     let tile = target_at(group.x);
     var written = Written();
     for (var y = first; y < TILE_ROWS; y += GROUP) {

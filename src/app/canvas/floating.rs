@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use egui::{Color32, Mesh, Painter, Pos2, TextureHandle, pos2};
-use glidefield_document::{Clip, Command, DocumentError, PasteMode, Placement, Pose, Turn};
+use glidefield_document::{Clip, Command, DocumentError, PasteMode, PlacedPaste, Pose, Turn};
 use glidefield_model::{BigPoint, Bounds, Point, Rule};
 use glidefield_render::{Camera, Raster};
 use num_bigint::BigUint;
@@ -25,7 +25,7 @@ const SLACK: f32 = 12.0;
 pub(super) type Preview = (TextureHandle, u32);
 
 /// A clip in some pose.
-pub(super) struct Shape {
+pub(super) struct PosedClip {
     pub clip: Arc<Clip>,
     pose: Pose,
     rule: Rule,
@@ -38,8 +38,8 @@ pub(super) struct Floating {
     pub clip: Arc<Clip>,
     pub pose: Pose,
     /// It may be some poses behind.
-    pub shape: Option<Shape>,
-    next: Option<Receiver<Result<Shape, DocumentError>>>,
+    pub shape: Option<PosedClip>,
+    next: Option<Receiver<Result<PosedClip, DocumentError>>>,
 }
 
 /// Where the middle of a paste is.
@@ -89,13 +89,13 @@ impl Floating {
             let (middle, (clip, shift)) = (pose.middle(&clip), clip.posed(pose, &rule)?);
             let raster = Raster::new(&clip.cells, &clip.area, PREVIEW, &clip.rule.clone().unwrap_or_default());
             let preview = (texture_of(&raster, &context), raster.shift);
-            Ok(Shape { clip, pose, rule, corner: shift.counted_from(middle), preview })
+            Ok(PosedClip { clip, pose, rule, corner: shift.counted_from(middle), preview })
         }));
     }
 
     /// Draws the cells with the first at `origin`.
     pub(super) fn paint(&self, canvas: &Canvas, painter: &Painter, origin: &BigPoint, colour: Color32) {
-        let Some(Shape { clip, preview, .. }) = &self.shape else { return };
+        let Some(PosedClip { clip, preview, .. }) = &self.shape else { return };
         let has_colours = clip.rule.as_ref().is_some_and(|rule| rule.states() > 2);
         canvas.paint_preview(painter, preview, origin, if has_colours { Color32::WHITE } else { colour });
     }
@@ -232,7 +232,7 @@ impl Canvas {
     pub(crate) fn place_paste(&mut self, again: bool) -> Option<Command> {
         let Floating { clip, pose, .. } = &self.paste.as_ref()?.floating;
         let at = self.paste_middle()?.moved(pose.middle(clip).opposite());
-        let placement = Placement { clip: Arc::clone(clip), pose: *pose, at, mode: self.paste_mode };
+        let placement = PlacedPaste { clip: Arc::clone(clip), pose: *pose, at, mode: self.paste_mode };
         if !again {
             self.drop_paste();
         }

@@ -2,7 +2,7 @@
 
 mod bars;
 mod floating;
-mod future;
+mod forecast;
 mod overlay;
 mod pointer;
 mod sighting;
@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 use floating::{Floating, Paste};
-use future::Future;
-use glidefield_document::{Command, Drift, Findings, PasteMode, Status, Watch};
+use forecast::ForecastOverlay;
+use glidefield_document::{Command, DocumentStatus, Drift, Findings, PasteMode, Viewport};
 use glidefield_model::{BigPoint, Bounds, Point};
 use glidefield_render::{Camera, Palette};
 use pointer::Drag;
@@ -75,7 +75,7 @@ pub(super) enum Following {
 
 /// What the user can do to a board.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
+pub(super) enum EditPermission {
     Full,
     /// A menu or a dialog has the pointer.
     Covered,
@@ -92,7 +92,7 @@ pub(super) struct Canvas {
     /// What Identify last found, and the part of it that is marked.
     pub(crate) findings: Option<Arc<Findings>>,
     pub(crate) sighting: Option<Sighting>,
-    future: Future,
+    future: ForecastOverlay,
     /// The corner from which the arrow keys select.
     pub(crate) anchor: Option<BigPoint>,
     /// The cell under the pointer.
@@ -107,7 +107,7 @@ pub(super) struct Canvas {
     drag: Option<Drag>,
     paste: Option<Paste>,
     paste_mode: PasteMode,
-    watch: Watch,
+    watch: Viewport,
     swatches: Swatches,
 }
 
@@ -192,7 +192,7 @@ impl Canvas {
     /// The commands that end the pictures and forecasts of a board that goes out of sight.
     pub(crate) fn hide(&mut self) -> [Command; 2] {
         (self.watch, self.future, self.drag, self.hovered) = Default::default();
-        [Command::Watch(Watch::default()), Command::Foresee(None)]
+        [Command::Watch(Viewport::default()), Command::Foresee(None)]
     }
 
     pub(crate) fn lock_on(&mut self, drift: Drift) {
@@ -257,7 +257,7 @@ impl Canvas {
     }
 
     /// Moves the camera by itself: onto a fitted area, or after the pattern.
-    fn aim(&mut self, status: &Status) {
+    fn aim(&mut self, status: &DocumentStatus) {
         // The tools and the bar above the board cover a little of it.
         let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
         if let Some(area) = &self.fitted {
@@ -280,7 +280,7 @@ impl Canvas {
     }
 
     /// What to ask of the document now. A sample that still covers the viewport is kept.
-    fn wanted(&self, scope: &Scope<'_>, overview: Option<u32>) -> Watch {
+    fn wanted(&self, scope: &Scope<'_>, overview: Option<u32>) -> Viewport {
         let (viewport, mut camera, mut drift) = (self.viewport(), self.camera.clone(), None);
         if let Following::Ship(own, gone) = &self.following {
             camera.shift(&-&gone.x, &-&gone.y);
@@ -295,7 +295,7 @@ impl Canvas {
         let kept = self.watch.view.clone().filter(|view| {
             view.shift == fresh.shift && view.area().encloses(&least.area()) && view.width <= 2 * fresh.width
         });
-        Watch {
+        Viewport {
             view: Some(kept.unwrap_or(fresh)),
             drift,
             holds_all: self.following == Following::Pattern,
@@ -305,8 +305,9 @@ impl Canvas {
     }
 
     /// Shows the board in `rect`.
-    pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, access: Access) {
-        let response = ui.interact(rect, ui.scope_id().with(access == Access::Beside), Sense::CLICK | Sense::DRAG);
+    pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, access: EditPermission) {
+        let response =
+            ui.interact(rect, ui.scope_id().with(access == EditPermission::Beside), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Cells"));
         let (status, style) = (scope.status, scope.style);
         self.rect = rect;
@@ -318,11 +319,11 @@ impl Canvas {
             ui.ctx().request_repaint();
         }
         match access {
-            Access::Beside => {
+            EditPermission::Beside => {
                 (self.drag, self.hovered) = (None, None);
                 response.hover_pos().into_iter().for_each(|position| self.zoom_and_pinch(ui, position));
             }
-            _ => self.read_pointer(scope, ui, &response, access == Access::Covered),
+            _ => self.read_pointer(scope, ui, &response, access == EditPermission::Covered),
         }
         self.shape_floating(scope);
 
@@ -334,7 +335,7 @@ impl Canvas {
         }
         self.overlays(scope, ui, &painter);
         let mut overview = None;
-        if access != Access::Beside {
+        if access != EditPermission::Beside {
             self.bars(scope, ui);
             overview = self.minimap(scope, ui);
         }

@@ -3,7 +3,7 @@
 //! Events are taken one at a time, not a frame at a time, so that a quick stroke keeps its shape on a slow display.
 
 use egui::{CursorIcon, Event, Modifiers, PointerButton, Pos2, Response, Ui};
-use glidefield_document::{Command, Selected, Status, Stroke};
+use glidefield_document::{BrushStroke, Command, DocumentStatus, Selected};
 use glidefield_format::Fold;
 use glidefield_model::{BigPoint, Bounds, Paint, Point, Topology};
 
@@ -54,11 +54,11 @@ pub(super) fn fold_at(cell: Point, modifiers: Modifiers) -> Fold {
 }
 
 /// `cell` in 64-bit coordinates, which the 2^64 torus always has.
-pub(crate) fn point_of(status: &Status, cell: &BigPoint) -> Option<Point> {
+pub(crate) fn point_of(status: &DocumentStatus, cell: &BigPoint) -> Option<Point> {
     if status.setting.topology == Topology::Wrap64 { Some(cell.wrapped()) } else { cell.to_point() }
 }
 
-fn selection_at<'a>(status: &'a Status, cell: &BigPoint) -> Option<&'a Bounds> {
+fn selection_at<'a>(status: &'a DocumentStatus, cell: &BigPoint) -> Option<&'a Bounds> {
     status.selection.as_ref().filter(|area| area.encloses(&Bounds::spanning(cell, cell)))
 }
 
@@ -122,7 +122,7 @@ impl Canvas {
             _ if erases => Paint::Unset,
             _ => Paint::Set,
         };
-        scope.request(Command::Stroke(Stroke { from, to, brush: scope.settings.brush, paint }));
+        scope.request(Command::Stroke(BrushStroke { from, to, brush: scope.settings.brush, paint }));
     }
 
     fn press(&mut self, scope: &mut Scope<'_>, position: Pos2, button: PointerButton, modifiers: Modifiers) {

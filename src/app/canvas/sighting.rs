@@ -2,7 +2,7 @@
 
 use egui::{Color32, Painter};
 use glidefield_analysis::Inventory;
-use glidefield_document::{Findings, Status};
+use glidefield_document::{DocumentStatus, Findings};
 use glidefield_model::{Bounds, Rect};
 use num_traits::{CheckedSub, ToPrimitive};
 
@@ -18,7 +18,7 @@ pub(crate) struct Sighting {
 }
 
 /// The objects, the generation of theirs to show, and whether the board has reached it.
-fn dated<'a>(findings: &'a Findings, status: &Status) -> Option<(&'a Inventory, u64, bool)> {
+fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<(&'a Inventory, u64, bool)> {
     let inventory = findings.inventory.as_ref().filter(|_| findings.era == status.era)?;
     let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
     let Some(elapsed) = shown.generation.checked_sub(&findings.generation) else {
@@ -30,7 +30,7 @@ fn dated<'a>(findings: &'a Findings, status: &Status) -> Option<(&'a Inventory, 
 
 impl Canvas {
     /// Marks the objects of a `sort` and shows them all. Asked again, it goes to each in turn.
-    pub(crate) fn show_objects(&mut self, sort: usize, status: &Status) {
+    pub(crate) fn show_objects(&mut self, sort: usize, status: &DocumentStatus) {
         let findings = self.findings.clone();
         let Some((inventory, generation, _)) = findings.as_ref().and_then(|it| dated(it, status)) else { return };
         let Some(count) = inventory.sorts.get(sort).map(|sort| sort.count()) else { return };
@@ -47,7 +47,7 @@ impl Canvas {
         self.sighting = Some(Sighting { sort, member });
     }
 
-    pub(super) fn mark_objects(&self, status: &Status, painter: &Painter, colour: Color32) {
+    pub(super) fn mark_objects(&self, status: &DocumentStatus, painter: &Painter, colour: Color32) {
         let (Some(Sighting { sort, .. }), Some(findings)) = (&self.sighting, &self.findings) else { return };
         let Some((inventory, generation, is_there)) = dated(findings, status) else { return };
         let (visible, origin) = (self.visible(), &inventory.origin);

@@ -11,7 +11,7 @@ use crate::settings::Settings;
 use crate::{Request, Scope, look, numbers};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Question {
+pub(crate) enum Prompt {
     Generation,
     Cell,
     Fold,
@@ -75,36 +75,32 @@ fn ahead(text: &str) -> Result<u32, String> {
         .ok_or("the future is from 1 to 1,000,000 generations ahead".into())
 }
 
-pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Question, text: &mut String) -> bool {
+pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Prompt, text: &mut String) -> bool {
     let (heading, hint, note, verb) = match question {
-        Question::Generation => {
+        Prompt::Generation => {
             ("Go to generation", "1000, 1e9 or 2^40", "With + or - it counts from this generation.", "Go")
         }
-        Question::Cell => ("Go to cell", "x, y", "Any size will do, such as 2^63-1, -1e6.", "Go"),
-        Question::Fold => {
+        Prompt::Cell => ("Go to cell", "x, y", "Any size will do, such as 2^63-1, -1e6.", "Go"),
+        Prompt::Fold => {
             ("Fold along a line", "x=5 or y=7", "What lies right of the line, or below it, is folded over.", "Fold")
         }
-        Question::StepSize => {
+        Prompt::StepSize => {
             ("Step size", "30, 35,328 or 2^20", "The generations of a step, for Play, Tab and the Step button.", "Set")
         }
-        Question::Speed => {
-            ("Speed", "25, 0.5, 200 ms or fastest", "Steps a second, or the interval between two.", "Set")
-        }
-        Question::Ahead => ("Look ahead by", "100", "The generations by which the ghost of a paste is ahead.", "Set"),
+        Prompt::Speed => ("Speed", "25, 0.5, 200 ms or fastest", "Steps a second, or the interval between two.", "Set"),
+        Prompt::Ahead => ("Look ahead by", "100", "The generations by which the ghost of a paste is ahead.", "Set"),
     };
     title(ui, heading);
     let entered = main_field(ui, text, hint);
     let answer = match question {
-        Question::Generation => {
-            generation(text, &scope.status.setting.generation).map(Command::GoTo).map(Request::from)
-        }
-        Question::Cell => numbers::parse_place(text).map(Request::LookAt),
-        Question::Fold => fold(text).map(Request::Fold),
-        Question::StepSize => numbers::parse_count(text)
+        Prompt::Generation => generation(text, &scope.status.setting.generation).map(Command::GoTo).map(Request::from),
+        Prompt::Cell => numbers::parse_place(text).map(Request::LookAt),
+        Prompt::Fold => fold(text).map(Request::Fold),
+        Prompt::StepSize => numbers::parse_count(text)
             .and_then(|count| StepSize::new(count).ok_or("a step is at least 1 generation".into()))
             .map(|step| Command::SetStepSize(step).into()),
-        Question::Speed => speed(text).map(|speed| Command::SetSpeed(speed).into()),
-        Question::Ahead => ahead(text).map(Request::LookAhead),
+        Prompt::Speed => speed(text).map(|speed| Command::SetSpeed(speed).into()),
+        Prompt::Ahead => ahead(text).map(Request::LookAhead),
     };
     match &answer {
         Err(error) if !text.trim().is_empty() => look::complaint(ui, error),

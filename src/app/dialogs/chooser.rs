@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use egui::{Button, Context, Label, RichText, Ui, vec2};
-use glidefield_document::{Command, Doubt, Source, Status, file_name};
+use glidefield_document::{Command, DocumentStatus, Doubt, PatternSource, file_name};
 use glidefield_format::{self as format, Format};
-use glidefield_render::export::{Film, Shot};
+use glidefield_render::export::{Animation, Shot};
 
 use super::{Dialog, SoupForm, buttons, main_field, title};
-use crate::script::Question;
+use crate::script::ScriptQuestion;
 use crate::settings::Settings;
 use crate::{Request, Scope, background, look};
 
@@ -22,7 +22,7 @@ const TOO_SOON: Duration = Duration::from_millis(400);
 
 /// What the file is for.
 #[derive(Clone)]
-pub(crate) enum Purpose {
+pub(crate) enum FilePurpose {
     Open,
     OpenInTab,
     Sprite,
@@ -30,13 +30,13 @@ pub(crate) enum Purpose {
     Results,
     Save,
     Series,
-    Export(Box<(Shot, Option<Film>)>),
+    Export(Box<(Shot, Option<Animation>)>),
     Script,
     /// The answer to a script's question.
-    Answer(Arc<Question>),
+    Answer(Arc<ScriptQuestion>),
 }
 
-impl Purpose {
+impl FilePurpose {
     fn title(&self) -> &str {
         match self {
             Self::Script => "Run a script",
@@ -82,14 +82,14 @@ impl Purpose {
 }
 
 /// A folder's subfolders and then its files, each with whether it is a folder.
-type Listing = Vec<(bool, PathBuf)>;
+type FolderListing = Vec<(bool, PathBuf)>;
 
 pub(crate) struct Chooser {
-    purpose: Purpose,
+    purpose: FilePurpose,
     folder: PathBuf,
-    listing: Listing,
+    listing: FolderListing,
     /// That of the folder, until it has been read. A folder may be large, or far away.
-    reading: Option<Receiver<io::Result<Listing>>>,
+    reading: Option<Receiver<io::Result<FolderListing>>>,
     context: Context,
     name: String,
     /// Whether the name should be selected, so that typing replaces it.
@@ -108,9 +108,10 @@ impl Chooser {
                 fs::read_dir(folder)?.flatten().filter(|item| !item.file_name().as_encoded_bytes().starts_with(b"."));
             // The format of a pattern is told from its content, so a file of any name may be one.
             let shown = |(is_folder, path): &(bool, PathBuf)| {
-                *is_folder || matches!(purpose, Purpose::Open | Purpose::OpenInTab) || purpose.suits(path)
+                *is_folder || matches!(purpose, FilePurpose::Open | FilePurpose::OpenInTab) || purpose.suits(path)
             };
-            let mut listing: Listing = items.map(|item| (item.path().is_dir(), item.path())).filter(shown).collect();
+            let mut listing: FolderListing =
+                items.map(|item| (item.path().is_dir(), item.path())).filter(shown).collect();
             listing.sort_by_cached_key(|(is_folder, path)| (!is_folder, file_name(path).to_lowercase()));
             Ok(listing)
         };
@@ -196,18 +197,18 @@ pub(crate) struct SystemChooser {
 
 /// The dialog that asks for a file. It may be the `system`'s.
 pub(crate) fn choose(
-    purpose: Purpose,
-    status: &Status,
+    purpose: FilePurpose,
+    status: &DocumentStatus,
     settings: &Settings,
     context: &Context,
     system: bool,
 ) -> Dialog {
     let last = status.file.iter().chain(&settings.recent).filter_map(|file| file.parent()).find(|up| up.is_dir());
     let stem: String = status.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
-    let is_partial = matches!((&purpose, &status.doubt), (Purpose::Save, Some(Doubt::PartlyRead(_))));
+    let is_partial = matches!((&purpose, &status.doubt), (FilePurpose::Save, Some(Doubt::PartlyRead(_))));
     let stem = if is_partial { stem + "-copy" } else { stem };
     let (name, last) = match &purpose {
-        Purpose::Answer(question) => (question.answer.clone(), Some(Path::new(&question.text))),
+        FilePurpose::Answer(question) => (question.answer.clone(), Some(Path::new(&question.text))),
         _ if purpose.writes() => (format!("{stem}.{}", purpose.extensions()[0]), last),
         _ => (String::new(), last),
     };
@@ -235,12 +236,16 @@ pub(crate) fn choose(
     let filtered = dialog.clone().add_filter(purpose.extensions().join(", "), &purpose.extensions());
     let choice: Pin<Box<dyn Future<Output = Option<rfd::FileHandle>> + Send>> = match purpose {
         _ if purpose.is_folder() => Box::pin(dialog.pick_folder()),
-        Purpose::Answer(_) if purpose.writes() => Box::pin(dialog.set_file_name(name).save_file()),
-        Purpose::Open | Purpose::OpenInTab | Purpose::Answer(_) | Purpose::Folder | Purpose::Results => {
-            Box::pin(dialog.pick_file())
+        FilePurpose::Answer(_) if purpose.writes() => Box::pin(dialog.set_file_name(name).save_file()),
+        FilePurpose::Open
+        | FilePurpose::OpenInTab
+        | FilePurpose::Answer(_)
+        | FilePurpose::Folder
+        | FilePurpose::Results => Box::pin(dialog.pick_file()),
+        FilePurpose::Sprite | FilePurpose::Script => Box::pin(filtered.pick_file()),
+        FilePurpose::Save | FilePurpose::Series | FilePurpose::Export(_) => {
+            Box::pin(filtered.set_file_name(name).save_file())
         }
-        Purpose::Sprite | Purpose::Script => Box::pin(filtered.pick_file()),
-        Purpose::Save | Purpose::Series | Purpose::Export(_) => Box::pin(filtered.set_file_name(name).save_file()),
     };
     let answer = background::start(context, || pollster::block_on(choice).map(|file| file.path().to_owned()));
     Dialog::System(SystemChooser { fallback: Some(chooser), answer, opened: Instant::now() })
@@ -290,7 +295,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
     match (replacing, &chooser.complaint, &chooser.purpose) {
         (Some(file), ..) => look::complaint(ui, format!("{} exists. Replace it?", file.display())),
         (_, Some(complaint), _) => look::complaint(ui, complaint),
-        (.., Purpose::Save) => drop(look::note(
+        (.., FilePurpose::Save) => drop(look::note(
             ui,
             format!("The extension sets the format: .{}", chooser.purpose.extensions().join(", .")),
         )),
@@ -299,7 +304,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
     let verb = match &chooser.purpose {
         _ if replacing.is_some() => "Replace",
         purpose if purpose.is_folder() => "Use this folder",
-        Purpose::Script => "Run",
+        FilePurpose::Script => "Run",
         purpose if purpose.writes() => "Save",
         _ => "Open",
     };
@@ -313,19 +318,19 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
     }
 }
 
-fn chosen(scope: &mut Scope<'_>, purpose: Purpose, file: PathBuf) {
+fn chosen(scope: &mut Scope<'_>, purpose: FilePurpose, file: PathBuf) {
     match purpose {
-        Purpose::Open => scope.open(Source::File(file, Default::default())),
-        Purpose::OpenInTab => scope.request(Request::OpenInTab(Source::File(file, Default::default()))),
-        Purpose::Sprite => scope.request(Request::Sprite(Some(file))),
-        Purpose::Script => scope.request(Request::RunScript(file)),
-        Purpose::Answer(question) => drop(question.reply.send(file.display().to_string())),
-        Purpose::Folder => scope.request(Request::AddFolder(file)),
-        Purpose::Results => {
+        FilePurpose::Open => scope.open(PatternSource::File(file, Default::default())),
+        FilePurpose::OpenInTab => scope.request(Request::OpenInTab(PatternSource::File(file, Default::default()))),
+        FilePurpose::Sprite => scope.request(Request::Sprite(Some(file))),
+        FilePurpose::Script => scope.request(Request::RunScript(file)),
+        FilePurpose::Answer(question) => drop(question.reply.send(file.display().to_string())),
+        FilePurpose::Folder => scope.request(Request::AddFolder(file)),
+        FilePurpose::Results => {
             scope.request(Request::Dialog(Box::new(Dialog::Soup(SoupForm::of_results(file, scope.context)))))
         }
-        Purpose::Save => scope.request(Command::Save(Some(file))),
-        Purpose::Series => scope.request(Command::ExportSeries(file)),
-        Purpose::Export(export) => scope.request(Command::Export { shot: export.0, film: export.1, file }),
+        FilePurpose::Save => scope.request(Command::Save(Some(file))),
+        FilePurpose::Series => scope.request(Command::ExportSeries(file)),
+        FilePurpose::Export(export) => scope.request(Command::Export { shot: export.0, animation: export.1, file }),
     }
 }

@@ -1,12 +1,12 @@
 //! The dialog that specifies a picture or an animation.
 
 use egui::{DragValue, Rect, Sense, Ui, Vec2};
-use glidefield_document::{Call, Command, Reply, Status};
+use glidefield_document::{Call, CallReply, Command, DocumentStatus};
 use glidefield_engine::View;
 use glidefield_render::Picture;
-use glidefield_render::export::{Film, Shot};
+use glidefield_render::export::{Animation, Shot};
 
-use super::{Purpose, buttons, title};
+use super::{FilePurpose, buttons, title};
 use crate::canvas::Canvas;
 use crate::{Request, Scope, look};
 
@@ -26,14 +26,14 @@ pub(crate) struct ExportForm {
     /// The preview: the latest picture, and the view that was last asked for, with the answer until it has come.
     picture: Option<Box<Picture>>,
     asked: Option<View>,
-    reply: Option<Reply<Picture>>,
+    reply: Option<CallReply<Picture>>,
     frames: u32,
     step: u64,
     rate: u16,
 }
 
 impl ExportForm {
-    pub(crate) fn new(animated: bool, status: &Status) -> Self {
+    pub(crate) fn new(animated: bool, status: &DocumentStatus) -> Self {
         let subject = if status.selection.is_some() { Subject::Selection } else { Subject::View };
         let (side, (picture, asked, reply)) = (if animated { 640 } else { 1600 }, Default::default());
         Self { animated, subject, side, margin: 2, picture, asked, reply, frames: 60, step: 1, rate: 15 }
@@ -100,7 +100,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
         shot.crop_to(&area.grown(form.margin), form.side);
     }
     if form.animated {
-        number(ui, "Frames", DragValue::new(&mut form.frames).range(1..=Film::MOST_FRAMES));
+        number(ui, "Frames", DragValue::new(&mut form.frames).range(1..=Animation::MOST_FRAMES));
         number(ui, "Generations a frame", DragValue::new(&mut form.step).range(1..=1u64 << 50));
         number(ui, "Frames a second", DragValue::new(&mut form.rate).range(1..=50));
     }
@@ -110,8 +110,9 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
     let pressed = buttons(ui, &["Export…", "Cancel"], false);
     if pressed == Some(0) {
         let step = num_bigint::BigUint::from(form.step);
-        let film = form.animated.then(|| Film { generations: &step * (form.frames - 1), step, rate: form.rate });
-        scope.request(Request::Choose(Purpose::Export(Box::new((shot, film)))));
+        let animation =
+            form.animated.then(|| Animation { generations: &step * (form.frames - 1), step, rate: form.rate });
+        scope.request(Request::Choose(FilePurpose::Export(Box::new((shot, animation)))));
     }
     pressed.is_some()
 }

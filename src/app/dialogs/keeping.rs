@@ -3,7 +3,7 @@
 use egui::Ui;
 use glidefield_document::{Command, Doubt, Recovery, file_name};
 
-use super::{Dialog, Purpose, buttons, title};
+use super::{Dialog, FilePurpose, buttons, title};
 use crate::scope::Intent;
 use crate::{Action, Request, Scope, numbers};
 
@@ -70,7 +70,7 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
     ui.label(format!("{} {text}.", file_name(file)));
     match (buttons(ui, &labels, false), doubt) {
         (None, _) => return false,
-        (Some(0), _) => scope.request(Request::Choose(Purpose::Save)),
+        (Some(0), _) => scope.request(Request::Choose(FilePurpose::Save)),
         (Some(2), _) => scope.request(Command::Save(Some(file.clone()))),
         (Some(3), Doubt::OtherGeneration { saved, .. }) => {
             let commands = [Command::Stop, Command::GoTo(saved.clone()), Command::Save(None)];

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use egui::{Button, RichText, Ui, vec2};
-use glidefield_document::{Command, Source, file_name};
+use glidefield_document::{Command, PatternSource, file_name};
 
 use super::{main_field, title};
 use crate::library::mentions;
@@ -14,12 +14,12 @@ const ROWS: usize = 12;
 
 /// What has been typed, and the row that the arrow keys are on.
 #[derive(Default)]
-pub(crate) struct Search {
+pub(crate) struct ListFilter {
     query: String,
     row: usize,
 }
 
-impl Search {
+impl ListFilter {
     /// Shows the field and the rows that `find` gives for its text. Returns the one that was picked.
     fn show<T: Copy>(
         &mut self,
@@ -71,7 +71,7 @@ fn actions(query: &str) -> Vec<Action> {
     found
 }
 
-pub(super) fn commands(scope: &mut Scope<'_>, ui: &mut Ui, search: &mut Search) -> bool {
+pub(super) fn commands(scope: &mut Scope<'_>, ui: &mut Ui, search: &mut ListFilter) -> bool {
     let row = |action: Action| {
         let label = RichText::new(action.label());
         Button::new(if scope.is_enabled(action) { label } else { label.weak() }).shortcut_text(scope.shortcut(action))
@@ -87,12 +87,14 @@ pub(super) fn archive(
     ui: &mut Ui,
     file: &Path,
     members: &[String],
-    search: &mut Search,
+    search: &mut ListFilter,
 ) -> bool {
     title(ui, &format!("{} holds {} patterns", file_name(file), members.len()));
     let find = |query: &str| members.iter().filter(|member| mentions(member, query)).collect();
     let picked =
         search.show(ui, "Search the archive", find, |member: &String| Button::new(member.clone()).right_text(""));
     // Any question about unsaved changes was asked before the archive was opened.
-    picked.inspect(|member| scope.request(Command::Open(Source::File(file.join(member), Default::default())))).is_some()
+    picked
+        .inspect(|member| scope.request(Command::Open(PatternSource::File(file.join(member), Default::default()))))
+        .is_some()
 }

@@ -13,15 +13,15 @@ mod soup;
 
 use std::path::PathBuf;
 
-pub(super) use ask::Question;
+pub(super) use ask::Prompt;
 use chooser::{Chooser, SystemChooser};
-pub(super) use chooser::{Purpose, choose};
+pub(super) use chooser::{FilePurpose, choose};
 use doctor::Examination;
 pub(super) use doctor::Examiners;
 use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
 pub(super) use export::ExportForm;
 use glidefield_document::{Doubt, Recovery};
-use lists::Search;
+use lists::ListFilter;
 use soup::SoupForm;
 
 use super::canvas::Canvas;
@@ -37,14 +37,14 @@ pub(super) enum Dialog {
     Choose(Chooser),
     /// The system's own file dialog is open.
     System(SystemChooser),
-    Archive(PathBuf, Vec<String>, Search),
-    Commands(Search),
-    Ask(Question, String),
+    Archive(PathBuf, Vec<String>, ListFilter),
+    Commands(ListFilter),
+    Ask(Prompt, String),
     Export(ExportForm),
     Soup(SoupForm),
 
     /// A script's question, and whether it has only just opened.
-    Script(Box<super::script::Question>, bool),
+    Script(Box<super::script::ScriptQuestion>, bool),
     /// The name of a script, and its traceback.
     ScriptFailed(String, String),
     Controls,

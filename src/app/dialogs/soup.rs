@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::mpsc::Receiver;
 
 use egui::{Context, Ui};
-use glidefield_document::{Source, file_name};
+use glidefield_document::{PatternSource, file_name};
 use glidefield_format::Rules;
 use glidefield_model::TwoStateRule;
 use glidefield_search::{self as search, Find, Merged, Symmetry};
 
-use super::{Purpose, buttons, main_field, title};
+use super::{FilePurpose, buttons, main_field, title};
 use crate::panels::rule_name;
 use crate::panels::search::choose_symmetry;
-use crate::thumbnails::{Origin, Thumbnails};
+use crate::thumbnails::{PatternLocation, Thumbnails};
 use crate::{Request, Scope, background, look, numbers};
 
 const HINT: &str = "The seed followed by the soup's number";
@@ -24,40 +24,40 @@ const MOST_FILES: (usize, u64) = (5000, 1 << 16);
 pub(crate) struct SoupForm {
     text: String,
     symmetry: Symmetry,
-    reading: Option<Receiver<Result<Vec<Row>, String>>>,
-    rows: Option<(Vec<Row>, Thumbnails)>,
+    reading: Option<Receiver<Result<Vec<FindRow>, String>>>,
+    rows: Option<(Vec<FindRow>, Thumbnails)>,
     /// The row that the arrow keys are on.
     cursor: usize,
 }
 
-struct Row {
+struct FindRow {
     find: String,
     /// The text of its soup.
     soup: String,
     rule: TwoStateRule,
-    source: Source,
+    source: PatternSource,
     /// The rare object, or else the soup.
-    picture: Origin,
+    picture: PatternLocation,
 }
 
-impl Row {
-    fn new(find: Find<'_>, soup: String, rule: TwoStateRule, source: Source, whole: Origin) -> Self {
-        let picture = Origin::of_find(find, || whole);
+impl FindRow {
+    fn new(find: Find<'_>, soup: String, rule: TwoStateRule, source: PatternSource, whole: PatternLocation) -> Self {
+        let picture = PatternLocation::of_find(find, || whole);
         Self { find: numbers::capitalised(find.describe(&rule)), soup, rule, source, picture }
     }
 }
 
-fn of_results(Merged { search, census, .. }: Merged) -> Vec<Row> {
+fn of_results(Merged { search, census, .. }: Merged) -> Vec<FindRow> {
     let row = |(find, number): (Find<'_>, u64)| {
         let soup = search.soup(number);
-        let whole = Origin::of_pattern(&soup);
-        Row::new(find, search.soup_text(number), search.rule, soup.into(), whole)
+        let whole = PatternLocation::of_pattern(&soup);
+        FindRow::new(find, search.soup_text(number), search.rule, soup.into(), whole)
     };
     census.finds().into_iter().map(row).collect()
 }
 
 /// The soups that `search --finds` has saved in `folder`.
-fn of_finds(folder: &Path) -> Vec<Row> {
+fn of_finds(folder: &Path) -> Vec<FindRow> {
     let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).collect();
     files.retain(|file| Find::of_file(&file_name(file)).is_some() && file.is_file());
     // What moves or blinks comes before what is still.
@@ -65,11 +65,11 @@ fn of_finds(folder: &Path) -> Vec<Row> {
         (["yl", "zz", "ov", "xq", "xp", "xs", ""].iter().position(|it| file_name(file).starts_with(it)), file.clone())
     });
     let row = |file: std::path::PathBuf| {
-        let (name, origin) = (file_name(&file), Origin::File(file));
+        let (name, origin) = (file_name(&file), PatternLocation::File(file));
         // One that cannot be read is listed all the same, and says why when it is opened.
         let pattern = origin.read(&Rules::default(), MOST_FILES.1)?.unwrap_or_default();
         let soup = pattern.name.map_or(name.clone(), |own| own.trim_start_matches("soup ").to_owned());
-        Some(Row::new(
+        Some(FindRow::new(
             Find::of_file(&name)?,
             soup,
             pattern.setting.rule.base().unwrap_or_default(),
@@ -136,7 +136,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> b
         }
         (Some(0), Some((_, source))) => scope.open(source),
         (Some(1), _) => {}
-        (Some(2), _) => scope.request(Request::Choose(Purpose::Results)),
+        (Some(2), _) => scope.request(Request::Choose(FilePurpose::Results)),
         _ => return false,
     }
     true

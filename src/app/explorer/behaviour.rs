@@ -61,7 +61,7 @@ impl Behaviour {
 
 /// Runs soup number `seed` under each rule, and returns the rules with their behaviour, the liveliest first. If it is
 /// cancelled, some are left out.
-pub(crate) fn survey(rules: Vec<Rule>, seed: u64, cancel: &Cancel) -> Result<Vec<(Rule, Behaviour)>, EngineError> {
+pub(crate) fn classify(rules: Vec<Rule>, seed: u64, cancel: &Cancel) -> Result<Vec<(Rule, Behaviour)>, EngineError> {
     let rules = rules.into_par_iter().filter(|_| !cancel.is_cancelled());
     let mut judged: Vec<_> =
         rules.map(|rule| Behaviour::of(&rule, seed).map(|it| (rule, it))).collect::<Result<_, _>>()?;

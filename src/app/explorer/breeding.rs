@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glidefield_model::rule::{Neighbourhood, orbit};
-use glidefield_model::{Counts, Family, RangeRule, Rule, TwoStateRule};
+use glidefield_model::{CountSet, Family, RangeRule, Rule, TwoStateRule};
 
 /// The widest rule that is explored. Range rules look much alike at any scale.
 const MOST_RANGE: u32 = 12;
@@ -80,12 +80,12 @@ fn relative(parent: TwoStateRule, states: usize, number: usize, random: &mut Rng
 fn nudged(rule: &RangeRule, random: &mut Rng) -> RangeRule {
     let most = rule.most_count();
     let far = (most as i32 / 30).max(2);
-    let mut moved = |counts: &Counts, least: u32| {
+    let mut moved = |counts: &CountSet, least: u32| {
         let mut end = |count: u32| match random.bool() {
             true => count.saturating_add_signed(random.i32(-far..=far)).clamp(least.min(count), most.max(count)),
             false => count,
         };
-        Counts::new(counts.intervals().iter().map(|interval| interval.map(&mut end)))
+        CountSet::new(counts.intervals().iter().map(|interval| interval.map(&mut end)))
     };
     RangeRule { birth: moved(&rule.birth, 1), survival: moved(&rule.survival, 0), ..rule.clone() }
 }
@@ -95,11 +95,16 @@ fn larger_than_life(random: &mut Rng) -> RangeRule {
     let shape = Neighbourhood::named(['M', 'M', 'C', 'N'][random.usize(..4)], random.u32(3..=5));
     let (neighbourhood, states) =
         (shape.expect("those shapes have those ranges"), [2, 2, 2, 3, 4, 8][random.usize(..6)]);
-    let empty =
-        RangeRule { neighbourhood, states, birth: Counts::default(), survival: Counts::default(), middle: Some(true) };
+    let empty = RangeRule {
+        neighbourhood,
+        states,
+        birth: CountSet::default(),
+        survival: CountSet::default(),
+        middle: Some(true),
+    };
     let mut counts = |widths: std::ops::Range<u32>| {
         let first = random.u32(20..32);
-        Counts::new([[first, first + random.u32(widths)].map(|percent| percent * empty.most_count() / 100)])
+        CountSet::new([[first, first + random.u32(widths)].map(|percent| percent * empty.most_count() / 100)])
     };
     RangeRule { birth: counts(5..16), survival: counts(12..28), ..empty }
 }

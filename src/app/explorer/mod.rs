@@ -4,7 +4,7 @@ mod behaviour;
 mod breeding;
 mod wall;
 
-pub(crate) use behaviour::{Behaviour, survey};
+pub(crate) use behaviour::{Behaviour, classify};
 pub(crate) use breeding::Brood;
 use glidefield_engine::{self as engine, Engine, EngineError, EngineKind, Options};
 use glidefield_model::{Cells, Pattern, Point, Rect, Rule, Setting, Soup, Topology};

@@ -10,7 +10,7 @@ use super::rule::RuleForm;
 use crate::{Action, Scope, look, numbers};
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Shape {
+enum TopologyChoice {
     #[default]
     Plane,
     Rectangle,
@@ -20,12 +20,12 @@ enum Shape {
     Grid,
 }
 
-const SHAPES: [(Shape, &str); 5] = [
-    (Shape::Plane, "Unbounded plane"),
-    (Shape::Rectangle, "Rectangle"),
-    (Shape::Torus, "Torus"),
-    (Shape::Wrap64, "2^64 torus"),
-    (Shape::Grid, "Grid of the rule"),
+const SHAPES: [(TopologyChoice, &str); 5] = [
+    (TopologyChoice::Plane, "Unbounded plane"),
+    (TopologyChoice::Rectangle, "Rectangle"),
+    (TopologyChoice::Torus, "Torus"),
+    (TopologyChoice::Wrap64, "2^64 torus"),
+    (TopologyChoice::Grid, "Grid of the rule"),
 ];
 const BORDERS: [(Border, &str); 3] =
     [(Border::Dead, "Dead"), (Border::Live, "Live"), (Border::Follow { live: false }, "Follows the rule")];
@@ -34,14 +34,14 @@ const BORDERS: [(Border, &str); 3] =
 pub(super) struct BoardForm {
     /// The board that the form was last filled from.
     of: Topology,
-    shape: Shape,
+    shape: TopologyChoice,
     size: [u32; 2],
     border: Border,
 }
 
 impl Default for BoardForm {
     fn default() -> Self {
-        Self { of: Topology::Plane, shape: Shape::Plane, size: [512; 2], border: Border::Dead }
+        Self { of: Topology::Plane, shape: TopologyChoice::Plane, size: [512; 2], border: Border::Dead }
     }
 }
 
@@ -56,22 +56,22 @@ impl BoardForm {
         }
         self.size = [topology.size().0.unwrap_or(self.size[0]), topology.size().1.unwrap_or(self.size[1])];
         (self.shape, self.border) = match topology {
-            Topology::Plane => (Shape::Plane, self.border),
-            Topology::Bounded { border, .. } => (Shape::Rectangle, border),
-            Topology::Torus { .. } => (Shape::Torus, self.border),
-            Topology::Wrap64 => (Shape::Wrap64, self.border),
-            _ => (Shape::Grid, self.border),
+            Topology::Plane => (TopologyChoice::Plane, self.border),
+            Topology::Bounded { border, .. } => (TopologyChoice::Rectangle, border),
+            Topology::Torus { .. } => (TopologyChoice::Torus, self.border),
+            Topology::Wrap64 => (TopologyChoice::Wrap64, self.border),
+            _ => (TopologyChoice::Grid, self.border),
         };
     }
 
     fn topology(&self) -> Topology {
         let [width, height] = self.size;
         match self.shape {
-            Shape::Plane => Topology::Plane,
-            Shape::Rectangle => Topology::Bounded { width, height, border: self.border },
-            Shape::Torus => Topology::Torus { width, height },
-            Shape::Wrap64 => Topology::Wrap64,
-            Shape::Grid => self.of,
+            TopologyChoice::Plane => Topology::Plane,
+            TopologyChoice::Rectangle => Topology::Bounded { width, height, border: self.border },
+            TopologyChoice::Torus => Topology::Torus { width, height },
+            TopologyChoice::Wrap64 => Topology::Wrap64,
+            TopologyChoice::Grid => self.of,
         }
     }
 }
@@ -122,7 +122,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
 fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
     form.follow(scope.status.setting.topology);
     choice(ui, "Topology", &mut form.shape, &SHAPES, 4);
-    if matches!(form.shape, Shape::Rectangle | Shape::Torus) {
+    if matches!(form.shape, TopologyChoice::Rectangle | TopologyChoice::Torus) {
         look::row(ui, "Size", |ui| {
             let [width, height] = &mut form.size;
             let side = |ui: &mut Ui, value: &mut u32, name: &str| {
@@ -135,7 +135,7 @@ fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
             side(ui, width, "Width");
         });
     }
-    if form.shape == Shape::Rectangle {
+    if form.shape == TopologyChoice::Rectangle {
         choice(ui, "Border", &mut form.border, &BORDERS, 3);
     }
     if form.topology() != form.of {

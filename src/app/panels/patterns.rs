@@ -5,8 +5,8 @@ use glidefield_document::Command;
 use glidefield_format::Rules;
 
 use crate::icons::Icon;
-use crate::library::{Entry, Library, Row};
-use crate::thumbnails::{Origin, Thumbnails};
+use crate::library::{Library, LibraryEntry, LibraryRow};
+use crate::thumbnails::{PatternLocation, Thumbnails};
 use crate::{Action, Request, Scope, look};
 
 const INDENT: f32 = 12.0;
@@ -18,31 +18,31 @@ pub(crate) struct Browser {
     /// Whether the query should take the keyboard.
     pub focus: bool,
     /// The rows with their depths, the top of each and the end of the last, and the query that they are for.
-    rows: Vec<(usize, Row)>,
+    rows: Vec<(usize, LibraryRow)>,
     tops: Vec<f32>,
     shown: Option<String>,
     /// The row that the keys are on.
     cursor: usize,
 }
 
-fn height(row: &Row) -> f32 {
+fn height(row: &LibraryRow) -> f32 {
     match row {
-        Row::Folder { .. } => 28.0,
-        Row::Pattern(entry) if matches!(entry.origin, Origin::File(_)) => 44.0,
-        Row::Pattern(_) => 58.0,
+        LibraryRow::Folder { .. } => 28.0,
+        LibraryRow::Pattern(entry) if matches!(entry.origin, PatternLocation::File(_)) => 44.0,
+        LibraryRow::Pattern(_) => 58.0,
     }
 }
 
-fn is_same(a: &Row, b: &Row) -> bool {
+fn is_same(a: &LibraryRow, b: &LibraryRow) -> bool {
     match (a, b) {
-        (Row::Folder { path: a, .. }, Row::Folder { path: b, .. }) => a == b,
-        (Row::Pattern(a), Row::Pattern(b)) => a.origin == b.origin,
+        (LibraryRow::Folder { path: a, .. }, LibraryRow::Folder { path: b, .. }) => a == b,
+        (LibraryRow::Pattern(a), LibraryRow::Pattern(b)) => a.origin == b.origin,
         _ => false,
     }
 }
 
 /// Opens a pattern: with Shift as a stamp, and with Ctrl in a new tab.
-fn take(scope: &mut Scope<'_>, entry: &Entry, modifiers: Modifiers) {
+fn take(scope: &mut Scope<'_>, entry: &LibraryEntry, modifiers: Modifiers) {
     match entry.origin.source() {
         source if modifiers.shift => scope.request(Command::ReadClip(source)),
         source if modifiers.command => scope.request(Request::OpenInTab(source)),
@@ -68,7 +68,7 @@ impl Browser {
     }
 
     fn toggle(&mut self, row: usize) {
-        if let Some((_, Row::Folder { path, .. })) = self.rows.get(row) {
+        if let Some((_, LibraryRow::Folder { path, .. })) = self.rows.get(row) {
             self.library.toggle(path);
             self.cursor = row;
             self.refresh();
@@ -81,13 +81,13 @@ impl Browser {
             let egui::Event::Key { key, pressed: true, modifiers, .. } = event else { continue };
             let Some((depth, row)) = self.rows.get(self.cursor).cloned() else { break };
             match (key, row) {
-                (Key::Enter, Row::Pattern(entry)) => {
+                (Key::Enter, LibraryRow::Pattern(entry)) => {
                     take(scope, &entry, modifiers);
                     return true;
                 }
-                (Key::Enter, Row::Folder { .. })
-                | (Key::ArrowLeft, Row::Folder { is_open: true, .. })
-                | (Key::ArrowRight, Row::Folder { is_open: false, .. }) => self.toggle(self.cursor),
+                (Key::Enter, LibraryRow::Folder { .. })
+                | (Key::ArrowLeft, LibraryRow::Folder { is_open: true, .. })
+                | (Key::ArrowRight, LibraryRow::Folder { is_open: false, .. }) => self.toggle(self.cursor),
                 (Key::ArrowLeft, _) => {
                     self.cursor =
                         self.rows[..self.cursor].iter().rposition(|(its, _)| *its < depth).unwrap_or(self.cursor)
@@ -142,8 +142,8 @@ impl Browser {
                 }
                 let rect = rect.with_min_x(rect.min.x + INDENT * depth.min(8) as f32);
                 match row {
-                    Row::Pattern(entry) => self.pattern_row(scope, &mut ui, rect, response, &entry),
-                    Row::Folder { path, name, count, is_open } => {
+                    LibraryRow::Pattern(entry) => self.pattern_row(scope, &mut ui, rect, response, &entry),
+                    LibraryRow::Folder { path, name, count, is_open } => {
                         response.widget_info(|| {
                             WidgetInfo::selected(Role::Button, true, is_open, format!("Folder {name}"))
                         });
@@ -161,7 +161,14 @@ impl Browser {
         });
     }
 
-    fn pattern_row(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, response: egui::Response, entry: &Entry) {
+    fn pattern_row(
+        &mut self,
+        scope: &mut Scope<'_>,
+        ui: &mut Ui,
+        rect: Rect,
+        response: egui::Response,
+        entry: &LibraryEntry,
+    ) {
         response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Open {}", entry.name)));
         let frame = Rect::from_min_size(rect.min, Vec2::splat(rect.height())).shrink(4.0);
         let refusal = self.thumbnails.paint(ui, &entry.origin, frame, scope.settings.theme);

@@ -3,7 +3,7 @@
 use egui::{Color32, ColorImage, ComboBox, Response, Slider, TextureHandle, TextureOptions, Ui, vec2};
 use glidefield_document::Command;
 use glidefield_model::rule::{Neighbourhood, SHAPES};
-use glidefield_model::{Counts, Family, RangeRule, Rule};
+use glidefield_model::{CountSet, Family, RangeRule, Rule};
 
 use crate::{Scope, look};
 
@@ -16,13 +16,13 @@ const PICTURE: f32 = 112.0;
 const MOST_SQUARES: usize = 101;
 
 /// What the sliders show.
-struct Draft {
+struct SliderValues {
     rule: RangeRule,
     /// Those of birth and of survival, which may overlap.
     intervals: [Vec<[u32; 2]>; 2],
 }
 
-impl Draft {
+impl SliderValues {
     fn of(rule: RangeRule) -> Self {
         Self { intervals: [&rule.birth, &rule.survival].map(|counts| counts.intervals().to_vec()), rule }
     }
@@ -31,7 +31,7 @@ impl Draft {
 #[derive(Default)]
 pub(super) struct RangeForm {
     /// Kept during a drag, while the board may lag behind, and intervals that meet must keep their sliders.
-    dragged: Option<Draft>,
+    dragged: Option<SliderValues>,
     /// Whether a slider of this frame is being dragged.
     is_dragging: bool,
     /// The last few rules that were made here, each with what the board runs for it. At range 1 that is of another
@@ -55,9 +55,9 @@ impl RangeForm {
 
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) {
         let was_dragging = self.dragged.is_some();
-        let shown = self.dragged.take().unwrap_or_else(|| Draft::of(rule.clone()));
+        let shown = self.dragged.take().unwrap_or_else(|| SliderValues::of(rule.clone()));
         let old = shown.rule.clone();
-        let Draft { rule: mut new, mut intervals } = self.shape(scope, ui, &old).map_or(shown, Draft::of);
+        let SliderValues { rule: mut new, mut intervals } = self.shape(scope, ui, &old).map_or(shown, SliderValues::of);
         self.show_picture(ui, &new);
         let most = new.most_count();
         look::section(ui, "Born with a count");
@@ -84,7 +84,7 @@ impl RangeForm {
         if was_dragging && !is_dragging {
             scope.request(Command::Group(None));
         }
-        self.dragged = is_dragging.then_some(Draft { rule: new, intervals });
+        self.dragged = is_dragging.then_some(SliderValues { rule: new, intervals });
     }
 
     /// Shows the shape and the range, and returns the rule in another neighbourhood if one was chosen.
@@ -130,7 +130,13 @@ impl RangeForm {
     }
 
     /// Two sliders for each of `intervals`. Where one passes the other, it takes that along.
-    fn intervals(&mut self, ui: &mut Ui, name: &str, intervals: &mut Vec<[u32; 2]>, [least, most]: [u32; 2]) -> Counts {
+    fn intervals(
+        &mut self,
+        ui: &mut Ui,
+        name: &str,
+        intervals: &mut Vec<[u32; 2]>,
+        [least, most]: [u32; 2],
+    ) -> CountSet {
         for (number, [first, last]) in (1..=MOST_INTERVALS).zip(&mut *intervals) {
             let name = if number == 1 { name.into() } else { format!("{name} {number}") };
             let span = least.min(*first)..=most.max(*last);
@@ -145,7 +151,7 @@ impl RangeForm {
         if intervals.is_empty() && ui.button(format!("Add {}", name.to_lowercase())).clicked() {
             intervals.push([most / 3, most / 2].map(|count| count.max(least)));
         }
-        Counts::new(intervals.iter().copied())
+        CountSet::new(intervals.iter().copied())
     }
 
     fn show_picture(&mut self, ui: &mut Ui, rule: &RangeRule) {

@@ -19,24 +19,24 @@ use glidefield_search::{
 
 use super::rule_name;
 use crate::icons::Icon;
-use crate::thumbnails::{Origin, Thumbnails};
+use crate::thumbnails::{PatternLocation, Thumbnails};
 use crate::{Action, Request, Scope, background, look, numbers};
 
 const SEED_HINT: &str = "Any text";
 
 /// A line of the census, or a find.
-struct Line {
+struct CensusLine {
     what: String,
     beside: String,
-    picture: Origin,
+    picture: PatternLocation,
     soup: u64,
 }
 
 /// The search so far, with its lines.
-struct Progress {
+struct SearchProgress {
     results: Results,
     /// Of the census, and of the finds.
-    lines: [Vec<Line>; 2],
+    lines: [Vec<CensusLine>; 2],
     /// Soups a second, since it was last started.
     rate: f64,
 }
@@ -50,11 +50,11 @@ struct Running {
     cancel: Cancel,
     news: Receiver<News>,
     /// Only the latest is kept, as the panel may be out of sight for long.
-    progress: Arc<Mutex<Option<Progress>>>,
+    progress: Arc<Mutex<Option<SearchProgress>>>,
 }
 
 impl Drop for Running {
-    /// A process that ends while a card works for it may crash in the driver.
+    /// A process that ends while a GPU works for it may crash in the driver.
     fn drop(&mut self) {
         self.cancel.cancel();
         drop(self.thread.take().map(JoinHandle::join));
@@ -66,7 +66,7 @@ pub(crate) struct SearchPanel {
     seed: String,
     symmetry: Symmetry,
     running: Option<Running>,
-    progress: Option<Progress>,
+    progress: Option<SearchProgress>,
     /// The folder of every search, unless nothing is kept from one run to the next.
     searches: Option<PathBuf>,
     /// The searches that are in it, while they are being read.
@@ -77,18 +77,18 @@ pub(crate) struct SearchPanel {
     thumbnails: Thumbnails,
 }
 
-impl Progress {
+impl SearchProgress {
     fn of(results: Results, rate: f64) -> Self {
         let Results { search, census, .. } = &results;
         let line = |find: Find<'_>, soup: u64| {
-            let picture = Origin::of_find(find, || Origin::of_pattern(&search.soup(soup)));
+            let picture = PatternLocation::of_find(find, || PatternLocation::of_pattern(&search.soup(soup)));
             let (what, beside) = match find {
                 Find::Rare { apgcode, count } => {
                     (name_of(apgcode, &search.rule).unwrap_or(apgcode).into(), numbers::grouped(&count.into()))
                 }
                 _ => (numbers::capitalised(find.describe(&search.rule)), String::new()),
             };
-            Line { what, beside, picture, soup }
+            CensusLine { what, beside, picture, soup }
         };
         let objects = census
             .ranked()
@@ -105,7 +105,7 @@ fn run(
     searches: Option<&Path>,
     options: &Options,
     cancel: &Cancel,
-    show: impl Fn(Progress),
+    show: impl Fn(SearchProgress),
 ) -> Result<(), SearchError> {
     results.search.check()?;
     let path = searches.map(|searches| results.search.folder_in(searches));
@@ -116,7 +116,7 @@ fn run(
     while outcome.is_ok() && !cancel.is_cancelled() {
         outcome = searcher.round(&mut results, cancel);
         let rate = (results.census.soups - before) as f64 / began.elapsed().as_secs_f64();
-        show(Progress::of(results.clone(), rate));
+        show(SearchProgress::of(results.clone(), rate));
         if let Some(folder) = &mut folder {
             folder.save_if_due(&results)?;
         }
@@ -188,12 +188,14 @@ impl SearchPanel {
 
     /// Shows `results`. Any other census that was on show joins the earlier ones.
     fn take_up(&mut self, results: Results) {
-        if let Some(Progress { results: shown, .. }) = self.progress.take().filter(|it| it.results.census.soups > 0) {
+        if let Some(SearchProgress { results: shown, .. }) =
+            self.progress.take().filter(|it| it.results.census.soups > 0)
+        {
             self.earlier.insert(0, shown);
         }
         self.earlier.retain(|other| other.search != results.search);
         (self.seed, self.symmetry) = (results.search.seed.clone(), results.search.symmetry);
-        self.progress = Some(Progress::of(results, 0.0));
+        self.progress = Some(SearchProgress::of(results, 0.0));
     }
 
     /// Takes in the searches of earlier runs once they have been read, and shows the latest if nothing else is on show.
@@ -272,7 +274,8 @@ impl SearchPanel {
             }
         });
         ui.horizontal(|ui| self.buttons(scope, ui, options));
-        let Some(Progress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress else {
+        let Some(SearchProgress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress
+        else {
             return drop(look::note(ui, "Runs random soups under the board's rule, and counts what they leave."));
         };
         let count = |count: u64| numbers::grouped(&count.into());
@@ -296,7 +299,7 @@ impl SearchPanel {
             Thumbnails::LINE,
             lines.len(),
             |ui, shown| {
-                for Line { what, beside, picture, soup } in &lines[shown] {
+                for CensusLine { what, beside, picture, soup } in &lines[shown] {
                     let response = self.thumbnails.line(ui, picture, [what, beside], false, scope.settings.theme);
                     if response.on_hover_text(format!("{what}\nOpen soup {}", search.soup_text(*soup))).clicked() {
                         scope.open(search.soup(*soup).into());

@@ -1,7 +1,7 @@
 //! The two bars under the board: the controls of time, and the status line.
 
 use egui::{Align, Button, Label, Layout, ProgressBar, RichText, Slider, Ui};
-use glidefield_document::{Command, Operation, Progress, Speed, Status};
+use glidefield_document::{Activity, ActivityProgress, Command, DocumentStatus, Speed};
 use glidefield_model::BigPoint;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
@@ -16,7 +16,7 @@ const PATIENCE: std::time::Duration = std::time::Duration::from_millis(300);
 /// The most positions of the timeline's handle.
 const TICKS: u32 = 10_000;
 
-fn speed_name(status: &Status) -> String {
+fn speed_name(status: &DocumentStatus) -> String {
     match status.speed {
         Speed::Rate(rate) => {
             format!("{} {}/s", numbers::brief(&rate.into(), 6), if status.step.is_one() { "gen" } else { "steps" })
@@ -60,12 +60,12 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<Bi
 }
 
 /// Stands in for the progress of a command that is too busy to report any.
-fn slow_command(scope: &Scope<'_>) -> Option<Progress> {
+fn slow_command(scope: &Scope<'_>) -> Option<ActivityProgress> {
     let wait = PATIENCE.saturating_sub(scope.status.working?.elapsed());
     if !wait.is_zero() {
         scope.context.request_repaint_after(wait + PATIENCE / 4);
     }
-    wait.is_zero().then_some(Progress { operation: Operation::Working, done: None })
+    wait.is_zero().then_some(ActivityProgress { operation: Activity::Working, done: None })
 }
 
 fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
@@ -130,9 +130,9 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
     }
 }
 
-fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &Progress) {
+fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &ActivityProgress) {
     let (command, tip) = match progress.operation {
-        Operation::Exporting => (Command::CancelExport, "Give up the export"),
+        Activity::Exporting => (Command::CancelExport, "Give up the export"),
         _ => (Command::Stop, "Stop where it has got to (Escape)"),
     };
     if progress.operation.is_stoppable() && ui.button("Cancel").on_hover_text(tip).clicked() {

@@ -1,7 +1,7 @@
 //! Building patterns: fine placement, the live future, steps, names and marks.
 
 use egui::{Event, Key, Modifiers};
-use glidefield_document::{Command, Document, Operation, Selected, Setup, Speed};
+use glidefield_document::{Activity, Command, Document, Selected, Setup, Speed};
 use glidefield_model::{Cells, Paint, Point, Rect};
 use glidefield_testing::boards::{cells, cells_of, evolved, shape};
 use glidefield_testing::files::pattern;
@@ -116,7 +116,7 @@ fn a_name_that_is_typed_during_a_long_run_is_saved() {
     let (document, folder) = (Document::new(Setup::default()), tempfile::tempdir().unwrap());
     document.send(Command::Open(pattern("x = 0, y = 0, rule = B2/S\n2o$o!").into()));
     document.send(Command::Run(u64::MAX.into()));
-    eventually("the run", || document.status().progress.as_ref().is_some_and(|it| it.operation == Operation::Running));
+    eventually("the run", || document.status().progress.as_ref().is_some_and(|it| it.operation == Activity::Running));
     document.send(Command::Describe { name: Some("late".into()), comments: Vec::new() });
     document.send(Command::Save(Some(folder.path().join("run.mc"))));
     eventually("the save", || folder.path().join("run.mc").exists());
@@ -251,7 +251,7 @@ fn a_large_edit_can_be_given_up() {
     fill(30_000);
     // A command that has begun is on its thread by the time that the status shows it.
     eventually("the fill", || document.status().selection.is_some() && document.status().working.is_none());
-    assert!(document.status().progress.as_ref().is_none_or(|it| it.operation == Operation::Editing));
+    assert!(document.status().progress.as_ref().is_none_or(|it| it.operation == Activity::Editing));
     document.send(Command::Stop);
     assert_eq!(cells_of(&pattern_of(&document)), cells(&[(-5, 0)]));
 

@@ -190,14 +190,14 @@ fn each_board_of_a_wall_follows_its_own_rule() {
 
 #[test]
 fn rules_are_sorted_by_behaviour() {
-    let survey = |rules: &[Rule], seed| explorer::survey(rules.to_vec(), seed, &Default::default()).unwrap();
+    let classify = |rules: &[Rule], seed| explorer::classify(rules.to_vec(), seed, &Default::default()).unwrap();
     let each = rules(["B/S", "B/S012345678", "B2/S", "B3/S23"]);
-    assert_eq!(survey(&each, 1), each.into_iter().rev().zip(Behaviour::ALL).collect::<Vec<_>>());
-    let lively = (0..20).filter(|&seed| survey(&rules(["B3/S23"]), seed)[0].1 == Behaviour::Lively);
+    assert_eq!(classify(&each, 1), each.into_iter().rev().zip(Behaviour::ALL).collect::<Vec<_>>());
+    let lively = (0..20).filter(|&seed| classify(&rules(["B3/S23"]), seed)[0].1 == Behaviour::Lively);
     assert!(lively.count() >= 18);
     // The first two fill the plane with cells that hardly change.
     let growing = rules(["B12-ac/S12", "B2ac/S12", "Maze", "Brian's Brain", "Waffle"]);
-    assert!(survey(&growing, 2).iter().all(|judged| judged.1 == Behaviour::Explodes), "{:?}", survey(&growing, 2));
+    assert!(classify(&growing, 2).iter().all(|judged| judged.1 == Behaviour::Explodes), "{:?}", classify(&growing, 2));
     for brood in [Brood::LifeLike, Brood::Isotropic, Brood::near(&TwoStateRule::CONWAY.into())] {
         let rules: Vec<TwoStateRule> = brood.rules(64, 2).iter().filter_map(Rule::two_states).collect();
         assert!(rules.len() == 64 && rules.iter().all(|rule| rule.is_isotropic() && !rule.next(0)));

@@ -2,7 +2,7 @@
 
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::{NodeT, Queryable};
-use glidefield_document::{Command, Source, Speed};
+use glidefield_document::{Command, PatternSource, Speed};
 use glidefield_testing::boards::{cells, shape};
 
 use super::{GLIDER, Window};
@@ -40,7 +40,7 @@ fn every_command_is_found_by_name_and_leaves_a_whole_window() {
     }
     // After all that, the keys still reach a board that steps rightly.
     std::fs::write(window.path("fresh.rle"), GLIDER).unwrap();
-    window.app().document().send(Command::Open(Source::File(window.path("fresh.rle"), Default::default())));
+    window.app().document().send(Command::Open(PatternSource::File(window.path("fresh.rle"), Default::default())));
     window.settle();
     window.press(Key::Space);
     assert_eq!(window.cells(), glidefield_testing::boards::evolved(&glidefield_testing::files::pattern(GLIDER), 1));

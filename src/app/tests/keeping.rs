@@ -1,7 +1,7 @@
 //! Saving, autosave and settings: nothing is lost.
 
 use egui::Key;
-use glidefield_document::{Command, Source};
+use glidefield_document::{Command, PatternSource};
 use glidefield_format as format;
 use glidefield_model::Point;
 use glidefield_testing::boards::cells_of;
@@ -136,7 +136,7 @@ pub(super) fn pipe(window: &Window, name: &str) -> std::path::PathBuf {
 fn an_edit_made_while_a_file_is_being_read_is_asked_about() {
     let mut window = Window::on(GLIDER);
     let slow = pipe(&window, "slow.rle");
-    window.app().document().send(Command::Open(Source::File(slow.clone(), Default::default())));
+    window.app().document().send(Command::Open(PatternSource::File(slow.clone(), Default::default())));
     window.app().document().send(Command::Toggle(Point::new(5, 5).into()));
     std::fs::write(&slow, "3o!").unwrap();
     window.settle();

@@ -25,7 +25,7 @@ use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use glidefield_device::Gpu;
-use glidefield_document::{Document, Status};
+use glidefield_document::{Document, DocumentStatus};
 use glidefield_engine::{Options, Tuning};
 use glidefield_model::{Cells, Pattern, Point};
 use glidefield_render::Renderer;
@@ -34,7 +34,7 @@ use glidefield_testing::files::{GLIDER, is_kept};
 use glidefield_testing::process::eventually;
 use tempfile::TempDir;
 
-use crate::{App, Folders, Host, Launch};
+use crate::{App, Folders, Launch, WindowHost};
 
 const CTRL: Modifiers = Modifiers::COMMAND;
 
@@ -73,8 +73,8 @@ impl Window {
         Self::open(text, Some(Gpu::shared().unwrap()), Options::default())
     }
 
-    /// Likewise, as on a machine with a real card, where `auto` steps the board on it.
-    fn on_a_card(text: &str) -> Self {
+    /// Likewise, as on a machine with a hardware GPU, where `auto` steps the board on it.
+    fn on_hardware_gpu(text: &str) -> Self {
         let tuning = Tuning { any_adapter: true, ..Tuning::default() };
         Self::open(text, Some(Gpu::shared().unwrap()), Options { tuning, ..Options::default() })
     }
@@ -94,7 +94,8 @@ impl Window {
         let show = |ui: &mut egui::Ui, app: &mut Option<App>| app.iter_mut().for_each(|app| app.show(ui));
         let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.2).build_ui_state(show, None);
         let folders = Folders { settings: home.path().join("settings"), autosaves: home.path().join("autosaves") };
-        let host = Host { gpu: gpu.map(|gpu| (gpu, Renderer::RGBA)), folders: Some(folders), system_dialogs: false };
+        let host =
+            WindowHost { gpu: gpu.map(|gpu| (gpu, Renderer::RGBA)), folders: Some(folders), system_dialogs: false };
         let launch = Launch { file, engine, ..Launch::default() };
         *harness.state_mut() = Some(App::new(&harness.ctx, launch, host));
         let mut window = Self { harness, home, clipboard: String::new(), wants_paste: false, title: String::new() };
@@ -116,7 +117,7 @@ impl Window {
         self.home.path().join(name)
     }
 
-    fn status(&self) -> Arc<Status> {
+    fn status(&self) -> Arc<DocumentStatus> {
         self.app().document().status()
     }
 

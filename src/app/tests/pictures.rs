@@ -41,7 +41,10 @@ fn the_window_exports_the_selection_as_png_and_gif() {
     window.command("Export Animation");
     window.click("Export…");
     window.enter_path(&window.path("film"));
-    let film = frames(&window.path("film.gif"));
-    assert_eq!((film.len(), cells_in(&film[3], dark().live)), (60, evolved(&pattern(GLIDER), 4).translated(2, 2)));
+    let animation = frames(&window.path("film.gif"));
+    assert_eq!(
+        (animation.len(), cells_in(&animation[3], dark().live)),
+        (60, evolved(&pattern(GLIDER), 4).translated(2, 2))
+    );
     assert_eq!(window.generation(), 1);
 }

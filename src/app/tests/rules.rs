@@ -16,7 +16,7 @@ fn a_known_rule_and_the_toggles_change_the_rule_and_keep_the_board() {
 
 #[test(Gpu)]
 fn the_panel_changes_the_rule_of_a_board_on_the_gpu() {
-    let mut window = Window::on_a_card(GLIDER);
+    let mut window = Window::on_hardware_gpu(GLIDER);
     change_the_rule(&mut window);
     assert_eq!(window.status().engine, EngineKind::Gpu);
 }

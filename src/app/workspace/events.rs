@@ -1,17 +1,17 @@
 //! What the window makes of a document's events, and what it asks before a board is dropped.
 
-use glidefield_document::{Command, DocumentError, Doubt, Event, Source, file_name};
+use glidefield_document::{Command, DocumentError, Doubt, Event, PatternSource, file_name};
 use glidefield_model::Pattern;
 
 use super::App;
-use crate::dialogs::{Dialog, Purpose};
+use crate::dialogs::{Dialog, FilePurpose};
 use crate::numbers;
 use crate::panels::Page;
 use crate::scope::Intent;
 use crate::tab::Tab;
 
 impl App {
-    pub(super) fn open(&mut self, source: Source) {
+    pub(super) fn open(&mut self, source: PatternSource) {
         self.guard(Intent::Open(Command::Open(source).into()));
     }
 
@@ -20,7 +20,7 @@ impl App {
         self.after_save = None;
         // A rule's file changes the rule, and keeps the board.
         if let Intent::Open(command) = &intent
-            && let Command::Open(Source::File(file, _)) = &**command
+            && let Command::Open(PatternSource::File(file, _)) = &**command
             && let Some(path) = file.to_str().filter(|path| path.ends_with(".rule") && file.is_file())
         {
             return self.tab.send(Command::FindRule(path.into()));
@@ -94,10 +94,10 @@ impl App {
     /// Asks what a save that was held back should do.
     pub(super) fn raise(&mut self, doubt: Doubt) {
         match doubt {
-            Doubt::NoFile => self.choose(Purpose::Save),
+            Doubt::NoFile => self.choose(FilePurpose::Save),
             Doubt::PartlyRead(file) => {
                 let name = file_name(&file);
-                self.choose(Purpose::Save);
+                self.choose(FilePurpose::Save);
                 self.toasts.notice(format!("Not all of {name} was read, so saving over it would lose the rest."));
             }
             Doubt::WouldLose { .. } | Doubt::ChangedOnDisk(_) | Doubt::OtherGeneration { .. } => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
-use glidefield_document::{Clip, Command, Selected, Source};
+use glidefield_document::{Clip, Command, PatternSource, Selected};
 use glidefield_model::{Bounds, Point};
 
 use super::App;
@@ -107,7 +107,7 @@ impl App {
         match event {
             _ if self.script.is_some() => self.toasts.refusal(super::SCRIPT_RUNS),
             Event::Paste(text) if std::mem::take(&mut self.keyboard.opening_clipboard) => {
-                self.open(Source::pasted(text))
+                self.open(PatternSource::pasted(text))
             }
             Event::Paste(text)
                 if let Some((_, clip)) = self.keyboard.copied.as_ref().filter(|(own, _)| *own == hash(text)) =>
@@ -117,7 +117,7 @@ impl App {
             }
             Event::Paste(text) => {
                 self.keyboard.await_paste();
-                self.tab.send(Command::ReadClip(Source::pasted(text)));
+                self.tab.send(Command::ReadClip(PatternSource::pasted(text)));
             }
             Event::Cut => self.perform(Action::Cut),
             _ => self.perform(Action::Copy),

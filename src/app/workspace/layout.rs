@@ -3,7 +3,7 @@
 use egui::{CentralPanel, Panel, Stroke, StrokeKind, Ui};
 
 use super::{App, tabs};
-use crate::canvas::{Access, Following};
+use crate::canvas::{EditPermission, Following};
 use crate::panels::{graph, transport};
 use crate::tab::Tab;
 use crate::{Request, Scope, look, menus};
@@ -65,7 +65,8 @@ impl App {
                 strip.frame(look::panel(ui, 12, 6)).show(ui, |ui| graph::show(scope, ui));
             }
         }
-        let (centre, access) = (ui.available_rect_before_wrap(), if covered { Access::Covered } else { Access::Full });
+        let (centre, access) =
+            (ui.available_rect_before_wrap(), if covered { EditPermission::Covered } else { EditPermission::Full });
         CentralPanel::no_frame().show(ui, |ui| match (self.wall.take(), beside) {
             (Some(mut wall), _) => self.wall = wall.show(scope, ui).then_some(wall),
             (None, None) => canvas.show(scope, ui, centre, access),
@@ -75,7 +76,7 @@ impl App {
                 let (settings, requests) = (&mut *scope.settings, Vec::new());
                 let mut its =
                     Scope { status: &other.status, style, settings, findings: None, script: None, requests, ..*scope };
-                other.canvas.show(&mut its, ui, others, Access::Beside);
+                other.canvas.show(&mut its, ui, others, EditPermission::Beside);
                 for request in its.requests {
                     match request {
                         Request::Command(command) => other.document.send(*command),

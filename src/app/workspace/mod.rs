@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use egui::{Context, Ui, ViewportCommand};
 use glidefield_device::Gpu;
-use glidefield_document::{Autosaves, Command, Document, Recovery, Reply, Setup, Source, Unreadable};
+use glidefield_document::{Autosaves, CallReply, Command, Document, PatternSource, Recovery, Setup, Unreadable};
 use glidefield_engine::{MemoryShare, Options};
 use glidefield_model::Pattern;
 use glidefield_render::{Sprite, SpriteError, Theme};
@@ -37,7 +37,7 @@ use super::{Folders, Launch, background, look};
 
 /// What the window's surroundings give it.
 #[derive(Clone, Default)]
-pub(crate) struct Host {
+pub(crate) struct WindowHost {
     /// The device, and the format of the frames. Without them all works but the board is not drawn.
     pub gpu: Option<(Gpu, wgpu::TextureFormat)>,
     /// Without them nothing is kept from one run to the next.
@@ -62,7 +62,7 @@ pub(crate) struct App {
     /// What the next tab is opened with.
     setup: Setup,
     /// A copy of a board that is on its way to a new tab.
-    duplicate: Option<Reply<Pattern>>,
+    duplicate: Option<CallReply<Pattern>>,
     graphics: Option<Graphics>,
     settings: Settings,
     settings_file: SettingsFile,
@@ -94,7 +94,7 @@ pub(crate) struct App {
 }
 
 impl App {
-    pub(crate) fn new(context: &Context, launch: Launch, host: Host) -> Self {
+    pub(crate) fn new(context: &Context, launch: Launch, host: WindowHost) -> Self {
         look::install_fonts(context);
         let (settings_file, settings, notice) =
             SettingsFile::open(host.folders.as_ref().map(|folders| &*folders.settings));
@@ -163,9 +163,9 @@ impl App {
     fn begin(&mut self, file: Option<PathBuf>, options: BoardOptions) {
         let BoardOptions { rule, board, border, random, .. } = &options;
         let plain = rule.is_none() && board.is_none() && border.is_none() && random.is_none();
-        let made = |start| Command::Open(Source::Made(Box::new(start)));
+        let made = |start| Command::Open(PatternSource::Made(Box::new(start)));
         match (file, plain) {
-            (Some(file), _) => self.tab.send(Command::Open(Source::File(file, options))),
+            (Some(file), _) => self.tab.send(Command::Open(PatternSource::File(file, options))),
             (None, true) => {
                 self.tab.showing_off = true;
                 self.tab.send(made(tasks::opening()));
@@ -193,7 +193,7 @@ impl App {
     }
 
     /// The status that the last frame showed.
-    pub(super) fn status(&self) -> &glidefield_document::Status {
+    pub(super) fn status(&self) -> &glidefield_document::DocumentStatus {
         &self.tab.status
     }
 
@@ -310,11 +310,11 @@ impl App {
             } else if path.is_dir() {
                 self.add_folder(path);
             } else if is_alone {
-                self.open(Source::File(path, BoardOptions::default()));
+                self.open(PatternSource::File(path, BoardOptions::default()));
             } else {
                 self.dismiss_dialog();
                 self.add_tab();
-                self.tab.send(Command::Open(Source::File(path, BoardOptions::default())));
+                self.tab.send(Command::Open(PatternSource::File(path, BoardOptions::default())));
             }
         }
     }

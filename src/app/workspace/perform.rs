@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use egui::ViewportCommand;
-use glidefield_document::{Call, Command, Kind, Operation, Selected, Speed, Turn};
+use glidefield_document::{Activity, Call, Command, Kind, Selected, Speed, Turn};
 use glidefield_engine::Options;
 use glidefield_model::{BigPoint, Cells, Pattern, Setting, TwoStateRule};
 use glidefield_render::{Colouring, Theme};
 
 use super::App;
 use crate::canvas::{Following, Tool};
-use crate::dialogs::{self, Dialog, ExportForm, Purpose, Question};
+use crate::dialogs::{self, Dialog, ExportForm, FilePurpose, Prompt};
 use crate::panels::Page;
 use crate::panels::search::SearchPanel;
 use crate::scope::Intent;
@@ -88,7 +88,7 @@ impl App {
         }
         let Self { tab, settings, .. } = self;
         let (density, seed, status) = (settings.density, fastrand::u64(..), tab.status.clone());
-        let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Operation::Running);
+        let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Activity::Running);
         match action {
             New | NewTab => {
                 if action == NewTab {
@@ -98,8 +98,8 @@ impl App {
                 self.open(Pattern::new(setting, Cells::new()).into());
                 self.tab.canvas.take_up(Tool::Draw);
             }
-            Open => self.choose(Purpose::Open),
-            OpenInTab => self.choose(Purpose::OpenInTab),
+            Open => self.choose(FilePurpose::Open),
+            OpenInTab => self.choose(FilePurpose::OpenInTab),
             DuplicateTab => {
                 let (call, reply) = Call::new(|board| board.pattern());
                 tab.send(Command::Call(call.in_place_of(&Command::Identify)));
@@ -114,15 +114,15 @@ impl App {
             EditRule => self.turn_to(Page::Rule),
             Info => self.turn_to(Page::Info),
             RunAgain if let Some(file) = self.last_script.clone() => self.run_script(&file),
-            RunScript | RunAgain => self.choose(Purpose::Script),
-            AddFolder => self.choose(Purpose::Folder),
+            RunScript | RunAgain => self.choose(FilePurpose::Script),
+            AddFolder => self.choose(FilePurpose::Folder),
             // The chooser opens at once, so that a name that is typed ahead lands in it.
             Save if let Some(doubt) = status.doubt.clone() => self.raise(doubt),
             Save => tab.send(Command::Save(None)),
-            SaveAs => self.choose(Purpose::Save),
+            SaveAs => self.choose(FilePurpose::Save),
             ExportPicture => self.dialog = Some(Dialog::Export(ExportForm::new(false, &status))),
             ExportAnimation => self.dialog = Some(Dialog::Export(ExportForm::new(true, &status))),
-            ExportGraph => self.choose(Purpose::Series),
+            ExportGraph => self.choose(FilePurpose::Series),
 
             Quit => self.guard(Intent::Quit(0)),
 
@@ -148,14 +148,14 @@ impl App {
             AdvancePaste => tab.canvas.advance_paste(1),
             RewindPaste => tab.canvas.advance_paste(-1),
             Future => settings.future ^= true,
-            FutureGeneration => self.dialog = Some(Dialog::Ask(Question::Ahead, String::new())),
+            FutureGeneration => self.dialog = Some(Dialog::Ask(Prompt::Ahead, String::new())),
             Mark => tab.send(Command::Selection(Selected::Mark)),
             FlipAcross => self.turn(Turn::FlipAcross),
             FlipDown => self.turn(Turn::FlipDown),
             RotateClockwise => self.turn(Turn::Clockwise),
             RotateAnticlockwise => self.turn(Turn::Anticlockwise),
             ToggleCentre => tab.send(Command::Toggle(tab.canvas.camera.centre().clone())),
-            Fold => self.dialog = Some(Dialog::Ask(Question::Fold, String::new())),
+            Fold => self.dialog = Some(Dialog::Ask(Prompt::Fold, String::new())),
             Random => tab.send(Command::Random { density, seed }),
             Clear => tab.send(Command::Clear),
             PanTool | DrawTool | EraseTool | LineTool | SelectTool | TrackTool | FoldTool | PickTool => {
@@ -173,12 +173,12 @@ impl App {
             PlayPause => tab.send(if is_running { Command::Stop } else { Command::PlayOrPause }),
             Stride if status.speed.stride() > 1 || !status.step.is_one() => tab.send(Command::Stride { forward: true }),
             StrideBack => tab.send(Command::Stride { forward: false }),
-            StepSize => self.dialog = Some(Dialog::Ask(Question::StepSize, String::new())),
-            SetSpeed => self.dialog = Some(Dialog::Ask(Question::Speed, String::new())),
+            StepSize => self.dialog = Some(Dialog::Ask(Prompt::StepSize, String::new())),
+            SetSpeed => self.dialog = Some(Dialog::Ask(Prompt::Speed, String::new())),
             Step | Stride => tab.send(Command::Step),
             StepBack => tab.send(Command::StepBack),
             Reset => tab.send(Command::Reset),
-            GoToGeneration => self.dialog = Some(Dialog::Ask(Question::Generation, String::new())),
+            GoToGeneration => self.dialog = Some(Dialog::Ask(Prompt::Generation, String::new())),
             Faster => tab.send(Command::ShiftSpeed(1)),
             Slower => tab.send(Command::ShiftSpeed(-1)),
             Exponential if status.speed == Speed::Exponential => tab.send(Command::SetSpeed(Speed::Fastest)),
@@ -202,7 +202,7 @@ impl App {
             Follow if status.selection.is_some() => tab.send(Command::FindShip),
             Follow => tab.canvas.following = Following::Pattern,
             Middle => tab.canvas.look_at(BigPoint::default()),
-            GoToCell => self.dialog = Some(Dialog::Ask(Question::Cell, String::new())),
+            GoToCell => self.dialog = Some(Dialog::Ask(Prompt::Cell, String::new())),
             NextCluster => tab.send(Command::NextCluster(tab.canvas.visible())),
             Grid => settings.grid ^= true,
             Hexagons => settings.hexagons ^= true,
@@ -216,7 +216,7 @@ impl App {
             DarkTheme => settings.theme = Theme::Dark,
             LightTheme => settings.theme = Theme::Light,
             ColourBlindTheme => settings.theme = Theme::ColourBlind,
-            ChooseSprite => self.choose(Purpose::Sprite),
+            ChooseSprite => self.choose(FilePurpose::Sprite),
             FullScreen => {
                 let full = self.context.input(|input| input.viewport().fullscreen == Some(true));
                 self.context.send_viewport_cmd(ViewportCommand::Fullscreen(!full));
@@ -255,7 +255,7 @@ impl App {
         }
     }
 
-    pub(super) fn choose(&mut self, purpose: Purpose) {
+    pub(super) fn choose(&mut self, purpose: FilePurpose) {
         let (status, system) = (&self.tab.status, self.system_dialogs);
         self.dialog = Some(dialogs::choose(purpose, status, &self.settings, &self.context, system));
     }

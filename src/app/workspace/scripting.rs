@@ -9,8 +9,8 @@ use glidefield_script::{Outlook, ScriptError};
 use super::App;
 use crate::Action;
 use crate::canvas::Tool;
-use crate::dialogs::{Dialog, Purpose};
-use crate::script::{Note, Original, Receipt, Script, Shown};
+use crate::dialogs::{Dialog, FilePurpose};
+use crate::script::{LayerUpdate, Note, Original, Script, UpdateGuard};
 use crate::tab::Tab;
 
 /// The most events that wait for a script.
@@ -107,12 +107,12 @@ impl App {
                     .filter(|tab| tab.id == id)
                     .for_each(|tab| tab.document.send(Command::Call(fetch.0.clone())));
             }
-            Note::Show(layers, current, receipt) => self.show_layers(layers, current, &receipt),
+            Note::Show(layers, current, update_guard) => self.show_layers(layers, current, &update_guard),
             Note::Ask(question) => {
                 self.dismiss_dialog();
                 match question.kind.as_str() {
                     "note" | "text" => self.dialog = Some(Dialog::Script(Box::new(question), true)),
-                    _ => self.choose(Purpose::Answer(question.into())),
+                    _ => self.choose(FilePurpose::Answer(question.into())),
                 }
             }
             Note::Event(event, reply) => {
@@ -160,10 +160,10 @@ impl App {
         }
     }
 
-    fn show_layers(&mut self, layers: Vec<Shown>, current: usize, receipt: &Receipt) {
+    fn show_layers(&mut self, layers: Vec<LayerUpdate>, current: usize, update_guard: &UpdateGuard) {
         let Some(mut tabs) = self.script.as_mut().map(|script| std::mem::take(&mut script.tabs)) else { return };
         let keys: Vec<u64> = layers.iter().map(|layer| layer.key).collect();
-        for Shown { key, board, selection, outlook } in layers {
+        for LayerUpdate { key, board, selection, outlook } in layers {
             let (id, _) = *tabs.entry(key).or_insert_with(|| {
                 self.add_tab();
                 (self.tab.id, true)
@@ -181,8 +181,8 @@ impl App {
                 StepSize::new(step).into_iter().for_each(|step| tab.document.send(Command::SetStepSize(step)));
             }
             // The next update waits until the document has got this far.
-            let receipt = receipt.clone();
-            drop(tab.document.call(move |_| Ok(Receipt::strong_count(&receipt))));
+            let update_guard = update_guard.clone();
+            drop(tab.document.call(move |_| Ok(UpdateGuard::strong_count(&update_guard))));
         }
         // A tab of the user's own is never closed, whatever the script has done with its layer.
         for (_, (id, is_own)) in tabs.extract_if(|key, _| !keys.contains(key)) {

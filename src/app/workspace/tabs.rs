@@ -29,7 +29,7 @@ impl Drop for OtherTabs {
 }
 
 /// What the strip shows of a tab.
-pub(super) struct Label {
+pub(super) struct TabLabel {
     id: TabId,
     text: String,
     tip: String,
@@ -166,7 +166,7 @@ impl App {
         }
     }
 
-    pub(super) fn labels(&self) -> Vec<Label> {
+    pub(super) fn labels(&self) -> Vec<TabLabel> {
         let label = |tab: &Tab| {
             let (status, name) = (&tab.status, tab.status.name());
             let short: String = name.chars().filter(|letter| !letter.is_control()).take(28).collect();
@@ -174,7 +174,7 @@ impl App {
                 [(status.unsaved, "*"), (short.len() < name.len(), "…"), (status.playing, " ▸")]
                     .map(|(is_so, mark)| if is_so { mark } else { "" });
             let tip = status.file.as_ref().map_or(name, |file| file.display().to_string());
-            Label { id: tab.id, text: format!("{unsaved}{short}{cut}{playing}"), tip }
+            TabLabel { id: tab.id, text: format!("{unsaved}{short}{cut}{playing}"), tip }
         };
         self.all_tabs().into_iter().map(label).collect()
     }
@@ -188,13 +188,13 @@ pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
 }
 
 /// The row of tabs.
-pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[Label], own: TabId, beside: Option<TabId>) {
+pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own: TabId, beside: Option<TabId>) {
     ui.spacing_mut().item_spacing.x = 2.0;
     let is_new = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(ui.scope_id(), own), own)) != own;
     ui.horizontal(|ui| {
         ui.set_min_height(28.0);
         ScrollArea::horizontal().max_width(ui.available_width() - 66.0).show(ui, |ui| {
-            for Label { id, text, tip } in labels {
+            for TabLabel { id, text, tip } in labels {
                 let mut button = Button::selectable(*id == own, text).min_size(egui::vec2(70.0, 26.0));
                 if Some(*id) == beside {
                     button = button.frame_when_inactive(true).stroke((1.0, look::accent(ui).gamma_multiply(0.5)));

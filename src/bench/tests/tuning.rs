@@ -13,7 +13,7 @@ fn tuning_checks_shapes_and_is_remembered() {
     let conditions =
         crate::Conditions { options: Options::default(), limit: Duration::from_secs(600), cancel: Cancel::default() };
     let mut rates = Vec::new();
-    let shapes = [engine::gpu::Shape::COMPACT];
+    let shapes = [engine::gpu::KernelShape::COMPACT];
     let best = crate::tune(&gpu, &conditions, &shapes, &path, |trial| rates.push(trial.rate.clone())).unwrap();
     assert!(matches!(rates[..], [Ok(_)]) && best == Some(shapes[0]), "{rates:?}");
     assert_eq!(crate::saved_shapes(&path), [(gpu.name(), shapes[0])]);

@@ -7,7 +7,7 @@ use glidefield_tasks::Start;
 use glidefield_testing::boards::soup;
 use glidefield_testing::shim::{Shim, at_each_point, is_inside};
 
-use crate::{Command, Document, Event, Setup, Source};
+use crate::{Command, Document, Event, PatternSource, Setup};
 
 #[test(Shim)]
 fn a_document_finishes_on_the_cpu() {
@@ -25,7 +25,7 @@ fn a_document_finishes_on_the_cpu() {
         let start = Start { pattern, soup: Some(soup(0, 0, 128, 256, 3)), ..Start::default() };
         let toggle = Command::Toggle(Point::new(4, 4).into());
         let commands = [Command::Run(20u8.into()), toggle, Command::Run(30u8.into()), Command::StepBack];
-        document.send(Command::Open(Source::Made(Box::new(start))));
+        document.send(Command::Open(PatternSource::Made(Box::new(start))));
         commands.into_iter().for_each(|command| document.send(command));
         document.settle();
         let failures: Vec<Event> =

@@ -16,13 +16,19 @@ use glidefield_testing::boards::{cells_of, evolved};
 use glidefield_testing::process::eventually;
 
 use super::pattern_of;
-use crate::{Clip, Command, Document, Event, PasteMode, Selected, Setup, Source, Speed, Stroke, Turn, Watch};
+use crate::{
+    BrushStroke, Clip, Command, Document, Event, PasteMode, PatternSource, Selected, Setup, Speed, Turn, Viewport,
+};
 
 fn soup_on(topology: Topology, side: u64, setup: Setup) -> Document {
     let document = Document::new(setup);
     let soup = Soup { area: Rect::sized(Point::default(), side, side).unwrap(), density: 0.4, seed: 3 };
     let pattern = Pattern::new(Setting { topology, ..Setting::default() }, Cells::new());
-    document.send(Command::Open(Source::Made(Box::new(Start { pattern, soup: Some(soup), ..Start::default() }))));
+    document.send(Command::Open(PatternSource::Made(Box::new(Start {
+        pattern,
+        soup: Some(soup),
+        ..Start::default()
+    }))));
     document
 }
 
@@ -96,7 +102,7 @@ fn any_command(random: &mut Rng) -> Command {
     let area = Rect::sized(Point::default(), 9, 5).unwrap();
     match random.u8(..28) {
         0 => Command::Toggle(here),
-        1 | 2 => Command::Stroke(Stroke { from: here, to: other, brush: random.u32(1..5), paint: Paint::Flip }),
+        1 | 2 => Command::Stroke(BrushStroke { from: here, to: other, brush: random.u32(1..5), paint: Paint::Flip }),
         3 => Command::Finish,
         4 | 5 => Command::Select(Some(Bounds::spanning(&here, &other))),
         6 => Command::Selection(Selected::Turn(turn)),
@@ -107,7 +113,7 @@ fn any_command(random: &mut Rng) -> Command {
         ),
         10 | 11 => {
             let clip = Arc::new(Clip { cells: Soup { area, density: 0.5, seed }.cells(), area, rule: None });
-            Command::Paste(crate::Placement {
+            Command::Paste(crate::PlacedPaste {
                 clip,
                 pose: Default::default(),
                 at: here,
@@ -215,7 +221,7 @@ fn a_save_does_not_wait_for_an_endless_run_and_an_edit_says_that_it_does() {
     document.send(Command::SetRule("B2/S".parse().unwrap()));
     document.send(Command::GoTo(u128::MAX.into()));
     eventually("progress", || {
-        document.status().progress.as_ref().is_some_and(|shown| shown.operation == crate::Operation::Running)
+        document.status().progress.as_ref().is_some_and(|shown| shown.operation == crate::Activity::Running)
     });
     document.send(Command::Save(Some(file.clone())));
     eventually("the save", || document.events().iter().any(|event| matches!(event, Event::Saved(_))));
@@ -239,7 +245,7 @@ fn playing_on_the_gpu_moves_no_board_data() {
     let gpu = own_gpu();
     let document =
         soup_on(Topology::Torus { width: SIDE, height: SIDE }, SIDE.into(), on(EngineKind::Gpu, Some(gpu.clone())));
-    document.send(Command::Watch(Watch {
+    document.send(Command::Watch(Viewport {
         drift: None,
         holds_all: false,
         view: Some(Camera::default().view([800.0, 600.0], 0.0)),
@@ -294,6 +300,6 @@ fn a_board_that_the_gpu_cannot_take_opens_on_the_cpu() {
     document.settle();
     gpu.device.destroy();
     drop(gpu.device.poll(wgpu::PollType::wait_indefinitely()));
-    document.send(Command::Open(Source::Text(glidefield_testing::files::GLIDER.into())));
+    document.send(Command::Open(PatternSource::Text(glidefield_testing::files::GLIDER.into())));
     assert_eq!((state(&document).1.count(), document.status().engine), (5, EngineKind::Simd));
 }

@@ -4,7 +4,7 @@ use glidefield_engine::{EngineKind, MemoryShare, Options};
 use glidefield_model::Topology;
 use glidefield_tasks::{BoardOptions, Random};
 
-use crate::{Command, Document, Event as News, Setup, Source};
+use crate::{Command, Document, Event as News, PatternSource, Setup};
 
 #[test]
 fn boards_share_one_memory_cap() {
@@ -15,7 +15,7 @@ fn boards_share_one_memory_cap() {
         let (width, height) = (16_384, 16_384);
         let random = Some(Random { width, height, density: 0.5, seed: 0 });
         let soup = BoardOptions { board: Some(Topology::Torus { width, height }), random, ..BoardOptions::default() };
-        document.send(Command::Open(Source::Made(Box::new(soup.start(None, &Default::default()).unwrap()))));
+        document.send(Command::Open(PatternSource::Made(Box::new(soup.start(None, &Default::default()).unwrap()))));
         document.settle();
         let failure =
             document.events().into_iter().find_map(|news| if let News::Failed(why) = news { Some(why) } else { None });

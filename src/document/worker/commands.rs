@@ -6,19 +6,19 @@ use glidefield_render::Trails;
 use num_bigint::BigUint;
 use num_traits::CheckedSub;
 
-use super::{Gesture, Worker};
+use super::{DocumentWorker, Gesture};
 use crate::board::UndoableBoard;
 use crate::change::{Change, overflows};
 use crate::editing::on_board;
 use crate::findings::middle;
-use crate::history::Marks;
+use crate::history::EraState;
 use crate::pace::Pace;
-use crate::{Command, DocumentError, Event, Kind, Operation, Selected, Status, Stroke};
+use crate::{Activity, BrushStroke, Command, DocumentError, DocumentStatus, Event, Kind, Selected};
 
 /// The most that HashLife keeps of its results while its board is paused and out of sight.
 const KEPT_AT_REST: u64 = 32 << 20;
 
-impl Worker {
+impl DocumentWorker {
     /// Carries out a command that does not wait its turn, and queues any other.
     pub(crate) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
         match (command.kind(), &command) {
@@ -51,7 +51,7 @@ impl Worker {
 
     /// Whether a save need not wait for the end of a run, which may never come.
     fn can_save_in_passing(&self) -> bool {
-        self.can_go_in_passing() && self.is_on_a_long_trip() && !self.jobs.is_running(Operation::Saving)
+        self.can_go_in_passing() && self.is_on_a_long_trip() && !self.jobs.is_running(Activity::Saving)
     }
 
     /// Whether a command that leaves the cells alone may be carried out in the middle of a run.
@@ -67,7 +67,7 @@ impl Worker {
 
     /// Gives up any board that is on its way, because another has been asked for.
     pub(crate) fn forget_opening(&mut self) {
-        self.jobs.cancel(|kind| kind == Operation::Opening);
+        self.jobs.cancel(|kind| kind == Activity::Opening);
         self.waiting.retain(|command| !matches!(command, Command::Install(_)));
     }
 
@@ -90,7 +90,7 @@ impl Worker {
             Command::Recover(recovery) => self.recover(recovery),
             Command::Save(file) => self.save(file)?,
             Command::ReadClip(source) => self.read_clip(source),
-            Command::Export { shot, film, file } => self.export(shot, film, file)?,
+            Command::Export { shot, animation, file } => self.export(shot, animation, file)?,
             Command::ExportSeries(file) => self.export_series(file),
             Command::NextCluster(seen) => self.next_cluster(seen)?,
             Command::Identify => self.identify()?,
@@ -114,7 +114,7 @@ impl Worker {
                 self.set_pace(self.pace.is_some());
             }
             Command::Stride { forward } => {
-                let Status { step, speed, .. } = &self.publisher.status;
+                let DocumentStatus { step, speed, .. } = &self.publisher.status;
                 let stride = if step.is_one() { speed.stride().into() } else { step.generations().clone() };
                 if forward { self.stopped().run(&stride) } else { self.step_back(&stride) }
             }
@@ -171,12 +171,11 @@ impl Worker {
                 self.board.series = watch.graph.then(|| self.publisher.status.series.clone());
                 self.publisher.watch(watch);
             }
-            Command::CancelExport => self.jobs.cancel(|kind| kind == Operation::Exporting),
+            Command::CancelExport => self.jobs.cancel(|kind| kind == Activity::Exporting),
             Command::Stop => {
                 // An export may be an hour's work.
-                self.jobs.cancel(|kind| {
-                    kind.is_stoppable() && !matches!(kind, Operation::Exporting | Operation::Foreseeing)
-                });
+                self.jobs
+                    .cancel(|kind| kind.is_stoppable() && !matches!(kind, Activity::Exporting | Activity::Foreseeing));
                 self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
                 self.halt();
             }
@@ -187,7 +186,7 @@ impl Worker {
 
             Command::Toggle(cell) => {
                 self.edit(|worker| {
-                    worker.stroke(Stroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip })
+                    worker.stroke(BrushStroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip })
                 })?;
             }
             Command::Paste(placement) => self.paste(placement)?,
@@ -235,7 +234,7 @@ impl Worker {
 
     /// Sets the clock of play anew, if the board is `playing`.
     fn set_pace(&mut self, playing: bool) {
-        let Status { speed, step, .. } = &self.publisher.status;
+        let DocumentStatus { speed, step, .. } = &self.publisher.status;
         self.pace = playing.then(|| Pace::new(*speed, step.clone(), self.pace.as_ref()));
     }
 
@@ -244,7 +243,7 @@ impl Worker {
         self.board.go_to("Step Back", &before.unwrap_or_default());
     }
 
-    fn stroke(&mut self, stroke: Stroke) -> Result<(), DocumentError> {
+    fn stroke(&mut self, stroke: BrushStroke) -> Result<(), DocumentError> {
         let paint = match (self.gesture, stroke.paint) {
             (Some(Gesture::Stroke(paint)), _) => paint,
             (_, paint) => {
@@ -256,7 +255,7 @@ impl Worker {
             }
         };
         self.gesture = Some(Gesture::Stroke(paint));
-        self.board.stroke(Stroke { paint, ..stroke })
+        self.board.stroke(BrushStroke { paint, ..stroke })
     }
 
     pub(crate) fn reshaped(&mut self) -> Result<(), DocumentError> {
@@ -295,7 +294,7 @@ impl Worker {
     }
 
     fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {
-        let marks = Marks { stage: self.board.marks().stage + 1, ..self.board.marks().clone() };
+        let marks = EraState { stage: self.board.marks().stage + 1, ..self.board.marks().clone() };
         let before = self.board.here().era;
         self.execute(edit)?;
         let here = self.board.here().clone();

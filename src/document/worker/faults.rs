@@ -5,13 +5,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use glidefield_device::{DeviceError, Gpu};
 use glidefield_engine::{EngineError, EngineKind, Options};
 
-use super::Worker;
+use super::DocumentWorker;
 use crate::{Command, DocumentError, Event};
 
 /// Once the device has been replaced this often, it only draws.
 pub(super) const MOST_DEVICES: u32 = 2;
 
-impl Worker {
+impl DocumentWorker {
     /// Does something that may fail, and sees to it that a whole board is left.
     pub(crate) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {

@@ -20,7 +20,7 @@ use super::pace::Pace;
 use super::publisher::{Publisher, SharedStatus};
 use super::rule_file::RuleWatch;
 use super::storage::Storage;
-use super::{About, Command, DocumentError, Event, Kind, Operation, Setup, Status};
+use super::{About, Activity, Command, DocumentError, DocumentStatus, Event, Kind, Setup};
 
 mod commands;
 mod faults;
@@ -44,7 +44,7 @@ pub(super) enum Message {
     Quit,
 }
 
-pub(super) struct Worker {
+pub(super) struct DocumentWorker {
     pub board: UndoableBoard,
     pub jobs: Jobs,
     pub(crate) storage: Storage,
@@ -79,7 +79,7 @@ enum Gesture {
     Describe,
 }
 
-impl Worker {
+impl DocumentWorker {
     pub(crate) fn new(
         mut setup: Setup,
         replies: Sender<Message>,
@@ -164,7 +164,7 @@ impl Worker {
 
     /// Autosaves the last edits, since the system may end the program with no question asked, as the Dock does on macOS.
     fn quit(&mut self, inbox: &Receiver<Message>) {
-        self.jobs.cancel(Operation::is_stoppable);
+        self.jobs.cancel(Activity::is_stoppable);
         self.await_autosave(inbox);
         self.storage.autosave_due = Some(Instant::now());
         self.attempt(Self::autosave);
@@ -175,7 +175,7 @@ impl Worker {
     }
 
     fn await_autosave(&mut self, inbox: &Receiver<Message>) {
-        while self.jobs.is_running(Operation::Autosaving) {
+        while self.jobs.is_running(Activity::Autosaving) {
             if let Ok(Message::Returned(id, completion)) = inbox.recv() {
                 self.take_back(id, completion);
             }
@@ -200,21 +200,21 @@ impl Worker {
     /// Whether the board is where it was asked to be, and is not about to be replaced.
     pub(crate) fn is_at_hand(&self) -> bool {
         !self.board.is_travelling()
-            && ![Operation::Filling, Operation::Editing].into_iter().any(|kind| self.jobs.is_running(kind))
+            && ![Activity::Filling, Activity::Editing].into_iter().any(|kind| self.jobs.is_running(kind))
     }
 
     /// When play next goes on. It waits for an edit that is being made on a copy.
     fn play_due(&self) -> Option<Instant> {
-        self.pace.as_ref().filter(|_| !self.jobs.is_running(Operation::Editing)).map(Pace::due)
+        self.pace.as_ref().filter(|_| !self.jobs.is_running(Activity::Editing)).map(Pace::due)
     }
 
     /// Whether the next command can be carried out.
     fn is_ready(&self) -> bool {
         let blocked = |command: &Command| match command {
             // Two saves at once could end in either order.
-            Command::Save(_) => self.jobs.is_running(Operation::Saving),
+            Command::Save(_) => self.jobs.is_running(Activity::Saving),
             // A fill that was given up holds its memory until it ends.
-            Command::Random { .. } => self.jobs.lingers(Operation::Filling),
+            Command::Random { .. } => self.jobs.lingers(Activity::Filling),
             _ => false,
         };
         self.is_at_hand() && self.waiting.front().is_some_and(|command| !blocked(command))
@@ -245,7 +245,7 @@ impl Worker {
     /// Starts a job whose result is only news for the window.
     pub(crate) fn start_job(
         &mut self,
-        kind: Operation,
+        kind: Activity,
         work: impl FnOnce(&JobControl) -> Result<Event, DocumentError> + Send + 'static,
     ) {
         self.jobs.start(kind, work, |worker, event| {
@@ -327,7 +327,7 @@ impl Worker {
 
     /// Tells the window that what comes next cannot be interrupted, and may take a while on a huge board.
     pub(crate) fn announce_work(&mut self) {
-        self.shared_status.post(Status { working: Some(Instant::now()), ..self.publisher.status.clone() });
+        self.shared_status.post(DocumentStatus { working: Some(Instant::now()), ..self.publisher.status.clone() });
         self.news = true;
         (self.setup.wake)();
     }
@@ -335,11 +335,11 @@ impl Worker {
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
         let doubt = BoardFile::lasting_doubt(self.file());
-        let writing = [Operation::Saving, Operation::Exporting].into_iter().any(|kind| self.jobs.is_running(kind))
+        let writing = [Activity::Saving, Activity::Exporting].into_iter().any(|kind| self.jobs.is_running(kind))
             || self.waiting.iter().any(|command| command.kind() == Kind::Writes);
         let Self { board, storage, publisher, .. } = self;
         let (undo, redo) = board.history.labels();
-        publisher.status = Status {
+        publisher.status = DocumentStatus {
             setting: board.setting().clone(),
             selection: board.selection.clone(),
             about: Arc::clone(board.about()),

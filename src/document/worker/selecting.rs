@@ -6,16 +6,16 @@ use glidefield_model::Bounds;
 use glidefield_process::machine;
 use num_traits::ToPrimitive;
 
-use super::{Gesture, Worker};
+use super::{DocumentWorker, Gesture};
 use crate::change::Checkpoint;
-use crate::selection::{Plan, Planner};
-use crate::{Command, DocumentError, Event, Operation, Placement, Selected};
+use crate::selection::{Planner, SelectionEdit};
+use crate::{Activity, Command, DocumentError, Event, PlacedPaste, Selected};
 
 /// An edit of more squares of 64 × 64 cells than this is large.
 const LARGE: u64 = 1 << 13;
 
-impl Worker {
-    pub(super) fn paste(&mut self, placement: Placement) -> Result<(), DocumentError> {
+impl DocumentWorker {
+    pub(super) fn paste(&mut self, placement: PlacedPaste) -> Result<(), DocumentError> {
         self.finish();
         let squares =
             placement.clip.cells.block_count() as u64 * (1 + u64::from(placement.pose.phase.unsigned_abs()) / 16);
@@ -61,7 +61,7 @@ impl Worker {
     fn edit_by(
         &mut self,
         squares: u64,
-        plan: impl FnOnce(&mut Planner<'_>) -> Result<Plan, DocumentError> + Send + 'static,
+        plan: impl FnOnce(&mut Planner<'_>) -> Result<SelectionEdit, DocumentError> + Send + 'static,
     ) -> Result<(), DocumentError> {
         let mut planner = self.board.planner();
         if squares <= LARGE || !machine::has_room(4 * planner.engine.memory()) {
@@ -74,7 +74,7 @@ impl Worker {
         let (copy, options) = (Checkpoint::of(&mut self.board.current)?, self.board.current.options.clone());
         let before = (self.board.here().clone(), self.publisher.status.device);
         self.jobs.start(
-            Operation::Editing,
+            Activity::Editing,
             move |control| {
                 let mut edited = copy.open(&options)?;
                 drop(copy);

@@ -3,7 +3,7 @@
 //! The new engine is opened before the old one is dropped, so a move that fails loses nothing. For a moment both
 //! then hold the board, so no move is begun that there is no room for.
 
-pub(super) mod card;
+pub(super) mod gpu_setup;
 mod policy;
 mod race;
 
@@ -15,7 +15,7 @@ use glidefield_process::machine::ProcessBound;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use self::card::Preparation;
+use self::gpu_setup::Preparation;
 use self::policy::{CROWDED, GPU_SQUARES, Observation, Policy};
 use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
@@ -100,13 +100,13 @@ impl Auto {
         let has_no_room_for_a_driver = options.gpu.is_none() && options.memory.is_some_and(|cap| cap < DRIVER_BYTES);
         auto.policy.gpu_barred = options.gpu_barred || has_no_room_for_a_driver;
         // A tree may never be played slowly, so it is not spelt out before that is known.
-        if auto.kind() == EngineKind::Simd && auto.is_watched_on_a_card() {
+        if auto.kind() == EngineKind::Simd && auto.is_watched_on_hardware_gpu() {
             auto.try_on(EngineKind::Gpu);
         }
         Ok(auto)
     }
 
-    fn is_watched_on_a_card(&mut self) -> bool {
+    fn is_watched_on_hardware_gpu(&mut self) -> bool {
         self.pace.is_some() && self.options.gpu.is_some() && self.has_gpu()
     }
 
@@ -127,7 +127,7 @@ impl Auto {
     /// Opens the GPU if need be, and returns whether it is a real one.
     fn has_gpu(&mut self) -> bool {
         if !self.policy.gpu_barred {
-            self.take_gpu(card::find(&self.options));
+            self.take_gpu(gpu_setup::find(&self.options));
         }
         !self.policy.gpu_barred
     }
@@ -269,7 +269,7 @@ impl Auto {
             is_crowded,
             hashlife_suits,
             gpu_ready: self.options.gpu.is_some(),
-            pace: self.pace.filter(|_| self.is_watched_on_a_card()).map(f64::from),
+            pace: self.pace.filter(|_| self.is_watched_on_hardware_gpu()).map(f64::from),
         };
         let was_slower = self.policy.has_cpu_won();
         let mut choice = self.policy.choose(&observation);

@@ -43,8 +43,8 @@ const GUESSED_CORES: f64 = 8.0;
 const GPU_START: f64 = 1.0;
 /// Seconds by which a GPU may fall behind a pace before it is taken to be too slow for it.
 const MOST_BEHIND: f64 = 0.5;
-/// A pace and a number of squares that any card keeps up with, unless it is busy with something else.
-const ANY_CARD: (f64, u64) = (120.0, 4096);
+/// A pace and a number of squares that any GPU keeps up with, unless it is busy with something else.
+const EASY_GPU_LOAD: (f64, u64) = (120.0, 4096);
 /// The most squares that are spelt out from a tree, only so that it can be watched on a GPU: about 150 MiB of them.
 const MOST_SPELT_OUT: u64 = 1 << 18;
 
@@ -167,11 +167,13 @@ impl Policy {
         let Some(pace) = observation.pace.filter(|&pace| !self.gpu_barred && pace < self.too_fast) else {
             return false;
         };
-        if observation.engine != EngineKind::Gpu || (pace <= ANY_CARD.0 && observation.footprint <= ANY_CARD.1) {
+        if observation.engine != EngineKind::Gpu
+            || (pace <= EASY_GPU_LOAD.0 && observation.footprint <= EASY_GPU_LOAD.1)
+        {
             self.behind = 0.0;
             return observation.engine != EngineKind::HashLife || observation.footprint <= MOST_SPELT_OUT;
         }
-        // One stall, as when another program has the card, is not enough.
+        // One stall, as when another program has the GPU, is not enough.
         self.behind =
             (self.behind + (observation.seconds - observation.generations / pace).min(MOST_BEHIND / 3.5)).max(0.0);
         if self.behind > MOST_BEHIND {

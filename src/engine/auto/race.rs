@@ -33,12 +33,12 @@ pub(crate) struct Stakes {
 
 /// Work that has been timed.
 #[derive(Clone, Copy, Default)]
-struct Timing {
+struct TimedWork {
     seconds: f64,
     generations: f64,
 }
 
-impl Timing {
+impl TimedWork {
     fn seconds_a_generation(self) -> Option<f64> {
         (self.generations > 0.0).then(|| self.seconds / self.generations)
     }
@@ -47,15 +47,15 @@ impl Timing {
 /// The time that one engine has had the board.
 struct Stint {
     engine: EngineKind,
-    warm_up: Timing,
+    warm_up: TimedWork,
     /// The timing that is being gathered, and the last that was long enough.
-    current: Timing,
-    complete: Option<Timing>,
+    current: TimedWork,
+    complete: Option<TimedWork>,
 }
 
 impl Stint {
     fn new(engine: EngineKind) -> Self {
-        Self { engine, warm_up: Timing::default(), current: Timing::default(), complete: None }
+        Self { engine, warm_up: TimedWork::default(), current: TimedWork::default(), complete: None }
     }
 
     fn add(&mut self, seconds: f64, generations: f64, pass: f64) {

@@ -5,17 +5,17 @@ use glidefield_device::{DeviceError, Gpu, bind, buffer, plain_texture};
 use wgpu::{BindGroup, Buffer, BufferUsages, Device, Texture};
 
 use super::batch::Control;
-use super::kernels::{Kernels, Work};
+use super::kernels::{Kernels, PassParams};
 
 pub(crate) const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 pub(crate) const TILE_WIDTH: u32 = 128;
 pub(crate) const TILE_ROWS: u32 = 256;
 pub(super) const TILE_BYTES: u64 = TILE_ROWS as u64 * 16;
 
-/// `Tile` in `atlas.wgsl`.
+/// `TileEntry` in `atlas.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Entry {
+pub(super) struct TileEntry {
     pub around: [u32; 8],
     pub inside: [i32; 4],
     pub kind: u32,
@@ -24,24 +24,24 @@ pub(super) struct Entry {
     pub padding: u32,
 }
 
-/// `Status` in `atlas.wgsl`.
+/// `TileStatus` in `atlas.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Status {
+pub(super) struct TileStatus {
     pub(crate) occupied: u32,
     pub changed: u32,
     pub sum: u32,
 }
 
 /// One copy of every tile.
-pub(super) struct Side {
+pub(super) struct AtlasCopy {
     pub texture: Texture,
     pub status: Buffer,
 }
 
 pub(crate) struct Atlas {
     /// The current generation, then the one a pass earlier.
-    pub(crate) sides: [Side; 2],
+    pub(crate) sides: [AtlasCopy; 2],
     /// Group 0 for reading each side and writing the other.
     pub groups: [BindGroup; 2],
     pub entries: Buffer,
@@ -56,7 +56,7 @@ pub(crate) struct Atlas {
 impl Atlas {
     /// Both copies of a tile, and its share of the buffers.
     pub(crate) fn bytes_a_slot(&self) -> u64 {
-        2 * (TILE_BYTES * u64::from(self.planes) + size_of::<Status>() as u64) + size_of::<Entry>() as u64 + 4
+        2 * (TILE_BYTES * u64::from(self.planes) + size_of::<TileStatus>() as u64) + size_of::<TileEntry>() as u64 + 4
     }
 
     /// The base-2 logarithm of the tiles in a row of the textures.
@@ -68,7 +68,7 @@ impl Atlas {
     pub(crate) fn max_slots(&self, gpu: &Gpu) -> u64 {
         let limits = gpu.device.limits();
         let by_sides = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
-        let by_entries = limits.max_storage_buffer_binding_size / size_of::<Entry>() as u64;
+        let by_entries = limits.max_storage_buffer_binding_size / size_of::<TileEntry>() as u64;
         // A texture is one allocation, and the limit on buffers is all that wgpu tells of the largest there can be.
         let by_bytes = limits.max_buffer_size.saturating_add(1) / TILE_BYTES;
         (by_sides.min(by_entries).min(by_bytes) >> Self::columns_shift(gpu) << Self::columns_shift(gpu))
@@ -88,11 +88,11 @@ impl Atlas {
         let slots = (rows << shift) / planes;
         gpu.allocating(|device| {
             let by_slot = |bytes: usize| buffer(device, u64::from(slots) * bytes as u64, BufferUsages::STORAGE);
-            let sides = [(); 2].map(|()| Side {
+            let sides = [(); 2].map(|()| AtlasCopy {
                 texture: texture(device, TILE_ROWS << shift, rows),
-                status: by_slot(size_of::<Status>()),
+                status: by_slot(size_of::<TileStatus>()),
             });
-            let (entries, awake) = (by_slot(size_of::<Entry>()), by_slot(4));
+            let (entries, awake) = (by_slot(size_of::<TileEntry>()), by_slot(4));
             let (control, seams) = old.map_or_else(
                 || {
                     (
@@ -138,16 +138,16 @@ pub(super) fn texture(device: &Device, width: u32, height: u32) -> Texture {
 fn groups(
     device: &Device,
     kernels: &Kernels,
-    sides: &[Side; 2],
+    sides: &[AtlasCopy; 2],
     control: &Control,
     [entries, awake, seams]: [&Buffer; 3],
 ) -> [BindGroup; 2] {
     use wgpu::BindingResource::{Buffer, TextureView};
     let views = [0, 1].map(|side| sides[side].texture.create_view(&Default::default()));
     [(0, 1), (1, 0)].map(|(from, to)| {
-        let size = wgpu::BufferSize::new(size_of::<Work>() as u64);
+        let size = wgpu::BufferSize::new(size_of::<PassParams>() as u64);
         let work = Buffer(wgpu::BufferBinding { buffer: &control.work, offset: 0, size });
-        let buffers = [entries, &sides[from].status, &sides[to].status, awake, seams, &control.receipts]
+        let buffers = [entries, &sides[from].status, &sides[to].status, awake, seams, &control.reports]
             .map(|buffer| buffer.as_entire_binding());
         let first = [work, TextureView(&views[from]), TextureView(&views[to])];
         bind(device, &kernels.atlas, first.into_iter().chain(buffers))
@@ -161,7 +161,7 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = glidefield_shaders::Shader::new("board/wake").link();
-        glidefield_testing::assert_layout!(&source, "Tile", Entry { around, inside, kind, seam, weight });
-        glidefield_testing::assert_layout!(&source, "Status", Status { occupied, changed, sum });
+        glidefield_testing::assert_layout!(&source, "TileEntry", TileEntry { around, inside, kind, seam, weight });
+        glidefield_testing::assert_layout!(&source, "TileStatus", TileStatus { occupied, changed, sum });
     }
 }

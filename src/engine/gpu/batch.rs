@@ -1,26 +1,26 @@
-//! One submission, and the receipts by which the card shows that it ran it.
+//! One submission, and the submission reports by which the GPU shows that it ran it.
 //!
 //! A driver can report work as done that never ran: wgpu does so on Metal when a command buffer fails. So each part of
-//! a batch has a random serial number, which its dispatches add to a receipt that is cleared before them and read back
-//! after them. If the upload, a dispatch or the readback is dropped, the sum is wrong.
+//! a batch has a random serial number, which its dispatches add to a submission report that is cleared before them and
+//! read back after them. If the upload, a dispatch or the readback is dropped, the sum is wrong.
 
 use bytemuck::{Pod, Zeroable};
 use glidefield_device::{DeviceError, Gpu, Submission, bind, buffer};
 use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device};
 
 use super::atlas::Atlas;
-use super::kernels::{Kernels, Stages, Stepper, Work};
+use super::kernels::{Kernels, PassParams, Stages, StepKernel};
 
-/// The most parts, each with its own [`Work`], in one submission. On a small board each is a pass.
+/// The most parts, each with its own [`PassParams`], in one submission. On a small board each is a pass.
 pub(crate) const MAX_PARTS: usize = 256;
 
 /// `Size` in `wake.wgsl`.
 const SIZE_BYTES: u64 = 12;
 
-/// `Receipt` in `atlas.wgsl`.
+/// `SubmissionReport` in `atlas.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Receipt {
+pub(super) struct SubmissionReport {
     ran: u32,
     awake: [u32; 2],
     pub stepped: u32,
@@ -28,7 +28,7 @@ pub(super) struct Receipt {
     pub(crate) fingerprint: u32,
 }
 
-impl Receipt {
+impl SubmissionReport {
     /// Whether every tile that was found awake was stepped.
     pub(crate) fn is_complete(&self) -> bool {
         self.awake[0].wrapping_add(self.awake[1]) == self.stepped
@@ -39,7 +39,7 @@ impl Receipt {
 #[derive(Clone)]
 pub(super) struct Control {
     pub work: Buffer,
-    pub(crate) receipts: Buffer,
+    pub(crate) reports: Buffer,
     /// The arguments of the indirect dispatches, and the group through which the wake kernel writes them.
     sizes: Buffer,
     pub(crate) sizes_group: BindGroup,
@@ -50,8 +50,8 @@ impl Control {
         let by_part = |bytes: u64, usage| buffer(device, MAX_PARTS as u64 * bytes, usage);
         let sizes = by_part(2 * SIZE_BYTES, BufferUsages::STORAGE | BufferUsages::INDIRECT);
         Self {
-            work: by_part(size_of::<Work>() as u64, BufferUsages::UNIFORM),
-            receipts: by_part(size_of::<Receipt>() as u64, BufferUsages::STORAGE),
+            work: by_part(size_of::<PassParams>() as u64, BufferUsages::UNIFORM),
+            reports: by_part(size_of::<SubmissionReport>() as u64, BufferUsages::STORAGE),
             sizes_group: bind(device, &kernels.writes, [sizes.as_entire_binding()]),
             sizes,
         }
@@ -72,12 +72,12 @@ struct Dispatch {
     size: Size,
 }
 
-/// Commands that are being gathered. All the dispatches go in one compute pass, since a new one costs a card 50 µs.
+/// Commands that are being gathered. All the dispatches go in one compute pass, since a new one costs a GPU 50 µs.
 pub(crate) struct Batch {
     /// For what comes before the dispatches.
     pub encoder: CommandEncoder,
-    works: Vec<Work>,
-    /// For each part, the sum that its receipt must show.
+    works: Vec<PassParams>,
+    /// For each part, the sum that its submission report must show.
     sums: Vec<u32>,
     dispatches: Vec<Dispatch>,
     wanted: Option<(Buffer, u64)>,
@@ -94,7 +94,7 @@ impl Batch {
     }
 
     /// Makes `work` the uniform of the dispatches that follow.
-    pub(crate) fn begin_part(&mut self, mut work: Work) {
+    pub(crate) fn begin_part(&mut self, mut work: PassParams) {
         (work.part, work.serial) = (self.works.len() as u32, fastrand::u32(..) | 1);
         self.works.push(work);
         self.sums.push(0);
@@ -109,7 +109,7 @@ impl Batch {
     }
 
     /// Runs a step kernel on the inner or the `special` tiles that the wake kernel has listed in this part.
-    pub(crate) fn dispatch_awake(&mut self, stepper: &Stepper, side: &BindGroup, special: bool) {
+    pub(crate) fn dispatch_awake(&mut self, stepper: &StepKernel, side: &BindGroup, special: bool) {
         let (part, size) = (self.parts() - 1, Size::Awake(special.into(), stepper.table.clone()));
         self.dispatches.push(Dispatch { part, pipeline: stepper.pipeline.clone(), side: side.clone(), size });
     }
@@ -120,24 +120,24 @@ impl Batch {
     }
 
     pub(super) fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
-        let Control { work, receipts, sizes, sizes_group } = &atlas.control;
+        let Control { work, reports, sizes, sizes_group } = &atlas.control;
         if self.works.is_empty() {
-            // Copies and pictures cannot sign a receipt, so a look at no tiles does it for them.
-            self.begin_part(Work::zeroed());
+            // Copies and pictures cannot add to a submission report, so a look at no tiles does it for them.
+            self.begin_part(PassParams::zeroed());
             self.dispatch(&stages.wake, &atlas.groups[0], sizes_group, 1);
         }
         let Self { mut encoder, works, sums, dispatches, wanted } = self;
-        let receipt_bytes = (works.len() * size_of::<Receipt>()) as u64;
-        let staging = gpu.staging(receipt_bytes + wanted.as_ref().map_or(0, |(_, bytes)| *bytes))?;
+        let report_bytes = (works.len() * size_of::<SubmissionReport>()) as u64;
+        let staging = gpu.staging(report_bytes + wanted.as_ref().map_or(0, |(_, bytes)| *bytes))?;
         let source = gpu.source(bytemuck::cast_slice(&works))?;
         encoder.copy_buffer_to_buffer(&source, 0, work, 0, source.size());
-        encoder.clear_buffer(receipts, 0, None);
+        encoder.clear_buffer(reports, 0, None);
         encoder.clear_buffer(sizes, 0, None);
 
         let mut pass = encoder.begin_compute_pass(&Default::default());
         for Dispatch { part, pipeline, side, size } in &dispatches {
             pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, side, &[(part * size_of::<Work>()) as u32]);
+            pass.set_bind_group(0, side, &[(part * size_of::<PassParams>()) as u32]);
             match size {
                 Size::Groups(groups, buffers) => {
                     pass.set_bind_group(1, buffers, &[]);
@@ -152,14 +152,14 @@ impl Batch {
         drop(pass);
 
         if let Some((from, bytes)) = &wanted {
-            encoder.copy_buffer_to_buffer(from, 0, &staging, receipt_bytes, *bytes);
+            encoder.copy_buffer_to_buffer(from, 0, &staging, report_bytes, *bytes);
         }
-        encoder.copy_buffer_to_buffer(receipts, 0, &staging, 0, receipt_bytes);
+        encoder.copy_buffer_to_buffer(reports, 0, &staging, 0, report_bytes);
         Ok(Sent { submission: gpu.submit_unmarked(encoder, &staging)?, staging, sums })
     }
 }
 
-/// A batch that the card has been given.
+/// A batch that the GPU has been given.
 pub(crate) struct Sent {
     submission: Submission,
     staging: Buffer,
@@ -171,15 +171,16 @@ impl Sent {
         self.submission.has_ended()
     }
 
-    /// Waits for the receipts, and for what was asked for with [`Batch::read`]. If they are wrong, the device has failed.
-    pub(super) fn receive<T: Pod>(self, gpu: &Gpu) -> Result<(Vec<Receipt>, Vec<T>), DeviceError> {
+    /// Waits for the submission reports, and for what was asked for with [`Batch::read`]. If they are wrong, the device
+    /// has failed.
+    pub(super) fn receive<T: Pod>(self, gpu: &Gpu) -> Result<(Vec<SubmissionReport>, Vec<T>), DeviceError> {
         gpu.wait(&self.submission)?;
-        let (receipts, values): (Vec<Receipt>, _) = gpu.contents(&self.staging, |bytes| {
-            let (receipts, values) = bytes.split_at(self.sums.len() * size_of::<Receipt>());
-            (bytemuck::pod_collect_to_vec(receipts), bytemuck::pod_collect_to_vec(values))
+        let (reports, values): (Vec<SubmissionReport>, _) = gpu.contents(&self.staging, |bytes| {
+            let (reports, values) = bytes.split_at(self.sums.len() * size_of::<SubmissionReport>());
+            (bytemuck::pod_collect_to_vec(reports), bytemuck::pod_collect_to_vec(values))
         })?;
-        let signed = receipts.iter().map(|receipt| receipt.ran).eq(self.sums);
-        if signed { Ok((receipts, values)) } else { Err(gpu.fail(DeviceError::Dropped)) }
+        let signed = reports.iter().map(|report| report.ran).eq(self.sums);
+        if signed { Ok((reports, values)) } else { Err(gpu.fail(DeviceError::Dropped)) }
     }
 }
 
@@ -190,7 +191,11 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = glidefield_shaders::Shader::new("board/wake").link();
-        glidefield_testing::assert_layout!(&source, "Receipt", Receipt { ran, awake, stepped, tracked, fingerprint });
+        glidefield_testing::assert_layout!(
+            &source,
+            "SubmissionReport",
+            SubmissionReport { ran, awake, stepped, tracked, fingerprint }
+        );
         assert_eq!(glidefield_testing::shaders::wgsl_layout(&source, "Size").1 as u64, SIZE_BYTES);
     }
 }

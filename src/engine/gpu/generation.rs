@@ -1,18 +1,18 @@
 //! Writes `next_rows` for a compiled rule: one generation of all the rows that an invocation holds.
 //!
-//! A row is five woven words, as in `weave.wgsl`, so a word's neighbours are the words beside it. Each row gives the
-//! circuit three words for each of its own: see [`Inputs`].
+//! A row is five interleaved words, as in `interleave.wgsl`, so a word's neighbours are the words beside it. Each row
+//! gives the circuit three words for each of its own: see [`Inputs`].
 
 use glidefield_circuit::{Circuit, Code, GateSet, Inputs, Word};
 
 pub(super) const FIELDS: [&str; 5] = ["cells.x", "cells.y", "cells.z", "cells.w", "halo"];
 pub(super) const ROW: &str = "Row(vec4($, $, $, $), $)";
 
-pub(super) type Row = [Word; 5];
+pub(super) type RowWords = [Word; 5];
 type Parts = [[Word; 3]; 5];
 
-/// The words of a `Row` that an expression gives.
-pub(super) fn words(code: &mut Code, row: &str, operands: &[Word]) -> Row {
+/// The words of a `RowWords` that an expression gives.
+pub(super) fn words(code: &mut Code, row: &str, operands: &[Word]) -> RowWords {
     FIELDS.map(|field| code.value(format!("{row}.{field}"), operands))
 }
 
@@ -22,7 +22,7 @@ pub(super) fn wrapped(code: &mut Code, west: bool, word: Word) -> Word {
 }
 
 /// The last row of the invocation before and the first of the one after, given this one's own.
-pub(super) fn exchange(code: &mut Code, channel: &str, first: Row, last: Row) -> [Row; 2] {
+pub(super) fn exchange(code: &mut Code, channel: &str, first: RowWords, last: RowWords) -> [RowWords; 2] {
     let both = code.value(format!("exchange({channel}, invocation, {ROW}, {ROW})"), &[first, last].concat());
     ["$[0]", "$[1]"].map(|row| words(code, row, &[both]))
 }
@@ -32,14 +32,14 @@ pub(super) fn function(code: &Code) -> String {
     format!("{head} {{\n{}}}\n", code.wgsl())
 }
 
-struct Writer {
+struct GenerationWriter {
     code: Code,
     inputs: Inputs,
     gates: GateSet,
 }
 
-impl Writer {
-    fn parts(&mut self, row: Row) -> Parts {
+impl GenerationWriter {
+    fn parts(&mut self, row: RowWords) -> Parts {
         let (west, east) = (wrapped(&mut self.code, true, row[4]), wrapped(&mut self.code, false, row[0]));
         let line = [west, row[0], row[1], row[2], row[3], row[4], east];
         std::array::from_fn(|at| {
@@ -71,8 +71,8 @@ impl Writer {
 
 /// The function for invocations of at least two `rows`.
 pub(super) fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
-    let mut writer = Writer { code: Code::default(), inputs: circuit.inputs, gates };
-    let own = |writer: &mut Writer, row: usize| {
+    let mut writer = GenerationWriter { code: Code::default(), inputs: circuit.inputs, gates };
+    let own = |writer: &mut GenerationWriter, row: usize| {
         let words = self::words(&mut writer.code, &format!("(*rows)[{row}]"), &[]);
         writer.parts(words)
     };

@@ -7,10 +7,10 @@ use glidefield_model::Rect;
 use rustc_hash::FxBuildHasher;
 
 use super::GpuTiles;
-use super::atlas::{Atlas, Entry};
+use super::atlas::{Atlas, TileEntry};
 use super::batch::Batch;
 use super::range::Ranges;
-use crate::tiled::{EMPTY, Slot, TilePos, Tiles};
+use crate::tiled::{EMPTY, Slot, TileBackend, TilePos};
 use crate::{EngineError, EngineKind, check_gpu_budget};
 
 /// The odd number by which a tile's checksum counts in the board's fingerprint.
@@ -123,23 +123,23 @@ impl GpuTiles {
         }
         let windows: Vec<Slot> = self.seams.strips.keys().copied().collect();
         let runs: Vec<_> = stale.chunk_by(|a, b| b - a <= GAP).map(|run| run[0]..run[run.len() - 1] + 1).collect();
-        let entries: Vec<Entry> = runs.iter().cloned().flatten().map(|slot| self.entry(slot, &windows)).collect();
+        let entries: Vec<TileEntry> = runs.iter().cloned().flatten().map(|slot| self.entry(slot, &windows)).collect();
         let (source, mut from) = (self.gpu.source(bytemuck::cast_slice(&entries))?, 0);
         for run in runs {
-            let [to, bytes] = [run.start as usize, run.len()].map(|slots| (slots * size_of::<Entry>()) as u64);
+            let [to, bytes] = [run.start as usize, run.len()].map(|slots| (slots * size_of::<TileEntry>()) as u64);
             batch.encoder.copy_buffer_to_buffer(&source, from, &self.atlas.entries, to, bytes);
             from += bytes;
         }
         Ok(())
     }
 
-    fn entry(&self, slot: Slot, windows: &[Slot]) -> Entry {
+    fn entry(&self, slot: Slot, windows: &[Slot]) -> TileEntry {
         if !self.directory.holds(slot) {
-            return Entry::default();
+            return TileEntry::default();
         }
         let (layout, tile) = (&self.directory.layout, self.directory.position(slot));
         let inside = layout.inside(tile);
-        Entry {
+        TileEntry {
             around: *self.directory.around(slot),
             inside: [inside.min.x, inside.min.y, inside.max.x, inside.max.y].map(|at| at as i32),
             kind: 1 + u32::from(layout.is_rim(tile)),

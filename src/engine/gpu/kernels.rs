@@ -13,10 +13,10 @@ use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use super::shader::Recipe;
 
-/// `Work` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
+/// `PassParams` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Work {
+pub(super) struct PassParams {
     pub table: [u32; 32],
     pub kind: u32,
     pub border: u32,
@@ -39,7 +39,7 @@ pub(super) struct Work {
     padding: [u32; 9],
 }
 
-impl Work {
+impl PassParams {
     /// Sets the rule uniform's kind and table.
     pub(super) fn set_rule(&mut self, rule: &TwoStateRule) {
         self.kind =
@@ -54,7 +54,7 @@ impl Work {
 
 /// A step kernel, and the tiles that each of its workgroups takes.
 #[derive(Clone)]
-pub(crate) struct Stepper {
+pub(crate) struct StepKernel {
     pub pipeline: ComputePipeline,
     pub(crate) tiles_a_group: u32,
     /// Its group 1, if it looks cells up.
@@ -62,7 +62,7 @@ pub(crate) struct Stepper {
 }
 
 /// A step kernel that some thread has made ready, or will.
-pub(crate) type Pending = Arc<OnceLock<Result<Stepper, DeviceError>>>;
+pub(crate) type Pending = Arc<OnceLock<Result<StepKernel, DeviceError>>>;
 
 /// The bindings of a texture that holds 128 cells in a texel.
 pub(crate) const CELLS_TO_READ: BindingType = BindingType::Texture {
@@ -172,7 +172,7 @@ impl Kernels {
     }
 
     /// Compiles a step kernel, which has yet to be tested.
-    pub(super) fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(Stepper, CachedPipeline), DeviceError> {
+    pub(super) fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(StepKernel, CachedPipeline), DeviceError> {
         let began = Instant::now();
         let (source, lookup) = recipe.source_and_lookup();
         let groups = &[&self.atlas, &self.reads][..1 + usize::from(lookup.is_some())];
@@ -186,7 +186,7 @@ impl Kernels {
         };
         let table = lookup.as_ref().map(super::states::table).map(upload).transpose()?;
         log::info!("compiled {recipe} in {:.0?}", began.elapsed());
-        Ok((Stepper { pipeline, tiles_a_group: recipe.shape().tiles, table }, cached))
+        Ok((StepKernel { pipeline, tiles_a_group: recipe.shape().tiles, table }, cached))
     }
 
     /// The place of the kernel for `recipe`. A lack of memory may pass, so it is not remembered.
@@ -211,7 +211,7 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = Shader::new("board/wake").link();
-        glidefield_testing::assert_layout!(&source, "Work", Work { table, kind, border, background, tracked_cell, tracked_slot, tracked_row, generations, walled,
+        glidefield_testing::assert_layout!(&source, "PassParams", PassParams { table, kind, border, background, tracked_cell, tracked_slot, tracked_row, generations, walled,
             first, count, wake, one_list, part, columns_shift, tiles_a_group, serial, takes_fingerprint, planes } padded);
     }
 }

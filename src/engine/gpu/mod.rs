@@ -1,26 +1,26 @@
 //! The `gpu` engine: tiles of 128 × 256 cells in two ping-pong storage textures, stepped by compute shaders.
 //!
 //! The cells stay on the GPU. The CPU keeps only the directory of tiles, and reads back counts and flags. Two things
-//! are never taken on trust: a step kernel, until it has matched the reference here (`proof`), and a submission, until
-//! the card's own count of its work has come back (`batch`).
+//! are never taken on trust: a step kernel, until it has matched the reference here (`self_test`), and a submission,
+//! until the GPU's own count of its work has come back (`batch`).
 
 mod atlas;
 mod batch;
-mod flight;
 mod generation;
 mod growth;
+mod in_flight;
 mod kernels;
-mod proof;
 mod quota;
 mod range;
+mod readback;
 mod sampling;
 mod seams;
+mod self_test;
 mod shader;
 mod shape;
 mod states;
 mod steppers;
 mod stepping;
-mod survey;
 mod transfer;
 
 use std::sync::Arc;
@@ -29,28 +29,28 @@ use bytemuck::Zeroable;
 use glidefield_device::Gpu;
 use glidefield_model::{Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup};
 pub use kernels::pipeline;
-pub use proof::{asymmetric_table, compile_untested, prove};
 pub use range::{RANGE_KERNEL, RangeStage, Workgroups, prove_range};
 use rustc_hash::FxHashSet;
+pub use self_test::{asymmetric_table, compile_untested, prove};
 pub use shader::{Recipe, Role};
-pub use shape::{Shape, Variant};
+pub use shape::{KernelShape, Variant};
 pub(super) use steppers::prepare;
 pub use steppers::{RuleKernel, await_compilers, compiler_crash, recipes, spawn_compiler};
 
 use self::atlas::{Atlas, TILE_ROWS, TILE_WIDTH};
-use self::flight::Flight;
-use self::kernels::{Kernels, Stages, Work};
+use self::in_flight::InFlightQueue;
+use self::kernels::{Kernels, PassParams, Stages};
 use self::range::Ranges;
 use self::seams::Seams;
 use self::steppers::Steppers;
-use self::stepping::Schedule;
-use self::transfer::Tally;
+use self::stepping::SubmissionSchedule;
+use self::transfer::TileCounts;
 use super::memory::Allowance;
-use super::tiled::{Directory, EMPTY, Layout, Slot, Stepped, Tiled, Tiles};
+use super::tiled::{EMPTY, Slot, Stepped, TileBackend, TileDirectory, TileLayout, Tiled};
 use super::view::Projection;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 
-/// A finite board of up to this many tiles has them all from the start, and so never needs a survey.
+/// A finite board of up to this many tiles has them all from the start, and so never needs an occupancy readback.
 const SMALL_BOARD: u128 = 64;
 
 pub(super) struct GpuTiles {
@@ -61,20 +61,20 @@ pub(super) struct GpuTiles {
     /// What takes their place under a range rule.
     ranges: Option<Ranges>,
     allowance: Allowance,
-    directory: Directory,
+    directory: TileDirectory,
     /// The slots whose entries on the GPU are out of date.
     stale: FxHashSet<Slot>,
     atlas: Atlas,
     seams: Seams,
-    schedule: Schedule,
-    flight: Flight,
+    schedule: SubmissionSchedule,
+    in_flight: InFlightQueue,
     /// What takes the place of the quota, while the length of a submission is being measured.
     generations_a_submission: Option<u32>,
     /// The uniform, as far as it is the same for every part of every pass.
-    work: Work,
-    tallies: Option<Vec<Tally>>,
-    /// The squares of 64 × 64 cells that held any at the last survey, unless many may have changed since.
-    surveyed: Option<u64>,
+    work: PassParams,
+    tallies: Option<Vec<TileCounts>>,
+    /// The squares of 64 × 64 cells that held any at the last occupancy readback, unless many may have changed since.
+    occupied_squares: Option<u64>,
 }
 
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTiles>, EngineError> {
@@ -82,7 +82,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTile
     let mut steppers = Steppers::new(&gpu, pattern.setting.rule.clone(), options)?;
     if !options.only_read && pattern.setting.rule.range().is_none() {
         // The first kernel is compiled while the board is loaded.
-        steppers.plan(Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
+        steppers.plan(TileLayout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
     }
     open_with(gpu, steppers, pattern, options)
 }
@@ -94,24 +94,24 @@ fn open_with(
     options: &Options,
 ) -> Result<Tiled<GpuTiles>, EngineError> {
     let kernels = Kernels::of(&gpu)?;
-    let layout = Layout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS);
-    let mut work = Work::zeroed();
+    let layout = TileLayout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS);
+    let mut work = PassParams::zeroed();
     work.set_rule(&pattern.setting.rule.base().unwrap_or_default());
     work.planes = pattern.setting.rule.planes() as u32;
     work.columns_shift = Atlas::columns_shift(&gpu);
     let mut tiles = GpuTiles {
         allowance: Allowance::on_gpu(options, gpu.is_discrete()),
         stages: kernels.stages(&gpu)?,
-        directory: Directory::new(layout),
+        directory: TileDirectory::new(layout),
         stale: FxHashSet::default(),
         atlas: Atlas::new(&gpu, &kernels, 1, work.planes, None)?,
         seams: Seams::default(),
-        schedule: Schedule::default(),
-        flight: Flight::new(&gpu),
+        schedule: SubmissionSchedule::default(),
+        in_flight: InFlightQueue::new(&gpu),
         generations_a_submission: options.tuning.generations_a_submission,
         work,
         tallies: None,
-        surveyed: None,
+        occupied_squares: None,
         ranges: Ranges::of(&pattern.setting.rule, &gpu),
         steppers,
         gpu,
@@ -129,16 +129,16 @@ impl GpuTiles {
     }
 }
 
-impl Tiles for GpuTiles {
+impl TileBackend for GpuTiles {
     const KIND: EngineKind = EngineKind::Gpu;
 
-    fn layout(&self) -> &Layout {
+    fn layout(&self) -> &TileLayout {
         &self.directory.layout
     }
 
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
         self.gpu.check()?;
-        if Layout::needs_every_tile(setting) && !self.directory.is_full() {
+        if TileLayout::needs_every_tile(setting) && !self.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
             self.restart();
         }
@@ -161,7 +161,7 @@ impl Tiles for GpuTiles {
     }
 
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
-        self.surveyed = None;
+        self.occupied_squares = None;
         self.fill_tiles(area, soup)
     }
 
@@ -202,11 +202,11 @@ impl Tiles for GpuTiles {
 
     fn finish(&mut self) -> Result<u64, EngineError> {
         self.receive_all()?;
-        Ok(self.flight.take_tracked())
+        Ok(self.in_flight.take_tracked())
     }
 
     fn may_repeat(&self) -> bool {
-        self.flight.repeated
+        self.in_flight.repeated
     }
 
     fn is_compiling(&self) -> bool {
@@ -214,7 +214,7 @@ impl Tiles for GpuTiles {
     }
 
     fn footprint(&self) -> u64 {
-        self.surveyed.unwrap_or(self.directory.len() as u64 * 8)
+        self.occupied_squares.unwrap_or(self.directory.len() as u64 * 8)
     }
 
     fn memory(&self) -> u64 {

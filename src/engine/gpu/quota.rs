@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-/// The most that the quota grows on one timing. A short submission says more of the driver's delay than of the card.
+/// The most that the quota grows on one timing. A short submission says more of the driver's delay than of the GPU.
 const MOST_GROWTH: f64 = 8.0;
 
 /// How one submission went.
-pub(crate) struct Timing {
+pub(crate) struct SubmissionTiming {
     /// The slots that it looked at, in all its passes, and the tiles among them that were awake.
     pub slots: u32,
     pub stepped: u32,
@@ -39,7 +39,7 @@ impl Quota {
         self.least
     }
 
-    /// Call when every tile may be about to wake. A slow card must still finish before its driver gives it up.
+    /// Call when every tile may be about to wake. A slow GPU must still finish before its driver gives it up.
     pub(crate) fn wake_all(&mut self) {
         self.usual = self.usual.min(self.awake);
     }
@@ -50,7 +50,7 @@ impl Quota {
     }
 
     /// Learns from a submission that should have taken `aim`. An aim of zero means that it is out of date.
-    pub(super) fn note(&mut self, timing: Timing, aim: Duration) {
+    pub(super) fn note(&mut self, timing: SubmissionTiming, aim: Duration) {
         if aim.is_zero() {
             return;
         }
@@ -69,12 +69,12 @@ mod tests {
 
     const AIM: Duration = Duration::from_millis(4);
 
-    /// Runs submissions on a card that takes `nanoseconds` for an awake tile, with one in `every` awake.
+    /// Runs submissions on a GPU that takes `nanoseconds` for an awake tile, with one in `every` awake.
     fn settle(quota: &mut Quota, nanoseconds: u64, every: u32) {
         for _ in 0..6 {
             let (slots, stepped) = (quota.slots(), quota.slots() / every);
             let took = Duration::from_nanos(u64::from(stepped) * nanoseconds);
-            quota.note(Timing { slots, stepped, took, awaited: true }, AIM);
+            quota.note(SubmissionTiming { slots, stepped, took, awaited: true }, AIM);
         }
     }
 
@@ -92,9 +92,9 @@ mod tests {
         let mut quota = Quota::new(false);
         settle(&mut quota, 40, 1);
         let slots = quota.slots();
-        quota.note(Timing { slots, stepped: slots, took: 10 * AIM, awaited: false }, AIM);
+        quota.note(SubmissionTiming { slots, stepped: slots, took: 10 * AIM, awaited: false }, AIM);
         assert_eq!(quota.slots(), slots);
-        quota.note(Timing { slots, stepped: slots, took: 10 * AIM, awaited: true }, AIM);
+        quota.note(SubmissionTiming { slots, stepped: slots, took: 10 * AIM, awaited: true }, AIM);
         assert!(quota.slots().abs_diff(slots / 10) <= 1);
     }
 }

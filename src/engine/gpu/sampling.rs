@@ -14,7 +14,7 @@ const COLOURS: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 /// `View` in the shader.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Uniform {
+struct SampleParams {
     size: [f32; 2],
     shift: u32,
     columns_shift: u32,
@@ -77,12 +77,12 @@ impl GpuTiles {
         let descriptor = plain_texture("sample", [view.width, view.height], format, usage);
         let picture = self.gpu.allocating(|device| device.create_texture(&descriptor))?;
         let (quads, mut batch) = (self.quads(view, projections), self.batch());
-        let mut uniform = Uniform {
+        let mut uniform = SampleParams {
             size: [view.width as f32, view.height as f32],
             shift: view.shift,
             columns_shift: self.work.columns_shift,
             planes: self.atlas.planes,
-            ..Uniform::zeroed()
+            ..SampleParams::zeroed()
         };
         for (colour, [red, green, blue]) in uniform.colours.iter_mut().zip(self.steppers.rule().colours()) {
             *colour = u32::from_le_bytes([red, green, blue, 0]);
@@ -116,6 +116,10 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = glidefield_shaders::Shader::new("sample").link();
-        glidefield_testing::assert_layout!(&source, "View", Uniform { size, shift, columns_shift, planes, colours });
+        glidefield_testing::assert_layout!(
+            &source,
+            "SampleParams",
+            SampleParams { size, shift, columns_shift, planes, colours }
+        );
     }
 }

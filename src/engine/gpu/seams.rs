@@ -7,7 +7,7 @@ use glidefield_device::DeviceError;
 use super::GpuTiles;
 use super::batch::Batch;
 use super::shader::WINDOW_ROWS;
-use crate::tiled::{EMPTY, HALO, Slot, Strip, Tiles};
+use crate::tiled::{EMPTY, HALO, Slot, Strip, TileBackend};
 use crate::{EngineError, EngineKind, check_gpu_budget};
 
 /// A tile's window: five words a row.
@@ -40,7 +40,7 @@ impl GpuTiles {
         let limits = self.gpu.device.limits();
         let strips = self.seams.strips.values().flatten().filter(|strip| self.directory.find(strip.source) != EMPTY);
         let strips = strips.count() as u64 * u64::from(self.atlas.planes);
-        if self.seams.window_bytes(self.atlas.planes).max(strips * size_of::<Packed>() as u64)
+        if self.seams.window_bytes(self.atlas.planes).max(strips * size_of::<PackedStrip>() as u64)
             > limits.max_storage_buffer_binding_size
             || strips > u64::from(limits.max_compute_workgroups_per_dimension) * 64
         {
@@ -59,7 +59,7 @@ impl GpuTiles {
         if !self.seams.stale {
             return Ok(());
         }
-        let mut packed: Vec<Packed> = Vec::new();
+        let mut packed: Vec<PackedStrip> = Vec::new();
         for (window, (&slot, strips)) in (1..).zip(&self.seams.strips) {
             let (planes, found) =
                 (self.atlas.planes, strips.iter().map(|strip| (strip, self.directory.find(strip.source))));
@@ -83,20 +83,20 @@ impl GpuTiles {
     }
 }
 
-/// `Strip` in `seam.wgsl`.
+/// `PackedStrip` in `seam.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct Packed {
+struct PackedStrip {
     plane: u32,
     place: u32,
     word: u32,
     seen_by: Slot,
 }
 
-fn pack(strip: &Strip, source: u32, window: u32, seen_by: Slot) -> Packed {
+fn pack(strip: &Strip, source: u32, window: u32, seen_by: Slot) -> PackedStrip {
     let (x, y) = (i32::from(strip.to.0).rem_euclid(160) as u32, (i32::from(strip.to.1) + HALO as i32) as u32);
     let place = u32::from_le_bytes([strip.from.0 as u8, strip.from.1 as u8, strip.length, x as u8 % 32]);
-    Packed { plane: source, place, word: (window * WINDOW_ROWS + y) * 5 + x / 32, seen_by }
+    PackedStrip { plane: source, place, word: (window * WINDOW_ROWS + y) * 5 + x / 32, seen_by }
 }
 
 #[cfg(test)]
@@ -106,6 +106,6 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = glidefield_shaders::Shader::new("board/seam").link();
-        glidefield_testing::assert_layout!(&source, "Strip", Packed { plane, place, word, seen_by });
+        glidefield_testing::assert_layout!(&source, "PackedStrip", PackedStrip { plane, place, word, seen_by });
     }
 }

@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use glidefield_circuit::{Circuit, GateSet, Lookup, Method};
+use glidefield_circuit::{Circuit, GateSet, LookupRule, Method};
 use glidefield_model::Rule;
 use glidefield_shaders::Shader;
 
-use super::{Shape, Variant, generation, states};
+use super::{KernelShape, Variant, generation, states};
 
 /// The rows of a tile with its halos.
 pub(crate) const WINDOW_ROWS: u32 = 288;
 
-/// The most rows that a card can hold in one invocation's registers. Shapes with more are for software adapters, which
+/// The most rows that a GPU can hold in one invocation's registers. Shapes with more are for software adapters, which
 /// compile a kernel again at each start, in a time that grows with the square of its length.
 const MOST_IN_REGISTERS: u32 = 18;
 
@@ -56,7 +56,7 @@ impl Recipe {
     }
 
     /// How the kernel spreads a tile over invocations.
-    pub fn shape(&self) -> Shape {
+    pub fn shape(&self) -> KernelShape {
         self.variant.shape
     }
 
@@ -66,8 +66,8 @@ impl Recipe {
     }
 
     /// The same, and the table that it looks cells up in, if it does.
-    pub(super) fn source_and_lookup(&self) -> (String, Option<Lookup>) {
-        let Shape { lanes, tiles, subgroup } = self.variant.shape;
+    pub(super) fn source_and_lookup(&self) -> (String, Option<LookupRule>) {
+        let KernelShape { lanes, tiles, subgroup } = self.variant.shape;
         let (rows, gates, planes) = (WINDOW_ROWS / lanes, self.variant.gates, self.rule.planes() as u32);
         let shader = Shader::new("board/step")
             .constant("LANES", lanes)

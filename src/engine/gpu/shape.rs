@@ -18,7 +18,7 @@ const INTEL: u32 = 0x8086;
 
 /// How the step kernel spreads a tile over invocations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Shape {
+pub struct KernelShape {
     /// Invocations a tile: a divisor of 288. Fewer trade less, and need more registers each.
     pub lanes: u32,
     /// Tiles a workgroup.
@@ -38,7 +38,7 @@ fn subgroup_sizes(gpu: &Gpu) -> Option<(u32, u32)> {
     gpu.device.features().contains(wgpu::Features::SUBGROUP).then_some((info.subgroup_min_size, info.subgroup_max_size))
 }
 
-impl Shape {
+impl KernelShape {
     /// Nine rows an invocation fit in 128 registers, and two tiles fill a wave of 64.
     pub const PORTABLE: Self = Self { lanes: 32, tiles: 2, subgroup: false };
 
@@ -62,7 +62,7 @@ impl Shape {
     }
 
     /// Whether the device may be able to run this shape. Metal says that subgroups can be as small as 4 whatever the
-    /// card, so the largest size counts, and the kernel's test decides.
+    /// GPU, so the largest size counts, and the kernel's test decides.
     pub fn suits(&self, gpu: &Gpu) -> bool {
         let invocations = self.lanes.saturating_mul(self.tiles);
         let fits_subgroup = subgroup_sizes(gpu).is_some_and(|(_, most)| self.lanes <= most);
@@ -81,7 +81,7 @@ impl Shape {
     }
 }
 
-impl fmt::Display for Shape {
+impl fmt::Display for KernelShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let exchange = if self.subgroup { "subgroup" } else { "shared" };
         f.pad(&format!("{} lanes x {} tiles, {exchange}", self.lanes, self.tiles))
@@ -92,32 +92,32 @@ impl fmt::Display for Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variant {
     /// How a tile is spread over invocations.
-    pub shape: Shape,
+    pub shape: KernelShape,
     /// The gates of which the rule's circuit is made.
     pub gates: GateSet,
 }
 
 impl Variant {
     /// It uses nothing that WGSL does not promise, and takes over from any that fails its test.
-    pub const PORTABLE: Self = Self { shape: Shape::PORTABLE, gates: GateSet::Plain };
+    pub const PORTABLE: Self = Self { shape: KernelShape::PORTABLE, gates: GateSet::Plain };
 
     /// The best for a kernel on this adapter. `bench --tune` times the inner kernel of a short circuit, so only there
     /// does a `tuned` shape count.
-    pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<Shape>) -> Self {
+    pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<KernelShape>) -> Self {
         let (vendor, long) = (gpu.adapter.get_info().vendor, is_long(rule));
         let shape = match (role, tuned) {
-            _ if rule.states() > 2 => Shape::for_states(gpu, role, rule),
+            _ if rule.states() > 2 => KernelShape::for_states(gpu, role, rule),
             (Role::Inner, Some(tuned)) if !long => tuned,
             // A CPU has no registers to save and pays dearly for barriers, but takes seconds to compile long code.
             (Role::Inner, _) if gpu.is_software() => match subgroup_sizes(gpu) {
-                _ if long => Shape { tiles: 2, ..Shape::MIDDLING },
-                Some((lanes @ (8 | 16), _)) => Shape { lanes, tiles: 1, subgroup: true },
-                _ => Shape::PORTABLE,
+                _ if long => KernelShape { tiles: 2, ..KernelShape::MIDDLING },
+                Some((lanes @ (8 | 16), _)) => KernelShape { lanes, tiles: 1, subgroup: true },
+                _ => KernelShape::PORTABLE,
             },
-            _ if gpu.is_software() => Shape::COMPACT,
-            (Role::Inner, _) if vendor == INTEL && *rule == TwoStateRule::CONWAY => Shape::MIDDLING,
-            _ if vendor == INTEL => Shape::COMPACT,
-            _ => Shape::PORTABLE,
+            _ if gpu.is_software() => KernelShape::COMPACT,
+            (Role::Inner, _) if vendor == INTEL && *rule == TwoStateRule::CONWAY => KernelShape::MIDDLING,
+            _ if vendor == INTEL => KernelShape::COMPACT,
+            _ => KernelShape::PORTABLE,
         };
         Self { shape, gates: if vendor == NVIDIA { GateSet::Ternary } else { GateSet::Plain } }
     }

@@ -2,46 +2,46 @@
 
 use std::collections::BTreeSet;
 
-use glidefield_circuit::{Code, Lookup, Network, Node, Signal, Word};
+use glidefield_circuit::{Code, LookupRule, NetlistNode, Network, Signal, Word};
 use rustc_hash::FxHashMap;
 
-use super::generation::{FIELDS, ROW, Row, exchange, function, words, wrapped};
+use super::generation::{FIELDS, ROW, RowWords, exchange, function, words, wrapped};
 
-struct Writer<'a> {
+struct NetworkWriter<'a> {
     code: Code,
     network: &'a Network,
     /// By signal, row and word. Rows count from the one above the invocation's own.
     known: FxHashMap<(Signal, usize, usize), Word>,
 }
 
-impl Writer<'_> {
+impl NetworkWriter<'_> {
     fn word(&mut self, signal: Signal, row: usize, at: usize) -> Word {
         if let Some(&word) = self.known.get(&(signal, row, at)) {
             return word;
         }
         let word = match self.network.netlist[signal] {
-            Node::Down(by, from) => self.word(from, row.wrapping_add_signed(by.into()), at),
-            Node::Across(by, from) => {
+            NetlistNode::Down(by, from) => self.word(from, row.wrapping_add_signed(by.into()), at),
+            NetlistNode::Across(by, from) => {
                 let beside = (at + FIELDS.len()).wrapping_add_signed(by.into()) % FIELDS.len();
                 let word = self.word(from, row, beside);
                 if beside.abs_diff(at) == 1 { word } else { wrapped(&mut self.code, by < 0, word) }
             }
-            node @ Node::Gate(gate) => {
+            node @ NetlistNode::Gate(gate) => {
                 for operand in node.operands() {
                     self.word(operand, row, at);
                 }
                 self.code.gate_on(gate, |operand| self.known[&(operand, row, at)])
             }
-            Node::Input(_) => unreachable!("every plane is read first, or is hidden behind what is traded"),
+            NetlistNode::Input(_) => unreachable!("every plane is read first, or is hidden behind what is traded"),
         };
         *self.known.entry((signal, row, at)).or_insert(word)
     }
 
-    fn row(&mut self, signal: Signal, row: usize) -> Row {
+    fn row(&mut self, signal: Signal, row: usize) -> RowWords {
         std::array::from_fn(|at| self.word(signal, row, at))
     }
 
-    fn set(&mut self, signal: Signal, row: usize, words: Row) {
+    fn set(&mut self, signal: Signal, row: usize, words: RowWords) {
         self.known.extend(words.into_iter().enumerate().map(|(at, word)| ((signal, row, at), word)));
     }
 }
@@ -51,12 +51,13 @@ impl Writer<'_> {
 fn traded(network: &Network) -> BTreeSet<Signal> {
     let (uses, mut has_moved) = (network.netlist.uses(&network.outputs), Vec::new());
     for node in network.netlist.nodes() {
-        has_moved
-            .push(matches!(node, Node::Across(..)) || node.operands().into_iter().any(|operand| has_moved[operand]));
+        has_moved.push(
+            matches!(node, NetlistNode::Across(..)) || node.operands().into_iter().any(|operand| has_moved[operand]),
+        );
     }
     let used = network.netlist.nodes().iter().zip(uses).filter(|&(_, uses)| uses > 0);
     let moved: BTreeSet<Signal> =
-        used.filter_map(|(node, _)| if let Node::Down(_, from) = node { Some(*from) } else { None }).collect();
+        used.filter_map(|(node, _)| if let NetlistNode::Down(_, from) = node { Some(*from) } else { None }).collect();
     let back_to = |is_end: &dyn Fn(Signal) -> bool| {
         let mut found = moved.clone();
         while let Some(signal) = found.iter().copied().rfind(|&signal| !is_end(signal)) {
@@ -68,17 +69,17 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
     let choices = [
         moved.clone(),
         back_to(&|signal| !has_moved[signal]),
-        back_to(&|signal| matches!(network.netlist[signal], Node::Input(_))),
+        back_to(&|signal| matches!(network.netlist[signal], NetlistNode::Input(_))),
     ];
     choices.into_iter().min_by_key(BTreeSet::len).unwrap_or_default()
 }
 
 pub(super) fn gates(network: &Network, rows: usize) -> String {
-    let mut writer = Writer { code: Code::default(), network, known: FxHashMap::default() };
+    let mut writer = NetworkWriter { code: Code::default(), network, known: FxHashMap::default() };
     let place = |bit: usize, row: usize| format!("(*rows)[{}]", bit * rows + row - 1);
     for (signal, node) in network.netlist.nodes().iter().enumerate() {
         for row in 1..=rows {
-            if let Node::Input(bit) = *node {
+            if let NetlistNode::Input(bit) = *node {
                 let words = words(&mut writer.code, &place(bit, row), &[]);
                 writer.set(signal, row, words);
             }
@@ -108,7 +109,7 @@ pub(super) fn gates(network: &Network, rows: usize) -> String {
 }
 
 /// `look_up` for `rule_lookup.wgsl`. All else that it needs is in the [`table`], so one kernel serves many rules.
-pub(crate) fn look_up(lookup: &Lookup) -> String {
+pub(crate) fn look_up(lookup: &LookupRule) -> String {
     let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
     let mut cells = lookup.tree.order().iter().map(cell);
     let first = cells.next().unwrap_or_default();
@@ -124,7 +125,7 @@ pub(crate) fn look_up(lookup: &Lookup) -> String {
 }
 
 /// The contents of `table` in `rule_lookup.wgsl`.
-pub(super) fn table(lookup: &Lookup) -> Vec<u8> {
+pub(super) fn table(lookup: &LookupRule) -> Vec<u8> {
     let branches = if lookup.is_flat() { &[] } else { lookup.tree.branches() };
     let head = [lookup.tree.states() as u32, lookup.tree.root(), 4 * (3 + branches.len() as u32)];
     let mut bytes = [bytemuck::cast_slice(&head), bytemuck::cast_slice(branches), &*lookup.next_states()].concat();

@@ -12,11 +12,11 @@ use glidefield_device::{DeviceError, Gpu};
 use glidefield_model::{Rule, Setting};
 
 use super::atlas::{TILE_ROWS, TILE_WIDTH};
-use super::kernels::{Kernels, Stepper};
+use super::kernels::{Kernels, StepKernel};
 use super::range::RangeStages;
 use super::shape::is_long;
-use super::{Recipe, Role, Variant, proof};
-use crate::tiled::Layout;
+use super::{Recipe, Role, Variant, self_test};
+use crate::tiled::TileLayout;
 use crate::{Budget, Options};
 
 /// The best kernels are compiled once a slower one has run this long. Short jobs never pay for them.
@@ -40,9 +40,9 @@ pub enum RuleKernel {
 }
 
 /// The kernels for inner tiles and for special ones. With no first, the second steps all.
-pub(crate) type Chosen = [Option<Stepper>; 2];
+pub(crate) type Chosen = [Option<StepKernel>; 2];
 
-type Outcome = Result<Stepper, DeviceError>;
+type CompileResult = Result<StepKernel, DeviceError>;
 
 /// The kernels that may fill a role, in the order in which they are tried.
 pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Recipe> {
@@ -58,12 +58,14 @@ pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Rec
 }
 
 /// The first of the kernels for a role that passes its test. It may take seconds.
-fn make_ready(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Outcome {
+fn make_ready(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> CompileResult {
     let kernels = Kernels::of(gpu)?;
     let mut outcome = Err(DeviceError::NoAdapter);
     for (tried, recipe) in recipes(gpu, role, rule, options).iter().enumerate() {
-        let failure =
-            std::mem::replace(&mut outcome, kernels.pending(recipe).get_or_init(|| proof::tested(gpu, recipe)).clone());
+        let failure = std::mem::replace(
+            &mut outcome,
+            kernels.pending(recipe).get_or_init(|| self_test::tested(gpu, recipe)).clone(),
+        );
         gpu.check()?;
         match (&outcome, failure) {
             (Ok(_), Err(DeviceError::Untrusted(cause))) => {
@@ -92,7 +94,7 @@ pub(crate) fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Op
     if setting.rule.range().is_some() {
         return RangeStages::tested(gpu).map(drop);
     }
-    let special = tracking || Layout::new(setting.topology, TILE_WIDTH, TILE_ROWS).has_rim();
+    let special = tracking || TileLayout::new(setting.topology, TILE_WIDTH, TILE_ROWS).has_rim();
     best_roles(special).iter().try_for_each(|&role| make_ready(gpu, role, &setting.rule, options).map(drop))
 }
 
@@ -111,10 +113,10 @@ pub fn compiler_crash() -> DeviceError {
 }
 
 /// A kernel that a thread is making ready.
-struct Job {
+struct CompileJob {
     role: Role,
     rule: Rule,
-    outcome: Receiver<Outcome>,
+    outcome: Receiver<CompileResult>,
     thread: JoinHandle<()>,
 }
 
@@ -124,8 +126,8 @@ pub(crate) struct Steppers {
     options: Options,
     rule: Rule,
     /// By role, once it is known.
-    known: [Option<Outcome>; 3],
-    job: Option<Job>,
+    known: [Option<CompileResult>; 3],
+    job: Option<CompileJob>,
     /// How long the current rule has been stepped.
     used: Duration,
     /// Whether the last choice was the best that there will be.
@@ -162,7 +164,7 @@ impl Steppers {
         (self.known[Role::Inner as usize], self.known[Role::Special as usize]) = (None, None);
     }
 
-    /// Whether a faster kernel is still to come, or one is being tested, so that times say nothing of the card.
+    /// Whether a faster kernel is still to come, or one is being tested, so that times say nothing of the GPU.
     pub(crate) fn is_compiling(&self) -> bool {
         !self.settled || self.job.is_some()
     }
@@ -235,14 +237,14 @@ impl Steppers {
             let (gpu, rule, options, (reply, outcome)) =
                 (self.gpu.clone(), self.rule.clone(), self.options.clone(), mpsc::channel());
             let compile = move || drop(reply.send(make_ready(&gpu, role, &rule, &options)));
-            self.job = Some(Job { role, rule: self.rule.clone(), outcome, thread: spawn_compiler(compile)? });
+            self.job = Some(CompileJob { role, rule: self.rule.clone(), outcome, thread: spawn_compiler(compile)? });
         }
         Ok(())
     }
 
     /// Takes in the thread's kernel, if it comes within `patience`.
     fn take_outcome(&mut self, patience: Duration) {
-        let Some(Job { role, rule, outcome, .. }) = &self.job else { return };
+        let Some(CompileJob { role, rule, outcome, .. }) = &self.job else { return };
         let outcome = match outcome.recv_timeout(patience) {
             Ok(outcome) => outcome,
             Err(RecvTimeoutError::Timeout) => return,

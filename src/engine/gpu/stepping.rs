@@ -9,12 +9,12 @@ use glidefield_device::DeviceError;
 use glidefield_model::{Join, Setting};
 
 use super::GpuTiles;
-use super::atlas::Status;
+use super::atlas::TileStatus;
 use super::batch::{Batch, MAX_PARTS};
-use super::flight::{Part, Steps};
-use super::kernels::Work;
+use super::in_flight::{PassPart, Steps};
+use super::kernels::PassParams;
+use super::readback::OccupancyReadback;
 use super::steppers::Chosen;
-use super::survey::Survey;
 use crate::tiled::{EMPTY, HALO, Pass, Stepped};
 use crate::{Budget, EngineError};
 
@@ -36,10 +36,11 @@ const WAKE_ALL: u32 = 2;
 
 /// What has been submitted so far.
 #[derive(Default)]
-pub(crate) struct Schedule {
+pub(crate) struct SubmissionSchedule {
     /// The last whole pass, unless every tile must be stepped again.
     pub last: Option<Pass>,
-    /// A pass that has been begun, and the first slot, or under a range rule the first lot, that it has yet to step.
+    /// A pass that has been begun, and the first slot, or under a range rule the first patch batch, that it has yet to
+    /// step.
     pub in_hand: Option<(Pass, u32)>,
     passes: u64,
     /// The generations of those passes. The next three count in the same way.
@@ -47,8 +48,8 @@ pub(crate) struct Schedule {
     /// The generation up to which all the tiles that may be reached exist, and the margin that it came from.
     pub horizon: u64,
     pub margin: u32,
-    /// The generation of the latest survey that was asked for.
-    surveyed: u64,
+    /// The generation of the latest occupancy readback that was asked for.
+    last_readback: u64,
 }
 
 /// How long a submission should take.
@@ -63,8 +64,8 @@ impl GpuTiles {
         if let Some(ranges) = &mut self.ranges {
             ranges.shorten_rounds();
         }
-        self.flight.forget_board();
-        self.flight.quota.wake_all();
+        self.in_flight.forget_board();
+        self.in_flight.quota.wake_all();
         if self.schedule.in_hand.take().is_some() {
             self.schedule.last = None;
         }
@@ -73,7 +74,7 @@ impl GpuTiles {
     /// Call when the rule changes.
     pub(super) fn restart(&mut self) {
         self.interrupt();
-        self.flight.quota.reset();
+        self.in_flight.quota.reset();
         self.schedule.last = None;
     }
 
@@ -102,39 +103,39 @@ impl GpuTiles {
         let aim = submission_time(budget);
         let generations = self.changing(|tiles| tiles.send_passes(setting, limit, &chosen, aim))?;
         self.steppers.note_use(began.elapsed());
-        Ok(Stepped { generations, tracked: self.flight.take_tracked(), period: None })
+        Ok(Stepped { generations, tracked: self.in_flight.take_tracked(), period: None })
     }
 
     /// Sees to it that the tiles for `pass` exist. Returns whether it is known that such a pass changes nothing.
     fn make_way(&mut self, pass: Pass, limit: u64) -> Result<bool, EngineError> {
-        let passes = (self.flight.quota.slots() as usize / self.directory.slots()).clamp(1, MAX_PARTS) as u32;
+        let passes = (self.in_flight.quota.slots() as usize / self.directory.slots()).clamp(1, MAX_PARTS) as u32;
         let stretch = limit.min((passes * self.directory.layout.depth()).into()) as u32;
         let mut still = false;
         while !self.directory.is_full() {
-            if let Some(survey) = self.flight.survey.take() {
-                still = self.act_on(&survey, stretch)? == Some(pass);
+            if let Some(readback) = self.in_flight.readback.take() {
+                still = self.act_on(&readback, stretch)? == Some(pass);
             } else if self.schedule.generation + u64::from(pass.generations) <= self.schedule.horizon {
                 break;
-            } else if self.flight.awaited_surveys() > 0 {
+            } else if self.in_flight.awaited_readbacks() > 0 {
                 self.receive_oldest()?;
             } else {
-                self.send_survey()?;
+                self.send_readback()?;
             }
         }
         Ok(still)
     }
 
-    /// Submits a request for a survey, and no other work.
-    pub(super) fn send_survey(&mut self) -> Result<(), DeviceError> {
+    /// Submits a request for an occupancy readback, and no other work.
+    pub(super) fn send_readback(&mut self) -> Result<(), DeviceError> {
         let mut batch = self.batch();
-        let survey = Some(self.ask_for_survey(&mut batch));
-        self.send(batch, Some(Steps { parts: Vec::new(), aim: Duration::ZERO, survey }))
+        let readback = Some(self.ask_for_readback(&mut batch));
+        self.send(batch, Some(Steps { parts: Vec::new(), aim: Duration::ZERO, readback }))
     }
 
-    pub(super) fn ask_for_survey(&mut self, batch: &mut Batch) -> Survey {
-        batch.read(&self.atlas.sides[0].status, (self.directory.slots() * size_of::<Status>()) as u64);
-        self.schedule.surveyed = self.schedule.generation;
-        Survey { generation: self.schedule.generation, last: self.schedule.last, statuses: Vec::new() }
+    pub(super) fn ask_for_readback(&mut self, batch: &mut Batch) -> OccupancyReadback {
+        batch.read(&self.atlas.sides[0].status, (self.directory.slots() * size_of::<TileStatus>()) as u64);
+        self.schedule.last_readback = self.schedule.generation;
+        OccupancyReadback { generation: self.schedule.generation, last: self.schedule.last, statuses: Vec::new() }
     }
 
     /// Submits whole passes, or else part of one, and returns the generations that they complete.
@@ -148,7 +149,7 @@ impl GpuTiles {
         let mut batch = self.batch();
         self.send_directory(&mut batch)?;
         let (depth, slots) = (u64::from(self.directory.layout.depth()), self.directory.slots() as u32);
-        let Schedule { generation: start, horizon, margin, in_hand, .. } = self.schedule;
+        let SubmissionSchedule { generation: start, horizon, margin, in_hand, .. } = self.schedule;
         let growing = !self.directory.is_full();
         let most = if growing { horizon.saturating_sub(start).min((margin / 2).into()) } else { u64::MAX };
         let most = most.min(self.generations_a_submission.map_or(u64::MAX, u64::from));
@@ -158,14 +159,15 @@ impl GpuTiles {
         let mut pass = Pass::first(setting, limit.min(depth) as u32);
         loop {
             if self.schedule.last != Some(pass) {
-                self.flight.quota.wake_all();
+                self.in_flight.quota.wake_all();
             }
             let room = match self.generations_a_submission {
                 Some(_) => slots,
-                None => self.flight.quota.slots().saturating_sub(spent),
+                None => self.in_flight.quota.slots().saturating_sub(spent),
             };
             let mut first = self.schedule.in_hand.map_or(0, |(_, first)| first);
-            // A survey is acted on between passes, so only the first of a submission may be left unfinished.
+            // An occupancy readback is acted on between passes, so only the first of a submission may be left
+            // unfinished.
             let fits = room >= slots && parts.len() + slots.div_ceil(longest_part) as usize <= MAX_PARTS;
             if !parts.is_empty() && (in_hand.is_some() || !fits || done + u64::from(pass.generations) > most) {
                 break;
@@ -187,14 +189,15 @@ impl GpuTiles {
             }
             pass = pass.then(setting, (limit - done).min(depth) as u32);
         }
-        let due = growing && done > 0 && self.schedule.generation - self.schedule.surveyed >= margin.min(HALO).into();
-        let survey = due.then(|| self.ask_for_survey(&mut batch));
-        self.send(batch, Some(Steps { parts, aim, survey }))?;
+        let due =
+            growing && done > 0 && self.schedule.generation - self.schedule.last_readback >= margin.min(HALO).into();
+        let readback = due.then(|| self.ask_for_readback(&mut batch));
+        self.send(batch, Some(Steps { parts, aim, readback }))?;
         Ok(done)
     }
 
     /// The uniform, as far as it is the same for every part of a pass.
-    pub(super) fn work_of(&self, pass: Pass) -> Work {
+    pub(super) fn work_of(&self, pass: Pass) -> PassParams {
         let mut work = self.work;
         (work.border, work.generations) = (pass.outside, pass.generations);
         work.background = [pass.backgrounds.0, pass.backgrounds.1].map(|live| u32::MAX * u32::from(live));
@@ -210,7 +213,7 @@ impl GpuTiles {
     }
 
     /// Adds the dispatches that take `count` slots from `first` through a pass.
-    fn add_part(&self, batch: &mut Batch, pass: Pass, first: u32, count: u32, chosen: &Chosen) -> Part {
+    fn add_part(&self, batch: &mut Batch, pass: Pass, first: u32, count: u32, chosen: &Chosen) -> PassPart {
         let takes_fingerprint = self.schedule.passes.is_multiple_of(FINGERPRINT_GAP);
         let mut work = self.work_of(pass);
         work.walled = (self.directory.layout.topology.join() == Join::Plane).into();
@@ -229,7 +232,7 @@ impl GpuTiles {
         for (stepper, special) in chosen.iter().zip([false, true]) {
             stepper.iter().for_each(|stepper| batch.dispatch_awake(stepper, side, special));
         }
-        Part {
+        PassPart {
             slots: count,
             begins: first == 0,
             ends: first + count == self.directory.slots() as u32,

@@ -20,10 +20,10 @@ const MOST_JOBS: usize = 2048;
 /// program shares.
 const MOST_BRUSHES: usize = 512;
 
-/// `Job` in `edit.wgsl`.
+/// `EditJob` in `edit.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Job {
+struct EditJob {
     area: [i32; 4],
     slot: u32,
     action: u32,
@@ -35,12 +35,12 @@ struct Job {
 }
 
 /// A row of a tile: one word of each of its two columns of blocks.
-type Row = [u64; 2];
+type TileRow = [u64; 2];
 
 /// What `count.wgsl` finds in a tile.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Tally {
+pub(super) struct TileCounts {
     pub count: u16,
     /// Of the cells in odd states.
     pub odd: u16,
@@ -71,7 +71,7 @@ impl GpuTiles {
         &self,
         batch: &mut Batch,
         stages: &[&ComputePipeline],
-        jobs: &[Job],
+        jobs: &[EditJob],
         rows: &Buffer,
     ) -> Result<(), DeviceError> {
         let buffers = self.group(&self.kernels.reads_and_writes, [&self.upload(batch, jobs)?, rows]);
@@ -82,7 +82,7 @@ impl GpuTiles {
         Ok(())
     }
 
-    fn change(&mut self, jobs: &[Job], brushes: &[Row]) -> Result<(), DeviceError> {
+    fn change(&mut self, jobs: &[EditJob], brushes: &[TileRow]) -> Result<(), DeviceError> {
         self.tallies = None;
         self.changing(|tiles| {
             let mut batch = tiles.batch();
@@ -106,7 +106,7 @@ impl GpuTiles {
         tiles.retain(|tile| tile.0 != EMPTY);
         let planes = self.atlas.planes as usize;
         for some in tiles.chunks(MOST_BRUSHES / planes) {
-            let mut brushes = vec![Row::default(); some.len() * planes * TILE_ROWS as usize];
+            let mut brushes = vec![TileRow::default(); some.len() * planes * TILE_ROWS as usize];
             for (at, rows) in brushes.chunks_mut(TILE_ROWS as usize).enumerate() {
                 for &pos in &some[at / planes].1 {
                     let rows = &mut rows[(pos.y & 3) as usize * BLOCK..];
@@ -115,7 +115,8 @@ impl GpuTiles {
                         .for_each(|(row, word)| row[(pos.x & 1) as usize] = word);
                 }
             }
-            let jobs: Vec<Job> = some.iter().map(|&(slot, _)| Job { slot, action, ..Job::default() }).collect();
+            let jobs: Vec<EditJob> =
+                some.iter().map(|&(slot, _)| EditJob { slot, action, ..EditJob::default() }).collect();
             self.change(&jobs, &brushes)?;
         }
         Ok(())
@@ -133,7 +134,7 @@ impl GpuTiles {
             let part = rect.intersection(area)?;
             let from = |cell: Point| [cell.x - rect.min.x, cell.y - rect.min.y].map(|at| at as i32);
             let (left, top) = (rect.min.x.wrapping_sub(soup.area.min.x), rect.min.y.wrapping_sub(soup.area.min.y));
-            Some(Job {
+            Some(EditJob {
                 area: bytemuck::cast([from(part.min), from(part.max)]),
                 slot,
                 action: FILL,
@@ -144,17 +145,17 @@ impl GpuTiles {
                 keys: soup.keys(),
             })
         };
-        let jobs: Vec<Job> = self.directory.within(area).into_iter().filter_map(job).collect();
-        Ok(jobs.chunks(MOST_JOBS).try_for_each(|some| self.change(some, &[Row::default()]))?)
+        let jobs: Vec<EditJob> = self.directory.within(area).into_iter().filter_map(job).collect();
+        Ok(jobs.chunks(MOST_JOBS).try_for_each(|some| self.change(some, &[TileRow::default()]))?)
     }
 
     /// The tally of each slot, counted afresh only if the board has changed.
-    pub(super) fn tallies(&mut self) -> Result<&[Tally], EngineError> {
-        /// Slots a submission: a few milliseconds on a slow card.
+    pub(super) fn tallies(&mut self) -> Result<&[TileCounts], EngineError> {
+        /// Slots a submission: a few milliseconds on a slow GPU.
         const PART: u32 = 1 << 15;
         if self.tallies.is_none() {
             let slots = self.directory.slots() as u32;
-            let output = self.scratch(u64::from(slots) * size_of::<Tally>() as u64)?;
+            let output = self.scratch(u64::from(slots) * size_of::<TileCounts>() as u64)?;
             let buffers = self.group(&self.kernels.writes, [&output]);
             for first in (0..slots).step_by(PART as usize) {
                 let (mut batch, mut work) = (self.batch(), self.work);
@@ -180,11 +181,11 @@ impl GpuTiles {
         let (mut cells, planes) = (Cells::new(), self.atlas.planes as usize);
         let mut blocks: Vec<Block> = Vec::new();
         for some in slots.chunks(MOST_JOBS / planes) {
-            let jobs: Vec<Job> = some.iter().map(|&slot| Job { slot, ..Job::default() }).collect();
+            let jobs: Vec<EditJob> = some.iter().map(|&slot| EditJob { slot, ..EditJob::default() }).collect();
             let output = self.scratch((some.len() * planes) as u64 * TILE_BYTES)?;
             let mut batch = self.batch();
             self.dispatch_jobs(&mut batch, &[&self.stages.copy_out], &jobs, &output)?;
-            let rows: Vec<Row> = self.fetch(batch, &output)?;
+            let rows: Vec<TileRow> = self.fetch(batch, &output)?;
             for (&slot, rows) in some.iter().zip(rows.chunks(planes * TILE_ROWS as usize)) {
                 for (x, y) in (0..4).flat_map(|y| [(0, y), (1, y)]) {
                     let corner = self.rect(slot).min.offset((x * BLOCK) as i64, (y * BLOCK) as i64);
@@ -208,6 +209,10 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = glidefield_shaders::Shader::new("board/edit").link();
-        glidefield_testing::assert_layout!(&source, "Job", Job { area, slot, action, word, bit, row, threshold, keys });
+        glidefield_testing::assert_layout!(
+            &source,
+            "EditJob",
+            EditJob { area, slot, action, word, bit, row, threshold, keys }
+        );
     }
 }

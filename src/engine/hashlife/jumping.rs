@@ -4,10 +4,10 @@ use glidefield_model::Tree;
 use num_bigint::BigUint;
 
 use super::leaf::Leaf;
+use super::parallel::AttemptLeftovers;
 use super::shaping::Root;
 use super::stepping::Task;
 use super::store::{Id, Stop, Store};
-use super::teamwork::Remains;
 use super::{HashLife, TOO_FAR, unsupported};
 use crate::{Budget, EngineError};
 
@@ -18,7 +18,7 @@ const SHORTEST: u32 = 4;
 
 impl<L: Leaf> HashLife<L> {
     /// The board 2^`exponent` generations on, given a way to find the `result` of a square of some level.
-    fn future(
+    fn memoised_result(
         store: &mut Store<L>,
         (root, torus): (Root, bool),
         exponent: u32,
@@ -51,7 +51,7 @@ impl<L: Leaf> HashLife<L> {
         after.advance(&generations);
         let backgrounds = (self.setting.background, after.background);
         let (root, mut stuck) = (self.root, 0);
-        while self.store.upkeep(budget, self.team.threads().as_deref())? {
+        while self.store.upkeep(budget, self.parallel.threads().as_deref())? {
             if self.store.strain > MAX_STRAIN {
                 self.store.strain = 0;
                 if exponent <= SHORTEST {
@@ -60,11 +60,12 @@ impl<L: Leaf> HashLife<L> {
                 self.stepped = generations >> 2;
                 break;
             }
-            let (Self { store, program, epoch, team, .. }, mut remains) = (&mut *self, Remains::default());
+            let (Self { store, program, epoch, parallel, .. }, mut leftovers) =
+                (&mut *self, AttemptLeftovers::default());
             let (attempt, most_work, is_over) = (0, usize::MAX, false.into());
             let task = Task { program, budget, exponent, backgrounds, epoch: *epoch, attempt, most_work, is_over };
-            let result = |store: &mut Store<L>, id, level| team.result(store, task, (id, level), &mut remains);
-            match Self::future(store, (root, torus), exponent, result) {
+            let result = |store: &mut Store<L>, id, level| parallel.result(store, task, (id, level), &mut leftovers);
+            match Self::memoised_result(store, (root, torus), exponent, result) {
                 Ok(roots) => {
                     ([self.root, self.shown], self.setting) = (roots, after);
                     self.stepped += generations;
@@ -77,11 +78,11 @@ impl<L: Leaf> HashLife<L> {
                 Err(full) if self.store.grow(full) => {}
                 Err(full) => {
                     // What lies outside the recursion is not remembered, so it must fit in what a collection frees.
-                    stuck = if remains.work == 0 { stuck + 1 } else { 0 };
+                    stuck = if leftovers.work == 0 { stuck + 1 } else { 0 };
                     if stuck > 2 {
                         return Err(self.store.refusal());
                     }
-                    let roots = remains.keep.into_iter().chain([self.root.id, self.shown.id]).collect();
+                    let roots = leftovers.keep.into_iter().chain([self.root.id, self.shown.id]).collect();
                     self.store.collect(full, roots, stuck == 0);
                 }
             }

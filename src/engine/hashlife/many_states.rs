@@ -3,7 +3,7 @@
 //! slower under a large table.
 
 use glidefield_model::rule::Rgb;
-use glidefield_model::{Block, Layers, MOST_PLANES, Paint, Rule, Square, StateTreeBuilder, TooLarge, Tree};
+use glidefield_model::{Block, LayerNodes, MOST_PLANES, Paint, Rule, StateSquare, StateTreeBuilder, TooLarge, Tree};
 use glidefield_vector::InstructionSet;
 use glidefield_vector::states::{StateProgram, WindowShape};
 use rustc_hash::FxHashMap;
@@ -74,17 +74,20 @@ fn export(
     store: &Store<Planes>,
     (id, level): (Id, u32),
     builder: &mut StateTreeBuilder,
-    known: &mut FxHashMap<Id, Layers>,
-) -> Result<Layers, TooLarge> {
+    known: &mut FxHashMap<Id, LayerNodes>,
+) -> Result<LayerNodes, TooLarge> {
     if let Some(&ids) = known.get(&id) {
         return Ok(ids);
     }
-    let mut quarters = [Layers::default(); 4];
+    let mut quarters = [LayerNodes::default(); 4];
     for (at, quarter) in quarters.iter_mut().enumerate().filter(|_| level > LEVEL) {
         *quarter = export(store, (store.children(id)[at], level - 1), builder, known)?;
     }
-    let ids =
-        builder.add(if level == LEVEL { Square::Leaf(*store.cells(id)) } else { Square::Branch(level, quarters) })?;
+    let ids = builder.add(if level == LEVEL {
+        StateSquare::Leaf(*store.cells(id))
+    } else {
+        StateSquare::Branch(level, quarters)
+    })?;
     known.try_reserve(1).map_err(|_| TooLarge)?;
     Ok(*known.entry(id).or_insert(ids))
 }
@@ -112,7 +115,7 @@ impl Leaf for Planes {
 
     fn tint(&self, colours: &[Rgb]) -> [f32; 3] {
         let cells =
-            Square::states(self).into_iter().filter(|&state| state != 0).map(|state| colours[usize::from(state)]);
+            StateSquare::states(self).into_iter().filter(|&state| state != 0).map(|state| colours[usize::from(state)]);
         cells.fold([0.0; 3], |sum, colour| [0, 1, 2].map(|at| sum[at] + f32::from(colour[at])))
     }
 
@@ -128,7 +131,7 @@ impl Leaf for Planes {
 
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
-        let (store, program, mut middles) = (jump.maker.squares(), jump.task.program, [([0; MOST_PLANES], 0); BATCH]);
+        let (store, program, mut middles) = (jump.builder.squares(), jump.task.program, [([0; MOST_PLANES], 0); BATCH]);
         program.with_windows(
             #[inline(always)]
             |windows| {
@@ -152,7 +155,7 @@ impl Leaf for Planes {
         );
         middles[..batch.len()].iter().for_each(|&(_, hash)| store.leaves.prefetch_value(hash));
         for (&id, (middle, hash)) in batch.iter().zip(&middles) {
-            let result = jump.maker.leaf(middle, *hash)?;
+            let result = jump.builder.leaf(middle, *hash)?;
             jump.file(id, LEVEL + 1, result);
         }
         Ok(())
@@ -165,8 +168,8 @@ impl Leaf for Planes {
 
     fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop> {
         let id = tree.fold_states(&mut |square| match square {
-            Square::Leaf(planes) => store.leaf(&planes),
-            Square::Branch(_, quarters) => store.join(quarters),
+            StateSquare::Leaf(planes) => store.leaf(&planes),
+            StateSquare::Branch(_, quarters) => store.join(quarters),
         })?;
         let mut root = Root { id, level: tree.level() };
         if root.level == LEVEL {
@@ -183,7 +186,7 @@ impl Leaf for Planes {
 
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
         let (mut builder, mut known) =
-            (StateTreeBuilder::default(), FxHashMap::from_iter([(BLANK, Layers::default())]));
+            (StateTreeBuilder::default(), FxHashMap::from_iter([(BLANK, LayerNodes::default())]));
         let root = export(store, (root.id, root.level), &mut builder, &mut known)?;
         builder.finish(root)
     }

@@ -1,19 +1,20 @@
-//! The `hashlife` engine: a quadtree in which equal squares are one, and each square remembers its future.
+//! The `hashlife` engine: a quadtree in which equal squares are one, and each square memoises its result: its middle,
+//! some generations later.
 //!
 //! Time then follows the number of distinct things that happen, not the area or the number of generations. It runs
 //! on the plane and on the 2^64 torus, under any rule.
 
 mod jumping;
 mod leaf;
-mod maker;
 mod many_states;
+mod node_builder;
+mod parallel;
 mod pool;
 mod reading;
 mod shaping;
 mod space;
 mod stepping;
 mod store;
-mod teamwork;
 mod two_states;
 mod viewing;
 
@@ -27,11 +28,11 @@ use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
 use self::leaf::Leaf;
+use self::parallel::ParallelStepper;
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
-use self::teamwork::Team;
 use super::memory::{Allowance, SLIGHT};
-use super::view::Canvas;
+use super::view::SampleCanvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
 
 /// Changes of rule that a result's tag can tell apart.
@@ -46,7 +47,7 @@ struct HashLife<L: Leaf> {
     set: InstructionSet,
     program: L::Program,
     epoch: u32,
-    team: Team,
+    parallel: ParallelStepper,
     /// Generations stepped since the last change. No step is longer, so progress shows; and as steps double, they add
     /// up to a power of two with none left over.
     stepped: BigUint,
@@ -100,7 +101,7 @@ impl<L: Leaf> HashLife<L> {
             set,
             program: L::program(&pattern.setting.rule, set),
             epoch: 0,
-            team: Team::new(options),
+            parallel: ParallelStepper::new(options),
             stepped: BigUint::ZERO,
             tracked: None,
             count: None,
@@ -274,7 +275,7 @@ impl<L: Leaf> Engine for HashLife<L> {
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        let (mut canvas, area) = (Canvas::new(view, &self.setting.rule), view.area());
+        let (mut canvas, area) = (SampleCanvas::new(view, &self.setting.rule), view.area());
         if self.is_torus() {
             let BigPoint { x, y } = area.origin().wrapped().into();
             for (across, down) in [(0i128, 0i128), (1, 0), (0, 1), (1, 1)] {

@@ -4,9 +4,10 @@
 //! table is open-addressed. Each entry holds an index, with spare bits of the hash above it, so that most wrong
 //! candidates are turned away without a look at the value.
 //!
-//! Several threads may add values at once, each through a [`Writer`]. A writer takes free indices from a supply of its own,
-//! writes the value, and only then publishes the index in the table. Writers are made all together, from a mutable borrow
-//! of the pool. So no two can have the same supply, each knows whether there are others, and none outlives a collection.
+//! Several threads may add values at once, each through a [`PoolWriter`]. A writer takes free indices from an
+//! allocation range of its own, writes the value, and only then publishes the index in the table. Writers are made all
+//! together, from a mutable borrow of the pool. So no two can have the same allocation range, each knows whether there
+//! are others, and none outlives a collection.
 
 use std::io;
 use std::ops::{Deref, Range};
@@ -40,12 +41,12 @@ unsafe impl<T: Item> Zeroable for Record<T> {}
 /// lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Supply(Range<usize>);
+struct AllocationRange(Range<usize>);
 
 /// A set of indices. Each word of it is changed by one thread at a time.
-pub(super) struct Marks(Vec<AtomicU64>);
+pub(super) struct IndexBitmap(Vec<AtomicU64>);
 
-impl Marks {
+impl IndexBitmap {
     /// Room for `limit` indices, of which only 0 is marked.
     pub(super) fn new(limit: u32) -> Self {
         Self((0..limit / 64).map(|word| AtomicU64::new(u64::from(word == 0))).collect())
@@ -79,7 +80,7 @@ struct Cursor(AtomicUsize);
 pub(super) struct Pool<T: Item> {
     values: Values<T>,
     /// One for each writer that there has been since the last collection.
-    supplies: Vec<Supply>,
+    supplies: Vec<AllocationRange>,
 }
 
 impl<T: Item> Deref for Pool<T> {
@@ -97,8 +98,8 @@ pub(super) struct Values<T: Item> {
     records: Space<Record<T>>,
     /// The most values that there may come to be.
     most: u32,
-    used: Marks,
-    /// The words of `used` before this one have been handed to a [`Supply`].
+    used: IndexBitmap,
+    /// The words of `used` before this one have been handed to a [`AllocationRange`].
     cursor: Box<Cursor>,
     /// Twice as many entries as there are indices.
     table: Space<AtomicU32>,
@@ -119,7 +120,7 @@ impl<T: Item> Pool<T> {
             // Under a limit on all that is mapped, address space is as dear as memory, and is taken as it is needed.
             records: Space::new(if machine::mapping_limit().is_some() { 1 } else { most })?,
             most: most as u32 / 64 * 64,
-            used: Marks::new(64),
+            used: IndexBitmap::new(64),
             cursor: Box::default(),
             table: Space::new(1)?,
             index_mask: 0,
@@ -142,7 +143,7 @@ impl<T: Item> Pool<T> {
     }
 
     /// Frees every value that is not marked, just after [`Pool::resize`].
-    pub(super) fn retain(&mut self, marks: Marks) {
+    pub(super) fn retain(&mut self, marks: IndexBitmap) {
         self.values.used = marks;
         *self.values.cursor.0.get_mut() = 0;
         self.supplies.clear();
@@ -159,12 +160,16 @@ impl<T: Item> Pool<T> {
 
     /// A writer for each of `count` threads.
     #[inline(always)]
-    pub(super) fn writers(&mut self, count: usize) -> impl Iterator<Item = Writer<'_, T>> {
+    pub(super) fn writers(&mut self, count: usize) -> impl Iterator<Item = PoolWriter<'_, T>> {
         if self.supplies.len() < count {
-            self.supplies.resize_with(count, Supply::default);
+            self.supplies.resize_with(count, AllocationRange::default);
         }
         let values = &self.values;
-        self.supplies[..count].iter_mut().map(move |supply| Writer { values, supply, is_shared: count > 1 })
+        self.supplies[..count].iter_mut().map(move |allocation_range| PoolWriter {
+            values,
+            allocation_range,
+            is_shared: count > 1,
+        })
     }
 }
 
@@ -183,7 +188,7 @@ impl<T: Item> Values<T> {
         u64::from(self.limit()) * Pool::<T>::BYTES_AN_ITEM
     }
 
-    pub(super) fn used(&self) -> &Marks {
+    pub(super) fn used(&self) -> &IndexBitmap {
         &self.used
     }
 
@@ -228,7 +233,7 @@ impl<T: Item> Values<T> {
     }
 
     #[inline(always)]
-    fn free_index(&self, Supply(words): &mut Supply) -> Option<u32> {
+    fn free_index(&self, AllocationRange(words): &mut AllocationRange) -> Option<u32> {
         loop {
             if words.start == words.end {
                 let start = self.cursor.0.load(Relaxed);
@@ -272,13 +277,13 @@ impl<T: Item> Values<T> {
 }
 
 /// One thread's way to add values to a pool.
-pub(super) struct Writer<'a, T: Item> {
+pub(super) struct PoolWriter<'a, T: Item> {
     values: &'a Values<T>,
-    supply: &'a mut Supply,
+    allocation_range: &'a mut AllocationRange,
     is_shared: bool,
 }
 
-impl<'a, T: Item> Writer<'a, T> {
+impl<'a, T: Item> PoolWriter<'a, T> {
     #[inline(always)]
     pub(super) fn values(&self) -> &'a Values<T> {
         self.values
@@ -298,8 +303,8 @@ impl<'a, T: Item> Writer<'a, T> {
         loop {
             let entry = values.table.get(at).load(Acquire);
             if entry == 0 {
-                let index = values.free_index(self.supply)?;
-                // SAFETY: the index is free, and in this supply alone, so no other thread knows of it.
+                let index = values.free_index(self.allocation_range)?;
+                // SAFETY: the index is free, and in this allocation range alone, so no other thread knows of it.
                 unsafe { values.records.set(index as usize, Record { value: *value, note: T::Note::default() }) };
                 if values.publish(at, tag | index, self.is_shared) {
                     values.used.insert(index);

@@ -1,4 +1,4 @@
-//! Gosper's algorithm: the future of a square's middle, from the futures of smaller squares, each found only once.
+//! Gosper's algorithm: the result of a square's middle, from the results of smaller squares, each found only once.
 //!
 //! Threads share a step with no plan and no waiting. All start from the same root. Each claims the squares that it
 //! takes up, and puts off those that another has claimed. When only those are left it takes them up too, and so meets
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use glidefield_vector::gates::prefetch;
 
 use super::leaf::Leaf;
-use super::maker::Maker;
+use super::node_builder::NodeBuilder;
 use super::store::{BLANK, Branch, Id, Stop};
 use crate::Budget;
 
@@ -36,7 +36,7 @@ pub(crate) struct Task<'a, L: Leaf> {
 /// One thread's part in a task.
 pub(super) struct Jump<'a, L: Leaf> {
     pub(crate) task: &'a Task<'a, L>,
-    pub(super) maker: Maker<'a, L>,
+    pub(super) builder: NodeBuilder<'a, L>,
     /// A stack of the squares in use, which a collection must keep if a pool fills up.
     pub keep: Vec<Id>,
     /// The children of squares that are about to be joined.
@@ -50,8 +50,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// The level at which cells are stepped.
     const BASE: u32 = L::LEVEL + 1;
 
-    pub(super) fn new(task: &'a Task<'a, L>, maker: Maker<'a, L>) -> Self {
-        Self { task, maker, keep: Vec::new(), pending: Vec::new(), work: 0, repeated: 0 }
+    pub(super) fn new(task: &'a Task<'a, L>, builder: NodeBuilder<'a, L>) -> Self {
+        Self { task, builder, keep: Vec::new(), pending: Vec::new(), work: 0, repeated: 0 }
     }
 
     /// A square goes as far as its size allows, unless the whole step is shorter.
@@ -65,12 +65,12 @@ impl<'a, L: Leaf> Jump<'a, L> {
         self.keep.push(id);
         let solved = self.solve(self.keep.len() - 1, level);
         self.task.is_over.store(true, Ordering::Relaxed);
-        solved.map(|()| self.maker.squares().future(id).get().0)
+        solved.map(|()| self.builder.squares().memoised_result(id).get().0)
     }
 
     /// Finds the results that are not known of the squares in `keep` from `first` on.
     fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
-        if self.solve_some(first, level, self.maker.is_shared())? {
+        if self.solve_some(first, level, self.builder.is_shared())? {
             self.solve_some(first, level, false)?;
         }
         Ok(())
@@ -78,7 +78,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
 
     /// The same, but if `claiming`, for those squares that it can claim. Returns whether it put any off.
     fn solve_some(&mut self, first: usize, level: u32, claiming: bool) -> Result<bool, Stop> {
-        let store = self.maker.squares();
+        let store = self.builder.squares();
         // A batch is all in use at once, which a pool that must stay small cannot afford.
         let room = store.branches.limit().max(store.branches.most() / 64);
         let size = (room as usize / 4096).clamp(1, BATCH);
@@ -87,9 +87,9 @@ impl<'a, L: Leaf> Jump<'a, L> {
         let (mut batch, mut count, mut put_off) = ([BLANK; BATCH], 0, false);
         for at in first..end {
             let id = self.keep[at];
-            let seen = store.future(id).get();
+            let seen = store.memoised_result(id).get();
             if seen.1 != tag && id != BLANK && !batch.contains(&id) {
-                if claiming && (seen.1 == claim || !store.future(id).claim(seen, claim)) {
+                if claiming && (seen.1 == claim || !store.memoised_result(id).claim(seen, claim)) {
                     put_off = true;
                 } else {
                     for child in store.children(id) {
@@ -109,7 +109,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
                 } else {
                     self.compose(&batch[..count], level)
                 }?;
-                self.repeated += if self.maker.is_shared() && !claiming { count } else { 0 };
+                self.repeated += if self.builder.is_shared() && !claiming { count } else { 0 };
                 self.note_work(std::mem::take(&mut count))?;
             }
         }
@@ -119,15 +119,15 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// Only finished squares count, so a step that is paused at every look at the clock still gets on.
     fn note_work(&mut self, squares: usize) -> Result<(), Stop> {
         /// Squares between looks at the clock: a fraction of a millisecond.
-        const BETWEEN_LOOKS: usize = 512;
+        const BETWEEN_BUDGET_CHECKS: usize = 512;
         self.work += squares;
         let Task { budget, most_work, is_over, .. } = self.task;
-        let is_due = self.work % BETWEEN_LOOKS < squares && (self.work >= *most_work || budget.is_spent());
+        let is_due = self.work % BETWEEN_BUDGET_CHECKS < squares && (self.work >= *most_work || budget.is_spent());
         if is_due || is_over.load(Ordering::Relaxed) { Err(Stop::Paused) } else { Ok(()) }
     }
 
     pub(super) fn file(&self, id: Id, level: u32, result: Id) {
-        self.maker.squares().future(id).set(result, self.tag(level));
+        self.builder.squares().memoised_result(id).set(result, self.tag(level));
     }
 
     /// Finds the results of squares above the base level, each from nine overlapping parts and then four.
@@ -142,19 +142,21 @@ impl<'a, L: Leaf> Jump<'a, L> {
         let second = self.keep.len();
         self.pending.clear();
         for nine in self.keep[first..].as_chunks::<9>().0 {
-            let at = |at: usize| if whole_step { self.maker.squares().future(nine[at]).get().0 } else { nine[at] };
+            let at = |at: usize| {
+                if whole_step { self.builder.squares().memoised_result(nine[at]).get().0 } else { nine[at] }
+            };
             let [a, b, c, d, e, f, g, h, i] = [at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8)];
             self.pending.extend([[a, b, d, e], [b, c, e, f], [d, e, g, h], [e, f, h, i]]);
         }
-        self.maker.join_all(&self.pending, &mut self.keep)?;
+        self.builder.join_all(&self.pending, &mut self.keep)?;
         self.solve(second, level - 1)?;
 
         let third = self.keep.len();
         self.pending.clear();
-        let result = |id: Id| self.maker.squares().future(id).get().0;
+        let result = |id: Id| self.builder.squares().memoised_result(id).get().0;
         let fours = self.keep[second..].as_chunks::<4>().0.iter();
         self.pending.extend(fours.map(|&[a, b, c, d]| [result(a), result(b), result(c), result(d)]));
-        self.maker.join_all(&self.pending, &mut self.keep)?;
+        self.builder.join_all(&self.pending, &mut self.keep)?;
         for (&id, at) in batch.iter().zip(third..) {
             self.file(id, level, self.keep[at]);
         }
@@ -165,7 +167,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// The children of each of a square's nine overlapping halves, in reading order.
     #[inline(always)]
     fn parts(&self, id: Id) -> [[Id; 4]; 9] {
-        let (store, [nw, ne, sw, se]) = (self.maker.squares(), self.maker.squares().children(id));
+        let (store, [nw, ne, sw, se]) = (self.builder.squares(), self.builder.squares().children(id));
         let (a, b, c, d) = (store.children(nw), store.children(ne), store.children(sw), store.children(se));
         let (west, centre, east) = ([a[2], a[3], c[0], c[1]], [a[3], b[2], c[1], d[0]], [b[2], b[3], d[0], d[1]]);
         [a, [a[1], b[0], a[3], b[2]], b, west, centre, east, c, [c[1], d[0], c[3], d[2]], d]
@@ -179,29 +181,30 @@ impl<'a, L: Leaf> Jump<'a, L> {
             self.pending.extend([north, west, centre, east, south]);
         }
         let first = self.keep.len();
-        self.maker.join_all(&self.pending, &mut self.keep)?;
+        self.builder.join_all(&self.pending, &mut self.keep)?;
         // The corners exist already. They are spliced in from the back, where nothing is overwritten too soon.
         self.keep.resize(first + 9 * batch.len(), BLANK);
         for (index, &id) in batch.iter().enumerate().rev() {
-            let ([nw, ne, sw, se], joined) = (self.maker.squares().children(id), &self.keep[first + 5 * index..][..5]);
+            let ([nw, ne, sw, se], joined) =
+                (self.builder.squares().children(id), &self.keep[first + 5 * index..][..5]);
             let nine = [nw, joined[0], ne, joined[1], joined[2], joined[3], sw, joined[4], se];
             self.keep[first + 9 * index..][..9].copy_from_slice(&nine);
         }
         Ok(())
     }
 
-    /// Adds the middles of those nine instead, for a step that is too short to need their futures.
+    /// Adds the middles of those nine instead, for a step that is too short to need their results.
     fn push_middles(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
         self.pending.clear();
         for &id in batch {
             for four in self.parts(id) {
                 if level - 1 == Self::BASE {
-                    self.keep.push(self.maker.middle(four, Self::BASE)?);
+                    self.keep.push(self.builder.middle(four, Self::BASE)?);
                 } else {
-                    self.pending.push(std::array::from_fn(|at| self.maker.squares().children(four[at])[3 - at]));
+                    self.pending.push(std::array::from_fn(|at| self.builder.squares().children(four[at])[3 - at]));
                 }
             }
         }
-        self.maker.join_all(&self.pending, &mut self.keep)
+        self.builder.join_all(&self.pending, &mut self.keep)
     }
 }

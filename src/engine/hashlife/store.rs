@@ -10,8 +10,8 @@ use bytemuck::Zeroable;
 use rayon::ThreadPool;
 
 use super::leaf::Leaf;
-use super::maker::{Maker, Squares};
-use super::pool::{Item, Marks, Pool};
+use super::node_builder::{NodeBuilder, Squares};
+use super::pool::{IndexBitmap, Item, Pool};
 use crate::memory::Allowance;
 use crate::{Budget, EngineError};
 
@@ -30,9 +30,9 @@ pub(crate) type Branch = [Id; 4];
 
 /// The middle half of a branch some generations later, and a tag that says which such result it is, or 0 for none.
 #[derive(Default, Zeroable)]
-pub(super) struct Future(AtomicU64);
+pub(super) struct MemoisedResult(AtomicU64);
 
-impl Future {
+impl MemoisedResult {
     /// The result, and the tag.
     #[inline(always)]
     pub(super) fn get(&self) -> (Id, u32) {
@@ -62,7 +62,7 @@ fn fold(a: u64, b: u64) -> u64 {
 const KEYS: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xd6e8_feb8_6659_fd93];
 
 impl Item for Branch {
-    type Note = Future;
+    type Note = MemoisedResult;
 
     #[inline(always)]
     fn hash(&self) -> u64 {
@@ -92,22 +92,22 @@ pub(super) enum Stop {
 }
 
 /// A collection that has yet to find every square that is wanted.
-struct Marking {
+struct MarkPhase {
     /// The pool that was full.
     cause: Stop,
     roots: Vec<Id>,
     /// Whether results are kept too. If that frees too little, marking starts again without.
     gentle: bool,
     pending: Vec<Id>,
-    leaves: Marks,
-    branches: Marks,
+    leaves: IndexBitmap,
+    branches: IndexBitmap,
 }
 
 pub(super) struct Store<L: Leaf> {
     pub branches: Pool<Branch>,
     pub leaves: Pool<L>,
     allowance: Allowance,
-    marking: Option<Marking>,
+    marking: Option<MarkPhase>,
     pub collections: u64,
     /// Collections that had to drop results, since the owner last reset this.
     pub(crate) strain: u32,
@@ -139,8 +139,8 @@ impl<L: Leaf> Store<L> {
     }
 
     #[inline(always)]
-    pub(super) fn future(&self, id: Id) -> &Future {
-        self.squares().future(id)
+    pub(super) fn memoised_result(&self, id: Id) -> &MemoisedResult {
+        self.squares().memoised_result(id)
     }
 
     #[inline(always)]
@@ -148,30 +148,30 @@ impl<L: Leaf> Store<L> {
         self.squares().cells(id)
     }
 
-    /// A maker for each of `count` threads.
+    /// A node builder for each of `count` threads.
     #[inline(always)]
-    pub(super) fn makers(&mut self, count: usize) -> impl Iterator<Item = Maker<'_, L>> {
+    pub(super) fn makers(&mut self, count: usize) -> impl Iterator<Item = NodeBuilder<'_, L>> {
         self.branches
             .writers(count)
             .zip(self.leaves.writers(count))
-            .map(|(branches, leaves)| Maker { branches, leaves })
+            .map(|(branches, leaves)| NodeBuilder { branches, leaves })
     }
 
     #[inline(always)]
-    fn maker(&mut self) -> Maker<'_, L> {
+    fn builder(&mut self) -> NodeBuilder<'_, L> {
         self.makers(1).next().expect("one was asked for")
     }
 
     pub(super) fn join(&mut self, children: Branch) -> Result<Id, Stop> {
-        self.maker().join(children)
+        self.builder().join(children)
     }
 
     pub(super) fn leaf(&mut self, cells: &L) -> Result<Id, Stop> {
-        self.maker().leaf(cells, cells.hash())
+        self.builder().leaf(cells, cells.hash())
     }
 
     pub(super) fn middle(&mut self, four: Branch, level: u32) -> Result<Id, Stop> {
-        self.maker().middle(four, level)
+        self.builder().middle(four, level)
     }
 
     /// Each thread holds squares of its own, and free indices, which a store that is at its cap may need for one.
@@ -197,10 +197,10 @@ impl<L: Leaf> Store<L> {
 
     /// Begins a collection that keeps `roots` and their results.
     pub(super) fn collect(&mut self, cause: Stop, roots: Vec<Id>, gentle: bool) {
-        let results = roots.iter().filter(|&&id| id & LEAF == 0).map(|&id| self.future(id).get().0);
+        let results = roots.iter().filter(|&&id| id & LEAF == 0).map(|&id| self.memoised_result(id).get().0);
         let pending = roots.iter().copied().chain(results).collect();
-        let (leaves, branches) = (Marks::new(self.leaves.limit()), Marks::new(self.branches.limit()));
-        self.marking = Some(Marking { cause, roots, gentle, pending, leaves, branches });
+        let (leaves, branches) = (IndexBitmap::new(self.leaves.limit()), IndexBitmap::new(self.branches.limit()));
+        self.marking = Some(MarkPhase { cause, roots, gentle, pending, leaves, branches });
     }
 
     /// Refuses work that needs more than the cap on its own.
@@ -213,7 +213,7 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Goes on with any upkeep, and returns whether it is complete. No square may be added until it is.
-    pub(crate) fn upkeep(&mut self, budget: &Budget, crew: Option<&ThreadPool>) -> Result<bool, EngineError> {
+    pub(crate) fn upkeep(&mut self, budget: &Budget, worker_pool: Option<&ThreadPool>) -> Result<bool, EngineError> {
         while let Some(mut marking) = self.marking.take() {
             if !self.mark(&mut marking, budget) {
                 self.marking = Some(marking);
@@ -237,7 +237,7 @@ impl<L: Leaf> Store<L> {
                 self.branches.retain(marking.branches);
             }
         }
-        let threads = crew.filter(|_| self.bytes() >= WORTH_SHARING);
+        let threads = worker_pool.filter(|_| self.bytes() >= WORTH_SHARING);
         let each = 4096 * threads.map_or(1, |threads| 8 * threads.current_num_threads() as u32);
         loop {
             let (leaves, branches) = (self.leaves.take_unindexed(each), self.branches.take_unindexed(each));
@@ -265,21 +265,21 @@ impl<L: Leaf> Store<L> {
 
     fn drop_stale_result(&self, index: u32) {
         if self.branches.used().contains(index) {
-            let result = self.future(index).get().0;
+            let result = self.memoised_result(index).get().0;
             if !(if result & LEAF == 0 { self.branches.used() } else { self.leaves.used() }).contains(result & !LEAF) {
-                self.future(index).set(BLANK, 0);
+                self.memoised_result(index).set(BLANK, 0);
             }
         }
     }
 
-    fn mark(&self, marking: &mut Marking, budget: &Budget) -> bool {
+    fn mark(&self, marking: &mut MarkPhase, budget: &Budget) -> bool {
         for turn in 1u64.. {
             let Some(id) = marking.pending.pop() else { break };
             if id & LEAF != 0 {
                 marking.leaves.insert(id & !LEAF);
             } else if marking.branches.insert(id) {
                 marking.pending.extend(self.children(id));
-                marking.pending.extend(marking.gentle.then_some(self.future(id).get().0));
+                marking.pending.extend(marking.gentle.then_some(self.memoised_result(id).get().0));
             }
             if turn % 16_384 == 0 && budget.is_spent() {
                 return false;
@@ -303,12 +303,12 @@ mod tests {
         .unwrap();
         let leaves = [1, 2].map(|row| store.leaf(&[row; 32]).unwrap());
         let [kept, lost] = leaves.map(|leaf| store.join([leaf, BLANK, BLANK, leaf]).unwrap());
-        store.future(kept).set(leaves[1], 1);
+        store.memoised_result(kept).set(leaves[1], 1);
         let above = store.join([kept; 4]).unwrap();
         store.collect(Stop::BranchesFull, vec![above], false);
         assert!(store.upkeep(&Budget::default(), None).unwrap());
         assert!(!store.branches.used().contains(lost));
-        assert_eq!(store.future(kept).get().1, 0, "a result that was freed is forgotten");
+        assert_eq!(store.memoised_result(kept).get().1, 0, "a result that was freed is forgotten");
         assert_eq!((store.leaf(&[1; 32]), store.join([kept; 4])), (Ok(leaves[0]), Ok(above)));
         assert_eq!((store.leaf(&[0; 32]), store.join([BLANK; 4])), (Ok(BLANK), Ok(BLANK)));
     }

@@ -35,15 +35,15 @@ impl Item for Rows {
     }
 }
 
-/// Four leaves, and where the middle of their future goes.
-struct Square<'a> {
+/// Four leaves, and where the middle of their result goes.
+struct LeafQuad<'a> {
     leaves: [&'a Rows; 4],
     generations: u32,
     backgrounds: (bool, bool),
     middle: &'a mut Rows,
 }
 
-impl Kernel for Square<'_> {
+impl Kernel for LeafQuad<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -105,14 +105,14 @@ impl Leaf for Rows {
 
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
-        let (store, backgrounds) = (jump.maker.squares(), jump.task.backgrounds);
+        let (store, backgrounds) = (jump.builder.squares(), jump.task.backgrounds);
         // Each result is looked up only after later ones have been computed, which hides its two cache misses.
         let mut middles = [([0; 32], 0); 4];
         for turn in 0..batch.len() + 2 {
             if let Some(&id) = batch.get(turn) {
                 let ([nw, ne, sw, se], (middle, hash)) = (store.children(id), &mut middles[turn % 4]);
                 let leaves = [store.cells(nw), store.cells(ne), store.cells(sw), store.cells(se)];
-                jump.task.program.run(Square { leaves, generations, backgrounds, middle });
+                jump.task.program.run(LeafQuad { leaves, generations, backgrounds, middle });
                 *hash = middle.hash();
                 store.leaves.prefetch_entry(*hash);
             }
@@ -121,7 +121,7 @@ impl Leaf for Rows {
             }
             if let Some(earlier) = turn.checked_sub(2) {
                 let (middle, hash) = &middles[earlier % 4];
-                let result = jump.maker.leaf(middle, *hash)?;
+                let result = jump.builder.leaf(middle, *hash)?;
                 jump.file(batch[earlier], LEVEL + 1, result);
             }
         }

@@ -7,7 +7,7 @@ use super::HashLife;
 use super::leaf::Leaf;
 use super::reading::BLOCK_LEVEL;
 use super::store::{BLANK, Id};
-use crate::view::{Canvas, Projection};
+use crate::view::{Projection, SampleCanvas};
 use crate::{EngineError, View};
 
 impl<L: Leaf> HashLife<L> {
@@ -33,7 +33,7 @@ impl<L: Leaf> HashLife<L> {
     }
 
     /// Draws `area` of the board, which is the size of `view`.
-    pub(super) fn draw(&mut self, canvas: &mut Canvas, view: &View, area: &Bounds) {
+    pub(super) fn draw(&mut self, canvas: &mut SampleCanvas, view: &View, area: &Bounds) {
         let Self { store, shown, densities, setting, .. } = self;
         if densities.1 != store.collections {
             *densities = (FxHashMap::default(), store.collections);

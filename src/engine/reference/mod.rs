@@ -10,7 +10,7 @@ use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, S
 use num_bigint::BigUint;
 use rustc_hash::FxHashSet;
 
-use super::view::{Canvas, Projection};
+use super::view::{Projection, SampleCanvas};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
 
 /// The most cells that a generation may visit. Beyond it, one would take minutes and gigabytes.
@@ -56,7 +56,7 @@ impl Reference {
     }
 
     /// Whether cells can come to differ from the background far from any that do.
-    fn stirs_by_itself(&self) -> bool {
+    fn changes_when_empty(&self) -> bool {
         let Setting { topology, rule, background, .. } = &self.setting;
         self.setting.outside() != *background || (!topology.has_background() && rule.next_uniform(false))
     }
@@ -83,7 +83,7 @@ impl Reference {
             corners.extend(rows.iter().flat_map(|&y| columns.iter().map(move |&x| Point::new(x, y))));
         };
         let start = |at: i64| at - at.rem_euclid(side);
-        if self.stirs_by_itself() {
+        if self.changes_when_empty() {
             check_size(extent.width() * extent.height())?;
             add((extent.min.x..=extent.max.x).map(start).collect(), (extent.min.y..=extent.max.y).map(start).collect());
         }
@@ -105,7 +105,7 @@ impl Reference {
         let extent = topology.extent();
         let area = extent.width().saturating_mul(extent.height());
         let count = u128::from(self.differing.count());
-        if self.stirs_by_itself() || area <= 9 * count {
+        if self.changes_when_empty() || area <= 9 * count {
             check_size(area)?;
             check_memory(area * 32)?;
             return Ok(extent.points().collect());
@@ -231,7 +231,7 @@ impl Engine for Reference {
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        let mut canvas = Canvas::new(view, &self.setting.rule);
+        let mut canvas = SampleCanvas::new(view, &self.setting.rule);
         for projection in Projection::of(view, &self.setting.topology) {
             for cell in self.differing.cropped(&projection.area).iter() {
                 canvas.add(projection.pixel(cell), 1);

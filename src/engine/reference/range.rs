@@ -3,18 +3,18 @@
 use glidefield_model::{Point, RangeRule, Rect};
 
 /// Cells side by side that have one weight: their row, their first and last column, and that weight.
-type Run = (i32, i32, i32, i32);
+type WeightRun = (i32, i32, i32, i32);
 
 pub(crate) struct Definition<'a> {
     rule: &'a RangeRule,
-    runs: Vec<Run>,
+    runs: Vec<WeightRun>,
     /// The board's top left cell. A triangle that is an odd number of steps from it is upside down.
     corner: Point,
 }
 
 impl<'a> Definition<'a> {
     pub(super) fn new(rule: &'a RangeRule, corner: Point) -> Self {
-        let mut runs: Vec<Run> = Vec::new();
+        let mut runs: Vec<WeightRun> = Vec::new();
         for (dx, dy) in rule.neighbourhood.offsets() {
             match (runs.last_mut(), rule.weight(dx, dy)) {
                 (_, 0) => {}

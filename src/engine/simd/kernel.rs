@@ -18,17 +18,17 @@ use fearless_simd::prelude::*;
 use glidefield_model::{Join, Rect};
 use glidefield_vector::Kernel;
 use glidefield_vector::gates::{Lanes, load, occupied, prefetch, store, uniform, union};
+use glidefield_vector::interleave::{Column, Interleaver};
+use glidefield_vector::jit::JitKernel;
 use glidefield_vector::logic::Logic;
 use glidefield_vector::ring::Ring;
-use glidefield_vector::routine::Routine;
-use glidefield_vector::weave::{Column, Weave};
 use rustc_hash::FxBuildHasher;
 
-use super::memo::{Memo, Outcome};
+use super::memo::{Memo, MemoEntry};
 use super::sparse::{outline, step_sparse};
 use super::tile::{Occupancy, SIDE, Summary, Tile, reach};
-use super::tile_set::{Layer, TileSet};
-use super::two_states::WOVEN;
+use super::tile_set::{TileBuffer, TileSet};
+use super::two_states::INTERLEAVED;
 use crate::tiled::{HALO, Pass, Slot};
 
 pub(crate) const EDGE: usize = HALO as usize;
@@ -47,22 +47,22 @@ pub(crate) type Nine<'a> = Around<'a, 3>;
 #[derive(Clone, Copy)]
 pub(crate) struct Stepping<'a> {
     pub(crate) tile_set: &'a TileSet,
-    pub from: &'a Layer,
+    pub from: &'a TileBuffer,
     pub pass: Pass,
-    pub(crate) routine: Option<&'a Routine>,
+    pub(crate) jit_kernel: Option<&'a JitKernel>,
 }
 
 impl Stepping<'_> {
-    /// Whether single tiles are woven. With sixteen lanes a ring fits in registers, and each shift or shuffle is one
-    /// instruction.
+    /// Whether single tiles are interleaved. With sixteen lanes a ring fits in registers, and each shift or shuffle is
+    /// one instruction.
     #[inline(always)]
-    fn weaves<S: Simd, L: Logic>(&self) -> bool {
-        self.pass.generations >= WOVEN && (self.routine.is_some() || (Lanes::<S>::LEN < 16 && !L::IS_COSTLY))
+    fn interleavers<S: Simd, L: Logic>(&self) -> bool {
+        self.pass.generations >= INTERLEAVED && (self.jit_kernel.is_some() || (Lanes::<S>::LEN < 16 && !L::IS_COSTLY))
     }
 }
 
 /// The work on up to 64 consecutive slots.
-pub(super) struct Run<'a> {
+pub(super) struct SlotRun<'a> {
     pub stepping: Stepping<'a>,
     pub first: usize,
     /// A bit for each of the slots that is to be stepped.
@@ -74,7 +74,7 @@ pub(super) struct Run<'a> {
 
 /// A run of tiles, with the memo of the thread that steps it.
 pub(crate) struct RunKernel<'a, 'memo> {
-    pub run: Run<'a>,
+    pub run: SlotRun<'a>,
     pub(crate) memo: &'memo mut Memo,
 }
 
@@ -83,7 +83,7 @@ impl Kernel for RunKernel<'_, '_> {
 
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
-        let Self { run: Run { stepping, first, mut awake, tiles, summaries }, memo } = self;
+        let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo } = self;
         let Stepping { tile_set, from, pass, .. } = stepping;
         let quiet_background = pass.outside == 0 && !tile_set.rule.next_uniform(false);
         while awake != 0 {
@@ -129,7 +129,7 @@ impl Kernel for RunKernel<'_, '_> {
                     step_whole::<S, L, G64, G96>(simd, logic, stepping, &nine, &mut next);
                     if let Some(kept) = kept {
                         let before = words(simd, &nine);
-                        *kept = Some(Box::new(Outcome { before, after: next, generations: pass.generations }));
+                        *kept = Some(Box::new(MemoEntry { before, after: next, generations: pass.generations }));
                     }
                 }
             }
@@ -157,36 +157,36 @@ fn rows<S: Simd>(simd: S, nine: &Nine<'_>, row: usize) -> [Lanes<S>; 3] {
     [load(simd, &nine[line][1].0[0], y), load(simd, &nine[line][1].0[1], y), halo(simd, &nine[line], y)]
 }
 
-/// Fills a weave with the true colours of the window of some `tiles`.
+/// Fills an interleaver with the true colours of the window of some `tiles`.
 #[inline(always)]
 pub(super) fn cut<S: Simd, const K: usize, const W: usize, const G: usize, const N: usize>(
     simd: S,
     tiles: &Around<'_, K>,
     background: bool,
-    weave: &mut Weave<S, W, G, N>,
+    interleaver: &mut Interleaver<S, W, G, N>,
 ) {
     let background = uniform(simd, background);
     for vector in 0..Column::<S, G, N>::HEIGHT {
         let (line, y) = source::<K>(vector * Lanes::<S>::LEN);
         for x in 0..W - 1 {
-            weave.0[x].rows_mut()[vector] = load(simd, &tiles[line][1 + x / 2].0[x % 2], y) ^ background;
+            interleaver.0[x].rows_mut()[vector] = load(simd, &tiles[line][1 + x / 2].0[x % 2], y) ^ background;
         }
-        weave.0[W - 1].rows_mut()[vector] = halo(simd, &tiles[line], y) ^ background;
+        interleaver.0[W - 1].rows_mut()[vector] = halo(simd, &tiles[line], y) ^ background;
     }
 }
 
-/// Takes the tile at `[x, y]` out of a window that has been unwoven.
+/// Takes the tile at `[x, y]` out of a window that has been de-interleaved.
 #[inline(always)]
 pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
     simd: S,
-    weave: &Weave<S, W, G, N>,
+    interleaver: &Interleaver<S, W, G, N>,
     [x, y]: [usize; 2],
     background: bool,
     next: &mut Tile,
 ) {
     let (lanes, background) = (Lanes::<S>::LEN, uniform(simd, background));
     for column in 0..2 {
-        let rows = &weave.0[2 * x + column].rows()[y * SIDE / lanes..][..SIDE / lanes];
+        let rows = &interleaver.0[2 * x + column].rows()[y * SIDE / lanes..][..SIDE / lanes];
         for vector in 0..SIDE / lanes {
             store::<S>(rows[vector] ^ background, &mut next.0[column], vector * lanes);
         }
@@ -202,13 +202,13 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     next: &mut Tile,
 ) {
     let (lanes, pass) = (Lanes::<S>::LEN, stepping.pass);
-    if stepping.weaves::<S, L>() {
-        let mut weave = Weave::<S, 3, G96, 1>::blank(simd);
-        cut(simd, nine, pass.backgrounds.0, &mut weave);
-        weave.weave(simd);
-        weave.advance(logic, stepping.routine, pass.generations, None, &[]);
-        weave.unweave(simd);
-        return restore(simd, &weave, [0, 0], pass.backgrounds.1, next);
+    if stepping.interleavers::<S, L>() {
+        let mut interleaver = Interleaver::<S, 3, G96, 1>::blank(simd);
+        cut(simd, nine, pass.backgrounds.0, &mut interleaver);
+        interleaver.interleave(simd);
+        interleaver.advance(logic, stepping.jit_kernel, pass.generations, None, &[]);
+        interleaver.deinterleave(simd);
+        return restore(simd, &interleaver, [0, 0], pass.backgrounds.1, next);
     }
     let mut ring = Ring::<S, 3, G96>::filled(simd, false);
     for group in 0..G96 {
@@ -286,16 +286,16 @@ fn ring_of<S: Simd, const G96: usize>(simd: S, words: &Words) -> Ring<S, 3, G96>
 }
 
 #[inline(always)]
-fn weave_of<S: Simd, const G96: usize>(simd: S, words: &Words, background: bool) -> Weave<S, 3, G96, 1> {
-    let mut weave = Weave::blank(simd);
+fn interleaver_of<S: Simd, const G96: usize>(simd: S, words: &Words, background: bool) -> Interleaver<S, 3, G96, 1> {
+    let mut interleaver = Interleaver::blank(simd);
     for column in 0..3 {
         for vector in 0..2 * G96 {
-            weave.0[column].rows_mut()[vector] =
+            interleaver.0[column].rows_mut()[vector] =
                 load(simd, &words[column], vector * Lanes::<S>::LEN) ^ uniform(simd, background);
         }
     }
-    weave.weave(simd);
-    weave
+    interleaver.interleave(simd);
+    interleaver
 }
 
 /// Steps a tile at an edge, or the one with the tracked cell. Returns how often that cell was live.
@@ -308,7 +308,7 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     nine: &Nine<'_>,
     next: &mut Tile,
 ) -> u8 {
-    let Stepping { tile_set, from, pass, routine } = stepping;
+    let Stepping { tile_set, from, pass, jit_kernel } = stepping;
     let layout = &tile_set.directory.layout;
     let mut words = words(simd, nine);
     for (source, strips) in tile_set.seam(slot) {
@@ -323,12 +323,18 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     let inside = mask(&layout.inside(tile_set.directory.position(slot)));
     let walled = layout.topology.join() == Join::Plane;
     let tracked = tile_set.tracked.filter(|tracked| tracked.0 == slot).map(|tracked| tracked.1);
-    if tracked.is_none() && stepping.weaves::<S, L>() {
-        let mut weave = weave_of::<S, G96>(simd, &words, pass.backgrounds.0);
-        let walls = if walled { Some(weave_of::<S, G96>(simd, &inside, false)) } else { None };
-        weave.advance(logic, routine, pass.generations, walls.as_ref().map(|inside| (inside, pass.outside)), &[]);
-        weave.unweave(simd);
-        restore(simd, &weave, [0, 0], pass.backgrounds.1, next);
+    if tracked.is_none() && stepping.interleavers::<S, L>() {
+        let mut interleaver = interleaver_of::<S, G96>(simd, &words, pass.backgrounds.0);
+        let walls = if walled { Some(interleaver_of::<S, G96>(simd, &inside, false)) } else { None };
+        interleaver.advance(
+            logic,
+            jit_kernel,
+            pass.generations,
+            walls.as_ref().map(|inside| (inside, pass.outside)),
+            &[],
+        );
+        interleaver.deinterleave(simd);
+        restore(simd, &interleaver, [0, 0], pass.backgrounds.1, next);
         for column in 0..2 {
             next.0[column].iter_mut().zip(inside[column]).for_each(|(cells, inside)| *cells &= inside);
         }
@@ -377,7 +383,7 @@ pub(super) fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generation
     Summary {
         cells: Occupancy { rows, columns },
         count: count.reduce_sum() as u16,
-        stirs: reach(changed, generations),
+        dirty_region: reach(changed, generations),
         tracked: 0,
     }
 }

@@ -8,28 +8,28 @@ use super::kernel::Words;
 use super::tile::Tile;
 
 /// 32 × 32 cells, a word a row.
-pub(super) type Square = [u32; 32];
+pub(super) type MemoSquare = [u32; 32];
 
 /// A stream of gliders shows some fifty different windows, and few of them should share a place.
 const WINDOWS: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Outcome<Before, After> {
+pub(super) struct MemoEntry<Before, After> {
     pub before: Before,
     pub after: After,
     pub generations: u32,
 }
 
 /// A square, with a bit for each of its columns and each of its rows that has a cell.
-pub(crate) type Outlined = (Square, [u32; 2]);
+pub(crate) type Outlined = (MemoSquare, [u32; 2]);
 
 /// The place for a whole window.
-pub(super) type Kept = Option<Box<Outcome<Words, Tile>>>;
+pub(super) type Kept = Option<Box<MemoEntry<Words, Tile>>>;
 
 /// Outcomes under one rule. Each has one place, from which the next to want it drives it out.
 pub(crate) struct Memo {
     rule: TwoStateRule,
-    squares: [Outcome<Square, Outlined>; 64],
+    squares: [MemoEntry<MemoSquare, Outlined>; 64],
     /// The fingerprint that was last seen at each place of `windows`.
     seen: [u32; WINDOWS],
     windows: [Kept; WINDOWS],
@@ -43,7 +43,7 @@ impl Memo {
         }
         let blank = || Self {
             rule: *rule,
-            squares: [Outcome::default(); 64],
+            squares: [MemoEntry::default(); 64],
             seen: [0; WINDOWS],
             windows: [const { None }; WINDOWS],
         };
@@ -55,7 +55,7 @@ impl Memo {
 
     /// The place for a square. Its cells are centred, so the middle rows tell most squares apart.
     #[inline(always)]
-    pub(super) fn square(&mut self, square: &Square) -> &mut Outcome<Square, Outlined> {
+    pub(super) fn square(&mut self, square: &MemoSquare) -> &mut MemoEntry<MemoSquare, Outlined> {
         let middle = square[15].rotate_left(7) ^ square[16] ^ square[17].rotate_right(7);
         &mut self.squares[(middle.wrapping_mul(0x9e37_79b9) >> 26) as usize]
     }

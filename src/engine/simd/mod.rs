@@ -21,14 +21,14 @@ use glidefield_vector::InstructionSet;
 use rayon::prelude::*;
 
 use self::stepper::Stepper;
-use self::stepping::Schedule;
+use self::stepping::TileSchedule;
 use self::tile::{SIDE, Summary, Tile};
-use self::tile_set::{Layer, TileSet};
-use super::crew::Crew;
+use self::tile_set::{TileBuffer, TileSet};
 use super::gpu::RuleKernel;
 use super::memory::Allowance;
-use super::tiled::{EMPTY, Layout, Slot, Stepped, TilePos, Tiled, Tiles};
-use super::view::{Canvas, Projection};
+use super::tiled::{EMPTY, Slot, Stepped, TileBackend, TileLayout, TilePos, Tiled};
+use super::view::{Projection, SampleCanvas};
+use super::worker_pool::WorkerPool;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 
 pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
@@ -36,12 +36,12 @@ pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
 pub(super) struct Simd {
     tile_set: TileSet,
     /// The current generation, then the one a pass earlier, which the next pass overwrites.
-    layers: [Layer; 2],
-    schedule: Schedule,
+    layers: [TileBuffer; 2],
+    schedule: TileSchedule,
     set: InstructionSet,
     kernel: RuleKernel,
     stepper: Box<dyn Stepper>,
-    crew: Crew,
+    worker_pool: WorkerPool,
 }
 
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, EngineError> {
@@ -54,16 +54,16 @@ impl Simd {
         let Setting { ref rule, topology, .. } = *setting;
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
         let allowance = Allowance::new(EngineKind::Simd, options);
-        let mut tile_set = TileSet::new(rule.clone(), Layout::new(topology, SIDE as u32, SIDE as u32), allowance);
-        let (kernel, crew) = (options.tuning.rule_kernel, Crew::new(options, 2 << 20));
+        let mut tile_set = TileSet::new(rule.clone(), TileLayout::new(topology, SIDE as u32, SIDE as u32), allowance);
+        let (kernel, worker_pool) = (options.tuning.rule_kernel, WorkerPool::new(options, 2 << 20));
         let mut simd = Simd {
-            stepper: stepper::for_rule(&mut tile_set, set, kernel, &crew),
+            stepper: stepper::for_rule(&mut tile_set, set, kernel, &worker_pool),
             tile_set,
             layers: Default::default(),
-            schedule: Schedule::new(options.tuning.threads.is_some()),
+            schedule: TileSchedule::new(options.tuning.threads.is_some()),
             set,
             kernel,
-            crew,
+            worker_pool,
         };
         simd.tile_set.reserve(&mut simd.layers, 0)?;
         Ok(simd)
@@ -118,10 +118,10 @@ fn rewrite(planes: &mut [Tile], summary: &mut Summary, new: impl Fn(usize, Block
     *summary = Summary::of(&union(planes));
 }
 
-impl Tiles for Simd {
+impl TileBackend for Simd {
     const KIND: EngineKind = EngineKind::Simd;
 
-    fn layout(&self) -> &Layout {
+    fn layout(&self) -> &TileLayout {
         &self.tile_set.directory.layout
     }
 
@@ -133,7 +133,7 @@ impl Tiles for Simd {
                 .allowance
                 .check(u128::from(self.tile_set.bytes_a_slot()) * self.tile_set.directory.len() as u128)?;
         }
-        if Layout::needs_every_tile(setting) && !self.tile_set.directory.is_full() {
+        if TileLayout::needs_every_tile(setting) && !self.tile_set.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
             self.schedule.disturb();
         }
@@ -142,7 +142,7 @@ impl Tiles for Simd {
 
     fn set_rule(&mut self, rule: &Rule) {
         self.tile_set.rule = rule.clone();
-        self.stepper = stepper::for_rule(&mut self.tile_set, self.set, self.kernel, &self.crew);
+        self.stepper = stepper::for_rule(&mut self.tile_set, self.set, self.kernel, &self.worker_pool);
         self.schedule.disturb();
     }
 
@@ -157,7 +157,7 @@ impl Tiles for Simd {
         self.schedule.disturb();
         for (tile, brush) in blocks {
             let slot = self.tile_set.obtain(&mut self.layers, tile)? as usize;
-            let (planes, Layer { tiles, summaries }) = (self.tile_set.rule.planes(), &mut self.layers[0]);
+            let (planes, TileBuffer { tiles, summaries }) = (self.tile_set.rule.planes(), &mut self.layers[0]);
             let planes = &mut tiles[slot * planes..][..planes];
             let occupied = union(planes);
             rewrite(planes, &mut summaries[slot], |bit, old| {
@@ -176,8 +176,8 @@ impl Tiles for Simd {
         }
         self.schedule.disturb();
         let slots = self.tile_set.directory.within(area);
-        let pool = if slots.len() >= WORTH_SHARING { self.crew.pool() } else { None };
-        let (directory, Layer { tiles, summaries }) = (&self.tile_set.directory, &mut self.layers[0]);
+        let pool = if slots.len() >= WORTH_SHARING { self.worker_pool.pool() } else { None };
+        let (directory, TileBuffer { tiles, summaries }) = (&self.tile_set.directory, &mut self.layers[0]);
         let planes = self.tile_set.rule.planes();
         let refill = |slot: Slot, tile: &mut [Tile], summary: &mut Summary| {
             let corner = directory.layout.rect(directory.position(slot)).min;
@@ -228,7 +228,7 @@ impl Tiles for Simd {
     }
 
     fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError> {
-        let mut canvas = Canvas::new(view, &self.tile_set.rule);
+        let mut canvas = SampleCanvas::new(view, &self.tile_set.rule);
         for projection in projections {
             let (layout, slots) = (self.layout(), self.occupied(&self.layout().rect_inward(&projection.area)));
             if view.shift < SIDE.ilog2() {

@@ -8,13 +8,13 @@ use glidefield_vector::InstructionSet;
 use glidefield_vector::range::{Bitmap, Patch, RangeProgram};
 use rayon::prelude::*;
 
-use super::stepper::{BETWEEN_LOOKS, Stepper, Work};
+use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork, Stepper};
 use super::tile::{SIDE, Summary, Tile};
-use super::tile_set::{Layer, Target, TileSet, members};
+use super::tile_set::{TileBuffer, TileSet, WriteTarget, members};
 use super::waking::Waking;
 use crate::EngineError;
 use crate::memory::Allowance;
-use crate::tiled::{Pass, Piece, Slot, grouped};
+use crate::tiled::{Pass, Slot, WindowPiece, grouped};
 
 /// The most columns of a patch.
 const WIDEST: usize = 2048;
@@ -60,29 +60,29 @@ impl Stepper for RangeStepper {
     }
 
     fn wake(&self, waking: &mut Waking<'_>) -> Result<(), EngineError> {
-        waking.wake_within_reach(stirred)
+        waking.wake_within_reach(dirty)
     }
 
-    fn begin(&mut self, _: &TileSet, _: &Layer, _: &[u64], _: Pass) {
+    fn begin(&mut self, _: &TileSet, _: &TileBuffer, _: &[u64], _: Pass) {
         self.done = 0;
     }
 
-    fn step(&mut self, work: Work<'_>) -> bool {
-        let Work { tile_set, from, to, pass, awake, threads, budget } = work;
-        let room = 4 * BETWEEN_LOOKS * threads / self.cost_of_a_tile();
+    fn step(&mut self, work: PassWork<'_>) -> bool {
+        let PassWork { tile_set, from, to, pass, awake, threads, budget } = work;
+        let room = 4 * BETWEEN_BUDGET_CHECKS * threads / self.cost_of_a_tile();
         let threads = threads.min(self.workspaces.len());
         // The patches depend on the number of threads, which is not known when the pass begins.
         if self.done == 0 {
             let rect = |slot: Slot| tile_set.directory.layout.rect(tile_set.directory.position(slot));
             self.patches = patches(&self.program, members(awake).map(rect).collect(), threads);
         }
-        let target = Target::new(to, tile_set.rule.planes());
+        let target = WriteTarget::new(to, tile_set.rule.planes());
         let generation = Generation { program: &self.program, tile_set, from, target, pass, awake };
         let tiles_a_patch =
             self.patches.iter().map(|patch| (patch.width() * patch.height()) as usize >> 12).max().unwrap_or(1);
-        for lot in self.patches[self.done..].chunks((room / tiles_a_patch).max(1).next_multiple_of(threads)) {
-            generation.step_all(lot, &mut self.workspaces[..threads]);
-            self.done += lot.len();
+        for batch in self.patches[self.done..].chunks((room / tiles_a_patch).max(1).next_multiple_of(threads)) {
+            generation.step_all(batch, &mut self.workspaces[..threads]);
+            self.done += batch.len();
             if self.done < self.patches.len() && budget.is_spent() {
                 return false;
             }
@@ -109,16 +109,16 @@ fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect
     grouped(awake, [width.ilog2(), height.ilog2()])
 }
 
-/// The part of a tile, whose cells are `tile`, that [`Summary::stirs`] names: a bit for each eight columns, and above
-/// them one for each eight rows.
-fn stirred(tile: &Rect, stirs: u16) -> Option<Rect> {
+/// The part of a tile, whose cells are `tile`, that [`Summary::dirty_region`] names: a bit for each eight columns, and
+/// above them one for each eight rows.
+fn dirty(tile: &Rect, dirty_region: u16) -> Option<Rect> {
     let ends = |bits: u8| Some((i64::from(bits.trailing_zeros()) * 8, i64::from(bits.checked_ilog2()?) * 8 + 7));
-    let ((left, right), (top, bottom)) = (ends(stirs as u8)?, ends((stirs >> 8) as u8)?);
+    let ((left, right), (top, bottom)) = (ends(dirty_region as u8)?, ends((dirty_region >> 8) as u8)?);
     Some(Rect { min: tile.min.offset(left, top), max: tile.min.offset(right, bottom) })
 }
 
 #[inline(always)]
-fn stirs(changes: &Block) -> u16 {
+fn dirty_region(changes: &Block) -> u16 {
     let bands = changes.as_chunks::<8>().0.iter().map(|band| band.iter().fold(0, |all, row| all | row));
     let (columns, rows) =
         bands.zip(8..).fold((0u64, 0), |(all, rows), (band, at)| (all | band, rows | u16::from(band != 0) << at));
@@ -159,8 +159,8 @@ fn lay(bitmap: &mut Bitmap, [x, y]: [usize; 2], rows: &[u64], first: usize, widt
 struct Generation<'a> {
     program: &'a RangeProgram,
     tile_set: &'a TileSet,
-    from: &'a Layer,
-    target: Target<'a>,
+    from: &'a TileBuffer,
+    target: WriteTarget<'a>,
     pass: Pass,
     /// A bit for each slot that is to be stepped.
     awake: &'a [u64],
@@ -215,7 +215,7 @@ impl Generation<'_> {
 
     /// Puts what the cells of a piece count as into the patch's values.
     #[inline(always)]
-    fn gather(&self, piece: &Piece, patch: &mut Patch) {
+    fn gather(&self, piece: &WindowPiece, patch: &mut Patch) {
         let (directory, stencil) = (&self.tile_set.directory, &self.program.stencil);
         let (left, top) = (piece.at[0] + self.program.margin()[0] - stencil.margin[0], piece.at[1]);
         let Some(cells) = piece.cells else {
@@ -267,8 +267,8 @@ impl Generation<'_> {
             let columns = u64::MAX >> (63 - inside.max.x.min(63));
             (0..).zip(&mut kept).for_each(|(y, row)| *row &= if y <= inside.max.y { columns } else { 0 });
         }
-        let (mut lot, index) = self.target.lock(slot as Slot);
-        let (tiles, summaries) = &mut *lot;
+        let (mut batch, index) = self.target.lock(slot as Slot);
+        let (tiles, summaries) = &mut *batch;
         let (tiles, mut all, mut changes) = (&mut tiles[index * old.len()..], [0; SIDE], [0; SIDE]);
         for (old, tile) in old.iter().zip(tiles) {
             let (old, older, mut new) = (old.block(), tile.block(), [0; SIDE]);
@@ -282,6 +282,6 @@ impl Generation<'_> {
         }
         let tracked = self.tile_set.tracked.filter(|tracked| tracked.0 as usize == slot);
         let tracked = tracked.map_or(0, |(_, (x, y))| ((all[y] ^ after) >> x & 1) as u8);
-        summaries[index] = Summary { stirs: stirs(&changes), tracked, ..Summary::of(&all) };
+        summaries[index] = Summary { dirty_region: dirty_region(&changes), tracked, ..Summary::of(&all) };
     }
 }

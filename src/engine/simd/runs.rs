@@ -1,33 +1,38 @@
 //! Steps tiles one by one, in runs of consecutive slots that are shared out among the threads.
 
-use glidefield_vector::routine::Routine;
+use glidefield_vector::jit::JitKernel;
 use rayon::prelude::*;
 
-use super::kernel::{Run, Stepping};
-use super::stepper::{BETWEEN_LOOKS, Work};
-use super::tile_set::Layer;
+use super::kernel::{SlotRun, Stepping};
+use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork};
+use super::tile_set::TileBuffer;
 
 /// The tiles of a pass that are stepped in this way.
 #[derive(Default)]
-pub(super) struct Runs {
+pub(super) struct SlotRuns {
     /// A bit a slot.
     pub(super) awake: Vec<u64>,
     /// The first word of `awake` that has yet to be stepped.
     start: usize,
 }
 
-impl Runs {
+impl SlotRuns {
     pub(super) fn begin(&mut self, awake: &[u64]) {
         awake.clone_into(&mut self.awake);
         self.start = 0;
     }
 
     /// Gives runs to `step` until the budget is spent, and returns whether all are done.
-    pub(super) fn step(&mut self, work: Work<'_>, routine: Option<&Routine>, step: impl Fn(Run<'_>) + Sync) -> bool {
-        let Work { tile_set, from, to: Layer { tiles, summaries }, pass, threads, budget, .. } = work;
+    pub(super) fn step(
+        &mut self,
+        work: PassWork<'_>,
+        jit_kernel: Option<&JitKernel>,
+        step: impl Fn(SlotRun<'_>) + Sync,
+    ) -> bool {
+        let PassWork { tile_set, from, to: TileBuffer { tiles, summaries }, pass, threads, budget, .. } = work;
         let (planes, awake) = (tile_set.rule.planes(), &self.awake);
         loop {
-            let (start, most) = (self.start, BETWEEN_LOOKS * threads / planes.pow(2));
+            let (start, most) = (self.start, BETWEEN_BUDGET_CHECKS * threads / planes.pow(2));
             let mut room = most;
             let fits = |word: &&u64| room.checked_sub(word.count_ones() as usize).map(|left| room = left).is_some();
             let end = start + awake[start..].iter().take_while(fits).count();
@@ -37,8 +42,8 @@ impl Runs {
             let length = if threads > 1 && most - room < 256 * threads { 16 } else { 64 };
             let runs =
                 tiles.chunks_mut(length * planes).zip(summaries.chunks_mut(length)).zip((start * 64..).step_by(length));
-            let runs = runs.map(|((tiles, summaries), first)| Run {
-                stepping: Stepping { tile_set, from, pass, routine },
+            let runs = runs.map(|((tiles, summaries), first)| SlotRun {
+                stepping: Stepping { tile_set, from, pass, jit_kernel },
                 first,
                 awake: awake[first / 64] >> (first % 64) & u64::MAX >> (64 - length),
                 tiles,
@@ -46,7 +51,7 @@ impl Runs {
             });
             let runs = runs.filter(|run| run.awake != 0);
             if threads > 1 {
-                runs.collect::<Vec<Run<'_>>>().into_par_iter().with_max_len(1).for_each(&step);
+                runs.collect::<Vec<SlotRun<'_>>>().into_par_iter().with_max_len(1).for_each(&step);
             } else {
                 runs.for_each(&step);
             }

@@ -5,12 +5,12 @@
 
 use fearless_simd::prelude::*;
 use glidefield_vector::Kernel;
+use glidefield_vector::interleave::{FETCHED, Interleaver};
 use glidefield_vector::logic::Logic;
-use glidefield_vector::weave::{FETCHED, Weave};
 
 use super::kernel::{FEW, Stepping, cut, replace, restore};
 use super::tile::Tile;
-use super::tile_set::{Layer, Target, TileSet, members};
+use super::tile_set::{TileBuffer, TileSet, WriteTarget, members};
 use crate::tiled::{EMPTY, Slot};
 
 /// The tiles along a side.
@@ -28,7 +28,7 @@ pub(crate) struct Slab {
 
 impl Slab {
     /// The slabs that are worth stepping. Their tiles are taken out of `awake`, which has a bit a slot.
-    pub(super) fn all(tile_set: &TileSet, from: &Layer, awake: &mut [u64]) -> Vec<Self> {
+    pub(super) fn all(tile_set: &TileSet, from: &TileBuffer, awake: &mut [u64]) -> Vec<Self> {
         // Tiles at an edge are stepped alone, so the slabs begin beside them.
         let inset = i64::from(tile_set.directory.layout.has_rim());
         let is_corner = |&slot: &Slot| {
@@ -40,7 +40,7 @@ impl Slab {
     }
 
     /// The slab whose top left tile is `corner`, if it is worth stepping.
-    fn gather(tile_set: &TileSet, from: &Layer, corner: Slot, awake: &mut [u64]) -> Option<Self> {
+    fn gather(tile_set: &TileSet, from: &TileBuffer, corner: Slot, awake: &mut [u64]) -> Option<Self> {
         let (directory, mut slab, mut busy) =
             (&tile_set.directory, Self { slots: [[EMPTY; TILES]; TILES], awake: 0 }, 0);
         let (first, last) = (directory.position(corner), directory.layout.corners.1);
@@ -90,7 +90,7 @@ pub(crate) struct SlabKernel<'a, 'layer> {
     pub(crate) slab: &'a Slab,
     /// The slab that this thread is likely to step next.
     pub following: &'a Slab,
-    pub target: &'a Target<'layer>,
+    pub target: &'a WriteTarget<'layer>,
 }
 
 impl Kernel for SlabKernel<'_, '_> {
@@ -98,7 +98,7 @@ impl Kernel for SlabKernel<'_, '_> {
 
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
-        let Self { stepping: Stepping { tile_set, from, pass, routine }, slab, following, target } = self;
+        let Self { stepping: Stepping { tile_set, from, pass, jit_kernel }, slab, following, target } = self;
         let mut tiles = [[&from.tiles[EMPTY as usize]; TILES + 2]; TILES + 2];
         for (y, line) in tiles.iter_mut().enumerate() {
             for (x, tile) in line.iter_mut().enumerate() {
@@ -115,16 +115,16 @@ impl Kernel for SlabKernel<'_, '_> {
             };
             *parts = std::array::from_fn(|part| layer + slot as usize * size_of::<Tile>() + part * FETCHED);
         }
-        let mut weave = Weave::<S, { 2 * TILES + 1 }, G96, 3>::blank(simd);
-        cut(simd, &tiles, pass.backgrounds.0, &mut weave);
-        weave.weave(simd);
-        weave.advance(logic, routine, pass.generations, None, soon.as_flattened());
-        weave.unweave(simd);
+        let mut interleaver = Interleaver::<S, { 2 * TILES + 1 }, G96, 3>::blank(simd);
+        cut(simd, &tiles, pass.backgrounds.0, &mut interleaver);
+        interleaver.interleave(simd);
+        interleaver.advance(logic, jit_kernel, pass.generations, None, soon.as_flattened());
+        interleaver.deinterleave(simd);
         let mut next = Tile::CLEAR;
         for (at, slot) in slab.awake_tiles() {
-            restore(simd, &weave, [at % TILES, at / TILES], pass.backgrounds.1, &mut next);
-            let (mut lot, index) = target.lock(slot);
-            lot.1[index] = replace(simd, &mut lot.0[index], &next, pass.generations);
+            restore(simd, &interleaver, [at % TILES, at / TILES], pass.backgrounds.1, &mut next);
+            let (mut batch, index) = target.lock(slot);
+            batch.1[index] = replace(simd, &mut batch.0[index], &next, pass.generations);
         }
     }
 }

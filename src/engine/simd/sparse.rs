@@ -6,14 +6,14 @@ use glidefield_vector::logic::Logic;
 use glidefield_vector::ring::Ring;
 
 use super::kernel::{EDGE, Nine, RING};
-use super::memo::{Memo, Outcome, Square};
+use super::memo::{Memo, MemoEntry, MemoSquare};
 use super::tile::{SIDE, Tile};
-use super::tile_set::Layer;
+use super::tile_set::TileBuffer;
 use crate::tiled::{Pass, Slot};
 
 /// A bit for each column, and for each row, of a tile's window that may hold a cell. The window's corner is 0.
 #[inline(always)]
-pub(super) fn outline(from: &Layer, slots: &[Slot; 9]) -> [u128; 2] {
+pub(super) fn outline(from: &TileBuffer, slots: &[Slot; 9]) -> [u128; 2] {
     const PLACES: [(usize, usize); 9] = [(0, 0), (1, 0), (2, 0), (0, 1), (2, 1), (0, 2), (1, 2), (2, 2), (1, 1)];
     const SEEN: [u64; 3] = [0xffff << 48, u64::MAX, 0xffff];
     let (mut columns, mut rows) = ([0; 3], [0; 3]);
@@ -70,7 +70,7 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
         let after = evolve::<S, L, G32>(simd, logic, &before, pass.generations)?;
         let rows = (0..).zip(after).map(|(y, row)| u32::from(row != 0) << y).sum();
         let lines = [after.iter().fold(0, |all, row| all | row), rows];
-        *entry = Outcome { before, after: (after, lines), generations: pass.generations };
+        *entry = MemoEntry { before, after: (after, lines), generations: pass.generations };
     }
     let (after, [columns, rows]) = &entry.after;
     if (u128::from(*columns) << x >> 32) as u64 == 0 || (u128::from(*rows) << y >> 32) as u64 == 0 {
@@ -95,9 +95,9 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
 fn evolve<S: Simd, L: Logic, const G32: usize>(
     simd: S,
     logic: &L,
-    before: &Square,
+    before: &MemoSquare,
     generations: u32,
-) -> Option<Square> {
+) -> Option<MemoSquare> {
     let mut ring = Ring::<S, 1, G32>::filled(simd, false);
     ring.load(simd, 0, 0, before);
     let mut seen = ring;

@@ -4,11 +4,11 @@ use glidefield_model::{Block, Join, Rect, Rule};
 use glidefield_vector::InstructionSet;
 use glidefield_vector::states::{StateProgram, WindowShape, Windows};
 
-use super::kernel::{Run, Stepping};
-use super::runs::Runs;
-use super::stepper::{Stepper, Work};
+use super::kernel::{SlotRun, Stepping};
+use super::runs::SlotRuns;
+use super::stepper::{PassWork, Stepper};
 use super::tile::{SIDE, Summary, Tile, reach};
-use super::tile_set::{Layer, TileSet};
+use super::tile_set::{TileBuffer, TileSet};
 use crate::tiled::{Pass, Slot, Strip};
 
 /// The halo, and so the most generations in a pass. At twice this, over half of the work would go on halos.
@@ -18,12 +18,12 @@ const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: 
 
 pub(super) struct ManyStates {
     program: StateProgram,
-    runs: Runs,
+    runs: SlotRuns,
 }
 
 impl ManyStates {
     pub(super) fn new(rule: &Rule, set: InstructionSet) -> Self {
-        Self { program: StateProgram::new(rule, WINDOW, set), runs: Runs::default() }
+        Self { program: StateProgram::new(rule, WINDOW, set), runs: SlotRuns::default() }
     }
 }
 
@@ -36,11 +36,11 @@ impl Stepper for ManyStates {
         self.program.planes.pow(2)
     }
 
-    fn begin(&mut self, _: &TileSet, _: &Layer, awake: &[u64], _: Pass) {
+    fn begin(&mut self, _: &TileSet, _: &TileBuffer, awake: &[u64], _: Pass) {
         self.runs.begin(awake);
     }
 
-    fn step(&mut self, work: Work<'_>) -> bool {
+    fn step(&mut self, work: PassWork<'_>) -> bool {
         self.runs.step(work, None, |run| step(&self.program, run))
     }
 }
@@ -105,7 +105,7 @@ fn confine(windows: &mut Windows, planes: usize, inside: &[u8], live: bool) {
 
 /// Steps a tile at an edge, or the one with the tracked cell. Returns how often that cell was live.
 #[inline(always)]
-fn step_special(run: &Run<'_>, program: &StateProgram, slot: Slot, windows: &mut Windows) -> u8 {
+fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: &mut Windows) -> u8 {
     let (Stepping { tile_set, from, pass, .. }, planes) = (run.stepping, program.planes);
     let layout = &tile_set.directory.layout;
     for (source, strips) in tile_set.seam(slot) {
@@ -150,10 +150,10 @@ fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summ
             *rows |= mark * u64::from(columns != 0);
         }
     }
-    Summary { stirs: reach(rows, generations), ..Summary::of(&all) }
+    Summary { dirty_region: reach(rows, generations), ..Summary::of(&all) }
 }
 
-fn step(program: &StateProgram, mut run: Run<'_>) {
+fn step(program: &StateProgram, mut run: SlotRun<'_>) {
     let planes = program.planes;
     program.with_windows(
         #[inline(always)]

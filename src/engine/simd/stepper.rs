@@ -5,23 +5,23 @@ use glidefield_vector::InstructionSet;
 
 use super::range::RangeStepper;
 use super::states::ManyStates;
-use super::tile_set::{Layer, TileSet};
+use super::tile_set::{TileBuffer, TileSet};
 use super::two_states::TwoStates;
 use super::waking::Waking;
-use crate::crew::Crew;
 use crate::gpu::RuleKernel;
 use crate::memory::SLIGHT;
 use crate::tiled::Pass;
+use crate::worker_pool::WorkerPool;
 use crate::{Budget, EngineError};
 
 /// Tiles that each thread steps between looks at the clock: about 2 ms.
-pub(super) const BETWEEN_LOOKS: usize = 4096;
+pub(super) const BETWEEN_BUDGET_CHECKS: usize = 4096;
 
 /// A pass, and the board that it steps.
-pub(super) struct Work<'a> {
+pub(super) struct PassWork<'a> {
     pub(super) tile_set: &'a TileSet,
-    pub(super) from: &'a Layer,
-    pub(super) to: &'a mut Layer,
+    pub(super) from: &'a TileBuffer,
+    pub(super) to: &'a mut TileBuffer,
     pub(super) pass: Pass,
     /// A bit for each slot that is to be stepped.
     pub(super) awake: &'a [u64],
@@ -60,10 +60,10 @@ pub(super) trait Stepper: Send + Sync {
     }
 
     /// Forgets any earlier pass, and gets ready to step the `awake` tiles of `from`.
-    fn begin(&mut self, tile_set: &TileSet, from: &Layer, awake: &[u64], pass: Pass);
+    fn begin(&mut self, tile_set: &TileSet, from: &TileBuffer, awake: &[u64], pass: Pass);
 
     /// Goes on with the pass until the budget is spent, and returns whether it is complete.
-    fn step(&mut self, work: Work<'_>) -> bool;
+    fn step(&mut self, work: PassWork<'_>) -> bool;
 }
 
 /// The stepper for the rule of `tile_set`, whose allowance is told what that takes.
@@ -71,14 +71,14 @@ pub(super) fn for_rule(
     tile_set: &mut TileSet,
     set: InstructionSet,
     kernel: RuleKernel,
-    crew: &Crew,
+    worker_pool: &WorkerPool,
 ) -> Box<dyn Stepper> {
     let TileSet { rule, allowance, .. } = tile_set;
     allowance.workspace = 0;
     let stepper: Box<dyn Stepper> = match rule.kind() {
         RuleKind::TwoStates(rule) => Box::new(TwoStates::new(rule, set, kernel)),
         RuleKind::ManyStates => Box::new(ManyStates::new(rule, set)),
-        RuleKind::Range(rule) => Box::new(RangeStepper::new(rule, set, crew.size(), allowance)),
+        RuleKind::Range(rule) => Box::new(RangeStepper::new(rule, set, worker_pool.size(), allowance)),
     };
     allowance.workspace = stepper.workspace_bytes().saturating_sub(SLIGHT);
     stepper

@@ -8,13 +8,13 @@ use glidefield_model::Setting;
 
 use super::Simd;
 use super::sharing::{DOUBTFUL, Sharing};
-use super::stepper::{BETWEEN_LOOKS, Work};
+use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork};
 use super::waking::Waking;
-use crate::tiled::{Layout, Pass, Slot, Stepped, Tiles};
+use crate::tiled::{Pass, Slot, Stepped, TileBackend, TileLayout};
 use crate::{Budget, EngineError};
 
 #[derive(Default)]
-pub(crate) struct Schedule {
+pub(crate) struct TileSchedule {
     /// A bit a slot: the tiles stepped by the pass in hand, or by the last one.
     awake: Vec<u64>,
     /// The same for the pass being planned.
@@ -29,7 +29,7 @@ pub(crate) struct Schedule {
     always_shares: bool,
 }
 
-impl Schedule {
+impl TileSchedule {
     pub(super) fn new(always_shares: bool) -> Self {
         Self { always_shares, ..Self::default() }
     }
@@ -57,7 +57,7 @@ impl Simd {
         }
         let busy = self.schedule.awake_count().max(self.tile_set.directory.len() / 16) >= DOUBTFUL.0;
         // The passes run on a thread of the pool, from which sharing costs least.
-        match (busy || self.schedule.always_shares).then(|| self.crew.pool()).flatten() {
+        match (busy || self.schedule.always_shares).then(|| self.worker_pool.pool()).flatten() {
             Some(pool) => pool.install(|| self.run_batch(setting, limit, budget, pool.current_num_threads())),
             None => self.run_batch(setting, limit, budget, 1),
         }
@@ -102,9 +102,9 @@ impl Simd {
             if left == 0 || stepped.period.is_some() || has_compiled {
                 return Ok(stepped);
             }
-            if work >= BETWEEN_LOOKS / 4 {
+            if work >= BETWEEN_BUDGET_CHECKS / 4 {
                 work = 0;
-                if budget.is_spent() || (threads == 1 && awake >= DOUBTFUL.0 && !self.crew.is_alone()) {
+                if budget.is_spent() || (threads == 1 && awake >= DOUBTFUL.0 && !self.worker_pool.is_alone()) {
                     return Ok(stepped);
                 }
             }
@@ -115,7 +115,7 @@ impl Simd {
     /// Goes on with `pass`, which is in hand, and returns whether it is complete.
     fn step_awake(&mut self, pass: Pass, threads: usize, budget: &Budget) -> bool {
         let [from, to] = &mut self.layers;
-        let work = Work { tile_set: &self.tile_set, from, to, pass, awake: &self.schedule.awake, threads, budget };
+        let work = PassWork { tile_set: &self.tile_set, from, to, pass, awake: &self.schedule.awake, threads, budget };
         let is_complete = self.stepper.step(work);
         if is_complete {
             self.schedule.in_hand = None;
@@ -148,7 +148,7 @@ impl Simd {
         std::mem::swap(&mut self.schedule.awake, &mut self.schedule.planned);
         self.schedule.in_hand = Some(pass);
         // This comes before the stepper's own plan, which may hold empty tiles and find halos through them.
-        if self.tile_set.directory.len() >= self.schedule.next_sweep && !Layout::needs_every_tile(setting) {
+        if self.tile_set.directory.len() >= self.schedule.next_sweep && !TileLayout::needs_every_tile(setting) {
             self.sweep();
         }
         self.stepper.begin(&self.tile_set, &self.layers[0], &self.schedule.awake, pass);

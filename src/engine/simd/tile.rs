@@ -66,8 +66,8 @@ pub(crate) struct Summary {
     pub cells: Occupancy,
     pub count: u16,
     /// The tiles that the pass which wrote this copy must wake, as in [`reach`]. Under a range rule, where it
-    /// made changes, as in [`super::range::stirred`].
-    pub(crate) stirs: u16,
+    /// made changes, as in [`super::range::dirty`].
+    pub(crate) dirty_region: u16,
     /// In how many generations of that pass the tracked cell was live, if it is in this tile.
     pub tracked: u8,
 }

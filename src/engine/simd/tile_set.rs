@@ -9,45 +9,45 @@ use rustc_hash::FxHashMap;
 use super::tile::{Summary, Tile};
 use crate::EngineError;
 use crate::memory::Allowance;
-use crate::tiled::{Directory, EMPTY, Layout, Slot, Strip, TilePos};
+use crate::tiled::{EMPTY, Slot, Strip, TileDirectory, TileLayout, TilePos};
 
 /// One copy of every tile, by slot. A slot has a [`Tile`] for each bit of a state, one after another.
 #[derive(Default)]
-pub(super) struct Layer {
+pub(super) struct TileBuffer {
     pub tiles: Vec<Tile>,
     pub(crate) summaries: Vec<Summary>,
 }
 
 /// Slots behind one lock.
-const LOT: usize = 64;
+const CHUNK: usize = 64;
 
-type Lot<'a> = (&'a mut [Tile], &'a mut [Summary]);
+type TileChunk<'a> = (&'a mut [Tile], &'a mut [Summary]);
 
 /// The copies to write, which hold the board of two passes ago, for work that lies anywhere among the slots.
-pub(super) struct Target<'a> {
-    lots: Vec<Mutex<Lot<'a>>>,
+pub(super) struct WriteTarget<'a> {
+    chunks: Vec<Mutex<TileChunk<'a>>>,
     /// That of the first tile, from which others can be fetched with no lock.
     pub address: usize,
 }
 
-impl<'a> Target<'a> {
-    pub(super) fn new(layer: &'a mut Layer, planes: usize) -> Self {
+impl<'a> WriteTarget<'a> {
+    pub(super) fn new(layer: &'a mut TileBuffer, planes: usize) -> Self {
         let address = layer.tiles.as_ptr().addr();
-        let lots = layer.tiles.chunks_mut(LOT * planes).zip(layer.summaries.chunks_mut(LOT));
-        Self { lots: lots.map(Mutex::new).collect(), address }
+        let chunks = layer.tiles.chunks_mut(CHUNK * planes).zip(layer.summaries.chunks_mut(CHUNK));
+        Self { chunks: chunks.map(Mutex::new).collect(), address }
     }
 
     /// Some slots, and the place of this one among them.
     #[inline]
-    pub(super) fn lock(&self, slot: Slot) -> (MutexGuard<'_, Lot<'a>>, usize) {
-        (self.lots[slot as usize / LOT].lock().unwrap_or_else(PoisonError::into_inner), slot as usize % LOT)
+    pub(super) fn lock(&self, slot: Slot) -> (MutexGuard<'_, TileChunk<'a>>, usize) {
+        (self.chunks[slot as usize / CHUNK].lock().unwrap_or_else(PoisonError::into_inner), slot as usize % CHUNK)
     }
 }
 
 /// All that a kernel needs to know besides the cells.
 pub(crate) struct TileSet {
     pub rule: Rule,
-    pub directory: Directory,
+    pub directory: TileDirectory,
     /// The tracked cell's slot, and its column and row in that tile.
     pub tracked: Option<(Slot, (usize, usize))>,
     /// By slot, whether the tile's halo reaches past an edge.
@@ -59,10 +59,10 @@ pub(crate) struct TileSet {
 
 impl TileSet {
     pub(crate) const BYTES_A_TILE: u64 =
-        2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + Directory::BYTES_A_TILE;
+        2 * (size_of::<Tile>() + size_of::<Summary>()) as u64 + TileDirectory::BYTES_A_TILE;
 
-    pub(super) fn new(rule: Rule, layout: Layout, allowance: Allowance) -> Self {
-        let directory = Directory::new(layout);
+    pub(super) fn new(rule: Rule, layout: TileLayout, allowance: Allowance) -> Self {
+        let directory = TileDirectory::new(layout);
         Self { rule, directory, tracked: None, rim: vec![false], seams: FxHashMap::default(), allowance }
     }
 
@@ -76,19 +76,19 @@ impl TileSet {
         self.rim[slot as usize] || self.tracked.is_some_and(|tracked| tracked.0 == slot)
     }
 
-    /// The strips that a tile sees across seams, with the slot that each lot comes from.
+    /// The strips that a tile sees across seams, with the slot that each group comes from.
     pub(super) fn seam(&self, slot: Slot) -> impl Iterator<Item = (Slot, &[Strip])> {
-        let lots = self.seams.get(&slot).into_iter().flatten();
-        lots.map(|(source, strips)| (self.directory.find(*source), &strips[..])).filter(|lot| lot.0 != EMPTY)
+        let chunks = self.seams.get(&slot).into_iter().flatten();
+        chunks.map(|(source, strips)| (self.directory.find(*source), &strips[..])).filter(|chunk| chunk.0 != EMPTY)
     }
 
     /// The tiles that see this one across seams.
     pub(crate) fn beyond_seams(&self, slot: Slot) -> Vec<TilePos> {
-        self.seams.get(&slot).into_iter().flatten().map(|lot| lot.0).collect()
+        self.seams.get(&slot).into_iter().flatten().map(|chunk| chunk.0).collect()
     }
 
     /// Makes room for `more` tiles, or refuses before anything is allocated.
-    pub(super) fn reserve(&self, layers: &mut [Layer; 2], more: u128) -> Result<(), EngineError> {
+    pub(super) fn reserve(&self, layers: &mut [TileBuffer; 2], more: u128) -> Result<(), EngineError> {
         let (needed, held) = (self.directory.slots_with(more), layers[1].summaries.len());
         if needed <= held as u128 {
             return Ok(());
@@ -102,7 +102,7 @@ impl TileSet {
         let roomy = self.allowance.slots(needed, roomy, each);
         let capacity = usize::try_from(self.allowance.capacity(roomy, each).min(all)).unwrap_or(0);
         if capacity as u128 > roomy {
-            for Layer { tiles, .. } in layers.iter_mut() {
+            for TileBuffer { tiles, .. } in layers.iter_mut() {
                 if let Err(error) =
                     tiles.try_reserve_exact((capacity.next_multiple_of(64) * planes).saturating_sub(tiles.len()))
                 {
@@ -115,7 +115,7 @@ impl TileSet {
             // One old layer is held beside both new ones. The directory and the summaries cannot fail gently.
             let kept = layers[0].tiles.len().saturating_sub(held * planes) * size_of::<Tile>();
             let most = (slots - held) as u64 * each + (held * planes * size_of::<Tile>()) as u64 - kept as u64;
-            let reserve = |layer: &mut Layer| {
+            let reserve = |layer: &mut TileBuffer| {
                 layer.tiles.try_reserve_exact((slots * planes).saturating_sub(layer.tiles.len())).is_ok()
             };
             ((machine::is_surely_there(most.into()) || machine::can_map(most)) && layers.iter_mut().all(reserve))
@@ -132,7 +132,7 @@ impl TileSet {
     }
 
     /// The slot of a tile, which is added if it does not exist.
-    pub(crate) fn obtain(&mut self, layers: &mut [Layer; 2], tile: TilePos) -> Result<Slot, EngineError> {
+    pub(crate) fn obtain(&mut self, layers: &mut [TileBuffer; 2], tile: TilePos) -> Result<Slot, EngineError> {
         let found = self.directory.find(tile);
         if found != EMPTY {
             return Ok(found);
@@ -144,8 +144,8 @@ impl TileSet {
         if layout.is_rim(tile) && layout.has_seams() {
             let mut strips = layout.strips(tile, layout.depth());
             strips.sort_by_key(|strip| strip.source);
-            let lots = strips.chunk_by(|a, b| a.source == b.source).map(|lot| (lot[0].source, lot.to_vec()));
-            self.seams.insert(slot, lots.collect());
+            let chunks = strips.chunk_by(|a, b| a.source == b.source).map(|chunk| (chunk[0].source, chunk.to_vec()));
+            self.seams.insert(slot, chunks.collect());
         }
         Ok(slot)
     }

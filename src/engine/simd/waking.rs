@@ -2,14 +2,14 @@
 
 use glidefield_model::{Rect, ones};
 
-use super::tile_set::{Layer, TileSet, members};
+use super::tile_set::{TileBuffer, TileSet, members};
 use crate::tiled::{AROUND, EMPTY, Pass, Slot};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
 /// The choice of tiles for one pass, while it is being made.
 pub(super) struct Waking<'a> {
     pub(super) tile_set: &'a mut TileSet,
-    pub(super) layers: &'a mut [Layer; 2],
+    pub(super) layers: &'a mut [TileBuffer; 2],
     pub(super) pass: Pass,
     /// The tiles that the last pass stepped, a bit a slot, if the changes that it noted are all that can wake a tile.
     /// Otherwise every tile is woken, with all that its cells can reach.
@@ -33,19 +33,19 @@ impl Waking<'_> {
         if let Some(stepped) = self.last_stepped {
             for (word, &bits) in stepped.iter().enumerate() {
                 for slot in ones(bits).map(|bit| (word * 64 + bit) as Slot) {
-                    self.stir(slot, self.layers[0].summaries[slot as usize].stirs)?;
+                    self.wake_reached(slot, self.layers[0].summaries[slot as usize].dirty_region)?;
                 }
             }
             return Ok(());
         }
         for slot in self.tile_set.directory.used().collect::<Vec<Slot>>() {
             self.wake(slot);
-            self.stir(slot, self.layers[0].summaries[slot as usize].cells.reach(self.pass.generations))?;
+            self.wake_reached(slot, self.layers[0].summaries[slot as usize].cells.reach(self.pass.generations))?;
         }
         Ok(())
     }
 
-    /// For a rule of any reach. `changed` gives the part of a tile that its summary's `stirs` names.
+    /// For a rule of any reach. `changed` gives the part of a tile that its summary's `dirty_region` names.
     pub(super) fn wake_within_reach(&mut self, changed: fn(&Rect, u16) -> Option<Rect>) -> Result<(), EngineError> {
         if self.last_stepped.is_none() {
             for slot in self.tile_set.directory.used().collect::<Vec<Slot>>() {
@@ -56,7 +56,8 @@ impl Waking<'_> {
         let (layout, reach) = (directory.layout, self.tile_set.rule.reach().map(|reach| reach as usize));
         let rect = |slot: Slot| layout.rect(directory.position(slot));
         let areas: Vec<Rect> = if let Some(stepped) = self.last_stepped {
-            let changes = members(stepped).filter_map(|slot| changed(&rect(slot), summaries[slot as usize].stirs));
+            let changes =
+                members(stepped).filter_map(|slot| changed(&rect(slot), summaries[slot as usize].dirty_region));
             changes.filter_map(|area| area.intersection(&layout.extent)).collect()
         } else {
             directory.used().filter_map(|slot| summaries[slot as usize].cells.bounds(rect(slot).min)).collect()
@@ -71,12 +72,12 @@ impl Waking<'_> {
 
     /// Wakes a tile and those around it that `reach` names.
     #[inline]
-    fn stir(&mut self, slot: Slot, reach: u16) -> Result<(), EngineError> {
+    fn wake_reached(&mut self, slot: Slot, reach: u16) -> Result<(), EngineError> {
         if reach == 0 {
             return Ok(());
         }
         self.wake(slot);
-        // Which sides are stirred cannot be foreseen, so there is no branch for each.
+        // Which sides are dirty cannot be foreseen, so there is no branch for each.
         let (around, planned) = (self.tile_set.directory.around(slot), &mut self.planned[..]);
         for (side, &other) in around.iter().enumerate() {
             planned[other as usize / 64] |= u64::from(reach >> side & 1) << (other % 64);

@@ -6,7 +6,7 @@ use glidefield_model::*;
 use glidefield_testing::boards::{picture, soup};
 
 use crate as engine;
-use crate::gpu::{RuleKernel, Shape, Variant};
+use crate::gpu::{KernelShape, RuleKernel, Variant};
 use crate::{Budget, Edit, Engine, EngineKind, GateSet, InstructionSet, Options, Tuning, advance_by};
 
 /// Widths and heights on each side of a word, a block and a tile.
@@ -473,8 +473,8 @@ fn gpu_matches_when_kernels_are_swapped_in_mid_run() {
 
 /// Every variant that some adapter takes as its usual one. With subgroups, as few rows an invocation as they allow.
 pub(crate) fn variants(subgroup_lanes: Option<u32>) -> Vec<Variant> {
-    let subgroup = subgroup_lanes.map(|lanes| Shape { lanes, tiles: 2, subgroup: true });
-    let shapes = [Shape::PORTABLE, Shape::MIDDLING, Shape::COMPACT].into_iter().chain(subgroup);
+    let subgroup = subgroup_lanes.map(|lanes| KernelShape { lanes, tiles: 2, subgroup: true });
+    let shapes = [KernelShape::PORTABLE, KernelShape::MIDDLING, KernelShape::COMPACT].into_iter().chain(subgroup);
     let plain = shapes.map(|shape| Variant { shape, gates: GateSet::Plain });
     plain.chain([Variant { gates: GateSet::Ternary, ..Variant::PORTABLE }]).collect()
 }
@@ -490,9 +490,9 @@ fn gpu_subgroup_variant_matches() {
 }
 
 /// The shape with the widest subgroups that the adapter is sure to have.
-fn subgroup_shape() -> Option<Shape> {
+fn subgroup_shape() -> Option<KernelShape> {
     let gpu = Gpu::shared().ok()?;
-    let shapes = [32, 16, 8].map(|lanes| Shape { lanes, tiles: 2, subgroup: true });
+    let shapes = [32, 16, 8].map(|lanes| KernelShape { lanes, tiles: 2, subgroup: true });
     shapes.into_iter().find(|shape| shape.suits(&gpu) && shape.lanes <= gpu.adapter.get_info().subgroup_min_size)
 }
 

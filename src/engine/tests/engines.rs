@@ -389,7 +389,7 @@ fn gpu_memory_follows_the_live_tiles() {
     assert_eq!(engine.differing().unwrap(), 633u32.into());
     let settled = engine.memory();
     advance_by(&mut *engine, 10_000u32).unwrap();
-    // A card keeps some thousands of empty tiles ahead of a pattern, so that its submissions can be long.
+    // A GPU keeps some thousands of empty tiles ahead of a pattern, so that its submissions can be long.
     let (most, growth) = if Gpu::shared().unwrap().is_software() { (4 << 20, 2) } else { (64 << 20, 16) };
     assert!(engine.memory() <= growth * settled && engine.memory() < most, "{}", engine.memory());
 }

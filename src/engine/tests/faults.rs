@@ -1,4 +1,4 @@
-//! What real cards do to us, done by a faulty loader: the outcome is the right answer or a clear error.
+//! What real GPUs do to us, done by a faulty loader: the outcome is the right answer or a clear error.
 
 use glidefield_device::Gpu;
 use glidefield_model::*;
@@ -67,13 +67,13 @@ fn auto_finishes_on_the_cpu_in_the_library() {
 }
 
 #[test(Shim, File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"), Long)]
-fn a_discrete_card_conforms_under_the_validation_layers() {
+fn a_discrete_gpu_conforms_under_the_validation_layers() {
     pass_validated("conformance::gpu_", 4 + usize::from(super::conformance::has_subgroups()));
 }
 
-/// On a card the workgroups are larger, and several invocations share a tile.
+/// On a hardware GPU the workgroups are larger, and several invocations share a tile.
 #[test(Shim, File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"), Long)]
-fn a_discrete_card_steps_range_rules_under_the_validation_layers() {
+fn a_discrete_gpu_steps_range_rules_under_the_validation_layers() {
     pass_validated("ranges::gpu_matches", 2);
 }
 

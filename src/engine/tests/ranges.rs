@@ -183,7 +183,7 @@ fn banded(range: u32, shape: &str, states: usize, flashes: bool, rng: &mut Rng) 
     let (most, width) = (plain.most_count(), (plain.most_count() / 60).max(1));
     let mut bands = |from: u32| {
         let starts = (from..=most).step_by(width as usize).filter(|&start| start == from || rng.u8(..5) < 2);
-        Counts::new(starts.map(|start| [start, most.min(start + width - 1)]))
+        CountSet::new(starts.map(|start| [start, most.min(start + width - 1)]))
     };
     let rule = RangeRule { birth: bands(if flashes { 0 } else { most / 8 + 1 }), survival: bands(1), ..plain };
     Rule::new(Family::Range(rule.into())).unwrap()
@@ -316,10 +316,10 @@ fn match_golly_on(engines: &[EngineKind]) {
         let (folder, rng) = (tempfile::tempdir().unwrap(), &mut Rng::with_seed(case as u64));
         let (range, states) = (rng.u32(2..8), [2, 2, 3, 30][rng.usize(..4)]);
         let neighbourhood = Neighbourhood::named(['M', 'N', 'C'][case % 3], range).unwrap();
-        let (birth, survival, middle) = (Counts::default(), Counts::default(), Some(rng.bool()));
+        let (birth, survival, middle) = (CountSet::default(), CountSet::default(), Some(rng.bool()));
         let empty = RangeRule { neighbourhood, states, birth, survival, middle };
         let most = empty.most_count();
-        let mut counts = || Counts::new([[rng.u32(1..=most / 5), rng.u32(most / 4..most / 2)]]);
+        let mut counts = || CountSet::new([[rng.u32(1..=most / 5), rng.u32(most / 4..most / 2)]]);
         let rule = RangeRule { birth: counts(), survival: counts(), ..empty };
         let (width, height) = (rng.u32(2 * range..70), rng.u32(2 * range..70));
         let suffix = [":".into(), format!(":T{width},{height}"), format!(":P{width},{height}")][case / 3 % 3].clone();

@@ -4,7 +4,7 @@ use glidefield_model::TwoStateRule;
 use glidefield_testing::files::repository;
 use glidefield_testing::shaders::{stores_by_index, translate};
 
-use crate::gpu::{Recipe, Role, Shape, Variant, Workgroups};
+use crate::gpu::{KernelShape, Recipe, Role, Variant, Workgroups};
 use glidefield_shaders::Shader;
 
 #[test]
@@ -23,11 +23,11 @@ fn board_stages_translate() {
         .chain([super::states::dense_table(9, 1)])
     {
         for role in [Role::Inner, Role::Special] {
-            let recipe = Recipe::new(role, rule.clone(), Variant { shape: Shape::COMPACT, ..Variant::PORTABLE });
+            let recipe = Recipe::new(role, rule.clone(), Variant { shape: KernelShape::COMPACT, ..Variant::PORTABLE });
             translate(&recipe.to_string(), &recipe.source());
         }
     }
-    let software = Variant { shape: Shape { lanes: 8, tiles: 1, subgroup: true }, ..Variant::PORTABLE };
+    let software = Variant { shape: KernelShape { lanes: 8, tiles: 1, subgroup: true }, ..Variant::PORTABLE };
     for variant in super::conformance::variants(Some(32)).into_iter().chain([software]) {
         for role in [Role::Inner, Role::Special, Role::Uniform] {
             for rule in

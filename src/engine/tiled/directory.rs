@@ -3,7 +3,7 @@
 use glidefield_model::Rect;
 use rustc_hash::FxHashMap;
 
-use super::{AROUND, Layout, TilePos};
+use super::{AROUND, TileLayout, TilePos};
 
 /// The index of a tile in an engine's storage.
 pub(crate) type Slot = u32;
@@ -19,8 +19,8 @@ enum Index {
     Map(FxHashMap<TilePos, Slot>),
 }
 
-pub(crate) struct Directory {
-    pub layout: Layout,
+pub(crate) struct TileDirectory {
+    pub layout: TileLayout,
     index: Index,
     /// By slot. What a free slot holds is stale.
     positions: Vec<TilePos>,
@@ -28,11 +28,11 @@ pub(crate) struct Directory {
     free: Vec<Slot>,
 }
 
-impl Directory {
+impl TileDirectory {
     /// The bytes kept for each tile, with a hash map at its usual load.
     pub(crate) const BYTES_A_TILE: u64 = 88;
 
-    pub(crate) fn new(layout: Layout) -> Self {
+    pub(crate) fn new(layout: TileLayout) -> Self {
         let index = match layout.count(&layout.extent) {
             count @ ..=MAX_TABLE => {
                 Index::Table { columns: layout.corners.1.x as usize + 1, slots: vec![EMPTY; count as usize] }
@@ -57,7 +57,7 @@ impl Directory {
         self.len() as u128 == self.layout.count(&self.layout.extent)
     }
 
-    /// What [`Directory::slots`] would be with `more` tiles.
+    /// What [`TileDirectory::slots`] would be with `more` tiles.
     pub(crate) fn slots_with(&self, more: u128) -> u128 {
         self.slots() as u128 + more.saturating_sub(self.free.len() as u128)
     }
@@ -149,7 +149,7 @@ mod tests {
     fn neighbours_stay_mutual_as_tiles_come_and_go() {
         let mut random = fastrand::Rng::with_seed(1);
         for topology in [Topology::Plane, Topology::Torus { width: 192, height: 128 }] {
-            let mut directory = Directory::new(Layout::new(topology, 64, 64));
+            let mut directory = TileDirectory::new(TileLayout::new(topology, 64, 64));
             for _ in 0..200 {
                 let tile = TilePos { x: random.i64(0..3), y: random.i64(0..2) };
                 match directory.find(tile) {

@@ -19,7 +19,7 @@ pub(crate) struct TilePos {
 
 /// A topology under tiles of one size.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
+pub(crate) struct TileLayout {
     pub topology: Topology,
     /// The board's cells, in the layout's coordinates.
     pub extent: Rect,
@@ -35,7 +35,7 @@ pub(crate) struct Layout {
     edges: (bool, bool),
 }
 
-impl Layout {
+impl TileLayout {
     /// `width` and `height` are powers of two.
     pub(crate) fn new(topology: Topology, width: u32, height: u32) -> Self {
         let (board, (columns, rows)) = (topology.extent(), topology.size());

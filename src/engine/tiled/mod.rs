@@ -10,19 +10,19 @@ mod pass;
 mod patches;
 mod seam;
 
-pub(super) use directory::{Directory, EMPTY, Slot};
+pub(super) use directory::{EMPTY, Slot, TileDirectory};
 use glidefield_model::{Body, Bounds, Cells, Paint, Point, Rect, Rule, Setting, Soup};
-pub(super) use layout::{AROUND, HALO, Layout, TilePos};
+pub(super) use layout::{AROUND, HALO, TileLayout, TilePos};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 pub(super) use pass::Pass;
-pub(super) use patches::{Piece, grouped};
+pub(super) use patches::{WindowPiece, grouped};
 pub(super) use seam::Strip;
 
 use super::view::Projection;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
 
-/// What one call of [`Tiles::step`] achieved.
+/// What one call of [`TileBackend::step`] achieved.
 #[derive(Default)]
 pub(super) struct Stepped {
     pub generations: u64,
@@ -33,10 +33,10 @@ pub(super) struct Stepped {
 }
 
 /// Where tiles are kept and stepped. All positions are the layout's.
-pub(super) trait Tiles: Send {
+pub(super) trait TileBackend: Send {
     const KIND: EngineKind;
 
-    fn layout(&self) -> &Layout;
+    fn layout(&self) -> &TileLayout;
     /// Does some work towards at most `limit` generations. An error means that none was completed.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError>;
     fn set_rule(&mut self, rule: &Rule);
@@ -67,14 +67,14 @@ pub(super) trait Tiles: Send {
     }
 }
 
-/// The [`Engine`] over some [`Tiles`].
+/// The [`Engine`] over some [`TileBackend`].
 pub(super) struct Tiled<T> {
     tiles: T,
     setting: Setting,
     tracked: Option<BigUint>,
 }
 
-impl<T: Tiles> Tiled<T> {
+impl<T: TileBackend> Tiled<T> {
     /// Puts `body` on `tiles`, which are empty.
     pub(crate) fn new(mut tiles: T, setting: &Setting, body: &Body) -> Result<Self, EngineError> {
         let cells = body.cells()?;
@@ -88,7 +88,7 @@ impl<T: Tiles> Tiled<T> {
     }
 }
 
-impl<T: Tiles> Engine for Tiled<T> {
+impl<T: TileBackend> Engine for Tiled<T> {
     fn kind(&self) -> EngineKind {
         T::KIND
     }

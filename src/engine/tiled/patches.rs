@@ -3,11 +3,11 @@
 use glidefield_model::{Join, Point, Rect, Topology};
 use rustc_hash::FxHashMap;
 
-use super::{Layout, TilePos};
+use super::{TileLayout, TilePos};
 
 /// A part of a window that lies all on the board, or all beyond an open edge.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Piece {
+pub(crate) struct WindowPiece {
     /// Its column and row in the window, and its width and height.
     pub at: [usize; 2],
     pub size: [usize; 2],
@@ -28,9 +28,9 @@ pub(crate) fn grouped(areas: impl IntoIterator<Item = Rect>, shifts: [u32; 2]) -
     groups.into_iter().map(|group| group.1).collect()
 }
 
-impl Layout {
+impl TileLayout {
     /// The pieces of the window that holds `area` and a `margin` of columns and rows on each side.
-    pub(crate) fn pieces(&self, area: &Rect, margin: [usize; 2]) -> Vec<Piece> {
+    pub(crate) fn pieces(&self, area: &Rect, margin: [usize; 2]) -> Vec<WindowPiece> {
         let wraps = self.topology.join() != Join::Plane;
         let along = |ends: [i64; 2], board: [i64; 2], margin: usize| {
             let [first, last] = board.map(i128::from);
@@ -54,7 +54,7 @@ impl Layout {
         let piece = |&(x, width, left): &(usize, usize, Option<i64>),
                      &(y, height, top): &(usize, usize, Option<i64>)| {
             let cells = left.zip(top).and_then(|(x, y)| Rect::sized(Point::new(x, y), width as u64, height as u64));
-            Piece { at: [x, y], size: [width, height], cells }
+            WindowPiece { at: [x, y], size: [width, height], cells }
         };
         rows.iter().flat_map(|row| columns.iter().map(move |column| piece(column, row))).collect()
     }

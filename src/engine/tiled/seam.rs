@@ -5,7 +5,7 @@
 
 use glidefield_model::{Join, Point, Rect};
 
-use super::{Layout, TilePos};
+use super::{TileLayout, TilePos};
 
 /// Up to 32 cells of one row, which lie within one 32-cell word both where they come from and where they go.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ pub(crate) struct Strip {
     pub length: u8,
 }
 
-impl Layout {
+impl TileLayout {
     /// The strips that fill the part of a tile's window that is beyond the board but within `reach` of it.
     ///
     /// Joins are mutual, so their sources are also the tiles that see this one.
@@ -68,7 +68,7 @@ mod tests {
     #[test]
     fn strips_bring_each_cell_beyond_an_edge_from_where_the_topology_says() {
         for board in [":T70,9", ":T40+3,70", ":K70*,9", ":C9,70", ":S70"] {
-            let layout = Layout::new(board.parse().unwrap(), 64, 64);
+            let layout = TileLayout::new(board.parse().unwrap(), 64, 64);
             let (tile, mut seen) = (TilePos::default(), Vec::new());
             for Strip { source, from, to, length } in layout.strips(tile, 1) {
                 for along in 0..i64::from(length) {

@@ -22,7 +22,7 @@ const BYTES_A_STEP: usize = 64;
 
 /// What is left of a transition.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Shape {
+enum TransitionRest {
     /// Nothing: it has matched, with this result.
     Done(u8),
     /// The next cell must be in a set.
@@ -32,7 +32,7 @@ enum Shape {
 }
 
 struct Rest {
-    shape: Shape,
+    shape: TransitionRest,
     result: u8,
     /// Each set that the next cell may be in, with what is then left. A bag's are found when they are first needed.
     ways: Option<Rc<[(SetId, RestId)]>>,
@@ -44,7 +44,7 @@ pub(crate) struct Cases {
     sets: Vec<Rc<[u8]>>,
     set_ids: FxHashMap<Rc<[u8]>, SetId>,
     rests: Vec<Rest>,
-    rest_ids: FxHashMap<Shape, RestId>,
+    rest_ids: FxHashMap<TransitionRest, RestId>,
     all: Vec<RestId>,
     /// The length of `rests` and `all` together when the memory was last looked at.
     asked: usize,
@@ -71,7 +71,7 @@ impl Cases {
     /// About the memory that its lists take. When they next grow, they need twice as much more.
     fn bytes(&self) -> usize {
         self.rests.capacity() * size_of::<Rest>()
-            + self.rest_ids.capacity() * size_of::<(Shape, RestId)>()
+            + self.rest_ids.capacity() * size_of::<(TransitionRest, RestId)>()
             + self.all.capacity() * size_of::<RestId>()
     }
 
@@ -80,7 +80,7 @@ impl Cases {
         several.iter().copied().chain(u8::try_from(set).ok())
     }
 
-    fn rest(&mut self, shape: Shape, result: u8) -> Result<RestId, ReadError> {
+    fn rest(&mut self, shape: TransitionRest, result: u8) -> Result<RestId, ReadError> {
         let count = self.rests.len() + self.all.len();
         if self.rests.len().max(self.all.len() / 2) >= 2 * limits::TRANSITIONS {
             return Err(too_large());
@@ -98,13 +98,13 @@ impl Cases {
     fn bag(&mut self, sets: &[SetId], result: u8) -> Result<RestId, ReadError> {
         match sets.first() == sets.last() {
             true => self.chain(sets.iter().copied(), result),
-            false => self.rest(Shape::Bag(sets.into(), result), result),
+            false => self.rest(TransitionRest::Bag(sets.into(), result), result),
         }
     }
 
     fn chain(&mut self, sets: impl DoubleEndedIterator<Item = SetId>, result: u8) -> Result<RestId, ReadError> {
-        let done = self.rest(Shape::Done(result), result)?;
-        sets.rev().try_fold(done, |rest, set| self.rest(Shape::Then(set, rest), result))
+        let done = self.rest(TransitionRest::Done(result), result)?;
+        sets.rev().try_fold(done, |rest, set| self.rest(TransitionRest::Then(set, rest), result))
     }
 
     pub(crate) fn in_order(
@@ -120,16 +120,16 @@ impl Cases {
         let mut ring = ring.to_vec();
         ring.sort_unstable();
         let ring = self.bag(&ring, result)?;
-        self.rest(Shape::Then(centre, ring), result).map(|whole| self.all.push(whole))
+        self.rest(TransitionRest::Then(centre, ring), result).map(|whole| self.all.push(whole))
     }
 
     /// Adds each set that the next cell may be in to `ways`, with what is then left of `id`.
     fn ways(&mut self, id: RestId, ways: &mut Vec<(SetId, RestId)>) -> Result<(), ReadError> {
         match &self.rests[id as usize] {
             Rest { ways: Some(known), .. } => ways.extend(&**known),
-            Rest { shape: Shape::Done(_), .. } => {}
-            Rest { shape: Shape::Then(set, rest), .. } => ways.push((*set, *rest)),
-            Rest { shape: Shape::Bag(sets, result), .. } => {
+            Rest { shape: TransitionRest::Done(_), .. } => {}
+            Rest { shape: TransitionRest::Then(set, rest), .. } => ways.push((*set, *rest)),
+            Rest { shape: TransitionRest::Bag(sets, result), .. } => {
                 let (sets, result, first) = (Rc::clone(sets), *result, ways.len());
                 for at in (0..sets.len()).filter(|&at| at == 0 || sets[at - 1] != sets[at]) {
                     ways.push((sets[at], self.bag(&[&sets[..at], &sets[at + 1..]].concat(), result)?));
@@ -151,13 +151,13 @@ impl Cases {
         }
         let all = std::mem::take(&mut self.all);
         let (known, nodes, tree) = (FxHashMap::default(), FxHashMap::default(), Decisions::new(states, cells.to_vec()));
-        let mut search = Search { cases: self, sure, known, nodes, tree, work: 0, asked: 0 };
+        let mut search = TreeCompiler { cases: self, sure, known, nodes, tree, work: 0, asked: 0 };
         search.node(cells.len(), all)?;
         Ok(search.tree)
     }
 }
 
-struct Search {
+struct TreeCompiler {
     cases: Cases,
     /// The remainders that match whatever follows.
     sure: FxHashSet<RestId>,
@@ -170,7 +170,7 @@ struct Search {
     asked: usize,
 }
 
-impl Search {
+impl TreeCompiler {
     fn spend(&mut self, steps: usize) -> Result<(), ReadError> {
         self.work += steps;
         if self.work > limits::TABLE_STEPS {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use glidefield_model::rule::RuleFile;
 use glidefield_model::{Family, Rule};
 
-use super::{Found, Rules, looks, table, tree};
+use super::{Found, Rules, appearance, table, tree};
 use crate::error::ReadError;
 use crate::text::{Line, Text, after, is_blank, quoted};
 use crate::{limits, wrapping};
 
 /// The text of a rule, from its line `@RULE` on, and where that is.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Source {
+pub(crate) struct RuleSource {
     pub name: String,
     pub text: Arc<String>,
     /// The numbers of its first and last lines.
@@ -82,7 +82,7 @@ fn is_tag(line: &str, tag: &str) -> bool {
     after(line, tag).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
-impl Source {
+impl RuleSource {
     pub(crate) fn new(name: &str, line: &Line) -> Self {
         Self { name: name.into(), lines: (line.number, line.number), ..Self::default() }
     }
@@ -186,10 +186,11 @@ impl Source {
 }
 
 impl Rules {
-    /// The rule that `source` defines. If it has only looks, they are for the notation or the stock rule `written`.
-    pub(crate) fn compile(&self, source: &Source, written: &str) -> Result<Found, ReadError> {
+    /// The rule that `source` defines. If it gives only an appearance, that is for the notation or the stock rule
+    /// `written`.
+    pub(crate) fn compile(&self, source: &RuleSource, written: &str) -> Result<Found, ReadError> {
         let rule_in =
-            |source: &Source| source.rule().map_err(|error| error.on_line(source.lines.0).in_file(&source.file));
+            |source: &RuleSource| source.rule().map_err(|error| error.on_line(source.lines.0).in_file(&source.file));
         if let Some(rule) = rule_in(source)? {
             return Ok(self.dress(rule, source, true));
         }
@@ -205,19 +206,19 @@ impl Rules {
         Err(ReadError::malformed(lacking).on_line(source.lines.0).in_file(&source.file))
     }
 
-    /// `rule` with the looks that `source` gives it.
-    pub(super) fn dress(&self, rule: Rule, source: &Source, defines_rule: bool) -> Found {
+    /// `rule` with the appearance that `source` gives it.
+    pub(super) fn dress(&self, rule: Rule, source: &RuleSource, defines_rule: bool) -> Found {
         let mut notices = Vec::new();
         let shared = self.shared(&source.name).unwrap_or_else(|error| {
             notices.push(format!("some of the rule's colours and icons were not read: {error}"));
             None
         });
-        let looks = looks::read(source, shared.as_ref(), rule.states(), &mut notices);
+        let appearance = appearance::read(source, shared.as_ref(), rule.states(), &mut notices);
         let name = if defines_rule { source.name.clone() } else { rule.to_string().replace('/', "_") };
-        let whole = looks::SECTIONS
+        let whole = appearance::SECTIONS
             .iter()
             .fold(source.clone(), |own, (tag, _)| shared.iter().fold(own, |own, shared| own.completed(shared, &[tag])));
         let text = whole.carried(&name, defines_rule).into();
-        (rule.with_file(RuleFile { name, text, path: source.path.clone(), defines_rule, looks }), notices)
+        (rule.with_file(RuleFile { name, text, path: source.path.clone(), defines_rule, appearance }), notices)
     }
 }

@@ -1,8 +1,8 @@
 //! Rules that have a `.rule` file, and where they are looked for.
 
+mod appearance;
 mod compile;
 mod file;
-mod looks;
 mod table;
 mod tree;
 
@@ -17,7 +17,7 @@ use glidefield_model::rule::{self, RuleError, RuleSpec};
 use glidefield_process::replace::folder_of;
 
 use self::file::is_valid_name;
-pub(super) use self::file::{Source, is_called, is_run_together, starts_rule};
+pub(super) use self::file::{RuleSource, is_called, is_run_together, starts_rule};
 use super::error::{Cause, ReadError};
 use super::limits;
 
@@ -33,7 +33,7 @@ pub struct Rules {
     /// The rule that the user wants in place of the pattern's own.
     pub(super) chosen: Option<String>,
     /// The rules in the pattern.
-    pub(super) embedded: Vec<Source>,
+    pub(super) embedded: Vec<RuleSource>,
     /// Those in each zip archive around it, and its own path through them.
     pub(super) zipped: Vec<Arc<[ZippedRule]>>,
     pub(super) zipped_pattern: String,
@@ -75,15 +75,17 @@ fn exactly(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
 }
 
-fn read_source(bytes: &[u8], file: &str) -> Result<Source, ReadError> {
-    Source::read(bytes).map(|source| Source { file: file.into(), ..source }).map_err(|error| error.in_file(file))
+fn read_source(bytes: &[u8], file: &str) -> Result<RuleSource, ReadError> {
+    RuleSource::read(bytes)
+        .map(|source| RuleSource { file: file.into(), ..source })
+        .map_err(|error| error.in_file(file))
 }
 
-fn open_source(path: &Path) -> Result<Source, ReadError> {
+fn open_source(path: &Path) -> Result<RuleSource, ReadError> {
     let (name, mut bytes) = (path.display().to_string(), Vec::new());
     let read = File::open(path).and_then(|file| file.take(limits::RULE + 1).read_to_end(&mut bytes));
     read.map_err(|error| ReadError::from(error).in_file(&name))?;
-    Ok(Source { path: std::path::absolute(path).ok(), ..read_source(&bytes, &name)? })
+    Ok(RuleSource { path: std::path::absolute(path).ok(), ..read_source(&bytes, &name)? })
 }
 
 impl Rules {
@@ -128,7 +130,7 @@ impl Rules {
 
     /// The rule that is now in a file, under the `name` that it has had.
     pub(crate) fn reopen(&self, path: &Path, name: &str) -> Result<Found, ReadError> {
-        self.clone().beside(path).compile(&Source { name: name.into(), ..open_source(path)? }, name)
+        self.clone().beside(path).compile(&RuleSource { name: name.into(), ..open_source(path)? }, name)
     }
 
     /// The rule of a notation or a name.
@@ -169,7 +171,7 @@ impl Rules {
         &self,
         name: &str,
         everywhere: bool,
-        make: impl FnOnce(&Source) -> Result<Found, ReadError>,
+        make: impl FnOnce(&RuleSource) -> Result<Found, ReadError>,
     ) -> Result<Option<Found>, ReadError> {
         let Some(mut source) = self.source(name, everywhere)? else { return Ok(None) };
         // A copy of a rule often keeps its first line, but it is the file's name that finds it again.
@@ -200,7 +202,7 @@ impl Rules {
     }
 
     /// The first file for `name`. Our own and Golly's count only for a name that we have no notation for.
-    fn source(&self, name: &str, everywhere: bool) -> Result<Option<Source>, ReadError> {
+    fn source(&self, name: &str, everywhere: bool) -> Result<Option<RuleSource>, ReadError> {
         let file = file_for(name);
         if let Some(ZippedRule { path, bytes }) = self.zipped_rule(&file)? {
             let bytes = bytes.as_ref().map_err(|cause| ReadError::malformed(cause).in_file(path))?;
@@ -231,7 +233,7 @@ impl Rules {
     }
 
     /// The file for `name` among our own and Golly's.
-    fn stock(&self, name: &str) -> Result<Option<Source>, ReadError> {
+    fn stock(&self, name: &str) -> Result<Option<RuleSource>, ReadError> {
         if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
             return read_source(text.as_bytes(), "").map(Some);
         }
@@ -243,8 +245,8 @@ impl Rules {
         exactly(&self.late, &file).or_else(|| alike.find(|path| path.is_file())).as_deref().map(open_source).transpose()
     }
 
-    /// The file from which a rule called `name` takes the looks that its own lacks.
-    fn shared(&self, name: &str) -> Result<Option<Source>, ReadError> {
+    /// The file from which a rule called `name` takes whatever appearance its own lacks.
+    fn shared(&self, name: &str) -> Result<Option<RuleSource>, ReadError> {
         let Some(shared) =
             name.rsplit_once('-').map(|(prefix, _)| format!("{prefix}-shared")).filter(|shared| shared != name)
         else {

@@ -10,7 +10,7 @@ use crate::error::ReadError;
 use crate::limits;
 use crate::text::quoted;
 
-struct Neighbourhood {
+struct TableNeighbourhood {
     name: &'static str,
     /// The cell and then the ring around it, each by its place among the nine in reading order.
     cells: &'static [usize],
@@ -26,18 +26,18 @@ const SQUARE: [(&str, usize, bool); 5] = [
     ("rotate8reflect", 8, true),
 ];
 
-const NEIGHBOURHOODS: [Neighbourhood; 4] = [
-    Neighbourhood { name: "vonNeumann", cells: &[4, 1, 5, 7, 3], symmetries: SQUARE.split_at(3).0 },
-    Neighbourhood { name: "Moore", cells: &[4, 1, 2, 5, 8, 7, 6, 3, 0], symmetries: &SQUARE },
-    Neighbourhood {
+const NEIGHBOURHOODS: [TableNeighbourhood; 4] = [
+    TableNeighbourhood { name: "vonNeumann", cells: &[4, 1, 5, 7, 3], symmetries: SQUARE.split_at(3).0 },
+    TableNeighbourhood { name: "Moore", cells: &[4, 1, 2, 5, 8, 7, 6, 3, 0], symmetries: &SQUARE },
+    TableNeighbourhood {
         name: "hexagonal",
         cells: &[4, 1, 5, 8, 7, 3, 0],
         symmetries: &[("rotate2", 2, false), ("rotate3", 3, false), ("rotate6", 6, false), ("rotate6reflect", 6, true)],
     },
-    Neighbourhood { name: "oneDimensional", cells: &[4, 3, 5], symmetries: &[("reflect", 2, false)] },
+    TableNeighbourhood { name: "oneDimensional", cells: &[4, 3, 5], symmetries: &[("reflect", 2, false)] },
 ];
 
-impl Neighbourhood {
+impl TableNeighbourhood {
     /// The orders in which a symmetry reads the ring, or `None` for all of them.
     fn images(&self, symmetry: &str) -> Result<Option<Vec<Vec<usize>>>, ReadError> {
         let (ring, all) = (self.cells.len() - 1, [("none", 1, false)].iter().chain(self.symmetries));
@@ -58,9 +58,9 @@ impl Neighbourhood {
 }
 
 #[derive(Default)]
-struct Table<'a> {
+struct TableParser<'a> {
     states: Option<usize>,
-    neighbourhood: Option<&'static Neighbourhood>,
+    neighbourhood: Option<&'static TableNeighbourhood>,
     /// As in Golly, the last one holds for every transition. With it goes its line.
     symmetry: Option<(&'a str, u64)>,
     /// The values of each as they were declared, and as a set.
@@ -72,7 +72,7 @@ struct Table<'a> {
     rows: Vec<SetId>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> TableParser<'a> {
     fn line(&mut self, line: &'a str, at: u64) -> Result<(), ReadError> {
         let all: Vec<&str> = words(line, &[',', ';', ':', '=', '{', '}']).collect();
         let Some((&first, rest)) = all.split_first() else { return Ok(()) };
@@ -210,11 +210,11 @@ impl<'a> Table<'a> {
 }
 
 pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
-    let mut table = Table::default();
+    let mut table = TableParser::default();
     for (number, line) in lines {
         table.line(line, number).map_err(|error| error.on_line(number))?;
     }
-    let Table {
+    let TableParser {
         states: Some(states),
         neighbourhood: Some(neighbourhood),
         symmetry: Some((symmetry, line)),

@@ -119,7 +119,7 @@ fn a_stray_rule_does_no_silent_harm() {
 }
 
 #[test]
-fn looks_come_from_the_file_or_its_shared_one() {
+fn the_appearance_comes_from_the_file_or_its_shared_one() {
     let folder = tempfile::tempdir().unwrap();
     let files = [
         ("Ant-1", HEAD.replace("Test", "Ant-1") + "@NAMES\n2 the ant\n"),

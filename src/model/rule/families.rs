@@ -33,11 +33,11 @@ fn split_generations(text: &str) -> Option<(String, &str)> {
     (has_halves && is_number(states)).then(|| (format!("{base}{neighbourhood}"), states))
 }
 
-type Marking = fn(TwoStateRule) -> Family;
+type MarkedFamilyConstructor = fn(TwoStateRule) -> Family;
 
 /// The base, and what makes the family of it, if `text` ends in History or Super.
-pub fn split_marks(text: &str) -> Option<(&str, Marking)> {
-    let suffixes: [(&str, Marking); 2] = [("history", Family::History), ("super", Family::Super)];
+pub fn split_marks(text: &str) -> Option<(&str, MarkedFamilyConstructor)> {
+    let suffixes: [(&str, MarkedFamilyConstructor); 2] = [("history", Family::History), ("super", Family::Super)];
     suffixes.into_iter().find_map(|(suffix, family)| {
         let (base, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
         end.eq_ignore_ascii_case(suffix).then_some((base, family))

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Decisions, FunctionRule, Looks, RangeRule, StateMeaning, TwoStateRule};
+use super::{Appearance, Decisions, FunctionRule, RangeRule, StateMeaning, TwoStateRule};
 
 /// How a cell's next state is found. With more than two states, empty space stays empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub struct RuleFile {
     /// Whether it defines the rule, which then goes by its name. If not, it only says how the states look.
     pub defines_rule: bool,
     /// The colours, names and icons that it gives the states.
-    pub looks: Looks,
+    pub appearance: Appearance,
 }
 
 /// A rule of any family. Clones share any table.
@@ -104,7 +104,7 @@ impl Rule {
         Ok(Self { family, file: None, embedded: false })
     }
 
-    /// The same rule, with the name and the looks of `file` in place of any that it had. Cells evolve as before.
+    /// The same rule, with the name and the appearance of `file` in place of any that it had. Cells evolve as before.
     pub fn with_file(self, file: RuleFile) -> Self {
         Self { file: Some(Arc::new(file)), ..self }
     }
@@ -136,10 +136,10 @@ impl Rule {
             text: Arc::default(),
             path: None,
             defines_rule: false,
-            looks: Looks::default(),
+            appearance: Appearance::default(),
         };
         let mut file = self.file.as_deref().cloned().unwrap_or_else(plain);
-        file.looks.colours.extend(colours.iter().copied());
+        file.appearance.colours.extend(colours.iter().copied());
         if colours.is_empty() { self } else { self.with_file(file) }
     }
 

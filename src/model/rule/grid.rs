@@ -97,14 +97,14 @@ fn parse_length(digits: &str) -> Result<u32, String> {
 
 /// One of a suffix's two sizes, such as `30*+1`.
 #[derive(Clone, Copy)]
-struct Side {
+struct GridDimension {
     length: u32,
     twisted: bool,
     /// Already reduced by the length, unless that is 0.
     shift: i32,
 }
 
-fn parse_side(text: &str) -> Result<Side, String> {
+fn parse_side(text: &str) -> Result<GridDimension, String> {
     let (length, shift) = text.split_at(text.find(['+', '-']).unwrap_or(text.len()));
     let twisted = length.ends_with('*');
     let length = parse_length(length.strip_suffix('*').unwrap_or(length))?;
@@ -112,7 +112,7 @@ fn parse_side(text: &str) -> Result<Side, String> {
         "" => 0,
         _ => shift.parse().map_err(|_| format!("expected a shift such as +1, found {shift:?}"))?,
     };
-    Ok(Side { length, twisted, shift: shift.checked_rem(length as i32).unwrap_or(shift) })
+    Ok(GridDimension { length, twisted, shift: shift.checked_rem(length as i32).unwrap_or(shift) })
 }
 
 fn parse_suffix(text: &str) -> Result<Topology, String> {
@@ -122,7 +122,7 @@ fn parse_suffix(text: &str) -> Result<Topology, String> {
     }
     let (first, second) = text[1..].split_once(',').unwrap_or((&text[1..], ""));
     let x = parse_side(first)?;
-    let y = if second.is_empty() { Side { twisted: false, shift: 0, ..x } } else { parse_side(second)? };
+    let y = if second.is_empty() { GridDimension { twisted: false, shift: 0, ..x } } else { parse_side(second)? };
     let (shifted, unbounded) = (x.shift != 0 || y.shift != 0, x.length == 0 || y.length == 0);
     let join = match kind {
         'k' | 'c' | 's' if unbounded => Err("only a plane or a torus may have an infinite side (0)"),

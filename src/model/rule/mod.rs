@@ -1,6 +1,7 @@
 //! Rules. One of two states is a table of 512 neighbourhoods, to which each of its notations compiles. [`Rule`] is
 //! that, or a rule of more states or a wider neighbourhood.
 
+mod appearance;
 mod counts;
 mod decisions;
 mod description;
@@ -10,13 +11,13 @@ mod function;
 mod general;
 mod grid;
 mod known;
-mod looks;
 mod map;
 mod names;
 mod notation;
 mod range;
 mod symmetry;
 
+pub use appearance::{Appearance, Rgb, StateIcon, rgb};
 pub use counts::letters;
 pub use decisions::Decisions;
 pub use description::{RuleKind, StateMeaning};
@@ -26,9 +27,8 @@ pub use function::{FunctionRule, Signature};
 pub use general::{Family, Rule, RuleFile};
 pub use grid::RuleSpec;
 pub use known::{KNOWN, KNOWN_WITH_RANGE, Known};
-pub use looks::{Icon, Looks, Rgb, rgb};
 pub use names::{is_name, names};
-pub use range::{Counts, Neighbourhood, RangeRule, SHAPES};
+pub use range::{CountSet, Neighbourhood, RangeRule, SHAPES};
 pub use symmetry::{HEXAGONAL, MOORE, VON_NEUMANN, orbit};
 
 /// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:

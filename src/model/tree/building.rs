@@ -12,7 +12,7 @@ use crate::{BLOCK, BigPoint, Block, BlockPos, Bounds, Cells, Point, Rect};
 
 /// Cells side by side, counted from a corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Run {
+pub struct CellRun {
     /// The rows down from the corner.
     pub row: u64,
     /// The column of its leftmost cell.
@@ -104,7 +104,7 @@ impl TreeBuilder {
         &mut self,
         level: u32,
         (x, y): (u64, u64),
-        runs: &[Run],
+        runs: &[CellRun],
         blocks: &[(Point, &Block)],
     ) -> Result<NodeId, TooLarge> {
         let end = x + (u64::MAX >> (64 - level));
@@ -126,8 +126,8 @@ impl TreeBuilder {
             if i == 0 || !striped {
                 let (x, y) = (x + half * i as u64, y + half * j as u64);
                 let holds = |start: u64, at: u64| at.wrapping_sub(start) < half;
-                let reaches = |run: &&Run| holds(y, run.row) && run.last >= x && run.first <= x + (half - 1);
-                let runs: Vec<Run> = runs.iter().filter(reaches).copied().collect();
+                let reaches = |run: &&CellRun| holds(y, run.row) && run.last >= x && run.first <= x + (half - 1);
+                let runs: Vec<CellRun> = runs.iter().filter(reaches).copied().collect();
                 let inside = |(at, _): &&(Point, &Block)| holds(x, at.x as u64) && holds(y, at.y as u64);
                 let blocks: Vec<_> = blocks.iter().filter(inside).copied().collect();
                 west = this.of_runs(level - 1, (x, y), &runs, &blocks)?;
@@ -261,7 +261,7 @@ impl Tree {
     }
 
     /// The tree of `runs` and of `cells`, whose coordinates count as unsigned.
-    pub fn from_runs(runs: &[Run], cells: &Cells) -> Result<Self, TooLarge> {
+    pub fn from_runs(runs: &[CellRun], cells: &Cells) -> Result<Self, TooLarge> {
         let mut builder = TreeBuilder::new(u64::MAX);
         let blocks: Vec<_> = cells.blocks().map(|(pos, block)| (pos.origin(), block)).collect();
         let all = builder.of_runs(64, (0, 0), runs, &blocks)?;

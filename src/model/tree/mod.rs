@@ -6,11 +6,11 @@
 mod building;
 mod states;
 
-pub use building::{Run, TreeBuilder};
+pub use building::{CellRun, TreeBuilder};
 use glidefield_process::machine;
 use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
-pub use states::{Layers, Square, StateTreeBuilder};
+pub use states::{LayerNodes, StateSquare, StateTreeBuilder};
 
 use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
 

@@ -8,11 +8,11 @@ use super::{Node, NodeId, TooLarge, Tree, TreeBuilder};
 use crate::{BigPoint, MOST_PLANES, StateCounts};
 
 /// A square's node in a tree, and then in each of its layers.
-pub type Layers = [NodeId; 1 + MOST_PLANES];
+pub type LayerNodes = [NodeId; 1 + MOST_PLANES];
 
 /// A square of a tree of states, whose quarters are known as `T`s.
 #[derive(Clone, Copy)]
-pub enum Square<T> {
+pub enum StateSquare<T> {
     /// Each bit of the states of 8 × 8 cells, as in [`Node::Leaf`].
     Leaf([u64; MOST_PLANES]),
     /// The square's level, and its quarters in the order of [`Node::Branch`].
@@ -30,22 +30,22 @@ impl Default for StateTreeBuilder {
 
 impl StateTreeBuilder {
     /// Adds a square whose quarters were added before, and returns its node in the tree and in each layer.
-    pub fn add(&mut self, square: Square<Layers>) -> Result<Layers, TooLarge> {
-        let mut ids = Layers::default();
+    pub fn add(&mut self, square: StateSquare<LayerNodes>) -> Result<LayerNodes, TooLarge> {
+        let mut ids = LayerNodes::default();
         for (at, (id, builder)) in ids.iter_mut().zip(&mut self.0).enumerate() {
             *id = builder.intern(match square {
-                Square::Leaf(planes) if at > 1 => Node::Leaf(planes[at - 1]),
-                Square::Leaf(planes) => {
+                StateSquare::Leaf(planes) if at > 1 => Node::Leaf(planes[at - 1]),
+                StateSquare::Leaf(planes) => {
                     Node::Leaf(planes.iter().fold(0, |all, plane| all | plane) ^ (planes[0] * at as u64))
                 }
-                Square::Branch(level, quarters) => Node::Branch { level, children: quarters.map(|ids| ids[at]) },
+                StateSquare::Branch(level, quarters) => Node::Branch { level, children: quarters.map(|ids| ids[at]) },
             })?;
         }
         Ok(ids)
     }
 
     /// The tree whose root is `root`, which [`Self::add`] returned. Nodes that were added after it are dropped.
-    pub fn finish(self, root: Layers) -> Result<Tree, TooLarge> {
+    pub fn finish(self, root: LayerNodes) -> Result<Tree, TooLarge> {
         Tree::from_layers(self.0.into_iter().zip(root).map(|(builder, root)| {
             let mut tree = builder.finish();
             tree.nodes.truncate(root as usize);
@@ -79,22 +79,25 @@ impl Tree {
 
     /// What `make` makes of the root. It is called once for each distinct square, quarters first. An empty square is
     /// the default.
-    pub fn fold_states<T: Copy + Default, E>(&self, make: &mut impl FnMut(Square<T>) -> Result<T, E>) -> Result<T, E> {
-        let mut roots = Layers::default();
+    pub fn fold_states<T: Copy + Default, E>(
+        &self,
+        make: &mut impl FnMut(StateSquare<T>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut roots = LayerNodes::default();
         roots.iter_mut().zip(self.with_layers()).for_each(|(root, set)| *root = set.root());
         self.fold_square(roots, make, &mut FxHashMap::default())
     }
 
     fn fold_square<T: Copy + Default, E>(
         &self,
-        ids: Layers,
-        make: &mut impl FnMut(Square<T>) -> Result<T, E>,
-        known: &mut FxHashMap<Layers, T>,
+        ids: LayerNodes,
+        make: &mut impl FnMut(StateSquare<T>) -> Result<T, E>,
+        known: &mut FxHashMap<LayerNodes, T>,
     ) -> Result<T, E> {
         let square = match (self.node(ids[0]), known.get(&ids)) {
             (None, _) => return Ok(T::default()),
             (_, Some(&value)) => return Ok(value),
-            (Some(Node::Leaf(all)), _) => Square::Leaf(self.leaf_planes(all, &ids)),
+            (Some(Node::Leaf(all)), _) => StateSquare::Leaf(self.leaf_planes(all, &ids)),
             (Some(Node::Branch { level, .. }), _) => {
                 let mut quarters = [T::default(); 4];
                 for (at, quarter) in quarters.iter_mut().enumerate() {
@@ -102,13 +105,13 @@ impl Tree {
                     inner.iter_mut().zip(self.with_layers()).for_each(|(id, set)| *id = set.children(*id)[at]);
                     *quarter = self.fold_square(inner, make, known)?;
                 }
-                Square::Branch(level, quarters)
+                StateSquare::Branch(level, quarters)
             }
         };
         make(square).map(|value| *known.entry(ids).or_insert(value))
     }
 
-    fn leaf_planes(&self, all: u64, ids: &Layers) -> [u64; MOST_PLANES] {
+    fn leaf_planes(&self, all: u64, ids: &LayerNodes) -> [u64; MOST_PLANES] {
         std::array::from_fn(|bit| {
             let layer = self.layers.get(bit).and_then(|layer| layer.node(ids[bit + 1]));
             (if let Some(Node::Leaf(cells)) = layer { cells } else { 0 }) ^ if bit == 0 { all } else { 0 }
@@ -126,9 +129,9 @@ impl Tree {
         copies[root] = 1u8.into();
         while let Some((square, own)) = squares.pop().zip(copies.pop()) {
             match square {
-                Square::Branch(_, quarters) => quarters.iter().for_each(|&quarter| copies[quarter] += &own),
-                Square::Leaf(planes) => {
-                    for state in Square::states(&planes).into_iter().filter(|&state| state != 0) {
+                StateSquare::Branch(_, quarters) => quarters.iter().for_each(|&quarter| copies[quarter] += &own),
+                StateSquare::Leaf(planes) => {
+                    for state in StateSquare::states(&planes).into_iter().filter(|&state| state != 0) {
                         *counts.entry(state).or_default() += &own;
                     }
                 }
@@ -141,9 +144,9 @@ impl Tree {
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
         let mut builder = StateTreeBuilder::default();
         let root = self.fold_states(&mut |square| match square {
-            Square::Leaf(planes) => {
-                let states = Square::states(&planes).map(|state| if state == 0 { 0 } else { new(state) });
-                builder.add(Square::Leaf(std::array::from_fn(|bit| {
+            StateSquare::Leaf(planes) => {
+                let states = StateSquare::states(&planes).map(|state| if state == 0 { 0 } else { new(state) });
+                builder.add(StateSquare::Leaf(std::array::from_fn(|bit| {
                     (0..64).map(|at| u64::from(states[at] >> bit & 1) << at).sum()
                 })))
             }
@@ -153,7 +156,7 @@ impl Tree {
     }
 }
 
-impl Square<()> {
+impl StateSquare<()> {
     /// The states of a leaf's cells, in reading order.
     pub fn states(planes: &[u64; MOST_PLANES]) -> [u8; 64] {
         std::array::from_fn(|at| (0..).zip(planes).map(|(bit, plane)| (plane >> at & 1) << bit).sum::<u64>() as u8)

@@ -14,7 +14,7 @@ use crate::{Colouring, Trails};
 
 /// Which generations an animation shows, and how fast.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Film {
+pub struct Animation {
     /// From the first frame to the last.
     pub generations: BigUint,
     /// Generations from one frame to the next, at least 1.
@@ -23,7 +23,7 @@ pub struct Film {
     pub rate: u16,
 }
 
-impl Film {
+impl Animation {
     /// Over a quarter of an hour at the usual rate.
     pub const MOST_FRAMES: u64 = 20_000;
 
@@ -68,17 +68,17 @@ impl Shot {
     }
 }
 
-/// Steps `engine` through `film` and writes a GIF that loops. `on_frame` is called after each frame.
+/// Steps `engine` through `animation` and writes a GIF that loops. `on_frame` is called after each frame.
 pub fn gif(
     gpu: &Gpu,
     engine: &mut dyn Engine,
-    (shot, film): (&Shot, &Film),
+    (shot, animation): (&Shot, &Animation),
     file: &Path,
     cancel: &Cancel,
     mut on_frame: impl FnMut(),
 ) -> Result<(), ExportError> {
     shot.check()?;
-    let gaps = film.gaps()?;
+    let gaps = animation.gaps()?;
     let renderer = shot.renderer(gpu);
     let mut trails = shot.trails(gpu, engine)?;
     let [width, height] = shot.size.map(|side| side as u16);
@@ -97,7 +97,7 @@ pub fn gif(
                 Ok(())
             })?;
             let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, 10);
-            frame.delay = (100 + film.rate / 2).checked_div(film.rate).unwrap_or(100).max(2);
+            frame.delay = (100 + animation.rate / 2).checked_div(animation.rate).unwrap_or(100).max(2);
             frame.dispose = gif::DisposalMethod::Keep;
             encoder.write_frame(&frame).map_err(io::Error::other)?;
             on_frame();

@@ -6,14 +6,14 @@ mod animation;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use animation::{Film, gif};
+pub use animation::{Animation, gif};
 use glidefield_device::{DeviceError, Gpu};
 use glidefield_engine::{Engine, EngineError};
 use glidefield_model::Bounds;
 use glidefield_process::machine;
 use glidefield_process::replace::write_atomically;
 
-use crate::{Camera, Layer, Picture, Renderer, Scene, Sprite, Style, Trails};
+use crate::{Camera, OverlayTexture, Picture, Renderer, Scene, Sprite, Style, Trails};
 
 /// Why no picture was written. A file that was there before is whole.
 #[derive(Debug, thiserror::Error)]
@@ -30,8 +30,11 @@ pub enum ExportError {
     /// A picture of this width and height would not fit in memory.
     #[error("a picture of {} × {} pixels needs more memory than this process may have", .0[0], .0[1])]
     Memory([u32; 2]),
-    /// The animation would have more than [`Film::MOST_FRAMES`] frames.
-    #[error("an animation has at most {} frames; take fewer generations, or more of them a frame", Film::MOST_FRAMES)]
+    /// The animation would have more than [`Animation::MOST_FRAMES`] frames.
+    #[error(
+        "an animation has at most {} frames; take fewer generations, or more of them a frame",
+        Animation::MOST_FRAMES
+    )]
     TooLong,
     /// The file could not be made, or its contents could not be encoded or written.
     #[error("{}: cannot be written: {cause}", file.display())]
@@ -97,7 +100,7 @@ impl Shot {
     }
 
     /// What to draw of `picture`, whose sample is on the GPU as `cells`.
-    pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a Layer) -> Scene<'a> {
+    pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a OverlayTexture) -> Scene<'a> {
         let mut scene = Scene {
             setting: &picture.setting,
             cells,
@@ -118,7 +121,7 @@ impl Shot {
         picture: &Picture,
         mut take: impl FnMut(&[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
-        let cells = Layer::of(renderer.gpu(), &picture.view, &picture.sample);
+        let cells = OverlayTexture::of(renderer.gpu(), &picture.view, &picture.sample);
         let mut bands = renderer.capture(self.scene(picture, &cells), self.size);
         bands.try_for_each(|band| take(&band.map_err(ExportError::from)?))
     }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{i8x64, u8x64, u16x32, u32x16};
-use glidefield_circuit::Term;
+use glidefield_circuit::StencilTerm;
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
 
 /// The vectors of totals that are added up together.
@@ -62,7 +62,7 @@ lanes! {
 }
 
 /// Terms that are added come first, then those that are taken away, and then those that need a multiplication.
-pub(super) fn kind(term: &Term) -> usize {
+pub(super) fn kind(term: &StencilTerm) -> usize {
     [1, -1].iter().position(|&factor| factor == term.factor).unwrap_or(2)
 }
 
@@ -73,7 +73,7 @@ pub(super) fn total<S: Simd, L: Lane>(
     bias: u32,
     sums: &[L],
     places: &[usize],
-    terms: &[Term],
+    terms: &[StencilTerm],
     [added, taken]: [usize; 2],
 ) -> [L::Vector<S>; GROUP] {
     let (lanes, mut totals) = (64 / size_of::<L>(), [L::Vector::<S>::splat(simd, L::of(bias)); GROUP]);

@@ -52,14 +52,14 @@ pub struct Patch {
     pub values: Vec<Bitmap>,
     /// Where a dead cell is born, and where a live one survives.
     pub verdicts: [Bitmap; 2],
-    sums: Vec<Line>,
+    sums: Vec<CacheLine>,
     /// The totals of a row, if the sum down the columns comes last.
     totals: Vec<u16>,
 }
 
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-struct Line([u8; 64]);
+struct CacheLine([u8; 64]);
 
 /// A range rule, ready to run on an instruction set.
 pub struct RangeProgram {
@@ -141,16 +141,16 @@ impl RangeProgram {
         let (along_rows, pitch) = (stencil.sums_along_rows(), width + SPARE);
         // A sum down a diagonal stays where it is, and the rows slide past it.
         let (downwards, slide) = (&self.downwards, (width + all_rows).next_multiple_of(64));
-        let lines = (kept * pitch + downwards.len() * slide) * size_of::<L>() / size_of::<Line>();
+        let lines = (kept * pitch + downwards.len() * slide) * size_of::<L>() / size_of::<CacheLine>();
         patch.sums.reserve_exact(lines.saturating_sub(patch.sums.len()));
-        patch.sums.resize(lines.max(patch.sums.len()), Line([0; 64]));
+        patch.sums.resize(lines.max(patch.sums.len()), CacheLine([0; 64]));
         if SUMS_LAST {
             // The totals start from the rows above the window, which are taken to be empty.
-            patch.sums[..lines].fill(Line([0; 64]));
+            patch.sums[..lines].fill(CacheLine([0; 64]));
             patch.totals.clear();
             patch.totals.resize(words * 64 + SPARE, stencil.bias as u16);
         }
-        let (ring, carried) = bytemuck::cast_slice_mut::<Line, L>(&mut patch.sums).split_at_mut(kept * pitch);
+        let (ring, carried) = bytemuck::cast_slice_mut::<CacheLine, L>(&mut patch.sums).split_at_mut(kept * pitch);
         let mut places: Vec<usize> = Vec::new();
         // A count, since the compiler would move a remainder's division into the innermost loop.
         let mut oldest = 0;

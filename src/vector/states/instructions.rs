@@ -3,12 +3,12 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
-use glidefield_circuit::{Gate, Netlist, Network, Node, Signal, Target};
+use glidefield_circuit::{Gate, LoweringTarget, Netlist, NetlistNode, Network, Signal};
 
 use super::{CHUNK, WindowShape, Windows};
 
 #[derive(Clone, Copy)]
-enum Logic {
+enum BitOp {
     And,
     /// The first and not the second.
     AndNot,
@@ -21,9 +21,9 @@ enum Logic {
 }
 
 #[derive(Clone, Copy)]
-enum Operation {
+enum Opcode {
     /// The second gate, on the first gate's result for a and b, and on c. Loads and stores cost more than gates do.
-    Two(Logic, Logic),
+    Two(BitOp, BitOp),
     Not,
     Constant(bool),
     Choose,
@@ -34,7 +34,7 @@ enum Operation {
 /// An operation, with the places of its result and its operands, in bytes from the start of the memory.
 #[derive(Clone, Copy)]
 struct Instruction {
-    operation: Operation,
+    operation: Opcode,
     places: [u32; 4],
 }
 
@@ -47,34 +47,34 @@ pub(crate) struct Instructions {
     pitch: usize,
 }
 
-fn logic_of(node: Node) -> Option<Logic> {
+fn logic_of(node: NetlistNode) -> Option<BitOp> {
     match node {
-        Node::Gate(Gate::And(..)) => Some(Logic::And),
-        Node::Gate(Gate::AndNot(..)) => Some(Logic::AndNot),
-        Node::Gate(Gate::Or(..)) => Some(Logic::Or),
-        Node::Gate(Gate::Xor(..)) => Some(Logic::Xor),
+        NetlistNode::Gate(Gate::And(..)) => Some(BitOp::And),
+        NetlistNode::Gate(Gate::AndNot(..)) => Some(BitOp::AndNot),
+        NetlistNode::Gate(Gate::Or(..)) => Some(BitOp::Or),
+        NetlistNode::Gate(Gate::Xor(..)) => Some(BitOp::Xor),
         _ => None,
     }
 }
 
 /// The operation that makes `signal` of `operands`. A row above or below needs none.
-fn operation_for(netlist: &Netlist, signal: Signal, operands: &[Signal]) -> Option<Operation> {
+fn operation_for(netlist: &Netlist, signal: Signal, operands: &[Signal]) -> Option<Opcode> {
     if let Some(outer) = logic_of(netlist[signal]) {
         let own = netlist[signal].operands();
         let Some(merged) = own.iter().position(|operand| !operands.contains(operand)) else {
-            return Some(Operation::Two(outer, Logic::First));
+            return Some(Opcode::Two(outer, BitOp::First));
         };
         // The inner gate's result is always the outer one's first operand.
-        let outer = if merged == 1 && matches!(outer, Logic::AndNot) { Logic::NotAnd } else { outer };
+        let outer = if merged == 1 && matches!(outer, BitOp::AndNot) { BitOp::NotAnd } else { outer };
         let inner = logic_of(netlist[own[merged]]).expect("only gates of two inputs are merged");
-        return Some(Operation::Two(inner, outer));
+        return Some(Opcode::Two(inner, outer));
     }
     match netlist[signal] {
-        Node::Input(_) | Node::Down(..) => None,
-        Node::Across(by, _) => Some(if by < 0 { Operation::West } else { Operation::East }),
-        Node::Gate(Gate::Constant(value)) => Some(Operation::Constant(value)),
-        Node::Gate(Gate::Not(_)) => Some(Operation::Not),
-        Node::Gate(_) => Some(Operation::Choose),
+        NetlistNode::Input(_) | NetlistNode::Down(..) => None,
+        NetlistNode::Across(by, _) => Some(if by < 0 { Opcode::West } else { Opcode::East }),
+        NetlistNode::Gate(Gate::Constant(value)) => Some(Opcode::Constant(value)),
+        NetlistNode::Gate(Gate::Not(_)) => Some(Opcode::Not),
+        NetlistNode::Gate(_) => Some(Opcode::Choose),
     }
 }
 
@@ -82,21 +82,27 @@ impl Instructions {
     pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
         let (netlist, planes, pitch) = (&network.netlist, network.outputs.len(), shape.pitch());
         let mut steps = Vec::new();
-        for glidefield_circuit::Operation { signal, operands } in netlist.lower(&network.outputs, Target::TwoGates) {
+        for glidefield_circuit::Operation { signal, operands } in
+            netlist.lower(&network.outputs, LoweringTarget::TwoGates)
+        {
             if let Some(operation) = operation_for(netlist, signal, &operands) {
                 steps.push((signal, operation, operands));
             }
         }
         // A row above or below is only another place in the same line.
-        let source = |signal: Signal| if let Node::Down(by, from) = netlist[signal] { (from, by) } else { (signal, 0) };
+        let source =
+            |signal: Signal| if let NetlistNode::Down(by, from) = netlist[signal] { (from, by) } else { (signal, 0) };
         // An output is made in its place, unless it is no gate of its own. It is then copied there.
-        let mut homes: Vec<Option<usize>> =
-            netlist.nodes().iter().map(|node| if let Node::Input(bit) = node { Some(*bit) } else { None }).collect();
+        let mut homes: Vec<Option<usize>> = netlist
+            .nodes()
+            .iter()
+            .map(|node| if let NetlistNode::Input(bit) = node { Some(*bit) } else { None })
+            .collect();
         for (bit, &output) in network.outputs.iter().enumerate() {
             if homes[output].is_none() && source(output).1 == 0 {
                 homes[output] = Some(planes + bit);
             } else {
-                steps.push((homes.len(), Operation::Two(Logic::First, Logic::First), vec![output]));
+                steps.push((homes.len(), Opcode::Two(BitOp::First, BitOp::First), vec![output]));
                 homes.push(Some(planes + bit));
             }
         }
@@ -147,14 +153,14 @@ impl Instructions {
 }
 
 #[inline(always)]
-fn gate<S: Simd>(logic: Logic, a: u32x16<S>, b: u32x16<S>) -> u32x16<S> {
+fn gate<S: Simd>(logic: BitOp, a: u32x16<S>, b: u32x16<S>) -> u32x16<S> {
     match logic {
-        Logic::And => a & b,
-        Logic::AndNot => a & !b,
-        Logic::NotAnd => !a & b,
-        Logic::Or => a | b,
-        Logic::Xor => a ^ b,
-        Logic::First => a,
+        BitOp::And => a & b,
+        BitOp::AndNot => a & !b,
+        BitOp::NotAnd => !a & b,
+        BitOp::Or => a | b,
+        BitOp::Xor => a ^ b,
+        BitOp::First => a,
     }
 }
 
@@ -186,18 +192,18 @@ unsafe fn execute<S: Simd>(simd: S, memory: *mut u8, instruction: &Instruction, 
     }
     macro_rules! pairs {
         ($first:expr, $second:expr; $($inner:ident)*) => {
-            match $first { $(Logic::$inner => pairs!(@ $inner, $second; And AndNot NotAnd Or Xor First),)* _ => each!([x = a] => x) }
+            match $first { $(BitOp::$inner => pairs!(@ $inner, $second; And AndNot NotAnd Or Xor First),)* _ => each!([x = a] => x) }
         };
         (@ $inner:ident, $second:expr; $($outer:ident)*) => {
-            match $second { $(Logic::$outer => each!([x = a] [y = b] [z = c] => gate(Logic::$outer, gate(Logic::$inner, x, y), z)),)* }
+            match $second { $(BitOp::$outer => each!([x = a] [y = b] [z = c] => gate(BitOp::$outer, gate(BitOp::$inner, x, y), z)),)* }
         };
     }
     match instruction.operation {
-        Operation::Two(first, second) => pairs!(first, second; And AndNot Or Xor),
-        Operation::Not => each!([x = a] => !x),
-        Operation::Constant(value) => each!(=> u32x16::splat(simd, u32::MAX * u32::from(value))),
-        Operation::Choose => each!([when = a] [x = b] [y = c] => when & (x ^ y) ^ y),
-        Operation::West => each!([x = a] [before = a.sub(4)] => x << 1 | before >> 31),
-        Operation::East => each!([x = a] [after = a.add(4)] => x >> 1 | after << 31),
+        Opcode::Two(first, second) => pairs!(first, second; And AndNot Or Xor),
+        Opcode::Not => each!([x = a] => !x),
+        Opcode::Constant(value) => each!(=> u32x16::splat(simd, u32::MAX * u32::from(value))),
+        Opcode::Choose => each!([when = a] [x = b] [y = c] => when & (x ^ y) ^ y),
+        Opcode::West => each!([x = a] [before = a.sub(4)] => x << 1 | before >> 31),
+        Opcode::East => each!([x = a] [after = a.add(4)] => x >> 1 | after << 31),
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use glidefield_circuit::Lookup;
+use glidefield_circuit::LookupRule;
 use glidefield_model::rule::Decisions;
 use glidefield_process::machine;
 
@@ -38,18 +38,18 @@ fn transposed(mut bits: u64) -> u64 {
 
 /// The first three have an entry for each byte of a plane, between two margins.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(super) struct LookupScratch {
     cells: Vec<u64>,
     /// The cells that have just changed, and 1 for each eight that are beside one.
     changed: Vec<u8>,
-    stirred: Vec<u8>,
+    dirty: Vec<u8>,
     /// The entries of `cells` to look up, where each of their cells is in the table, and their next states.
     places: Vec<u16>,
     indices: Vec<[u32; 8]>,
     results: Vec<u64>,
 }
 
-pub(super) struct Table {
+pub(super) struct StateTable {
     tree: Arc<Decisions>,
     is_flat: bool,
     next_states: Vec<u8>,
@@ -60,8 +60,8 @@ pub(super) struct Table {
     shape: WindowShape,
 }
 
-impl Table {
-    pub(super) fn new(lookup: &Lookup, shape: WindowShape) -> Self {
+impl StateTable {
+    pub(super) fn new(lookup: &LookupRule, shape: WindowShape) -> Self {
         let offset = |&cell: &usize| (cell as isize / 3 - 1) * 8 * shape.stride as isize + cell as isize % 3 - 1;
         let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
         Self {
@@ -78,9 +78,9 @@ impl Table {
     pub(super) fn run(&self, windows: &mut Windows, planes: usize, count: usize, generations: u32) {
         let (mut scratch, bytes) = (std::mem::take(&mut windows.scratch), self.shape.bytes() * count);
         if scratch.results.len() < bytes {
-            let Scratch { cells, changed, stirred, places, indices, results } = &mut scratch;
+            let LookupScratch { cells, changed, dirty, places, indices, results } = &mut scratch;
             let room = bytes + 2 * MARGIN;
-            (*cells, *changed, *stirred, *places, *indices, *results) =
+            (*cells, *changed, *dirty, *places, *indices, *results) =
                 (vec![0; room], vec![0; room], vec![0; room], vec![0; room], vec![[0; 8]; bytes], vec![0; bytes]);
         }
         let (cells, changed) = (&mut scratch.cells[MARGIN..][..bytes], &mut scratch.changed[MARGIN..][..bytes]);
@@ -108,20 +108,20 @@ impl Table {
     /// Steps all but `rim` rows at the top and bottom of each window, which would go wrong. Returns whether any cell
     /// might have changed.
     #[inline(always)]
-    fn step(&self, scratch: &mut Scratch, bytes: usize, rim: u8) -> bool {
-        let Scratch { cells, changed, stirred, places, indices, results } = scratch;
+    fn step(&self, scratch: &mut LookupScratch, bytes: usize, rim: u8) -> bool {
+        let LookupScratch { cells, changed, dirty, places, indices, results } = scratch;
         let line = |start: usize| &changed[start - 1..][..bytes + 2];
         let (above, own, below, depths) =
             (line(MARGIN - self.shape.stride), line(MARGIN), line(MARGIN + self.shape.stride), &self.depths[..bytes]);
         let corners = if self.offsets.len() > 5 { u8::MAX } else { 0 };
-        for (at, stirred) in stirred[..bytes].iter_mut().enumerate() {
+        for (at, dirty) in dirty[..bytes].iter_mut().enumerate() {
             let (west, east) =
                 ((above[at] | below[at]) & corners | own[at], (above[at + 2] | below[at + 2]) & corners | own[at + 2]);
-            *stirred = u8::from(west & 0x80 | above[at + 1] | own[at + 1] | below[at + 1] | east & 1 != 0)
+            *dirty = u8::from(west & 0x80 | above[at + 1] | own[at + 1] | below[at + 1] | east & 1 != 0)
                 & u8::from(depths[at] >= rim);
         }
         let mut count = 0;
-        for (&eight, start) in stirred[..bytes].as_chunks::<8>().0.iter().zip((MARGIN as u16..).step_by(8)) {
+        for (&eight, start) in dirty[..bytes].as_chunks::<8>().0.iter().zip((MARGIN as u16..).step_by(8)) {
             let set = ((u64::from_le_bytes(eight) & LOW_BITS).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
             places[count..][..8].iter_mut().zip(PLACES[usize::from(set)]).for_each(|(place, at)| *place = start + at);
             count += set.count_ones() as usize;

@@ -13,7 +13,7 @@ use glidefield_circuit::{GateSet, Method};
 use glidefield_model::Rule;
 
 use self::instructions::Instructions;
-use self::lookup::Table;
+use self::lookup::StateTable;
 use super::InstructionSet;
 
 /// The bytes that are worked on at once, and the spare ones before and after each plane.
@@ -54,7 +54,7 @@ pub struct Windows {
     pitch: usize,
     /// The line that holds the first plane.
     first: usize,
-    scratch: lookup::Scratch,
+    scratch: lookup::LookupScratch,
 }
 
 impl Windows {
@@ -65,9 +65,9 @@ impl Windows {
     }
 }
 
-enum Stepper {
+enum StateBackend {
     Gates(Instructions),
-    Lookup(Table),
+    Lookup(StateTable),
 }
 
 /// A rule of more than two states, ready to run on an instruction set.
@@ -76,15 +76,15 @@ pub struct StateProgram {
     pub planes: usize,
     set: InstructionSet,
     shape: WindowShape,
-    stepper: Stepper,
+    stepper: StateBackend,
 }
 
 impl StateProgram {
     /// Prepares `rule` for windows of this `shape` alone, as gates or as a table to look cells up in.
     pub fn new(rule: &Rule, shape: WindowShape, set: InstructionSet) -> Self {
         let stepper = match Method::of(rule, GateSet::Plain) {
-            Method::Gates(network) => Stepper::Gates(Instructions::new(&network, shape)),
-            Method::Lookup(lookup) => Stepper::Lookup(Table::new(&lookup, shape)),
+            Method::Gates(network) => StateBackend::Gates(Instructions::new(&network, shape)),
+            Method::Lookup(lookup) => StateBackend::Lookup(StateTable::new(&lookup, shape)),
         };
         Self { planes: rule.planes(), set, shape, stepper }
     }
@@ -95,7 +95,8 @@ impl StateProgram {
         thread_local! {
             static WINDOWS: RefCell<Windows> = RefCell::default();
         }
-        let lines = if let Stepper::Gates(instructions) = &self.stepper { instructions.lines } else { self.planes };
+        let lines =
+            if let StateBackend::Gates(instructions) = &self.stepper { instructions.lines } else { self.planes };
         WINDOWS.with_borrow_mut(|windows| {
             (windows.pitch, windows.first) = (self.shape.pitch(), 0);
             windows.memory.resize(windows.memory.len().max(1 + lines * windows.pitch), Chunk([0; CHUNK]));
@@ -108,8 +109,8 @@ impl StateProgram {
     pub fn advance(&self, windows: &mut Windows, count: usize, generations: u32) {
         let Self { planes, shape, .. } = *self;
         fearless_simd::dispatch!(self.set.0, simd => match &self.stepper {
-            Stepper::Gates(instructions) => instructions.run(simd, windows, (shape.bytes() * count).div_ceil(CHUNK), generations),
-            Stepper::Lookup(table) => table.run(windows, planes, count, generations),
+            StateBackend::Gates(instructions) => instructions.run(simd, windows, (shape.bytes() * count).div_ceil(CHUNK), generations),
+            StateBackend::Lookup(table) => table.run(windows, planes, count, generations),
         })
     }
 }

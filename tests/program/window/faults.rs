@@ -1,4 +1,4 @@
-//! The real window on a faulty card: it draws, or it says why it cannot.
+//! The real window on a faulty GPU: it draws, or it says why it cannot.
 
 use std::process::Stdio;
 
@@ -69,7 +69,7 @@ fn off_the_main_thread(shim: &Shim, kind: &str) -> usize {
 }
 
 #[test(Shim, Program("Xvfb"), Program("xdotool"))]
-fn the_opening_board_plays_on_a_card() {
+fn the_opening_board_plays_on_a_gpu() {
     let (desktop, shim) = (Desktop::new(), Shim::new("discrete"));
     let _program = launch(&desktop, &shim, &["-v"]);
     eventually("play", || off_the_main_thread(&shim, "submit") >= 150);

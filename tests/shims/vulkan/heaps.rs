@@ -1,8 +1,8 @@
-//! The memory of a discrete card without Resizable BAR, laid over the software adapter's one heap.
+//! The memory of a discrete GPU without Resizable BAR, laid over the software adapter's one heap.
 //!
 //! | Heap | Its budget, by `VK_EXT_memory_budget` | An allocation past that |
 //! | --- | --- | --- |
-//! | The card's own | `budget=MIB` | Succeeds, as under a driver that pages, and logs `over-budget` |
+//! | The GPU's own | `budget=MIB` | Succeeds, as under a driver that pages, and logs `over-budget` |
 //! | The system's | All of it | |
 //! | 256 MiB that both can reach | All of it, of which other programs leave `uploads=MIB` | Fails, and logs `uploads-full` |
 
@@ -16,7 +16,7 @@ const EXTENSION: &CStr = c"VK_EXT_memory_budget";
 const BUDGET_PROPERTIES: u32 = 1_000_237_000;
 
 /// Each heap has one memory type, of the same number.
-const CARD: usize = 0;
+const GPU: usize = 0;
 const SYSTEM: usize = 1;
 const UPLOADS: usize = 2;
 const SIZES: [u64; 3] = [8 << 30, 16 << 30, 256 << 20];
@@ -101,7 +101,7 @@ fn is_posing() -> bool {
 }
 
 fn budget(heap: usize) -> u64 {
-    fault("budget").filter(|_| heap == CARD).map_or(SIZES[heap], |mebibytes| mebibytes << 20)
+    fault("budget").filter(|_| heap == GPU).map_or(SIZES[heap], |mebibytes| mebibytes << 20)
 }
 
 fn usage(heap: usize) -> u64 {
@@ -134,7 +134,7 @@ pub(crate) fn create_device(adapter: Word, info: &DeviceInfo, allocator: Word, d
 extern "C" fn properties(_adapter: Word, properties: &mut Properties) {
     properties.type_count = 3;
     properties.heap_count = 3;
-    for heap in [CARD, SYSTEM, UPLOADS] {
+    for heap in [GPU, SYSTEM, UPLOADS] {
         properties.types[heap] = MemoryType { flags: FLAGS[heap], heap: heap as u32 };
         properties.heaps[heap] = Heap { bytes: SIZES[heap], flags: FLAGS[heap] & DEVICE_LOCAL };
     }
@@ -144,7 +144,7 @@ extern "C" fn properties2(adapter: Word, chain: &mut Properties2) {
     properties(adapter, &mut chain.properties);
     // SAFETY: the only structure that can follow is this one.
     if let Some(next) = unsafe { chain.next.as_mut() }.filter(|next| next.kind == BUDGET_PROPERTIES) {
-        for heap in [CARD, SYSTEM, UPLOADS] {
+        for heap in [GPU, SYSTEM, UPLOADS] {
             next.budgets[heap] = budget(heap);
             next.usages[heap] = usage(heap);
         }
@@ -153,7 +153,7 @@ extern "C" fn properties2(adapter: Word, chain: &mut Properties2) {
 
 extern "C" fn buffer_requirements(device: Word, buffer: Word, requirements: &mut Requirements) {
     real!(vkGetBufferMemoryRequirements(device, buffer, &raw mut *requirements) -> ());
-    requirements.memory_types = 1 << CARD | 1 << SYSTEM | 1 << UPLOADS;
+    requirements.memory_types = 1 << GPU | 1 << SYSTEM | 1 << UPLOADS;
 }
 
 pub(crate) fn allocate(device: Word, info: &AllocateInfo, allocator: Word, memory: &mut Word) -> Status {

@@ -63,7 +63,7 @@ fn describe(code: &mut [u32]) -> Shader {
 }
 
 fn spoil_step_kernel(code: &mut [u32]) {
-    /// A mask of `weave.wgsl`, which only step kernels have; and the declaration that shuffles are used.
+    /// A mask of `interleave.wgsl`, which only step kernels have; and the declaration that shuffles are used.
     const MASK: u32 = 0x318c_6318;
     const SHUFFLES: [u32; 2] = [2 << 16 | 17, 66];
     let shuffles = code.windows(2).any(|words| words == SHUFFLES);

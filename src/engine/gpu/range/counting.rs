@@ -1,4 +1,4 @@
-//! How the card counts under a range rule: by sliding where it can, and otherwise by running sums.
+//! How the GPU counts under a range rule: by sliding where it can, and otherwise by running sums.
 
 use glidefield_circuit::{Direction, Slide, Stencil};
 use glidefield_model::RangeRule;
@@ -6,7 +6,7 @@ use glidefield_model::RangeRule;
 use super::stages::{RangeStage, SLIDE_BITS, SQUARE_BITS, Workgroups};
 use crate::gpu::atlas::TILE_ROWS;
 
-/// The words of `Slide` in `slide.wgsl`, which is as large as a uniform may be on every device.
+/// The words of `SlideHeader` in `slide.wgsl`, which is as large as a uniform may be on every device.
 const SLIDE_WORDS: usize = 4096;
 
 /// The start of that structure. Its table follows.
@@ -17,8 +17,8 @@ struct SlideHeader {
     totals: [u32; 4],
 }
 
-/// The most turns of an invocation's loops, in all. A software adapter ends them after 65,535, and a card should not spend
-/// much longer on one invocation either.
+/// The most turns of an invocation's loops, in all. A software adapter ends them after 65,535, and a hardware GPU
+/// should not spend much longer on one invocation either.
 const MOST_TURNS: usize = 60_000;
 
 /// The fewest rows of a strip that one invocation goes down alone, and the most of any strip.
@@ -122,7 +122,7 @@ impl Counting {
         slide.runs.len() == 1 && slide.cells.is_empty() && bits <= SQUARE_BITS && 2 * margin[0] < 128
     }
 
-    /// `Slide` in `slide.wgsl`. It is bound whether it is used or not.
+    /// `SlideHeader` in `slide.wgsl`. It is bound whether it is used or not.
     pub(super) fn uniform(&self) -> Vec<u32> {
         let mut words = Vec::new();
         if let Some(Slide { runs, cells }) = &self.slide {
@@ -146,7 +146,7 @@ impl Counting {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::proof::range_cases;
+    use crate::gpu::self_test::range_cases;
 
     #[test]
     fn an_adapter_is_tested_on_every_stage() {
@@ -158,7 +158,7 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = RangeStage::Slide.source(Workgroups::SOFTWARE);
-        glidefield_testing::assert_layout!(&source, "Slide", SlideHeader { ends, totals } then "table");
-        assert_eq!(glidefield_testing::shaders::wgsl_layout(&source, "Slide").1, 4 * SLIDE_WORDS);
+        glidefield_testing::assert_layout!(&source, "SlideHeader", SlideHeader { ends, totals } then "table");
+        assert_eq!(glidefield_testing::shaders::wgsl_layout(&source, "SlideHeader").1, 4 * SLIDE_WORDS);
     }
 }

@@ -1,11 +1,12 @@
 //! Stepping a range rule.
 //!
 //! A cell sees further than the tiles around its own, so here the CPU chooses the awake tiles, for a round of some
-//! generations at a time (`rounds`). Those tiles are cut into patches and lots (`lots`), and this module submits the lots.
+//! generations at a time (`rounds`). Those tiles are cut into patches, and those are put in batches (`patch_batches`),
+//! which this module submits.
 
 mod counting;
-mod lots;
 mod pacing;
+mod patch_batches;
 mod rounds;
 mod stages;
 
@@ -16,22 +17,23 @@ use glidefield_model::{Rect, Rule, Setting};
 use wgpu::{BindGroup, BindingResource, Buffer, TextureView};
 
 use self::counting::Counting;
-use self::lots::{Cut, Lot, Room};
 use self::pacing::Pacing;
+use self::patch_batches::{Cut, PatchBatch, PatchBatchCapacity};
 pub(super) use self::stages::RangeStages;
 pub use self::stages::{RANGE_KERNEL, RangeStage, Workgroups, prove_range};
 use super::GpuTiles;
 use super::atlas::texture;
 use super::batch::{Batch, MAX_PARTS};
-use super::flight::{Part, Steps};
+use super::in_flight::{PassPart, Steps};
 use super::stepping::submission_time;
 use crate::tiled::{Pass, Stepped};
 use crate::{Budget, EngineError, EngineKind};
 
-/// The [`Room`] of a lot, on a software adapter, where it should stay in the cache, and on a card.
-const LOT_BYTES: (u64, u64) = (8 << 20, 96 << 20);
+/// The [`PatchBatchCapacity`] of a patch batch, on a software adapter, where it should stay in the cache, and on a
+/// hardware GPU.
+const PATCH_BATCH_BYTES: (u64, u64) = (8 << 20, 96 << 20);
 
-/// A lot that slides may be so many times the least quota, since its few stages keep their totals in registers.
+/// A patch batch that slides may be so many times the least quota, since its few stages keep their totals in registers.
 const SLIDING_QUOTAS: usize = 4;
 
 /// Generations from one fingerprint to the next. Each costs an atomic addition for every invocation.
@@ -41,14 +43,14 @@ const FINGERPRINT_GAP: u64 = 64;
 struct Round {
     /// By slot.
     awake: Vec<bool>,
-    /// Each with its groups 1, once the card has its plan.
-    lots: Vec<(Lot, Option<[BindGroup; 2]>)>,
+    /// Each with its groups 1, once the GPU has its plan.
+    patch_batches: Vec<(PatchBatch, Option<[BindGroup; 2]>)>,
 }
 
-/// What every lot works in, in its turn.
+/// What every patch batch works in, in its turn.
 #[derive(Clone)]
-struct Scratch {
-    room: Room,
+struct RangeScratch {
+    room: PatchBatchCapacity,
     words: Buffer,
     windows: TextureView,
 }
@@ -56,10 +58,10 @@ struct Scratch {
 pub(crate) struct Ranges {
     counting: Counting,
     pacing: Pacing,
-    /// The uniform for sliding, once the card has it.
+    /// The uniform for sliding, once the GPU has it.
     uniform: Option<Buffer>,
     round: Option<Round>,
-    scratch: Option<Scratch>,
+    scratch: Option<RangeScratch>,
 }
 
 impl Ranges {
@@ -107,8 +109,8 @@ impl GpuTiles {
             return Ok(Stepped { period: Some(1), ..Stepped::default() });
         }
         let aim = submission_time(budget);
-        let generations = self.changing(|tiles| tiles.send_lots(&stages, setting, limit, aim))?;
-        Ok(Stepped { generations, tracked: self.flight.take_tracked(), period: None })
+        let generations = self.changing(|tiles| tiles.send_patch_batches(&stages, setting, limit, aim))?;
+        Ok(Stepped { generations, tracked: self.in_flight.take_tracked(), period: None })
     }
 
     /// Makes a round of the `awake` slots, unless the last was of the same.
@@ -121,21 +123,22 @@ impl GpuTiles {
             self.directory.used().filter(|&slot| awake[slot as usize]).map(|slot| self.rect(slot)).collect();
         let (counting, cut) = (&ranges.counting, Cut::new(&ranges.counting, &tiles));
         let board = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
-        let roomy = if self.gpu.is_software() { LOT_BYTES.0 } else { LOT_BYTES.1 };
+        let roomy = if self.gpu.is_software() { PATCH_BATCH_BYTES.0 } else { PATCH_BATCH_BYTES.1 };
         // More room only saves dispatches, so half of what is free is left for the board to grow in.
         let affordable = roomy.min((self.gpu.free_memory()? / 2).max(ranges.memory()));
         let bytes = if self.allowance.permits((board + affordable).into()) { affordable } else { 0 };
         let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
-        let images = cut.images(bytes, quotas * self.flight.quota.least() as usize);
+        let images = cut.images(bytes, quotas * self.in_flight.quota.least() as usize);
         let room = cut.room(images);
         self.allowance.check((board + room.bytes()).into())?;
         let kept = ranges.scratch.clone().filter(|old| old.room.holds(&room));
-        let lots = cut.lots(setting.rule.states(), images, &self.directory, &awake);
+        let patch_batches = cut.patch_batches(setting.rule.states(), images, &self.directory, &awake);
         let scratch = match kept {
             Some(kept) => kept,
             None => self.new_scratch(room)?,
         };
-        let round = Round { awake, lots: lots.into_iter().map(|lot| (lot, None)).collect() };
+        let round =
+            Round { awake, patch_batches: patch_batches.into_iter().map(|patch_batch| (patch_batch, None)).collect() };
         if let Some(ranges) = &mut self.ranges {
             (ranges.round, ranges.scratch) = (Some(round), Some(scratch));
         }
@@ -143,7 +146,7 @@ impl GpuTiles {
     }
 
     /// Gives up the old scratch first, since the budget may not have room for both.
-    fn new_scratch(&mut self, room: Room) -> Result<Scratch, EngineError> {
+    fn new_scratch(&mut self, room: PatchBatchCapacity) -> Result<RangeScratch, EngineError> {
         if let Some(ranges) = &mut self.ranges {
             ranges.round = None;
             ranges.scratch = None;
@@ -151,11 +154,11 @@ impl GpuTiles {
         self.check_budget(room.bytes().into())?;
         let [width, height] = room.texels;
         let windows = self.gpu.allocating(|device| texture(device, width, height).create_view(&Default::default()))?;
-        Ok(Scratch { room, words: self.scratch(room.scratch)?, windows })
+        Ok(RangeScratch { room, words: self.scratch(room.scratch)?, windows })
     }
 
-    /// Submits as many lots as should take the time of `aim`, and returns the generations that they complete.
-    fn send_lots(
+    /// Submits as many patch batches as should take the time of `aim`, and returns the generations that they complete.
+    fn send_patch_batches(
         &mut self,
         stages: &RangeStages,
         setting: &Setting,
@@ -164,24 +167,25 @@ impl GpuTiles {
     ) -> Result<u64, DeviceError> {
         let (mut batch, mut ranges) = (self.batch(), self.ranges.take());
         let most = limit.min(self.schedule.horizon - self.schedule.generation);
-        let added = ranges.as_mut().map(|ranges| self.add_lots(&mut batch, ranges, stages, setting, most));
+        let added = ranges.as_mut().map(|ranges| self.add_patch_batches(&mut batch, ranges, stages, setting, most));
         self.ranges = ranges;
         let (parts, done) = added.transpose()?.unwrap_or_default();
         let ends_round = self.schedule.generation == self.schedule.horizon;
-        let survey = ends_round.then(|| self.ask_for_survey(&mut batch));
-        self.send(batch, Some(Steps { parts, aim, survey }))?;
+        let readback = ends_round.then(|| self.ask_for_readback(&mut batch));
+        self.send(batch, Some(Steps { parts, aim, readback }))?;
         Ok(done)
     }
 
-    fn add_lots(
+    fn add_patch_batches(
         &mut self,
         batch: &mut Batch,
         ranges: &mut Ranges,
         stages: &RangeStages,
         setting: &Setting,
         most: u64,
-    ) -> Result<(Vec<Part>, u64), DeviceError> {
-        let Ranges { counting, uniform, round: Some(Round { lots, .. }), scratch: Some(scratch), .. } = ranges else {
+    ) -> Result<(Vec<PassPart>, u64), DeviceError> {
+        let Ranges { counting, uniform, round: Some(Round { patch_batches, .. }), scratch: Some(scratch), .. } = ranges
+        else {
             unreachable!("a round has been begun, and ends if tiles come or go")
         };
         let compiled = counting.stages().into_iter().map(|stage| Ok((stage, stage.pipeline(&self.gpu)?)));
@@ -192,14 +196,14 @@ impl GpuTiles {
         };
         let (mut parts, mut spent, mut done) = (Vec::new(), 0, 0);
         let (mut pass, mut next) = self.schedule.in_hand.unwrap_or((Pass::first(setting, 1), 0));
-        while done < most && spent < self.flight.quota.slots() && parts.len() < MAX_PARTS {
-            let count = lots.len() as u32;
-            if let Some((lot, groups)) = lots.get_mut(next as usize) {
+        while done < most && spent < self.in_flight.quota.slots() && parts.len() < MAX_PARTS {
+            let count = patch_batches.len() as u32;
+            if let Some((patch_batch, groups)) = patch_batches.get_mut(next as usize) {
                 let groups = match groups {
                     Some(groups) => groups,
                     None => {
-                        let plan = self.upload(batch, &[lot.header])?;
-                        let tables = self.upload(batch, &std::mem::take(&mut lot.words))?;
+                        let plan = self.upload(batch, &[patch_batch.header])?;
+                        let tables = self.upload(batch, &std::mem::take(&mut patch_batch.words))?;
                         let [plan, tables, words, uniform] =
                             [&plan, &tables, &scratch.words, &*uniform].map(Buffer::as_entire_binding);
                         let (device, windows) = (&self.gpu.device, BindingResource::TextureView(&scratch.windows));
@@ -218,11 +222,16 @@ impl GpuTiles {
                         pipeline,
                         &self.atlas.groups[0],
                         &groups[stage.group()],
-                        lot.groups(*stage, counting.workgroups),
+                        patch_batch.groups(*stage, counting.workgroups),
                     );
                 }
-                parts.push(Part { slots: lot.slots(), begins: next == 0, ends: next + 1 == count, takes_fingerprint });
-                (next, spent) = (next + 1, spent + lot.slots());
+                parts.push(PassPart {
+                    slots: patch_batch.slots(),
+                    begins: next == 0,
+                    ends: next + 1 == count,
+                    takes_fingerprint,
+                });
+                (next, spent) = (next + 1, spent + patch_batch.slots());
             }
             if next == count {
                 self.end_pass(pass);

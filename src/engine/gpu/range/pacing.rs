@@ -1,7 +1,8 @@
 //! How many generations a round of a range rule lasts. It has no clock.
 //!
-//! Each round costs a survey and at least one submission, so long rounds spare the CPU. But every tile that a change
-//! could reach in two rounds is stepped, so short rounds spare the GPU. The length doubles or halves after each round.
+//! Each round costs an occupancy readback and at least one submission, so long rounds spare the CPU. But every tile
+//! that a change could reach in two rounds is stepped, so short rounds spare the GPU. The length doubles or halves
+//! after each round.
 
 /// Cells around a change that are always worth waking, since they are less than a tile.
 const FREE_MARGIN: usize = 96;

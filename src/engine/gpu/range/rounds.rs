@@ -1,17 +1,17 @@
 //! Choosing the tiles that a range rule steps in each round, without making the GPU wait.
 //!
-//! A round is some generations with one set of awake tiles, and ends with a request for a survey. To wait for that
-//! survey would leave the GPU with nothing queued. So the next round is planned from the survey before it, while the
-//! GPU is still at work:
+//! A round is some generations with one set of awake tiles, and ends with a request for an occupancy readback. To wait
+//! for that readback would leave the GPU with nothing queued. So the next round is planned from the readback before it,
+//! while the GPU is still at work:
 //!
 //! ```text
-//! GPU   |-- round 1 --| survey 1 |-- round 2 --| survey 2 |-- round 3 --|
-//! CPU                            plans round 3, from survey 1
+//! GPU   |-- round 1 --| readback 1 |-- round 2 --| readback 2 |-- round 3 --|
+//! CPU                              plans round 3, from readback 1
 //! ```
 //!
-//! A change travels at most the rule's reach in a generation. A tile is therefore awake if anything that the survey saw
-//! changing could reach it between that survey and the end of the round, which is about two rounds later. Any other tile
-//! has the same cells in both textures all that time, so it may sleep, and if it is empty it may be freed.
+//! A change travels at most the rule's reach in a generation. A tile is therefore awake if anything that the readback
+//! saw changing could reach it between that readback and the end of the round, which is about two rounds later. Any
+//! other tile has the same cells in both textures all that time, so it may sleep, and if it is empty it may be freed.
 
 use glidefield_device::DeviceError;
 use glidefield_model::{Rect, Setting};
@@ -19,12 +19,12 @@ use rustc_hash::FxHashSet;
 
 use super::pacing::Load;
 use crate::gpu::GpuTiles;
-use crate::gpu::atlas::Status;
-use crate::gpu::survey::Survey;
-use crate::tiled::{EMPTY, Layout, Pass, Slot, TilePos};
+use crate::gpu::atlas::TileStatus;
+use crate::gpu::readback::OccupancyReadback;
+use crate::tiled::{EMPTY, Pass, Slot, TileLayout, TilePos};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
-/// The least rectangle around the squares that a word of a [`Status`] names, in a tile whose cells are `tile`.
+/// The least rectangle around the squares that a word of a [`TileStatus`] names, in a tile whose cells are `tile`.
 fn marked(tile: &Rect, squares: u32) -> Option<Rect> {
     let columns = (0..8).fold(0, |all, row| all | squares >> (4 * row) & 15);
     let [right, bottom] = [columns.checked_ilog2()?, squares.ilog2() / 4].map(|last| i64::from(last) * 32 + 31);
@@ -38,10 +38,10 @@ fn count_awake(awake: &[bool]) -> usize {
 
 /// How far a round looks ahead.
 #[derive(Clone, Copy)]
-struct Span {
+struct Lookahead {
     /// The round's own length.
     generations: usize,
-    /// The generations of travel, since the survey, for which tiles are woken.
+    /// The generations of travel, since the readback, for which tiles are woken.
     travel: usize,
 }
 
@@ -49,47 +49,53 @@ impl GpuTiles {
     /// Chooses the tiles for the next generations, of which `pass` is the first. Returns whether any needs stepping.
     pub(super) fn begin_round(&mut self, setting: &Setting, pass: Pass) -> Result<bool, EngineError> {
         let generations = self.ranges.as_ref().map_or(1, |ranges| ranges.pacing.generations());
-        let survey = self.take_survey(1)?;
-        let since = (self.schedule.generation - survey.generation) as usize;
-        // A survey that came back early gets the usual margin too, so that the same tiles are chosen.
-        let span = Span { generations, travel: since.max(generations) + generations };
-        let planned = self.plan_round(setting, pass, &survey, span);
-        self.flight.survey = Some(survey);
+        let readback = self.take_readback(1)?;
+        let since = (self.schedule.generation - readback.generation) as usize;
+        // A readback that came back early gets the usual margin too, so that the same tiles are chosen.
+        let span = Lookahead { generations, travel: since.max(generations) + generations };
+        let planned = self.plan_round(setting, pass, &readback, span);
+        self.in_flight.readback = Some(readback);
         if !matches!(planned, Err(EngineError::Memory { .. } | EngineError::Unsupported { .. })) {
             return planned;
         }
 
-        // Memory or the coordinates end within that margin. One generation from the latest survey needs the least.
+        // Memory or the coordinates end within that margin. One generation from the latest readback needs the least.
         if let Some(ranges) = &mut self.ranges {
             ranges.pacing.shorten();
         }
-        let survey = self.take_survey(0)?;
-        let planned = self.plan_round(setting, pass, &survey, Span { generations: 1, travel: 1 });
-        self.flight.survey = Some(survey);
+        let readback = self.take_readback(0)?;
+        let planned = self.plan_round(setting, pass, &readback, Lookahead { generations: 1, travel: 1 });
+        self.in_flight.readback = Some(readback);
         planned
     }
 
-    /// The latest survey, once all but so many that are `still_awaited` have come back. After an edit there is none,
+    /// The latest readback, once all but so many that are `still_awaited` have come back. After an edit there is none,
     /// and only then does this wait for the GPU's last submission.
-    fn take_survey(&mut self, still_awaited: usize) -> Result<Survey, DeviceError> {
+    fn take_readback(&mut self, still_awaited: usize) -> Result<OccupancyReadback, DeviceError> {
         loop {
-            let awaited = self.flight.awaited_surveys();
-            if let Some(survey) = self.flight.survey.take_if(|_| awaited <= still_awaited) {
-                return Ok(survey);
+            let awaited = self.in_flight.awaited_readbacks();
+            if let Some(readback) = self.in_flight.readback.take_if(|_| awaited <= still_awaited) {
+                return Ok(readback);
             }
             if awaited > 0 {
                 self.receive_oldest()?;
             } else {
-                self.send_survey()?;
+                self.send_readback()?;
             }
         }
     }
 
-    fn plan_round(&mut self, setting: &Setting, pass: Pass, survey: &Survey, span: Span) -> Result<bool, EngineError> {
-        self.note_footprint(&survey.statuses);
+    fn plan_round(
+        &mut self,
+        setting: &Setting,
+        pass: Pass,
+        readback: &OccupancyReadback,
+        span: Lookahead,
+    ) -> Result<bool, EngineError> {
+        self.note_footprint(&readback.statuses);
         // Only if each pass is the same as the last does a tile stay as it is while nothing near it changes.
-        let is_steady = survey.last == Some(pass) && pass.then(setting, 1) == pass;
-        let active = self.active_areas(survey, is_steady);
+        let is_steady = readback.last == Some(pass) && pass.then(setting, 1) == pass;
+        let active = self.active_areas(readback, is_steady);
         let reached = self.reached_tiles(setting, &active, span.travel)?;
         self.add(reached.clone())?;
 
@@ -102,7 +108,7 @@ impl GpuTiles {
             return Ok(false);
         }
         if !self.round_covers(&awake, is_steady) {
-            self.settle_unreached(setting, survey, is_steady, &mut awake);
+            self.settle_unreached(setting, readback, is_steady, &mut awake);
             self.cut(setting, awake.clone())?;
         }
 
@@ -111,16 +117,16 @@ impl GpuTiles {
             ranges.pacing.note(Load { active: active.len(), awake, cost: ranges.counting.cost() as usize });
         }
         // With no tile to step there is no fingerprint, and only the background changes.
-        self.flight.repeated |= awake == 0;
+        self.in_flight.repeated |= awake == 0;
         self.schedule.horizon = self.schedule.generation + span.generations as u64;
         Ok(true)
     }
 
     /// In each tile, the rectangle from which a change can spread: around the cells that have changed if the board
     /// `is_steady`, and otherwise around all of them.
-    fn active_areas(&self, survey: &Survey, is_steady: bool) -> Vec<Rect> {
+    fn active_areas(&self, readback: &OccupancyReadback, is_steady: bool) -> Vec<Rect> {
         let area = |slot: Slot| {
-            let status: &Status = survey.statuses.get(slot as usize)?;
+            let status: &TileStatus = readback.statuses.get(slot as usize)?;
             let squares = if is_steady { status.changed } else { status.occupied };
             marked(&self.rect(slot), squares)?.intersection(&self.directory.layout.extent)
         };
@@ -153,7 +159,7 @@ impl GpuTiles {
     }
 
     /// Whether the last round's tiles will do again: they include all that are `needed`, and at most an eighth more.
-    /// Cutting them into lots takes the CPU longer than a generation takes a GPU.
+    /// Cutting them into patch batches takes the CPU longer than a generation takes a GPU.
     fn round_covers(&self, needed: &[bool], is_steady: bool) -> bool {
         let Some(round) = self.ranges.as_ref().and_then(|ranges| ranges.round.as_ref()) else { return false };
         let has_all = needed.iter().zip(&round.awake).all(|(&is_needed, &is_awake)| is_awake || !is_needed);
@@ -162,12 +168,18 @@ impl GpuTiles {
     }
 
     /// Frees those of the tiles that are not `awake` which are empty. The rest sleep only if the board `is_steady`.
-    fn settle_unreached(&mut self, setting: &Setting, survey: &Survey, is_steady: bool, awake: &mut [bool]) {
+    fn settle_unreached(
+        &mut self,
+        setting: &Setting,
+        readback: &OccupancyReadback,
+        is_steady: bool,
+        awake: &mut [bool],
+    ) {
         // Only after a whole pass is an unchanged, empty tile known to be clear in both textures.
-        let may_free = survey.last.is_some() && !Layout::needs_every_tile(setting);
+        let may_free = readback.last.is_some() && !TileLayout::needs_every_tile(setting);
         let unreached: Vec<Slot> = self.directory.used().filter(|&slot| !awake[slot as usize]).collect();
         for slot in unreached {
-            let status = survey.statuses.get(slot as usize);
+            let status = readback.statuses.get(slot as usize);
             if may_free && status.is_none_or(|status| status.occupied | status.changed == 0) {
                 self.free(slot);
             } else {

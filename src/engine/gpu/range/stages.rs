@@ -7,7 +7,7 @@ use glidefield_shaders::Shader;
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use crate::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, Kernels, pipeline};
-use crate::gpu::proof;
+use crate::gpu::self_test;
 
 /// The bits of a total that slides, which are enough for a square of range 500; and of one in the kernel for small squares.
 pub(crate) const SLIDE_BITS: u32 = 20;
@@ -130,7 +130,7 @@ pub(crate) struct RangeStages {
 }
 
 /// Whether they passed.
-struct Verdict(bool);
+struct SelfTestVerdict(bool);
 
 impl RangeStages {
     pub(crate) fn untested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
@@ -149,7 +149,7 @@ impl RangeStages {
 
     /// The stages, if they have passed their test on this adapter and driver, now or before.
     pub(crate) fn tested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
-        if gpu.resource(|| judge(gpu, false).map(Verdict))?.0 {
+        if gpu.resource(|| judge(gpu, false).map(SelfTestVerdict))?.0 {
             Self::untested(gpu)
         } else {
             Err(DeviceError::Untrusted(format!("{RANGE_KERNEL} gives wrong cells")))
@@ -165,7 +165,7 @@ fn judge(gpu: &Gpu, afresh: bool) -> Result<bool, DeviceError> {
     let mut cached =
         CachedPipeline::open(gpu, &RangeStage::ALL.map(|stage| stage.source(Workgroups::of(gpu))).concat(), "all");
     cached.verdict = cached.verdict.filter(|_| !afresh);
-    proof::judge(gpu, &RANGE_KERNEL, &proof::range_cases(), &[None, None], cached)
+    self_test::judge(gpu, &RANGE_KERNEL, &self_test::range_cases(), &[None, None], cached)
 }
 
 /// Says whether the pipelines pass a fresh test. That verdict replaces any that was remembered.

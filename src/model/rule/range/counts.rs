@@ -2,9 +2,9 @@
 
 /// A set of counts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Counts(Vec<[u32; 2]>);
+pub struct CountSet(Vec<[u32; 2]>);
 
-impl Counts {
+impl CountSet {
     /// All that lie in any of some intervals, each given by its first and last count.
     pub fn new(intervals: impl IntoIterator<Item = [u32; 2]>) -> Self {
         let mut intervals: Vec<[u32; 2]> = intervals.into_iter().filter(|[first, last]| first <= last).collect();

@@ -4,7 +4,7 @@ mod counts;
 mod neighbourhood;
 mod notation;
 
-pub use counts::Counts;
+pub use counts::CountSet;
 pub use neighbourhood::{Neighbourhood, SHAPES};
 
 use super::{Family, TwoStateRule};
@@ -18,9 +18,9 @@ pub struct RangeRule {
     /// From 2 to 256, with dead and live. Any others are those through which a cell decays.
     pub states: usize,
     /// The counts at which a dead cell becomes live.
-    pub birth: Counts,
+    pub birth: CountSet,
     /// The counts at which a live cell stays live.
-    pub survival: Counts,
+    pub survival: CountSet,
     /// Whether a cell counts itself, in the notation of Larger than Life. In HROT's, `None`, it does not.
     pub middle: Option<bool>,
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::neighbourhood::Listed;
-use super::{Counts, Neighbourhood, RangeRule};
+use super::{CountSet, Neighbourhood, RangeRule};
 use crate::rule::error::excerpt;
 
 fn starts_with_digit(text: &str) -> bool {
@@ -37,7 +37,7 @@ fn number(digits: &str) -> Result<u32, String> {
 
 /// The counts in a list such as `0,7-12,27` or `34..58`. As in Golly, they may pass the `most` by as much as the `least`
 /// is under zero.
-fn counts(list: &str, (least, most): (i64, i64)) -> Result<Counts, String> {
+fn counts(list: &str, (least, most): (i64, i64)) -> Result<CountSet, String> {
     let interval = |item: &str| {
         let (first, last) = item.split_once("..").or_else(|| item.split_once(['-', '–', '…'])).unwrap_or((item, item));
         match [number(first)?, number(last)?] {
@@ -49,7 +49,7 @@ fn counts(list: &str, (least, most): (i64, i64)) -> Result<Counts, String> {
         }
     };
     let intervals: Result<Vec<_>, _> = list.split(',').filter(|item| !item.is_empty()).map(interval).collect();
-    intervals.map(Counts::new)
+    intervals.map(CountSet::new)
 }
 
 fn hex_digits(text: &str) -> Result<Vec<u8>, String> {
@@ -128,7 +128,7 @@ impl FromStr for RangeRule {
             Some(_) => return Err("M is 1 if a cell counts itself, and 0 if not".into()),
         };
         let neighbourhood = neighbourhood(shape.unwrap_or("M"), number(range)?, states)?;
-        let empty = Self { neighbourhood, states, birth: Counts::default(), survival: Counts::default(), middle };
+        let empty = Self { neighbourhood, states, birth: CountSet::default(), survival: CountSet::default(), middle };
         let bounds = empty.bounds();
         let rule = Self { birth: counts(birth, bounds)?, survival: counts(survival, bounds)?, ..empty };
         // M goes only with single intervals, so any other rule is taken in the form in which it is written.
@@ -143,7 +143,7 @@ impl fmt::Display for RangeRule {
         let shape = &self.neighbourhood;
         let start = format!("R{},C{}", shape.range(), if self.states == 2 { 0 } else { self.states });
         let end = format!(",N{}{}", shape.letter(), shape.listed().map_or("", |listed| &listed.text));
-        let list = |counts: &Counts| {
+        let list = |counts: &CountSet| {
             let item =
                 |&[first, last]: &[u32; 2]| if first == last { first.to_string() } else { format!("{first}-{last}") };
             counts.intervals().iter().map(item).collect::<Vec<_>>().join(",")

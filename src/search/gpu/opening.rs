@@ -1,4 +1,4 @@
-//! Getting a card ready for a search, on another thread. It is trusted only once it has matched the CPU on some soups.
+//! Getting a GPU ready for a search, on another thread. It is trusted only once it has matched the CPU on some soups.
 
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -7,19 +7,19 @@ use glidefield_analysis::Catalogue;
 use glidefield_device::{DeviceError, Gpu};
 use glidefield_engine::{self as engine, Cancel, EngineError, EngineKind, Options, gpu};
 
-use super::{Card, Forms, Outcome, Room, Stage, seeds};
+use super::{Forms, GpuSearch, SearchCapacity, SoupOutcome, Stage, seeds};
 use crate::Results;
 use crate::tally::Tally;
-use crate::worker::Worker;
+use crate::worker::SoupWorker;
 
 /// The most soups of that test, and the time after which the CPU begins no more of them.
 const TEST: (u64, Duration) = (256, Duration::from_millis(250));
 
-type Opened = Result<Option<Card>, EngineError>;
+type OpenResult = Result<Option<GpuSearch>, EngineError>;
 
-pub(crate) struct Opening(Option<JoinHandle<Opened>>);
+pub(crate) struct PendingGpuSearch(Option<JoinHandle<OpenResult>>);
 
-impl Opening {
+impl PendingGpuSearch {
     pub(crate) fn start(results: &Results, options: &Options, cancel: &Cancel) -> Result<Self, DeviceError> {
         let (results, options, cancel) = (results.clone(), options.clone(), cancel.clone());
         gpu::spawn_compiler(move || open(&results, &options, &cancel)).map(|thread| Self(Some(thread)))
@@ -29,20 +29,20 @@ impl Opening {
         self.0.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    /// The card, unless it was cancelled, or `auto` found none that is of use.
-    pub(crate) fn wait(&mut self) -> Opened {
+    /// The GPU, unless it was cancelled, or `auto` found none that is of use.
+    pub(crate) fn wait(&mut self) -> OpenResult {
         self.0.take().map_or(Ok(None), |thread| thread.join().unwrap_or_else(|_| Err(gpu::compiler_crash().into())))
     }
 }
 
-impl Drop for Opening {
+impl Drop for PendingGpuSearch {
     /// A process that ends while a driver compiles may crash in it.
     fn drop(&mut self) {
         drop(self.wait());
     }
 }
 
-fn open(results: &Results, options: &Options, cancel: &Cancel) -> Opened {
+fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     let (Results { search, shard, .. }, is_named) = (results, options.kind == EngineKind::Gpu);
     let Some(strokes) = seeds::strokes(search) else {
         let refusal = EngineError::Unsupported { engine: EngineKind::Gpu, what: "search soups that are so wide" };
@@ -50,14 +50,14 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> Opened {
     };
     let found = match is_named {
         true => Some(options.gpu.clone().map_or_else(Gpu::shared, Ok)?),
-        false => engine::find_card(options)
+        false => engine::find_hardware_gpu(options)
             .or_else(|error| if error == DeviceError::NoAdapter { Ok(None) } else { Err(error) })?,
     };
     let Some(gpu) = found else { return Ok(None) };
     let pipelines = Stage::ALL.iter().map(|stage| stage.pipeline(&gpu, &search.rule)).collect::<Result<_, _>>()?;
-    let room = Room::new(&gpu, results.remaining(), &search.seed, &strokes, options)?;
+    let capacity = SearchCapacity::new(&gpu, results.remaining(), &search.seed, &strokes, options)?;
 
-    let (mut worker, mut expected, mut all) = (Worker::new(search, options), Vec::new(), Tally::default());
+    let (mut worker, mut expected, mut all) = (SoupWorker::new(search, options), Vec::new(), Tally::default());
     let (began, turns) = (Instant::now(), TEST.0.min(shard.share(search.soups)));
     for turn in (0..turns).take_while(|&turn| turn == 0 || began.elapsed() < TEST.1) {
         let mut tally = Tally::default();
@@ -66,11 +66,23 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> Opened {
         all.add(tally);
     }
     let forms = Forms::new(all.census().ranked().into_iter().map(|(apgcode, _)| apgcode.into()));
-    let (catalogue, free_tiles, shard) = (Catalogue::new(search.rule), room.tiles - 1, *shard);
+    let (catalogue, free_tiles, shard) = (Catalogue::new(search.rule), capacity.tiles - 1, *shard);
     let (queued, spare, serial, running, next_turn) = Default::default();
-    let mut card =
-        Card { gpu, pipelines, room, forms, catalogue, shard, queued, spare, serial, running, next_turn, free_tiles };
-    card.learn(worker.arena.catalogue());
+    let mut gpu_search = GpuSearch {
+        gpu,
+        pipelines,
+        capacity,
+        forms,
+        catalogue,
+        shard,
+        queued,
+        spare,
+        serial,
+        running,
+        next_turn,
+        free_tiles,
+    };
+    gpu_search.learn(worker.arena.catalogue());
 
     let (mut next, mut wrong) = (0, None);
     let mut take = |most: u64| {
@@ -78,21 +90,21 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> Opened {
         next = turns.end;
         turns
     };
-    let mut check = |turn: u64, outcome: Outcome<'_>| {
+    let mut check = |turn: u64, outcome: SoupOutcome<'_>| {
         let mut tally = Tally::default();
         match outcome {
-            Outcome::Counted(count) => count.add_to(&mut tally, shard.number(turn)),
-            Outcome::HandedBack(None) => return,
-            Outcome::HandedBack(remains) => worker.resume(shard.number(turn), remains.as_ref(), &mut tally, cancel),
+            SoupOutcome::Counted(count) => count.add_to(&mut tally, shard.number(turn)),
+            SoupOutcome::HandedBack(None) => return,
+            SoupOutcome::HandedBack(remains) => worker.resume(shard.number(turn), remains.as_ref(), &mut tally, cancel),
         }
         if expected.get(turn as usize) != Some(&tally.census()) {
             wrong = Some(search.soup_text(shard.number(turn)));
         }
     };
-    while !cancel.is_cancelled() && card.advance(&mut take, &mut check)? {}
+    while !cancel.is_cancelled() && gpu_search.advance(&mut take, &mut check)? {}
     match wrong {
         _ if cancel.is_cancelled() => Ok(None),
         Some(soup) => Err(DeviceError::Untrusted(format!("its census of soup {soup:?} is not the CPU's")).into()),
-        None => Ok(Some(card)),
+        None => Ok(Some(gpu_search)),
     }
 }

@@ -1,6 +1,6 @@
 //! A circuit, applied to some consecutive rows, as a list of operations of one instruction each.
 
-use glidefield_circuit::{Circuit, Gate, Netlist, Node, Operation, Signal, Target};
+use glidefield_circuit::{Circuit, Gate, LoweringTarget, Netlist, NetlistNode, Operation, Signal};
 
 use super::ROWS;
 use crate::gates::{A, B, C};
@@ -8,7 +8,7 @@ use crate::gates::{A, B, C};
 /// The signals below this are cells: three for each row, from the one above the first.
 pub(crate) const CELLS: Signal = 3 * (ROWS + 2);
 
-pub(crate) struct Listing {
+pub(crate) struct OperationList {
     /// No gate is a NOT, which AVX2 lacks.
     pub(crate) netlist: Netlist,
     pub(crate) operations: Vec<Operation>,
@@ -16,10 +16,10 @@ pub(crate) struct Listing {
     pub(crate) outputs: [Signal; ROWS],
 }
 
-impl Listing {
-    pub(super) fn new(circuit: &Circuit, target: Target) -> Self {
+impl OperationList {
+    pub(super) fn new(circuit: &Circuit, target: LoweringTarget) -> Self {
         let mut netlist = Netlist::with_inputs(CELLS);
-        let mut add = |gate: Gate| netlist.add(Node::Gate(gate));
+        let mut add = |gate: Gate| netlist.add(NetlistNode::Gate(gate));
         let outputs = std::array::from_fn(|row| {
             circuit.apply(std::array::from_fn(|cell| 3 * row + cell), |gate| match gate {
                 Gate::Not(signal) => {

@@ -1,60 +1,65 @@
 //! `@COLORS`, `@NAMES` and `@ICONS`. A mistake in one of them is only a notice, since the cells are still right.
 
-use glidefield_model::rule::{Icon, Looks, Rgb};
+use glidefield_model::rule::{Appearance, Rgb, StateIcon};
 use rustc_hash::FxHashMap;
 
-use super::file::{Lines, Source, words};
+use super::file::{Lines, RuleSource, words};
 use crate::text::{after, is_blank};
 
 /// The widest icon that is read.
 const WIDEST: usize = 64;
 
 /// The line of the first mistake in a section, and what was expected there.
-type Outcome = Result<(), (u64, &'static str)>;
+type SectionResult = Result<(), (u64, &'static str)>;
 
-type Reader = fn(Lines<'_>, &mut Looks, usize) -> Outcome;
-pub(crate) const SECTIONS: [(&str, Reader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
+type SectionReader = fn(Lines<'_>, &mut Appearance, usize) -> SectionResult;
+pub(crate) const SECTIONS: [(&str, SectionReader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
 
-/// The looks in `own`, with any section that it lacks from the `shared` file.
-pub(super) fn read(own: &Source, shared: Option<&Source>, states: usize, notices: &mut Vec<String>) -> Looks {
-    let mut looks = Looks::default();
+/// The appearance in `own`, with any section that it lacks from the `shared` file.
+pub(super) fn read(
+    own: &RuleSource,
+    shared: Option<&RuleSource>,
+    states: usize,
+    notices: &mut Vec<String>,
+) -> Appearance {
+    let mut appearance = Appearance::default();
     for (tag, reader) in SECTIONS {
         let found = [own].into_iter().chain(shared).find_map(|source| Some((source, source.section(&[tag])?.2)));
         if let Some((source, lines)) = found
-            && let Err((line, expected)) = reader(lines, &mut looks, states)
+            && let Err((line, expected)) = reader(lines, &mut appearance, states)
         {
             notices
                 .push(format!("in the rule {}, line {line} of {tag} was not used: expected {expected}", source.name));
         }
     }
-    looks
+    appearance
 }
 
-fn colours(lines: Lines<'_>, looks: &mut Looks, _: usize) -> Outcome {
+fn colours(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResult {
     let mut outcome = Ok(());
     for (number, line) in lines.filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_digit())) {
         match words(line, &[',']).map_while(|word| word.parse::<u8>().ok()).take(6).collect::<Vec<u8>>()[..] {
             [a, b, c, d, e, f] => {
-                looks.colours.retain(|&state, _| state == 0);
-                looks.gradient = Some([[a, b, c], [d, e, f]]);
+                appearance.colours.retain(|&state, _| state == 0);
+                appearance.gradient = Some([[a, b, c], [d, e, f]]);
             }
-            [state, red, green, blue, ..] => drop(looks.colours.insert(state, [red, green, blue])),
+            [state, red, green, blue, ..] => drop(appearance.colours.insert(state, [red, green, blue])),
             _ => outcome = outcome.and(Err((number, "a state and its red, green and blue, each from 0 to 255"))),
         }
     }
     outcome
 }
 
-fn names(lines: Lines<'_>, looks: &mut Looks, _: usize) -> Outcome {
+fn names(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResult {
     let named = lines
         .filter_map(|(_, line)| line.split_once(is_blank))
         .filter_map(|(state, name)| Some((state.parse::<u8>().ok()?, name)));
-    looks.names.extend(named.map(|(state, name)| (state, name.trim_matches(is_blank).chars().take(80).collect())));
+    appearance.names.extend(named.map(|(state, name)| (state, name.trim_matches(is_blank).chars().take(80).collect())));
     Ok(())
 }
 
 /// The icon that a word stands for.
-fn shape(word: &str) -> Option<Icon> {
+fn shape(word: &str) -> Option<StateIcon> {
     const SIDE: usize = 31;
     let inside: fn(f32, f32) -> bool = match word {
         "circles" => |x, y| x.hypot(y) <= 0.9,
@@ -65,7 +70,7 @@ fn shape(word: &str) -> Option<Icon> {
     };
     let place = |at: usize| (2 * at + 1) as f32 / SIDE as f32 - 1.0;
     let pixels = (0..SIDE * SIDE).map(|at| [255 * u8::from(inside(place(at % SIDE), place(at / SIDE))); 3]).collect();
-    Some(Icon { side: SIDE, pixels, is_grey: true })
+    Some(StateIcon { side: SIDE, pixels, is_grey: true })
 }
 
 /// `#RRGGBB`, with one to four digits a part, or `None` for transparent.
@@ -83,7 +88,7 @@ fn xpm_string(line: &str) -> Option<&str> {
 }
 
 /// The icons of one XPM picture, given its quoted lines.
-fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<Icon>, (u64, &'static str)> {
+fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, (u64, &'static str)> {
     let (&(first, header), rest) = lines.split_first().ok_or((start, "a picture after XPM"))?;
     let sizes: Vec<usize> = words(header, &[]).map_while(|word| word.parse().ok()).collect();
     let (side, height, count, width) = match sizes[..] {
@@ -114,36 +119,36 @@ fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<Icon>, (u64, &'static st
         );
     }
     let is_grey = palette.values().all(|[red, green, blue]| red == green && green == blue);
-    Ok(pixels.chunks(side * side).map(|pixels| Icon { side, pixels: pixels.to_vec(), is_grey }).collect())
+    Ok(pixels.chunks(side * side).map(|pixels| StateIcon { side, pixels: pixels.to_vec(), is_grey }).collect())
 }
 
-fn icons(lines: Lines<'_>, looks: &mut Looks, states: usize) -> Outcome {
+fn icons(lines: Lines<'_>, appearance: &mut Appearance, states: usize) -> SectionResult {
     let (mut pictures, mut outcome) = (Vec::<(u64, Vec<(u64, &str)>)>::new(), Ok(()));
     for (number, line) in lines {
         match (xpm_string(line), pictures.last_mut()) {
             (Some(quoted), Some((_, picture))) => picture.push((number, quoted)),
             _ if after(line, "XPM").is_some() => pictures.push((number, Vec::new())),
-            _ => looks.icons.extend(shape(&line.to_ascii_lowercase()).filter(|_| looks.icons.is_empty())),
+            _ => appearance.icons.extend(shape(&line.to_ascii_lowercase()).filter(|_| appearance.icons.is_empty())),
         }
     }
     for (start, picture) in pictures {
         match xpm(start, &picture) {
-            Ok(icons) if icons.first().map(|icon| icon.side) > looks.icons.first().map(|icon| icon.side) => {
-                looks.icons = icons
+            Ok(icons) if icons.first().map(|icon| icon.side) > appearance.icons.first().map(|icon| icon.side) => {
+                appearance.icons = icons
             }
             other => outcome = outcome.and(other.map(drop)),
         }
     }
-    looks.icons.truncate(states - 1);
-    if looks.colours.is_empty() && looks.gradient.is_none() {
-        let coloured = (1..=255).zip(&looks.icons).filter(|(_, icon)| !icon.is_grey);
-        looks.colours.extend(coloured.map(|(state, icon)| (state, mean(icon))));
+    appearance.icons.truncate(states - 1);
+    if appearance.colours.is_empty() && appearance.gradient.is_none() {
+        let coloured = (1..=255).zip(&appearance.icons).filter(|(_, icon)| !icon.is_grey);
+        appearance.colours.extend(coloured.map(|(state, icon)| (state, mean(icon))));
     }
     outcome
 }
 
 /// The mean colour of the pixels that are not transparent.
-fn mean(icon: &Icon) -> Rgb {
+fn mean(icon: &StateIcon) -> Rgb {
     let shown = || icon.pixels.iter().filter(|&&pixel| pixel != [0; 3]);
     [0, 1, 2].map(|at| (shown().map(|pixel| usize::from(pixel[at])).sum::<usize>() / shown().count().max(1)) as u8)
 }

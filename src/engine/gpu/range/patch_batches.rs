@@ -1,4 +1,4 @@
-//! Lots: patches that go through the range kernels together, and the plan that tells those kernels of them.
+//! Patch batches: patches that go through the range kernels together, and the plan that tells those kernels of them.
 
 use std::collections::BTreeMap;
 
@@ -9,19 +9,19 @@ use super::counting::Counting;
 use super::stages::{RangeStage, Workgroups};
 use crate::gpu::atlas::{TILE_ROWS, TILE_WIDTH};
 use crate::gpu::growth::fingerprint_weight;
-use crate::tiled::{Directory, EMPTY, Piece, Slot, grouped};
+use crate::tiled::{EMPTY, Slot, TileDirectory, WindowPiece, grouped};
 
-/// The most columns of texels in a lot's windows. Any device has textures this high, and with the bytes that a lot may
-/// take, it keeps the bands within one dispatch.
+/// The most columns of texels in a patch batch's windows. Any device has textures this high, and with the bytes that a
+/// batch may take, it keeps the bands within one dispatch.
 const MOST_TEXELS: usize = 8192;
 
 /// `TILE_WORDS` in `plan.wgsl`.
 const TILE_WORDS: u32 = 5;
 
-/// `Plan` in `plan.wgsl`.
+/// `PatchBatchHeader` in `plan.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Header {
+pub(crate) struct PatchBatchHeader {
     size: [u32; 2],
     window: [u32; 2],
     margin: [u32; 2],
@@ -101,7 +101,7 @@ impl<'a> Cut<'a> {
         [self.lanes * self.size[0] * self.size[1] / 16, self.window[0] * self.window[1]]
     }
 
-    /// The images in a lot, which should take about so many `bytes` and `slots` of a quota at the most.
+    /// The images in a patch batch, which should take about so many `bytes` and `slots` of a quota at the most.
     pub(super) fn images(&self, bytes: u64, slots: usize) -> usize {
         let (tiles, one) = (self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize, self.room(1));
         let most = [
@@ -112,19 +112,25 @@ impl<'a> Cut<'a> {
         most.into_iter().fold(self.patches.len().div_ceil(self.lanes), usize::min).max(1)
     }
 
-    pub(super) fn room(&self, images: usize) -> Room {
+    pub(super) fn room(&self, images: usize) -> PatchBatchCapacity {
         let columns = images * self.lanes * self.counting.stencil.value_bits.len() * self.texels();
-        Room {
+        PatchBatchCapacity {
             scratch: (4 * images * self.words().iter().sum::<usize>()) as u64,
             texels: [self.window[1] as u32, columns as u32],
         }
     }
 
-    /// The plan of each lot, for a rule of so many `states`. `awake` tells that of each slot.
-    pub(super) fn lots(&self, states: usize, images: usize, directory: &Directory, awake: &[bool]) -> Vec<Lot> {
+    /// The plan of each patch batch, for a rule of so many `states`. `awake` tells that of each slot.
+    pub(super) fn patch_batches(
+        &self,
+        states: usize,
+        images: usize,
+        directory: &TileDirectory,
+        awake: &[bool],
+    ) -> Vec<PatchBatch> {
         let stencil = &self.counting.stencil;
         let lane_bits = 32 / self.lanes;
-        let header = Header {
+        let header = PatchBatchHeader {
             size: [self.size[0] as u32 / 32, self.size[1] as u32],
             window: [self.window[0] as u32 / 32, self.window[1] as u32],
             margin: stencil.margin.map(|margin| margin as u32),
@@ -140,7 +146,7 @@ impl<'a> Cut<'a> {
             bits: stencil.bits,
             shares: self.counting.shares() as u32,
             first_image: (self.words()[0] * images) as u32,
-            ..Header::zeroed()
+            ..PatchBatchHeader::zeroed()
         };
         let terms = [0, 1].map(|list| {
             let terms = stencil.terms.get(list).into_iter().flatten();
@@ -151,7 +157,7 @@ impl<'a> Cut<'a> {
         let value_states = [0, 1, 2, 3]
             .map(|bit| stencil.value_bits.get(bit).into_iter().flatten().map(|&state| state.into()).collect());
         let rule: Vec<Vec<u32>> = terms.into_iter().chain(stencil.flips.clone()).chain(value_states).collect();
-        let lot = |patches: &[(Point, Rect)]| {
+        let patch_batch = |patches: &[(Point, Rect)]| {
             let tile_count: u128 = patches.iter().map(|(_, area)| directory.layout.count(area)).sum();
             let tiles_a_strip = self.counting.tiles_a_strip(tile_count as usize);
             let mut all = Tables::default();
@@ -160,7 +166,7 @@ impl<'a> Cut<'a> {
                 Self::add_tiles(&mut all, number, patch, directory, awake, tiles_a_strip);
             }
             let Tables { bands, pieces, tiles, strips } = all;
-            let mut header = Header {
+            let mut header = PatchBatchHeader {
                 images: patches.len().div_ceil(self.lanes) as u32,
                 tiles: tiles.len() as u32 / TILE_WORDS,
                 strips: strips.len() as u32 / 2,
@@ -168,13 +174,13 @@ impl<'a> Cut<'a> {
             };
             let tables = || rule.iter().chain([&bands, &pieces, &tiles, &strips]);
             tables().enumerate().for_each(|(at, table)| header.starts[at + 1] = header.starts[at] + table.len() as u32);
-            Lot { header, bands: bands.len() as u32 / 4, words: tables().flatten().copied().collect() }
+            PatchBatch { header, bands: bands.len() as u32 / 4, words: tables().flatten().copied().collect() }
         };
-        self.patches.chunks(images * self.lanes).map(lot).collect()
+        self.patches.chunks(images * self.lanes).map(patch_batch).collect()
     }
 
     /// Adds the bands and the pieces of the window of patch `number`.
-    fn add_window(&self, tables: &mut Tables, number: u32, (corner, area): &(Point, Rect), directory: &Directory) {
+    fn add_window(&self, tables: &mut Tables, number: u32, (corner, area): &(Point, Rect), directory: &TileDirectory) {
         let (stencil, texels) = (&self.counting.stencil, self.texels() as u32);
         let (on_board, mut bands) = (area.intersection(&directory.layout.extent).unwrap_or(*area), Bands::new());
         for piece in directory.layout.pieces(&on_board, stencil.margin) {
@@ -200,7 +206,7 @@ impl<'a> Cut<'a> {
         tables: &mut Tables,
         number: u32,
         (corner, area): &(Point, Rect),
-        directory: &Directory,
+        directory: &TileDirectory,
         awake: &[bool],
         tiles_a_strip: usize,
     ) {
@@ -221,7 +227,7 @@ impl<'a> Cut<'a> {
     }
 }
 
-/// The tables of `plan.wgsl` that differ from lot to lot.
+/// The tables of `plan.wgsl` that differ between patch batches.
 #[derive(Default)]
 struct Tables {
     bands: Vec<u32>,
@@ -238,7 +244,7 @@ fn pair(low: i64, high: i64) -> u32 {
 type Bands = BTreeMap<[u32; 2], Vec<u32>>;
 
 /// Adds a piece, whose own window lies at `start` and has a `margin` of rows, cut where the tiles and the texels end.
-fn add_piece(bands: &mut Bands, directory: &Directory, start: Point, margin: usize, piece: &Piece) {
+fn add_piece(bands: &mut Bands, directory: &TileDirectory, start: Point, margin: usize, piece: &WindowPiece) {
     let (layout, [width, height], texel) =
         (&directory.layout, piece.size.map(|side| side as i64), i64::from(TILE_WIDTH));
     // The outside is cut at the same rows as the board beside it.
@@ -260,16 +266,16 @@ fn add_piece(bands: &mut Bands, directory: &Directory, start: Point, margin: usi
     }
 }
 
-/// What the lots of a cut work in.
+/// What the patch batches of a cut work in.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct PatchBatchCapacity {
     /// In bytes.
     pub(crate) scratch: u64,
     /// The width and the height of the texture of windows.
     pub(crate) texels: [u32; 2],
 }
 
-impl Room {
+impl PatchBatchCapacity {
     pub(super) fn bytes(&self) -> u64 {
         self.scratch + 16 * u64::from(self.texels[0]) * u64::from(self.texels[1])
     }
@@ -279,14 +285,14 @@ impl Room {
     }
 }
 
-pub(super) struct Lot {
-    pub header: Header,
+pub(super) struct PatchBatch {
+    pub header: PatchBatchHeader,
     bands: u32,
     /// Its tables.
     pub words: Vec<u32>,
 }
 
-impl Lot {
+impl PatchBatch {
     /// What it counts as in a quota.
     pub(super) fn slots(&self) -> u32 {
         self.header.tiles * self.header.cost
@@ -295,7 +301,7 @@ impl Lot {
     /// The workgroups of a stage.
     pub(super) fn groups(&self, stage: RangeStage, workgroups: Workgroups) -> u32 {
         use RangeStage::*;
-        let Header { size, window, images, strips, shares, tiles, .. } = self.header;
+        let PatchBatchHeader { size, window, images, strips, shares, tiles, .. } = self.header;
         match stage {
             Gather => self.bands,
             Slide | SlideSquare => (strips * shares * workgroups.strip_lanes).div_ceil(workgroups.invocations),
@@ -316,8 +322,8 @@ mod tests {
         let source = RangeStage::Gather.source(Workgroups::SOFTWARE);
         glidefield_testing::assert_layout!(
             &source,
-            "Plan",
-            Header {
+            "PatchBatchHeader",
+            PatchBatchHeader {
                 size,
                 window,
                 margin,

@@ -1,27 +1,27 @@
-//! What the card's report says of each soup that has ended.
+//! What the GPU's report says of each soup that has ended.
 
 use std::sync::Arc;
 
 use bytemuck::{cast_slice, from_bytes};
-use glidefield_analysis::{Body, LONGEST_SHIP, Stamp};
+use glidefield_analysis::{LONGEST_SHIP, PeriodicCluster, Stamp};
 use glidefield_model::{Point, ones};
 use rustc_hash::FxHashMap;
 
-use super::layout::{Ending, LAST_INTACT, LOOKS, ORIGIN, PASSES, Report, Shape, TROUBLES};
-use super::{Card, Stage};
+use super::layout::{FALLBACK_REASONS, LAST_INTACT, LOOKS, ORIGIN, PASSES, SearchReport, ShapeRecord, SoupEnding};
+use super::{GpuSearch, Stage};
 use crate::tally::Tally;
-use crate::worker::Remains;
+use crate::worker::UnfinishedSoup;
 
-pub(crate) enum Outcome<'a> {
+pub(crate) enum SoupOutcome<'a> {
     Counted(Count<'a>),
-    HandedBack(Option<Remains>),
+    HandedBack(Option<UnfinishedSoup>),
 }
 
 /// The census of one soup.
 pub(crate) struct Count<'a> {
-    ending: &'a Ending,
+    ending: &'a SoupEnding,
     common: &'a [Arc<str>],
-    others: &'a [Arc<Body>],
+    others: &'a [Arc<PeriodicCluster>],
 }
 
 impl Count<'_> {
@@ -34,30 +34,35 @@ impl Count<'_> {
 
 /// What the shapes of one soup have shown.
 #[derive(Default)]
-struct Shown {
-    bodies: Vec<Arc<Body>>,
+struct ShapeFindings {
+    bodies: Vec<Arc<PeriodicCluster>>,
     /// Whether one of its clusters does not repeat.
     is_restless: bool,
     cells: Vec<Point>,
 }
 
 /// The cells of a shape, sorted, and counted from its corner.
-fn cells_of(shape: &Shape) -> impl Iterator<Item = Point> {
+fn cells_of(shape: &ShapeRecord) -> impl Iterator<Item = Point> {
     (0..).zip(&shape.rows).flat_map(|(y, &row)| ones(row.into()).map(move |x| Point::new(x as i64, y)))
 }
 
-impl Card {
-    /// Takes in a report, unless it shows that the card has not done all its work.
-    pub(super) fn read(&mut self, bytes: &[u8], serial: u32, note: &mut impl FnMut(u64, Outcome<'_>)) -> Option<()> {
-        let (report, rest) = bytes.split_at(size_of::<Report>());
-        let (endings, shapes) = rest.split_at(self.room.slots as usize * size_of::<Ending>());
-        let (report, endings, shapes): (&Report, &[Ending], &[Shape]) =
+impl GpuSearch {
+    /// Takes in a report, unless it shows that the GPU has not done all its work.
+    pub(super) fn read(
+        &mut self,
+        bytes: &[u8],
+        serial: u32,
+        note: &mut impl FnMut(u64, SoupOutcome<'_>),
+    ) -> Option<()> {
+        let (report, rest) = bytes.split_at(size_of::<SearchReport>());
+        let (endings, shapes) = rest.split_at(self.capacity.slots as usize * size_of::<SoupEnding>());
+        let (report, endings, shapes): (&SearchReport, &[SoupEnding], &[ShapeRecord]) =
             (from_bytes(report), cast_slice(endings), cast_slice(shapes));
         // Two stages run for each look, and the others once.
         let dispatches = Stage::ALL.len() as u32 - 2 + LOOKS * (PASSES + 1);
         let is_whole = report.dispatches == dispatches && report.begun >= report.order.count;
         (report.order.serial == serial && is_whole).then_some(())?;
-        let mut shown: FxHashMap<u32, Shown> = FxHashMap::default();
+        let mut shown: FxHashMap<u32, ShapeFindings> = FxHashMap::default();
         for shape in shapes.iter().take(report.shapes as usize) {
             self.take_in(shape, shown.entry(shape.turn).or_default());
         }
@@ -67,23 +72,23 @@ impl Card {
         }
         for ending in endings.get(..report.endings as usize)? {
             let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
-            let Shown { bodies, is_restless, cells } = shown.remove(&ending.turn).unwrap_or_default();
-            let trouble = (ending.trouble as usize).min(TROUBLES.len() - 1);
-            self.room.troubles[trouble] += 1;
-            if trouble == 0 && !is_restless {
-                note(turn, Outcome::Counted(Count { ending, common: self.forms.common(), others: &bodies }));
+            let ShapeFindings { bodies, is_restless, cells } = shown.remove(&ending.turn).unwrap_or_default();
+            let fallback_reason = (ending.fallback_reason as usize).min(FALLBACK_REASONS.len() - 1);
+            self.capacity.fallback_reasons[fallback_reason] += 1;
+            if fallback_reason == 0 && !is_restless {
+                note(turn, SoupOutcome::Counted(Count { ending, common: self.forms.common(), others: &bodies }));
             } else {
-                log::trace!("soup {} is handed back: {}", self.shard.number(turn), TROUBLES[trouble]);
-                let is_intact = (1..=LAST_INTACT).contains(&ending.trouble) && has_all_pieces;
-                let remains = Remains { cells, generation: ending.generation.into() };
-                note(turn, Outcome::HandedBack(is_intact.then_some(remains)));
+                log::trace!("soup {} is handed back: {}", self.shard.number(turn), FALLBACK_REASONS[fallback_reason]);
+                let is_intact = (1..=LAST_INTACT).contains(&ending.fallback_reason) && has_all_pieces;
+                let remains = UnfinishedSoup { cells, generation: ending.generation.into() };
+                note(turn, SoupOutcome::HandedBack(is_intact.then_some(remains)));
             }
         }
         (self.running, self.free_tiles) = (self.running.checked_sub(report.endings)?, report.free_tiles);
         Some(())
     }
 
-    fn take_in(&mut self, shape: &Shape, shown: &mut Shown) {
+    fn take_in(&mut self, shape: &ShapeRecord, shown: &mut ShapeFindings) {
         if shape.is_piece != 0 {
             let [x, y] = shape.corner.map(|at| i64::from(at) - ORIGIN);
             return shown.cells.extend(cells_of(shape).map(|cell| cell.offset(x, y)));

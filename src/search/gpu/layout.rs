@@ -16,10 +16,10 @@ pub(super) const LOOKS: u32 = 8;
 /// A soup is handed back at this generation.
 pub(super) const LAST: u64 = 1 << 14;
 
-// The CPU could take no soup for a growing one that the card would see settle.
+// The CPU could take no soup for a growing one that the GPU would see settle.
 const _: () = assert!(ORIGIN - SIDE <= Arena::FAR && (ACROSS - 1) * SIDE - ORIGIN <= Arena::FAR && LAST < PATIENCE);
 
-/// The objects that the card counts itself.
+/// The objects that the GPU counts itself.
 pub(crate) const COMMON: usize = 16;
 /// The most forms, and the places of the hash table that finds them.
 pub(crate) const FORMS: usize = 1 << 13;
@@ -30,7 +30,7 @@ pub(crate) const GROUP: u32 = 64;
 pub(crate) const SOUP_BYTES: u64 = 4 * (15 + COMMON as u64 + 32 + 3 * 64);
 
 /// Why a soup was handed back, by the shader's number for it.
-pub(crate) const TROUBLES: [&str; 8] =
+pub(crate) const FALLBACK_REASONS: [&str; 8] =
     ["counted", "long period", "large object", "near the edge", "over the edge", "no room", "too large", "too old"];
 /// The last of them that leaves a soup's cells right.
 pub(crate) const LAST_INTACT: u32 = 3;
@@ -38,7 +38,7 @@ pub(crate) const LAST_INTACT: u32 = 3;
 /// It is padded to the largest alignment that a device may ask of a dynamic offset.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Plan {
+pub(super) struct SearchParams {
     pub step: u32,
     pub slots: u32,
     pub tiles: u32,
@@ -47,7 +47,7 @@ pub(super) struct Plan {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Order {
+pub(super) struct SoupOrder {
     pub(crate) serial: u32,
     pub turn: u32,
     pub count: u32,
@@ -57,8 +57,8 @@ pub(super) struct Order {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Report {
-    pub order: Order,
+pub(super) struct SearchReport {
+    pub order: SoupOrder,
     pub dispatches: u32,
     pub begun: u32,
     pub(crate) ending_tiles: u32,
@@ -69,16 +69,16 @@ pub(super) struct Report {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Ending {
+pub(super) struct SoupEnding {
     pub turn: u32,
-    pub(crate) trouble: u32,
+    pub(crate) fallback_reason: u32,
     pub generation: u32,
     pub counts: [u16; COMMON],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Shape {
+pub(super) struct ShapeRecord {
     pub turn: u32,
     /// Whether it is a piece of a soup that is handed back, and not a cluster to be named.
     pub(crate) is_piece: u32,
@@ -116,7 +116,7 @@ pub(crate) struct Hashing {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Stroke {
+pub(super) struct SeedStroke {
     pub bit: u32,
     pub cells: u32,
     pub at: [i32; 2],
@@ -135,20 +135,20 @@ mod tests {
     #[test]
     fn structures_are_laid_out_as_in_the_shader() {
         let source = crate::Stage::Seed.source(&Default::default(), glidefield_engine::GateSet::Plain).0;
-        glidefield_testing::assert_layout!(&source, "Plan", Plan { step, slots, tiles } padded);
-        glidefield_testing::assert_layout!(&source, "Stroke", Stroke { bit, cells, at });
+        glidefield_testing::assert_layout!(&source, "SearchParams", SearchParams { step, slots, tiles } padded);
+        glidefield_testing::assert_layout!(&source, "SeedStroke", SeedStroke { bit, cells, at });
         glidefield_testing::assert_layout!(
             &source,
             "Form",
             Form { stamp, objects, count, cells, peak, reach, shift, hop, period, later }
         );
         glidefield_testing::assert_layout!(&source, "Known", Hashing { constants, state, tail, length, stroke_count, padding } then "places");
-        glidefield_testing::assert_layout!(&source, "Report", Report { order.serial, order.turn, order.count, order.number, order.stride, dispatches, begun,
+        glidefield_testing::assert_layout!(&source, "SearchReport", SearchReport { order.serial, order.turn, order.count, order.number, order.stride, dispatches, begun,
             ending_tiles, free_tiles, endings, shapes } then "words");
         assert_eq!(["forms", "strokes"].map(|field| wgsl_offset(&source, "Known", field)), [FORMS_AT, STROKES_AT]);
         assert_eq!(wgsl_layout(&source, "Soup").1 as u64, SOUP_BYTES);
         // The shader writes these two word by word.
-        let words = [size_of::<Ending>() / 4, size_of::<Shape>() / 4];
+        let words = [size_of::<SoupEnding>() / 4, size_of::<ShapeRecord>() / 4];
         let sizes = format!("const_assert ENDING_WORDS == {} && SHAPE_WORDS == {};", words[0], words[1]);
         translate("the sizes of an ending and a shape", &(source + &sizes));
     }

@@ -1,7 +1,7 @@
-//! A torus of cells, woven so that each of a cell's neighbours lies at its own place in another vector.
+//! A torus of cells, interleaved so that each of a cell's neighbours lies at its own place in another vector.
 //!
 //! Without AVX-512, the shifts and shuffles that fetch neighbours are a third of a [`Ring`](super::ring::Ring)'s work.
-//! Weaving costs one or two generations, and saves most of them in all that follow.
+//! Interleaving costs one or two generations, and saves most of them in all that follow.
 //!
 //! - **Down**, each lane has a band of consecutive rows, one a vector. Only the bands' ends need a shuffle.
 //! - **Across**, in a row of W words, cell `x` goes to word `x mod W`, which is rotated right by its number. As W is
@@ -15,8 +15,8 @@
 use fearless_simd::prelude::*;
 
 use super::gates::{A, B, C, Lanes, fused, prefetch_early, previous, uniform};
-use super::logic::{Logic, Row};
-use super::routine::Routine;
+use super::jit::JitKernel;
+use super::logic::{Logic, RowContribution};
 
 /// `N` times `G` pairs of vectors, with room for the rows beyond both ends.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct Column<S: Simd, const G: usize, const N: usize> {
 }
 
 impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
-    /// The vectors in a column. Once it is woven, that is the rows in each lane's band.
+    /// The vectors in a column. Once it is interleaved, that is the rows in each lane's band.
     pub const HEIGHT: usize = 2 * G * N;
 
     #[inline(always)]
@@ -94,10 +94,10 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
 
     /// Becomes the next generation of the middle one of three `columns`.
     #[inline(always)]
-    fn follow<L: Logic>(&mut self, columns: [&Self; 3], logic: &L, routine: Option<&Routine>) {
+    fn follow<L: Logic>(&mut self, columns: [&Self; 3], logic: &L, jit_kernel: Option<&JitKernel>) {
         let columns = [columns[0].whole(), columns[1].whole(), columns[2].whole()];
-        if let Some(routine) = routine {
-            routine.step::<S>(columns, self.rows_mut());
+        if let Some(jit_kernel) = jit_kernel {
+            jit_kernel.step::<S>(columns, self.rows_mut());
         } else if !L::IS_COSTLY {
             let (mut above, mut even) = (row::<S, L>(columns, 0), row::<S, L>(columns, 1));
             for (at, pair) in self.pairs.as_flattened_mut().iter_mut().enumerate() {
@@ -106,14 +106,14 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
                 (above, even) = (odd, below);
             }
         } else {
-            unreachable!("a costly rule is woven only for its routine");
+            unreachable!("a costly rule is interleaved only for its JIT kernel");
         }
         self.close();
     }
 }
 
 #[inline(always)]
-fn row<S: Simd, L: Logic>([west, own, east]: [&[Lanes<S>]; 3], at: usize) -> Row<S> {
+fn row<S: Simd, L: Logic>([west, own, east]: [&[Lanes<S>]; 3], at: usize) -> RowContribution<S> {
     L::row::<S>(west[at], own[at], east[at])
 }
 
@@ -148,19 +148,20 @@ fn turned<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], back: 
     moved
 }
 
-/// The bytes that [`Weave::advance`] prefetches from each address: four cache lines of 64 bytes.
+/// The bytes that [`Interleaver::advance`] prefetches from each address: four cache lines of 64 bytes.
 pub const FETCHED: usize = 256;
 
 /// The cells within a board's edges, and a bit for each generation that is the colour beyond them.
 pub(crate) type Walls<'a, W> = Option<(&'a W, u32)>;
 
-/// `W` columns of 32 cells, where `W` is 3 or 9. It is filled with consecutive rows, woven, stepped and unwoven.
+/// `W` columns of 32 cells, where `W` is 3 or 9. It is filled with consecutive rows, interleaved, stepped and
+/// de-interleaved.
 ///
 /// Its methods are left out of line, so each asks for the vector instructions again.
 #[derive(Clone, Copy)]
-pub struct Weave<S: Simd, const W: usize, const G: usize, const N: usize>(pub [Column<S, G, N>; W]);
+pub struct Interleaver<S: Simd, const W: usize, const G: usize, const N: usize>(pub [Column<S, G, N>; W]);
 
-impl<S: Simd, const W: usize, const G: usize, const N: usize> Weave<S, W, G, N> {
+impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, G, N> {
     /// One with no live cell, to be filled with consecutive rows.
     #[inline(always)]
     pub fn blank(simd: S) -> Self {
@@ -168,9 +169,9 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Weave<S, W, G, N> 
         Self([Column::blank(simd); W])
     }
 
-    /// Moves the cells from consecutive rows to the woven order, which [`Self::advance`] needs.
+    /// Moves the cells from consecutive rows to the interleaved order, which [`Self::advance`] needs.
     #[inline(never)]
-    pub fn weave(&mut self, simd: S) {
+    pub fn interleave(&mut self, simd: S) {
         simd.vectorize(
             #[inline(always)]
             || {
@@ -196,7 +197,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Weave<S, W, G, N> 
 
     /// Restores all columns but the last.
     #[inline(never)]
-    pub fn unweave(&mut self, simd: S) {
+    pub fn deinterleave(&mut self, simd: S) {
         simd.vectorize(
             #[inline(always)]
             || {
@@ -219,13 +220,13 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Weave<S, W, G, N> 
         );
     }
 
-    /// Steps by `generations`, with the `routine` if there is one. Meanwhile it fetches [`FETCHED`] bytes from each of
-    /// the addresses that are wanted `soon`: asked for all at once, they would stall it.
+    /// Steps by `generations`, with the `jit_kernel` if there is one. Meanwhile it fetches [`FETCHED`] bytes from each
+    /// of the addresses that are wanted `soon`: asked for all at once, they would stall it.
     #[inline(never)]
     pub fn advance<L: Logic>(
         &mut self,
         logic: &L,
-        routine: Option<&Routine>,
+        jit_kernel: Option<&JitKernel>,
         generations: u32,
         walls: Walls<'_, Self>,
         soon: &[usize],
@@ -247,7 +248,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Weave<S, W, G, N> 
                             (0..FETCHED).step_by(64).for_each(|offset| prefetch_early(address + offset));
                         }
                         let sides = [now.0.get(x.wrapping_sub(1)).unwrap_or(&west), now.0.get(x + 1).unwrap_or(&east)];
-                        next.0[x].follow([sides[0], &now.0[x], sides[1]], logic, routine);
+                        next.0[x].follow([sides[0], &now.0[x], sides[1]], logic, jit_kernel);
                     }
                     std::mem::swap(&mut now, &mut next);
                 }

@@ -1,8 +1,8 @@
 //! One thread's way to add squares to a store, which other threads may be adding to as well.
 
 use super::leaf::Leaf;
-use super::pool::{Item, Values, Writer};
-use super::store::{BLANK, Branch, Future, Id, LEAF, Stop};
+use super::pool::{Item, PoolWriter, Values};
+use super::store::{BLANK, Branch, Id, LEAF, MemoisedResult, Stop};
 
 /// The squares of a store, to read.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ impl<'a, L: Leaf> Squares<'a, L> {
     }
 
     #[inline(always)]
-    pub(super) fn future(self, id: Id) -> &'a Future {
+    pub(super) fn memoised_result(self, id: Id) -> &'a MemoisedResult {
         &self.branches.get(id).note
     }
 
@@ -28,12 +28,12 @@ impl<'a, L: Leaf> Squares<'a, L> {
     }
 }
 
-pub(super) struct Maker<'a, L: Leaf> {
-    pub(super) branches: Writer<'a, Branch>,
-    pub(super) leaves: Writer<'a, L>,
+pub(super) struct NodeBuilder<'a, L: Leaf> {
+    pub(super) branches: PoolWriter<'a, Branch>,
+    pub(super) leaves: PoolWriter<'a, L>,
 }
 
-impl<'a, L: Leaf> Maker<'a, L> {
+impl<'a, L: Leaf> NodeBuilder<'a, L> {
     #[inline(always)]
     pub(super) fn squares(&self) -> Squares<'a, L> {
         Squares { branches: self.branches.values(), leaves: self.leaves.values() }

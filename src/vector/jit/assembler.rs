@@ -8,7 +8,7 @@ use std::io;
 use glidefield_circuit::{Gate, Operation, Signal};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
-use super::operations::{CELLS, Listing};
+use super::operations::{CELLS, OperationList};
 use super::{ROWS, SPARE};
 
 const COLUMNS: [Register; 4] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX];
@@ -16,7 +16,7 @@ const TURNS: Register = Register::R8;
 const SPARE_MEMORY: Register = Register::R9;
 
 struct Assembler<'a> {
-    listing: &'a Listing,
+    listing: &'a OperationList,
     /// The bytes of a vector.
     width: usize,
     instructions: Vec<Instruction>,
@@ -28,7 +28,7 @@ struct Assembler<'a> {
 }
 
 /// The code of the function, for vectors of `width` bytes.
-pub(crate) fn assemble(listing: &Listing, width: usize) -> io::Result<Vec<u8>> {
+pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<u8>> {
     let mut readers = vec![Vec::new(); listing.netlist.signals()];
     for (at, operation) in listing.operations.iter().enumerate().rev() {
         operation.operands.iter().for_each(|&operand| readers[operand].push(at));

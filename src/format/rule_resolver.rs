@@ -3,9 +3,9 @@
 use glidefield_model::rule::{self, RuleError, RuleSpec};
 use glidefield_model::{Body, Rule, TwoStateRule};
 
-use super::draft::Draft;
 use super::error::{Cause, ReadError};
-use super::rules::{Found, Source, is_called, is_run_together, starts_rule};
+use super::pattern_builder::PatternBuilder;
+use super::rules::{Found, RuleSource, is_called, is_run_together, starts_rule};
 use super::runs::States;
 use super::text::{Line, is_blank, quoted};
 use super::{Loaded, Placement, Rules};
@@ -24,7 +24,7 @@ impl Written {
 }
 
 #[derive(Default)]
-pub(super) struct Ruling {
+pub(super) struct RuleResolver {
     rules: Rules,
     /// The rule that a field names. It is looked up late, because a later one may replace it.
     written: Option<Written>,
@@ -46,25 +46,25 @@ pub(super) struct Ruling {
     pub highest: (u32, u64),
 }
 
-impl Ruling {
+impl RuleResolver {
     pub(crate) fn new(rules: Rules) -> Self {
         Self { rules, ..Self::default() }
     }
 }
 
-impl Draft {
+impl PatternBuilder {
     /// Takes in a field that names the rule. As in Golly, the last one counts.
     pub(crate) fn state_rule(&mut self, text: &str, line: u64) {
         let text = text.trim_matches(is_blank);
         if !text.is_empty() {
-            self.ruling.written = Some(Written { text: text.to_owned(), line });
-            self.ruling.is_labelled = false;
+            self.resolver.written = Some(Written { text: text.to_owned(), line });
+            self.resolver.is_labelled = false;
         }
     }
 
     /// Takes in a rule that a comment labels.
     pub(crate) fn label_rule(&mut self, text: &str, line: u64) {
-        let labels = &mut self.ruling.labels;
+        let labels = &mut self.resolver.labels;
         if labels.len() < 2 && !labels.iter().any(|label| label.means(text)) {
             labels.push(Written { text: text.to_owned(), line });
         }
@@ -72,8 +72,8 @@ impl Draft {
 
     /// Takes in our own comment. A format's own field for the rule comes before it.
     pub(crate) fn read_extras(&mut self, version: &str, fields: &str, line: u64) -> Result<(), ReadError> {
-        self.ruling.is_ours = true;
-        if let Some(rule) = self.extras.read(version, fields)?.filter(|_| self.ruling.written.is_none()) {
+        self.resolver.is_ours = true;
+        if let Some(rule) = self.extras.read(version, fields)?.filter(|_| self.resolver.written.is_none()) {
             self.state_rule(rule, line);
         }
         Ok(())
@@ -81,7 +81,7 @@ impl Draft {
 
     /// Keeps `text` if it is part of an embedded rule, and says whether it is.
     pub(crate) fn take_table(&mut self, text: &str, line: &Line) -> Result<bool, ReadError> {
-        let Ruling { rules, in_table, .. } = &mut self.ruling;
+        let RuleResolver { rules, in_table, .. } = &mut self.resolver;
         if is_run_together(text) {
             return Err(ReadError::malformed("the rule's table has lost its line ends").on_line(line.number));
         }
@@ -89,7 +89,7 @@ impl Draft {
             if rules.embedded.len() >= super::limits::EMBEDDED {
                 return Err(Cause::Limit(format!("a file has at most {} rules", super::limits::EMBEDDED)).into());
             }
-            rules.embedded.push(Source::new(name, line));
+            rules.embedded.push(RuleSource::new(name, line));
             *in_table = true;
         }
         // A forum's post may have each section in a block of its own.
@@ -102,20 +102,20 @@ impl Draft {
 
     /// The rule that is to be looked up now, if any is.
     fn next_rule(&mut self) -> Option<Written> {
-        let ruling = &mut self.ruling;
-        if ruling.written.is_some() || self.extras.rule.is_some() || ruling.is_ours {
-            return ruling.written.take();
+        let resolver = &mut self.resolver;
+        if resolver.written.is_some() || self.extras.rule.is_some() || resolver.is_ours {
+            return resolver.written.take();
         }
-        ruling.is_labelled = !ruling.labels.is_empty();
-        ruling.labels.first().cloned()
+        resolver.is_labelled = !resolver.labels.is_empty();
+        resolver.labels.first().cloned()
     }
 
     /// Looks the rule up, now that the cells are about to come, and says what their states mean.
     pub(crate) fn settle_rule(&mut self) -> Result<States, ReadError> {
         let Some(Written { text, line }) = self.next_rule() else {
-            let chosen = self.ruling.rules.chosen.as_ref().filter(|_| self.ruling.name.is_none());
+            let chosen = self.resolver.rules.chosen.as_ref().filter(|_| self.resolver.name.is_none());
             let is_open = chosen.is_some_and(|text| !text.parse().is_ok_and(|spec: RuleSpec| spec.rule.states() == 2));
-            return Ok(if is_open { States::ANY } else { self.ruling.states });
+            return Ok(if is_open { States::ANY } else { self.resolver.states });
         };
         let (name, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
         let (name, place) = (name.trim_end(), |error: RuleError| ReadError::from(error).on_line(line));
@@ -126,7 +126,7 @@ impl Draft {
         let expects_table = self.tables_to_come.iter().any(|table| is_called(table, name));
         let known = match name.parse::<Rule>() {
             _ if expects_table => None,
-            _ if rule::is_name(name) => self.ruling.rules.named(name).ok().map(|(rule, _)| rule),
+            _ if rule::is_name(name) => self.resolver.rules.named(name).ok().map(|(rule, _)| rule),
             parsed => parsed.ok(),
         };
         let (rule, states) = match (flashing, known) {
@@ -141,36 +141,36 @@ impl Draft {
             (None, None) => (Rule::default(), States::ANY),
         };
         self.extras.rule = Some(RuleSpec::new(rule, grid).map_err(place)?);
-        let ruling = &mut self.ruling;
-        (ruling.name, ruling.line, ruling.states) = (Some(name.to_owned()), line, states);
-        ruling.pending = flashing.is_none();
+        let resolver = &mut self.resolver;
+        (resolver.name, resolver.line, resolver.states) = (Some(name.to_owned()), line, states);
+        resolver.pending = flashing.is_none();
         Ok(states)
     }
 
     /// The number of states, unless the rule's table is still to come.
     pub(crate) fn count_states(&mut self) -> Result<u32, ReadError> {
         if self.settle_rule()? == States::ANY
-            && self.ruling.pending
-            && let Some(name) = &self.ruling.name
-            && let Ok((rule, _)) = self.ruling.rules.named(name)
+            && self.resolver.pending
+            && let Some(name) = &self.resolver.name
+            && let Ok((rule, _)) = self.resolver.rules.named(name)
         {
-            self.ruling.states = States::of(&rule);
+            self.resolver.states = States::of(&rule);
         }
-        Ok(if let States::Many(states) = self.ruling.states { states } else { 2 })
+        Ok(if let States::Many(states) = self.resolver.states { states } else { 2 })
     }
 
     /// Finds the rule, now that the whole file has been seen, and returns any that the user has chosen in its place.
     pub(crate) fn close_rule(&mut self, body: &Body) -> Result<Option<RuleSpec>, ReadError> {
         self.settle_rule()?;
-        if let [first, second] = &self.ruling.labels[..]
-            && self.ruling.is_labelled
-            && self.ruling.rules.chosen.is_none()
+        if let [first, second] = &self.resolver.labels[..]
+            && self.resolver.is_labelled
+            && self.resolver.rules.chosen.is_none()
         {
             let (earlier, later) = (quoted(&first.text), quoted(&second.text));
             let mistake = malformed!("one comment gives the rule as {earlier}, and this one as {later}");
             return Err(mistake.on_line(second.line));
         }
-        let Ruling { rules, name, line, pending, highest, .. } = &self.ruling;
+        let RuleResolver { rules, name, line, pending, highest, .. } = &self.resolver;
         let (chosen, mut notices) = rules
             .chosen
             .as_deref()
@@ -194,14 +194,14 @@ impl Draft {
         }
         let used = [own.as_ref(), chosen.as_ref().map(|spec| &spec.rule)]
             .map(|rule| rule.and_then(Rule::file).map(|file| file.name.clone()));
-        let is_used = |source: &Source| {
+        let is_used = |source: &RuleSource| {
             used.iter().flatten().any(|own| *own == source.name)
                 || name.as_ref().is_some_and(|name| *pending && is_called(&source.name, name))
         };
         // Of two tables with one name, the first counts.
         let is_repeat = |at: usize| rules.embedded[..at].iter().any(|earlier| earlier.name == rules.embedded[at].name);
         let unused = rules.embedded.iter().enumerate().find(|&(at, source)| is_repeat(at) || !is_used(source));
-        if let Some((_, Source { name: other, lines, .. })) = unused {
+        if let Some((_, RuleSource { name: other, lines, .. })) = unused {
             if name.is_none() && chosen.is_none() {
                 let mistake = malformed!(
                     "the file brings a table for the rule {}, which its header does not name",
@@ -229,8 +229,8 @@ impl Draft {
 
     /// The same for the first rule that was read.
     pub(crate) fn finish_own_rule(mut self) -> Result<Loaded, ReadError> {
-        if let Some(Source { name, lines, .. }) = self.ruling.rules.embedded.first().cloned() {
-            (self.ruling.name, self.ruling.line, self.ruling.pending) = (Some(name), lines.0, true);
+        if let Some(RuleSource { name, lines, .. }) = self.resolver.rules.embedded.first().cloned() {
+            (self.resolver.name, self.resolver.line, self.resolver.pending) = (Some(name), lines.0, true);
         }
         (self.has_data, self.partial) = (true, true);
         self.finish(Body::default(), Placement::Stated)

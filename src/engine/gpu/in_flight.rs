@@ -1,6 +1,6 @@
-//! The submissions that are on their way, and what is learned from each when its receipts come back.
+//! The submissions that are on their way, and what is learned from each when its submission reports come back.
 //!
-//! The CPU stays ahead of the card: it waits for a submission only once later ones are queued behind it. Only a result,
+//! The CPU stays ahead of the GPU: it waits for a submission only once later ones are queued behind it. Only a result,
 //! such as a count or a copy, waits for them all.
 
 use std::collections::VecDeque;
@@ -10,18 +10,18 @@ use bytemuck::Pod;
 use glidefield_device::{DeviceError, Gpu};
 
 use super::GpuTiles;
-use super::batch::{Batch, Receipt, Sent};
-use super::quota::{Quota, Timing};
-use super::survey::Survey;
+use super::batch::{Batch, Sent, SubmissionReport};
+use super::quota::{Quota, SubmissionTiming};
+use super::readback::OccupancyReadback;
 use crate::cycle::CycleSearch;
 
-/// Submissions that stay queued while the next is prepared. One would leave the card idle whenever the CPU is late, as
+/// Submissions that stay queued while the next is prepared. One would leave the GPU idle whenever the CPU is late, as
 /// when a frame is being shown; more would keep a frame waiting behind them.
 const QUEUED: usize = 2;
 
 /// Where a part lies in its pass.
 #[derive(Clone, Copy)]
-pub(super) struct Part {
+pub(super) struct PassPart {
     pub slots: u32,
     pub(crate) begins: bool,
     pub ends: bool,
@@ -30,30 +30,30 @@ pub(super) struct Part {
 
 /// What a submission does towards stepping.
 pub(super) struct Steps {
-    pub parts: Vec<Part>,
+    pub parts: Vec<PassPart>,
     /// How long it should take.
     pub aim: Duration,
-    /// A survey, whose statuses it reads back.
-    pub survey: Option<Survey>,
+    /// An occupancy readback, whose statuses it reads back.
+    pub readback: Option<OccupancyReadback>,
 }
 
-pub(super) struct Flight {
+pub(super) struct InFlightQueue {
     /// The oldest first, each with when it was sent.
     queue: VecDeque<(Sent, Instant, Option<Steps>)>,
     last_received: Instant,
     pub quota: Quota,
     fingerprints: CycleSearch<u32>,
-    /// Whether one has come up again. Only then does `LongRun` compare whole boards, which leaves the card idle.
+    /// Whether one has come up again. Only then does `LongRun` compare whole boards, which leaves the GPU idle.
     pub(crate) repeated: bool,
-    /// The latest survey that has come back, for as long as it is of use.
-    pub survey: Option<Survey>,
+    /// The latest occupancy readback that has come back, for as long as it is of use.
+    pub readback: Option<OccupancyReadback>,
     /// The tracked cell's live generations, and the fingerprint, in the parts so far of the latest pass.
     this_pass: (u32, u32),
     /// Its live generations in whole passes, since they were last taken.
     tracked: u64,
 }
 
-impl Flight {
+impl InFlightQueue {
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             queue: VecDeque::new(),
@@ -61,7 +61,7 @@ impl Flight {
             quota: Quota::new(gpu.is_software()),
             fingerprints: CycleSearch::NEW,
             repeated: false,
-            survey: None,
+            readback: None,
             this_pass: (0, 0),
             tracked: 0,
         }
@@ -71,24 +71,24 @@ impl Flight {
         std::mem::take(&mut self.tracked)
     }
 
-    /// How many surveys have been asked for, and have not come back.
-    pub(crate) fn awaited_surveys(&self) -> usize {
-        self.queue.iter().filter(|(.., steps)| steps.as_ref().is_some_and(|steps| steps.survey.is_some())).count()
+    /// How many occupancy readbacks have been asked for, and have not come back.
+    pub(crate) fn awaited_readbacks(&self) -> usize {
+        self.queue.iter().filter(|(.., steps)| steps.as_ref().is_some_and(|steps| steps.readback.is_some())).count()
     }
 
     /// Forgets what has been or will be learned of the board, because it is about to change.
     pub(super) fn forget_board(&mut self) {
-        (self.survey, self.fingerprints, self.repeated) = (None, CycleSearch::NEW, false);
+        (self.readback, self.fingerprints, self.repeated) = (None, CycleSearch::NEW, false);
         for steps in self.queue.iter_mut().filter_map(|(.., steps)| steps.as_mut()) {
-            steps.survey = None;
+            steps.readback = None;
             steps.aim = Duration::ZERO;
             steps.parts.iter_mut().for_each(|part| part.takes_fingerprint = false);
         }
     }
 
-    fn note_part(&mut self, part: Part, receipt: &Receipt) {
+    fn note_part(&mut self, part: PassPart, report: &SubmissionReport) {
         let (tracked, fingerprint) = if part.begins { (0, 0) } else { self.this_pass };
-        self.this_pass = (tracked + receipt.tracked, fingerprint.wrapping_add(receipt.fingerprint));
+        self.this_pass = (tracked + report.tracked, fingerprint.wrapping_add(report.fingerprint));
         if part.ends {
             self.tracked += u64::from(self.this_pass.0);
             self.repeated |= part.takes_fingerprint && self.fingerprints.repeats(self.this_pass.1);
@@ -114,11 +114,13 @@ impl GpuTiles {
         *error == DeviceError::Dropped && self.steppers.is_on_trial()
     }
 
-    /// Submits a batch, and waits only if the card has fallen behind.
+    /// Submits a batch, and waits only if the GPU has fallen behind.
     pub(super) fn send(&mut self, batch: Batch, steps: Option<Steps>) -> Result<(), DeviceError> {
         let sent = batch.submit(&self.gpu, &self.stages, &self.atlas)?;
-        self.flight.queue.push_back((sent, Instant::now(), steps));
-        while self.flight.queue.len() > QUEUED || self.flight.queue.front().is_some_and(|oldest| oldest.0.has_ended()) {
+        self.in_flight.queue.push_back((sent, Instant::now(), steps));
+        while self.in_flight.queue.len() > QUEUED
+            || self.in_flight.queue.front().is_some_and(|oldest| oldest.0.has_ended())
+        {
             self.receive_oldest()?;
         }
         Ok(())
@@ -133,26 +135,26 @@ impl GpuTiles {
     }
 
     pub(super) fn receive_all(&mut self) -> Result<(), DeviceError> {
-        (0..self.flight.queue.len()).try_for_each(|_| self.receive_oldest())?;
+        (0..self.in_flight.queue.len()).try_for_each(|_| self.receive_oldest())?;
         self.gpu.check()
     }
 
     pub(super) fn receive_oldest(&mut self) -> Result<(), DeviceError> {
-        let Some((sent, began, steps)) = self.flight.queue.pop_front() else { return Ok(()) };
+        let Some((sent, began, steps)) = self.in_flight.queue.pop_front() else { return Ok(()) };
         let awaited = !sent.has_ended();
-        let (receipts, statuses) = sent.receive(&self.gpu)?;
-        if !receipts.iter().all(Receipt::is_complete) {
+        let (reports, statuses) = sent.receive(&self.gpu)?;
+        if !reports.iter().all(SubmissionReport::is_complete) {
             return self.changing(|_| Err(DeviceError::Dropped));
         }
-        let flight = &mut self.flight;
-        let took = began.max(std::mem::replace(&mut flight.last_received, Instant::now())).elapsed();
-        let Some(Steps { parts, aim, survey }) = steps else { return Ok(()) };
-        parts.iter().zip(&receipts).for_each(|(&part, receipt)| flight.note_part(part, receipt));
+        let in_flight = &mut self.in_flight;
+        let took = began.max(std::mem::replace(&mut in_flight.last_received, Instant::now())).elapsed();
+        let Some(Steps { parts, aim, readback }) = steps else { return Ok(()) };
+        parts.iter().zip(&reports).for_each(|(&part, report)| in_flight.note_part(part, report));
         let slots = parts.iter().map(|part| part.slots).sum();
-        let stepped = receipts.iter().map(|receipt| receipt.stepped).sum();
-        flight.quota.note(Timing { slots, stepped, took, awaited }, aim);
-        if let Some(survey) = survey {
-            flight.survey = Some(Survey { statuses, ..survey });
+        let stepped = reports.iter().map(|report| report.stepped).sum();
+        in_flight.quota.note(SubmissionTiming { slots, stepped, took, awaited }, aim);
+        if let Some(readback) = readback {
+            in_flight.readback = Some(OccupancyReadback { statuses, ..readback });
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ const NEAR: i64 = 2 * PASS as i64;
 /// The farthest that two cells which one spaceship has changed are expected to be apart.
 const SIZE: i64 = 10;
 
-struct Flight {
+struct EscapingShip {
     ship: Placed,
     /// Nothing can touch it up to this generation.
     safe_until: u64,
@@ -30,7 +30,7 @@ struct Flight {
 
 #[derive(Default)]
 pub(super) struct Flights {
-    all: Vec<Flight>,
+    all: Vec<EscapingShip>,
     suspects: Vec<Point>,
 }
 
@@ -65,7 +65,7 @@ impl Flights {
                 && !self.ships().any(|other| other.glide(now).may_meet(&ship.glide(now)))
             {
                 field.set(ship.cells(now), false);
-                self.all.push(Flight { ship, safe_until: now + WATCH });
+                self.all.push(EscapingShip { ship, safe_until: now + WATCH });
                 lifted += own as u64;
             }
         }

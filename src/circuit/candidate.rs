@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::Gate::{self, And, AndNot, Or, Xor};
 use super::truth::Truth;
-use super::{Inputs, Netlist, Node, Signal};
+use super::{Inputs, Netlist, NetlistNode, Signal};
 
 /// Gates on one row: its west, middle and east cell are signals 0 to 2. Three rows of cells share each.
 const ROW: [Gate; 7] = [Xor(0, 2), And(0, 2), Or(0, 2), Xor(3, 1), And(3, 1), Or(7, 4), And(5, 1)];
@@ -18,7 +18,7 @@ pub(crate) const BOTH: Signal = 4;
 pub(crate) const LOW: Signal = 6;
 pub(crate) const HIGH: Signal = 8;
 
-/// The signals that every sketch starts with: the cells, and each row's gates.
+/// The signals that every candidate circuit starts with: the cells, and each row's gates.
 pub(crate) const FIXED: Signal = 9 + 3 * ROW.len();
 
 /// A signal of [`ROW`], for the row above (0), of (1) or below (2) the cell.
@@ -54,21 +54,22 @@ impl Goal {
 
 /// No gate makes a 1 from zeros, so every signal is 0 on the empty neighbourhood.
 #[derive(Clone)]
-pub(crate) struct Sketch {
+pub(crate) struct CandidateCircuit {
     pub(crate) netlist: Netlist,
     /// By signal.
     pub(crate) truths: Vec<Truth>,
-    /// See [`Sketch::bar`].
+    /// See [`CandidateCircuit::bar`].
     pub(crate) barred: Vec<bool>,
 }
 
-impl Sketch {
+impl CandidateCircuit {
     pub(crate) fn new() -> Self {
-        let mut sketch = Self { netlist: Netlist::with_inputs(9), truths: Inputs::Cells.truths(), barred: Vec::new() };
+        let mut candidate =
+            Self { netlist: Netlist::with_inputs(9), truths: Inputs::Cells.truths(), barred: Vec::new() };
         for (gate, row) in ROW.into_iter().flat_map(|gate| [0, 1, 2].map(|row| (gate, row))) {
-            sketch.add(gate.with(|signal| of_row(row, signal)));
+            candidate.add(gate.with(|signal| of_row(row, signal)));
         }
-        sketch
+        candidate
     }
 
     /// The signal of `gate`. An AND of a signal with itself is that signal.
@@ -79,7 +80,7 @@ impl Sketch {
             return a;
         }
         self.truths.push(Truth::of_gate(gate, &self.truths));
-        self.netlist.push(Node::Gate(gate))
+        self.netlist.push(NetlistNode::Gate(gate))
     }
 
     /// The gate of `signal`. That of a cell is the AND of it with itself.

@@ -1,16 +1,19 @@
-//! The card's buffers, and how many soups they can take.
+//! The GPU's buffers, and how many soups they can take.
 
 use bytemuck::{bytes_of, cast_slice};
 use glidefield_device::{Gpu, bind, buffer};
 use glidefield_engine::{Allowance, EngineError, Options, check_gpu_budget};
 use wgpu::{BindingResource, Buffer, BufferUsages};
 
-use super::layout::{ACROSS, Ending, GROUP, PASSES, Plan, Report, SOUP_BYTES, STROKES_AT, Shape, Stroke, TROUBLES};
+use super::layout::{
+    ACROSS, FALLBACK_REASONS, GROUP, PASSES, SOUP_BYTES, STROKES_AT, SearchParams, SearchReport, SeedStroke,
+    ShapeRecord, SoupEnding,
+};
 use super::{Stage, kernels, seeds};
 
 /// The largest alignment that a device may ask of a dynamic offset.
-pub(super) const PLAN_BYTES: u32 = size_of::<Plan>() as u32;
-/// The most soups at once: on a discrete card, which needs some 200,000 tiles in a pass to be busy, and on any other.
+pub(super) const PLAN_BYTES: u32 = size_of::<SearchParams>() as u32;
+/// The most soups at once: on a discrete GPU, which needs some 200,000 tiles in a pass to be busy, and on any other.
 const MOST_SLOTS: [u64; 2] = [1 << 15, 1 << 12];
 const FEW_SLOTS: u64 = 512;
 const LEAST_SLOTS: u64 = 64;
@@ -21,7 +24,7 @@ const DIRECTORY_BYTES: u64 = 4 * (ACROSS * ACROSS) as u64;
 /// The words of `Lists` for each tile, and before those.
 const LISTS: (u64, u64) = (6, PASSES as u64 + 1);
 
-pub(super) struct Room {
+pub(super) struct SearchCapacity {
     pub(crate) slots: u32,
     pub tiles: u32,
     /// The invocations that step tiles, for each soup. Software runs an idle one for as long as a busy one.
@@ -29,23 +32,23 @@ pub(super) struct Room {
     pub known: Buffer,
     pub report: Buffer,
     pub(crate) bindings: wgpu::BindGroup,
-    /// The soups that have ended in each of the [`TROUBLES`].
-    pub(crate) troubles: [u64; TROUBLES.len()],
+    /// The soups that have ended in each of the [`FALLBACK_REASONS`].
+    pub(crate) fallback_reasons: [u64; FALLBACK_REASONS.len()],
 }
 
-impl Room {
+impl SearchCapacity {
     /// Room for so many `soups` at once, or for as many as there is memory for.
     pub(super) fn new(
         gpu: &Gpu,
         soups: u64,
         seed: &str,
-        strokes: &[Stroke],
+        strokes: &[SeedStroke],
         options: &Options,
     ) -> Result<Self, EngineError> {
         let sizes = |slots: u64| {
-            let (tiles, records) = (slots * TILES_A_SLOT, (size_of::<Ending>() + size_of::<Shape>()) as u64);
+            let (tiles, records) = (slots * TILES_A_SLOT, (size_of::<SoupEnding>() + size_of::<ShapeRecord>()) as u64);
             let (lists, known) = (4 * (LISTS.0 * tiles + LISTS.1), STROKES_AT + size_of_val(strokes) as u64);
-            let report = size_of::<Report>() as u64 + slots * records;
+            let report = size_of::<SearchReport>() as u64 + slots * records;
             [tiles * TILE_BYTES, slots * DIRECTORY_BYTES, slots * SOUP_BYTES, lists, known, report]
         };
         let (limits, allowance) = (gpu.device.limits(), Allowance::on_gpu(options, gpu.is_discrete()));
@@ -78,7 +81,8 @@ impl Room {
             (plans.clone(), bind(device, &kernels::bindings(device), all))
         })?;
         let [.., lists, known, report] = buffers;
-        let plan: Vec<Plan> = (0..PASSES).map(|step| Plan { step, slots, tiles, padding: [0; 61] }).collect();
+        let plan: Vec<SearchParams> =
+            (0..PASSES).map(|step| SearchParams { step, slots, tiles, padding: [0; 61] }).collect();
         // Every tile but the first, which stays empty, is free.
         let free: Vec<u32> = [0; PASSES as usize].into_iter().chain([tiles - 1]).chain(1..tiles).collect();
         let (hashing, mut encoder) =
@@ -93,7 +97,7 @@ impl Room {
         }
         gpu.wait(&gpu.submit(encoder)?)?;
         let steppers = if gpu.is_software() { 1 } else { 8 };
-        Ok(Self { slots, tiles, steppers, known, report, bindings, troubles: Default::default() })
+        Ok(Self { slots, tiles, steppers, known, report, bindings, fallback_reasons: Default::default() })
     }
 
     /// The soups to begin beside those that are `running`. Some tiles are left for those to grow into.

@@ -1,12 +1,13 @@
-//! Keeping tiles ahead of a growing pattern, without making the card wait.
+//! Keeping tiles ahead of a growing pattern, without making the GPU wait.
 //!
 //! Nothing travels more than one cell a generation. So once every tile within a margin of m cells of a live one exists,
-//! m generations can run with no word from the GPU. A survey is the map of occupied 32 × 32 squares, read back at the end
-//! of a submission. No submission takes more than half the margin, so the next is running while a survey is acted on.
+//! m generations can run with no word from the GPU. An occupancy readback is the map of occupied 32 × 32 squares, read
+//! back at the end of a submission. No submission takes more than half the margin, so the next is running while an
+//! occupancy readback is acted on.
 
 use super::GpuTiles;
-use super::atlas::{Status, TILE_WIDTH};
-use crate::tiled::{AROUND, EMPTY, HALO, Layout, Pass, Slot, TilePos};
+use super::atlas::{TILE_WIDTH, TileStatus};
+use crate::tiled::{AROUND, EMPTY, HALO, Pass, Slot, TileLayout, TilePos};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
 /// Two squares. More would double the tiles around a lone object, and less would not hold two passes twice over.
@@ -18,16 +19,16 @@ const NEAR: [u32; 8] = {
     [north & west, north, north & east, west, east, south & west, south, south & east]
 };
 
-/// The empty tiles that a wider margin may add, on a software adapter and on a card, or a quarter more than are needed if
-/// that is more. They sleep, so they cost little but their 8 KiB each.
+/// The empty tiles that a wider margin may add, on a software adapter and on a hardware GPU, or a quarter more than are
+/// needed if that is more. They sleep, so they cost little but their 8 KiB each.
 const SPARE_TILES: (usize, usize) = (64, 4096);
 
-pub(super) struct Survey {
+pub(super) struct OccupancyReadback {
     /// The schedule's generation, and its last whole pass, when it was taken.
     pub generation: u64,
     pub last: Option<Pass>,
     /// By slot. Tiles that have been added since are empty.
-    pub(crate) statuses: Vec<Status>,
+    pub(crate) statuses: Vec<TileStatus>,
 }
 
 /// The tiles that must exist for a margin.
@@ -40,24 +41,25 @@ struct Reach {
 
 impl GpuTiles {
     /// Makes the tiles that the coming generations may reach, if possible enough for submissions of `stretch`
-    /// generations, and frees the rest. Returns the pass that changed nothing, if the survey's last one did not.
-    pub(super) fn act_on(&mut self, survey: &Survey, stretch: u32) -> Result<Option<Pass>, EngineError> {
-        self.note_footprint(&survey.statuses);
+    /// generations, and frees the rest. Returns the pass that changed nothing, if the occupancy readback's last one did
+    /// not.
+    pub(super) fn act_on(&mut self, readback: &OccupancyReadback, stretch: u32) -> Result<Option<Pass>, EngineError> {
+        self.note_footprint(&readback.statuses);
         // No pass writes the status of a free slot, so one of its two copies may be stale.
-        let unchanged = |slot: Slot| survey.statuses.get(slot as usize).is_none_or(|status| status.changed == 0);
-        let still = survey.last.filter(|_| self.directory.used().all(unchanged));
+        let unchanged = |slot: Slot| readback.statuses.get(slot as usize).is_none_or(|status| status.changed == 0);
+        let still = readback.last.filter(|_| self.directory.used().all(unchanged));
 
-        let mut reach = self.reach(&survey.statuses)?;
-        let since = (self.schedule.generation - survey.generation) as u32;
+        let mut reach = self.reach(&readback.statuses)?;
+        let since = (self.schedule.generation - readback.generation) as u32;
         if reach.margin < stretch + since.max(stretch) {
             if self.covers_board(&reach) {
-                self.surveyed = None;
+                self.occupied_squares = None;
                 return Ok(still);
             }
             self.widen(&mut reach, since + HALO, stretch + since.max(stretch));
         }
         // Only after a whole pass is an unchanged, empty tile known to be clear in both textures.
-        if survey.last.is_some() && since <= reach.margin {
+        if readback.last.is_some() && since <= reach.margin {
             let spare = |slot: &Slot| !reach.wanted[*slot as usize] && *slot != self.work.tracked_slot;
             for slot in self.directory.used().filter(spare).collect::<Vec<Slot>>() {
                 self.free(slot);
@@ -65,19 +67,19 @@ impl GpuTiles {
             self.schedule.horizon = 0;
         }
         self.add(reach.missing)?;
-        self.schedule.horizon = self.schedule.horizon.max(survey.generation + u64::from(reach.margin));
+        self.schedule.horizon = self.schedule.horizon.max(readback.generation + u64::from(reach.margin));
         self.schedule.margin = reach.margin;
         Ok(still)
     }
 
-    pub(super) fn note_footprint(&mut self, statuses: &[Status]) {
+    pub(super) fn note_footprint(&mut self, statuses: &[TileStatus]) {
         let squares =
             |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & 0x0505_0505).count_ones();
-        self.surveyed = Some(statuses.iter().map(|status| u64::from(squares(status.occupied))).sum());
+        self.occupied_squares = Some(statuses.iter().map(|status| u64::from(squares(status.occupied))).sum());
     }
 
     /// The tiles within the least margin of a live cell.
-    fn reach(&self, statuses: &[Status]) -> Result<Reach, EngineError> {
+    fn reach(&self, statuses: &[TileStatus]) -> Result<Reach, EngineError> {
         let layout = self.directory.layout;
         let mut wanted: Vec<bool> = statuses.iter().map(|status| status.occupied | status.changed != 0).collect();
         wanted.resize(self.directory.slots(), false);
@@ -96,7 +98,7 @@ impl GpuTiles {
             if layout.has_seams() && !layout.inside(tile).encloses(&layout.window(MARGIN)) {
                 // Only one cell can be seen across a twisted join.
                 margin = if layout.depth() == HALO { MARGIN } else { 1 };
-                for source in Layout::sources(&layout.strips(tile, margin)) {
+                for source in TileLayout::sources(&layout.strips(tile, margin)) {
                     wanted[self.directory.find(source) as usize] = true;
                     missing.push(source);
                 }
@@ -112,7 +114,7 @@ impl GpuTiles {
         least.max(reach.wanted.iter().filter(|&&wanted| wanted).count() / 4)
     }
 
-    /// Adds every tile of a finite board that lacks only a few, which then needs no more surveys.
+    /// Adds every tile of a finite board that lacks only a few, which then needs no more occupancy readbacks.
     fn covers_board(&mut self, reach: &Reach) -> bool {
         let extent = self.directory.layout.extent;
         let lacking = self.directory.layout.count(&extent) - self.directory.len() as u128;

@@ -1,14 +1,14 @@
-//! A search on a GPU. The card hashes the seeds, steps the soups until they sleep, and counts the common objects.
+//! A search on a GPU. The GPU hashes the seeds, steps the soups until they sleep, and counts the common objects.
 //!
 //! It proves a soup settled just as an arena does, or else hands it back to the CPU, with its cells if it can. It knows
 //! objects only from the [`forms`] that the CPU has taught it, and sends back the shape of any other.
 
+mod capacity;
 mod forms;
 mod kernels;
 mod layout;
 mod opening;
 mod reading;
-mod room;
 mod seeds;
 
 use std::collections::VecDeque;
@@ -18,21 +18,21 @@ use bytemuck::{Zeroable, bytes_of};
 use glidefield_analysis::Catalogue;
 use glidefield_device::{DeviceError, Gpu, Submission};
 pub use kernels::Stage;
-pub(super) use opening::Opening;
-pub(super) use reading::Outcome;
+pub(super) use opening::PendingGpuSearch;
+pub(super) use reading::SoupOutcome;
 
+use self::capacity::SearchCapacity;
 use self::forms::Forms;
-use self::layout::{LOOKS, Order, PASSES, Report, TROUBLES};
-use self::room::Room;
+use self::layout::{FALLBACK_REASONS, LOOKS, PASSES, SearchReport, SoupOrder};
 use super::Shard;
 
-/// The submissions that are queued at once, so that the card never waits for the CPU.
+/// The submissions that are queued at once, so that the GPU never waits for the CPU.
 const QUEUED: usize = 2;
 
-pub(super) struct Card {
+pub(super) struct GpuSearch {
     gpu: Gpu,
     pipelines: Vec<wgpu::ComputePipeline>,
-    room: Room,
+    capacity: SearchCapacity,
     forms: Forms,
     catalogue: Catalogue,
     shard: Shard,
@@ -46,10 +46,10 @@ pub(super) struct Card {
     free_tiles: u32,
 }
 
-impl Card {
+impl GpuSearch {
     /// The most soups that it runs at once.
     pub(crate) fn slots(&self) -> u32 {
-        self.room.slots
+        self.capacity.slots
     }
 
     /// Teaches it the small bodies of a catalogue.
@@ -62,10 +62,10 @@ impl Card {
     pub(crate) fn advance(
         &mut self,
         take: &mut impl FnMut(u64) -> Range<u64>,
-        note: &mut impl FnMut(u64, Outcome<'_>),
+        note: &mut impl FnMut(u64, SoupOutcome<'_>),
     ) -> Result<bool, DeviceError> {
         while self.queued.len() < QUEUED {
-            let turns = take(self.room.admits(self.running, self.free_tiles).into());
+            let turns = take(self.capacity.admits(self.running, self.free_tiles).into());
             if turns.is_empty() && self.running == 0 {
                 break;
             }
@@ -82,24 +82,24 @@ impl Card {
     }
 
     fn submit(&mut self, turns: Range<u64>) -> Result<(), DeviceError> {
-        let (gpu, room, count) = (&self.gpu, &self.room, (turns.end - turns.start) as u32);
+        let (gpu, capacity, count) = (&self.gpu, &self.capacity, (turns.end - turns.start) as u32);
         (self.serial, self.running) = (self.serial.wrapping_add(1), self.running + count);
         self.next_turn = self.next_turn.max(turns.end);
         let first = if count > 0 { self.shard.number(turns.start) } else { 0 };
         let [number, stride] = [first, self.shard.count].map(seeds::digits);
-        let order = Order { serial: self.serial, turn: turns.start as u32, count, number, stride };
+        let order = SoupOrder { serial: self.serial, turn: turns.start as u32, count, number, stride };
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let report = Report { order, ..Report::zeroed() };
-        encoder.copy_buffer_to_buffer(&gpu.source(bytes_of(&report))?, 0, &room.report, 0, None);
+        let report = SearchReport { order, ..SearchReport::zeroed() };
+        encoder.copy_buffer_to_buffer(&gpu.source(bytes_of(&report))?, 0, &capacity.report, 0, None);
         for (offset, bytes) in self.forms.take_news() {
-            encoder.copy_buffer_to_buffer(&gpu.source(bytes)?, 0, &room.known, offset, None);
+            encoder.copy_buffer_to_buffer(&gpu.source(bytes)?, 0, &capacity.known, offset, None);
         }
         let mut pass = encoder.begin_compute_pass(&Default::default());
         let mut dispatch = |stage: Stage, steps: &mut dyn Iterator<Item = u32>| {
             pass.set_pipeline(&self.pipelines[stage as usize]);
             for step in steps {
-                pass.set_bind_group(0, &room.bindings, &[step * room::PLAN_BYTES]);
-                pass.dispatch_workgroups(room.groups(stage, self.running), 1, 1);
+                pass.set_bind_group(0, &capacity.bindings, &[step * capacity::PLAN_BYTES]);
+                pass.dispatch_workgroups(capacity.groups(stage, self.running), 1, 1);
             }
         };
         dispatch(Stage::Seed, &mut (0..1));
@@ -109,16 +109,19 @@ impl Card {
         }
         Stage::ALL[Stage::End as usize..].iter().for_each(|&stage| dispatch(stage, &mut (0..1)));
         drop(pass);
-        let staging = self.spare.pop().map_or_else(|| gpu.staging(room.report.size()), Ok)?;
-        encoder.copy_buffer_to_buffer(&room.report, 0, &staging, 0, None);
+        let staging = self.spare.pop().map_or_else(|| gpu.staging(capacity.report.size()), Ok)?;
+        encoder.copy_buffer_to_buffer(&capacity.report, 0, &staging, 0, None);
         self.queued.push_back((gpu.submit_unmarked(encoder, &staging)?, self.serial, staging));
         Ok(())
     }
 }
 
-impl Drop for Card {
+impl Drop for GpuSearch {
     fn drop(&mut self) {
-        log::info!("soups on the card: {:?}", TROUBLES.iter().zip(self.room.troubles).collect::<Vec<_>>());
+        log::info!(
+            "soups on the card: {:?}",
+            FALLBACK_REASONS.iter().zip(self.capacity.fallback_reasons).collect::<Vec<_>>()
+        );
         // A process that ends while a software adapter works may crash in it.
         if let Some(Err(error)) = self.queued.back().map(|(last, ..)| self.gpu.wait(last)) {
             log::debug!("leaving the card: {error}");

@@ -15,7 +15,7 @@ use crate::thumbnails::texture_of;
 use crate::{Action, Scope, look, numbers};
 
 #[derive(Default)]
-pub(super) struct Future {
+pub(super) struct ForecastOverlay {
     asked: Option<Prospect>,
     /// The latest answer, with the picture of its ghost.
     shown: Option<(Arc<Forecast>, Option<Preview>)>,

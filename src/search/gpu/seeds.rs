@@ -1,9 +1,9 @@
-//! What the card needs to make a soup from its number.
+//! What the GPU needs to make a soup from its number.
 
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::layout::{ACROSS, Hashing, ORIGIN, SIDE, Stroke};
+use super::layout::{ACROSS, Hashing, ORIGIN, SIDE, SeedStroke};
 use crate::Search;
 
 /// The decimal digits of a number, the lowest first.
@@ -19,7 +19,7 @@ fn roots<const N: usize>(degree: u32) -> [u32; N] {
 }
 
 /// The hash as far as the seed's whole blocks take it, and the rest of the seed.
-pub(super) fn hashing(seed: &str, strokes: &[Stroke]) -> Hashing {
+pub(super) fn hashing(seed: &str, strokes: &[SeedStroke]) -> Hashing {
     let ((blocks, rest), mut state, mut tail) = (seed.as_bytes().as_chunks(), roots(2), [0; 16]);
     sha2::block_api::compress256(&mut state, blocks);
     rest.iter().enumerate().for_each(|(at, &byte)| tail[at / 4] |= u32::from(byte) << (24 - at % 4 * 8));
@@ -28,13 +28,13 @@ pub(super) fn hashing(seed: &str, strokes: &[Stroke]) -> Hashing {
 }
 
 /// The strokes of a soup, those of one row of a tile together. There are none if it does not fit the board.
-pub(super) fn strokes(search: &Search) -> Option<Vec<Stroke>> {
+pub(super) fn strokes(search: &Search) -> Option<Vec<SeedStroke>> {
     let mut strokes = Vec::new();
     for (bit, cells) in (0..).zip(search.symmetry.layout(&search.seed).0) {
         for cell in cells {
             let (x, y) = (cell.x + ORIGIN, cell.y + ORIGIN);
             [x, y].iter().all(|at| (2 * SIDE..(ACROSS - 2) * SIDE).contains(at)).then_some(())?;
-            strokes.push(Stroke { bit, cells: 1 << (x % SIDE), at: [(x - x % SIDE) as i32, y as i32] });
+            strokes.push(SeedStroke { bit, cells: 1 << (x % SIDE), at: [(x - x % SIDE) as i32, y as i32] });
         }
     }
     strokes.sort_unstable_by_key(|stroke| (stroke.at, stroke.bit));

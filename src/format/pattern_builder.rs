@@ -7,10 +7,10 @@ use num_bigint::BigUint;
 use super::error::ReadError;
 use super::extras::{self, Extras};
 use super::label::{labelled_rule, mentioned_rule};
-use super::placing::{self, Shape, golly_corner};
+use super::placing::{self, UnplacedCells, golly_corner};
 use super::prose::{is_like_cells, is_position, may_hold_cells};
 use super::remarks::Remarks;
-use super::ruling::Ruling;
+use super::rule_resolver::RuleResolver;
 use super::text::{Line, after, big_number, is_blank, quoted};
 use super::xlife::Include;
 use super::{Format, Loaded, Placement, Puzzle, Rules};
@@ -19,11 +19,11 @@ use super::{Format, Loaded, Placement, Puzzle, Rules};
 const NOTICES: usize = 8;
 
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct PatternBuilder {
     pub format: Format,
     pub(crate) extras: Extras,
     pub puzzle: Option<Puzzle>,
-    pub(crate) ruling: Ruling,
+    pub(crate) resolver: RuleResolver,
     /// The names on the lines `@RULE` that are in sight.
     pub(crate) tables_to_come: Vec<String>,
     pub remarks: Remarks,
@@ -36,9 +36,9 @@ pub(super) struct Draft {
     pub partial: bool,
 }
 
-impl Draft {
+impl PatternBuilder {
     pub(crate) fn new(format: Format, rules: Rules) -> Self {
-        Self { format, ruling: Ruling::new(rules), ..Self::default() }
+        Self { format, resolver: RuleResolver::new(rules), ..Self::default() }
     }
 
     /// Tells the user something that changes neither the cells nor the rule.
@@ -175,7 +175,7 @@ impl Draft {
     }
 
     /// Finishes a file that counts its cells from its first column and row.
-    pub(crate) fn finish_shape(mut self, shape: Shape) -> Result<Loaded, ReadError> {
+    pub(crate) fn finish_shape(mut self, shape: UnplacedCells) -> Result<Loaded, ReadError> {
         self.settle_rule()?;
         let (corner, placement) = match self.extras.position.take() {
             Some(position) => (position, Placement::Stated),

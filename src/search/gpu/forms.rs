@@ -1,16 +1,16 @@
-//! The small bodies that the card knows: every spaceship, each common object as an island, and whatever is made of
+//! The small bodies that the GPU knows: every spaceship, each common object as an island, and whatever is made of
 //! common objects alone.
 
 use std::sync::Arc;
 
 use bytemuck::{Zeroable, cast, cast_slice};
-use glidefield_analysis::{Body, Catalogue, LONGEST_SHIP, LOOK, Placed, Stamp, normalise};
+use glidefield_analysis::{Catalogue, LONGEST_SHIP, LOOK, PeriodicCluster, Placed, Stamp, normalise};
 use glidefield_model::{Point, Rect};
 use rustc_hash::FxHashSet;
 
 use super::layout::{COMMON, FORMS, FORMS_AT, Form, PLACES, PLACES_AT};
 
-/// The most objects of a form that the card counts.
+/// The most objects of a form that the GPU counts.
 const MOST_OBJECTS: usize = 8;
 
 pub(super) struct Forms {
@@ -19,13 +19,13 @@ pub(super) struct Forms {
     forms: Vec<Form>,
     known: FxHashSet<Stamp>,
     places: Vec<u32>,
-    /// How many of them the card has.
+    /// How many of them the GPU has.
     sent: usize,
 }
 
-/// The stamp by which the card knows an object of period 1 or 2 as an island: its first phase, and eight rows below that
+/// The stamp by which the GPU knows an object of period 1 or 2 as an island: its first phase, and eight rows below that
 /// its envelope. A cell in the far corner keeps it from being any cluster's.
-fn island_of(body: &Body) -> Option<Stamp> {
+fn island_of(body: &PeriodicCluster) -> Option<Stamp> {
     let (phases, corner) = (&body.cycle.phases, body.reach.min);
     (body.objects.len() == 1 && phases.len() <= 2 && body.reach.width().max(body.reach.height()) <= 8).then_some(())?;
     let envelope = phases.iter().flatten().map(|cell| cell.offset(0, 8));
@@ -44,14 +44,14 @@ impl Forms {
     }
 
     pub(crate) fn learn(&mut self, catalogue: &Catalogue) {
-        // Those that stay in place are learnt as the card meets them, once it has a start.
+        // Those that stay in place are learnt as the GPU meets them, once it has a start.
         let stamps =
             if self.sent == 1 { catalogue.small().keys().collect() } else { Vec::from_iter(catalogue.small_ships()) };
         stamps.into_iter().for_each(|stamp| self.add(*stamp, &catalogue.small()[stamp], catalogue));
     }
 
-    /// Adds a body if the card has a use for it. A quarter of the room is kept for spaceships and islands.
-    pub(super) fn add(&mut self, stamp: Stamp, body: &Arc<Body>, catalogue: &Catalogue) {
+    /// Adds a body if the GPU has a use for it. A quarter of the room is kept for spaceships and islands.
+    pub(super) fn add(&mut self, stamp: Stamp, body: &Arc<PeriodicCluster>, catalogue: &Catalogue) {
         if self.known.contains(&stamp) {
             return;
         }
@@ -83,7 +83,7 @@ impl Forms {
             .then(|| chain.into_iter().for_each(|(stamp, form)| self.insert(stamp, form)))
     }
 
-    fn describe(&self, stamp: Stamp, body: &Body) -> Form {
+    fn describe(&self, stamp: Stamp, body: &PeriodicCluster) -> Form {
         let places = body.apgcodes().map(|code| self.common.iter().position(|common| common == code));
         let places =
             places.collect::<Option<Vec<_>>>().filter(|places| places.len() <= MOST_OBJECTS).unwrap_or_default();
@@ -113,7 +113,7 @@ impl Forms {
         self.forms.push(form);
     }
 
-    /// What must be copied to the card since this was last asked, and where to.
+    /// What must be copied to the GPU since this was last asked, and where to.
     pub(crate) fn take_news(&mut self) -> impl Iterator<Item = (u64, &[u8])> {
         let first = std::mem::replace(&mut self.sent, self.forms.len());
         let forms = (FORMS_AT + (first * size_of::<Form>()) as u64, cast_slice(&self.forms[first..]));

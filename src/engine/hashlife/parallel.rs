@@ -11,7 +11,7 @@ use super::leaf::Leaf;
 use super::stepping::{Jump, Task};
 use super::store::{Id, Stop, Store};
 use crate::Options;
-use crate::crew::Crew;
+use crate::worker_pool::WorkerPool;
 
 /// Results that are worth waking threads for, and enough to judge them by: a millisecond or two.
 const TRIAL: usize = 4096;
@@ -24,7 +24,7 @@ const STACK: usize = 8 << 20;
 
 /// What an attempt at a result leaves behind.
 #[derive(Default)]
-pub(super) struct Remains {
+pub(super) struct AttemptLeftovers {
     /// The squares that were in use when it stopped.
     pub keep: Vec<Id>,
     /// Results found.
@@ -33,7 +33,7 @@ pub(super) struct Remains {
 
 /// Whether the next attempt is shared. It sees only counts of results.
 #[derive(Default)]
-struct Judge {
+struct ParallelPolicy {
     /// In all attempts.
     work: usize,
     /// One thread works alone until there are this many.
@@ -45,7 +45,7 @@ struct Judge {
     has_gained: bool,
 }
 
-impl Judge {
+impl ParallelPolicy {
     fn shares(&self) -> bool {
         self.is_busy && self.work >= self.rest
     }
@@ -75,23 +75,28 @@ impl Judge {
     }
 }
 
-pub(crate) struct Team {
-    crew: Crew,
+pub(crate) struct ParallelStepper {
+    worker_pool: WorkerPool,
     always_shares: bool,
-    judge: Judge,
+    policy: ParallelPolicy,
     attempts: u32,
 }
 
-impl Team {
+impl ParallelStepper {
     pub(super) fn new(options: &Options) -> Self {
         let threads = Some(options.threads.unwrap_or(usize::MAX).min(MOST_THREADS));
-        let crew = Crew::new(&Options { threads, ..options.clone() }, STACK);
-        Self { crew, always_shares: options.tuning.threads.is_some(), judge: Judge::default(), attempts: 0 }
+        let worker_pool = WorkerPool::new(&Options { threads, ..options.clone() }, STACK);
+        Self {
+            worker_pool,
+            always_shares: options.tuning.threads.is_some(),
+            policy: ParallelPolicy::default(),
+            attempts: 0,
+        }
     }
 
     /// The threads, if there are several and the work has been enough to start them.
     pub(super) fn threads(&mut self) -> Option<Arc<ThreadPool>> {
-        (self.judge.work >= TRIAL || self.always_shares).then(|| self.crew.pool()).flatten()
+        (self.policy.work >= TRIAL || self.always_shares).then(|| self.worker_pool.pool()).flatten()
     }
 
     /// An attempt at [`Jump::result`]. It may pause before the budget is spent, to go on with other threads.
@@ -100,17 +105,17 @@ impl Team {
         store: &mut Store<L>,
         mut task: Task<'_, L>,
         (id, level): (Id, u32),
-        remains: &mut Remains,
+        leftovers: &mut AttemptLeftovers,
     ) -> Result<Id, Stop> {
-        let threads = (self.judge.shares() || self.always_shares).then(|| self.threads()).flatten();
+        let threads = (self.policy.shares() || self.always_shares).then(|| self.threads()).flatten();
         let threads = threads.filter(|threads| store.has_room_for(threads.current_num_threads()));
         self.attempts = self.attempts.wrapping_add(1);
         task.attempt = self.attempts;
-        task.most_work = if self.crew.is_alone() { usize::MAX } else { self.judge.most_work() };
+        task.most_work = if self.worker_pool.is_alone() { usize::MAX } else { self.policy.most_work() };
         let count = threads.as_ref().map_or(1, |threads| threads.current_num_threads());
         let mut parts: Vec<_> =
-            store.makers(count).map(|maker| Part(Jump::new(&task, maker), Err(Stop::Paused))).collect();
-        let play = |Part(jump, outcome): &mut Part<'_, L>| *outcome = jump.result(id, level);
+            store.makers(count).map(|builder| ThreadWork(Jump::new(&task, builder), Err(Stop::Paused))).collect();
+        let play = |ThreadWork(jump, outcome): &mut ThreadWork<'_, L>| *outcome = jump.result(id, level);
         match (&threads, &mut parts[..]) {
             (Some(threads), [own, others @ ..]) => threads.in_place_scope(|scope| {
                 others.iter_mut().for_each(|part| scope.spawn(move |_| play(part)));
@@ -119,21 +124,21 @@ impl Team {
             (_, parts) => parts.iter_mut().for_each(play),
         }
         let (mut best, mut repeated) = (Err(Stop::Paused), 0);
-        for Part(jump, outcome) in parts {
+        for ThreadWork(jump, outcome) in parts {
             best = if best.is_err() && outcome != Err(Stop::Paused) { outcome } else { best };
-            remains.keep.extend(jump.keep);
-            remains.work += jump.work;
+            leftovers.keep.extend(jump.keep);
+            leftovers.work += jump.work;
             repeated += jump.repeated;
         }
-        log::trace!("{count} threads found {} results, {repeated} of them twice", remains.work);
-        self.judge.note(count, remains.work, repeated, best.is_ok());
+        log::trace!("{count} threads found {} results, {repeated} of them twice", leftovers.work);
+        self.policy.note(count, leftovers.work, repeated, best.is_ok());
         best
     }
 }
 
 /// A thread's work and how it ended, in cache lines of their own.
 #[repr(align(128))]
-struct Part<'a, L: Leaf>(Jump<'a, L>, Result<Id, Stop>);
+struct ThreadWork<'a, L: Leaf>(Jump<'a, L>, Result<Id, Stop>);
 
 #[cfg(test)]
 mod tests {
@@ -141,14 +146,14 @@ mod tests {
 
     /// The share of a long step's work that is done on two threads, if they find that share of it `twice`.
     fn shared(twice: f64) -> f64 {
-        let (mut judge, mut shared) = (Judge::default(), 0);
-        while judge.work < 10_000_000 {
-            let threads = 1 + usize::from(judge.shares());
-            let work = threads * judge.most_work();
+        let (mut policy, mut shared) = (ParallelPolicy::default(), 0);
+        while policy.work < 10_000_000 {
+            let threads = 1 + usize::from(policy.shares());
+            let work = threads * policy.most_work();
             shared += work * (threads - 1);
-            judge.note(threads, work, ((work * (threads - 1)) as f64 * twice) as usize, false);
+            policy.note(threads, work, ((work * (threads - 1)) as f64 * twice) as usize, false);
         }
-        shared as f64 / judge.work as f64
+        shared as f64 / policy.work as f64
     }
 
     #[test]

@@ -13,7 +13,7 @@ use glidefield_model::{
 };
 use num_bigint::BigUint;
 
-use super::kernels::{Kernels, Stepper};
+use super::kernels::{Kernels, StepKernel};
 use super::steppers::{Chosen, Steppers};
 use super::{Recipe, Role};
 use crate::reference::Reference;
@@ -85,10 +85,10 @@ pub(crate) fn range_cases() -> Vec<Case> {
 }
 
 /// The cells, the sum of their two counts, their bounds, and the tracked cell's count.
-type Findings = (Cells, BigUint, Option<Bounds>, Option<BigUint>);
+type SelfTestResults = (Cells, BigUint, Option<Bounds>, Option<BigUint>);
 
 impl Case {
-    fn run(&self, engine: &mut dyn Engine) -> Result<Vec<Findings>, EngineError> {
+    fn run(&self, engine: &mut dyn Engine) -> Result<Vec<SelfTestResults>, EngineError> {
         for &area in &self.soups {
             engine.edit(&Edit::Soup(Soup { area, density: 0.4, seed: 1 }))?;
             if self.rule.states() > 2 {
@@ -155,15 +155,20 @@ pub(super) fn judge(
     Ok(passed)
 }
 
-fn judge_stepper(gpu: &Gpu, recipe: &Recipe, stepper: &Stepper, cached: CachedPipeline) -> Result<bool, DeviceError> {
+fn self_test_stepper(
+    gpu: &Gpu,
+    recipe: &Recipe,
+    stepper: &StepKernel,
+    cached: CachedPipeline,
+) -> Result<bool, DeviceError> {
     let chosen = [true, false].map(|inner| (inner == (recipe.role() == Role::Inner)).then(|| stepper.clone()));
     judge(gpu, recipe, &cases(recipe), &chosen, cached)
 }
 
 /// Compiles a kernel, and returns it if it has passed its test on this adapter and driver, now or before.
-pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<Stepper, DeviceError> {
+pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<StepKernel, DeviceError> {
     let (stepper, cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
-    let passed = judge_stepper(gpu, recipe, &stepper, cached)?;
+    let passed = self_test_stepper(gpu, recipe, &stepper, cached)?;
     if passed { Ok(stepper) } else { Err(DeviceError::Untrusted(format!("{recipe} gives wrong cells"))) }
 }
 
@@ -171,10 +176,10 @@ pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<Stepper, DeviceError>
 pub fn prove(gpu: &Gpu, recipe: &Recipe) -> Result<bool, DeviceError> {
     let (stepper, mut cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
     cached.verdict = None;
-    judge_stepper(gpu, recipe, &stepper, cached)
+    self_test_stepper(gpu, recipe, &stepper, cached)
 }
 
-/// Only compiles a kernel, for a driver that has no card to run it on but can say what its compiler made.
+/// Only compiles a kernel, for a driver that has no GPU to run it on but can say what its compiler made.
 pub fn compile_untested(gpu: &Gpu, recipe: &Recipe) -> Result<(), DeviceError> {
     Kernels::of(gpu)?.compile(gpu, recipe).map(drop)
 }

@@ -14,7 +14,7 @@ pub const fn rgb(hex: u32) -> Rgb {
 
 /// What a `.rule` file says of how its states look.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Looks {
+pub struct Appearance {
     /// By state. One that is left out takes its colour from the gradient, or else from its family.
     pub colours: BTreeMap<u8, Rgb>,
     /// The colours of state 1 and of the last, for the states that have none of their own.
@@ -22,12 +22,12 @@ pub struct Looks {
     /// By state, for those that the file names.
     pub names: BTreeMap<u8, String>,
     /// From state 1 on. The last is also that of all later states.
-    pub icons: Vec<Icon>,
+    pub icons: Vec<StateIcon>,
 }
 
 /// A small square picture for a state. Black is transparent.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Icon {
+pub struct StateIcon {
     /// Its width and its height, in pixels.
     pub side: usize,
     /// Row by row, from the top left.
@@ -60,15 +60,15 @@ fn distinct(number: usize) -> Rgb {
 }
 
 impl Rule {
-    fn looks(&self) -> Option<&Looks> {
-        self.file().map(|file| &file.looks)
+    fn appearance(&self) -> Option<&Appearance> {
+        self.file().map(|file| &file.appearance)
     }
 
     /// The colour of each state.
     pub fn colours(&self) -> Vec<Rgb> {
         let colour = |state: usize| {
-            let given = self.looks().and_then(|looks| looks.colours.get(&(state as u8)).copied());
-            given.unwrap_or_else(|| match self.looks().and_then(|looks| looks.gradient) {
+            let given = self.appearance().and_then(|appearance| appearance.colours.get(&(state as u8)).copied());
+            given.unwrap_or_else(|| match self.appearance().and_then(|appearance| appearance.gradient) {
                 _ if state == 0 => rgb(MARKS[0].1),
                 Some(ends) => between(ends, state - 1, self.states() - 2),
                 _ if self.decays() && self.states() > 2 && state == 1 => rgb(0xfff3b0),
@@ -85,7 +85,7 @@ impl Rule {
 
     /// What a state is called, if anything.
     pub fn state_name(&self, state: u8) -> Option<&str> {
-        let given = self.looks().and_then(|looks| looks.names.get(&state));
+        let given = self.appearance().and_then(|appearance| appearance.names.get(&state));
         let state = usize::from(state);
         given.map(String::as_str).or(match self.state_meaning() {
             StateMeaning::Arbitrary => None,
@@ -96,8 +96,8 @@ impl Rule {
     }
 
     /// The picture for `state`. State 0 has none, and nor has any state unless the rule's file gives icons.
-    pub fn icon(&self, state: u8) -> Option<&Icon> {
-        let icons = &self.looks()?.icons;
+    pub fn icon(&self, state: u8) -> Option<&StateIcon> {
+        let icons = &self.appearance()?.icons;
         icons.get(usize::from(state.checked_sub(1)?)).or(icons.last())
     }
 }

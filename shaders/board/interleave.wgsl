@@ -1,4 +1,4 @@
-// A row of 160 cells, woven so that a word's neighbours are the words beside it, with no shifting.
+// A row of 160 cells, interleaved so that a word's neighbours are the words beside it, with no shifting.
 //
 // Cell x goes to word x mod 5, which is rotated right by its number. As 5 and 32 have no common factor, that sorting
 // moves no bit within its word, so masks do it. Only the first and last word then need a rotation, by 5, to meet.
@@ -28,7 +28,7 @@ fn earlier(row: Row) -> Row {
     return Row(vec4(row.halo, row.cells.xyz), row.cells.w);
 }
 
-fn woven(plain: Row) -> Row {
+fn interleaved(plain: Row) -> Row {
     var row = merge(BY_ONE, later(plain), plain);
     row = merge(BY_TWO, later(later(row)), row);
     row = merge(BY_FOUR, earlier(row), row);
@@ -39,10 +39,10 @@ fn woven(plain: Row) -> Row {
     );
 }
 
-fn unwoven(cloth: Row) -> Row {
+fn deinterleaved(mixed: Row) -> Row {
     var row = Row(
-        vec4(cloth.cells.x, rotate_right(cloth.cells.z, 30u), rotate_right(cloth.halo, 28u), rotate_right(cloth.cells.y, 31u)),
-        rotate_right(cloth.cells.w, 29u),
+        vec4(mixed.cells.x, rotate_right(mixed.cells.z, 30u), rotate_right(mixed.halo, 28u), rotate_right(mixed.cells.y, 31u)),
+        rotate_right(mixed.cells.w, 29u),
     );
     row = merge(BY_FOUR, later(row), row);
     row = merge(BY_TWO, earlier(earlier(row)), row);

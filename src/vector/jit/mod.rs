@@ -1,9 +1,9 @@
 //! A rule compiled to the CPU's own instructions while the program runs, for AVX2 and AVX-512.
 //!
-//! A rule's circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule. The routine
-//! steps one column of a [`Weave`](super::weave::Weave), where all nine cells are plain loads.
+//! A rule's circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule. The JIT
+//! kernel steps one column of an [`Interleaver`](super::interleave::Interleaver), where all nine cells are plain loads.
 //!
-//! No routine is used until it has given the right answer for every neighbourhood, in every row of its loop.
+//! No JIT kernel is used until it has given the right answer for every neighbourhood, in every row of its loop.
 
 #[cfg(target_arch = "x86_64")]
 mod assembler;
@@ -18,7 +18,8 @@ use glidefield_model::TwoStateRule;
 use super::InstructionSet;
 use super::gates::Lanes;
 
-/// The rows that go through the routine's loop together, and share gates. Every weave's height is a multiple of it.
+/// The rows that go through the JIT kernel's loop together, and share gates. Every interleaver's height is a multiple
+/// of it.
 const ROWS: usize = 6;
 
 /// The most values that may wait in memory for want of a register.
@@ -27,42 +28,42 @@ const SPARE: usize = 96;
 
 /// The machine code for one rule and one width of vector.
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-pub struct Routine {
+pub struct JitKernel {
     code: memmap2::Mmap,
     /// The bytes of a vector.
     width: usize,
 }
 
-impl Routine {
+impl JitKernel {
     /// It takes a few milliseconds. `None` if [`super::logic`] is as fast, if the system lets no program make code, or if
     /// the code fails its check.
     #[cfg(target_arch = "x86_64")]
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
         use fearless_simd::Level;
-        use glidefield_circuit::{Circuit, Effort, Target};
+        use glidefield_circuit::{Circuit, Effort, LoweringTarget};
         // With more operations a row than `most`, looking cells up is faster.
         let (width, target, most) = match set.0 {
             _ if *rule == TwoStateRule::CONWAY => return None,
-            Level::Avx512(_) => (64, Target::ThreeInputs, 70),
-            Level::Avx2(_) => (32, Target::OneGate, 150),
+            Level::Avx512(_) => (64, LoweringTarget::ThreeInputs, 70),
+            Level::Avx2(_) => (32, LoweringTarget::OneGate, 150),
             _ => return None,
         };
-        let listing = operations::Listing::new(&Circuit::on_cells(rule, Effort::SLIGHT), target);
+        let listing = operations::OperationList::new(&Circuit::on_cells(rule, Effort::SLIGHT), target);
         if listing.operations.len() > most * ROWS {
             return None;
         }
-        let routine = match assembler::assemble(&listing, width).and_then(|bytes| executable(&bytes)) {
+        let jit_kernel = match assembler::assemble(&listing, width).and_then(|bytes| executable(&bytes)) {
             Ok(code) => Self { code, width },
             Err(error) => {
                 log::debug!("{rule} is stepped without compiling it: {error}");
                 return None;
             }
         };
-        if !check::computes(&routine, rule, set) {
+        if !check::computes(&jit_kernel, rule, set) {
             log::warn!("the machine code for {rule} gives wrong cells, so the rule is stepped without it");
             return None;
         }
-        Some(routine)
+        Some(jit_kernel)
     }
 
     /// There is no compiler for this processor.
@@ -105,15 +106,15 @@ mod tests {
     #[test(Avx2)]
     fn the_check_notices_any_one_wrong_entry() {
         let (rule, set) = (TwoStateRule::GREEN_RED, InstructionSet::named("AVX2").unwrap());
-        let routine = Routine::new(&rule, set).unwrap();
+        let jit_kernel = JitKernel::new(&rule, set).unwrap();
         for wrong in 0..512 {
             let other = TwoStateRule::from_fn(|index| rule.next(index) != (index == wrong));
-            assert!(!check::computes(&routine, &other, set), "{wrong:o}");
+            assert!(!check::computes(&jit_kernel, &other, set), "{wrong:o}");
         }
     }
 
     #[test]
-    fn routines_compute_their_rules() {
+    fn jit_kernels_compute_their_rules() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut rules =
             vec![TwoStateRule::GREEN_RED, TwoStateRule::from_fn(|_| false), TwoStateRule::from_fn(|_| true)];
@@ -131,12 +132,12 @@ mod tests {
         rules.extend(&tables);
         for set in InstructionSet::available() {
             for rule in &rules {
-                let routine = Routine::new(rule, set);
+                let jit_kernel = JitKernel::new(rule, set);
                 // With AVX-512, the tables of seven cells may be looked up.
                 let is_optional = set.name() == "AVX-512" && tables.contains(rule);
-                assert!(is_optional || routine.is_some() == (set.name() != "SSE2"), "{rule} on {}", set.name());
-                if let Some(routine) = routine {
-                    assert!(check::computes(&routine, rule, set), "{rule} on {}", set.name());
+                assert!(is_optional || jit_kernel.is_some() == (set.name() != "SSE2"), "{rule} on {}", set.name());
+                if let Some(jit_kernel) = jit_kernel {
+                    assert!(check::computes(&jit_kernel, rule, set), "{rule} on {}", set.name());
                 }
             }
         }

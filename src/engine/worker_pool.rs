@@ -7,7 +7,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Options;
 
-pub(super) struct Crew {
+pub(super) struct WorkerPool {
     /// The most threads that are wanted, and the exact number if that is set.
     wanted: (Option<usize>, Option<usize>),
     /// The bytes of each one's stack.
@@ -16,7 +16,7 @@ pub(super) struct Crew {
     started: Option<ProcessBound<Option<Arc<ThreadPool>>>>,
 }
 
-impl Crew {
+impl WorkerPool {
     pub(crate) fn new(options: &Options, stack: usize) -> Self {
         Self { wanted: (options.threads, options.tuning.threads), stack, started: None }
     }
