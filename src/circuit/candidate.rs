@@ -12,10 +12,13 @@ use super::{Inputs, Netlist, NetlistNode, Signal};
 /// Gates on one row: its west, middle and east cell are signals 0 to 2. Three rows of cells share each.
 const ROW: [Gate; 7] = [Xor(0, 2), And(0, 2), Or(0, 2), Xor(3, 1), And(3, 1), Or(7, 4), And(5, 1)];
 
-/// Some of those signals: the west and the east cell differ, or are both live; and the two bits of the row's sum.
+/// The signal of [`ROW`] that is set where the west and the east cell differ.
 pub(crate) const DIFFER: Signal = 3;
+/// The signal of [`ROW`] that is set where the west and the east cell are both live.
 pub(crate) const BOTH: Signal = 4;
+/// The low bit of a row's sum.
 pub(crate) const LOW: Signal = 6;
+/// The high bit of a row's sum.
 pub(crate) const HIGH: Signal = 8;
 
 /// The signals that every candidate circuit starts with: the cells, and each row's gates.
@@ -26,7 +29,8 @@ pub(crate) fn of_row(row: usize, signal: Signal) -> Signal {
     if signal < 3 { 3 * row + signal } else { 3 * signal + row }
 }
 
-/// A function, and the neighbourhoods on which its value matters.
+/// A partly specified function: the neighbourhoods on which it must be `live`, and those on which it must be `dead`. On
+/// all others its value does not matter.
 #[derive(Clone, Copy)]
 pub(crate) struct Goal {
     pub live: Truth,
@@ -38,10 +42,12 @@ impl Goal {
         Self { live: function & care, dead: !function & care }
     }
 
+    /// The care set: the neighbourhoods on which the value matters.
     pub(crate) fn care(&self) -> Truth {
         self.live | self.dead
     }
 
+    /// This goal, restricted to the neighbourhoods in `part`.
     pub(crate) fn within(&self, part: Truth) -> Self {
         Self { live: self.live & part, dead: self.dead & part }
     }
@@ -52,11 +58,13 @@ impl Goal {
     }
 }
 
+/// A circuit of two-input gates, with the truth table of each signal.
+///
 /// No gate makes a 1 from zeros, so every signal is 0 on the empty neighbourhood.
 #[derive(Clone)]
 pub(crate) struct CandidateCircuit {
     pub(crate) netlist: Netlist,
-    /// By signal.
+    /// The truth table of each signal.
     pub(crate) truths: Vec<Truth>,
     /// See [`CandidateCircuit::bar`].
     pub(crate) barred: Vec<bool>,
@@ -94,10 +102,15 @@ impl CandidateCircuit {
         self.truths.truncate(signals);
     }
 
-    /// Calls `found` with each gate on two of `signals` that meets `goal`. If one of them does so alone, only with that.
+    /// Calls `found` with each gate on two of `signals` that meets `goal`. If one signal meets the goal alone, `found`
+    /// is called only once, with the AND of that signal with itself.
     pub(crate) fn gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
-        const PLACES: usize = 1024;
-        let (mut over, mut under, mut beside) = (Vec::new(), Vec::new(), Vec::new());
+        // Signals that are set wherever the goal is live: operands for an AND.
+        let mut over = Vec::new();
+        // Signals that are clear wherever the goal is dead: operands for an OR.
+        let mut under = Vec::new();
+        // Signals that are clear wherever the goal is live: second operands for an AND-NOT.
+        let mut beside = Vec::new();
         for &signal in signals {
             let truth = &self.truths[signal];
             match (truth.holds(&goal.live), truth.avoids(&goal.dead)) {
@@ -110,15 +123,43 @@ impl CandidateCircuit {
         }
         for (at, &a) in over.iter().enumerate() {
             let excess = self.truths[a] & goal.dead;
-            over[..at].iter().filter(|&&b| self.truths[b].avoids(&excess)).for_each(|&b| found(And(a, b)));
-            beside.iter().filter(|&&b| self.truths[b].holds(&excess)).for_each(|&b| found(AndNot(a, b)));
+            for &b in &over[..at] {
+                if self.truths[b].avoids(&excess) {
+                    found(And(a, b));
+                }
+            }
+            for &b in &beside {
+                if self.truths[b].holds(&excess) {
+                    found(AndNot(a, b));
+                }
+            }
         }
         for (at, &a) in under.iter().enumerate() {
             let rest = goal.live & !self.truths[a];
-            under[..at].iter().filter(|&&b| self.truths[b].holds(&rest)).for_each(|&b| found(Or(a, b)));
+            for &b in &under[..at] {
+                if self.truths[b].holds(&rest) {
+                    found(Or(a, b));
+                }
+            }
         }
-        // The digest of an XOR is the XOR of the digests, so each signal can look up the partner that it needs.
-        let (care, wanted, mut places) = (goal.care(), goal.live.digest(), [(0u16, 0u16); PLACES]);
+        self.xor_gates_for(goal, signals, found);
+    }
+
+    /// Calls `found` with XOR gates on two of `signals` that meet `goal`. A collision in the hash table may hide one.
+    ///
+    /// The digest of an XOR is the XOR of the digests, so each signal can look up the partner that it needs.
+    fn xor_gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
+        /// An entry of the hash table: a signal, and 16 more bits of its hash.
+        #[derive(Clone, Copy)]
+        struct Slot {
+            signal: u16,
+            tag: u16,
+        }
+        const SLOTS: usize = 1024;
+        let care = goal.care();
+        let wanted = goal.live.digest();
+        let mut slots = [Slot { signal: 0, tag: 0 }; SLOTS];
+        // Fibonacci hashing: the top 10 bits choose the slot, and the next 16 are the tag.
         let place = |digest: u64| {
             let mixed = digest.wrapping_mul(0x9e37_79b9_7f4a_7c15);
             ((mixed >> 54) as usize, (mixed >> 38) as u16)
@@ -126,32 +167,37 @@ impl CandidateCircuit {
         for &a in signals {
             let digest = (self.truths[a] & care).digest();
             let (at, tag) = place(digest ^ wanted);
-            let b = usize::from(places[at].0);
-            if places[at].1 == tag && (self.truths[a] ^ self.truths[b]) & care == goal.live {
+            let b = usize::from(slots[at].signal);
+            if slots[at].tag == tag && (self.truths[a] ^ self.truths[b]) & care == goal.live {
                 found(Xor(a, b));
             }
             let (at, tag) = place(digest);
-            places[at] = (a as u16, tag);
+            slots[at] = Slot { signal: a as u16, tag };
         }
     }
 }
 
-/// Keeps the item of least rank of those that it is offered, and among equals any one.
-pub(crate) struct Best<T>(Option<(u32, T)>);
+/// Keeps the item of least rank among those that it is offered. Ties are broken at random.
+pub(crate) struct Best<T> {
+    item: Option<T>,
+    /// The rank of `item`, above eight random bits that break ties.
+    rank: u32,
+}
 
 impl<T> Best<T> {
     pub(crate) fn new() -> Self {
-        Self(None)
+        Self { item: None, rank: 0 }
     }
 
     pub(crate) fn offer(&mut self, rank: u32, item: T, rng: &mut Rng) {
         let rank = rank << 8 | u32::from(rng.u8(..));
-        if self.0.as_ref().is_none_or(|best| rank < best.0) {
-            self.0 = Some((rank, item));
+        if self.item.is_none() || rank < self.rank {
+            self.item = Some(item);
+            self.rank = rank;
         }
     }
 
     pub(crate) fn take(self) -> Option<T> {
-        self.0.map(|best| best.1)
+        self.item
     }
 }

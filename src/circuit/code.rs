@@ -49,7 +49,7 @@ impl Code {
         self.push(text.into(), words, false)
     }
 
-    /// Adds a statement, in the same form.
+    /// Adds a statement, in which each `$` stands for the next of `words`.
     pub fn statement(&mut self, text: impl Into<String>, words: &[Word]) {
         self.push(text.into(), words, true);
     }
@@ -72,19 +72,23 @@ impl Code {
         for &operand in texts.iter().flat_map(|text| &text.operands) {
             uses[operand] += 1;
         }
-        // For each signal, what stands for it in later code, and how deeply that is nested.
-        let mut written: Vec<(String, usize)> = Vec::new();
+        /// What stands for a signal in later code, and how deeply that expression is nested.
+        struct Expression {
+            text: String,
+            depth: usize,
+        }
+        let mut written: Vec<Expression> = Vec::new();
         let mut body = String::new();
         for (signal, WgslTemplate { form, operands, is_statement }) in texts.iter().enumerate() {
-            let depth = 1 + operands.iter().map(|&operand| written[operand].1).max().unwrap_or(0);
-            let fillings = operands.iter().map(|&operand| written[operand].0.as_str()).chain([""]);
+            let depth = 1 + operands.iter().map(|&operand| written[operand].depth).max().unwrap_or(0);
+            let fillings = operands.iter().map(|&operand| written[operand].text.as_str()).chain([""]);
             let text: String = form.split('$').zip(fillings).flat_map(<[&str; 2]>::from).collect();
             if self.netlist.gate(signal).is_some() && uses[signal] <= 1 && depth < DEEPEST {
-                written.push((format!("({text})"), depth));
+                written.push(Expression { text: format!("({text})"), depth });
                 continue;
             }
             body += &if *is_statement { format!("    {text};\n") } else { format!("    let s{signal} = {text};\n") };
-            written.push((format!("s{signal}"), 0));
+            written.push(Expression { text: format!("s{signal}"), depth: 0 });
         }
         body
     }

@@ -7,27 +7,30 @@ use super::{Builder, Gate, Inputs, Signal};
 
 /// Finds a good order by sifting: each cell in turn is tried at every depth, until no move saves a gate.
 pub(super) fn build(rule: &TwoStateRule) -> (Builder, Signal) {
-    let (wanted, blank) = (Truth::from_fn(|index| rule.next(index)), Builder::new(Inputs::Cells));
+    let wanted = Truth::from_fn(|index| rule.next(index));
+    let blank = Builder::new(Inputs::Cells);
     let attempt = |order: &[Signal]| {
         let mut builder = blank.clone();
         let output = node(&mut builder, wanted, order);
         (builder, output)
     };
     let mut order: Vec<Signal> = (0..9).collect();
-    let mut best = attempt(&order);
+    let (mut best, mut best_output) = attempt(&order);
     loop {
-        let before = best.0.netlist.signals();
+        let before = best.netlist.signals();
         for (from, to) in (0..9).flat_map(|from| (0..9).map(move |to| (from, to))) {
             let mut moved = order.clone();
             let cell = moved.remove(from);
             moved.insert(to, cell);
-            let candidate = attempt(&moved);
-            if candidate.0.netlist.signals() < best.0.netlist.signals() {
-                (best, order) = (candidate, moved);
+            let (candidate, output) = attempt(&moved);
+            if candidate.netlist.signals() < best.netlist.signals() {
+                best = candidate;
+                best_output = output;
+                order = moved;
             }
         }
-        if best.0.netlist.signals() == before {
-            return best;
+        if best.netlist.signals() == before {
+            return (best, best_output);
         }
     }
 }
@@ -41,10 +44,13 @@ fn node(builder: &mut Builder, wanted: Truth, order: &[Signal]) -> Signal {
         return builder.add(Gate::Not(opposite));
     }
     let Some((&cell, rest)) = order.split_first() else { return builder.add(Gate::Constant(wanted.get(0))) };
-    let (dead, live) = (wanted.given(8 - cell, false), wanted.given(8 - cell, true));
+    let dead = wanted.given(8 - cell, false);
+    let live = wanted.given(8 - cell, true);
     let mut below = |truth: Truth| node(builder, truth, rest);
+    if dead == live {
+        return below(dead);
+    }
     let gate = match (dead, live) {
-        _ if dead == live => return below(dead),
         (Truth::ALWAYS, Truth::NEVER) => Gate::Not(cell),
         (Truth::NEVER, _) => Gate::And(cell, below(live)),
         (_, Truth::NEVER) => Gate::AndNot(below(dead), cell),

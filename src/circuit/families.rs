@@ -24,8 +24,10 @@ pub(super) fn generations(base: &TwoStateRule, states: usize, gates: GateSet) ->
 
 /// Whether a cell will be live, unless it is a boundary; and whether there is a boundary near it.
 fn lives(net: &mut Network, base: &TwoStateRule) -> [Signal; 2] {
-    let (live, boundary) = (net.is(|state| state % 2 == 1), net.is(|state| state == 6));
-    let (by_rule, near) = (net.apply(base, live), net.near(boundary, base.counted()));
+    let live = net.is(|state| state % 2 == 1);
+    let boundary = net.is(|state| state == 6);
+    let by_rule = net.apply(base, live);
+    let near = net.near(boundary, base.counted());
     let killed = net.gate(And(live, near));
     [net.gate(AndNot(by_rule, killed)), near]
 }
@@ -41,13 +43,17 @@ pub(super) fn history(base: &TwoStateRule, gates: GateSet) -> Network {
 
 /// Where `when` is set, replaces `next` by the state whose bits are `by`.
 fn replace(net: &mut Network, next: &mut [Signal], when: Signal, by: &[Signal]) {
-    next.iter_mut().zip(by).for_each(|(bit, &by)| *bit = net.gate(Choose(when, by, *bit)));
+    for (bit, &by) in next.iter_mut().zip(by) {
+        *bit = net.gate(Choose(when, by, *bit));
+    }
 }
 
+/// The five bits of `state`, as constant signals.
 fn constant(state: usize) -> [Signal; 5] {
     std::array::from_fn(|bit| state >> bit & 1)
 }
 
+/// The network of a Super rule, which has 26 states. The odd states are live.
 pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     let net = &mut Network::new(26, gates);
     let near = |net: &mut Network, holds: &dyn Fn(usize) -> bool| {
@@ -97,7 +103,8 @@ type Near<'a> = &'a dyn Fn(&mut Network, &dyn Fn(usize) -> bool) -> Signal;
 fn inherited(net: &mut Network, near: Near<'_>) -> [Signal; 5] {
     let is_label = |state: usize| state % 2 == 1 && state >= 9;
     // The labels around are all one unless some bit is both set and clear among them.
-    let (mut label, mut mixed) = (constant(1), NEVER);
+    let mut label = constant(1);
+    let mut mixed = NEVER;
     for (bit, set) in label.iter_mut().enumerate().skip(1) {
         *set = near(net, &|state| is_label(state) && state >> bit & 1 == 1);
         let clear = near(net, &|state| is_label(state) && state >> bit & 1 == 0);
@@ -109,9 +116,11 @@ fn inherited(net: &mut Network, near: Near<'_>) -> [Signal; 5] {
     let any_label = net.gate(Or(label[3], label[4]));
     let clash = net.gate(Choose(low, three, seven));
     let spoilt = net.any_of([mixed, plain, clash]);
-    let (copies, others) = (net.gate(AndNot(any_label, spoilt)), net.any_of([plain, three, low]));
+    let copies = net.gate(AndNot(any_label, spoilt));
+    let others = net.any_of([plain, three, low]);
     let any = net.gate(Or(any_label, seven));
-    let (mut child, merges) = (constant(1), net.gate(AndNot(any, others)));
+    let mut child = constant(1);
+    let merges = net.gate(AndNot(any, others));
     replace(net, &mut child, merges, &constant(13));
     replace(net, &mut child, copies, &label);
     child

@@ -76,6 +76,14 @@ fn short_formulas() -> &'static [Arc<Formula>] {
     })
 }
 
+/// A short formula that settles part of a wanted function, when `gate` joins it to a formula for the rest.
+struct Factor<'a> {
+    by: &'a Arc<Formula>,
+    gate: Gate,
+    /// The inputs on which the other formula must still be right.
+    rest: u32,
+}
+
 /// The cheapest formula found, of at most `most` instructions, that equals `wanted` wherever `care` is set.
 fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formula>> {
     let list = short_formulas();
@@ -85,12 +93,16 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
         return listed.cloned();
     }
     // A factor settles the function where it is 0, if joined by AND, and where it is 1, if joined by OR.
-    let mut factors: Vec<(&Arc<Formula>, Gate, u32)> = Vec::new();
+    let mut factors: Vec<Factor<'_>> = Vec::new();
     for by in affordable {
-        factors.extend((wanted & care & !by.truth == 0).then_some((by, Gate::And(0, 1), care & by.truth)));
-        factors.extend((!wanted & care & by.truth == 0).then_some((by, Gate::Or(0, 1), care & !by.truth)));
+        if wanted & care & !by.truth == 0 {
+            factors.push(Factor { by, gate: Gate::And(0, 1), rest: care & by.truth });
+        }
+        if !wanted & care & by.truth == 0 {
+            factors.push(Factor { by, gate: Gate::Or(0, 1), rest: care & !by.truth });
+        }
     }
-    factors.sort_by_key(|&(by, _, rest)| Reverse((care ^ rest).count_ones() * 6 / (by.cost + 1)));
+    factors.sort_by_key(|&Factor { by, rest, .. }| Reverse((care ^ rest).count_ones() * 6 / (by.cost + 1)));
     factors.truncate(BREADTH);
 
     let mut best = None;
@@ -102,7 +114,7 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
     };
     let part =
         |wanted: u32, care: u32, most: u32, spent: u32| search(wanted, care, most.checked_sub(spent)?, depth - 1);
-    for (by, gate, rest) in factors {
+    for Factor { by, gate, rest } in factors {
         consider(&|most| Some(join(gate, 1, &[by, &part(wanted, rest, most, by.cost + 1)?])));
     }
     for by in &list[..VARIABLES] {
@@ -115,6 +127,7 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
     best
 }
 
+/// Calls `add` with the gates of `formula`, operands first, and returns its output.
 fn emit(formula: &Formula, variables: &[Signal], add: &mut dyn FnMut(Gate) -> Signal) -> Signal {
     let Some(gate) = formula.gate else {
         return variables.get(formula.variable).copied().unwrap_or_else(|| add(Gate::Constant(false)));
@@ -126,20 +139,23 @@ fn emit(formula: &Formula, variables: &[Signal], add: &mut dyn FnMut(Gate) -> Si
 /// Calls `add` with the gates of a short formula in some `variables`, and returns its output. Its `values` go by an
 /// index with a bit for each variable. Where one is `None`, any will do.
 pub(super) fn shortest(values: &[Option<bool>], variables: &[Signal], add: &mut dyn FnMut(Gate) -> Signal) -> Signal {
-    let those = |wanted: &dyn Fn(Option<bool>) -> bool| {
+    let mask_where = |wanted: &dyn Fn(Option<bool>) -> bool| {
         (0..).zip(values).map(|(at, &value)| u32::from(wanted(value)) << at).sum()
     };
-    let formula = search(those(&|value| value == Some(true)), those(&|value| value.is_some()), u32::MAX, DEPTH);
+    let formula =
+        search(mask_where(&|value| value == Some(true)), mask_where(&|value| value.is_some()), u32::MAX, DEPTH);
     emit(&formula.expect("splitting on three variables always succeeds"), variables, add)
 }
 
+/// The circuit, on [`Inputs::Sums`], of the totalistic rule with a bit for each count in `birth` and in `survival`.
 pub(super) fn build(birth: u16, survival: u16) -> (Netlist, Signal) {
     let mut builder = Builder::new(Inputs::Sums);
     let [ones, carry] = full_adder([0, 3, 6], Carry::Shared, |gate| builder.add(gate));
     let [twos, fours] = full_adder([2, 5, 8], Carry::Shared, |gate| builder.add(gate));
     let values: [Option<bool>; 32] = std::array::from_fn(|index| {
         let bit = |variable: usize| index >> variable & 1;
-        let (sum, centre) = (bit(0) + 2 * bit(1) + 2 * bit(2) + 4 * bit(3), bit(4));
+        let sum = bit(0) + 2 * bit(1) + 2 * bit(2) + 4 * bit(3);
+        let centre = bit(4);
         // The sum takes in the centre, so a live cell with a sum of 0, or a dead one with 9, never comes up.
         let neighbours = sum.checked_sub(centre).filter(|&neighbours| neighbours <= 8)?;
         Some([birth, survival][centre] >> neighbours & 1 == 1)

@@ -48,7 +48,7 @@ impl Gate {
         }
     }
 
-    /// The same, if they are exactly two.
+    /// The signals that the gate reads, if there are exactly two.
     #[inline]
     pub fn two_operands(self) -> Option<[Signal; 2]> {
         match self {
@@ -57,7 +57,7 @@ impl Gate {
         }
     }
 
-    /// Its value, given that of each signal, in any type that is a row of bits and whose default is all zeros.
+    /// Evaluates the gate, given the `value` of each signal. `T` is any row of bits whose default is all zeros.
     #[inline(always)]
     pub fn on<T>(self, value: impl Fn(Signal) -> T) -> T
     where

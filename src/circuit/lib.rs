@@ -1,9 +1,17 @@
-//! A rule as a small network of gates, each of which works on 32 cells at once.
+//! Circuit synthesis: turns a rule into a small network of gates, each of which works on 32 cells at once (bit
+//! slicing).
 //!
-//! A totalistic rule adds up row sums, which three rows share, and ends in the shortest formula that a search finds.
-//! Any other rule is [`split`] into simple cases, and that circuit is then shortened by [`rewire`]; or, if it has
-//! no order in it and gates may have three inputs, it becomes a [`diagram`]. Every circuit is proved against the table
-//! on all 512 inputs.
+//! A two-state rule is a Boolean function of nine cells, so its truth table has 512 entries. Every gate is paid for in
+//! every generation, so it is worth some milliseconds to search for a short circuit. There are three methods:
+//!
+//! - A totalistic rule adds up row sums, which three rows share, and ends in the shortest [`formula`] that a search
+//!   finds.
+//! - Any other rule is [`split`] into simple cases, and that circuit is then shortened by [`rewire`].
+//! - If such a rule has no structure to exploit, and gates may have three inputs, it becomes a binary decision
+//!   [`diagram`].
+//!
+//! The searches are heuristic, so a circuit may not be the shortest there is. It is always right: before a [`Circuit`]
+//! is returned, it is compared with the rule's table on all 512 inputs.
 //!
 //! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`LookupRule`]. A
 //! range rule is a [`Stencil`], and for a GPU most are also a [`Slide`].
@@ -83,6 +91,7 @@ impl Inputs {
         [for_upper, [upper, lower, below]].map(|rows| std::array::from_fn(|input| rows[input / 3][input % 3]))
     }
 
+    /// The truth table of each of the nine inputs.
     fn truths(self) -> Vec<Truth> {
         let input = |input: usize, index: usize| {
             let row = index >> (6 - input / 3 * 3) & 7;
@@ -100,7 +109,7 @@ impl Inputs {
 #[derive(Clone)]
 struct Builder {
     netlist: Netlist,
-    /// By signal.
+    /// The truth table of each signal.
     truths: Vec<Truth>,
     known: FxHashMap<Truth, Signal>,
 }
@@ -130,7 +139,7 @@ pub enum Method {
 }
 
 impl Method {
-    /// It takes some milliseconds to find.
+    /// Chooses the method for `rule`, which must not be a range rule. The search takes some milliseconds.
     pub fn of(rule: &Rule, gates: GateSet) -> Self {
         match rule.family() {
             Family::TwoStates(base) => Self::Gates(families::generations(base, 2, gates)),
@@ -196,6 +205,7 @@ impl Circuit {
         signals[self.output]
     }
 
+    /// Returns the circuit once it has been checked against `rule` on every input. Panics if they differ.
     fn proved(self, rule: &TwoStateRule) -> Self {
         let mut inputs = self.inputs.truths();
         assert!(self.rule(inputs.clone()) == *rule, "the circuit differs from its table: {rule:?}");

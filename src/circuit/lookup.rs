@@ -34,9 +34,12 @@ impl LookupRule {
 
     fn flatten(&self, level: usize, node: u32, flat: &mut Vec<u8>) {
         let states = self.tree.states();
-        match level {
-            1 => flat.extend(&self.tree.leaves()[node as usize..][..states]),
-            _ => (0..states).for_each(|state| self.flatten(level - 1, self.tree.entry(level, node, state), flat)),
+        if level == 1 {
+            flat.extend(&self.tree.leaves()[node as usize..][..states]);
+            return;
+        }
+        for state in 0..states {
+            self.flatten(level - 1, self.tree.entry(level, node, state), flat);
         }
     }
 }

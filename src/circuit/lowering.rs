@@ -49,7 +49,7 @@ impl Netlist {
         operations
     }
 
-    /// A gate that only one other reads becomes part of that one.
+    /// The cut of each signal, when a two-input gate with a single reader may be merged into that reader.
     fn cuts_of_two_gates(&self, outputs: &[Signal]) -> Vec<Vec<Signal>> {
         let uses = self.uses(outputs);
         let pair = |signal: Signal| self.gate(signal).and_then(Gate::two_operands);
@@ -68,8 +68,8 @@ impl Netlist {
     /// For each gate, the three signals or fewer from which it costs least. The cost of a signal is shared out among
     /// the gates that read it, which is known as area flow.
     fn cuts_of_three_inputs(&self) -> Vec<Vec<Signal>> {
-        /// The cheapest cuts of a signal from which those of its readers are made.
-        const KEPT: usize = 6;
+        /// How many of a signal's cheapest cuts are kept, for the gates that read it to build their own cuts from.
+        const CUTS_KEPT: usize = 6;
         let mut readers = vec![0.0f32; self.signals()];
         for operand in self.gates().flat_map(Gate::operands) {
             readers[operand] += 1.0;
@@ -91,7 +91,7 @@ impl Netlist {
             }
             let cost = |cut: &Vec<Signal>| 1.0 + cut.iter().map(|&operand| shares[operand]).sum::<f32>();
             cuts.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
-            cuts.truncate(KEPT);
+            cuts.truncate(CUTS_KEPT);
             let share = cost(&cuts[0]) / readers.max(1.0);
             shares.push(share);
             chosen.push(cuts[0].clone());
@@ -102,8 +102,11 @@ impl Netlist {
     }
 }
 
-/// The signals of both, if they are at most three.
+/// The union of two cuts, or `None` if it has more than three signals.
 fn union(first: &[Signal], second: &[Signal]) -> Option<Vec<Signal>> {
     let more = second.iter().filter(|signal| !first.contains(signal));
-    (first.len() + more.clone().count() <= 3).then(|| first.iter().chain(more).copied().collect())
+    if first.len() + more.clone().count() > 3 {
+        return None;
+    }
+    Some(first.iter().chain(more).copied().collect())
 }

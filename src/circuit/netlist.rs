@@ -15,7 +15,7 @@ pub enum NetlistNode {
     Gate(Gate),
     /// A signal as it is in the cell to the west (−1) or east (1).
     Across(i8, Signal),
-    /// Likewise to the north or south.
+    /// A signal as it is in the cell to the north (−1) or south (1).
     Down(i8, Signal),
 }
 
@@ -44,7 +44,7 @@ impl Netlist {
         Self { nodes: (0..count).map(NetlistNode::Input).collect(), known: FxHashMap::default() }
     }
 
-    /// By signal.
+    /// Every node, indexed by its signal.
     pub fn nodes(&self) -> &[NetlistNode] {
         &self.nodes
     }
@@ -80,7 +80,8 @@ impl Netlist {
         self.nodes.len() - 1
     }
 
-    /// Puts `gate` in the place of one that was pushed. The order of the signals is then the caller's to mend.
+    /// Overwrites a gate that was pushed. The new gate may read later signals, and the caller must then restore the
+    /// order.
     pub(crate) fn replace(&mut self, signal: Signal, gate: Gate) {
         self.nodes[signal] = NetlistNode::Gate(gate);
     }

@@ -20,7 +20,9 @@ pub struct Network {
     gates: GateSet,
 }
 
+/// The constant signal that is clear in every cell.
 pub(super) const NEVER: Signal = 0;
+/// The constant signal that is set in every cell.
 pub(super) const ALWAYS: Signal = 1;
 
 impl Network {
@@ -73,7 +75,8 @@ impl Network {
 
     /// `signal` as it is in one of the nine cells, which count in reading order.
     pub(super) fn at(&mut self, cell: usize, signal: Signal) -> Signal {
-        let (across, down) = (cell as i8 % 3 - 1, cell as i8 / 3 - 1);
+        let across = cell as i8 % 3 - 1;
+        let down = cell as i8 / 3 - 1;
         let beside = if across == 0 || signal <= ALWAYS {
             signal
         } else {
@@ -98,7 +101,8 @@ impl Network {
     /// What the two-state `rule` makes of the cells in which `live` is set.
     pub(super) fn apply(&mut self, rule: &TwoStateRule, live: Signal) -> Signal {
         let circuit = Circuit::new(rule, self.gates);
-        let (west, east) = (self.at(3, live), self.at(5, live));
+        let west = self.at(3, live);
+        let east = self.at(5, live);
         let inputs: Vec<Signal> = match circuit.inputs {
             Inputs::Cells => (0..9).map(|cell| self.at(cell, live)).collect(),
             Inputs::Sums => {
@@ -115,29 +119,31 @@ impl Network {
         self.function(&[], |state, _| Some(holds(state)))
     }
 
-    /// A function of the cell's state and of some `facts`, which it is given as bits. Where it is `None`, any will do.
+    /// A function of the cell's state and of some other signals, the `facts`. `value` is given the state, and the facts
+    /// as the bits of a number. It returns `None` where the result does not matter (a "don't care").
     pub(super) fn function(&mut self, facts: &[Signal], value: impl Fn(usize, usize) -> Option<bool>) -> Signal {
         let planes = self.states.next_power_of_two().ilog2() as usize;
         let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.netlist.add(NetlistNode::Input(bit))).collect();
         inputs.extend(facts);
         // With the low bit of the state asked for early, counting up takes few gates.
         let state = |index: usize| index.reverse_bits() >> (usize::BITS as usize - planes);
-        let value = |index: usize| (state(index) < self.states).then(|| value(state(index), index >> planes)).flatten();
+        let value = |index: usize| if state(index) < self.states { value(state(index), index >> planes) } else { None };
         let values: Vec<Option<bool>> = (0..1 << inputs.len()).map(value).collect();
         self.tabulated(&inputs, &values, &mut FxHashMap::default())
     }
 
-    /// The function that has `values`, by an index with a bit for each of `inputs`.
+    /// The signal whose truth table is `values`, indexed by a bit for each of `inputs`. The table is halved on its top
+    /// input (Shannon expansion) until it is small enough for the formula search. `known` holds the tables done so far.
     fn tabulated(
         &mut self,
         inputs: &[Signal],
         values: &[Option<bool>],
         known: &mut FxHashMap<Vec<Option<bool>>, Signal>,
     ) -> Signal {
-        let Some((&top, rest)) =
-            inputs.split_last().filter(|_| values.contains(&Some(true)) && values.contains(&Some(false)))
-        else {
-            return usize::from(values.contains(&Some(true)));
+        let is_ever_set = values.contains(&Some(true));
+        let is_mixed = is_ever_set && values.contains(&Some(false));
+        let Some((&top, rest)) = inputs.split_last().filter(|_| is_mixed) else {
+            return if is_ever_set { ALWAYS } else { NEVER };
         };
         let (clear, set) = values.split_at(values.len() / 2);
         if clear.iter().zip(set).all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b)) {
@@ -150,7 +156,8 @@ impl Network {
                 formula::shortest(values, inputs, &mut |gate| self.gate(gate))
             }
             None => {
-                let (clear, set) = (self.tabulated(rest, clear, known), self.tabulated(rest, set, known));
+                let clear = self.tabulated(rest, clear, known);
+                let set = self.tabulated(rest, set, known);
                 self.gate(Gate::Choose(top, set, clear))
             }
         };

@@ -1,7 +1,14 @@
-//! Shortens a circuit by a random walk.
+//! Shortens a circuit by a random walk. In logic synthesis, its move is called resubstitution with observability
+//! don't-cares.
 //!
-//! Each move takes one gate, finds the neighbourhoods on which the output depends on it, and makes it anew from other
-//! signals. Most moves gain nothing by themselves, but they free the way for those that leave gates unused.
+//! Each move picks one gate and inverts its value, to find the neighbourhoods on which the output depends on it. The
+//! gate need only be right on those. The move then looks for another gate, or a pair of gates, that is right there and
+//! reads only signals that do not depend on the old gate, so no cycle can form. Most moves gain nothing by themselves,
+//! but they open the way for moves that leave gates unused.
+//!
+//! [`build`] makes several first circuits, gives the shortest of them a brief trial walk, and spends the remaining
+//! moves on the winner. Every move keeps the function of the output. The random generator has a fixed seed, so the same
+//! rule and effort always give the same circuit.
 
 use fastrand::Rng;
 use glidefield_model::TwoStateRule;
@@ -22,21 +29,24 @@ impl Effort {
     /// One to three milliseconds.
     #[cfg(any(test, target_arch = "x86_64"))]
     pub const SLIGHT: Self = Self { starts: 6, moves: 400 };
-    /// Some tens, which is little beside compiling a shader. It saves a tenth of the gates.
+    /// Some tens of milliseconds, which is little beside compiling a shader. It saves a tenth of the gates.
     pub(crate) const GREAT: Self = Self { starts: 24, moves: 6000 };
 }
 
-/// Moves that show which first circuits have promise.
-const AUDITION: usize = 60;
+/// The length of the trial walk that shows which first circuits have promise.
+const TRIAL_MOVES: usize = 60;
 
-/// A rule that needs this many gates has no order in it, and more work saves hardly any.
-const PATTERNLESS: usize = 160;
+/// A rule that needs this many gates has no structure to exploit, and more work saves hardly any.
+const PATTERNLESS_GATES: usize = 160;
 
 /// A short circuit for `rule`. It is the same one every time.
 pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
-    let (inverted, rng) = (rule.next(0), &mut Rng::with_seed(1));
+    // A candidate circuit gives 0 on the empty neighbourhood, so a rule that gives 1 there is built inverted.
+    let inverted = rule.next(0);
+    let rng = &mut Rng::with_seed(1);
     let goal = Goal::new(Truth::from_fn(|index| rule.next(index) != inverted), Truth::ALWAYS);
-    let (blank, mut walks) = (CandidateCircuit::new(), Vec::<RandomWalk>::new());
+    let blank = CandidateCircuit::new();
+    let mut walks: Vec<RandomWalk> = Vec::new();
     let (ignored, heeded): (Vec<Signal>, Vec<Signal>) = (0..9).partition(|cell| goal.live.ignores(8 - cell));
     for start in 0..effort.starts {
         let mut candidate = blank.clone();
@@ -50,12 +60,12 @@ pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
         let output = candidate.meet(&goal, rng);
         walks.push(RandomWalk::new(blank.clone(), &candidate, output));
         walks.sort_by_key(|walk| walk.cost);
-        if walks[0].cost >= PATTERNLESS && start >= effort.starts / 8 {
+        if walks[0].cost >= PATTERNLESS_GATES && start >= effort.starts / 8 {
             return walks[0].built(inverted);
         }
     }
-    let auditions = walks.into_iter().take(effort.starts / 2).map(|walk| walk.shortened(AUDITION, rng));
-    let best = auditions.min_by_key(|walk| walk.cost).expect("every effort has some starts");
+    let trials = walks.into_iter().take(effort.starts / 2).map(|walk| walk.shortened(TRIAL_MOVES, rng));
+    let best = trials.min_by_key(|walk| walk.cost).expect("every effort has some starts");
     best.shortened(effort.moves, rng).built(inverted)
 }
 
@@ -80,7 +90,8 @@ impl RandomWalk {
         fn copy(signal: Signal, from: &CandidateCircuit, to: &mut CandidateCircuit, copies: &mut [Signal]) -> Signal {
             if signal >= FIXED && copies[signal] == Signal::MAX {
                 let [a, b] = operands(from.gate(signal));
-                let (first, second) = (copy(a, from, to, copies), copy(b, from, to, copies));
+                let first = copy(a, from, to, copies);
+                let second = copy(b, from, to, copies);
                 copies[signal] = to.add(from.gate(signal).with(|operand| if operand == a { first } else { second }));
             }
             if signal < FIXED { signal } else { copies[signal] }
@@ -91,17 +102,20 @@ impl RandomWalk {
         uses[output] = 1;
         for signal in (9..uses.len()).rev() {
             if uses[signal] > 0 {
-                operands(candidate.gate(signal))
-                    .iter()
-                    .for_each(|&operand| uses[operand] = uses[operand].saturating_add(1));
+                for operand in operands(candidate.gate(signal)) {
+                    uses[operand] = uses[operand].saturating_add(1);
+                }
             }
         }
+        // Three rows share each fixed gate, so its three copies count as one.
         let shared = uses[9..FIXED].chunks(3).filter(|rows| rows.iter().any(|&uses| uses > 0)).count();
         Self { cost: uses.len() - FIXED + shared, candidate, output, uses }
     }
 
+    /// The gates that are in use, and the output signal. If `inverted`, a NOT is added at the end.
     fn built(&self, inverted: bool) -> (Netlist, Signal) {
-        let (mut builder, mut signals) = (Builder::new(Inputs::Cells), Vec::from_iter(0..self.uses.len()));
+        let mut builder = Builder::new(Inputs::Cells);
+        let mut signals = Vec::from_iter(0..self.uses.len());
         for signal in (9..self.uses.len()).filter(|&signal| self.uses[signal] > 0) {
             signals[signal] = builder.add(self.candidate.gate(signal).with(|operand| signals[operand]));
         }
@@ -111,8 +125,11 @@ impl RandomWalk {
 
     /// Makes so many `moves`, and returns the shortest circuit on the way.
     fn shortened(mut self, moves: usize, rng: &mut Rng) -> Self {
-        let (mut best, mut spare, mut flipped, mut free) =
-            (self.clone(), self.candidate.clone(), Vec::new(), Vec::new());
+        let mut best = self.clone();
+        // These three are buffers that every move uses again.
+        let mut spare = self.candidate.clone();
+        let mut flipped = Vec::new();
+        let mut free = Vec::new();
         for _ in 0..moves {
             let count = self.uses.len();
             if count == FIXED {
@@ -144,7 +161,8 @@ impl RandomWalk {
         let truths = &self.candidate.truths;
         let mut depends = vec![false; truths.len()];
         flipped.resize(truths.len().max(flipped.len()), Truth::NEVER);
-        (flipped[signal], depends[signal]) = (!truths[signal], true);
+        flipped[signal] = !truths[signal];
+        depends[signal] = true;
         free.clear();
         free.extend(0..signal);
         for later in signal + 1..truths.len() {
@@ -181,11 +199,29 @@ impl RandomWalk {
         if let Some(gate) = best.take() {
             return Some(gate);
         }
-        // Two gates for one cost nothing if that frees another. Now and then the walk pays, to get out of a hollow.
+        // Two gates for one cost nothing if that frees another. Now and then the walk pays for the extra gate, to
+        // escape a local minimum.
         if rank(now) == 0 && !(may_grow && rng.u8(..5) == 0) {
             return None;
         }
-        // The outer gate takes one existing signal, and what is left of the goal falls to the inner one.
+        let (outer, inner) = self.two_gate_replacement(old, goal, free, rank, rng)?;
+        let placeholder = self.uses.len();
+        let added = self.candidate.add(inner);
+        Some(outer.with(|at| if at == placeholder { added } else { at }))
+    }
+
+    /// An outer and an inner gate that together meet `goal`, in place of a gate that read the signals `old`.
+    ///
+    /// The outer gate takes one existing signal, and what is left of the goal falls to the inner gate. The outer gate
+    /// refers to the inner one by the first unused signal number.
+    fn two_gate_replacement(
+        &self,
+        old: [Signal; 2],
+        goal: &Goal,
+        free: &[Signal],
+        rank: impl Fn(Gate) -> u32,
+        rng: &mut Rng,
+    ) -> Option<(Gate, Gate)> {
         let inner = self.uses.len();
         let mut outers = Vec::new();
         for &at in free {
@@ -213,8 +249,7 @@ impl RandomWalk {
             let mut best = Best::new();
             self.candidate.gates_for(&rest, free, |gate| best.offer(rank(gate), gate, rng));
             if let Some(gate) = best.take() {
-                let added = self.candidate.add(gate);
-                return Some(outer.with(|at| if at == inner { added } else { at }));
+                return Some((outer, gate));
             }
         }
         None

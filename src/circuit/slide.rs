@@ -28,17 +28,20 @@ impl Slide {
     /// `None` if cells count as more than 1, or are triangles, or if the `stencil` itself is cheaper.
     pub fn new(stencil: &Stencil) -> Option<Self> {
         let terms = stencil.changes.as_ref().filter(|_| stencil.value_bits.len() == 1)?;
-        // Those that enter, and those that leave. A cell of weight n is in n of them.
-        let (mut runs, mut cells): ([Vec<[Place; 2]>; 2], [Vec<Place>; 2]) = Default::default();
+        // Index 0 holds what enters the neighbourhood, and index 1 what leaves. A cell of weight n is listed n times.
+        let mut runs: [Vec<[Place; 2]>; 2] = Default::default();
+        let mut cells: [Vec<Place>; 2] = Default::default();
         for (side, sign) in [1, -1].into_iter().enumerate() {
             for level in 1..=terms.iter().map(|term| sign * term.factor).max().unwrap_or(0) {
                 let places: Vec<Place> =
                     terms.iter().filter(|term| sign * term.factor >= level).map(|term| [term.dx, term.dy]).collect();
                 for run in places.chunk_by(|a, b| [a[0] + 1, a[1]] == *b) {
-                    let ([x, y], length) = (run[0], run.len() as i32);
-                    match length {
-                        LONG_RUN.. => runs[side].push([[x + length - 1, y], [x - 1, y]]),
-                        _ => cells[side].extend(run),
+                    let [x, y] = run[0];
+                    let length = run.len() as i32;
+                    if length >= LONG_RUN {
+                        runs[side].push([[x + length - 1, y], [x - 1, y]]);
+                    } else {
+                        cells[side].extend(run);
                     }
                 }
             }
@@ -55,7 +58,8 @@ impl Slide {
                 .collect(),
         };
         // Adding a move to 32 cells takes about as long as a third of a term does for each of them.
-        (slide.cost() <= 3 * (stencil.terms[0].len() + COST_OF_A_SUM * stencil.directions.len() + 4)).then_some(slide)
+        let stencil_cost = 3 * (stencil.terms[0].len() + COST_OF_A_SUM * stencil.directions.len() + 4);
+        if slide.cost() <= stencil_cost { Some(slide) } else { None }
     }
 
     /// The work for each row, in moves of cells.

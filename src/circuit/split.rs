@@ -1,7 +1,11 @@
-//! A first circuit for any rule. The neighbourhoods are split by whichever signal tells most about the rule, until one
-//! gate serves each part.
+//! A first circuit for any rule, made as a decision tree is learnt: by greatest information gain.
 //!
-//! Sums of the neighbours are among those signals, so a Hensel rule comes out as a totalistic one with exceptions.
+//! The neighbourhoods are split in two by whichever signal tells most about the rule, and each part is split again
+//! until one gate serves it. A few gates then join the parts. The result is right but long, and
+//! [`rewire`](super::rewire) shortens it.
+//!
+//! Sums of the neighbours are among the signals to split by, so a Hensel rule comes out as a totalistic one with
+//! exceptions.
 
 use std::sync::LazyLock;
 
@@ -13,9 +17,10 @@ use super::adder::{Carry, full_adder};
 use super::candidate::{BOTH, Best, CandidateCircuit, DIFFER, Goal, HIGH, LOW, of_row};
 use super::truth::Truth;
 
-/// What a gate saved by mending a signal is worth, and what one more part costs, both in [`bits`].
-const MENDING: f32 = 3.0;
-const PART: f32 = 1.0;
+/// What the gate is worth that is saved by correcting a signal and not making a new one, in [`bits`].
+const CORRECTION_BONUS: f32 = 3.0;
+/// What one more part costs, in [`bits`].
+const PART_COST: f32 = 1.0;
 
 impl CandidateCircuit {
     fn adder(&mut self, terms: [Signal; 3]) -> [Signal; 2] {
@@ -25,7 +30,8 @@ impl CandidateCircuit {
     /// Adds the bits of the sum of some cells.
     pub(crate) fn add_count(&mut self, mut signals: Vec<Signal>) {
         while signals.len() > 1 {
-            let (mut low, mut carries) = (signals[0], Vec::new());
+            let mut low = signals[0];
+            let mut carries = Vec::new();
             for more in signals[1..].chunks(2) {
                 let [sum, carry] = match *more {
                     [a, b] => self.adder([a, b, low]),
@@ -38,8 +44,8 @@ impl CandidateCircuit {
         }
     }
 
-    /// Keeps [`CandidateCircuit::meet`] from the signals so far that mind any of these cells. They would only scatter
-    /// its parts.
+    /// Forbids [`CandidateCircuit::meet`] to use any existing signal that depends on one of these `cells`. Splitting by
+    /// such a signal would only scatter the parts.
     pub(crate) fn bar(&mut self, cells: &[Signal]) {
         self.barred = self.truths.iter().map(|truth| !cells.iter().all(|cell| truth.ignores(8 - cell))).collect();
     }
@@ -56,8 +62,10 @@ impl CandidateCircuit {
         self.add(Xor(twos, carry));
         let more = self.add(And(twos, carry));
         self.add(Xor(fours, more));
-        let (upright, both) = (self.add(Xor(1, 7)), self.add(And(1, 7)));
-        let (falling, rising) = (self.add(Xor(0, 8)), self.add(Xor(2, 6)));
+        let upright = self.add(Xor(1, 7));
+        let both = self.add(And(1, 7));
+        let falling = self.add(Xor(0, 8));
+        let rising = self.add(Xor(2, 6));
         for (a, b) in [(upright, of_row(1, DIFFER)), (both, of_row(1, BOTH)), (falling, rising)] {
             for gate in [Xor(a, b), And(a, b), Or(a, b)] {
                 self.add(gate);
@@ -67,17 +75,20 @@ impl CandidateCircuit {
 
     /// A signal that meets `goal`, which must not want the empty neighbourhood live.
     pub(crate) fn meet(&mut self, goal: &Goal, rng: &mut Rng) -> Signal {
-        let (signals, mut simple): (Vec<Signal>, _) = (self.usable().collect(), Best::new());
+        let signals: Vec<Signal> = self.usable().collect();
+        let mut simple = Best::new();
         self.gates_for(goal, &signals, |gate| simple.offer(0, gate, rng));
         if let Some(gate) = simple.take() {
             return self.add(gate);
         }
         let by = self.splitter(goal, rng);
-        let (inside, outside) = (goal.within(self.truths[by]), goal.within(!self.truths[by]));
+        let inside = goal.within(self.truths[by]);
+        let outside = goal.within(!self.truths[by]);
         let gate = if outside.live == Truth::NEVER {
-            match rng.bool() {
-                true => And(by, self.meet(&inside, rng)),
-                false => AndNot(by, self.meet(&inside.less(Truth::ALWAYS), rng)),
+            if rng.bool() {
+                And(by, self.meet(&inside, rng))
+            } else {
+                AndNot(by, self.meet(&inside.less(Truth::ALWAYS), rng))
             }
         } else if inside.live == Truth::NEVER {
             AndNot(self.meet(&outside, rng), by)
@@ -86,10 +97,10 @@ impl CandidateCircuit {
         } else {
             let first = self.meet(&outside, rng);
             let change = inside.less(self.truths[first]);
-            // Mending the first part's signal saves a gate, unless its errors are more mixed than the goal itself.
+            // Correcting the first part's signal saves a gate, unless its errors are more mixed than the goal itself.
             if change.live == Truth::NEVER {
                 return first;
-            } else if information(&change) <= information(&inside) + MENDING {
+            } else if information(&change) <= information(&inside) + CORRECTION_BONUS {
                 let change = self.meet(&change, rng);
                 Xor(first, self.add(And(by, change)))
             } else {
@@ -100,14 +111,16 @@ impl CandidateCircuit {
         self.add(gate)
     }
 
-    /// The signal that leaves least to say about the two parts. A little chance makes each attempt differ.
+    /// The signal that splits `goal` into the two parts of least entropy. A little noise makes each attempt differ.
     fn splitter(&self, goal: &Goal, rng: &mut Rng) -> Signal {
-        let (mut best, live, dead) = (Best::new(), goal.live.count(), goal.dead.count());
+        let mut best = Best::new();
+        let live = goal.live.count();
+        let dead = goal.dead.count();
         for (signal, truth) in self.usable().map(|signal| (signal, self.truths[signal])) {
             let inside = [(goal.live & truth).count(), (goal.dead & truth).count()];
             if inside != [0, 0] && inside != [live, dead] {
                 let parts = [inside, [live - inside[0], dead - inside[1]]].map(bits);
-                let rest: f32 = parts.iter().map(|&bits| if bits > 0.0 { bits + PART } else { 0.0 }).sum();
+                let rest: f32 = parts.iter().map(|&bits| if bits > 0.0 { bits + PART_COST } else { 0.0 }).sum();
                 best.offer((rest * (16.0 + rng.f32())) as u32, signal, rng);
             }
         }
@@ -115,7 +128,7 @@ impl CandidateCircuit {
     }
 }
 
-/// The bits that it takes to say which of so many neighbourhoods are the live ones, and which the dead.
+/// The entropy of a part: the bits that it takes to say which of its neighbourhoods are live and which are dead.
 fn bits([live, dead]: [u32; 2]) -> f32 {
     static TERMS: LazyLock<[f32; 513]> =
         LazyLock::new(|| std::array::from_fn(|count| count as f32 * (count.max(1) as f32).log2()));

@@ -1,10 +1,22 @@
-//! A range rule as a few terms on running sums.
+//! A range rule's weighted count as a few terms on running sums (prefix sums), so that its cost need not grow with the
+//! area of the neighbourhood.
 //!
-//! Sum the cells along a direction, and a run of equal weights in that direction is the difference of two sums. Do it
-//! along two, and a square or a diamond of any size takes only its corners. So the weights are differenced along each
-//! choice of directions, and the choice that leaves the least work is kept.
+//! If the cells are summed along a direction, a run of equal weights in that direction is the difference of two sums:
 //!
-//! Sums may wrap round and may start from rubbish, since only their differences count.
+//! ```text
+//! weights on the cells    0  1  1  1  1  1  0
+//! factors on their sums  -1  0  0  0  0  1  0
+//! ```
+//!
+//! If they are summed along two directions, a square or a diamond of any size takes only its corners. For a square,
+//! that is the summed-area table. In general, summing the cells along a direction and differencing the weights along it
+//! leaves the total unchanged. So [`Stencil::new`] differences the weights along each choice of directions, and keeps
+//! the choice that leaves the least work. Each factor that is not 0 becomes a [`StencilTerm`].
+//!
+//! A cell's *total* is its terms plus a bias, which keeps it from being negative. The rule's counts for birth and
+//! survival are restated as thresholds on the total, in [`Stencil::flips`].
+//!
+//! Sums may wrap round and may start from any value, since only their differences count.
 
 use glidefield_model::rule::Neighbourhood;
 use glidefield_model::{CountSet, RangeRule};
@@ -60,7 +72,7 @@ pub struct Stencil {
     pub full: u32,
     /// The cells by which a total differs from that of the cell above, unless they are very many or are triangles.
     pub changes: Option<Vec<StencilTerm>>,
-    /// For a dead and for a live cell: it is next live if its total reaches an odd number of these.
+    /// Thresholds for a dead and for a live cell. The cell is next live if its total reaches an odd number of them.
     pub flips: [Vec<u32>; 2],
     /// For each bit of what a cell counts as, the states in which that bit is not as in state 0.
     pub value_bits: Vec<Vec<u8>>,
@@ -111,7 +123,7 @@ impl Factors {
         (-dx - dy * self.width as i32) as usize
     }
 
-    /// Makes them the factors of sums along one more `direction`.
+    /// Differences the factors along `direction`, so that they apply to cells that have been summed along it.
     fn difference(&mut self, direction: Direction) {
         let lag = self.lag(direction);
         let values = &mut self.values[..];
@@ -120,7 +132,7 @@ impl Factors {
         }
     }
 
-    /// Takes that back.
+    /// Undoes [`Self::difference`].
     fn sum(&mut self, direction: Direction) {
         let lag = self.lag(direction);
         let values = &mut self.values[..];
@@ -129,11 +141,12 @@ impl Factors {
         }
     }
 
+    /// The number of factors that are not 0.
     fn count(&self) -> usize {
         self.values.iter().filter(|&&factor| factor != 0).count()
     }
 
-    /// Those that are not 0, in reading order.
+    /// The factors that are not 0, in reading order.
     fn terms(&self) -> Vec<StencilTerm> {
         let mut terms = Vec::with_capacity(self.count());
         for (dy, row) in (-(self.middle[1] as i32)..).zip(self.values.chunks(self.width)) {
@@ -153,23 +166,27 @@ struct DirectionChoice {
 impl DirectionChoice {
     /// `lists` have been differenced along the `directions`.
     fn new(directions: Vec<Direction>, lists: &[Factors]) -> Self {
-        // The lanes of a vector make a sum along a row the dearer.
+        // A sum along a row costs more, because it runs across the lanes of a vector.
         let sum = |direction: &Direction| COST_OF_A_SUM + usize::from(*direction == Direction::West);
         let cost = directions.iter().map(sum).sum::<usize>() + lists.iter().map(Factors::count).sum::<usize>();
         Self { directions, cost }
     }
 
-    /// The cheapest of this and of what comes of it by some of `more`. Its `lists` are left as they were.
+    /// The cheapest of this choice and of those that extend it by some of `more`. `lists` are left as they were.
     fn cheapest(self, lists: &mut [Factors], more: &[Direction]) -> Self {
         let mut best = Self { directions: self.directions.clone(), cost: self.cost };
         for (index, &direction) in more.iter().enumerate().filter(|&(index, it)| !more[..index].contains(it)) {
-            lists.iter_mut().for_each(|list| list.difference(direction));
+            for list in lists.iter_mut() {
+                list.difference(direction);
+            }
             let next = Self::new([&self.directions[..], &[direction]].concat(), lists);
-            // Weights with no order in them only double at each step.
+            // Irregular weights only double their terms with each difference, so such a branch is not followed.
             if next.cost <= self.cost * 3 / 2 + 64 {
                 best = std::cmp::min_by_key(best, next.cheapest(lists, &more[index + 1..]), |choice| choice.cost);
             }
-            lists.iter_mut().for_each(|list| list.sum(direction));
+            for list in lists.iter_mut() {
+                list.sum(direction);
+            }
         }
         best
     }
@@ -194,7 +211,8 @@ impl Stencil {
     /// Tries the choices of directions for `rule`, and keeps the one that leaves the least work for each cell.
     pub fn new(rule: &RangeRule) -> Self {
         let shape = &rule.neighbourhood;
-        let (own, middle) = (rule.weight(0, 0), middle(shape));
+        let own = rule.weight(0, 0);
+        let middle = middle(shape);
         let ways_up: &[i32] = if shape.is_triangular() { &[1, -1] } else { &[1] };
         let mut lists: Vec<Factors> = ways_up.iter().map(|&down| Factors::new(shape, down)).collect();
         // Totals must fit whatever bits a window holds, since a GPU leaves rubbish where no awake cell looks.
@@ -202,18 +220,23 @@ impl Stencil {
         let total = |part: fn(i32) -> i32| {
             lists[0].values.iter().map(|&factor| i64::from(part(factor))).sum::<i64>() * most_value
         };
-        let (bias, most) = (total(|factor| (-factor).max(0)), total(i32::abs));
+        let bias = total(|factor| (-factor).max(0));
+        let most = total(i32::abs);
         let shift = |state: u8| bias + i64::from(middle - own) * i64::from(shape.value(state));
         let mut changes = None;
         if let [list] = &mut lists[..] {
             list.difference(Direction::North);
-            changes = (list.count() <= MOST_CHANGES).then(|| list.terms());
+            if list.count() <= MOST_CHANGES {
+                changes = Some(list.terms());
+            }
             list.sum(Direction::North);
         }
         let DirectionChoice { directions, .. } =
             DirectionChoice::new(Vec::new(), &lists).cheapest(&mut lists, &CHOICES);
         for &direction in &directions {
-            lists.iter_mut().for_each(|list| list.difference(direction));
+            for list in lists.iter_mut() {
+                list.difference(direction);
+            }
         }
         let terms = lists.iter().map(Factors::terms).collect();
         let differs = |bit: u32| move |state: &u8| (shape.value(*state) ^ shape.value(0)) >> bit & 1 == 1;

@@ -1,4 +1,5 @@
-//! The gates of a small decision tree.
+//! Turns the decision tree of a rule with many states into gates, if few enough will do. Otherwise the rule is looked
+//! up.
 
 use glidefield_model::TwoStateRule;
 use glidefield_model::rule::Decisions;
@@ -8,13 +9,17 @@ use super::Gate::{And, Choose, Not};
 use super::network::{NEVER, Network};
 use super::{GateSet, Signal};
 
+/// The middle of nine cells in reading order.
+const CENTRE: usize = 4;
 /// Past this many gates, looking each cell up is as fast, and a GPU would take seconds to compile them.
 const MOST_GATES: usize = 300;
 /// A tree with more entries than this is not tried.
 const MOST_ENTRIES: usize = 1 << 15;
 
 pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
-    (tree.branches().len() + tree.leaves().len() <= MOST_ENTRIES).then_some(())?;
+    if tree.branches().len() + tree.leaves().len() > MOST_ENTRIES {
+        return None;
+    }
     let planes = tree.states().next_power_of_two().ilog2();
     let mut net = Network::new(tree.states(), gates);
     net.outputs = match two_kinds(tree) {
@@ -24,33 +29,45 @@ pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
             (0..planes).map(|bit| walk.bit(tree.order().len(), tree.root(), bit)).collect::<Option<_>>()?
         }
     };
-    (net.size() <= MOST_GATES).then_some(net)
+    if net.size() <= MOST_GATES { Some(net) } else { None }
 }
 
 /// If the rule tells only two kinds of neighbour apart, as WireWorld does: whether each state is unlike state 0.
 fn two_kinds(tree: &Decisions) -> Option<Vec<bool>> {
-    // By state, all that it leads to as a neighbour.
-    let (mut effects, mut nodes) = (vec![Vec::new(); tree.states()], vec![tree.root()]);
+    // For each state, every entry that a neighbour in that state leads to. States with equal lists act alike.
+    let mut effects = vec![Vec::new(); tree.states()];
+    let mut nodes = vec![tree.root()];
     for (level, &cell) in (1..=tree.order().len()).rev().zip(tree.order()) {
         let entries = |state: usize| nodes.iter().map(move |&node| tree.entry(level, node, state));
-        effects.iter_mut().enumerate().filter(|_| cell != 4).for_each(|(state, effect)| effect.extend(entries(state)));
+        if cell != CENTRE {
+            for (state, effect) in effects.iter_mut().enumerate() {
+                effect.extend(entries(state));
+            }
+        }
         nodes = (0..tree.states()).flat_map(entries).collect::<FxHashSet<u32>>().into_iter().collect();
     }
-    (effects.iter().collect::<FxHashSet<_>>().len() == 2).then(|| effects.iter().map(|it| *it != effects[0]).collect())
+    let kinds = effects.iter().collect::<FxHashSet<_>>().len();
+    if kinds != 2 {
+        return None;
+    }
+    Some(effects.iter().map(|effect| *effect != effects[0]).collect())
 }
 
 /// For each state of the cell, each bit of the next is a two-state rule on the neighbours that `count`.
 fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) -> Option<Vec<Signal>> {
-    let (live, example) = (net.is(|state| counts[state]), counts.iter().position(|&counts| counts)? as u8);
+    let live = net.is(|state| counts[state]);
+    let example = counts.iter().position(|&counts| counts)? as u8;
     let mut circuits: FxHashMap<TwoStateRule, Signal> = FxHashMap::default();
     let mut outputs = Vec::new();
     for bit in 0..planes {
         let next = |state: usize, index: usize| {
             let cells =
-                std::array::from_fn(|at| if at == 4 { state as u8 } else { example * (index >> (8 - at) & 1) as u8 });
+                std::array::from_fn(
+                    |at| if at == CENTRE { state as u8 } else { example * (index >> (8 - at) & 1) as u8 },
+                );
             tree.next(&cells) >> bit & 1 == 1
         };
-        // Each is what it gives with no neighbours, changed by a rule that leaves empty space empty.
+        // The bit is its value with no neighbours, XORed with a rule that leaves empty space empty.
         let changes: Vec<TwoStateRule> = (0..tree.states())
             .map(|state| cheapest(&TwoStateRule::from_fn(|index| next(state, index) != next(state, 0)), counts[state]))
             .collect();
@@ -58,7 +75,9 @@ fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) ->
         for (first, change) in
             changes.iter().enumerate().filter(|&(at, it)| !changes[..at].contains(it) && it.neighbours() != 0)
         {
-            (circuits.len() < MOST_GATES / 10).then_some(())?;
+            if circuits.len() >= MOST_GATES / 10 {
+                return None;
+            }
             let changed = *circuits.entry(*change).or_insert_with(|| net.apply(change, live));
             let here = net.is(|state| changes[state] == changes[first]);
             let flipped = net.gate(And(here, changed));
@@ -82,7 +101,9 @@ fn cheapest(rule: &TwoStateRule, live: bool) -> TwoStateRule {
 struct TreeToGates<'a> {
     net: &'a mut Network,
     tree: &'a Decisions,
+    /// The signals made so far, by level, node and bit of the next state.
     bits: FxHashMap<(usize, u32, u32), Signal>,
+    /// The signals made so far for whether a cell's state is in a set.
     sets: FxHashMap<Vec<bool>, Signal>,
 }
 
@@ -104,7 +125,9 @@ impl TreeToGates<'_> {
         for (_, &entry) in
             entries.iter().enumerate().filter(|&(at, entry)| *entry != usual && !entries[..at].contains(entry))
         {
-            (self.net.netlist.signals() <= 3 * MOST_GATES).then_some(())?;
+            if self.net.netlist.signals() > 3 * MOST_GATES {
+                return None;
+            }
             let when = self
                 .is_in(tree.order()[tree.order().len() - level], entries.iter().map(|&other| other == entry).collect());
             signal = self.net.gate(Choose(when, entry, signal));
@@ -114,7 +137,8 @@ impl TreeToGates<'_> {
 
     /// Whether the state of one of the nine cells is in a `set`. A set and its complement share their gates.
     fn is_in(&mut self, cell: usize, set: Vec<bool>) -> Signal {
-        let (inverted, net) = (set[0], &mut *self.net);
+        let inverted = set[0];
+        let net = &mut *self.net;
         let set: Vec<bool> = set.into_iter().map(|member| member != inverted).collect();
         let here = *self.sets.entry(set).or_insert_with_key(|set| net.is(|state| set[state]));
         let there = net.at(cell, here);

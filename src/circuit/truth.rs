@@ -1,4 +1,4 @@
-//! Functions of a neighbourhood, by their value on each of the 512.
+//! Truth tables: a Boolean function of a 3 × 3 neighbourhood, as one bit for each of the 512 neighbourhoods.
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
@@ -43,7 +43,7 @@ impl Truth {
         (*self & *other).0.iter().fold(0, |any, word| any | word) == 0
     }
 
-    /// The function with the cell of weight 2^`bit` held dead or live.
+    /// The cofactor: this function with the cell of weight 2^`bit` held dead or live.
     pub(crate) fn given(&self, bit: usize, live: bool) -> Self {
         Self(std::array::from_fn(|word| match bit.checked_sub(6) {
             Some(bit) => self.0[word & !(1 << bit) | usize::from(live) << bit],

@@ -161,8 +161,10 @@ impl Cells {
 
     /// [`Cells::translated`], unless there is no room for the copy.
     pub fn translated_if_room(&self, by: Point) -> Result<Self, super::TooLarge> {
-        let has_room = glidefield_process::machine::has_room(self.bytes());
-        has_room.then(|| self.translated(by.x, by.y)).ok_or(super::TooLarge)
+        if !glidefield_process::machine::has_room(self.bytes()) {
+            return Err(super::TooLarge);
+        }
+        Ok(self.translated(by.x, by.y))
     }
 
     /// [`Cells::translated`] with no second copy: each block is freed once it has been moved.
@@ -231,7 +233,8 @@ impl Cells {
     /// Paints a block of cells whose top left one lands on `origin`, which need not be aligned.
     pub fn paint_block(&mut self, origin: Point, brush: &Block, paint: Paint) {
         self.edit_layers(|layer| layer.paint_block(origin, brush, Paint::Unset));
-        let (shift, down) = (origin.x & 63, (origin.y & 63) as usize);
+        let shift = origin.x & 63;
+        let down = (origin.y & 63) as usize;
         for (dy, rows, first) in [(0, &brush[..BLOCK - down], down), (64, &brush[BLOCK - down..], 0)] {
             for dx in [0, 64] {
                 let part = |row: u64| (u128::from(row) << shift >> dx) as u64;
@@ -252,13 +255,16 @@ impl Cells {
             self.paint_block(pos.origin(), block, paint);
         }
         for (bit, layer) in brush.layers.iter().enumerate() {
-            layer.blocks().for_each(|(pos, block)| self.add_to_layer(bit, pos, block));
+            for (pos, block) in layer.blocks() {
+                self.add_to_layer(bit, pos, block);
+            }
         }
     }
 
     /// Paints every cell of `area`. Time, and memory unless erasing, follow its size.
     pub fn paint_rect(&mut self, area: &Rect, paint: Paint) {
-        let (first, last) = (BlockPos::of(area.min), BlockPos::of(area.max));
+        let first = BlockPos::of(area.min);
+        let last = BlockPos::of(area.max);
         for y in first.y..=last.y {
             for x in first.x..=last.x {
                 let origin = BlockPos { x, y }.origin();
@@ -299,7 +305,9 @@ impl Cells {
 impl FromIterator<Point> for Cells {
     fn from_iter<I: IntoIterator<Item = Point>>(points: I) -> Self {
         let mut cells = Self::new();
-        points.into_iter().for_each(|cell| cells.insert(cell));
+        for cell in points {
+            cells.insert(cell);
+        }
         cells
     }
 }

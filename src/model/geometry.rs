@@ -90,8 +90,9 @@ impl Rect {
 
     /// The cells in both, if there are any.
     pub fn intersection(&self, other: &Self) -> Option<Self> {
-        let (min, max) = (Self::spanning(self.min, other.min).max, Self::spanning(self.max, other.max).min);
-        (min.x <= max.x && min.y <= max.y).then_some(Self { min, max })
+        let min = Self::spanning(self.min, other.min).max;
+        let max = Self::spanning(self.max, other.max).min;
+        if min.x <= max.x && min.y <= max.y { Some(Self { min, max }) } else { None }
     }
 
     /// The same rectangle, moved right and down `by` so many cells, wrapping at 2^64.
@@ -217,7 +218,7 @@ impl Bounds {
         let high = |value: &BigInt, limit: i64| value.min(&limit.into()).to_i64();
         let min = Point::new(low(&self.x, limit.min.x)?, low(&self.y, limit.min.y)?);
         let max = Point::new(high(&last.x, limit.max.x)?, high(&last.y, limit.max.y)?);
-        (min.x <= max.x && min.y <= max.y).then_some(Rect { min, max })
+        if min.x <= max.x && min.y <= max.y { Some(Rect { min, max }) } else { None }
     }
 }
 

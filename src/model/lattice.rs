@@ -86,12 +86,14 @@ impl Lattice {
             Self::Hexagonal => (Isometry { east: Point::new(1, 1), south: Point::new(-1, 0) }, 6),
             Self::Triangular => return vec![Isometry::IDENTITY, Isometry::LEFT_RIGHT],
         };
-        let (mut east, mut south) = (Point::new(1, 0), Point::new(0, 1));
+        let mut east = Point::new(1, 0);
+        let mut south = Point::new(0, 1);
         let mut all = Vec::new();
         for _ in 0..turns {
             // The diagonal x = y is a mirror of both lattices.
             all.extend([Isometry { east, south }, Isometry { east: south, south: east }]);
-            (east, south) = (turn.apply(east), turn.apply(south));
+            east = turn.apply(east);
+            south = turn.apply(south);
         }
         all
     }

@@ -48,7 +48,8 @@ impl Setting {
         }
     }
 
-    /// The number of live cells, given how many that differ from the background count as live. `None` if there are infinitely many.
+    /// The number of live cells, given how many that differ from the background count as live. `None` if there are
+    /// infinitely many.
     pub fn population(&self, differing: &BigUint) -> Option<BigUint> {
         if self.background { self.topology.area().map(|area| area - differing) } else { Some(differing.clone()) }
     }
@@ -116,11 +117,13 @@ impl Body {
         if self.has_states() { self.state_counts().into_keys().max().unwrap_or(1) } else { 1 }
     }
 
-    /// The same cells, each in the `new` state for its own. State 0 stays.
+    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it.
     #[doc(hidden)]
     pub fn restated(self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
+        if !self.has_states() && new(1) == 1 {
+            return Ok(self);
+        }
         Ok(match &self {
-            _ if !self.has_states() && new(1) == 1 => self,
             Self::Flat(cells) => cells.restated(new).into(),
             Self::Tree(tree) => tree.restated(new)?.into(),
         })
@@ -147,8 +150,10 @@ impl Body {
     /// The same shape, moved right and down `by` so many cells. A large tree stays a tree.
     #[doc(hidden)]
     pub fn moved(self, by: Point) -> Result<Self, TooLarge> {
+        if by == Point::default() {
+            return Ok(self);
+        }
         Ok(match self {
-            _ if by == Point::default() => self,
             Self::Flat(cells) => cells.into_translated(by).into(),
             Self::Tree(tree) if tree.block_count() > Self::FEW_BLOCKS => tree.moved(&by.into())?.into(),
             Self::Tree(tree) => tree.to_cells()?.into_translated(by).into(),

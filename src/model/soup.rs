@@ -41,7 +41,8 @@ impl Soup {
     /// The cells of the soup within the block whose top left cell is `origin`.
     pub fn block(&self, origin: Point) -> Block {
         let mut block = Cells::block_mask(origin, &self.area);
-        let (threshold, keys) = (self.threshold(), self.keys());
+        let threshold = self.threshold();
+        let keys = self.keys();
         let left = origin.x.wrapping_sub(self.area.min.x);
         let columns = [0, 1, 2].map(|word| mix(((left >> 5) + word) as u32 ^ keys[0]));
         for (y, cells) in (0..).zip(&mut block).filter(|(_, cells)| **cells != 0) {
@@ -52,15 +53,19 @@ impl Soup {
         block
     }
 
-    /// The same cells, each in a random one of `states`, other than 0.
+    /// The soup's live cells, each in a random state from 1 to `states` − 1.
     pub fn in_states(&self, states: usize) -> Cells {
-        let (plain, mut cells, keys) = (self.cells(), Cells::new(), self.keys());
+        let plain = self.cells();
+        let mut cells = Cells::new();
+        let keys = self.keys();
         for (pos, block) in plain.blocks() {
             let mut planes = [[0; 64]; super::MOST_PLANES];
             for (x, y) in (0..64 * 64).map(|at| (at % 64, at / 64)).filter(|&(x, y)| block[y] >> x & 1 == 1) {
                 let cell = pos.origin().offset(x as i64, y as i64).counted_from(self.area.min);
                 let state = 1 + mix(mix(cell.x as u32 ^ keys[1]).wrapping_add(cell.y as u32)) as usize % (states - 1);
-                planes.iter_mut().enumerate().for_each(|(bit, plane)| plane[y] |= (state as u64 >> bit & 1) << x);
+                for (bit, plane) in planes.iter_mut().enumerate() {
+                    plane[y] |= (state as u64 >> bit & 1) << x;
+                }
             }
             cells.add_planes(pos.origin(), &planes, &Rect::ALL);
         }
@@ -70,7 +75,8 @@ impl Soup {
     /// All the cells. Memory follows the area, so large soups are better left to an engine.
     pub fn cells(&self) -> Cells {
         let mut cells = Cells::new();
-        let (first, last) = (BlockPos::of(self.area.min), BlockPos::of(self.area.max));
+        let first = BlockPos::of(self.area.min);
+        let last = BlockPos::of(self.area.max);
         for y in first.y..=last.y {
             for x in first.x..=last.x {
                 let origin = BlockPos { x, y }.origin();

@@ -18,14 +18,15 @@ pub type StateCounts = BTreeMap<u8, BigUint>;
 
 /// Calls `visit` with each state that some of `cells` are in, and those cells.
 fn split(planes: &[Block], cells: Block, state: u8, visit: &mut impl FnMut(u8, &Block)) {
-    match planes.split_last() {
-        _ if cells == [0; BLOCK] => {}
-        None => visit(state, &cells),
-        Some((top, rest)) => {
-            split(rest, std::array::from_fn(|y| cells[y] & !top[y]), state, visit);
-            split(rest, std::array::from_fn(|y| cells[y] & top[y]), state | 1 << rest.len(), visit);
-        }
+    if cells == [0; BLOCK] {
+        return;
     }
+    let Some((top, rest)) = planes.split_last() else {
+        visit(state, &cells);
+        return;
+    };
+    split(rest, std::array::from_fn(|y| cells[y] & !top[y]), state, visit);
+    split(rest, std::array::from_fn(|y| cells[y] & top[y]), state | 1 << rest.len(), visit);
 }
 
 impl Cells {
@@ -90,7 +91,9 @@ impl Cells {
         if planes.len() > 1 {
             layers.resize_with(planes.len().max(layers.len()), Self::new);
             layers[0].add_within(origin, &std::array::from_fn(|y| all[y] ^ planes[0][y]), area);
-            layers.iter_mut().zip(planes).skip(1).for_each(|(layer, plane)| layer.add_within(origin, plane, area));
+            for (layer, plane) in layers.iter_mut().zip(planes).skip(1) {
+                layer.add_within(origin, plane, area);
+            }
         }
         self.layers = layers;
         self.edit_layers(|_| ());
@@ -112,13 +115,17 @@ impl Cells {
         (0..=255).zip(counts).filter(|&(_, count)| count != 0).map(|(state, count)| (state, count.into())).collect()
     }
 
-    /// The same cells, each in the `new` state for its own. State 0 stays.
+    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it.
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Self {
         let mut sets = vec![Self::new(); 1 + MOST_PLANES];
         self.each_state(|state, pos, cells| {
+            // Bit 0 stands for the set of all cells, and bit n + 1 for layer n.
             let members = if new(state) == 0 { 0 } else { usize::from(new(state) ^ 1) << 1 | 1 };
-            let chosen = sets.iter_mut().enumerate().filter(|(at, _)| members >> at & 1 == 1);
-            chosen.for_each(|(_, set)| set.paint_block(pos.origin(), cells, Paint::Set));
+            for (at, set) in sets.iter_mut().enumerate() {
+                if members >> at & 1 == 1 {
+                    set.paint_block(pos.origin(), cells, Paint::Set);
+                }
+            }
         });
         Self::from_layers(sets)
     }
@@ -127,7 +134,9 @@ impl Cells {
     pub fn rearranged(&self, mut place: impl FnMut(&mut Self, BlockPos, &Block)) -> Self {
         Self::from_layers(self.with_layers().map(|set| {
             let mut placed = Self::new();
-            set.blocks().for_each(|(pos, block)| place(&mut placed, pos, block));
+            for (pos, block) in set.blocks() {
+                place(&mut placed, pos, block);
+            }
             placed
         }))
     }
@@ -145,9 +154,12 @@ impl Cells {
         }
     }
 
+    /// Calls `edit` on each layer, and then drops any empty layers at the end.
     #[inline]
-    pub(super) fn edit_layers(&mut self, edit: impl FnMut(&mut Self)) {
-        self.layers.iter_mut().for_each(edit);
+    pub(super) fn edit_layers(&mut self, mut edit: impl FnMut(&mut Self)) {
+        for layer in &mut self.layers {
+            edit(layer);
+        }
         while self.layers.pop_if(|layer| layer.is_empty()).is_some() {}
     }
 }

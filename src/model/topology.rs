@@ -53,7 +53,7 @@ pub enum Border {
 pub struct Grid {
     /// Columns. 0 means unbounded, which only a plane or an unshifted torus allows.
     pub width: u32,
-    /// Rows, likewise.
+    /// Rows. 0 means unbounded, which only a plane or an unshifted torus allows.
     pub height: u32,
     /// How the edges meet.
     pub join: Join,
@@ -111,15 +111,23 @@ impl Topology {
     pub fn flaw(&self) -> Option<&'static str> {
         let (width, height) = self.size();
         let shifted = matches!(self.join(), Join::Torus { shift_x, shift_y } if shift_x != 0 || shift_y != 0);
-        Some(match self.join() {
-            _ if width == Some(0) || height == Some(0) => "a side of 0 cells",
-            _ if width.max(height) > Some(Self::MAX_SIDE) => "a side of over 2,000,000,000 cells",
-            Join::Plane | Join::Torus { .. } if !shifted => return None,
-            _ if !self.is_finite() => "a side of 0 cells and a twisted or shifted join",
-            Join::Torus { shift_x, shift_y } if shift_x != 0 && shift_y != 0 => "both of its joins shifted",
-            Join::Sphere if width != height => "a sphere's joins and sides of two lengths",
-            _ => return None,
-        })
+        if width == Some(0) || height == Some(0) {
+            return Some("a side of 0 cells");
+        }
+        if width.max(height) > Some(Self::MAX_SIDE) {
+            return Some("a side of over 2,000,000,000 cells");
+        }
+        if matches!(self.join(), Join::Plane | Join::Torus { .. }) && !shifted {
+            return None;
+        }
+        if !self.is_finite() {
+            return Some("a side of 0 cells and a twisted or shifted join");
+        }
+        match self.join() {
+            Join::Torus { shift_x, shift_y } if shift_x != 0 && shift_y != 0 => Some("both of its joins shifted"),
+            Join::Sphere if width != height => Some("a sphere's joins and sides of two lengths"),
+            _ => None,
+        }
     }
 
     /// Whether all of `cells` lies within its [`extent`](Self::extent).
@@ -148,7 +156,8 @@ impl Topology {
             Some(side) => (0, side - 1),
         };
         let (width, height) = self.size();
-        let ((left, right), (top, bottom)) = (span(width), span(height));
+        let (left, right) = span(width);
+        let (top, bottom) = span(height);
         Rect { min: Point::new(left, top), max: Point::new(right, bottom) }
     }
 
@@ -195,7 +204,8 @@ impl Topology {
         let (w, h) = (extent.width() as i128, extent.height() as i128);
         let (i, j) = (i128::from(cell.x) - i128::from(extent.min.x), i128::from(cell.y) - i128::from(extent.min.y));
         // Each is −1, 0 or 1: the side by which the cell has left.
-        let (across, down) = (i.div_euclid(w), j.div_euclid(h));
+        let across = i.div_euclid(w);
+        let down = j.div_euclid(h);
         let (i, j) = match self.join() {
             Join::Plane => return None,
             Join::Torus { shift_x, shift_y } => (i + down * i128::from(shift_x), j + across * i128::from(shift_y)),

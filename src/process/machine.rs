@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Below this neither the machine nor its container is asked, so small jobs do not pay for the question.
-const SURELY_THERE: u64 = 32 << 20;
+const ALWAYS_AVAILABLE_BYTES: u64 = 32 << 20;
 
 /// What must be left beside any large allocation, for the small ones that nobody counts.
 const HEADROOM: u64 = 16 << 20;
@@ -23,13 +23,21 @@ pub fn mapping_limit() -> Option<u64> {
     None
 }
 
-/// The machine's memory, and the limit of this process's own cgroup if that is less.
-fn installed() -> (u64, Option<u64>) {
-    static BYTES: OnceLock<(u64, Option<u64>)> = OnceLock::new();
+/// The memory that the system has, in bytes.
+#[derive(Clone, Copy)]
+struct InstalledMemory {
+    total: u64,
+    /// The limit of this process's own cgroup, if that is less than `total`.
+    cgroup_limit: Option<u64>,
+}
+
+/// Asks the system for its memory on the first call, and remembers the answer.
+fn installed() -> InstalledMemory {
+    static BYTES: OnceLock<InstalledMemory> = OnceLock::new();
     *BYTES.get_or_init(|| {
         // A system that will not say is taken for a small one.
         const GUESS: u64 = 4 << 30;
-        let Ok(mut system) = System::new() else { return (GUESS, None) };
+        let Ok(mut system) = System::new() else { return InstalledMemory { total: GUESS, cgroup_limit: None } };
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
         let total = Some(system.total_memory()).filter(|&total| total > 0).unwrap_or(GUESS);
         // A cluster's scheduler limits a group far below the root, which is all that the system's figure looks at.
@@ -38,23 +46,23 @@ fn installed() -> (u64, Option<u64>) {
             system.process(pid)?.cgroup_limits()
         });
         let limits = own.into_iter().chain(system.cgroup_limits()).map(|limits| limits.total_memory);
-        (total, limits.filter(|&limit| limit < total).min())
+        InstalledMemory { total, cgroup_limit: limits.filter(|&limit| limit < total).min() }
     })
 }
 
 /// The bytes past which the process is refused memory or killed, if it has such a limit.
 pub fn hard_limit() -> Option<u64> {
-    mapping_limit().into_iter().chain(installed().1).min()
+    mapping_limit().into_iter().chain(installed().cgroup_limit).min()
 }
 
 /// The memory that the process can count on.
 pub fn memory() -> u64 {
-    hard_limit().unwrap_or(u64::MAX).min(installed().0)
+    hard_limit().unwrap_or(u64::MAX).min(installed().total)
 }
 
 /// Whether `bytes` are too few to be worth asking about.
 pub fn is_surely_there(bytes: u128) -> bool {
-    bytes <= SURELY_THERE.min(mapping_limit().unwrap_or(u64::MAX) / 8).into()
+    bytes <= ALWAYS_AVAILABLE_BYTES.min(mapping_limit().unwrap_or(u64::MAX) / 8).into()
 }
 
 /// Whether the [`mapping_limit`] leaves room for `bytes` more now.
@@ -85,7 +93,9 @@ pub fn in_large_pages(bytes: &[u8]) -> Vec<u8> {
                     rustix::mm::Advice::LinuxHugepage,
                 )
             };
-            advised.unwrap_or_else(|error| log::debug!("there are no large pages: {error}"));
+            if let Err(error) = advised {
+                log::debug!("there are no large pages: {error}");
+            }
         }
     }
     copy.extend(bytes);
@@ -94,8 +104,8 @@ pub fn in_large_pages(bytes: &[u8]) -> Vec<u8> {
 
 /// A value that depends on threads or on a driver, and so is of use only to the process that made it.
 ///
-/// A forked child has a copy of it, but none of the threads. To drop it there could wait for them for ever, so the child
-/// leaks it instead.
+/// A forked child has a copy of it, but none of the threads. To drop it there could wait for them for ever, so the
+/// child leaks it instead.
 pub struct ProcessBound<T> {
     owner: u32,
     value: ManuallyDrop<T>,

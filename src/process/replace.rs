@@ -71,7 +71,7 @@ pub fn replace<T, E: From<io::Error>>(
 
 /// The file that `path` names, so that saving through a link replaces its target, or makes it, and not the link.
 pub fn resolved(path: &Path) -> io::Result<PathBuf> {
-    /// Linux follows no more.
+    /// The most symbolic links that Linux follows in one path.
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {
@@ -160,7 +160,8 @@ fn copy_access(model: &Metadata, file: &File) -> io::Result<()> {
     file.set_permissions(model.permissions())
 }
 
-/// Makes the names in `folder` survive a power cut. That is not possible on Windows, on some network drives, or in a folder that may not be listed.
+/// Makes the names in `folder` survive a power cut. That is not possible on Windows, on some network drives, or in a
+/// folder that may not be listed.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
 
@@ -180,8 +181,11 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 /// Returns whether there were any. No save can begin or end after this.
 pub fn discard_unfinished_saves() -> bool {
     let files = unfinished();
-    files.iter().for_each(|path| drop(fs::remove_file(path)));
+    for path in files.iter() {
+        drop(fs::remove_file(path));
+    }
     let any = !files.is_empty();
+    // The lock is never released, which is what stops any other save.
     std::mem::forget(files);
     any
 }

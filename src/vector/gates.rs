@@ -107,13 +107,13 @@ pub fn prefetch<T>(value: &T) {
     let _ = value;
 }
 
-/// The same for the cache line at `address`, but only as far as the second level, for what is not wanted just yet.
+/// Starts to bring the line at `address` into the second-level cache, for data that is not wanted just yet.
 #[inline(always)]
 pub(crate) fn prefetch_early(address: usize) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: as above.
+        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)) };
     }
     let _ = address;

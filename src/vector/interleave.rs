@@ -1,12 +1,26 @@
-//! A torus of cells, interleaved so that each of a cell's neighbours lies at its own place in another vector.
+//! A torus of cells, interleaved so that each of a cell's neighbours lies at the same bit and lane of another vector.
 //!
-//! Without AVX-512, the shifts and shuffles that fetch neighbours are a third of a [`Ring`](super::ring::Ring)'s work.
-//! Interleaving costs one or two generations, and saves most of them in all that follow.
+//! In the plain layout, neighbours are adjacent bits and adjacent lanes. Without AVX-512, the shifts and shuffles that
+//! fetch them are a third of a [`Ring`](super::ring::Ring)'s work. Interleaving costs as much as one or two
+//! generations, and saves most of those shifts and shuffles in every generation that follows. It is a transposition of
+//! the data layout, known for stencil codes as dimension lifting.
 //!
 //! - **Down**, each lane has a band of consecutive rows, one a vector. Only the bands' ends need a shuffle.
 //! - **Across**, in a row of W words, cell `x` goes to word `x mod W`, which is rotated right by its number. As W is
 //!   odd, that sorting moves no bit within its word, so masks do it. Only the first and last word then need a rotation,
 //!   by W, to meet.
+//!
+//! With four lanes and three vectors, the rows are held like this:
+//!
+//! ```text
+//!            plain          interleaved
+//! vector 0   0  1  2  3     0  3  6  9
+//! vector 1   4  5  6  7     1  4  7 10
+//! vector 2   8  9 10 11     2  5  8 11
+//! ```
+//!
+//! While the cells are interleaved, each [`Column`] also holds the row above and the row below its bands, and whatever
+//! writes the column must bring those two up to date.
 //!
 //! The loops use indices, not iterators: they must unroll so that the arrays become registers.
 
@@ -43,7 +57,7 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         self.pairs.as_flattened().as_flattened()
     }
 
-    /// The same, to be written. The two beyond its ends are not brought up to date.
+    /// Its vectors from the top, to be written. The two beyond its ends are not brought up to date.
     #[inline(always)]
     pub fn rows_mut(&mut self) -> &mut [Lanes<S>] {
         self.pairs.as_flattened_mut().as_flattened_mut()
@@ -56,25 +70,34 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self).cast(), Self::HEIGHT + 2) }
     }
 
-    /// Beyond the end of a band lies the start of the next.
+    /// Brings the two vectors beyond the ends up to date. Beyond the end of one lane's band lies the start of the next.
     #[inline(always)]
-    fn close(&mut self) {
-        let (first, last) = (self.rows()[0], self.rows()[Self::HEIGHT - 1]);
-        (self.above, self.below) = (previous::<S>(last, last), first.slide::<1>(first));
+    fn update_halo(&mut self) {
+        let first = self.rows()[0];
+        let last = self.rows()[Self::HEIGHT - 1];
+        self.above = previous::<S>(last, last);
+        self.below = first.slide::<1>(first);
     }
 
-    /// From consecutive rows to a band a lane, or `back`. Each riffle doubles a row's place, modulo the last.
+    /// Moves the cells from consecutive rows to a band a lane, or `back`. Each round is a perfect shuffle, which
+    /// doubles a row's index modulo the index of the last row.
     #[inline(always)]
-    fn riffle(&mut self, spare: &mut Self, back: bool) {
-        let (mut from, mut to, half) = (self.rows_mut(), spare.rows_mut(), G * N);
+    fn perfect_shuffle(&mut self, spare: &mut Self, back: bool) {
+        let mut from = self.rows_mut();
+        let mut to = spare.rows_mut();
+        let half = G * N;
         for _ in 0..Lanes::<S>::LEN.ilog2() {
             for at in 0..half {
                 if back {
-                    let (even, odd) = (from[2 * at], from[2 * at + 1]);
-                    (to[at], to[half + at]) = (even.unzip_low(odd), even.unzip_high(odd));
+                    let even = from[2 * at];
+                    let odd = from[2 * at + 1];
+                    to[at] = even.unzip_low(odd);
+                    to[half + at] = even.unzip_high(odd);
                 } else {
-                    let (upper, lower) = (from[at], from[half + at]);
-                    (to[2 * at], to[2 * at + 1]) = (upper.zip_low(lower), upper.zip_high(lower));
+                    let upper = from[at];
+                    let lower = from[half + at];
+                    to[2 * at] = upper.zip_low(lower);
+                    to[2 * at + 1] = upper.zip_high(lower);
                 }
             }
             std::mem::swap(&mut from, &mut to);
@@ -86,7 +109,8 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
 
     #[inline(always)]
     fn rotate_right(&mut self, from: &Self, by: u32) {
-        (self.above, self.below) = (rotate_right::<S>(from.above, by), rotate_right::<S>(from.below, by));
+        self.above = rotate_right::<S>(from.above, by);
+        self.below = rotate_right::<S>(from.below, by);
         for row in 0..Self::HEIGHT {
             self.rows_mut()[row] = rotate_right::<S>(from.rows()[row], by);
         }
@@ -94,21 +118,24 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
 
     /// Becomes the next generation of the middle one of three `columns`.
     #[inline(always)]
-    fn follow<L: Logic>(&mut self, columns: [&Self; 3], logic: &L, jit_kernel: Option<&JitKernel>) {
+    fn step_from<L: Logic>(&mut self, columns: [&Self; 3], logic: &L, jit_kernel: Option<&JitKernel>) {
         let columns = [columns[0].whole(), columns[1].whole(), columns[2].whole()];
         if let Some(jit_kernel) = jit_kernel {
             jit_kernel.step::<S>(columns, self.rows_mut());
         } else if !L::IS_COSTLY {
-            let (mut above, mut even) = (row::<S, L>(columns, 0), row::<S, L>(columns, 1));
+            let mut above = row::<S, L>(columns, 0);
+            let mut even = row::<S, L>(columns, 1);
             for (at, pair) in self.pairs.as_flattened_mut().iter_mut().enumerate() {
-                let (odd, below) = (row::<S, L>(columns, 2 * at + 2), row::<S, L>(columns, 2 * at + 3));
+                let odd = row::<S, L>(columns, 2 * at + 2);
+                let below = row::<S, L>(columns, 2 * at + 3);
                 *pair = logic.next::<S>([above, even, odd, below]);
-                (above, even) = (odd, below);
+                above = odd;
+                even = below;
             }
         } else {
             unreachable!("a costly rule is interleaved only for its JIT kernel");
         }
-        self.close();
+        self.update_halo();
     }
 }
 
@@ -123,8 +150,9 @@ fn rotate_right<S: Simd>(lanes: Lanes<S>, by: u32) -> Lanes<S> {
 }
 
 /// The bits whose number, divided by `unit`, leaves `rest` when divided by 3.
-const fn third(unit: u32, rest: u32) -> u32 {
-    let (mut bits, mut bit) = (0, 0);
+const fn bits_with_remainder(unit: u32, rest: u32) -> u32 {
+    let mut bits = 0;
+    let mut bit = 0;
     while bit < 32 {
         bits |= ((bit / unit % 3 == rest) as u32) << bit;
         bit += 1;
@@ -134,14 +162,20 @@ const fn third(unit: u32, rest: u32) -> u32 {
 
 /// Moves each bit of the `words` on by as many words as its number has `UNIT`s, modulo 3, or `back` by as many.
 #[inline(always)]
-fn turned<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], back: bool) -> [Lanes<S>; W] {
+fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], back: bool) -> [Lanes<S>; W] {
     const CHOOSE: i32 = A & B | !A & C;
     let simd = words[0].token();
-    let [none, one, two] = const { [third(UNIT, 0), third(UNIT, 1), third(UNIT, 2)] };
-    let (none, one, two) = (Lanes::<S>::splat(simd, none), Lanes::<S>::splat(simd, one), Lanes::<S>::splat(simd, two));
-    let (mut moved, step) = (words, if back { UNIT as usize } else { W - UNIT as usize % W });
+    let [none, one, two] =
+        const { [bits_with_remainder(UNIT, 0), bits_with_remainder(UNIT, 1), bits_with_remainder(UNIT, 2)] };
+    let none = Lanes::<S>::splat(simd, none);
+    let one = Lanes::<S>::splat(simd, one);
+    let two = Lanes::<S>::splat(simd, two);
+    let mut moved = words;
+    let step = if back { UNIT as usize } else { W - UNIT as usize % W };
     for at in 0..W {
-        let (own, near, far) = (words[at], words[(at + step) % W], words[(at + 2 * step) % W]);
+        let own = words[at];
+        let near = words[(at + step) % W];
+        let far = words[(at + 2 * step) % W];
         let others = fused::<S, CHOOSE>([one, near, far], near & one | far & two);
         moved[at] = fused::<S, CHOOSE>([none, own, others], own & none | others);
     }
@@ -180,22 +214,22 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     for x in 0..W {
                         words[32 * x % W] = self.0[x].rows()[row];
                     }
-                    words = turned::<S, W, 1>(words, false);
-                    words = if W > 3 { turned::<S, W, 3>(words, false) } else { words };
+                    words = rotate_between_words::<S, W, 1>(words, false);
+                    words = if W > 3 { rotate_between_words::<S, W, 3>(words, false) } else { words };
                     for x in 0..W {
                         self.0[x].rows_mut()[row] = rotate_right::<S>(words[x], x as u32);
                     }
                 }
                 let mut spare = Column::blank(simd);
                 for column in &mut self.0 {
-                    column.riffle(&mut spare, false);
-                    column.close();
+                    column.perfect_shuffle(&mut spare, false);
+                    column.update_halo();
                 }
             },
         );
     }
 
-    /// Restores all columns but the last.
+    /// Moves the cells back to consecutive rows, in all columns but the last.
     #[inline(never)]
     pub fn deinterleave(&mut self, simd: S) {
         simd.vectorize(
@@ -206,15 +240,15 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     for x in 0..W {
                         words[x] = rotate_right::<S>(self.0[x].rows()[row], 32 - x as u32);
                     }
-                    words = if W > 3 { turned::<S, W, 3>(words, true) } else { words };
-                    words = turned::<S, W, 1>(words, true);
+                    words = if W > 3 { rotate_between_words::<S, W, 3>(words, true) } else { words };
+                    words = rotate_between_words::<S, W, 1>(words, true);
                     for x in 0..W - 1 {
                         self.0[x].rows_mut()[row] = words[32 * x % W];
                     }
                 }
                 let mut spare = Column::blank(simd);
                 for column in &mut self.0[..W - 1] {
-                    column.riffle(&mut spare, true);
+                    column.perfect_shuffle(&mut spare, true);
                 }
             },
         );
@@ -235,8 +269,12 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
         simd.vectorize(
             #[inline(always)]
             || {
-                let (mut spare, mut west, mut east) = (Self::blank(simd), Column::blank(simd), Column::blank(simd));
-                let (mut now, mut next, mut soon) = (self, &mut spare, soon.iter());
+                let mut spare = Self::blank(simd);
+                let mut west = Column::blank(simd);
+                let mut east = Column::blank(simd);
+                let mut now = self;
+                let mut next = &mut spare;
+                let mut soon = soon.iter();
                 for generation in 0..generations {
                     if let Some((inside, colours)) = walls {
                         now.confine(inside, uniform(simd, colours >> generation & 1 == 1));
@@ -248,7 +286,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                             (0..FETCHED).step_by(64).for_each(|offset| prefetch_early(address + offset));
                         }
                         let sides = [now.0.get(x.wrapping_sub(1)).unwrap_or(&west), now.0.get(x + 1).unwrap_or(&east)];
-                        next.0[x].follow([sides[0], &now.0[x], sides[1]], logic, jit_kernel);
+                        next.0[x].step_from([sides[0], &now.0[x], sides[1]], logic, jit_kernel);
                     }
                     std::mem::swap(&mut now, &mut next);
                 }
@@ -266,7 +304,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
             for (cells, &keep) in column.rows_mut().iter_mut().zip(keep.rows()) {
                 *cells = colour ^ (keep & (*cells ^ colour));
             }
-            column.close();
+            column.update_halo();
         }
     }
 }

@@ -49,7 +49,7 @@ impl InstructionSet {
         Self::available().into_iter().find(|set| set.name().eq_ignore_ascii_case(name))
     }
 
-    /// The one that is wanted, or else the widest.
+    /// The set that `GLIDEFIELD_SIMD` names, if the CPU has it, or else the widest.
     pub fn best() -> Self {
         let named = Self::wanted().and_then(|name| Self::named(&name));
         named.or_else(|| Self::available().first().copied()).unwrap_or(Self(Level::new()))
@@ -110,10 +110,12 @@ enum AnyLogic {
 impl Program {
     /// Chooses the most special logic that `rule` fits: Conway's own, a totalistic one, or else a table.
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Self {
-        let logic = match rule.as_totalistic() {
-            _ if *rule == TwoStateRule::CONWAY => AnyLogic::Conway(Conway),
-            Some((birth, survival)) => AnyLogic::Totalistic(Totalistic::new(birth, survival)),
-            None => AnyLogic::Table(Box::new(TableLogic::new(rule))),
+        let logic = if *rule == TwoStateRule::CONWAY {
+            AnyLogic::Conway(Conway)
+        } else if let Some((birth, survival)) = rule.as_totalistic() {
+            AnyLogic::Totalistic(Totalistic::new(birth, survival))
+        } else {
+            AnyLogic::Table(Box::new(TableLogic::new(rule)))
         };
         Self { set, logic }
     }

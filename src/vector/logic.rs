@@ -17,7 +17,7 @@ pub(crate) type Pair<S> = [Lanes<S>; 2];
 
 /// A rule, split so that the work on a row is shared by the three rows that need it.
 pub trait Logic {
-    /// As [`super::Program::is_costly`].
+    /// Whether a cell costs so much that recomputing a halo is dearer than reading it again.
     const IS_COSTLY: bool = false;
 
     /// By default, the two bits of the sum across, and the cells.
@@ -60,10 +60,13 @@ impl Logic for Conway {
 struct CoefficientIndex<const R: usize>(u32);
 
 impl<const R: usize> CoefficientIndex<R> {
-    /// The terms of the polynomial whose values, as indices of pairs, are `values`.
+    /// The coefficients of the polynomial whose values, as indices of pairs, are `values`. This is the Möbius
+    /// transform, from a truth table to its algebraic normal form.
     fn polynomial<const N: usize>(mut values: [u8; N]) -> [Self; N] {
         for bit in (0..N.next_power_of_two().ilog2()).map(|shift| 1 << shift) {
-            (0..N).filter(|index| index & bit != 0).for_each(|index| values[index] ^= values[index ^ bit]);
+            for index in (0..N).filter(|index| index & bit != 0) {
+                values[index] ^= values[index ^ bit];
+            }
         }
         values.map(|index| Self(u32::from(index) % R as u32 * 16))
     }
@@ -127,7 +130,8 @@ impl Logic for Totalistic {
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();
         let ready = [[uniform(simd, false); 2], [!b[2], !c[2]], [b[2], c[2]], [uniform(simd, true); 2]];
-        let (upper, lower) = (Self::sum::<S>(b, c, a), Self::sum::<S>(b, c, d));
+        let upper = Self::sum::<S>(b, c, a);
+        let lower = Self::sum::<S>(b, c, d);
         let ones = [upper[0], lower[0]];
         let below_eight = cubic::<S, 4>(&ready, &self.terms, [ones, [upper[1], lower[1]], [upper[2], lower[2]]]);
         flip_pair::<S>(below_eight, [upper[3], lower[3]], linear::<S, 4>(&ready, &self.terms[8..], ones))
@@ -141,6 +145,7 @@ pub struct TableLogic {
     /// A bit for each eight terms that are not all zero. A rule that ignores some neighbours has few.
     needed: u16,
     lookup: ShuffleLookup,
+    /// Whether a cell is born with no live neighbours (B0).
     from_nothing: bool,
 }
 
@@ -158,7 +163,8 @@ impl TableLogic {
     #[inline(always)]
     #[rustfmt::skip]
     fn functions<S: Simd>(s: Lanes<S>, e: Lanes<S>) -> [Lanes<S>; 16] {
-        let (none, all) = (uniform(s.token(), false), uniform(s.token(), true));
+let none = uniform(s.token(), false);
+let all = uniform(s.token(), true);
         [
             none,  !(s | e), !s & e, !s,     s & !e, !e,     s ^ e, !(s & e),
             s & e, !(s ^ e), e,      !s | e, s,      s | !e, s | e, all,
@@ -194,18 +200,18 @@ impl Logic for TableLogic {
         if !is_short && let Some(next) = self.lookup.next::<S>([a, b, c, d]) {
             return next;
         }
-        let (upper, lower) = (Self::functions::<S>(c[1], c[2]), Self::functions::<S>(d[1], d[2]));
+        let upper = Self::functions::<S>(c[1], c[2]);
+        let lower = Self::functions::<S>(d[1], d[2]);
         let mut ready = [[a[0]; 2]; 16];
         for (index, pair) in ready.iter_mut().enumerate() {
             *pair = [upper[index], lower[index]];
         }
-        let (low, west) = ([[c[0], d[0]], [b[2], c[2]], [b[1], c[1]]], [b[0], c[0]]);
+        let low = [[c[0], d[0]], [b[2], c[2]], [b[1], c[1]]];
+        let west = [b[0], c[0]];
         let mut by_top = [[a[0]; 2]; 4];
         for (index, value) in by_top.iter_mut().enumerate() {
-            let (without, with) = (
-                self.quartic::<S>(32 * index, &ready, low, west),
-                self.quartic::<S>(32 * index + 16, &ready, low, west),
-            );
+            let without = self.quartic::<S>(32 * index, &ready, low, west);
+            let with = self.quartic::<S>(32 * index + 16, &ready, low, west);
             *value = flip_pair::<S>(without, [a[2], b[2]], with);
         }
         let north = [a[1], b[1]];

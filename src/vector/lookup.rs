@@ -56,7 +56,8 @@ impl ShuffleLookup {
                 let single_bits = _mm512_set1_epi64(0x8040_2010_0804_0201_u64 as i64);
                 let mut next = [_mm512_setzero_si512(); 2];
                 for cell in 0..8u32 {
-                    // A byte of the west cells covers the neighbourhoods of its first six, and of the east ones the rest.
+                    // A byte of the west cells covers the neighbourhoods of its first six, and of the east ones the
+                    // rest.
                     let (side, shift) = if cell < 6 { (0, cell) } else { (2, cell - 2) };
                     let third = if shift < 3 { rows[2][side] << (3 - shift) } else { rows[2][side] >> (shift - 3) };
                     let moved = [rows[0][side] >> shift, rows[1][side] >> shift, third, rows[3][side] >> shift];
@@ -81,7 +82,7 @@ impl ShuffleLookup {
         None
     }
 
-    /// The same in AVX2, which chooses among only 16 bytes, and gives 0 for a negative index.
+    /// [`Self::next`] for AVX2, whose byte shuffle chooses among only 16 bytes, and gives 0 for a negative index.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     fn by_quarters<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Pair<S> {
@@ -90,7 +91,8 @@ impl ShuffleLookup {
         // SAFETY: the caller has checked that the CPU has AVX2, and that a vector has 32 bytes of plain integers.
         unsafe {
             let quarters: &[[__m256i; 4]; 2] = bytemuck::cast_ref(&self.quarters.0);
-            let (single_bits, sixteen) = (_mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64), _mm256_set1_epi8(16));
+            let single_bits = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+            let sixteen = _mm256_set1_epi8(16);
             let mut next = [_mm256_setzero_si256(); 2];
             for cell in 0..8u32 {
                 let (side, shift) = if cell < 6 { (0, cell) } else { (2, cell - 2) };

@@ -120,16 +120,19 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
     /// What a column's rows of one group give to the rule.
     #[inline(always)]
     fn rows<L: Logic>(&self, x: usize, group: usize, half: usize) -> RowContribution<S> {
-        let (west, cells, east) =
-            (self.0[(x + W - 1) % W][group][half], self.0[x][group][half], self.0[(x + 1) % W][group][half]);
+        let west = self.0[(x + W - 1) % W][group][half];
+        let cells = self.0[x][group][half];
+        let east = self.0[(x + 1) % W][group][half];
         L::row::<S>(cells << 1 | west >> 31, cells, cells >> 1 | east << 31)
     }
 
     /// Walks down a column with only the rows in reach in registers, of which AVX2 has few.
     #[inline(always)]
     fn step_column<L: Logic>(&self, logic: &L, x: usize, groups: usize, next: &mut Self) {
-        let (first, last) = (self.rows::<L>(x, 0, 0), self.rows::<L>(x, G - 1, 1));
-        let (mut above, mut even) = (last, first);
+        let first = self.rows::<L>(x, 0, 0);
+        let last = self.rows::<L>(x, G - 1, 1);
+        let mut above = last;
+        let mut even = first;
         for g in 0..groups {
             let (odd, following) =
                 if g + 1 < G { (self.rows::<L>(x, g, 1), self.rows::<L>(x, g + 1, 0)) } else { (last, first) };
@@ -139,7 +142,8 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
                 below[part] = even[part].slide::<1>(below[part]);
             }
             next.0[x][g] = logic.next::<S>([above, even, odd, below]);
-            (above, even) = (odd, following);
+            above = odd;
+            even = following;
         }
     }
 }

@@ -36,16 +36,28 @@ pub struct StateIcon {
     pub is_grey: bool,
 }
 
-/// History's states, in the colours by which they are known. Super starts with the same.
-const MARKS: [(&str, u32); 7] = [
-    ("off", 0x0d1117),
-    ("on", 0x3df26b),
-    ("was on", 0x1f3a9e),
-    ("marked, on", 0xe4ffe4),
-    ("marked, off", 0xf03c3c),
-    ("started on", 0xffe84a),
-    ("boundary", 0x787878),
+/// One of the states of History.
+struct MarkState {
+    name: &'static str,
+    colour: Rgb,
+}
+
+/// History's states, in the colours by which they are known. Super's first seven states are these too.
+const MARKS: [MarkState; 7] = [
+    MarkState { name: "off", colour: rgb(0x0d1117) },
+    MarkState { name: "on", colour: rgb(0x3df26b) },
+    MarkState { name: "was on", colour: rgb(0x1f3a9e) },
+    MarkState { name: "marked, on", colour: rgb(0xe4ffe4) },
+    MarkState { name: "marked, off", colour: rgb(0xf03c3c) },
+    MarkState { name: "started on", colour: rgb(0xffe84a) },
+    MarkState { name: "boundary", colour: rgb(0x787878) },
 ];
+
+/// The colour of a live cell, under a rule that has dying states.
+const LIVE_BEFORE_DECAY: Rgb = rgb(0xfff3b0);
+
+/// The colours of the first and of the last dying state.
+const DECAY_GRADIENT: [Rgb; 2] = [rgb(0xf0623c), rgb(0x46257a)];
 
 /// The colour `step` of `steps` along the way between two.
 fn between([from, to]: [Rgb; 2], step: usize, steps: usize) -> Rgb {
@@ -53,7 +65,7 @@ fn between([from, to]: [Rgb; 2], step: usize, steps: usize) -> Rgb {
     [0, 1, 2].map(|at| ((usize::from(from[at]) * (steps - step) + usize::from(to[at]) * step) / steps) as u8)
 }
 
-/// Colours that stay far apart in hue, however many are taken.
+/// Colour `number` of a series whose hues stay far apart however many are taken, as each is a golden angle further on.
 fn distinct(number: usize) -> Rgb {
     let hue = (0.47 + number as f32 * 0.381_966).fract() * 6.0;
     [0.0, 4.0, 2.0].map(|turn: f32| (70.0 + 185.0 * (((hue + turn) % 6.0 - 3.0).abs() - 1.0).clamp(0.0, 1.0)) as u8)
@@ -66,21 +78,31 @@ impl Rule {
 
     /// The colour of each state.
     pub fn colours(&self) -> Vec<Rgb> {
-        let colour = |state: usize| {
-            let given = self.appearance().and_then(|appearance| appearance.colours.get(&(state as u8)).copied());
-            given.unwrap_or_else(|| match self.appearance().and_then(|appearance| appearance.gradient) {
-                _ if state == 0 => rgb(MARKS[0].1),
-                Some(ends) => between(ends, state - 1, self.states() - 2),
-                _ if self.decays() && self.states() > 2 && state == 1 => rgb(0xfff3b0),
-                _ if self.decays() && state > 1 => {
-                    between([rgb(0xf0623c), rgb(0x46257a)], state - 2, self.states() - 3)
-                }
-                _ if self.has_marks() && state < MARKS.len() => rgb(MARKS[state].1),
-                _ if !self.is_live(state as u8) => distinct(state - 1).map(|channel| channel / 5 * 2),
-                _ => distinct(state - 1),
-            })
-        };
-        (0..self.states()).map(colour).collect()
+        (0..self.states()).map(|state| self.state_colour(state)).collect()
+    }
+
+    /// The colour that the rule's file gives `state`, or else the default of the rule's family.
+    fn state_colour(&self, state: usize) -> Rgb {
+        if let Some(&given) = self.appearance().and_then(|appearance| appearance.colours.get(&(state as u8))) {
+            return given;
+        }
+        if state == 0 {
+            return MARKS[0].colour;
+        }
+        if let Some(ends) = self.appearance().and_then(|appearance| appearance.gradient) {
+            return between(ends, state - 1, self.states() - 2);
+        }
+        if self.decays() && self.states() > 2 && state == 1 {
+            LIVE_BEFORE_DECAY
+        } else if self.decays() && state > 1 {
+            between(DECAY_GRADIENT, state - 2, self.states() - 3)
+        } else if self.has_marks() && state < MARKS.len() {
+            MARKS[state].colour
+        } else if self.is_live(state as u8) {
+            distinct(state - 1)
+        } else {
+            distinct(state - 1).map(|channel| channel / 5 * 2)
+        }
     }
 
     /// What a state is called, if anything.
@@ -89,7 +111,7 @@ impl Rule {
         let state = usize::from(state);
         given.map(String::as_str).or(match self.state_meaning() {
             StateMeaning::Arbitrary => None,
-            StateMeaning::Marks if state < MARKS.len() => Some(MARKS[state].0),
+            StateMeaning::Marks if state < MARKS.len() => Some(MARKS[state].name),
             StateMeaning::Marks => Some(["label, off", "label, on"][state % 2]),
             StateMeaning::DeadOrLive | StateMeaning::Decay => Some(["dead", "live", "dying"][state.min(2)]),
         })

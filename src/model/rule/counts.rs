@@ -40,7 +40,7 @@ const SHAPES: [&[(char, usize)]; 4] = [
 /// The weights of a hexagon's neighbours, clockwise from the north-west.
 const RING: [usize; 6] = [256, 128, 8, 1, 2, 32];
 
-/// For 2, 3 and 4 of those, a bit each, the arrangements that chemists call ortho, meta and para.
+/// The arrangements of 2, 3 and 4 neighbours that chemists call ortho, meta and para, with a bit for each of [`RING`].
 const RING_SHAPES: [[usize; 3]; 3] = [[0b11, 0b101, 0b1001], [0b111, 0b1011, 0b10101], [0b1111, 0b10111, 0b11011]];
 
 /// The letters for `count` of a hexagon's neighbours, each with the neighbourhoods that it names.
@@ -68,7 +68,7 @@ pub fn letters(count: u32, neighbours: usize) -> Vec<(char, Vec<usize>)> {
     }
 }
 
-/// Reads `text`, which is in lower case and has no blanks. The error is the mistake.
+/// Reads `text`, which is in lower case and has no blanks. The error says what is wrong with it.
 pub(super) fn parse(text: &str) -> Result<TwoStateRule, String> {
     let (text, neighbours) = match (text.strip_suffix('v'), text.strip_suffix('h')) {
         (Some(rest), _) => (rest, VON_NEUMANN),
@@ -101,18 +101,28 @@ fn halves(text: &str) -> Result<(&str, &str), String> {
 
 /// For each neighbourhood with a dead centre, whether `half` lists it.
 fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> {
-    // As in Golly, a count that is given twice has the letters of both. With each goes whether they are left out.
-    let mut terms: [Option<(Vec<usize>, bool)>; 9] = Default::default();
+    /// The letters after one count.
+    struct Letters {
+        /// The neighbourhoods that they name.
+        named: Vec<usize>,
+        /// Whether those are left out, as after a minus sign. A bare count leaves out none.
+        excludes: bool,
+    }
+    // As in Golly, a count that is given twice has the letters of both.
+    let mut terms: [Option<Letters>; 9] = Default::default();
     while let Some(digit) = half.chars().next() {
         let most = neighbours.count_ones();
         let count = digit.to_digit(10).ok_or_else(|| format!("expected a count from 0 to {most}, found {digit:?}"))?;
         if count > most {
             return Err(format!("a cell has only {most} neighbours, so {count} is too many"));
         }
-        let letters;
-        (letters, half) = half[1..].split_at(half[1..].find(|c: char| c.is_ascii_digit()).unwrap_or(half.len() - 1));
+        let after_digit = &half[1..];
+        let next_digit = after_digit.find(|c: char| c.is_ascii_digit()).unwrap_or(after_digit.len());
+        let (letters, rest) = after_digit.split_at(next_digit);
+        half = rest;
         let more = named_shapes(count, letters.strip_prefix('-').unwrap_or(letters), neighbours)?;
-        let (named, excludes) = terms[count as usize].get_or_insert((Vec::new(), true));
+        let Letters { named, excludes } =
+            terms[count as usize].get_or_insert(Letters { named: Vec::new(), excludes: true });
         if !more.is_empty() {
             if !named.is_empty() && *excludes != letters.starts_with('-') {
                 return Err(format!("{count} has letters both with a minus sign and without one"));
@@ -125,7 +135,7 @@ fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> 
     }
     Ok(std::array::from_fn(|index| {
         let term = &terms[(index & neighbours).count_ones() as usize];
-        term.as_ref().is_some_and(|(named, excludes)| named.contains(&(index & neighbours)) != *excludes)
+        term.as_ref().is_some_and(|Letters { named, excludes }| named.contains(&(index & neighbours)) != *excludes)
     }))
 }
 
@@ -135,11 +145,19 @@ fn named_shapes(count: u32, letters: &str, neighbours: usize) -> Result<Vec<usiz
     let allowed: String = defined.iter().map(|(letter, _)| letter).collect();
     let mut named = Vec::new();
     for letter in letters.chars() {
+        if letter == '-' {
+            return Err(format!("a minus sign goes straight after its count, as in {count}-ce"));
+        }
+        if matches!(letter, 'v' | 'h') {
+            return Err("V or H goes last".into());
+        }
+        if !letter.is_ascii_alphabetic() {
+            return Err(format!("unexpected {letter:?} after {count}"));
+        }
+        if neighbours == VON_NEUMANN {
+            return Err("V rules take no letters after their counts".into());
+        }
         match defined.iter().find(|(name, _)| *name == letter) {
-            _ if letter == '-' => return Err(format!("a minus sign goes straight after its count, as in {count}-ce")),
-            _ if matches!(letter, 'v' | 'h') => return Err("V or H goes last".into()),
-            _ if !letter.is_ascii_alphabetic() => return Err(format!("unexpected {letter:?} after {count}")),
-            _ if neighbours == VON_NEUMANN => return Err("V rules take no letters after their counts".into()),
             Some((_, images)) => named.extend(images),
             None if allowed.is_empty() => return Err(format!("{count} takes no letters, but has {letter:?}")),
             None => return Err(format!("{count} takes the letters {allowed}, not {letter:?}")),
@@ -168,13 +186,17 @@ pub(super) fn print_isotropic(rule: &TwoStateRule) -> String {
             let letters = |wanted: bool| -> String {
                 shapes(count).filter(|&(_, shape)| rule.next(shape | centre) == wanted).map(|(name, _)| name).collect()
             };
-            let (with, without) = (letters(true), letters(false));
+            let with = letters(true);
+            let without = letters(false);
             let bare = without.is_empty() && (!with.is_empty() || rule.next(centre | (MOORE * (count as usize / 8))));
-            match with.len() {
-                _ if bare => count.to_string(),
-                0 => String::new(),
-                length if length <= without.len() + 1 => format!("{count}{with}"),
-                _ => format!("{count}-{without}"),
+            if bare {
+                count.to_string()
+            } else if with.is_empty() {
+                String::new()
+            } else if with.len() <= without.len() + 1 {
+                format!("{count}{with}")
+            } else {
+                format!("{count}-{without}")
             }
         };
         (0..=8).map(term).collect()

@@ -24,7 +24,9 @@ impl Decisions {
     /// Adds a node that has `level` cells left to ask for, and returns where it starts, unless the tree is full. The
     /// last node is the root.
     pub fn add(&mut self, level: usize, entries: &[u32]) -> Option<u32> {
-        (self.branches.len() + self.leaves.len() + self.states <= Self::MOST_ENTRIES).then_some(())?;
+        if self.branches.len() + self.leaves.len() + self.states > Self::MOST_ENTRIES {
+            return None;
+        }
         let start = if level == 1 { self.leaves.len() } else { self.branches.len() };
         if level == 1 {
             self.leaves.extend(entries.iter().map(|&state| state as u8))

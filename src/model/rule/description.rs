@@ -1,7 +1,7 @@
 //! What a rule says of itself: its states, lattice, symmetries, reach and period, and what steps it.
 //!
-//! Other crates ask these questions, and seldom which [`Family`] a rule is of. No match on a family has a wildcard, so the
-//! compiler asks a new family for each answer.
+//! Other crates ask these questions, and seldom which [`Family`] a rule is of. No match on a family has a wildcard, so
+//! the compiler asks a new family for each answer.
 
 use std::sync::Arc;
 

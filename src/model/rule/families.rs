@@ -7,7 +7,8 @@ use std::str::FromStr;
 use super::error::excerpt;
 use super::{Family, Known, Rule, RuleError, TwoStateRule, counts, map, range};
 
-/// Reads a rule from its text without blanks. `None` if that is not meant as one of its family; the error is the mistake.
+/// Reads a rule from its text without blanks. `None` if the text is not meant as a rule of this family. The error says
+/// what is wrong with it.
 type Parse = fn(&str) -> Option<Result<Family, String>>;
 
 /// The families that are not built on a two-state rule.
@@ -30,7 +31,10 @@ fn split_generations(text: &str) -> Option<(String, &str)> {
     } else {
         base.contains(['/', '_']) || last.starts_with(['c', 'C', 'g', 'G'])
     };
-    (has_halves && is_number(states)).then(|| (format!("{base}{neighbourhood}"), states))
+    if !has_halves || !is_number(states) {
+        return None;
+    }
+    Some((format!("{base}{neighbourhood}"), states))
 }
 
 type MarkedFamilyConstructor = fn(TwoStateRule) -> Family;
@@ -75,8 +79,8 @@ impl FromStr for Rule {
     }
 }
 
-/// `rule` as it is meant under these families, if `text` is its notation. Golly takes a hexagonal MAP's cells in reading
-/// order there, and with its top and bottom rows exchanged otherwise.
+/// `rule` as it is meant under these families, if `text` is its notation. Golly takes a hexagonal MAP's cells in
+/// reading order there, and with its top and bottom rows exchanged otherwise.
 fn reordered(rule: TwoStateRule, text: &str) -> TwoStateRule {
     let is_hexagonal_map =
         text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map")) && text.trim_end_matches('=').len() == 25;

@@ -15,7 +15,7 @@ pub enum Family {
     Generations(TwoStateRule, usize),
     /// Odd states are live under the rule, and seven states record where cells have been.
     History(TwoStateRule),
-    /// Likewise, with 26 states that also label cells.
+    /// Odd states are live under the rule, and 26 states record where cells have been and also label them.
     Super(TwoStateRule),
     /// What a `.rule` file's table or tree says.
     Table(Arc<Decisions>),
@@ -79,7 +79,7 @@ impl Rule {
         Self::of_two_states(TwoStateRule::totalistic(birth, survival))
     }
 
-    /// The error is why there is no such rule.
+    /// The rule of `family`, restated in a simpler family if it fits one. The error says why there is no such rule.
     pub fn new(family: Family) -> Result<Self, &'static str> {
         let family = match family {
             Family::Range(rule) => rule.narrow().unwrap_or(Family::Range(rule)),
@@ -156,17 +156,18 @@ impl Rule {
     /// What a cell in `state` becomes when the rule changes from `old` to this one. Marks mean nothing to other
     /// families, a dying cell for which there is no state dies, and any other takes the last state.
     pub fn adopt(&self, old: &Self, state: u8) -> u8 {
-        let (fits, dying) = (usize::from(state) < self.states(), old.decays() && state > 1);
-        match (old.has_marks(), self.has_marks()) {
-            (true, false) if self.states() != old.states() || self.state_meaning() != StateMeaning::Arbitrary => {
-                state % 2
-            }
-            (false, true) if dying => 0,
-            _ if fits => state,
-            (true, _) => state % 2,
-            _ if dying => 0,
-            _ => (self.states() - 1) as u8,
+        let fits = usize::from(state) < self.states();
+        let dying = old.decays() && state > 1;
+        // A table or function with the same number of states keeps the marks too.
+        let may_read_marks =
+            self.has_marks() || (self.states() == old.states() && self.state_meaning() == StateMeaning::Arbitrary);
+        if old.has_marks() {
+            return if may_read_marks && fits { state } else { state % 2 };
         }
+        if dying && (self.has_marks() || !fits) {
+            return 0;
+        }
+        if fits { state } else { (self.states() - 1) as u8 }
     }
 
     /// Whether a change from `old` to this rule leaves every cell as it is, and held in the same way.

@@ -123,28 +123,50 @@ fn parse_suffix(text: &str) -> Result<Topology, String> {
     let (first, second) = text[1..].split_once(',').unwrap_or((&text[1..], ""));
     let x = parse_side(first)?;
     let y = if second.is_empty() { GridDimension { twisted: false, shift: 0, ..x } } else { parse_side(second)? };
-    let (shifted, unbounded) = (x.shift != 0 || y.shift != 0, x.length == 0 || y.length == 0);
-    let join = match kind {
-        'k' | 'c' | 's' if unbounded => Err("only a plane or a torus may have an infinite side (0)"),
-        'k' if x.twisted && y.twisted => Err("a Klein bottle has one twist; with two it is a cross-surface, :C"),
-        'k' => {
-            let (twist, twisted, plain) = if x.twisted { (Axis::X, x, y) } else { (Axis::Y, y, x) };
-            // Any shift of a mirror image is a shift of 0 or 1, seen from another column.
-            let join = Join::Klein { twist, shift: twisted.shift != 0 && twisted.length % 2 == 0 };
-            if plain.shift == 0 { Ok(join) } else { Err("a Klein bottle's shift goes on its twisted side") }
-        }
-        _ if x.twisted || y.twisted => Err("only a Klein bottle (:K) takes a twist (*)"),
+    let join = parse_join(kind, x, y, second.is_empty())?;
+    let width = x.length;
+    let height = y.length;
+    Ok(if (width, height) == (0, 0) { Topology::Plane } else { Topology::Grid(Grid { width, height, join }) })
+}
+
+/// How the edges meet in a suffix with the letter `kind` and the sides `x` and `y`. The error says what is wrong.
+fn parse_join(kind: char, x: GridDimension, y: GridDimension, has_one_size: bool) -> Result<Join, &'static str> {
+    let shifted = x.shift != 0 || y.shift != 0;
+    let unbounded = x.length == 0 || y.length == 0;
+    if unbounded && matches!(kind, 'k' | 'c' | 's') {
+        return Err("only a plane or a torus may have an infinite side (0)");
+    }
+    if kind == 'k' {
+        return klein_join(x, y);
+    }
+    if x.twisted || y.twisted {
+        return Err("only a Klein bottle (:K) takes a twist (*)");
+    }
+    if shifted && kind != 't' {
+        return Err("only a torus or a Klein bottle takes a shift");
+    }
+    match kind {
         't' if x.shift != 0 && y.shift != 0 => Err("only one side of a torus may be shifted"),
         't' if shifted && unbounded => Err("a torus with an infinite side cannot be shifted"),
         't' => Ok(Join::Torus { shift_x: x.shift, shift_y: y.shift }),
-        _ if shifted => Err("only a torus or a Klein bottle takes a shift"),
         'p' => Ok(Join::Plane),
         'c' => Ok(Join::CrossSurface),
-        _ if second.is_empty() => Ok(Join::Sphere),
+        _ if has_one_size => Ok(Join::Sphere),
         _ => Err("a sphere has one size, as in :S30"),
-    }?;
-    let (width, height) = (x.length, y.length);
-    Ok(if (width, height) == (0, 0) { Topology::Plane } else { Topology::Grid(Grid { width, height, join }) })
+    }
+}
+
+/// The join of a Klein bottle. If neither side is marked as twisted, `y` is.
+fn klein_join(x: GridDimension, y: GridDimension) -> Result<Join, &'static str> {
+    if x.twisted && y.twisted {
+        return Err("a Klein bottle has one twist; with two it is a cross-surface, :C");
+    }
+    let (twist, twisted, plain) = if x.twisted { (Axis::X, x, y) } else { (Axis::Y, y, x) };
+    if plain.shift != 0 {
+        return Err("a Klein bottle's shift goes on its twisted side");
+    }
+    // Any shift of a mirror image is a shift of 0 or 1, seen from another column.
+    Ok(Join::Klein { twist, shift: twisted.shift != 0 && twisted.length.is_multiple_of(2) })
 }
 
 impl fmt::Display for Topology {

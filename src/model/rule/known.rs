@@ -20,7 +20,7 @@ const fn known(name: &'static str, notation: &'static str, about: &'static str) 
     Known { name, notation, about }
 }
 
-/// The best known come first.
+/// The named rules of two states and a 3 × 3 neighbourhood. The best known come first.
 pub const KNOWN: &[Known] = &[
     known("Life", "B3/S23", "Conway's rule: gliders, guns and computers."),
     known("Green vs. Red", "B36/S236", "Life with birth and survival on six neighbours too, drawn in green and red."),
@@ -80,7 +80,7 @@ pub const KNOWN: &[Known] = &[
     known("Rule 110", "W110", "A one-dimensional rule that can compute anything."),
 ];
 
-/// Those of more than two states.
+/// The named 3 × 3 rules of more than two states.
 pub(crate) const KNOWN_WITH_STATES: &[Known] = &[
     known("LifeHistory", "LifeHistory", "Life that shows where cells have been, with marks to draw in."),
     known("LifeSuper", "LifeSuper", "LifeHistory with labels that cells hand on to their offspring."),
@@ -107,7 +107,7 @@ pub const KNOWN_WITH_RANGE: &[Known] = &[
 ];
 
 impl Known {
-    /// Those of every family.
+    /// The named rules of every family.
     pub fn all() -> impl Iterator<Item = &'static Self> {
         KNOWN.iter().chain(KNOWN_WITH_STATES).chain(KNOWN_WITH_RANGE)
     }

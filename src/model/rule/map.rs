@@ -17,7 +17,7 @@ fn entry(order: &[usize], index: usize) -> usize {
     order.iter().fold(0, |entry, weight| entry * 2 + usize::from(index & weight != 0))
 }
 
-/// Reads what follows `MAP`. The error is the mistake.
+/// Reads what follows `MAP`. The error says what is wrong with the text.
 pub(super) fn parse_map(text: &str) -> Result<TwoStateRule, String> {
     let text = text.strip_suffix("==").unwrap_or(text);
     if let Some(stray) = text.chars().find(|&c| !c.is_ascii_alphanumeric() && c != '+' && c != '/') {
@@ -52,7 +52,7 @@ fn wolfram(number: u8) -> TwoStateRule {
     TwoStateRule::from_fn(|index| index & TwoStateRule::CENTRE != 0 || number >> (index >> 6) & 1 == 1)
 }
 
-/// Reads what follows `W`. The error is the mistake.
+/// Reads what follows `W`. The error says what is wrong with the text.
 pub(super) fn parse_wolfram(digits: &str) -> Result<TwoStateRule, String> {
     match digits.parse::<u8>() {
         Ok(number) if number % 2 == 0 => Ok(wolfram(number)),
@@ -67,7 +67,7 @@ pub(super) fn print_wolfram(rule: &TwoStateRule) -> Option<String> {
     (*rule == wolfram(number)).then(|| format!("W{number}"))
 }
 
-/// Reads a table of `.` and `#`. The error is the mistake.
+/// Reads a table of `.` and `#`. The error says what is wrong with the text.
 pub(super) fn parse_table(text: &str) -> Result<TwoStateRule, String> {
     if let Some((at, stray)) = text.chars().enumerate().find(|&(_, c)| c != '.' && c != '#') {
         return Err(format!("a table holds only . and #, and character {} is {stray:?}", at + 1));

@@ -1,5 +1,7 @@
-//! Rules. One of two states is a table of 512 neighbourhoods, to which each of its notations compiles. [`Rule`] is
-//! that, or a rule of more states or a wider neighbourhood.
+//! Rules, and their notations.
+//!
+//! A [`TwoStateRule`] is a table of the 512 neighbourhoods. Every notation compiles to that table, so two spellings of
+//! one rule compare equal. A [`Rule`] is either such a table, or a rule of more states or a wider neighbourhood.
 
 mod appearance;
 mod counts;
@@ -83,12 +85,15 @@ impl TwoStateRule {
         self.next(if live { 511 } else { 0 })
     }
 
-    /// The arguments of [`TwoStateRule::totalistic`], if the rule depends only on the cell and its number of neighbours.
+    /// The arguments of [`TwoStateRule::totalistic`], if the rule depends only on the cell and its number of
+    /// neighbours.
     pub fn as_totalistic(&self) -> Option<(u16, u16)> {
+        // The index of a neighbourhood with `count` live neighbours: the lowest bits, skipping that of the centre.
         let with_neighbours = |count: usize| ((1 << count) - 1) & 15 | ((1 << count) - 1) >> 4 << 5;
         let counts = |centre: usize| (0..=8).map(|n| u16::from(self.next(with_neighbours(n) | centre)) << n).sum();
-        let (birth, survival) = (counts(0), counts(Self::CENTRE));
-        (*self == Self::totalistic(birth, survival)).then_some((birth, survival))
+        let birth = counts(0);
+        let survival = counts(Self::CENTRE);
+        if *self == Self::totalistic(birth, survival) { Some((birth, survival)) } else { None }
     }
 }
 

@@ -43,14 +43,20 @@ pub(super) fn key(name: &str) -> String {
 pub(super) fn notation(name: &str) -> Option<Result<&'static str, String>> {
     static BY_KEY: LazyLock<HashMap<String, Vec<(&str, &str)>>> = LazyLock::new(|| {
         let mut by_key: HashMap<String, Vec<_>> = HashMap::new();
-        names().for_each(|entry| by_key.entry(key(entry.0)).or_default().push(entry));
+        for (name, notation) in names() {
+            by_key.entry(key(name)).or_default().push((name, notation));
+        }
         by_key
     });
     let alike = BY_KEY.get(&key(name))?;
-    let only = alike.first().filter(|first| alike.iter().all(|other| other.1 == first.1));
+    let only = alike.first().filter(|(_, first)| alike.iter().all(|(_, other)| other == first));
     let found = only.or_else(|| alike.iter().find(|(exact, _)| *exact == name.trim()));
     let choices = || alike.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" and ");
-    Some(found.map(|entry| entry.1).ok_or_else(|| format!("{} are different rules; write one exactly", choices())))
+    Some(
+        found
+            .map(|&(_, notation)| notation)
+            .ok_or_else(|| format!("{} are different rules; write one exactly", choices())),
+    )
 }
 
 /// Whether `text` is the name of a rule, and not its notation.

@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
 
-use super::{Node, NodeId, TooLarge, Tree};
+use super::{BLOCK_LEVEL, LEAF_LEVEL, Node, NodeId, TooLarge, Tree};
 use crate::{BLOCK, BigPoint, Block, BlockPos, Bounds, Cells, Point, Rect};
 
 /// Cells side by side, counted from a corner.
@@ -30,6 +30,12 @@ pub struct TreeBuilder {
     /// What has been worked out for some nodes of another tree.
     memo: FxHashMap<[NodeId; 4], NodeId>,
 }
+
+/// The most that the lists of squares and of their parents take for each block, while a tree is made from cells.
+const LISTED_BYTES: u64 = 256;
+
+/// A node, after its row and column among the squares of its level.
+type PlacedSquare = ((i64, i64), NodeId);
 
 /// Whether `map` can take one more entry. One that is full takes twice its size again as it grows.
 fn can_grow<K, V>(map: &FxHashMap<K, V>) -> bool {
@@ -56,7 +62,7 @@ impl TreeBuilder {
             return Ok(id);
         }
         let id = self.add(node)?;
-        // To forget costs only that a square may be stored twice.
+        // Clearing the index is safe. It only means that a square may be stored twice.
         if !can_grow(&self.known) {
             self.known.clear();
         }
@@ -76,7 +82,9 @@ impl TreeBuilder {
             if !has_room() {
                 self.known = FxHashMap::default();
             }
-            (has_room() && nodes.try_reserve_exact(more).is_ok()).then_some(()).ok_or(TooLarge)?;
+            if !has_room() || nodes.try_reserve_exact(more).is_err() {
+                return Err(TooLarge);
+            }
         }
         Ok(self.tree.push(node))
     }
@@ -93,13 +101,34 @@ impl TreeBuilder {
 
     /// The square of `level` at (`x`, `y`) in `block`.
     fn part_of(&mut self, block: &Block, level: u32, x: usize, y: usize) -> Result<NodeId, TooLarge> {
-        if level == 3 {
+        if level == LEAF_LEVEL {
             return self.intern(Node::Leaf(u64::from_le_bytes(std::array::from_fn(|row| (block[y + row] >> x) as u8))));
         }
         self.branch(level, |this, i, j| this.part_of(block, level - 1, x + (i << (level - 1)), y + (j << (level - 1))))
     }
 
-    /// The square of `level` at `corner`, given the runs and the blocks that reach into it.
+    /// The node of each square of 64 × 64 cells that is not empty, in reading order.
+    fn block_squares(&mut self, cells: &Cells) -> Result<Vec<PlacedSquare>, TooLarge> {
+        // A tree's squares start one row below the blocks. So rows move up by one, and the top row of the 64-bit range
+        // falls into a block above it.
+        let mut wanted: Vec<(i64, i64)> =
+            cells.blocks().flat_map(|(pos, _)| [(pos.y - 1, pos.x), (pos.y, pos.x)]).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        let mut squares = Vec::with_capacity(wanted.len());
+        for (y, x) in wanted {
+            let mut block = [0; BLOCK];
+            if let Some(own) = cells.block(BlockPos { x, y }) {
+                block[..BLOCK - 1].copy_from_slice(&own[1..]);
+            }
+            block[BLOCK - 1] = cells.block(BlockPos { x, y: y + 1 }).map_or(0, |below| below[0]);
+            squares.push(((y, x), self.part_of(&block, BLOCK_LEVEL, 0, 0)?));
+        }
+        squares.retain(|&(_, id)| id != 0);
+        Ok(squares)
+    }
+
+    /// The square of `level` at (`x`, `y`), given the runs and the blocks that reach into it.
     fn of_runs(
         &mut self,
         level: u32,
@@ -111,17 +140,18 @@ impl TreeBuilder {
         if runs.is_empty() && blocks.is_empty() {
             return Ok(0);
         }
-        if level == 6 {
+        if level == BLOCK_LEVEL {
             let mut block = blocks.first().map_or([0; BLOCK], |(_, block)| **block);
             for run in runs {
                 block[(run.row - y) as usize] |=
                     u64::MAX << run.first.saturating_sub(x) & u64::MAX >> end.saturating_sub(run.last);
             }
-            return self.part_of(&block, 6, 0, 0);
+            return self.part_of(&block, BLOCK_LEVEL, 0, 0);
         }
         // Where every run goes right across, the east is the same as the west.
         let striped = blocks.is_empty() && runs.iter().all(|run| run.first <= x && run.last >= end);
-        let (mut west, half) = (0, 1 << (level - 1));
+        let mut west = 0;
+        let half = 1 << (level - 1);
         self.branch(level, |this, i, j| {
             if i == 0 || !striped {
                 let (x, y) = (x + half * i as u64, y + half * j as u64);
@@ -136,13 +166,17 @@ impl TreeBuilder {
         })
     }
 
-    /// The square of `level` that starts `offset` cells, modulo its side, into two by two such squares of `old`.
+    /// The square of `level` that is cut from a 2 × 2 arrangement of such squares of `old`, the `four`. Its corner lies
+    /// `offset` cells, modulo its side, into the first. Results are memoised, so a builder serves only one offset.
     fn window(&mut self, old: &Tree, level: u32, four: [NodeId; 4], offset: &BigPoint) -> Result<NodeId, TooLarge> {
-        if let Some(&id) = self.memo.get(&four).or((four == [0; 4]).then_some(&0)) {
+        if let Some(&id) = self.memo.get(&four) {
             return Ok(id);
         }
+        if four == [0; 4] {
+            return Ok(0);
+        }
         let bit = |of: &BigInt, at: u32| usize::from(of.bit(at.into()));
-        let id = if level == 3 {
+        let id = if level == LEAF_LEVEL {
             let [dx, dy] = [&offset.x, &offset.y].map(|of| (0..3).map(|at| bit(of, at) << at).sum::<usize>());
             let rows = four.map(|id| if let Some(Node::Leaf(cells)) = old.node(id) { cells } else { 0 }.to_le_bytes());
             let row = |y: usize| (u16::from_le_bytes([0, 1].map(|x| rows[y / 8 * 2 + x][y % 8])) >> dx) as u8;
@@ -154,7 +188,9 @@ impl TreeBuilder {
                 this.window(old, level - 1, [0, 1, 2, 3].map(|at| quarter(dx + i + at % 2, dy + j + at / 2)), offset)
             })?
         };
-        can_grow(&self.memo).then_some(()).ok_or(TooLarge)?;
+        if !can_grow(&self.memo) {
+            return Err(TooLarge);
+        }
         self.memo.insert(four, id);
         Ok(id)
     }
@@ -184,7 +220,9 @@ impl TreeBuilder {
                 this.trimmed(old, children[2 * j + i], [left - x, top - y, right + x - half, bottom + y - half], done)
             })?,
         };
-        can_grow(done).then_some(()).ok_or(TooLarge)?;
+        if !can_grow(done) {
+            return Err(TooLarge);
+        }
         done.insert((id, margins), new);
         Ok(new)
     }
@@ -197,7 +235,7 @@ impl Tree {
         Self::from_cells_at(cells, &BigPoint::default())
     }
 
-    /// The same, unless making it would take more than about `bytes`.
+    /// The tree of `cells`, unless making it would take more than about `bytes`.
     pub fn from_cells_within(cells: &Cells, bytes: u64) -> Result<Self, TooLarge> {
         Self::from_blocks(cells, BigPoint::default(), bytes)
     }
@@ -214,38 +252,31 @@ impl Tree {
         Self::from_layers(cells.with_layers().map(|set| Self::from_set(set, origin.clone(), bytes)))
     }
 
+    /// The tree of one layer. It makes a node for each block, and then joins the nodes in fours, a level at a time,
+    /// until one square around the origin holds them all.
     fn from_set(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
-        /// What the lists of squares and of their parents take for each block, at most.
-        const LISTED_BYTES: u64 = 256;
-        machine::has_room(cells.block_count() as u64 * LISTED_BYTES).then_some(()).ok_or(TooLarge)?;
+        if !machine::has_room(cells.block_count() as u64 * LISTED_BYTES) {
+            return Err(TooLarge);
+        }
         let mut far = [origin.y >> 6, origin.x >> 6];
         let mut builder = TreeBuilder::new(bytes);
-        // Rows move up by one, so the top row of the 64-bit range falls into a block above it.
-        let mut wanted: Vec<(i64, i64)> =
-            cells.blocks().flat_map(|(pos, _)| [(pos.y - 1, pos.x), (pos.y, pos.x)]).collect();
-        wanted.sort_unstable();
-        wanted.dedup();
-        let mut squares: Vec<((i64, i64), NodeId)> = Vec::with_capacity(wanted.len());
-        for (y, x) in wanted {
-            let mut block = [0; BLOCK];
-            if let Some(own) = cells.block(BlockPos { x, y }) {
-                block[..BLOCK - 1].copy_from_slice(&own[1..]);
-            }
-            block[BLOCK - 1] = cells.block(BlockPos { x, y: y + 1 }).map_or(0, |below| below[0]);
-            squares.push(((y, x), builder.part_of(&block, 6, 0, 0)?));
-        }
-        squares.retain(|&(_, id)| id != 0);
-        for level in 7.. {
+        let mut squares = builder.block_squares(cells)?;
+        for level in BLOCK_LEVEL + 1.. {
             // The move is made a bit a level, until the rest of it is small enough to make at once.
             let [dy, dx] = far.each_mut().map(|far: &mut BigInt| {
                 let part = i32::try_from(&*far).unwrap_or(far.bit(0).into());
                 *far = (&*far - part) >> 1;
                 i64::from(part)
             });
-            squares.iter_mut().for_each(|((y, x), _)| (*y, *x) = (*y + dy, *x + dx));
+            for ((y, x), _) in &mut squares {
+                *y += dy;
+                *x += dx;
+            }
             let central = far.iter().all(Zero::is_zero)
                 && squares.iter().all(|((y, x), _)| (-1..=0).contains(y) && (-1..=0).contains(x));
-            machine::has_room(squares.len() as u64 * LISTED_BYTES / 4).then_some(()).ok_or(TooLarge)?;
+            if !machine::has_room(squares.len() as u64 * LISTED_BYTES / 4) {
+                return Err(TooLarge);
+            }
             let mut parents: BTreeMap<(i64, i64), [NodeId; 4]> = BTreeMap::new();
             for ((y, x), id) in squares {
                 let (y, x) = if central { (y + 1, x + 1) } else { (y, x) };

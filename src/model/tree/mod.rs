@@ -1,5 +1,13 @@
 //! A quadtree whose equal squares are stored once: the form of a macrocell file, and of a board that leaves HashLife.
 //!
+//! A leaf holds 8 × 8 cells in one word, and a branch names its four quarters by their numbers. [`TreeBuilder`] looks
+//! each new square up before adding it (hash consing), so a regular pattern can have far more cells than would fit in
+//! memory. Sharing only saves space: a tree that stores a square twice is still right.
+//!
+//! The nodes lie in one list, children before parents, with the root last. Number 0 stands for an empty square of any
+//! level. So the population or the bounds take one pass over the list, however often each square occurs. Whatever must
+//! list every cell first checks that they fit, and gives [`TooLarge`] if they do not.
+//!
 //! The root of level k has a side of 2^k, and its top left cell is (−2^(k−1), 1 − 2^(k−1)). The extra row is Golly's
 //! convention. Keeping it means that loading and saving shift no tree, which can multiply its nodes.
 
@@ -16,6 +24,12 @@ use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
 
 /// A node's number. Nodes count from 1, children before parents, and 0 is an empty square of any level.
 pub type NodeId = u32;
+
+/// The level of a leaf, which has 8 × 8 cells.
+const LEAF_LEVEL: u32 = 3;
+
+/// The level of a [`Block`], which has 64 × 64 cells.
+const BLOCK_LEVEL: u32 = 6;
 
 /// A square of a [`Tree`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +49,7 @@ impl Node {
     /// The base-2 logarithm of the side.
     pub fn level(&self) -> u32 {
         match self {
-            Self::Leaf(_) => 3,
+            Self::Leaf(_) => LEAF_LEVEL,
             Self::Branch { level, .. } => *level,
         }
     }
@@ -52,7 +66,8 @@ pub struct TooLarge;
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     nodes: Vec<Node>,
-    /// As in [`Cells`]. Each is empty, or of the same level as this tree.
+    /// For each bit of a state, the cells in which it differs from that of state 1. Each layer is empty, or of the same
+    /// level as this tree.
     layers: Vec<Tree>,
 }
 
@@ -89,7 +104,7 @@ impl Tree {
 
     /// The level of the root.
     pub fn level(&self) -> u32 {
-        self.nodes.last().map_or(3, Node::level)
+        self.nodes.last().map_or(LEAF_LEVEL, Node::level)
     }
 
     /// A value for the root, computed once for each node from those of its children.
@@ -116,7 +131,7 @@ impl Tree {
             |cells| u64::from(cells != 0),
             |level, children| {
                 let sum = children.into_iter().fold(0, |sum: u64, &count| sum.saturating_add(count));
-                if level <= 6 { sum.min(1) } else { sum }
+                if level <= BLOCK_LEVEL { sum.min(1) } else { sum }
             },
         )
     }
@@ -136,7 +151,10 @@ impl Tree {
                 },
             )
         };
-        let (left, top, right, bottom) = (gap(0, [0, 2])?, gap(1, [0, 1])?, gap(2, [1, 3])?, gap(3, [2, 3])?);
+        let left = gap(0, [0, 2])?;
+        let top = gap(1, [0, 1])?;
+        let right = gap(2, [1, 3])?;
+        let bottom = gap(3, [2, 3])?;
         let side = BigUint::from(1u8) << self.level();
         let half = BigInt::from(1) << (self.level() - 1);
         Some(Bounds {
@@ -165,7 +183,10 @@ impl Tree {
 
     /// Refuses to spell out more `blocks` than the limit or the memory allows.
     pub fn check_expansion(blocks: u64) -> Result<(), TooLarge> {
-        (blocks <= Self::MAX_BLOCKS && machine::has_room(blocks * Cells::BYTES_A_BLOCK)).then_some(()).ok_or(TooLarge)
+        if blocks > Self::MAX_BLOCKS || !machine::has_room(blocks * Cells::BYTES_A_BLOCK) {
+            return Err(TooLarge);
+        }
+        Ok(())
     }
 
     /// Each cell by its position from `zero`.
@@ -183,7 +204,7 @@ impl Tree {
         let mut pending = vec![(self.root(), Point::new(corner, corner).counted_from(zero).offset(0, 1))];
         while let Some((id, origin)) = pending.pop() {
             match self.node(id).filter(|_| occupied[id as usize]) {
-                Some(Node::Branch { level, children }) if level > 6 => pending.extend(
+                Some(Node::Branch { level, children }) if level > BLOCK_LEVEL => pending.extend(
                     (0..4)
                         .zip(children)
                         .map(|(at, id)| (id, origin.offset(at % 2 * half(level), at / 2 * half(level)))),

@@ -84,7 +84,9 @@ impl Tree {
         make: &mut impl FnMut(StateSquare<T>) -> Result<T, E>,
     ) -> Result<T, E> {
         let mut roots = LayerNodes::default();
-        roots.iter_mut().zip(self.with_layers()).for_each(|(root, set)| *root = set.root());
+        for (root, set) in roots.iter_mut().zip(self.with_layers()) {
+            *root = set.root();
+        }
         self.fold_square(roots, make, &mut FxHashMap::default())
     }
 
@@ -102,7 +104,9 @@ impl Tree {
                 let mut quarters = [T::default(); 4];
                 for (at, quarter) in quarters.iter_mut().enumerate() {
                     let mut inner = ids;
-                    inner.iter_mut().zip(self.with_layers()).for_each(|(id, set)| *id = set.children(*id)[at]);
+                    for (id, set) in inner.iter_mut().zip(self.with_layers()) {
+                        *id = set.children(*id)[at];
+                    }
                     *quarter = self.fold_square(inner, make, known)?;
                 }
                 StateSquare::Branch(level, quarters)
@@ -114,7 +118,9 @@ impl Tree {
     fn leaf_planes(&self, all: u64, ids: &LayerNodes) -> [u64; MOST_PLANES] {
         std::array::from_fn(|bit| {
             let layer = self.layers.get(bit).and_then(|layer| layer.node(ids[bit + 1]));
-            (if let Some(Node::Leaf(cells)) = layer { cells } else { 0 }) ^ if bit == 0 { all } else { 0 }
+            let differing = if let Some(Node::Leaf(cells)) = layer { cells } else { 0 };
+            // A layer holds where a bit differs from that of state 1, which has only bit 0 set.
+            if bit == 0 { differing ^ all } else { differing }
         })
     }
 
@@ -125,11 +131,16 @@ impl Tree {
             Ok::<_, std::convert::Infallible>(squares.len())
         });
         // How often each square occurs is handed down from the root.
-        let (mut copies, mut counts) = (vec![BigUint::ZERO; root + 1], StateCounts::new());
+        let mut copies = vec![BigUint::ZERO; root + 1];
+        let mut counts = StateCounts::new();
         copies[root] = 1u8.into();
         while let Some((square, own)) = squares.pop().zip(copies.pop()) {
             match square {
-                StateSquare::Branch(_, quarters) => quarters.iter().for_each(|&quarter| copies[quarter] += &own),
+                StateSquare::Branch(_, quarters) => {
+                    for quarter in quarters {
+                        copies[quarter] += &own;
+                    }
+                }
                 StateSquare::Leaf(planes) => {
                     for state in StateSquare::states(&planes).into_iter().filter(|&state| state != 0) {
                         *counts.entry(state).or_default() += &own;
@@ -140,7 +151,7 @@ impl Tree {
         counts
     }
 
-    /// The same cells, each in the `new` state for its own. State 0 stays.
+    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it.
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
         let mut builder = StateTreeBuilder::default();
         let root = self.fold_states(&mut |square| match square {

@@ -1,7 +1,11 @@
-//! Gives a listing's signals their registers, and encodes it as x86-64.
+//! Register allocation and encoding: turns an [`OperationList`] into an x86-64 function.
 //!
-//! The function takes the west, middle and east column, the column to write, the turns of its loop, and spare memory.
-//! When registers run out, the signal that is needed last gives up its own.
+//! The function follows the System V calling convention. Its arguments are the west, middle and east column, the column
+//! to write, the iterations of its loop, and memory to spill registers to.
+//!
+//! The loop's body has no branches, so every future read is known. When registers run out, the signal whose next read
+//! is furthest away is evicted (Belady's algorithm). A cell can be loaded again from its column. Any other signal is
+//! first spilled, if it is still to be read.
 
 use std::io;
 
@@ -9,20 +13,21 @@ use glidefield_circuit::{Gate, Operation, Signal};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
 use super::operations::{CELLS, OperationList};
-use super::{ROWS, SPARE};
+use super::{ROWS, SPILL_SLOTS};
 
 const COLUMNS: [Register; 4] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX];
-const TURNS: Register = Register::R8;
-const SPARE_MEMORY: Register = Register::R9;
+const ITERATIONS: Register = Register::R8;
+const SPILL_MEMORY: Register = Register::R9;
 
 struct Assembler<'a> {
     listing: &'a OperationList,
     /// The bytes of a vector.
     width: usize,
     instructions: Vec<Instruction>,
-    /// What each register, and each vector of spare memory, was last given.
+    /// The signal that each register was last given.
     registers: Vec<Option<Signal>>,
-    spare: Vec<Signal>,
+    /// The signal that each spill slot was last given.
+    spilled: Vec<Signal>,
     /// By signal, the operations that have yet to read it, the last first.
     readers: Vec<Vec<usize>>,
 }
@@ -31,12 +36,15 @@ struct Assembler<'a> {
 pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<u8>> {
     let mut readers = vec![Vec::new(); listing.netlist.signals()];
     for (at, operation) in listing.operations.iter().enumerate().rev() {
-        operation.operands.iter().for_each(|&operand| readers[operand].push(at));
+        for &operand in &operation.operands {
+            readers[operand].push(at);
+        }
     }
+    // AVX2 has 16 registers of 32 bytes, and AVX-512 has 32 of 64.
     let registers = vec![None; width / 2];
-    let mut assembler = Assembler { listing, width, instructions: Vec::new(), registers, spare: Vec::new(), readers };
+    let mut assembler = Assembler { listing, width, instructions: Vec::new(), registers, spilled: Vec::new(), readers };
     let bytes = assembler.function().map_err(|error| io::Error::other(error.to_string()))?;
-    if assembler.spare.len() > SPARE { Err(io::Error::other("it needs too many registers")) } else { Ok(bytes) }
+    if assembler.spilled.len() > SPILL_SLOTS { Err(io::Error::other("it needs too many registers")) } else { Ok(bytes) }
 }
 
 impl Assembler<'_> {
@@ -55,9 +63,10 @@ impl Assembler<'_> {
         for column in COLUMNS {
             self.instructions.push(Instruction::with2(Code::Add_rm64_imm32, column, (ROWS * self.width) as i32)?);
         }
-        self.instructions.push(Instruction::with1(Code::Dec_rm64, TURNS)?);
+        self.instructions.push(Instruction::with1(Code::Dec_rm64, ITERATIONS)?);
         self.instructions.extend([Instruction::with_branch(Code::Jne_rel32_64, 0)?, Instruction::with(Code::Retnq)]);
-        let (mut encoder, mut length) = (Encoder::new(64), 0);
+        let mut encoder = Encoder::new(64);
+        let mut length = 0;
         for instruction in &self.instructions {
             length += encoder.encode(instruction, length as u64)?;
         }
@@ -72,7 +81,7 @@ impl Assembler<'_> {
             Gate::Xor(a, b) => (Code::VEX_Vpxor_ymm_ymm_ymmm256, a, b),
             Gate::AndNot(a, b) => (Code::VEX_Vpandn_ymm_ymm_ymmm256, b, a),
             Gate::Constant(true) => {
-                let free = self.vacate(&[])?;
+                let free = self.evict(&[])?;
                 let ones = self.register(free);
                 self.instructions.push(Instruction::with3(Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256, ones, ones, ones)?);
                 return Ok(free);
@@ -81,12 +90,13 @@ impl Assembler<'_> {
         };
         let wanted = |signal: Signal| (self.find(signal).is_some(), self.readers[signal].len());
         if code != Code::VEX_Vpandn_ymm_ymm_ymmm256 && wanted(second) > wanted(first) {
-            (first, second) = (second, first);
+            std::mem::swap(&mut first, &mut second);
         }
-        let (source, other) = (self.load(first, &[second])?, self.find(second).ok_or_else(|| self.memory(second)));
+        let source = self.load(first, &[second])?;
+        let other = self.find(second).ok_or_else(|| self.memory(second));
         self.retire(operation);
-        // Naming the second keeps its place in spare memory from being reused before it is read.
-        let target = self.vacate(&[second])?;
+        // Naming the second keeps its spill slot from being reused before it is read.
+        let target = self.evict(&[second])?;
         let [to, source] = [target, source].map(|register| self.register(register));
         self.instructions.push(match other {
             Ok(register) => Instruction::with3(code, to, source, self.register(register)),
@@ -98,21 +108,28 @@ impl Assembler<'_> {
     /// One operation in AVX-512, which overwrites its first operand, and whose last may be in memory.
     fn ternary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
         const CODE: Code = Code::EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8;
-        let (all, mut rest) = (&operation.operands, operation.operands.clone());
+        let all = &operation.operands;
+        let mut rest = operation.operands.clone();
         rest.sort_by_key(|&signal| (self.find(signal).is_none(), self.readers[signal].len() > 1));
+        // The register of an operand that is read here for the last time can take the result, with no copy.
         let spent = rest.first().and_then(|&signal| self.find(signal).filter(|_| self.readers[signal].len() == 1));
-        let first = (spent.is_some() || rest.len() == 3).then(|| rest.remove(0));
-        let (second, third) = (rest.first().copied(), rest.get(1).copied());
+        let first = if spent.is_some() || rest.len() == 3 { Some(rest.remove(0)) } else { None };
+        let second = rest.first().copied();
+        let third = rest.get(1).copied();
         let source = second.map(|second| self.load(second, all)).transpose()?;
         if let Some(third) = third.filter(|&third| self.readers[third].len() > 1) {
             self.load(third, all)?;
         }
-        let target = spent.map_or_else(|| self.vacate(all), Ok)?;
-        let (to, source) = (self.register(target), self.register(source.unwrap_or(target)));
+        let target = match spent {
+            Some(register) => register,
+            None => self.evict(all)?,
+        };
+        let to = self.register(target);
+        let source = self.register(source.unwrap_or(target));
         if let (Some(first), None) = (first, spent) {
             self.instructions.push(match self.find(first) {
-                Some(register) => Instruction::with2(self.moves()[0], to, self.register(register)),
-                None => Instruction::with2(self.moves()[0], to, self.memory(first)),
+                Some(register) => Instruction::with2(self.load_opcode(), to, self.register(register)),
+                None => Instruction::with2(self.load_opcode(), to, self.memory(first)),
             }?);
         }
         let table = u32::from(self.listing.table(operation.signal, [first, second, third]));
@@ -125,16 +142,18 @@ impl Assembler<'_> {
         Ok(target)
     }
 
+    /// Records that `operation` has read its operands.
     fn retire(&mut self, operation: &Operation) {
         for &operand in &operation.operands {
             self.readers[operand].pop();
         }
     }
 
+    /// Stores `register` to each output row whose next state is `signal`.
     fn store_outputs(&mut self, signal: Signal, register: usize) -> Result<(), IcedError> {
         for row in (0..ROWS).filter(|&row| self.listing.outputs[row] == signal) {
             let place = self.vector(COLUMNS[3], row);
-            self.instructions.push(Instruction::with2(self.moves()[1], place, self.register(register))?);
+            self.instructions.push(Instruction::with2(self.store_opcode(), place, self.register(register))?);
         }
         Ok(())
     }
@@ -144,14 +163,14 @@ impl Assembler<'_> {
         if let Some(register) = self.find(signal) {
             return Ok(register);
         }
-        let register = self.vacate(kept)?;
-        self.instructions.push(Instruction::with2(self.moves()[0], self.register(register), self.memory(signal))?);
+        let register = self.evict(kept)?;
+        self.instructions.push(Instruction::with2(self.load_opcode(), self.register(register), self.memory(signal))?);
         self.registers[register] = Some(signal);
         Ok(register)
     }
 
     /// Frees a register, but none of a signal in `kept` that is still to be read.
-    fn vacate(&mut self, kept: &[Signal]) -> Result<usize, IcedError> {
+    fn evict(&mut self, kept: &[Signal]) -> Result<usize, IcedError> {
         let next_read = |held: Option<Signal>| match held.and_then(|held| Some((held, self.readers[held].last()?))) {
             Some((held, _)) if kept.contains(&held) => 0,
             Some((_, &at)) => at + 1,
@@ -161,25 +180,30 @@ impl Assembler<'_> {
         if let Some(held) = self.registers[register].take()
             && held >= CELLS
             && !self.readers[held].is_empty()
-            && !self.spare.contains(&held)
+            && !self.spilled.contains(&held)
         {
-            match self.spare.iter_mut().find(|old| self.readers[**old].is_empty() && !kept.contains(old)) {
+            match self.spilled.iter_mut().find(|old| self.readers[**old].is_empty() && !kept.contains(old)) {
                 Some(place) => *place = held,
-                None => self.spare.push(held),
+                None => self.spilled.push(held),
             }
-            self.instructions.push(Instruction::with2(self.moves()[1], self.memory(held), self.register(register))?);
+            self.instructions.push(Instruction::with2(
+                self.store_opcode(),
+                self.memory(held),
+                self.register(register),
+            )?);
         }
         Ok(register)
     }
 
+    /// The register that holds `signal`, if any does.
     fn find(&self, signal: Signal) -> Option<usize> {
         self.registers.iter().position(|&held| held == Some(signal))
     }
 
     /// Where a signal is that has no register.
     fn memory(&self, signal: Signal) -> MemoryOperand {
-        match self.spare.iter().position(|&held| held == signal) {
-            Some(at) => self.vector(SPARE_MEMORY, at),
+        match self.spilled.iter().position(|&held| held == signal) {
+            Some(at) => self.vector(SPILL_MEMORY, at),
             None => {
                 assert!(signal < CELLS, "signal {signal} is nowhere");
                 self.vector(COLUMNS[signal % 3], signal / 3)
@@ -191,6 +215,7 @@ impl Assembler<'_> {
         MemoryOperand::with_base_displ(base, (index * self.width) as i64)
     }
 
+    /// Whether the code is for AVX-512.
     fn is_wide(&self) -> bool {
         self.width == 64
     }
@@ -199,11 +224,11 @@ impl Assembler<'_> {
         (if self.is_wide() { Register::ZMM0 } else { Register::YMM0 }) + number as u32
     }
 
-    /// The instructions that load a register, and that store one.
-    fn moves(&self) -> [Code; 2] {
-        match self.is_wide() {
-            true => [Code::EVEX_Vmovdqu32_zmm_k1z_zmmm512, Code::EVEX_Vmovdqu32_zmmm512_k1z_zmm],
-            false => [Code::VEX_Vmovdqu_ymm_ymmm256, Code::VEX_Vmovdqu_ymmm256_ymm],
-        }
+    fn load_opcode(&self) -> Code {
+        if self.is_wide() { Code::EVEX_Vmovdqu32_zmm_k1z_zmmm512 } else { Code::VEX_Vmovdqu_ymm_ymmm256 }
+    }
+
+    fn store_opcode(&self) -> Code {
+        if self.is_wide() { Code::EVEX_Vmovdqu32_zmmm512_k1z_zmm } else { Code::VEX_Vmovdqu_ymmm256_ymm }
     }
 }

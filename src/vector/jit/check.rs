@@ -1,4 +1,5 @@
-//! The check that compiled machine code must pass before it steps a board. It takes a small part of the time to compile.
+//! The check that compiled machine code must pass before it steps a board. It takes a small part of the time to
+//! compile.
 
 use fearless_simd::prelude::*;
 use glidefield_model::TwoStateRule;

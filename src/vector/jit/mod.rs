@@ -1,9 +1,20 @@
-//! A rule compiled to the CPU's own instructions while the program runs, for AVX2 and AVX-512.
+//! The JIT compiler: turns a two-state rule into x86-64 machine code for AVX2 or AVX-512 while the program runs.
 //!
-//! A rule's circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule. The JIT
-//! kernel steps one column of an [`Interleaver`](super::interleave::Interleaver), where all nine cells are plain loads.
+//! A rule's own circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule, but the
+//! rule is not known when the program is built. The JIT kernel steps one column of an
+//! [`Interleaver`](super::interleave::Interleaver), where all nine cells are plain loads, so it needs only loads,
+//! stores and bitwise instructions.
 //!
-//! No JIT kernel is used until it has given the right answer for every neighbourhood, in every row of its loop.
+//! [`JitKernel::new`] works in four stages:
+//!
+//! 1. The circuit crate finds a short circuit for the rule.
+//! 2. `operations` applies that circuit to [`ROWS`] consecutive rows, and selects an instruction for each result.
+//! 3. `assembler` allocates registers, and encodes the instructions as one loop.
+//! 4. `check` runs the code and compares it with the rule's table.
+//!
+//! No JIT kernel is used until it has given the right answer for every neighbourhood, in every row of its loop. Its
+//! pages are never writable and executable at once. Where there is no kernel, the caller steps the rule with
+//! [`super::logic`].
 
 #[cfg(target_arch = "x86_64")]
 mod assembler;
@@ -22,9 +33,9 @@ use super::gates::Lanes;
 /// of it.
 const ROWS: usize = 6;
 
-/// The most values that may wait in memory for want of a register.
+/// The most values that may be spilled to memory for want of a register.
 #[cfg(target_arch = "x86_64")]
-const SPARE: usize = 96;
+const SPILL_SLOTS: usize = 96;
 
 /// The machine code for one rule and one width of vector.
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
@@ -35,15 +46,17 @@ pub struct JitKernel {
 }
 
 impl JitKernel {
-    /// It takes a few milliseconds. `None` if [`super::logic`] is as fast, if the system lets no program make code, or if
-    /// the code fails its check.
+    /// Compiles `rule`, which takes a few milliseconds. `None` if [`super::logic`] is as fast, if the system lets no
+    /// program make code, or if the code fails its check.
     #[cfg(target_arch = "x86_64")]
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
         use fearless_simd::Level;
         use glidefield_circuit::{Circuit, Effort, LoweringTarget};
+        if *rule == TwoStateRule::CONWAY {
+            return None;
+        }
         // With more operations a row than `most`, looking cells up is faster.
         let (width, target, most) = match set.0 {
-            _ if *rule == TwoStateRule::CONWAY => return None,
             Level::Avx512(_) => (64, LoweringTarget::ThreeInputs, 70),
             Level::Avx2(_) => (32, LoweringTarget::OneGate, 150),
             _ => return None,
@@ -84,14 +97,15 @@ impl JitKernel {
         unsafe {
             type Function<V> = unsafe extern "sysv64" fn(*const V, *const V, *const V, *mut V, usize, *mut V);
             let function: Function<Lanes<S>> = std::mem::transmute(self.code.as_ptr());
-            let mut spare = std::mem::MaybeUninit::<[Lanes<S>; SPARE]>::uninit();
-            let (turns, spare) = (next.len() / ROWS, spare.as_mut_ptr().cast());
+            let mut spare = std::mem::MaybeUninit::<[Lanes<S>; SPILL_SLOTS]>::uninit();
+            let turns = next.len() / ROWS;
+            let spare = spare.as_mut_ptr().cast();
             function(west.as_ptr(), own.as_ptr(), east.as_ptr(), next.as_mut_ptr(), turns, spare);
         }
     }
 }
 
-/// The pages are never writable and executable at once.
+/// Copies `bytes` to pages that can be run. The pages are never writable and executable at once.
 #[cfg(target_arch = "x86_64")]
 fn executable(bytes: &[u8]) -> std::io::Result<memmap2::Mmap> {
     let mut pages = memmap2::MmapMut::map_anon(bytes.len())?;

@@ -1,4 +1,4 @@
-//! Totals in the lanes of vectors, of any width: adding up their terms, and judging them.
+//! Totals in the lanes of vectors, of any width: adding up their terms, and comparing them with a rule's intervals.
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
@@ -62,11 +62,12 @@ lanes! {
 }
 
 /// Terms that are added come first, then those that are taken away, and then those that need a multiplication.
-pub(super) fn kind(term: &StencilTerm) -> usize {
+pub(super) fn term_kind(term: &StencilTerm) -> usize {
     [1, -1].iter().position(|&factor| factor == term.factor).unwrap_or(2)
 }
 
-/// The totals of a group of cells, whose terms are at these `places` of `sums`. `kinds` says where each [`kind`] ends.
+/// The totals of a group of cells, whose terms are at these `places` of `sums`. `kinds` says where each [`term_kind`]
+/// ends.
 #[inline(always)]
 pub(super) fn total<S: Simd, L: Lane>(
     simd: S,
@@ -76,7 +77,8 @@ pub(super) fn total<S: Simd, L: Lane>(
     terms: &[StencilTerm],
     [added, taken]: [usize; 2],
 ) -> [L::Vector<S>; GROUP] {
-    let (lanes, mut totals) = (64 / size_of::<L>(), [L::Vector::<S>::splat(simd, L::of(bias)); GROUP]);
+    let lanes = 64 / size_of::<L>();
+    let mut totals = [L::Vector::<S>::splat(simd, L::of(bias)); GROUP];
     macro_rules! each {
         ($place:expr, |$total:ident, $sum:ident| $change:expr) => {{
             let group = &sums[$place..][..GROUP * lanes];
@@ -100,10 +102,15 @@ pub(super) fn total<S: Simd, L: Lane>(
 
 /// A bit for each of `totals` that is in one of the `intervals`.
 #[inline(always)]
-pub(super) fn judge<S: Simd, L: Lane>(simd: S, totals: &[L::Vector<S>; GROUP], intervals: &[[u32; 2]]) -> [u64; GROUP] {
+pub(super) fn in_intervals<S: Simd, L: Lane>(
+    simd: S,
+    totals: &[L::Vector<S>; GROUP],
+    intervals: &[[u32; 2]],
+) -> [u64; GROUP] {
     let mut masks: Masks<S, L> = [SimdMask::splat(simd, false); GROUP];
     for &[first, more] in intervals {
-        let (first, more) = (L::Vector::<S>::splat(simd, L::of(first)), L::Vector::<S>::splat(simd, L::of(more)));
+        let first = L::Vector::<S>::splat(simd, L::of(first));
+        let more = L::Vector::<S>::splat(simd, L::of(more));
         for (mask, &total) in masks.iter_mut().zip(totals) {
             *mask |= (total - first).simd_le(more);
         }
@@ -113,8 +120,9 @@ pub(super) fn judge<S: Simd, L: Lane>(simd: S, totals: &[L::Vector<S>; GROUP], i
 
 /// Adds signed bytes to a group of `totals`, and returns them.
 #[inline(always)]
-pub(super) fn changed<S: Simd>(simd: S, totals: &mut [u16], changes: [u8x64<S>; 2]) -> [u16x32<S>; GROUP] {
-    let ((a, b), (c, d)) = (changes[0].bitcast::<i8x64<S>>().widen(), changes[1].bitcast::<i8x64<S>>().widen());
+pub(super) fn add_changes<S: Simd>(simd: S, totals: &mut [u16], changes: [u8x64<S>; 2]) -> [u16x32<S>; GROUP] {
+    let (a, b) = changes[0].bitcast::<i8x64<S>>().widen();
+    let (c, d) = changes[1].bitcast::<i8x64<S>>().widen();
     let mut sums: [u16x32<S>; GROUP] = [a.bitcast(), b.bitcast(), c.bitcast(), d.bitcast()];
     for (sum, totals) in sums.iter_mut().zip(totals.chunks_exact_mut(32)) {
         *sum += u16x32::from_slice(simd, totals);

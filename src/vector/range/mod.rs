@@ -1,7 +1,13 @@
 //! A range rule's [`Stencil`] on the CPU: from the cells of a window to those that are born and those that survive.
 //!
-//! Rows of running sums are made one at a time, and only as many are kept as the terms span. Their lanes are as narrow
-//! as the totals allow. Where a total changes from row to row by less than a byte holds, the terms are added up in bytes,
+//! The caller fills a [`Patch`] with bits, and [`RangeProgram::decide`] goes down it a row at a time. Each row is
+//! spread to one number a cell, and summed along the stencil's directions. The rows of running sums go into a ring
+//! buffer, which keeps only as many as the terms span. Once the ring holds all the rows around a cell, the terms are
+//! added up to its total, and the total is compared with the rule's intervals to give one bit for birth and one for
+//! survival.
+//!
+//! The lanes are as narrow as the totals allow. Sums wrap round in them, which does no harm, since only their
+//! differences count. Where a total changes from row to row by less than a byte holds, the terms are added up in bytes,
 //! and the sum down the columns comes last.
 
 mod lanes;
@@ -13,11 +19,11 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use glidefield_circuit::{Direction, Stencil};
 
-use self::lanes::{GROUP, Lane, changed, judge, kind, total};
+use self::lanes::{GROUP, Lane, add_changes, in_intervals, term_kind, total};
 use self::spread::spread;
 use super::InstructionSet;
 
-/// The lanes of so many vectors, at the most. Rows have this many to spare.
+/// The most lanes that a group of vectors can have. Each row is padded by this many.
 const SPARE: usize = GROUP * 64;
 
 /// Bits in columns of 64-bit words, each of which is contiguous from top to bottom, as in a tile.
@@ -76,10 +82,13 @@ pub struct RangeProgram {
 impl RangeProgram {
     /// Sorts the terms of `stencil`, and decides whether the sum down the columns comes before them or after.
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
-        stencil.terms.iter_mut().for_each(|terms| terms.sort_by_key(kind));
+        for terms in &mut stencil.terms {
+            terms.sort_by_key(term_kind);
+        }
         let mut downwards = stencil.directions[stencil.sums_along_rows()..].to_vec();
-        let gains = (9..=16).contains(&stencil.bits) && stencil.most_change().is_some_and(|most| most < 128);
-        let last = downwards.iter().position(|&direction| gains && direction == Direction::North);
+        let changes_fit_a_byte =
+            (9..=16).contains(&stencil.bits) && stencil.most_change().is_some_and(|most| most < 128);
+        let last = downwards.iter().position(|&direction| changes_fit_a_byte && direction == Direction::North);
         let sums_last = last.map(|at| downwards.remove(at)).is_some();
         let intervals = stencil.flips.each_ref().map(|flips| {
             let interval = |ends: &[u32]| {
@@ -99,7 +108,8 @@ impl RangeProgram {
     /// About the memory that a [`Patch`] of so many columns and rows takes.
     pub fn patch_bytes(&self, [columns, rows]: [usize; 2]) -> u64 {
         let [left, above] = self.margin();
-        let (width, height) = (columns + 2 * left + SPARE, rows + 2 * above);
+        let width = columns + 2 * left + SPARE;
+        let height = rows + 2 * above;
         let lane = if self.sums_last { 1 } else { self.stencil.bits.div_ceil(8).next_power_of_two() as usize };
         let bitmaps = (self.stencil.value_bits.len() * width * height + 2 * (columns + SPARE) * rows) / 8;
         let sums = ((2 * above + 1) * width + self.downwards.len() * (width + height)) * lane;
@@ -113,8 +123,12 @@ impl RangeProgram {
         patch.size = size;
         patch.values.resize_with(self.stencil.value_bits.len(), Bitmap::default);
         // A word that is shifted into place may spill into a column beyond the last.
-        patch.values.iter_mut().for_each(|bits| bits.clear(size[0] + margin[0] / 32 + 1, size[1] + 2 * margin[1]));
-        patch.verdicts.iter_mut().for_each(|bits| bits.clear(size[0] + SPARE / 64, size[1]));
+        for bits in &mut patch.values {
+            bits.clear(size[0] + margin[0] / 32 + 1, size[1] + 2 * margin[1]);
+        }
+        for bits in &mut patch.verdicts {
+            bits.clear(size[0] + SPARE / 64, size[1]);
+        }
     }
 
     /// Runs `work` in a function that is compiled for the instruction set.
@@ -126,21 +140,32 @@ impl RangeProgram {
     /// Fills in the verdicts. Empty space counts as `empty`. The patch's first cell is an even one, as every tile's is.
     #[inline(never)]
     pub fn decide(&self, patch: &mut Patch, empty: u8) {
-        fearless_simd::dispatch!(self.set.0, simd => match self.stencil.bits {
-            _ if self.sums_last => self.decide_in::<_, u8, true>(simd, patch, empty),
-            ..=8 => self.decide_in::<_, u8, false>(simd, patch, empty),
-            9..=16 => self.decide_in::<_, u16, false>(simd, patch, empty),
-            _ => self.decide_in::<_, u32, false>(simd, patch, empty),
+        fearless_simd::dispatch!(self.set.0, simd => {
+            if self.sums_last {
+                self.decide_in::<_, u8, true>(simd, patch, empty)
+            } else {
+                match self.stencil.bits {
+                    ..=8 => self.decide_in::<_, u8, false>(simd, patch, empty),
+                    9..=16 => self.decide_in::<_, u16, false>(simd, patch, empty),
+                    _ => self.decide_in::<_, u32, false>(simd, patch, empty),
+                }
+            }
         })
     }
 
     #[inline(always)]
     fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(&self, simd: S, patch: &mut Patch, empty: u8) {
-        let (stencil, [left, above], [words, rows]) = (&self.stencil, self.margin(), patch.size);
-        let (width, kept, all_rows) = (words * 64 + 2 * left, 2 * above + 1, rows + 2 * above);
-        let (along_rows, pitch) = (stencil.sums_along_rows(), width + SPARE);
+        let stencil = &self.stencil;
+        let [left, above] = self.margin();
+        let [words, rows] = patch.size;
+        let width = words * 64 + 2 * left;
+        let kept = 2 * above + 1;
+        let all_rows = rows + 2 * above;
+        let along_rows = stencil.sums_along_rows();
+        let pitch = width + SPARE;
         // A sum down a diagonal stays where it is, and the rows slide past it.
-        let (downwards, slide) = (&self.downwards, (width + all_rows).next_multiple_of(64));
+        let downwards = &self.downwards;
+        let slide = (width + all_rows).next_multiple_of(64);
         let lines = (kept * pitch + downwards.len() * slide) * size_of::<L>() / size_of::<CacheLine>();
         patch.sums.reserve_exact(lines.saturating_sub(patch.sums.len()));
         patch.sums.resize(lines.max(patch.sums.len()), CacheLine([0; 64]));
@@ -152,7 +177,7 @@ impl RangeProgram {
         }
         let (ring, carried) = bytemuck::cast_slice_mut::<CacheLine, L>(&mut patch.sums).split_at_mut(kept * pitch);
         let mut places: Vec<usize> = Vec::new();
-        // A count, since the compiler would move a remainder's division into the innermost loop.
+        // The ring's position is counted, since the compiler would move the division of `y % kept` into the inner loop.
         let mut oldest = 0;
         for y in 0..all_rows {
             let row = &mut ring[oldest * pitch..][..width];
@@ -181,7 +206,7 @@ impl RangeProgram {
                     1 => u64::MAX,
                     _ => 0x5555_5555_5555_5555 << ((y + list) % 2),
                 };
-                let kinds = [1, 2].map(|end| terms.partition_point(|term| kind(term) < end));
+                let kinds = [1, 2].map(|end| terms.partition_point(|term| term_kind(term) < end));
                 for word in (0..words).step_by(GROUP / size_of::<L>()) {
                     let bias = if SUMS_LAST { 0 } else { stencil.bias };
                     let sum = total::<S, L>(simd, bias, &ring[word * 64..], &places, terms, kinds);
@@ -189,13 +214,19 @@ impl RangeProgram {
                         let halves = patch.totals[word * 64..][..SPARE].chunks_exact_mut(SPARE / 2);
                         for (half, totals) in halves.enumerate() {
                             let totals =
-                                changed(simd, totals, [sum[2 * half].to_bytes(), sum[2 * half + 1].to_bytes()]);
+                                add_changes(simd, totals, [sum[2 * half].to_bytes(), sum[2 * half + 1].to_bytes()]);
                             if let Some(done) = done {
-                                self.note::<S, u16>(simd, &totals, cells, &mut patch.verdicts, [word + 2 * half, done]);
+                                self.record_verdicts::<S, u16>(
+                                    simd,
+                                    &totals,
+                                    cells,
+                                    &mut patch.verdicts,
+                                    [word + 2 * half, done],
+                                );
                             }
                         }
                     } else if let Some(done) = done {
-                        self.note::<S, L>(simd, &sum, cells, &mut patch.verdicts, [word, done]);
+                        self.record_verdicts::<S, L>(simd, &sum, cells, &mut patch.verdicts, [word, done]);
                     }
                 }
             }
@@ -204,7 +235,7 @@ impl RangeProgram {
 
     /// Adds the verdicts on those `cells` of a group that starts at this word of this row.
     #[inline(always)]
-    fn note<S: Simd, L: Lane>(
+    fn record_verdicts<S: Simd, L: Lane>(
         &self,
         simd: S,
         totals: &[L::Vector<S>; GROUP],
@@ -213,7 +244,9 @@ impl RangeProgram {
         [word, y]: [usize; 2],
     ) {
         for (intervals, verdicts) in self.intervals.iter().zip(verdicts) {
-            for (more, bits) in judge::<S, L>(simd, totals, intervals)[..GROUP / size_of::<L>()].iter().enumerate() {
+            for (more, bits) in
+                in_intervals::<S, L>(simd, totals, intervals)[..GROUP / size_of::<L>()].iter().enumerate()
+            {
                 verdicts.words[(word + more) * verdicts.rows + y] |= bits & cells;
             }
         }

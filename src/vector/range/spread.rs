@@ -36,8 +36,11 @@ fn spread_bit<S: Simd, L: Lane>(
     let bytes = u8x64::from_fn(simd, |lane| (lane / 8) as u8 % 8);
     let wanted: u8x64<S> =
         u64x8::splat(simd, if sums { 0xff7f_3f1f_0f07_0301 } else { 0x8040_2010_0804_0201 }).bitcast();
-    let (ones, empty) = (0x0101_0101_0101_0101 * u64::from(sums), u64::MAX * u64::from(empty >> bit & 1));
-    let (words, rows, mut before) = (&bitmap.words[y..], bitmap.rows, 0);
+    let ones = 0x0101_0101_0101_0101 * u64::from(sums);
+    let empty = u64::MAX * u64::from(empty >> bit & 1);
+    let words = &bitmap.words[y..];
+    let rows = bitmap.rows;
+    let mut before = 0;
     for (column, lanes) in row.as_chunks_mut::<64>().0.iter_mut().enumerate() {
         let cells = words[column * rows] ^ empty;
         let through = counts_of_bytes(cells).wrapping_mul(ones);

@@ -1,5 +1,9 @@
 //! A network of gates as a list of instructions, each of which works on a whole plane. No compiler is needed, and the
 //! cost of choosing an instruction is shared by thousands of cells.
+//!
+//! Memory is divided into *lines*, each of which holds one plane. The first lines hold the state, the next as many
+//! receive the next state, and the two sets change roles each generation. The remaining lines hold intermediate values,
+//! and each is used again once its value has been read for the last time.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
@@ -38,12 +42,20 @@ struct Instruction {
     places: [u32; 4],
 }
 
+/// An instruction whose signals have not yet been given their lines of memory.
+struct PlannedStep {
+    signal: Signal,
+    operation: Opcode,
+    operands: Vec<Signal>,
+}
+
 pub(crate) struct Instructions {
-    /// From the first lines of memory to those after them, and back.
+    /// The program twice: from the first set of state lines to the second, and from the second to the first.
     ways: [Vec<Instruction>; 2],
     planes: usize,
-    /// The lines of memory that they use, and the chunks of each.
+    /// The number of lines of memory that the instructions use.
     pub lines: usize,
+    /// The chunks in a line.
     pitch: usize,
 }
 
@@ -78,40 +90,68 @@ fn operation_for(netlist: &Netlist, signal: Signal, operands: &[Signal]) -> Opti
     }
 }
 
-impl Instructions {
-    pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
-        let (netlist, planes, pitch) = (&network.netlist, network.outputs.len(), shape.pitch());
+/// The signal whose line holds `signal`, and the rows by which it is moved. A row above or below is only another place
+/// in the same line.
+fn source(netlist: &Netlist, signal: Signal) -> (Signal, i8) {
+    if let NetlistNode::Down(by, from) = netlist[signal] { (from, by) } else { (signal, 0) }
+}
+
+/// The steps of one generation, in order, before intermediate values have been given their lines.
+struct StepPlan {
+    steps: Vec<PlannedStep>,
+    /// The line of each signal. So far only inputs and outputs have one.
+    homes: Vec<Option<usize>>,
+}
+
+impl StepPlan {
+    fn new(network: &Network) -> Self {
+        let netlist = &network.netlist;
+        let planes = network.outputs.len();
         let mut steps = Vec::new();
         for glidefield_circuit::Operation { signal, operands } in
             netlist.lower(&network.outputs, LoweringTarget::TwoGates)
         {
             if let Some(operation) = operation_for(netlist, signal, &operands) {
-                steps.push((signal, operation, operands));
+                steps.push(PlannedStep { signal, operation, operands });
             }
         }
-        // A row above or below is only another place in the same line.
-        let source =
-            |signal: Signal| if let NetlistNode::Down(by, from) = netlist[signal] { (from, by) } else { (signal, 0) };
-        // An output is made in its place, unless it is no gate of its own. It is then copied there.
         let mut homes: Vec<Option<usize>> = netlist
             .nodes()
             .iter()
             .map(|node| if let NetlistNode::Input(bit) = node { Some(*bit) } else { None })
             .collect();
+        // An output is computed straight into its line. One that is no gate of its own is copied there.
         for (bit, &output) in network.outputs.iter().enumerate() {
-            if homes[output].is_none() && source(output).1 == 0 {
+            let (_, rows_moved) = source(netlist, output);
+            if homes[output].is_none() && rows_moved == 0 {
                 homes[output] = Some(planes + bit);
             } else {
-                steps.push((homes.len(), Opcode::Two(BitOp::First, BitOp::First), vec![output]));
+                let copy = Opcode::Two(BitOp::First, BitOp::First);
+                steps.push(PlannedStep { signal: homes.len(), operation: copy, operands: vec![output] });
                 homes.push(Some(planes + bit));
             }
         }
+        Self { steps, homes }
+    }
+}
+
+impl Instructions {
+    pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
+        let planes = network.outputs.len();
+        let pitch = shape.pitch();
+        let source = |signal: Signal| source(&network.netlist, signal);
+        let StepPlan { steps, mut homes } = StepPlan::new(network);
         let mut last_use = vec![0; homes.len()];
-        for (at, (_, _, operands)) in steps.iter().enumerate() {
-            operands.iter().for_each(|&operand| last_use[source(operand).0] = at);
+        for (at, PlannedStep { operands, .. }) in steps.iter().enumerate() {
+            for &operand in operands {
+                let (from, _) = source(operand);
+                last_use[from] = at;
+            }
         }
-        let (mut free, mut lines, mut ways) = (Vec::new(), 2 * planes, [Vec::new(), Vec::new()]);
-        for (at, (signal, operation, operands)) in steps.into_iter().enumerate() {
+        let mut free = Vec::new();
+        let mut lines = 2 * planes;
+        let mut ways = [Vec::new(), Vec::new()];
+        for (at, PlannedStep { signal, operation, operands }) in steps.into_iter().enumerate() {
             let result = *homes[signal].get_or_insert_with(|| {
                 free.pop().unwrap_or_else(|| {
                     lines += 1;
@@ -120,9 +160,10 @@ impl Instructions {
             });
             let mut parts = [(result, 0); 4];
             for (part, (from, by)) in parts[1..].iter_mut().zip(operands.into_iter().map(source)) {
-                *part = (homes[from].unwrap_or(0), by);
-                if last_use[from] == at && part.0 >= 2 * planes && !free.contains(&part.0) {
-                    free.push(part.0);
+                let line = homes[from].unwrap_or(0);
+                *part = (line, by);
+                if last_use[from] == at && line >= 2 * planes && !free.contains(&line) {
+                    free.push(line);
                 }
             }
             for (way, instructions) in ways.iter_mut().enumerate() {
@@ -170,12 +211,10 @@ fn gate<S: Simd>(logic: BitOp, a: u32x16<S>, b: u32x16<S>) -> u32x16<S> {
 #[inline(always)]
 unsafe fn execute<S: Simd>(simd: S, memory: *mut u8, instruction: &Instruction, bytes: usize) {
     let [to, a, b, c] = instruction.places;
-    let (to, a, b, c) = (
-        memory.wrapping_add(to as usize),
-        memory.wrapping_add(a as usize),
-        memory.wrapping_add(b as usize),
-        memory.wrapping_add(c as usize),
-    );
+    let to = memory.wrapping_add(to as usize);
+    let a = memory.wrapping_add(a as usize);
+    let b = memory.wrapping_add(b as usize);
+    let c = memory.wrapping_add(c as usize);
     // A loop for each operation, so that none is chosen again for each vector.
     macro_rules! each {
         ($([$name:ident = $place:expr])* => $value:expr) => {{

@@ -17,9 +17,11 @@ const LOW_BITS: u64 = 0x0101_0101_0101_0101;
 
 /// The places of the bits that are set in a byte.
 const PLACES: [[u16; 8]; 256] = {
-    let (mut table, mut at) = ([[0; 8]; 256], 0usize);
+    let mut table = [[0; 8]; 256];
+    let mut at = 0usize;
     while at < 256 * 8 {
-        let (byte, bit) = (at / 8, at % 8);
+        let byte = at / 8;
+        let bit = at % 8;
         table[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u16;
         at += 1;
     }
@@ -36,12 +38,14 @@ fn transposed(mut bits: u64) -> u64 {
     bits
 }
 
-/// The first three have an entry for each byte of a plane, between two margins.
+/// Buffers that each call uses again. `cells`, `changed` and `dirty` have an entry for each byte of a plane, between
+/// two margins.
 #[derive(Default)]
 pub(super) struct LookupScratch {
     cells: Vec<u64>,
-    /// The cells that have just changed, and 1 for each eight that are beside one.
+    /// For each eight cells: bit 0 if the first has just changed, bit 1 if any has, and bit 7 if the last has.
     changed: Vec<u8>,
+    /// 1 for each eight cells that are beside a change, and so must be looked up again.
     dirty: Vec<u8>,
     /// The entries of `cells` to look up, where each of their cells is in the table, and their next states.
     places: Vec<u16>,
@@ -76,19 +80,27 @@ impl StateTable {
 
     #[inline(always)]
     pub(super) fn run(&self, windows: &mut Windows, planes: usize, count: usize, generations: u32) {
-        let (mut scratch, bytes) = (std::mem::take(&mut windows.scratch), self.shape.bytes() * count);
+        let mut scratch = std::mem::take(&mut windows.scratch);
+        let bytes = self.shape.bytes() * count;
         if scratch.results.len() < bytes {
-            let LookupScratch { cells, changed, dirty, places, indices, results } = &mut scratch;
             let room = bytes + 2 * MARGIN;
-            (*cells, *changed, *dirty, *places, *indices, *results) =
-                (vec![0; room], vec![0; room], vec![0; room], vec![0; room], vec![[0; 8]; bytes], vec![0; bytes]);
+            scratch = LookupScratch {
+                cells: vec![0; room],
+                changed: vec![0; room],
+                dirty: vec![0; room],
+                places: vec![0; room],
+                indices: vec![[0; 8]; bytes],
+                results: vec![0; bytes],
+            };
         }
-        let (cells, changed) = (&mut scratch.cells[MARGIN..][..bytes], &mut scratch.changed[MARGIN..][..bytes]);
+        let cells = &mut scratch.cells[MARGIN..][..bytes];
+        let changed = &mut scratch.changed[MARGIN..][..bytes];
         cells.fill(0);
         changed.fill(0);
         for bit in 0..planes {
             for ((cells, changed), &byte) in cells.iter_mut().zip(&mut *changed).zip(&*windows.plane(bit)) {
-                (*cells, *changed) = (*cells | u64::from(byte) << (8 * bit), *changed | byte);
+                *cells |= u64::from(byte) << (8 * bit);
+                *changed |= byte;
             }
         }
         cells.iter_mut().for_each(|cells| *cells = transposed(*cells));
@@ -111,12 +123,14 @@ impl StateTable {
     fn step(&self, scratch: &mut LookupScratch, bytes: usize, rim: u8) -> bool {
         let LookupScratch { cells, changed, dirty, places, indices, results } = scratch;
         let line = |start: usize| &changed[start - 1..][..bytes + 2];
-        let (above, own, below, depths) =
-            (line(MARGIN - self.shape.stride), line(MARGIN), line(MARGIN + self.shape.stride), &self.depths[..bytes]);
+        let above = line(MARGIN - self.shape.stride);
+        let own = line(MARGIN);
+        let below = line(MARGIN + self.shape.stride);
+        let depths = &self.depths[..bytes];
         let corners = if self.offsets.len() > 5 { u8::MAX } else { 0 };
         for (at, dirty) in dirty[..bytes].iter_mut().enumerate() {
-            let (west, east) =
-                ((above[at] | below[at]) & corners | own[at], (above[at + 2] | below[at + 2]) & corners | own[at + 2]);
+            let west = (above[at] | below[at]) & corners | own[at];
+            let east = (above[at + 2] | below[at + 2]) & corners | own[at + 2];
             *dirty = u8::from(west & 0x80 | above[at + 1] | own[at + 1] | below[at + 1] | east & 1 != 0)
                 & u8::from(depths[at] >= rim);
         }
@@ -126,7 +140,9 @@ impl StateTable {
             places[count..][..8].iter_mut().zip(PLACES[usize::from(set)]).for_each(|(place, at)| *place = start + at);
             count += set.count_ones() as usize;
         }
-        let (places, indices, results) = (&places[..count], &mut indices[..count], &mut results[..count]);
+        let places = &places[..count];
+        let indices = &mut indices[..count];
+        let results = &mut results[..count];
         match (self.is_flat, self.offsets.len()) {
             (true, 5) => self.index::<5>(cells, places, indices),
             (true, 9) => self.index::<9>(cells, places, indices),
@@ -151,8 +167,8 @@ impl StateTable {
     /// The states of the eight cells that lie `offset` cells from those at `place`.
     #[inline(always)]
     fn beside(cells: &[u64], place: u16, offset: isize) -> [u8; 8] {
-        let (states, at): (&[u8], _) =
-            (bytemuck::cast_slice(cells), (8 * usize::from(place)).wrapping_add_signed(offset));
+        let states: &[u8] = bytemuck::cast_slice(cells);
+        let at = (8 * usize::from(place)).wrapping_add_signed(offset);
         debug_assert!(at + 8 <= states.len());
         // SAFETY: each place is between the margins, and no offset is as long as one.
         unsafe { states.as_ptr().add(at).cast::<[u8; 8]>().read() }
@@ -161,8 +177,8 @@ impl StateTable {
     /// Finds the indices in a flat table of `N` cells.
     #[inline(always)]
     fn index<const N: usize>(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
-        let (offsets, states): ([isize; N], _) =
-            (std::array::from_fn(|at| self.offsets[at]), self.tree.states() as u32);
+        let offsets: [isize; N] = std::array::from_fn(|at| self.offsets[at]);
+        let states = self.tree.states() as u32;
         for (&place, indices) in places.iter().zip(indices) {
             let mut sums = [0u32; 8];
             for offset in offsets {
@@ -171,7 +187,7 @@ impl StateTable {
                     sums[at] = sums[at].wrapping_mul(states).wrapping_add(eight[at].into());
                 }
             }
-            // This keeps the compiler from taking the places, and not their eight cells, side by side.
+            // This makes the compiler vectorise over the eight cells of a place, and not over several places.
             *std::hint::black_box(indices) = sums;
         }
     }
@@ -179,7 +195,8 @@ impl StateTable {
     /// Finds the indices in any table, a cell at a time.
     #[inline(always)]
     fn walk(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
-        let (branches, states) = (self.tree.branches(), self.tree.states() as u32);
+        let branches = self.tree.branches();
+        let states = self.tree.states() as u32;
         indices.fill([if self.is_flat { 0 } else { self.tree.root() }; 8]);
         for (level, &offset) in self.offsets.iter().enumerate() {
             let all = indices.as_flattened_mut().iter_mut();
@@ -189,7 +206,8 @@ impl StateTable {
                 all.for_each(|index| *index = branches[last.min(*index as usize)]);
             }
             for (&place, indices) in places.iter().zip(&mut *indices) {
-                let (eight, indices) = (Self::beside(cells, place, offset), std::hint::black_box(indices));
+                let eight = Self::beside(cells, place, offset);
+                let indices = std::hint::black_box(indices);
                 for at in 0..8 {
                     indices[at] = indices[at].wrapping_add(eight[at].into());
                 }

@@ -98,7 +98,8 @@ impl StateProgram {
         let lines =
             if let StateBackend::Gates(instructions) = &self.stepper { instructions.lines } else { self.planes };
         WINDOWS.with_borrow_mut(|windows| {
-            (windows.pitch, windows.first) = (self.shape.pitch(), 0);
+            windows.pitch = self.shape.pitch();
+            windows.first = 0;
             windows.memory.resize(windows.memory.len().max(1 + lines * windows.pitch), Chunk([0; CHUNK]));
             fearless_simd::dispatch!(self.set.0, _ => work(windows))
         })
@@ -109,7 +110,9 @@ impl StateProgram {
     pub fn advance(&self, windows: &mut Windows, count: usize, generations: u32) {
         let Self { planes, shape, .. } = *self;
         fearless_simd::dispatch!(self.set.0, simd => match &self.stepper {
-            StateBackend::Gates(instructions) => instructions.run(simd, windows, (shape.bytes() * count).div_ceil(CHUNK), generations),
+            StateBackend::Gates(instructions) => {
+                instructions.run(simd, windows, (shape.bytes() * count).div_ceil(CHUNK), generations)
+            }
             StateBackend::Lookup(table) => table.run(windows, planes, count, generations),
         })
     }

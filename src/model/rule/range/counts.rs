@@ -11,7 +11,9 @@ impl CountSet {
         intervals.sort_unstable();
         intervals.dedup_by(|[first, last], [_, end]| {
             let joins = *first <= end.saturating_add(1);
-            *end = if joins { *last.max(end) } else { *end };
+            if joins {
+                *end = (*last).max(*end);
+            }
             joins
         });
         Self(intervals)

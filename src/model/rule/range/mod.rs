@@ -31,14 +31,14 @@ pub(super) fn parse(text: &str) -> Option<Result<Family, String>> {
 }
 
 impl RangeRule {
-    /// What [`Self::middle`] adds to a cell's own weight. A list of weights has the last word on that.
-    fn added(&self) -> bool {
+    /// Whether [`Self::middle`] adds 1 to a cell's own weight. It does not if the weights are listed.
+    fn counts_itself(&self) -> bool {
         self.middle == Some(true) && self.neighbourhood.letter() != 'W'
     }
 
     /// As [`Neighbourhood::weight`], with the middle.
     pub fn weight(&self, dx: i32, dy: i32) -> i32 {
-        self.neighbourhood.weight(dx, dy) + i32::from((dx, dy) == (0, 0) && self.added())
+        self.neighbourhood.weight(dx, dy) + i32::from((dx, dy) == (0, 0) && self.counts_itself())
     }
 
     /// The most that a cell in any state counts as.
@@ -48,8 +48,9 @@ impl RangeRule {
 
     /// The least and the most that a count can be. Their difference is under 2^31.
     pub fn bounds(&self) -> (i64, i64) {
-        let ((below, above), value) = (self.neighbourhood.totals(), i64::from(self.most_value()));
-        (below * value, (above + i64::from(self.added())) * value)
+        let (below, above) = self.neighbourhood.totals();
+        let value = i64::from(self.most_value());
+        (below * value, (above + i64::from(self.counts_itself())) * value)
     }
 
     /// The most that a count can be: the second of the [`Self::bounds`].
@@ -59,16 +60,18 @@ impl RangeRule {
 
     /// Whether a cell is next live in a field that is all of one colour.
     pub fn next_uniform(&self, live: bool) -> bool {
-        let ((below, above), value) = (self.neighbourhood.totals(), self.neighbourhood.value(live.into()));
+        let (below, above) = self.neighbourhood.totals();
+        let value = self.neighbourhood.value(live.into());
         let counts = if live { &self.survival } else { &self.birth };
-        counts.contains((below + above + i64::from(self.added())) * i64::from(value))
+        counts.contains((below + above + i64::from(self.counts_itself())) * i64::from(value))
     }
 
     /// The same rule, as HROT writes it.
     pub fn outer(&self) -> Self {
         let plain = Self { middle: None, ..self.clone() };
         let most = plain.most_count();
-        let (birth, survival) = (self.birth.lowered(0, most), self.survival.lowered(self.added().into(), most));
+        let birth = self.birth.lowered(0, most);
+        let survival = self.survival.lowered(self.counts_itself().into(), most);
         Self { birth, survival, ..plain }
     }
 
@@ -84,16 +87,18 @@ impl RangeRule {
     pub(super) fn narrow(&self) -> Option<Family> {
         let shape = &self.neighbourhood;
         let dying_count = (2..self.states).any(|state| shape.value(state as u8) != shape.value(0));
-        (shape.range() == 1 && !shape.is_triangular() && !dying_count).then(|| {
-            let base = TwoStateRule::from_fn(|index| {
-                let term = |(at, (dx, dy)): (usize, _)| {
-                    self.weight(dx, dy) * i32::from(shape.value((index >> (8 - at) & 1) as u8))
-                };
-                let count: i32 = (0..9).zip(shape.offsets()).map(term).sum();
-                if index & TwoStateRule::CENTRE == 0 { &self.birth } else { &self.survival }.contains(count.into())
-            });
-            Family::Generations(base, self.states)
-        })
+        if shape.range() != 1 || shape.is_triangular() || dying_count {
+            return None;
+        }
+        let base = TwoStateRule::from_fn(|index| {
+            let term = |(at, (dx, dy)): (usize, _)| {
+                self.weight(dx, dy) * i32::from(shape.value((index >> (8 - at) & 1) as u8))
+            };
+            let count: i32 = (0..9).zip(shape.offsets()).map(term).sum();
+            let counts = if index & TwoStateRule::CENTRE == 0 { &self.birth } else { &self.survival };
+            counts.contains(count.into())
+        });
+        Some(Family::Generations(base, self.states))
     }
 
     /// The grid that Golly takes in place of `grid`: one with sides of at least twice the range.
@@ -107,10 +112,10 @@ impl RangeRule {
     pub(super) fn flaw(&self, board: &Topology) -> Option<&'static str> {
         let (width, height) = board.size();
         let is_short = width.min(height).unwrap_or(0) < 2 * self.neighbourhood.range();
+        if !matches!(board.join(), Join::Plane | Join::Torus { shift_x: 0, shift_y: 0 }) {
+            return Some("a twisted or shifted join, and a range rule runs only on a plane or a plain torus");
+        }
         match board {
-            _ if !matches!(board.join(), Join::Plane | Join::Torus { shift_x: 0, shift_y: 0 }) => {
-                Some("a twisted or shifted join, and a range rule runs only on a plane or a plain torus")
-            }
             Topology::Torus { .. } | Topology::Grid(_) if is_short => {
                 Some("a side shorter than twice the rule's range")
             }

@@ -40,8 +40,10 @@ pub struct Neighbourhood {
     letter: char,
     range: u32,
     listed: Option<Listed>,
-    /// The sums of the negative and of the positive weights.
-    totals: (i64, i64),
+    /// The sum of the negative weights.
+    negative_total: i64,
+    /// The sum of the positive weights.
+    positive_total: i64,
 }
 
 impl Neighbourhood {
@@ -56,13 +58,16 @@ impl Neighbourhood {
 
     pub(super) fn check_range(letter: char, range: u32) -> Result<(), String> {
         let most = Self::most_range(letter);
-        (1..=most).contains(&range).then_some(()).ok_or_else(|| format!("its range must be from 1 to {most}"))
+        if !(1..=most).contains(&range) {
+            return Err(format!("its range must be from 1 to {most}"));
+        }
+        Ok(())
     }
 
     /// One of [`SHAPES`]. The error is why there is none such.
     pub fn named(letter: char, range: u32) -> Result<Self, String> {
-        if SHAPES.iter().all(|shape| shape.0 != letter) {
-            let letters: String = SHAPES.iter().flat_map(|shape| [shape.0, ' ']).collect();
+        if SHAPES.iter().all(|&(known, _)| known != letter) {
+            let letters: String = SHAPES.iter().flat_map(|&(known, _)| [known, ' ']).collect();
             return Err(format!("N must be followed by one of {letters}W @"));
         }
         Self::check_range(letter, range)?;
@@ -70,9 +75,12 @@ impl Neighbourhood {
     }
 
     pub(super) fn new(letter: char, range: u32, listed: Option<Listed>) -> Self {
-        let mut new = Self { letter, range, listed, totals: (0, 0) };
-        let weights = new.offsets().map(|(dx, dy)| i64::from(new.weight(dx, dy)));
-        new.totals = weights.fold((0, 0), |(below, above), weight| (below + weight.min(0), above + weight.max(0)));
+        let mut new = Self { letter, range, listed, negative_total: 0, positive_total: 0 };
+        for (dx, dy) in new.offsets() {
+            let weight = i64::from(new.weight(dx, dy));
+            new.negative_total += weight.min(0);
+            new.positive_total += weight.max(0);
+        }
         new
     }
 
@@ -90,8 +98,9 @@ impl Neighbourhood {
         self.listed.as_ref()
     }
 
+    /// The sums of the negative and of the positive weights.
     pub(super) fn totals(&self) -> (i64, i64) {
-        self.totals
+        (self.negative_total, self.positive_total)
     }
 
     /// The most columns, and the most rows, from a cell to one that it counts.
@@ -131,13 +140,19 @@ impl Neighbourhood {
 
     /// The weight of the cell `dx` to the right of and `dy` below one with an even x + y. It must be within the reach.
     pub fn weight(&self, dx: i32, dy: i32) -> i32 {
-        let (range, across, down) = (self.range as i32, dx.abs(), dy.abs());
+        let range = self.range as i32;
+        let across = dx.abs();
+        let down = dy.abs();
         if let Some(listed) = &self.listed {
             return listed.weights[((dy + range) * (2 * range + 1) + dx + range) as usize].into();
         }
+        if self.letter == 'G' {
+            return (range + 1 - across) * (range + 1 - down);
+        }
+        if (dx, dy) == (0, 0) {
+            return 0;
+        }
         i32::from(match self.letter {
-            'G' => return (range + 1 - across) * (range + 1 - down),
-            _ if (dx, dy) == (0, 0) => false,
             'N' => across + down <= range,
             'C' => dx * dx + dy * dy <= range * range + range,
             '2' => dx * dx + dy * dy <= range * range,

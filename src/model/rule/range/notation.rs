@@ -35,8 +35,8 @@ fn number(digits: &str) -> Result<u32, String> {
     Ok(digits.parse().unwrap_or(u32::MAX))
 }
 
-/// The counts in a list such as `0,7-12,27` or `34..58`. As in Golly, they may pass the `most` by as much as the `least`
-/// is under zero.
+/// The counts in a list such as `0,7-12,27` or `34..58`. As in Golly, they may pass the `most` by as much as the
+/// `least` is under zero.
 fn counts(list: &str, (least, most): (i64, i64)) -> Result<CountSet, String> {
     let interval = |item: &str| {
         let (first, last) = item.split_once("..").or_else(|| item.split_once(['-', '–', '…'])).unwrap_or((item, item));
@@ -69,7 +69,9 @@ fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood,
     let lattice = text.chars().next_back().filter(|last| matches!(last, 'H' | 'L'));
     let digits = text.strip_suffix(['H', 'L']).unwrap_or(text);
     let (digits, values) = digits.split_once(',').filter(|_| letter == 'W').unwrap_or((digits, ""));
-    let (digits, values, cells) = (hex_digits(digits)?, hex_digits(values)?, (2 * range as usize + 1).pow(2));
+    let digits = hex_digits(digits)?;
+    let values = hex_digits(values)?;
+    let cells = (2 * range as usize + 1).pow(2);
     let signed = |bits: u8, sign: u8| if bits & sign == 0 { bits as i8 } else { -((bits ^ sign) as i8) };
     let weights: Vec<i8> = match (letter, digits.len()) {
         ('W', found) if found == cells => digits.iter().map(|&digit| signed(digit, 8)).collect(),
@@ -91,7 +93,8 @@ fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood,
 
 /// The values of the fields R, C, M, S, B and N, in whichever order they stand.
 fn fields(text: &str) -> Result<[Option<&str>; 6], String> {
-    let (mut fields, mut rest) = ([None; 6], text.trim_end_matches(','));
+    let mut fields = [None; 6];
+    let mut rest = text.trim_end_matches(',');
     while let Some(letter) = rest.chars().next() {
         let index =
             "RCMSBN".find(letter).ok_or_else(|| format!("expected R, C, M, S, B or N, found {:?}", excerpt(rest)))?;
