@@ -42,7 +42,7 @@ impl Board {
         Self::open(pattern, None, &Options::on(engine))
     }
 
-    /// Likewise with any `soup` laid over the pattern, and with a choice of resources.
+    /// Like [`Board::new`], with any `soup` laid over the pattern, and with a choice of resources.
     #[doc(hidden)]
     pub fn open(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Result<Self, EngineError> {
         Ok(Self {
@@ -128,7 +128,7 @@ impl Board {
         self.overwrite(area.into(), cells.cropped(&area).into_translated(area.min.opposite()))
     }
 
-    /// Likewise anywhere on the plane, for `cells` that are counted from the area's corner.
+    /// Like [`Board::set_cells`], but anywhere on the plane, and for `cells` that are counted from the area's corner.
     #[doc(hidden)]
     pub fn overwrite(&mut self, area: Bounds, cells: Cells) -> Result<(), EngineError> {
         let Setting { rule, topology, .. } = self.setting();

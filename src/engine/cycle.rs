@@ -1,4 +1,5 @@
-//! Brent's search for a cycle: keep one earlier value, compare later ones with it, and replace it at doubling intervals.
+//! Brent's search for a cycle: keep one earlier value, compare later ones with it, and replace it at doubling
+//! intervals.
 
 /// The state of one such search.
 pub struct CycleSearch<T> {

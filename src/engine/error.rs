@@ -56,7 +56,8 @@ fn describe_shortage(engine: EngineKind, needed: u128, allowed: u64, limit: &str
         Ok(bytes @ ..0x4_0000_0000) => format!("{} MiB", bytes >> 20),
         _ => format!("{} GiB", bytes >> 30),
     };
-    let (needed, allowed) = (bytes(needed), bytes(allowed.into()));
+    let needed = bytes(needed);
+    let allowed = bytes(allowed.into());
     if needed == allowed {
         return format!("{limit} of {allowed} is too small for the {engine} engine to go on with this board");
     }

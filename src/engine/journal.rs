@@ -1,8 +1,17 @@
-//! Surviving a fault of the GPU: a copy of the board on the CPU, and a journal of all that has been done since.
+//! Surviving a fault of the GPU, by checkpoint and replay: a copy of the board is kept on the CPU, with a journal of
+//! all that has been done since.
 //!
-//! When the device is lost, drops work or runs out of memory, the CPU takes the copy and replays the journal. Nothing
-//! that the GPU held is needed for that, so an edit that it had half made is made exactly once. A forked process, which
-//! cannot use its parent's GPU, gets the board in the same way.
+//! The invariant is that the checkpoint, with the journal's entries applied in order, is the board that the caller
+//! knows. An entry is recorded only after its operation has succeeded, and consecutive steps merge into one entry. A
+//! new checkpoint empties the journal. It is taken when the journal has grown large, or when enough time has been spent
+//! stepping that the copy costs little in comparison, and only if there is memory for it.
+//!
+//! When the device is lost, drops work or runs out of memory, the `simd` engine opens the checkpoint and replays the
+//! journal. Nothing that the GPU held is needed for that, so an edit that the GPU had half made is made exactly once. A
+//! forked process, which cannot use its parent's GPU, gets the board in the same way.
+//!
+//! [`AfterFault`] says what follows. Under `auto` the run goes on, and the replay is spread over the budgets of later
+//! calls. If the user named the `gpu` engine, the replay gets a few seconds, and the error is reported.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -17,16 +26,20 @@ use super::memory::Allowance;
 use super::tracked::TrackedEngine;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
 
-/// The least time spent stepping between two copies, and that time as a multiple of what a copy takes.
-const COPY_GAP: (Duration, u32) = (Duration::from_secs(20), 50);
+/// The least time spent stepping between two checkpoints.
+const MIN_CHECKPOINT_GAP: Duration = Duration::from_secs(20);
+/// The time spent stepping between two checkpoints is also at least this many times what taking one costs.
+const CHECKPOINT_COST_MULTIPLE: u32 = 50;
 /// A cautious guess at the bytes of an engine that are copied in a second, until that has been timed.
 const COPY_RATE: f64 = 1e9;
-/// The bytes of a square of 64 × 64 cells in a copy, and of an entry without its cells.
-const BYTES: (u64, u64) = (600, 256);
+/// The bytes of a square of 64 × 64 cells, in a checkpoint or in an edit.
+const SQUARE_BYTES: u64 = 600;
+/// The bytes of a journal entry without its cells.
+const ENTRY_BYTES: u64 = 256;
 /// A journal is replaced by a copy once it is larger than both this and the board.
 const JOURNAL_BYTES: u64 = 16 << 20;
 /// How long a named engine replays before it gives up. The CPU may be hundreds of times slower than the GPU was.
-const SALVAGE: Duration = Duration::from_secs(5);
+const SALVAGE_TIME: Duration = Duration::from_secs(5);
 
 /// What becomes of a board whose GPU has failed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,38 +63,52 @@ pub(super) fn open_gpu(
     Ok(Box::new(Journaled {
         setting: pattern.setting.clone(),
         engine: ProcessBound::new(TrackedEngine::new(engine)),
-        copy: Some((Pattern::new(pattern.setting.clone(), pattern.body.clone()), None)),
+        checkpoint: Some(Checkpoint {
+            pattern: Pattern::new(pattern.setting.clone(), pattern.body.clone()),
+            count: None,
+        }),
         journal: VecDeque::new(),
         bytes: 0,
-        worked: Duration::ZERO,
-        copy_time: None,
+        stepping_time: Duration::ZERO,
+        copy_seconds_per_byte: None,
         fault: None,
         options: options.clone(),
         after,
     }))
 }
 
+/// A copy of the board in the CPU's memory.
+struct Checkpoint {
+    pattern: Pattern,
+    /// The tracked cell and its count, if a cell is tracked.
+    count: Option<(Point, BigUint)>,
+}
+
+/// One change to the board, named after the method of [`Engine`] that made it.
 enum JournalEntry {
     Advance(BigUint),
-    Skip(BigUint, BigUint),
+    Skip { generations: BigUint, tracked: BigUint },
     Rule(Rule),
     Edit(Edit),
     Track(Option<Point>),
 }
 
+/// The `gpu` engine with its checkpoint and journal, or the `simd` engine that has taken over from it.
 struct Journaled {
     engine: ProcessBound<TrackedEngine>,
-    /// That of the board as the caller knows it, which `engine` is behind while it replays.
+    /// The setting of the board as the caller knows it. During a replay, `engine` is behind this.
     setting: Setting,
-    /// The copy with its tracked cell and count, until the CPU has taken it.
-    copy: Option<(Pattern, Option<(Point, BigUint)>)>,
+    /// The last checkpoint. It is `None` once the CPU has taken over from it.
+    checkpoint: Option<Checkpoint>,
     /// What has been done since the copy; or after a fault, what has yet to be replayed.
     journal: VecDeque<JournalEntry>,
-    /// The size of the journal, and the time that its steps took.
+    /// The size of the journal.
     bytes: u64,
-    worked: Duration,
+    /// The time that the journal's steps took.
+    stepping_time: Duration,
     /// What the last copy took for each byte of the engine.
-    copy_time: Option<f64>,
+    copy_seconds_per_byte: Option<f64>,
+    /// Why the board left the GPU, if it has.
     fault: Option<DeviceError>,
     options: Options,
     after: AfterFault,
@@ -100,16 +127,17 @@ impl Journaled {
         }
         let blocks =
             if let JournalEntry::Edit(Edit::Paint { cells, .. }) = &entry { cells.block_count() as u64 } else { 0 };
-        self.bytes += blocks * BYTES.0 + BYTES.1;
+        self.bytes += blocks * SQUARE_BYTES + ENTRY_BYTES;
         self.journal.push_back(entry);
     }
 
-    /// Replaces the copy and the journal by a new copy, if that is due and there is room for both copies.
-    fn keep_up(&mut self) -> Result<(), EngineError> {
-        let (bytes, size) =
-            (self.engine.memory(), self.engine.footprint() * BYTES.0 * self.setting.rule.planes() as u64);
-        let cost = Duration::from_secs_f64(bytes as f64 * self.copy_time.unwrap_or(1.0 / COPY_RATE));
-        let due = self.worked > COPY_GAP.0.max(cost * COPY_GAP.1) || self.bytes > JOURNAL_BYTES.max(size);
+    /// Takes a new checkpoint, if that is due and there is room for the old and the new one together.
+    fn checkpoint_if_due(&mut self) -> Result<(), EngineError> {
+        let bytes = self.engine.memory();
+        let size = self.engine.footprint() * SQUARE_BYTES * self.setting.rule.planes() as u64;
+        let cost = Duration::from_secs_f64(bytes as f64 * self.copy_seconds_per_byte.unwrap_or(1.0 / COPY_RATE));
+        let due = self.stepping_time > MIN_CHECKPOINT_GAP.max(cost * CHECKPOINT_COST_MULTIPLE)
+            || self.bytes > JOURNAL_BYTES.max(size);
         if !due
             || self.fault.is_some()
             || !Allowance::new(EngineKind::Simd, &Options::default()).permits(3 * u128::from(size))
@@ -117,44 +145,47 @@ impl Journaled {
             return Ok(());
         }
         let began = Instant::now();
-        (self.bytes, self.worked) = (0, Duration::ZERO);
-        match self.take_copy() {
+        self.bytes = 0;
+        self.stepping_time = Duration::ZERO;
+        match self.take_checkpoint() {
             Err(EngineError::Device(DeviceError::OutOfMemory)) => {
                 log::info!("the GPU has no room to copy the board out")
             }
             copied => copied?,
         }
-        self.copy_time = Some(began.elapsed().as_secs_f64() / bytes as f64);
+        self.copy_seconds_per_byte = Some(began.elapsed().as_secs_f64() / bytes as f64);
         Ok(())
     }
 
-    fn take_copy(&mut self) -> Result<(), EngineError> {
+    fn take_checkpoint(&mut self) -> Result<(), EngineError> {
         let pattern = Pattern::new(self.setting.clone(), self.engine.snapshot()?);
-        self.copy = Some((pattern, self.engine.count()?));
+        self.checkpoint = Some(Checkpoint { pattern, count: self.engine.count()? });
         self.journal.clear();
         Ok(())
     }
 
-    /// Gives the copy to the CPU. If that cannot hold it, the GPU's error stands.
+    /// Opens the checkpoint on the CPU, in place of the GPU's engine. If the CPU cannot hold it, `fault` is returned.
     fn leave_gpu(&mut self, fault: &DeviceError) -> Result<(), EngineError> {
         if *fault == DeviceError::OutOfMemory
-            && let Err(error) = self.take_copy()
+            && let Err(error) = self.take_checkpoint()
         {
             log::info!("the board could not be copied off the GPU: {error}");
         }
-        let Some((pattern, count)) = &self.copy else { return Ok(()) };
-        let (options, from) = (Options { kind: EngineKind::Simd, ..self.options.clone() }, &pattern.setting.generation);
+        let Some(Checkpoint { pattern, count }) = &self.checkpoint else { return Ok(()) };
+        let options = Options { kind: EngineKind::Simd, ..self.options.clone() };
+        let from = &pattern.setting.generation;
         let opened = super::open(pattern, &options).and_then(|engine| TrackedEngine::resumed(engine, count.clone()));
         let engine = opened.inspect_err(|error| log::error!("the CPU cannot take over: {error}"));
         self.engine = ProcessBound::new(engine.or(Err(fault.clone()))?);
         if self.after == AfterFault::Continue {
             self.options.notify(&format!("{fault}; going on with the CPU, from generation {from}"));
         }
-        (self.copy, self.fault) = (None, Some(fault.clone()));
+        self.checkpoint = None;
+        self.fault = Some(fault.clone());
         if self.after == AfterFault::Continue {
             return Ok(());
         }
-        if let Err(error) = self.replay(&Budget::lasting(SALVAGE)) {
+        if let Err(error) = self.replay(&Budget::lasting(SALVAGE_TIME)) {
             log::warn!("the replay on the CPU stopped: {error}");
         }
         self.journal.clear();
@@ -173,18 +204,22 @@ impl Journaled {
 
     /// After a fault, works through the journal until `budget` is spent. Returns whether the board has caught up.
     fn replay(&mut self, budget: &Budget) -> Result<bool, EngineError> {
-        while let Some(entry) = self.journal.front_mut().filter(|_| self.fault.is_some()) {
+        if self.fault.is_none() {
+            return Ok(true);
+        }
+        while let Some(entry) = self.journal.front_mut() {
             let engine = &mut *self.engine;
             match entry {
                 JournalEntry::Advance(left) => {
                     *left -= engine.advance(left, budget)?;
-                    if !left.is_zero() && budget.is_spent() {
-                        return Ok(false);
-                    } else if !left.is_zero() {
+                    if !left.is_zero() {
+                        if budget.is_spent() {
+                            return Ok(false);
+                        }
                         continue;
                     }
                 }
-                JournalEntry::Skip(generations, tracked) => engine.skip(generations, tracked),
+                JournalEntry::Skip { generations, tracked } => engine.skip(generations, tracked),
                 JournalEntry::Rule(rule) => engine.set_rule(rule.clone())?,
                 JournalEntry::Edit(edit) => engine.edit(edit)?,
                 JournalEntry::Track(cell) => self.engine.track(*cell)?,
@@ -213,29 +248,46 @@ impl Journaled {
         self.attempt(work)
     }
 
-    /// Steps for a few seconds at most, so that copies can be made between slices. After a fault, the replay comes first.
+    /// Steps for a few seconds at most, so that copies can be made between slices. After a fault, the replay comes
+    /// first.
     fn advance_slice(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         self.leave_if_forked()?;
         if !self.replay(budget)? {
             return Ok(BigUint::ZERO);
         }
-        let (began, slice) = (Instant::now(), budget.at_most(COPY_GAP.0 / 4));
-        match self.keep_up().and_then(|()| self.engine.advance(generations, &slice)) {
+        let began = Instant::now();
+        let slice = budget.at_most(MIN_CHECKPOINT_GAP / 4);
+        match self.checkpoint_if_due().and_then(|()| self.engine.advance(generations, &slice)) {
             Ok(done) => {
-                self.worked += began.elapsed();
+                self.stepping_time += began.elapsed();
                 self.record(JournalEntry::Advance(done.clone()));
                 Ok(done)
             }
             Err(error) => {
-                self.as_fault(&error).map_or(Err(error), |fault| self.leave_gpu(&fault)).map(|()| BigUint::ZERO)
+                self.recover_from(error)?;
+                Ok(BigUint::ZERO)
             }
         }
     }
 
-    fn refuse_if_stopped(&self) -> Result<(), EngineError> {
-        self.fault.clone().filter(|_| self.after == AfterFault::Stop).map_or(Ok(()), |fault| Err(fault.into()))
+    /// Moves the board to the CPU if `error` is a fault of the GPU. Any other error is returned as it is.
+    fn recover_from(&mut self, error: EngineError) -> Result<(), EngineError> {
+        match self.as_fault(&error) {
+            Some(fault) => self.leave_gpu(&fault),
+            None => Err(error),
+        }
     }
 
+    fn refuse_if_stopped(&self) -> Result<(), EngineError> {
+        if self.after == AfterFault::Stop
+            && let Some(fault) = &self.fault
+        {
+            return Err(fault.clone().into());
+        }
+        Ok(())
+    }
+
+    /// Changes the board by `work`, and records `entry` once that has succeeded.
     fn change(
         &mut self,
         entry: JournalEntry,
@@ -243,8 +295,8 @@ impl Journaled {
     ) -> Result<(), EngineError> {
         self.refuse_if_stopped()?;
         self.leave_if_forked()?;
-        if let Err(error) = self.keep_up() {
-            self.as_fault(&error).map_or(Err(error), |fault| self.leave_gpu(&fault))?;
+        if let Err(error) = self.checkpoint_if_due() {
+            self.recover_from(error)?;
         }
         self.attempt(work)?;
         self.record(entry);
@@ -264,14 +316,16 @@ impl Engine for Journaled {
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         self.refuse_if_stopped()?;
         let done = budget.spend_on(generations, |left| self.advance_slice(left, budget))?;
-        self.refuse_if_stopped().map(|()| done)
+        self.refuse_if_stopped()?;
+        Ok(done)
     }
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
-        let entry = JournalEntry::Skip(generations.clone(), tracked.clone());
+        let entry = JournalEntry::Skip { generations: generations.clone(), tracked: tracked.clone() };
         if self.fault.is_some() && !self.journal.is_empty() {
             self.setting.generation += generations;
-            return self.journal.push_back(entry);
+            self.journal.push_back(entry);
+            return;
         }
         self.engine.skip(generations, tracked);
         self.record(entry);

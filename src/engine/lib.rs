@@ -75,10 +75,11 @@ pub trait Engine: Send {
     /// The number of cells that differ from the background.
     fn differing(&mut self) -> Result<BigUint, EngineError>;
 
-    /// The number of those whose state is odd.
+    /// The number of cells whose state is odd.
     fn odd(&mut self) -> Result<BigUint, EngineError>;
 
-    /// The number of those that are not mere marks.
+    /// The number of cells that differ from the background, leaving out those that are only marks (even states, under a
+    /// rule that has marks).
     fn counted(&mut self) -> Result<BigUint, EngineError> {
         if self.setting().rule.has_marks() { self.odd() } else { self.differing() }
     }
@@ -91,10 +92,10 @@ pub trait Engine: Send {
     /// The smallest rectangle that holds the cells that differ.
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError>;
 
-    /// A copy of them all.
+    /// A copy of all the cells that differ from the background.
     fn snapshot(&mut self) -> Result<Body, EngineError>;
 
-    /// A copy of those inside `area`, relative to its top left cell. Its sides are at most 2^63.
+    /// A copy of the differing cells inside `area`, relative to its top left cell. The area's sides are at most 2^63.
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError>;
 
     /// A picture of part of the board.
@@ -103,7 +104,7 @@ pub trait Engine: Send {
     /// Starts to count the generations, this one included, in which `cell` is truly live. `None` stops.
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError>;
 
-    /// That count, if a cell is tracked.
+    /// The number of generations in which the tracked cell has been live, if a cell is tracked.
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError>;
 
     /// The bytes in which the board is held.
@@ -120,7 +121,8 @@ pub trait Engine: Send {
         Ok(())
     }
 
-    /// Whether it is worth comparing the board with earlier ones. An engine for which that is costly keeps watch itself.
+    /// Whether it is worth comparing the board with earlier ones. An engine for which that is costly keeps watch
+    /// itself.
     fn may_repeat(&self) -> bool {
         true
     }
@@ -169,7 +171,10 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
 /// Like [`open`], with any `soup` laid over the pattern. The engine makes its cells, since they may be billions.
 pub fn open_with(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     let mut engine = open(pattern, options)?;
-    soup.map_or(Ok(()), |soup| engine.edit(&Edit::Soup(soup))).map(|()| engine)
+    if let Some(soup) = soup {
+        engine.edit(&Edit::Soup(soup))?;
+    }
+    Ok(engine)
 }
 
 /// Refuses a body that would pass the memory cap once it is spelt out, unless the engine can keep it as a tree.
@@ -189,7 +194,10 @@ pub fn check_room(pattern: &Pattern, options: &Options) -> Result<(), EngineErro
 const PAST_64_BITS: &str = "follow cells past the 64-bit coordinates; use the hashlife engine, or the wrap64 board";
 
 fn check_board(board: &Topology, rule: &Rule) -> Result<(), EngineError> {
-    board.flaw().or_else(|| rule.flaw(board)).map_or(Ok(()), |flaw| Err(EngineError::Board(flaw)))
+    if let Some(flaw) = board.flaw().or_else(|| rule.flaw(board)) {
+        return Err(EngineError::Board(flaw));
+    }
+    Ok(())
 }
 
 pub(crate) fn check_state(state: u8, rule: &Rule) -> Result<(), EngineError> {
@@ -209,10 +217,17 @@ fn check_rule(engine: &dyn Engine, rule: &Rule) -> Result<(), EngineError> {
     check_board(&engine.setting().topology, rule)?;
     let refusal =
         EngineError::Unsupported { engine: engine.kind(), what: "change its cells' states along with its rule" };
-    rule.keeps_cells_of(&engine.setting().rule).then_some(()).ok_or(refusal)
+    if !rule.keeps_cells_of(&engine.setting().rule) {
+        return Err(refusal);
+    }
+    Ok(())
 }
 
 fn check_tracked(cell: Option<Point>, topology: &Topology) -> Result<(), EngineError> {
-    cell.filter(|&cell| !topology.extent().contains(cell))
-        .map_or(Ok(()), |cell| Err(EngineError::TrackedOffBoard(cell)))
+    if let Some(cell) = cell
+        && !topology.extent().contains(cell)
+    {
+        return Err(EngineError::TrackedOffBoard(cell));
+    }
+    Ok(())
 }

@@ -29,6 +29,8 @@ pub struct LongRun {
     tracking: Option<bool>,
 }
 
+/// An earlier board, with which later ones are compared. Its cells are copied only if it is small or its count has
+/// repeated.
 struct CycleReference {
     setting: Setting,
     differing: BigUint,
@@ -55,16 +57,18 @@ impl LongRun {
             let could_skip = self.remaining > (8 * STRIDE).into()
                 && (finite || (self.is_tracking(engine)? && engine.footprint() <= COPY_FREELY / 4096));
             let watching = could_skip && engine.may_repeat();
-            let leg = match (watching, could_skip) {
-                (true, _) => (STRIDE - self.stride).into(),
-                (false, true) => self.remaining.clone().min(LONG_STRIDE.into()),
-                (false, false) => self.remaining.clone(),
+            let chunk = if watching {
+                (STRIDE - self.stride).into()
+            } else if could_skip {
+                self.remaining.clone().min(LONG_STRIDE.into())
+            } else {
+                self.remaining.clone()
             };
-            let done = engine.advance(&leg, budget)?;
+            let done = engine.advance(&chunk, budget)?;
             self.remaining -= &done;
             if watching {
                 self.stride = (self.stride + u32::try_from(&done).unwrap_or(0)) % STRIDE;
-                if done == leg {
+                if done == chunk {
                     self.compare(engine)?;
                 }
             }
@@ -78,21 +82,27 @@ impl LongRun {
         Ok(self.remaining.is_zero())
     }
 
-    /// The engine is asked only once, since it may have to wait for its count.
+    /// Whether a cell is tracked. The engine is asked only once, since it may have to wait for its count.
     fn is_tracking(&mut self, engine: &mut dyn Engine) -> Result<bool, EngineError> {
-        let tracking = self.tracking.map_or_else(|| engine.tracked().map(|count| count.is_some()), Ok)?;
-        Ok(*self.tracking.insert(tracking))
+        if let Some(tracking) = self.tracking {
+            return Ok(tracking);
+        }
+        let tracking = engine.tracked()?.is_some();
+        self.tracking = Some(tracking);
+        Ok(tracking)
     }
 
+    /// One step of Brent's cycle detection: compares the board with an earlier one, and skips whole periods if the two
+    /// are equal.
     fn compare(&mut self, engine: &mut dyn Engine) -> Result<(), EngineError> {
         let setting = engine.setting().clone();
         let differing = engine.differing()?;
         let copy = |engine: &mut dyn Engine| Ok::<_, EngineError>(engine.snapshot()?.into_cells()?);
-        let alike = self.search.kept.as_ref().filter(|mark| {
-            mark.differing == differing
-                && mark.setting == Setting { generation: mark.setting.generation.clone(), ..setting.clone() }
+        let alike = self.search.kept.as_ref().filter(|reference| {
+            reference.differing == differing
+                && reference.setting == Setting { generation: reference.setting.generation.clone(), ..setting.clone() }
         });
-        let suspect = alike.is_some();
+        let counts_match = alike.is_some();
         if let Some(CycleReference { setting: earlier, tracked, cells: Some(cells), .. }) = alike
             && *cells == copy(engine)?
         {
@@ -104,10 +114,10 @@ impl LongRun {
             return Ok(());
         }
 
-        let needs_copy = suspect && self.search.kept.as_ref().is_some_and(|mark| mark.cells.is_none());
+        let needs_copy = counts_match && self.search.kept.as_ref().is_some_and(|reference| reference.cells.is_none());
         if self.search.is_due() || needs_copy {
             let small = setting.topology.area().is_some_and(|area| area <= COPY_FREELY.into());
-            let cells = if small || suspect { Some(copy(engine)?) } else { None };
+            let cells = if small || counts_match { Some(copy(engine)?) } else { None };
             self.search.kept =
                 Some(CycleReference { setting, differing, tracked: engine.tracked()?.unwrap_or_default(), cells });
         }
@@ -120,7 +130,8 @@ pub fn advance_by(engine: &mut dyn Engine, generations: impl Into<BigUint>) -> R
     LongRun::new(generations.into()).proceed(engine, &Budget::default()).map(drop)
 }
 
-/// Likewise, but asks `goes_on` some twenty times a second. Returns whether the run was completed.
+/// Steps like [`advance_by`], but asks `goes_on` some twenty times a second whether to continue. Returns whether the
+/// run was completed.
 pub fn advance_while(
     engine: &mut dyn Engine,
     generations: BigUint,

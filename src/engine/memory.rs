@@ -8,14 +8,17 @@ use glidefield_process::machine;
 
 use super::{EngineError, EngineKind, Options};
 
-/// Less than the process takes for itself, so no cap forbids it for a moment.
+/// A number of bytes that is less than the process takes for itself, so that a brief use of it is allowed under any
+/// cap.
 pub(crate) const SLIGHT: u64 = 2 << 20;
 
 /// The most of the process's own limit that any cap may be, in percent. The rest is for all that is not the board.
 const MOST_OF_A_LIMIT: u64 = 75;
 
 /// The share of the machine's memory that boards may take, in percent, unless the user has chosen a cap.
-const USUAL: u64 = 60;
+const USUAL_PERCENT: u64 = 60;
+/// HashLife's share of the machine's memory, in percent, unless the user has chosen a cap.
+const HASHLIFE_PERCENT: u64 = 25;
 /// What a board may have however much the others that share its cap have taken: enough to open a small one.
 const LEAST_SHARE: u64 = 16 << 20;
 
@@ -73,7 +76,7 @@ impl Allowance {
     /// HashLife fills whatever it is given, so it gets less than the engines that take only what the board needs.
     /// Those leave room for a copy of the board, which is half their size, so that it can still be saved.
     pub fn new(engine: EngineKind, options: &Options) -> Self {
-        let percent = if engine == EngineKind::HashLife { 25 } else { USUAL };
+        let percent = if engine == EngineKind::HashLife { HASHLIFE_PERCENT } else { USUAL_PERCENT };
         Self { engine, chosen: options.memory, percent, share: options.share.clone(), workspace: 0 }
     }
 
@@ -91,7 +94,7 @@ impl Allowance {
     /// The cap as it stands now, workspace included. It falls as the other boards that share it grow.
     pub fn bytes(&self) -> u64 {
         let others = self.share.as_ref().map_or(0, MemoryShare::of_others);
-        self.cap(self.percent).min(self.cap(self.percent.max(USUAL)).saturating_sub(others).max(LEAST_SHARE))
+        self.cap(self.percent).min(self.cap(self.percent.max(USUAL_PERCENT)).saturating_sub(others).max(LEAST_SHARE))
     }
 
     /// Whether a board of `needed` bytes fits under the cap, together with the workspace.
@@ -128,11 +131,14 @@ impl Allowance {
 
     /// The error for a board of `needed` bytes that does not fit. It names the limit that is in the way.
     pub fn refusal(&self, needed: u128) -> EngineError {
-        let limit = match self.chosen {
-            _ if self.bytes() < self.cap(self.percent) / 8 * 7 => "what the other tabs leave of the memory cap",
-            Some(chosen) if chosen > self.cap(self.percent) => "the limit on this process's memory",
-            Some(_) => "the memory cap",
-            None => "the default memory cap for this machine",
+        let limit = if self.bytes() < self.cap(self.percent) / 8 * 7 {
+            "what the other tabs leave of the memory cap"
+        } else {
+            match self.chosen {
+                Some(chosen) if chosen > self.cap(self.percent) => "the limit on this process's memory",
+                Some(_) => "the memory cap",
+                None => "the default memory cap for this machine",
+            }
         };
         let needed = needed.saturating_add(self.workspace.into());
         EngineError::Memory { engine: self.engine, needed, allowed: self.bytes(), limit: limit.into() }

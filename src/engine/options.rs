@@ -93,7 +93,7 @@ pub struct Tuning {
     pub shapes: Vec<(String, KernelShape)>,
     /// The one variant of every step kernel, with none to give way to.
     pub variant: Option<Variant>,
-    /// When a rule is compiled. On `simd`, `SampleParams` means never, and `Background` once there is work to repay it.
+    /// When a rule is compiled. On `simd`, `Uniform` means never, and `Background` once there is work to repay it.
     pub rule_kernel: RuleKernel,
     /// Exactly this many threads, whatever the cores, among which even slight work is shared.
     pub threads: Option<usize>,
@@ -111,7 +111,7 @@ impl Options {
         Self { kind, ..Self::default() }
     }
 
-    /// The same, after the GPU has failed. `auto` still chooses among the CPU's engines.
+    /// These options, for use after the GPU has failed. `auto` still chooses among the CPU's engines.
     pub fn without_gpu(&self) -> Self {
         let kind = if self.kind == EngineKind::Gpu { EngineKind::Simd } else { self.kind };
         Self { kind, gpu_barred: true, ..self.clone() }

@@ -7,11 +7,22 @@ use num_bigint::{BigInt, BigUint};
 
 use super::{Engine, EngineError};
 
+/// A tracked cell, and the number of generations in which it has been live.
+pub(crate) struct LiveCount {
+    pub cell: Point,
+    pub count: BigUint,
+}
+
 /// An engine, and the count of its tracked cell, which may have begun on another engine.
 pub struct TrackedEngine {
     engine: Box<dyn Engine>,
-    /// The tracked cell, and what must be added to the engine's own count of it.
-    tracked: Option<(Point, BigInt)>,
+    tracked: Option<TrackedCell>,
+}
+
+struct TrackedCell {
+    cell: Point,
+    /// What must be added to the engine's own count of the cell.
+    offset: BigInt,
 }
 
 impl Deref for TrackedEngine {
@@ -54,26 +65,26 @@ impl TrackedEngine {
     /// Starts a new count, as [`Engine::track`] does.
     pub fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         self.engine.track(cell)?;
-        self.tracked = cell.map(|cell| (cell, BigInt::ZERO));
+        self.tracked = cell.map(|cell| TrackedCell { cell, offset: BigInt::ZERO });
         Ok(())
     }
 
     /// The tracked cell, if there is one. Unlike [`Self::count`], this asks nothing of the engine.
     pub fn cell(&self) -> Option<Point> {
-        self.tracked.as_ref().map(|(cell, _)| *cell)
+        self.tracked.as_ref().map(|tracked| tracked.cell)
     }
 
     /// The tracked cell and its count.
     pub fn count(&mut self) -> Result<Option<(Point, BigUint)>, EngineError> {
-        let Some((cell, extra)) = &self.tracked else { return Ok(None) };
-        let count = BigInt::from(self.engine.tracked()?.unwrap_or_default()) + extra;
+        let Some(TrackedCell { cell, offset }) = &self.tracked else { return Ok(None) };
+        let count = BigInt::from(self.engine.tracked()?.unwrap_or_default()) + offset;
         Ok(Some((*cell, count.to_biguint().unwrap_or_default())))
     }
 
     /// Adds to the count.
     pub fn correct(&mut self, by: BigInt) {
-        if let Some((_, extra)) = &mut self.tracked {
-            *extra += by;
+        if let Some(TrackedCell { offset, .. }) = &mut self.tracked {
+            *offset += by;
         }
     }
 }

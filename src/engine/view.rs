@@ -13,7 +13,7 @@ pub struct View {
     pub shift: u32,
     /// Pixels across, from 1 to the device's longest texture side.
     pub width: u32,
-    /// Pixels down, likewise.
+    /// Pixels down, from 1 to the device's longest texture side.
     pub height: u32,
 }
 
@@ -28,12 +28,13 @@ impl View {
         }
     }
 
-    /// A view of as many pixels that holds all of `cells`: this one, or else one that is centred on them, and no coarser
-    /// than it must be.
+    /// A view of as many pixels that holds all of `cells`: this one, or else one that is centred on them, and no
+    /// coarser than it must be.
     pub fn holding(mut self, cells: &Bounds) -> Self {
         let middle = BigPoint { x: (&cells.x + cells.last().x) >> 1, y: (&cells.y + cells.last().y) >> 1 };
         // A narrower view could not hold cells on both sides of the origin at any scale.
-        (self.width, self.height) = (self.width.max(3), self.height.max(3));
+        self.width = self.width.max(3);
+        self.height = self.height.max(3);
         let mut shift = self.shift;
         while !self.area().encloses(cells) {
             self.shift = shift;
@@ -74,7 +75,7 @@ pub(super) struct Projection {
     pub area: Rect,
     shift: u32,
     /// The pixel of `area.min`.
-    corner: (i64, i64),
+    corner: Point,
 }
 
 impl Projection {
@@ -88,20 +89,28 @@ impl Projection {
                 let offset = if *topology == Topology::Wrap64 { offset & BigInt::from(u64::MAX) } else { offset };
                 i64::try_from(offset >> view.shift).unwrap_or(0)
             };
-            Self { area, shift: view.shift.min(63), corner: (pixel(area.min.x, &whole.x), pixel(area.min.y, &whole.y)) }
+            Self {
+                area,
+                shift: view.shift.min(63),
+                corner: Point::new(pixel(area.min.x, &whole.x), pixel(area.min.y, &whole.y)),
+            }
         };
         super::edit::cover(&whole, topology).into_iter().map(project).collect()
     }
 
     /// For cells that are counted from the view's own corner.
     pub(crate) fn from_corner(view: &View) -> Self {
-        Self { area: Rect { min: Point::default(), max: Rect::ALL.max }, shift: view.shift.min(63), corner: (0, 0) }
+        Self {
+            area: Rect { min: Point::default(), max: Rect::ALL.max },
+            shift: view.shift.min(63),
+            corner: Point::new(0, 0),
+        }
     }
 
     /// The pixel of a cell in or near the area.
     pub(crate) fn pixel(&self, cell: Point) -> (i64, i64) {
         let from = |cell: i64, min: i64| (cell >> self.shift).wrapping_sub(min >> self.shift);
-        (self.corner.0 + from(cell.x, self.area.min.x), self.corner.1 + from(cell.y, self.area.min.y))
+        (self.corner.x + from(cell.x, self.area.min.x), self.corner.y + from(cell.y, self.area.min.y))
     }
 }
 
@@ -112,8 +121,9 @@ pub(super) struct SampleCanvas {
     shift: u32,
     /// Shares in units of 2^−15.
     shares: Vec<u16>,
-    /// With more than two states: what each adds to a pixel, and for each pixel the sum of that and its weight.
+    /// The colour that each state adds to a pixel. It is empty under a rule of two states.
     inks: Vec<Rgb>,
+    /// For each pixel, the sum of its inks and then their weight. It is empty under a rule of two states.
     tints: Vec<[f32; 4]>,
 }
 
@@ -122,10 +132,12 @@ impl SampleCanvas {
 
     pub(crate) fn new(view: &View, rule: &Rule) -> Self {
         let shares = vec![0; view.width as usize * view.height as usize];
-        let inks = match view.shift {
-            _ if rule.states() == 2 => Vec::new(),
-            0 => (0..=255).map(|state| [state, 0, 0]).collect(),
-            _ => rule.colours(),
+        let inks = if rule.states() == 2 {
+            Vec::new()
+        } else if view.shift == 0 {
+            (0..=255).map(|state| [state, 0, 0]).collect()
+        } else {
+            rule.colours()
         };
         let tints = vec![[0.0; 4]; if inks.is_empty() { 0 } else { shares.len() }];
         Self { width: view.width.into(), height: view.height.into(), shift: view.shift, shares, inks, tints }
@@ -138,7 +150,8 @@ impl SampleCanvas {
         }
     }
 
-    /// The same for all of a block's `planes`. One cell of each row stands for the rest.
+    /// Counts all the cells of a block's `planes` towards the colour of a pixel. One cell of each row stands for the
+    /// rest.
     pub(crate) fn tint_by(&mut self, pixel: (i64, i64), planes: &[Block]) {
         let mut sum = [0.0; 4];
         for y in 0..BLOCK {
@@ -152,7 +165,7 @@ impl SampleCanvas {
         self.add_tint(pixel, sum);
     }
 
-    /// The same for a sum of colours, and its weight.
+    /// Adds a sum of colours (red, green, blue, and then their weight) to a pixel, if it is in view.
     pub(crate) fn add_tint(&mut self, (x, y): (i64, i64), tint: [f32; 4]) {
         if (0..self.width).contains(&x)
             && (0..self.height).contains(&y)
@@ -183,7 +196,8 @@ impl SampleCanvas {
         let [first, others @ ..] = planes else { return };
         let block = others.iter().fold(*first, |all, plane| std::array::from_fn(|y| all[y] | plane[y]));
         self.draw_shares(projection, origin, &block);
-        let (side, (left, top)) = (1 << self.shift.min(6), projection.pixel(origin));
+        let side = 1 << self.shift.min(6);
+        let (left, top) = projection.pixel(origin);
         let (dx, dy) = if side <= 4 { (origin.x & (side as i64 - 1), origin.y & (side as i64 - 1)) } else { (0, 0) };
         for band in (0..BLOCK).step_by(side).filter(|_| !others.is_empty()) {
             // From afar, the first rows with a cell in each column stand for the rest.
@@ -207,7 +221,8 @@ impl SampleCanvas {
         let side = 1 << self.shift.min(6);
         if side <= 4 {
             // Close up, each cell goes to its own pixel, however the block is aligned.
-            let (dx, dy) = (origin.x & (side as i64 - 1), origin.y & (side as i64 - 1));
+            let dx = origin.x & (side as i64 - 1);
+            let dy = origin.y & (side as i64 - 1);
             for (y, mut row) in (dy..).zip(block.iter().copied()) {
                 while row != 0 {
                     let x = dx + i64::from(row.trailing_zeros());
@@ -220,7 +235,9 @@ impl SampleCanvas {
         let columns = u64::MAX >> (BLOCK - side);
         for (y, rows) in (top..).zip(block.chunks_exact(side)) {
             // Two rows stand for all, and the union keeps a lone cell visible.
-            let (any, upper, lower) = (rows.iter().fold(0, |all, row| all | row), rows[side / 4], rows[side * 3 / 4]);
+            let any = rows.iter().fold(0, |all, row| all | row);
+            let upper = rows[side / 4];
+            let lower = rows[side * 3 / 4];
             for (x, at) in (left..).zip((0..BLOCK).step_by(side)).filter(|(_, at)| any >> at & columns != 0) {
                 let seen = (upper >> at & columns).count_ones() + (lower >> at & columns).count_ones();
                 self.add((x, y), (seen * side as u32 / 2).max(1));

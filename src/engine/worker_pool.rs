@@ -8,9 +8,11 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::Options;
 
 pub(super) struct WorkerPool {
-    /// The most threads that are wanted, and the exact number if that is set.
-    wanted: (Option<usize>, Option<usize>),
-    /// The bytes of each one's stack.
+    /// The most threads that the user allows.
+    max_threads: Option<usize>,
+    /// An exact number of threads, which overrides `max_threads`.
+    exact_threads: Option<usize>,
+    /// The bytes of each thread's stack.
     stack: usize,
     /// Once they have been asked for: the threads, unless there is only one.
     started: Option<ProcessBound<Option<Arc<ThreadPool>>>>,
@@ -18,17 +20,17 @@ pub(super) struct WorkerPool {
 
 impl WorkerPool {
     pub(crate) fn new(options: &Options, stack: usize) -> Self {
-        Self { wanted: (options.threads, options.tuning.threads), stack, started: None }
+        Self { max_threads: options.threads, exact_threads: options.tuning.threads, stack, started: None }
     }
 
-    /// How many threads it is to have.
+    /// The number of threads that the pool has, or will have once it is started.
     pub(crate) fn size(&self) -> usize {
-        let (most, exactly) = self.wanted;
-        exactly.unwrap_or_else(|| machine::threads(most))
+        self.exact_threads.unwrap_or_else(|| machine::threads(self.max_threads))
     }
 
     /// The threads, unless there is only one.
     pub(crate) fn pool(&mut self) -> Option<Arc<ThreadPool>> {
+        // A forked process has none of its parent's threads.
         self.started.take_if(|started| started.is_inherited());
         let start = || match self.size() {
             ..2 => None,
@@ -42,7 +44,7 @@ impl WorkerPool {
         self.started.as_deref()?.clone()
     }
 
-    /// Whether it is known that there is only one.
+    /// Whether threads have been asked for, and there turned out to be only one.
     pub(crate) fn is_alone(&self) -> bool {
         self.started.as_ref().is_some_and(|started| started.is_none())
     }

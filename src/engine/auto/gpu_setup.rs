@@ -8,7 +8,8 @@ use glidefield_process::machine;
 
 use crate::{Options, gpu};
 
-/// A driver maps hundreds of megabytes as it opens, which under a lower limit than this the board needs more.
+/// A driver maps hundreds of megabytes as it opens. Under a limit on mappings of this or less, the board needs that
+/// room, so no adapter is opened.
 const LEAST_LIMIT: u64 = 1 << 30;
 
 /// The adapter to step on, or `None` if the best is a software one or there is no room to open it.
@@ -30,10 +31,13 @@ pub(crate) struct Preparation(Option<JoinHandle<Result<Option<Gpu>, DeviceError>
 
 impl Preparation {
     pub(crate) fn start(setting: &Setting, tracking: bool, options: &Options) -> Result<Self, DeviceError> {
-        let (setting, options) = (setting.clone(), options.clone());
+        let setting = setting.clone();
+        let options = options.clone();
         let prepare = move || {
             let found = find(&options)?;
-            found.iter().try_for_each(|gpu| gpu::prepare(gpu, &setting, tracking, &options))?;
+            if let Some(gpu) = &found {
+                gpu::prepare(gpu, &setting, tracking, &options)?;
+            }
             Ok(found)
         };
         gpu::spawn_compiler(prepare).map(|thread| Self(Some(thread)))
@@ -47,7 +51,7 @@ impl Preparation {
 }
 
 impl Drop for Preparation {
-    /// A process that ends while a driver compiles may crash in it.
+    /// Waits for the thread, since a process that ends while a driver compiles may crash in that driver.
     fn drop(&mut self) {
         drop(self.0.take().map(JoinHandle::join));
     }

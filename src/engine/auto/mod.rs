@@ -1,7 +1,16 @@
 //! The `auto` engine: it times the engine that holds the board, and moves the board when another would do better.
 //!
-//! The new engine is opened before the old one is dropped, so a move that fails loses nothing. For a moment both
-//! then hold the board, so no move is begun that there is no room for.
+//! `Auto` wraps one real engine, and steps it in slices of time. Between slices it holds a *checkpoint*: it reports the
+//! time taken and the board's size to the [`Policy`], which names the engine that should go on. All clocks and all side
+//! effects are in this module, so that the policy is plain arithmetic. A GPU is opened, and its kernels compiled, on
+//! another thread ([`gpu_setup`]) while the CPU keeps stepping.
+//!
+//! A board also moves when its engine meets a limit, such as the memory cap or the end of the 64-bit coordinates. The
+//! work is then tried on the other CPU engines before the error is reported.
+//!
+//! A move takes a snapshot of the board and opens a new engine on it. The new engine is opened before the old one is
+//! dropped, so a move that fails loses nothing. For a moment both then hold the board, so no move is begun that there
+//! is no room for.
 
 pub(super) mod gpu_setup;
 mod policy;
@@ -16,13 +25,15 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use self::gpu_setup::Preparation;
-use self::policy::{CROWDED, GPU_SQUARES, Observation, Policy};
+use self::policy::{CROWDED_CELLS, GPU_SQUARES, Observation, Policy};
 use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View, hashlife};
 
-/// Checkpoints come at this share of the time spent so far, so that they cost next to nothing, but not more often.
-const CHECKPOINTS: (u32, Duration) = (8, Duration::from_micros(200));
+/// The time between checkpoints is the time spent so far divided by this, so that they cost next to nothing.
+const CHECKPOINT_DIVISOR: u32 = 8;
+/// The least time between two checkpoints.
+const MIN_CHECKPOINT_INTERVAL: Duration = Duration::from_micros(200);
 
 /// About what a GPU's driver takes of the machine's memory as it opens. Under a lower cap, none is opened.
 const DRIVER_BYTES: u64 = 128 << 20;
@@ -30,27 +41,40 @@ const DRIVER_BYTES: u64 = 128 << 20;
 const RACING_INTERVAL: Duration = Duration::from_millis(130);
 
 /// A soup of this many squares is worth opening a GPU for, however short the run: moving it later would be slow.
-const VAST: u64 = 1 << 18;
+const HUGE_SOUP_SQUARES: u64 = 1 << 18;
 
-/// The pace at which a board that someone has opened is taken to be watched, until they say.
+/// The generations a second at which an interactive board is taken to be watched, until the caller sets a pace.
 const USUAL_PACE: u32 = 30;
 
-/// The bytes of a square of 64 × 64 cells: in a pattern, and on a tiled engine.
-const SQUARE_BYTES: (u64, u64) = (Cells::BYTES_A_BLOCK, 1200);
-/// The most nodes of a tree in such a square, and above one cell of it.
-const NODES: (u64, u64) = (85, 4);
+/// The bytes of a square of 64 × 64 cells in a pattern.
+const PATTERN_SQUARE_BYTES: u64 = Cells::BYTES_A_BLOCK;
+/// The bytes of a square of 64 × 64 cells on a tiled engine.
+const TILED_SQUARE_BYTES: u64 = 1200;
+/// The most quadtree nodes in a square of 64 × 64 cells.
+const MAX_NODES_PER_SQUARE: u64 = 85;
+/// The most quadtree nodes above one cell, within its square of 64 × 64 cells.
+const MAX_NODES_PER_CELL: u64 = 4;
 
+/// The stepping that has been timed since the last checkpoint.
+#[derive(Default)]
+struct Measurement {
+    time: Duration,
+    generations: f64,
+}
+
+/// An engine that hands its board to whichever real engine suits it.
 pub(super) struct Auto {
     engine: TrackedEngine,
     options: Options,
     policy: Policy,
-    /// The time and the generations since the last checkpoint, and the time before it.
-    since: (Duration, f64),
-    before: Duration,
-    /// Whether no checkpoint has been held yet.
-    fresh: bool,
+    /// The stepping that the policy has yet to hear of.
+    unreported: Measurement,
+    /// All the time spent stepping before `unreported` began.
+    earlier_time: Duration,
+    /// Whether to hold a checkpoint before the next step: at first, and after a change of pace or of tracked cell.
+    checkpoint_due: bool,
     /// The footprint at which `simd` ran out of memory, if it has since the last edit.
-    outgrown: Option<u64>,
+    simd_outgrown_at: Option<u64>,
     /// The generations a second that someone wants to watch.
     pace: Option<u32>,
     /// Whether the board was last moved to the GPU, which it may since have left by itself after a fault.
@@ -64,6 +88,11 @@ pub(super) struct Auto {
 fn is_a_limit(error: &EngineError) -> bool {
     use EngineError::{Device, Memory, TooLarge, Unsupported};
     matches!(error, Memory { .. } | Unsupported { .. } | TooLarge(_) | Device(DeviceError::OutOfMemory))
+}
+
+/// A number of generations as a float that is small enough to multiply without overflow.
+fn clamped_float(generations: &BigUint) -> f64 {
+    generations.to_f64().unwrap_or(f64::MAX).min(1e100)
 }
 
 fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
@@ -88,10 +117,10 @@ impl Auto {
             engine: TrackedEngine::new(engine),
             options: options.clone(),
             policy: Policy::new(&pattern.setting.rule),
-            since: Default::default(),
-            before: Duration::ZERO,
-            fresh: true,
-            outgrown: None,
+            unreported: Measurement::default(),
+            earlier_time: Duration::ZERO,
+            checkpoint_due: true,
+            simd_outgrown_at: None,
             pace: options.interactive.then_some(USUAL_PACE),
             sent_to_gpu: false,
             preparation: None,
@@ -99,9 +128,9 @@ impl Auto {
         };
         let has_no_room_for_a_driver = options.gpu.is_none() && options.memory.is_some_and(|cap| cap < DRIVER_BYTES);
         auto.policy.gpu_barred = options.gpu_barred || has_no_room_for_a_driver;
-        // A tree may never be played slowly, so it is not spelt out before that is known.
+        // A board on HashLife may never be played slowly, so it is not expanded into tiles before that is known.
         if auto.kind() == EngineKind::Simd && auto.is_watched_on_hardware_gpu() {
-            auto.try_on(EngineKind::Gpu);
+            auto.move_if_room(EngineKind::Gpu);
         }
         Ok(auto)
     }
@@ -132,52 +161,64 @@ impl Auto {
         !self.policy.gpu_barred
     }
 
-    /// Whether the GPU's kernels for this board are ready. If not, they are on their way.
+    /// Whether the GPU's kernels for this board are ready. If not, this starts or polls the thread that prepares them.
     fn is_gpu_prepared(&mut self) -> bool {
+        if self.prepared {
+            return true;
+        }
         let outcome = match &mut self.preparation {
-            _ if self.prepared => return true,
             Some(preparation) if preparation.is_inherited() => Some(Err(DeviceError::Forked)),
             Some(preparation) => preparation.outcome(),
             None => {
                 let started = Preparation::start(self.setting(), self.engine.cell().is_some(), &self.options);
-                started.map(|started| self.preparation = Some(ProcessBound::new(started))).err().map(Err)
+                match started {
+                    Ok(started) => {
+                        self.preparation = Some(ProcessBound::new(started));
+                        None
+                    }
+                    Err(error) => Some(Err(error)),
+                }
             }
         };
         if let Some(outcome) = outcome {
             self.take_gpu(outcome);
-            (self.preparation, self.prepared) = (None, !self.policy.gpu_barred);
+            self.preparation = None;
+            self.prepared = !self.policy.gpu_barred;
         }
         self.prepared
     }
 
     /// The most memory that a move to `kind` takes, besides that of the engine in hand.
-    fn transit(&mut self, kind: EngineKind) -> u128 {
+    fn bytes_to_move(&mut self, kind: EngineKind) -> u128 {
         let squares = u128::from(self.engine.footprint()) * self.setting().rule.planes() as u128;
         let arrived = if kind == EngineKind::HashLife {
             let cells = self.engine.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
-            let nodes = (squares * u128::from(NODES.0)).min(u128::from(cells) * u128::from(NODES.1));
+            let nodes =
+                (squares * u128::from(MAX_NODES_PER_SQUARE)).min(u128::from(cells) * u128::from(MAX_NODES_PER_CELL));
             nodes * u128::from(Tree::BYTES_A_NEW_NODE)
         } else if kind == EngineKind::Gpu {
             0
         } else {
-            squares * u128::from(SQUARE_BYTES.1)
+            squares * u128::from(TILED_SQUARE_BYTES)
         };
-        squares * u128::from(SQUARE_BYTES.0) + arrived
+        squares * u128::from(PATTERN_SQUARE_BYTES) + arrived
     }
 
-    /// Whether there is room to move the board to `kind`. Only to save the run may both engines have the whole cap.
+    /// Whether there is memory to move the board to `kind`. Usually the old and the new engine must fit under the cap
+    /// together. In a `rescue`, without which the run would fail, each may have the whole cap.
     fn has_room(&mut self, kind: EngineKind, rescue: bool) -> bool {
-        if kind == EngineKind::Simd && self.outgrown.is_some_and(|most| self.engine.footprint() > most / 2) {
+        if kind == EngineKind::Simd && self.simd_outgrown_at.is_some_and(|most| self.engine.footprint() > most / 2) {
             return false;
         }
-        let (transit, allowance) = (self.transit(kind), |kind| Allowance::new(kind, &self.options));
+        let transit = self.bytes_to_move(kind);
+        let allowance = |kind| Allowance::new(kind, &self.options);
         let together = (transit + u128::from(self.engine.memory())) / 8 * 7;
         transit <= SLIGHT.into()
             || (allowance(kind).permits(transit) && (rescue || allowance(EngineKind::Auto).permits(together)))
     }
 
     /// Moves the board for the sake of speed, if there is room. Returns whether it moved.
-    fn try_on(&mut self, kind: EngineKind) -> bool {
+    fn move_if_room(&mut self, kind: EngineKind) -> bool {
         kind != self.engine.kind() && self.has_room(kind, false) && self.move_to(kind)
     }
 
@@ -187,8 +228,11 @@ impl Auto {
             return false;
         }
         match self.copy_to(kind) {
-            Ok(engine) => (self.engine, self.sent_to_gpu) = (engine, kind == EngineKind::Gpu),
-            // A tree that cannot be spelt out belongs where it is, which is no news.
+            Ok(engine) => {
+                self.engine = engine;
+                self.sent_to_gpu = kind == EngineKind::Gpu;
+            }
+            // A quadtree too large to expand into tiles belongs on HashLife, so the user is not told.
             Err(EngineError::TooLarge(_)) if kind == EngineKind::Gpu => self.policy.gpu_barred = true,
             Err(error) if kind == EngineKind::Gpu => self.bar_gpu(&error),
             Err(error) => log::debug!("the board cannot move to {kind}: {error}"),
@@ -197,7 +241,7 @@ impl Auto {
             let Setting { topology, generation, .. } = self.setting();
             log::debug!("the board, {topology}, has moved to {kind} at generation {generation}");
             // What was timed on one engine says nothing of the next.
-            self.before += std::mem::take(&mut self.since).0;
+            self.earlier_time += std::mem::take(&mut self.unreported).time;
         }
         self.kind() == kind
     }
@@ -207,8 +251,8 @@ impl Auto {
         TrackedEngine::resumed(open_on(kind, &pattern, &self.options)?, self.engine.count()?)
     }
 
-    /// Does `work`. If it is beyond the engine in hand, each of the others gets the board in turn.
-    fn somewhere<T>(
+    /// Does `work`. If the current engine meets one of its limits, the other CPU engines each get the board in turn.
+    fn with_fallback<T>(
         &mut self,
         mut work: impl FnMut(&mut TrackedEngine) -> Result<T, EngineError>,
     ) -> Result<T, EngineError> {
@@ -236,7 +280,7 @@ impl Auto {
 
     /// The time from one checkpoint to the next.
     fn interval(&self) -> Duration {
-        let usual = (self.before / CHECKPOINTS.0).max(CHECKPOINTS.1);
+        let usual = (self.earlier_time / CHECKPOINT_DIVISOR).max(MIN_CHECKPOINT_INTERVAL);
         if self.policy.is_racing() { usual.min(RACING_INTERVAL) } else { usual }
     }
 
@@ -247,30 +291,34 @@ impl Auto {
         self.policy.gpu_barred = gpu_barred;
     }
 
-    fn checkpoint(&mut self, left: &BigUint) {
-        let (spent, generations) = std::mem::take(&mut self.since);
-        (self.before, self.fresh) = (self.before + spent, false);
-        self.policy.gpu_barred |= self.sent_to_gpu && self.kind() != EngineKind::Gpu;
-        let (footprint, hashlife_suits) =
-            (self.engine.footprint(), hashlife::suits(self.setting()) && self.engine.cell().is_none());
-        // Only `simd` knows its count at no cost.
-        let is_crowded = match self.kind() {
-            EngineKind::Simd => {
-                hashlife_suits && self.engine.differing().is_ok_and(|cells| cells >= (CROWDED * footprint).into())
-            }
-            _ => false,
-        };
-        let observation = Observation {
+    /// Describes the board, and the stepping since the last checkpoint, for the policy.
+    fn observe(&mut self, measured: &Measurement, left: &BigUint) -> Observation {
+        let footprint = self.engine.footprint();
+        let hashlife_suits = hashlife::suits(self.setting()) && self.engine.cell().is_none();
+        // Only `simd` knows its number of cells at no cost.
+        let is_crowded = self.kind() == EngineKind::Simd
+            && hashlife_suits
+            && self.engine.differing().is_ok_and(|cells| cells >= (CROWDED_CELLS * footprint).into());
+        Observation {
             engine: self.engine.kind(),
-            seconds: spent.as_secs_f64(),
-            generations,
-            left: left.to_f64().unwrap_or(f64::MAX).min(1e100),
+            seconds: measured.time.as_secs_f64(),
+            generations: measured.generations,
+            left: clamped_float(left),
             footprint,
             is_crowded,
             hashlife_suits,
             gpu_ready: self.options.gpu.is_some(),
             pace: self.pace.filter(|_| self.is_watched_on_hardware_gpu()).map(f64::from),
-        };
+        }
+    }
+
+    /// Asks the policy where the board should be, with `left` generations to go, and moves it there.
+    fn checkpoint(&mut self, left: &BigUint) {
+        let measured = std::mem::take(&mut self.unreported);
+        self.earlier_time += measured.time;
+        self.checkpoint_due = false;
+        self.policy.gpu_barred |= self.sent_to_gpu && self.kind() != EngineKind::Gpu;
+        let observation = self.observe(&measured, left);
         let was_slower = self.policy.has_cpu_won();
         let mut choice = self.policy.choose(&observation);
         if self.policy.has_cpu_won() && !was_slower {
@@ -290,7 +338,10 @@ impl Auto {
             return;
         }
         let started = Instant::now();
-        let _ = self.try_on(choice) || (choice == EngineKind::Gpu && self.try_on(EngineKind::Simd));
+        let has_moved = self.move_if_room(choice);
+        if !has_moved && choice == EngineKind::Gpu {
+            self.move_if_room(EngineKind::Simd);
+        }
         if [choice, observation.engine].contains(&EngineKind::HashLife) && choice != EngineKind::Gpu {
             self.policy.note_move(started.elapsed().as_secs_f64(), observation.footprint);
         } else if observation.engine != EngineKind::HashLife && self.kind() == choice {
@@ -310,22 +361,24 @@ impl Engine for Auto {
 
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         budget.spend_on(generations, |left| {
-            if self.fresh || self.since.0 >= self.interval() {
+            if self.checkpoint_due || self.unreported.time >= self.interval() {
                 self.checkpoint(left);
             }
-            let (started, slice) = (Instant::now(), self.interval().saturating_sub(self.since.0).max(CHECKPOINTS.1));
-            let (mut outgrown, compiling) = (self.outgrown, self.engine.is_compiling());
-            let outcome = self.somewhere(|engine| {
+            let started = Instant::now();
+            let slice = self.interval().saturating_sub(self.unreported.time).max(MIN_CHECKPOINT_INTERVAL);
+            let mut outgrown = self.simd_outgrown_at;
+            let compiling = self.engine.is_compiling();
+            let outcome = self.with_fallback(|engine| {
                 let outcome = engine.advance(left, &budget.at_most(slice));
                 if let Err(EngineError::Memory { engine: EngineKind::Simd, .. }) = outcome {
                     outgrown = Some(engine.footprint());
                 }
                 outcome
             });
-            self.outgrown = outgrown;
-            if let Some(done) = outcome.as_ref().ok().filter(|_| !compiling) {
-                self.since.0 += started.elapsed();
-                self.since.1 += done.to_f64().unwrap_or(f64::MAX).min(1e100);
+            self.simd_outgrown_at = outgrown;
+            if !compiling && let Ok(done) = &outcome {
+                self.unreported.time += started.elapsed();
+                self.unreported.generations += clamped_float(done);
             }
             outcome
         })
@@ -338,15 +391,16 @@ impl Engine for Auto {
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         self.reset_policy(&rule);
         self.prepared = false;
-        self.somewhere(|engine| engine.set_rule(rule.clone()))
+        self.with_fallback(|engine| engine.set_rule(rule.clone()))
     }
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
-        self.outgrown = None;
+        self.simd_outgrown_at = None;
         if let Edit::Soup(soup) = edit {
             let squares =
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);
-            let (squares, least) = (squares(soup.area), if self.options.gpu.is_some() { GPU_SQUARES } else { VAST });
+            let squares = squares(soup.area);
+            let least = if self.options.gpu.is_some() { GPU_SQUARES } else { HUGE_SOUP_SQUARES };
             // A soup that outweighs the board decides where it goes, and is then made there.
             if squares > self.engine.footprint() {
                 if squares >= least {
@@ -364,7 +418,7 @@ impl Engine for Auto {
         {
             self.move_to(EngineKind::HashLife);
         }
-        self.somewhere(|engine| engine.edit(edit))
+        self.with_fallback(|engine| engine.edit(edit))
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
@@ -392,8 +446,8 @@ impl Engine for Auto {
     }
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.somewhere(|engine| engine.track(cell))?;
-        self.fresh = true;
+        self.with_fallback(|engine| engine.track(cell))?;
+        self.checkpoint_due = true;
         Ok(())
     }
 
@@ -414,7 +468,10 @@ impl Engine for Auto {
     }
 
     fn set_pace(&mut self, rate: Option<u32>) {
-        self.fresh |= std::mem::replace(&mut self.pace, rate) != rate && !self.policy.gpu_barred;
+        if self.pace != rate && !self.policy.gpu_barred {
+            self.checkpoint_due = true;
+        }
+        self.pace = rate;
     }
 
     fn memory(&self) -> u64 {

@@ -1,13 +1,19 @@
-//! When a board should move. It sees only times and sizes, so it can be tested with no engine and no clock.
+//! Decides which engine should hold the board. It sees only times and sizes, so it can be tested with no engine and no
+//! clock.
 //!
-//! Brute force costs what it cost a moment ago. HashLife cannot be foreseen: it is several times slower on chaos, and
-//! faster without limit on order. So it is tried, with a budget of a small share of the time that the run would take
-//! anyway. It keeps the board while it wins, and loses it once it has wasted that budget.
+//! *Brute force* means the tiled engines, `simd` and `gpu`, which step every active cell. Their cost is predictable: a
+//! generation costs what it cost a moment ago. HashLife cannot be foreseen: it is several times slower on chaos, and
+//! faster without limit on order. So HashLife is given a *trial*, with a budget of a small share of the time that the
+//! run would take anyway. It keeps the board while it beats the estimate for brute force, and loses the board once it
+//! has wasted that budget. The losses of failed trials count against the budget of later ones, so chaos is tried less
+//! and less often.
 //!
-//! Brute force is the CPU's or the GPU's. Where a GPU could be faster, the two [`Race`] for the board.
+//! Where a GPU could be faster than the CPU, a [`Race`] times each in turn to choose between the two.
 //!
-//! A board that someone watches at a set pace needs no more speed than that. It stays on a real GPU, from which it is
-//! drawn with no copying, for as long as that keeps up.
+//! A board that someone watches at a set *pace*, in generations a second, needs no more speed than that. It stays on a
+//! hardware GPU, from which it is drawn with no copying, for as long as the GPU keeps up.
+//!
+//! Sizes are in *squares* of 64 × 64 cells, as [`crate::Engine::footprint`] counts them. Times are in seconds.
 
 use glidefield_model::{Rule, TwoStateRule};
 
@@ -17,25 +23,30 @@ use crate::tiled::HALO;
 
 /// The share of a run's time that may be lost on trying HashLife.
 const TRIAL_SHARE: f64 = 0.05;
-/// Crowded boards are nearly all soups. They may lose only these shares of the time spent so far, and of that ahead,
-/// which a soup's first generations overstate.
-const CROWDED_TRIAL_SHARES: (f64, f64) = (0.04, 0.002);
-/// The cells in a square from which a board is crowded. Conway's ash has 118, but the gliders that leave it thin that out.
-pub(crate) const CROWDED: u64 = 48;
-/// A small board, on which HashLife never loses by much, may spend a larger share, up to this many seconds.
-const SHORT_TRIAL: (f64, f64) = (0.25, 0.03);
+/// Crowded boards are nearly all soups, so trials on them may lose only this share of the time spent so far, plus
+/// [`CROWDED_SHARE_OF_AHEAD`].
+const CROWDED_SHARE_OF_ELAPSED: f64 = 0.04;
+/// The share of the time ahead that trials on a crowded board may lose. A soup's first generations overstate that time.
+const CROWDED_SHARE_OF_AHEAD: f64 = 0.002;
+/// The cells in a square from which a board is crowded. Conway's ash has 118, but the gliders that leave it thin that
+/// out.
+pub(crate) const CROWDED_CELLS: u64 = 48;
+/// HashLife never loses by much on a small board, so trials there may lose this larger share of the time ahead.
+const SMALL_BOARD_TRIAL_SHARE: f64 = 0.25;
+/// The most seconds that [`SMALL_BOARD_TRIAL_SHARE`] may come to.
+const SMALL_BOARD_TRIAL_SECONDS: f64 = 0.03;
 /// Patterns under a table are nearly all circuits, and its chaos costs HashLife little more than brute force.
 const TABLE_TRIAL_SHARE: f64 = 0.5;
 /// Seconds for one core to step 64 × 64 cells by a generation of Conway's rule, halo and neighbours included.
-const BRUTE_FORCE: f64 = 60e-9;
-/// Squares from which a second core is likely to halve that.
+const SECONDS_PER_SQUARE: f64 = 60e-9;
+/// From this many squares, a second core is likely to halve [`SECONDS_PER_SQUARE`].
 const SHARED_SQUARES: u64 = 48;
-/// HashLife gains nothing on shorter runs.
+/// HashLife gains nothing on runs of fewer generations than this.
 const LEAST_JUMP: f64 = 256.0;
 /// Squares from which a GPU is worth trying under any rule.
 pub(crate) const GPU_SQUARES: u64 = 1024;
-/// It is tried on a smaller board too, if a generation takes the CPU this many seconds, as under a range rule. That is a
-/// few dispatches' worth. It loses the board once that has shrunk to a quarter of both figures.
+/// A GPU is tried on fewer than [`GPU_SQUARES`] too, if a generation takes the CPU this many seconds, as under a range
+/// rule. That is a few dispatches' worth. The GPU loses the board once it has shrunk to a quarter of both figures.
 const GPU_GENERATION: f64 = 20e-6;
 /// The cores that a CPU is taken to have until it has been timed. Too many only brings its trial forward.
 const GUESSED_CORES: f64 = 8.0;
@@ -43,10 +54,11 @@ const GUESSED_CORES: f64 = 8.0;
 const GPU_START: f64 = 1.0;
 /// Seconds by which a GPU may fall behind a pace before it is taken to be too slow for it.
 const MOST_BEHIND: f64 = 0.5;
-/// A pace and a number of squares that any GPU keeps up with, unless it is busy with something else.
-const EASY_GPU_LOAD: (f64, u64) = (120.0, 4096);
-/// The most squares that are spelt out from a tree, only so that it can be watched on a GPU: about 150 MiB of them.
-const MOST_SPELT_OUT: u64 = 1 << 18;
+/// Any GPU keeps this pace on up to [`EASY_GPU_SQUARES`] squares, unless it is busy with something else.
+const EASY_GPU_PACE: f64 = 120.0;
+const EASY_GPU_SQUARES: u64 = 4096;
+/// The most squares that are expanded from a quadtree only so that it can be watched on a GPU: about 150 MiB.
+const MAX_EXPANDED_SQUARES: u64 = 1 << 18;
 
 /// Seconds to move a board of so many squares of 64 × 64 cells to HashLife and back. Past the first few, each needs
 /// fresh memory, and then misses the cache.
@@ -60,17 +72,30 @@ fn transfer_cost(square_planes: f64) -> f64 {
     5e-3 + 2e-6 * square_planes
 }
 
+/// Roughly what a rule's logic costs to step, where Conway's costs 1.
+fn relative_cost(rule: &Rule) -> f64 {
+    let Some(base) = rule.base() else { return 10.0 };
+    if base == TwoStateRule::CONWAY {
+        1.0
+    } else if base.as_totalistic().is_some() {
+        2.0
+    } else {
+        5.0
+    }
+}
+
 /// What is known at a checkpoint.
 #[derive(Clone, Copy)]
 pub(crate) struct Observation {
     pub engine: EngineKind,
-    /// Seconds spent, and generations done, since the last one.
+    /// Seconds spent stepping since the last checkpoint.
     pub seconds: f64,
+    /// Generations done since the last checkpoint.
     pub generations: f64,
     /// Generations still asked for.
     pub left: f64,
     pub footprint: u64,
-    /// Whether it has [`CROWDED`] cells a square. It need be right only on `simd`.
+    /// Whether it has [`CROWDED_CELLS`] cells a square. It need be right only on `simd`.
     pub(crate) is_crowded: bool,
     pub(crate) hashlife_suits: bool,
     /// Whether a GPU is open already.
@@ -81,18 +106,22 @@ pub(crate) struct Observation {
 
 #[derive(Default)]
 pub(crate) struct Policy {
+    /// The share of the run's time that trials of HashLife may lose under this rule.
     trial_share: f64,
     /// Seconds spent stepping so far.
     elapsed: f64,
     /// Seconds that a square costs brute force each generation: a guess, until it has been measured.
     cost: f64,
+    /// Whether `cost` has been measured.
     measured: bool,
     /// As it was when `simd` last had the board, unless HashLife has been ahead since.
     is_crowded: bool,
-    /// Seconds that HashLife has lost in the trial in hand, in the last one, and in all that failed.
-    losing: f64,
+    /// Seconds that HashLife has lost to brute force in the current trial. It is negative while HashLife is ahead.
+    trial_loss: f64,
+    /// Seconds lost in the last trial that failed, with its moves.
     last_loss: f64,
-    lost: f64,
+    /// Seconds lost in all trials that failed, and on moves that took longer than expected.
+    total_loss: f64,
     /// What a square cost the CPU when it last had the board, or else a guess.
     cpu_cost: f64,
     race: Race,
@@ -102,22 +131,17 @@ pub(crate) struct Policy {
     planes: f64,
     /// There is no GPU, or it has failed.
     pub gpu_barred: bool,
-    /// The seconds by which it is behind the pace, and the least pace that it has failed to keep.
+    /// The seconds by which the GPU is behind the pace.
     behind: f64,
-    too_fast: f64,
+    /// The least pace that the GPU has failed to keep.
+    failed_pace: f64,
     /// Whether the board left HashLife only for the sake of a pace, and so returns there afterwards.
     lent_by_hashlife: bool,
 }
 
 impl Policy {
     pub(super) fn new(rule: &Rule) -> Self {
-        // What the rule costs, where Conway's costs 1.
-        let hardness = rule.base().map_or(10.0, |base| match base.as_totalistic() {
-            _ if base == TwoStateRule::CONWAY => 1.0,
-            Some(_) => 2.0,
-            None => 5.0,
-        });
-        let cost = BRUTE_FORCE * (hardness + 2.0 * (rule.planes() - 1) as f64);
+        let cost = SECONDS_PER_SQUARE * (relative_cost(rule) + 2.0 * (rule.planes() - 1) as f64);
         Self {
             trial_share: if rule.base().is_some() { TRIAL_SHARE } else { TABLE_TRIAL_SHARE },
             cost,
@@ -125,14 +149,14 @@ impl Policy {
             race: Race::new(if rule.range().is_some() { 1 } else { HALO }),
             transfer_factor: 1.0,
             planes: rule.planes() as f64,
-            too_fast: f64::INFINITY,
+            failed_pace: f64::INFINITY,
             ..Self::default()
         }
     }
 
     /// Notes what a move to or from HashLife took, whether or not it succeeded. Its usual cost is charged in any case.
     pub(crate) fn note_move(&mut self, seconds: f64, footprint: u64) {
-        self.lost += (seconds - move_cost(footprint)).max(0.0);
+        self.total_loss += (seconds - move_cost(footprint)).max(0.0);
     }
 
     /// Takes note of the time of a move between the CPU and the GPU.
@@ -163,25 +187,26 @@ impl Policy {
         }
     }
 
+    /// Whether the board is being watched, and belongs on the GPU because that is fast enough for the pace.
     fn gpu_keeps_pace(&mut self, observation: &Observation) -> bool {
-        let Some(pace) = observation.pace.filter(|&pace| !self.gpu_barred && pace < self.too_fast) else {
+        let Some(pace) = observation.pace.filter(|&pace| !self.gpu_barred && pace < self.failed_pace) else {
             return false;
         };
-        if observation.engine != EngineKind::Gpu
-            || (pace <= EASY_GPU_LOAD.0 && observation.footprint <= EASY_GPU_LOAD.1)
+        if observation.engine != EngineKind::Gpu || (pace <= EASY_GPU_PACE && observation.footprint <= EASY_GPU_SQUARES)
         {
             self.behind = 0.0;
-            return observation.engine != EngineKind::HashLife || observation.footprint <= MOST_SPELT_OUT;
+            return observation.engine != EngineKind::HashLife || observation.footprint <= MAX_EXPANDED_SQUARES;
         }
-        // One stall, as when another program has the GPU, is not enough.
+        // One stall, as when another program has the GPU, is not enough to give up on the GPU.
         self.behind =
             (self.behind + (observation.seconds - observation.generations / pace).min(MOST_BEHIND / 3.5)).max(0.0);
         if self.behind > MOST_BEHIND {
-            self.too_fast = pace;
+            self.failed_pace = pace;
         }
         self.behind <= MOST_BEHIND
     }
 
+    /// The engine that is likely to finish the run soonest. This is where trials of HashLife begin and end.
     fn fastest(&mut self, observation: &Observation) -> EngineKind {
         let Observation { engine, seconds, generations, left, footprint, .. } = *observation;
         let squares = footprint.max(1) as f64;
@@ -198,43 +223,51 @@ impl Policy {
         }
         let cost = if self.measured || footprint < SHARED_SQUARES { self.cost } else { self.cost / 2.0 };
         let ahead = left * squares * cost;
-        // Someone who is watching asks for little at a time, so the time that they have watched counts too.
-        let trial_budget = (self.trial_share * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
-        let trial_budget = if footprint < SHARED_SQUARES {
-            trial_budget.max((SHORT_TRIAL.0 * ahead).min(SHORT_TRIAL.1))
-        } else if self.is_crowded {
-            trial_budget.min(CROWDED_TRIAL_SHARES.0 * self.elapsed + CROWDED_TRIAL_SHARES.1 * ahead)
-        } else {
-            trial_budget
-        };
+        let trial_budget = self.trial_budget(footprint, ahead);
         let move_cost = move_cost(footprint);
         let brute_force = self.brute_force(observation, ahead);
 
         if engine == EngineKind::HashLife {
-            // Its steps double, and show nothing until they end. So what the last one gained may be spent on the next.
+            // HashLife's steps double, and show no progress until they end. So what the last step gained over brute
+            // force may be spent on the next.
             let worth = generations * squares * cost;
-            self.losing = (self.losing + seconds - worth).max(if worth > 0.0 { -2.0 * worth } else { f64::MIN });
-            self.is_crowded &= self.losing > 0.0;
+            self.trial_loss =
+                (self.trial_loss + seconds - worth).max(if worth > 0.0 { -2.0 * worth } else { f64::MIN });
+            self.is_crowded &= self.trial_loss > 0.0;
             if observation.hashlife_suits
-                && (self.losing <= (trial_budget - self.lost).max(move_cost) || ahead.max(self.elapsed) < move_cost)
+                && (self.trial_loss <= (trial_budget - self.total_loss).max(move_cost)
+                    || ahead.max(self.elapsed) < move_cost)
             {
                 return engine;
             }
-            self.last_loss = std::mem::take(&mut self.losing).max(0.0) + move_cost;
-            self.lost += self.last_loss;
+            self.last_loss = std::mem::take(&mut self.trial_loss).max(0.0) + move_cost;
+            self.total_loss += self.last_loss;
             return brute_force;
         }
         if observation.hashlife_suits
             && !self.race.is_on_trial()
             && left >= LEAST_JUMP
-            && trial_budget - self.lost > move_cost + 2.0 * self.last_loss
+            && trial_budget - self.total_loss > move_cost + 2.0 * self.last_loss
         {
             return EngineKind::HashLife;
         }
         brute_force
     }
 
-    /// `simd` or `gpu`, for a run that has about so many seconds `ahead`.
+    /// The seconds that all trials of HashLife may lose together, in a run that has about so many seconds `ahead`.
+    fn trial_budget(&self, footprint: u64, ahead: f64) -> f64 {
+        // Someone who is watching asks for little at a time, so the time that they have watched counts too.
+        let usual = (self.trial_share * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
+        if footprint < SHARED_SQUARES {
+            usual.max((SMALL_BOARD_TRIAL_SHARE * ahead).min(SMALL_BOARD_TRIAL_SECONDS))
+        } else if self.is_crowded {
+            usual.min(CROWDED_SHARE_OF_ELAPSED * self.elapsed + CROWDED_SHARE_OF_AHEAD * ahead)
+        } else {
+            usual
+        }
+    }
+
+    /// Chooses between `simd` and `gpu`, for a run that has about so many seconds `ahead`.
     fn brute_force(&mut self, observation: &Observation, ahead: f64) -> EngineKind {
         if self.gpu_barred {
             self.race.start_afresh();

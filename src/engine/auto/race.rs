@@ -1,11 +1,21 @@
 //! Which of the CPU and the GPU is faster on this board, by timing each in turn. It has no clock of its own.
 //!
-//! No formula tells that for every rule and machine: a laptop's GPU may lose to its own CPU under one rule, and win under
-//! the next. So one engine holds the board, and now and then the other challenges it. The challenger is given the board,
-//! warms up, and is timed for a moment. If its generations are slower than the holder's last ones, the board goes back.
+//! No formula tells that for every rule and machine: a laptop's GPU may lose to its own CPU under one rule, and win
+//! under the next. So one engine holds the board, and now and then the other challenges it. The challenger is given the
+//! board, warms up, and is timed for a moment. If its generations are slower than the holder's last ones, the board
+//! goes back.
 //!
 //! Boards change as they evolve, so no result is final. The next challenge waits until it would cost under a twentieth
 //! of the time since the last, and longer still after a clear result, or late in a long run.
+//!
+//! The race is a state machine over [`Phase`]. It only advises: a phase that asks for a move lasts until [`Race::note`]
+//! hears that the other engine is stepping.
+//!
+//! ```text
+//! Open ──▶ Challenging ──(moved)──▶ Trial ──(lost)──▶ Conceding
+//!               ▲                     │ (won, or in doubt)  │ (moved back)
+//!               └──(wait is over)── Holding ◀───────────────┘
+//! ```
 
 use crate::EngineKind;
 
@@ -40,16 +50,17 @@ struct TimedWork {
 
 impl TimedWork {
     fn seconds_a_generation(self) -> Option<f64> {
-        (self.generations > 0.0).then(|| self.seconds / self.generations)
+        if self.generations > 0.0 { Some(self.seconds / self.generations) } else { None }
     }
 }
 
-/// The time that one engine has had the board.
+/// One unbroken period in which one engine has had the board.
 struct Stint {
     engine: EngineKind,
     warm_up: TimedWork,
-    /// The timing that is being gathered, and the last that was long enough.
+    /// The timing that is being gathered.
     current: TimedWork,
+    /// The last timing that was long enough to trust.
     complete: Option<TimedWork>,
 }
 
@@ -83,7 +94,7 @@ enum Phase {
     Challenging,
     /// The engine in hand is the challenger.
     Trial,
-    /// It has lost, and the other should have the board back for so many seconds.
+    /// The challenger has lost. The other engine should have the board back, and keep it for `wait` seconds.
     Conceding { wait: f64 },
     /// The engine in hand keeps the board for so many seconds more.
     Holding { wait: f64 },
@@ -156,7 +167,7 @@ impl Race {
         }
     }
 
-    /// `simd` or `gpu`: the one that should have the board now.
+    /// The engine that should have the board now: `simd` or `gpu`.
     pub(super) fn choose(&mut self, stakes: Stakes) -> EngineKind {
         let holder = self.stint.as_ref().map_or(EngineKind::Simd, |stint| stint.engine);
         self.phase = match self.phase {
@@ -214,8 +225,8 @@ mod tests {
 
     const TICK: f64 = 0.1;
 
-    /// Races for a minute from `engine`, where `cost` gives an engine's seconds a generation at each moment. Returns the
-    /// engine at each tick.
+    /// Races for a minute from `engine`, where `cost` gives an engine's seconds a generation at each moment. Returns
+    /// the engine at each tick.
     fn race(mut engine: EngineKind, cpu_guess: f64, cost: impl Fn(EngineKind, f64) -> f64) -> Vec<EngineKind> {
         let mut race = Race::new(16);
         let mut engines = Vec::new();

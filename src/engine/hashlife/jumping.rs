@@ -1,4 +1,9 @@
 //! One step of the whole board, by a power of two, with the upkeep that it needs on the way.
+//!
+//! A result is only the middle half of its square, so the root is first padded with blank squares until no cell can
+//! leave that middle. The step is then attempted again and again. Between attempts a full pool is grown or its garbage
+//! is collected, and the number of threads may change. The root and the generation are replaced only when an attempt
+//! succeeds.
 
 use glidefield_model::Tree;
 use num_bigint::BigUint;
@@ -11,16 +16,17 @@ use super::store::{Id, Stop, Store};
 use super::{HashLife, TOO_FAR, unsupported};
 use crate::{Budget, EngineError};
 
-/// A step that loses its results this often is finding the same ones again and again. It is given up for a shorter
-/// one, and if that is already as short as a leaf's, the cap is too small.
+/// A step whose results are dropped by this many garbage collections is finding the same ones again and again. It is
+/// given up for a shorter step, and if it is already as short as a leaf's, the memory cap is too small.
 const MAX_STRAIN: u32 = 32;
-const SHORTEST: u32 = 4;
+const LEAF_STEP_EXPONENT: u32 = 4;
 
 impl<L: Leaf> HashLife<L> {
     /// The board 2^`exponent` generations on, given a way to find the `result` of a square of some level.
-    fn memoised_result(
+    fn advanced_root(
         store: &mut Store<L>,
-        (root, torus): (Root, bool),
+        root: Root,
+        torus: bool,
         exponent: u32,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
     ) -> Result<[Root; 2], Stop> {
@@ -28,7 +34,8 @@ impl<L: Leaf> HashLife<L> {
         let level = (root.level + 2).max(exponent + 3);
         let root = if torus && level > Root::TORUS {
             // A plane tiled with the torus, at least four laps wide, so that its middle starts at a whole lap.
-            let (mut id, level) = (store.expand(root, Root::TORUS)?.id, (exponent + 2).max(Root::TORUS + 2));
+            let mut id = store.expand(root, Root::TORUS)?.id;
+            let level = (exponent + 2).max(Root::TORUS + 2);
             for _ in Root::TORUS..level {
                 id = store.join([id; 4])?;
             }
@@ -46,28 +53,40 @@ impl<L: Leaf> HashLife<L> {
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
             return Err(unsupported(TOO_FAR));
         }
-        let (generations, torus) = (BigUint::from(1u8) << exponent, self.is_torus());
+        let generations = BigUint::from(1u8) << exponent;
+        let torus = self.is_torus();
         let mut after = self.setting.clone();
         after.advance(&generations);
         let backgrounds = (self.setting.background, after.background);
-        let (root, mut stuck) = (self.root, 0);
+        let root = self.root;
+        let mut fruitless_attempts = 0;
         while self.store.upkeep(budget, self.parallel.threads().as_deref())? {
             if self.store.strain > MAX_STRAIN {
                 self.store.strain = 0;
-                if exponent <= SHORTEST {
+                if exponent <= LEAF_STEP_EXPONENT {
                     return Err(self.store.refusal());
                 }
                 self.stepped = generations >> 2;
                 break;
             }
-            let (Self { store, program, epoch, parallel, .. }, mut leftovers) =
-                (&mut *self, AttemptLeftovers::default());
-            let (attempt, most_work, is_over) = (0, usize::MAX, false.into());
-            let task = Task { program, budget, exponent, backgrounds, epoch: *epoch, attempt, most_work, is_over };
-            let result = |store: &mut Store<L>, id, level| parallel.result(store, task, (id, level), &mut leftovers);
-            match Self::memoised_result(store, (root, torus), exponent, result) {
+            let Self { store, program, epoch, parallel, .. } = &mut *self;
+            let mut leftovers = AttemptLeftovers::default();
+            // `ParallelStepper::result` fills in `attempt` and `most_work`.
+            let task = Task {
+                program,
+                budget,
+                exponent,
+                backgrounds,
+                epoch: *epoch,
+                attempt: 0,
+                most_work: usize::MAX,
+                is_over: false.into(),
+            };
+            let result = |store: &mut Store<L>, id, level| parallel.result(store, task, id, level, &mut leftovers);
+            match Self::advanced_root(store, root, torus, exponent, result) {
                 Ok(roots) => {
-                    ([self.root, self.shown], self.setting) = (roots, after);
+                    [self.root, self.shown] = roots;
+                    self.setting = after;
                     self.stepped += generations;
                     self.store.strain = 0;
                     self.count_tracked()?;
@@ -78,12 +97,12 @@ impl<L: Leaf> HashLife<L> {
                 Err(full) if self.store.grow(full) => {}
                 Err(full) => {
                     // What lies outside the recursion is not remembered, so it must fit in what a collection frees.
-                    stuck = if leftovers.work == 0 { stuck + 1 } else { 0 };
-                    if stuck > 2 {
+                    fruitless_attempts = if leftovers.work == 0 { fruitless_attempts + 1 } else { 0 };
+                    if fruitless_attempts > 2 {
                         return Err(self.store.refusal());
                     }
                     let roots = leftovers.keep.into_iter().chain([self.root.id, self.shown.id]).collect();
-                    self.store.collect(full, roots, stuck == 0);
+                    self.store.collect(full, roots, fruitless_attempts == 0);
                 }
             }
         }

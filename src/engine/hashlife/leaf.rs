@@ -1,4 +1,4 @@
-//! What HashLife needs of its smallest squares. All else is the same for every rule.
+//! What HashLife needs of its smallest squares. The rest of the engine is the same for every rule.
 
 use glidefield_model::rule::Rgb;
 use glidefield_model::{Block, Paint, Rule, TooLarge, Tree};
@@ -31,18 +31,21 @@ pub(crate) trait Leaf: Item {
     /// The sum of the `colours` of the cells that are not in state 0.
     fn tint(&self, colours: &[Rgb]) -> [f32; 3];
 
-    /// The middle of four.
+    /// The middle half of the square that four leaves make.
     fn middle(four: [&Self; 4]) -> Self;
 
+    /// This leaf after painting the cells of `brush` on it.
     fn painted(&self, brush: &Self, paint: Paint) -> Self;
 
-    /// Finds and files the results of a `batch` of squares that are made of leaves.
+    /// Finds and memoises the results of a `batch` of squares that are made of leaves.
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop>;
 
     /// The planes of a square of 64 × 64 cells.
     fn block(store: &Store<Self>, id: Id, planes: &mut [Block]);
 
+    /// Interns the squares of `tree` in `store`, and returns their root.
     fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop>;
 
+    /// Copies the squares under `root` out of `store`.
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge>;
 }

@@ -131,7 +131,9 @@ impl Leaf for Planes {
 
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
-        let (store, program, mut middles) = (jump.builder.squares(), jump.task.program, [([0; MOST_PLANES], 0); BATCH]);
+        let store = jump.builder.squares();
+        let program = jump.task.program;
+        let mut middles = [([0; MOST_PLANES], 0); BATCH];
         program.with_windows(
             #[inline(always)]
             |windows| {
@@ -185,8 +187,8 @@ impl Leaf for Planes {
     }
 
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
-        let (mut builder, mut known) =
-            (StateTreeBuilder::default(), FxHashMap::from_iter([(BLANK, LayerNodes::default())]));
+        let mut builder = StateTreeBuilder::default();
+        let mut known = FxHashMap::from_iter([(BLANK, LayerNodes::default())]);
         let root = export(store, (root.id, root.level), &mut builder, &mut known)?;
         builder.finish(root)
     }

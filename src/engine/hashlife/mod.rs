@@ -1,8 +1,20 @@
-//! The `hashlife` engine: a quadtree in which equal squares are one, and each square memoises its result: its middle,
-//! some generations later.
+//! The `hashlife` engine: Gosper's HashLife ("Exploiting regularities in large cellular spaces", 1984).
 //!
-//! Time then follows the number of distinct things that happen, not the area or the number of generations. It runs
-//! on the plane and on the 2^64 torus, under any rule.
+//! The board is a quadtree. A *square* of level n has 2^n cells a side, and is either a leaf of cells or a branch of
+//! four squares of level n − 1. Squares are *hash-consed*: equal squares are stored once and share one [`Id`], so
+//! comparing two is comparing their ids. A square's cells never change, and an edit builds a new root.
+//!
+//! Influence travels one cell a generation, so a square of level n determines its own middle half for 2^(n − 2)
+//! generations. Each branch memoises that *result*, which is computed recursively from the results of smaller squares.
+//! Time then follows the number of distinct things that happen, not the area or the number of generations. The engine
+//! runs on the plane and on the 2^64 torus, under any 3 × 3 rule.
+//!
+//! A step replaces the root only once it is complete. If the budget or the memory runs out first, the recursion
+//! unwinds, and the next attempt starts again from the root and finds the results that were kept. So the engine always
+//! holds a whole generation.
+//!
+//! Start reading at [`jumping`], which steps the whole board, and [`stepping`], which is the recursion. [`store`] and
+//! [`pool`] hold the squares and collect garbage, and [`parallel`] decides when to use threads.
 
 mod jumping;
 mod leaf;
@@ -32,6 +44,7 @@ use self::parallel::ParallelStepper;
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
 use super::memory::{Allowance, SLIGHT};
+use super::tracked::LiveCount;
 use super::view::SampleCanvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
 
@@ -46,15 +59,29 @@ struct HashLife<L: Leaf> {
     shown: Root,
     set: InstructionSet,
     program: L::Program,
+    /// The number of changes of rule so far. It is part of each result's tag.
     epoch: u32,
     parallel: ParallelStepper,
     /// Generations stepped since the last change. No step is longer, so progress shows; and as steps double, they add
     /// up to a power of two with none left over.
     stepped: BigUint,
-    tracked: Option<(Point, BigUint)>,
-    /// Each with the number of collections at which it was found.
-    count: Option<(Root, u64, BigUint)>,
-    densities: (FxHashMap<Id, [f32; 4]>, u64),
+    tracked: Option<LiveCount>,
+    count: Option<CachedCount>,
+    densities: DensityCache,
+}
+
+/// The number of cells under a root. A garbage collection lets ids be reused, so it is valid only until the next one.
+struct CachedCount {
+    root: Root,
+    collections: u64,
+    cells: BigUint,
+}
+
+/// What [`Store::density`] has found so far. It too is valid only until the next garbage collection.
+#[derive(Default)]
+struct DensityCache {
+    by_square: FxHashMap<Id, [f32; 4]>,
+    collections: u64,
 }
 
 fn unsupported(what: &'static str) -> EngineError {
@@ -121,6 +148,7 @@ impl<L: Leaf> HashLife<L> {
         self.setting.topology == Topology::Wrap64
     }
 
+    /// Trims a new root, and returns it with the root that shows it: the next values of `root` and `shown`.
     fn settle(store: &mut Store<L>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
         let root = store.trim(root)?;
         Ok([root, if torus { store.unwind(root)? } else { root }])
@@ -128,7 +156,8 @@ impl<L: Leaf> HashLife<L> {
 
     /// Replaces the root by what `make` makes of it, with as much upkeep as that takes.
     fn rebuild(&mut self, make: impl Fn(&mut Store<L>, Root) -> Result<Root, Stop>) -> Result<(), EngineError> {
-        let (torus, mut collected) = (self.is_torus(), false);
+        let torus = self.is_torus();
+        let mut collected = false;
         loop {
             self.store.upkeep(&Budget::default(), None)?;
             match make(&mut self.store, self.root).and_then(|root| Self::settle(&mut self.store, root, torus)) {
@@ -171,10 +200,11 @@ impl<L: Leaf> HashLife<L> {
         })
     }
 
+    /// Adds the current generation to the tracked cell's count, if that cell is live.
     fn count_tracked(&mut self) -> Result<(), EngineError> {
-        if let Some((cell, count)) = self.tracked.take() {
+        if let Some(LiveCount { cell, count }) = self.tracked.take() {
             let live = self.setting.is_live(self.copy(&Rect { min: cell, max: cell }.into())?.state(Point::default()));
-            self.tracked = Some((cell, count + u8::from(live)));
+            self.tracked = Some(LiveCount { cell, count: count + u8::from(live) });
         }
         Ok(())
     }
@@ -194,7 +224,7 @@ impl<L: Leaf> Engine for HashLife<L> {
             return Err(unsupported(TOO_FAR));
         }
         budget.spend_on(generations, |left| {
-            // A longer step takes the background for the same at its start, its middle and its end.
+            // A step of several generations assumes that the background is equal at its start, its middle and its end.
             let Setting { ref rule, background, .. } = self.setting;
             let single = self.tracked.is_some() || rule.next_uniform(rule.next_uniform(background)) != background;
             let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
@@ -204,7 +234,7 @@ impl<L: Leaf> Engine for HashLife<L> {
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         self.setting.generation += generations;
-        if let Some((_, count)) = &mut self.tracked {
+        if let Some(LiveCount { count, .. }) = &mut self.tracked {
             *count += tracked;
         }
     }
@@ -216,9 +246,11 @@ impl<L: Leaf> Engine for HashLife<L> {
             if self.epoch + 1 == EPOCHS {
                 return Err(unsupported("change its rule so often; open the board again"));
             }
-            (self.program, self.setting.rule) = (L::program(&rule, self.set), rule);
-            self.densities.0.clear();
-            (self.epoch, self.stepped) = (self.epoch + 1, BigUint::ZERO);
+            self.program = L::program(&rule, self.set);
+            self.setting.rule = rule;
+            self.densities.by_square.clear();
+            self.epoch += 1;
+            self.stepped = BigUint::ZERO;
         }
         Ok(())
     }
@@ -237,11 +269,15 @@ impl<L: Leaf> Engine for HashLife<L> {
                 /// On its way in, a cell takes about a byte: as a block, as small nodes, and in their index.
                 const BYTES_A_CELL: u128 = 1;
                 self.store.permit(soup.area.width().saturating_mul(soup.area.height()).saturating_mul(BYTES_A_CELL))?;
-                let (brush, area, torus) = (Tree::from_cells(&soup.cells())?, Bounds::from(soup.area), self.is_torus());
+                let brush = Tree::from_cells(&soup.cells())?;
+                let area = Bounds::from(soup.area);
+                let torus = self.is_torus();
                 self.rebuild(|store, root| {
-                    let (mut brush, mut all) = (L::import(store, &brush)?, store.rectangle(&area, Root::TORUS + 1)?);
+                    let mut brush = L::import(store, &brush)?;
+                    let mut all = store.rectangle(&area, Root::TORUS + 1)?;
                     if torus {
-                        (brush, all) = (store.wind(brush)?, store.wind(all)?);
+                        brush = store.wind(brush)?;
+                        all = store.wind(all)?;
                     }
                     store.paint(root, all, Paint::Unset).and_then(|root| store.paint(root, brush, Paint::Set))
                 })
@@ -250,9 +286,12 @@ impl<L: Leaf> Engine for HashLife<L> {
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
-        let (root, collections) = (self.root, self.store.collections);
-        self.count.take_if(|count| (count.0, count.1) != (root, collections));
-        Ok(self.count.get_or_insert_with(|| (root, collections, self.store.count(root, false))).2.clone())
+        let root = self.root;
+        let collections = self.store.collections;
+        self.count.take_if(|count| count.root != root || count.collections != collections);
+        let count =
+            self.count.get_or_insert_with(|| CachedCount { root, collections, cells: self.store.count(root, false) });
+        Ok(count.cells.clone())
     }
 
     fn odd(&mut self) -> Result<BigUint, EngineError> {
@@ -275,7 +314,8 @@ impl<L: Leaf> Engine for HashLife<L> {
     }
 
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
-        let (mut canvas, area) = (SampleCanvas::new(view, &self.setting.rule), view.area());
+        let mut canvas = SampleCanvas::new(view, &self.setting.rule);
+        let area = view.area();
         if self.is_torus() {
             let BigPoint { x, y } = area.origin().wrapped().into();
             for (across, down) in [(0i128, 0i128), (1, 0), (0, 1), (1, 1)] {
@@ -288,12 +328,12 @@ impl<L: Leaf> Engine for HashLife<L> {
     }
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
-        self.tracked = cell.map(|cell| (cell, BigUint::ZERO));
+        self.tracked = cell.map(|cell| LiveCount { cell, count: BigUint::ZERO });
         self.count_tracked()
     }
 
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
-        Ok(self.tracked.as_ref().map(|(_, count)| count.clone()))
+        Ok(self.tracked.as_ref().map(|tracked| tracked.count.clone()))
     }
 
     fn memory(&self) -> u64 {

@@ -1,7 +1,14 @@
-//! When HashLife uses more than one thread, and how their parts are put together.
+//! When HashLife uses more than one thread, and how the threads' outcomes are put together.
 //!
-//! Some patterns have only a few squares to work on at any moment. All threads then find the same results, and only
-//! get in each other's way. So they count how much of their work was done twice, and one goes on alone if that is most.
+//! A step is made of *attempts*. In each, every thread runs the same recursion from the same root over one shared
+//! store, and they keep apart by claiming squares, as [`super::stepping`] describes. The attempt ends for all when the
+//! first thread stops: with the result, with a full pool, or to pause. No thread outlives its attempt, so garbage
+//! collection never runs beside the recursion.
+//!
+//! Some patterns have only a few squares to work on at any moment. All threads then find the same results, and only get
+//! in each other's way. So they count how much of their work was done twice. If the threads gain too little,
+//! [`ParallelPolicy`] lets one go on alone for a while, and then tries them again. Work is measured in results found,
+//! not in time.
 
 use std::sync::Arc;
 
@@ -14,13 +21,13 @@ use crate::Options;
 use crate::worker_pool::WorkerPool;
 
 /// Results that are worth waking threads for, and enough to judge them by: a millisecond or two.
-const TRIAL: usize = 4096;
+const TRIAL_RESULTS: usize = 4096;
 
-/// More have not been measured, and each one more repeats more work.
+/// More threads than this have not been measured, and each further one repeats more work.
 const MOST_THREADS: usize = 8;
 
 /// The recursion takes about 500 bytes a level, and a tree may have 4,000.
-const STACK: usize = 8 << 20;
+const STACK_BYTES: usize = 8 << 20;
 
 /// What an attempt at a result leaves behind.
 #[derive(Default)]
@@ -34,43 +41,50 @@ pub(super) struct AttemptLeftovers {
 /// Whether the next attempt is shared. It sees only counts of results.
 #[derive(Default)]
 struct ParallelPolicy {
-    /// In all attempts.
+    /// Results found in all attempts.
     work: usize,
-    /// One thread works alone until there are this many.
-    rest: usize,
-    /// Since threads were last judged, and those of them that were found twice.
-    trial: (usize, usize),
+    /// One thread works alone until `work` reaches this.
+    alone_until: usize,
+    /// Results that threads have found together since they were last judged.
+    trial_work: usize,
+    /// How many of `trial_work` were found twice.
+    trial_repeated: usize,
     /// Whether the last attempt was long, or has yet to be finished.
     is_busy: bool,
+    /// Whether threads paid off when they were last judged.
     has_gained: bool,
 }
 
 impl ParallelPolicy {
     fn shares(&self) -> bool {
-        self.is_busy && self.work >= self.rest
+        self.is_busy && self.work >= self.alone_until
     }
 
     /// The results after which each thread stops, for the choice to be made again.
     fn most_work(&self) -> usize {
-        match self.shares() {
-            true if self.has_gained => self.work / 4,
-            true => 0,
-            false => self.rest.saturating_sub(self.work),
-        }
-        .max(TRIAL)
+        let work = if !self.shares() {
+            self.alone_until.saturating_sub(self.work)
+        } else if self.has_gained {
+            self.work / 4
+        } else {
+            0
+        };
+        work.max(TRIAL_RESULTS)
     }
 
     fn note(&mut self, threads: usize, work: usize, repeated: usize, is_finished: bool) {
         self.work += work;
-        self.is_busy = work >= TRIAL || (self.is_busy && !is_finished);
+        self.is_busy = work >= TRIAL_RESULTS || (self.is_busy && !is_finished);
         if threads > 1 {
-            self.trial = (self.trial.0 + work, self.trial.1 + repeated);
+            self.trial_work += work;
+            self.trial_repeated += repeated;
         }
-        if self.trial.0 >= TRIAL {
-            let (work, repeated) = std::mem::take(&mut self.trial);
+        if self.trial_work >= TRIAL_RESULTS {
+            let work = std::mem::take(&mut self.trial_work);
+            let repeated = std::mem::take(&mut self.trial_repeated);
             // Each thread must add a third of one thread's speed, to make up for the traffic between their caches.
             self.has_gained = 3 * threads * (work - repeated) >= (threads + 2) * work;
-            self.rest = if self.has_gained { 0 } else { self.work + (self.work / 2).max(8 * TRIAL) };
+            self.alone_until = if self.has_gained { 0 } else { self.work + (self.work / 2).max(8 * TRIAL_RESULTS) };
         }
     }
 }
@@ -85,7 +99,7 @@ pub(crate) struct ParallelStepper {
 impl ParallelStepper {
     pub(super) fn new(options: &Options) -> Self {
         let threads = Some(options.threads.unwrap_or(usize::MAX).min(MOST_THREADS));
-        let worker_pool = WorkerPool::new(&Options { threads, ..options.clone() }, STACK);
+        let worker_pool = WorkerPool::new(&Options { threads, ..options.clone() }, STACK_BYTES);
         Self {
             worker_pool,
             always_shares: options.tuning.threads.is_some(),
@@ -96,7 +110,7 @@ impl ParallelStepper {
 
     /// The threads, if there are several and the work has been enough to start them.
     pub(super) fn threads(&mut self) -> Option<Arc<ThreadPool>> {
-        (self.policy.work >= TRIAL || self.always_shares).then(|| self.worker_pool.pool()).flatten()
+        if self.policy.work >= TRIAL_RESULTS || self.always_shares { self.worker_pool.pool() } else { None }
     }
 
     /// An attempt at [`Jump::result`]. It may pause before the budget is spent, to go on with other threads.
@@ -104,28 +118,41 @@ impl ParallelStepper {
         &mut self,
         store: &mut Store<L>,
         mut task: Task<'_, L>,
-        (id, level): (Id, u32),
+        id: Id,
+        level: u32,
         leftovers: &mut AttemptLeftovers,
     ) -> Result<Id, Stop> {
-        let threads = (self.policy.shares() || self.always_shares).then(|| self.threads()).flatten();
+        let threads = if self.policy.shares() || self.always_shares { self.threads() } else { None };
         let threads = threads.filter(|threads| store.has_room_for(threads.current_num_threads()));
         self.attempts = self.attempts.wrapping_add(1);
         task.attempt = self.attempts;
         task.most_work = if self.worker_pool.is_alone() { usize::MAX } else { self.policy.most_work() };
         let count = threads.as_ref().map_or(1, |threads| threads.current_num_threads());
-        let mut parts: Vec<_> =
-            store.makers(count).map(|builder| ThreadWork(Jump::new(&task, builder), Err(Stop::Paused))).collect();
-        let play = |ThreadWork(jump, outcome): &mut ThreadWork<'_, L>| *outcome = jump.result(id, level);
+        let mut parts: Vec<_> = store
+            .builders(count)
+            .map(|builder| ThreadWork { jump: Jump::new(&task, builder), outcome: Err(Stop::Paused) })
+            .collect();
+        let run = |ThreadWork { jump, outcome }: &mut ThreadWork<'_, L>| *outcome = jump.result(id, level);
         match (&threads, &mut parts[..]) {
             (Some(threads), [own, others @ ..]) => threads.in_place_scope(|scope| {
-                others.iter_mut().for_each(|part| scope.spawn(move |_| play(part)));
-                play(own);
+                for part in others {
+                    scope.spawn(move |_| run(part));
+                }
+                run(own);
             }),
-            (_, parts) => parts.iter_mut().for_each(play),
+            (_, parts) => {
+                for part in parts {
+                    run(part);
+                }
+            }
         }
-        let (mut best, mut repeated) = (Err(Stop::Paused), 0);
-        for ThreadWork(jump, outcome) in parts {
-            best = if best.is_err() && outcome != Err(Stop::Paused) { outcome } else { best };
+        let mut best = Err(Stop::Paused);
+        let mut repeated = 0;
+        for ThreadWork { jump, outcome } in parts {
+            // A result outranks a full pool, which outranks a pause.
+            if best.is_err() && outcome != Err(Stop::Paused) {
+                best = outcome;
+            }
             leftovers.keep.extend(jump.keep);
             leftovers.work += jump.work;
             repeated += jump.repeated;
@@ -138,7 +165,10 @@ impl ParallelStepper {
 
 /// A thread's work and how it ended, in cache lines of their own.
 #[repr(align(128))]
-struct ThreadWork<'a, L: Leaf>(Jump<'a, L>, Result<Id, Stop>);
+struct ThreadWork<'a, L: Leaf> {
+    jump: Jump<'a, L>,
+    outcome: Result<Id, Stop>,
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,7 +1,7 @@
-//! Values of one kind, each stored once and known by a 32-bit index.
+//! A hash-consing table: values of one kind, each stored once and known by a 32-bit index.
 //!
 //! A value keeps its index, so it can be read at any time, even while the table that finds it is being rebuilt. That
-//! table is open-addressed. Each entry holds an index, with spare bits of the hash above it, so that most wrong
+//! table uses linear probing. Each entry holds an index, with spare bits of the hash above it, so that most wrong
 //! candidates are turned away without a look at the value.
 //!
 //! Several threads may add values at once, each through a [`PoolWriter`]. A writer takes free indices from an
@@ -37,8 +37,8 @@ pub(crate) struct Record<T: Item> {
 // SAFETY: both fields may be all zeros.
 unsafe impl<T: Item> Zeroable for Record<T> {}
 
-/// A range of the allocation bitmap, in words, that belongs to one thread, so it can allocate with no lock. It has cache
-/// lines of its own.
+/// A range of the allocation bitmap, in words, that belongs to one thread, so it can allocate with no lock. It has
+/// cache lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
 struct AllocationRange(Range<usize>);
@@ -55,7 +55,8 @@ impl IndexBitmap {
     /// Returns whether it was new.
     #[inline]
     pub(super) fn insert(&self, index: u32) -> bool {
-        let (word, bit) = (&self.0[index as usize / 64], 1 << (index % 64));
+        let word = &self.0[index as usize / 64];
+        let bit = 1 << (index % 64);
         let old = word.load(Relaxed);
         word.store(old | bit, Relaxed);
         old & bit == 0
@@ -80,7 +81,7 @@ struct Cursor(AtomicUsize);
 pub(super) struct Pool<T: Item> {
     values: Values<T>,
     /// One for each writer that there has been since the last collection.
-    supplies: Vec<AllocationRange>,
+    allocation_ranges: Vec<AllocationRange>,
 }
 
 impl<T: Item> Deref for Pool<T> {
@@ -126,19 +127,21 @@ impl<T: Item> Pool<T> {
             index_mask: 0,
             indexed: 0,
         };
-        let mut pool = Self { values, supplies: Vec::new() };
+        let mut pool = Self { values, allocation_ranges: Vec::new() };
         // Room for a small job from the start, unless the cap is tiny.
         pool.resize((most as u32 / 4096 * 64).clamp(Self::LEAST, 4096))?;
         pool.values.indexed = pool.limit();
         Ok(pool)
     }
 
-    /// Empties the table, and makes room for `limit` values, which is no fewer than before. [`Values::reindex`] must follow.
+    /// Empties the table, and makes room for `limit` values, which is no fewer than before. [`Values::reindex`] must
+    /// follow.
     pub(super) fn resize(&mut self, limit: u32) -> io::Result<()> {
         self.values.records.grow(limit as usize)?;
         self.values.table = Space::new(2 * limit as usize)?;
         self.values.used.0.resize_with(limit as usize / 64, AtomicU64::default);
-        (self.values.index_mask, self.values.indexed) = (limit.next_power_of_two() - 1, 0);
+        self.values.index_mask = limit.next_power_of_two() - 1;
+        self.values.indexed = 0;
         Ok(())
     }
 
@@ -146,7 +149,7 @@ impl<T: Item> Pool<T> {
     pub(super) fn retain(&mut self, marks: IndexBitmap) {
         self.values.used = marks;
         *self.values.cursor.0.get_mut() = 0;
-        self.supplies.clear();
+        self.allocation_ranges.clear();
     }
 
     /// Up to `most` indices that have yet to be put in the table, which the caller must now do.
@@ -161,11 +164,11 @@ impl<T: Item> Pool<T> {
     /// A writer for each of `count` threads.
     #[inline(always)]
     pub(super) fn writers(&mut self, count: usize) -> impl Iterator<Item = PoolWriter<'_, T>> {
-        if self.supplies.len() < count {
-            self.supplies.resize_with(count, AllocationRange::default);
+        if self.allocation_ranges.len() < count {
+            self.allocation_ranges.resize_with(count, AllocationRange::default);
         }
         let values = &self.values;
-        self.supplies[..count].iter_mut().map(move |allocation_range| PoolWriter {
+        self.allocation_ranges[..count].iter_mut().map(move |allocation_range| PoolWriter {
             values,
             allocation_range,
             is_shared: count > 1,
@@ -198,6 +201,7 @@ impl<T: Item> Values<T> {
         self.records.get(index as usize)
     }
 
+    /// The entry of the table at which the search for `hash` begins.
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
         (((hash >> 32) * self.table.len() as u64) >> 32) as usize
@@ -232,12 +236,15 @@ impl<T: Item> Values<T> {
         true
     }
 
+    /// The next free index in a writer's allocation range, which is refilled when it runs out. `None` if the pool is
+    /// full.
     #[inline(always)]
     fn free_index(&self, AllocationRange(words): &mut AllocationRange) -> Option<u32> {
         loop {
             if words.start == words.end {
                 let start = self.cursor.0.load(Relaxed);
-                // Threads should share no cache line of marks. Nor a large page of values, which both would wait to clear.
+                // Threads should share no cache line of marks. Nor a large page of values, which both would wait to
+                // clear.
                 let a_page = (2 << 20) / 64 / size_of::<Record<T>>();
                 let end = (start + (self.used.0.len() / 32).clamp(16, a_page)).min(self.used.0.len());
                 if start == end {
@@ -267,7 +274,8 @@ impl<T: Item> Values<T> {
                 count += 1;
             }
             for &(index, hash) in &batch[..count] {
-                let (mut at, entry) = (self.home(hash), hash as u32 & !self.index_mask | index);
+                let mut at = self.home(hash);
+                let entry = hash as u32 & !self.index_mask | index;
                 while self.table.get(at).load(Relaxed) != 0 || !self.publish(at, entry, shared) {
                     at = self.after(at);
                 }
@@ -299,7 +307,8 @@ impl<'a, T: Item> PoolWriter<'a, T> {
     #[inline(always)]
     pub(super) fn intern(&mut self, value: &T, hash: u64) -> Option<u32> {
         let values = self.values;
-        let (mut at, tag) = (values.home(hash), hash as u32 & !values.index_mask);
+        let mut at = values.home(hash);
+        let tag = hash as u32 & !values.index_mask;
         loop {
             let entry = values.table.get(at).load(Acquire);
             if entry == 0 {

@@ -65,7 +65,8 @@ impl<L: Leaf> Store<L> {
     /// `known` stays valid until the next collection.
     pub(super) fn density(&self, id: Id, level: u32, colours: &[Rgb], known: &mut FxHashMap<Id, [f32; 4]>) -> [f32; 4] {
         let leaf = |id: Id| {
-            let ([red, green, blue], count) = (self.cells(id).tint(colours), self.cells(id).count(false));
+            let [red, green, blue] = self.cells(id).tint(colours);
+            let count = self.cells(id).count(false);
             [red, green, blue, count as f32].map(|sum| sum / (1 << (2 * L::LEVEL)) as f32)
         };
         let mean =
@@ -76,7 +77,8 @@ impl<L: Leaf> Store<L> {
     /// The empty columns or rows at one side of a root: its left, top, right or bottom.
     fn gap(&self, root: Root, side: usize) -> BigUint {
         let near = [[0, 2], [0, 1], [1, 3], [2, 3]][side];
-        let (mut gap, mut front) = (BigUint::ZERO, FxHashSet::from_iter([root.id]));
+        let mut gap = BigUint::ZERO;
+        let mut front = FxHashSet::from_iter([root.id]);
         for level in (L::LEVEL..root.level).rev() {
             let halves = |pair: [usize; 2]| -> FxHashSet<Id> {
                 front.iter().flat_map(|&id| pair.map(|at| self.children(id)[at])).filter(|&id| id != BLANK).collect()
@@ -94,15 +96,17 @@ impl<L: Leaf> Store<L> {
     }
 
     pub(super) fn bounds(&self, root: Root) -> Option<Bounds> {
-        (root.id != BLANK).then(|| {
-            let ([left, top, right, bottom], (x, y)) = ([0, 1, 2, 3].map(|side| self.gap(root, side)), root.corner());
-            let side = BigUint::from(1u8) << root.level;
-            Bounds {
-                width: &side - &left - right,
-                height: side - &top - bottom,
-                x: x + BigInt::from(left),
-                y: y + BigInt::from(top),
-            }
+        if root.id == BLANK {
+            return None;
+        }
+        let [left, top, right, bottom] = [0, 1, 2, 3].map(|side| self.gap(root, side));
+        let (x, y) = root.corner();
+        let side = BigUint::from(1u8) << root.level;
+        Some(Bounds {
+            width: &side - &left - right,
+            height: side - &top - bottom,
+            x: x + BigInt::from(left),
+            y: y + BigInt::from(top),
         })
     }
 
@@ -119,7 +123,8 @@ impl<L: Leaf> Store<L> {
         const NEAR: u32 = 100;
         let (x, y) = root.corner();
         let size = [&area.width, &area.height].map(|side| BigInt::from(side.clone()));
-        let (mut far, mut near) = (vec![(root.id, root.level, [x - &area.x, y - &area.y])], Vec::new());
+        let mut far = vec![(root.id, root.level, [x - &area.x, y - &area.y])];
+        let mut near = Vec::new();
         while let Some((id, level, at)) = far.pop() {
             let side = BigInt::from(1) << level;
             if id == BLANK || (0..2).any(|axis| at[axis] >= size[axis] || &at[axis] + &side <= BigInt::ZERO) {

@@ -1,4 +1,5 @@
-//! Making trees: from a pattern, from a rectangle, and from two others. Each costs by its distinct squares.
+//! Making quadtrees: by padding or trimming a root, from a rectangle, and by painting one tree on another. The cost
+//! follows the number of distinct squares, not the area.
 
 use glidefield_model::{Bounds, Paint};
 use num_bigint::BigInt;
@@ -57,7 +58,9 @@ impl<L: Leaf> Store<L> {
 
     /// `base` after painting the cells of `brush`.
     pub(super) fn paint(&mut self, base: Root, brush: Root, paint: Paint) -> Result<Root, Stop> {
-        let (base, brush) = (self.expand(base, brush.level)?, self.expand(brush, base.level)?);
+        let level = base.level.max(brush.level);
+        let base = self.expand(base, level)?;
+        let brush = self.expand(brush, level)?;
         let id = self.paint_square((base.id, brush.id), base.level, paint, &mut FxHashMap::default())?;
         Ok(Root { id, ..base })
     }
@@ -88,12 +91,14 @@ impl<L: Leaf> Store<L> {
 
     /// Every cell of `area` that lies within a root of `level`.
     pub(super) fn rectangle(&mut self, area: &Bounds, level: u32) -> Result<Root, Stop> {
-        let ((x, y), last) = (Root { id: BLANK, level }.corner(), area.last());
+        let (x, y) = Root { id: BLANK, level }.corner();
+        let last = area.last();
         let span = [&area.x - &x, &area.y - &y, last.x - x + 1, last.y - y + 1];
         Ok(Root { id: self.filled(span, level, &mut FxHashMap::default())?, level })
     }
 
-    /// A square that is live from the first column and row of `span` up to, but not at, the second.
+    /// A square whose live cells are the rectangle `span`: left, top, right and bottom, of which the last two are
+    /// exclusive.
     fn filled(
         &mut self,
         span: [BigInt; 4],
@@ -116,7 +121,8 @@ impl<L: Leaf> Store<L> {
                     if (top..bottom).contains(&y) { ((1u64 << right) - (1 << left)) as u32 } else { 0 }
                 }))?
             } else {
-                let (mut four, half) = ([BLANK; 4], side >> 1u8);
+                let mut four = [BLANK; 4];
+                let half = side >> 1u8;
                 for (at, id) in four.iter_mut().enumerate() {
                     *id = self.filled(
                         std::array::from_fn(|edge| &span[edge] - &half * (at >> (edge % 2) & 1)),
@@ -142,7 +148,8 @@ impl<L: Leaf> Store<L> {
             return Ok(root);
         }
         while root.level > Root::TORUS {
-            let (level, mut union) = (root.level - 1, BLANK);
+            let level = root.level - 1;
+            let mut union = BLANK;
             for id in self.children(root.id) {
                 union = self.paint(Root { id: union, level }, Root { id, level }, Paint::Set)?.id;
             }

@@ -1,8 +1,23 @@
-//! Gosper's algorithm: the result of a square's middle, from the results of smaller squares, each found only once.
+//! Gosper's recursion: the result of a square, from the memoised results of smaller squares.
+//!
+//! A square is cut into nine overlapping squares of half its side. Their nine results are joined into four overlapping
+//! squares, and the four results of those are the quarters of the answer. Each of the two rounds advances half of the
+//! generations. For a step shorter than the square allows, the first round takes the plain middles of the nine, and no
+//! time passes in it.
 //!
 //! Threads share a step with no plan and no waiting. All start from the same root. Each claims the squares that it
-//! takes up, and puts off those that another has claimed. When only those are left it takes them up too, and so meets
-//! the other thread among their parts, where they again go separate ways. Work that is done twice gives the same result.
+//! takes up, and puts off those that another has claimed. When only claimed squares are left it takes them up too, and
+//! so meets the other thread among their parts, where the two again go separate ways. Work that is done twice gives the
+//! same result, so a claim is only a hint, and never a lock.
+//!
+//! A branch has room for one result, beside a 32-bit *tag* that says which result it is. A claim has zeros in place of
+//! the exponent, so it is never taken for a result.
+//!
+//! ```text
+//! bits     31..14     13..1                          0
+//! result   epoch      log2 of the generations, + 1   background
+//! claim    attempt    0                              1
+//! ```
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -15,6 +30,9 @@ use crate::Budget;
 
 /// Squares that go through each stage together. Nearly all the time of one square alone is spent waiting for memory.
 pub(crate) const BATCH: usize = 16;
+
+/// Where a result's tag has its epoch, and a claim its attempt.
+const TAG_EPOCH_SHIFT: u32 = 14;
 
 /// One step of 2^`exponent` generations.
 pub(crate) struct Task<'a, L: Leaf> {
@@ -41,8 +59,9 @@ pub(super) struct Jump<'a, L: Leaf> {
     pub keep: Vec<Id>,
     /// The children of squares that are about to be joined.
     pending: Vec<Branch>,
-    /// Results found, and those of them that another thread had claimed.
+    /// The results that this thread has found.
     pub work: usize,
+    /// How many of `work` were for squares that another thread had claimed.
     pub(crate) repeated: usize,
 }
 
@@ -54,10 +73,13 @@ impl<'a, L: Leaf> Jump<'a, L> {
         Self { task, builder, keep: Vec::new(), pending: Vec::new(), work: 0, repeated: 0 }
     }
 
-    /// A square goes as far as its size allows, unless the whole step is shorter.
+    /// The tag of the results that this task wants at `level`. A square advances as far as its size allows, unless the
+    /// whole step is shorter.
     #[inline(always)]
     fn tag(&self, level: u32) -> u32 {
-        self.task.epoch << 14 | (self.task.exponent.min(level - 2) + 1) << 1 | u32::from(self.task.backgrounds.0)
+        self.task.epoch << TAG_EPOCH_SHIFT
+            | (self.task.exponent.min(level - 2) + 1) << 1
+            | u32::from(self.task.backgrounds.0)
     }
 
     /// The middle half of a square, after the step or after 2^(`level` − 2) generations, whichever is less.
@@ -68,7 +90,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
         solved.map(|()| self.builder.squares().memoised_result(id).get().0)
     }
 
-    /// Finds the results that are not known of the squares in `keep` from `first` on.
+    /// Finds the missing results of the squares in `keep[first..]`, which are all of this `level`.
     fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
         if self.solve_some(first, level, self.builder.is_shared())? {
             self.solve_some(first, level, false)?;
@@ -76,15 +98,20 @@ impl<'a, L: Leaf> Jump<'a, L> {
         Ok(())
     }
 
-    /// The same, but if `claiming`, for those squares that it can claim. Returns whether it put any off.
+    /// One sweep of [`Self::solve`]. If `claiming`, it solves only the squares that it can claim. Returns whether it
+    /// put any off.
     fn solve_some(&mut self, first: usize, level: u32, claiming: bool) -> Result<bool, Stop> {
         let store = self.builder.squares();
         // A batch is all in use at once, which a pool that must stay small cannot afford.
         let room = store.branches.limit().max(store.branches.most() / 64);
         let size = (room as usize / 4096).clamp(1, BATCH);
         // No result's tag has zeros in place of its exponent.
-        let (tag, claim, end) = (self.tag(level), self.task.attempt << 14 | 1, self.keep.len());
-        let (mut batch, mut count, mut put_off) = ([BLANK; BATCH], 0, false);
+        let tag = self.tag(level);
+        let claim = self.task.attempt << TAG_EPOCH_SHIFT | 1;
+        let end = self.keep.len();
+        let mut batch = [BLANK; BATCH];
+        let mut count = 0;
+        let mut put_off = false;
         for at in first..end {
             let id = self.keep[at];
             let seen = store.memoised_result(id).get();
@@ -126,13 +153,15 @@ impl<'a, L: Leaf> Jump<'a, L> {
         if is_due || is_over.load(Ordering::Relaxed) { Err(Stop::Paused) } else { Ok(()) }
     }
 
+    /// Memoises `result` as the result of the square `id`.
     pub(super) fn file(&self, id: Id, level: u32, result: Id) {
         self.builder.squares().memoised_result(id).set(result, self.tag(level));
     }
 
     /// Finds the results of squares above the base level, each from nine overlapping parts and then four.
     fn compose(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
-        let (first, whole_step) = (self.keep.len(), self.task.exponent >= level - 2);
+        let first = self.keep.len();
+        let whole_step = self.task.exponent >= level - 2;
         if whole_step {
             self.push_parts(batch)?;
             self.solve(first, level - 1)?;
@@ -167,13 +196,19 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// The children of each of a square's nine overlapping halves, in reading order.
     #[inline(always)]
     fn parts(&self, id: Id) -> [[Id; 4]; 9] {
-        let (store, [nw, ne, sw, se]) = (self.builder.squares(), self.builder.squares().children(id));
-        let (a, b, c, d) = (store.children(nw), store.children(ne), store.children(sw), store.children(se));
-        let (west, centre, east) = ([a[2], a[3], c[0], c[1]], [a[3], b[2], c[1], d[0]], [b[2], b[3], d[0], d[1]]);
+        let store = self.builder.squares();
+        let [nw, ne, sw, se] = self.builder.squares().children(id);
+        let a = store.children(nw);
+        let b = store.children(ne);
+        let c = store.children(sw);
+        let d = store.children(se);
+        let west = [a[2], a[3], c[0], c[1]];
+        let centre = [a[3], b[2], c[1], d[0]];
+        let east = [b[2], b[3], d[0], d[1]];
         [a, [a[1], b[0], a[3], b[2]], b, west, centre, east, c, [c[1], d[0], c[3], d[2]], d]
     }
 
-    /// Adds those nine to `keep` for each square.
+    /// For each square of `batch`, pushes its nine overlapping [parts](Self::parts) onto `keep`.
     fn push_parts(&mut self, batch: &[Id]) -> Result<(), Stop> {
         self.pending.clear();
         for &id in batch {
@@ -185,15 +220,16 @@ impl<'a, L: Leaf> Jump<'a, L> {
         // The corners exist already. They are spliced in from the back, where nothing is overwritten too soon.
         self.keep.resize(first + 9 * batch.len(), BLANK);
         for (index, &id) in batch.iter().enumerate().rev() {
-            let ([nw, ne, sw, se], joined) =
-                (self.builder.squares().children(id), &self.keep[first + 5 * index..][..5]);
+            let [nw, ne, sw, se] = self.builder.squares().children(id);
+            let joined = &self.keep[first + 5 * index..][..5];
             let nine = [nw, joined[0], ne, joined[1], joined[2], joined[3], sw, joined[4], se];
             self.keep[first + 9 * index..][..9].copy_from_slice(&nine);
         }
         Ok(())
     }
 
-    /// Adds the middles of those nine instead, for a step that is too short to need their results.
+    /// For each square of `batch`, pushes the middles of its nine parts onto `keep`. This is for a step that is too
+    /// short to need their results.
     fn push_middles(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
         self.pending.clear();
         for &id in batch {

@@ -1,7 +1,15 @@
-//! The squares of a quadtree, each stored once, and the reclaiming of those that are no longer wanted.
+//! The squares of a quadtree, each stored once, and the mark-and-sweep garbage collector that reclaims them.
 //!
-//! When a pool is full, the work in hand unwinds, naming the squares that it still needs. Upkeep then grows the pool
-//! or collects garbage, and the work starts again and finds its earlier results. Upkeep can itself be paused.
+//! Leaves and branches are interned in a [`Pool`] each. When a pool is full, the work in hand unwinds, naming the
+//! squares that it still needs. The pool is then grown or its garbage is collected, and the work starts again and finds
+//! its earlier results.
+//!
+//! A collection marks all that can be reached from its roots. At first it follows memoised results too; if that would
+//! free too little, it marks again without them. Squares that survive keep their ids. The hash tables are then rebuilt,
+//! and results that point to a freed square are forgotten.
+//!
+//! Marking and rebuilding are together called *upkeep*. Upkeep can itself be paused, and no square may be added until
+//! [`Store::upkeep`] reports that it is complete.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -53,6 +61,7 @@ impl MemoisedResult {
     }
 }
 
+/// A folded multiply, which mixes two words of a hash into one.
 #[inline(always)]
 fn fold(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
@@ -97,7 +106,7 @@ struct MarkPhase {
     cause: Stop,
     roots: Vec<Id>,
     /// Whether results are kept too. If that frees too little, marking starts again without.
-    gentle: bool,
+    keeps_results: bool,
     pending: Vec<Id>,
     leaves: IndexBitmap,
     branches: IndexBitmap,
@@ -115,10 +124,11 @@ pub(super) struct Store<L: Leaf> {
 
 impl<L: Leaf> Store<L> {
     pub(super) fn new(allowance: Allowance) -> Result<Self, EngineError> {
-        let (bytes, refusal) = (allowance.bytes(), |_| allowance.refusal(allowance.bytes().into()));
+        let bytes = allowance.bytes();
+        let refusal = |_| allowance.refusal(allowance.bytes().into());
         // Memory that one pool has taken is lost to the other, so neither may take it all.
-        let (branches, leaves) =
-            (Pool::new(bytes / 8 * 7).map_err(refusal)?, Pool::new(bytes / 4 * 3).map_err(refusal)?);
+        let branches = Pool::new(bytes / 8 * 7).map_err(refusal)?;
+        let leaves = Pool::new(bytes / 4 * 3).map_err(refusal)?;
         let store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
         store.allowance.check(store.bytes().into())?;
         Ok(store)
@@ -150,7 +160,7 @@ impl<L: Leaf> Store<L> {
 
     /// A node builder for each of `count` threads.
     #[inline(always)]
-    pub(super) fn makers(&mut self, count: usize) -> impl Iterator<Item = NodeBuilder<'_, L>> {
+    pub(super) fn builders(&mut self, count: usize) -> impl Iterator<Item = NodeBuilder<'_, L>> {
         self.branches
             .writers(count)
             .zip(self.leaves.writers(count))
@@ -159,7 +169,7 @@ impl<L: Leaf> Store<L> {
 
     #[inline(always)]
     fn builder(&mut self) -> NodeBuilder<'_, L> {
-        self.makers(1).next().expect("one was asked for")
+        self.builders(1).next().expect("one was asked for")
     }
 
     pub(super) fn join(&mut self, children: Branch) -> Result<Id, Stop> {
@@ -174,7 +184,8 @@ impl<L: Leaf> Store<L> {
         self.builder().middle(four, level)
     }
 
-    /// Each thread holds squares of its own, and free indices, which a store that is at its cap may need for one.
+    /// Whether so many `threads` may work at once. Each holds squares and free indices of its own, which a store at its
+    /// cap may need for a single thread to get on.
     pub(super) fn has_room_for(&self, threads: usize) -> bool {
         let least = self.branches.limit().min(self.leaves.limit()) as usize;
         self.collections == 0 || (self.strain == 0 && least >= 4096 * threads)
@@ -196,11 +207,12 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Begins a collection that keeps `roots` and their results.
-    pub(super) fn collect(&mut self, cause: Stop, roots: Vec<Id>, gentle: bool) {
+    pub(super) fn collect(&mut self, cause: Stop, roots: Vec<Id>, keeps_results: bool) {
         let results = roots.iter().filter(|&&id| id & LEAF == 0).map(|&id| self.memoised_result(id).get().0);
         let pending = roots.iter().copied().chain(results).collect();
-        let (leaves, branches) = (IndexBitmap::new(self.leaves.limit()), IndexBitmap::new(self.branches.limit()));
-        self.marking = Some(MarkPhase { cause, roots, gentle, pending, leaves, branches });
+        let leaves = IndexBitmap::new(self.leaves.limit());
+        let branches = IndexBitmap::new(self.branches.limit());
+        self.marking = Some(MarkPhase { cause, roots, keeps_results, pending, leaves, branches });
     }
 
     /// Refuses work that needs more than the cap on its own.
@@ -223,13 +235,13 @@ impl<L: Leaf> Store<L> {
                 Stop::LeavesFull => (marking.leaves.count(), self.leaves.limit()),
                 _ => (marking.branches.count(), self.branches.limit()),
             };
-            if marking.gentle && kept > limit / 3 * 2 {
+            if marking.keeps_results && kept > limit / 3 * 2 {
                 self.collect(marking.cause, marking.roots, false);
             } else if kept > limit / 8 * 7 {
                 return Err(self.refusal());
             } else {
                 self.collections += 1;
-                self.strain += u32::from(!marking.gentle);
+                self.strain += u32::from(!marking.keeps_results);
                 // Nothing is freed unless both pools have their new tables, as results in one point into the other.
                 let tables = self.leaves.resize(self.leaves.limit()).and(self.branches.resize(self.branches.limit()));
                 tables.map_err(|_| self.refusal())?;
@@ -237,12 +249,18 @@ impl<L: Leaf> Store<L> {
                 self.branches.retain(marking.branches);
             }
         }
+        Ok(self.rebuild_tables(budget, worker_pool))
+    }
+
+    /// Goes on putting squares back in the hash tables, after a growth or a collection. Returns whether all are in.
+    fn rebuild_tables(&mut self, budget: &Budget, worker_pool: Option<&ThreadPool>) -> bool {
         let threads = worker_pool.filter(|_| self.bytes() >= WORTH_SHARING);
         let each = 4096 * threads.map_or(1, |threads| 8 * threads.current_num_threads() as u32);
         loop {
-            let (leaves, branches) = (self.leaves.take_unindexed(each), self.branches.take_unindexed(each));
+            let leaves = self.leaves.take_unindexed(each);
+            let branches = self.branches.take_unindexed(each);
             if leaves.is_empty() && branches.is_empty() {
-                return Ok(true);
+                return true;
             }
             let reindex = |part: u32, parts: u32| {
                 let share = |all: &Range<u32>| {
@@ -251,18 +269,23 @@ impl<L: Leaf> Store<L> {
                 };
                 self.leaves.reindex(share(&leaves), parts > 1);
                 self.branches.reindex(share(&branches), parts > 1);
-                share(&branches).filter(|_| self.collections > 0).for_each(|index| self.drop_stale_result(index));
+                if self.collections > 0 {
+                    for index in share(&branches) {
+                        self.drop_stale_result(index);
+                    }
+                }
             };
             match threads.filter(|_| leaves.len().max(branches.len()) > 4096) {
                 Some(threads) => drop(threads.broadcast(|it| reindex(it.index() as u32, it.num_threads() as u32))),
                 None => reindex(0, 1),
             }
             if budget.is_spent() {
-                return Ok(false);
+                return false;
             }
         }
     }
 
+    /// Forgets the memoised result of a branch, if a collection has freed that result.
     fn drop_stale_result(&self, index: u32) {
         if self.branches.used().contains(index) {
             let result = self.memoised_result(index).get().0;
@@ -272,6 +295,7 @@ impl<L: Leaf> Store<L> {
         }
     }
 
+    /// Goes on marking reachable squares until `budget` is spent. Returns whether all are marked.
     fn mark(&self, marking: &mut MarkPhase, budget: &Budget) -> bool {
         for turn in 1u64.. {
             let Some(id) = marking.pending.pop() else { break };
@@ -279,7 +303,7 @@ impl<L: Leaf> Store<L> {
                 marking.leaves.insert(id & !LEAF);
             } else if marking.branches.insert(id) {
                 marking.pending.extend(self.children(id));
-                marking.pending.extend(marking.gentle.then_some(self.memoised_result(id).get().0));
+                marking.pending.extend(marking.keeps_results.then_some(self.memoised_result(id).get().0));
             }
             if turn % 16_384 == 0 && budget.is_spent() {
                 return false;

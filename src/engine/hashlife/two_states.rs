@@ -105,12 +105,14 @@ impl Leaf for Rows {
 
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
-        let (store, backgrounds) = (jump.builder.squares(), jump.task.backgrounds);
+        let store = jump.builder.squares();
+        let backgrounds = jump.task.backgrounds;
         // Each result is looked up only after later ones have been computed, which hides its two cache misses.
         let mut middles = [([0; 32], 0); 4];
         for turn in 0..batch.len() + 2 {
             if let Some(&id) = batch.get(turn) {
-                let ([nw, ne, sw, se], (middle, hash)) = (store.children(id), &mut middles[turn % 4]);
+                let [nw, ne, sw, se] = store.children(id);
+                let (middle, hash) = &mut middles[turn % 4];
                 let leaves = [store.cells(nw), store.cells(ne), store.cells(sw), store.cells(se)];
                 jump.task.program.run(LeafQuad { leaves, generations, backgrounds, middle });
                 *hash = middle.hash();
@@ -152,7 +154,8 @@ impl Leaf for Rows {
         }
         let mut root = Root { id: ids[tree.root() as usize], level: tree.level() };
         if root.level <= LEVEL {
-            let (mut block, inset) = ([0; BLOCK], (BLOCK - (1 << root.level)) / 2);
+            let mut block = [0; BLOCK];
+            let inset = (BLOCK - (1 << root.level)) / 2;
             tree.draw(tree.root(), inset, inset, &mut block);
             let mut four = [BLANK; 4];
             for (at, id) in four.iter_mut().enumerate() {
@@ -178,7 +181,10 @@ struct Export<'a> {
 
 impl Export<'_> {
     fn square(&mut self, id: Id, level: u32) -> Result<NodeId, TooLarge> {
-        if let Some(&number) = self.squares.get(&id).or((id == BLANK).then_some(&0)) {
+        if id == BLANK {
+            return Ok(0);
+        }
+        if let Some(&number) = self.squares.get(&id) {
             return Ok(number);
         }
         let mut children = [0; 4];
@@ -197,9 +203,11 @@ impl Export<'_> {
 
     /// A 16 × 16 quarter of a leaf.
     fn quarter(&mut self, leaf: Id, quarter: usize) -> Result<NodeId, TooLarge> {
-        let (rows, mut children) = (self.store.cells(leaf), [0; 4]);
+        let rows = self.store.cells(leaf);
+        let mut children = [0; 4];
         for (at, child) in children.iter_mut().enumerate() {
-            let (x, y) = (quarter % 2 * 16 + at % 2 * 8, quarter / 2 * 16 + at / 2 * 8);
+            let x = quarter % 2 * 16 + at % 2 * 8;
+            let y = quarter / 2 * 16 + at / 2 * 8;
             let cells = u64::from_le_bytes(std::array::from_fn(|row| (rows[y + row] >> x) as u8));
             *child = self.builder.intern(Node::Leaf(cells))?;
         }

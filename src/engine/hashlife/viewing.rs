@@ -3,10 +3,10 @@
 use glidefield_model::{Bounds, Cells, Point, Rect, Tree};
 use rustc_hash::FxHashMap;
 
-use super::HashLife;
 use super::leaf::Leaf;
 use super::reading::BLOCK_LEVEL;
 use super::store::{BLANK, Id};
+use super::{DensityCache, HashLife};
 use crate::view::{Projection, SampleCanvas};
 use crate::{EngineError, View};
 
@@ -14,7 +14,8 @@ impl<L: Leaf> HashLife<L> {
     /// The cells of a rectangle that does not cross a seam, from its corner.
     pub(super) fn copy(&self, area: &Bounds) -> Result<Cells, EngineError> {
         let within = Bounds { x: 0.into(), y: 0.into(), ..area.clone() }.clipped(&Rect::ALL);
-        let (mut cells, mut blocks) = (Cells::new(), 0);
+        let mut cells = Cells::new();
+        let mut blocks = 0;
         let Some(within) = within else { return Ok(cells) };
         let levels = (BLOCK_LEVEL, 0);
         // Counted first, so that too many are refused before any memory is spent on them.
@@ -35,8 +36,8 @@ impl<L: Leaf> HashLife<L> {
     /// Draws `area` of the board, which is the size of `view`.
     pub(super) fn draw(&mut self, canvas: &mut SampleCanvas, view: &View, area: &Bounds) {
         let Self { store, shown, densities, setting, .. } = self;
-        if densities.1 != store.collections {
-            *densities = (FxHashMap::default(), store.collections);
+        if densities.collections != store.collections {
+            *densities = DensityCache { by_square: FxHashMap::default(), collections: store.collections };
         }
         if view.shift < L::DISTANT {
             let (projection, mut planes) = (Projection::from_corner(view), vec![[0; 64]; setting.rule.planes()]);
@@ -48,10 +49,12 @@ impl<L: Leaf> HashLife<L> {
         }
         // A root straddles the origin, so one that is smaller than a pixel is drawn by its quarters. The extra row
         // of a root is ignored, so that squares and pixels coincide.
-        let (lowest, area) = (view.shift.min(shown.level - 1), Bounds { y: &area.y + 1, ..area.clone() });
-        let (root, colours) = (*shown, setting.rule.colours());
+        let lowest = view.shift.min(shown.level - 1);
+        let area = Bounds { y: &area.y + 1, ..area.clone() };
+        let root = *shown;
+        let colours = setting.rule.colours();
         let mut add = |id: Id, level: u32, pixel: (i64, i64)| {
-            let tint = store.density(id, level, &colours, &mut densities.0);
+            let tint = store.density(id, level, &colours, &mut densities.by_square);
             canvas.add_tint(pixel, tint);
             let share = tint[3] * 0.25f32.powi((view.shift - level) as i32);
             canvas.add_share(pixel, (share * 32_768.0) as u16);

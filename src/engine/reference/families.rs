@@ -31,7 +31,7 @@ fn is_odd(state: u8) -> bool {
 /// The states of the neighbours that `base` counts.
 fn around(base: &TwoStateRule, cells: &[u8; 9]) -> BTreeSet<u8> {
     thread_local! {
-        /// They take longer to find than a thousand cells take to step.
+        /// A rule's counted neighbours are cached: they take longer to find than a thousand cells take to step.
         static COUNTED: std::cell::Cell<Option<(TwoStateRule, usize)>> = const { std::cell::Cell::new(None) };
     }
     let known = COUNTED.get().filter(|(rule, _)| rule == base).unwrap_or_else(|| (*base, base.counted()));
@@ -39,6 +39,7 @@ fn around(base: &TwoStateRule, cells: &[u8; 9]) -> BTreeSet<u8> {
     (0..9).filter(|at| known.1 & 256 >> at != 0).map(|at| cells[at]).collect()
 }
 
+/// The next state of a cell under a History rule, given whether it `lives` under the base rule.
 fn history(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
     match state {
         1 if !lives || around.contains(&6) => 2,
@@ -49,7 +50,7 @@ fn history(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
     }
 }
 
-/// Super.
+/// The next state of a cell under a Super rule, given whether it `lives` under the base rule.
 fn labelled(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
     let beside = |state: u8| around.contains(&state);
     let live: Vec<u8> = around.iter().copied().filter(|&state| is_odd(state)).collect();

@@ -10,6 +10,7 @@ use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, S
 use num_bigint::BigUint;
 use rustc_hash::FxHashSet;
 
+use super::tracked::LiveCount;
 use super::view::{Projection, SampleCanvas};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
 
@@ -19,7 +20,7 @@ const MAX_CELLS: u64 = 1 << 27;
 pub(super) struct Reference {
     setting: Setting,
     differing: Cells,
-    tracked: Option<(Point, BigUint)>,
+    tracked: Option<LiveCount>,
 }
 
 /// The 3 × 3 cells around `cell`, in reading order.
@@ -39,7 +40,10 @@ fn check_size(cells: u128) -> Result<(), EngineError> {
 fn check_memory(bytes: u128) -> Result<(), EngineError> {
     let what = "step so many cells in the memory at hand; use another engine";
     let has_room = u64::try_from(bytes).is_ok_and(glidefield_process::machine::has_room);
-    has_room.then_some(()).ok_or(EngineError::Unsupported { engine: EngineKind::Reference, what })
+    if !has_room {
+        return Err(EngineError::Unsupported { engine: EngineKind::Reference, what });
+    }
+    Ok(())
 }
 
 impl Reference {
@@ -76,8 +80,10 @@ impl Reference {
 
     /// Under a range rule, squares that hold every cell that may differ from the background in the next generation.
     fn squares(&self) -> Result<Vec<Rect>, EngineError> {
-        let (topology, [across, down]) = (self.setting.topology, self.setting.rule.reach().map(i64::from));
-        let (extent, side) = (topology.extent(), (2 * across as u64).next_power_of_two().max(64) as i64);
+        let topology = self.setting.topology;
+        let [across, down] = self.setting.rule.reach().map(i64::from);
+        let extent = topology.extent();
+        let side = (2 * across as u64).next_power_of_two().max(64) as i64;
         let mut corners = FxHashSet::default();
         let mut add = |columns: BTreeSet<i64>, rows: BTreeSet<i64>| {
             corners.extend(rows.iter().flat_map(|&y| columns.iter().map(move |&x| Point::new(x, y))));
@@ -99,7 +105,7 @@ impl Reference {
         Ok(corners.into_iter().filter_map(square).collect())
     }
 
-    /// Under any other rule, those cells themselves.
+    /// Under a 3 × 3 rule, every cell that may differ from the background in the next generation.
     fn candidates(&self) -> Result<Vec<Point>, EngineError> {
         let topology = &self.setting.topology;
         let extent = topology.extent();
@@ -136,7 +142,9 @@ impl Reference {
         };
         if let Some(rule) = self.setting.rule.range() {
             let definition = range::Definition::new(rule, self.setting.topology.extent().min);
-            self.squares()?.iter().for_each(|square| definition.step(square, |cell| self.state(cell), &mut put));
+            for square in self.squares()? {
+                definition.step(&square, |cell| self.state(cell), &mut put);
+            }
         } else {
             for cell in self.candidates()? {
                 let mut around = neighbourhood(cell).map(|near| self.state(near));
@@ -146,14 +154,16 @@ impl Reference {
                 );
             }
         }
-        (self.differing, self.setting) = (differing, next);
+        self.differing = differing;
+        self.setting = next;
         self.count_tracked();
         Ok(())
     }
 
     fn count_tracked(&mut self) {
-        if let Some((cell, count)) = self.tracked.take() {
-            self.tracked = Some((cell, count + u8::from(self.setting.rule.is_live(self.state(cell)))));
+        if let Some(LiveCount { cell, count }) = self.tracked.take() {
+            let is_live = self.setting.rule.is_live(self.state(cell));
+            self.tracked = Some(LiveCount { cell, count: count + u8::from(is_live) });
         }
     }
 
@@ -182,7 +192,7 @@ impl Engine for Reference {
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         self.setting.generation += generations;
-        if let Some((_, count)) = &mut self.tracked {
+        if let Some(LiveCount { count, .. }) = &mut self.tracked {
             *count += tracked;
         }
     }
@@ -200,7 +210,11 @@ impl Engine for Reference {
             Edit::Paint { origin, cells, paint } => {
                 self.differing.paint(&edit::place(origin, cells, &topology), *paint)
             }
-            Edit::Clear(area) => edit::cover(area, &topology).iter().for_each(|part| self.clear(part)),
+            Edit::Clear(area) => {
+                for part in edit::cover(area, &topology) {
+                    self.clear(&part);
+                }
+            }
             Edit::Soup(soup) => {
                 check_size(soup.area.width().saturating_mul(soup.area.height()))?;
                 self.clear(&soup.area);
@@ -243,13 +257,13 @@ impl Engine for Reference {
 
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         super::check_tracked(cell, &self.setting.topology)?;
-        self.tracked = cell.map(|cell| (cell, BigUint::ZERO));
+        self.tracked = cell.map(|cell| LiveCount { cell, count: BigUint::ZERO });
         self.count_tracked();
         Ok(())
     }
 
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
-        Ok(self.tracked.as_ref().map(|(_, count)| count.clone()))
+        Ok(self.tracked.as_ref().map(|tracked| tracked.count.clone()))
     }
 
     fn memory(&self) -> u64 {

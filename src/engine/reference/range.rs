@@ -2,8 +2,14 @@
 
 use glidefield_model::{Point, RangeRule, Rect};
 
-/// Cells side by side that have one weight: their row, their first and last column, and that weight.
-type WeightRun = (i32, i32, i32, i32);
+/// Neighbours side by side that have one weight. Positions are relative to the cell whose neighbours they are.
+#[derive(Clone, Copy)]
+struct WeightRun {
+    dy: i32,
+    first: i32,
+    last: i32,
+    weight: i32,
+}
 
 pub(crate) struct Definition<'a> {
     rule: &'a RangeRule,
@@ -18,8 +24,8 @@ impl<'a> Definition<'a> {
         for (dx, dy) in rule.neighbourhood.offsets() {
             match (runs.last_mut(), rule.weight(dx, dy)) {
                 (_, 0) => {}
-                (Some(run), weight) if (run.0, run.2 + 1, run.3) == (dy, dx, weight) => run.2 = dx,
-                (_, weight) => runs.push((dy, dx, dx, weight)),
+                (Some(run), weight) if run.dy == dy && run.last + 1 == dx && run.weight == weight => run.last = dx,
+                (_, weight) => runs.push(WeightRun { dy, first: dx, last: dx, weight }),
             }
         }
         Self { rule, runs, corner }
@@ -28,29 +34,34 @@ impl<'a> Definition<'a> {
     /// Calls `put` with each cell of `area` and its next state, given the `state` that is seen at each place.
     pub(super) fn step(&self, area: &Rect, state: impl Fn(Point) -> u8, mut put: impl FnMut(Point, u8)) {
         let shape = &self.rule.neighbourhood;
-        let ([across, down], width, height) =
-            (shape.reach().map(|it| it as i32), area.width() as i32, area.height() as i32);
+        let [across, down] = shape.reach().map(|it| it as i32);
+        let width = area.width() as i32;
+        let height = area.height() as i32;
         let at = |x: i32, y: i32| area.min.offset(x.into(), y.into());
         // For each row within reach, the sums of its first 0, 1, 2… cells.
         let sums: Vec<Vec<i32>> = (-down..height + down)
             .map(|y| {
                 let mut sums = vec![0];
-                (-across..width + across)
-                    .for_each(|x| sums.push(sums[sums.len() - 1] + i32::from(shape.value(state(at(x, y))))));
+                for x in -across..width + across {
+                    sums.push(sums[sums.len() - 1] + i32::from(shape.value(state(at(x, y)))));
+                }
                 sums
             })
             .collect();
         let counts = |y: i32, upwards: bool| {
             let mut counts = vec![0; width as usize];
-            for &(dy, first, last, weight) in &self.runs {
+            for &WeightRun { dy, first, last, weight } in &self.runs {
                 let row = &sums[(down + y + if upwards { -dy } else { dy }) as usize];
                 let ends = row[(across + first) as usize..].iter().zip(&row[(across + last + 1) as usize..]);
-                counts.iter_mut().zip(ends).for_each(|(count, (before, after))| *count += weight * (after - before));
+                for (count, (before, after)) in counts.iter_mut().zip(ends) {
+                    *count += weight * (after - before);
+                }
             }
             counts
         };
         for y in 0..height {
-            let (even, odd) = (counts(y, false), shape.is_triangular().then(|| counts(y, true)));
+            let even = counts(y, false);
+            let odd = shape.is_triangular().then(|| counts(y, true));
             for x in 0..width {
                 let cell = at(x, y);
                 let is_odd = (cell.x.abs_diff(self.corner.x) % 2) != (cell.y.abs_diff(self.corner.y) % 2);

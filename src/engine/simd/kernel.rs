@@ -27,14 +27,16 @@ use rustc_hash::FxBuildHasher;
 use super::memo::{Memo, MemoEntry};
 use super::sparse::{outline, step_sparse};
 use super::tile::{Occupancy, SIDE, Summary, Tile, reach};
-use super::tile_set::{TileBuffer, TileSet};
+use super::tile_set::{TileBuffer, TileSet, TrackedPlace};
 use super::two_states::INTERLEAVED;
 use crate::tiled::{HALO, Pass, Slot};
 
+/// The width of the halo, in cells.
 pub(crate) const EDGE: usize = HALO as usize;
+/// The side of a tile with its halo, in cells.
 pub(crate) const RING: usize = SIDE + 2 * EDGE;
 
-/// A tile with no more cells than this tries the short ways: a smaller ring, and the memo.
+/// A tile with no more cells than this tries two shortcuts: a smaller ring ([`super::sparse`]), and the [`Memo`].
 pub(crate) const FEW: u16 = 64;
 
 /// Some tiles in rows, with one more on each side.
@@ -56,7 +58,7 @@ impl Stepping<'_> {
     /// Whether single tiles are interleaved. With sixteen lanes a ring fits in registers, and each shift or shuffle is
     /// one instruction.
     #[inline(always)]
-    fn interleavers<S: Simd, L: Logic>(&self) -> bool {
+    fn interleaves<S: Simd, L: Logic>(&self) -> bool {
         self.pass.generations >= INTERLEAVED && (self.jit_kernel.is_some() || (Lanes::<S>::LEN < 16 && !L::IS_COSTLY))
     }
 }
@@ -96,14 +98,16 @@ impl Kernel for RunKernel<'_, '_> {
             for side in 0..8 {
                 nine.as_flattened_mut()[side + side / 4] = &from.tiles[slots[side] as usize];
             }
-            let (tile, summary) = (&mut tiles[index], &mut summaries[index]);
+            let tile = &mut tiles[index];
+            let summary = &mut summaries[index];
             let mut next = Tile::CLEAR;
             let mut tracked = 0;
             if tile_set.is_special(slot) {
                 tracked = step_special::<S, L, G64, G96>(simd, logic, stepping, slot, &nine, &mut next);
             } else {
                 let count = from.summaries[slot as usize].count;
-                let (mut done, mut kept) = (false, None);
+                let mut done = false;
+                let mut memo_place = None;
                 if quiet_background && pass.generations > 1 && count <= FEW {
                     let outline = outline(from, &slots);
                     let has_cells = step_sparse::<S, L, G32>(simd, logic, memo, outline, &nine, pass, &mut next);
@@ -112,13 +116,14 @@ impl Kernel for RunKernel<'_, '_> {
                         continue;
                     }
                     done = has_cells.is_some();
-                    kept = if done { None } else { memo.window(FxBuildHasher.hash_one((outline, count))) };
+                    memo_place = if done { None } else { memo.window(FxBuildHasher.hash_one((outline, count))) };
                 }
-                if let Some(Some(outcome)) = kept
+                if let Some(Some(outcome)) = memo_place
                     && outcome.generations == pass.generations
                     && holds(simd, &nine, &outcome.before)
                 {
-                    (done, next) = (true, outcome.after);
+                    done = true;
+                    next = outcome.after;
                 }
                 if !done {
                     // These are far away in memory, and arrive while this tile is stepped.
@@ -127,9 +132,9 @@ impl Kernel for RunKernel<'_, '_> {
                         prefetch(&from.tiles[(slots[side] as usize + 1).min(from.tiles.len() - 1)]);
                     }
                     step_whole::<S, L, G64, G96>(simd, logic, stepping, &nine, &mut next);
-                    if let Some(kept) = kept {
+                    if let Some(memo_place) = memo_place {
                         let before = words(simd, &nine);
-                        *kept = Some(Box::new(MemoEntry { before, after: next, generations: pass.generations }));
+                        *memo_place = Some(Box::new(MemoEntry { before, after: next, generations: pass.generations }));
                     }
                 }
             }
@@ -184,7 +189,8 @@ pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
     background: bool,
     next: &mut Tile,
 ) {
-    let (lanes, background) = (Lanes::<S>::LEN, uniform(simd, background));
+    let lanes = Lanes::<S>::LEN;
+    let background = uniform(simd, background);
     for column in 0..2 {
         let rows = &interleaver.0[2 * x + column].rows()[y * SIDE / lanes..][..SIDE / lanes];
         for vector in 0..SIDE / lanes {
@@ -193,6 +199,7 @@ pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
     }
 }
 
+/// Steps the whole window of an ordinary tile by one pass, and leaves the new tile in `next`.
 #[inline(always)]
 fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     simd: S,
@@ -201,8 +208,9 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     nine: &Nine<'_>,
     next: &mut Tile,
 ) {
-    let (lanes, pass) = (Lanes::<S>::LEN, stepping.pass);
-    if stepping.interleavers::<S, L>() {
+    let lanes = Lanes::<S>::LEN;
+    let pass = stepping.pass;
+    if stepping.interleaves::<S, L>() {
         let mut interleaver = Interleaver::<S, 3, G96, 1>::blank(simd);
         cut(simd, nine, pass.backgrounds.0, &mut interleaver);
         interleaver.interleave(simd);
@@ -212,7 +220,8 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     }
     let mut ring = Ring::<S, 3, G96>::filled(simd, false);
     for group in 0..G96 {
-        let (first, second) = (rows(simd, nine, 2 * group * lanes), rows(simd, nine, (2 * group + 1) * lanes));
+        let first = rows(simd, nine, 2 * group * lanes);
+        let second = rows(simd, nine, (2 * group + 1) * lanes);
         for column in 0..3 {
             ring.set(column, group, first[column], second[column]);
         }
@@ -261,15 +270,18 @@ fn place(x: i64, y: i64) -> (usize, usize) {
 /// The ring's cells that lie in `area`, which is counted from the tile's corner.
 fn mask(area: &Rect) -> Words {
     let span = |min: i64, max: i64| {
-        let (min, max) = (min.max(-(EDGE as i64)), max.min((SIDE + EDGE - 1) as i64));
+        let min = min.max(-(EDGE as i64));
+        let max = max.min((SIDE + EDGE - 1) as i64);
         let line = u128::MAX >> (127 - (max - min)) << (min + EDGE as i64);
         line >> EDGE | (line & 0xffff) << (SIDE + EDGE)
     };
-    let (columns, rows) = (span(area.min.x, area.max.x), span(area.min.y, area.max.y));
+    let columns = span(area.min.x, area.max.x);
+    let rows = span(area.min.y, area.max.y);
     let mut words = [[0; RING]; 3];
     for (column, words) in words.iter_mut().enumerate() {
         for (third, words) in words.chunks_exact_mut(32).enumerate() {
-            let (rows, cells) = ((rows >> (32 * third)) as u32, (columns >> (32 * column)) as u32);
+            let rows = (rows >> (32 * third)) as u32;
+            let cells = (columns >> (32 * column)) as u32;
             words.iter_mut().enumerate().for_each(|(y, word)| *word = cells * (rows >> y & 1));
         }
     }
@@ -314,7 +326,8 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     for (source, strips) in tile_set.seam(slot) {
         let tile = &from.tiles[source as usize];
         for strip in strips {
-            let (x, y) = (usize::from(strip.from.0), usize::from(strip.from.1));
+            let x = usize::from(strip.from.0);
+            let y = usize::from(strip.from.1);
             let cells = tile.0[x / 32][y] >> (x % 32) & u32::MAX >> (32 - strip.length);
             let (column, row) = place(strip.to.0.into(), strip.to.1.into());
             words[column][row] |= cells << (strip.to.0 & 31);
@@ -322,8 +335,8 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     }
     let inside = mask(&layout.inside(tile_set.directory.position(slot)));
     let walled = layout.topology.join() == Join::Plane;
-    let tracked = tile_set.tracked.filter(|tracked| tracked.0 == slot).map(|tracked| tracked.1);
-    if tracked.is_none() && stepping.interleavers::<S, L>() {
+    let tracked = tile_set.tracked.filter(|tracked| tracked.slot == slot);
+    if tracked.is_none() && stepping.interleaves::<S, L>() {
         let mut interleaver = interleaver_of::<S, G96>(simd, &words, pass.backgrounds.0);
         let walls = if walled { Some(interleaver_of::<S, G96>(simd, &inside, false)) } else { None };
         interleaver.advance(
@@ -340,14 +353,16 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
         }
         return 0;
     }
-    let (mut ring, inside, mut count) = (ring_of::<S, G96>(simd, &words), ring_of::<S, G96>(simd, &inside), 0);
+    let mut ring = ring_of::<S, G96>(simd, &words);
+    let inside = ring_of::<S, G96>(simd, &inside);
+    let mut count = 0;
     ring.against(pass.backgrounds.0);
     for generation in 0..pass.generations {
         if walled {
             ring.confine(&inside, pass.outside_after(generation));
         }
         ring = ring.step(logic);
-        if let Some((x, y)) = tracked {
+        if let Some(TrackedPlace { x, y, .. }) = tracked {
             ring.store(0, &mut next.0[0]);
             ring.store(1, &mut next.0[1]);
             count += (next.0[x / 32][y] >> (x % 32) & 1) as u8;
@@ -364,12 +379,16 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
 #[inline(always)]
 pub(super) fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generations: u32) -> Summary {
     let none = uniform(simd, false);
-    let (mut count, mut columns, mut rows) = (none, [none; 2], 0);
+    let mut count = none;
+    let mut columns = [none; 2];
+    let mut rows = 0;
     // The rows with a change near the west edge, anywhere, and near the east edge.
     let mut changed = [0; 3];
     for row in (0..SIDE).step_by(Lanes::<S>::LEN) {
-        let (left, right) = (load(simd, &next.0[0], row), load(simd, &next.0[1], row));
-        let (west, east) = (left ^ load(simd, &tile.0[0], row), right ^ load(simd, &tile.0[1], row));
+        let left = load(simd, &next.0[0], row);
+        let right = load(simd, &next.0[1], row);
+        let west = left ^ load(simd, &tile.0[0], row);
+        let east = right ^ load(simd, &tile.0[1], row);
         store::<S>(left, &mut tile.0[0], row);
         store::<S>(right, &mut tile.0[1], row);
         count += left.count_ones() + right.count_ones();

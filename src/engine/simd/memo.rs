@@ -1,4 +1,8 @@
-//! What some windows with few cells became. Gliders, and streams of them, are much alike wherever they are.
+//! A cache of what some windows with few cells became after a pass. Gliders, and streams of them, are much alike
+//! wherever they are.
+//!
+//! Each thread has a cache of its own, for one rule. It is direct-mapped: a window has one place, and evicts whatever
+//! was there. A hit is confirmed by comparing all the cells, so a collision costs only time.
 
 use std::cell::RefCell;
 
@@ -26,7 +30,7 @@ pub(crate) type Outlined = (MemoSquare, [u32; 2]);
 /// The place for a whole window.
 pub(super) type Kept = Option<Box<MemoEntry<Words, Tile>>>;
 
-/// Outcomes under one rule. Each has one place, from which the next to want it drives it out.
+/// One thread's cache of outcomes under one rule.
 pub(crate) struct Memo {
     rule: TwoStateRule,
     squares: [MemoEntry<MemoSquare, Outlined>; 64],
@@ -63,7 +67,9 @@ impl Memo {
     /// The place for a whole window, if its fingerprint was just seen. So chaos, which never repeats, copies nothing.
     #[inline(always)]
     pub(super) fn window(&mut self, fingerprint: u64) -> Option<&mut Kept> {
-        let (place, tag) = (fingerprint as usize % WINDOWS, (fingerprint >> 32) as u32);
-        (std::mem::replace(&mut self.seen[place], tag) == tag).then(|| &mut self.windows[place])
+        let place = fingerprint as usize % WINDOWS;
+        let tag = (fingerprint >> 32) as u32;
+        let last_tag = std::mem::replace(&mut self.seen[place], tag);
+        if last_tag == tag { Some(&mut self.windows[place]) } else { None }
     }
 }

@@ -1,4 +1,11 @@
 //! The `simd` engine: tiles of 64 × 64 cells, stepped in vector registers on every core.
+//!
+//! [`crate::tiled`] explains tiles, halos and passes. Here, [`stepping`] schedules the passes and lets tiles sleep,
+//! [`waking`] chooses the tiles that a pass must step, and [`sharing`] decides whether threads share it. The cells
+//! themselves are stepped by a [`Stepper`], of which there is one for each kind of rule.
+//!
+//! Between calls, `layers[0]` always holds a whole generation. Whatever changes it other than a pass must reset the
+//! schedule's history, or a tile could sleep through the change.
 
 mod kernel;
 mod memo;
@@ -23,7 +30,7 @@ use rayon::prelude::*;
 use self::stepper::Stepper;
 use self::stepping::TileSchedule;
 use self::tile::{SIDE, Summary, Tile};
-use self::tile_set::{TileBuffer, TileSet};
+use self::tile_set::{TileBuffer, TileSet, TrackedPlace};
 use super::gpu::RuleKernel;
 use super::memory::Allowance;
 use super::tiled::{EMPTY, Slot, Stepped, TileBackend, TileLayout, TilePos, Tiled};
@@ -55,7 +62,8 @@ impl Simd {
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
         let allowance = Allowance::new(EngineKind::Simd, options);
         let mut tile_set = TileSet::new(rule.clone(), TileLayout::new(topology, SIDE as u32, SIDE as u32), allowance);
-        let (kernel, worker_pool) = (options.tuning.rule_kernel, WorkerPool::new(options, 2 << 20));
+        let kernel = options.tuning.rule_kernel;
+        let worker_pool = WorkerPool::new(options, 2 << 20);
         let mut simd = Simd {
             stepper: stepper::for_rule(&mut tile_set, set, kernel, &worker_pool),
             tile_set,
@@ -104,7 +112,10 @@ impl Simd {
     /// Adds every tile under `area`.
     fn cover(&mut self, area: &Rect) -> Result<(), EngineError> {
         self.tile_set.reserve(&mut self.layers, self.tile_set.directory.missing(area))?;
-        self.layout().tiles(area).try_for_each(|tile| self.tile_set.obtain(&mut self.layers, tile).map(drop))
+        for tile in self.layout().tiles(area) {
+            self.tile_set.obtain(&mut self.layers, tile)?;
+        }
+        Ok(())
     }
 }
 
@@ -114,7 +125,9 @@ fn union(planes: &[Tile]) -> Block {
 
 /// Replaces each of a tile's `planes` by what `new` makes of its number and its cells.
 fn rewrite(planes: &mut [Tile], summary: &mut Summary, new: impl Fn(usize, Block) -> Block) {
-    planes.iter_mut().enumerate().for_each(|(bit, tile)| *tile = Tile::from_block(&new(bit, tile.block())));
+    for (bit, tile) in planes.iter_mut().enumerate() {
+        *tile = Tile::from_block(&new(bit, tile.block()));
+    }
     *summary = Summary::of(&union(planes));
 }
 
@@ -135,7 +148,7 @@ impl TileBackend for Simd {
         }
         if TileLayout::needs_every_tile(setting) && !self.tile_set.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
-            self.schedule.disturb();
+            self.schedule.reset_history();
         }
         self.run_passes(setting, limit, budget)
     }
@@ -143,7 +156,7 @@ impl TileBackend for Simd {
     fn set_rule(&mut self, rule: &Rule) {
         self.tile_set.rule = rule.clone();
         self.stepper = stepper::for_rule(&mut self.tile_set, self.set, self.kernel, &self.worker_pool);
-        self.schedule.disturb();
+        self.schedule.reset_history();
     }
 
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
@@ -154,10 +167,11 @@ impl TileBackend for Simd {
         blocks.sort_unstable_by_key(|&(tile, _)| tile);
         let missing = blocks.iter().filter(|&&(tile, _)| self.tile_set.directory.find(tile) == EMPTY).count();
         self.tile_set.reserve(&mut self.layers, missing as u128)?;
-        self.schedule.disturb();
+        self.schedule.reset_history();
         for (tile, brush) in blocks {
             let slot = self.tile_set.obtain(&mut self.layers, tile)? as usize;
-            let (planes, TileBuffer { tiles, summaries }) = (self.tile_set.rule.planes(), &mut self.layers[0]);
+            let planes = self.tile_set.rule.planes();
+            let TileBuffer { tiles, summaries } = &mut self.layers[0];
             let planes = &mut tiles[slot * planes..][..planes];
             let occupied = union(planes);
             rewrite(planes, &mut summaries[slot], |bit, old| {
@@ -174,14 +188,16 @@ impl TileBackend for Simd {
         if soup.is_some() {
             self.cover(area)?;
         }
-        self.schedule.disturb();
+        self.schedule.reset_history();
         let slots = self.tile_set.directory.within(area);
         let pool = if slots.len() >= WORTH_SHARING { self.worker_pool.pool() } else { None };
-        let (directory, TileBuffer { tiles, summaries }) = (&self.tile_set.directory, &mut self.layers[0]);
+        let directory = &self.tile_set.directory;
+        let TileBuffer { tiles, summaries } = &mut self.layers[0];
         let planes = self.tile_set.rule.planes();
         let refill = |slot: Slot, tile: &mut [Tile], summary: &mut Summary| {
             let corner = directory.layout.rect(directory.position(slot)).min;
-            let (mask, fresh) = (Cells::block_mask(corner, area), soup.map_or([0; SIDE], |soup| soup.block(corner)));
+            let mask = Cells::block_mask(corner, area);
+            let fresh = soup.map_or([0; SIDE], |soup| soup.block(corner));
             rewrite(tile, summary, |bit, old| {
                 std::array::from_fn(|y| old[y] & !mask[y] | if bit == 0 { fresh[y] & mask[y] } else { 0 })
             });
@@ -193,7 +209,9 @@ impl TileBackend for Simd {
             return Ok(());
         };
         let mut chosen = vec![false; summaries.len()];
-        slots.into_iter().for_each(|slot| chosen[slot as usize] = true);
+        for slot in slots {
+            chosen[slot as usize] = true;
+        }
         pool.install(|| {
             let all = tiles.par_chunks_mut(planes).zip(summaries).enumerate().filter(|(slot, _)| chosen[*slot]);
             all.for_each(|(slot, (tile, summary))| refill(slot as Slot, tile, summary));
@@ -215,10 +233,11 @@ impl TileBackend for Simd {
     }
 
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError> {
-        let (mut cells, slots) = (Cells::new(), self.occupied(area));
+        let mut cells = Cells::new();
+        let slots = self.occupied(area);
         if !machine::has_room((slots.len() * (2 * self.tile_set.rule.planes() - 1)) as u64 * Cells::BYTES_A_BLOCK) {
             // The spare layer is about as large as the copy, so a board that has filled the memory can still be saved.
-            self.schedule.disturb();
+            self.schedule.reset_history();
             if std::mem::take(&mut self.layers[1]).tiles.is_empty() {
                 return Err(TooLarge.into());
             }
@@ -230,14 +249,15 @@ impl TileBackend for Simd {
     fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError> {
         let mut canvas = SampleCanvas::new(view, &self.tile_set.rule);
         for projection in projections {
-            let (layout, slots) = (self.layout(), self.occupied(&self.layout().rect_inward(&projection.area)));
+            let layout = self.layout();
+            let slots = self.occupied(&self.layout().rect_inward(&projection.area));
             if view.shift < SIDE.ilog2() {
                 self.each_block(slots, |corner, planes| canvas.draw(projection, layout.outward(corner), planes));
                 continue;
             }
             for slot in slots {
-                let (pixel, summary) =
-                    (projection.pixel(layout.outward(self.corner(slot))), &self.layers[0].summaries[slot as usize]);
+                let pixel = projection.pixel(layout.outward(self.corner(slot)));
+                let summary = &self.layers[0].summaries[slot as usize];
                 canvas.add(pixel, summary.count.into());
                 if let planes @ [_, _, ..] = self.planes(slot) {
                     canvas.tint_by(pixel, &planes.iter().map(Tile::block).collect::<Vec<_>>());
@@ -250,8 +270,12 @@ impl TileBackend for Simd {
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         let layout = *self.layout();
         let slot = cell.map(|cell| self.tile_set.obtain(&mut self.layers, layout.tile(cell))).transpose()?;
-        self.tile_set.tracked = slot.zip(cell.map(|cell| (cell.x as usize % SIDE, cell.y as usize % SIDE)));
-        self.schedule.disturb();
+        self.tile_set.tracked = slot.zip(cell).map(|(slot, cell)| TrackedPlace {
+            slot,
+            x: cell.x as usize % SIDE,
+            y: cell.y as usize % SIDE,
+        });
+        self.schedule.reset_history();
         Ok(())
     }
 

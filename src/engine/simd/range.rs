@@ -1,4 +1,8 @@
 //! The stepper for range rules. A pass is one generation, stepped a patch of tiles at a time.
+//!
+//! A range rule sees further than one cell, so tiles are not stepped one by one with a fixed halo. The awake tiles are
+//! grouped into rectangles, called *patches*, each of which is gathered once with the margin that the rule needs.
+//! Threads take patches from a shared counter, and each works in a workspace of its own.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -10,7 +14,7 @@ use rayon::prelude::*;
 
 use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork, Stepper};
 use super::tile::{SIDE, Summary, Tile};
-use super::tile_set::{TileBuffer, TileSet, WriteTarget, members};
+use super::tile_set::{TileBuffer, TileChunk, TileSet, TrackedPlace, WriteTarget, members};
 use super::waking::Waking;
 use crate::EngineError;
 use crate::memory::Allowance;
@@ -27,7 +31,7 @@ pub(super) struct RangeStepper {
     program: RangeProgram,
     /// One for each thread that may step at once. At the longest ranges, each grows to some 15 MiB.
     workspaces: Vec<Patch>,
-    /// Those of the pass in hand.
+    /// The patches of the pass in hand.
     patches: Vec<Rect>,
     /// How many of them have been stepped.
     done: usize,
@@ -91,16 +95,18 @@ impl Stepper for RangeStepper {
     }
 }
 
-/// Its columns and rows.
+/// The most columns and rows of a patch under this rule.
 fn largest_patch(program: &RangeProgram) -> [usize; 2] {
     let side = program.stencil.patch_side().max(SIDE);
-    // Margins to the sides are whole words, so wide patches waste least. Only under a cheap rule is there time for them.
+    // Margins to the sides are whole words, so wide patches waste least. Only under a cheap rule is there time for
+    // them.
     if program.stencil.cost() < 256 { [WIDEST, WIDEST.min(2 * side)] } else { [side, side] }
 }
 
 /// The patches that hold the `awake` tiles. There are enough for the `threads`, if the margin allows.
 fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
-    let ([width, mut height], margin) = (largest_patch(program), program.stencil.margin[1]);
+    let [width, mut height] = largest_patch(program);
+    let margin = program.stencil.margin[1];
     // Two patches for each thread even out the work, but are not worth much margin.
     let wanted = |height: usize| if height > 32 * margin { 2 * threads } else { threads };
     while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < wanted(height) * width * height {
@@ -113,7 +119,8 @@ fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect
 /// above them one for each eight rows.
 fn dirty(tile: &Rect, dirty_region: u16) -> Option<Rect> {
     let ends = |bits: u8| Some((i64::from(bits.trailing_zeros()) * 8, i64::from(bits.checked_ilog2()?) * 8 + 7));
-    let ((left, right), (top, bottom)) = (ends(dirty_region as u8)?, ends((dirty_region >> 8) as u8)?);
+    let (left, right) = ends(dirty_region as u8)?;
+    let (top, bottom) = ends((dirty_region >> 8) as u8)?;
     Some(Rect { min: tile.min.offset(left, top), max: tile.min.offset(right, bottom) })
 }
 
@@ -143,7 +150,9 @@ fn cells_in(planes: &[Tile], states: &[u8]) -> Block {
 /// Adds `width` columns of `rows`, from column `first`, to a bitmap at the place `[x, y]`.
 #[inline(always)]
 fn lay(bitmap: &mut Bitmap, [x, y]: [usize; 2], rows: &[u64], first: usize, width: usize) {
-    let (mask, shift, span) = (u64::MAX >> (64 - width), x % 64, y..y + rows.len());
+    let mask = u64::MAX >> (64 - width);
+    let shift = x % 64;
+    let span = y..y + rows.len();
     bitmap
         .column(x / 64, span.clone())
         .iter_mut()
@@ -182,7 +191,8 @@ impl Generation<'_> {
     }
 
     fn step(&self, area: &Rect, patch: &mut Patch) {
-        let (program, directory) = (self.program, &self.tile_set.directory);
+        let program = self.program;
+        let directory = &self.tile_set.directory;
         program.begin(patch, [area.width() as usize / SIDE, area.height() as usize]);
         program.compiled(
             #[inline(always)]
@@ -216,8 +226,10 @@ impl Generation<'_> {
     /// Puts what the cells of a piece count as into the patch's values.
     #[inline(always)]
     fn gather(&self, piece: &WindowPiece, patch: &mut Patch) {
-        let (directory, stencil) = (&self.tile_set.directory, &self.program.stencil);
-        let (left, top) = (piece.at[0] + self.program.margin()[0] - stencil.margin[0], piece.at[1]);
+        let directory = &self.tile_set.directory;
+        let stencil = &self.program.stencil;
+        let left = piece.at[0] + self.program.margin()[0] - stencil.margin[0];
+        let top = piece.at[1];
         let Some(cells) = piece.cells else {
             let differs = self.pass.outside_after(0) != self.pass.backgrounds.0;
             for (bitmap, _) in
@@ -231,11 +243,13 @@ impl Generation<'_> {
             return;
         };
         for tile in directory.layout.tiles(&cells) {
-            let (slot, whole) = (directory.find(tile) as usize, directory.layout.rect(tile));
+            let slot = directory.find(tile) as usize;
+            let whole = directory.layout.rect(tile);
             let Some(part) = whole.intersection(&cells).filter(|_| self.from.summaries[slot].count != 0) else {
                 continue;
             };
-            let (from, to) = (part.min.counted_from(whole.min), part.min.counted_from(cells.min));
+            let from = part.min.counted_from(whole.min);
+            let to = part.min.counted_from(cells.min);
             for (bitmap, states) in patch.values.iter_mut().zip(&stencil.value_bits) {
                 let rows = &cells_in(self.planes(slot), states)[from.y as usize..][..part.height() as usize];
                 lay(bitmap, [left + to.x as usize, top + to.y as usize], rows, from.x as usize, part.width() as usize);
@@ -246,7 +260,8 @@ impl Generation<'_> {
     /// Writes the next copy of the tile whose corner is `at` this place in the patch.
     #[inline(always)]
     fn write(&self, slot: usize, at: Point, patch: &mut Patch) {
-        let (old, TileSet { directory, rule, .. }) = (self.planes(slot), self.tile_set);
+        let old = self.planes(slot);
+        let TileSet { directory, rule, .. } = self.tile_set;
         let [born, stays] = patch
             .verdicts
             .each_mut()
@@ -267,11 +282,15 @@ impl Generation<'_> {
             let columns = u64::MAX >> (63 - inside.max.x.min(63));
             (0..).zip(&mut kept).for_each(|(y, row)| *row &= if y <= inside.max.y { columns } else { 0 });
         }
-        let (mut batch, index) = self.target.lock(slot as Slot);
-        let (tiles, summaries) = &mut *batch;
-        let (tiles, mut all, mut changes) = (&mut tiles[index * old.len()..], [0; SIDE], [0; SIDE]);
+        let (mut chunk, index) = self.target.lock(slot as Slot);
+        let TileChunk { tiles, summaries } = &mut *chunk;
+        let tiles = &mut tiles[index * old.len()..];
+        let mut all = [0; SIDE];
+        let mut changes = [0; SIDE];
         for (old, tile) in old.iter().zip(tiles) {
-            let (old, older, mut new) = (old.block(), tile.block(), [0; SIDE]);
+            let old = old.block();
+            let older = tile.block();
+            let mut new = [0; SIDE];
             for y in 0..SIDE {
                 new[y] = (old[y] ^ carry[y]) & kept[y];
                 carry[y] &= old[y];
@@ -280,8 +299,8 @@ impl Generation<'_> {
             }
             *tile = Tile::from_block(&new);
         }
-        let tracked = self.tile_set.tracked.filter(|tracked| tracked.0 as usize == slot);
-        let tracked = tracked.map_or(0, |(_, (x, y))| ((all[y] ^ after) >> x & 1) as u8);
+        let tracked = self.tile_set.tracked.filter(|tracked| tracked.slot as usize == slot);
+        let tracked = tracked.map_or(0, |TrackedPlace { x, y, .. }| ((all[y] ^ after) >> x & 1) as u8);
         summaries[index] = Summary { dirty_region: dirty_region(&changes), tracked, ..Summary::of(&all) };
     }
 }

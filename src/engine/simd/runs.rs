@@ -30,9 +30,11 @@ impl SlotRuns {
         step: impl Fn(SlotRun<'_>) + Sync,
     ) -> bool {
         let PassWork { tile_set, from, to: TileBuffer { tiles, summaries }, pass, threads, budget, .. } = work;
-        let (planes, awake) = (tile_set.rule.planes(), &self.awake);
+        let planes = tile_set.rule.planes();
+        let awake = &self.awake;
         loop {
-            let (start, most) = (self.start, BETWEEN_BUDGET_CHECKS * threads / planes.pow(2));
+            let start = self.start;
+            let most = BETWEEN_BUDGET_CHECKS * threads / planes.pow(2);
             let mut room = most;
             let fits = |word: &&u64| room.checked_sub(word.count_ones() as usize).map(|left| room = left).is_some();
             let end = start + awake[start..].iter().take_while(fits).count();
@@ -53,7 +55,9 @@ impl SlotRuns {
             if threads > 1 {
                 runs.collect::<Vec<SlotRun<'_>>>().into_par_iter().with_max_len(1).for_each(&step);
             } else {
-                runs.for_each(&step);
+                for run in runs {
+                    step(run);
+                }
             }
             self.start = end;
             if end == awake.len() || budget.is_spent() {

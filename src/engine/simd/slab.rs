@@ -17,7 +17,11 @@ use crate::tiled::{EMPTY, Slot};
 pub(crate) const TILES: usize = 4;
 
 /// From this many busy tiles, a slab is faster than they are alone.
-const WORTH: usize = 9;
+const MIN_BUSY_TILES: usize = 9;
+
+/// Two of the sides in [`crate::tiled::AROUND`].
+const EAST: usize = 4;
+const SOUTH: usize = 6;
 
 pub(crate) struct Slab {
     /// Its tiles, in rows.
@@ -41,9 +45,11 @@ impl Slab {
 
     /// The slab whose top left tile is `corner`, if it is worth stepping.
     fn gather(tile_set: &TileSet, from: &TileBuffer, corner: Slot, awake: &mut [u64]) -> Option<Self> {
-        let (directory, mut slab, mut busy) =
-            (&tile_set.directory, Self { slots: [[EMPTY; TILES]; TILES], awake: 0 }, 0);
-        let (first, last) = (directory.position(corner), directory.layout.corners.1);
+        let directory = &tile_set.directory;
+        let mut slab = Self { slots: [[EMPTY; TILES]; TILES], awake: 0 };
+        let mut busy = 0;
+        let first = directory.position(corner);
+        let last = directory.layout.last_tile;
         // On a torus it would go on round the edge, into another slab.
         if last.x.abs_diff(first.x).min(last.y.abs_diff(first.y)) < TILES as u64 - 1 {
             return None;
@@ -51,23 +57,27 @@ impl Slab {
         for (y, x) in (0..TILES * TILES).map(|at| (at / TILES, at % TILES)) {
             let slot = match (x, y) {
                 (0, 0) => corner,
-                (0, _) => directory.around(slab.slots[y - 1][0])[6],
-                _ => directory.around(slab.slots[y][x - 1])[4],
+                (0, _) => directory.around(slab.slots[y - 1][0])[SOUTH],
+                _ => directory.around(slab.slots[y][x - 1])[EAST],
             };
             if slot == EMPTY || tile_set.is_special(slot) {
                 return None;
             }
             let is_awake = awake.get(slot as usize / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1);
             busy += usize::from(is_awake && from.summaries[slot as usize].count > FEW);
-            (slab.slots[y][x], slab.awake) = (slot, slab.awake | u16::from(is_awake) << (TILES * y + x));
+            slab.slots[y][x] = slot;
+            slab.awake |= u16::from(is_awake) << (TILES * y + x);
         }
-        (busy >= WORTH).then(|| {
-            slab.awake_tiles().for_each(|(_, slot)| awake[slot as usize / 64] &= !(1 << (slot % 64)));
-            slab
-        })
+        if busy < MIN_BUSY_TILES {
+            return None;
+        }
+        for (_, slot) in slab.awake_tiles() {
+            awake[slot as usize / 64] &= !(1 << (slot % 64));
+        }
+        Some(slab)
     }
 
-    /// The place in reading order, and the slot, of each.
+    /// Each awake tile of the slab: its place in reading order, and its slot.
     fn awake_tiles(&self) -> impl Iterator<Item = (usize, Slot)> {
         self.slots.as_flattened().iter().copied().enumerate().filter(|(at, _)| self.awake >> at & 1 == 1)
     }
@@ -75,7 +85,8 @@ impl Slab {
     /// The slot at a place in the square that has one more tile on each side.
     #[inline(always)]
     fn around(&self, tile_set: &TileSet, x: usize, y: usize) -> Slot {
-        let (own_x, own_y) = (x.clamp(1, TILES), y.clamp(1, TILES));
+        let own_x = x.clamp(1, TILES);
+        let own_y = y.clamp(1, TILES);
         let nearest = self.slots[own_y - 1][own_x - 1];
         match 3 * (y + 1 - own_y) + (x + 1 - own_x) {
             4 => nearest,
@@ -105,8 +116,8 @@ impl Kernel for SlabKernel<'_, '_> {
                 *tile = &from.tiles[slab.around(tile_set, x, y) as usize];
             }
         }
-        let mut soon = [[0; size_of::<Tile>() / FETCHED]; TILES * TILES + (TILES + 2) * (TILES + 2)];
-        for (at, parts) in soon.iter_mut().enumerate() {
+        let mut to_prefetch = [[0; size_of::<Tile>() / FETCHED]; TILES * TILES + (TILES + 2) * (TILES + 2)];
+        for (at, parts) in to_prefetch.iter_mut().enumerate() {
             let (layer, slot) = match at.checked_sub(TILES * TILES) {
                 None => (target.address, slab.slots.as_flattened()[at]),
                 Some(at) => {
@@ -118,13 +129,13 @@ impl Kernel for SlabKernel<'_, '_> {
         let mut interleaver = Interleaver::<S, { 2 * TILES + 1 }, G96, 3>::blank(simd);
         cut(simd, &tiles, pass.backgrounds.0, &mut interleaver);
         interleaver.interleave(simd);
-        interleaver.advance(logic, jit_kernel, pass.generations, None, soon.as_flattened());
+        interleaver.advance(logic, jit_kernel, pass.generations, None, to_prefetch.as_flattened());
         interleaver.deinterleave(simd);
         let mut next = Tile::CLEAR;
         for (at, slot) in slab.awake_tiles() {
             restore(simd, &interleaver, [at % TILES, at / TILES], pass.backgrounds.1, &mut next);
-            let (mut batch, index) = target.lock(slot);
-            batch.1[index] = replace(simd, &mut batch.0[index], &next, pass.generations);
+            let (mut chunk, index) = target.lock(slot);
+            chunk.summaries[index] = replace(simd, &mut chunk.tiles[index], &next, pass.generations);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The short way through a window that holds only a few cells close together, such as a lone glider.
+//! A shortcut for stepping a window that holds only a few cells close together, such as a lone glider.
 
 use fearless_simd::prelude::*;
 use glidefield_vector::gates::{Lanes, load, occupied, store, uniform};
@@ -16,10 +16,12 @@ use crate::tiled::{Pass, Slot};
 pub(super) fn outline(from: &TileBuffer, slots: &[Slot; 9]) -> [u128; 2] {
     const PLACES: [(usize, usize); 9] = [(0, 0), (1, 0), (2, 0), (0, 1), (2, 1), (0, 2), (1, 2), (2, 2), (1, 1)];
     const SEEN: [u64; 3] = [0xffff << 48, u64::MAX, 0xffff];
-    let (mut columns, mut rows) = ([0; 3], [0; 3]);
+    let mut columns = [0; 3];
+    let mut rows = [0; 3];
     for (&slot, (x, y)) in slots.iter().zip(PLACES) {
-        let shadow = from.summaries[slot as usize].cells;
-        let (across, down) = (shadow.columns & SEEN[x], shadow.rows & SEEN[y]);
+        let occupancy = from.summaries[slot as usize].cells;
+        let across = occupancy.columns & SEEN[x];
+        let down = occupancy.rows & SEEN[y];
         columns[x] |= if down == 0 { 0 } else { across };
         rows[y] |= if across == 0 { 0 } else { down };
     }
@@ -39,22 +41,28 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     pass: Pass,
     next: &mut Tile,
 ) -> Option<bool> {
-    /// Leaves room on each side for a spaceship to travel through a pass.
-    const MOST: u32 = 20;
+    /// The most columns and rows that the cells may span. It leaves room on each side for a spaceship to travel through
+    /// a pass.
+    const MAX_SPAN: u32 = 20;
     let Some((right, bottom)) = across.checked_ilog2().zip(down.checked_ilog2()) else { return Some(false) };
-    let (left, top) = (across.trailing_zeros(), down.trailing_zeros());
-    if right - left >= MOST || bottom - top >= MOST {
+    let left = across.trailing_zeros();
+    let top = down.trailing_zeros();
+    if right - left >= MAX_SPAN || bottom - top >= MAX_SPAN {
         return None;
     }
     // The small ring's corner, counted from 32 cells before the tile's: from 0 to 95.
-    let (x, y) = (((left + right) / 2) as usize, ((top + bottom) / 2) as usize);
-    let (word, shift, lanes) = (x / 32, x as u32 % 32, Lanes::<S>::LEN);
+    let x = ((left + right) / 2) as usize;
+    let y = ((top + bottom) / 2) as usize;
+    let word = x / 32;
+    let shift = x as u32 % 32;
+    let lanes = Lanes::<S>::LEN;
     // Only the rows and the two columns of words that have the cells are read.
     const SEEN: [u32; 4] = [0xffff_0000, u32::MAX, u32::MAX, 0xffff];
-    let (mut column, count) = ([0; RING + 2 * EDGE], (MOST as usize).div_ceil(lanes) + 1);
+    let (mut column, count) = ([0; RING + 2 * EDGE], (MAX_SPAN as usize).div_ceil(lanes) + 1);
     let first = (top as usize / lanes).min(RING / lanes - count);
     for row in (first..first + count).map(|vector| vector * lanes) {
-        let (line, y) = (&nine[(row + 3 * EDGE) / SIDE], (row + 3 * EDGE) % SIDE);
+        let line = &nine[(row + 3 * EDGE) / SIDE];
+        let y = (row + 3 * EDGE) % SIDE;
         let west = load(simd, &line[word.div_ceil(2)].0[(word + 1) % 2], y) & SEEN[word];
         let east = load(simd, &line[word / 2 + 1].0[word % 2], y) & SEEN[word + 1];
         store::<S>(west >> shift | east << 1 << (31 - shift), &mut column, row + EDGE);

@@ -8,7 +8,7 @@ use super::kernel::{SlotRun, Stepping};
 use super::runs::SlotRuns;
 use super::stepper::{PassWork, Stepper};
 use super::tile::{SIDE, Summary, Tile, reach};
-use super::tile_set::{TileBuffer, TileSet};
+use super::tile_set::{TileBuffer, TileSet, TrackedPlace};
 use crate::tiled::{Pass, Slot, Strip};
 
 /// The halo, and so the most generations in a pass. At twice this, over half of the work would go on halos.
@@ -51,7 +51,8 @@ fn gather(nine: [&Tile; 9], window: &mut [u8]) {
     let mut rows = window.as_chunks_mut::<{ WINDOW.stride }>().0.iter_mut();
     for (trio, range) in nine.as_chunks::<3>().0.iter().zip([SIDE - DEPTH..SIDE, 0..SIDE, 0..DEPTH]) {
         for (y, row) in range.zip(&mut rows) {
-            (row[0], row[9]) = ((trio[0].0[1][y] >> 24) as u8, trio[2].0[0][y] as u8);
+            row[0] = (trio[0].0[1][y] >> 24) as u8;
+            row[9] = trio[2].0[0][y] as u8;
             row[1..5].copy_from_slice(&trio[1].0[0][y].to_le_bytes());
             row[5..9].copy_from_slice(&trio[1].0[1][y].to_le_bytes());
         }
@@ -69,8 +70,10 @@ fn own(window: &[u8]) -> Block {
     block
 }
 
+/// Copies a strip of cells from the far side of a seam into one plane of a window.
 fn lay(strip: &Strip, source: &Tile, window: &mut [u8]) {
-    let (x, y) = (usize::from(strip.from.0), usize::from(strip.from.1));
+    let x = usize::from(strip.from.0);
+    let y = usize::from(strip.from.1);
     let cells = source.0[x / 32][y] >> (x % 32) & u32::MAX >> (32 - strip.length);
     // Strips reach further than this halo does.
     if let Some(row) = usize::try_from(strip.to.1 + DEPTH as i16).ok().filter(|&row| row < WINDOW.rows) {
@@ -106,7 +109,8 @@ fn confine(windows: &mut Windows, planes: usize, inside: &[u8], live: bool) {
 /// Steps a tile at an edge, or the one with the tracked cell. Returns how often that cell was live.
 #[inline(always)]
 fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: &mut Windows) -> u8 {
-    let (Stepping { tile_set, from, pass, .. }, planes) = (run.stepping, program.planes);
+    let Stepping { tile_set, from, pass, .. } = run.stepping;
+    let planes = program.planes;
     let layout = &tile_set.directory.layout;
     for (source, strips) in tile_set.seam(slot) {
         for (bit, tile) in from.tiles[source as usize * planes..][..planes].iter().enumerate() {
@@ -114,14 +118,16 @@ fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: 
         }
     }
     let inside = mask(&layout.inside(tile_set.directory.position(slot)));
-    let (walled, tracked) = (layout.topology.join() == Join::Plane, tile_set.tracked.filter(|it| it.0 == slot));
-    let (leg, mut count) = (if walled || tracked.is_some() { 1 } else { pass.generations }, 0);
+    let walled = layout.topology.join() == Join::Plane;
+    let tracked = tile_set.tracked.filter(|tracked| tracked.slot == slot);
+    let leg = if walled || tracked.is_some() { 1 } else { pass.generations };
+    let mut count = 0;
     for generation in (0..pass.generations).step_by(leg as usize) {
         if walled {
             confine(windows, planes, &inside, pass.outside_after(generation));
         }
         program.advance(windows, 1, leg);
-        if let Some((_, (x, y))) = tracked {
+        if let Some(TrackedPlace { x, y, .. }) = tracked {
             let bit = |bit: usize| (windows.plane(bit)[(y + DEPTH) * WINDOW.stride + 1 + x / 8] >> (x % 8) & 1) << bit;
             count += u8::from(tile_set.rule.is_live((0..planes).map(bit).sum()));
         }
@@ -133,17 +139,20 @@ fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: 
 /// Overwrites a tile's planes with those of the window, and sums up the new cells and where they differ from the old.
 #[inline(always)]
 fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summary {
-    let (mut all, mut changes) = ([0; SIDE], [0; SIDE]);
+    let mut all = [0; SIDE];
+    let mut changes = [0; SIDE];
     for (bit, tile) in planes.iter_mut().enumerate() {
         let new = own(windows.plane(bit));
         for (y, &row) in new.iter().enumerate() {
             changes[y] |= row ^ (u64::from(tile.0[0][y]) | u64::from(tile.0[1][y]) << 32);
             all[y] |= row;
-            (tile.0[0][y], tile.0[1][y]) = (row as u32, (row >> 32) as u32);
+            tile.0[0][y] = row as u32;
+            tile.0[1][y] = (row >> 32) as u32;
         }
     }
     // Only the bands that a neighbour's halo holds are told apart.
-    let (near, mut rows) = (generations as usize, [0; 3]);
+    let near = generations as usize;
+    let mut rows = [0; 3];
     for (band, mark) in [(&changes[..near], 1), (&changes[..], 1 << 32), (&changes[SIDE - near..], 1 << 63)] {
         let columns = band.iter().fold(0, |all, row| all | row);
         for (rows, columns) in rows.iter_mut().zip([columns << (SIDE - near), columns, columns >> (SIDE - near)]) {

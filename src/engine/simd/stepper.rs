@@ -34,7 +34,7 @@ pub(super) trait Stepper: Send + Sync {
     /// The most generations in a pass.
     fn depth(&self) -> u32;
 
-    /// Roughly, where a pass of Conway's rule costs 1.
+    /// The rough cost of one pass over one tile, where that of Conway's rule is 1.
     fn cost_of_a_tile(&self) -> usize;
 
     /// The most memory that it takes besides the tiles, if that is enough to count.
@@ -42,8 +42,8 @@ pub(super) trait Stepper: Send + Sync {
         0
     }
 
-    /// Hears that so many `tiles` have been stepped by `generations`, with more `left`. Returns whether that has made it
-    /// take up a faster kernel, which may have another depth.
+    /// Tells the stepper that so many `tiles` have been stepped by `generations`, with more generations `left`. Returns
+    /// whether it has now taken up a faster kernel, which may have another depth.
     fn note(&mut self, _tiles: usize, _generations: u32, _left: u64) -> bool {
         false
     }

@@ -1,14 +1,24 @@
 //! The scheduler: how long each pass is, which tiles sleep through it, and whether threads share it.
 //!
-//! A pass overwrites the board of two passes ago, and notes where the new cells differ from it. If nothing differs in
-//! a tile's window, and the next pass equals the one before last, then that pass would write what the other copy
-//! already holds: the tile sleeps. So empty, still and period-2 regions cost nothing.
+//! There are two copies of each tile, so a pass overwrites the board of two passes ago. As it does so, it notes where
+//! the new cells differ from those that it overwrites. Suppose that nothing differs in a tile's window, and that the
+//! next [`Pass`] equals the one before last. The next pass would then have the same input as that one, and would write
+//! what the other copy already holds. So the tile *sleeps*: it is skipped. Empty, still and period-2 regions cost
+//! nothing.
+//!
+//! The invariant is that a sleeping tile's spare copy already holds what the pass would write. An edit, a change of
+//! rule or an abandoned pass breaks that, so each resets the history, and every tile is stepped until it holds again.
+//!
+//! A pass may stop part way when the budget is spent. It has then written only the spare copy, and it goes on at the
+//! next call. The copies are swapped only when it is complete. If every tile sleeps, the whole board repeats, and the
+//! caller is told the period so that it can skip ahead.
 
 use glidefield_model::Setting;
 
 use super::Simd;
-use super::sharing::{DOUBTFUL, Sharing};
+use super::sharing::{MIN_SHARED_TILES, Sharing};
 use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork};
+use super::tile_set::TrackedPlace;
 use super::waking::Waking;
 use crate::tiled::{Pass, Slot, Stepped, TileBackend, TileLayout};
 use crate::{Budget, EngineError};
@@ -17,12 +27,12 @@ use crate::{Budget, EngineError};
 pub(crate) struct TileSchedule {
     /// A bit a slot: the tiles stepped by the pass in hand, or by the last one.
     awake: Vec<u64>,
-    /// The same for the pass being planned.
+    /// A bit a slot: the tiles that the pass being planned will step.
     planned: Vec<u64>,
     /// The last pass and the one before it, unless the board was changed since.
     history: [Option<Pass>; 2],
     /// A pass that has been planned, and is not yet complete.
-    in_hand: Option<Pass>,
+    in_progress: Option<Pass>,
     /// The number of tiles at which those that are empty and asleep are next freed.
     next_sweep: usize,
     sharing: Sharing,
@@ -35,9 +45,9 @@ impl TileSchedule {
     }
 
     /// Forgets the past, after a change to the cells or the rule. The next two passes step every tile.
-    pub(crate) fn disturb(&mut self) {
+    pub(crate) fn reset_history(&mut self) {
         self.history = [None; 2];
-        self.in_hand = None;
+        self.in_progress = None;
     }
 
     fn awake_count(&self) -> usize {
@@ -55,14 +65,17 @@ impl Simd {
         if self.schedule.history[0].is_none() {
             self.stepper.note(self.tile_set.directory.len(), 0, limit);
         }
-        let busy = self.schedule.awake_count().max(self.tile_set.directory.len() / 16) >= DOUBTFUL.0;
+        let busy = self.schedule.awake_count().max(self.tile_set.directory.len() / 16) >= MIN_SHARED_TILES;
         // The passes run on a thread of the pool, from which sharing costs least.
-        match (busy || self.schedule.always_shares).then(|| self.worker_pool.pool()).flatten() {
+        let pool = if busy || self.schedule.always_shares { self.worker_pool.pool() } else { None };
+        match pool {
             Some(pool) => pool.install(|| self.run_batch(setting, limit, budget, pool.current_num_threads())),
             None => self.run_batch(setting, limit, budget, 1),
         }
     }
 
+    /// Runs passes until `limit` generations are done, the budget is spent, the board repeats, or the choice of threads
+    /// or of kernel should be made again.
     fn run_batch(
         &mut self,
         setting: &Setting,
@@ -72,10 +85,11 @@ impl Simd {
     ) -> Result<Stepped, EngineError> {
         let depth = self.layout().depth().min(self.stepper.depth());
         let length = |left: u64| left.min(depth.into()) as u32;
-        let (mut stepped, mut pass) = (Stepped::default(), Pass::first(setting, length(limit)));
+        let mut stepped = Stepped::default();
+        let mut pass = Pass::first(setting, length(limit));
         let mut work = 0;
         loop {
-            if self.schedule.in_hand != Some(pass) {
+            if self.schedule.in_progress != Some(pass) {
                 match self.plan(setting, pass) {
                     Err(_) if stepped.generations > 0 => return Ok(stepped),
                     planned => planned?,
@@ -89,7 +103,7 @@ impl Simd {
             self.layers.swap(0, 1);
             self.schedule.history = [Some(pass), self.schedule.history[0]];
             stepped.generations += u64::from(pass.generations);
-            if let Some((slot, _)) = self.tile_set.tracked {
+            if let Some(TrackedPlace { slot, .. }) = self.tile_set.tracked {
                 stepped.tracked += u64::from(self.layers[0].summaries[slot as usize].tracked);
             }
             let left = limit - stepped.generations;
@@ -104,7 +118,7 @@ impl Simd {
             }
             if work >= BETWEEN_BUDGET_CHECKS / 4 {
                 work = 0;
-                if budget.is_spent() || (threads == 1 && awake >= DOUBTFUL.0 && !self.worker_pool.is_alone()) {
+                if budget.is_spent() || (threads == 1 && awake >= MIN_SHARED_TILES && !self.worker_pool.is_alone()) {
                     return Ok(stepped);
                 }
             }
@@ -118,16 +132,16 @@ impl Simd {
         let work = PassWork { tile_set: &self.tile_set, from, to, pass, awake: &self.schedule.awake, threads, budget };
         let is_complete = self.stepper.step(work);
         if is_complete {
-            self.schedule.in_hand = None;
+            self.schedule.in_progress = None;
         }
         is_complete
     }
 
     /// Chooses the tiles that `pass` must step, and creates those that are missing.
     fn plan(&mut self, setting: &Setting, pass: Pass) -> Result<(), EngineError> {
-        if self.schedule.in_hand.is_some() {
+        if self.schedule.in_progress.is_some() {
             // A pass that was given up has spoiled the older copy.
-            self.schedule.disturb();
+            self.schedule.reset_history();
         }
         self.schedule.planned.clear();
         self.schedule.planned.resize(self.tile_set.directory.slots().div_ceil(64), 0);
@@ -142,11 +156,11 @@ impl Simd {
             planned: &mut self.schedule.planned,
         };
         self.stepper.wake(&mut waking)?;
-        if let Some((slot, _)) = waking.tile_set.tracked {
+        if let Some(TrackedPlace { slot, .. }) = waking.tile_set.tracked {
             waking.wake(slot);
         }
         std::mem::swap(&mut self.schedule.awake, &mut self.schedule.planned);
-        self.schedule.in_hand = Some(pass);
+        self.schedule.in_progress = Some(pass);
         // This comes before the stepper's own plan, which may hold empty tiles and find halos through them.
         if self.tile_set.directory.len() >= self.schedule.next_sweep && !TileLayout::needs_every_tile(setting) {
             self.sweep();
@@ -162,7 +176,9 @@ impl Simd {
                 && self.layers.iter().all(|layer| layer.summaries[slot].count == 0)
         };
         let idle: Vec<Slot> = self.tile_set.directory.used().filter(|&slot| idle(slot as usize)).collect();
-        idle.into_iter().for_each(|slot| self.tile_set.release(slot));
+        for slot in idle {
+            self.tile_set.release(slot);
+        }
         let tiles = self.tile_set.directory.len();
         self.schedule.next_sweep = tiles + (tiles / 4).max(self.tile_set.directory.slots() / 16).max(64);
     }

@@ -22,7 +22,8 @@ impl Tile {
     pub(crate) fn from_block(block: &Block) -> Self {
         let mut tile = Self::CLEAR;
         for (y, &row) in block.iter().enumerate() {
-            (tile.0[0][y], tile.0[1][y]) = (row as u32, (row >> 32) as u32);
+            tile.0[0][y] = row as u32;
+            tile.0[1][y] = (row >> 32) as u32;
         }
         tile
     }
@@ -35,14 +36,17 @@ pub(crate) struct Occupancy {
     pub columns: u64,
 }
 
-/// The tiles that have one of some cells within `distance`: a bit for each of `AROUND`, and then its own. The cells
-/// are given by the rows that have one that near the west edge, anywhere, and that near the east edge.
+/// The tiles that lie within `distance` of some set of cells: bits 0 to 7 for the neighbours, in the order of `AROUND`,
+/// and bit 8 for the cells' own tile. `rows` has three masks of rows: those with a cell within `distance` of the west
+/// edge, those with a cell anywhere, and those with a cell within `distance` of the east edge.
 #[inline(always)]
 pub(super) fn reach(rows: [u64; 3], distance: u32) -> u16 {
     let band = |band: u64| {
         u16::from(rows[0] & band != 0) | u16::from(rows[1] & band != 0) << 1 | u16::from(rows[2] & band != 0) << 2
     };
-    let (north, middle, south) = (band(u64::MAX >> (64 - distance)), band(u64::MAX), band(u64::MAX << (64 - distance)));
+    let north = band(u64::MAX >> (64 - distance));
+    let middle = band(u64::MAX);
+    let south = band(u64::MAX << (64 - distance));
     north | (middle & 1) << 3 | (middle & 4) << 2 | south << 5 | (middle & 2) << 7
 }
 

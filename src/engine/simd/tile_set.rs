@@ -21,12 +21,16 @@ pub(super) struct TileBuffer {
 /// Slots behind one lock.
 const CHUNK: usize = 64;
 
-type TileChunk<'a> = (&'a mut [Tile], &'a mut [Summary]);
+/// The tiles and summaries of up to [`CHUNK`] consecutive slots.
+pub(super) struct TileChunk<'a> {
+    pub tiles: &'a mut [Tile],
+    pub summaries: &'a mut [Summary],
+}
 
 /// The copies to write, which hold the board of two passes ago, for work that lies anywhere among the slots.
 pub(super) struct WriteTarget<'a> {
     chunks: Vec<Mutex<TileChunk<'a>>>,
-    /// That of the first tile, from which others can be fetched with no lock.
+    /// The address of the first tile, from which others can be prefetched with no lock.
     pub address: usize,
 }
 
@@ -34,22 +38,30 @@ impl<'a> WriteTarget<'a> {
     pub(super) fn new(layer: &'a mut TileBuffer, planes: usize) -> Self {
         let address = layer.tiles.as_ptr().addr();
         let chunks = layer.tiles.chunks_mut(CHUNK * planes).zip(layer.summaries.chunks_mut(CHUNK));
-        Self { chunks: chunks.map(Mutex::new).collect(), address }
+        let chunks = chunks.map(|(tiles, summaries)| Mutex::new(TileChunk { tiles, summaries })).collect();
+        Self { chunks, address }
     }
 
-    /// Some slots, and the place of this one among them.
+    /// Locks the chunk that holds `slot`, and returns it with the index of the slot in it.
     #[inline]
     pub(super) fn lock(&self, slot: Slot) -> (MutexGuard<'_, TileChunk<'a>>, usize) {
         (self.chunks[slot as usize / CHUNK].lock().unwrap_or_else(PoisonError::into_inner), slot as usize % CHUNK)
     }
 }
 
+/// Where the tracked cell is: its tile's slot, and its column and row in that tile.
+#[derive(Clone, Copy)]
+pub(crate) struct TrackedPlace {
+    pub slot: Slot,
+    pub x: usize,
+    pub y: usize,
+}
+
 /// All that a kernel needs to know besides the cells.
 pub(crate) struct TileSet {
     pub rule: Rule,
     pub directory: TileDirectory,
-    /// The tracked cell's slot, and its column and row in that tile.
-    pub tracked: Option<(Slot, (usize, usize))>,
+    pub tracked: Option<TrackedPlace>,
     /// By slot, whether the tile's halo reaches past an edge.
     rim: Vec<bool>,
     /// The strips of each tile at a seam, sorted by their source.
@@ -70,30 +82,34 @@ impl TileSet {
         Self::BYTES_A_TILE + (2 * (self.rule.planes() - 1) * size_of::<Tile>()) as u64
     }
 
-    /// Whether a tile needs the kernel that minds edges and the tracked cell.
+    /// Whether a tile needs the slower kernel, which handles the edges of the board and the tracked cell.
     #[inline(always)]
     pub(crate) fn is_special(&self, slot: Slot) -> bool {
-        self.rim[slot as usize] || self.tracked.is_some_and(|tracked| tracked.0 == slot)
+        self.rim[slot as usize] || self.tracked.is_some_and(|tracked| tracked.slot == slot)
     }
 
     /// The strips that a tile sees across seams, with the slot that each group comes from.
     pub(super) fn seam(&self, slot: Slot) -> impl Iterator<Item = (Slot, &[Strip])> {
         let chunks = self.seams.get(&slot).into_iter().flatten();
-        chunks.map(|(source, strips)| (self.directory.find(*source), &strips[..])).filter(|chunk| chunk.0 != EMPTY)
+        chunks
+            .map(|(source, strips)| (self.directory.find(*source), &strips[..]))
+            .filter(|&(source, _)| source != EMPTY)
     }
 
     /// The tiles that see this one across seams.
     pub(crate) fn beyond_seams(&self, slot: Slot) -> Vec<TilePos> {
-        self.seams.get(&slot).into_iter().flatten().map(|chunk| chunk.0).collect()
+        self.seams.get(&slot).into_iter().flatten().map(|&(source, _)| source).collect()
     }
 
     /// Makes room for `more` tiles, or refuses before anything is allocated.
     pub(super) fn reserve(&self, layers: &mut [TileBuffer; 2], more: u128) -> Result<(), EngineError> {
-        let (needed, held) = (self.directory.slots_with(more), layers[1].summaries.len());
+        let needed = self.directory.slots_with(more);
+        let held = layers[1].summaries.len();
         if needed <= held as u128 {
             return Ok(());
         }
-        let (planes, each) = (self.rule.planes(), self.bytes_a_slot());
+        let planes = self.rule.planes();
+        let each = self.bytes_a_slot();
         let bytes = |slots: u128| slots.saturating_mul(each.into());
         self.allowance.check(bytes(needed))?;
         // Growth by a fixed share keeps both the copying and the unused room small.
@@ -138,7 +154,8 @@ impl TileSet {
             return Ok(found);
         }
         self.reserve(layers, 1)?;
-        let (layout, slot) = (self.directory.layout, self.directory.insert(tile));
+        let layout = self.directory.layout;
+        let slot = self.directory.insert(tile);
         self.rim.resize(self.directory.slots(), false);
         self.rim[slot as usize] = layout.is_rim(tile);
         if layout.is_rim(tile) && layout.has_seams() {

@@ -19,10 +19,10 @@ use crate::tiled::{HALO, Pass};
 pub(crate) const INTERLEAVED: u32 = 4;
 
 /// Generations of single tiles that take about as long as compiling.
-const REPAID: u64 = 16_384;
+const COMPILE_COST: u64 = 16_384;
 
 /// A run is trusted to last no longer than this, since the pattern may settle.
-const FORESEEN: u64 = 256;
+const MAX_FORESEEN_GENERATIONS: u64 = 256;
 
 pub(super) struct TwoStates {
     rule: TwoStateRule,
@@ -39,7 +39,7 @@ pub(super) struct TwoStates {
 
 impl TwoStates {
     pub(super) fn new(rule: &TwoStateRule, set: InstructionSet, kernel: RuleKernel) -> Self {
-        let jit_kernel = (kernel == RuleKernel::Compiled).then(|| JitKernel::new(rule, set)).flatten();
+        let jit_kernel = if kernel == RuleKernel::Compiled { JitKernel::new(rule, set) } else { None };
         let waited = (kernel == RuleKernel::default()).then_some(0);
         Self {
             rule: *rule,
@@ -59,7 +59,9 @@ impl TwoStates {
         }
         let PassWork { tile_set, from, pass, threads, budget, .. } = *work;
         let stepping = Stepping { tile_set, from, pass, jit_kernel: self.jit_kernel.as_ref() };
-        let (program, slabs, target) = (&self.program, &mut self.slabs, WriteTarget::new(work.to, 1));
+        let program = &self.program;
+        let slabs = &mut self.slabs;
+        let target = WriteTarget::new(work.to, 1);
         loop {
             let batch = &slabs[slabs.len().saturating_sub(2 * BETWEEN_BUDGET_CHECKS * threads / slab::TILES.pow(2))..];
             let step = |at: usize| {
@@ -73,7 +75,9 @@ impl TwoStates {
             if threads > 1 {
                 (0..batch.len()).into_par_iter().with_max_len(4).for_each(step);
             } else {
-                (0..batch.len()).for_each(step);
+                for at in 0..batch.len() {
+                    step(at);
+                }
             }
             slabs.truncate(slabs.len() - batch.len());
             if slabs.is_empty() || budget.is_spent() {
@@ -87,10 +91,11 @@ impl Stepper for TwoStates {
     fn note(&mut self, tiles: usize, generations: u32, left: u64) -> bool {
         let Some(waited) = &mut self.waited else { return false };
         *waited += tiles as u64 * u64::from(generations);
-        if left < INTERLEAVED.into() || *waited + tiles as u64 * left.min(FORESEEN) < REPAID {
+        if left < INTERLEAVED.into() || *waited + tiles as u64 * left.min(MAX_FORESEEN_GENERATIONS) < COMPILE_COST {
             return false;
         }
-        (self.jit_kernel, self.waited) = (JitKernel::new(&self.rule, self.set), None);
+        self.jit_kernel = JitKernel::new(&self.rule, self.set);
+        self.waited = None;
         self.jit_kernel.is_some()
     }
 

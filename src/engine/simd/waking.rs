@@ -1,4 +1,8 @@
 //! Which tiles a pass must step. Waking a tile that does not exist creates it, which is all there is to growth.
+//!
+//! Each pass leaves in every tile that it steps a *dirty region*, which says what its changes can affect. While the
+//! schedule is steady, only the tiles that those regions reach are woken. Otherwise every tile is, with all that its
+//! cells can reach. To wake too many tiles costs only time, but to wake too few gives wrong cells.
 
 use glidefield_model::{Rect, ones};
 
@@ -14,7 +18,7 @@ pub(super) struct Waking<'a> {
     /// The tiles that the last pass stepped, a bit a slot, if the changes that it noted are all that can wake a tile.
     /// Otherwise every tile is woken, with all that its cells can reach.
     pub(super) last_stepped: Option<&'a [u64]>,
-    /// Those that have been woken.
+    /// A bit a slot: the tiles that have been woken so far.
     pub(super) planned: &'a mut Vec<u64>,
 }
 
@@ -52,8 +56,10 @@ impl Waking<'_> {
                 self.wake(slot);
             }
         }
-        let (directory, summaries) = (&self.tile_set.directory, &self.layers[0].summaries);
-        let (layout, reach) = (directory.layout, self.tile_set.rule.reach().map(|reach| reach as usize));
+        let directory = &self.tile_set.directory;
+        let summaries = &self.layers[0].summaries;
+        let layout = directory.layout;
+        let reach = self.tile_set.rule.reach().map(|reach| reach as usize);
         let rect = |slot: Slot| layout.rect(directory.position(slot));
         let areas: Vec<Rect> = if let Some(stepped) = self.last_stepped {
             let changes =
@@ -78,7 +84,8 @@ impl Waking<'_> {
         }
         self.wake(slot);
         // Which sides are dirty cannot be foreseen, so there is no branch for each.
-        let (around, planned) = (self.tile_set.directory.around(slot), &mut self.planned[..]);
+        let around = self.tile_set.directory.around(slot);
+        let planned = &mut self.planned[..];
         for (side, &other) in around.iter().enumerate() {
             planned[other as usize / 64] |= u64::from(reach >> side & 1) << (other % 64);
         }
@@ -100,7 +107,8 @@ impl Waking<'_> {
     }
 
     fn grow(&mut self, slot: Slot, step: (i64, i64)) -> Result<(), EngineError> {
-        let (layout, tile) = (&self.tile_set.directory.layout, self.tile_set.directory.position(slot));
+        let layout = &self.tile_set.directory.layout;
+        let tile = self.tile_set.directory.position(slot);
         if let Some(other) = layout.beside(tile, step) {
             let other = self.tile_set.obtain(self.layers, other)?;
             self.wake(other);

@@ -1,4 +1,7 @@
 //! Which tiles exist, in which slot each is kept, and which slots are around it.
+//!
+//! A tile keeps its slot until it is removed, and freed slots are reused. The links between neighbouring slots are
+//! always mutual, so a kernel finds a halo with no search.
 
 use glidefield_model::Rect;
 use rustc_hash::FxHashMap;
@@ -35,7 +38,7 @@ impl TileDirectory {
     pub(crate) fn new(layout: TileLayout) -> Self {
         let index = match layout.count(&layout.extent) {
             count @ ..=MAX_TABLE => {
-                Index::Table { columns: layout.corners.1.x as usize + 1, slots: vec![EMPTY; count as usize] }
+                Index::Table { columns: layout.last_tile.x as usize + 1, slots: vec![EMPTY; count as usize] }
             }
             _ => Index::Map(FxHashMap::default()),
         };

@@ -17,28 +17,38 @@ pub(crate) struct TilePos {
     pub x: i64,
 }
 
+/// One value for each axis.
+#[derive(Clone, Copy, Debug)]
+struct PerAxis<T> {
+    x: T,
+    y: T,
+}
+
 /// A topology under tiles of one size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TileLayout {
     pub topology: Topology,
     /// The board's cells, in the layout's coordinates.
     pub extent: Rect,
-    /// The first and the last tile.
-    pub corners: (TilePos, TilePos),
+    /// The board's top left tile.
+    first_tile: TilePos,
+    /// The board's bottom right tile.
+    pub last_tile: TilePos,
     /// The board's position of the layout's (0, 0).
     origin: Point,
     /// The base-2 logarithms of a tile's width and height.
-    shifts: (u32, u32),
+    shifts: PerAxis<u32>,
     /// Whether the last column and the last row of tiles simply touch the first.
-    wraps: (bool, bool),
+    wraps: PerAxis<bool>,
     /// Whether each axis has an edge that tiles must mind.
-    edges: (bool, bool),
+    edges: PerAxis<bool>,
 }
 
 impl TileLayout {
     /// `width` and `height` are powers of two.
     pub(crate) fn new(topology: Topology, width: u32, height: u32) -> Self {
-        let (board, (columns, rows)) = (topology.extent(), topology.size());
+        let board = topology.extent();
+        let (columns, rows) = topology.size();
         let origin = Point::new(columns.map_or(0, |_| board.min.x), rows.map_or(0, |_| board.min.y));
         let seamless = topology.join() == Join::Torus { shift_x: 0, shift_y: 0 }
             && columns.is_none_or(|side| side % width == 0)
@@ -47,14 +57,16 @@ impl TileLayout {
         let mut layout = Self {
             topology,
             extent: board,
-            corners: Default::default(),
+            first_tile: TilePos::default(),
+            last_tile: TilePos::default(),
             origin,
-            shifts: (width.ilog2(), height.ilog2()),
-            wraps: (wraps(columns), wraps(rows)),
-            edges: (!seamless && columns.is_some(), !seamless && rows.is_some()),
+            shifts: PerAxis { x: width.ilog2(), y: height.ilog2() },
+            wraps: PerAxis { x: wraps(columns), y: wraps(rows) },
+            edges: PerAxis { x: !seamless && columns.is_some(), y: !seamless && rows.is_some() },
         };
         layout.extent = layout.rect_inward(&board);
-        layout.corners = layout.span(&layout.extent);
+        layout.first_tile = layout.tile(layout.extent.min);
+        layout.last_tile = layout.tile(layout.extent.max);
         layout
     }
 
@@ -85,13 +97,13 @@ impl TileLayout {
 
     /// The tile that holds `cell`.
     pub(crate) fn tile(&self, cell: Point) -> TilePos {
-        TilePos { x: cell.x >> self.shifts.0, y: cell.y >> self.shifts.1 }
+        TilePos { x: cell.x >> self.shifts.x, y: cell.y >> self.shifts.y }
     }
 
     /// The cells that a tile covers, on the board or not.
     pub(crate) fn rect(&self, tile: TilePos) -> Rect {
-        let min = Point::new(tile.x << self.shifts.0, tile.y << self.shifts.1);
-        Rect { min, max: min.offset((1 << self.shifts.0) - 1, (1 << self.shifts.1) - 1) }
+        let min = Point::new(tile.x << self.shifts.x, tile.y << self.shifts.y);
+        Rect { min, max: min.offset((1 << self.shifts.x) - 1, (1 << self.shifts.y) - 1) }
     }
 
     /// The first and the last tile under `area`.
@@ -113,22 +125,27 @@ impl TileLayout {
 
     /// The tile one step away, unless an edge, or the end of the 64-bit coordinates, is in between.
     pub(crate) fn beside(&self, tile: TilePos, (dx, dy): (i64, i64)) -> Option<TilePos> {
-        let along = |at: i64, first: i64, last: i64, wraps: bool| match at {
-            _ if at < first => wraps.then_some(last),
-            _ if at > last => wraps.then_some(first),
-            _ => Some(at),
+        let along = |at: i64, first: i64, last: i64, wraps: bool| {
+            if at < first {
+                wraps.then_some(last)
+            } else if at > last {
+                wraps.then_some(first)
+            } else {
+                Some(at)
+            }
         };
-        let (first, last) = self.corners;
+        let first = self.first_tile;
+        let last = self.last_tile;
         Some(TilePos {
-            x: along(tile.x + dx, first.x, last.x, self.wraps.0)?,
-            y: along(tile.y + dy, first.y, last.y, self.wraps.1)?,
+            x: along(tile.x + dx, first.x, last.x, self.wraps.x)?,
+            y: along(tile.y + dy, first.y, last.y, self.wraps.y)?,
         })
     }
 
     /// Whether the board goes on one step away, but the 64-bit coordinates do not.
     pub(crate) fn runs_out(&self, tile: TilePos, (dx, dy): (i64, i64)) -> bool {
-        (!self.edges.0 && self.beside(tile, (dx, 0)).is_none())
-            || (!self.edges.1 && self.beside(tile, (0, dy)).is_none())
+        (!self.edges.x && self.beside(tile, (dx, 0)).is_none())
+            || (!self.edges.y && self.beside(tile, (0, dy)).is_none())
     }
 
     /// The board's first and last column and row, counted from a tile's corner and clamped to well outside the tile.
@@ -138,20 +155,21 @@ impl TileLayout {
         let axis = |edge: bool, last: i64, corner: i64| {
             if edge { ((-corner).max(-FAR), (last - corner).min(FAR)) } else { (-FAR, FAR) }
         };
-        let (left, right) = axis(self.edges.0, self.extent.max.x, corner.x);
-        let (top, bottom) = axis(self.edges.1, self.extent.max.y, corner.y);
+        let (left, right) = axis(self.edges.x, self.extent.max.x, corner.x);
+        let (top, bottom) = axis(self.edges.y, self.extent.max.y, corner.y);
         Rect { min: Point::new(left, top), max: Point::new(right, bottom) }
     }
 
     /// A tile with `reach` cells around it, counted from its corner.
     pub(crate) fn window(&self, reach: u32) -> Rect {
-        let (reach, own) = (i64::from(reach), self.rect(TilePos::default()));
+        let reach = i64::from(reach);
+        let own = self.rect(TilePos::default());
         Rect { min: own.min.offset(-reach, -reach), max: own.max.offset(reach, reach) }
     }
 
     /// Whether the board has an edge that tiles must mind.
     pub(crate) fn has_rim(&self) -> bool {
-        self.edges != (false, false)
+        self.edges.x || self.edges.y
     }
 
     /// Whether a tile's halo reaches past an edge.

@@ -1,8 +1,18 @@
 //! What the `gpu` and `simd` engines share: a board cut into tiles, stepped in passes of several generations.
 //!
-//! Only tiles that hold cells, or are about to, exist. Each pass reads one copy of every tile and writes another, so
-//! the copy being read is a whole generation whenever the work stops. Inside, coordinates count from the top left of
-//! a finite board, so that its edges fall on those of tiles as often as they can.
+//! Only tiles that hold cells, or are about to, exist. That gives an unbounded plane. A [`TileLayout`] says where tiles
+//! lie, and a [`TileDirectory`] gives each existing tile a *slot*, its index in the engine's storage.
+//!
+//! A [`Pass`] loads each tile with a *halo* of its neighbours' cells; the two together are the tile's *window*. It then
+//! steps the window by up to [`HALO`] generations without looking outside. The window goes wrong from its border
+//! inwards by one cell a generation, so the tile itself stays right. This is known as overlapped temporal blocking,
+//! with ghost zones. A tile around which nothing has changed *sleeps*: the pass skips it.
+//!
+//! Tiles are double-buffered. Each pass reads one copy of every tile and writes the other, so the copy being read is a
+//! whole generation whenever the work stops.
+//!
+//! Inside, coordinates count from the top left of a finite board, so that its edges fall on those of tiles as often as
+//! they can. [`Tiled`] converts to and from the board's coordinates, and leaves the rest to a [`TileBackend`].
 
 mod directory;
 mod layout;
@@ -123,18 +133,23 @@ impl<T: TileBackend> Engine for Tiled<T> {
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         super::check_edit(edit, &self.setting.rule)?;
-        let (layout, topology) = (*self.tiles.layout(), self.setting.topology);
+        let layout = *self.tiles.layout();
+        let topology = self.setting.topology;
         match edit {
             Edit::Paint { origin, cells, paint } => {
                 self.tiles.paint(&*layout.cells_inward(&edit::place(origin, cells, &topology))?, *paint)
             }
-            Edit::Clear(area) => edit::cover(area, &topology)
-                .iter()
-                .try_for_each(|part| self.tiles.fill(&layout.rect_inward(part), None)),
-            Edit::Soup(soup) => soup.area.intersection(&topology.extent()).map_or(Ok(()), |part| {
+            Edit::Clear(area) => {
+                for part in edit::cover(area, &topology) {
+                    self.tiles.fill(&layout.rect_inward(&part), None)?;
+                }
+                Ok(())
+            }
+            Edit::Soup(soup) => {
+                let Some(part) = soup.area.intersection(&topology.extent()) else { return Ok(()) };
                 let soup = Soup { area: layout.rect_inward(&soup.area), ..*soup };
                 self.tiles.fill(&layout.rect_inward(&part), Some(&soup))
-            }),
+            }
         }
     }
 
@@ -185,7 +200,9 @@ impl<T: TileBackend> Engine for Tiled<T> {
 
     fn finish(&mut self) -> Result<(), EngineError> {
         let more = self.tiles.finish()?;
-        self.tracked.iter_mut().for_each(|count| *count += more);
+        if let Some(count) = &mut self.tracked {
+            *count += more;
+        }
         Ok(())
     }
 

@@ -48,7 +48,8 @@ impl Pass {
 
     fn from_colour(setting: &Setting, start: bool, beyond: Beyond, generations: u32) -> Self {
         let next = [false, true].map(|live| if beyond.is_fixed { live } else { setting.rule.next_uniform(live) });
-        let (mut live, mut outside) = (start, u32::from(start));
+        let mut live = start;
+        let mut outside = u32::from(start);
         for generation in 1..=generations {
             live = next[usize::from(live)];
             outside |= u32::from(live) << generation;

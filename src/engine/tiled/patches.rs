@@ -34,14 +34,18 @@ impl TileLayout {
         let wraps = self.topology.join() != Join::Plane;
         let along = |ends: [i64; 2], board: [i64; 2], margin: usize| {
             let [first, last] = board.map(i128::from);
-            let (start, end) = (i128::from(ends[0]) - margin as i128, i128::from(ends[1]) + margin as i128 + 1);
-            let (mut at, mut runs) = (start, Vec::new());
+            let start = i128::from(ends[0]) - margin as i128;
+            let end = i128::from(ends[1]) + margin as i128 + 1;
+            let mut at = start;
+            let mut runs = Vec::new();
             while at < end {
                 let seen = if wraps { first + (at - first).rem_euclid(last - first + 1) } else { at };
-                let (from, room) = match seen {
-                    _ if seen < first => (None, first - seen),
-                    _ if seen > last => (None, end - at),
-                    _ => (Some(seen as i64), last + 1 - seen),
+                let (from, room) = if seen < first {
+                    (None, first - seen)
+                } else if seen > last {
+                    (None, end - at)
+                } else {
+                    (Some(seen as i64), last + 1 - seen)
                 };
                 let length = room.min(end - at);
                 runs.push(((at - start) as usize, length as usize, from));

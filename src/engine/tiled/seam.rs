@@ -25,7 +25,9 @@ impl TileLayout {
     /// Joins are mutual, so their sources are also the tiles that see this one.
     pub(crate) fn strips(&self, tile: TilePos, reach: u32) -> Vec<Strip> {
         let mut strips = Vec::new();
-        let (inside, corner, far) = (self.inside(tile), self.rect(tile).min, i64::from(reach));
+        let inside = self.inside(tile);
+        let corner = self.rect(tile).min;
+        let far = i64::from(reach);
         let near = Rect { min: inside.min.offset(-far, -far), max: inside.max.offset(far, far) };
         let Some(area) = near.intersection(&self.window(reach)).filter(|_| self.has_seams()) else { return strips };
         let straight = matches!(self.topology.join(), Join::Torus { .. });
