@@ -52,6 +52,7 @@ const ROW = 0.8660254;
 @group(0) @binding(4) var bilinear: sampler;
 @group(0) @binding(5) var trilinear: sampler;
 
+// One triangle that covers the viewport.
 @vertex
 fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
     return vec4f(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 0.0, 1.0);
@@ -92,12 +93,14 @@ fn ruled(colour: vec3f, texel: vec2f) -> vec3f {
     return mix(colour, line, max(cover.x, cover.y) * scene.grid);
 }
 
+// The cheapest entry point: plain cells, with no grid.
 @fragment
 fn distant(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let distance = pixel.xy - scene.centre;
     return framed(mix(scene.dead.rgb, scene.live.rgb, brightness(texel_at(distance))), distance);
 }
 
+// Plain square cells, with a grid.
 @fragment
 fn squares(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let distance = pixel.xy - scene.centre;
@@ -176,6 +179,7 @@ fn hexagon(texel: vec2f) -> vec2f {
     return select(above, below, length(unskewed(texel - below)) < length(unskewed(texel - above)));
 }
 
+// Everything else: hexagons, trails, sprites and more than two states.
 @fragment
 fn detailed(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     var distance = pixel.xy - scene.centre;

@@ -1,4 +1,6 @@
 //! Carries out `@unroll` and `@if`.
+//!
+//! It works on lines of text, and finds the end of a block by counting braces outside comments.
 
 use std::collections::BTreeMap;
 
@@ -16,14 +18,14 @@ pub(super) fn plain_constant(line: &str) -> Option<(&str, Value)> {
 pub(super) fn expand(mut lines: &[&str], constants: &Constants<'_>, wgsl: &mut String) {
     while let Some(line) = lines.first() {
         let mut taken = 1;
-        if let Some((holds, statement)) = directive(line, "@if", constants) {
-            if holds {
+        if let Some((is_enabled, statement)) = directive(line, "@if", constants) {
+            if is_enabled {
                 wgsl.extend([statement, "\n"]);
             } else {
                 taken = block_length(lines);
             }
-        } else if let Some((holds, statement)) = directive(line, "@unroll", constants) {
-            if holds {
+        } else if let Some((is_enabled, statement)) = directive(line, "@unroll", constants) {
+            if is_enabled {
                 taken = block_length(lines);
                 unroll(statement, &lines[1..taken - 1], constants, wgsl);
             } else {
@@ -36,14 +38,15 @@ pub(super) fn expand(mut lines: &[&str], constants: &Constants<'_>, wgsl: &mut S
     }
 }
 
-/// If `line` starts with the directive `name`: whether its flag is true, as no flag is, and the rest of the line.
+/// Parses the directive `name` at the start of `line`. Returns whether its flag is true, and the rest of the line. A
+/// directive with no flag counts as true.
 fn directive<'a>(line: &'a str, name: &str, constants: &Constants<'_>) -> Option<(bool, &'a str)> {
     let rest = line.trim_start().strip_prefix(name)?;
     let Some((flag, statement)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(") ")) else {
         return Some((true, rest.trim_start()));
     };
-    let Some(&Value::Flag(holds)) = constants.get(flag) else { panic!("{flag} is no imported flag: {line}") };
-    Some((holds, statement))
+    let Some(&Value::Flag(is_enabled)) = constants.get(flag) else { panic!("{flag} is no imported flag: {line}") };
+    Some((is_enabled, statement))
 }
 
 /// The number of lines in the statement whose first brace opens on the first of `lines`.
@@ -59,6 +62,7 @@ fn block_length(lines: &[&str]) -> usize {
     panic!("the block has no end: {}", lines[0]);
 }
 
+/// Adds a copy of `body` for each iteration of the loop that `head` opens, with the counter as a constant.
 fn unroll(head: &str, body: &[&str], constants: &Constants<'_>, wgsl: &mut String) {
     let parts = || {
         let (counter, rest) = head.strip_prefix("for (var ")?.split_once(" = 0u; ")?;

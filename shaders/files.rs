@@ -1,4 +1,4 @@
-//! The files, built in.
+//! The WGSL files, built into the program. A new file must be listed here before it can be imported.
 
 macro_rules! files {
     ($($name:literal),* $(,)?) => {

@@ -19,7 +19,7 @@ struct SampleParams {
 @group(0) @binding(2) var<storage, read> status: array<array<u32, 3>>;
 
 const TILE = vec2(128, 256);
-// Shown as faintly as can be: just above the least normal 16-bit float.
+// The faintest share that can be shown: just above the least normal 16-bit float.
 const TRACE = 1e-4;
 // `Sample::COLOUR_GAIN`.
 const COLOUR_GAIN = 1024.0;
@@ -83,6 +83,7 @@ fn share_of(part: Patch, counts: vec4<u32>) -> f32 {
     return max(f32(dot(counts, vec4(1u))) * f32(part.rows.z) * exp2(-2.0 * f32(min(view.shift, 32u))), part.least);
 }
 
+// The fragment stage for two states: the share of the pixel that live cells of this tile cover.
 @fragment
 fn shade(quad: Quad) -> @location(0) vec4<f32> {
     let part = patch_of(quad);
@@ -93,7 +94,8 @@ fn shade(quad: Quad) -> @location(0) vec4<f32> {
     return vec4(share_of(part, counts));
 }
 
-// With more than two states. In each row, up to two cells of a word stand for the colours of the rest.
+// The fragment stage for more than two states. In each row, up to two cells of a word stand for the colours of the
+// rest.
 @fragment
 fn colour(quad: Quad) -> @location(0) vec4<f32> {
     let part = patch_of(quad);

@@ -9,6 +9,7 @@ const HALO = 16u;
 const WINDOW_ROWS = TILE_ROWS + 2u * HALO;
 const ALL = 0xffffffffu;
 
+// The kinds of slot: one that holds no tile, and a tile away from any edge.
 const FREE = 0u;
 const INNER = 1u;
 // A tile at an edge, or the one with the tracked cell.
@@ -20,9 +21,9 @@ struct TileEntry {
     // The board's first column and row, and its last, counted from this tile's corner.
     inside: vec4<i32>,
     kind: u32,
-    // Its window in `seams`. Window 0 is always clear.
+    // The tile's window in `seams`. Window 0 is always clear.
     seam: u32,
-    // An odd number made from its position, by which its `sum` counts in the board's fingerprint.
+    // An odd number made from the tile's position, which multiplies its `sum` in the board's fingerprint.
     weight: u32,
 }
 
@@ -38,7 +39,7 @@ struct TileStatus {
 
 // What the GPU itself says that it did for one `PassParams`. The host believes nothing until it has checked this.
 struct SubmissionReport {
-    // The work's serial number, added once by each dispatch whose size the host chose.
+    // The part's serial number, added once by each dispatch whose size the host chose.
     ran: atomic<u32>,
     // The inner and the special tiles that were found awake, and how many of both were stepped.
     awake: array<atomic<u32>, 2>,
@@ -70,7 +71,7 @@ struct PassParams {
     tracked_slot: u32,
     tracked_row: u32,
     generations: u32,
-    // Whether the board's edges are open.
+    // Whether the board's edges are open, which is to say not joined to one another.
     walled: u32,
     // The slots or jobs to work on.
     first: u32,
@@ -79,14 +80,16 @@ struct PassParams {
     wake: u32,
     // Whether one pipeline steps all tiles, so that they go on one list.
     one_list: u32,
-    // The index of this work's submission report.
+    // The index of this part's submission report.
     part: u32,
     // The base-2 logarithm of the tiles in a row of the atlas.
     columns_shift: u32,
-    // For inner tiles, and for special ones.
+    // The tiles that a workgroup steps: of inner tiles, and of special ones.
     tiles_a_group: vec2<u32>,
+    // The random number that each dispatch adds to its submission report, to show that it ran.
     serial: u32,
     takes_fingerprint: u32,
+    // The bit planes of a tile.
     planes: u32,
 }
 

@@ -2,7 +2,9 @@
 
 #import board/atlas
 
-// The count, and 16 bits up that of the odd states; then a byte each, from the lowest, for the first column and row and the last.
+// For each slot, `TileCounts` in engine/gpu/transfer.rs. The first word has the count of cells in its low 16 bits, and
+// the count of those in odd states in its high 16. The second has a byte each, from the lowest, for the left, top,
+// right and bottom of their bounding box.
 @group(1) @binding(0) var<storage, read_write> tallies: array<vec2<u32>>;
 
 @compute @workgroup_size(64)

@@ -60,6 +60,7 @@ fn row_of(job: u32, plane: u32, y: u32) -> u32 {
     return (job * work.planes + plane) * TILE_ROWS + y;
 }
 
+// Writes the edited tile to the other copy, and marks all of it as changed.
 @compute @workgroup_size(TILE_ROWS)
 fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
     sign_report(group.x | y);
@@ -90,6 +91,7 @@ fn change(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     }
 }
 
+// Copies the edited tile back, and notes which of its squares are occupied.
 @compute @workgroup_size(TILE_ROWS)
 fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
     sign_report(group.x | y);
@@ -105,6 +107,7 @@ fn settle(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     }
 }
 
+// Copies a tile into `rows`, for the host to read back.
 @compute @workgroup_size(TILE_ROWS)
 fn copy_out(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) y: u32) {
     sign_report(group.x | y);

@@ -1,8 +1,8 @@
-// The last row of the invocation before, and the first row of the one after, through workgroup memory. The two at a
-// tile's ends get rubbish, which the halo absorbs.
+// `exchange` gives each invocation the last row of the invocation before it, and the first row of the one after,
+// through workgroup memory. The two invocations at a tile's ends get rubbish, which the halo absorbs.
 //
-// Calls alternate between two channels. One barrier a call is then enough: nobody writes a channel again before all
-// have passed the other's barrier, and so have read this one.
+// Calls alternate between two channels (double buffering). One barrier a call is then enough: no invocation writes a
+// channel again before all have passed the other channel's barrier, and so have read this one.
 
 #import board/row
 #import board/step

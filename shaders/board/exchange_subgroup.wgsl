@@ -1,5 +1,6 @@
-// The last row of the invocation before, and the first row of the one after, by subgroup shuffles. A tile's
-// invocations must lie in one subgroup. The two at its ends get rubbish, which the halo absorbs.
+// `exchange` gives each invocation the last row of the invocation before it, and the first row of the one after, by
+// subgroup shuffles. A tile's invocations must lie in one subgroup. The two at its ends get rubbish, which the halo
+// absorbs.
 
 #import board/row
 #import board/step
@@ -12,7 +13,8 @@ fn exchange(channel: u32, invocation: u32, first: Row, last: Row) -> array<Row, 
     );
 }
 
-// WGSL does not promise that a subgroup's lanes follow `local_invocation_index`, so they are numbered by themselves.
+// WGSL does not promise that a subgroup's lanes follow `local_invocation_index`, so invocations are numbered from their
+// subgroup and lane.
 @compute @workgroup_size(LANES * TILES_A_GROUP)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,

@@ -19,11 +19,12 @@ fn merge(mask: u32, a: Row, b: Row) -> Row {
     return or_row(and_row(a, plain_row(mask)), and_row(b, plain_row(~mask)));
 }
 
-// Each word replaced by the one after it, and by the one before it.
+// The row with each word replaced by the word after it.
 fn later(row: Row) -> Row {
     return Row(vec4(row.cells.yzw, row.halo), row.cells.x);
 }
 
+// The row with each word replaced by the word before it.
 fn earlier(row: Row) -> Row {
     return Row(vec4(row.halo, row.cells.xyz), row.cells.w);
 }

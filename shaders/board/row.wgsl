@@ -5,6 +5,7 @@ struct Row {
     halo: u32,
 }
 
+// A bitwise multiplexer: the bits of `set_` where `when` is 1, and those of `unset` elsewhere.
 fn choose(when: u32, set_: u32, unset: u32) -> u32 {
     return (when & (set_ ^ unset)) ^ unset;
 }
@@ -21,6 +22,7 @@ fn xor_row(a: Row, b: Row) -> Row {
     return Row(a.cells ^ b.cells, a.halo ^ b.halo);
 }
 
+// A row that has `word` in all five places.
 fn plain_row(word: u32) -> Row {
     return Row(vec4(word), word);
 }

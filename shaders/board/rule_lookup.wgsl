@@ -1,5 +1,5 @@
-// A large table of many states, in which each cell is looked up. `host/look_up` has `look_up`, which asks for the cells in
-// the table's own order.
+// A large table of many states, in which each cell is looked up. `host/look_up` has `look_up`, which asks for the cells
+// in the table's own order.
 
 #import board/row
 #import board/interleave
@@ -7,7 +7,8 @@
 #import host/look_up
 #import host { PLANES, ROWS }
 
-// The states, the root of the tree and the byte at which the next states start; then the branches; then those bytes.
+// Three words of header: the number of states, the root of the decision tree, and the byte at which the next states
+// start. Then come the branches of the tree, and then the next states, a byte each.
 @group(1) @binding(0) var<storage, read> table: array<u32>;
 const BRANCHES = 3u;
 const LOW_BITS = 0x01010101u;
@@ -44,6 +45,7 @@ fn east(line: Line) -> Row {
     return Row(vec4(line.row.cells.yzw, line.row.halo), line.ends.y);
 }
 
+// `a` × `times` + `b`, word by word.
 fn sum(a: Row, times: u32, b: Row) -> Row {
     return Row(a.cells * times + b.cells, a.halo * times + b.halo);
 }
@@ -56,6 +58,7 @@ fn branches_at(at: Row) -> Row {
     return words_at(sum(at, 1u, plain_row(BRANCHES)));
 }
 
+// The next states at five indices, in the bytes of `table` from `start` on.
 fn states_at(index: Row, start: u32) -> Row {
     let at = sum(index, 1u, plain_row(start));
     let words = words_at(Row(at.cells / 4u, at.halo / 4u));
@@ -78,7 +81,7 @@ fn next_rows(rows: ptr<function, array<Row, PLANES * ROWS>>, invocation: u32, ge
         }
     }
     let head = vec3(table[0], table[1], table[2]);
-    // Every eighth cell at a time, a byte each. Empty space stays empty.
+    // Each iteration takes every eighth cell, with its state in a byte. Empty space stays empty.
     for (var bit = select(8u, 0u, any((occupied.cells | vec4(occupied.halo)) != vec4(0u))); bit < 8u; bit++) {
         var states = array<Line, ROWS + 2u>();
         @unroll for (var p = 0u; p < PLANES; p++) {

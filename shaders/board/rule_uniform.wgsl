@@ -1,4 +1,8 @@
-// Whichever rule the uniform selects, so that a new rule runs at once, with nothing to compile.
+// `next_rows` for whichever two-state rule the uniform selects, so that a new rule runs at once, with nothing to
+// compile.
+//
+// Conway's rule and Green vs. Red go through bit-sliced adders. Any other rule is evaluated as a polynomial over GF(2),
+// its algebraic normal form.
 
 #import board/atlas
 #import board/row
@@ -13,13 +17,14 @@ struct Parts {
     last: Row,
 }
 
-// Of an interleaved row.
+// The west, middle and east cells of an interleaved row.
 fn parts(row: Row) -> Parts {
     let west = Row(vec4(rotate_right(row.halo, 27u), row.cells.xyz), row.cells.w);
     let east = Row(vec4(row.cells.yzw, row.halo), rotate_right(row.cells.x, 5u));
     return Parts(west, row, east);
 }
 
+// A full adder. The sum goes in `first` and the carry in `last`, and `middle` is kept.
 fn summed(cells: Parts) -> Parts {
     let differ = xor_row(cells.first, cells.last);
     let carry = or_row(and_row(differ, cells.middle), and_row(cells.first, cells.last));
@@ -50,7 +55,8 @@ fn counted(above: Parts, own: Parts, below: Parts) -> Row {
     return choose_row(fours, choose_row(twos, six, four), three);
 }
 
-// The polynomial of one, two and three cells whose coefficients are the low bits of `terms`.
+// `linear`, `quadratic` and `cubic` are the polynomials in one, two and three cells whose coefficients are the low bits
+// of `terms`.
 fn linear(terms: u32, x: Row) -> Row {
     return flip(plain_row(0u - (terms & 1u)), x, plain_row(0u - ((terms >> 1u) & 1u)));
 }

@@ -1,19 +1,22 @@
 // One pass: up to 16 generations of each awake tile, in registers.
 //
-// LANES invocations share a tile's window of 160 × 288 cells, ROWS consecutive rows each. For each generation they
-// trade their first and last rows, and touch no other memory. A row is a ring of five words, with both halos in the
-// fifth, so the tile's own cells need no shifting:
+// Reading and writing the board for every generation would be bound by memory. So this is temporal blocking with
+// overlapped tiles: a tile is loaded once with a halo of 16 cells on each side, stepped several times, and stored once.
+// The tile and its halo are its window. Errors creep in from the window's rim by one cell a generation, and so never
+// reach the tile. The rule is bit-sliced: each operation acts on words of 32 cells.
+//
+// LANES invocations share a window of 160 × 288 cells, ROWS consecutive rows each. For each generation they exchange
+// their first and last rows, and touch no other memory. A row is a ring of five words, with both halos in the fifth, so
+// the tile's own cells need no shifting:
 //
 //     cells.x  cells.y  cells.z  cells.w  halo
 //     0 … 31   32 … 63  64 … 95  96 … 127 128 … 143, −16 … −1
 //
-// `rows` holds ROWS of them for each of the PLANES bits of a state. A cell is live if one of the first LIVE_PLANES is set.
-// While it is stepped, a row is interleaved as in `interleave.wgsl`.
+// `rows` holds ROWS such rows for each of the PLANES bits of a state. A cell is live if one of the first LIVE_PLANES is
+// set. While it is stepped, a row is interleaved as in `interleave.wgsl`.
 //
-// Errors creep in from the window's rim by one cell a generation, and never reach the tile.
-//
-// `host/rule` has `next_rows`, which is one generation. `host/exchange` has `main`, and the way to trade rows. Loops over
-// `j` are unrolled only if the rows are few enough for registers. They use an array of their own.
+// `host/rule` has `next_rows`, which is one generation. `host/exchange` has `main`, and the way to exchange rows. Loops
+// over `j` are unrolled only if the rows are few enough for registers, so they use an array of their own, `staged`.
 
 #import board/atlas
 #import board/row
@@ -28,8 +31,8 @@ fn inside_columns(inside: vec4<i32>) -> Row {
     return Row(left_of(inside.z + 1), halo);
 }
 
-// Where the rows of a window, from `top` on, lie in one column of tiles: the texel that row `top` has, or would have, in
-// the tile that holds the first of an invocation's rows; and the same for the tile that holds the last.
+// Where the rows of a window, from `top` on, lie in one column of tiles: the texel that row `top` has, or would have,
+// in the tile that holds the first of an invocation's rows; and the same for the tile that holds the last.
 fn column(top: i32, plane: u32, north: u32, middle: u32, south: u32) -> vec4<u32> {
     let passes = top + i32(ROWS) > i32(TILE_ROWS);
     let first = corner(select(select(middle, south, top >= i32(TILE_ROWS)), north, top < 0) * PLANES + plane);
@@ -37,10 +40,12 @@ fn column(top: i32, plane: u32, north: u32, middle: u32, south: u32) -> vec4<u32
     return vec4(texel(first, u32(top) % TILE_ROWS), texel(last, u32(top + i32(ROWS) - 1) % TILE_ROWS + 1u - ROWS));
 }
 
+// Row `i` of the invocation's rows, from the tiles that `column` has found.
 fn load(column: vec4<u32>, top: i32, i: u32) -> vec4<u32> {
     return textureLoad(board, texel(select(column.xy, column.zw, u32(top) % TILE_ROWS >= TILE_ROWS - i), i), 0);
 }
 
+// Loads, steps and stores this invocation's rows of one awake tile, and notes the tile's new status.
 fn step_tiles(group: u32, invocation: u32) {
     let entry = group * TILES_A_GROUP + invocation / LANES;
     // Spare invocations in the last group step slot 0, to keep the exchange uniform, and store nothing.
@@ -101,7 +106,7 @@ fn step_tiles(group: u32, invocation: u32) {
     var occupied = 0u;
     var changed = 0u;
     var sum = 0u;
-    // The cells, and the changes, of the rows since the last note of them.
+    // The cells, and the changes, of the rows that have yet to be added to `occupied` and `changed`.
     var any_cells = vec4(0u);
     var any_changes = vec4(0u);
     staged = rows;

@@ -2,6 +2,9 @@
 //
 // If nothing in a tile's window changed in the last pass, and this pass is the same, then nothing in the tile will
 // change, and both textures already hold its cells.
+//
+// An invocation takes a slot. It appends the slot to a list with an atomic counter (stream compaction), and counts the
+// workgroups that the step kernel will need, for an indirect dispatch.
 
 #import board/atlas
 
@@ -14,9 +17,10 @@ struct Size {
 // For each part: for its inner tiles, and for its special ones.
 @group(1) @binding(0) var<storage, read_write> sizes: array<array<Size, 2>>;
 
-// For each tile around, its squares that touch this one.
+// For each neighbouring tile, in reading order, its squares that touch this tile.
 const TOUCHING = array(0x80000000u, 0xf0000000u, 0x10000000u, 0x88888888u, 0x11111111u, 0x8u, 0xfu, 0x1u);
 
+// Not zero if the neighbouring tile on `side` has changed in a square that touches this tile.
 fn dirty(slot: u32, side: u32) -> u32 {
     return atomicLoad(&status[tiles[slot].around[side]].changed) & TOUCHING[side];
 }

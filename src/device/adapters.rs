@@ -25,7 +25,7 @@ pub fn adapters(instance: &wgpu::Instance) -> Vec<Adapter> {
     adapters
 }
 
-/// Those of the [`adapters`] whose name contains `WGPU_ADAPTER_NAME`. There is at least one.
+/// The [`adapters`] whose name contains `WGPU_ADAPTER_NAME`. If there are none, that is an error.
 pub fn allowed_adapters(instance: &wgpu::Instance) -> Result<Vec<Adapter>, DeviceError> {
     let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
     let mut adapters = adapters(instance);

@@ -1,7 +1,8 @@
 //! What is kept on disk about each compute pipeline: the driver's compiled code, and whether it passed its test.
 //!
 //! A file is named by a hash of the adapter, the driver, this program's version and the shader, so a change in any of
-//! them starts afresh. It holds a SHA-256 of the rest, a byte for the verdict, and the code. Losing one costs only time.
+//! them starts afresh. It holds a SHA-256 of the rest, a byte for the verdict, and the code. Losing one costs only
+//! time.
 
 use std::path::{Path, PathBuf};
 use std::sync::Once;
@@ -12,9 +13,16 @@ use sha2::{Digest, Sha256};
 
 use super::Gpu;
 
-/// The most files. Someone who explores rules makes one or two for each.
+/// The most files in the cache, beyond which the oldest go. Someone who explores rules makes one or two for each rule.
 const MOST_FILES: usize = 512;
 
+/// The bytes of the SHA-256 at the start of a file.
+const HASH_BYTES: usize = 32;
+
+/// A file is named by so many bytes of a hash, in hexadecimal.
+const NAME_BYTES: usize = 16;
+
+/// The verdict byte is an index into this: untested, failed or passed.
 const VERDICTS: [Option<bool>; 3] = [None, Some(false), Some(true)];
 
 fn folder() -> Option<PathBuf> {
@@ -28,7 +36,7 @@ pub struct CachedPipeline {
     path: Option<PathBuf>,
     /// What the file holds behind its hash.
     stored: Vec<u8>,
-    /// To make the pipeline with, where wgpu can cache at all.
+    /// The driver's cache to make the pipeline with, where wgpu supports one.
     pub code: Option<wgpu::PipelineCache>,
     /// Whether the pipeline gave the right cells, if it has been tested.
     pub verdict: Option<bool>,
@@ -44,25 +52,32 @@ impl CachedPipeline {
             String::new()
         };
         let key = format!("{:?} {} {entry} {source}{system}", gpu.adapter.get_info(), env!("CARGO_PKG_VERSION"));
-        let name: String = Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let name: String = Sha256::digest(key)[..NAME_BYTES].iter().map(|byte| format!("{byte:02x}")).collect();
         let path = folder().map(|folder| folder.join(name));
         let stored = path.as_deref().and_then(read).unwrap_or_default();
         let descriptor = wgpu::PipelineCacheDescriptor { label: None, data: stored.get(1..), fallback: true };
         // SAFETY: the hash shows that the data is what `get_data` gave, and the name that it was on this adapter.
         let make = |device: &wgpu::Device| unsafe { device.create_pipeline_cache(&descriptor) };
         let can_cache = gpu.device.features().contains(wgpu::Features::PIPELINE_CACHE);
-        let code = can_cache.then(|| gpu.allocating(make).inspect_err(|error| log::info!("no cache: {error}")).ok());
+        let code = if can_cache {
+            gpu.allocating(make).inspect_err(|error| log::info!("no cache: {error}")).ok()
+        } else {
+            None
+        };
         let verdict = stored.first().and_then(|&byte| *VERDICTS.get(usize::from(byte))?);
-        Self { path, stored, code: code.flatten(), verdict }
+        Self { path, stored, code, verdict }
     }
 
     /// Writes the code and the verdict, if they are new.
     pub fn store(self) {
         let verdict = VERDICTS.iter().position(|&each| each == self.verdict).unwrap_or(0) as u8;
         let contents = [vec![verdict], self.code.and_then(|code| code.get_data()).unwrap_or_default()].concat();
-        // A driver may list the same code in another order.
-        let same = (contents.first(), contents.len()) == (self.stored.first(), self.stored.len());
-        if let Some(path) = self.path.filter(|_| !same && contents != [0])
+        // Only the verdict and the length are compared, since a driver may list the same code in another order.
+        let is_unchanged = contents.first() == self.stored.first() && contents.len() == self.stored.len();
+        let holds_nothing = contents == [0];
+        if !is_unchanged
+            && !holds_nothing
+            && let Some(path) = self.path
             && let Err(error) = write(&path, &contents)
         {
             static TOLD: Once = Once::new();
@@ -73,25 +88,32 @@ impl CachedPipeline {
     }
 }
 
+/// The contents of a file behind its hash, if they match that hash.
 fn read(path: &Path) -> Option<Vec<u8>> {
     let bytes = fs::read(path).ok()?;
-    let intact = bytes.split_at_checked(32).filter(|(hash, rest)| Sha256::digest(rest)[..] == **hash);
-    if intact.is_none() {
-        log::info!("{} is damaged, and will be replaced", path.display());
+    if let Some((hash, contents)) = bytes.split_at_checked(HASH_BYTES)
+        && Sha256::digest(contents)[..] == *hash
+    {
+        return Some(contents.to_vec());
     }
-    Some(intact?.1.to_vec())
+    log::info!("{} is damaged, and will be replaced", path.display());
+    None
 }
 
+/// Writes a file of the cache, and then removes the oldest files beyond [`MOST_FILES`].
 fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     write_atomically(path, |out| out.write_all(&[&Sha256::digest(contents)[..], contents].concat()))?;
-    let is_ours = |name: &str| name.len() == 32 && u128::from_str_radix(name, 16).is_ok();
+    let is_ours = |name: &str| name.len() == 2 * NAME_BYTES && u128::from_str_radix(name, 16).is_ok();
     let files = fs::read_dir(folder)?.flatten().filter(|file| file.file_name().to_str().is_some_and(is_ours));
     let mut files: Vec<_> =
         files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.path()))).collect();
     files.sort_unstable();
-    files.iter().rev().skip(MOST_FILES).try_for_each(|(_, oldest)| fs::remove_file(oldest))
+    for (_, old) in files.iter().rev().skip(MOST_FILES) {
+        fs::remove_file(old)?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]

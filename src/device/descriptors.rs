@@ -30,15 +30,16 @@ pub fn render_pipeline(
     buffers: &[Option<wgpu::VertexBufferLayout<'_>>],
     target: wgpu::ColorTargetState,
 ) -> wgpu::RenderPipeline {
-    let (label, targets, compilation_options) = (Some(entry), &[Some(target)], Default::default);
+    let label = Some(entry);
+    let targets = &[Some(target)];
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label,
         layout,
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: compilation_options(), buffers },
+        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers },
         fragment: Some(wgpu::FragmentState {
             module,
             entry_point: label,
-            compilation_options: compilation_options(),
+            compilation_options: Default::default(),
             targets,
         }),
         primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
@@ -85,9 +86,9 @@ pub fn plain_texture(
 pub fn bind<'a>(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,
-    all: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
 ) -> wgpu::BindGroup {
     let entries: Vec<_> =
-        (0..).zip(all).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
 }

@@ -6,7 +6,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// The id of the process that loaded the driver, or 0. It is no lock, since a child could inherit that locked.
+/// The id of the process that loaded the driver, or 0. No lock guards it, since a child could inherit a lock that is
+/// held.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
 /// Call before the driver is loaded.

@@ -28,25 +28,33 @@ pub use error::DeviceError;
 pub use fork::is_driver_inherited;
 pub use queue::Submission;
 
+/// The memory that must be free before a driver is loaded. Mesa's takes about half of this.
+const DRIVER_BYTES: u64 = 192 << 20;
+
 /// An open device. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     /// The hardware and driver on which the device was opened.
     pub adapter: wgpu::Adapter,
-    /// It has the adapter's own limits. Make large things through [`Self::allocating`], so that a refusal is survived.
+    /// The device, with the adapter's own limits. Make large things through [`Self::allocating`], so that a refusal is
+    /// survived.
     pub device: wgpu::Device,
-    /// For uploads. Commands go through [`Self::submit`], which notices if they are dropped.
+    /// The queue, for uploads. Commands go through [`Self::submit`], which notices if they are dropped.
     pub queue: wgpu::Queue,
     /// Whether a window is drawn with it.
     presents: bool,
+    /// The device's first failure.
     failure: Arc<OnceLock<DeviceError>>,
     /// Held for reading by each submission, and for writing while a surface is configured.
-    gate: Arc<RwLock<()>>,
+    submit_lock: Arc<RwLock<()>>,
+    /// The values of [`Self::resource`], one for each type.
     resources: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
+    /// The count behind [`Self::traffic`].
     traffic: Arc<AtomicU64>,
 }
 
-fn record(failure: &OnceLock<DeviceError>, error: DeviceError) -> DeviceError {
+/// Keeps `error` if it is the device's first failure, and returns that first failure.
+fn record_failure(failure: &OnceLock<DeviceError>, error: DeviceError) -> DeviceError {
     if failure.set(error.clone()).is_ok() {
         log::info!("{error}");
     }
@@ -82,17 +90,26 @@ impl Gpu {
         .map_err(|error| DeviceError::Refused(format!("{}: {error}", adapter.get_info().name)))?;
 
         let failure: Arc<OnceLock<DeviceError>> = Arc::default();
-        let (on_error, on_loss) = (Arc::clone(&failure), Arc::clone(&failure));
+        let on_error = Arc::clone(&failure);
+        let on_loss = Arc::clone(&failure);
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             let exhausted = matches!(error, wgpu::Error::OutOfMemory { .. });
             let cause = if exhausted { DeviceError::Exhausted } else { DeviceError::Invalid(error::one_line(&error)) };
-            record(&on_error, cause);
+            record_failure(&on_error, cause);
         }));
         device.set_device_lost_callback(move |reason, text| {
-            record(&on_loss, DeviceError::Lost(if text.is_empty() { format!("{reason:?}") } else { text }));
+            record_failure(&on_loss, DeviceError::Lost(if text.is_empty() { format!("{reason:?}") } else { text }));
         });
-        let (gate, resources, traffic) = Default::default();
-        Ok(Self { adapter, device, queue, presents, failure, gate, resources, traffic })
+        Ok(Self {
+            adapter,
+            device,
+            queue,
+            presents,
+            failure,
+            submit_lock: Arc::default(),
+            resources: Arc::default(),
+            traffic: Arc::default(),
+        })
     }
 
     /// The process's device for work without a window: opened on first use, and again once it has failed.
@@ -104,8 +121,8 @@ impl Gpu {
         }
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.take_if(|opened| opened.as_ref().is_ok_and(|gpu| gpu.check().is_err()));
-        // A driver that is refused memory as it starts does not fail, but crashes. Mesa's takes about half of this.
-        if shared.is_none() && !glidefield_process::machine::can_map(192 << 20) {
+        // A driver that is refused memory as it starts does not fail, but crashes.
+        if shared.is_none() && !glidefield_process::machine::can_map(DRIVER_BYTES) {
             return Err(DeviceError::Refused(
                 "the limit on this process's memory leaves no room for its driver".into(),
             ));
@@ -118,7 +135,7 @@ impl Gpu {
         self.adapter.get_info().name
     }
 
-    /// Whether the adapter is the CPU in disguise.
+    /// Whether the adapter is a software one, which runs on the CPU.
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
@@ -128,14 +145,17 @@ impl Gpu {
         self.adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu
     }
 
-    /// The first failure of the device, if it has had one. It is of no use afterwards.
+    /// The first failure of the device, if it has had one. A device that has failed is of no further use.
     pub fn check(&self) -> Result<(), DeviceError> {
-        self.failure.get().cloned().map_or(Ok(()), Err)
+        match self.failure.get() {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
     /// Gives the device up because of `error`, and returns its first failure.
     pub fn fail(&self, error: DeviceError) -> DeviceError {
-        record(&self.failure, if error == DeviceError::OutOfMemory { DeviceError::Exhausted } else { error })
+        record_failure(&self.failure, if error == DeviceError::OutOfMemory { DeviceError::Exhausted } else { error })
     }
 
     /// Runs `allocate`, and reports exhausted memory or a refusal as an error that the device survives.
@@ -168,9 +188,12 @@ impl Gpu {
                 place
             })
         };
-        // Only those who want this value wait while it is made.
+        // Only the threads that want this value wait while it is made.
         let mut value = place.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = value.clone().map_or_else(|| make().map(Arc::new), Ok)?;
+        let found = match value.clone() {
+            Some(found) => found,
+            None => Arc::new(make()?),
+        };
         Ok(Arc::clone(value.insert(found)))
     }
 }

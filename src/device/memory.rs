@@ -21,11 +21,12 @@ const USABLE_PERCENT: u64 = 90;
 pub(super) struct MemoryBudget {
     /// What this process may have in all. It changes as other programs come and go.
     pub limit: u64,
-    /// What it has now.
+    /// What this process has now.
     pub used: u64,
 }
 
-/// `None` on Metal, and under a Vulkan driver without `VK_EXT_memory_budget`.
+/// The driver's budget for this process. It is `None` on Metal, and under a Vulkan driver without
+/// `VK_EXT_memory_budget`.
 pub(super) fn budget(adapter: &Adapter) -> Option<MemoryBudget> {
     match adapter.get_info().backend {
         #[cfg(any(windows, target_os = "linux"))]

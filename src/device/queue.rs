@@ -1,4 +1,10 @@
 //! Submitting work and waiting for it, without a panic, a hang, or a lock that a window needs.
+//!
+//! A driver can report a submission as done when it never ran. So [`Gpu::submit`] ends the commands with a copy of a
+//! random *mark*, a nonce, into a staging buffer. When that buffer is mapped, the mark must be there, or else the
+//! device is failed. A caller that has a check of its own uses [`Gpu::submit_unmarked`].
+//!
+//! Every wait has a deadline, after which the device counts as stalled.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -9,13 +15,16 @@ use wgpu::{Buffer, CommandEncoder, PollType};
 
 use super::{DeviceError, Gpu};
 
-/// A submission takes milliseconds, and drivers reset a GPU after 2 to 10 seconds. A software adapter has no such
-/// limit, and compiles each kernel as it first runs.
-const PATIENCE: (Duration, Duration) = (Duration::from_secs(30), Duration::from_secs(600));
+/// How long to wait for a hardware GPU. A submission takes milliseconds, and drivers reset a GPU after 2 to 10 seconds.
+const HARDWARE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long to wait for a software adapter, which no driver resets, and which compiles each kernel as it first runs.
+const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// The least and the most sleep between two looks at a submission.
-const SLEEPS: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(1));
+/// The bounds on the sleep between two polls of a submission. Within them, it is an eighth of the wait so far.
+const MIN_SLEEP: Duration = Duration::from_micros(50);
+const MAX_SLEEP: Duration = Duration::from_millis(1);
 
+/// The size of the mark that shows that a submission ran.
 pub(super) const MARK_BYTES: u64 = 8;
 
 /// Commands that have been handed to the device.
@@ -34,6 +43,7 @@ impl Submission {
 }
 
 thread_local! {
+    /// Whether this thread is inside [`Gpu::guarded`], where a panic is logged and not printed.
     static EXPECTS_PANIC: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -46,18 +56,21 @@ impl Gpu {
             .map_err(|error| self.fail(error))
     }
 
-    /// Likewise, with the mark in the last bytes of a `staging` buffer, which can be read when the submission ends.
+    /// Submits commands, and then a copy of the mark into the last bytes of `staging`, which can be read when the
+    /// submission ends.
     pub(super) fn submit_marked(
         &self,
         mut encoder: CommandEncoder,
         staging: &Buffer,
     ) -> Result<Submission, DeviceError> {
-        let (mark, place) = (fastrand::u64(1..).to_le_bytes(), staging.size() - MARK_BYTES);
-        encoder.copy_buffer_to_buffer(&self.source(&mark)?, 0, staging, place, None);
-        let (copy, failure) = (staging.clone(), Arc::clone(&self.failure));
+        let mark = fastrand::u64(1..).to_le_bytes();
+        let offset = staging.size() - MARK_BYTES;
+        encoder.copy_buffer_to_buffer(&self.source(&mark)?, 0, staging, offset, None);
+        let copy = staging.clone();
+        let failure = Arc::clone(&self.failure);
         let check = move || {
             if copy.get_mapped_range(..).is_ok_and(|found| !found.ends_with(&mark)) {
-                super::record(&failure, DeviceError::Dropped);
+                super::record_failure(&failure, DeviceError::Dropped);
             }
         };
         self.submit_then(encoder, staging, check)
@@ -68,7 +81,7 @@ impl Gpu {
         self.submit_then(encoder, staging, || ())
     }
 
-    /// Submits, but never while [`Gpu::exclusively`] runs.
+    /// Submits commands, and runs `check` once `staging` is mapped. It never submits while [`Gpu::exclusively`] runs.
     fn submit_then(
         &self,
         encoder: CommandEncoder,
@@ -81,14 +94,15 @@ impl Gpu {
             drop(shared.set(mapped.map(|()| check())))
         });
         let commands = encoder.finish();
-        let _open = self.gate.read().unwrap_or_else(PoisonError::into_inner);
+        let _open = self.submit_lock.read().unwrap_or_else(PoisonError::into_inner);
         let index = self.queue.submit([commands]);
-        self.check().map(|()| Submission { index, outcome })
+        self.check()?;
+        Ok(Submission { index, outcome })
     }
 
     /// Runs `work` while no other thread can submit, as configuring a surface requires.
     pub fn exclusively<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _closed = self.gate.write().unwrap_or_else(PoisonError::into_inner);
+        let _closed = self.submit_lock.write().unwrap_or_else(PoisonError::into_inner);
         work()
     }
 
@@ -97,9 +111,12 @@ impl Gpu {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| {
             let usual = panic::take_hook();
-            let hook = move |panic: &panic::PanicHookInfo<'_>| match EXPECTS_PANIC.get() {
-                true => log::debug!("{panic}"),
-                false => usual(panic),
+            let hook = move |panic: &panic::PanicHookInfo<'_>| {
+                if EXPECTS_PANIC.get() {
+                    log::debug!("{panic}");
+                } else {
+                    usual(panic);
+                }
             };
             panic::set_hook(Box::new(hook));
         });
@@ -129,22 +146,25 @@ impl Gpu {
 
     /// Waits until a submission has ended.
     pub fn wait(&self, submission: &Submission) -> Result<(), DeviceError> {
-        let (began, patience) = (Instant::now(), if self.is_software() { PATIENCE.1 } else { PATIENCE.0 });
+        let began = Instant::now();
+        let timeout = if self.is_software() { SOFTWARE_TIMEOUT } else { HARDWARE_TIMEOUT };
         while !submission.has_ended() {
-            // A wait in wgpu holds a lock that presenting needs, so beside a window it only looks, and sleeps.
-            self.poll_as(match self.presents {
-                true => PollType::Poll,
-                false => PollType::Wait { submission_index: Some(submission.index.clone()), timeout: Some(patience) },
-            })?;
+            // A wait in wgpu holds a lock that presenting needs, so beside a window this only polls, and sleeps.
+            let how = if self.presents {
+                PollType::Poll
+            } else {
+                PollType::Wait { submission_index: Some(submission.index.clone()), timeout: Some(timeout) }
+            };
+            self.poll_as(how)?;
             if submission.has_ended() {
                 break;
             }
-            if began.elapsed() > patience {
-                // Dropping the last handle of a queue waits until it is idle.
+            if began.elapsed() > timeout {
+                // Dropping the last handle of a queue waits until it is idle, so one handle is leaked.
                 std::mem::forget(self.queue.clone());
-                return Err(self.fail(DeviceError::Stalled(patience.as_secs())));
+                return Err(self.fail(DeviceError::Stalled(timeout.as_secs())));
             }
-            std::thread::sleep((began.elapsed() / 8).clamp(SLEEPS.0, SLEEPS.1));
+            std::thread::sleep((began.elapsed() / 8).clamp(MIN_SLEEP, MAX_SLEEP));
         }
         match submission.outcome.get() {
             Some(Err(error)) => Err(self.fail(DeviceError::Lost(error.to_string()))),

@@ -27,10 +27,12 @@ impl Default for Camera {
 }
 
 impl Camera {
-    /// Cells of 256 pixels.
-    const NEAREST: f64 = 8.0;
-    /// Far enough to see the largest tree whole.
-    const FARTHEST: f64 = -(Tree::MAX_LEVEL as f64);
+    /// The largest zoom, at which a cell is 256 pixels wide.
+    const MAX_ZOOM: f64 = 8.0;
+    /// The smallest zoom, which is far enough to see the largest tree whole.
+    const MIN_ZOOM: f64 = -(Tree::MAX_LEVEL as f64);
+    /// The share of the viewport that [`Self::fit`] fills. The rest is margin.
+    const FIT_SHARE: f64 = 0.94;
 
     /// The base-2 logarithm of the pixels that a cell is wide. It is negative when cells share a pixel.
     pub fn zoom(&self) -> f64 {
@@ -62,6 +64,7 @@ impl Camera {
         if self.unit() == 0 { [x + self.fraction[0], y + self.fraction[1]] } else { [x, y] }
     }
 
+    /// The cell that lies so many `units` from the centre cell.
     fn offset(&self, units: [f64; 2]) -> BigPoint {
         let [dx, dy] = units.map(|along| BigInt::from_f64(along).unwrap_or_default() << self.unit());
         BigPoint { x: &self.cell.x + dx, y: &self.cell.y + dy }
@@ -109,13 +112,14 @@ impl Camera {
     /// Sets the scale, and keeps what is under `pixel` there.
     pub fn zoom_about(&mut self, pixel: [f64; 2], zoom: f64) {
         self.pan(pixel);
-        self.zoom = zoom.clamp(Self::FARTHEST, Self::NEAREST);
+        self.zoom = zoom.clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
         self.pan(pixel.map(|along| -along));
     }
 
     /// Centres on the middle of `cell`.
     pub fn look_at(&mut self, cell: BigPoint) {
-        (self.cell, self.fraction) = (cell, [0.5; 2]);
+        self.cell = cell;
+        self.fraction = [0.5; 2];
     }
 
     /// Centres on the middle of `area`.
@@ -135,10 +139,10 @@ impl Camera {
 
     /// Shows all of `area` with a margin, in cells of at most `largest` pixels.
     pub fn fit(&mut self, area: &Bounds, viewport: [f64; 2], largest: f64) {
-        let zoom = self.zoom_to_fill(area, viewport.map(|side| side.max(1.0) * 0.94)).min(largest.log2());
+        let zoom = self.zoom_to_fill(area, viewport.map(|side| side.max(1.0) * Self::FIT_SHARE)).min(largest.log2());
         // Cells of a whole number of pixels are all alike, and sharp.
         let zoom = if zoom >= 1.0 { (zoom.exp2() + 1e-9).floor().log2() } else { zoom };
-        self.zoom = zoom.clamp(Self::FARTHEST, Self::NEAREST);
+        self.zoom = zoom.clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
         self.centre_on(area);
     }
 

@@ -13,15 +13,17 @@ mod palette;
 mod pass;
 mod picture;
 mod raster;
+mod scene;
 mod sprite;
 mod states;
 mod trails;
 
 pub use camera::Camera;
 pub use palette::{Colouring, Palette, Style, Theme};
-pub use pass::{Drawing, Renderer, Scene};
+pub use pass::{Drawing, Renderer};
 pub use picture::{OverlayTexture, Picture};
 pub use raster::Raster;
+pub use scene::Scene;
 pub use sprite::{Sprite, SpriteError};
 pub use states::icon_pixels;
 pub use trails::Trails;

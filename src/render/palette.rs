@@ -72,28 +72,61 @@ pub struct Palette {
     pub ramp: [Rgb; 3],
 }
 
+impl Theme {
+    /// The theme's colours for a two-state rule.
+    fn palette(self) -> Palette {
+        match self {
+            Self::Dark => Palette {
+                dead: rgb(0x0d1117),
+                live: rgb(0x7ee8d0),
+                outside: rgb(0x06080b),
+                edge: rgb(0x5c7089),
+                envelope: rgb(0x1c3550),
+                ramp: [0x5673f0, 0xe0609c, 0xffe9a0].map(rgb),
+            },
+            Self::Light => Palette {
+                dead: rgb(0xfdfdfb),
+                live: rgb(0x16384a),
+                outside: rgb(0xe3e6ea),
+                edge: rgb(0x6d7c8d),
+                envelope: rgb(0xc5e3f2),
+                ramp: [0x1d2f7c, 0xb02a86, 0xf08a10].map(rgb),
+            },
+            Self::ColourBlind => Palette {
+                dead: rgb(0x0b0d12),
+                live: rgb(0xf5f5f0),
+                outside: rgb(0x1b1e25),
+                edge: rgb(0x56b4e9),
+                envelope: rgb(0x0b4370),
+                ramp: [0x2a86d0, 0xe69f00, 0xfff6c8].map(rgb),
+            },
+        }
+    }
+
+    /// The theme's dead and live colours for Green vs. Red.
+    fn green_red(self) -> [Rgb; 2] {
+        match self {
+            Self::Dark => [0x641a20, 0x6cf08a].map(rgb),
+            Self::Light => [0xf5a79f, 0x0a5a28].map(rgb),
+            Self::ColourBlind => [0x5e2400, 0x9ff0e0].map(rgb),
+        }
+    }
+}
+
 impl Palette {
     /// The colours of `theme`. Green vs. Red has its own two, which also differ in brightness. A rule of more
     /// states has its own in every theme, since people know its states by them.
     pub fn new(theme: Theme, rule: &Rule) -> Self {
-        let own = (rule.states() > 2 || rule.file().is_some_and(|file| !file.appearance.colours.is_empty()))
-            .then(|| rule.colours());
-        let theme = if own.is_some() { Theme::Dark } else { theme };
-        let (colours, green_red) = match theme {
-            Theme::Dark => {
-                ([0x0d1117, 0x7ee8d0, 0x06080b, 0x5c7089, 0x1c3550, 0x5673f0, 0xe0609c, 0xffe9a0], [0x641a20, 0x6cf08a])
-            }
-            Theme::Light => {
-                ([0xfdfdfb, 0x16384a, 0xe3e6ea, 0x6d7c8d, 0xc5e3f2, 0x1d2f7c, 0xb02a86, 0xf08a10], [0xf5a79f, 0x0a5a28])
-            }
-            Theme::ColourBlind => {
-                ([0x0b0d12, 0xf5f5f0, 0x1b1e25, 0x56b4e9, 0x0b4370, 0x2a86d0, 0xe69f00, 0xfff6c8], [0x5e2400, 0x9ff0e0])
-            }
-        };
-        let [dead, live, outside, edge, envelope, old, middle, young] = colours.map(rgb);
-        let [dead, live] = if *rule == TwoStateRule::GREEN_RED { green_red.map(rgb) } else { [dead, live] };
-        let [dead, live] = own.map_or([dead, live], |own| [own[0], own[1]]);
-        Self { dead, live, outside, edge, envelope, ramp: [old, middle, young] }
+        let has_own_colours = rule.states() > 2 || rule.file().is_some_and(|file| !file.appearance.colours.is_empty());
+        if has_own_colours {
+            let colours = rule.colours();
+            return Self { dead: colours[0], live: colours[1], ..Theme::Dark.palette() };
+        }
+        if *rule == TwoStateRule::GREEN_RED {
+            let [dead, live] = theme.green_red();
+            return Self { dead, live, ..theme.palette() };
+        }
+        theme.palette()
     }
 }
 
@@ -134,11 +167,12 @@ impl Style {
     /// The sparseness of so many `cells` in an `area`, seen through a `camera`. Where most pixels hold some, their
     /// shades tell how many; where few do, all that matters is to see them.
     pub fn sparseness(cells: &BigUint, area: Option<&Bounds>, camera: &Camera) -> u8 {
-        let bits =
-            |number: &BigUint| number.to_f64().filter(|it| it.is_finite()).map_or(number.bits() as f64, f64::log2);
-        let pixels = area.map_or(0.0, |area| bits(&(&area.width * &area.height)) + 2.0 * camera.zoom());
+        let log2 = |number: &BigUint| {
+            number.to_f64().filter(|float| float.is_finite()).map_or(number.bits() as f64, f64::log2)
+        };
+        let log2_pixels = area.map_or(0.0, |area| log2(&(&area.width * &area.height)) + 2.0 * camera.zoom());
         // A few hundred cells are sparse however small they are drawn.
-        ((pixels.max(14.0) - bits(cells) - 2.0) / 3.0 * 255.0) as u8
+        ((log2_pixels.max(14.0) - log2(cells) - 2.0) / 3.0 * 255.0) as u8
     }
 
     /// The lattice on which a board under `rule` is drawn.
@@ -148,12 +182,12 @@ impl Style {
 
     /// Whether the cells that an engine lists are drawn dead, and all others live.
     pub fn inverts(&self, setting: &Setting) -> bool {
+        if self.true_colours {
+            return setting.background;
+        }
         // A plain torus or rectangle has no background to flash, so all its cells do.
         let flashes = setting.rule.period() == 2;
-        match self.true_colours {
-            true => setting.background,
-            false => flashes && !setting.topology.has_background() && setting.generation.bit(0),
-        }
+        flashes && !setting.topology.has_background() && setting.generation.bit(0)
     }
 }
 

@@ -39,8 +39,10 @@ impl Picture {
 
 /// `view` without the pixels that lie beyond the edges of a finite board.
 fn on_board(view: View, topology: &Topology) -> View {
-    let finite = topology.is_finite();
-    let Some(Rect { min, max }) = view.area().clipped(&topology.extent()).filter(|_| finite) else { return view };
+    if !topology.is_finite() {
+        return view;
+    }
+    let Some(Rect { min, max }) = view.area().clipped(&topology.extent()) else { return view };
     let pixel = |cell: i64| cell >> view.shift.min(63);
     let [width, height] = [(min.x, max.x), (min.y, max.y)].map(|(min, max)| (pixel(max) - pixel(min) + 1) as u32);
     View { origin: Point::new(pixel(min.x), pixel(min.y)).into(), shift: view.shift, width, height }

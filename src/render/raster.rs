@@ -14,7 +14,7 @@ pub struct Raster {
     pub height: usize,
     /// Row by row: 0 where there is no cell, and more the more there are.
     pub shades: Vec<u8>,
-    /// Likewise the colour of one of those cells, if there are more than two states.
+    /// Row by row, the colour of one of each pixel's cells. It is empty unless there are more than two states.
     pub colours: Vec<Rgb>,
 }
 
@@ -26,10 +26,11 @@ impl Raster {
     pub fn new(cells: &Cells, area: &Rect, longest: usize, rule: &Rule) -> Self {
         let shift = area.width().max(area.height()).div_ceil(longest as u128).next_power_of_two().ilog2();
         let [width, height] = [area.width(), area.height()].map(|side| side.div_ceil(1 << shift) as usize);
-        let (mut counts, inks) = (vec![0u32; width * height], rule.colours());
-        let mut colours = vec![[0; 3]; if inks.len() > 2 { width * height } else { 0 }];
+        let mut counts = vec![0u32; width * height];
+        let state_colours = rule.colours();
+        let mut colours = vec![[0; 3]; if state_colours.len() > 2 { width * height } else { 0 }];
         // From 8 cells a pixel on, a byte of a row is counted at once, in the pixel of its first live cell.
-        let run = if shift >= 3 { 0xff } else { 1 };
+        let run_mask = if shift >= 3 { 0xff } else { 1 };
         for (pos, block) in cells.blocks() {
             for (y, mut row) in (0..).zip(block.iter().copied()) {
                 while row != 0 {
@@ -38,12 +39,14 @@ impl Raster {
                     if area.contains(cell) {
                         let along = |at: i64, from: i64| (u128::from(at.abs_diff(from)) >> shift) as usize;
                         let pixel = along(cell.y, area.min.y) * width + along(cell.x, area.min.x);
-                        if let Some(colour) = colours.get_mut(pixel).filter(|_| counts[pixel] == 0) {
-                            *colour = inks[usize::from(cells.state(cell))];
+                        if let Some(colour) = colours.get_mut(pixel)
+                            && counts[pixel] == 0
+                        {
+                            *colour = state_colours[usize::from(cells.state(cell))];
                         }
-                        counts[pixel] = counts[pixel].saturating_add((row >> x & run).count_ones());
+                        counts[pixel] = counts[pixel].saturating_add((row >> x & run_mask).count_ones());
                     }
-                    row &= !(run << x);
+                    row &= !(run_mask << x);
                 }
             }
         }

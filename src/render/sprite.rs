@@ -19,7 +19,7 @@ pub struct SpriteError {
 pub struct Sprite(Arc<[u8]>);
 
 impl Sprite {
-    /// As large as a cell is ever drawn.
+    /// The side of the largest mip level, in pixels: as large as a cell is ever drawn.
     pub(super) const SIDE: u32 = 256;
     pub(super) const LEVELS: u32 = Self::SIDE.ilog2() + 1;
 
@@ -37,7 +37,9 @@ impl Sprite {
         let mut image = image.into_rgba8();
         for pixel in image.pixels_mut() {
             let alpha = u16::from(pixel[3]);
-            pixel.0[..3].iter_mut().for_each(|channel| *channel = (u16::from(*channel) * alpha / 255) as u8);
+            for channel in &mut pixel.0[..3] {
+                *channel = (u16::from(*channel) * alpha / 255) as u8;
+            }
         }
         // Pixel art stays crisp, and a photograph is averaged. Either keeps its proportions.
         let small = image.width().max(image.height()) <= Self::SIDE / 4;
@@ -56,7 +58,7 @@ impl Sprite {
     }
 }
 
-/// The picture in a file, told by its content, and turned as its camera was held.
+/// Decodes a file, whose format is told by its content, and applies its Exif orientation.
 fn decode(path: &Path) -> Result<DynamicImage, ImageError> {
     let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
     image::Limits::default().reserve(decoder.total_bytes())?;

@@ -20,17 +20,18 @@ pub fn icon_pixels(icon: &StateIcon, colour: Rgb, ground: Rgb) -> impl Iterator<
     icon.pixels.iter().map(move |&pixel| if icon.is_grey || pixel == [0; 3] { mixed(pixel[0]) } else { pixel })
 }
 
-/// A first row with the colour of each state, and below it a square for each if the rule has icons.
+/// A texture whose first row has the colour of each state. If the rule has icons, a grid of them follows below.
 pub(super) fn texture(gpu: &Gpu, rule: &Rule) -> wgpu::Texture {
-    let (colours, side) = (rule.colours(), rule.icon(1).map_or(0, |icon| icon.side));
-    let (width, height) = ((ACROSS * side).max(Rule::MOST_STATES), 1 + ACROSS * side);
+    let colours = rule.colours();
+    let side = rule.icon(1).map_or(0, |icon| icon.side);
+    let width = (ACROSS * side).max(Rule::MOST_STATES);
+    let height = 1 + ACROSS * side;
     let mut pixels = vec![colours[0]; width * height];
     pixels[..colours.len()].copy_from_slice(&colours);
     for (state, &colour) in colours.iter().enumerate() {
         let corner = (1 + state / ACROSS * side) * width + state % ACROSS * side;
-        for (at, pixel) in
-            rule.icon(state as u8).into_iter().flat_map(|icon| icon_pixels(icon, colour, colours[0])).enumerate()
-        {
+        let Some(icon) = rule.icon(state as u8) else { continue };
+        for (at, pixel) in icon_pixels(icon, colour, colours[0]).enumerate() {
             pixels[corner + at / side * width + at % side] = pixel;
         }
     }

@@ -1,6 +1,11 @@
 //! The age, activity and envelope of each cell, accumulated on the GPU from a sample of every generation.
 //!
 //! They are kept for one region, which grows with the pattern up to [`Trails::SIDE`] and then stays around a focus.
+//!
+//! A texel holds the past of one cell. Each generation, one render pass reads the past so far and a sample of the
+//! board, and writes the next past into a second texture; the two then swap (ping-pong). The bounds of the pattern are
+//! checked only every few generations, so the region keeps a margin for the distance that cells can travel between
+//! checks.
 
 use std::collections::VecDeque;
 
@@ -22,25 +27,38 @@ struct TrailStep {
     generations: u32,
 }
 
-/// About how far cells can travel between two looks at the pattern's bounds.
+/// About how far cells can travel between two checks of the pattern's bounds.
 const TRAVEL: u32 = 32;
 /// Passes that may wait for the GPU. With none, a slow display would allow only one generation a frame.
 const MOST_IN_FLIGHT: usize = 8;
 
-/// The generations between two looks, and the farthest that cells travel in that time.
-fn stride(engine: &dyn Engine) -> (u32, u32) {
+/// How often the pattern's bounds are checked.
+struct Stride {
+    generations: u32,
+    /// The farthest that cells travel in those generations.
+    travel: u32,
+}
+
+fn stride(engine: &dyn Engine) -> Stride {
     let reach = engine.setting().rule.reach()[0];
     let generations = (TRAVEL / reach).max(1);
-    (generations, generations * reach)
+    Stride { generations, travel: generations * reach }
+}
+
+/// The ping-pong pair of textures.
+struct TrailTextures {
+    past: OverlayTexture,
+    /// The texture into which the next generation goes.
+    spare: wgpu::Texture,
 }
 
 /// The past of each cell in one region of a board, for the colourings other than plain.
 pub struct Trails {
     gpu: Gpu,
     pipeline: wgpu::RenderPipeline,
-    /// The past so far, and the texture into which the next generation goes.
-    layers: Option<(OverlayTexture, wgpu::Texture)>,
-    since_look: u32,
+    textures: Option<TrailTextures>,
+    /// The generations since the pattern's bounds were last checked.
+    since_bounds_check: u32,
     in_flight: VecDeque<Submission>,
     /// The cell around which trails are kept when the pattern is too large to keep them all.
     pub focus: BigPoint,
@@ -57,13 +75,19 @@ impl Trails {
             source: wgpu::ShaderSource::Wgsl(glidefield_shaders::Shader::new("trails").link().into()),
         });
         let pipeline = render_pipeline(&gpu.device, (&module, "accumulate"), None, &[], Renderer::RGBA.into());
-        let (layers, since_look, in_flight, focus) = Default::default();
-        Self { gpu: gpu.clone(), pipeline, layers, since_look, in_flight, focus }
+        Self {
+            gpu: gpu.clone(),
+            pipeline,
+            textures: None,
+            since_bounds_check: 0,
+            in_flight: VecDeque::new(),
+            focus: BigPoint::default(),
+        }
     }
 
     /// Forgets the past.
     pub fn clear(&mut self) {
-        self.layers = None;
+        self.textures = None;
     }
 
     /// Steps like [`Engine::advance`], but takes in every generation.
@@ -73,7 +97,8 @@ impl Trails {
         generations: &BigUint,
         budget: &Budget,
     ) -> Result<BigUint, EngineError> {
-        let (mut done, one) = (BigUint::ZERO, BigUint::from(1u8));
+        let mut done = BigUint::ZERO;
+        let one = BigUint::from(1u8);
         while done < *generations {
             if engine.advance(&one, budget)? == one {
                 done += 1u8;
@@ -88,16 +113,18 @@ impl Trails {
 
     /// Takes in the board as it stands: one generation on if `stepped`, and otherwise edited or new.
     pub fn record(&mut self, engine: &mut dyn Engine, stepped: bool) -> Result<(), EngineError> {
-        self.since_look += 1;
-        let view = match &self.layers {
-            Some((past, _)) if stepped && self.since_look < stride(engine).0 => past.view.clone(),
+        self.since_bounds_check += 1;
+        let view = match &self.textures {
+            Some(TrailTextures { past, .. }) if stepped && self.since_bounds_check < stride(engine).generations => {
+                past.view.clone()
+            }
             _ => self.region(engine)?,
         };
         let size = [view.width, view.height];
         let fresh = || self.gpu.allocating(|_| Renderer::target(&self.gpu, size, Renderer::RGBA));
-        let (earlier, next) = match self.layers.take() {
-            Some((past, spare)) if [spare.width(), spare.height()] == size => (past, spare),
-            Some((past, _)) => (past, fresh()?),
+        let (earlier, next) = match self.textures.take() {
+            Some(TrailTextures { past, spare }) if [spare.width(), spare.height()] == size => (past, spare),
+            Some(TrailTextures { past, .. }) => (past, fresh()?),
             None => (OverlayTexture { view: view.clone(), texture: fresh()? }, fresh()?),
         };
         let cells = OverlayTexture::of(&self.gpu, &view, &engine.sample(&view)?);
@@ -109,18 +136,23 @@ impl Trails {
         };
         let layout = self.pipeline.get_bind_group_layout(0);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let (parameters, textures) = (bytemuck::bytes_of(&parameters), [&cells.texture, &earlier.texture]);
-        Drawing::new(&self.gpu, &self.pipeline, &layout, parameters, &textures, &[]).cover(&mut encoder, &next);
-        self.layers = Some((OverlayTexture { view, texture: next }, earlier.texture));
+        let parameters = bytemuck::bytes_of(&parameters);
+        let inputs = [&cells.texture, &earlier.texture];
+        Drawing::new(&self.gpu, &self.pipeline, &layout, parameters, &inputs, &[]).cover(&mut encoder, &next);
+        self.textures = Some(TrailTextures { past: OverlayTexture { view, texture: next }, spare: earlier.texture });
         // A CPU engine would otherwise queue passes without limit, and the display behind them.
         self.in_flight.push_back(self.gpu.submit(encoder)?);
-        let oldest = if self.in_flight.len() > MOST_IN_FLIGHT { self.in_flight.pop_front() } else { None };
-        Ok(oldest.map_or_else(|| self.gpu.check(), |oldest| self.gpu.wait(&oldest))?)
+        if self.in_flight.len() > MOST_IN_FLIGHT
+            && let Some(oldest) = self.in_flight.pop_front()
+        {
+            return Ok(self.gpu.wait(&oldest)?);
+        }
+        Ok(self.gpu.check()?)
     }
 
     /// A copy that later generations leave alone.
     pub fn copy(&self) -> Option<OverlayTexture> {
-        let (OverlayTexture { view, texture }, _) = self.layers.as_ref()?;
+        let OverlayTexture { view, texture } = &self.textures.as_ref()?.past;
         let descriptor =
             plain_texture("picture", [view.width, view.height], Renderer::RGBA, wgpu::TextureUsages::COPY_DST);
         let copy = self.gpu.device.create_texture(&descriptor);
@@ -131,18 +163,21 @@ impl Trails {
         Some(OverlayTexture { view: view.clone(), texture: copy })
     }
 
-    /// The region that holds the past so far, and all that the pattern can reach before the next look.
+    /// The region that holds the past so far, and all that the pattern can reach before the next check.
     fn region(&mut self, engine: &mut dyn Engine) -> Result<View, EngineError> {
-        self.since_look = 0;
+        self.since_bounds_check = 0;
         let topology = engine.setting().topology;
-        let kept = self.layers.as_ref().map(|(past, _)| past.view.area());
-        let (finite, (_, travel)) = (topology.is_finite(), stride(engine));
-        let area = match (if finite { None } else { engine.bounds()? }, kept) {
-            _ if finite => Bounds::from(topology.extent()),
-            (Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(travel)) => kept,
-            (Some(bounds), Some(kept)) => kept.union(&bounds.grown(3 * travel)),
-            (Some(bounds), None) => bounds.grown(2 * travel),
-            (None, kept) => kept.unwrap_or_else(|| Bounds::spanning(&self.focus, &self.focus)),
+        let kept = self.textures.as_ref().map(|textures| textures.past.view.area());
+        let travel = stride(engine).travel;
+        let area = if topology.is_finite() {
+            Bounds::from(topology.extent())
+        } else {
+            match (engine.bounds()?, kept) {
+                (Some(bounds), Some(kept)) if kept.encloses(&bounds.grown(travel)) => kept,
+                (Some(bounds), Some(kept)) => kept.union(&bounds.grown(3 * travel)),
+                (Some(bounds), None) => bounds.grown(2 * travel),
+                (None, kept) => kept.unwrap_or_else(|| Bounds::spanning(&self.focus, &self.focus)),
+            }
         };
         let around = |start: &BigInt, length: &BigUint, focus: &BigInt| match length.to_u32() {
             Some(length) if length <= Self::SIDE => (start.clone(), length),

@@ -1,8 +1,9 @@
-// Writing the next copy of a tile, a row at a time. Both ways of counting use it.
+// Writing the next copy of a tile, a row at a time. Both slide.wgsl and sums.wgsl use this.
 
 #import board/atlas
 #import board/range/plan
 
+// A tile that is being written.
 struct Target {
     slot: u32,
     // Its patch, and its column of texels and first row in that.

@@ -1,5 +1,8 @@
-// A window holds the bits of each cell's value that are not as in empty space. As in the atlas, a texel is 128 cells of a
-// row, and the rows go across the texture. What no band covers is left over from other patches, and no tile sees it.
+// The first stage of a range rule: copies the cells that each patch can see into its window.
+//
+// A window holds the bits of each cell's value that differ from those of empty space. As in the atlas, a texel is 128
+// cells of a row, and the rows go across the texture. What no band covers is left over from other patches, and no tile
+// sees it.
 
 #import board/atlas
 #import board/range/plan
@@ -48,7 +51,8 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     let pieces = start_of(PIECES) + vec2(words[band + 2u], words[band + 3u]);
     let outside = (0u - (work.rule.border & 1u)) ^ work.rule.background.x;
     let table = VALUE_STATES + column / plan.texels % plan.value_bits;
-    // A software adapter ends loops after 65,535 turns in all. With 255 states of 8 planes in 5 pieces, these take 51,000.
+    // A software adapter ends loops after 65,535 iterations in all. With 255 states of 8 planes in 5 pieces, these
+    // loops take 51,000.
     for (var top = first; top < span.y; top += GROUP * ROWS) {
         var rows = Rows();
         for (var piece = pieces.x; piece < pieces.y; piece += 3u) {

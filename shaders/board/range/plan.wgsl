@@ -1,8 +1,10 @@
 // What the kernels for range rules share. They step some patches, which are equal rectangles of tiles, by one
-// generation. The rule is data, so they serve every one. In order:
+// generation. The rule is data, so the kernels serve every rule. In order:
 //
 //   gather.wgsl              lays the cells that each patch can see into its window, as bits
 //   slide.wgsl or sums.wgsl  counts, and writes the tiles with `commit_row` of commit.wgsl
+//
+// The host plans the work in engine/gpu/range/patch_batches.rs, which also explains the words used here.
 
 #import board/atlas
 
@@ -43,11 +45,12 @@ struct PatchBatchHeader {
 
 // Two lists, of an offset in an image and a factor for each term.
 const TERMS = 0u;
-// For dead cells, and for live ones.
+// Two lists, for dead cells and for live ones, of the totals at which the cell's fate flips.
 const FLIPS = 2u;
 // For each of four bits of a value, the states in which it is not as in state 0.
 const VALUE_STATES = 4u;
-// For each band of rows in a column of texels: that column, its first row and height, and where its pieces start and end.
+// For each band of rows in a column of texels: that column, its first row and height, and where its pieces start and
+// end.
 const BANDS = 8u;
 // For each part of a tile in a band: its slot or ALL for the outside, its corner there, and its column and width here.
 const PIECES = 9u;
@@ -60,6 +63,7 @@ const STRIPS = 11u;
 @group(1) @binding(0) var<uniform> plan: PatchBatchHeader;
 @group(1) @binding(1) var<storage, read> words: array<u32>;
 
+// The index in `words` at which one of the tables above starts.
 fn start_of(table: u32) -> u32 {
     return plan.starts[table / 4u][table % 4u];
 }
@@ -69,6 +73,7 @@ fn empty_value() -> u32 {
     return select(plan.values.x, plan.values.y, work.rule.background.x != 0u);
 }
 
+// Unpacks two 16-bit numbers, the low one first.
 fn pair(word: u32) -> vec2<u32> {
     return vec2(word & 0xffffu, word >> 16u);
 }

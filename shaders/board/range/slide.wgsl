@@ -1,4 +1,6 @@
-// Counts as a `SlideHeader` says. A strip is a column of cells 128 wide. From one row to the next, each cell's total
+// Counts a range rule's neighbourhoods with a sliding window, as a `SlideHeader` describes.
+//
+// A strip is a column of cells 128 wide. From one row to the next, each cell's total
 // gains the cells that enter its neighbourhood and loses those that leave it, so the totals are running sums down the
 // strip. They stay in registers, as a plane for each of their bits.
 //
@@ -37,8 +39,8 @@ var<private> origin: vec2<i32>;
 var<private> totals: array<vec4<u32>, PLANES>;
 var<workgroup> shared_totals: array<vec4<u32>, SHARED_PLANES * STRIP_LANES>;
 
-// The two texels that hold the cells at a place, as seen from row `y`. A place is a column, and above that a row. No cell
-// is live above the window.
+// The two texels that hold the cells at a place, as seen from row `y`. A place is a column, and above that a row. No
+// cell is live above the window.
 fn texels_at(place: i32, y: i32) -> array<vec4<u32>, 2> {
     let row = y + (place >> 16u);
     let at = origin + vec2(max(row, 0), (place & 0xffff) >> 7u);
@@ -145,7 +147,8 @@ fn move_runs(places: vec4<i32>, y: i32) {
     add(doubled(doubled(doubled(doubled(doubled(change_of(a, b, c, d), 0u), 1u), 2u), 3u), 4u), starts);
 }
 
-// The cells whose totals reach an odd number of these flips.
+// The cells whose totals reach an odd number of the thresholds in `rule.table`, from `flips.x` up to `flips.y`. The
+// cell's fate flips at each threshold.
 fn judged(flips: vec2<u32>) -> vec4<u32> {
     var cells = vec4(0u);
     for (var at = flips.x; at < flips.y; at++) {

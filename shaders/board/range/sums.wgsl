@@ -1,7 +1,8 @@
-// Counts with running sums, as a `Stencil` says. This suits any rule, but goes through memory for each cell.
+// Counts a range rule's neighbourhoods with running sums (prefix sums, as in a summed-area table), as a `Stencil`
+// describes. This suits any rule, but goes through memory for each cell.
 //
 //   spread    makes numbers of a window's bits, and sums them along the rows
-//   sum_…     sum those down the columns or the diagonals
+//   sum_…     sum those numbers down the columns or the diagonals
 //   decide    adds up each cell's terms, and notes whether it would be born and whether it would survive
 //   commit    writes the tiles
 //

@@ -1,18 +1,25 @@
 //! The two textures that hold every tile, and the buffers that describe them. See `shaders/board/atlas.wgsl`.
+//!
+//! Together they are a texture atlas, in which each tile has a numbered *slot*. There are two copies, used ping-pong: a
+//! pass reads one and writes the other, and then they swap. Index 0 is always the current copy. Slot 0 is always clear,
+//! and stands for every tile that does not exist.
 
 use bytemuck::{Pod, Zeroable};
 use glidefield_device::{DeviceError, Gpu, bind, buffer, plain_texture};
 use wgpu::{BindGroup, Buffer, BufferUsages, Device, Texture};
 
-use super::batch::Control;
-use super::kernels::{Kernels, PassParams};
+use super::control::Control;
+use super::geometry::{FORMAT, TILE_BYTES, TILE_ROWS, WINDOW_BYTES};
+use super::kernels::Kernels;
+use super::params::PassParams;
 
-pub(crate) const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
-pub(crate) const TILE_WIDTH: u32 = 128;
-pub(crate) const TILE_ROWS: u32 = 256;
-pub(super) const TILE_BYTES: u64 = TILE_ROWS as u64 * 16;
+/// The bytes of a slot's place in the list of awake tiles.
+const AWAKE_ENTRY_BYTES: usize = size_of::<u32>();
 
-/// `TileEntry` in `atlas.wgsl`.
+/// A row of the textures holds at most 2 to this power of tiles.
+const MAX_COLUMNS_SHIFT: u32 = 7;
+
+/// The GPU's copy of one entry of the tile directory. `atlas.wgsl` explains the fields.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TileEntry {
@@ -24,7 +31,7 @@ pub(super) struct TileEntry {
     pub padding: u32,
 }
 
-/// `TileStatus` in `atlas.wgsl`.
+/// Where a tile has cells, and where they have changed. `atlas.wgsl` explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TileStatus {
@@ -42,26 +49,31 @@ pub(super) struct AtlasCopy {
 pub(crate) struct Atlas {
     /// The current generation, then the one a pass earlier.
     pub(crate) sides: [AtlasCopy; 2],
-    /// Group 0 for reading each side and writing the other.
+    /// Bind group 0 for each of `sides`: it reads that copy and writes the other.
     pub groups: [BindGroup; 2],
+    /// A [`TileEntry`] for each slot.
     pub entries: Buffer,
     pub control: Control,
+    /// The windows that hold what tiles see across the joins of the board.
     pub(crate) seams: Buffer,
+    /// The slots that the wake stage has listed for stepping.
     awake: Buffer,
     pub slots: u32,
-    /// The bits of a state.
+    /// The bit planes of a tile: one for each bit of a state.
     pub planes: u32,
 }
 
 impl Atlas {
     /// Both copies of a tile, and its share of the buffers.
     pub(crate) fn bytes_a_slot(&self) -> u64 {
-        2 * (TILE_BYTES * u64::from(self.planes) + size_of::<TileStatus>() as u64) + size_of::<TileEntry>() as u64 + 4
+        2 * (TILE_BYTES * u64::from(self.planes) + size_of::<TileStatus>() as u64)
+            + size_of::<TileEntry>() as u64
+            + AWAKE_ENTRY_BYTES as u64
     }
 
     /// The base-2 logarithm of the tiles in a row of the textures.
     pub(crate) fn columns_shift(gpu: &Gpu) -> u32 {
-        (gpu.device.limits().max_texture_dimension_2d / TILE_ROWS).ilog2().min(7)
+        (gpu.device.limits().max_texture_dimension_2d / TILE_ROWS).ilog2().min(MAX_COLUMNS_SHIFT)
     }
 
     /// The most slots that the device's limits allow.
@@ -92,16 +104,16 @@ impl Atlas {
                 texture: texture(device, TILE_ROWS << shift, rows),
                 status: by_slot(size_of::<TileStatus>()),
             });
-            let (entries, awake) = (by_slot(size_of::<TileEntry>()), by_slot(4));
-            let (control, seams) = old.map_or_else(
-                || {
-                    (
-                        Control::new(device, kernels),
-                        buffer(device, super::seams::WINDOW_BYTES * u64::from(planes), BufferUsages::STORAGE),
-                    )
-                },
-                |old| (old.control.clone(), old.seams.clone()),
-            );
+            let entries = by_slot(size_of::<TileEntry>());
+            let awake = by_slot(AWAKE_ENTRY_BYTES);
+            let control = match old {
+                Some(old) => old.control.clone(),
+                None => Control::new(device, kernels),
+            };
+            let seams = match old {
+                Some(old) => old.seams.clone(),
+                None => buffer(device, WINDOW_BYTES * u64::from(planes), BufferUsages::STORAGE),
+            };
             let groups = groups(device, kernels, &sides, &control, [&entries, &awake, &seams]);
             Self { sides, groups, entries, control, seams, awake, slots, planes }
         })
@@ -112,8 +124,11 @@ impl Atlas {
         encoder.copy_buffer_to_buffer(&old.entries, 0, &self.entries, 0, old.entries.size());
         for (from, to) in old.sides.iter().zip(&self.sides) {
             encoder.copy_buffer_to_buffer(&from.status, 0, &to.status, 0, from.status.size());
-            let (from, to) = (&from.texture, &to.texture);
-            encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), from.size());
+            encoder.copy_texture_to_texture(
+                from.texture.as_image_copy(),
+                to.texture.as_image_copy(),
+                from.texture.size(),
+            );
         }
     }
 
@@ -123,7 +138,7 @@ impl Atlas {
     }
 
     /// Makes the side that was just written the current one.
-    pub(super) fn turn(&mut self) {
+    pub(super) fn swap_copies(&mut self) {
         self.sides.swap(0, 1);
         self.groups.swap(0, 1);
     }
@@ -135,6 +150,7 @@ pub(super) fn texture(device: &Device, width: u32, height: u32) -> Texture {
     device.create_texture(&plain_texture("board", [width, height], FORMAT, usage))
 }
 
+/// Makes [`Atlas::groups`].
 fn groups(
     device: &Device,
     kernels: &Kernels,
@@ -146,10 +162,10 @@ fn groups(
     let views = [0, 1].map(|side| sides[side].texture.create_view(&Default::default()));
     [(0, 1), (1, 0)].map(|(from, to)| {
         let size = wgpu::BufferSize::new(size_of::<PassParams>() as u64);
-        let work = Buffer(wgpu::BufferBinding { buffer: &control.work, offset: 0, size });
+        let params = Buffer(wgpu::BufferBinding { buffer: &control.params, offset: 0, size });
         let buffers = [entries, &sides[from].status, &sides[to].status, awake, seams, &control.reports]
             .map(|buffer| buffer.as_entire_binding());
-        let first = [work, TextureView(&views[from]), TextureView(&views[to])];
+        let first = [params, TextureView(&views[from]), TextureView(&views[to])];
         bind(device, &kernels.atlas, first.into_iter().chain(buffers))
     })
 }

@@ -1,136 +1,117 @@
-//! One submission, and the submission reports by which the GPU shows that it ran it.
+//! Building one submission, and checking that the GPU really ran it.
 //!
-//! A driver can report work as done that never ran: wgpu does so on Metal when a command buffer fails. So each part of
-//! a batch has a random serial number, which its dispatches add to a submission report that is cleared before them and
-//! read back after them. If the upload, a dispatch or the readback is dropped, the sum is wrong.
+//! A driver can report work as done that never ran: wgpu does so on Metal when a command buffer fails. The board would
+//! then be silently wrong. So every submission carries an end-to-end check, in the manner of a nonce that must be
+//! echoed.
+//!
+//! A [`Batch`] is made of *parts*. A part is some dispatches that share one [`PassParams`], and has its own
+//! [`SubmissionReport`], which is cleared before the dispatches and read back after them. Each part gets a random odd
+//! serial number. Every dispatch whose size the CPU chose adds that number to the report once, and the CPU works out
+//! the same sum. If the upload, a dispatch or the readback is dropped, the sums differ, and [`Sent::receive`] fails the
+//! device.
+//!
+//! Step kernels are dispatched indirectly, so the CPU does not know their size. For those, the report counts the tiles
+//! that were found awake and the tiles that were stepped, and `in_flight` checks that the two agree.
 
 use bytemuck::{Pod, Zeroable};
-use glidefield_device::{DeviceError, Gpu, Submission, bind, buffer};
-use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device};
+use glidefield_device::{DeviceError, Gpu, Submission};
+use wgpu::{BindGroup, Buffer, CommandEncoder, ComputePipeline};
 
 use super::atlas::Atlas;
-use super::kernels::{Kernels, PassParams, Stages, StepKernel};
+use super::control::{Control, SIZE_BYTES, SubmissionReport};
+use super::kernels::{Stages, StepKernel};
+use super::params::PassParams;
 
-/// The most parts, each with its own [`PassParams`], in one submission. On a small board each is a pass.
-pub(crate) const MAX_PARTS: usize = 256;
-
-/// `Size` in `wake.wgsl`.
-const SIZE_BYTES: u64 = 12;
-
-/// `SubmissionReport` in `atlas.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct SubmissionReport {
-    ran: u32,
-    awake: [u32; 2],
-    pub stepped: u32,
-    pub tracked: u32,
-    pub(crate) fingerprint: u32,
+/// The two lists of awake tiles that the wake stage makes.
+#[derive(Clone, Copy)]
+pub(super) enum AwakeList {
+    Inner = 0,
+    Special = 1,
 }
 
-impl SubmissionReport {
-    /// Whether every tile that was found awake was stepped.
-    pub(crate) fn is_complete(&self) -> bool {
-        self.awake[0].wrapping_add(self.awake[1]) == self.stepped
-    }
+enum DispatchSize {
+    /// The CPU chooses the number of workgroups. `buffers` is bind group 1.
+    Direct { groups: u32, buffers: BindGroup },
+    /// The wake stage has written the number of workgroups for `list`. A lookup `table` is bind group 1.
+    Indirect { list: AwakeList, table: Option<BindGroup> },
 }
 
-/// The buffers that have an entry for each part. Every submission of a board uses them in its turn.
-#[derive(Clone)]
-pub(super) struct Control {
-    pub work: Buffer,
-    pub(crate) reports: Buffer,
-    /// The arguments of the indirect dispatches, and the group through which the wake kernel writes them.
-    sizes: Buffer,
-    pub(crate) sizes_group: BindGroup,
-}
-
-impl Control {
-    pub(super) fn new(device: &Device, kernels: &Kernels) -> Self {
-        let by_part = |bytes: u64, usage| buffer(device, MAX_PARTS as u64 * bytes, usage);
-        let sizes = by_part(2 * SIZE_BYTES, BufferUsages::STORAGE | BufferUsages::INDIRECT);
-        Self {
-            work: by_part(size_of::<PassParams>() as u64, BufferUsages::UNIFORM),
-            reports: by_part(size_of::<SubmissionReport>() as u64, BufferUsages::STORAGE),
-            sizes_group: bind(device, &kernels.writes, [sizes.as_entire_binding()]),
-            sizes,
-        }
-    }
-}
-
-enum Size {
-    /// So many workgroups, with this as group 1.
-    Groups(u32, BindGroup),
-    /// As the wake kernel has found, for the inner tiles (0) or the special ones (1), with any group 1.
-    Awake(u64, Option<BindGroup>),
+/// The start of a buffer, to be read back after the dispatches.
+struct ReadRequest {
+    buffer: Buffer,
+    bytes: u64,
 }
 
 struct Dispatch {
     part: usize,
     pipeline: ComputePipeline,
+    /// Bind group 0, which decides which copy of the atlas is read and which is written.
     side: BindGroup,
-    size: Size,
+    size: DispatchSize,
 }
 
 /// Commands that are being gathered. All the dispatches go in one compute pass, since a new one costs a GPU 50 µs.
 pub(crate) struct Batch {
-    /// For what comes before the dispatches.
+    /// The encoder for uploads, copies and drawing. These all run before the dispatches.
     pub encoder: CommandEncoder,
-    works: Vec<PassParams>,
+    part_params: Vec<PassParams>,
     /// For each part, the sum that its submission report must show.
-    sums: Vec<u32>,
+    expected_sums: Vec<u32>,
     dispatches: Vec<Dispatch>,
-    wanted: Option<(Buffer, u64)>,
+    read_request: Option<ReadRequest>,
 }
 
 impl Batch {
     pub(super) fn new(gpu: &Gpu) -> Self {
         let encoder = gpu.device.create_command_encoder(&Default::default());
-        Self { encoder, works: Vec::new(), sums: Vec::new(), dispatches: Vec::new(), wanted: None }
+        Self { encoder, part_params: Vec::new(), expected_sums: Vec::new(), dispatches: Vec::new(), read_request: None }
     }
 
     pub(super) fn parts(&self) -> usize {
-        self.works.len()
+        self.part_params.len()
     }
 
-    /// Makes `work` the uniform of the dispatches that follow.
-    pub(crate) fn begin_part(&mut self, mut work: PassParams) {
-        (work.part, work.serial) = (self.works.len() as u32, fastrand::u32(..) | 1);
-        self.works.push(work);
-        self.sums.push(0);
+    /// Starts a part, and makes `params` the uniform of the dispatches that follow.
+    pub(crate) fn begin_part(&mut self, mut params: PassParams) {
+        params.part = self.part_params.len() as u32;
+        params.serial = fastrand::u32(..) | 1;
+        self.part_params.push(params);
+        self.expected_sums.push(0);
     }
 
     /// Runs a stage in at least one workgroup, on one `side` of the atlas.
     pub(super) fn dispatch(&mut self, pipeline: &ComputePipeline, side: &BindGroup, buffers: &BindGroup, groups: u32) {
         let part = self.parts() - 1;
-        self.sums[part] = self.sums[part].wrapping_add(self.works[part].serial);
-        let size = Size::Groups(groups, buffers.clone());
+        self.expected_sums[part] = self.expected_sums[part].wrapping_add(self.part_params[part].serial);
+        let size = DispatchSize::Direct { groups, buffers: buffers.clone() };
         self.dispatches.push(Dispatch { part, pipeline: pipeline.clone(), side: side.clone(), size });
     }
 
-    /// Runs a step kernel on the inner or the `special` tiles that the wake kernel has listed in this part.
-    pub(crate) fn dispatch_awake(&mut self, stepper: &StepKernel, side: &BindGroup, special: bool) {
-        let (part, size) = (self.parts() - 1, Size::Awake(special.into(), stepper.table.clone()));
-        self.dispatches.push(Dispatch { part, pipeline: stepper.pipeline.clone(), side: side.clone(), size });
+    /// Runs a step kernel on the tiles that the wake stage has put on `list` in this part.
+    pub(crate) fn dispatch_awake(&mut self, kernel: &StepKernel, side: &BindGroup, list: AwakeList) {
+        let part = self.parts() - 1;
+        let size = DispatchSize::Indirect { list, table: kernel.table.clone() };
+        self.dispatches.push(Dispatch { part, pipeline: kernel.pipeline.clone(), side: side.clone(), size });
     }
 
     /// Asks for the first `bytes` of a buffer, as they are after the dispatches.
     pub(super) fn read(&mut self, from: &Buffer, bytes: u64) {
-        self.wanted = Some((from.clone(), bytes));
+        self.read_request = Some(ReadRequest { buffer: from.clone(), bytes });
     }
 
+    /// Encodes the dispatches and the readback of their reports, and hands it all to the GPU.
     pub(super) fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
-        let Control { work, reports, sizes, sizes_group } = &atlas.control;
-        if self.works.is_empty() {
-            // Copies and pictures cannot add to a submission report, so a look at no tiles does it for them.
+        let Control { params: params_buffer, reports, sizes, sizes_group } = &atlas.control;
+        if self.part_params.is_empty() {
+            // Copies and pictures cannot add to a submission report, so a wake stage over no tiles does it for them.
             self.begin_part(PassParams::zeroed());
             self.dispatch(&stages.wake, &atlas.groups[0], sizes_group, 1);
         }
-        let Self { mut encoder, works, sums, dispatches, wanted } = self;
-        let report_bytes = (works.len() * size_of::<SubmissionReport>()) as u64;
-        let staging = gpu.staging(report_bytes + wanted.as_ref().map_or(0, |(_, bytes)| *bytes))?;
-        let source = gpu.source(bytemuck::cast_slice(&works))?;
-        encoder.copy_buffer_to_buffer(&source, 0, work, 0, source.size());
+        let Self { mut encoder, part_params, expected_sums, dispatches, read_request } = self;
+        let report_bytes = (part_params.len() * size_of::<SubmissionReport>()) as u64;
+        let staging = gpu.staging(report_bytes + read_request.as_ref().map_or(0, |request| request.bytes))?;
+        let source = gpu.source(bytemuck::cast_slice(&part_params))?;
+        encoder.copy_buffer_to_buffer(&source, 0, params_buffer, 0, source.size());
         encoder.clear_buffer(reports, 0, None);
         encoder.clear_buffer(sizes, 0, None);
 
@@ -139,23 +120,25 @@ impl Batch {
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, side, &[(part * size_of::<PassParams>()) as u32]);
             match size {
-                Size::Groups(groups, buffers) => {
+                DispatchSize::Direct { groups, buffers } => {
                     pass.set_bind_group(1, buffers, &[]);
                     pass.dispatch_workgroups(*groups, 1, 1);
                 }
-                Size::Awake(list, table) => {
-                    table.iter().for_each(|table| pass.set_bind_group(1, table, &[]));
-                    pass.dispatch_workgroups_indirect(sizes, (2 * *part as u64 + list) * SIZE_BYTES);
+                DispatchSize::Indirect { list, table } => {
+                    if let Some(table) = table {
+                        pass.set_bind_group(1, table, &[]);
+                    }
+                    pass.dispatch_workgroups_indirect(sizes, (2 * *part as u64 + *list as u64) * SIZE_BYTES);
                 }
             }
         }
         drop(pass);
 
-        if let Some((from, bytes)) = &wanted {
-            encoder.copy_buffer_to_buffer(from, 0, &staging, report_bytes, *bytes);
+        if let Some(ReadRequest { buffer, bytes }) = &read_request {
+            encoder.copy_buffer_to_buffer(buffer, 0, &staging, report_bytes, *bytes);
         }
         encoder.copy_buffer_to_buffer(reports, 0, &staging, 0, report_bytes);
-        Ok(Sent { submission: gpu.submit_unmarked(encoder, &staging)?, staging, sums })
+        Ok(Sent { submission: gpu.submit_unmarked(encoder, &staging)?, staging, expected_sums })
     }
 }
 
@@ -163,7 +146,7 @@ impl Batch {
 pub(crate) struct Sent {
     submission: Submission,
     staging: Buffer,
-    sums: Vec<u32>,
+    expected_sums: Vec<u32>,
 }
 
 impl Sent {
@@ -176,26 +159,10 @@ impl Sent {
     pub(super) fn receive<T: Pod>(self, gpu: &Gpu) -> Result<(Vec<SubmissionReport>, Vec<T>), DeviceError> {
         gpu.wait(&self.submission)?;
         let (reports, values): (Vec<SubmissionReport>, _) = gpu.contents(&self.staging, |bytes| {
-            let (reports, values) = bytes.split_at(self.sums.len() * size_of::<SubmissionReport>());
+            let (reports, values) = bytes.split_at(self.expected_sums.len() * size_of::<SubmissionReport>());
             (bytemuck::pod_collect_to_vec(reports), bytemuck::pod_collect_to_vec(values))
         })?;
-        let signed = reports.iter().map(|report| report.ran).eq(self.sums);
-        if signed { Ok((reports, values)) } else { Err(gpu.fail(DeviceError::Dropped)) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn structures_are_laid_out_as_in_the_shader() {
-        let source = glidefield_shaders::Shader::new("board/wake").link();
-        glidefield_testing::assert_layout!(
-            &source,
-            "SubmissionReport",
-            SubmissionReport { ran, awake, stepped, tracked, fingerprint }
-        );
-        assert_eq!(glidefield_testing::shaders::wgsl_layout(&source, "Size").1 as u64, SIZE_BYTES);
+        let all_ran = reports.iter().map(|report| report.ran).eq(self.expected_sums);
+        if all_ran { Ok((reports, values)) } else { Err(gpu.fail(DeviceError::Dropped)) }
     }
 }

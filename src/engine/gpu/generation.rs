@@ -1,17 +1,23 @@
-//! Writes `next_rows` for a compiled rule: one generation of all the rows that an invocation holds.
+//! Generates the WGSL function `next_rows` for a two-state rule: one generation of all the rows that an invocation
+//! holds.
 //!
-//! A row is five interleaved words, as in `interleave.wgsl`, so a word's neighbours are the words beside it. Each row
-//! gives the circuit three words for each of its own: see [`Inputs`].
+//! The code is bit-sliced: each gate acts on a word of 32 cells. A row is five interleaved words, as in
+//! `interleave.wgsl`, so a word's neighbours are the words beside it. For each of its words, a row gives the rule's
+//! circuit three *parts*: either the west, middle and east cells, or the low bit of their sum, the middle cell and the
+//! high bit. See [`Inputs`].
 
 use glidefield_circuit::{Circuit, Code, GateSet, Inputs, Word};
 
+/// The five words of a WGSL `Row`.
 pub(super) const FIELDS: [&str; 5] = ["cells.x", "cells.y", "cells.z", "cells.w", "halo"];
+/// The template that builds a WGSL `Row` from five words.
 pub(super) const ROW: &str = "Row(vec4($, $, $, $), $)";
 
 pub(super) type RowWords = [Word; 5];
+/// The three parts of each word of a row.
 type Parts = [[Word; 3]; 5];
 
-/// The words of a `RowWords` that an expression gives.
+/// The five words of the WGSL expression `row`, whose `$` signs stand for `operands`.
 pub(super) fn words(code: &mut Code, row: &str, operands: &[Word]) -> RowWords {
     FIELDS.map(|field| code.value(format!("{row}.{field}"), operands))
 }
@@ -27,6 +33,7 @@ pub(super) fn exchange(code: &mut Code, channel: &str, first: RowWords, last: Ro
     ["$[0]", "$[1]"].map(|row| words(code, row, &[both]))
 }
 
+/// Wraps `code` in the declaration of `next_rows`.
 pub(super) fn function(code: &Code) -> String {
     let head = "fn next_rows(rows: ptr<function, array<Row, PLANES * ROWS>>, invocation: u32, generation: u32)";
     format!("{head} {{\n{}}}\n", code.wgsl())
@@ -40,16 +47,21 @@ struct GenerationWriter {
 
 impl GenerationWriter {
     fn parts(&mut self, row: RowWords) -> Parts {
-        let (west, east) = (wrapped(&mut self.code, true, row[4]), wrapped(&mut self.code, false, row[0]));
+        let west = wrapped(&mut self.code, true, row[4]);
+        let east = wrapped(&mut self.code, false, row[0]);
         let line = [west, row[0], row[1], row[2], row[3], row[4], east];
         std::array::from_fn(|at| {
             let [west, middle, east] = [line[at], line[at + 1], line[at + 2]];
-            let terms = match (self.inputs, self.gates) {
-                (Inputs::Cells, _) => return [west, middle, east],
-                (_, GateSet::Ternary) => [west, east, middle],
-                // The sums at words 0 and 1 both start with those two words, and likewise at 2 and 3.
-                _ if at % 2 == 0 => [middle, east, west],
-                _ => [west, middle, east],
+            if self.inputs == Inputs::Cells {
+                return [west, middle, east];
+            }
+            let terms = if self.gates == GateSet::Ternary {
+                [west, east, middle]
+            } else if at % 2 == 0 {
+                // The sums at words 0 and 1 both start by adding those two words, and the sums at 2 and 3 with theirs.
+                [middle, east, west]
+            } else {
+                [west, middle, east]
             };
             let [low, high] = self.code.sum(terms, self.gates);
             [low, middle, high]
@@ -59,24 +71,27 @@ impl GenerationWriter {
     /// The parts of the rows before and after. Sums are traded as they are, which is cheaper than adding them up again.
     fn neighbours(&mut self, first: &Parts, last: &Parts) -> [Parts; 2] {
         let inputs = self.inputs;
-        let mut trade =
-            |channel, part: usize| exchange(&mut self.code, channel, first.map(|it| it[part]), last.map(|it| it[part]));
+        let mut trade = |channel, part: usize| {
+            exchange(&mut self.code, channel, first.map(|parts| parts[part]), last.map(|parts| parts[part]))
+        };
         if inputs == Inputs::Cells {
             return trade("generation % 2u", 1).map(|row| self.parts(row));
         }
-        let (low, high) = (trade("0u", 0), trade("1u", 2));
+        let low = trade("0u", 0);
+        let high = trade("1u", 2);
         [0, 1].map(|side| std::array::from_fn(|at| [low[side][at], low[side][at], high[side][at]]))
     }
 }
 
-/// The function for invocations of at least two `rows`.
+/// The WGSL of `next_rows`, for invocations that each hold `rows` rows, which must be at least two.
 pub(super) fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
     let mut writer = GenerationWriter { code: Code::default(), inputs: circuit.inputs, gates };
     let own = |writer: &mut GenerationWriter, row: usize| {
         let words = self::words(&mut writer.code, &format!("(*rows)[{row}]"), &[]);
         writer.parts(words)
     };
-    let (first, last) = (own(&mut writer, 0), own(&mut writer, rows - 1));
+    let first = own(&mut writer, 0);
+    let last = own(&mut writer, rows - 1);
     let [mut above, beyond] = writer.neighbours(&first, &last);
     let mut upper = first;
     // Two rows at a time, each read just before it is needed, which keeps the registers in use few.
@@ -93,8 +108,11 @@ pub(super) fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> Strin
                 words.push(writer.code.apply(circuit, inputs));
             }
         }
-        (row..rows).zip(next).for_each(|(row, words)| writer.code.statement(format!("(*rows)[{row}] = {ROW}"), &words));
-        (above, upper) = (lower, below);
+        for (row, words) in (row..rows).zip(next) {
+            writer.code.statement(format!("(*rows)[{row}] = {ROW}"), &words);
+        }
+        above = lower;
+        upper = below;
     }
     function(&writer.code)
 }

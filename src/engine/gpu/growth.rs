@@ -1,27 +1,32 @@
-//! Adding tiles, within the limits on memory, and telling the GPU of them.
-
-use std::hash::BuildHasher;
+//! Adding and freeing tiles, within the limits on memory, and telling the GPU of them.
+//!
+//! The directory of tiles lives on the CPU. When its slots outgrow the atlas, a larger atlas is allocated and the old
+//! one is copied into it on the GPU. Like a dynamic array, the atlas grows geometrically, by half where memory allows.
+//! Three limits are checked before anything is allocated: the adapter's largest texture and buffer, the board's
+//! allowance, and the driver's memory budget. A refusal therefore leaves the board as it was.
+//!
+//! The GPU has a copy of the directory, a [`TileEntry`] for each slot. Adding or freeing a tile marks its entry and
+//! those of its neighbours as stale, and the stale entries are uploaded ahead of the next pass.
 
 use glidefield_device::DeviceError;
 use glidefield_model::Rect;
-use rustc_hash::FxBuildHasher;
 
 use super::GpuTiles;
 use super::atlas::{Atlas, TileEntry};
 use super::batch::Batch;
-use super::range::Ranges;
+use super::geometry::fingerprint_weight;
 use crate::tiled::{EMPTY, Slot, TileBackend, TilePos};
 use crate::{EngineError, EngineKind, check_gpu_budget};
 
-/// The odd number by which a tile's checksum counts in the board's fingerprint.
-pub(super) fn fingerprint_weight(tile: TilePos) -> u32 {
-    FxBuildHasher.hash_one(tile) as u32 | 1
-}
+/// The values of `TileEntry::kind` for a slot in use: `INNER` and `SPECIAL` in `atlas.wgsl`.
+const KIND_INNER: u32 = 1;
+const KIND_SPECIAL: u32 = 2;
 
 impl GpuTiles {
     /// Makes room for `more` tiles, or refuses before anything is allocated.
     pub(super) fn reserve(&mut self, more: u128) -> Result<(), EngineError> {
-        let (needed, held) = (self.directory.slots_with(more), u128::from(self.atlas.slots));
+        let needed = self.directory.slots_with(more);
+        let held = u128::from(self.atlas.slots);
         if needed <= held {
             return Ok(());
         }
@@ -48,7 +53,7 @@ impl GpuTiles {
         larger.copy_from(&self.atlas, &mut batch.encoder);
         self.atlas = larger;
         log::debug!("the atlas has grown to {} tiles", self.atlas.slots);
-        Ok(self.changing(|tiles| tiles.send(batch, None))?)
+        Ok(self.mutating(|tiles| tiles.send(batch, None))?)
     }
 
     /// Refuses to take `more` bytes past the driver's budget. Otherwise returns the bytes that are free.
@@ -80,7 +85,7 @@ impl GpuTiles {
         let layout = self.directory.layout;
         for tile in tiles {
             let slot = self.directory.insert(tile);
-            self.touch(slot);
+            self.mark_stale(slot);
             if layout.has_seams() && layout.is_rim(tile) {
                 self.seams.strips.insert(slot, layout.strips(tile, layout.depth()));
             }
@@ -90,7 +95,7 @@ impl GpuTiles {
 
     /// Frees a tile that is clear in both textures.
     pub(super) fn free(&mut self, slot: Slot) {
-        self.touch(slot);
+        self.mark_stale(slot);
         self.directory.remove(slot);
         self.seams.strips.remove(&slot);
     }
@@ -102,8 +107,10 @@ impl GpuTiles {
     }
 
     /// Notes that the entries of a slot and of those around it must be sent again.
-    pub(super) fn touch(&mut self, slot: Slot) {
-        self.ranges.iter_mut().for_each(Ranges::forget_round);
+    pub(super) fn mark_stale(&mut self, slot: Slot) {
+        if let Some(ranges) = &mut self.ranges {
+            ranges.forget_round();
+        }
         self.stale.insert(slot);
         self.stale.extend(self.directory.around(slot).iter().filter(|&&other| other != EMPTY));
         // A strip comes from within a halo of an edge, and goes to a tile that is as near to one.
@@ -124,7 +131,8 @@ impl GpuTiles {
         let windows: Vec<Slot> = self.seams.strips.keys().copied().collect();
         let runs: Vec<_> = stale.chunk_by(|a, b| b - a <= GAP).map(|run| run[0]..run[run.len() - 1] + 1).collect();
         let entries: Vec<TileEntry> = runs.iter().cloned().flatten().map(|slot| self.entry(slot, &windows)).collect();
-        let (source, mut from) = (self.gpu.source(bytemuck::cast_slice(&entries))?, 0);
+        let source = self.gpu.source(bytemuck::cast_slice(&entries))?;
+        let mut from = 0;
         for run in runs {
             let [to, bytes] = [run.start as usize, run.len()].map(|slots| (slots * size_of::<TileEntry>()) as u64);
             batch.encoder.copy_buffer_to_buffer(&source, from, &self.atlas.entries, to, bytes);
@@ -133,16 +141,18 @@ impl GpuTiles {
         Ok(())
     }
 
+    /// The GPU's entry for `slot`. `windows` lists, in order, the slots that have a window at a seam.
     fn entry(&self, slot: Slot, windows: &[Slot]) -> TileEntry {
         if !self.directory.holds(slot) {
             return TileEntry::default();
         }
-        let (layout, tile) = (&self.directory.layout, self.directory.position(slot));
+        let layout = &self.directory.layout;
+        let tile = self.directory.position(slot);
         let inside = layout.inside(tile);
         TileEntry {
             around: *self.directory.around(slot),
             inside: [inside.min.x, inside.min.y, inside.max.x, inside.max.y].map(|at| at as i32),
-            kind: 1 + u32::from(layout.is_rim(tile)),
+            kind: if layout.is_rim(tile) { KIND_SPECIAL } else { KIND_INNER },
             seam: windows.binary_search(&slot).map_or(0, |index| index as u32 + 1),
             weight: fingerprint_weight(tile),
             padding: 0,

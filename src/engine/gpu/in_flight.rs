@@ -2,6 +2,9 @@
 //!
 //! The CPU stays ahead of the GPU: it waits for a submission only once later ones are queued behind it. Only a result,
 //! such as a count or a copy, waits for them all.
+//!
+//! Submissions are received in the order in which they were sent. Nothing is learned from one, and no later result is
+//! returned, until its reports have passed the checks that `batch` describes.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -10,7 +13,8 @@ use bytemuck::Pod;
 use glidefield_device::{DeviceError, Gpu};
 
 use super::GpuTiles;
-use super::batch::{Batch, Sent, SubmissionReport};
+use super::batch::{Batch, Sent};
+use super::control::SubmissionReport;
 use super::quota::{Quota, SubmissionTiming};
 use super::readback::OccupancyReadback;
 use crate::cycle::CycleSearch;
@@ -33,23 +37,39 @@ pub(super) struct Steps {
     pub parts: Vec<PassPart>,
     /// How long it should take.
     pub aim: Duration,
-    /// An occupancy readback, whose statuses it reads back.
+    /// The occupancy readback that ends the submission, if there is one. Its statuses are filled in on receipt.
     pub readback: Option<OccupancyReadback>,
 }
 
+/// A submission whose reports have yet to be read.
+struct QueuedSubmission {
+    sent: Sent,
+    sent_at: Instant,
+    /// `None` for an edit, a copy or a picture.
+    steps: Option<Steps>,
+}
+
+/// The sums over the parts of one pass.
+#[derive(Clone, Copy, Default)]
+struct PassTotals {
+    /// The generations in which the tracked cell was live.
+    tracked: u32,
+    fingerprint: u32,
+}
+
 pub(super) struct InFlightQueue {
-    /// The oldest first, each with when it was sent.
-    queue: VecDeque<(Sent, Instant, Option<Steps>)>,
+    /// The oldest submission is first.
+    queue: VecDeque<QueuedSubmission>,
     last_received: Instant,
     pub quota: Quota,
     fingerprints: CycleSearch<u32>,
-    /// Whether one has come up again. Only then does `LongRun` compare whole boards, which leaves the GPU idle.
+    /// Whether a fingerprint has recurred. Only then does `LongRun` compare whole boards, which leaves the GPU idle.
     pub(crate) repeated: bool,
     /// The latest occupancy readback that has come back, for as long as it is of use.
     pub readback: Option<OccupancyReadback>,
-    /// The tracked cell's live generations, and the fingerprint, in the parts so far of the latest pass.
-    this_pass: (u32, u32),
-    /// Its live generations in whole passes, since they were last taken.
+    /// The totals of the latest pass, as far as its parts have come back.
+    this_pass: PassTotals,
+    /// The tracked cell's live generations in whole passes, since they were last taken.
     tracked: u64,
 }
 
@@ -62,7 +82,7 @@ impl InFlightQueue {
             fingerprints: CycleSearch::NEW,
             repeated: false,
             readback: None,
-            this_pass: (0, 0),
+            this_pass: PassTotals::default(),
             tracked: 0,
         }
     }
@@ -73,25 +93,32 @@ impl InFlightQueue {
 
     /// How many occupancy readbacks have been asked for, and have not come back.
     pub(crate) fn awaited_readbacks(&self) -> usize {
-        self.queue.iter().filter(|(.., steps)| steps.as_ref().is_some_and(|steps| steps.readback.is_some())).count()
+        self.queue.iter().filter(|queued| queued.steps.as_ref().is_some_and(|steps| steps.readback.is_some())).count()
     }
 
     /// Forgets what has been or will be learned of the board, because it is about to change.
     pub(super) fn forget_board(&mut self) {
-        (self.readback, self.fingerprints, self.repeated) = (None, CycleSearch::NEW, false);
-        for steps in self.queue.iter_mut().filter_map(|(.., steps)| steps.as_mut()) {
+        self.readback = None;
+        self.fingerprints = CycleSearch::NEW;
+        self.repeated = false;
+        for steps in self.queue.iter_mut().filter_map(|queued| queued.steps.as_mut()) {
             steps.readback = None;
             steps.aim = Duration::ZERO;
-            steps.parts.iter_mut().for_each(|part| part.takes_fingerprint = false);
+            for part in &mut steps.parts {
+                part.takes_fingerprint = false;
+            }
         }
     }
 
     fn note_part(&mut self, part: PassPart, report: &SubmissionReport) {
-        let (tracked, fingerprint) = if part.begins { (0, 0) } else { self.this_pass };
-        self.this_pass = (tracked + report.tracked, fingerprint.wrapping_add(report.fingerprint));
+        if part.begins {
+            self.this_pass = PassTotals::default();
+        }
+        self.this_pass.tracked += report.tracked;
+        self.this_pass.fingerprint = self.this_pass.fingerprint.wrapping_add(report.fingerprint);
         if part.ends {
-            self.tracked += u64::from(self.this_pass.0);
-            self.repeated |= part.takes_fingerprint && self.fingerprints.repeats(self.this_pass.1);
+            self.tracked += u64::from(self.this_pass.tracked);
+            self.repeated |= part.takes_fingerprint && self.fingerprints.repeats(self.this_pass.fingerprint);
         }
     }
 }
@@ -102,7 +129,7 @@ impl GpuTiles {
     }
 
     /// Does work that leaves no whole board if it stops part way, so that any failure is the end of the device.
-    pub(super) fn changing<T>(
+    pub(super) fn mutating<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, DeviceError>,
     ) -> Result<T, DeviceError> {
@@ -117,9 +144,9 @@ impl GpuTiles {
     /// Submits a batch, and waits only if the GPU has fallen behind.
     pub(super) fn send(&mut self, batch: Batch, steps: Option<Steps>) -> Result<(), DeviceError> {
         let sent = batch.submit(&self.gpu, &self.stages, &self.atlas)?;
-        self.in_flight.queue.push_back((sent, Instant::now(), steps));
+        self.in_flight.queue.push_back(QueuedSubmission { sent, sent_at: Instant::now(), steps });
         while self.in_flight.queue.len() > QUEUED
-            || self.in_flight.queue.front().is_some_and(|oldest| oldest.0.has_ended())
+            || self.in_flight.queue.front().is_some_and(|oldest| oldest.sent.has_ended())
         {
             self.receive_oldest()?;
         }
@@ -131,25 +158,34 @@ impl GpuTiles {
         batch.read(output, output.size());
         let sent = batch.submit(&self.gpu, &self.stages, &self.atlas)?;
         self.receive_all()?;
-        Ok(sent.receive(&self.gpu)?.1)
+        let (_reports, values) = sent.receive(&self.gpu)?;
+        Ok(values)
     }
 
+    /// Waits for every submission, and checks that each ran.
     pub(super) fn receive_all(&mut self) -> Result<(), DeviceError> {
-        (0..self.in_flight.queue.len()).try_for_each(|_| self.receive_oldest())?;
+        while !self.in_flight.queue.is_empty() {
+            self.receive_oldest()?;
+        }
         self.gpu.check()
     }
 
+    /// Waits for the oldest submission, checks its reports, and learns from them.
     pub(super) fn receive_oldest(&mut self) -> Result<(), DeviceError> {
-        let Some((sent, began, steps)) = self.in_flight.queue.pop_front() else { return Ok(()) };
+        let Some(QueuedSubmission { sent, sent_at, steps }) = self.in_flight.queue.pop_front() else { return Ok(()) };
         let awaited = !sent.has_ended();
         let (reports, statuses) = sent.receive(&self.gpu)?;
         if !reports.iter().all(SubmissionReport::is_complete) {
-            return self.changing(|_| Err(DeviceError::Dropped));
+            return self.mutating(|_| Err(DeviceError::Dropped));
         }
         let in_flight = &mut self.in_flight;
-        let took = began.max(std::mem::replace(&mut in_flight.last_received, Instant::now())).elapsed();
+        // Time spent queued behind the previous submission does not count.
+        let previous_received = std::mem::replace(&mut in_flight.last_received, Instant::now());
+        let took = sent_at.max(previous_received).elapsed();
         let Some(Steps { parts, aim, readback }) = steps else { return Ok(()) };
-        parts.iter().zip(&reports).for_each(|(&part, report)| in_flight.note_part(part, report));
+        for (&part, report) in parts.iter().zip(&reports) {
+            in_flight.note_part(part, report);
+        }
         let slots = parts.iter().map(|part| part.slots).sum();
         let stepped = reports.iter().map(|report| report.stepped).sum();
         in_flight.quota.note(SubmissionTiming { slots, stepped, took, awaited }, aim);

@@ -1,64 +1,53 @@
 //! The pipelines of one device, shared by every board on it.
+//!
+//! A *step kernel* runs the generations of a pass, and is compiled for one [`Recipe`]. The other compute pipelines are
+//! *stages*, which serve every rule. Boards that want the same step kernel at once wait on one [`Pending`] cell, so it
+//! is compiled only once.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use bytemuck::{Pod, Zeroable};
 use glidefield_device::{CachedPipeline, DeviceError, Gpu, bind, buffer, layout, storage};
-use glidefield_model::TwoStateRule;
 use glidefield_shaders::Shader;
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
+use super::geometry::FORMAT;
 use super::shader::Recipe;
-
-/// `PassParams` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct PassParams {
-    pub table: [u32; 32],
-    pub kind: u32,
-    pub border: u32,
-    pub background: [u32; 2],
-    pub(crate) tracked_cell: [u32; 4],
-    pub(crate) tracked_slot: u32,
-    pub(crate) tracked_row: u32,
-    pub generations: u32,
-    pub walled: u32,
-    pub first: u32,
-    pub count: u32,
-    pub wake: u32,
-    pub(crate) one_list: u32,
-    pub part: u32,
-    pub(crate) columns_shift: u32,
-    pub(crate) tiles_a_group: [u32; 2],
-    pub serial: u32,
-    pub(crate) takes_fingerprint: u32,
-    pub planes: u32,
-    padding: [u32; 9],
-}
-
-impl PassParams {
-    /// Sets the rule uniform's kind and table.
-    pub(super) fn set_rule(&mut self, rule: &TwoStateRule) {
-        self.kind =
-            [TwoStateRule::CONWAY, TwoStateRule::GREEN_RED].iter().position(|named| named == rule).unwrap_or(2) as u32;
-        let mut terms: [bool; 512] = std::array::from_fn(|index| rule.next(index));
-        for bit in (0..9).map(|shift| 1 << shift) {
-            (0..512).filter(|index| index & bit != 0).for_each(|index| terms[index] ^= terms[index ^ bit]);
-        }
-        self.table = std::array::from_fn(|word| (0..16).map(|bit| u32::from(terms[word * 16 + bit]) << bit).sum());
-    }
-}
 
 /// A step kernel, and the tiles that each of its workgroups takes.
 #[derive(Clone)]
 pub(crate) struct StepKernel {
     pub pipeline: ComputePipeline,
     pub(crate) tiles_a_group: u32,
-    /// Its group 1, if it looks cells up.
+    /// Bind group 1, which holds the lookup table, if the rule is run by lookup.
     pub table: Option<wgpu::BindGroup>,
+}
+
+/// The step kernels that run a pass.
+#[derive(Clone, Default)]
+pub(crate) struct ChosenKernels {
+    /// The kernel for tiles away from any edge. If there is none, `special` steps every tile.
+    pub inner: Option<StepKernel>,
+    /// The kernel for tiles at an edge, and for the tile with the tracked cell.
+    pub special: Option<StepKernel>,
+}
+
+impl ChosenKernels {
+    /// The tiles that a workgroup takes, for the inner kernel and the special one, if each is there.
+    pub(super) fn tiles_a_group(&self) -> [Option<u32>; 2] {
+        [&self.inner, &self.special].map(|kernel| kernel.as_ref().map(|kernel| kernel.tiles_a_group))
+    }
+}
+
+/// The workgroup size of the wake, seam and count stages.
+pub(super) const STAGE_WORKGROUP: u32 = 64;
+
+/// A step kernel in the device's cache.
+struct CachedKernel {
+    recipe: Recipe,
+    pending: Pending,
 }
 
 /// A step kernel that some thread has made ready, or will.
@@ -72,12 +61,12 @@ pub(crate) const CELLS_TO_READ: BindingType = BindingType::Texture {
 };
 pub(crate) const CELLS_TO_WRITE: BindingType = BindingType::StorageTexture {
     access: wgpu::StorageTextureAccess::WriteOnly,
-    format: super::atlas::FORMAT,
+    format: FORMAT,
     view_dimension: wgpu::TextureViewDimension::D2,
 };
 
 /// Step kernels kept for when their rule comes back.
-const KEPT: usize = 64;
+const MAX_CACHED_KERNELS: usize = 64;
 
 pub(crate) struct Kernels {
     /// Group 0 of every stage.
@@ -86,7 +75,8 @@ pub(crate) struct Kernels {
     pub reads: BindGroupLayout,
     pub writes: BindGroupLayout,
     pub(crate) reads_and_writes: BindGroupLayout,
-    steppers: Mutex<VecDeque<(Recipe, Pending)>>,
+    /// The step kernels, the most recently used first.
+    cache: Mutex<VecDeque<CachedKernel>>,
     /// Threads that are still compiling for boards that have gone.
     pub(crate) orphans: Mutex<Vec<JoinHandle<()>>>,
 }
@@ -101,7 +91,7 @@ pub(crate) struct Stages {
     pub count: ComputePipeline,
 }
 
-/// Compiles `entry` of `source`, with what the disk has of it, which the caller stores again.
+/// Compiles `entry` of `source`, with the help of the disk cache. The caller stores the returned cache entry.
 pub fn pipeline(
     gpu: &Gpu,
     groups: &[&BindGroupLayout],
@@ -135,7 +125,8 @@ impl Kernels {
     }
 
     fn new(gpu: &Gpu) -> Result<Self, DeviceError> {
-        let (read, written) = (storage(true), storage(false));
+        let read = storage(true);
+        let written = storage(false);
         let atlas = [
             BindingType::Buffer {
                 ty: wgpu::BufferBindingType::Uniform,
@@ -150,7 +141,7 @@ impl Kernels {
             [&atlas[..], &[read], &[written], &[read, written]]
                 .map(|types| layout(device, wgpu::ShaderStages::COMPUTE, types))
         })?;
-        Ok(Self { atlas, reads, writes, reads_and_writes, steppers: Mutex::default(), orphans: Mutex::default() })
+        Ok(Self { atlas, reads, writes, reads_and_writes, cache: Mutex::default(), orphans: Mutex::default() })
     }
 
     pub(super) fn stages(&self, gpu: &Gpu) -> Result<Arc<Stages>, DeviceError> {
@@ -189,29 +180,21 @@ impl Kernels {
         Ok((StepKernel { pipeline, tiles_a_group: recipe.shape().tiles, table }, cached))
     }
 
-    /// The place of the kernel for `recipe`. A lack of memory may pass, so it is not remembered.
+    /// The cell that holds, or will hold, the kernel for `recipe`. A lack of memory may pass, so that failure is not
+    /// remembered.
     pub(super) fn pending(&self, recipe: &Recipe) -> Pending {
-        let mut kept = self.steppers.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = kept.iter().position(|entry| entry.0 == *recipe).and_then(|index| kept.remove(index));
-        let found = found.filter(|entry| !matches!(entry.1.get(), Some(Err(DeviceError::OutOfMemory))));
-        let pending = found.map_or_else(Pending::default, |entry| entry.1);
-        // A table may be megabytes, and comes again each time that its file is saved.
-        let name = |recipe: &Recipe| recipe.rule()?.file().map(|file| file.name.clone());
-        kept.retain(|(other, _)| name(other).is_none() || name(other) != name(recipe) || other.rule() == recipe.rule());
-        kept.push_front((recipe.clone(), Arc::clone(&pending)));
-        kept.truncate(KEPT);
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = cache.iter().position(|entry| entry.recipe == *recipe).and_then(|index| cache.remove(index));
+        let found = found.filter(|entry| !matches!(entry.pending.get(), Some(Err(DeviceError::OutOfMemory))));
+        let pending = found.map_or_else(Pending::default, |entry| entry.pending);
+        // A rule table may be megabytes, and comes again each time that its file is saved, so older versions go.
+        let file_name = |recipe: &Recipe| recipe.rule()?.file().map(|file| file.name.clone());
+        let is_older_version = |other: &Recipe| {
+            file_name(other).is_some() && file_name(other) == file_name(recipe) && other.rule() != recipe.rule()
+        };
+        cache.retain(|entry| !is_older_version(&entry.recipe));
+        cache.push_front(CachedKernel { recipe: recipe.clone(), pending: Arc::clone(&pending) });
+        cache.truncate(MAX_CACHED_KERNELS);
         pending
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn structures_are_laid_out_as_in_the_shader() {
-        let source = Shader::new("board/wake").link();
-        glidefield_testing::assert_layout!(&source, "PassParams", PassParams { table, kind, border, background, tracked_cell, tracked_slot, tracked_row, generations, walled,
-            first, count, wake, one_list, part, columns_shift, tiles_a_group, serial, takes_fingerprint, planes } padded);
     }
 }

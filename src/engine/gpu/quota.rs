@@ -1,4 +1,8 @@
 //! How many slots one submission should take, so that it lasts about as long as is wanted. It has no clock.
+//!
+//! This is a feedback controller. The work that a submission did is scaled by the time that was wanted over the time
+//! that it took. Any timing may raise the quota. Only a submission that was waited for, and took over twice its aim,
+//! lowers it, because the time of any other is just an upper bound.
 
 use std::time::Duration;
 
@@ -7,17 +11,19 @@ const MOST_GROWTH: f64 = 8.0;
 
 /// How one submission went.
 pub(crate) struct SubmissionTiming {
-    /// The slots that it looked at, in all its passes, and the tiles among them that were awake.
+    /// The slots that the submission looked at, in all its passes.
     pub slots: u32,
+    /// The tiles in those slots that were awake.
     pub stepped: u32,
-    /// The most that it can have taken. If it was `awaited`, that is also about what it took.
+    /// An upper bound on the time taken. If the CPU had to wait for the submission (`awaited`), the bound is close.
     pub took: Duration,
     pub awaited: bool,
 }
 
 pub(crate) struct Quota {
-    /// As the board is now, and if every tile is awake.
+    /// The slots for a submission, with as many tiles asleep as are now.
     usual: u32,
+    /// The slots for a submission if every tile is awake.
     awake: u32,
     least: u32,
     /// Sleeping tiles raise the quota, and wake only as fast as cells travel. This bounds the surprise.
@@ -26,7 +32,8 @@ pub(crate) struct Quota {
 
 impl Quota {
     pub(super) fn new(software: bool) -> Self {
-        let (least, most) = if software { (64, 1 << 17) } else { (2048, 1 << 19) };
+        let least = if software { 64 } else { 2048 };
+        let most = if software { 1 << 17 } else { 1 << 19 };
         Self { usual: least, awake: least, least, most }
     }
 
@@ -34,7 +41,7 @@ impl Quota {
         self.usual
     }
 
-    /// What any device gets through in a moment.
+    /// The smallest quota: the slots that any device gets through in a moment.
     pub(super) fn least(&self) -> u32 {
         self.least
     }
@@ -46,7 +53,8 @@ impl Quota {
 
     /// Call when what a tile costs has changed.
     pub(super) fn reset(&mut self) {
-        (self.usual, self.awake) = (self.least, self.least);
+        self.usual = self.least;
+        self.awake = self.least;
     }
 
     /// Learns from a submission that should have taken `aim`. An aim of zero means that it is out of date.

@@ -1,66 +1,87 @@
 //! Keeping tiles ahead of a growing pattern, without making the GPU wait.
 //!
-//! Nothing travels more than one cell a generation. So once every tile within a margin of m cells of a live one exists,
-//! m generations can run with no word from the GPU. An occupancy readback is the map of occupied 32 × 32 squares, read
-//! back at the end of a submission. No submission takes more than half the margin, so the next is running while an
-//! occupancy readback is acted on.
+//! Only tiles near live cells exist, and only the CPU can add one. If it looked at the board after every pass, the GPU
+//! would stand idle meanwhile. But nothing travels more than one cell a generation. So once every tile within a
+//! *margin* of m cells of a live cell exists, m generations can run with no word from the GPU.
+//!
+//! An *occupancy readback* is each tile's map of occupied 32 × 32 squares, read back asynchronously at the end of a
+//! submission. From it the CPU adds the tiles within the margin, frees the empty ones beyond it, and moves the
+//! schedule's *horizon* to the readback's generation plus the margin. The invariant is that no pass is submitted which
+//! would end past the horizon. No submission takes more than half the margin, so the next is running while a readback
+//! is acted on.
+//!
+//! A small board fits many passes in a submission, for which the least margin is too narrow. The margin is then widened
+//! by whole rings of empty tiles, as far as there is memory to spare. A finite board that lacks only a few tiles gets
+//! them all, and needs no more readbacks.
 
 use super::GpuTiles;
-use super::atlas::{TILE_WIDTH, TileStatus};
+use super::atlas::TileStatus;
+use super::geometry::TILE_WIDTH;
 use crate::tiled::{AROUND, EMPTY, HALO, Pass, Slot, TileLayout, TilePos};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
-/// Two squares. More would double the tiles around a lone object, and less would not hold two passes twice over.
+/// The least margin, in cells: two squares. More would double the tiles around a lone object, and less would not hold
+/// two passes twice over.
 const MARGIN: u32 = 64;
 
-/// For each tile around, the squares of this one that are within that margin of it.
+/// For each neighbouring tile, in the order of [`AROUND`], the squares of this tile that are within [`MARGIN`] of it.
+/// Bit 4y + x stands for the square in column x and row y.
 const NEAR: [u32; 8] = {
-    let (west, east, north, south) = (0x3333_3333, 0xcccc_cccc, 0xff, 0xff00_0000);
+    let west = 0x3333_3333;
+    let east = 0xcccc_cccc;
+    let north = 0xff;
+    let south = 0xff00_0000;
     [north & west, north, north & east, west, east, south & west, south, south & east]
 };
 
 /// The empty tiles that a wider margin may add, on a software adapter and on a hardware GPU, or a quarter more than are
 /// needed if that is more. They sleep, so they cost little but their 8 KiB each.
-const SPARE_TILES: (usize, usize) = (64, 4096);
+const SPARE_TILES_IN_SOFTWARE: usize = 64;
+const SPARE_TILES_ON_HARDWARE: usize = 4096;
+
+/// The top left square of each group of 2 × 2 squares, in a map of a tile's squares.
+const BLOCK_CORNERS: u32 = 0x0505_0505;
 
 pub(super) struct OccupancyReadback {
-    /// The schedule's generation, and its last whole pass, when it was taken.
+    /// The schedule's generation when the readback was asked for.
     pub generation: u64,
+    /// The schedule's last whole pass at that time.
     pub last: Option<Pass>,
-    /// By slot. Tiles that have been added since are empty.
+    /// The status of each slot. Tiles that have been added since are empty.
     pub(crate) statuses: Vec<TileStatus>,
 }
 
 /// The tiles that must exist for a margin.
 struct Reach {
     margin: u32,
-    /// By slot.
+    /// For each slot, whether its tile must be kept.
     wanted: Vec<bool>,
+    /// The tiles that may have to be added.
     missing: Vec<TilePos>,
 }
 
 impl GpuTiles {
-    /// Makes the tiles that the coming generations may reach, if possible enough for submissions of `stretch`
-    /// generations, and frees the rest. Returns the pass that changed nothing, if the occupancy readback's last one did
-    /// not.
+    /// Adds the tiles that the coming generations may reach, if possible enough for submissions of `stretch`
+    /// generations each, and frees the rest. If the last pass before the readback changed no cell, returns that pass.
     pub(super) fn act_on(&mut self, readback: &OccupancyReadback, stretch: u32) -> Result<Option<Pass>, EngineError> {
         self.note_footprint(&readback.statuses);
         // No pass writes the status of a free slot, so one of its two copies may be stale.
         let unchanged = |slot: Slot| readback.statuses.get(slot as usize).is_none_or(|status| status.changed == 0);
-        let still = readback.last.filter(|_| self.directory.used().all(unchanged));
+        let unchanging_pass = readback.last.filter(|_| self.directory.used().all(unchanged));
 
         let mut reach = self.reach(&readback.statuses)?;
-        let since = (self.schedule.generation - readback.generation) as u32;
-        if reach.margin < stretch + since.max(stretch) {
+        let generations_since = (self.schedule.generation - readback.generation) as u32;
+        let wanted_margin = stretch + generations_since.max(stretch);
+        if reach.margin < wanted_margin {
             if self.covers_board(&reach) {
                 self.occupied_squares = None;
-                return Ok(still);
+                return Ok(unchanging_pass);
             }
-            self.widen(&mut reach, since + HALO, stretch + since.max(stretch));
+            self.widen(&mut reach, generations_since + HALO, wanted_margin);
         }
         // Only after a whole pass is an unchanged, empty tile known to be clear in both textures.
-        if readback.last.is_some() && since <= reach.margin {
-            let spare = |slot: &Slot| !reach.wanted[*slot as usize] && *slot != self.work.tracked_slot;
+        if readback.last.is_some() && generations_since <= reach.margin {
+            let spare = |slot: &Slot| !reach.wanted[*slot as usize] && *slot != self.params.tracked_slot;
             for slot in self.directory.used().filter(spare).collect::<Vec<Slot>>() {
                 self.free(slot);
             }
@@ -69,12 +90,13 @@ impl GpuTiles {
         self.add(reach.missing)?;
         self.schedule.horizon = self.schedule.horizon.max(readback.generation + u64::from(reach.margin));
         self.schedule.margin = reach.margin;
-        Ok(still)
+        Ok(unchanging_pass)
     }
 
+    /// Counts the blocks of 64 × 64 cells that are occupied.
     pub(super) fn note_footprint(&mut self, statuses: &[TileStatus]) {
         let squares =
-            |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & 0x0505_0505).count_ones();
+            |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & BLOCK_CORNERS).count_ones();
         self.occupied_squares = Some(statuses.iter().map(|status| u64::from(squares(status.occupied))).sum());
     }
 
@@ -83,7 +105,8 @@ impl GpuTiles {
         let layout = self.directory.layout;
         let mut wanted: Vec<bool> = statuses.iter().map(|status| status.occupied | status.changed != 0).collect();
         wanted.resize(self.directory.slots(), false);
-        let (mut missing, mut margin) = (Vec::new(), MARGIN);
+        let mut missing = Vec::new();
+        let mut margin = MARGIN;
         for (slot, status) in (0..).zip(statuses).filter(|(_, status)| status.occupied != 0) {
             let tile = self.directory.position(slot);
             for side in (0..8).filter(|&side| status.occupied & NEAR[side] != 0) {
@@ -110,7 +133,7 @@ impl GpuTiles {
     }
 
     fn spare_tiles(&self, reach: &Reach) -> usize {
-        let least = if self.gpu.is_software() { SPARE_TILES.0 } else { SPARE_TILES.1 };
+        let least = if self.gpu.is_software() { SPARE_TILES_IN_SOFTWARE } else { SPARE_TILES_ON_HARDWARE };
         least.max(reach.wanted.iter().filter(|&&wanted| wanted).count() / 4)
     }
 
@@ -123,7 +146,8 @@ impl GpuTiles {
 
     /// Adds rings of whole tiles until the margin is `most`, or until it is `least` and has used up the spare tiles.
     fn widen(&mut self, reach: &mut Reach, least: u32, most: u32) {
-        let (layout, mut spare) = (self.directory.layout, self.spare_tiles(reach));
+        let layout = self.directory.layout;
+        let mut spare = self.spare_tiles(reach);
         let mut ring = reach.missing.clone();
         let mut outermost: Vec<Slot> = self.directory.used().filter(|&slot| reach.wanted[slot as usize]).collect();
         let mut margin = reach.margin;
@@ -156,7 +180,8 @@ impl GpuTiles {
             if ring.len() > spare && margin >= least {
                 return;
             }
-            (spare, margin) = (spare.saturating_sub(ring.len()), margin + TILE_WIDTH);
+            spare = spare.saturating_sub(ring.len());
+            margin += TILE_WIDTH;
         }
     }
 }

@@ -1,4 +1,7 @@
 //! The render pass that draws a view straight from the board's texture. See `shaders/sample.wgsl`.
+//!
+//! No cell passes through the CPU. Each visible tile is one instanced quad, and additive blending sums the tiles that
+//! share a pixel.
 
 use bytemuck::{Pod, Zeroable};
 use glidefield_device::{DeviceError, begin_pass, bind, plain_texture, render_pipeline};
@@ -7,11 +10,11 @@ use super::GpuTiles;
 use crate::View;
 use crate::view::Projection;
 
-/// The narrowest format that every device can blend, and in which a trace survives.
+/// The narrowest format that every device can blend, and in which the faint share of a lone cell survives.
 const SHARES: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
 const COLOURS: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
-/// `View` in the shader.
+/// `SampleParams` in `sample.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct SampleParams {
@@ -23,6 +26,7 @@ struct SampleParams {
     colours: [u32; 256],
 }
 
+/// One tile to draw. `Quad` in `sample.wgsl` explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Quad {
@@ -30,8 +34,10 @@ struct Quad {
     place: [i32; 4],
 }
 
-/// For two states, or for `MANY`.
-struct Sampler<const MANY: bool>(wgpu::RenderPipeline);
+/// The pipeline for two states, or for `MANY`. The device keeps one resource of each type, hence the parameter.
+struct Sampler<const MANY: bool> {
+    pipeline: wgpu::RenderPipeline,
+}
 
 impl<const MANY: bool> Sampler<MANY> {
     fn new(device: &wgpu::Device) -> Self {
@@ -48,7 +54,7 @@ impl<const MANY: bool> Sampler<MANY> {
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![0 => Uint32, 1 => Sint32x4],
         };
-        Self(render_pipeline(device, (&module, entry), None, &[Some(quads)], target))
+        Self { pipeline: render_pipeline(device, (&module, entry), None, &[Some(quads)], target) }
     }
 }
 
@@ -67,20 +73,22 @@ impl GpuTiles {
         quads
     }
 
-    /// The picture is not waited for. If the GPU drops it, the next call that waits says so.
+    /// Draws `view` into a new texture, and does not wait for it. If the GPU drops the work, the next call that waits
+    /// says so.
     pub(super) fn draw(&mut self, view: &View, projections: &[Projection]) -> Result<wgpu::Texture, DeviceError> {
         let (pipeline, format) = match self.atlas.planes {
-            1 => (self.gpu.resource(|| self.gpu.allocating(Sampler::<false>::new))?.0.clone(), SHARES),
-            _ => (self.gpu.resource(|| self.gpu.allocating(Sampler::<true>::new))?.0.clone(), COLOURS),
+            1 => (self.gpu.resource(|| self.gpu.allocating(Sampler::<false>::new))?.pipeline.clone(), SHARES),
+            _ => (self.gpu.resource(|| self.gpu.allocating(Sampler::<true>::new))?.pipeline.clone(), COLOURS),
         };
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
         let descriptor = plain_texture("sample", [view.width, view.height], format, usage);
         let picture = self.gpu.allocating(|device| device.create_texture(&descriptor))?;
-        let (quads, mut batch) = (self.quads(view, projections), self.batch());
+        let quads = self.quads(view, projections);
+        let mut batch = self.batch();
         let mut uniform = SampleParams {
             size: [view.width as f32, view.height as f32],
             shift: view.shift,
-            columns_shift: self.work.columns_shift,
+            columns_shift: self.params.columns_shift,
             planes: self.atlas.planes,
             ..SampleParams::zeroed()
         };
@@ -88,10 +96,11 @@ impl GpuTiles {
             *colour = u32::from_le_bytes([red, green, blue, 0]);
         }
         let uniform = self.upload(&mut batch, &[uniform])?;
-        let instances = (!quads.is_empty()).then(|| self.upload(&mut batch, &quads)).transpose()?;
+        let instances = if quads.is_empty() { None } else { Some(self.upload(&mut batch, &quads)?) };
         let mut pass = begin_pass(&mut batch.encoder, &picture, wgpu::Color::TRANSPARENT);
         if let Some(instances) = instances {
-            let (side, layout) = (&self.atlas.sides[0], pipeline.get_bind_group_layout(0));
+            let side = &self.atlas.sides[0];
+            let layout = pipeline.get_bind_group_layout(0);
             let board = side.texture.create_view(&Default::default());
             let resources = [
                 uniform.as_entire_binding(),

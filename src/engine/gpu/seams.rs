@@ -1,4 +1,9 @@
-//! The strips that `seam.wgsl` copies across joins before each pass.
+//! Joined edges, as on a torus: the strips of cells that `seam.wgsl` copies across before each pass.
+//!
+//! A tile at a join, or *seam*, cannot load all of its halo from the tiles around it. So it has a *window* in a buffer,
+//! into which strips of cells from the far side are copied, and which the step kernel lays over the halo. These are the
+//! ghost cells of a halo exchange. The strips name slots, so they must be sent again whenever a tile at an edge comes
+//! or goes.
 
 use std::collections::BTreeMap;
 
@@ -6,12 +11,16 @@ use glidefield_device::DeviceError;
 
 use super::GpuTiles;
 use super::batch::Batch;
-use super::shader::WINDOW_ROWS;
+use super::geometry::{WINDOW_BYTES, WINDOW_ROW_WORDS, WINDOW_ROWS};
+use super::kernels::STAGE_WORKGROUP;
 use crate::tiled::{EMPTY, HALO, Slot, Strip, TileBackend};
 use crate::{EngineError, EngineKind, check_gpu_budget};
 
-/// A tile's window: five words a row.
-pub(crate) const WINDOW_BYTES: u64 = WINDOW_ROWS as u64 * 5 * 4;
+/// The strips that the GPU has been given.
+pub(crate) struct SentStrips {
+    pub group: wgpu::BindGroup,
+    pub count: u32,
+}
 
 #[derive(Default)]
 pub(crate) struct Seams {
@@ -19,8 +28,8 @@ pub(crate) struct Seams {
     pub strips: BTreeMap<Slot, Vec<Strip>>,
     /// Whether tiles have come or gone since the strips were sent.
     pub(crate) stale: bool,
-    /// The strips on the GPU, and their number.
-    pub sent: Option<(wgpu::BindGroup, u32)>,
+    /// The strips on the GPU, if there are any.
+    pub sent: Option<SentStrips>,
     /// Whether the windows have been cleared since the last whole pass, and so cannot tell what has changed.
     pub cleared: bool,
 }
@@ -42,7 +51,7 @@ impl GpuTiles {
         let strips = strips.count() as u64 * u64::from(self.atlas.planes);
         if self.seams.window_bytes(self.atlas.planes).max(strips * size_of::<PackedStrip>() as u64)
             > limits.max_storage_buffer_binding_size
-            || strips > u64::from(limits.max_compute_workgroups_per_dimension) * 64
+            || strips > u64::from(limits.max_compute_workgroups_per_dimension) * u64::from(STAGE_WORKGROUP)
         {
             let what = "join edges this long; use the simd engine";
             return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });
@@ -61,9 +70,12 @@ impl GpuTiles {
         }
         let mut packed: Vec<PackedStrip> = Vec::new();
         for (window, (&slot, strips)) in (1..).zip(&self.seams.strips) {
-            let (planes, found) =
-                (self.atlas.planes, strips.iter().map(|strip| (strip, self.directory.find(strip.source))));
-            for (strip, source) in found.filter(|&(_, source)| source != EMPTY) {
+            let planes = self.atlas.planes;
+            for strip in strips {
+                let source = self.directory.find(strip.source);
+                if source == EMPTY {
+                    continue;
+                }
                 packed.extend((0..planes).map(|bit| pack(strip, source * planes + bit, window * planes + bit, slot)));
             }
         }
@@ -75,10 +87,12 @@ impl GpuTiles {
         self.seams.sent = None;
         if !packed.is_empty() {
             let strips = self.upload(batch, &packed)?;
-            self.seams.sent = Some((self.group(&self.kernels.reads, [&strips]), packed.len() as u32));
+            self.seams.sent =
+                Some(SentStrips { group: self.group(&self.kernels.reads, [&strips]), count: packed.len() as u32 });
         }
         self.stale.extend(self.seams.strips.keys());
-        (self.seams.stale, self.seams.cleared) = (false, true);
+        self.seams.stale = false;
+        self.seams.cleared = true;
         Ok(())
     }
 }
@@ -93,10 +107,13 @@ struct PackedStrip {
     seen_by: Slot,
 }
 
+/// Packs one bit plane of a strip. `source` and `window` count planes, over all slots and over all windows.
 fn pack(strip: &Strip, source: u32, window: u32, seen_by: Slot) -> PackedStrip {
-    let (x, y) = (i32::from(strip.to.0).rem_euclid(160) as u32, (i32::from(strip.to.1) + HALO as i32) as u32);
+    // The western halo wraps round to the end of the row.
+    let x = i32::from(strip.to.0).rem_euclid(32 * WINDOW_ROW_WORDS as i32) as u32;
+    let y = (i32::from(strip.to.1) + HALO as i32) as u32;
     let place = u32::from_le_bytes([strip.from.0 as u8, strip.from.1 as u8, strip.length, x as u8 % 32]);
-    PackedStrip { plane: source, place, word: (window * WINDOW_ROWS + y) * 5 + x / 32, seen_by }
+    PackedStrip { plane: source, place, word: (window * WINDOW_ROWS + y) * WINDOW_ROW_WORDS + x / 32, seen_by }
 }
 
 #[cfg(test)]

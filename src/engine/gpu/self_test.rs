@@ -3,8 +3,11 @@
 //! A driver's compiler can be wrong, and so can what an adapter says of itself. The kernel steps small boards that use
 //! every lane, every word of a row and every side of a tile, and must match the reference cell for cell. Those boards
 //! also go through the stages that edit, wake, count and copy.
+//!
+//! This is differential testing, with the `reference` engine as the oracle. The verdict is kept in the disk cache, so a
+//! kernel is not tested again on the same adapter and driver.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::time::Instant;
 
 use glidefield_device::{CachedPipeline, DeviceError, Gpu};
@@ -13,14 +16,16 @@ use glidefield_model::{
 };
 use num_bigint::BigUint;
 
-use super::kernels::{Kernels, StepKernel};
-use super::steppers::{Chosen, Steppers};
-use super::{Recipe, Role};
+use super::GpuTiles;
+use super::kernels::{ChosenKernels, Kernels, StepKernel};
+use super::role::Role;
+use super::shader::Recipe;
 use crate::reference::Reference;
 use crate::{Edit, Engine, EngineError, advance_by};
 
-/// One generation shows a rule under which all soon dies, and 16 use the whole halo.
-const LEGS: [u8; 2] = [1, 16];
+/// The generations to run before each comparison. One shows a rule under which all soon dies, and 16 use the whole
+/// halo.
+const RUN_LENGTHS: [u8; 2] = [1, 16];
 
 /// A table of coin flips, in which empty space stays empty.
 pub fn asymmetric_table() -> TwoStateRule {
@@ -29,6 +34,7 @@ pub fn asymmetric_table() -> TwoStateRule {
     TwoStateRule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
 }
 
+/// One small board of a test.
 pub(crate) struct Case {
     pub(super) rule: Rule,
     topology: Topology,
@@ -36,6 +42,7 @@ pub(crate) struct Case {
     tracked: Option<Point>,
 }
 
+/// The boards that test the kernel for `recipe`.
 fn cases(recipe: &Recipe) -> Vec<Case> {
     let rect = |left, top, right, bottom| Rect { min: Point::new(left, top), max: Point::new(right, bottom) };
     // A cross over the corner of four tiles, with one arm as long as a tile is wide, and one as long as it is high.
@@ -84,8 +91,22 @@ pub(crate) fn range_cases() -> Vec<Case> {
     ]
 }
 
-/// The cells, the sum of their two counts, their bounds, and the tracked cell's count.
-type SelfTestResults = (Cells, BigUint, Option<Bounds>, Option<BigUint>);
+/// What the two engines must agree on after each run.
+#[derive(PartialEq)]
+struct SelfTestResults {
+    cells: Cells,
+    /// The count of cells that differ from the background, plus the count of those in odd states.
+    counts: BigUint,
+    bounds: Option<Bounds>,
+    /// The generations in which the tracked cell was live.
+    tracked: Option<BigUint>,
+}
+
+impl fmt::Debug for SelfTestResults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", (&self.cells, &self.counts, &self.bounds, &self.tracked))
+    }
+}
 
 impl Case {
     fn run(&self, engine: &mut dyn Engine) -> Result<Vec<SelfTestResults>, EngineError> {
@@ -97,27 +118,23 @@ impl Case {
             }
         }
         engine.track(self.tracked)?;
-        let leg = |generations: u8| {
+        let mut results = Vec::new();
+        for generations in RUN_LENGTHS {
             advance_by(engine, generations)?;
-            Ok((
-                engine.snapshot()?.cells()?.into_owned(),
-                engine.differing()? + engine.odd()?,
-                engine.bounds()?,
-                engine.tracked()?,
-            ))
-        };
-        LEGS.into_iter().map(leg).collect()
+            results.push(SelfTestResults {
+                cells: engine.snapshot()?.cells()?.into_owned(),
+                counts: engine.differing()? + engine.odd()?,
+                bounds: engine.bounds()?,
+                tracked: engine.tracked()?,
+            });
+        }
+        Ok(results)
     }
 
-    fn passes(&self, gpu: &Gpu, chosen: &Chosen) -> Result<bool, EngineError> {
+    fn passes(&self, gpu: &Gpu, chosen: &ChosenKernels) -> Result<bool, EngineError> {
         let setting = Setting { rule: self.rule.clone(), topology: self.topology, ..Setting::default() };
         let empty = Pattern::new(setting, Cells::new());
-        let found = self.run(&mut super::open_with(
-            gpu.clone(),
-            Steppers::on_trial(gpu, &self.rule, chosen)?,
-            &empty,
-            &Default::default(),
-        )?)?;
+        let found = self.run(&mut GpuTiles::open_on_trial(gpu, chosen, &empty)?)?;
         let wanted = self.run(&mut Reference::new(&empty)?)?;
         for (found, wanted) in found.iter().zip(&wanted).filter(|(found, wanted)| found != wanted) {
             log::debug!("under {} on {}, a kernel gave {found:?} and not {wanted:?}", self.rule, self.topology);
@@ -126,11 +143,11 @@ impl Case {
     }
 }
 
-fn passes(gpu: &Gpu, name: &dyn Display, cases: &[Case], chosen: &Chosen) -> Result<bool, DeviceError> {
+fn passes(gpu: &Gpu, name: &dyn Display, cases: &[Case], chosen: &ChosenKernels) -> Result<bool, DeviceError> {
     let began = Instant::now();
-    let failed = cases.iter().map(|case| case.passes(gpu, chosen)).find(|it| !matches!(it, Ok(true)));
+    let failed = cases.iter().map(|case| case.passes(gpu, chosen)).find(|outcome| !matches!(outcome, Ok(true)));
     let passed = failed.unwrap_or(Ok(true)).map_err(|error| match error {
-        // The device has signed for every dispatch, so it is the kernel that left tiles out.
+        // The submission reports show that every dispatch ran, so it is the kernel that left tiles out.
         EngineError::Device(DeviceError::Dropped) if gpu.check().is_ok() => {
             DeviceError::Untrusted(format!("{name} skips tiles"))
         }
@@ -146,37 +163,39 @@ pub(super) fn judge(
     gpu: &Gpu,
     name: &dyn Display,
     cases: &[Case],
-    chosen: &Chosen,
+    chosen: &ChosenKernels,
     mut cached: CachedPipeline,
 ) -> Result<bool, DeviceError> {
-    let passed = cached.verdict.map_or_else(|| passes(gpu, name, cases, chosen), Ok)?;
+    let passed = match cached.verdict {
+        Some(verdict) => verdict,
+        None => passes(gpu, name, cases, chosen)?,
+    };
     cached.verdict = Some(passed);
     cached.store();
     Ok(passed)
 }
 
-fn self_test_stepper(
-    gpu: &Gpu,
-    recipe: &Recipe,
-    stepper: &StepKernel,
-    cached: CachedPipeline,
-) -> Result<bool, DeviceError> {
-    let chosen = [true, false].map(|inner| (inner == (recipe.role() == Role::Inner)).then(|| stepper.clone()));
+fn judge_kernel(gpu: &Gpu, recipe: &Recipe, kernel: &StepKernel, cached: CachedPipeline) -> Result<bool, DeviceError> {
+    let chosen = if recipe.role() == Role::Inner {
+        ChosenKernels { inner: Some(kernel.clone()), special: None }
+    } else {
+        ChosenKernels { inner: None, special: Some(kernel.clone()) }
+    };
     judge(gpu, recipe, &cases(recipe), &chosen, cached)
 }
 
 /// Compiles a kernel, and returns it if it has passed its test on this adapter and driver, now or before.
 pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<StepKernel, DeviceError> {
-    let (stepper, cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
-    let passed = self_test_stepper(gpu, recipe, &stepper, cached)?;
-    if passed { Ok(stepper) } else { Err(DeviceError::Untrusted(format!("{recipe} gives wrong cells"))) }
+    let (kernel, cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
+    let passed = judge_kernel(gpu, recipe, &kernel, cached)?;
+    if passed { Ok(kernel) } else { Err(DeviceError::Untrusted(format!("{recipe} gives wrong cells"))) }
 }
 
 /// Compiles a kernel, and says whether it passes a fresh test. That verdict replaces any that was remembered.
 pub fn prove(gpu: &Gpu, recipe: &Recipe) -> Result<bool, DeviceError> {
-    let (stepper, mut cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
+    let (kernel, mut cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
     cached.verdict = None;
-    self_test_stepper(gpu, recipe, &stepper, cached)
+    judge_kernel(gpu, recipe, &kernel, cached)
 }
 
 /// Only compiles a kernel, for a driver that has no GPU to run it on but can say what its compiler made.

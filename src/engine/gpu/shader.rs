@@ -1,4 +1,6 @@
 //! The step kernels' WGSL: `shaders/board/step.wgsl`, with the gates of a rule and the constants of a shape.
+//!
+//! A [`Recipe`] alone decides the code, so boards with equal recipes can share one compiled kernel.
 
 use std::fmt;
 
@@ -6,25 +8,14 @@ use glidefield_circuit::{Circuit, GateSet, LookupRule, Method};
 use glidefield_model::Rule;
 use glidefield_shaders::Shader;
 
-use super::{KernelShape, Variant, generation, states};
-
-/// The rows of a tile with its halos.
-pub(crate) const WINDOW_ROWS: u32 = 288;
+use super::geometry::WINDOW_ROWS;
+use super::role::Role;
+use super::shape::{KernelShape, Variant};
+use super::{generation, states};
 
 /// The most rows that a GPU can hold in one invocation's registers. Shapes with more are for software adapters, which
 /// compile a kernel again at each start, in a time that grows with the square of its length.
 const MOST_IN_REGISTERS: u32 = 18;
-
-/// Which tiles a step kernel takes, and how it knows the rule.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// Tiles away from any edge, under a rule that is compiled to gates.
-    Inner,
-    /// Any tile, likewise. It minds edges, seams and the tracked cell, and so is slower.
-    Special,
-    /// Any tile, under whichever rule the uniform selects.
-    Uniform,
-}
 
 /// All that decides a step kernel's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,10 +56,12 @@ impl Recipe {
         self.source_and_lookup().0
     }
 
-    /// The same, and the table that it looks cells up in, if it does.
+    /// The kernel's WGSL, and its lookup table if the rule is run by lookup and not by gates.
     pub(super) fn source_and_lookup(&self) -> (String, Option<LookupRule>) {
         let KernelShape { lanes, tiles, subgroup } = self.variant.shape;
-        let (rows, gates, planes) = (WINDOW_ROWS / lanes, self.variant.gates, self.rule.planes() as u32);
+        let rows = WINDOW_ROWS / lanes;
+        let gates = self.variant.gates;
+        let planes = self.rule.planes() as u32;
         let shader = Shader::new("board/step")
             .constant("LANES", lanes)
             .constant("ROWS", rows)
@@ -95,7 +88,9 @@ impl Recipe {
 
 impl fmt::Display for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rule = Some(self.rule.to_string()).filter(|text| text.len() <= 30).unwrap_or_else(|| "a table".into());
+        const LONGEST_RULE_NAME: usize = 30;
+        let name = self.rule.to_string();
+        let rule = if name.len() <= LONGEST_RULE_NAME { name.as_str() } else { "a table" };
         match self.role {
             Role::Inner => write!(f, "the inner kernel for {rule} ({})", self.variant),
             Role::Special => write!(f, "the edge kernel for {rule} ({})", self.variant),

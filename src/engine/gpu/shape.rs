@@ -10,11 +10,16 @@ use glidefield_device::Gpu;
 use glidefield_model::{Rule, StateMeaning, TwoStateRule};
 use serde::{Deserialize, Serialize};
 
-use super::Role;
-use super::shader::WINDOW_ROWS;
+use super::geometry::WINDOW_ROWS;
+use super::role::Role;
 
+/// PCI vendor ids.
 const NVIDIA: u32 = 0x10de;
 const INTEL: u32 = 0x8086;
+
+/// The limits on a shape: the fewest invocations for a tile, and the most in a workgroup.
+const MIN_LANES: u32 = 4;
+const MAX_INVOCATIONS: u32 = 192;
 
 /// How the step kernel spreads a tile over invocations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,7 +33,7 @@ pub struct KernelShape {
 }
 
 /// Whether a rule's circuit has several times the gates of Conway's.
-pub(super) fn is_long(rule: &Rule) -> bool {
+pub(super) fn has_long_circuit(rule: &Rule) -> bool {
     rule.base().is_none_or(|base| base.as_totalistic().is_none())
 }
 
@@ -51,14 +56,46 @@ impl KernelShape {
     /// Two rows an invocation, for many planes.
     const THIN: Self = Self { lanes: 144, tiles: 1, subgroup: false };
 
-    /// Each plane of each row takes five registers.
+    /// The shape for a rule of more than two states. Each bit plane of each row takes five registers, so more planes
+    /// need fewer rows an invocation.
     fn for_states(gpu: &Gpu, role: Role, rule: &Rule) -> Self {
         match rule.planes() {
-            2 if role == Role::Inner && !is_long(rule) && gpu.adapter.get_info().vendor != INTEL => Self::MIDDLING,
+            2 if role == Role::Inner && !has_long_circuit(rule) && gpu.adapter.get_info().vendor != INTEL => {
+                Self::MIDDLING
+            }
             2 => Self::COMPACT,
             3 if rule.state_meaning() != StateMeaning::Arbitrary => Self::COMPACT,
             _ => Self::THIN,
         }
+    }
+
+    /// The shape for a two-state rule. See [`Variant::usual`] for `tuned`.
+    fn for_two_states(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<Self>) -> Self {
+        let is_inner = role == Role::Inner;
+        let is_long = has_long_circuit(rule);
+        if is_inner
+            && !is_long
+            && let Some(tuned) = tuned
+        {
+            return tuned;
+        }
+        if gpu.is_software() {
+            if !is_inner {
+                return Self::COMPACT;
+            }
+            // A CPU has no registers to save and pays dearly for barriers, but takes seconds to compile long code.
+            if is_long {
+                return Self { tiles: 2, ..Self::MIDDLING };
+            }
+            return match subgroup_sizes(gpu) {
+                Some((lanes @ (8 | 16), _)) => Self { lanes, tiles: 1, subgroup: true },
+                _ => Self::PORTABLE,
+            };
+        }
+        if gpu.adapter.get_info().vendor != INTEL {
+            return Self::PORTABLE;
+        }
+        if is_inner && *rule == TwoStateRule::CONWAY { Self::MIDDLING } else { Self::COMPACT }
     }
 
     /// Whether the device may be able to run this shape. Metal says that subgroups can be as small as 4 whatever the
@@ -67,8 +104,8 @@ impl KernelShape {
         let invocations = self.lanes.saturating_mul(self.tiles);
         let fits_subgroup = subgroup_sizes(gpu).is_some_and(|(_, most)| self.lanes <= most);
         WINDOW_ROWS.is_multiple_of(self.lanes)
-            && self.lanes >= 4
-            && (1..=192).contains(&invocations)
+            && self.lanes >= MIN_LANES
+            && (1..=MAX_INVOCATIONS).contains(&invocations)
             && (!self.subgroup || (self.lanes.is_power_of_two() && fits_subgroup))
     }
 
@@ -104,20 +141,11 @@ impl Variant {
     /// The best for a kernel on this adapter. `bench --tune` times the inner kernel of a short circuit, so only there
     /// does a `tuned` shape count.
     pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<KernelShape>) -> Self {
-        let (vendor, long) = (gpu.adapter.get_info().vendor, is_long(rule));
-        let shape = match (role, tuned) {
-            _ if rule.states() > 2 => KernelShape::for_states(gpu, role, rule),
-            (Role::Inner, Some(tuned)) if !long => tuned,
-            // A CPU has no registers to save and pays dearly for barriers, but takes seconds to compile long code.
-            (Role::Inner, _) if gpu.is_software() => match subgroup_sizes(gpu) {
-                _ if long => KernelShape { tiles: 2, ..KernelShape::MIDDLING },
-                Some((lanes @ (8 | 16), _)) => KernelShape { lanes, tiles: 1, subgroup: true },
-                _ => KernelShape::PORTABLE,
-            },
-            _ if gpu.is_software() => KernelShape::COMPACT,
-            (Role::Inner, _) if vendor == INTEL && *rule == TwoStateRule::CONWAY => KernelShape::MIDDLING,
-            _ if vendor == INTEL => KernelShape::COMPACT,
-            _ => KernelShape::PORTABLE,
+        let vendor = gpu.adapter.get_info().vendor;
+        let shape = if rule.states() > 2 {
+            KernelShape::for_states(gpu, role, rule)
+        } else {
+            KernelShape::for_two_states(gpu, role, rule, tuned)
         };
         Self { shape, gates: if vendor == NVIDIA { GateSet::Ternary } else { GateSet::Plain } }
     }

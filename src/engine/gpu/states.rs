@@ -1,4 +1,7 @@
 //! Writes `next_rows` for a rule of more than two states: its gates, or the order in which it looks cells up.
+//!
+//! Like `generation`, it works on interleaved rows of five words. An invocation holds only its own rows, so any signal
+//! that is read a row up or down has to be exchanged with the neighbouring invocations first.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +13,7 @@ use super::generation::{FIELDS, ROW, RowWords, exchange, function, words, wrappe
 struct NetworkWriter<'a> {
     code: Code,
     network: &'a Network,
-    /// By signal, row and word. Rows count from the one above the invocation's own.
+    /// The words that have been written so far, by signal, row and word. Row 0 is the one above the invocation's own.
     known: FxHashMap<(Signal, usize, usize), Word>,
 }
 
@@ -46,10 +49,12 @@ impl NetworkWriter<'_> {
     }
 }
 
-/// The fewest signals from which those that are moved down can be found: they themselves, those before any move, or
-/// the planes. Each costs an exchange a generation.
+/// The signals to exchange with the neighbouring invocations. Each costs an exchange a generation, so this picks the
+/// smallest of three sets from which every vertically shifted signal can be computed: those signals themselves, their
+/// ancestors from before any horizontal shift, or the input planes.
 fn traded(network: &Network) -> BTreeSet<Signal> {
-    let (uses, mut has_moved) = (network.netlist.uses(&network.outputs), Vec::new());
+    let uses = network.netlist.uses(&network.outputs);
+    let mut has_moved = Vec::new();
     for node in network.netlist.nodes() {
         has_moved.push(
             matches!(node, NetlistNode::Across(..)) || node.operands().into_iter().any(|operand| has_moved[operand]),
@@ -74,6 +79,7 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
     choices.into_iter().min_by_key(BTreeSet::len).unwrap_or_default()
 }
 
+/// The WGSL of `next_rows` for a network of gates on bit planes.
 pub(super) fn gates(network: &Network, rows: usize) -> String {
     let mut writer = NetworkWriter { code: Code::default(), network, known: FxHashMap::default() };
     let place = |bit: usize, row: usize| format!("(*rows)[{}]", bit * rows + row - 1);
@@ -87,7 +93,8 @@ pub(super) fn gates(network: &Network, rows: usize) -> String {
     }
     let traded = traded(network);
     for (turn, &signal) in traded.iter().enumerate() {
-        let (first, last) = (writer.row(signal, 1), writer.row(signal, rows));
+        let first = writer.row(signal, 1);
+        let last = writer.row(signal, rows);
         let [above, below] =
             exchange(&mut writer.code, &format!("(generation * {}u + {turn}u) % 2u", traded.len()), first, last);
         writer.set(signal, 0, above);
@@ -113,11 +120,11 @@ pub(crate) fn look_up(lookup: &LookupRule) -> String {
     let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
     let mut cells = lookup.tree.order().iter().map(cell);
     let first = cells.next().unwrap_or_default();
-    let index = match lookup.is_flat() {
-        true => cells.fold(first, |index, cell| format!("sum({index}, head.x, {cell})")),
-        false => cells.fold(format!("sum(plain_row(head.y), 1u, {first})"), |node, cell| {
-            format!("sum(branches_at({node}), 1u, {cell})")
-        }),
+    let index = if lookup.is_flat() {
+        cells.fold(first, |index, cell| format!("sum({index}, head.x, {cell})"))
+    } else {
+        let root = format!("sum(plain_row(head.y), 1u, {first})");
+        cells.fold(root, |node, cell| format!("sum(branches_at({node}), 1u, {cell})"))
     };
     format!(
         "fn look_up(head: vec3<u32>, above: Line, own: Line, below: Line) -> Row {{\n    return states_at({index}, head.z);\n}}\n"

@@ -1,7 +1,20 @@
-//! Turning passes into submissions of a few milliseconds each.
+//! The GPU pass, and how passes are packed into submissions of a few milliseconds each.
 //!
-//! A submission holds many passes over a small board, or part of one pass over a large board. The GPU lists the
-//! awake tiles and sizes its own dispatches, so it never waits for the CPU between passes.
+//! A *pass* takes every awake tile through up to 16 generations. It is temporal blocking with overlapped tiles (ghost
+//! zones): a tile is loaded once with a halo of 16 cells, stepped in registers, and stored once. The halo goes wrong by
+//! a cell a generation, so the tile itself stays right. A pass is these dispatches:
+//!
+//! 1. The seam stage copies cells across joined edges, if the board has any.
+//! 2. The wake stage lists the tiles near which something changed in the last pass, and writes the sizes of the next
+//!    dispatches.
+//! 3. The step kernels run on those lists by indirect dispatch. They read one copy of the atlas and write the other.
+//!
+//! The GPU thus sizes its own work, and never waits for the CPU between passes. A tile may sleep only if this pass
+//! equals the last, for then both copies already hold its cells. Otherwise every tile is woken.
+//!
+//! A submission holds many passes over a small board, or part of one pass over a large board, as `quota` decides. The
+//! copies are swapped only when a pass is complete, so the current copy always holds a whole generation, and an
+//! unfinished pass can be given up.
 
 use std::time::{Duration, Instant};
 
@@ -10,18 +23,19 @@ use glidefield_model::{Join, Setting};
 
 use super::GpuTiles;
 use super::atlas::TileStatus;
-use super::batch::{Batch, MAX_PARTS};
+use super::batch::{AwakeList, Batch};
+use super::control::MAX_PARTS;
 use super::in_flight::{PassPart, Steps};
-use super::kernels::PassParams;
+use super::kernels::{ChosenKernels, STAGE_WORKGROUP};
+use super::params::PassParams;
 use super::readback::OccupancyReadback;
-use super::steppers::Chosen;
 use crate::tiled::{EMPTY, HALO, Pass, Stepped};
 use crate::{Budget, EngineError};
 
-/// Short enough that a display never queues behind a submission for long.
+/// The shortest aim for a submission: short enough that a display never queues behind it for long.
 const SUBMISSION: Duration = Duration::from_millis(4);
 
-/// The same when nobody waits on the budget: long enough to hide the cost of submitting.
+/// The aim when nobody waits on the budget: long enough to hide the cost of submitting.
 const LONG_SUBMISSION: Duration = Duration::from_millis(20);
 
 /// The most workgroups that every device takes in one dimension of a dispatch.
@@ -34,19 +48,27 @@ const FINGERPRINT_GAP: u64 = 4;
 const WAKE_SEAMS: u32 = 1;
 const WAKE_ALL: u32 = 2;
 
+/// A pass of which only some parts have been submitted.
+#[derive(Clone, Copy)]
+pub(crate) struct UnfinishedPass {
+    pub pass: Pass,
+    /// The first slot, or under a range rule the first patch batch, that has yet to be stepped.
+    pub next: u32,
+}
+
 /// What has been submitted so far.
 #[derive(Default)]
 pub(crate) struct SubmissionSchedule {
     /// The last whole pass, unless every tile must be stepped again.
     pub last: Option<Pass>,
-    /// A pass that has been begun, and the first slot, or under a range rule the first patch batch, that it has yet to
-    /// step.
-    pub in_hand: Option<(Pass, u32)>,
+    pub unfinished: Option<UnfinishedPass>,
+    /// The number of whole passes.
     passes: u64,
-    /// The generations of those passes. The next three count in the same way.
+    /// The generations of those passes. `horizon` and `last_readback` count from the same start.
     pub generation: u64,
-    /// The generation up to which all the tiles that may be reached exist, and the margin that it came from.
+    /// The generation up to which all the tiles that may be reached exist.
     pub horizon: u64,
+    /// The margin, in cells, from which the horizon was set.
     pub margin: u32,
     /// The generation of the latest occupancy readback that was asked for.
     last_readback: u64,
@@ -66,7 +88,7 @@ impl GpuTiles {
         }
         self.in_flight.forget_board();
         self.in_flight.quota.wake_all();
-        if self.schedule.in_hand.take().is_some() {
+        if self.schedule.unfinished.take().is_some() {
             self.schedule.last = None;
         }
     }
@@ -86,34 +108,35 @@ impl GpuTiles {
         budget: &Budget,
     ) -> Result<Stepped, EngineError> {
         let layout = self.directory.layout;
-        let tracking = self.work.tracked_slot != EMPTY;
+        let tracking = self.params.tracked_slot != EMPTY;
         let Some(chosen) = self.steppers.choose(tracking || layout.has_rim(), budget)? else {
             return Ok(Stepped::default());
         };
-        let (began, pass) = (Instant::now(), Pass::first(setting, limit.min(layout.depth().into()) as u32));
-        if self.schedule.in_hand.is_some_and(|(begun, _)| begun != pass) {
+        let began = Instant::now();
+        let pass = Pass::first(setting, limit.min(layout.depth().into()) as u32);
+        if self.schedule.unfinished.is_some_and(|begun| begun.pass != pass) {
             self.interrupt();
         }
         // A pass that leaves the cells as they were is no period if it flips the background or the border.
         let recurs = pass.then(setting, pass.generations) == pass;
-        if self.schedule.in_hand.is_none() && self.make_way(pass, limit)? && recurs && !tracking {
+        if self.schedule.unfinished.is_none() && self.ensure_tiles(pass, limit)? && recurs && !tracking {
             return Ok(Stepped { period: Some(pass.generations), ..Stepped::default() });
         }
         self.check_seams()?;
         let aim = submission_time(budget);
-        let generations = self.changing(|tiles| tiles.send_passes(setting, limit, &chosen, aim))?;
+        let generations = self.mutating(|tiles| tiles.send_passes(setting, limit, &chosen, aim))?;
         self.steppers.note_use(began.elapsed());
         Ok(Stepped { generations, tracked: self.in_flight.take_tracked(), period: None })
     }
 
     /// Sees to it that the tiles for `pass` exist. Returns whether it is known that such a pass changes nothing.
-    fn make_way(&mut self, pass: Pass, limit: u64) -> Result<bool, EngineError> {
+    fn ensure_tiles(&mut self, pass: Pass, limit: u64) -> Result<bool, EngineError> {
         let passes = (self.in_flight.quota.slots() as usize / self.directory.slots()).clamp(1, MAX_PARTS) as u32;
         let stretch = limit.min((passes * self.directory.layout.depth()).into()) as u32;
-        let mut still = false;
+        let mut changes_nothing = false;
         while !self.directory.is_full() {
             if let Some(readback) = self.in_flight.readback.take() {
-                still = self.act_on(&readback, stretch)? == Some(pass);
+                changes_nothing = self.act_on(&readback, stretch)? == Some(pass);
             } else if self.schedule.generation + u64::from(pass.generations) <= self.schedule.horizon {
                 break;
             } else if self.in_flight.awaited_readbacks() > 0 {
@@ -122,7 +145,7 @@ impl GpuTiles {
                 self.send_readback()?;
             }
         }
-        Ok(still)
+        Ok(changes_nothing)
     }
 
     /// Submits a request for an occupancy readback, and no other work.
@@ -132,6 +155,7 @@ impl GpuTiles {
         self.send(batch, Some(Steps { parts: Vec::new(), aim: Duration::ZERO, readback }))
     }
 
+    /// Makes `batch` read back every slot's status. The statuses of the result are empty until it is received.
     pub(super) fn ask_for_readback(&mut self, batch: &mut Batch) -> OccupancyReadback {
         batch.read(&self.atlas.sides[0].status, (self.directory.slots() * size_of::<TileStatus>()) as u64);
         self.schedule.last_readback = self.schedule.generation;
@@ -143,42 +167,44 @@ impl GpuTiles {
         &mut self,
         setting: &Setting,
         limit: u64,
-        chosen: &Chosen,
+        chosen: &ChosenKernels,
         aim: Duration,
     ) -> Result<u64, DeviceError> {
         let mut batch = self.batch();
         self.send_directory(&mut batch)?;
-        let (depth, slots) = (u64::from(self.directory.layout.depth()), self.directory.slots() as u32);
-        let SubmissionSchedule { generation: start, horizon, margin, in_hand, .. } = self.schedule;
-        let growing = !self.directory.is_full();
-        let most = if growing { horizon.saturating_sub(start).min((margin / 2).into()) } else { u64::MAX };
-        let most = most.min(self.generations_a_submission.map_or(u64::MAX, u64::from));
-        let longest_part = MAX_GROUPS * chosen.iter().flatten().map(|stepper| stepper.tiles_a_group).min().unwrap_or(1);
+        let depth = u64::from(self.directory.layout.depth());
+        let slots = self.directory.slots() as u32;
+        let is_resuming = self.schedule.unfinished.is_some();
+        let most = self.most_generations();
+        let longest_part = MAX_GROUPS * chosen.tiles_a_group().into_iter().flatten().min().unwrap_or(1);
 
-        let (mut parts, mut spent, mut done) = (Vec::new(), 0, 0);
+        let mut parts = Vec::new();
+        let mut slots_spent = 0;
+        let mut done = 0;
         let mut pass = Pass::first(setting, limit.min(depth) as u32);
         loop {
             if self.schedule.last != Some(pass) {
                 self.in_flight.quota.wake_all();
             }
-            let room = match self.generations_a_submission {
+            let slots_left = match self.generations_a_submission {
                 Some(_) => slots,
-                None => self.in_flight.quota.slots().saturating_sub(spent),
+                None => self.in_flight.quota.slots().saturating_sub(slots_spent),
             };
-            let mut first = self.schedule.in_hand.map_or(0, |(_, first)| first);
+            let mut first = self.schedule.unfinished.map_or(0, |begun| begun.next);
             // An occupancy readback is acted on between passes, so only the first of a submission may be left
             // unfinished.
-            let fits = room >= slots && parts.len() + slots.div_ceil(longest_part) as usize <= MAX_PARTS;
-            if !parts.is_empty() && (in_hand.is_some() || !fits || done + u64::from(pass.generations) > most) {
+            let fits = slots_left >= slots && parts.len() + slots.div_ceil(longest_part) as usize <= MAX_PARTS;
+            if !parts.is_empty() && (is_resuming || !fits || done + u64::from(pass.generations) > most) {
                 break;
             }
-            let end = slots.min(first + room);
+            let end = slots.min(first + slots_left);
             while first < end {
                 let count = longest_part.min(end - first);
                 parts.push(self.add_part(&mut batch, pass, first, count, chosen));
-                (first, spent) = (first + count, spent + count);
+                first += count;
+                slots_spent += count;
             }
-            self.schedule.in_hand = (end < slots).then_some((pass, end));
+            self.schedule.unfinished = (end < slots).then_some(UnfinishedPass { pass, next: end });
             if end < slots {
                 break;
             }
@@ -189,48 +215,72 @@ impl GpuTiles {
             }
             pass = pass.then(setting, (limit - done).min(depth) as u32);
         }
-        let due =
-            growing && done > 0 && self.schedule.generation - self.schedule.last_readback >= margin.min(HALO).into();
-        let readback = due.then(|| self.ask_for_readback(&mut batch));
+        let readback = if done > 0 && self.is_readback_due() { Some(self.ask_for_readback(&mut batch)) } else { None };
         self.send(batch, Some(Steps { parts, aim, readback }))?;
         Ok(done)
     }
 
-    /// The uniform, as far as it is the same for every part of a pass.
-    pub(super) fn work_of(&self, pass: Pass) -> PassParams {
-        let mut work = self.work;
-        (work.border, work.generations) = (pass.outside, pass.generations);
-        work.background = [pass.backgrounds.0, pass.backgrounds.1].map(|live| u32::MAX * u32::from(live));
-        work
+    /// The most generations for one submission: no further than the horizon, and no more than half the margin.
+    fn most_generations(&self) -> u64 {
+        let forced = self.generations_a_submission.map_or(u64::MAX, u64::from);
+        if self.directory.is_full() {
+            return forced;
+        }
+        let SubmissionSchedule { generation, horizon, margin, .. } = self.schedule;
+        horizon.saturating_sub(generation).min((margin / 2).into()).min(forced)
     }
 
+    /// Whether the board can still grow, and has run far enough since the last occupancy readback to need another.
+    fn is_readback_due(&self) -> bool {
+        let SubmissionSchedule { generation, last_readback, margin, .. } = self.schedule;
+        !self.directory.is_full() && generation - last_readback >= margin.min(HALO).into()
+    }
+
+    /// The uniform, as far as it is the same for every part of a pass.
+    pub(super) fn params_of(&self, pass: Pass) -> PassParams {
+        let mut params = self.params;
+        params.border = pass.outside;
+        params.generations = pass.generations;
+        params.background = [pass.backgrounds.0, pass.backgrounds.1].map(|live| u32::MAX * u32::from(live));
+        params
+    }
+
+    /// Records that all of `pass` has been submitted, and makes the copy that it writes the current one.
     pub(super) fn end_pass(&mut self, pass: Pass) {
-        self.atlas.turn();
-        (self.tallies, self.seams.cleared) = (None, false);
+        self.atlas.swap_copies();
+        self.tallies = None;
+        self.seams.cleared = false;
         self.schedule.last = Some(pass);
         self.schedule.passes += 1;
         self.schedule.generation += u64::from(pass.generations);
     }
 
     /// Adds the dispatches that take `count` slots from `first` through a pass.
-    fn add_part(&self, batch: &mut Batch, pass: Pass, first: u32, count: u32, chosen: &Chosen) -> PassPart {
+    fn add_part(&self, batch: &mut Batch, pass: Pass, first: u32, count: u32, chosen: &ChosenKernels) -> PassPart {
         let takes_fingerprint = self.schedule.passes.is_multiple_of(FINGERPRINT_GAP);
-        let mut work = self.work_of(pass);
-        work.walled = (self.directory.layout.topology.join() == Join::Plane).into();
-        (work.first, work.count, work.takes_fingerprint) = (first, count, takes_fingerprint.into());
-        work.wake =
+        let mut params = self.params_of(pass);
+        params.walled = (self.directory.layout.topology.join() == Join::Plane).into();
+        params.first = first;
+        params.count = count;
+        params.takes_fingerprint = takes_fingerprint.into();
+        params.wake =
             if self.schedule.last == Some(pass) { WAKE_SEAMS * u32::from(self.seams.cleared) } else { WAKE_ALL };
-        work.one_list = chosen[0].is_none().into();
-        work.tiles_a_group = chosen.each_ref().map(|stepper| stepper.as_ref().map_or(1, |it| it.tiles_a_group));
-        batch.begin_part(work);
+        params.one_list = chosen.inner.is_none().into();
+        params.tiles_a_group = chosen.tiles_a_group().map(|tiles| tiles.unwrap_or(1));
+        batch.begin_part(params);
 
         let side = &self.atlas.groups[0];
-        if let Some((strips, length)) = self.seams.sent.as_ref().filter(|_| first == 0) {
-            batch.dispatch(&self.stages.seam, side, strips, length.div_ceil(64));
+        if first == 0
+            && let Some(strips) = &self.seams.sent
+        {
+            batch.dispatch(&self.stages.seam, side, &strips.group, strips.count.div_ceil(STAGE_WORKGROUP));
         }
-        batch.dispatch(&self.stages.wake, side, &self.atlas.control.sizes_group, count.div_ceil(64));
-        for (stepper, special) in chosen.iter().zip([false, true]) {
-            stepper.iter().for_each(|stepper| batch.dispatch_awake(stepper, side, special));
+        batch.dispatch(&self.stages.wake, side, &self.atlas.control.sizes_group, count.div_ceil(STAGE_WORKGROUP));
+        if let Some(kernel) = &chosen.inner {
+            batch.dispatch_awake(kernel, side, AwakeList::Inner);
+        }
+        if let Some(kernel) = &chosen.special {
+            batch.dispatch_awake(kernel, side, AwakeList::Special);
         }
         PassPart {
             slots: count,

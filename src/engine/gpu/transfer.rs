@@ -1,4 +1,7 @@
 //! Cells and counts on their way to and from the GPU: edits, copies and tallies.
+//!
+//! The work is cut into submissions of bounded size, so a large board never needs one large upload. An edit is not
+//! waited for. A copy or a count is returned only once every submission before it is known to have run.
 
 use std::collections::BTreeMap;
 
@@ -8,19 +11,30 @@ use glidefield_model::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect, Soup};
 use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, ComputePipeline};
 
 use super::GpuTiles;
-use super::atlas::{TILE_BYTES, TILE_ROWS};
 use super::batch::Batch;
+use super::geometry::{TILE_BYTES, TILE_ROWS};
+use super::kernels::STAGE_WORKGROUP;
 use crate::EngineError;
 use crate::tiled::{EMPTY, Slot, TilePos};
 
-/// Planes of tiles a submission: 8 MiB of cells.
+/// The most bit planes of tiles in one submission: 8 MiB of cells.
 const MOST_JOBS: usize = 2048;
 
-/// Planes of tiles in one upload: 2 MiB. Up to three are on their way at once, in a heap that may be small and that every
-/// program shares.
+/// The most bit planes of tiles in one upload: 2 MiB. Up to three uploads are on their way at once, in a heap that may
+/// be small and that every program shares.
 const MOST_BRUSHES: usize = 512;
 
-/// `EditJob` in `edit.wgsl`.
+/// The values of `EditJob::action`, as in `edit.wgsl`.
+const SET: u32 = 0;
+const UNSET: u32 = 1;
+const FLIP: u32 = 2;
+const FILL: u32 = 3;
+
+/// The blocks of 64 × 64 cells in a tile.
+const BLOCKS_ACROSS: usize = 2;
+const BLOCKS_DOWN: usize = 4;
+
+/// An edit or a copy of one tile. `edit.wgsl` explains the fields.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 struct EditJob {
@@ -41,8 +55,9 @@ type TileRow = [u64; 2];
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TileCounts {
+    /// The cells that are not in state 0.
     pub count: u16,
-    /// Of the cells in odd states.
+    /// The cells in odd states.
     pub odd: u16,
     /// The first column and row, and the last.
     pub bounds: [u8; 4],
@@ -57,11 +72,12 @@ impl GpuTiles {
         Ok(buffer)
     }
 
-    /// Group 1 of a stage.
+    /// Binds `buffers` as bind group 1 of a stage.
     pub(super) fn group<const N: usize>(&self, layout: &BindGroupLayout, buffers: [&Buffer; N]) -> BindGroup {
         bind(&self.gpu.device, layout, buffers.map(Buffer::as_entire_binding))
     }
 
+    /// A new storage buffer of `bytes`.
     pub(super) fn scratch(&self, bytes: u64) -> Result<Buffer, DeviceError> {
         self.gpu.allocating(|device| buffer(device, bytes, BufferUsages::STORAGE))
     }
@@ -75,16 +91,17 @@ impl GpuTiles {
         rows: &Buffer,
     ) -> Result<(), DeviceError> {
         let buffers = self.group(&self.kernels.reads_and_writes, [&self.upload(batch, jobs)?, rows]);
-        batch.begin_part(self.work);
+        batch.begin_part(self.params);
         for (stage, side) in stages.iter().zip(&self.atlas.groups) {
             batch.dispatch(stage, side, &buffers, jobs.len() as u32);
         }
         Ok(())
     }
 
+    /// Submits edits. `brushes` holds the rows that each job paints with.
     fn change(&mut self, jobs: &[EditJob], brushes: &[TileRow]) -> Result<(), DeviceError> {
         self.tallies = None;
-        self.changing(|tiles| {
+        self.mutating(|tiles| {
             let mut batch = tiles.batch();
             let brushes = tiles.upload(&mut batch, brushes)?;
             tiles.dispatch_jobs(&mut batch, &[&tiles.stages.change, &tiles.stages.settle], jobs, &brushes)?;
@@ -101,29 +118,34 @@ impl GpuTiles {
         if paint != Paint::Unset {
             self.add(tiles.keys().copied().collect())?;
         }
-        let action = [Paint::Set, Paint::Unset, Paint::Flip].iter().position(|&each| each == paint).unwrap_or(0) as u32;
+        let action = match paint {
+            Paint::Set => SET,
+            Paint::Unset => UNSET,
+            Paint::Flip => FLIP,
+        };
         let mut tiles: Vec<_> = tiles.into_iter().map(|(tile, blocks)| (self.directory.find(tile), blocks)).collect();
-        tiles.retain(|tile| tile.0 != EMPTY);
+        tiles.retain(|&(slot, _)| slot != EMPTY);
         let planes = self.atlas.planes as usize;
-        for some in tiles.chunks(MOST_BRUSHES / planes) {
-            let mut brushes = vec![TileRow::default(); some.len() * planes * TILE_ROWS as usize];
+        for chunk in tiles.chunks(MOST_BRUSHES / planes) {
+            let mut brushes = vec![TileRow::default(); chunk.len() * planes * TILE_ROWS as usize];
             for (at, rows) in brushes.chunks_mut(TILE_ROWS as usize).enumerate() {
-                for &pos in &some[at / planes].1 {
-                    let rows = &mut rows[(pos.y & 3) as usize * BLOCK..];
-                    rows.iter_mut()
-                        .zip(cells.plane(pos, at % planes))
-                        .for_each(|(row, word)| row[(pos.x & 1) as usize] = word);
+                let (_, blocks) = &chunk[at / planes];
+                for &pos in blocks {
+                    let top = pos.y.rem_euclid(BLOCKS_DOWN as i64) as usize * BLOCK;
+                    let column = pos.x.rem_euclid(BLOCKS_ACROSS as i64) as usize;
+                    for (row, word) in rows[top..].iter_mut().zip(cells.plane(pos, at % planes)) {
+                        row[column] = word;
+                    }
                 }
             }
             let jobs: Vec<EditJob> =
-                some.iter().map(|&(slot, _)| EditJob { slot, action, ..EditJob::default() }).collect();
+                chunk.iter().map(|&(slot, _)| EditJob { slot, action, ..EditJob::default() }).collect();
             self.change(&jobs, &brushes)?;
         }
         Ok(())
     }
 
     pub(super) fn fill_tiles(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
-        const FILL: u32 = 3;
         self.interrupt();
         if soup.is_some() {
             self.cover(area)?;
@@ -133,7 +155,8 @@ impl GpuTiles {
             let rect = self.rect(slot);
             let part = rect.intersection(area)?;
             let from = |cell: Point| [cell.x - rect.min.x, cell.y - rect.min.y].map(|at| at as i32);
-            let (left, top) = (rect.min.x.wrapping_sub(soup.area.min.x), rect.min.y.wrapping_sub(soup.area.min.y));
+            let left = rect.min.x.wrapping_sub(soup.area.min.x);
+            let top = rect.min.y.wrapping_sub(soup.area.min.y);
             Some(EditJob {
                 area: bytemuck::cast([from(part.min), from(part.max)]),
                 slot,
@@ -146,23 +169,33 @@ impl GpuTiles {
             })
         };
         let jobs: Vec<EditJob> = self.directory.within(area).into_iter().filter_map(job).collect();
-        Ok(jobs.chunks(MOST_JOBS).try_for_each(|some| self.change(some, &[TileRow::default()]))?)
+        for chunk in jobs.chunks(MOST_JOBS) {
+            self.change(chunk, &[TileRow::default()])?;
+        }
+        Ok(())
     }
 
     /// The tally of each slot, counted afresh only if the board has changed.
     pub(super) fn tallies(&mut self) -> Result<&[TileCounts], EngineError> {
         /// Slots a submission: a few milliseconds on a slow GPU.
-        const PART: u32 = 1 << 15;
+        const SLOTS_A_SUBMISSION: u32 = 1 << 15;
         if self.tallies.is_none() {
             let slots = self.directory.slots() as u32;
             let output = self.scratch(u64::from(slots) * size_of::<TileCounts>() as u64)?;
             let buffers = self.group(&self.kernels.writes, [&output]);
-            for first in (0..slots).step_by(PART as usize) {
-                let (mut batch, mut work) = (self.batch(), self.work);
-                (work.first, work.count) = (first, PART.min(slots - first));
-                batch.begin_part(work);
-                batch.dispatch(&self.stages.count, &self.atlas.groups[0], &buffers, work.count.div_ceil(64));
-                if first + work.count < slots {
+            for first in (0..slots).step_by(SLOTS_A_SUBMISSION as usize) {
+                let mut batch = self.batch();
+                let mut params = self.params;
+                params.first = first;
+                params.count = SLOTS_A_SUBMISSION.min(slots - first);
+                batch.begin_part(params);
+                batch.dispatch(
+                    &self.stages.count,
+                    &self.atlas.groups[0],
+                    &buffers,
+                    params.count.div_ceil(STAGE_WORKGROUP),
+                );
+                if first + params.count < slots {
                     self.send(batch, None)?;
                 } else {
                     self.tallies = Some(self.fetch(batch, &output)?);
@@ -178,23 +211,27 @@ impl GpuTiles {
             let tallies = self.tallies()?;
             slots.retain(|&slot| tallies.get(slot as usize).is_some_and(|tally| tally.count != 0));
         }
-        let (mut cells, planes) = (Cells::new(), self.atlas.planes as usize);
+        let mut cells = Cells::new();
+        let planes = self.atlas.planes as usize;
         let mut blocks: Vec<Block> = Vec::new();
-        for some in slots.chunks(MOST_JOBS / planes) {
-            let jobs: Vec<EditJob> = some.iter().map(|&slot| EditJob { slot, ..EditJob::default() }).collect();
-            let output = self.scratch((some.len() * planes) as u64 * TILE_BYTES)?;
+        for chunk in slots.chunks(MOST_JOBS / planes) {
+            let jobs: Vec<EditJob> = chunk.iter().map(|&slot| EditJob { slot, ..EditJob::default() }).collect();
+            let output = self.scratch((chunk.len() * planes) as u64 * TILE_BYTES)?;
             let mut batch = self.batch();
             self.dispatch_jobs(&mut batch, &[&self.stages.copy_out], &jobs, &output)?;
             let rows: Vec<TileRow> = self.fetch(batch, &output)?;
-            for (&slot, rows) in some.iter().zip(rows.chunks(planes * TILE_ROWS as usize)) {
-                for (x, y) in (0..4).flat_map(|y| [(0, y), (1, y)]) {
-                    let corner = self.rect(slot).min.offset((x * BLOCK) as i64, (y * BLOCK) as i64);
+            for (&slot, rows) in chunk.iter().zip(rows.chunks(planes * TILE_ROWS as usize)) {
+                for y in 0..BLOCKS_DOWN {
+                    for x in 0..BLOCKS_ACROSS {
+                        let corner = self.rect(slot).min.offset((x * BLOCK) as i64, (y * BLOCK) as i64);
 
-                    blocks.clear();
-                    blocks.extend(
-                        rows.chunks(TILE_ROWS as usize).map(|rows| std::array::from_fn(|row| rows[y * BLOCK + row][x])),
-                    );
-                    cells.add_planes(corner, &blocks, area);
+                        blocks.clear();
+                        blocks.extend(
+                            rows.chunks(TILE_ROWS as usize)
+                                .map(|rows| std::array::from_fn(|row| rows[y * BLOCK + row][x])),
+                        );
+                        cells.add_planes(corner, &blocks, area);
+                    }
                 }
             }
         }

@@ -1,4 +1,6 @@
 //! Animated GIFs, written a frame at a time.
+//!
+//! Each frame holds only the pixels that differ from the frame before, and is transparent elsewhere.
 
 use std::io;
 use std::path::Path;
@@ -12,10 +14,16 @@ use num_traits::{ToPrimitive, Zero};
 use super::{ExportError, Shot};
 use crate::{Colouring, Trails};
 
+/// The speed of colour quantisation, on the `gif` crate's scale from 1 (best) to 30 (fastest).
+const QUANTISER_SPEED: i32 = 10;
+
+/// The least delay between frames, in hundredths of a second. Viewers slow down a GIF that asks for less.
+const MIN_DELAY: u16 = 2;
+
 /// Which generations an animation shows, and how fast.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Animation {
-    /// From the first frame to the last.
+    /// The generations from the first frame to the last.
     pub generations: BigUint,
     /// Generations from one frame to the next, at least 1.
     pub step: BigUint,
@@ -24,13 +32,18 @@ pub struct Animation {
 }
 
 impl Animation {
-    /// Over a quarter of an hour at the usual rate.
+    /// The most frames: over a quarter of an hour at the usual rate.
     pub const MOST_FRAMES: u64 = 20_000;
 
     /// How many frames it has, the first and last included. Over [`Self::MOST_FRAMES`], or a step of 0, is an error.
     pub fn frames(&self) -> Result<u64, ExportError> {
-        let steps = (!self.step.is_zero()).then(|| self.generations.div_ceil(&self.step).to_u64()).flatten();
-        steps.filter(|&steps| steps < Self::MOST_FRAMES).map(|steps| steps + 1).ok_or(ExportError::TooLong)
+        if self.step.is_zero() {
+            return Err(ExportError::TooLong);
+        }
+        match self.generations.div_ceil(&self.step).to_u64() {
+            Some(steps) if steps < Self::MOST_FRAMES => Ok(steps + 1),
+            _ => Err(ExportError::TooLong),
+        }
     }
 
     /// The generations between each frame and the one before, starting with 0 for the first.
@@ -96,8 +109,8 @@ pub fn gif(
                 add_changes(&mut changes, &mut shown, band);
                 Ok(())
             })?;
-            let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, 10);
-            frame.delay = (100 + animation.rate / 2).checked_div(animation.rate).unwrap_or(100).max(2);
+            let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, QUANTISER_SPEED);
+            frame.delay = (100 + animation.rate / 2).checked_div(animation.rate).unwrap_or(100).max(MIN_DELAY);
             frame.dispose = gif::DisposalMethod::Keep;
             encoder.write_frame(&frame).map_err(io::Error::other)?;
             on_frame();

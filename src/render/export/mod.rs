@@ -127,13 +127,14 @@ impl Shot {
     }
 }
 
-/// So that a failure to draw can pass through an encoder.
+/// Wraps an error, so that a failure to draw can pass through an encoder.
 impl From<ExportError> for io::Error {
     fn from(error: ExportError) -> Self {
         Self::other(error)
     }
 }
 
+/// Writes `file` atomically. An [`ExportError`] that passed through an encoder is unwrapped again.
 fn write(file: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), ExportError> {
     write_atomically(file, fill)
         .map_err(|error| error.downcast().unwrap_or_else(|cause| ExportError::Write { file: file.to_owned(), cause }))

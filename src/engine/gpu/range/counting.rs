@@ -1,15 +1,19 @@
 //! How the GPU counts under a range rule: by sliding where it can, and otherwise by running sums.
+//!
+//! Sliding keeps each cell's total in registers, and goes down a *strip* of tiles, adding the cells that enter the
+//! neighbourhood and taking away those that leave. Running sums suit any rule, but go through memory for each cell. A
+//! rule slides only if its totals, its table and its loops all fit the limits below.
 
 use glidefield_circuit::{Direction, Slide, Stencil};
 use glidefield_model::RangeRule;
 
 use super::stages::{RangeStage, SLIDE_BITS, SQUARE_BITS, Workgroups};
-use crate::gpu::atlas::TILE_ROWS;
+use crate::gpu::geometry::TILE_ROWS;
 
 /// The words of `SlideHeader` in `slide.wgsl`, which is as large as a uniform may be on every device.
 const SLIDE_WORDS: usize = 4096;
 
-/// The start of that structure. Its table follows.
+/// The start of `SlideHeader` in `slide.wgsl`. Its table follows.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct SlideHeader {
@@ -17,16 +21,16 @@ struct SlideHeader {
     totals: [u32; 4],
 }
 
-/// The most turns of an invocation's loops, in all. A software adapter ends them after 65,535, and a hardware GPU
+/// The most iterations of an invocation's loops, in all. A software adapter ends them after 65,535, and a hardware GPU
 /// should not spend much longer on one invocation either.
-const MOST_TURNS: usize = 60_000;
+const MAX_LOOP_ITERATIONS: usize = 60_000;
 
 /// The fewest rows of a strip that one invocation goes down alone, and the most of any strip.
 const SHORTEST_STRIP: usize = 32;
 const LONGEST_STRIP: usize = 1024;
 
-/// Every strip starts two margins early, so long ones waste less. But they are joined only while a dispatch keeps this many
-/// workgroups, which is several for each multiprocessor of the largest GPUs.
+/// Every strip starts two margins early, so long ones waste less. But they are joined only while a dispatch keeps this
+/// many workgroups, which is several for each multiprocessor of the largest GPUs.
 const ENOUGH_WORKGROUPS: usize = 1024;
 
 /// The most work for a cell. With more, one tile could outlast a driver's patience, or a software adapter's loops.
@@ -42,24 +46,27 @@ pub(super) struct Counting {
 
 /// The longest strip that suits the adapter and the kernel, if there is one.
 fn longest_strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, lanes: usize) -> Option<usize> {
-    let (flips, margin) = (stencil.flips[0].len() + stencil.flips[1].len(), stencil.margin[1]);
+    let flips = stencil.flips[0].len() + stencil.flips[1].len();
+    let margin = stencil.margin[1];
     if stencil.bits > SLIDE_BITS || 4 * (slide.runs.len() + slide.cells.len() + flips + 2) > SLIDE_WORDS {
         return None;
     }
     let length =
         |run: &[Option<[i32; 2]>]| run[0].zip(run[1]).map_or(0, |(last, before)| (last[0] - before[0]) as usize);
     let along: usize = slide.runs.iter().flat_map(|runs| runs.chunks(2)).map(|run| 1 + length(run) / 128).sum();
-    // Each loop takes a last turn to find that it has ended.
+    // Each loop takes a last iteration to find that it has ended.
     let moving = slide.runs.len() + along + slide.cells.len() + 3;
     let writing = flips + 2 * (rule.states - 1).ilog2() as usize + 7;
     let scanning = lanes.ilog2() as usize;
-    let turns = |strip: usize| (2 * margin + strip).div_ceil(lanes) * moving + strip / lanes * (writing + scanning);
+    let iterations =
+        |strip: usize| (2 * margin + strip).div_ceil(lanes) * moving + strip / lanes * (writing + scanning);
 
-    // A software adapter has few strips to share among its threads, so there they are no longer than repays the margins.
+    // A software adapter has few strips to share among its threads, so there they are no longer than repays the
+    // margins.
     let mut strip = if lanes == 1 { (16 * margin).next_power_of_two() } else { LONGEST_STRIP };
     strip = strip.clamp(TILE_ROWS as usize, LONGEST_STRIP);
     while strip >= SHORTEST_STRIP.max(lanes) {
-        if turns(strip) <= MOST_TURNS {
+        if iterations(strip) <= MAX_LOOP_ITERATIONS {
             return Some(strip);
         }
         strip /= 2;
@@ -126,14 +133,16 @@ impl Counting {
     pub(super) fn uniform(&self) -> Vec<u32> {
         let mut words = Vec::new();
         if let Some(Slide { runs, cells }) = &self.slide {
-            let (flips, [left, above]) = (&self.stencil.flips, self.stencil.margin.map(|margin| margin as i32));
+            let flips = &self.stencil.flips;
+            let [left, above] = self.stencil.margin.map(|margin| margin as i32);
             let lengths = [runs.len(), cells.len(), flips[0].len(), flips[1].len()];
             let header = SlideHeader {
                 ends: std::array::from_fn(|last| lengths[..=last].iter().sum::<usize>() as u32),
                 totals: [self.stencil.bias, self.stencil.full, 0, 0],
             };
             words.extend_from_slice(bytemuck::cast_slice(&[header]));
-            // No place is a row far above the window.
+            // A place has its column in the low 16 bits and its row above them. A missing place becomes a row far
+            // above the window, where no cell is live.
             let places = runs.iter().chain(cells).flatten();
             words.extend(places.map(|place| place.map_or(i32::MIN, |[x, y]| (x + left) | (y + above) << 16) as u32));
             words.extend(flips.iter().flatten().flat_map(|&flip| [flip, 0, 0, 0]));

@@ -1,8 +1,17 @@
-//! Stepping a range rule.
+//! Stepping a range rule, such as Larger than Life, in which a cell counts a wide neighbourhood.
 //!
-//! A cell sees further than the tiles around its own, so here the CPU chooses the awake tiles, for a round of some
-//! generations at a time (`rounds`). Those tiles are cut into patches, and those are put in batches (`patch_batches`),
-//! which this module submits.
+//! Such a cell can see past the tiles around its own, so neither the halo nor the wake stage of a 3 × 3 pass will do.
+//! Here a pass is one generation, and the CPU chooses the awake tiles, for a *round* of some generations at a time
+//! (`rounds`, `pacing`).
+//!
+//! The awake tiles are cut into *patches*, which are equal rectangles of tiles. The gather stage copies each patch,
+//! with the margin of cells that it can see, into a *window*. The later stages count from the windows, either by a
+//! sliding window or by running sums as in a summed-area table (`counting`), and write the other copy of the atlas. The
+//! rule is data, so one set of kernels serves all rules (`stages`).
+//!
+//! Patches go through the stages in *patch batches* (`patch_batches`), which take turns in one scratch buffer and one
+//! texture of windows, so that memory is bounded. This module submits them, each as one part of a submission. A round's
+//! plans name slots, so the round is forgotten whenever a tile comes or goes.
 
 mod counting;
 mod pacing;
@@ -23,15 +32,17 @@ pub(super) use self::stages::RangeStages;
 pub use self::stages::{RANGE_KERNEL, RangeStage, Workgroups, prove_range};
 use super::GpuTiles;
 use super::atlas::texture;
-use super::batch::{Batch, MAX_PARTS};
+use super::batch::Batch;
+use super::control::MAX_PARTS;
 use super::in_flight::{PassPart, Steps};
-use super::stepping::submission_time;
+use super::stepping::{UnfinishedPass, submission_time};
 use crate::tiled::{Pass, Stepped};
 use crate::{Budget, EngineError, EngineKind};
 
-/// The [`PatchBatchCapacity`] of a patch batch, on a software adapter, where it should stay in the cache, and on a
-/// hardware GPU.
-const PATCH_BATCH_BYTES: (u64, u64) = (8 << 20, 96 << 20);
+/// The scratch memory for a patch batch on a software adapter, where it should stay in the cache.
+const SOFTWARE_BATCH_BYTES: u64 = 8 << 20;
+/// The scratch memory for a patch batch on a hardware GPU.
+const HARDWARE_BATCH_BYTES: u64 = 96 << 20;
 
 /// A patch batch that slides may be so many times the least quota, since its few stages keep their totals in registers.
 const SLIDING_QUOTAS: usize = 4;
@@ -41,16 +52,21 @@ const FINGERPRINT_GAP: u64 = 64;
 
 /// Awake tiles, and how they are stepped.
 struct Round {
-    /// By slot.
+    /// For each slot, whether its tile is stepped.
     awake: Vec<bool>,
-    /// Each with its groups 1, once the GPU has its plan.
-    patch_batches: Vec<(PatchBatch, Option<[BindGroup; 2]>)>,
+    patch_batches: Vec<PlannedBatch>,
 }
 
-/// What every patch batch works in, in its turn.
+struct PlannedBatch {
+    plan: PatchBatch,
+    /// Bind group 1 for each of [`RangeStages::layouts`], once the plan has been uploaded.
+    groups: Option<[BindGroup; 2]>,
+}
+
+/// The memory that the patch batches work in, one after another.
 #[derive(Clone)]
 struct RangeScratch {
-    room: PatchBatchCapacity,
+    capacity: PatchBatchCapacity,
     words: Buffer,
     windows: TextureView,
 }
@@ -77,7 +93,7 @@ impl Ranges {
     }
 
     pub(super) fn memory(&self) -> u64 {
-        self.scratch.as_ref().map_or(0, |scratch| scratch.room.bytes())
+        self.scratch.as_ref().map_or(0, |scratch| scratch.capacity.bytes())
     }
 
     /// Call before cells change. New ones may be scattered, and each would wake a long round's margin of tiles.
@@ -103,58 +119,66 @@ impl GpuTiles {
             let what = "step a neighbourhood or lists of counts this irregular; use the simd engine";
             return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });
         }
-        let stages = if self.steppers.is_on_trial() { RangeStages::untested } else { RangeStages::tested }(&self.gpu)?;
+        let stages = if self.steppers.is_on_trial() {
+            RangeStages::untested(&self.gpu)?
+        } else {
+            RangeStages::tested(&self.gpu)?
+        };
         let pass = Pass::first(setting, 1);
         if self.schedule.generation >= self.schedule.horizon && !self.begin_round(setting, pass)? {
             return Ok(Stepped { period: Some(1), ..Stepped::default() });
         }
         let aim = submission_time(budget);
-        let generations = self.changing(|tiles| tiles.send_patch_batches(&stages, setting, limit, aim))?;
+        let generations = self.mutating(|tiles| tiles.send_patch_batches(&stages, setting, limit, aim))?;
         Ok(Stepped { generations, tracked: self.in_flight.take_tracked(), period: None })
     }
 
-    /// Makes a round of the `awake` slots, unless the last was of the same.
+    /// Cuts the `awake` tiles into the patch batches of a new round, unless the last round had exactly those tiles.
     fn cut(&mut self, setting: &Setting, awake: Vec<bool>) -> Result<(), EngineError> {
-        let Some(ranges) = self.ranges.as_ref().filter(|it| it.round.as_ref().is_none_or(|round| round.awake != awake))
-        else {
+        let Some(ranges) = &self.ranges else { return Ok(()) };
+        if ranges.round.as_ref().is_some_and(|round| round.awake == awake) {
             return Ok(());
-        };
+        }
         let tiles: Vec<Rect> =
             self.directory.used().filter(|&slot| awake[slot as usize]).map(|slot| self.rect(slot)).collect();
-        let (counting, cut) = (&ranges.counting, Cut::new(&ranges.counting, &tiles));
-        let board = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
-        let roomy = if self.gpu.is_software() { PATCH_BATCH_BYTES.0 } else { PATCH_BATCH_BYTES.1 };
+        let counting = &ranges.counting;
+        let cut = Cut::new(counting, &tiles);
+        let atlas_bytes = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
+        let roomy = if self.gpu.is_software() { SOFTWARE_BATCH_BYTES } else { HARDWARE_BATCH_BYTES };
         // More room only saves dispatches, so half of what is free is left for the board to grow in.
         let affordable = roomy.min((self.gpu.free_memory()? / 2).max(ranges.memory()));
-        let bytes = if self.allowance.permits((board + affordable).into()) { affordable } else { 0 };
+        let bytes = if self.allowance.permits((atlas_bytes + affordable).into()) { affordable } else { 0 };
         let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.in_flight.quota.least() as usize);
-        let room = cut.room(images);
-        self.allowance.check((board + room.bytes()).into())?;
-        let kept = ranges.scratch.clone().filter(|old| old.room.holds(&room));
+        let capacity = cut.capacity(images);
+        self.allowance.check((atlas_bytes + capacity.bytes()).into())?;
+        let kept = ranges.scratch.clone().filter(|old| old.capacity.holds(&capacity));
         let patch_batches = cut.patch_batches(setting.rule.states(), images, &self.directory, &awake);
         let scratch = match kept {
             Some(kept) => kept,
-            None => self.new_scratch(room)?,
+            None => self.new_scratch(capacity)?,
         };
-        let round =
-            Round { awake, patch_batches: patch_batches.into_iter().map(|patch_batch| (patch_batch, None)).collect() };
+        let round = Round {
+            awake,
+            patch_batches: patch_batches.into_iter().map(|plan| PlannedBatch { plan, groups: None }).collect(),
+        };
         if let Some(ranges) = &mut self.ranges {
-            (ranges.round, ranges.scratch) = (Some(round), Some(scratch));
+            ranges.round = Some(round);
+            ranges.scratch = Some(scratch);
         }
         Ok(())
     }
 
-    /// Gives up the old scratch first, since the budget may not have room for both.
-    fn new_scratch(&mut self, room: PatchBatchCapacity) -> Result<RangeScratch, EngineError> {
+    /// Allocates scratch memory. It gives up the old scratch first, since the budget may not have room for both.
+    fn new_scratch(&mut self, capacity: PatchBatchCapacity) -> Result<RangeScratch, EngineError> {
         if let Some(ranges) = &mut self.ranges {
             ranges.round = None;
             ranges.scratch = None;
         }
-        self.check_budget(room.bytes().into())?;
-        let [width, height] = room.texels;
+        self.check_budget(capacity.bytes().into())?;
+        let [width, height] = capacity.texels;
         let windows = self.gpu.allocating(|device| texture(device, width, height).create_view(&Default::default()))?;
-        Ok(RangeScratch { room, words: self.scratch(room.scratch)?, windows })
+        Ok(RangeScratch { capacity, words: self.scratch(capacity.scratch)?, windows })
     }
 
     /// Submits as many patch batches as should take the time of `aim`, and returns the generations that they complete.
@@ -165,17 +189,39 @@ impl GpuTiles {
         limit: u64,
         aim: Duration,
     ) -> Result<u64, DeviceError> {
-        let (mut batch, mut ranges) = (self.batch(), self.ranges.take());
+        let mut batch = self.batch();
+        let mut ranges = self.ranges.take();
         let most = limit.min(self.schedule.horizon - self.schedule.generation);
         let added = ranges.as_mut().map(|ranges| self.add_patch_batches(&mut batch, ranges, stages, setting, most));
         self.ranges = ranges;
         let (parts, done) = added.transpose()?.unwrap_or_default();
         let ends_round = self.schedule.generation == self.schedule.horizon;
-        let readback = ends_round.then(|| self.ask_for_readback(&mut batch));
+        let readback = if ends_round { Some(self.ask_for_readback(&mut batch)) } else { None };
         self.send(batch, Some(Steps { parts, aim, readback }))?;
         Ok(done)
     }
 
+    /// Uploads the plan of a patch batch, whose tables the CPU then drops, and returns its bind groups.
+    fn upload_plan(
+        &self,
+        batch: &mut Batch,
+        patch_batch: &mut PatchBatch,
+        stages: &RangeStages,
+        scratch: &RangeScratch,
+        uniform: &Buffer,
+    ) -> Result<[BindGroup; 2], DeviceError> {
+        let plan = self.upload(batch, &[patch_batch.header])?;
+        let tables = self.upload(batch, &std::mem::take(&mut patch_batch.words))?;
+        let [plan, tables, words, uniform] = [&plan, &tables, &scratch.words, uniform].map(Buffer::as_entire_binding);
+        let windows = BindingResource::TextureView(&scratch.windows);
+        Ok([
+            bind(&self.gpu.device, &stages.layouts[0], [plan.clone(), tables.clone(), windows.clone()]),
+            bind(&self.gpu.device, &stages.layouts[1], [plan, tables, words, windows, uniform]),
+        ])
+    }
+
+    /// Adds patch batches until the quota is spent or `most` generations are complete. Returns their parts, and the
+    /// generations that they complete.
     fn add_patch_batches(
         &mut self,
         batch: &mut Batch,
@@ -194,29 +240,22 @@ impl GpuTiles {
             Some(uniform) => uniform,
             None => uniform.insert(self.upload(batch, &counting.uniform())?),
         };
-        let (mut parts, mut spent, mut done) = (Vec::new(), 0, 0);
-        let (mut pass, mut next) = self.schedule.in_hand.unwrap_or((Pass::first(setting, 1), 0));
-        while done < most && spent < self.in_flight.quota.slots() && parts.len() < MAX_PARTS {
+        let mut parts = Vec::new();
+        let mut slots_spent = 0;
+        let mut done = 0;
+        let UnfinishedPass { mut pass, mut next } =
+            self.schedule.unfinished.unwrap_or(UnfinishedPass { pass: Pass::first(setting, 1), next: 0 });
+        while done < most && slots_spent < self.in_flight.quota.slots() && parts.len() < MAX_PARTS {
             let count = patch_batches.len() as u32;
-            if let Some((patch_batch, groups)) = patch_batches.get_mut(next as usize) {
+            if let Some(PlannedBatch { plan: patch_batch, groups }) = patch_batches.get_mut(next as usize) {
                 let groups = match groups {
                     Some(groups) => groups,
-                    None => {
-                        let plan = self.upload(batch, &[patch_batch.header])?;
-                        let tables = self.upload(batch, &std::mem::take(&mut patch_batch.words))?;
-                        let [plan, tables, words, uniform] =
-                            [&plan, &tables, &scratch.words, &*uniform].map(Buffer::as_entire_binding);
-                        let (device, windows) = (&self.gpu.device, BindingResource::TextureView(&scratch.windows));
-                        groups.insert([
-                            bind(device, &stages.layouts[0], [plan.clone(), tables.clone(), windows.clone()]),
-                            bind(device, &stages.layouts[1], [plan, tables, words, windows, uniform]),
-                        ])
-                    }
+                    None => groups.insert(self.upload_plan(batch, patch_batch, stages, scratch, uniform)?),
                 };
                 let takes_fingerprint = self.schedule.generation.is_multiple_of(FINGERPRINT_GAP);
-                let mut work = self.work_of(pass);
-                work.takes_fingerprint = takes_fingerprint.into();
-                batch.begin_part(work);
+                let mut params = self.params_of(pass);
+                params.takes_fingerprint = takes_fingerprint.into();
+                batch.begin_part(params);
                 for (stage, pipeline) in &pipelines {
                     batch.dispatch(
                         pipeline,
@@ -231,14 +270,17 @@ impl GpuTiles {
                     ends: next + 1 == count,
                     takes_fingerprint,
                 });
-                (next, spent) = (next + 1, spent + patch_batch.slots());
+                next += 1;
+                slots_spent += patch_batch.slots();
             }
             if next == count {
                 self.end_pass(pass);
-                (pass, next, done) = (pass.then(setting, 1), 0, done + 1);
+                pass = pass.then(setting, 1);
+                next = 0;
+                done += 1;
             }
         }
-        self.schedule.in_hand = (next > 0).then_some((pass, next));
+        self.schedule.unfinished = (next > 0).then_some(UnfinishedPass { pass, next });
         Ok((parts, done))
     }
 }

@@ -7,8 +7,8 @@
 /// Cells around a change that are always worth waking, since they are less than a tile.
 const FREE_MARGIN: usize = 96;
 
-/// The most generations of a round, on a software adapter and on a GPU. A tile that has stopped changing is put to sleep
-/// up to two rounds late.
+/// The most generations of a round, on a software adapter and on a GPU. A tile that has stopped changing is put to
+/// sleep up to two rounds late.
 const LONGEST_IN_SOFTWARE: usize = 16;
 const LONGEST_ON_HARDWARE: usize = 128;
 
@@ -18,10 +18,11 @@ const WORTH_A_SUBMISSION: usize = 8192;
 /// The tiles of one round.
 #[derive(Clone, Copy)]
 pub(crate) struct Load {
-    /// Those in which something has changed, and those that are stepped because of that.
+    /// The tiles in which something has changed.
     pub active: usize,
+    /// The tiles that are stepped because of those changes.
     pub awake: usize,
-    /// What one counts as in a quota.
+    /// The slots that one tile counts as in a quota.
     pub cost: usize,
 }
 
@@ -46,11 +47,12 @@ impl Pacing {
         self.generations
     }
 
-    /// Learns from a round of that length.
+    /// Learns from a round that lasted [`Self::generations`].
     pub(super) fn note(&mut self, load: Load) {
         let work = self.generations * load.awake * load.cost;
         let in_margin = load.awake.saturating_sub(load.active);
-        // Doubling a round can take four times the margin's tiles and eight times the work, so the limits are that far apart.
+        // Doubling a round can take four times the margin's tiles and eight times the work, so the limits are that far
+        // apart.
         if in_margin <= load.active / 16 || work < self.least_work {
             self.generations = (2 * self.generations).min(self.longest);
         } else if in_margin > load.active / 4 && work > 8 * self.least_work {

@@ -1,4 +1,12 @@
 //! Patch batches: patches that go through the range kernels together, and the plan that tells those kernels of them.
+//!
+//! A *patch* is a rectangle of tiles, and its *window* is the patch with the margin that its cells can see. Wide
+//! patches waste less on margins, and narrow ones less on sleeping tiles, so [`Cut`] tries each width. Under running
+//! sums, up to four patches share one *image* of sums, each in its own *lane* of every 32-bit word (SIMD within a
+//! register).
+//!
+//! A window is gathered in *bands*: runs of rows in one column of texels, each filled from *pieces* of tiles. The
+//! tables that list all these must match `plan.wgsl`.
 
 use std::collections::BTreeMap;
 
@@ -7,16 +15,24 @@ use glidefield_model::{Point, Rect};
 
 use super::counting::Counting;
 use super::stages::{RangeStage, Workgroups};
-use crate::gpu::atlas::{TILE_ROWS, TILE_WIDTH};
-use crate::gpu::growth::fingerprint_weight;
+use crate::gpu::geometry::{TEXEL_BYTES, TILE_ROWS, TILE_WIDTH, fingerprint_weight};
 use crate::tiled::{EMPTY, Slot, TileDirectory, WindowPiece, grouped};
 
 /// The most columns of texels in a patch batch's windows. Any device has textures this high, and with the bytes that a
 /// batch may take, it keeps the bands within one dispatch.
 const MOST_TEXELS: usize = 8192;
 
+/// The slot of a piece that lies beyond an open edge of the board.
+const OUTSIDE: Slot = Slot::MAX;
+
 /// `TILE_WORDS` in `plan.wgsl`.
 const TILE_WORDS: u32 = 5;
+/// The words of an entry in the table of bands, and in the table of strips.
+const BAND_WORDS: u32 = 4;
+const STRIP_WORDS: u32 = 2;
+
+/// The workgroup size of the stages that make and use running sums.
+const SUMS_WORKGROUP: u32 = 64;
 
 /// `PatchBatchHeader` in `plan.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -44,6 +60,12 @@ pub(crate) struct PatchBatchHeader {
     starts: [u32; 16],
 }
 
+struct Patch {
+    corner: Point,
+    /// The bounding box of the awake tiles in the patch.
+    area: Rect,
+}
+
 /// How the awake tiles are cut into patches.
 pub(super) struct Cut<'a> {
     counting: &'a Counting,
@@ -51,8 +73,7 @@ pub(super) struct Cut<'a> {
     size: [usize; 2],
     window: [usize; 2],
     lanes: usize,
-    /// Each patch's corner, and the least rectangle around its awake tiles.
-    patches: Vec<(Point, Rect)>,
+    patches: Vec<Patch>,
 }
 
 impl<'a> Cut<'a> {
@@ -70,13 +91,13 @@ impl<'a> Cut<'a> {
                 size,
                 window,
                 lanes,
-                patches: areas.into_iter().map(|area| (corner(&area), area)).collect(),
+                patches: areas.into_iter().map(|area| Patch { corner: corner(&area), area }).collect(),
             }
         };
-        let (by_window, by_patch, widest) = match counting.slides() {
-            true => (1, counting.cost() as usize, stencil.patch_side().max(1024)),
-            false => (2 + 2 * stencil.directions.len(), stencil.cost(), stencil.patch_side()),
-        };
+        // The work for each cell of a window, and for each cell of a patch.
+        let by_window = if counting.slides() { 1 } else { 2 + 2 * stencil.directions.len() };
+        let by_patch = if counting.slides() { counting.cost() as usize } else { stencil.cost() };
+        let widest = if counting.slides() { stencil.patch_side().max(1024) } else { stencil.patch_side() };
         let work = |cut: &Self| {
             let window = by_window * cut.window[0].next_multiple_of(TILE_WIDTH as usize) * cut.window[1];
             cut.patches.len().div_ceil(lanes) * (window + by_patch * cut.size[0] * cut.size[1])
@@ -103,16 +124,17 @@ impl<'a> Cut<'a> {
 
     /// The images in a patch batch, which should take about so many `bytes` and `slots` of a quota at the most.
     pub(super) fn images(&self, bytes: u64, slots: usize) -> usize {
-        let (tiles, one) = (self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize, self.room(1));
+        let tiles = self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize;
+        let one_image = self.capacity(1);
         let most = [
-            (bytes / one.bytes()) as usize,
+            (bytes / one_image.bytes()) as usize,
             slots / (tiles * self.counting.cost() as usize),
-            MOST_TEXELS / one.texels[1] as usize,
+            MOST_TEXELS / one_image.texels[1] as usize,
         ];
         most.into_iter().fold(self.patches.len().div_ceil(self.lanes), usize::min).max(1)
     }
 
-    pub(super) fn room(&self, images: usize) -> PatchBatchCapacity {
+    pub(super) fn capacity(&self, images: usize) -> PatchBatchCapacity {
         let columns = images * self.lanes * self.counting.stencil.value_bits.len() * self.texels();
         PatchBatchCapacity {
             scratch: (4 * images * self.words().iter().sum::<usize>()) as u64,
@@ -120,7 +142,7 @@ impl<'a> Cut<'a> {
         }
     }
 
-    /// The plan of each patch batch, for a rule of so many `states`. `awake` tells that of each slot.
+    /// The plan of each patch batch, for a rule of so many `states`. `awake` says of each slot whether it is stepped.
     pub(super) fn patch_batches(
         &self,
         states: usize,
@@ -128,9 +150,37 @@ impl<'a> Cut<'a> {
         directory: &TileDirectory,
         awake: &[bool],
     ) -> Vec<PatchBatch> {
+        let header = self.shared_header(states, images);
+        let rule = self.rule_tables();
+        let patch_batch = |patches: &[Patch]| {
+            let tile_count: u128 = patches.iter().map(|patch| directory.layout.count(&patch.area)).sum();
+            let tiles_a_strip = self.counting.tiles_a_strip(tile_count as usize);
+            let mut all = Tables::default();
+            for (number, patch) in (0..).zip(patches) {
+                self.add_window(&mut all, number, patch, directory);
+                Self::add_tiles(&mut all, number, patch, directory, awake, tiles_a_strip);
+            }
+            let Tables { bands, pieces, tiles, strips } = all;
+            let mut header = PatchBatchHeader {
+                images: patches.len().div_ceil(self.lanes) as u32,
+                tiles: tiles.len() as u32 / TILE_WORDS,
+                strips: strips.len() as u32 / STRIP_WORDS,
+                ..header
+            };
+            let tables = || rule.iter().chain([&bands, &pieces, &tiles, &strips]);
+            for (at, table) in tables().enumerate() {
+                header.starts[at + 1] = header.starts[at] + table.len() as u32;
+            }
+            PatchBatch { header, bands: bands.len() as u32 / BAND_WORDS, words: tables().flatten().copied().collect() }
+        };
+        self.patches.chunks(images * self.lanes).map(patch_batch).collect()
+    }
+
+    /// The fields of the header that are equal in every patch batch.
+    fn shared_header(&self, states: usize, images: usize) -> PatchBatchHeader {
         let stencil = &self.counting.stencil;
         let lane_bits = 32 / self.lanes;
-        let header = PatchBatchHeader {
+        PatchBatchHeader {
             size: [self.size[0] as u32 / 32, self.size[1] as u32],
             window: [self.window[0] as u32 / 32, self.window[1] as u32],
             margin: stencil.margin.map(|margin| margin as u32),
@@ -147,42 +197,29 @@ impl<'a> Cut<'a> {
             shares: self.counting.shares() as u32,
             first_image: (self.words()[0] * images) as u32,
             ..PatchBatchHeader::zeroed()
-        };
+        }
+    }
+
+    /// The tables of `plan.wgsl` that describe the rule: `TERMS`, `FLIPS` and `VALUE_STATES`.
+    fn rule_tables(&self) -> Vec<Vec<u32>> {
+        let stencil = &self.counting.stencil;
         let terms = [0, 1].map(|list| {
             let terms = stencil.terms.get(list).into_iter().flatten();
             terms
-                .flat_map(|term| [term.dx * self.window[1] as i32 + term.dy, term.factor].map(|it| it as u32))
+                .flat_map(|term| [term.dx * self.window[1] as i32 + term.dy, term.factor].map(|word| word as u32))
                 .collect()
         });
         let value_states = [0, 1, 2, 3]
             .map(|bit| stencil.value_bits.get(bit).into_iter().flatten().map(|&state| state.into()).collect());
-        let rule: Vec<Vec<u32>> = terms.into_iter().chain(stencil.flips.clone()).chain(value_states).collect();
-        let patch_batch = |patches: &[(Point, Rect)]| {
-            let tile_count: u128 = patches.iter().map(|(_, area)| directory.layout.count(area)).sum();
-            let tiles_a_strip = self.counting.tiles_a_strip(tile_count as usize);
-            let mut all = Tables::default();
-            for (number, patch) in (0..).zip(patches) {
-                self.add_window(&mut all, number, patch, directory);
-                Self::add_tiles(&mut all, number, patch, directory, awake, tiles_a_strip);
-            }
-            let Tables { bands, pieces, tiles, strips } = all;
-            let mut header = PatchBatchHeader {
-                images: patches.len().div_ceil(self.lanes) as u32,
-                tiles: tiles.len() as u32 / TILE_WORDS,
-                strips: strips.len() as u32 / 2,
-                ..header
-            };
-            let tables = || rule.iter().chain([&bands, &pieces, &tiles, &strips]);
-            tables().enumerate().for_each(|(at, table)| header.starts[at + 1] = header.starts[at] + table.len() as u32);
-            PatchBatch { header, bands: bands.len() as u32 / 4, words: tables().flatten().copied().collect() }
-        };
-        self.patches.chunks(images * self.lanes).map(patch_batch).collect()
+        terms.into_iter().chain(stencil.flips.clone()).chain(value_states).collect()
     }
 
     /// Adds the bands and the pieces of the window of patch `number`.
-    fn add_window(&self, tables: &mut Tables, number: u32, (corner, area): &(Point, Rect), directory: &TileDirectory) {
-        let (stencil, texels) = (&self.counting.stencil, self.texels() as u32);
-        let (on_board, mut bands) = (area.intersection(&directory.layout.extent).unwrap_or(*area), Bands::new());
+    fn add_window(&self, tables: &mut Tables, number: u32, Patch { corner, area }: &Patch, directory: &TileDirectory) {
+        let stencil = &self.counting.stencil;
+        let texels = self.texels() as u32;
+        let on_board = area.intersection(&directory.layout.extent).unwrap_or(*area);
+        let mut bands = Bands::new();
         for piece in directory.layout.pieces(&on_board, stencil.margin) {
             add_piece(&mut bands, directory, on_board.min.counted_from(*corner), stencil.margin[1], &piece);
         }
@@ -205,7 +242,7 @@ impl<'a> Cut<'a> {
     fn add_tiles(
         tables: &mut Tables,
         number: u32,
-        (corner, area): &(Point, Rect),
+        Patch { corner, area }: &Patch,
         directory: &TileDirectory,
         awake: &[bool],
         tiles_a_strip: usize,
@@ -218,7 +255,8 @@ impl<'a> Cut<'a> {
             let start = tables.tiles.len() as u32 / TILE_WORDS;
             tables.strips.extend([start, start + strip.len() as u32]);
             for &tile in strip {
-                let (at, inside) = (layout.rect(tile).min.counted_from(*corner), layout.inside(tile).max);
+                let at = layout.rect(tile).min.counted_from(*corner);
+                let inside = layout.inside(tile).max;
                 let place = pair(at.x / i64::from(TILE_WIDTH), at.y);
                 let size = pair(inside.x + 1, inside.y + 1);
                 tables.tiles.extend([directory.find(tile), number, place, size, fingerprint_weight(tile)]);
@@ -236,6 +274,7 @@ struct Tables {
     strips: Vec<u32>,
 }
 
+/// Packs two 16-bit numbers into a word, which `pair` in `plan.wgsl` unpacks.
 fn pair(low: i64, high: i64) -> u32 {
     low as u32 | (high as u32) << 16
 }
@@ -245,19 +284,22 @@ type Bands = BTreeMap<[u32; 2], Vec<u32>>;
 
 /// Adds a piece, whose own window lies at `start` and has a `margin` of rows, cut where the tiles and the texels end.
 fn add_piece(bands: &mut Bands, directory: &TileDirectory, start: Point, margin: usize, piece: &WindowPiece) {
-    let (layout, [width, height], texel) =
-        (&directory.layout, piece.size.map(|side| side as i64), i64::from(TILE_WIDTH));
+    let layout = &directory.layout;
+    let [width, height] = piece.size.map(|side| side as i64);
+    let texel = i64::from(TILE_WIDTH);
     // The outside is cut at the same rows as the board beside it.
     let corner = piece.cells.map_or(Point::new(0, piece.at[1] as i64 - margin as i64), |cells| cells.min);
     let cells = Rect { min: corner, max: corner.offset(width - 1, height - 1) };
     for tile in layout.tiles(&cells) {
-        let (slot, whole) = (if piece.cells.is_some() { directory.find(tile) } else { Slot::MAX }, layout.rect(tile));
+        let slot = if piece.cells.is_some() { directory.find(tile) } else { OUTSIDE };
+        let whole = layout.rect(tile);
         let Some(part) = whole.intersection(&cells) else { continue };
         let from = part.min.counted_from(whole.min);
         let to = part.min.counted_from(cells.min).offset(start.x + piece.at[0] as i64, start.y + piece.at[1] as i64);
         let end = to.x + part.width() as i64;
         for column in to.x / texel..=(end - 1) / texel {
-            let (left, right) = (to.x.max(column * texel), end.min((column + 1) * texel));
+            let left = to.x.max(column * texel);
+            let right = end.min((column + 1) * texel);
             let band = bands.entry([column as u32, pair(to.y, part.height() as i64)]).or_default();
             if slot != EMPTY {
                 band.extend([slot, pair(from.x + left - to.x, from.y), pair(left % texel, right - left)]);
@@ -266,10 +308,10 @@ fn add_piece(bands: &mut Bands, directory: &TileDirectory, start: Point, margin:
     }
 }
 
-/// What the patch batches of a cut work in.
+/// The scratch memory that the patch batches of a cut need.
 #[derive(Clone, Copy)]
 pub(super) struct PatchBatchCapacity {
-    /// In bytes.
+    /// The bytes of the scratch buffer.
     pub(crate) scratch: u64,
     /// The width and the height of the texture of windows.
     pub(crate) texels: [u32; 2],
@@ -277,7 +319,7 @@ pub(super) struct PatchBatchCapacity {
 
 impl PatchBatchCapacity {
     pub(super) fn bytes(&self) -> u64 {
-        self.scratch + 16 * u64::from(self.texels[0]) * u64::from(self.texels[1])
+        self.scratch + TEXEL_BYTES * u64::from(self.texels[0]) * u64::from(self.texels[1])
     }
 
     pub(super) fn holds(&self, other: &Self) -> bool {
@@ -288,12 +330,12 @@ impl PatchBatchCapacity {
 pub(super) struct PatchBatch {
     pub header: PatchBatchHeader,
     bands: u32,
-    /// Its tables.
+    /// The tables of `plan.wgsl`, one after another. They are emptied once they have been uploaded.
     pub words: Vec<u32>,
 }
 
 impl PatchBatch {
-    /// What it counts as in a quota.
+    /// The slots that the patch batch counts as in a quota.
     pub(super) fn slots(&self) -> u32 {
         self.header.tiles * self.header.cost
     }
@@ -305,9 +347,9 @@ impl PatchBatch {
         match stage {
             Gather => self.bands,
             Slide | SlideSquare => (strips * shares * workgroups.strip_lanes).div_ceil(workgroups.invocations),
-            Spread => (images * window[1]).div_ceil(64),
-            SumFromNorth | SumFromNorthWest | SumFromNorthEast => (images * 32 * window[0]).div_ceil(64),
-            Decide => images * size[0] * size[1] / 64,
+            Spread => (images * window[1]).div_ceil(SUMS_WORKGROUP),
+            SumFromNorth | SumFromNorthWest | SumFromNorthEast => (images * 32 * window[0]).div_ceil(SUMS_WORKGROUP),
+            Decide => images * size[0] * size[1] / SUMS_WORKGROUP,
             Commit => tiles,
         }
     }

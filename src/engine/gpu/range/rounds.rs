@@ -24,8 +24,9 @@ use crate::gpu::readback::OccupancyReadback;
 use crate::tiled::{EMPTY, Pass, Slot, TileLayout, TilePos};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
-/// The least rectangle around the squares that a word of a [`TileStatus`] names, in a tile whose cells are `tile`.
-fn marked(tile: &Rect, squares: u32) -> Option<Rect> {
+/// The bounding box of the squares whose bits are set in `squares`, a word of a [`TileStatus`]. A tile is 4 × 8 squares
+/// of 32 × 32 cells, and covers the cells of `tile`.
+fn bounding_box(tile: &Rect, squares: u32) -> Option<Rect> {
     let columns = (0..8).fold(0, |all, row| all | squares >> (4 * row) & 15);
     let [right, bottom] = [columns.checked_ilog2()?, squares.ilog2() / 4].map(|last| i64::from(last) * 32 + 31);
     let [left, top] = [columns.trailing_zeros(), squares.trailing_zeros() / 4].map(|first| i64::from(first) * 32);
@@ -50,10 +51,10 @@ impl GpuTiles {
     pub(super) fn begin_round(&mut self, setting: &Setting, pass: Pass) -> Result<bool, EngineError> {
         let generations = self.ranges.as_ref().map_or(1, |ranges| ranges.pacing.generations());
         let readback = self.take_readback(1)?;
-        let since = (self.schedule.generation - readback.generation) as usize;
+        let generations_since = (self.schedule.generation - readback.generation) as usize;
         // A readback that came back early gets the usual margin too, so that the same tiles are chosen.
-        let span = Lookahead { generations, travel: since.max(generations) + generations };
-        let planned = self.plan_round(setting, pass, &readback, span);
+        let lookahead = Lookahead { generations, travel: generations_since.max(generations) + generations };
+        let planned = self.plan_round(setting, pass, &readback, lookahead);
         self.in_flight.readback = Some(readback);
         if !matches!(planned, Err(EngineError::Memory { .. } | EngineError::Unsupported { .. })) {
             return planned;
@@ -69,8 +70,8 @@ impl GpuTiles {
         planned
     }
 
-    /// The latest readback, once all but so many that are `still_awaited` have come back. After an edit there is none,
-    /// and only then does this wait for the GPU's last submission.
+    /// The latest readback, once no more than `still_awaited` are on their way. After an edit there is none, and only
+    /// then does this wait for the GPU's last submission.
     fn take_readback(&mut self, still_awaited: usize) -> Result<OccupancyReadback, DeviceError> {
         loop {
             let awaited = self.in_flight.awaited_readbacks();
@@ -85,25 +86,27 @@ impl GpuTiles {
         }
     }
 
+    /// Adds, wakes and frees tiles for one round, and sets the horizon to its end. Returns whether anything needs
+    /// stepping.
     fn plan_round(
         &mut self,
         setting: &Setting,
         pass: Pass,
         readback: &OccupancyReadback,
-        span: Lookahead,
+        lookahead: Lookahead,
     ) -> Result<bool, EngineError> {
         self.note_footprint(&readback.statuses);
         // Only if each pass is the same as the last does a tile stay as it is while nothing near it changes.
         let is_steady = readback.last == Some(pass) && pass.then(setting, 1) == pass;
         let active = self.active_areas(readback, is_steady);
-        let reached = self.reached_tiles(setting, &active, span.travel)?;
+        let reached = self.reached_tiles(setting, &active, lookahead.travel)?;
         self.add(reached.clone())?;
 
         let mut awake = vec![false; self.directory.slots()];
         for tile in reached {
             awake[self.directory.find(tile) as usize] = true;
         }
-        awake[self.work.tracked_slot as usize] = self.work.tracked_slot != EMPTY;
+        awake[self.params.tracked_slot as usize] = self.params.tracked_slot != EMPTY;
         if is_steady && count_awake(&awake) == 0 {
             return Ok(false);
         }
@@ -118,7 +121,7 @@ impl GpuTiles {
         }
         // With no tile to step there is no fingerprint, and only the background changes.
         self.in_flight.repeated |= awake == 0;
-        self.schedule.horizon = self.schedule.generation + span.generations as u64;
+        self.schedule.horizon = self.schedule.generation + lookahead.generations as u64;
         Ok(true)
     }
 
@@ -128,7 +131,7 @@ impl GpuTiles {
         let area = |slot: Slot| {
             let status: &TileStatus = readback.statuses.get(slot as usize)?;
             let squares = if is_steady { status.changed } else { status.occupied };
-            marked(&self.rect(slot), squares)?.intersection(&self.directory.layout.extent)
+            bounding_box(&self.rect(slot), squares)?.intersection(&self.directory.layout.extent)
         };
         self.directory.used().filter_map(area).collect()
     }

@@ -6,14 +6,16 @@ use glidefield_device::{CachedPipeline, DeviceError, Gpu, layout, storage};
 use glidefield_shaders::Shader;
 use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
-use crate::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, Kernels, pipeline};
+use crate::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, ChosenKernels, Kernels, pipeline};
 use crate::gpu::self_test;
 
-/// The bits of a total that slides, which are enough for a square of range 500; and of one in the kernel for small squares.
+/// The bits of a total in the sliding kernel, which are enough for a square of range 500.
 pub(crate) const SLIDE_BITS: u32 = 20;
+/// The bits of a total in the kernel for small squares.
 pub(crate) const SQUARE_BITS: u32 = 14;
 
-/// The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a workgroup.
+/// The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a
+/// workgroup.
 const SHARED_PLANES: u32 = 7;
 
 /// How the kernels spread their work over invocations.
@@ -48,15 +50,15 @@ pub enum RangeStage {
     Gather,
     /// Counts by the cells that enter and leave the neighbourhood from row to row, and writes the tiles.
     Slide,
-    /// The same in fewer bits, for a small square neighbourhood.
+    /// Slides with totals of fewer bits, for a small square neighbourhood.
     SlideSquare,
     /// Makes numbers of a window's bits, and sums them along the rows.
     Spread,
     /// Makes running sums of those numbers down the columns.
     SumFromNorth,
-    /// Likewise down the diagonals from the upper left.
+    /// Makes running sums down the diagonals from the upper left.
     SumFromNorthWest,
-    /// Likewise down the diagonals from the upper right.
+    /// Makes running sums down the diagonals from the upper right.
     SumFromNorthEast,
     /// Adds up each cell's terms, and notes whether it would be born and whether it would survive.
     Decide,
@@ -94,7 +96,8 @@ impl RangeStage {
     /// Its module's WGSL.
     pub fn source(self, workgroups: Workgroups) -> String {
         let is_square = self == Self::SlideSquare;
-        Shader::new(self.file_and_entry().0)
+        let (file, _) = self.file_and_entry();
+        Shader::new(file)
             .constant("GROUP", workgroups.invocations)
             .constant("STRIP_LANES", workgroups.strip_lanes)
             .constant("HAS_SEVERAL_LANES", workgroups.strip_lanes > 1)
@@ -107,12 +110,14 @@ impl RangeStage {
 
     /// Compiles it, unless the device has it.
     pub fn pipeline(self, gpu: &Gpu) -> Result<ComputePipeline, DeviceError> {
-        let (kernels, stages) = (Kernels::of(gpu)?, RangeStages::untested(gpu)?);
+        let kernels = Kernels::of(gpu)?;
+        let stages = RangeStages::untested(gpu)?;
+        let (_, entry) = self.file_and_entry();
         if let Some(kept) = stages.pipelines[self as usize].get() {
             return Ok(kept.clone());
         }
         let groups = [&kernels.atlas, &stages.layouts[self.group()]];
-        let (pipeline, cached) = pipeline(gpu, &groups, &self.source(Workgroups::of(gpu)), self.file_and_entry().1)?;
+        let (pipeline, cached) = pipeline(gpu, &groups, &self.source(Workgroups::of(gpu)), entry)?;
         cached.store();
         Ok(stages.pipelines[self as usize].get_or_init(|| pipeline).clone())
     }
@@ -123,14 +128,17 @@ impl RangeStage {
     }
 }
 
+/// The layouts and pipelines of one device. Each pipeline is compiled when a rule first needs it.
 pub(crate) struct RangeStages {
-    /// For writing the windows, and for reading them.
+    /// The layouts of bind group 1: for the stage that writes the windows, and for the stages that read them.
     pub(crate) layouts: [BindGroupLayout; 2],
     pipelines: [OnceLock<ComputePipeline>; RangeStage::ALL.len()],
 }
 
-/// Whether they passed.
-struct SelfTestVerdict(bool);
+/// The outcome of testing all the stages, which the device keeps as a resource.
+struct SelfTestVerdict {
+    passed: bool,
+}
 
 impl RangeStages {
     pub(crate) fn untested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
@@ -149,7 +157,7 @@ impl RangeStages {
 
     /// The stages, if they have passed their test on this adapter and driver, now or before.
     pub(crate) fn tested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
-        if gpu.resource(|| judge(gpu, false).map(SelfTestVerdict))?.0 {
+        if gpu.resource(|| judge(gpu, false).map(|passed| SelfTestVerdict { passed }))?.passed {
             Self::untested(gpu)
         } else {
             Err(DeviceError::Untrusted(format!("{RANGE_KERNEL} gives wrong cells")))
@@ -164,8 +172,10 @@ fn judge(gpu: &Gpu, afresh: bool) -> Result<bool, DeviceError> {
     // One verdict is kept for all the stages, under a name of its own.
     let mut cached =
         CachedPipeline::open(gpu, &RangeStage::ALL.map(|stage| stage.source(Workgroups::of(gpu))).concat(), "all");
-    cached.verdict = cached.verdict.filter(|_| !afresh);
-    self_test::judge(gpu, &RANGE_KERNEL, &self_test::range_cases(), &[None, None], cached)
+    if afresh {
+        cached.verdict = None;
+    }
+    self_test::judge(gpu, &RANGE_KERNEL, &self_test::range_cases(), &ChosenKernels::default(), cached)
 }
 
 /// Says whether the pipelines pass a fresh test. That verdict replaces any that was remembered.

@@ -1,0 +1,192 @@
+//! What is to be drawn, and the parameters that tell `shaders/draw.wgsl` of it.
+//!
+//! Only distances from the camera reach the shader, so the picture is exact however far it is from the origin.
+
+use bytemuck::{Pod, Zeroable};
+use glidefield_engine::Sample;
+use glidefield_model::rule::Rgb;
+use glidefield_model::{Bounds, Join, Lattice, Setting};
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::ToPrimitive;
+
+use super::{Camera, Colouring, OverlayTexture, Palette, Renderer, Style};
+
+/// What to draw, and where.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    /// The board's rule, topology and generation, which decide its colours and edges.
+    pub setting: &'a Setting,
+    /// The sample to draw. It may have been taken for another camera.
+    pub cells: &'a OverlayTexture,
+    /// The past of the cells. Without it the colouring is plain, whatever the style asks for.
+    pub trails: Option<&'a OverlayTexture>,
+    /// The place on the board that lies at `centre`, and the scale.
+    pub camera: &'a Camera,
+    /// The colours, the grid and the other choices of how cells look.
+    pub style: &'a Style,
+    /// The pixel of the target at which the camera's centre lies.
+    pub centre: [f32; 2],
+    /// Pixels to a point of the display, which sets the weight of lines.
+    pub density: f32,
+}
+
+impl Scene<'_> {
+    /// Moves the picture by less than a pixel, so that cells begin where pixels do and their edges are sharp.
+    pub fn snap(&mut self) {
+        let corner = self.camera.project(self.camera.distance_to(self.camera.centre()));
+        for (centre, corner) in self.centre.iter_mut().zip(corner) {
+            *centre = (*centre + corner as f32).round() - corner as f32;
+        }
+    }
+}
+
+/// The twin of `Scene` in `shaders/draw.wgsl`, where the fields are explained.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Parameters {
+    dead: [f32; 4],
+    live: [f32; 4],
+    outside: [f32; 4],
+    edge: [f32; 4],
+    envelope: [f32; 4],
+    cold: [f32; 4],
+    warm: [f32; 4],
+    hot: [f32; 4],
+    board: [f32; 4],
+    cells: [f32; 4],
+    trails: [f32; 4],
+    centre: [f32; 2],
+    decade: [f32; 2],
+    density: f32,
+    pub grid: f32,
+    pub sprite: f32,
+    floor: f32,
+    inverted: u32,
+    pub colouring: u32,
+    joined: u32,
+    pub hexagonal: u32,
+    pub states: u32,
+    gain: f32,
+    padding: [u32; 2],
+}
+
+/// Rises from 0 at `from` to 1 at `to`.
+fn fade(value: f64, from: f64, to: f64) -> f32 {
+    ((value - from) / (to - from)).clamp(0.0, 1.0) as f32
+}
+
+impl Parameters {
+    pub(super) fn new(scene: &Scene<'_>, has_sprite: bool) -> Self {
+        let Scene { setting, camera, style, cells, .. } = *scene;
+        let palette = Palette::new(style.theme, &setting.rule);
+        let opaque = |colour: Rgb| [colour[0], colour[1], colour[2], 255].map(|channel| f32::from(channel) / 255.0);
+        let [cold, warm, hot] = palette.ramp.map(opaque);
+        let live = opaque(palette.live);
+        let mut outside = opaque(palette.outside);
+        let inverted = style.inverts(setting);
+        if (setting.outside() != setting.background) != (inverted && setting.topology.join() == Join::Plane) {
+            outside = std::array::from_fn(|channel| 0.7 * outside[channel] + 0.3 * live[channel]);
+        }
+        let place = |layer: &OverlayTexture| {
+            let [x, y] = camera.distance_to(&layer.view.area().origin());
+            let texel = (camera.zoom() + f64::from(layer.view.shift)).clamp(-40.0, 40.0).exp2();
+            [-x / texel, -y / texel, 1.0 / texel, texel].map(|value| value as f32)
+        };
+        let points_a_cell = if cells.view.shift == 0 { camera.scale() / f64::from(scene.density) } else { 0.0 };
+        let decade = |along: &BigInt| along.mod_floor(&10.into()).to_f32().unwrap_or(0.0);
+        let colouring = scene.trails.map_or(Colouring::Plain, |_| style.colouring);
+        let states = setting.rule.states() > 2 && colouring == Colouring::Plain;
+        let pictured = if states { style.icons && setting.rule.icon(1).is_some() } else { has_sprite };
+        Self {
+            states: states.into(),
+            gain: if cells.texture.format() == Renderer::RGBA { 0.0 } else { Sample::COLOUR_GAIN },
+            padding: [0; 2],
+            dead: opaque(palette.dead),
+            live,
+            outside,
+            edge: opaque(palette.edge),
+            envelope: opaque(palette.envelope),
+            cold,
+            warm,
+            hot,
+            board: board_edges(setting, camera),
+            cells: place(cells),
+            trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], place),
+            centre: scene.centre,
+            decade: [decade(&cells.view.origin.x), decade(&cells.view.origin.y)],
+            density: scene.density.round().max(1.0),
+            grid: if style.grid { fade(points_a_cell, 4.0, 12.0) } else { 0.0 },
+            sprite: if pictured { fade(points_a_cell, 4.0, 10.0) } else { 0.0 },
+            floor: brightness_floor(scene),
+            inverted: inverted.into(),
+            colouring: colouring as u32,
+            joined: (setting.topology.join() != Join::Plane).into(),
+            hexagonal: (camera.lattice == Lattice::Hexagonal).into(),
+        }
+    }
+}
+
+/// The brightness of a texel that holds a single cell among many.
+fn brightness_floor(scene: &Scene<'_>) -> f32 {
+    let Scene { setting, camera, style, cells, .. } = *scene;
+    let usual_floor = 0.45 * fade(cells.view.shift.into(), 0.0, 2.0);
+    // A floor of 0 tells the shader that a texel is one cell with a state.
+    let may_brighten = cells.view.shift > 0 || setting.rule.states() == 2;
+    let sparse_floor =
+        f32::from(style.sparseness * u8::from(may_brighten)) / 255.0 * (1.0 - fade(camera.scale(), 1.0, 2.0));
+    usual_floor.max(sparse_floor)
+}
+
+/// The distances to the board's left, top, right and bottom edges.
+fn board_edges(setting: &Setting, camera: &Camera) -> [f32; 4] {
+    const NO_EDGE: f64 = 1e12;
+    let [from, to] = camera.span_of(&Bounds::from(setting.topology.extent()));
+    let (width, height) = setting.topology.size();
+    let edge = |side: Option<u32>, at: f64, otherwise: f64| side.map_or(otherwise, |_| at) as f32;
+    [
+        edge(width, from[0], -NO_EDGE),
+        edge(height, from[1], -NO_EDGE),
+        edge(width, to[0], NO_EDGE),
+        edge(height, to[1], NO_EDGE),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn structures_are_laid_out_as_in_the_shader() {
+        let source = glidefield_shaders::Shader::new("draw").link();
+        glidefield_testing::assert_layout!(
+            &source,
+            "Scene",
+            Parameters {
+                dead,
+                live,
+                outside,
+                edge,
+                envelope,
+                cold,
+                warm,
+                hot,
+                board,
+                cells,
+                trails,
+                centre,
+                decade,
+                density,
+                grid,
+                sprite,
+                floor,
+                inverted,
+                colouring,
+                joined,
+                hexagonal,
+                states,
+                gain
+            }
+        );
+    }
+}
