@@ -15,14 +15,14 @@ use super::terminal::printable;
 use super::{BoardArgs, Failure, signals};
 
 /// The most bytes of a pipe that are kept, to be read under each rule.
-const MOST_KEPT: u64 = 1 << 30;
+const MAX_PIPED_BYTES: u64 = 1 << 30;
 
 /// Which board of a batch a result is about.
 #[derive(Clone, Default)]
 pub(super) struct BoardLabel {
     pub file: Option<String>,
     pub rule: String,
-    /// Whether there are others. A lone board's results do not name it.
+    /// Whether there are other boards. A lone board's results do not name it.
     pub in_batch: bool,
 }
 
@@ -34,15 +34,14 @@ impl BoardLabel {
     /// `result`, which is an object, led by the file and the rule.
     pub(super) fn json(&self, mut result: Value) -> Value {
         let Some(fields) = result.as_object_mut().filter(|_| self.in_batch) else { return result };
-        let own = [("file", self.file.clone().into()), ("rule", self.rule.clone().into())];
-        own.into_iter()
-            .map(|(key, value)| (key.to_owned(), value))
-            .chain(std::mem::take(fields))
-            .collect::<Map<_, _>>()
-            .into()
+        let mut labelled = Map::new();
+        labelled.insert("file".into(), self.file.clone().into());
+        labelled.insert("rule".into(), self.rule.clone().into());
+        labelled.extend(std::mem::take(fields));
+        labelled.into()
     }
 
-    /// `result`, which is for people, led by them.
+    /// `result`, which is for people, led by the file and the rule.
     pub(super) fn text(&self, result: impl ToString) -> String {
         let name = self.file.as_ref().map_or_else(|| self.rule.clone(), |file| format!("{file}, {}", self.rule));
         if self.in_batch { format!("{}: {}", printable(&name), result.to_string()) } else { result.to_string() }
@@ -51,7 +50,9 @@ impl BoardLabel {
 
 /// The failures so far. Each is told once, however many rules meet it.
 #[derive(Default)]
-pub(super) struct Failures(FxHashSet<String>);
+pub(super) struct Failures {
+    told: FxHashSet<String>,
+}
 
 impl Failures {
     /// Reports what went wrong with the board that `names` describe. Only what ends the whole batch is returned.
@@ -66,31 +67,33 @@ impl Failures {
         };
         match &failure {
             Failure::Failed(sentence) | Failure::Choice(sentence, _) => {
-                if self.0.insert(sentence.clone()) {
+                if self.told.insert(sentence.clone()) {
                     failure.report();
                 }
                 Ok(())
             }
-            Failure::Closed if !self.0.is_empty() => Err(Failure::Reported),
+            Failure::Closed if !self.told.is_empty() => Err(Failure::Reported),
             Failure::Usage(_) | Failure::Interrupted | Failure::Closed | Failure::Reported => Err(failure),
         }
     }
 
     pub(super) fn outcome(self) -> Result<(), Failure> {
-        if self.0.is_empty() { Ok(()) } else { Err(Failure::Reported) }
+        if self.told.is_empty() { Ok(()) } else { Err(Failure::Reported) }
     }
 }
 
 /// The contents of `file`, if it is a pipe, which can be read only once.
-fn keep(file: &Path) -> Result<Option<Vec<u8>>, Failure> {
+fn read_if_pipe(file: &Path) -> Result<Option<Vec<u8>>, Failure> {
     let failed = |cause: io::Error| Failure::message(format!("{}: {cause}", input_name(file)));
-    let stream: Box<dyn Read> = match file.metadata() {
-        _ if file == Path::new("-") => Box::new(io::stdin()),
-        Ok(about) if !about.is_file() && !about.is_dir() => Box::new(File::open(file).map_err(failed)?),
-        _ => return Ok(None),
+    let stream: Box<dyn Read> = if file == Path::new("-") {
+        Box::new(io::stdin())
+    } else if file.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
+        Box::new(File::open(file).map_err(failed)?)
+    } else {
+        return Ok(None);
     };
     let mut bytes = Vec::new();
-    if stream.take(MOST_KEPT + 1).read_to_end(&mut bytes).map_err(failed)? as u64 > MOST_KEPT {
+    if stream.take(MAX_PIPED_BYTES + 1).read_to_end(&mut bytes).map_err(failed)? as u64 > MAX_PIPED_BYTES {
         return Err(failed(io::Error::other(
             "more than 1 GiB must be a file of its own to be run under several rules",
         )));
@@ -110,24 +113,35 @@ pub(super) fn each_board(
     mut job: impl FnMut(Start, &BoardLabel) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let in_batch = is_batch(files, board);
-    let mut one = |board: &BoardArgs, file: Option<&Path>, contents: Option<&[u8]>| {
+    let mut run_one = |board: &BoardArgs, file: Option<&Path>, contents: Option<&[u8]>| {
         let start = board.start_from(file, contents)?;
         let label = BoardLabel::new(file, &start.pattern.setting, in_batch);
         job(start, &label)
     };
     if !in_batch {
-        return one(board, files.first().map(PathBuf::as_path), None);
+        return run_one(board, files.first().map(PathBuf::as_path), None);
     }
     board.rules()?;
-    let (boards, mut failures) = (board.for_each_rule(), Failures::default());
-    for file in files.iter().map(|file| Some(file.as_path())).chain(files.is_empty().then_some(None)) {
+    let boards = board.for_each_rule();
+    let mut failures = Failures::default();
+    let inputs: Vec<Option<&Path>> =
+        if files.is_empty() { vec![None] } else { files.iter().map(|file| Some(file.as_path())).collect() };
+    for file in inputs {
         let name = file.map(input_name);
-        match file.filter(|_| boards.len() > 1).map_or(Ok(None), keep) {
-            Ok(contents) => boards.iter().try_for_each(|board| {
-                let names: Vec<_> = name.iter().cloned().chain(board.rule_text().map(str::to_owned)).collect();
-                failures.note(one(board, file, contents.as_deref()), &names)
-            })?,
-            Err(failure) => failures.note(Err(failure), name.as_slice())?,
+        let piped = match file {
+            Some(file) if boards.len() > 1 => read_if_pipe(file),
+            _ => Ok(None),
+        };
+        let contents = match piped {
+            Ok(contents) => contents,
+            Err(failure) => {
+                failures.note(Err(failure), name.as_slice())?;
+                continue;
+            }
+        };
+        for board in &boards {
+            let names: Vec<_> = name.iter().cloned().chain(board.rule_text().map(str::to_owned)).collect();
+            failures.note(run_one(board, file, contents.as_deref()), &names)?;
         }
     }
     failures.outcome()

@@ -10,7 +10,7 @@ use glidefield_engine::gpu::KernelShape;
 use glidefield_engine::{EngineKind, Options};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, print_line, report, values};
 
@@ -86,11 +86,10 @@ pub(super) fn run(mut args: Args) -> Result<(), Failure> {
     {
         return Err(Failure::Usage("a board of your own needs --generations, and --file or --random".into()));
     }
-    let own = args
-        .generations
-        .as_ref()
-        .map(|generations| Ok::<_, Failure>((args.board.start(args.file.as_deref())?, generations)))
-        .transpose()?;
+    let own = match &args.generations {
+        Some(generations) => Some((args.board.start(args.file.as_deref())?, generations)),
+        None => None,
+    };
     print_hardware(&Hardware::of(&conditions.options), args.json)?;
     if args.tune {
         return tune(&conditions, args.json);
@@ -98,19 +97,28 @@ pub(super) fn run(mut args: Args) -> Result<(), Failure> {
     if let Some((start, generations)) = own {
         return time(&Workload::of("custom", start.pattern, start.soup, generations.clone()), &conditions, &args);
     }
+    time_named_workloads(&conditions, &args)
+}
+
+/// Times the workloads that were asked for, or else all but Golly's folder.
+fn time_named_workloads(conditions: &Conditions, args: &Args) -> Result<(), Failure> {
     let asked = |name: &str| args.workloads.iter().any(|asked| asked == name);
-    for (name, about, make) in
-        bench::named_workloads().into_iter().filter(|entry| args.workloads.is_empty() || asked(entry.0))
-    {
+    for (name, about, make) in bench::named_workloads() {
+        if !args.workloads.is_empty() && !asked(name) {
+            continue;
+        }
         match make(&args.golly_patterns) {
-            Ok(workload) => time(&Workload { name: name.into(), about: about.into(), ..workload }, &conditions, &args)?,
+            Ok(workload) => time(&Workload { name: name.into(), about: about.into(), ..workload }, conditions, args)?,
             Err(error) if asked(name) => return Err(error.into()),
             Err(error) => notice(&format!("{name} is left out: {error}")),
         }
     }
-    bench::golly_hashlife_folder(&args.golly_patterns)
-        .take(if asked(FOLDER) { usize::MAX } else { 0 })
-        .try_for_each(|workload| time(&workload?, &conditions, &args))
+    if asked(FOLDER) {
+        for workload in bench::golly_hashlife_folder(&args.golly_patterns) {
+            time(&workload?, conditions, args)?;
+        }
+    }
+    Ok(())
 }
 
 fn print_hardware(hardware: &Hardware, json: bool) -> Result<(), Failure> {
@@ -139,41 +147,28 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
     if conditions.cancel.is_cancelled() {
         return Err(Failure::Interrupted);
     }
-    let finished = |outcome: &RunnerOutcome| match outcome {
-        RunnerOutcome::Finished { time, differing } => Some((time.as_secs_f64(), differing.clone())),
-        _ => None,
-    };
-    let golly =
-        results.iter().filter(|result| result.0.name().starts_with("golly")).filter_map(|result| finished(&result.1));
-    let golly = golly.map(|(seconds, _)| seconds).reduce(f64::min);
+    let mut golly_times = Vec::new();
+    let mut counts: Vec<&BigUint> = Vec::new();
+    for (runner, outcome) in &results {
+        if let RunnerOutcome::Finished { time, differing } = outcome {
+            counts.push(differing);
+            if runner.name().starts_with("golly") {
+                golly_times.push(time.as_secs_f64());
+            }
+        }
+    }
+    let golly = golly_times.into_iter().reduce(f64::min);
     let updates = workload.area.zip(workload.generations.to_f64()).map(|(area, generations)| area as f64 * generations);
     let mut rows = Vec::new();
     for (runner, outcome) in &results {
         let name = runner.name();
-        let (row, text) = match outcome {
-            RunnerOutcome::Finished { time, differing } => {
-                let seconds = time.as_secs_f64();
-                let (rate, ratio) = (updates.map(|updates| updates / seconds), golly.map(|golly| golly / seconds));
-                let count = report::integer(&differing);
-                let row = json!({"runner": name, "seconds": seconds, "cells_per_second": rate, "times_golly": ratio, "differing": count});
-                let rate = rate.map(|rate| format!("{:9.1}e9 cells/s", rate / 1e9)).unwrap_or_default();
-                let ratio = ratio.map(|ratio| format!("{ratio:9.1} × Golly")).unwrap_or_default();
-                (row, format!("{:10.2} ms{rate}{ratio}   {differing} cells", seconds * 1e3))
-            }
-            RunnerOutcome::TimedOut => {
-                (json!({"runner": name, "timed_out": true}), format!("stopped after {} s", args.limit))
-            }
-            RunnerOutcome::Unavailable(reason) => {
-                (json!({"runner": name, "unavailable": reason}), format!("not run: {reason}"))
-            }
-        };
+        let (row, text) = describe(name, outcome, updates, golly, args.limit);
         rows.push(row);
         if !args.json {
             print_line(format!("  {name:16}{text}"))?;
         }
     }
-    let mut counts: Vec<BigUint> =
-        results.iter().filter_map(|result| finished(&result.1)).map(|(_, count)| count).collect();
+
     counts.dedup();
     if args.json {
         print_line(
@@ -184,6 +179,35 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
         return Err(Failure::message(format!("the runners of {} reached different counts", workload.name)));
     }
     Ok(())
+}
+
+/// One runner's result, as JSON and for people. `updates` counts the workload's cell updates, `golly` is Golly's best
+/// time in seconds, and `limit` is the seconds that a run was allowed.
+fn describe(
+    name: &str,
+    outcome: &RunnerOutcome,
+    updates: Option<f64>,
+    golly: Option<f64>,
+    limit: u32,
+) -> (Value, String) {
+    match outcome {
+        RunnerOutcome::Finished { time, differing } => {
+            let seconds = time.as_secs_f64();
+            let rate = updates.map(|updates| updates / seconds);
+            let ratio = golly.map(|golly| golly / seconds);
+            let count = report::integer(&differing);
+            let row = json!({
+                "runner": name, "seconds": seconds, "cells_per_second": rate, "times_golly": ratio, "differing": count
+            });
+            let rate = rate.map(|rate| format!("{:9.1}e9 cells/s", rate / 1e9)).unwrap_or_default();
+            let ratio = ratio.map(|ratio| format!("{ratio:9.1} × Golly")).unwrap_or_default();
+            (row, format!("{:10.2} ms{rate}{ratio}   {differing} cells", seconds * 1e3))
+        }
+        RunnerOutcome::TimedOut => (json!({"runner": name, "timed_out": true}), format!("stopped after {limit} s")),
+        RunnerOutcome::Unavailable(reason) => {
+            (json!({"runner": name, "unavailable": reason}), format!("not run: {reason}"))
+        }
+    }
 }
 
 fn tune(conditions: &Conditions, json: bool) -> Result<(), Failure> {
@@ -198,8 +222,8 @@ fn tune(conditions: &Conditions, json: bool) -> Result<(), Failure> {
             (Err(fault), false) => format!("  {:32}{fault}", trial.shape),
         });
     };
-    let (gpu, path) =
-        (Gpu::shared()?, bench::tuning_path().ok_or(Failure::message("there is no folder for settings"))?);
+    let gpu = Gpu::shared()?;
+    let path = bench::tuning_path().ok_or(Failure::message("there is no folder for settings"))?;
     let best = bench::tune(&gpu, conditions, &KernelShape::candidates(&gpu), &path, report)
         .map_err(|error| Failure::message(error.to_string()))?;
     let shape = best.ok_or(Failure::Interrupted)?;

@@ -74,15 +74,14 @@ impl BoardArgs {
         }
         let files = self.files()?;
         // A name may be that of a rule which comes with the file.
-        let is_notation = |text: &&str| {
+        let is_notation = |text: &str| {
             text.parse::<rule::RuleSpec>().is_ok_and(|spec| spec.rule.states() == 2) && !rule::is_name(text)
         };
         // A mistyped rule is bad input, as it would be in a file, and so is not left to clap.
-        let found = self
-            .rule_text()
-            .filter(|text| file.is_none() || is_notation(text))
-            .map(|text| files.find_rule(text))
-            .transpose()?;
+        let found = match self.rule_text() {
+            Some(text) if file.is_none() || is_notation(text) => Some(files.find_rule(text)?),
+            _ => None,
+        };
         Ok(BoardOptions {
             rule: found,
             rule_text: self.rule.first().cloned().filter(|_| file.is_some()),
@@ -98,7 +97,7 @@ impl BoardArgs {
         self.start_from(file, None)
     }
 
-    /// Likewise, if the file's `contents` may have been read already.
+    /// Does what [`Self::start`] does, but takes the file's `contents` if they have been read already.
     pub(super) fn start_from(&self, file: Option<&Path>, contents: Option<&[u8]>) -> Result<Start, Failure> {
         let options = self.options(file)?;
         let files = self.files()?.choosing(options.rule_text.as_deref());

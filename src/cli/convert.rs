@@ -10,8 +10,8 @@ use super::{BoardArgs, Failure, notice, output};
 #[derive(clap::Args)]
 #[command(override_usage = "glidefield convert [OPTIONS] [IN] OUT")]
 pub(super) struct Args {
-    /// IN is a pattern in any format, and is left out with --random. OUT is a name that ends in .rle, .mc, .cells, .lif,
-    /// .points or .png, with .gz after it to compress; - prints RLE
+    /// IN is a pattern in any format, and is left out with --random. OUT is a name that ends in .rle, .mc, .cells,
+    /// .lif, .points or .png, with .gz after it to compress; - prints RLE
     #[arg(value_name = "[IN] OUT", required = true)]
     names: Vec<PathBuf>,
     /// Give the pattern this name

@@ -9,15 +9,15 @@ use glidefield_engine::Options;
 use super::{Failure, interrupt, notice, print_line};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt 2>&1` and attach that file."
-)]
+#[command(after_help = "To report a fault or a slow GPU, run `glidefield doctor --full > doctor.txt 2>&1` \
+                  and attach that file.")]
 pub(super) struct Args {
     /// Also time the adapter beside the CPU under each kind of rule, and compare the results. This takes some minutes
     #[arg(long)]
     full: bool,
     /// End --full within this many seconds, and list what there was no time for
-    #[arg(long, value_name = "S", default_value_t = 480, requires = "full", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "S", default_value_t = 480, requires = "full")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     seconds: u32,
     /// Run only the steps of --full whose names contain one of these, such as range or search
     #[arg(long, value_name = "TEXT,…", value_delimiter = ',', requires = "full")]
@@ -43,7 +43,8 @@ pub(super) fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
     let report = |finding: Finding| {
         failures += usize::from(finding.is_failure());
         skipped += usize::from(finding.is_skipped());
-        if let Err(error) = if args.json { print_line(finding.json()) } else { print_line(finding) } {
+        let written = if args.json { print_line(finding.json()) } else { print_line(finding) };
+        if let Err(error) = written {
             printed = Err(error);
             cancel.cancel();
         }
@@ -68,8 +69,10 @@ pub(super) fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
     if skipped > 0 {
         notice(&format!("time did not allow {skipped} of the steps; --seconds gives more"));
     }
+    if cancel.is_cancelled() {
+        return Err(Failure::Interrupted);
+    }
     match failures {
-        _ if cancel.is_cancelled() => Err(Failure::Interrupted),
         0 => Ok(()),
         1 => Err(Failure::message("a check failed")),
         _ => Err(Failure::message(format!("{failures} checks failed"))),

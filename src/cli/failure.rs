@@ -11,6 +11,8 @@ use glidefield_tasks::BoardError;
 use super::notice;
 use super::signals::INTERRUPTED;
 
+/// The exit status for options that make no sense together.
+const WRONG_USAGE: u8 = 2;
 /// The most names of an archive's patterns that an error lists.
 const LISTED: usize = 20;
 
@@ -42,14 +44,16 @@ impl Failure {
             Self::Failed(sentence) => notice(&sentence),
             Self::Choice(sentence, names) => {
                 notice(&sentence);
-                names.iter().take(LISTED).for_each(|name| notice(&format!("  {name}")));
+                for name in names.iter().take(LISTED) {
+                    notice(&format!("  {name}"));
+                }
                 if names.len() > LISTED {
                     notice("  and more, which `glidefield info` lists");
                 }
             }
             Self::Usage(sentence) => {
                 notice(&sentence);
-                return ExitCode::from(2);
+                return ExitCode::from(WRONG_USAGE);
             }
             Self::Reported => {}
             Self::Interrupted => return ExitCode::from(INTERRUPTED),

@@ -27,7 +27,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     for &step in &folds[1..] {
         dots = fold(&dots, step)?;
     }
-    let (area, text) = (picture_area(&dots), read_letters(&dots));
+    let area = picture_area(&dots);
+    let text = read_letters(&dots);
     if args.json {
         let picture = area.map(|area| rows(&dots, &area)).or(dots.is_empty().then(Vec::new));
         return Ok(print_line(

@@ -36,10 +36,10 @@ fn budget(text: &str) -> Result<u64, String> {
 }
 
 pub(super) fn run(args: Args) -> Result<(), Failure> {
-    batch::each_board(&args.files, &args.board, |start, label| tell(&args, start, label))
+    batch::each_board(&args.files, &args.board, |start, label| identify_board(&args, start, label))
 }
 
-fn tell(args: &Args, start: Start, label: &BoardLabel) -> Result<(), Failure> {
+fn identify_board(args: &Args, start: Start, label: &BoardLabel) -> Result<(), Failure> {
     let options = args.engine.options();
     let pattern = match start.soup {
         // An engine makes a soup within its memory cap.

@@ -28,14 +28,16 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let files = board::files_with(&args.rules)?;
     if let [file] = &args.files[..] {
-        return tell(&args, file, &files);
+        return describe_file(&args, file, &files);
     }
     let mut failures = Failures::default();
-    args.files.iter().try_for_each(|file| failures.note(tell(&args, file, &files), &[board::input_name(file)]))?;
+    for file in &args.files {
+        failures.note(describe_file(&args, file, &files), &[board::input_name(file)])?;
+    }
     failures.outcome()
 }
 
-fn tell(args: &Args, file: &Path, files: &Files) -> Result<(), Failure> {
+fn describe_file(args: &Args, file: &Path, files: &Files) -> Result<(), Failure> {
     let name = (args.files.len() > 1).then(|| file.display().to_string());
     let named = |mut fields: Value| {
         if let (Some(name), Some(fields)) = (&name, fields.as_object_mut()) {

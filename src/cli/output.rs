@@ -35,10 +35,10 @@ pub(super) fn rescue(pattern: &Pattern, path: &Path, reason: &str) -> Failure {
 }
 
 /// Call before saving a board that is empty because nothing was ever put on it, as when an input has been forgotten.
-/// It may replace only a file that is as empty.
+/// Such a board may replace only a file that is empty too.
 pub(super) fn keep_from_blank_board(path: &Path) -> Result<(), Failure> {
     let is_blank = |old: format::Loaded| !old.partial && old.pattern.body.bounds().is_none();
-    let has_contents = path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
+    let has_contents = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);
     if has_contents && !format::Rules::default().read_path(path, None).is_ok_and(is_blank) {
         let file = path.display();
         return Err(Failure::message(format!("the board never had a cell, so {file} was not replaced by it")));

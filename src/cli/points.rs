@@ -34,13 +34,16 @@ pub(super) struct Args {
 
 /// The generation to stop at, if there is one.
 #[derive(Clone)]
-struct Last(Option<BigUint>);
+enum Last {
+    Never,
+    At(BigUint),
+}
 
 fn last_generation(text: &str) -> Result<Last, String> {
     match text.strip_prefix(MINUS) {
-        Some("1") => Ok(Last(None)),
+        Some("1") => Ok(Last::Never),
         Some(_) => Err("the only negative count is -1, for ever".into()),
-        None => values::generations(text).map(|last| Last(Some(last))),
+        None => values::generations(text).map(Last::At),
     }
 }
 
@@ -62,7 +65,9 @@ impl Args {
             cells.paint(&*board::load(file, None)?.pattern.under(Default::default())?.body.cells()?, Paint::Set);
         }
         for line in self.points.iter().filter(|text| *text != "-").flat_map(|text| text.lines()) {
-            parse_points(&line.replace(MINUS, "-"))?.into_iter().for_each(|cell| cells.insert(cell));
+            for cell in parse_points(&line.replace(MINUS, "-"))? {
+                cells.insert(cell);
+            }
         }
         Ok(cells)
     }
@@ -78,10 +83,15 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
             Some(screen) => screen.draw(engine)?,
             None => list(engine)?,
         }
-        match args.last.0.as_ref().map(|last| last - &engine.setting().generation) {
-            Some(left) if left == BigUint::ZERO => return Ok(()),
-            left => advance_by(engine, left.map_or(every.clone(), |left| left.min(every.clone())))?,
+        let mut step = every.clone();
+        if let Last::At(last) = &args.last {
+            let left = last - &engine.setting().generation;
+            if left == BigUint::ZERO {
+                return Ok(());
+            }
+            step = step.min(left);
         }
+        advance_by(engine, step)?;
     }
 }
 

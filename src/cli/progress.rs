@@ -10,7 +10,7 @@ use num_traits::ToPrimitive;
 
 use super::{Failure, interrupt};
 
-/// How long work goes between looks at its progress, and before the bar appears.
+/// How long work goes between checks of its progress, and before the bar appears.
 const SLICE: Duration = Duration::from_millis(400);
 /// The steps of the bar. The work itself may count past 64 bits.
 const STEPS: u64 = 1 << 20;
@@ -42,8 +42,10 @@ impl ProgressLine {
 
 /// Steps `engine` by `generations`, with progress, until it is done, fails or is interrupted.
 pub(super) fn advance(engine: &mut dyn Engine, generations: &BigUint) -> Result<(), Failure> {
-    let (cancel, watched) = (interrupt(), io::stderr().is_terminal());
-    let (mut long_run, mut progress) = (LongRun::new(generations.clone()), ProgressLine::new());
+    let cancel = interrupt();
+    let watched = io::stderr().is_terminal();
+    let mut long_run = LongRun::new(generations.clone());
+    let mut progress = ProgressLine::new();
     while !cancel.is_cancelled() {
         let budget = if watched { Budget::lasting(SLICE) } else { Budget::default() };
         if long_run.proceed(engine, &budget.cancelled_by(&cancel))? {

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use glidefield_device::Gpu;
 use glidefield_engine::{Engine, EngineError, Options};
 use glidefield_format as format;
-use glidefield_model::{BigPoint, Bounds};
+use glidefield_model::{BigPoint, Bounds, Rule};
 use glidefield_render::export::{self, Animation, ExportError, Shot};
 use glidefield_render::{Camera, Colouring, Sprite, Style, Theme};
 use num_bigint::BigUint;
@@ -16,6 +16,8 @@ use super::{BoardArgs, EngineArgs, Failure, interrupt, signals, values};
 
 /// The longest side of a picture whose size is not given, in pixels.
 const USUAL_SIDE: u32 = 1024;
+/// About how many stretches the run is cut into for a still picture with trails.
+const TRAIL_FRAMES: u8 = 64;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -94,7 +96,11 @@ fn output(text: &str) -> Result<Output, String> {
 }
 
 fn step(text: &str) -> Result<BigUint, String> {
-    Some(values::generations(text)?).filter(|step| *step > BigUint::ZERO).ok_or("a step is at least 1".into())
+    let step = values::generations(text)?;
+    if step == BigUint::ZERO {
+        return Err("a step is at least 1".into());
+    }
+    Ok(step)
 }
 
 fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
@@ -102,6 +108,27 @@ fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
 }
 
 impl Args {
+    /// The size and style that the options ask for. The camera is not yet aimed.
+    fn shot(&self, rule: &Rule) -> Result<Shot, Failure> {
+        let theme = Theme::ALL[self.theme as usize];
+        let colouring = Colouring::ALL[self.colour as usize];
+        let style = Style {
+            theme,
+            colouring,
+            grid: !self.no_grid,
+            hexagons: true,
+            icons: !self.no_icons,
+            true_colours: self.true_colours,
+            sparseness: 0,
+        };
+        let sprite = self.sprite.as_deref().map(Sprite::open).transpose()?;
+        let mut shot =
+            Shot { camera: Camera::default(), size: self.size.map_or([USUAL_SIDE; 2], Into::into), style, sprite };
+        shot.camera.lattice = style.lattice(rule);
+        shot.check()?;
+        Ok(shot)
+    }
+
     /// All that the pictures cover between them, which takes a run of its own to find.
     fn covered(&self, engine: &mut dyn Engine, animation: &Animation) -> Result<Option<Bounds>, Failure> {
         let mut covered = extent(engine)?;
@@ -137,30 +164,16 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     }
     format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
-    let (theme, colouring) = (Theme::ALL[args.theme as usize], Colouring::ALL[args.colour as usize]);
-    let style = Style {
-        theme,
-        colouring,
-        grid: !args.no_grid,
-        hexagons: true,
-        icons: !args.no_icons,
-        true_colours: args.true_colours,
-        sparseness: 0,
-    };
-    let sprite = args.sprite.as_deref().map(Sprite::open).transpose()?;
-    let mut shot =
-        Shot { camera: Camera::default(), size: args.size.map_or([USUAL_SIDE; 2], Into::into), style, sprite };
-    shot.camera.lattice = style.lattice(&start.pattern.setting.rule);
-    shot.check()?;
+    let mut shot = args.shot(&start.pattern.setting.rule)?;
     // A picture with trails is framed like an animation of a few frames.
-    let step = if *animated { args.step.clone() } else { &args.generations / 64u8 + 1u8 };
+    let step = if *animated { args.step.clone() } else { &args.generations / TRAIL_FRAMES + 1u8 };
     let animation = Animation { generations: args.generations.clone(), step, rate: args.fps };
     let frames = animation.frames()?;
 
     let gpu = Gpu::shared()?;
     let options =
         Options { gpu: Some(gpu.clone()), only_read: args.generations == BigUint::ZERO, ..args.engine.options() };
-    if !animated && colouring == Colouring::Plain {
+    if !animated && shot.style.colouring == Colouring::Plain {
         let engine = &mut *start.open(&options)?.engine;
         progress::advance(engine, &args.generations)?;
         let area = extent(engine)?;
@@ -171,8 +184,10 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let covered =
         if args.area.is_none() { args.covered(&mut *start.open(&options)?.engine, &animation)? } else { None };
     args.frame(&mut shot, covered);
-    let (engine, cancel) = (&mut *start.open(&options)?.engine, interrupt());
-    let (mut progress, mut done) = (ProgressLine::new(), 0u64);
+    let engine = &mut *start.open(&options)?.engine;
+    let cancel = interrupt();
+    let mut progress = ProgressLine::new();
+    let mut done = 0u64;
     let mut report = |unit: &str| {
         done += 1;
         progress.show(&done.into(), &frames.into(), unit);

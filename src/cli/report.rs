@@ -40,7 +40,8 @@ pub(super) struct CellCounts {
 
 impl CellCounts {
     pub(super) fn of(setting: &Setting, body: &Body) -> Self {
-        let (differing, states) = (body.count(), (setting.rule.states() > 2).then(|| body.state_counts()));
+        let differing = body.count();
+        let states = (setting.rule.states() > 2).then(|| body.state_counts());
         let live = states.as_ref().map_or_else(
             || differing.clone(),
             |states| states.iter().filter(|(state, _)| setting.rule.is_live(**state)).map(|(_, count)| count).sum(),
@@ -64,8 +65,8 @@ impl CellCounts {
     }
 
     pub(super) fn fill_in(&self, fields: &mut Value) {
-        (fields["population"], fields["differing"]) =
-            (self.population.as_ref().map_or(Value::Null, integer), integer(&self.differing));
+        fields["population"] = self.population.as_ref().map_or(Value::Null, integer);
+        fields["differing"] = integer(&self.differing);
         if let Some(states) = &self.states {
             fields["states"] = states.iter().map(|(state, count)| (state.to_string(), integer(count))).collect();
         }
@@ -77,8 +78,10 @@ impl fmt::Display for CellCounts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { differing, population, .. } = self;
         f.write_str(&population.as_ref().map_or("infinite".into(), BigUint::to_string))?;
+        if self.background {
+            return write!(f, " (the background is live, and {differing} differ from it)");
+        }
         match population {
-            _ if self.background => write!(f, " (the background is live, and {differing} differ from it)"),
             Some(live) if live != differing => write!(f, " (and {} marks)", differing - live),
             _ => Ok(()),
         }
@@ -118,8 +121,8 @@ impl BoardReport {
 
     /// The names of the columns of [`Self::csv`].
     pub(super) fn csv_header(tracked: bool, memory: bool) -> String {
-        let [tracked, memory] =
-            [(tracked, ",tracked"), (memory, ",memory")].map(|(on, name)| if on { name } else { "" });
+        let tracked = if tracked { ",tracked" } else { "" };
+        let memory = if memory { ",memory" } else { "" };
         format!("generation,population,background,differing,x,y,width,height,engine{tracked}{memory},file,rule")
     }
 
@@ -136,8 +139,13 @@ impl BoardReport {
             [x.to_string(), y.to_string(), width.to_string(), height.to_string()]
         }));
         row.push(self.engine.to_string());
-        row.extend(self.tracked.iter().map(BigUint::to_string).chain(memory.then(|| self.memory.to_string())));
-        row.extend([as_text(label.file.as_deref().unwrap_or_default(), "./"), as_text(&label.rule, "'")]);
+        if let Some(tracked) = &self.tracked {
+            row.push(tracked.to_string());
+        }
+        if memory {
+            row.push(self.memory.to_string());
+        }
+        row.extend([escape_formula(label.file.as_deref().unwrap_or_default(), "./"), escape_formula(&label.rule, "'")]);
         let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
         writer.write_record(row)?;
         let line = writer.into_inner().map_err(csv::IntoInnerError::into_error)?;
@@ -145,10 +153,10 @@ impl BoardReport {
     }
 }
 
-/// `text`, after a `shield` if a spreadsheet would take it for a formula.
-fn as_text(text: &str, shield: &str) -> String {
+/// `text`, after a `prefix` if a spreadsheet would take it for a formula.
+fn escape_formula(text: &str, prefix: &str) -> String {
     let is_formula = text.len() > 1 && text.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{}", if is_formula { shield } else { "" }, printable(text))
+    format!("{}{}", if is_formula { prefix } else { "" }, printable(text))
 }
 
 impl fmt::Display for BoardReport {

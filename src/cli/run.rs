@@ -11,7 +11,7 @@ use num_traits::Zero;
 
 use super::batch::{self, BoardLabel};
 use super::report::BoardReport;
-use super::show::{ShowArgs, TerminalScreen};
+use super::show::ShowArgs;
 use super::{BoardArgs, EngineArgs, Failure, notice, output, print_line, progress, signals, values};
 
 #[derive(clap::Args)]
@@ -54,7 +54,8 @@ pub(super) struct Reporting {
 }
 
 pub(super) fn run(args: Args) -> Result<(), Failure> {
-    let (files, reporting) = (&args.files, &args.reporting);
+    let files = &args.files;
+    let reporting = &args.reporting;
     if reporting.output.is_some() && batch::is_batch(files, &args.board) {
         return Err(Failure::Usage("--output saves one board, so it takes one file and one rule".into()));
     }
@@ -79,9 +80,12 @@ impl Reporting {
         if let Some(path) = &self.output {
             output::check(&start.pattern, path)?;
         }
-        let header = self.csv.then(|| BoardReport::csv_header(self.track.is_some(), self.report_memory));
+        if !self.csv {
+            return Ok(());
+        }
+        let header = BoardReport::csv_header(self.track.is_some(), self.report_memory);
         // The reports find out about a closed pipe too, and then still save any output.
-        match header.map_or(Ok(()), print_line).map_err(Failure::from) {
+        match print_line(header).map_err(Failure::from) {
             Err(Failure::Closed) => Ok(()),
             printed => printed,
         }
@@ -104,7 +108,7 @@ impl Reporting {
         if self.track.is_some() {
             engine.track(self.track)?;
         }
-        let mut outcome = self.visit(engine, label, targets);
+        let mut outcome = self.report_targets(engine, label, targets);
         let Some(path) = &self.output else { return outcome };
         if matches!(outcome, Err(Failure::Closed)) {
             if path == Path::new("-") {
@@ -116,10 +120,11 @@ impl Reporting {
             outcome = progress::advance(engine, &left);
         }
         // If the GPU fails even now, the engine falls back on an earlier generation, and has that to give.
-        let last = signals::saving(|| board.pattern()).or_else(|error| {
-            outcome = std::mem::replace(&mut outcome, Ok(())).and(Err(error.into()));
-            board.pattern()
-        });
+        let mut last = signals::saving(|| board.pattern());
+        if let Err(error) = last {
+            outcome = outcome.and(Err(error.into()));
+            last = board.pattern();
+        }
         let generation = board.generation().clone();
         // The writer may need its memory.
         drop(board);
@@ -129,9 +134,12 @@ impl Reporting {
             }
             if only_read { output::save(&last, path) } else { output::save_or_rescue(&last, path) }
         });
+        let saved_after_signal = saved.is_ok() && signals::was_interrupted();
+        if outcome.is_ok() && !saved_after_signal {
+            return saved;
+        }
         // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
         match saved {
-            _ if outcome.is_ok() && !(saved.is_ok() && signals::was_interrupted()) => return saved,
             Ok(()) => notice(&format!("saved the last whole generation, {generation}, to {}", path.display())),
             Err(Failure::Failed(reason)) => notice(&format!("generation {generation} could not be saved: {reason}")),
             Err(_) => {}
@@ -139,28 +147,44 @@ impl Reporting {
         outcome
     }
 
-    fn visit(&self, engine: &mut dyn Engine, label: &BoardLabel, targets: &[CountRange]) -> Result<(), Failure> {
+    fn report_targets(
+        &self,
+        engine: &mut dyn Engine,
+        label: &BoardLabel,
+        targets: &[CountRange],
+    ) -> Result<(), Failure> {
         let mut screen = self.show.screen();
-        screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
+        if let Some(screen) = &mut screen {
+            screen.draw(engine)?;
+        }
         let mut done = BigUint::ZERO;
         for target in CountRange::merged(targets) {
             while done < target {
-                let leg = screen
-                    .as_ref()
-                    .map_or(&target - &done, |screen: &TerminalScreen| screen.every().min(&target - &done));
-                progress::advance(engine, &leg)?;
-                done += leg;
-                screen.as_mut().map_or(Ok(()), |screen| screen.draw(engine))?;
+                let left = &target - &done;
+                let stretch = match &screen {
+                    Some(screen) => screen.every().min(left),
+                    None => left,
+                };
+                progress::advance(engine, &stretch)?;
+                done += stretch;
+                if let Some(screen) = &mut screen {
+                    screen.draw(engine)?;
+                }
             }
             let report = BoardReport::of(engine)?;
-            match self.output.as_deref() {
-                _ if self.json => print_line(label.json(report.json(self.report_memory)))?,
-                _ if self.csv => print_line(report.csv(label, self.report_memory)?)?,
+            if self.json {
+                print_line(label.json(report.json(self.report_memory)))?;
+            } else if self.csv {
+                print_line(report.csv(label, self.report_memory)?)?;
+            } else if self.output.as_deref() == Some(Path::new("-")) {
                 // The pattern is then the result, and another program may be reading it.
-                Some(path) if path == Path::new("-") => notice(&report.to_string()),
-                _ => print_line(label.text(report))?,
+                notice(&report.to_string());
+            } else {
+                print_line(label.text(report))?;
             }
-            screen.iter_mut().for_each(TerminalScreen::keep_frame);
+            if let Some(screen) = &mut screen {
+                screen.keep_frame();
+            }
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use glidefield_engine::Cancel;
-use glidefield_format::{Files, is_same_file};
+use glidefield_format::is_same_file;
 use glidefield_model::Bounds;
 use glidefield_script::{Child, ScriptError, ScriptLayer, ScriptRequest, Session};
 
@@ -26,7 +26,8 @@ pub(super) struct Args {
     /// Select `all` of it, or the rectangle between two corners
     #[arg(long, value_name = "X,Y:X,Y", allow_hyphen_values = true, value_parser = selection)]
     select: Option<Selection>,
-    /// The answer to the next getstring or file dialog. After the last a terminal is asked, or else the default is taken
+    /// The answer to the next getstring or file dialog. After the last a terminal is asked, or else the default is
+    /// taken
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     answer: Vec<OsString>,
     /// The next event that getevent or getkey gives, such as "key q none"
@@ -89,28 +90,28 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
         None => None,
     };
     let path = args.open.as_deref().filter(|path| *path != Path::new("-"));
-    let files = path.into_iter().fold(args.board.files()?.beside(&args.script), Files::beside);
+    let mut files = args.board.files()?.beside(&args.script);
+    if let Some(path) = path {
+        files = files.beside(path);
+    }
     let mut session = Session::on(pattern, path.map(std::path::absolute).transpose()?, files, args.engine.options());
     session.layer().selection = selection;
 
     let child = Child::start(&args.script, &runner_options(&args)?).map_err(failure)?;
     let ending = serve(&child, &mut session)?;
-    match &args.output {
-        Some(path) => {
-            let is_input = args.open.as_ref().is_some_and(|input| is_same_file(input, path));
-            match ending {
-                ScriptEnding::Finished => save(session.layer(), path)?,
-                ScriptEnding::Interrupted if !is_input => {
-                    save(session.layer(), path)?;
-                    notice(&format!("saved the board as it stood to {}", path.display()));
-                }
-                // An input is not replaced by an edit that is half done.
-                _ => rescue(&mut session, path)?,
+    if let Some(path) = &args.output {
+        let is_input = args.open.as_ref().is_some_and(|input| is_same_file(input, path));
+        match ending {
+            ScriptEnding::Finished => save(session.layer(), path)?,
+            ScriptEnding::Interrupted if !is_input => {
+                save(session.layer(), path)?;
+                notice(&format!("saved the board as it stood to {}", path.display()));
             }
-            ending.outcome()
+            // An input is not replaced by an edit that is half done.
+            _ => rescue(&mut session, path)?,
         }
-        None => ending.outcome(),
     }
+    ending.outcome()
 }
 
 /// The options of `python/golly/_runner.py`.
@@ -154,10 +155,12 @@ impl ScriptEnding {
 
 /// Answers the script until it ends.
 ///
-/// A script may be many requests ahead of its board. At a signal those are dropped, and the signal is passed on.
-/// The script marks the place at which it heard of it, and what it asks from there on, to tidy up, is done.
+/// A script may be many requests ahead of its board. At a signal, the waiting requests are dropped, and the signal is
+/// passed on to Python. The script sends `RESUME` at the place where it heard of the signal. Its requests from there on
+/// are its tidying up, and are served until [`TIME_TO_TIDY_UP`] has passed, when it is killed.
 fn serve(child: &Child, session: &mut Session) -> Result<ScriptEnding, Failure> {
-    let (signalled, killed) = (interrupt(), Cancel::default());
+    let signalled = interrupt();
+    let killed = Cancel::default();
     let pass_on = child.interrupter();
     let kill = child.killer()?;
     let has_been_killed = killed.clone();
@@ -180,8 +183,10 @@ fn serve(child: &Child, session: &mut Session) -> Result<ScriptEnding, Failure> 
         }
         session.serve(request, &mut || !stop.is_cancelled())
     })?;
+    if signalled.is_cancelled() {
+        return Ok(ScriptEnding::Interrupted);
+    }
     Ok(match status {
-        _ if signalled.is_cancelled() => ScriptEnding::Interrupted,
         Ok(true) => ScriptEnding::Finished,
         Ok(false) => ScriptEnding::Raised,
         Err(status) => ScriptEnding::Crashed(status),

@@ -36,7 +36,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR")]
     results: Option<PathBuf>,
     /// Run nothing, and sum the results in these folders
-    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["rule", "seed", "symmetry", "soups", "shard", "results"])]
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    #[arg(conflicts_with_all = ["rule", "seed", "symmetry", "soups", "shard", "results"])]
     merge: Vec<PathBuf>,
     /// Save the soup of each find as RLE in this folder
     #[arg(long, value_name = "DIR")]
@@ -69,12 +70,15 @@ pub(super) fn soup(args: SoupArgs) -> Result<(), Failure> {
 }
 
 pub(super) fn run(args: Args) -> Result<(), Failure> {
-    args.finds.as_deref().map_or(Ok(()), check_folder)?;
+    if let Some(folder) = &args.finds {
+        check_folder(folder)?;
+    }
     let (sum, outcome) = if args.merge.is_empty() { run_shard(&args)? } else { merge(&args.merge)? };
     if let Some(FirstRelease { soups, explosive, unsettled }) = sum.census.counted_otherwise() {
         notice(&format!(
-            "{soups} of these soups were counted by glidefield 0.1, which knew no growing objects; its {explosive} explosive \
-             and {unsettled} unsettled soups may hold some, and are listed apart, in the JSON as first_release"
+            "{soups} of these soups were counted by glidefield 0.1, which knew no growing objects; its {explosive} \
+             explosive and {unsettled} unsettled soups may hold some, and are listed apart, in the JSON as \
+             first_release"
         ));
     }
     let saved = args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder));
@@ -110,7 +114,8 @@ fn check_folder(folder: &Path) -> Result<(), Failure> {
     Ok(format::check_writable(&folder.join("find.rle"))?)
 }
 
-/// The census, and whatever cut it short or kept it from its folder. It fails only if no census would be lost.
+/// Runs the soups. Returns the census, and any failure that cut it short or kept it from being saved, so that the
+/// census can still be printed. The outer result is an error only if no census would be lost.
 fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     let search =
         Search { rule: args.rule.parse()?, seed: args.seed.clone(), symmetry: args.symmetry, soups: args.soups };
@@ -124,7 +129,9 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
         ));
     }
     let mut searcher = Searcher::new(&results.search, &args.engine.options())?;
-    let (cancel, mut progress, share) = (interrupt(), ProgressLine::new(), results.shard.share(args.soups));
+    let cancel = interrupt();
+    let mut progress = ProgressLine::new();
+    let share = results.shard.share(args.soups);
     let mut outcome = Ok(());
     while results.remaining() > 0 && !cancel.is_cancelled() && outcome.is_ok() {
         outcome = searcher.round(&mut results, &cancel).map_err(Failure::from);
@@ -136,7 +143,8 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     drop(progress);
     log::info!("the card took the census of {} soups", searcher.on_gpu());
     let stored = folder.as_mut().map_or(Ok(()), |folder| folder.save(&results));
-    let (is_kept, is_whole) = (args.results.is_some() && stored.is_ok(), results.remaining() == 0);
+    let is_kept = args.results.is_some() && stored.is_ok();
+    let is_whole = results.remaining() == 0;
     outcome = outcome.and(stored.map_err(Failure::from));
     let was_refused = outcome.is_err() && results.census.soups == 0;
     if !is_whole && !was_refused {

@@ -12,9 +12,31 @@ use num_traits::ToPrimitive;
 use super::{Failure, print_line, report, values};
 
 /// The most cells across and down in a frame that goes to a pipe.
-const PIPED: (u32, u32) = (256, 256);
+const PIPED: FrameSize = FrameSize { width: 256, height: 256 };
 /// The most cells that are copied to find one to look at.
-const SEARCHED: u32 = 1 << 20;
+const MAX_CELLS_SEARCHED: u32 = 1 << 20;
+
+/// The most cells across and down that a frame can show.
+#[derive(Clone, Copy)]
+struct FrameSize {
+    width: u32,
+    height: u32,
+}
+
+impl FrameSize {
+    fn of_terminal() -> Self {
+        let (columns, rows) = terminal_size::terminal_size().map_or((80, 24), |(columns, rows)| (columns.0, rows.0));
+        // One line is the caption, and one the cursor's. Each other line shows two rows of cells.
+        Self { width: u32::from(columns.max(1)), height: 2 * u32::from(rows.max(3) - 2) }
+    }
+}
+
+/// A frame that is on the terminal.
+#[derive(Clone, Copy)]
+struct DrawnFrame {
+    drawn_at: Instant,
+    lines: usize,
+}
 
 #[derive(clap::Args)]
 pub(super) struct ShowArgs {
@@ -44,8 +66,8 @@ pub(super) struct TerminalScreen {
     every: BigUint,
     /// The time between frames, if they are an animation.
     interval: Option<Duration>,
-    /// When the frame that the next one replaces was drawn, and its lines.
-    last: Option<(Instant, usize)>,
+    /// The frame that the next one replaces.
+    last: Option<DrawnFrame>,
     view: Option<Bounds>,
 }
 
@@ -61,14 +83,9 @@ impl TerminalScreen {
     }
 
     pub(super) fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
-        let terminal = terminal_size::terminal_size().map_or((80, 24), |(columns, rows)| (columns.0, rows.0));
-        let room = match self.interval {
-            // One line is the caption, and one the cursor's.
-            Some(_) => (u32::from(terminal.0.max(1)), 2 * u32::from(terminal.1.max(3) - 2)),
-            None => PIPED,
-        };
+        let room = if self.interval.is_some() { FrameSize::of_terminal() } else { PIPED };
         let population = report::CellCounts::on(engine)?;
-        let (view, mut cells) = self.look(engine, room, &population.differing)?;
+        let (view, mut cells) = self.choose_view(engine, room, &population.differing)?;
         let setting = engine.setting();
         let part = if population.differing == cells.count().into() { "" } else { "part of it, " };
         if setting.rule.has_marks() {
@@ -83,29 +100,31 @@ impl TerminalScreen {
         let Some(interval) = self.interval else {
             return Ok(print_line(format!("{caption}\n{}\n", lines.join("\n")))?);
         };
-        lines.insert(0, caption.chars().take(room.0 as usize).collect());
-        let rewind = self.last.map_or_else(String::new, |(drawn, height)| {
-            std::thread::sleep(interval.saturating_sub(drawn.elapsed()));
-            format!("\x1b[{height}F\x1b[J")
-        });
+        lines.insert(0, caption.chars().take(room.width as usize).collect());
+        let mut rewind = String::new();
+        if let Some(last) = self.last {
+            std::thread::sleep(interval.saturating_sub(last.drawn_at.elapsed()));
+            // ANSI escapes: move up to the first line of the frame, and erase from there down.
+            rewind = format!("\x1b[{}F\x1b[J", last.lines);
+        }
         print_line(format!("{rewind}{}", lines.join("\n")))?;
-        self.last = Some((Instant::now(), lines.len()));
+        self.last = Some(DrawnFrame { drawn_at: Instant::now(), lines: lines.len() });
         Ok(())
     }
 
     /// The part of the board to draw, and its cells. An animation keeps its view while it can, so that motion shows.
-    fn look(
+    fn choose_view(
         &mut self,
         engine: &mut dyn Engine,
-        room: (u32, u32),
+        room: FrameSize,
         differing: &BigUint,
     ) -> Result<(Bounds, Cells), EngineError> {
-        let fits = |area: &Bounds| area.width <= room.0.into() && area.height <= room.1.into();
+        let fits = |area: &Bounds| area.width <= room.width.into() && area.height <= room.height.into();
         let around = |centre: BigPoint| Bounds {
-            x: centre.x - room.0 / 2,
-            y: centre.y - room.1 / 2,
-            width: room.0.into(),
-            height: room.1.into(),
+            x: centre.x - room.width / 2,
+            y: centre.y - room.height / 2,
+            width: room.width.into(),
+            height: room.height.into(),
         };
         let board = Some(Bounds::from(engine.setting().topology.extent())).filter(fits);
         let bounds = engine.bounds()?.unwrap_or_else(|| Rect::spanning(Point::default(), Point::default()).into());
@@ -115,14 +134,15 @@ impl TerminalScreen {
         }
         if let Some(view) = self.view.clone().filter(fits) {
             let cells = engine.read(&view)?;
-            if if fits(&bounds) { *differing == cells.count().into() } else { !cells.is_empty() } {
+            let is_still_good = if fits(&bounds) { *differing == cells.count().into() } else { !cells.is_empty() };
+            if is_still_good {
                 return Ok((view, cells));
             }
         }
         let middle = |first: &BigInt, length: &BigUint| first + BigInt::from(length / 2u8);
         let mut view = around(BigPoint { x: middle(&bounds.x, &bounds.width), y: middle(&bounds.y, &bounds.height) });
         // Between clusters that lie far apart there is nothing to see.
-        if engine.read(&view)?.is_empty() && *differing <= SEARCHED.into() {
+        if engine.read(&view)?.is_empty() && *differing <= MAX_CELLS_SEARCHED.into() {
             let first = engine.snapshot()?.cells().ok().and_then(|cells| cells.iter().min());
             view = first.map_or(view, |cell| around(cell.into()));
         }

@@ -1,6 +1,6 @@
-//! Ctrl-C, and the signals with which a scheduler or a closing terminal asks for the same.
+//! Ctrl-C, and the signals with which a scheduler or a closing terminal asks the program to stop.
 //!
-//! The first lets a command that has asked for [`interrupt`] keep its work. A second ends the program at once.
+//! The first signal lets a command that has asked for [`interrupt`] keep its work. A second ends the program at once.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -45,7 +45,7 @@ pub(super) fn saving<T>(save: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Acts on a signal, and says whether the program must end now. Only one that `insists` can count as a second.
+/// Acts on a signal, and says whether the program must end now. Only a signal that `insists` can count as a second.
 fn must_end(insists: bool) -> bool {
     let ends = match (CANCEL.get(), FIRST_SIGNAL.get()) {
         (None, _) => true,
@@ -53,7 +53,9 @@ fn must_end(insists: bool) -> bool {
         (Some(cancel), None) => {
             FIRST_SIGNAL.get_or_init(Instant::now);
             cancel.cancel();
-            WAKER.get().iter().for_each(|stop| stop());
+            if let Some(stop) = WAKER.get() {
+                stop();
+            }
             if SAVING.load(Ordering::Relaxed) {
                 notice("finishing the save; a second Ctrl-C or SIGTERM abandons it");
             }
@@ -75,12 +77,14 @@ fn listen() -> std::io::Result<()> {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     };
-    let wanted =
-        [SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ].into_iter().chain((!under_nohup).then_some(SIGHUP));
+    let mut wanted = vec![SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ];
+    if !under_nohup {
+        wanted.push(SIGHUP);
+    }
     let mut signals = signal_hook::iterator::Signals::new(wanted)?;
     let listener = move || {
-        // A file that passes its limit then only fails to be written. A closing terminal hangs up twice, and a limit on
-        // CPU time signals every second.
+        // SIGXFSZ is ignored, so a file that passes its size limit only fails to be written. Only SIGINT and SIGTERM
+        // count as a second signal: a closing terminal hangs up twice, and a limit on CPU time signals every second.
         let last = signals.forever().find(|&signal| signal != SIGXFSZ && must_end(matches!(signal, SIGINT | SIGTERM)));
         if let Some(signal) = last.filter(|&signal| signal != SIGINT && CANCEL.get().is_none()) {
             signal_hook::low_level::emulate_default_handler(signal).unwrap_or_else(|error| log::warn!("{error}"));

@@ -12,8 +12,10 @@ use num_traits::ToPrimitive;
 use super::report::BoardReport;
 use super::{BoardArgs, EngineArgs, Failure, notice, print_line};
 
-/// How long the board runs when there is no display, and the most generations: a settled board could do billions.
-const MOMENT: (Duration, u32) = (Duration::from_secs(1), 2048);
+/// How long the board runs when there is no display.
+const BRIEF_RUN_TIME: Duration = Duration::from_secs(1);
+/// The most generations of that run. A settled board could do billions.
+const BRIEF_RUN_GENERATIONS: u32 = 2048;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -49,20 +51,17 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
 fn open(args: &Args) -> Result<(), Failure> {
     use glidefield_app::{self as app, AppError, Launch};
 
-    const NO_DISPLAY: &str = "there is no display, so no window opened; run this on a desktop or over `ssh -X` (DISPLAY \
-                              or WAYLAND_DISPLAY must be set), or see --help for the commands that need none";
-    let (file, sprite) = (args.file.clone(), args.sprite.clone());
-    match app::run(
-        Launch {
-            file,
-            more_files: args.more_files.clone(),
-            board: args.board.options(args.file.as_deref())?,
-            rules: args.board.rules()?,
-            engine: args.engine.options(),
-            sprite,
-        },
-        super::signals::on_interrupt,
-    ) {
+    const NO_DISPLAY: &str = "there is no display, so no window opened; run this on a desktop or over `ssh -X` \
+                              (DISPLAY or WAYLAND_DISPLAY must be set), or see --help for the commands that need none";
+    let launch = Launch {
+        file: args.file.clone(),
+        more_files: args.more_files.clone(),
+        board: args.board.options(args.file.as_deref())?,
+        rules: args.board.rules()?,
+        engine: args.engine.options(),
+        sprite: args.sprite.clone(),
+    };
+    match app::run(launch, super::signals::on_interrupt) {
         Err(AppError::NoDisplay(_)) => run_briefly(args).map(|()| notice(NO_DISPLAY)),
         outcome => Ok(outcome?),
     }
@@ -88,10 +87,11 @@ fn run_briefly(args: &Args) -> Result<(), Failure> {
     print_line(format!("{} on {}", start.pattern.setting.rule, start.pattern.setting.topology))?;
     print_line(BoardReport::of(engine)?)?;
 
-    let (began, budget) = (Instant::now(), Budget::lasting(MOMENT.0));
+    let began = Instant::now();
+    let budget = Budget::lasting(BRIEF_RUN_TIME);
     let mut done = 0;
-    while done < MOMENT.1 && !budget.is_spent() {
-        done += engine.advance(&BigUint::from(MOMENT.1 - done), &budget)?.to_u32().unwrap_or(0);
+    while done < BRIEF_RUN_GENERATIONS && !budget.is_spent() {
+        done += engine.advance(&BigUint::from(BRIEF_RUN_GENERATIONS - done), &budget)?.to_u32().unwrap_or(0);
     }
     let report = BoardReport::of(engine)?;
     let rate = f64::from(done) / began.elapsed().as_secs_f64();

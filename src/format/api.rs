@@ -5,7 +5,12 @@ use std::path::{Path, PathBuf};
 use glidefield_model::{Pattern, Setting};
 use glidefield_process::notices::Notices;
 
-use crate::{Destination, Files, Format, Loaded, ReadError, Rules, WriteError};
+use crate::error::{ReadError, WriteError};
+use crate::file_format::Format;
+use crate::files::Files;
+use crate::loaded::Loaded;
+use crate::rules::Rules;
+use crate::save::Destination;
 
 fn files(rule_folders: &[PathBuf]) -> Files {
     Files::new(Rules::installed(rule_folders), Notices::default())
@@ -17,12 +22,12 @@ pub fn read_path(path: &Path) -> Result<Loaded, ReadError> {
     read_path_with_rules(path, &[])
 }
 
-/// Likewise, if its rule's `.rule` file may be in one of `rule_folders`.
+/// Reads a file as [`read_path`] does, and also looks for its rule's `.rule` file in `rule_folders`.
 pub fn read_path_with_rules(path: &Path, rule_folders: &[PathBuf]) -> Result<Loaded, ReadError> {
     files(rule_folders).read_path(path, None)
 }
 
-/// Reads the contents of such a file. `name` stands for it in errors and notices.
+/// Reads the contents of a file in any format. `name` stands for it in errors and notices.
 pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
     files(&[]).read_bytes(bytes, name)
 }

@@ -12,8 +12,9 @@ use zip::read::ZipArchiveMetadata;
 use zip::result::ZipError;
 
 use super::error::{Cause, ReadError};
+use super::file_format::READ_EXTENSIONS;
+use super::limits;
 use super::rules::ZippedRule;
-use super::{READ_EXTENSIONS, limits};
 
 /// A file that changed more lately than this could change again within one tick of the file system's clock.
 const CLOCK_TICK: Duration = Duration::from_millis(50);
@@ -29,7 +30,7 @@ pub(super) struct ZipDirectory {
     pub rules: Arc<[ZippedRule]>,
 }
 
-/// What tells that a file is still the one that was read.
+/// Identifies one version of an archive, so that a cached directory is not used after the file has changed.
 #[derive(PartialEq)]
 struct ArchiveFingerprint {
     path: PathBuf,
@@ -50,7 +51,7 @@ impl ZipDirectory {
         let paths = unique_paths(&names);
         let mut by_path: HashMap<String, usize> = paths.iter().cloned().zip(0..).collect();
         for (at, name) in names.iter().enumerate() {
-            by_path.entry(tidy(name)).or_insert(at);
+            by_path.entry(normalised(name)).or_insert(at);
         }
         let best = paths.iter().filter_map(|path| rank(path)).min();
         let patterns = (0..paths.len()).filter(|&at| best.is_some() && rank(&paths[at]) == best).collect();
@@ -58,20 +59,21 @@ impl ZipDirectory {
         Ok(Self { entries: archive.metadata(), paths, by_path, patterns, rules })
     }
 
-    /// The same for a file. The last one is remembered, or reading each of its members would take quadratic time.
-    pub(crate) fn of_file(source: impl Read + Seek, path: &Path, about: &Metadata) -> Result<Arc<Self>, ReadError> {
+    /// Reads the directory of an archive that is a file. The last directory is cached, or else reading each member of
+    /// an archive in turn would take quadratic time.
+    pub(crate) fn of_file(source: impl Read + Seek, path: &Path, metadata: &Metadata) -> Result<Arc<Self>, ReadError> {
         static LAST: Mutex<Option<(ArchiveFingerprint, Arc<ZipDirectory>)>> = Mutex::new(None);
         let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
-        let modified = about.modified().ok().filter(|time| !time.elapsed().is_ok_and(|age| age < CLOCK_TICK));
-        let stamp =
-            modified.map(|modified| ArchiveFingerprint { path: path.to_owned(), length: about.len(), modified });
+        let modified = metadata.modified().ok().filter(|time| !time.elapsed().is_ok_and(|age| age < CLOCK_TICK));
+        let fingerprint =
+            modified.map(|modified| ArchiveFingerprint { path: path.to_owned(), length: metadata.len(), modified });
         if let Some((known, directory)) = &*last()
-            && stamp.as_ref() == Some(known)
+            && fingerprint.as_ref() == Some(known)
         {
             return Ok(Arc::clone(directory));
         }
         let directory = Arc::new(Self::read(source, &path.display().to_string())?);
-        *last() = stamp.map(|stamp| (stamp, Arc::clone(&directory)));
+        *last() = fingerprint.map(|fingerprint| (fingerprint, Arc::clone(&directory)));
         Ok(directory)
     }
 
@@ -107,21 +109,24 @@ impl ZipDirectory {
 }
 
 /// `name` as a path to it comes back from the system: with no empty part and no part that is a lone dot.
-fn tidy(name: &str) -> String {
+fn normalised(name: &str) -> String {
     name.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
 }
 
+/// A printable path for each entry. Where two would be equal, the later one's file name gets its entry's number.
 fn unique_paths(names: &[String]) -> Vec<String> {
     let mut taken = HashSet::new();
-    let path = |(at, name): (usize, &String)| {
-        let mut path =
-            if name.ends_with(['/', '\\']) { String::new() } else { tidy(name).replace(char::is_control, "_") };
+    let mut paths = Vec::with_capacity(names.len());
+    for (at, name) in names.iter().enumerate() {
+        let is_folder = name.ends_with(['/', '\\']);
+        let mut path = if is_folder { String::new() } else { normalised(name).replace(char::is_control, "_") };
         while !path.is_empty() && !taken.insert(path.clone()) {
-            path.insert_str(path.rfind('/').map_or(0, |slash| slash + 1), &format!("{}~", at + 1));
+            let file_name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+            path.insert_str(file_name_start, &format!("{}~", at + 1));
         }
-        path
-    };
-    names.iter().enumerate().map(path).collect()
+        paths.push(path);
+    }
+    paths
 }
 
 /// How surely `path` is a pattern, from 0 for the surest. Beside patterns, text and pictures are a collection's notes.
@@ -136,13 +141,14 @@ fn rank(path: &str) -> Option<u8> {
 
 /// The `.rule` files. One that cannot be unpacked fails only a pattern that wants it.
 fn read_rules(archive: &mut ZipArchive<impl Read + Seek>, paths: &[String], name: &str) -> Vec<ZippedRule> {
-    let (mut rules, mut room) = (Vec::new(), limits::RULE);
+    let mut rules = Vec::new();
+    let mut bytes_left = limits::RULE;
     for (at, path) in paths.iter().enumerate().filter(|(_, path)| path.to_ascii_lowercase().ends_with(".rule")) {
         let mut bytes = Vec::new();
         let entry = archive.by_index(at).map_err(io::Error::from);
-        let read = entry.and_then(|entry| entry.take(room + 1).read_to_end(&mut bytes));
-        let fits = bytes.len() as u64 <= room;
-        room = room.saturating_sub(bytes.len() as u64);
+        let read = entry.and_then(|entry| entry.take(bytes_left + 1).read_to_end(&mut bytes));
+        let fits = bytes.len() as u64 <= bytes_left;
+        bytes_left = bytes_left.saturating_sub(bytes.len() as u64);
         let bytes = match read {
             Ok(_) if fits => Ok(bytes),
             Ok(_) => Err("the archive's rules are longer than 128 MiB".into()),

@@ -1,4 +1,7 @@
 //! From a path or some bytes to the stream of one pattern, through any gzip and zip around it.
+//!
+//! Each layer is told by its first bytes, not by its name. The layers are limited in number, and what they unpack to is
+//! measured against the outermost size, so a decompression bomb is refused as it is read.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -10,9 +13,12 @@ use flate2::read::MultiGzDecoder;
 
 use super::archive::{self, ZipDirectory};
 use super::error::ReadError;
+use super::file_format::Format;
+use super::loaded::Loaded;
 use super::pattern_builder::PatternBuilder;
+use super::rules::Rules;
 use super::text::Text;
-use super::{Format, Loaded, Rules, detect, limits, png};
+use super::{detect, limits, png};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// An archive starts with its first file, or with its directory if it has none.
@@ -30,8 +36,8 @@ impl Rules {
         self.read_bytes(text.as_bytes(), "pasted text")
     }
 
-    /// Reads a file in any format. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an archive. If it should
-    /// be in some `format`, its mistakes are explained in that format's terms.
+    /// Reads a file in any format. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an archive. If it
+    /// should be in some `format`, its mistakes are explained in that format's terms.
     pub fn read_path(&self, path: &Path, format: Option<Format>) -> Result<Loaded, ReadError> {
         if path == Path::new("-") {
             let name = "standard input";
@@ -65,7 +71,9 @@ fn signature(stream: &mut impl Read) -> io::Result<Vec<u8>> {
 struct ReadRequest<'a> {
     name: String,
     format: Option<Format>,
+    /// The path that is wanted within an archive.
     member: Option<&'a str>,
+    /// The layers of gzip and zip that have been opened so far.
     layers: u32,
     rules: Rules,
 }
@@ -78,22 +86,22 @@ impl<'a> ReadRequest<'a> {
     fn file(self, path: &Path) -> Result<Loaded, ReadError> {
         let mut file = File::open(path)?;
         let start = signature(&mut file)?;
-        let about = file.metadata()?;
-        if !about.is_file() || !ZIP.contains(&&start[..]) {
+        let metadata = file.metadata()?;
+        if !metadata.is_file() || !ZIP.contains(&&start[..]) {
             return self.stream(Cursor::new(start).chain(file));
         }
         let mut file = BufReader::new(file);
-        let directory = ZipDirectory::of_file(&mut file, path, &about)?;
-        self.archive(&directory, file, about.len())
+        let directory = ZipDirectory::of_file(&mut file, path, &metadata)?;
+        self.archive(&directory, file, metadata.len())
     }
 
     fn stream(self, stream: impl Read) -> Result<Loaded, ReadError> {
         let packed = Cell::new(0);
-        self.unwrap(&mut CountingReader { stream, packed: &packed }, &packed)
+        self.decompress_and_read(&mut CountingReader { stream, packed: &packed }, &packed)
     }
 
     /// `packed` is how much has been read of the outermost stream.
-    fn unwrap(mut self, mut stream: &mut dyn Read, packed: &Cell<u64>) -> Result<Loaded, ReadError> {
+    fn decompress_and_read(mut self, mut stream: &mut dyn Read, packed: &Cell<u64>) -> Result<Loaded, ReadError> {
         if self.layers > limits::LAYERS {
             return Err(past_limit!("it is compressed more than {} times over", limits::LAYERS));
         }
@@ -101,7 +109,10 @@ impl<'a> ReadRequest<'a> {
         let stream = start.as_slice().chain(stream);
         if start.starts_with(GZIP) {
             self.layers += 1;
-            self.unwrap(&mut Unpacked { stream: MultiGzDecoder::new(stream), packed, plain: 0 }, packed)
+            self.decompress_and_read(
+                &mut Decompressed { stream: MultiGzDecoder::new(stream), packed, unpacked: 0 },
+                packed,
+            )
         } else if ZIP.contains(&&start[..]) {
             let mut whole = Vec::new();
             if stream.take(limits::ARCHIVE + 1).read_to_end(&mut whole)? as u64 > limits::ARCHIVE {
@@ -128,8 +139,8 @@ impl<'a> ReadRequest<'a> {
         self.rules.zipped.push(Arc::clone(&directory.rules));
         self.rules.zipped_pattern.clone_from(&name);
         let inner = ReadRequest { name: name.clone(), member: within, layers: self.layers + 1, ..self };
-        let mut stream = Unpacked { stream: member, packed: &packed, plain: 0 };
-        let loaded = inner.unwrap(&mut stream, &packed).map_err(|error| error.in_file(&name))?;
+        let mut stream = Decompressed { stream: member, packed: &packed, unpacked: 0 };
+        let loaded = inner.decompress_and_read(&mut stream, &packed).map_err(|error| error.in_file(&name))?;
         // Saving over the archive would leave this one pattern in its place.
         Ok(Loaded { partial: true, ..loaded })
     }
@@ -150,13 +161,13 @@ impl<R: Read> Read for CountingReader<'_, R> {
 }
 
 /// A decompressed stream, which fails once it is out of all proportion to its source.
-struct Unpacked<'a, R> {
+struct Decompressed<'a, R> {
     stream: R,
     packed: &'a Cell<u64>,
-    plain: u64,
+    unpacked: u64,
 }
 
-impl<R: Read> Read for Unpacked<'_, R> {
+impl<R: Read> Read for Decompressed<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.stream.read(buffer).map_err(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
@@ -164,8 +175,8 @@ impl<R: Read> Read for Unpacked<'_, R> {
             }
             _ => error,
         })?;
-        self.plain += length as u64;
-        if limits::is_bomb(self.packed.get(), self.plain) {
+        self.unpacked += length as u64;
+        if limits::is_bomb(self.packed.get(), self.unpacked) {
             return Err(io::Error::other(
                 "it unpacks to over 1 GiB, more than 100 times its size; if it is really a pattern, unpack it first",
             ));

@@ -1,15 +1,21 @@
 //! Choosing a text's reader: by its signature or header, else by its extension, else by its first line of data.
+//!
+//! Detection looks only at the head of the text, and consumes none of it. The lines before the one at which the reader
+//! starts are the preamble: comments, titles and embedded rules.
 
 use glidefield_model::rule::RuleSpec;
 
 use super::error::{Cause, ReadError};
+use super::file_format::Format;
+use super::loaded::Loaded;
 use super::pattern_builder::PatternBuilder;
 use super::prose::{self, is_hash_row, is_only_hashes, is_title};
-use super::rules::starts_rule;
-use super::text::{Line, Text, after, is_blank, quoted};
+use super::rules::{Rules, starts_rule};
+use super::strings::{after, is_blank, quoted};
+use super::text::{Line, Text};
 use super::{
-    Format, Loaded, Rules, apgcode, enhancement, extras, green_red, header, label, life, macrocell, mcell, plaintext,
-    points, rle,
+    apgcode, enhancement, extras, green_red, header, label, life, macrocell, mcell, plaintext, point_syntax, points,
+    rle,
 };
 
 /// What a format's first line starts with, blanks aside.
@@ -19,6 +25,9 @@ const SIGNATURES: [(&str, Format); 4] = [
     ("#Life1.06", Format::Life106),
     ("#Life1.0", Format::Life105),
 ];
+
+/// The characters of a line that are compared with the signatures.
+const SIGNATURE_LENGTH: usize = 12;
 
 /// A text's format, and the line of its head at which that format's reader starts.
 #[derive(Clone, Copy)]
@@ -34,15 +43,15 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
         text.each(|_| Err(Cause::Unrecognised.into()))?;
         return Err(Cause::Empty.into());
     }
-    let DetectedFormat { format, start } = choose(&head, name, wanted)?;
+    let DetectedFormat { format, start } = detect(&head, name, wanted)?;
     let dotted = head[start..].iter().any(|line| line.contains('.') && !line.starts_with('!'));
     let mut builder = PatternBuilder::new(format, rules);
     let tables = head.iter().filter_map(|line| starts_rule(line.strip_prefix("#@").unwrap_or(line).trim_start()));
-    builder.tables_to_come = tables.map(String::from).collect();
+    builder.resolver.tables_to_come = tables.map(String::from).collect();
     drop(head);
     for _ in 0..start {
         let Some(line) = text.line()? else { break };
-        preamble(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
+        read_preamble_line(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
     }
     let mut loaded = match format {
         Format::Rle => rle::read(&mut text, builder),
@@ -60,7 +69,7 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
         }
         Format::Png => Err(Cause::Unrecognised.into()),
     }?;
-    // A reader refuses such a character anywhere but in a comment.
+    // A reader refuses an undecodable character anywhere but in a comment.
     if let Some(line) = text.first_undecodable_line() {
         loaded.partial = true;
         loaded
@@ -70,14 +79,14 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
     Ok(loaded)
 }
 
-fn choose(head: &[String], name: &str, wanted: Option<Format>) -> Result<DetectedFormat, ReadError> {
+fn detect(head: &[String], name: &str, wanted: Option<Format>) -> Result<DetectedFormat, ReadError> {
     let start = first_data(head);
-    if let Some(choice) = announced(head, start) {
+    if let Some(detected) = announced(head, start) {
         return match wanted {
-            Some(wanted) if wanted != choice.format => {
-                Err(malformed!("expected {wanted} input, but the format is {}", choice.format))
+            Some(wanted) if wanted != detected.format => {
+                Err(malformed!("expected {wanted} input, but the format is {}", detected.format))
             }
-            _ => Ok(choice),
+            _ => Ok(detected),
         };
     }
     if let Some(format) = wanted {
@@ -88,7 +97,7 @@ fn choose(head: &[String], name: &str, wanted: Option<Format>) -> Result<Detecte
         return Ok(DetectedFormat { format: Format::Rle, start });
     }
     match format {
-        // Its comments place the blocks, so its reader must see them.
+        // In these formats, lines that start with # place the blocks, so the reader must see them.
         Some(format @ (Format::Life105 | Format::Xlife)) => {
             let first_comment = head.iter().position(|line| line.starts_with('#')).unwrap_or(0);
             Ok(DetectedFormat { format, start: first_comment.min(start) })
@@ -106,11 +115,11 @@ fn choose(head: &[String], name: &str, wanted: Option<Format>) -> Result<Detecte
 fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
     let opening = &head[..head.len().min(first_data + 1)];
     let signature = opening.iter().enumerate().find_map(|(start, line)| {
-        let tight: String = line.chars().filter(|&c| !is_blank(c)).take(12).collect();
-        let (_, format) = SIGNATURES.into_iter().find(|(signature, _)| after(&tight, signature).is_some())?;
+        let without_blanks: String = line.chars().filter(|&c| !is_blank(c)).take(SIGNATURE_LENGTH).collect();
+        let (_, format) = SIGNATURES.into_iter().find(|(signature, _)| after(&without_blanks, signature).is_some())?;
         Some(DetectedFormat { format, start })
     });
-    if signature.is_some_and(|choice| matches!(choice.format, Format::Macrocell | Format::MCell)) {
+    if signature.is_some_and(|detected| matches!(detected.format, Format::Macrocell | Format::MCell)) {
         return signature;
     }
     // Some programs write RLE under Life 1.05's signature, but not after its rows.
@@ -158,9 +167,9 @@ fn recognise(head: &[String], start: usize, name: &str) -> Result<Option<Format>
     let is_named_picture = name.to_ascii_lowercase().trim_end_matches(".gz").ends_with(".cells");
     let is_closed = || lines.iter().any(|line| !line.starts_with('!') && line.contains('!'));
 
-    Ok(Some(if first.starts_with('!') || plaintext::is_move(first) {
+    Ok(Some(if first.starts_with('!') || prose::is_cursor_move(first) {
         Format::Plaintext
-    } else if apgcode::find(first).is_some() {
+    } else if prose::find_apgcode(first).is_some() {
         Format::Apgcode
     } else if is_named_picture && is_row && !is_closed() {
         picture
@@ -172,9 +181,9 @@ fn recognise(head: &[String], start: usize, name: &str) -> Result<Option<Format>
         Format::GreenRed
     } else if is_row {
         picture
-    } else if points::starts_like_one(first)
-        || points::is_meant_as_one(first)
-        || points::fold_instruction(first).is_some()
+    } else if point_syntax::starts_like_point(first)
+        || point_syntax::is_meant_as_point(first)
+        || point_syntax::fold_instruction(first).is_some()
     {
         Format::Points
     } else if first.starts_with(['.', '#', 'O', '*']) {
@@ -199,30 +208,31 @@ fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> 
         return head.iter().position(|line| is_comment(line) && has_data(line));
     }
     let last = head[..start].iter().rposition(|line| !line.is_empty())?;
-    // A sentence goes on after the rule that it mentions.
+    // A comment that only talks about a header has more words after the rule.
     let is_rule = |text: &str| text.parse::<RuleSpec>().is_ok();
-    let is_talk = |rule: &str| !is_rule(rule) && rule.split(is_blank).next().is_some_and(is_rule);
-    let header = header::within(&head[last]).filter(|header| !header::stray_rule(header.rest).is_some_and(is_talk));
+    let is_in_sentence = |rule: &str| !is_rule(rule) && rule.split(is_blank).next().is_some_and(is_rule);
+    let header =
+        header::within(&head[last]).filter(|header| !header::stray_rule(header.rest).is_some_and(is_in_sentence));
     (format == Some(Format::Rle) && is_comment(&head[last]) && header.is_some()).then_some(last)
 }
 
 /// Takes in a line that comes before the pattern.
-fn preamble(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+fn read_preamble_line(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let text = line.trimmed();
     // The pattern's own comments may follow a rule that comes first.
     let is_of_pattern = ["#CXRLE", "#N ", "#C "].iter().any(|tag| text.starts_with(tag));
-    if (!is_of_pattern && builder.take_table(text, line)?) || text.is_empty() {
+    if (!is_of_pattern && builder.resolver.take_table(text, line)?) || text.is_empty() {
         return Ok(());
     }
     let is_list = matches!(builder.format, Format::Points | Format::Sheet);
     if text.starts_with(['#', '!']) {
         if is_list {
-            points::check_comment(text)?;
+            point_syntax::check_comment(text)?;
         }
         return builder.marked_comment(text, line);
     }
     if let Some(rule) = header::stray_rule(text).filter(|_| matches!(builder.format, Format::Rle | Format::Plaintext)) {
-        builder.state_rule(rule, line.number);
+        builder.resolver.state_rule(rule, line.number);
         return Ok(());
     }
     if text.chars().all(|c| ",;\t".contains(c)) {
@@ -230,16 +240,16 @@ fn preamble(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> 
         return Ok(());
     }
     if is_list {
-        if let Some(y_first) = points::heads_y_first(text) {
+        if let Some(y_first) = point_syntax::heads_y_first(text) {
             builder.has_y_first = y_first;
             return Ok(());
         }
-        points::check_title(text)?;
+        point_syntax::check_title(text)?;
     }
     if label::is_birth_and_survival(text) {
-        builder.label_rule(text, line.number);
+        builder.resolver.label_rule(text, line.number);
     } else if text.contains(char::is_alphabetic) && builder.format != Format::Rle {
-        builder.notice(format!("the text before the pattern, {}, was taken as a title", quoted(text)));
+        builder.notices.add(format!("the text before the pattern, {}, was taken as a title", quoted(text)));
     }
     builder.prose(text, line)
 }

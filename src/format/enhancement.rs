@@ -4,33 +4,36 @@ use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Point, Rect, TwoStateRule};
 
 use super::error::ReadError;
+use super::loaded::{Loaded, Placement, Puzzle};
 use super::pattern_builder::PatternBuilder;
-use super::runs::Pen;
-use super::text::{Line, Text, is_blank};
-use super::{Loaded, Placement, Puzzle};
+use super::pen::Pen;
+use super::strings::is_blank;
+use super::text::{Line, Text};
 
-const TABLE: usize = 512;
+/// The entries of the table: one for each 3 × 3 neighbourhood.
+const TABLE_LENGTH: usize = 512;
 
-/// How far from [`TABLE`] a length may be and still be a mistyped table's.
-const SLACK: usize = 32;
+/// How far from [`TABLE_LENGTH`] a length may be and still be a mistyped table's.
+const LENGTH_TOLERANCE: usize = 32;
 
 /// The lengths of the first rows, if they are about a table's worth of `.` and `#` that is set apart from what follows.
 /// With them comes the length of the next row, if there is one.
 fn table_rows(lines: &[String]) -> Option<(Vec<usize>, Option<usize>)> {
     let mut rows = lines.iter().enumerate().filter(|(_, line)| !line.is_empty()).peekable();
-    let (mut lengths, mut total) = (Vec::new(), 0);
+    let mut lengths = Vec::new();
+    let mut total = 0;
     while let Some((at, row)) = rows.next().filter(|(_, row)| row.starts_with(['.', '#']) && !row.contains(['O', '*']))
     {
         lengths.push(row.len());
         total += row.len();
         let is_apart = match rows.peek() {
-            Some((next, image)) => *next > at + 1 || (total == TABLE && image.len() != row.len()),
+            Some((next, image)) => *next > at + 1 || (total == TABLE_LENGTH && image.len() != row.len()),
             None => lengths.len() == 1,
         };
-        if is_apart && total.abs_diff(TABLE) <= SLACK {
+        if is_apart && total.abs_diff(TABLE_LENGTH) <= LENGTH_TOLERANCE {
             return Some((lengths, rows.peek().map(|(_, image)| image.len())));
         }
-        if total >= TABLE {
+        if total >= TABLE_LENGTH {
             break;
         }
     }
@@ -46,10 +49,10 @@ pub(super) fn resembles(lines: &[String]) -> Result<bool, ReadError> {
     if is_wrapped && !is_one_rectangle {
         return Ok(true);
     }
-    if lengths.iter().sum::<usize>() == TABLE {
+    if lengths.iter().sum::<usize>() == TABLE_LENGTH {
         return Err(malformed!(
-            "the first 512 cells may be the top of a picture or an enhancement table; for a picture, end the file's name \
-             in .cells or put a line ! first, and for a table, use `glidefield enhance`"
+            "the first 512 cells may be the top of a picture or an enhancement table; for a picture, end the file's \
+             name in .cells or put a line ! first, and for a table, use `glidefield enhance`"
         ));
     }
     Ok(false)
@@ -68,51 +71,60 @@ fn pixels(line: &Line) -> Result<Vec<bool>, ReadError> {
 }
 
 fn read_table(text: &mut Text<'_>) -> Result<TwoStateRule, ReadError> {
-    let (mut table, mut last, mut double_spaced) = (Vec::new(), None, false);
-    while table.len() < TABLE
+    let mut table = Vec::new();
+    let mut last_line = None;
+    let mut double_spaced = false;
+    while table.len() < TABLE_LENGTH
         && let Some(line) = text.line()?
     {
         let row = pixels(&line)?;
         if !row.is_empty() {
-            last = Some(line.number);
+            last_line = Some(line.number);
             table.extend(row);
-        } else if table.len() > TABLE / 2 && !double_spaced {
+        } else if table.len() > TABLE_LENGTH / 2 && !double_spaced {
             break;
         } else {
             double_spaced = !table.is_empty();
         }
     }
-    if table.len() != TABLE {
-        let mistake = format!("the rule's table must have {TABLE} characters, and this one has {}", table.len());
-        return Err(ReadError { line: last, ..ReadError::malformed(mistake) });
+    if table.len() != TABLE_LENGTH {
+        let mistake = format!("the rule's table must have {TABLE_LENGTH} characters, and this one has {}", table.len());
+        return Err(ReadError { line: last_line, ..ReadError::malformed(mistake) });
     }
     Ok(TwoStateRule::from_fn(|index| table[index]))
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let rule = read_table(text)?;
-    let (mut pen, mut width, mut height) = (Pen::default(), None, 0);
-    let mut first = 0;
+    let mut pen = Pen::default();
+    let mut width = None;
+    let mut height = 0;
+    let mut first_line = 0;
     text.each(|line| {
         let row = pixels(line)?;
         if row.is_empty() {
             return Ok(());
         }
-        first = if height == 0 { line.number } else { first };
+        if height == 0 {
+            first_line = line.number;
+        }
         let width = *width.get_or_insert(row.len());
         if row.len() != width {
             return Err(malformed!(
-                "this row has {} pixels, but the image's first, on line {first}, has {width}",
+                "this row has {} pixels, but the image's first, on line {first_line}, has {width}",
                 row.len()
             ));
         }
         height += 1;
-        row.into_iter().try_for_each(|lit| pen.run(1, lit))?;
+        for lit in row {
+            pen.run(1, lit)?;
+        }
         pen.rows(1)
     })?;
     let image = Rect::sized(Point::default(), width.unwrap_or(0) as u64, height);
     let image = image.ok_or_else(|| malformed!("no image follows the rule's table"))?;
     builder.extras.rule = Some(RuleSpec { rule: rule.into(), grid: None });
-    (builder.extras.background, builder.puzzle) = (Some(false), Some(Puzzle::Enhance));
+    builder.extras.background = Some(false);
+    builder.puzzle = Some(Puzzle::Enhance);
     builder.finish(pen.finish()?.body, Placement::Whole(image))
 }

@@ -5,7 +5,7 @@ use std::{fmt, io};
 use glidefield_model::TooLarge;
 use glidefield_model::rule::RuleError;
 
-use super::Format;
+use super::file_format::Format;
 
 /// Why a pattern cannot be read, and where. It prints as `file:line:column: cause`.
 #[derive(Debug)]
@@ -25,14 +25,15 @@ pub struct ReadError {
 #[non_exhaustive]
 pub enum Cause {
     /// The system cannot read it, or its compression is damaged.
-    #[error("{}", plainly(.0))]
+    #[error("{}", without_error_number(.0))]
     Io(#[from] io::Error),
     /// It holds nothing but blanks.
     #[error("the file is empty")]
     Empty,
     /// It is in no known format.
     #[error(
-        "this is not a pattern in any known format (RLE, .cells, Life 1.05 or 1.06, macrocell, MCell, apgcode, points, PNG)"
+        "this is not a pattern in any known format (RLE, .cells, Life 1.05 or 1.06, macrocell, MCell, \
+         apgcode, points, PNG)"
     )]
     Unrecognised,
     /// Its rule or grid is wrong, or not supported.
@@ -48,7 +49,10 @@ pub enum Cause {
     #[error("{0}")]
     Limit(String),
     /// It is an archive of several patterns, with these names.
-    #[error("the archive holds {} patterns; add one's name to the path, as in ARCHIVE/{}", .0.len(), .0.first().map_or("NAME", String::as_str))]
+    #[error(
+        "the archive holds {} patterns; add one's name to the path, as in ARCHIVE/{}",
+        .0.len(), .0.first().map_or("NAME", String::as_str)
+    )]
     Several(Vec<String>),
 }
 
@@ -59,7 +63,7 @@ impl From<TooLarge> for Cause {
 }
 
 /// The system's message, without its error number.
-fn plainly(error: &io::Error) -> String {
+fn without_error_number(error: &io::Error) -> String {
     let message = error.to_string();
     message.split(" (os error").next().unwrap_or_default().to_owned()
 }
@@ -77,12 +81,15 @@ impl ReadError {
         Cause::Malformed(mistake.into()).into()
     }
 
-    /// The same error on line `number`, unless that is 0, or it already has a line or a file.
+    /// Puts the error on line `number`, unless the number is 0, or the error already has a line or a file.
     pub(super) fn on_line(self, number: u64) -> Self {
-        Self { line: self.line.or(Some(number).filter(|&number| number > 0 && self.file.is_empty())), ..self }
+        if self.line.is_some() || number == 0 || !self.file.is_empty() {
+            return self;
+        }
+        Self { line: Some(number), ..self }
     }
 
-    /// The same error in `file`, unless it already has a file.
+    /// Puts the error in `file`, unless it already has a file.
     pub(super) fn in_file(self, file: &str) -> Self {
         if self.file.is_empty() { Self { file: file.to_owned(), ..self } } else { self }
     }
@@ -97,7 +104,9 @@ impl<T: Into<Cause>> From<T> for ReadError {
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
-        [self.line, self.column].iter().flatten().try_for_each(|number| write!(f, ":{number}"))?;
+        for number in [self.line, self.column].into_iter().flatten() {
+            write!(f, ":{number}")?;
+        }
         write!(f, "{}{}", if self.file.is_empty() && self.line.is_none() { "" } else { ": " }, self.cause)
     }
 }
@@ -148,10 +157,10 @@ pub enum WriteError {
     #[error("the pattern cannot be saved: {0}")]
     Unreadable(String),
     /// The system cannot write a stream.
-    #[error("{}", plainly(.0))]
+    #[error("{}", without_error_number(.0))]
     Io(#[from] io::Error),
     /// The system cannot write a file.
-    #[error("cannot save {file}: {}", plainly(.error))]
+    #[error("cannot save {file}: {}", without_error_number(.error))]
     File {
         /// The name of the file.
         file: String,

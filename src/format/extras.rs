@@ -10,8 +10,8 @@ use num_bigint::BigUint;
 
 use super::error::ReadError;
 use super::label::labelled_rule;
-use super::outline::written_comments;
-use super::text::{after, big_number, is_blank, quoted};
+use super::strings::{after, big_number, is_blank, quoted};
+use super::written_text::written_comments;
 
 /// What follows a comment's mark, and comes before the version.
 const TAG: &str = ":glidefield/";
@@ -40,7 +40,8 @@ pub(super) fn parse_position(text: &str) -> Result<BigPoint, ReadError> {
     Ok(BigPoint { x: big_number(x, "a coordinate")?, y: big_number(y, "a coordinate")? })
 }
 
-/// The background that Golly assumes: under B0, live from the start if it stays so, and else in odd generations.
+/// Whether Golly assumes a live background. Under B0 it does: in every generation if a live background stays live, and
+/// otherwise in odd generations.
 pub fn golly_background(setting: &Setting) -> bool {
     setting.rule.next_uniform(false) && (setting.rule.next_uniform(true) || setting.generation.bit(0))
 }
@@ -82,8 +83,8 @@ impl Extras {
             return Err(malformed!("a later glidefield saved this, as version {}", quoted(version)));
         }
         while let Some((key, rest)) = fields.split_once('=') {
-            let value;
-            (value, fields) = rest.split_once(is_blank).unwrap_or((rest, ""));
+            let (value, remainder) = rest.split_once(is_blank).unwrap_or((rest, ""));
+            fields = remainder;
             match (key.trim_matches(is_blank).to_ascii_lowercase().as_str(), value.to_ascii_lowercase().as_str()) {
                 ("rule", _) => rule = Some(value),
                 ("board", _) => self.board = Some(value.parse()?),
@@ -93,7 +94,10 @@ impl Extras {
                 ("position", _) => self.position = Some(parse_position(value)?),
                 ("generation", _) => self.generation = Some(big_number(value, "a generation")?),
                 // The name comes last, and runs to the end of the line.
-                ("name", _) => (self.name, fields) = (Some(rest.to_owned()), ""),
+                ("name", _) => {
+                    self.name = Some(rest.to_owned());
+                    break;
+                }
                 _ => return Err(malformed!("unknown field {}={}", quoted(key), quoted(value))),
             }
         }
@@ -122,14 +126,22 @@ impl Extras {
     /// finite board has also been written as a suffix on the rule.
     pub(crate) fn notices(&self, suffixed: bool) -> Vec<String> {
         let finite = self.board.is_some_and(|board| as_golly_grid(&board).is_some());
-        let hidden = [
-            (self.rule.as_ref().is_some_and(|rule| *rule != RuleSpec::default()), "rule"),
-            (finite && !suffixed, "board"),
-            (self.border.is_some(), "border colour"),
-            (self.background.is_some(), "background"),
-        ];
-        let hidden: Vec<&str> = hidden.into_iter().filter_map(|(is, name)| is.then_some(name)).collect();
-        let notice = format!("saved only in a comment, which other programs ignore: the {}", hidden.join(", the "));
-        Vec::from_iter((!hidden.is_empty()).then_some(notice))
+        let mut hidden = Vec::new();
+        if self.rule.as_ref().is_some_and(|rule| *rule != RuleSpec::default()) {
+            hidden.push("rule");
+        }
+        if finite && !suffixed {
+            hidden.push("board");
+        }
+        if self.border.is_some() {
+            hidden.push("border colour");
+        }
+        if self.background.is_some() {
+            hidden.push("background");
+        }
+        if hidden.is_empty() {
+            return Vec::new();
+        }
+        vec![format!("saved only in a comment, which other programs ignore: the {}", hidden.join(", the "))]
     }
 }

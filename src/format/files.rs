@@ -6,7 +6,12 @@ use glidefield_model::Pattern;
 use glidefield_model::rule::RuleSpec;
 use glidefield_process::notices::Notices;
 
-use super::{Destination, Format, Loaded, ReadError, Rules, WriteError, inputs, save};
+use super::error::{ReadError, WriteError};
+use super::file_format::Format;
+use super::loaded::Loaded;
+use super::rules::Rules;
+use super::save::Destination;
+use super::{inputs, save};
 
 /// Reads and saves patterns for a user.
 #[derive(Clone, Debug)]

@@ -5,15 +5,17 @@ use glidefield_model::{Border, Point, Topology, TwoStateRule};
 use num_bigint::BigUint;
 
 use super::error::ReadError;
+use super::loaded::{Loaded, Placement, Puzzle};
 use super::pattern_builder::PatternBuilder;
-use super::runs::Pen;
-use super::text::{Line, Text, big_number, is_blank, quoted};
-use super::{Loaded, Placement, Puzzle};
+use super::pen::Pen;
+use super::strings::{big_number, is_blank, quoted};
+use super::text::{Line, Text};
 
 fn is_separator(character: char) -> bool {
     is_blank(character) || matches!(character, ',' | ';' | '"')
 }
 
+/// The first four fields of `line`, which is one more than a size or a question has.
 fn fields(line: &str) -> Vec<&str> {
     line.split('#').next().unwrap_or_default().split(is_separator).filter(|field| !field.is_empty()).take(4).collect()
 }
@@ -25,17 +27,18 @@ pub(super) fn resembles(lines: &[String]) -> bool {
     let binary = |fields: &[&str]| fields.concat().bytes().all(|digit| matches!(digit, b'0' | b'1'));
     rows.next().is_some_and(is_size)
         && rows.next().is_some_and(|second| {
-            let closed = rows.next_back().is_some_and(|last| last.len() == 3 && last[0].parse::<u32>().is_ok());
+            let ends_with_question =
+                rows.next_back().is_some_and(|last| last.len() == 3 && last[0].parse::<u32>().is_ok());
             if binary(&second) {
-                closed || (second.len() == 1 && second[0].len() > 1)
+                ends_with_question || (second.len() == 1 && second[0].len() > 1)
             } else {
-                closed && second.len() == 1
+                ends_with_question && second.len() == 1
             }
         })
 }
 
 /// The next line that is neither blank nor a comment.
-fn next(text: &mut Text<'_>, builder: &mut PatternBuilder) -> Result<Option<Line>, ReadError> {
+fn next_content_line(text: &mut Text<'_>, builder: &mut PatternBuilder) -> Result<Option<Line>, ReadError> {
     while let Some(line) = text.line()? {
         if !line.uncommented().trim_matches(is_separator).is_empty() {
             return Ok(Some(line));
@@ -81,7 +84,8 @@ fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadErr
             quoted(line)
         ));
     };
-    let (x, y): (i128, i128) = (big_number(x, "the cell's column")?, big_number(y, "the cell's row")?);
+    let x: i128 = big_number(x, "the cell's column")?;
+    let y: i128 = big_number(y, "the cell's row")?;
     if !(0..width.into()).contains(&x) || !(0..height.into()).contains(&y) {
         return Err(malformed!(
             "the cell {x},{y} is off the {width} × {height} grid, whose columns and rows count from 0"
@@ -92,29 +96,31 @@ fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadErr
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
-    let mut line = next(text, &mut builder)?.ok_or_else(|| malformed!("the width and height, X, Y, are missing"))?;
+    let mut line =
+        next_content_line(text, &mut builder)?.ok_or_else(|| malformed!("the width and height, X, Y, are missing"))?;
     let (width, height) = parse_size(line.uncommented()).map_err(|error| error.on_line(line.number))?;
     let mut pen = Pen::default();
     for row in 0..height {
         let short = |line: &Line| malformed!("the grid has {row} rows, but should have {height}").on_line(line.number);
-        line = next(text, &mut builder)?.ok_or_else(|| short(&line))?;
-        read_row(&line, width, &mut pen).map_err(|error| match line.text.matches(',').count() {
-            2 => short(&line),
-            _ => error.on_line(line.number),
-        })?;
+        line = next_content_line(text, &mut builder)?.ok_or_else(|| short(&line))?;
+        if let Err(error) = read_row(&line, width, &mut pen) {
+            // A line with two commas is probably the question, x, y, N, which has come too early.
+            let is_question = line.text.matches(',').count() == 2;
+            return Err(if is_question { short(&line) } else { error.on_line(line.number) });
+        }
     }
     let missing = || malformed!("the cell and the generations, x, y, N, should follow this row").on_line(line.number);
-    let line = next(text, &mut builder)?.ok_or_else(missing)?;
+    let line = next_content_line(text, &mut builder)?.ok_or_else(missing)?;
     builder.puzzle =
         Some(parse_question(line.uncommented(), width, height).map_err(|error| error.on_line(line.number))?);
-    while let Some(line) = next(text, &mut builder)? {
+    while let Some(line) = next_content_line(text, &mut builder)? {
         if !line.text.contains(char::is_alphabetic) {
             return Err(malformed!("unexpected {} after x, y, N", quoted(line.trimmed())).on_line(line.number));
         }
         builder.prose(line.trimmed(), &line)?;
     }
     let board = Topology::Bounded { width, height, border: Border::Dead };
-    (builder.extras.rule, builder.extras.board) =
-        (Some(RuleSpec { rule: TwoStateRule::GREEN_RED.into(), grid: None }), Some(board));
+    builder.extras.rule = Some(RuleSpec { rule: TwoStateRule::GREEN_RED.into(), grid: None });
+    builder.extras.board = Some(board);
     builder.finish(pen.finish()?.body, Placement::Whole(board.extent()))
 }

@@ -1,13 +1,19 @@
-//! The header of RLE, wherever it has got to: `x = 3, y = 3, rule = B3/S23`, and any further fields.
+//! Finding and reading the header of RLE: `x = 3, y = 3, rule = B3/S23`, and any further fields.
+//!
+//! A file that has lost its line ends has comments before the header and data after it, all on one line. So a header
+//! is looked for anywhere in a line, with a limit on the tries, since each may read the rest of the line.
 
 use super::error::ReadError;
 use super::label::is_birth_and_survival;
 use super::pattern_builder::PatternBuilder;
-use super::points;
-use super::text::{Line, after, is_blank, quoted};
+use super::point_syntax;
+use super::strings::{after, is_blank, quoted};
+use super::text::Line;
 
 /// The words of a line that are tried as the start of a header. Each try may read the rest of the line.
 const TRIES: usize = 16;
+/// The separators within one value that are tried as its end.
+const SEPARATORS_TRIED: usize = 64 * TRIES;
 /// A word of this length after a rule is a line of data, though it has no `$`.
 const DATA_WIDTH: usize = 60;
 /// Fields by which other programs set their view and their speed.
@@ -49,24 +55,28 @@ fn starts_data(text: &str, after_rule: bool) -> bool {
     word.contains(['$', '!']) || (word.len() >= DATA_WIDTH && !is_weights) || (is_run && !after_rule)
 }
 
-/// The fields at the start of a text, as keys and values. What is left is data.
-struct Fields<'a>(&'a str);
+/// The fields at the start of a text, as keys and values.
+struct Fields<'a> {
+    /// The text that has not been read. After the last field, it is data.
+    rest: &'a str,
+}
 
 impl<'a> Iterator for Fields<'a> {
     type Item = (&'a str, &'a str);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (key, text) = any_field(self.0)?;
+        let (key, text) = any_field(self.rest)?;
         // A value may hold blanks and commas, so only another field or the data end it.
         let ends_value = |&(at, separator): &(usize, &str)| {
-            let (value, rest) = (&text[..at], &text[at + separator.len()..]);
+            let value = &text[..at];
+            let rest = &text[at + separator.len()..];
             let may_end = !is_rule_key(key) || (at >= "MAP".len() - 1 && after(value, "MAP") != Some(""));
             (separator.contains(is_blank) && may_end && starts_data(rest, is_rule_key(key)))
                 || (!rest.starts_with(is_separator) && any_field(rest).is_some())
         };
-        let end = text.match_indices(is_separator).take(64 * TRIES).find(ends_value).map(|(at, _)| at);
-        let value;
-        (value, self.0) = text.split_at(end.unwrap_or(text.len()));
+        let end = text.match_indices(is_separator).take(SEPARATORS_TRIED).find(ends_value).map(|(at, _)| at);
+        let (value, rest) = text.split_at(end.unwrap_or(text.len()));
+        self.rest = rest;
         Some((key, value.trim_end_matches(is_separator)))
     }
 }
@@ -86,7 +96,7 @@ pub(super) fn within(text: &str) -> Option<RleHeader<'_>> {
     text.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
         let (width, rest) = size_field(&text[at..], "x")?;
         let (height, rest) = size_field(rest, "y")?;
-        // In the middle of a sentence, a size alone is only talk.
+        // In the middle of a sentence, a size alone is no header.
         let ends = rest.trim_matches(is_blank).is_empty() && !text[..at].ends_with(is_blank);
         let goes_on =
             any_field(rest).is_some() || rest.contains('$') || rest.trim_end_matches(is_blank).ends_with("o!");
@@ -98,7 +108,7 @@ pub(super) fn within(text: &str) -> Option<RleHeader<'_>> {
 /// The header on a line that is no comment.
 pub(super) fn find(line: &str) -> Option<RleHeader<'_>> {
     let line = line.trim_start_matches(is_blank);
-    within(line).filter(|_| !line.starts_with(['#', '!']) && points::fold_instruction(line).is_none())
+    within(line).filter(|_| !line.starts_with(['#', '!']) && point_syntax::fold_instruction(line).is_none())
 }
 
 /// Whether `line` has a header, or is meant to.
@@ -108,7 +118,7 @@ pub(super) fn is_on(line: &str) -> bool {
 
 /// The rule on a line that has only a header's fields, though not all of them or not in their order.
 pub(super) fn stray_rule(line: &str) -> Option<&str> {
-    Fields(line).take(TRIES).find(|(key, _)| is_rule_key(key)).map(|(_, rule)| rule)
+    Fields { rest: line }.take(TRIES).find(|(key, _)| is_rule_key(key)).map(|(_, rule)| rule)
 }
 
 /// Takes in `header`, and returns its size and the byte of `line` at which data follow it, as they do once line ends
@@ -118,19 +128,21 @@ pub(super) fn read(
     line: &Line,
     builder: &mut PatternBuilder,
 ) -> Result<(Option<(u32, u32)>, usize), ReadError> {
-    let mut fields = Fields(header.rest);
+    let mut fields = Fields { rest: header.rest };
     match stray_rule(header.before) {
-        Some(rule) => builder.state_rule(rule, line.number),
+        Some(rule) => builder.resolver.state_rule(rule, line.number),
         None => builder.run_together(header.before, line)?,
     }
     for (key, value) in &mut fields {
         if is_rule_key(key) {
-            builder.state_rule(value, line.number);
+            builder.resolver.state_rule(value, line.number);
         } else if is_birth_and_survival(value) {
-            builder.label_rule(value, line.number);
+            builder.resolver.label_rule(value, line.number);
         } else if !VIEW_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(key)) {
-            builder.left_out(format!("the header's field {} was not used", quoted(&format!("{key} = {value}"))));
+            builder
+                .notices
+                .left_out(format!("the header's field {} was not used", quoted(&format!("{key} = {value}"))));
         }
     }
-    Ok((header.size, line.text.len() - fields.0.trim_start_matches(is_separator).len()))
+    Ok((header.size, line.text.len() - fields.rest.trim_start_matches(is_separator).len()))
 }

@@ -1,8 +1,8 @@
 //! What this process knows of the files that it has read, so that no save replaces one with less than it held.
 //!
-//! Cells can travel from a file to a save by any road: on a board, in a script's cell list, in a numpy array. A record
-//! that travelled with the pattern would be lost on most of them, so it is kept here, by the file's path. Only a file
-//! with something to lose has one, and it counts only until something else changes the file.
+//! Cells can travel from a file to a save by many routes: on a board, in a script's cell list, in a numpy array. A
+//! record that travelled with the pattern would be lost on most of them, so it is kept here, by the file's path. Only a
+//! file with something to lose has one, and it counts only until something else changes the file.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,7 +13,8 @@ use std::time::SystemTime;
 use glidefield_model::{Pattern, Rule};
 use sha2::{Digest, Sha256};
 
-use super::{Loaded, WriteError};
+use super::error::WriteError;
+use super::loaded::Loaded;
 
 /// What tells one version of a file from the next.
 #[derive(PartialEq)]
@@ -59,7 +60,7 @@ impl Holdings {
         }
     }
 
-    /// What of them a pattern under `rule` cannot hold.
+    /// The part of the file that a pattern under `rule` cannot hold, in words.
     fn lost_under(&self, rule: &Rule) -> Option<String> {
         if let Some(unread) = self.unread {
             return Some(unread.into());
@@ -74,7 +75,7 @@ impl Holdings {
     }
 }
 
-/// By canonical path.
+/// The files that have something to lose, by canonical path.
 fn inputs() -> MutexGuard<'static, BTreeMap<PathBuf, Input>> {
     static INPUTS: Mutex<BTreeMap<PathBuf, Input>> = Mutex::new(BTreeMap::new());
     INPUTS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -83,8 +84,8 @@ fn inputs() -> MutexGuard<'static, BTreeMap<PathBuf, Input>> {
 /// The canonical path and the version of an ordinary file.
 fn identify(path: &Path) -> Option<(PathBuf, Version)> {
     let path = fs::canonicalize(path).ok()?;
-    let about = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
-    Some((path, Version { bytes: about.len(), modified: about.modified().ok() }))
+    let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
+    Some((path, Version { bytes: metadata.len(), modified: metadata.modified().ok() }))
 }
 
 /// The file from which `input` is read: itself, the archive that it is in, or whatever a shell gave as standard input.
@@ -106,7 +107,7 @@ pub(super) fn note_read(input: &Path, loaded: &Loaded) {
     }
 }
 
-/// Call when a board that came from `input` has had something dropped, in these words, as a side effect of a change.
+/// Records that a change to a board from `input` has, as a side effect, dropped what `dropped` describes.
 pub fn note_dropped(input: &Path, dropped: &'static str) {
     if let Some((path, version)) = source_of(input) {
         inputs().insert(path, Input { version, holdings: Holdings::of(&Pattern::default(), Some(dropped)) });

@@ -3,9 +3,9 @@
 
 use glidefield_model::rule::{self, RuleSpec};
 
-use super::text::{after, is_blank};
+use super::strings::{after, is_blank};
 
-/// The longer come first, since the shorter start them.
+/// The words that label a rule. Longer labels come first, because `rule` is a prefix of them.
 const LABELS: [&str; 4] = ["rulestring", "rule string", "rules", "rule"];
 /// The words or clauses of one comment that are tried as a rule.
 const TRIES: usize = 16;
@@ -15,7 +15,7 @@ fn is_rule(text: &str) -> bool {
 }
 
 /// `text` without the blanks, quotes and stops that a sentence puts around it.
-fn bare(text: &str) -> &str {
+fn unpunctuated(text: &str) -> &str {
     text.trim_matches(|c| is_blank(c) || "\"'`()[]".contains(c)).trim_end_matches([',', ';', '.', ')'])
 }
 
@@ -28,7 +28,7 @@ fn after_label(text: &str) -> Option<&str> {
 /// `text` up to a remark in brackets, or up to its next clause. A comma with no blank may be part of a rule.
 fn first_clause(text: &str) -> &str {
     let ends = ["(", ", ", ";", "|", " - ", " #"].into_iter().filter_map(|end| text.find(end));
-    bare(&text[..ends.min().unwrap_or(text.len())])
+    unpunctuated(&text[..ends.min().unwrap_or(text.len())])
 }
 
 /// Whether `word` is a rule in B/S notation, which no other text passes for.
@@ -37,21 +37,23 @@ pub(super) fn is_birth_and_survival(word: &str) -> bool {
     has_halves && word.contains(|c: char| c.is_ascii_digit()) && !rule::is_name(word) && is_rule(word)
 }
 
-/// The rule in all that follows `Rule:`. What is meant as one is returned even if it is none, to be refused.
+/// The rule in the text that follows `Rule:`. Text that is meant as a rule is returned even if it does not parse, so
+/// that the file is refused.
 fn rule_in(value: &str) -> Option<&str> {
-    let (whole, clause) = (bare(value), first_clause(value));
+    let whole = unpunctuated(value);
+    let clause = first_clause(value);
     if is_rule(whole) {
         return Some(whole);
     }
     if is_rule(clause) && !rule::is_name(clause) {
         return Some(clause);
     }
-    let first = bare(clause.split(is_blank).next().unwrap_or_default());
+    let first = unpunctuated(clause.split(is_blank).next().unwrap_or_default());
     let is_address = first.contains("://");
     if first.contains('/') && first.contains(|c: char| c.is_ascii_digit()) && !is_address {
         return Some(first);
     }
-    if let Some(word) = value.split(is_blank).take(TRIES).map(bare).find(|word| is_birth_and_survival(word)) {
+    if let Some(word) = value.split(is_blank).take(TRIES).map(unpunctuated).find(|word| is_birth_and_survival(word)) {
         return Some(word);
     }
     if ["standard", "normal", "default"].iter().any(|word| word.eq_ignore_ascii_case(clause)) {
@@ -72,27 +74,29 @@ fn is_like_a_name(text: &str) -> bool {
 pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
     // These are what is left of the tags `#R` and `#U` in a format that does not define them.
     if let Some(rest) = after(comment, "R ").or_else(|| after(comment, "U ")) {
-        return Some(bare(rest)).filter(|rest| is_rule(rest));
+        return Some(unpunctuated(rest)).filter(|rest| is_rule(rest));
     }
     // A tag may have no blank after it, as in `#CRule: B36/S23`.
     let untagged = |text| after_label(text).or_else(|| after_label(after(text, "C").or(after(text, "D"))?));
     if let Some(rest) = untagged(comment) {
         return match rest.strip_prefix([':', '=']) {
             Some(value) => rule_in(value),
-            None => [bare(rest.trim_start_matches('-')), first_clause(rest)].into_iter().find(|text| is_rule(text)),
+            None => {
+                [unpunctuated(rest.trim_start_matches('-')), first_clause(rest)].into_iter().find(|text| is_rule(text))
+            }
         };
     }
     // One of several fields, as in `Period: 4, rule: B36/S23`, or of comments that have lost their line ends.
     comment.match_indices([',', ';', '|', '#']).take(TRIES).find_map(|(at, _)| {
         let value = untagged(&comment[at + 1..])?.strip_prefix([':', '='])?;
-        [bare(value), first_clause(value)].into_iter().find(|text| is_rule(text))
+        [unpunctuated(value), first_clause(value)].into_iter().find(|text| is_rule(text))
     })
 }
 
 /// A rule that `comment` speaks of, or that it is and nothing more.
 pub(super) fn mentioned_rule(comment: &str) -> Option<RuleSpec> {
     if comment.to_ascii_lowercase().contains("rule") {
-        return comment.split(is_blank).map(bare).find(|word| is_birth_and_survival(word))?.parse().ok();
+        return comment.split(is_blank).map(unpunctuated).find(|word| is_birth_and_survival(word))?.parse().ok();
     }
     // Digits alone, as in 3/4, may be anything.
     let has_word = comment.len() > 3 && comment.contains(char::is_alphabetic);

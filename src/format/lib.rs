@@ -1,5 +1,5 @@
 //! Pattern files. A file passes through `container` (gzip, zip), `text` (decoding, line ends), `wrapping` (what
-//! forums and email add) and `detect`. Then one reader a format fills in a `PatternBuilder`, which alone decides what
+//! forums and email add) and `detect`. Then the format's reader fills in a `PatternBuilder`, which alone decides what
 //! rule, grid and position mean together.
 //!
 //! Readers stream, and refuse what passes a limit in [`limits`] before they spend the memory. Writers put what their
@@ -13,12 +13,12 @@ use glidefield_testing::main;
 
 /// The [`ReadError`] for a file that breaks its format.
 macro_rules! malformed {
-    ($($sentence:tt)*) => { $crate::ReadError::malformed(format!($($sentence)*)) };
+    ($($sentence:tt)*) => { $crate::error::ReadError::malformed(format!($($sentence)*)) };
 }
 
 /// The [`ReadError`] for a file that is past one of the [`limits`].
 macro_rules! past_limit {
-    ($($sentence:tt)*) => { $crate::ReadError::from($crate::Cause::Limit(format!($($sentence)*))) };
+    ($($sentence:tt)*) => { $crate::error::ReadError::from($crate::error::Cause::Limit(format!($($sentence)*))) };
 }
 
 pub mod apgcode;
@@ -29,6 +29,7 @@ mod detect;
 mod enhancement;
 mod error;
 mod extras;
+mod file_format;
 mod files;
 mod green_red;
 mod header;
@@ -39,11 +40,14 @@ pub mod limits;
 mod loaded;
 mod macrocell;
 mod mcell;
+mod notices;
 mod outline;
 mod pattern_builder;
+mod pen;
 mod placing;
 mod plaintext;
 mod png;
+mod point_syntax;
 mod points;
 mod prose;
 mod remarks;
@@ -52,18 +56,19 @@ mod rule_resolver;
 mod rules;
 mod runs;
 mod save;
+mod states;
 mod stream;
+mod strings;
 mod text;
 pub mod values;
 mod wrapping;
+mod written_text;
 mod xlife;
-
-use std::fmt;
-use std::path::Path;
 
 pub use api::{read_bytes, read_path, read_path_with_rules, read_rule, save, to_bytes};
 pub use error::{Cause, ReadError, WriteError};
 pub use extras::golly_background;
+pub use file_format::{Format, READ_EXTENSIONS};
 pub use files::{Files, input_name};
 #[doc(inline)]
 pub use glidefield_model::{
@@ -75,98 +80,6 @@ pub use glidefield_process::notices::set_notice_handler;
 pub use inputs::{is_same_file, note_dropped};
 pub use loaded::{Fold, Loaded, Placement, Puzzle};
 pub use placing::golly_corner;
-pub use points::parse_points;
+pub use point_syntax::parse_points;
 pub use rules::{Rules, golly_rules, user_rules};
 pub use save::{Destination, check_writable, free_name, rescue, to_rle};
-
-/// Extensions for an Open dialog's filter. Reading looks at one only to list an archive, or to settle a tie.
-pub const READ_EXTENSIONS: &[&str] =
-    &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt", "rule"];
-
-/// A kind of pattern file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Format {
-    /// Run-length encoding, with Golly's extensions.
-    #[default]
-    Rle,
-    /// A picture in text: `.cells`.
-    Plaintext,
-    /// Blocks of `.` and `*`.
-    Life105,
-    /// A line `x y` for each cell.
-    Life106,
-    /// Sections of points and pictures, and blocks that include one another.
-    Xlife,
-    /// Golly's quadtree.
-    Macrocell,
-    /// Mirek's Cellebration.
-    MCell,
-    /// Catagolue's name for an object.
-    Apgcode,
-    /// A line `x,y` for each cell.
-    Points,
-    /// A pixel for each cell.
-    Png,
-    /// A table of 512 `.` and `#`, then an image.
-    Enhancement,
-    /// A size, a grid of digits, a cell and a number of generations.
-    GreenRed,
-    /// Dots, then folds.
-    Sheet,
-    /// A rule's table, with no cells.
-    Rule,
-}
-
-impl Format {
-    /// The formats that can be saved.
-    pub const WRITTEN: &[Self] = &[Self::Rle, Self::Macrocell, Self::Plaintext, Self::Life106, Self::Points, Self::Png];
-
-    /// The name for people, and the usual extension.
-    fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Rle => ("RLE", "rle"),
-            Self::Plaintext => ("plaintext", "cells"),
-            Self::Life105 => ("Life 1.05", "lif"),
-            Self::Life106 => ("Life 1.06", "lif"),
-            Self::Xlife => ("Xlife", "life"),
-            Self::Macrocell => ("macrocell", "mc"),
-            Self::MCell => ("MCell", "mcl"),
-            Self::Apgcode => ("apgcode", "txt"),
-            Self::Points => ("points", "points"),
-            Self::Png => ("PNG", "png"),
-            Self::Enhancement => ("image enhancement", "txt"),
-            Self::GreenRed => ("Green vs. Red", "txt"),
-            Self::Sheet => ("folding sheet", "txt"),
-            Self::Rule => ("rule", "rule"),
-        }
-    }
-
-    /// The name, for people.
-    pub fn name(self) -> &'static str {
-        self.names().0
-    }
-
-    /// The usual extension, without its dot.
-    pub fn extension(self) -> &'static str {
-        self.names().1
-    }
-
-    /// The format that a file of this name is saved in, and whether it is gzipped. `-` is RLE.
-    pub fn for_saving(path: &Path) -> Option<(Self, bool)> {
-        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let plain = name.strip_suffix(".gz");
-        let format = match plain.unwrap_or(&name).rsplit_once('.') {
-            None if path == Path::new("-") => Self::Rle,
-            Some((_, "life")) => Self::Life106,
-            split => *Self::WRITTEN.iter().find(|format| split.is_some_and(|(_, end)| end == format.extension()))?,
-        };
-        Some((format, plain.is_some()))
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}

@@ -8,14 +8,18 @@ use glidefield_model::{Body, Paint, Pattern, Point, TwoStateRule};
 
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
+use super::file_format::Format;
 use super::label::labelled_rule;
-use super::outline::{Outline, write_remarks};
+use super::loaded::{Loaded, Placement};
+use super::outline::Outline;
 use super::pattern_builder::{PatternBuilder, split_tag};
+use super::pen::Pen;
 use super::prose::is_position;
-use super::runs::Pen;
-use super::text::{Line, Text, after, is_blank, quoted};
+use super::remarks::{LineMarks, write_remarks};
+use super::strings::{after, is_blank, quoted};
+use super::text::{Line, Text};
 use super::xlife::{Blocks, Include, XlifeBlock};
-use super::{Format, Loaded, Placement, limits, plaintext, points};
+use super::{limits, plaintext, point_syntax, points};
 
 /// Whether a text with no signature has lines that place cells, which a reader of one picture or one list would skip.
 pub(super) fn is_xlife(head: &[String]) -> bool {
@@ -31,19 +35,35 @@ pub(super) fn is_xlife(head: &[String]) -> bool {
             && (has("#R", &is_position) || has("#P", &|rest| rest.is_empty() || is_position(rest))))
 }
 
+/// An Xlife block that is being defined.
+struct OpenBlock {
+    name: String,
+    /// The file's own cells, which are set aside meanwhile.
+    outer: XlifeBlock,
+}
+
 /// Where the lines of cells go.
 #[derive(Default)]
 struct LifeReader {
-    part: XlifeBlock,
-    /// The top left cell of the rows, and those that have been drawn.
+    current: XlifeBlock,
+    /// The top left cell of the rows that `pen` is drawing.
     corner: Point,
     pen: Pen,
-    /// The cell from which points count, and whether each moves it on.
-    origin: (Point, bool),
-    /// The name of the block that is being defined, and the file's own cells meanwhile.
-    outer: Option<(String, XlifeBlock)>,
+    /// The cell from which points count.
+    origin: Point,
+    /// Whether each point moves the origin to itself, as it does after Xlife's `#D`.
+    is_relative: bool,
+    open_block: Option<OpenBlock>,
     blocks: Blocks,
+    /// Whether the file gives its cells' coordinates, and not only their shape.
     stated: bool,
+    /// The 64 × 64 squares that Xlife blocks have filled. They count against the file's limit.
+    defined_squares: u64,
+    /// The first comment that could be a row of cells drawn with `#`.
+    first_hash_row: Option<u64>,
+    /// Whether a line mixes `.` and `#`, which is a sign that cells are drawn with `#`.
+    draws_with_hashes: bool,
+    has_cells: bool,
 }
 
 fn past_64_bits() -> ReadError {
@@ -53,42 +73,52 @@ fn past_64_bits() -> ReadError {
 impl LifeReader {
     /// Adds the rows so far to the cells, and starts anew at `corner`.
     fn start_rows(&mut self, corner: Point) -> Result<(), ReadError> {
-        let (shape, old) = (std::mem::take(&mut self.pen).finish()?, std::mem::replace(&mut self.corner, corner));
-        old.x
-            .checked_add_unsigned(shape.reach.0)
-            .and(old.y.checked_add_unsigned(shape.reach.1))
-            .ok_or_else(past_64_bits)?;
+        let shape = std::mem::take(&mut self.pen).finish()?;
+        let old = std::mem::replace(&mut self.corner, corner);
+        if old.x.checked_add_unsigned(shape.reach.column).is_none()
+            || old.y.checked_add_unsigned(shape.reach.row).is_none()
+        {
+            return Err(past_64_bits());
+        }
         let Body::Flat(cells) = shape.body else { return Err(past_limit!("the rows' runs take more than 256 MiB")) };
         for (pos, block) in cells.blocks() {
-            self.part.cells.paint_block(pos.origin().offset(old.x, old.y), block, Paint::Set);
+            self.current.cells.paint_block(pos.origin().offset(old.x, old.y), block, Paint::Set);
         }
         Ok(())
     }
 
     fn end_block(&mut self) -> Result<(), ReadError> {
         self.start_rows(Point::default())?;
-        self.origin = Default::default();
-        if let Some((name, outer)) = self.outer.take() {
-            self.blocks.define(name, std::mem::replace(&mut self.part, outer));
+        self.origin = Point::default();
+        self.is_relative = false;
+        if let Some(OpenBlock { name, outer }) = self.open_block.take() {
+            self.blocks.define(name, std::mem::replace(&mut self.current, outer));
         }
         Ok(())
     }
 
     fn directive(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let (tag, rest) = split_tag(line.trimmed());
-        let (rest, xlife) = (rest.trim_start_matches(is_blank), builder.format == Format::Xlife);
+        let rest = rest.trim_start_matches(is_blank);
+        let xlife = builder.format == Format::Xlife;
         match tag {
             "#P" | "#p" if rest.is_empty() && !xlife => {}
             "#P" | "#p" => {
-                self.start_rows(if rest.is_empty() { Point::default() } else { points::parse_one(rest)? })?;
+                self.start_rows(if rest.is_empty() { Point::default() } else { point_syntax::parse_point(rest)? })?;
                 self.stated = true;
             }
-            "#R" if is_position(rest) => self.origin = (points::parse_one(rest)?, false),
-            "#A" | "#R" | "#D" if xlife && rest.is_empty() => self.origin = (Point::default(), tag == "#D"),
-            "#I" if let Some(include) = Include::parse(rest, line.number) => self.part.includes.push(include),
+            "#R" if is_position(rest) => {
+                self.origin = point_syntax::parse_point(rest)?;
+                self.is_relative = false;
+            }
+            "#A" | "#R" | "#D" if xlife && rest.is_empty() => {
+                self.origin = Point::default();
+                self.is_relative = tag == "#D";
+            }
+            "#I" if let Some(include) = Include::parse(rest, line.number) => self.current.includes.push(include),
             "#B" if !rest.is_empty() && !rest.contains(is_blank) => {
                 self.end_block()?;
-                self.outer = Some((rest.to_owned(), std::mem::take(&mut self.part)));
+                self.open_block = Some(OpenBlock { name: rest.to_owned(), outer: std::mem::take(&mut self.current) });
             }
             "#U" if xlife && labelled_rule(&line.trimmed()[1..]).is_none() => {
                 return Err(malformed!(
@@ -96,8 +126,10 @@ impl LifeReader {
                     quoted(rest)
                 ));
             }
-            "#E" if self.outer.is_some() => self.end_block()?,
-            "#N" | "#n" if rest.is_empty() => builder.state_rule(&TwoStateRule::CONWAY.to_string(), line.number),
+            "#E" if self.open_block.is_some() => self.end_block()?,
+            "#N" | "#n" if rest.is_empty() => {
+                builder.resolver.state_rule(&TwoStateRule::CONWAY.to_string(), line.number)
+            }
             _ => match after(line.trimmed(), "#Life") {
                 Some(rest) => builder.after_signature(rest, line)?,
                 None => builder.marked_comment(line.trimmed(), line)?,
@@ -107,68 +139,78 @@ impl LifeReader {
     }
 
     fn point(&mut self, text: &str) -> Result<(), ReadError> {
-        let (Point { x, y }, (origin, moves)) = (points::parse_one(text)?, self.origin);
-        let (x, y) = x.checked_add(origin.x).zip(y.checked_add(origin.y)).ok_or_else(past_64_bits)?;
-        self.part.cells.insert(Point::new(x, y));
-        (self.origin.0, self.stated) = (if moves { Point::new(x, y) } else { origin }, true);
+        let offset = point_syntax::parse_point(text)?;
+        let x = offset.x.checked_add(self.origin.x).ok_or_else(past_64_bits)?;
+        let y = offset.y.checked_add(self.origin.y).ok_or_else(past_64_bits)?;
+        self.current.cells.insert(Point::new(x, y));
+        if self.is_relative {
+            self.origin = Point::new(x, y);
+        }
+        self.stated = true;
         Ok(())
+    }
+
+    /// Takes in a directive, a point or a row of cells.
+    fn read_line(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        let content = line.trimmed();
+        let held = self.current.cells.block_count() as u64;
+        if content.len() > 1 && content.contains('#') && content.bytes().all(|byte| b".#".contains(&byte)) {
+            self.draws_with_hashes |= content.contains('.');
+            if self.first_hash_row.is_none() && content.starts_with('#') {
+                self.first_hash_row = Some(line.number);
+            }
+        }
+        self.has_cells |= !content.starts_with('#');
+        if self.has_cells && after(content, "#Life 1.0").is_some() {
+            return Err(malformed!("a second pattern starts here; give each a file of its own"));
+        }
+        if content.starts_with('#') {
+            self.directive(line, builder)?;
+            if content.starts_with("#B") || content.starts_with("#E") {
+                self.defined_squares += held;
+            }
+        } else if point_syntax::starts_like_point(content) && !content.contains(['.', '*']) {
+            self.point(line.uncommented())?;
+            if let Some(comment) = line.comment() {
+                builder.remark(comment, line)?;
+            }
+        } else {
+            plaintext::read_row(line, true, &mut self.pen)?;
+            self.pen.rows(1)?;
+        }
+        limits::check_blocks(&self.current.cells, self.defined_squares)
     }
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut reader = LifeReader { stated: builder.format != Format::Life105, ..LifeReader::default() };
-    // Each block's cells count against the file's limit.
-    let mut defined = 0;
-    // The first comment that could be a row of `#`, and whether there is any sign that cells are drawn so.
-    let (mut hashes, mut drawn_so, mut has_cells) = (None, false, false);
-    text.each(|line| {
-        let (content, held) = (line.trimmed(), reader.part.cells.block_count() as u64);
-        if content.len() > 1 && content.contains('#') && content.bytes().all(|byte| b".#".contains(&byte)) {
-            drawn_so |= content.contains('.');
-            hashes = hashes.or(content.starts_with('#').then_some(line.number));
-        }
-        has_cells |= !content.starts_with('#');
-        if has_cells && after(content, "#Life 1.0").is_some() {
-            return Err(malformed!("a second pattern starts here; give each a file of its own"));
-        }
-        if content.starts_with('#') {
-            reader.directive(line, &mut builder)?;
-            defined += if content.starts_with("#B") || content.starts_with("#E") { held } else { 0 };
-        } else if points::starts_like_one(content) && !content.contains(['.', '*']) {
-            reader.point(line.uncommented())?;
-            if let Some(comment) = line.comment() {
-                builder.remark(comment, line)?;
-            }
-        } else {
-            plaintext::read_row(line, true, &mut reader.pen)?;
-            reader.pen.rows(1)?;
-        }
-        limits::check_blocks(&reader.part.cells, defined)
-    })?;
-    if let Some(line) = hashes.filter(|_| drawn_so || (builder.format == Format::Life105 && !has_cells)) {
+    text.each(|line| reader.read_line(line, &mut builder))?;
+    if let Some(line) = reader.first_hash_row
+        && (reader.draws_with_hashes || (builder.format == Format::Life105 && !reader.has_cells))
+    {
         return Err(malformed!("this looks like cells, but # starts a comment here; draw them with *").on_line(line));
     }
     // With no #E and no #I, a line #B was only a remark.
     if builder.format != Format::Xlife
-        && let Some((name, outer)) = reader.outer.take_if(|(_, outer)| outer.includes.is_empty())
+        && let Some(OpenBlock { name, outer }) = reader.open_block.take_if(|block| block.outer.includes.is_empty())
     {
-        reader.part.cells.paint(&outer.cells, Paint::Set);
+        reader.current.cells.paint(&outer.cells, Paint::Set);
         builder.remarks.add(&format!("B {name}"))?;
     }
     reader.end_block()?;
-    let LifeReader { mut part, mut blocks, stated, .. } = reader;
-    builder.partial |= blocks.has_repeats;
-    blocks.assemble(&mut part, 0)?;
+    let LifeReader { mut current, mut blocks, stated, .. } = reader;
+    builder.notices.partial |= blocks.has_repeats;
+    blocks.assemble(&mut current, 0)?;
     if let [first, others @ ..] = &blocks.unused()[..] {
         let more = if others.is_empty() { String::new() } else { format!(", or {} more", others.len()) };
         let unused = format!("no line #I includes its block {}{more}", quoted(first));
-        if part.cells.is_empty() {
+        if current.cells.is_empty() {
             return Err(malformed!("the file is a library with no pattern of its own: {unused}"));
         }
-        builder.left_out(unused);
+        builder.notices.left_out(unused);
     }
     let loose = Placement::Loose { corner: Point::default(), size: None, frame: None };
-    builder.finish(part.cells.into(), if stated { Placement::Stated } else { loose })
+    builder.finish(current.cells.into(), if stated { Placement::Stated } else { loose })
 }
 
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
@@ -176,7 +218,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     let mut extras = Extras::of(pattern);
     let rule: Option<RuleSpec> = extras.rule.take();
     writeln!(out, "#Life 1.06")?;
-    write_remarks(pattern, &extras, ("", "#D"), out)?;
+    write_remarks(pattern, &extras, LineMarks { name: "", comment: "#D" }, out)?;
     if let Some(rule) = rule {
         writeln!(out, "#R {rule}")?;
     }

@@ -50,13 +50,18 @@ pub(crate) const VARIABLES: usize = 1 << 16;
 pub(crate) const TRANSITIONS: usize = 1 << 21;
 /// The steps in which a table must become a decision tree, which bound both time and memory.
 pub(crate) const TABLE_STEPS: usize = 1 << 27;
-/// The blocks that are read between two looks at the memory that is left.
-const ASKING_GAP: u64 = 1 << 12;
+/// The blocks that are read between two checks of the memory that is left.
+const BETWEEN_MEMORY_CHECKS: u64 = 1 << 12;
+
+/// The bytes, for each block that it holds, that the map of blocks takes when it next grows.
+const MAP_GROWTH_BYTES: u64 = 50;
+const BOMB_MIN_BYTES: u64 = 1 << 30;
+const BOMB_MIN_RATIO: u64 = 100;
 
 /// Whether `packed` bytes that unpack to `plain` ones are a bomb: past 1 GiB, and more than a hundredfold. This bounds
 /// the time that a small file can take. No reader holds what it unpacks.
 pub(crate) fn is_bomb(packed: u64, plain: u64) -> bool {
-    plain > 1 << 30 && plain / 100 > packed
+    plain > BOMB_MIN_BYTES && plain / BOMB_MIN_RATIO > packed
 }
 
 /// Checks that the process has room for `bytes` more of a rule.
@@ -75,12 +80,12 @@ pub(super) fn check_blocks(cells: &Cells, more: u64) -> Result<(), ReadError> {
     }
     thread_local! {
         /// The blocks that were held when the machine was last asked.
-        static ASKED: Cell<u64> = const { Cell::new(0) };
+        static LAST_CHECKED: Cell<u64> = const { Cell::new(0) };
     }
-    if ASKED.get().abs_diff(held + more) >= ASKING_GAP {
-        ASKED.set(held + more);
-        // The map's next growth takes most of it, at 50 bytes a block.
-        let next = (more + ASKING_GAP) * Cells::BYTES_A_BLOCK + held * 50;
+    if LAST_CHECKED.get().abs_diff(held + more) >= BETWEEN_MEMORY_CHECKS {
+        LAST_CHECKED.set(held + more);
+        // Most of the next allocation is the growth of the map of blocks.
+        let next = (more + BETWEEN_MEMORY_CHECKS) * Cells::BYTES_A_BLOCK + held * MAP_GROWTH_BYTES;
         let all = (held + more) * Cells::BYTES_A_BLOCK;
         if !machine::is_surely_there(all.into()) && (all > machine::memory() / 8 * 7 || !machine::can_map(next)) {
             let limit = format!("the cells take more than {} MiB, all that this process has room for", all >> 20);

@@ -6,7 +6,7 @@ use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Pattern, Point, Rect};
 use num_bigint::BigUint;
 
-use super::Format;
+use super::file_format::Format;
 
 /// A pattern as it was read.
 #[derive(Clone, Debug)]

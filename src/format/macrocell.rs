@@ -1,4 +1,8 @@
 //! Golly's macrocell format: a quadtree, a node a line. It is read and written as a tree, never expanded.
+//!
+//! Each line is a node, numbered from 1, and 0 stands for an empty square. A leaf is 8 × 8 cells, drawn with `.`, `*`
+//! and `$`. Any other line is a level and the numbers of four earlier nodes of the level below. The last node is the
+//! root. With more than two states, the tree goes down to level 1, whose four numbers are states.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -9,33 +13,46 @@ use rustc_hash::FxHashMap;
 
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
-use super::outline::write_remarks;
+use super::loaded::{Loaded, Placement};
 use super::pattern_builder::PatternBuilder;
-use super::runs::States;
-use super::text::{Line, Text, after, big_number, is_blank, quoted};
-use super::{Loaded, Placement, limits, rle};
+use super::remarks::{LineMarks, write_remarks};
+use super::states::{HighestState, States};
+use super::strings::{after, big_number, is_blank, quoted};
+use super::text::{Line, Text};
+use super::{limits, rle};
 
 const TOO_MANY: &str = "it has more than the 2^26 nodes of a macrocell file; use .rle";
 /// What starts each line of an embedded rule, and makes it a comment to Golly.
 const EMBEDDED: &str = "#@";
 
+/// The level of a leaf of 8 × 8 cells.
+const LEAF_LEVEL: u32 = 3;
+
+/// What is kept of each node to check the shape of the tree.
+#[derive(Clone, Copy)]
+struct NodeUse {
+    level: u16,
+    /// Whether the node is a child of a later one.
+    is_used: bool,
+}
+
 /// The nodes of a file. Golly's engines for many states also write squares smaller than our leaves.
 #[derive(Default)]
 struct Nodes {
     tree: Tree,
-    /// It takes the tree's place if there may be more than two states.
+    /// Takes the place of `tree` if there may be more than two states.
     many: Option<StateTreeBuilder>,
-    /// The level of each, and whether it is part of a later one.
-    levels: Vec<(u16, bool)>,
-    /// For each, a word for the tree and one for each layer: its node there, or below level 3 a plane of its cells.
+    levels: Vec<NodeUse>,
+    /// For each node, a word for the tree and one for each layer. The word is the node's number there, or below
+    /// level 3 a bit plane of its cells.
     words: Vec<u32>,
-    /// The highest state so far, and its first line.
-    highest: (u32, u64),
+    highest: HighestState,
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut nodes = Nodes::default();
-    let (mut states, mut is_timeline) = (None, false);
+    let mut states = None;
+    let mut is_timeline = false;
     text.each(|line| {
         let content = line.trimmed();
         if let Some(generation) = after(content, "#G").filter(|rest| !rest.starts_with(char::is_alphabetic)) {
@@ -43,9 +60,9 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
             builder.extras.generation = Some(big_number(&digits, "a generation")?);
         } else if after(content, "#FRAME").is_some() {
             is_timeline = true;
-            builder.left_out("the file is a timeline, and only its last frame was read".into());
+            builder.notices.left_out("the file is a timeline, and only its last frame was read".into());
         } else if let Some(rest) = content.strip_prefix(EMBEDDED)
-            && builder.take_table(rest.trim_start_matches(is_blank), line)?
+            && builder.resolver.take_table(rest.trim_start_matches(is_blank), line)?
         {
             // It is part of the rule.
         } else if content.starts_with('#') {
@@ -53,8 +70,12 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         } else if let Some(rest) = after(content, "[M2]").filter(|_| states.is_none()) {
             builder.after_signature(rest, line)?;
         } else {
-            let states = *states.insert(states.map_or_else(|| builder.settle_rule(), Ok)?);
-            nodes.add(line, states)?;
+            let settled = match states {
+                Some(settled) => settled,
+                None => builder.settle_rule()?,
+            };
+            states = Some(settled);
+            nodes.add(line, settled)?;
         }
         Ok(())
     })?;
@@ -75,21 +96,23 @@ impl Nodes {
         }
         // A list that grows takes as much again.
         let count = self.levels.len() as u64;
-        if count.is_power_of_two() && !machine::has_room(count * 2 * ((size_of::<Node>() + 8) * self.width()) as u64) {
+        if count.is_power_of_two()
+            && !machine::has_room(count * 2 * ((size_of::<Node>() + 8) * self.words_per_node()) as u64)
+        {
             return Err(past_limit!("the file has over {count} nodes, more than this process has room for"));
         }
-        let (level, words) = match line.trimmed().starts_with(|c: char| c.is_ascii_digit()) {
-            true => self.branch(line, states)?,
-            false => (3, self.store(StateSquare::Leaf([leaf(line)?, 0, 0, 0, 0, 0, 0, 0]))?),
+        let (level, words) = if line.trimmed().starts_with(|c: char| c.is_ascii_digit()) {
+            self.branch(line, states)?
+        } else {
+            (LEAF_LEVEL, self.store(StateSquare::Leaf([leaf(line)?, 0, 0, 0, 0, 0, 0, 0]))?)
         };
-        let width = self.width();
+        let width = self.words_per_node();
         self.words.extend(&words[..width]);
-        self.levels.push((level as u16, false));
+        self.levels.push(NodeUse { level: level as u16, is_used: false });
         Ok(())
     }
 
-    /// The words for each node.
-    fn width(&self) -> usize {
+    fn words_per_node(&self) -> usize {
         if self.many.is_some() { 1 + MOST_PLANES } else { 1 }
     }
 
@@ -119,70 +142,68 @@ impl Nodes {
         for (quarter, number) in quarters.iter_mut().zip([nw, ne, sw, se]).filter(|&(_, number)| number != 0) {
             if level == 1 {
                 let state = u32::from(states.kept(number)?);
-                self.highest = if state > self.highest.0 { (state, whole.number) } else { self.highest };
+                self.highest.note(state, whole.number);
                 *quarter = std::array::from_fn(|bit| state >> bit & 1);
             } else {
-                self.child(number, level - 1)?;
+                self.use_child(number, level - 1)?;
                 *quarter = self.node(number as usize - 1);
             }
         }
-        if level > 3 {
+        if level > LEAF_LEVEL {
             return Ok((level, self.store(StateSquare::Branch(level, quarters))?));
         }
+        // A square this small is kept as bit planes, eight bits to a row. Each quarter is shifted to its own corner.
         let plane = |bit: usize| {
             (0..4).map(|at| u64::from(quarters[at][bit]) << ((at % 2 + 8 * (at / 2)) << (level - 1))).sum::<u64>()
         };
-        Ok((
-            level,
-            if level == 3 {
-                self.store(StateSquare::Leaf(std::array::from_fn(plane)))?
-            } else {
-                std::array::from_fn(|bit| plane(bit) as u32)
-            },
-        ))
+        if level == LEAF_LEVEL {
+            return Ok((level, self.store(StateSquare::Leaf(std::array::from_fn(plane)))?));
+        }
+        Ok((level, std::array::from_fn(|bit| plane(bit) as u32)))
     }
 
     fn node(&self, index: usize) -> LayerNodes {
         let mut words = LayerNodes::default();
-        words[..self.width()].copy_from_slice(&self.words[index * self.width()..][..self.width()]);
+        words[..self.words_per_node()]
+            .copy_from_slice(&self.words[index * self.words_per_node()..][..self.words_per_node()]);
         words
     }
 
     /// Checks that the node with this number is an earlier one of this level.
-    fn child(&mut self, number: u32, level: u32) -> Result<(), ReadError> {
+    fn use_child(&mut self, number: u32, level: u32) -> Result<(), ReadError> {
         let this = self.levels.len() + 1;
         let early =
             || ReadError::malformed(format!("node {this} refers to node {number}, which does not come before it"));
-        let (found, used) = self.levels.get_mut(number as usize - 1).ok_or_else(early)?;
-        *used = true;
-        let mistake = || {
-            ReadError::malformed(format!(
-                "node {this} needs children of level {level}, but node {number} has level {found}"
-            ))
-        };
-        (u32::from(*found) == level).then_some(()).ok_or_else(mistake)
+        let child = self.levels.get_mut(number as usize - 1).ok_or_else(early)?;
+        child.is_used = true;
+        let found = u32::from(child.level);
+        if found != level {
+            return Err(malformed!("node {this} needs children of level {level}, but node {number} has level {found}"));
+        }
+        Ok(())
     }
 
     /// Checks that the last node is the whole pattern. Children come before their parent, so a file that is cut short
     /// leaves squares that are larger than its last, or only leaves.
     fn check_root(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
-        let Some((&(root, _), others)) = self.levels.split_last() else { return Ok(()) };
-        let unused = || others.iter().filter(|(_, used)| !used).map(|&(level, _)| level);
+        let Some((&NodeUse { level: root, .. }, others)) = self.levels.split_last() else { return Ok(()) };
+        let unused = || others.iter().filter(|node| !node.is_used).map(|node| node.level);
         let Some(largest) = unused().max() else { return Ok(()) };
-        if largest > root || (largest == root && root <= 3) {
+        if largest > root || (largest == root && u32::from(root) <= LEAF_LEVEL) {
             return Err(malformed!(
                 "the file is cut short: no node joins its last, of level {root}, to one of level {largest}"
             ));
         }
         builder
+            .notices
             .left_out(format!("the pattern is the last node, which does not use {} of the others", unused().count()));
         Ok(())
     }
 
     fn finish(mut self) -> Result<Tree, ReadError> {
-        let Some(&(level, _)) = self.levels.last() else { return Ok(self.tree) };
+        let Some(&NodeUse { level, .. }) = self.levels.last() else { return Ok(self.tree) };
         let mut root = self.node(self.levels.len() - 1);
-        if level < 3 {
+        if u32::from(level) < LEAF_LEVEL {
             let margin = 4 - (1 << (level - 1));
             root = self.store(StateSquare::Leaf(std::array::from_fn(|bit| u64::from(root[bit]) << (9 * margin))))?;
         }
@@ -191,14 +212,22 @@ impl Nodes {
 }
 
 fn leaf(line: &Line) -> Result<u64, ReadError> {
-    let (mut cells, mut x, mut y) = (0, 0, 0);
+    let mut cells = 0;
+    let mut x = 0;
+    let mut y = 0;
     for (at, character) in line.text.char_indices().filter(|&(_, c)| !is_blank(c)) {
         match character {
-            '$' => (x, y) = (0, y + 1),
+            '$' => {
+                x = 0;
+                y += 1;
+            }
             '.' | '*' if x >= 8 || y >= 8 => {
                 return Err(line.locate(at, malformed!("a leaf is only 8 × 8 cells")));
             }
-            '.' | '*' => (cells, x) = (cells | u64::from(character == '*') << (8 * y + x), x + 1),
+            '.' | '*' => {
+                cells |= u64::from(character == '*') << (8 * y + x);
+                x += 1;
+            }
             _ => return Err(line.unexpected(at, "., * or $")),
         }
     }
@@ -209,7 +238,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     let (rule, shift) = rle::for_golly(&pattern.setting);
     let tree = match &pattern.body {
         // Golly reads a lone leaf as empty.
-        Body::Tree(tree) if shift == BigPoint::default() && tree.level() > 3 => Arc::clone(tree),
+        Body::Tree(tree) if shift == BigPoint::default() && tree.level() > LEAF_LEVEL => Arc::clone(tree),
         Body::Tree(tree) => Arc::new(tree.moved(&shift)?),
         Body::Flat(cells) => Arc::new(Tree::from_cells_at(cells, &shift).map_err(|_| {
             WriteError::Unreadable("as a macrocell it needs more memory than there is; use .rle".into())
@@ -223,13 +252,20 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     if let Some(generation) = extras.generation.take() {
         writeln!(out, "#G {generation}")?;
     }
-    write_remarks(pattern, &extras, ("#N ", "#C"), out)?;
+    write_remarks(pattern, &extras, LineMarks { name: "#N ", comment: "#C" }, out)?;
     for line in rule.rule.text_to_embed().into_iter().flat_map(str::lines) {
         writeln!(out, "{EMBEDDED}{}{line}", if line.is_empty() { "" } else { " " })?;
     }
     if rule.rule.states() > 2 || rule.rule.file().is_some_and(|file| file.defines_rule) {
-        return write_states(&tree, out).map(|()| extras.notices(true));
+        write_states(&tree, out)?;
+    } else {
+        write_two_states(&tree, out)?;
     }
+    Ok(extras.notices(true))
+}
+
+/// Writes the nodes with leaves of 8 × 8 cells. Trailing dead cells and trailing empty rows are left out.
+fn write_two_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
     for node in tree.nodes() {
         match *node {
             Node::Branch { level, children: [nw, ne, sw, se] } => writeln!(out, "{level} {nw} {ne} {sw} {se}")?,
@@ -244,22 +280,29 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
             }
         }
     }
-    Ok(extras.notices(true))
+    Ok(())
 }
 
 /// Writes the nodes as Golly's engines for many states have them: down to squares of 2 × 2.
 fn write_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
-    let (mut small, mut count) = (FxHashMap::default(), 0);
+    // The tree does not share squares smaller than a leaf, so those that have been written are remembered here.
+    let mut small = FxHashMap::default();
+    let mut count = 0;
     let mut line = |level: u32, four @ [nw, ne, sw, se]: [u32; 4]| {
-        if let Some(&number) = small.get(&(level, four)).or((four == [0; 4]).then_some(&0)) {
+        if let Some(&number) = small.get(&(level, four)) {
             return Ok(number);
+        }
+        if four == [0; 4] {
+            return Ok(0);
         }
         if count as usize == limits::NODES {
             return Err(WriteError::Unreadable(TOO_MANY.into()));
         }
         writeln!(out, "{level} {nw} {ne} {sw} {se}")?;
         count += 1;
-        small.extend((level < 3).then_some(((level, four), count)));
+        if level < LEAF_LEVEL {
+            small.insert((level, four), count);
+        }
         Ok(count)
     };
     tree.fold_states(&mut |square| match square {

@@ -5,11 +5,13 @@ use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Grid, Join, Point, Rect, Topology};
 
 use super::error::ReadError;
+use super::loaded::{Loaded, Placement};
 use super::pattern_builder::PatternBuilder;
 use super::placing::UnplacedCells;
-use super::runs::{RunLengthReader, States};
-use super::text::{Line, Text, after, is_blank, quoted};
-use super::{Loaded, Placement};
+use super::runs::RunLengthReader;
+use super::states::States;
+use super::strings::{after, is_blank, quoted};
+use super::text::{Line, Text};
 
 /// The games whose rules are in notations that we read.
 const GAMES: [&str; 3] = ["Life", "Generations", "Larger than Life"];
@@ -19,7 +21,7 @@ const HISTORY_TABLE: &str = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2
 /// Lines that set up MCell's own window.
 const VIEW_TAGS: [&str; 4] = ["#SPEED", "#CCOLORS", "#COLORING", "#PALETTE"];
 
-/// The value of a line, and its number.
+/// The value of a header line, and that line's number.
 #[derive(Default)]
 struct HeaderField {
     value: String,
@@ -37,7 +39,7 @@ struct McellHeader {
     wraps: bool,
     /// Whether the "diversities", which add and remove cells as a pattern runs, are switched off as a whole.
     diversities_off: bool,
-    /// The line of the first that is switched on.
+    /// The line of the first diversity that is switched on.
     diversity: Option<u64>,
 }
 
@@ -70,16 +72,24 @@ impl McellHeader {
 
     fn state_rule(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         if let Some(HeaderField { value, line }) = self.golly.as_ref().filter(|golly| !golly.value.is_empty()) {
-            builder.state_rule(value, *line);
+            builder.resolver.state_rule(value, *line);
             return Ok(());
         }
         let HeaderField { value: rule, line } = &self.rule;
+
+        if rule == LIFE_TABLE {
+            builder.resolver.state_rule("B3/S23", *line);
+            return Ok(());
+        }
+        if rule == HISTORY_TABLE || self.has_extended_history() {
+            builder.resolver.state_rule("LifeHistory", *line);
+            return Ok(());
+        }
         match &self.game {
-            _ if rule == LIFE_TABLE => builder.state_rule("B3/S23", *line),
-            _ if rule == HISTORY_TABLE || self.has_extended_history() => builder.state_rule("LifeHistory", *line),
             Some(game) if !GAMES.iter().any(|known| known.eq_ignore_ascii_case(&game.value)) => {
                 let mistake = malformed!(
-                    "MCell's game {} is not supported; only Life, Generations and Larger than Life are, unless #GOLLY names a rule",
+                    "MCell's game {} is not supported; only Life, Generations and Larger than Life are, \
+                     unless #GOLLY names a rule",
                     quoted(&game.value)
                 );
                 return Err(mistake.on_line(game.line));
@@ -87,23 +97,26 @@ impl McellHeader {
             Some(game) if rule.is_empty() && !game.value.eq_ignore_ascii_case("Life") => {
                 return Err(malformed!("the game {} needs a line #RULE", game.value).on_line(game.line));
             }
-            _ => builder.state_rule(rule, *line),
+            _ => builder.resolver.state_rule(rule, *line),
         }
         Ok(())
     }
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
-    let (mut header, mut runs, mut last) = (McellHeader::default(), RunLengthReader::new(States::MCell), 0);
+    let mut header = McellHeader::default();
+    let mut runs = RunLengthReader::new(States::MCell);
+    let mut last_data_line = 0;
     text.each(|line| {
         let content = line.trimmed();
-        // These need no blank after them.
+        // These tags need no blank after them.
         let tight = ["#MCELL", "#RULE", "#L"].into_iter().find_map(|tag| Some((tag, after(content, tag)?)));
         let (tag, rest) = tight.or(content.split_once(is_blank)).unwrap_or((content, ""));
         if tag != "#L" {
             return header.take(tag, rest.trim_matches(is_blank), line, &mut builder);
         }
-        (last, builder.has_data) = (line.number, true);
+        last_data_line = line.number;
+        builder.has_data = true;
         runs.feed(line, line.text.trim_end_matches(is_blank).len() - rest.len()).map(drop)
     })?;
     header.state_rule(&mut builder)?;
@@ -111,7 +124,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         let mistake = malformed!("this line adds or removes cells as the pattern runs, which is not supported");
         return Err(mistake.on_line(line));
     }
-    runs.check_ending().map_err(|error| error.on_line(last))?;
+    runs.check_ending().map_err(|error| error.on_line(last_data_line))?;
 
     let states = builder.count_states()?;
     let is_extended = header.has_extended_history();

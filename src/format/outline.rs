@@ -1,16 +1,16 @@
-//! What writers share: a pattern's cells as runs in reading order, and its remarks as lines that stay comments.
+//! A pattern's cells as runs in reading order, which is how every writer but the macrocell one takes them.
+//!
+//! Coordinates count from the top left corner of the cells' bounding box.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io;
 
-use glidefield_model::{BLOCK, BigPoint, Body, Cells, Pattern, Rect, TooLarge, Topology};
+use glidefield_model::{BLOCK, BigPoint, Body, Cells, Rect, TooLarge, Topology};
 use rustc_hash::FxHashSet;
 
-use super::extras::Extras;
-use super::{Format, WriteError, limits};
-
-/// The bytes in a written comment line. Golly takes the rest of a much longer line for data.
-const COMMENT_WIDTH: usize = 4000;
+use super::error::WriteError;
+use super::file_format::Format;
+use super::limits;
 
 /// Cells, to be counted from the top left corner of their box.
 pub(super) struct Outline<'a> {
@@ -18,6 +18,14 @@ pub(super) struct Outline<'a> {
     bounds: Option<Rect>,
     /// Where that corner is on the board, or (0, 0) if there are no cells.
     pub corner: BigPoint,
+}
+
+/// Cells of one state that are side by side in a row.
+#[derive(Clone, Copy)]
+struct StateRun {
+    x: u64,
+    length: u64,
+    state: u8,
 }
 
 impl<'a> Outline<'a> {
@@ -30,7 +38,7 @@ impl<'a> Outline<'a> {
         Ok(Self { bounds: cells.bounds(), cells, corner: whole.map(|bounds| bounds.origin()).unwrap_or_default() })
     }
 
-    /// The same for a file in `format`, unless a reader would refuse that for the memory that its cells take.
+    /// The outline for a file in `format`, unless a reader would refuse the file for the memory that its cells take.
     pub(crate) fn for_file(body: &'a Body, format: Format) -> Result<Self, WriteError> {
         let outline = Self::of(body)?;
         if !outline.fits_in(limits::BLOCKS) {
@@ -44,7 +52,7 @@ impl<'a> Outline<'a> {
         self.bounds.map_or((0, 0), |bounds| (bounds.width(), bounds.height()))
     }
 
-    /// Whether a reader, whether it counts from the corner or not, finds the cells in at most so many `blocks`.
+    /// Whether a reader, whether it counts from the corner or not, finds the cells in at most this many `blocks`.
     fn fits_in(&self, blocks: u64) -> bool {
         if self.cells.block_count() as u64 > blocks {
             return false;
@@ -68,7 +76,7 @@ impl<'a> Outline<'a> {
         self.each_run_of_state(|x, y, length, _| visit(x, y, length))
     }
 
-    /// The same, with the state that all of a run's cells are in.
+    /// Calls `visit` as [`Self::each_run`] does, and adds the state that all of a run's cells are in.
     pub(crate) fn each_run_of_state(
         &self,
         mut visit: impl FnMut(u64, u64, u64, u8) -> io::Result<()>,
@@ -88,85 +96,42 @@ impl<'a> Outline<'a> {
             for row in 0..BLOCK {
                 let y = (band[0].0.origin().y + row as i64).wrapping_sub(min.y) as u64;
                 // A run is held back until the next one shows that it does not go on into another block.
-                let mut held: Option<(u64, u64, u8)> = None;
+                let mut held: Option<StateRun> = None;
                 for (pos, block, layers) in &band {
                     let mut word = block[row];
                     while word != 0 {
-                        let (start, mut alike, mut state) = (word.trailing_zeros(), word, 1);
+                        let start = word.trailing_zeros();
+                        // `alike` narrows to the cells that agree with the first one in every layer.
+                        let mut alike = word;
+                        let mut state = 1;
                         for (bit, layer) in layers.iter().enumerate() {
                             let own = layer[row] >> start & 1;
-                            (alike, state) = (alike & (layer[row] ^ own.wrapping_sub(1)), state ^ (own as u8) << bit);
+                            alike &= layer[row] ^ own.wrapping_sub(1);
+                            state ^= (own as u8) << bit;
                         }
                         let x = (pos.origin().x + i64::from(start)).wrapping_sub(min.x) as u64;
                         let length = u64::from((alike >> start).trailing_ones());
+                        // The addition carries through the run, which clears it.
                         word &= !alike | alike.wrapping_add(1 << start);
                         held = match held {
-                            Some((first, so_far, its)) if first + so_far == x && its == state => {
-                                Some((first, so_far + length, state))
+                            Some(run) if run.x + run.length == x && run.state == state => {
+                                Some(StateRun { length: run.length + length, ..run })
                             }
-                            Some((first, so_far, its)) => {
-                                visit(first, y, so_far, its).map(|()| Some((x, length, state)))?
+                            Some(run) => {
+                                visit(run.x, y, run.length, run.state)?;
+                                Some(StateRun { x, length, state })
                             }
-                            None => Some((x, length, state)),
+                            None => Some(StateRun { x, length, state }),
                         };
                     }
                 }
-                held.map_or(Ok(()), |(x, length, state)| visit(x, y, length, state))?;
+                if let Some(run) = held {
+                    visit(run.x, y, run.length, run.state)?;
+                }
             }
         }
         Ok(())
     }
-}
-
-fn is_line_end(character: char) -> bool {
-    matches!(character, '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
-}
-
-/// `text` on one line that every program reads whole.
-fn one_line(text: &str) -> String {
-    text.replace(|c: char| is_line_end(c) || (c.is_control() && c != '\t'), " ")
-}
-
-/// The pattern's name, fit to be written.
-pub(super) fn written_name(pattern: &Pattern) -> Option<String> {
-    let name = one_line(pattern.name.as_deref()?);
-    Some(name[..name.floor_char_boundary(COMMENT_WIDTH)].trim().to_owned()).filter(|name| !name.is_empty())
-}
-
-/// The pattern's comments, fit to be written a line each.
-pub(super) fn written_comments(pattern: &Pattern) -> Vec<String> {
-    let mut lines = Vec::new();
-    for comment in &pattern.comments {
-        for line in comment.replace("\r\n", "\n").split(is_line_end).map(one_line) {
-            let mut rest = line.trim_end();
-            while rest.len() > COMMENT_WIDTH {
-                let start;
-                (start, rest) = rest.split_at(rest.floor_char_boundary(COMMENT_WIDTH));
-                lines.push(start.to_owned());
-            }
-            lines.push(rest.to_owned());
-        }
-    }
-    lines
-}
-
-/// Writes the name, the comments and `extras`. `marks` start a name and a comment; with no mark for a name, it goes
-/// among the extras.
-pub(super) fn write_remarks(
-    pattern: &Pattern,
-    extras: &Extras,
-    marks: (&str, &str),
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let (name_mark, mark) = marks;
-    let mut extras = Extras { name: written_name(pattern), ..extras.clone() };
-    if let Some(name) = extras.name.take_if(|_| !name_mark.is_empty()) {
-        writeln!(out, "{name_mark}{name}")?;
-    }
-    for line in written_comments(pattern) {
-        writeln!(out, "{mark}{}{line}", if line.is_empty() { "" } else { " " })?;
-    }
-    extras.comment().map_or(Ok(()), |comment| writeln!(out, "{mark}{comment}"))
 }
 
 #[cfg(test)]

@@ -1,4 +1,7 @@
 //! What a reader has learnt so far, and the one place where it becomes a pattern.
+//!
+//! A reader hands over each comment, rule and field as it meets them, and finishes with the cells. Only then are the
+//! rule, the board and the position settled together, so every format gives them the same meaning.
 
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Body, Pattern, Point, Setting, Topology, TwoStateRule};
@@ -6,17 +9,19 @@ use num_bigint::BigUint;
 
 use super::error::ReadError;
 use super::extras::{self, Extras};
+use super::file_format::Format;
 use super::label::{labelled_rule, mentioned_rule};
+use super::loaded::{Loaded, Placement, Puzzle};
+use super::notices::ReadNotices;
 use super::placing::{self, UnplacedCells, golly_corner};
 use super::prose::{is_like_cells, is_position, may_hold_cells};
 use super::remarks::Remarks;
 use super::rule_resolver::RuleResolver;
-use super::text::{Line, after, big_number, is_blank, quoted};
+use super::rules::{Found, Rules};
+use super::states::States;
+use super::strings::{after, big_number, is_blank, quoted};
+use super::text::Line;
 use super::xlife::Include;
-use super::{Format, Loaded, Placement, Puzzle, Rules};
-
-/// The most notices that one file gives. More would only bury the first.
-const NOTICES: usize = 8;
 
 #[derive(Default)]
 pub(super) struct PatternBuilder {
@@ -24,16 +29,13 @@ pub(super) struct PatternBuilder {
     pub(crate) extras: Extras,
     pub puzzle: Option<Puzzle>,
     pub(crate) resolver: RuleResolver,
-    /// The names on the lines `@RULE` that are in sight.
-    pub(crate) tables_to_come: Vec<String>,
+
     pub remarks: Remarks,
     /// Whether the file has said where its cells are, even if it then has none.
     pub(crate) has_data: bool,
     /// Whether a heading has put y before x in a list of points.
     pub(crate) has_y_first: bool,
-    notices: Vec<String>,
-    /// Whether the file holds more than was read.
-    pub partial: bool,
+    pub notices: ReadNotices,
 }
 
 impl PatternBuilder {
@@ -41,30 +43,34 @@ impl PatternBuilder {
         Self { format, resolver: RuleResolver::new(rules), ..Self::default() }
     }
 
-    /// Tells the user something that changes neither the cells nor the rule.
-    pub(crate) fn notice(&mut self, notice: String) {
-        if self.notices.len() < NOTICES && !self.notices.contains(&notice) {
-            self.notices.push(notice);
-        }
+    /// Takes in glidefield's own comment. A format's own field for the rule takes precedence over it.
+    pub(crate) fn read_extras(&mut self, version: &str, fields: &str, line: u64) -> Result<(), ReadError> {
+        let rule = self.extras.read(version, fields)?;
+        self.resolver.note_own_comment(rule, line);
+        Ok(())
     }
 
-    /// Gives notice of something in the file that is no part of the pattern, and that saving would lose.
-    pub(crate) fn left_out(&mut self, notice: String) {
-        self.partial = true;
-        self.notice(notice);
+    /// See [`RuleResolver::settle`].
+    pub(crate) fn settle_rule(&mut self) -> Result<States, ReadError> {
+        self.resolver.settle(&mut self.extras, &mut self.notices)
+    }
+
+    /// See [`RuleResolver::count_states`].
+    pub(crate) fn count_states(&mut self) -> Result<u32, ReadError> {
+        self.resolver.count_states(&mut self.extras, &mut self.notices)
     }
 
     /// Keeps the `text` of a comment, and any rule that it labels.
     pub(crate) fn remark(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         if let Some(rule) = labelled_rule(text) {
-            self.label_rule(rule, line.number);
+            self.resolver.label_rule(rule, line.number);
         }
         self.remarks.add_from(text, line)
     }
 
     /// Keeps `text`, which stands around a pattern without a comment mark.
     pub(crate) fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
-        if self.take_table(text, line)? || text.is_empty() {
+        if self.resolver.take_table(text, line)? || text.is_empty() {
             return Ok(());
         }
         if is_like_cells(text) {
@@ -99,9 +105,9 @@ impl PatternBuilder {
             let is_tag = |&at: &usize| {
                 at > 0 && rest[at + 1..].starts_with(char::is_alphabetic) && rest[..at].ends_with(is_blank)
             };
-            let comment;
-            (comment, rest) =
-                rest.split_at(rest.match_indices('#').map(|(at, _)| at).find(is_tag).unwrap_or(rest.len()));
+            let next_tag = rest.match_indices('#').map(|(at, _)| at).find(is_tag);
+            let (comment, remainder) = rest.split_at(next_tag.unwrap_or(rest.len()));
+            rest = remainder;
             self.marked_comment(comment.trim_end_matches(is_blank), line)?;
         }
         if rest.contains(char::is_alphanumeric) { self.prose(rest, line) } else { Ok(()) }
@@ -115,14 +121,14 @@ impl PatternBuilder {
             self.has_data = true;
             return self.read_extras(version, rest, line.number);
         }
-        let lettered =
+        let has_rule_tag =
             matches!(self.format, Format::Rle | Format::Macrocell | Format::Life105 | Format::Life106 | Format::Xlife);
         match (tag.to_ascii_uppercase().as_str(), after(text, "!Name:")) {
             (_, Some(name)) if self.name(name) => {}
             ("#N", _) if self.name(rest) => {}
             ("#CXRLE", _) => self.extended_rle(rest, line)?,
             ("#R" | "#P", _) if is_position(rest) => {}
-            ("#R", _) if lettered => self.state_rule(rest, line.number),
+            ("#R", _) if has_rule_tag => self.resolver.state_rule(rest, line.number),
             ("#I", _)
                 if let Some(include) = Include::parse(rest, line.number).filter(|_| rest.contains([':', ' '])) =>
             {
@@ -142,7 +148,7 @@ impl PatternBuilder {
 
     fn extended_rle(&mut self, fields: &str, line: &Line) -> Result<(), ReadError> {
         if let Some(rule) = fields.split(is_blank).find_map(|field| after(field, "rule=")) {
-            self.label_rule(rule, line.number);
+            self.resolver.label_rule(rule, line.number);
         }
         let tight: String = fields.split(is_blank).collect::<String>().to_ascii_lowercase();
         let value = |key: &str| {
@@ -189,9 +195,30 @@ impl PatternBuilder {
         self.finish(body, placement)
     }
 
+    /// Finishes a file that is only a rule, as an empty board under that rule.
+    pub(crate) fn finish_rule(mut self, (rule, notices): Found) -> Result<Loaded, ReadError> {
+        for notice in notices {
+            self.notices.add(notice);
+        }
+        self.extras.rule = Some(RuleSpec { rule, grid: None });
+        self.finish_without_cells()
+    }
+
+    /// Finishes a text that holds only rules, as an empty board under the first of them.
+    pub(crate) fn finish_own_rule(mut self) -> Result<Loaded, ReadError> {
+        self.resolver.use_first_embedded_rule();
+        self.finish_without_cells()
+    }
+
+    fn finish_without_cells(mut self) -> Result<Loaded, ReadError> {
+        self.has_data = true;
+        self.notices.partial = true;
+        self.finish(Body::default(), Placement::Stated)
+    }
+
     /// Finishes a file whose cells are where they belong.
     pub(crate) fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
-        let chosen = self.close_rule(&body)?;
+        let chosen = self.resolver.close(&body, &mut self.extras, &mut self.notices)?;
         if !self.has_data && body.block_count() == 0 {
             let mut texts = self.extras.name.iter().chain(&self.remarks.lines);
             if let Some(text) = texts.find(|text| may_hold_cells(text)) {
@@ -203,10 +230,11 @@ impl PatternBuilder {
         }
         let mut topology = self.grid();
         let mut body = placing::fitted(body, &topology)?;
-        // One of our boards was saved as the like grid of Golly's. If the suffix has since been edited, it wins.
+        // One of our boards was saved as the equivalent grid of Golly's. If the suffix has since been edited, it wins.
         if let Some(board) = self.extras.board.filter(|board| extras::as_golly_grid(board) == Some(topology)) {
             let corner = topology.extent().min;
-            (body, topology) = (body.moved(Point::new(-corner.x, -corner.y))?, board);
+            body = body.moved(Point::new(-corner.x, -corner.y))?;
+            topology = board;
         }
         if let (Topology::Bounded { border, .. }, Some(colour)) = (&mut topology, self.extras.border) {
             *border = colour;
@@ -217,7 +245,8 @@ impl PatternBuilder {
             && let Some(named) = self.remarks.lines.iter().find_map(|comment| mentioned_rule(comment))
             && named.rule != TwoStateRule::CONWAY
         {
-            self.notice(format!("the rule is Conway's; {named} is named only in a comment, which does not set it"));
+            self.notices
+                .add(format!("the rule is Conway's; {named} is named only in a comment, which does not set it"));
         }
         let generation: BigUint = self.extras.generation.unwrap_or_default();
         let mut setting = Setting { rule: rule.unwrap_or_default(), topology, generation, background: false };
@@ -230,9 +259,9 @@ impl PatternBuilder {
             rule_stated,
             chosen,
             // No format that is written holds a puzzle.
-            partial: self.partial || self.puzzle.is_some(),
+            partial: self.notices.partial || self.puzzle.is_some(),
             puzzle: self.puzzle,
-            notices: self.notices,
+            notices: self.notices.sentences,
         })
     }
 }

@@ -1,4 +1,6 @@
 //! Where a file's cells go on its own board.
+//!
+//! A pattern that is read fits its board: cells across a joined edge are wrapped, and any other misfit is refused.
 
 use glidefield_model::{BigPoint, Body, Bounds, Join, Point, Rect, Topology, Tree};
 use num_bigint::BigInt;
@@ -6,12 +8,18 @@ use num_bigint::BigInt;
 use super::error::ReadError;
 use super::limits;
 
+/// The last column and the last row that hold a cell.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reach {
+    pub column: u64,
+    pub row: u64,
+}
+
 /// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
 #[derive(Default)]
 pub(super) struct UnplacedCells {
     pub body: Body,
-    /// The last column and the last row that hold a cell.
-    pub reach: (u64, u64),
+    pub reach: Reach,
     /// The width and height that the file claims.
     pub size: Option<(u32, u32)>,
     /// The width and height that a picture spells out, dead cells included.
@@ -26,9 +34,9 @@ impl UnplacedCells {
 
     /// The cells, with the first column and row at `corner`.
     pub(crate) fn at(self, corner: &BigPoint, board: &Topology) -> Result<Body, ReadError> {
-        let last = BigPoint { x: &corner.x + self.reach.0, y: &corner.y + self.reach.1 };
+        let last = BigPoint { x: &corner.x + self.reach.column, y: &corner.y + self.reach.row };
         let near = corner.to_point().is_some() && last.to_point().is_some();
-        let fits_tree = self.reach.0.max(self.reach.1) >> 62 == 0
+        let fits_tree = self.reach.column.max(self.reach.row) >> 62 == 0
             && corner.x.bits().max(corner.y.bits()) < u64::from(Tree::MAX_LEVEL) - 2;
         Ok(match self.body {
             body @ Body::Flat(_) if near || *board == Topology::Wrap64 => body.moved(corner.wrapped())?,
@@ -62,13 +70,15 @@ pub fn golly_corner(board: &Topology, size: Option<(u32, u32)>, cells: Option<Re
 pub(super) fn fitted(body: Body, board: &Topology) -> Result<Body, ReadError> {
     let bounds = if board.size() == (None, None) { None } else { body.bounds() };
     let Some(bounds) = bounds.filter(|bounds| !board.holds(bounds)) else { return Ok(body) };
-    let (extent, count) = (board.extent(), body.count());
+    let extent = board.extent();
+    let count = body.count();
     let is_small_enough = bounds.width <= extent.width().into() && bounds.height <= extent.height().into();
     let refusal = || misfit(&bounds, board, is_small_enough);
     if !is_small_enough || bounds.to_rect().is_none() || count > limits::ACROSS_SEAM.into() {
         return Err(refusal());
     }
-    let (all, mut inside) = (body.cells()?, body.cropped(&extent)?.into_cells()?);
+    let all = body.cells()?;
+    let mut inside = body.cropped(&extent)?.into_cells()?;
     for cell in all.iter().filter(|&cell| !extent.contains(cell)) {
         inside.set_states(across_seam(cell, board).ok_or_else(refusal)?, 1, all.state(cell));
     }
@@ -97,7 +107,8 @@ fn across_seam(cell: Point, board: &Topology) -> Option<Point> {
 
 /// The error for `cells` that do not fit on `board`. If their shape `is_small_enough`, their place is at fault.
 fn misfit(cells: &Bounds, board: &Topology, is_small_enough: bool) -> ReadError {
-    let (Bounds { x, y, width, height }, last) = (cells, cells.last());
+    let Bounds { x, y, width, height } = cells;
+    let last = cells.last();
     // One of Golly's grids is centred on the origin.
     let side = |first: &BigInt, last: &BigInt| -> BigInt { (first * -2i8).max(last * 2i8 + 1i8) };
     let needed = match board {

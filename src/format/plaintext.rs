@@ -6,17 +6,16 @@ use glidefield_model::Pattern;
 
 use super::error::{ReadError, WriteError};
 use super::extras::Extras;
-use super::outline::{Outline, write_remarks};
+use super::file_format::Format;
+use super::loaded::Loaded;
+use super::outline::Outline;
 use super::pattern_builder::PatternBuilder;
-use super::runs::{Pen, lengthen};
-use super::text::{Line, Text, is_blank};
-use super::{Format, Loaded};
-
-/// Whether `line` moves the cursor of David Bell's program and marks the spot, as `5k13h@!` does above his pictures.
-pub(super) fn is_move(line: &str) -> bool {
-    let keys = line.strip_suffix('!').unwrap_or(line).strip_suffix('@');
-    keys.is_some_and(|keys| keys.chars().all(|c| c.is_ascii_digit() || "hjklyubn".contains(c.to_ascii_lowercase())))
-}
+use super::pen::Pen;
+use super::prose::is_cursor_move;
+use super::remarks::{LineMarks, write_remarks};
+use super::runs::lengthen;
+use super::strings::is_blank;
+use super::text::{Line, Text};
 
 /// Draws one row. In a picture whose dead cells are `dotted`, blanks are only layout; in any other they are dead.
 pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), ReadError> {
@@ -29,7 +28,7 @@ pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), R
             '0' if count.is_some() => lengthen(count, b'0').map(|longer| count = Some(longer)),
             'O' | 'o' | '*' | '0' | 'X' | 'x' | '#' => pen.run(count.take().unwrap_or(1), true),
             '.' => pen.run(count.take().unwrap_or(1), false),
-            // Old pictures save space so.
+            // Old pictures save space by writing $ for ten dead cells.
             '$' => pen.run(count.take().unwrap_or(1).saturating_mul(10), false),
             ' ' | '\u{a0}' if !dotted => pen.run(1, false),
             _ if is_blank(character) && (spaced || line.text[..at].chars().rev().take(256).all(is_blank)) => Ok(()),
@@ -46,10 +45,11 @@ pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), R
 /// How far the rows of a picture with dots are indented. That is only layout, unless a row has blanks in place of dots.
 #[derive(Default)]
 struct Indents {
-    /// The most of any row with a dot.
+    /// The largest indent of a row with a dot.
     dotted: usize,
-    /// The most of any other row, and its line.
+    /// The largest indent of any other row.
     undotted: usize,
+    /// The line of the row that `undotted` was measured on.
     line: u64,
 }
 
@@ -59,7 +59,8 @@ impl Indents {
         if line.text.contains('.') {
             self.dotted = self.dotted.max(indent);
         } else if indent > self.undotted && !line.trimmed().is_empty() {
-            (self.undotted, self.line) = (indent, line.number);
+            self.undotted = indent;
+            self.line = line.number;
         }
     }
 
@@ -73,7 +74,9 @@ impl Indents {
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: bool) -> Result<Loaded, ReadError> {
-    let (mut pen, mut indents, mut has_rows) = (Pen::default(), Indents::default(), false);
+    let mut pen = Pen::default();
+    let mut indents = Indents::default();
+    let mut has_rows = false;
     while let Some(line) = text.line()? {
         match line.trimmed() {
             name if has_rows && builder.extras.name.is_some() && name.starts_with("!Name:") => {
@@ -81,8 +84,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: boo
             }
             comment if comment.starts_with('!') => builder.marked_comment(comment, &line),
             // Like Golly, we take the picture and not its place. A later move would change its shape.
-            keys if is_move(keys) && !builder.has_data => Ok(()),
-            keys if is_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
+            keys if is_cursor_move(keys) && !builder.has_data => Ok(()),
+            keys if is_cursor_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
             row => {
                 indents.note(&line);
                 has_rows |= !row.is_empty();
@@ -104,7 +107,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     let (width, height) = outline.size().max((1, 1));
     let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(pattern) };
     let mut remarks = Vec::new();
-    write_remarks(pattern, &extras, ("!Name: ", "!"), &mut remarks)?;
+    write_remarks(pattern, &extras, LineMarks { name: "!Name: ", comment: "!" }, &mut remarks)?;
     // The format is known by its first comment.
     out.write_all(if remarks.is_empty() { b"!Name:\n" } else { &remarks })?;
 
@@ -112,12 +115,14 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         0..=64 => out.write_all(&[byte; 64][..count as usize]),
         _ => io::copy(&mut io::repeat(byte).take(count), out).map(drop),
     };
-    let (mut column, mut row) = (0, 0);
+    let mut column = 0;
+    let mut row = 0;
     let mut draw = |x: u64, y: u64, length: u64| {
         while row < y {
             repeat(b'.', width as u64 - column)?;
             repeat(b'\n', 1)?;
-            (column, row) = (0, row + 1);
+            column = 0;
+            row += 1;
         }
         repeat(b'.', x - column)?;
         column = x + length;

@@ -1,8 +1,8 @@
 //! Telling text for people from text that could be cells. What could be cells is never taken for a title or a comment
-//! without a word: a reader reads it, refuses it, or marks the file as partly read.
+//! silently: a reader reads it, refuses it, or marks the file as partly read.
 
-use super::text::is_blank;
-use super::{apgcode, plaintext, points};
+use super::point_syntax;
+use super::strings::{after, is_blank};
 
 fn is_made_of(text: &str, alphabet: &str) -> bool {
     text.chars().all(|c| alphabet.contains(c))
@@ -41,13 +41,14 @@ pub(super) fn is_title(line: &str) -> bool {
     let is_data = || {
         is_hash_row(line)
             || is_mostly_cells(line)
-            || plaintext::is_move(line)
+            || is_cursor_move(line)
             || (line.contains('x') && line.chars().all(|c| c == 'x' || c == '.' || is_blank(c)))
-            || points::fold_instruction(line).is_some()
-            || points::is_meant_as_one(line)
-            || apgcode::find(line).is_some()
+            || point_syntax::fold_instruction(line).is_some()
+            || point_syntax::is_meant_as_point(line)
+            || find_apgcode(line).is_some()
     };
-    (letters >= 2 + usize::from(has_numbers) || is_underline || points::heads_y_first(line).is_some()) && !is_data()
+    (letters >= 2 + usize::from(has_numbers) || is_underline || point_syntax::heads_y_first(line).is_some())
+        && !is_data()
 }
 
 /// The words of `line`, without the marks that a sentence puts around a quotation.
@@ -101,4 +102,29 @@ pub(super) fn may_hold_cells(text: &str) -> bool {
     let is_solid = |word: &str| word.len() > 1 && (is_made_of(word, "O") || is_made_of(word, "*"));
     words.iter().any(|word| is_cells(word) || is_solid(word) || *word == "#L")
         || words.windows(2).any(|pair| pair.iter().all(|word| word.parse::<i128>().is_ok()))
+}
+
+/// The apgcode on `line`, and its rule if the line is the address of an object's page: `…/object/xq4_153/b3s23`, or
+/// `…/object?apgcode=xq4_153&rule=b3s23`.
+pub(super) fn find_apgcode(line: &str) -> Option<(&str, &str)> {
+    let (code, rule) = match line.split_once("/object") {
+        Some((_, page)) => {
+            let page = page.split('#').next().unwrap_or_default();
+            let (path, query) = page.split_once('?').unwrap_or((page, ""));
+            let parameter = |key: &str| query.split('&').find_map(|pair| after(pair.trim_start_matches("amp;"), key));
+            let path = path.trim_start_matches('/');
+            let (code, rule) = path.split_once('/').unwrap_or((path, ""));
+            (parameter("apgcode=").unwrap_or(code), parameter("rule=").unwrap_or(rule))
+        }
+        None => line.split_once('/').unwrap_or((line, "")),
+    };
+    let (prefix, _) = code.split_once('_')?;
+    let number = prefix.strip_prefix(['x', 'X'])?.strip_prefix(['s', 'p', 'q', 'S', 'P', 'Q'])?;
+    (number.parse::<u64>().is_ok() && !code.contains(is_blank)).then_some((code, rule.trim_end_matches('/')))
+}
+
+/// Whether `line` moves the cursor of David Bell's program and marks the spot, as `5k13h@!` does above his pictures.
+pub(super) fn is_cursor_move(line: &str) -> bool {
+    let keys = line.strip_suffix('!').unwrap_or(line).strip_suffix('@');
+    keys.is_some_and(|keys| keys.chars().all(|c| c.is_ascii_digit() || "hjklyubn".contains(c.to_ascii_lowercase())))
 }

@@ -1,8 +1,15 @@
-//! A file's comments as they are read, with the blank lines between their paragraphs.
+//! A file's comments: collecting them as they are read, with the blank lines between paragraphs, and writing them.
+
+use std::io::{self, Write};
+
+use glidefield_model::Pattern;
 
 use super::error::ReadError;
+use super::extras::Extras;
 use super::limits;
-use super::text::{Line, is_blank};
+use super::strings::is_blank;
+use super::text::Line;
+use super::written_text::{written_comments, written_name};
 
 #[derive(Default)]
 pub(super) struct Remarks {
@@ -32,4 +39,34 @@ impl Remarks {
         self.last = Some(line.number);
         self.add(text)
     }
+}
+
+/// What starts a line in some format.
+pub(super) struct LineMarks {
+    /// The mark of the pattern's name. If it is empty, the name goes among the extras.
+    pub name: &'static str,
+    pub comment: &'static str,
+}
+
+/// Writes the name, the comments and `extras`.
+pub(super) fn write_remarks(
+    pattern: &Pattern,
+    extras: &Extras,
+    marks: LineMarks,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut extras = Extras { name: written_name(pattern), ..extras.clone() };
+    if !marks.name.is_empty()
+        && let Some(name) = extras.name.take()
+    {
+        writeln!(out, "{}{name}", marks.name)?;
+    }
+    for line in written_comments(pattern) {
+        let space = if line.is_empty() { "" } else { " " };
+        writeln!(out, "{}{space}{line}", marks.comment)?;
+    }
+    if let Some(comment) = extras.comment() {
+        writeln!(out, "{}{comment}", marks.comment)?;
+    }
+    Ok(())
 }

@@ -7,19 +7,24 @@ use glidefield_model::{BigPoint, Pattern, Setting};
 
 use super::error::{ReadError, WriteError};
 use super::extras::{Extras, as_golly_grid};
+use super::file_format::Format;
 use super::header::{self, stray_rule};
 use super::label::labelled_rule;
-use super::outline::{Outline, write_remarks};
+use super::loaded::Loaded;
+use super::outline::Outline;
 use super::pattern_builder::PatternBuilder;
 use super::placing::UnplacedCells;
 use super::prose::{data_in_sentence, is_like_cells, is_position, is_title};
+use super::remarks::{LineMarks, write_remarks};
+use super::rule_resolver::WrittenRule;
 use super::rules::starts_rule;
-use super::runs::{RunLengthReader, States};
-use super::text::{Line, Text, after, is_blank, quoted};
-use super::{Format, Loaded};
+use super::runs::RunLengthReader;
+use super::states::States;
+use super::strings::{after, is_blank, quoted};
+use super::text::{Line, Text};
 
 /// The longest line of data that is written, as the format asks.
-const WIDTH: usize = 70;
+const LINE_WIDTH: usize = 70;
 /// Golly reads coordinates in RLE up to this size.
 const GOLLY_REACH: i64 = 1_000_000_000;
 
@@ -44,35 +49,71 @@ struct FirstLine {
 }
 
 /// Reads the first line that is no comment, or a comment that has swallowed the header.
-fn read_opening(line: &Line, builder: &mut PatternBuilder) -> Result<FirstLine, ReadError> {
+fn read_first_line(line: &Line, builder: &mut PatternBuilder) -> Result<FirstLine, ReadError> {
     let content = line.text.trim_start_matches(is_blank);
     let is_comment = content.starts_with(['#', '!']);
     let found = if is_comment { header::within(content) } else { header::find(content) };
-    let mut opening = FirstLine::default();
+    let mut first = FirstLine::default();
     if let Some(found) = found {
         let (size, data) = header::read(&found, line, builder)?;
-        opening = FirstLine { size, data: Some(data) };
+        first = FirstLine { size, data: Some(data) };
     } else if header::is_on(content) {
         return Err(malformed!("expected a header such as x = 3, y = 3, rule = B3/S23"));
     } else if is_comment || is_title(line.trimmed()) {
-        opening.data = data_in_sentence(&line.text);
-        builder.run_together(&line.text[..opening.data.unwrap_or(0)], line)?;
+        first.data = data_in_sentence(&line.text);
+        builder.run_together(&line.text[..first.data.unwrap_or(0)], line)?;
     }
-    if is_comment && opening.data.is_some() {
+    if is_comment && first.data.is_some() {
         builder
-            .notice(format!("the pattern starts within the comment on line {}, and was read from there", line.number));
+            .notices
+            .add(format!("the pattern starts within the comment on line {}, and was read from there", line.number));
     }
-    Ok(opening)
+    Ok(first)
+}
+
+/// Where the data end.
+struct DataEnd {
+    line: Line,
+    /// The byte of `line` at which the epilogue starts.
+    epilogue: usize,
+    /// Whether the data end with `!`.
+    is_closed: bool,
 }
 
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
-    let Some(mut line) = text.part()? else { return Err(malformed!("the file has no data")) };
-    let FirstLine { size, mut data } = read_opening(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
+    let Some(line) = text.part()? else { return Err(malformed!("the file has no data")) };
+    let FirstLine { size, data } = read_first_line(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
     let mut runs = RunLengthReader::new(builder.settle_rule()?);
+    let end = read_data(text, line, data, &mut runs, &mut builder)?;
+    check_data(&mut runs, size, &end, &mut builder)?;
+
+    let (_, rows) = runs.pen.extent();
+    let lacks_rows = size.is_some_and(|(_, height)| rows < u64::from(height));
+    let mut epilogue = Epilogue { lacks_rows, ..Epilogue::default() };
+    let last = end.line.number;
+    let after_data = end.line.text[end.epilogue..].trim_matches(is_blank);
+    epilogue.read(after_data, &end.line, &mut builder).map_err(|error| error.on_line(last))?;
+    text.each_with_block_ends(|line| epilogue.read(line.trimmed(), line, &mut builder))?;
+    for label in epilogue.labels {
+        builder.resolver.label_rule(&label.text, label.line);
+    }
+    builder.resolver.highest = runs.highest;
+    builder.has_data = size.is_some();
+    builder.finish_shape(UnplacedCells { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
+}
+
+/// Reads the runs, and any comments and rules among them, from `line` on. `data` is as in [`FirstLine`].
+fn read_data(
+    text: &mut Text<'_>,
+    mut line: Line,
+    mut data: Option<usize>,
+    runs: &mut RunLengthReader,
+    builder: &mut PatternBuilder,
+) -> Result<DataEnd, ReadError> {
     let mut is_closed = false;
-    // The byte of `line` at which the epilogue starts.
-    let end = loop {
-        let (content, is_fresh) = (line.trimmed(), data.is_none() && !line.is_continuation);
+    let epilogue = loop {
+        let content = line.trimmed();
+        let is_fresh = data.is_none() && !line.is_continuation;
         if is_fresh && starts_rule(content).is_some() {
             break 0;
         } else if is_fresh && content.starts_with('#') {
@@ -80,9 +121,9 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
             // As in Golly, `#r` after the header replaces its rule.
             runs.states = builder.settle_rule()?;
         } else if let Some(rule) = stray_rule(content).filter(|_| is_fresh && !header::is_on(content)) {
-            builder.state_rule(rule, line.number);
+            builder.resolver.state_rule(rule, line.number);
             runs.states = builder.settle_rule()?;
-        } else if let Some(end) = feed(&mut runs, &line, data.take().unwrap_or(0), &mut builder)? {
+        } else if let Some(end) = feed(runs, &line, data.take().unwrap_or(0), builder)? {
             is_closed = true;
             break end;
         }
@@ -94,54 +135,61 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
             None => break line.text.len(),
         }
     };
-    let last = line.number;
+    Ok(DataEnd { line, epilogue, is_closed })
+}
+
+/// Refuses data that are cut short or hold stray letters, judging by the `size` that the header claims.
+fn check_data(
+    runs: &mut RunLengthReader,
+    size: Option<(u32, u32)>,
+    end: &DataEnd,
+    builder: &mut PatternBuilder,
+) -> Result<(), ReadError> {
+    let last = end.line.number;
     runs.check_capitals()?;
     let (columns, rows) = runs.pen.extent();
     let (width, height) = size.map_or((0, 0), |(width, height)| (u64::from(width), u64::from(height)));
     if let Some(mistake) = runs.mark.take() {
-        if !is_closed || (width > 0 && columns > width) {
+        if !end.is_closed || (width > 0 && columns > width) {
             return Err(mistake);
         }
-        builder.left_out("letters from p to z, which mark cells, were read as plain live cells".into());
+        builder.notices.left_out("letters from p to z, which mark cells, were read as plain live cells".into());
     }
-    if !is_closed {
+    if !end.is_closed {
         runs.check_ending().map_err(|error| error.on_line(last))?;
         if rows < height || columns < width {
             let mistake = malformed!(
-                "the file is cut short: the data have no closing !, and reach {columns} × {rows} of the header's {width} × {height}"
+                "the file is cut short: the data have no closing !, \
+                 and reach {columns} × {rows} of the header's {width} × {height}"
             );
             return Err(mistake.on_line(last));
         }
-        builder.notice("the data have no closing !".into());
+        builder.notices.add("the data have no closing !".into());
     }
 
-    let mut epilogue = Epilogue { lacks_rows: rows < height, ..Epilogue::default() };
-    epilogue.read(line.text[end..].trim_matches(is_blank), &line, &mut builder).map_err(|error| error.on_line(last))?;
-    text.each_with_block_ends(|line| epilogue.read(line.trimmed(), line, &mut builder))?;
-    for (rule, line) in epilogue.labels {
-        builder.label_rule(&rule, line);
-    }
-    builder.resolver.highest = runs.highest;
-    builder.has_data = size.is_some();
-    builder.finish_shape(UnplacedCells { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
+    Ok(())
 }
 
-/// [`RunLengthReader::feed`]. A rule that has a file is otherwise looked up after the data, but an error should name
-/// its letters.
+/// Calls [`RunLengthReader::feed`], and improves its error. A rule that has a file is normally looked up after the
+/// data, but on an error it is looked up at once, so that the message can name the rule's own letters.
 fn feed(
     runs: &mut RunLengthReader,
     line: &Line,
     start: usize,
     builder: &mut PatternBuilder,
 ) -> Result<Option<usize>, ReadError> {
-    runs.feed(line, start).map_err(|error| match builder.count_states() {
-        Ok(states @ 3..) if runs.states == States::ANY => RunLengthReader::new(States::Many(states))
-            .feed(line, start)
-            .err()
-            .filter(|again| again.column == error.column)
-            .unwrap_or(error),
-        _ => error,
-    })
+    let error = match runs.feed(line, start) {
+        Ok(end) => return Ok(end),
+        Err(error) => error,
+    };
+    if let Ok(states @ 3..) = builder.count_states()
+        && runs.states == States::ANY
+        && let Err(precise) = RunLengthReader::new(States::Many(states)).feed(line, start)
+        && precise.column == error.column
+    {
+        return Err(precise);
+    }
+    Err(error)
 }
 
 /// What follows the data.
@@ -151,12 +199,12 @@ struct Epilogue {
     lacks_rows: bool,
     has_second_pattern: bool,
     /// The rules that comments have labelled, with their lines. If a second pattern follows, they are its own.
-    labels: Vec<(String, u64)>,
+    labels: Vec<WrittenRule>,
 }
 
 impl Epilogue {
     fn read(&mut self, text: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
-        if builder.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
+        if builder.resolver.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
             return Ok(());
         }
         let may_go_on = std::mem::take(&mut self.lacks_rows) && !text.contains(is_blank);
@@ -164,7 +212,9 @@ impl Epilogue {
         if has_signature || after(text, "#P").is_some_and(is_position) || header::find(text).is_some() {
             self.has_second_pattern = true;
             self.labels.clear();
-            builder.left_out(format!("only the first pattern was read; another starts on line {}", line.number));
+            builder
+                .notices
+                .left_out(format!("only the first pattern was read; another starts on line {}", line.number));
             return Ok(());
         }
         let unmarked = ["#C", "#D", "#"].into_iter().find_map(|mark| match after(text, mark)? {
@@ -175,13 +225,15 @@ impl Epilogue {
             if may_go_on {
                 return Err(malformed!("a ! ends the data before the header's last row, yet {} follows", quoted(text)));
             }
-            if !builder.partial {
-                builder.left_out(format!("only the first pattern was read; line {} has more cells", line.number));
+            if !builder.notices.partial {
+                builder
+                    .notices
+                    .left_out(format!("only the first pattern was read; line {} has more cells", line.number));
             }
         }
         let comment = unmarked.unwrap_or(text);
         if let Some(rule) = labelled_rule(comment.trim_start_matches(['#', '!'])) {
-            self.labels.push((rule.to_owned(), line.number));
+            self.labels.push(WrittenRule { text: rule.to_owned(), line: line.number });
         }
         builder.remarks.add_from(comment, line)
     }
@@ -204,7 +256,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     if corner != BigPoint::default() || generation.is_some() || rule.grid.is_some() {
         writeln!(out, "#CXRLE Pos={},{}{}", corner.x, corner.y, generation.unwrap_or_default())?;
     }
-    write_remarks(pattern, &extras, ("#N ", "#C"), out)?;
+    write_remarks(pattern, &extras, LineMarks { name: "#N ", comment: "#C" }, out)?;
     write_cells(&outline, &rule, out)?;
 
     let mut notices = extras.notices(true);
@@ -222,7 +274,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
 pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn Write) -> io::Result<()> {
     let (width, height) = outline.size();
     writeln!(out, "x = {width}, y = {height}, rule = {rule}")?;
-    let mut line = Vec::with_capacity(2 * WIDTH);
+    let mut line = Vec::with_capacity(2 * LINE_WIDTH);
     let mut token = |count: u64, symbol: &[u8]| {
         let start = line.len();
         match count {
@@ -232,31 +284,37 @@ pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn 
             _ => write!(line, "{count}")?,
         }
         line.extend(symbol);
-        if line.len() > WIDTH {
+        if line.len() > LINE_WIDTH {
             out.write_all(&line[..start])?;
             out.write_all(b"\n")?;
             line.drain(..start);
         }
         Ok::<(), io::Error>(())
     };
-    let (mut column, mut row) = (0, 0);
-    let many = rule.rule.states() > 2;
+    let mut column = 0;
+    let mut row = 0;
+    let has_many_states = rule.rule.states() > 2;
     outline.each_run_of_state(|x, y, length, state| {
         token(y - row, b"$")?;
-        token(x - if y == row { column } else { 0 }, if many { b"." } else { b"b" })?;
-        (column, row) = (x.wrapping_add(length), y);
+        token(x - if y == row { column } else { 0 }, if has_many_states { b"." } else { b"b" })?;
+        column = x.wrapping_add(length);
+        row = y;
+        // States 1 to 24 are A to X. Each further 24 take a prefix, from p on.
         let letters = [b'o' + (state - 1) / 24, b'A' + (state - 1) % 24];
-        token(
-            length,
-            match state {
-                _ if !many => b"o",
-                ..=24 => &letters[1..],
-                _ => &letters,
-            },
-        )
+        let symbol: &[u8] = if !has_many_states {
+            b"o"
+        } else if state <= 24 {
+            &letters[1..]
+        } else {
+            &letters
+        };
+        token(length, symbol)
     })?;
     token(1, b"!")?;
     line.push(b'\n');
     out.write_all(&line)?;
-    rule.rule.text_to_embed().map_or(Ok(()), |text| writeln!(out, "\n{text}"))
+    if let Some(text) = rule.rule.text_to_embed() {
+        writeln!(out, "\n{text}")?;
+    }
+    Ok(())
 }

@@ -1,242 +1,12 @@
 //! Run-length data, as in RLE and MCell files: counts, states and `$`, to cells.
-
-use glidefield_model::rule::split_marks;
-use glidefield_model::{Body, CellRun, Cells, Paint, Point, Rule, Tree};
-use glidefield_process::machine;
+//!
+//! A count before a state repeats it, and a count before `$` ends that many rows. A state above 24 takes two letters.
 
 use super::error::ReadError;
-use super::limits;
-use super::placing::UnplacedCells;
-use super::text::{Line, is_blank};
-
-/// The cells from which a run is drawn only once all are known. A few bytes of such runs can fill any memory.
-const LONG_RUN: u64 = 512;
-/// The blocks of long runs past which a pattern is held as a tree: 256 MiB of them.
-const MOST_FLAT_BLOCKS: u64 = 1 << 19;
-/// The states that one letter can stand for, from `A` to `X`. A prefix adds a multiple of this.
-const LETTERS: u32 = 24;
-
-/// What the states of a file's cells mean.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum States {
-    /// 0 is dead and 1 is live.
-    #[default]
-    Two,
-    /// So many, each of which is kept.
-    Many(u32),
-    /// History or Super over a rule with B0, read as two states: odd states are live, up to `last`. They differ only in their marks, except for 6.
-    Marked { last: u32 },
-    /// Those of any rule, in MCell's letters. One that no rule has is 1.
-    MCell,
-}
-
-impl States {
-    /// Those of a rule that is not yet known.
-    pub(crate) const ANY: Self = Self::Many(Rule::MOST_STATES as u32);
-
-    pub(crate) fn of(rule: &Rule) -> Self {
-        if rule.states() == 2 { Self::Two } else { Self::Many(rule.states() as u32) }
-    }
-
-    /// The two-state rule that a rule's name is built on, and the marks that the name adds.
-    pub(crate) fn of_marked(name: &str) -> (&str, Self) {
-        split_marks(name).map_or((name, Self::Two), |(base, _)| {
-            (base, Self::Marked { last: if name.ends_with(['y', 'Y']) { 6 } else { 25 } })
-        })
-    }
-
-    pub(crate) fn lacking(state: u32, states: u32) -> ReadError {
-        ReadError::malformed(format!("the rule has no state {state}; its states are 0 to {}", states - 1))
-    }
-
-    /// What may come next in the data, for an error.
-    fn expected(self) -> String {
-        let letter = |state: u32| char::from(b'A' + ((state - 1) % LETTERS) as u8);
-        let last = match self {
-            Self::Two => return "b, o, $ or !".into(),
-            Self::MCell => return "., A to X, aA to jX, or $".into(),
-            Self::Many(states) => states - 1,
-            Self::Marked { last } => last,
-        };
-        if last <= LETTERS {
-            return format!("., A to {}, $ or !", letter(last));
-        }
-        format!("., A to X, pA to {}{}, $ or !", char::from(b'o' + ((last - 1) / LETTERS) as u8), letter(last))
-    }
-
-    /// The state in which a cell of the file's `state` is kept.
-    pub(crate) fn kept(self, state: u32) -> Result<u8, ReadError> {
-        match (self, state) {
-            (_, 0 | 1) => Ok(state as u8),
-            (Self::Many(states), _) if state < states => Ok(state as u8),
-            (Self::MCell, _) => Ok(state.try_into().unwrap_or(1)),
-            (Self::Marked { .. }, 6) => Err(ReadError::malformed(
-                "state 6 (F) is a boundary that kills its neighbours, so the pattern would evolve differently in two states",
-            )),
-            (Self::Marked { last }, _) if state <= last => Ok(state as u8 % 2),
-            (Self::Marked { last }, _) => Err(Self::lacking(state, last + 1)),
-            (Self::Many(states), _) => Err(Self::lacking(state, states)),
-            (Self::Two, _) => Err(Self::lacking(state, 2)),
-        }
-    }
-}
-
-/// Collects runs from left to right and from top to bottom, a word at a time.
-#[derive(Default)]
-pub(super) struct Pen {
-    cells: Cells,
-    /// One for each layer of [`Cells`].
-    layers: Vec<Pen>,
-    /// The long runs, which are drawn last, when it is known how much they fill.
-    long: Vec<CellRun>,
-    /// The last column and the last row that hold a cell.
-    reach: (u64, u64),
-    /// The width of the widest row, and the rows up to the last that has a cell, live or dead.
-    drawn: (u64, u64),
-    x: u64,
-    y: u64,
-    /// Whether the row has all its 2^64 cells, one more than `x` can count.
-    full: bool,
-    /// The cells not yet stored, and the column of the first of them, which is a multiple of 64.
-    word: (u64, u64),
-}
-
-fn overflow() -> ReadError {
-    past_limit!("the run goes past the 64-bit coordinates")
-}
-
-/// The cells from `first` to `last`, within the word that starts at `column`.
-fn span(column: u64, first: u64, last: u64) -> u64 {
-    u64::MAX << first.saturating_sub(column) & u64::MAX >> 63u64.saturating_sub(last - column)
-}
-
-impl Pen {
-    fn flush(&mut self) {
-        let (bits, column) = self.word;
-        if bits != 0 {
-            self.cells.paint_word(Point::new(column as i64, self.y as i64), bits, Paint::Set);
-            self.reach = (self.reach.0.max(column + u64::from(bits.ilog2())), self.y);
-            self.word.0 = 0;
-        }
-    }
-
-    #[inline]
-    pub(crate) fn run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
-        // Nearly every run of a dense file ends within the word in hand, and is drawn without a branch on its colour.
-        let offset = self.x.wrapping_sub(self.word.1);
-        if (offset | count) < 64 && offset + count < 64 {
-            self.word.0 |= ((u64::from(live) << count) - u64::from(live)) << offset;
-            self.x += count;
-            return Ok(());
-        }
-        self.long_run(count, live)
-    }
-
-    /// A run of cells in any state.
-    fn run_in(&mut self, count: u64, state: u8) -> Result<(), ReadError> {
-        let (x, mut bits) = (self.x, if state == 0 { 0 } else { state ^ 1 });
-        self.run(count, state != 0)?;
-        while bits != 0 {
-            let bit = bits.trailing_zeros() as usize;
-            self.layers.resize_with(self.layers.len().max(bit + 1), Self::default);
-            let layer = &mut self.layers[bit];
-            if layer.y != self.y {
-                layer.rows(self.y - layer.y)?;
-            }
-            layer.x = x;
-            layer.run(count, true)?;
-            bits &= bits - 1;
-        }
-        Ok(())
-    }
-
-    fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
-        let Some(more) = count.checked_sub(1) else { return Ok(()) };
-        let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
-        if live && count >= LONG_RUN {
-            if count / 64 > limits::BLOCKS {
-                return Err(limits::too_many_blocks());
-            }
-            self.check_size()?;
-            self.long.push(CellRun { row: self.y, first: self.x, last });
-            self.reach = (self.reach.0.max(last), self.y);
-        } else if live {
-            self.check_size()?;
-            for column in (self.x & !63..=last).step_by(64) {
-                if self.word.1 != column {
-                    self.flush();
-                    self.word.1 = column;
-                }
-                self.word.0 |= span(column, self.x, last);
-            }
-        }
-        (self.x, self.full) = (last.saturating_add(1), last == u64::MAX);
-        Ok(())
-    }
-
-    /// Moves to the start of the row `count` below.
-    pub(crate) fn rows(&mut self, count: u64) -> Result<(), ReadError> {
-        self.flush();
-        self.check_size()?;
-        if self.x > 0 {
-            self.drawn = (self.drawn.0.max(self.x), self.y.saturating_add(1));
-        }
-        (self.x, self.word.1, self.full) = (0, 0, false);
-        self.y = self.y.checked_add(count).ok_or_else(overflow)?;
-        Ok(())
-    }
-
-    /// The columns and the rows that have been spelt out, dead cells and ended rows included.
-    pub(crate) fn extent(&self) -> (u64, u64) {
-        (self.drawn.0.max(self.x), self.y.saturating_add(u64::from(self.x > 0)))
-    }
-
-    /// Checks what has been drawn so far, counting a block for every eight long runs that wait.
-    fn check_size(&self) -> Result<(), ReadError> {
-        limits::check_blocks(&self.cells, self.long.len() as u64 / 8)
-    }
-
-    /// The blocks that the long runs reach into.
-    fn long_blocks(&self) -> u64 {
-        let in_band = |band: &[CellRun]| {
-            let mut spans: Vec<(u64, u64)> = band.iter().map(|run| (run.first / 64, run.last / 64 + 1)).collect();
-            spans.sort_unstable();
-            let add = |(sum, reached): (u64, u64), (start, end): (u64, u64)| {
-                (sum + end.saturating_sub(start.max(reached)), end.max(reached))
-            };
-            spans.into_iter().fold((0, 0), add).0
-        };
-        self.long.chunk_by(|a, b| a.row / 64 == b.row / 64).map(in_band).fold(0, u64::saturating_add)
-    }
-
-    pub(crate) fn finish(mut self) -> Result<UnplacedCells, ReadError> {
-        self.flush();
-        let (reach, drawn, layers) = (self.reach, self.drawn, std::mem::take(&mut self.layers));
-        let mut pens: Vec<Self> = [self].into_iter().chain(layers).collect();
-        pens.iter_mut().for_each(Self::flush);
-        let blocks = pens.iter().map(Self::long_blocks).fold(0, u64::saturating_add);
-        if blocks > limits::BLOCKS {
-            return Err(limits::too_many_blocks());
-        }
-        // An engine needs as much again, twice over.
-        let body: Body =
-            if blocks == 0 || (blocks <= MOST_FLAT_BLOCKS && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK)) {
-                Cells::from_layers(pens.into_iter().map(Self::into_cells)).into()
-            } else {
-                Tree::from_layers(pens.iter().map(|pen| Tree::from_runs(&pen.long, &pen.cells)))?.into()
-            };
-        Ok(UnplacedCells { body, reach, size: None, drawn: Some(drawn) })
-    }
-
-    fn into_cells(mut self) -> Cells {
-        for CellRun { row, first, last } in self.long {
-            for column in (first & !63..=last).step_by(64) {
-                self.cells.paint_word(Point::new(column as i64, row as i64), span(column, first, last), Paint::Set);
-            }
-        }
-        self.cells
-    }
-}
+use super::pen::Pen;
+use super::states::{HighestState, LETTERS, States};
+use super::strings::is_blank;
+use super::text::Line;
 
 /// Adds a digit to a count.
 pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> {
@@ -258,14 +28,22 @@ pub(super) struct RunLengthReader {
     /// The error for the first lone letter from `p` to `z`. Mark Niemiec's files mark live cells with those, but so
     /// would a word that has strayed into the data.
     pub mark: Option<ReadError>,
-    /// The highest state so far, and its first line.
-    pub highest: (u32, u64),
+    pub highest: HighestState,
 }
 
 impl RunLengthReader {
     pub(crate) fn new(states: States) -> Self {
         let pen = Pen::default();
-        Self { pen, states, count: None, prefix: None, seen: [false; 256], capital: None, mark: None, highest: (0, 0) }
+        Self {
+            pen,
+            states,
+            count: None,
+            prefix: None,
+            seen: [false; 256],
+            capital: None,
+            mark: None,
+            highest: HighestState::default(),
+        }
     }
 
     /// Reads `line` from byte `at`. If it meets the closing `!`, it returns where the rest of the line starts.
@@ -301,7 +79,8 @@ impl RunLengthReader {
     /// Takes in the character at byte `at`, which must be a state or the prefix of one.
     fn letter(&mut self, line: &Line, at: usize) -> Result<(), ReadError> {
         let bytes = line.text.as_bytes();
-        let (letter, states) = (bytes[at], self.states);
+        let letter = bytes[at];
+        let states = self.states;
         let unexpected = || line.unexpected(at, &states.expected());
         let number = |first: u8| u32::from(letter - first) + 1;
         self.seen[usize::from(letter)] = true;
@@ -334,9 +113,7 @@ impl RunLengthReader {
             _ => return Err(unexpected()),
         };
         let state = states.kept(state)?;
-        if u32::from(state) > self.highest.0 {
-            self.highest = (state.into(), line.number);
-        }
+        self.highest.note(state.into(), line.number);
         self.pen.run_in(self.count.take().unwrap_or(1), state)
     }
 
@@ -352,10 +129,12 @@ impl RunLengthReader {
 
     /// Checks that data with no closing `!` do not stop within a run.
     pub(crate) fn check_ending(&self) -> Result<(), ReadError> {
-        match (self.prefix, self.count) {
-            (Some(_), _) => Err(malformed!("the data stop after the first letter of a state; the file is cut short")),
-            (None, Some(_)) => Err(malformed!("the data stop after a count; the file is cut short")),
-            (None, None) => Ok(()),
+        if self.prefix.is_some() {
+            return Err(malformed!("the data stop after the first letter of a state; the file is cut short"));
         }
+        if self.count.is_some() {
+            return Err(malformed!("the data stop after a count; the file is cut short"));
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,5 @@
 //! Saving a pattern. [`Destination::save`] is the one function that does it, and it keeps two promises: what it writes
-//! reopens under the same rule and evolves the same, and it replaces no input by less than that held.
+//! reopens under the same rule and evolves the same, and it replaces no input with less than the input held.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -10,9 +10,13 @@ use glidefield_model::{Bounds, Pattern, Rule};
 use glidefield_process::replace::{self, FileAccess, buffered, replace, resolved};
 use num_bigint::BigUint;
 
-use super::outline::{Outline, written_comments};
+use super::error::WriteError;
+use super::file_format::Format;
+use super::outline::Outline;
+use super::rules::Rules;
 use super::stream::Gzip;
-use super::{Format, Rules, WriteError, inputs, life, limits, macrocell, plaintext, png, points, rle};
+use super::written_text::written_comments;
+use super::{inputs, life, limits, macrocell, plaintext, png, points, rle};
 
 /// Where and how a pattern is to be saved.
 #[derive(Clone, Copy)]
@@ -27,19 +31,19 @@ pub struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    /// In the format of the name's extension.
+    /// A destination in the format of the name's extension.
     pub fn named(path: &'a Path) -> Result<Self, WriteError> {
         let (format, gzip) =
             Format::for_saving(path).ok_or_else(|| WriteError::Extension(path.display().to_string()))?;
         Ok(Self::in_format(path, format, gzip))
     }
 
-    /// In a format, compressed or not, whatever the name.
+    /// A destination in `format`, compressed or not, whatever the name.
     pub fn in_format(path: &'a Path, format: Format, gzip: bool) -> Self {
         Self { path, format, gzip, is_confirmed: false, access: FileAccess::Usual }
     }
 
-    /// The same, once the user has agreed to lose whatever is in the file.
+    /// Records that the user has agreed to lose whatever is in the file.
     pub fn confirmed(self) -> Self {
         Self { is_confirmed: true, ..self }
     }
@@ -134,7 +138,8 @@ fn rule_for(format: Format, rule: &Rule, file: Option<&Path>) -> Result<Rule, Wr
     }
 }
 
-/// `pattern` under the `rule` that [`rule_for`] has given. Marks are left out if that lacks them, unless they matter.
+/// `pattern` under the `rule` that [`rule_for`] has given. If that rule has no marks they are left out, unless
+/// one is a boundary, which changes how the cells evolve.
 fn restated<'a>(
     pattern: &'a Pattern,
     rule: Rule,
@@ -154,40 +159,50 @@ fn restated<'a>(
 
 /// Refuses what a reader would refuse, before a cell is spelt out or a byte is written.
 fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
-    let board = pattern.setting.topology;
     // A large tree takes longer to measure than to write.
-    let is_free = matches!(format, Format::Macrocell | Format::Rle) && board.size() == (None, None);
-    let bounds = if is_free { None } else { pattern.body.bounds() };
-    let rect = bounds.as_ref().map(Bounds::to_rect);
-    let is_boxed = |most: u128| {
+    let has_no_size_limit =
+        matches!(format, Format::Macrocell | Format::Rle) && pattern.setting.topology.size() == (None, None);
+    let bounds = if has_no_size_limit { None } else { pattern.body.bounds() };
+    if let Some(reason) = why_unreadable(pattern, bounds.as_ref()) {
+        return Err(WriteError::Unreadable(reason));
+    }
+    let fits_box = |most: u128| {
         bounds
             .as_ref()
             .is_none_or(|Bounds { width, height, .. }| width * height <= most.into() && *width <= limits::LINE.into())
     };
-    let comments: usize = written_comments(pattern).iter().map(|line| line.len() + limits::COMMENT_OVERHEAD).sum();
-    let unreadable = |reason: &str| Err(WriteError::Unreadable(reason.into()));
-    let past = |limit| Err(WriteError::Limit { format, limit });
-    match format {
-        _ if let Some(flaw) = board.flaw().or_else(|| pattern.setting.rule.flaw(&board)) => {
-            unreadable(&format!("its board has {flaw}"))
+    let is_past_64_bits = bounds.as_ref().is_some_and(|bounds| bounds.to_rect().is_none());
+    let limit = match format {
+        Format::Plaintext if !fits_box(limits::PICTURE) => "a box of 2^32 cells, 2^24 wide",
+        Format::Png if !fits_box(limits::PIXELS) => "a box of 2^30 cells, 2^24 wide",
+        Format::Life106 | Format::Points if is_past_64_bits || pattern.body.count() > limits::LISTED.into() => {
+            "2^28 cells with 64-bit coordinates"
         }
-        _ if board.size() != (None, None) && bounds.as_ref().is_some_and(|bounds| !board.holds(bounds)) => {
-            unreadable("it does not fit on its board")
-        }
-        _ if usize::from(pattern.body.highest_state()) >= pattern.setting.rule.states() => {
-            unreadable("a cell is in a state that its rule lacks")
-        }
-        _ if comments > limits::COMMENTS => unreadable("its comments are longer than 16 MiB"),
-        _ if pattern.setting.generation >= BigUint::from(10u8).pow(limits::DIGITS as u32) => {
-            unreadable("its generation has more than 2,000 digits")
-        }
-        Format::Plaintext if !is_boxed(limits::PICTURE) => past("a box of 2^32 cells, 2^24 wide"),
-        Format::Png if !is_boxed(limits::PIXELS) => past("a box of 2^30 cells, 2^24 wide"),
-        Format::Life106 | Format::Points if rect == Some(None) || pattern.body.count() > limits::LISTED.into() => {
-            past("2^28 cells with 64-bit coordinates")
-        }
-        _ => Ok(()),
+        _ => return Ok(()),
+    };
+    Err(WriteError::Limit { format, limit })
+}
+
+/// The reason, if there is one, that no format could give `pattern` back.
+fn why_unreadable(pattern: &Pattern, bounds: Option<&Bounds>) -> Option<String> {
+    let board = pattern.setting.topology;
+    if let Some(flaw) = board.flaw().or_else(|| pattern.setting.rule.flaw(&board)) {
+        return Some(format!("its board has {flaw}"));
     }
+    if board.size() != (None, None) && bounds.is_some_and(|bounds| !board.holds(bounds)) {
+        return Some("it does not fit on its board".into());
+    }
+    if usize::from(pattern.body.highest_state()) >= pattern.setting.rule.states() {
+        return Some("a cell is in a state that its rule lacks".into());
+    }
+    let comments: usize = written_comments(pattern).iter().map(|line| line.len() + limits::COMMENT_OVERHEAD).sum();
+    if comments > limits::COMMENTS {
+        return Some("its comments are longer than 16 MiB".into());
+    }
+    if pattern.setting.generation >= BigUint::from(10u8).pow(limits::DIGITS as u32) {
+        return Some("its generation has more than 2,000 digits".into());
+    }
+    None
 }
 
 fn write_as_it_is(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
@@ -218,7 +233,7 @@ pub fn to_rle(pattern: &Pattern) -> Result<String, WriteError> {
 /// Saves what could not be saved as `path`, in a new file beside it or else in the system's temporary folder: as a
 /// macrocell, which holds any size, or failing that as RLE, which takes less memory. Returns where.
 ///
-/// The new file is no more open than the one at `path`. Its notices would only be about what Golly can read.
+/// The new file is no more widely readable than the one at `path`. Its notices would only be about what Golly can read.
 pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let name = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name != "-").unwrap_or("board".into());
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");

@@ -1,4 +1,4 @@
-//! Streams that writers write through.
+//! Writing gzip, with the same limit on its ratio that readers apply, so that what is saved can be read again.
 
 use std::io::{self, Write};
 

@@ -4,18 +4,21 @@
 //! becomes U+FFFD, which no format takes for data.
 
 use std::io::Read;
-use std::str::FromStr;
 
 use encoding_rs::{Decoder, UTF_8};
 
 use super::error::ReadError;
 use super::limits;
+use super::strings::is_blank;
 use super::wrapping::{self, LinePiece};
 
 /// The bytes from which a format is told, unless they are nearly all comments.
 const HEAD: usize = 1 << 20;
-/// The bytes that are enough of all that is not a comment.
+/// The bytes outside comments that are enough to tell a format from.
 const SAMPLE: usize = 1 << 16;
+
+/// A file is taken as binary if more than one in eight of this many first bytes is zero.
+const BINARY_SAMPLE: usize = 512;
 
 /// A stream of lines.
 pub(super) struct Text<'a> {
@@ -27,16 +30,19 @@ pub(super) struct Text<'a> {
     /// How much of the buffer has been handed out.
     taken: usize,
     exhausted: bool,
-    /// The number of the next line, and how many of its characters have been handed out.
+    /// The number of the next line.
     number: u64,
+    /// How many characters of that line have been handed out.
     skipped: u64,
     /// Whether the last part was cut from a line that is too long.
     was_cut: bool,
-    /// The blank lines that have just been handed out, and the bytes of all so far.
+    /// The blank lines that have just been handed out.
     blanks: u64,
+    /// The bytes of all blank lines so far.
     blank_bytes: usize,
-    /// Whether the decoder has replaced a byte, and the first line that shows it.
+    /// Whether the decoder has replaced a byte.
     is_lossy: bool,
+    /// The first line that shows a replaced byte.
     undecodable: Option<u64>,
 }
 
@@ -54,31 +60,6 @@ pub(super) struct Line {
     pub(crate) ends_block: bool,
     /// The blank lines just before it.
     pub blanks: u64,
-}
-
-/// Whether `character` takes no part in any format: white space, or a mark that editors and web pages leave unseen.
-pub(super) fn is_blank(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}' | '\u{1a}')
-}
-
-/// What follows `prefix` in `text`, in either case.
-pub(super) fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
-    text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
-}
-
-/// The start of `text` in quotes, safe to print.
-pub(super) fn quoted(text: &str) -> String {
-    const SHOWN: usize = 40;
-    let start: String = text.chars().take(SHOWN).collect();
-    format!("{start:?}{}", if start.len() < text.len() { "…" } else { "" })
-}
-
-/// Reads a whole number of any size, such as a generation. `what` names it in the error.
-pub(super) fn big_number<T: FromStr>(text: &str, what: &str) -> Result<T, ReadError> {
-    if text.len() > limits::DIGITS {
-        return Err(past_limit!("{what} has more than {} digits", limits::DIGITS));
-    }
-    text.parse().map_err(|_| malformed!("expected {what}, found {}", quoted(text)))
 }
 
 /// The length of the first line of `text`, and that of its line end, which is 0 if it has none.
@@ -113,7 +94,7 @@ impl<'a> Text<'a> {
             undecodable: None,
         };
         text.fill(HEAD)?;
-        let start = &text.buffer.as_bytes()[..text.buffer.len().min(512)];
+        let start = &text.buffer.as_bytes()[..text.buffer.len().min(BINARY_SAMPLE)];
         if start.iter().filter(|&&byte| byte == 0).count() * 8 > start.len() {
             return Err(malformed!(
                 "this is not a pattern: it is binary, or is UTF-16 with no byte order mark; save text as UTF-8"
@@ -170,7 +151,7 @@ impl<'a> Text<'a> {
         lines
     }
 
-    /// Fills the buffer until it holds a whole line or too long a one, and returns what [`measure`] does of that.
+    /// Fills the buffer until it holds a whole line or too long a one, and returns the [`measure`] of that line.
     fn buffer_line(&mut self) -> Result<(usize, usize), ReadError> {
         loop {
             let rest = &self.buffer[self.taken..];
@@ -205,7 +186,8 @@ impl<'a> Text<'a> {
         let used = piece.next.unwrap_or(length + end);
         self.was_cut = end == 0 && piece.next.is_none();
         if used > length {
-            (self.number, self.skipped) = (self.number + 1, 0);
+            self.number += 1;
+            self.skipped = 0;
         } else {
             self.skipped += whole[..used].chars().count() as u64;
         }
@@ -245,7 +227,7 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
-    /// The same, for the lines that are not blank.
+    /// Calls `read` on each remaining line that is not blank, and gives its errors their line.
     pub(crate) fn each(&mut self, mut read: impl FnMut(&Line) -> Result<(), ReadError>) -> Result<(), ReadError> {
         self.each_with_block_ends(|line| if line.trimmed().is_empty() { Ok(()) } else { read(line) })
     }
@@ -262,7 +244,7 @@ impl Line {
         code.unwrap_or_default().trim_matches(is_blank)
     }
 
-    /// The text of that comment, if there is one.
+    /// The text of the comment that starts with `#` or `//`, if there is one.
     pub(crate) fn comment(&self) -> Option<&str> {
         let start = [self.text.find('#'), self.text.find("//")].into_iter().flatten().min()?;
         Some(self.text[start..].trim_start_matches(['#', '/']).trim_matches(is_blank))

@@ -7,7 +7,7 @@ use glidefield_model::{Bounds, Point, Topology};
 use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
-use super::parse_points;
+use super::point_syntax::parse_points;
 
 /// The size of the largest count, in bits: a tree's coordinates end soon after.
 const MAX_BITS: u64 = 4000;
@@ -42,7 +42,9 @@ impl CountRange {
         let mut previous = None;
         let all = std::iter::from_fn(move || {
             let Reverse((count, at)): Reverse<(BigUint, usize)> = next.pop()?;
-            next.extend((count < spans[at].last).then(|| Reverse((&count + &spans[at].step, at))));
+            if count < spans[at].last {
+                next.push(Reverse((&count + &spans[at].step, at)));
+            }
             Some(count)
         });
         all.filter(move |count| previous.replace(count.clone()).as_ref() != Some(count))
@@ -62,7 +64,9 @@ pub fn span(text: &str) -> Result<CountRange, String> {
     if text.contains("..") && [first, last, step].iter().any(|part| part.trim().is_empty() || part.starts_with('.')) {
         return Err("expected a range such as 0..1000, or with a step, 0..1e6:100".into());
     }
-    let (first, last, step) = (generations(first)?, generations(last)?, generations(step)?);
+    let first = generations(first)?;
+    let last = generations(last)?;
+    let step = generations(step)?;
     let length = last.checked_sub(&first).ok_or("a range goes from the lower count to the higher")?;
     if step == BigUint::ZERO {
         return Err("the step of a range is at least 1".into());
@@ -72,9 +76,10 @@ pub fn span(text: &str) -> Result<CountRange, String> {
 
 fn whole(digits: &str) -> Option<BigUint> {
     let plain = digits.len() as u64 <= MAX_BITS && digits.bytes().all(|byte| byte.is_ascii_digit());
-    plain.then(|| digits.parse().ok()).flatten()
+    if plain { digits.parse().ok() } else { None }
 }
 
+/// A whole number, a power such as `2^20`, or scientific notation such as `2.5e3`.
 fn term(text: &str) -> Option<BigUint> {
     let power =
         |base: BigUint, exponent: u32| (base.bits() * u64::from(exponent) <= 2 * MAX_BITS).then(|| base.pow(exponent));

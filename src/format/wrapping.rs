@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::text::{after, is_blank};
+use super::strings::{after, is_blank};
 
 const OPENING_TAGS: [&str; 3] = ["[code]", "<pre>", "Code: Select all"];
 const CLOSING_TAGS: [&str; 2] = ["[/code]", "</pre>"];

@@ -6,10 +6,10 @@ use glidefield_model::{Cells, Point};
 
 use super::error::ReadError;
 use super::limits;
-use super::text::{is_blank, quoted};
+use super::strings::{is_blank, quoted};
 
 /// The most blocks within one another, which also stops a block that includes itself.
-const DEPTH: u32 = 64;
+const MAX_DEPTH: u32 = 64;
 
 /// A line `#I`.
 pub(super) struct Include {
@@ -37,8 +37,13 @@ impl Include {
     }
 
     fn place(&self, cell: Point) -> Option<Point> {
-        let flipped = (cell.x, cell.y.checked_mul(self.flip)?);
-        let (x, y) = (0..self.turns.rem_euclid(4)).try_fold(flipped, |(x, y), _| Some((y.checked_neg()?, x)))?;
+        let mut x = cell.x;
+        let mut y = cell.y.checked_mul(self.flip)?;
+        for _ in 0..self.turns.rem_euclid(4) {
+            let turned_x = y.checked_neg()?;
+            y = x;
+            x = turned_x;
+        }
         Some(Point::new(x.checked_add(self.offset.x)?, y.checked_add(self.offset.y)?))
     }
 
@@ -77,7 +82,7 @@ impl Blocks {
         self.parts.iter().filter(|(_, part)| !part.used).map(|(name, _)| name.as_str()).collect()
     }
 
-    /// The cells of `part`, with all that it includes.
+    /// Draws into `part` every block that it includes.
     pub(crate) fn assemble(&mut self, part: &mut XlifeBlock, depth: u32) -> Result<(), ReadError> {
         for include in std::mem::take(&mut part.includes) {
             if include.delay > 0 {
@@ -88,7 +93,7 @@ impl Blocks {
             let name = include.name.strip_prefix(':').ok_or_else(elsewhere)?;
             // A block is out of the map while it is assembled, so one that includes itself is not found.
             let missing = || include.refusal("which is no block of this file, or includes itself");
-            let (name, mut block) = self.parts.remove_entry(name).filter(|_| depth < DEPTH).ok_or_else(missing)?;
+            let (name, mut block) = self.parts.remove_entry(name).filter(|_| depth < MAX_DEPTH).ok_or_else(missing)?;
             self.assemble(&mut block, depth + 1)?;
             self.placed += block.cells.count() + 64 * block.cells.block_count() as u64;
             if self.placed > limits::INCLUDED {

@@ -1,7 +1,7 @@
 //! Folding cells about a line, a block at a time, so that time follows the cells and not their coordinates.
 
 use glidefield_format::Fold;
-use glidefield_model::{Axis, BlockPos, Cells, Paint, Point, Rect};
+use glidefield_model::{Axis, BLOCK, BlockPos, Cells, Paint, Point, Rect};
 
 /// A fold would send a cell past the 64-bit coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,6 +20,7 @@ pub fn fold(cells: &Cells, step: Fold) -> Result<Cells, FoldError> {
     Ok(folded.unwrap_or_else(|| cells.clone()))
 }
 
+/// Mirrors the cells beyond `line` back over it. `None` if one would land past the 64-bit coordinates.
 fn fold_along(cells: &Cells, axis: Axis, line: i64) -> Option<Cells> {
     let (last, kept) = match (axis, cells.bounds()) {
         (_, None) => return Some(Cells::new()),
@@ -29,16 +30,17 @@ fn fold_along(cells: &Cells, axis: Axis, line: i64) -> Option<Cells> {
     if last > line && 2 * i128::from(line) - i128::from(last) < i64::MIN.into() {
         return None;
     }
-    // A block's far edge becomes its near one. That may wrap, but no cell does.
-    let mirror = |start: i64| line.wrapping_mul(2).wrapping_sub(start).wrapping_sub(63);
+    // A block's far edge becomes its near one. The block's corner may wrap past 64 bits, but none of its cells does.
+    let mirror = |start: i64| line.wrapping_mul(2).wrapping_sub(start).wrapping_sub(BLOCK as i64 - 1);
     let mask = |pos: BlockPos| Cells::block_mask(pos.origin(), &Rect { max: kept, ..Rect::ALL });
     let mut folded = cells.cropped(&Rect { max: kept, ..Rect::ALL });
     let flap = cells.rearranged(|flap, pos, block| {
-        let (origin, mask) = (pos.origin(), mask(pos));
+        let origin = pos.origin();
+        let mask = mask(pos);
         let moved = |row: usize| block[row] & !mask[row];
         let (landing, image) = match axis {
             Axis::X => (Point::new(mirror(origin.x), origin.y), std::array::from_fn(|row| moved(row).reverse_bits())),
-            Axis::Y => (Point::new(origin.x, mirror(origin.y)), std::array::from_fn(|row| moved(63 - row))),
+            Axis::Y => (Point::new(origin.x, mirror(origin.y)), std::array::from_fn(|row| moved(BLOCK - 1 - row))),
         };
         flap.paint_block(landing, &image, Paint::Set);
     });

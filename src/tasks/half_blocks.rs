@@ -9,8 +9,12 @@ const MAX_SIDE: u128 = 4096;
 pub fn half_blocks(cells: &Cells, area: &Rect) -> Vec<String> {
     let shown = |x: i64, y: Option<i64>| y.is_some_and(|y| y <= area.max.y && cells.contains(Point::new(x, y)));
     let line = |y: i64| {
-        let glyph =
-            |x| [' ', '▀', '▄', '█'][usize::from(shown(x, Some(y))) + 2 * usize::from(shown(x, y.checked_add(1)))];
+        let glyph = |x| match (shown(x, Some(y)), shown(x, y.checked_add(1))) {
+            (false, false) => ' ',
+            (true, false) => '▀',
+            (false, true) => '▄',
+            (true, true) => '█',
+        };
         (area.min.x..=area.max.x).map(glyph).collect::<String>().trim_end().to_owned()
     };
     (area.min.y..=area.max.y).step_by(2).map(line).collect()

@@ -107,16 +107,8 @@ impl BoardOptions {
         let own = start.pattern.setting.topology;
         let board = self.topology(own, spec.as_ref().and_then(|spec| spec.grid))?;
         if (board.extent(), board.has_background()) != (own.extent(), own.has_background()) {
-            let mut shift = placed(&start.pattern.body, placement, &board)?;
-            let rule = spec.as_ref().map_or(&start.pattern.setting.rule, |spec| &spec.rule);
-            // On one of Golly's grids, cells go where Golly puts them.
-            if rule.is_triangular() && placement != Placement::Stated && !matches!(board, Topology::Grid(_)) {
-                shift = same_way_up(&start.pattern, &board, shift);
-            }
-            carry(&mut start.pattern, board, shift)?;
-            if let Some(Puzzle::GreenRed { cell, .. }) = &mut start.puzzle {
-                *cell = cell.offset(shift.x, shift.y);
-            }
+            let is_triangular = spec.as_ref().map_or(&start.pattern.setting.rule, |spec| &spec.rule).is_triangular();
+            start.change_board(board, placement, is_triangular)?;
         }
         start.pattern.setting.topology = board;
         if let Some(RuleSpec { rule, .. }) = spec {
@@ -156,6 +148,20 @@ impl BoardOptions {
 }
 
 impl Start {
+    /// Moves the cells, and any cell that the puzzle asks about, onto a `board` that is not the file's own.
+    fn change_board(&mut self, board: Topology, placement: Placement, is_triangular: bool) -> Result<(), BoardError> {
+        let mut shift = shift_onto(&self.pattern.body, placement, &board)?;
+        // On one of Golly's grids, cells go where Golly puts them.
+        if is_triangular && placement != Placement::Stated && !matches!(board, Topology::Grid(_)) {
+            shift = keeping_triangle_parity(&self.pattern, &board, shift);
+        }
+        move_onto(&mut self.pattern, board, shift)?;
+        if let Some(Puzzle::GreenRed { cell, .. }) = &mut self.puzzle {
+            *cell = cell.offset(shift.x, shift.y);
+        }
+        Ok(())
+    }
+
     /// The pattern with its soup drawn in, for work that needs the cells and no engine.
     pub fn into_pattern(self) -> Result<Pattern, TooLarge> {
         match self.soup {
@@ -185,15 +191,15 @@ pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError
         _ => Point::default(),
     };
     if pattern.setting.rule.is_triangular() && shift != Point::default() {
-        shift = same_way_up(pattern, &board, shift);
+        shift = keeping_triangle_parity(pattern, &board, shift);
     }
     let mut pattern = pattern.clone();
-    carry(&mut pattern, board, shift)?;
+    move_onto(&mut pattern, board, shift)?;
     Ok(pattern)
 }
 
 /// `shift`, or if that would turn the triangles of `pattern` over, one beside it that keeps them on `board`.
-fn same_way_up(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
+fn keeping_triangle_parity(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
     let Some(cells) = pattern.body.bounds().and_then(|bounds| bounds.to_rect()) else { return shift };
     let parity = pattern.setting.topology.parity(Point::default());
     let near = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)].map(|(dx, dy)| shift.offset(dx, dy));
@@ -201,7 +207,7 @@ fn same_way_up(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
     near.into_iter().find(is_right).unwrap_or(shift)
 }
 
-/// Whether every cell of `area` could be listed.
+/// Whether the process has the memory to hold every cell of `area`.
 fn has_room_for(area: &Rect) -> bool {
     let blocks = (area.width() / 64 + 2).saturating_mul(area.height() / 64 + 2);
     u64::try_from(blocks.saturating_mul(Cells::BYTES_A_BLOCK.into())).is_ok_and(machine::has_room)
@@ -212,7 +218,7 @@ fn fits(cells: &Bounds, board: &Topology) -> bool {
 }
 
 /// The shift that takes a file's cells to their place on a board that is not its own.
-fn placed(body: &Body, placement: Placement, board: &Topology) -> Result<Point, BoardError> {
+fn shift_onto(body: &Body, placement: Placement, board: &Topology) -> Result<Point, BoardError> {
     match (placement, body.bounds()) {
         (Placement::Whole(rect), _) => centring(&rect, board),
         (Placement::Stated, Some(cells)) if !fits(&cells, board) => {
@@ -221,10 +227,7 @@ fn placed(body: &Body, placement: Placement, board: &Topology) -> Result<Point, 
         (Placement::Stated, _) | (_, None) => Ok(Point::default()),
         (Placement::Loose { corner, .. }, _) if board.size() == (None, None) => Ok(corner.opposite()),
         (Placement::Loose { corner, frame, .. }, Some(cells))
-            if let ((Some(width), Some(height)), first) = (board.size(), board.extent().min)
-                && frame == Some((width.into(), height.into()))
-                && let shift = first.counted_from(corner)
-                && cells.to_rect().is_some_and(|rect| board.extent().encloses(&rect.moved(shift))) =>
+            if let Some(shift) = shift_of_frame(corner, frame, &cells, board) =>
         {
             Ok(shift)
         }
@@ -237,6 +240,16 @@ fn placed(body: &Body, placement: Placement, board: &Topology) -> Result<Point, 
             Ok(if golly { in_header.counted_from(corner) } else { centred })
         }
     }
+}
+
+/// If a file's `frame` is just the size of `board` and holds its `cells`, the shift that lays the frame on the board.
+fn shift_of_frame(corner: Point, frame: Option<(u64, u64)>, cells: &Bounds, board: &Topology) -> Option<Point> {
+    let (Some(width), Some(height)) = board.size() else { return None };
+    if frame != Some((width.into(), height.into())) {
+        return None;
+    }
+    let shift = board.extent().min.counted_from(corner);
+    board.extent().encloses(&cells.to_rect()?.moved(shift)).then_some(shift)
 }
 
 /// The shift that centres `cells` on a finite board, or takes their corner to (0, 0) on an unbounded one.
@@ -253,7 +266,7 @@ fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
 }
 
 /// Moves `pattern` by `shift` onto `board`, keeping every cell's true colour.
-fn carry(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(), BoardError> {
+fn move_onto(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(), BoardError> {
     let spell_out = pattern.setting.background && !board.has_background();
     if spell_out && (board.area().is_none_or(|area| area > MAX_SPELT_OUT.into()) || !has_room_for(&board.extent())) {
         return Err(TooLarge.into());
@@ -262,7 +275,8 @@ fn carry(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(), Boa
     if spell_out {
         let mut cells = pattern.body.cells()?.into_owned();
         cells.paint_rect(&board.extent(), Paint::Flip);
-        (pattern.body, pattern.setting.background) = (cells.into(), false);
+        pattern.body = cells.into();
+        pattern.setting.background = false;
     }
     pattern.setting.topology = board;
     Ok(())

@@ -4,13 +4,28 @@ use glidefield_model::rule::{Appearance, Rgb, StateIcon};
 use rustc_hash::FxHashMap;
 
 use super::file::{Lines, RuleSource, words};
-use crate::text::{after, is_blank};
+use crate::strings::{after, is_blank};
 
+/// The most characters of a state's name that are kept.
+const LONGEST_NAME: usize = 80;
 /// The widest icon that is read.
 const WIDEST: usize = 64;
 
-/// The line of the first mistake in a section, and what was expected there.
-type SectionResult = Result<(), (u64, &'static str)>;
+/// The first mistake in a section.
+pub(crate) struct SectionMistake {
+    line: u64,
+    expected: &'static str,
+}
+
+type SectionResult = Result<(), SectionMistake>;
+
+/// One XPM (X PixMap) picture, which holds the icons of one size, one below another.
+struct XpmPicture<'a> {
+    /// The line that says `XPM`.
+    start: u64,
+    /// What each later line has in quotes, with its number.
+    lines: Vec<(u64, &'a str)>,
+}
 
 type SectionReader = fn(Lines<'_>, &mut Appearance, usize) -> SectionResult;
 pub(crate) const SECTIONS: [(&str, SectionReader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
@@ -26,7 +41,7 @@ pub(super) fn read(
     for (tag, reader) in SECTIONS {
         let found = [own].into_iter().chain(shared).find_map(|source| Some((source, source.section(&[tag])?.2)));
         if let Some((source, lines)) = found
-            && let Err((line, expected)) = reader(lines, &mut appearance, states)
+            && let Err(SectionMistake { line, expected }) = reader(lines, &mut appearance, states)
         {
             notices
                 .push(format!("in the rule {}, line {line} of {tag} was not used: expected {expected}", source.name));
@@ -43,8 +58,15 @@ fn colours(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionRe
                 appearance.colours.retain(|&state, _| state == 0);
                 appearance.gradient = Some([[a, b, c], [d, e, f]]);
             }
-            [state, red, green, blue, ..] => drop(appearance.colours.insert(state, [red, green, blue])),
-            _ => outcome = outcome.and(Err((number, "a state and its red, green and blue, each from 0 to 255"))),
+            [state, red, green, blue, ..] => {
+                appearance.colours.insert(state, [red, green, blue]);
+            }
+            _ => {
+                outcome = outcome.and(Err(SectionMistake {
+                    line: number,
+                    expected: "a state and its red, green and blue, each from 0 to 255",
+                }))
+            }
         }
     }
     outcome
@@ -54,12 +76,14 @@ fn names(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResu
     let named = lines
         .filter_map(|(_, line)| line.split_once(is_blank))
         .filter_map(|(state, name)| Some((state.parse::<u8>().ok()?, name)));
-    appearance.names.extend(named.map(|(state, name)| (state, name.trim_matches(is_blank).chars().take(80).collect())));
+    appearance
+        .names
+        .extend(named.map(|(state, name)| (state, name.trim_matches(is_blank).chars().take(LONGEST_NAME).collect())));
     Ok(())
 }
 
 /// The icon that a word stands for.
-fn shape(word: &str) -> Option<StateIcon> {
+fn named_icon(word: &str) -> Option<StateIcon> {
     const SIDE: usize = 31;
     let inside: fn(f32, f32) -> bool = match word {
         "circles" => |x, y| x.hypot(y) <= 0.9,
@@ -88,8 +112,9 @@ fn xpm_string(line: &str) -> Option<&str> {
 }
 
 /// The icons of one XPM picture, given its quoted lines.
-fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, (u64, &'static str)> {
-    let (&(first, header), rest) = lines.split_first().ok_or((start, "a picture after XPM"))?;
+fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, SectionMistake> {
+    let (&(first, header), rest) =
+        lines.split_first().ok_or(SectionMistake { line: start, expected: "a picture after XPM" })?;
     let sizes: Vec<usize> = words(header, &[]).map_while(|word| word.parse().ok()).collect();
     let (side, height, count, width) = match sizes[..] {
         [side @ 1..=WIDEST, height, count, width @ 1..=2, ..]
@@ -98,10 +123,11 @@ fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, (u64, &'stat
             (side, height, count, width)
         }
         _ => {
-            return Err((
-                first,
-                "a width up to 64, a multiple of it, the colours and their letters, with a line for each colour and row",
-            ));
+            return Err(SectionMistake {
+                line: first,
+                expected: "a width up to 64, a multiple of it, the colours and their letters, \
+                           with a line for each colour and row",
+            });
         }
     };
     let mut palette = FxHashMap::default();
@@ -109,13 +135,16 @@ fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, (u64, &'stat
         let entry = line
             .split_at_checked(width)
             .and_then(|(key, rest)| Some((key.as_bytes(), xpm_colour(rest.split(is_blank).next_back()?)?)));
-        palette.extend([entry.ok_or((number, "a colour such as \"A c #FF8000\""))?]);
+        let (key, colour) =
+            entry.ok_or(SectionMistake { line: number, expected: "a colour such as \"A c #FF8000\"" })?;
+        palette.insert(key, colour);
     }
     let mut pixels = Vec::new();
     for &(number, line) in rest[count..][..height].iter().take(255 * side) {
         let row: Option<Vec<Rgb>> = line.as_bytes().chunks(width).map(|key| palette.get(key).copied()).collect();
         pixels.extend(
-            row.filter(|row| row.len() == side).ok_or((number, "a row as wide as the picture, in its own colours"))?,
+            row.filter(|row| row.len() == side)
+                .ok_or(SectionMistake { line: number, expected: "a row as wide as the picture, in its own colours" })?,
         );
     }
     let is_grey = palette.values().all(|[red, green, blue]| red == green && green == blue);
@@ -123,16 +152,22 @@ fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, (u64, &'stat
 }
 
 fn icons(lines: Lines<'_>, appearance: &mut Appearance, states: usize) -> SectionResult {
-    let (mut pictures, mut outcome) = (Vec::<(u64, Vec<(u64, &str)>)>::new(), Ok(()));
+    let mut pictures: Vec<XpmPicture> = Vec::new();
+    let mut outcome = Ok(());
     for (number, line) in lines {
-        match (xpm_string(line), pictures.last_mut()) {
-            (Some(quoted), Some((_, picture))) => picture.push((number, quoted)),
-            _ if after(line, "XPM").is_some() => pictures.push((number, Vec::new())),
-            _ => appearance.icons.extend(shape(&line.to_ascii_lowercase()).filter(|_| appearance.icons.is_empty())),
+        if let Some(quoted) = xpm_string(line)
+            && let Some(picture) = pictures.last_mut()
+        {
+            picture.lines.push((number, quoted));
+        } else if after(line, "XPM").is_some() {
+            pictures.push(XpmPicture { start: number, lines: Vec::new() });
+        } else if appearance.icons.is_empty() {
+            appearance.icons.extend(named_icon(&line.to_ascii_lowercase()));
         }
     }
-    for (start, picture) in pictures {
-        match xpm(start, &picture) {
+    // The largest icons are kept.
+    for picture in pictures {
+        match xpm(picture.start, &picture.lines) {
             Ok(icons) if icons.first().map(|icon| icon.side) > appearance.icons.first().map(|icon| icon.side) => {
                 appearance.icons = icons
             }

@@ -1,7 +1,16 @@
 //! From a table's transitions to a decision tree, without listing every neighbourhood or permutation.
 //!
-//! A node of the tree is known by what is left of the transitions that can still match there, in their order. Equal
-//! remainders have one number, so that equal nodes are found once.
+//! A table is a list of transitions, and the first that matches a neighbourhood gives the cell's next state. The tree
+//! asks for one cell at each level. Equal subtrees are shared, so it is a multi-valued decision diagram.
+//!
+//! Once some cells are known, each transition has either failed or has a **remainder**: what it still demands of the
+//! other cells. A node of the tree is identified by the remainders that can still match there, in their order.
+//! Remainders are interned (hash consing), so that a list of them is a cheap key, and equal nodes are found once.
+//!
+//! Under the symmetry `permute`, a remainder is a **bag**: a multiset of sets of states, to be matched in any order. A
+//! cell takes one set out of the bag, so the permutations are never listed.
+//!
+//! Every step is counted, and a table that takes too many steps or too much memory is refused.
 
 use std::rc::Rc;
 
@@ -15,8 +24,8 @@ use crate::limits;
 pub(crate) type SetId = u32;
 type RestId = u32;
 
-/// The remainders that are made, or the steps that are taken, between two looks at the memory that is left.
-const ASKING_GAP: usize = 1 << 14;
+/// The remainders that are made, or the steps that are taken, between two checks of the memory that is left.
+const BETWEEN_MEMORY_CHECKS: usize = 1 << 14;
 /// About the most bytes that one step takes, in the lists of a node that is being worked out.
 const BYTES_A_STEP: usize = 64;
 
@@ -47,15 +56,17 @@ pub(crate) struct Cases {
     rest_ids: FxHashMap<TransitionRest, RestId>,
     all: Vec<RestId>,
     /// The length of `rests` and `all` together when the memory was last looked at.
-    asked: usize,
+    last_memory_check: usize,
 }
 
 pub(crate) fn too_large() -> ReadError {
-    let limit = "the rule is too large: the limits are 2^21 transitions once bound variables are spelt out, and a decision tree of 36 million entries that takes 2^27 steps to find";
+    let limit = "the rule is too large: the limits are 2^21 transitions once bound variables are spelt out, \
+                 and a decision tree of 36 million entries that takes 2^27 steps to find";
     Cause::Limit(limit.into()).into()
 }
 
 impl Cases {
+    /// The number of the set of `states`.
     pub(super) fn set(&mut self, states: &[u8]) -> SetId {
         let mut states = states.to_vec();
         states.sort_unstable();
@@ -80,13 +91,14 @@ impl Cases {
         several.iter().copied().chain(u8::try_from(set).ok())
     }
 
+    /// Interns a remainder.
     fn rest(&mut self, shape: TransitionRest, result: u8) -> Result<RestId, ReadError> {
         let count = self.rests.len() + self.all.len();
         if self.rests.len().max(self.all.len() / 2) >= 2 * limits::TRANSITIONS {
             return Err(too_large());
         }
-        if count >= self.asked + ASKING_GAP {
-            self.asked = count;
+        if count >= self.last_memory_check + BETWEEN_MEMORY_CHECKS {
+            self.last_memory_check = count;
             limits::check_room_for_rule(2 * self.bytes())?;
         }
         Ok(*self.rest_ids.entry(shape).or_insert_with_key(|shape| {
@@ -95,32 +107,41 @@ impl Cases {
         }))
     }
 
+    /// The remainder that wants these sorted `sets` in any order.
     fn bag(&mut self, sets: &[SetId], result: u8) -> Result<RestId, ReadError> {
-        match sets.first() == sets.last() {
-            true => self.chain(sets.iter().copied(), result),
-            false => self.rest(TransitionRest::Bag(sets.into(), result), result),
+        // If all the sets are equal, their order does not matter.
+        if sets.first() == sets.last() {
+            return self.chain(sets.iter().copied(), result);
         }
+        self.rest(TransitionRest::Bag(sets.into(), result), result)
     }
 
+    /// The remainder that wants these `sets` in order.
     fn chain(&mut self, sets: impl DoubleEndedIterator<Item = SetId>, result: u8) -> Result<RestId, ReadError> {
         let done = self.rest(TransitionRest::Done(result), result)?;
         sets.rev().try_fold(done, |rest, set| self.rest(TransitionRest::Then(set, rest), result))
     }
 
+    /// Adds a transition whose neighbours must match `ring` in order.
     pub(crate) fn in_order(
         &mut self,
         centre: SetId,
         ring: impl DoubleEndedIterator<Item = SetId>,
         result: u8,
     ) -> Result<(), ReadError> {
-        self.chain(std::iter::once(centre).chain(ring), result).map(|whole| self.all.push(whole))
+        let whole = self.chain(std::iter::once(centre).chain(ring), result)?;
+        self.all.push(whole);
+        Ok(())
     }
 
+    /// Adds a transition whose neighbours may match `ring` in any order.
     pub(crate) fn in_any_order(&mut self, centre: SetId, ring: &[SetId], result: u8) -> Result<(), ReadError> {
         let mut ring = ring.to_vec();
         ring.sort_unstable();
         let ring = self.bag(&ring, result)?;
-        self.rest(TransitionRest::Then(centre, ring), result).map(|whole| self.all.push(whole))
+        let whole = self.rest(TransitionRest::Then(centre, ring), result)?;
+        self.all.push(whole);
+        Ok(())
     }
 
     /// Adds each set that the next cell may be in to `ways`, with what is then left of `id`.
@@ -130,7 +151,9 @@ impl Cases {
             Rest { shape: TransitionRest::Done(_), .. } => {}
             Rest { shape: TransitionRest::Then(set, rest), .. } => ways.push((*set, *rest)),
             Rest { shape: TransitionRest::Bag(sets, result), .. } => {
-                let (sets, result, first) = (Rc::clone(sets), *result, ways.len());
+                let sets = Rc::clone(sets);
+                let result = *result;
+                let first = ways.len();
                 for at in (0..sets.len()).filter(|&at| at == 0 || sets[at - 1] != sets[at]) {
                     ways.push((sets[at], self.bag(&[&sets[..at], &sets[at + 1..]].concat(), result)?));
                 }
@@ -140,34 +163,53 @@ impl Cases {
         Ok(())
     }
 
-    /// The tree that asks for the `cells` in the order of a transition. Where none matches, the first stays as it is.
+    /// The tree that asks for the `cells` in the order of a transition. Where no transition matches, the centre
+    /// cell stays as it is.
     pub(super) fn decide(mut self, states: usize, cells: &[usize]) -> Result<Decisions, ReadError> {
-        let (any, mut sure) = (self.set(&(0..=(states - 1) as u8).collect::<Vec<_>>()), FxHashSet::default());
+        let any = self.set(&(0..=(states - 1) as u8).collect::<Vec<_>>());
+        let mut always_matching = FxHashSet::default();
         for state in 0..=(states - 1) as u8 {
             self.in_order(state.into(), std::iter::repeat_n(any, cells.len() - 1), state)?;
             for length in 0..cells.len() {
-                sure.insert(self.chain(std::iter::repeat_n(any, length), state)?);
+                always_matching.insert(self.chain(std::iter::repeat_n(any, length), state)?);
             }
         }
         let all = std::mem::take(&mut self.all);
-        let (known, nodes, tree) = (FxHashMap::default(), FxHashMap::default(), Decisions::new(states, cells.to_vec()));
-        let mut search = TreeCompiler { cases: self, sure, known, nodes, tree, work: 0, asked: 0 };
-        search.node(cells.len(), all)?;
-        Ok(search.tree)
+        let tree = Decisions::new(states, cells.to_vec());
+        let mut compiler = TreeCompiler {
+            cases: self,
+            always_matching,
+            known: FxHashMap::default(),
+            nodes: FxHashMap::default(),
+            tree,
+            work: 0,
+            last_memory_check: 0,
+        };
+        compiler.node(cells.len(), all)?;
+        Ok(compiler.tree)
     }
+}
+
+/// The states, in classes that one node of the tree cannot tell apart.
+struct StateClasses {
+    /// For each state, the first state of its class.
+    representatives: Vec<usize>,
+    /// For each set, the representatives that are in it.
+    sets: FxHashMap<SetId, Vec<usize>>,
 }
 
 struct TreeCompiler {
     cases: Cases,
     /// The remainders that match whatever follows.
-    sure: FxHashSet<RestId>,
-    /// Where each node starts in the tree: by what can still match there, and by its level and entries.
+    always_matching: FxHashSet<RestId>,
+    /// Where each node starts in the tree, by the remainders that can still match there.
     known: FxHashMap<Vec<RestId>, u32>,
+    /// Where each node starts in the tree, by its level and entries.
     nodes: FxHashMap<(usize, Vec<u32>), u32>,
     tree: Decisions,
     work: usize,
     /// The work that had been done when the memory was last looked at.
-    asked: usize,
+    last_memory_check: usize,
 }
 
 impl TreeCompiler {
@@ -176,48 +218,43 @@ impl TreeCompiler {
         if self.work > limits::TABLE_STEPS {
             return Err(too_large());
         }
-        if self.work >= self.asked + ASKING_GAP {
-            self.asked = self.work;
+        if self.work >= self.last_memory_check + BETWEEN_MEMORY_CHECKS {
+            self.last_memory_check = self.work;
             let maps = (self.known.capacity() + self.nodes.capacity()) * size_of::<((usize, Vec<u32>), u32)>();
             let tree = size_of_val(self.tree.branches()) + self.tree.leaves().len();
-            limits::check_room_for_rule(2 * (maps + tree) + (steps + ASKING_GAP) * BYTES_A_STEP)?;
+            limits::check_room_for_rule(2 * (maps + tree) + (steps + BETWEEN_MEMORY_CHECKS) * BYTES_A_STEP)?;
         }
         Ok(())
     }
 
     /// Drops from `list` all that cannot change its result, and puts the rest in one order where any will do.
-    fn tidy(&self, list: &mut Vec<RestId>) {
+    fn simplify(&self, list: &mut Vec<RestId>) {
         let result = |id: &RestId| self.cases.rests[*id as usize].result;
-        if let Some(end) = list.iter().position(|id| self.sure.contains(id)) {
+        if let Some(end) = list.iter().position(|id| self.always_matching.contains(id)) {
             let last = list[end];
             list.truncate(list[..end].iter().rposition(|id| result(id) != result(&last)).map_or(0, |at| at + 1));
             list.push(last);
         }
         let mut seen = FxHashSet::default();
         list.retain(|&id| seen.insert(id));
-        list.chunk_by_mut(|a, b| result(a) == result(b)).for_each(<[RestId]>::sort_unstable);
+        for same_result in list.chunk_by_mut(|a, b| result(a) == result(b)) {
+            same_result.sort_unstable();
+        }
     }
 
-    /// The entry for the first match in `list`, when `level` cells are still to be asked for.
-    fn node(&mut self, level: usize, mut list: Vec<RestId>) -> Result<u32, ReadError> {
-        if level == 0 {
-            return Ok(self.cases.rests[list[0] as usize].result.into());
-        }
-        self.spend(list.len())?;
-        self.tidy(&mut list);
-        if let Some(&node) = self.known.get(&list) {
-            return Ok(node);
-        }
-        let (states, mut ways) = (self.tree.states(), Vec::new());
-        list.iter().try_for_each(|&id| self.cases.ways(id, &mut ways))?;
-        // States that are in just the same sets lead to the same node, and the first of them stands for all.
-        let (mut kinds, mut count, mut sets) = (vec![0; states], 0, FxHashMap::default());
-        for &(set, _) in &ways {
+    /// Groups the states by partition refinement: each set in `ways` splits the classes. States that end in one class
+    /// are in just the same sets, so they lead to the same node, and the first of them stands for all.
+    fn classify_states(&mut self, ways: &[(SetId, RestId)]) -> StateClasses {
+        let states = self.tree.states();
+        let mut classes = vec![0; states];
+        let mut count = 0;
+        let mut sets = FxHashMap::default();
+        for &(set, _) in ways {
             sets.entry(set).or_insert_with(|| {
                 let mut split = FxHashMap::default();
                 for state in self.cases.members(set).map(usize::from) {
                     self.work += 1;
-                    kinds[state] = *split.entry(kinds[state]).or_insert_with(|| {
+                    classes[state] = *split.entry(classes[state]).or_insert_with(|| {
                         count += 1;
                         count
                     });
@@ -226,18 +263,44 @@ impl TreeCompiler {
             });
         }
         let mut firsts = FxHashMap::default();
-        let leaders: Vec<usize> = (0..states).map(|state| *firsts.entry(kinds[state]).or_insert(state)).collect();
+        let representatives: Vec<usize> =
+            (0..states).map(|state| *firsts.entry(classes[state]).or_insert(state)).collect();
         for (&set, members) in &mut sets {
-            members.extend(self.cases.members(set).map(usize::from).filter(|&state| leaders[state] == state));
+            members.extend(self.cases.members(set).map(usize::from).filter(|&state| representatives[state] == state));
         }
+        StateClasses { representatives, sets }
+    }
+
+    /// The entry for the first match in `list`, when `level` cells are still to be asked for.
+    fn node(&mut self, level: usize, mut list: Vec<RestId>) -> Result<u32, ReadError> {
+        if level == 0 {
+            return Ok(self.cases.rests[list[0] as usize].result.into());
+        }
+        self.spend(list.len())?;
+        self.simplify(&mut list);
+        if let Some(&node) = self.known.get(&list) {
+            return Ok(node);
+        }
+        let states = self.tree.states();
+        let mut ways = Vec::new();
+        for &id in &list {
+            self.cases.ways(id, &mut ways)?;
+        }
+        let StateClasses { representatives, sets } = self.classify_states(&ways);
         self.spend(64 + states + 2 * ways.iter().map(|(set, _)| sets[set].len()).sum::<usize>())?;
         let mut lists = vec![Vec::new(); states];
         for (set, rest) in ways {
-            sets[&set].iter().for_each(|&state| lists[state].push(rest));
+            for &state in &sets[&set] {
+                lists[state].push(rest);
+            }
         }
         let mut entries = Vec::with_capacity(states);
         for (state, list) in lists.into_iter().enumerate() {
-            entries.push(if leaders[state] == state { self.node(level - 1, list)? } else { entries[leaders[state]] });
+            entries.push(if representatives[state] == state {
+                self.node(level - 1, list)?
+            } else {
+                entries[representatives[state]]
+            });
         }
         let key = (level, entries);
         let node = self.nodes.get(&key).copied().or_else(|| self.tree.add(level, &key.1)).ok_or_else(too_large)?;

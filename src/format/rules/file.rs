@@ -1,14 +1,11 @@
-//! A `.rule` file: its text, its sections, and the rule that they make.
+//! The text of a `.rule` file: its lines, its sections, and the copy of it that a saved pattern carries.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glidefield_model::rule::RuleFile;
-use glidefield_model::{Family, Rule};
-
-use super::{Found, Rules, appearance, table, tree};
 use crate::error::ReadError;
-use crate::text::{Line, Text, after, is_blank, quoted};
+use crate::strings::{after, is_blank, quoted};
+use crate::text::{Line, Text};
 use crate::{limits, wrapping};
 
 /// The text of a rule, from its line `@RULE` on, and where that is.
@@ -16,10 +13,11 @@ use crate::{limits, wrapping};
 pub(crate) struct RuleSource {
     pub name: String,
     pub text: Arc<String>,
-    /// The numbers of its first and last lines.
-    pub lines: (u64, u64),
-    /// The file, for errors; and its path, if it is one of its own.
+    pub first_line: u64,
+    pub last_line: u64,
+    /// The name of the file, for errors.
     pub file: String,
+    /// The path, if the rule has a file of its own.
     pub path: Option<PathBuf>,
 }
 
@@ -27,7 +25,7 @@ pub(crate) struct RuleSource {
 pub(super) type Lines<'a> = Box<dyn Iterator<Item = (u64, &'a str)> + 'a>;
 
 /// The sections that say how cells change.
-const STEPPING: [&str; 2] = ["@TABLE", "@TREE"];
+pub(super) const STEPPING: [&str; 2] = ["@TABLE", "@TREE"];
 
 /// The name, if `line` starts a rule.
 pub(crate) fn starts_rule(line: &str) -> Option<&str> {
@@ -59,7 +57,7 @@ pub(crate) fn is_run_together(line: &str) -> bool {
     line.split_once("@RULE").is_some_and(|(_, rest)| STEPPING.iter().any(|tag| rest.contains(tag)))
 }
 
-/// Whether a rule that is `written` so has a file or an embedded rule called `name`.
+/// Whether `name`, of a file or an embedded rule, is the one for the rule that a pattern has `written`.
 pub(crate) fn is_called(name: &str, written: &str) -> bool {
     name.eq_ignore_ascii_case(&written.replace('/', "_")) || name == written
 }
@@ -84,7 +82,7 @@ fn is_tag(line: &str, tag: &str) -> bool {
 
 impl RuleSource {
     pub(crate) fn new(name: &str, line: &Line) -> Self {
-        Self { name: name.into(), lines: (line.number, line.number), ..Self::default() }
+        Self { name: name.into(), first_line: line.number, last_line: line.number, ..Self::default() }
     }
 
     /// Adds the `text` of `line`, and the blank lines before it.
@@ -94,9 +92,9 @@ impl RuleSource {
             return Ok(());
         }
         let own = Arc::make_mut(&mut self.text);
-        let gap = line.number - std::mem::replace(&mut self.lines.1, line.number);
+        let gap = line.number - std::mem::replace(&mut self.last_line, line.number);
         let length = own.len() + text.len() + gap as usize;
-        check_size(length as u64, line.number - self.lines.0)?;
+        check_size(length as u64, line.number - self.first_line)?;
         if length > own.capacity() {
             // The text doubles its room, and is later copied twice.
             limits::check_room_for_rule(4 * length)?;
@@ -117,14 +115,21 @@ impl RuleSource {
         check_size(bytes.len() as u64, bytes.iter().filter(|&&byte| byte == b'\n').count() as u64)?;
         let mut source: Option<Self> = None;
         Text::verbatim(bytes)?.each(|line| {
-            source = source.take().or_else(|| starts_rule(line.trimmed()).map(|name| Self::new(name, line)));
-            source.as_mut().map_or(Ok(()), |source| source.push(line.text.trim_end_matches(is_blank), line))
+            if source.is_none()
+                && let Some(name) = starts_rule(line.trimmed())
+            {
+                source = Some(Self::new(name, line));
+            }
+            if let Some(source) = &mut source {
+                source.push(line.text.trim_end_matches(is_blank), line)?;
+            }
+            Ok(())
         })?;
         source.ok_or_else(|| ReadError::malformed("a rule file starts with a line @RULE and the rule's name"))
     }
 
     fn all_lines(&self) -> impl Iterator<Item = (u64, &str)> {
-        (self.lines.0..)
+        (self.first_line..)
             .zip(self.text.split('\n').map(|line| line.trim_matches(is_blank)))
             .filter(|(_, line)| !line.is_empty())
     }
@@ -138,10 +143,11 @@ impl RuleSource {
         Some((which, start, Box::new(lines.take_while(|(_, line)| !line.starts_with('@')))))
     }
 
-    /// The text that a pattern carries, under `name`: without what would end it or start another rule there, and without
-    /// a table that is not the rule's.
-    fn carried(&self, name: &str, with_table: bool) -> String {
-        let (mut text, mut skipping) = (format!("@RULE {name}"), false);
+    /// The text that a pattern carries, under `name`: without what would end it or start another rule there, and
+    /// without a table that is not the rule's.
+    pub(super) fn carried(&self, name: &str, with_table: bool) -> String {
+        let mut text = format!("@RULE {name}");
+        let mut skipping = false;
         for line in self.text.split('\n').skip(1) {
             let trimmed = line.trim_matches(is_blank);
             if trimmed.starts_with('@') {
@@ -164,61 +170,12 @@ impl RuleSource {
         text
     }
 
-    /// The same with the first of `other`'s sections that has one of these `tags`, unless it has such a one.
-    fn completed(mut self, other: &Self, tags: &[&str]) -> Self {
+    /// Appends the first of `other`'s sections that has one of these `tags`, unless this source has one already.
+    pub(super) fn completed(mut self, other: &Self, tags: &[&str]) -> Self {
         if let Some((which, _, lines)) = other.section(tags).filter(|_| self.section(tags).is_none()) {
             let lines = ["", tags[which]].into_iter().chain(lines.map(|(_, line)| line));
             Arc::make_mut(&mut self.text).extend(lines.flat_map(|line| ["\n", line]));
         }
         self
-    }
-
-    fn rule(&self) -> Result<Option<Rule>, ReadError> {
-        if !is_valid_name(&self.name) {
-            return Err(ReadError::malformed("after @RULE comes the rule's name, with none of : , = ! $ in it"));
-        }
-        let Some((which, start, lines)) = self.section(&STEPPING) else { return Ok(None) };
-        let decisions = if which == 0 { table::read(lines) } else { tree::read(lines) };
-        let rule =
-            decisions.and_then(|decisions| Rule::new(Family::Table(decisions.into())).map_err(ReadError::malformed));
-        rule.map(Some).map_err(|error| error.on_line(start))
-    }
-}
-
-impl Rules {
-    /// The rule that `source` defines. If it gives only an appearance, that is for the notation or the stock rule
-    /// `written`.
-    pub(crate) fn compile(&self, source: &RuleSource, written: &str) -> Result<Found, ReadError> {
-        let rule_in =
-            |source: &RuleSource| source.rule().map_err(|error| error.on_line(source.lines.0).in_file(&source.file));
-        if let Some(rule) = rule_in(source)? {
-            return Ok(self.dress(rule, source, true));
-        }
-        if let Ok(rule) = written.parse() {
-            return Ok(self.dress(rule, source, false));
-        }
-        if let Some(stock) = self.stock(written)?
-            && let Some(rule) = rule_in(&stock)?
-        {
-            return Ok(self.dress(rule, &source.clone().completed(&stock, &STEPPING), true));
-        }
-        let lacking = format!("the rule {} has no line @TABLE or @TREE", quoted(&source.name));
-        Err(ReadError::malformed(lacking).on_line(source.lines.0).in_file(&source.file))
-    }
-
-    /// `rule` with the appearance that `source` gives it.
-    pub(super) fn dress(&self, rule: Rule, source: &RuleSource, defines_rule: bool) -> Found {
-        let mut notices = Vec::new();
-        let shared = self.shared(&source.name).unwrap_or_else(|error| {
-            notices.push(format!("some of the rule's colours and icons were not read: {error}"));
-            None
-        });
-        let appearance = appearance::read(source, shared.as_ref(), rule.states(), &mut notices);
-        let name = if defines_rule { source.name.clone() } else { rule.to_string().replace('/', "_") };
-        let whole = appearance::SECTIONS
-            .iter()
-            .fold(source.clone(), |own, (tag, _)| shared.iter().fold(own, |own, shared| own.completed(shared, &[tag])));
-        let text = whole.carried(&name, defines_rule).into();
-        (rule.with_file(RuleFile { name, text, path: source.path.clone(), defines_rule, appearance }), notices)
     }
 }

@@ -1,4 +1,7 @@
 //! Rules that have a `.rule` file, and where they are looked for.
+//!
+//! A name is looked for in the pattern itself, in its zip archive, in the folder beside it and the user's folders,
+//! among our own rules, and last in Golly's folders. The first file that is found counts.
 
 mod appearance;
 mod compile;
@@ -12,14 +15,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glidefield_assets::{RULE_TABLES, RuleTable};
-use glidefield_model::Rule;
-use glidefield_model::rule::{self, RuleError, RuleSpec};
+use glidefield_model::rule::{self, RuleError, RuleFile, RuleSpec};
+use glidefield_model::{Family, Rule};
 use glidefield_process::replace::folder_of;
 
-use self::file::is_valid_name;
 pub(super) use self::file::{RuleSource, is_called, is_run_together, starts_rule};
+use self::file::{STEPPING, is_valid_name};
 use super::error::{Cause, ReadError};
 use super::limits;
+use super::strings::quoted;
 
 /// Golly has these in its program, and has no file for them.
 const BUILT_INTO_GOLLY: [&str; 3] = ["JvN29", "Nobili32", "Hutton32"];
@@ -27,15 +31,17 @@ const BUILT_INTO_GOLLY: [&str; 3] = ["JvN29", "Nobili32", "Hutton32"];
 /// Where to look for a rule that a pattern names. By default: in the pattern, in its zip, beside it, and among our own.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    /// Folders that come before our own rules, and those that come after.
+    /// The folders that are searched before our own rules.
     early: Vec<PathBuf>,
+    /// The folders that are searched after our own rules.
     late: Vec<PathBuf>,
     /// The rule that the user wants in place of the pattern's own.
     pub(super) chosen: Option<String>,
     /// The rules in the pattern.
     pub(super) embedded: Vec<RuleSource>,
-    /// Those in each zip archive around it, and its own path through them.
+    /// The rules in each zip archive around the pattern.
     pub(super) zipped: Vec<Arc<[ZippedRule]>>,
+    /// The pattern's path through those archives.
     pub(super) zipped_pattern: String,
 }
 
@@ -67,11 +73,11 @@ pub fn golly_rules() -> Vec<PathBuf> {
     user.into_iter().chain(installed).map(|folder| folder.join("Rules")).filter(|folder| folder.is_dir()).collect()
 }
 
-fn file_for(name: &str) -> String {
+fn file_name_for(name: &str) -> String {
     name.replace(['/', '\\'], "_") + ".rule"
 }
 
-fn exactly(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
+fn find_in_folders(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
 }
 
@@ -82,7 +88,8 @@ fn read_source(bytes: &[u8], file: &str) -> Result<RuleSource, ReadError> {
 }
 
 fn open_source(path: &Path) -> Result<RuleSource, ReadError> {
-    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    let name = path.display().to_string();
+    let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(limits::RULE + 1).read_to_end(&mut bytes));
     read.map_err(|error| ReadError::from(error).in_file(&name))?;
     Ok(RuleSource { path: std::path::absolute(path).ok(), ..read_source(&bytes, &name)? })
@@ -142,17 +149,21 @@ impl Rules {
             Ok(rule) if rule.states() == 2 && !rule::is_name(name) => return Ok((rule, Vec::new())),
             Ok(rule) => rule,
             Err(error) => {
-                return self.filed(name, true, |source| self.compile(source, name))?.ok_or_else(|| match error {
-                    RuleError::UnknownName(name) => self.missing(name).into(),
-                    error => error.into(),
-                });
+                return self.build_from_file(name, true, |source| self.compile(source, name))?.ok_or_else(
+                    || match error {
+                        RuleError::UnknownName(name) => self.missing(name).into(),
+                        error => error.into(),
+                    },
+                );
             }
         };
         let found = if rule::is_name(name) {
             // Its file could be another rule, so one that cannot be read is not passed over.
-            Ok(self.filed(name, false, |source| self.compile(source, name))?)
+            Ok(self.build_from_file(name, false, |source| self.compile(source, name))?)
         } else {
-            self.filed(&known.to_string(), false, |source| Ok(self.dress(known.clone(), source, false)))
+            self.build_from_file(&known.to_string(), false, |source| {
+                Ok(self.with_appearance(known.clone(), source, false))
+            })
         };
         Ok(match found {
             Ok(Some((rule, mut notices))) if rule.family() != known.family() => {
@@ -166,8 +177,8 @@ impl Rules {
         })
     }
 
-    /// What `make` makes of the first file for `name`. One from a zip is saved within patterns.
-    fn filed(
+    /// Calls `make` on the first file for `name`. A rule from a zip is marked to be saved within patterns.
+    fn build_from_file(
         &self,
         name: &str,
         everywhere: bool,
@@ -184,15 +195,16 @@ impl Rules {
     }
 
     fn missing(&self, name: String) -> Cause {
-        let folders =
-            |folders: &[PathBuf]| folders.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>();
-        let near = [(!self.embedded.is_empty(), "the pattern"), (!self.zipped.is_empty(), "its zip")];
-        let near = near.into_iter().filter(|place| place.0).map(|place| place.1.to_owned());
-        let places: Vec<String> = near
-            .chain(folders(&self.early))
-            .chain(["glidefield's own rules".into()])
-            .chain(folders(&self.late))
-            .collect();
+        let mut places: Vec<String> = Vec::new();
+        if !self.embedded.is_empty() {
+            places.push("the pattern".into());
+        }
+        if !self.zipped.is_empty() {
+            places.push("its zip".into());
+        }
+        places.extend(self.early.iter().map(|folder| folder.display().to_string()));
+        places.push("glidefield's own rules".into());
+        places.extend(self.late.iter().map(|folder| folder.display().to_string()));
         let what = if BUILT_INTO_GOLLY.contains(&name.as_str()) {
             "is built into Golly, and here needs a .rule file"
         } else {
@@ -203,12 +215,12 @@ impl Rules {
 
     /// The first file for `name`. Our own and Golly's count only for a name that we have no notation for.
     fn source(&self, name: &str, everywhere: bool) -> Result<Option<RuleSource>, ReadError> {
-        let file = file_for(name);
+        let file = file_name_for(name);
         if let Some(ZippedRule { path, bytes }) = self.zipped_rule(&file)? {
             let bytes = bytes.as_ref().map_err(|cause| ReadError::malformed(cause).in_file(path))?;
             return read_source(bytes, path).map(Some);
         }
-        match exactly(&self.early, &file) {
+        match find_in_folders(&self.early, &file) {
             None if everywhere => self.stock(name),
             path => path.as_deref().map(open_source).transpose(),
         }
@@ -237,12 +249,16 @@ impl Rules {
         if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
             return read_source(text.as_bytes(), "").map(Some);
         }
-        let file = file_for(name);
+        let file = file_name_for(name);
         // On Windows and macOS a name finds its file in any case, so people do not mind theirs.
         let all =
             self.early.iter().chain(&self.late).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
         let mut alike = all.filter(|entry| entry.file_name().eq_ignore_ascii_case(&file)).map(|entry| entry.path());
-        exactly(&self.late, &file).or_else(|| alike.find(|path| path.is_file())).as_deref().map(open_source).transpose()
+        find_in_folders(&self.late, &file)
+            .or_else(|| alike.find(|path| path.is_file()))
+            .as_deref()
+            .map(open_source)
+            .transpose()
     }
 
     /// The file from which a rule called `name` takes whatever appearance its own lacks.
@@ -254,5 +270,58 @@ impl Rules {
         };
         let own = self.embedded.iter().find(|source| source.name == shared).cloned();
         own.map_or_else(|| self.source(&shared, true), |own| Ok(Some(own)))
+    }
+}
+
+/// The rule that the `@TABLE` or `@TREE` of `source` defines, if it has either.
+fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
+    if !is_valid_name(&source.name) {
+        return Err(ReadError::malformed("after @RULE comes the rule's name, with none of : , = ! $ in it"));
+    }
+    let Some((which, start, lines)) = source.section(&STEPPING) else { return Ok(None) };
+    let decisions = if which == 0 { table::read(lines) } else { tree::read(lines) };
+    let rule = decisions.and_then(|decisions| Rule::new(Family::Table(decisions.into())).map_err(ReadError::malformed));
+    rule.map(Some).map_err(|error| error.on_line(start))
+}
+
+impl Rules {
+    /// The rule that `source` defines. If it gives only an appearance, that is for the notation or the stock rule
+    /// `written`.
+    pub(crate) fn compile(&self, source: &RuleSource, written: &str) -> Result<Found, ReadError> {
+        let rule_in = |source: &RuleSource| {
+            defined_rule(source).map_err(|error| error.on_line(source.first_line).in_file(&source.file))
+        };
+        if let Some(rule) = rule_in(source)? {
+            return Ok(self.with_appearance(rule, source, true));
+        }
+        if let Ok(rule) = written.parse() {
+            return Ok(self.with_appearance(rule, source, false));
+        }
+        if let Some(stock) = self.stock(written)?
+            && let Some(rule) = rule_in(&stock)?
+        {
+            return Ok(self.with_appearance(rule, &source.clone().completed(&stock, &STEPPING), true));
+        }
+        let lacking = format!("the rule {} has no line @TABLE or @TREE", quoted(&source.name));
+        Err(ReadError::malformed(lacking).on_line(source.first_line).in_file(&source.file))
+    }
+
+    /// `rule` with the appearance that `source` gives it.
+    pub(super) fn with_appearance(&self, rule: Rule, source: &RuleSource, defines_rule: bool) -> Found {
+        let mut notices = Vec::new();
+        let shared = self.shared(&source.name).unwrap_or_else(|error| {
+            notices.push(format!("some of the rule's colours and icons were not read: {error}"));
+            None
+        });
+        let appearance = appearance::read(source, shared.as_ref(), rule.states(), &mut notices);
+        let name = if defines_rule { source.name.clone() } else { rule.to_string().replace('/', "_") };
+        let mut whole = source.clone();
+        if let Some(shared) = &shared {
+            for (tag, _) in appearance::SECTIONS {
+                whole = whole.completed(shared, &[tag]);
+            }
+        }
+        let text = whole.carried(&name, defines_rule).into();
+        (rule.with_file(RuleFile { name, text, path: source.path.clone(), defines_rule, appearance }), notices)
     }
 }

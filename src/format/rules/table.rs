@@ -1,4 +1,8 @@
 //! `@TABLE`: variables and transitions, with their symmetries.
+//!
+//! A transition gives a state or a variable for the cell and for each neighbour, and then the result. As in Golly, a
+//! variable that appears twice in a transition is **bound**: it has the same value in both places. Such a transition
+//! becomes one row for each choice of values. The symmetry then adds each row's turned and mirrored images.
 
 use glidefield_model::Rule;
 use glidefield_model::rule::Decisions;
@@ -8,22 +12,47 @@ use super::compile::{Cases, SetId, too_large};
 use super::file::{Lines, number, words};
 use crate::error::ReadError;
 use crate::limits;
-use crate::text::quoted;
+use crate::strings::quoted;
 
 struct TableNeighbourhood {
     name: &'static str,
     /// The cell and then the ring around it, each by its place among the nine in reading order.
     cells: &'static [usize],
-    /// Besides `none` and `permute`: a name, the turns of the ring, and whether it is mirrored too.
-    symmetries: &'static [(&'static str, usize, bool)],
+    /// The symmetries besides `none` and `permute`.
+    symmetries: &'static [RingSymmetry],
 }
 
-const SQUARE: [(&str, usize, bool); 5] = [
-    ("rotate4", 4, false),
-    ("rotate4reflect", 4, true),
-    ("reflect_horizontal", 1, true),
-    ("rotate8", 8, false),
-    ("rotate8reflect", 8, true),
+struct RingSymmetry {
+    name: &'static str,
+    /// The number of equal turns that bring the ring back to its start.
+    turns: usize,
+    mirrored: bool,
+}
+
+impl RingSymmetry {
+    const NONE: Self = Self::turned("none", 1);
+
+    const fn turned(name: &'static str, turns: usize) -> Self {
+        Self { name, turns, mirrored: false }
+    }
+
+    const fn turned_and_mirrored(name: &'static str, turns: usize) -> Self {
+        Self { name, turns, mirrored: true }
+    }
+}
+
+struct Variable {
+    /// The values, in the order in which they were declared.
+    values: Vec<u8>,
+    set: SetId,
+}
+
+const SQUARE: [RingSymmetry; 5] = [
+    RingSymmetry::turned("rotate4", 4),
+    RingSymmetry::turned_and_mirrored("rotate4reflect", 4),
+    RingSymmetry::turned_and_mirrored("reflect_horizontal", 1),
+    RingSymmetry::turned("rotate8", 8),
+    RingSymmetry::turned_and_mirrored("rotate8reflect", 8),
 ];
 
 const NEIGHBOURHOODS: [TableNeighbourhood; 4] = [
@@ -32,28 +61,40 @@ const NEIGHBOURHOODS: [TableNeighbourhood; 4] = [
     TableNeighbourhood {
         name: "hexagonal",
         cells: &[4, 1, 5, 8, 7, 3, 0],
-        symmetries: &[("rotate2", 2, false), ("rotate3", 3, false), ("rotate6", 6, false), ("rotate6reflect", 6, true)],
+        symmetries: &[
+            RingSymmetry::turned("rotate2", 2),
+            RingSymmetry::turned("rotate3", 3),
+            RingSymmetry::turned("rotate6", 6),
+            RingSymmetry::turned_and_mirrored("rotate6reflect", 6),
+        ],
     },
-    TableNeighbourhood { name: "oneDimensional", cells: &[4, 3, 5], symmetries: &[("reflect", 2, false)] },
+    TableNeighbourhood { name: "oneDimensional", cells: &[4, 3, 5], symmetries: &[RingSymmetry::turned("reflect", 2)] },
 ];
 
 impl TableNeighbourhood {
     /// The orders in which a symmetry reads the ring, or `None` for all of them.
     fn images(&self, symmetry: &str) -> Result<Option<Vec<Vec<usize>>>, ReadError> {
-        let (ring, all) = (self.cells.len() - 1, [("none", 1, false)].iter().chain(self.symmetries));
-        let Some(&(_, turns, mirrored)) = all.clone().find(|known| known.0.eq_ignore_ascii_case(symmetry)) else {
-            let names = all.map(|known| known.0).collect::<Vec<_>>().join(", ");
-            let mistake = format!("the symmetries of {} are {names} and permute, not {}", self.name, quoted(symmetry));
-            return if symmetry.eq_ignore_ascii_case("permute") {
-                Ok(None)
-            } else {
-                Err(ReadError::malformed(mistake))
-            };
+        if symmetry.eq_ignore_ascii_case("permute") {
+            return Ok(None);
+        }
+        let ring = self.cells.len() - 1;
+        let all = [RingSymmetry::NONE].iter().chain(self.symmetries);
+        let Some(&RingSymmetry { turns, mirrored, .. }) =
+            all.clone().find(|known| known.name.eq_ignore_ascii_case(symmetry))
+        else {
+            let names = all.map(|known| known.name).collect::<Vec<_>>().join(", ");
+            return Err(malformed!(
+                "the symmetries of {} are {names} and permute, not {}",
+                self.name,
+                quoted(symmetry)
+            ));
         };
+        // The first `turns` images read the ring forwards, and the mirrored ones read it backwards.
         let image = |image: usize| {
             (0..ring).map(|at| (image * ring / turns + if image < turns { at } else { ring - at }) % ring).collect()
         };
-        Ok(Some((0..turns << usize::from(mirrored)).map(image).collect()))
+        let count = if mirrored { 2 * turns } else { turns };
+        Ok(Some((0..count).map(image).collect()))
     }
 }
 
@@ -61,11 +102,11 @@ impl TableNeighbourhood {
 struct TableParser<'a> {
     states: Option<usize>,
     neighbourhood: Option<&'static TableNeighbourhood>,
-    /// As in Golly, the last one holds for every transition. With it goes its line.
-    symmetry: Option<(&'a str, u64)>,
-    /// The values of each as they were declared, and as a set.
-    variables: FxHashMap<&'a str, (Vec<u8>, SetId)>,
-    /// The lines that have defined one.
+    /// As in Golly, the last symmetry holds for every transition.
+    symmetry: Option<&'a str>,
+    symmetry_line: u64,
+    variables: FxHashMap<&'a str, Variable>,
+    /// The number of lines that have defined a variable.
     defined: usize,
     cases: Cases,
     /// For each transition, with a value for each bound variable: the set for each cell, and then the result.
@@ -79,7 +120,8 @@ impl<'a> TableParser<'a> {
         let is = |key: &str| first.eq_ignore_ascii_case(key);
         let value = rest.first().copied().unwrap_or_default();
         if is("symmetries") {
-            self.symmetry = Some((value, at));
+            self.symmetry = Some(value);
+            self.symmetry_line = at;
         } else if is("n_states") || is("neighborhood") || is("neighbourhood") {
             if !self.rows.is_empty() || (is("n_states") && !self.variables.is_empty()) {
                 return Err(ReadError::malformed(format!("{first} must come before all variables and transitions")));
@@ -102,6 +144,7 @@ impl<'a> TableParser<'a> {
             && first.bytes().all(|byte| byte.is_ascii_digit())
             && !self.variables.contains_key(first)
         {
+            // States of one digit may be written with no commas between them.
             let digits = (0..first.len()).map(|at| &first[at..=at]);
             self.transition(&digits.chain(rest.iter().copied()).collect::<Vec<_>>())?;
         } else {
@@ -114,7 +157,7 @@ impl<'a> TableParser<'a> {
     fn values(&self, word: &str) -> Result<Vec<u8>, ReadError> {
         let states = self.states.ok_or_else(|| ReadError::malformed("expected a line n_states: first"))?;
         match self.variables.get(word) {
-            Some((values, _)) => Ok(values.clone()),
+            Some(variable) => Ok(variable.values.clone()),
             None if word.starts_with(|c: char| c.is_ascii_digit()) => {
                 // As in Golly, a stray mark may follow a number, as in `{2]`.
                 let word = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
@@ -135,14 +178,18 @@ impl<'a> TableParser<'a> {
         if self.defined > limits::VARIABLES {
             return Err(past_limit!("a table has at most {} lines var", limits::VARIABLES));
         }
-        let (mut values, mut seen) = (Vec::new(), [false; 256]);
+        let mut values = Vec::new();
+        let mut seen = [false; 256];
         for word in &words[1..] {
-            values.extend(
-                self.values(word)?.into_iter().filter(|&value| !std::mem::replace(&mut seen[usize::from(value)], true)),
-            );
+            for value in self.values(word)? {
+                if !seen[usize::from(value)] {
+                    seen[usize::from(value)] = true;
+                    values.push(value);
+                }
+            }
         }
         let set = self.cases.set(&values);
-        self.variables.insert(name, (values, set));
+        self.variables.insert(name, Variable { values, set });
         Ok(())
     }
 
@@ -174,11 +221,10 @@ impl<'a> TableParser<'a> {
         bound.dedup();
         let mut row = Vec::new();
         for word in words {
-            row.push(
-                self.variables
-                    .get(word)
-                    .map_or_else(|| self.values(word).map(|state| state[0].into()), |variable| Ok(variable.1))?,
-            );
+            row.push(match self.variables.get(word) {
+                Some(variable) => variable.set,
+                None => self.values(word)?[0].into(),
+            });
         }
         if row[width - 1] > u8::MAX.into() && !bound.contains(&words[width - 1]) {
             return Err(ReadError::malformed(format!(
@@ -186,7 +232,13 @@ impl<'a> TableParser<'a> {
                 quoted(words[width - 1])
             )));
         }
-        let choices = bound.iter().fold(1, |all: usize, name| all.saturating_mul(self.variables[name].0.len()));
+        self.add_rows(words, &bound, row)
+    }
+
+    /// Adds `row` once for each choice of values for the `bound` variables among `words`.
+    fn add_rows(&mut self, words: &[&str], bound: &[&str], mut row: Vec<SetId>) -> Result<(), ReadError> {
+        let width = words.len();
+        let choices = bound.iter().fold(1, |all: usize, name| all.saturating_mul(self.variables[name].values.len()));
         if choices > limits::TRANSITIONS - self.rows.len() / width {
             return Err(too_large());
         }
@@ -196,11 +248,13 @@ impl<'a> TableParser<'a> {
         }
         let bound: Vec<(Vec<usize>, &[u8])> = bound
             .iter()
-            .map(|name| ((0..width).filter(|&at| words[at] == *name).collect(), &self.variables[name].0[..]))
+            .map(|name| ((0..width).filter(|&at| words[at] == *name).collect(), &self.variables[name].values[..]))
             .collect();
         for mut choice in 0..choices {
             for (places, values) in &bound {
-                places.iter().for_each(|&at| row[at] = values[choice % values.len()].into());
+                for &at in places {
+                    row[at] = values[choice % values.len()].into();
+                }
                 choice /= values.len();
             }
             self.rows.extend(&row);
@@ -217,7 +271,8 @@ pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
     let TableParser {
         states: Some(states),
         neighbourhood: Some(neighbourhood),
-        symmetry: Some((symmetry, line)),
+        symmetry: Some(symmetry),
+        symmetry_line,
         mut cases,
         rows,
         ..
@@ -225,14 +280,16 @@ pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
     else {
         return Err(ReadError::malformed("a table needs the lines n_states:, neighborhood: and symmetries:"));
     };
-    let images = neighbourhood.images(symmetry).map_err(|error| error.on_line(line))?;
+    let images = neighbourhood.images(symmetry).map_err(|error| error.on_line(symmetry_line))?;
     for row in rows.chunks(neighbourhood.cells.len() + 1) {
         let [centre, ring @ .., result] = row else { continue };
         match &images {
             None => cases.in_any_order(*centre, ring, *result as u8)?,
-            Some(images) => images
-                .iter()
-                .try_for_each(|image| cases.in_order(*centre, image.iter().map(|&at| ring[at]), *result as u8))?,
+            Some(images) => {
+                for image in images {
+                    cases.in_order(*centre, image.iter().map(|&at| ring[at]), *result as u8)?;
+                }
+            }
         }
     }
     cases.decide(states, neighbourhood.cells)

@@ -1,4 +1,7 @@
 //! `@TREE`: a decision tree, a node a line.
+//!
+//! A line is a level, and then an entry for each state of the cell that this level asks for. At level 1 the entries are
+//! states, and above it they are the numbers of earlier nodes of the level below. The last node is the root.
 
 use glidefield_model::Rule;
 use glidefield_model::rule::Decisions;
@@ -8,67 +11,102 @@ use super::file::{Lines, number, words};
 use crate::error::ReadError;
 use crate::limits;
 
-const KEYS: [&str; 3] = ["num_states", "num_neighbors", "num_nodes"];
+/// The order in which a tree asks for the cells, each by its place among the nine in reading order.
+const VON_NEUMANN_ORDER: [usize; 5] = [1, 3, 5, 7, 4];
+const MOORE_ORDER: [usize; 9] = [0, 2, 6, 8, 1, 3, 5, 7, 4];
 
-pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
-    let (mut header, mut tree, mut last) = ([None; 3], None, None);
-    // The level of each node, and where it starts.
-    let (mut nodes, mut entries) = (Vec::<(usize, u32)>::new(), Vec::new());
-    let mut read_line = |line: &str| {
+struct TreeNode {
+    level: usize,
+    /// Where the node starts in the tree.
+    start: u32,
+}
+
+#[derive(Default)]
+struct TreeParser {
+    states: Option<usize>,
+    neighbours: Option<usize>,
+    claimed_nodes: Option<usize>,
+    /// The tree is made at the first node, after which the header cannot change.
+    tree: Option<Decisions>,
+    nodes: Vec<TreeNode>,
+    /// The entries of the node that is being read.
+    entries: Vec<u32>,
+}
+
+impl TreeParser {
+    fn read_line(&mut self, line: &str) -> Result<(), ReadError> {
         let mut words = words(line, &['=', ',', ':']);
         let Some(first) = words.next() else { return Ok(()) };
-        if let Some(key) = KEYS.iter().position(|key| key.eq_ignore_ascii_case(first)).filter(|_| tree.is_none()) {
-            let range = [2..=Rule::MOST_STATES, 4..=8, 1..=Decisions::MOST_ENTRIES][key].clone();
-            header[key] = Some(number(words.next().unwrap_or_default(), range, KEYS[key])?);
-            return if matches!(header[1], Some(5..8)) {
-                Err(ReadError::malformed("num_neighbors is 4 or 8"))
-            } else {
-                Ok(())
-            };
+        let is_key = |key: &str| self.tree.is_none() && key.eq_ignore_ascii_case(first);
+        if is_key("num_states") {
+            self.states = Some(number(words.next().unwrap_or_default(), 2..=Rule::MOST_STATES, "num_states")?);
+        } else if is_key("num_neighbors") {
+            let neighbours = number(words.next().unwrap_or_default(), 4..=8, "num_neighbors")?;
+            if neighbours != 4 && neighbours != 8 {
+                return Err(malformed!("num_neighbors is 4 or 8"));
+            }
+            self.neighbours = Some(neighbours);
+        } else if is_key("num_nodes") {
+            self.claimed_nodes =
+                Some(number(words.next().unwrap_or_default(), 1..=Decisions::MOST_ENTRIES, "num_nodes")?);
+        } else {
+            self.read_node(first, words)?;
         }
-        let [Some(states), Some(neighbours), Some(_)] = header else {
-            return Err(ReadError::malformed("expected num_states=, num_neighbors= and num_nodes= before the nodes"));
-        };
-        let order = || if neighbours == 4 { vec![1, 3, 5, 7, 4] } else { vec![0, 2, 6, 8, 1, 3, 5, 7, 4] };
-        let (tree, level) = (
-            tree.get_or_insert_with(|| Decisions::new(states, order())),
-            number(first, 1..=neighbours + 1, "a level")?,
-        );
-        entries.clear();
-        for word in words {
-            let child =
-                || word.parse().ok().and_then(|child: usize| nodes.get(child)).filter(|child| child.0 + 1 == level);
-            let stray = || {
-                ReadError::malformed(format!("{word:.40} is not the number of an earlier node of level {}", level - 1))
-            };
-            entries.push(if level == 1 {
-                number(word, 0..=states - 1, "a state")? as u32
-            } else {
-                child().ok_or_else(stray)?.1
-            });
-        }
-        if entries.len() != states {
-            return Err(ReadError::malformed(format!(
-                "a node has a value for each of the {states} states, and this one has {}",
-                entries.len()
-            )));
-        }
-        if nodes.len().is_power_of_two() {
-            // The lists have doubled, and may do so twice more before they are next measured.
-            limits::check_room_for_rule(3 * nodes.len() * (size_of::<(usize, u32)>() + states * size_of::<u32>()))?;
-        }
-        nodes.push((level, tree.add(level, &entries).ok_or_else(too_large)?));
         Ok(())
-    };
-    for (number, line) in lines {
-        read_line(line).map_err(|error| error.on_line(number))?;
-        last = Some(number);
     }
-    let mistake = match (tree, header[2].unwrap_or(0)) {
-        (None, _) => "the tree has no nodes".into(),
-        (_, claimed) if claimed != nodes.len() => format!("num_nodes is {claimed}, but there are {}", nodes.len()),
-        (Some(tree), _) if nodes.last().is_some_and(|root| root.0 == tree.order().len()) => return Ok(tree),
-        (Some(tree), _) => format!("the last node is the root, and must be of level {}", tree.order().len()),
-    };
-    Err(ReadError { line: last, ..ReadError::malformed(mistake) })
+
+    fn read_node<'a>(&mut self, level: &str, words: impl Iterator<Item = &'a str>) -> Result<(), ReadError> {
+        let (Some(states), Some(neighbours), Some(_)) = (self.states, self.neighbours, self.claimed_nodes) else {
+            return Err(malformed!("expected num_states=, num_neighbors= and num_nodes= before the nodes"));
+        };
+        let order: &[usize] = if neighbours == 4 { &VON_NEUMANN_ORDER } else { &MOORE_ORDER };
+        let tree = self.tree.get_or_insert_with(|| Decisions::new(states, order.to_vec()));
+        let level = number(level, 1..=neighbours + 1, "a level")?;
+        self.entries.clear();
+        for word in words {
+            if level == 1 {
+                self.entries.push(number(word, 0..=states - 1, "a state")? as u32);
+                continue;
+            }
+            let child = word.parse().ok().and_then(|child: usize| self.nodes.get(child));
+            let Some(child) = child.filter(|child| child.level + 1 == level) else {
+                return Err(malformed!("{word:.40} is not the number of an earlier node of level {}", level - 1));
+            };
+            self.entries.push(child.start);
+        }
+        let found = self.entries.len();
+        if found != states {
+            return Err(malformed!("a node has a value for each of the {states} states, and this one has {found}"));
+        }
+        if self.nodes.len().is_power_of_two() {
+            // The lists have doubled, and may do so twice more before they are next measured.
+            limits::check_room_for_rule(3 * self.nodes.len() * (size_of::<TreeNode>() + states * size_of::<u32>()))?;
+        }
+        let start = tree.add(level, &self.entries).ok_or_else(too_large)?;
+        self.nodes.push(TreeNode { level, start });
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Decisions, ReadError> {
+        let Some(tree) = self.tree else { return Err(malformed!("the tree has no nodes")) };
+        let claimed = self.claimed_nodes.unwrap_or(0);
+        if claimed != self.nodes.len() {
+            return Err(malformed!("num_nodes is {claimed}, but there are {}", self.nodes.len()));
+        }
+        let root_level = tree.order().len();
+        if self.nodes.last().is_none_or(|root| root.level != root_level) {
+            return Err(malformed!("the last node is the root, and must be of level {root_level}"));
+        }
+        Ok(tree)
+    }
+}
+
+pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
+    let mut parser = TreeParser::default();
+    let mut last_line = None;
+    for (number, line) in lines {
+        parser.read_line(line).map_err(|error| error.on_line(number))?;
+        last_line = Some(number);
+    }
+    parser.finish().map_err(|error| ReadError { line: last_line, ..error })
 }

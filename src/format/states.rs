@@ -1,0 +1,92 @@
+//! What the state numbers in a file mean under its rule, and which of them are refused.
+
+use super::error::ReadError;
+use glidefield_model::Rule;
+use glidefield_model::rule::split_marks;
+
+/// The states that one letter can stand for, from `A` to `X`. A prefix adds a multiple of this.
+pub(super) const LETTERS: u32 = 24;
+
+/// The highest state that has been read. It is checked once the rule is known, which may be after the cells.
+#[derive(Clone, Copy, Default)]
+pub(super) struct HighestState {
+    pub state: u32,
+    /// The first line that holds the state.
+    pub line: u64,
+}
+
+impl HighestState {
+    #[inline]
+    pub(crate) fn note(&mut self, state: u32, line: u64) {
+        if state > self.state {
+            *self = Self { state, line };
+        }
+    }
+}
+
+/// What the states of a file's cells mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum States {
+    /// 0 is dead and 1 is live.
+    #[default]
+    Two,
+    /// This many states, each of which is kept.
+    Many(u32),
+    /// History or Super over a rule with B0, read as two states: odd states are live, up to `last`. They differ only in
+    /// their marks, except for state 6, which is a boundary.
+    Marked { last: u32 },
+    /// The states of any rule, in MCell's letters. A state that no rule has is read as 1.
+    MCell,
+}
+
+impl States {
+    /// The states of a rule that is not yet known.
+    pub(crate) const ANY: Self = Self::Many(Rule::MOST_STATES as u32);
+
+    pub(crate) fn of(rule: &Rule) -> Self {
+        if rule.states() == 2 { Self::Two } else { Self::Many(rule.states() as u32) }
+    }
+
+    /// The two-state rule that a rule's name is built on, and the marks that the name adds.
+    pub(crate) fn of_marked(name: &str) -> (&str, Self) {
+        split_marks(name).map_or((name, Self::Two), |(base, _)| {
+            (base, Self::Marked { last: if name.ends_with(['y', 'Y']) { 6 } else { 25 } })
+        })
+    }
+
+    pub(crate) fn lacking(state: u32, states: u32) -> ReadError {
+        ReadError::malformed(format!("the rule has no state {state}; its states are 0 to {}", states - 1))
+    }
+
+    /// What may come next in the data, for an error.
+    pub(crate) fn expected(self) -> String {
+        let letter = |state: u32| char::from(b'A' + ((state - 1) % LETTERS) as u8);
+        let last = match self {
+            Self::Two => return "b, o, $ or !".into(),
+            Self::MCell => return "., A to X, aA to jX, or $".into(),
+            Self::Many(states) => states - 1,
+            Self::Marked { last } => last,
+        };
+        if last <= LETTERS {
+            return format!("., A to {}, $ or !", letter(last));
+        }
+        format!("., A to X, pA to {}{}, $ or !", char::from(b'o' + ((last - 1) / LETTERS) as u8), letter(last))
+    }
+
+    /// The state in which a cell of the file's `state` is kept.
+    pub(crate) fn kept(self, state: u32) -> Result<u8, ReadError> {
+        match (self, state) {
+            (_, 0 | 1) => Ok(state as u8),
+            (Self::Many(states), _) if state < states => Ok(state as u8),
+            (Self::MCell, _) => Ok(state.try_into().unwrap_or(1)),
+            (Self::Marked { .. }, 6) => Err(ReadError::malformed(
+                "state 6 (F) is a boundary that kills its neighbours, \
+                 so the pattern would evolve differently in two states",
+            )),
+            (Self::Marked { last }, _) if state <= last => Ok(state as u8 % 2),
+            (Self::Marked { last }, _) => Err(Self::lacking(state, last + 1)),
+            (Self::Many(states), _) => Err(Self::lacking(state, states)),
+            (Self::Two, _) => Err(Self::lacking(state, 2)),
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! A pattern's name and comments, made fit to write: no line holds a line end, or is too long for Golly.
+
+use glidefield_model::Pattern;
+
+/// The bytes in a written comment line. Golly takes the rest of a much longer line for data.
+const COMMENT_WIDTH: usize = 4000;
+
+fn is_line_end(character: char) -> bool {
+    matches!(character, '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// `text` on one line that every program reads whole.
+fn one_line(text: &str) -> String {
+    text.replace(|c: char| is_line_end(c) || (c.is_control() && c != '\t'), " ")
+}
+
+/// The pattern's name, fit to be written.
+pub(super) fn written_name(pattern: &Pattern) -> Option<String> {
+    let name = one_line(pattern.name.as_deref()?);
+    Some(name[..name.floor_char_boundary(COMMENT_WIDTH)].trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// The pattern's comments, fit to be written a line each.
+pub(super) fn written_comments(pattern: &Pattern) -> Vec<String> {
+    let mut lines = Vec::new();
+    for comment in &pattern.comments {
+        for line in comment.replace("\r\n", "\n").split(is_line_end).map(one_line) {
+            let mut rest = line.trim_end();
+            while rest.len() > COMMENT_WIDTH {
+                let (start, remainder) = rest.split_at(rest.floor_char_boundary(COMMENT_WIDTH));
+                rest = remainder;
+                lines.push(start.to_owned());
+            }
+            lines.push(rest.to_owned());
+        }
+    }
+    lines
+}
