@@ -4,7 +4,7 @@
 #import search/shared
 #import host { COMMON, GROUP, LAST_INTACT, MAX_POPULATION, ROWS, SIDE }
 
-// Sends the CPU a shape, if there is room for it.
+// Sends the CPU a shape. Returns false if the report has no room for it.
 fn send(slot: u32, kind: u32, corner: vec2<u32>, rows: Rows) -> bool {
     let at = atomicAdd(&report.shapes, 1u);
     if at < plan.slots {
@@ -29,10 +29,12 @@ fn rows_of(form: u32) -> Rows {
     return rows;
 }
 
+// Counts one common object. `among` is 0 for flights and clusters, and 1 for islands.
 fn add_one(slot: u32, among: u32, object: u32) {
     atomicAdd(&soups[slot].counts[among][object / 2u], 1u << (object % 2u * 16u));
 }
 
+// Counts the objects of a form. If the GPU does not know them, it sends the CPU the shape in `rows` to name.
 fn note(slot: u32, form: u32, rows: Rows) {
     let count = known.forms[form].count;
     for (var at = 0u; at < count; at++) {
@@ -43,7 +45,7 @@ fn note(slot: u32, form: u32, rows: Rows) {
     }
 }
 
-// Lists a soup's tiles, and counts its flights.
+// Lists the tiles of each soup that is done, and counts the soup's flights.
 @compute @workgroup_size(GROUP)
 fn end(@builtin(global_invocation_id) id: vec3<u32>) {
     let slot = id.x;
@@ -63,12 +65,14 @@ fn end(@builtin(global_invocation_id) id: vec3<u32>) {
     }
 }
 
+// Whether a soup is handed back with cells that are still right.
 fn goes_back_intact(slot: u32) -> bool {
     let fallback_reason = atomicLoad(&soups[slot].fallback_reason);
     return fallback_reason != 0u && fallback_reason <= LAST_INTACT;
 }
 
-// Frees a tile, and reports a soup. The CPU uses no pieces if there was no room for one.
+// Frees the tiles and the slots of the soups that are done, and reports those soups. Invocation n takes both tile n of
+// the list and slot n. If the report has no room for one piece, the CPU uses none of the pieces.
 @compute @workgroup_size(GROUP)
 fn release(@builtin(global_invocation_id) id: vec3<u32>) {
     sign_off(id.x);

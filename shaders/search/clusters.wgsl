@@ -1,6 +1,7 @@
-// Counting the objects of an unusual soup.
+// Counting the objects of an unusual soup: one that has an island which is not a common object.
 //
-// Clusters of the envelope are three or more cells apart, so each repeats alone. It is a known form, or the CPU's to name.
+// Clusters of the envelope are three or more cells apart, so each repeats alone. A cluster is either a known form, or
+// is sent to the CPU to be named.
 
 #import search/census
 #import search/shapes
@@ -15,6 +16,7 @@ fn is_to_count(slot: u32) -> bool {
 fn count_at(slot: u32, cell: vec2<i32>) {
     let corner = cell - vec2(MIDDLE, 2);
     let cluster = flood(rows_at(slot, corner, 1u), 2u);
+    // A cell above or to the left of this one is the cluster's first, and the cluster is counted from there.
     if (cluster[0] | cluster[1] | (cluster[2] << (32 - MIDDLE))) != 0u {
         return;
     }

@@ -1,4 +1,8 @@
 // Counts the islands, or the clusters, that start in a tile. `host/counter` is `islands.wgsl` or `clusters.wgsl`.
+//
+// Each invocation scans one tile's envelope for cells that may be the first of an island or a cluster: those with no
+// neighbour above or to the left. `count_at` then floods from the cell, and counts the result only if the cell really
+// is its first, so nothing is counted twice.
 
 #import search/shapes
 #import search/shared
@@ -16,7 +20,7 @@ fn count(@builtin(global_invocation_id) id: vec3<u32>) {
     var above = vec2(0u);
     var firsts = 0u;
     var y = 0u;
-    // One loop, so that invocations count theirs together, whatever rows those are in.
+    // This is a single loop so that invocations reach `count_at` together, whichever rows their cells are in.
     while atomicLoad(&soups[place / AREA].fallback_reason) == 0u && is_to_count(place / AREA) {
         for (; firsts == 0u && y < 24u; y++) {
             let row = cells[start + y / 4u][y % 4u];

@@ -1,7 +1,8 @@
 // Counting the objects of a usual soup: one in which each island of the envelope is a common object.
 //
-// An island's cells have no live neighbour outside it. So it goes through the phases that it would alone, unless it would
-// then spread beyond its envelope. It does not if its form has the same cells and the same envelope.
+// An island is a group of touching cells of the envelope, so its cells have no live neighbour outside it. It therefore
+// goes through the phases that it would alone, unless alone it would spread beyond its envelope. That is ruled out if a
+// known form has the same cells and the same envelope.
 
 #import search/census
 #import search/shapes
@@ -24,7 +25,7 @@ fn count_at(slot: u32, cell: vec2<i32>) {
     @unroll for (var i = 0u; i < ROWS; i++) {
         columns |= island[i];
     }
-    // As `island_of` in `forms.rs` makes it.
+    // The stamp must be laid out as `island_of` in `forms.rs` lays it out.
     let left = firstTrailingBit(columns);
     var stamp: Rows;
     @unroll for (var i = 0u; i < WORDS; i++) {

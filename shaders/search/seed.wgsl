@@ -1,9 +1,11 @@
-// Begins soups in free slots: the SHA-256 of the seed and the soup's number, laid out by the strokes.
+// Begins soups in free slots. A soup is the SHA-256 hash of the seed and the soup's number in decimal, and the strokes
+// say which cells each bit of the hash makes live. The CPU has already hashed the seed's whole blocks.
 
 #import search/shared
 #import host { ACROSS, GROUP }
 
-// Where the message, of one or two blocks, and the digits are kept among a soup's `flights`. A block's schedule is at 0.
+// A soup's `flights` are scratch space here. They hold a block's message schedule from word 0, the message of one or
+// two blocks from MESSAGE, and the decimal digits of the soup's number from DIGITS.
 const MESSAGE = 64u;
 const DIGITS = 96u;
 
@@ -15,7 +17,8 @@ fn put_byte(slot: u32, at: u32, byte: u32) {
     soups[slot].flights[MESSAGE + at / 4u] |= byte << (24u - at % 4u * 8u);
 }
 
-// Writes the end of the message for the order's soup `nth`, and returns its blocks.
+// Writes the end of the message for the order's soup `nth`, with SHA-256's padding, and returns how many blocks that
+// takes.
 fn write_message(slot: u32, nth: u32) -> u32 {
     for (var at = 0u; at < 32u; at++) {
         soups[slot].flights[MESSAGE + at] = select(0u, known.tail[at % 16u], at < 16u);
@@ -54,6 +57,7 @@ fn scheduled(slot: u32, block: u32, round: u32) -> u32 {
     return next;
 }
 
+// SHA-256's compression function, run over the message's `blocks`. Returns the digest.
 fn hash(slot: u32, blocks: u32) -> array<vec4<u32>, 2> {
     var front = vec4(known.state[0], known.state[1], known.state[2], known.state[3]);
     var back = vec4(known.state[4], known.state[5], known.state[6], known.state[7]);

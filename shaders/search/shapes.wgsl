@@ -7,6 +7,7 @@
 alias Rows = array<u32, 24>;
 const MIDDLE = 16;
 
+// The window of a soup's board whose top left cell is `corner`, from one copy of the tiles.
 fn rows_at(slot: u32, corner: vec2<i32>, copy: u32) -> Rows {
     let first = corner / SIDE;
     let within = vec2<u32>(corner % SIDE);
@@ -29,7 +30,7 @@ fn rows_at(slot: u32, corner: vec2<i32>, copy: u32) -> Rows {
 // All ones where cells that are two apart are joined, as in a cluster. In an island they are not.
 const FAR = 0xffffffffu * (REACH - 1u);
 
-// The cells within REACH columns of these.
+// The cells within REACH columns of a cell of `row`.
 fn spread(row: u32) -> u32 {
     let wide = row | (row << 1u) | (row >> 1u);
     return wide | (((wide << 1u) | (wide >> 1u)) & FAR);
@@ -62,6 +63,7 @@ struct AlignedShape {
     moved: vec2<i32>,
 }
 
+// Moves cells so that their bounding box starts at (0, 0).
 fn shape_of(rows: Rows) -> AlignedShape {
     var columns = 0u;
     var held = 0u;
@@ -83,7 +85,7 @@ fn shape_of(rows: Rows) -> AlignedShape {
     return shape;
 }
 
-// The number of a shape's form, or 0.
+// The index of a shape's form, or 0 if it has none. It probes the hash table that `forms.rs` builds.
 fn form_of(rows: Rows) -> u32 {
     var stamp: array<u32, 8>;
     var beyond = 0u;

@@ -1,25 +1,36 @@
-// What every stage of a soup search shares. `src/search/gpu/layout.rs` has the same structures.
+// The data that every stage of a soup search shares. `src/search/gpu/layout.rs` has the same structures, and
+// `src/search/gpu/mod.rs` explains the search as a whole.
 //
-// Each soup has a slot, and a board of ACROSS × ACROSS places for tiles, which come from one pool as they are needed.
-// A tile is 24 rows of 24 cells, in bits 4 to 27 of a word, and has two copies. A pass reads one and writes the other.
-// Between passes, the first is the current one. A tile is woken by a change within four cells of it, and so every live
-// cell has tiles for that far around it.
+// Each soup has a *slot*, and a board of ACROSS × ACROSS *squares*. A *place* is one number for a slot and a square,
+// and the `directory` maps each place to its tile, if it has one. Tiles come from one pool as they are needed, and all
+// soups share one list of the places that are awake, so a pass costs only as much as is changing.
+//
+// A tile is 24 rows of 24 cells, in bits 4 to 27 of a word, and is double-buffered: a pass reads one copy and writes
+// the other. At a *look*, which comes after every PASSES passes, the first copy is the current one. A tile is woken by
+// a change within four cells of it, and so every live cell has tiles for that far around it.
+//
+// A *flight* is a spaceship that has been lifted off the board, and is followed by arithmetic. A soup that the GPU
+// cannot finish exactly is *handed back* to the CPU, with a reason.
 
 #import host { ACROSS, COMMON, FORMS, PASSES, PLACES, SIDE }
 
-// The words of a stamp, which are also the fours of rows in a window; the fours of rows in a tile; and the tiles that a
-// window can cross, side by side.
+// The words of a stamp. A window of 32 rows also has this many quads, or groups of four rows.
 const WORDS = 8u;
+// The quads of a tile.
 const QUADS = 6u;
+// The tiles that a window can cross, side by side.
 const THREE = 3u;
 
 const AREA = u32(ACROSS * ACROSS);
+// The bits of a row that hold the tile's own cells.
 const OWN = 0x0ffffff0u;
 // An entry of the directory has a tile's number, and a bit for each of the two lists that it may be on.
 const TILE = 0x3fffffffu;
 const LISTED = 0x40000000u;
 
+// The most cells of one soup that are tested, at a look, for being part of a spaceship.
 const SUSPECTS = 32u;
+// The most spaceships that can be lifted off one soup.
 const FLIGHTS = 64u;
 
 // A soup's states. One that must fall back to the CPU drains, until none of its tiles is on a list.
@@ -28,7 +39,8 @@ const RUNNING = 1u;
 const DRAINING = 2u;
 const DONE = 3u;
 
-// Why a soup is handed back. The highest counts. Up to LAST_INTACT its cells are still right, and go with it.
+// Why a soup is handed back. Of several reasons, the highest counts. Up to LAST_INTACT the soup's cells are still
+// right, and are sent with it.
 const LONG_PERIOD = 1u;
 const LARGE_OBJECT = 2u;
 const NEAR_THE_EDGE = 3u;
@@ -49,37 +61,42 @@ struct Soup {
     turn: u32,
     generation: u32,
     fallback_reason: atomic<u32>,
-    // No fewer than its cells, those of its flights included.
+    // An upper bound on the soup's cells, those of its flights included.
     population: atomic<i32>,
-    // The tile that it took last, and the box of the places of all.
+    // The tile that the soup took last. It heads a linked list of all the soup's tiles, through TAKEN_BEFORE.
     last_tile: atomic<u32>,
+    // The bounding box of the squares that have tiles: the least x and y, and then the greatest.
     box: array<atomic<i32>, 4>,
-    // From the pass before a look: a hash of the changes, which is 0 if there were none; and how many suspects there are.
+    // A hash of the changes in the pass before a look, which is 0 if there were none.
     activity: atomic<u32>,
+    // How many suspects that pass found.
     suspected: atomic<u32>,
-    // The activity at an earlier look.
+    // The activity at an earlier look. If it recurs, the soup is taken to oscillate with a period too long to sleep.
     landmark: u32,
+    // How many flights the soup has.
     flying: u32,
     // Whether it has an island that is not known, so that its clusters must be counted.
     is_unusual: atomic<u32>,
-    // Of each common object, in 16 bits: among its flights and clusters, and among its islands.
+    // The count of each common object, in 16 bits. The first array is for flights and clusters, and the second for
+    // islands.
     counts: array<array<atomic<u32>, COMMON / 2>, 2>,
     // Cells that may be of spaceships, as x + 65536 y.
     suspects: array<u32, SUSPECTS>,
-    // The form, x and y of each spaceship that has been lifted off. Its seed is hashed here first.
+    // The form, x and y of each flight. `seed.wgsl` first uses this as scratch space, to hash the soup's text.
     flights: array<u32, 3 * FLIGHTS>,
 }
 
 struct Lists {
-    // The tiles that are awake in each pass, and those that are free.
+    // How many tiles are awake in each pass, and how many are free.
     awake: array<atomic<u32>, PASSES>,
     free: atomic<i32>,
-    // One of each kind below for each tile.
+    // The lists whose numbers follow, one after another. Each has a word for every tile.
     words: array<u32>,
 }
 const FREE_TILES = 0u;
-// Two lists of places.
+// This list and the next hold the places that are awake, in alternate passes.
 const AWAKE = 1u;
+// The places of the tiles of the soups that are done.
 const ENDING = 3u;
 // A tile's place, and the tile that its soup took before it.
 const PLACE_OF = 4u;
@@ -89,7 +106,7 @@ const TAKEN_BEFORE = 5u;
 struct Form {
     // 16 rows of 16 cells.
     stamp: array<u32, 8>,
-    // So many common objects, in four bits each. If there are none, the CPU must be sent the shape.
+    // The indices of its `count` common objects, in four bits each. If `count` is 0, the CPU must be sent the shape.
     objects: u32,
     count: u32,
     cells: u32,
@@ -162,6 +179,7 @@ fn sign_off(invocation: u32) {
     }
 }
 
+// The index in `lists.words` of entry `at` of a list.
 fn word(list: u32, at: u32) -> u32 {
     return list * plan.tiles + at;
 }
@@ -174,7 +192,7 @@ fn square_of(place: u32) -> vec2<i32> {
     return vec2(i32(place % AREA) % ACROSS, i32(place % AREA) / ACROSS);
 }
 
-// Where there is none, this is tile 0, which stays empty.
+// The tile at a place. Where there is none, this is tile 0, which stays empty.
 fn tile_at(place: u32) -> u32 {
     return atomicLoad(&directory[place]) & TILE;
 }
@@ -184,10 +202,12 @@ fn start_of(tile: u32, copy: u32) -> u32 {
     return (2u * tile + copy) * 6u;
 }
 
+// Marks a soup as one that the CPU must finish.
 fn hand_back(slot: u32, fallback_reason: u32) {
     atomicMax(&soups[slot].fallback_reason, fallback_reason);
 }
 
+// Whether a square may have a tile. Those at the rim of the board may not.
 fn is_inside(square: vec2<i32>) -> bool {
     return all(square > vec2(0)) && all(square < vec2(ACROSS - 1));
 }

@@ -1,7 +1,12 @@
-// A look at each soup: which spaceships can be followed by arithmetic, and whether it has ended.
+// The look at each soup, every LOOK generations: which spaceships can be followed by arithmetic, and whether the soup
+// has ended.
 //
-// Any spaceship that is seen is lifted off, unless it may meet one that has been. Then each is put back if anything on
-// the board might touch it before the next look. So spaceships that travel together leave together.
+// Any known spaceship that is seen is lifted off the board, unless it may meet one that has been lifted already. Then
+// each lifted ship is put back if anything on the board might touch it before the next look. Lifting comes first so
+// that spaceships which travel together leave together.
+//
+// A soup has settled when the last pass changed nothing, no ship was put back, and every lifted ship is beyond all the
+// soup's tiles and comes no nearer.
 
 #import search/shapes
 #import search/shared
@@ -23,7 +28,8 @@ fn keep_flight(slot: u32, at: u32, flight: EscapingShip) {
     soups[slot].flights[3u * at + 2u] = bitcast<u32>(flight.corner.y);
 }
 
-// Takes its cells off the board if `way` is 1, or puts them on if it is -1.
+// Takes a spaceship's cells off the board if `way` is 1, or puts them back if it is -1. While it is lifted, the soup's
+// population counts its largest phase.
 fn carry(slot: u32, flight: EscapingShip, way: i32) {
     for (var y = 0u; y < 16u; y++) {
         let row = row_of(flight.form, y);
@@ -34,12 +40,13 @@ fn carry(slot: u32, flight: EscapingShip, way: i32) {
     atomicAdd(&soups[slot].population, way * i32(known.forms[flight.form].peak - known.forms[flight.form].cells));
 }
 
-// A box that holds it for one period.
+// A box that holds a spaceship for one period.
 fn reach_of(flight: EscapingShip) -> vec4<i32> {
     return known.forms[flight.form].reach + flight.corner.xyxy;
 }
 
-// Whether two might ever come near enough to touch. It errs towards yes, as `Glide::may_meet` does.
+// Whether two spaceships might ever come near enough to touch. It errs towards yes, as `MovingBox::may_meet` does on
+// the CPU.
 fn may_meet(one: EscapingShip, other: EscapingShip) -> bool {
     let shift = known.forms[one.form].shift;
     let other_shift = known.forms[other.form].shift;
@@ -59,7 +66,7 @@ fn may_meet(one: EscapingShip, other: EscapingShip) -> bool {
     return !is_never_near && max(max(since.x, since.y), 0.0) <= min(until.x, until.y);
 }
 
-// Lifts the spaceship that a cell is of, if it is one.
+// Lifts the spaceship that `cell` belongs to, if there is one.
 fn lift(slot: u32, cell: vec2<i32>) {
     let corner = cell - vec2(MIDDLE, 12);
     let shape = shape_of(flood(rows_at(slot, corner, 0u), 12u));
@@ -83,7 +90,8 @@ fn extent_of(slot: u32) -> vec4<i32> {
     return squares * SIDE + vec4(0, 0, SIDE - 1, SIDE - 1);
 }
 
-// Nothing spreads by more than a cell a generation, and cells three apart share no neighbour.
+// Whether a live cell is near enough to touch a lifted ship before the next look. Nothing spreads by more than a cell a
+// generation, and cells three apart share no neighbour.
 fn is_threatened(slot: u32, flight: EscapingShip, extent: vec4<i32>) -> bool {
     let way = known.forms[flight.form].shift * (LOOK / i32(known.forms[flight.form].period));
     let first = max(reach_of(flight).xy + min(way, vec2(0)) - (LOOK + 2), extent.xy);
@@ -109,14 +117,14 @@ fn is_threatened(slot: u32, flight: EscapingShip, extent: vec4<i32>) -> bool {
     return any(seen != vec4(0u));
 }
 
-// Whether it is beyond all tiles, and comes no nearer.
+// Whether a spaceship is beyond all the soup's tiles, and comes no nearer.
 fn has_escaped(flight: EscapingShip, extent: vec4<i32>) -> bool {
     let shift = known.forms[flight.form].shift;
     let reach = reach_of(flight);
     return any(((reach.xy > extent.zw + 2) & (shift >= vec2(0))) | ((reach.zw < extent.xy - 2) & (shift <= vec2(0))));
 }
 
-// Puts back those that are threatened. Returns whether there were any.
+// Puts back the lifted ships that are threatened. Returns whether there were any.
 fn land(slot: u32) -> bool {
     let extent = extent_of(slot);
     var kept = 0u;
@@ -158,7 +166,7 @@ fn look(@builtin(global_invocation_id) id: vec3<u32>) {
             let cell = soups[slot].suspects[at];
             lift(slot, vec2<i32>(vec2(cell & 0xffffu, cell >> 16u)));
         }
-        // One that has been put back may threaten others.
+        // A ship that has been put back may threaten others.
         for (var rounds = 0u; land(slot); rounds++) {
             is_asleep = false;
             if rounds == 8u {

@@ -1,4 +1,8 @@
-// Steps tiles by four generations. An invocation holds one, with its halo, as 32 words: it needs no other's help.
+// Steps tiles by four generations.
+//
+// One invocation holds a tile and its halo of four cells as 32 words, so it needs no barrier and no other invocation.
+// The halo goes wrong by a cell a generation, and the tile stays right. A tile that comes out as it went in wakes
+// nothing, so still lifes, and oscillators whose period divides four, cost nothing.
 
 #import search/shared
 #import host/rule
@@ -12,10 +16,12 @@ fn widened(starts: vec3<u32>, quad: u32) -> vec4<u32> {
     return (cells[starts.x + quad] >> vec4(24u)) | cells[starts.y + quad] | (cells[starts.z + quad] << vec4(24u));
 }
 
+// Where in `cells` the tiles to the west of a place, at it, and to its east start.
 fn starts_around(place: u32, copy: u32) -> vec3<u32> {
     return vec3(start_of(tile_at(place - 1u), copy), start_of(tile_at(place), copy), start_of(tile_at(place + 1u), copy));
 }
 
+// The 32 × 32 cells of the tile at a place and its halo.
 fn window(place: u32, copy: u32) -> array<u32, 32> {
     let own = starts_around(place, copy);
     var quads: array<vec4<u32>, 8>;
@@ -42,6 +48,8 @@ fn count_of(quad: vec4<u32>) -> u32 {
     return dot(countOneBits(quad), vec4(1u));
 }
 
+// Steps the tile at a place, and wakes the tiles that see a change. In the pass before a look, it also adds to the
+// soup's activity, and notes a newborn cell as a suspect if the change is small enough to be a spaceship's.
 fn visit(place: u32) {
     let slot = place / AREA;
     let copy = plan.step % 2u;
@@ -85,6 +93,7 @@ fn visit(place: u32) {
         return;
     }
     let square = square_of(place);
+    // For each of those three, which tiles see the change: 1 is the west one, 2 the middle one and 4 the east one.
     let across = select(vec3(0u), vec3(1u), (changed & vec3(0xf0u)) != vec3(0u))
         | select(vec3(0u), vec3(2u), changed != vec3(0u))
         | select(vec3(0u), vec3(4u), (changed & vec3(0x0f000000u)) != vec3(0u));
@@ -94,7 +103,7 @@ fn visit(place: u32) {
     }
     atomicAdd(&soups[slot].population, i32(gain));
     if plan.step == PASSES - 1u {
-        // The lowest bit says that something changed. Tiles come in any order.
+        // The lowest bit says that something changed. The hashes are summed, since tiles come in any order.
         atomicAdd(&soups[slot].activity, ((activity ^ (activity >> 15u)) * 0x85ebca6bu) << 1u);
         atomicOr(&soups[slot].activity, 1u);
         if born.x != 0u && count <= MOST_SUSPECT {
@@ -107,6 +116,7 @@ fn visit(place: u32) {
     }
 }
 
+// One pass. The invocations share out the list of awake places in a grid-stride loop.
 @compute @workgroup_size(GROUP)
 fn pass_over(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     sign_off(id.x);

@@ -1,4 +1,12 @@
-//! Running a small pattern until it settles.
+//! Running a small pattern until it is proved to have settled.
+//!
+//! An [`Arena`] steps a [`Field`] in passes of four generations, and lifts escaping spaceships off it, so that what
+//! stays can fall asleep. The field and the lifted ships together are always the exact pattern.
+//!
+//! The proof, which `ash.rs` explains, is costly, so this module chooses when to try it: when the field is asleep; when
+//! its *activity*, the number of cells that a pass changes, has a *rhythm*, which is to say that it repeats; and at a
+//! few fixed generations whatever the activity does. Failed proofs are retried with exponential backoff. These choices
+//! decide only how soon the ash is found, and never what it is.
 
 use std::sync::Arc;
 
@@ -8,23 +16,32 @@ use glidefield_vector::InstructionSet;
 
 use super::ash::{Ash, clusters};
 use super::catalogue::{Catalogue, LONGEST_SHIP};
-use super::escaping_ships::{Flights, WATCH};
+use super::escaping_ships::{BETWEEN_CHECKS, LiftedShips};
 use super::field::Field;
 use super::kernel::PASS;
 use super::object::{PeriodicCluster, Placed};
 use super::{series, shape};
 
-/// The generations between looks for spaceships to lift, and for a rhythm. A glider moves 8 cells in them.
+/// The generations between *looks*, at which the activity is sampled and spaceships may be lifted. A glider moves
+/// 8 cells in that time.
 pub const LOOK: u64 = 32;
 /// The longest rhythm that is noticed, in looks: enough for any period up to this.
 const LONGEST_RHYTHM: usize = 128;
-/// A rhythm is trusted once it has held for so many looks. A proof that fails costs about as much as they do.
-const STEADY: usize = 6;
-/// Activity is not noted before this generation. Most soups have fallen asleep by then.
-const FIRST_NOTED: u64 = 256;
-/// Objects of several periods may together have too long a rhythm. So a proof is tried without one: at this generation and
-/// each doubling of it, over so many generations, if the field has at most so many cells.
-const BLIND: (u64, u64, u64) = (3 << 14, 256, 1 << 14);
+/// A rhythm is trusted once it has held for this many looks. A proof that fails costs about as much as they do.
+const STEADY_LOOKS: usize = 6;
+/// The generations between searches for a rhythm.
+const BETWEEN_RHYTHM_CHECKS: u64 = 4 * LOOK;
+/// Activity is not recorded before this generation. Most soups have fallen asleep by then.
+const FIRST_RECORDED: u64 = 256;
+/// The most times that failed proofs double the wait for the next one.
+const MAX_BACKOFF_DOUBLINGS: u32 = 5;
+/// A mix of oscillators can have a common period too long to detect. So a proof is also tried with no rhythm, at this
+/// generation and at each doubling of it.
+const FIRST_FORCED_PROOF: u64 = 49_152;
+/// The span of a forced proof.
+const FORCED_PROOF_GENERATIONS: u64 = 256;
+/// A forced proof is skipped if the field has more cells than this.
+const FORCED_PROOF_MAX_CELLS: u64 = 16_384;
 
 /// How a run ended.
 pub enum Fate {
@@ -42,16 +59,18 @@ pub struct Arena {
     field: Field,
     catalogue: Catalogue,
     generation: u64,
-    flights: Flights,
-    /// The cells that changed in the pass before each look. Once all is settled, this repeats.
+    lifted: LiftedShips,
+    /// How many cells changed in the pass before each look. Once all is settled, this repeats.
     activity: Vec<u64>,
-    /// No proof is tried before this generation; and how many have failed since the activity last had no rhythm.
-    retry: (u64, u32),
-    /// How late a rhythm is looked for. Each proof that fails puts the next a pass later, since in some of its phases an
-    /// object may have sparks that stand apart, and do not repeat.
-    delay: u64,
-    /// The generation of the next [`BLIND`] proof.
-    blind: u64,
+    /// No proof but a forced one is tried before this generation.
+    retry_at: u64,
+    /// How many proofs have failed since the activity last had no rhythm, up to [`MAX_BACKOFF_DOUBLINGS`].
+    failed_proofs: u32,
+    /// The generations by which the search for a rhythm is put off. Each proof that fails puts the next a pass later,
+    /// since in some of its phases an object may have sparks that stand apart, and do not repeat.
+    rhythm_delay: u64,
+    /// The generation of the next forced proof: see [`FIRST_FORCED_PROOF`].
+    next_forced_proof: u64,
 }
 
 impl Arena {
@@ -60,18 +79,31 @@ impl Arena {
 
     /// An empty plane at generation 0, with a catalogue that knows no bodies yet.
     pub fn new(rule: TwoStateRule, instructions: InstructionSet) -> Self {
-        let (field, catalogue) = (Field::new(&rule, instructions), Catalogue::new(rule));
-        let (generation, flights, activity, retry) = Default::default();
-        Self { rule, field, catalogue, generation, flights, activity, retry, delay: 0, blind: BLIND.0 }
+        Self {
+            rule,
+            field: Field::new(&rule, instructions),
+            catalogue: Catalogue::new(rule),
+            generation: 0,
+            lifted: LiftedShips::default(),
+            activity: Vec::new(),
+            retry_at: 0,
+            failed_proofs: 0,
+            rhythm_delay: 0,
+            next_forced_proof: FIRST_FORCED_PROOF,
+        }
     }
 
     /// Starts again from `cells`, as they are in `generation`.
     pub fn load(&mut self, cells: &[Point], generation: u64) {
         self.field.clear();
-        self.flights.clear();
+        self.lifted.clear();
         self.activity.clear();
-        (self.generation, self.retry, self.delay) = (generation, (0, 0), 0);
-        self.blind = BLIND.0.saturating_mul(generation.div_ceil(BLIND.0).next_power_of_two());
+        self.generation = generation;
+        self.retry_at = 0;
+        self.failed_proofs = 0;
+        self.rhythm_delay = 0;
+        let multiple = generation.div_ceil(FIRST_FORCED_PROOF).next_power_of_two();
+        self.next_forced_proof = FIRST_FORCED_PROOF.saturating_mul(multiple);
         self.field.set(cells.iter().copied(), true);
     }
 
@@ -84,8 +116,8 @@ impl Arena {
         &self.catalogue
     }
 
-    /// The body of some sorted cells, if they soon repeat. It learns every spaceship that an earlier pattern could have
-    /// taught it to lift, so that what follows does not depend on those.
+    /// The body that the sorted `cells` make, if they soon repeat. The catalogue learns here every spaceship that an
+    /// earlier pattern could have taught it to lift, so that what follows does not depend on earlier patterns.
     pub(super) fn study(&mut self, cells: &[Point]) -> Option<Arc<PeriodicCluster>> {
         let mut cells = cells.to_vec();
         shape::normalise(&mut cells);
@@ -94,18 +126,18 @@ impl Arena {
 
     /// The live cells now, with those of the spaceships that have been lifted off the field.
     pub fn population(&self) -> u64 {
-        self.field.population() + self.flights.population(self.generation)
+        self.field.population() + self.lifted.population(self.generation)
     }
 
     /// Whether the population is over `most`.
     pub fn has_more_than(&self, most: u64) -> bool {
-        self.field.room() + self.flights.population(self.generation) > most && self.population() > most
+        self.field.population_bound() + self.lifted.population(self.generation) > most && self.population() > most
     }
 
     /// Every cell, in no particular order, and the generation.
     pub fn moment(&self) -> (Vec<Point>, u64) {
         let mut cells = self.field.cells();
-        cells.extend(self.flights.ships().flat_map(|ship| ship.cells(self.generation)));
+        cells.extend(self.lifted.ships().flat_map(|ship| ship.cells(self.generation)));
         (cells, self.generation)
     }
 
@@ -113,9 +145,8 @@ impl Arena {
     pub fn settle(&mut self, last: u64, cancel: &Cancel) -> Fate {
         while self.generation < last {
             self.pass();
-            let looks = self.generation.is_multiple_of(LOOK);
-            if looks {
-                if self.generation >= FIRST_NOTED {
+            if self.generation.is_multiple_of(LOOK) {
+                if self.generation >= FIRST_RECORDED {
                     self.activity.push(self.field.activity());
                 }
                 if self.generation.is_multiple_of(2 * LOOK) {
@@ -125,47 +156,65 @@ impl Arena {
                     return Fate::Cancelled;
                 }
             }
-            let span = match self.field.is_asleep() {
-                _ if self.generation >= self.blind => {
-                    self.blind = self.blind.saturating_mul(2);
-                    (self.field.population() <= BLIND.2).then_some(BLIND.1)
-                }
-                _ if self.generation < self.retry.0 => None,
-                true => Some(PASS as u64),
-                false if self.generation % (4 * LOOK) == self.delay => self.rhythm(),
-                false => None,
-            };
-            if let Some(span) = span.filter(|span| self.generation + span <= last) {
+            if let Some(span) = self.due_proof_span()
+                && self.generation + span <= last
+            {
                 if let Some(ash) = self.prove(span) {
                     return Fate::Settled(ash);
                 }
-                self.retry = (self.generation + (LOOK << self.retry.1), (self.retry.1 + 1).min(5));
-                self.delay = (self.delay + PASS as u64) % (4 * LOOK);
+                self.back_off();
             }
         }
         Fate::Active
     }
 
-    /// The generations over which to try a proof, if the activity repeats.
-    fn rhythm(&mut self) -> Option<u64> {
-        let Some(looks) = series::rhythm(&self.activity, LONGEST_RHYTHM, STEADY) else {
-            self.retry.1 = 0;
+    /// The generations over which to try a proof now, if one is due.
+    fn due_proof_span(&mut self) -> Option<u64> {
+        if self.generation >= self.next_forced_proof {
+            self.next_forced_proof = self.next_forced_proof.saturating_mul(2);
+            let is_small = self.field.population() <= FORCED_PROOF_MAX_CELLS;
+            return is_small.then_some(FORCED_PROOF_GENERATIONS);
+        }
+        if self.generation < self.retry_at {
+            return None;
+        }
+        if self.field.is_asleep() {
+            return Some(PASS as u64);
+        }
+        if self.generation % BETWEEN_RHYTHM_CHECKS != self.rhythm_delay {
+            return None;
+        }
+        let Some(looks) = series::rhythm(&self.activity, LONGEST_RHYTHM, STEADY_LOOKS) else {
+            self.failed_proofs = 0;
             return None;
         };
         // The cells may take several times as long to repeat as their activity does.
-        Some((looks as u64 * LOOK) << self.retry.1.saturating_sub(1))
+        Some((looks as u64 * LOOK) << self.failed_proofs.saturating_sub(1))
     }
 
-    /// Steps by at least `span` generations, and returns the ash if the pattern had settled, with no longer period,
-    /// before the first of them.
+    /// Puts off the next proof, after one has failed.
+    fn back_off(&mut self) {
+        self.retry_at = self.generation + (LOOK << self.failed_proofs);
+        self.failed_proofs = (self.failed_proofs + 1).min(MAX_BACKOFF_DOUBLINGS);
+        self.rhythm_delay = (self.rhythm_delay + PASS as u64) % BETWEEN_RHYTHM_CHECKS;
+    }
+
+    /// Tries to prove that the pattern has settled by now, into objects whose periods are at most `span`. It steps by
+    /// at least `span` generations, whether or not the proof succeeds.
     pub fn prove(&mut self, span: u64) -> Option<Ash> {
-        let (since, mut bodies) = (self.generation, Vec::with_capacity(64));
-        bodies.extend(self.flights.ships().cloned());
+        let since = self.generation;
+        let mut bodies = Vec::with_capacity(64);
+        bodies.extend(self.lifted.ships().cloned());
         self.trace(span);
-        (bodies.len() == self.flights.ships().len()).then_some(())?;
-        let (catalogue, span) = (&mut self.catalogue, self.generation - since);
+        // A ship that had to be put back on the field may be about to hit something.
+        if bodies.len() != self.lifted.ships().len() {
+            return None;
+        }
+        let span = self.generation - since;
+        let catalogue = &mut self.catalogue;
         let [cells, envelope] = self.field.take_stamps(|corner, stamp| {
-            catalogue.study_stamp(stamp, span).map(|body| bodies.push(Placed { body, corner, since }))
+            bodies.push(Placed { body: catalogue.study_stamp(stamp, span)?, corner, since });
+            Some(())
         })?;
         for mut cells in clusters(cells, envelope) {
             let corner = shape::normalise(&mut cells);
@@ -174,20 +223,23 @@ impl Arena {
         Ash::of(bodies, since, span)
     }
 
-    /// Steps by `span` generations, and parts the cells that were never near one another in them. Returns the objects
-    /// of those parts that soon repeat, and the cells of each of the others, sorted.
+    /// Steps by `span` generations, and splits the pattern into parts that were never near one another in that time.
+    /// Returns the apgcodes of the parts that soon repeat, and the sorted cells of each other part.
     pub(super) fn take_apart(&mut self, span: u64) -> (Vec<Arc<str>>, Vec<Vec<Point>>) {
-        self.flights.land_all(&mut self.field, self.generation);
+        self.lifted.land_all(&mut self.field, self.generation);
         self.trace(span);
-        let (mut objects, mut parts) = (Vec::new(), clusters(self.field.cells(), self.field.envelope()));
-        parts.retain(|part| {
-            let body = self.study(part);
-            objects.extend(body.iter().flat_map(|body| body.apgcodes()).cloned());
-            body.is_none()
-        });
-        (objects, parts)
+        let mut objects = Vec::new();
+        let mut unsettled_parts = Vec::new();
+        for part in clusters(self.field.cells(), self.field.envelope()) {
+            match self.study(&part) {
+                Some(body) => objects.extend(body.apgcodes().cloned()),
+                None => unsettled_parts.push(part),
+            }
+        }
+        (objects, unsettled_parts)
     }
 
+    /// Steps by at least `span` generations, while the field records its envelope.
     fn trace(&mut self, span: u64) {
         let end = self.generation + span;
         self.field.start_trace();
@@ -199,12 +251,12 @@ impl Arena {
 
     /// The population now, and then after each pass.
     pub(super) fn populations(&mut self) -> impl Iterator<Item = i64> {
-        let mut grounded = self.field.population() as i64;
+        let mut on_field = self.field.population() as i64;
         std::iter::repeat_with(move || {
-            let population = grounded + self.flights.population(self.generation) as i64;
-            grounded += self.pass() as i64 + self.field.gain();
+            let population = on_field + self.lifted.population(self.generation) as i64;
+            on_field += self.pass() as i64 + self.field.gain();
             if self.generation.is_multiple_of(LOOK) {
-                grounded -= self.lift() as i64;
+                on_field -= self.lift() as i64;
             }
             population
         })
@@ -214,13 +266,15 @@ impl Arena {
     /// if it had settled by then, the answer is 0.
     pub fn lifespan(&mut self, start: &[Point], mut from: u64, ash: &Ash) -> u64 {
         let differs = |generation: u64, cells: &mut Vec<Point>| {
-            cells.len() != ash.population(generation) || {
-                cells.sort_unstable();
-                *cells != ash.cells(generation)
+            if cells.len() != ash.population(generation) {
+                return true;
             }
+            cells.sort_unstable();
+            *cells != ash.cells(generation)
         };
         // The last generation that differs is closed in on: by long strides, then by passes, then one at a time.
-        let (mut cells, mut end) = (start.to_vec(), ash.since());
+        let mut cells = start.to_vec();
+        let mut end = ash.since();
         for stride in [4 * LOOK, PASS as u64] {
             self.load(&cells, from);
             while self.generation < end {
@@ -228,7 +282,8 @@ impl Arena {
                     && let (mut now, _) = self.moment()
                     && differs(self.generation, &mut now)
                 {
-                    (from, cells) = (self.generation, now);
+                    from = self.generation;
+                    cells = now;
                 }
                 self.pass();
                 if self.generation.is_multiple_of(LOOK) {
@@ -240,23 +295,26 @@ impl Arena {
         let mut lifespan = 0;
         cells.sort_unstable();
         for generation in from..end {
-            lifespan = if differs(generation, &mut cells) { generation + 1 } else { lifespan };
+            if differs(generation, &mut cells) {
+                lifespan = generation + 1;
+            }
             cells = shape::step(&cells, &self.rule);
         }
         lifespan
     }
 
-    /// Returns the cells that were put back on the field before it.
+    /// Steps by one pass. Returns how many cells of threatened spaceships were first put back on the field.
     fn pass(&mut self) -> u64 {
-        let checks = self.generation.is_multiple_of(WATCH);
-        let landed = if checks { self.flights.land_threatened(&mut self.field, self.generation) } else { 0 };
+        let is_check_due = self.generation.is_multiple_of(BETWEEN_CHECKS);
+        let landed = if is_check_due { self.lifted.land_threatened(&mut self.field, self.generation) } else { 0 };
         self.field.pass();
         self.generation += PASS as u64;
         landed
     }
 
+    /// Lifts the spaceships that are in the clear, and returns how many cells they have.
     fn lift(&mut self) -> u64 {
-        self.flights.lift(&mut self.field, &self.catalogue, self.generation)
+        self.lifted.lift(&mut self.field, &self.catalogue, self.generation)
     }
 }
 

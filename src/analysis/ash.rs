@@ -1,4 +1,16 @@
-//! What is left when a pattern has settled, and the proof that it has.
+//! The ash of a pattern, which is what is left once it has settled, and the proof that it has settled.
+//!
+//! A population that repeats is no proof, since a glider may still be on its way to a block. So `Arena::prove` steps
+//! the pattern for a span of generations and records its *envelope*: every cell that is live in any of them. It cuts
+//! the envelope into *clusters*, the connected components in which cells up to two apart are joined. Cells that are
+//! three or more apart share no neighbour, so during the span each cluster evolves just as it would alone.
+//!
+//! Each cluster is then stepped alone, or looked up in the catalogue. If it comes back within the span, perhaps in
+//! another place, it is a *body*. A body that stays in place has shown all its phases, so two such bodies never touch.
+//! That leaves the spaceships, and [`Ash::of`] checks the whole future path of each against every other body.
+//!
+//! Every test errs towards "not settled". A proof that fails only costs time, and is tried again later. An [`Ash`]
+//! exists only if the proof has succeeded, and then gives the exact cells of every later generation.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,7 +19,7 @@ use glidefield_model::Point;
 use num_integer::Integer;
 
 use super::connected;
-use super::object::{Glide, Placed};
+use super::object::{MovingBox, Placed};
 
 /// Bodies that each repeat alone, and never meet.
 pub struct Ash {
@@ -15,7 +27,7 @@ pub struct Ash {
     since: u64,
 }
 
-/// The `cells` of each cluster of an `envelope` that holds them all, sorted.
+/// Sorts `cells` into the clusters of an `envelope` that holds them all. Each cluster's cells are sorted.
 pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<Vec<Point>> {
     cells.sort_unstable();
     envelope.sort_unstable();
@@ -23,22 +35,32 @@ pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<V
 }
 
 impl Ash {
-    /// The ash of `bodies` that have kept apart for `span` generations `since` then, if they always will.
+    /// Completes the proof. The `bodies` have kept apart for `span` generations from generation `since`, and they are
+    /// the ash if no spaceship among them can ever meet another body.
     pub(super) fn of(bodies: Vec<Placed>, since: u64, span: u64) -> Option<Self> {
-        // Those that stay in place have shown all their phases. So have two that travel together, once the span holds
-        // a period of both.
-        let (ships, fixed) = (bodies.iter().filter(|it| it.body.moves()), bodies.iter().filter(|it| !it.body.moves()));
-        let all_fixed = fixed.clone().map(|body| body.reach(since, since)).reduce(|a, b| a.union(&b)).map(Glide::still);
-        let ships: Vec<_> = ships.map(|ship| (ship, ship.glide(since))).collect();
-        let is_apart = |(at, (ship, glide)): (usize, &(&Placed, Glide))| {
-            let is_near = all_fixed.as_ref().is_some_and(|all| glide.may_meet(all));
-            !(is_near && fixed.clone().any(|other| glide.may_meet(&other.glide(since))))
-                && ships[..at].iter().all(|(other, its)| {
-                    !glide.may_meet(its)
-                        || (ship.keeps_pace_with(other) && ship.period().lcm(&other.period()) as u64 <= span)
-                })
-        };
-        ships.iter().enumerate().all(is_apart).then_some(Self { bodies, since })
+        // Bodies that stay in place have shown all their phases, so they need no test against one another.
+        let fixed = bodies.iter().filter(|placed| !placed.body.moves());
+        let fixed_bounds = fixed.clone().map(|body| body.reach(since, since)).reduce(|a, b| a.union(&b));
+        let fixed_bounds = fixed_bounds.map(MovingBox::still);
+        let ships = bodies.iter().filter(|placed| placed.body.moves());
+        let ships: Vec<_> = ships.map(|ship| (ship, ship.path_from(since))).collect();
+        for (index, (ship, path)) in ships.iter().enumerate() {
+            let nears_fixed = fixed_bounds.as_ref().is_some_and(|bounds| path.may_meet(bounds));
+            if nears_fixed && fixed.clone().any(|other| path.may_meet(&other.path_from(since))) {
+                return None;
+            }
+            for (other, other_path) in &ships[..index] {
+                if !path.may_meet(other_path) {
+                    continue;
+                }
+                // Two ships that travel together have shown all their phases once the span holds a period of both.
+                let is_convoy = ship.keeps_pace_with(other) && ship.period().lcm(&other.period()) as u64 <= span;
+                if !is_convoy {
+                    return None;
+                }
+            }
+        }
+        Some(Self { bodies, since })
     }
 
     /// A generation by which the pattern had settled.
@@ -58,7 +80,9 @@ impl Ash {
     /// How many there are of each object, the commonest first.
     pub fn census(&self) -> Vec<(String, u64)> {
         let mut counts = BTreeMap::new();
-        self.objects().for_each(|apgcode| *counts.entry(apgcode.to_string()).or_default() += 1);
+        for apgcode in self.objects() {
+            *counts.entry(apgcode.to_string()).or_default() += 1;
+        }
         let mut census: Vec<(String, u64)> = counts.into_iter().collect();
         census.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         census
@@ -72,11 +96,12 @@ impl Ash {
     /// The period of the whole and how far it moves in one, if all of it keeps together and they fit in 64 bits.
     pub(super) fn motion(&self) -> Option<(u64, Point)> {
         let first = self.bodies.first().filter(|first| self.bodies.iter().all(|body| body.keeps_pace_with(first)))?;
-        let period = self
-            .bodies
-            .iter()
-            .try_fold(1, |all: i64, body| all.checked_mul(body.period() / body.period().gcd(&all)))?;
-        let (laps, shift) = (period / first.period(), first.body.cycle.shift);
+        let mut period: i64 = 1;
+        for body in &self.bodies {
+            period = period.checked_mul(body.period() / body.period().gcd(&period))?;
+        }
+        let laps = period / first.period();
+        let shift = first.body.cycle.shift;
         Some((period as u64, Point::new(laps * shift.x, laps * shift.y)))
     }
 

@@ -1,4 +1,8 @@
-//! The bodies met so far under one rule. Nearly all ash is a few dozen shapes, so nearly all are looked up.
+//! A cache of the bodies, or periodic clusters, met so far under one rule.
+//!
+//! Nearly all ash is a few dozen shapes, so nearly every cluster is looked up, and not stepped. A new body is split
+//! into its objects by `separation.rs`, starting from its canonical form, so that the names do not depend on the phase
+//! or the orientation in which it was first met.
 
 use std::sync::Arc;
 
@@ -11,7 +15,7 @@ use super::shape::{self, Canonical};
 use super::stamp::Stamp;
 
 /// The most cells, over all phases, that are remembered: 64 MiB of them.
-const REMEMBERED: usize = 1 << 22;
+const MAX_REMEMBERED_CELLS: usize = 1 << 22;
 /// The longest period of a spaceship that is learnt in all its forms at once.
 pub const LONGEST_SHIP: u64 = 64;
 
@@ -20,19 +24,27 @@ pub struct Catalogue {
     rule: TwoStateRule,
     canonical: Canonical,
     small: FxHashMap<Stamp, Arc<PeriodicCluster>>,
-    /// Those of them that move.
+    /// The keys of `small` whose bodies move.
     ships: Vec<Stamp>,
     large: FxHashMap<Vec<Point>, Arc<PeriodicCluster>>,
     /// The objects of each body, by its canonical form and by its least phase.
     objects: FxHashMap<Vec<Point>, Arc<[Object]>>,
+    /// How many cells are remembered, to be compared with [`MAX_REMEMBERED_CELLS`].
     cells: usize,
 }
 
 impl Catalogue {
     /// One that knows no bodies yet. It holds good only under `rule`.
     pub fn new(rule: TwoStateRule) -> Self {
-        let (small, ships, large, objects) = Default::default();
-        Self { rule, canonical: Canonical::new(&rule), small, ships, large, objects, cells: 0 }
+        Self {
+            rule,
+            canonical: Canonical::new(&rule),
+            small: FxHashMap::default(),
+            ships: Vec::new(),
+            large: FxHashMap::default(),
+            objects: FxHashMap::default(),
+            cells: 0,
+        }
     }
 
     /// The bodies whose first phase fits a stamp.
@@ -51,14 +63,14 @@ impl Catalogue {
         known.or_else(|| self.study(&stamp.cells(), limit)).filter(|body| body.cycle.phases.len() as u64 <= limit)
     }
 
-    /// Likewise for `cells` that are sorted and normalised.
+    /// The body whose first phase is the sorted and normalised `cells`, if it repeats within `limit` generations.
     pub fn study(&mut self, cells: &[Point], limit: u64) -> Option<Arc<PeriodicCluster>> {
         if let Some(body) = Stamp::of(cells).map_or_else(|| self.large.get(cells), |stamp| self.small.get(&stamp)) {
             return (body.cycle.phases.len() as u64 <= limit).then(|| Arc::clone(body));
         }
         let cycle = Cycle::of(cells, &self.rule, limit)?;
         let period = cycle.phases.len() as u64;
-        if self.cells > REMEMBERED {
+        if self.cells > MAX_REMEMBERED_CELLS {
             *self = Self::new(self.rule);
         }
         let objects = self.lone_objects(&cycle).or_else(|| self.objects_of(&cycle))?;
@@ -74,13 +86,18 @@ impl Catalogue {
     /// such a chance meeting of known objects, and this is many times quicker than [`separate`], which would agree.
     fn lone_objects(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {
         let period = cycle.phases.len();
-        (period <= 2 && cycle.shift == Point::default()).then_some(())?;
+        if period > 2 || cycle.shift != Point::default() {
+            return None;
+        }
         let mut envelope = cycle.phases.concat();
         envelope.sort();
         envelope.dedup();
         let mut groups = super::connected::join(&envelope, 1);
         let owners: Vec<usize> = (0..envelope.len()).map(|at| groups.of(at)).collect();
-        owners.iter().any(|&owner| owner != 0).then_some(())?;
+        let is_one_island = owners.iter().all(|&owner| owner == 0);
+        if is_one_island {
+            return None;
+        }
         let part = |island: usize, phase: usize| {
             let is_in = |cell: &Point| envelope.binary_search(cell).is_ok_and(|at| owners[at] == island);
             cycle.phases[phase % period].iter().copied().filter(is_in).collect::<Vec<_>>()
@@ -90,7 +107,9 @@ impl Catalogue {
             let mut first = part(island, 0);
             let corner = shape::normalise(&mut first);
             let alone = Placed { body: self.study(&first, period as u64)?, corner, since: 0 };
-            (!alone.body.moves() && alone.cells(1).eq(part(island, 1))).then_some(())?;
+            if alone.body.moves() || !alone.cells(1).eq(part(island, 1)) {
+                return None;
+            }
             objects.extend_from_slice(&alone.body.objects);
         }
         Some(objects.into())
@@ -99,18 +118,22 @@ impl Catalogue {
     fn objects_of(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {
         // The canonical form of a long period takes long to find, and the body may have been met in another phase.
         let mut phases = cycle.phases.clone();
-        phases.iter_mut().for_each(|phase| _ = shape::normalise(phase));
+        for phase in &mut phases {
+            shape::normalise(phase);
+        }
         let least = phases.into_iter().min()?;
         if let Some(objects) = self.objects.get(&least) {
             return Some(Arc::clone(objects));
         }
         // A cluster may come apart in several ways. Starting from its canonical form always picks the same one.
-        let (standard, period) = (cycle.canonical(&mut self.canonical).1, cycle.phases.len() as u64);
+        let (_, standard) = cycle.canonical(&mut self.canonical);
+        let period = cycle.phases.len() as u64;
         let objects = self.objects.get(&standard).cloned().or_else(|| self.name_parts(&standard, period))?;
         self.objects.extend([least, standard].map(|key| (key, Arc::clone(&objects))));
         Some(objects)
     }
 
+    /// Separates the body whose canonical form is `standard` into objects, and finds the apgcode of each.
     fn name_parts(&mut self, standard: &[Point], period: u64) -> Option<Arc<[Object]>> {
         let mut objects = Vec::new();
         for mut part in separate(&Cycle::of(standard, &self.rule, period)?, &self.rule) {
@@ -136,7 +159,12 @@ impl Catalogue {
             Some(stamp) => self.small.insert(stamp, Arc::clone(&body)),
             None => self.large.insert(first.clone(), Arc::clone(&body)),
         };
-        self.ships.extend(stamp.filter(|_| body.moves() && replaced.is_none()));
+        if let Some(stamp) = stamp
+            && body.moves()
+            && replaced.is_none()
+        {
+            self.ships.push(stamp);
+        }
         body
     }
 }

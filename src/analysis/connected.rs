@@ -1,7 +1,7 @@
 //! Connected components: groups of cells that are joined by short steps.
 //!
-//! [`join`] is the one finder, and the rest are ways to call it. Only the search's inner loop has kernels of its own for
-//! this, on rows of bits: those in `stamp.rs`, and its shaders.
+//! [`join`] finds them, by union-find in one sweep, and the other functions are ways to call it. Only the search's
+//! inner loop has kernels of its own for this, on rows of bits: those in `stamp.rs`, and the search's shaders.
 
 use std::collections::BTreeSet;
 
@@ -63,7 +63,8 @@ pub(super) fn groups(cells: &[Point], reach: i64) -> Vec<Vec<Point>> {
     groups_within(cells, cells, reach)
 }
 
-/// Likewise, but they are grouped as a sorted `envelope` is that holds them all.
+/// Like [`groups`], but two cells are of one group if they are joined within `envelope`, which is sorted and holds all
+/// of `cells`.
 pub(super) fn groups_within(cells: &[Point], envelope: &[Point], reach: i64) -> Vec<Vec<Point>> {
     let mut groups = join(envelope, reach);
     let mut places = envelope.iter().enumerate();
@@ -73,7 +74,7 @@ pub(super) fn groups_within(cells: &[Point], envelope: &[Point], reach: i64) -> 
     owned.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(_, cell)| cell).collect()).collect()
 }
 
-/// A copy of those of `cells` that are at these `places`, in their states.
+/// A copy of the cells at `places`, in their states.
 pub(super) fn picked(cells: &Cells, places: &[Point]) -> Cells {
     let mut picked = Cells::new();
     for &place in places {
@@ -82,8 +83,8 @@ pub(super) fn picked(cells: &Cells, places: &[Point]) -> Cells {
     picked
 }
 
-/// The groups of `cells` that hold one of the `seeds`, all together. There is no answer if they are large, or if finding
-/// them takes more than some tenths of a second. The rest of the board is not looked at.
+/// The groups of `cells` that hold one of the `seeds`, all together. There is no answer if they are large, or if
+/// finding them takes more than some tenths of a second. The rest of the board is not looked at.
 pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<Cells> {
     const MOST_SWEPT: usize = 1 << 22;
     // What is found goes on to be identified, which must stay quick.

@@ -23,15 +23,14 @@ pub(super) struct Field {
 
 impl Field {
     pub(crate) fn new(rule: &TwoStateRule, instructions: InstructionSet) -> Self {
-        let (queue, is_tracing, start, envelope) = Default::default();
         Self {
             program: Program::new(rule, instructions),
             instructions,
             tiles: FieldTiles::new(),
-            queue,
-            is_tracing,
-            start,
-            envelope,
+            queue: Queue::default(),
+            is_tracing: false,
+            start: Vec::new(),
+            envelope: Vec::new(),
         }
     }
 
@@ -54,11 +53,14 @@ impl Field {
         let mut cells = cells.peekable();
         while let Some(&first) = cells.peek() {
             let origin = origin_of(first);
-            let (tile, mut changed) = (self.tiles.at(origin), [0; 3]);
+            let tile = self.tiles.at(origin);
+            let mut changed = [0; 3];
             let bits = &mut self.tiles.bits[tile as usize].0;
             let place = |cell: &Point| ((cell.x - origin.x) as u64, (cell.y - origin.y) as u64);
             while let Some((x, y)) = cells.peek().map(place).filter(|&(x, y)| x < WIDTH as u64 && y < HEIGHT as u64) {
-                let (word, cell, band) = (&mut bits[Bits::word_of(y as usize)], 1 << BAND << x, y as usize / BAND + 1);
+                let word = &mut bits[Bits::word_of(y as usize)];
+                let cell = 1 << BAND << x;
+                let band = y as usize / BAND + 1;
                 *word = if live { *word | cell } else { *word & !cell };
                 for (bands, part) in changed.iter_mut().zip([cell, NEAR[0], NEAR[1]]) {
                     *bands |= u64::from(cell & part != 0) << band;
@@ -78,7 +80,8 @@ impl Field {
         self.program.run(FieldPass { tiles: &mut self.tiles, queue: &mut self.queue, envelope });
     }
 
-    /// Sums a `count` of the cells of each row that changed in the last pass, and of the row as it is now.
+    /// Sums `count(changed, now)` over the rows of the last pass, where `changed` has the cells of a row that changed
+    /// and `now` has its live cells.
     #[inline(always)]
     fn sum_changes(&self, count: impl Fn(u64, u64) -> i64) -> i64 {
         self.instructions.enable(
@@ -105,22 +108,26 @@ impl Field {
         self.sum_changes(|changed, _| changed.count_ones().into()) as u64
     }
 
-    /// What the population gained in it.
+    /// What the population gained in the last pass.
     pub(crate) fn gain(&self) -> i64 {
         self.sum_changes(|changed, now| 2 * i64::from((changed & now).count_ones()) - i64::from(changed.count_ones()))
     }
 
-    /// Adds to `found` a cell that the last pass bore in each small patch of change that is far from others in its tile.
+    /// Looks for spaceships. For each small patch that changed in the last pass, far from other changes in its tile, it
+    /// adds one newborn cell to `found`.
     pub(crate) fn find_lone_changes(&self, found: &mut Vec<Point>) {
-        /// The most bands of a patch, and the quiet ones on both sides of it.
-        const BANDS: (u32, u32) = (3, 4);
+        /// The most bands of a patch.
+        const PATCH_BANDS: u32 = 3;
+        /// The unchanged bands that a patch must have above and below it.
+        const QUIET_BANDS: u32 = 4;
         let mut groups = &self.queue.groups[..];
         for visits in self.queue.visits.chunk_by(|a, b| a.tile == b.tile) {
-            let (own, tile) = (groups.split_off(..visits.len()).unwrap_or_default(), visits[0].tile as usize);
+            let own = groups.split_off(..visits.len()).unwrap_or_default();
+            let tile = visits[0].tile as usize;
             let changed = visits.iter().fold(0, |bands, visit| bands | visit.lanes << visit.first);
-            let near = |bands: u64, step: fn(u64) -> u64| (0..BANDS.1).fold(0, |all, _| step(all | bands));
+            let near = |bands: u64, step: fn(u64) -> u64| (0..QUIET_BANDS).fold(0, |all, _| step(all | bands));
             let tops = changed & !near(changed, |bands| bands << 1);
-            for top in ones(tops).filter(|&top| changed >> top >> BANDS.0 & ((1 << BANDS.1) - 1) == 0) {
+            for top in ones(tops).filter(|&top| changed >> top >> PATCH_BANDS & ((1 << QUIET_BANDS) - 1) == 0) {
                 let born = visits.iter().zip(own).find_map(|(visit, group)| {
                     let bands = ones(visit.lanes << visit.first).filter(|&band| band >= top);
                     bands.flat_map(|band| (0..BAND).map(move |row| (band, row))).find_map(|(band, row)| {
@@ -154,8 +161,8 @@ impl Field {
         })
     }
 
-    /// No fewer than the cells, and quicker to tell.
-    pub(crate) fn room(&self) -> u64 {
+    /// An upper bound on the population, which is quicker to compute than the population.
+    pub(crate) fn population_bound(&self) -> u64 {
         self.tiles.about.iter().map(|tile| u64::from(tile.touched.count_ones()) * (BAND * WIDTH) as u64).sum()
     }
 
@@ -173,7 +180,9 @@ impl Field {
         let mut cells = Vec::new();
         for (about, bits) in self.tiles.about.iter().zip(all) {
             for y in rows_of(about.touched) {
-                ones(bits.row(y)).for_each(|x| cells.push(about.origin.offset(x as i64, y as i64)));
+                for x in ones(bits.row(y)) {
+                    cells.push(about.origin.offset(x as i64, y as i64));
+                }
             }
         }
         cells
@@ -194,13 +203,17 @@ impl Field {
 
     /// The corner and the shape of the cluster that the live `cell` is in, if it is small.
     pub(crate) fn stamp_at(&self, cell: Point) -> Option<(Point, Stamp)> {
-        let (tiles, origin) = (&self.tiles, origin_of(cell));
+        let tiles = &self.tiles;
+        let origin = origin_of(cell);
         let (x, y) = ((cell.x - origin.x) as usize, (cell.y - origin.y) as usize);
         let mut cluster = Cluster::at(tiles, tiles.find(origin), x, y);
-        cluster.flood(&tiles.bits).then(|| cluster.stamp(&tiles.bits))?
+        if !cluster.flood(&tiles.bits) {
+            return None;
+        }
+        cluster.stamp(&tiles.bits)
     }
 
-    /// Starts to note every cell that is live in any generation.
+    /// Starts to record the envelope: every cell that is live in any generation.
     pub(crate) fn start_trace(&mut self) {
         // What sleeps may still blink.
         for tile in 1..self.tiles.about.len() {
@@ -211,20 +224,21 @@ impl Field {
         self.is_tracing = true;
     }
 
-    /// Stops noting them.
+    /// Stops recording the envelope.
     pub(crate) fn end_trace(&mut self) {
         self.is_tracing = false;
         self.start.resize(self.tiles.bits.len(), Bits::EMPTY);
         self.envelope.resize(self.tiles.bits.len(), Bits::EMPTY);
     }
 
-    /// The cells that were noted, in no particular order.
+    /// The cells of the recorded envelope, in no particular order.
     pub(crate) fn envelope(&self) -> Vec<Point> {
         self.list(&self.envelope)
     }
 
-    /// Takes the small clusters out of the envelope, and gives `take` what each held when the trace began, for as long
-    /// as it agrees. Returns what the others held, and their envelope.
+    /// Takes each cluster that fits a stamp out of the envelope, and calls `take` with the corner and the shape that it
+    /// had when the trace began. It gives up if `take` returns `None`. Otherwise it returns the starting cells of the
+    /// larger clusters, and their envelope.
     pub(crate) fn take_stamps(&mut self, mut take: impl FnMut(Point, Stamp) -> Option<()>) -> Option<[Vec<Point>; 2]> {
         let mut has_large = false;
         for (tile, about) in self.tiles.about.iter().enumerate() {
@@ -241,7 +255,9 @@ impl Field {
                         has_large = true;
                         continue;
                     }
-                    cluster.stamp(&self.start).map_or(Some(()), |(corner, stamp)| take(corner, stamp))?;
+                    if let Some((corner, stamp)) = cluster.stamp(&self.start) {
+                        take(corner, stamp)?;
+                    }
                     cluster.erase(&mut self.envelope);
                 }
             }
@@ -250,7 +266,9 @@ impl Field {
             return Some(Default::default());
         }
         for (start, envelope) in self.start.iter_mut().zip(&self.envelope) {
-            start.0.iter_mut().zip(envelope.0).for_each(|(cells, kept)| *cells &= kept);
+            for (cells, kept) in start.0.iter_mut().zip(envelope.0) {
+                *cells &= kept;
+            }
         }
         Some([self.list(&self.start), self.envelope()])
     }

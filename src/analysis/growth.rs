@@ -1,4 +1,14 @@
-//! Whether a population grows by a fixed law, and keeps to it.
+//! Whether a population grows by a fixed law, and keeps to it. `identify` uses this to say that a pattern grows.
+//!
+//! A gun gains the same number of cells in every period, and a breeder's gain itself rises evenly. Both show in the
+//! method of finite differences: taken at a lag of one period, the third differences of the population are zero.
+//! [`Law::of`] finds the least such period, and the law then predicts the exact population of any later generation.
+//!
+//! That is evidence and no proof, so there are two more tests. [`Law::fall`] searches the past for signs that growth
+//! has been lost before, as a sawtooth's is. [`Law::follow`] runs the pattern far ahead, with HashLife where that
+//! suits, and compares its population with the prediction.
+//!
+//! Throughout, a `series` holds the population of each generation, oldest first.
 
 use std::time::Duration;
 
@@ -29,6 +39,7 @@ impl Law {
         })
     }
 
+    /// The last population of `series` and those one and two periods before it, oldest first.
     fn last_three(self, series: &[u64]) -> [u64; 3] {
         [2, 1, 0].map(|periods| series[series.len() - 1 - periods * self.period])
     }
@@ -38,26 +49,30 @@ impl Law {
         Trend::Quadratic.onset(series, self.period)
     }
 
-    /// The population that it foretells for a `generation` from the end of `series` on.
-    fn foretell(self, series: &[u64], generation: u64) -> i128 {
+    /// The population that the law predicts for a `generation` from the end of `series` on, by Newton's backward
+    /// difference formula.
+    fn predict(self, series: &[u64], generation: u64) -> i128 {
         let period = self.period as u64;
         let periods = (generation - (series.len() as u64 - 1)).div_ceil(period);
         let known = (generation - periods * period) as usize;
-        let ([early, middle, late], periods) =
-            (self.last_three(&series[..=known]).map(i128::from), i128::from(periods));
+        let [early, middle, late] = self.last_three(&series[..=known]).map(i128::from);
+        let periods = i128::from(periods);
         late + periods * (late - middle) + periods * (periods + 1) / 2 * (late + early - 2 * middle)
     }
 
     /// About the last generation, up to `budget`, at which the population has risen by at most `gain`.
     pub(crate) fn last_within(self, series: &[u64], gain: u64, budget: u64) -> u64 {
         let generations = (series.len() as u64 - 1..=budget).step_by(self.period);
-        generations.take_while(|&it| self.foretell(series, it) <= (series[0] + gain).into()).last().unwrap_or(0)
+        generations.take_while(|&it| self.predict(series, it) <= (series[0] + gain).into()).last().unwrap_or(0)
     }
 
     /// The generation at which the population was first at the bottom of a fall.
     pub(crate) fn fall(self, series: &[u64]) -> Option<usize> {
+        // The suffix minima: for each generation, the least population from then on.
         let mut lowest_from: Vec<u64> = series.to_vec();
-        (1..series.len()).rev().for_each(|at| lowest_from[at - 1] = lowest_from[at - 1].min(lowest_from[at]));
+        for at in (1..series.len()).rev() {
+            lowest_from[at - 1] = lowest_from[at - 1].min(lowest_from[at]);
+        }
         let trough = |after: usize| (after..series.len()).find(|&at| series[at] == lowest_from[after]);
         let signs =
             [self.repeated_trough(series, &lowest_from), self.lost_rise(series, &lowest_from), self.calm_slide(series)];
@@ -66,26 +81,35 @@ impl Law {
 
     /// Where the population sinks although nothing chaotic goes on, as when a stream of gliders is eaten from its end.
     fn calm_slide(self, series: &[u64]) -> Option<usize> {
-        let (period, width) = (self.period, 128usize.next_multiple_of(self.period));
+        const MIN_STRETCH: usize = 128;
+        let period = self.period;
+        let width = MIN_STRETCH.next_multiple_of(period);
         // The least population of each of the latest calm stretches.
         let mut lows: Vec<u64> = Vec::new();
-        (0..series.len().saturating_sub(width + period)).step_by(width).find(|&start| {
+        for start in (0..series.len().saturating_sub(width + period)).step_by(width) {
             let mut gains: Vec<u64> =
                 (start..start + width).map(|at| series[at + period].wrapping_sub(series[at])).collect();
             gains.sort_unstable();
-            // In chaos, no one gain over a period comes near two in five of them.
-            if gains.chunk_by(u64::eq).all(|equal| 5 * equal.len() < 2 * width) {
+            // In chaos, no single value makes up anywhere near two fifths of the gains over a period.
+            let is_chaotic = gains.chunk_by(u64::eq).all(|equal| 5 * equal.len() < 2 * width);
+            if is_chaotic {
                 lows.clear();
-                return false;
+                continue;
             }
             lows.extend(series[start..][..width].iter().min());
-            matches!(&lows[..], [earlier @ .., last, now] if now < last && earlier.iter().any(|low| now < low))
-        })
+            if let [earlier @ .., last, now] = &lows[..]
+                && now < last
+                && earlier.iter().any(|low| now < low)
+            {
+                return Some(start);
+            }
+        }
+        None
     }
 
     /// A return to the least population, long after it was left, that goes on just as it did then.
     fn repeated_trough(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
-        /// So many equal counts are no chance.
+        /// This many equal populations in a row are no coincidence.
         const ALIKE: usize = 8;
         let troughs = || (0..series.len().saturating_sub(ALIKE)).filter(|&at| series[at] == lowest_from[at]);
         let repeats = |&(early, late): &(usize, usize)| {
@@ -98,7 +122,8 @@ impl Law {
     fn lost_rise(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
         let period = self.period;
         // A rise lasts five periods, and long enough that noise is not taken for one.
-        let (least, mut began) = ((2 * period).max(64), 0);
+        let least = (2 * period).max(64);
+        let mut began = 0;
         for at in 0..series.len().saturating_sub(3 * period) {
             let end = at + 3 * period;
             if !(Trend::Quadratic.holds_at(series, period, at) && series[at + period] > series[at]) {
@@ -139,7 +164,7 @@ impl Law {
             while generation < goal {
                 long_run.proceed(engine, &Budget::lasting(BETWEEN_COUNTS).cancelled_by(cancel))?;
                 generation = goal - long_run.remaining().to_u64().unwrap_or(0);
-                if cancel.is_cancelled() || engine.counted()?.to_i128() != Some(self.foretell(series, generation)) {
+                if cancel.is_cancelled() || engine.counted()?.to_i128() != Some(self.predict(series, generation)) {
                     return Ok(GrowthVerdict::BrokenBy(generation));
                 }
             }

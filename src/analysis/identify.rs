@@ -1,9 +1,13 @@
 //! Finding out what a pattern is, by watching it a generation at a time.
 //!
-//! Each generation is compared with the first and with a landmark that moves on at doubling intervals, which finds
-//! any cycle of the whole. At each move, the populations so far are asked whether the pattern has settled into
-//! objects that drift apart, or grows by a fixed law. Such a law is then checked for as long as the
-//! slowest spaceship would need to break it.
+//! Each generation is compared with the first, and with a snapshot that is renewed at doubling intervals. That is
+//! Brent's cycle detection, and it finds any cycle of the whole board. Populations are compared first, so the cells
+//! seldom need to be.
+//!
+//! A pattern that leaves ash and throws off a glider never repeats as a whole. So each time the snapshot is renewed,
+//! two more questions are asked of the populations so far. If they repeat, an [`Arena`] tries to prove that the pattern
+//! has settled into objects that drift apart. If they grow by a fixed law (see `growth.rs`), that law is checked for as
+//! long as the slowest spaceship would need to break it. When nothing is shown, the answer is "unknown".
 
 use glidefield_engine::{self as engine, Cancel, CycleSearch, Engine, EngineError, EngineKind, Options, advance_by};
 use glidefield_model::{Body, Bounds, Cells, Pattern, Point, Rect, Rule, Setting, TooLarge, Topology};
@@ -24,19 +28,25 @@ pub const MAX_GENERATIONS: u64 = 1 << 26;
 const MAX_GAIN: u64 = 1 << 18;
 /// The longest period of an object in a census.
 const MAX_PERIOD: usize = 4096;
-/// The most work for an apgcode, in cells over all phases; and the longest side of a pattern that has one.
-const MAX_NAMED: (u64, u32) = (1 << 21, 1 << 12);
+/// The most work for an apgcode, in cells over all phases.
+const MAX_NAMED_CELLS: u64 = 1 << 21;
+/// The longest side of a pattern that gets an apgcode.
+const MAX_NAMED_SIDE: u32 = 1 << 12;
 
-/// Growth is checked until a spaceship that takes so many generations for a cell could have crossed the pattern. The
-/// second is for a board that must be stepped all the way.
+/// Growth is checked until a spaceship that takes this many generations for a cell could have crossed the pattern.
 const SLOWEST_SHIP: u64 = MAX_PERIOD as u64;
+/// Replaces [`SLOWEST_SHIP`] for a board that does not suit HashLife, and so must be stepped all the way.
 const SLOWEST_STEPPED_SHIP: u64 = 32;
+/// No law of growth is looked for before this generation.
+const FIRST_GROWTH_CHECK: u64 = 256;
+/// The populations are taken to repeat only once they have done so for this many generations.
+const STEADY_GENERATIONS: usize = 32;
 /// Up to this generation, a quadratic law's population fits in 128 bits.
 const FARTHEST_LEAP: u64 = 1 << 52;
 
 /// The most copies of a board that are held at once, an engine's two generations included.
 const COPIES: u64 = 8;
-/// What a census takes for each cell.
+/// The memory that a census takes for each cell.
 const CENSUS_BYTES: u64 = 96;
 
 /// The default budget, less for a pattern so large that it would take more than some seconds.
@@ -55,7 +65,8 @@ pub fn identify(
     examine(pattern, generations, options, cancel).map(|(identity, _)| identity)
 }
 
-/// Likewise, and where its objects are, if it has settled into some that can be told apart.
+/// Like [`identify`], but also says where the pattern's objects are, if it has settled into some that can be told
+/// apart.
 pub fn examine(
     pattern: &Pattern,
     generations: u64,
@@ -84,26 +95,32 @@ pub fn examine(
         pattern
     };
     let origin = pattern.body.bounds().filter(|bounds| bounds.width.bits().max(bounds.height.bits()) < 63);
-    // With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape.
-    // It moves by even distances, so that triangles keep their way up.
-    let near;
-    let pattern = match (&pattern.body, pattern.setting.topology) {
+    let moved = moved_near_origin(pattern)?;
+    let pattern = moved.as_ref().unwrap_or(pattern);
+    let mut observer = Observer { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None };
+    let identity = observer.run(generations, cancel)?;
+    let since = if let Identity::Settles { lifespan, .. } = identity { lifespan } else { 0 };
+    let inventory =
+        || Inventory::new(observer.ash.as_ref()?, pattern.setting.rule.two_states()?, origin?.origin(), since);
+    Ok((identity, inventory()))
+}
+
+/// A copy of `pattern` near the origin, or `None` if its board has edges.
+///
+/// With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape. The cells
+/// move by even distances, so that triangles keep their way up.
+fn moved_near_origin(pattern: &Pattern) -> Result<Option<Pattern>, EngineError> {
+    let setting = &pattern.setting;
+    Ok(match (&pattern.body, setting.topology) {
         (Body::Tree(tree), Topology::Plane) => {
             let corner = corner(&tree.bounds());
-            near = Pattern::new(pattern.setting.clone(), tree.to_shape()?.translated(corner.x & 1, corner.y & 1));
-            &near
+            Some(Pattern::new(setting.clone(), tree.to_shape()?.translated(corner.x & 1, corner.y & 1)))
         }
         (body, topology @ (Topology::Plane | Topology::Wrap64)) => {
-            near = Pattern::new(pattern.setting.clone(), about_origin(&*body.cells()?, topology == Topology::Wrap64));
-            &near
+            Some(Pattern::new(setting.clone(), about_origin(&*body.cells()?, topology == Topology::Wrap64)))
         }
-        _ => pattern,
-    };
-    let mut watch = Observer { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None };
-    let identity = watch.run(generations, cancel)?;
-    let since = if let Identity::Settles { lifespan, .. } = identity { lifespan } else { 0 };
-    let inventory = || Inventory::new(watch.ash.as_ref()?, pattern.setting.rule.two_states()?, origin?.origin(), since);
-    Ok((identity, inventory()))
+        _ => None,
+    })
 }
 
 /// `cells` centred on the origin. If the board `wraps`, those on both sides of a seam are brought together.
@@ -129,7 +146,7 @@ struct BoardSnapshot {
     generation: u64,
     setting: Setting,
     bounds: Option<Bounds>,
-    /// Counted from the corner of the bounds.
+    /// The cells, counted from the corner of the bounds.
     shape: Cells,
 }
 
@@ -174,16 +191,17 @@ impl BoardSnapshot {
     }
 }
 
+/// The state of one identification.
 struct Observer<'a> {
     pattern: &'a Pattern,
     options: Options,
     /// For each generation so far, the cells that differ from the background.
     populations: Vec<u64>,
-    /// The latest law of growth that they have kept to for a time.
+    /// The latest law of growth that the populations have kept to for a time.
     law: Option<Law>,
     /// A generation by which that law is known to fail.
     broken_by: u64,
-    /// What it has settled into.
+    /// What the pattern has settled into.
     ash: Option<Ash>,
 }
 
@@ -210,32 +228,40 @@ impl Observer<'_> {
                     return self.cycle(engine, generation - earlier.generation, displacement, &first);
                 }
             }
-            let last = generation == budget || population > self.populations[0] + MAX_GAIN || cancel.is_cancelled();
+            let is_last = generation == budget || population > self.populations[0] + MAX_GAIN || cancel.is_cancelled();
             let is_due = generation > 0 && search.is_due();
-            if (is_due || last) && !cancel.is_cancelled() {
-                let landmark = search.kept.as_ref().unwrap_or(&first);
+            if (is_due || is_last) && !cancel.is_cancelled() {
+                let earlier_snapshot = search.kept.as_ref().unwrap_or(&first);
                 let now = BoardSnapshot::of(engine, generation)?;
                 // A collection of oscillators may have no period within reach, though each of them has.
-                let confined = last && generation >= MAX_PERIOD as u64 && now.diameter() <= landmark.diameter() + 16u8;
+                let confined =
+                    is_last && generation >= MAX_PERIOD as u64 && now.diameter() <= earlier_snapshot.diameter() + 16u8;
                 if let Some(identity) = self.settled(engine, &first, confined)? {
                     return Ok(identity);
                 }
-                if let Some(identity) = self.growth(engine, [&first, landmark, &now], budget, cancel)? {
+                if let Some(identity) = self.growth(engine, [&first, earlier_snapshot, &now], budget, cancel)? {
                     return Ok(identity);
                 }
                 search.kept = Some(now);
             }
-            if last {
-                let (series, generations) = (&self.populations, generation);
-                let fall = self.law.and_then(|law| law.fall(series).or_else(|| law.decline(series)));
-                let falls = |at: usize| Identity::Falls { generation: at as u64, population: series[at], generations };
-                return Ok(fall.map_or(Identity::Unknown { generations }, falls));
+            if is_last {
+                return Ok(self.undecided(generation));
             }
             advance_by(engine, 1u8)?;
             generation += 1;
         }
     }
 
+    /// The answer for a pattern that has shown nothing for certain in `generations`.
+    fn undecided(&self, generations: u64) -> Identity {
+        let series = &self.populations;
+        match self.law.and_then(|law| law.fall(series).or_else(|| law.decline(series))) {
+            Some(at) => Identity::Falls { generation: at as u64, population: series[at], generations },
+            None => Identity::Unknown { generations },
+        }
+    }
+
+    /// A new engine that holds the pattern as it is in `generation`.
     fn open_at(&self, generation: u64) -> Result<Box<dyn Engine>, EngineError> {
         let mut engine = engine::open(self.pattern, &self.options)?;
         advance_by(&mut *engine, generation)?;
@@ -252,7 +278,8 @@ impl Observer<'_> {
     ) -> Result<Identity, EngineError> {
         // The cells cannot have begun to repeat before their number did.
         let mut lifespan = series::Trend::Constant.onset(&self.populations, period as usize) as u64;
-        let (early, late) = (&mut *self.open_at(lifespan)?, &mut *self.open_at(lifespan + period)?);
+        let early = &mut *self.open_at(lifespan)?;
+        let late = &mut *self.open_at(lifespan + period)?;
         while BoardSnapshot::of(early, lifespan)?.recurs(late)?.is_none() {
             advance_by(early, 1u8).and(advance_by(late, 1u8))?;
             lifespan += 1;
@@ -269,14 +296,17 @@ impl Observer<'_> {
         Ok(Identity::Settles { lifespan, population, census })
     }
 
+    /// The identity of a pattern that repeats from its `first` generation on, with its apgcode if it can have one.
     fn repeats(&self, period: u64, displacement: Point, first: &BoardSnapshot) -> Result<Identity, EngineError> {
         let Setting { ref rule, topology, background, .. } = first.setting;
-        let small = period.saturating_mul(self.populations[0]) <= MAX_NAMED.0 && first.diameter() <= MAX_NAMED.1.into();
+        let small =
+            period.saturating_mul(self.populations[0]) <= MAX_NAMED_CELLS && first.diameter() <= MAX_NAMED_SIDE.into();
         let Some(rule) = rule.two_states().filter(|_| small && topology.size() == (None, None)) else {
             return Ok(Identity::Repeats { period, displacement, apgcode: None });
         };
         let start = Pattern::new(first.setting.clone(), first.shape.clone());
-        let (engine, mut canonical) = (&mut *engine::open(&start, &self.options)?, Canonical::new(&rule));
+        let engine = &mut *engine::open(&start, &self.options)?;
+        let mut canonical = Canonical::new(&rule);
         for _ in 0..period {
             // Under a flashing rule, the phases against the other background are another pattern.
             if engine.setting().background == background {
@@ -296,13 +326,14 @@ impl Observer<'_> {
         first: &BoardSnapshot,
         insist: bool,
     ) -> Result<Option<Identity>, EngineError> {
-        let rhythm = series::rhythm(&self.populations, MAX_PERIOD, 32);
+        let rhythm = series::rhythm(&self.populations, MAX_PERIOD, STEADY_GENERATIONS);
         let Some(rhythm) = rhythm.or(insist.then_some(MAX_PERIOD)) else { return Ok(None) };
         // The cells may take several times as long to repeat as their number does.
         let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
         let Some((mut arena, ash)) = self.prove(engine, span)? else { return Ok(None) };
         let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), 0, &ash);
-        let (population, census) = (self.populations[lifespan as usize], Some(ash.census()));
+        let population = self.populations[lifespan as usize];
+        let census = Some(ash.census());
         Ok(Some(match self.ash.insert(ash).motion() {
             Some((period, displacement)) if lifespan == 0 => self.repeats(period, displacement, first)?,
             _ => Identity::Settles { lifespan, population, census },
@@ -338,8 +369,8 @@ impl Observer<'_> {
         cells.iter().map(|cell| cell.counted_from(corner)).collect()
     }
 
-    /// Steady growth that has never been lost, and that nothing in the pattern is still on its way to end: a gun's stream
-    /// may be heading for an eater, or a slow spaceship for the gun.
+    /// The identity of a pattern whose steady growth has never been lost, and in which nothing is still on its way to
+    /// end that growth: a gun's stream may be heading for an eater, or a slow spaceship for the gun.
     fn growth(
         &mut self,
         engine: &mut dyn Engine,
@@ -348,20 +379,23 @@ impl Observer<'_> {
         cancel: &Cancel,
     ) -> Result<Option<Identity>, EngineError> {
         let spreads = !now.setting.topology.is_finite() && now.diameter() > earlier.diameter();
-        let law = (spreads && now.generation >= 256).then(|| Law::of(&self.populations)).flatten();
+        let law = if spreads && now.generation >= FIRST_GROWTH_CHECK { Law::of(&self.populations) } else { None };
         self.law = law.or(self.law);
-        let ripe = BigUint::from(now.generation / 8) >= first.diameter() && now.generation >= self.broken_by;
-        let Some(law) = law.filter(|law| ripe && law.fall(&self.populations).is_none()) else { return Ok(None) };
+        let is_old_enough = BigUint::from(now.generation / 8) >= first.diameter() && now.generation >= self.broken_by;
+        let Some(law) = law.filter(|law| is_old_enough && law.fall(&self.populations).is_none()) else {
+            return Ok(None);
+        };
         // Two things that repeat every p generations close in by a cell or more in each p, if at all. The law's period
         // may be only a part of theirs, since a population does not show a turn or a reflection.
-        let (leaps, period) = (engine::suits_hashlife(engine.setting()), law.period as u64);
-        let horizon = if leaps {
+        let uses_hashlife = engine::suits_hashlife(engine.setting());
+        let period = law.period as u64;
+        let horizon = if uses_hashlife {
             now.diameter() * SLOWEST_SHIP.max(8 * period)
         } else {
             first.diameter() * SLOWEST_STEPPED_SHIP.max(2 * period)
         };
         let Some(horizon) = (horizon + now.generation).to_u64() else { return Ok(None) };
-        let reach = if leaps { FARTHEST_LEAP } else { law.last_within(&self.populations, MAX_GAIN, budget) };
+        let reach = if uses_hashlife { FARTHEST_LEAP } else { law.last_within(&self.populations, MAX_GAIN, budget) };
         if horizon > reach {
             return Ok(None);
         }

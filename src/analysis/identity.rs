@@ -8,9 +8,9 @@ use num_integer::Integer;
 use super::with_name;
 
 /// The kinds of object that a printed census lists.
-const LISTED: usize = 30;
-/// The characters of an apgcode that it shows.
-const SHOWN: usize = 64;
+const MAX_LISTED_KINDS: usize = 30;
+/// The most characters of an apgcode that a printed census shows.
+const MAX_CODE_CHARS: usize = 64;
 
 /// What a pattern is. Generations count from the pattern as it was given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,13 +103,16 @@ impl Identity {
         };
         let (x, y) = (displacement.x.unsigned_abs(), displacement.y.unsigned_abs());
         let (far, near) = (x.max(y), x.min(y));
-        let direction = match near {
-            _ if far == 0 => return None,
-            0 => "orthogonal",
-            _ if near == far => "diagonal",
-            _ => return Some(format!("({far},{near})c/{period} oblique")),
-        };
-        let (cells, generations) = (far / far.gcd(period), period / far.gcd(period));
+        if far == 0 {
+            return None;
+        }
+        if near != 0 && near != far {
+            return Some(format!("({far},{near})c/{period} oblique"));
+        }
+        let direction = if near == 0 { "orthogonal" } else { "diagonal" };
+        let divisor = far.gcd(period);
+        let cells = far / divisor;
+        let generations = period / divisor;
         let cells = if cells == 1 { String::new() } else { cells.to_string() };
         let generations = if generations == 1 { String::new() } else { format!("/{generations}") };
         Some(format!("{cells}c{generations} {direction}"))
@@ -125,16 +128,23 @@ impl fmt::Display for Identity {
                     None if *period == 1 => write!(f, "still life"),
                     None => write!(f, "oscillator of period {period}"),
                 }?;
-                apgcode.iter().try_for_each(|apgcode| write!(f, "\napgcode {apgcode}"))
+                if let Some(apgcode) = apgcode {
+                    write!(f, "\napgcode {apgcode}")?;
+                }
+                Ok(())
             }
             Self::Dies { lifespan } => write!(f, "dies at generation {lifespan}"),
             Self::Settles { lifespan, population, census } => {
                 write!(f, "settles at generation {lifespan}, with {population} cells")?;
                 let census = census.as_deref().unwrap_or_default();
-                for (apgcode, count) in census.iter().take(LISTED) {
-                    write!(f, "\n{count:>6}  {apgcode:.SHOWN$}{}", if apgcode.len() > SHOWN { "…" } else { "" })?;
+                for (apgcode, count) in census.iter().take(MAX_LISTED_KINDS) {
+                    let ellipsis = if apgcode.len() > MAX_CODE_CHARS { "…" } else { "" };
+                    write!(f, "\n{count:>6}  {apgcode:.MAX_CODE_CHARS$}{ellipsis}")?;
                 }
-                census.get(LISTED).map_or(Ok(()), |_| write!(f, "\n        and {} more kinds", census.len() - LISTED))
+                if census.len() > MAX_LISTED_KINDS {
+                    write!(f, "\n        and {} more kinds", census.len() - MAX_LISTED_KINDS)?;
+                }
+                Ok(())
             }
             &Self::Becomes { lifespan, population, period, displacement } => {
                 let settled = Self::Settles { lifespan, population, census: None };

@@ -13,12 +13,12 @@ use super::object::Placed;
 use super::separation::separate;
 use super::{Ash, shape};
 
-/// One sort of object or of constellation.
+/// One kind of object, or of constellation: a familiar group of objects, such as a traffic light.
 pub struct Sort {
     /// A constellation has none.
     pub apgcode: Option<String>,
     pub name: Option<&'static str>,
-    /// The objects that make each one of this sort.
+    /// For each occurrence of this sort, the indices in `Inventory::objects` of the objects that make it.
     members: Vec<Vec<usize>>,
 }
 
@@ -50,7 +50,8 @@ impl Inventory {
     pub const LAST: u64 = 1 << 48;
 
     pub(super) fn new(ash: &Ash, rule: TwoStateRule, origin: BigPoint, since: u64) -> Option<Self> {
-        let (mut catalogue, mut objects) = (Catalogue::new(rule), Vec::new());
+        let mut catalogue = Catalogue::new(rule);
+        let mut objects = Vec::new();
         for placed in ash.bodies() {
             if placed.body.objects.len() == 1 {
                 objects.push(placed.clone());
@@ -64,7 +65,9 @@ impl Inventory {
         }
         let mut by_code: BTreeMap<&str, Vec<Vec<usize>>> = BTreeMap::new();
         for (at, placed) in objects.iter().enumerate() {
-            placed.body.objects.iter().for_each(|(code, _)| by_code.entry(code).or_default().push(vec![at]));
+            for code in placed.body.apgcodes() {
+                by_code.entry(code).or_default().push(vec![at]);
+            }
         }
         let sort =
             |(code, members): (&str, _)| Sort { apgcode: Some(code.into()), name: name_of(code, &rule), members };
@@ -75,6 +78,8 @@ impl Inventory {
         Some(inventory)
     }
 
+    /// Adds a sort for each constellation that occurs. An object belongs to at most one, and the largest are tried
+    /// first.
     fn find_constellations(&mut self, rule: &TwoStateRule) {
         let mut is_taken = vec![false; self.objects.len()];
         for (whole, part, name) in CONSTELLATIONS {
@@ -94,20 +99,25 @@ impl Inventory {
                     group.dedup();
                     Some(group)
                 });
-                group.iter().flatten().for_each(|&at| is_taken[at] = true);
-                members.extend(group);
+                let Some(group) = group else { continue };
+                for &at in &group {
+                    is_taken[at] = true;
+                }
+                members.push(group);
             }
-            self.sorts.extend((!members.is_empty()).then_some(Sort { apgcode: None, name: Some(name), members }));
+            if !members.is_empty() {
+                self.sorts.push(Sort { apgcode: None, name: Some(name), members });
+            }
         }
     }
 
-    /// The box of each one of a `sort` in `generation`.
+    /// The bounding box of each occurrence of a `sort` in `generation`.
     pub fn places(&self, sort: usize, generation: u64) -> impl Iterator<Item = Rect> {
         let reach = move |&at: &usize| self.objects[at].reach(generation, generation);
         self.sorts[sort].members.iter().filter_map(move |group| group.iter().map(reach).reduce(|a, b| a.union(&b)))
     }
 
-    /// The cells of one of them.
+    /// The cells of one occurrence of a `sort` in `generation`.
     pub fn cells(&self, sort: usize, member: usize, generation: u64) -> impl Iterator<Item = Point> {
         self.sorts[sort].members[member].iter().flat_map(move |&at| self.objects[at].cells(generation))
     }
@@ -119,30 +129,47 @@ impl Inventory {
         (!words.is_empty()).then(|| listed(&words))
     }
 
-    /// All of it in a few words, such as `a traffic light and 2 gliders`.
+    /// The whole inventory in a few words, such as `a traffic light and 2 gliders`.
     pub fn summary(&self) -> String {
-        /// The most sorts that are named, and the longest apgcode that stands for a name.
-        const MOST: (usize, usize) = (3, 20);
-        let (mut is_told, mut told) = (vec![false; self.objects.len()], Vec::new());
+        const MAX_NAMED_SORTS: usize = 3;
+        let mut is_counted = vec![false; self.objects.len()];
+        let mut counts = Vec::new();
         let (objects, groups): (Vec<_>, Vec<_>) = self.sorts.iter().partition(|sort| sort.apgcode.is_some());
+        // Constellations come first, so that their objects are not counted again.
         for sort in groups.into_iter().chain(objects) {
-            let count = sort.members.iter().filter(|group| !is_told[group[0]]).count();
-            sort.members.iter().flatten().for_each(|&at| is_told[at] = true);
-            let code = sort.apgcode.as_deref().unwrap_or_default();
-            let kind = match code.get(..2) {
-                _ if code.len() <= MOST.1 => code,
-                Some("xs") => "still life",
-                Some("xp") => "oscillator",
-                _ => "spaceship",
-            };
-            told.extend((count > 0).then_some((count, sort.name.unwrap_or(kind))));
+            let count = sort.members.iter().filter(|group| !is_counted[group[0]]).count();
+            for &at in sort.members.iter().flatten() {
+                is_counted[at] = true;
+            }
+            if count > 0 {
+                let code = sort.apgcode.as_deref().unwrap_or_default();
+                counts.push((count, sort.name.unwrap_or(stand_in_name(code))));
+            }
         }
-        let rest: usize = told.iter().skip(MOST.0).map(|(count, _)| count).sum();
-        let named = told.iter().take(MOST.0).map(|&(count, name)| counted(count, name));
-        listed(&named.chain((rest > 0).then(|| format!("{rest} more"))).collect::<Vec<_>>())
+        let rest: usize = counts.iter().skip(MAX_NAMED_SORTS).map(|(count, _)| count).sum();
+        let mut words: Vec<_> =
+            counts.iter().take(MAX_NAMED_SORTS).map(|&(count, name)| counted(count, name)).collect();
+        if rest > 0 {
+            words.push(format!("{rest} more"));
+        }
+        listed(&words)
     }
 }
 
+/// What to call an object that has no name: its apgcode if that is short, or else its kind.
+fn stand_in_name(code: &str) -> &str {
+    const MAX_SHOWN_CODE: usize = 20;
+    if code.len() <= MAX_SHOWN_CODE {
+        return code;
+    }
+    match code.get(..2) {
+        Some("xs") => "still life",
+        Some("xp") => "oscillator",
+        _ => "spaceship",
+    }
+}
+
+/// Joins `words` as in `a, b and c`.
 fn listed(words: &[String]) -> String {
     match words {
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),

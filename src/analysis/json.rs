@@ -5,12 +5,13 @@ use serde_json::{Map, Value, json};
 use super::{Identity, Inventory};
 
 impl Identity {
-    /// It as JSON, with any constellations of its `inventory`.
+    /// The identity as JSON, with any constellations of its `inventory`.
     pub fn json(&self, inventory: Option<&Inventory>) -> Value {
         let kind = self.kind();
         let mut answer = match self {
             Self::Repeats { period, displacement, apgcode } => {
-                json!({ "kind": kind, "period": period, "displacement": [displacement.x, displacement.y], "apgcode": apgcode })
+                let displacement = [displacement.x, displacement.y];
+                json!({ "kind": kind, "period": period, "displacement": displacement, "apgcode": apgcode })
             }
             Self::Dies { lifespan } => json!({ "kind": kind, "lifespan": lifespan }),
             Self::Settles { lifespan, population, census } => {

@@ -114,6 +114,7 @@ fn gather<S: Simd>(simd: S, tiles: &mut FieldTiles, visits: &mut Vec<Visit>, gro
     }
 }
 
+/// One row of a group, in the form in which the rule's logic takes it.
 #[inline(always)]
 fn prepared<S: Simd, L: Logic>(simd: S, group: &BandGroup, row: usize) -> RowContribution<S> {
     let cells = fetch(simd, &group.0[row], 0);
@@ -123,11 +124,16 @@ fn prepared<S: Simd, L: Logic>(simd: S, group: &BandGroup, row: usize) -> RowCon
 /// One generation of all groups but the last.
 #[inline(always)]
 fn step<S: Simd, L: Logic>(simd: S, groups: &mut [BandGroup], logic: &L) {
-    let (mut before, mut first) = ([uniform(simd, false); 3], prepared::<S, L>(simd, &groups[0], 0));
+    let mut before = [uniform(simd, false); 3];
+    let mut first = prepared::<S, L>(simd, &groups[0], 0);
     for at in 1..groups.len() {
-        let (second, last) = (prepared::<S, L>(simd, &groups[at - 1], 1), prepared::<S, L>(simd, &groups[at - 1], 3));
-        let (third, after) = (prepared::<S, L>(simd, &groups[at - 1], 2), prepared::<S, L>(simd, &groups[at], 0));
-        let (mut over, mut under) = (before, after);
+        let second = prepared::<S, L>(simd, &groups[at - 1], 1);
+        let last = prepared::<S, L>(simd, &groups[at - 1], 3);
+        let third = prepared::<S, L>(simd, &groups[at - 1], 2);
+        let after = prepared::<S, L>(simd, &groups[at], 0);
+        // Above a band's first row is the last row of the lane before, and below its last is the next lane's first.
+        let mut over = before;
+        let mut under = after;
         for part in 0..3 {
             under[part] = first[part].slide::<2>(after[part]);
             over[part] = match Lanes::<S>::LEN {
@@ -140,10 +146,12 @@ fn step<S: Simd, L: Logic>(simd: S, groups: &mut [BandGroup], logic: &L) {
         for row in 0..BAND {
             put::<S>(next[row / 2][row % 2].bitcast(), &mut groups[at - 1].0[row], 0);
         }
-        (before, first) = (last, after);
+        before = last;
+        first = after;
     }
 }
 
+/// Adds the live cells of each group to its envelope.
 #[inline(always)]
 fn record<S: Simd>(simd: S, groups: &[BandGroup], envelopes: &mut [BandGroup]) {
     for (group, envelope) in groups.iter().zip(envelopes) {
@@ -153,13 +161,14 @@ fn record<S: Simd>(simd: S, groups: &[BandGroup], envelopes: &mut [BandGroup]) {
     }
 }
 
-/// The cells of a visit's group that come out right.
+/// A mask of the cells of a visit's group that come out right: the tile's own columns, in the bands that were awake.
 #[inline(always)]
 fn kept<S: Simd>(simd: S, visit: &Visit) -> S::u64s {
     let is_awake = (fetch(simd, &[1, 2, 4, 8, 16, 32, 64, 128], 0) & visit.lanes).simd_ne(0);
     is_awake.select(S::u64s::splat(simd, OWN), S::u64s::splat(simd, 0))
 }
 
+/// Sets in `bits` the live cells of a visit's group that [`kept`] allows.
 #[inline(always)]
 fn add<S: Simd>(simd: S, visit: &Visit, group: &BandGroup, bits: &mut Bits) {
     for row in 0..BAND {
@@ -171,14 +180,19 @@ fn add<S: Simd>(simd: S, visit: &Visit, group: &BandGroup, bits: &mut Bits) {
 /// Writes a group back. Returns the lanes that changed: anywhere, near the west edge, and near the east edge.
 #[inline(always)]
 fn scatter<S: Simd>(simd: S, visit: &Visit, group: &mut BandGroup, bits: &mut Bits) -> [u64; 3] {
-    let (kept, mut ever) = (kept(simd, visit), S::u64s::splat(simd, 0));
+    let kept = kept(simd, visit);
+    let mut any_change = S::u64s::splat(simd, 0);
     for row in 0..BAND {
         let at = Bits::word(visit.first as usize, row);
         let old = fetch(simd, &bits.0, at);
         let change = (fetch(simd, &group.0[row], 0) ^ old) & kept;
         put::<S>(old ^ change, &mut bits.0, at);
         put::<S>(change, &mut group.0[row], 0);
-        ever |= change;
+        any_change |= change;
     }
-    [ever.simd_ne(0).to_bitmask(), (ever & NEAR[0]).simd_ne(0).to_bitmask(), (ever & NEAR[1]).simd_ne(0).to_bitmask()]
+    [
+        any_change.simd_ne(0).to_bitmask(),
+        (any_change & NEAR[0]).simd_ne(0).to_bitmask(),
+        (any_change & NEAR[1]).simd_ne(0).to_bitmask(),
+    ]
 }

@@ -5,7 +5,8 @@ use glidefield_model::TwoStateRule;
 
 use super::shape;
 
-/// By the rule in which they got their names. A still life has its name wherever it is one.
+/// The apgcodes and names of objects, under the rule in which they got those names. A still life has its name under any
+/// rule in which it is one.
 #[rustfmt::skip]
 const OBJECTS: [(&str, &[(&str, &str)]); 4] = [
     ("B3/S23", &[
@@ -21,14 +22,16 @@ const OBJECTS: [(&str, &[(&str, &str)]); 4] = [
         ("xs16_69egmiczx1", "scorpion"), ("xs11_g0s453z11", "elevener"), ("xs12_4alla4", "honeycomb"),
         ("xs8_32qk", "hook with tail"), ("xs9_178kc", "cis-boat with tail"), ("xs9_178ko", "trans-boat with tail"),
         ("xs14_j1u066z11", "block and dock"), ("xs16_j1u0696z11", "beehive and dock"), ("xs12_raar", "table on table"),
-        ("xp2_7", "blinker"), ("xp2_7e", "toad"), ("xp2_318c", "beacon"), ("xp2_2a54", "clock"), ("xp2_31ago", "bipole"),
-        ("xp2_rhewehr", "spark coil"), ("xp3_co9nas0san9oczgoldlo0oldlogz1047210127401", "pulsar"),
+        ("xp2_7", "blinker"), ("xp2_7e", "toad"), ("xp2_318c", "beacon"), ("xp2_2a54", "clock"),
+        ("xp2_31ago", "bipole"), ("xp2_rhewehr", "spark coil"),
+        ("xp3_co9nas0san9oczgoldlo0oldlogz1047210127401", "pulsar"),
         ("xp3_695qc8zx33", "jam"), ("xp3_4hh186z07", "caterer"), ("xp4_37bkic", "mold"), ("xp4_ssj3744zw3", "mazing"),
         ("xp5_idiidiz01w1", "octagon 2"), ("xp6_ccb7w66z066", "unix"), ("xp8_gk2gb3z11", "figure eight"),
         ("xp15_4r4z4r4", "pentadecathlon"), ("xp30_w33z8kqrqk8zzzw33", "queen bee shuttle"),
         ("xp30_w33z8kqrqk8zzzx33", "queen bee shuttle"),
         ("xq4_153", "glider"), ("xq4_6frc", "lightweight spaceship"), ("xq4_27dee6", "middleweight spaceship"),
-        ("xq4_27deee6", "heavyweight spaceship"), ("xq7_3nw17862z6952", "loafer"), ("xq10_o5995ozes88sezw33", "copperhead"),
+        ("xq4_27deee6", "heavyweight spaceship"), ("xq7_3nw17862z6952", "loafer"),
+        ("xq10_o5995ozes88sezw33", "copperhead"),
     ]),
     ("B3/S2-i34q", &[("xq5_27", "T ship"), ("xq4_1ba4", "ant")]),
     ("B2/S", &[("xq1_69", "moon"), ("xp2_12", "duoplet")]),
@@ -38,7 +41,8 @@ const OBJECTS: [(&str, &[(&str, &str)]); 4] = [
     ]),
 ];
 
-/// Objects that often lie together just so, the largest first: the code of the whole, of each of them, and the name.
+/// Objects that often lie together just so, the largest first. Each entry has the code of the whole, the code of each
+/// of its objects, and the name.
 pub(super) const CONSTELLATIONS: [(&str, &str, &str); 7] = [
     ("xs28_g88m952g8gz1218kid221", "xs14_g88m952z121", "bakery"),
     ("xs24_y1696z2552wgw2552zy1343", "xs6_696", "honey farm"),
@@ -53,11 +57,14 @@ pub(super) const CONSTELLATIONS: [(&str, &str, &str); 7] = [
 fn is_same_in(code: &str, rule: &TwoStateRule, home: &TwoStateRule) -> Option<bool> {
     let period = if code.starts_with("xs") { 0 } else { code[2..].split_once('_')?.0.parse().ok()? };
     let mut cells = apgcode::cells(code)?.sorted();
-    Some((0..period).all(|_| {
-        let here = shape::step(&cells, rule);
+    for _ in 0..period {
+        let under_rule = shape::step(&cells, rule);
         cells = shape::step(&cells, home);
-        here == cells
-    }))
+        if under_rule != cells {
+            return Some(false);
+        }
+    }
+    Some(true)
 }
 
 /// The name of the object that has this apgcode under `rule`.
@@ -76,13 +83,23 @@ pub fn with_name(text: &str, rule: &TwoStateRule) -> String {
 
 /// So many of a thing, such as `a block` or `3 loaves`.
 pub(super) fn counted(count: usize, name: &str) -> String {
+    if count == 1 {
+        if name.ends_with('s') || name.contains('_') {
+            return name.to_owned();
+        }
+        let article = if name.starts_with(['a', 'e', 'i', 'o', 'I']) { "an" } else { "a" };
+        return format!("{article} {name}");
+    }
     let is_phrase = [" with ", " on ", " and ", "_"].iter().any(|word| name.contains(word));
-    match name {
-        _ if count == 1 && (name.ends_with('s') || name.contains('_')) => name.to_owned(),
-        _ if count == 1 => format!("{} {name}", if name.starts_with(['a', 'e', 'i', 'o', 'I']) { "an" } else { "a" }),
-        _ if is_phrase || name.ends_with(['s', 'S', 'x', '2']) => format!("{count} × {name}"),
-        "loaf" => format!("{count} loaves"),
-        _ => name.strip_suffix('y').map_or_else(|| format!("{count} {name}s"), |stem| format!("{count} {stem}ies")),
+    if is_phrase || name.ends_with(['s', 'S', 'x', '2']) {
+        return format!("{count} × {name}");
+    }
+    if name == "loaf" {
+        return format!("{count} loaves");
+    }
+    match name.strip_suffix('y') {
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {name}s"),
     }
 }
 

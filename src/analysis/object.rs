@@ -1,4 +1,8 @@
-//! Cells that repeat by themselves, perhaps further on: their phases, their names, and whether two can ever meet.
+//! Clusters of cells that repeat by themselves, perhaps in another place: their phases, their names, and whether two
+//! can ever meet.
+//!
+//! This crate calls such a cluster a *body*. A body keeps every phase of one period, so its cells in any generation
+//! follow by arithmetic, with no stepping.
 
 use std::sync::Arc;
 
@@ -8,9 +12,9 @@ use super::shape::{self, Canonical};
 
 /// One period of a repeating shape.
 pub struct Cycle {
-    /// Each sorted. The box of the first starts at (0, 0).
+    /// The cells of each generation, sorted. The bounding box of the first phase starts at (0, 0).
     pub phases: Vec<Vec<Point>>,
-    /// How far it has moved after them.
+    /// How far the shape moves in one period.
     pub shift: Point,
 }
 
@@ -33,8 +37,11 @@ impl Cycle {
         }
     }
 
+    /// The apgcode of the shape, and the cells of the phase and orientation that the code spells.
     pub(super) fn canonical(&self, search: &mut Canonical) -> (String, Vec<Point>) {
-        self.phases.iter().for_each(|phase| search.consider(phase));
+        for phase in &self.phases {
+            search.consider(phase);
+        }
         search.take(self.phases.len() as u64, self.shift != Point::default())
     }
 }
@@ -91,7 +98,8 @@ impl Placed {
         if generation == self.since {
             return (self.corner, 0);
         }
-        let (elapsed, shift) = (generation as i64 - self.since as i64, self.body.cycle.shift);
+        let elapsed = generation as i64 - self.since as i64;
+        let shift = self.body.cycle.shift;
         let laps = elapsed.div_euclid(self.period());
         (self.corner.offset(laps * shift.x, laps * shift.y), elapsed.rem_euclid(self.period()) as usize)
     }
@@ -104,41 +112,70 @@ impl Placed {
 
     /// A box that holds it from generation `first` to `last`.
     pub fn reach(&self, first: u64, last: u64) -> Rect {
-        let (starts, Rect { min, max }) = (Rect::spanning(self.at(first).0, self.at(last).0), self.body.reach);
+        let starts = Rect::spanning(self.at(first).0, self.at(last).0);
+        let Rect { min, max } = self.body.reach;
         Rect { min: starts.min.offset(min.x, min.y), max: starts.max.offset(max.x, max.y) }
     }
 
+    /// Whether the two bodies have the same velocity.
     pub(crate) fn keeps_pace_with(&self, other: &Self) -> bool {
         let scaled = |of: &Self, by: i64| (of.body.cycle.shift.x * by, of.body.cycle.shift.y * by);
         scaled(self, other.period()) == scaled(other, self.period())
     }
 
-    /// Its way from generation `now` on. It jumps by its shift once a period, hence the larger box.
-    pub(super) fn glide(&self, now: u64) -> Glide {
-        let (Rect { min, max }, shift) = (self.reach(now, now), self.body.cycle.shift);
-        Glide([(min.x, max.x, shift.x), (min.y, max.y, shift.y)].map(|(low, high, shift)| {
-            ((low - shift.abs()) as f64, (high + shift.abs()) as f64, shift as f64 / self.period() as f64)
-        }))
+    /// The body's path from generation `now` on. Its box jumps by its shift once a period, so a box that moves evenly
+    /// must be larger by that shift.
+    pub(super) fn path_from(&self, now: u64) -> MovingBox {
+        let Rect { min, max } = self.reach(now, now);
+        let shift = self.body.cycle.shift;
+        let interval = |low: i64, high: i64, shift: i64| MovingInterval {
+            low: (low - shift.abs()) as f64,
+            high: (high + shift.abs()) as f64,
+            speed: shift as f64 / self.period() as f64,
+        };
+        MovingBox { axes: [interval(min.x, max.x, shift.x), interval(min.y, max.y, shift.y)] }
     }
 }
 
-/// A box that moves evenly, and always holds a body: its two edges and its speed, on each axis.
-pub(super) struct Glide([(f64, f64, f64); 2]);
+/// Cells that are two apart share a neighbour, and cells that are three apart do not.
+const TOUCHING_DISTANCE: f64 = 2.5;
 
-impl Glide {
+/// The two edges of a [`MovingBox`] on one axis.
+struct MovingInterval {
+    low: f64,
+    high: f64,
+    /// In cells a generation.
+    speed: f64,
+}
+
+/// A bounding box that moves at a constant velocity, and always holds a body.
+pub(super) struct MovingBox {
+    axes: [MovingInterval; 2],
+}
+
+impl MovingBox {
     pub(crate) fn still(Rect { min, max }: Rect) -> Self {
-        Self([(min.x as f64, max.x as f64, 0.0), (min.y as f64, max.y as f64, 0.0)])
+        let interval = |low: i64, high: i64| MovingInterval { low: low as f64, high: high as f64, speed: 0.0 };
+        Self { axes: [interval(min.x, max.x), interval(min.y, max.y)] }
     }
 
-    /// Whether the two bodies might come near enough to touch. It errs towards yes.
+    /// Whether the two bodies might ever come near enough to touch. It errs towards yes.
+    ///
+    /// This is a swept bounding-box test: each axis gives a range of times in which the boxes are near on that axis,
+    /// and they can meet only if the two ranges overlap in the future.
     pub(crate) fn may_meet(&self, other: &Self) -> bool {
-        let (mut from, mut until) = (0.0, f64::INFINITY);
-        for ((low, high, speed), (other_low, other_high, other_speed)) in self.0.into_iter().zip(other.0) {
-            // They are near on this axis while this one has gained between `least` and `most` on the other.
-            let (least, most, gain) = (other_low - high - 2.5, other_high - low + 2.5, speed - other_speed);
-            if gain != 0.0 {
-                let (a, b) = (least / gain, most / gain);
-                (from, until) = (a.min(b).max(from), a.max(b).min(until));
+        let mut from = 0.0;
+        let mut until = f64::INFINITY;
+        for (own, other) in self.axes.iter().zip(&other.axes) {
+            // They are near on this axis while this box has gained between `least` and `most` on the other.
+            let least = other.low - own.high - TOUCHING_DISTANCE;
+            let most = other.high - own.low + TOUCHING_DISTANCE;
+            let relative_speed = own.speed - other.speed;
+            if relative_speed != 0.0 {
+                let time_of_least = least / relative_speed;
+                let time_of_most = most / relative_speed;
+                from = time_of_least.min(time_of_most).max(from);
+                until = time_of_least.max(time_of_most).min(until);
             } else if least > 0.0 || most < 0.0 {
                 return false;
             }

@@ -10,10 +10,13 @@ use num_bigint::BigUint;
 use super::connected::groups_around;
 use super::{Identity, examine};
 
-/// An eater is damaged for a few generations after each meal, so the three are compared these many generations on.
-const GLANCES: [u64; 4] = [0, 7, 13, 22];
-/// How far what was made is watched, to see whether it has settled, and the most cells for which that is done.
-const WATCHED: (u64, u64) = (256, 4000);
+/// An eater is damaged for a few generations after each meal. So the three runs are compared at each of these
+/// offsets from the horizon, and the comparison in which least was made counts.
+const COMPARISON_OFFSETS: [u64; 4] = [0, 7, 13, 22];
+/// What was made is watched for this many generations, to see whether it has settled.
+const WATCHED_GENERATIONS: u64 = 256;
+/// What was made is not watched if it has more cells than this.
+const MAX_WATCHED_CELLS: u64 = 4000;
 
 /// A piece about to be put on a board.
 pub struct PlacementTrial {
@@ -42,13 +45,17 @@ struct Named {
     are_ships: bool,
 }
 
+/// Steps `engine` to `at` generations after `start`, and returns its cells, unless the `budget` ends first.
 fn cells_at(engine: &mut dyn Engine, start: &Setting, at: u64, budget: &Budget) -> Result<Option<Cells>, EngineError> {
     let left: BigUint = &start.generation + at - &engine.setting().generation;
-    LongRun::new(left).proceed(engine, budget)?.then(|| Ok(engine.snapshot()?.into_cells()?)).transpose()
+    if !LongRun::new(left).proceed(engine, budget)? {
+        return Ok(None);
+    }
+    Ok(Some(engine.snapshot()?.into_cells()?))
 }
 
 /// The cells of `cells` that are in none of the `others`, in the same state.
-fn beyond(cells: &Cells, others: &[&Cells]) -> Cells {
+fn cells_not_in(cells: &Cells, others: &[&Cells]) -> Cells {
     let mut rest = cells.restated(|_| 1);
     for other in others {
         let mut same = other.restated(|_| 1);
@@ -66,7 +73,7 @@ fn beyond(cells: &Cells, others: &[&Cells]) -> Cells {
 
 impl PlacementTrial {
     /// How many generations past its horizon [`Self::outcome`] looks.
-    pub const OVERRUN: u64 = GLANCES[3];
+    pub const OVERRUN: u64 = COMPARISON_OFFSETS[3];
 
     fn open(&self, cells: &Cells) -> Result<Box<dyn Engine>, EngineError> {
         let options = Options { threads: Some(1), ..Options::on(EngineKind::Simd) };
@@ -87,7 +94,7 @@ impl PlacementTrial {
     /// Whole objects that differ, unless there are too many to list.
     fn difference(&self, [board, piece, together]: &[Cells; 3]) -> Option<Difference> {
         let reach = 2 * i64::from(self.setting.rule.reach()[0]).min(2);
-        let objects = |cells: &Cells, others: &[&Cells]| groups_around(cells, &beyond(cells, others), reach);
+        let objects = |cells: &Cells, others: &[&Cells]| groups_around(cells, &cells_not_in(cells, others), reach);
         Some(Difference {
             made: objects(together, &[board, piece])?,
             lost_by_board: objects(board, &[together])?,
@@ -102,7 +109,7 @@ impl PlacementTrial {
         let mut reached = None;
         for &horizon in horizons {
             let mut differences = Vec::new();
-            for generation in GLANCES.map(|more| horizon + more) {
+            for generation in COMPARISON_OFFSETS.map(|more| horizon + more) {
                 let mut boards: [Cells; 3] = Default::default();
                 for (engine, cells) in engines.iter_mut().zip(&mut boards) {
                     let Some(now) = cells_at(&mut **engine, &self.setting, generation, budget)? else {
@@ -128,51 +135,58 @@ impl PlacementTrial {
         Ok(reached)
     }
 
+    /// Puts a `difference` into words, unless what was made has not settled.
     fn words(&self, difference: &Difference, background: bool, horizon: u64) -> Result<Option<String>, EngineError> {
         let Difference { made, lost_by_board, lost_by_piece, piece } = difference;
-        let name = |cells: &Cells| self.name(cells, background);
-        let loss = |cells: &Cells| {
-            let unnamed = || Named { words: format!("{} cells", cells.count()), are_ships: false };
-            Ok::<_, EngineError>(
-                (!cells.is_empty()).then(|| name(cells)).transpose()?.map(|named| named.unwrap_or_else(unnamed)),
-            )
-        };
-        let left = if made.is_empty() { None } else { Some(name(made)?) };
-        if let Some(None) = left {
-            return Ok(None);
+        let mut left = None;
+        if !made.is_empty() {
+            let Some(named) = self.name(made, background)? else { return Ok(None) };
+            left = Some(named);
         }
         let is_gone = lost_by_piece.count() == *piece;
-        Ok(Some(match (left.flatten(), loss(lost_by_piece)?, loss(lost_by_board)?) {
+        let piece_loss = self.name_loss(lost_by_piece, background)?;
+        let board_loss = self.name_loss(lost_by_board, background)?;
+        if let Some(left) = left {
+            let mut words = format!("Leaves {}", left.words);
             // That spaceships are used up in a collision goes without saying.
-            (Some(left), own, boards) => {
-                let own = own
-                    .filter(|it| !it.are_ships)
-                    .map(|_| if is_gone { ", and is destroyed" } else { ", and is damaged" });
-                let boards = boards.filter(|it| !it.are_ships).map(|it| format!("; the board loses {}", it.words));
-                format!("Leaves {}{}{}", left.words, own.unwrap_or_default(), boards.unwrap_or_default())
+            if piece_loss.is_some_and(|loss| !loss.are_ships) {
+                words += if is_gone { ", and is destroyed" } else { ", and is damaged" };
             }
-            (_, None, None) if is_gone => "Dies out".into(),
-            (_, None, None) => format!("Disturbs nothing in {horizon} generations"),
-            (_, None, Some(boards)) if !is_gone => {
-                format!("Survives, and takes {} in {horizon} generations", boards.words)
+            if let Some(loss) = board_loss.filter(|loss| !loss.are_ships) {
+                words += &format!("; the board loses {}", loss.words);
             }
-            (_, Some(_), None) if is_gone => "Is absorbed".into(),
-            (_, Some(own), None) => format!("Loses {} in {horizon} generations, and harms nothing", own.words),
-            (_, Some(own), Some(boards)) if !is_gone => format!("Loses {}, and takes {}", own.words, boards.words),
-            (_, _, Some(boards)) => format!("Is destroyed, along with {}", boards.words),
+            return Ok(Some(words));
+        }
+        Ok(Some(match (piece_loss, board_loss) {
+            (None, None) if is_gone => "Dies out".into(),
+            (None, None) => format!("Disturbs nothing in {horizon} generations"),
+            (None, Some(taken)) if !is_gone => format!("Survives, and takes {} in {horizon} generations", taken.words),
+            (Some(_), None) if is_gone => "Is absorbed".into(),
+            (Some(lost), None) => format!("Loses {} in {horizon} generations, and harms nothing", lost.words),
+            (Some(lost), Some(taken)) if !is_gone => format!("Loses {}, and takes {}", lost.words, taken.words),
+            (_, Some(taken)) => format!("Is destroyed, along with {}", taken.words),
         }))
+    }
+
+    /// What some lost `cells` were, if there are any. Cells that had not settled are only counted.
+    fn name_loss(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
+        if cells.is_empty() {
+            return Ok(None);
+        }
+        let unnamed = || Named { words: format!("{} cells", cells.count()), are_ships: false };
+        Ok(Some(self.name(cells, background)?.unwrap_or_else(unnamed)))
     }
 
     /// What `cells` are, if they have settled.
     fn name(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
-        if cells.count() > WATCHED.1 {
+        if cells.count() > MAX_WATCHED_CELLS {
             return Ok(None);
         }
         let setting = Setting { rule: self.setting.rule.clone(), background, ..Setting::default() };
         let options = Options { threads: Some(1), ..Options::default() };
         // On the plane, triangles must be the same way up as on the board.
         let cells = cells.translated(self.setting.topology.parity(Point::default()), 0);
-        Ok(match examine(&Pattern::new(setting, cells), WATCHED.0, &options, &Cancel::default())? {
+        Ok(match examine(&Pattern::new(setting, cells), WATCHED_GENERATIONS, &options, &Cancel::default())? {
             (_, Some(inventory)) if inventory.since == 0 => {
                 let are_ships =
                     inventory.sorts.iter().all(|sort| sort.apgcode.as_ref().is_some_and(|code| code.starts_with("xq")));
@@ -227,6 +241,6 @@ mod tests {
     #[test]
     fn cells_in_another_state_count_as_different() {
         let read = |cells: &str| pattern(&format!("x=0,y=0,rule=//5\n{cells}!")).body.into_cells().unwrap();
-        assert_eq!(beyond(&read("ABCDA"), &[&read("AAC.B"), &read("3.D")]), read(".A2.A"));
+        assert_eq!(cells_not_in(&read("ABCDA"), &[&read("AAC.B"), &read("3.D")]), read(".A2.A"));
     }
 }

@@ -1,4 +1,4 @@
-//! A loose pattern some generations later, or earlier.
+//! A loose pattern some generations later, or earlier. A past is given only if stepping it leads back to the pattern.
 
 use glidefield_engine::{self as engine, Cancel, EngineError, EngineKind, Options, advance_by};
 use glidefield_model::{Cells, Paint, Pattern, Rule, Setting};
@@ -6,8 +6,10 @@ use glidefield_model::{Cells, Paint, Pattern, Rule, Setting};
 use super::connected;
 use super::{Identity, identify};
 
-/// The longest period that is looked for, and the most cells, of a pattern that is to be rewound.
-const REWOUND: (u64, u64) = (1024, 1 << 14);
+/// The longest period that is looked for in a pattern that is to be rewound.
+const MAX_REWOUND_PERIOD: u64 = 1024;
+/// A pattern with more cells than this is not rewound.
+const MAX_REWOUND_CELLS: u64 = 1 << 14;
 
 /// `cells` after `generations` alone on the plane, or before them if that is negative. Only what repeats has a past, or
 /// several things that each do, such as gliders on their way to a collision. Marks stay where they are.
@@ -21,10 +23,11 @@ pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<C
     if generations >= 0 {
         return later(&alone(cells), steps).map(Some);
     }
-    if cells.count() > REWOUND.1 {
+    if cells.count() > MAX_REWOUND_CELLS {
         return Ok(None);
     }
     let parts = connected::groups(&cells.sorted(), 2).iter().map(|group| connected::picked(cells, group)).collect();
+    // Each group is first rewound alone. If that gives no true past, the pattern is tried as a whole.
     for parts in [parts, vec![cells.clone()]] {
         let mut past = Cells::new();
         for part in &parts {
@@ -45,7 +48,7 @@ fn later(pattern: &Pattern, generations: u64) -> Result<Cells, EngineError> {
 }
 
 fn earlier(pattern: &Pattern, generations: u64) -> Result<Option<Cells>, EngineError> {
-    let identity = identify(pattern, REWOUND.0, &Options::default(), &Cancel::default())?;
+    let identity = identify(pattern, MAX_REWOUND_PERIOD, &Options::default(), &Cancel::default())?;
     let Identity::Repeats { period, displacement, .. } = identity else { return Ok(None) };
     let laps = generations.div_ceil(period);
     let cells = later(pattern, laps * period - generations)?;
@@ -54,10 +57,11 @@ fn earlier(pattern: &Pattern, generations: u64) -> Result<Option<Cells>, EngineE
 
 /// The `live` cells, with the marks that `old` has.
 fn marked(live: &Cells, old: &Cells) -> Cells {
+    // Odd states are live. States 3 and 5 are live cells with a mark, and 4 is a marked dead cell.
     let mut cells = old.restated(|state| match state {
         3 | 5 => 4,
-        _ if state % 2 == 1 => 0,
-        _ => state,
+        live if live % 2 == 1 => 0,
+        dead => dead,
     });
     for cell in live.iter() {
         let state = match old.state(cell) {

@@ -1,8 +1,15 @@
-//! Telling apart the objects of a cluster. Two blocks side by side are two objects, because each lasts alone; the four
-//! arms of a pulsar are one, because none does.
+//! Telling apart the objects of a cluster, which apgsearch calls separating pseudo-objects.
 //!
-//! Cells that touch on the rule's lattice, in a phase or from one phase to the next, form an island, which is never split.
-//! What is sought is the finest grouping of islands in which each group evolves alone as it does among the rest.
+//! Two blocks side by side are two objects, because each lasts alone. The four arms of a pulsar are one object, because
+//! no arm does. A census must count the first as two and the second as one.
+//!
+//! Cells that touch on the rule's lattice, in a phase or from one phase to the next, form an *island*, which is never
+//! split. Islands can affect one another only at a [`Contact`], a place that has neighbours in more than one of them.
+//! So whether a group of islands lasts alone can be told from the contacts, with no stepping.
+//!
+//! The aim is the finest grouping of islands in which each group evolves alone just as it does among the rest. [`bind`]
+//! first merges islands, by union-find, until every group lasts alone. That may merge too much, so [`split`] then tries
+//! every way to cut each group in two. Every group lasts alone after each of those cuts.
 
 use std::collections::BTreeMap;
 
@@ -14,12 +21,27 @@ use super::object::Cycle;
 use super::shape::influence;
 
 /// The most islands whose subsets are all tried. A larger group that is bound together stays whole.
-const SEARCHED: usize = 12;
+const MAX_SPLIT_ISLANDS: usize = 12;
+
+/// A live cell, as a place beside it sees it.
+struct Neighbour {
+    /// The cell's island. Until the islands are known this is the cell's own number, and in [`bind`] its group's.
+    island: usize,
+    /// The cell's bit in the index of the place's neighbourhood.
+    weight: usize,
+}
+
+/// Islands that last alone together, and the contacts in which they take part.
+#[derive(Default)]
+struct BoundGroup<'a> {
+    islands: Vec<usize>,
+    contacts: Vec<&'a Contact>,
+}
 
 /// A place, in some phase, that sees more than one island.
 struct Contact {
-    /// Each live neighbour's island, and its weight.
-    neighbours: Vec<(usize, usize)>,
+    /// The live cells in the place's 3 × 3 neighbourhood.
+    neighbours: Vec<Neighbour>,
     /// The island that has this place in the next phase.
     next: Option<usize>,
 }
@@ -27,7 +49,7 @@ struct Contact {
 impl Contact {
     /// Whether the islands that are `kept` would, alone, do here what they do now.
     fn is_unchanged(&self, rule: &TwoStateRule, kept: impl Fn(usize) -> bool) -> bool {
-        let index = self.neighbours.iter().filter(|&&(island, _)| kept(island)).map(|&(_, weight)| weight).sum();
+        let index = self.neighbours.iter().filter(|cell| kept(cell.island)).map(|cell| cell.weight).sum();
         rule.next(index) == self.next.is_some_and(kept)
     }
 }
@@ -39,29 +61,38 @@ pub(super) fn separate(cycle: &Cycle, rule: &TwoStateRule) -> Vec<Vec<Point>> {
     let owners: Vec<usize> = (0..first.len()).map(|cell| islands.of(cell)).collect();
     bind(&mut islands, &contacts, rule);
 
-    let mut bound: BTreeMap<usize, (Vec<usize>, Vec<&Contact>)> = BTreeMap::new();
+    let mut bound: BTreeMap<usize, BoundGroup<'_>> = BTreeMap::new();
     // An island is numbered by its first cell, and every island has one in the first phase.
     for island in (0..first.len()).filter(|&cell| owners[cell] == cell) {
-        bound.entry(islands.of(island)).or_default().0.push(island);
+        bound.entry(islands.of(island)).or_default().islands.push(island);
     }
     for contact in &contacts {
-        for &(island, _) in &contact.neighbours {
-            bound.entry(islands.of(island)).or_default().1.push(contact);
+        for neighbour in &contact.neighbours {
+            bound.entry(islands.of(neighbour.island)).or_default().contacts.push(contact);
         }
     }
     let mut part_of = vec![0; first.len()];
-    for part in bound.into_values().flat_map(|(members, contacts)| split(members, &contacts, rule)) {
-        part.iter().for_each(|&island| part_of[island] = part[0]);
+    for group in bound.into_values() {
+        for part in split(group.islands, &group.contacts, rule) {
+            for &island in &part {
+                part_of[island] = part[0];
+            }
+        }
     }
     let mut parts: BTreeMap<usize, Vec<Point>> = BTreeMap::new();
-    first.iter().zip(owners).for_each(|(&cell, island)| parts.entry(part_of[island]).or_default().push(cell));
+    for (&cell, island) in first.iter().zip(owners) {
+        parts.entry(part_of[island]).or_default().push(cell);
+    }
     parts.into_values().collect()
 }
 
 /// The islands, as groups of the cells of all phases numbered in order, and where they are in contact.
 fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
     let mut starts = vec![0];
-    cycle.phases.iter().for_each(|phase| starts.push(starts[starts.len() - 1] + phase.len()));
+    for phase in &cycle.phases {
+        starts.push(starts[starts.len() - 1] + phase.len());
+    }
+    // The number of a cell, if it is live. The phase after the last is the first again, moved by the shift.
     let number = |phase: usize, cell: Point| {
         let wraps = phase == cycle.phases.len();
         let (phase, cell) = if wraps { (0, cell.offset(-cycle.shift.x, -cycle.shift.y)) } else { (phase, cell) };
@@ -70,14 +101,15 @@ fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
     let mut groups = Groups::new(starts[cycle.phases.len()]);
     let mut contacts = Vec::new();
     for (phase, cells) in cycle.phases.iter().enumerate() {
-        let mut seen: FxHashMap<Point, Vec<(usize, usize)>> = FxHashMap::default();
+        let mut seen: FxHashMap<Point, Vec<Neighbour>> = FxHashMap::default();
         for (own, &cell) in (starts[phase]..).zip(cells) {
             for (near, weight) in influence(cell).filter(|(near, _)| lattice.touches(near.counted_from(cell))) {
-                seen.entry(near).or_default().push((own, weight));
-                [phase, phase + 1]
-                    .into_iter()
-                    .filter_map(|when| number(when, near))
-                    .for_each(|other| groups.join(own, other));
+                seen.entry(near).or_default().push(Neighbour { island: own, weight });
+                for when in [phase, phase + 1] {
+                    if let Some(other) = number(when, near) {
+                        groups.join(own, other);
+                    }
+                }
             }
         }
         contacts
@@ -85,8 +117,10 @@ fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
     }
     contacts.retain_mut(|contact| {
         contact.next = contact.next.map(|cell| groups.of(cell));
-        contact.neighbours.iter_mut().for_each(|(cell, _)| *cell = groups.of(*cell));
-        contact.neighbours.iter().any(|&(island, _)| island != contact.neighbours[0].0)
+        for neighbour in &mut contact.neighbours {
+            neighbour.island = groups.of(neighbour.island);
+        }
+        contact.neighbours.iter().any(|neighbour| neighbour.island != contact.neighbours[0].island)
     });
     (groups, contacts)
 }
@@ -97,11 +131,10 @@ fn bind(groups: &mut Groups, contacts: &[Contact], rule: &TwoStateRule) {
     loop {
         let mut needed = Vec::new();
         for contact in contacts {
-            let grouped = Contact {
-                neighbours: contact.neighbours.iter().map(|&(island, weight)| (groups.of(island), weight)).collect(),
-                next: contact.next.map(|island| groups.of(island)),
-            };
-            if grouped.neighbours.iter().any(|&(group, _)| !grouped.is_unchanged(rule, |other| other == group)) {
+            let in_group = |cell: &Neighbour| Neighbour { island: groups.of(cell.island), weight: cell.weight };
+            let neighbours = contact.neighbours.iter().map(in_group).collect();
+            let grouped = Contact { neighbours, next: contact.next.map(|island| groups.of(island)) };
+            if grouped.neighbours.iter().any(|cell| !grouped.is_unchanged(rule, |group| group == cell.island)) {
                 needed.push(contact);
             }
         }
@@ -109,20 +142,26 @@ fn bind(groups: &mut Groups, contacts: &[Contact], rule: &TwoStateRule) {
             return;
         }
         for Contact { neighbours, .. } in needed {
-            neighbours.iter().for_each(|&(island, _)| groups.join(island, neighbours[0].0));
+            for neighbour in neighbours {
+                groups.join(neighbour.island, neighbours[0].island);
+            }
         }
     }
 }
 
 /// Splits a group that lasts alone into two that do, for as long as that is possible.
 fn split(members: Vec<usize>, contacts: &[&Contact], rule: &TwoStateRule) -> Vec<Vec<usize>> {
-    let lasts = |part: &Vec<usize>| contacts.iter().all(|at| at.is_unchanged(rule, |island| part.contains(&island)));
-    let choices = if members.len() <= SEARCHED { 1 << (members.len() - 1) } else { 0 };
-    let halves = (1..choices).map(|choice: usize| {
-        [0, 1].map(|side| (0..members.len()).filter(|at| choice >> at & 1 == side).map(|at| members[at]).collect())
-    });
-    match halves.into_iter().find(|halves| halves.iter().all(lasts)) {
-        Some(halves) => halves.into_iter().flat_map(|half| split(half, contacts, rule)).collect(),
-        None => vec![members],
+    if members.len() > MAX_SPLIT_ISLANDS {
+        return vec![members];
     }
+    let lasts = |part: &Vec<usize>| contacts.iter().all(|at| at.is_unchanged(rule, |island| part.contains(&island)));
+    // Each bit of `choice` puts one island on one side. The last island stays on side 0, so no cut is tried twice.
+    for choice in 1..1usize << (members.len() - 1) {
+        let halves: [Vec<usize>; 2] =
+            [0, 1].map(|side| (0..members.len()).filter(|at| choice >> at & 1 == side).map(|at| members[at]).collect());
+        if halves.iter().all(lasts) {
+            return halves.into_iter().flat_map(|half| split(half, contacts, rule)).collect();
+        }
+    }
+    vec![members]
 }

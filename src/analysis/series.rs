@@ -1,14 +1,14 @@
-//! Regularities in a series of counts. Repetition, linear growth and quadratic growth are all one test: finite differences
-//! of some order, taken at a lag of one period, are zero.
+//! Regularities in a series of counts. Repetition, linear growth and quadratic growth are all one test: finite
+//! differences of some order, taken at a lag of one period, are zero.
 
 /// How a count goes on from one period to the next.
 #[derive(Clone, Copy)]
 pub(super) enum Trend {
-    /// It is the same.
+    /// The count stays the same.
     Constant,
-    /// It gains the same.
+    /// The count gains the same amount in each period.
     Linear,
-    /// Its gain grows by the same.
+    /// The gain itself rises by the same amount in each period.
     Quadratic,
 }
 
@@ -22,7 +22,7 @@ impl Trend {
         }
     }
 
-    /// Whether the counts at `at` and at whole periods after it keep to it, as far as it takes to tell.
+    /// Whether the count at `at`, and the next few at whole periods after it, follow this trend.
     #[inline]
     pub(super) fn holds_at(self, series: &[u64], period: usize, at: usize) -> bool {
         let term = |(periods, weight): (usize, &i64)| weight * series[at + periods * period] as i64;
@@ -34,13 +34,13 @@ impl Trend {
         series.len().saturating_sub((self.weights().len() - 1) * period)
     }
 
-    /// Whether all of `series` keeps to it.
+    /// Whether all of `series` follows this trend.
     #[inline]
     pub(super) fn holds(self, series: &[u64], period: usize) -> bool {
         (0..self.starts(series, period)).all(|at| self.holds_at(series, period, at))
     }
 
-    /// The first index from which `series` keeps to it, up to its end.
+    /// The first index from which `series` follows this trend up to its end.
     pub(super) fn onset(self, series: &[u64], period: usize) -> usize {
         (0..self.starts(series, period)).rfind(|&at| !self.holds_at(series, period, at)).map_or(0, |last| last + 1)
     }

@@ -12,7 +12,9 @@ pub(super) fn bounds(cells: &[Point]) -> Rect {
 /// Moves `cells` so that their box starts at (0, 0), and returns where it started before.
 pub fn normalise(cells: &mut [Point]) -> Point {
     let corner = bounds(cells).min;
-    cells.iter_mut().for_each(|cell| *cell = cell.counted_from(corner));
+    for cell in cells {
+        *cell = cell.counted_from(corner);
+    }
     corner
 }
 
@@ -21,9 +23,11 @@ pub(super) fn influence(cell: Point) -> impl Iterator<Item = (Point, usize)> {
     (0..9).map(move |bit| (cell.offset(bit % 3 - 1, bit / 3 - 1), 1 << bit))
 }
 
-/// The next generation of sorted `cells` on the plane, likewise sorted, under a rule without B0.
+/// The next generation of sorted `cells` on the plane, under a rule without B0. The result is sorted too.
 pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
-    let (mut next, mut rest, mut y) = (Vec::with_capacity(cells.len() + 8), cells, i64::MIN);
+    let mut next = Vec::with_capacity(cells.len() + 8);
+    let mut rest = cells;
+    let mut y = i64::MIN;
     while let Some(first) = rest.first() {
         y = y.max(first.y - 1);
         let mut later = rest;
@@ -33,7 +37,7 @@ pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
         };
         let mut rows = [row(y - 1), row(y), row(y + 1)];
         rest = &rest[rows[0].len()..];
-        // A window of 64 columns moves along the row, and jumps over what is empty. Its first column is the highest bit.
+        // A window of 64 columns moves along the row, and jumps over gaps. Its first column is the highest bit.
         let mut left = i64::MIN;
         while let Some(nearest) = rows.iter().filter_map(|row| row.first()).map(|cell| cell.x).min() {
             left = left.max(nearest - 2);
@@ -108,10 +112,12 @@ impl Canonical {
     /// The apgcode and the cells of the best form so far. The search then starts again.
     pub(crate) fn take(&mut self, period: u64, moves: bool) -> (String, Vec<Point>) {
         let (code, cells) = self.best.take().unwrap_or_default();
-        let prefix = match (moves, period) {
-            (true, _) => format!("xq{period}"),
-            (false, 1) => format!("xs{}", cells.len()),
-            (false, _) => format!("xp{period}"),
+        let prefix = if moves {
+            format!("xq{period}")
+        } else if period == 1 {
+            format!("xs{}", cells.len())
+        } else {
+            format!("xp{period}")
         };
         (format!("{prefix}_{code}"), cells)
     }

@@ -10,7 +10,9 @@ pub struct Stamp(pub [u64; 4]);
 
 impl std::hash::Hash for Stamp {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.0.iter().for_each(|&word| hasher.write_u64(word));
+        for &word in &self.0 {
+            hasher.write_u64(word);
+        }
     }
 }
 
@@ -20,18 +22,26 @@ impl Stamp {
 
     /// The stamp of normalised `cells`, if they fit.
     pub fn of(cells: &[Point]) -> Option<Self> {
-        cells.iter().try_fold(Self::default(), |mut stamp, cell| {
-            (cell.x.max(cell.y) < Self::SIDE as i64).then(|| stamp.add(cell.y as usize, 1 << cell.x))?;
-            Some(stamp)
-        })
+        let mut stamp = Self::default();
+        for cell in cells {
+            if cell.x.max(cell.y) >= Self::SIDE as i64 {
+                return None;
+            }
+            stamp.add(cell.y as usize, 1 << cell.x);
+        }
+        Some(stamp)
     }
 
-    /// The same for rows of bits.
+    /// The stamp of normalised `rows` of bits, if they fit.
     pub fn of_rows(rows: &[u32]) -> Option<Self> {
-        rows.iter().enumerate().filter(|&(_, &row)| row != 0).try_fold(Self::default(), |mut stamp, (y, &row)| {
-            (y < Self::SIDE && row >> Self::SIDE == 0).then(|| stamp.add(y, row.into()))?;
-            Some(stamp)
-        })
+        let mut stamp = Self::default();
+        for (y, &row) in rows.iter().enumerate().filter(|&(_, &row)| row != 0) {
+            if y >= Self::SIDE || row >> Self::SIDE != 0 {
+                return None;
+            }
+            stamp.add(y, row.into());
+        }
+        Some(stamp)
     }
 
     fn add(&mut self, y: usize, row: u64) {
@@ -45,24 +55,28 @@ impl Stamp {
     }
 }
 
-/// The column and the row of a [`Cluster`]'s window on which its first cell is.
-const SEED: (usize, usize) = (WIDTH / 2, Stamp::SIDE + 4);
+/// The column of a [`Cluster`]'s window from which its flood fill starts.
+const SEED_COLUMN: usize = WIDTH / 2;
+/// The row of the window from which the flood fill starts.
+const SEED_ROW: usize = Stamp::SIDE + 4;
 
-/// The cells within two columns of these.
+/// The cells within two columns of a cell of `row`.
 #[inline(always)]
 fn spread(row: u64) -> u64 {
     let wide = row | row << 1 | row >> 1;
     wide | wide << 1 | wide >> 1
 }
 
-/// Takes the cluster that starts at (`x`, `y`) out of one tile's `envelope`, if it has at most four rows and is well inside
-/// the tile. Returns the corner and the shape of what `start` has within it. Most objects are so small, and this has none of
-/// the branches of a [`Cluster`].
+/// Takes the cluster that starts at (`x`, `y`) out of one tile's `envelope`, if it has at most four rows and is well
+/// inside the tile. Returns the corner and the shape of what `start` has within it. Most objects are so small, and this
+/// has none of the branches of a [`Cluster`].
 #[inline(always)]
 pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) -> Option<(Point, Stamp)> {
     /// The window has eight rows of twelve cells, laid out as in a stamp. These are at least two cells from its rim.
     const INNER: u128 = 0x03fc_03fc_03fc_03fc << 32;
-    ((5..WIDTH - 6).contains(&x) && (2..HEIGHT - 5).contains(&y)).then_some(())?;
+    if !((5..WIDTH - 6).contains(&x) && (2..HEIGHT - 5).contains(&y)) {
+        return None;
+    }
     let (left, top) = (x - 5, y - 2);
     let four_rows =
         |bits: &Bits, top: usize| (0..4).fold(0, |all, at| all | (bits.row(top + at) >> left & 0xfff) << (16 * at));
@@ -72,7 +86,8 @@ pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) 
         window & (wide | wide << 16 | wide << 32 | wide >> 16 | wide >> 32)
     };
     let found = grown(grown(1 << (32 + 5)));
-    let (rows, is_whole) = ((found >> 32) as u64, (grown(found) == found) & (found & !INNER == 0));
+    let rows = (found >> 32) as u64;
+    let is_whole = (grown(found) == found) & (found & !INNER == 0);
     let cells = Some(four_rows(start, y) & rows).filter(|&cells| is_whole && cells != 0)?;
     (0..4).for_each(|at| envelope.0[Bits::word_of(y + at)] &= !((rows >> (16 * at) & 0xfff) << left << BAND));
     let across = (cells | cells >> 16 | cells >> 32 | cells >> 48).trailing_zeros() as usize;
@@ -80,7 +95,8 @@ pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) 
     Some((Point::new((left + across) as i64, (y + down) as i64), Stamp([cells >> (16 * down + across), 0, 0, 0])))
 }
 
-/// The cells that are joined to one by steps of at most two, in a window around it.
+/// A flood fill on rows of bits: the cells that are joined to a seed cell by steps of at most two, in a window around
+/// the seed.
 pub(super) struct Cluster<'a> {
     tiles: &'a FieldTiles,
     /// The two tiles, side by side, that the window crosses at its middle row; and the origin of the first.
@@ -89,20 +105,25 @@ pub(super) struct Cluster<'a> {
     /// The window's first column and row, counted from there.
     left: usize,
     top: i64,
-    rows: [u64; 2 * SEED.1],
-    /// The first and the last of them that has a cell.
-    span: (usize, usize),
+    rows: [u64; 2 * SEED_ROW],
+    /// The first of `rows` that has a cell.
+    first_row: usize,
+    /// The last of `rows` that has a cell.
+    last_row: usize,
 }
 
 impl<'a> Cluster<'a> {
     #[inline(always)]
     pub(crate) fn at(tiles: &'a FieldTiles, tile: u32, x: usize, y: usize) -> Self {
         let about = &tiles.about[tile as usize];
-        let (pair, back) = if x < SEED.0 { ([about.beside[0], tile], WIDTH) } else { ([tile, about.beside[1]], 0) };
-        let (origin, left, top) = (about.origin.offset(-(back as i64), 0), x + back - SEED.0, y as i64 - SEED.1 as i64);
-        let mut rows = [0; 2 * SEED.1];
-        rows[SEED.1] = 1 << SEED.0;
-        Self { tiles, pair, origin, left, top, rows, span: (SEED.1, SEED.1) }
+        let (pair, back) =
+            if x < SEED_COLUMN { ([about.beside[0], tile], WIDTH) } else { ([tile, about.beside[1]], 0) };
+        let origin = about.origin.offset(-(back as i64), 0);
+        let left = x + back - SEED_COLUMN;
+        let top = y as i64 - SEED_ROW as i64;
+        let mut rows = [0; 2 * SEED_ROW];
+        rows[SEED_ROW] = 1 << SEED_COLUMN;
+        Self { tiles, pair, origin, left, top, rows, first_row: SEED_ROW, last_row: SEED_ROW }
     }
 
     /// The two tiles that a row of the window crosses, and its word in them.
@@ -128,24 +149,30 @@ impl<'a> Cluster<'a> {
     #[inline(always)]
     pub(crate) fn flood(&mut self, all: &[Bits]) -> bool {
         loop {
-            let top = self.span.0;
-            let (mut row, mut has_grown, mut columns, mut others) = (top - 2, false, 0, 0);
-            while row <= self.span.1 + 2 {
+            let top = self.first_row;
+            let mut row = top - 2;
+            let mut has_grown = false;
+            let mut columns = 0;
+            let mut others = 0;
+            while row <= self.last_row + 2 {
                 let near = self.rows[row - 2..=row + 2].iter().fold(0, |all, row| all | row);
                 let cells = self.read(all, row);
                 let found = cells & spread(near);
                 has_grown |= found != std::mem::replace(&mut self.rows[row], found);
-                self.span = if found == 0 { self.span } else { (self.span.0.min(row), self.span.1.max(row)) };
-                if self.span.1 - self.span.0 >= Stamp::SIDE {
+                self.first_row = if found == 0 { self.first_row } else { self.first_row.min(row) };
+                self.last_row = if found == 0 { self.last_row } else { self.last_row.max(row) };
+                if self.last_row - self.first_row >= Stamp::SIDE {
                     return false;
                 }
-                (columns, others, row) = (columns | found, others | cells & !found, row + 1);
+                columns |= found;
+                others |= cells & !found;
+                row += 1;
             }
-            // There is no cell if the first was of a spaceship that has just been lifted.
+            // `columns` is 0 if the seed belonged to a spaceship that has just been lifted.
             if columns.unbounded_shr(columns.trailing_zeros()) >> Stamp::SIDE != 0 {
                 return false;
             }
-            if !has_grown || (top == self.span.0 && others & spread(columns) == 0) {
+            if !has_grown || (top == self.first_row && others & spread(columns) == 0) {
                 return true;
             }
         }
@@ -154,19 +181,24 @@ impl<'a> Cluster<'a> {
     /// The corner and the shape of what `all` has within the cluster, if that is anything.
     #[inline(always)]
     pub(crate) fn stamp(&self, all: &[Bits]) -> Option<(Point, Stamp)> {
-        let (mut rows, mut columns, mut held) = ([0; Stamp::SIDE], 0, 0u32);
-        for (at, row) in (self.span.0..self.span.1 + 1).enumerate() {
+        let mut rows = [0; Stamp::SIDE];
+        let mut columns = 0;
+        let mut occupied_rows = 0u32;
+        for (at, row) in (self.first_row..self.last_row + 1).enumerate() {
             rows[at] = self.read(all, row) & self.rows[row];
-            (columns, held) = (columns | rows[at], held | u32::from(rows[at] != 0) << at);
+            columns |= rows[at];
+            occupied_rows |= u32::from(rows[at] != 0) << at;
         }
-        let (x, y, mut stamp) = (ones(columns).next()?, held.trailing_zeros() as usize, Stamp::default());
-        (y..self.span.1 + 1 - self.span.0).for_each(|at| stamp.add(at - y, rows[at] >> x));
-        Some((self.origin.offset((self.left + x) as i64, self.top + (self.span.0 + y) as i64), stamp))
+        let x = ones(columns).next()?;
+        let y = occupied_rows.trailing_zeros() as usize;
+        let mut stamp = Stamp::default();
+        (y..self.last_row + 1 - self.first_row).for_each(|at| stamp.add(at - y, rows[at] >> x));
+        Some((self.origin.offset((self.left + x) as i64, self.top + (self.first_row + y) as i64), stamp))
     }
 
     #[inline(always)]
     pub(crate) fn erase(&self, all: &mut [Bits]) {
-        for row in self.span.0..self.span.1 + 1 {
+        for row in self.first_row..self.last_row + 1 {
             let ([west, east], word) = self.place(row);
             all[west as usize].0[word] &= !(self.rows[row] << self.left << BAND & OWN);
             all[east as usize].0[word] &= !(self.rows[row] >> (WIDTH - self.left) << BAND);

@@ -17,7 +17,7 @@ pub(super) const WIDTH: usize = 64 - 2 * BAND;
 pub(super) const HEIGHT: usize = 62 * BAND;
 /// A tile's own cells in a word.
 pub(super) const OWN: u64 = ((1 << WIDTH) - 1) << BAND;
-/// Those of them that the tile to the west, and the one to the east, take for their halo.
+/// The cells of a word that the tile to the west, and the tile to the east, take for their halo.
 pub(super) const NEAR: [u64; 2] = [((1 << BAND) - 1) << BAND, ((1 << BAND) - 1) << WIDTH];
 /// The top left cell of one tile. A soup starts in its middle.
 const FIRST: Point = Point { x: 8 - WIDTH as i64 / 2, y: 8 - HEIGHT as i64 / 2 };
@@ -55,25 +55,28 @@ impl Bits {
     /// Which of some `bands` have a cell: anywhere, near the west edge, and near the east edge.
     pub(crate) fn held(&self, bands: u64) -> [u64; 3] {
         let add = |held: [u64; 3], band: usize| {
-            let (cells, parts) = (self.band(band), [OWN, NEAR[0], NEAR[1]]);
+            let cells = self.band(band);
+            let parts = [OWN, NEAR[0], NEAR[1]];
             std::array::from_fn(|part| held[part] | u64::from(cells & parts[part] != 0) << band)
         };
         ones(bands).fold([0; 3], add)
     }
 
-    /// The cells of that row, x = 0 in bit 0.
+    /// The cells of the tile's own row `y`, with x = 0 in bit 0.
     #[inline(always)]
     pub(crate) fn row(&self, y: usize) -> u64 {
         self.0[Self::word_of(y)] >> BAND
     }
 }
 
+/// All that is known of a tile but its cells.
 #[derive(Clone, Copy, Default)]
 pub(super) struct FieldTile {
     /// The top left cell.
     pub origin: Point,
     /// A bit for each band that has ever been awake. No other has a cell in any generation.
     pub(crate) touched: u64,
+    /// A bit for each band that the next pass must step.
     awake: u64,
     /// The tiles to the west and to the east.
     pub beside: [u32; 2],
@@ -101,25 +104,31 @@ pub(super) fn origin_of(cell: Point) -> Point {
 }
 
 impl FieldTile {
-    /// The columns and the bands of it that reach into `area`.
+    /// The tile's columns and its bands that reach into `area`, each as a bit mask.
     #[inline(always)]
     pub(crate) fn part_of(&self, area: &Rect) -> (u64, u64) {
         let from = |first: i64| u64::MAX.unbounded_shl(first.clamp(0, 64) as u32);
         let (first, last) = (area.min.counted_from(self.origin), area.max.counted_from(self.origin));
-        let (column, band) = (|x: i64| x + BAND as i64, |y: i64| y.div_euclid(BAND as i64) + 1);
+        let column = |x: i64| x + BAND as i64;
+        let band = |y: i64| y.div_euclid(BAND as i64) + 1;
         (from(column(first.x)) & !from(column(last.x) + 1), from(band(first.y)) & !from(band(last.y) + 1))
     }
 }
 
 impl FieldTiles {
     pub(crate) fn new() -> Self {
-        let (about, bits) = (vec![FieldTile::default()], vec![Bits::EMPTY]);
-        Self { directory: FxHashMap::default(), about, bits, awake: vec![NONE], woken: 0 }
+        Self {
+            directory: FxHashMap::default(),
+            about: vec![FieldTile::default()],
+            bits: vec![Bits::EMPTY],
+            awake: vec![NONE],
+            woken: 0,
+        }
     }
 
     pub(crate) fn clear(&mut self) {
         self.directory.clear();
-        // Clearing costs as much as the map's room, which one wild soup would raise for all that follow.
+        // Clearing costs as much as the map's capacity, which one large soup would raise for all that follow.
         self.directory.shrink_to(64);
         self.about.truncate(1);
         self.bits.truncate(1);
@@ -183,7 +192,8 @@ impl FieldTiles {
         tile
     }
 
-    /// Puts a tile to sleep, as it joins the queue at `first_visit`. Returns it, with the bands that were awake and the tiles beside it.
+    /// Puts an awake tile to sleep, as it joins the queue at `first_visit`. Returns the tile, the bands that were
+    /// awake, and the tiles to its west and east.
     #[inline(always)]
     pub(crate) fn take_awake(&mut self, first_visit: usize) -> Option<(u32, u64, [u32; 2])> {
         self.woken = self.woken.checked_sub(1)?;
@@ -195,7 +205,7 @@ impl FieldTiles {
 
     /// Wakes some bands of a tile, which may be none. It has no branch, since none could be predicted.
     #[inline(always)]
-    fn rouse(&mut self, tile: u32, bands: u64) {
+    fn wake_bands(&mut self, tile: u32, bands: u64) {
         let about = &mut self.about[tile as usize];
         self.awake[self.woken] = tile;
         self.woken += usize::from((about.awake == 0) & (bands != 0));
@@ -209,27 +219,28 @@ impl FieldTiles {
         let beside = self.about[tile as usize].beside;
         let leaves = (west != 0) & (beside[0] == NONE) | (east != 0) & (beside[1] == NONE);
         if leaves | (any & (1 << 1 | 1 << 62) != 0) {
-            self.reach_out(tile, changed);
+            self.wake_across_edges(tile, changed);
         }
         let beside = self.about[tile as usize].beside;
         for (woken, bands) in [(tile, any), (beside[0], west), (beside[1], east)] {
-            self.rouse(woken, (bands | bands << 1 | bands >> 1) & INNER);
+            self.wake_bands(woken, (bands | bands << 1 | bands >> 1) & INNER);
         }
     }
 
     /// Makes the tiles that will see a change, and wakes those above and below.
     #[cold]
-    fn reach_out(&mut self, tile: u32, changed: [u64; 3]) {
+    fn wake_across_edges(&mut self, tile: u32, changed: [u64; 3]) {
         let origin = self.about[tile as usize].origin;
         for (across, bands) in [0, -1, 1].into_iter().zip(changed).filter(|&(_, bands)| bands != 0) {
             let column = origin.offset(across * WIDTH as i64, 0);
             if across != 0 {
                 self.at(column);
             }
+            // Upwards, and then downwards: this tile's edge band, the other tile's, and the other's copy of ours.
             for (down, own, its, copy) in [(-1, 1, 62, 63), (1, 62, 1, 0)] {
                 if bands >> own & 1 == 1 {
                     let other = self.at(column.offset(0, down * HEIGHT as i64));
-                    self.rouse(other, 1 << its);
+                    self.wake_bands(other, 1 << its);
                     for row in (0..BAND).filter(|_| across == 0) {
                         self.bits[other as usize].0[Bits::word(copy, row)] =
                             self.bits[tile as usize].0[Bits::word(own, row)];

@@ -35,7 +35,7 @@ pub enum WorkloadRunner {
     GpuUniform,
     /// The `simd` engine on one thread.
     SimdAlone,
-    /// Likewise `hashlife`.
+    /// The `hashlife` engine on one thread.
     HashLifeAlone,
     /// Another program, which runs in a process of its own.
     Peer(Peer),
@@ -96,8 +96,10 @@ pub struct Conditions {
     pub cancel: Cancel,
 }
 
-/// Short runs are repeated, by peers too, up to this many times or for this long, and the best counts.
-const REPEATS: (u32, Duration) = (5, Duration::from_secs(1));
+/// Short runs are repeated, by peers too, up to this many times, and the best counts.
+const MAX_REPEATS: u32 = 5;
+/// A run is repeated no more once its repeats have taken this long in all.
+const MAX_REPEAT_TIME: Duration = Duration::from_secs(1);
 
 /// HashLife's memory, ours and the peers', unless the user sets it.
 const HASH_MEMORY: u64 = 2000 << 20;
@@ -105,16 +107,19 @@ const HASH_MEMORY: u64 = 2000 << 20;
 impl Conditions {
     /// Times `runner` on `workload`. A short run is repeated, and the best time counts.
     pub fn measure(&self, workload: &Workload, runner: WorkloadRunner) -> RunnerOutcome {
-        let (mut best, mut total) = (None::<(Duration, BigUint)>, Duration::ZERO);
-        for _ in 0..REPEATS.0 {
+        let mut best: Option<(Duration, BigUint)> = None;
+        let mut total = Duration::ZERO;
+        for _ in 0..MAX_REPEATS {
             match self.run_once(workload, runner) {
                 RunnerOutcome::Finished { time, differing } => {
                     total += time;
-                    best = best.filter(|best| best.0 < time).or(Some((time, differing)));
+                    if best.as_ref().is_none_or(|(best_time, _)| time <= *best_time) {
+                        best = Some((time, differing));
+                    }
                 }
                 other => return other,
             }
-            if total > REPEATS.1 {
+            if total > MAX_REPEAT_TIME {
                 break;
             }
         }
@@ -128,15 +133,22 @@ impl Conditions {
         match runner {
             WorkloadRunner::Peer(peer) => return peer.run(workload, memory, self.limit, &self.cancel),
             WorkloadRunner::Engine(kind @ (EngineKind::HashLife | EngineKind::Auto)) => {
-                (options.kind, options.memory) = (kind, Some(memory))
+                options.kind = kind;
+                options.memory = Some(memory);
             }
             WorkloadRunner::Engine(kind) => options.kind = kind,
             WorkloadRunner::GpuUniform => {
-                (options.kind, options.tuning.rule_kernel) = (EngineKind::Gpu, RuleKernel::Uniform)
+                options.kind = EngineKind::Gpu;
+                options.tuning.rule_kernel = RuleKernel::Uniform;
             }
-            WorkloadRunner::SimdAlone => (options.kind, options.threads) = (EngineKind::Simd, Some(1)),
+            WorkloadRunner::SimdAlone => {
+                options.kind = EngineKind::Simd;
+                options.threads = Some(1);
+            }
             WorkloadRunner::HashLifeAlone => {
-                (options.kind, options.memory, options.threads) = (EngineKind::HashLife, Some(memory), Some(1))
+                options.kind = EngineKind::HashLife;
+                options.memory = Some(memory);
+                options.threads = Some(1);
             }
         }
         self.step(workload, &options).unwrap_or_else(|error| RunnerOutcome::Unavailable(error.to_string()))
@@ -180,7 +192,7 @@ impl Timed {
 /// Steps by `generations`, or until `budget` is spent, and waits until that has been done.
 pub fn time_steps(engine: &mut dyn Engine, generations: &BigUint, budget: &Budget) -> Result<Timed, EngineError> {
     let started = Instant::now();
-    // Not a `LongRun`: skipping a cycle would not be stepping.
+    // This does not use a `LongRun`, which may skip a cycle, since that would not be stepping.
     let mut left = generations.clone();
     while left != BigUint::ZERO && !budget.is_spent() {
         left -= engine.advance(&left, budget)?;

@@ -25,11 +25,13 @@ pub enum Peer {
     Lifelib,
 }
 
-/// What a peer may take, beyond the time limit, to load the pattern. Lifelib also compiles itself on first use.
+/// What a peer may take, beyond the time limit, to load the pattern.
 const LOADING: Duration = Duration::from_secs(5);
+/// Lifelib is allowed this instead, since it also compiles itself on first use.
 const COMPILING: Duration = Duration::from_secs(300);
 
-/// Prints in the form of `bgolly -b`. The arguments are the file, the generations and the megabytes.
+/// A Python script that times lifelib, and prints in the form of `bgolly -b`. Its arguments are the file, the
+/// generations and the megabytes.
 const LIFELIB: &str = "
 import sys, time, lifelib
 pattern = lifelib.load_rules('b3s23').lifetree(n_layers=1, memory=int(sys.argv[3])).load(sys.argv[1])
@@ -69,8 +71,8 @@ impl Peer {
         }
         let folder = tempfile::tempdir()?;
         let is_tree = matches!(self, Self::HashLife | Self::Lifelib) && matches!(pattern.body, Body::Tree(_));
-        let (input, output) =
-            (folder.path().join(if is_tree { "start.mc" } else { "start.rle" }), folder.path().join("output"));
+        let input = folder.path().join(if is_tree { "start.mc" } else { "start.rle" });
+        let output = folder.path().join("output");
         if let Some(file) = pattern.setting.rule.file() {
             std::fs::write(folder.path().join(format!("{}.rule", file.name.replace(['/', '\\'], "_"))), &*file.text)?;
         }
@@ -97,32 +99,32 @@ impl Peer {
     }
 
     fn command(self, input: &Path, workload: &Workload, megabytes: u64) -> Command {
-        let (generations, megabytes) = (workload.generations.to_string(), megabytes.to_string());
-        let mut command = Command::new(if self == Self::Lifelib { "python3" } else { "bgolly" });
-        match self {
-            Self::Lifelib => command.args(["-c", LIFELIB]).arg(input).args([generations, megabytes]),
-            // One step, so that it counts only at the start and the end. On a bounded grid it ignores that.
-            _ => {
-                let rule = &workload.pattern.setting.rule;
-                let algorithm = match rule.kind() {
-                    _ if self == Self::QuickLife => "QuickLife",
-                    RuleKind::Range(_) => "Larger than Life",
-                    RuleKind::TwoStates(_) if rule.file().is_none() => "HashLife",
-                    RuleKind::ManyStates if rule.decays() => "Generations",
-                    RuleKind::TwoStates(_) | RuleKind::ManyStates => "RuleLoader",
-                };
-                // Golly 3 has History only as a file of its own.
-                let folder = input
-                    .parent()
-                    .filter(|_| rule.file().is_some())
-                    .map(Path::to_owned)
-                    .or_else(|| format::golly_rules().pop());
-                command.args(folder.iter().flat_map(|folder| ["-s".into(), folder.join("")]));
-                command
-                    .args(["-b", "-a", algorithm, "-M", &megabytes, "-m", &generations, "-i", &generations])
-                    .arg(input)
+        let generations = workload.generations.to_string();
+        let megabytes = megabytes.to_string();
+        if self == Self::Lifelib {
+            let mut command = Command::new("python3");
+            command.args(["-c", LIFELIB]).arg(input).args([generations, megabytes]);
+            return command;
+        }
+        let rule = &workload.pattern.setting.rule;
+        let algorithm = if self == Self::QuickLife {
+            "QuickLife"
+        } else {
+            match rule.kind() {
+                RuleKind::Range(_) => "Larger than Life",
+                RuleKind::TwoStates(_) if rule.file().is_none() => "HashLife",
+                RuleKind::ManyStates if rule.decays() => "Generations",
+                RuleKind::TwoStates(_) | RuleKind::ManyStates => "RuleLoader",
             }
         };
+        let mut command = Command::new("bgolly");
+        // Golly 3 has History only as a file of its own.
+        let own_folder = input.parent().filter(|_| rule.file().is_some()).map(Path::to_owned);
+        if let Some(rules_folder) = own_folder.or_else(|| format::golly_rules().pop()) {
+            command.arg("-s").arg(rules_folder.join(""));
+        }
+        // It is one step, so that bgolly counts only at the start and the end. On a bounded grid bgolly ignores that.
+        command.args(["-b", "-a", algorithm, "-M", &megabytes, "-m", &generations, "-i", &generations]).arg(input);
         command
     }
 }
@@ -132,7 +134,8 @@ fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
     /// Larger soups take peers minutes to load.
     const MAX_SOUP: u64 = 1 << 28;
     let mut pattern = Pattern::new(workload.pattern.setting.clone(), workload.pattern.body.clone());
-    (pattern.setting.generation, pattern.setting.rule) = (BigUint::ZERO, pattern.setting.rule.embedded(false));
+    pattern.setting.generation = BigUint::ZERO;
+    pattern.setting.rule = pattern.setting.rule.embedded(false);
     if workload.warm_up > 0 || workload.area > Some(MAX_SOUP) {
         return Err("the board is too large".into());
     }
@@ -155,14 +158,17 @@ fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
 /// Reads lines of `SECONDS GENERATION` and `SECONDS pop COUNT`. The time runs from the first count to the last
 /// generation, and so includes no counting but that between steps.
 fn read_times(output: &str) -> Option<RunnerOutcome> {
-    let (mut start, mut end, mut differing) = (None, None, None);
+    let mut start = None;
+    let mut end = None;
+    let mut differing = None;
     for line in output.lines() {
-        let Some((Ok(seconds), rest)) = line.split_once(' ').map(|(first, rest)| (first.parse::<f64>(), rest)) else {
-            continue;
-        };
-        match rest.strip_prefix("pop ") {
-            Some(count) => (start, differing) = (start.or(Some(seconds)), count.replace(',', "").trim().parse().ok()),
-            None => end = Some(seconds),
+        let Some((first, rest)) = line.split_once(' ') else { continue };
+        let Ok(seconds) = first.parse::<f64>() else { continue };
+        if let Some(count) = rest.strip_prefix("pop ") {
+            start = start.or(Some(seconds));
+            differing = count.replace(',', "").trim().parse().ok();
+        } else {
+            end = Some(seconds);
         }
     }
     Some(RunnerOutcome::Finished { time: Duration::try_from_secs_f64(end? - start?).ok()?, differing: differing? })

@@ -43,17 +43,17 @@ pub struct ShapeTrial {
 
 /// The cells a second of the `gpu` engine under Conway's rule, on a board that fills the device.
 pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
-    let (side, generations) = match (gpu.is_software(), gpu.is_discrete()) {
-        (true, _) => (2048, 128),
-        (_, false) => (16_384, 256),
-        (_, true) => (32_768, 512),
+    let (side, generations) = if gpu.is_software() {
+        (2048, 128)
+    } else if gpu.is_discrete() {
+        (32_768, 512)
+    } else {
+        (16_384, 256)
     };
     let conditions =
         Conditions { options: Options { gpu: Some(gpu.clone()), ..conditions.options.clone() }, ..conditions.clone() };
-    match conditions.measure(
-        &Workload::soup(side, true, TwoStateRule::CONWAY, generations),
-        WorkloadRunner::Engine(EngineKind::Gpu),
-    ) {
+    let workload = Workload::soup(side, true, TwoStateRule::CONWAY, generations);
+    match conditions.measure(&workload, WorkloadRunner::Engine(EngineKind::Gpu)) {
         RunnerOutcome::Finished { time, .. } => {
             Ok(f64::from(side).powi(2) * f64::from(generations) / time.as_secs_f64())
         }
@@ -62,7 +62,8 @@ pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
     }
 }
 
-/// Tries `shapes`, telling `report` of each, and saves the fastest that is right. Returns it, unless cancelled.
+/// Tries `shapes`, telling `report` of each, and saves the fastest that gives the right cells. Returns that shape,
+/// unless the tuning was cancelled.
 pub fn tune(
     gpu: &Gpu,
     conditions: &Conditions,
@@ -80,7 +81,7 @@ pub fn tune(
             return Ok(None);
         }
         if let Ok(rate) = rate
-            && best.is_none_or(|best| rate > best.0)
+            && best.is_none_or(|(best_rate, _)| rate > best_rate)
         {
             best = Some((rate, shape));
         }

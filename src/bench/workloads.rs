@@ -18,11 +18,11 @@ pub struct Workload {
     pub about: String,
     /// The board at the start, with its rule and topology.
     pub pattern: Pattern,
-    /// Laid over the pattern.
+    /// A soup that is laid over the pattern.
     pub soup: Option<Soup>,
     /// Generations before the clock starts.
     pub warm_up: u32,
-    /// The generations that are timed, which follow those.
+    /// The generations that are timed, which follow the warm-up.
     pub generations: BigUint,
     /// The cells that a generation counts for, where a rate makes sense.
     pub area: Option<u64>,
@@ -34,13 +34,13 @@ const AUTO: WorkloadRunner = WorkloadRunner::Engine(EngineKind::Auto);
 const GPU: WorkloadRunner = WorkloadRunner::Engine(EngineKind::Gpu);
 const SIMD: WorkloadRunner = WorkloadRunner::Engine(EngineKind::Simd);
 const HASHLIFE: WorkloadRunner = WorkloadRunner::Engine(EngineKind::HashLife);
-const ALONE: WorkloadRunner = WorkloadRunner::HashLifeAlone;
-const QUICK: WorkloadRunner = WorkloadRunner::Peer(Peer::QuickLife);
-const HASH: WorkloadRunner = WorkloadRunner::Peer(Peer::HashLife);
-const RANGE: WorkloadRunner = WorkloadRunner::Peer(Peer::Range);
+const HASHLIFE_ONE_THREAD: WorkloadRunner = WorkloadRunner::HashLifeAlone;
+const GOLLY_QUICKLIFE: WorkloadRunner = WorkloadRunner::Peer(Peer::QuickLife);
+const GOLLY_HASHLIFE: WorkloadRunner = WorkloadRunner::Peer(Peer::HashLife);
+const GOLLY_RANGE: WorkloadRunner = WorkloadRunner::Peer(Peer::Range);
 const LIFELIB: WorkloadRunner = WorkloadRunner::Peer(Peer::Lifelib);
 
-const DENSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, QUICK];
+const DENSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, GOLLY_QUICKLIFE];
 
 const ACORN: &str = "bo$3bo$2o2b3o!";
 const GOSPER_GUN: &str =
@@ -51,11 +51,11 @@ impl Workload {
     pub fn of(name: &str, pattern: Pattern, soup: Option<Soup>, generations: BigUint) -> Self {
         let area = soup.and_then(|soup| u64::try_from(soup.area.width() * soup.area.height()).ok());
         let runners = match pattern.setting.rule.range() {
-            Some(_) => vec![AUTO, GPU, SIMD, RANGE],
-            None => vec![AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH, LIFELIB],
+            Some(_) => vec![AUTO, GPU, SIMD, GOLLY_RANGE],
+            None => vec![AUTO, GPU, SIMD, HASHLIFE, GOLLY_QUICKLIFE, GOLLY_HASHLIFE, LIFELIB],
         };
-        let (name, about) = (name.into(), format!("{generations} generations"));
-        Self { name, about, pattern, soup, warm_up: 0, generations, area, runners }
+        let about = format!("{generations} generations");
+        Self { name: name.into(), about, pattern, soup, warm_up: 0, generations, area, runners }
     }
 
     /// A soup at half density that fills a torus, or lies on the plane.
@@ -65,7 +65,7 @@ impl Workload {
         Self::of("soup", pattern, Some(square_soup(0, side)), generations.into())
     }
 
-    /// The same, with a soup of all the rule's states alike in place of one of states 0 and 1.
+    /// Replaces the workload's soup of states 0 and 1 by one in which all the rule's states are equally likely.
     pub fn in_all_states(mut self) -> Self {
         let states = self.pattern.setting.rule.states();
         if let Some(soup) = self.soup.take() {
@@ -91,13 +91,15 @@ fn mostly_asleep() -> Workload {
         soup: Some(square_soup(7000, 1638)),
         ..Workload::soup(16_384, true, TwoStateRule::CONWAY, 256)
     };
+    // Multiplying by this copies a row of 32 cells into both halves of a word.
+    const BOTH_HALVES: u64 = 0x1_0000_0001;
     let ash: [u64; BLOCK] = std::array::from_fn(|y| {
-        0x1_0000_0001
-            * match y % 32 {
-                4 | 5 => 0b11 << 4,
-                20 => 0b111 << 19,
-                _ => 0,
-            }
+        let row = match y % 32 {
+            4 | 5 => 0b11 << 4,
+            20 => 0b111 << 19,
+            _ => 0,
+        };
+        row * BOTH_HALVES
     });
     let mut cells = Cells::new();
     for block in (Rect { min: Point::default(), max: Point::new(255, 255) }).points() {
@@ -111,13 +113,14 @@ fn rle(text: &str, generations: u64) -> Result<Workload, ReadError> {
     Ok(Workload::of("", format::Rules::default().read_pasted(text)?.pattern, None, generations.into()))
 }
 
+/// The pattern in a file, for 2^`exponent` generations.
 fn file(path: &Path, exponent: u32) -> Result<Workload, ReadError> {
     Ok(Workload::of("", Rules::installed(&[]).read_path(path, None)?.pattern, None, BigUint::from(1u8) << exponent))
 }
 
 /// A 1024² soup on the plane for 256 generations: of states 0 and 1, or if `mixed` of all of them alike.
 fn soup_of_states(rule: Rule, mixed: bool) -> Workload {
-    let workload = Workload::soup(1024, false, rule, 256).run_by(&[AUTO, GPU, SIMD, HASH]);
+    let workload = Workload::soup(1024, false, rule, 256).run_by(&[AUTO, GPU, SIMD, GOLLY_HASHLIFE]);
     if mixed { workload.in_all_states() } else { workload }
 }
 
@@ -137,9 +140,13 @@ fn torus_soup(rule: &str, generations: u32) -> Result<Workload, ReadError> {
 /// A tree of 29 states and four neighbours in which all 20 million entries are random, but that for empty space.
 fn dense_table() -> Result<Workload, ReadError> {
     const STATES: usize = 29;
-    let (mut random, mut text, mut nodes) = (fastrand::Rng::with_seed(1), String::new(), 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut text = String::new();
+    let mut nodes = 0;
     for level in 1..=5 {
-        let (count, below) = (STATES.pow(5 - level), nodes - if level == 1 { 0 } else { STATES.pow(6 - level) });
+        let count = STATES.pow(5 - level);
+        // The number of the first node of the level below.
+        let below = nodes - if level == 1 { 0 } else { STATES.pow(6 - level) };
         for node in 0..count {
             text += &level.to_string();
             for at in node * STATES..(node + 1) * STATES {
@@ -149,13 +156,8 @@ fn dense_table() -> Result<Workload, ReadError> {
         }
         nodes += count;
     }
-    let rule = format::Rules::default()
-        .read_pasted(&format!(
-            "@RULE Dense-29\n@TREE\nnum_states={STATES}\nnum_neighbors=4\nnum_nodes={nodes}\n{text}"
-        ))?
-        .pattern
-        .setting
-        .rule;
+    let file = format!("@RULE Dense-29\n@TREE\nnum_states={STATES}\nnum_neighbors=4\nnum_nodes={nodes}\n{text}");
+    let rule = format::Rules::default().read_pasted(&file)?.pattern.setting.rule;
     Ok(Workload { generations: 32u8.into(), ..soup_of_states(rule, true) })
 }
 
@@ -164,11 +166,14 @@ pub(crate) type WorkloadEntry = (&'static str, &'static str, fn(&Path) -> Result
 
 /// Each standard workload's name, its description, and a function that makes it, given Golly's pattern folder.
 pub fn named_workloads() -> Vec<WorkloadEntry> {
-    const SPARSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, HASHLIFE, QUICK, HASH];
-    const FAR: &[WorkloadRunner] = &[AUTO, HASHLIFE, ALONE, HASH, LIFELIB];
-    const FAR_IN_STATES: &[WorkloadRunner] = &[AUTO, HASHLIFE, ALONE, HASH];
-    const CONWAY: &[WorkloadRunner] = &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, WorkloadRunner::SimdAlone, QUICK];
-    const TABLE: &[WorkloadRunner] = &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, QUICK];
+    [two_state_soups(), long_runs(), many_states_and_ranges()].concat()
+}
+
+/// Soups of two states, for a few hundred generations.
+fn two_state_soups() -> Vec<WorkloadEntry> {
+    const CONWAY: &[WorkloadRunner] =
+        &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, WorkloadRunner::SimdAlone, GOLLY_QUICKLIFE];
+    const TABLE: &[WorkloadRunner] = &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, GOLLY_QUICKLIFE];
     fn torus(rule: TwoStateRule, runners: &[WorkloadRunner]) -> Result<Workload, ReadError> {
         Ok(Workload::soup(4096, true, rule, 256).run_by(runners))
     }
@@ -185,7 +190,13 @@ pub fn named_workloads() -> Vec<WorkloadEntry> {
             hensel_soup("B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e")
         }),
         ("plane", "4096² soup on the plane, 256 generations", |_| {
-            Ok(Workload::soup(4096, false, TwoStateRule::CONWAY, 256).run_by(&[AUTO, GPU, SIMD, HASHLIFE, QUICK]))
+            Ok(Workload::soup(4096, false, TwoStateRule::CONWAY, 256).run_by(&[
+                AUTO,
+                GPU,
+                SIMD,
+                HASHLIFE,
+                GOLLY_QUICKLIFE,
+            ]))
         }),
         ("plane-day-night", "the same under B3678/S34678", |_| {
             Ok(Workload::soup(4096, false, TwoStateRule::totalistic(0x1c8, 0x1d8), 256).run_by(DENSE))
@@ -197,12 +208,25 @@ pub fn named_workloads() -> Vec<WorkloadEntry> {
         ("asleep", "the same, but 1% soup among blocks and blinkers", |_| {
             Ok(mostly_asleep().run_by(&[AUTO, GPU, SIMD]))
         }),
+    ]
+}
+
+/// Patterns of two states, for thousands of generations or more.
+fn long_runs() -> Vec<WorkloadEntry> {
+    const SPARSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, HASHLIFE, GOLLY_QUICKLIFE, GOLLY_HASHLIFE];
+    const FAR: &[WorkloadRunner] = &[AUTO, HASHLIFE, HASHLIFE_ONE_THREAD, GOLLY_HASHLIFE, LIFELIB];
+    vec![
         ("small-soup", "512² soup on the plane, 2^14 generations", |_| {
             Ok(Workload { area: None, ..Workload::soup(512, false, TwoStateRule::CONWAY, 1 << 14) }.run_by(SPARSE))
         }),
         ("large-soup", "2048² soup on the plane, 2^12 generations", |_| {
-            Ok(Workload { area: None, ..Workload::soup(2048, false, TwoStateRule::CONWAY, 1 << 12) }
-                .run_by(&[AUTO, SIMD, HASHLIFE, ALONE, QUICK]))
+            Ok(Workload { area: None, ..Workload::soup(2048, false, TwoStateRule::CONWAY, 1 << 12) }.run_by(&[
+                AUTO,
+                SIMD,
+                HASHLIFE,
+                HASHLIFE_ONE_THREAD,
+                GOLLY_QUICKLIFE,
+            ]))
         }),
         ("long-chaos", "8192² soup on the plane, 2^13 generations", |_| {
             Ok(Workload { area: None, ..Workload::soup(8192, false, TwoStateRule::CONWAY, 1 << 13) }
@@ -210,7 +234,7 @@ pub fn named_workloads() -> Vec<WorkloadEntry> {
         }),
         ("acorn", "acorn, 30,000 generations", |_| Ok(rle(ACORN, 30_000)?.run_by(SPARSE))),
         ("gun", "Gosper's glider gun, 50,000 generations", |_| {
-            Ok(rle(GOSPER_GUN, 50_000)?.run_by(&[AUTO, SIMD, HASHLIFE, QUICK, HASH]))
+            Ok(rle(GOSPER_GUN, 50_000)?.run_by(&[AUTO, SIMD, HASHLIFE, GOLLY_QUICKLIFE, GOLLY_HASHLIFE]))
         }),
         ("novelty", "Golly's Unlimited Novelty, 2^18 generations", |golly| {
             Ok(file(&golly.join("HashLife/unlimited-novelty.mc"), 18)?.run_by(FAR))
@@ -218,6 +242,13 @@ pub fn named_workloads() -> Vec<WorkloadEntry> {
         ("metapixels", "Golly's metapixel galaxy, 2^18 generations", |golly| {
             Ok(file(&golly.join("HashLife/metapixel-galaxy.mc.gz"), 18)?.run_by(FAR))
         }),
+    ]
+}
+
+/// Rules with more than two states, or with a wide neighbourhood.
+fn many_states_and_ranges() -> Vec<WorkloadEntry> {
+    const FAR_IN_STATES: &[WorkloadRunner] = &[AUTO, HASHLIFE, HASHLIFE_ONE_THREAD, GOLLY_HASHLIFE];
+    vec![
         ("star-wars", "1024² soup on the plane under 345/2/4, 256 generations", |_| named_soup("345/2/4", false)),
         ("history", "the same under LifeHistory", |_| named_soup("LifeHistory", false)),
         ("wireworld", "the same under WireWorld, of all four states", |_| named_soup("WireWorld", true)),
@@ -270,11 +301,11 @@ const HASHLIFE_FOLDER: &[(&str, u32)] = &[
     ("wolfram22.mc", 62),
 ];
 
-/// The name of each of those, and how to load it.
+/// A workload for each two-state pattern of Golly's `HashLife` folder. Each is loaded as the iterator reaches it.
 pub fn golly_hashlife_folder(golly: &Path) -> impl Iterator<Item = Result<Workload, ReadError>> {
     let folder: PathBuf = golly.join("HashLife");
     HASHLIFE_FOLDER.iter().map(move |&(name, exponent)| {
-        let workload = file(&folder.join(name), exponent)?.run_by(&[HASHLIFE, ALONE, HASH]);
+        let workload = file(&folder.join(name), exponent)?.run_by(&[HASHLIFE, HASHLIFE_ONE_THREAD, GOLLY_HASHLIFE]);
         Ok(Workload { name: name.into(), about: format!("2^{exponent} generations"), ..workload })
     })
 }

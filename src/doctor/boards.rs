@@ -14,7 +14,7 @@ use glidefield_model::{Cells, Rule, Soup, Topology};
 use glidefield_process::machine;
 
 use super::finding::{Comparison, Speeds, Unit};
-use super::steps::{Rivals, StepError};
+use super::steps::{EnginePair, StepError};
 
 const SMALLEST_SIDE: u32 = 512;
 
@@ -24,7 +24,7 @@ const LONGEST_ON_GPU: Duration = Duration::from_secs(1);
 #[derive(Clone, Copy, PartialEq)]
 enum Surface {
     Torus,
-    /// It grows, so the CPU must keep tiles ahead of it.
+    /// The soup grows there, so the CPU must keep tiles ahead of it.
     Plane,
     /// A pass is one generation there, so the speed is that of the GPU's memory, and of how tiles lie in it.
     KleinBottle,
@@ -33,7 +33,7 @@ enum Surface {
 #[derive(Clone, Copy, PartialEq)]
 enum TrialRule {
     Named(&'static str),
-    /// The same, on a soup of all its states. The CPU has to make that.
+    /// A named rule, on a soup of all its states. The CPU has to make that soup.
     InAllStates(&'static str),
     /// A random table of 512 entries, which the GPU reads from the rule uniform.
     UniformTable,
@@ -57,30 +57,34 @@ const CONWAY: TestSoup = TestSoup {
     largest_side: 65_536,
 };
 
-const fn narrow(name: &'static str, rule: TrialRule) -> TestSoup {
+const fn nearest_neighbour_soup(name: &'static str, rule: TrialRule) -> TestSoup {
     TestSoup { name, rule, largest_side: 32_768, ..CONWAY }
 }
 
-const fn wide(name: &'static str, rule: &'static str) -> TestSoup {
+const fn range_soup(name: &'static str, rule: &'static str) -> TestSoup {
     TestSoup { name, rule: TrialRule::Named(rule), generations: 64, largest_side: 16_384, ..CONWAY }
 }
 
 pub(crate) const TRIALS: [TestSoup; 11] = [
     CONWAY,
-    TestSoup { surface: Surface::Plane, ..narrow("conway-plane", CONWAY.rule) },
-    TestSoup { surface: Surface::KleinBottle, generations: 64, ..narrow("conway-klein-bottle", CONWAY.rule) },
-    narrow("hensel", TrialRule::Named("B2e3/S23-q4i")),
-    narrow("table-uniform", TrialRule::UniformTable),
-    narrow("brians-brain", TrialRule::Named("/2/3")),
-    TestSoup { largest_side: 16_384, ..narrow("wireworld", TrialRule::InAllStates("WireWorld")) },
-    wide("range-5", "R5,C0,M1,S24..60,B24..59,NM"),
-    wide("range-16", "R16,C0,M1,S214..544,B214..539,NM"),
-    wide("range-100", "R100,C0,M1,S7920..20200,B7920..15000,NM"),
+    TestSoup { surface: Surface::Plane, ..nearest_neighbour_soup("conway-plane", CONWAY.rule) },
+    TestSoup {
+        surface: Surface::KleinBottle,
+        generations: 64,
+        ..nearest_neighbour_soup("conway-klein-bottle", CONWAY.rule)
+    },
+    nearest_neighbour_soup("hensel", TrialRule::Named("B2e3/S23-q4i")),
+    nearest_neighbour_soup("table-uniform", TrialRule::UniformTable),
+    nearest_neighbour_soup("brians-brain", TrialRule::Named("/2/3")),
+    TestSoup { largest_side: 16_384, ..nearest_neighbour_soup("wireworld", TrialRule::InAllStates("WireWorld")) },
+    range_soup("range-5", "R5,C0,M1,S24..60,B24..59,NM"),
+    range_soup("range-16", "R16,C0,M1,S214..544,B214..539,NM"),
+    range_soup("range-100", "R100,C0,M1,S7920..20200,B7920..15000,NM"),
     // A diamond this large is counted with running sums in memory, and not by sliding.
-    wide("range-100-diamond", "R100,C0,M1,S3960..10100,B3960..10000,NN"),
+    range_soup("range-100-diamond", "R100,C0,M1,S3960..10100,B3960..10000,NN"),
 ];
 
-pub(crate) const SHAPE_SWEEP: TestSoup = narrow("kernel-shape", CONWAY.rule);
+pub(crate) const SHAPE_SWEEP: TestSoup = nearest_neighbour_soup("kernel-shape", CONWAY.rule);
 
 /// The board is small enough for the cost of a submission to show, and the run holds two of the longest.
 pub(crate) const SUBMISSION_SWEEP: TestSoup =
@@ -116,19 +120,20 @@ impl TestSoup {
     }
 
     /// Whether there is memory for a board of this `side`, with two copies of its cells to compare.
-    fn has_room(&self, side: u32, rivals: &Rivals) -> Result<bool, StepError> {
+    fn has_room(&self, side: u32, engines: &EnginePair) -> Result<bool, StepError> {
         let bits = u64::from(side).pow(2) * self.rule()?.planes() as u64;
         // An engine takes a quarter of a byte for each bit. While a plane grows, the GPU holds up to 2.5 times that.
         let on_gpu = if self.surface == Surface::Plane { bits / 4 * 3 } else { bits / 8 * 3 };
-        Ok(on_gpu <= rivals.gpu.free_memory()? && bits <= machine::memory() / 2)
+        Ok(on_gpu <= engines.gpu.free_memory()? && bits <= machine::memory() / 2)
     }
 
     /// The side of the largest board that the adapter steps within about `limit`.
-    fn suitable_side(&self, rivals: &Rivals, limit: Duration) -> Result<u32, StepError> {
+    fn suitable_side(&self, engines: &EnginePair, limit: Duration) -> Result<u32, StepError> {
         let mut side = SMALLEST_SIDE;
-        while side < self.largest_side && self.has_room(2 * side, rivals)? {
-            let mut engine = self.warm_engine(&self.workload(side)?, &rivals.on_gpu)?;
+        while side < self.largest_side && self.has_room(2 * side, engines)? {
+            let mut engine = self.warm_engine(&self.workload(side)?, &engines.on_gpu)?;
             let timed = time_steps(&mut *engine, &self.generations.into(), &Budget::lasting(limit))?;
+            // Twice the side would be four times the cells.
             if 4 * timed.time > limit {
                 break;
             }
@@ -152,10 +157,10 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    pub(crate) fn new(trial: &TestSoup, rivals: &Rivals, limit: Duration) -> Result<Self, StepError> {
-        let side = trial.suitable_side(rivals, limit.min(LONGEST_ON_GPU))?;
+    pub(crate) fn new(trial: &TestSoup, engines: &EnginePair, limit: Duration) -> Result<Self, StepError> {
+        let side = trial.suitable_side(engines, limit.min(LONGEST_ON_GPU))?;
         let workload = trial.workload(side)?;
-        let mut engine = trial.warm_engine(&workload, &rivals.on_cpu)?;
+        let mut engine = trial.warm_engine(&workload, &engines.on_cpu)?;
         // It stops only between stretches, so that no time goes on a pass that is left unfinished.
         let stretch = (trial.generations / 16).into();
         let mut on_cpu = Timed::default();
@@ -172,9 +177,9 @@ impl Baseline {
     }
 
     /// Runs all the generations on the adapter, with a stop to compare the cells where the CPU ended.
-    pub(crate) fn compare(&self, rivals: &Rivals) -> Result<Comparison, StepError> {
+    pub(crate) fn compare(&self, engines: &EnginePair) -> Result<Comparison, StepError> {
         let Self { trial, side, on_cpu, .. } = self;
-        let mut engine = trial.warm_engine(&self.workload, &rivals.on_gpu)?;
+        let mut engine = trial.warm_engine(&self.workload, &engines.on_gpu)?;
         let compared = time_steps(&mut *engine, &on_cpu.generations, &Budget::default())?;
         let results_agree = cells_of(&mut *engine)? == self.cells;
         let rest = time_steps(&mut *engine, &(trial.generations - &on_cpu.generations), &Budget::default())?;
@@ -186,7 +191,7 @@ impl Baseline {
             size: format!("{side}x{side} for {} generations", trial.generations),
             speeds: vec![speeds],
             results_agree,
-            is_software: rivals.gpu.is_software(),
+            is_software: engines.gpu.is_software(),
         })
     }
 }

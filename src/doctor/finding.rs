@@ -41,7 +41,7 @@ pub(crate) struct Speeds {
 pub struct Comparison {
     /// How much work it was, in words.
     pub size: String,
-    /// The first is the one that people are shown.
+    /// The speeds in one or more units. The text report shows only the first.
     pub(crate) speeds: Vec<Speeds>,
     pub(crate) results_agree: bool,
     pub is_software: bool,
@@ -217,7 +217,10 @@ impl fmt::Display for Finding {
                 let Hardware { cpu, threads, instructions, .. } = Hardware::of(&Options::default());
                 write!(f, "glidefield {} on {OS}, {ARCH}, {instructions}", env!("CARGO_PKG_VERSION"))?;
                 write!(f, "\n  {cpu}, {threads} threads")?;
-                settings().iter().try_for_each(|setting| write!(f, "\n  {setting}"))
+                for setting in settings() {
+                    write!(f, "\n  {setting}")?;
+                }
+                Ok(())
             }
             Self::Adapter(fields) => write!(f, "\n{}", device::in_words(fields)),
             Self::Step { name, outcome, .. } => match (outcome.fault(), outcome) {

@@ -12,7 +12,7 @@ use glidefield_render::export::Shot;
 use glidefield_render::{Camera, OverlayTexture, Renderer, Style};
 
 use super::finding::{Comparison, Speeds, Unit};
-use super::steps::{Rivals, StepError};
+use super::steps::{EnginePair, StepError};
 
 const BOARD_SIDE: u32 = 2048;
 
@@ -24,7 +24,7 @@ const PIXELS_A_CELL: f64 = 1.0;
 const LONGEST_TIMING: Duration = Duration::from_secs(1);
 
 struct Drawn {
-    /// Four bytes each.
+    /// The first frame, in four bytes a pixel.
     pixels: Vec<u8>,
     frames_a_second: f64,
 }
@@ -58,10 +58,10 @@ fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Resul
     Ok(Drawn { pixels, frames_a_second: f64::from(frames) / began.elapsed().as_secs_f64() })
 }
 
-pub(crate) fn compare(rivals: &Rivals, limit: Duration) -> Result<Comparison, StepError> {
-    let renderer = Renderer::new(&rivals.gpu, Renderer::RGBA);
-    let on_gpu = draw_frames(&renderer, &rivals.on_gpu, limit.min(LONGEST_TIMING))?;
-    let on_cpu = draw_frames(&renderer, &rivals.on_cpu, limit.min(LONGEST_TIMING))?;
+pub(crate) fn compare(engines: &EnginePair, limit: Duration) -> Result<Comparison, StepError> {
+    let renderer = Renderer::new(&engines.gpu, Renderer::RGBA);
+    let on_gpu = draw_frames(&renderer, &engines.on_gpu, limit.min(LONGEST_TIMING))?;
+    let on_cpu = draw_frames(&renderer, &engines.on_cpu, limit.min(LONGEST_TIMING))?;
     // A render pass that draws nothing would agree with itself.
     if on_cpu.pixels.chunks(4).all(|pixel| on_cpu.pixels.starts_with(pixel)) {
         return Err("the frame is blank".into());
@@ -73,6 +73,6 @@ pub(crate) fn compare(rivals: &Rivals, limit: Duration) -> Result<Comparison, St
         size: format!("{}x{} pixels", FRAME[0], FRAME[1]),
         speeds: vec![frames, cells],
         results_agree: on_gpu.pixels == on_cpu.pixels,
-        is_software: rivals.gpu.is_software(),
+        is_software: engines.gpu.is_software(),
     })
 }

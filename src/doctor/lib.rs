@@ -1,8 +1,9 @@
-//! Testing this machine: every kernel on each adapter against the CPU, and in a full examination, their speeds too.
+//! Testing the user's machine: every kernel on each adapter against the CPU, and in a full examination, their speeds
+//! too.
 //!
 //! An examination is a list of steps, each of which gives one line of the report. [`examine`] runs the checks in this
-//! process. [`examine_fully`] adds the measurements, and runs every step in a worker process that it can stop, so that a
-//! driver which hangs or crashes costs one line.
+//! process. [`examine_fully`] adds the measurements, and runs every step in a worker process that it can stop, so that
+//! a driver which hangs or crashes costs one line.
 
 #[cfg(test)]
 #[macro_use]
@@ -33,9 +34,11 @@ pub use self::worker::serve;
 /// The longest that an adapter is timed.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// The checks that come before any kernel's, and the adapter that is named if the first finds none.
+/// The name of the first check, which lists the adapters.
 const FINDING: &str = "finding an adapter";
+/// The name of each adapter's first check, which comes before any kernel's.
 const OPENING: &str = "opening it";
+/// What the report calls the adapter if none is found.
 const NO_ADAPTER: &str = "none";
 
 /// Tests each adapter on a device of its own, and tells `report` each finding as it is made.

@@ -1,7 +1,8 @@
 //! Timing a soup search on the adapter and on `simd`, and comparing their censuses.
 //!
-//! Each engine runs the same search in legs, each of which ends at four times as many soups as the last, for as long
-//! as its time allows. Its speed is that of its last leg, and the censuses are compared after every leg that both ran.
+//! Each engine runs the same search in stretches, called legs, for as long as its time allows. Each leg ends at four
+//! times as many soups as the last. An engine's speed is that of its last leg, and the censuses are compared after
+//! every leg that both engines ran.
 
 use std::time::{Duration, Instant};
 
@@ -10,18 +11,19 @@ use glidefield_model::TwoStateRule;
 use glidefield_search::{Census, Results, Search, Searcher, Shard, Symmetry};
 
 use super::finding::{Comparison, Speeds, Unit};
-use super::steps::{Rivals, StepError};
+use super::steps::{EnginePair, StepError};
 
 /// Enough soups for every kernel to have work: a few of them have clusters to name, or are handed back to the CPU.
 const FIRST_LEG: u64 = 1024;
 
+/// One leg of a search.
 pub(crate) struct TimedSearch {
-    /// Of all the soups so far.
+    /// The census of this leg and all earlier ones.
     census: Census,
     soups_a_second: f64,
 }
 
-/// A search that is long enough to get all the GPU's room.
+/// A search that is long enough to be given the GPU's full capacity.
 fn endless_search() -> Results {
     let search =
         Search { rule: TwoStateRule::CONWAY, seed: "doctor".into(), symmetry: Symmetry::default(), soups: 1 << 40 };
@@ -52,19 +54,23 @@ fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result
     }
 }
 
-pub(crate) fn run_on_cpu(rivals: &Rivals, limit: Duration) -> Result<Vec<TimedSearch>, StepError> {
-    run_legs(&mut Searcher::new(&endless_search().search, &rivals.on_cpu)?, limit, &rivals.cancel)
+pub(crate) fn run_on_cpu(engines: &EnginePair, limit: Duration) -> Result<Vec<TimedSearch>, StepError> {
+    run_legs(&mut Searcher::new(&endless_search().search, &engines.on_cpu)?, limit, &engines.cancel)
 }
 
-pub(crate) fn compare(rivals: &Rivals, cpu_legs: &[TimedSearch], limit: Duration) -> Result<Comparison, StepError> {
+pub(crate) fn compare(
+    engines: &EnginePair,
+    cpu_legs: &[TimedSearch],
+    limit: Duration,
+) -> Result<Comparison, StepError> {
     let endless = endless_search();
-    let mut searcher = Searcher::new(&endless.search, &rivals.on_gpu)?;
-    searcher.seek_gpu(&endless, &rivals.cancel)?;
-    let gpu_legs = run_legs(&mut searcher, limit, &rivals.cancel)?;
+    let mut searcher = Searcher::new(&endless.search, &engines.on_gpu)?;
+    searcher.seek_gpu(&endless, &engines.cancel)?;
+    let gpu_legs = run_legs(&mut searcher, limit, &engines.cancel)?;
     let (Some(on_gpu), Some(on_cpu)) = (gpu_legs.last(), cpu_legs.last()) else { unreachable!("there is a first leg") };
 
     // A search survives a GPU that fails or hands everything back, and its census then says nothing of the kernels.
-    rivals.gpu.check()?;
+    engines.gpu.check()?;
     let in_flight = searcher.soups_in_flight().ok_or("the search gave up the GPU")?;
     let soups = on_gpu.census.soups;
     if searcher.on_gpu() < soups / 2 {
@@ -74,12 +80,12 @@ pub(crate) fn compare(rivals: &Rivals, cpu_legs: &[TimedSearch], limit: Duration
         size: format!("{soups} soups, up to {in_flight} at once"),
         speeds: vec![Speeds { unit: Unit::Soups, gpu: on_gpu.soups_a_second, cpu: on_cpu.soups_a_second }],
         results_agree: gpu_legs.iter().zip(cpu_legs).all(|(gpu, cpu)| gpu.census == cpu.census),
-        is_software: rivals.gpu.is_software(),
+        is_software: engines.gpu.is_software(),
     })
 }
 
 /// Whether the first leg gives the same census on both engines.
-pub(crate) fn check(rivals: &Rivals) -> Result<bool, StepError> {
-    let cpu_legs = run_on_cpu(rivals, Duration::ZERO)?;
-    Ok(compare(rivals, &cpu_legs, Duration::ZERO)?.results_agree)
+pub(crate) fn check(engines: &EnginePair) -> Result<bool, StepError> {
+    let cpu_legs = run_on_cpu(engines, Duration::ZERO)?;
+    Ok(compare(engines, &cpu_legs, Duration::ZERO)?.results_agree)
 }

@@ -37,8 +37,9 @@ pub(crate) enum DoctorStep {
     SoupsInFlight(u64),
 }
 
-/// The step kernels for the two named rules, for a table, for each kind of many states, and for any two-state rule, each
-/// as usual and in its portable variant. Then the kernels of range rules, and of the search.
+/// The checks of an adapter. First come the step kernels: for the two named rules, for a table, for each kind of many
+/// states, and for any two-state rule, each as usual and in its portable variant. Then come the kernels of range rules,
+/// and of the search.
 pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<DoctorStep> {
     let with_states = ["345/2/4", "LifeHistory", "WireWorld", "Turning-Ant"]
         .into_iter()
@@ -47,13 +48,20 @@ pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<DoctorStep> {
         .map(Rule::from)
         .into_iter()
         .chain(with_states);
-    let compiled = rules.flat_map(|rule| [(Role::Inner, rule.clone()), (Role::Special, rule)]);
-    let all = compiled.chain([(Role::Uniform, Rule::default())]);
-    let recipes = all.flat_map(|(role, rule)| gpu::recipes(gpu, role, &rule, options));
-    recipes.map(DoctorStep::Kernel).chain([DoctorStep::RangeKernels, DoctorStep::SearchKernels]).collect()
+    let mut steps = Vec::new();
+    let mut add_kernels = |role: Role, rule: &Rule| {
+        steps.extend(gpu::recipes(gpu, role, rule, options).into_iter().map(DoctorStep::Kernel));
+    };
+    for rule in rules {
+        add_kernels(Role::Inner, &rule);
+        add_kernels(Role::Special, &rule);
+    }
+    add_kernels(Role::Uniform, &Rule::default());
+    steps.extend([DoctorStep::RangeKernels, DoctorStep::SearchKernels]);
+    steps
 }
 
-/// The sweeps come last, so that they are what is left out if time is short.
+/// The measurements of an adapter. The sweeps come last, so that they are what is left out if time is short.
 pub(crate) fn measurements(gpu: &Gpu) -> Vec<DoctorStep> {
     let mut steps: Vec<DoctorStep> = boards::TRIALS.into_iter().map(DoctorStep::Board).collect();
     steps.extend([DoctorStep::Search, DoctorStep::Frame]);
@@ -85,7 +93,7 @@ impl DoctorStep {
 
 /// The two engines that a measurement compares.
 #[derive(Clone)]
-pub(crate) struct Rivals {
+pub(crate) struct EnginePair {
     pub gpu: Gpu,
     pub(crate) on_gpu: Options,
     pub(crate) on_cpu: Options,
@@ -94,9 +102,9 @@ pub(crate) struct Rivals {
 
 /// Runs steps on one device. It keeps the CPU's latest results, which every line of a sweep is compared with.
 pub(crate) struct Examiner {
-    rivals: Rivals,
+    engines: EnginePair,
     baseline: Option<Baseline>,
-    cpu_legs: Option<Vec<TimedSearch>>,
+    cpu_searches: Option<Vec<TimedSearch>>,
 }
 
 fn verdict(has_passed: bool, fault: &str) -> CheckOutcome {
@@ -110,8 +118,8 @@ impl Examiner {
         options.tuning.rule_kernel = RuleKernel::Compiled;
         let on_cpu = Options { kind: EngineKind::Simd, ..options.clone() };
         let on_gpu = Options { kind: EngineKind::Gpu, gpu: Some(gpu.clone()), ..options };
-        let rivals = Rivals { gpu: gpu.clone(), on_gpu, on_cpu, cancel: cancel.clone() };
-        Self { rivals, baseline: None, cpu_legs: None }
+        let engines = EnginePair { gpu: gpu.clone(), on_gpu, on_cpu, cancel: cancel.clone() };
+        Self { engines, baseline: None, cpu_searches: None }
     }
 
     /// Runs a step. If it is a measurement, neither engine is timed for much over `limit`.
@@ -121,46 +129,51 @@ impl Examiner {
 
     fn try_run(&mut self, step: &DoctorStep, limit: Duration) -> Result<CheckOutcome, StepError> {
         const WRONG_CELLS: &str = "its cells differ from the reference";
-        let mut rivals = self.rivals.clone();
-        let tuning = &mut rivals.on_gpu.tuning;
+        let mut engines = self.engines.clone();
+        let tuning = &mut engines.on_gpu.tuning;
         match *step {
-            DoctorStep::Kernel(ref recipe) => Ok(verdict(gpu::prove(&rivals.gpu, recipe)?, WRONG_CELLS)),
-            DoctorStep::RangeKernels => Ok(verdict(gpu::prove_range(&rivals.gpu)?, WRONG_CELLS)),
-            DoctorStep::SearchKernels => Ok(verdict(soups::check(&rivals)?, "their census differs from the CPU's")),
-            DoctorStep::Board(trial) => self.compare_board(&trial, &rivals, limit),
-            DoctorStep::Search => self.compare_search(&rivals, limit),
-            DoctorStep::Frame => frames::compare(&rivals, limit).map(CheckOutcome::Compared),
+            DoctorStep::Kernel(ref recipe) => Ok(verdict(gpu::prove(&engines.gpu, recipe)?, WRONG_CELLS)),
+            DoctorStep::RangeKernels => Ok(verdict(gpu::prove_range(&engines.gpu)?, WRONG_CELLS)),
+            DoctorStep::SearchKernels => Ok(verdict(soups::check(&engines)?, "their census differs from the CPU's")),
+            DoctorStep::Board(trial) => self.compare_board(&trial, &engines, limit),
+            DoctorStep::Search => self.compare_search(&engines, limit),
+            DoctorStep::Frame => frames::compare(&engines, limit).map(CheckOutcome::Compared),
             DoctorStep::Shape(shape) => {
                 tuning.variant =
-                    Some(Variant::usual(&rivals.gpu, Role::Inner, &TwoStateRule::CONWAY.into(), Some(shape)));
-                self.compare_board(&boards::SHAPE_SWEEP, &rivals, limit)
+                    Some(Variant::usual(&engines.gpu, Role::Inner, &TwoStateRule::CONWAY.into(), Some(shape)));
+                self.compare_board(&boards::SHAPE_SWEEP, &engines, limit)
             }
             DoctorStep::Submission { generations } => {
                 tuning.generations_a_submission = Some(generations);
-                self.compare_board(&boards::SUBMISSION_SWEEP, &rivals, limit)
+                self.compare_board(&boards::SUBMISSION_SWEEP, &engines, limit)
             }
             DoctorStep::SoupsInFlight(soups) => {
                 tuning.soups_in_flight = Some(soups);
-                self.compare_search(&rivals, limit)
+                self.compare_search(&engines, limit)
             }
         }
     }
 
     /// The board's size is found with the usual settings, so that it is the same for every line of a sweep.
-    fn compare_board(&mut self, trial: &TestSoup, rivals: &Rivals, limit: Duration) -> Result<CheckOutcome, StepError> {
+    fn compare_board(
+        &mut self,
+        trial: &TestSoup,
+        engines: &EnginePair,
+        limit: Duration,
+    ) -> Result<CheckOutcome, StepError> {
         self.baseline.take_if(|baseline| !baseline.is_of(trial));
         let baseline = match &mut self.baseline {
             Some(kept) => kept,
-            empty => empty.insert(Baseline::new(trial, &self.rivals, limit)?),
+            empty => empty.insert(Baseline::new(trial, &self.engines, limit)?),
         };
-        baseline.compare(rivals).map(CheckOutcome::Compared)
+        baseline.compare(engines).map(CheckOutcome::Compared)
     }
 
-    fn compare_search(&mut self, rivals: &Rivals, limit: Duration) -> Result<CheckOutcome, StepError> {
-        let cpu_legs = match &mut self.cpu_legs {
+    fn compare_search(&mut self, engines: &EnginePair, limit: Duration) -> Result<CheckOutcome, StepError> {
+        let cpu_searches = match &mut self.cpu_searches {
             Some(kept) => kept,
-            empty => empty.insert(soups::run_on_cpu(rivals, limit)?),
+            empty => empty.insert(soups::run_on_cpu(engines, limit)?),
         };
-        soups::compare(rivals, cpu_legs, limit).map(CheckOutcome::Compared)
+        soups::compare(engines, cpu_searches, limit).map(CheckOutcome::Compared)
     }
 }

@@ -1,7 +1,7 @@
 //! A full examination: it shares out the time, has a worker process run each step, and reports.
 //!
-//! This process never calls the driver, so it always ends in time. A worker that fails a step, crashes or stays silent is
-//! ended, and the next step gets a new one, with a new device.
+//! This process never calls the driver, so it always ends in time. A worker that fails a step, crashes or stays silent
+//! is ended, and the next step gets a new worker, with a new device.
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -10,22 +10,22 @@ use glidefield_engine::Cancel;
 use serde::de::DeserializeOwned;
 
 use super::finding::{CheckOutcome, Finding, StepName};
-use super::worker::{Adapters, OpenedAdapter, Silence, WorkerProcess, WorkerRequest};
+use super::worker::{Adapters, NoReply, OpenedAdapter, WorkerProcess, WorkerRequest};
 use super::{FINDING, NO_ADAPTER, OPENING};
 
 /// What is kept back at the end, for stopping the worker and printing. A short examination keeps a quarter at most.
 const RESERVE: Duration = Duration::from_secs(2);
 
 /// A step may take a quarter of the time that is left, so that a hang leaves most of it. The last few steps share it
-/// equally, and any step may take [`LEAST_PATIENCE`].
+/// equally, and any step may take [`MIN_TIMEOUT`].
 const SHARES: u32 = 4;
-const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+const MIN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A step that is stopped after this long has hung. One that had less time may only have been slow.
-const HANG: Duration = Duration::from_secs(30);
+const HANG_THRESHOLD: Duration = Duration::from_secs(30);
 
-/// Each engine is timed for at most this part of the time that is left. There are some 40 measurements, and most of them
-/// need far less.
+/// Each engine is timed for at most the time that is left divided by this. There are some 40 measurements, and most of
+/// them need far less.
 const TIMING_SHARE: u32 = 60;
 const LONGEST_TIMING: Duration = Duration::from_secs(8);
 
@@ -33,7 +33,7 @@ const LONGEST_TIMING: Duration = Duration::from_secs(8);
 pub struct ExaminationPlan<'a> {
     /// Gives a process that calls [`super::serve`].
     pub worker_command: &'a dyn Fn() -> Command,
-    /// It ends within this.
+    /// The examination ends within this time.
     pub time: Duration,
     /// If there are any, only the steps whose names contain one of these are run.
     pub only: &'a [String],
@@ -43,7 +43,7 @@ struct Supervisor<'a> {
     plan: &'a ExaminationPlan<'a>,
     worker: Option<WorkerProcess>,
     deadline: Instant,
-    /// Those of this adapter, the one in hand included.
+    /// The steps that are still to run on this adapter, the current one included.
     steps_left: u32,
     cancel: &'a Cancel,
     report: &'a mut dyn FnMut(Finding),
@@ -56,12 +56,12 @@ pub fn examine_fully(plan: &ExaminationPlan<'_>, cancel: &Cancel, mut report: im
     let mut supervisor = Supervisor { plan, worker: None, deadline, steps_left: SHARES, cancel, report: &mut report };
     let adapters = match supervisor.ask::<Adapters>(&WorkerRequest::ListAdapters).and_then(as_outcome) {
         Ok(adapters) => adapters,
-        Err(outcome) => return supervisor.tell(Finding::check(NO_ADAPTER, FINDING, outcome)),
+        Err(outcome) => return supervisor.report_finding(Finding::check(NO_ADAPTER, FINDING, outcome)),
     };
     let mut has_measured = false;
     for (adapter, fields) in adapters.into_iter().enumerate() {
         let name = fields["name"].as_str().unwrap_or_default().to_owned();
-        supervisor.tell(Finding::Adapter(fields));
+        supervisor.report_finding(Finding::Adapter(fields));
         has_measured |= supervisor.examine_adapter(adapter, &name, !has_measured);
     }
 }
@@ -71,8 +71,9 @@ fn as_outcome<T>(reply: Result<T, String>) -> Result<T, CheckOutcome> {
 }
 
 impl Supervisor<'_> {
-    /// Ctrl-C ends the worker too, which is no finding.
-    fn tell(&mut self, finding: Finding) {
+    /// Reports a finding, unless the examination was cancelled: Ctrl-C ends the worker too, and that is no fault of the
+    /// adapter.
+    fn report_finding(&mut self, finding: Finding) {
         if !self.cancel.is_cancelled() {
             (self.report)(finding);
         }
@@ -88,20 +89,22 @@ impl Supervisor<'_> {
         if left.is_zero() || self.cancel.is_cancelled() {
             return Err(CheckOutcome::Skipped);
         }
-        let patience = (left / self.steps_left.clamp(1, SHARES)).max(LEAST_PATIENCE).min(left);
+        let timeout = (left / self.steps_left.clamp(1, SHARES)).max(MIN_TIMEOUT).min(left);
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
             None => WorkerProcess::start((self.plan.worker_command)())
                 .map_err(|error| CheckOutcome::Failed(format!("no process could be started for it: {error}")))?,
         };
-        match worker.ask(request, Instant::now() + patience, self.cancel) {
+        match worker.ask(request, Instant::now() + timeout, self.cancel) {
             Ok(reply) => {
                 self.worker = Some(worker);
                 Ok(reply)
             }
-            Err(Silence::Broken(cause)) => Err(CheckOutcome::Failed(cause)),
-            Err(Silence::Overdue) if patience < HANG => Err(CheckOutcome::Stopped { seconds: patience.as_secs() }),
-            Err(Silence::Overdue) => Err(CheckOutcome::Failed(format!("it hung for {} seconds", patience.as_secs()))),
+            Err(NoReply::Broken(cause)) => Err(CheckOutcome::Failed(cause)),
+            Err(NoReply::Overdue) if timeout < HANG_THRESHOLD => {
+                Err(CheckOutcome::Stopped { seconds: timeout.as_secs() })
+            }
+            Err(NoReply::Overdue) => Err(CheckOutcome::Failed(format!("it hung for {} seconds", timeout.as_secs()))),
         }
     }
 
@@ -111,6 +114,7 @@ impl Supervisor<'_> {
         self.ask::<OpenedAdapter>(&WorkerRequest::Open { adapter }).and_then(as_outcome)
     }
 
+    /// Has the worker run one step. An `Err` is the outcome of a step that got no reply.
     fn run(&mut self, adapter: usize, step: usize) -> Result<CheckOutcome, CheckOutcome> {
         if self.worker.is_none() {
             self.open(adapter)?;
@@ -125,15 +129,15 @@ impl Supervisor<'_> {
         let steps = match self.open(adapter) {
             Ok(steps) => steps,
             Err(outcome) => {
-                self.tell(Finding::check(adapter_name, OPENING, outcome));
+                self.report_finding(Finding::check(adapter_name, OPENING, outcome));
                 return false;
             }
         };
-        self.tell(Finding::check(adapter_name, OPENING, CheckOutcome::Passed));
+        self.report_finding(Finding::check(adapter_name, OPENING, CheckOutcome::Passed));
         let is_named = |word: &String| steps.iter().any(|step| step.to_string().contains(word));
         if let Some(unknown) = self.plan.only.iter().find(|word| measured && !is_named(word)) {
             let outcome = CheckOutcome::Failed(format!("no step has {unknown:?} in its name"));
-            self.tell(Finding::check(adapter_name, "choosing the steps", outcome));
+            self.report_finding(Finding::check(adapter_name, "choosing the steps", outcome));
         }
         let is_chosen = |name: &StepName| {
             let is_named =
@@ -147,7 +151,7 @@ impl Supervisor<'_> {
             let (Ok(outcome) | Err(outcome)) = self.run(adapter, step);
             self.steps_left -= 1;
             let has_failed = outcome.fault().is_some();
-            self.tell(Finding::Step { adapter: adapter_name.into(), name, outcome });
+            self.report_finding(Finding::Step { adapter: adapter_name.into(), name, outcome });
             if has_failed {
                 // Its device may be lost, or be left with work that never ends.
                 self.worker = None;

@@ -20,18 +20,18 @@ use super::steps::{DoctorStep, Examiner, checks, measurements};
 const REPLY_MARK: &str = "glidefield-reply ";
 
 /// How often a wait for a reply looks whether it has been cancelled.
-const LOOK: Duration = Duration::from_millis(50);
+const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How long a worker that has been killed is waited for. One that is stuck in the kernel's driver may never end.
-const BURIAL: Duration = Duration::from_millis(500);
+const EXIT_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum WorkerRequest {
-    /// Its reply is an [`Adapters`].
+    /// Lists the adapters. The reply is an [`Adapters`].
     ListAdapters,
-    /// Opens one of those, by its place in the list. Its reply is an [`OpenedAdapter`].
+    /// Opens an adapter, by its index in that list. The reply is an [`OpenedAdapter`].
     Open { adapter: usize },
-    /// Runs one of those steps, by its place in the list. Its reply is an `CheckOutcome`.
+    /// Runs a step, by its index among those of the open adapter. The reply is a `CheckOutcome`.
     Run { step: usize, limit: Duration },
 }
 
@@ -50,7 +50,7 @@ fn open(adapter: usize) -> Result<Gpu, DeviceError> {
     Gpu::on(found.ok_or(DeviceError::NoAdapter)?, false)
 }
 
-/// Is the worker: answers requests until its input ends.
+/// The main loop of the worker process, which answers requests until its input ends.
 pub fn serve(options: &Options) -> io::Result<()> {
     let mut opened: Option<(Examiner, Vec<DoctorStep>)> = None;
     // A step that has hung must not outlive a supervisor that is killed, so the input is watched on another thread.
@@ -90,14 +90,14 @@ pub fn serve(options: &Options) -> io::Result<()> {
 }
 
 /// Why a worker gave no reply. It is of no further use.
-pub(crate) enum Silence {
+pub(crate) enum NoReply {
     /// The deadline came, or the examination was cancelled.
     Overdue,
     /// It crashed, or could not be started or understood.
     Broken(String),
 }
 
-impl From<io::Error> for Silence {
+impl From<io::Error> for NoReply {
     fn from(error: io::Error) -> Self {
         Self::Broken(format!("the process for it could not be used: {error}"))
     }
@@ -133,27 +133,27 @@ impl WorkerProcess {
         request: &WorkerRequest,
         deadline: Instant,
         cancel: &Cancel,
-    ) -> Result<T, Silence> {
+    ) -> Result<T, NoReply> {
         let input = self.process.stdin.as_mut().expect("it was piped");
         writeln!(input, "{}", serde_json::to_string(request).map_err(io::Error::from)?)?;
         while Instant::now() < deadline && !cancel.is_cancelled() {
-            match self.replies.recv_timeout(LOOK) {
+            match self.replies.recv_timeout(CANCEL_POLL_INTERVAL) {
                 Ok(reply) => return Ok(serde_json::from_str(&reply).map_err(io::Error::from)?),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     let status = self.await_end()?.map_or("it has not ended".into(), |status| status.to_string());
-                    return Err(Silence::Broken(format!("the process that ran it crashed ({status})")));
+                    return Err(NoReply::Broken(format!("the process that ran it crashed ({status})")));
                 }
             }
         }
-        Err(Silence::Overdue)
+        Err(NoReply::Overdue)
     }
 
     fn await_end(&mut self) -> io::Result<Option<std::process::ExitStatus>> {
         let began = Instant::now();
         loop {
             let status = self.process.try_wait()?;
-            if status.is_some() || began.elapsed() > BURIAL {
+            if status.is_some() || began.elapsed() > EXIT_TIMEOUT {
                 return Ok(status);
             }
             std::thread::sleep(Duration::from_millis(2));

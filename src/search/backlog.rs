@@ -1,4 +1,5 @@
-//! The soups that a GPU has handed back, as they wait for a core.
+//! The queue of soups that the GPU has handed back, as they wait for a CPU thread. They leave in the order in which
+//! they came.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -6,18 +7,24 @@ use std::time::Duration;
 
 use super::worker::UnfinishedSoup;
 
-/// A soup's turn, and what a GPU has left of it.
-pub(super) type PendingSoup = (u64, Option<UnfinishedSoup>);
+/// A soup that a CPU thread is to run.
+pub(super) struct PendingSoup {
+    /// Its index within the shard.
+    pub turn: u64,
+    /// How far the GPU had got with it. Without this, the soup is run from its start.
+    pub progress: Option<UnfinishedSoup>,
+}
 
-/// A GPU begins no soups while so many wait, since each may hold its cells.
-const FULL: usize = 1 << 12;
+/// Back-pressure: the GPU starts no new soups while this many wait for the CPU. Each may carry its cells, so this
+/// bounds memory.
+const MAX_WAITING: usize = 1 << 12;
 
 #[derive(Default)]
 struct State {
     jobs: VecDeque<PendingSoup>,
-    /// How many of them have waited since before this round.
-    old: usize,
-    /// Whether more may come in it.
+    /// How many of the soups have waited since before this round.
+    carried_over: usize,
+    /// Whether more soups may come in this round.
     is_open: bool,
 }
 
@@ -35,7 +42,8 @@ impl Backlog {
     /// Begins a round, in which more may come until [`Self::close`].
     pub(crate) fn open(&self) {
         let mut state = self.state();
-        (state.old, state.is_open) = (state.jobs.len(), true);
+        state.carried_over = state.jobs.len();
+        state.is_open = true;
     }
 
     pub(crate) fn close(&self) {
@@ -50,11 +58,11 @@ impl Backlog {
         }
     }
 
-    /// The one that has waited longest. If there is none, but one may come, it waits for at most `patience`.
-    pub(crate) fn take(&self, patience: Duration) -> Option<PendingSoup> {
-        let waited = self.changed.wait_timeout_while(self.state(), patience, |it| it.is_open && it.jobs.is_empty());
+    /// The soup that has waited longest. If there is none, but one may come, this blocks for at most `timeout`.
+    pub(crate) fn take(&self, timeout: Duration) -> Option<PendingSoup> {
+        let waited = self.changed.wait_timeout_while(self.state(), timeout, |it| it.is_open && it.jobs.is_empty());
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
-        state.old = state.old.saturating_sub(1);
+        state.carried_over = state.carried_over.saturating_sub(1);
         state.jobs.pop_front()
     }
 
@@ -63,11 +71,11 @@ impl Backlog {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.state().jobs.len() >= FULL
+        self.state().jobs.len() >= MAX_WAITING
     }
 
-    /// Whether one has waited for the whole round.
+    /// Whether a soup from before this round is still waiting.
     pub(crate) fn is_behind(&self) -> bool {
-        self.state().old > 0
+        self.state().carried_over > 0
     }
 }

@@ -1,7 +1,7 @@
 //! Many soups at once on one of the general engines: they lie on one plane, too far apart to meet.
 //!
 //! The engine steps them to [`LONG_LIFE`], and the CPU takes the census of each as it settles. The few that are still
-//! lively then would keep the engine nearly idle for thirty times as long, so they are left to the CPU.
+//! unsettled then would keep the engine nearly idle for thirty times as long, so they are left to the CPU.
 
 use glidefield_engine::{self as engine, Budget, Cancel, EngineError, LongRun, Options};
 use glidefield_model::{Cells, Pattern, Point, Setting, TwoStateRule};
@@ -10,16 +10,22 @@ use super::tally::Tally;
 use super::worker::{SoupWorker, for_each, note_ash};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_POPULATION};
 
-/// The soups of a row, and the rows.
+/// The soups lie in a square grid with this many on a side.
 const ACROSS: i64 = 32;
 /// The soups in a batch. If all explode, they still fit in a few hundred MiB at the first check.
 pub(super) const SOUPS: u64 = (ACROSS * ACROSS) as u64;
-/// The distance between them: more than twice what light travels in their time on the engine.
+/// The distance between soups: more than twice what light travels in their time on the engine.
 const PITCH: i64 = 4 * LONG_LIFE as i64;
 /// The first generation at which enough soups have settled to be worth asking.
 const FIRST_CENSUS: u64 = 1024;
 /// The longest period that is tried. It takes in pulsars, and leaves rarer oscillators to the CPU.
 const SPAN: u64 = 8;
+
+/// Where on the shared plane the soup at index `place` of a batch starts.
+fn home(place: usize) -> Point {
+    let place = place as i64;
+    Point::new(place % ACROSS * PITCH + PITCH / 2, place / ACROSS * PITCH + PITCH / 2)
+}
 
 /// The census of the numbered `soups`, unless it is cancelled.
 pub(super) fn run(
@@ -29,19 +35,17 @@ pub(super) fn run(
     options: &Options,
     cancel: &Cancel,
 ) -> Result<Tally, EngineError> {
-    let home =
-        |place: usize| Point::new(place as i64 % ACROSS * PITCH + PITCH / 2, place as i64 / ACROSS * PITCH + PITCH / 2);
-    let mut lively: Vec<usize> = (0..soups.len()).collect();
-    let mut boards: Vec<Vec<Point>> = lively
-        .iter()
-        .map(|&place| {
-            workers[0].load(soups[place]).iter().map(|cell| cell.offset(home(place).x, home(place).y)).collect()
-        })
-        .collect();
-    let (mut tally, mut generation) = (Tally::default(), 0);
-    while generation < LONG_LIFE && !lively.is_empty() {
+    let mut unsettled: Vec<usize> = (0..soups.len()).collect();
+    let mut boards: Vec<Vec<Point>> = Vec::new();
+    for (place, &number) in soups.iter().enumerate() {
+        let home = home(place);
+        boards.push(workers[0].load(number).iter().map(|cell| cell.offset(home.x, home.y)).collect());
+    }
+    let mut tally = Tally::default();
+    let mut generation = 0;
+    while generation < LONG_LIFE && !unsettled.is_empty() {
         let check = FIRST_CHECK.max(2 * generation);
-        let cells: Cells = lively.iter().flat_map(|&place| std::mem::take(&mut boards[place])).collect();
+        let cells: Cells = unsettled.iter().flat_map(|&place| std::mem::take(&mut boards[place])).collect();
         let mut engine =
             engine::open(&Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, cells), options)?;
         if !LongRun::new((check - generation).into()).proceed(&mut *engine, &Budget::default().cancelled_by(cancel))? {
@@ -51,11 +55,14 @@ pub(super) fn run(
         for cell in engine.snapshot()?.cells()?.iter() {
             // One cell past the limit is enough to leave a soup to the CPU.
             let board = &mut boards[(cell.y / PITCH * ACROSS + cell.x / PITCH) as usize];
-            board.extend(Some(cell).filter(|_| board.len() as u64 <= MAX_POPULATION));
+            if board.len() as u64 <= MAX_POPULATION {
+                board.push(cell);
+            }
         }
 
-        let judge = |worker: &mut SoupWorker, &place: &usize, (tally, lively): &mut (Tally, Vec<usize>)| {
-            let (number, cells) = (soups[place], &boards[place]);
+        let take_census = |worker: &mut SoupWorker, &place: &usize, (tally, unsettled): &mut (Tally, Vec<usize>)| {
+            let number = soups[place];
+            let cells = &boards[place];
             let is_large = cells.len() as u64 > MAX_POPULATION;
             if generation >= FIRST_CENSUS && !is_large {
                 worker.arena.load(cells, generation);
@@ -63,11 +70,15 @@ pub(super) fn run(
                     return note_ash(tally, number, &ash);
                 }
             }
-            if is_large || generation == LONG_LIFE { worker.follow(number, tally, cancel) } else { lively.push(place) }
+            if is_large || generation == LONG_LIFE {
+                worker.follow(number, tally, cancel)
+            } else {
+                unsettled.push(place)
+            }
         };
-        for (ended, left) in for_each(workers, &std::mem::take(&mut lively), judge) {
+        for (ended, left) in for_each(workers, &std::mem::take(&mut unsettled), take_census) {
             tally.add(ended);
-            lively.extend(left);
+            unsettled.extend(left);
         }
     }
     Ok(tally)

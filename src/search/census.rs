@@ -15,9 +15,10 @@ const KEPT: usize = 10;
 /// An object is rare if it turns up once in this many soups or less often, or only once.
 const RARE: u64 = 1000;
 
-/// Catagolue gives no code to an object whose box, with a cell around it, has more cells than this, or whose code would
-/// have more characters than this after its `_`.
-const LARGEST: (u128, usize) = (40_000, 1280);
+/// Catagolue gives no code to an object whose box, with a cell around it, has more cells than this.
+const MAX_CODED_AREA: u128 = 40_000;
+/// Catagolue gives no code that would have more characters than this after its `_`.
+const MAX_CODE_CHARS: usize = 1280;
 
 /// How often something was seen, and the first soup that showed it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +37,7 @@ pub struct Census {
     pub objects: BTreeMap<String, Sightings>,
     /// Soups that passed [`super::MAX_POPULATION`]. Their objects are not counted.
     pub explosive: Sightings,
-    /// Soups that had not settled by [`super::MAX_GENERATIONS`]. Nor are theirs.
+    /// Soups that had not settled by [`super::MAX_GENERATIONS`]. Their objects are not counted.
     pub unsettled: Sightings,
     /// The lifespans and numbers of the longest-lived soups, the longest first.
     pub(crate) long_lived: Vec<(u64, u64)>,
@@ -130,7 +131,7 @@ impl Census {
         let is_large = |strips: &str| {
             // So few characters cannot span such a box.
             let area = || Some(apgcode::cells(code)?.bounds()?).map(|all| (all.width() + 2) * (all.height() + 2));
-            strips.len() > LARGEST.1 || (strips.len() > 40 && area().is_some_and(|area| area > LARGEST.0))
+            strips.len() > MAX_CODE_CHARS || (strips.len() > 40 && area().is_some_and(|area| area > MAX_CODED_AREA))
         };
         let parts = code.strip_prefix('x').and_then(|rest| rest.split_once('_')).filter(|(_, strips)| is_large(strips));
         self.objects.entry(parts.map_or(code.into(), |(kind, _)| format!("ov_{kind}"))).or_default().add(seen);
@@ -142,12 +143,12 @@ impl Census {
     }
 
     /// The least lifespan that could still join the long-lived.
-    pub(super) fn bar(&self) -> u64 {
+    pub(super) fn lifespan_to_qualify(&self) -> u64 {
         self.long_lived.get(KEPT - 1).map_or(LONG_LIFE + 1, |&(lifespan, _)| lifespan)
     }
 
     pub(super) fn note_lifespan(&mut self, soup: u64, lifespan: u64) {
-        if lifespan >= self.bar() {
+        if lifespan >= self.lifespan_to_qualify() {
             self.long_lived.push((lifespan, soup));
             self.long_lived.sort_unstable_by_key(|&(lifespan, soup)| (Reverse(lifespan), soup));
             self.long_lived.truncate(KEPT);
@@ -157,16 +158,18 @@ impl Census {
     /// Adds a census of other soups.
     pub fn add(&mut self, other: Self) {
         self.soups = self.soups.saturating_add(other.soups);
-        other.objects.into_iter().for_each(|(apgcode, seen)| self.objects.entry(apgcode).or_default().add(seen));
+        for (apgcode, seen) in other.objects {
+            self.objects.entry(apgcode).or_default().add(seen);
+        }
         self.explosive.add(other.explosive);
         self.unsettled.add(other.unsettled);
-        let (own, its) = (&mut self.first_release, other.first_release);
-        for (sum, more) in
-            [(&mut own.soups, its.soups), (&mut own.explosive, its.explosive), (&mut own.unsettled, its.unsettled)]
-        {
-            *sum = sum.saturating_add(more);
+        let part = &mut self.first_release;
+        part.soups = part.soups.saturating_add(other.first_release.soups);
+        part.explosive = part.explosive.saturating_add(other.first_release.explosive);
+        part.unsettled = part.unsettled.saturating_add(other.first_release.unsettled);
+        for (lifespan, soup) in other.long_lived {
+            self.note_lifespan(soup, lifespan);
         }
-        other.long_lived.into_iter().for_each(|(lifespan, soup)| self.note_lifespan(soup, lifespan));
     }
 
     /// The objects, the commonest first.
@@ -181,17 +184,24 @@ impl Census {
         let mut rare = self.ranked();
         let grows = |apgcode: &str| apgcode.starts_with(['y', 'z']);
         rare.retain(|(apgcode, seen)| grows(apgcode) || seen.count <= (self.soups / RARE).max(1));
-        // What grows comes first. Among the equally rare, what moves or blinks comes before what is still, and the large before the small.
+        // What grows comes first. Among the equally rare, what moves or blinks comes before what is still, and the
+        // large before the small.
         rare.sort_by_key(|&(apgcode, seen)| {
             (!grows(apgcode), seen.count, apgcode.starts_with("xs"), Reverse(apgcode.len()))
         });
-        let rare =
-            rare.into_iter().take(KEPT).map(|(apgcode, seen)| (Find::Rare { apgcode, count: seen.count }, seen.soup));
-        let long_lived = self.long_lived.iter().map(|&(lifespan, soup)| (Find::LongLived { lifespan }, soup));
-        let wild = [(Find::Explosive, self.explosive), (Find::Unsettled, self.unsettled)];
-        rare.chain(long_lived)
-            .chain(wild.into_iter().filter(|(_, seen)| seen.count > 0).map(|(find, seen)| (find, seen.soup)))
-            .collect()
+        let mut finds = Vec::new();
+        for (apgcode, seen) in rare.into_iter().take(KEPT) {
+            finds.push((Find::Rare { apgcode, count: seen.count }, seen.soup));
+        }
+        for &(lifespan, soup) in &self.long_lived {
+            finds.push((Find::LongLived { lifespan }, soup));
+        }
+        for (find, seen) in [(Find::Explosive, self.explosive), (Find::Unsettled, self.unsettled)] {
+            if seen.count > 0 {
+                finds.push((find, seen.soup));
+            }
+        }
+        finds
     }
 }
 

@@ -20,7 +20,7 @@ pub struct ResultsFolder {
 }
 
 impl ResultsFolder {
-    /// Takes the place of the shard of `results` in the folder at `path`, and gives them any fuller census that is there.
+    /// Locks the shard of `results` in the folder at `path`, and gives them any fuller census that is stored there.
     /// The number of soups may have been changed, as long as it still takes in all that were run.
     ///
     /// If the folder's search was begun on mirrored soups, `results` take that symmetry.
@@ -35,10 +35,11 @@ impl ResultsFolder {
             let earlier = Results::read(&file)?;
             keep_to_mirrored_soups(&mut results.search, &earlier.search);
             let resized = Search { soups: results.search.soups, ..earlier.search.clone() };
-            if (&resized, earlier.shard) != (&results.search, results.shard) {
+            if resized != results.search || earlier.shard != results.shard {
                 return Err(results.mixed_with(&earlier, &file));
             }
-            let (done, share) = (earlier.census.soups, results.shard.share(results.search.soups));
+            let done = earlier.census.soups;
+            let share = results.shard.share(results.search.soups);
             if done > share {
                 return Err(failed(&file, format!("it already counts {done} soups, and only {share} are asked for")));
             }

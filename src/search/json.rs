@@ -19,9 +19,11 @@ impl Merged {
                 Find::Unsettled => json!({ "kind": "unsettled", "soup": soup }),
             }
         });
+        let objects: Map<_, _> =
+            census.ranked().into_iter().map(|(apgcode, seen)| (apgcode.to_owned(), seen.count.into())).collect();
         let mut answer = json!({
             "soups": census.soups,
-            "objects": census.ranked().into_iter().map(|(apgcode, seen)| (apgcode.to_owned(), seen.count.into())).collect::<Map<_, _>>(),
+            "objects": objects,
             "explosive": census.explosive.count,
             "unsettled": census.unsettled.count,
             "rule": search.rule.to_string(),

@@ -45,9 +45,10 @@ pub use symmetry::Symmetry;
 /// A soup with more cells than this, at generation 256 or at any later power of two, is explosive, unless it is seen
 /// to grow steadily. The longest-lived soups of Conway's rule stay far below.
 pub(crate) const MAX_POPULATION: u64 = 1 << 14;
-/// The first generation at which that is checked.
+/// The first generation at which a soup's population is compared with [`MAX_POPULATION`].
 const FIRST_CHECK: u64 = 256;
-/// A soup that has not settled by this generation is given up. It is over twice the longest known life in Conway's rule.
+/// A soup that has not settled by this generation is given up. It is over twice the longest known life in Conway's
+/// rule.
 pub const MAX_GENERATIONS: u64 = 1 << 17;
 /// A soup that lives longer than this may be reported as long-lived. From then on, growth is looked for.
 pub(crate) const LONG_LIFE: u64 = 1 << 12;
@@ -95,13 +96,16 @@ pub enum SearchError {
         reason: String,
     },
     /// Results of two searches were brought together.
-    #[error("{} is from another search ({found}, not {expected}); keep each search in a folder of its own", path.display())]
+    #[error(
+        "{} is from another search ({found}, not {expected}); keep each search in a folder of its own",
+        path.display()
+    )]
     Mixed {
         /// The results file that does not belong.
         path: PathBuf,
         /// The search that it is from, in words: its rule, seed, symmetry, soups and shards.
         found: String,
-        /// Likewise the search that it should be from.
+        /// The search that the file should be from, in the same form as `found`.
         expected: String,
     },
 }
@@ -111,12 +115,12 @@ pub fn soup(text: &str, rule: TwoStateRule) -> Pattern {
     symmetric_soup(text, rule, Symmetry::default())
 }
 
-/// The same, with a symmetry.
+/// The soup of `text`, laid out with a `symmetry`, as a pattern under `rule`.
 pub fn symmetric_soup(text: &str, rule: TwoStateRule, symmetry: Symmetry) -> Pattern {
     let mut cells = Vec::new();
     symmetry.layout(text).fill(text, &mut cells);
     let pattern = Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, Cells::from_iter(cells));
-    let comments = (symmetry != Symmetry::default()).then(|| format!("Symmetry {symmetry}")).into_iter().collect();
+    let comments = if symmetry == Symmetry::default() { Vec::new() } else { vec![format!("Symmetry {symmetry}")] };
     Pattern { name: Some(format!("soup {text}")), comments, ..pattern }
 }
 
@@ -151,7 +155,7 @@ impl Shard {
         soups.saturating_sub(self.index - 1).div_ceil(self.count)
     }
 
-    /// The number in the whole search of this shard's soup `turn`.
+    /// The number in the whole search of one of this shard's soups. A soup's `turn` is its index within the shard.
     fn number(self, turn: u64) -> u64 {
         self.index - 1 + turn * self.count
     }

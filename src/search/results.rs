@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Census, Search, SearchError, Shard, Symmetry};
 
-/// It changes whenever the same soups would give another census, as well as when the fields do.
+/// The version of the file. It changes whenever the same soups would give another census, and whenever the fields
+/// change.
 const VERSION: u64 = 3;
 
 /// The census of the first soups of one shard.
@@ -46,7 +47,7 @@ pub struct Merged {
     pub census: Census,
     /// The shards for which there was no file.
     pub missing: Vec<Shard>,
-    /// Those that were stopped before their end. What they had done is in the sum.
+    /// The shards that were stopped before their end. What they had done is in the sum.
     pub unfinished: Vec<Shard>,
 }
 
@@ -151,7 +152,7 @@ pub fn merge(places: &[PathBuf]) -> Result<Merged, SearchError> {
     for path in places.iter().map(|place| files_at(place)).collect::<Result<Vec<_>, _>>()?.concat() {
         let results = Results::read(&path)?;
         if let Some(first) = shards.values().next()
-            && (&first.search, first.shard.count) != (&results.search, results.shard.count)
+            && (first.search != results.search || first.shard.count != results.shard.count)
         {
             return Err(first.mixed_with(&results, &path));
         }
@@ -172,6 +173,8 @@ pub fn merge(places: &[PathBuf]) -> Result<Merged, SearchError> {
         missing: (1..=count).filter(|index| !shards.contains_key(index)).map(|index| Shard { index, count }).collect(),
         unfinished: shards.values().filter(|results| results.remaining() > 0).map(|results| results.shard).collect(),
     };
-    shards.into_values().for_each(|results| merged.census.add(results.census));
+    for results in shards.into_values() {
+        merged.census.add(results.census);
+    }
     Ok(merged)
 }

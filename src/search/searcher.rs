@@ -1,5 +1,12 @@
-//! Running soups on every core and on a GPU, in rounds. Each round begins the next soups of a shard, as a batch.
-//! Batches join the results whole and in order, so that a count is all that a later run needs to resume.
+//! Running soups on every core and on a GPU, in rounds of about a second.
+//!
+//! Each round begins the next soups of a shard, as a *batch*. Soups are named here by their *turn*, which is their
+//! index within the shard. The CPU threads and the GPU claim turns from one atomic counter, while the calling thread
+//! feeds the GPU. Soups that the GPU cannot finish go to the [`Backlog`], which the CPU threads serve first.
+//!
+//! So soups end out of order, and some outlast their round. Batches join the results only whole and in order, which
+//! keeps the results a census of the shard's first soups: a count is all that a later run needs to resume. If the GPU
+//! fails, the unfinished batches are dropped, and the CPU runs them again.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -12,18 +19,21 @@ use glidefield_engine::{Cancel, EngineError, EngineKind, Options};
 
 use super::backlog::{Backlog, PendingSoup};
 use super::gpu::{GpuSearch, PendingGpuSearch, SoupOutcome};
-use super::tally::Tally;
+use super::tally::{LateSoup, Tally};
 use super::worker::{SoupWorker, for_each, share_out};
-use super::{Census, Results, Search, SearchError, batch};
+use super::{Census, Results, Search, SearchError, Shard, batch};
 
-/// About how long a round lasts: long enough that the wait for its last soup is small beside it. The second is for a
-/// search that someone is watching.
-const ROUND: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(250)];
+/// About how long a round lasts: long enough that the wait for its last soup is small beside it.
+const ROUND: Duration = Duration::from_secs(1);
+/// The length of a round in a search that someone is watching.
+const INTERACTIVE_ROUND: Duration = Duration::from_millis(250);
 /// `auto` opens a GPU if the cores would need more than so many further rounds.
 const ROUNDS_WORTH_A_GPU: u64 = 3;
 
 /// The soups that a GPU may begin at first. They may all come back, and each take a core seconds.
 const LEAST_QUOTA: u64 = 16;
+/// The factor by which the GPU's quota rises when it is used up and the cores have kept up.
+const QUOTA_GROWTH: u64 = 4;
 /// How often a GPU that has no work looks whether the cores have caught up.
 const IDLE: Duration = Duration::from_millis(1);
 
@@ -31,6 +41,119 @@ const IDLE: Duration = Duration::from_millis(1);
 struct SoupBatch {
     turns: Range<u64>,
     tally: Tally,
+}
+
+/// The turns that a round has yet to begin. Any thread may claim some.
+struct TurnCounter {
+    next: AtomicU64,
+    end: u64,
+}
+
+impl TurnCounter {
+    /// Claims the next turns, up to `most` of them.
+    fn claim(&self, most: u64) -> Range<u64> {
+        let after = |first: u64| self.end.min(first.saturating_add(most));
+        let (Ok(first) | Err(first)) =
+            self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |first| Some(after(first)));
+        first..after(first)
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.next.load(Ordering::Relaxed) == self.end
+    }
+}
+
+/// What the CPU threads and the thread that feeds the GPU share during one round.
+struct Round<'a> {
+    began: Instant,
+    length: Duration,
+    cancel: &'a Cancel,
+    shard: Shard,
+    turns: TurnCounter,
+    backlog: &'a Backlog,
+    /// Whether the CPU had not caught up with the backlog when the round began.
+    was_behind: bool,
+    /// The turn after the last of each batch, oldest first.
+    batch_ends: Vec<u64>,
+}
+
+impl Round<'_> {
+    fn is_running(&self) -> bool {
+        self.began.elapsed() < self.length && !self.cancel.is_cancelled()
+    }
+
+    /// The index of the batch that holds `turn`.
+    fn batch_of(&self, turn: u64) -> usize {
+        self.batch_ends.partition_point(|&end| end <= turn)
+    }
+
+    /// The next soup for a CPU thread: one that the GPU has handed back, or else a new one if the thread `may_begin`
+    /// any. Failing both, it waits on the backlog for the rest of the round.
+    fn next_for_cpu(&self, may_begin: bool) -> Option<PendingSoup> {
+        if !self.is_running() {
+            return None;
+        }
+        if let Some(soup) = self.backlog.take(Duration::ZERO) {
+            return Some(soup);
+        }
+        if may_begin && let Some(turn) = self.turns.claim(1).next() {
+            return Some(PendingSoup { turn, progress: None });
+        }
+        self.backlog.take(self.length.saturating_sub(self.began.elapsed()))
+    }
+}
+
+/// Keeps the GPU supplied with soups during one round, and files what it reports.
+struct GpuFeeder<'a> {
+    batches: &'a mut VecDeque<SoupBatch>,
+    /// [`Searcher::quota`].
+    quota: &'a mut u64,
+    /// The soups that the GPU has begun in this round.
+    sent: u64,
+    /// The soups that it has counted or handed back in this round.
+    ended: u64,
+    /// The soups that it has counted in this round.
+    counted: u64,
+}
+
+impl GpuFeeder<'_> {
+    fn feed(
+        &mut self,
+        gpu: &mut GpuSearch,
+        round: &Round<'_>,
+        is_cpu_busy: &dyn Fn() -> bool,
+    ) -> Result<(), DeviceError> {
+        // A core's last soup may take long, and the GPU does not stand idle meanwhile.
+        while round.is_running() || (is_cpu_busy() && !round.cancel.is_cancelled()) {
+            let mut handed_back = Vec::new();
+            let mut note = |turn: u64, outcome: SoupOutcome<'_>| {
+                self.ended += 1;
+                match outcome {
+                    SoupOutcome::Counted(count) => {
+                        count.add_to(&mut self.batches[round.batch_of(turn)].tally, round.shard.number(turn));
+                        self.counted += 1;
+                    }
+                    SoupOutcome::HandedBack(progress) => handed_back.push(PendingSoup { turn, progress }),
+                }
+            };
+            let mut take = |most: u64| {
+                let must_wait = round.was_behind || round.backlog.is_full();
+                let turns = round.turns.claim(if must_wait { 0 } else { most.min(*self.quota - self.sent) });
+                self.sent += turns.end - turns.start;
+                turns
+            };
+            if gpu.advance(&mut take, &mut note)? {
+                round.backlog.add(handed_back);
+            } else if round.was_behind || round.turns.is_exhausted() {
+                break;
+            } else if self.sent == *self.quota && round.backlog.is_empty() {
+                *self.quota *= QUOTA_GROWTH;
+            } else {
+                std::thread::sleep(IDLE);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The threads and the GPU of one search, which remember the objects that they have met.
@@ -55,15 +178,14 @@ impl Searcher {
         let workers = (0..glidefield_process::machine::threads(options.threads))
             .map(|_| SoupWorker::new(search, options))
             .collect();
-        let (gpu_search, opening, batches, backlog, on_gpu) = Default::default();
         Ok(Self {
             options: options.clone(),
             workers,
-            gpu_search,
-            opening,
-            batches,
-            backlog,
-            on_gpu,
+            gpu_search: None,
+            opening: None,
+            batches: VecDeque::new(),
+            backlog: Backlog::default(),
+            on_gpu: 0,
             quota: LEAST_QUOTA,
         })
     }
@@ -107,8 +229,11 @@ impl Searcher {
         Ok(())
     }
 
+    /// Drops all unfinished work, and the GPU that holds some of it.
     fn forget_batches(&mut self) {
-        (self.gpu_search, self.batches, self.backlog) = Default::default();
+        self.gpu_search = None;
+        self.batches = VecDeque::new();
+        self.backlog = Backlog::default();
     }
 
     fn give_up_gpu(&mut self, cause: &dyn std::fmt::Display) {
@@ -134,104 +259,105 @@ impl Searcher {
 
     /// Begins some of `turns`, and goes on with the earlier batches.
     fn run(&mut self, turns: Range<u64>, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
-        let (shard, began, round) = (results.shard, Instant::now(), ROUND[usize::from(self.options.interactive)]);
-        let lasts = || began.elapsed() < round && !cancel.is_cancelled();
-        let (next, backlog, was_behind) = (AtomicU64::new(turns.start), &self.backlog, self.backlog.is_behind());
-        backlog.open();
-        let take = |most: u64| {
-            let more = |first: u64| turns.end.min(first.saturating_add(most));
-            let (Ok(first) | Err(first)) = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |it| Some(more(it)));
-            first..more(first)
-        };
-        let job = || {
-            lasts().then_some(())?;
-            let fresh = || (self.options.kind != EngineKind::Gpu).then(|| take(1).next())?.map(|turn| (turn, None));
-            backlog.take(Duration::ZERO).or_else(fresh).or_else(|| backlog.take(round.saturating_sub(began.elapsed())))
-        };
+        let began = Instant::now();
+        let was_behind = self.backlog.is_behind();
+        self.backlog.open();
         // This batch's end is not known until the round's.
         self.batches.push_back(SoupBatch { turns: turns.clone(), tally: Tally::default() });
-        let ends: Vec<u64> = self.batches.iter().map(|batch| batch.turns.end).collect();
-        let batch_of = |turn: u64| ends.partition_point(|&end| end <= turn);
-        let follow = |worker: &mut SoupWorker, (turn, remains): PendingSoup, tallies: &mut Vec<Tally>| {
-            tallies.resize_with(ends.len(), Tally::default);
-            worker.resume(shard.number(turn), remains.as_ref(), &mut tallies[batch_of(turn)], cancel);
+        let round = Round {
+            began,
+            length: if self.options.interactive { INTERACTIVE_ROUND } else { ROUND },
+            cancel,
+            shard: results.shard,
+            turns: TurnCounter { next: AtomicU64::new(turns.start), end: turns.end },
+            backlog: &self.backlog,
+            was_behind,
+            batch_ends: self.batches.iter().map(|batch| batch.turns.end).collect(),
         };
         if let Some(gpu_search) = &mut self.gpu_search {
-            self.workers.iter().for_each(|worker| gpu_search.learn(worker.arena.catalogue()));
-        }
-        let (mut sent, mut ended) = (0, 0);
-        let mut feed = |cores_work: &dyn Fn() -> bool| {
-            let Some(gpu_search) = &mut self.gpu_search else { return Ok(()) };
-            // A core's last soup may take long, and the GPU does not stand idle meanwhile.
-            while lasts() || (cores_work() && !cancel.is_cancelled()) {
-                let mut returned = Vec::new();
-                let mut note = |turn: u64, outcome: SoupOutcome<'_>| {
-                    ended += 1;
-                    match outcome {
-                        SoupOutcome::Counted(count) => {
-                            count.add_to(&mut self.batches[batch_of(turn)].tally, shard.number(turn));
-                            self.on_gpu += 1;
-                        }
-                        SoupOutcome::HandedBack(remains) => returned.push((turn, remains)),
-                    }
-                };
-                let mut take = |most: u64| {
-                    let turns = take(if was_behind || backlog.is_full() { 0 } else { most.min(self.quota - sent) });
-                    sent += turns.end - turns.start;
-                    turns
-                };
-                if gpu_search.advance(&mut take, &mut note)? {
-                    backlog.add(returned);
-                } else if was_behind || next.load(Ordering::Relaxed) == turns.end {
-                    break;
-                } else if sent == self.quota && backlog.is_empty() {
-                    self.quota *= 4;
-                } else {
-                    std::thread::sleep(IDLE);
-                }
+            for worker in &self.workers {
+                gpu_search.learn(worker.arena.catalogue());
             }
-            Ok(())
+        }
+        let cpu_may_begin = self.options.kind != EngineKind::Gpu;
+        let next_soup = || round.next_for_cpu(cpu_may_begin);
+        let follow = |worker: &mut SoupWorker, PendingSoup { turn, progress }, tallies: &mut Vec<Tally>| {
+            tallies.resize_with(round.batch_ends.len(), Tally::default);
+            worker.resume(round.shard.number(turn), progress.as_ref(), &mut tallies[round.batch_of(turn)], cancel);
         };
-        let (tallies, fed) = share_out(&mut self.workers, job, follow, |cores_work| {
-            let fed = feed(cores_work);
-            backlog.close();
-            fed
+        let mut feeder =
+            GpuFeeder { batches: &mut self.batches, quota: &mut self.quota, sent: 0, ended: 0, counted: 0 };
+        let (tallies, gpu_result) = share_out(&mut self.workers, next_soup, follow, |is_cpu_busy| {
+            let result = match &mut self.gpu_search {
+                Some(gpu_search) => feeder.feed(gpu_search, &round, is_cpu_busy),
+                None => Ok(()),
+            };
+            round.backlog.close();
+            result
         });
-        for tallies in tallies {
-            self.batches.iter_mut().zip(tallies).for_each(|(batch, tally)| batch.tally.add(tally));
-        }
-        if backlog.is_behind() {
-            self.quota = (self.quota / 2).max(LEAST_QUOTA);
-        } else if sent == self.quota && 2 * ended >= sent && backlog.is_empty() {
-            self.quota *= 4;
-        }
-        let end = next.into_inner();
+        let GpuFeeder { sent, ended, counted, .. } = feeder;
+        let end = round.turns.next.into_inner();
+        self.on_gpu += counted;
+        self.close_batch(tallies, end);
+        self.adjust_quota(sent, ended);
         log::debug!("began the soups up to turn {end}; {sent} on the card, {} on the cores", end - turns.start - sent);
-        self.batches.back_mut().into_iter().for_each(|batch| batch.turns.end = end);
-        let is_long = (turns.end - end) / ROUNDS_WORTH_A_GPU > end - turns.start && !cancel.is_cancelled();
-        let may_open = self.options.kind == EngineKind::Auto && !self.options.gpu_barred;
-        if is_long && may_open && self.gpu_search.is_none() && self.opening.is_none() {
-            self.opening = Some(PendingGpuSearch::start(results, &self.options, cancel)?);
+        if (turns.end - end) / ROUNDS_WORTH_A_GPU > end - turns.start && !cancel.is_cancelled() {
+            self.start_opening_gpu(results, cancel)?;
         }
-        fed
+        gpu_result
     }
 
-    /// An exact lifespan takes a second run, so it is found only for the soups that might join those of `before`.
+    /// Adds each CPU thread's `tallies`, one for each batch, and ends the newest batch before turn `end`.
+    fn close_batch(&mut self, tallies: Vec<Vec<Tally>>, end: u64) {
+        for thread_tallies in tallies {
+            for (batch, tally) in self.batches.iter_mut().zip(thread_tallies) {
+                batch.tally.add(tally);
+            }
+        }
+        if let Some(batch) = self.batches.back_mut() {
+            batch.turns.end = end;
+        }
+    }
+
+    /// Sets the quota for the next round, from the soups that the GPU was `sent` in this one, and those that `ended`.
+    fn adjust_quota(&mut self, sent: u64, ended: u64) {
+        if self.backlog.is_behind() {
+            self.quota = (self.quota / 2).max(LEAST_QUOTA);
+        } else if sent == self.quota && 2 * ended >= sent && self.backlog.is_empty() {
+            self.quota *= QUOTA_GROWTH;
+        }
+    }
+
+    /// Has another thread get a GPU ready, if the engine is `auto`, may use one, and has none yet.
+    fn start_opening_gpu(&mut self, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
+        let may_open = self.options.kind == EngineKind::Auto && !self.options.gpu_barred;
+        if may_open && self.gpu_search.is_none() && self.opening.is_none() {
+            self.opening = Some(PendingGpuSearch::start(results, &self.options, cancel)?);
+        }
+        Ok(())
+    }
+
+    /// The census of `tally`, with lifespans. An exact lifespan takes a second run, so it is found only for the soups
+    /// that might join the longest-lived of the census `before`.
     fn with_lifespans(&mut self, mut tally: Tally, before: &Census, cancel: &Cancel) -> Census {
-        let mut all = Census { long_lived: before.long_lived.clone(), ..Census::default() };
+        let mut records = Census { long_lived: before.long_lived.clone(), ..Census::default() };
         let mut census = tally.census();
-        tally.old.retain(|&(by, _)| by >= all.bar());
-        tally.old.sort_unstable_by_key(|&soup| Reverse(soup));
-        for soups in tally.old.chunks(self.workers.len()) {
-            let soups: Vec<_> = soups.iter().copied().filter(|&(by, _)| by >= all.bar()).collect();
+        tally.late_soups.retain(|soup| soup.settled_by >= records.lifespan_to_qualify());
+        tally.late_soups.sort_unstable_by_key(|&soup| Reverse(soup));
+        for soups in tally.late_soups.chunks(self.workers.len()) {
+            let soups: Vec<_> =
+                soups.iter().copied().filter(|soup| soup.settled_by >= records.lifespan_to_qualify()).collect();
             if soups.is_empty() {
                 break;
             }
-            let find = |worker: &mut SoupWorker, &(by, number): &(u64, u64), found: &mut Vec<_>| {
-                found.extend(worker.lifespan(number, by, cancel).map(|lifespan| (number, lifespan)));
+            let find = |worker: &mut SoupWorker, soup: &LateSoup, found: &mut Vec<_>| {
+                if let Some(lifespan) = worker.lifespan(soup.number, soup.settled_by, cancel) {
+                    found.push((soup.number, lifespan));
+                }
             };
             for (number, lifespan) in for_each(&mut self.workers, &soups, find).concat() {
-                [&mut all, &mut census].into_iter().for_each(|it| it.note_lifespan(number, lifespan));
+                records.note_lifespan(number, lifespan);
+                census.note_lifespan(number, lifespan);
             }
         }
         census

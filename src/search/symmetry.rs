@@ -60,7 +60,7 @@ pub struct Symmetry {
     is_mirrored: bool,
 }
 
-/// The cells of each bit of a hash, from its highest.
+/// For each of the 256 bits of a hash, from the highest, the cells that it makes live.
 pub(super) struct SoupLayout(pub Vec<Vec<Point>>);
 
 impl Symmetry {
@@ -77,19 +77,20 @@ impl Symmetry {
 
     /// The layout for the soups whose text starts with `seed`.
     pub(super) fn layout(self, seed: &str) -> SoupLayout {
-        let ((name, group, (a, b)), scale) = (NAMES[self.index], 1 << self.doublings);
+        let (name, group, (centre_x, centre_y)) = NAMES[self.index];
+        let scale = 1 << self.doublings;
         let width = if let SymmetryGroup::Rows(width) = group { width } else { 16 };
         // Catagolue keeps this quirk so that its old soups stay what they were.
         let is_transposed = name == "C2_2" && !seed.starts_with("l_");
         let images = |x: i64, y: i64| {
-            let turned = |(x, y): (i64, i64)| [(x, y), (a - x, b - y)];
-            let mirrored = |(x, y): (i64, i64)| [(a - x, y), (x, b - y)];
+            let turned = |(x, y): (i64, i64)| [(x, y), (centre_x - x, centre_y - y)];
+            let mirrored = |(x, y): (i64, i64)| [(centre_x - x, y), (x, centre_y - y)];
             let half = |is_in: bool| [(x, y), (y, x)].into_iter().filter(move |_| is_in);
             match group {
                 SymmetryGroup::Rows(_) => vec![(x, y)],
                 SymmetryGroup::HalfTurn => turned(if is_transposed { (y, x) } else { (x, y) }).into(),
                 SymmetryGroup::QuarterTurn => [turned((x, y)), mirrored((y, x))].concat(),
-                SymmetryGroup::Mirror => vec![(x, y), (x, b - y)],
+                SymmetryGroup::Mirror => vec![(x, y), (x, centre_y - y)],
                 SymmetryGroup::Diagonal => half(x >= y).collect(),
                 SymmetryGroup::Cross => [turned((x, y)), mirrored((x, y))].concat(),
                 SymmetryGroup::Saltire => {
@@ -102,11 +103,13 @@ impl Symmetry {
             |(x, y)| (0..scale * scale).map(move |at| Point::new(x * scale + at % scale, y * scale + at / scale));
         let cells_of = |bit: i64| images(bit % width, bit / width).into_iter().flat_map(square).collect();
         let mut bits: Vec<Vec<Point>> = (0..256).map(cells_of).collect();
-        // That has the high bit of a row on the left. Catagolue has it on the right.
+        // So far the high bit of a row is on the left. Catagolue has it on the right.
         if !self.is_mirrored {
             let columns = || bits.iter().flatten().map(|cell| cell.x);
             let left_plus_right = columns().min().unwrap_or(0) + columns().max().unwrap_or(0);
-            bits.iter_mut().flatten().for_each(|cell| cell.x = left_plus_right - cell.x);
+            for cell in bits.iter_mut().flatten() {
+                cell.x = left_plus_right - cell.x;
+            }
         }
         SoupLayout(bits)
     }
@@ -119,7 +122,9 @@ impl SoupLayout {
         for (bytes, images) in Sha256::digest(text).as_chunks().0.iter().zip(self.0.chunks(64)) {
             let mut bits = u64::from_be_bytes(*bytes);
             while bits != 0 {
-                images[63 - bits.trailing_zeros() as usize].iter().for_each(|&cell| cells.push(cell));
+                for &cell in &images[63 - bits.trailing_zeros() as usize] {
+                    cells.push(cell);
+                }
                 bits &= bits - 1;
             }
         }
@@ -130,7 +135,8 @@ impl FromStr for Symmetry {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (text, names) = (text.trim(), NAMES.map(|(name, ..)| name));
+        let text = text.trim();
+        let names = NAMES.map(|(name, ..)| name);
         let plain = text.strip_suffix(MIRRORED).unwrap_or(text);
         let name = plain.trim_start_matches(['i', 'I']);
         let doublings = plain.len() - name.len();

@@ -13,6 +13,14 @@ pub(super) enum Wild {
     Unsettled,
 }
 
+/// A soup that was seen to settle after [`LONG_LIFE`]. These are ordered by that generation, and then by number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct LateSoup {
+    /// A generation by which it had settled, which is an upper bound on its lifespan.
+    pub settled_by: u64,
+    pub number: u64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Tally {
     pub soups: u64,
@@ -20,8 +28,8 @@ pub(super) struct Tally {
     /// The objects that a GPU counts by their places in a list, which are too many to be looked up by name.
     listed: Vec<(Arc<str>, Sightings)>,
     wild: [Sightings; 2],
-    /// For each soup that may be long-lived: a generation by which it had settled, and its number.
-    pub old: Vec<(u64, u64)>,
+    /// The soups that may be long-lived.
+    pub late_soups: Vec<LateSoup>,
 }
 
 impl Tally {
@@ -33,7 +41,9 @@ impl Tally {
     }
 
     pub(crate) fn note_objects<'a>(&mut self, soup: u64, apgcodes: impl Iterator<Item = &'a Arc<str>>) {
-        apgcodes.for_each(|apgcode| self.note(apgcode, Sightings { count: 1, soup }));
+        for apgcode in apgcodes {
+            self.note(apgcode, Sightings { count: 1, soup });
+        }
     }
 
     /// Adds a soup's `counts` of the objects of a `list`, which is always the same one.
@@ -53,10 +63,12 @@ impl Tally {
         self.objects.iter().chain(listed).map(|(apgcode, &seen)| (apgcode, seen))
     }
 
-    /// Counts a soup that had settled `by` some generation, or with 0, one that grows.
-    pub(crate) fn note_soup(&mut self, soup: u64, by: u64) {
+    /// Counts a soup that had settled by generation `settled_by`. That is 0 for a soup that grows.
+    pub(crate) fn note_soup(&mut self, soup: u64, settled_by: u64) {
         self.soups += 1;
-        self.old.extend((by > LONG_LIFE).then_some((by, soup)));
+        if settled_by > LONG_LIFE {
+            self.late_soups.push(LateSoup { settled_by, number: soup });
+        }
     }
 
     pub(crate) fn note_wild(&mut self, soup: u64, wild: Wild) {
@@ -66,16 +78,22 @@ impl Tally {
 
     pub(crate) fn add(&mut self, other: Self) {
         self.soups += other.soups;
-        other.sightings().for_each(|(apgcode, seen)| self.note(apgcode, seen));
-        self.wild.iter_mut().zip(other.wild).for_each(|(own, seen)| own.add(seen));
-        self.old.extend(other.old);
+        for (apgcode, seen) in other.sightings() {
+            self.note(apgcode, seen);
+        }
+        for (own, seen) in self.wild.iter_mut().zip(other.wild) {
+            own.add(seen);
+        }
+        self.late_soups.extend(other.late_soups);
     }
 
-    /// All but the lifespans.
+    /// The tally as a census, but with no lifespans, which take a second run to find.
     pub(crate) fn census(&self) -> Census {
         let [explosive, unsettled] = self.wild;
         let mut census = Census { soups: self.soups, explosive, unsettled, ..Census::default() };
-        self.sightings().for_each(|(apgcode, seen)| census.note(apgcode, seen));
+        for (apgcode, seen) in self.sightings() {
+            census.note(apgcode, seen);
+        }
         census
     }
 }

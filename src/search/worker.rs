@@ -1,4 +1,8 @@
 //! Following one soup after another on one core. This defines what a soup counts as, on every engine.
+//!
+//! A soup runs until it is proved to have settled, with a *check* at each power of two from [`FIRST_CHECK`] to
+//! [`MAX_GENERATIONS`]. A check may find that it grows, or that it is explosive. A soup that passes them all is
+//! unsettled. The checks fall at fixed generations, so the verdict never depends on when a proof happened to be tried.
 
 use glidefield_analysis::{Arena, Ash, Fate, LOOK};
 use glidefield_engine::{Cancel, Options};
@@ -9,9 +13,11 @@ use super::symmetry::SoupLayout;
 use super::tally::{Tally, Wild};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_GENERATIONS, MAX_POPULATION, PATIENCE, Search};
 
-/// Rules that copy every pattern are sparse just at each check. So a soup is explosive too if, so many generations before
-/// one, it has more than so many cells.
-const SWELLING: (u64, u64) = (4, 16 * MAX_POPULATION);
+/// Rules that copy every pattern are sparse just at each check. So the population is also looked at this many
+/// generations before one.
+const PRECHECK_GENERATIONS: u64 = 4;
+/// A soup that has more cells than this at that earlier look is explosive.
+const PRECHECK_MAX_POPULATION: u64 = 16 * MAX_POPULATION;
 
 /// A soup as a GPU has left it. No check up to its generation would have ended it.
 pub(super) struct UnfinishedSoup {
@@ -44,13 +50,14 @@ impl SoupWorker {
     /// Runs a soup to its end, and adds it to `tally` unless that is cancelled.
     pub(crate) fn follow(&mut self, number: u64, tally: &mut Tally, cancel: &Cancel) {
         self.load(number);
-        let (arena, mut earlier) = (&mut self.arena, 0);
+        let arena = &mut self.arena;
+        let mut previous_population = 0;
         for check in (FIRST_CHECK.ilog2()..=MAX_GENERATIONS.ilog2()).map(|power| 1 << power) {
-            for stop in [check - SWELLING.0, check] {
+            for stop in [check - PRECHECK_GENERATIONS, check] {
                 match arena.settle(stop, cancel) {
                     Fate::Settled(ash) => return note_ash(tally, number, &ash),
                     Fate::Cancelled => return,
-                    Fate::Active if arena.has_more_than(SWELLING.1) && stop < check => {
+                    Fate::Active if arena.has_more_than(PRECHECK_MAX_POPULATION) && stop < check => {
                         return tally.note_wild(number, Wild::Explosive);
                     }
                     Fate::Active => {}
@@ -60,7 +67,8 @@ impl SoupWorker {
             if check >= LONG_LIFE {
                 // Chaos that spreads fills four times the area in twice the time.
                 let population = arena.population();
-                let is_steady = 2 * population <= 5 * std::mem::replace(&mut earlier, population);
+                let is_steady = 2 * population <= 5 * previous_population;
+                previous_population = population;
                 if (is_steady || !is_large)
                     && let Some(codes) = arena.growth(is_large || check >= PATIENCE, cancel)
                 {
@@ -75,12 +83,18 @@ impl SoupWorker {
         tally.note_wild(number, Wild::Unsettled);
     }
 
-    /// The same, but first tries whether any `remains` of it settle before the next check.
-    pub(crate) fn resume(&mut self, number: u64, remains: Option<&UnfinishedSoup>, tally: &mut Tally, cancel: &Cancel) {
-        if let Some(UnfinishedSoup { cells, generation }) = remains {
+    /// Like [`Self::follow`], but first tries whether the GPU's `progress` with the soup settles before the next check.
+    pub(crate) fn resume(
+        &mut self,
+        number: u64,
+        progress: Option<&UnfinishedSoup>,
+        tally: &mut Tally,
+        cancel: &Cancel,
+    ) {
+        if let Some(UnfinishedSoup { cells, generation }) = progress {
             self.arena.load(cells, *generation);
             let check = (generation + 1).next_power_of_two().max(FIRST_CHECK);
-            if let Fate::Settled(ash) = self.arena.settle(check - SWELLING.0, cancel) {
+            if let Fate::Settled(ash) = self.arena.settle(check - PRECHECK_GENERATIONS, cancel) {
                 return note_ash(tally, number, &ash);
             }
         }
@@ -105,13 +119,20 @@ impl SoupWorker {
             }
         };
         self.load(number);
-        matches!(self.arena.settle(LONG_LIFE, cancel), Fate::Active).then_some(())?;
+        // The soup had settled by `from`, so the search for its lifespan starts again from `LONG_LIFE`.
+        if !matches!(self.arena.settle(LONG_LIFE, cancel), Fate::Active) {
+            return None;
+        }
         let (mut cells, _) = self.arena.moment();
         cells.sort_unstable();
-        (cells != ash.cells(LONG_LIFE)).then(|| self.arena.lifespan(&cells, LONG_LIFE, &ash))
+        if cells == ash.cells(LONG_LIFE) {
+            return None;
+        }
+        Some(self.arena.lifespan(&cells, LONG_LIFE, &ash))
     }
 }
 
+/// Adds soup `number`, which has settled into `ash`, to the `tally`.
 pub(super) fn note_ash(tally: &mut Tally, number: u64, ash: &Ash) {
     // A later check might have found it too large, and the verdict must not depend on when it was seen to settle.
     if ash.peak_population() > MAX_POPULATION {
@@ -121,8 +142,9 @@ pub(super) fn note_ash(tally: &mut Tally, number: u64, ash: &Ash) {
     tally.note_soup(number, ash.since());
 }
 
-/// Does `work` on every worker's thread for as long as `next` gives it any, and `meanwhile` on this one. That can
-/// ask whether any of them is still at work.
+/// Runs a thread for each worker, which does `work` on the jobs from `next` until there are none. The calling thread
+/// runs `meanwhile`, whose argument tells whether any worker is still busy. Returns what each worker gathered, and the
+/// result of `meanwhile`.
 pub(super) fn share_out<J, T: Default + Send, R>(
     workers: &mut [SoupWorker],
     next: impl Fn() -> Option<J> + Sync,
@@ -131,7 +153,9 @@ pub(super) fn share_out<J, T: Default + Send, R>(
 ) -> (Vec<T>, R) {
     let run = |worker: &mut SoupWorker| {
         let mut found = T::default();
-        std::iter::from_fn(&next).for_each(|job| work(worker, job, &mut found));
+        while let Some(job) = next() {
+            work(worker, job, &mut found);
+        }
         found
     };
     std::thread::scope(|scope| {
@@ -142,7 +166,7 @@ pub(super) fn share_out<J, T: Default + Send, R>(
     })
 }
 
-/// The same for each of some `jobs`.
+/// Does `work` on each of the `jobs`, on the workers' threads. Returns what each worker gathered.
 pub(super) fn for_each<J: Sync, T: Default + Send>(
     workers: &mut [SoupWorker],
     jobs: &[J],

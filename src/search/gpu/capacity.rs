@@ -12,17 +12,64 @@ use super::layout::{
 use super::{Stage, kernels, seeds};
 
 /// The largest alignment that a device may ask of a dynamic offset.
-pub(super) const PLAN_BYTES: u32 = size_of::<SearchParams>() as u32;
-/// The most soups at once: on a discrete GPU, which needs some 200,000 tiles in a pass to be busy, and on any other.
-const MOST_SLOTS: [u64; 2] = [1 << 15, 1 << 12];
+pub(super) const PARAMS_BYTES: u32 = size_of::<SearchParams>() as u32;
+/// The most soups at once on a discrete GPU, which needs some 200,000 tiles in a pass to be busy.
+const MOST_SLOTS_DISCRETE: u64 = 1 << 15;
+/// The most soups at once on any other adapter.
+const MOST_SLOTS_OTHERWISE: u64 = 1 << 12;
+/// Up to this many slots, a short search gets four for each of its soups.
 const FEW_SLOTS: u64 = 512;
 const LEAST_SLOTS: u64 = 64;
-/// The tiles that there are for each of them.
+/// The tiles that the shared pool has for each slot.
 const TILES_A_SLOT: u64 = 64;
+/// Two copies of 24 rows, with a word of four bytes for each row.
 const TILE_BYTES: u64 = 2 * 24 * 4;
 const DIRECTORY_BYTES: u64 = 4 * (ACROSS * ACROSS) as u64;
-/// The words of `Lists` for each tile, and before those.
-const LISTS: (u64, u64) = (6, PASSES as u64 + 1);
+/// The words that the shader's `Lists` has for each tile.
+const LIST_WORDS_A_TILE: u64 = 6;
+/// The counters at the start of `Lists`: one for each pass, and one for the free tiles.
+const LIST_HEADER_WORDS: u64 = PASSES as u64 + 1;
+
+/// The sizes of the storage buffers for so many `slots`, in the order of their bindings. The first is the tile pool.
+fn buffer_sizes(slots: u64, strokes: &[SeedStroke]) -> [u64; 6] {
+    let tiles = slots * TILES_A_SLOT;
+    let lists = 4 * (LIST_WORDS_A_TILE * tiles + LIST_HEADER_WORDS);
+    let known = STROKES_AT + size_of_val(strokes) as u64;
+    let records = (size_of::<SoupEnding>() + size_of::<ShapeRecord>()) as u64;
+    let report = size_of::<SearchReport>() as u64 + slots * records;
+    [tiles * TILE_BYTES, slots * DIRECTORY_BYTES, slots * SOUP_BYTES, lists, known, report]
+}
+
+/// Chooses the slots for a search of so many `soups`, and halves them until their buffers can be allocated.
+fn allocate(
+    gpu: &Gpu,
+    soups: u64,
+    strokes: &[SeedStroke],
+    options: &Options,
+) -> Result<(u64, [Buffer; 6]), EngineError> {
+    let sizes = |slots: u64| buffer_sizes(slots, strokes);
+    let limits = gpu.device.limits();
+    let allowance = Allowance::on_gpu(options, gpu.is_discrete());
+    let needed = |slots: u64| u128::from(sizes(slots).iter().sum::<u64>());
+    let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
+    // A few soups may need far more than their share of tiles. Among many that evens out, and empty slots cost time.
+    let most = if gpu.is_discrete() { MOST_SLOTS_DISCRETE } else { MOST_SLOTS_OTHERWISE };
+    let usual = most.min(soups.saturating_mul(4).clamp(LEAST_SLOTS, FEW_SLOTS).max(soups / 4));
+    let mut slots = options.tuning.soups_in_flight.unwrap_or(usual).max(LEAST_SLOTS).next_power_of_two();
+    allowance.check(needed(LEAST_SLOTS))?;
+    let free = check_gpu_budget(gpu, needed(LEAST_SLOTS), 0)?;
+    let fits =
+        |slots: u64| allowance.permits(needed(slots)) && needed(slots) <= free.into() && sizes(slots)[0] <= largest;
+    loop {
+        if slots == LEAST_SLOTS || fits(slots) {
+            match gpu.allocating(|device| sizes(slots).map(|size| buffer(device, size, BufferUsages::STORAGE))) {
+                Err(glidefield_device::DeviceError::OutOfMemory) if slots > LEAST_SLOTS => {}
+                buffers => return Ok((slots, buffers?)),
+            }
+        }
+        slots /= 2;
+    }
+}
 
 pub(super) struct SearchCapacity {
     pub(crate) slots: u32,
@@ -45,50 +92,27 @@ impl SearchCapacity {
         strokes: &[SeedStroke],
         options: &Options,
     ) -> Result<Self, EngineError> {
-        let sizes = |slots: u64| {
-            let (tiles, records) = (slots * TILES_A_SLOT, (size_of::<SoupEnding>() + size_of::<ShapeRecord>()) as u64);
-            let (lists, known) = (4 * (LISTS.0 * tiles + LISTS.1), STROKES_AT + size_of_val(strokes) as u64);
-            let report = size_of::<SearchReport>() as u64 + slots * records;
-            [tiles * TILE_BYTES, slots * DIRECTORY_BYTES, slots * SOUP_BYTES, lists, known, report]
-        };
-        let (limits, allowance) = (gpu.device.limits(), Allowance::on_gpu(options, gpu.is_discrete()));
-        let needed = |slots: u64| u128::from(sizes(slots).iter().sum::<u64>());
-        let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
-        // A few soups may need far more than their share of tiles. Among many that evens out, and empty slots cost time.
-        let most = MOST_SLOTS[usize::from(!gpu.is_discrete())];
-        let usual = most.min(soups.saturating_mul(4).clamp(LEAST_SLOTS, FEW_SLOTS).max(soups / 4));
-        let mut slots = options.tuning.soups_in_flight.unwrap_or(usual).max(LEAST_SLOTS).next_power_of_two();
-        allowance.check(needed(LEAST_SLOTS))?;
-        let free = check_gpu_budget(gpu, needed(LEAST_SLOTS), 0)?;
-        let fits =
-            |slots: u64| allowance.permits(needed(slots)) && needed(slots) <= free.into() && sizes(slots)[0] <= largest;
-        let buffers = loop {
-            if slots == LEAST_SLOTS || fits(slots) {
-                match gpu.allocating(|device| sizes(slots).map(|size| buffer(device, size, BufferUsages::STORAGE))) {
-                    Err(glidefield_device::DeviceError::OutOfMemory) if slots > LEAST_SLOTS => {}
-                    other => break other?,
-                }
-            }
-            slots /= 2;
-        };
+        let (slots, buffers) = allocate(gpu, soups, strokes, options)?;
         // Some stages have an invocation for each tile, in one dispatch.
-        let most_tiles = u64::from(limits.max_compute_workgroups_per_dimension) * u64::from(GROUP);
-        let (slots, tiles) = (slots as u32, (slots * TILES_A_SLOT).min(most_tiles) as u32);
-        let (plans, bindings) = gpu.allocating(|device| {
-            let plans = buffer(device, (PASSES * PLAN_BYTES).into(), BufferUsages::UNIFORM);
-            let plan = wgpu::BufferBinding { buffer: &plans, offset: 0, size: wgpu::BufferSize::new(16) };
-            let all = [BindingResource::Buffer(plan)].into_iter().chain(buffers.iter().map(Buffer::as_entire_binding));
-            (plans.clone(), bind(device, &kernels::bindings(device), all))
+        let most_tiles = u64::from(gpu.device.limits().max_compute_workgroups_per_dimension) * u64::from(GROUP);
+        let tiles = (slots * TILES_A_SLOT).min(most_tiles) as u32;
+        let slots = slots as u32;
+        let (params_buffer, bindings) = gpu.allocating(|device| {
+            let params_buffer = buffer(device, (PASSES * PARAMS_BYTES).into(), BufferUsages::UNIFORM);
+            let params = wgpu::BufferBinding { buffer: &params_buffer, offset: 0, size: wgpu::BufferSize::new(16) };
+            let all =
+                [BindingResource::Buffer(params)].into_iter().chain(buffers.iter().map(Buffer::as_entire_binding));
+            (params_buffer.clone(), bind(device, &kernels::bindings(device), all))
         })?;
         let [.., lists, known, report] = buffers;
-        let plan: Vec<SearchParams> =
+        let params: Vec<SearchParams> =
             (0..PASSES).map(|step| SearchParams { step, slots, tiles, padding: [0; 61] }).collect();
         // Every tile but the first, which stays empty, is free.
         let free: Vec<u32> = [0; PASSES as usize].into_iter().chain([tiles - 1]).chain(1..tiles).collect();
-        let (hashing, mut encoder) =
-            (seeds::hashing(seed, strokes), gpu.device.create_command_encoder(&Default::default()));
+        let hashing = seeds::hashing(seed, strokes);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         for (bytes, target, offset) in [
-            (cast_slice(&plan), &plans, 0),
+            (cast_slice(&params), &params_buffer, 0),
             (cast_slice(&free), &lists, 0),
             (bytes_of(&hashing), &known, 0),
             (cast_slice(strokes), &known, STROKES_AT),
@@ -100,7 +124,7 @@ impl SearchCapacity {
         Ok(Self { slots, tiles, steppers, known, report, bindings, fallback_reasons: Default::default() })
     }
 
-    /// The soups to begin beside those that are `running`. Some tiles are left for those to grow into.
+    /// How many soups to begin beside those that are `running`. Some tiles are left for the running soups to grow into.
     pub(crate) fn admits(&self, running: u32, free_tiles: u32) -> u32 {
         let by_tiles = free_tiles.saturating_sub(self.tiles / 3) / (3 * TILES_A_SLOT as u32);
         (self.slots - running).min(by_tiles.max(u32::from(running == 0)))
@@ -109,7 +133,7 @@ impl SearchCapacity {
     /// The workgroups of a stage while so many soups are `running`.
     pub(super) fn groups(&self, stage: Stage, running: u32) -> u32 {
         let invocations = match stage {
-            // Each of these takes as many tiles as it must.
+            // Each invocation of this stage loops over as many tiles as it must.
             Stage::Step => self.steppers * running.max(GROUP / 4),
             Stage::Seed | Stage::Look | Stage::End => self.slots,
             Stage::Trace | Stage::Islands | Stage::Clusters | Stage::Release => {

@@ -1,5 +1,9 @@
 //! The small bodies that the GPU knows: every spaceship, each common object as an island, and whatever is made of
 //! common objects alone.
+//!
+//! A *form* is one such body in one phase and orientation. The GPU finds a form from its stamp, in a hash table with
+//! linear probing. Forms are only ever added, so the GPU's copy is kept up to date by sending the table and the new
+//! forms.
 
 use std::sync::Arc;
 
@@ -14,20 +18,25 @@ use super::layout::{COMMON, FORMS, FORMS_AT, Form, PLACES, PLACES_AT};
 const MOST_OBJECTS: usize = 8;
 
 pub(super) struct Forms {
+    /// The apgcodes of the objects that the GPU counts itself. A form names them by their indices here.
     common: Vec<Arc<str>>,
-    /// The first stands for none.
+    /// The first is a dummy, so that index 0 can mean "no form".
     forms: Vec<Form>,
     known: FxHashSet<Stamp>,
+    /// The hash table, whose entries are indices into `forms`.
     places: Vec<u32>,
-    /// How many of them the GPU has.
+    /// How many of the forms the GPU has.
     sent: usize,
 }
 
-/// The stamp by which the GPU knows an object of period 1 or 2 as an island: its first phase, and eight rows below that
-/// its envelope. A cell in the far corner keeps it from being any cluster's.
+/// The stamp by which the GPU knows an object of period 1 or 2 as an island: its first phase, and eight rows below
+/// that its envelope. A cell in the far corner keeps it from being any cluster's stamp.
 fn island_of(body: &PeriodicCluster) -> Option<Stamp> {
-    let (phases, corner) = (&body.cycle.phases, body.reach.min);
-    (body.objects.len() == 1 && phases.len() <= 2 && body.reach.width().max(body.reach.height()) <= 8).then_some(())?;
+    let phases = &body.cycle.phases;
+    let corner = body.reach.min;
+    if body.objects.len() != 1 || phases.len() > 2 || body.reach.width().max(body.reach.height()) > 8 {
+        return None;
+    }
     let envelope = phases.iter().flatten().map(|cell| cell.offset(0, 8));
     let cells = phases[0].iter().copied().chain(envelope).map(|cell| cell.counted_from(corner));
     Stamp::of(&cells.chain([Point::new(15, 15)]).collect::<Vec<_>>())
@@ -35,8 +44,13 @@ fn island_of(body: &PeriodicCluster) -> Option<Stamp> {
 
 impl Forms {
     pub(super) fn new(commonest: impl Iterator<Item = Arc<str>>) -> Self {
-        let (common, forms) = (commonest.take(COMMON).collect(), vec![Form::zeroed()]);
-        Self { common, forms, known: FxHashSet::default(), places: vec![0; PLACES], sent: 1 }
+        Self {
+            common: commonest.take(COMMON).collect(),
+            forms: vec![Form::zeroed()],
+            known: FxHashSet::default(),
+            places: vec![0; PLACES],
+            sent: 1,
+        }
     }
 
     pub(crate) fn common(&self) -> &[Arc<str>] {
@@ -44,10 +58,13 @@ impl Forms {
     }
 
     pub(crate) fn learn(&mut self, catalogue: &Catalogue) {
-        // Those that stay in place are learnt as the GPU meets them, once it has a start.
+        // Until the first upload, every small body is taken. After that only spaceships are, since the bodies that
+        // stay in place are learnt as the GPU meets them.
         let stamps =
             if self.sent == 1 { catalogue.small().keys().collect() } else { Vec::from_iter(catalogue.small_ships()) };
-        stamps.into_iter().for_each(|stamp| self.add(*stamp, &catalogue.small()[stamp], catalogue));
+        for stamp in stamps {
+            self.add(*stamp, &catalogue.small()[stamp], catalogue);
+        }
     }
 
     /// Adds a body if the GPU has a use for it. A quarter of the room is kept for spaceships and islands.
@@ -67,27 +84,38 @@ impl Forms {
         }
     }
 
-    /// Adds a spaceship as it is at each look, if it always fits a stamp.
+    /// Adds a spaceship as it is at each look, if it always fits a stamp. Its forms make a ring, in which each one's
+    /// `later` is the index of the form at the next look.
     fn add_ship(&mut self, first: Stamp, catalogue: &Catalogue) -> Option<()> {
-        let (mut stamp, mut chain) = (first, Vec::new());
-        while chain.is_empty() || stamp != first {
+        let mut stamp = first;
+        let mut ring = Vec::new();
+        while ring.is_empty() || stamp != first {
             let body = catalogue.small().get(&stamp).filter(|body| body.cycle.phases.len() as u64 <= LONGEST_SHIP)?;
             let mut cells: Vec<Point> =
                 Placed { body: Arc::clone(body), corner: Point::default(), since: 0 }.cells(LOOK).collect();
-            let (hop, later) = (normalise(&mut cells), (self.forms.len() + chain.len() + 1) as u32);
-            chain.push((stamp, Form { hop: [hop.x as i32, hop.y as i32], later, ..self.describe(stamp, body) }));
+            let hop = normalise(&mut cells);
+            let later = (self.forms.len() + ring.len() + 1) as u32;
+            ring.push((stamp, Form { hop: [hop.x as i32, hop.y as i32], later, ..self.describe(stamp, body) }));
             stamp = Stamp::of(&cells)?;
         }
-        chain.last_mut()?.1.later = self.forms.len() as u32;
-        (self.forms.len() + chain.len() <= FORMS)
-            .then(|| chain.into_iter().for_each(|(stamp, form)| self.insert(stamp, form)))
+        let (_, last) = ring.last_mut()?;
+        last.later = self.forms.len() as u32;
+        if self.forms.len() + ring.len() > FORMS {
+            return None;
+        }
+        for (stamp, form) in ring {
+            self.insert(stamp, form);
+        }
+        Some(())
     }
 
+    /// The form of a body. Its `count` is 0 if the body has too many objects, or one that is not common.
     fn describe(&self, stamp: Stamp, body: &PeriodicCluster) -> Form {
         let places = body.apgcodes().map(|code| self.common.iter().position(|common| common == code));
         let places =
             places.collect::<Option<Vec<_>>>().filter(|places| places.len() <= MOST_OBJECTS).unwrap_or_default();
-        let (Rect { min, max }, shift) = (body.reach, body.cycle.shift);
+        let Rect { min, max } = body.reach;
+        let shift = body.cycle.shift;
         Form {
             stamp: cast(stamp.0),
             objects: places.iter().fold(0, |all, &place| all << 4 | place as u32),
@@ -102,7 +130,7 @@ impl Forms {
     }
 
     fn insert(&mut self, stamp: Stamp, form: Form) {
-        // As `form_of` in `shapes.wgsl` hashes it.
+        // This must be the hash that `form_of` in `shapes.wgsl` computes.
         let hash = form.stamp.iter().fold(0u32, |hash, &word| (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b1));
         let mut place = (hash >> (32 - PLACES.ilog2())) as usize;
         while self.places[place] != 0 {
@@ -113,8 +141,8 @@ impl Forms {
         self.forms.push(form);
     }
 
-    /// What must be copied to the GPU since this was last asked, and where to.
-    pub(crate) fn take_news(&mut self) -> impl Iterator<Item = (u64, &[u8])> {
+    /// The bytes that have changed since the last call, each run with its offset in the GPU's `Known` buffer.
+    pub(crate) fn take_uploads(&mut self) -> impl Iterator<Item = (u64, &[u8])> {
         let first = std::mem::replace(&mut self.sent, self.forms.len());
         let forms = (FORMS_AT + (first * size_of::<Form>()) as u64, cast_slice(&self.forms[first..]));
         (first < self.sent).then_some([(PLACES_AT, cast_slice(&self.places)), forms]).into_iter().flatten()

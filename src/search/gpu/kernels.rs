@@ -25,7 +25,7 @@ pub enum Stage {
     Trace,
     /// Counts the objects of a usual soup, in which each island of the envelope is a common object.
     Islands,
-    /// Counts those of any other soup by clusters, each of which is a known form or is left to the CPU to name.
+    /// Counts the objects of any other soup by clusters, each of which is a known form or is left to the CPU to name.
     Clusters,
     /// Reports the soups that are done, and frees their tiles and slots.
     Release,
@@ -33,9 +33,9 @@ pub enum Stage {
 
 pub(super) fn bindings(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let ty = wgpu::BufferBindingType::Uniform;
-    let (plan, written) =
-        (wgpu::BindingType::Buffer { ty, has_dynamic_offset: true, min_binding_size: None }, storage(false));
-    layout(device, wgpu::ShaderStages::COMPUTE, &[plan, written, written, written, written, storage(true), written])
+    let params = wgpu::BindingType::Buffer { ty, has_dynamic_offset: true, min_binding_size: None };
+    let written = storage(false);
+    layout(device, wgpu::ShaderStages::COMPUTE, &[params, written, written, written, written, storage(true), written])
 }
 
 impl Stage {
@@ -96,14 +96,18 @@ fn next_rows(circuit: &Circuit, gates: GateSet) -> String {
         let [low, high] = code.sum([west, east, middle], gates);
         [low, middle, high]
     };
-    let (mut above, mut upper) = (parts(&mut code, 0), parts(&mut code, 1));
+    // Two rows, `upper` and `lower`, are stepped at a time.
+    let mut above = parts(&mut code, 0);
+    let mut upper = parts(&mut code, 1);
     for row in (1..31).step_by(2) {
-        let (lower, below) = (parts(&mut code, row + 1), parts(&mut code, row + 2));
+        let lower = parts(&mut code, row + 1);
+        let below = parts(&mut code, row + 2);
         for (row, inputs) in (row..).zip(circuit.inputs.of_pair([above, upper, lower, below])) {
             let next = code.apply(circuit, inputs);
             code.statement(format!("(*rows)[{row}] = $"), &[next]);
         }
-        (above, upper) = (lower, below);
+        above = lower;
+        upper = below;
     }
     format!("fn next_rows(rows: ptr<function, array<u32, 32>>) {{\n{}}}\n", code.wgsl())
 }

@@ -5,24 +5,27 @@ use glidefield_analysis::{Arena, LOOK};
 
 use crate::PATIENCE;
 
-/// The cells along a tile's side, and the tiles along a board's, of which those at the rim stay empty.
+/// The cells along a tile's side.
 pub(super) const SIDE: i64 = 24;
+/// The tiles along the side of a soup's board. Those at the rim stay empty.
 pub(crate) const ACROSS: i64 = 44;
 /// The column, and the row, of a soup's first cell. It leaves a 16 × 16 soup and its halo within one tile.
 pub(crate) const ORIGIN: i64 = ACROSS / 2 * SIDE + 4;
-/// The passes, of four generations each, before a look; and the looks of a submission.
+/// The passes, of four generations each, before a look.
 pub(crate) const PASSES: u32 = LOOK as u32 / 4;
+/// The looks in one submission.
 pub(super) const LOOKS: u32 = 8;
 /// A soup is handed back at this generation.
 pub(super) const LAST: u64 = 1 << 14;
 
-// The CPU could take no soup for a growing one that the GPU would see settle.
+// The GPU's board is too small, and its soups too young, for the CPU to call any of them growing. So the two agree.
 const _: () = assert!(ORIGIN - SIDE <= Arena::FAR && (ACROSS - 1) * SIDE - ORIGIN <= Arena::FAR && LAST < PATIENCE);
 
 /// The objects that the GPU counts itself.
 pub(crate) const COMMON: usize = 16;
-/// The most forms, and the places of the hash table that finds them.
+/// The most forms that the GPU can be taught.
 pub(crate) const FORMS: usize = 1 << 13;
+/// The entries of the hash table that finds a form from its stamp.
 pub(crate) const PLACES: usize = 2 * FORMS;
 /// The invocations of a workgroup.
 pub(crate) const GROUP: u32 = 64;
@@ -32,10 +35,10 @@ pub(crate) const SOUP_BYTES: u64 = 4 * (15 + COMMON as u64 + 32 + 3 * 64);
 /// Why a soup was handed back, by the shader's number for it.
 pub(crate) const FALLBACK_REASONS: [&str; 8] =
     ["counted", "long period", "large object", "near the edge", "over the edge", "no room", "too large", "too old"];
-/// The last of them that leaves a soup's cells right.
+/// The last of the [`FALLBACK_REASONS`] that leaves a soup's cells right.
 pub(crate) const LAST_INTACT: u32 = 3;
 
-/// It is padded to the largest alignment that a device may ask of a dynamic offset.
+/// The uniform of one dispatch. It is padded to the largest alignment that a device may ask of a dynamic offset.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct SearchParams {
@@ -45,6 +48,7 @@ pub(super) struct SearchParams {
     pub padding: [u32; 61],
 }
 
+/// Which soups a submission is to begin.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct SoupOrder {
@@ -55,6 +59,7 @@ pub(super) struct SoupOrder {
     pub stride: [u32; 20],
 }
 
+/// The head of a report, which the endings and then the shapes follow.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct SearchReport {
@@ -67,6 +72,7 @@ pub(super) struct SearchReport {
     pub shapes: u32,
 }
 
+/// How one soup ended, and how many it has of each common object.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct SoupEnding {
@@ -122,6 +128,7 @@ pub(super) struct SeedStroke {
     pub at: [i32; 2],
 }
 
+/// The byte offset of the hash table in `Known`. The next two are those of the forms and of the strokes.
 pub(crate) const PLACES_AT: u64 = size_of::<Hashing>() as u64;
 pub(crate) const FORMS_AT: u64 = PLACES_AT + 4 * PLACES as u64;
 pub(crate) const STROKES_AT: u64 = FORMS_AT + (FORMS * size_of::<Form>()) as u64;

@@ -1,7 +1,16 @@
-//! A search on a GPU. The GPU hashes the seeds, steps the soups until they sleep, and counts the common objects.
+//! A soup search on a GPU. The GPU hashes the seeds, steps the soups until they sleep, and counts the common objects.
 //!
-//! It proves a soup settled just as an arena does, or else hands it back to the CPU, with its cells if it can. It knows
-//! objects only from the [`forms`] that the CPU has taught it, and sends back the shape of any other.
+//! Thousands of soups run at once, each in a *slot*. A submission runs each [`Stage`] in order: it begins soups in the
+//! free slots, steps all soups by 256 generations, and takes the census of those that have ended. Two submissions are
+//! queued at a time, and each sends back a report. The cells stay on the GPU, so a usual soup costs the CPU only a few
+//! words of that report. `shaders/search/shared.wgsl` describes the data.
+//!
+//! The GPU does only the easy cases. It proves a soup settled just as an arena does, or else *hands it back* to the
+//! CPU, with its cells if they are still right. It never names an object itself: it knows only the [`forms`] that the
+//! CPU has taught it, and sends back the shape of any other. So the census is the same as the CPU's alone would be.
+//!
+//! The GPU is not taken on trust. It must first match the CPU on some soups (see [`opening`]), and each report must
+//! show that every dispatch ran.
 
 mod capacity;
 mod forms;
@@ -29,6 +38,15 @@ use super::Shard;
 /// The submissions that are queued at once, so that the GPU never waits for the CPU.
 const QUEUED: usize = 2;
 
+/// A submission whose report has not been read yet.
+struct QueuedSubmission {
+    submission: Submission,
+    /// The serial number that its report must carry.
+    serial: u32,
+    /// The buffer that its report comes in.
+    staging: wgpu::Buffer,
+}
+
 pub(super) struct GpuSearch {
     gpu: Gpu,
     pipelines: Vec<wgpu::ComputePipeline>,
@@ -36,12 +54,14 @@ pub(super) struct GpuSearch {
     forms: Forms,
     catalogue: Catalogue,
     shard: Shard,
-    /// Each with its serial number, and the buffer that its report comes in.
-    queued: VecDeque<(Submission, u32, wgpu::Buffer)>,
+    queued: VecDeque<QueuedSubmission>,
+    /// Staging buffers that can be used again.
     spare: Vec<wgpu::Buffer>,
+    /// The serial number of the latest submission.
     serial: u32,
-    /// The soups that have been sent and have not come back, and the turn after the latest.
+    /// How many soups have been sent and have not come back.
     running: u32,
+    /// The turn after that of the latest soup to be sent.
     next_turn: u64,
     free_tiles: u32,
 }
@@ -57,8 +77,11 @@ impl GpuSearch {
         self.forms.learn(catalogue);
     }
 
-    /// Begins as many soups as there is room for, of those that it can `take`, and waits for the oldest submission.
-    /// `note` is given each turn that has ended, and how. Returns whether there was work to do.
+    /// Fills the queue of submissions, and then waits for the oldest and reads its report. Returns whether there was
+    /// work to do.
+    ///
+    /// `take` is told how many soups there is room for, and gives the turns to begin. `note` is given the turn and the
+    /// outcome of each soup that has ended.
     pub(crate) fn advance(
         &mut self,
         take: &mut impl FnMut(u64) -> Range<u64>,
@@ -71,7 +94,7 @@ impl GpuSearch {
             }
             self.submit(turns)?;
         }
-        let Some((submission, serial, staging)) = self.queued.pop_front() else { return Ok(false) };
+        let Some(QueuedSubmission { submission, serial, staging }) = self.queued.pop_front() else { return Ok(false) };
         let gpu = self.gpu.clone();
         gpu.wait(&submission)?;
         gpu.contents(&staging, |bytes| self.read(bytes, serial, note))?
@@ -82,8 +105,11 @@ impl GpuSearch {
     }
 
     fn submit(&mut self, turns: Range<u64>) -> Result<(), DeviceError> {
-        let (gpu, capacity, count) = (&self.gpu, &self.capacity, (turns.end - turns.start) as u32);
-        (self.serial, self.running) = (self.serial.wrapping_add(1), self.running + count);
+        let gpu = &self.gpu;
+        let capacity = &self.capacity;
+        let count = (turns.end - turns.start) as u32;
+        self.serial = self.serial.wrapping_add(1);
+        self.running += count;
         self.next_turn = self.next_turn.max(turns.end);
         let first = if count > 0 { self.shard.number(turns.start) } else { 0 };
         let [number, stride] = [first, self.shard.count].map(seeds::digits);
@@ -91,27 +117,30 @@ impl GpuSearch {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let report = SearchReport { order, ..SearchReport::zeroed() };
         encoder.copy_buffer_to_buffer(&gpu.source(bytes_of(&report))?, 0, &capacity.report, 0, None);
-        for (offset, bytes) in self.forms.take_news() {
+        for (offset, bytes) in self.forms.take_uploads() {
             encoder.copy_buffer_to_buffer(&gpu.source(bytes)?, 0, &capacity.known, offset, None);
         }
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        let mut dispatch = |stage: Stage, steps: &mut dyn Iterator<Item = u32>| {
+        let mut dispatch = |stage: Stage, times: u32| {
             pass.set_pipeline(&self.pipelines[stage as usize]);
-            for step in steps {
-                pass.set_bind_group(0, &capacity.bindings, &[step * capacity::PLAN_BYTES]);
+            for step in 0..times {
+                pass.set_bind_group(0, &capacity.bindings, &[step * capacity::PARAMS_BYTES]);
                 pass.dispatch_workgroups(capacity.groups(stage, self.running), 1, 1);
             }
         };
-        dispatch(Stage::Seed, &mut (0..1));
+        dispatch(Stage::Seed, 1);
         for _ in 0..LOOKS {
-            dispatch(Stage::Step, &mut (0..PASSES));
-            dispatch(Stage::Look, &mut (0..1));
+            dispatch(Stage::Step, PASSES);
+            dispatch(Stage::Look, 1);
         }
-        Stage::ALL[Stage::End as usize..].iter().for_each(|&stage| dispatch(stage, &mut (0..1)));
+        for &stage in &Stage::ALL[Stage::End as usize..] {
+            dispatch(stage, 1);
+        }
         drop(pass);
         let staging = self.spare.pop().map_or_else(|| gpu.staging(capacity.report.size()), Ok)?;
         encoder.copy_buffer_to_buffer(&capacity.report, 0, &staging, 0, None);
-        self.queued.push_back((gpu.submit_unmarked(encoder, &staging)?, self.serial, staging));
+        let submission = gpu.submit_unmarked(encoder, &staging)?;
+        self.queued.push_back(QueuedSubmission { submission, serial: self.serial, staging });
         Ok(())
     }
 }
@@ -123,7 +152,9 @@ impl Drop for GpuSearch {
             FALLBACK_REASONS.iter().zip(self.capacity.fallback_reasons).collect::<Vec<_>>()
         );
         // A process that ends while a software adapter works may crash in it.
-        if let Some(Err(error)) = self.queued.back().map(|(last, ..)| self.gpu.wait(last)) {
+        if let Some(last) = self.queued.back()
+            && let Err(error) = self.gpu.wait(&last.submission)
+        {
             log::debug!("leaving the card: {error}");
         }
     }

@@ -1,5 +1,6 @@
 //! Getting a GPU ready for a search, on another thread. It is trusted only once it has matched the CPU on some soups.
 
+use std::collections::VecDeque;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -8,12 +9,14 @@ use glidefield_device::{DeviceError, Gpu};
 use glidefield_engine::{self as engine, Cancel, EngineError, EngineKind, Options, gpu};
 
 use super::{Forms, GpuSearch, SearchCapacity, SoupOutcome, Stage, seeds};
-use crate::Results;
 use crate::tally::Tally;
 use crate::worker::SoupWorker;
+use crate::{Census, Results};
 
-/// The most soups of that test, and the time after which the CPU begins no more of them.
-const TEST: (u64, Duration) = (256, Duration::from_millis(250));
+/// The most soups on which the GPU is compared with the CPU.
+const SELF_TEST_SOUPS: u64 = 256;
+/// After this time, the CPU begins no more soups for that comparison.
+const SELF_TEST_TIME: Duration = Duration::from_millis(250);
 
 type OpenResult = Result<Option<GpuSearch>, EngineError>;
 
@@ -36,75 +39,99 @@ impl PendingGpuSearch {
 }
 
 impl Drop for PendingGpuSearch {
-    /// A process that ends while a driver compiles may crash in it.
+    /// Waits for the thread, since a process that ends while a driver compiles may crash in the driver.
     fn drop(&mut self) {
         drop(self.wait());
     }
 }
 
+/// The GPU to search on. Only `auto` may go without one.
+fn find_gpu(options: &Options) -> Result<Option<Gpu>, DeviceError> {
+    if options.kind == EngineKind::Gpu {
+        return options.gpu.clone().map_or_else(Gpu::shared, Ok).map(Some);
+    }
+    match engine::find_hardware_gpu(options) {
+        Err(DeviceError::NoAdapter) => Ok(None),
+        found => found,
+    }
+}
+
 fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
-    let (Results { search, shard, .. }, is_named) = (results, options.kind == EngineKind::Gpu);
+    let Results { search, shard, .. } = results;
     let Some(strokes) = seeds::strokes(search) else {
         let refusal = EngineError::Unsupported { engine: EngineKind::Gpu, what: "search soups that are so wide" };
-        return if is_named { Err(refusal) } else { Ok(None) };
+        return if options.kind == EngineKind::Gpu { Err(refusal) } else { Ok(None) };
     };
-    let found = match is_named {
-        true => Some(options.gpu.clone().map_or_else(Gpu::shared, Ok)?),
-        false => engine::find_hardware_gpu(options)
-            .or_else(|error| if error == DeviceError::NoAdapter { Ok(None) } else { Err(error) })?,
-    };
-    let Some(gpu) = found else { return Ok(None) };
+    let Some(gpu) = find_gpu(options)? else { return Ok(None) };
     let pipelines = Stage::ALL.iter().map(|stage| stage.pipeline(&gpu, &search.rule)).collect::<Result<_, _>>()?;
     let capacity = SearchCapacity::new(&gpu, results.remaining(), &search.seed, &strokes, options)?;
 
-    let (mut worker, mut expected, mut all) = (SoupWorker::new(search, options), Vec::new(), Tally::default());
-    let (began, turns) = (Instant::now(), TEST.0.min(shard.share(search.soups)));
-    for turn in (0..turns).take_while(|&turn| turn == 0 || began.elapsed() < TEST.1) {
+    // The CPU runs the first soups. They are the self-test's answers, and also show which objects are common.
+    let mut worker = SoupWorker::new(search, options);
+    let mut expected = Vec::new();
+    let mut total = Tally::default();
+    let began = Instant::now();
+    let turns = SELF_TEST_SOUPS.min(shard.share(search.soups));
+    for turn in (0..turns).take_while(|&turn| turn == 0 || began.elapsed() < SELF_TEST_TIME) {
         let mut tally = Tally::default();
         worker.follow(shard.number(turn), &mut tally, cancel);
         expected.push(tally.census());
-        all.add(tally);
+        total.add(tally);
     }
-    let forms = Forms::new(all.census().ranked().into_iter().map(|(apgcode, _)| apgcode.into()));
-    let (catalogue, free_tiles, shard) = (Catalogue::new(search.rule), capacity.tiles - 1, *shard);
-    let (queued, spare, serial, running, next_turn) = Default::default();
     let mut gpu_search = GpuSearch {
         gpu,
         pipelines,
+        free_tiles: capacity.tiles - 1,
         capacity,
-        forms,
-        catalogue,
-        shard,
-        queued,
-        spare,
-        serial,
-        running,
-        next_turn,
-        free_tiles,
+        forms: Forms::new(total.census().ranked().into_iter().map(|(apgcode, _)| apgcode.into())),
+        catalogue: Catalogue::new(search.rule),
+        shard: *shard,
+        queued: VecDeque::new(),
+        spare: Vec::new(),
+        serial: 0,
+        running: 0,
+        next_turn: 0,
     };
     gpu_search.learn(worker.arena.catalogue());
 
-    let (mut next, mut wrong) = (0, None);
+    let wrong_soup = self_test(&mut gpu_search, &mut worker, &expected, cancel)?;
+    if cancel.is_cancelled() {
+        return Ok(None);
+    }
+    if let Some(number) = wrong_soup {
+        let soup = search.soup_text(number);
+        return Err(DeviceError::Untrusted(format!("its census of soup {soup:?} is not the CPU's")).into());
+    }
+    Ok(Some(gpu_search))
+}
+
+/// Runs the shard's first soups on the GPU. Returns the number of a soup whose census is not as `expected`, if any.
+fn self_test(
+    gpu_search: &mut GpuSearch,
+    worker: &mut SoupWorker,
+    expected: &[Census],
+    cancel: &Cancel,
+) -> Result<Option<u64>, DeviceError> {
+    let shard = gpu_search.shard;
+    let mut next = 0;
+    let mut wrong_soup = None;
     let mut take = |most: u64| {
         let turns = next..(next + most).min(expected.len() as u64);
         next = turns.end;
         turns
     };
     let mut check = |turn: u64, outcome: SoupOutcome<'_>| {
+        let number = shard.number(turn);
         let mut tally = Tally::default();
         match outcome {
-            SoupOutcome::Counted(count) => count.add_to(&mut tally, shard.number(turn)),
+            SoupOutcome::Counted(count) => count.add_to(&mut tally, number),
             SoupOutcome::HandedBack(None) => return,
-            SoupOutcome::HandedBack(remains) => worker.resume(shard.number(turn), remains.as_ref(), &mut tally, cancel),
+            SoupOutcome::HandedBack(progress) => worker.resume(number, progress.as_ref(), &mut tally, cancel),
         }
         if expected.get(turn as usize) != Some(&tally.census()) {
-            wrong = Some(search.soup_text(shard.number(turn)));
+            wrong_soup = Some(number);
         }
     };
     while !cancel.is_cancelled() && gpu_search.advance(&mut take, &mut check)? {}
-    match wrong {
-        _ if cancel.is_cancelled() => Ok(None),
-        Some(soup) => Err(DeviceError::Untrusted(format!("its census of soup {soup:?} is not the CPU's")).into()),
-        None => Ok(Some(gpu_search)),
-    }
+    Ok(wrong_soup)
 }

@@ -13,7 +13,9 @@ use crate::tally::Tally;
 use crate::worker::UnfinishedSoup;
 
 pub(crate) enum SoupOutcome<'a> {
+    /// The soup has settled, and its census is complete.
     Counted(Count<'a>),
+    /// The CPU must finish the soup: from these cells if there are any, or else from its start.
     HandedBack(Option<UnfinishedSoup>),
 }
 
@@ -32,12 +34,12 @@ impl Count<'_> {
     }
 }
 
-/// What the shapes of one soup have shown.
+/// What the shapes of one soup have revealed.
 #[derive(Default)]
 struct ShapeFindings {
     bodies: Vec<Arc<PeriodicCluster>>,
     /// Whether one of its clusters does not repeat.
-    is_restless: bool,
+    has_unsettled_cluster: bool,
     cells: Vec<Point>,
 }
 
@@ -56,49 +58,57 @@ impl GpuSearch {
     ) -> Option<()> {
         let (report, rest) = bytes.split_at(size_of::<SearchReport>());
         let (endings, shapes) = rest.split_at(self.capacity.slots as usize * size_of::<SoupEnding>());
-        let (report, endings, shapes): (&SearchReport, &[SoupEnding], &[ShapeRecord]) =
-            (from_bytes(report), cast_slice(endings), cast_slice(shapes));
+        let report: &SearchReport = from_bytes(report);
+        let endings: &[SoupEnding] = cast_slice(endings);
+        let shapes: &[ShapeRecord] = cast_slice(shapes);
         // Two stages run for each look, and the others once.
         let dispatches = Stage::ALL.len() as u32 - 2 + LOOKS * (PASSES + 1);
         let is_whole = report.dispatches == dispatches && report.begun >= report.order.count;
-        (report.order.serial == serial && is_whole).then_some(())?;
-        let mut shown: FxHashMap<u32, ShapeFindings> = FxHashMap::default();
+        if report.order.serial != serial || !is_whole {
+            return None;
+        }
+        let mut findings: FxHashMap<u32, ShapeFindings> = FxHashMap::default();
         for shape in shapes.iter().take(report.shapes as usize) {
-            self.take_in(shape, shown.entry(shape.turn).or_default());
+            self.read_shape(shape, findings.entry(shape.turn).or_default());
         }
         let has_all_pieces = report.shapes as usize <= shapes.len();
         if !has_all_pieces {
             log::debug!("the card had {} shapes to send, so what it hands back is run from its start", report.shapes);
         }
         for ending in endings.get(..report.endings as usize)? {
+            // The GPU keeps only the low 32 bits of a turn.
             let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
-            let ShapeFindings { bodies, is_restless, cells } = shown.remove(&ending.turn).unwrap_or_default();
+            let ShapeFindings { bodies, has_unsettled_cluster, cells } =
+                findings.remove(&ending.turn).unwrap_or_default();
             let fallback_reason = (ending.fallback_reason as usize).min(FALLBACK_REASONS.len() - 1);
             self.capacity.fallback_reasons[fallback_reason] += 1;
-            if fallback_reason == 0 && !is_restless {
+            if fallback_reason == 0 && !has_unsettled_cluster {
                 note(turn, SoupOutcome::Counted(Count { ending, common: self.forms.common(), others: &bodies }));
             } else {
                 log::trace!("soup {} is handed back: {}", self.shard.number(turn), FALLBACK_REASONS[fallback_reason]);
                 let is_intact = (1..=LAST_INTACT).contains(&ending.fallback_reason) && has_all_pieces;
-                let remains = UnfinishedSoup { cells, generation: ending.generation.into() };
-                note(turn, SoupOutcome::HandedBack(is_intact.then_some(remains)));
+                let progress = UnfinishedSoup { cells, generation: ending.generation.into() };
+                note(turn, SoupOutcome::HandedBack(is_intact.then_some(progress)));
             }
         }
-        (self.running, self.free_tiles) = (self.running.checked_sub(report.endings)?, report.free_tiles);
+        self.running = self.running.checked_sub(report.endings)?;
+        self.free_tiles = report.free_tiles;
         Some(())
     }
 
-    fn take_in(&mut self, shape: &ShapeRecord, shown: &mut ShapeFindings) {
+    /// Adds one shape to the findings for its soup. A piece gives cells. A cluster is named, and taught to the GPU if
+    /// it is small enough and of use there.
+    fn read_shape(&mut self, shape: &ShapeRecord, findings: &mut ShapeFindings) {
         if shape.is_piece != 0 {
             let [x, y] = shape.corner.map(|at| i64::from(at) - ORIGIN);
-            return shown.cells.extend(cells_of(shape).map(|cell| cell.offset(x, y)));
+            return findings.cells.extend(cells_of(shape).map(|cell| cell.offset(x, y)));
         }
         let body = match Stamp::of_rows(&shape.rows) {
             Some(stamp) => (self.catalogue.study_stamp(stamp, LONGEST_SHIP))
                 .inspect(|body| self.forms.add(stamp, body, &self.catalogue)),
             None => self.catalogue.study(&cells_of(shape).collect::<Vec<_>>(), LONGEST_SHIP),
         };
-        shown.is_restless |= body.is_none();
-        shown.bodies.extend(body);
+        findings.has_unsettled_cluster |= body.is_none();
+        findings.bodies.extend(body);
     }
 }

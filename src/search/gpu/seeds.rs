@@ -1,4 +1,5 @@
-//! What the GPU needs to make a soup from its number.
+//! What the GPU needs to make a soup from its number: the state of SHA-256 after the seed, and the *strokes* that say
+//! which cells each bit of the hash makes live. The soups must be just those that the CPU makes.
 
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
@@ -20,9 +21,14 @@ fn roots<const N: usize>(degree: u32) -> [u32; N] {
 
 /// The hash as far as the seed's whole blocks take it, and the rest of the seed.
 pub(super) fn hashing(seed: &str, strokes: &[SeedStroke]) -> Hashing {
-    let ((blocks, rest), mut state, mut tail) = (seed.as_bytes().as_chunks(), roots(2), [0; 16]);
+    let (blocks, rest) = seed.as_bytes().as_chunks();
+    let mut state = roots(2);
     sha2::block_api::compress256(&mut state, blocks);
-    rest.iter().enumerate().for_each(|(at, &byte)| tail[at / 4] |= u32::from(byte) << (24 - at % 4 * 8));
+    // SHA-256 reads its words big-endian.
+    let mut tail = [0; 16];
+    for (at, &byte) in rest.iter().enumerate() {
+        tail[at / 4] |= u32::from(byte) << (24 - at % 4 * 8);
+    }
     let length = [seed.len() as u32, (seed.len() as u64 >> 32) as u32];
     Hashing { constants: roots(3), state, tail, length, stroke_count: strokes.len() as u32, padding: 0 }
 }
@@ -33,14 +39,19 @@ pub(super) fn strokes(search: &Search) -> Option<Vec<SeedStroke>> {
     for (bit, cells) in (0..).zip(search.symmetry.layout(&search.seed).0) {
         for cell in cells {
             let (x, y) = (cell.x + ORIGIN, cell.y + ORIGIN);
-            [x, y].iter().all(|at| (2 * SIDE..(ACROSS - 2) * SIDE).contains(at)).then_some(())?;
+            let usable = 2 * SIDE..(ACROSS - 2) * SIDE;
+            if !usable.contains(&x) || !usable.contains(&y) {
+                return None;
+            }
             strokes.push(SeedStroke { bit, cells: 1 << (x % SIDE), at: [(x - x % SIDE) as i32, y as i32] });
         }
     }
     strokes.sort_unstable_by_key(|stroke| (stroke.at, stroke.bit));
     strokes.dedup_by(|later, kept| {
-        let is_same = (later.at, later.bit) == (kept.at, kept.bit);
-        kept.cells |= if is_same { later.cells } else { 0 };
+        let is_same = later.at == kept.at && later.bit == kept.bit;
+        if is_same {
+            kept.cells |= later.cells;
+        }
         is_same
     });
     Some(strokes)
