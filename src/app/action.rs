@@ -2,11 +2,13 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
+// Short names for the modifiers in the table below. `CTRL` is Cmd on macOS, and `BOTH` is that with Shift.
 const PLAIN: Modifiers = Modifiers::NONE;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 const CTRL: Modifiers = Modifiers::COMMAND;
 const BOTH: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
+/// Declares [`Action`] from a table. Each line has the variant, its label, its shortcuts in brackets, and its tooltip.
 macro_rules! actions {
     ($($name:ident $label:literal [$($modifiers:ident $key:ident),*] $tip:literal;)*) => {
         /// Something that the user can ask of the window.
@@ -152,9 +154,9 @@ actions! {
 }
 
 impl Action {
-    /// Whether it leaves every board and tab alone, and so may be done while a script runs.
+    /// Whether the action leaves every board and tab alone, and so may be done while a script runs.
     #[rustfmt::skip]
-    pub(crate) fn only_looks(self) -> bool {
+    pub(crate) fn leaves_boards_alone(self) -> bool {
         use Action::*;
         matches!(self, ZoomIn | ZoomOut | ActualSize | Fit | FitSelection | Middle | Grid | Hexagons | Icons | Minimap | Graph
             | DarkTheme | LightTheme | ColourBlindTheme | SidePanel | FullScreen | PanTool | Stop | Quit)

@@ -7,7 +7,8 @@ pub(super) fn start<T: Send + 'static>(
     context: &egui::Context,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Receiver<T> {
-    let ((reply, result), waker) = (mpsc::channel(), context.clone());
+    let (reply, result) = mpsc::channel();
+    let waker = context.clone();
     std::thread::spawn(move || {
         drop(reply.send(work()));
         waker.request_repaint();

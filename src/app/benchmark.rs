@@ -18,7 +18,9 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::{App, Compositor, Launch, WindowHost};
+use crate::compositor::Compositor;
+use crate::launch::Launch;
+use crate::workspace::{App, WindowHost};
 
 const FRAME: [u32; 2] = [1280, 720];
 
@@ -28,22 +30,34 @@ pub struct Playing {
     pub frame: Duration,
     /// Generations a second with no window.
     pub headless: f64,
-    /// The same in the window.
+    /// Generations a second in the window.
     pub windowed: f64,
-    /// The same in the window, with all but the drawing of its frames.
+    /// Generations a second in a window that lays its frames out, but does not draw them.
     pub apart_from_drawing: f64,
 }
 
 /// The window with no display.
-struct Unseen {
+struct HeadlessWindow {
     app: App,
     context: egui::Context,
     compositor: Compositor,
     target: wgpu::Texture,
     gpu: Gpu,
+    /// The delay of each repaint that egui has been asked for.
     requests: mpsc::Receiver<Duration>,
 }
 
+/// What [`HeadlessWindow::play`] measured.
+struct PlayResult {
+    /// The generation at which it stopped.
+    generation: BigUint,
+    /// The wall-clock time until that generation showed.
+    elapsed: Duration,
+    /// The median processor time that the window's thread spent on a frame.
+    median_frame: Duration,
+}
+
+/// A square torus that is half full of random cells.
 fn soup(side: u32) -> BoardOptions {
     let random = Random { width: side, height: side, density: 0.5, seed: 0 };
     BoardOptions {
@@ -53,9 +67,10 @@ fn soup(side: u32) -> BoardOptions {
     }
 }
 
-impl Unseen {
+impl HeadlessWindow {
     fn new(side: u32, options: &Options, gpu: &Gpu) -> Result<Self, EngineError> {
-        let (context, (request, requests)) = (egui::Context::default(), mpsc::channel());
+        let context = egui::Context::default();
+        let (request, requests) = mpsc::channel();
         context.set_request_repaint_callback(move |asked| request.send(asked.delay).unwrap_or_default());
         let launch = Launch { board: soup(side), engine: options.clone(), ..Launch::default() };
         let app = App::new(
@@ -63,7 +78,8 @@ impl Unseen {
             launch,
             WindowHost { gpu: Some((gpu.clone(), Renderer::RGBA)), ..WindowHost::default() },
         );
-        let (compositor, target) = (Compositor::new(gpu, Renderer::RGBA), Renderer::target(gpu, FRAME, Renderer::RGBA));
+        let compositor = Compositor::new(gpu, Renderer::RGBA);
+        let target = Renderer::target(gpu, FRAME, Renderer::RGBA);
         let mut window = Self { app, context, compositor, target, gpu: gpu.clone(), requests };
         for _ in 0..4 {
             window.app.document().settle();
@@ -97,16 +113,13 @@ impl Unseen {
         first.into_iter().chain(self.requests.try_iter()).min().is_some_and(|delay| delay < Duration::from_millis(20))
     }
 
-    /// Plays at full speed until a generation shows that is `enough`, given the time so far. Returns that generation,
-    /// the time to it, and the median work of a frame.
-    fn play(
-        mut self,
-        drawn: bool,
-        enough: impl Fn(&BigUint, Duration) -> bool,
-    ) -> Result<(BigUint, Duration, Duration), Box<dyn Error>> {
+    /// Plays at full speed until `enough` accepts the generation on show and the time so far.
+    fn play(mut self, drawn: bool, enough: impl Fn(&BigUint, Duration) -> bool) -> Result<PlayResult, Box<dyn Error>> {
         self.app.document().send(Command::SetSpeed(Speed::Fastest));
         self.app.document().send(Command::Play);
-        let (began, mut own, mut shown) = (Instant::now(), Vec::new(), BigUint::ZERO);
+        let began = Instant::now();
+        let mut own = Vec::new();
+        let mut shown = BigUint::ZERO;
         loop {
             if self.is_asked() {
                 own.push(self.frame(drawn)?);
@@ -118,7 +131,11 @@ impl Unseen {
             let now = &status.setting.generation;
             if std::mem::replace(&mut shown, now.clone()) != *now && enough(now, began.elapsed()) {
                 own.sort_unstable();
-                return Ok((shown, began.elapsed(), own[own.len() / 2]));
+                return Ok(PlayResult {
+                    generation: shown,
+                    elapsed: began.elapsed(),
+                    median_frame: own[own.len() / 2],
+                });
             }
         }
     }
@@ -126,55 +143,76 @@ impl Unseen {
 
 /// The median work of a frame while a soup on a torus of `side` plays for `time`.
 pub fn frame(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Duration, Box<dyn Error>> {
-    Ok(Unseen::new(side, options, gpu)?.play(true, |_, spent| spent > time)?.2)
+    Ok(HeadlessWindow::new(side, options, gpu)?.play(true, |_, spent| spent > time)?.median_frame)
 }
 
-/// The work of each frame, in rising order, while a glider is dragged over such a soup with its future shown.
+/// The work of each frame, in rising order, while a glider is dragged over a soup on a torus of `side`, with its
+/// forecast shown.
 pub fn dragging(side: u32, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>, Box<dyn Error>> {
     const FRAMES: u16 = 400;
-    let (mut window, mut own) = (Unseen::new(side, options, gpu)?, Vec::new());
+    let mut window = HeadlessWindow::new(side, options, gpu)?;
+    let mut own = Vec::new();
     window.frame_with(vec![egui::Event::Paste("bo$2bo$3o!".into())], true)?;
     window.app.document().settle();
     for turn in (0..FRAMES).map(|frame| f32::from(frame) / 20.0) {
         let pointer = egui::pos2(500.0 + 150.0 * turn.cos(), 380.0 + 150.0 * turn.sin());
         own.push(window.frame_with(vec![egui::Event::PointerMoved(pointer)], true)?);
     }
-    window.app.status().forecast.as_ref().filter(|forecast| forecast.ghost.is_some()).ok_or("no future was shown")?;
+    let has_ghost = window.app.status().forecast.as_ref().is_some_and(|forecast| forecast.ghost.is_some());
+    if !has_ghost {
+        return Err("no future was shown".into());
+    }
     own.sort_unstable();
     Ok(own)
 }
 
-/// Plays such a soup for about `time` in the window, and then as far without drawing, and without the window.
+/// Plays a soup on a torus of `side` for about `time` in the window. Then plays it to the same generation without
+/// drawing, and again without the window.
 pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Playing, Box<dyn Error>> {
     let rate = |generations: &BigUint, time: Duration| generations.to_f64().unwrap_or(0.0) / time.as_secs_f64();
-    let (generations, windowed, frame) = Unseen::new(side, options, gpu)?.play(true, |_, spent| spent > time)?;
-    let (reached, undrawn, _) = Unseen::new(side, options, gpu)?.play(false, |now, _| *now >= generations)?;
+    let drawn = HeadlessWindow::new(side, options, gpu)?.play(true, |_, spent| spent > time)?;
+    let undrawn = HeadlessWindow::new(side, options, gpu)?.play(false, |now, _| *now >= drawn.generation)?;
 
     let mut engine = soup(side).start(None, &options.notices)?.open(options)?.engine;
     engine.differing()?;
     let began = Instant::now();
-    engine.advance(&generations, &Budget::default())?;
+    engine.advance(&drawn.generation, &Budget::default())?;
     engine.differing()?;
     let headless = rate(&engine.setting().generation, began.elapsed());
-    Ok(Playing { frame, headless, windowed: rate(&generations, windowed), apart_from_drawing: rate(&reached, undrawn) })
+    Ok(Playing {
+        frame: drawn.median_frame,
+        headless,
+        windowed: rate(&drawn.generation, drawn.elapsed),
+        apart_from_drawing: rate(&undrawn.generation, undrawn.elapsed),
+    })
 }
 
-/// A process's resident bytes, and the processor time that it has used.
-fn usage(process: u32) -> Option<(u64, Duration)> {
-    let (mut system, process) = (System::new().ok()?, Pid::from_u32(process));
+struct ProcessUsage {
+    resident_bytes: u64,
+    cpu_time: Duration,
+}
+
+fn usage(process: u32) -> Option<ProcessUsage> {
+    let mut system = System::new().ok()?;
+    let process = Pid::from_u32(process);
     system.refresh_processes_specifics(
         ProcessesToUpdate::Some(&[process]),
         false,
         ProcessRefreshKind::nothing().with_memory().with_cpu(),
     );
-    system.process(process).map(|process| (process.memory(), Duration::from_millis(process.accumulated_cpu_time())))
+    let process = system.process(process)?;
+    Some(ProcessUsage {
+        resident_bytes: process.memory(),
+        cpu_time: Duration::from_millis(process.accumulated_cpu_time()),
+    })
 }
 
 /// Plays and draws on a 1024² soup with a history of `budget` bytes. Returns the strokes so far, the bytes of the
 /// history and those of the process, at even intervals.
 pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64, u64)>, EngineError> {
     const STROKES: u32 = 2000;
-    let (mut window, mut random) = (Unseen::new(1024, options, gpu)?, fastrand::Rng::with_seed(0));
+    let mut window = HeadlessWindow::new(1024, options, gpu)?;
+    let mut random = fastrand::Rng::with_seed(0);
     for command in [Command::SetHistoryBudget(budget), Command::SetSpeed(Speed::Fastest), Command::Play] {
         window.app.document().send(command);
     }
@@ -191,7 +229,7 @@ pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64
             readings.push((
                 strokes,
                 window.app.status().history_bytes,
-                usage(std::process::id()).map_or(0, |(bytes, _)| bytes),
+                usage(std::process::id()).map_or(0, |usage| usage.resident_bytes),
             ));
         }
     }
@@ -211,5 +249,8 @@ pub fn idling(time: Duration) -> std::io::Result<Option<f64>> {
     let open = window.try_wait()?.is_none();
     window.kill()?;
     window.wait()?;
-    Ok(before.zip(after).filter(|_| open).map(|((_, before), (_, after))| (after - before).div_duration_f64(time)))
+    match (before, after) {
+        (Some(before), Some(after)) if open => Ok(Some((after.cpu_time - before.cpu_time).div_duration_f64(time))),
+        _ => Ok(None),
+    }
 }

@@ -1,4 +1,7 @@
 //! Paints egui's output, the board included, onto a texture.
+//!
+//! egui sends each change to a texture only once. The compositor keeps a copy of those changes, so that it can give a
+//! new device every texture after the old device is lost.
 
 use egui::epaint::ImageDelta;
 use egui::{FullOutput, TextureId};
@@ -26,15 +29,22 @@ impl Compositor {
     /// Goes on with another device.
     pub(crate) fn move_to(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
         for (id, deltas) in std::mem::replace(self, Self::new(gpu, format)).uploads {
-            deltas.into_iter().for_each(|delta| self.upload(id, delta));
+            for delta in deltas {
+                self.upload(id, delta);
+            }
         }
     }
 
     fn upload(&mut self, id: TextureId, delta: ImageDelta) {
-        if let (gpu, Some(renderer), Ok(())) = (&self.gpu, &mut self.renderer, self.gpu.check()) {
+        let gpu = &self.gpu;
+        if gpu.check().is_ok()
+            && let Some(renderer) = &mut self.renderer
+        {
             let updated = gpu.guarded(|| renderer.update_texture(&gpu.device, &gpu.queue, id, &delta));
             // The device is replaced at the next frame, and the new one is given every texture.
-            updated.unwrap_or_else(|error| drop(gpu.fail(error)));
+            if let Err(error) = updated {
+                drop(gpu.fail(error));
+            }
         }
         let earlier = self.uploads.entry(id).or_default();
         if delta.is_whole() {
@@ -47,11 +57,15 @@ impl Compositor {
     pub(crate) fn take_textures(&mut self, output: &mut FullOutput) {
         // A frame may still draw with the textures that it frees.
         for id in std::mem::replace(&mut self.freed, output.textures_delta.free.drain().collect()) {
-            self.renderer.iter_mut().for_each(|renderer| renderer.free_texture(&id));
+            if let Some(renderer) = &mut self.renderer {
+                renderer.free_texture(&id);
+            }
             self.uploads.remove(&id);
         }
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
-            deltas.into_iter().for_each(|delta| self.upload(id, delta));
+            for delta in deltas {
+                self.upload(id, delta);
+            }
         }
     }
 

@@ -34,7 +34,8 @@ impl Graphics {
         &self,
         painter: &Painter,
         rect: Rect,
-        (picture, status): (Option<&Picture>, &DocumentStatus),
+        picture: Option<&Picture>,
+        status: &DocumentStatus,
         camera: &Camera,
         style: &Style,
     ) -> bool {
@@ -43,7 +44,8 @@ impl Graphics {
             return false;
         };
         let Some(cells) = &picture.cells else { return false };
-        let (setting, trails) = (&picture.setting, picture.trails.as_ref());
+        let setting = &picture.setting;
+        let trails = picture.trails.as_ref();
         self.scene(painter, rect, Scene { setting, cells, trails, camera, style, centre: [0.0; 2], density: 1.0 });
         true
     }

@@ -8,6 +8,7 @@ enum IconPart {
     Loop(&'static [f32]),
     /// A convex polygon.
     Solid(&'static [f32]),
+    /// A circle's outline: the x and y of its centre, and its radius.
     Ring(f32, f32, f32),
 }
 
@@ -95,7 +96,8 @@ impl Icon {
 
 /// Paints a button's background if it is `framed`, and returns the colour of what goes on it.
 fn background(ui: &Ui, rect: Rect, response: &Response, chosen: bool, framed: bool) -> Color32 {
-    let (widget, selection) = (ui.style().interact(response), ui.visuals().selection);
+    let widget = ui.style().interact(response);
+    let selection = ui.visuals().selection;
     if framed {
         let fill = if chosen { selection.bg_fill } else { widget.bg_fill };
         ui.painter().rect(rect, widget.corner_radius, fill, widget.bg_stroke, egui::StrokeKind::Inside);

@@ -1,6 +1,7 @@
 //! The pattern library: the classics that come with the program, and the user's folders, as a tree.
 //!
-//! Folders are listed on another thread. That then tries their files, and moves those that cannot be opened to the end.
+//! Folders are listed on another thread, which sends two listings. The first comes as soon as the names are known. The
+//! thread then tries to read the files, and the second listing has those that cannot be opened at the end.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,14 +15,16 @@ use glidefield_document::file_name;
 use glidefield_format::{self as format, Rules};
 use rustc_hash::FxHashSet;
 
-use super::thumbnails::PatternLocation;
+use crate::thumbnails::PatternLocation;
 
 /// The most entries of one folder and its subfolders that are looked at.
 const MOST_FILES: usize = 200_000;
 /// How deep folders are followed.
-const DEEPEST: usize = 32;
-/// The largest file that is tried, and the time for all of them.
-const TRIED: (u64, Duration) = (1 << 20, Duration::from_secs(10));
+const MAX_FOLDER_DEPTH: usize = 32;
+/// The largest file that is read to see whether it can be opened, in bytes.
+const LARGEST_CHECKED_FILE: u64 = 1 << 20;
+/// The time allowed for checking the files of one of the user's folders.
+const CHECKING_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct LibraryEntry {
@@ -30,6 +33,7 @@ pub(super) struct LibraryEntry {
     pub(crate) credit: String,
     pub about: String,
     pub origin: PatternLocation,
+    /// Whether the file was tried, and could not be opened.
     pub(crate) is_refused: bool,
 }
 
@@ -67,11 +71,16 @@ impl Folder {
         items.retain(|item| !item.file_name().as_encoded_bytes().starts_with(b"."));
         items.sort_by_cached_key(|item| file_name(&item.path()).to_lowercase());
         let mut folder = Self { path: path.to_owned(), ..Self::default() };
-        for (item, file) in items.iter().map(|item| (item, item.path())) {
-            if item.file_type().is_ok_and(|kind| kind.is_dir()) && within.components().count() < DEEPEST {
-                folder.folders.extend(Some(Self::list(&file, above, left)).filter(|inner| inner.count() > 0));
+        for item in &items {
+            let file = item.path();
+            if item.file_type().is_ok_and(|kind| kind.is_dir()) && within.components().count() < MAX_FOLDER_DEPTH {
+                let inner = Self::list(&file, above, left);
+                if inner.count() > 0 {
+                    folder.folders.push(inner);
+                }
             } else if is_pattern(&file) && file.is_file() {
-                let (name, credit) = (file_name(&file), within.display().to_string());
+                let name = file_name(&file);
+                let credit = within.display().to_string();
                 folder.entries.push(Arc::new(LibraryEntry {
                     name,
                     credit,
@@ -93,29 +102,38 @@ impl Folder {
     }
 
     /// Tries the files until the `deadline`, and puts last what cannot be opened.
-    fn sift(&mut self, rules: &Rules, deadline: Instant) {
+    fn check_files(&mut self, rules: &Rules, deadline: Instant) {
         for entry in self.entries.iter_mut().take_while(|_| Instant::now() < deadline) {
-            if let Some(Err(_)) = entry.origin.read(rules, TRIED.0) {
+            if let Some(Err(_)) = entry.origin.read(rules, LARGEST_CHECKED_FILE) {
                 Arc::make_mut(entry).is_refused = true;
             }
         }
-        self.folders.iter_mut().for_each(|folder| folder.sift(rules, deadline));
+        for folder in &mut self.folders {
+            folder.check_files(rules, deadline);
+        }
         self.entries.sort_by_key(|entry| entry.is_refused);
         self.folders.sort_by_cached_key(Self::is_refused);
     }
 
     fn each_entry<'a>(&'a self, visit: &mut impl FnMut(&'a Arc<LibraryEntry>)) {
-        self.entries.iter().for_each(&mut *visit);
-        self.folders.iter().for_each(|folder| folder.each_entry(visit));
+        for entry in &self.entries {
+            visit(entry);
+        }
+        for folder in &self.folders {
+            folder.each_entry(visit);
+        }
     }
 
-    /// Adds its row, and if it is open, those within it. One at the top is open unless it has been `toggled`.
-    fn unfold(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, LibraryRow)>) {
+    /// Adds the folder's row, and if the folder is open, the rows within it. A folder at the top of the tree is open
+    /// unless it has been `toggled`, and any other is shut unless it has.
+    fn add_rows(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, LibraryRow)>) {
         let is_open = (depth == 0) != toggled.contains(&self.path);
         let name = if self.path.as_os_str().is_empty() { "Classics".into() } else { file_name(&self.path) };
         rows.push((depth, LibraryRow::Folder { path: self.path.clone(), name, count: self.count(), is_open }));
         if is_open {
-            self.folders.iter().for_each(|folder| folder.unfold(depth + 1, toggled, rows));
+            for folder in &self.folders {
+                folder.add_rows(depth + 1, toggled, rows);
+            }
             rows.extend(self.entries.iter().map(|entry| (depth + 1, LibraryRow::Pattern(Arc::clone(entry)))));
         }
     }
@@ -138,6 +156,7 @@ pub(super) struct Library {
     /// The user's folders, and then the classics.
     folders: Vec<Folder>,
     listing: Option<Receiver<Vec<Folder>>>,
+    /// The folders that are not as they start: open at the top of the tree, and shut below it.
     toggled: FxHashSet<PathBuf>,
 }
 
@@ -152,21 +171,27 @@ impl Library {
     pub(crate) fn update(&mut self, paths: &[PathBuf], context: &Context) -> bool {
         if self.paths != paths {
             self.paths = paths.to_vec();
-            let (paths, rules, context, (results, listing)) =
-                (paths.to_vec(), self.rules.clone(), context.clone(), mpsc::channel());
+            let paths = paths.to_vec();
+            let rules = self.rules.clone();
+            let context = context.clone();
+            let (results, listing) = mpsc::channel();
             self.listing = Some(listing);
             std::thread::spawn(move || {
                 let list = |path: &PathBuf| Folder::list(path, path.parent().unwrap_or(path), &mut { MOST_FILES });
                 let mut folders: Vec<Folder> = paths.iter().map(list).collect();
                 let tell = |folders: Vec<Folder>| results.send(folders).map(|()| context.request_repaint());
                 if tell(folders.clone()).is_ok() {
-                    folders.iter_mut().for_each(|folder| folder.sift(&rules, Instant::now() + TRIED.1));
+                    for folder in &mut folders {
+                        folder.check_files(&rules, Instant::now() + CHECKING_TIME);
+                    }
                     drop(tell(folders));
                 }
             });
         }
-        let latest = self.listing.as_ref().and_then(|listing| listing.try_iter().last());
-        latest.map(|folders| drop(self.folders.splice(..self.folders.len() - 1, folders))).is_some()
+        let Some(folders) = self.listing.as_ref().and_then(|listing| listing.try_iter().last()) else { return false };
+        let classics = self.folders.len() - 1;
+        self.folders.splice(..classics, folders);
+        true
     }
 
     /// Opens a folder, or shuts it.
@@ -182,20 +207,29 @@ impl Library {
 
     /// The tree, with the depth of each row; or the patterns that mention a `query`, the best first.
     pub(crate) fn rows(&self, query: &str) -> Vec<(usize, LibraryRow)> {
-        let (mut rows, mut found) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut found = Vec::new();
         if query.trim().is_empty() {
-            self.folders.iter().for_each(|folder| folder.unfold(0, &self.toggled, &mut rows));
+            for folder in &self.folders {
+                folder.add_rows(0, &self.toggled, &mut rows);
+            }
             return rows;
         }
         let matches = |LibraryEntry { name, credit, about, .. }: &LibraryEntry| {
             mentions(&format!("{name} {credit} {about}"), query)
         };
-        self.folders
-            .iter()
-            .for_each(|folder| folder.each_entry(&mut |entry| found.extend(matches(entry).then_some(entry))));
+        for folder in &self.folders {
+            folder.each_entry(&mut |entry| {
+                if matches(entry) {
+                    found.push(entry);
+                }
+            });
+        }
         let start = query.trim().to_lowercase();
         found.sort_by_cached_key(|entry| {
-            let (name, is_file) = (entry.name.to_lowercase(), matches!(entry.origin, PatternLocation::File(_)));
+            let name = entry.name.to_lowercase();
+            let is_file = matches!(entry.origin, PatternLocation::File(_));
+            // False sorts first. So the best match can be opened, has exactly this name, and is a classic.
             (entry.is_refused, name != start, !mentions(&name, query), is_file, !name.starts_with(&start))
         });
         found.into_iter().map(|entry| (0, LibraryRow::Pattern(Arc::clone(entry)))).collect()

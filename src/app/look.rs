@@ -23,20 +23,73 @@ pub(super) fn install_fonts(context: &Context) {
     context.set_fonts(fonts);
 }
 
+/// The colours of the panels under one theme.
+struct PanelColours {
+    panel: Color32,
+    /// The ground of text fields and cards.
+    well: Color32,
+    /// A button at rest.
+    raised: Color32,
+    hover: Color32,
+    line: Color32,
+    text: Color32,
+    /// Text of less importance.
+    weak: Color32,
+    accent: Color32,
+    /// The ground of whatever is selected.
+    chosen: Color32,
+    error: Color32,
+}
+
+/// The colour that is written `0xRRGGBB`.
+fn hex(rgb: u32) -> Color32 {
+    let [_, red, green, blue] = rgb.to_be_bytes();
+    Color32::from_rgb(red, green, blue)
+}
+
+fn panel_colours(theme: Theme) -> PanelColours {
+    match theme {
+        Theme::Dark => PanelColours {
+            panel: hex(0x161c24),
+            well: hex(0x0e1319),
+            raised: hex(0x252e3a),
+            hover: hex(0x323e4e),
+            line: hex(0x2b3542),
+            text: hex(0xe4ebf2),
+            weak: hex(0x9aa8b8),
+            accent: hex(0x6fe0c8),
+            chosen: hex(0x1b4f4a),
+            error: hex(0xff8f88),
+        },
+        Theme::Light => PanelColours {
+            panel: hex(0xf2f4f6),
+            well: hex(0xffffff),
+            raised: hex(0xdfe4ea),
+            hover: hex(0xcfd7e0),
+            line: hex(0xccd3db),
+            text: hex(0x0c1620),
+            weak: hex(0x46535f),
+            accent: hex(0x04594f),
+            chosen: hex(0xb0e4da),
+            error: hex(0xb3261e),
+        },
+        Theme::ColourBlind => PanelColours {
+            panel: hex(0x16181e),
+            well: hex(0x0c0e12),
+            raised: hex(0x282c36),
+            hover: hex(0x373d4a),
+            line: hex(0x30353f),
+            text: hex(0xf0f0f0),
+            weak: hex(0xa8adb8),
+            accent: hex(0x8fd0f7),
+            chosen: hex(0x14486e),
+            error: hex(0xffb62e),
+        },
+    }
+}
+
 fn visuals(theme: Theme) -> Visuals {
-    let shades = match theme {
-        Theme::Dark => {
-            [0x161c24, 0x0e1319, 0x252e3a, 0x323e4e, 0x2b3542, 0xe4ebf2, 0x9aa8b8, 0x6fe0c8, 0x1b4f4a, 0xff8f88]
-        }
-        Theme::Light => {
-            [0xf2f4f6, 0xffffff, 0xdfe4ea, 0xcfd7e0, 0xccd3db, 0x0c1620, 0x46535f, 0x04594f, 0xb0e4da, 0xb3261e]
-        }
-        Theme::ColourBlind => {
-            [0x16181e, 0x0c0e12, 0x282c36, 0x373d4a, 0x30353f, 0xf0f0f0, 0xa8adb8, 0x8fd0f7, 0x14486e, 0xffb62e]
-        }
-    };
-    let [panel, well, raised, hover, line, text, weak, accent, chosen, error] =
-        shades.map(|hex: u32| Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8));
+    let PanelColours { panel, well, raised, hover, line, text, weak, accent, chosen, error } = panel_colours(theme);
     let mut visuals = if theme == Theme::Light { Visuals::light() } else { Visuals::dark() };
     let widgets = &mut visuals.widgets;
     for (widget, fill, outline) in [
@@ -46,9 +99,12 @@ fn visuals(theme: Theme) -> Visuals {
         (&mut widgets.active, hover, accent),
         (&mut widgets.open, hover, Color32::TRANSPARENT),
     ] {
-        (widget.bg_fill, widget.weak_bg_fill, widget.bg_stroke) = (fill, fill, Stroke::new(1.0, outline));
-        (widget.fg_stroke, widget.corner_radius, widget.expansion) =
-            (Stroke::new(1.3, text), CornerRadius::same(5), 0.0);
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
+        widget.bg_stroke = Stroke::new(1.0, outline);
+        widget.fg_stroke = Stroke::new(1.3, text);
+        widget.corner_radius = CornerRadius::same(5);
+        widget.expansion = 0.0;
     }
     let color = Color32::from_black_alpha(if visuals.dark_mode { 90 } else { 35 });
     let shadow = Shadow { offset: [0, 3], blur: 12, spread: 0, color };
@@ -88,9 +144,12 @@ pub(super) fn apply(context: &Context, theme: Theme) {
         .into();
         style.interaction.selectable_labels = false;
         let spacing = &mut style.spacing;
-        (spacing.item_spacing, spacing.button_padding, spacing.interact_size) =
-            (vec2(6.0, 6.0), vec2(9.0, 3.0), vec2(26.0, 24.0));
-        (spacing.slider_rail_height, spacing.tooltip_width, spacing.icon_width) = (5.0, 340.0, 16.0);
+        spacing.item_spacing = vec2(6.0, 6.0);
+        spacing.button_padding = vec2(9.0, 3.0);
+        spacing.interact_size = vec2(26.0, 24.0);
+        spacing.slider_rail_height = 5.0;
+        spacing.tooltip_width = 340.0;
+        spacing.icon_width = 16.0;
         spacing.scroll.dormant_handle_opacity = 0.5;
     });
 }
@@ -133,7 +192,7 @@ pub(super) fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
 /// What is wrong with what was typed.
 pub(super) fn complaint(ui: &mut Ui, text: impl ToString) {
     ui.add(
-        egui::Label::new(RichText::new(super::numbers::sentence(text)).size(12.5).color(ui.visuals().error_fg_color))
+        egui::Label::new(RichText::new(crate::numbers::sentence(text)).size(12.5).color(ui.visuals().error_fg_color))
             .wrap(),
     );
 }
@@ -160,13 +219,16 @@ pub(super) fn segments<T: Copy + PartialEq>(ui: &mut Ui, chosen: Option<T>, choi
         .collect();
     let padding = (ui.available_width() + 3.0 - widths.iter().sum::<f32>()) / choices.len() as f32 - 3.0;
     let row = ui.horizontal(|ui| {
-        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
-        let button = |(&(value, label), width): (&(T, &str), f32)| {
-            ui.add_sized([width + padding - 0.01, 26.0], egui::Button::new(label).selected(chosen == Some(value)))
-                .clicked()
-                .then_some(value)
-        };
-        choices.iter().zip(widths).map(button).fold(None, Option::or)
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 2.0;
+        let mut clicked = None;
+        for (&(value, label), width) in choices.iter().zip(widths) {
+            let button = egui::Button::new(label).selected(chosen == Some(value));
+            if ui.add_sized([width + padding - 0.01, 26.0], button).clicked() && clicked.is_none() {
+                clicked = Some(value);
+            }
+        }
+        clicked
     });
     row.inner
 }
@@ -198,7 +260,8 @@ pub(super) fn list_height(ui: &Ui, wanted: f32) -> f32 {
     wanted.min(ui.ctx().content_rect().height() - 260.0).max(80.0)
 }
 
-/// How many rows down the arrow keys go, which a field with the keyboard would otherwise take to move the focus.
+/// Consumes the up, down and page keys, and returns how many rows down a list they go. Left alone, they would move the
+/// focus away from `field`. Returns 0 if another control has the focus.
 pub(super) fn arrows(ui: &Ui, field: egui::Id) -> isize {
     if ui.memory(|memory| memory.focused().is_some_and(|focused| focused != field)) {
         return 0;
@@ -218,9 +281,12 @@ pub(super) fn take_focus(ui: &Ui, wanted: &mut bool, field: egui::Id, text: &str
     if !*wanted {
         return;
     }
-    // It does not hold while a new dialog is laid out unseen, nor in the frame after one has closed.
+    // The focus does not hold while a new dialog is laid out unseen, nor in the frame after one has closed. In those
+    // frames it stays wanted.
     *wanted = ui.is_sizing_pass() || !ui.memory(|memory| memory.is_above_modal_layer(ui.layer_id()));
-    wanted.then(|| ui.ctx().request_repaint());
+    if *wanted {
+        ui.ctx().request_repaint();
+    }
     ui.memory_mut(|memory| memory.request_focus(field));
     let mut state = egui::text_edit::TextEditState::default();
     let [start, end] = [0, text.chars().count()].map(egui::text::CCursor::new);

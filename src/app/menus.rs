@@ -3,8 +3,9 @@
 use egui::{Align, Button, Layout, RichText, Ui};
 use glidefield_document::{PatternSource, file_name};
 
-use super::icons::Icon;
-use super::{Action, Scope};
+use crate::action::Action;
+use crate::icons::Icon;
+use crate::scope::Scope;
 
 /// Each menu's groups of actions.
 #[rustfmt::skip]
@@ -29,7 +30,8 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
 
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     egui::MenuBar::new().ui(ui, |ui| {
-        (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (9.0, 2.0);
+        ui.spacing_mut().button_padding.x = 9.0;
+        ui.spacing_mut().item_spacing.x = 2.0;
         ui.set_min_height(28.0);
         for (title, groups) in MENUS {
             ui.menu_button(title, |ui| {
@@ -54,7 +56,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
 
 fn menu(scope: &mut Scope<'_>, ui: &mut Ui, groups: &[&[Action]]) {
     ui.set_min_width(250.0);
-    (ui.spacing_mut().item_spacing.y, ui.spacing_mut().button_padding.x) = (0.0, 8.0);
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ui.spacing_mut().button_padding.x = 8.0;
     for (at, group) in groups.iter().enumerate() {
         if at > 0 {
             ui.add(egui::Separator::default().spacing(9.0));

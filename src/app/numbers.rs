@@ -26,7 +26,8 @@ pub(super) fn rate(value: f64) -> String {
     let thousands = (value.max(1.0).log10() / 3.0) as usize;
     let Some(name) = names.get(thousands) else { return format!("{value:.2e}") };
     let value = value / 1000f64.powi(thousands as i32);
-    format!("{value:.*}{name}", usize::from(value < 99.95 && (thousands > 0 || value < 9.95)))
+    let has_decimal = value < 99.95 && (thousands > 0 || value < 9.95);
+    format!("{value:.*}{name}", usize::from(has_decimal))
 }
 
 pub(super) fn mebibytes(bytes: u64) -> String {
@@ -98,11 +99,8 @@ pub(super) fn parse_place(text: &str) -> Result<BigPoint, String> {
 
 /// `text` with a capital first, unless it starts with a file's name.
 pub(super) fn capitalised(mut text: String) -> String {
-    if text
-        .split(' ')
-        .next()
-        .is_some_and(|word| !word.is_empty() && word.bytes().all(|letter| letter.is_ascii_lowercase()))
-    {
+    let first_word = text.split(' ').next().unwrap_or_default();
+    if !first_word.is_empty() && first_word.bytes().all(|letter| letter.is_ascii_lowercase()) {
         text[..1].make_ascii_uppercase();
     }
     text

@@ -9,20 +9,22 @@ use glidefield_document::{Command, DocumentStatus, Findings, PatternSource, Reco
 use glidefield_model::{BigPoint, Rule};
 use glidefield_render::{Sprite, Style};
 
-use super::canvas::Tool;
-use super::dialogs::{Dialog, FilePurpose};
-use super::graphics::Graphics;
-use super::icons::Icon;
-use super::settings::Settings;
-use super::tab::TabId;
-use super::{Action, look};
+use crate::action::Action;
+use crate::file_browser::Chooser;
+use crate::file_purpose::FilePurpose;
+use crate::graphics::Graphics;
+use crate::icons::Icon;
+use crate::look;
+use crate::settings::Settings;
+use crate::tab_id::TabId;
+use crate::tool::Tool;
 
 /// Something that drops the board, and so waits for an answer if it has unsaved changes.
 pub(super) enum Intent {
     /// A command that opens another board.
     Open(Box<Command>),
     CloseTab,
-    /// The tabs that have a lower number than this have been asked about.
+    /// Quitting asks about each unsaved tab in turn. Tabs with a lower id than this have been asked about already.
     Quit(TabId),
 }
 
@@ -32,11 +34,15 @@ pub(super) enum Request {
     Command(Box<Command>),
     /// Folds the board along a line.
     Fold(glidefield_format::Fold),
-    Dialog(Box<Dialog>),
+    /// Opens the built-in file dialog in place of the system's.
+    BuiltInChooser(Box<Chooser>),
+    /// Opens the dialog that lists the finds of the search in this folder.
+    ListFinds(PathBuf),
+    /// Asks the user for a file or a folder.
     Choose(FilePurpose),
-    /// Asks about unsaved changes first.
+    /// Carries out an intent, but first asks about any unsaved changes that it would drop.
     Guard(Intent),
-    /// Drops them.
+    /// Carries out an intent, and drops any unsaved changes.
     Proceed(Intent),
     /// Sets what to do once the next save has succeeded.
     AfterSave(Option<Intent>),
@@ -73,6 +79,14 @@ impl From<Command> for Request {
     }
 }
 
+/// What the window shows of a script while it runs.
+#[derive(Clone)]
+pub(super) struct ScriptStatus {
+    pub name: String,
+    pub message: String,
+}
+
+/// The state of the window for one frame, and the requests that have been left in that frame.
 pub(super) struct Scope<'a> {
     pub context: &'a Context,
     pub status: &'a DocumentStatus,
@@ -87,14 +101,16 @@ pub(super) struct Scope<'a> {
     pub(crate) following: bool,
     pub(crate) exploring: bool,
     pub searching: bool,
-    /// How many tabs there are, and whether two are shown.
+    /// How many tabs there are.
     pub tabs: usize,
+    /// Whether two tabs are shown side by side.
     pub split: bool,
-    /// What Identify last found, and the line of it that is shown on the board.
+    /// What Identify last found.
     pub(crate) findings: Option<Arc<Findings>>,
+    /// The line of the census in `findings` whose objects are marked on the board.
     pub(crate) shown_sort: Option<usize>,
     /// The name of the script that is running, and its latest message.
-    pub script: Option<(String, String)>,
+    pub script: Option<ScriptStatus>,
     pub(crate) requests: Vec<Request>,
 }
 
@@ -116,8 +132,10 @@ impl Scope<'_> {
     pub(crate) fn is_enabled(&self, action: Action) -> bool {
         use Action::*;
         let status = self.status;
+        if self.script.is_some() && !action.leaves_boards_alone() {
+            return false;
+        }
         match action {
-            _ if self.script.is_some() && !action.only_looks() => false,
             PickTool | PreviousState | NextState => status.setting.rule.states() > 2,
             History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),
@@ -150,7 +168,7 @@ impl Scope<'_> {
             Action::Exponential => self.status.speed == Speed::Exponential,
             Action::Explore => self.exploring,
             Action::Search => self.searching,
-            _ => Tool::ALL[self.tool as usize].2 == action,
+            _ => self.tool.action() == action,
         }
     }
 

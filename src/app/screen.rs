@@ -7,12 +7,19 @@ use glidefield_device::{self as device, DeviceError, Gpu, Submission};
 use wgpu::CurrentSurfaceTexture as Acquired;
 use winit::window::Window;
 
-use super::vsync::Vsync;
+use crate::vsync::Vsync;
 
 /// Frames after which a surface is known to work: more than any swapchain can hand out before one is really shown.
-const PROVEN: u32 = 8;
-/// A surface is given up once it has refused this many frames in a row, over this long.
-const PATIENCE: (u32, Duration) = (3, Duration::from_secs(3));
+const FRAMES_TO_PROVE: u32 = 8;
+/// A surface is given up once it has refused this many frames in a row, over more than [`GIVE_UP_AFTER`].
+const GIVE_UP_REFUSALS: u32 = 3;
+const GIVE_UP_AFTER: Duration = Duration::from_secs(3);
+
+/// A run of frames that the surface has refused.
+struct RefusedFrames {
+    count: u32,
+    since: Instant,
+}
 
 pub(super) struct Screen {
     surface: wgpu::Surface<'static>,
@@ -27,14 +34,14 @@ pub(super) struct Screen {
     pub(crate) has_worked: bool,
     /// The last frame, until it is known to have been drawn.
     last_frame: Option<Submission>,
-    /// The frames in a row that have been refused, and when the first was.
-    refusals: Option<(u32, Instant)>,
+    /// The frames that have been refused since one was last shown.
+    refusals: Option<RefusedFrames>,
     vsync: Vsync,
 }
 
 impl Screen {
-    /// Opens the first adapter, from the one at `first`, that makes a swapchain for `window`. On a laptop with two GPUs,
-    /// one may claim the surface and then refuse it. Why each was passed over is added to `refusals`.
+    /// Opens the first adapter, from the one at `first`, that makes a swapchain for `window`. On a laptop with two
+    /// GPUs, one may claim the surface and then refuse it. Why each was passed over is added to `refusals`.
     pub(crate) fn open(
         instance: &wgpu::Instance,
         window: &Arc<Window>,
@@ -63,8 +70,18 @@ impl Screen {
         let format = plain.into_iter().find(|format| formats.contains(format));
         let format = format.ok_or("it has no 8-bit colour format for this display")?;
         let gpu = Gpu::on(adapter, true).map_err(|error| error.to_string())?;
-        let (size, frames, has_worked, last_frame, refusals, vsync) = Default::default();
-        let mut screen = Self { surface, gpu, format, place, size, frames, has_worked, last_frame, refusals, vsync };
+        let mut screen = Self {
+            surface,
+            gpu,
+            format,
+            place,
+            size: None,
+            frames: 0,
+            has_worked: false,
+            last_frame: None,
+            refusals: None,
+            vsync: Vsync::default(),
+        };
         let size: [u32; 2] = window.inner_size().into();
         screen.configure(window, size.map(|side| side.max(1))).map_err(|error| error.to_string())?;
         Ok(screen)
@@ -79,7 +96,7 @@ impl Screen {
 
     /// Whether frames are known to have reached the display.
     pub(crate) fn is_proven(&self) -> bool {
-        self.frames >= PROVEN
+        self.frames >= FRAMES_TO_PROVE
     }
 
     /// Whether the last frame is still on its way. If it was dropped, the device has failed.
@@ -129,15 +146,16 @@ impl Screen {
             // Some systems hold back the frames of a hidden window.
             Acquired::Timeout if self.has_worked || self.is_proven() => return Ok(false),
             refusal => {
-                self.size = self.size.filter(|_| matches!(refusal, Acquired::Timeout));
-                let (count, since) = self.refusals.get_or_insert((0, Instant::now()));
-                *count += 1;
-                let hopeless = *count >= PATIENCE.0 && since.elapsed() > PATIENCE.1;
-                return if hopeless {
-                    Err(DeviceError::Invalid(format!("no frame could be shown: {refusal:?}")))
-                } else {
-                    Ok(false)
-                };
+                if !matches!(refusal, Acquired::Timeout) {
+                    // The next frame configures the surface again.
+                    self.size = None;
+                }
+                let refused = self.refusals.get_or_insert(RefusedFrames { count: 0, since: Instant::now() });
+                refused.count += 1;
+                if refused.count >= GIVE_UP_REFUSALS && refused.since.elapsed() > GIVE_UP_AFTER {
+                    return Err(DeviceError::Invalid(format!("no frame could be shown: {refusal:?}")));
+                }
+                return Ok(false);
             }
         };
         // The frame is presented in any case: wgpu cannot discard one on a lost device, and then panics over it.
@@ -147,13 +165,15 @@ impl Screen {
             std::thread::sleep(self.vsync.delay(Instant::now()));
         }
         window.pre_present_notify();
-        let (began, texture) = (Instant::now(), frame.texture.clone());
+        let began = Instant::now();
+        let texture = frame.texture.clone();
         self.gpu.queue.present(frame);
         self.vsync.note(began, Instant::now());
         // If that failed, wgpu's queue still holds the image, and the swapchain could not be given up.
         self.gpu.check().inspect_err(|_| texture.destroy())?;
         self.last_frame = Some(painted?);
-        (self.frames, self.refusals) = (self.frames.saturating_add(1), None);
+        self.frames = self.frames.saturating_add(1);
+        self.refusals = None;
         Ok(true)
     }
 }

@@ -1,5 +1,12 @@
-//! A script that runs in the window. It works on copies of the tabs' boards, on a thread of its own, and hands them back
-//! whenever it updates the display, asks a question, or ends. So nothing that it does can hold the window up.
+//! A script that runs in the window. Nothing that it does can hold the window up.
+//!
+//! Python is a child process. A [`ScriptRunner`], on a thread of its own, serves its requests from copies of the tabs'
+//! boards, which Golly calls layers. The runner hands the boards back whenever the script updates the display, asks a
+//! question, or ends. It reaches the window by sending a [`Note`], and `workspace::scripting` acts on each.
+//!
+//! Updates of the display are throttled in two ways. The next one waits until the documents have taken in the last,
+//! which an [`UpdateGuard`] shows. It also waits for several times as long as the last took to prepare. An update that
+//! comes too early is owed, and is made at a later request.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -16,15 +23,20 @@ use glidefield_process::notices::Notices;
 use glidefield_script::{Child, Outlook, ScriptError, ScriptLayer, ScriptReply, ScriptRequest, Session};
 use rustc_hash::FxHashMap;
 
-use super::tab::TabId;
+use crate::tab_id::TabId;
 
-/// The least time between two updates of the display, and that as a multiple of what one takes.
-const REST: (Duration, u32) = (Duration::from_millis(16), 8);
+/// The least time between two updates of the display.
+const MIN_UPDATE_INTERVAL: Duration = Duration::from_millis(16);
+/// After an update, the next waits for at least this many times as long as that one took to prepare.
+const UPDATE_BACKOFF: u32 = 8;
 /// A script numbers its own layers from here, clear of the numbers of tabs.
-const FIRST_OWN: u64 = 1 << 40;
+const FIRST_SCRIPT_LAYER_KEY: u64 = 1 << 40;
+
+/// The most characters of a script's status line that are kept.
+const LONGEST_MESSAGE: usize = 1000;
 
 /// A tab as a script first finds it.
-pub(super) struct Original {
+pub(super) struct TabSnapshot {
     pub id: TabId,
     pub name: String,
     pub path: Option<PathBuf>,
@@ -35,10 +47,30 @@ pub(super) struct Original {
 /// A layer, with whatever has changed since it was last shown.
 pub(super) struct LayerUpdate {
     pub key: u64,
-    /// The board, and whether it is another one altogether.
-    pub board: Option<(Pattern, bool)>,
+    pub board: Option<ChangedBoard>,
     pub selection: Option<Bounds>,
     pub(crate) outlook: Option<Outlook>,
+}
+
+/// A board that a script has changed.
+pub(super) struct ChangedBoard {
+    pub pattern: Pattern,
+    /// Whether it is another board altogether, and not an edit of the old one.
+    pub is_new: bool,
+}
+
+/// The tab that shows one of a script's layers.
+#[derive(Clone, Copy)]
+pub(super) struct LayerTab {
+    pub id: TabId,
+    pub opened_by_script: bool,
+}
+
+/// A script's line in the status bar.
+#[derive(Default)]
+pub(super) struct StatusMessage {
+    pub text: String,
+    pub is_error: bool,
 }
 
 /// Alive for as long as an update is on its way to the display.
@@ -53,12 +85,13 @@ pub(super) struct ScriptQuestion {
     pub text: String,
     pub answer: String,
     pub(crate) can_cancel: bool,
-    /// To drop it cancels.
+    /// Where the answer goes. Dropping it unused cancels the question.
     pub reply: Sender<String>,
 }
 
 /// What a script's thread tells the window.
 pub(super) enum Note {
+    /// Asks for a copy of a tab's board.
     Fetch(TabId, Sender<Result<Pattern, String>>),
     /// The layers, and the place of the current one.
     Show(Vec<LayerUpdate>, usize, UpdateGuard),
@@ -77,19 +110,18 @@ pub(super) enum Note {
 /// What both threads look at.
 #[derive(Default)]
 pub(super) struct Shared {
-    /// The script's line in the status bar, and whether it is an error.
-    pub message: (String, bool),
+    pub message: StatusMessage,
     /// The keys and clicks that wait for it, while it wants them.
     pub events: Option<VecDeque<String>>,
     pub pointer: Option<BigPoint>,
 }
 
-/// Dropping it stops the script.
+/// The window's handle on a running script. Dropping it stops the script.
 pub(super) struct Script {
     pub name: String,
     pub notes: Receiver<Note>,
-    /// The tab of each layer that has been shown, and whether the script opened it.
-    pub tabs: FxHashMap<u64, (TabId, bool)>,
+    /// The tab of each layer that has been shown, by the layer's key.
+    pub tabs: FxHashMap<u64, LayerTab>,
     /// Where the clipboard's text goes, once the system has handed it over.
     pub clipboard: Option<Sender<String>>,
     shared: Arc<Mutex<Shared>>,
@@ -98,14 +130,17 @@ pub(super) struct Script {
     thread: Option<JoinHandle<()>>,
 }
 
-/// The way to the window.
+/// Sends notes to the window, and wakes it to read them.
 #[derive(Clone)]
-struct Post(Sender<Note>, egui::Context);
+struct NoteSender {
+    sender: Sender<Note>,
+    context: egui::Context,
+}
 
-impl Post {
+impl NoteSender {
     fn send(&self, note: Note) {
-        drop(self.0.send(note));
-        self.1.request_repaint();
+        drop(self.sender.send(note));
+        self.context.request_repaint();
     }
 
     fn ask<T>(&self, note: impl FnOnce(Sender<T>) -> Note) -> Option<T> {
@@ -123,44 +158,47 @@ impl Script {
     /// Starts the script in `file`, with a layer for each of the `tabs`, on the `current` one.
     pub(crate) fn start(
         file: &Path,
-        tabs: Vec<Original>,
+        tabs: Vec<TabSnapshot>,
         current: usize,
         setup: &Setup,
         context: &egui::Context,
     ) -> Result<Self, ScriptError> {
         let child = Child::start(file, &["window".into(), "".into()])?;
-        let ((sender, notes), kill) = (mpsc::channel(), Box::new(child.killer()?));
-        let (post, shared, cancel) =
-            (Post(sender, context.clone()), Arc::<Mutex<Shared>>::default(), Cancel::default());
+        let (sender, notes) = mpsc::channel();
+        let kill = Box::new(child.killer()?);
+        let post = NoteSender { sender, context: context.clone() };
+        let shared = Arc::<Mutex<Shared>>::default();
+        let cancel = Cancel::default();
         let teller = post.clone();
         let notices = Notices::to(move |sentence| teller.send(Note::Notice(sentence.into())));
         let options = Options { notices, ..setup.engine.clone() };
-        let ids = tabs.iter().map(|tab| (tab.id, (tab.id, false))).collect();
+        let ids = tabs.iter().map(|tab| (tab.id, LayerTab { id: tab.id, opened_by_script: false })).collect();
         let seen = tabs.iter().map(|tab| (tab.id, (tab.name.clone(), tab.outlook.clone()))).collect();
-        let files = tabs
-            .iter()
-            .filter_map(|tab| tab.path.as_deref())
-            .chain([file])
-            .fold(Files::new(setup.rules.clone(), options.notices.clone()), Files::beside);
-        let layer = |Original { id, name, path, selection, outlook }| {
+        let mut files = Files::new(setup.rules.clone(), options.notices.clone());
+        for path in tabs.iter().filter_map(|tab| tab.path.as_deref()).chain([file]) {
+            files = files.beside(path);
+        }
+        let layer = |TabSnapshot { id, name, path, selection, outlook }| {
             let post = post.clone();
             let fetch = move || {
                 post.ask(|reply| Note::Fetch(id, reply)).ok_or(ScriptError::Interrupted)?.map_err(ScriptError::Failed)
             };
             let mut layer = ScriptLayer::new(name, &options, fetch);
-            (layer.id, layer.path, layer.selection, layer.outlook) = (Some(id), path, selection, outlook);
+            layer.id = Some(id);
+            layer.path = path;
+            layer.selection = selection;
+            layer.outlook = outlook;
             layer
         };
         let session = Session::new(tabs.into_iter().map(layer).collect(), current, files, options.clone());
-        let (display, failure, copied) = (Display { seen, ..Display::default() }, None, None);
         let runner = ScriptRunner {
             session,
             post,
             shared: Arc::clone(&shared),
             cancel: cancel.clone(),
-            display,
-            failure,
-            copied,
+            display: Display { seen, ..Display::default() },
+            failure: None,
+            copied: None,
         };
         let thread = Some(std::thread::spawn(move || runner.run(&child)));
         Ok(Self { name: file_name(file), notes, tabs: ids, clipboard: None, shared, cancel, kill, thread })
@@ -185,7 +223,7 @@ impl Script {
 impl Drop for Script {
     fn drop(&mut self) {
         self.stop();
-        // The thread may be waiting for an answer to one of these.
+        // The thread may be waiting for the answer to a note. Dropping the queued notes ends that wait.
         self.notes = mpsc::channel().1;
         drop(self.thread.take().map(JoinHandle::join));
     }
@@ -196,16 +234,19 @@ impl Drop for Script {
 struct Display {
     /// The name and the view of each layer.
     seen: FxHashMap<u64, (String, Outlook)>,
+    /// A counter from which the layers that the script creates get their keys.
     made: u64,
-    /// Whether an update has been put off, the earliest time for the next, and the guard of the last.
+    /// Whether an update was asked for, and has been put off.
     is_owed: bool,
+    /// The earliest time for the next update.
     due: Option<Instant>,
+    /// The guard of the last update, which is alive until the documents have taken that update in.
     update_guard: Weak<()>,
 }
 
 struct ScriptRunner {
     session: Session,
-    post: Post,
+    post: NoteSender,
     shared: Arc<Mutex<Shared>>,
     cancel: Cancel,
     display: Display,
@@ -219,6 +260,7 @@ impl ScriptRunner {
         let served =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| child.serve(|request| self.serve(request))));
         let cut_short = match served {
+            // A script that the user has stopped has not failed, however it ended.
             _ if self.cancel.is_cancelled() => None,
             Ok(Ok(Ok(_))) => None,
             Ok(Ok(Err(status))) => Some(format!("Python ended in the middle of the script ({status}).")),
@@ -233,69 +275,80 @@ impl ScriptRunner {
     }
 
     fn serve(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
-        let (&ScriptRequest { numbers, text, .. }, is_set) =
-            (request, request.numbers.first().is_some_and(|&flag| flag != 0));
+        let &ScriptRequest { numbers, text, .. } = request;
+        // Several requests carry a flag as their first number.
+        let is_set = numbers.first().is_some_and(|&flag| flag != 0);
         if self.cancel.is_cancelled() {
             return Err(ScriptError::Interrupted);
         }
         match request.name {
             "update" | "idle" => self.update(request.name == "update")?,
             "show" => {
-                lock(&self.shared).message = (text.chars().take(1000).collect(), is_set);
-                self.post.1.request_repaint_after(REST.0);
+                lock(&self.shared).message =
+                    StatusMessage { text: text.chars().take(LONGEST_MESSAGE).collect(), is_error: is_set };
+                self.post.context.request_repaint_after(MIN_UPDATE_INTERVAL);
             }
-            "ask" => {
-                self.show()?;
-                let mut texts = text.split('\0').map(str::to_owned);
-                let [kind, title, text, answer] = std::array::from_fn(|_| texts.next().unwrap_or_default());
-                let answer = self
-                    .post
-                    .ask(|reply| Note::Ask(ScriptQuestion { kind, title, text, answer, can_cancel: is_set, reply }));
-                self.copied = None;
-                return Ok(ScriptReply {
-                    numbers: vec![answer.is_some().into()],
-                    bytes: answer.unwrap_or_default().into(),
-                });
-            }
-            "event" => {
-                self.update(false)?;
-                let mut shared = lock(&self.shared);
-                shared.events = is_set.then(|| shared.events.take().unwrap_or_default());
-                let event = shared.events.as_mut().and_then(VecDeque::pop_front);
-                self.copied.take_if(|_| event.is_some());
-                return Ok(event.unwrap_or_default().into());
-            }
-            "doevent" => {
-                self.show()?;
-                let Outlook { centre, zoom, viewport, .. } =
-                    self.post.ask(|reply| Note::Event(text.into(), reply)).ok_or(ScriptError::Interrupted)?;
-                let layer = self.session.layer();
-                layer.outlook = Outlook { centre, zoom, viewport, step: layer.outlook.step.clone() };
-                self.display.seen.extend(layer.id.map(|id| (id, (layer.name.clone(), layer.outlook.clone()))));
-            }
+            "ask" => return self.ask_user(text, is_set),
+            "event" => return self.next_event(is_set),
+            "doevent" => self.pass_event(text)?,
             "pointer" => {
-                return Ok(lock(&self.shared)
-                    .pointer
-                    .as_ref()
-                    .map(|at| format!("{} {}", at.x, at.y))
-                    .unwrap_or_default()
-                    .into());
+                let shared = lock(&self.shared);
+                let place = shared.pointer.as_ref().map(|cell| format!("{} {}", cell.x, cell.y));
+                return Ok(place.unwrap_or_default().into());
             }
             "getclipboard" => {
-                return Ok(self
-                    .copied
-                    .clone()
-                    .or_else(|| self.post.ask(Note::ReadClipboard))
-                    .unwrap_or_default()
-                    .into());
+                let clipboard = self.copied.clone().or_else(|| self.post.ask(Note::ReadClipboard));
+                return Ok(clipboard.unwrap_or_default().into());
             }
-            "setclipboard" => self.post.send(Note::Copy(self.copied.insert(text.into()).clone())),
+            "setclipboard" => {
+                self.copied = Some(text.into());
+                self.post.send(Note::Copy(text.into()));
+            }
             "cursor" => self.post.send(Note::Cursor(text.into())),
             "option" if !numbers.is_empty() => self.post.send(Note::Option(text.into(), is_set)),
             "failed" => self.failure = Some(text.into()),
             _ => return self.session.serve(request, &mut || !self.cancel.is_cancelled()),
         }
         Ok(ScriptReply::default())
+    }
+
+    /// Shows a question, and waits for the answer. `fields` has its kind, title, text and first answer, parted by NULs.
+    fn ask_user(&mut self, fields: &str, can_cancel: bool) -> Result<ScriptReply, ScriptError> {
+        self.show()?;
+        let mut fields = fields.split('\0').map(str::to_owned);
+        let [kind, title, text, answer] = std::array::from_fn(|_| fields.next().unwrap_or_default());
+        let answer = self.post.ask(|reply| Note::Ask(ScriptQuestion { kind, title, text, answer, can_cancel, reply }));
+        self.copied = None;
+        Ok(ScriptReply { numbers: vec![answer.is_some().into()], bytes: answer.unwrap_or_default().into() })
+    }
+
+    /// Replies with the oldest key or click that waits, if any. The window queues them only while they are `wanted`.
+    fn next_event(&mut self, wanted: bool) -> Result<ScriptReply, ScriptError> {
+        self.update(false)?;
+        let mut shared = lock(&self.shared);
+        let event = if wanted {
+            shared.events.get_or_insert_default().pop_front()
+        } else {
+            shared.events = None;
+            None
+        };
+        if event.is_some() {
+            self.copied = None;
+        }
+        Ok(event.unwrap_or_default().into())
+    }
+
+    /// Has the window act on `event`, and gives the current layer the view that results.
+    fn pass_event(&mut self, event: &str) -> Result<(), ScriptError> {
+        self.show()?;
+        let Outlook { centre, zoom, viewport, .. } =
+            self.post.ask(|reply| Note::Event(event.into(), reply)).ok_or(ScriptError::Interrupted)?;
+        let layer = self.session.layer();
+        layer.outlook = Outlook { centre, zoom, viewport, step: layer.outlook.step.clone() };
+        if let Some(id) = layer.id {
+            self.display.seen.insert(id, (layer.name.clone(), layer.outlook.clone()));
+        }
+        Ok(())
     }
 
     /// Shows the layers if that is `wanted` or owed, unless the display is still busy with the last time.
@@ -306,28 +359,37 @@ impl ScriptRunner {
         if *is_owed && is_free { self.show() } else { Ok(()) }
     }
 
+    /// Sends the window every layer, each with whatever has changed since it was last sent.
     fn show(&mut self) -> Result<(), ScriptError> {
-        let (began, display, mut all) = (Instant::now(), &mut self.display, Vec::new());
+        let began = Instant::now();
+        let display = &mut self.display;
+        let mut all = Vec::new();
         for layer in &mut self.session.layers {
             display.made += 1;
-            let key = *layer.id.get_or_insert(FIRST_OWN + display.made);
+            let key = *layer.id.get_or_insert(FIRST_SCRIPT_LAYER_KEY + display.made);
             let (name, outlook) = display.seen.insert(key, (layer.name.clone(), layer.outlook.clone())).unzip();
             if name.as_ref() != Some(&layer.name) && layer.path.is_none() {
                 layer.rename()?;
             }
-            let board = layer.is_changed.then(|| layer.pattern()).transpose()?.map(|mut pattern| {
+            let mut board = None;
+            if layer.is_changed {
+                let mut pattern = layer.pattern()?;
                 pattern.setting.rule = pattern.setting.rule.recoloured(&layer.colours);
-                pattern.name = pattern.name.or_else(|| layer.is_replaced.then(|| layer.name.clone()));
-                (pattern, layer.is_replaced)
-            });
-            (layer.is_changed, layer.is_replaced) = (false, false);
+                if pattern.name.is_none() && layer.is_replaced {
+                    pattern.name = Some(layer.name.clone());
+                }
+                board = Some(ChangedBoard { pattern, is_new: layer.is_replaced });
+            }
+            layer.is_changed = false;
+            layer.is_replaced = false;
             let outlook = Some(layer.outlook.clone()).filter(|own| Some(own) != outlook.as_ref());
             all.push(LayerUpdate { key, board, selection: layer.selection.clone(), outlook });
         }
         display.seen.retain(|key, _| all.iter().any(|shown| shown.key == *key));
         let update_guard = UpdateGuard::default();
-        (display.is_owed, display.update_guard) = (false, Arc::downgrade(&update_guard));
-        display.due = Some(Instant::now() + REST.0.max(REST.1 * began.elapsed()));
+        display.is_owed = false;
+        display.update_guard = Arc::downgrade(&update_guard);
+        display.due = Some(Instant::now() + MIN_UPDATE_INTERVAL.max(UPDATE_BACKOFF * began.elapsed()));
         self.post.send(Note::Show(all, self.session.current, update_guard));
         Ok(())
     }

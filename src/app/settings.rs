@@ -1,4 +1,6 @@
 //! What the window remembers from one run to the next.
+//!
+//! A settings file that cannot be understood is never overwritten: it is set aside, or else settings are not kept.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -41,8 +43,9 @@ pub(super) struct Settings {
     pub(crate) minimap: bool,
     pub graph: bool,
     pub(crate) side_panel: bool,
-    /// Whether the live future is shown, and how many generations ahead.
+    /// Whether the forecast, which the window calls the live future, is shown.
     pub future: bool,
+    /// How many generations ahead the forecast looks.
     pub(crate) ahead: u32,
     /// A picture file, or the name of a built-in picture.
     pub sprite: Option<PathBuf>,
@@ -50,7 +53,7 @@ pub(super) struct Settings {
     /// The share of live cells in a random fill.
     pub density: f64,
     pub(crate) history_mib: u32,
-    /// In points.
+    /// The window's size when it was last closed, in points.
     pub window: Option<[u32; 2]>,
     pub system_dialogs: bool,
     pub(crate) recent: Vec<PathBuf>,
@@ -113,7 +116,7 @@ impl Settings {
 /// The settings file, and what it holds.
 pub(super) struct SettingsFile {
     path: Option<PathBuf>,
-    /// What was last read, written, or failed to be.
+    /// The settings that were last read, or that a write was last tried with.
     stored: Settings,
     is_failing: bool,
 }
@@ -127,15 +130,20 @@ impl SettingsFile {
             Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => Err(error.to_string()),
             _ => Ok(Settings::default()),
         };
-        let notice = read.as_ref().err().zip(path.clone()).map(|(cause, file)| match set_aside(&file) {
-            Ok(aside) => {
-                format!("The settings could not be read ({cause}), and were set aside as {}.", aside.display())
-            }
-            Err(_) => {
-                path = None;
-                format!("{} could not be read ({cause}), so settings will not be kept.", file.display())
-            }
-        });
+        let mut notice = None;
+        if let Err(cause) = &read
+            && let Some(file) = path.clone()
+        {
+            notice = Some(match set_aside(&file) {
+                Ok(aside) => {
+                    format!("The settings could not be read ({cause}), and were set aside as {}.", aside.display())
+                }
+                Err(_) => {
+                    path = None;
+                    format!("{} could not be read ({cause}), so settings will not be kept.", file.display())
+                }
+            });
+        }
         let settings = read.unwrap_or_default();
         (Self { path, stored: settings.clone(), is_failing: false }, settings, notice)
     }

@@ -49,7 +49,8 @@ fn with_fold(
         Some(Puzzle::Fold(_)) => work(board, fold_after(board.stage())),
         _ => board.execute(plain()),
     };
-    Command::Call(Call::new(decide).0.in_place_of(&model))
+    let (call, _) = Call::new(decide);
+    Command::Call(call.in_place_of(&model))
 }
 
 fn make(board: &mut CallAccess<'_>, fold: Fold) -> Result<(), DocumentError> {
@@ -78,8 +79,10 @@ pub(super) struct Sheet {
     clock: Clock,
     /// What it spells, once all its folds are made.
     pub letters: Option<String>,
-    /// The era and generation that were last read, and the answer until it has come.
-    read: (u64, BigUint),
+    /// The era and generation of the board that was last read as letters.
+    read_era: u64,
+    read_generation: BigUint,
+    /// The answer to that reading, until it has come.
     reply: Option<CallReply<Option<String>>>,
 }
 
@@ -88,13 +91,16 @@ impl Sheet {
         self.clock.due().is_some()
     }
 
-    /// What `command` means for this board.
+    /// Translates `command` for a sheet, on which Step and Play make folds. On any other board it is unchanged.
     pub(crate) fn interpret(&mut self, command: Command, status: &DocumentStatus) -> Command {
         let stops =
             matches!(command.kind(), Kind::Moves | Kind::Opens) || matches!(command, Command::Pause | Command::Stop);
-        let (was_playing, clock) = (self.clock.due().take_if(|_| stops).is_some(), self.clock.clone());
+        let was_playing = self.clock.due().take_if(|_| stops).is_some();
+        let clock = self.clock.clone();
+        if !matches!(status.about.puzzle, Some(Puzzle::Fold(_))) {
+            return command;
+        }
         match command {
-            _ if !matches!(status.about.puzzle, Some(Puzzle::Fold(_))) => command,
             Command::Step => with_fold(|| Command::Step, step),
             Command::Stride { forward: true } => with_fold(|| Command::Stride { forward: true }, step),
             Command::GoTo(generation) if generation > status.setting.generation => {
@@ -116,8 +122,13 @@ impl Sheet {
 
     /// Makes a fold that is due, and reads a sheet that has none left.
     pub(crate) fn update(&mut self, document: &Document, status: &DocumentStatus, context: &egui::Context) {
-        let is_legible = status.stage > 0 && next_fold(status).is_none() && status.census.differing < MOST_READ.into();
-        let (mut due, clock) = (self.clock.due(), self.clock.clone());
+        self.fold_if_due(document, status, context);
+        self.update_letters(document, status);
+    }
+
+    fn fold_if_due(&self, document: &Document, status: &DocumentStatus, context: &egui::Context) {
+        let mut due = self.clock.due();
+        let clock = self.clock.clone();
         *due = due.filter(|_| next_fold(status).is_some());
         if due.is_some_and(|due| due <= Instant::now()) {
             *due = Some(Instant::now() + FOLD_TIME);
@@ -126,11 +137,20 @@ impl Sheet {
                 move |board, fold| fold.map_or(Ok(()), |fold| make(board, fold)).inspect_err(|_| *clock.due() = None),
             ));
         }
-        due.inspect(|due| context.request_repaint_after(due.saturating_duration_since(Instant::now())));
-        drop(due);
+        if let Some(due) = *due {
+            context.request_repaint_after(due.saturating_duration_since(Instant::now()));
+        }
+    }
+
+    /// Asks the document to read the dots as letters once every fold is made, and takes in its answer.
+    fn update_letters(&mut self, document: &Document, status: &DocumentStatus) {
+        let is_legible = status.stage > 0 && next_fold(status).is_none() && status.census.differing < MOST_READ.into();
 
         if !is_legible {
-            (self.letters, self.read, self.reply) = Default::default();
+            self.letters = None;
+            self.read_era = 0;
+            self.read_generation = BigUint::ZERO;
+            self.reply = None;
         } else if let Some(reply) = self.reply.take() {
             match reply.try_recv() {
                 Err(TryRecvError::Empty) => self.reply = Some(reply),
@@ -139,10 +159,11 @@ impl Sheet {
                 }
             }
         }
-        let board = (status.era, status.setting.generation.clone());
-        if is_legible && self.reply.is_none() && self.read != board {
+        let is_read = self.read_era == status.era && self.read_generation == status.setting.generation;
+        if is_legible && self.reply.is_none() && !is_read {
             self.reply = Some(document.call(|board| Ok(read_letters(&*board.pattern()?.body.cells()?))));
-            self.read = board;
+            self.read_era = status.era;
+            self.read_generation = status.setting.generation.clone();
         }
     }
 }

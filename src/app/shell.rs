@@ -1,4 +1,8 @@
 //! The system's window and its event loop. A frame is drawn only when input or the document asks for one.
+//!
+//! The window outlives its GPU device. Each frame starts by checking the device, and replaces the [`Screen`] if it has
+//! failed. The same adapter is asked for several times, since its driver may be resetting. An adapter is passed over
+//! for the next if its screens fail before they are known to work. Only when no adapter is left does the window close.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,16 +17,21 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
 use winit::window::{Icon, Window, WindowId};
 
-use super::screen::Screen;
-use super::{App, AppError, Compositor, Folders, Launch, WindowHost};
+use crate::action::Action;
+use crate::compositor::Compositor;
+use crate::error::AppError;
+use crate::launch::Launch;
+use crate::screen::Screen;
+use crate::settings::Folders;
+use crate::workspace::{App, WindowHost};
 
 /// A device that is lost again within this time is not replaced until it has passed.
-const RETRY: Duration = Duration::from_secs(2);
+const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// How often an adapter that has worked is asked for again, while its driver resets, before the next one is.
 const RETRIES: u32 = 5;
 
-/// The time between looks at a frame that is being drawn.
-const LOOK: Duration = Duration::from_millis(100);
+/// The time between checks on a frame that is being drawn.
+const FRAME_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The size of a new window, in points.
 const USUAL_SIZE: [u32; 2] = [1280, 720];
@@ -68,25 +77,30 @@ struct Shell {
 /// The search for a new screen.
 #[derive(Default)]
 struct ScreenRecovery {
-    /// The place of the adapter to start from, and how many more times it is asked before the next will do.
+    /// The index of the adapter to start from.
     first: usize,
+    /// How many more times that adapter is asked before a later one is accepted.
     tries: u32,
     faults: Vec<String>,
     /// The screens in a row that have failed before they were known to work.
     unproven: u32,
-    /// The place of the adapter that last did.
+    /// The index of the adapter whose screen was last known to work.
     worked: Option<usize>,
 }
 
 impl ScreenRecovery {
     fn begin(&mut self, old: &Screen, failure: &DeviceError) {
         self.unproven = if old.is_proven() { 0 } else { self.unproven + 1 };
-        self.worked = old.is_proven().then_some(old.place).or(self.worked);
+        if old.is_proven() {
+            self.worked = Some(old.place);
+        }
         if self.unproven > 1 || (self.unproven == 1 && matches!(failure, DeviceError::Invalid(_))) {
             let faults = vec![format!("{} cannot show the window ({failure})", old.gpu.name())];
             *self = Self { first: old.place + 1, faults, ..Self::default() };
         } else {
-            (self.first, self.tries, self.faults) = (old.place, RETRIES, vec![failure.to_string()]);
+            self.first = old.place;
+            self.tries = RETRIES;
+            self.faults = vec![failure.to_string()];
         }
     }
 }
@@ -112,7 +126,9 @@ fn icon() -> Option<Icon> {
 /// The `wanted` size, or if the `screen` is smaller, what it leaves beside a title bar and a task bar.
 fn fitted(wanted: [u32; 2], screen: Option<[u32; 2]>) -> [u32; 2] {
     let Some(screen) = screen.filter(|screen| !screen.contains(&0)) else { return wanted };
-    [0, 1].map(|axis| if wanted[axis] > screen[axis] { screen[axis] * [98, 90][axis] / 100 } else { wanted[axis] })
+    const USABLE_PERCENT: [u32; 2] = [98, 90];
+    [0, 1]
+        .map(|axis| if wanted[axis] > screen[axis] { screen[axis] * USABLE_PERCENT[axis] / 100 } else { wanted[axis] })
 }
 
 fn no_screen(refusals: &[String]) -> AppError {
@@ -136,9 +152,12 @@ impl Open {
         let mut refusals = Vec::new();
         let screen = Screen::open(&instance, &window, 0, &mut refusals)?.ok_or_else(|| no_screen(&refusals))?;
 
-        let (context, waker) = (egui::Context::default(), proxy.clone());
+        let context = egui::Context::default();
+        let waker = proxy.clone();
         context.set_request_repaint_callback(move |request| {
-            drop(Instant::now().checked_add(request.delay).map(|at| waker.send_event(ShellEvent::RepaintAt(at))));
+            if let Some(at) = Instant::now().checked_add(request.delay) {
+                drop(waker.send_event(ShellEvent::RepaintAt(at)));
+            }
         });
         let longest = screen.gpu.device.limits().max_texture_dimension_2d as usize;
         let density = Some(window.scale_factor() as f32);
@@ -152,7 +171,7 @@ impl Open {
         };
         let mut app = App::new(&context, launch, host);
         if !refusals.is_empty() {
-            app.tell_of_device(&refusals, &screen.gpu);
+            app.report_device_change(&refusals, &screen.gpu);
         }
         let screen_size = window.current_monitor().or_else(|| window.primary_monitor()).map(|monitor| monitor.size());
         let room = screen_size.map(|size| size.to_logical::<u32>(window.scale_factor()).into());
@@ -160,29 +179,42 @@ impl Open {
         let _ = window.request_inner_size(LogicalSize::new(width, height));
         window.set_visible(true);
         let compositor = Compositor::new(&screen.gpu, screen.format);
-        let (info, searched, search) = Default::default();
-        Ok(Self { app, input, info, compositor, screen: Some(screen), searched, search, instance, window })
+        Ok(Self {
+            app,
+            input,
+            info: egui::ViewportInfo::default(),
+            compositor,
+            screen: Some(screen),
+            searched: None,
+            search: ScreenRecovery::default(),
+            instance,
+            window,
+        })
     }
 
     /// Replaces a device that has failed: on the same adapter while that may recover, and otherwise on the next.
-    fn mend(&mut self) -> Result<(), AppError> {
+    fn replace_failed_device(&mut self) -> Result<(), AppError> {
         if let Some(failure) = self.screen.as_ref().and_then(|screen| screen.gpu.check().err()) {
             // A window has one surface at a time.
-            self.screen.iter().for_each(|old| self.search.begin(old, &failure));
-            self.screen.take().into_iter().for_each(Screen::close);
+            if let Some(old) = self.screen.take() {
+                self.search.begin(&old, &failure);
+                old.close();
+            }
         }
         let ScreenRecovery { first, tries, faults, worked, .. } = &mut self.search;
-        if self.screen.is_some() || (*tries > 0 && self.searched.is_some_and(|last| last.elapsed() < RETRY)) {
+        if self.screen.is_some() || (*tries > 0 && self.searched.is_some_and(|last| last.elapsed() < RETRY_INTERVAL)) {
             return Ok(());
         }
-        let (known, last_try) = (faults.len(), *tries <= 1);
-        (self.searched, *tries) = (Some(Instant::now()), tries.saturating_sub(1));
+        let known = faults.len();
+        let last_try = *tries <= 1;
+        self.searched = Some(Instant::now());
+        *tries = tries.saturating_sub(1);
         match Screen::open(&self.instance, &self.window, *first, faults) {
             Ok(Some(mut screen)) if last_try || screen.place == *first => {
                 screen.has_worked = *worked == Some(screen.place);
                 self.compositor.move_to(&screen.gpu, screen.format);
                 self.app.replace_device(&screen.gpu, screen.format);
-                self.app.tell_of_device(faults, &screen.gpu);
+                self.app.report_device_change(faults, &screen.gpu);
                 self.screen = Some(screen);
             }
             _ if last_try => return Err(no_screen(faults)),
@@ -194,12 +226,13 @@ impl Open {
     /// Sees to it that an idle window is not left with a frame that was dropped. Returns when to look again.
     fn watch_last_frame(&mut self) -> Option<Instant> {
         let drawing = self.screen.as_mut()?.is_drawing().inspect_err(|_| self.window.request_redraw());
-        (drawing == Ok(true)).then(|| Instant::now() + LOOK)
+        if drawing == Ok(true) { Some(Instant::now() + FRAME_POLL_INTERVAL) } else { None }
     }
 
     fn redraw(&mut self) -> Result<(), AppError> {
-        let (context, size): (_, [u32; 2]) = (self.input.egui_ctx().clone(), self.window.inner_size().into());
-        self.mend()?;
+        let context = self.input.egui_ctx().clone();
+        let size: [u32; 2] = self.window.inner_size().into();
+        self.replace_failed_device()?;
         egui_winit::update_viewport_info(&mut self.info, &context, &self.window, false);
         let mut input = self.input.take_egui_input(&self.window);
         // egui takes a click to be where the pointer ends the frame, so on a slow display what follows one must wait.
@@ -240,7 +273,10 @@ impl Open {
 impl ApplicationHandler<ShellEvent> for Shell {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         match self.launch.take().map(|launch| Open::new(events, launch, &self.proxy)) {
-            Some(Ok(open)) => (self.open, self.repaint) = (Some(open), Some(Instant::now())),
+            Some(Ok(open)) => {
+                self.open = Some(open);
+                self.repaint = Some(Instant::now());
+            }
             Some(Err(error)) => {
                 self.failure = Some(error);
                 events.exit();
@@ -270,9 +306,10 @@ impl ApplicationHandler<ShellEvent> for Shell {
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(open) = &mut self.open else { return };
         match event {
-            WindowEvent::RedrawRequested => self.failure = self.failure.take().or_else(|| open.redraw().err()),
+            WindowEvent::RedrawRequested if self.failure.is_some() => {}
+            WindowEvent::RedrawRequested => self.failure = open.redraw().err(),
             WindowEvent::CloseRequested => {
-                open.app.perform(super::Action::Quit);
+                open.app.perform(Action::Quit);
                 open.window.request_redraw();
             }
             WindowEvent::Destroyed => events.exit(),
@@ -298,6 +335,8 @@ impl ApplicationHandler<ShellEvent> for Shell {
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The clipboard and the surface must go before the connection to the display does.
         let screen = self.open.take().and_then(|mut open| open.screen.take());
-        screen.into_iter().for_each(Screen::close);
+        if let Some(screen) = screen {
+            screen.close();
+        }
     }
 }

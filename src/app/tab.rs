@@ -7,15 +7,13 @@ use glidefield_document::{Command, Document, DocumentStatus, Event, Kind, Select
 use glidefield_model::Bounds;
 use glidefield_render::{Camera, Colouring, Style};
 
-use super::canvas::{Canvas, Following};
-use super::settings::Settings;
-use super::sheet::Sheet;
+use crate::canvas::{Canvas, Following};
+use crate::settings::Settings;
+use crate::sheet::Sheet;
+use crate::tab_id::TabId;
 
 /// A pattern that is more cells across than this starts at a higher speed.
-const SMALL: u32 = 200;
-
-/// Tabs are numbered as they are opened, and stand in that order.
-pub(super) type TabId = u64;
+const SMALL_PATTERN_SIDE: u32 = 200;
 
 pub(super) struct Tab {
     pub id: TabId,
@@ -25,13 +23,13 @@ pub(super) struct Tab {
     pub sheet: Sheet,
     pub colouring: Colouring,
     pub true_colours: bool,
-    /// Whether the board that is being opened is the opening one, which is shown close enough to watch.
-    pub(crate) showing_off: bool,
+    /// Whether the board that is being opened is the demonstration at start-up, which is shown close enough to watch.
+    pub(crate) is_opening_demo: bool,
     /// Whether the user has set the speed. Until then it suits the size of each pattern.
     speed_chosen: bool,
     /// Events that need an answer, and came while another tab was in use.
     pub(crate) questions: VecDeque<Event>,
-    /// Its part of the memory for undo, in MiB.
+    /// This tab's share of the memory for undo, in MiB.
     pub(crate) history_mib: u32,
     /// Whether the script that is running has changed the board.
     pub(crate) is_scripted: bool,
@@ -39,22 +37,19 @@ pub(super) struct Tab {
 
 impl Tab {
     pub(crate) fn new(id: TabId, document: Document) -> Self {
-        let (status, canvas) = (document.status(), Canvas::new(egui::Rect::ZERO, 1.0, Camera::default()));
-        let (sheet, colouring, true_colours, showing_off, speed_chosen, questions, history_mib, is_scripted) =
-            Default::default();
         Self {
             id,
+            status: document.status(),
             document,
-            status,
-            canvas,
-            sheet,
-            colouring,
-            true_colours,
-            showing_off,
-            speed_chosen,
-            questions,
-            history_mib,
-            is_scripted,
+            canvas: Canvas::new(egui::Rect::ZERO, 1.0, Camera::default()),
+            sheet: Sheet::default(),
+            colouring: Colouring::default(),
+            true_colours: false,
+            is_opening_demo: false,
+            speed_chosen: false,
+            questions: VecDeque::new(),
+            history_mib: 0,
+            is_scripted: false,
         }
     }
 
@@ -93,7 +88,9 @@ impl Tab {
 
     /// Stops taking pictures, because the tab has gone out of sight.
     pub(crate) fn hide(&mut self) {
-        self.canvas.hide().into_iter().chain([Command::Rest]).for_each(|command| self.document.send(command));
+        for command in self.canvas.hide().into_iter().chain([Command::Rest]) {
+            self.document.send(command);
+        }
     }
 
     /// Whether there is nothing in it that the user has opened or made.
@@ -103,14 +100,15 @@ impl Tab {
     }
 
     /// Acts on an event that concerns only this tab, and returns any other.
-    pub(crate) fn hear(&mut self, event: Event) -> Option<Event> {
+    pub(crate) fn handle_event(&mut self, event: Event) -> Option<Event> {
         match &event {
             Event::Opened { area, .. } => self.opened(area.clone()),
             Event::Reshaped(area) => self.canvas.fit(area.clone()),
             Event::Lifted(clip) => self.canvas.carry(Arc::clone(clip)),
             Event::Cluster { area, .. } => self.canvas.fit(Some(area.clone())),
             Event::Identified(findings) => {
-                (self.canvas.findings, self.canvas.sighting) = (Some(Arc::clone(findings)), None)
+                self.canvas.findings = Some(Arc::clone(findings));
+                self.canvas.sighting = None;
             }
             Event::Ship(Some((drift, _))) => {
                 self.canvas.lock_on(drift.clone());
@@ -119,7 +117,10 @@ impl Tab {
             Event::Ship(None) => self.canvas.following = Following::Pattern,
             _ => {}
         }
-        (!matches!(event, Event::Reshaped(_) | Event::Lifted(_))).then_some(event)
+        if matches!(event, Event::Reshaped(_) | Event::Lifted(_)) {
+            return None;
+        }
+        Some(event)
     }
 
     /// Shows a board that has just been opened, of which `area` is worth seeing.
@@ -127,13 +128,16 @@ impl Tab {
         self.document.send(Command::SetStepSize(StepSize::default()));
         self.speed_chosen &= self.status.speed != Speed::Exponential;
         if !self.speed_chosen {
-            let large = area.as_ref().is_some_and(|area| area.width > SMALL.into() || area.height > SMALL.into());
+            let large = area
+                .as_ref()
+                .is_some_and(|area| area.width > SMALL_PATTERN_SIDE.into() || area.height > SMALL_PATTERN_SIDE.into());
             self.document.send(Command::SetSpeed(if large { Speed::Rate(30) } else { Speed::default() }));
         }
-        (self.true_colours, self.sheet) = Default::default();
+        self.true_colours = false;
+        self.sheet = Sheet::default();
         self.canvas.forget_board();
         match area {
-            Some(area) if std::mem::take(&mut self.showing_off) => self.canvas.close_in_on(&area),
+            Some(area) if std::mem::take(&mut self.is_opening_demo) => self.canvas.close_in_on(&area),
             area => self.canvas.fit(area),
         }
     }

@@ -16,7 +16,7 @@ use glidefield_render::{Camera, Palette, Raster, Theme};
 use glidefield_search::Find;
 use rustc_hash::FxHashMap;
 
-use super::look;
+use crate::look;
 
 /// A larger file gets no thumbnail, since it would have to be read whole.
 const LARGEST_PICTURED: u64 = 4 << 20;
@@ -35,12 +35,8 @@ pub(super) enum PatternLocation {
 impl PatternLocation {
     pub(crate) fn of_pattern(pattern: &Pattern) -> Self {
         // A pattern that cannot be written gets the picture of none.
-        Self::Text(
-            format::to_rle(pattern)
-                .inspect_err(|error| log::debug!("no thumbnail: {error}"))
-                .unwrap_or_default()
-                .into(),
-        )
+        let rle = format::to_rle(pattern).inspect_err(|error| log::debug!("no thumbnail: {error}"));
+        Self::Text(rle.unwrap_or_default().into())
     }
 
     /// The object of a find if its code shows it, or else its `soup`.
@@ -69,7 +65,7 @@ impl PatternLocation {
         };
         match read {
             Err(error) if error.members().is_some() => None,
-            read => Some(read.map(|loaded| loaded.pattern).map_err(super::numbers::sentence)),
+            read => Some(read.map(|loaded| loaded.pattern).map_err(crate::numbers::sentence)),
         }
     }
 }
@@ -91,8 +87,8 @@ pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
 enum Thumbnail {
     /// It is being made, or there can be none.
     Blank,
-    /// A picture, and whether it has colours of its own.
-    Picture(TextureHandle, bool),
+    /// A picture with no colours of its own is white, and is tinted when it is drawn.
+    Picture { texture: TextureHandle, has_colours: bool },
     /// Why the pattern cannot be opened.
     Refusal(String),
 }
@@ -108,16 +104,18 @@ impl Thumbnails {
     pub(crate) const LINE: f32 = 46.0;
 
     pub(crate) fn new(context: &Context, rules: Rules) -> Self {
-        let ((results, made), (requests, wanted), context) =
-            (mpsc::channel(), mpsc::channel::<PatternLocation>(), context.clone());
+        let (results, made) = mpsc::channel();
+        let (requests, wanted) = mpsc::channel::<PatternLocation>();
+        let context = context.clone();
         std::thread::spawn(move || {
             // The latest request is served first: the rows of earlier ones may have scrolled away.
             let mut pending = Vec::new();
             while let Some(origin) = pending.pop().or_else(|| wanted.recv().ok()) {
                 let made = match origin.read(&rules, LARGEST_PICTURED).map(|read| read.map(thumbnail)) {
-                    Some(Ok(Some(raster))) => {
-                        Thumbnail::Picture(texture_of(&raster, &context), !raster.colours.is_empty())
-                    }
+                    Some(Ok(Some(raster))) => Thumbnail::Picture {
+                        texture: texture_of(&raster, &context),
+                        has_colours: !raster.colours.is_empty(),
+                    },
                     Some(Err(cause)) => Thumbnail::Refusal(cause),
                     _ => Thumbnail::Blank,
                 };
@@ -157,11 +155,11 @@ impl Thumbnails {
             drop(self.requests.send(origin.clone()));
             Thumbnail::Blank
         });
-        let coloured = matches!(thumbnail, Thumbnail::Picture(_, true));
+        let coloured = matches!(thumbnail, Thumbnail::Picture { has_colours: true, .. });
         let palette = Palette::new(if coloured { Theme::Dark } else { theme }, &Default::default());
         ui.painter().rect_filled(frame, 5.0, look::colour(palette.dead));
         let texture = match thumbnail {
-            Thumbnail::Picture(texture, _) => texture,
+            Thumbnail::Picture { texture, .. } => texture,
             Thumbnail::Refusal(cause) => return Some(cause.clone()),
             Thumbnail::Blank => return None,
         };
@@ -177,13 +175,16 @@ impl Thumbnails {
     }
 }
 
+/// Draws a pattern small. A quadtree is sampled through HashLife, so its cells are never listed one by one.
 fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Option<Raster> {
     if let Body::Flat(cells) = &body {
         return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL, &rule));
     }
-    let (mut camera, viewport) = (Camera::default(), [THUMBNAIL as f64 * 0.7; 2]);
+    let mut camera = Camera::default();
+    let viewport = [THUMBNAIL as f64 * 0.7; 2];
     camera.fit(&body.bounds()?, viewport, 4.0);
-    let (view, inks) = (camera.view(viewport, 0.0), rule.colours());
+    let view = camera.view(viewport, 0.0);
+    let inks = rule.colours();
     let mut engine =
         engine::open(&Pattern::new(Setting { rule, ..Setting::default() }, body), &Options::on(EngineKind::HashLife))
             .ok()?;

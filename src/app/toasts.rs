@@ -4,18 +4,26 @@ use std::time::{Duration, Instant};
 
 use egui::{Align2, Area, Id, Label, Rect, Ui, vec2};
 
-use super::icons::Icon;
-use super::{look, numbers};
+use crate::icons::Icon;
+use crate::{look, numbers};
 
 const MOST_SHOWN: usize = 3;
-/// A message may quote a line of any length.
+/// The most characters of a message that are shown. A message may quote a line of any length.
 const LONGEST: usize = 400;
+/// A longer message stays longer, by this much.
+const READING_MS_PER_BYTE: u64 = 60;
+
+#[derive(Clone, Copy, PartialEq)]
+enum ToastKind {
+    Notice,
+    Error,
+    /// Says why an action did nothing. It looks like an error, but goes at the user's next action.
+    Refusal,
+}
 
 struct Toast {
     text: String,
-    error: bool,
-    /// Whether it goes at the user's next action.
-    fleeting: bool,
+    kind: ToastKind,
     until: Instant,
 }
 
@@ -24,27 +32,28 @@ pub(super) struct Toasts(Vec<Toast>);
 
 impl Toasts {
     pub(crate) fn notice(&mut self, text: impl ToString) {
-        self.add(text.to_string(), false, false);
+        self.add(text.to_string(), ToastKind::Notice);
     }
 
     pub(crate) fn error(&mut self, error: impl ToString) {
-        self.add(numbers::sentence(error), true, false);
+        self.add(numbers::sentence(error), ToastKind::Error);
     }
 
     /// Says why an action did nothing.
     pub(crate) fn refusal(&mut self, reason: impl ToString) {
-        self.add(numbers::sentence(reason), true, true);
+        self.add(numbers::sentence(reason), ToastKind::Refusal);
     }
 
     pub(crate) fn clear_refusals(&mut self) {
-        self.0.retain(|toast| !toast.fleeting);
+        self.0.retain(|toast| toast.kind != ToastKind::Refusal);
     }
 
-    fn add(&mut self, text: String, error: bool, fleeting: bool) {
+    fn add(&mut self, text: String, kind: ToastKind) {
         let text: String = text.chars().take(LONGEST).collect();
-        let reading = Duration::from_millis(if error && !fleeting { 20_000 } else { 2000 } + 60 * text.len() as u64);
+        let least_ms = if kind == ToastKind::Error { 20_000 } else { 2000 };
+        let reading = Duration::from_millis(least_ms + READING_MS_PER_BYTE * text.len() as u64);
         self.0.retain(|toast| toast.text != text);
-        self.0.push(Toast { text, error, fleeting, until: Instant::now() + reading });
+        self.0.push(Toast { text, kind, until: Instant::now() + reading });
         self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
     }
 
@@ -53,7 +62,7 @@ impl Toasts {
     }
 
     pub(crate) fn clear_errors(&mut self) {
-        self.0.retain(|toast| !toast.error);
+        self.0.retain(|toast| toast.kind == ToastKind::Notice);
     }
 
     /// Shows the messages at the foot of `over`.
@@ -65,7 +74,11 @@ impl Toasts {
         area.anchor(Align2::CENTER_BOTTOM, vec2(0.0, -14.0)).show(ui.ctx(), |ui| {
             ui.set_max_width((over.width() - 140.0).clamp(240.0, 560.0));
             self.0.retain(|toast| {
-                let colour = if toast.error { ui.visuals().error_fg_color } else { ui.visuals().text_color() };
+                let colour = if toast.kind != ToastKind::Notice {
+                    ui.visuals().error_fg_color
+                } else {
+                    ui.visuals().text_color()
+                };
                 let frame = look::floating(ui).inner_margin(egui::Margin { left: 12, right: 4, top: 4, bottom: 4 });
                 let row = |ui: &mut Ui| {
                     let text = ui.painter().layout(

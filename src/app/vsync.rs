@@ -31,9 +31,13 @@ impl Vsync {
 
     /// How long a frame that is ready `now` should wait.
     pub(crate) fn delay(&self, now: Instant) -> Duration {
-        let since = self.refreshed.map(|refreshed| now - refreshed).filter(|&since| since < TRUSTED * self.period);
-        let into_period = since.map(|since| Duration::from_nanos((since.as_nanos() % self.period.as_nanos()) as u64));
-        into_period.map_or(Duration::ZERO, |into| self.period.saturating_sub(into + LEAD))
+        let Some(refreshed) = self.refreshed else { return Duration::ZERO };
+        let since = now - refreshed;
+        if since >= TRUSTED * self.period {
+            return Duration::ZERO;
+        }
+        let into_period = Duration::from_nanos((since.as_nanos() % self.period.as_nanos()) as u64);
+        self.period.saturating_sub(into_period + LEAD)
     }
 
     /// Notes when a call of `present` began and returned.

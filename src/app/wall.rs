@@ -1,4 +1,6 @@
-//! The rule explorer, shown in place of the board.
+//! The rule explorer's view, shown in place of the board: a wall of small boards, each under its own rule.
+//!
+//! `explorer` makes the rules and steps the boards. All of that runs on other threads, so a frame never waits for it.
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -13,10 +15,11 @@ use glidefield_engine::{Cancel, EngineError};
 use glidefield_model::Rule;
 use glidefield_render::Theme;
 
-use super::icons::Icon;
-use super::panels::rule_name;
-use super::{Request, Scope, background, look};
 use crate::explorer::{self, Behaviour, Brood, Wall};
+use crate::icons::Icon;
+use crate::rule_name::rule_name;
+use crate::scope::{Request, Scope};
+use crate::{background, look};
 
 const BOARDS: usize = 64;
 const GENERATION_TIME: Duration = Duration::from_millis(50);
@@ -47,7 +50,8 @@ impl RulePreviews {
     fn update(&mut self, context: &egui::Context, theme: Theme) -> Result<(), EngineError> {
         let in_view = std::mem::take(&mut self.in_view);
         if let Some((wall, pictures)) = self.stepping.as_ref().and_then(|it| it.try_recv().ok()).transpose()? {
-            (self.wall, self.stepping) = (Some(wall), None);
+            self.wall = Some(wall);
+            self.stepping = None;
             for (board, picture) in pictures {
                 match &mut self.textures[board] {
                     Some(texture) => texture.set(picture, TextureOptions::LINEAR),
@@ -59,9 +63,13 @@ impl RulePreviews {
             // A slow display shows fewer generations, and not slower ones.
             self.generation += (self.stepped.elapsed().div_duration_f32(GENERATION_TIME) as u32).clamp(1, 4);
             if self.generation > LOOP {
-                (self.wall, self.generation) = (None, 0);
+                self.wall = None;
+                self.generation = 0;
             }
-            let (wall, rules, seed, generation) = (self.wall.take(), self.rules.clone(), self.seed, self.generation);
+            let wall = self.wall.take();
+            let rules = self.rules.clone();
+            let seed = self.seed;
+            let generation = self.generation;
             self.stepped = Instant::now();
             self.stepping = Some(background::start(context, move || {
                 let mut wall = wall.unwrap_or_else(|| Wall::new(rules.iter().map(|(rule, _)| rule), seed));
@@ -99,11 +107,14 @@ impl WallView {
 
     /// Starts to classify the rules of a brood. The `old` previews stay in view meanwhile.
     fn of(brood: Brood, old: Option<RulePreviews>, context: &egui::Context) -> Self {
-        let (rules, seed, cancel) = (brood.rules(BOARDS, fastrand::u64(..)), fastrand::u64(..), Cancel::default());
+        let rules = brood.rules(BOARDS, fastrand::u64(..));
+        let seed = fastrand::u64(..);
+        let cancel = Cancel::default();
         let cancelled = cancel.clone();
         let pending = background::start(context, move || {
             let rules = explorer::classify(rules, seed, &cancelled)?;
-            let (textures, stepped) = (vec![None; rules.len()], Instant::now());
+            let textures = vec![None; rules.len()];
+            let stepped = Instant::now();
             Ok(RulePreviews {
                 rules,
                 seed,
@@ -120,7 +131,8 @@ impl WallView {
 
     fn update(&mut self, scope: &Scope<'_>) -> Result<(), EngineError> {
         if let Some(previews) = self.pending.as_ref().and_then(|pending| pending.try_recv().ok()).transpose()? {
-            (self.previews, self.pending) = (Some(previews), None);
+            self.previews = Some(previews);
+            self.pending = None;
         }
         self.previews.as_mut().map_or(Ok(()), |previews| previews.update(scope.context, scope.style.theme))
     }
@@ -132,17 +144,23 @@ impl WallView {
             return false;
         }
         ui.ctx().request_repaint_after(GENERATION_TIME);
-        let (mut brood, mut adopted, mut closed) = (None, None, false);
-        egui::Panel::top("broods")
-            .frame(look::panel(ui, 14, 10))
-            .show(ui, |ui| (brood, closed) = self.show_heading(scope, ui));
+        let mut brood = None;
+        let mut adopted = None;
+        let mut closed = false;
+        egui::Panel::top("broods").frame(look::panel(ui, 14, 10)).show(ui, |ui| {
+            closed = show_title(ui);
+            brood = self.show_choices(scope, ui);
+        });
         egui::Panel::bottom("adoption").frame(look::panel(ui, 14, 9)).show(ui, |ui| {
             ui.allocate_ui_with_layout(vec2(ui.available_width(), 26.0), Layout::right_to_left(Align::Center), |ui| {
                 let Some(rule) = &self.chosen else {
-                    return drop(ui.weak("Click a board to adopt its rule, or to breed from it."));
+                    ui.weak("Click a board to adopt its rule, or to breed from it.");
+                    return;
                 };
                 let adopt = ui.add(look::primary(ui, "Adopt")).on_hover_text("Run your board under this rule");
-                adopted = adopt.clicked().then(|| rule.clone());
+                if adopt.clicked() {
+                    adopted = Some(rule.clone());
+                }
                 if ui.button("Breed").on_hover_text("Fill the wall with this rule's neighbours").clicked() {
                     brood = Some(Brood::near(rule));
                 }
@@ -159,24 +177,17 @@ impl WallView {
         if let Some(rule) = &adopted {
             // A board with marks keeps them.
             let own = &scope.status.setting.rule;
-            scope.set_rule(
-                rule.two_states().filter(|_| own.has_marks()).map_or(Ok(rule.clone()), |base| own.with_base(base)),
-            );
+            match rule.two_states() {
+                Some(base) if own.has_marks() => scope.set_rule(own.with_base(base)),
+                _ => scope.set_rule(Ok(rule.clone())),
+            }
         }
         !closed && adopted.is_none()
     }
 
-    /// Returns the brood that was asked for, and whether the explorer was closed.
-    fn show_heading(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> (Option<Brood>, bool) {
-        let (mut brood, mut closed) = (None, false);
-        ui.horizontal(|ui| {
-            ui.heading("Rule explorer");
-
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let close = Icon::CLOSE.button(ui, "Close the explorer", false);
-                closed = close.on_hover_text("Back to the board (Escape)").clicked();
-            });
-        });
+    /// Shows the families of rules to choose from, and the filter by behaviour. Returns the family that was clicked.
+    fn show_choices(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> Option<Brood> {
+        let mut brood = None;
         ui.horizontal_wrapped(|ui| {
             let near = if let Brood::Near(_) = self.brood {
                 self.brood.clone()
@@ -185,7 +196,9 @@ impl WallView {
             };
             let parent = if let Brood::Near(parent) = &near { rule_name(parent) } else { String::new() };
             let button = ui.add(Button::new("Neighbours").selected(self.brood == near));
-            brood = button.on_hover_text(format!("Rules that differ a little from {parent}")).clicked().then_some(near);
+            if button.on_hover_text(format!("Rules that differ a little from {parent}")).clicked() {
+                brood = Some(near);
+            }
             for (each, name, about) in [
                 (Brood::LifeLike, "Random Life-like", "count neighbours"),
                 (Brood::Isotropic, "Random isotropic", "heed how neighbours are arranged"),
@@ -209,12 +222,13 @@ impl WallView {
                 ui.weak("Trying rules…");
             }
         });
-        (brood, closed)
+        brood
     }
 
     /// Shows the boards by behaviour, and returns the rule of one that was double-clicked.
     fn show_boards(&mut self, ui: &mut Ui) -> Option<Rule> {
-        let (previews, mut adopted) = (self.previews.as_mut()?, None);
+        let previews = self.previews.as_mut()?;
+        let mut adopted = None;
         let columns = ((ui.available_width() + GAP) / (SIDE + GAP)).floor().max(1.0);
         let side = ((ui.available_width() + GAP) / columns - GAP).floor();
         for behaviour in Behaviour::ALL.into_iter().filter(|&each| self.only.is_none_or(|only| only == each)) {
@@ -241,6 +255,19 @@ impl WallView {
     }
 }
 
+/// Shows the explorer's title, and returns whether its Close button was clicked.
+fn show_title(ui: &mut Ui) -> bool {
+    let mut closed = false;
+    ui.horizontal(|ui| {
+        ui.heading("Rule explorer");
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let close = Icon::CLOSE.button(ui, "Close the explorer", false);
+            closed = close.on_hover_text("Back to the board (Escape)").clicked();
+        });
+    });
+    closed
+}
+
 /// The rule's whole name, as it fits under a board.
 fn caption(ui: &Ui, rule: &Rule, side: f32) -> Arc<Galley> {
     let name = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
@@ -258,7 +285,9 @@ fn show_board(ui: &mut Ui, previews: &mut RulePreviews, board: usize, side: f32,
         response.scroll_to_me(None);
     }
     let rect = Rect::from_min_size(whole.min, Vec2::splat(side));
-    previews.in_view.extend(ui.is_rect_visible(whole).then_some(board));
+    if ui.is_rect_visible(whole) {
+        previews.in_view.push(board);
+    }
     if let Some(texture) = &previews.textures[board] {
         egui::Image::from_texture(texture).paint_at(ui, rect);
     }

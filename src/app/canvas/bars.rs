@@ -5,10 +5,14 @@ use glidefield_document::{Command, PasteMode};
 use glidefield_format::Puzzle;
 use glidefield_model::{Bounds, Rule};
 
-use super::{Canvas, Paste, Tool};
+use super::{Canvas, Paste};
+use crate::action::Action;
 use crate::icons::Icon;
+use crate::rule_name::rule_name;
+use crate::scope::{Scope, ScriptStatus};
 use crate::settings::Settings;
-use crate::{Action, Scope, look, numbers};
+use crate::tool::Tool;
+use crate::{look, numbers};
 
 const TURNS: [(Icon, Action); 4] = [
     (Icon::ANTICLOCKWISE, Action::RotateAnticlockwise),
@@ -17,11 +21,13 @@ const TURNS: [(Icon, Action); 4] = [
     (Icon::FLIP_DOWN, Action::FlipDown),
 ];
 
+/// Shows a bar that floats within `over`, and returns the rectangle that it takes. `name` is its egui id.
 pub(super) fn bar(
     ui: &Ui,
     over: Rect,
     name: &str,
-    (anchor, offset): (Align2, Vec2),
+    anchor: Align2,
+    offset: Vec2,
     contents: impl FnOnce(&mut Ui),
 ) -> Rect {
     let area = Area::new(Id::unique(name)).constrain_to(over).anchor(anchor, offset);
@@ -41,7 +47,7 @@ struct Stack {
 
 impl Stack {
     fn add(&mut self, ui: &Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
-        let shown = bar(ui, self.over, name, (Align2::CENTER_TOP, vec2(22.0, 10.0 + self.height)), |ui| {
+        let shown = bar(ui, self.over, name, Align2::CENTER_TOP, vec2(22.0, 10.0 + self.height), |ui| {
             ui.spacing_mut().interact_size.y = 28.0;
             ui.set_max_width((self.over.width() - 76.0).max(120.0));
             ui.horizontal_wrapped(contents);
@@ -53,19 +59,26 @@ impl Stack {
 impl Canvas {
     pub(super) fn bars(&mut self, scope: &mut Scope<'_>, ui: &Ui) {
         let folds = self.tool == Tool::Fold || matches!(scope.status.about.puzzle, Some(Puzzle::Fold(_)));
-        let tools = bar(ui, self.rect, "tools", (Align2::LEFT_TOP, vec2(10.0, 10.0)), |ui| {
-            let tools = Tool::ALL.into_iter().filter(|tool| tool.0 != Tool::Pick && (tool.0 != Tool::Fold || folds));
-            tools.for_each(|(_, icon, action)| scope.icon_button(ui, icon, action));
+        let tools = bar(ui, self.rect, "tools", Align2::LEFT_TOP, vec2(10.0, 10.0), |ui| {
+            for tool in Tool::ALL {
+                // The Pick tool has its button in the palette of states.
+                if tool == Tool::Pick || (tool == Tool::Fold && !folds) {
+                    continue;
+                }
+                scope.icon_button(ui, tool.icon(), tool.action());
+            }
         });
         if self.rect.height() > tools.height() + 130.0 {
-            bar(ui, self.rect, "zoom", (Align2::LEFT_BOTTOM, vec2(10.0, -10.0)), |ui| {
+            bar(ui, self.rect, "zoom", Align2::LEFT_BOTTOM, vec2(10.0, -10.0), |ui| {
                 let buttons = [(Icon::PLUS, Action::ZoomIn), (Icon::MINUS, Action::ZoomOut), (Icon::FIT, Action::Fit)];
-                buttons.into_iter().for_each(|(icon, action)| scope.icon_button(ui, icon, action));
+                for (icon, action) in buttons {
+                    scope.icon_button(ui, icon, action);
+                }
             });
         }
         let mut stack = Stack { over: self.rect, height: 0.0 };
         let mut offer = None;
-        if let Some((name, message)) = scope.script.clone() {
+        if let Some(ScriptStatus { name, message }) = scope.script.clone() {
             stack.add(ui, "script", |ui| {
                 ui.set_width(ui.max_rect().width().min(620.0));
                 scope.text_button(ui, "Stop", Action::Stop);
@@ -89,11 +102,11 @@ impl Canvas {
             }
         }
         if self.in_hand(scope).is_some() {
-            stack.add(ui, "future", |ui| self.future_bar(scope, ui));
+            stack.add(ui, "future", |ui| self.forecast_bar(scope, ui));
         }
         if let Some(rule) = offer {
             stack.add(ui, "offer", |ui| {
-                caption(ui, &format!("Made for {}.", crate::panels::rule_name(&rule)));
+                caption(ui, &format!("Made for {}.", rule_name(&rule)));
                 if ui.add(look::primary(ui, "Use its rule")).clicked() {
                     scope.request(Command::SetRule(rule));
                 }
@@ -109,7 +122,9 @@ impl Canvas {
         for (mode, tip) in PasteMode::ALL.into_iter().zip(tips) {
             ui.selectable_value(&mut self.paste_mode, mode, format!("{mode:?}")).on_hover_text(tip);
         }
-        TURNS.into_iter().for_each(|(icon, action)| scope.icon_button(ui, icon, action));
+        for (icon, action) in TURNS {
+            scope.icon_button(ui, icon, action);
+        }
         scope.icon_button(ui, Icon::BACK, Action::RewindPaste);
         ui.add_sized([62.0, 28.0], egui::Label::new(format!("Phase {phase}")));
         scope.icon_button(ui, Icon::STEP, Action::AdvancePaste);
@@ -136,11 +151,19 @@ fn selection_bar(scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds) {
         ("Advance", Action::AdvanceSelection),
         ("Identify", Action::Identify),
     ];
-    let mark = scope.status.setting.rule.has_marks().then_some(("Mark", Action::Mark));
-    // The menus have the rest, and a narrow board needs its room.
-    let shown = if ui.max_rect().width() < 280.0 { 0 } else { usize::MAX };
-    buttons.into_iter().chain(mark).take(shown).for_each(|(text, action)| scope.text_button(ui, text, action));
-    TURNS.into_iter().for_each(|(icon, action)| scope.icon_button(ui, icon, action));
+    // The menus have these actions too, and a narrow board needs its room.
+    let is_narrow = ui.max_rect().width() < 280.0;
+    if !is_narrow {
+        for (text, action) in buttons {
+            scope.text_button(ui, text, action);
+        }
+        if scope.status.setting.rule.has_marks() {
+            scope.text_button(ui, "Mark", Action::Mark);
+        }
+    }
+    for (icon, action) in TURNS {
+        scope.icon_button(ui, icon, action);
+    }
     scope.icon_button(ui, Icon::CLOSE, Action::Deselect);
 }
 

@@ -13,16 +13,21 @@ use glidefield_render::{Camera, Raster};
 use num_bigint::BigUint;
 
 use super::{Canvas, Drag};
+use crate::background;
+use crate::scope::{Request, Scope};
 use crate::thumbnails::texture_of;
-use crate::{Request, Scope, background};
 
 /// The longest side of a preview, in texels.
 const PREVIEW: usize = 1024;
 /// The points that the pointer must move to take a paste back from the keys.
-const SLACK: f32 = 12.0;
+const POINTER_SLACK: f32 = 12.0;
 
-/// A picture of cells, and the base-2 logarithm of the cells that a texel is wide.
-pub(super) type Preview = (TextureHandle, u32);
+/// A picture of cells.
+pub(super) struct Preview {
+    pub texture: TextureHandle,
+    /// The base-2 logarithm of the cells that a texel is wide.
+    pub shift: u32,
+}
 
 /// A clip in some pose.
 pub(super) struct PosedClip {
@@ -37,7 +42,7 @@ pub(super) struct PosedClip {
 pub(super) struct Floating {
     pub clip: Arc<Clip>,
     pub pose: Pose,
-    /// It may be some poses behind.
+    /// The latest pose that has been drawn, which may lag behind `pose`.
     pub shape: Option<PosedClip>,
     next: Option<Receiver<Result<PosedClip, DocumentError>>>,
 }
@@ -52,8 +57,15 @@ enum Hold {
 pub(super) struct Paste {
     pub(crate) floating: Floating,
     hold: Hold,
-    /// The camera as it was before it zoomed out to show all of the paste, and the zoom that it went to.
-    zoomed_out: Option<(Camera, f64)>,
+    zoomed_out: Option<ZoomedOut>,
+}
+
+/// The view has zoomed out to show all of a paste.
+struct ZoomedOut {
+    /// The camera to return to.
+    before: Camera,
+    /// The zoom that it went to. Any other zoom means that the user has zoomed since.
+    zoom: f64,
 }
 
 impl Floating {
@@ -84,11 +96,15 @@ impl Floating {
         {
             return;
         }
-        let (clip, pose, rule, context) = (Arc::clone(&self.clip), self.pose, rule.clone(), scope.context.clone());
+        let clip = Arc::clone(&self.clip);
+        let pose = self.pose;
+        let rule = rule.clone();
+        let context = scope.context.clone();
         self.next = Some(background::start(scope.context, move || {
-            let (middle, (clip, shift)) = (pose.middle(&clip), clip.posed(pose, &rule)?);
+            let middle = pose.middle(&clip);
+            let (clip, shift) = clip.posed(pose, &rule)?;
             let raster = Raster::new(&clip.cells, &clip.area, PREVIEW, &clip.rule.clone().unwrap_or_default());
-            let preview = (texture_of(&raster, &context), raster.shift);
+            let preview = Preview { texture: texture_of(&raster, &context), shift: raster.shift };
             Ok(PosedClip { clip, pose, rule, corner: shift.counted_from(middle), preview })
         }));
     }
@@ -102,7 +118,8 @@ impl Floating {
 }
 
 impl Canvas {
-    pub(super) fn paint_preview(&self, painter: &Painter, (texture, shift): &Preview, at: &BigPoint, color: Color32) {
+    pub(super) fn paint_preview(&self, painter: &Painter, preview: &Preview, at: &BigPoint, color: Color32) {
+        let Preview { texture, shift } = preview;
         let [width, height] = texture.resolution().map(|side| BigUint::from(side) << *shift);
         let [from, to] = self.camera.span_of(&Bounds { x: at.x.clone(), y: at.y.clone(), width, height });
         let mut mesh = Mesh::with_texture(texture.id());
@@ -118,8 +135,10 @@ impl Canvas {
         painter.add(mesh);
     }
 
-    pub(super) fn shape_floating(&mut self, scope: &mut Scope<'_>) {
-        self.paste.iter_mut().for_each(|paste| paste.floating.update(scope));
+    pub(super) fn update_floating(&mut self, scope: &mut Scope<'_>) {
+        if let Some(paste) = &mut self.paste {
+            paste.floating.update(scope);
+        }
         if let Some(Drag::Move { carried: Some(carried), .. }) = &mut self.drag {
             carried.update(scope);
         }
@@ -138,13 +157,16 @@ impl Canvas {
         self.drop_paste();
         let pointer = self.hovered.as_ref().map(|cell| self.middle_of(cell));
         let fills = self.camera.zoom_to_fill(&floating.clip.area.into(), self.viewport());
-        let zoomed_out = (fills < self.camera.zoom()).then(|| {
+        let mut zoomed_out = None;
+        if fills < self.camera.zoom() {
             let before = self.camera.clone();
             self.zoom_to((fills - 0.3).floor());
-            (before, self.camera.zoom())
-        });
-        let hold =
-            pointer.filter(|_| !self.keyed).map_or(Hold::Cell(self.camera.centre().clone(), pointer), Hold::Pointer);
+            zoomed_out = Some(ZoomedOut { before, zoom: self.camera.zoom() });
+        }
+        let hold = match pointer {
+            Some(position) if !self.keyboard_moved_last => Hold::Pointer(position),
+            _ => Hold::Cell(self.camera.centre().clone(), pointer),
+        };
         self.paste = Some(Paste { floating, hold, zoomed_out });
     }
 
@@ -166,8 +188,10 @@ impl Canvas {
     /// Lets go of the paste. The view returns from where it zoomed out to, unless the user has zoomed since.
     fn end_paste(&mut self) -> Option<Floating> {
         let Paste { floating, zoomed_out, .. } = self.paste.take()?;
-        if let Some((camera, _)) = zoomed_out.filter(|(_, zoom)| *zoom == self.camera.zoom()) {
-            self.camera = camera;
+        if let Some(ZoomedOut { before, zoom }) = zoomed_out
+            && zoom == self.camera.zoom()
+        {
+            self.camera = before;
         }
         Some(floating)
     }
@@ -177,11 +201,15 @@ impl Canvas {
     }
 
     pub(crate) fn turn_paste(&mut self, turn: Turn) {
-        self.paste.iter_mut().for_each(|Paste { floating, .. }| floating.pose = floating.pose.turned(turn));
+        if let Some(Paste { floating, .. }) = &mut self.paste {
+            floating.pose = floating.pose.turned(turn);
+        }
     }
 
     pub(crate) fn advance_paste(&mut self, generations: i32) {
-        self.paste.iter_mut().for_each(|paste| paste.floating.pose.phase += generations);
+        if let Some(paste) = &mut self.paste {
+            paste.floating.pose.phase += generations;
+        }
     }
 
     pub(crate) fn nudge_paste(&mut self, by: Point) {
@@ -204,7 +232,7 @@ impl Canvas {
     /// The paste follows the pointer, but a slight move does not undo the work of the keys.
     pub(super) fn point_paste(&mut self, position: Pos2) {
         if let Some(Paste { hold, .. }) = &mut self.paste
-            && !matches!(hold, Hold::Cell(_, Some(rest)) if rest.distance(position) < SLACK)
+            && !matches!(hold, Hold::Cell(_, Some(rest)) if rest.distance(position) < POINTER_SLACK)
         {
             *hold = Hold::Pointer(position);
         }

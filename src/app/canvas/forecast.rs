@@ -1,4 +1,7 @@
-//! The live future of what is in hand: asking the document for it, and showing its ghost and its outcome.
+//! The forecast, which the window calls the live future: what will come of a paste or a selection that is being placed.
+//!
+//! The document works it out. This module asks for it, and shows its outcome in words, and its ghost, which is a faint
+//! picture of the cells some generations ahead.
 
 use std::sync::Arc;
 
@@ -10,15 +13,22 @@ use glidefield_render::Palette;
 use super::floating::Preview;
 use super::pointer::dragged;
 use super::{Canvas, Drag};
+use crate::action::Action;
+use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::thumbnails::texture_of;
-use crate::{Action, Scope, look, numbers};
+use crate::{look, numbers};
 
 #[derive(Default)]
 pub(super) struct ForecastOverlay {
     asked: Option<Prospect>,
-    /// The latest answer, with the picture of its ghost.
-    shown: Option<(Arc<Forecast>, Option<Preview>)>,
+    shown: Option<ShownForecast>,
+}
+
+/// The latest answer, with the picture of its ghost.
+struct ShownForecast {
+    forecast: Arc<Forecast>,
+    picture: Option<Preview>,
 }
 
 impl Canvas {
@@ -34,10 +44,13 @@ impl Canvas {
 
     pub(crate) fn is_future_current(&self) -> bool {
         let is_shaped = self.paste.as_ref().is_none_or(|paste| paste.floating.is_shaped());
-        is_shaped && self.future.shown.as_ref().is_some_and(|(shown, _)| self.future.asked.as_ref() == Some(&shown.of))
+        is_shaped
+            && self.future.shown.as_ref().is_some_and(|shown| self.future.asked.as_ref() == Some(&shown.forecast.of))
     }
 
-    pub(super) fn ask_future(&mut self, scope: &mut Scope<'_>) {
+    /// Asks the document for a new forecast if what is wanted has changed. The last request's area is kept while it
+    /// covers the viewport and is at most twice as wide.
+    pub(super) fn request_forecast(&mut self, scope: &mut Scope<'_>) {
         let view = self
             .future
             .asked
@@ -56,15 +69,19 @@ impl Canvas {
 
     pub(super) fn ghost(&mut self, scope: &Scope<'_>, painter: &Painter) {
         let is_wanted = scope.settings.future && self.in_hand(scope).is_some();
-        let latest = scope.status.forecast.as_ref().filter(|_| is_wanted);
-        self.future.shown = latest.map(|latest| {
-            self.future.shown.take().filter(|(shown, _)| Arc::ptr_eq(shown, latest)).unwrap_or_else(|| {
-                let picture =
-                    latest.ghost.as_ref().map(|(raster, _)| (texture_of(raster, scope.context), raster.shift));
-                (Arc::clone(latest), picture)
-            })
-        });
-        if let Some((forecast, Some(picture))) = &self.future.shown
+        let Some(latest) = scope.status.forecast.as_ref().filter(|_| is_wanted) else {
+            self.future.shown = None;
+            return;
+        };
+        self.future.shown.take_if(|shown| !Arc::ptr_eq(&shown.forecast, latest));
+        if self.future.shown.is_none() {
+            let picture = latest
+                .ghost
+                .as_ref()
+                .map(|(raster, _)| Preview { texture: texture_of(raster, scope.context), shift: raster.shift });
+            self.future.shown = Some(ShownForecast { forecast: Arc::clone(latest), picture });
+        }
+        if let Some(ShownForecast { forecast, picture: Some(picture) }) = &self.future.shown
             && let Some((_, at)) = &forecast.ghost
         {
             let colour = look::colour(Palette::new(scope.style.theme, &scope.status.setting.rule).ramp[1]);
@@ -72,7 +89,7 @@ impl Canvas {
         }
     }
 
-    pub(super) fn future_bar(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
+    pub(super) fn forecast_bar(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
         if scope.settings.future {
             // The width is fixed, so that the bar stays still as the words change.
             ui.set_width(ui.max_rect().width().min(500.0));
@@ -86,7 +103,7 @@ impl Canvas {
         let ahead = DragValue::new(&mut scope.settings.ahead).range(Settings::AHEAD).prefix("+");
         let ahead = ui.name_inputs("Generations ahead", |ui| ui.add(ahead.update_while_editing(false)));
         ahead.on_hover_text("The generations that the ghost is ahead (Page Up and Page Down)");
-        if let Some((forecast, _)) = &self.future.shown {
+        if let Some(ShownForecast { forecast, .. }) = &self.future.shown {
             let text = RichText::new(numbers::capitalised(forecast.outcome.clone()));
 
             ui.add_space(4.0);

@@ -1,4 +1,8 @@
 //! The board in the window: the camera, the tool in hand, and the pictures that are asked of the document.
+//!
+//! The canvas never reads cells. Each frame it draws the latest picture in the document's status under its own camera,
+//! and asks for another area only when the last no longer suits the view. So panning and zooming never wait for the
+//! engine. Positions in the window are in egui's points, and the camera works in pixels.
 
 mod bars;
 mod floating;
@@ -21,47 +25,20 @@ pub(super) use pointer::point_of;
 use sighting::Sighting;
 use states::Swatches;
 
-use super::icons::Icon;
-use super::{Action, Scope, look};
+use crate::tool::Tool;
+
+use crate::look;
+use crate::scope::Scope;
 
 /// The points around the viewport that are sampled too, so that panning shows no gap.
 const MARGIN: f64 = 96.0;
-/// The largest that fitting makes a cell, in points: where a pattern has room to grow, and on a finite board.
-const FITTED_CELL: [f64; 2] = [24.0, 72.0];
+/// The largest that fitting makes a cell, in points, where the pattern has room to grow.
+const LARGEST_FITTED_CELL: f64 = 24.0;
+/// The largest that fitting makes a cell, in points, when the whole of a finite board is fitted.
+const LARGEST_FITTED_BOARD_CELL: f64 = 72.0;
 
 /// Fewer cells than this make no fine detail.
 const HANDFUL: u32 = 2000;
-
-/// What the pointer does on the board.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Tool {
-    #[default]
-    Pan,
-    Draw,
-    Erase,
-    Line,
-    Select,
-    Track,
-    Fold,
-    Pick,
-}
-
-impl Tool {
-    pub(crate) const ALL: [(Self, Icon, Action); 8] = [
-        (Self::Pan, Icon::PAN, Action::PanTool),
-        (Self::Draw, Icon::DRAW, Action::DrawTool),
-        (Self::Erase, Icon::ERASE, Action::EraseTool),
-        (Self::Line, Icon::LINE, Action::LineTool),
-        (Self::Select, Icon::SELECT, Action::SelectTool),
-        (Self::Track, Icon::TRACK, Action::TrackTool),
-        (Self::Fold, Icon::FOLD, Action::FoldTool),
-        (Self::Pick, Icon::PICK, Action::PickTool),
-    ];
-
-    fn has_brush(self) -> bool {
-        matches!(self, Self::Draw | Self::Erase | Self::Line)
-    }
-}
 
 /// What the camera keeps up with.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -103,7 +80,7 @@ pub(super) struct Canvas {
     /// An area to keep in view, through changes of the viewport, until the user moves the camera.
     fitted: Option<Bounds>,
     /// Whether the keyboard moved the view last, so that the centre cell is marked.
-    pub(crate) keyed: bool,
+    pub(crate) keyboard_moved_last: bool,
     drag: Option<Drag>,
     paste: Option<Paste>,
     paste_mode: PasteMode,
@@ -113,27 +90,25 @@ pub(super) struct Canvas {
 
 impl Canvas {
     pub(crate) fn new(rect: Rect, density: f32, camera: Camera) -> Self {
-        let (tool, following, anchor, hovered, fitted, keyed, drag, paste, paste_mode, watch) = Default::default();
-        let (nudging, findings, sighting, future, swatches) = Default::default();
         Self {
             camera,
-            tool,
-            following,
-            nudging,
-            findings,
-            sighting,
-            future,
-            anchor,
-            hovered,
+            tool: Tool::default(),
+            following: Following::Nothing,
+            nudging: false,
+            findings: None,
+            sighting: None,
+            future: ForecastOverlay::default(),
+            anchor: None,
+            hovered: None,
             rect,
             density,
-            fitted,
-            keyed,
-            drag,
-            paste,
-            paste_mode,
-            watch,
-            swatches,
+            fitted: None,
+            keyboard_moved_last: false,
+            drag: None,
+            paste: None,
+            paste_mode: PasteMode::default(),
+            watch: Viewport::default(),
+            swatches: Swatches::default(),
         }
     }
 
@@ -159,7 +134,7 @@ impl Canvas {
     pub(crate) fn set_view(&mut self, centre: BigPoint, zoom: f64) {
         self.zoom_to(zoom);
         self.look_at(centre);
-        self.keyed = false;
+        self.keyboard_moved_last = false;
     }
 
     pub(crate) fn cell_at(&self, position: Pos2) -> BigPoint {
@@ -183,7 +158,10 @@ impl Canvas {
 
     /// Lets go of all that was about a board which has been replaced.
     pub(crate) fn forget_board(&mut self) {
-        (self.paste, self.findings, self.sighting, self.anchor) = Default::default();
+        self.paste = None;
+        self.findings = None;
+        self.sighting = None;
+        self.anchor = None;
         if let Following::Ship(..) = self.following {
             self.following = Following::Nothing;
         }
@@ -191,13 +169,18 @@ impl Canvas {
 
     /// The commands that end the pictures and forecasts of a board that goes out of sight.
     pub(crate) fn hide(&mut self) -> [Command; 2] {
-        (self.watch, self.future, self.drag, self.hovered) = Default::default();
+        self.watch = Viewport::default();
+        self.future = ForecastOverlay::default();
+        self.drag = None;
+        self.hovered = None;
         [Command::Watch(Viewport::default()), Command::Foresee(None)]
     }
 
     pub(crate) fn lock_on(&mut self, drift: Drift) {
         self.camera.look_at(drift.start().clone());
-        (self.following, self.fitted, self.keyed) = (Following::Ship(drift, BigPoint::default()), None, false);
+        self.following = Following::Ship(drift, BigPoint::default());
+        self.fitted = None;
+        self.keyboard_moved_last = false;
     }
 
     /// Shows all of `area`, or else the origin.
@@ -216,7 +199,9 @@ impl Canvas {
     pub(crate) fn look_at(&mut self, cell: BigPoint) {
         self.hold_paste_at(cell.clone());
         self.camera.look_at(cell);
-        (self.fitted, self.following, self.keyed) = (None, Following::Nothing, true);
+        self.fitted = None;
+        self.following = Following::Nothing;
+        self.keyboard_moved_last = true;
     }
 
     pub(crate) fn zoom_to(&mut self, zoom: f64) {
@@ -230,25 +215,30 @@ impl Canvas {
 
     fn pan(&mut self, points: Vec2) {
         self.camera.pan(self.pixels(points));
-        (self.fitted, self.following) = (None, Following::Nothing);
+        self.fitted = None;
+        self.following = Following::Nothing;
     }
 
     /// Moves the view a little.
     pub(crate) fn scroll(&mut self, Point { x, y }: Point) {
         self.pan(vec2(x as f32, y as f32) * 48.0);
-        self.keyed = true;
+        self.keyboard_moved_last = true;
     }
 
     /// Moves the keyboard's cursor, and any paste with it.
     pub(crate) fn move_cursor(&mut self, by: Point) {
         let paste = self.paste_middle();
         self.look_at(self.camera.centre().moved(by));
-        paste.into_iter().for_each(|middle| self.hold_paste_at(middle.moved(by)));
+        if let Some(middle) = paste {
+            self.hold_paste_at(middle.moved(by));
+        }
     }
 
-    /// Moves the view with something that the keys move `by` so much, once that has come near its edge at `cell`.
+    /// The keys are moving something at `cell` by `by`. If that takes it nearer the edge of the view than a margin, the
+    /// view moves with it.
     pub(crate) fn keep_in_view(&mut self, cell: &BigPoint, by: Point) {
-        let (now, next) = (self.middle_of(cell), self.middle_of(&cell.moved(by)));
+        let now = self.middle_of(cell);
+        let next = self.middle_of(&cell.moved(by));
         let outside = |at: Pos2| self.rect.shrink(60.0).distance_to_pos(at);
         self.fitted = None;
         if outside(next) > outside(now) {
@@ -262,7 +252,8 @@ impl Canvas {
         let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
         if let Some(area) = &self.fitted {
             let whole_board = *area == status.setting.topology.extent().into();
-            self.camera.fit(area, room, FITTED_CELL[usize::from(whole_board)] * f64::from(self.density));
+            let largest_cell = if whole_board { LARGEST_FITTED_BOARD_CELL } else { LARGEST_FITTED_CELL };
+            self.camera.fit(area, room, largest_cell * f64::from(self.density));
         }
         // The census may be of another generation than the picture.
         let bounds = status.pictured.as_ref().or(status.census.bounds.as_ref());
@@ -275,13 +266,17 @@ impl Canvas {
         if let Following::Ship(drift, gone) = &mut self.following {
             let offset = drift.offset(status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting));
             self.camera.shift(&(&offset.x - &gone.x), &(&offset.y - &gone.y));
-            (*gone, self.fitted) = (offset, None);
+            *gone = offset;
+            self.fitted = None;
         }
     }
 
-    /// What to ask of the document now. A sample that still covers the viewport is kept.
+    /// The picture to ask of the document now. A sample that still covers the viewport is kept. `overview` is the side
+    /// of the minimap in pixels, if that is shown.
     fn wanted(&self, scope: &Scope<'_>, overview: Option<u32>) -> Viewport {
-        let (viewport, mut camera, mut drift) = (self.viewport(), self.camera.clone(), None);
+        let viewport = self.viewport();
+        let mut camera = self.camera.clone();
+        let mut drift = None;
         if let Following::Ship(own, gone) = &self.following {
             camera.shift(&-&gone.x, &-&gone.y);
             drift = Some(own.clone());
@@ -291,7 +286,9 @@ impl Canvas {
         let coarseness = if is_handful && camera.zoom() < 0.0 { 2.0f64 } else { 1.0 };
         camera.zoom_about([0.0; 2], camera.zoom() - coarseness.log2());
         let view = |margin: f64| camera.view(viewport.map(|side| side / coarseness), margin / coarseness);
-        let (least, fresh, graph) = (view(8.0), view(MARGIN * f64::from(self.density)), scope.settings.graph);
+        let least = view(8.0);
+        let fresh = view(MARGIN * f64::from(self.density));
+        let graph = scope.settings.graph;
         let kept = self.watch.view.clone().filter(|view| {
             view.shift == fresh.shift && view.area().encloses(&least.area()) && view.width <= 2 * fresh.width
         });
@@ -309,7 +306,8 @@ impl Canvas {
         let response =
             ui.interact(rect, ui.scope_id().with(access == EditPermission::Beside), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Cells"));
-        let (status, style) = (scope.status, scope.style);
+        let status = scope.status;
+        let style = scope.style;
         self.rect = rect;
         self.camera.lattice = style.lattice(&status.setting.rule);
         let before = self.camera.clone();
@@ -320,17 +318,22 @@ impl Canvas {
         }
         match access {
             EditPermission::Beside => {
-                (self.drag, self.hovered) = (None, None);
-                response.hover_pos().into_iter().for_each(|position| self.zoom_and_pinch(ui, position));
+                self.drag = None;
+                self.hovered = None;
+                if let Some(position) = response.hover_pos() {
+                    self.zoom_and_pinch(ui, position);
+                }
             }
             _ => self.read_pointer(scope, ui, &response, access == EditPermission::Covered),
         }
-        self.shape_floating(scope);
+        self.update_floating(scope);
 
-        let (painter, palette) = (ui.painter_at(rect), Palette::new(style.theme, &status.setting.rule));
-        if !scope.graphics.is_some_and(|graphics| {
-            graphics.board(&painter, rect, (status.picture.as_deref(), status), &self.camera, &style)
-        }) {
+        let painter = ui.painter_at(rect);
+        let palette = Palette::new(style.theme, &status.setting.rule);
+        let is_drawn = scope.graphics.is_some_and(|graphics| {
+            graphics.board(&painter, rect, status.picture.as_deref(), status, &self.camera, &style)
+        });
+        if !is_drawn {
             painter.rect_filled(rect, 0.0, look::colour(palette.dead));
         }
         self.overlays(scope, ui, &painter);
@@ -345,6 +348,6 @@ impl Canvas {
             self.watch = watch.clone();
             scope.request(Command::Watch(watch));
         }
-        self.ask_future(scope);
+        self.request_forecast(scope);
     }
 }

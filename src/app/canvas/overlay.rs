@@ -9,8 +9,10 @@ use glidefield_render::{Palette, Style};
 use num_bigint::BigInt;
 
 use super::pointer::{dragged, fold_at, point_of};
-use super::{Canvas, Drag, Tool};
-use crate::{Scope, look, sheet};
+use super::{Canvas, Drag};
+use crate::scope::Scope;
+use crate::tool::Tool;
+use crate::{look, sheet};
 
 /// The side of the minimap, in points.
 const MINIMAP: f32 = 132.0;
@@ -50,7 +52,8 @@ impl Canvas {
 
     /// `cell`, or on the 2^64 torus that image of it which is nearest to the view.
     fn nearest(&self, cell: Point, topology: &Topology) -> BigPoint {
-        let (centre, wrapped) = (self.camera.centre(), self.camera.centre().wrapped());
+        let centre = self.camera.centre();
+        let wrapped = self.camera.centre().wrapped();
         match topology {
             Topology::Wrap64 => BigPoint {
                 x: &centre.x + cell.x.wrapping_sub(wrapped.x),
@@ -74,7 +77,8 @@ impl Canvas {
 
     pub(super) fn overlays(&mut self, scope: &mut Scope<'_>, ui: &Ui, painter: &Painter) {
         let status = scope.status;
-        let (accent, topology) = (look::accent(ui), &status.setting.topology);
+        let accent = look::accent(ui);
+        let topology = &status.setting.topology;
         let mark = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).ramp[2]);
         let cell_width = self.camera.scale() as f32 / self.density;
         self.ghost(scope, painter);
@@ -86,12 +90,12 @@ impl Canvas {
             self.fold_lines(painter, fold, topology, mark);
         }
         if let Some(tracking) = &status.census.tracking {
-            let (centre, radius) =
-                (self.middle_of(&self.nearest(tracking.cell, topology)), (cell_width * 0.36).max(7.0));
+            let centre = self.middle_of(&self.nearest(tracking.cell, topology));
+            let radius = (cell_width * 0.36).max(7.0);
             painter.circle_stroke(centre, radius, Stroke::new(5.0, ui.visuals().extreme_bg_color));
             painter.circle_stroke(centre, radius, Stroke::new(2.5, mark));
         }
-        if self.keyed && !self.is_pasting() {
+        if self.keyboard_moved_last && !self.is_pasting() {
             self.outline(painter, &Bounds::spanning(self.camera.centre(), self.camera.centre()), mark, 0.0);
         }
         match (&self.drag, &self.hovered) {
@@ -100,7 +104,7 @@ impl Canvas {
                     Stroke::new((cell_width * scope.settings.brush as f32).max(1.5), accent.gamma_multiply(0.55));
                 painter.line_segment([from, to].map(|cell| self.middle_of(cell)), stroke);
             }
-            (_, Some(cell)) if !self.is_pasting() => self.tool_tip(scope, ui, painter, cell, mark),
+            (_, Some(cell)) if !self.is_pasting() => self.paint_tool_outline(scope, ui, painter, cell, mark),
             _ => {}
         }
         self.floating_cells(painter, mark);
@@ -112,16 +116,18 @@ impl Canvas {
     }
 
     /// Shows where the tool in hand would act.
-    fn tool_tip(&self, scope: &Scope<'_>, ui: &Ui, painter: &Painter, cell: &BigPoint, mark: Color32) {
+    fn paint_tool_outline(&self, scope: &Scope<'_>, ui: &Ui, painter: &Painter, cell: &BigPoint, mark: Color32) {
         let faint = look::accent(ui).gamma_multiply(0.6);
-        let (brush, cell_width) = (scope.settings.brush, self.camera.scale() as f32 / self.density);
+        let brush = scope.settings.brush;
+        let cell_width = self.camera.scale() as f32 / self.density;
         match (self.tool, point_of(scope.status, cell)) {
             (Tool::Fold, Some(cell)) => {
                 let fold = fold_at(cell, ui.input(|input| input.modifiers));
                 self.fold_lines(painter, fold, &scope.status.setting.topology, mark);
             }
             (tool, _) if tool.has_brush() && brush > 1 => {
-                let centre = self.middle_of(cell) + Vec2::splat(if brush % 2 == 0 { cell_width / 2.0 } else { 0.0 });
+                let centre =
+                    self.middle_of(cell) + Vec2::splat(if brush.is_multiple_of(2) { cell_width / 2.0 } else { 0.0 });
                 painter.circle_stroke(centre, brush as f32 * cell_width / 2.0, Stroke::new(1.5, faint));
             }
             _ if cell_width >= 6.0 && self.camera.lattice == glidefield_model::Lattice::Square => {
@@ -166,9 +172,10 @@ impl Canvas {
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Minimap of the whole pattern"));
         let mut map = Canvas::new(rect, self.density, self.camera.clone());
         map.camera.fit(area, map.viewport(), 4.0);
-        let (painter, style) = (ui.painter_at(rect), Style { grid: false, ..scope.style });
+        let painter = ui.painter_at(rect);
+        let style = Style { grid: false, ..scope.style };
         if let Some(graphics) = scope.graphics {
-            graphics.board(&painter, rect, (scope.status.overview.as_deref(), scope.status), &map.camera, &style);
+            graphics.board(&painter, rect, scope.status.overview.as_deref(), scope.status, &map.camera, &style);
         }
         let [from, _, to, _] =
             map.corners(map.camera.span_of(visible)).map(|corner| rect.shrink(2.0).clamp(map.position(corner)));
@@ -176,10 +183,11 @@ impl Canvas {
         let mark = look::colour(Palette::new(style.theme, &scope.status.setting.rule).ramp[2]);
         painter.rect_stroke(frame, 0.0, Stroke::new(1.5, mark), StrokeKind::Middle);
         if let Some(position) = response.interact_pointer_pos() {
-            let (BigPoint { x, y }, last) = (map.cell_at(position), area.last());
+            let BigPoint { x, y } = map.cell_at(position);
+            let last = area.last();
             let within = |at: BigInt, first: &BigInt, last: BigInt| at.clamp(first.clone(), last);
             self.look_at(BigPoint { x: within(x, &area.x, last.x), y: within(y, &area.y, last.y) });
-            self.keyed = false;
+            self.keyboard_moved_last = false;
         }
     }
 }

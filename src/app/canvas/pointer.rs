@@ -7,13 +7,14 @@ use glidefield_document::{BrushStroke, Command, DocumentStatus, Selected};
 use glidefield_format::Fold;
 use glidefield_model::{BigPoint, Bounds, Paint, Point, Topology};
 
-use super::{Canvas, Floating, Tool};
-use crate::{Request, Scope};
+use super::{Canvas, Floating};
+use crate::scope::{Request, Scope};
+use crate::tool::Tool;
 
 /// A press that moves less than this many points is a click.
 const CLICK_REACH: f32 = 4.0;
 /// A selection of more cells than this is dragged as an outline.
-const PREVIEWED: u32 = 1 << 26;
+const MOST_PREVIEWED_CELLS: u32 = 1 << 26;
 /// The points of scrolling that double the scale.
 const WHEEL_DOUBLING: f32 = 100.0;
 
@@ -50,7 +51,7 @@ pub(super) fn dragged(area: &Bounds, from: &BigPoint, to: &BigPoint) -> BigPoint
 
 /// The fold through `cell`: along its column, or along its row while Shift is held.
 pub(super) fn fold_at(cell: Point, modifiers: Modifiers) -> Fold {
-    Fold { x: (!modifiers.shift).then_some(cell.x), y: modifiers.shift.then_some(cell.y) }
+    if modifiers.shift { Fold { x: None, y: Some(cell.y) } } else { Fold { x: Some(cell.x), y: None } }
 }
 
 /// `cell` in 64-bit coordinates, which the 2^64 torus always has.
@@ -129,13 +130,19 @@ impl Canvas {
         let cell = self.cell_at(position);
         // What is drawn must stay under the pointer, whatever bar or panel appears.
         self.fitted = None;
-        self.drag = match self.tool {
-            _ if button != PointerButton::Primary => Some(Drag::Pan { last: position, click: None }),
-            _ if self.is_pasting() => {
-                self.slide(scope, position, true);
-                self.place_paste(modifiers.shift).into_iter().for_each(|paste| scope.request(paste));
-                None
+        if button != PointerButton::Primary {
+            self.drag = Some(Drag::Pan { last: position, click: None });
+            return;
+        }
+        if self.is_pasting() {
+            self.slide(scope, position, true);
+            if let Some(paste) = self.place_paste(modifiers.shift) {
+                scope.request(paste);
             }
+            self.drag = None;
+            return;
+        }
+        self.drag = match self.tool {
             Tool::Pan if modifiers.shift => Some(Drag::Select { from: cell, to: None }),
             Tool::Pan => Some(Drag::Pan { last: position, click: Some(position) }),
             Tool::Draw | Tool::Erase => {
@@ -150,7 +157,7 @@ impl Canvas {
             Tool::Line => Some(Drag::Line { from: cell.clone(), to: cell }),
             Tool::Select => Some(match selection_at(scope.status, &cell).cloned() {
                 Some(area) => {
-                    if &area.width * &area.height <= PREVIEWED.into() {
+                    if &area.width * &area.height <= MOST_PREVIEWED_CELLS.into() {
                         scope.request(Command::Selection(Selected::Lift));
                     }
                     Drag::Move { from: cell.clone(), to: cell, area, carried: None }
@@ -160,7 +167,7 @@ impl Canvas {
             tool @ (Tool::Track | Tool::Fold) => {
                 match point_of(scope.status, &cell) {
                     Some(cell) if tool == Tool::Track => scope.request(Command::Track(Some(cell))),
-                    Some(cell) => scope.request(crate::Request::Fold(fold_at(cell, modifiers))),
+                    Some(cell) => scope.request(Request::Fold(fold_at(cell, modifiers))),
                     None => scope.request(Request::Error("that cell is beyond the 64-bit coordinates".into())),
                 }
                 self.tool = Tool::Pan;
@@ -171,7 +178,7 @@ impl Canvas {
 
     fn slide(&mut self, scope: &mut Scope<'_>, position: Pos2, over_board: bool) {
         let cell = self.cell_at(position);
-        self.keyed &= !over_board;
+        self.keyboard_moved_last &= !over_board;
         if over_board {
             self.point_paste(position);
         }

@@ -10,8 +10,10 @@ use glidefield_render::icon_pixels;
 
 use super::Canvas;
 use super::bars::bar;
+use crate::action::Action;
 use crate::icons::Icon;
-use crate::{Action, Scope, look};
+use crate::look;
+use crate::scope::Scope;
 
 const SWATCH: f32 = 24.0;
 /// A rule of up to this many states has them in a list, with their names. Any other has them in rows of [`COLUMNS`].
@@ -66,7 +68,8 @@ impl Swatches {
             Sense::click(),
         );
         response.widget_info(|| WidgetInfo::selected(Role::Button, true, chosen, format!("State {name}")));
-        let (swatch, painter) = (Rect::from_min_size(rect.min, Vec2::splat(SWATCH)), ui.painter());
+        let swatch = Rect::from_min_size(rect.min, Vec2::splat(SWATCH));
+        let painter = ui.painter();
         painter.image(
             self.pictures[usize::from(state)].id(),
             swatch.shrink(3.0),
@@ -91,7 +94,8 @@ impl Swatches {
 
 impl Canvas {
     pub(super) fn state_bar(&mut self, scope: &mut Scope<'_>, ui: &Ui, top: f32) {
-        let (rule, pen) = (&scope.status.setting.rule, scope.status.pen);
+        let rule = &scope.status.setting.rule;
+        let pen = scope.status.pen;
         if rule.states() == 2 {
             return;
         }
@@ -100,7 +104,7 @@ impl Canvas {
         let listed = rule.states() <= LISTED && self.rect.width() > 640.0 && self.rect.height() > 400.0;
         // It lies below the bar for the brush or the selection, and above the minimap.
         let height = (self.rect.height() - top - 204.0).max(3.0 * SWATCH);
-        bar(ui, self.rect, "states", (Align2::RIGHT_TOP, vec2(-10.0, top)), |ui| {
+        bar(ui, self.rect, "states", Align2::RIGHT_TOP, vec2(-10.0, top), |ui| {
             ui.set_max_width(COLUMNS as f32 * (SWATCH + 3.0));
             ui.horizontal(|ui| {
                 scope.icon_button(ui, Icon::PICK, Action::PickTool);

@@ -7,8 +7,9 @@ use num_bigint::BigUint;
 use num_traits::{CheckedSub, ToPrimitive};
 
 use super::{buttons, main_field, title};
+use crate::scope::{Request, Scope};
 use crate::settings::Settings;
-use crate::{Request, Scope, look, numbers};
+use crate::{look, numbers};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Prompt {
@@ -58,13 +59,17 @@ fn speed(text: &str) -> Result<Speed, String> {
         (Some(time), "s" | "sec" | "second" | "seconds") => 1.0 / time,
         _ => return Err("give steps a second, such as 25 or 0.5, or an interval, such as 200 ms or 2 s".into()),
     };
-    match rate {
-        ..1e-4 => Err("the slowest is a step in 10,000 seconds".into()),
-        1e9.. => Ok(Speed::Fastest),
-        _ if rate >= 1000.0 || (!matches!(unit.trim(), "ms" | "s") && rate.fract() == 0.0) => {
-            Ok(Speed::Rate(rate.round() as u32))
-        }
-        _ => Ok(Speed::Every((1000.0 / rate).round() as u32)),
+    if rate < 1e-4 {
+        return Err("the slowest is a step in 10,000 seconds".into());
+    }
+    if rate >= 1e9 {
+        return Ok(Speed::Fastest);
+    }
+    let is_whole_rate = !matches!(unit.trim(), "ms" | "s") && rate.fract() == 0.0;
+    if rate >= 1000.0 || is_whole_rate {
+        Ok(Speed::Rate(rate.round() as u32))
+    } else {
+        Ok(Speed::Every((1000.0 / rate).round() as u32))
     }
 }
 
@@ -75,21 +80,56 @@ fn ahead(text: &str) -> Result<u32, String> {
         .ok_or("the future is from 1 to 1,000,000 generations ahead".into())
 }
 
+/// The words of a prompt's dialog.
+struct Wording {
+    heading: &'static str,
+    /// Shown in the field while it is empty.
+    hint: &'static str,
+    note: &'static str,
+    /// The label of the default button.
+    verb: &'static str,
+}
+
+fn wording(prompt: Prompt) -> Wording {
+    match prompt {
+        Prompt::Generation => Wording {
+            heading: "Go to generation",
+            hint: "1000, 1e9 or 2^40",
+            note: "With + or - it counts from this generation.",
+            verb: "Go",
+        },
+        Prompt::Cell => {
+            Wording { heading: "Go to cell", hint: "x, y", note: "Any size will do, such as 2^63-1, -1e6.", verb: "Go" }
+        }
+        Prompt::Fold => Wording {
+            heading: "Fold along a line",
+            hint: "x=5 or y=7",
+            note: "What lies right of the line, or below it, is folded over.",
+            verb: "Fold",
+        },
+        Prompt::StepSize => Wording {
+            heading: "Step size",
+            hint: "30, 35,328 or 2^20",
+            note: "The generations of a step, for Play, Tab and the Step button.",
+            verb: "Set",
+        },
+        Prompt::Speed => Wording {
+            heading: "Speed",
+            hint: "25, 0.5, 200 ms or fastest",
+            note: "Steps a second, or the interval between two.",
+            verb: "Set",
+        },
+        Prompt::Ahead => Wording {
+            heading: "Look ahead by",
+            hint: "100",
+            note: "The generations by which the ghost of a paste is ahead.",
+            verb: "Set",
+        },
+    }
+}
+
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Prompt, text: &mut String) -> bool {
-    let (heading, hint, note, verb) = match question {
-        Prompt::Generation => {
-            ("Go to generation", "1000, 1e9 or 2^40", "With + or - it counts from this generation.", "Go")
-        }
-        Prompt::Cell => ("Go to cell", "x, y", "Any size will do, such as 2^63-1, -1e6.", "Go"),
-        Prompt::Fold => {
-            ("Fold along a line", "x=5 or y=7", "What lies right of the line, or below it, is folded over.", "Fold")
-        }
-        Prompt::StepSize => {
-            ("Step size", "30, 35,328 or 2^20", "The generations of a step, for Play, Tab and the Step button.", "Set")
-        }
-        Prompt::Speed => ("Speed", "25, 0.5, 200 ms or fastest", "Steps a second, or the interval between two.", "Set"),
-        Prompt::Ahead => ("Look ahead by", "100", "The generations by which the ghost of a paste is ahead.", "Set"),
-    };
+    let Wording { heading, hint, note, verb } = wording(question);
     title(ui, heading);
     let entered = main_field(ui, text, hint);
     let answer = match question {

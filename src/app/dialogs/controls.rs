@@ -3,7 +3,9 @@
 use egui::Ui;
 
 use super::{buttons, title};
-use crate::{Action, Scope, look};
+use crate::action::Action;
+use crate::look;
+use crate::scope::Scope;
 
 pub(super) fn show(scope: &Scope<'_>, ui: &mut Ui) -> bool {
     title(ui, "Mouse and keys");

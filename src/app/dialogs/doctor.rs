@@ -1,4 +1,4 @@
-//! Help → Test This Machine: the report of `glidefield doctor`, as it comes.
+//! Help → Version and GPU Test: the report of `glidefield doctor`, as it comes.
 
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread::JoinHandle;
@@ -18,20 +18,25 @@ pub(crate) struct Examination {
     done: bool,
 }
 
-/// The threads of examinations, which may outlast their dialog. A process that ends while a driver compiles may crash.
+/// The threads of examinations, which may outlast their dialog. Dropping this waits for them, because a process that
+/// ends while a driver compiles may crash.
 #[derive(Default)]
 pub(crate) struct Examiners(Vec<JoinHandle<()>>);
 
 impl Drop for Examiners {
     fn drop(&mut self) {
-        self.0.drain(..).for_each(|thread| drop(thread.join()));
+        for thread in self.0.drain(..) {
+            drop(thread.join());
+        }
     }
 }
 
 impl Examiners {
     pub(crate) fn start(&mut self, options: Options, context: &egui::Context) -> Examination {
-        let ((sender, findings), cancel) = (mpsc::channel(), Cancel::default());
-        let (stop, waker) = (cancel.clone(), context.clone());
+        let (sender, findings) = mpsc::channel();
+        let cancel = Cancel::default();
+        let stop = cancel.clone();
+        let waker = context.clone();
         self.0.push(std::thread::spawn(move || {
             doctor::examine(&options, &stop, |finding| {
                 drop(sender.send(finding));

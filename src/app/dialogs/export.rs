@@ -6,9 +6,11 @@ use glidefield_engine::View;
 use glidefield_render::Picture;
 use glidefield_render::export::{Animation, Shot};
 
-use super::{FilePurpose, buttons, title};
+use super::{buttons, title};
 use crate::canvas::Canvas;
-use crate::{Request, Scope, look};
+use crate::file_purpose::{ExportSpec, FilePurpose};
+use crate::look;
+use crate::scope::{Request, Scope};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Subject {
@@ -20,23 +22,39 @@ enum Subject {
 pub(crate) struct ExportForm {
     animated: bool,
     subject: Subject,
-    /// Of a picture of the pattern or the selection: the longest side in pixels, and the cells around it.
+    /// The longest side, in pixels, of a picture of the pattern or the selection.
     side: u32,
+    /// The cells that are shown around the pattern or the selection.
     margin: u32,
-    /// The preview: the latest picture, and the view that was last asked for, with the answer until it has come.
+    /// The latest picture for the preview.
     picture: Option<Box<Picture>>,
+    /// The view that the document was last asked to picture.
     asked: Option<View>,
+    /// The answer to that request, until it has come.
     reply: Option<CallReply<Picture>>,
     frames: u32,
+    /// Generations a frame.
     step: u64,
+    /// Frames a second.
     rate: u16,
 }
 
 impl ExportForm {
     pub(crate) fn new(animated: bool, status: &DocumentStatus) -> Self {
         let subject = if status.selection.is_some() { Subject::Selection } else { Subject::View };
-        let (side, (picture, asked, reply)) = (if animated { 640 } else { 1600 }, Default::default());
-        Self { animated, subject, side, margin: 2, picture, asked, reply, frames: 60, step: 1, rate: 15 }
+        let side = if animated { 640 } else { 1600 };
+        Self {
+            animated,
+            subject,
+            side,
+            margin: 2,
+            picture: None,
+            asked: None,
+            reply: None,
+            frames: 60,
+            step: 1,
+            rate: 15,
+        }
     }
 
     /// Draws `shot` small.
@@ -46,14 +64,18 @@ impl ExportForm {
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Preview"));
         let size = Vec2::from(shot.size.map(|side| side as f32));
         let points = (room.size() / size).min_elem();
-        let (rect, pixels) =
-            (Rect::from_center_size(room.center(), size * points), f64::from(points * ui.pixels_per_point()));
+        let rect = Rect::from_center_size(room.center(), size * points);
+        let pixels = f64::from(points * ui.pixels_per_point());
         let mut camera = shot.camera.clone();
         camera.zoom_about([0.0; 2], camera.zoom() + pixels.log2());
         match self.reply.as_ref().and_then(|reply| reply.try_recv().ok()) {
-            Some(Ok(picture)) => (self.picture, self.reply) = (Some(Box::new(picture)), None),
+            Some(Ok(picture)) => {
+                self.picture = Some(Box::new(picture));
+                self.reply = None;
+            }
             Some(Err(error)) => {
-                (self.picture, self.reply) = (None, None);
+                self.picture = None;
+                self.reply = None;
                 scope.request(Request::Error(error.to_string()));
             }
             None => {}
@@ -66,10 +88,9 @@ impl ExportForm {
             scope.request(Command::Call(call));
             self.reply = Some(reply);
         }
-        let picture = (self.picture.as_deref(), scope.status);
-        scope
-            .graphics
-            .inspect(|graphics| _ = graphics.board(&ui.painter_at(rect), rect, picture, &camera, &shot.style));
+        if let Some(graphics) = scope.graphics {
+            graphics.board(&ui.painter_at(rect), rect, self.picture.as_deref(), scope.status, &camera, &shot.style);
+        }
         ui.painter().rect_stroke(rect, 0.0, ui.visuals().window_stroke, egui::StrokeKind::Outside);
     }
 }
@@ -112,7 +133,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
         let step = num_bigint::BigUint::from(form.step);
         let animation =
             form.animated.then(|| Animation { generations: &step * (form.frames - 1), step, rate: form.rate });
-        scope.request(Request::Choose(FilePurpose::Export(Box::new((shot, animation)))));
+        scope.request(Request::Choose(FilePurpose::Export(Box::new(ExportSpec { shot, animation }))));
     }
     pressed.is_some()
 }

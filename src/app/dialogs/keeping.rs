@@ -3,9 +3,11 @@
 use egui::Ui;
 use glidefield_document::{Command, Doubt, Recovery, file_name};
 
-use super::{Dialog, FilePurpose, buttons, title};
-use crate::scope::Intent;
-use crate::{Action, Request, Scope, numbers};
+use super::{Dialog, buttons, title};
+use crate::action::Action;
+use crate::file_purpose::FilePurpose;
+use crate::numbers;
+use crate::scope::{Intent, Request, Scope};
 
 /// The questions that hold something back until they are answered. Returns the dialog unless they have been.
 pub(super) fn decide(scope: &mut Scope<'_>, ui: &mut Ui, dialog: Dialog) -> Option<Dialog> {
@@ -22,15 +24,17 @@ fn recover(scope: &mut Scope<'_>, ui: &mut Ui, work: Vec<Recovery>) -> Option<Ve
         recovery.file().map(file_name).or(recovery.name().map(str::to_owned)).unwrap_or("an untitled board".into())
     };
     title(ui, "Restore unsaved work?");
-    let (names, kept) = (
-        work.iter().map(name).collect::<Vec<_>>().join(", "),
-        if work.len() > 1 { "Copies were" } else { "A copy was" },
-    );
+    let names = work.iter().map(name).collect::<Vec<_>>().join(", ");
+    let kept = if work.len() > 1 { "Copies were" } else { "A copy was" };
     ui.label(format!("glidefield ended without saving the changes to {names}. {kept} kept."));
     match buttons(ui, &["Restore", "Later", "Discard"], false) {
         None => return Some(work),
         Some(0) => scope.request(Request::Restore(work)),
-        Some(2) => work.into_iter().for_each(Recovery::discard),
+        Some(2) => {
+            for recovery in work {
+                recovery.discard();
+            }
+        }
         Some(_) => {}
     }
     None
@@ -56,7 +60,9 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
     let mut labels = vec!["Save As…", "Cancel", "Replace"];
     let (file, heading, text) = match doubt {
         Doubt::OtherGeneration { file, saved, shown, can_return } => {
-            labels.extend(can_return.then_some("Go Back and Save"));
+            if *can_return {
+                labels.push("Go Back and Save");
+            }
             let [saved, shown] = [saved, shown].map(|generation| numbers::brief(generation, 15));
             (file, "Save which generation?", format!("holds generation {saved}, but the board is at {shown}"))
         }
@@ -74,7 +80,9 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
         (Some(2), _) => scope.request(Command::Save(Some(file.clone()))),
         (Some(3), Doubt::OtherGeneration { saved, .. }) => {
             let commands = [Command::Stop, Command::GoTo(saved.clone()), Command::Save(None)];
-            commands.into_iter().for_each(|command| scope.request(command));
+            for command in commands {
+                scope.request(command);
+            }
         }
         _ => scope.request(Request::AfterSave(None)),
     }

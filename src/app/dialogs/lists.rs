@@ -6,8 +6,10 @@ use egui::{Button, RichText, Ui, vec2};
 use glidefield_document::{Command, PatternSource, file_name};
 
 use super::{main_field, title};
+use crate::action::Action;
 use crate::library::mentions;
-use crate::{Action, Scope, look};
+use crate::look;
+use crate::scope::Scope;
 
 const ROW: f32 = 27.0;
 const ROWS: usize = 12;
@@ -31,7 +33,8 @@ impl ListFilter {
         let down = look::arrows(ui, ui.make_persistent_id(hint));
         let earlier = self.query.clone();
         let entered = main_field(ui, &mut self.query, hint);
-        let (found, typed) = (find(&self.query), earlier != self.query);
+        let found = find(&self.query);
+        let typed = earlier != self.query;
         self.row = if typed { 0 } else { self.row.saturating_add_signed(down).min(found.len().saturating_sub(1)) };
         let mut picked = found.get(self.row).copied().filter(|_| entered);
         let rows = (look::list_height(ui, ROW * ROWS as f32) / ROW) as usize;
@@ -79,7 +82,9 @@ pub(super) fn commands(scope: &mut Scope<'_>, ui: &mut Ui, search: &mut ListFilt
     let picked = search.show(ui, "Type a command", actions, row);
     ui.separator();
     look::note(ui, actions(&search.query).get(search.row).map_or("", |action| action.tip()));
-    picked.inspect(|&action| scope.request(action)).is_some()
+    let Some(action) = picked else { return false };
+    scope.request(action);
+    true
 }
 
 pub(super) fn archive(
@@ -94,7 +99,7 @@ pub(super) fn archive(
     let picked =
         search.show(ui, "Search the archive", find, |member: &String| Button::new(member.clone()).right_text(""));
     // Any question about unsaved changes was asked before the archive was opened.
-    picked
-        .inspect(|member| scope.request(Command::Open(PatternSource::File(file.join(member), Default::default()))))
-        .is_some()
+    let Some(member) = picked else { return false };
+    scope.request(Command::Open(PatternSource::File(file.join(member), Default::default())));
+    true
 }

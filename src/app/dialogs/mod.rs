@@ -1,4 +1,7 @@
 //! The dialogs. One is open at a time, and the board goes on running behind it.
+//!
+//! Each dialog is a function that lays it out for one frame. A function that returns a `bool` returns true when the
+//! dialog should close. Buttons are known by their index in the labels that are given to [`buttons`].
 
 mod ask;
 mod chooser;
@@ -14,19 +17,20 @@ mod soup;
 use std::path::PathBuf;
 
 pub(super) use ask::Prompt;
-use chooser::{Chooser, SystemChooser};
-pub(super) use chooser::{FilePurpose, choose};
+use chooser::SystemChooser;
+pub(super) use chooser::choose;
 use doctor::Examination;
 pub(super) use doctor::Examiners;
 use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
 pub(super) use export::ExportForm;
 use glidefield_document::{Doubt, Recovery};
 use lists::ListFilter;
-use soup::SoupForm;
+pub(super) use soup::SoupForm;
 
-use super::canvas::Canvas;
-use super::scope::Intent;
-use super::{Request, Scope, look};
+use crate::canvas::Canvas;
+use crate::file_browser::Chooser;
+use crate::look;
+use crate::scope::{Intent, Request, Scope};
 
 pub(super) enum Dialog {
     Unsaved(Intent),
@@ -44,7 +48,7 @@ pub(super) enum Dialog {
     Soup(SoupForm),
 
     /// A script's question, and whether it has only just opened.
-    Script(Box<super::script::ScriptQuestion>, bool),
+    Script(Box<crate::script::ScriptQuestion>, bool),
     /// The name of a script, and its traceback.
     ScriptFailed(String, String),
     Controls,
@@ -61,7 +65,8 @@ fn title(ui: &mut Ui, text: &str) {
 fn buttons(ui: &mut Ui, labels: &[&str], enter_in_field: bool) -> Option<usize> {
     ui.add_space(8.0);
     let free = ui.memory(|memory| memory.focused().is_none()) && !ui.ctx().any_popup_open();
-    let mut pressed = (enter_in_field || free && ui.input(|input| input.key_pressed(Key::Enter))).then_some(0);
+    let is_entered = enter_in_field || free && ui.input(|input| input.key_pressed(Key::Enter));
+    let mut pressed = if is_entered { Some(0) } else { None };
     let row = |ui: &mut Ui| {
         for (at, &label) in labels.iter().enumerate() {
             let button = if at == 0 { look::primary(ui, label) } else { egui::Button::new(label) };
@@ -96,7 +101,8 @@ impl Dialog {
 
     /// Shows the dialog, and returns it unless it is done with.
     pub(crate) fn show(self, scope: &mut Scope<'_>, ui: &Ui, canvas: &Canvas) -> Option<Self> {
-        let (id, width) = (Id::unique(std::mem::discriminant(&self)), self.width());
+        let id = Id::unique(std::mem::discriminant(&self));
+        let width = self.width();
         let top = ((ui.ctx().content_rect().height() - 480.0) / 2.0).clamp(12.0, 160.0);
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));
         let modal = Modal::new(id).area(area).frame(egui::Frame::window(ui.style()).inner_margin(18));
@@ -109,7 +115,9 @@ impl Dialog {
         let dismissed = shown.should_close();
         let kept = shown.inner.filter(|dialog| !dismissed || matches!(dialog, Self::System(_)));
         if kept.is_none() {
-            dismissed.then(|| scope.request(Request::AfterSave(None)));
+            if dismissed {
+                scope.request(Request::AfterSave(None));
+            }
             ui.memory_mut(|memory| memory.stop_text_input());
             ui.ctx().request_repaint();
         }
@@ -135,6 +143,6 @@ impl Dialog {
             Self::ScriptFailed(name, failure) => script::failed(ui, name, failure),
             Self::Controls => controls::show(scope, ui),
         };
-        (!done).then_some(self)
+        if done { None } else { Some(self) }
     }
 }

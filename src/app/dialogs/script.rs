@@ -3,8 +3,10 @@
 use egui::{Label, RichText, ScrollArea, Ui};
 
 use super::{buttons, main_field, title};
+use crate::action::Action;
+use crate::look;
+use crate::scope::Scope;
 use crate::script::ScriptQuestion;
-use crate::{Action, Scope, look};
 
 /// The most characters of a script's text that are shown.
 const LONGEST: usize = 20_000;
@@ -19,7 +21,7 @@ fn passage(ui: &mut Ui, text: &str, is_code: bool) {
 
 /// While it is `fresh`, the answer is selected, so that typing replaces it.
 pub(super) fn ask(scope: &mut Scope<'_>, ui: &mut Ui, question: &mut ScriptQuestion, fresh: &mut bool) -> bool {
-    let name = scope.script.as_ref().map_or("", |(name, _)| name);
+    let name = scope.script.as_ref().map_or("", |script| &script.name);
     title(ui, if question.title.is_empty() { name } else { &question.title });
     passage(ui, &question.text, false);
     let entered = question.kind == "text" && {

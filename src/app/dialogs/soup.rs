@@ -9,25 +9,34 @@ use glidefield_format::Rules;
 use glidefield_model::TwoStateRule;
 use glidefield_search::{self as search, Find, Merged, Symmetry};
 
-use super::{FilePurpose, buttons, main_field, title};
-use crate::panels::rule_name;
+use super::{buttons, main_field, title};
+use crate::file_purpose::FilePurpose;
 use crate::panels::search::choose_symmetry;
+use crate::rule_name::rule_name;
+use crate::scope::{Request, Scope};
 use crate::thumbnails::{PatternLocation, Thumbnails};
-use crate::{Request, Scope, background, look, numbers};
+use crate::{background, look, numbers};
 
 const HINT: &str = "The seed followed by the soup's number";
 const ROW: f32 = Thumbnails::LINE;
-/// The most files of a folder of finds that are listed, and the largest that can be one.
-const MOST_FILES: (usize, u64) = (5000, 1 << 16);
+/// The most files of a folder of finds that are listed.
+const MOST_FILES: usize = 5000;
+/// The largest file that can be a find, in bytes.
+const LARGEST_FIND: u64 = 1 << 16;
 
 #[derive(Default)]
 pub(crate) struct SoupForm {
     text: String,
     symmetry: Symmetry,
     reading: Option<Receiver<Result<Vec<FindRow>, String>>>,
-    rows: Option<(Vec<FindRow>, Thumbnails)>,
+    finds: Option<FindList>,
     /// The row that the arrow keys are on.
     cursor: usize,
+}
+
+struct FindList {
+    rows: Vec<FindRow>,
+    thumbnails: Thumbnails,
 }
 
 struct FindRow {
@@ -65,9 +74,10 @@ fn of_finds(folder: &Path) -> Vec<FindRow> {
         (["yl", "zz", "ov", "xq", "xp", "xs", ""].iter().position(|it| file_name(file).starts_with(it)), file.clone())
     });
     let row = |file: std::path::PathBuf| {
-        let (name, origin) = (file_name(&file), PatternLocation::File(file));
+        let name = file_name(&file);
+        let origin = PatternLocation::File(file);
         // One that cannot be read is listed all the same, and says why when it is opened.
-        let pattern = origin.read(&Rules::default(), MOST_FILES.1)?.unwrap_or_default();
+        let pattern = origin.read(&Rules::default(), LARGEST_FIND)?.unwrap_or_default();
         let soup = pattern.name.map_or(name.clone(), |own| own.trim_start_matches("soup ").to_owned());
         Some(FindRow::new(
             Find::of_file(&name)?,
@@ -77,7 +87,7 @@ fn of_finds(folder: &Path) -> Vec<FindRow> {
             origin,
         ))
     };
-    files.into_iter().take(MOST_FILES.0).filter_map(row).collect()
+    files.into_iter().take(MOST_FILES).filter_map(row).collect()
 }
 
 impl SoupForm {
@@ -93,9 +103,10 @@ impl SoupForm {
 
     /// Shows the finds, with the cursor moved so far `down`. Returns whether one was clicked.
     fn list(&mut self, scope: &Scope<'_>, ui: &mut Ui, down: isize) -> bool {
-        let Some((rows, thumbnails)) = &mut self.rows else { return false };
+        let Some(FindList { rows, thumbnails }) = &mut self.finds else { return false };
         let height = look::list_height(ui, ROW * 6.0).min(ROW * rows.len().max(1) as f32);
-        let (mut area, mut clicked) = (look::list(height), false);
+        let mut area = look::list(height);
+        let mut clicked = false;
         self.cursor = self.cursor.saturating_add_signed(down).min(rows.len().saturating_sub(1));
         if down != 0 {
             area = area.vertical_scroll_offset(((self.cursor as f32 + 0.5) * ROW - height / 2.0).max(0.0));
@@ -106,10 +117,14 @@ impl SoupForm {
                 let is_chosen = at == self.cursor && self.text.is_empty();
                 if thumbnails.line(ui, &row.picture, [&row.find, &row.soup], is_chosen, scope.settings.theme).clicked()
                 {
-                    (self.cursor, self.text, clicked) = (at, String::new(), true);
+                    self.cursor = at;
+                    self.text = String::new();
+                    clicked = true;
                 }
             }
-            rows.is_empty().then(|| ui.weak("This search has found nothing rare."));
+            if rows.is_empty() {
+                ui.weak("This search has found nothing rare.");
+            }
         });
         clicked
     }
@@ -117,18 +132,27 @@ impl SoupForm {
 
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> bool {
     if let Some(rows) = form.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
-        let rows = rows.map_err(|error| scope.request(Request::Error(error))).ok();
-        (form.reading, form.rows) = (None, rows.map(|rows| (rows, Thumbnails::new(scope.context, Rules::default()))));
+        form.reading = None;
+        form.finds = match rows {
+            Ok(rows) => Some(FindList { rows, thumbnails: Thumbnails::new(scope.context, Rules::default()) }),
+            Err(error) => {
+                scope.request(Request::Error(error));
+                None
+            }
+        };
     }
     title(ui, "Open a search's soup");
-    let chosen =
-        |form: &SoupForm| Some(form.rows.as_ref()?.0.get(form.cursor)?).map(|row| (row.rule, row.source.clone()));
+    let chosen = |form: &SoupForm| form.finds.as_ref()?.rows.get(form.cursor).map(|row| (row.rule, row.source.clone()));
     let rule = chosen(form).map_or(scope.status.setting.rule.base().unwrap_or_default(), |(rule, _)| rule);
     let down = look::arrows(ui, ui.make_persistent_id(HINT));
     let entered = main_field(ui, &mut form.text, HINT);
     look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule.into())));
-    (!form.text.is_empty() || form.rows.is_none()).then(|| choose_symmetry(ui, &mut form.symmetry));
-    form.reading.is_some().then(|| ui.weak("Reading the results…"));
+    if !form.text.is_empty() || form.finds.is_none() {
+        choose_symmetry(ui, &mut form.symmetry);
+    }
+    if form.reading.is_some() {
+        ui.weak("Reading the results…");
+    }
     let clicked = ui.scope(|ui| form.list(scope, ui, down)).inner;
     match (buttons(ui, &["Open", "Cancel", "List a search's finds…"], entered || clicked), chosen(form)) {
         (Some(0), _) if !form.text.trim().is_empty() => {

@@ -20,11 +20,11 @@ pub(crate) enum Behaviour {
 
 /// A board that repeats after this many generations has frozen. Periods 1, 2, 3, 4 and 6 divide it.
 const REPEAT: u32 = 12;
-/// How many times so many generations a soup is followed for.
-const LOOKS: u32 = 50;
-/// The look at which it must have frozen. By the last, many of Life's soups have too.
+/// How many times a soup is checked. It runs for [`REPEAT`] generations before each check.
+const CHECKS: u32 = 50;
+/// The check at which a soup must repeat to count as frozen. By the last check, many of Life's soups have frozen too.
 const FROZEN_BY: u32 = 16;
-/// The cells, for each in its square, at which a soup has exploded. Few of Life's reach 1.
+/// A soup has exploded once it has this many live cells for each cell of its first square. Few of Life's reach 1.
 const GROWTH: u32 = 3;
 
 impl Behaviour {
@@ -41,7 +41,7 @@ impl Behaviour {
 
     fn of(rule: &Rule, seed: u64) -> Result<Self, EngineError> {
         let engine = &mut *start(rule, Topology::Plane, seed)?;
-        for look in 0..LOOKS {
+        for look in 0..CHECKS {
             let earlier = (look == FROZEN_BY).then(|| engine.snapshot()).transpose()?;
             advance_by(engine, REPEAT)?;
             match u32::try_from(engine.differing()?) {

@@ -41,7 +41,8 @@ impl Brood {
 
     /// `count` different rules, or as many as there are. None changes an empty plane, unless its parent does.
     pub(crate) fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
-        let (random, mut rules) = (&mut Rng::with_seed(seed), Vec::new());
+        let random = &mut Rng::with_seed(seed);
+        let mut rules = Vec::new();
         for number in 0..64 * count {
             let family = match self {
                 Self::LifeLike => Family::TwoStates(life_like(random)),
@@ -54,7 +55,11 @@ impl Brood {
                     None => relative(parent.base().unwrap_or_default(), parent.states(), number, random),
                 },
             };
-            rules.extend(Rule::new(family).ok().filter(|rule| !rules.contains(rule)));
+            if let Ok(rule) = Rule::new(family)
+                && !rules.contains(&rule)
+            {
+                rules.push(rule);
+            }
             if rules.len() == count {
                 break;
             }
@@ -63,7 +68,8 @@ impl Brood {
     }
 }
 
-/// Each of the 17 counts flipped, then other numbers of states, and then a few arrangements flipped.
+/// The variation of `parent` that has this `number`. Each of 1 to 17 flips one count of birth or survival. If the rule
+/// has more than two states, 18 to 21 change how many. The rest flip a few arrangements at random.
 fn relative(parent: TwoStateRule, states: usize, number: usize, random: &mut Rng) -> Family {
     let is_flipped =
         |index: usize| (index & TwoStateRule::CENTRE != 0) == (number >= 9) && neighbours(index) == number as u32 % 9;
@@ -81,20 +87,23 @@ fn nudged(rule: &RangeRule, random: &mut Rng) -> RangeRule {
     let most = rule.most_count();
     let far = (most as i32 / 30).max(2);
     let mut moved = |counts: &CountSet, least: u32| {
-        let mut end = |count: u32| match random.bool() {
-            true => count.saturating_add_signed(random.i32(-far..=far)).clamp(least.min(count), most.max(count)),
-            false => count,
+        let mut end = |count: u32| {
+            if !random.bool() {
+                return count;
+            }
+            count.saturating_add_signed(random.i32(-far..=far)).clamp(least.min(count), most.max(count))
         };
         CountSet::new(counts.intervals().iter().map(|interval| interval.map(&mut end)))
     };
     RangeRule { birth: moved(&rule.birth, 1), survival: moved(&rule.survival, 0), ..rule.clone() }
 }
 
-/// Shares of the neighbourhood at which soups are likeliest to give bugs.
+/// A random Larger than Life rule. Birth and survival take the shares of the neighbourhood at which soups are likeliest
+/// to give bugs, which are the spaceships of these rules.
 fn larger_than_life(random: &mut Rng) -> RangeRule {
     let shape = Neighbourhood::named(['M', 'M', 'C', 'N'][random.usize(..4)], random.u32(3..=5));
-    let (neighbourhood, states) =
-        (shape.expect("those shapes have those ranges"), [2, 2, 2, 3, 4, 8][random.usize(..6)]);
+    let neighbourhood = shape.expect("those shapes have those ranges");
+    let states = [2, 2, 2, 3, 4, 8][random.usize(..6)];
     let empty = RangeRule {
         neighbourhood,
         states,

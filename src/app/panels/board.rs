@@ -7,7 +7,9 @@ use glidefield_model::{Border, Topology, TwoStateRule};
 
 use super::puzzle;
 use super::rule::RuleForm;
-use crate::{Action, Scope, look, numbers};
+use crate::action::Action;
+use crate::scope::Scope;
+use crate::{look, numbers};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum TopologyChoice {
@@ -54,13 +56,17 @@ impl BoardForm {
         if std::mem::replace(&mut self.of, topology) == topology {
             return;
         }
-        self.size = [topology.size().0.unwrap_or(self.size[0]), topology.size().1.unwrap_or(self.size[1])];
-        (self.shape, self.border) = match topology {
-            Topology::Plane => (TopologyChoice::Plane, self.border),
-            Topology::Bounded { border, .. } => (TopologyChoice::Rectangle, border),
-            Topology::Torus { .. } => (TopologyChoice::Torus, self.border),
-            Topology::Wrap64 => (TopologyChoice::Wrap64, self.border),
-            _ => (TopologyChoice::Grid, self.border),
+        let (width, height) = topology.size();
+        self.size = [width.unwrap_or(self.size[0]), height.unwrap_or(self.size[1])];
+        if let Topology::Bounded { border, .. } = topology {
+            self.border = border;
+        }
+        self.shape = match topology {
+            Topology::Plane => TopologyChoice::Plane,
+            Topology::Bounded { .. } => TopologyChoice::Rectangle,
+            Topology::Torus { .. } => TopologyChoice::Torus,
+            Topology::Wrap64 => TopologyChoice::Wrap64,
+            _ => TopologyChoice::Grid,
         };
     }
 

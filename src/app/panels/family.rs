@@ -3,7 +3,8 @@
 use egui::{Slider, Ui};
 use glidefield_model::{Family, Rule};
 
-use crate::{Scope, look};
+use crate::look;
+use crate::scope::Scope;
 
 const FAMILIES: [(usize, &str); 4] = [(0, "Two"), (1, "Generations"), (2, "History"), (3, "Super")];
 

@@ -4,7 +4,8 @@ use egui::{Button, Ui, vec2};
 use glidefield_analysis::{Identity, Inventory};
 use glidefield_document::{Command, Findings};
 
-use crate::{Request, Scope, look, numbers};
+use crate::scope::{Request, Scope};
+use crate::{look, numbers};
 
 /// The most sorts of object that are listed, besides constellations.
 const LISTED: usize = 60;
@@ -37,14 +38,19 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
             }
         }
         ui.horizontal(|ui| {
-            ui.button("Copy text").clicked().then(|| ui.ctx().copy_text(findings.text()));
-            ui.button("Close").clicked().then(|| scope.request(Request::ForgetFindings));
+            if ui.button("Copy text").clicked() {
+                ui.ctx().copy_text(findings.text());
+            }
+            if ui.button("Close").clicked() {
+                scope.request(Request::ForgetFindings);
+            }
         });
     });
 }
 
 fn census(scope: &mut Scope<'_>, ui: &mut Ui, inventory: &Inventory) {
-    (ui.spacing_mut().item_spacing.y, ui.spacing_mut().button_padding.x) = (0.0, 5.0);
+    ui.spacing_mut().item_spacing.y = 0.0;
+    ui.spacing_mut().button_padding.x = 5.0;
     let mut unlisted = 0;
     for (at, sort) in inventory.sorts.iter().enumerate() {
         let code: String = sort.apgcode.iter().flat_map(|code| code.chars()).take(80).collect();
@@ -60,7 +66,9 @@ fn census(scope: &mut Scope<'_>, ui: &mut Ui, inventory: &Inventory) {
         };
         let row = Button::selectable(scope.shown_sort == Some(at), text).shortcut_text(beside).truncate();
         let response = ui.add(row.min_size(vec2(ui.available_width(), 24.0)));
-        response.gained_focus().then(|| response.scroll_to_me(None));
+        if response.gained_focus() {
+            response.scroll_to_me(None);
+        }
         if response.on_hover_text(format!("{code}\nShow them on the board. Click again to go to each").trim()).clicked()
         {
             scope.request(Request::ShowObjects(at));

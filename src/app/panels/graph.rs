@@ -4,7 +4,9 @@ use egui::Ui;
 use egui_plot::{AxisHints, GridInput, GridMark, HoverPosition, Line, Plot, VLine};
 use num_traits::ToPrimitive;
 
-use crate::{Action, Scope, look};
+use crate::action::Action;
+use crate::look;
+use crate::scope::Scope;
 
 /// Enough points for a graph as wide as a screen.
 const POINTS: usize = 1500;
@@ -36,7 +38,8 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
         let axis = axis.formatter(|mark, _| figure(mark.value)).label_spacing(1.0..=2.0);
         vec![axis.tick_label_color(ui.visuals().weak_text_color()).tick_label_font(egui::FontId::proportional(11.5))]
     };
-    let (now, last) = (&scope.status.setting.generation, &scope.status.timeline.1);
+    let now = &scope.status.setting.generation;
+    let last = &scope.status.timeline.1;
     let cursor = now.to_f64().filter(|_| now < last).map(|now| VLine::new("Now", now).color(ui.visuals().text_color()));
     let across = f64::from(ui.available_width() / 110.0);
     Plot::new("population")
@@ -57,6 +60,8 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
         .allow_boxed_zoom(false)
         .show(ui, |plot| {
             plot.line(line);
-            cursor.into_iter().for_each(|cursor| plot.vline(cursor));
+            if let Some(cursor) = cursor {
+                plot.vline(cursor);
+            }
         });
 }

@@ -6,7 +6,9 @@ use egui::{Key, TextEdit, TextStyle, Ui};
 use glidefield_document::{About, Command};
 use glidefield_model::rule::RuleSpec;
 
-use crate::{Action, Scope, look, numbers};
+use crate::action::Action;
+use crate::scope::Scope;
+use crate::{look, numbers};
 
 /// The most bytes of comments that can be edited here. Of longer ones, so many are shown.
 const MOST_EDITED: usize = 1 << 16;
@@ -18,7 +20,8 @@ pub(super) struct InfoForm {
     is_cut: bool,
     /// What the fields were last filled from.
     of: Arc<About>,
-    /// How often they have been filled. Each time they are new fields, whose undo knows nothing of another board's text.
+    /// How often they have been filled. Each time they are new fields, whose undo knows nothing of another board's
+    /// text.
     fillings: u64,
     /// Whether the name should take the keyboard.
     pub focus: bool,
@@ -26,7 +29,8 @@ pub(super) struct InfoForm {
 
 impl InfoForm {
     fn fill(&mut self, about: &Arc<About>) {
-        (self.of, self.name) = (Arc::clone(about), about.name.clone().unwrap_or_default());
+        self.of = Arc::clone(about);
+        self.name = about.name.clone().unwrap_or_default();
         self.fillings += 1;
         self.comments = about.comments.join("\n");
         self.is_cut = self.comments.len() > MOST_EDITED;
@@ -35,7 +39,7 @@ impl InfoForm {
 
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let ids = |fillings: u64| ["name", "comments"].map(|field| ui.make_persistent_id((field, fillings)));
-        // While the user types, the document's own lag behind.
+        // While the user types, the document's name and comments lag behind the fields, and must not replace them.
         let is_typing = ui.memory(|memory| ids(self.fillings).into_iter().any(|id| memory.has_focus(id)));
         if !is_typing && !Arc::ptr_eq(&self.of, &scope.status.about) {
             self.fill(&scope.status.about);
@@ -75,7 +79,8 @@ impl InfoForm {
 }
 
 fn facts(scope: &Scope<'_>, ui: &mut Ui) {
-    let (status, census) = (scope.status, Some(&scope.status.census).filter(|_| !scope.status.counting));
+    let status = scope.status;
+    let census = Some(&scope.status.census).filter(|_| !scope.status.counting);
     let bounds = census.and_then(|census| census.bounds.as_ref()).map(|bounds| {
         let [width, height] = [&bounds.width, &bounds.height].map(|side| numbers::brief(side, 20));
         format!("{width} × {height} from {}", numbers::place(&bounds.origin()))

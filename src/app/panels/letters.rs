@@ -6,7 +6,8 @@ use glidefield_model::rule::letters;
 
 use super::neighbourhoods::tile_mesh;
 use super::rule::set_entries;
-use crate::{Scope, look};
+use crate::look;
+use crate::scope::Scope;
 
 /// The width of a tile, and its height with its letter.
 const TILE: Vec2 = vec2(19.0, 34.0);
@@ -31,28 +32,45 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survi
                 let ignored = 511 & !(counted | TwoStateRule::CENTRE);
                 let entries: Vec<usize> =
                     (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();
-                let held = entries.iter().filter(|&&entry| rule.next(entry)).count();
-                let (is_on, is_partly) = (held == entries.len(), held > 0 && held < entries.len());
-                let name = format!("{mark}{count}{letter}{}", if is_partly { ", in some directions" } else { "" });
-                let (rect, response) = ui.allocate_exact_size(TILE, Sense::click());
-                response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_on, &name));
-                response.gained_focus().then(|| response.scroll_to_me(None));
-                let tile = Rect::from_min_size(rect.min.round(), Vec2::splat(TILE.x));
-                let mut mesh = egui::Mesh::default();
-                tile_mesh(ui, &mut mesh, tile, centre | shapes.iter().copied().max().unwrap_or(0), is_on);
-                ui.painter().add(mesh);
-                let colour = if held > 0 { look::accent(ui) } else { ui.visuals().weak_text_color() };
-                ui.painter().text(tile.center_bottom(), Align2::CENTER_TOP, letter, FontId::monospace(11.5), colour);
-                if response.hovered() || response.has_focus() || is_partly {
-                    let colour = if is_partly { colour } else { ui.visuals().text_color() };
-                    ui.painter().rect_stroke(tile, 0.0, Stroke::new(1.5, colour), StrokeKind::Middle);
-                }
-                if response.on_hover_text(format!("{name}: this arrangement, turned or mirrored in any way")).clicked()
-                {
-                    set_entries(scope, &entries, !is_on);
-                }
+                let picture = centre | shapes.iter().copied().max().unwrap_or(0);
+                letter_tile(scope, ui, rule, &format!("{mark}{count}"), letter, picture, &entries);
             }
         });
         ui.add_space(-3.0);
+    }
+}
+
+/// The toggle for one `letter`, which stands for these `entries` of the rule. It shows the neighbourhood `picture`, and
+/// is named after a `prefix` such as `B3`.
+fn letter_tile(
+    scope: &mut Scope<'_>,
+    ui: &mut Ui,
+    rule: TwoStateRule,
+    prefix: &str,
+    letter: char,
+    picture: usize,
+    entries: &[usize],
+) {
+    let held = entries.iter().filter(|&&entry| rule.next(entry)).count();
+    let is_on = held == entries.len();
+    let is_partly = held > 0 && held < entries.len();
+    let name = format!("{prefix}{letter}{}", if is_partly { ", in some directions" } else { "" });
+    let (rect, response) = ui.allocate_exact_size(TILE, Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_on, &name));
+    if response.gained_focus() {
+        response.scroll_to_me(None);
+    }
+    let tile = Rect::from_min_size(rect.min.round(), Vec2::splat(TILE.x));
+    let mut mesh = egui::Mesh::default();
+    tile_mesh(ui, &mut mesh, tile, picture, is_on);
+    ui.painter().add(mesh);
+    let colour = if held > 0 { look::accent(ui) } else { ui.visuals().weak_text_color() };
+    ui.painter().text(tile.center_bottom(), Align2::CENTER_TOP, letter, FontId::monospace(11.5), colour);
+    if response.hovered() || response.has_focus() || is_partly {
+        let colour = if is_partly { colour } else { ui.visuals().text_color() };
+        ui.painter().rect_stroke(tile, 0.0, Stroke::new(1.5, colour), StrokeKind::Middle);
+    }
+    if response.on_hover_text(format!("{name}: this arrangement, turned or mirrored in any way")).clicked() {
+        set_entries(scope, entries, !is_on);
     }
 }

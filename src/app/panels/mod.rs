@@ -1,4 +1,7 @@
-//! The panels around the board.
+//! The panels around the board. This file has the side panel, with its counts and its pages.
+//!
+//! A panel keeps only what has been typed or chosen in it. It reads all else from a `Scope`, and never touches a
+//! document.
 
 mod board;
 mod family;
@@ -22,9 +25,9 @@ use info::InfoForm;
 use num_traits::ToPrimitive;
 use patterns::Browser;
 use rule::RuleForm;
-pub(super) use rule::rule_name;
 
-use super::{Scope, look, numbers};
+use crate::scope::Scope;
+use crate::{look, numbers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Page {
@@ -66,7 +69,9 @@ impl SidePanel {
 
     /// Turns to `page`, and gives its text field the keyboard.
     pub(crate) fn focus(&mut self, page: Page) {
-        (self.page, self.rule.focus, self.patterns.focus) = (page, page == Page::Rule, page == Page::Patterns);
+        self.page = page;
+        self.rule.focus = page == Page::Rule;
+        self.patterns.focus = page == Page::Patterns;
         self.info.focus = page == Page::Info;
     }
 
@@ -105,20 +110,22 @@ fn counts(scope: &Scope<'_>, ui: &mut Ui) {
         });
         row.response.on_hover_ui(|ui| drop(ui.label(tip())));
     };
-    (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.y) = (20.0, 2.0);
-    let (generation, differing) = (&status.setting.generation, &status.census.differing);
+    ui.spacing_mut().interact_size.y = 20.0;
+    ui.spacing_mut().item_spacing.y = 2.0;
+    let generation = &status.setting.generation;
+    let differing = &status.census.differing;
     line(ui, "Generation", numbers::brief(generation, 15), &|| numbers::grouped(generation));
-    match &status.census.population {
-        _ if status.counting => {
-            line(ui, "Population", "…".into(), &|| "This generation has not been counted yet.".into())
-        }
-        Some(population) => line(ui, "Population", numbers::brief(population, 15), &|| numbers::grouped(population)),
-        None => line(ui, "Population", format!("infinite, {} dead", numbers::brief(differing, 6)), &|| {
+    if status.counting {
+        line(ui, "Population", "…".into(), &|| "This generation has not been counted yet.".into());
+    } else if let Some(population) = &status.census.population {
+        line(ui, "Population", numbers::brief(population, 15), &|| numbers::grouped(population));
+    } else {
+        line(ui, "Population", format!("infinite, {} dead", numbers::brief(differing, 6)), &|| {
             format!(
                 "The background is live. {} cells differ from it, and those are drawn.",
                 numbers::grouped(differing)
             )
-        }),
+        });
     }
     if ui.ctx().content_rect().height() < 520.0 {
         return;

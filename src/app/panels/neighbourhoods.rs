@@ -7,7 +7,8 @@ use glidefield_model::TwoStateRule;
 use glidefield_model::rule::orbit;
 
 use super::rule::{RuleForm, set_entries};
-use crate::{Scope, look};
+use crate::look;
+use crate::scope::Scope;
 
 const COLUMNS: usize = 16;
 /// The distance between tiles, and the gap between the dead cell's half and the live cell's, in points.
@@ -29,9 +30,14 @@ fn tile(picture: Rect, place: usize) -> Rect {
     Rect::from_min_size(picture.min + offset, Vec2::splat(PITCH - 2.0))
 }
 
+/// Whether cell `at` of the neighbourhood `index` is live. Cells count in reading order, from the highest of nine bits.
+fn is_live(index: usize, at: usize) -> bool {
+    index >> (8 - at) & 1 == 1
+}
+
 fn describe(rule: &TwoStateRule, index: usize) -> String {
     let names = ["north-west", "north", "north-east", "west", "", "east", "south-west", "south", "south-east"];
-    let live: Vec<_> = (0..9).filter(|&at| at != 4 && index >> (8 - at) & 1 == 1).map(|at| names[at]).collect();
+    let live: Vec<_> = (0..9).filter(|&at| at != 4 && is_live(index, at)).map(|at| names[at]).collect();
     let (cell, fate) = match (index & TwoStateRule::CENTRE != 0, rule.next(index)) {
         (false, false) => ("dead", "stays dead"),
         (false, true) => ("dead", "is born"),
@@ -45,9 +51,10 @@ fn describe(rule: &TwoStateRule, index: usize) -> String {
 
 /// Adds a picture of the neighbourhood `index` to `mesh`. It is `lit` if its middle cell is live next.
 pub(super) fn tile_mesh(ui: &Ui, mesh: &mut Mesh, tile: Rect, index: usize, lit: bool) {
-    let (ground, ink) = match lit {
-        true => (look::accent(ui), ui.visuals().extreme_bg_color),
-        false => (ui.visuals().faint_bg_color, ui.visuals().weak_text_color()),
+    let (ground, ink) = if lit {
+        (look::accent(ui), ui.visuals().extreme_bg_color)
+    } else {
+        (ui.visuals().faint_bg_color, ui.visuals().weak_text_color())
     };
     mesh.add_colored_rect(tile, ground);
     let pitch = ((tile.width() - 3.0) / 3.0).floor();
@@ -55,7 +62,7 @@ pub(super) fn tile_mesh(ui: &Ui, mesh: &mut Mesh, tile: Rect, index: usize, lit:
     for at in 0..9 {
         let cell =
             Rect::from_min_size(first + vec2((at % 3) as f32, (at / 3) as f32) * pitch, Vec2::splat(pitch - 1.0));
-        mesh.add_colored_rect(cell, if index >> (8 - at) & 1 == 1 { ink } else { ground.lerp_to_gamma(ink, 0.12) });
+        mesh.add_colored_rect(cell, if is_live(index, at) { ink } else { ground.lerp_to_gamma(ink, 0.12) });
     }
 }
 

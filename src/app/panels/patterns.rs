@@ -4,10 +4,12 @@ use egui::{Key, Label, Modifiers, Rect, RichText, Role, ScrollArea, Sense, Ui, U
 use glidefield_document::Command;
 use glidefield_format::Rules;
 
+use crate::action::Action;
 use crate::icons::Icon;
 use crate::library::{Library, LibraryEntry, LibraryRow};
+use crate::look;
+use crate::scope::{Request, Scope};
 use crate::thumbnails::{PatternLocation, Thumbnails};
-use crate::{Action, Request, Scope, look};
 
 const INDENT: f32 = 12.0;
 
@@ -17,9 +19,11 @@ pub(crate) struct Browser {
     pub(crate) query: String,
     /// Whether the query should take the keyboard.
     pub focus: bool,
-    /// The rows with their depths, the top of each and the end of the last, and the query that they are for.
+    /// The rows, each with its depth in the tree.
     rows: Vec<(usize, LibraryRow)>,
+    /// The top of each row, and then the bottom of the last, in points.
     tops: Vec<f32>,
+    /// The query that `rows` was made for.
     shown: Option<String>,
     /// The row that the keys are on.
     cursor: usize,
@@ -43,28 +47,45 @@ fn is_same(a: &LibraryRow, b: &LibraryRow) -> bool {
 
 /// Opens a pattern: with Shift as a stamp, and with Ctrl in a new tab.
 fn take(scope: &mut Scope<'_>, entry: &LibraryEntry, modifiers: Modifiers) {
-    match entry.origin.source() {
-        source if modifiers.shift => scope.request(Command::ReadClip(source)),
-        source if modifiers.command => scope.request(Request::OpenInTab(source)),
-        source => scope.open(source),
+    let source = entry.origin.source();
+    if modifiers.shift {
+        scope.request(Command::ReadClip(source));
+    } else if modifiers.command {
+        scope.request(Request::OpenInTab(source));
+    } else {
+        scope.open(source);
     }
 }
 
 impl Browser {
     pub(super) fn new(context: &egui::Context, rules: Rules) -> Self {
-        let (library, thumbnails) = (Library::new(rules.clone()), Thumbnails::new(context, rules));
-        let (query, focus, rows, tops, shown, cursor) = Default::default();
-        Self { library, thumbnails, query, focus, rows, tops, shown, cursor }
+        let library = Library::new(rules.clone());
+        let thumbnails = Thumbnails::new(context, rules);
+        Self {
+            library,
+            thumbnails,
+            query: String::new(),
+            focus: false,
+            rows: Vec::new(),
+            tops: Vec::new(),
+            shown: None,
+            cursor: 0,
+        }
     }
 
-    /// Works out the rows again. The cursor stays on its own, unless the query is another or it has not left the top.
+    /// Works out the rows again. The cursor stays on the same folder or pattern, unless the query has changed or the
+    /// cursor is on the first row.
     fn refresh(&mut self) {
         let is_same_query = self.shown.replace(self.query.clone()).as_ref() == Some(&self.query);
         let old = std::mem::replace(&mut self.rows, self.library.rows(&self.query));
         let kept = old.get(self.cursor).filter(|_| is_same_query && self.cursor > 0);
         self.cursor = kept.and_then(|(_, kept)| self.rows.iter().position(|(_, row)| is_same(row, kept))).unwrap_or(0);
         self.tops = vec![0.0];
-        self.rows.iter().for_each(|(_, row)| self.tops.push(self.tops[self.tops.len() - 1] + height(row)));
+        let mut top = 0.0;
+        for (_, row) in &self.rows {
+            top += height(row);
+            self.tops.push(top);
+        }
     }
 
     fn toggle(&mut self, row: usize) {
@@ -101,7 +122,8 @@ impl Browser {
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let id = ui.make_persistent_id("search");
         look::take_focus(ui, &mut self.focus, id, &self.query);
-        let (has_keys, before) = (ui.memory(|memory| memory.has_focus(id)), self.cursor);
+        let has_keys = ui.memory(|memory| memory.has_focus(id));
+        let before = self.cursor;
         let down = if has_keys { look::arrows(ui, id) } else { 0 };
         ui.add(look::field(&mut self.query, "Search by name, kind or discoverer").id(id).return_key(None));
         if self.library.update(&scope.settings.library, scope.context) || self.shown.as_ref() != Some(&self.query) {
@@ -120,45 +142,59 @@ impl Browser {
             look::note(ui, "Enter opens, Shift+Enter stamps, Ctrl+Enter opens a tab");
         }
         ScrollArea::vertical().id_salt(&self.query).auto_shrink(false).show_viewport(ui, |ui, view| {
-            let (corner, width) = (ui.max_rect().min, ui.available_width());
-            ui.set_height(self.tops[self.rows.len()]);
-            let place = |tops: &[f32], at: usize| {
-                Rect::from_min_size(corner + vec2(0.0, tops[at]), vec2(width, tops[at + 1] - tops[at]))
-            };
-            if self.cursor != before && self.cursor < self.rows.len() {
-                ui.scroll_to_rect_animation(place(&self.tops, self.cursor), None, egui::style::ScrollAnimation::none());
+            self.show_rows(scope, ui, view, has_keys, self.cursor != before);
+        });
+    }
+
+    /// Lays out only the rows that are within `view`, and scrolls to the cursor if it has moved.
+    fn show_rows(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, view: Rect, has_keys: bool, cursor_moved: bool) {
+        let corner = ui.max_rect().min;
+        let width = ui.available_width();
+        ui.set_height(self.tops[self.rows.len()]);
+        let place = |tops: &[f32], at: usize| {
+            Rect::from_min_size(corner + vec2(0.0, tops[at]), vec2(width, tops[at + 1] - tops[at]))
+        };
+        if cursor_moved && self.cursor < self.rows.len() {
+            ui.scroll_to_rect_animation(place(&self.tops, self.cursor), None, egui::style::ScrollAnimation::none());
+        }
+        let first = self.tops.partition_point(|&top| top <= view.min.y).saturating_sub(1);
+        let mut toggled = None;
+        for at in first..self.tops.partition_point(|&top| top < view.max.y).min(self.rows.len()) {
+            let (depth, row) = self.rows[at].clone();
+            let rect = place(&self.tops, at);
+            let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(at));
+            let response = ui.interact(rect, ui.scope_id(), Sense::click());
+            if response.gained_focus() {
+                response.scroll_to_me(None);
             }
-            let first = self.tops.partition_point(|&top| top <= view.min.y).saturating_sub(1);
-            let mut toggled = None;
-            for at in first..self.tops.partition_point(|&top| top < view.max.y).min(self.rows.len()) {
-                let ((depth, row), rect) = (self.rows[at].clone(), place(&self.tops, at));
-                let mut ui = ui.new_child(UiBuilder::new().max_rect(rect).id_salt(at));
-                let response = ui.interact(rect, ui.scope_id(), Sense::click());
-                response.gained_focus().then(|| response.scroll_to_me(None));
-                if has_keys && at == self.cursor {
-                    ui.painter().rect_filled(rect, 6.0, ui.visuals().selection.bg_fill);
-                } else if response.contains_pointer() || response.has_focus() {
-                    ui.painter().rect_filled(rect, 6.0, ui.visuals().faint_bg_color);
-                }
-                let rect = rect.with_min_x(rect.min.x + INDENT * depth.min(8) as f32);
-                match row {
-                    LibraryRow::Pattern(entry) => self.pattern_row(scope, &mut ui, rect, response, &entry),
-                    LibraryRow::Folder { path, name, count, is_open } => {
-                        response.widget_info(|| {
-                            WidgetInfo::selected(Role::Button, true, is_open, format!("Folder {name}"))
-                        });
-                        toggled = toggled.or(response.clicked().then_some(at));
-                        folder_row(&mut ui, rect, &name, count, is_open);
-                        if depth == 0 && scope.settings.library.contains(&path) {
-                            let remove =
-                                corner_button(&mut ui, rect, Icon::CLOSE, &format!("Take {name} out of the library"));
-                            scope.settings.library.retain(|folder| !remove || *folder != path);
+            if has_keys && at == self.cursor {
+                ui.painter().rect_filled(rect, 6.0, ui.visuals().selection.bg_fill);
+            } else if response.contains_pointer() || response.has_focus() {
+                ui.painter().rect_filled(rect, 6.0, ui.visuals().faint_bg_color);
+            }
+            let rect = rect.with_min_x(rect.min.x + INDENT * depth.min(8) as f32);
+            match row {
+                LibraryRow::Pattern(entry) => self.pattern_row(scope, &mut ui, rect, response, &entry),
+                LibraryRow::Folder { path, name, count, is_open } => {
+                    response
+                        .widget_info(|| WidgetInfo::selected(Role::Button, true, is_open, format!("Folder {name}")));
+                    if response.clicked() && toggled.is_none() {
+                        toggled = Some(at);
+                    }
+                    folder_row(&mut ui, rect, &name, count, is_open);
+                    if depth == 0 && scope.settings.library.contains(&path) {
+                        let remove =
+                            corner_button(&mut ui, rect, Icon::CLOSE, &format!("Take {name} out of the library"));
+                        if remove {
+                            scope.settings.library.retain(|folder| *folder != path);
                         }
                     }
                 }
             }
-            toggled.into_iter().for_each(|at| self.toggle(at));
-        });
+        }
+        if let Some(at) = toggled {
+            self.toggle(at);
+        }
     }
 
     fn pattern_row(
@@ -177,9 +213,10 @@ impl Browser {
         text.spacing_mut().item_spacing.y = 1.0;
         let first_line = entry.about.lines().next().unwrap_or_default();
         let kind = first_line.split(" that ").next().unwrap_or_default().trim_end_matches('.');
-        let (name, credit) = match refusal.is_some() || entry.is_refused {
-            true => (RichText::new(&entry.name).weak(), "Cannot be opened"),
-            false => (RichText::new(&entry.name), &*entry.credit),
+        let (name, credit) = if refusal.is_some() || entry.is_refused {
+            (RichText::new(&entry.name).weak(), "Cannot be opened")
+        } else {
+            (RichText::new(&entry.name), &*entry.credit)
         };
         let small =
             [credit, kind].into_iter().filter(|line| !line.is_empty()).map(|line| RichText::new(line).small().weak());

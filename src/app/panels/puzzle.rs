@@ -4,7 +4,9 @@ use egui::{RichText, Ui};
 use glidefield_document::{Command, Tracking};
 use glidefield_format::{Fold, Puzzle};
 
-use crate::{Action, Scope, look, numbers, sheet};
+use crate::action::Action;
+use crate::scope::Scope;
+use crate::{look, numbers, sheet};
 
 fn fold_text(Fold { x, y }: Fold) -> String {
     let lines: Vec<_> =
@@ -27,7 +29,9 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
         match &status.about.puzzle {
             Some(Puzzle::GreenRed { generations, .. }) => {
                 let run = ui.add(look::primary(ui, format!("Run to generation {}", numbers::brief(generations, 9))));
-                run.clicked().then(|| scope.request(Command::GoTo(generations.clone())));
+                if run.clicked() {
+                    scope.request(Command::GoTo(generations.clone()));
+                }
             }
             Some(Puzzle::Enhance) => enhancement(scope, ui),
             Some(Puzzle::Fold(_)) => folding(scope, ui),
@@ -47,7 +51,9 @@ fn tracking(scope: &mut Scope<'_>, ui: &mut Ui, Tracking { cell, count }: &Track
     });
     if !matches!(scope.status.about.puzzle, Some(Puzzle::GreenRed { cell: asked, .. }) if asked == *cell) {
         look::note(ui, "Every generation is looked at, so HashLife cannot jump.");
-        ui.button("Stop tracking").clicked().then(|| scope.request(Command::Track(None)));
+        if ui.button("Stop tracking").clicked() {
+            scope.request(Command::Track(None));
+        }
     }
 }
 
@@ -55,9 +61,9 @@ fn enhancement(scope: &mut Scope<'_>, ui: &mut Ui) {
     look::note(ui, "An image to enhance. Its lit pixels are the population.");
     ui.horizontal(|ui| {
         for steps in [2u8, 50] {
-            ui.add(look::primary(ui, format!("After {steps} steps")))
-                .clicked()
-                .then(|| scope.request(Command::GoTo(steps.into())));
+            if ui.add(look::primary(ui, format!("After {steps} steps"))).clicked() {
+                scope.request(Command::GoTo(steps.into()));
+            }
         }
     });
 }
@@ -68,5 +74,7 @@ fn folding(scope: &mut Scope<'_>, ui: &mut Ui) {
         return;
     };
     look::note(ui, "A sheet to fold. Each step makes one fold.");
-    ui.add(look::primary(ui, format!("Fold along {}", fold_text(fold)))).clicked().then(|| scope.request(Action::Step));
+    if ui.add(look::primary(ui, format!("Fold along {}", fold_text(fold)))).clicked() {
+        scope.request(Action::Step);
+    }
 }

@@ -5,7 +5,8 @@ use glidefield_document::Command;
 use glidefield_model::rule::{Neighbourhood, SHAPES};
 use glidefield_model::{CountSet, Family, RangeRule, Rule};
 
-use crate::{Scope, look};
+use crate::look;
+use crate::scope::Scope;
 
 /// The most intervals of birth, and of survival, that get sliders.
 const MOST_INTERVALS: usize = 3;
@@ -18,7 +19,7 @@ const MOST_SQUARES: usize = 101;
 /// What the sliders show.
 struct SliderValues {
     rule: RangeRule,
-    /// Those of birth and of survival, which may overlap.
+    /// The intervals of birth, and those of survival. Unlike the rule's own, they may overlap.
     intervals: [Vec<[u32; 2]>; 2],
 }
 
@@ -26,6 +27,12 @@ impl SliderValues {
     fn of(rule: RangeRule) -> Self {
         Self { intervals: [&rule.birth, &rule.survival].map(|counts| counts.intervals().to_vec()), rule }
     }
+}
+
+/// A rule as the sliders made it, and the rule that the board runs for it.
+struct MadeRule {
+    range_rule: RangeRule,
+    running: Rule,
 }
 
 #[derive(Default)]
@@ -36,16 +43,22 @@ pub(super) struct RangeForm {
     is_dragging: bool,
     /// The last few rules that were made here, each with what the board runs for it. At range 1 that is of another
     /// family, and the board takes a moment to follow.
-    made: Vec<(RangeRule, Rule)>,
+    made: Vec<MadeRule>,
     /// The rule that other ranges and shapes are scaled from, so that rounding does not add up.
     source: Option<RangeRule>,
-    picture: Option<(Neighbourhood, TextureHandle)>,
+    picture: Option<NeighbourhoodPicture>,
+}
+
+/// A picture that is kept until the neighbourhood changes.
+struct NeighbourhoodPicture {
+    shape: Neighbourhood,
+    texture: TextureHandle,
 }
 
 impl RangeForm {
     /// The board's rule, if it is a range rule or was made here as one.
     pub(super) fn rule(&self, rule: &Rule) -> Option<RangeRule> {
-        let made = || self.made.iter().rfind(|made| made.1 == *rule).map(|made| made.0.clone());
+        let made = || self.made.iter().rfind(|made| made.running == *rule).map(|made| made.range_rule.clone());
         rule.range().map(|rule| RangeRule::clone(rule)).or_else(made)
     }
 
@@ -78,7 +91,9 @@ impl RangeForm {
         if new != old {
             let running = Rule::new(Family::Range(new.clone().into()));
             self.made.drain(..self.made.len().saturating_sub(8));
-            self.made.extend(running.clone().map(|running| (new.clone(), running)));
+            if let Ok(running) = &running {
+                self.made.push(MadeRule { range_rule: new.clone(), running: running.clone() });
+            }
             scope.set_rule(running);
         }
         if was_dragging && !is_dragging {
@@ -90,12 +105,15 @@ impl RangeForm {
     /// Shows the shape and the range, and returns the rule in another neighbourhood if one was chosen.
     fn shape(&mut self, scope: &Scope<'_>, ui: &mut Ui, rule: &RangeRule) -> Option<RangeRule> {
         let old = &rule.neighbourhood;
-        let (mut letter, mut range) = (old.letter(), old.range());
-        let name = SHAPES.iter().find(|shape| shape.0 == letter).map(|shape| shape.1);
+        let mut letter = old.letter();
+        let mut range = old.range();
+        let name = SHAPES.iter().find(|&&(shape_letter, _)| shape_letter == letter).map(|&(_, name)| name);
         look::row(ui, "Shape", |ui| {
             let list = ComboBox::from_id_salt("shape").width(170.0).height(480.0);
             list.selected_text(name.unwrap_or("As typed")).show_ui(ui, |ui| {
-                SHAPES.iter().for_each(|&(its, name)| drop(ui.selectable_value(&mut letter, its, name)));
+                for &(its, name) in &SHAPES {
+                    ui.selectable_value(&mut letter, its, name);
+                }
             })
         });
         let (width, height) = scope.status.setting.topology.size();
@@ -111,7 +129,13 @@ impl RangeForm {
         let source = self.source.take().filter(|source| source.rescaled(old.clone()) == *rule);
         let source = self.source.insert(source.unwrap_or_else(|| rule.clone()));
         let neighbourhood = Neighbourhood::named(letter, range.min(most));
-        neighbourhood.map(|neighbourhood| source.rescaled(neighbourhood)).map_err(|why| look::complaint(ui, why)).ok()
+        match neighbourhood {
+            Ok(neighbourhood) => Some(source.rescaled(neighbourhood)),
+            Err(why) => {
+                look::complaint(ui, why);
+                None
+            }
+        }
     }
 
     /// A slider with a `label`, and a `name` for screen readers.
@@ -156,10 +180,13 @@ impl RangeForm {
 
     fn show_picture(&mut self, ui: &mut Ui, rule: &RangeRule) {
         let shape = &rule.neighbourhood;
-        let kept = self.picture.take().filter(|picture| picture.0 == *shape);
+        let kept = self.picture.take().filter(|picture| picture.shape == *shape);
         let options = TextureOptions { minification: egui::TextureFilter::Linear, ..TextureOptions::NEAREST };
-        let draw = || (shape.clone(), ui.ctx().load_texture("neighbourhood", picture(shape), options));
-        let texture = &self.picture.insert(kept.unwrap_or_else(draw)).1;
+        let draw = || NeighbourhoodPicture {
+            shape: shape.clone(),
+            texture: ui.ctx().load_texture("neighbourhood", picture(shape), options),
+        };
+        let texture = &self.picture.insert(kept.unwrap_or_else(draw)).texture;
         let size = texture.resolution_vec2();
         let itself = if rule.weight(0, 0) == 0 { "does not count" } else { "counts" };
         ui.horizontal_top(|ui| {
@@ -195,16 +222,18 @@ fn picture(shape: &Neighbourhood) -> ColorImage {
     let colour = |at: usize| {
         let weight = weights[at];
         let ink = if weight < 0 { Color32::from_rgb(0xff, 0x8f, 0x88) } else { Color32::from_rgb(0x4f, 0xc0, 0xa8) };
-        match weight {
-            _ if at == square([0, 0]) => Color32::WHITE,
-            0 => Color32::from_gray(34),
-            _ => Color32::from_gray(34).lerp_to_gamma(ink, 0.2 + 0.8 * weight.abs() as f32 / heaviest as f32),
+        if at == square([0, 0]) {
+            Color32::WHITE
+        } else if weight == 0 {
+            Color32::from_gray(34)
+        } else {
+            Color32::from_gray(34).lerp_to_gamma(ink, 0.2 + 0.8 * weight.abs() as f32 / heaviest as f32)
         }
     };
     let [width, height] = size.map(|side| side * scale);
-    let pixel = |x: usize, y: usize| match [x, y].map(|at| scale > 1 && at.is_multiple_of(scale)) {
-        [false, false] => colour(y / scale * size[0] + x / scale),
-        _ => Color32::TRANSPARENT,
+    let pixel = |x: usize, y: usize| {
+        let is_gap = scale > 1 && (x.is_multiple_of(scale) || y.is_multiple_of(scale));
+        if is_gap { Color32::TRANSPARENT } else { colour(y / scale * size[0] + x / scale) }
     };
     ColorImage::new([width, height], (0..width * height).map(|at| pixel(at % width, at / width)).collect())
 }

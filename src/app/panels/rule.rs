@@ -9,7 +9,9 @@ use glidefield_model::{Rule, StateMeaning, TwoStateRule};
 
 use super::range::RangeForm;
 use super::{family, letters};
-use crate::{Action, Scope, look};
+use crate::action::Action;
+use crate::look;
+use crate::scope::Scope;
 
 pub(super) struct RuleForm {
     text: String,
@@ -38,12 +40,6 @@ impl Default for RuleForm {
             survival: false,
         }
     }
-}
-
-/// A rule's name, or else as much of its notation as fits a line.
-pub(crate) fn rule_name(rule: &Rule) -> String {
-    let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
-    if notation.chars().count() > 26 { notation.chars().take(24).chain(['…']).collect() } else { notation }
 }
 
 /// The neighbourhoods of a cell that is `live` and has `count` live neighbours among those that are `counted`.
@@ -94,7 +90,8 @@ impl RuleForm {
     pub(super) fn field(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let current = RuleSpec::of(&scope.status.setting);
         if self.of.as_ref() != Some(&current) {
-            (self.text, self.of) = (current.to_string(), Some(current.clone()));
+            self.text = current.to_string();
+            self.of = Some(current.clone());
         }
         let id = ui.make_persistent_id("rule");
         look::take_focus(ui, &mut self.focus, id, &self.text);
@@ -102,21 +99,29 @@ impl RuleForm {
             look::field(&mut self.text, "B3/S23, a name, or a table of 512 . and #").font(egui::TextStyle::Monospace);
         let response = ui.name_inputs("Rule as text", |ui| ui.add(field.id(id)));
         let left_by = |key: Key| response.lost_focus() && ui.input(|input| input.key_pressed(key));
-        let (entered, escaped) = (left_by(Key::Enter), left_by(Key::Escape));
+        let entered = left_by(Key::Enter);
+        let escaped = left_by(Key::Escape);
+        if escaped {
+            // The next frame fills the field again from the board's rule.
+            self.of = None;
+            return;
+        }
+        if self.text == current.to_string() {
+            return;
+        }
         match self.text.parse::<RuleSpec>() {
-            _ if escaped => self.of = None,
-            _ if self.text == current.to_string() => {}
-            Ok(typed)
-                if typed.rule == current.rule
-                    && typed.grid.is_none_or(|grid| grid == scope.status.setting.topology) => {}
-            Ok(typed)
-                if entered
-                    || ui.add(look::primary(ui, "Apply this rule")).on_hover_text("Or press Enter").clicked() =>
-            {
-                scope.request(Command::SetRule(typed.rule));
-                typed.grid.into_iter().for_each(|grid| scope.request(Command::SetBoard(grid)));
+            Ok(typed) => {
+                let is_same_grid = typed.grid.is_none_or(|grid| grid == scope.status.setting.topology);
+                if typed.rule == current.rule && is_same_grid {
+                    return;
+                }
+                if entered || ui.add(look::primary(ui, "Apply this rule")).on_hover_text("Or press Enter").clicked() {
+                    scope.request(Command::SetRule(typed.rule));
+                    if let Some(grid) = typed.grid {
+                        scope.request(Command::SetBoard(grid));
+                    }
+                }
             }
-            Ok(_) => {}
             Err(error) if matches!(error, RuleError::UnknownName(_)) || self.text.contains(".rule") => {
                 if entered || ui.add(look::primary(ui, "Find its .rule file")).on_hover_text("Or press Enter").clicked()
                 {
@@ -125,23 +130,34 @@ impl RuleForm {
             }
             Err(error) => {
                 look::complaint(ui, error);
-                entered.then(|| response.request_focus());
+                if entered {
+                    response.request_focus();
+                }
             }
         }
     }
 }
 
+/// A line of the list of known rules.
+struct KnownRule {
+    name: &'static str,
+    about: &'static str,
+    notation: &'static str,
+}
+
 fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     let rule = &scope.status.setting.rule;
-    let known = Known::all().map(|known| (known.name, known.about, known.notation));
-    let all: Vec<_> = known.chain(RULE_TABLES.map(|table| (table.name, table.description, table.name))).collect();
+    let known = Known::all().map(|known| KnownRule { name: known.name, about: known.about, notation: known.notation });
+    let tables =
+        RULE_TABLES.map(|table| KnownRule { name: table.name, about: table.description, notation: table.name });
+    let all: Vec<_> = known.chain(tables).collect();
     let notation = rule.known().map_or_else(|| rule.to_string(), |known| known.notation.into());
-    let own = all.iter().find(|entry| entry.2 == notation);
+    let own = all.iter().find(|entry| entry.notation == notation);
     let list = ComboBox::from_id_salt("known").width(ui.available_width()).height(420.0);
-    let list = list.selected_text(own.map_or("Choose a known rule", |entry| entry.0));
+    let list = list.selected_text(own.map_or("Choose a known rule", |entry| entry.name));
     ui.name_inputs("Known rules", |ui| {
         list.wrap().show_ui(ui, |ui| {
-            for &(name, about, its) in &all {
+            for &KnownRule { name, about, notation: its } in &all {
                 let mut text = LayoutJob::default();
                 for part in [RichText::new(name), RichText::new(format!("\n{about}")).small().weak()] {
                     part.append_to(&mut text, ui.style(), egui::FontSelection::Default, egui::Align::Min);
@@ -160,19 +176,21 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
         } else {
             "A rule from a file."
         };
-        look::note(ui, own.map_or(other, |entry| entry.1));
+        look::note(ui, own.map_or(other, |entry| entry.about));
     });
 }
 
 /// The toggle for one count. It is outlined if the rule holds for only some arrangements of that many cells.
 fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entries: &[usize]) {
     let rule = scope.status.setting.rule.base().unwrap_or_default();
-    let (any, all) = (entries.iter().any(|&index| rule.next(index)), entries.iter().all(|&index| rule.next(index)));
+    let any = entries.iter().any(|&index| rule.next(index));
+    let all = entries.iter().all(|&index| rule.next(index));
     let mut button = Button::new(count.to_string()).selected(all);
     if any && !all {
         button = button.stroke((1.0, look::accent(ui)));
     }
-    (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 2.0);
+    ui.spacing_mut().item_spacing.x = 3.0;
+    ui.spacing_mut().button_padding.x = 2.0;
     let name = format!("{verb} on {count}{}", if any && !all { ", in some arrangements" } else { "" });
     if ui.add_sized([28.0, 26.0], button).accessible_name(&name).on_hover_text(name).clicked() {
         set_entries(scope, entries, !all);
@@ -180,7 +198,8 @@ fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entr
 }
 
 pub(super) fn set_entries(scope: &mut Scope<'_>, entries: &[usize], next: bool) {
-    let (rule, base) = (&scope.status.setting.rule, scope.status.setting.rule.base().unwrap_or_default());
+    let rule = &scope.status.setting.rule;
+    let base = scope.status.setting.rule.base().unwrap_or_default();
     scope.set_rule(
         rule.with_base(TwoStateRule::from_fn(|index| if entries.contains(&index) { next } else { base.next(index) })),
     );

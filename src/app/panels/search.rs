@@ -17,10 +17,12 @@ use glidefield_search::{
     self as search, Find, Merged, Results, ResultsFolder, Search, SearchError, Searcher, Shard, Symmetry,
 };
 
-use super::rule_name;
+use crate::action::Action;
 use crate::icons::Icon;
+use crate::rule_name::rule_name;
+use crate::scope::{Request, Scope};
 use crate::thumbnails::{PatternLocation, Thumbnails};
-use crate::{Action, Request, Scope, background, look, numbers};
+use crate::{background, look, numbers};
 
 const SEED_HINT: &str = "Any text";
 
@@ -41,8 +43,11 @@ struct SearchProgress {
     rate: f64,
 }
 
-/// A notice or an error, as the kind of request and its text.
-type News = (fn(String) -> Request, String);
+/// What the search's thread has to tell the user.
+enum News {
+    Notice(String),
+    Error(String),
+}
 
 /// The thread of a search.
 struct Running {
@@ -54,7 +59,7 @@ struct Running {
 }
 
 impl Drop for Running {
-    /// A process that ends while a GPU works for it may crash in the driver.
+    /// Waits for the thread, because a process that ends while a GPU works for it may crash in the driver.
     fn drop(&mut self) {
         self.cancel.cancel();
         drop(self.thread.take().map(JoinHandle::join));
@@ -71,7 +76,7 @@ pub(crate) struct SearchPanel {
     searches: Option<PathBuf>,
     /// The searches that are in it, while they are being read.
     reading: Option<Receiver<Vec<Result<Results, SearchError>>>>,
-    /// Those that are not on show, the latest first.
+    /// The kept searches that are not on show, the latest first.
     earlier: Vec<Results>,
     shows_finds: bool,
     thumbnails: Thumbnails,
@@ -99,7 +104,8 @@ impl SearchProgress {
     }
 }
 
-/// Goes on with `results` until it is cancelled or fails, and keeps them among `searches`. `show` is given each new sum.
+/// Goes on with `results` until it is cancelled or fails, and keeps them among `searches`. `show` is given each new
+/// sum.
 fn run(
     mut results: Results,
     searches: Option<&Path>,
@@ -111,7 +117,8 @@ fn run(
     let path = searches.map(|searches| results.search.folder_in(searches));
     let mut folder = path.map(|path| ResultsFolder::resume(&path, &mut results)).transpose()?;
     let mut searcher = Searcher::new(&results.search, options)?;
-    let (began, before) = (Instant::now(), results.census.soups);
+    let began = Instant::now();
+    let before = results.census.soups;
     let mut outcome = Ok(());
     while outcome.is_ok() && !cancel.is_cancelled() {
         outcome = searcher.round(&mut results, cancel);
@@ -135,14 +142,18 @@ fn summary(Results { search, census, .. }: &Results) -> String {
 
 impl Running {
     fn start(results: Results, searches: Option<PathBuf>, options: &Options, context: &Context) -> Self {
-        let ((sender, news), cancel, waker) = (mpsc::channel(), Cancel::default(), context.clone());
+        let (sender, news) = mpsc::channel();
+        let cancel = Cancel::default();
+        let waker = context.clone();
         let tell = move |news: News| {
             // Nobody listens once the window is closing.
             drop(sender.send(news));
             waker.request_repaint();
         };
-        let (notify, cancelled, waker) = (tell.clone(), cancel.clone(), context.clone());
-        let notices = Notices::to(move |text| notify((Request::Notice, numbers::sentence(text))));
+        let notify = tell.clone();
+        let cancelled = cancel.clone();
+        let waker = context.clone();
+        let notices = Notices::to(move |text| notify(News::Notice(numbers::sentence(text))));
         // One core is left for the window.
         let threads = options.threads.or(Some(glidefield_process::machine::threads(None) - 1));
         let options = Options { notices, threads, interactive: true, ..options.clone() };
@@ -153,8 +164,12 @@ impl Running {
                 *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
                 waker.request_repaint();
             });
-            outcome.unwrap_or_else(|error| tell((Request::Error, numbers::sentence(error))));
-            drop((tell, options));
+            if let Err(error) = outcome {
+                tell(News::Error(numbers::sentence(error)));
+            }
+            // These hold the channel's senders. The panel learns that the search has ended when the channel closes.
+            drop(tell);
+            drop(options);
             waker.request_repaint();
         };
         Self { thread: Some(std::thread::spawn(search)), cancel, news, progress }
@@ -165,7 +180,9 @@ impl Running {
 pub(crate) fn choose_symmetry(ui: &mut Ui, symmetry: &mut Symmetry) {
     look::row(ui, "Symmetry", |ui| {
         ComboBox::from_id_salt("symmetry").selected_text(symmetry.to_string()).show_ui(ui, |ui| {
-            Symmetry::plain().for_each(|each| drop(ui.selectable_value(symmetry, each, each.to_string())));
+            for each in Symmetry::plain() {
+                ui.selectable_value(symmetry, each, each.to_string());
+            }
         });
     });
 }
@@ -194,7 +211,8 @@ impl SearchPanel {
             self.earlier.insert(0, shown);
         }
         self.earlier.retain(|other| other.search != results.search);
-        (self.seed, self.symmetry) = (results.search.seed.clone(), results.search.symmetry);
+        self.seed = results.search.seed.clone();
+        self.symmetry = results.search.symmetry;
         self.progress = Some(SearchProgress::of(results, 0.0));
     }
 
@@ -236,16 +254,19 @@ impl SearchPanel {
     /// Shows the panel, or hides it. That stops the search, and keeps its census.
     pub(crate) fn toggle(&mut self) {
         self.is_shown ^= true;
-        self.running.iter().for_each(|running| running.cancel.cancel());
+        if let Some(running) = &self.running {
+            running.cancel.cancel();
+        }
     }
 
-    fn hear(&mut self, scope: &mut Scope<'_>) {
+    fn receive_news(&mut self, scope: &mut Scope<'_>) {
         while let Some(running) = &mut self.running {
             let news = running.news.try_recv();
             let latest = running.progress.lock().unwrap_or_else(PoisonError::into_inner).take();
             self.progress = latest.or(self.progress.take());
             match news {
-                Ok((kind, text)) => scope.request(kind(text)),
+                Ok(News::Notice(text)) => scope.request(Request::Notice(text)),
+                Ok(News::Error(text)) => scope.request(Request::Error(text)),
                 Err(mpsc::TryRecvError::Disconnected) => {
                     if running.thread.take().is_some_and(|thread| thread.join().is_err()) {
                         scope.request(Request::Error("The search crashed. Its census so far is kept.".into()));
@@ -258,12 +279,14 @@ impl SearchPanel {
     }
 
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
-        self.hear(scope);
+        self.receive_news(scope);
         self.receive_earlier(scope);
         ui.horizontal(|ui| {
             ui.heading("Soup search");
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                Icon::CLOSE.button(ui, "Close the search", false).clicked().then(|| scope.request(Action::Search));
+                if Icon::CLOSE.button(ui, "Close the search", false).clicked() {
+                    scope.request(Action::Search);
+                }
             });
         });
         ui.add_enabled_ui(self.running.is_none(), |ui| {
@@ -274,9 +297,15 @@ impl SearchPanel {
             }
         });
         ui.horizontal(|ui| self.buttons(scope, ui, options));
+        self.show_census(scope, ui);
+    }
+
+    /// Shows how far the search has got, and its census or its finds.
+    fn show_census(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let Some(SearchProgress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress
         else {
-            return drop(look::note(ui, "Runs random soups under the board's rule, and counts what they leave."));
+            look::note(ui, "Runs random soups under the board's rule, and counts what they leave.");
+            return;
         };
         let count = |count: u64| numbers::grouped(&count.into());
         let heading = ui.label(summary(results));
@@ -317,9 +346,9 @@ impl SearchPanel {
         let shown = self.progress.as_ref().map(|progress| &progress.results);
         let mut chosen = None;
         if let Some(Running { cancel, .. }) = &self.running {
-            ui.add_enabled(!cancel.is_cancelled(), look::primary(ui, "Stop searching"))
-                .clicked()
-                .then(|| cancel.cancel());
+            if ui.add_enabled(!cancel.is_cancelled(), look::primary(ui, "Stop searching")).clicked() {
+                cancel.cancel();
+            }
         } else if shown.is_some_and(|shown| Some(&shown.search) == typed.as_ref()) {
             if ui.add(look::primary(ui, "Resume")).clicked() {
                 chosen = shown.cloned();

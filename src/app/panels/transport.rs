@@ -6,13 +6,15 @@ use glidefield_model::BigPoint;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::rule_name;
+use crate::action::Action;
 use crate::canvas::{Canvas, point_of};
 use crate::icons::Icon;
-use crate::{Action, Scope, look, numbers};
+use crate::rule_name::rule_name;
+use crate::scope::Scope;
+use crate::{look, numbers};
 
 /// A command that takes longer than this is shown as work.
-const PATIENCE: std::time::Duration = std::time::Duration::from_millis(300);
+const SLOW_COMMAND_DELAY: std::time::Duration = std::time::Duration::from_millis(300);
 /// The most positions of the timeline's handle.
 const TICKS: u32 = 10_000;
 
@@ -61,15 +63,16 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<Bi
 
 /// Stands in for the progress of a command that is too busy to report any.
 fn slow_command(scope: &Scope<'_>) -> Option<ActivityProgress> {
-    let wait = PATIENCE.saturating_sub(scope.status.working?.elapsed());
+    let wait = SLOW_COMMAND_DELAY.saturating_sub(scope.status.working?.elapsed());
     if !wait.is_zero() {
-        scope.context.request_repaint_after(wait + PATIENCE / 4);
+        scope.context.request_repaint_after(wait + SLOW_COMMAND_DELAY / 4);
     }
     wait.is_zero().then_some(ActivityProgress { operation: Activity::Working, done: None })
 }
 
 fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
-    let (levels, mut level) = (Speed::levels(), scope.status.speed.level());
+    let levels = Speed::levels();
+    let mut level = scope.status.speed.level();
     let name = Button::new(speed_name(scope.status)).frame_when_inactive(false).min_size(egui::vec2(84.0, 28.0));
     scope.bind(ui.add(name), Action::SetSpeed);
     if ui.available_width() < 260.0 {
@@ -89,7 +92,8 @@ fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
 
 fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
     let (first, last) = &scope.status.timeline;
-    let (span, now) = (last - first, scrubbing.as_ref().unwrap_or(&scope.status.setting.generation));
+    let span = last - first;
+    let now = scrubbing.as_ref().unwrap_or(&scope.status.setting.generation);
     let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
     let mut tick =
         if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
@@ -147,7 +151,8 @@ fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &ActivityProgress)
 pub(crate) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
     let status = scope.status;
     let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());
-    (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.x) = (20.0, 22.0);
+    ui.spacing_mut().interact_size.y = 20.0;
+    ui.spacing_mut().item_spacing.x = 22.0;
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             item(ui, format!("Scale {}", numbers::scale(canvas.camera.zoom()))).on_hover_text("Pixels to cells");
@@ -158,7 +163,9 @@ pub(crate) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 let adapter = scope.graphics.map_or("none".into(), |graphics| graphics.renderer.gpu().name());
                 item(ui, rule_name(&status.setting.rule));
-                (ui.available_width() > 60.0).then(|| item(ui, numbers::shape(&status.setting.topology)));
+                if ui.available_width() > 60.0 {
+                    item(ui, numbers::shape(&status.setting.topology));
+                }
                 if ui.available_width() > 90.0 {
                     item(ui, format!("{} engine", status.engine)).on_hover_text(format!("Graphics adapter: {adapter}"));
                 }

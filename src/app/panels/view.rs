@@ -6,8 +6,10 @@ use egui::{DragValue, Ui};
 use glidefield_document::file_name;
 use glidefield_render::{Colouring, Theme, Trails};
 
+use crate::action::Action;
+use crate::look;
+use crate::scope::{Request, Scope};
 use crate::settings::Settings;
-use crate::{Action, Request, Scope, look};
 
 const ACTIONS: [Action; 4] = [Action::ColourPlain, Action::ColourAge, Action::ColourActivity, Action::ColourEnvelope];
 
@@ -17,12 +19,14 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     scope.settings.theme = look::segments(ui, Some(scope.settings.theme), &themes).unwrap_or(scope.settings.theme);
 
     look::section(ui, "Colour by");
-    let (colouring, choices) = (scope.style.colouring, Colouring::ALL.map(|each| (each, each.label())));
+    let colouring = scope.style.colouring;
+    let choices = Colouring::ALL.map(|each| (each, each.label()));
     if let Some(colouring) = look::segments(ui, Some(colouring), &choices) {
         scope.request(ACTIONS[colouring as usize]);
     }
     if colouring != Colouring::Plain {
-        let (meaning, side) = (ACTIONS[colouring as usize].tip(), Trails::SIDE);
+        let meaning = ACTIONS[colouring as usize].tip();
+        let side = Trails::SIDE;
         let cost = "This needs every generation, so it is slower and HashLife cannot jump";
         look::note(ui, format!("{meaning}. {cost}. It covers {side} × {side} cells around the view."));
     }

@@ -6,7 +6,7 @@ use glidefield_document::{Command, PatternSource, Speed};
 use glidefield_testing::boards::{cells, shape};
 
 use super::{GLIDER, Window};
-use crate::Action;
+use crate::action::Action;
 
 #[test]
 fn a_menu_shows_its_shortcuts_and_acts() {

@@ -9,7 +9,7 @@ use glidefield_testing::files::{copy, stored};
 use glidefield_testing::process::eventually;
 
 use super::{CTRL, GLIDER, Window, is_kept};
-use crate::Action;
+use crate::action::Action;
 
 fn quit(window: &mut Window) {
     window.harness.state_mut().as_mut().unwrap().perform(Action::Quit);

@@ -34,7 +34,9 @@ use glidefield_testing::files::{GLIDER, is_kept};
 use glidefield_testing::process::eventually;
 use tempfile::TempDir;
 
-use crate::{App, Folders, Launch, WindowHost};
+use crate::launch::Launch;
+use crate::settings::Folders;
+use crate::workspace::{App, WindowHost};
 
 const CTRL: Modifiers = Modifiers::COMMAND;
 

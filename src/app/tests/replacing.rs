@@ -10,7 +10,7 @@ use glidefield_testing::files::{copy, stored};
 use glidefield_testing::process::eventually;
 
 use super::{CTRL, GLIDER, Window, is_kept};
-use crate::Action;
+use crate::action::Action;
 
 impl Window {
     fn save(&mut self) {

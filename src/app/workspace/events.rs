@@ -1,10 +1,15 @@
 //! What the window makes of a document's events, and what it asks before a board is dropped.
+//!
+//! Whatever would drop a board is an [`Intent`], and passes two checks. [`App::guard`] asks about unsaved changes.
+//! Then, to close a tab or to quit, [`App::leave_once_written`] waits for any file that is being written. Either may
+//! open a dialog, which holds the intent and hands it back as a request once the user has answered.
 
 use glidefield_document::{Command, DocumentError, Doubt, Event, PatternSource, file_name};
 use glidefield_model::Pattern;
 
 use super::App;
-use crate::dialogs::{Dialog, FilePurpose};
+use crate::dialogs::Dialog;
+use crate::file_purpose::FilePurpose;
 use crate::numbers;
 use crate::panels::Page;
 use crate::scope::Intent;
@@ -55,13 +60,8 @@ impl App {
     /// Closes the tab or quits, once no file is being written that would be lost.
     pub(super) fn leave_once_written(&mut self, intent: Intent) {
         let is_concerned = |tab: &&Tab| tab.id == self.tab.id || matches!(intent, Intent::Quit(_));
-        match self
-            .all_tabs()
-            .into_iter()
-            .filter(is_concerned)
-            .find(|tab| tab.document.status().writing)
-            .map(|tab| tab.id)
-        {
+        let writing = self.all_tabs().into_iter().filter(is_concerned).find(|tab| tab.document.status().writing);
+        match writing.map(|tab| tab.id) {
             Some(id) => {
                 self.activate(id);
                 self.dialog = Some(Dialog::Writing(intent));
@@ -86,8 +86,12 @@ impl App {
             let size = self.context.content_rect().size() * self.context.zoom_factor();
             self.settings.window = Some([size.x as u32, size.y as u32]);
         }
-        self.settings_file.store(&self.settings).unwrap_or_else(|error| log::warn!("{error}"));
-        self.documents().into_iter().for_each(|document| document.send(Command::Abandon));
+        if let Err(error) = self.settings_file.store(&self.settings) {
+            log::warn!("{error}");
+        }
+        for document in self.documents() {
+            document.send(Command::Abandon);
+        }
         self.quit = true;
     }
 
@@ -106,56 +110,71 @@ impl App {
         }
     }
 
-    /// Takes in what each tab has to tell, on a display of so many pixels to a point.
-    pub(super) fn listen(&mut self, density: f32) {
+    /// Takes in each tab's status and events. `density` is the display's pixels to a point.
+    pub(super) fn poll_tabs(&mut self, density: f32) {
         let mut heard = Vec::new();
         for tab in self.others.tabs.iter_mut().chain([&mut self.tab]) {
             tab.canvas.density = density;
             let events: Vec<Event> =
-                tab.update(&self.context).into_iter().filter_map(|event| tab.hear(event)).collect();
+                tab.update(&self.context).into_iter().filter_map(|event| tab.handle_event(event)).collect();
             heard.extend(events.into_iter().map(|event| (tab.id, event)));
         }
         for (id, event) in heard {
             match self.others.tabs.iter().position(|tab| tab.id == id) {
-                Some(at) => self.overhear(at, event),
-                None if id == self.tab.id => self.hear(event),
+                Some(at) => self.handle_other_tab_event(at, event),
+                None if id == self.tab.id => self.handle_event(event),
                 None => {}
             }
         }
         let asking = self.all_tabs().into_iter().find(|tab| !tab.questions.is_empty()).map(|tab| tab.id);
         if let Some(id) = asking.filter(|_| self.dialog.is_none() && self.after_save.is_none()) {
             self.activate(id);
-            self.tab.questions.pop_front().into_iter().for_each(|event| self.hear(event));
-        }
-        match self.duplicate.as_ref().filter(|_| self.dialog.is_none()).and_then(|reply| reply.try_recv().ok()) {
-            Some(Ok(pattern)) => {
-                let name = pattern.name.clone().or_else(|| Some(format!("Copy of {}", self.tab.status.name())));
-                let (pattern, camera, is_unsaved) =
-                    (Pattern { name, ..pattern }, self.tab.canvas.camera.clone(), self.tab.status.unsaved);
-                self.add_tab();
-                self.tab.canvas.camera = camera;
-                self.tab.send(match is_unsaved {
-                    true => Command::Adopt { pattern: Box::new(pattern), label: "Duplicate", is_new: true },
-                    false => Command::Open(pattern.into()),
-                });
+            if let Some(event) = self.tab.questions.pop_front() {
+                self.handle_event(event);
             }
-            Some(Err(error)) => self.toasts.error(error),
-            None => {}
+        }
+        self.receive_duplicate();
+    }
+
+    /// Opens the copy of a board that Duplicate Tab asked for, once it has come and no dialog is open.
+    fn receive_duplicate(&mut self) {
+        if self.dialog.is_some() {
+            return;
+        }
+        let pattern = match self.duplicate.as_ref().and_then(|reply| reply.try_recv().ok()) {
+            Some(Ok(pattern)) => pattern,
+            Some(Err(error)) => return self.toasts.error(error),
+            None => return,
+        };
+        let name = pattern.name.clone().or_else(|| Some(format!("Copy of {}", self.tab.status.name())));
+        let pattern = Pattern { name, ..pattern };
+        let camera = self.tab.canvas.camera.clone();
+        let is_unsaved = self.tab.status.unsaved;
+        self.add_tab();
+        self.tab.canvas.camera = camera;
+        if is_unsaved {
+            self.tab.send(Command::Adopt { pattern: Box::new(pattern), label: "Duplicate", is_new: true });
+        } else {
+            self.tab.send(Command::Open(pattern.into()));
         }
     }
 
-    /// An event of one of the other tabs.
-    fn overhear(&mut self, at: usize, event: Event) {
+    /// Acts on an event of the tab at index `at` among those not in use. A question is kept until that tab is in use.
+    fn handle_other_tab_event(&mut self, at: usize, event: Event) {
         let tab = &mut self.others.tabs[at];
         let name = tab.status.name();
         match event {
             Event::Postponed(_) | Event::Archive { .. } | Event::Doubt(_) => tab.questions.push_back(event),
-            Event::Opened { file, .. } => file.iter().for_each(|file| self.settings.remember(file)),
+            Event::Opened { file, .. } => {
+                if let Some(file) = &file {
+                    self.settings.remember(file);
+                }
+            }
             Event::Saved(file) => self.saved(&file),
             Event::Failed(error) => self.toasts.error(format!("{name}: {error}")),
             Event::Notice(text) => self.toasts.notice(format!("{name}: {text}")),
             Event::Identified(_) => self.toasts.notice(format!("{name} has been identified.")),
-            Event::Copied { .. } | Event::Clip(_) | Event::Reloaded(_) => self.hear(event),
+            Event::Copied { .. } | Event::Clip(_) | Event::Reloaded(_) => self.handle_event(event),
             Event::Reshaped(_) | Event::Lifted(_) | Event::Cluster { .. } | Event::Ship(_) => {}
         }
     }
@@ -165,10 +184,13 @@ impl App {
         self.settings.remember(file);
     }
 
-    fn hear(&mut self, event: Event) {
+    /// Acts on an event of the tab in use.
+    fn handle_event(&mut self, event: Event) {
         match event {
             Event::Opened { file, .. } => {
-                file.iter().for_each(|file| self.settings.remember(file));
+                if let Some(file) = &file {
+                    self.settings.remember(file);
+                }
                 self.wall = None;
                 if self.dialog.is_none() && self.panel.page == Page::Info {
                     self.context.memory_mut(|memory| memory.stop_text_input());
@@ -182,7 +204,9 @@ impl App {
             }
             Event::Saved(file) => {
                 self.saved(&file);
-                self.after_save.take().into_iter().for_each(|intent| self.guard(intent));
+                if let Some(intent) = self.after_save.take() {
+                    self.guard(intent);
+                }
             }
             Event::Doubt(doubt) => self.raise(doubt),
             Event::Copied { text, clip, described } => {
@@ -201,7 +225,10 @@ impl App {
                 self.toasts.clear();
                 self.toasts.notice(format!("Cluster {number} of {count}"));
             }
-            Event::Identified(_) => (self.panel.page, self.settings.side_panel) = (Page::Info, true),
+            Event::Identified(_) => {
+                self.panel.page = Page::Info;
+                self.settings.side_panel = true;
+            }
             Event::Ship(Some((_, speed))) => self.toasts.notice(format!("Following the spaceship at {speed}.")),
             Event::Ship(None) => self.toasts.notice("The selection is no spaceship, so the whole pattern is followed."),
             Event::Notice(text) => {

@@ -9,7 +9,7 @@ use glidefield_document::{Clip, Command, PatternSource, Selected};
 use glidefield_model::{Bounds, Point};
 
 use super::App;
-use crate::Action;
+use crate::action::Action;
 use crate::settings::Settings;
 
 /// The longest that keys wait for a paste to be read.
@@ -17,7 +17,7 @@ const PASTE_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct Keyboard {
-    /// Whether a control had it at the end of the last frame.
+    /// Whether a control had the keyboard's focus at the end of the last frame.
     pub(crate) had_focus: bool,
     /// Whether the clipboard's text, which has been asked for, is to be opened rather than pasted.
     pub(crate) opening_clipboard: bool,
@@ -25,8 +25,13 @@ pub(super) struct Keyboard {
     typed_ahead: Vec<Event>,
     /// When the paste was asked for.
     pasted: Option<Instant>,
-    /// The hash of the text that was last copied here, and its cells. Another tab might not find their rule's file.
-    copied: Option<(u64, Arc<Clip>)>,
+    copied: Option<CopiedClip>,
+}
+
+/// What was last copied here. Pasting the same text uses these cells, as another tab might not find their rule's file.
+struct CopiedClip {
+    text_hash: u64,
+    clip: Arc<Clip>,
 }
 
 fn hash(text: &str) -> u64 {
@@ -45,7 +50,7 @@ impl Keyboard {
     }
 
     pub(crate) fn remember_copy(&mut self, text: &str, clip: Option<Arc<Clip>>) {
-        self.copied = clip.map(|clip| (hash(text), clip));
+        self.copied = clip.map(|clip| CopiedClip { text_hash: hash(text), clip });
     }
 
     fn awaits_paste(&self) -> bool {
@@ -60,9 +65,13 @@ fn matches(shortcut: &KeyboardShortcut, key: Key, modifiers: Modifiers) -> bool 
 }
 
 fn direction(key: Key) -> Option<[i64; 2]> {
-    let arrows =
-        [(Key::ArrowLeft, [-1, 0]), (Key::ArrowRight, [1, 0]), (Key::ArrowUp, [0, -1]), (Key::ArrowDown, [0, 1])];
-    arrows.into_iter().find(|(arrow, _)| *arrow == key).map(|(_, direction)| direction)
+    match key {
+        Key::ArrowLeft => Some([-1, 0]),
+        Key::ArrowRight => Some([1, 0]),
+        Key::ArrowUp => Some([0, -1]),
+        Key::ArrowDown => Some([0, 1]),
+        _ => None,
+    }
 }
 
 impl App {
@@ -82,7 +91,8 @@ impl App {
             used = match event {
                 Event::Text(_) if used => return false,
                 Event::Key { key: Key::Escape, pressed: true, .. } if self.keyboard.awaits_paste() => {
-                    (self.keyboard.typed_ahead, self.keyboard.pasted) = Default::default();
+                    self.keyboard.typed_ahead.clear();
+                    self.keyboard.pasted = None;
                     self.perform(Action::Stop);
                     true
                 }
@@ -104,16 +114,19 @@ impl App {
     }
 
     fn clipboard_key(&mut self, event: &Event) -> bool {
+        if self.script.is_some() {
+            self.toasts.refusal(super::SCRIPT_IS_RUNNING);
+            return true;
+        }
         match event {
-            _ if self.script.is_some() => self.toasts.refusal(super::SCRIPT_RUNS),
             Event::Paste(text) if std::mem::take(&mut self.keyboard.opening_clipboard) => {
                 self.open(PatternSource::pasted(text))
             }
             Event::Paste(text)
-                if let Some((_, clip)) = self.keyboard.copied.as_ref().filter(|(own, _)| *own == hash(text)) =>
+                if let Some(copied) = self.keyboard.copied.as_ref().filter(|copied| copied.text_hash == hash(text)) =>
             {
                 self.wall = None;
-                self.tab.canvas.float(Arc::clone(clip));
+                self.tab.canvas.float(Arc::clone(&copied.clip));
             }
             Event::Paste(text) => {
                 self.keyboard.await_paste();
@@ -125,6 +138,7 @@ impl App {
         true
     }
 
+    /// Acts on one key, and returns whether it was used. `typing` says that a text field has the focus.
     pub(super) fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
         let navigates = direction(key).is_some()
             || matches!(key, Key::Enter | Key::Space | Key::Escape)
@@ -140,20 +154,15 @@ impl App {
         } else if let Some(zoom) = scales.iter().position(|&scale| scale == key && modifiers.is_none()) {
             self.tab.canvas.zoom_to(zoom as f64);
         } else if matches!(key, Key::PageUp | Key::PageDown) && !modifiers.command {
-            let ahead = self.settings.ahead;
-            let change = if modifiers.shift {
-                1
-            } else {
-                10u32.pow((ahead - u32::from(key == Key::PageDown)).max(100).ilog10() - 1)
-            };
-            let ahead = if key == Key::PageUp { ahead + change } else { ahead.saturating_sub(change) };
-            self.settings.ahead = ahead.clamp(*Settings::AHEAD.start(), *Settings::AHEAD.end());
+            self.page_forecast(key, modifiers);
         } else if key == Key::Space && self.tab.canvas.is_pasting() {
             self.perform(if modifiers.shift { Action::RewindPaste } else { Action::AdvancePaste });
         } else if key == Key::F10 || key == Key::Tab && modifiers.shift && !modifiers.command {
             self.context.memory_mut(|memory| memory.move_focus(FocusDirection::Next));
         } else if key == Key::Enter && self.tab.canvas.is_pasting() {
-            self.tab.canvas.place_paste(modifiers.shift).into_iter().for_each(|paste| self.tab.send(paste));
+            if let Some(paste) = self.tab.canvas.place_paste(modifiers.shift) {
+                self.tab.send(paste);
+            }
         } else if let Some(&action) =
             Action::ALL.iter().find(|action| action.keys().iter().any(|keys| matches(keys, key, modifiers)))
         {
@@ -165,11 +174,26 @@ impl App {
         true
     }
 
-    /// An arrow key nudges the paste or the selection, or else moves the view. With Alt it moves the cursor instead, and
-    /// with Shift it selects. With Ctrl it goes ten cells at a time.
+    /// Page Up and Page Down change how far ahead the forecast looks: by 1 with Shift, and otherwise by one in the
+    /// second digit of that number, or by 10 if that is more.
+    fn page_forecast(&mut self, key: Key, modifiers: Modifiers) {
+        let ahead = self.settings.ahead;
+        let change = if modifiers.shift {
+            1
+        } else {
+            let magnitude = (ahead - u32::from(key == Key::PageDown)).max(100).ilog10();
+            10u32.pow(magnitude - 1)
+        };
+        let ahead = if key == Key::PageUp { ahead + change } else { ahead.saturating_sub(change) };
+        self.settings.ahead = ahead.clamp(*Settings::AHEAD.start(), *Settings::AHEAD.end());
+    }
+
+    /// An arrow key nudges the paste or the selection, or else moves the view. With Alt it moves the cursor instead,
+    /// and with Shift it selects. With Ctrl it goes ten cells at a time.
     fn arrow(&mut self, direction: [i64; 2], modifiers: Modifiers) {
         let [x, y] = direction.map(|along| along * if modifiers.command { 10 } else { 1 });
-        let (by, canvas) = (Point::new(x, y), &mut self.tab.canvas);
+        let by = Point::new(x, y);
+        let canvas = &mut self.tab.canvas;
         let anchor = canvas.anchor.take();
         self.toasts.clear_refusals();
         if self.script.is_some() {

@@ -1,20 +1,28 @@
 //! Where the panels and the boards go.
+//!
+//! egui gives each panel the room that the earlier ones have left, so the order of the calls here is the layout.
 
-use egui::{CentralPanel, Panel, Stroke, StrokeKind, Ui};
+use egui::{CentralPanel, Panel, Rect, Stroke, StrokeKind, Ui};
+use glidefield_render::Style;
 
 use super::{App, tabs};
 use crate::canvas::{EditPermission, Following};
 use crate::panels::{graph, transport};
+use crate::scope::{Request, Scope, ScriptStatus};
 use crate::tab::Tab;
-use crate::{Request, Scope, look, menus};
+use crate::{look, menus};
 
 /// In a window of fewer points than this, the controls of time take its whole width.
 const NARROW: f32 = 1040.0;
 
+/// The width of the side panel, and of the search's panel, in points.
+const PANEL_WIDTH: f32 = 304.0;
+
 impl App {
     /// Shows the panels, the board, which may be `covered`, and any dialog. Returns what they ask for.
     pub(super) fn lay_out(&mut self, ui: &mut Ui, covered: bool) -> Vec<Request> {
-        let (style, labels) = (self.tab.style(&self.settings), self.labels());
+        let style = self.tab.style(&self.settings);
+        let labels = self.labels();
         let beside = self.others.tabs.iter_mut().find(|tab| Some(tab.id) == self.others.beside);
         let beside = beside.map(|tab| (tab.style(&self.settings), tab));
         let Tab { id, status, canvas, sheet, .. } = &mut self.tab;
@@ -35,54 +43,55 @@ impl App {
             split: beside.is_some(),
             findings: canvas.findings.clone(),
             shown_sort: canvas.sighting.as_ref().map(|sighting| sighting.sort),
-            script: self.script.as_ref().map(|script| (script.name.clone(), script.shared().message.0.clone())),
+            script: self.script.as_ref().map(|script| ScriptStatus {
+                name: script.name.clone(),
+                message: script.shared().message.text.clone(),
+            }),
             requests: Vec::new(),
         };
         Panel::top("menus").frame(look::panel(ui, 8, 3)).show(ui, |ui| menus::show(scope, ui));
         Panel::bottom("status").frame(look::panel(ui, 12, 2)).show(ui, |ui| transport::status_bar(scope, ui, canvas));
         if self.wall.is_none() {
             if let Some(search) = self.search.as_mut().filter(|search| search.is_shown) {
-                let panel = Panel::left("search").resizable(false).exact_size(304.0);
+                let panel = Panel::left("search").resizable(false).exact_size(PANEL_WIDTH);
                 panel.frame(look::panel(ui, 14, 10)).show(ui, |ui| search.show(scope, ui, &self.setup.engine));
             }
             // A narrow window has room for one of the two.
-            let has_side = scope.settings.side_panel && (!scope.searching || ui.available_width() > 2.0 * 304.0);
+            let has_side = scope.settings.side_panel && (!scope.searching || ui.available_width() > 2.0 * PANEL_WIDTH);
             let mut side = |scope: &mut Scope<'_>, ui: &mut Ui| {
-                let side = Panel::right("side").resizable(false).exact_size(304.0).frame(look::panel(ui, 0, 0));
-                has_side.then(|| side.show(ui, |ui| self.panel.show(scope, ui)));
+                let side = Panel::right("side").resizable(false).exact_size(PANEL_WIDTH).frame(look::panel(ui, 0, 0));
+                if has_side {
+                    side.show(ui, |ui| self.panel.show(scope, ui));
+                }
             };
             let is_narrow = ui.available_width() < NARROW;
-            (!is_narrow).then(|| side(scope, ui));
+            if !is_narrow {
+                side(scope, ui);
+            }
             let bar = Panel::bottom("transport").frame(look::panel(ui, 10, 7));
             bar.show(ui, |ui| transport::show(scope, ui, &mut self.scrubbing));
-            is_narrow.then(|| side(scope, ui));
+            if is_narrow {
+                side(scope, ui);
+            }
             let strip = Panel::top("tabs").frame(look::panel(ui, 6, 1));
             strip.show(ui, |ui| tabs::strip(scope, ui, &labels, *id, self.others.beside));
             if scope.settings.graph {
-                let strip = Panel::bottom("graph")
-                    .resizable(false)
-                    .exact_size((ui.available_height() / 3.0).clamp(90.0, 150.0));
-                strip.frame(look::panel(ui, 12, 6)).show(ui, |ui| graph::show(scope, ui));
+                show_graph(scope, ui);
             }
         }
-        let (centre, access) =
-            (ui.available_rect_before_wrap(), if covered { EditPermission::Covered } else { EditPermission::Full });
+        let centre = ui.available_rect_before_wrap();
+        let access = if covered { EditPermission::Covered } else { EditPermission::Full };
         CentralPanel::no_frame().show(ui, |ui| match (self.wall.take(), beside) {
-            (Some(mut wall), _) => self.wall = wall.show(scope, ui).then_some(wall),
+            (Some(mut wall), _) => {
+                if wall.show(scope, ui) {
+                    self.wall = Some(wall);
+                }
+            }
             (None, None) => canvas.show(scope, ui, centre, access),
             (None, Some((style, other))) => {
                 let [own, others] = tabs::halves(centre, *id < other.id);
                 ui.painter().rect_filled(centre, 0.0, ui.visuals().panel_fill);
-                let (settings, requests) = (&mut *scope.settings, Vec::new());
-                let mut its =
-                    Scope { status: &other.status, style, settings, findings: None, script: None, requests, ..*scope };
-                other.canvas.show(&mut its, ui, others, EditPermission::Beside);
-                for request in its.requests {
-                    match request {
-                        Request::Command(command) => other.document.send(*command),
-                        other => scope.request(other),
-                    }
-                }
+                show_beside(scope, ui, other, style, others);
                 canvas.show(scope, ui, own, access);
                 ui.painter().rect_stroke(own, 0.0, Stroke::new(1.5, look::accent(ui)), StrokeKind::Inside);
             }
@@ -90,5 +99,25 @@ impl App {
         self.toasts.show(ui, centre);
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(scope, ui, canvas));
         std::mem::take(&mut scope.requests)
+    }
+}
+
+fn show_graph(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let height = (ui.available_height() / 3.0).clamp(90.0, 150.0);
+    let strip = Panel::bottom("graph").resizable(false).exact_size(height);
+    strip.frame(look::panel(ui, 12, 6)).show(ui, |ui| graph::show(scope, ui));
+}
+
+/// Shows the board of `tab`, which is beside the one in use. Its commands go to its own document.
+fn show_beside(scope: &mut Scope<'_>, ui: &mut Ui, tab: &mut Tab, style: Style, rect: Rect) {
+    let settings = &mut *scope.settings;
+    let mut tab_scope =
+        Scope { status: &tab.status, style, settings, findings: None, script: None, requests: Vec::new(), ..*scope };
+    tab.canvas.show(&mut tab_scope, ui, rect, EditPermission::Beside);
+    for request in tab_scope.requests {
+        match request {
+            Request::Command(command) => tab.document.send(*command),
+            other => scope.request(other),
+        }
     }
 }

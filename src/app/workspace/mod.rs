@@ -1,4 +1,8 @@
 //! All that is inside the window: its state and its layout. Only this folder sees that state; panels get a `Scope`.
+//!
+//! A frame, in [`App::show`], has four stages. It takes in what the documents and other threads have sent, reads the
+//! keys, lays the window out, and then serves the requests that were left during the layout. So every panel of one
+//! frame sees the same tabs and the same status.
 
 mod events;
 mod keys;
@@ -23,17 +27,18 @@ use keys::Keyboard;
 use num_bigint::BigUint;
 use tabs::OtherTabs;
 
-use super::dialogs::{Dialog, Examiners};
-use super::graphics::Graphics;
-use super::panels::SidePanel;
-use super::panels::search::SearchPanel;
-use super::scope::Intent;
-use super::script::Script;
-use super::settings::{Settings, SettingsFile};
-use super::tab::Tab;
-use super::toasts::Toasts;
-use super::wall::WallView;
-use super::{Folders, Launch, background, look};
+use crate::dialogs::{Dialog, Examiners};
+use crate::graphics::Graphics;
+use crate::launch::Launch;
+use crate::panels::SidePanel;
+use crate::panels::search::SearchPanel;
+use crate::scope::Intent;
+use crate::script::Script;
+use crate::settings::{Folders, Settings, SettingsFile};
+use crate::tab::Tab;
+use crate::toasts::Toasts;
+use crate::wall::WallView;
+use crate::{background, look};
 
 /// What the window's surroundings give it.
 #[derive(Clone, Default)]
@@ -46,14 +51,22 @@ pub(crate) struct WindowHost {
     pub system_dialogs: bool,
 }
 
-const SCRIPT_RUNS: &str = "a script is running; Escape stops it";
+const SCRIPT_IS_RUNNING: &str = "a script is running; Escape stops it";
 
 type NamedSprite = (PathBuf, Sprite);
+
+/// A picture for live cells that is being read.
+struct PendingSprite {
+    reply: Receiver<Result<NamedSprite, SpriteError>>,
+    /// Whether later runs use it too.
+    remember: bool,
+}
 
 /// The contents of the window.
 pub(crate) struct App {
     context: Context,
-    /// It comes first, so that it is stopped before the documents that it may be waiting for.
+    /// This field comes first, so that the script is stopped before the documents that it may be waiting for are
+    /// dropped.
     script: Option<Script>,
     last_script: Option<PathBuf>,
     /// The tab in use, to which keys, menus and panels apply.
@@ -72,9 +85,9 @@ pub(crate) struct App {
     /// The generation at which the timeline's handle is being held.
     scrubbing: Option<BigUint>,
     wall: Option<WallView>,
-    /// It is made when it is first shown.
+    /// The soup search's panel, which is made when it is first shown.
     search: Option<SearchPanel>,
-    /// Where it keeps each census.
+    /// The folder in which the soup search keeps each census.
     searches: Option<PathBuf>,
     dialog: Option<Dialog>,
     toasts: Toasts,
@@ -85,12 +98,31 @@ pub(crate) struct App {
     /// A program that has been killed holds its autosave until its memory is freed, so those that are held are watched.
     held_autosaves: Vec<Receiver<Result<Option<Recovery>, Unreadable>>>,
     sprite: Option<NamedSprite>,
-    /// A picture that is being read, and whether later runs use it too.
-    next_sprite: Option<(Receiver<Result<NamedSprite, SpriteError>>, bool)>,
+    next_sprite: Option<PendingSprite>,
     /// What to do once the save that is under way has succeeded.
     after_save: Option<Intent>,
-    applied: (Option<Theme>, String),
+    /// The theme that egui was last given.
+    applied_theme: Option<Theme>,
+    /// The title that the window was last given.
+    applied_title: String,
     quit: bool,
+}
+
+/// What each tab's document is opened with.
+fn document_setup(context: &Context, launch: &Launch, host: &WindowHost, settings: &Settings) -> Setup {
+    let gpu = host.gpu.as_ref().map(|(gpu, _)| gpu.clone());
+    let waker = context.clone();
+    Setup {
+        // A software adapter draws with the cores that would otherwise step.
+        frame: Duration::from_millis(if gpu.as_ref().is_some_and(Gpu::is_software) { 33 } else { 15 }),
+        engine: Options { gpu, share: Some(MemoryShare::default()), ..launch.engine.clone() },
+        device: 0,
+        rules: launch.rules.clone(),
+        history: u64::from(settings.history_mib) << 20,
+        autosave: host.folders.as_ref().map(|folders| folders.autosaves.clone()),
+        // Any delay asks egui for one frame; none would ask for two.
+        wake: Arc::new(move || waker.request_repaint_after(Duration::from_nanos(1))),
+    }
 }
 
 impl App {
@@ -98,18 +130,7 @@ impl App {
         look::install_fonts(context);
         let (settings_file, settings, notice) =
             SettingsFile::open(host.folders.as_ref().map(|folders| &*folders.settings));
-        let (gpu, waker) = (host.gpu.as_ref().map(|(gpu, _)| gpu.clone()), context.clone());
-        let setup = Setup {
-            // A software adapter draws with the cores that would otherwise step.
-            frame: Duration::from_millis(if gpu.as_ref().is_some_and(Gpu::is_software) { 33 } else { 15 }),
-            engine: Options { gpu, share: Some(MemoryShare::default()), ..launch.engine.clone() },
-            device: 0,
-            rules: launch.rules.clone(),
-            history: u64::from(settings.history_mib) << 20,
-            autosave: host.folders.as_ref().map(|folders| folders.autosaves.clone()),
-            // Any delay asks egui for one frame; none would ask for two.
-            wake: Arc::new(move || waker.request_repaint_after(Duration::from_nanos(1))),
-        };
+        let setup = document_setup(context, &launch, &host, &settings);
         let Autosaves { abandoned, held, unreadable } =
             host.folders.as_ref().map(|folders| Recovery::find(&folders.autosaves)).unwrap_or_default();
         let mut app = Self {
@@ -142,10 +163,13 @@ impl App {
             sprite: None,
             next_sprite: None,
             after_save: None,
-            applied: (None, String::new()),
+            applied_theme: None,
+            applied_title: String::new(),
             quit: false,
         };
-        notice.into_iter().for_each(|notice| app.toasts.error(notice));
+        if let Some(notice) = notice {
+            app.toasts.error(notice);
+        }
         for work in unreadable {
             app.toasts.error(work);
         }
@@ -167,7 +191,7 @@ impl App {
         match (file, plain) {
             (Some(file), _) => self.tab.send(Command::Open(PatternSource::File(file, options))),
             (None, true) => {
-                self.tab.showing_off = true;
+                self.tab.is_opening_demo = true;
                 self.tab.send(made(tasks::opening()));
                 self.tab.send(Command::Play);
             }
@@ -229,7 +253,8 @@ impl App {
         let graphics = self.graphics.insert(Graphics::new(gpu, format, device));
         graphics.renderer.set_sprite(self.sprite.as_ref().map(|(_, sprite)| sprite));
         self.wall = None;
-        (self.setup.engine.gpu, self.setup.device) = (Some(gpu.clone()), device);
+        self.setup.engine.gpu = Some(gpu.clone());
+        self.setup.device = device;
         for tab in self.each_tab() {
             tab.send(Command::SetDevice(gpu.clone()));
             tab.set_colouring(tab.colouring);
@@ -237,7 +262,7 @@ impl App {
     }
 
     /// Says what `faults` have led to the window being drawn with `gpu`.
-    pub(super) fn tell_of_device(&mut self, faults: &[String], gpu: &Gpu) {
+    pub(super) fn report_device_change(&mut self, faults: &[String], gpu: &Gpu) {
         let sentence = format!("{}. The window is now drawn with {}", faults.join("; "), gpu.name());
         log::warn!("{sentence}");
         self.toasts.clear();
@@ -248,7 +273,7 @@ impl App {
     fn read_sprite(&mut self, file: Option<PathBuf>, remember: bool) {
         let read =
             |file: PathBuf| background::start(&self.context, || Sprite::open(&file).map(|sprite| (file, sprite)));
-        self.next_sprite = file.map(|file| (read(file), remember));
+        self.next_sprite = file.map(|file| PendingSprite { reply: read(file), remember });
         if self.next_sprite.is_none() {
             self.set_sprite(None, remember);
         }
@@ -266,23 +291,11 @@ impl App {
 
     /// Runs one frame.
     pub(crate) fn show(&mut self, ui: &mut Ui) {
-        self.listen(ui.pixels_per_point());
+        self.poll_tabs(ui.pixels_per_point());
         self.share_history();
         self.serve_script();
-        match self.next_sprite.as_ref().and_then(|(reply, remember)| Some((reply.try_recv().ok()?, *remember))) {
-            Some((Ok(sprite), remember)) => self.set_sprite(Some(sprite), remember),
-            Some((Err(error), _)) => self.toasts.error(error),
-            None => {}
-        }
-        for left in self.held_autosaves.iter().filter_map(|left| left.try_recv().ok()) {
-            match left {
-                Ok(work) => self.offers.extend(work),
-                Err(unreadable) => self.toasts.error(unreadable),
-            }
-        }
-        if self.dialog.is_none() && !self.offers.is_empty() {
-            self.dialog = Some(Dialog::Recover(std::mem::take(&mut self.offers)));
-        }
+        self.receive_sprite();
+        self.offer_recoveries();
         let covered = self.dialog.is_some() || egui::Popup::is_any_open(&self.context);
         self.take_dropped(
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()),
@@ -292,12 +305,42 @@ impl App {
             self.follow_pointer(ui);
         }
         self.read_keys();
-        self.dress(ui);
-        self.lay_out(ui, covered).into_iter().for_each(|request| self.serve(request));
+        self.apply_theme_and_title(ui);
+        for request in self.lay_out(ui, covered) {
+            self.serve(request);
+        }
 
         self.keyboard.had_focus = ui.memory(|memory| memory.focused().is_some());
         if !ui.input(|input| input.pointer.any_down()) {
-            self.settings_file.store(&self.settings).unwrap_or_else(|error| self.toasts.error(error));
+            self.store_settings();
+        }
+    }
+
+    fn store_settings(&mut self) {
+        if let Err(error) = self.settings_file.store(&self.settings) {
+            self.toasts.error(error);
+        }
+    }
+
+    fn receive_sprite(&mut self) {
+        let Some(pending) = &self.next_sprite else { return };
+        match pending.reply.try_recv() {
+            Ok(Ok(sprite)) => self.set_sprite(Some(sprite), pending.remember),
+            Ok(Err(error)) => self.toasts.error(error),
+            Err(_) => {}
+        }
+    }
+
+    /// Offers to restore the unsaved work of earlier runs, once no other dialog is open.
+    fn offer_recoveries(&mut self) {
+        for left in self.held_autosaves.iter().filter_map(|left| left.try_recv().ok()) {
+            match left {
+                Ok(work) => self.offers.extend(work),
+                Err(unreadable) => self.toasts.error(unreadable),
+            }
+        }
+        if self.dialog.is_none() && !self.offers.is_empty() {
+            self.dialog = Some(Dialog::Recover(std::mem::take(&mut self.offers)));
         }
     }
 
@@ -306,7 +349,7 @@ impl App {
         let is_alone = paths.len() == 1;
         for path in paths {
             if self.script.is_some() {
-                self.toasts.refusal(SCRIPT_RUNS);
+                self.toasts.refusal(SCRIPT_IS_RUNNING);
             } else if path.is_dir() {
                 self.add_folder(path);
             } else if is_alone {
@@ -320,16 +363,16 @@ impl App {
     }
 
     /// Keeps the theme and the title up to date.
-    fn dress(&mut self, ui: &mut Ui) {
-        if self.applied.0.replace(self.settings.theme) != Some(self.settings.theme) {
+    fn apply_theme_and_title(&mut self, ui: &mut Ui) {
+        if self.applied_theme.replace(self.settings.theme) != Some(self.settings.theme) {
             look::apply(&self.context, self.settings.theme);
             ui.set_style(self.context.global_style());
         }
         let name: String = self.tab.status.name().chars().filter(|letter| !letter.is_control()).take(120).collect();
         let title = format!("{}{name} - glidefield", if self.tab.status.unsaved { "*" } else { "" });
-        if self.applied.1 != title {
+        if self.applied_title != title {
             self.context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
-            self.applied.1 = title;
+            self.applied_title = title;
         }
     }
 }

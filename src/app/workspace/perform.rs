@@ -9,30 +9,42 @@ use glidefield_model::{BigPoint, Cells, Pattern, Setting, TwoStateRule};
 use glidefield_render::{Colouring, Theme};
 
 use super::App;
-use crate::canvas::{Following, Tool};
-use crate::dialogs::{self, Dialog, ExportForm, FilePurpose, Prompt};
+use crate::action::Action;
+use crate::canvas::Following;
+use crate::dialogs::{self, Dialog, ExportForm, Prompt, SoupForm};
+use crate::file_purpose::FilePurpose;
 use crate::panels::Page;
 use crate::panels::search::SearchPanel;
-use crate::scope::Intent;
+use crate::scope::{Intent, Request};
+use crate::tool::Tool;
 use crate::wall::WallView;
-use crate::{Action, Request};
+
+/// Whether `request` may be served while a script runs. An action is checked later, by [`App::perform`].
+fn is_allowed_during_script(request: &Request) -> bool {
+    match request {
+        Request::Command(command) => command.kind() == Kind::Urgent,
+        other => matches!(
+            other,
+            Request::Action(_)
+                | Request::BuiltInChooser(_)
+                | Request::ListFinds(_)
+                | Request::AfterSave(_)
+                | Request::Notice(_)
+                | Request::Error(_)
+                | Request::Refusal(_)
+        ),
+    }
+}
 
 impl App {
+    /// Carries out a request that a panel, a dialog or the canvas has left during this frame.
     pub(super) fn serve(&mut self, request: Request) {
-        let is_harmless = match &request {
-            Request::Command(command) => command.kind() == Kind::Urgent,
-            other => matches!(
-                other,
-                Request::Action(_)
-                    | Request::Dialog(_)
-                    | Request::AfterSave(_)
-                    | Request::Notice(_)
-                    | Request::Error(_)
-                    | Request::Refusal(_)
-            ),
-        };
+        if self.script.is_some() && !is_allowed_during_script(&request) {
+            self.toasts.refusal(super::SCRIPT_IS_RUNNING);
+            self.context.request_repaint();
+            return;
+        }
         match request {
-            _ if self.script.is_some() && !is_harmless => self.toasts.refusal(super::SCRIPT_RUNS),
             Request::RunScript(file) => self.run_script(&file),
             Request::Fold(fold) => return self.serve(crate::sheet::fold_by_hand(fold).into()),
             // The document asks for a frame when it has something to show.
@@ -42,13 +54,14 @@ impl App {
                 }
                 if let Command::ReadClip(_) = *command {
                     // It is a stamp from the library, so the pointer is either over there or idle.
-                    self.tab.canvas.keyed = true;
+                    self.tab.canvas.keyboard_moved_last = true;
                     self.keyboard.await_paste();
                 }
                 return self.tab.send(*command);
             }
             Request::Action(action) => self.perform(action),
-            Request::Dialog(dialog) => self.dialog = Some(*dialog),
+            Request::BuiltInChooser(chooser) => self.dialog = Some(Dialog::Choose(*chooser)),
+            Request::ListFinds(folder) => self.dialog = Some(Dialog::Soup(SoupForm::of_results(folder, &self.context))),
             Request::Choose(purpose) => self.choose(purpose),
             Request::Guard(intent) => self.guard(intent),
             Request::Proceed(intent) => self.proceed(intent),
@@ -59,10 +72,16 @@ impl App {
             Request::OpenInTab(source) => self.open_in_tab(Command::Open(source)),
             Request::Restore(work) => self.restore(work),
             Request::ShowObjects(sort) => self.tab.canvas.show_objects(sort, &self.tab.status),
-            Request::ForgetFindings => (self.tab.canvas.findings, self.tab.canvas.sighting) = (None, None),
+            Request::ForgetFindings => {
+                self.tab.canvas.findings = None;
+                self.tab.canvas.sighting = None;
+            }
             Request::Refusal(text) => self.toasts.refusal(text),
             Request::LookAt(cell) => self.tab.canvas.look_at(cell),
-            Request::LookAhead(ahead) => (self.settings.future, self.settings.ahead) = (true, ahead),
+            Request::LookAhead(ahead) => {
+                self.settings.future = true;
+                self.settings.ahead = ahead;
+            }
             Request::Sprite(file) => self.read_sprite(file, true),
             Request::AddFolder(folder) => self.add_folder(folder),
             Request::Notice(text) => self.toasts.notice(text),
@@ -71,23 +90,32 @@ impl App {
         self.context.request_repaint();
     }
 
-    /// Does what the user asked for.
+    /// Does what the user asked for. While a script runs, only actions that leave the boards alone are done.
+    ///
+    /// The `match` is one table of every action, so that the compiler asks for the arm of a new one.
     pub(crate) fn perform(&mut self, action: Action) {
         use Action::*;
         self.context.request_repaint();
         self.toasts.clear_refusals();
-        match action {
-            _ if self.script.is_none() => {}
-            Stop => return self.stop_script(),
-            Quit => {
-                self.end_script();
-                self.documents().into_iter().for_each(|document| document.settle());
+        if self.script.is_some() {
+            if action == Stop {
+                self.stop_script();
+                return;
             }
-            _ if !action.only_looks() => return self.toasts.refusal(super::SCRIPT_RUNS),
-            _ => {}
+            if action == Quit {
+                self.end_script();
+                for document in self.documents() {
+                    document.settle();
+                }
+            } else if !action.leaves_boards_alone() {
+                self.toasts.refusal(super::SCRIPT_IS_RUNNING);
+                return;
+            }
         }
         let Self { tab, settings, .. } = self;
-        let (density, seed, status) = (settings.density, fastrand::u64(..), tab.status.clone());
+        let density = settings.density;
+        let seed = fastrand::u64(..);
+        let status = tab.status.clone();
         let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Activity::Running);
         match action {
             New | NewTab => {
@@ -159,14 +187,16 @@ impl App {
             Random => tab.send(Command::Random { density, seed }),
             Clear => tab.send(Command::Clear),
             PanTool | DrawTool | EraseTool | LineTool | SelectTool | TrackTool | FoldTool | PickTool => {
-                Tool::ALL.iter().filter(|tool| tool.2 == action).for_each(|tool| tab.canvas.take_up(tool.0));
+                if let Some(tool) = Tool::ALL.into_iter().find(|tool| tool.action() == action) {
+                    tab.canvas.take_up(tool);
+                }
             }
 
             PreviousState | NextState => {
                 let states = status.setting.rule.states();
-                tab.send(Command::SetPen(
-                    ((usize::from(status.pen) + if action == NextState { 1 } else { states - 1 }) % states) as u8,
-                ));
+                let forward_by = if action == NextState { 1 } else { states - 1 };
+                let pen = (usize::from(status.pen) + forward_by) % states;
+                tab.send(Command::SetPen(pen as u8));
             }
             History => tab.send(Command::ToggleHistory),
             Icons => settings.icons ^= true,
@@ -197,7 +227,11 @@ impl App {
             ZoomOut => tab.canvas.zoom_to((tab.canvas.camera.zoom() - 1e-6).ceil() - 1.0),
             ActualSize => tab.canvas.zoom_to(0.0),
             Fit => tab.canvas.fit(status.census.bounds.clone().or_else(|| status.area())),
-            FitSelection => status.selection.iter().for_each(|area| tab.canvas.fit(Some(area.clone()))),
+            FitSelection => {
+                if let Some(area) = &status.selection {
+                    tab.canvas.fit(Some(area.clone()));
+                }
+            }
             Follow if tab.canvas.following != Following::Nothing => tab.canvas.following = Following::Nothing,
             Follow if status.selection.is_some() => tab.send(Command::FindShip),
             Follow => tab.canvas.following = Following::Pattern,
@@ -244,19 +278,22 @@ impl App {
     /// Shows a page of the side panel, and gives it the keyboard.
     fn turn_to(&mut self, page: Page) {
         self.panel.focus(page);
-        (self.wall, self.settings.side_panel) = (None, true);
+        self.wall = None;
+        self.settings.side_panel = true;
     }
 
     /// Turns the paste, or else the selection.
     fn turn(&mut self, turn: Turn) {
-        match self.tab.canvas.is_pasting() {
-            true => self.tab.canvas.turn_paste(turn),
-            false => self.tab.send(Command::Selection(Selected::Turn(turn))),
+        if self.tab.canvas.is_pasting() {
+            self.tab.canvas.turn_paste(turn);
+        } else {
+            self.tab.send(Command::Selection(Selected::Turn(turn)));
         }
     }
 
     pub(super) fn choose(&mut self, purpose: FilePurpose) {
-        let (status, system) = (&self.tab.status, self.system_dialogs);
+        let status = &self.tab.status;
+        let system = self.system_dialogs;
         self.dialog = Some(dialogs::choose(purpose, status, &self.settings, &self.context, system));
     }
 

@@ -7,11 +7,13 @@ use glidefield_document::{Call, Command, StepSize};
 use glidefield_script::{Outlook, ScriptError};
 
 use super::App;
-use crate::Action;
-use crate::canvas::Tool;
-use crate::dialogs::{Dialog, FilePurpose};
-use crate::script::{LayerUpdate, Note, Original, Script, UpdateGuard};
+use crate::action::Action;
+use crate::canvas::Canvas;
+use crate::dialogs::Dialog;
+use crate::file_purpose::FilePurpose;
+use crate::script::{ChangedBoard, LayerTab, LayerUpdate, Note, Script, StatusMessage, TabSnapshot, UpdateGuard};
 use crate::tab::Tab;
+use crate::tool::Tool;
 
 /// The most events that wait for a script.
 const MOST_EVENTS: usize = 1000;
@@ -37,8 +39,38 @@ fn modifier_names(Modifiers { alt, ctrl, shift, mac_cmd, .. }: Modifiers) -> Str
     if held == [""; 4] { "none".into() } else { held.concat() }
 }
 
+/// A key, or a click on the board, as the text that Golly's `getevent` returns. Other events have no such text.
+fn golly_event(event: &Event, canvas: &Canvas, context: &egui::Context) -> Option<String> {
+    match *event {
+        Event::Key { key, pressed: true, modifiers, .. } => {
+            // Shift is part of a sign that is typed with it.
+            let name = key_name(key);
+            let is_sign = name.len() == 1 && !name.starts_with(|letter: char| letter.is_ascii_alphanumeric());
+            let held = modifier_names(Modifiers { shift: modifiers.shift && !is_sign, ..modifiers });
+            Some(format!("key {name} {held}"))
+        }
+        Event::Key { key, .. } => Some(format!("kup {}", key_name(key))),
+        Event::PointerButton { pos, button, pressed, modifiers } if canvas.is_exposed(context, pos) => {
+            let cell = canvas.cell_at(pos);
+            let button = match button {
+                PointerButton::Primary => "left",
+                PointerButton::Middle => "middle",
+                _ => "right",
+            };
+            if pressed {
+                Some(format!("click {} {} {button} {}", cell.x, cell.y, modifier_names(modifiers)))
+            } else {
+                Some(format!("mup {button}"))
+            }
+        }
+        _ => None,
+    }
+}
+
+/// A tab's view and step size, as a script sees them.
 fn outlook(tab: &Tab) -> Outlook {
-    let (camera, step) = (&tab.canvas.camera, tab.status.step.generations().clone());
+    let camera = &tab.canvas.camera;
+    let step = tab.status.step.generations().clone();
     let viewport = tab.canvas.viewport().map(|side| (side as i64).max(1));
     Outlook { centre: camera.centre().clone(), zoom: camera.zoom().round() as i64, viewport, step }
 }
@@ -47,10 +79,12 @@ impl App {
     pub(super) fn run_script(&mut self, file: &Path) {
         self.wall = None;
         self.toasts.clear();
-        self.each_tab().for_each(|tab| tab.send(Command::Stop));
+        for tab in self.each_tab() {
+            tab.send(Command::Stop);
+        }
         let original = |tab: &Tab| {
             let status = tab.document.status();
-            Original {
+            TabSnapshot {
                 id: tab.id,
                 name: status.name(),
                 path: status.file.clone(),
@@ -58,7 +92,7 @@ impl App {
                 outlook: outlook(tab),
             }
         };
-        let tabs: Vec<Original> = self.all_tabs().into_iter().map(original).collect();
+        let tabs: Vec<TabSnapshot> = self.all_tabs().into_iter().map(original).collect();
         let current = tabs.partition_point(|tab| tab.id < self.tab.id);
         self.last_script = Some(file.to_owned());
         match Script::start(file, tabs, current, &self.setup, &self.context) {
@@ -80,32 +114,33 @@ impl App {
     pub(super) fn end_script(&mut self) {
         self.stop_script();
         while let Some(note) = self.script.as_ref().and_then(|script| script.notes.recv().ok()) {
-            self.take_note(note);
+            self.handle_note(note);
         }
     }
 
     /// Acts on what the script has asked for since the last frame.
     pub(super) fn serve_script(&mut self) {
         let notes: Vec<Note> = self.script.iter().flat_map(|script| script.notes.try_iter()).collect();
-        notes.into_iter().for_each(|note| self.take_note(note));
+        for note in notes {
+            self.handle_note(note);
+        }
         if let Some(script) = &self.script {
             script.shared().pointer = self.tab.canvas.hovered.clone();
         }
     }
 
-    fn take_note(&mut self, note: Note) {
+    fn handle_note(&mut self, note: Note) {
         let Some(script) = &mut self.script else { return };
         match note {
             Note::Ask(_) | Note::ReadClipboard(_) if script.is_stopped() => {}
             Note::Fetch(id, reply) => {
-                let fetch = Call::new(move |board| {
+                let (fetch, _) = Call::new(move |board| {
                     drop(reply.send(board.pattern().map_err(|error| error.to_string())));
                     Ok(())
                 });
-                self.all_tabs()
-                    .into_iter()
-                    .filter(|tab| tab.id == id)
-                    .for_each(|tab| tab.document.send(Command::Call(fetch.0.clone())));
+                for tab in self.all_tabs().into_iter().filter(|tab| tab.id == id) {
+                    tab.document.send(Command::Call(fetch.clone()));
+                }
             }
             Note::Show(layers, current, update_guard) => self.show_layers(layers, current, &update_guard),
             Note::Ask(question) => {
@@ -116,7 +151,7 @@ impl App {
                 }
             }
             Note::Event(event, reply) => {
-                self.act_on(&event);
+                self.perform_script_event(&event);
                 drop(reply.send(outlook(&self.tab)));
             }
             Note::ReadClipboard(reply) => {
@@ -146,30 +181,33 @@ impl App {
             tab.is_scripted = false;
             tab.document.send(Command::Group(None));
         }
-        match (std::mem::take(&mut script.shared().message), failure) {
-            (_, Some(failure)) => {
-                self.dismiss_dialog();
-                self.dialog = Some(Dialog::ScriptFailed(script.name.clone(), failure));
+        let StatusMessage { text, is_error } = std::mem::take(&mut script.shared().message);
+        if let Some(failure) = failure {
+            self.dismiss_dialog();
+            self.dialog = Some(Dialog::ScriptFailed(script.name.clone(), failure));
+        } else if script.is_stopped() {
+            self.toasts.notice(format!("{} was stopped. Undo takes back what it did.", script.name));
+        } else if !text.trim().is_empty() {
+            if is_error {
+                self.toasts.error(text);
+            } else {
+                self.toasts.notice(text);
             }
-            _ if script.is_stopped() => {
-                self.toasts.notice(format!("{} was stopped. Undo takes back what it did.", script.name))
-            }
-            ((message, _), _) if message.trim().is_empty() => {}
-            ((message, true), _) => self.toasts.error(message),
-            ((message, false), _) => self.toasts.notice(message),
         }
     }
 
+    /// Brings the tabs into line with the script's layers, opening and closing tabs as needed. All that a script does
+    /// to one board is one step of undo.
     fn show_layers(&mut self, layers: Vec<LayerUpdate>, current: usize, update_guard: &UpdateGuard) {
         let Some(mut tabs) = self.script.as_mut().map(|script| std::mem::take(&mut script.tabs)) else { return };
         let keys: Vec<u64> = layers.iter().map(|layer| layer.key).collect();
         for LayerUpdate { key, board, selection, outlook } in layers {
-            let (id, _) = *tabs.entry(key).or_insert_with(|| {
+            let LayerTab { id, .. } = *tabs.entry(key).or_insert_with(|| {
                 self.add_tab();
-                (self.tab.id, true)
+                LayerTab { id: self.tab.id, opened_by_script: true }
             });
             let Some(tab) = self.each_tab().find(|tab| tab.id == id) else { continue };
-            if let Some((pattern, is_new)) = board {
+            if let Some(ChangedBoard { pattern, is_new }) = board {
                 if !std::mem::replace(&mut tab.is_scripted, true) {
                     tab.document.send(Command::Group(Some("Script")));
                 }
@@ -178,25 +216,29 @@ impl App {
             tab.document.send(Command::Select(selection));
             if let Some(Outlook { centre, zoom, step, .. }) = outlook {
                 tab.canvas.set_view(centre, zoom as f64);
-                StepSize::new(step).into_iter().for_each(|step| tab.document.send(Command::SetStepSize(step)));
+                if let Some(step) = StepSize::new(step) {
+                    tab.document.send(Command::SetStepSize(step));
+                }
             }
             // The next update waits until the document has got this far.
             let update_guard = update_guard.clone();
             drop(tab.document.call(move |_| Ok(UpdateGuard::strong_count(&update_guard))));
         }
         // A tab of the user's own is never closed, whatever the script has done with its layer.
-        for (_, (id, is_own)) in tabs.extract_if(|key, _| !keys.contains(key)) {
-            if is_own {
+        for (_, LayerTab { id, opened_by_script }) in tabs.extract_if(|key, _| !keys.contains(key)) {
+            if opened_by_script {
                 self.activate(id);
                 self.close_tab();
             }
         }
-        self.activate(tabs[&keys[current]].0);
-        self.script.iter_mut().for_each(|script| script.tabs = std::mem::take(&mut tabs));
+        self.activate(tabs[&keys[current]].id);
+        if let Some(script) = &mut self.script {
+            script.tabs = tabs;
+        }
     }
 
     /// Does what a key usually does, if that only changes the view.
-    fn act_on(&mut self, event: &str) {
+    fn perform_script_event(&mut self, event: &str) {
         let ["key", name, held] = event.split(' ').collect::<Vec<_>>()[..] else { return };
         let command = held.contains("ctrl") || held.contains("cmd");
         let modifiers = Modifiers {
@@ -206,53 +248,40 @@ impl App {
             ctrl: command,
             mac_cmd: false,
         };
-        Key::ALL.iter().find(|&&key| key_name(key) == name).inspect(|&&key| _ = self.key(key, modifiers, false));
+        if let Some(&key) = Key::ALL.iter().find(|&&key| key_name(key) == name) {
+            self.key(key, modifiers, false);
+        }
     }
 
-    /// Takes from this frame's input what is the script's: Escape, the clipboard, and any keys and clicks that it wants.
+    /// Takes from this frame's input what is the script's: Escape, the clipboard, and any keys and clicks that it
+    /// wants.
     pub(super) fn read_script_input(&mut self) {
         let Some(script) = &mut self.script else { return };
         let is_free = self.dialog.is_none() && !egui::Popup::is_any_open(&self.context);
-        let (canvas, mut stops) = (&self.tab.canvas, false);
+        let canvas = &self.tab.canvas;
+        let mut stops = false;
         let mut events = self.context.input_mut(|input| std::mem::take(&mut input.events));
         events.retain(|event| {
-            let button_name = |button| match button {
-                PointerButton::Primary => "left",
-                PointerButton::Middle => "middle",
-                _ => "right",
-            };
-            let told = match *event {
-                Event::Paste(ref text) if script.clipboard.is_some() => {
-                    script.clipboard.take().into_iter().for_each(|reply| drop(reply.send(text.clone())));
-                    return false;
-                }
-                _ if !is_free => return true,
-                Event::Key { key: Key::Escape, pressed: true, .. } => {
-                    stops = true;
-                    return false;
-                }
-                Event::Key { key, pressed: true, modifiers, .. } => {
-                    // Shift is part of a sign that is typed with it.
-                    let name = key_name(key);
-                    let is_sign = name.len() == 1 && !name.starts_with(|letter: char| letter.is_ascii_alphanumeric());
-                    format!(
-                        "key {name} {}",
-                        modifier_names(Modifiers { shift: modifiers.shift && !is_sign, ..modifiers })
-                    )
-                }
-                Event::Key { key, .. } => format!("kup {}", key_name(key)),
-                Event::PointerButton { pos, button, pressed, modifiers } if canvas.is_exposed(&self.context, pos) => {
-                    let (cell, button) = (canvas.cell_at(pos), button_name(button));
-                    if pressed {
-                        format!("click {} {} {button} {}", cell.x, cell.y, modifier_names(modifiers))
-                    } else {
-                        format!("mup {button}")
-                    }
-                }
-                _ => return true,
-            };
+            if let Event::Paste(text) = event
+                && let Some(reply) = script.clipboard.take()
+            {
+                drop(reply.send(text.clone()));
+                return false;
+            }
+            if !is_free {
+                return true;
+            }
+            if let Event::Key { key: Key::Escape, pressed: true, .. } = event {
+                stops = true;
+                return false;
+            }
+            let Some(text) = golly_event(event, canvas, &self.context) else { return true };
             let mut shared = script.shared();
-            shared.events.as_mut().map(|events| events.extend((events.len() < MOST_EVENTS).then_some(told))).is_none()
+            let Some(queue) = &mut shared.events else { return true };
+            if queue.len() < MOST_EVENTS {
+                queue.push_back(text);
+            }
+            false
         });
         self.context.input_mut(|input| input.events = events);
         if stops {

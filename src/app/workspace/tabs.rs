@@ -1,4 +1,7 @@
 //! Opening, choosing and closing tabs, and sharing the memory for undo among them.
+//!
+//! There is always exactly one tab in use, which is `App::tab`. Going to another swaps it with one of [`OtherTabs`], so
+//! that list is in no order. Tabs are shown in the order of their ids.
 
 use std::thread::JoinHandle;
 
@@ -6,17 +9,22 @@ use egui::{Button, Rect, ScrollArea, Ui};
 use glidefield_document::{Command, Document, Recovery};
 
 use super::App;
+use crate::action::Action;
 use crate::icons::Icon;
-use crate::tab::{Tab, TabId};
-use crate::{Action, Request, Scope, look};
+use crate::look;
+use crate::scope::{Request, Scope};
+use crate::tab::Tab;
+use crate::tab_id::TabId;
 
 /// The tabs but the one in use.
 #[derive(Default)]
 pub(super) struct OtherTabs {
     pub tabs: Vec<Tab>,
-    /// The one that is shown too, and the one that was last in use.
+    /// The tab that is shown side by side with the one in use.
     pub beside: Option<TabId>,
+    /// The tab that was last in use.
     previous: TabId,
+    /// The id of the newest tab.
     opened: TabId,
     /// The threads that wait for closed documents to end.
     closing: Vec<JoinHandle<()>>,
@@ -24,7 +32,9 @@ pub(super) struct OtherTabs {
 
 impl Drop for OtherTabs {
     fn drop(&mut self) {
-        self.closing.drain(..).for_each(|thread| drop(thread.join()));
+        for thread in self.closing.drain(..) {
+            drop(thread.join());
+        }
     }
 }
 
@@ -35,9 +45,11 @@ pub(super) struct TabLabel {
     tip: String,
 }
 
-/// Shares a `budget` among tabs that use so much. Each may have what the others leave, and at least an even part.
+/// Shares a `budget` among tabs, given what each has `used`. Each may have what the others leave, and at least an even
+/// part.
 fn shares(budget: u32, used: &[u32]) -> impl Iterator<Item = u32> {
-    let (all, even) = (used.iter().sum::<u32>(), (budget / used.len() as u32).max(1));
+    let all = used.iter().sum::<u32>();
+    let even = (budget / used.len() as u32).max(1);
     used.iter().map(move |own| budget.saturating_sub(all - own).max(even))
 }
 
@@ -58,7 +70,8 @@ impl App {
         setup.engine.share = setup.engine.share.map(|share| share.another());
         self.others.opened += 1;
         let mut tab = Tab::new(self.others.opened, Document::new(setup));
-        (tab.canvas.rect, tab.canvas.density) = (self.tab.canvas.rect, self.tab.canvas.density);
+        tab.canvas.rect = self.tab.canvas.rect;
+        tab.canvas.density = self.tab.canvas.density;
         self.others.tabs.push(tab);
         self.activate(self.others.opened);
     }
@@ -95,7 +108,10 @@ impl App {
             Some(beside) if *beside == id => *beside = other.id,
             _ => other.hide(),
         }
-        (self.others.previous, self.wall, self.after_save, self.scrubbing) = (other.id, None, None, None);
+        self.others.previous = other.id;
+        self.wall = None;
+        self.after_save = None;
+        self.scrubbing = None;
         self.keyboard.release();
         self.context.memory_mut(|memory| memory.stop_text_input());
         self.context.request_repaint();
@@ -116,7 +132,11 @@ impl App {
 
     pub(super) fn toggle_side_by_side(&mut self) {
         match self.others.beside.take() {
-            Some(id) => self.others.tabs.iter_mut().filter(|tab| tab.id == id).for_each(Tab::hide),
+            Some(id) => {
+                if let Some(tab) = self.others.tabs.iter_mut().find(|tab| tab.id == id) {
+                    tab.hide();
+                }
+            }
             None => {
                 if self.others.tabs.is_empty() {
                     self.perform(Action::NewTab);
@@ -168,11 +188,12 @@ impl App {
 
     pub(super) fn labels(&self) -> Vec<TabLabel> {
         let label = |tab: &Tab| {
-            let (status, name) = (&tab.status, tab.status.name());
+            let status = &tab.status;
+            let name = tab.status.name();
             let short: String = name.chars().filter(|letter| !letter.is_control()).take(28).collect();
-            let [unsaved, cut, playing] =
-                [(status.unsaved, "*"), (short.len() < name.len(), "…"), (status.playing, " ▸")]
-                    .map(|(is_so, mark)| if is_so { mark } else { "" });
+            let unsaved = if status.unsaved { "*" } else { "" };
+            let cut = if short.len() < name.len() { "…" } else { "" };
+            let playing = if status.playing { " ▸" } else { "" };
             let tip = status.file.as_ref().map_or(name, |file| file.display().to_string());
             TabLabel { id: tab.id, text: format!("{unsaved}{short}{cut}{playing}"), tip }
         };
@@ -183,7 +204,8 @@ impl App {
 /// The places of the board in use and of the one beside it, which stand in the order of their tabs.
 pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
     let middle = whole.center().x.round();
-    let (left, right) = (whole.with_max_x(middle - 2.0), whole.with_min_x(middle + 2.0));
+    let left = whole.with_max_x(middle - 2.0);
+    let right = whole.with_min_x(middle + 2.0);
     if own_is_left { [left, right] } else { [right, left] }
 }
 
@@ -202,11 +224,15 @@ pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own
                 let response = ui.add(button).accessible_name(format!("Tab {text}")).on_hover_text(tip);
                 if response.clicked() || response.middle_clicked() {
                     scope.request(Request::Activate(*id));
-                    response.middle_clicked().then(|| scope.request(Action::CloseTab));
+                    if response.middle_clicked() {
+                        scope.request(Action::CloseTab);
+                    }
                 }
                 if *id == own {
                     scope.icon_button(ui, Icon::CLOSE, Action::CloseTab);
-                    is_new.then(|| response.scroll_to_me(Some(egui::Align::Center)));
+                    if is_new {
+                        response.scroll_to_me(Some(egui::Align::Center));
+                    }
                 }
             }
         });

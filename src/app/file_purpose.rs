@@ -1,0 +1,92 @@
+//! Why a file is being chosen. That decides the title of the file dialog, and which files it offers.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glidefield_format::{self as format, Format};
+use glidefield_render::export::{Animation, Shot};
+
+use crate::script::ScriptQuestion;
+
+/// A picture to export, or with an `animation`, a GIF.
+#[derive(Clone)]
+pub(crate) struct ExportSpec {
+    pub shot: Shot,
+    pub animation: Option<Animation>,
+}
+
+/// What the file is for.
+#[derive(Clone)]
+pub(crate) enum FilePurpose {
+    Open,
+    OpenInTab,
+    Sprite,
+    Folder,
+    Results,
+    Save,
+    Series,
+    Export(Box<ExportSpec>),
+    Script,
+    /// The answer to a script's question.
+    Answer(Arc<ScriptQuestion>),
+}
+
+impl FilePurpose {
+    pub(crate) fn title(&self) -> &str {
+        match self {
+            Self::Script => "Run a script",
+            Self::Answer(question) => &question.title,
+            Self::Open => "Open a pattern",
+            Self::OpenInTab => "Open a pattern in a new tab",
+            Self::Sprite => "Choose a picture for live cells",
+            Self::Folder => "Add a folder to the library",
+            Self::Results => "Choose a search's folder of results or of finds",
+            Self::Save => "Save as",
+            Self::Series | Self::Export(_) => "Export as",
+        }
+    }
+
+    /// The label of the button that confirms the choice.
+    pub(crate) fn verb(&self) -> &'static str {
+        if self.is_folder() {
+            "Use this folder"
+        } else if matches!(self, Self::Script) {
+            "Run"
+        } else if self.writes() {
+            "Save"
+        } else {
+            "Open"
+        }
+    }
+
+    /// Whether the chosen file will be written, and not read.
+    pub(crate) fn writes(&self) -> bool {
+        matches!(self, Self::Save | Self::Series | Self::Export(_))
+            || matches!(self, Self::Answer(it) if it.kind == "save")
+    }
+
+    pub(crate) fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder | Self::Results) || matches!(self, Self::Answer(it) if it.kind == "folder")
+    }
+
+    /// The extensions of the files that it is for, the usual one first.
+    pub(crate) fn extensions(&self) -> Vec<&'static str> {
+        match self {
+            Self::Open | Self::OpenInTab => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
+            Self::Sprite => vec!["png", "jpg", "jpeg"],
+            Self::Folder | Self::Results | Self::Answer(_) => Vec::new(),
+            Self::Script => vec!["py"],
+            Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
+            Self::Series => vec!["csv"],
+            Self::Export(export) => vec![if export.animation.is_some() { "gif" } else { "png" }],
+        }
+    }
+
+    /// Whether `file` has one of the right extensions. A script's question takes any file.
+    pub(crate) fn suits(&self, file: &Path) -> bool {
+        matches!(self, Self::Answer(_))
+            || file
+                .extension()
+                .is_some_and(|found| self.extensions().iter().any(|known| found.eq_ignore_ascii_case(known)))
+    }
+}

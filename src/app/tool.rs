@@ -1,0 +1,55 @@
+//! The tools that the pointer can hold, each with its icon and the action that selects it.
+
+use crate::action::Action;
+use crate::icons::Icon;
+
+/// What the pointer does on the board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Tool {
+    #[default]
+    Pan,
+    Draw,
+    Erase,
+    Line,
+    Select,
+    Track,
+    Fold,
+    Pick,
+}
+
+impl Tool {
+    /// The tools in the order of the toolbar.
+    pub(crate) const ALL: [Self; 8] =
+        [Self::Pan, Self::Draw, Self::Erase, Self::Line, Self::Select, Self::Track, Self::Fold, Self::Pick];
+
+    pub(crate) fn icon(self) -> Icon {
+        match self {
+            Self::Pan => Icon::PAN,
+            Self::Draw => Icon::DRAW,
+            Self::Erase => Icon::ERASE,
+            Self::Line => Icon::LINE,
+            Self::Select => Icon::SELECT,
+            Self::Track => Icon::TRACK,
+            Self::Fold => Icon::FOLD,
+            Self::Pick => Icon::PICK,
+        }
+    }
+
+    /// The action that selects this tool.
+    pub(crate) fn action(self) -> Action {
+        match self {
+            Self::Pan => Action::PanTool,
+            Self::Draw => Action::DrawTool,
+            Self::Erase => Action::EraseTool,
+            Self::Line => Action::LineTool,
+            Self::Select => Action::SelectTool,
+            Self::Track => Action::TrackTool,
+            Self::Fold => Action::FoldTool,
+            Self::Pick => Action::PickTool,
+        }
+    }
+
+    pub(crate) fn has_brush(self) -> bool {
+        matches!(self, Self::Draw | Self::Erase | Self::Line)
+    }
+}
