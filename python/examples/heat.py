@@ -12,7 +12,8 @@ def cells() -> set[tuple[int, int]]:
 
 if g.empty() or g.numstates() > 2:
     g.exit("Open a pattern of two states first.")
-shape, changes = g.hash(g.getrect()), 0
+shape = g.hash(g.getrect())
+changes = 0
 for period in range(1, LONGEST + 1):
     before = cells()
     g.run(1)

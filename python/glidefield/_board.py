@@ -19,7 +19,7 @@ Path = Union[str, "os.PathLike[str]"]
 Area = tuple[int, int, int, int]
 Index = Union[int, slice]
 
-#: A line that ends so is taken for a file's name, even if there is no such file.
+#: A line with one of these extensions is taken for a file's name, even if there is no such file.
 FILE_NAME = re.compile(r"[^\n]*\.(rle|mc|cells|lif|life|mcl|points|png|txt|gz|zip)", re.IGNORECASE)
 
 
@@ -56,8 +56,10 @@ class Board:
     ) -> None:
         if isinstance(cells, Board):
             raise TypeError("use copy() for the whole of another board, or to_numpy() for its cells alone")
-        rules = [rules] if isinstance(rules, (str, os.PathLike)) else rules
-        memory, threads = memory and count("memory", memory), threads and count("threads", threads)
+        if isinstance(rules, (str, os.PathLike)):
+            rules = [rules]
+        memory = memory and count("memory", memory)
+        threads = threads and count("threads", threads)
         if isinstance(cells, (str, os.PathLike)):
             if origin is not None:
                 raise TypeError("only an array takes an origin")
@@ -68,7 +70,8 @@ class Board:
                 self._own = _native.Board.from_file(cells, choices)
             return
         states = numpy.zeros((0, 0), numpy.uint8) if cells is None else states_of(cells)
-        planes, (height, width) = pack(states), states.shape[:2]
+        planes = pack(states)
+        height, width = states.shape[:2]
         if board in ("torus", "bounded"):
             board = f"{'torus:' if board == 'torus' else ''}{width}x{height}"
         choices = (rule, board, border, rules, engine, memory, threads)
@@ -95,12 +98,12 @@ class Board:
 
     @property
     def state_counts(self) -> dict[int, int]:
-        """Those cells by state."""
+        """The number of cells in each state, of those that differ from the background."""
         return self._own.state_counts()
 
     @property
     def bounds(self) -> Area | None:
-        """The x, y, width and height of those cells, or `None` if there are none."""
+        """The x, y, width and height of the cells that differ from the background, or `None` if there are none."""
         return self._own.bounds()
 
     @property
@@ -110,7 +113,7 @@ class Board:
 
     @property
     def states(self) -> int:
-        """How many the rule has."""
+        """How many states the rule has."""
         return self._own.states()
 
     @property
@@ -151,13 +154,15 @@ class Board:
         return self._against_background(states)
 
     def _against_background(self, states: States) -> States:
+        """Converts between true states and differences from the background, which are what the engine stores."""
         return states ^ numpy.uint8(1) if self._own.background() else states
 
     def _area(self, key: tuple[Index, Index]) -> Area:
         if not isinstance(key, tuple) or len(key) != 2:
             raise IndexError("a board takes a row and a column, as in board[y, x] or board[y0:y1, x0:x1]")
         is_open = any(isinstance(index, slice) and None in (index.start, index.stop) for index in key)
-        whole = is_open and (self._own.extent() or self.bounds) or (0, 0, 0, 0)
+        whole = (self._own.extent() or self.bounds) if is_open else None
+        left, top, whole_width, whole_height = whole or (0, 0, 0, 0)
 
         def span(index: Index, first: int, length: int) -> tuple[int, int]:
             if not isinstance(index, slice):
@@ -165,9 +170,11 @@ class Board:
             if index.step not in (None, 1):
                 raise IndexError("a slice of a board has no step")
             start = first if index.start is None else operator.index(index.start)
-            return start, max((first + length if index.stop is None else operator.index(index.stop)) - start, 0)
+            stop = first + length if index.stop is None else operator.index(index.stop)
+            return start, max(stop - start, 0)
 
-        (y, height), (x, width) = span(key[0], whole[1], whole[3]), span(key[1], whole[0], whole[2])
+        y, height = span(key[0], top, whole_height)
+        x, width = span(key[1], left, whole_width)
         return x, y, width, height
 
     @overload
@@ -201,9 +208,9 @@ class Board:
         return self.to_numpy().astype(dtype or numpy.uint8, copy=False)
 
     def copy(self) -> Board:
-        twin = Board.__new__(Board)
-        twin._own = self._own.copy()
-        return twin
+        duplicate = Board.__new__(Board)
+        duplicate._own = self._own.copy()
+        return duplicate
 
     def __copy__(self) -> Board:
         return self.copy()
@@ -220,8 +227,8 @@ class Board:
 
     def identify(self, generations: int | None = None) -> dict[str, Any]:
         """What the pattern is, as `glidefield identify --json` tells it."""
-        told: dict[str, Any] = loads(self._own.identify(generations and count("generations", generations)))
-        return told
+        identity: dict[str, Any] = loads(self._own.identify(generations and count("generations", generations)))
+        return identity
 
     def to_png(self, side: int = 480) -> bytes:
         """A picture of a finite board, or else of the pattern, of about `side` pixels at most."""

@@ -23,6 +23,7 @@ def states_of(cells: ArrayLike) -> States:
 
 
 def pack(states: States) -> bytes:
+    """The planes of an array, from the lowest bit of a state. Each row is padded to a whole byte."""
     if states.ndim != 2:
         raise ValueError(f"a board has rows and columns, but this array has {states.ndim} dimensions")
     # A number that is spread over an area takes no memory until now.
@@ -33,6 +34,7 @@ def pack(states: States) -> bytes:
 
 
 def unpack(planes: bytes, width: int, height: int) -> States:
+    """The inverse of `pack`."""
     if not planes:
         return numpy.zeros((height, width), numpy.uint8)
     packed = numpy.frombuffer(planes, numpy.uint8).reshape(-1, height, (width + 7) // 8)

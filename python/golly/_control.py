@@ -9,21 +9,26 @@ from ._state import changed, counts, fail, grid, grouped, integer, known, layer,
 from ._view import push_outlook
 
 ALGOS = ("QuickLife", "HashLife", "Generations", "Larger than Life", "JvN", "RuleLoader", "Super")
+TWO_STATE_ALGOS = ("QuickLife", "HashLife")
 #: A longer run is waited for, so that a script's own clock sees it.
 SHORT_RUN = 1024
 
 #: Hensel's letters for each count of neighbours.
 LETTERS = ("", "ce", "aceikn", "aceijknqry", "aceijknqrtwyz", "aceijknqry", "aceikn", "ce", "")
-HALF = "".join(f"(?:{count}(?:-?[{own}]+)?)?" if own else f"{count}?" for count, own in enumerate(LETTERS))
+#: The births or the survivals of a rule, as a regular expression.
+CONDITIONS = "".join(
+    f"(?:{count}(?:-?[{letters}]+)?)?" if letters else f"{count}?" for count, letters in enumerate(LETTERS)
+)
 #: Rules that are sure to be accepted, so that there is no need to wait and see.
-PLAIN_RULE = re.compile(f"b{HALF}/s{HALF}", re.IGNORECASE | re.ASCII)
+PLAIN_RULE = re.compile(f"b{CONDITIONS}/s{CONDITIONS}", re.IGNORECASE | re.ASCII)
 
 
 def run(numgens: int) -> None:
     numgens = operator.index(numgens)
     if numgens > 0:
         try:
-            (link.call if numgens > SHORT_RUN or link.is_direct else link.send_work)("run", (), f"{numgens:d}")
+            request = link.call if numgens > SHORT_RUN or link.is_direct else link.send_work
+            request("run", (), f"{numgens:d}")
         finally:
             changed()
 
@@ -34,7 +39,7 @@ def step() -> None:
 
 
 def setstep(exp: int) -> None:
-    layer().exponent = exp | 0
+    layer().exponent = exp | 0  # The `|` refuses a float.
     push_outlook(step=getbase() ** max(exp, 0))
 
 
@@ -95,7 +100,8 @@ def setrule(string: str) -> None:
     else:
         link.call("setrule", (), string.strip() or "B3/S23")
         known.grid = None
-        layer().algo = layer().algo if layer().algo in ALGOS[:2] else ALGOS[0]
+        if layer().algo not in TWO_STATE_ALGOS:
+            layer().algo = "QuickLife"
     changed()
 
 
@@ -112,9 +118,11 @@ def setalgo(string: str) -> None:
     names = {name.lower(): name for name in ALGOS} | {"ruletable": "RuleLoader", "ruletree": "RuleLoader"}
     if string.lower() not in names:
         raise fail("setalgo", f"{string!r} is not an algorithm")
-    own = layer()
-    if own.algo != names[string.lower()]:
-        own.algo, own.base, own.exponent = names[string.lower()], None, 0
+    current = layer()
+    if current.algo != names[string.lower()]:
+        current.algo = names[string.lower()]
+        current.base = None
+        current.exponent = 0
 
 
 def getalgo(index: int | None = None) -> str:
@@ -123,9 +131,13 @@ def getalgo(index: int | None = None) -> str:
         if not 0 <= index < len(ALGOS):
             raise fail("getalgo", "there is no algorithm of that index")
         return ALGOS[index]
-    if numstates() == 2 or layer().algo not in ALGOS[:2]:
+    if numstates() == 2 or layer().algo not in TWO_STATE_ALGOS:
         return layer().algo
     rule = getrule().partition(":")[0]
     if re.match(r"R\d+,", rule):
         return "Larger than Life"
-    return "Generations" if rule.count("/") == 2 else "Super" if rule.endswith(("History", "Super")) else "RuleLoader"
+    if rule.count("/") == 2:
+        return "Generations"
+    if rule.endswith(("History", "Super")):
+        return "Super"
+    return "RuleLoader"

@@ -11,8 +11,10 @@ from ._state import changed, checked_rect, counts, fail, grid, known, layer, lin
 from ._user import getclipstr, setclipstr
 
 MODES = ("or", "copy", "xor", "and", "not")
-#: So many numbers of cells that have been set are sent at once.
-MOST_SET = 3 << 14
+#: `setcell` buffers three numbers a cell, and sends them once there are more than this.
+MOST_BUFFERED = 3 << 14
+#: The cache of tiles is emptied once it holds more than this.
+MOST_TILES = 1 << 16
 cells_set = link.cells
 seeds = random.Random()
 
@@ -20,10 +22,12 @@ seeds = random.Random()
 def new(title: str) -> None:
     """Empties the layer, and gives it a name unless that is empty."""
     link.send("new", (), title)
-    own = layer()
-    own.base, own.exponent, known.selection = None, 0, []
-    if own.outlook is not None:
-        own.outlook[:2] = 0, 0
+    current = layer()
+    current.base = None
+    current.exponent = 0
+    known.selection = []
+    if current.outlook is not None:
+        current.outlook[:2] = 0, 0
     changed()
 
 
@@ -32,12 +36,13 @@ def setcell(x: int, y: int, state: int) -> None:
     states, left, top, right, bottom, _, _ = known.grid or grid()
     if not (0 <= state < states and left <= x <= right and top <= y <= bottom):
         raise fail("setcell", "the cell is outside the grid" if 0 <= state < states else "the state is out of range")
+    # A cached tile of 32 × 32 cells is kept up to date, so that `getcell` still needs no request.
     tile = tiles.get((x >> 5, y >> 5))
     if tile is not None:
         tile[(y & 31) << 5 | x & 31] = state
     cells_set.extend((x, y, state | 0))
     known.counts = None
-    if len(cells_set) > MOST_SET or known.updates_itself:
+    if len(cells_set) > MOST_BUFFERED or known.updates_itself:
         link.send("update" if known.updates_itself else "sync")
         link.flush()
 
@@ -46,7 +51,7 @@ def getcell(x: int, y: int) -> int:
     x, y = index(x), index(y)
     tile = tiles.get((x >> 5, y >> 5))
     if tile is None:
-        if len(tiles) > 1 << 16:
+        if len(tiles) > MOST_TILES:
             tiles.clear()
         tile = tiles[x >> 5, y >> 5] = bytearray(link.call("tile", (x & ~31, y & ~31, 32, 32))[1])
     return tile[(y & 31) << 5 | x & 31]
@@ -70,7 +75,8 @@ def putcells(
     states, *_, width, height = grid()
     # What may fail is waited for, so that the error is raised here.
     may_fail = width or height or len(cells) % 2 and not all(0 <= state < states for state in set(cells[2::3]))
-    (link.call if may_fail else link.send)("putcells", cells, mode.lower())
+    request = link.call if may_fail else link.send
+    request("putcells", cells, mode.lower())
     changed()
 
 
@@ -100,6 +106,7 @@ def getselrect() -> list[int]:
 
 
 def selected(name: str) -> list[int]:
+    """The selection, without which the function `name` fails."""
     rect = getselrect()
     if not rect:
         raise fail(name, "there is no selection")
@@ -144,6 +151,7 @@ def getclip() -> list[int]:
 
 
 def within(cells: Sequence[int], rect: Sequence[int]) -> list[int]:
+    """The cells that lie inside a rectangle."""
     x, y, width, height = rect
     inside = (cell for cell in each(cells) if x <= cell[0] < x + width and y <= cell[1] < y + height)
     return padded([number for cell in inside for number in cell])
@@ -215,7 +223,8 @@ def advance(where: int, numgens: int) -> None:
 def setcursor(string: str) -> str:
     if string not in ("Draw", "Pick", "Select", "Move", "Zoom In", "Zoom Out"):
         raise fail("setcursor", f"{string!r} is not a cursor")
-    old, layer().cursor = layer().cursor, string
+    old = layer().cursor
+    layer().cursor = string
     link.send("cursor", (), string)
     return old
 

@@ -22,7 +22,8 @@ folders: dict[str, str] = {}
 
 def run_nested(script: str) -> None:
     """Runs a script in its own folder, and comes back."""
-    folder, back = os.path.dirname(script), os.getcwd()
+    folder = os.path.dirname(script)
+    back = os.getcwd()
     os.chdir(folder)
     sys.path.insert(0, folder)
     try:
@@ -46,7 +47,8 @@ def open(filename: str, remember: bool = False) -> None:
         show(f"See {path}")
     else:
         link.call("open", (), path)
-        layer().base, layer().exponent = None, 0
+        layer().base = None
+        layer().exponent = 0
         replaced()
         fit()
 

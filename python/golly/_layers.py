@@ -20,6 +20,7 @@ def getlayer() -> int:
 
 
 def rearrange(name: str, *indices: int) -> int:
+    """Makes a request that changes which layer is current, and returns the index of that layer."""
     known.current = link.call(name, indices)[0][0]
     replaced()
     return known.current
@@ -28,10 +29,10 @@ def rearrange(name: str, *indices: int) -> int:
 def add(name: str) -> int:
     if len(layers) >= maxlayers():
         raise fail(name, "no more layers can be added")
-    twin = copy.deepcopy(layer())
+    new_layer = copy.deepcopy(layer())
     if name == "addlayer":
-        twin.exponent = 0
-    layers.insert(rearrange(name), twin)
+        new_layer.exponent = 0
+    layers.insert(rearrange(name), new_layer)
     return known.current
 
 
@@ -52,7 +53,8 @@ def dellayer() -> None:
 
 
 def movelayer(fromindex: int, toindex: int) -> None:
-    layers.insert(rearrange("movelayer", fromindex, toindex), layers.pop(fromindex))
+    index = rearrange("movelayer", fromindex, toindex)
+    layers.insert(index, layers.pop(fromindex))
 
 
 def setlayer(index: int) -> None:

@@ -1,6 +1,10 @@
-"""The way to the boards: a program that has started this Python, or else the package's native module.
+"""The connection to the boards: to the program that has started this Python, or else to the package's native module.
 
-`src/script/wire.rs` describes the messages. Those that need no reply wait here, and go with the next that does.
+`src/script/wire.rs` describes the messages. Requests are pipelined: those that need no reply wait in a buffer, and go
+with the next that does. They always reach the boards in the order in which they were made.
+
+Ctrl-C needs care, because an exception in the middle of a message would leave the two ends out of step for good. So
+the first signal is held back until the exchange under way has ended, and only a second one breaks into it.
 """
 
 from __future__ import annotations
@@ -21,15 +25,17 @@ from typing import Any
 HEADER = struct.Struct("III")
 #: So many bytes of requests are sent without waiting for one that needs a reply.
 MOST_WAITING = 1 << 15
-#: Nor does any wait for much longer than so many seconds, so that a script that is ended loses little.
+#: No request waits for much longer than so many seconds, so that a script that is ended loses little.
 LONGEST_WAIT = 0.05
-#: The most requests of unknown length by which a script may be ahead of its boards.
+#: The most requests of unknown duration by which a script may be ahead of its boards.
 MOST_AHEAD = 64
-FAILED, INTERRUPTED = 1, 2
+#: The flags of a reply that has failed.
+FAILED = 1
+INTERRUPTED = 2
 #: The signals that the program takes for Ctrl-C. A scheduler or a terminal sends them to this process too.
-STOPPING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2")
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2")
 #: Signals within so many seconds are one, since the program passes on each that it gets.
-ECHO = 0.5
+ECHO_SECONDS = 0.5
 
 
 class Link:
@@ -48,18 +54,21 @@ class Link:
         self.may_be_ahead = 0
 
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
+        """Sends encoded requests, and returns the encoded reply if the last of them wants one."""
         raise NotImplementedError
 
     def note_interruption(self) -> None:
         """The boards have said that they were interrupted."""
 
     def add(self, name: str, numbers: Iterable[int], text: str, wants_reply: bool) -> None:
+        """Appends a request to the buffer, after one for any cells that have been set."""
         if self.cells:
             # Another thread may be adding more.
             cells = self.cells[:]
             del self.cells[: len(cells)]
             self.add("putcells", cells if len(cells) % 2 else [*cells, 0], "copy", False)
-        packed, data = array("q", numbers), f"{name}\0{text}".encode(errors="surrogateescape")
+        packed = array("q", numbers)
+        data = f"{name}\0{text}".encode(errors="surrogateescape")
         self.waiting += HEADER.pack(wants_reply, len(packed), len(data)) + packed.tobytes() + data
 
     def send(self, name: str, numbers: Iterable[int] = (), text: str = "") -> None:
@@ -70,8 +79,11 @@ class Link:
                 self.flush()
 
     def send_work(self, name: str, numbers: Iterable[int] = (), text: str = "") -> None:
-        """Likewise for one that may take long. It is waited for unless the last few were quick, so that a signal finds
-        the script where its board is, and not already within its `finally`."""
+        """Makes a request that needs no reply, but may take long.
+
+        It is waited for unless the last few were quick, so that a signal finds the script where its board is, and not
+        already within its `finally`.
+        """
         if self.ahead < self.may_be_ahead:
             self.ahead += 1
             self.send(name, numbers, text)
@@ -104,7 +116,9 @@ class Link:
         if flag == INTERRUPTED:
             self.note_interruption()
             raise KeyboardInterrupt
-        return memoryview(reply)[HEADER.size : HEADER.size + 8 * count].cast("q").tolist() if count else [], data
+        numbers_end = HEADER.size + 8 * count
+        results = memoryview(reply)[HEADER.size : numbers_end].cast("q").tolist() if count else []
+        return results, data
 
     def text(self, name: str, numbers: Iterable[int] = (), text: str = "") -> str:
         return self.call(name, numbers, text)[1].decode()
@@ -115,26 +129,26 @@ class Link:
 
 
 class ToProgram(Link):
-    """To the program that has started this Python, by an inherited descriptor or by `port:word`."""
+    """To the program that has started this Python, by an inherited descriptor or by `port:token`."""
 
     def __init__(self, address: str) -> None:
         super().__init__()
-        port, _, word = address.partition(":")
-        if word:
+        port, _, token = address.partition(":")
+        if token:
             self.socket = socket.create_connection(("127.0.0.1", int(port)))
             self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self.socket.sendall(word.encode())
+            self.socket.sendall(token.encode())
         else:
             self.socket = socket.socket(fileno=int(port))
             self.socket.set_inheritable(False)
         #: The thread that is in the middle of a message. If it is left there, the two ends are out of step for good.
-        self.speaker: threading.Thread | None = None
+        self.exchanging_thread: threading.Thread | None = None
         self.is_interrupted = False
         self.refusal: str | None = None
         self.interrupted_at = -math.inf
         #: The signals that are handled here, each with the handler that it had.
         self.handlers: dict[int, Any] = {}
-        for name in STOPPING:
+        for name in STOP_SIGNALS:
             number = getattr(signal, name, None)
             # Under `nohup` a hang-up is ignored, and stays so.
             if number and (name == "SIGINT" or signal.getsignal(number) != signal.SIG_IGN):
@@ -151,15 +165,16 @@ class ToProgram(Link):
 
     def interrupt(self, *_: object) -> None:
         """A first signal waits for the end of a message, so that the script can still save its work."""
-        is_echo = time.monotonic() - self.interrupted_at < ECHO
+        is_echo = time.monotonic() - self.interrupted_at < ECHO_SECONDS
         self.note_interruption()
         if is_echo:
             return
-        if self.speaker is not threading.main_thread() or self.is_interrupted:
+        if self.exchanging_thread is not threading.main_thread() or self.is_interrupted:
             raise KeyboardInterrupt
         self.is_interrupted = True
 
     def leave_to_parent(self) -> None:
+        """Runs in a forked child, which must not use the socket that it shares with its parent."""
         # `multiprocessing` ends its workers with SIGTERM.
         for number, handler in self.handlers.items():
             signal.signal(number, handler)
@@ -168,6 +183,7 @@ class ToProgram(Link):
         self.socket.close()
 
     def keep_flushing(self) -> None:
+        """Runs on a thread of its own, and sends requests that have waited too long."""
         # Whatever breaks the link is raised by the script's own next request.
         with suppress(OSError, KeyboardInterrupt):
             while True:
@@ -180,24 +196,28 @@ class ToProgram(Link):
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
         if self.refusal:
             raise RuntimeError(self.refusal)
-        if self.speaker:
+        if self.exchanging_thread:
             raise KeyboardInterrupt
-        self.speaker = threading.current_thread()
+        self.exchanging_thread = threading.current_thread()
         self.socket.sendall(requests)
         reply = self.receive() if wants_reply else b""
-        self.speaker = None
+        self.exchanging_thread = None
         if self.is_interrupted:
             self.is_interrupted = False
             raise KeyboardInterrupt
         return reply
 
     def receive(self) -> bytes:
-        parts, size, expected = [], 0, HEADER.size
+        """Reads one whole reply. If the program has gone, the script ends."""
+        parts = []
+        size = 0
+        expected = HEADER.size
         while size < expected:
             parts.append(self.socket.recv(1 << 16))
             if not parts[-1]:
                 raise SystemExit(1)
-            had_header, size = size >= HEADER.size, size + len(parts[-1])
+            had_header = size >= HEADER.size
+            size = size + len(parts[-1])
             if not had_header and size >= HEADER.size:
                 _, count, length = HEADER.unpack_from(b"".join(parts))
                 expected += 8 * count + length

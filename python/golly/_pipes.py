@@ -10,9 +10,9 @@ from typing import Any, TextIO
 
 
 class ForgivingPipe(io.FileIO):
-    """Once its reader has gone, it discards what is written. Unless it `goes_on`, it also ends the script."""
+    """Discards what is written once its reader has gone. Unless it `outlives_reader`, it also ends the script."""
 
-    goes_on = False
+    outlives_reader = False
 
     def write(self, data: Any) -> int:
         try:
@@ -20,19 +20,19 @@ class ForgivingPipe(io.FileIO):
         except BrokenPipeError:
             with open(os.devnull, "wb") as nowhere:
                 os.dup2(nowhere.fileno(), self.fileno())
-            if not self.goes_on:
+            if not self.outlives_reader:
                 with suppress(OSError):
                     os.write(2, b"glidefield: nobody reads the script's output any more, so it was ended early\n")
                 raise SystemExit from None
             return len(data)
 
 
-def forgiving(stream: TextIO, goes_on: bool) -> TextIO:
+def forgiving(stream: TextIO, outlives_reader: bool) -> TextIO:
     """`stream`, or if that is a pipe, one like it that raises no `BrokenPipeError`."""
     if not isinstance(stream, io.TextIOWrapper) or not stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
         return stream
     pipe = ForgivingPipe(stream.fileno(), "w", closefd=False)
-    pipe.goes_on = goes_on
+    pipe.outlives_reader = outlives_reader
     return io.TextIOWrapper(
         pipe if stream.write_through else io.BufferedWriter(pipe),
         encoding=stream.encoding,

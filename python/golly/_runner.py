@@ -22,10 +22,10 @@ from ._user import User
 
 def report(error: BaseException) -> str:
     """The traceback, without the frames that are not the script's."""
-    told = traceback.TracebackException.from_exception(error)
+    trace = traceback.TracebackException.from_exception(error)
     ours = (os.path.dirname(__file__), runpy.__file__, "<frozen runpy>")
-    told.stack[:] = [frame for frame in told.stack if not frame.filename.startswith(ours)]
-    return "".join(told.format())
+    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(ours)]
+    return "".join(trace.format())
 
 
 def run(script: str) -> str | None:
@@ -49,8 +49,9 @@ def flush_output() -> None:
 
 
 def leave() -> None:
+    """Tells the program that the script is ending."""
     flush_output()
-    # The program tells of a script that has gone without this.
+    # The program reports a script that ends without this request.
     with suppress(OSError, RuntimeError, KeyboardInterrupt):
         link.send("leave")
         link.flush()
@@ -58,19 +59,22 @@ def leave() -> None:
 
 def main() -> None:
     _, _, script, *options, _ = sys.argv
-    given = list(zip(options[0::2], options[1::2]))
+    settings = list(zip(options[0::2], options[1::2]))
     terminal = Terminal()
-    terminal.folder, terminal.clipboard_file = os.getcwd(), dict(given).get("clipboard")
-    terminal.answers.extend(value for name, value in given if name == "answer")
-    terminal.events.extend(value for name, value in given if name == "event")
-    User.terminal = None if "window" in dict(given) else terminal
+    terminal.folder = os.getcwd()
+    terminal.clipboard_file = dict(settings).get("clipboard")
+    terminal.answers.extend(value for name, value in settings if name == "answer")
+    terminal.events.extend(value for name, value in settings if name == "event")
+    User.terminal = None if "window" in dict(settings) else terminal
 
     # With an output to save, the script runs to its end even if nobody reads what it prints.
-    goes_on = "output" in dict(given)
-    sys.stdout, sys.stderr = forgiving(sys.stdout, goes_on), forgiving(sys.stderr, goes_on)
+    outlives_reader = "output" in dict(settings)
+    sys.stdout = forgiving(sys.stdout, outlives_reader)
+    sys.stderr = forgiving(sys.stderr, outlives_reader)
 
     home = golly_home()
-    sys.argv, sys.path[0] = [script], os.path.dirname(script)
+    sys.argv = [script]
+    sys.path[0] = os.path.dirname(script)
     sys.path += [os.path.join(home, "Scripts", "Python")] if home else []
     os.chdir(os.path.dirname(script))
     # This runs after the script's own threads and exit handlers.

@@ -1,4 +1,7 @@
-"""What is known here of the layers, so that most questions need no request."""
+"""A cache of what is known of the layers, so that most questions need no request.
+
+Whatever changes a board must update the cache, or call `changed` or `replaced` to drop the answers that it spoils.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from collections.abc import Sequence
 from ._link import connect
 
 link = connect()
-#: Squares of 32 × 32 cells that have been read, by their place.
+#: Squares of 32 × 32 cells that have been read, by `(x >> 5, y >> 5)`. Each holds a byte a cell, a row at a time.
 tiles: dict[tuple[int, int], bytearray] = {}
 
 
@@ -24,7 +27,7 @@ class Layer:
 
 
 class Known:
-    """The last answers about the current layer. `None` must be asked for."""
+    """The last answers about the current layer. An answer that is `None` must be asked for again."""
 
     #: The population, the generation, and then any rectangle.
     counts: list[int] | None = None
@@ -65,16 +68,18 @@ def changed() -> None:
 
 
 def replaced() -> None:
-    """Notes that anything may have."""
+    """Notes that the rule, the grid and the selection may have changed, as well as the cells."""
     known.grid = known.selection = None
     changed()
 
 
 def fail(name: str, why: str) -> RuntimeError:
+    """The error that the function `name` should raise."""
     return RuntimeError(f"{name} error: {why}")
 
 
 def checked_rect(name: str, rect: Sequence[int]) -> list[int]:
+    """The rectangle as a list, if it lies within the grid. `name` is the function to blame otherwise."""
     if len(rect) != 4:
         raise fail(name, "a rectangle is [] or [x, y, width, height]")
     x, y, width, height = rect = list(rect)
@@ -87,6 +92,7 @@ def checked_rect(name: str, rect: Sequence[int]) -> list[int]:
 
 
 def grouped(number: int, separator: str) -> str:
+    """The number in decimal, with any separator between its thousands."""
     return str(number) if separator in ("", "\0") else f"{number:,}".replace(",", separator[0])
 
 

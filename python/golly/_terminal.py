@@ -21,8 +21,10 @@ class Terminal:
     def tell(self, text: str) -> None:
         if text:
             # A pattern's text must not send commands to the terminal.
-            spelt = (letter if letter.isprintable() or letter in "\n\t" else repr(letter)[1:-1] for letter in str(text))
-            print("".join(spelt), file=sys.stderr, flush=True)
+            escaped = (
+                letter if letter.isprintable() or letter in "\n\t" else repr(letter)[1:-1] for letter in str(text)
+            )
+            print("".join(escaped), file=sys.stderr, flush=True)
 
     def ask(self, prompt: str, default: str) -> str:
         if self.answers:

@@ -17,8 +17,8 @@ KEYS |= {"up": "\x1e", "down": "\x1f"}
 class User:
     #: `None` in the window.
     terminal: Terminal | None = Terminal()
-    #: When an event was last asked for in vain.
-    idled = 0.0
+    #: When an event was last asked for.
+    last_polled = 0.0
 
 
 class Exit(SystemExit):
@@ -43,7 +43,9 @@ def error(message: str) -> None:
 
 def ask(kind: str, *texts: str, can_cancel: bool = True) -> str | None:
     """Opens a dialog in the window, and returns the answer unless it is cancelled."""
-    (answered,), answer = link.call("ask", (can_cancel,), "\0".join([kind, *(it.replace("\0", "") for it in texts)]))
+    (answered,), answer = link.call(
+        "ask", (can_cancel,), "\0".join([kind, *(text.replace("\0", "") for text in texts)])
+    )
     return answer.decode() if answered else None
 
 
@@ -63,7 +65,9 @@ def warn(message: str, showCancel: bool = True) -> None:
 
 def getstring(prompt: str, initial: str = "", title: str = "") -> str:
     answer = User.terminal.ask(prompt, initial) if User.terminal else ask("text", title, prompt, initial)
-    return exit() if answer is None else answer
+    if answer is None:
+        exit()
+    return answer
 
 
 def choose(kind: str, title: str, folder: str, name: str) -> str:
@@ -102,9 +106,9 @@ def getevent(get: bool = True) -> str:
     else:
         event = link.text("event", (bool(get),))
     # A script that does nothing but wait should not take a whole core.
-    if not event and time.perf_counter() - User.idled < 1e-4:
+    if not event and time.perf_counter() - User.last_polled < 1e-4:
         time.sleep(1e-3)
-    User.idled = time.perf_counter()
+    User.last_polled = time.perf_counter()
     return event
 
 
@@ -124,12 +128,14 @@ def getkey() -> str:
     if not event:
         return ""
     _, name, modifiers = event.split(" ")
-    return KEYS.get(name, "") if len(name) > 1 else name.upper() if "shift" in modifiers else name
+    if len(name) > 1:
+        return KEYS.get(name, "")
+    return name.upper() if "shift" in modifiers else name.upper() if "shift" in modifiers else name
 
 
 def dokey(key: str) -> None:
     if key:
-        name = next((name for name, own in KEYS.items() if own == key), key.lower())
+        name = next((name for name, character in KEYS.items() if character == key), key.lower())
         doevent(f"key {name} {'shift' if key.isupper() else 'none'}")
 
 

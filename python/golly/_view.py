@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from ._state import counts, fail, grid, grouped, integer, known, layer, link
 
-LARGEST = 5
+#: The greatest magnification, at which a cell is 32 pixels wide.
+LARGEST_MAG = 5
 OPTIONS = {
     **dict.fromkeys("autofit fullscreen hyperspeed mindelay showallstates showbuttons showexact".split(), 0),
     **dict.fromkeys("showhashinfo showicons showoverlay showtimeline smartscale stacklayers swapcolors".split(), 0),
@@ -22,16 +23,19 @@ COLOURS = {
 
 
 def outlook() -> list[int]:
-    own = layer()
-    if own.outlook is None:
-        own.outlook = link.integers("outlook")
-    return own.outlook
+    current = layer()
+    if current.outlook is None:
+        current.outlook = link.integers("outlook")
+    return current.outlook
 
 
 def push_outlook(centre: Sequence[int] | None = None, mag: int | None = None, step: int | None = None) -> None:
-    own = outlook()
-    own[:4] = *(centre or own[:2]), own[2] if mag is None else min(mag, LARGEST), step or own[3]
-    link.send("setoutlook", (), " ".join(map(str, own[:4])))
+    """Changes the given parts of the view and the step, and tells the host."""
+    view = outlook()
+    x, y = centre or view[:2]
+    mag = view[2] if mag is None else min(mag, LARGEST_MAG)
+    view[:4] = x, y, mag, step or view[3]
+    link.send("setoutlook", (), " ".join(map(str, view[:4])))
     if known.updates_itself:
         update()
 
@@ -63,8 +67,9 @@ def cells_in_view(mag: int) -> tuple[int, int]:
 
 
 def show_rect(rect: Sequence[int]) -> None:
+    """Centres the view on a rectangle, at the greatest magnification that leaves a margin around it."""
     x, y, width, height = rect
-    mag = LARGEST
+    mag = LARGEST_MAG
     while any(room < side + side // 8 + 2 for room, side in zip(cells_in_view(mag), (width, height))):
         mag -= 1
     push_outlook(centre=(x + width // 2, y + height // 2), mag=mag)
@@ -99,7 +104,8 @@ def autoupdate(flag: bool) -> None:
 
 
 def setoption(name: str, value: int) -> int:
-    old, OPTIONS[name] = getoption(name), int(value)
+    old = getoption(name)
+    OPTIONS[name] = int(value)
     link.send("option", (OPTIONS[name],), name)
     return old
 
@@ -111,7 +117,8 @@ def getoption(name: str) -> int:
 
 
 def setcolor(name: str, r: int, g: int, b: int) -> tuple[int, int, int]:
-    old, COLOURS[name] = getcolor(name), (r, g, b)
+    old = getcolor(name)
+    COLOURS[name] = (r, g, b)
     return old
 
 
@@ -126,15 +133,29 @@ def getcolors(state: int = -1) -> list[int]:
     if not -1 <= state < grid()[0]:
         raise fail("getcolors", "the state is out of range")
     colours = link.call("getcolors")[0]
-    return [n for own in range(grid()[0]) if state in (-1, own) for n in (own, *colours[3 * own : 3 * own + 3])]
+    result: list[int] = []
+    for listed in range(grid()[0]):
+        if state in (-1, listed):
+            result += (listed, *colours[3 * listed : 3 * listed + 3])
+    return result
+
+
+def gradient(first: list[int], last: list[int], states: int) -> list[int]:
+    """Each live state and its colour, shading evenly from `first` to `last`."""
+    steps = max(states - 2, 1)
+    result = []
+    for step in range(states - 1):
+        result.append(step + 1)
+        result.extend(start + (end - start) * step // steps for start, end in zip(first, last))
+    return result
 
 
 def setcolors(color_list: Sequence[int]) -> None:
     """Takes states and colours as `getcolors` gives them, with -1 for every live state; or a gradient's ends."""
-    given, states = list(color_list), grid()[0]
+    given = list(color_list)
+    states = grid()[0]
     if len(given) == 6:
-        ends, steps = list(zip(given[:3], given[3:])), max(states - 2, 1)
-        given = [n for at in range(states - 1) for n in (at + 1, *(a + (b - a) * at // steps for a, b in ends))]
+        given = gradient(given[:3], given[3:], states)
     if len(given) % 4 or not all(-1 <= state < states for state in given[::4]):
         raise fail("setcolors", "expected 6 numbers, or a state of the rule and its red, green and blue, in fours")
     if not all(0 <= channel < 256 for at, channel in enumerate(given) if at % 4):

@@ -1,24 +1,34 @@
 //! Unsaved work on disk, to be offered back after a crash.
 //!
-//! Each open document has a folder, and holds a lock on a file in it. A folder whose lock is free was left by a
-//! program that died. Its manifest, replaced atomically, names the latest copy: a macrocell file, and beside it the
-//! blocks of a flat board as they lie in memory, because any pattern format would take minutes over a billion cells.
+//! Each open document has a folder, and holds a lock on a file in it. The system frees the lock when the program dies,
+//! so a folder whose lock is free holds abandoned work.
+//!
+//! A *copy* of the board is two files with one serial number: a macrocell file, and beside it the blocks of a flat
+//! board as they lie in memory, because any pattern format would take minutes over a billion cells. The folder's
+//! manifest names the latest copy.
+//!
+//! Writing follows shadow paging. The new copy is written under the next serial number, then the manifest is replaced
+//! atomically, and only then are older copies removed. So whenever the program dies, the manifest names a whole copy.
+//! If the manifest itself is damaged, it is rebuilt from the files where they say enough.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use glidefield_format::{self as format};
+use glidefield_format as format;
 use glidefield_model::{BLOCK, Body, Cells, Paint, Pattern, Point};
 use glidefield_process::replace::write_atomically;
 use serde::{Deserialize, Serialize};
 
-use super::DocumentError;
-use super::file::{BoardFile, Contents};
+use crate::error::DocumentError;
+use crate::file::{BoardFile, Contents};
 
-/// Version 2 has `layers`, and rules of any family. Work that needs neither is still written as version 1.
-const VERSIONS: [u32; 2] = [1, 2];
+/// The manifest version of work that needs neither `layers` nor a rule beyond the two-state ones.
+const TWO_STATE_VERSION: u32 = 1;
+/// This version adds `layers`, and rules of any family.
+const ANY_RULE_VERSION: u32 = 2;
+const VERSIONS: [u32; 2] = [TWO_STATE_VERSION, ANY_RULE_VERSION];
 const MANIFEST: &str = "manifest.json";
 /// A block is stored as its corner's two coordinates, and its rows.
 const BYTES_A_BLOCK: usize = 8 * (2 + BLOCK);
@@ -54,7 +64,7 @@ impl Manifest {
         }
     }
 
-    /// One for the latest whole copy in `folder`, if the copy can be understood without its own.
+    /// A manifest for the latest whole copy in `folder`, if that copy can be understood without the original manifest.
     fn rebuilt(folder: &Path) -> Option<Self> {
         // The blocks are written second.
         let is_blocks = |path: &Path| path.extension().is_some_and(|extension| extension == "blocks");
@@ -84,7 +94,7 @@ pub struct Unreadable {
 pub struct Autosaves {
     /// The work that no running program holds, the oldest first.
     pub abandoned: Vec<Recovery>,
-    /// The folders that one does.
+    /// The folders that a running program holds.
     pub held: Vec<PathBuf>,
     /// The folders that cannot be restored from, each with its cause, to tell the user.
     pub unreadable: Vec<Unreadable>,
@@ -119,7 +129,7 @@ fn copies_in(folder: &Path) -> Vec<(u64, PathBuf)> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| numbered(entry.path())).collect()
 }
 
-fn at(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
+fn file_error(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
     move |cause| DocumentError::File { file: file.to_owned(), cause }
 }
 
@@ -217,7 +227,7 @@ impl Recovery {
     /// A new, empty folder in `autosaves`.
     pub(super) fn create(autosaves: &Path) -> Result<Self, DocumentError> {
         let folder = autosaves.join(format!("{:016x}", fastrand::u64(..)));
-        let lock = fs::create_dir_all(&folder).and_then(|()| Ok(lock(&folder)?)).map_err(at(&folder))?;
+        let lock = fs::create_dir_all(&folder).and_then(|()| Ok(lock(&folder)?)).map_err(file_error(&folder))?;
         // The folder's own name must outlast a power cut too.
         if let Err(error) = glidefield_process::replace::sync_folder(autosaves) {
             log::warn!("{} was not synced: {error}", autosaves.display());
@@ -247,7 +257,8 @@ impl Recovery {
     /// Writes the next copy, and then its manifest. Each is on disk, with its name, when its write returns.
     fn add_copy(&mut self, mut pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
         let cells = if let Body::Flat(cells) = &mut pattern.body { std::mem::take(cells) } else { Cells::new() };
-        let (serial, name) = (self.manifest.serial + 1, pattern.name.clone());
+        let serial = self.manifest.serial + 1;
+        let name = pattern.name.clone();
         let [macrocell, blocks] = paths(&self.folder, serial);
         // The rule's own file may be gone, or changed, by the time that this is read.
         pattern.setting.rule = pattern.setting.rule.embedded(true);
@@ -258,15 +269,17 @@ impl Recovery {
                 out.write_all(bytemuck::bytes_of(&block.map(u64::to_le)))
             })
         });
-        written.map_err(at(&blocks))?;
+        written.map_err(file_error(&blocks))?;
         let (file, contents) =
             file.filter(|file| file.path.to_str().is_some()).map(|file| (file.path, file.contents)).unzip();
-        let (contents, path) = (contents.unwrap_or_default(), self.folder.join(MANIFEST));
+        let contents = contents.unwrap_or_default();
+        let path = self.folder.join(MANIFEST);
         let rule = &pattern.setting.rule;
-        let version = VERSIONS[usize::from(rule.two_states().is_none() || rule.file().is_some())];
+        let is_plain = rule.two_states().is_some() && rule.file().is_none();
+        let version = if is_plain { TWO_STATE_VERSION } else { ANY_RULE_VERSION };
         let layers = cells.with_layers().skip(1).map(Cells::block_count).collect();
         let manifest = Manifest { version, layers, serial, blocks: cells.block_count(), file, name, contents };
-        write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(at(&path))?;
+        write_atomically(&path, |out| Ok(serde_json::to_writer(out, &manifest)?)).map_err(file_error(&path))?;
         self.manifest = manifest;
         Ok(())
     }
@@ -275,12 +288,13 @@ impl Recovery {
         let [macrocell, blocks] = paths(&self.folder, self.manifest.serial);
         let mut pattern = format::Rules::default().read_path(&macrocell, None)?.pattern;
         if self.manifest.blocks > 0 {
-            let mut reader = BufReader::new(File::open(&blocks).map_err(at(&blocks))?);
+            let mut reader = BufReader::new(File::open(&blocks).map_err(file_error(&blocks))?);
             let sets = [&self.manifest.blocks]
                 .into_iter()
                 .chain(&self.manifest.layers)
                 .map(|&count| read_blocks(&mut reader, count));
-            pattern.body = Cells::from_layers(sets.collect::<io::Result<Vec<_>>>().map_err(at(&blocks))?).into();
+            pattern.body =
+                Cells::from_layers(sets.collect::<io::Result<Vec<_>>>().map_err(file_error(&blocks))?).into();
         }
         Ok(pattern)
     }
@@ -289,7 +303,8 @@ impl Recovery {
 fn read_blocks(reader: &mut impl Read, count: usize) -> io::Result<Cells> {
     let mut cells = Cells::new();
     for _ in 0..count {
-        let (mut origin, mut block) = ([0i64; 2], [0u64; BLOCK]);
+        let mut origin = [0i64; 2];
+        let mut block = [0u64; BLOCK];
         reader.read_exact(bytemuck::bytes_of_mut(&mut origin))?;
         reader.read_exact(bytemuck::bytes_of_mut(&mut block))?;
         let [x, y] = origin.map(i64::from_le);

@@ -1,6 +1,13 @@
 //! A board that can move through its own history: an engine, and the position at which it stands.
 //!
-//! Long moves are made a slice at a time, and between slices the board is at a true position, so any can be stopped.
+//! Every move through time but play is a *trip*: a run, a seek along the timeline, an undo or redo, or a rebuild after
+//! the engine was lost. A trip is a queue of steps, each of which restores a checkpoint, applies a change or runs to a
+//! generation. `history.rs` plans them, and [`UndoableBoard::travel`] works through them a time slice at a time.
+//!
+//! Between slices the engine holds exactly the board that `here` names, so a trip can be stopped anywhere. The one
+//! exception is a rebuild, which must first restore its checkpoint. A stopped replay gets an undo entry of its own.
+//!
+//! Checkpoints are spaced by the time spent working, not by generations, because time is what a replay costs.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,9 +19,11 @@ use glidefield_render::Trails;
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
-use super::change::{Change, Checkpoint};
-use super::history::{EraState, History, Position, ReplayStep, Revision};
-use super::{About, Activity, ActivityProgress, DocumentError, Series};
+use crate::change::{Change, Checkpoint};
+use crate::error::DocumentError;
+use crate::history::{EraState, History, Position, ReplayStep, Revision};
+use crate::series::Series;
+use crate::status::{About, Activity, ActivityProgress};
 
 /// A checkpoint is due when replay would take this long, or [`CHECKPOINT_SHARE`] times as long as taking one does.
 const CHECKPOINT_GAP: Duration = Duration::from_millis(250);
@@ -23,8 +32,12 @@ const CHECKPOINT_SHARE: u32 = 30;
 const GPU_CHECKPOINT_GAP: Duration = Duration::from_secs(60);
 /// A long replay leaves a checkpoint this many generations short of its goal, so that the next steps back are quick.
 const FOOTHOLD: u32 = 32;
-/// The largest board, in bytes, and the longest run, whose every generation is counted for the graph.
-const COUNTED: (u64, u32) = (1 << 20, 20_000);
+/// The largest board, in bytes, whose every generation is counted for the graph.
+const MOST_COUNTED_BYTES: u64 = 1 << 20;
+/// The longest run whose every generation is counted for the graph.
+const MOST_COUNTED_GENERATIONS: u32 = 20_000;
+/// Play at more generations a second than this is not slowed down to count each for the graph.
+const MOST_COUNTED_RATE: u32 = 1000;
 /// The most generations a second that are counted one by one on a GPU, where each count is a wait.
 const COUNTED_ON_GPU: u32 = 120;
 /// A run of up to this many generations is taken for a second of watching, and a longer one for a hurry.
@@ -36,14 +49,14 @@ const STOPPED: &str = "Stopped Replay";
 
 /// A move that is under way.
 struct Trip {
-    legs: VecDeque<ReplayStep>,
+    steps: VecDeque<ReplayStep>,
     long_run: Option<LongRun>,
     purpose: StepPurpose,
     goal: Position,
     /// The generation to run on to afterwards, if this rebuilds a board that was lost on its way there.
     onward: Option<BigUint>,
-    /// The generations from which and to which it runs.
-    span: (BigUint, BigUint),
+    /// The generation from which it runs, against which progress is measured.
+    first_generation: BigUint,
     began: Instant,
 }
 
@@ -62,7 +75,8 @@ enum StepPurpose {
 /// Whether a board is cheap to count.
 fn is_small(engine: &dyn Engine) -> bool {
     // On a GPU even an empty board takes a row of the atlas.
-    (if engine.kind() == EngineKind::Gpu { engine.footprint() * 1024 } else { engine.memory() }) <= COUNTED.0
+    let bytes = if engine.kind() == EngineKind::Gpu { engine.footprint() * 1024 } else { engine.memory() };
+    bytes <= MOST_COUNTED_BYTES
 }
 
 pub(super) struct UndoableBoard {
@@ -78,10 +92,12 @@ pub(super) struct UndoableBoard {
     pub pen: u8,
     here: Position,
     trip: Option<Trip>,
-    /// The time spent stepping and editing: in all, and as it stood at the last checkpoint.
-    work: (Duration, Duration),
+    /// The time spent stepping and editing, in all.
+    work: Duration,
+    /// The value of `work` at the last checkpoint.
+    work_at_checkpoint: Duration,
     /// The bytes of the changes since the last checkpoint.
-    changed: u64,
+    changed_bytes: u64,
     /// The seconds that the last checkpoint took for each byte of the engine.
     snapshot_cost: f64,
 }
@@ -91,7 +107,7 @@ impl UndoableBoard {
         Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
 
-    /// Likewise, if a board has been `opened` from `first` already, perhaps with other options.
+    /// A board whose history starts at `first`, from which it has been `opened` already, perhaps with other options.
     pub(crate) fn holding(mut opened: Board, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         opened.options = options.clone();
         let history = History::new(first, about, budget);
@@ -104,8 +120,9 @@ impl UndoableBoard {
             selection: None,
             pen: 1,
             trip: None,
-            work: Default::default(),
-            changed: 0,
+            work: Duration::ZERO,
+            work_at_checkpoint: Duration::ZERO,
+            changed_bytes: 0,
             snapshot_cost: 1.0 / SNAPSHOT_RATE,
         }
     }
@@ -127,17 +144,17 @@ impl UndoableBoard {
         &self.here
     }
 
-    pub(crate) fn marks(&self) -> &EraState {
-        self.history.marks(&self.here)
+    pub(crate) fn era_state(&self) -> &EraState {
+        self.history.era_state(&self.here)
     }
 
-    /// The marks of the board that the user is working on. Those that a replay passes through do not count.
-    pub(crate) fn settled_marks(&self) -> &EraState {
-        self.history.marks(if self.is_replaying() { &self.history.entry().position } else { &self.here })
+    /// The era state of the board that the user is working on. The eras that a replay passes through do not count.
+    pub(crate) fn settled_era_state(&self) -> &EraState {
+        self.history.era_state(if self.is_replaying() { &self.history.entry().position } else { &self.here })
     }
 
     pub(crate) fn revision(&self) -> Revision {
-        Revision(self.settled_marks().revision, self.history.entry().described)
+        Revision { cells: self.settled_era_state().revision, description: self.history.entry().described }
     }
 
     pub(crate) fn about(&self) -> &Arc<About> {
@@ -168,35 +185,36 @@ impl UndoableBoard {
         let began = Instant::now();
         let inverse = change.inverse(&mut self.current.engine)?;
         if let Err(error) = change.apply(&mut self.current) {
-            let mended = inverse.as_ref().is_some_and(|inverse| inverse.apply(&mut self.current).is_ok());
-            if !mended && matches!(&change, Change::Edits(edits) if edits.len() > 1) {
+            let rolled_back = inverse.as_ref().is_some_and(|inverse| inverse.apply(&mut self.current).is_ok());
+            if !rolled_back && matches!(&change, Change::Edits(edits) if edits.len() > 1) {
                 self.rebuild();
             }
             return Err(error);
         }
-        self.note(label, change, inverse, began)
+        self.record_change(label, change, inverse, began)
     }
 
-    /// Likewise, if there is a `copy` of the board to which the change has been made.
+    /// Records a change that has already been made on a `copy` of the board, whose engine replaces this one.
     pub(crate) fn adopt(&mut self, label: &'static str, change: Change, copy: Board) -> Result<(), DocumentError> {
         self.current.engine = copy.engine;
         // The work was slow, and a replay would be too, so a checkpoint is due.
-        self.changed = self.history.budget;
-        self.note(label, change, None, Instant::now())
+        self.changed_bytes = self.history.budget;
+        self.record_change(label, change, None, Instant::now())
     }
 
-    fn note(
+    /// Adds a change that has been made to the history, with its `inverse` if it has one.
+    fn record_change(
         &mut self,
         label: &'static str,
         change: Change,
         inverse: Option<Change>,
         began: Instant,
     ) -> Result<(), DocumentError> {
-        self.changed += change.bytes() + inverse.as_ref().map_or(0, Change::bytes);
+        self.changed_bytes += change.bytes() + inverse.as_ref().map_or(0, Change::bytes);
         self.here = self.history.branch(&self.here, change, inverse);
         self.history.entry_mut().selection = self.selection.clone();
         self.history.extend(label, &self.here);
-        self.worked(began)?;
+        self.account_for_work(began)?;
         self.record_trails(false)
     }
 
@@ -205,8 +223,9 @@ impl UndoableBoard {
         let before = self.here.era;
         self.current.engine = opened.engine;
         self.history.entry_mut().selection = self.selection.clone();
-        self.here = self.history.begin(first, self.work.0);
-        (self.work.1, self.changed) = (self.work.0, 0);
+        self.here = self.history.begin(first, self.work);
+        self.work_at_checkpoint = self.work;
+        self.changed_bytes = 0;
         self.history.extend(label, &self.here);
         self.history.describe(about);
         self.history.forget_if_unused(before);
@@ -234,13 +253,15 @@ impl UndoableBoard {
         let engine = &self.current.engine;
         let cheap = is_small(&**engine)
             && (engine.kind() != EngineKind::Gpu || *generations <= COUNTED_ON_GPU.into())
-            && *generations <= COUNTED.1.into();
+            && *generations <= MOST_COUNTED_GENERATIONS.into();
         self.trails.is_some() || self.series.is_some() && cheap
     }
 
     /// Steps one generation at a time, and looks at each. Returns how many were done.
     fn advance_watched(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
-        let (engine, mut done, one) = (&mut *self.current.engine, BigUint::ZERO, BigUint::from(1u8));
+        let engine = &mut *self.current.engine;
+        let mut done = BigUint::ZERO;
+        let one = BigUint::from(1u8);
         while done < *generations && !budget.is_spent() {
             let stepped = match &mut self.trails {
                 Some(trails) => trails.advance(engine, &one, budget)?,
@@ -263,22 +284,25 @@ impl UndoableBoard {
         rate: Option<u32>,
         budget: &Budget,
     ) -> Result<BigUint, DocumentError> {
-        let (began, in_haste) = (Instant::now(), rate.is_none_or(|rate| rate > 1000));
-        let counted = self.series.is_some() && !in_haste && is_small(&*self.current.engine);
+        let began = Instant::now();
+        let is_fast = rate.is_none_or(|rate| rate > MOST_COUNTED_RATE);
+        let counted = self.series.is_some() && !is_fast && is_small(&*self.current.engine);
 
         self.current.engine.set_pace(rate.filter(|&rate| !counted || rate <= COUNTED_ON_GPU));
-        let done = match self.is_watched(generations) && (!in_haste || self.trails.is_some()) {
-            true => self.advance_watched(generations, budget),
-            false => self.current.engine.advance(generations, budget),
+        let done = if self.is_watched(generations) && (!is_fast || self.trails.is_some()) {
+            self.advance_watched(generations, budget)
+        } else {
+            self.current.engine.advance(generations, budget)
         };
-        self.ran(true);
+        self.sync_generation(true);
         let done = done?;
-        self.worked(began)?;
+        self.account_for_work(began)?;
         Ok(done)
     }
 
-    /// Catches up with the engine's generation, which is a new one if `onward`.
-    fn ran(&mut self, onward: bool) {
+    /// Brings `here` up to the generation of the engine. If the board went `onward` to new generations, the timeline
+    /// grows.
+    fn sync_generation(&mut self, onward: bool) {
         if self.here.generation != self.setting().generation {
             self.here.generation = self.setting().generation.clone();
             if onward {
@@ -288,14 +312,14 @@ impl UndoableBoard {
     }
 
     /// Counts the work since `began`, and takes a checkpoint if one is due.
-    fn worked(&mut self, began: Instant) -> Result<(), EngineError> {
-        self.work.0 += began.elapsed();
+    fn account_for_work(&mut self, began: Instant) -> Result<(), EngineError> {
+        self.work += began.elapsed();
         let gap = if self.current.engine.kind() == EngineKind::Gpu { GPU_CHECKPOINT_GAP } else { CHECKPOINT_GAP };
-        let overdue = self.work.0 - self.work.1 > gap.max(CHECKPOINT_SHARE * self.snapshot_time());
-        if overdue || self.changed > self.history.budget / 8 {
+        let overdue = self.work - self.work_at_checkpoint > gap.max(CHECKPOINT_SHARE * self.snapshot_time());
+        if overdue || self.changed_bytes > self.history.budget / 8 {
             self.checkpoint()?;
         }
-        // The legs of a trip may lead through eras that trimming would drop.
+        // The steps of a trip may lead through eras that trimming would drop.
         if self.trip.as_ref().is_none_or(|trip| trip.purpose == StepPurpose::Run) {
             self.history.trim(&self.here);
         }
@@ -303,7 +327,8 @@ impl UndoableBoard {
     }
 
     fn checkpoint(&mut self) -> Result<(), EngineError> {
-        (self.work.1, self.changed) = (self.work.0, 0);
+        self.work_at_checkpoint = self.work;
+        self.changed_bytes = 0;
         // A tiled engine holds two generations, so a copy is about half its size. HashLife's is far less.
         let bytes = self.current.engine.memory();
         if bytes / 2 > self.history.budget / 2 + self.history.budget / 8
@@ -315,39 +340,49 @@ impl UndoableBoard {
         let checkpoint = Checkpoint::of(&mut self.current)?;
         self.snapshot_cost = began.elapsed().as_secs_f64() / bytes.max(1 << 16) as f64;
         if checkpoint.bytes() <= self.history.budget / 2 {
-            self.history.keep(&self.here, checkpoint, self.work.0);
+            self.history.keep(&self.here, checkpoint, self.work);
         }
         Ok(())
     }
 
-    fn set_out(&mut self, purpose: StepPurpose, to: Position) {
-        let legs = match purpose {
+    /// Plans a trip to a position, and starts it.
+    fn start_trip(&mut self, purpose: StepPurpose, to: Position) {
+        let steps = match purpose {
             StepPurpose::Run => VecDeque::from([ReplayStep::Run(to.clone())]),
             StepPurpose::Rebuild => self.history.route(None, &to),
             _ => self.history.route(Some(&self.here), &to),
         };
-        self.set_out_by(legs, purpose, to);
+        self.start_trip_by(steps, purpose, to);
     }
 
-    fn set_out_by(&mut self, mut legs: VecDeque<ReplayStep>, purpose: StepPurpose, to: Position) {
+    /// Starts a trip by the given steps. A replay that ends in a run gets an extra stop at the [`FOOTHOLD`].
+    fn start_trip_by(&mut self, mut steps: VecDeque<ReplayStep>, purpose: StepPurpose, to: Position) {
         let from =
-            if let Some(ReplayStep::Restore(_, at)) = legs.front() { &at.generation } else { &self.here.generation };
-        let span = (from.clone(), to.generation.clone());
+            if let Some(ReplayStep::Restore(_, at)) = steps.front() { &at.generation } else { &self.here.generation };
+        let first_generation = from.clone();
         if purpose != StepPurpose::Run
-            && matches!(legs.back(), Some(ReplayStep::Run(_)))
+            && matches!(steps.back(), Some(ReplayStep::Run(_)))
             && to.generation > FOOTHOLD.into()
         {
-            legs.insert(
-                legs.len() - 1,
+            steps.insert(
+                steps.len() - 1,
                 ReplayStep::Run(Position { era: to.era, generation: &to.generation - FOOTHOLD }),
             );
         }
-        self.trip = Some(Trip { legs, long_run: None, purpose, goal: to, onward: None, span, began: Instant::now() });
+        self.trip = Some(Trip {
+            steps,
+            long_run: None,
+            purpose,
+            goal: to,
+            onward: None,
+            first_generation,
+            began: Instant::now(),
+        });
     }
 
     /// Starts to run `generations` on.
     pub(crate) fn run(&mut self, generations: &BigUint) {
-        self.set_out(
+        self.start_trip(
             StepPurpose::Run,
             Position { era: self.here.era, generation: &self.here.generation + generations },
         );
@@ -363,7 +398,7 @@ impl UndoableBoard {
         }
         let to = self.history.at(generation);
         if to != self.here {
-            self.set_out(StepPurpose::Seek(label), to);
+            self.start_trip(StepPurpose::Seek(label), to);
         }
     }
 
@@ -371,7 +406,7 @@ impl UndoableBoard {
     pub(crate) fn turn(&mut self, forward: bool) {
         if let Some(entry) = self.history.turn(forward).cloned() {
             self.selection = entry.selection;
-            self.set_out(StepPurpose::Turn { forward }, entry.position);
+            self.start_trip(StepPurpose::Turn { forward }, entry.position);
         }
     }
 
@@ -379,14 +414,17 @@ impl UndoableBoard {
     pub(crate) fn rebuild(&mut self) {
         self.trip.take_if(|trip| trip.purpose == StepPurpose::Rebuild);
         self.stop();
-        self.set_out(StepPurpose::Rebuild, self.history.entry().position.clone());
+        self.start_trip(StepPurpose::Rebuild, self.history.entry().position.clone());
     }
 
-    /// Puts the board on `kind` after a fault of the GPU: from the engine in hand if that is sound, and otherwise by replay.
-    /// A trip that was under way goes on to its end.
+    /// Puts the board on `kind` after a fault of the GPU: from the engine in hand if that is sound, and otherwise by
+    /// replay. A trip that was under way goes on to its end.
     pub(crate) fn move_or_replay(&mut self, kind: EngineKind) {
         if !self.is_replaying() && self.pin(kind).is_ok() {
-            return self.trip.iter_mut().for_each(|trip| trip.long_run = None);
+            if let Some(trip) = &mut self.trip {
+                trip.long_run = None;
+            }
+            return;
         }
         self.current.options.kind = kind;
         let onward = match self.trip.take() {
@@ -395,12 +433,14 @@ impl UndoableBoard {
                 Some(goal.generation)
             }
             Some(Trip { purpose, goal, onward, .. }) => {
-                self.set_out_by(self.history.route(None, &goal), purpose, goal);
+                self.start_trip_by(self.history.route(None, &goal), purpose, goal);
                 onward
             }
             None => return self.rebuild(),
         };
-        self.trip.iter_mut().for_each(|trip| trip.onward = onward.clone());
+        if let Some(trip) = &mut self.trip {
+            trip.onward = onward;
+        }
     }
 
     fn is_at_start(&self) -> bool {
@@ -418,10 +458,10 @@ impl UndoableBoard {
 
     /// How far the trip has come, once it has lasted `patience`.
     pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
-        let Trip { span: (from, to), purpose, .. } =
+        let Trip { first_generation: from, goal: Position { generation: to, .. }, purpose, .. } =
             self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
         let past = |generation: &BigUint| generation.max(from) - from;
-        let done = (!past(to).is_zero()).then(|| (past(&self.here.generation) * 1000u32 / past(to)).to_f32()).flatten();
+        let done = if past(to).is_zero() { None } else { (past(&self.here.generation) * 1000u32 / past(to)).to_f32() };
         let operation = if *purpose == StepPurpose::Run { Activity::Running } else { Activity::Replaying };
         Some(ActivityProgress { operation, done: done.map(|done| done / 1000.0) })
     }
@@ -430,13 +470,13 @@ impl UndoableBoard {
     pub(crate) fn stop(&mut self) {
         let Some(mut trip) = self.trip.take() else { return };
         match trip.purpose {
-            StepPurpose::Rebuild if matches!(trip.legs.front(), Some(ReplayStep::Restore(..))) => {
-                trip.legs.truncate(1);
+            StepPurpose::Rebuild if matches!(trip.steps.front(), Some(ReplayStep::Restore(..))) => {
+                trip.steps.truncate(1);
                 trip.onward = None;
                 self.trip = Some(trip);
             }
             StepPurpose::Rebuild => self.history.interpose(STOPPED, &self.here),
-            StepPurpose::Turn { forward } if !trip.legs.is_empty() => {
+            StepPurpose::Turn { forward } if !trip.steps.is_empty() => {
                 self.history.turn(!forward);
                 self.history.interpose(STOPPED, &self.here);
             }
@@ -452,10 +492,11 @@ impl UndoableBoard {
         let replaying = self.is_replaying();
         while let Some(mut trip) = self.trip.take() {
             let began = Instant::now();
-            let outcome = self.follow(&mut trip, budget);
-            let (arrived, last_leg) = (trip.legs.is_empty(), trip.legs.len() == 1 && trip.long_run.is_none());
+            let outcome = self.work_on_step(&mut trip, budget);
+            let arrived = trip.steps.is_empty();
+            let on_last_step = trip.steps.len() == 1 && trip.long_run.is_none();
             self.trip = Some(trip);
-            let outcome = outcome.and_then(|()| Ok(self.worked(began)?));
+            let outcome = outcome.and_then(|()| Ok(self.account_for_work(began)?));
             if outcome.as_ref().is_err_and(|error| error.of_device().is_some()) {
                 return outcome;
             }
@@ -463,10 +504,19 @@ impl UndoableBoard {
                 let onward = self.trip.as_mut().and_then(|trip| trip.onward.take()).filter(|_| outcome.is_ok());
                 self.stop();
                 self.trip = None;
-                onward.iter().for_each(|generation| self.run(&(generation - &self.here.generation)));
-                return outcome.and_then(|()| if replaying { self.record_trails(self.is_at_start()) } else { Ok(()) });
+                if let Some(generation) = onward {
+                    self.run(&(generation - &self.here.generation));
+                }
+                outcome?;
+                if replaying {
+                    self.record_trails(self.is_at_start())?;
+                }
+                return Ok(());
             }
-            if replaying && last_leg && self.work.0 - self.work.1 > (CHECKPOINT_GAP / 4).max(2 * self.snapshot_time()) {
+            if replaying
+                && on_last_step
+                && self.work - self.work_at_checkpoint > (CHECKPOINT_GAP / 4).max(2 * self.snapshot_time())
+            {
                 self.checkpoint()?;
             }
             if budget.is_spent() {
@@ -476,19 +526,21 @@ impl UndoableBoard {
         Ok(())
     }
 
-    /// Works on the first leg, and removes it once it is done.
-    fn follow(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
-        match trip.legs.front() {
+    /// Works on the trip's first step, and removes it once it is done.
+    fn work_on_step(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
+        match trip.steps.front() {
             Some(ReplayStep::Restore(checkpoint, at)) => {
                 self.current = checkpoint.open(&self.current.options)?;
-                (self.here, self.work.1) = (at.clone(), self.work.0);
+                self.here = at.clone();
+                self.work_at_checkpoint = self.work;
             }
             Some(ReplayStep::Apply(change, at)) => {
                 change.apply(&mut self.current)?;
                 self.here = at.clone();
             }
             Some(ReplayStep::Run(to)) if to.generation > self.here.generation => {
-                let (remaining, onward) = (&to.generation - &self.here.generation, trip.purpose == StepPurpose::Run);
+                let remaining = &to.generation - &self.here.generation;
+                let onward = trip.purpose == StepPurpose::Run;
                 self.current.engine.set_pace((remaining <= FEW_STEPS.into()).then_some(FEW_STEPS));
                 let outcome = if onward && trip.long_run.is_none() && self.is_watched(&remaining) {
                     self.advance_watched(&remaining, budget).map(drop)
@@ -498,7 +550,7 @@ impl UndoableBoard {
                         .proceed(&mut *self.current.engine, budget)
                         .map(drop)
                 };
-                self.ran(onward);
+                self.sync_generation(onward);
                 outcome?;
                 if self.here.generation < to.generation {
                     return Ok(());
@@ -506,7 +558,7 @@ impl UndoableBoard {
             }
             Some(ReplayStep::Run(_)) | None => {}
         }
-        trip.legs.pop_front();
+        trip.steps.pop_front();
         trip.long_run = None;
         Ok(())
     }
@@ -542,7 +594,7 @@ mod tests {
     /// Goes as far as the checkpoint from which the trip is replayed.
     fn restore(board: &mut UndoableBoard) {
         board.travel(&Budget::lasting(Duration::ZERO)).unwrap();
-        assert!(board.is_replaying() && board.marks().revision == 0);
+        assert!(board.is_replaying() && board.era_state().revision == 0);
     }
 
     #[test]

@@ -6,7 +6,10 @@ use glidefield_engine::{self as engine, Board, Edit, EngineError, EngineKind, Op
 use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Soup, Topology};
 use glidefield_tasks as tasks;
 
-use super::{Clip, DocumentError, Tracking, Transform};
+use crate::clip::Clip;
+use crate::error::DocumentError;
+use crate::status::Tracking;
+use crate::transform::Transform;
 
 /// The cells of a larger area than this are not copied to undo an edit. It is undone by replay.
 const COPIED_AREA: u64 = 1 << 26;
@@ -20,20 +23,26 @@ pub(super) enum Change {
     Transform(Transform),
     /// Removes all cells outside an area.
     Crop(Bounds),
-    /// Steps them by one generation, as if the area were empty.
+    /// Steps all cells outside an area by one generation, as if the area were empty.
     AdvanceOutside(Bounds),
 }
 
+/// The memory of a block, with its allocation and its slot in the map.
+const BYTES_A_BLOCK: u64 = 576;
+/// About what a change, an edit and a checkpoint take beyond their cells.
+const CHANGE_OVERHEAD: u64 = 128;
+const EDIT_OVERHEAD: u64 = 256;
+const CHECKPOINT_OVERHEAD: u64 = 512;
+
 fn bytes_of(cells: &Cells) -> u64 {
-    // A block, with its allocation and its slot in the map.
-    cells.with_layers().map(|set| set.block_count() as u64 * 576).sum()
+    cells.with_layers().map(|set| set.block_count() as u64 * BYTES_A_BLOCK).sum()
 }
 
 impl Change {
     /// About how much memory it takes.
     pub(crate) fn bytes(&self) -> u64 {
-        let edit = |edit: &Edit| 256 + if let Edit::Paint { cells, .. } = edit { bytes_of(cells) } else { 0 };
-        128 + if let Self::Edits(edits) = self { edits.iter().map(edit).sum() } else { 0 }
+        let edit = |edit: &Edit| EDIT_OVERHEAD + if let Edit::Paint { cells, .. } = edit { bytes_of(cells) } else { 0 };
+        CHANGE_OVERHEAD + if let Self::Edits(edits) = self { edits.iter().map(edit).sum() } else { 0 }
     }
 }
 
@@ -65,10 +74,11 @@ impl Checkpoint {
 
     /// About how much memory it takes.
     pub(crate) fn bytes(&self) -> u64 {
-        512 + match &self.pattern.body {
-            Body::Flat(cells) => bytes_of(cells),
-            Body::Tree(tree) => tree.with_layers().map(|set| size_of_val(set.nodes()) as u64).sum(),
-        }
+        CHECKPOINT_OVERHEAD
+            + match &self.pattern.body {
+                Body::Flat(cells) => bytes_of(cells),
+                Body::Tree(tree) => tree.with_layers().map(|set| size_of_val(set.nodes()) as u64).sum(),
+            }
     }
 }
 
@@ -108,7 +118,8 @@ impl Change {
             if &area.width * &area.height > COPIED_AREA.into() {
                 return Ok(None);
             }
-            let (origin, cells) = (area.origin(), engine.read(&area)?);
+            let origin = area.origin();
+            let cells = engine.read(&area)?;
             inverse.extend([Edit::Clear(area), Edit::Paint { origin, cells, paint: Paint::Set }]);
         }
         Ok(Some(Change::Edits(inverse)))
@@ -178,7 +189,8 @@ fn reshaped(mut pattern: Pattern, topology: Topology) -> Result<Pattern, Documen
             _ => (min, max),
         };
         let (width, height) = topology.size();
-        let ((left, right), (top, bottom)) = (middle(min.x, max.x, width), middle(min.y, max.y, height));
+        let (left, right) = middle(min.x, max.x, width);
+        let (top, bottom) = middle(min.y, max.y, height);
         pattern.body = cells.cropped(&Rect { min: Point::new(left, top), max: Point::new(right, bottom) }).into();
     }
     Ok(tasks::move_to(&pattern, topology)?)

@@ -7,7 +7,10 @@ use glidefield_engine::{Edit, EngineError};
 use glidefield_model::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point, Rect, Rule};
 use num_bigint::BigInt;
 
-use super::DocumentError;
+use crate::error::DocumentError;
+
+/// The offset of the last row or column of a block from its first.
+const LAST_IN_BLOCK: i64 = BLOCK as i64 - 1;
 
 /// A quarter turn or a reflection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,9 +109,14 @@ pub(super) fn paste_edits(
         uncovered.paint(&under(&area)?, Paint::Unset);
         cells.paint(&uncovered, Paint::Unset);
     }
-    let (origin, paint) = (area.origin(), if mode == PasteMode::Xor { Paint::Flip } else { Paint::Set });
-    let clearing = matches!(mode, PasteMode::Copy | PasteMode::And).then_some(Edit::Clear(area));
-    Ok(clearing.into_iter().chain([Edit::Paint { origin, cells, paint }]).collect())
+    let origin = area.origin();
+    let paint = if mode == PasteMode::Xor { Paint::Flip } else { Paint::Set };
+    let mut edits = Vec::new();
+    if matches!(mode, PasteMode::Copy | PasteMode::And) {
+        edits.push(Edit::Clear(area));
+    }
+    edits.push(Edit::Paint { origin, cells, paint });
+    Ok(edits)
 }
 
 /// Cells in a rectangle whose top left cell is (0, 0).
@@ -154,8 +162,13 @@ impl Clip {
         use Turn::*;
         let quarters: &[Turn] =
             [&[][..], &[Clockwise], &[FlipAcross, FlipDown], &[Anticlockwise]][usize::from(pose.quarters)];
-        let turns = pose.flipped.then_some(&FlipAcross).into_iter().chain(quarters);
-        let turned = turns.fold(Arc::clone(self), |clip, &turn| Arc::new(clip.turned(turn)));
+        let mut turned = Arc::clone(self);
+        if pose.flipped {
+            turned = Arc::new(turned.turned(FlipAcross));
+        }
+        for &turn in quarters {
+            turned = Arc::new(turned.turned(turn));
+        }
         if pose.phase == 0 {
             return Ok((turned, Point::default()));
         }
@@ -175,11 +188,13 @@ impl Clip {
         let swapped = |cell: Point| if swaps { Point::new(cell.y, cell.x) } else { cell };
         let last = swapped(self.area.max);
         let cells = self.cells.rearranged(|cells, pos, block| {
-            let (mut origin, mut block) = (swapped(pos.origin()), if swaps { transposed(*block) } else { *block });
+            let mut origin = swapped(pos.origin());
+            let mut block = if swaps { transposed(*block) } else { *block };
             if matches!(turn, Turn::Clockwise | Turn::FlipAcross) {
-                (origin.x, block) = (last.x - origin.x - 63, block.map(u64::reverse_bits));
+                origin.x = last.x - origin.x - LAST_IN_BLOCK;
+                block = block.map(u64::reverse_bits);
             } else {
-                origin.y = last.y - origin.y - 63;
+                origin.y = last.y - origin.y - LAST_IN_BLOCK;
                 block.reverse();
             }
             cells.paint_block(origin, &block, Paint::Set);

@@ -1,30 +1,30 @@
-//! What can be asked of a document, and what it answers.
+//! What can be asked of a document: commands, which change it, and calls, which ask it a question.
+//!
+//! A call waits its turn like any command, so its answer reflects all that was sent before. The two share a module
+//! because a command can hold a call, and a call can carry out commands.
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
 
 use glidefield_device::Gpu;
 use glidefield_engine::{EngineKind, View};
-use glidefield_model::{BigPoint, Bounds, Paint, Pattern, Point, Rule, Topology};
+use glidefield_model::{BigPoint, Bounds, Cells, Paint, Pattern, Point, Rule, Topology};
+use glidefield_render::Picture;
 use glidefield_render::export::{Animation, Shot};
-use glidefield_tasks::{BoardOptions, Start};
 use num_bigint::BigUint;
 
-use super::{
-    Call, Clip, DocumentError, Doubt, Drift, Findings, PlacedPaste, Prepared, Prospect, Recovery, Speed, StepSize,
-    Transform, Turn,
-};
-
-/// Where a pattern comes from.
-#[derive(Clone)]
-pub enum PatternSource {
-    /// A file, and what the command line says of its board.
-    File(PathBuf, BoardOptions),
-    /// Text in any format, perhaps with prose around it.
-    Text(String),
-    /// A board made by the program.
-    Made(Box<Start>),
-}
+use crate::autosave::Recovery;
+use crate::board::UndoableBoard;
+use crate::clip::{PlacedPaste, Turn};
+use crate::drift::Drift;
+use crate::error::DocumentError;
+use crate::forecast::Prospect;
+use crate::pace::{Speed, StepSize};
+use crate::prepared::Prepared;
+use crate::source::PatternSource;
+use crate::status::About;
+use crate::transform::Transform;
 
 /// What the window is looking at.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,7 +57,7 @@ pub struct BrushStroke {
 /// What can be done with the selection.
 #[derive(Clone, Debug)]
 pub enum Selected {
-    /// Answers with [`Event::Copied`], which has its cells as RLE.
+    /// Answers with [`crate::Event::Copied`], which has its cells as RLE.
     Copy,
     /// Copies it, and then clears it.
     Cut,
@@ -82,7 +82,7 @@ pub enum Selected {
     Mark,
     /// Shrinks it to the cells in it.
     Shrink,
-    /// Answers with [`Event::Lifted`], to show while it is dragged.
+    /// Answers with [`crate::Event::Lifted`], to show while it is dragged.
     Lift,
     /// Moves it, so that its top left cell lands here.
     MoveTo(BigPoint),
@@ -96,10 +96,11 @@ pub enum Command {
     Open(PatternSource),
     /// Opens work that an earlier run of the program left unsaved.
     Recover(Recovery),
-    /// Opens the board of an [`Event::Postponed`].
+    /// Opens the board of an [`crate::Event::Postponed`].
     Install(Box<Prepared>),
-    /// Saves to a file that the user has chosen; or with `None` to the board's own, unless there is an [`Event::Doubt`].
-    /// It does not wait for a run that shows its progress, but saves the generation that has been reached.
+    /// Saves to a file that the user has chosen; or with `None` to the board's own, unless there is an
+    /// [`crate::Event::Doubt`]. It does not wait for a run that shows its progress, but saves the generation that has
+    /// been reached.
     Save(Option<PathBuf>),
     /// Removes the autosave, because its work is no longer wanted. It does not wait its turn.
     Abandon,
@@ -112,7 +113,7 @@ pub enum Command {
     PlayOrPause,
     /// Ends playing, any long run and any background work but saving and exporting. It does not wait its turn.
     Stop,
-    /// It does not wait its turn either.
+    /// Gives up any export that is under way. It does not wait its turn.
     CancelExport,
     /// Sets the speed of play, without starting or ending it.
     SetSpeed(Speed),
@@ -150,7 +151,7 @@ pub enum Command {
     Toggle(BigPoint),
     /// Chooses the state that strokes draw.
     SetPen(u8),
-    /// Chooses that of a cell.
+    /// Makes the state of this cell the one that strokes draw.
     Pick(BigPoint),
     /// Selects the part of an area that is on the board, or with `None` nothing.
     Select(Option<Bounds>),
@@ -158,7 +159,7 @@ pub enum Command {
     SelectAll,
     /// Does something with the selection. It is refused if there is none.
     Selection(Selected),
-    /// Reads a pattern to paste, and answers with [`Event::Clip`].
+    /// Reads a pattern to paste, and answers with [`crate::Event::Clip`].
     ReadClip(PatternSource),
     /// Puts a clip down on the board. It is refused if the clip would lie wholly off it.
     Paste(PlacedPaste),
@@ -175,7 +176,7 @@ pub enum Command {
     Transform(Transform),
     /// An empty board of the same shape and rule, at generation 0.
     Clear,
-    /// Likewise a random one.
+    /// Replaces the board by a random one of the same shape and rule, at generation 0.
     Random {
         /// The chance that a cell is live, from 0 to 1.
         density: f64,
@@ -195,7 +196,8 @@ pub enum Command {
     /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::DocumentStatus::stage`]
     /// counts it.
     Stage(Box<Command>),
-    /// Takes up a board that was made elsewhere, as by a script, in a way that can be undone. Unless it `is_new`, it keeps its file.
+    /// Takes up a board that was made elsewhere, as by a script, in a way that can be undone. Unless it `is_new`, it
+    /// keeps its file.
     Adopt {
         /// The new board, with its name and comments.
         pattern: Box<Pattern>,
@@ -213,7 +215,7 @@ pub enum Command {
     SetEngine(EngineKind),
     /// Whether to keep the age, activity and envelope of cells.
     KeepTrails(bool),
-    /// It does not wait its turn.
+    /// Sets the bytes that undo and the timeline may hold. It does not wait its turn.
     SetHistoryBudget(u64),
     /// Gives back memory that only makes the board faster, because it has gone out of sight.
     Rest,
@@ -224,11 +226,11 @@ pub enum Command {
     /// Replaces a lost device. It does not wait its turn.
     SetDevice(Gpu),
 
-    /// Finds the group of cells after the one in this area, and answers with [`Event::Cluster`].
+    /// Finds the group of cells after the one in this area, and answers with [`crate::Event::Cluster`].
     NextCluster(Bounds),
     /// Finds out what the selection is, or else the board.
     Identify,
-    /// Finds out how the selection moves, and answers with [`Event::Ship`].
+    /// Finds out how the selection moves, and answers with [`crate::Event::Ship`].
     FindShip,
     /// Writes a PNG, or a GIF if there is an animation.
     Export {
@@ -284,7 +286,8 @@ impl Command {
         }
     }
 
-    /// A copy, of those that read or change the board as soon as they are carried out.
+    /// A copy with which to retry the command after a GPU fault. Only the commands that read or change the board as
+    /// soon as they are carried out have one.
     #[rustfmt::skip]
     pub(super) fn copy(&self) -> Option<Self> {
         use Command::*;
@@ -309,7 +312,9 @@ impl Command {
             Call(call) => Call(call.clone()),
             NextCluster(area) => NextCluster(area.clone()),
             Identify => Identify,
-            Export { shot, animation, file } => Export { shot: shot.clone(), animation: animation.clone(), file: file.clone() },
+            Export { shot, animation, file } => {
+                Export { shot: shot.clone(), animation: animation.clone(), file: file.clone() }
+            }
             Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
@@ -319,61 +324,80 @@ impl Command {
     }
 }
 
-/// Something that happened once.
-#[derive(Debug)]
-pub enum Event {
-    /// Another board was opened, from this file if any. `area` is worth showing.
-    Opened {
-        /// An absolute path, or `None` if the board did not come from a file.
-        file: Option<PathBuf>,
-        /// All of a finite board, or else the pattern's bounds. `None` if an unbounded board is empty.
-        area: Option<Bounds>,
-    },
-    /// A board has been read but not opened, because the present one was edited meanwhile.
-    Postponed(Box<Prepared>),
-    /// The cells have moved, or the board's shape has changed, and this area is worth showing.
-    Reshaped(Option<Bounds>),
-    /// The archive holds several patterns, one of which must be chosen.
-    Archive {
-        /// The archive, as an absolute path.
-        file: PathBuf,
-        /// The paths of the patterns within it. To open one, join it to `file`.
-        members: Vec<String>,
-    },
-    /// The board has been written whole to this file.
-    Saved(PathBuf),
-    /// Nothing was saved, because the user must be asked first.
-    Doubt(Doubt),
-    /// Text for the clipboard, which may be `described` by a name and comments, and its cells.
-    Copied {
-        /// The cells and their rule, as RLE.
-        text: String,
-        /// The same cells, to paste without reading the text again. `None` if there are none.
-        clip: Option<Arc<Clip>>,
-        /// Whether it answers [`Command::CopyDescribed`], and so has the name and the comments.
-        described: bool,
-    },
-    /// The pattern that [`Command::ReadClip`] has read, ready to be placed.
-    Clip(Arc<Clip>),
-    /// A copy of the selection, in answer to [`Selected::Lift`]. The board is unchanged.
-    Lifted(Arc<Clip>),
-    /// A group of cells: the `number`th of `count`, from 1.
-    Cluster {
-        /// The smallest rectangle that holds it.
-        area: Bounds,
-        /// Its place among the groups, from 1.
-        number: usize,
-        /// How many groups the board has.
-        count: usize,
-    },
-    /// The answer to [`Command::Identify`].
-    Identified(Arc<Findings>),
-    /// How the selection moves and at what speed, if it is a spaceship.
-    Ship(Option<(Drift, String)>),
-    /// The file of the rule of this name was saved, and has been read again.
-    Reloaded(String),
-    /// A sentence for the user that needs no answer.
-    Notice(String),
-    /// A command, or work in the background, has ended in this error.
-    Failed(DocumentError),
+/// The worker, as a call sees it. Through this trait a call need not know the worker's type.
+pub(crate) trait CallTarget {
+    fn board(&self) -> &UndoableBoard;
+    fn board_mut(&mut self) -> &mut UndoableBoard;
+    fn copy_pattern(&mut self) -> Result<Pattern, DocumentError>;
+    fn execute_now(&mut self, command: Command) -> Result<(), DocumentError>;
+}
+
+/// What a call may do, on the document's thread.
+pub struct CallAccess<'a>(&'a mut dyn CallTarget);
+
+impl CallAccess<'_> {
+    /// What the board's file said, and how many [`Command::Stage`]s have been carried out since.
+    pub fn stage(&self) -> (&About, usize) {
+        (self.0.board().about(), self.0.board().era_state().stage)
+    }
+
+    /// The cells inside `area`, counted from its corner.
+    pub fn read(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
+        Ok(self.0.board_mut().current.engine.read(area)?)
+    }
+
+    /// A picture of what is in `view`.
+    pub fn picture(&mut self, view: View) -> Result<Picture, DocumentError> {
+        let board = self.0.board_mut();
+        Ok(Picture::take(&mut *board.current.engine, view, board.trails.as_ref(), board.current.options.gpu.as_ref())?)
+    }
+
+    /// A copy of the board.
+    pub fn pattern(&mut self) -> Result<Pattern, DocumentError> {
+        self.0.copy_pattern()
+    }
+
+    /// Carries out a command now. One that moves through time only starts to.
+    pub fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
+        self.0.execute_now(command)
+    }
+}
+
+/// Where the answer to a call arrives. It is cut off if the document is closed first.
+pub type CallReply<T> = Receiver<Result<T, DocumentError>>;
+
+type CallFn = dyn Fn(&mut dyn CallTarget) -> Result<(), DocumentError> + Send + Sync;
+
+/// The work of a [`Command::Call`]. If the GPU fails before it has changed the board, it is done again on the CPU.
+#[derive(Clone)]
+pub struct Call {
+    pub(super) work: Arc<CallFn>,
+    pub(super) kind: Kind,
+}
+
+impl Call {
+    /// A call, and its reply. An error that nobody is left to receive is shown as any command's is.
+    pub fn new<T: Send + 'static>(
+        work: impl Fn(&mut CallAccess<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
+    ) -> (Self, CallReply<T>) {
+        let (answer, reply) = mpsc::channel();
+        let call = move |worker: &mut dyn CallTarget| {
+            let position_on_gpu =
+                (worker.board().current.engine.kind() == EngineKind::Gpu).then(|| worker.board().here().clone());
+            match work(&mut CallAccess(worker)) {
+                Err(error)
+                    if error.of_device().is_some() && position_on_gpu.as_ref() == Some(worker.board().here()) =>
+                {
+                    Err(error)
+                }
+                outcome => answer.send(outcome).or_else(|unheard| unheard.0.map(drop)),
+            }
+        };
+        (Self { work: Arc::new(call), kind: Kind::Quick }, reply)
+    }
+
+    /// The same call, queued, shown and stopped as `command` would be.
+    pub fn in_place_of(self, command: &Command) -> Self {
+        Self { kind: command.kind(), ..self }
+    }
 }

@@ -8,8 +8,9 @@ use num_integer::Integer;
 /// A spaceship's velocity, with one place and generation at which it was seen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Drift {
-    /// Where the ship was, and in which generation.
-    pub(super) start: (BigPoint, BigUint),
+    /// Where the ship was in `start_generation`.
+    pub(super) start: BigPoint,
+    pub(super) start_generation: BigUint,
     pub(super) period: u64,
     pub(super) displacement: Point,
 }
@@ -17,23 +18,26 @@ pub struct Drift {
 impl Drift {
     /// How far the ship is from its start on a board with this `setting`.
     pub fn offset(&self, setting: &Setting) -> BigPoint {
-        let elapsed = BigInt::from(setting.generation.clone()) - BigInt::from(self.start.1.clone());
-        let ((width, height), corner) = (setting.topology.size(), setting.topology.extent().min);
+        let elapsed = BigInt::from(setting.generation.clone()) - BigInt::from(self.start_generation.clone());
+        let (width, height) = setting.topology.size();
+        let corner = setting.topology.extent().min;
         let wraps = matches!(setting.topology.join(), Join::Torus { .. });
         let along = |start: &BigInt, moved: i64, edge: i64, side: Option<u32>| {
-            let far = (&elapsed * moved).div_floor(&self.period.into());
-            side.filter(|_| wraps)
-                .map_or(far.clone(), |side| (start + far - edge).mod_floor(&side.into()) + edge - start)
+            let distance = (&elapsed * moved).div_floor(&self.period.into());
+            match side {
+                Some(side) if wraps => (start + distance - edge).mod_floor(&side.into()) + edge - start,
+                _ => distance,
+            }
         };
         BigPoint {
-            x: along(&self.start.0.x, self.displacement.x, corner.x, width),
-            y: along(&self.start.0.y, self.displacement.y, corner.y, height),
+            x: along(&self.start.x, self.displacement.x, corner.x, width),
+            y: along(&self.start.y, self.displacement.y, corner.y, height),
         }
     }
 
     /// Where the ship started.
     pub fn start(&self) -> &BigPoint {
-        &self.start.0
+        &self.start
     }
 
     /// `view`, carried along with the ship.

@@ -2,22 +2,21 @@
 
 use std::sync::Arc;
 
-use glidefield_engine::{Board, Edit};
-use glidefield_model::{
-    BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, StateMeaning, Topology,
-};
+use glidefield_engine::Board;
+use glidefield_model::{BigPoint, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use super::board::UndoableBoard;
-use super::change::{Change, Checkpoint};
-use super::selection::{Planner, SelectionEdit};
-use super::{BrushStroke, DocumentError};
+use crate::board::UndoableBoard;
+use crate::change::{Change, Checkpoint};
+use crate::command::BrushStroke;
+use crate::edits::{mixed, on_board, paint};
+use crate::error::DocumentError;
+use crate::history::FloatingAt;
+use crate::selection::{Planner, SelectionEdit};
 
 /// The longest straight piece of a stroke, in cells: the width of a screen at 256 cells a pixel.
 const LONGEST_LINE: i64 = 1 << 20;
-/// The most cells of a random fill that takes every state.
-const MOST_MIXED: u128 = 1 << 24;
 /// The side of a random board along an axis that has no edge.
 const SOUP_SIDE: i64 = 256;
 
@@ -38,22 +37,6 @@ fn line(dx: i64, dy: i64, brush: u32) -> Cells {
     cells
 }
 
-/// The cells of `soup` in all the states of a table, in which state 1 is nothing special; unless they are too many.
-pub(super) fn mixed(soup: &Soup, rule: &Rule) -> Option<Cells> {
-    (rule.state_meaning() == StateMeaning::Arbitrary
-        && soup.area.width().saturating_mul(soup.area.height()) <= MOST_MIXED)
-        .then(|| soup.in_states(rule.states()))
-}
-
-pub(super) fn paint(origin: BigPoint, cells: Cells, paint: Paint) -> Edit {
-    Edit::Paint { origin, cells, paint }
-}
-
-/// The part of `area` that is on a board.
-pub(super) fn on_board(area: Bounds, topology: &Topology) -> Option<Bounds> {
-    if topology.size() == (None, None) { Some(area) } else { area.clipped(&topology.extent()).map(Bounds::from) }
-}
-
 impl UndoableBoard {
     /// The state in which `cell` is listed.
     pub(crate) fn state(&mut self, cell: &BigPoint) -> Result<u8, DocumentError> {
@@ -70,16 +53,21 @@ impl UndoableBoard {
         let length = |to: &BigInt, from: &BigInt| (to - from).to_i64().filter(|length| length.abs() <= LONGEST_LINE);
         let too_long = DocumentError::Refused("that line is over a million cells long; zoom in to draw");
         let (dx, dy) = length(&to.x, &from.x).zip(length(&to.y, &from.y)).ok_or(too_long)?;
-        let (cells, pen) = (line(dx, dy, brush), self.pen());
+        let cells = line(dx, dy, brush);
+        let pen = self.pen();
         let cells = if pen > 1 { cells.restated(|_| pen) } else { cells };
         self.change(if ink == Paint::Unset { "Erase" } else { "Draw" }, Change::Edits(vec![paint(from, cells, ink)]))
     }
 
     /// The board and its selection, to work out a change.
     pub(crate) fn planner(&mut self) -> Planner<'_> {
-        let is_current = |(at, area, _): &&(_, _, _)| at == self.here() && Some(area) == self.selection.as_ref();
-        let layers = self.history.entry().layers.as_ref().filter(is_current).map(|(.., layers)| Arc::clone(layers));
-        Planner { layers, selection: self.selection.clone(), engine: &mut *self.current.engine }
+        let floating = match &self.history.entry().floating {
+            Some(kept) if kept.position == *self.here() && Some(&kept.area) == self.selection.as_ref() => {
+                Some(Arc::clone(&kept.cells))
+            }
+            _ => None,
+        };
+        Planner { floating, selection: self.selection.clone(), engine: &mut *self.current.engine }
     }
 
     /// Makes a change that was planned, unless it has been `made` on a copy of the board, which then takes its place.
@@ -88,8 +76,11 @@ impl UndoableBoard {
             Some(copy) => self.adopt(plan.label, plan.change, copy)?,
             None => self.change(plan.label, plan.change)?,
         }
-        self.history.entry_mut().layers =
-            plan.selection.clone().zip(plan.layers).map(|(area, layers)| (self.here().clone(), area, layers));
+        self.history.entry_mut().floating = plan.selection.clone().zip(plan.floating).map(|(area, cells)| FloatingAt {
+            position: self.here().clone(),
+            area,
+            cells,
+        });
         self.history.entry_mut().selection = plan.selection.clone();
         self.selection = plan.selection;
         Ok(())
@@ -101,7 +92,8 @@ impl UndoableBoard {
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;
         }
-        let (Rect { min, max }, (width, height)) = (topology.extent(), topology.size());
+        let Rect { min, max } = topology.extent();
+        let (width, height) = topology.size();
         let corner =
             |edge: Point, open: i64| Point::new(width.map_or(open, |_| edge.x), height.map_or(open, |_| edge.y));
         let area = Rect { min: corner(min, 0), max: corner(max, SOUP_SIDE - 1) };

@@ -21,7 +21,8 @@ pub fn file_name(file: &Path) -> String {
 /// Why Save does not simply write to the board's file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Doubt {
-    /// There is none that a board could go back to: it is untitled, or from an archive, a picture or a puzzle.
+    /// The board has no file that it could be written back to: it is untitled, or from an archive, a picture or a
+    /// puzzle.
     NoFile,
     /// The file holds more than was read.
     PartlyRead(PathBuf),
@@ -55,12 +56,12 @@ pub(super) enum FileFingerprint {
 }
 
 impl FileFingerprint {
-    /// That of an ordinary file which can be read.
+    /// The fingerprint of the file at `path`, if it is an ordinary file that can be read.
     pub(crate) fn of(path: &Path) -> Option<Self> {
-        let about = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        Some(match about.len() {
+        let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        Some(match metadata.len() {
             ..=MOST_HASHED => Self::Contents(Sha256::digest(fs::read(path).ok()?).into()),
-            size => Self::SizeAndTime(size, about.modified().ok()?),
+            size => Self::SizeAndTime(size, metadata.modified().ok()?),
         })
     }
 }
@@ -71,7 +72,7 @@ pub(super) struct Contents {
     /// `None` for a file that the board cannot be written back to.
     stamp: Option<FileFingerprint>,
     partial: bool,
-    /// In decimal.
+    /// The generation that the file holds, in decimal.
     generation: String,
 }
 
@@ -112,7 +113,9 @@ impl BoardFile {
 
     /// Where Save may write generation `shown` with no question. The board has had all its edits `since` a generation.
     pub(crate) fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
-        Self::lasting_doubt(file).map_or(Ok(()), Err)?;
+        if let Some(doubt) = Self::lasting_doubt(file) {
+            return Err(doubt);
+        }
         let Self { path: file, contents: Contents { stamp, generation, .. } } = file.ok_or(Doubt::NoFile)?.clone();
         let saved: BigUint = generation.parse().map_err(|_| Doubt::NoFile)?;
         if !file.exists() {

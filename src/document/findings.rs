@@ -1,29 +1,21 @@
-//! Questions about the cells that take a thread of their own: what they are, how they move, and where the next lie.
+//! What identifying the selection or the board has found, and its wording for the user.
 
-use std::sync::Arc;
-
-use glidefield_analysis::{Identity, Inventory, budget_for, examine, identify};
-use glidefield_model::{BigPoint, Bounds, Pattern, Point, Rule};
+use glidefield_analysis::{Identity, Inventory};
+use glidefield_model::Rule;
 use num_bigint::BigUint;
-
-use super::worker::DocumentWorker;
-use super::{Activity, DocumentError, Drift, Event};
-
-/// The longest period of a spaceship that can be followed.
-const LONGEST_FOLLOWED: u64 = 8192;
 
 /// What the selection or the board was found to be.
 #[derive(Debug)]
 pub struct Findings {
     /// What the cells do in the long run, such as repeat, settle or grow.
     pub identity: Identity,
-    /// Its origin is a cell of the board.
+    /// The objects that were found. Its origin is a cell of the board.
     pub inventory: Option<Inventory>,
     /// The rule under which they were run.
     pub rule: Rule,
     /// Whether the selection was run alone on the plane. Otherwise it was the whole board.
     pub is_of_selection: bool,
-    /// The generation from which the others count.
+    /// The board's generation when it was examined. Generations in the other fields count from it.
     pub generation: BigUint,
     /// The board's [era](super::DocumentStatus::era) then. Once that changes, the inventory's places no longer hold.
     pub era: u64,
@@ -37,72 +29,5 @@ impl Findings {
             .then(|| format!("counting from generation {}", self.generation));
         let groups = self.inventory.as_ref().and_then(Inventory::constellations).map(|words| format!("with {words}"));
         [Some(self.identity.describe(&self.rule)), groups, date].into_iter().flatten().collect::<Vec<_>>().join("\n")
-    }
-}
-
-pub(super) fn middle(area: &Bounds) -> BigPoint {
-    let last = area.last();
-    BigPoint { x: (&area.x + last.x) >> 1, y: (&area.y + last.y) >> 1 }
-}
-
-impl DocumentWorker {
-    /// The selection alone on the plane, and the cell of the board that is the origin there.
-    pub(super) fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
-        let mut planner = self.board.planner();
-        let cells = planner.lift()?.cells;
-        let (pattern, corner) = planner.isolated(cells)?;
-        Ok((pattern, planner.area()?.origin().moved(corner.opposite())))
-    }
-
-    pub(super) fn identify(&mut self) -> Result<(), DocumentError> {
-        let is_of_selection = self.board.selection.is_some();
-        let (pattern, origin) = if is_of_selection { self.isolated()? } else { (self.pattern()?, BigPoint::default()) };
-        let (generation, era) = (self.board.setting().generation.clone(), self.board.here().era);
-        self.jobs.cancel(|kind| kind == Activity::Identifying);
-        self.start_job(Activity::Identifying, move |control| {
-            let (identity, mut inventory) =
-                examine(&pattern, budget_for(&pattern), &Default::default(), &control.cancel)?;
-            if let Some(Inventory { origin: own, .. }) = &mut inventory {
-                *own = BigPoint { x: origin.x + &own.x, y: origin.y + &own.y };
-            }
-            let rule = pattern.setting.rule;
-            Ok(Event::Identified(Arc::new(Findings { identity, inventory, rule, is_of_selection, generation, era })))
-        });
-        Ok(())
-    }
-
-    pub(super) fn find_ship(&mut self) -> Result<(), DocumentError> {
-        let ((pattern, origin), generation) = (self.isolated()?, self.board.setting().generation.clone());
-        self.jobs.cancel(|kind| kind == Activity::Identifying);
-        self.start_job(Activity::Identifying, move |control| {
-            let budget = budget_for(&pattern).min(LONGEST_FOLLOWED);
-            let identity = identify(&pattern, budget, &Default::default(), &control.cancel)?;
-            let (Identity::Repeats { period, displacement, .. }, Some(speed)) = (&identity, identity.speed()) else {
-                return Ok(Event::Ship(None));
-            };
-            let live = if pattern.setting.rule.has_marks() { pattern.without_marks()? } else { pattern };
-            let centre = live.body.bounds().map_or_else(Point::default, |bounds| middle(&bounds).wrapped());
-            let drift =
-                Drift { start: (origin.moved(centre), generation), period: *period, displacement: *displacement };
-            Ok(Event::Ship(Some((drift, speed))))
-        });
-        Ok(())
-    }
-
-    pub(super) fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
-        let body = self.board.current.engine.snapshot()?;
-        self.start_job(Activity::Reading, move |_| {
-            let found = glidefield_analysis::distant_groups(&*body.cells()?);
-            let centre = middle(&seen).wrapped();
-            let distance = |&at: &usize| {
-                let other = middle(&found[at].into()).wrapped();
-                other.x.abs_diff(centre.x).max(other.y.abs_diff(centre.y))
-            };
-            let nearest = (0..found.len()).min_by_key(distance).ok_or(DocumentError::Refused("the board is empty"))?;
-            let visited = seen.clipped(&found[nearest]).is_some();
-            let next = (nearest + usize::from(visited)) % found.len();
-            Ok(Event::Cluster { area: found[next].into(), number: next + 1, count: found.len() })
-        });
-        Ok(())
     }
 }

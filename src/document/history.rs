@@ -1,9 +1,21 @@
-//! Every board that a document has been, within a memory budget.
+//! Undo by replay: every board that a document has been, within a memory budget.
 //!
-//! Boards are not stored but found again. An *era* begins with a change made at some position of an earlier era, and
-//! then runs for as many generations as one likes, so a [`Position`] is an era and a generation. Undo is a list of
-//! positions, and the timeline is the chain of eras that leads to one. Checkpoints only make the way there shorter.
-//! An era with no earlier one always has a checkpoint.
+//! A board can take gigabytes, and playing makes thousands a second, so boards are not stored but computed again.
+//! Stepping and every [`Change`] are deterministic, so a log of the changes and a few full copies are enough. The
+//! technique is known as checkpoint and replay, or event sourcing with snapshots.
+//!
+//! An *era* begins with a change made at some position of an earlier era, and then runs for any number of generations.
+//! A [`Position`], which is an era and a generation, therefore names exactly one board. The eras form trees, because an
+//! edit after an undo branches off. The undo list is a list of positions, and the *timeline* is the chain of eras that
+//! leads to an entry's tip.
+//!
+//! [`History::route`] plans the way to a position. If only changes with stored inverses lie between, it applies those.
+//! Otherwise it starts from the board in hand or from the nearest earlier checkpoint, and runs and applies changes from
+//! there. `board.rs` carries the plan out.
+//!
+//! The invariant is that an era with no parent always has a checkpoint, so every entry can be reached. Other
+//! checkpoints only make the way shorter. Over budget, those are thinned out first, and then the oldest entries are
+//! forgotten.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -12,9 +24,9 @@ use std::time::Duration;
 use glidefield_model::Bounds;
 use num_bigint::BigUint;
 
-use super::About;
-use super::change::{Change, Checkpoint};
-use super::selection::FloatingSelection;
+use crate::change::{Change, Checkpoint};
+use crate::selection::FloatingSelection;
+use crate::status::About;
 
 /// What an era or an entry of the undo list takes beyond its cells.
 const OVERHEAD: u64 = 384;
@@ -32,10 +44,39 @@ pub(super) struct EraState {
     pub stage: usize,
 }
 
-/// What tells saved work from unsaved: the era of the latest edit of the cells, and the number of that of the comments.
+/// What tells saved work from unsaved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Revision(pub u64, pub u64);
+pub(super) struct Revision {
+    /// The era of the latest edit of the cells.
+    pub cells: u64,
+    /// The number of the latest edit of the name and comments.
+    pub description: u64,
+}
 
+/// A floating selection, which holds only while the board is at `position` and has `area` selected.
+#[derive(Clone)]
+pub(super) struct FloatingAt {
+    pub position: Position,
+    pub area: Bounds,
+    pub cells: Arc<FloatingSelection>,
+}
+
+struct KeptCheckpoint {
+    checkpoint: Arc<Checkpoint>,
+    /// The time that had been spent stepping and editing when it was taken.
+    work: Duration,
+}
+
+/// A checkpoint that may be dropped. The order of the fields sorts the oldest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SpareCheckpoint<'a> {
+    work: Duration,
+    era: u64,
+    generation: &'a BigUint,
+    bytes: u64,
+}
+
+/// Names one board of the history.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Position {
     pub era: u64,
@@ -49,6 +90,7 @@ pub(super) enum ReplayStep {
     Run(Position),
 }
 
+/// The change with which an era began, and where it was made.
 struct EraOrigin {
     parent: Position,
     change: Arc<Change>,
@@ -57,17 +99,17 @@ struct EraOrigin {
 
 struct Era {
     origin: Option<EraOrigin>,
-    /// By generation, each with the work that had been done when it was taken.
-    checkpoints: BTreeMap<BigUint, (Arc<Checkpoint>, Duration)>,
+    /// By the generation that each holds.
+    checkpoints: BTreeMap<BigUint, KeptCheckpoint>,
     /// The first generation of its timeline.
     earliest: BigUint,
-    marks: EraState,
+    era_state: EraState,
 }
 
 impl Era {
     fn bytes(&self) -> u64 {
         let changes = self.origin.iter().flat_map(|origin| origin.inverse.iter().chain([&origin.change]));
-        let checkpoints = self.checkpoints.values().map(|(checkpoint, _)| checkpoint.bytes());
+        let checkpoints = self.checkpoints.values().map(|kept| kept.checkpoint.bytes());
         OVERHEAD + changes.map(|change| change.bytes()).chain(checkpoints).sum::<u64>()
     }
 }
@@ -82,10 +124,10 @@ pub(super) struct UndoEntry {
     pub tip: Position,
     pub selection: Option<Bounds>,
     /// What the selection lies on, for as long as the board is at this position and has this selection.
-    pub layers: Option<(Position, Bounds, Arc<FloatingSelection>)>,
+    pub floating: Option<FloatingAt>,
     /// The name and comments belong to no generation, so moving along the timeline keeps them.
     pub about: Arc<About>,
-    /// The number of their latest edit.
+    /// The number of the latest edit of the name and comments.
     pub described: u64,
 }
 
@@ -95,6 +137,7 @@ pub(super) struct History {
     next_era: u64,
     descriptions: u64,
     entries: Vec<UndoEntry>,
+    /// The index of the present entry. Those after it can be redone.
     cursor: usize,
     /// Whether the latest entry is still being added to, by a stroke, a scrub or play.
     open: bool,
@@ -110,13 +153,14 @@ impl History {
     pub(crate) fn new(first: Checkpoint, about: About, budget: u64) -> Self {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, Duration::ZERO);
-        let (tip, about) = (position.clone(), Arc::new(about));
+        let tip = position.clone();
+        let about = Arc::new(about);
         history.entries.push(UndoEntry {
             label: "",
             tip,
             position,
             selection: None,
-            layers: None,
+            floating: None,
             about,
             described: 0,
         });
@@ -127,12 +171,12 @@ impl History {
         self.bytes + OVERHEAD * self.entries.len() as u64
     }
 
-    pub(crate) fn marks(&self, at: &Position) -> &EraState {
-        &self.eras[&at.era].marks
+    pub(crate) fn era_state(&self, at: &Position) -> &EraState {
+        &self.eras[&at.era].era_state
     }
 
-    pub(crate) fn set_marks(&mut self, at: &Position, marks: EraState) {
-        self.eras.entry(at.era).and_modify(|era| era.marks = marks);
+    pub(crate) fn set_era_state(&mut self, at: &Position, era_state: EraState) {
+        self.eras.entry(at.era).and_modify(|era| era.era_state = era_state);
     }
 
     pub(crate) fn entry(&self) -> &UndoEntry {
@@ -164,21 +208,26 @@ impl History {
     /// Starts an era that owes nothing to earlier ones.
     pub(crate) fn begin(&mut self, first: Checkpoint, work: Duration) -> Position {
         let earliest = first.pattern.setting.generation.clone();
-        let checkpoints = BTreeMap::from([(earliest.clone(), (Arc::new(first), work))]);
+        let checkpoints = BTreeMap::from([(earliest.clone(), KeptCheckpoint { checkpoint: Arc::new(first), work })]);
         let root = self.next_era;
-        let marks = EraState { revision: root, edited_at: earliest.clone(), root, stage: 0 };
-        self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), marks }, earliest)
+        let era_state = EraState { revision: root, edited_at: earliest.clone(), root, stage: 0 };
+        self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), era_state }, earliest)
     }
 
     /// Starts an era with a change made at `parent`.
     pub(crate) fn branch(&mut self, parent: &Position, change: Change, inverse: Option<Change>) -> Position {
-        let Era { earliest, marks, .. } = &self.eras[&parent.era];
-        let (earliest, mut marks) = (earliest.clone(), marks.clone());
+        let Era { earliest, era_state, .. } = &self.eras[&parent.era];
+        let earliest = earliest.clone();
+        let mut era_state = era_state.clone();
         if !matches!(change, Change::Track(_)) {
-            (marks.revision, marks.edited_at) = (self.next_era, parent.generation.clone());
+            era_state.revision = self.next_era;
+            era_state.edited_at = parent.generation.clone();
         }
         let origin = EraOrigin { parent: parent.clone(), change: Arc::new(change), inverse: inverse.map(Arc::new) };
-        self.add(Era { origin: Some(origin), checkpoints: BTreeMap::new(), earliest, marks }, parent.generation.clone())
+        self.add(
+            Era { origin: Some(origin), checkpoints: BTreeMap::new(), earliest, era_state },
+            parent.generation.clone(),
+        )
     }
 
     /// Makes `position` the latest entry, under `label`, or adds it to that entry if it is still open.
@@ -186,7 +235,8 @@ impl History {
         if !self.open {
             self.entries.truncate(self.cursor + 1);
             self.entries.push(UndoEntry { label: self.group.unwrap_or(label), ..self.entry().clone() });
-            (self.cursor, self.open) = (self.cursor + 1, true);
+            self.cursor += 1;
+            self.open = true;
         }
         self.entry_mut().position = position.clone();
     }
@@ -200,7 +250,8 @@ impl History {
         }
     }
 
-    /// Makes `position` an entry after the present one, unless it is that, and keeps those that can be redone.
+    /// Inserts `position` as an entry after the present one, unless the present one is already there. The entries that
+    /// can be redone are kept.
     pub(crate) fn interpose(&mut self, label: &'static str, position: &Position) {
         if self.entry().position != *position {
             let entry = UndoEntry {
@@ -211,7 +262,8 @@ impl History {
                 ..self.entry().clone()
             };
             self.entries.insert(self.cursor + 1, entry);
-            (self.cursor, self.open) = (self.cursor + 1, false);
+            self.cursor += 1;
+            self.open = false;
         }
     }
 
@@ -236,9 +288,10 @@ impl History {
         self.open &= self.group.is_some();
     }
 
-    /// Closes it in any case, and makes all that follows one entry if there is a `label`.
+    /// Closes the latest entry, even that of a group. With a `label`, all that follows becomes one entry of that name.
     pub(crate) fn group(&mut self, label: Option<&'static str>) {
-        (self.open, self.group) = (false, label);
+        self.open = false;
+        self.group = label;
     }
 
     /// Moves to the entry before or after, if there is one.
@@ -262,45 +315,49 @@ impl History {
 
     /// The way to `to`, from the board at `from` if there is one.
     pub(crate) fn route(&self, from: Option<&Position>, to: &Position) -> VecDeque<ReplayStep> {
-        if let Some(legs) = from.and_then(|from| self.route_back(from, to)) {
-            return legs;
+        if let Some(steps) = from.and_then(|from| self.route_back(from, to)) {
+            return steps;
         }
-        let (mut legs, mut at) = (VecDeque::new(), to);
+        let mut steps = VecDeque::new();
+        let mut at = to;
         loop {
             let era = &self.eras[&at.era];
-            legs.push_front(ReplayStep::Run(at.clone()));
+            steps.push_front(ReplayStep::Run(at.clone()));
             let here = from.filter(|from| from.era == at.era && from.generation <= at.generation);
             let within = |generation: &BigUint| Position { era: at.era, generation: generation.clone() };
             match (era.checkpoints.range(..=&at.generation).next_back(), &era.origin) {
-                (Some((generation, (checkpoint, _))), _) if here.is_none_or(|here| here.generation < *generation) => {
-                    legs.push_front(ReplayStep::Restore(Arc::clone(checkpoint), within(generation)));
-                    return legs;
+                (Some((generation, KeptCheckpoint { checkpoint, .. })), _)
+                    if here.is_none_or(|here| here.generation < *generation) =>
+                {
+                    steps.push_front(ReplayStep::Restore(Arc::clone(checkpoint), within(generation)));
+                    return steps;
                 }
                 (_, Some(origin)) if here.is_none() => {
-                    legs.push_front(ReplayStep::Apply(Arc::clone(&origin.change), within(&origin.parent.generation)));
+                    steps.push_front(ReplayStep::Apply(Arc::clone(&origin.change), within(&origin.parent.generation)));
                     at = &origin.parent;
                 }
-                _ => return legs,
+                _ => return steps,
             }
         }
     }
 
-    /// The way back that only takes changes back, if there is one.
+    /// The way from `from` to `to` by inverse changes alone, with no stepping, if there is one.
     fn route_back(&self, from: &Position, to: &Position) -> Option<VecDeque<ReplayStep>> {
-        let (mut legs, mut at) = (VecDeque::new(), from);
+        let mut steps = VecDeque::new();
+        let mut at = from;
         while at.era > to.era && at.generation == to.generation {
             let origin = self.eras[&at.era].origin.as_ref()?;
             at = &origin.parent;
-            legs.push_back(ReplayStep::Apply(Arc::clone(origin.inverse.as_ref()?), at.clone()));
+            steps.push_back(ReplayStep::Apply(Arc::clone(origin.inverse.as_ref()?), at.clone()));
         }
-        (at == to).then_some(legs)
+        (at == to).then_some(steps)
     }
 
     /// Keeps a checkpoint of `at`, taken after `work` in all.
     pub(crate) fn keep(&mut self, at: &Position, checkpoint: Checkpoint, work: Duration) {
         if let Some(era) = self.eras.get_mut(&at.era).filter(|era| !era.checkpoints.contains_key(&at.generation)) {
             self.bytes += checkpoint.bytes();
-            era.checkpoints.insert(at.generation.clone(), (Arc::new(checkpoint), work));
+            era.checkpoints.insert(at.generation.clone(), KeptCheckpoint { checkpoint: Arc::new(checkpoint), work });
         }
     }
 
@@ -309,40 +366,50 @@ impl History {
     pub(crate) fn trim(&mut self, here: &Position) {
         // A file that is as large as the budget would otherwise leave no room to undo anything.
         let allowed = self.budget.max(self.first_bytes + self.budget / 2);
-        while self.bytes() > allowed && self.thin() {}
+        while self.bytes() > allowed && self.drop_one_checkpoint() {}
         while self.bytes() > allowed && self.cursor > 0 {
             let forgotten = self.cursor.div_ceil(8);
             self.entries.drain(..forgotten);
             self.cursor -= forgotten;
-            self.sweep(here);
+            self.drop_unneeded_eras(here);
         }
     }
 
     /// Drops the checkpoint that is missed least, while checkpoints take most of the budget. What is left lies
     /// close together in the recent past, and ever farther apart before that.
-    fn thin(&mut self) -> bool {
-        let mut spare: Vec<(Duration, u64, &BigUint, u64)> = Vec::new();
+    fn drop_one_checkpoint(&mut self) -> bool {
+        let mut spare = Vec::new();
         for (&id, era) in &self.eras {
-            let optional = era.checkpoints.iter().skip(usize::from(era.origin.is_none()));
-            spare.extend(optional.map(|(generation, (checkpoint, work))| (*work, id, generation, checkpoint.bytes())));
+            // An era with no parent needs its first checkpoint.
+            let required = usize::from(era.origin.is_none());
+            for (generation, kept) in era.checkpoints.iter().skip(required) {
+                spare.push(SpareCheckpoint { work: kept.work, era: id, generation, bytes: kept.checkpoint.bytes() });
+            }
         }
-        if spare.iter().map(|(.., bytes)| bytes).sum::<u64>() <= self.budget / 2 {
+        if spare.iter().map(|checkpoint| checkpoint.bytes).sum::<u64>() <= self.budget / 2 {
             return false;
         }
         spare.sort_unstable();
-        let work = |at: usize| spare.get(at).map_or(0.0, |(work, ..)| work.as_secs_f64());
-        let missed =
-            |&at: &usize| (work(at + 1) - work(at.wrapping_sub(1))) / (work(spare.len() - 1) - work(at) + 1e-9);
-        let Some(least) = (0..spare.len() - 1).min_by(|a, b| missed(a).total_cmp(&missed(b))) else { return false };
-        let (_, id, generation, bytes) = spare[least];
+        let work = |index: usize| spare.get(index).map_or(0.0, |checkpoint| checkpoint.work.as_secs_f64());
+        let newest = spare.len() - 1;
+        // The loss from dropping a checkpoint is the gap that it would leave, relative to its age.
+        let loss = |&index: &usize| {
+            let gap = work(index + 1) - work(index.wrapping_sub(1));
+            let age = work(newest) - work(index);
+            gap / (age + 1e-9)
+        };
+        let Some(least) = (0..newest).min_by(|a, b| loss(a).total_cmp(&loss(b))) else { return false };
+        let SpareCheckpoint { era, generation, bytes, .. } = spare[least];
         let generation = generation.clone();
-        self.eras.entry(id).and_modify(|era| drop(era.checkpoints.remove(&generation)));
+        if let Some(era) = self.eras.get_mut(&era) {
+            era.checkpoints.remove(&generation);
+        }
         self.bytes -= bytes;
         true
     }
 
     /// Drops the eras that no entry needs, and cuts the timeline short where it led through them.
-    fn sweep(&mut self, here: &Position) {
+    fn drop_unneeded_eras(&mut self, here: &Position) {
         let mut needed = BTreeSet::new();
         // Once an era has been passed on the way to an earlier one, all before it is known to be needed.
         let mut passed = BTreeSet::new();
@@ -364,7 +431,8 @@ impl History {
             if let Some(earliest) = earliest {
                 era.earliest = earliest.clone();
             } else if let Some(first) = era.checkpoints.keys().next() {
-                (era.origin, era.earliest) = (None, first.clone());
+                era.origin = None;
+                era.earliest = first.clone();
             }
             self.eras.insert(id, era);
         }
@@ -392,9 +460,10 @@ mod tests {
         position
     }
 
-    fn letters(legs: VecDeque<ReplayStep>) -> String {
-        legs.iter()
-            .map(|leg| match leg {
+    fn letters(steps: VecDeque<ReplayStep>) -> String {
+        steps
+            .iter()
+            .map(|step| match step {
                 ReplayStep::Restore(..) => 'c',
                 ReplayStep::Apply(..) => 'a',
                 ReplayStep::Run(_) => 'r',

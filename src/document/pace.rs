@@ -1,4 +1,6 @@
 //! How fast a board plays: when the next stride is due, and how many generations it takes.
+//!
+//! A *step* is the number of generations that the user has chosen. A *stride* is the steps between two pictures.
 
 use std::time::{Duration, Instant};
 
@@ -77,8 +79,11 @@ impl Speed {
     /// The next level above or below, if there is one.
     pub(super) fn shifted(self, up: bool) -> Self {
         let mut levels = Self::levels().into_iter();
-        let next =
-            if up { levels.find(|it| it.rate() > self.rate()) } else { levels.rfind(|it| it.rate() < self.rate()) };
+        let next = if up {
+            levels.find(|level| level.rate() > self.rate())
+        } else {
+            levels.rfind(|level| level.rate() < self.rate())
+        };
         next.unwrap_or(self)
     }
 
@@ -96,8 +101,10 @@ impl Speed {
 
 /// The tiled engines are fastest on multiples of this.
 const PASS: u32 = 16;
-/// At full speed a stride doubles when it takes less than the first of these, and halves when more than the second.
-const STRIDE_TIME: (Duration, Duration) = (Duration::from_millis(6), Duration::from_millis(60));
+/// At full speed, a stride that takes less than this is doubled.
+const SHORTEST_STRIDE_TIME: Duration = Duration::from_millis(6);
+/// At full speed, a stride that takes more than this is halved.
+const LONGEST_STRIDE_TIME: Duration = Duration::from_millis(60);
 /// Bounds the stride at full speed, so that HashLife too plays at a steady rate.
 const LONGEST_STRIDE: u32 = 1 << 20;
 /// The time between doublings at exponential speed.
@@ -107,8 +114,9 @@ const DOUBLING: Duration = Duration::from_millis(200);
 pub(super) struct Pace {
     speed: Speed,
     step: StepSize,
-    /// In steps: as it is now, and the least.
+    /// The present stride, in steps.
     stride: BigUint,
+    /// The least stride, in steps.
     shortest: BigUint,
     /// The generations that are left of the stride under way, and when it began.
     remaining: BigUint,
@@ -120,7 +128,8 @@ impl Pace {
     /// The clock for `speed`. It first ends any step that an `earlier` clock had begun.
     pub(crate) fn new(speed: Speed, step: StepSize, earlier: Option<&Self>) -> Self {
         let shortest = BigUint::from(if speed == Speed::Fastest && !step.is_one() { 1 } else { speed.stride() });
-        let (now, remaining) = (Instant::now(), earlier.map(Self::rest_of_step).unwrap_or_default());
+        let now = Instant::now();
+        let remaining = earlier.map(Self::rest_of_step).unwrap_or_default();
         Self { speed, step, stride: shortest.clone(), shortest, remaining, began: now, due: now }
     }
 
@@ -143,12 +152,14 @@ impl Pace {
     /// The generations to ask of the engine now.
     pub(crate) fn wanted(&mut self) -> BigUint {
         if self.remaining.is_zero() {
-            (self.remaining, self.began) = (&self.stride * &self.step.0, Instant::now());
+            self.remaining = &self.stride * &self.step.0;
+            self.began = Instant::now();
         }
         self.remaining.clone()
     }
 
-    /// Notes that the engine did `generations` of them.
+    /// Notes that the engine did `generations` of those that were wanted, and plans the next stride once this one is
+    /// done.
     pub(crate) fn did(&mut self, generations: &BigUint) {
         self.remaining -= generations;
         if !self.remaining.is_zero() {
@@ -161,13 +172,15 @@ impl Pace {
                 let time = Duration::from_secs_f64(f64::from(self.speed.stride()) / self.speed.rate());
                 self.due = (self.due + time).max(self.began);
             }
-            Speed::Fastest if took < STRIDE_TIME.0 && &self.stride * &self.step.0 < LONGEST_STRIDE.into() => {
+            Speed::Fastest if took < SHORTEST_STRIDE_TIME && &self.stride * &self.step.0 < LONGEST_STRIDE.into() => {
                 self.stride <<= 1
             }
-            Speed::Fastest if took > STRIDE_TIME.1 && self.stride > self.shortest => self.stride >>= 1,
+            Speed::Fastest if took > LONGEST_STRIDE_TIME && self.stride > self.shortest => self.stride >>= 1,
             Speed::Fastest => {}
             Speed::Exponential => {
-                self.stride <<= u8::from(took < 4 * DOUBLING);
+                if took < 4 * DOUBLING {
+                    self.stride <<= 1;
+                }
                 self.due = self.began + DOUBLING;
             }
         }

@@ -12,10 +12,11 @@ use glidefield_render::{Camera, Picture};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::board::UndoableBoard;
-use super::change::tracking;
-use super::history::Position;
-use super::{BoardCounts, DocumentStatus, Viewport};
+use crate::board::UndoableBoard;
+use crate::change::tracking;
+use crate::command::Viewport;
+use crate::history::Position;
+use crate::status::{BoardCounts, DocumentStatus};
 
 /// The time between pictures of a running board, and between its counts, as a multiple of what one takes.
 const PICTURE_REST: u32 = 12;
@@ -49,20 +50,34 @@ impl SharedStatus {
     }
 }
 
+/// When a picture or a count was last taken, and what it is thought to cost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct LastRun {
+    ended: Instant,
+    /// The lesser of the last two durations, because the first run may compile a shader.
+    cost: Duration,
+}
+
+/// A moment from which the rate is measured.
+struct RateSample {
+    time: Instant,
+    generation: BigUint,
+}
+
 /// Something that is worked out from the board: of which position it is, and what it cost.
 #[derive(Default)]
-struct Derived {
-    of: Option<Position>,
-    /// When it last ended, and the less of what it took then and the time before: the first may compile a shader.
-    last: Option<(Instant, Duration)>,
+struct Throttled {
+    position: Option<Position>,
+    last: Option<LastRun>,
+    /// What it took the last time.
     took: Duration,
 }
 
-impl Derived {
+impl Throttled {
     /// When it may be taken again, if it is out of date.
     fn due(&self, here: &Position, rest: u32) -> Option<Instant> {
-        let after = |(ended, took): (Instant, Duration)| ended + took.saturating_sub(CHEAP) * rest;
-        (self.of.as_ref() != Some(here)).then(|| self.last.map_or_else(Instant::now, after))
+        let after = |LastRun { ended, cost }| ended + cost.saturating_sub(CHEAP) * rest;
+        (self.position.as_ref() != Some(here)).then(|| self.last.map_or_else(Instant::now, after))
     }
 
     fn is_due(&self, here: &Position, rest: u32) -> bool {
@@ -71,7 +86,7 @@ impl Derived {
 
     /// Starts to take it. It counts as taken from now on, so that a failure is not repeated without end.
     fn begin(&mut self, here: &Position) -> Instant {
-        self.of = Some(here.clone());
+        self.position = Some(here.clone());
         Instant::now()
     }
 
@@ -80,7 +95,8 @@ impl Derived {
     }
 
     fn note(&mut self, ended: Instant, took: Duration) {
-        self.last = Some((ended, took.min(std::mem::replace(&mut self.took, took))));
+        let previous = std::mem::replace(&mut self.took, took);
+        self.last = Some(LastRun { ended, cost: took.min(previous) });
     }
 }
 
@@ -88,30 +104,34 @@ impl Derived {
 pub(super) struct Publisher {
     pub status: DocumentStatus,
     watch: Viewport,
-    picture: Derived,
-    census: Derived,
+    picture: Throttled,
+    census: Throttled,
     /// Whether the user is waiting for the next picture, having moved the view or edited the board.
     pub(crate) awaited: bool,
-    /// The last era of the timeline, and the generation, at the last count.
-    graphed: (u64, BigUint),
-    /// The time and generation from which the rate is being measured.
-    mark: Option<(Instant, BigUint)>,
+    /// The last era of the timeline, at the last count.
+    graphed_era: u64,
+    /// The board's generation at the last count.
+    graphed_generation: BigUint,
+    rate_since: Option<RateSample>,
 }
 
 impl Publisher {
     pub(crate) fn watch(&mut self, watch: Viewport) {
         if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
-            (self.picture.of, self.awaited) = (None, true);
+            self.picture.position = None;
+            self.awaited = true;
         }
         if watch.overview != self.watch.overview {
-            self.census.of = None;
+            self.census.position = None;
         }
         self.watch = watch;
     }
 
     /// Takes everything again, though the position may be the same.
     pub(crate) fn invalidate(&mut self) {
-        (self.picture.of, self.census.of, self.awaited) = (None, None, true);
+        self.picture.position = None;
+        self.census.position = None;
+        self.awaited = true;
     }
 
     fn picture_rest(&self) -> u32 {
@@ -124,13 +144,15 @@ impl Publisher {
     }
 
     /// Takes a picture if one is due, and says whether it did.
-    pub(crate) fn photograph(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
+    pub(crate) fn take_picture(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.picture.is_due(board.here(), if running { self.picture_rest() } else { 0 }) {
             return Ok(false);
         }
         let began = self.picture.begin(board.here());
-        let carried = |view| self.watch.drift.iter().fold(view, |view, drift| drift.carried(view, board.setting()));
-        let mut view = self.watch.view.clone().map(carried);
+        let mut view = self.watch.view.clone();
+        if let Some(drift) = &self.watch.drift {
+            view = view.map(|view| drift.carried(view, board.setting()));
+        }
         // The pattern may have outgrown the view since the window asked for it.
         let bounds = if self.watch.holds_all { board.current.engine.bounds()? } else { None };
         if let Some(bounds) = &bounds {
@@ -153,7 +175,7 @@ impl Publisher {
 
     /// Whether the counts are of another board, and will be for long enough to be read.
     pub(crate) fn is_behind(&self, board: &UndoableBoard) -> bool {
-        self.census.of.as_ref() != Some(board.here()) && (board.is_replaying() || self.census.took > CHEAP)
+        self.census.position.as_ref() != Some(board.here()) && (board.is_replaying() || self.census.took > CHEAP)
     }
 
     /// Counts the board if that is due, and says whether it did.
@@ -168,18 +190,22 @@ impl Publisher {
     }
 
     fn take_census(&mut self, board: &mut UndoableBoard) -> Result<(), EngineError> {
-        let (differing, bounds) = (board.current.engine.differing()?, board.current.engine.bounds()?);
+        let differing = board.current.engine.differing()?;
+        let bounds = board.current.engine.bounds()?;
         let counted = if board.setting().rule.has_marks() { board.current.engine.odd()? } else { differing.clone() };
-        let (population, tracking) = (board.setting().population(&counted), tracking(&mut board.current.engine)?);
+        let population = board.setting().population(&counted);
+        let tracking = tracking(&mut board.current.engine)?;
         self.status.counting = false;
         self.status.census = BoardCounts { population, differing, bounds: bounds.clone(), tracking };
         self.trim_series(board);
         self.status.series.record(board.setting(), &counted, self.status.census.differing.clone());
         self.status.overview = None;
         if let Some((side, area)) = self.watch.overview.zip(board.setting().topology.worth_seeing(bounds)) {
-            let (mut camera, viewport) = (Camera::default(), [f64::from(side); 2]);
+            let mut camera = Camera::default();
+            let viewport = [f64::from(side); 2];
             camera.fit(&area, viewport, 4.0);
-            let (view, gpu) = (camera.view(viewport, 0.0), board.current.options.gpu.as_ref());
+            let view = camera.view(viewport, 0.0);
+            let gpu = board.current.options.gpu.as_ref();
             self.status.overview = Some(Arc::new(Picture::take(&mut *board.current.engine, view, None, gpu)?));
         }
         Ok(())
@@ -187,21 +213,26 @@ impl Publisher {
 
     /// Keeps the graph to the timeline. Scrubbing leaves it whole, and an edit or an undo cuts off the old future.
     fn trim_series(&mut self, board: &UndoableBoard) {
-        let (tip, now) = (&board.history.entry().tip, &board.setting().generation);
-        let (era, before) = std::mem::replace(&mut self.graphed, (tip.era, now.clone()));
+        let tip = &board.history.entry().tip;
+        let now = &board.setting().generation;
+        let era = std::mem::replace(&mut self.graphed_era, tip.era);
+        let before = std::mem::replace(&mut self.graphed_generation, now.clone());
         self.status.series.forget_after(if era == tip.era { &tip.generation } else { now.min(&before) });
     }
 
     /// Updates the rate, which is 0 unless the board is `advancing`.
     pub(crate) fn measure(&mut self, generation: &BigUint, advancing: bool) {
-        match self.mark.as_ref().filter(|(_, earlier)| advancing && earlier <= generation) {
-            Some((since, earlier)) if since.elapsed() < RATE_SPAN || earlier == generation => return,
-            Some((since, earlier)) => {
-                self.status.rate = (generation - earlier).to_f64().unwrap_or(0.0) / since.elapsed().as_secs_f64();
+        match &self.rate_since {
+            Some(since) if advancing && since.generation <= *generation => {
+                if since.time.elapsed() < RATE_SPAN || since.generation == *generation {
+                    return;
+                }
+                let generations = (generation - &since.generation).to_f64().unwrap_or(0.0);
+                self.status.rate = generations / since.time.elapsed().as_secs_f64();
             }
-            None => self.status.rate = 0.0,
+            _ => self.status.rate = 0.0,
         }
-        self.mark = advancing.then(|| (Instant::now(), generation.clone()));
+        self.rate_since = advancing.then(|| RateSample { time: Instant::now(), generation: generation.clone() });
     }
 }
 
@@ -211,10 +242,10 @@ mod tests {
 
     #[test]
     fn one_slow_reading_does_not_delay_the_next_but_two_do() {
-        let (mut reading, now, slow) = (Derived::default(), Instant::now(), Duration::from_secs(1));
+        let (mut reading, now, slow) = (Throttled::default(), Instant::now(), Duration::from_secs(1));
         reading.note(now, slow);
-        assert_eq!(reading.last, Some((now, Duration::ZERO)));
+        assert_eq!(reading.last, Some(LastRun { ended: now, cost: Duration::ZERO }));
         reading.note(now, slow);
-        assert_eq!(reading.last, Some((now, slow)));
+        assert_eq!(reading.last, Some(LastRun { ended: now, cost: slow }));
     }
 }

@@ -6,10 +6,15 @@ use std::sync::Arc;
 use glidefield_engine::{self as engine, Edit, Engine, EngineKind, Options};
 use glidefield_model::{BigPoint, Bounds, Cells, Join, Paint, Pattern, Point, Rect, Setting, Soup};
 
-use super::change::Change;
-use super::clip::paste_edits;
-use super::editing::{mixed, on_board, paint};
-use super::{Clip, DocumentError, PlacedPaste, Turn};
+use crate::change::Change;
+use crate::clip::{Clip, PlacedPaste, Turn, paste_edits};
+use crate::edits::{mixed, on_board, paint};
+use crate::error::DocumentError;
+
+/// The largest area of a random fill.
+const MOST_RANDOM_CELLS: u128 = 1 << 36;
+/// The largest selection that is stepped under a rule that changes the background.
+const MOST_INVERTED_CELLS: u128 = 1 << 30;
 
 /// A selection that has been moved onto other cells. It is kept apart from them, so that it can move on without them.
 /// Both count from the selection's corner.
@@ -24,14 +29,14 @@ pub(super) struct SelectionEdit {
     pub label: &'static str,
     pub change: Change,
     pub selection: Option<Bounds>,
-    pub layers: Option<Arc<FloatingSelection>>,
+    pub floating: Option<Arc<FloatingSelection>>,
 }
 
 /// A board, and what is selected on it.
 pub(super) struct Planner<'a> {
     pub engine: &'a mut dyn Engine,
     pub selection: Option<Bounds>,
-    pub layers: Option<Arc<FloatingSelection>>,
+    pub floating: Option<Arc<FloatingSelection>>,
 }
 
 impl Planner<'_> {
@@ -44,14 +49,16 @@ impl Planner<'_> {
     }
 
     fn plan(&self, label: &'static str, change: Change) -> SelectionEdit {
-        SelectionEdit { label, change, selection: self.selection.clone(), layers: None }
+        SelectionEdit { label, change, selection: self.selection.clone(), floating: None }
     }
 
     /// A copy of the selection, without what it lies on.
     pub(crate) fn lift(&mut self) -> Result<Clip, DocumentError> {
-        let (area, rule) = (self.area()?, Some(self.engine.setting().rule.clone()));
+        let area = self.area()?;
+        let rule = Some(self.engine.setting().rule.clone());
         let whole = Clip::rect(&area)?;
-        let cells = self.layers.as_ref().map_or_else(|| self.engine.read(&area), |layers| Ok(layers.own.clone()))?;
+        let cells =
+            self.floating.as_ref().map_or_else(|| self.engine.read(&area), |floating| Ok(floating.own.clone()))?;
         Ok(Clip { area: whole, cells, rule })
     }
 
@@ -89,7 +96,8 @@ impl Planner<'_> {
     }
 
     pub(crate) fn fill(&self, density: f64, seed: u64) -> Result<SelectionEdit, DocumentError> {
-        let area = self.area()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= 1 << 36);
+        let area =
+            self.area()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= MOST_RANDOM_CELLS);
         let area = area
             .ok_or(DocumentError::Refused("a random fill covers at most 2^36 cells, within the 64-bit coordinates"))?;
         let soup = Soup { area, density, seed };
@@ -100,10 +108,13 @@ impl Planner<'_> {
 
     /// Marks the live cells of a board with a History, or takes the marks away if all of them have one.
     pub(crate) fn mark(&mut self) -> Result<SelectionEdit, DocumentError> {
-        let (area, cells) = (self.area()?, self.lift()?.cells);
-        let (label, cells) = match cells.state_counts().contains_key(&1) {
-            true => ("Mark", cells.restated(|state| if state == 1 { 3 } else { state })),
-            false => ("Unmark", cells.restated(|state| if (3..=5).contains(&state) { 2 - state % 2 } else { state })),
+        let area = self.area()?;
+        let cells = self.lift()?.cells;
+        // In a History, odd states are live. State 1 is unmarked, and states 3 to 5 carry marks.
+        let (label, cells) = if cells.state_counts().contains_key(&1) {
+            ("Mark", cells.restated(|state| if state == 1 { 3 } else { state }))
+        } else {
+            ("Unmark", cells.restated(|state| if (3..=5).contains(&state) { 2 - state % 2 } else { state }))
         };
         self.replace(label, cells, area)
     }
@@ -111,7 +122,7 @@ impl Planner<'_> {
     /// The edits that take the selection off the board, and leave what it has been lying on.
     pub(crate) fn removal(&self) -> Result<Vec<Edit>, DocumentError> {
         let area = self.area()?;
-        let under = self.layers.iter().map(|layers| paint(area.origin(), layers.under.clone(), Paint::Set));
+        let under = self.floating.iter().map(|floating| paint(area.origin(), floating.under.clone(), Paint::Set));
         Ok([Edit::Clear(area.clone())].into_iter().chain(under).collect())
     }
 
@@ -124,23 +135,24 @@ impl Planner<'_> {
         let mut edits = self.removal()?;
         let selection = self.on_board(area.clone());
         let under = selection.as_ref().map(|kept| self.under(kept)).transpose()?.filter(|under| !under.is_empty());
-        let layers = under.zip(selection.as_ref()).map(|(under, kept)| {
+        let floating = under.zip(selection.as_ref()).map(|(under, kept)| {
             let shift = area.origin().wrapped().counted_from(kept.origin().wrapped());
             Arc::new(FloatingSelection { own: cells.clone().into_translated(shift), under })
         });
         edits.push(paint(area.origin(), cells, Paint::Set));
-        Ok(SelectionEdit { label, change: Change::Edits(edits), selection, layers })
+        Ok(SelectionEdit { label, change: Change::Edits(edits), selection, floating })
     }
 
     /// What would be in `area` if the selection were taken off the board.
     fn under(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
-        let (old, whole) = (self.area()?, Clip::rect(area)?);
+        let old = self.area()?;
+        let whole = Clip::rect(area)?;
         let old = Bounds { x: &old.x - &area.x, y: &old.y - &area.y, ..old };
         let Some(shared) = old.clipped(&whole) else { return Ok(self.engine.read(area)?) };
         let mut cells = if shared == whole { Cells::new() } else { self.engine.read(area)? };
         cells.paint(&cells.cropped(&shared), Paint::Unset);
-        if let Some(layers) = &self.layers {
-            cells.paint(&layers.under.clone().into_translated(old.origin().wrapped()).cropped(&shared), Paint::Set);
+        if let Some(floating) = &self.floating {
+            cells.paint(&floating.under.clone().into_translated(old.origin().wrapped()).cropped(&shared), Paint::Set);
         }
         Ok(cells)
     }
@@ -159,7 +171,8 @@ impl Planner<'_> {
 
     /// Steps the selection as if nothing were around it. It grows to hold whatever crosses its edge.
     pub(crate) fn advance(&mut self) -> Result<SelectionEdit, DocumentError> {
-        let (area, Clip { cells, area: inside, .. }) = (self.area()?, self.lift()?);
+        let area = self.area()?;
+        let Clip { cells, area: inside, .. } = self.lift()?;
         let (pattern, corner) = self.isolated(cells)?;
         let mut alone = engine::open(&pattern, &Options::on(EngineKind::Simd))?;
         engine::advance_by(&mut *alone, 1u8)?;
@@ -173,7 +186,8 @@ impl Planner<'_> {
             cells = cells.cropped(&reached);
         }
         if alone.setting().background != pattern.setting.background {
-            (cells, reached) = (filled(&cells, &inside)?, inside);
+            cells = filled(&cells, &inside)?;
+            reached = inside;
         }
         let cells = cells.into_translated(reached.min.opposite());
         self.replace("Advance Selection", cells, Bounds::placed(reached, &area.origin()))
@@ -182,7 +196,7 @@ impl Planner<'_> {
 
 /// The cells of `area` that differ from the old background, given those that differ from the new.
 fn filled(cells: &Cells, area: &Rect) -> Result<Cells, DocumentError> {
-    if area.width().saturating_mul(area.height()) > 1 << 30 {
+    if area.width().saturating_mul(area.height()) > MOST_INVERTED_CELLS {
         return Err(DocumentError::Refused("under this rule the selection would fill, and it is over 2^30 cells"));
     }
     let mut cells = cells.cropped(area);

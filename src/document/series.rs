@@ -20,7 +20,7 @@ pub struct Series(Arc<Mutex<Vec<DataPoint>>>);
 
 impl Series {
     /// Past this many readings every other one is dropped, so that a long run takes no more memory.
-    const MOST: usize = 1 << 15;
+    const MOST_READINGS: usize = 1 << 15;
 
     fn readings(&self) -> MutexGuard<'_, Vec<DataPoint>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
@@ -37,10 +37,10 @@ impl Series {
         readings.truncate(kept);
     }
 
-    /// Adds a reading, in place of any other of that generation. The cells that are `counted` are no mere marks.
+    /// Adds a reading, in place of any other of that generation. `counted` leaves out the cells that are only marks.
     pub(super) fn record(&self, setting: &Setting, counted: &BigUint, differing: BigUint) {
         let mut readings = self.readings();
-        if readings.len() >= Self::MOST {
+        if readings.len() >= Self::MOST_READINGS {
             *readings = readings.drain(..).step_by(2).collect();
         }
         let reading =

@@ -10,7 +10,10 @@ use glidefield_model::{Bounds, Point, Setting};
 use glidefield_render::Picture;
 use num_bigint::BigUint;
 
-use super::{Doubt, Forecast, Series, Speed, StepSize, file_name};
+use crate::file::{Doubt, file_name};
+use crate::forecast::Forecast;
+use crate::pace::{Speed, StepSize};
+use crate::series::Series;
 
 /// What a pattern's file said of it.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +103,7 @@ pub struct BoardCounts {
     pub population: Option<BigUint>,
     /// The cells that differ from the background, which are always finitely many.
     pub differing: BigUint,
-    /// The smallest rectangle that holds those, or `None` if there are none.
+    /// The smallest rectangle that holds the differing cells, or `None` if there are none.
     pub bounds: Option<Bounds>,
     /// The tracked cell and its count, if one is tracked.
     pub tracking: Option<Tracking>,
@@ -143,7 +146,7 @@ pub enum Activity {
     Opening,
     /// Making the next board, for which all later commands wait.
     Filling,
-    /// Making a large edit on a copy of the board. They wait for that too.
+    /// Making a large edit on a copy of the board. All later commands wait for it.
     Editing,
     /// Working out a [`Forecast`]. It is never shown as progress.
     Foreseeing,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glidefield_model::Cells;
 
-use super::DocumentError;
+use crate::error::DocumentError;
 
 type Function = dyn Fn(&Cells) -> Result<Cells, DocumentError> + Send + Sync;
 

@@ -1,4 +1,5 @@
-//! A board for Python.
+//! The native board that `glidefield.Board` wraps. Its methods convert arguments, release the GIL for slow work, and
+//! turn errors into exceptions.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -23,8 +24,26 @@ use super::{files_with, interruptibly, is_undisturbed};
 
 /// x, y, width and height.
 type Area = (Int, Int, Int, Int);
-/// The rule, the board, the border, the folders of rules, the engine, the memory and the threads.
-type Choices = (Option<String>, Option<String>, Option<String>, Vec<PathBuf>, String, Option<u64>, Option<usize>);
+
+/// The options of a new board. Python passes them as a tuple, in the order of these fields.
+struct Choices {
+    rule: Option<String>,
+    board: Option<String>,
+    border: Option<String>,
+    folders: Vec<PathBuf>,
+    engine: String,
+    memory: Option<u64>,
+    threads: Option<usize>,
+}
+
+impl FromPyObject<'_, '_> for Choices {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let (rule, board, border, folders, engine, memory, threads) = object.extract()?;
+        Ok(Self { rule, board, border, folders, engine, memory, threads })
+    }
+}
 
 fn area_of(Bounds { x, y, width, height }: Bounds) -> Area {
     (Int(x), Int(y), width.into(), height.into())
@@ -32,7 +51,7 @@ fn area_of(Bounds { x, y, width, height }: Bounds) -> Area {
 
 #[pyclass(name = "Board", module = "glidefield._native")]
 pub(super) struct PyBoard {
-    /// Python wants it `Sync`. It is never locked, since every method borrows the whole object.
+    /// PyO3 needs the class to be `Sync`. The mutex is never locked, since every method borrows the whole object.
     board: Mutex<engine::Board>,
     options: Options,
     files: Files,
@@ -53,7 +72,7 @@ impl PyBoard {
         Ok(Self { board, options, files, warnings })
     }
 
-    /// Does `work` without the GIL, and then gives its notices.
+    /// Does `work` without the GIL, and then issues its notices as warnings.
     fn detach<T: Send>(&mut self, py: Python<'_>, work: impl FnOnce(&mut Self) -> PyResult<T> + Send) -> PyResult<T> {
         self.warnings.clone().detach(py, || work(self))
     }
@@ -63,9 +82,9 @@ impl PyBoard {
     }
 
     /// The board of what `load` reads, if anything, under these `choices`.
-    fn of(
+    fn build(
         py: Python<'_>,
-        (rule, board, border, folders, engine, memory, threads): Choices,
+        Choices { rule, board, border, folders, engine, memory, threads }: Choices,
         load: impl FnOnce(&Files) -> Option<Result<Loaded, ReadError>> + Send,
         fill: impl FnOnce(&mut Pattern) -> PyResult<()> + Send,
     ) -> PyResult<Self> {
@@ -76,8 +95,8 @@ impl PyBoard {
             let loaded = load(&files.clone().choosing(rule.as_deref())).transpose().raise()?;
             let wanted = BoardOptions {
                 rule: rule.filter(|_| loaded.is_none()).map(|text| files.find_rule(&text)).transpose().raise()?,
-                board: board.map(|it| it.parse()).transpose().raise()?,
-                border: border.map(|it| it.parse()).transpose().raise()?,
+                board: board.map(|text| text.parse()).transpose().raise()?,
+                border: border.map(|text| text.parse()).transpose().raise()?,
                 ..BoardOptions::default()
             };
             let mut pattern = wanted.start(loaded, files.notices()).raise()?.pattern;
@@ -99,16 +118,18 @@ impl PyBoard {
         origin: Option<(i64, i64)>,
         choices: Choices,
     ) -> PyResult<Self> {
-        Self::of(
+        Self::build(
             py,
             choices,
             |_| None,
             |pattern| {
-                let (size, corner) = (pattern.setting.topology.size(), pattern.setting.topology.extent().min);
+                let (board_width, board_height) = pattern.setting.topology.size();
+                let corner = pattern.setting.topology.extent().min;
                 let centred = |side: Option<u32>, edge: i64, length: usize| {
                     side.map_or(0, |side| edge + (i64::from(side) - length as i64) / 2)
                 };
-                let (x, y) = origin.unwrap_or((centred(size.0, corner.x, width), centred(size.1, corner.y, height)));
+                let (x, y) =
+                    origin.unwrap_or((centred(board_width, corner.x, width), centred(board_height, corner.y, height)));
                 Rect::sized(Point::new(x, y), width.max(1) as u64, height.max(1) as u64)
                     .ok_or_else(|| PyValueError::new_err("the array would pass the 64-bit coordinates"))?;
                 pattern.body = unpack(planes, width, height)?.into_translated(Point::new(x, y)).into();
@@ -119,12 +140,12 @@ impl PyBoard {
 
     #[staticmethod]
     fn from_file(py: Python<'_>, path: PathBuf, choices: Choices) -> PyResult<Self> {
-        Self::of(py, choices, |files| Some(files.read_path(&path, None)), |_| Ok(()))
+        Self::build(py, choices, |files| Some(files.read_path(&path, None)), |_| Ok(()))
     }
 
     #[staticmethod]
     fn from_text(py: Python<'_>, text: &str, choices: Choices) -> PyResult<Self> {
-        Self::of(py, choices, |files| Some(files.read_bytes(text.as_bytes(), "the text")), |_| Ok(()))
+        Self::build(py, choices, |files| Some(files.read_bytes(text.as_bytes(), "the text")), |_| Ok(()))
     }
 
     fn copy(&mut self, py: Python<'_>) -> PyResult<Self> {
@@ -154,7 +175,8 @@ impl PyBoard {
     }
 
     fn advance(&mut self, py: Python<'_>, generations: Int) -> PyResult<()> {
-        let (generations, mut raised) = (generations.count()?, None);
+        let generations = generations.count()?;
+        let mut raised = None;
         self.detach(py, |board| {
             engine::advance_while(board.engine(), generations, &mut || is_undisturbed(&mut raised)).raise()
         })?;
@@ -210,7 +232,8 @@ impl PyBoard {
             let Some(grid) = grid.filter(|grid| *grid != board.engine().setting().topology) else {
                 return board.board().set_rule(rule).raise();
             };
-            let moved = board.pattern()?.under(rule).map_err(BoardError::from).and_then(|it| move_to(&it, grid));
+            let moved =
+                board.pattern()?.under(rule).map_err(BoardError::from).and_then(|pattern| move_to(&pattern, grid));
             board.board().replace(&moved.raise()?).raise()
         })
     }
@@ -239,7 +262,7 @@ impl PyBoard {
         })
     }
 
-    /// Replaces them.
+    /// Replaces the cells of a rectangle by those of `planes`.
     fn write(
         &mut self,
         py: Python<'_>,
@@ -248,7 +271,8 @@ impl PyBoard {
         width: usize,
         height: usize,
     ) -> PyResult<()> {
-        let area = Bounds { x: corner.0.0, y: corner.1.0, width: width.into(), height: height.into() };
+        let (Int(x), Int(y)) = corner;
+        let area = Bounds { x, y, width: width.into(), height: height.into() };
         self.detach(py, |board| match board.board().overwrite(area, unpack(planes, width, height)?) {
             Err(EngineError::OffBoard) => Err(PyIndexError::new_err("those cells are not all on the board")),
             written => written.raise(),
@@ -282,8 +306,8 @@ impl PyBoard {
 
     /// A PNG of an area, of about `side` pixels at most along its longer side.
     fn picture<'py>(&mut self, py: Python<'py>, area: Area, side: u32) -> PyResult<Bound<'py, PyBytes>> {
-        let (x, y, width, height) = area;
-        let area = Bounds { x: x.0, y: y.0, width: width.count()?, height: height.count()? };
+        let (Int(x), Int(y), width, height) = area;
+        let area = Bounds { x, y, width: width.count()?, height: height.count()? };
         Ok(PyBytes::new(py, &self.detach(py, |board| picture(board.engine(), &area, side.clamp(16, 4096)))?))
     }
 }

@@ -12,27 +12,32 @@ use pyo3::prelude::*;
 
 use super::warnings::Warnings;
 
+/// Turns the error of a Rust result into the fitting Python exception.
 pub(super) trait Raise<T> {
     fn raise(self) -> PyResult<T>;
 }
 
 fn exception(error: &dyn Any, text: String) -> PyErr {
-    let of_file = error.downcast_ref::<ReadError>().and_then(|error| match &error.cause {
+    let read_failure = error.downcast_ref::<ReadError>().and_then(|error| match &error.cause {
         Cause::Io(cause) => Some(cause),
         _ => None,
     });
-    let of_saving = error.downcast_ref().and_then(|error| match error {
+    let write_failure = error.downcast_ref().and_then(|error| match error {
         WriteError::Io(cause) | WriteError::File { error: cause, .. } => Some(cause),
         _ => None,
     });
-    if let Some(cause) = of_file.or(of_saving) {
+    if let Some(cause) = read_failure.or(write_failure) {
         return io::Error::new(cause.kind(), text).into();
     }
-    match (error.downcast_ref(), error.downcast_ref()) {
-        (_, Some(SearchError::Engine(error))) => exception(error, text),
-        (Some(EngineError::Memory { .. } | EngineError::TooLarge(_)), _) => PyMemoryError::new_err(text),
-        (Some(EngineError::Device(_)), _) => PyRuntimeError::new_err(text),
-        _ if error.is::<TooLarge>() => PyMemoryError::new_err(text),
+    if let Some(SearchError::Engine(error)) = error.downcast_ref() {
+        return exception(error, text);
+    }
+    if error.is::<TooLarge>() {
+        return PyMemoryError::new_err(text);
+    }
+    match error.downcast_ref() {
+        Some(EngineError::Memory { .. } | EngineError::TooLarge(_)) => PyMemoryError::new_err(text),
+        Some(EngineError::Device(_)) => PyRuntimeError::new_err(text),
         _ => PyValueError::new_err(text),
     }
 }
@@ -43,6 +48,7 @@ impl<T, E: std::error::Error + 'static> Raise<T> for Result<T, E> {
     }
 }
 
+/// The engine's options, from the arguments that Python gave.
 pub(super) fn options(
     engine: &str,
     memory: Option<u64>,

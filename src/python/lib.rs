@@ -1,4 +1,6 @@
-//! The native module of the Python package. `python/glidefield` gives it its face, and has its type stubs.
+//! The native module of the Python package. `python/glidefield` wraps it in the public API, and has its type stubs.
+//!
+//! Slow work is done without the global interpreter lock (GIL), so that other Python threads can run meanwhile.
 
 mod board;
 mod errors;
@@ -8,6 +10,7 @@ mod planes;
 mod warnings;
 
 use std::path::PathBuf;
+use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -22,7 +25,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use warnings::Warnings;
 
-/// Whether no signal has raised an exception, which is otherwise left in `raised`.
+/// How often work that runs on another thread is checked for Ctrl-C.
+const SIGNAL_POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Runs Python's signal handlers, and returns `false` if one raised an exception, which is then left in `raised`.
 fn is_undisturbed(raised: &mut Option<PyErr>) -> bool {
     *raised = Python::attach(|py| py.check_signals()).err();
     raised.is_none()
@@ -34,15 +40,17 @@ fn interruptibly<T: Send>(
     warnings: &Warnings,
     work: impl FnOnce(&Cancel) -> PyResult<T> + Send,
 ) -> PyResult<T> {
-    let (cancel, mut raised) = (&Cancel::default(), None);
+    let cancel = &Cancel::default();
+    let mut raised = None;
     let outcome = warnings.detach(py, || {
         std::thread::scope(|scope| {
             let (alive, ended) = std::sync::mpsc::channel::<()>();
-            let worker = scope.spawn(move || (work(cancel), drop(alive)).0);
-            while ended
-                .recv_timeout(Duration::from_millis(50))
-                .is_err_and(|why| why == std::sync::mpsc::RecvTimeoutError::Timeout)
-            {
+            let worker = scope.spawn(move || {
+                let outcome = work(cancel);
+                drop(alive);
+                outcome
+            });
+            while ended.recv_timeout(SIGNAL_POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 if !cancel.is_cancelled() && !is_undisturbed(&mut raised) {
                     cancel.cancel();
                 }
@@ -56,8 +64,13 @@ fn interruptibly<T: Send>(
 /// What the `golly` module talks to, where no program has started it.
 #[pyclass(name = "Host", module = "glidefield._native")]
 struct ScriptHost {
-    script: Mutex<(Session, Answerer)>,
+    script: Mutex<ScriptState>,
     warnings: Warnings,
+}
+
+struct ScriptState {
+    session: Session,
+    answerer: Answerer,
 }
 
 #[pymethods]
@@ -67,16 +80,17 @@ impl ScriptHost {
         let warnings = Warnings::default();
         let options = Options { notices: warnings.sink(), ..Options::default() };
         let session = Session::on(Pattern::default(), None, files_with(&[], &warnings), options);
-        Self { script: Mutex::new((session, Answerer::default())), warnings }
+        Self { script: Mutex::new(ScriptState { session, answerer: Answerer::default() }), warnings }
     }
 
     /// Carries out some requests, and returns any reply.
     fn exchange<'py>(&mut self, py: Python<'py>, mut requests: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-        let ((session, answerer), mut raised) = (self.script.get_mut().unwrap_or_else(PoisonError::into_inner), None);
+        let ScriptState { session, answerer } = self.script.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let mut raised = None;
         let mut reply = Vec::new();
         self.warnings.detach(py, || {
-            let goes_on = &mut || is_undisturbed(&mut raised);
-            while answerer.answer(&mut requests, &mut reply, |request| session.serve(request, goes_on))? {}
+            let keep_going = &mut || is_undisturbed(&mut raised);
+            while answerer.answer(&mut requests, &mut reply, |request| session.serve(request, keep_going))? {}
             Ok(())
         })?;
         raised.map_or_else(|| Ok(PyBytes::new(py, &reply)), Err)
@@ -99,8 +113,8 @@ fn search(
     let options = options(engine, None, threads, &warnings)?;
     let search = Search { rule, seed, symmetry: symmetry.parse().map_err(PyValueError::new_err)?, soups };
     interruptibly(py, &warnings, |cancel| {
-        let (mut searcher, mut results) =
-            (Searcher::new(&search, &options).raise()?, Results::new(search, Shard::WHOLE));
+        let mut searcher = Searcher::new(&search, &options).raise()?;
+        let mut results = Results::new(search, Shard::WHOLE);
         while results.remaining() > 0 && !cancel.is_cancelled() {
             searcher.round(&mut results, cancel).raise()?;
         }

@@ -7,12 +7,19 @@ use pyo3::PyResult;
 
 use super::errors::Raise;
 
+/// The most pixels that a cell is wide.
+const LARGEST_SCALE: usize = 16;
+/// Cells of at least so many pixels have grid lines between them.
+const GRID_LINE_SCALE: usize = 5;
+/// How bright a pixel is that holds one live cell among many, out of 255.
+const FAINTEST: u8 = 140;
+
+/// A PNG of `area`, of about `side` pixels at most along its longer side.
 pub(super) fn picture(engine: &mut dyn Engine, area: &Bounds, side: u32) -> PyResult<Vec<u8>> {
-    /// The most pixels that a cell is wide, and how bright a pixel is that holds one cell among many.
-    const LARGEST: usize = 16;
-    const FAINTEST: u8 = 140;
+    // Each sample covers 2^shift cells a side.
     let shift = (((&area.width).max(&area.height).max(&1u8.into()) - 1u8) / side).bits() as u32;
-    let (origin, last) = (BigPoint { x: &area.x >> shift, y: &area.y >> shift }, area.last());
+    let origin = BigPoint { x: &area.x >> shift, y: &area.y >> shift };
+    let last = area.last();
     let pixels = |last: BigInt, first: &BigInt| u32::try_from((last >> shift) - first + 1).unwrap_or(1).max(1);
     let view = View { width: pixels(last.x, &origin.x), height: pixels(last.y, &origin.y), origin, shift };
     // A GPU's samples stay on the GPU.
@@ -27,26 +34,39 @@ pub(super) fn picture(engine: &mut dyn Engine, area: &Bounds, side: u32) -> PyRe
     } else {
         engine
     };
-    let (inks, sample) = (engine.setting().rule.colours(), engine.sample(&view).raise()?);
-    let colour = |at: usize| {
-        let (share, ink) = match &sample {
-            Sample::Colours(bytes) if shift == 0 => (bytes[4 * at], inks[usize::from(bytes[4 * at + 1])]),
+    let palette = engine.setting().rule.colours();
+    let sample = engine.sample(&view).raise()?;
+    let sample_colour = |at: usize| {
+        let (coverage, colour) = match &sample {
+            Sample::Colours(bytes) if shift == 0 => (bytes[4 * at], palette[usize::from(bytes[4 * at + 1])]),
             Sample::Colours(bytes) => (bytes[4 * at], [1, 2, 3].map(|channel| bytes[4 * at + channel])),
-            Sample::Bytes(shares) => (shares[at], inks[1]),
+            Sample::Bytes(coverages) => (coverages[at], palette[1]),
             Sample::Texture(_) => unreachable!("this board is on the CPU"),
         };
-        let share = u16::from(if share == 0 { 0 } else { share.saturating_add(FAINTEST) });
-        [0, 1, 2].map(|at| ((u16::from(inks[0][at]) * (255 - share) + u16::from(ink[at]) * share) / 255) as u8)
+        let coverage = u16::from(if coverage == 0 { 0 } else { coverage.saturating_add(FAINTEST) });
+        [0, 1, 2]
+            .map(|at| ((u16::from(palette[0][at]) * (255 - coverage) + u16::from(colour[at]) * coverage) / 255) as u8)
     };
-    let (width, height) = (view.width as usize, view.height as usize);
-    let scale = (side as usize / width.max(height)).clamp(1, LARGEST);
+    let width = view.width as usize;
+    let height = view.height as usize;
+    let scale = (side as usize / width.max(height)).clamp(1, LARGEST_SCALE);
     let pixel = |at: usize| {
-        let (x, y) = (at % (width * scale), at / (width * scale));
-        if scale >= 5 && (x % scale == 0 || y % scale == 0) { inks[0] } else { colour(y / scale * width + x / scale) }
+        let x = at % (width * scale);
+        let y = at / (width * scale);
+        if scale >= GRID_LINE_SCALE && (x.is_multiple_of(scale) || y.is_multiple_of(scale)) {
+            palette[0]
+        } else {
+            sample_colour(y / scale * width + x / scale)
+        }
     };
-    let (pixels, mut file): (Vec<u8>, _) = ((0..width * height * scale * scale).flat_map(pixel).collect(), Vec::new());
-    let mut encoder = png::Encoder::new(&mut file, (width * scale) as u32, (height * scale) as u32);
+    let pixels: Vec<u8> = (0..width * height * scale * scale).flat_map(pixel).collect();
+    encode_png(&pixels, width * scale, height * scale)
+}
+
+fn encode_png(pixels: &[u8], width: usize, height: usize) -> PyResult<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
     encoder.set_color(png::ColorType::Rgb);
-    encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels)).raise()?;
+    encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels)).raise()?;
     Ok(file)
 }

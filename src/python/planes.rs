@@ -7,7 +7,8 @@ use pyo3::exceptions::PyValueError;
 /// The cells of `planes`: for each bit of a state, `height` rows of `width` bits, each row padded to a whole byte.
 /// There may be no planes at all.
 pub(super) fn unpack(planes: &[u8], width: usize, height: usize) -> PyResult<Cells> {
-    let (pitch, mut cells) = (width.div_ceil(8), Cells::new());
+    let pitch = width.div_ceil(8);
+    let mut cells = Cells::new();
     let size = pitch.saturating_mul(height);
     let Some(whole) = Rect::sized(Point::default(), width as u64, height as u64) else { return Ok(cells) };
     if planes.is_empty() {
@@ -31,12 +32,13 @@ pub(super) fn unpack(planes: &[u8], width: usize, height: usize) -> PyResult<Cel
     Ok(cells)
 }
 
-/// The opposite, into `planes` that are all zero, for `cells` that lie within them.
+/// The inverse of [`unpack`]. The `planes` must be all zero, and the `cells` must lie within them.
 pub(super) fn pack(cells: &Cells, planes: &mut [u8], width: usize, height: usize) {
     let pitch = width.div_ceil(8);
     for (bit, plane) in planes.chunks_mut(pitch * height).enumerate() {
         for (pos, _) in cells.blocks() {
-            let (left, top) = (pos.x as usize * 8, pos.y as usize * BLOCK);
+            let left = pos.x as usize * 8;
+            let top = pos.y as usize * BLOCK;
             for (word, row) in cells.plane(pos, bit).into_iter().zip(plane[top * pitch..].chunks_mut(pitch)) {
                 match row[left..].first_chunk_mut() {
                     Some(bytes) => *bytes = word.to_le_bytes(),

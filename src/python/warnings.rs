@@ -7,7 +7,7 @@ use glidefield_process::notices::Notices;
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 
-/// The notices that have not been given yet. They arise on any thread and without the GIL, so they wait here until the
+/// The notices that have not been issued yet. They arise on any thread and without the GIL, so they wait here until the
 /// call returns to Python. Clones share them.
 #[derive(Clone, Default)]
 pub(super) struct Warnings(Arc<Mutex<Vec<String>>>);
@@ -18,8 +18,8 @@ impl Warnings {
         Notices::to(move |notice| waiting.lock().unwrap_or_else(PoisonError::into_inner).push(notice.to_owned()))
     }
 
-    /// Gives each as a `UserWarning`. That fails if the program has turned warnings into errors.
-    pub(crate) fn give(&self, py: Python<'_>) -> PyResult<()> {
+    /// Issues each waiting notice as a `UserWarning`. That fails if the program has turned warnings into errors.
+    pub(crate) fn issue(&self, py: Python<'_>) -> PyResult<()> {
         let notices = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         for notice in notices {
             PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(notice.replace('\0', " "))?, 2)?;
@@ -27,10 +27,10 @@ impl Warnings {
         Ok(())
     }
 
-    /// Does `work` without the GIL, and then gives the notices, whether it failed or not.
+    /// Does `work` without the GIL, and then issues the notices, whether it failed or not.
     pub(crate) fn detach<T: Send>(&self, py: Python<'_>, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
         let outcome = py.detach(work);
-        self.give(py)?;
+        self.issue(py)?;
         outcome
     }
 }

@@ -1,4 +1,7 @@
-//! Golly's cell lists: x and y in turn, or if the length is odd, x, y and a state, perhaps with a 0 to make it so.
+//! Golly's cell lists, which are flat lists of integers.
+//!
+//! A list of even length holds an x and a y for each cell. A list of odd length holds an x, a y and a state for each,
+//! and ends in an extra 0 if its length would otherwise be even.
 
 use glidefield_model::{Cells, Point};
 use glidefield_process::machine;
@@ -22,7 +25,10 @@ pub(super) fn state(state: i64, states: usize) -> Result<u8, ScriptError> {
 /// The cells of `list`, under a rule of so many `states`.
 pub(super) fn to_cells(list: &[i64], states: usize) -> Result<Cells, ScriptError> {
     let mut cells = Cells::new();
-    read(list).try_for_each(|(cell, own)| state(own, states).map(|own| cells.set_states(cell, 1, own))).map(|()| cells)
+    for (cell, listed_state) in read(list) {
+        cells.set_states(cell, 1, state(listed_state, states)?);
+    }
+    Ok(cells)
 }
 
 /// The list of `cells` moved `by` so much, in reading order, and `with_states` or without.
@@ -33,17 +39,27 @@ pub(super) fn of(cells: &Cells, by: Point, with_states: bool) -> Result<Vec<i64>
     let mut list = Vec::new();
     for cell in cells.sorted() {
         list.extend([cell.x.wrapping_add(by.x), cell.y.wrapping_add(by.y)]);
-        list.extend(with_states.then(|| i64::from(cells.state(cell))));
+        if with_states {
+            list.push(i64::from(cells.state(cell)));
+        }
     }
-    list.extend((with_states && !list.is_empty() && list.len() % 2 == 0).then_some(0));
+    if with_states && !list.is_empty() && list.len() % 2 == 0 {
+        list.push(0);
+    }
     Ok(list)
 }
 
 /// Golly's hash of `cells`.
 pub(super) fn hash(cells: &Cells, with_states: bool) -> Result<i32, ScriptError> {
-    let mix = |hash: i32, number: i64| hash.wrapping_mul(1_000_003) ^ number as i32;
-    Ok(read(&of(cells, Point::default(), with_states)?).fold(31_415_962, |hash, (cell, state)| {
-        let hash = mix(mix(hash, cell.y), cell.x);
-        if with_states { mix(hash, state) } else { hash }
-    }))
+    const SEED: i32 = 31_415_962;
+    const MULTIPLIER: i32 = 1_000_003;
+    let mix = |hash: i32, number: i64| hash.wrapping_mul(MULTIPLIER) ^ number as i32;
+    let mut hash = SEED;
+    for (cell, state) in read(&of(cells, Point::default(), with_states)?) {
+        hash = mix(mix(hash, cell.y), cell.x);
+        if with_states {
+            hash = mix(hash, state);
+        }
+    }
+    Ok(hash)
 }

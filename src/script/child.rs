@@ -1,4 +1,7 @@
 //! A script in the user's own Python, as a child process. The program itself links no Python.
+//!
+//! The `golly` package is written to a temporary folder, and Python is started on its runner with the address of a
+//! socket. The messages of `wire.rs` then pass over that socket, which leaves the standard streams to the script.
 
 use std::ffi::OsString;
 use std::io::{self, BufReader, BufWriter, Read};
@@ -13,13 +16,15 @@ use tempfile::TempDir;
 
 use super::{Answerer, ScriptError, ScriptReply, ScriptRequest};
 
-const START: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._runner import main; main()";
+/// Python code that puts the temporary folder on the path, and starts the runner from it.
+const BOOTSTRAP: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._runner import main; main()";
 
 #[cfg(unix)]
 type Stream = std::os::unix::net::UnixStream;
 #[cfg(not(unix))]
 type Stream = std::net::TcpStream;
 
+/// How long the script may be silent before an `idle` request is made up for the host.
 const IDLE: Duration = Duration::from_millis(30);
 
 /// Waits until `stream` has something to read or has been closed, and returns whether that came within [`IDLE`].
@@ -41,7 +46,7 @@ fn python_program() -> OsString {
     std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into())
 }
 
-/// Dropping it ends the process.
+/// A running script. Dropping it ends the process.
 pub struct Child {
     process: Arc<Mutex<std::process::Child>>,
     stream: Stream,
@@ -66,15 +71,15 @@ fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
     Ok((unsafe { python.pre_exec(prepare) }.spawn()?, ours))
 }
 
-/// Starts `python`, and tells it a local port and the word by which it is known there.
+/// Starts `python`, and tells it a local port and the token with which it must identify itself there.
 #[cfg(not(unix))]
 fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
     use std::hash::{BuildHasher, RandomState};
 
     let listener = std::net::TcpListener::bind(("127.0.0.1", 0))?;
-    let word = format!("{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
+    let token = format!("{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
     listener.set_nonblocking(true)?;
-    let mut process = python.arg(format!("{}:{word}", listener.local_addr()?.port())).spawn()?;
+    let mut process = python.arg(format!("{}:{token}", listener.local_addr()?.port())).spawn()?;
     while process.try_wait()?.is_none() {
         let Ok((mut stream, _)) = listener.accept() else {
             std::thread::sleep(Duration::from_millis(5));
@@ -82,7 +87,7 @@ fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
         };
         let mut given = [0; 32];
         stream.set_nonblocking(false).and(stream.set_read_timeout(Some(Duration::from_secs(5))))?;
-        if stream.read_exact(&mut given).is_ok() && given == word.as_bytes() {
+        if stream.read_exact(&mut given).is_ok() && given == token.as_bytes() {
             stream.set_read_timeout(None).and(stream.set_nodelay(true))?;
             return Ok((process, stream));
         }
@@ -103,17 +108,19 @@ impl Child {
         }
         let program = python_program();
         let mut python = Command::new(&program);
-        python.args(["-c", START]).arg(folder.path()).arg(std::path::absolute(script)?).args(options);
+        python.args(["-c", BOOTSTRAP]).arg(folder.path()).arg(std::path::absolute(script)?).args(options);
         let (process, stream) = connect(python).map_err(|cause| {
             ScriptError::new(format!(
-                "scripts need Python 3.9 or later, and {} would not start ({cause}); install it, or set GLIDEFIELD_PYTHON",
+                "scripts need Python 3.9 or later, and {} would not start ({cause}); install it, \
+                 or set GLIDEFIELD_PYTHON",
                 program.display()
             ))
         })?;
         Ok(Self { process: Arc::new(Mutex::new(process)), stream, _folder: folder })
     }
 
-    /// A way to raise `KeyboardInterrupt` in the script, from any thread. On Windows only the console's own Ctrl-C does.
+    /// A way to raise `KeyboardInterrupt` in the script, from any thread. On Windows it does nothing, and only the
+    /// console's own Ctrl-C interrupts.
     pub fn interrupter(&self) -> impl Fn() + Send + Sync + 'static + use<> {
         let process = Arc::clone(&self.process);
         move || {
@@ -133,7 +140,8 @@ impl Child {
 
     /// A way to end the script at once, from any thread.
     pub fn killer(&self) -> io::Result<impl Fn() + Clone + Send + Sync + 'static + use<>> {
-        let (process, stream) = (Arc::clone(&self.process), Arc::new(self.stream.try_clone()?));
+        let process = Arc::clone(&self.process);
+        let stream = Arc::new(self.stream.try_clone()?);
         Ok(move || {
             // Either fails only if the script has ended already.
             drop(process.lock().unwrap_or_else(PoisonError::into_inner).kill());
@@ -143,13 +151,16 @@ impl Child {
 
     /// Answers the script's requests until it ends. When none has come for a while, one called `idle` is made up.
     ///
-    /// Returns whether it succeeded, or if it went without saying that it had ended, how it did.
+    /// The inner result is `Ok` with whether the script succeeded, if it said that it was leaving. If it vanished
+    /// without saying so, it is `Err` with the exit status.
     pub fn serve(
         &self,
         mut serve: impl FnMut(&ScriptRequest<'_>) -> Result<ScriptReply, ScriptError>,
     ) -> io::Result<Result<bool, ExitStatus>> {
-        let (mut input, mut output) = (BufReader::with_capacity(1 << 16, &self.stream), BufWriter::new(&self.stream));
-        let (mut answerer, mut has_left) = (Answerer::default(), false);
+        let mut input = BufReader::with_capacity(1 << 16, &self.stream);
+        let mut output = BufWriter::new(&self.stream);
+        let mut answerer = Answerer::default();
+        let mut has_left = false;
         while !has_left {
             if input.buffer().is_empty() && !becomes_readable(&self.stream)? {
                 if let Err(ScriptError::Failed(why)) = serve(&ScriptRequest { name: "idle", numbers: &[], text: "" }) {
@@ -165,7 +176,7 @@ impl Child {
             match step {
                 Ok(true) => {}
                 Ok(false) => break,
-                // The exit status says why it went in the middle of a message.
+                // The exit status says why the script ended in the middle of a message.
                 Err(error) if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => break,
                 Err(error) => return Err(error),
             }

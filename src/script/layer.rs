@@ -33,7 +33,7 @@ type Fetch = Box<dyn FnOnce() -> Result<Pattern, ScriptError> + Send>;
 
 /// A board with its name, selection and view: what Golly calls a layer.
 pub struct ScriptLayer {
-    /// Whoever shows it may number it.
+    /// A number by which the host that shows the layer can recognise it.
     pub id: Option<u64>,
     /// What `getname` returns. Opening or saving a file sets it to that file's name.
     pub name: String,
@@ -51,8 +51,9 @@ pub struct ScriptLayer {
     pub is_replaced: bool,
     fetch: Option<Fetch>,
     board: Option<Board>,
-    /// The first generation, and the board as it was when it last left that.
-    first: BigUint,
+    /// The generation to which `reset` returns.
+    first_generation: BigUint,
+    /// The board as it was when it last ran on from `first_generation`.
     start: Option<Pattern>,
     /// Whether it began with cells or past generation 0, or has been run with cells.
     has_had_cells: bool,
@@ -77,17 +78,19 @@ impl ScriptLayer {
             is_replaced: false,
             fetch: Some(Box::new(fetch)),
             board: None,
-            first: BigUint::ZERO,
+            first_generation: BigUint::ZERO,
             start: None,
             has_had_cells: false,
             options: options.clone(),
         }
     }
 
+    /// The board, which is fetched on first use.
     pub(super) fn board(&mut self) -> Result<&mut Board, ScriptError> {
         if let Some(fetch) = self.fetch.take() {
             self.begin(fetch()?)?;
-            (self.is_changed, self.is_replaced) = (false, false);
+            self.is_changed = false;
+            self.is_replaced = false;
         }
         self.board.as_mut().ok_or_else(|| ScriptError::new("this layer's board could not be had"))
     }
@@ -118,7 +121,7 @@ impl ScriptLayer {
         Ok(())
     }
 
-    fn put(&mut self, pattern: &Pattern) -> Result<(), ScriptError> {
+    fn replace_board(&mut self, pattern: &Pattern) -> Result<(), ScriptError> {
         self.board()?.replace(pattern)?;
         self.is_changed = true;
         Ok(())
@@ -129,7 +132,7 @@ impl ScriptLayer {
         self.board = Some(Board::open(&pattern, None, &self.options)?);
         self.fetch = None;
         self.has_had_cells = !pattern.is_blank();
-        self.first = pattern.setting.generation;
+        self.first_generation = pattern.setting.generation;
         self.start = None;
         self.is_changed = true;
         self.is_replaced = true;
@@ -152,29 +155,40 @@ impl ScriptLayer {
         Ok(self.engine()?.read(&(*area).into())?)
     }
 
-    /// Steps, for as long as `goes_on` agrees.
-    pub(super) fn run(&mut self, generations: BigUint, goes_on: &mut dyn FnMut() -> bool) -> Result<(), ScriptError> {
-        if self.setting()?.generation.clone() == self.first {
+    /// Steps, for as long as `keep_going` agrees.
+    pub(super) fn run(
+        &mut self,
+        generations: BigUint,
+        keep_going: &mut dyn FnMut() -> bool,
+    ) -> Result<(), ScriptError> {
+        if self.setting()?.generation.clone() == self.first_generation {
             let start = self.pattern()?;
             self.has_had_cells |= !start.is_blank();
             self.start = Some(start);
         }
         self.is_changed = true;
-        engine::advance_while(self.engine()?, generations, goes_on)?.then_some(()).ok_or(ScriptError::Interrupted)
+        if !engine::advance_while(self.engine()?, generations, keep_going)? {
+            return Err(ScriptError::Interrupted);
+        }
+        Ok(())
     }
 
     pub(super) fn reset(&mut self) -> Result<(), ScriptError> {
-        let has_left = self.setting()?.generation.clone() != self.first;
-        self.start.take().filter(|_| has_left).map_or(Ok(()), |start| self.put(&start))
+        let has_left = self.setting()?.generation.clone() != self.first_generation;
+        match self.start.take() {
+            Some(start) if has_left => self.replace_board(&start),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn set_generation(&mut self, generation: BigUint) -> Result<(), ScriptError> {
         let mut pattern = self.pattern()?;
-        if pattern.setting.generation == self.first || generation <= self.first {
-            (self.first, self.start) = (generation.clone(), None);
+        if pattern.setting.generation == self.first_generation || generation <= self.first_generation {
+            self.first_generation = generation.clone();
+            self.start = None;
         }
         pattern.setting.generation = generation;
-        self.put(&pattern)
+        self.replace_board(&pattern)
     }
 
     /// As in Golly, a state that the rule lacks becomes its highest, and cells beyond its grid are lost.
@@ -196,7 +210,8 @@ impl ScriptLayer {
             self.is_changed = true;
             return Ok(self.board()?.set_rule(new.rule)?);
         }
-        let (mut body, highest) = (self.engine()?.snapshot()?, (new.rule.states() - 1) as u8);
+        let mut body = self.engine()?.snapshot()?;
+        let highest = (new.rule.states() - 1) as u8;
         if body.highest_state() > highest {
             body = body.restated(|state| state.min(highest))?;
             self.note_dropped("the states that a change of rule has dropped");
@@ -205,7 +220,7 @@ impl ScriptLayer {
             body = body.cropped(&topology.extent())?;
             self.note_dropped("the cells that a change of grid has dropped");
         }
-        self.put(&Pattern::new(new, body))
+        self.replace_board(&Pattern::new(new, body))
     }
 
     /// Keeps the layer's file from being replaced, since it still has what has been `dropped`.
@@ -217,7 +232,9 @@ impl ScriptLayer {
 
     /// Puts the cells of a `list` on the board, in one of Golly's modes.
     pub(super) fn put_cells(&mut self, list: &[i64], mode: &str) -> Result<(), ScriptError> {
-        let (states, extent) = self.setting().map(|setting| (setting.rule.states(), setting.topology.extent()))?;
+        let setting = self.setting()?;
+        let states = setting.rule.states();
+        let extent = setting.topology.extent();
         let Some(area) = cell_list::read(list).map(|(cell, _)| Rect::spanning(cell, cell)).reduce(|a, b| a.union(&b))
         else {
             return Ok(());
@@ -225,11 +242,13 @@ impl ScriptLayer {
         if !extent.encloses(&area) {
             return Err(ScriptError::new("a cell is outside the bounded grid"));
         }
-        let (has_states, looks) = (list.len() % 2 == 1, matches!(mode, "xor" | "and"));
-        let mut set = if looks { self.board()?.cells(area)? } else { Cells::new() };
+        let has_states = list.len() % 2 == 1;
+        let reads_board = matches!(mode, "xor" | "and");
+        let mut set = if reads_board { self.board()?.cells(area)? } else { Cells::new() };
         let mut unset = Cells::new();
         for (cell, state) in cell_list::read(list) {
-            let (state, old) = (cell_list::state(state, states)?, if looks { set.state(cell) } else { 0 });
+            let state = cell_list::state(state, states)?;
+            let old = if reads_board { set.state(cell) } else { 0 };
             let new = match mode {
                 "or" if state == 0 => continue,
                 "not" if has_states => (states - 1) as u8 - state,
@@ -244,10 +263,12 @@ impl ScriptLayer {
                 unset.insert(cell);
             }
         }
-        let edits = [(unset, Paint::Unset), (set, Paint::Set)].into_iter().filter(|(cells, _)| !cells.is_empty());
-        edits
-            .map(|(cells, paint)| Edit::Paint { origin: Point::default().into(), cells, paint })
-            .try_for_each(|edit| self.edit(&edit))
+        for (cells, paint) in [(unset, Paint::Unset), (set, Paint::Set)] {
+            if !cells.is_empty() {
+                self.edit(&Edit::Paint { origin: Point::default().into(), cells, paint })?;
+            }
+        }
+        Ok(())
     }
 
     /// Replaces an area by a soup. As in Golly, it has every live state.
@@ -257,9 +278,9 @@ impl ScriptLayer {
             return self.edit(&Edit::Soup(soup));
         }
         let bytes = u64::try_from(soup.area.width().saturating_mul(soup.area.height())).unwrap_or(u64::MAX);
-        glidefield_process::machine::has_room(bytes.saturating_mul(4))
-            .then_some(())
-            .ok_or(glidefield_model::TooLarge)?;
+        if !glidefield_process::machine::has_room(bytes.saturating_mul(4)) {
+            return Err(glidefield_model::TooLarge.into());
+        }
         self.edit(&Edit::Clear(soup.area.into()))?;
         self.edit(&Edit::Paint { origin: Point::default().into(), cells: soup.in_states(states), paint: Paint::Set })
     }
@@ -267,7 +288,7 @@ impl ScriptLayer {
     /// Removes all that is outside `area`.
     pub(super) fn crop(&mut self, area: &Rect) -> Result<(), ScriptError> {
         let pattern = Pattern::new(self.setting()?.clone(), self.board()?.cells(*area)?);
-        self.put(&pattern)
+        self.replace_board(&pattern)
     }
 
     /// The cells of a `list` after some generations on a board like this one.
@@ -275,16 +296,19 @@ impl ScriptLayer {
         &mut self,
         list: &[i64],
         generations: BigUint,
-        goes_on: &mut dyn FnMut() -> bool,
+        keep_going: &mut dyn FnMut() -> bool,
     ) -> Result<Vec<i64>, ScriptError> {
         let setting = self.blank()?.setting;
         let states = setting.rule.states();
         let engine = &mut *engine::open(&Pattern::new(setting, cell_list::to_cells(list, states)?), &self.options)?;
-        engine::advance_while(engine, generations, goes_on)?.then_some(()).ok_or(ScriptError::Interrupted)?;
+        if !engine::advance_while(engine, generations, keep_going)? {
+            return Err(ScriptError::Interrupted);
+        }
         cell_list::of(&engine.snapshot()?.into_cells()?, Point::default(), states > 2)
     }
 }
 
+/// `setting`, with the background that Golly would assume for it.
 fn as_in_golly(setting: Setting) -> Setting {
     Setting { background: setting.topology.has_background() && golly_background(&setting), ..setting }
 }

@@ -1,11 +1,14 @@
 //! A script's layers, and what each request does with them.
+//!
+//! A session owns its boards, and there is always at least one. A request is chosen by its name, and acts on the
+//! current layer unless it gives an index.
 
 use std::path::{Path, PathBuf};
 
 use glidefield_engine::{Edit, Options};
 use glidefield_format::{self as format, Destination, Files, Format, Loaded, Placement};
 use glidefield_model::rule::RuleSpec;
-use glidefield_model::{BigPoint, Bounds, Pattern, Point, Rect, Soup};
+use glidefield_model::{BigPoint, Bounds, Cells, Pattern, Point, Rect, Soup};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
@@ -24,6 +27,7 @@ pub struct Session {
     options: Options,
 }
 
+/// The x, y, width and height of `area` in decimal, or an empty string for none.
 fn rect_list(area: Option<&Bounds>) -> String {
     area.map(|Bounds { x, y, width, height }| format!("{x} {y} {width} {height}")).unwrap_or_default()
 }
@@ -46,23 +50,26 @@ impl Session {
         &mut self.layers[self.current]
     }
 
-    /// Carries out a request. A long run ends early once `goes_on` says so.
+    /// Carries out a request. A long run ends early once `keep_going` returns `false`.
     pub fn serve(
         &mut self,
         request: &ScriptRequest<'_>,
-        goes_on: &mut dyn FnMut() -> bool,
+        keep_going: &mut dyn FnMut() -> bool,
     ) -> Result<ScriptReply, ScriptError> {
-        let (&ScriptRequest { numbers, text, .. }, layer) = (request, &mut self.layers[self.current]);
+        let &ScriptRequest { numbers, text, .. } = request;
+        let layer = &mut self.layers[self.current];
         match request.name {
             // Only a window has a use for the last four.
             "sync" | ScriptRequest::RESUME | "idle" | "update" | "cursor" | "option" => {}
             "putcells" => layer.put_cells(numbers, text)?,
-            "run" => layer.run(text.parse()?, goes_on)?,
+            "run" => layer.run(text.parse()?, keep_going)?,
             "setrule" => layer.set_rule(self.files.find_rule(text)?)?,
             "new" => {
                 let blank = layer.blank()?;
                 layer.begin(blank)?;
-                (layer.path, layer.selection, layer.colours) = Default::default();
+                layer.path = None;
+                layer.selection = None;
+                layer.colours = Vec::new();
                 if !text.is_empty() {
                     layer.name = text.into();
                 }
@@ -81,63 +88,65 @@ impl Session {
             "setoutlook" => {
                 let numbers = text.split(' ').map(str::parse).collect::<Result<Vec<BigInt>, _>>()?;
                 let [x, y, zoom, step] = numbers.try_into().map_err(|_| ScriptError::new("expected four numbers"))?;
-                (layer.outlook.centre, layer.outlook.step) = (BigPoint { x, y }, step.into_parts().1);
+                layer.outlook.centre = BigPoint { x, y };
+                layer.outlook.step = step.magnitude().clone();
                 layer.outlook.zoom = zoom.to_i64().unwrap_or_default();
             }
             "setcolors" => {
                 let colour =
                     |&[state, red, green, blue]: &[i64; 4]| (state as u8, [red as u8, green as u8, blue as u8]);
-                (layer.colours, layer.is_changed) = (numbers.as_chunks().0.iter().map(colour).collect(), true);
+                layer.colours = numbers.as_chunks().0.iter().map(colour).collect();
+                layer.is_changed = true;
             }
             "rulesin" => self.files = self.files.clone().beside(&Path::new(text).join("any.rule")),
             "open" | "save" | "store" | "load" | "read" | "readtext" | "writetext" => return self.serve_files(request),
             "addlayer" | "duplicate" | "dellayer" | "movelayer" | "setlayer" | "setname" | "getname" | "layers" => {
                 return self.serve_layers(request);
             }
-            _ => return self.answer(request, goes_on),
+            _ => return self.serve_query(request, keep_going),
         }
         Ok(ScriptReply::default())
     }
 
     /// The requests that change nothing.
-    fn answer(
+    fn serve_query(
         &mut self,
         request: &ScriptRequest<'_>,
-        goes_on: &mut dyn FnMut() -> bool,
+        keep_going: &mut dyn FnMut() -> bool,
     ) -> Result<ScriptReply, ScriptError> {
         let layer = self.layer();
         Ok(match request.name {
             "counts" => {
                 let engine = layer.engine()?;
-                let (population, bounds) = (engine.differing()?, engine.bounds()?);
+                let population = engine.differing()?;
+                let bounds = engine.bounds()?;
                 format!("{population} {} {}", engine.setting().generation, rect_list(bounds.as_ref())).into()
             }
             "grid" => {
                 let setting = layer.setting()?;
-                let (Rect { min, max }, (width, height)) = (setting.topology.extent(), setting.topology.size());
+                let Rect { min, max } = setting.topology.extent();
+                let (width, height) = setting.topology.size();
                 let [width, height] = [width, height].map(|side| side.map_or(0, i64::from));
                 vec![setting.rule.states() as i64, min.x, min.y, max.x, max.y, width, height].into()
             }
             "getrule" => RuleSpec::of(layer.setting()?).to_string().into(),
             "getcells" => {
-                let (area, states) = (request.rect()?, layer.setting()?.rule.states());
+                let area = request.rect()?;
+                let states = layer.setting()?.rule.states();
                 cell_list::of(&layer.read(&area)?, area.min, states > 2)?.into()
             }
-            "tile" => {
-                let (cells, mut bytes) = (layer.read(&request.rect()?)?, vec![0; (TILE * TILE) as usize]);
-                let within = cells.iter().filter(|cell| cell.x < TILE && cell.y < TILE);
-                within.for_each(|cell| bytes[(cell.y * TILE + cell.x) as usize] = cells.state(cell));
-                ScriptReply { numbers: Vec::new(), bytes }
-            }
+            "tile" => tile_reply(&layer.read(&request.rect()?)?),
             "hash" => {
-                vec![cell_list::hash(&layer.read(&request.rect()?)?, layer.setting()?.rule.states() > 2)?.into()].into()
+                let cells = layer.read(&request.rect()?)?;
+                let with_states = layer.setting()?.rule.states() > 2;
+                vec![i64::from(cell_list::hash(&cells, with_states)?)].into()
             }
             "shrink" => {
                 let area = request.rect()?;
                 rect_list(layer.read(&area)?.bounds().map(|tight| Bounds::placed(tight, &area.min.into())).as_ref())
                     .into()
             }
-            "evolve" => layer.evolve(request.numbers, request.text.parse()?, goes_on)?.into(),
+            "evolve" => layer.evolve(request.numbers, request.text.parse()?, keep_going)?.into(),
             "selection" => rect_list(layer.selection.as_ref()).into(),
             "outlook" => {
                 let super::Outlook { centre: BigPoint { x, y }, zoom, viewport: [width, height], step } =
@@ -147,7 +156,9 @@ impl Session {
             "getcolors" => {
                 let mut colours = layer.setting()?.rule.colours();
                 for &(state, colour) in &layer.colours {
-                    colours.get_mut(usize::from(state)).into_iter().for_each(|own| *own = colour);
+                    if let Some(slot) = colours.get_mut(usize::from(state)) {
+                        *slot = colour;
+                    }
                 }
                 colours.as_flattened().iter().map(|&channel| i64::from(channel)).collect::<Vec<_>>().into()
             }
@@ -163,7 +174,8 @@ impl Session {
     }
 
     fn serve_files(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
-        let (path, layer) = (Path::new(request.text), &mut self.layers[self.current]);
+        let path = Path::new(request.text);
+        let layer = &mut self.layers[self.current];
         match request.name {
             "save" => {
                 let (format, path) = request.text.split_once('\0').unwrap_or_default();
@@ -171,7 +183,8 @@ impl Session {
                 let (format, gzip) =
                     format.ok_or_else(|| ScriptError::new("the formats are rle, rle.gz, mc and mc.gz"))?;
                 self.files.save(&layer.pattern()?, &Destination::in_format(Path::new(path), format, gzip))?;
-                (layer.name, layer.path) = (name_of(Path::new(path)), Some(path.into()));
+                layer.name = name_of(Path::new(path));
+                layer.path = Some(path.into());
             }
             "store" => {
                 let setting = layer.blank()?.setting;
@@ -180,17 +193,19 @@ impl Session {
             }
             "open" => {
                 layer.begin(self.files.read_path(path, None)?.pattern)?;
-                (layer.name, layer.path, layer.selection, layer.colours) =
-                    (name_of(path), Some(path.into()), None, Vec::new());
+                layer.name = name_of(path);
+                layer.path = Some(path.into());
+                layer.selection = None;
+                layer.colours = Vec::new();
             }
-            "load" => return listed(self.files.read_path(path, None)?, false),
+            "load" => return cells_reply(self.files.read_path(path, None)?, false),
             "readtext" => return Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned().into()),
             "writetext" => {
                 let (path, text) = request.text.split_once('\0').unwrap_or_default();
                 glidefield_process::replace::write_atomically(Path::new(path), |out| out.write_all(text.as_bytes()))
                     .map_err(|error| format::WriteError::File { file: path.into(), error })?;
             }
-            _ => return listed(self.files.read_pasted(request.text)?, true),
+            _ => return cells_reply(self.files.read_pasted(request.text)?, true),
         }
         Ok(ScriptReply::default())
     }
@@ -202,7 +217,8 @@ impl Session {
                 .filter(|&index| index < self.layers.len())
                 .ok_or_else(|| ScriptError::new("there is no layer of that index"))
         };
-        let (first, second) = (index(0), index(1));
+        let first = index(0);
+        let second = index(1);
         match request.name {
             "setlayer" => self.current = first?,
             "setname" => self.layers[first?].name = request.text.into(),
@@ -218,12 +234,14 @@ impl Session {
                 self.current = self.current.saturating_sub(1);
             }
             "addlayer" | "duplicate" => {
-                let (old, is_copy) = (&mut self.layers[self.current], request.name == "duplicate");
+                let old = &mut self.layers[self.current];
+                let is_copy = request.name == "duplicate";
                 let pattern = if is_copy { old.pattern()? } else { old.blank()? };
                 let name = if is_copy { old.name.clone() } else { "untitled".into() };
                 let mut layer = ScriptLayer::new(name, &self.options, || Ok(Pattern::default()));
                 layer.begin(pattern)?;
-                (layer.outlook, layer.colours) = (old.outlook.clone(), old.colours.clone());
+                layer.outlook = old.outlook.clone();
+                layer.colours = old.colours.clone();
                 layer.selection = old.selection.clone().filter(|_| is_copy);
                 self.current += 1;
                 self.layers.insert(self.current, layer);
@@ -238,8 +256,9 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The width, the height and the list of a pattern's cells, counted from its corner. They may be `framed` by a header.
-fn listed(loaded: Loaded, framed: bool) -> Result<ScriptReply, ScriptError> {
+/// A reply of a pattern's width, height and cell list, counted from its corner. If it is `framed`, the size in its
+/// header counts too, so that empty margins are kept.
+fn cells_reply(loaded: Loaded, framed: bool) -> Result<ScriptReply, ScriptError> {
     let cells = loaded.pattern.body.cells()?;
     let frame = match loaded.placement {
         Placement::Loose { corner, size: Some((width, height)), .. } if framed => {
@@ -255,4 +274,15 @@ fn listed(loaded: Loaded, framed: bool) -> Result<ScriptReply, ScriptError> {
         loaded.pattern.setting.rule.states() > 2,
     )?;
     Ok([&size[..], &list].concat().into())
+}
+
+/// The state of each cell of a tile, a row at a time.
+fn tile_reply(cells: &Cells) -> ScriptReply {
+    let mut bytes = vec![0; (TILE * TILE) as usize];
+    for cell in cells.iter() {
+        if cell.x < TILE && cell.y < TILE {
+            bytes[(cell.y * TILE + cell.x) as usize] = cells.state(cell);
+        }
+    }
+    ScriptReply { numbers: Vec::new(), bytes }
 }

@@ -1,14 +1,30 @@
-//! What passes between the `golly` module and its host; `python/golly/_link.py` is the other end.
+//! The script protocol: what passes between the `golly` module and its host. `python/golly/_link.py` is the other end.
 //!
-//! A message is three 32-bit words (a flag, a count of numbers and a count of bytes), those numbers in 64 bits each, and
-//! those bytes, all in the machine's own order. A request's bytes are its name, a zero and its text, and its flag says
-//! whether it wants a reply. Most do not, and so many travel together. A reply's flag says how it failed, if it did.
+//! It is a remote procedure call over a byte stream, in length-prefixed messages. Both ends are on one machine, so all
+//! numbers are in that machine's byte order.
+//!
+//! ```text
+//! | flag: u32 | n: u32 | m: u32 | n numbers, each an i64 | m bytes |
+//! ```
+//!
+//! A request's bytes are its name, a zero byte and its text, and its flag says whether it wants a reply. A reply's flag
+//! says how the request failed, if it did, and its bytes then hold any reason.
+//!
+//! A round trip between processes is slow, so requests are pipelined: most want no reply, and many travel together.
+//! They are carried out in order. When one that wants no reply fails, its error is held, and later requests are skipped
+//! up to the next one that does want a reply, which gets that error. So no request acts on a board that an unreported
+//! failure has left. A held interruption is dropped by a `resume` request, so that the script can still tidy up.
 
 use std::io::{self, Read, Write};
 
 use glidefield_model::{Point, Rect};
 
 use super::ScriptError;
+
+/// The flags of a reply.
+const SUCCEEDED: u32 = 0;
+const FAILED: u32 = 1;
+const INTERRUPTED: u32 = 2;
 
 /// One thing that the `golly` module asks of its host.
 pub struct ScriptRequest<'a> {
@@ -30,10 +46,11 @@ pub struct ScriptReply {
 }
 
 impl ScriptRequest<'_> {
-    /// The name of the request that marks where a script heard of a signal. Any interruption before it is no news.
+    /// The name of the request that marks where a script heard of a signal. An interruption held from before it is
+    /// dropped, since the script already knows of that.
     pub const RESUME: &'static str = "resume";
 
-    /// The numbers, if there are so many.
+    /// The numbers, if there are exactly `N`.
     pub(crate) fn exactly<const N: usize>(&self) -> Result<[i64; N], ScriptError> {
         self.numbers.try_into().map_err(|_| ScriptError::new(format!("expected {N} numbers")))
     }
@@ -62,13 +79,15 @@ impl From<String> for ScriptReply {
 /// Answers a stream of requests. When one that wants no reply fails, the rest are skipped up to one that does.
 #[derive(Default)]
 pub struct Answerer {
+    /// The error of a request that wanted no reply, held for the next that wants one.
     failure: Option<ScriptError>,
     numbers: Vec<i64>,
     bytes: Vec<u8>,
 }
 
 impl Answerer {
-    /// Takes one request from `input` to `serve`, and any reply to `output`. Returns whether there was one.
+    /// Reads one request from `input`, passes it to `serve`, and writes any reply to `output`. Returns `false` if the
+    /// input has ended.
     pub fn answer(
         &mut self,
         input: &mut impl Read,
@@ -80,7 +99,8 @@ impl Answerer {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(false),
             other => other?,
         }
-        let [wants_reply, numbers, bytes] = header.map(|word| word as usize);
+        let [flag, numbers, bytes] = header.map(|word| word as usize);
+        let wants_reply = flag != 0;
         if !glidefield_process::machine::has_room(8 * numbers as u64 + bytes as u64) {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
@@ -94,24 +114,33 @@ impl Answerer {
         if name == ScriptRequest::RESUME {
             self.failure.take_if(|failure| *failure == ScriptError::Interrupted);
         }
-        let (flag, reply) = match self.failure.take().map_or_else(|| serve(&request), Err) {
-            Err(ScriptError::Failed(why)) if wants_reply == 0 && !why.starts_with("earlier, ") => {
+        let outcome = match self.failure.take() {
+            Some(failure) => Err(failure),
+            None => serve(&request),
+        };
+        let (flag, reply) = match outcome {
+            Err(ScriptError::Failed(why)) if !wants_reply && !why.starts_with("earlier, ") => {
                 self.failure = Some(ScriptError::Failed(format!("earlier, {name}: {why}")));
                 return Ok(true);
             }
-            outcome if wants_reply == 0 => {
+            outcome if !wants_reply => {
                 self.failure = outcome.err();
                 return Ok(true);
             }
-            Ok(reply) => (0, reply),
-            Err(ScriptError::Failed(why)) => (1, why.into()),
-            Err(ScriptError::Interrupted) => (2, ScriptReply::default()),
+            Ok(reply) => (SUCCEEDED, reply),
+            Err(ScriptError::Failed(why)) => (FAILED, why.into()),
+            Err(ScriptError::Interrupted) => (INTERRUPTED, ScriptReply::default()),
         };
-        let [numbers, bytes] =
-            [reply.numbers.len(), reply.bytes.len()].map(|count| u32::try_from(count).map_err(io::Error::other));
-        output.write_all(bytemuck::bytes_of(&[flag, numbers?, bytes?]))?;
-        output.write_all(bytemuck::cast_slice(&reply.numbers))?;
-        output.write_all(&reply.bytes)?;
-        output.flush().map(|()| true)
+        write_reply(output, flag, &reply)?;
+        Ok(true)
     }
+}
+
+fn write_reply(output: &mut impl Write, flag: u32, reply: &ScriptReply) -> io::Result<()> {
+    let number_count = u32::try_from(reply.numbers.len()).map_err(io::Error::other)?;
+    let byte_count = u32::try_from(reply.bytes.len()).map_err(io::Error::other)?;
+    output.write_all(bytemuck::bytes_of(&[flag, number_count, byte_count]))?;
+    output.write_all(bytemuck::cast_slice(&reply.numbers))?;
+    output.write_all(&reply.bytes)?;
+    output.flush()
 }

@@ -1,4 +1,4 @@
-//! What each command does.
+//! How each command is queued, and what it does. `execute` has an arm for every command.
 
 use glidefield_engine::EngineKind;
 use glidefield_model::{Family, Paint, Rule, StateMeaning, Topology};
@@ -9,11 +9,13 @@ use num_traits::CheckedSub;
 use super::{DocumentWorker, Gesture};
 use crate::board::UndoableBoard;
 use crate::change::{Change, overflows};
-use crate::editing::on_board;
-use crate::findings::middle;
+use crate::command::{BrushStroke, Command, Kind, Selected, Viewport};
+use crate::edits::{middle, on_board};
+use crate::error::DocumentError;
+use crate::event::Event;
 use crate::history::EraState;
-use crate::pace::Pace;
-use crate::{Activity, BrushStroke, Command, DocumentError, DocumentStatus, Event, Kind, Selected};
+use crate::pace::{Pace, Speed, StepSize};
+use crate::status::{Activity, DocumentStatus};
 
 /// The most that HashLife keeps of its results while its board is paused and out of sight.
 const KEPT_AT_REST: u64 = 32 << 20;
@@ -34,7 +36,10 @@ impl DocumentWorker {
                     self.halt();
                 } else if scrubs(&command) {
                     self.waiting.pop_back_if(|last| scrubs(last));
-                } else if self.is_on_a_long_trip() && !is_patient(&command) && self.waiting.iter().all(is_patient) {
+                } else if self.is_on_a_long_trip()
+                    && !is_expected_to_wait(&command)
+                    && self.waiting.iter().all(is_expected_to_wait)
+                {
                     self.tell(Event::Notice("That waits until the board has arrived. Cancel stops it here.".into()));
                 }
                 self.waiting.push_back(command);
@@ -56,7 +61,7 @@ impl DocumentWorker {
 
     /// Whether a command that leaves the cells alone may be carried out in the middle of a run.
     fn can_go_in_passing(&self) -> bool {
-        self.waiting.iter().all(is_patient) && self.board.is_travelling() && !self.board.is_replaying()
+        self.waiting.iter().all(is_expected_to_wait) && self.board.is_travelling() && !self.board.is_replaying()
     }
 
     /// Stops the board, and drops the commands that would set it off again.
@@ -72,13 +77,7 @@ impl DocumentWorker {
     }
 
     pub(crate) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
-        let goes_on = match self.gesture {
-            _ if command.kind() == Kind::Urgent || matches!(command, Command::Call(_)) => true,
-            Some(Gesture::Nudge) => matches!(command, Command::Selection(Selected::Nudge(_))),
-            Some(Gesture::Describe) => matches!(command, Command::Describe { .. }),
-            Some(Gesture::Stroke(_) | Gesture::Scrub) | None => true,
-        };
-        if !goes_on {
+        if !self.gesture_survives(&command) {
             self.finish();
         }
         match command {
@@ -105,38 +104,17 @@ impl DocumentWorker {
                 Some(rest) => self.board.run(&rest),
             },
             Command::ShiftSpeed(by) => self.execute(Command::SetSpeed(self.publisher.status.speed.shifted(by > 0)))?,
-            Command::SetSpeed(speed) => {
-                self.publisher.status.speed = speed;
-                self.set_pace(self.pace.is_some());
-            }
-            Command::SetStepSize(step) => {
-                self.publisher.status.step = step;
-                self.set_pace(self.pace.is_some());
-            }
-            Command::Stride { forward } => {
-                let DocumentStatus { step, speed, .. } = &self.publisher.status;
-                let stride = if step.is_one() { speed.stride().into() } else { step.generations().clone() };
-                if forward { self.stopped().run(&stride) } else { self.step_back(&stride) }
-            }
+            Command::SetSpeed(speed) => self.set_speed(speed),
+            Command::SetStepSize(step) => self.set_step_size(step),
+            Command::Stride { forward } => self.stride(forward),
             Command::Step => self.stopped().run(&1u8.into()),
             Command::Run(generations) => self.stopped().run(&generations),
-            Command::GoTo(generation) => {
-                if generation < self.stopped().history.span().0 {
-                    return Err(DocumentError::Refused("the history does not reach back to that generation"));
-                }
-                self.board.go_to("Go to Generation", &generation);
-            }
+            Command::GoTo(generation) => self.go_to(generation)?,
             Command::Reset => self.stopped().go_to("Reset", &BigUint::ZERO),
             Command::StepBack => self.step_back(&1u8.into()),
             Command::Undo => self.stopped().turn(false),
             Command::Redo => self.stopped().turn(true),
-            Command::Scrub(generation) => {
-                if self.gesture != Some(Gesture::Scrub) {
-                    self.interrupt();
-                }
-                self.gesture = Some(Gesture::Scrub);
-                self.board.go_to("Scrub", &generation);
-            }
+            Command::Scrub(generation) => self.scrub(generation),
             Command::Stroke(stroke) => self.stroke(stroke)?,
             Command::Finish => self.finish(),
 
@@ -148,37 +126,13 @@ impl DocumentWorker {
             Command::FindRule(text) => self.find_rule(text),
             Command::ToggleHistory => self.toggle_history()?,
             Command::SelectAll => self.board.selection = self.board.current.engine.bounds()?,
-            Command::SetEngine(kind) => {
-                self.board.current.options.gpu_barred = false;
-                self.board.pin(kind)?;
-                self.setup.engine.kind = kind;
-            }
+            Command::SetEngine(kind) => self.set_engine(kind)?,
             Command::KeepTrails(keep) => self.keep_trails(keep)?,
             Command::SetHistoryBudget(bytes) => self.board.set_history_budget(bytes),
-            Command::Rest => {
-                let is_idle = self.pace.is_none() && self.is_at_hand();
-                if is_idle
-                    && self.board.current.engine.kind() == EngineKind::HashLife
-                    && self.board.current.engine.memory() > KEPT_AT_REST
-                {
-                    self.board.pin(self.board.current.options.kind)?;
-                }
-            }
-            Command::Watch(watch) => {
-                if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
-                    trails.focus = middle(&view.area());
-                }
-                self.board.series = watch.graph.then(|| self.publisher.status.series.clone());
-                self.publisher.watch(watch);
-            }
+            Command::Rest => self.shed_memory()?,
+            Command::Watch(watch) => self.set_viewport(watch),
             Command::CancelExport => self.jobs.cancel(|kind| kind == Activity::Exporting),
-            Command::Stop => {
-                // An export may be an hour's work.
-                self.jobs
-                    .cancel(|kind| kind.is_stoppable() && !matches!(kind, Activity::Exporting | Activity::Foreseeing));
-                self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
-                self.halt();
-            }
+            Command::Stop => self.stop_work(),
             Command::SetDevice(gpu) => self.set_device(gpu),
             Command::Abandon => self.storage.autosaves = None,
             Command::Call(call) => (call.work)(self)?,
@@ -192,13 +146,7 @@ impl DocumentWorker {
             Command::Paste(placement) => self.paste(placement)?,
             Command::Selection(action) => self.edit_selection(action)?,
             Command::CopyDescribed => self.copy(true)?,
-            Command::Describe { name, comments } => {
-                if self.gesture != Some(Gesture::Describe) {
-                    self.finish();
-                }
-                self.gesture = Some(Gesture::Describe);
-                self.board.describe(name, comments);
-            }
+            Command::Describe { name, comments } => self.describe(name, comments),
             Command::SetRule(rule) if rule == self.board.setting().rule => self.finish(),
             Command::SetRule(rule) => self.edit(|worker| worker.board.change("Rule Change", Change::Rule(rule)))?,
             Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
@@ -210,6 +158,94 @@ impl DocumentWorker {
             Command::Stage(edit) => self.stage(*edit)?,
         }
         Ok(())
+    }
+
+    /// Whether the gesture under way stays open when `command` is carried out.
+    fn gesture_survives(&self, command: &Command) -> bool {
+        if command.kind() == Kind::Urgent || matches!(command, Command::Call(_)) {
+            return true;
+        }
+        match self.gesture {
+            Some(Gesture::Nudge) => matches!(command, Command::Selection(Selected::Nudge(_))),
+            Some(Gesture::Describe) => matches!(command, Command::Describe { .. }),
+            Some(Gesture::Stroke(_) | Gesture::Scrub) | None => true,
+        }
+    }
+
+    /// Moves one step on or back.
+    fn stride(&mut self, forward: bool) {
+        let DocumentStatus { step, speed, .. } = &self.publisher.status;
+        let stride = if step.is_one() { speed.stride().into() } else { step.generations().clone() };
+        if forward { self.stopped().run(&stride) } else { self.step_back(&stride) }
+    }
+
+    fn go_to(&mut self, generation: BigUint) -> Result<(), DocumentError> {
+        if generation < self.stopped().history.span().0 {
+            return Err(DocumentError::Refused("the history does not reach back to that generation"));
+        }
+        self.board.go_to("Go to Generation", &generation);
+        Ok(())
+    }
+
+    fn scrub(&mut self, generation: BigUint) {
+        if self.gesture != Some(Gesture::Scrub) {
+            self.interrupt();
+        }
+        self.gesture = Some(Gesture::Scrub);
+        self.board.go_to("Scrub", &generation);
+    }
+
+    fn set_engine(&mut self, kind: EngineKind) -> Result<(), DocumentError> {
+        self.board.current.options.gpu_barred = false;
+        self.board.pin(kind)?;
+        self.setup.engine.kind = kind;
+        Ok(())
+    }
+
+    /// Moves an idle HashLife board to a fresh engine, which frees its memoised results.
+    fn shed_memory(&mut self) -> Result<(), DocumentError> {
+        let is_idle = self.pace.is_none() && self.is_available();
+        if is_idle
+            && self.board.current.engine.kind() == EngineKind::HashLife
+            && self.board.current.engine.memory() > KEPT_AT_REST
+        {
+            self.board.pin(self.board.current.options.kind)?;
+        }
+        Ok(())
+    }
+
+    fn set_viewport(&mut self, watch: Viewport) {
+        if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
+            trails.focus = middle(&view.area());
+        }
+        self.board.series = watch.graph.then(|| self.publisher.status.series.clone());
+        self.publisher.watch(watch);
+    }
+
+    /// Stops the board and the background jobs that can be given up, except exports and forecasts.
+    fn stop_work(&mut self) {
+        // An export may be an hour's work.
+        self.jobs.cancel(|kind| kind.is_stoppable() && !matches!(kind, Activity::Exporting | Activity::Foreseeing));
+        self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
+        self.halt();
+    }
+
+    fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
+        if self.gesture != Some(Gesture::Describe) {
+            self.finish();
+        }
+        self.gesture = Some(Gesture::Describe);
+        self.board.describe(name, comments);
+    }
+
+    fn set_speed(&mut self, speed: Speed) {
+        self.publisher.status.speed = speed;
+        self.set_pace(self.pace.is_some());
+    }
+
+    fn set_step_size(&mut self, step: StepSize) {
+        self.publisher.status.step = step;
+        self.set_pace(self.pace.is_some());
     }
 
     /// Ends a series of commands that is undone as one.
@@ -294,12 +330,12 @@ impl DocumentWorker {
     }
 
     fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {
-        let marks = EraState { stage: self.board.marks().stage + 1, ..self.board.marks().clone() };
+        let era_state = EraState { stage: self.board.era_state().stage + 1, ..self.board.era_state().clone() };
         let before = self.board.here().era;
         self.execute(edit)?;
         let here = self.board.here().clone();
         if here.era != before {
-            self.board.history.set_marks(&here, marks);
+            self.board.history.set_era_state(&here, era_state);
         }
         self.reshaped()
     }
@@ -321,6 +357,6 @@ impl DocumentWorker {
 }
 
 /// Whether the user expects a command to wait for the board to arrive.
-fn is_patient(command: &Command) -> bool {
+fn is_expected_to_wait(command: &Command) -> bool {
     matches!((command.kind(), command), (Kind::Moves, _) | (Kind::Quick, Command::Finish | Command::Call(_)))
 }

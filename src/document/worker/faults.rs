@@ -6,7 +6,9 @@ use glidefield_device::{DeviceError, Gpu};
 use glidefield_engine::{EngineError, EngineKind, Options};
 
 use super::DocumentWorker;
-use crate::{Command, DocumentError, Event};
+use crate::command::Command;
+use crate::error::DocumentError;
+use crate::event::Event;
 
 /// Once the device has been replaced this often, it only draws.
 pub(super) const MOST_DEVICES: u32 = 2;
@@ -28,18 +30,21 @@ impl DocumentWorker {
             self.interrupt();
             self.board.rebuild();
         }
-        self.pace = self.pace.take().filter(|_| error.of_device().is_none());
+        if error.of_device().is_some() {
+            self.pace = None;
+        }
         self.tell(Event::Failed(error));
     }
 
     /// Carries out a command. If the GPU fails before it has taken effect, it is the first to be done on the CPU.
     pub(super) fn execute_or_keep(&mut self, command: Command) -> Result<(), DocumentError> {
-        let again = command.copy().filter(|_| self.board.current.engine.kind() == EngineKind::Gpu);
-        let before = (self.board.here().clone(), self.board.selection.clone());
+        let retry = command.copy().filter(|_| self.board.current.engine.kind() == EngineKind::Gpu);
+        let position = self.board.here().clone();
+        let selection = self.board.selection.clone();
         self.execute(command).inspect_err(|error| {
-            if let Some(again) = again.filter(|_| error.of_device().is_some() && *self.board.here() == before.0) {
-                self.board.selection = before.1;
-                self.waiting.push_front(again);
+            if let Some(retry) = retry.filter(|_| error.of_device().is_some() && *self.board.here() == position) {
+                self.board.selection = selection;
+                self.waiting.push_front(retry);
             }
         })
     }
@@ -48,8 +53,8 @@ impl DocumentWorker {
     fn uses_gpu(&self) -> bool {
         let lost = self.board.current.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
         let on_gpu = self.board.current.engine.kind() == EngineKind::Gpu;
-        let may_be = matches!(self.board.current.options.kind, EngineKind::Auto | EngineKind::Gpu);
-        self.board.trails.is_some() || on_gpu || may_be && (lost || self.board.is_travelling())
+        let may_choose_gpu = matches!(self.board.current.options.kind, EngineKind::Auto | EngineKind::Gpu);
+        self.board.trails.is_some() || on_gpu || may_choose_gpu && (lost || self.board.is_travelling())
     }
 
     /// Goes on with a CPU engine, from the last checkpoint if the board went with the device.
@@ -69,8 +74,11 @@ impl DocumentWorker {
     /// Takes up a new device, and the engine that was asked for.
     pub(super) fn set_device(&mut self, gpu: Gpu) {
         let status = &mut self.publisher.status;
-        (status.picture, status.overview, status.device) = (None, None, status.device + 1);
-        let (kind, only_draws) = (self.setup.engine.kind, status.device >= MOST_DEVICES);
+        status.picture = None;
+        status.overview = None;
+        status.device += 1;
+        let kind = self.setup.engine.kind;
+        let only_draws = status.device >= MOST_DEVICES;
         let options = Options { gpu: Some(gpu), kind, gpu_barred: false, ..self.board.current.options.clone() };
         let was_barred = self.board.current.options.gpu_barred;
         self.board.current.options = if only_draws { options.without_gpu() } else { options };

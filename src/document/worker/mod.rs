@@ -1,4 +1,18 @@
-//! The document's thread: takes commands, steps in short slices, and publishes. When all rests, it sleeps.
+//! The document's thread, which owns the board, so that the window never waits for it.
+//!
+//! The worker is an actor: everything reaches it as a [`Message`] on one channel, and nothing else touches the board.
+//! Each turn of its event loop takes all the messages that have come, does one time slice of work, and then sees to the
+//! forecast, the status, the autosave and the rule's file. It then sleeps until the next message, or until the earliest
+//! deadline of any of those.
+//!
+//! A command's [`Kind`] decides how it is queued. An urgent one, such as Stop, is carried out on arrival. Others join
+//! the `waiting` queue, and are taken in order once the board has finished any trip through time and no job is about to
+//! replace it. So a command acts on the board that the commands before it have left. Only a save or a change of the
+//! name and comments may overtake a run, since neither changes the cells.
+//!
+//! Slow work that needs no engine of the document's runs as a job on a thread of its own, and its result returns
+//! through the same channel. Every action goes through `attempt`, which leaves a whole board after an error, a panic or
+//! a fault of the GPU.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,20 +25,32 @@ use glidefield_model::{Paint, Pattern};
 use glidefield_process::notices::Notices;
 use num_bigint::BigUint;
 
-use super::board::UndoableBoard;
-use super::change::Checkpoint;
-use super::file::BoardFile;
-use super::forecast::Forecaster;
-use super::jobs::{Completion, JobControl, Jobs};
-use super::pace::Pace;
-use super::publisher::{Publisher, SharedStatus};
-use super::rule_file::RuleWatch;
-use super::storage::Storage;
-use super::{About, Activity, Command, DocumentError, DocumentStatus, Event, Kind, Setup};
+use self::forecasting::Forecaster;
+use self::jobs::{Completion, JobControl, Jobs};
+use self::rule_file::RuleWatch;
+use self::storage::Storage;
+use crate::board::UndoableBoard;
+use crate::change::Checkpoint;
+use crate::command::{CallTarget, Command, Kind};
+use crate::error::DocumentError;
+use crate::event::Event;
+use crate::file::BoardFile;
+use crate::pace::Pace;
+use crate::publisher::{Publisher, SharedStatus};
+use crate::setup::Setup;
+use crate::status::{About, Activity, DocumentStatus};
 
+mod autosaving;
 mod commands;
 mod faults;
+mod forecasting;
+mod identifying;
+mod jobs;
+mod opening;
+mod rule_file;
 mod selecting;
+mod sharing;
+mod storage;
 
 /// The longest that the engine works before commands are looked at. Half a frame.
 const SLICE: Duration = Duration::from_millis(8);
@@ -46,12 +72,12 @@ pub(super) enum Message {
 
 pub(super) struct DocumentWorker {
     pub board: UndoableBoard,
-    pub jobs: Jobs,
-    pub(crate) storage: Storage,
+    jobs: Jobs,
+    storage: Storage,
     pub(crate) publisher: Publisher,
-    pub(crate) forecaster: Forecaster,
+    forecaster: Forecaster,
     pub(crate) autosave_fails: bool,
-    pub(crate) rule_watch: Option<RuleWatch>,
+    rule_watch: Option<RuleWatch>,
     pub setup: Setup,
     shared_status: Arc<SharedStatus>,
     outbox: Sender<Event>,
@@ -59,6 +85,7 @@ pub(super) struct DocumentWorker {
     events: Vec<Event>,
     /// Commands that wait for a trip to end.
     waiting: VecDeque<Command>,
+    /// The channels of callers of `Document::settle`, which are closed once all is done.
     waiters: Vec<Sender<()>>,
     /// The clock of play, while it plays.
     pace: Option<Pace>,
@@ -138,20 +165,16 @@ impl DocumentWorker {
                         self.commanded = Instant::now();
                         self.attempt(|worker| worker.receive(*command));
                     }
-                    Message::Returned(id, completion) => self.take_back(id, completion),
+                    Message::Returned(id, completion) => self.complete_job(id, completion),
                     Message::Notice(sentence) => self.tell(Event::Notice(sentence + ".")),
                     Message::WhenSettled(waiter) => self.waiters.push(waiter),
-                    Message::Quit => {
-                        self.quit(inbox);
-                        let Options { gpu, share, .. } = self.board.current.options.clone();
-                        drop(self);
-                        share.inspect(|share| share.set(0));
-                        return gpu.iter().for_each(await_compilers);
-                    }
+                    Message::Quit => return self.shut_down(inbox),
                 }
             }
             self.attempt(Self::work);
-            self.setup.engine.share.iter().for_each(|share| share.set(self.board.current.engine.memory()));
+            if let Some(share) = &self.setup.engine.share {
+                share.set(self.board.current.engine.memory());
+            }
             self.attempt(Self::forecast);
             self.attempt(Self::publish);
             self.attempt(Self::autosave);
@@ -162,7 +185,21 @@ impl DocumentWorker {
         }
     }
 
-    /// Autosaves the last edits, since the system may end the program with no question asked, as the Dock does on macOS.
+    /// Ends the thread: autosaves, frees the board, and waits for any shader that is still being compiled.
+    fn shut_down(mut self, inbox: &Receiver<Message>) {
+        self.quit(inbox);
+        let Options { gpu, share, .. } = self.board.current.options.clone();
+        drop(self);
+        if let Some(share) = share {
+            share.set(0);
+        }
+        if let Some(gpu) = &gpu {
+            await_compilers(gpu);
+        }
+    }
+
+    /// Autosaves the last edits, since the system may end the program with no question asked, as the Dock does on
+    /// macOS.
     fn quit(&mut self, inbox: &Receiver<Message>) {
         self.jobs.cancel(Activity::is_stoppable);
         self.await_autosave(inbox);
@@ -177,12 +214,12 @@ impl DocumentWorker {
     fn await_autosave(&mut self, inbox: &Receiver<Message>) {
         while self.jobs.is_running(Activity::Autosaving) {
             if let Ok(Message::Returned(id, completion)) = inbox.recv() {
-                self.take_back(id, completion);
+                self.complete_job(id, completion);
             }
         }
     }
 
-    fn take_back(&mut self, job: u64, completion: Completion) {
+    fn complete_job(&mut self, job: u64, completion: Completion) {
         self.news = true;
         if self.jobs.returned(job) {
             self.attempt(completion);
@@ -198,7 +235,7 @@ impl DocumentWorker {
     }
 
     /// Whether the board is where it was asked to be, and is not about to be replaced.
-    pub(crate) fn is_at_hand(&self) -> bool {
+    pub(crate) fn is_available(&self) -> bool {
         !self.board.is_travelling()
             && ![Activity::Filling, Activity::Editing].into_iter().any(|kind| self.jobs.is_running(kind))
     }
@@ -217,7 +254,7 @@ impl DocumentWorker {
             Command::Random { .. } => self.jobs.lingers(Activity::Filling),
             _ => false,
         };
-        self.is_at_hand() && self.waiting.front().is_some_and(|command| !blocked(command))
+        self.is_available() && self.waiting.front().is_some_and(|command| !blocked(command))
     }
 
     /// When there is next something to do, if no message comes first.
@@ -243,7 +280,7 @@ impl DocumentWorker {
     }
 
     /// Starts a job whose result is only news for the window.
-    pub(crate) fn start_job(
+    fn start_job(
         &mut self,
         kind: Activity,
         work: impl FnOnce(&JobControl) -> Result<Event, DocumentError> + Send + 'static,
@@ -258,7 +295,8 @@ impl DocumentWorker {
     pub(crate) fn interrupt(&mut self) {
         self.board.stop();
         self.board.history.seal();
-        (self.pace, self.gesture) = (None, None);
+        self.pace = None;
+        self.gesture = None;
     }
 
     /// One slice of work: the commands that wait, then a trip or play.
@@ -266,7 +304,8 @@ impl DocumentWorker {
         let budget = Budget::lasting(SLICE);
         while self.is_ready() && !budget.is_spent() {
             let Some(command) = self.waiting.pop_front() else { break };
-            (self.news, self.publisher.awaited) = (true, true);
+            self.news = true;
+            self.publisher.awaited = true;
             if command.kind() != Kind::Quick && !matches!(command, Command::Scrub(_)) {
                 self.announce_work();
             }
@@ -297,27 +336,28 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Takes any picture and count that are due, and posts the status if it has changed.
     fn publish(&mut self) -> Result<(), DocumentError> {
         let running = self.pace.is_some() || self.board.is_travelling() || self.is_ready();
         self.publisher.measure(&self.board.setting().generation, running && !self.board.is_replaying());
         let progress = self.board.progress(PATIENCE).or_else(|| self.jobs.progress(PATIENCE));
         let early = self.published.elapsed() < self.setup.frame || self.shared_status.is_unread();
         let in_mid_step = self.pace.as_ref().is_some_and(|pace| pace.rest_of_step() != BigUint::ZERO);
-        if running && (early || in_mid_step && !self.publisher.awaited) && !self.news
-            || self.board.is_replaying() && progress.is_none()
-        {
+        let can_wait = running && (early || in_mid_step && !self.publisher.awaited) && !self.news;
+        let is_brief_replay = self.board.is_replaying() && progress.is_none();
+        if can_wait || is_brief_replay {
             return Ok(());
         }
         // The picture goes out first, because counting a large board takes a while.
-        let photographed = self.publisher.photograph(&mut self.board, running);
+        let took_picture = self.publisher.take_picture(&mut self.board, running);
         let moved =
             self.publisher.status.setting != *self.board.setting() || self.publisher.status.progress != progress;
         self.publisher.status.progress = progress;
         self.publisher.status.counting &= self.publisher.is_behind(&self.board);
-        if self.news || moved || matches!(photographed, Ok(true)) {
+        if self.news || moved || matches!(took_picture, Ok(true)) {
             self.post();
         }
-        photographed?;
+        took_picture?;
         let in_use = self.waiters.is_empty() && (self.gesture.is_some() || self.commanded.elapsed() < LULL);
         if !self.board.is_replaying() && self.publisher.count(&mut self.board, running || in_use)? {
             self.post();
@@ -332,6 +372,7 @@ impl DocumentWorker {
         (self.setup.wake)();
     }
 
+    /// Hands the window the present status, and then the events that were waiting for it.
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
         let doubt = BoardFile::lasting_doubt(self.file());
@@ -344,7 +385,7 @@ impl DocumentWorker {
             selection: board.selection.clone(),
             about: Arc::clone(board.about()),
             pen: board.pen(),
-            stage: board.marks().stage,
+            stage: board.era_state().stage,
             era: board.here().era,
             file,
             doubt,
@@ -361,8 +402,29 @@ impl DocumentWorker {
             ..publisher.status.clone()
         };
         self.shared_status.post(publisher.status.clone());
-        self.events.drain(..).for_each(|event| drop(self.outbox.send(event)));
-        (self.news, self.published) = (false, Instant::now());
+        for event in self.events.drain(..) {
+            drop(self.outbox.send(event));
+        }
+        self.news = false;
+        self.published = Instant::now();
         (self.setup.wake)();
+    }
+}
+
+impl CallTarget for DocumentWorker {
+    fn board(&self) -> &UndoableBoard {
+        &self.board
+    }
+
+    fn board_mut(&mut self) -> &mut UndoableBoard {
+        &mut self.board
+    }
+
+    fn copy_pattern(&mut self) -> Result<Pattern, DocumentError> {
+        self.pattern()
+    }
+
+    fn execute_now(&mut self, command: Command) -> Result<(), DocumentError> {
+        self.execute(command)
     }
 }

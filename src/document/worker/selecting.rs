@@ -1,4 +1,6 @@
-//! Pastes, and what is done with the selection. A large edit is made on a copy of the board, so that it can be given up.
+//! Pastes, and what is done with the selection.
+//!
+//! A large edit is made by a job on a copy of the board, so that it can be given up.
 
 use std::sync::Arc;
 
@@ -8,11 +10,15 @@ use num_traits::ToPrimitive;
 
 use super::{DocumentWorker, Gesture};
 use crate::change::Checkpoint;
+use crate::clip::PlacedPaste;
+use crate::command::{Command, Selected};
+use crate::error::DocumentError;
+use crate::event::Event;
 use crate::selection::{Planner, SelectionEdit};
-use crate::{Activity, Command, DocumentError, Event, PlacedPaste, Selected};
+use crate::status::Activity;
 
 /// An edit of more squares of 64 × 64 cells than this is large.
-const LARGE: u64 = 1 << 13;
+const LARGE_EDIT_SQUARES: u64 = 1 << 13;
 
 impl DocumentWorker {
     pub(super) fn paste(&mut self, placement: PlacedPaste) -> Result<(), DocumentError> {
@@ -23,7 +29,8 @@ impl DocumentWorker {
     }
 
     pub(super) fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {
-        let (area, on_board) = (self.board.planner().area()?, self.board.current.engine.footprint());
+        let area = self.board.planner().area()?;
+        let on_board = self.board.current.engine.footprint();
         let covered = ((&area.width * &area.height) >> 12u8).to_u64().unwrap_or(u64::MAX);
         let squares = covered.min(on_board);
         let gesture = matches!(action, Selected::Nudge(_)).then_some(Gesture::Nudge);
@@ -64,21 +71,23 @@ impl DocumentWorker {
         plan: impl FnOnce(&mut Planner<'_>) -> Result<SelectionEdit, DocumentError> + Send + 'static,
     ) -> Result<(), DocumentError> {
         let mut planner = self.board.planner();
-        if squares <= LARGE || !machine::has_room(4 * planner.engine.memory()) {
+        if squares <= LARGE_EDIT_SQUARES || !machine::has_room(4 * planner.engine.memory()) {
             let plan = plan(&mut planner)?;
             let outcome = self.board.carry_out(plan, None);
             self.end_edit();
             return outcome;
         }
-        let Planner { selection, layers, .. } = planner;
-        let (copy, options) = (Checkpoint::of(&mut self.board.current)?, self.board.current.options.clone());
-        let before = (self.board.here().clone(), self.publisher.status.device);
+        let Planner { selection, floating, .. } = planner;
+        let copy = Checkpoint::of(&mut self.board.current)?;
+        let options = self.board.current.options.clone();
+        let position = self.board.here().clone();
+        let device = self.publisher.status.device;
         self.jobs.start(
             Activity::Editing,
             move |control| {
                 let mut edited = copy.open(&options)?;
                 drop(copy);
-                let plan = plan(&mut Planner { engine: &mut *edited.engine, selection, layers })?;
+                let plan = plan(&mut Planner { engine: &mut *edited.engine, selection, floating })?;
                 if !control.cancel.is_cancelled() {
                     plan.change.apply(&mut edited)?;
                 }
@@ -86,7 +95,8 @@ impl DocumentWorker {
             },
             move |worker, (plan, edited)| {
                 if worker.board.is_travelling()
-                    || before != (worker.board.here().clone(), worker.publisher.status.device)
+                    || position != *worker.board.here()
+                    || device != worker.publisher.status.device
                 {
                     return Err(DocumentError::Refused("the edit was not made, because the GPU failed meanwhile"));
                 }

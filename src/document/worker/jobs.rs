@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use glidefield_engine::Cancel;
 
-use super::worker::{DocumentWorker, Message};
-use super::{Activity, ActivityProgress, DocumentError};
+use super::{DocumentWorker, Message};
+use crate::error::DocumentError;
+use crate::status::{Activity, ActivityProgress};
 
 /// What the document does with a job's result, on its own thread.
 pub(super) type Completion = Box<dyn FnOnce(&mut DocumentWorker) -> Result<(), DocumentError> + Send>;
@@ -56,7 +57,9 @@ impl Jobs {
         completion: impl FnOnce(&mut DocumentWorker, T) -> Result<(), DocumentError> + Send + 'static,
     ) {
         self.started += 1;
-        let (id, control, replies) = (self.started, JobControl::default(), self.replies.clone());
+        let id = self.started;
+        let control = JobControl::default();
+        let replies = self.replies.clone();
         let shared = control.clone();
         let thread = std::thread::spawn(move || {
             let result = catch_unwind(AssertUnwindSafe(|| work(&shared))).unwrap_or(Err(DocumentError::Panicked));
@@ -71,9 +74,13 @@ impl Jobs {
         !self.running.remove(at).control.cancel.is_cancelled()
     }
 
-    /// Stops the jobs whose kind is `doomed`.
-    pub(crate) fn cancel(&mut self, doomed: impl Fn(Activity) -> bool) {
-        self.running.iter().filter(|job| doomed(job.kind)).for_each(|job| job.control.cancel.cancel());
+    /// Asks the jobs of the chosen kinds to stop. Their results will be discarded.
+    pub(crate) fn cancel(&mut self, should_cancel: impl Fn(Activity) -> bool) {
+        for job in &self.running {
+            if should_cancel(job.kind) {
+                job.control.cancel.cancel();
+            }
+        }
     }
 
     fn wanted(&self) -> impl Iterator<Item = &BackgroundJob> {
@@ -84,7 +91,7 @@ impl Jobs {
         self.wanted().any(|job| job.kind == kind)
     }
 
-    /// Whether one of this kind has a thread, even if its result is no longer wanted.
+    /// Whether a job of this kind still has a thread, even if its result is no longer wanted.
     pub(crate) fn lingers(&self, kind: Activity) -> bool {
         self.running.iter().any(|job| job.kind == kind)
     }
@@ -95,16 +102,15 @@ impl Jobs {
 
     /// The oldest job, once it has lasted `patience`.
     pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
-        self.wanted().filter(|job| job.began.elapsed() > patience).find_map(|job| {
-            let done = Some(job.control.thousandths.load(Ordering::Relaxed) as f32 / 1000.0).filter(|&done| done > 0.0);
-            (!matches!(job.kind, Activity::Autosaving | Activity::Foreseeing))
-                .then_some(ActivityProgress { operation: job.kind, done })
-        })
+        let is_shown = |job: &&BackgroundJob| !matches!(job.kind, Activity::Autosaving | Activity::Foreseeing);
+        let job = self.wanted().filter(is_shown).find(|job| job.began.elapsed() > patience)?;
+        let done = job.control.thousandths.load(Ordering::Relaxed) as f32 / 1000.0;
+        Some(ActivityProgress { operation: job.kind, done: (done > 0.0).then_some(done) })
     }
 }
 
 impl Drop for Jobs {
-    /// Waits for those that write a file, so that none is left half done.
+    /// Waits for the jobs that write a file, so that none is left half done.
     fn drop(&mut self) {
         self.cancel(Activity::is_stoppable);
         for job in self.running.drain(..).filter(|job| !job.kind.is_stoppable() || job.kind == Activity::Exporting) {

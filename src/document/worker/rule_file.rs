@@ -3,16 +3,26 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::worker::DocumentWorker;
-use super::{Activity, Command, DocumentError, Event};
+use super::DocumentWorker;
+use crate::command::Command;
+use crate::error::DocumentError;
+use crate::event::Event;
+use crate::status::Activity;
 
 /// The time between looks at the file.
-const GAP: Duration = Duration::from_millis(400);
+const POLL_INTERVAL: Duration = Duration::from_millis(400);
+
+/// What tells one version of the file from the next.
+#[derive(Clone, Copy, PartialEq)]
+struct SizeAndTime {
+    size: u64,
+    modified: SystemTime,
+}
 
 /// The file of the board's rule, as it was last seen.
 pub(super) struct RuleWatch {
     path: PathBuf,
-    stamp: Option<(u64, SystemTime)>,
+    stamp: Option<SizeAndTime>,
     pub due: Instant,
 }
 
@@ -44,12 +54,17 @@ impl DocumentWorker {
             return Ok(());
         }
         // An editor may empty or remove the file for a moment.
-        let stamp =
-            path.metadata().and_then(|about| Ok((about.len(), about.modified()?))).ok().filter(|stamp| stamp.0 > 0);
+        let stamp = path
+            .metadata()
+            .and_then(|metadata| Ok(SizeAndTime { size: metadata.len(), modified: metadata.modified()? }))
+            .ok()
+            .filter(|stamp| stamp.size > 0);
         let changed = stamp.is_some() && last.is_some_and(|watch| watch.stamp != stamp);
-        self.rule_watch = Some(RuleWatch { path: path.clone(), stamp, due: Instant::now() + GAP });
+        self.rule_watch = Some(RuleWatch { path: path.clone(), stamp, due: Instant::now() + POLL_INTERVAL });
         if changed {
-            let (files, file, name) = (self.files(), path.clone(), self.board.setting().rule.to_string());
+            let files = self.files();
+            let file = path.clone();
+            let name = self.board.setting().rule.to_string();
             self.jobs.start(
                 Activity::Reading,
                 move |_| Ok(files.reopen_rule(&file, &name)?),

@@ -1,0 +1,60 @@
+//! Where a pattern to open or paste comes from, and how it is read.
+
+use std::path::PathBuf;
+
+use glidefield_format::{Files, Format};
+use glidefield_model::rule::RuleSpec;
+use glidefield_model::{Pattern, Rule};
+use glidefield_tasks::{BoardOptions, Start};
+
+use crate::error::DocumentError;
+
+/// Where a pattern comes from.
+#[derive(Clone)]
+pub enum PatternSource {
+    /// A file, and what the command line says of its board.
+    File(PathBuf, BoardOptions),
+    /// Text in any format, perhaps with prose around it.
+    Text(String),
+    /// A board made by the program.
+    Made(Box<Start>),
+}
+
+impl From<Pattern> for PatternSource {
+    fn from(pattern: Pattern) -> Self {
+        Self::Made(Box::new(Start { pattern, ..Start::default() }))
+    }
+}
+
+impl PatternSource {
+    /// What the clipboard holds: a pattern, or a file that was copied in a file manager. On Wayland that stands in for
+    /// dropping it, which winit does not report.
+    pub fn pasted(text: &str) -> Self {
+        let line = text.trim();
+        let decoded =
+            line.strip_prefix("file://").map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy());
+        let file = PathBuf::from(decoded.as_deref().unwrap_or(line));
+        if file.is_absolute() && file.is_file() {
+            Self::File(file, BoardOptions::default())
+        } else {
+            Self::Text(text.into())
+        }
+    }
+
+    /// The board, and whether it says what its rule is. An apgcode means nothing without one, so a bare one takes the
+    /// `current` rule.
+    pub(super) fn read(self, files: &Files, current: Rule) -> Result<(Start, bool), DocumentError> {
+        let (loaded, mut options) = match self {
+            Self::File(file, options) => {
+                (files.clone().choosing(options.rule_text.as_deref()).read_path(&file, None)?, options)
+            }
+            Self::Text(text) => (files.read_pasted(&text)?, BoardOptions::default()),
+            Self::Made(start) => return Ok((*start, true)),
+        };
+        let rule_stated = loaded.rule_stated;
+        if loaded.format == Format::Apgcode && !rule_stated {
+            options.rule.get_or_insert(RuleSpec { rule: current, grid: None });
+        }
+        Ok((options.start(Some(loaded), files.notices())?, rule_stated))
+    }
+}

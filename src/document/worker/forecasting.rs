@@ -1,0 +1,188 @@
+//! Works out the live forecast on another thread.
+//!
+//! One request is worked on at a time. Of those that come meanwhile, only the last counts.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use glidefield_analysis::PlacementTrial;
+use glidefield_engine::{self as engine, Budget, Edit, EngineKind, Options};
+use glidefield_model::{BigPoint, Bounds, Cells, Join, Pattern, Rect, Setting};
+use glidefield_render::Raster;
+
+use super::DocumentWorker;
+use crate::clip::{Clip, PasteMode, paste_edits};
+use crate::error::DocumentError;
+use crate::forecast::{Forecast, Held, Prospect};
+use crate::history::Position;
+use crate::status::Activity;
+
+/// The most squares of 64 × 64 cells that are stepped. Of a larger board, only the part near the piece is.
+const MOST_SQUARES: u64 = 4096;
+/// On a board that is stepped whole, the outcome is judged at these generations, divided by the rule's range.
+const HORIZONS: [u64; 2] = [1000, 6000];
+/// A forecast is given up after this long.
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+/// A forecast is given up after this long if another is wanted.
+const TIME_LIMIT_IF_SUPERSEDED: Duration = Duration::from_millis(150);
+/// The least time between forecasts of a board that plays.
+const PLAYING_REST: Duration = Duration::from_millis(100);
+/// The longest side of the ghost, in texels.
+const GHOST_SIDE: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Forecaster {
+    wanted: Option<Prospect>,
+    /// The position for which the latest forecast was begun, unless another has been asked for since.
+    begun: Option<Position>,
+    /// When the latest forecast was begun.
+    began: Option<Instant>,
+}
+
+impl Forecaster {
+    /// Makes the wanted forecast be worked out again.
+    pub(crate) fn forget(&mut self) {
+        self.begun = None;
+    }
+}
+
+/// A copy of as much of the board as matters.
+struct Surroundings {
+    setting: Setting,
+    cells: Cells,
+    /// The edits that take the piece off it.
+    removal: Vec<Edit>,
+    piece: Arc<Clip>,
+    /// The part whose future is exact, unless the copy is whole.
+    exact: Option<Rect>,
+}
+
+impl DocumentWorker {
+    pub(super) fn foresee(&mut self, wanted: Option<Prospect>) {
+        if wanted.is_none() {
+            self.jobs.cancel(|kind| kind == Activity::Foreseeing);
+            self.publisher.status.forecast = None;
+        }
+        self.forecaster.wanted = wanted;
+        self.forecaster.begun = None;
+    }
+
+    /// When [`Self::forecast`] has something to do.
+    pub(super) fn forecast_due(&self) -> Option<Instant> {
+        let Forecaster { wanted, begun, began } = &self.forecaster;
+        if wanted.is_none() || begun.as_ref() == Some(self.board.here()) || !self.is_available() {
+            return None;
+        }
+        let wait = if self.jobs.lingers(Activity::Foreseeing) {
+            if begun.is_some() || !self.jobs.is_running(Activity::Foreseeing) {
+                return None;
+            }
+            TIME_LIMIT_IF_SUPERSEDED
+        } else if begun.is_some() && self.publisher.status.playing {
+            PLAYING_REST
+        } else {
+            Duration::ZERO
+        };
+        Some(began.map_or_else(Instant::now, |began| began + wait))
+    }
+
+    /// Begins the forecast that is wanted, or gives up one that has been overtaken.
+    pub(super) fn forecast(&mut self) -> Result<(), DocumentError> {
+        let is_due = self.forecast_due().is_some_and(|due| due <= Instant::now());
+        let Some(prospect) = self.forecaster.wanted.clone().filter(|_| is_due) else { return Ok(()) };
+        if self.jobs.lingers(Activity::Foreseeing) {
+            self.jobs.cancel(|kind| kind == Activity::Foreseeing);
+            return Ok(());
+        }
+        self.forecaster.begun = Some(self.board.here().clone());
+        self.forecaster.began = Some(Instant::now());
+        let surroundings = match self.surroundings(&prospect) {
+            Err(error) if error.of_device().is_some() => return Err(error),
+            other => other,
+        };
+        self.jobs.start(
+            Activity::Foreseeing,
+            move |control| {
+                let budget = Budget::lasting(TIME_LIMIT).cancelled_by(&control.cancel);
+                let seen = surroundings.and_then(|surroundings| surroundings.look_ahead(&prospect, &budget));
+                let (ghost, outcome) = seen.unwrap_or_else(|why| (None, why.to_string()));
+                Ok(Forecast { of: prospect, ghost, outcome })
+            },
+            |worker, forecast| {
+                worker.publisher.status.forecast = Some(Arc::new(forecast));
+                Ok(())
+            },
+        );
+        Ok(())
+    }
+
+    fn surroundings(&mut self, prospect: &Prospect) -> Result<Surroundings, DocumentError> {
+        const TOO_LARGE: DocumentError = DocumentError::Refused("too large to look so far ahead");
+        let setting = self.board.setting().clone();
+        let is_small = self.board.current.engine.footprint() <= MOST_SQUARES / 4;
+        let is_little = |area: &Bounds| &area.width * &area.height <= (MOST_SQUARES << 12).into();
+        let mut planner = self.board.planner();
+        let (piece, removal) = match &prospect.held {
+            Held::Paste(clip, _) => (Arc::clone(clip), Vec::new()),
+            Held::Selection if is_small || is_little(&planner.area()?) => (planner.lift()?.into(), planner.removal()?),
+            Held::Selection => return Err(TOO_LARGE),
+        };
+        let area = piece.at(&prospect.at);
+        if area.to_rect().is_none() || piece.cells.block_count() as u64 > MOST_SQUARES {
+            return Err(TOO_LARGE);
+        }
+        if is_small {
+            let cells = planner.engine.snapshot()?.into_cells()?;
+            return Ok(Surroundings { setting, cells, removal, piece, exact: None });
+        }
+        // The piece has a say within this reach, and what happens there is settled within twice that.
+        let reach = (prospect.ahead + PlacementTrial::OVERRUN as u32)
+            .saturating_mul(setting.rule.reach().into_iter().fold(1, u32::max));
+        let exact = area.grown(reach);
+        let read = area.grown(reach.saturating_mul(2));
+        let rect = read.to_rect().filter(|_| is_little(&read)).ok_or(TOO_LARGE)?;
+        if setting.topology.join() != Join::Plane && !setting.topology.extent().encloses(&rect) {
+            return Err(DocumentError::Refused("too near the edge of so large a board"));
+        }
+        let cells = planner.engine.read(&read)?.into_translated(rect.min);
+        Ok(Surroundings { setting, cells, removal, piece, exact: exact.to_rect() })
+    }
+}
+
+impl Surroundings {
+    fn look_ahead(
+        self,
+        prospect: &Prospect,
+        budget: &Budget,
+    ) -> Result<(Option<(Raster, BigPoint)>, String), DocumentError> {
+        const TOO_SLOW: DocumentError = DocumentError::Refused("too slow to look so far ahead");
+        let Self { setting, cells, removal, piece, exact } = self;
+        let area = piece.at(&prospect.at);
+        let rule = setting.rule.clone();
+        let mode = if let Held::Paste(_, mode) = prospect.held { mode } else { PasteMode::Or };
+        let options = Options { threads: Some(1), ..Options::on(EngineKind::Simd) };
+        let engine = &mut *engine::open(&Pattern::new(setting.clone(), cells), &options)?;
+        for edit in &removal {
+            engine.edit(edit)?;
+        }
+        let board = engine.snapshot()?.into_cells()?;
+        let piece = piece.cells_under(&rule);
+        for edit in paste_edits(piece.clone(), area, mode, |area| engine.read(area))? {
+            engine.edit(&edit)?;
+        }
+        let piece = piece.into_translated(prospect.at.wrapped()).cropped(&setting.topology.extent());
+        let trial = PlacementTrial { setting, board, piece, together: engine.snapshot()?.into_cells()? };
+
+        let ahead = u64::from(prospect.ahead);
+        let mut future = trial.future(ahead, budget)?.ok_or(TOO_SLOW)?;
+        if let Some(exact) = &exact {
+            future = future.cropped(exact);
+        }
+        let drawn = future.bounds().and_then(|bounds| prospect.view.clipped(&bounds));
+        let ghost = drawn.map(|area| (Raster::new(&future, &area, GHOST_SIDE, &Default::default()), area.min.into()));
+        let mut horizons = HORIZONS.map(|far| ahead.max(far / u64::from(rule.reach()[0]))).to_vec();
+        horizons.dedup();
+        let outcome = trial.outcome(if exact.is_some() { std::slice::from_ref(&ahead) } else { &horizons }, budget)?;
+        Ok((ghost, outcome.unwrap_or_else(|| "too slow to tell the outcome".into())))
+    }
+}

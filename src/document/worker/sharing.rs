@@ -1,0 +1,122 @@
+//! The commands that pass cells to other programs and back: the clipboard and exports.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glidefield_engine::{self as engine, EngineKind, Options};
+use glidefield_format::{self as format, Format};
+use glidefield_model::{Pattern, Setting, Topology};
+use glidefield_render::export::{self, Animation, Shot};
+use glidefield_tasks::Start;
+
+use super::DocumentWorker;
+use crate::clip::Clip;
+use crate::command::Command;
+use crate::error::DocumentError;
+use crate::event::Event;
+use crate::source::PatternSource;
+use crate::status::{About, Activity};
+
+/// The most live cells that go to the clipboard. Their RLE is about 100 MB.
+const MOST_COPIED: u64 = 1 << 26;
+
+impl DocumentWorker {
+    /// Sends the selection to the clipboard, as RLE with the rule. If it is to be `described`, the name and the
+    /// comments go with it, and with no selection the whole board is copied.
+    pub(super) fn copy(&mut self, described: bool) -> Result<(), DocumentError> {
+        const TOO_MANY: DocumentError =
+            DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead");
+        let mut setting = Setting { rule: self.board.setting().rule.clone(), ..Setting::default() };
+        let cells = match self.board.selection {
+            None if described && self.board.current.engine.differing()? > MOST_COPIED.into() => return Err(TOO_MANY),
+            None if described => {
+                setting = Setting { generation: setting.generation, ..self.board.setting().clone() };
+                self.board.current.engine.snapshot()?.into_cells()?
+            }
+            Some(_) if described && setting.rule.is_triangular() => self.isolated()?.0.body.into_cells()?,
+            _ => self.board.planner().lift()?.cells,
+        };
+        if cells.count() > MOST_COPIED {
+            return Err(TOO_MANY);
+        }
+        let About { name, comments, .. } = About::clone(self.board.about());
+        let files = self.files();
+        self.start_job(Activity::Copying, move |_| {
+            let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
+            // On the plane, a reader of a post has no use for the position, unless it says which way up triangles are.
+            let is_loose = setting.topology == Topology::Plane && !setting.rule.is_triangular();
+            let cells = clip.as_ref().filter(|_| is_loose).map_or(cells, |clip| clip.cells.clone());
+            let pattern = Pattern { name, comments, setting, body: cells.into() };
+            let text =
+                if described { files.to_bytes(&pattern, Format::Rle)? } else { format::to_rle(&pattern)?.into() };
+            Ok(Event::Copied { text: String::from_utf8_lossy(&text).into_owned(), clip: clip.map(Arc::new), described })
+        });
+        Ok(())
+    }
+
+    pub(super) fn read_clip(&mut self, source: PatternSource) {
+        self.jobs.cancel(|kind| kind == Activity::Reading);
+        let files = self.files_nearby();
+        let current = self.board.setting().rule.clone();
+        let read = move |_: &_| {
+            let (Start { pattern, .. }, rule_stated) = source.read(&files, current)?;
+            let rule = pattern.setting.rule.clone();
+            // A rule with no cells is pasted as the board's rule.
+            let is_rule = rule.file().is_some() && pattern.body.bounds().is_none();
+            if is_rule {
+                return Ok((None, rule));
+            }
+            let clip = Clip::of(&*pattern.body.cells()?, rule_stated.then(|| rule.clone()))?;
+            Ok((Some(clip), rule))
+        };
+        self.jobs.start(Activity::Reading, read, |worker, (clip, rule)| {
+            let Some(clip) = clip else {
+                worker.tell(Event::Notice(format!("The rule is now {rule}.")));
+                return worker.receive(Command::SetRule(rule));
+            };
+            worker.tell(Event::Clip(Arc::new(clip)));
+            Ok(())
+        });
+    }
+
+    pub(super) fn export(
+        &mut self,
+        shot: Shot,
+        animation: Option<Animation>,
+        file: PathBuf,
+    ) -> Result<(), DocumentError> {
+        let gpu = self.board.current.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
+        let written = Event::Notice(format!("Wrote {}", file.display()));
+        let Some(animation) = animation else {
+            let picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
+            self.start_job(Activity::Exporting, move |_| {
+                Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
+            });
+            return Ok(());
+        };
+        let frames = animation.frames()?;
+        let pattern = self.pattern()?;
+        let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.current.options.clone() };
+        self.start_job(Activity::Exporting, move |control| {
+            let mut engine = engine::open(&pattern, &options)?;
+            let mut done = 0;
+            drop(pattern);
+            export::gif(&gpu, &mut *engine, (&shot, &animation), &file, &control.cancel, || {
+                done += 1;
+                control.report(done, frames);
+            })?;
+            Ok(written)
+        });
+        Ok(())
+    }
+
+    pub(super) fn export_series(&mut self, file: PathBuf) {
+        let series = self.publisher.status.series.clone();
+        self.start_job(Activity::Exporting, move |_| {
+            match glidefield_process::replace::write_atomically(&file, |out| series.write_csv(out)) {
+                Ok(()) => Ok(Event::Notice(format!("Wrote {}", file.display()))),
+                Err(cause) => Err(DocumentError::File { file, cause }),
+            }
+        });
+    }
+}

@@ -1,0 +1,163 @@
+//! Saving, and the record of which revision of the board its file and its autosave hold.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use glidefield_format::{Destination, Files, WriteError};
+use glidefield_model::Pattern;
+
+use super::DocumentWorker;
+use crate::autosave::Recovery;
+use crate::error::DocumentError;
+use crate::event::Event;
+use crate::file::{BoardFile, Doubt};
+use crate::history::{EraState, Revision};
+use crate::status::{About, Activity};
+
+/// The least time from an edit to its autosave.
+const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
+/// The least time between autosaves, as a multiple of what a copy of the board takes.
+const AUTOSAVE_SHARE: u32 = 40;
+/// Where a document's work is kept.
+#[derive(Default)]
+pub(super) struct Storage {
+    /// By the root of the boards that belong to it. New cells have no file, and undoing them brings the old one back.
+    files: BTreeMap<u64, BoardFile>,
+    /// The revision that a file holds, or that needs no saving.
+    pub saved: Option<Revision>,
+    /// How many boards have been opened. A save or autosave that ends after this has changed was of an earlier board.
+    pub(super) opened: u64,
+    pub autosaves: Option<PathBuf>,
+    /// The folder of the autosave, unless a job is writing to it.
+    pub(super) recovery: Option<Recovery>,
+    pub(super) autosaved: Option<Revision>,
+    pub(crate) autosave_due: Option<Instant>,
+    /// When the last autosave of this board began.
+    pub(super) autosave_began: Option<Instant>,
+}
+
+impl Storage {
+    pub(crate) fn new(autosaves: Option<PathBuf>) -> Self {
+        Self { saved: Some(Revision::default()), autosaves, ..Self::default() }
+    }
+
+    /// Starts to keep another board, which came from `file`, by way of `recovery` if its edits were not saved there.
+    pub(crate) fn begin(&mut self, file: Option<BoardFile>, recovery: Option<Recovery>) {
+        self.discard_autosave();
+        let first = Some(Revision::default());
+        if recovery.is_some() {
+            self.saved = None;
+            self.autosaved = first;
+        } else {
+            self.saved = first;
+            self.autosaved = None;
+        }
+        self.files = file.into_iter().map(|file| (0, file)).collect();
+        self.recovery = recovery;
+        self.opened += 1;
+        self.autosave_began = None;
+    }
+
+    /// When to autosave an edit that is made `now`, if a copy of the board takes `cost`.
+    pub(super) fn autosave_time(&self, now: Instant, cost: Duration) -> Instant {
+        self.autosave_began.map_or(now, |last| last + AUTOSAVE_SHARE * cost).max(now + AUTOSAVE_DELAY)
+    }
+
+    /// Forgets that the board has been autosaved, in case its copy was cut short.
+    pub(crate) fn autosave_again(&mut self) {
+        self.autosaved = None;
+    }
+
+    pub(crate) fn discard_autosave(&mut self) {
+        if let Some(recovery) = self.recovery.take() {
+            recovery.discard();
+        }
+        self.autosaved = None;
+        self.autosave_due = None;
+    }
+}
+
+impl DocumentWorker {
+    pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
+        let About { name, comments, .. } = About::clone(self.board.about());
+        Ok(Pattern {
+            name,
+            comments,
+            setting: self.board.setting().clone(),
+            body: self.board.current.engine.snapshot()?,
+        })
+    }
+
+    pub(super) fn file(&self) -> Option<&BoardFile> {
+        self.storage.files.get(&self.board.settled_era_state().root)
+    }
+
+    pub(super) fn files(&self) -> Files {
+        Files::new(self.setup.rules.clone(), self.setup.engine.notices.clone()).without_file_names()
+    }
+
+    /// Like `files`, but it also finds rules that lie beside the board's file.
+    pub(super) fn files_nearby(&self) -> Files {
+        match self.file() {
+            Some(file) => self.files().beside(&file.path),
+            None => self.files(),
+        }
+    }
+
+    /// Saves to the `chosen` file, which the user has agreed to replace. With none chosen, saves to the board's own
+    /// file, unless there is a [`Doubt`].
+    pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
+        let &EraState { root, ref edited_at, .. } = self.board.era_state();
+        let revision = self.board.revision();
+        let since = edited_at.clone().max(self.board.history.span().0);
+        let own = || BoardFile::destination(self.file(), &self.board.setting().generation, &since);
+        let is_confirmed = chosen.is_some();
+        let path = match chosen.map_or_else(own, Ok) {
+            Ok(path) => path,
+            Err(doubt) => {
+                self.tell(Event::Doubt(doubt));
+                return Ok(());
+            }
+        };
+        let pattern = self.pattern()?;
+        let opened = self.storage.opened;
+        let files = self.files();
+        let write = move |_: &_| {
+            let destination = Destination::named(&path)?;
+            match files.save(&pattern, &if is_confirmed { destination.confirmed() } else { destination }) {
+                Ok(_) => Ok(Ok(BoardFile::saved(path, &pattern.setting.generation))),
+                Err(WriteError::WouldLose { lost, .. }) => Ok(Err(Doubt::WouldLose { file: path, lost })),
+                Err(error) => Err(error.into()),
+            }
+        };
+        self.jobs.start(Activity::Saving, write, move |worker, saved| {
+            match saved {
+                Ok(file) => {
+                    worker.tell(Event::Saved(file.path.clone()));
+                    if worker.storage.opened == opened {
+                        worker.storage.files.insert(root, file);
+                        worker.storage.saved = Some(revision);
+                    }
+                }
+                Err(doubt) => worker.tell(Event::Doubt(doubt)),
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_board_is_autosaved_at_once_and_then_seldom() {
+        let (mut storage, start, cost) = (Storage::new(None), Instant::now(), Duration::from_secs(1));
+        assert_eq!(storage.autosave_time(start, cost), start + AUTOSAVE_DELAY);
+        storage.autosave_began = Some(start);
+        assert_eq!(storage.autosave_time(start + cost, cost), start + 40 * cost);
+        assert_eq!(storage.autosave_time(start + 60 * cost, cost), start + 60 * cost + AUTOSAVE_DELAY);
+    }
+}
