@@ -5,6 +5,16 @@
 //! queued at a time, and each sends back a report. The cells stay on the GPU, so a usual soup costs the CPU only a few
 //! words of that report. `shaders/search/shared.wgsl` describes the data.
 //!
+//! | Kernel | Work |
+//! | --- | --- |
+//! | `seed` | Hashes a soup's text, and lays the soup out in a free slot. |
+//! | `pass_over` | Steps each awake tile of 24 × 24 cells by four generations. One invocation holds the tile and its halo in 32 registers, so it needs no subgroup or barrier. All soups share one pool of tiles. |
+//! | `look` | Every 32 generations: lifts spaceships off the board, puts back those that something might touch, and sees whether the soup sleeps. |
+//! | `end`, `trace` | List the tiles of a soup that sleeps, and find its *envelope*: the cells that are live in any phase. |
+//! | `count`, for islands | Looks up each group of touching cells of the envelope. In most soups all are common objects. |
+//! | `count`, for clusters | In the other soups, does the same for cells up to two apart. |
+//! | `release` | Reports the soup, and frees its tiles. |
+//!
 //! The GPU does only the easy cases. It proves a soup settled just as an arena does, or else *hands it back* to the
 //! CPU, with its cells if they are still right. It never names an object itself: it knows only the [`forms`] that the
 //! CPU has taught it, and sends back the shape of any other. So the census is the same as the CPU's alone would be.
