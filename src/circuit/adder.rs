@@ -2,18 +2,19 @@
 
 use super::{Gate, Signal};
 
-/// How the high bit of a sum is made. All three give the same bit, and each suits another target.
+/// Which gates a full adder uses for its carry bit. All three ways give the same bit, and each suits other hardware.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Carry {
-    /// From the XOR that the low bit has too: the fewest gates of two inputs.
+    /// Reuse the `a ^ b` that the low bit also needs. This takes the fewest two-input gates.
     Shared,
-    /// From gates of its own. Only then does a shader compiler make each bit one instruction of three inputs.
+    /// Share no gate with the low bit. Only then does a shader compiler make each bit one three-input instruction.
     Separate,
-    /// By one [`Gate::Choose`].
+    /// Use one multiplexer ([`Gate::Choose`]): the carry is `c` where `a` and `b` differ, and `a` elsewhere.
     Chosen,
 }
 
-/// The low and the high bit of a + b + c, where `add` makes a gate. The gates of a and b alone can serve two rows.
+/// Builds a full adder, and returns the signals of the low and the high bit of a + b + c. `add` must add one gate and
+/// return its signal. Gates that read only `a` and `b` can be shared by the sums for two rows of cells.
 pub(crate) fn full_adder([a, b, c]: [Signal; 3], carry: Carry, mut add: impl FnMut(Gate) -> Signal) -> [Signal; 2] {
     let differ = add(Gate::Xor(a, b));
     if carry == Carry::Chosen {

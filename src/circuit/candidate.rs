@@ -9,22 +9,24 @@ use super::Gate::{self, And, AndNot, Or, Xor};
 use super::truth::Truth;
 use super::{Inputs, Netlist, NetlistNode, Signal};
 
-/// Gates on one row: its west, middle and east cell are signals 0 to 2. Three rows of cells share each.
+/// Gates that combine three cells of one row. Signals 0 to 2 are the west, middle and east cell, and these gates are
+/// signals 3 to 9. Each result serves three rows of cells: the row itself, and those above and below.
 const ROW: [Gate; 7] = [Xor(0, 2), And(0, 2), Or(0, 2), Xor(3, 1), And(3, 1), Or(7, 4), And(5, 1)];
 
 /// The signal of [`ROW`] that is set where the west and the east cell differ.
 pub(crate) const DIFFER: Signal = 3;
 /// The signal of [`ROW`] that is set where the west and the east cell are both live.
 pub(crate) const BOTH: Signal = 4;
-/// The low bit of a row's sum.
+/// The signal of [`ROW`] for the low bit of the number of live cells among three in a row.
 pub(crate) const LOW: Signal = 6;
-/// The high bit of a row's sum.
+/// The signal of [`ROW`] for the high bit of the number of live cells among three in a row.
 pub(crate) const HIGH: Signal = 8;
 
-/// The signals that every candidate circuit starts with: the cells, and each row's gates.
+/// The number of signals that every candidate circuit starts with: the nine cells, and the gates of each of three rows.
 pub(crate) const FIXED: Signal = 9 + 3 * ROW.len();
 
-/// A signal of [`ROW`], for the row above (0), of (1) or below (2) the cell.
+/// Converts a signal number within the one-row circuit [`ROW`] to its number in the whole circuit. `row` is 0 for the
+/// row above the cell, 1 for the cell's own row, and 2 for the row below.
 pub(crate) fn of_row(row: usize, signal: Signal) -> Signal {
     if signal < 3 { 3 * row + signal } else { 3 * signal + row }
 }
@@ -38,6 +40,7 @@ pub(crate) struct Goal {
 }
 
 impl Goal {
+    /// The requirement to equal `function` on the neighbourhoods where `care` is true. Elsewhere any value will do.
     pub(crate) fn new(function: Truth, care: Truth) -> Self {
         Self { live: function & care, dead: !function & care }
     }
@@ -52,7 +55,8 @@ impl Goal {
         Self { live: self.live & part, dead: self.dead & part }
     }
 
-    /// What must be XORed with `other` to meet this goal.
+    /// The requirement on a signal `x` such that `x ^ other` meets this requirement. If `other` is all ones, that is
+    /// this requirement inverted.
     pub(crate) fn less(&self, other: Truth) -> Self {
         Self::new(self.live ^ other, self.care())
     }
@@ -66,11 +70,13 @@ pub(crate) struct CandidateCircuit {
     pub(crate) netlist: Netlist,
     /// The truth table of each signal.
     pub(crate) truths: Vec<Truth>,
-    /// See [`CandidateCircuit::bar`].
+    /// For each signal, whether new gates must avoid it because it depends on a cell that the rule ignores. Signals
+    /// past the end of the list are allowed.
     pub(crate) barred: Vec<bool>,
 }
 
 impl CandidateCircuit {
+    /// The circuit that every search starts from: the nine cells, and the gates that combine the cells of each row.
     pub(crate) fn new() -> Self {
         let mut candidate =
             Self { netlist: Netlist::with_inputs(9), truths: Inputs::Cells.truths(), barred: Vec::new() };
@@ -80,7 +86,7 @@ impl CandidateCircuit {
         candidate
     }
 
-    /// The signal of `gate`. An AND of a signal with itself is that signal.
+    /// Appends `gate` with its truth table, and returns its signal. `And(a, a)` stands for plain `a`, and adds nothing.
     pub(crate) fn add(&mut self, gate: Gate) -> Signal {
         if let And(a, b) = gate
             && a == b
@@ -91,7 +97,7 @@ impl CandidateCircuit {
         self.netlist.push(NetlistNode::Gate(gate))
     }
 
-    /// The gate of `signal`. That of a cell is the AND of it with itself.
+    /// The gate that computes `signal`. An input cell has no gate, so `And(signal, signal)` stands for it.
     pub(crate) fn gate(&self, signal: Signal) -> Gate {
         self.netlist.gate(signal).unwrap_or(And(signal, signal))
     }
@@ -102,14 +108,14 @@ impl CandidateCircuit {
         self.truths.truncate(signals);
     }
 
-    /// Calls `found` with each gate on two of `signals` that meets `goal`. If one signal meets the goal alone, `found`
-    /// is called only once, with the AND of that signal with itself.
+    /// Calls `found` with each gate on two of `signals` that has the values required by `goal`. If one signal has those
+    /// values by itself, `found` is called only once, with the AND of that signal with itself.
     pub(crate) fn gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
-        // Signals that are set wherever the goal is live: operands for an AND.
+        // Signals that are 1 wherever the result must be 1: possible operands for an AND.
         let mut over = Vec::new();
-        // Signals that are clear wherever the goal is dead: operands for an OR.
+        // Signals that are 0 wherever the result must be 0: possible operands for an OR.
         let mut under = Vec::new();
-        // Signals that are clear wherever the goal is live: second operands for an AND-NOT.
+        // Signals that are 0 wherever the result must be 1: possible second operands for an AND-NOT.
         let mut beside = Vec::new();
         for &signal in signals {
             let truth = &self.truths[signal];
@@ -145,7 +151,8 @@ impl CandidateCircuit {
         self.xor_gates_for(goal, signals, found);
     }
 
-    /// Calls `found` with XOR gates on two of `signals` that meet `goal`. A collision in the hash table may hide one.
+    /// Calls `found` with XOR gates on two of `signals` that have the values required by `goal`. A collision in the
+    /// hash table may hide such a gate.
     ///
     /// The digest of an XOR is the XOR of the digests, so each signal can look up the partner that it needs.
     fn xor_gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
@@ -189,6 +196,7 @@ impl<T> Best<T> {
         Self { item: None, rank: 0 }
     }
 
+    /// Keeps `item` if its `rank` is the lowest offered so far. Ties are broken at random.
     pub(crate) fn offer(&mut self, rank: u32, item: T, rng: &mut Rng) {
         let rank = rank << 8 | u32::from(rng.u8(..));
         if self.item.is_none() || rank < self.rank {
@@ -197,6 +205,7 @@ impl<T> Best<T> {
         }
     }
 
+    /// The item with the lowest rank, or `None` if no item was offered.
     pub(crate) fn take(self) -> Option<T> {
         self.item
     }

@@ -9,7 +9,7 @@ use super::{Circuit, Gate, GateSet, Netlist, NetlistNode, Signal};
 /// Inlined expressions nest no deeper than this, which keeps within every compiler's limits.
 const DEEPEST: usize = 8;
 
-/// A value of 32 cells in some [`Code`].
+/// A handle to a `u32` value in generated shader [`Code`], which holds one bit for each of 32 cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Word(Signal);
 
@@ -18,33 +18,39 @@ pub struct Word(Signal);
 struct WgslTemplate {
     form: String,
     operands: Vec<Signal>,
+    /// Whether the text is a statement, and not an expression with a value.
     is_statement: bool,
 }
 
 /// The body of a WGSL function, while it is being written.
 #[derive(Default)]
 pub struct Code {
-    /// Input n is the value of text n.
+    /// The function's gates and hand-written WGSL, in order. A node `Input(n)` stands for `texts[n]`.
     netlist: Netlist,
     texts: Vec<WgslTemplate>,
 }
 
 impl Code {
+    /// Appends the WGSL text `form`, in which each `$` stands for the next of `words`, and returns a handle to its
+    /// value.
     fn push(&mut self, form: String, words: &[Word], is_statement: bool) -> Word {
         self.texts.push(WgslTemplate { form, operands: words.iter().map(|word| word.0).collect(), is_statement });
         Word(self.netlist.push(NetlistNode::Input(self.texts.len() - 1)))
     }
 
-    /// A gate of a [`super::Network`], on the `word` for each of its signals.
+    /// Adds a gate from a [`super::Network`] to the shader code, and returns its result. `word` maps each operand of
+    /// the gate to the shader value that holds it.
     pub fn gate_on(&mut self, gate: Gate, word: impl Fn(Signal) -> Word) -> Word {
         self.gate(gate.with(|signal| word(signal).0))
     }
 
+    /// Adds `gate` to the shader code, unless the same gate is there already, and returns its result.
     fn gate(&mut self, gate: Gate) -> Word {
         Word(self.netlist.add(NetlistNode::Gate(gate)))
     }
 
-    /// The value, at this point, of an expression in which each `$` stands for the next of `words`.
+    /// Adds a WGSL expression, evaluated at this point of the function, and returns a handle to its value. Each `$` in
+    /// `text` stands for the next of `words`.
     pub fn value(&mut self, text: impl Into<String>, words: &[Word]) -> Word {
         self.push(text.into(), words, false)
     }
@@ -54,18 +60,20 @@ impl Code {
         self.push(text.into(), words, true);
     }
 
-    /// The low and the high bit of a + b + c.
+    /// Adds a full adder to the shader code, and returns the low and the high bit of the sum of the three `terms`. Its
+    /// gates are chosen to suit the GPU's instruction `set`.
     pub fn sum(&mut self, terms: [Word; 3], set: GateSet) -> [Word; 2] {
         let carry = if set == GateSet::Ternary { Carry::Separate } else { Carry::Shared };
         full_adder(terms.map(|word| word.0), carry, |gate| self.gate(gate).0).map(Word)
     }
 
-    /// What `circuit` makes of these inputs.
+    /// Adds the gates of `circuit`, wired to `inputs`, to the shader code, and returns the circuit's output.
     pub fn apply(&mut self, circuit: &Circuit, inputs: [Word; 9]) -> Word {
         Word(circuit.apply(inputs.map(|word| word.0), |gate| self.gate(gate).0))
     }
 
-    /// The body of a function.
+    /// Prints all that has been added as the body of a WGSL function. A gate that is read at most once is inlined into
+    /// its reader, up to a limit on nesting. Every other value gets a `let`.
     pub fn wgsl(&self) -> String {
         let texts: Vec<WgslTemplate> = self.netlist.nodes().iter().map(|&node| self.text(node)).collect();
         let mut uses = vec![0; texts.len()];
@@ -93,6 +101,7 @@ impl Code {
         body
     }
 
+    /// The WGSL for one node, with a `$` in place of each operand.
     fn text(&self, node: NetlistNode) -> WgslTemplate {
         let (form, operands) = match node {
             NetlistNode::Input(number) => return self.texts[number].clone(),

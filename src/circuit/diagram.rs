@@ -5,7 +5,9 @@ use glidefield_model::TwoStateRule;
 use super::truth::Truth;
 use super::{Builder, Gate, Inputs, Signal};
 
-/// Finds a good order by sifting: each cell in turn is tried at every depth, until no move saves a gate.
+/// Builds `rule` as a binary decision diagram with one gate for each node, and returns the gates and the output. A good
+/// order for testing the nine cells is found by sifting: each cell in turn is tried at every depth, until no change of
+/// order saves a gate.
 pub(super) fn build(rule: &TwoStateRule) -> (Builder, Signal) {
     let wanted = Truth::from_fn(|index| rule.next(index));
     let blank = Builder::new(Inputs::Cells);
@@ -35,7 +37,8 @@ pub(super) fn build(rule: &TwoStateRule) -> (Builder, Signal) {
     }
 }
 
-/// The signal for `wanted`, which depends only on the inputs in `order`.
+/// Adds a binary decision diagram for the truth table `wanted`, and returns its output signal. The cells are tested in
+/// `order`, and `wanted` must depend on no others. Existing signals are reused.
 fn node(builder: &mut Builder, wanted: Truth, order: &[Signal]) -> Signal {
     if let Some(&signal) = builder.known.get(&wanted) {
         return signal;

@@ -6,11 +6,14 @@ use super::Gate::{And, AndNot, Choose, Or};
 use super::network::{NEVER, Network};
 use super::{GateSet, Signal};
 
-/// Each of the `planes` bits of the state that `next` gives, from the cell's state and some `facts`.
+/// Adds gates that compute a cell's next state, and returns a signal for each of its `planes` bits, lowest first.
+/// `next` gives that state from the current state and a number whose bit n is the value of the signal `facts[n]`.
 fn bits(net: &mut Network, planes: u32, facts: &[Signal], next: impl Fn(usize, usize) -> usize) -> Vec<Signal> {
     (0..planes).map(|bit| net.function(facts, |state, facts| Some(next(state, facts) >> bit & 1 == 1))).collect()
 }
 
+/// Builds the gates of a Generations rule with this many `states`. State 1 is live under the two-state rule `base`, and
+/// a cell that fails to survive counts up through the higher states and back to 0.
 pub(super) fn generations(base: &TwoStateRule, states: usize, gates: GateSet) -> Network {
     let mut net = Network::new(states, gates);
     let live = net.is(|state| state == 1);
@@ -22,7 +25,9 @@ pub(super) fn generations(base: &TwoStateRule, states: usize, gates: GateSet) ->
     net
 }
 
-/// Whether a cell will be live, unless it is a boundary; and whether there is a boundary near it.
+/// Adds the gates that History and Super rules share, and returns two signals. The first says that the cell will be
+/// live under `base` and is not killed by a boundary cell (state 6); it is meaningless for a boundary cell itself. The
+/// second says that the cell or a neighbour is a boundary cell.
 fn lives(net: &mut Network, base: &TwoStateRule) -> [Signal; 2] {
     let live = net.is(|state| state % 2 == 1);
     let boundary = net.is(|state| state == 6);
@@ -32,8 +37,9 @@ fn lives(net: &mut Network, base: &TwoStateRule) -> [Signal; 2] {
     [net.gate(AndNot(by_rule, killed)), near]
 }
 
+/// Builds the gates of a History rule: the two-state rule `base`, with seven states that record where cells have been.
 pub(super) fn history(base: &TwoStateRule, gates: GateSet) -> Network {
-    /// By state: the next if the cell will be dead, and if it will be live.
+    /// For each current state, the next state if the cell will be dead, and the next state if it will be live.
     const NEXT: [[usize; 2]; 7] = [[0, 1], [2, 1], [2, 1], [4, 3], [4, 3], [4, 5], [6, 6]];
     let mut net = Network::new(7, gates);
     let [lives, _] = lives(&mut net, base);
@@ -41,19 +47,21 @@ pub(super) fn history(base: &TwoStateRule, gates: GateSet) -> Network {
     net
 }
 
-/// Where `when` is set, replaces `next` by the state whose bits are `by`.
+/// Adds multiplexers so that the state `next` becomes the state `by` in the cells where `when` is set. Each state is
+/// given as one signal for each bit.
 fn replace(net: &mut Network, next: &mut [Signal], when: Signal, by: &[Signal]) {
     for (bit, &by) in next.iter_mut().zip(by) {
         *bit = net.gate(Choose(when, by, *bit));
     }
 }
 
-/// The five bits of `state`, as constant signals.
+/// The five bits of `state`, lowest first, as constant signals: signal 0 is always false, and signal 1 always true.
 fn constant(state: usize) -> [Signal; 5] {
     std::array::from_fn(|bit| state >> bit & 1)
 }
 
-/// The network of a Super rule, which has 26 states. The odd states are live.
+/// Builds the gates of a Super rule: the two-state rule `base`, with 26 states that record where cells have been and
+/// give them inheritable labels. The odd states are live.
 pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     let net = &mut Network::new(26, gates);
     let near = |net: &mut Network, holds: &dyn Fn(usize) -> bool| {
@@ -69,10 +77,12 @@ pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
         (13.., 0) if state % 2 == 1 => 0,
         _ => state,
     });
-    // A dead label spreads, or is worn away.
+    // Dead cells in the even states from 16 to 24 change state according to their neighbours. Find whether a live cell
+    // (`None`), a cell in state 14, or a cell in state 18 is near.
     let [live, near_14, near_18] =
         [None, Some(14), Some(18)].map(|wanted| near(net, &|state| wanted.map_or(state % 2 == 1, |it| it == state)));
     let affected = net.gate(Or(live, near_14));
+    // Each entry is a state, the condition under which a cell leaves it, and the state that the cell goes to.
     let changes = [
         (16, affected, 14),
         (18, near(net, &|state| state == 22), 22),
@@ -89,6 +99,7 @@ pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     let open = net.is(|state| state % 2 == 0 && !matches!(state, 4 | 6 | 8));
     let born = net.gate(And(open, lives));
     replace(net, &mut next, born, &child);
+    // A boundary cell resets neighbours in these states to state 0.
     let fragile = net.is(|state| matches!(state, 7 | 8 | 13..));
     let erased = net.gate(And(fragile, boundary));
     replace(net, &mut next, erased, &[NEVER; 5]);
@@ -96,13 +107,16 @@ pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     net.clone()
 }
 
-/// Whether a cell near is in a state for which something holds.
+/// A function that adds gates for "this cell or a neighbour is in a state that satisfies the given predicate".
 type Near<'a> = &'a dyn Fn(&mut Network, &dyn Fn(usize) -> bool) -> Signal;
 
-/// The state that a newborn cell takes from its live neighbours.
+/// Adds gates for the state that a newborn cell inherits from its live neighbours under a Super rule, and returns the
+/// state's five bits. That is the neighbours' common label (an odd state from 9 up), 13 for certain mixtures, or else
+/// 1. `near` makes a signal for "some neighbour's state satisfies this predicate".
 fn inherited(net: &mut Network, near: Near<'_>) -> [Signal; 5] {
     let is_label = |state: usize| state % 2 == 1 && state >= 9;
-    // The labels around are all one unless some bit is both set and clear among them.
+    // The labelled neighbours are all in the same state, unless some bit of the state is set in one and clear in
+    // another.
     let mut label = constant(1);
     let mut mixed = NEVER;
     for (bit, set) in label.iter_mut().enumerate().skip(1) {

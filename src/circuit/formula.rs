@@ -14,24 +14,32 @@ use rustc_hash::FxHashSet;
 use super::adder::{Carry, full_adder};
 use super::{Builder, Gate, Inputs, Netlist, Signal};
 
-/// A tree of gates. In `gate`, signal n is the value of `operands[n]`; with no gate, it is the variable `variable`.
+/// A Boolean expression of up to five variables, as a tree of gates.
 struct Formula {
+    /// The expression's truth table. Bit n of an index into it is the value of variable n.
     truth: u32,
+    /// The number of GPU instructions that the whole expression takes.
     cost: u32,
+    /// The number of the variable that this expression is, if it has no gate.
     variable: usize,
+    /// The gate at the top of the expression, in which signal n means `operands[n]`. `None` for a bare variable.
     gate: Option<Gate>,
     operands: Vec<Arc<Formula>>,
 }
 
+/// The most variables that a formula can have, so that its truth table fits in 32 bits.
 pub(super) const VARIABLES: usize = 5;
 
-/// Factors tried at each depth. More find nothing shorter for the well-known rules.
+/// How many ways to write a function as `short AND rest` or `short OR rest` are tried at each depth of the search.
+/// Trying more finds nothing shorter for the well-known rules.
 const BREADTH: usize = 6;
 
-/// Splits deep enough to leave functions of two variables, which are all on the list.
+/// The depth of the formula search. Splitting on three of the five variables leaves functions of two variables, which
+/// are all on the precomputed list of short formulas.
 const DEPTH: u32 = 3;
 
-/// `gate` of `operands`, which adds `cost` instructions to theirs.
+/// The formula that applies `gate` to `operands`, where signal n of the gate means `operands[n]`. `cost` is the number
+/// of instructions that the gate adds: 0 if it merges into an operand's instruction.
 fn join(gate: Gate, cost: u32, operands: &[&Arc<Formula>]) -> Arc<Formula> {
     Arc::new(Formula {
         truth: gate.on(|signal| operands[signal].truth),
@@ -42,7 +50,8 @@ fn join(gate: Gate, cost: u32, operands: &[&Arc<Formula>]) -> Arc<Formula> {
     })
 }
 
-/// Every function of at most two instructions, the cheapest first. The variables come first of all.
+/// A formula for every Boolean function of five variables that takes at most two GPU instructions, the cheapest first.
+/// The bare variables come first of all. The list is built on the first call.
 fn short_formulas() -> &'static [Arc<Formula>] {
     const AND: Gate = Gate::And(0, 1);
     const OR: Gate = Gate::Or(0, 1);
@@ -76,15 +85,17 @@ fn short_formulas() -> &'static [Arc<Formula>] {
     })
 }
 
-/// A short formula that settles part of a wanted function, when `gate` joins it to a formula for the rest.
+/// A way to write a wanted function as `by AND other` or `by OR other`, where `by` is a known short formula and `other`
+/// is still to be found.
 struct Factor<'a> {
     by: &'a Arc<Formula>,
     gate: Gate,
-    /// The inputs on which the other formula must still be right.
+    /// A mask of the truth table entries that `by` does not decide, on which the other operand must be right.
     rest: u32,
 }
 
-/// The cheapest formula found, of at most `most` instructions, that equals `wanted` wherever `care` is set.
+/// Searches for a cheap formula of at most `most` instructions whose truth table equals `wanted` at the bits set in
+/// `care`. `depth` limits how many times the function may be broken into smaller ones. `None` if none is found.
 fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formula>> {
     let list = short_formulas();
     let affordable = list.iter().take_while(move |short| short.cost <= most);
@@ -92,7 +103,8 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
     if listed.is_some() || depth == 0 || most < 3 {
         return listed.cloned();
     }
-    // A factor settles the function where it is 0, if joined by AND, and where it is 1, if joined by OR.
+    // Find short formulas that decide part of the function: joined by AND, a formula forces 0 wherever it is 0; joined
+    // by OR, it forces 1 wherever it is 1.
     let mut factors: Vec<Factor<'_>> = Vec::new();
     for by in affordable {
         if wanted & care & !by.truth == 0 {
@@ -102,6 +114,7 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
             factors.push(Factor { by, gate: Gate::Or(0, 1), rest: care & !by.truth });
         }
     }
+    // Prefer the formulas that decide the most table entries for each instruction.
     factors.sort_by_key(|&Factor { by, rest, .. }| Reverse((care ^ rest).count_ones() * 6 / (by.cost + 1)));
     factors.truncate(BREADTH);
 
@@ -112,6 +125,7 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
             best = Some(found);
         }
     };
+    // Searches for an operand, with `spent` of the `most` instructions already used elsewhere.
     let part =
         |wanted: u32, care: u32, most: u32, spent: u32| search(wanted, care, most.checked_sub(spent)?, depth - 1);
     for Factor { by, gate, rest } in factors {
@@ -127,7 +141,8 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
     best
 }
 
-/// Calls `add` with the gates of `formula`, operands first, and returns its output.
+/// Calls `add` with each gate of `formula`, operands first, and returns the output signal. `variables` gives the signal
+/// for each variable, and a variable beyond its end is taken as false.
 fn emit(formula: &Formula, variables: &[Signal], add: &mut dyn FnMut(Gate) -> Signal) -> Signal {
     let Some(gate) = formula.gate else {
         return variables.get(formula.variable).copied().unwrap_or_else(|| add(Gate::Constant(false)));
@@ -136,8 +151,9 @@ fn emit(formula: &Formula, variables: &[Signal], add: &mut dyn FnMut(Gate) -> Si
     add(gate.with(|operand| at[operand]))
 }
 
-/// Calls `add` with the gates of a short formula in some `variables`, and returns its output. Its `values` go by an
-/// index with a bit for each variable. Where one is `None`, any will do.
+/// Searches for a short formula with the truth table `values`, calls `add` with each of its gates, and returns the
+/// output signal. Bit n of an index into `values` is `variables[n]`, of which there are at most five. An entry of
+/// `None` means "don't care".
 pub(super) fn shortest(values: &[Option<bool>], variables: &[Signal], add: &mut dyn FnMut(Gate) -> Signal) -> Signal {
     let mask_where = |wanted: &dyn Fn(Option<bool>) -> bool| {
         (0..).zip(values).map(|(at, &value)| u32::from(wanted(value)) << at).sum()
@@ -147,16 +163,19 @@ pub(super) fn shortest(values: &[Option<bool>], variables: &[Signal], add: &mut 
     emit(&formula.expect("splitting on three variables always succeeds"), variables, add)
 }
 
-/// The circuit, on [`Inputs::Sums`], of the totalistic rule with a bit for each count in `birth` and in `survival`.
+/// Builds the circuit of a totalistic rule, and returns its gates and its output signal. Bit n of `birth` or `survival`
+/// is set if a cell with n live neighbours is born or survives. The circuit reads row sums ([`Inputs::Sums`]).
 pub(super) fn build(birth: u16, survival: u16) -> (Netlist, Signal) {
     let mut builder = Builder::new(Inputs::Sums);
+    // Inputs 0, 3 and 6 are the low bits of the three row sums, 2, 5 and 8 the high bits, and 4 the cell itself.
     let [ones, carry] = full_adder([0, 3, 6], Carry::Shared, |gate| builder.add(gate));
     let [twos, fours] = full_adder([2, 5, 8], Carry::Shared, |gate| builder.add(gate));
     let values: [Option<bool>; 32] = std::array::from_fn(|index| {
         let bit = |variable: usize| index >> variable & 1;
         let sum = bit(0) + 2 * bit(1) + 2 * bit(2) + 4 * bit(3);
         let centre = bit(4);
-        // The sum takes in the centre, so a live cell with a sum of 0, or a dead one with 9, never comes up.
+        // The sum includes the cell itself, so a live cell with a sum of 0, or a dead cell with 9, never occurs. Those
+        // entries are "don't care".
         let neighbours = sum.checked_sub(centre).filter(|&neighbours| neighbours <= 8)?;
         Some([birth, survival][centre] >> neighbours & 1 == 1)
     });

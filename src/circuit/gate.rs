@@ -8,24 +8,24 @@ pub type Signal = usize;
 /// A bitwise function of some signals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Gate {
-    /// All ones, or all zeros.
+    /// All ones if `true`, and all zeros if `false`.
     Constant(bool),
     /// Set where the signal is clear.
     Not(Signal),
-    /// Set where both are.
+    /// Set where both signals are set.
     And(Signal, Signal),
-    /// The first and not the second.
+    /// Set where the first signal is set and the second is clear.
     AndNot(Signal, Signal),
-    /// Set where either is.
+    /// Set where either signal is set.
     Or(Signal, Signal),
-    /// Set where they differ.
+    /// Set where the two signals differ.
     Xor(Signal, Signal),
-    /// The second where the first is set, and the third elsewhere.
+    /// A multiplexer: the second signal where the first is set, and the third signal elsewhere.
     Choose(Signal, Signal, Signal),
 }
 
 impl Gate {
-    /// The same gate, on other signals.
+    /// The same kind of gate, with each operand `s` replaced by `other(s)`.
     pub fn with(self, other: impl Fn(Signal) -> Signal) -> Self {
         match self {
             Self::Constant(_) => self,
@@ -38,7 +38,7 @@ impl Gate {
         }
     }
 
-    /// The signals that it reads.
+    /// The signals that the gate reads.
     pub fn operands(self) -> Vec<Signal> {
         match self {
             Self::Constant(_) => vec![],

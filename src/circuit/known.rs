@@ -9,7 +9,8 @@ use glidefield_model::TwoStateRule;
 use super::Gate::{self, And, AndNot, Not, Or, Xor};
 use super::{GateSet, Netlist, NetlistNode, Signal};
 
-/// The gates and the output for `rule`, if it is one of the two.
+/// The precomputed circuit for `rule`, as its gates and its output signal. `None` unless the rule is Conway's Life or
+/// Green vs. Red. The circuit reads the sums of three rows.
 pub(super) fn build(rule: &TwoStateRule, set: GateSet) -> Option<(Netlist, Signal)> {
     let gates = match (*rule, set) {
         (TwoStateRule::CONWAY, GateSet::Plain) => CONWAY_PLAIN,
@@ -26,6 +27,8 @@ pub(super) fn build(rule: &TwoStateRule, set: GateSet) -> Option<(Netlist, Signa
     Some((netlist, output))
 }
 
+/// Conway's Life from row sums (signals 0 to 8), for GPUs without arbitrary three-input gates. Each line is one
+/// instruction, and ends with the number of its result.
 #[rustfmt::skip]
 const CONWAY_PLAIN: &[Gate] = &[
     And(0, 3),                                                            // 9
@@ -41,6 +44,8 @@ const CONWAY_PLAIN: &[Gate] = &[
     Xor(24, 22),                                                          // 25
 ];
 
+/// Conway's Life from row sums (signals 0 to 8), for GPUs with any three-input gate. Each line is one instruction, and
+/// ends with the number of its result.
 #[rustfmt::skip]
 const CONWAY_TERNARY: &[Gate] = &[
     Xor(3, 2), Xor(2, 5), And(9, 10), Xor(5, 11),                         // 12
@@ -52,6 +57,8 @@ const CONWAY_TERNARY: &[Gate] = &[
     Not(30), AndNot(18, 4), AndNot(31, 32),                               // 33
 ];
 
+/// Green vs. Red from row sums (signals 0 to 8), for GPUs without arbitrary three-input gates. Each line is one
+/// instruction, and ends with the number of its result.
 #[rustfmt::skip]
 const GREEN_RED_PLAIN: &[Gate] = &[
     Xor(5, 2),                                                            // 9
@@ -69,6 +76,8 @@ const GREEN_RED_PLAIN: &[Gate] = &[
     And(22, 26),                                                          // 27
 ];
 
+/// Green vs. Red from row sums (signals 0 to 8), for GPUs with any three-input gate. Each line is one instruction, and
+/// ends with the number of its result.
 #[rustfmt::skip]
 const GREEN_RED_TERNARY: &[Gate] = &[
     And(6, 0), Or(0, 6), And(3, 10), Or(9, 11),                           // 12

@@ -81,9 +81,12 @@ pub enum Inputs {
 }
 
 impl Inputs {
-    /// The inputs for the middle two of four rows.
+    /// The nine circuit inputs for each of the middle two of four consecutive rows of cells. Each row is given as the
+    /// three words that a circuit reads from a row: west, middle and east cells, or low sum bit, middle cell and high
+    /// sum bit.
     pub fn of_pair(self, [above, upper, lower, below]: [[Word; 3]; 4]) -> [[Word; 9]; 2] {
-        // Sums commute, so both rows give the pair first, and share the gates that take only it.
+        // Row sums may be added in any order. So both middle rows list `upper` and `lower` first, and can share the
+        // gates that read only those two rows.
         let for_upper = match self {
             Self::Sums => [upper, [lower[0], upper[1], lower[2]], above],
             Self::Cells => [above, upper, lower],
@@ -91,7 +94,7 @@ impl Inputs {
         [for_upper, [upper, lower, below]].map(|rows| std::array::from_fn(|input| rows[input / 3][input % 3]))
     }
 
-    /// The truth table of each of the nine inputs.
+    /// The truth table of each of the nine circuit inputs: the input's value on all 512 neighbourhoods of 3 × 3 cells.
     fn truths(self) -> Vec<Truth> {
         let input = |input: usize, index: usize| {
             let row = index >> (6 - input / 3 * 3) & 7;
@@ -105,12 +108,13 @@ impl Inputs {
     }
 }
 
-/// Collects gates, and never adds one whose function is there already.
+/// Collects the gates of a circuit, and never adds a gate whose truth table equals that of an existing signal.
 #[derive(Clone)]
 struct Builder {
     netlist: Netlist,
     /// The truth table of each signal.
     truths: Vec<Truth>,
+    /// The signal that computes each truth table, for finding duplicates.
     known: FxHashMap<Truth, Signal>,
 }
 
@@ -120,6 +124,7 @@ impl Builder {
         Self { netlist: Netlist::with_inputs(9), known: truths.iter().copied().zip(0..).collect(), truths }
     }
 
+    /// Returns a signal that computes `gate`. The gate is added only if no existing signal has the same truth table.
     fn add(&mut self, gate: Gate) -> Signal {
         let truth = Truth::of_gate(gate, &self.truths);
         *self.known.entry(truth).or_insert_with(|| {
@@ -132,14 +137,15 @@ impl Builder {
 /// How kernels step a 3 × 3 rule of more than two states.
 #[derive(Clone)]
 pub enum Method {
-    /// By gates on the bit planes.
+    /// Compute the next states with logic gates on bit planes (each plane holds one bit of every cell's state).
     Gates(Network),
-    /// By looking each cell up.
+    /// Look each cell's next state up in a table or a decision tree.
     Lookup(LookupRule),
 }
 
 impl Method {
-    /// Chooses the method for `rule`, which must not be a range rule. The search takes some milliseconds.
+    /// Chooses between logic gates and a lookup table for stepping `rule`, and builds the one chosen. `gates` says
+    /// which instructions the hardware has. Takes some milliseconds. Panics on a range rule (one wider than 3 × 3).
     pub fn of(rule: &Rule, gates: GateSet) -> Self {
         match rule.family() {
             Family::TwoStates(base) => Self::Gates(families::generations(base, 2, gates)),
@@ -152,6 +158,7 @@ impl Method {
         }
     }
 
+    /// Converts a rule's decision tree to logic gates, or falls back on a lookup if that takes too many gates.
     fn of_tree(tree: &Arc<Decisions>, gates: GateSet) -> Self {
         table::network(tree, gates).map_or_else(|| Self::Lookup(LookupRule { tree: tree.clone() }), Self::Gates)
     }
@@ -160,14 +167,16 @@ impl Method {
 /// A network of gates that computes a two-state rule.
 #[derive(Clone, Debug)]
 pub struct Circuit {
-    /// What its first nine signals are.
+    /// Whether the circuit's nine inputs are the 3 × 3 cells themselves, or sums of their rows.
     pub inputs: Inputs,
     netlist: Netlist,
+    /// The signal that gives the cell's next state.
     output: Signal,
 }
 
 impl Circuit {
-    /// The circuit for `rule`. It takes some milliseconds to find.
+    /// Searches for a short circuit of logic gates that computes `rule` on hardware with the instructions in `set`. The
+    /// result is checked against the rule's table. The search takes some milliseconds.
     pub fn new(rule: &TwoStateRule, set: GateSet) -> Self {
         if let Some((birth, survival)) = rule.as_totalistic() {
             let (netlist, output) = known::build(rule, set).unwrap_or_else(|| formula::build(birth, survival));
@@ -177,7 +186,8 @@ impl Circuit {
         if set == GateSet::Ternary {
             let (Builder { netlist, .. }, output) = diagram::build(rule);
             let diagram = Self { inputs: Inputs::Cells, netlist, output };
-            // A compiler makes one ternary gate of each node of a diagram, and about four of every five other gates.
+            // Compare the instruction counts: a shader compiler makes one three-input instruction for each node of a
+            // decision diagram, and about four for every five gates of the other circuit.
             if 5 * diagram.size() < 4 * rewired.size() {
                 return diagram.proved(rule);
             }
@@ -185,18 +195,20 @@ impl Circuit {
         rewired
     }
 
-    /// The number of its gates.
+    /// The number of gates in the circuit.
     fn size(&self) -> usize {
         self.netlist.gates().count()
     }
 
-    /// A circuit for `rule` that reads [`Inputs::Cells`]. Its gates have two inputs, but for a NOT at the end.
+    /// Searches for a circuit for `rule` whose inputs are the nine cells themselves, not row sums. `effort` sets how
+    /// long to search. Every gate has two inputs, except for a possible NOT at the end.
     pub fn on_cells(rule: &TwoStateRule, effort: Effort) -> Self {
         let (netlist, output) = rewire::build(rule, effort);
         Self { inputs: Inputs::Cells, netlist, output }.proved(rule)
     }
 
-    /// What the circuit makes of these `inputs`, where `add` makes a gate of earlier signals.
+    /// Copies this circuit into the caller's own list of gates, wired to `inputs`, and returns the output signal there.
+    /// `add` must add one gate to that list and return the gate's signal.
     pub fn apply(&self, inputs: [Signal; 9], mut add: impl FnMut(Gate) -> Signal) -> Signal {
         let mut signals = inputs.to_vec();
         for gate in self.netlist.gates() {
@@ -210,6 +222,7 @@ impl Circuit {
         let mut inputs = self.inputs.truths();
         assert!(self.rule(inputs.clone()) == *rule, "the circuit differs from its table: {rule:?}");
         if self.inputs == Inputs::Sums {
+            // Callers may exchange the sums of the first two rows, so check the circuit in that order too.
             inputs.swap(0, 3);
             inputs.swap(2, 5);
             assert!(self.rule(inputs) == *rule, "the circuit minds the order of its rows: {rule:?}");
@@ -217,7 +230,8 @@ impl Circuit {
         self
     }
 
-    /// The rule that the gates compute from the `truths` of their inputs, found on all 512 neighbourhoods.
+    /// The two-state rule that this circuit computes, found by evaluating every gate on all 512 neighbourhoods.
+    /// `truths` holds the truth tables of the nine inputs.
     fn rule(&self, mut truths: Vec<Truth>) -> TwoStateRule {
         for gate in self.netlist.gates() {
             truths.push(Truth::of_gate(gate, &truths));

@@ -11,18 +11,22 @@ const CACHED: usize = 1 << 20;
 /// A rule whose next states are read from a table, and not computed by gates.
 #[derive(Clone)]
 pub struct LookupRule {
-    /// The rule. A kernel walks down it, unless the table [is flat](Self::is_flat).
+    /// The rule as a decision tree. A kernel walks down the tree, unless the rule [is flat](Self::is_flat): small
+    /// enough for one table of every neighbourhood.
     pub tree: Arc<Decisions>,
 }
 
 impl LookupRule {
-    /// Whether a cell takes one look in a table of every neighbourhood, and not a walk down the tree.
+    /// Whether to look cells up in one flat table of every neighbourhood, instead of walking down the decision tree.
+    /// That is so if the table fits in a core's cache, or is at most twice the size of the tree's leaves.
     pub fn is_flat(&self) -> bool {
         let size = self.tree.states().checked_pow(self.tree.order().len() as u32);
         size.is_some_and(|size| size <= CACHED.max(2 * self.tree.leaves().len()))
     }
 
-    /// The next states. In a flat table, the cells in the tree's order are the digits of the index, the highest first.
+    /// The array from which a kernel reads next states: a flat table of every neighbourhood if that is small enough, or
+    /// else the decision tree's leaves. A flat table's index has one digit for each cell's state, in the order in which
+    /// the tree tests the cells, most significant first.
     pub fn next_states(&self) -> Cow<'_, [u8]> {
         if !self.is_flat() {
             return self.tree.leaves().into();
@@ -32,6 +36,8 @@ impl LookupRule {
         flat.into()
     }
 
+    /// Appends to `flat` the next state for every path down from `node` of the decision tree. `level` is the number of
+    /// cells still to be tested, so 1 is a leaf.
     fn flatten(&self, level: usize, node: u32, flat: &mut Vec<u8>) {
         let states = self.tree.states();
         if level == 1 {

@@ -18,14 +18,16 @@ pub enum LoweringTarget {
 
 /// A signal that is computed, and the signals that it is computed from.
 pub struct Operation {
-    /// The result.
+    /// The signal that the operation computes.
     pub signal: Signal,
-    /// Its cut. For [`LoweringTarget::TwoGates`], an inner gate's two operands come first.
+    /// The signals that the operation reads. For [`LoweringTarget::TwoGates`], the two operands of an inner gate come
+    /// first.
     pub operands: Vec<Signal>,
 }
 
 impl Netlist {
-    /// The operations that compute `outputs`, each after those of its operands. Inputs have none.
+    /// Groups the gates that `outputs` need into operations of the CPU back end `target`, in an order in which they can
+    /// run. One operation may cover several gates. The netlist's inputs get no operation.
     pub fn lower(&self, outputs: &[Signal], target: LoweringTarget) -> Vec<Operation> {
         let cuts = match target {
             LoweringTarget::OneGate => self.nodes().iter().map(|node| node.operands()).collect(),
@@ -49,7 +51,8 @@ impl Netlist {
         operations
     }
 
-    /// The cut of each signal, when a two-input gate with a single reader may be merged into that reader.
+    /// For each signal, the operands of the operation that computes it (its cut), when a two-input gate with a single
+    /// reader may be merged into that reader. A merged gate's two operands come first.
     fn cuts_of_two_gates(&self, outputs: &[Signal]) -> Vec<Vec<Signal>> {
         let uses = self.uses(outputs);
         let pair = |signal: Signal| self.gate(signal).and_then(Gate::two_operands);
@@ -65,10 +68,11 @@ impl Netlist {
         (0..self.signals()).map(cut).collect()
     }
 
-    /// For each gate, the three signals or fewer from which it costs least. The cost of a signal is shared out among
-    /// the gates that read it, which is known as area flow.
+    /// For each gate, chooses at most three earlier signals (a cut) from which one operation can compute the gate most
+    /// cheaply. The cost of a signal is shared out among the gates that read it, which is known as area flow.
     fn cuts_of_three_inputs(&self) -> Vec<Vec<Signal>> {
-        /// How many of a signal's cheapest cuts are kept, for the gates that read it to build their own cuts from.
+        /// How many of a signal's cheapest cuts (sets of operands that it can be computed from) are kept, for the gates
+        /// that read the signal to build their own cuts from.
         const CUTS_KEPT: usize = 6;
         let mut readers = vec![0.0f32; self.signals()];
         for operand in self.gates().flat_map(Gate::operands) {
@@ -95,6 +99,7 @@ impl Netlist {
             let share = cost(&cuts[0]) / readers.max(1.0);
             shares.push(share);
             chosen.push(cuts[0].clone());
+            // A later gate may also take this signal itself as an operand.
             cuts.insert(0, vec![signal]);
             candidates.push(cuts);
         }
@@ -102,7 +107,7 @@ impl Netlist {
     }
 }
 
-/// The union of two cuts, or `None` if it has more than three signals.
+/// The union of two sets of signals, or `None` if it has more than the three that one operation can read.
 fn union(first: &[Signal], second: &[Signal]) -> Option<Vec<Signal>> {
     let more = second.iter().filter(|signal| !first.contains(signal));
     if first.len() + more.clone().count() > 3 {

@@ -20,7 +20,7 @@ pub enum NetlistNode {
 }
 
 impl NetlistNode {
-    /// The signals that it reads.
+    /// The signals that this node reads.
     pub fn operands(self) -> Vec<Signal> {
         match self {
             Self::Input(_) => vec![],
@@ -30,7 +30,8 @@ impl NetlistNode {
     }
 }
 
-/// A list of nodes. A signal is the index of its node, and comes after all that it is made of.
+/// A circuit, as a list of inputs and gates (nodes). A signal is the index of the node that computes it, and every node
+/// comes after its operands.
 #[derive(Clone, Debug, Default)]
 pub struct Netlist {
     nodes: Vec<NetlistNode>,
@@ -39,7 +40,7 @@ pub struct Netlist {
 }
 
 impl Netlist {
-    /// A netlist whose first `count` signals are the inputs of those numbers.
+    /// A netlist with no gates yet, whose signals 0 to `count` − 1 are inputs 0 to `count` − 1.
     pub fn with_inputs(count: usize) -> Self {
         Self { nodes: (0..count).map(NetlistNode::Input).collect(), known: FxHashMap::default() }
     }
@@ -54,7 +55,7 @@ impl Netlist {
         self.nodes.len()
     }
 
-    /// The gate that makes `signal`, if a gate does.
+    /// The gate that computes `signal`. `None` if the signal is an input, or a value taken from a neighbouring cell.
     #[inline]
     pub fn gate(&self, signal: Signal) -> Option<Gate> {
         if let NetlistNode::Gate(gate) = self.nodes[signal] { Some(gate) } else { None }
@@ -65,7 +66,7 @@ impl Netlist {
         (0..self.signals()).filter_map(|signal| self.gate(signal))
     }
 
-    /// The signal of `node`, which is added unless it has been already.
+    /// Returns the signal of `node`. The node is appended, unless an earlier call has added an equal node.
     pub fn add(&mut self, node: NetlistNode) -> Signal {
         *self.known.entry(node).or_insert_with(|| {
             self.nodes.push(node);
@@ -73,25 +74,27 @@ impl Netlist {
         })
     }
 
-    /// Adds `node` even if it is there, for an owner that has its own way to avoid repeats.
+    /// Appends `node` without looking for a duplicate, and returns its signal. For callers that avoid duplicates in
+    /// their own way.
     #[inline]
     pub(crate) fn push(&mut self, node: NetlistNode) -> Signal {
         self.nodes.push(node);
         self.nodes.len() - 1
     }
 
-    /// Overwrites a gate that was pushed. The new gate may read later signals, and the caller must then restore the
-    /// order.
+    /// Overwrites the gate of `signal`, which must have come from `push`, not `add`. The new gate may read later
+    /// signals, and the caller must then sort the nodes so that operands come first again.
     pub(crate) fn replace(&mut self, signal: Signal, gate: Gate) {
         self.nodes[signal] = NetlistNode::Gate(gate);
     }
 
-    /// Removes the pushed signals from number `signals` on.
+    /// Keeps only the first `signals` signals. The removed ones must have come from `push`, not `add`.
     pub(crate) fn truncate(&mut self, signals: usize) {
         self.nodes.truncate(signals);
     }
 
-    /// How often each signal is read on the way to the `outputs`. An output counts as read once.
+    /// For each signal, how many times it is read by the nodes that `outputs` depend on. Being an output counts as one
+    /// read, so 0 means that the signal is not needed.
     pub fn uses(&self, outputs: &[Signal]) -> Vec<usize> {
         let mut uses = vec![0; self.signals()];
         for &output in outputs {

@@ -12,11 +12,13 @@ use super::{Circuit, Gate, GateSet, Inputs, Netlist, NetlistNode, Signal, formul
 /// The gates of a rule with many states.
 #[derive(Clone)]
 pub struct Network {
-    /// Input n is bit n of the cell's state.
+    /// The gates. Input n of the netlist is bit n of the cell's current state.
     pub netlist: Netlist,
-    /// Each bit of the next state.
+    /// The signal for each bit of the cell's next state, lowest bit first.
     pub outputs: Vec<Signal>,
+    /// The number of states that the rule has.
     states: usize,
+    /// The hardware's instructions, for which circuits are optimised.
     gates: GateSet,
 }
 
@@ -26,6 +28,8 @@ pub(super) const NEVER: Signal = 0;
 pub(super) const ALWAYS: Signal = 1;
 
 impl Network {
+    /// An empty network for a rule with this many `states`. It holds only the constants false (signal 0) and true
+    /// (signal 1).
     pub(super) fn new(states: usize, gates: GateSet) -> Self {
         let mut netlist = Netlist::default();
         let constants = [false, true].map(|value| netlist.add(NetlistNode::Gate(Gate::Constant(value))));
@@ -39,12 +43,14 @@ impl Network {
         (0..uses.len()).filter(|&signal| uses[signal] > 0 && self.netlist.gate(signal).is_some()).count()
     }
 
-    /// The signal of `gate`, which is added unless something simpler gives the same.
+    /// Returns a signal that computes `gate`. Constants are folded and Boolean identities applied first, so the result
+    /// may be an existing signal or a simpler gate.
     pub(super) fn gate(&mut self, gate: Gate) -> Signal {
         use Gate::{And, AndNot, Choose, Not, Or, Xor};
         let opposite =
             |signal: Signal| if let NetlistNode::Gate(Not(other)) = self.netlist[signal] { Some(other) } else { None };
         let simpler = match gate {
+            // Swap the operands so that the lower signal comes first. A constant operand is then always the first.
             And(a, b) | Or(a, b) | Xor(a, b) if a > b => gate.with(|signal| a + b - signal),
             Not(ALWAYS) | And(NEVER, _) | AndNot(NEVER, _) | AndNot(_, ALWAYS) => return NEVER,
             Not(NEVER) | Or(ALWAYS, _) => return ALWAYS,
@@ -69,11 +75,13 @@ impl Network {
         self.gate(simpler)
     }
 
+    /// Adds gates for the OR of all `signals`, and returns the result. With no signals, that is constant false.
     pub(super) fn any_of(&mut self, signals: impl IntoIterator<Item = Signal>) -> Signal {
         signals.into_iter().fold(NEVER, |any, signal| self.gate(Gate::Or(any, signal)))
     }
 
-    /// `signal` as it is in one of the nine cells, which count in reading order.
+    /// A signal for the value that `signal` has in one cell of the 3 × 3 neighbourhood. `cell` counts in reading order:
+    /// 0 is north-west, 4 the cell itself, and 8 south-east.
     pub(super) fn at(&mut self, cell: usize, signal: Signal) -> Signal {
         let across = cell as i8 % 3 - 1;
         let down = cell as i8 / 3 - 1;
@@ -85,7 +93,8 @@ impl Network {
         if down == 0 || signal <= ALWAYS { beside } else { self.netlist.add(NetlistNode::Down(down, beside)) }
     }
 
-    /// Whether `signal` is set in the cell itself, or in a neighbour whose weight is in `neighbours`.
+    /// A signal that is set where `signal` is set in the cell itself or in one of its `neighbours`. `neighbours` is a
+    /// bit mask of the 3 × 3 cells, from 256 at the north-west to 1 at the south-east.
     pub(super) fn near(&mut self, signal: Signal, neighbours: usize) -> Signal {
         let rows = [0, 1, 2].map(|row| {
             let columns = [1, 0, 2]
@@ -98,7 +107,8 @@ impl Network {
         self.any_of(rows)
     }
 
-    /// What the two-state `rule` makes of the cells in which `live` is set.
+    /// Adds the gates of the two-state `rule`, and returns the signal for "the cell is live in the next generation".
+    /// `live` is the signal for "the cell is live now".
     pub(super) fn apply(&mut self, rule: &TwoStateRule, live: Signal) -> Signal {
         let circuit = Circuit::new(rule, self.gates);
         let west = self.at(3, live);
@@ -107,33 +117,37 @@ impl Network {
             Inputs::Cells => (0..9).map(|cell| self.at(cell, live)).collect(),
             Inputs::Sums => {
                 let [low, high] = full_adder([west, east, live], Carry::Chosen, |gate| self.gate(gate));
-                // The circuit reads no middle cell but its own.
+                // Take the row sums from above (1), here (4) and below (7). The circuit reads the middle cell only of
+                // the cell's own row, so `live` can fill that input for all three.
                 [1, 4, 7].map(|cell| [self.at(cell, low), live, self.at(cell, high)]).concat()
             }
         };
         circuit.apply(std::array::from_fn(|input| inputs[input]), |gate| self.gate(gate))
     }
 
-    /// Whether the cell's state is one that `holds` for.
+    /// Adds gates for a signal that is set in the cells whose state satisfies the predicate `holds`.
     pub(super) fn is(&mut self, holds: impl Fn(usize) -> bool) -> Signal {
         self.function(&[], |state, _| Some(holds(state)))
     }
 
-    /// A function of the cell's state and of some other signals, the `facts`. `value` is given the state, and the facts
-    /// as the bits of a number. It returns `None` where the result does not matter (a "don't care").
+    /// Adds gates for a Boolean function of the cell's state and of some other signals, the `facts`, and returns the
+    /// result. `value` defines the function: it is given a state, and a number whose bit n is the value of `facts[n]`.
+    /// It returns `None` where the result does not matter (a "don't care").
     pub(super) fn function(&mut self, facts: &[Signal], value: impl Fn(usize, usize) -> Option<bool>) -> Signal {
         let planes = self.states.next_power_of_two().ilog2() as usize;
         let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.netlist.add(NetlistNode::Input(bit))).collect();
         inputs.extend(facts);
-        // With the low bit of the state asked for early, counting up takes few gates.
+        // The state's bits are reversed in the table index, so that the table is split on the low bit early. Adding 1
+        // to the state then takes few gates.
         let state = |index: usize| index.reverse_bits() >> (usize::BITS as usize - planes);
         let value = |index: usize| if state(index) < self.states { value(state(index), index >> planes) } else { None };
         let values: Vec<Option<bool>> = (0..1 << inputs.len()).map(value).collect();
         self.tabulated(&inputs, &values, &mut FxHashMap::default())
     }
 
-    /// The signal whose truth table is `values`, indexed by a bit for each of `inputs`. The table is halved on its top
-    /// input (Shannon expansion) until it is small enough for the formula search. `known` holds the tables done so far.
+    /// Adds gates for the truth table `values`, and returns the result. Bit n of a table index is `inputs[n]`, and
+    /// `None` means "don't care". The table is halved on its top input (Shannon expansion) until it is small enough for
+    /// the formula search. `known` memoises the tables done so far.
     fn tabulated(
         &mut self,
         inputs: &[Signal],
@@ -146,6 +160,7 @@ impl Network {
             return if is_ever_set { ALWAYS } else { NEVER };
         };
         let (clear, set) = values.split_at(values.len() / 2);
+        // If the two halves agree wherever both matter, the top input can be dropped.
         if clear.iter().zip(set).all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b)) {
             let merged: Vec<_> = clear.iter().zip(set).map(|(a, b)| a.or(*b)).collect();
             return self.tabulated(rest, &merged, known);

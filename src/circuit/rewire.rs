@@ -18,28 +18,34 @@ use super::candidate::{Best, CandidateCircuit, FIXED, Goal};
 use super::truth::Truth;
 use super::{Builder, Inputs, Netlist, Signal};
 
-/// How hard to try: the first circuits to make, and the moves on the best of them.
+/// How much work to spend on the search for a short circuit.
 #[derive(Clone, Copy)]
 pub struct Effort {
+    /// How many initial circuits to generate and compare.
     starts: usize,
+    /// How many random gate replacements to try on the best initial circuit.
     moves: usize,
 }
 
 impl Effort {
-    /// One to three milliseconds.
+    /// A quick search for a circuit, which takes one to three milliseconds.
     #[cfg(any(test, target_arch = "x86_64"))]
     pub const SLIGHT: Self = Self { starts: 6, moves: 400 };
-    /// Some tens of milliseconds, which is little beside compiling a shader. It saves a tenth of the gates.
+    /// A thorough search for a circuit, which saves a tenth of the gates. It takes some tens of milliseconds, which is
+    /// little beside compiling a shader.
     pub(crate) const GREAT: Self = Self { starts: 24, moves: 6000 };
 }
 
-/// The length of the trial walk that shows which first circuits have promise.
+/// How many random gate replacements are tried on each of the better initial circuits, to see which has most promise.
 const TRIAL_MOVES: usize = 60;
 
-/// A rule that needs this many gates has no structure to exploit, and more work saves hardly any.
+/// A rule whose best initial circuit has this many gates has no structure to exploit. The search then stops early,
+/// since more work saves hardly any gates.
 const PATTERNLESS_GATES: usize = 160;
 
-/// A short circuit for `rule`. It is the same one every time.
+/// Searches for a short circuit for `rule` on the nine cells, and returns its gates and its output signal. It generates
+/// several initial circuits and shortens the best by random gate replacements. The random seed is fixed, so the same
+/// rule and `effort` always give the same circuit.
 pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
     // A candidate circuit gives 0 on the empty neighbourhood, so a rule that gives 1 there is built inverted.
     let inverted = rule.next(0);
@@ -47,15 +53,19 @@ pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
     let goal = Goal::new(Truth::from_fn(|index| rule.next(index) != inverted), Truth::ALWAYS);
     let blank = CandidateCircuit::new();
     let mut walks: Vec<RandomWalk> = Vec::new();
+    // Sort the nine cells by whether they affect the rule. Cell 4 is the centre, and cell n is bit 8 − n of a
+    // neighbourhood's index.
     let (ignored, heeded): (Vec<Signal>, Vec<Signal>) = (0..9).partition(|cell| goal.live.ignores(8 - cell));
     for start in 0..effort.starts {
         let mut candidate = blank.clone();
+        // Offer sums of the cells as building blocks. Every other attempt leaves the centre out of the sums.
         if ignored.iter().all(|&cell| cell == 4) {
             candidate.add_sums(start % 2 == 0);
         } else {
             candidate.add_count(heeded.iter().copied().filter(|&cell| cell != 4 || start % 2 == 0).collect());
         }
-        // Even a constant is made of some cell.
+        // Forbid signals that depend on cells the rule ignores. If it ignores all nine, forbid none, since even a
+        // constant output has to be built from some cell.
         candidate.bar(if heeded.is_empty() { &[] } else { &ignored });
         let output = candidate.meet(&goal, rng);
         walks.push(RandomWalk::new(blank.clone(), &candidate, output));
@@ -69,24 +79,29 @@ pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
     best.shortened(effort.moves, rng).built(inverted)
 }
 
-/// A candidate circuit with no unused gates but the fixed ones.
+/// A circuit that is being shortened by random gate replacements. It has no unused gates, apart from the per-row gates
+/// that every candidate circuit starts with.
 #[derive(Clone)]
 struct RandomWalk {
     candidate: CandidateCircuit,
     output: Signal,
-    /// The gates that a row of cells needs.
+    /// The number of gates to evaluate for each row of cells. A gate that three rows share counts once.
     cost: usize,
-    /// By signal, the gates that read it.
+    /// For each signal, the number of gates that read it. The output counts as read once.
     uses: Vec<u8>,
 }
 
+/// The two signals that `gate` reads. Panics if it is not a two-input gate.
 fn operands(gate: Gate) -> [Signal; 2] {
     gate.two_operands().expect("a candidate circuit has only gates of two inputs")
 }
 
 impl RandomWalk {
-    /// Copies to `candidate` the gates of `from` that `output` needs. They may come in any order.
+    /// Starts a search from a copy of the circuit `from`, keeping only the gates that `output` needs, and counts its
+    /// cost. The gates of `from` may be in any order. `candidate` is only storage to reuse for the copy.
     fn new(mut candidate: CandidateCircuit, from: &CandidateCircuit, output: Signal) -> Self {
+        /// Copies the gate of `signal` into `to`, operands first, and returns its number there. `copies` maps old
+        /// numbers to new, with `Signal::MAX` for "not copied yet". Signals below `FIXED` are the same in both.
         fn copy(signal: Signal, from: &CandidateCircuit, to: &mut CandidateCircuit, copies: &mut [Signal]) -> Signal {
             if signal >= FIXED && copies[signal] == Signal::MAX {
                 let [a, b] = operands(from.gate(signal));
@@ -107,12 +122,14 @@ impl RandomWalk {
                 }
             }
         }
-        // Three rows share each fixed gate, so its three copies count as one.
+        // Each initial gate has a copy for the row above, at and below the cell. Adjacent rows of cells share those
+        // results, so the three copies count as one gate.
         let shared = uses[9..FIXED].chunks(3).filter(|rows| rows.iter().any(|&uses| uses > 0)).count();
         Self { cost: uses.len() - FIXED + shared, candidate, output, uses }
     }
 
-    /// The gates that are in use, and the output signal. If `inverted`, a NOT is added at the end.
+    /// The finished circuit: a netlist of the gates that are in use, and its output signal. If `inverted`, a NOT is
+    /// added at the end.
     fn built(&self, inverted: bool) -> (Netlist, Signal) {
         let mut builder = Builder::new(Inputs::Cells);
         let mut signals = Vec::from_iter(0..self.uses.len());
@@ -123,10 +140,10 @@ impl RandomWalk {
         (builder.netlist, output)
     }
 
-    /// Makes so many `moves`, and returns the shortest circuit on the way.
+    /// Tries `moves` times to replace a random gate without changing the output, and returns the shortest circuit seen.
     fn shortened(mut self, moves: usize, rng: &mut Rng) -> Self {
         let mut best = self.clone();
-        // These three are buffers that every move uses again.
+        // `spare`, `flipped` and `free` are scratch buffers, reused by every turn of the loop.
         let mut spare = self.candidate.clone();
         let mut flipped = Vec::new();
         let mut free = Vec::new();
@@ -137,6 +154,7 @@ impl RandomWalk {
             }
             let signal = rng.usize(FIXED..count);
             let goal = self.goal(signal, &mut flipped, &mut free);
+            // How many gates the circuit may gain: it may be at most one gate longer than the best so far.
             let slack = (best.cost + 1).saturating_sub(self.cost);
             let Some(gate) = self.replacement(signal, &goal, &free, slack > 0, rng) else { continue };
             let old = self.candidate.gate(signal);
@@ -156,7 +174,9 @@ impl RandomWalk {
         best
     }
 
-    /// What `signal` must be for the output to stay as it is. `free` gets the signals that do not depend on it.
+    /// The values that any replacement for `signal` must have: the same as now, on those neighbourhoods where inverting
+    /// `signal` would change the circuit's output. Fills `free` with the signals that do not depend on `signal`.
+    /// `flipped` is a scratch buffer.
     fn goal(&self, signal: Signal, flipped: &mut Vec<Truth>, free: &mut Vec<Signal>) -> Goal {
         let truths = &self.candidate.truths;
         let mut depends = vec![false; truths.len()];
@@ -176,7 +196,9 @@ impl RandomWalk {
         Goal::new(truths[signal], flipped[self.output] ^ truths[self.output])
     }
 
-    /// Another gate for `signal`. It may read one new gate, which is then added.
+    /// Looks for a different gate for `signal` that has the values required by `goal` and reads only the signals in
+    /// `free`. The result may also read one new gate, which is then added to the circuit. `may_grow` allows an
+    /// occasional replacement that lengthens the circuit. `None` if no replacement was found.
     fn replacement(
         &mut self,
         signal: Signal,
@@ -187,7 +209,8 @@ impl RandomWalk {
     ) -> Option<Gate> {
         let now = self.candidate.gate(signal);
         let old = operands(now);
-        // A signal has a price if nothing else would keep it.
+        // An operand costs 1 if it is a gate (signals 0 to 8 are cells) that nothing but the old gate reads, since it
+        // could otherwise be dropped.
         let price = |at: Signal| u32::from(at >= 9 && self.uses[at] == u8::from(old.contains(&at)));
         let rank = |gate: Gate| operands(gate).map(price).iter().sum::<u32>();
         let mut best = Best::new();
@@ -199,8 +222,8 @@ impl RandomWalk {
         if let Some(gate) = best.take() {
             return Some(gate);
         }
-        // Two gates for one cost nothing if that frees another. Now and then the walk pays for the extra gate, to
-        // escape a local minimum.
+        // Replacing one gate by two costs nothing if that leaves an old operand unused. Otherwise accept the extra gate
+        // only one time in five, to escape a local minimum.
         if rank(now) == 0 && !(may_grow && rng.u8(..5) == 0) {
             return None;
         }
@@ -210,7 +233,9 @@ impl RandomWalk {
         Some(outer.with(|at| if at == placeholder { added } else { at }))
     }
 
-    /// An outer and an inner gate that together meet `goal`, in place of a gate that read the signals `old`.
+    /// Looks for an outer and an inner gate that together have the values required by `goal`, to replace a gate that
+    /// read the signals `old`. `free` lists the signals that may be read. `rank` gives a gate's cost, and the lowest is
+    /// preferred. `None` if the few outer gates that are tried all fail.
     ///
     /// The outer gate takes one existing signal, and what is left of the goal falls to the inner gate. The outer gate
     /// refers to the inner one by the first unused signal number.
@@ -240,6 +265,7 @@ impl RandomWalk {
             let outer = outers.swap_remove(rng.usize(..outers.len()));
             let other = operands(outer).into_iter().min()?;
             let truth = self.candidate.truths[other];
+            // Work out what the inner gate must compute, given the outer gate and its other operand.
             let rest = match outer {
                 And(..) => goal.within(truth),
                 AndNot(first, _) if first == other => goal.within(truth).less(Truth::ALWAYS),

@@ -4,28 +4,34 @@
 
 use super::stencil::{COST_OF_A_SUM, Stencil};
 
-/// A run this long is cheaper to follow along its row than to add cell by cell.
+/// From this length on, a horizontal run of cells is cheaper to count with a sliding sum along its row than cell by
+/// cell.
 const LONG_RUN: i32 = 8;
 
-/// What a move of runs costs, in moves of cells.
+/// The cost of updating a neighbour count for one entering and one leaving run of cells, where an update for up to four
+/// single cells costs 1.
 const COST_OF_RUNS: usize = 4;
 
-/// Columns and rows from the cell that counts.
+/// An offset, in columns right and rows down, from the cell whose neighbours are being counted.
 pub(crate) type Place = [i32; 2];
 
-/// The cells at the first and the last place are added, and the others are taken away.
+/// One update of a neighbour count: the cells at offsets 0 and 3 are added, and those at 1 and 2 are subtracted. `None`
+/// marks an unused entry.
 pub(crate) type Move = [Option<Place>; 4];
 
-/// What to add to a cell's total, and what to take from it, to get that of the cell below.
+/// The cells to add to and subtract from a cell's neighbour count, to get the count of the cell below.
 pub struct Slide {
-    /// Each is a run that enters and one that leaves, as its last place and the one before its first.
+    /// Each entry has a horizontal run of cells that enters the neighbourhood, and then a run that leaves. A run is
+    /// given by the offset of its last cell, and the offset just before its first.
     pub runs: Vec<Move>,
-    /// Each is up to two single cells that enter, and up to two that leave.
+    /// Each entry has up to two single cells that enter the neighbourhood (first and last), and up to two that leave.
     pub cells: Vec<Move>,
 }
 
 impl Slide {
-    /// `None` if cells count as more than 1, or are triangles, or if the `stencil` itself is cheaper.
+    /// Lists the cells that enter and leave a range rule's neighbourhood when it moves down a row, so that neighbour
+    /// counts can be updated row by row. `None` if a cell's value before weighting can exceed 1, if the `stencil` has
+    /// no list of such cells (as for triangles), or if the stencil's running sums are cheaper.
     pub fn new(stencil: &Stencil) -> Option<Self> {
         let terms = stencil.changes.as_ref().filter(|_| stencil.value_bits.len() == 1)?;
         // Index 0 holds what enters the neighbourhood, and index 1 what leaves. A cell of weight n is listed n times.
@@ -57,12 +63,14 @@ impl Slide {
                 .map(|at| [cell(0, at), cell(1, at), cell(1, at + 1), cell(0, at + 1)])
                 .collect(),
         };
-        // Adding a move to 32 cells takes about as long as a third of a term does for each of them.
+        // Convert the stencil's cost to this method's units: one update of four cells, done for 32 counts at once,
+        // takes about a third as long as adding one stencil term to each of the 32.
         let stencil_cost = 3 * (stencil.terms[0].len() + COST_OF_A_SUM * stencil.directions.len() + 4);
         if slide.cost() <= stencil_cost { Some(slide) } else { None }
     }
 
-    /// The work for each row, in moves of cells.
+    /// An estimate of the work to move the neighbour counts down one row, where an update for four single cells costs
+    /// 1.
     pub fn cost(&self) -> usize {
         COST_OF_RUNS * self.runs.len() + self.cells.len()
     }

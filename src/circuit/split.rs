@@ -17,17 +17,20 @@ use super::adder::{Carry, full_adder};
 use super::candidate::{BOTH, Best, CandidateCircuit, DIFFER, Goal, HIGH, LOW, of_row};
 use super::truth::Truth;
 
-/// What the gate is worth that is saved by correcting a signal and not making a new one, in [`bits`].
+/// The value, in bits of entropy, of the one gate that is saved by correcting an existing signal with an XOR instead of
+/// building a new signal.
 const CORRECTION_BONUS: f32 = 3.0;
-/// What one more part costs, in [`bits`].
+/// The penalty, in bits of entropy, for each side of a split that still mixes live and dead results, and so needs more
+/// gates.
 const PART_COST: f32 = 1.0;
 
 impl CandidateCircuit {
+    /// Adds a full adder for three signals, and returns the low and the high bit of their sum.
     fn adder(&mut self, terms: [Signal; 3]) -> [Signal; 2] {
         full_adder(terms, Carry::Shared, |gate| self.add(gate))
     }
 
-    /// Adds the bits of the sum of some cells.
+    /// Adds gates that compute each binary digit of the number of `signals` that are set, for later gates to build on.
     pub(crate) fn add_count(&mut self, mut signals: Vec<Signal>) {
         while signals.len() > 1 {
             let mut low = signals[0];
@@ -44,17 +47,21 @@ impl CandidateCircuit {
         }
     }
 
-    /// Forbids [`CandidateCircuit::meet`] to use any existing signal that depends on one of these `cells`. Splitting by
-    /// such a signal would only scatter the parts.
+    /// Forbids [`CandidateCircuit::meet`] to use any existing signal that depends on one of these `cells`, which the
+    /// rule ignores. Splitting the neighbourhoods by such a signal would only scatter them. Cells are numbered 0 to 8
+    /// in reading order.
     pub(crate) fn bar(&mut self, cells: &[Signal]) {
         self.barred = self.truths.iter().map(|truth| !cells.iter().all(|cell| truth.ignores(8 - cell))).collect();
     }
 
+    /// The signals that new gates may read: all that have not been forbidden for depending on an irrelevant cell.
     fn usable(&self) -> impl Iterator<Item = Signal> {
         (0..self.netlist.signals()).filter(|&signal| self.barred.get(signal) != Some(&true))
     }
 
-    /// Adds signals that isotropic rules are likely to want. Those that go unused cost nothing.
+    /// Adds building blocks that isotropic rules are likely to need: the bits of the count of live neighbours, and
+    /// comparisons of opposite neighbours. `with_centre` includes the cell itself in the count. Gates that go unused
+    /// cost nothing.
     pub(crate) fn add_sums(&mut self, with_centre: bool) {
         let middle = if with_centre { [LOW, HIGH] } else { [DIFFER, BOTH] };
         let [_, carry] = self.adder([of_row(0, LOW), of_row(2, LOW), of_row(1, middle[0])]);
@@ -62,6 +69,7 @@ impl CandidateCircuit {
         self.add(Xor(twos, carry));
         let more = self.add(And(twos, carry));
         self.add(Xor(fours, more));
+        // Compare opposite neighbours: north (1) with south (7), and the ends of each diagonal (0 with 8, 2 with 6).
         let upright = self.add(Xor(1, 7));
         let both = self.add(And(1, 7));
         let falling = self.add(Xor(0, 8));
@@ -73,7 +81,9 @@ impl CandidateCircuit {
         }
     }
 
-    /// A signal that meets `goal`, which must not want the empty neighbourhood live.
+    /// Adds gates until a signal has the values required by `goal`, and returns that signal. If one gate is not enough,
+    /// the neighbourhoods are split in two by an existing signal, and each side is solved recursively. `goal` must not
+    /// require a 1 on the all-dead neighbourhood, where every signal is 0.
     pub(crate) fn meet(&mut self, goal: &Goal, rng: &mut Rng) -> Signal {
         let signals: Vec<Signal> = self.usable().collect();
         let mut simple = Best::new();
@@ -97,7 +107,8 @@ impl CandidateCircuit {
         } else {
             let first = self.meet(&outside, rng);
             let change = inside.less(self.truths[first]);
-            // Correcting the first part's signal saves a gate, unless its errors are more mixed than the goal itself.
+            // Reuse `first`, the solution for the outside, and correct it on the inside with an XOR. That saves a gate,
+            // unless the errors to correct have more entropy than the inside's own values.
             if change.live == Truth::NEVER {
                 return first;
             } else if information(&change) <= information(&inside) + CORRECTION_BONUS {
@@ -111,7 +122,8 @@ impl CandidateCircuit {
         self.add(gate)
     }
 
-    /// The signal that splits `goal` into the two parts of least entropy. A little noise makes each attempt differ.
+    /// The existing signal that best separates the neighbourhoods where `goal` requires 1 from those where it requires
+    /// 0: the split with the least entropy left. A little random noise makes each attempt differ.
     fn splitter(&self, goal: &Goal, rng: &mut Rng) -> Signal {
         let mut best = Best::new();
         let live = goal.live.count();
@@ -128,7 +140,8 @@ impl CandidateCircuit {
     }
 }
 
-/// The entropy of a part: the bits that it takes to say which of its neighbourhoods are live and which are dead.
+/// The entropy of a set of neighbourhoods of which `live` must give 1 and `dead` must give 0: the number of bits that
+/// it takes to say which are which.
 fn bits([live, dead]: [u32; 2]) -> f32 {
     static TERMS: LazyLock<[f32; 513]> =
         LazyLock::new(|| std::array::from_fn(|count| count as f32 * (count.max(1) as f32).log2()));
@@ -136,6 +149,7 @@ fn bits([live, dead]: [u32; 2]) -> f32 {
     terms[(live + dead) as usize] - terms[live as usize] - terms[dead as usize]
 }
 
+/// The entropy, in bits, of the values that `goal` requires: a measure of how hard they are to compute.
 fn information(goal: &Goal) -> f32 {
     bits([goal.live.count(), goal.dead.count()])
 }

@@ -35,7 +35,8 @@ pub enum Direction {
 }
 
 impl Direction {
-    /// The columns to the right and the rows down to that earlier cell. At least one is negative.
+    /// The offset (columns right, rows down) from a cell to the previous cell of its running sum. At least one of the
+    /// two is negative.
     pub fn step(self) -> (i32, i32) {
         match self {
             Self::West => (-1, 0),
@@ -53,59 +54,67 @@ pub struct StencilTerm {
     pub dx: i32,
     /// The rows from the cell to the sum, downward.
     pub dy: i32,
-    /// Negative for a sum that is taken away. Never 0.
+    /// What the running sum is multiplied by before it is added to the count. Negative to subtract it. Never 0.
     pub factor: i32,
 }
 
 /// How to count a range rule's neighbours: the running sums to make, and the terms that give a cell's total from them.
 #[derive(Clone, Debug)]
 pub struct Stencil {
-    /// Each sums what the one before it gave. Those to the west come first.
+    /// The directions in which to take running sums, each of the result of the one before. Sums along rows come first.
     pub directions: Vec<Direction>,
-    /// One list; or on a triangular lattice, one for the cells with an even x + y and one for the others.
+    /// The multiples of running sums that add up to a cell's neighbour count. There is one list; or on a triangular
+    /// lattice, one for the cells with an even x + y and one for the others.
     pub terms: Vec<Vec<StencilTerm>>,
-    /// What is added to the terms, so that no total is negative.
+    /// A constant that is added to every cell's weighted neighbour count, so that the total is never negative.
     pub bias: u32,
-    /// The bits of the largest total.
+    /// The number of bits needed for the largest total (weighted neighbour count plus bias).
     pub bits: u32,
-    /// The total amid cells that all count as much as their bits can.
+    /// The total (weighted neighbour count plus bias) of a cell if every cell around has all its value bits set.
     pub full: u32,
-    /// The cells by which a total differs from that of the cell above, unless they are very many or are triangles.
+    /// The cells, with factors, to add to the neighbour count of the cell above to get this cell's count. `None` if
+    /// they are very many, or the lattice is triangular.
     pub changes: Option<Vec<StencilTerm>>,
-    /// Thresholds for a dead and for a live cell. The cell is next live if its total reaches an odd number of them.
+    /// Thresholds on the total (weighted neighbour count plus bias): list 0 for a dead cell, list 1 for a live cell.
+    /// The cell is next live if its total reaches an odd number of its thresholds.
     pub flips: [Vec<u32>; 2],
-    /// For each bit of what a cell counts as, the states in which that bit is not as in state 0.
+    /// A cell adds a value to its neighbours' counts that depends on its state. For each bit of that value, this lists
+    /// the states in which the bit differs from that of state 0.
     pub value_bits: Vec<Vec<u8>>,
-    /// What a cell counts as in state 0, and in state 1.
+    /// The value that a cell adds to its neighbours' counts, before weighting, in state 0 and in state 1.
     pub values: [u8; 2],
-    /// The most columns and rows from a cell to any of its terms.
+    /// The greatest distance, in columns and in rows, from a cell to any running sum that its count reads.
     pub margin: [usize; 2],
 }
 
-/// What a running sum costs each cell, in terms.
+/// The work per cell of computing one running sum, where adding one term to a cell's count costs 1.
 pub(super) const COST_OF_A_SUM: usize = 3;
 
-/// The most [`Stencil::changes`] that are kept. Far fewer are too many to be of use.
+/// The longest list of [`Stencil::changes`] (cells by which a count differs from the count above) that is kept. Even
+/// far shorter lists are too long to be of use.
 const MOST_CHANGES: usize = 1 << 14;
 
-/// The most sums in each direction. Gaussian weights rise evenly, so it takes two to flatten them.
+/// The directions in which running sums may be taken, each listed as often as it may be used. Gaussian weights rise
+/// linearly, so it takes two sums along each axis to flatten them.
 const CHOICES: [Direction; 6] =
     [Direction::West, Direction::West, Direction::North, Direction::North, Direction::NorthWest, Direction::NorthEast];
 
-/// The factor of each place around a cell, with a rim of zeros for the differences to spread into.
+/// A grid of the multiplier for each position around a cell in its neighbour count. A rim of zeros leaves room for the
+/// multipliers to spread when they are differenced.
 ///
 /// At the longest range there are a million places. So each choice of directions is tried in this one array and then
 /// taken back, and only the best becomes a list of terms.
 struct Factors {
-    /// Row by row.
+    /// The multiplier at each position, row by row.
     values: Vec<i32>,
     width: usize,
-    /// The column and the row of the cell itself.
+    /// The column and the row, in this grid, of the cell whose neighbours are counted.
     middle: [usize; 2],
 }
 
 impl Factors {
-    /// The weights of `shape`. With a `down` of −1, they are upside down.
+    /// A grid of the weights of the neighbourhood `shape`, with a rim of zeros. `down` is 1, or −1 to turn the weights
+    /// upside down, as alternate triangles need.
     fn new(shape: &Neighbourhood, down: i32) -> Self {
         let centre = shape.reach().map(|reach| reach as usize + CHOICES.len());
         let width = 2 * centre[0] + 1;
@@ -117,7 +126,7 @@ impl Factors {
         Self { values, width, middle: centre }
     }
 
-    /// How many values back a step in `direction` is.
+    /// How far the index into `values` goes back for one step in `direction`.
     fn lag(&self, direction: Direction) -> usize {
         let (dx, dy) = direction.step();
         (-dx - dy * self.width as i32) as usize
@@ -132,7 +141,7 @@ impl Factors {
         }
     }
 
-    /// Undoes [`Self::difference`].
+    /// Undoes [`Self::difference`], by taking running sums of the factors along `direction`.
     fn sum(&mut self, direction: Direction) {
         let lag = self.lag(direction);
         let values = &mut self.values[..];
@@ -146,7 +155,7 @@ impl Factors {
         self.values.iter().filter(|&&factor| factor != 0).count()
     }
 
-    /// The factors that are not 0, in reading order.
+    /// Each factor that is not 0, with its offset from the middle cell, in reading order.
     fn terms(&self) -> Vec<StencilTerm> {
         let mut terms = Vec::with_capacity(self.count());
         for (dy, row) in (-(self.middle[1] as i32)..).zip(self.values.chunks(self.width)) {
@@ -157,14 +166,15 @@ impl Factors {
     }
 }
 
-/// Some directions to sum along, and the work for each cell if they are taken.
+/// A candidate list of directions in which to take running sums, and its estimated work for each cell.
 struct DirectionChoice {
     directions: Vec<Direction>,
     cost: usize,
 }
 
 impl DirectionChoice {
-    /// `lists` have been differenced along the `directions`.
+    /// Estimates the work per cell of taking running sums in `directions`: that of the sums, plus 1 for each factor
+    /// that is not 0. The grids of factors in `lists` must already be differenced along those directions.
     fn new(directions: Vec<Direction>, lists: &[Factors]) -> Self {
         // A sum along a row costs more, because it runs across the lanes of a vector.
         let sum = |direction: &Direction| COST_OF_A_SUM + usize::from(*direction == Direction::West);
@@ -172,7 +182,8 @@ impl DirectionChoice {
         Self { directions, cost }
     }
 
-    /// The cheapest of this choice and of those that extend it by some of `more`. `lists` are left as they were.
+    /// Searches recursively for the cheapest list of running-sum directions: this list, or this list extended by some
+    /// of `more`. The grids of factors in `lists` are changed during the search, and restored afterwards.
     fn cheapest(self, lists: &mut [Factors], more: &[Direction]) -> Self {
         let mut best = Self { directions: self.directions.clone(), cost: self.cost };
         for (index, &direction) in more.iter().enumerate().filter(|&(index, it)| !more[..index].contains(it)) {
@@ -192,14 +203,16 @@ impl DirectionChoice {
     }
 }
 
-/// The totals up to `most` at which being in `counts` changes, where a total is a count plus `shift`.
+/// The thresholds at which a rising total enters or leaves the set `counts`, where a total is a neighbour count plus
+/// `shift`. Thresholds above `most`, the largest possible total, are left out.
 fn flips(counts: &CountSet, shift: i64, most: i64) -> Vec<u32> {
     let ends = counts.intervals().iter().flat_map(|&[first, last]| [i64::from(first), i64::from(last) + 1]);
     ends.map(|count| count + shift).filter(|&total| total <= most).map(|total| total.max(0) as u32).collect()
 }
 
-/// The weight that the middle cell is given. A hole there would cost terms. The cell's own state is known, so its flips
-/// make up for filling it.
+/// The weight to use for the cell itself when counting the neighbourhood `shape`. A weight of 0 would leave a hole that
+/// takes extra terms, so it is filled with an adjacent weight. The cell's own state is known, so the thresholds for
+/// birth and survival are shifted to make up for that.
 fn middle(shape: &Neighbourhood) -> i32 {
     match shape.weight(0, 0) {
         0 => shape.weight(1, 0).max(shape.weight(1, 1)),
@@ -208,14 +221,16 @@ fn middle(shape: &Neighbourhood) -> i32 {
 }
 
 impl Stencil {
-    /// Tries the choices of directions for `rule`, and keeps the one that leaves the least work for each cell.
+    /// Works out how to count the neighbours of `rule` from running sums (prefix sums). It tries the combinations of
+    /// directions to sum in, and keeps the one that leaves the least work for each cell.
     pub fn new(rule: &RangeRule) -> Self {
         let shape = &rule.neighbourhood;
         let own = rule.weight(0, 0);
         let middle = middle(shape);
         let ways_up: &[i32] = if shape.is_triangular() { &[1, -1] } else { &[1] };
         let mut lists: Vec<Factors> = ways_up.iter().map(|&down| Factors::new(shape, down)).collect();
-        // Totals must fit whatever bits a window holds, since a GPU leaves rubbish where no awake cell looks.
+        // Round a cell's largest value up to all ones. Totals must not overflow for any bit pattern, since a GPU leaves
+        // rubbish in the cells that no active cell reads.
         let most_value = (2 << rule.most_value().max(1).ilog2()) - 1;
         let total = |part: fn(i32) -> i32| {
             lists[0].values.iter().map(|&factor| i64::from(part(factor))).sum::<i64>() * most_value
@@ -256,13 +271,14 @@ impl Stencil {
         }
     }
 
-    /// The most that a total differs from that of the cell above, if [`Self::changes`] tell.
+    /// The most by which a cell's neighbour count can differ from that of the cell above. `None` if the stencil keeps
+    /// no list of [`Self::changes`] between the two.
     pub fn most_change(&self) -> Option<u64> {
         let gains = self.changes.as_ref()?.iter().map(|term| term.factor.max(0) as u64);
         Some(gains.sum::<u64>() * ((1 << self.value_bits.len()) - 1))
     }
 
-    /// The memory that its terms take.
+    /// The bytes of memory that the stencil's lists of terms take.
     pub fn bytes(&self) -> u64 {
         self.terms.iter().chain(&self.changes).map(|terms| size_of_val(&terms[..]) as u64).sum()
     }
@@ -272,13 +288,14 @@ impl Stencil {
         self.directions.iter().filter(|&&direction| direction == Direction::West).count()
     }
 
-    /// The work for each cell, besides that of the running sums.
+    /// An estimate of the work for each cell: the number of terms to add and thresholds to compare, at least 1.
+    /// Computing the running sums is not included.
     pub fn cost(&self) -> usize {
         self.terms.iter().map(|terms| terms.len() + self.flips[0].len() + self.flips[1].len()).sum::<usize>().max(1)
     }
 
-    /// The side, a power of two, of a square that is large enough for its margin to matter little, and small enough to
-    /// be stepped in a moment.
+    /// The side, in cells, of the square regions in which to step a board. It is a power of two: large enough that the
+    /// margin of neighbours around a region adds little work, and small enough to be stepped in a moment.
     pub fn patch_side(&self) -> usize {
         let affordable = 1 << (((1usize << 30) / self.cost()).max(1).ilog2() / 2);
         (8 * self.margin[0]).next_power_of_two().clamp(256, 2048).min(affordable)

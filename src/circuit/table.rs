@@ -11,11 +11,14 @@ use super::{GateSet, Signal};
 
 /// The middle of nine cells in reading order.
 const CENTRE: usize = 4;
-/// Past this many gates, looking each cell up is as fast, and a GPU would take seconds to compile them.
+/// The most gates for a rule. Beyond that, a table lookup for each cell is as fast, and a GPU would take seconds to
+/// compile the gates.
 const MOST_GATES: usize = 300;
-/// A tree with more entries than this is not tried.
+/// A decision tree with more entries than this is too large to try converting to gates.
 const MOST_ENTRIES: usize = 1 << 15;
 
+/// Converts a rule's decision tree to logic gates on the bits of the cells' states. `None` if the tree is too large or
+/// needs too many gates, so that the rule should be looked up instead.
 pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
     if tree.branches().len() + tree.leaves().len() > MOST_ENTRIES {
         return None;
@@ -32,9 +35,11 @@ pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
     if net.size() <= MOST_GATES { Some(net) } else { None }
 }
 
-/// If the rule tells only two kinds of neighbour apart, as WireWorld does: whether each state is unlike state 0.
+/// Tests whether a neighbour's states fall into exactly two classes with the same effect, as in WireWorld. If so,
+/// returns for each state whether it is in the other class than state 0. Otherwise `None`.
 fn two_kinds(tree: &Decisions) -> Option<Vec<bool>> {
-    // For each state, every entry that a neighbour in that state leads to. States with equal lists act alike.
+    // For each state, collect every tree entry that a neighbour in that state leads to. States with equal lists have
+    // the same effect.
     let mut effects = vec![Vec::new(); tree.states()];
     let mut nodes = vec![tree.root()];
     for (level, &cell) in (1..=tree.order().len()).rev().zip(tree.order()) {
@@ -53,7 +58,9 @@ fn two_kinds(tree: &Decisions) -> Option<Vec<bool>> {
     Some(effects.iter().map(|effect| *effect != effects[0]).collect())
 }
 
-/// For each state of the cell, each bit of the next is a two-state rule on the neighbours that `count`.
+/// Builds gates for a rule that sees each neighbour only as live or dead, where `counts[state]` says which. For each
+/// state of the cell, each of the `planes` bits of the next state is then a two-state rule. Returns the signal for each
+/// bit, or `None` if that takes too many distinct two-state rules.
 fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) -> Option<Vec<Signal>> {
     let live = net.is(|state| counts[state]);
     let example = counts.iter().position(|&counts| counts)? as u8;
@@ -67,7 +74,8 @@ fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) ->
                 );
             tree.next(&cells) >> bit & 1 == 1
         };
-        // The bit is its value with no neighbours, XORed with a rule that leaves empty space empty.
+        // Write this bit of the next state as its value with no live neighbours, XORed with a two-state rule that gives
+        // 0 in that case. There is one such rule for each state of the cell.
         let changes: Vec<TwoStateRule> = (0..tree.states())
             .map(|state| cheapest(&TwoStateRule::from_fn(|index| next(state, index) != next(state, 0)), counts[state]))
             .collect();
@@ -88,7 +96,9 @@ fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) ->
     Some(outputs)
 }
 
-/// A rule that is `rule` where the cell is `live` or else dead, and is otherwise whatever takes fewest gates.
+/// A rule that agrees with `rule` when the centre cell is `live` (or dead, if `live` is false), and is chosen to take
+/// the fewest gates otherwise. `rule` must ignore the centre. A totalistic rule is made to depend only on the sum of
+/// all nine cells, and any other is returned unchanged.
 fn cheapest(rule: &TwoStateRule, live: bool) -> TwoStateRule {
     match rule.as_totalistic() {
         Some((counts, _)) if live => TwoStateRule::totalistic(counts << 1 & 511, counts),
@@ -97,20 +107,23 @@ fn cheapest(rule: &TwoStateRule, live: bool) -> TwoStateRule {
     }
 }
 
-/// Turns each node of a tree into a choice among its distinct entries.
+/// Converts a decision tree to gates: each node becomes a chain of multiplexers that choose among its distinct entries.
 struct TreeToGates<'a> {
     net: &'a mut Network,
     tree: &'a Decisions,
     /// The signals made so far, by level, node and bit of the next state.
     bits: FxHashMap<(usize, u32, u32), Signal>,
-    /// The signals made so far for whether a cell's state is in a set.
+    /// A cache of the signals for "the cell's state is in this set". A key has one flag for each state.
     sets: FxHashMap<Vec<bool>, Signal>,
 }
 
 impl TreeToGates<'_> {
-    /// One bit of the state to which a `node` of `level` leads, unless the gates are becoming too many.
+    /// Adds gates for bit number `bit` of the next state, as the decision tree gives it from `node` down. `level` is
+    /// the number of cells still to be tested, and at 0 `node` is the next state itself. `None` if the gates are
+    /// becoming too many.
     fn bit(&mut self, level: usize, node: u32, bit: u32) -> Option<Signal> {
         if level == 0 {
+            // Signals 0 and 1 are the constants false and true.
             return Some((node >> bit & 1) as Signal);
         }
         if let Some(&signal) = self.bits.get(&(level, node, bit)) {
@@ -135,7 +148,8 @@ impl TreeToGates<'_> {
         Some(*self.bits.entry((level, node, bit)).or_insert(signal))
     }
 
-    /// Whether the state of one of the nine cells is in a `set`. A set and its complement share their gates.
+    /// A signal for whether the state of `cell` (0 to 8 in the 3 × 3 neighbourhood, in reading order) is in `set`,
+    /// which has one flag for each state. A set and its complement share their gates.
     fn is_in(&mut self, cell: usize, set: Vec<bool>) -> Signal {
         let inverted = set[0];
         let net = &mut *self.net;

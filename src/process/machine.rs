@@ -6,13 +6,15 @@ use std::sync::OnceLock;
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-/// Below this neither the machine nor its container is asked, so small jobs do not pay for the question.
+/// An allocation of up to this size is assumed to fit, so that small jobs do not pay for querying the memory of the
+/// machine or its container.
 const ALWAYS_AVAILABLE_BYTES: u64 = 32 << 20;
 
-/// What must be left beside any large allocation, for the small ones that nobody counts.
+/// The bytes that must remain free after any large allocation, for the small allocations that nobody checks.
 const HEADROOM: u64 = 16 << 20;
 
-/// The limit on all that the process maps, touched or not, as `ulimit -d` and `ulimit -v` set it.
+/// The limit in bytes on all memory that the process maps, touched or not: the lower of `ulimit -d` and `ulimit -v`.
+/// `None` if neither is set, or the system is not Linux.
 pub fn mapping_limit() -> Option<u64> {
     #[cfg(target_os = "linux")]
     {
@@ -35,12 +37,13 @@ struct InstalledMemory {
 fn installed() -> InstalledMemory {
     static BYTES: OnceLock<InstalledMemory> = OnceLock::new();
     *BYTES.get_or_init(|| {
-        // A system that will not say is taken for a small one.
+        // If the system does not report its memory, assume a small machine of 4 GiB.
         const GUESS: u64 = 4 << 30;
         let Ok(mut system) = System::new() else { return InstalledMemory { total: GUESS, cgroup_limit: None } };
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
         let total = Some(system.total_memory()).filter(|&total| total > 0).unwrap_or(GUESS);
-        // A cluster's scheduler limits a group far below the root, which is all that the system's figure looks at.
+        // Read the limit of this process's own cgroup too. The system-wide figure covers only the root cgroup, and a
+        // cluster's scheduler sets its limit on a cgroup far below that.
         let own = sysinfo::get_current_pid().ok().and_then(|pid| {
             system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
             system.process(pid)?.cgroup_limits()
@@ -55,29 +58,33 @@ pub fn hard_limit() -> Option<u64> {
     mapping_limit().into_iter().chain(installed().cgroup_limit).min()
 }
 
-/// The memory that the process can count on.
+/// The bytes of memory that the process can count on: the installed RAM, or its ulimit or cgroup limit if lower.
 pub fn memory() -> u64 {
     hard_limit().unwrap_or(u64::MAX).min(installed().total)
 }
 
-/// Whether `bytes` are too few to be worth asking about.
+/// Whether an allocation of `bytes` is so small that it can be assumed to fit, without checking the available memory.
 pub fn is_surely_there(bytes: u128) -> bool {
     bytes <= ALWAYS_AVAILABLE_BYTES.min(mapping_limit().unwrap_or(u64::MAX) / 8).into()
 }
 
-/// Whether the [`mapping_limit`] leaves room for `bytes` more now.
+/// Whether `bytes` more, and some headroom, can be allocated now within the process's ulimit on mapped memory. Always
+/// true if there is no such limit.
 pub fn can_map(bytes: u64) -> bool {
-    // Memory that is reserved and never touched costs nothing, and counts against the limit just as it would in use.
+    // Test by reserving the memory and freeing it again. Untouched memory costs nothing, but counts against the limit
+    // just as memory in use does.
     let reserve = |bytes| std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok();
     mapping_limit().is_none() || usize::try_from(bytes.saturating_add(HEADROOM)).is_ok_and(reserve)
 }
 
-/// Whether `bytes` more can be taken now.
+/// Whether it is reasonable to allocate `bytes` more now: either the amount is small, or it is at most 7/8 of the
+/// memory that the process can count on and fits within its ulimit.
 pub fn has_room(bytes: u64) -> bool {
     is_surely_there(bytes.into()) || (bytes <= memory() / 8 * 7 && can_map(bytes))
 }
 
-/// A copy of `bytes`, which are read at random: in large pages, if they are many and the system has those.
+/// Copies `bytes`, a table that will be read at random. On Linux, the kernel is asked to back a large copy with huge
+/// pages of 2 MiB.
 pub fn in_large_pages(bytes: &[u8]) -> Vec<u8> {
     let mut copy = Vec::<u8>::with_capacity(bytes.len());
     #[cfg(target_os = "linux")]
@@ -117,7 +124,7 @@ impl<T> ProcessBound<T> {
         Self { owner: std::process::id(), value: ManuallyDrop::new(value) }
     }
 
-    /// Whether this process is a fork of the one that made it.
+    /// Whether the calling process is a forked child of the process that created this value.
     pub fn is_inherited(&self) -> bool {
         self.owner != std::process::id()
     }
@@ -140,13 +147,14 @@ impl<T> DerefMut for ProcessBound<T> {
 impl<T> Drop for ProcessBound<T> {
     fn drop(&mut self) {
         if !self.is_inherited() {
-            // SAFETY: this is the only place that drops it, and nothing uses it afterwards.
+            // SAFETY: this is the only place that drops the value, and nothing uses the value afterwards.
             unsafe { ManuallyDrop::drop(&mut self.value) };
         }
     }
 }
 
-/// The threads to work on: one a core, or fewer if that is the `most` wanted. More would only wait for one another.
+/// The number of worker threads to use: one for each core, capped at `most` if that is given, and at least 1. More
+/// threads than cores would only wait for one another.
 pub fn threads(most: Option<usize>) -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(most.unwrap_or(usize::MAX)).max(1)
 }

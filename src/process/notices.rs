@@ -7,26 +7,27 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, PoisonError, RwLock};
 
-/// What [`set_notice_handler`] was last given.
+/// The process-wide receiver of notices (harmless messages for the user), as set by [`set_notice_handler`]. `None`
+/// sends them to standard error.
 static HANDLER: RwLock<Option<Notices>> = RwLock::new(None);
 
-/// The place where notices go. It may be told on any thread.
+/// A callback that receives notices: sentences that tell the user of something harmless. Any thread may call it.
 #[derive(Clone)]
 pub struct Notices(Arc<dyn Fn(&str) + Send + Sync>);
 
 impl Notices {
-    /// A place that hands each notice to `tell`, on the thread that raised it.
+    /// Makes a receiver of notices (messages for the user) that calls `tell` with each, on the thread that raised it.
     pub fn to(tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self(Arc::new(tell))
     }
 
-    /// Delivers one notice at once, on this thread.
+    /// Passes a message for the user to this receiver's callback at once, on this thread.
     pub fn tell(&self, sentence: &str) {
         self.0(sentence);
     }
 }
 
-/// The process's handler, or standard error if it has none.
+/// By default, notices go to the process-wide handler, or to standard error if no handler has been set.
 impl Default for Notices {
     fn default() -> Self {
         Self::to(|sentence| {
@@ -56,7 +57,7 @@ pub fn printable(text: &str) -> String {
     text.chars().map(spelt).collect()
 }
 
-/// Tells the user something, on standard error. If that is closed, there is nowhere left to say so.
+/// Prints a message for the user on standard error. A failure to write is ignored, since there is nowhere to report it.
 pub fn print_notice(sentence: &str) {
     let _ = writeln!(io::stderr(), "glidefield: {}", printable(sentence));
 }

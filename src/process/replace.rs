@@ -13,11 +13,11 @@ use tempfile::NamedTempFile;
 /// Who may use a file that does not exist yet.
 #[derive(Clone, Copy)]
 pub enum FileAccess<'a> {
-    /// Whoever may use any new file in its folder.
+    /// The new file gets the default permissions of any new file in its folder.
     Usual,
-    /// Whoever may use this file, if there is one.
+    /// The new file gets the owner, group and permissions of the file at this path, if that exists.
     Like(&'a Path),
-    /// Only the user who makes it.
+    /// Only the user who creates the file may read or write it.
     OwnerOnly,
 }
 
@@ -27,7 +27,8 @@ pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Re
     replace(path, FileAccess::Usual, fill)
 }
 
-/// Finds out now whether [`write_atomically`] could make this file.
+/// Checks in advance that [`write_atomically`] could write to `path`, by creating and removing a temporary file beside
+/// it. The error says why it could not.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     let _no_exit_meanwhile = unfinished();
     temporary_beside(&resolved(path)?, FileAccess::Usual)?;
@@ -45,7 +46,8 @@ pub fn buffered<T, E: From<io::Error>>(
     Ok(result)
 }
 
-/// [`write_atomically`], with a choice of who may use a new file, and with `fill`'s own result and error.
+/// Makes or replaces the file at `path` atomically: `fill` writes a temporary file, which is synced and then renamed. A
+/// pipe or a device is written directly. `access` says who may use the file if it is new. Returns what `fill` does.
 pub fn replace<T, E: From<io::Error>>(
     path: &Path,
     access: FileAccess<'_>,
@@ -53,13 +55,14 @@ pub fn replace<T, E: From<io::Error>>(
 ) -> Result<T, E> {
     let path = resolved(path)?;
     let made = {
+        // Register the temporary file under the lock, so that a process that is exiting can remove the file.
         let mut unfinished = unfinished();
         temporary_beside(&path, access)?.inspect(|temporary| unfinished.push(temporary.path().to_owned()))
     };
     let Some(temporary) = made else { return buffered(File::create(path)?, fill) };
     let written =
         buffered(temporary.as_file(), fill).and_then(|result| Ok(temporary.as_file().sync_all().map(|()| result)?));
-    // The list stays locked until the file has its name or is gone.
+    // Keep the list of unfinished saves locked until the temporary file has been renamed or removed.
     let mut unfinished = unfinished();
     unfinished.retain(|other| other != temporary.path());
     let renamed = written.and_then(|result| Ok(temporary.persist(&path).map(|_| result).map_err(|it| it.error)?));
@@ -69,13 +72,15 @@ pub fn replace<T, E: From<io::Error>>(
     Ok(result)
 }
 
-/// The file that `path` names, so that saving through a link replaces its target, or makes it, and not the link.
+/// Follows symbolic links from `path` to the file that it names, which need not exist yet. Saving through a link then
+/// replaces or creates the target, and not the link. Fails if the links form a loop.
 pub fn resolved(path: &Path) -> io::Result<PathBuf> {
     /// The most symbolic links that Linux follows in one path.
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {
-        // What a link such as /dev/stdout leads to may have no name.
+        // Stop at anything that is not a regular file: a link such as /dev/stdout may lead to a pipe, which has no
+        // path.
         if fs::metadata(&path).is_ok_and(|about| !about.is_file()) {
             return Ok(path);
         }
@@ -92,7 +97,9 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
-/// A new file that can take the place of `path`, or `None` if that is a pipe or a device, which cannot be replaced.
+/// Creates a temporary file in the folder of `path`, to be renamed over `path` later. It gets the permissions of the
+/// existing file, or else those that `access` asks for. `None` if `path` is a pipe or a device, which cannot be
+/// replaced. A folder or a read-only file is an error.
 fn temporary_beside(path: &Path, access: FileAccess<'_>) -> io::Result<Option<NamedTempFile>> {
     let old = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
@@ -111,7 +118,8 @@ fn temporary_beside(path: &Path, access: FileAccess<'_>) -> io::Result<Option<Na
         FileAccess::Like(other) if old.is_none() => fs::metadata(other).ok().filter(Metadata::is_file),
         _ => old,
     };
-    // Whoever opens a file keeps their access when its mode changes, so it starts closed.
+    // Whoever opens a file keeps their access when its mode changes. So create the file for its owner only, and set the
+    // final permissions afterwards.
     let is_private = model.is_some() || matches!(access, FileAccess::OwnerOnly);
     let made =
         tempfile::Builder::new().prefix(".glidefield-").make_in(folder_of(path), |path| create(path, is_private));
@@ -125,6 +133,7 @@ fn temporary_beside(path: &Path, access: FileAccess<'_>) -> io::Result<Option<Na
     Ok(Some(temporary))
 }
 
+/// Creates a file for writing, and fails if it exists. If `is_private`, only its owner may read or write it.
 #[cfg(unix)]
 fn create(path: &Path, is_private: bool) -> io::Result<File> {
     use std::os::unix::fs::OpenOptionsExt;
@@ -137,18 +146,19 @@ fn create(path: &Path, _is_private: bool) -> io::Result<File> {
     File::create_new(path)
 }
 
+/// Gives `file` the owner, group and mode of the file that `model` describes, as far as this process is allowed to.
 #[cfg(unix)]
 fn copy_access(model: &Metadata, file: &File) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
-    // Only root may give a file away. Anyone else may still give it a group to which they belong.
+    // Only root may change a file's owner. Any other user may still change its group to a group that they belong to.
     let has_group = file.metadata()?.gid() == model.gid() || fchown(file, None, Some(model.gid())).is_ok();
     if let Err(error) = fchown(file, Some(model.uid()), None) {
         log::debug!("the new file cannot have the old one's owner: {error}");
     }
     let mut mode = model.mode() & 0o7777;
     if !has_group {
-        // The members of its new group may do no more than everyone could.
+        // The file is in a different group than the original, so allow that group no more than all other users had.
         let as_others = (mode & 0o007) << 3;
         mode &= !0o070 | as_others;
     }
@@ -171,7 +181,7 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
-/// The temporary files of the saves in progress.
+/// Locks and returns the process-wide list of the temporary files of the saves in progress.
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     static FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
     FILES.lock().unwrap_or_else(PoisonError::into_inner)
