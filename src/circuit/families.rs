@@ -111,8 +111,8 @@ pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
 type Near<'a> = &'a dyn Fn(&mut Network, &dyn Fn(usize) -> bool) -> Signal;
 
 /// Adds gates for the state that a newborn cell inherits from its live neighbours under a Super rule, and returns the
-/// state's five bits. That is the neighbours' common label (an odd state from 9 up), 13 for certain mixtures, or else
-/// 1. `near` makes a signal for "some neighbour's state satisfies this predicate".
+/// state's five bits. That is the neighbours' common label (an odd state from 9 up), state 13 for certain mixtures, or
+/// else state 1. `near` makes a signal for "some neighbour's state satisfies this predicate".
 fn inherited(net: &mut Network, near: Near<'_>) -> [Signal; 5] {
     let is_label = |state: usize| state % 2 == 1 && state >= 9;
     // The labelled neighbours are all in the same state, unless some bit of the state is set in one and clear in

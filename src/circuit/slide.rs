@@ -69,8 +69,7 @@ impl Slide {
         if slide.cost() <= stencil_cost { Some(slide) } else { None }
     }
 
-    /// An estimate of the work to move the neighbour counts down one row, where an update for four single cells costs
-    /// 1.
+    /// The estimated work to move the neighbour counts down one row. An update for four single cells costs 1.
     pub fn cost(&self) -> usize {
         COST_OF_RUNS * self.runs.len() + self.cells.len()
     }

@@ -14,10 +14,10 @@ use super::{Point, Rect};
 /// The side of a block, in cells.
 pub const BLOCK: usize = 64;
 
-/// One word a row, from the top. Bit 0 is the leftmost cell.
+/// 64 × 64 cells, one bit each. Each word is a row, from the top, and bit 0 is its leftmost cell.
 pub type Block = [u64; BLOCK];
 
-/// The places of the bits of `word`, from the lowest.
+/// The positions of the set bits of `word`, lowest first.
 #[inline(always)]
 pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -27,22 +27,23 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The position of a block: that of its top left cell, divided by 64. Sorts by row, then by column.
+/// The position of a block of 64 × 64 cells: the coordinates of its top left cell, divided by 64. Positions sort by
+/// row, then by column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BlockPos {
-    /// The row of blocks. It comes first for the sake of the order.
+    /// The block's row, counted in blocks. The field comes first so that the derived order sorts by row.
     pub y: i64,
-    /// The column of blocks.
+    /// The block's column, counted in blocks.
     pub x: i64,
 }
 
 impl BlockPos {
-    /// The block that holds `cell`.
+    /// The position of the block of 64 × 64 cells that holds `cell`.
     pub fn of(cell: Point) -> Self {
         Self { x: cell.x >> 6, y: cell.y >> 6 }
     }
 
-    /// The top left cell.
+    /// The coordinates of the block's top left cell.
     pub fn origin(self) -> Point {
         Point::new(self.x << 6, self.y << 6)
     }
@@ -53,7 +54,7 @@ impl BlockPos {
     }
 }
 
-/// What painting does to each cell under the brush.
+/// How an edit changes each cell that it covers: by adding the cell to a set of cells, removing it, or toggling it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Paint {
     /// The cell joins the set.
@@ -65,12 +66,14 @@ pub enum Paint {
 }
 
 impl Paint {
-    /// One bit of the states of 64 cells after painting. Each argument is that bit, and the cells not in state 0.
+    /// Paints 64 cells, and returns one bit of each new state. `plane` holds that bit of the old states, and `occupied`
+    /// marks the old cells that are not in state 0. `brush` holds that bit of the states being painted, and `covered`
+    /// marks the cells being painted.
     pub fn apply_to_plane(self, [plane, occupied]: [u64; 2], [brush, covered]: [u64; 2]) -> u64 {
         plane & !covered | brush & self.apply(occupied, covered)
     }
 
-    /// The 64 cells of `word` after painting those of `brush`.
+    /// Sets, clears or flips those bits of `word` (64 cells) that are set in `brush`, and returns the result.
     pub fn apply(self, word: u64, brush: u64) -> u64 {
         match self {
             Self::Set => word | brush,
@@ -80,11 +83,13 @@ impl Paint {
     }
 }
 
-/// A set of cells whose memory follows its members, however far apart they lie.
+/// A sparse set of cells. Its memory use depends on how many blocks of 64 × 64 cells are occupied, and not on how far
+/// apart they lie.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Cells {
     blocks: FxHashMap<BlockPos, Box<Block>>,
-    /// For each bit of a state, the cells in which it differs from that of state 1. The last is not empty.
+    /// The cells' states. Layer n is the set of cells in which bit n of `state ^ 1` is set, so cells in state 1 need no
+    /// layer. The last layer is never empty.
     pub(super) layers: Vec<Cells>,
 }
 
@@ -137,29 +142,29 @@ impl Cells {
         points
     }
 
-    /// The smallest rectangle that holds every cell.
+    /// The smallest rectangle that holds every cell, or `None` if the set is empty.
     pub fn bounds(&self) -> Option<Rect> {
         self.blocks().filter_map(|(pos, block)| Self::block_bounds(pos.origin(), block)).reduce(|a, b| a.union(&b))
     }
 
-    /// The same shape, moved right by `dx` and down by `dy`.
+    /// A copy of these cells, moved right by `dx` and down by `dy`.
     pub fn translated(&self, dx: i64, dy: i64) -> Self {
         self.rearranged(|moved, pos, block| moved.paint_block(pos.origin().offset(dx, dy), block, Paint::Set))
     }
 }
 
-/// Access by the word and by the block, for readers, writers and engines.
+/// Access to a row of 64 cells or a block of 64 × 64 cells at a time, for file readers, file writers and engines.
 #[doc(hidden)]
 impl Cells {
-    /// What a block takes, with its share of a map that has just grown.
+    /// The bytes of memory for one block of 64 × 64 cells, including its share of a hash map that has just grown.
     pub const BYTES_A_BLOCK: u64 = 600;
 
-    /// The number of blocks that hold a cell.
+    /// The number of blocks of 64 × 64 cells that are not empty.
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
 
-    /// [`Cells::translated`], unless there is no room for the copy.
+    /// A copy of these cells, moved right by `by.x` and down by `by.y`. Fails if there is not enough memory for a copy.
     pub fn translated_if_room(&self, by: Point) -> Result<Self, super::TooLarge> {
         if !glidefield_process::machine::has_room(self.bytes()) {
             return Err(super::TooLarge);
@@ -167,7 +172,8 @@ impl Cells {
         Ok(self.translated(by.x, by.y))
     }
 
-    /// [`Cells::translated`] with no second copy: each block is freed once it has been moved.
+    /// Moves these cells right by `by.x` and down by `by.y` without holding two copies: each block of 64 × 64 cells is
+    /// freed once it has been moved.
     pub fn into_translated(self, by: Point) -> Self {
         let mut blocks: Vec<_> = self.blocks.into_iter().collect();
         blocks.sort_unstable_by_key(|&(pos, _)| pos);
@@ -179,16 +185,18 @@ impl Cells {
         Self { layers, ..moved }
     }
 
+    /// The block of 64 × 64 cells at `pos`, or `None` if it is empty.
     pub fn block(&self, pos: BlockPos) -> Option<&Block> {
         self.blocks.get(&pos).map(|block| &**block)
     }
 
-    /// The blocks that hold a cell, in no particular order.
+    /// Each block of 64 × 64 cells that is not empty, with its position, in no particular order.
     pub fn blocks(&self) -> impl Iterator<Item = (BlockPos, &Block)> {
         self.blocks.iter().map(|(&pos, block)| (pos, &**block))
     }
 
-    /// The smallest rectangle around the cells of a block whose top left cell is `origin`.
+    /// The smallest rectangle around the set bits of `block`, whose top left cell is at `origin`. `None` if the block
+    /// is empty.
     pub fn block_bounds(origin: Point, block: &Block) -> Option<Rect> {
         let top = block.iter().position(|&row| row != 0)? as i64;
         let bottom = block.iter().rposition(|&row| row != 0)? as i64;
@@ -199,7 +207,7 @@ impl Cells {
         })
     }
 
-    /// The cells of `area` within the block whose top left cell is `origin`.
+    /// A bit mask for the block of 64 × 64 cells whose top left cell is `origin`, set for the cells that lie in `area`.
     pub fn block_mask(origin: Point, area: &Rect) -> Block {
         let mut mask = [0; BLOCK];
         if let Some(part) = area.intersection(&Rect { min: origin, max: origin.offset(63, 63) }) {
@@ -209,7 +217,7 @@ impl Cells {
         mask
     }
 
-    /// The 64 cells from `start` rightwards, `start` in bit 0.
+    /// The 64 cells from `start` rightwards, as bits that are set for the cells in the set. `start` is bit 0.
     pub fn word(&self, start: Point) -> u64 {
         let row = |cell: Point| self.block(BlockPos::of(cell)).map_or(0, |block| block[(cell.y & 63) as usize]);
         match start.x & 63 {
@@ -218,7 +226,8 @@ impl Cells {
         }
     }
 
-    /// Paints up to 64 cells from `start` rightwards, `start` in bit 0. Those that are set are in state 1.
+    /// Adds, removes or toggles, as `paint` says, up to 64 cells of one row. Bit n of `brush` selects the cell n to the
+    /// right of `start`. Selected cells that end up in the set are in state 1.
     pub fn paint_word(&mut self, start: Point, brush: u64, paint: Paint) {
         self.edit_layers(|layer| layer.paint_word(start, brush, Paint::Unset));
         let wide = u128::from(brush) << (start.x & 63);
@@ -230,11 +239,14 @@ impl Cells {
         }
     }
 
-    /// Paints a block of cells whose top left one lands on `origin`, which need not be aligned.
+    /// Adds, removes or toggles, as `paint` says, the cells selected by `brush`, a bitmap of 64 × 64 cells. Its top
+    /// left cell lands on `origin`, which need not be a multiple of 64. Selected cells that end up in the set are in
+    /// state 1.
     pub fn paint_block(&mut self, origin: Point, brush: &Block, paint: Paint) {
         self.edit_layers(|layer| layer.paint_block(origin, brush, Paint::Unset));
         let shift = origin.x & 63;
         let down = (origin.y & 63) as usize;
+        // An unaligned brush overlaps up to four stored blocks: two rows of two.
         for (dy, rows, first) in [(0, &brush[..BLOCK - down], down), (64, &brush[BLOCK - down..], 0)] {
             for dx in [0, 64] {
                 let part = |row: u64| (u128::from(row) << shift >> dx) as u64;
@@ -249,7 +261,8 @@ impl Cells {
         }
     }
 
-    /// Paints every cell of `brush`. Those that join the set keep their states.
+    /// Adds, removes or toggles every cell of `brush`, as `paint` says. Added cells take the states they have in
+    /// `brush`.
     pub fn paint(&mut self, brush: &Self, paint: Paint) {
         for (pos, block) in brush.blocks() {
             self.paint_block(pos.origin(), block, paint);
@@ -261,7 +274,8 @@ impl Cells {
         }
     }
 
-    /// Paints every cell of `area`. Time, and memory unless erasing, follow its size.
+    /// Adds, removes or toggles every cell of `area`, as `paint` says. The time grows with the area, and so does the
+    /// memory unless cells are being removed.
     pub fn paint_rect(&mut self, area: &Rect, paint: Paint) {
         let first = BlockPos::of(area.min);
         let last = BlockPos::of(area.max);
@@ -273,13 +287,13 @@ impl Cells {
         }
     }
 
-    /// Adds those cells of a block, whose top left one is `origin`, that lie in `area`.
+    /// Adds those cells of `block` that lie in `area`, in state 1. The block's top left cell is at `origin`.
     pub fn add_within(&mut self, origin: Point, block: &Block, area: &Rect) {
         let mask = Self::block_mask(origin, area);
         self.paint_block(origin, &std::array::from_fn(|y| block[y] & mask[y]), Paint::Set);
     }
 
-    /// The cells inside `area`, where they are.
+    /// A copy of only the cells inside `area`, with their coordinates unchanged.
     pub fn cropped(&self, area: &Rect) -> Self {
         self.rearranged(|inside, pos, block| {
             if pos.rect().intersection(area).is_some() {
@@ -288,6 +302,8 @@ impl Cells {
         })
     }
 
+    /// Runs `edit` on the block of 64 × 64 cells at `pos`. `paint` says what kind of edit it is, so that no empty block
+    /// is stored: a missing block is created unless cells are being removed, and a block left empty is dropped.
     fn change(&mut self, pos: BlockPos, paint: Paint, edit: impl FnOnce(&mut Block)) {
         match self.blocks.entry(pos) {
             Entry::Occupied(mut entry) => {

@@ -25,13 +25,13 @@ impl Point {
         Self::new(self.x.wrapping_add(dx), self.y.wrapping_add(dy))
     }
 
-    /// The same cell, if `origin` is called (0, 0).
+    /// This cell's position relative to `origin`, wrapping at 2^64.
     #[doc(hidden)]
     pub const fn counted_from(self, origin: Self) -> Self {
         Self::new(self.x.wrapping_sub(origin.x), self.y.wrapping_sub(origin.y))
     }
 
-    /// The move that takes this cell to (0, 0).
+    /// This point with both coordinates negated: the offset that moves it to (0, 0).
     #[doc(hidden)]
     pub const fn opposite(self) -> Self {
         Self::new(0, 0).counted_from(self)
@@ -51,7 +51,8 @@ impl Rect {
     /// Every cell with 64-bit coordinates.
     pub const ALL: Self = Self { min: Point::new(i64::MIN, i64::MIN), max: Point::new(i64::MAX, i64::MAX) };
 
-    /// The rectangle from `min`, or `None` if it is empty or leaves the 64-bit range.
+    /// The rectangle of `width` × `height` cells whose top left cell is `min`. `None` if it would be empty or leave the
+    /// 64-bit range.
     pub fn sized(min: Point, width: u64, height: u64) -> Option<Self> {
         let x = min.x.checked_add_unsigned(width.checked_sub(1)?)?;
         let y = min.y.checked_add_unsigned(height.checked_sub(1)?)?;
@@ -83,25 +84,27 @@ impl Rect {
         self.contains(other.min) && self.contains(other.max)
     }
 
-    /// The smallest rectangle that holds both.
+    /// The smallest rectangle that holds both this rectangle and `other`.
     pub fn union(&self, other: &Self) -> Self {
         Self { min: Self::spanning(self.min, other.min).min, max: Self::spanning(self.max, other.max).max }
     }
 
-    /// The cells in both, if there are any.
+    /// The overlap of this rectangle and `other`, or `None` if they share no cell.
     pub fn intersection(&self, other: &Self) -> Option<Self> {
         let min = Self::spanning(self.min, other.min).max;
         let max = Self::spanning(self.max, other.max).min;
         if min.x <= max.x && min.y <= max.y { Some(Self { min, max }) } else { None }
     }
 
-    /// The same rectangle, moved right and down `by` so many cells, wrapping at 2^64.
+    /// This rectangle, moved right by `by.x` and down by `by.y`, wrapping at 2^64.
     #[doc(hidden)]
     pub fn moved(&self, by: Point) -> Self {
         Self { min: self.min.offset(by.x, by.y), max: self.max.offset(by.x, by.y) }
     }
 
-    /// How far it is from `other`, along the axis on which that is farther. Both are far from the ends of the range.
+    /// The distance in cells between the nearest edges of this rectangle and `other`, along the axis where that is
+    /// greater. It is 1 if they touch, and 0 or less if they overlap. Both must be far from the ends of the 64-bit
+    /// range, or the subtraction overflows.
     #[doc(hidden)]
     pub fn distance(&self, other: &Self) -> i64 {
         let across = (self.min.x - other.max.x).max(other.min.x - self.max.x);
@@ -124,18 +127,18 @@ pub struct BigPoint {
 }
 
 impl BigPoint {
-    /// The cell so far to the right and down.
+    /// The cell `by.x` to the right of this cell and `by.y` below it.
     #[doc(hidden)]
     pub fn moved(&self, by: Point) -> Self {
         Self { x: &self.x + by.x, y: &self.y + by.y }
     }
 
-    /// The same cell, if its coordinates fit in 64 bits.
+    /// This position in 64-bit coordinates, or `None` if it does not fit.
     pub fn to_point(&self) -> Option<Point> {
         Some(Point::new(self.x.to_i64()?, self.y.to_i64()?))
     }
 
-    /// The cell with the same coordinates modulo 2^64.
+    /// This position with each coordinate reduced modulo 2^64.
     pub fn wrapped(&self) -> Point {
         let low = |value: &BigInt| (value & BigInt::from(u64::MAX)).to_u64().unwrap_or(0) as i64;
         Point::new(low(&self.x), low(&self.y))
@@ -148,7 +151,7 @@ impl From<Point> for BigPoint {
     }
 }
 
-/// A rectangle of any size.
+/// A rectangle of cells whose position and size are integers of any length.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Bounds {
     /// The leftmost column.
@@ -169,7 +172,7 @@ impl Bounds {
         Self { x, y, width: side(&a.x, &b.x), height: side(&a.y, &b.y) }
     }
 
-    /// The smallest rectangle that holds both.
+    /// The smallest rectangle that holds both this rectangle and `other`.
     pub fn union(&self, other: &Self) -> Self {
         let first = Self::spanning(&self.origin(), &other.origin()).origin();
         Self::spanning(&first, &Self::spanning(&self.last(), &other.last()).last())
@@ -186,7 +189,7 @@ impl Bounds {
         Self { x: &self.x - margin, y: &self.y - margin, width: &self.width + both, height: &self.height + both }
     }
 
-    /// The cells of `rect`, moved so that its (0, 0) lands on `origin`.
+    /// Converts `rect`, whose coordinates are relative to `origin`, to absolute coordinates.
     #[doc(hidden)]
     pub fn placed(rect: Rect, origin: &BigPoint) -> Self {
         Self { x: &origin.x + rect.min.x, y: &origin.y + rect.min.y, ..rect.into() }
@@ -203,7 +206,7 @@ impl Bounds {
         BigPoint { x: last(&self.x, &self.width), y: last(&self.y, &self.height) }
     }
 
-    /// The same rectangle, if it is not empty and its coordinates fit in 64 bits.
+    /// This rectangle in 64-bit coordinates, or `None` if it is empty or does not fit.
     pub fn to_rect(&self) -> Option<Rect> {
         if self.width.is_zero() || self.height.is_zero() {
             return None;
@@ -211,7 +214,7 @@ impl Bounds {
         Some(Rect { min: self.origin().to_point()?, max: self.last().to_point()? })
     }
 
-    /// The part that lies inside `limit`, if there is any.
+    /// The part of this rectangle that lies inside `limit`, or `None` if no part does.
     pub fn clipped(&self, limit: &Rect) -> Option<Rect> {
         let last = self.last();
         let low = |value: &BigInt, limit: i64| value.max(&limit.into()).to_i64();

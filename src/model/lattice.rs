@@ -18,26 +18,29 @@ pub enum Lattice {
     Square,
     /// Each row lies half a cell left of the one above, so a cell touches six others.
     Hexagonal,
-    /// A cell with an odd x + y is upside down. Triangles are held and drawn as squares.
+    /// Cells are triangles, and a cell with an odd x + y is upside down. They are stored and drawn as squares.
     Triangular,
 }
 
 /// Where a lattice's cells are on the screen.
 impl Lattice {
-    /// The distance between rows of hexagons that are 1 wide.
+    /// The vertical distance between rows of hexagons that are 1 unit wide: √3 / 2.
     const ROW: f64 = 0.866_025_403_784_438_6;
 
-    /// Where a place on the board is drawn, in units of one cell's width.
+    /// Converts board coordinates to the position at which they are drawn, in units of one cell's width. Only a
+    /// hexagonal lattice, which is stored skewed, changes them.
     pub fn to_screen(self, [x, y]: [f64; 2]) -> [f64; 2] {
         if self == Self::Hexagonal { [x - y / 2.0, y * Self::ROW] } else { [x, y] }
     }
 
-    /// The inverse of [`Self::to_screen`].
+    /// Converts a drawn position, in units of one cell's width, to board coordinates. The inverse of
+    /// [`Self::to_screen`].
     pub fn to_board(self, [x, y]: [f64; 2]) -> [f64; 2] {
         if self == Self::Hexagonal { [x + y / Self::ROW / 2.0, y / Self::ROW] } else { [x, y] }
     }
 
-    /// The cell that holds a place on the board.
+    /// The column and row of the cell that contains a point given in fractional board coordinates. On a hexagonal
+    /// lattice, that is the cell whose centre is nearest as drawn.
     pub fn cell(self, [x, y]: [f64; 2]) -> [f64; 2] {
         let corner = [x.floor(), y.floor()];
         if self != Self::Hexagonal {
@@ -52,7 +55,7 @@ impl Lattice {
     }
 }
 
-/// A rotation or a reflection about the origin, by where it takes a step to the east and a step to the south.
+/// A rotation or a reflection about the origin, given by the images of one step east and of one step south.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Isometry {
     east: Point,
@@ -60,26 +63,30 @@ pub struct Isometry {
 }
 
 impl Lattice {
-    /// The lattice of a rule that looks at these `neighbours`, given as the sum of their weights in a [`TwoStateRule`].
+    /// Whether a rule that depends on these `neighbours` is on a hexagonal or a square lattice. `neighbours` is a bit
+    /// mask of the 3 × 3 cells, from 256 at the north-west to 1 at the south-east.
     pub(crate) fn of(neighbours: usize) -> Self {
         let heeds = |dx: i64, dy: i64| neighbours & weight(Point::new(dx, dy)) != 0;
-        // Every other side of a hexagon.
+        // A tripod is three alternate neighbours of a hexagon: south-east, west and north if `way` is 1, and the
+        // opposite three if it is −1.
         let heeds_tripod = |way: i64| heeds(way, way) && heeds(-way, 0) && heeds(0, -way);
         let is_skewed = (heeds(-1, -1) && heeds(1, 1)) || heeds_tripod(1) || heeds_tripod(-1);
         if is_skewed && !heeds(1, -1) && !heeds(-1, 1) { Self::Hexagonal } else { Self::Square }
     }
 
-    /// Whether cells that are so far apart touch, or are the same.
+    /// Whether two cells that are `x` columns and `y` rows apart are neighbours, or are the same cell.
     pub fn touches(self, Point { x, y }: Point) -> bool {
         x.abs() <= 1 && y.abs() <= 1 && (self != Self::Hexagonal || (x - y).abs() <= 1)
     }
 
-    /// Whether a pattern that is moved by `shift` lands on cells of the same shape.
+    /// Whether moving a pattern by `shift` puts each cell on a cell of the same orientation. That fails only for
+    /// triangles, which an odd x + y turns upside down.
     pub fn repeats_after(self, shift: Point) -> bool {
         self != Self::Triangular || (shift.x ^ shift.y) & 1 == 0
     }
 
-    /// The square's 8, or the hexagon's 12. Of a triangle's, only 2 are linear in the coordinates that hold it.
+    /// The rotations and reflections of the lattice: 8 for squares, and 12 for hexagons. Triangles get only the
+    /// identity and the left-right mirror, since their other symmetries are not linear in the stored coordinates.
     pub fn isometries(self) -> Vec<Isometry> {
         let (turn, turns) = match self {
             Self::Square => (Isometry { east: Point::new(0, 1), south: Point::new(-1, 0) }, 4),
@@ -90,7 +97,7 @@ impl Lattice {
         let mut south = Point::new(0, 1);
         let mut all = Vec::new();
         for _ in 0..turns {
-            // The diagonal x = y is a mirror of both lattices.
+            // Add this rotation and its mirror image. The diagonal x = y is a mirror line of both squares and hexagons.
             all.extend([Isometry { east, south }, Isometry { east: south, south: east }]);
             east = turn.apply(east);
             south = turn.apply(south);
@@ -99,26 +106,28 @@ impl Lattice {
     }
 }
 
-/// The weight, as in [`TwoStateRule`], of the neighbour that is a `step` away.
+/// The bit, in the index of a 3 × 3 neighbourhood, of the cell at offset `step` from the centre: from 256 at the
+/// north-west to 1 at the south-east.
 fn weight(step: Point) -> usize {
     1 << (4 - step.x - 3 * step.y)
 }
 
 impl Isometry {
-    /// Leaves every cell where it is.
+    /// The transformation that leaves every cell where it is.
     pub const IDENTITY: Self = Self { east: Point::new(1, 0), south: Point::new(0, 1) };
 
     /// The mirror that exchanges left and right on the square lattice.
     pub const LEFT_RIGHT: Self = Self { east: Point::new(-1, 0), south: Point::new(0, 1) };
 
-    /// Where it takes a cell.
+    /// The position of the cell (`x`, `y`) after this rotation or reflection about the origin.
     #[inline]
     pub fn apply(self, Point { x, y }: Point) -> Point {
         Point::new(x * self.east.x + y * self.south.x, x * self.east.y + y * self.south.y)
     }
 
-    /// Whether every pattern's image evolves under `rule` as the pattern does. On the rule's own lattice, only
-    /// neighbours that it ignores can land outside the 3 × 3 square.
+    /// Whether `rule` is symmetric under this rotation or reflection, so that a transformed pattern evolves just as the
+    /// original does. Neighbours that land outside the 3 × 3 square are dropped: for a symmetry of the rule's own
+    /// lattice, those are only neighbours that the rule ignores.
     pub fn keeps(self, rule: &TwoStateRule) -> bool {
         let steps = (-1..=1).flat_map(|y| (-1..=1).map(move |x| Point::new(x, y)));
         let moves = steps.map(|step| (step, self.apply(step))).filter(|&(_, to)| Lattice::Square.touches(to));

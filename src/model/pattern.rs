@@ -11,18 +11,19 @@ use super::{Border, Bounds, Cells, Point, Rect, Rule, StateCounts, TooLarge, Top
 /// Everything about a board except its cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Setting {
-    /// The rule.
+    /// The rule by which the cells evolve.
     pub rule: Rule,
     /// The shape of the board.
     pub topology: Topology,
     /// The number of the current generation.
     pub generation: BigUint,
-    /// The true colour of every cell that is not listed. Never live unless [`Topology::has_background`].
+    /// Whether the background (every cell that the pattern does not store) is live. Stored cells are those that differ
+    /// from the background. Never true unless [`Topology::has_background`].
     pub background: bool,
 }
 
 impl Setting {
-    /// The true colour beyond an open edge.
+    /// Whether the cells beyond the board's edge are live, where that edge is not joined to another.
     pub fn outside(&self) -> bool {
         match self.topology {
             Topology::Bounded { border: Border::Live | Border::Follow { live: true }, .. } => true,
@@ -30,15 +31,18 @@ impl Setting {
         }
     }
 
-    /// Whether a cell that is listed in `state` is truly live.
+    /// Whether a cell that is stored in `state` is actually live. Cells are stored relative to the background, so a
+    /// live background inverts the answer.
     pub fn is_live(&self, state: u8) -> bool {
         self.rule.is_live(state) != self.background
     }
 
-    /// Moves the generation, the background and a following border on by `generations`.
+    /// Adds `generations` to the generation number, and updates the background to match. A border that evolves under
+    /// the rule is updated too. No cells are stepped.
     pub fn advance(&mut self, generations: &BigUint) {
         self.generation += generations;
-        // A uniform field has two states, so after its first step only the parity matters.
+        // A field of cells that are all alike is either dead or live, so after its first step it repeats every two. One
+        // step therefore stands for any odd number of generations, and two for any even number but 0.
         let steps = if generations.is_zero() { 0 } else { 2 - u8::from(generations.bit(0)) };
         for _ in 0..steps {
             self.background = self.topology.has_background() && self.rule.next_uniform(self.background);
@@ -48,24 +52,24 @@ impl Setting {
         }
     }
 
-    /// The number of live cells, given how many that differ from the background count as live. `None` if there are
-    /// infinitely many.
+    /// The number of live cells on the board. `differing` counts the stored cells in a live state, which on a live
+    /// background are really the dead cells. `None` if infinitely many cells are live.
     pub fn population(&self, differing: &BigUint) -> Option<BigUint> {
         if self.background { self.topology.area().map(|area| area - differing) } else { Some(differing.clone()) }
     }
 }
 
-/// The cells that differ from the background.
+/// The cells of a pattern. Only those that differ from the background (the state of empty space) are stored.
 #[derive(Clone, Debug)]
 pub enum Body {
-    /// Each cell by its position.
+    /// The cells stored by position, in blocks of 64 × 64.
     Flat(Cells),
-    /// A tree of shared squares, which may hold more cells than fit in memory.
+    /// A quadtree that stores identical regions once, and so may hold more cells than would fit in memory.
     Tree(Arc<Tree>),
 }
 
 impl Body {
-    /// The number of cells.
+    /// The number of stored cells: those that differ from the background.
     pub fn count(&self) -> BigUint {
         match self {
             Self::Flat(cells) => cells.count().into(),
@@ -73,7 +77,7 @@ impl Body {
         }
     }
 
-    /// The smallest rectangle that holds every cell.
+    /// The smallest rectangle that holds every stored cell, or `None` if there are no cells.
     pub fn bounds(&self) -> Option<Bounds> {
         match self {
             Self::Flat(cells) => cells.bounds().map(Bounds::from),
@@ -81,7 +85,8 @@ impl Body {
         }
     }
 
-    /// Each cell by its position. A tree that is too large for that is refused before any of it is expanded.
+    /// The cells as a set stored by position, expanding a quadtree if need be. A quadtree that is too large for that is
+    /// refused before any of it is expanded.
     pub fn cells(&self) -> Result<Cow<'_, Cells>, TooLarge> {
         match self {
             Self::Flat(cells) => Ok(Cow::Borrowed(cells)),
@@ -91,7 +96,8 @@ impl Body {
 }
 
 impl Body {
-    /// The most blocks to which a tree is expanded rather than shifted: 32 MiB of them.
+    /// To be moved, a quadtree of up to this many blocks of 64 × 64 cells (32 MiB) is expanded to plain cells. A larger
+    /// one is shifted as a tree.
     const FEW_BLOCKS: u64 = 1 << 16;
 
     /// The number of cells in each state but 0. States that have none are left out.
@@ -129,7 +135,8 @@ impl Body {
         })
     }
 
-    /// As [`Self::cells`], but flat cells are handed over with no copy.
+    /// Converts to a set of cells stored by position, with no copy if the cells are already stored that way. Fails if a
+    /// quadtree is too large to expand.
     #[doc(hidden)]
     pub fn into_cells(self) -> Result<Cells, TooLarge> {
         match self {
@@ -138,7 +145,7 @@ impl Body {
         }
     }
 
-    /// The number of 64 × 64 squares that hold a cell.
+    /// The number of blocks of 64 × 64 cells that are not empty.
     #[doc(hidden)]
     pub fn block_count(&self) -> u64 {
         match self {
@@ -147,7 +154,8 @@ impl Body {
         }
     }
 
-    /// The same shape, moved right and down `by` so many cells. A large tree stays a tree.
+    /// These cells, moved right by `by.x` and down by `by.y`. A small quadtree is expanded to plain cells, and a large
+    /// quadtree is shifted without being expanded.
     #[doc(hidden)]
     pub fn moved(self, by: Point) -> Result<Self, TooLarge> {
         if by == Point::default() {
@@ -160,7 +168,7 @@ impl Body {
         })
     }
 
-    /// The cells inside `area`, where they are.
+    /// Only the cells inside `area`, with their coordinates unchanged.
     #[doc(hidden)]
     pub fn cropped(&self, area: &Rect) -> Result<Self, TooLarge> {
         Ok(match self {
@@ -189,16 +197,16 @@ impl From<Tree> for Body {
     }
 }
 
-/// A board at one generation, with what its author said of it.
+/// A board at one generation, with its name and its author's comments.
 #[derive(Clone, Debug, Default)]
 pub struct Pattern {
     /// The rule, topology, generation and background.
     pub setting: Setting,
-    /// The cells that differ from the background.
+    /// The cells that differ from the background (the state of empty space).
     pub body: Body,
     /// The pattern's name.
     pub name: Option<String>,
-    /// Comments, a line each.
+    /// The author's comments, one string for each line.
     pub comments: Vec<String>,
 }
 
@@ -208,7 +216,7 @@ impl Pattern {
         Self { setting, body: body.into(), ..Self::default() }
     }
 
-    /// Whether it is an empty board at generation 0, which holds no work.
+    /// Whether the pattern is an empty board at generation 0, so that discarding it loses no work.
     #[doc(hidden)]
     pub fn is_blank(&self) -> bool {
         let is_empty = match &self.body {
@@ -218,7 +226,8 @@ impl Pattern {
         is_empty && self.setting.generation.is_zero()
     }
 
-    /// The same pattern under `rule`, with each cell in the state that the rule [adopts](Rule::adopt) it in.
+    /// This pattern with its rule changed to `rule`. Each cell's state is [converted](Rule::adopt) to a state of the
+    /// new rule. Fails if a converted quadtree does not fit in memory.
     pub fn under(mut self, rule: Rule) -> Result<Self, TooLarge> {
         if !rule.keeps_cells_of(&self.setting.rule) {
             self.body = self.body.restated(|state| rule.adopt(&self.setting.rule, state))?;
@@ -227,7 +236,8 @@ impl Pattern {
         Ok(self)
     }
 
-    /// Under History or Super, the live cells alone under the base rule. Any other pattern stays as it is.
+    /// Converts a pattern under a History or Super rule to the two-state rule that it is built on, keeping the live
+    /// cells and dropping the annotation states (marks). Any other pattern is returned unchanged.
     pub fn without_marks(self) -> Result<Self, TooLarge> {
         match self.setting.rule.base().filter(|_| self.setting.rule.has_marks()) {
             Some(base) => self.under(base.into()),

@@ -7,15 +7,16 @@ use super::{Block, BlockPos, Cells, Paint, Point, Rect};
 /// A rectangle of random cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Soup {
-    /// Where it lies. Its cells depend only on their place within it.
+    /// The rectangle that the random cells fill. Each cell depends only on its position relative to the top left
+    /// corner.
     pub area: Rect,
     /// The chance that a cell is live, from 0 to 1. It is rounded to a multiple of 2^−24.
     pub density: f64,
-    /// Which of the soups of that density it is.
+    /// The random seed. The same seed and density always give the same cells.
     pub seed: u64,
 }
 
-/// A bijection on 32 bits in which each input bit flips about half of the output.
+/// An integer hash: a bijection on 32 bits in which each input bit flips about half of the output bits.
 fn mix(mut value: u32) -> u32 {
     value = (value ^ value >> 16).wrapping_mul(0x7feb_352d);
     value = (value ^ value >> 15).wrapping_mul(0x846c_a68b);
@@ -24,26 +25,28 @@ fn mix(mut value: u32) -> u32 {
 
 #[doc(hidden)]
 impl Soup {
-    /// Binary digits of the density that count.
+    /// The number of binary digits to which the chance that a cell is live is rounded.
     pub const DIGITS: u32 = 24;
 
-    /// The density in units of 2^−24.
+    /// The chance that a cell is live, as an integer in units of 2^−24.
     pub fn threshold(&self) -> u32 {
         (self.density.clamp(0.0, 1.0) * f64::from(1 << Self::DIGITS)).round() as u32
     }
 
-    /// The seed, spread over two words.
+    /// Two 32-bit hashes of the seed, which are mixed into the hash of each cell's column and row.
     pub fn keys(&self) -> [u32; 2] {
         let first = mix(self.seed as u32 ^ 0x9e37_79b9);
         [first, mix((self.seed >> 32) as u32 ^ first)]
     }
 
-    /// The cells of the soup within the block whose top left cell is `origin`.
+    /// The soup's live cells within the block of 64 × 64 cells whose top left cell is `origin`. Cells outside the
+    /// soup's rectangle are dead.
     pub fn block(&self, origin: Point) -> Block {
         let mut block = Cells::block_mask(origin, &self.area);
         let threshold = self.threshold();
         let keys = self.keys();
         let left = origin.x.wrapping_sub(self.area.min.x);
+        // Random cells come in words of 32, aligned to the soup's left edge, so a row of 64 overlaps up to three.
         let columns = [0, 1, 2].map(|word| mix(((left >> 5) + word) as u32 ^ keys[0]));
         for (y, cells) in (0..).zip(&mut block).filter(|(_, cells)| **cells != 0) {
             let row = mix(origin.y.wrapping_sub(self.area.min.y).wrapping_add(y) as u32 ^ keys[1]);
@@ -72,7 +75,7 @@ impl Soup {
         cells
     }
 
-    /// All the cells. Memory follows the area, so large soups are better left to an engine.
+    /// Generates all of the soup's live cells. Memory use grows with the area, so let an engine generate a large soup.
     pub fn cells(&self) -> Cells {
         let mut cells = Cells::new();
         let first = BlockPos::of(self.area.min);
@@ -87,7 +90,9 @@ impl Soup {
     }
 }
 
-/// 32 cells. Each digit of the density, from the lowest 1 up, halves the chance of a dead cell (1) or a live one (0).
+/// 32 random cells, one a bit, each live with a chance of `threshold` / 2^24. `column` and `row` are hashes of their
+/// position. Each binary digit of `threshold`, from its lowest 1 upward, mixes in fresh random bits: a 1 ORs them in,
+/// which halves the chance of a dead cell, and a 0 ANDs them in, which halves the chance of a live cell.
 fn word(column: u32, row: u32, threshold: u32) -> u32 {
     if threshold >> Soup::DIGITS != 0 {
         return u32::MAX;

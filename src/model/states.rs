@@ -10,13 +10,14 @@ use num_bigint::BigUint;
 
 use super::{BLOCK, Block, BlockPos, Cells, Paint, Point, Rect};
 
-/// The bits of the highest state.
+/// The most bits that a cell's state can have, and so the most bit planes that a board needs.
 pub const MOST_PLANES: usize = 8;
 
 /// The number of cells in each state but 0. States that have none are left out.
 pub type StateCounts = BTreeMap<u8, BigUint>;
 
-/// Calls `visit` with each state that some of `cells` are in, and those cells.
+/// Groups the `cells` of a 64 × 64 block by state, and calls `visit` with each state that occurs and its cells.
+/// `planes[n]` holds bit n of every cell's state. `state` has the higher bits that the recursion has fixed, 0 at first.
 fn split(planes: &[Block], cells: Block, state: u8, visit: &mut impl FnMut(u8, &Block)) {
     if cells == [0; BLOCK] {
         return;
@@ -35,7 +36,7 @@ impl Cells {
         self.set_states(cell, 1, state);
     }
 
-    /// The state of a cell, which is 0 if it is not among them.
+    /// The state of `cell`, which is 0 if the cell is not in the set.
     pub fn state(&self, cell: Point) -> u8 {
         let bits = (0..).zip(&self.layers).map(|(bit, layer)| u8::from(layer.contains(cell)) << bit);
         if self.contains(cell) { bits.sum::<u8>() ^ 1 } else { 0 }
@@ -49,26 +50,30 @@ impl Cells {
         !self.layers.is_empty()
     }
 
-    /// The set of all cells, and then each layer. In each, only the blocks count.
+    /// This set, which holds all the cells, and then each layer (a set for one bit of their states). Callers should
+    /// read only each set's own blocks, and ignore its layers.
     pub fn with_layers(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.layers)
     }
 
-    /// The cells for which [`Cells::with_layers`] gives `sets`.
+    /// Assembles cells with states from `sets`: first the set of all cells, and then a layer for each bit of their
+    /// states. The inverse of [`Cells::with_layers`].
     pub fn from_layers(sets: impl IntoIterator<Item = Self>) -> Self {
         let mut sets = sets.into_iter();
         let mut cells = sets.next().unwrap_or_default();
         cells.layers = sets.collect();
+        // An edit that does nothing still drops the empty layers at the end.
         cells.edit_layers(|_| ());
         cells
     }
 
-    /// About how much memory it takes.
+    /// About how many bytes of memory these cells and their states take.
     pub fn bytes(&self) -> u64 {
         self.with_layers().map(|set| set.block_count() as u64 * Self::BYTES_A_BLOCK).sum()
     }
 
-    /// Puts up to 64 cells from `start` rightwards in `state`.
+    /// Puts up to 64 cells of one row in `state`. Bit n of `brush` selects the cell n to the right of `start`. State 0
+    /// removes the cells.
     pub fn set_states(&mut self, start: Point, brush: u64, state: u8) {
         self.paint_word(start, brush, if state == 0 { Paint::Unset } else { Paint::Set });
         for bit in (0..MOST_PLANES).filter(|bit| state != 0 && brush != 0 && (state ^ 1) >> bit & 1 == 1) {
@@ -76,14 +81,15 @@ impl Cells {
         }
     }
 
-    /// One bit of the state of each cell of a block.
+    /// Bit number `bit` of the state of each cell in the block of 64 × 64 cells at `pos`.
     pub fn plane(&self, pos: BlockPos, bit: usize) -> Block {
         let layer = self.layers.get(bit).and_then(|layer| layer.block(pos)).copied().unwrap_or([0; BLOCK]);
+        // The layers store `state ^ 1`, so bit 0 must be inverted for every cell in the set.
         self.block(pos).filter(|_| bit == 0).map_or(layer, |all| std::array::from_fn(|y| all[y] ^ layer[y]))
     }
 
-    /// Adds those cells of a block of `planes`, whose top left one is `origin`, that lie in `area`. Their places must
-    /// be empty.
+    /// Adds those cells of a 64 × 64 block that lie in `area`. `planes[n]` holds bit n of their states, and `origin` is
+    /// the block's top left cell. The set must not already have cells in those positions.
     pub fn add_planes(&mut self, origin: Point, planes: &[Block], area: &Rect) {
         let all: Block = std::array::from_fn(|y| planes.iter().fold(0, |all, plane| all | plane[y]));
         let mut layers = std::mem::take(&mut self.layers);
@@ -96,10 +102,12 @@ impl Cells {
             }
         }
         self.layers = layers;
+        // An edit that does nothing still drops the empty layers at the end.
         self.edit_layers(|_| ());
     }
 
-    /// Calls `visit` with each state of each block, and the block's cells that are in it.
+    /// For each block of 64 × 64 cells, and each state but 0 that occurs in the block, calls `visit` with the state,
+    /// the block's position, and a mask of the cells in that state.
     pub fn each_state(&self, mut visit: impl FnMut(u8, BlockPos, &Block)) {
         for (pos, block) in self.blocks() {
             let planes: Vec<Block> = (0..self.layers.len().max(1)).map(|bit| self.plane(pos, bit)).collect();
@@ -107,6 +115,7 @@ impl Cells {
         }
     }
 
+    /// The number of cells in each state but 0. States with no cells are left out.
     pub fn state_counts(&self) -> StateCounts {
         let mut counts = [0u64; 256];
         self.each_state(|state, _, cells| {
@@ -119,7 +128,8 @@ impl Cells {
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Self {
         let mut sets = vec![Self::new(); 1 + MOST_PLANES];
         self.each_state(|state, pos, cells| {
-            // Bit 0 stands for the set of all cells, and bit n + 1 for layer n.
+            // A mask of the `sets` that these cells join: bit 0 for the set of all cells, and bit n + 1 for the layer
+            // that stores bit n of `state ^ 1`.
             let members = if new(state) == 0 { 0 } else { usize::from(new(state) ^ 1) << 1 | 1 };
             for (at, set) in sets.iter_mut().enumerate() {
                 if members >> at & 1 == 1 {
@@ -130,7 +140,9 @@ impl Cells {
         Self::from_layers(sets)
     }
 
-    /// The cells that `place` makes, given each block in turn. They keep their states, as long as no two meet.
+    /// Builds a moved or filtered copy of these cells. `place` is given the new set and each block of 64 × 64 cells
+    /// with its position, and adds the block's cells wherever they belong. It is run for each bit of the states too, so
+    /// cells keep their states as long as no two land on the same position.
     pub fn rearranged(&self, mut place: impl FnMut(&mut Self, BlockPos, &Block)) -> Self {
         Self::from_layers(self.with_layers().map(|set| {
             let mut placed = Self::new();
@@ -141,12 +153,14 @@ impl Cells {
         }))
     }
 
+    /// The set of cells in which bit number `bit` of `state ^ 1` is set. Missing layers up to that one are created.
     fn layer(&mut self, bit: usize) -> &mut Self {
         self.layers.resize_with(self.layers.len().max(bit + 1), Self::new);
         &mut self.layers[bit]
     }
 
-    /// Adds those of a block's `cells` that are in the set to a layer.
+    /// Adds `cells`, a mask of the 64 × 64 block at `pos`, to the layer that stores bit number `bit` of the states.
+    /// Cells that are not in this set are skipped.
     pub(super) fn add_to_layer(&mut self, bit: usize, pos: BlockPos, cells: &Block) {
         let kept = self.block(pos).map(|own| std::array::from_fn(|y| own[y] & cells[y]));
         if let Some(kept) = kept.filter(|kept| *kept != [0; BLOCK]) {
@@ -154,7 +168,7 @@ impl Cells {
         }
     }
 
-    /// Calls `edit` on each layer, and then drops any empty layers at the end.
+    /// Calls `edit` on each layer (the set of cells for one bit of the states), and then drops empty layers at the end.
     #[inline]
     pub(super) fn edit_layers(&mut self, mut edit: impl FnMut(&mut Self)) {
         for layer in &mut self.layers {

@@ -13,13 +13,13 @@ pub enum Topology {
     Plane,
     /// The 2^64 × 2^64 torus, on which every 64-bit integer is a coordinate.
     Wrap64,
-    /// A rectangle from (0, 0), with every cell outside it of one colour.
+    /// A rectangle whose top left cell is (0, 0). The cells outside it are either all dead or all live.
     Bounded {
         /// Columns, at least 1.
         width: u32,
         /// Rows, at least 1.
         height: u32,
-        /// The colour outside.
+        /// Whether the cells outside the rectangle are dead or live.
         border: Border,
     },
     /// A rectangle from (0, 0) whose opposite edges meet.
@@ -29,21 +29,22 @@ pub enum Topology {
         /// Rows, at least 1.
         height: u32,
     },
-    /// A grid named by a suffix on the rule, in Golly's coordinates and with Golly's background.
+    /// One of Golly's bounded grids, named by a suffix on the rule such as `:T30,20`. As in Golly, it is centred on the
+    /// origin, and its background evolves under the rule.
     Grid(Grid),
 }
 
-/// The colour of the cells outside a [`Topology::Bounded`] board.
+/// Whether the cells outside a [`Topology::Bounded`] board are dead or live.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Border {
-    /// Always dead.
+    /// The cells outside the board are always dead.
     #[default]
     Dead,
-    /// Always live.
+    /// The cells outside the board are always live.
     Live,
-    /// Evolves as a uniform field would.
+    /// The cells outside the board evolve under the rule, as an infinite field of identical cells would.
     Follow {
-        /// The colour in the current generation.
+        /// Whether the cells outside are live in the current generation.
         live: bool,
     },
 }
@@ -71,13 +72,13 @@ pub enum Axis {
 /// How the edges of a [`Grid`] meet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Join {
-    /// `:P`. They do not: outside is the background.
+    /// `:P`. The edges are not joined, and the cells outside are in the background's state.
     Plane,
-    /// `:T`. Opposite edges meet. At most one shift is not 0.
+    /// `:T`. Opposite edges meet, perhaps with an offset. At most one of the two offsets is not 0.
     Torus {
-        /// Added to x on leaving by the bottom edge: `:Tw+s,h`.
+        /// The columns added to x on leaving by the bottom edge: `s` in `:Tw+s,h`.
         shift_x: i32,
-        /// Added to y on leaving by the right edge: `:Tw,h+s`.
+        /// The rows added to y on leaving by the right edge: `s` in `:Tw,h+s`.
         shift_y: i32,
     },
     /// `:K`. Opposite edges meet, one pair of them reversed.
@@ -106,7 +107,8 @@ impl Topology {
         }
     }
 
-    /// What is wrong with it, if it is a board that no text could name.
+    /// Checks that the board's sizes and joined edges are valid. Returns a phrase for what is wrong, such as "a side of
+    /// 0 cells", or `None` if nothing is. Parsing a board from text never gives an invalid one.
     #[doc(hidden)]
     pub fn flaw(&self) -> Option<&'static str> {
         let (width, height) = self.size();
@@ -130,25 +132,26 @@ impl Topology {
         }
     }
 
-    /// Whether all of `cells` lies within its [`extent`](Self::extent).
+    /// Whether the rectangle `cells` lies wholly on the board, and within 64-bit coordinates.
     #[doc(hidden)]
     pub fn holds(&self, cells: &Bounds) -> bool {
         cells.to_rect().is_some_and(|rect| self.extent().encloses(&rect))
     }
 
-    /// Whether both axes have edges.
+    /// Whether the board has both a limited width and a limited height.
     #[doc(hidden)]
     pub fn is_finite(&self) -> bool {
         matches!(self.size(), (Some(_), Some(_)))
     }
 
-    /// What there is to see: all of a finite board, and on any other the `bounds` of its pattern.
+    /// The area that a view should show: the whole board if it is finite, and otherwise `bounds`, the bounding box of
+    /// the pattern (`None` if that is empty).
     #[doc(hidden)]
     pub fn worth_seeing(&self, bounds: Option<Bounds>) -> Option<Bounds> {
         if self.is_finite() { Some(self.extent().into()) } else { bounds }
     }
 
-    /// The cells of the board. An axis with no edge spans all 64-bit coordinates.
+    /// The rectangle that the board covers. Along an axis with no edge, it spans all 64-bit coordinates.
     pub fn extent(&self) -> Rect {
         let span = |side: Option<u32>| match side.map(i64::from) {
             None => (i64::MIN, i64::MAX),
@@ -169,7 +172,7 @@ impl Topology {
         (x ^ y) & 1
     }
 
-    /// The number of cells, or `None` if there are infinitely many.
+    /// The number of cells on the board, live or dead, or `None` if there are infinitely many.
     pub fn area(&self) -> Option<BigUint> {
         match (self, self.size()) {
             (Self::Wrap64, _) => Some(BigUint::from(1u8) << 128),
@@ -178,12 +181,13 @@ impl Topology {
         }
     }
 
-    /// Whether cells are kept relative to a background that evolves under the rule. If not, it is always dead.
+    /// Whether empty space (the background) evolves under the rule on this board, with cells stored as differences from
+    /// it. If not, the background is always dead.
     pub fn has_background(&self) -> bool {
         !matches!(self, Self::Bounded { .. } | Self::Torus { .. })
     }
 
-    /// How the edges meet.
+    /// How the board's edges are joined to one another. `Join::Plane` means that they are not.
     pub fn join(&self) -> Join {
         match self {
             Self::Plane | Self::Bounded { .. } => Join::Plane,
@@ -192,7 +196,8 @@ impl Topology {
         }
     }
 
-    /// The cell of the board that is seen at `cell`, which is on the board or touches it. `None` beyond an open edge.
+    /// Maps `cell`, which is on the board or just outside it, to the board's cell that appears there through the joined
+    /// edges. `None` if `cell` is beyond an edge that is not joined, or outside a board that is invalid.
     pub fn resolve(&self, cell: Point) -> Option<Point> {
         let extent = self.extent();
         if extent.contains(cell) {
@@ -203,7 +208,8 @@ impl Topology {
         }
         let (w, h) = (extent.width() as i128, extent.height() as i128);
         let (i, j) = (i128::from(cell.x) - i128::from(extent.min.x), i128::from(cell.y) - i128::from(extent.min.y));
-        // Each is −1, 0 or 1: the side by which the cell has left.
+        // `across` is −1, 0 or 1 for a cell left of, within or right of the board's columns. `down` is −1, 0 or 1 for a
+        // cell above, within or below its rows.
         let across = i.div_euclid(w);
         let down = j.div_euclid(h);
         let (i, j) = match self.join() {

@@ -15,34 +15,35 @@ pub const fn rgb(hex: u32) -> Rgb {
 /// What a `.rule` file says of how its states look.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Appearance {
-    /// By state. One that is left out takes its colour from the gradient, or else from its family.
+    /// The colour of each state for which the file gives one. Any other state takes its colour from the gradient, or
+    /// else from the defaults of the rule's family.
     pub colours: BTreeMap<u8, Rgb>,
-    /// The colours of state 1 and of the last, for the states that have none of their own.
+    /// The colours of state 1 and of the last state. States with no colour of their own are blended between the two.
     pub gradient: Option<[Rgb; 2]>,
-    /// By state, for those that the file names.
+    /// The name of each state that the file names.
     pub names: BTreeMap<u8, String>,
-    /// From state 1 on. The last is also that of all later states.
+    /// The icon of each state, from state 1 on. The last icon also serves for all later states.
     pub icons: Vec<StateIcon>,
 }
 
 /// A small square picture for a state. Black is transparent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StateIcon {
-    /// Its width and its height, in pixels.
+    /// The icon's width, which is also its height, in pixels.
     pub side: usize,
-    /// Row by row, from the top left.
+    /// The icon's pixels, row by row from the top left.
     pub pixels: Vec<Rgb>,
-    /// Whether its pixels are only shades, of the state's own colour.
+    /// Whether the icon is greyscale, and so is to be tinted with the state's own colour.
     pub is_grey: bool,
 }
 
-/// One of the states of History.
+/// The name and the colour of one state of a History rule, such as LifeHistory.
 struct MarkState {
     name: &'static str,
     colour: Rgb,
 }
 
-/// History's states, in the colours by which they are known. Super's first seven states are these too.
+/// The seven states of History rules, in their customary colours. They are also the first seven states of Super rules.
 const MARKS: [MarkState; 7] = [
     MarkState { name: "off", colour: rgb(0x0d1117) },
     MarkState { name: "on", colour: rgb(0x3df26b) },
@@ -59,7 +60,7 @@ const LIVE_BEFORE_DECAY: Rgb = rgb(0xfff3b0);
 /// The colours of the first and of the last dying state.
 const DECAY_GRADIENT: [Rgb; 2] = [rgb(0xf0623c), rgb(0x46257a)];
 
-/// The colour `step` of `steps` along the way between two.
+/// The colour that is `step` / `steps` of the way from the colour `from` to the colour `to`.
 fn between([from, to]: [Rgb; 2], step: usize, steps: usize) -> Rgb {
     let steps = steps.max(1);
     [0, 1, 2].map(|at| ((usize::from(from[at]) * (steps - step) + usize::from(to[at]) * step) / steps) as u8)
@@ -72,6 +73,7 @@ fn distinct(number: usize) -> Rgb {
 }
 
 impl Rule {
+    /// The colours, names and icons from the rule's `.rule` file, if it has a file.
     fn appearance(&self) -> Option<&Appearance> {
         self.file().map(|file| &file.appearance)
     }
@@ -81,7 +83,7 @@ impl Rule {
         (0..self.states()).map(|state| self.state_colour(state)).collect()
     }
 
-    /// The colour that the rule's file gives `state`, or else the default of the rule's family.
+    /// The colour of `state`: the colour or gradient from the rule's file, or else the default of the rule's family.
     fn state_colour(&self, state: usize) -> Rgb {
         if let Some(&given) = self.appearance().and_then(|appearance| appearance.colours.get(&(state as u8))) {
             return given;
@@ -101,11 +103,12 @@ impl Rule {
         } else if self.is_live(state as u8) {
             distinct(state - 1)
         } else {
+            // A state that does not count as live is dimmed.
             distinct(state - 1).map(|channel| channel / 5 * 2)
         }
     }
 
-    /// What a state is called, if anything.
+    /// The name of `state`, from the rule's file or else from its family. `None` if the state has no name.
     pub fn state_name(&self, state: u8) -> Option<&str> {
         let given = self.appearance().and_then(|appearance| appearance.names.get(&state));
         let state = usize::from(state);
@@ -117,7 +120,7 @@ impl Rule {
         })
     }
 
-    /// The picture for `state`. State 0 has none, and nor has any state unless the rule's file gives icons.
+    /// The icon for `state`. `None` for state 0, and for every state if the rule's file gives no icons.
     pub fn icon(&self, state: u8) -> Option<&StateIcon> {
         let icons = &self.appearance()?.icons;
         icons.get(usize::from(state.checked_sub(1)?)).or(icons.last())

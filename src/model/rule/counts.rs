@@ -4,7 +4,8 @@
 use super::symmetry::{HEXAGONAL, MOORE, VON_NEUMANN};
 use super::{TwoStateRule, orbit};
 
-/// One neighbourhood for each letter, for 1 to 4 neighbours, in octal: a digit is a row. Letters are in printed order.
+/// The letters of Hensel notation for 1 to 4 live neighbours, in the order in which they are printed. Each has one
+/// example of its arrangement of 3 × 3 cells, in octal, so that a digit is a row.
 const SHAPES: [&[(char, usize)]; 4] = [
     &[('c', 0o400), ('e', 0o200)],
     &[('a', 0o600), ('c', 0o500), ('e', 0o240), ('i', 0o202), ('k', 0o410), ('n', 0o401)],
@@ -37,13 +38,16 @@ const SHAPES: [&[(char, usize)]; 4] = [
     ],
 ];
 
-/// The weights of a hexagon's neighbours, clockwise from the north-west.
+/// The six neighbours of a hexagonal cell, clockwise from the north-west, as bits in the index of a 3 × 3
+/// neighbourhood.
 const RING: [usize; 6] = [256, 128, 8, 1, 2, 32];
 
-/// The arrangements of 2, 3 and 4 neighbours that chemists call ortho, meta and para, with a bit for each of [`RING`].
+/// For 2, 3 and 4 live neighbours of a hexagon, the arrangements that chemists call ortho, meta and para. Bit n is the
+/// nth neighbour around the hexagon.
 const RING_SHAPES: [[usize; 3]; 3] = [[0b11, 0b101, 0b1001], [0b111, 0b1011, 0b10101], [0b1111, 0b10111, 0b11011]];
 
-/// The letters for `count` of a hexagon's neighbours, each with the neighbourhoods that it names.
+/// The letters `o`, `m` and `p` for arrangements of `count` live neighbours of a hexagon, each with the neighbourhood
+/// indices of all its rotations and reflections. Empty unless `count` is 2, 3 or 4.
 fn ring_letters(count: u32) -> Vec<(char, Vec<usize>)> {
     let images = |&shape: &usize| {
         let place = |image: usize, at: usize| RING[(image + if image < 6 { at } else { 6 - at }) % 6];
@@ -53,13 +57,16 @@ fn ring_letters(count: u32) -> Vec<(char, Vec<usize>)> {
     "omp".chars().zip(row.map(images)).collect()
 }
 
-/// The letters for `count` neighbours. Above 4, a letter names the inverse of its shape at 8 − `count`.
+/// The letters of Hensel notation for `count` live neighbours, each with one example as a neighbourhood index. Above 4,
+/// a letter names the complement of its arrangement for 8 − `count`.
 fn shapes(count: u32) -> impl Iterator<Item = (char, usize)> + Clone {
     let row = (count.min(8 - count) as usize).checked_sub(1).map_or(&[][..], |row| SHAPES[row]);
     row.iter().map(move |&(letter, shape)| (letter, if count > 4 { shape ^ MOORE } else { shape }))
 }
 
-/// The letters for `count` of these `neighbours`, each with the neighbourhoods of a dead cell that it names.
+/// The letters that may follow `count` in an isotropic rule, as in `B2a`, each with the indices of all the 3 × 3
+/// neighbourhoods (with a dead centre) that it names. `neighbours` is the mask of the Moore or the hexagonal
+/// neighbourhood. Any other mask has no letters.
 pub fn letters(count: u32, neighbours: usize) -> Vec<(char, Vec<usize>)> {
     match neighbours {
         MOORE => shapes(count).map(|(letter, shape)| (letter, orbit(shape))).collect(),
@@ -68,7 +75,8 @@ pub fn letters(count: u32, neighbours: usize) -> Vec<(char, Vec<usize>)> {
     }
 }
 
-/// Reads `text`, which is in lower case and has no blanks. The error says what is wrong with it.
+/// Parses birth and survival notation, such as `b3/s23`, `b2-a/s12` or `b2/s34h`. `text` must be in lower case with no
+/// whitespace. The error says what is wrong with it.
 pub(super) fn parse(text: &str) -> Result<TwoStateRule, String> {
     let (text, neighbours) = match (text.strip_suffix('v'), text.strip_suffix('h')) {
         (Some(rest), _) => (rest, VON_NEUMANN),
@@ -80,7 +88,8 @@ pub(super) fn parse(text: &str) -> Result<TwoStateRule, String> {
     Ok(TwoStateRule::from_fn(|index| tables[usize::from(index & TwoStateRule::CENTRE != 0)][index & MOORE]))
 }
 
-/// The conditions for birth and for survival, without their labels.
+/// Splits a rule such as `b3/s23` into its birth and its survival conditions, without the `b` and the `s`. If neither
+/// letter is there, survival comes first, as in `23/3`. The error says what is wrong.
 fn halves(text: &str) -> Result<(&str, &str), String> {
     let second_label = text.match_indices(['b', 's']).map(|(at, _)| at).find(|&at| at > 0);
     let (first, second) = match text.split_once(['/', '_']) {
@@ -99,16 +108,20 @@ fn halves(text: &str) -> Result<(&str, &str), String> {
     Ok((birth.strip_prefix('b').unwrap_or(birth), survival.strip_prefix('s').unwrap_or(survival)))
 }
 
-/// For each neighbourhood with a dead centre, whether `half` lists it.
+/// Parses the birth or the survival part of a rule, such as `2-a3`, into a table that says for each neighbourhood index
+/// whether the condition holds. `neighbours` is the bit mask of the cells that are counted. The error says what is
+/// wrong.
 fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> {
-    /// The letters after one count.
+    /// The letters after one neighbour count, such as the `-a` of `2-a`.
     struct Letters {
-        /// The neighbourhoods that they name.
+        /// The indices of the neighbourhoods that the letters name.
         named: Vec<usize>,
-        /// Whether those are left out, as after a minus sign. A bare count leaves out none.
+        /// Whether the named neighbourhoods are the exceptions, as after a minus sign. A count with no letters has this
+        /// set, and names no exceptions.
         excludes: bool,
     }
-    // As in Golly, a count that is given twice has the letters of both.
+    // The letters for each neighbour count from 0 to 8, or `None` if the count is absent. As in Golly, a count that is
+    // given twice has the letters of both.
     let mut terms: [Option<Letters>; 9] = Default::default();
     while let Some(digit) = half.chars().next() {
         let most = neighbours.count_ones();
@@ -139,7 +152,8 @@ fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> 
     }))
 }
 
-/// Every neighbourhood that `letters` name.
+/// The indices of all the neighbourhoods named by `letters`, which follow `count` in a rule, as `ce` does in `B2ce`.
+/// `neighbours` is the bit mask of the cells that are counted. The error says which character is not allowed.
 fn named_shapes(count: u32, letters: &str, neighbours: usize) -> Result<Vec<usize>, String> {
     let defined = if letters.is_empty() { Vec::new() } else { self::letters(count, neighbours) };
     let allowed: String = defined.iter().map(|(letter, _)| letter).collect();
@@ -166,7 +180,8 @@ fn named_shapes(count: u32, letters: &str, neighbours: usize) -> Result<Vec<usiz
     Ok(named)
 }
 
-/// The notation with a V or an H, if the rule counts just those neighbours.
+/// Writes the rule with a suffix V or H, as in `B2/S34H`, if it depends only on the number of live von Neumann or
+/// hexagonal neighbours. Otherwise returns `None`.
 pub(super) fn print_counted(rule: &TwoStateRule) -> Option<String> {
     [(VON_NEUMANN, 'V'), (HEXAGONAL, 'H')].into_iter().find_map(|(neighbours, suffix)| {
         let half = |centre: usize| -> String {
@@ -179,7 +194,7 @@ pub(super) fn print_counted(rule: &TwoStateRule) -> Option<String> {
     })
 }
 
-/// The notation of an isotropic rule, with letters only where it needs them.
+/// Writes an isotropic rule in Hensel notation, such as `B2-a/S12`, with letters only where they are needed.
 pub(super) fn print_isotropic(rule: &TwoStateRule) -> String {
     let half = |centre: usize| -> String {
         let term = |count: u32| {
@@ -188,6 +203,8 @@ pub(super) fn print_isotropic(rule: &TwoStateRule) -> String {
             };
             let with = letters(true);
             let without = letters(false);
+            // A count needs no letters if all its arrangements apply. Counts 0 and 8 have none, and are tested
+            // directly.
             let bare = without.is_empty() && (!with.is_empty() || rule.next(centre | (MOORE * (count as usize / 8))));
             if bare {
                 count.to_string()
@@ -204,7 +221,8 @@ pub(super) fn print_isotropic(rule: &TwoStateRule) -> String {
     format!("B{}/S{}", half(0), half(TwoStateRule::CENTRE))
 }
 
-/// The notation of Generations, with survival first, for the two-state rule that prints as `base`.
+/// Writes a Generations rule from the notation of its two-state `base` and its number of `states`. Survival comes
+/// first, so `B2/S345` with 4 states is `345/2/4`. Any other notation just gets the number appended.
 pub(super) fn with_states(base: &str, states: usize) -> String {
     let Some((birth, rest)) = base.strip_prefix('B').and_then(|rest| rest.split_once("/S")) else {
         return format!("{base}/{states}");

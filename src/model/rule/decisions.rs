@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-/// Each node asks for the state of one cell, and has an entry for each answer. Nodes of the last level are `leaves`,
-/// whose entries are next states. The others are `branches`, whose entries are where a node of the next level starts.
+/// A rule as a decision tree. Each node tests one cell of the 3 × 3 neighbourhood, and has an entry for each state.
+/// Nodes of the last level are in `leaves`, and their entries are next states. The others are in `branches`, and their
+/// entries are the offsets of nodes of the next level.
 #[derive(PartialEq, Eq)]
 pub struct Decisions {
     states: usize,
@@ -13,16 +14,19 @@ pub struct Decisions {
 }
 
 impl Decisions {
-    /// The most entries of all nodes together. That holds any rule of 32 states and four neighbours.
+    /// The most entries in a decision tree, over all its nodes. That is enough for any rule of 32 states and four
+    /// neighbours.
     pub const MOST_ENTRIES: usize = 36_000_000;
 
-    /// A tree with no nodes yet, which asks for the cells in `order`: from 0 at the north-west to 8, in reading order.
+    /// An empty decision tree for a rule with this many `states`. `order` lists the cells that it tests from the root
+    /// down, each numbered in reading order from 0 at the north-west to 8.
     pub fn new(states: usize, order: Vec<usize>) -> Self {
         Self { states, order, branches: Vec::new(), leaves: Vec::new() }
     }
 
-    /// Adds a node that has `level` cells left to ask for, and returns where it starts, unless the tree is full. The
-    /// last node is the root.
+    /// Appends a node, and returns its offset, or `None` if the tree is full. `level` is the number of cells still to
+    /// be tested. There is one entry for each state: a next state at level 1, and otherwise the offset of a child. The
+    /// root must be added last.
     pub fn add(&mut self, level: usize, entries: &[u32]) -> Option<u32> {
         if self.branches.len() + self.leaves.len() + self.states > Self::MOST_ENTRIES {
             return None;
@@ -36,37 +40,39 @@ impl Decisions {
         Some(start as u32)
     }
 
-    /// The number of the rule's states, which is also that of each node's entries.
+    /// The number of the rule's states, which is also the number of entries in each node.
     pub fn states(&self) -> usize {
         self.states
     }
 
-    /// The cells that it asks for, from the root down. Each is from 0 at the north-west to 8, in reading order.
+    /// The cells that the tree tests, from the root down. Each is numbered in reading order, from 0 at the north-west
+    /// to 8 at the south-east.
     pub fn order(&self) -> &[usize] {
         &self.order
     }
 
-    /// Where the first node to ask starts in [`Self::branches`]. The tree must be complete.
+    /// The offset of the root node in [`Self::branches`]. The tree must be complete.
     pub fn root(&self) -> u32 {
         (self.branches.len() - self.states) as u32
     }
 
-    /// The nodes above the last level, end to end. Each entry is where a node of the next level starts.
+    /// The entries of all nodes above the last level, concatenated. Each is the offset of a node of the next level.
     pub fn branches(&self) -> &[u32] {
         &self.branches
     }
 
-    /// The nodes of the last level, end to end. Each entry is a next state.
+    /// The entries of all nodes of the last level, concatenated. Each is a cell's next state.
     pub fn leaves(&self) -> &[u8] {
         &self.leaves
     }
 
-    /// The entry for `state` in a node of `level`.
+    /// Takes one step down the tree from the node at offset `node`, whose tested cell is in `state`. `level` is the
+    /// number of cells still to be tested. Returns the next state at level 1, and otherwise the offset of a child.
     pub fn entry(&self, level: usize, node: u32, state: usize) -> u32 {
         if level == 1 { self.leaves[node as usize + state].into() } else { self.branches[node as usize + state] }
     }
 
-    /// The next state of the middle of nine `cells`, in reading order.
+    /// The next state of the centre cell, given the states of the 3 × 3 `cells` in reading order.
     pub fn next(&self, cells: &[u8; 9]) -> u8 {
         let levels = (1..=self.order.len()).rev().zip(&self.order);
         levels.fold(self.root(), |node, (level, &cell)| self.entry(level, node, cells[cell].into())) as u8

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use super::{Decisions, Family, HEXAGONAL, MOORE, RangeRule, Rule, TwoStateRule};
 use crate::{Isometry, Lattice, Topology};
 
-/// The kinds of rule for which the engines have a stepper each.
+/// The kinds of rule that need different stepping code in the engines.
 #[derive(Clone, Copy)]
 pub enum RuleKind<'a> {
     /// Two states, and a 3 × 3 neighbourhood.
     TwoStates(&'a TwoStateRule),
-    /// More states, and a 3 × 3 neighbourhood.
+    /// More than two states, and a 3 × 3 neighbourhood.
     ManyStates,
-    /// A count of the cells within some range.
+    /// A rule that counts the cells in a wider neighbourhood: Larger than Life or HROT.
     Range(&'a Arc<RangeRule>),
 }
 
@@ -26,14 +26,14 @@ pub enum StateMeaning {
     DeadOrLive,
     /// State 1 is live, and any higher ones are dying.
     Decay,
-    /// Odd states are live, and the rest are marks.
+    /// Odd states are live and even states are dead. The states above 1 add annotations (marks), as in LifeHistory.
     Marks,
-    /// Whatever its table makes of them. State 1 is nothing special.
+    /// The states mean only what the rule's table or function makes of them. State 1 is not special.
     Arbitrary,
 }
 
 impl Rule {
-    /// Which stepper it needs.
+    /// Which kind of stepping code the rule needs: for two states, for more states, or for a wide neighbourhood.
     #[doc(hidden)]
     #[inline]
     pub fn kind(&self) -> RuleKind<'_> {
@@ -53,12 +53,13 @@ impl Rule {
         if let RuleKind::TwoStates(rule) = self.kind() { Some(*rule) } else { None }
     }
 
-    /// The rule, if it looks further than 3 × 3 cells.
+    /// The rule's details if it is a range rule (Larger than Life or HROT), which looks beyond 3 × 3 cells.
     pub fn range(&self) -> Option<&Arc<RangeRule>> {
         if let RuleKind::Range(rule) = self.kind() { Some(rule) } else { None }
     }
 
-    /// The two-state rule that it is, or that it is built on.
+    /// This rule if it has two states, or the two-state rule that a Generations, History or Super rule is built on.
+    /// `None` for a table, a function or a range rule.
     pub fn base(&self) -> Option<TwoStateRule> {
         match *self.family() {
             Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {
@@ -68,7 +69,7 @@ impl Rule {
         }
     }
 
-    /// The number of its states, from 2 to 256.
+    /// The number of the rule's states, from 2 to 256.
     #[inline]
     pub fn states(&self) -> usize {
         match self.family() {
@@ -82,13 +83,13 @@ impl Rule {
         }
     }
 
-    /// The bits of a state.
+    /// The number of bits needed to store a cell's state, which is the number of bit planes in a board.
     #[inline]
     pub fn planes(&self) -> usize {
         self.states().next_power_of_two().ilog2() as usize
     }
 
-    /// What its states stand for.
+    /// What the rule's states stand for: dead and live, stages of decay, annotations, or nothing in particular.
     #[doc(hidden)]
     #[inline]
     pub fn state_meaning(&self) -> StateMeaning {
@@ -105,7 +106,8 @@ impl Rule {
         self.state_meaning() == StateMeaning::Decay
     }
 
-    /// Whether only odd states are live, and the rest are marks.
+    /// Whether this is a History or Super rule, in which odd states are live, even states are dead, and the states
+    /// above 1 add annotations (marks).
     #[inline]
     pub fn has_marks(&self) -> bool {
         self.state_meaning() == StateMeaning::Marks
@@ -117,7 +119,8 @@ impl Rule {
         if self.has_marks() { state % 2 == 1 } else { state != 0 }
     }
 
-    /// The weights, as in [`TwoStateRule`], of the neighbours that it looks at. For a range rule, those of its lattice.
+    /// The neighbours that the rule reads, as a bit mask of the 3 × 3 cells, from 256 at the north-west to 1 at the
+    /// south-east. For a wider (range) rule, the mask is of the six or eight adjacent cells of its lattice.
     #[doc(hidden)]
     pub fn neighbours(&self) -> usize {
         let asked = |tree: &Decisions| tree.order().iter().map(|&at| 256 >> at).sum::<usize>() & MOORE;
@@ -132,7 +135,7 @@ impl Rule {
         }
     }
 
-    /// How its cells are laid out.
+    /// Whether the rule's cells are squares, hexagons or triangles.
     #[doc(hidden)]
     pub fn lattice(&self) -> Lattice {
         match self.kind() {
@@ -141,20 +144,21 @@ impl Rule {
         }
     }
 
-    /// Whether its lattice is that of triangles.
+    /// Whether the rule's cells are triangles.
     #[doc(hidden)]
     pub fn is_triangular(&self) -> bool {
         self.lattice() == Lattice::Triangular
     }
 
-    /// The rotations and reflections of its lattice under which every pattern is known to evolve the same. A decision
-    /// tree is not searched for them, so it has only the identity.
+    /// The rotations and reflections under which the rule is known to be symmetric, so that a transformed pattern
+    /// evolves as the original does. A rule given by a table or a function is not analysed, and gets only the identity.
     #[doc(hidden)]
     pub fn symmetries(&self) -> Vec<Isometry> {
         let keeps = |isometry: &Isometry| match self.family() {
             Family::TwoStates(base) | Family::Generations(base, _) => isometry.keeps(base),
             Family::History(base) | Family::Super(base) => {
-                // Marks act on all the neighbours that are counted, and the base may ignore some of those.
+                // The annotation states spread through the whole neighbourhood (four, six or eight cells), even if the
+                // base rule ignores some of those cells. So the neighbourhood must be symmetric too.
                 let counted = base.counted();
                 isometry.keeps(base) && isometry.keeps(&TwoStateRule::from_fn(|index| index & counted != 0))
             }
@@ -164,7 +168,7 @@ impl Rule {
         self.lattice().isometries().into_iter().filter(keeps).collect()
     }
 
-    /// The most columns, and the most rows, from a cell to one that it looks at.
+    /// The greatest distance, in columns and in rows, from a cell to a neighbour that the rule reads.
     pub fn reach(&self) -> [u32; 2] {
         match self.kind() {
             RuleKind::TwoStates(_) | RuleKind::ManyStates => [1, 1],
@@ -172,14 +176,15 @@ impl Rule {
         }
     }
 
-    /// The generations in which empty space repeats, once it has begun to. That is 2 under a rule with B0 whose
-    /// background flashes, and otherwise 1.
+    /// The period, in generations, with which empty space eventually repeats. That is 2 if the background alternates
+    /// between dead and live, as under some rules with B0, and otherwise 1.
     #[doc(hidden)]
     pub fn period(&self) -> u32 {
         if self.next_uniform(false) && !self.next_uniform(true) { 2 } else { 1 }
     }
 
-    /// The next colour of a background or a border. Only with two states can it change.
+    /// Whether a background or a border whose cells are all `live`, or all dead, is live in the next generation. Under
+    /// a rule of more than two states it never changes.
     #[inline]
     pub fn next_uniform(&self, live: bool) -> bool {
         match self.kind() {
@@ -189,7 +194,7 @@ impl Rule {
         }
     }
 
-    /// What `board` has that this rule cannot run on.
+    /// Why this rule cannot run on `board`, as a phrase for the offending feature, or `None` if it can.
     pub fn flaw(&self, board: &Topology) -> Option<&'static str> {
         match self.kind() {
             RuleKind::TwoStates(_) | RuleKind::ManyStates => None,

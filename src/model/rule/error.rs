@@ -4,26 +4,26 @@
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RuleError {
-    /// There is no text.
+    /// The text is empty, or only whitespace.
     #[error("the rule is empty; Conway's Life is B3/S23")]
     Empty,
-    /// It is no notation, and no known name.
+    /// The text is neither a rule's notation nor a known name.
     #[error("{0:?} is not a known rule; give its notation, such as B36/S23")]
     UnknownName(String),
-    /// It is a rule, but not of two states and eight neighbours.
+    /// The text is a rule, but not the two-state 3 × 3 rule that is needed here.
     #[error("{text:?} is {family} rule, and here a rule must have two states and a 3 × 3 neighbourhood")]
     OtherFamily {
         /// The rule as written.
         text: String,
-        /// Its family, with the article.
+        /// The name of the rule's family with its article, such as "a Generations".
         family: &'static str,
     },
-    /// It begins like a notation and then breaks it.
+    /// The text begins like a known notation, but has a mistake.
     #[error("{text:?} is not a {what}: {mistake}")]
     Malformed {
         /// The text as written, cut short if it is long.
         text: String,
-        /// `rule`, `grid`, `board` or `border`.
+        /// What the text should have been: `rule`, `grid`, `board` or `border`.
         what: &'static str,
         /// What is wrong, and what would be right.
         mistake: String,
@@ -31,12 +31,13 @@ pub enum RuleError {
 }
 
 impl RuleError {
+    /// The error for `text` that is not a valid `what` (such as "rule" or "grid"), with `mistake` saying why.
     pub(super) fn malformed(what: &'static str, text: &str, mistake: impl Into<String>) -> Self {
         Self::Malformed { text: excerpt(text), what, mistake: mistake.into() }
     }
 }
 
-/// Enough of `text` to recognise it in a message.
+/// `text` trimmed and cut to 48 characters, with an ellipsis if it was longer, for quoting in an error message.
 pub(super) fn excerpt(text: &str) -> String {
     const SHOWN: usize = 48;
     let text = text.trim();

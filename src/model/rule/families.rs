@@ -7,14 +7,15 @@ use std::str::FromStr;
 use super::error::excerpt;
 use super::{Family, Known, Rule, RuleError, TwoStateRule, counts, map, range};
 
-/// Reads a rule from its text without blanks. `None` if the text is not meant as a rule of this family. The error says
-/// what is wrong with it.
+/// A parser for one family of rules, which takes text with no whitespace. It returns `None` if the text is not meant as
+/// a rule of that family, and an error that says what is wrong if the text is meant so but is invalid.
 type Parse = fn(&str) -> Option<Result<Family, String>>;
 
-/// The families that are not built on a two-state rule.
+/// The parsers of the rule families that are not built on a two-state rule, in the order in which they are tried.
 const NOTATIONS: &[Parse] = &[range::parse];
 
-/// The base and the number of states, as written, if `text` is in one of the notations of Generations.
+/// Splits a Generations rule, such as `345/2/4` or `g4b2s345`, into the text of its two-state rule and the digits of
+/// its number of states. `None` if `text` is in no notation of Generations.
 fn split_generations(text: &str) -> Option<(String, &str)> {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if let Some(rest) = text.strip_prefix(['g', 'G']).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
@@ -24,7 +25,8 @@ fn split_generations(text: &str) -> Option<(String, &str)> {
     let (base, last) = text.rsplit_once(['/', '_'])?;
     let (states, neighbourhood) = last.split_at(last.trim_end_matches(['h', 'H', 'v', 'V']).len());
     let states = states.strip_prefix(['c', 'C', 'g', 'G']).unwrap_or(states);
-    // A MAP may hold slashes of its own, and end in digits.
+    // The base64 of a MAP rule may itself hold slashes and end in digits. So such text has a number of states only if
+    // it does not parse as a two-state rule.
     let is_map = base.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map"));
     let has_halves = if is_map {
         text.parse::<TwoStateRule>().is_err()
@@ -39,7 +41,8 @@ fn split_generations(text: &str) -> Option<(String, &str)> {
 
 type MarkedFamilyConstructor = fn(TwoStateRule) -> Family;
 
-/// The base, and what makes the family of it, if `text` ends in History or Super.
+/// If `text` ends in `History` or `Super`, in any case, returns the text before that suffix, which names a two-state
+/// rule, and the constructor that makes a History or Super rule of it.
 pub fn split_marks(text: &str) -> Option<(&str, MarkedFamilyConstructor)> {
     let suffixes: [(&str, MarkedFamilyConstructor); 2] = [("history", Family::History), ("super", Family::Super)];
     suffixes.into_iter().find_map(|(suffix, family)| {
@@ -51,7 +54,8 @@ pub fn split_marks(text: &str) -> Option<(&str, MarkedFamilyConstructor)> {
 impl FromStr for Rule {
     type Err = RuleError;
 
-    /// Reads any notation or known name. A rule that has only a file is an unknown name.
+    /// Parses a rule of any family from its notation or a known name. No files are read, so the name of a rule that
+    /// only a `.rule` file defines is an unknown name.
     fn from_str(text: &str) -> Result<Self, RuleError> {
         let error = match text.parse::<TwoStateRule>() {
             Ok(rule) => return Ok(rule.into()),
@@ -79,8 +83,9 @@ impl FromStr for Rule {
     }
 }
 
-/// `rule` as it is meant under these families, if `text` is its notation. Golly takes a hexagonal MAP's cells in
-/// reading order there, and with its top and bottom rows exchanged otherwise.
+/// Corrects `rule`, which was parsed from `text`, for use within a Generations, History or Super rule. There Golly
+/// takes the cells of a hexagonal MAP (25 characters) in reading order, while in a plain rule it exchanges the top and
+/// bottom rows. Any other rule is returned unchanged.
 fn reordered(rule: TwoStateRule, text: &str) -> TwoStateRule {
     let is_hexagonal_map =
         text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map")) && text.trim_end_matches('=').len() == 25;
@@ -91,11 +96,13 @@ fn reordered(rule: TwoStateRule, text: &str) -> TwoStateRule {
     }
 }
 
+/// Parses the two-state rule that a Generations, History or Super rule is built on, as Golly reads it there.
 fn parse_base(text: &str) -> Result<TwoStateRule, RuleError> {
     text.parse().map(|rule| reordered(rule, text))
 }
 
-/// A base as Golly takes it under another family, which is never as a Wolfram number.
+/// Writes the two-state rule `base` as Golly reads it within a Generations, History or Super rule. Golly takes no
+/// Wolfram number there, so such a rule is written as a MAP.
 fn print_base(base: &TwoStateRule) -> String {
     let text = base.to_string();
     if text.starts_with(['W', 'M']) { map::print_map_in(&reordered(*base, &map::print_map(base)), base) } else { text }

@@ -11,28 +11,31 @@ use rustc_hash::FxHashMap;
 
 use super::{Decisions, Rule, TwoStateRule};
 
-/// The most calls that may go into a tree. They take about a second.
+/// The most calls of a rule's function that may be made to build its decision tree. That many take about a second.
 const MOST_CALLS: u64 = 1 << 26;
 
-/// The middle of nine cells in reading order.
+/// The index of the centre cell among the 3 × 3 cells in reading order.
 const CENTRE: usize = 4;
 
-/// What a [`FunctionRule`] must say of itself, besides its function.
+/// The facts about a [`FunctionRule`] that are needed besides its function: its name, states and neighbourhood.
 pub struct Signature {
     /// The rule's notation. Parsing it must give the rule back, since that is how files name their rule.
     pub name: String,
-    /// The number of its states, from 3 to 256.
+    /// The number of the rule's states, from 3 to 256.
     pub states: usize,
-    /// The weights, as in [`TwoStateRule`], of the neighbours that it looks at, such as [`super::VON_NEUMANN`].
+    /// The neighbours that the rule reads, such as [`super::VON_NEUMANN`]: a bit mask of the 3 × 3 cells, from 256 at
+    /// the north-west to 1 at the south-east.
     pub neighbours: usize,
-    /// For a neighbour in some state, the least state that has the same effect. If the rule only asks whether a
-    /// neighbour is in state 1, this is `|state| u8::from(state == 1)`. The fewer kinds, the quicker the tree is built.
+    /// Maps a neighbour's state to the lowest state that has the same effect on the rule. If the rule only asks whether
+    /// a neighbour is in state 1, this is `|state| u8::from(state == 1)`. The fewer distinct results, the quicker the
+    /// rule's decision tree is built.
     pub seen_as: fn(u8) -> u8,
 }
 
+/// A function from the states of 3 × 3 cells, in reading order, to the next state of the centre cell.
 type Next = dyn Fn(&[u8; 9]) -> u8 + Send + Sync + RefUnwindSafe;
 
-/// A function, and its decision tree.
+/// A rule given as a Rust function of the 3 × 3 cells, with a decision tree that holds all of the function's results.
 pub struct FunctionRule {
     name: String,
     next: Box<Next>,
@@ -40,8 +43,8 @@ pub struct FunctionRule {
 }
 
 impl FunctionRule {
-    /// The rule in which the middle of nine cells, in reading order, goes to the state that `next` gives. The error is
-    /// why there is no such rule.
+    /// Makes a rule from `next`, which maps the states of 3 × 3 cells, in reading order, to the centre's next state.
+    /// Builds the rule's decision tree, and fails with a reason if the rule is invalid or too large for that.
     pub fn new(
         signature: Signature,
         next: impl Fn(&[u8; 9]) -> u8 + Send + Sync + RefUnwindSafe + 'static,
@@ -50,17 +53,17 @@ impl FunctionRule {
         Ok(Self { name: signature.name, next: Box::new(next), tree: Arc::new(tree) })
     }
 
-    /// Its notation.
+    /// The rule's notation, which parses back to this rule.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// What the function itself gives for these nine `cells`.
+    /// The next state of the centre of these 3 × 3 `cells`, from the rule's function and not from its decision tree.
     pub fn next(&self, cells: &[u8; 9]) -> u8 {
         (self.next)(cells)
     }
 
-    /// All the function's answers.
+    /// The decision tree that holds the function's result for every neighbourhood.
     pub fn tree(&self) -> &Arc<Decisions> {
         &self.tree
     }
@@ -80,6 +83,8 @@ impl fmt::Debug for FunctionRule {
     }
 }
 
+/// Builds a decision tree by calling `next` on every neighbourhood that the rule can tell apart, according to
+/// `signature`. The error says why the rule is invalid, or that it is too large.
 fn tabulate(signature: &Signature, next: &impl Fn(&[u8; 9]) -> u8) -> Result<Decisions, &'static str> {
     if !(3..=Rule::MOST_STATES).contains(&signature.states) {
         return Err("a rule that is given as a function has from 3 to 256 states");
@@ -110,18 +115,22 @@ fn tabulate(signature: &Signature, next: &impl Fn(&[u8; 9]) -> u8) -> Result<Dec
     Ok(tabulator.tree)
 }
 
+/// The working state for building a decision tree from a rule's function, `next`.
 struct Tabulator<'a, F> {
     tree: Decisions,
-    /// By level, where the node with some entries starts.
+    /// For each level of the tree, a map from a node's entries to the node's offset, so that equal nodes are shared.
     known: Vec<FxHashMap<Vec<u32>, u32>>,
-    /// The answers to the questions above the node in hand.
+    /// The neighbourhood being explored: the states chosen on the path from the root to the current node.
     cells: [u8; 9],
+    /// For each state of a neighbour, the lowest state that has the same effect.
     seen_as: &'a [usize],
     next: &'a F,
 }
 
 impl<F: Fn(&[u8; 9]) -> u8> Tabulator<'_, F> {
-    /// Where the node starts that asks for the last `level` cells of the tree's order.
+    /// Builds the subtree that tests the last `level` cells of the tree's order, given the states already chosen in
+    /// `self.cells`, and returns the offset of its top node. An equal node is reused. Fails if the function gives a
+    /// state that is out of range, or the tree is full.
     fn node(&mut self, level: usize) -> Result<u32, &'static str> {
         let cell = self.tree.order()[self.tree.order().len() - level];
         let states = self.tree.states();

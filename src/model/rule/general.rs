@@ -6,22 +6,25 @@ use std::sync::Arc;
 
 use super::{Appearance, Decisions, FunctionRule, RangeRule, StateMeaning, TwoStateRule};
 
-/// How a cell's next state is found. With more than two states, empty space stays empty.
+/// A rule's family, with the data that gives each cell's next state. In a rule of more than two states, empty space
+/// always stays empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Family {
-    /// A table of the 512 neighbourhoods.
+    /// A two-state rule, as a table of the 512 neighbourhoods of 3 × 3 cells.
     TwoStates(TwoStateRule),
-    /// State 1 is live under the rule. A cell that dies passes through each higher state, up to this many in all.
+    /// A two-state rule with decay, and the total number of states. State 1 is live, and a cell that dies passes
+    /// through each higher state before it returns to 0.
     Generations(TwoStateRule, usize),
-    /// Odd states are live under the rule, and seven states record where cells have been.
+    /// A two-state rule extended to seven states that record where cells have been. The odd states are live.
     History(TwoStateRule),
-    /// Odd states are live under the rule, and 26 states record where cells have been and also label them.
+    /// A two-state rule extended to 26 states that record where cells have been and label them. The odd states are
+    /// live.
     Super(TwoStateRule),
-    /// What a `.rule` file's table or tree says.
+    /// A rule defined by the table or the tree in a `.rule` file, compiled to a decision tree.
     Table(Arc<Decisions>),
-    /// What a plain function of nine cells says.
+    /// A rule defined by a Rust function of the 3 × 3 cells.
     Function(Arc<FunctionRule>),
-    /// Larger than Life or HROT.
+    /// A rule that counts the cells in a wide neighbourhood: Larger than Life or HROT (higher-range outer totalistic).
     Range(Arc<RangeRule>),
 }
 
@@ -33,22 +36,23 @@ const FILLS_SPACE: &str = "with more than two states, empty space must stay empt
 pub struct RuleFile {
     /// What the file calls the rule, if it defines it. Otherwise a name that is made from the rule's notation.
     pub name: String,
-    /// The whole file.
+    /// The whole text of the `.rule` file.
     pub text: Arc<String>,
-    /// Where it is, if it is a file of its own.
+    /// The path of the `.rule` file, or `None` if the text is not in a file of its own.
     pub path: Option<PathBuf>,
-    /// Whether it defines the rule, which then goes by its name. If not, it only says how the states look.
+    /// Whether the file defines how cells evolve, in which case the rule is known by the file's name for it. If not,
+    /// the file only says how the states look.
     pub defines_rule: bool,
-    /// The colours, names and icons that it gives the states.
+    /// The colours, names and icons that the file gives the states.
     pub appearance: Appearance,
 }
 
-/// A rule of any family. Clones share any table.
+/// A rule of any family. Cloning is cheap, since clones share any large table.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Rule {
     family: Family,
     file: Option<Arc<RuleFile>>,
-    /// Whether the file is saved within a pattern.
+    /// Whether the text of the rule's `.rule` file is saved inside pattern files that use the rule.
     embedded: bool,
 }
 
@@ -56,7 +60,8 @@ impl Rule {
     /// The most states of any rule.
     pub const MOST_STATES: usize = 256;
 
-    /// Under History and Super, the one mark that changes which cells live: it kills its neighbours.
+    /// The boundary state of History and Super rules, which kills its live neighbours. It is the only annotation state
+    /// that changes which cells live.
     #[doc(hidden)]
     pub const BOUNDARY: u8 = 6;
 
@@ -69,17 +74,20 @@ impl Rule {
         Self { family: Family::TwoStates(rule), file: None, embedded: false }
     }
 
-    /// The rule of [`TwoStateRule::from_fn`].
+    /// The two-state rule in which a cell is next live if `next` is true of its 3 × 3 neighbourhood, given as nine bits
+    /// from 256 at the north-west to 1 at the south-east.
     pub fn from_fn(next: impl FnMut(usize) -> bool) -> Self {
         Self::of_two_states(TwoStateRule::from_fn(next))
     }
 
-    /// The rule of [`TwoStateRule::totalistic`].
+    /// The two-state rule in which a cell with n live neighbours is born if bit n of `birth` is set, and survives if
+    /// bit n of `survival` is set.
     pub const fn totalistic(birth: u16, survival: u16) -> Self {
         Self::of_two_states(TwoStateRule::totalistic(birth, survival))
     }
 
-    /// The rule of `family`, restated in a simpler family if it fits one. The error says why there is no such rule.
+    /// Validates `family` and makes a rule of it. A rule that fits a simpler family is converted, as when a table has
+    /// only two states. The error says why the rule is invalid.
     pub fn new(family: Family) -> Result<Self, &'static str> {
         let family = match family {
             Family::Range(rule) => rule.narrow().unwrap_or(Family::Range(rule)),
@@ -104,32 +112,37 @@ impl Rule {
         Ok(Self { family, file: None, embedded: false })
     }
 
-    /// The same rule, with the name and the appearance of `file` in place of any that it had. Cells evolve as before.
+    /// This rule, with the name and the appearance from the `.rule` file `file` in place of any that it had. Cells
+    /// evolve as before.
     pub fn with_file(self, file: RuleFile) -> Self {
         Self { file: Some(Arc::new(file)), ..self }
     }
 
-    /// The same rule, which is or is not saved within its patterns if it has a file.
+    /// Sets whether the text of the rule's `.rule` file is saved inside pattern files. Has no effect on a rule that has
+    /// no file.
     pub fn embedded(self, embedded: bool) -> Self {
         Self { embedded: embedded && self.file.is_some(), ..self }
     }
 
-    /// How its next states are found, with the table or the counts that say so.
+    /// The rule's family, with the table or the counts that give each cell's next state.
     pub fn family(&self) -> &Family {
         &self.family
     }
 
-    /// What a `.rule` file adds to it. `None` for a rule that has no file and has not been recoloured.
+    /// The name, text and appearance from the rule's `.rule` file. `None` for a rule that has no file and has not been
+    /// recoloured.
     pub fn file(&self) -> Option<&Arc<RuleFile>> {
         self.file.as_ref()
     }
 
-    /// The text to save within a pattern, if any is.
+    /// The text of the rule's `.rule` file, to be saved inside a pattern file. `None` if the rule has no such text, or
+    /// is not set to be embedded.
     pub fn text_to_embed(&self) -> Option<&str> {
         self.file.as_ref().filter(|_| self.embedded).map(|file| file.text.as_str()).filter(|text| !text.is_empty())
     }
 
-    /// The same rule, with these states shown in these colours. No file keeps them.
+    /// This rule, with each state in `colours` shown in the colour paired with it. The colours are not saved to any
+    /// file.
     pub fn recoloured(self, colours: &[(u8, super::Rgb)]) -> Self {
         let plain = || RuleFile {
             name: self.to_string(),
@@ -143,7 +156,8 @@ impl Rule {
         if colours.is_empty() { self } else { self.with_file(file) }
     }
 
-    /// The rule of the same family on another `base`.
+    /// A Generations, History or Super rule like this rule, but built on the two-state rule `base`. For any other
+    /// family, the result is plain `base`. Fails if `base` has B0 and the result would have more than two states.
     pub fn with_base(&self, base: TwoStateRule) -> Result<Self, &'static str> {
         Self::new(match self.family {
             Family::TwoStates(_) | Family::Table(_) | Family::Function(_) | Family::Range(_) => Family::TwoStates(base),
@@ -153,12 +167,14 @@ impl Rule {
         })
     }
 
-    /// What a cell in `state` becomes when the rule changes from `old` to this one. Marks mean nothing to other
-    /// families, a dying cell for which there is no state dies, and any other takes the last state.
+    /// The state that a cell in `state` takes when the board's rule changes from `old` to this rule. The annotation
+    /// states of History and Super become plain dead or live, unless this rule can use them. A dying cell dies if this
+    /// rule has no such dying state. Any other state that is too high becomes this rule's last state.
     pub fn adopt(&self, old: &Self, state: u8) -> u8 {
         let fits = usize::from(state) < self.states();
         let dying = old.decays() && state > 1;
-        // A table or function with the same number of states keeps the marks too.
+        // History and Super rules can use annotation states. A table or a function with the same number of states as
+        // the old rule keeps them too.
         let may_read_marks =
             self.has_marks() || (self.states() == old.states() && self.state_meaning() == StateMeaning::Arbitrary);
         if old.has_marks() {
@@ -170,7 +186,8 @@ impl Rule {
         if fits { state } else { (self.states() - 1) as u8 }
     }
 
-    /// Whether a change from `old` to this rule leaves every cell as it is, and held in the same way.
+    /// Whether changing the rule from `old` to this rule needs no conversion of the cells: every state stays the same,
+    /// and takes the same number of bits.
     pub fn keeps_cells_of(&self, old: &Self) -> bool {
         self.planes() == old.planes() && (0..=(old.states() - 1) as u8).all(|state| self.adopt(old, state) == state)
     }

@@ -6,18 +6,20 @@ use std::str::FromStr;
 use super::{Rule, RuleError};
 use crate::{Axis, Border, Grid, Join, Setting, Topology};
 
-/// A rule as Golly writes it, with the grid that its suffix names.
+/// A rule as Golly writes it, with the bounded grid that an optional suffix names, as in `B3/S23:T30,20`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RuleSpec {
     /// The rule.
     pub rule: Rule,
-    /// The grid, if there is a suffix. One that sets no bound, such as `:T0,0`, gives the plane.
+    /// The board named by the rule's suffix, or `None` if there is no suffix. A suffix that sets no bound, such as
+    /// `:T0,0`, gives the unbounded plane.
     pub grid: Option<Topology>,
 }
 
 impl RuleSpec {
-    /// A rule with the grid of its suffix. As in Golly, a side that is too short for a range rule is lengthened. An
-    /// infinite side is an error under such a rule: Golly would make it the shortest of all.
+    /// Pairs a rule with the grid that its suffix names, if any. Under a range rule (one wider than 3 × 3), a side that
+    /// is too short is lengthened, as in Golly. An infinite side is an error under such a rule, since Golly would
+    /// silently make it the shortest side allowed.
     pub fn new(rule: Rule, grid: Option<Topology>) -> Result<Self, RuleError> {
         let (Some(range), Some(grid @ Topology::Grid(_))) = (rule.range(), grid) else {
             return Ok(Self { rule, grid });
@@ -29,7 +31,7 @@ impl RuleSpec {
         Ok(Self { grid: Some(range.fit(grid)), rule })
     }
 
-    /// The rule of `setting`, with a suffix if its board is one of Golly's grids.
+    /// The rule of `setting`, paired with its board if that is one of Golly's grids, which are written as a suffix.
     pub fn of(setting: &Setting) -> Self {
         Self {
             rule: setting.rule.clone(),
@@ -69,6 +71,7 @@ impl FromStr for Topology {
     }
 }
 
+/// Parses `plane`, `wrap64`, `WxH` or `torus:WxH`, in lower case with no whitespace. The error says what is wrong.
 fn parse_board(text: &str) -> Result<Topology, String> {
     let size = |text: &str| {
         let sides = text.split_once(['x', '×']).filter(|(width, height)| !width.is_empty() && !height.is_empty());
@@ -86,7 +89,7 @@ fn parse_board(text: &str) -> Result<Topology, String> {
     }
 }
 
-/// A number of cells. No digits at all are 0, as in Golly.
+/// Parses the length of a board's side, in cells. An empty string is 0, as in Golly. The error says what is wrong.
 fn parse_length(digits: &str) -> Result<u32, String> {
     if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(format!("expected a number of cells, found {digits:?}"));
@@ -95,15 +98,17 @@ fn parse_length(digits: &str) -> Result<u32, String> {
     length.filter(|&length| length <= Topology::MAX_SIDE).ok_or_else(|| "a side has at most 2,000,000,000 cells".into())
 }
 
-/// One of a suffix's two sizes, such as `30*+1`.
+/// The width or the height in one of Golly's grid suffixes, such as `30*+1`: a length, a twist mark and a shift.
 #[derive(Clone, Copy)]
 struct GridDimension {
     length: u32,
+    /// Whether the size has a `*`, which means that the edges of this length are joined with a reversal.
     twisted: bool,
-    /// Already reduced by the length, unless that is 0.
+    /// The offset, in cells, with which the edges are joined. Already reduced modulo the length, unless that is 0.
     shift: i32,
 }
 
+/// Parses one size of a grid suffix: a length, an optional `*` for a twist, and an optional shift such as `+1`.
 fn parse_side(text: &str) -> Result<GridDimension, String> {
     let (length, shift) = text.split_at(text.find(['+', '-']).unwrap_or(text.len()));
     let twisted = length.ends_with('*');
@@ -115,6 +120,8 @@ fn parse_side(text: &str) -> Result<GridDimension, String> {
     Ok(GridDimension { length, twisted, shift: shift.checked_rem(length as i32).unwrap_or(shift) })
 }
 
+/// Parses one of Golly's grid suffixes, in lower case and without its colon, such as `t30,20`. One size gives a square
+/// grid. An empty suffix, or sizes that are both 0, give the unbounded plane. The error says what is wrong.
 fn parse_suffix(text: &str) -> Result<Topology, String> {
     let Some(kind) = text.chars().next() else { return Ok(Topology::Plane) };
     if !"ptkcs".contains(kind) {
@@ -129,7 +136,9 @@ fn parse_suffix(text: &str) -> Result<Topology, String> {
     Ok(if (width, height) == (0, 0) { Topology::Plane } else { Topology::Grid(Grid { width, height, join }) })
 }
 
-/// How the edges meet in a suffix with the letter `kind` and the sides `x` and `y`. The error says what is wrong.
+/// How a grid's edges are joined, from its suffix. `kind` is `p` (plane), `t` (torus), `k` (Klein bottle), `c`
+/// (cross-surface) or `s` (sphere). `x` and `y` are the width and the height, and `has_one_size` says that the suffix
+/// gave only one size. The error says what is wrong.
 fn parse_join(kind: char, x: GridDimension, y: GridDimension, has_one_size: bool) -> Result<Join, &'static str> {
     let shifted = x.shift != 0 || y.shift != 0;
     let unbounded = x.length == 0 || y.length == 0;
@@ -156,7 +165,8 @@ fn parse_join(kind: char, x: GridDimension, y: GridDimension, has_one_size: bool
     }
 }
 
-/// The join of a Klein bottle. If neither side is marked as twisted, `y` is.
+/// How the edges of a Klein bottle of width `x` and height `y` are joined. If neither size is marked as twisted, `y` is
+/// taken to be. Two twists, or a shift on the untwisted side, are an error.
 fn klein_join(x: GridDimension, y: GridDimension) -> Result<Join, &'static str> {
     if x.twisted && y.twisted {
         return Err("a Klein bottle has one twist; with two it is a cross-surface, :C");
@@ -165,12 +175,13 @@ fn klein_join(x: GridDimension, y: GridDimension) -> Result<Join, &'static str> 
     if plain.shift != 0 {
         return Err("a Klein bottle's shift goes on its twisted side");
     }
-    // Any shift of a mirror image is a shift of 0 or 1, seen from another column.
+    // Any shift of a mirrored edge equals a shift of 0 or 1, measured from another column. It is kept, as 1, only on a
+    // side of even length.
     Ok(Join::Klein { twist, shift: twisted.shift != 0 && twisted.length.is_multiple_of(2) })
 }
 
 impl fmt::Display for Topology {
-    /// Writes what [`Topology::from_str`] reads, which leaves out the colour of a border.
+    /// Writes the board in the notation that [`Topology::from_str`] reads. That omits whether a border is dead or live.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Grid { width, height, join } = match *self {
             Self::Plane => return f.write_str("plane"),

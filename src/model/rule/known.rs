@@ -10,9 +10,9 @@ use super::{Rule, TwoStateRule};
 pub struct Known {
     /// The name.
     pub name: &'static str,
-    /// The rule, as it prints.
+    /// The rule's notation, exactly as the program prints it.
     pub notation: &'static str,
-    /// What it does, in a line.
+    /// A one-line description of how the rule behaves.
     pub about: &'static str,
 }
 
@@ -92,7 +92,7 @@ pub(crate) const KNOWN_WITH_STATES: &[Known] = &[
     known("Lava", "12345/45678/8", "A hot front that leaves a crust."),
 ];
 
-/// Range rules.
+/// The named range rules (Larger than Life), whose neighbourhoods are wider than 3 × 3.
 pub const KNOWN_WITH_RANGE: &[Known] = &[
     known("Bosco", "R5,C0,M1,S34..58,B34..45,NM", "Kellie Evans's rule of ring-shaped bugs that crawl and turn."),
     known("Bugsmovie", "R10,C0,M1,S123..212,B123..170,NM", "Like Bosco at twice the range, with smoother bugs."),
@@ -112,21 +112,23 @@ impl Known {
         KNOWN.iter().chain(KNOWN_WITH_STATES).chain(KNOWN_WITH_RANGE)
     }
 
-    /// The one that is called `name`, as in "Bosco" or "Bosco's rule", unless it is in [`KNOWN`].
+    /// Finds a rule of more than two states or of a wider neighbourhood by its `name`, such as "Bosco" or "Bosco's
+    /// rule". The two-state 3 × 3 rules in [`KNOWN`] are not searched.
     pub(super) fn of_other_family(name: &str) -> Option<&'static Self> {
         let key_of_name = key(name);
         let is_meant = |known: &&Self| matches!(key_of_name.strip_prefix(&key(known.name)), Some("" | "srule"));
         Self::all().skip(KNOWN.len()).find(is_meant)
     }
 
-    /// The rule itself.
+    /// Parses this entry's notation into a rule.
     pub fn rule(&self) -> Rule {
         self.notation.parse().expect("a test reads every known rule")
     }
 }
 
 impl Rule {
-    /// The rule's entry among the known ones, if it has one.
+    /// This rule's entry in the lists of named rules, or `None` if it has no name there. A range rule matches in
+    /// whichever notation it was written.
     pub fn known(&self) -> Option<&'static Known> {
         if let Some(rule) = self.range() {
             static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| KNOWN_WITH_RANGE.iter().map(Known::rule).collect());

@@ -6,18 +6,22 @@ use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
 use super::TwoStateRule;
 
-/// The spare bits of a `MAP`'s last character need not be zero.
+/// The base64 of Golly's `MAP` rules: no padding, and the spare bits of the last character need not be zero.
 const BASE64: GeneralPurpose = GeneralPurpose::new(&STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
 
-/// The weights of the cells that index a `MAP`, from its high bit down: von Neumann, hexagonal and Moore. The
-/// hexagonal order is not reading order; it is what Golly does.
+/// For a von Neumann, a hexagonal and a Moore `MAP` rule: the cells that make up an index into the `MAP`, from its high
+/// bit down. Each cell is given by its bit in a 3 × 3 neighbourhood, from 256 at the north-west to 1 at the south-east.
+/// The hexagonal order is not reading order; it is what Golly does.
 const ORDERS: [&[usize]; 3] = [&[128, 32, 16, 8, 2], &[2, 1, 32, 16, 8, 256, 128], &[256, 128, 64, 32, 16, 8, 4, 2, 1]];
 
+/// Converts the 9-bit `index` of a neighbourhood to a position in a `MAP` rule's bit string. `order` lists the bits of
+/// `index` that make up that position, most significant first.
 fn entry(order: &[usize], index: usize) -> usize {
     order.iter().fold(0, |entry, weight| entry * 2 + usize::from(index & weight != 0))
 }
 
-/// Reads what follows `MAP`. The error says what is wrong with the text.
+/// Parses the base64 text that follows `MAP` in a rule. Its length tells which neighbourhood it is for. The error says
+/// what is wrong with the text.
 pub(super) fn parse_map(text: &str) -> Result<TwoStateRule, String> {
     let text = text.strip_suffix("==").unwrap_or(text);
     if let Some(stray) = text.chars().find(|&c| !c.is_ascii_alphanumeric() && c != '+' && c != '/') {
@@ -31,12 +35,13 @@ pub(super) fn parse_map(text: &str) -> Result<TwoStateRule, String> {
     Ok(TwoStateRule::from_fn(|index| bytes[entry(order, index) / 8] << (entry(order, index) % 8) & 128 != 0))
 }
 
-/// The shortest `MAP` that holds the rule.
+/// Writes `rule` in Golly's `MAP` notation, using the smallest neighbourhood that can express it.
 pub(super) fn print_map(rule: &TwoStateRule) -> String {
     print_map_in(rule, rule)
 }
 
-/// The `MAP` of `rule` that is as long as that of `other`.
+/// Writes `rule` in Golly's `MAP` notation, using the smallest neighbourhood (von Neumann, hexagonal or Moore) that
+/// holds every neighbour on which the rule `other` depends.
 pub(super) fn print_map_in(rule: &TwoStateRule, other: &TwoStateRule) -> String {
     let needed = other.neighbours();
     let order = ORDERS.into_iter().find(|order| needed & !order.iter().sum::<usize>() == 0).unwrap_or(ORDERS[2]);
@@ -47,12 +52,13 @@ pub(super) fn print_map_in(rule: &TwoStateRule, other: &TwoStateRule) -> String 
     format!("MAP{}", BASE64.encode(bytes))
 }
 
-/// Live cells stay, and a dead one follows the three above it, so the history of a row grows downward.
+/// Wolfram's one-dimensional rule `number` as a rule on the plane. Live cells stay live, and a dead cell is born
+/// according to the three cells above it, so the generations of a row are drawn downward.
 fn wolfram(number: u8) -> TwoStateRule {
     TwoStateRule::from_fn(|index| index & TwoStateRule::CENTRE != 0 || number >> (index >> 6) & 1 == 1)
 }
 
-/// Reads what follows `W`. The error says what is wrong with the text.
+/// Parses the number of a Wolfram rule, such as the `30` of `W30`. The error says what is wrong with the text.
 pub(super) fn parse_wolfram(digits: &str) -> Result<TwoStateRule, String> {
     match digits.parse::<u8>() {
         Ok(number) if number % 2 == 0 => Ok(wolfram(number)),
@@ -61,13 +67,14 @@ pub(super) fn parse_wolfram(digits: &str) -> Result<TwoStateRule, String> {
     }
 }
 
-/// The rule's Wolfram number, if it has one.
+/// Writes the rule as a Wolfram rule, such as `W30`, or returns `None` if it is not one.
 pub(super) fn print_wolfram(rule: &TwoStateRule) -> Option<String> {
     let number = (1..8).map(|above| u8::from(rule.next(above << 6)) << above).sum();
     (*rule == wolfram(number)).then(|| format!("W{number}"))
 }
 
-/// Reads a table of `.` and `#`. The error says what is wrong with the text.
+/// Parses 512 characters that give the next state for each 3 × 3 neighbourhood: `.` for dead, and `#` for live. The
+/// error says what is wrong with the text.
 pub(super) fn parse_table(text: &str) -> Result<TwoStateRule, String> {
     if let Some((at, stray)) = text.chars().enumerate().find(|&(_, c)| c != '.' && c != '#') {
         return Err(format!("a table holds only . and #, and character {} is {stray:?}", at + 1));

@@ -50,10 +50,11 @@ impl TwoStateRule {
     pub const CONWAY: Self = Self::totalistic(1 << 3, 1 << 2 | 1 << 3);
     /// Green vs. Red, B36/S236.
     pub const GREEN_RED: Self = Self::totalistic(1 << 3 | 1 << 6, 1 << 2 | 1 << 3 | 1 << 6);
-    /// The weight of the cell itself in an index.
+    /// The bit of the centre cell in the 9-bit index of a 3 × 3 neighbourhood.
     pub const CENTRE: usize = 16;
 
-    /// The rule whose entry `index` is `next(index)`.
+    /// The rule in which a cell is next live if `next(index)` is true. `index` has one bit for each cell of the 3 × 3
+    /// neighbourhood, from 256 at the north-west to 1 at the south-east.
     pub fn from_fn(mut next: impl FnMut(usize) -> bool) -> Self {
         let mut table = [0; 8];
         for index in 0..512 {
@@ -75,18 +76,19 @@ impl TwoStateRule {
         Self { table }
     }
 
-    /// The next state of a cell whose neighbourhood is `index`, which is taken modulo 512.
+    /// Whether a cell is live in the next generation. `index`, taken modulo 512, has one bit for each cell of its 3 × 3
+    /// neighbourhood, from 256 at the north-west to 1 at the south-east.
     pub fn next(&self, index: usize) -> bool {
         self.table[index / 64 % 8] >> (index % 64) & 1 == 1
     }
 
-    /// The next colour of a field that is all of one colour.
+    /// Whether an infinite field of cells that are all `live`, or all dead, is live in the next generation.
     pub fn next_uniform(&self, live: bool) -> bool {
         self.next(if live { 511 } else { 0 })
     }
 
-    /// The arguments of [`TwoStateRule::totalistic`], if the rule depends only on the cell and its number of
-    /// neighbours.
+    /// The rule as (birth, survival) masks, in which bit n is set if a cell with n live neighbours is born or survives.
+    /// `None` if the rule depends on more than the cell's own state and its number of live neighbours.
     pub fn as_totalistic(&self) -> Option<(u16, u16)> {
         // The index of a neighbourhood with `count` live neighbours: the lowest bits, skipping that of the centre.
         let with_neighbours = |count: usize| ((1 << count) - 1) & 15 | ((1 << count) - 1) >> 4 << 5;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::KNOWN;
 
-/// Other spellings of known rules.
+/// Alternative names for well-known rules, each with the rule's notation.
 const ALIASES: &[(&str, &str)] = &[
     ("Conway", "B3/S23"),
     ("Conway's Life", "B3/S23"),
@@ -19,14 +19,15 @@ const ALIASES: &[(&str, &str)] = &[
     ("Flakes", "B3/S012345678"),
 ];
 
-/// Each name with its notation.
+/// Every known name of a two-state rule, with the rule's notation: our own names, their aliases, and LifeViewer's.
 pub fn names() -> impl Iterator<Item = (&'static str, &'static str)> {
     let others = include_str!("names.tsv").lines().filter_map(|line| line.split_once('\t'));
     KNOWN.iter().map(|known| (known.name, known.notation)).chain(ALIASES.iter().copied()).chain(others)
 }
 
-/// `name` without what people vary: case, blanks, a full stop at the end, and one mark between two words. Any other
-/// punctuation is part of it, since `Conway--` is not `Conway`.
+/// Normalises a rule's `name` for lookup. Case, whitespace, apostrophes, a final full stop, and a single `-`, `_` or
+/// `.` between two words are dropped, and `&` becomes `and`. Other punctuation is kept, since `Conway--` is not
+/// `Conway`.
 pub(super) fn key(name: &str) -> String {
     let tight: Vec<char> = name.to_lowercase().replace('&', "and").split_whitespace().flat_map(str::chars).collect();
     let is_letter = |at: usize| tight.get(at).is_some_and(|c| c.is_alphanumeric());
@@ -39,7 +40,8 @@ pub(super) fn key(name: &str) -> String {
     (0..tight.len()).filter(|&at| !varies(at)).map(|at| tight[at]).collect()
 }
 
-/// The notation of the rule called `name`, if there is one. The error is why that cannot be told.
+/// The notation of the two-state rule called `name`, ignoring case and minor punctuation. `None` if there is no such
+/// name. An error if the name could mean several different rules, and is not the exact spelling of any.
 pub(super) fn notation(name: &str) -> Option<Result<&'static str, String>> {
     static BY_KEY: LazyLock<HashMap<String, Vec<(&str, &str)>>> = LazyLock::new(|| {
         let mut by_key: HashMap<String, Vec<_>> = HashMap::new();

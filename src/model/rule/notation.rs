@@ -9,7 +9,7 @@ use super::{Known, RuleError, TwoStateRule, counts, map, names};
 impl FromStr for TwoStateRule {
     type Err = RuleError;
 
-    /// Reads any notation, in either case and whatever blanks it holds, or a known name.
+    /// Parses a two-state rule from any notation, ignoring case and whitespace, or from a known name.
     fn from_str(text: &str) -> Result<Self, RuleError> {
         let tight: String = text.split_whitespace().collect();
         let lower = tight.to_ascii_lowercase();
@@ -38,7 +38,7 @@ impl FromStr for TwoStateRule {
         } else if !has_counts(&lower) {
             return Err(RuleError::UnknownName(excerpt(text)));
         } else if let Some((halves, states)) = lower.rsplit_once('/').filter(|(halves, _)| halves.contains('/')) {
-            // A Generations rule of two states is an ordinary one.
+            // A third part is the number of states of a Generations rule. With 2, that is an ordinary two-state rule.
             match states.trim_start_matches(['c', 'g']) {
                 "2" => counts::parse(halves),
                 states if states.starts_with(is_digit) => return other("a Generations"),
@@ -62,7 +62,8 @@ fn has_counts(text: &str) -> bool {
 }
 
 impl fmt::Display for TwoStateRule {
-    /// Writes `B3/S23` for a rule that counts its eight neighbours, and for any other the shortest notation.
+    /// Writes a rule that only counts its eight neighbours in the style of `B3/S23`, and any other rule in the shortest
+    /// notation that can express it.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.as_totalistic().is_some() {
             return f.pad(&counts::print_isotropic(self));

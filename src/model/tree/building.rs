@@ -10,50 +10,54 @@ use rustc_hash::FxHashMap;
 use super::{BLOCK_LEVEL, LEAF_LEVEL, Node, NodeId, TooLarge, Tree};
 use crate::{BLOCK, BigPoint, Block, BlockPos, Bounds, Cells, Point, Rect};
 
-/// Cells side by side, counted from a corner.
+/// A horizontal run of cells, in coordinates relative to the top left corner of a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CellRun {
-    /// The rows down from the corner.
+    /// The run's row, counted down from the top.
     pub row: u64,
-    /// The column of its leftmost cell.
+    /// The column of the run's leftmost cell.
     pub first: u64,
-    /// The column of its rightmost cell, which belongs to it.
+    /// The column of the run's rightmost cell, inclusive.
     pub last: u64,
 }
 
-/// A tree in the making, in which equal squares are one node as far as memory allows.
+/// Builds a quadtree in which identical squares share one node (hash consing), as far as memory allows.
 pub struct TreeBuilder {
     tree: Tree,
+    /// The number of each node added so far, for finding duplicates. It is cleared if memory runs short.
     known: FxHashMap<Node, NodeId>,
-    /// The bytes that it may take, if fewer than the machine has.
+    /// The most bytes that the builder may use. The machine's available memory is a further limit.
     allowed: u64,
-    /// What has been worked out for some nodes of another tree.
+    /// Memoised results of shifting another tree: for 2 × 2 nodes of that tree, the new node that was cut out of them.
     memo: FxHashMap<[NodeId; 4], NodeId>,
 }
 
-/// The most that the lists of squares and of their parents take for each block, while a tree is made from cells.
+/// The most bytes of temporary lists (of nodes and of their parents) that each block of 64 × 64 cells needs while a
+/// quadtree is built from cells.
 const LISTED_BYTES: u64 = 256;
 
-/// A node, after its row and column among the squares of its level.
+/// A quadtree node's position, as (row, column) in units of the node's own side, and then the node's number.
 type PlacedSquare = ((i64, i64), NodeId);
 
-/// Whether `map` can take one more entry. One that is full takes twice its size again as it grows.
+/// Whether there is memory for one more entry in `map`. A full map allocates twice its present size when it grows.
 fn can_grow<K, V>(map: &FxHashMap<K, V>) -> bool {
     map.len() < map.capacity() || machine::has_room((map.len() * (size_of::<(K, V)>() + 1) / 3 * 7) as u64)
 }
 
 impl TreeBuilder {
-    /// One with no nodes, which refuses to grow past about `allowed` bytes. `u64::MAX` leaves only the machine's limit.
+    /// An empty builder, which refuses to grow past about `allowed` bytes. With `u64::MAX`, only the machine's memory
+    /// limits it.
     pub fn new(allowed: u64) -> Self {
         Self { tree: Tree::default(), known: FxHashMap::default(), allowed, memo: FxHashMap::default() }
     }
 
-    /// The tree whose root is the last new node.
+    /// The finished tree. Its root is the last node that was added.
     pub fn finish(self) -> Tree {
         self.tree
     }
 
-    /// The number of `node`, which is added unless it is known.
+    /// Returns the number of `node`, adding it unless an equal node is known. An empty node is always number 0. Fails
+    /// if there is no memory for a new node.
     pub fn intern(&mut self, node: Node) -> Result<NodeId, TooLarge> {
         if matches!(node, Node::Leaf(0) | Node::Branch { children: [0, 0, 0, 0], .. }) {
             return Ok(0);
@@ -62,7 +66,7 @@ impl TreeBuilder {
             return Ok(id);
         }
         let id = self.add(node)?;
-        // Clearing the index is safe. It only means that a square may be stored twice.
+        // Out of memory for the table of known nodes. Clearing it is safe: a square may then merely be stored twice.
         if !can_grow(&self.known) {
             self.known.clear();
         }
@@ -70,7 +74,8 @@ impl TreeBuilder {
         Ok(id)
     }
 
-    /// Adds a node that is known to be new.
+    /// Appends `node` without looking for a duplicate, and returns its number. Fails if that would exceed the builder's
+    /// allowance or the machine's memory, even after freeing the table that finds duplicates.
     pub fn add(&mut self, node: Node) -> Result<NodeId, TooLarge> {
         let nodes = &mut self.tree.nodes;
         if (nodes.len() + self.memo.len()) as u64 * Tree::BYTES_A_NEW_NODE > self.allowed {
@@ -89,7 +94,8 @@ impl TreeBuilder {
         Ok(self.tree.push(node))
     }
 
-    /// The node of `level` whose quarters `make` gives, from their columns and rows.
+    /// Builds a node of side 2^`level`, and returns its number. `make` is called for each quarter in reading order,
+    /// with the quarter's column and row (0 or 1), and returns the quarter's node.
     fn branch(
         &mut self,
         level: u32,
@@ -99,7 +105,7 @@ impl TreeBuilder {
         self.intern(Node::Branch { level, children })
     }
 
-    /// The square of `level` at (`x`, `y`) in `block`.
+    /// Builds the node for the square of side 2^`level` whose top left cell is at (`x`, `y`) in `block`.
     fn part_of(&mut self, block: &Block, level: u32, x: usize, y: usize) -> Result<NodeId, TooLarge> {
         if level == LEAF_LEVEL {
             return self.intern(Node::Leaf(u64::from_le_bytes(std::array::from_fn(|row| (block[y + row] >> x) as u8))));
@@ -107,10 +113,11 @@ impl TreeBuilder {
         self.branch(level, |this, i, j| this.part_of(block, level - 1, x + (i << (level - 1)), y + (j << (level - 1))))
     }
 
-    /// The node of each square of 64 × 64 cells that is not empty, in reading order.
+    /// Builds a quadtree node for each square of 64 × 64 cells that holds any of `cells`. Returns each node with its
+    /// row and column in units of 64 cells, in reading order.
     fn block_squares(&mut self, cells: &Cells) -> Result<Vec<PlacedSquare>, TooLarge> {
-        // A tree's squares start one row below the blocks. So rows move up by one, and the top row of the 64-bit range
-        // falls into a block above it.
+        // By Golly's convention, a tree's squares start one row of cells below the 64 × 64 blocks of `cells`. So the
+        // top row of each block belongs to the square above, even at the top of the 64-bit range.
         let mut wanted: Vec<(i64, i64)> =
             cells.blocks().flat_map(|(pos, _)| [(pos.y - 1, pos.x), (pos.y, pos.x)]).collect();
         wanted.sort_unstable();
@@ -128,7 +135,9 @@ impl TreeBuilder {
         Ok(squares)
     }
 
-    /// The square of `level` at (`x`, `y`), given the runs and the blocks that reach into it.
+    /// Builds the node for the square of side 2^`level` whose top left cell is (`x`, `y`). Its cells are the union of
+    /// the horizontal `runs` and of the `blocks` of 64 × 64 cells, each given with its top left cell. Both lists must
+    /// hold only what overlaps the square.
     fn of_runs(
         &mut self,
         level: u32,
@@ -148,7 +157,7 @@ impl TreeBuilder {
             }
             return self.part_of(&block, BLOCK_LEVEL, 0, 0);
         }
-        // Where every run goes right across, the east is the same as the west.
+        // If every run spans the square's whole width, each eastern quarter equals the western one and can reuse it.
         let striped = blocks.is_empty() && runs.iter().all(|run| run.first <= x && run.last >= end);
         let mut west = 0;
         let half = 1 << (level - 1);
@@ -166,8 +175,9 @@ impl TreeBuilder {
         })
     }
 
-    /// The square of `level` that is cut from a 2 × 2 arrangement of such squares of `old`, the `four`. Its corner lies
-    /// `offset` cells, modulo its side, into the first. Results are memoised, so a builder serves only one offset.
+    /// Builds one node of a shifted copy of the tree `old`. `four` are 2 × 2 adjacent nodes of `old`, each of side
+    /// 2^`level`. The result is the square of that side whose top left cell lies `offset` cells, modulo the side, into
+    /// the first of them. Results are memoised by `four` alone, so a builder must be used with only one offset.
     fn window(&mut self, old: &Tree, level: u32, four: [NodeId; 4], offset: &BigPoint) -> Result<NodeId, TooLarge> {
         if let Some(&id) = self.memo.get(&four) {
             return Ok(id);
@@ -195,7 +205,9 @@ impl TreeBuilder {
         Ok(id)
     }
 
-    /// A square of `old` less its `margins`: the columns and rows at its left, top, right and bottom.
+    /// Copies node `id` of the tree `old`, with the cells in its `margins` erased, and returns the copy's number. The
+    /// margins are the columns or rows to erase at the left, top, right and bottom, and a negative one counts as 0.
+    /// `done` memoises the results.
     fn trimmed(
         &mut self,
         old: &Tree,
@@ -230,30 +242,33 @@ impl TreeBuilder {
 
 #[doc(hidden)]
 impl Tree {
-    /// The tree of `cells`, with a root of level 7 or more.
+    /// Builds the quadtree of `cells`. Its root is at least 128 × 128 cells (level 7). Fails if memory runs short.
     pub fn from_cells(cells: &Cells) -> Result<Self, TooLarge> {
         Self::from_cells_at(cells, &BigPoint::default())
     }
 
-    /// The tree of `cells`, unless making it would take more than about `bytes`.
+    /// Builds the quadtree of `cells`. Fails if that would take more than about `bytes` of memory.
     pub fn from_cells_within(cells: &Cells, bytes: u64) -> Result<Self, TooLarge> {
         Self::from_blocks(cells, BigPoint::default(), bytes)
     }
 
-    /// The tree of `cells`, moved so that their (0, 0) lands on `origin`. None may be within 64 of the last coordinate.
+    /// Builds the quadtree of `cells`, moved so that their (0, 0) lands on `origin`. No cell may be within 64 of the
+    /// largest 64-bit coordinate. Fails if memory runs short.
     pub fn from_cells_at(cells: &Cells, origin: &BigPoint) -> Result<Self, TooLarge> {
         let Point { x, y } = origin.wrapped();
         let shifted = ((x | y) & 63 != 0).then(|| cells.translated_if_room(Point::new(x & 63, y & 63))).transpose()?;
         Self::from_blocks(shifted.as_ref().unwrap_or(cells), origin.clone(), u64::MAX)
     }
 
-    /// The tree of `cells`, moved by the whole blocks in `origin`.
+    /// Builds the quadtree of `cells` with their states, moved by `origin` rounded down to multiples of 64. Fails if
+    /// the tree of the cells, or of one bit of their states, would take more than about `bytes` of memory.
     fn from_blocks(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
         Self::from_layers(cells.with_layers().map(|set| Self::from_set(set, origin.clone(), bytes)))
     }
 
-    /// The tree of one layer. It makes a node for each block, and then joins the nodes in fours, a level at a time,
-    /// until one square around the origin holds them all.
+    /// Builds a quadtree of the positions of `cells`, without their states, moved by `origin` rounded down to multiples
+    /// of 64. It makes a node for each block of 64 × 64 cells, and then joins the nodes in fours, a level at a time,
+    /// until one square around (0, 0) holds them all. Fails if that takes more than about `bytes` of memory.
     fn from_set(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
         if !machine::has_room(cells.block_count() as u64 * LISTED_BYTES) {
             return Err(TooLarge);
@@ -262,7 +277,8 @@ impl Tree {
         let mut builder = TreeBuilder::new(bytes);
         let mut squares = builder.block_squares(cells)?;
         for level in BLOCK_LEVEL + 1.. {
-            // The move is made a bit a level, until the rest of it is small enough to make at once.
+            // `far` is the distance still to move, in squares of the current size, and may exceed 64 bits. Apply its
+            // lowest bit at each level, until the remainder fits in an `i32` and can be applied at once.
             let [dy, dx] = far.each_mut().map(|far: &mut BigInt| {
                 let part = i32::try_from(&*far).unwrap_or(far.bit(0).into());
                 *far = (&*far - part) >> 1;
@@ -272,6 +288,7 @@ impl Tree {
                 *y += dy;
                 *x += dx;
             }
+            // Once only the four squares around (0, 0) are left, they become the quarters of the root.
             let central = far.iter().all(Zero::is_zero)
                 && squares.iter().all(|((y, x), _)| (-1..=0).contains(y) && (-1..=0).contains(x));
             if !machine::has_room(squares.len() as u64 * LISTED_BYTES / 4) {
@@ -291,16 +308,19 @@ impl Tree {
         Ok(builder.tree)
     }
 
-    /// The tree of `runs` and of `cells`, whose coordinates count as unsigned.
+    /// Builds the quadtree of the union of the horizontal `runs` and of `cells`, whose coordinates are read as
+    /// unsigned. Fails if memory runs short.
     pub fn from_runs(runs: &[CellRun], cells: &Cells) -> Result<Self, TooLarge> {
         let mut builder = TreeBuilder::new(u64::MAX);
         let blocks: Vec<_> = cells.blocks().map(|(pos, block)| (pos.origin(), block)).collect();
         let all = builder.of_runs(64, (0, 0), runs, &blocks)?;
+        // The cells become the south-east quarter of the root. That starts at (0, 1), so they then move up a row.
         builder.tree.push(Node::Branch { level: 65, children: [0, 0, 0, all] });
         builder.tree.moved(&Point::new(0, -1).into())
     }
 
-    /// The same shape, moved right and down `by` so many cells.
+    /// A copy of the tree, moved right by `by.x` and down by `by.y` cells. Fails if memory runs short, or the root
+    /// would exceed the largest size allowed.
     pub fn moved(&self, by: &BigPoint) -> Result<Self, TooLarge> {
         let Some(Bounds { x, y, width, height }) = self.bounds() else { return Ok(Self::default()) };
         let bounds = Bounds { x: x + &by.x, y: y + &by.y, width, height };
@@ -310,13 +330,14 @@ impl Tree {
         Self::from_layers(self.with_layers().map(|set| set.reframed(level, by)))
     }
 
-    /// The cells inside `area`, where they are.
+    /// A tree of only the cells inside `area`, with their coordinates unchanged. Fails if memory runs short.
     pub fn cropped(&self, area: &Rect) -> Result<Self, TooLarge> {
         Self::from_layers(self.with_layers().map(|set| set.cropped_set(area)))
     }
 
+    /// A tree of those cells of this tree's own nodes that are inside `area`. The layers that hold states are ignored.
     fn cropped_set(&self, area: &Rect) -> Result<Self, TooLarge> {
-        /// A root of this level holds every 64-bit coordinate.
+        /// A root of this level (log2 of the side) holds every 64-bit coordinate.
         const LEVEL: u32 = 65;
         let near = self.reframed(LEVEL, &BigPoint::default())?;
         let [left, top, right, bottom] = [area.min.x, area.min.y, area.max.x, area.max.y].map(i128::from);
@@ -324,19 +345,22 @@ impl Tree {
         let margins = [half + left, half - 1 + top, half - 1 - right, half - bottom];
         let mut builder = TreeBuilder::new(u64::MAX);
         builder.trimmed(&near, near.root(), margins, &mut FxHashMap::default())?;
+        // A move by nothing shrinks the root to fit the cells that are left.
         builder.tree.moved(&BigPoint::default())
     }
 
-    /// What a root of `level` holds of the cells once they have been moved `by` so many.
+    /// A copy of this tree with a root of side 2^`level`, and with the cells moved right and down by `by`. Cells that
+    /// fall outside the new root are dropped, and the layers that hold states are not copied.
     pub(super) fn reframed(&self, level: u32, by: &BigPoint) -> Result<Self, TooLarge> {
         let mut old = Self { nodes: self.nodes.clone(), layers: Vec::new() };
-        // It grows to the right and downward, so its top left cell stays where it is.
+        // Enlarge the old root to at least the new size. It grows right and down, so its top left cell stays in place.
         for level in self.level() + 1..=level {
             old.push(Node::Branch { level, children: [old.root(), 0, 0, 0] });
         }
         let half = |level: u32| BigInt::from(1) << (level - 1);
         let [x, y] = [&by.x, &by.y].map(|by| half(self.level()) - half(level) - by);
         let depth = u64::from(old.level() - level);
+        // Finds one of the 2 × 2 old nodes that the new root overlaps, or 0 (empty) if it is outside the old tree.
         let square = |at: usize| {
             let (x, y): (BigInt, BigInt) = ((&x >> level) + at % 2, (&y >> level) + at / 2);
             let inside = [&x, &y].iter().all(|place| !place.is_negative() && place.bits() <= depth);
@@ -348,7 +372,7 @@ impl Tree {
         Ok(builder.tree)
     }
 
-    /// The quarters of a branch. An empty square has empty ones.
+    /// The node numbers of the four quarters of node `id`. All are 0 (empty) if the node is not a branch.
     pub(super) fn children(&self, id: NodeId) -> [NodeId; 4] {
         if let Some(Node::Branch { children, .. }) = self.node(id) { children } else { [0; 4] }
     }

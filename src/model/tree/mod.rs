@@ -22,31 +22,31 @@ pub use states::{LayerNodes, StateSquare, StateTreeBuilder};
 
 use super::{BLOCK, Block, Bounds, Cells, Paint, Point};
 
-/// A node's number. Nodes count from 1, children before parents, and 0 is an empty square of any level.
+/// The number of a quadtree node. Nodes count from 1, children before parents, and 0 is an empty square of any size.
 pub type NodeId = u32;
 
-/// The level of a leaf, which has 8 × 8 cells.
+/// The level (log2 of the side) of a quadtree leaf, which has 8 × 8 cells.
 const LEAF_LEVEL: u32 = 3;
 
-/// The level of a [`Block`], which has 64 × 64 cells.
+/// The quadtree level (log2 of the side) of a [`Block`], which has 64 × 64 cells.
 const BLOCK_LEVEL: u32 = 6;
 
-/// A square of a [`Tree`].
+/// A node of a quadtree: a square of cells whose side is a power of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     /// 8 × 8 cells, which is level 3. The cell (x, y) is bit 8y + x.
     Leaf(u64),
-    /// Four squares of the level below: north-west, north-east, south-west and south-east.
+    /// A square made of four nodes of half its side: north-west, north-east, south-west and south-east.
     Branch {
         /// The base-2 logarithm of the side: 4 or more.
         level: u32,
-        /// The numbers of the quarters, with 0 for an empty one.
+        /// The node numbers of the four quarters, with 0 for an empty quarter.
         children: [NodeId; 4],
     },
 }
 
 impl Node {
-    /// The base-2 logarithm of the side.
+    /// The base-2 logarithm of the node's side in cells.
     pub fn level(&self) -> u32 {
         match self {
             Self::Leaf(_) => LEAF_LEVEL,
@@ -60,34 +60,38 @@ impl Node {
 #[error(
     "the pattern is too large to list cell by cell in the memory at hand; the hashlife engine and macrocell (.mc) files may hold it"
 )]
+/// The error for a pattern that is too large to expand or rebuild in the available memory or range of coordinates.
 pub struct TooLarge;
 
-/// A set of cells as a tree of shared squares.
+/// A set of cells as a quadtree in which identical squares can share one node.
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
+    /// The nodes, children before parents, with the root last. Node number n is at index n − 1.
     nodes: Vec<Node>,
-    /// For each bit of a state, the cells in which it differs from that of state 1. Each layer is empty, or of the same
-    /// level as this tree.
+    /// The cells' states. Layer n is a tree of the cells in which bit n of `state ^ 1` is set. Each layer is empty, or
+    /// has a root of the same size as this tree's.
     layers: Vec<Tree>,
 }
 
 #[doc(hidden)]
 impl Tree {
-    /// The most blocks that a tree is expanded to: 2 GiB of cells.
+    /// The most blocks of 64 × 64 cells that a quadtree may be expanded to: 2 GiB of memory.
     pub const MAX_BLOCKS: u64 = 1 << 22;
-    /// The highest level of a root. It bounds the depth of recursion and the length of coordinates.
+    /// The highest level (log2 of the side) of a root. It bounds the depth of recursion and the length of coordinates.
     pub const MAX_LEVEL: u32 = 4096;
 
-    /// About what a node takes while a tree is made from cells: itself, and its entry in an index.
+    /// About how many bytes a node takes while a tree is being built: the node, and its entry in the hash table that
+    /// finds duplicates.
     pub const BYTES_A_NEW_NODE: u64 = 80;
 
-    /// Adds a node, which becomes the root. Its children must be 0, or earlier nodes of the level below.
+    /// Appends a node, which becomes the root, and returns its number. Each of its children must be 0 (empty), or an
+    /// earlier node of half its side.
     pub fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         self.root()
     }
 
-    /// The last node, or 0 if there is none.
+    /// The number of the root, which is the last node, or 0 if the tree has no nodes.
     pub fn root(&self) -> NodeId {
         self.nodes.len() as NodeId
     }
@@ -102,12 +106,13 @@ impl Tree {
         &self.nodes
     }
 
-    /// The level of the root.
+    /// The base-2 logarithm of the root's side in cells. A tree with no nodes counts as one leaf of 8 × 8.
     pub fn level(&self) -> u32 {
         self.nodes.last().map_or(LEAF_LEVEL, Node::level)
     }
 
-    /// A value for the root, computed once for each node from those of its children.
+    /// Computes a value for each node, bottom up, and returns the root's. `leaf` is given a leaf's 8 × 8 cells as bits,
+    /// and `branch` a node's level (log2 of its side) and its four children's values. An empty square has the default.
     fn fold<T: Default>(&self, leaf: impl Fn(u64) -> T, branch: impl Fn(u32, [&T; 4]) -> T) -> T {
         let mut values = Vec::with_capacity(self.nodes.len() + 1);
         values.push(T::default());
@@ -125,7 +130,7 @@ impl Tree {
         self.fold(|cells| cells.count_ones().into(), |_, children| children.into_iter().sum())
     }
 
-    /// The number of 64 × 64 squares that hold a cell, or `u64::MAX` if that is less.
+    /// The number of blocks of 64 × 64 cells that are not empty, saturating at `u64::MAX`.
     pub fn block_count(&self) -> u64 {
         self.fold(
             |cells| u64::from(cells != 0),
@@ -136,9 +141,10 @@ impl Tree {
         )
     }
 
-    /// The smallest rectangle that holds every cell.
+    /// The smallest rectangle that holds every cell, or `None` if there are no cells.
     pub fn bounds(&self) -> Option<Bounds> {
-        // The empty columns or rows at a square's left, top, right and bottom; `None` for an empty square.
+        // The number of empty columns or rows along one side of the root: 0 is left, 1 top, 2 right and 3 bottom.
+        // `near` lists the two quarters on that side. `None` if the tree is empty.
         let gap = |side: usize, near: [usize; 2]| {
             self.fold(
                 |cells| {
@@ -165,7 +171,8 @@ impl Tree {
         })
     }
 
-    /// Each cell by its position.
+    /// Expands the quadtree to a set of cells stored by position. Fails if the cells would not fit in memory, or their
+    /// coordinates in 64 bits.
     pub fn to_cells(&self) -> Result<Cells, TooLarge> {
         match self.bounds() {
             Some(bounds) if bounds.to_rect().is_none() => Err(TooLarge),
@@ -173,7 +180,8 @@ impl Tree {
         }
     }
 
-    /// Each cell by its position from the top left corner of their box, however far away that is.
+    /// Expands the quadtree to a set of cells, moved so that the top left corner of their bounding box is (0, 0),
+    /// however far away that was. Fails if the cells would not fit in memory, or a side of the box is 2^62 or more.
     pub fn to_shape(&self) -> Result<Cells, TooLarge> {
         match self.bounds() {
             Some(bounds) if bounds.width.bits().max(bounds.height.bits()) > 62 => Err(TooLarge),
@@ -181,7 +189,7 @@ impl Tree {
         }
     }
 
-    /// Refuses to spell out more `blocks` than the limit or the memory allows.
+    /// Fails if this many `blocks` of 64 × 64 cells exceed the limit on expanding a quadtree, or the available memory.
     pub fn check_expansion(blocks: u64) -> Result<(), TooLarge> {
         if blocks > Self::MAX_BLOCKS || !machine::has_room(blocks * Cells::BYTES_A_BLOCK) {
             return Err(TooLarge);
@@ -189,15 +197,19 @@ impl Tree {
         Ok(())
     }
 
-    /// Each cell by its position from `zero`.
+    /// Expands the quadtree to a set of cells with their states, in coordinates relative to `zero`. Fails if that would
+    /// take too much memory.
     fn expand(&self, zero: Point) -> Result<Cells, TooLarge> {
         self.with_layers().map(|set| set.expand_set(zero)).collect::<Result<Vec<_>, _>>().map(Cells::from_layers)
     }
 
+    /// Expands this tree's own nodes, without the layers that hold states, to a set of cells in coordinates relative to
+    /// `zero`. Fails if that would take too much memory.
     fn expand_set(&self, zero: Point) -> Result<Cells, TooLarge> {
         let mut cells = Cells::new();
         Self::check_expansion(self.block_count())?;
-        // Every cell fits in 64 bits, so arithmetic modulo 2^64 finds it, whatever the level.
+        // Half the side of a node, modulo 2^64. Every cell's final position fits in 64 bits, so wrapping arithmetic
+        // finds it however large the root is.
         let half = |level: u32| 1i64.checked_shl(level - 1).unwrap_or(0);
         let occupied = self.occupied();
         let corner = half(self.level()).wrapping_neg();
@@ -220,7 +232,8 @@ impl Tree {
         Ok(cells)
     }
 
-    /// Whether each node holds a cell. A file may spell out an empty square instead of writing 0.
+    /// For each node number, whether that node holds any cell. A file may define a node that is empty, instead of using
+    /// the number 0.
     fn occupied(&self) -> Vec<bool> {
         let mut occupied = vec![false];
         for node in &self.nodes {
@@ -232,7 +245,7 @@ impl Tree {
         occupied
     }
 
-    /// Draws a node of level 6 or less into `block`, with its top left cell at (`x`, `y`).
+    /// ORs the cells of node `id`, which is at most 64 × 64 cells, into `block`, with its top left cell at (`x`, `y`).
     pub fn draw(&self, id: NodeId, x: usize, y: usize, block: &mut Block) {
         match self.node(id) {
             Some(Node::Leaf(cells)) => {

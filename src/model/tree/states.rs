@@ -7,19 +7,20 @@ use rustc_hash::FxHashMap;
 use super::{Node, NodeId, TooLarge, Tree, TreeBuilder};
 use crate::{BigPoint, MOST_PLANES, StateCounts};
 
-/// A square's node in a tree, and then in each of its layers.
+/// The node numbers of one square of a pattern with many states: first in the quadtree of all its cells, and then in
+/// each layer (a further quadtree for one bit of the states).
 pub type LayerNodes = [NodeId; 1 + MOST_PLANES];
 
-/// A square of a tree of states, whose quarters are known as `T`s.
+/// A quadtree node of a pattern with many states. `T` is whatever the caller uses to stand for a child node.
 #[derive(Clone, Copy)]
 pub enum StateSquare<T> {
-    /// Each bit of the states of 8 × 8 cells, as in [`Node::Leaf`].
+    /// 8 × 8 cells. Word n holds bit n of their states, with the cell (x, y) at bit 8y + x.
     Leaf([u64; MOST_PLANES]),
-    /// The square's level, and its quarters in the order of [`Node::Branch`].
+    /// The square's level (log2 of its side), and its quarters: north-west, north-east, south-west and south-east.
     Branch(u32, [T; 4]),
 }
 
-/// A tree of states in the making.
+/// Builds the quadtree of a pattern with many states: one tree of all its cells, and one for each bit of their states.
 pub struct StateTreeBuilder([TreeBuilder; 1 + MOST_PLANES]);
 
 impl Default for StateTreeBuilder {
@@ -29,13 +30,15 @@ impl Default for StateTreeBuilder {
 }
 
 impl StateTreeBuilder {
-    /// Adds a square whose quarters were added before, and returns its node in the tree and in each layer.
+    /// Adds a square whose quarters were added before. Returns its node numbers in the tree of all cells, and then in
+    /// the tree for each bit of the states. Fails if memory runs short.
     pub fn add(&mut self, square: StateSquare<LayerNodes>) -> Result<LayerNodes, TooLarge> {
         let mut ids = LayerNodes::default();
         for (at, (id, builder)) in ids.iter_mut().zip(&mut self.0).enumerate() {
             *id = builder.intern(match square {
                 StateSquare::Leaf(planes) if at > 1 => Node::Leaf(planes[at - 1]),
                 StateSquare::Leaf(planes) => {
+                    // Tree 0 holds every cell that is not in state 0. Tree 1 holds those of them whose bit 0 is clear.
                     Node::Leaf(planes.iter().fold(0, |all, plane| all | plane) ^ (planes[0] * at as u64))
                 }
                 StateSquare::Branch(level, quarters) => Node::Branch { level, children: quarters.map(|ids| ids[at]) },
@@ -61,11 +64,14 @@ impl Tree {
         !self.layers.is_empty()
     }
 
-    /// The tree of all cells, and then each layer. In each, only the nodes count.
+    /// This tree, which holds all the cells, and then each layer (a tree for one bit of their states). Callers should
+    /// read only each tree's own nodes, and ignore its layers.
     pub fn with_layers(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.layers)
     }
 
+    /// Assembles a tree with states from `sets`: first the tree of all cells, and then a layer for each bit of their
+    /// states. Layers are resized to match the first tree's root, and empty layers at the end are dropped.
     pub fn from_layers(mut sets: impl Iterator<Item = Result<Self, TooLarge>>) -> Result<Self, TooLarge> {
         let mut tree = sets.next().transpose()?.unwrap_or_default();
         for layer in sets {
@@ -77,8 +83,9 @@ impl Tree {
         Ok(tree)
     }
 
-    /// What `make` makes of the root. It is called once for each distinct square, quarters first. An empty square is
-    /// the default.
+    /// Folds the quadtree, with its cells' states, bottom up, and returns the root's value. `make` is called once for
+    /// each distinct square, with a leaf's states or the values of a branch's quarters. An empty square has the default
+    /// value. The first error from `make` ends the fold.
     pub fn fold_states<T: Copy + Default, E>(
         &self,
         make: &mut impl FnMut(StateSquare<T>) -> Result<T, E>,
@@ -90,6 +97,8 @@ impl Tree {
         self.fold_square(roots, make, &mut FxHashMap::default())
     }
 
+    /// Calls `make` on one square, after its quarters, and returns the result. `ids` are the square's node numbers in
+    /// this tree and in each layer of state bits. `known` memoises results, and an empty square gives the default.
     fn fold_square<T: Copy + Default, E>(
         &self,
         ids: LayerNodes,
@@ -115,22 +124,26 @@ impl Tree {
         make(square).map(|value| *known.entry(ids).or_insert(value))
     }
 
+    /// The states of a leaf's 8 × 8 cells, as one word for each bit of the state. `all` marks the cells that are not in
+    /// state 0, and `ids` are the leaf's node numbers in this tree and in each layer of state bits.
     fn leaf_planes(&self, all: u64, ids: &LayerNodes) -> [u64; MOST_PLANES] {
         std::array::from_fn(|bit| {
             let layer = self.layers.get(bit).and_then(|layer| layer.node(ids[bit + 1]));
             let differing = if let Some(Node::Leaf(cells)) = layer { cells } else { 0 };
-            // A layer holds where a bit differs from that of state 1, which has only bit 0 set.
+            // The layers store `state ^ 1`, so bit 0 must be inverted for every cell that is not in state 0.
             if bit == 0 { differing ^ all } else { differing }
         })
     }
 
+    /// The number of cells in each state but 0, found without expanding the tree. States with no cells are left out.
     pub fn state_counts(&self) -> StateCounts {
         let mut squares = Vec::new();
         let Ok(root) = self.fold_states(&mut |square| {
             squares.push(square);
             Ok::<_, std::convert::Infallible>(squares.len())
         });
-        // How often each square occurs is handed down from the root.
+        // `copies[n]` is how many times square n occurs in the pattern. Parents are visited first, and add their own
+        // count to that of each quarter.
         let mut copies = vec![BigUint::ZERO; root + 1];
         let mut counts = StateCounts::new();
         copies[root] = 1u8.into();
@@ -168,7 +181,7 @@ impl Tree {
 }
 
 impl StateSquare<()> {
-    /// The states of a leaf's cells, in reading order.
+    /// The states of a leaf's 8 × 8 cells, in reading order. `planes[n]` holds bit n of every state.
     pub fn states(planes: &[u64; MOST_PLANES]) -> [u8; 64] {
         std::array::from_fn(|at| (0..).zip(planes).map(|(bit, plane)| (plane >> at & 1) << bit).sum::<u64>() as u8)
     }

@@ -15,50 +15,54 @@ use crate::{Grid, Join, Topology};
 pub struct RangeRule {
     /// Which cells are counted, and how much each weighs.
     pub neighbourhood: Neighbourhood,
-    /// From 2 to 256, with dead and live. Any others are those through which a cell decays.
+    /// The number of states, from 2 to 256, including dead and live. A dying cell passes through any others.
     pub states: usize,
     /// The counts at which a dead cell becomes live.
     pub birth: CountSet,
     /// The counts at which a live cell stays live.
     pub survival: CountSet,
-    /// Whether a cell counts itself, in the notation of Larger than Life. In HROT's, `None`, it does not.
+    /// Whether a cell counts itself: the `M` field of Larger than Life notation. `None` for a rule in HROT notation,
+    /// which has no such field and does not count the cell.
     pub middle: Option<bool>,
 }
 
-/// `None` if `text` is not meant as a range rule.
+/// Parses a range rule (Larger than Life or HROT). `None` if `text` does not look like such a rule, and an error that
+/// says what is wrong if it does but is invalid.
 pub(super) fn parse(text: &str) -> Option<Result<Family, String>> {
     notation::is_meant(text).then(|| Ok(Family::Range(text.parse::<RangeRule>()?.into())))
 }
 
 impl RangeRule {
-    /// Whether [`Self::middle`] adds 1 to a cell's own weight. It does not if the weights are listed.
+    /// Whether the rule's `M1` field adds 1 to a cell's own weight in its count. The field is ignored if the
+    /// neighbourhood is an explicit list of weights (`NW`).
     fn counts_itself(&self) -> bool {
         self.middle == Some(true) && self.neighbourhood.letter() != 'W'
     }
 
-    /// As [`Neighbourhood::weight`], with the middle.
+    /// The weight, in a cell's count, of the cell `dx` to the right and `dy` below. The cell's own weight is 1 more
+    /// than the neighbourhood says if the rule counts the middle cell.
     pub fn weight(&self, dx: i32, dy: i32) -> i32 {
         self.neighbourhood.weight(dx, dy) + i32::from((dx, dy) == (0, 0) && self.counts_itself())
     }
 
-    /// The most that a cell in any state counts as.
+    /// The largest value that a cell in any state adds to a neighbour's count, before the weight of its position.
     pub fn most_value(&self) -> u8 {
         (0..self.states).map(|state| self.neighbourhood.value(state as u8)).max().unwrap_or(0)
     }
 
-    /// The least and the most that a count can be. Their difference is under 2^31.
+    /// The least and the greatest possible weighted count of a cell's neighbourhood. Their difference is under 2^31.
     pub fn bounds(&self) -> (i64, i64) {
         let (below, above) = self.neighbourhood.totals();
         let value = i64::from(self.most_value());
         (below * value, (above + i64::from(self.counts_itself())) * value)
     }
 
-    /// The most that a count can be: the second of the [`Self::bounds`].
+    /// The greatest possible weighted count of a cell's neighbourhood.
     pub fn most_count(&self) -> u32 {
         self.bounds().1 as u32
     }
 
-    /// Whether a cell is next live in a field that is all of one colour.
+    /// Whether an infinite field of cells that are all `live`, or all dead, is live in the next generation.
     pub fn next_uniform(&self, live: bool) -> bool {
         let (below, above) = self.neighbourhood.totals();
         let value = self.neighbourhood.value(live.into());
@@ -66,7 +70,8 @@ impl RangeRule {
         counts.contains((below + above + i64::from(self.counts_itself())) * i64::from(value))
     }
 
-    /// The same rule, as HROT writes it.
+    /// The equivalent rule in outer-totalistic (HROT) form, in which a cell does not count itself. Survival counts drop
+    /// by 1 if the cell did count itself, and counts that cannot occur are removed.
     pub fn outer(&self) -> Self {
         let plain = Self { middle: None, ..self.clone() };
         let most = plain.most_count();
@@ -75,7 +80,8 @@ impl RangeRule {
         Self { birth, survival, ..plain }
     }
 
-    /// The rule in which the same shares of another neighbourhood give birth and survival.
+    /// This rule on another `neighbourhood`, with the birth and survival counts scaled to the same fractions of the
+    /// greatest possible count.
     pub fn rescaled(&self, neighbourhood: Neighbourhood) -> Self {
         let other = Self { neighbourhood, ..self.clone() };
         let [birth, survival] =
@@ -83,7 +89,8 @@ impl RangeRule {
         Self { birth, survival, ..other }
     }
 
-    /// The same rule in a family of 3 × 3 rules, if it is in one.
+    /// Converts this rule to the equivalent 3 × 3 Generations rule, which may have just two states. `None` if the range
+    /// is not 1, the cells are triangles, or dying cells count differently from dead cells.
     pub(super) fn narrow(&self) -> Option<Family> {
         let shape = &self.neighbourhood;
         let dying_count = (2..self.states).any(|state| shape.value(state as u8) != shape.value(0));
@@ -101,14 +108,15 @@ impl RangeRule {
         Some(Family::Generations(base, self.states))
     }
 
-    /// The grid that Golly takes in place of `grid`: one with sides of at least twice the range.
+    /// Enlarges one of Golly's bounded grids as Golly does, so that each side is at least twice the neighbourhood's
+    /// horizontal reach. Any other board is returned unchanged.
     pub(super) fn fit(&self, grid: Topology) -> Topology {
         let Topology::Grid(Grid { width, height, join }) = grid else { return grid };
         let least = 2 * self.neighbourhood.reach()[0];
         Topology::Grid(Grid { width: width.max(least), height: height.max(least), join })
     }
 
-    /// What `board` has that this rule cannot run on.
+    /// Why this rule cannot run on `board`, as a phrase for the offending feature, or `None` if it can.
     pub(super) fn flaw(&self, board: &Topology) -> Option<&'static str> {
         let (width, height) = board.size();
         let is_short = width.min(height).unwrap_or(0) < 2 * self.neighbourhood.range();

@@ -2,7 +2,7 @@
 
 use crate::{Isometry, Point};
 
-/// The letter and the name of each shape that a range alone defines.
+/// The neighbourhood shapes that need only a range to define them: each one's letter after `N` in a rule, and its name.
 pub const SHAPES: [(char, &str); 15] = [
     ('M', "Moore"),
     ('N', "von Neumann"),
@@ -21,20 +21,21 @@ pub const SHAPES: [(char, &str); 15] = [
     ('G', "Gaussian"),
 ];
 
-/// A neighbourhood that is given cell by cell.
+/// A custom neighbourhood, whose weights are listed cell by cell in the rule's notation (`NW` or `N@`).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Listed {
-    /// Of the whole square, in reading order.
+    /// The weight of each cell in the square of side 2 × range + 1, in reading order.
     pub weights: Vec<i8>,
-    /// What a cell in each state counts as, or none if only state 1 counts.
+    /// For each state, the value that a cell adds to a count before weighting. Empty if only state 1 counts, as 1.
     pub values: Vec<u8>,
-    /// `H` or `L`, if the cells are hexagons or triangles.
+    /// `H` if the cells are hexagons, `L` if they are triangles, and `None` if they are squares.
     pub lattice: Option<char>,
-    /// What follows the letter in the notation.
+    /// The text after `NW` or `N@` in the rule's notation, kept for printing the rule.
     pub text: String,
 }
 
-/// The weight of each cell around a middle one: by a named shape and its range, or from a list.
+/// The cells that a range rule counts around a cell, and the weight of each. They are given by a named shape and its
+/// range, or by a list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Neighbourhood {
     letter: char,
@@ -47,7 +48,8 @@ pub struct Neighbourhood {
 }
 
 impl Neighbourhood {
-    /// The largest range of the shape with this letter, as in Golly.
+    /// The largest range that Golly allows for the neighbourhood shape with this `letter`: `G` is Gaussian, and `L` is
+    /// triangular.
     pub fn most_range(letter: char) -> u32 {
         match letter {
             'G' => 50,
@@ -56,6 +58,7 @@ impl Neighbourhood {
         }
     }
 
+    /// Fails, with a message for the user, if `range` is 0 or too large for the neighbourhood shape with this `letter`.
     pub(super) fn check_range(letter: char, range: u32) -> Result<(), String> {
         let most = Self::most_range(letter);
         if !(1..=most).contains(&range) {
@@ -64,7 +67,8 @@ impl Neighbourhood {
         Ok(())
     }
 
-    /// One of [`SHAPES`]. The error is why there is none such.
+    /// The neighbourhood of this `range` whose shape has this `letter` in [`SHAPES`], such as `M` for Moore. The error
+    /// says that the letter is unknown, or the range is not allowed.
     pub fn named(letter: char, range: u32) -> Result<Self, String> {
         if SHAPES.iter().all(|&(known, _)| known != letter) {
             let letters: String = SHAPES.iter().flat_map(|&(known, _)| [known, ' ']).collect();
@@ -74,6 +78,8 @@ impl Neighbourhood {
         Ok(Self::new(letter, range, None))
     }
 
+    /// Makes a neighbourhood with no validation, and adds up its weights. `listed` holds the weights of a custom
+    /// neighbourhood, and is `None` for the named shape `letter`.
     pub(super) fn new(letter: char, range: u32, listed: Option<Listed>) -> Self {
         let mut new = Self { letter, range, listed, negative_total: 0, positive_total: 0 };
         for (dx, dy) in new.offsets() {
@@ -84,7 +90,7 @@ impl Neighbourhood {
         new
     }
 
-    /// That of one of [`SHAPES`], or `W` or `@`.
+    /// The letter after `N` in the rule's notation: a letter from [`SHAPES`], or `W` or `@` for a custom neighbourhood.
     pub fn letter(&self) -> char {
         self.letter
     }
@@ -94,6 +100,7 @@ impl Neighbourhood {
         self.range
     }
 
+    /// The weights of a custom neighbourhood, or `None` for a named shape.
     pub(super) fn listed(&self) -> Option<&Listed> {
         self.listed.as_ref()
     }
@@ -103,32 +110,35 @@ impl Neighbourhood {
         (self.negative_total, self.positive_total)
     }
 
-    /// The most columns, and the most rows, from a cell to one that it counts.
+    /// The greatest distance, in columns and in rows, from a cell to a neighbour that it counts.
     pub fn reach(&self) -> [u32; 2] {
         [if self.letter == 'L' { 2 * self.range } else { self.range }, self.range]
     }
 
-    /// Every step within the reach, in reading order.
+    /// Every offset (dx, dy) in the rectangle that bounds the neighbourhood, in reading order, whatever its weight.
     pub fn offsets(&self) -> impl Iterator<Item = (i32, i32)> + use<> {
         let [columns, rows] = self.reach().map(|reach| reach as i32);
         (-rows..=rows).flat_map(move |dy| (-columns..=columns).map(move |dx| (dx, dy)))
     }
 
+    /// The letter that tells the shape of the cells: a custom neighbourhood's `H` or `L` suffix, or else the
+    /// neighbourhood's own letter.
     fn lattice(&self) -> char {
         self.listed.as_ref().and_then(|listed| listed.lattice).unwrap_or(self.letter)
     }
 
-    /// Whether its cells are hexagons, which are kept on a square grid that is sheared.
+    /// Whether the neighbourhood's cells are hexagons, which are stored on a sheared square grid.
     pub fn is_hexagonal(&self) -> bool {
         matches!(self.lattice(), 'H' | 'A' | '3')
     }
 
-    /// Whether a cell with an odd x + y, counted from the board's corner, has the neighbourhood upside down.
+    /// Whether the cells are triangles. A cell with an odd x + y, counted from the board's corner, then has the
+    /// neighbourhood upside down.
     pub fn is_triangular(&self) -> bool {
         self.lattice() == 'L'
     }
 
-    /// Whether it looks the same when it is turned or mirrored by `isometry`.
+    /// Whether the neighbourhood's weights are unchanged by the rotation or reflection `isometry`.
     pub(crate) fn is_kept_by(&self, isometry: Isometry) -> bool {
         let [columns, rows] = self.reach().map(i64::from);
         let weight = |Point { x, y }: Point| {
@@ -138,7 +148,8 @@ impl Neighbourhood {
         steps.all(|step| weight(step) == 0 || weight(step) == weight(isometry.apply(step)))
     }
 
-    /// The weight of the cell `dx` to the right of and `dy` below one with an even x + y. It must be within the reach.
+    /// The weight, in a cell's count, of the neighbour `dx` to the right and `dy` below. The offset must be within the
+    /// neighbourhood's reach. For triangles, this is for a cell with an even x + y.
     pub fn weight(&self, dx: i32, dy: i32) -> i32 {
         let range = self.range as i32;
         let across = dx.abs();
@@ -170,12 +181,13 @@ impl Neighbourhood {
         })
     }
 
-    /// Whether each state has a weight of its own.
+    /// Whether the rule lists a value for each state to add to a count, instead of counting only the cells in state 1.
     pub fn weighs_states(&self) -> bool {
         self.listed.as_ref().is_some_and(|listed| !listed.values.is_empty())
     }
 
-    /// What a cell in `state` counts as, before its weight.
+    /// The value that a cell in `state` adds to a neighbour's count, before the weight of its position. Unless the rule
+    /// lists values, that is 1 for state 1 and 0 for the rest.
     pub fn value(&self, state: u8) -> u8 {
         let given = self.listed.as_ref().and_then(|listed| listed.values.get(usize::from(state)));
         given.copied().unwrap_or(u8::from(state == 1))

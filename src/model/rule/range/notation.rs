@@ -11,7 +11,8 @@ fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|character: char| character.is_ascii_digit())
 }
 
-/// Whether `text`, which has no blanks, is meant to be in one of these notations.
+/// Whether `text`, which has no whitespace, looks like a range rule, valid or not: `R5,…`, five numbers with commas, or
+/// Catagolue's `R5B34T45S34T58`.
 pub(crate) fn is_meant(text: &str) -> bool {
     let text = text.to_ascii_uppercase();
     let has_range = text.strip_prefix('R').is_some_and(starts_with_digit);
@@ -19,7 +20,8 @@ pub(crate) fn is_meant(text: &str) -> bool {
         || catagolue(&text).is_some()
 }
 
-/// The rule in the notation of Larger than Life, if `text` is such as `R5B34T45S34T58` or `G4R5B34T45S34T58`.
+/// Rewrites a rule in Catagolue's notation, such as `R5B34T45S34T58` or `G4R5B34T45S34T58`, in the notation of Larger
+/// than Life. `None` if `text` is not of that form.
 fn catagolue(text: &str) -> Option<String> {
     let text = if text.starts_with('G') { text.to_owned() } else { format!("G0{text}") };
     let letters: String = text.matches(|character: char| !character.is_ascii_digit()).collect();
@@ -28,6 +30,7 @@ fn catagolue(text: &str) -> Option<String> {
     Some(format!("R{range},C{states},M1,S{s1}..{s2},B{b1}..{b2},NM"))
 }
 
+/// Parses decimal digits. A number too large for a `u32` becomes `u32::MAX`, and anything but digits is an error.
 fn number(digits: &str) -> Result<u32, String> {
     if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(format!("expected a number, found {:?}", excerpt(digits)));
@@ -35,8 +38,8 @@ fn number(digits: &str) -> Result<u32, String> {
     Ok(digits.parse().unwrap_or(u32::MAX))
 }
 
-/// The counts in a list such as `0,7-12,27` or `34..58`. As in Golly, they may pass the `most` by as much as the
-/// `least` is under zero.
+/// Parses a list of neighbour counts such as `0,7-12,27` or `34..58`. `least` and `most` are the extremes that a count
+/// can reach, and `least` is 0 or negative. As in Golly, listed counts may go up to `most - least`.
 fn counts(list: &str, (least, most): (i64, i64)) -> Result<CountSet, String> {
     let interval = |item: &str| {
         let (first, last) = item.split_once("..").or_else(|| item.split_once(['-', '–', '…'])).unwrap_or((item, item));
@@ -52,6 +55,7 @@ fn counts(list: &str, (least, most): (i64, i64)) -> Result<CountSet, String> {
     intervals.map(CountSet::new)
 }
 
+/// The value of each hexadecimal digit in `text`. The error names a character that is not such a digit.
 fn hex_digits(text: &str) -> Result<Vec<u8>, String> {
     let digit = |character: char| {
         character.to_digit(16).map(|digit| digit as u8).ok_or_else(|| format!("{character:?} is no hexadecimal digit"))
@@ -59,7 +63,9 @@ fn hex_digits(text: &str) -> Result<Vec<u8>, String> {
     text.chars().map(digit).collect()
 }
 
-/// What follows `N`.
+/// Parses what follows `N` in a range rule with this `range` and number of `states`. That is a shape's letter; or `W`
+/// with hexadecimal weights, and optionally a value for each state; or `@` with a hexadecimal bitmap of the neighbours.
+/// A list may end in `H` for hexagons or `L` for triangles. The error says what is wrong.
 fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood, String> {
     let letter = text.chars().next().unwrap_or(' ');
     let Some(text) = text.strip_prefix(['W', '@']) else {
@@ -72,6 +78,7 @@ fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood,
     let digits = hex_digits(digits)?;
     let values = hex_digits(values)?;
     let cells = (2 * range as usize + 1).pow(2);
+    // A weight is in sign and magnitude form, and `sign` is the mask of its sign bit.
     let signed = |bits: u8, sign: u8| if bits & sign == 0 { bits as i8 } else { -((bits ^ sign) as i8) };
     let weights: Vec<i8> = match (letter, digits.len()) {
         ('W', found) if found == cells => digits.iter().map(|&digit| signed(digit, 8)).collect(),
@@ -80,6 +87,7 @@ fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood,
         (_, found) if found == cells / 4 => {
             let mut bits: Vec<i8> =
                 digits.iter().flat_map(|digit| [3, 2, 1, 0].map(|at| (digit >> at & 1) as i8)).collect();
+            // The bitmap leaves out the centre cell.
             bits.insert(cells / 2, 0);
             bits
         }
@@ -91,14 +99,15 @@ fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood,
     Ok(Neighbourhood::new(letter, range, Some(Listed { weights, values, lattice, text: text.to_owned() })))
 }
 
-/// The values of the fields R, C, M, S, B and N, in whichever order they stand.
+/// Splits a range rule into the text of its fields R, C, M, S, B and N, returned in that order whatever their order in
+/// `text`. A missing field is `None`, and an unknown or repeated field is an error.
 fn fields(text: &str) -> Result<[Option<&str>; 6], String> {
     let mut fields = [None; 6];
     let mut rest = text.trim_end_matches(',');
     while let Some(letter) = rest.chars().next() {
         let index =
             "RCMSBN".find(letter).ok_or_else(|| format!("expected R, C, M, S, B or N, found {:?}", excerpt(rest)))?;
-        // A list goes on after a comma, and weights go on to the end.
+        // A comma ends a field unless a digit follows, which continues a list. `NW` runs to the end of the text.
         let ends = |&at: &usize| !rest.starts_with("NW") && !starts_with_digit(&rest[at + 1..]);
         let end = rest.match_indices(',').map(|(at, _)| at).find(ends).unwrap_or(rest.len());
         if fields[index].replace(&rest[1..end]).is_some() {
@@ -110,7 +119,7 @@ fn fields(text: &str) -> Result<[Option<&str>; 6], String> {
 }
 
 impl FromStr for RangeRule {
-    /// What is wrong with the text, which has no blanks.
+    /// A message that says what is wrong with the text. The text must have no whitespace.
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -134,7 +143,8 @@ impl FromStr for RangeRule {
         let empty = Self { neighbourhood, states, birth: CountSet::default(), survival: CountSet::default(), middle };
         let bounds = empty.bounds();
         let rule = Self { birth: counts(birth, bounds)?, survival: counts(survival, bounds)?, ..empty };
-        // M goes only with single intervals, so any other rule is taken in the form in which it is written.
+        // A rule can be printed with an `M` field only if birth and survival are each one interval. Convert any other
+        // rule now to the form without `M`, in which it will be printed.
         let has_lists = rule.birth.intervals().len() != 1 || rule.survival.intervals().len() != 1;
         Ok(if middle.is_some() && has_lists { rule.outer() } else { rule })
     }
