@@ -26,23 +26,24 @@ use crate::{Edit, EngineError, EngineKind, Options, TrackedEngine};
 pub struct Board {
     /// The pattern's name.
     pub name: Option<String>,
-    /// Its comments, a line each.
+    /// The pattern's comments, one line of text in each string.
     pub comments: Vec<String>,
-    /// What holds the cells and steps them. A change of rule may put another in its place.
+    /// The engine that holds the cells and steps them. A change of rule may replace it by a new engine.
     #[doc(hidden)]
     pub engine: TrackedEngine,
-    /// How the engine was opened, and so how any that replaces it is.
+    /// The options with which the engine was opened. Any engine that replaces it is opened with them too.
     #[doc(hidden)]
     pub options: Options,
 }
 
 impl Board {
-    /// Puts `pattern` on an engine. One that is named is never swapped for another.
+    /// Makes a board that holds `pattern` on the given engine. Only `Auto` ever moves the board to another engine.
     pub fn new(pattern: &Pattern, engine: EngineKind) -> Result<Self, EngineError> {
         Self::open(pattern, None, &Options::on(engine))
     }
 
-    /// Like [`Board::new`], with any `soup` laid over the pattern, and with a choice of resources.
+    /// Makes a board that holds `pattern`, with the engine and resources in `options`. If a `soup` is given, its random
+    /// cells replace a rectangle of the pattern.
     #[doc(hidden)]
     pub fn open(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Result<Self, EngineError> {
         Ok(Self {
@@ -73,7 +74,8 @@ impl Board {
         crate::advance_by(&mut *self.engine, generations)
     }
 
-    /// Changes the rule. Each cell keeps its state if the new rule has it, as [`Rule::adopt`] says in full.
+    /// Changes the rule. Each cell keeps its state if the new rule has that state; [`Rule::adopt`] gives the details.
+    /// If the stored cells must be converted, the board is rebuilt on a new engine.
     pub fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         if rule.keeps_cells_of(&self.setting().rule) {
             return self.engine.set_rule(rule);
@@ -81,15 +83,16 @@ impl Board {
         self.remake(|pattern| Ok(pattern.under(rule)?))
     }
 
-    /// Replaces the board by what `make` makes of its pattern, on a new engine. If that fails, the board is as it was.
+    /// Copies the board out as a pattern, transforms the copy with `make`, and puts the result on a new engine. After
+    /// an error the board is unchanged.
     #[doc(hidden)]
     pub fn remake<E: From<EngineError>>(&mut self, make: impl FnOnce(Pattern) -> Result<Pattern, E>) -> Result<(), E> {
         let pattern = make(self.pattern()?)?;
         Ok(self.replace(&pattern)?)
     }
 
-    /// Puts the cells and the setting of `pattern` in place of the board's. The name and the comments stay, and so does
-    /// the count of a tracked cell that is still on the board.
+    /// Replaces the board's cells, rule, topology, generation and background by those of `pattern`. The name and the
+    /// comments stay. If a cell is tracked and is still on the board, the count of its live generations carries on.
     #[doc(hidden)]
     pub fn replace(&mut self, pattern: &Pattern) -> Result<(), EngineError> {
         let count = self.engine.count()?.filter(|(cell, _)| pattern.setting.topology.extent().contains(*cell));
@@ -102,7 +105,7 @@ impl Board {
         Ok(self.cells(Rect::spanning(cell, cell))?.state(cell))
     }
 
-    /// Puts a cell in `state`. One beyond the edge of a finite board is refused, and so is a state that the rule lacks.
+    /// Puts `cell` in `state`. Fails if the cell is beyond the edge of a finite board, or if the rule lacks that state.
     pub fn set_state(&mut self, cell: Point, state: u8) -> Result<(), EngineError> {
         let mut cells = Cells::new();
         cells.set_state(cell, state);
@@ -114,7 +117,8 @@ impl Board {
         self.set_state(cell, (live != self.setting().background).into())
     }
 
-    /// A copy of the cells within `area`, with their states, in the board's coordinates. Its sides are at most 2^63.
+    /// A copy of the cells within `area`, with their states, in the board's coordinates. Fails if a side of `area` is
+    /// longer than 2^63 cells.
     pub fn cells(&mut self, area: Rect) -> Result<Cells, EngineError> {
         if area.width().max(area.height()) > 1 << 63 {
             return Err(TooLarge.into());
@@ -128,7 +132,8 @@ impl Board {
         self.overwrite(area.into(), cells.cropped(&area).into_translated(area.min.opposite()))
     }
 
-    /// Like [`Board::set_cells`], but anywhere on the plane, and for `cells` that are counted from the area's corner.
+    /// Clears `area`, whose coordinates may be of any size, and paints `cells` with their (0, 0) at its top left
+    /// corner. Fails, changing nothing, if the area passes an edge of the board or the rule lacks one of the states.
     #[doc(hidden)]
     pub fn overwrite(&mut self, area: Bounds, cells: Cells) -> Result<(), EngineError> {
         let Setting { rule, topology, .. } = self.setting();
@@ -141,18 +146,18 @@ impl Board {
         self.engine.edit(&Edit::Paint { origin, cells, paint: Paint::Set })
     }
 
-    /// The number of live cells, or `None` if there are infinitely many. Under History and Super those are the cells in
-    /// odd states, and otherwise all that are not in state 0.
+    /// The number of live cells, or `None` if there are infinitely many. Under the History and Super families of rules,
+    /// a cell is live if its state is odd; under any other rule, if its state is not 0.
     pub fn population(&mut self) -> Result<Option<BigUint>, EngineError> {
         self.engine.population()
     }
 
-    /// The number of cells in each state but 0. States that have none are left out.
+    /// The number of cells in each state other than 0, keyed by state. States with no cells are left out.
     pub fn state_counts(&mut self) -> Result<BTreeMap<u8, BigUint>, EngineError> {
         Ok(self.engine.snapshot()?.state_counts())
     }
 
-    /// The smallest rectangle that holds every cell that is not in state 0.
+    /// The smallest rectangle that holds every cell that is not in state 0, or `None` if there is no such cell.
     pub fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
         self.engine.bounds()
     }

@@ -18,7 +18,7 @@ impl Cancel {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    /// Withdraws the request.
+    /// Withdraws the request to stop, so that the flag can be used for more work.
     pub fn reset(&self) {
         self.0.store(false, Ordering::Relaxed);
     }
@@ -29,7 +29,8 @@ impl Cancel {
     }
 }
 
-/// A deadline and a [`Cancel`] flag, both optional. The default has neither.
+/// A limit on how long an engine may work: a deadline and a [`Cancel`] flag, both optional. The default has neither,
+/// and so never runs out.
 #[derive(Clone, Debug, Default)]
 pub struct Budget {
     deadline: Option<Instant>,
@@ -37,8 +38,9 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// Steps by up to `generations`, a `slice` at a time, until it is spent. A slice is told how many are left, and
-    /// returns how many it did. What was done is reported before an error, which the next call meets again.
+    /// Calls `slice` repeatedly until `generations` are done or this budget runs out, and returns how many were done.
+    /// `slice` is given the number of generations left, and returns how many it stepped. An error is returned only if
+    /// no generation was done; otherwise the progress is returned, and the next call meets the error again.
     pub(super) fn spend_on(
         &self,
         generations: &BigUint,
@@ -63,12 +65,12 @@ impl Budget {
         Self { deadline: Instant::now().checked_add(time), cancel: None }
     }
 
-    /// The same budget, which also ends when `cancel` is raised.
+    /// This budget, changed so that it also ends when `cancel` is raised.
     pub fn cancelled_by(self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self }
     }
 
-    /// The same budget, ending no later than `time` from now.
+    /// A copy of this budget whose deadline is no later than `time` from now.
     pub(crate) fn at_most(&self, time: Duration) -> Self {
         let limit = Instant::now() + time;
         Self { deadline: Some(self.deadline.map_or(limit, |own| own.min(limit))), cancel: self.cancel.clone() }

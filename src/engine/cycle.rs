@@ -1,10 +1,11 @@
 //! Brent's search for a cycle: keep one earlier value, compare later ones with it, and replace it at doubling
 //! intervals.
 
-/// The state of one such search.
+/// The state of Brent's cycle detection over a sequence of values.
 pub struct CycleSearch<T> {
-    /// The value to compare with.
+    /// The earlier value with which each new value is compared. `None` until the first value is kept.
     pub kept: Option<T>,
+    /// The number of comparisons so far. `kept` is replaced whenever this is a power of two.
     compared: u64,
 }
 
@@ -18,7 +19,8 @@ impl<T> CycleSearch<T> {
         self.compared.is_power_of_two()
     }
 
-    /// Takes the next value, and returns whether it has come up before.
+    /// Takes the next `value` of the sequence, and returns whether it equals the one earlier value that is kept. So a
+    /// cycle is detected some time after its first repeat, and never falsely.
     pub(crate) fn repeats(&mut self, value: T) -> bool
     where
         T: PartialEq,

@@ -2,19 +2,20 @@
 
 use glidefield_model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Soup, Topology};
 
-/// A change to the cells that differ from the background.
+/// A change to a board's stored cells, which are those whose state differs from the background's.
 #[derive(Clone, Debug)]
 pub enum Edit {
     /// Paints `cells`, moved so that their (0, 0) lands on `origin`.
     Paint {
         /// The cell of the board on which the brush's (0, 0) lands.
         origin: BigPoint,
-        /// The brush, with its states. Cells that miss the board are left out.
+        /// The cells to paint (the brush), with their states. Any that fall outside the board are ignored.
         cells: Cells,
         /// Whether the cells under the brush are set, unset or flipped.
         paint: Paint,
     },
-    /// Returns a rectangle to the background. Time follows the cells that were in it, not its area.
+    /// Resets every cell of a rectangle to the background. The time taken depends on the number of cells stored there,
+    /// not on the rectangle's area.
     Clear(Bounds),
     /// Replaces a rectangle by random cells, which the engine makes itself.
     Soup(Soup),
@@ -27,7 +28,8 @@ impl Edit {
     }
 }
 
-/// The cells of an [`Edit::Paint`] where they land, less those that miss the board.
+/// Moves `cells` so that their (0, 0) is at `origin`, and drops any that then lie outside the board. On the torus of
+/// 2^64 cells a side, they wrap round instead.
 pub(super) fn place(origin: &BigPoint, cells: &Cells, topology: &Topology) -> Cells {
     let shift = origin.wrapped();
     if *topology == Topology::Wrap64 {
@@ -38,7 +40,8 @@ pub(super) fn place(origin: &BigPoint, cells: &Cells, topology: &Topology) -> Ce
     reachable.map_or_else(Cells::new, |area| cells.cropped(&area).translated(shift.x, shift.y))
 }
 
-/// The parts of the board that `area` covers: at most one, or four across the seams of the 2^64 torus.
+/// Clips `area` to the board. That gives at most one rectangle, except on the torus of 2^64 cells a side, where an area
+/// that wraps round the edges is split into up to four.
 pub(super) fn cover(area: &Bounds, topology: &Topology) -> Vec<Rect> {
     if *topology != Topology::Wrap64 {
         return area.clipped(&topology.extent()).into_iter().collect();
@@ -52,7 +55,8 @@ pub(super) fn cover(area: &Bounds, topology: &Topology) -> Vec<Rect> {
     laps.iter().filter_map(|lap| lap.clipped(&Rect::ALL)).collect()
 }
 
-/// Carries out [`super::Engine::read`], given a way to copy one rectangle of the board where it lies.
+/// Copies the cells within `area`, with positions relative to its top left corner. `copy` is called for each rectangle
+/// of the board that `area` covers, and returns that rectangle's cells in the board's coordinates.
 pub(super) fn read<E>(
     area: &Bounds,
     topology: &Topology,

@@ -10,39 +10,39 @@ use super::EngineKind;
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EngineError {
-    /// There is no adapter, or it failed.
+    /// There is no GPU adapter, or the adapter failed.
     #[error(transparent)]
     Device(#[from] DeviceError),
     /// The board needs more memory than the engine may use.
     #[error("{}", describe_shortage(*engine, *needed, *allowed, limit))]
     Memory {
-        /// The engine that was asked.
+        /// The engine that lacks the memory.
         engine: EngineKind,
-        /// The bytes that it would take at least.
+        /// The least number of bytes that the board would take.
         needed: u128,
-        /// The bytes that it may take.
+        /// The most bytes that the engine may take.
         allowed: u64,
-        /// What sets that limit.
+        /// A phrase that names the source of the limit, such as "the memory cap".
         limit: String,
     },
-    /// The engine does not do this at all.
+    /// The engine does not support the requested operation, rule or board.
     #[error("the {engine} engine cannot {what}")]
     Unsupported {
-        /// The engine that was asked.
+        /// The engine that refused.
         engine: EngineKind,
-        /// What it cannot do.
+        /// A phrase that completes the message "the engine cannot …".
         what: &'static str,
     },
-    /// The pattern can only be held as a tree.
+    /// The pattern is too large to expand into a flat set of cells, and can only be held as a quadtree.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
     /// The pattern has cells beyond the board's edge.
     #[error("the pattern does not fit on the board")]
     OffBoard,
-    /// The board has this flaw, such as a side of 0 cells.
+    /// The board is invalid. The text names the flaw, such as a side of 0 cells.
     #[error("the board has {0}")]
     Board(&'static str),
-    /// A cell is in this state, and the rule has only so many.
+    /// A cell is in a state that the rule lacks. The fields are that state, and the rule's number of states.
     #[error("a cell is in state {0}, and the rule's states are 0 to {last}", last = .1 - 1)]
     State(u8, usize),
     /// The cell to track is beyond the board's edge.
@@ -50,6 +50,8 @@ pub enum EngineError {
     TrackedOffBoard(Point),
 }
 
+/// The error message for a board that needs `needed` bytes when only `allowed` bytes may be used. `limit` is a phrase
+/// that names the source of the limit, such as "the memory cap".
 fn describe_shortage(engine: EngineKind, needed: u128, allowed: u64, limit: &str) -> String {
     let bytes = |bytes: u128| match u64::try_from(bytes) {
         Ok(bytes @ ..0x10_0000) => format!("{} KiB", bytes >> 10),

@@ -26,31 +26,35 @@ use super::memory::Allowance;
 use super::tracked::TrackedEngine;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View};
 
-/// The least time spent stepping between two checkpoints.
+/// The least time spent stepping between two checkpoints (copies of the GPU's board in main memory).
 const MIN_CHECKPOINT_GAP: Duration = Duration::from_secs(20);
-/// The time spent stepping between two checkpoints is also at least this many times what taking one costs.
+/// The time spent stepping between two copies of the board is at least this many times what a copy takes.
 const CHECKPOINT_COST_MULTIPLE: u32 = 50;
-/// A cautious guess at the bytes of an engine that are copied in a second, until that has been timed.
+/// A cautious guess at how fast a board is copied off the GPU, in bytes a second. It is used until a copy is timed.
 const COPY_RATE: f64 = 1e9;
-/// The bytes of a square of 64 × 64 cells, in a checkpoint or in an edit.
+/// The estimated bytes that one block of 64 × 64 cells takes, in a copy of the board or in a recorded edit.
 const SQUARE_BYTES: u64 = 600;
 /// The bytes of a journal entry without its cells.
 const ENTRY_BYTES: u64 = 256;
-/// A journal is replaced by a copy once it is larger than both this and the board.
+/// Once the journal of changes takes more bytes than both this and the board, a new copy of the board replaces it.
 const JOURNAL_BYTES: u64 = 16 << 20;
-/// How long a named engine replays before it gives up. The CPU may be hundreds of times slower than the GPU was.
+/// After a GPU fault when the user chose the `gpu` engine, the longest that the CPU spends redoing the lost work. The
+/// CPU may be hundreds of times slower than the GPU was.
 const SALVAGE_TIME: Duration = Duration::from_secs(5);
 
 /// What becomes of a board whose GPU has failed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum AfterFault {
-    /// It goes on, on the CPU, as if nothing had happened.
+    /// The board moves to the CPU, and the run continues with no error.
     Continue,
-    /// The call fails, and so does every later change. It can still be read, at a generation that is known to be right.
+    /// The call fails, and so does every later change. The board can still be read, at a generation that is known to be
+    /// right.
     Stop,
 }
 
-/// Puts `pattern` on the `gpu` engine, with a journal unless the caller keeps its own.
+/// Puts `pattern` on the `gpu` engine, and wraps that in a journal of changes from which the CPU can recover the board
+/// after a GPU fault. `after` says whether the run then continues. An interactive caller keeps its own history, and so
+/// gets no journal.
 pub(super) fn open_gpu(
     pattern: &Pattern,
     options: &Options,
@@ -80,7 +84,7 @@ pub(super) fn open_gpu(
 /// A copy of the board in the CPU's memory.
 struct Checkpoint {
     pattern: Pattern,
-    /// The tracked cell and its count, if a cell is tracked.
+    /// The tracked cell and the number of generations in which it has been live, if a cell is tracked.
     count: Option<(Point, BigUint)>,
 }
 
@@ -98,15 +102,15 @@ struct Journaled {
     engine: ProcessBound<TrackedEngine>,
     /// The setting of the board as the caller knows it. During a replay, `engine` is behind this.
     setting: Setting,
-    /// The last checkpoint. It is `None` once the CPU has taken over from it.
+    /// The last copy of the board in main memory. `None` once the CPU has taken over from the GPU.
     checkpoint: Option<Checkpoint>,
-    /// What has been done since the copy; or after a fault, what has yet to be replayed.
+    /// The changes made since the last copy of the board. After a GPU fault, the changes that have yet to be replayed.
     journal: VecDeque<JournalEntry>,
-    /// The size of the journal.
+    /// The estimated size of `journal`, in bytes.
     bytes: u64,
-    /// The time that the journal's steps took.
+    /// The time spent stepping since the board was last copied.
     stepping_time: Duration,
-    /// What the last copy took for each byte of the engine.
+    /// The seconds that the last copy of the board took, per byte of the engine's memory. `None` before the first copy.
     copy_seconds_per_byte: Option<f64>,
     /// Why the board left the GPU, if it has.
     fault: Option<DeviceError>,
@@ -115,7 +119,8 @@ struct Journaled {
 }
 
 impl Journaled {
-    /// Notes something that has been done to the board.
+    /// Appends a change that has succeeded to the journal, merging consecutive steps into one entry, and updates the
+    /// cached setting. After a GPU fault the board is on the CPU, and nothing is appended.
     fn record(&mut self, entry: JournalEntry) {
         self.setting = self.engine.setting().clone();
         if self.fault.is_some() {
@@ -131,7 +136,9 @@ impl Journaled {
         self.journal.push_back(entry);
     }
 
-    /// Takes a new checkpoint, if that is due and there is room for the old and the new one together.
+    /// Copies the board off the GPU as a new recovery point, if enough time has been spent stepping or the journal of
+    /// changes has grown too large. Does nothing after a GPU fault, or unless the old and the new copy fit in memory
+    /// together.
     fn checkpoint_if_due(&mut self) -> Result<(), EngineError> {
         let bytes = self.engine.memory();
         let size = self.engine.footprint() * SQUARE_BYTES * self.setting.rule.planes() as u64;
@@ -157,6 +164,7 @@ impl Journaled {
         Ok(())
     }
 
+    /// Copies the board into main memory as the new recovery point, and empties the journal of changes.
     fn take_checkpoint(&mut self) -> Result<(), EngineError> {
         let pattern = Pattern::new(self.setting.clone(), self.engine.snapshot()?);
         self.checkpoint = Some(Checkpoint { pattern, count: self.engine.count()? });
@@ -164,7 +172,9 @@ impl Journaled {
         Ok(())
     }
 
-    /// Opens the checkpoint on the CPU, in place of the GPU's engine. If the CPU cannot hold it, `fault` is returned.
+    /// Recovers from a GPU `fault` by opening the last copy of the board on the `simd` engine. If the run is to
+    /// continue, this returns `Ok`, and later calls replay the journal of changes. If the run is to stop, this replays
+    /// for a few seconds and returns `fault`. It also returns `fault` if the CPU cannot hold the board.
     fn leave_gpu(&mut self, fault: &DeviceError) -> Result<(), EngineError> {
         if *fault == DeviceError::OutOfMemory
             && let Err(error) = self.take_checkpoint()
@@ -193,7 +203,8 @@ impl Journaled {
         Err(fault.clone().into())
     }
 
-    /// Call before the engine is used. In a forked process the board goes on with the CPU, even if `gpu` was named.
+    /// Moves the board to the CPU if this process was forked from the one that opened the GPU, even if the user chose
+    /// the `gpu` engine. Call this before each use of the engine.
     fn leave_if_forked(&mut self) -> Result<(), EngineError> {
         if self.fault.is_some() || !self.engine.is_inherited() {
             return Ok(());
@@ -202,7 +213,8 @@ impl Journaled {
         self.leave_gpu(&DeviceError::Forked)
     }
 
-    /// After a fault, works through the journal until `budget` is spent. Returns whether the board has caught up.
+    /// After a GPU fault, redoes the journal's recorded changes on the CPU until `budget` runs out. Returns whether the
+    /// board is up to date, as it always is if there was no fault.
     fn replay(&mut self, budget: &Budget) -> Result<bool, EngineError> {
         if self.fault.is_none() {
             return Ok(true);
@@ -229,7 +241,8 @@ impl Journaled {
         Ok(true)
     }
 
-    /// Whether `error` leaves the GPU of no use for this board. A named engine that is refused memory stays as it was.
+    /// The device error inside `error`, if it means that the board must leave the GPU, and otherwise `None`. When the
+    /// user chose the `gpu` engine, running out of memory does not count, and the board stays as it was.
     fn as_fault(&self, error: &EngineError) -> Option<DeviceError> {
         match error {
             EngineError::Device(DeviceError::OutOfMemory) if self.after == AfterFault::Stop => None,
@@ -238,7 +251,8 @@ impl Journaled {
         }
     }
 
-    /// Does `work` on the board as the caller knows it: again on the CPU, if the GPU fails at it.
+    /// Runs `work` on the engine, after any pending recovery has brought the board up to date. If the GPU fails during
+    /// `work`, this moves the board to the CPU and runs `work` again there, unless the run is to stop at a fault.
     fn attempt<T>(&mut self, work: impl Fn(&mut TrackedEngine) -> Result<T, EngineError>) -> Result<T, EngineError> {
         self.leave_if_forked()?;
         self.replay(&Budget::default())?;
@@ -248,8 +262,9 @@ impl Journaled {
         self.attempt(work)
     }
 
-    /// Steps for a few seconds at most, so that copies can be made between slices. After a fault, the replay comes
-    /// first.
+    /// Steps by up to `generations`, and returns how many were done. It stops after a few seconds, so that the board
+    /// can be copied between calls. After a GPU fault it first replays the journal of changes, and returns 0 until that
+    /// is finished.
     fn advance_slice(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         self.leave_if_forked()?;
         if !self.replay(budget)? {
@@ -278,6 +293,7 @@ impl Journaled {
         }
     }
 
+    /// Returns the GPU's earlier fault as an error, if there was one and this board is set to stop after a fault.
     fn refuse_if_stopped(&self) -> Result<(), EngineError> {
         if self.after == AfterFault::Stop
             && let Some(fault) = &self.fault
@@ -287,7 +303,7 @@ impl Journaled {
         Ok(())
     }
 
-    /// Changes the board by `work`, and records `entry` once that has succeeded.
+    /// Changes the board by running `work`, and records `entry` in the recovery journal once that has succeeded.
     fn change(
         &mut self,
         entry: JournalEntry,
@@ -322,6 +338,7 @@ impl Engine for Journaled {
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         let entry = JournalEntry::Skip { generations: generations.clone(), tracked: tracked.clone() };
+        // While a replay is unfinished, the skip must wait its turn behind the changes that are still to be redone.
         if self.fault.is_some() && !self.journal.is_empty() {
             self.setting.generation += generations;
             self.journal.push_back(entry);
@@ -357,7 +374,7 @@ impl Engine for Journaled {
 
     fn snapshot(&mut self) -> Result<Body, EngineError> {
         match self.attempt(|engine| engine.snapshot()) {
-            // A board that cannot be copied out is as good as lost.
+            // If the GPU has no memory to copy the board out, the board is as good as lost, so that counts as a fault.
             Err(EngineError::Device(fault @ DeviceError::OutOfMemory)) if self.fault.is_none() => {
                 self.leave_gpu(&fault).and(Err(fault.into()))
             }

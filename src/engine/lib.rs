@@ -63,10 +63,12 @@ pub trait Engine: Send {
     /// are fastest on multiples of 16.
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError>;
 
-    /// Adds to the generation and to the tracked cell's count without stepping, for a board known to repeat.
+    /// Adds `generations` to the generation number, and `tracked` to the tracked cell's count of live generations,
+    /// without stepping. It is for skipping whole periods of a board that is known to repeat.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint);
 
-    /// Changes the rule, and keeps the cells and the background. It must [keep the cells](Rule::keeps_cells_of).
+    /// Changes the rule, and keeps the cells and the background. Fails unless the new rule [can use the stored cells
+    /// unchanged](Rule::keeps_cells_of).
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError>;
 
     /// Changes cells. Whatever falls off a finite board is ignored, and [`glidefield_model::Topology::Wrap64`] wraps.
@@ -78,8 +80,8 @@ pub trait Engine: Send {
     /// The number of cells whose state is odd.
     fn odd(&mut self) -> Result<BigUint, EngineError>;
 
-    /// The number of cells that differ from the background, leaving out those that are only marks (even states, under a
-    /// rule that has marks).
+    /// The number of cells that differ from the background. Under a rule whose even states only mark dead cells
+    /// (History and Super), just the cells in odd states are counted.
     fn counted(&mut self) -> Result<BigUint, EngineError> {
         if self.setting().rule.has_marks() { self.odd() } else { self.differing() }
     }
@@ -89,28 +91,31 @@ pub trait Engine: Send {
         self.counted().map(|counted| self.setting().population(&counted))
     }
 
-    /// The smallest rectangle that holds the cells that differ.
+    /// The smallest rectangle that holds every cell that differs from the background, or `None` if no cell does.
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError>;
 
     /// A copy of all the cells that differ from the background.
     fn snapshot(&mut self) -> Result<Body, EngineError>;
 
-    /// A copy of the differing cells inside `area`, relative to its top left cell. The area's sides are at most 2^63.
+    /// A copy of the cells inside `area` that differ from the background, with positions relative to the area's top
+    /// left cell. The area's sides must be at most 2^63.
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError>;
 
     /// A picture of part of the board.
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError>;
 
-    /// Starts to count the generations, this one included, in which `cell` is truly live. `None` stops.
+    /// Starts to count the generations, this one included, in which `cell` is live (not merely different from the
+    /// background). `None` stops the counting.
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError>;
 
     /// The number of generations in which the tracked cell has been live, if a cell is tracked.
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError>;
 
-    /// The bytes in which the board is held.
+    /// The bytes of memory that the engine uses to hold the board.
     fn memory(&self) -> u64;
 
-    /// Roughly how many squares of 64 × 64 cells hold any: the measure of a board's size by which `auto` chooses.
+    /// Roughly how many blocks of 64 × 64 cells hold at least one stored cell. The `auto` engine uses this measure of a
+    /// board's size to choose an engine.
     fn footprint(&self) -> u64 {
         self.memory() / 1024
     }
@@ -121,8 +126,8 @@ pub trait Engine: Send {
         Ok(())
     }
 
-    /// Whether it is worth comparing the board with earlier ones. An engine for which that is costly keeps watch
-    /// itself.
+    /// Whether it is worth comparing the board with earlier generations to find a cycle. An engine for which that is
+    /// costly returns false until it has itself seen a sign of a cycle.
     fn may_repeat(&self) -> bool {
         true
     }
@@ -132,7 +137,7 @@ pub trait Engine: Send {
         false
     }
 
-    /// Says how many generations a second someone wants to watch, or with `None`, that they want all there can be.
+    /// Tells the engine that the board is being watched at `_rate` generations a second. `None` asks for full speed.
     fn set_pace(&mut self, _rate: Option<u32>) {}
 }
 
@@ -168,7 +173,8 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
     })
 }
 
-/// Like [`open`], with any `soup` laid over the pattern. The engine makes its cells, since they may be billions.
+/// Like [`open`], but if a `soup` is given, its random cells replace a rectangle of the pattern. The engine generates
+/// those cells itself, since there may be billions.
 pub fn open_with(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     let mut engine = open(pattern, options)?;
     if let Some(soup) = soup {
@@ -177,22 +183,26 @@ pub fn open_with(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Re
     Ok(engine)
 }
 
-/// Refuses a body that would pass the memory cap once it is spelt out, unless the engine can keep it as a tree.
+/// Fails if `pattern` would exceed the memory cap once it is expanded into blocks of 64 × 64 cells. The `auto` and
+/// `hashlife` engines can keep it as a quadtree, so for them this always succeeds.
 pub fn check_room(pattern: &Pattern, options: &Options) -> Result<(), EngineError> {
     let (allowance, bytes_a_block) = match options.kind {
         EngineKind::Auto | EngineKind::HashLife => return Ok(()),
+        // `true` assumes a discrete GPU, which has the larger cap.
         EngineKind::Gpu => (Allowance::on_gpu(options, true), 2 * size_of::<Block>() as u64),
         EngineKind::Simd => (Allowance::new(options.kind, options), simd::BYTES_A_TILE),
         EngineKind::Reference => (Allowance::new(options.kind, options), Cells::BYTES_A_BLOCK),
     };
-    // Past this many, it is refused whatever the cap.
+    // A pattern of more than `Tree::MAX_BLOCKS` blocks is refused elsewhere whatever the cap, so count no further.
     let blocks = pattern.body.block_count().min(Tree::MAX_BLOCKS) * pattern.setting.rule.planes() as u64;
     allowance.check(u128::from(blocks) * u128::from(bytes_a_block))
 }
 
-/// What the engines that keep 64-bit coordinates cannot do on an unbounded board.
+/// The end of the message "the engine cannot …", for when cells on an unbounded board reach the end of an engine's
+/// 64-bit coordinates.
 const PAST_64_BITS: &str = "follow cells past the 64-bit coordinates; use the hashlife engine, or the wrap64 board";
 
+/// Fails if the topology `board` is invalid in itself, or if `rule` cannot run on it.
 fn check_board(board: &Topology, rule: &Rule) -> Result<(), EngineError> {
     if let Some(flaw) = board.flaw().or_else(|| rule.flaw(board)) {
         return Err(EngineError::Board(flaw));
@@ -204,6 +214,7 @@ pub(crate) fn check_state(state: u8, rule: &Rule) -> Result<(), EngineError> {
     if usize::from(state) < rule.states() { Ok(()) } else { Err(EngineError::State(state, rule.states())) }
 }
 
+/// Fails if `edit` paints a cell in a state that `rule` does not have.
 fn check_edit(edit: &Edit, rule: &Rule) -> Result<(), EngineError> {
     match edit {
         Edit::Paint { cells, .. } if cells.has_states() => {
@@ -213,6 +224,8 @@ fn check_edit(edit: &Edit, rule: &Rule) -> Result<(), EngineError> {
     }
 }
 
+/// Fails unless `engine` can switch to `rule` in place: the rule must suit the board's topology, and must need no
+/// conversion of the stored cells.
 fn check_rule(engine: &dyn Engine, rule: &Rule) -> Result<(), EngineError> {
     check_board(&engine.setting().topology, rule)?;
     let refusal =
@@ -223,6 +236,7 @@ fn check_rule(engine: &dyn Engine, rule: &Rule) -> Result<(), EngineError> {
     Ok(())
 }
 
+/// Fails if the `cell` that is to be tracked lies outside the board. `None`, for no tracking, always passes.
 fn check_tracked(cell: Option<Point>, topology: &Topology) -> Result<(), EngineError> {
     if let Some(cell) = cell
         && !topology.extent().contains(cell)

@@ -10,31 +10,36 @@ use num_traits::Zero;
 use super::cycle::CycleSearch;
 use super::{Budget, Engine, EngineError};
 
-/// Generations between comparisons. A count costs about as much as a few generations, so this hides it. A cycle of
-/// period p shows after at most p such strides.
+/// Generations between two comparisons of the board with an earlier one. Counting the cells costs about as much as a
+/// few generations, so at this interval it is negligible. A cycle of period p shows after at most p such intervals.
 const STRIDE: u32 = 192;
 
-/// Generations between looks at whether an engine that keeps watch itself has seen a sign of a cycle.
+/// For an engine that watches for cycles itself, the generations between two checks of whether it has seen a sign of
+/// one.
 const LONG_STRIDE: u32 = 1 << 12;
 
-/// Boards with a larger area, in cells, are compared only when their count has repeated: a copy of one is costly.
+/// A board of up to this many cells in area is cheap to copy for cycle detection. A larger board is copied only once
+/// its count of cells has repeated.
 const COPY_FREELY: u64 = 1 << 24;
 
-/// The generations left to do, and what is known of a cycle.
+/// A run of a fixed number of generations, which can be done in instalments, and skips ahead if the board cycles.
 pub struct LongRun {
     remaining: BigUint,
-    /// Generations since the last comparison.
+    /// Generations stepped since the board was last compared with an earlier one.
     stride: u32,
     search: CycleSearch<CycleReference>,
+    /// Whether the engine tracks a cell. `None` until the engine has been asked.
     tracking: Option<bool>,
 }
 
-/// An earlier board, with which later ones are compared. Its cells are copied only if it is small or its count has
-/// repeated.
+/// An earlier board, with which later boards are compared to find a cycle.
 struct CycleReference {
     setting: Setting,
+    /// The number of cells that differed from the background.
     differing: BigUint,
+    /// The number of generations in which the tracked cell had been live, or 0 if no cell is tracked.
     tracked: BigUint,
+    /// A copy of the cells. It is made only if the board is small or its count of cells has repeated.
     cells: Option<Cells>,
 }
 
@@ -49,11 +54,13 @@ impl LongRun {
         &self.remaining
     }
 
-    /// Works until `budget` is spent, and returns whether the run is complete.
+    /// Steps `engine` towards the end of the run until `budget` runs out, and returns whether the run is complete. On a
+    /// finite board, or a small one with a tracked cell, it looks for a cycle, and skips whole periods if it finds one.
     pub fn proceed(&mut self, engine: &mut dyn Engine, budget: &Budget) -> Result<bool, EngineError> {
         while !self.remaining.is_zero() {
             let finite = engine.setting().topology.is_finite();
-            // Elsewhere HashLife does better, but it cannot jump while a cell is tracked.
+            // On an unbounded board HashLife skips ahead better than this search does, except while a cell is tracked,
+            // when HashLife must step one generation at a time.
             let could_skip = self.remaining > (8 * STRIDE).into()
                 && (finite || (self.is_tracking(engine)? && engine.footprint() <= COPY_FREELY / 4096));
             let watching = could_skip && engine.may_repeat();
@@ -82,7 +89,7 @@ impl LongRun {
         Ok(self.remaining.is_zero())
     }
 
-    /// Whether a cell is tracked. The engine is asked only once, since it may have to wait for its count.
+    /// Whether `engine` tracks a cell. The answer is cached, since asking may make the engine wait for pending work.
     fn is_tracking(&mut self, engine: &mut dyn Engine) -> Result<bool, EngineError> {
         if let Some(tracking) = self.tracking {
             return Ok(tracking);

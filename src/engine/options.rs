@@ -67,18 +67,18 @@ pub struct Options {
     pub gpu: Option<Gpu>,
     /// The most bytes that the engine may use. The default suits the machine.
     pub memory: Option<u64>,
-    /// The part that this board has in that cap, if other boards have one too.
+    /// This board's account within the memory cap, if the cap is shared with other boards.
     pub share: Option<MemoryShare>,
     /// The most threads that the engine may use. The default is one a core.
     pub threads: Option<usize>,
-    /// Where an engine says, in one line, that it could not go the fastest way.
+    /// Where the engine sends one-line notices for the user, such as that it had to fall back on the CPU.
     pub notices: Notices,
     /// Whether someone is watching the board, through a caller that keeps its history. `auto` then prefers a real GPU,
     /// and a fault of the GPU is left to that caller to recover from.
     pub interactive: bool,
     /// Whether `auto` must keep to the CPU, because the GPU has failed.
     pub gpu_barred: bool,
-    /// Whether the board is unlikely to be stepped, so that nothing is made ready for that beforehand.
+    /// Whether the board will probably only be read, so that the engine does not prepare for stepping in advance.
     pub only_read: bool,
     #[doc(hidden)]
     pub tuning: Tuning,
@@ -89,24 +89,28 @@ pub struct Options {
 pub struct Tuning {
     /// The vector instructions to use, if not the best.
     pub instructions: Option<InstructionSet>,
-    /// The step kernel's shape, for each adapter by name on which it is not the usual one.
+    /// Overrides of the shape of the GPU's step kernel, as pairs of an adapter's name and the shape to use on it.
     pub shapes: Vec<(String, KernelShape)>,
-    /// The one variant of every step kernel, with none to give way to.
+    /// If set, every GPU step kernel is built in this variant only, with no fallback to another variant.
     pub variant: Option<Variant>,
-    /// When a rule is compiled. On `simd`, `Uniform` means never, and `Background` once there is work to repay it.
+    /// When a kernel is compiled specially for the rule. On `simd`, `Uniform` means never, and `Background` means once
+    /// there is enough work to repay the compiling.
     pub rule_kernel: RuleKernel,
-    /// Exactly this many threads, whatever the cores, among which even slight work is shared.
+    /// If set, the engine uses exactly this many threads, whatever the number of cores, and shares even tiny jobs among
+    /// them.
     pub threads: Option<usize>,
-    /// Whether `auto` takes a software adapter for a real GPU.
+    /// Whether `auto` treats a software adapter as if it were a hardware GPU.
     pub any_adapter: bool,
-    /// Exactly this many generations in each submission of a 3 × 3 rule, however long they take.
+    /// If set, each batch of commands submitted to the GPU steps a 3 × 3 rule by exactly this many generations, however
+    /// long they take.
     pub generations_a_submission: Option<u32>,
-    /// The soups that a search runs on the GPU at once, if there is memory for them. It is a power of two.
+    /// If set, how many soups (random starting patterns) a search runs on the GPU at once, memory permitting. It must
+    /// be a power of two.
     pub soups_in_flight: Option<u64>,
 }
 
 impl Options {
-    /// The defaults, on this engine.
+    /// The default options, with the engine `kind`.
     pub fn on(kind: EngineKind) -> Self {
         Self { kind, ..Self::default() }
     }

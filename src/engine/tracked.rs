@@ -13,7 +13,8 @@ pub(crate) struct LiveCount {
     pub count: BigUint,
 }
 
-/// An engine, and the count of its tracked cell, which may have begun on another engine.
+/// An engine, with the count of generations in which its tracked cell has been live. The count may have begun on
+/// another engine.
 pub struct TrackedEngine {
     engine: Box<dyn Engine>,
     tracked: Option<TrackedCell>,
@@ -21,7 +22,7 @@ pub struct TrackedEngine {
 
 struct TrackedCell {
     cell: Point,
-    /// What must be added to the engine's own count of the cell.
+    /// What must be added to the engine's own count of the cell's live generations to give the full count.
     offset: BigInt,
 }
 
@@ -45,7 +46,8 @@ impl TrackedEngine {
         Self { engine, tracked: None }
     }
 
-    /// An engine that goes on from another's [`TrackedEngine::count`].
+    /// Wraps `engine`, and carries on tracking from `count`: a cell and the generations in which it has been live so
+    /// far, as [`TrackedEngine::count`] gave them on another engine. With `None`, no cell is tracked.
     pub fn resumed(engine: Box<dyn Engine>, count: Option<(Point, BigUint)>) -> Result<Self, EngineError> {
         let mut resumed = Self::new(engine);
         if let Some((cell, count)) = count {
@@ -54,7 +56,7 @@ impl TrackedEngine {
         Ok(resumed)
     }
 
-    /// Tracks `cell`, which has this `count` so far.
+    /// Starts to track `cell`, which has already been live in `count` generations, up to and including this one.
     pub fn resume(&mut self, cell: Point, count: BigUint) -> Result<(), EngineError> {
         self.track(Some(cell))?;
         let own = self.engine.tracked()?.unwrap_or_default();
@@ -62,7 +64,7 @@ impl TrackedEngine {
         Ok(())
     }
 
-    /// Starts a new count, as [`Engine::track`] does.
+    /// Starts a new count of the generations in which `cell` is live, or with `None`, stops counting.
     pub fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         self.engine.track(cell)?;
         self.tracked = cell.map(|cell| TrackedCell { cell, offset: BigInt::ZERO });
@@ -74,14 +76,15 @@ impl TrackedEngine {
         self.tracked.as_ref().map(|tracked| tracked.cell)
     }
 
-    /// The tracked cell and its count.
+    /// The tracked cell and the number of generations in which it has been live, or `None` if no cell is tracked.
     pub fn count(&mut self) -> Result<Option<(Point, BigUint)>, EngineError> {
         let Some(TrackedCell { cell, offset }) = &self.tracked else { return Ok(None) };
         let count = BigInt::from(self.engine.tracked()?.unwrap_or_default()) + offset;
         Ok(Some((*cell, count.to_biguint().unwrap_or_default())))
     }
 
-    /// Adds to the count.
+    /// Adds `by`, which may be negative, to the tracked cell's count of live generations. Does nothing if no cell is
+    /// tracked.
     pub fn correct(&mut self, by: BigInt) {
         if let Some(TrackedCell { offset, .. }) = &mut self.tracked {
             *offset += by;

@@ -18,7 +18,7 @@ pub struct View {
 }
 
 impl View {
-    /// The cells under the view.
+    /// The rectangle of the board, in cells, that the view covers.
     pub fn area(&self) -> Bounds {
         Bounds {
             x: &self.origin.x << self.shift,
@@ -28,8 +28,9 @@ impl View {
         }
     }
 
-    /// A view of as many pixels that holds all of `cells`: this one, or else one that is centred on them, and no
-    /// coarser than it must be.
+    /// A view that contains the whole rectangle `cells`. It is this view if that already does, and otherwise one
+    /// centred on `cells` and zoomed out no further than necessary. The size in pixels is kept, but raised to at least
+    /// 3 × 3.
     pub fn holding(mut self, cells: &Bounds) -> Self {
         let middle = BigPoint { x: (&cells.x + cells.last().x) >> 1, y: (&cells.y + cells.last().y) >> 1 };
         // A narrower view could not hold cells on both sides of the origin at any scale.
@@ -53,10 +54,11 @@ impl View {
 /// 2^64 torus shows across its seams.
 #[derive(Clone, Debug)]
 pub enum Sample {
-    /// Row by row, from 0 to 255.
+    /// One byte for each pixel, row by row: 0 if no cell of the pixel differs from the background, up to 255 if all do.
     Bytes(Vec<u8>),
-    /// With more than two states, four bytes a pixel: the share, and then the mean colour of those cells. At a shift
-    /// of 0, the second byte is the cell's state instead.
+    /// For a rule of more than two states, four bytes a pixel: the fraction of its cells that differ from the
+    /// background, from 0 to 255, and then their mean red, green and blue. When a pixel is one cell, the second byte is
+    /// the cell's state instead.
     Colours(Vec<u8>),
     /// A texture of the view's size with the share in its red channel, which may pass 1. It can be sampled and
     /// filtered, and its commands have been submitted. With more than two states its other channels are as in
@@ -65,25 +67,29 @@ pub enum Sample {
 }
 
 impl Sample {
-    /// Keeps the colour of a faint pixel within the range of a 16-bit float.
+    /// The factor by which colours in a sample's texture are multiplied, to keep the colour of a faint pixel within the
+    /// range of a 16-bit float.
     pub const COLOUR_GAIN: f32 = 1024.0;
 }
 
-/// One stretch of the board under a view, with the arithmetic that takes its cells to pixels.
+/// One rectangle of the board that a view shows, with what is needed to map its cells to the view's pixels.
 pub(super) struct Projection {
     /// The cells that are in view.
     pub area: Rect,
+    /// The base-2 logarithm of the cells along a pixel's side, at most 63.
     shift: u32,
-    /// The pixel of `area.min`.
+    /// The column and row of the pixel that shows the top left cell of `area`.
     corner: Point,
 }
 
 impl Projection {
-    /// The stretches of a board that `view` shows.
+    /// A mapping from cells to pixels for each rectangle of the board that `view` shows. There is at most one, except
+    /// where the view wraps round the edges of the 2^64 torus.
     pub(crate) fn of(view: &View, topology: &Topology) -> Vec<Self> {
         let whole = view.area();
         let project = |area: Rect| {
-            // On the 2^64 torus, a cell shows at its first place at or after the view's corner.
+            // On the 2^64 torus, the offset wraps, so a cell is drawn at its first repeat at or after the view's
+            // corner.
             let pixel = |cell: i64, from: &BigInt| {
                 let offset = BigInt::from(cell) - from;
                 let offset = if *topology == Topology::Wrap64 { offset & BigInt::from(u64::MAX) } else { offset };
@@ -98,7 +104,7 @@ impl Projection {
         super::edit::cover(&whole, topology).into_iter().map(project).collect()
     }
 
-    /// For cells that are counted from the view's own corner.
+    /// The mapping from cells to pixels for cells whose coordinates are relative to the top left corner of `view`.
     pub(crate) fn from_corner(view: &View) -> Self {
         Self {
             area: Rect { min: Point::default(), max: Rect::ALL.max },
@@ -107,34 +113,38 @@ impl Projection {
         }
     }
 
-    /// The pixel of a cell in or near the area.
+    /// The column and row of the pixel that shows `cell`, which must be in or near this projection's area.
     pub(crate) fn pixel(&self, cell: Point) -> (i64, i64) {
         let from = |cell: i64, min: i64| (cell >> self.shift).wrapping_sub(min >> self.shift);
         (self.corner.x + from(cell.x, self.area.min.x), self.corner.y + from(cell.y, self.area.min.y))
     }
 }
 
-/// A sample being drawn on the CPU.
+/// A picture of part of the board, while it is being drawn on the CPU.
 pub(super) struct SampleCanvas {
     width: i64,
     height: i64,
     shift: u32,
-    /// Shares in units of 2^−15.
+    /// For each pixel, row by row, the fraction of its cells that differ from the background, in units of 2^−15.
     shares: Vec<u16>,
     /// The colour that each state adds to a pixel. It is empty under a rule of two states.
     inks: Vec<Rgb>,
-    /// For each pixel, the sum of its inks and then their weight. It is empty under a rule of two states.
+    /// For each pixel, the weighted sums of its cells' red, green and blue, and then the total weight. It is empty
+    /// under a rule of two states.
     tints: Vec<[f32; 4]>,
 }
 
 impl SampleCanvas {
+    /// The value in `shares` of a pixel whose cells all differ from the background.
     const FULL: u32 = 1 << 15;
 
+    /// A blank canvas of the size of `view`. It gathers colours only if `rule` has more than two states.
     pub(crate) fn new(view: &View, rule: &Rule) -> Self {
         let shares = vec![0; view.width as usize * view.height as usize];
         let inks = if rule.states() == 2 {
             Vec::new()
         } else if view.shift == 0 {
+            // A pixel is one cell, so the red channel carries the cell's state in place of a colour.
             (0..=255).map(|state| [state, 0, 0]).collect()
         } else {
             rule.colours()
@@ -150,8 +160,8 @@ impl SampleCanvas {
         }
     }
 
-    /// Counts all the cells of a block's `planes` towards the colour of a pixel. One cell of each row stands for the
-    /// rest.
+    /// Adds the colours of a block of 64 × 64 cells to one pixel. `planes` has a bitmap for each bit of the cells'
+    /// states. For speed, one occupied cell of each row is sampled, and weighted by the row's number of occupied cells.
     pub(crate) fn tint_by(&mut self, pixel: (i64, i64), planes: &[Block]) {
         let mut sum = [0.0; 4];
         for y in 0..BLOCK {
@@ -175,7 +185,7 @@ impl SampleCanvas {
         }
     }
 
-    /// Adds `count` cells to a pixel, if it is in view.
+    /// Adds `count` occupied cells to the coverage of the pixel at `(x, y)`, if that pixel is in view.
     pub(crate) fn add(&mut self, (x, y): (i64, i64), count: u32) {
         let share = (u64::from(count) * u64::from(Self::FULL)).checked_shr(self.shift.saturating_mul(2)).unwrap_or(0);
         if count != 0 {
@@ -183,7 +193,8 @@ impl SampleCanvas {
         }
     }
 
-    /// Adds a share, in units of 2^−15, to a pixel that holds at least one cell.
+    /// Adds `share`, a fraction of the pixel in units of 2^−15, to the coverage of the pixel at `(x, y)`, if that is in
+    /// view. At least one unit is added, so that a lone cell stays visible.
     pub(crate) fn add_share(&mut self, (x, y): (i64, i64), share: u16) {
         if (0..self.width).contains(&x) && (0..self.height).contains(&y) {
             let pixel = &mut self.shares[(y * self.width + x) as usize];
@@ -191,7 +202,8 @@ impl SampleCanvas {
         }
     }
 
-    /// Draws the `planes` of a block whose top left cell is `origin`.
+    /// Draws the coverage and colours of a block of 64 × 64 cells whose top left cell is `origin`. `planes` has a
+    /// bitmap for each bit of the cells' states.
     pub(crate) fn draw(&mut self, projection: &Projection, origin: Point, planes: &[Block]) {
         let [first, others @ ..] = planes else { return };
         let block = others.iter().fold(*first, |all, plane| std::array::from_fn(|y| all[y] | plane[y]));
@@ -200,7 +212,7 @@ impl SampleCanvas {
         let (left, top) = projection.pixel(origin);
         let (dx, dy) = if side <= 4 { (origin.x & (side as i64 - 1), origin.y & (side as i64 - 1)) } else { (0, 0) };
         for band in (0..BLOCK).step_by(side).filter(|_| !others.is_empty()) {
-            // From afar, the first rows with a cell in each column stand for the rest.
+            // When a pixel is over 4 cells wide, only the topmost occupied cell of each of its columns adds a colour.
             let mut seen = 0;
             for (y, &row) in block.iter().enumerate().skip(band).take(side) {
                 let mut cells = row & !seen;
@@ -216,6 +228,8 @@ impl SampleCanvas {
         }
     }
 
+    /// Adds the occupied cells of a 64 × 64 `block`, whose top left cell is `origin`, to the coverage of the pixels
+    /// that show them. The count is exact for pixels up to 4 cells wide, and estimated for wider pixels.
     fn draw_shares(&mut self, projection: &Projection, origin: Point, block: &Block) {
         let (left, top) = projection.pixel(origin);
         let side = 1 << self.shift.min(6);
@@ -234,7 +248,7 @@ impl SampleCanvas {
         }
         let columns = u64::MAX >> (BLOCK - side);
         for (y, rows) in (top..).zip(block.chunks_exact(side)) {
-            // Two rows stand for all, and the union keeps a lone cell visible.
+            // The count is estimated from two of the pixel's rows. The union of all its rows keeps a lone cell visible.
             let any = rows.iter().fold(0, |all, row| all | row);
             let upper = rows[side / 4];
             let lower = rows[side * 3 / 4];
@@ -245,6 +259,8 @@ impl SampleCanvas {
         }
     }
 
+    /// Converts the canvas to a finished picture: a byte of coverage for each pixel, followed by the pixel's mean red,
+    /// green and blue if the rule has more than two states.
     pub(crate) fn finish(self) -> Sample {
         let byte = |share: u16| (u32::from(share).min(Self::FULL) * 255).div_ceil(Self::FULL) as u8;
         let shares = self.shares.into_iter().map(byte);

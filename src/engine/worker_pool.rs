@@ -7,6 +7,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Options;
 
+/// A pool of threads that is started only when it is first needed.
 pub(super) struct WorkerPool {
     /// The most threads that the user allows.
     max_threads: Option<usize>,
@@ -14,11 +15,13 @@ pub(super) struct WorkerPool {
     exact_threads: Option<usize>,
     /// The bytes of each thread's stack.
     stack: usize,
-    /// Once they have been asked for: the threads, unless there is only one.
+    /// `None` until the threads are first asked for. Then it holds the pool, or an inner `None` if work must stay on
+    /// one thread.
     started: Option<ProcessBound<Option<Arc<ThreadPool>>>>,
 }
 
 impl WorkerPool {
+    /// A pool that has not been started yet, whose threads will each have a stack of `stack` bytes.
     pub(crate) fn new(options: &Options, stack: usize) -> Self {
         Self { max_threads: options.threads, exact_threads: options.tuning.threads, stack, started: None }
     }
@@ -28,7 +31,8 @@ impl WorkerPool {
         self.exact_threads.unwrap_or_else(|| machine::threads(self.max_threads))
     }
 
-    /// The threads, unless there is only one.
+    /// The thread pool, which is started on first use. `None` if only one thread is allowed, or if no more could be
+    /// started.
     pub(crate) fn pool(&mut self) -> Option<Arc<ThreadPool>> {
         // A forked process has none of its parent's threads.
         self.started.take_if(|started| started.is_inherited());

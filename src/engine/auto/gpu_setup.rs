@@ -8,11 +8,12 @@ use glidefield_process::machine;
 
 use crate::{Options, gpu};
 
-/// A driver maps hundreds of megabytes as it opens. Under a limit on mappings of this or less, the board needs that
-/// room, so no adapter is opened.
+/// A GPU driver maps hundreds of megabytes as it opens. If the process's address space is limited to this many bytes or
+/// fewer, the board needs that room, so no adapter is opened.
 const LEAST_LIMIT: u64 = 1 << 30;
 
-/// The adapter to step on, or `None` if the best is a software one or there is no room to open it.
+/// Opens the GPU to step on, or takes the one in `options`. Returns `None` if it is a software adapter, or if there is
+/// too little address space to open a driver. Fails in a forked process, or if the device has failed.
 pub fn find(options: &Options) -> Result<Option<Gpu>, DeviceError> {
     if is_driver_inherited() {
         return Err(DeviceError::Forked);
@@ -30,6 +31,8 @@ pub fn find(options: &Options) -> Result<Option<Gpu>, DeviceError> {
 pub(crate) struct Preparation(Option<JoinHandle<Result<Option<Gpu>, DeviceError>>>);
 
 impl Preparation {
+    /// Starts a thread that opens the GPU and compiles the kernels for a board with this `setting`. `tracking` says
+    /// whether the kernels must count the live generations of a tracked cell.
     pub(crate) fn start(setting: &Setting, tracking: bool, options: &Options) -> Result<Self, DeviceError> {
         let setting = setting.clone();
         let options = options.clone();
@@ -43,7 +46,8 @@ impl Preparation {
         gpu::spawn_compiler(prepare).map(|thread| Self(Some(thread)))
     }
 
-    /// What [`find`] gave, once the thread has ended.
+    /// The result of the preparing thread, without waiting: `None` while it still runs, or once the result has been
+    /// taken. The result is the prepared GPU, or `Ok(None)` if there is no suitable one.
     pub(crate) fn outcome(&mut self) -> Option<Result<Option<Gpu>, DeviceError>> {
         let thread = self.0.take_if(|thread| thread.is_finished())?;
         Some(thread.join().unwrap_or_else(|_| Err(gpu::compiler_crash())))

@@ -30,32 +30,35 @@ use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View, hashlife};
 
-/// The time between checkpoints is the time spent so far divided by this, so that they cost next to nothing.
+/// The time between two choices of engine is the time spent stepping so far divided by this, so that choosing costs
+/// next to nothing.
 const CHECKPOINT_DIVISOR: u32 = 8;
-/// The least time between two checkpoints.
+/// The least time between two checkpoints, at which the choice of engine is made again.
 const MIN_CHECKPOINT_INTERVAL: Duration = Duration::from_micros(200);
 
-/// About what a GPU's driver takes of the machine's memory as it opens. Under a lower cap, none is opened.
+/// About how many bytes of main memory a GPU's driver takes as it opens. Under a lower memory cap, no GPU is opened.
 const DRIVER_BYTES: u64 = 128 << 20;
-/// The longest between two checkpoints while the CPU and the GPU are compared, so that the slower soon loses the board.
+/// The longest time between two choices of engine while the CPU and the GPU are being compared, so that the slower of
+/// them soon loses the board.
 const RACING_INTERVAL: Duration = Duration::from_millis(130);
 
-/// A soup of this many squares is worth opening a GPU for, however short the run: moving it later would be slow.
+/// A random fill of this many blocks of 64 × 64 cells is worth opening a GPU for, however short the run: moving it
+/// there later would be slow.
 const HUGE_SOUP_SQUARES: u64 = 1 << 18;
 
 /// The generations a second at which an interactive board is taken to be watched, until the caller sets a pace.
 const USUAL_PACE: u32 = 30;
 
-/// The bytes of a square of 64 × 64 cells in a pattern.
+/// The bytes that a block of 64 × 64 cells takes in a `Pattern`.
 const PATTERN_SQUARE_BYTES: u64 = Cells::BYTES_A_BLOCK;
-/// The bytes of a square of 64 × 64 cells on a tiled engine.
+/// The bytes that a block of 64 × 64 cells takes on an engine that stores tiles, such as `simd`.
 const TILED_SQUARE_BYTES: u64 = 1200;
 /// The most quadtree nodes in a square of 64 × 64 cells.
 const MAX_NODES_PER_SQUARE: u64 = 85;
 /// The most quadtree nodes above one cell, within its square of 64 × 64 cells.
 const MAX_NODES_PER_CELL: u64 = 4;
 
-/// The stepping that has been timed since the last checkpoint.
+/// The time spent stepping, and the generations done, since the choice of engine was last made.
 #[derive(Default)]
 struct Measurement {
     time: Duration,
@@ -67,24 +70,27 @@ pub(super) struct Auto {
     engine: TrackedEngine,
     options: Options,
     policy: Policy,
-    /// The stepping that the policy has yet to hear of.
+    /// The stepping that has been timed but not yet reported to `policy`.
     unreported: Measurement,
     /// All the time spent stepping before `unreported` began.
     earlier_time: Duration,
-    /// Whether to hold a checkpoint before the next step: at first, and after a change of pace or of tracked cell.
+    /// Whether to choose the engine again before the next step. It is set at the start, and after a change of the
+    /// watched speed or of the tracked cell.
     checkpoint_due: bool,
-    /// The footprint at which `simd` ran out of memory, if it has since the last edit.
+    /// The board's size, in occupied blocks of 64 × 64 cells, at which `simd` ran out of memory, if it has since the
+    /// last edit.
     simd_outgrown_at: Option<u64>,
-    /// The generations a second that someone wants to watch.
+    /// The generations a second at which the board is being watched, or `None` for full speed.
     pace: Option<u32>,
     /// Whether the board was last moved to the GPU, which it may since have left by itself after a fault.
     sent_to_gpu: bool,
+    /// The thread that is opening the GPU and compiling its kernels, while there is one.
     preparation: Option<ProcessBound<Preparation>>,
-    /// Whether a preparation has ended well since the rule last changed.
+    /// Whether the GPU's kernels have been compiled successfully since the rule last changed.
     prepared: bool,
 }
 
-/// Whether another engine might do what this one could not.
+/// Whether `error` is a limit of one engine, such as a lack of memory, which another engine might not have.
 fn is_a_limit(error: &EngineError) -> bool {
     use EngineError::{Device, Memory, TooLarge, Unsupported};
     matches!(error, Memory { .. } | Unsupported { .. } | TooLarge(_) | Device(DeviceError::OutOfMemory))
@@ -95,6 +101,7 @@ fn clamped_float(generations: &BigUint) -> f64 {
     generations.to_f64().unwrap_or(f64::MAX).min(1e100)
 }
 
+/// Puts `pattern` on the engine `kind`. The `gpu` engine is set to continue on the CPU after a fault.
 fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     let options = Options { kind, ..options.clone() };
     if kind == EngineKind::Gpu {
@@ -105,6 +112,8 @@ fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box
 }
 
 impl Auto {
+    /// Opens `pattern` on its first engine. A quadtree starts on HashLife if HashLife can run it. Any other pattern
+    /// starts on `simd`, or failing that on HashLife. A watched board then moves from `simd` to an open hardware GPU.
     pub(crate) fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
         let suits = hashlife::suits(&pattern.setting);
@@ -135,16 +144,19 @@ impl Auto {
         Ok(auto)
     }
 
+    /// Whether the board is being watched at a set speed, and a usable hardware GPU is already open.
     fn is_watched_on_hardware_gpu(&mut self) -> bool {
         self.pace.is_some() && self.options.gpu.is_some() && self.has_gpu()
     }
 
-    /// Gives up the GPU for this board, and says why.
+    /// Stops this board from ever using the GPU, and tells the user the `cause`.
     fn bar_gpu(&mut self, cause: &dyn std::fmt::Display) {
         self.policy.gpu_barred = true;
         self.options.notify(&format!("stepping on the CPU, as {cause}"));
     }
 
+    /// Takes in the result of looking for a GPU: keeps the GPU that was `found`, or else confines the board to the CPU.
+    /// The user is told only if there was an error.
     fn take_gpu(&mut self, found: Result<Option<Gpu>, DeviceError>) {
         match found {
             Ok(Some(gpu)) => self.options.gpu = Some(gpu),
@@ -153,7 +165,7 @@ impl Auto {
         }
     }
 
-    /// Opens the GPU if need be, and returns whether it is a real one.
+    /// Opens the GPU if need be, and returns whether there is a hardware GPU that this board may use.
     fn has_gpu(&mut self) -> bool {
         if !self.policy.gpu_barred {
             self.take_gpu(gpu_setup::find(&self.options));
@@ -188,7 +200,8 @@ impl Auto {
         self.prepared
     }
 
-    /// The most memory that a move to `kind` takes, besides that of the engine in hand.
+    /// The most bytes of main memory that moving the board to the engine `kind` takes, on top of what the current
+    /// engine uses: a copy of the board, plus the new engine's storage.
     fn bytes_to_move(&mut self, kind: EngineKind) -> u128 {
         let squares = u128::from(self.engine.footprint()) * self.setting().rule.planes() as u128;
         let arrived = if kind == EngineKind::HashLife {
@@ -197,6 +210,7 @@ impl Auto {
                 (squares * u128::from(MAX_NODES_PER_SQUARE)).min(u128::from(cells) * u128::from(MAX_NODES_PER_CELL));
             nodes * u128::from(Tree::BYTES_A_NEW_NODE)
         } else if kind == EngineKind::Gpu {
+            // The GPU's own storage is not counted here.
             0
         } else {
             squares * u128::from(TILED_SQUARE_BYTES)
@@ -204,8 +218,9 @@ impl Auto {
         squares * u128::from(PATTERN_SQUARE_BYTES) + arrived
     }
 
-    /// Whether there is memory to move the board to `kind`. Usually the old and the new engine must fit under the cap
-    /// together. In a `rescue`, without which the run would fail, each may have the whole cap.
+    /// Whether there is memory to move the board to the engine `kind`. Usually the old and the new engine must fit
+    /// under the memory cap together. If `rescue` is set, because the run would fail without the move, each may have
+    /// the whole cap.
     fn has_room(&mut self, kind: EngineKind, rescue: bool) -> bool {
         if kind == EngineKind::Simd && self.simd_outgrown_at.is_some_and(|most| self.engine.footprint() > most / 2) {
             return false;
@@ -217,12 +232,14 @@ impl Auto {
             || (allowance(kind).permits(transit) && (rescue || allowance(EngineKind::Auto).permits(together)))
     }
 
-    /// Moves the board for the sake of speed, if there is room. Returns whether it moved.
+    /// Moves the board to the engine `kind` for the sake of speed, if both engines fit in memory together. Returns
+    /// whether it moved.
     fn move_if_room(&mut self, kind: EngineKind) -> bool {
         kind != self.engine.kind() && self.has_room(kind, false) && self.move_to(kind)
     }
 
-    /// Moves the board, or leaves it where it is. Returns whether it moved.
+    /// Moves the board to the engine `kind`, and returns whether it moved. If the move fails, the board stays where it
+    /// is, and after a failed move to the GPU, the GPU is not tried again.
     fn move_to(&mut self, kind: EngineKind) -> bool {
         if kind == self.engine.kind() || (kind == EngineKind::Gpu && !self.has_gpu()) {
             return false;
@@ -240,18 +257,20 @@ impl Auto {
         if self.kind() == kind {
             let Setting { topology, generation, .. } = self.setting();
             log::debug!("the board, {topology}, has moved to {kind} at generation {generation}");
-            // What was timed on one engine says nothing of the next.
+            // Timings from the old engine do not apply to the new one, so they count only towards the total time.
             self.earlier_time += std::mem::take(&mut self.unreported).time;
         }
         self.kind() == kind
     }
 
+    /// Opens a copy of the board, with its tracked cell's count, on a new engine of this `kind`.
     fn copy_to(&mut self, kind: EngineKind) -> Result<TrackedEngine, EngineError> {
         let pattern = Pattern::new(self.setting().clone(), self.engine.snapshot()?);
         TrackedEngine::resumed(open_on(kind, &pattern, &self.options)?, self.engine.count()?)
     }
 
-    /// Does `work`. If the current engine meets one of its limits, the other CPU engines each get the board in turn.
+    /// Runs `work` on the current engine. If that meets a limit, such as a lack of memory, the board is moved to each
+    /// other CPU engine in turn and `work` is retried. If none succeeds, the first error is returned.
     fn with_fallback<T>(
         &mut self,
         mut work: impl FnMut(&mut TrackedEngine) -> Result<T, EngineError>,
@@ -278,20 +297,23 @@ impl Auto {
         Err(error)
     }
 
-    /// The time from one checkpoint to the next.
+    /// The stepping time from one choice of engine to the next. It grows with the length of the run so far, but is kept
+    /// short while the CPU and the GPU are being compared.
     fn interval(&self) -> Duration {
         let usual = (self.earlier_time / CHECKPOINT_DIVISOR).max(MIN_CHECKPOINT_INTERVAL);
         if self.policy.is_racing() { usual.min(RACING_INTERVAL) } else { usual }
     }
 
-    /// Forgets all that has been timed, for a board that is no longer the same.
+    /// Forgets all timings, after a change that makes them useless, and starts a new policy for `rule`. A GPU that was
+    /// ruled out stays ruled out.
     fn reset_policy(&mut self, rule: &Rule) {
         let gpu_barred = self.policy.gpu_barred;
         self.policy = Policy::new(rule);
         self.policy.gpu_barred = gpu_barred;
     }
 
-    /// Describes the board, and the stepping since the last checkpoint, for the policy.
+    /// Gathers what the policy needs to choose an engine: the board's size, the stepping `measured` since the last
+    /// choice, and the generations `left` to do.
     fn observe(&mut self, measured: &Measurement, left: &BigUint) -> Observation {
         let footprint = self.engine.footprint();
         let hashlife_suits = hashlife::suits(self.setting()) && self.engine.cell().is_none();
@@ -312,11 +334,14 @@ impl Auto {
         }
     }
 
-    /// Asks the policy where the board should be, with `left` generations to go, and moves it there.
+    /// Asks the policy which engine should hold the board, with `left` generations to go, and moves the board there if
+    /// there is room. Until the GPU's kernels are ready, `simd` stands in for the GPU. The policy is told how long the
+    /// move took.
     fn checkpoint(&mut self, left: &BigUint) {
         let measured = std::mem::take(&mut self.unreported);
         self.earlier_time += measured.time;
         self.checkpoint_due = false;
+        // If the board has left the GPU by itself, the GPU has failed, and must not be chosen again.
         self.policy.gpu_barred |= self.sent_to_gpu && self.kind() != EngineKind::Gpu;
         let observation = self.observe(&measured, left);
         let was_slower = self.policy.has_cpu_won();
@@ -331,7 +356,7 @@ impl Auto {
         {
             choice = EngineKind::Simd;
         }
-        // A tree of more squares than could ever be listed is not worth copying to find that out.
+        // A quadtree with too many blocks of 64 × 64 cells to expand cannot leave HashLife, so no move is tried.
         if choice == observation.engine
             || (observation.engine == EngineKind::HashLife && observation.footprint > Tree::MAX_BLOCKS)
         {
@@ -401,7 +426,8 @@ impl Engine for Auto {
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);
             let squares = squares(soup.area);
             let least = if self.options.gpu.is_some() { GPU_SQUARES } else { HUGE_SOUP_SQUARES };
-            // A soup that outweighs the board decides where it goes, and is then made there.
+            // A random fill that is larger than the present board decides the engine. The board moves first, so that
+            // the random cells are generated on that engine.
             if squares > self.engine.footprint() {
                 if squares >= least {
                     self.reset_policy(&self.setting().rule.clone());
@@ -412,6 +438,7 @@ impl Engine for Auto {
                 }
             }
         }
+        // Only HashLife can hold cells beyond the 64-bit coordinates.
         if let Edit::Paint { origin, cells, .. } = edit
             && self.setting().topology == glidefield_model::Topology::Plane
             && cells.bounds().is_some_and(|area| Bounds::placed(area, origin).to_rect().is_none())

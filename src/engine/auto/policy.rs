@@ -23,51 +23,61 @@ use crate::tiled::HALO;
 
 /// The share of a run's time that may be lost on trying HashLife.
 const TRIAL_SHARE: f64 = 0.05;
-/// Crowded boards are nearly all soups, so trials on them may lose only this share of the time spent so far, plus
-/// [`CROWDED_SHARE_OF_AHEAD`].
+/// Boards crowded with cells are nearly all random soups, so trials of HashLife on them may lose only this share of the
+/// time spent so far, plus [`CROWDED_SHARE_OF_AHEAD`] of the time still to come.
 const CROWDED_SHARE_OF_ELAPSED: f64 = 0.04;
-/// The share of the time ahead that trials on a crowded board may lose. A soup's first generations overstate that time.
+/// The share of the estimated remaining time that trials of HashLife may lose on a board crowded with cells. It is
+/// small because a random soup's first generations overstate that time.
 const CROWDED_SHARE_OF_AHEAD: f64 = 0.002;
-/// The cells in a square from which a board is crowded. Conway's ash has 118, but the gliders that leave it thin that
-/// out.
+/// A board is crowded if its occupied blocks of 64 × 64 cells hold at least this many cells on average. A settled soup
+/// of Conway's rule has 118, but the gliders that leave it lower the average.
 pub(crate) const CROWDED_CELLS: u64 = 48;
-/// HashLife never loses by much on a small board, so trials there may lose this larger share of the time ahead.
+/// HashLife is never much slower on a small board, so trials of it there may lose this larger share of the estimated
+/// remaining time.
 const SMALL_BOARD_TRIAL_SHARE: f64 = 0.25;
-/// The most seconds that [`SMALL_BOARD_TRIAL_SHARE`] may come to.
+/// The most seconds that [`SMALL_BOARD_TRIAL_SHARE`] may allow trials of HashLife to lose on a small board.
 const SMALL_BOARD_TRIAL_SECONDS: f64 = 0.03;
-/// Patterns under a table are nearly all circuits, and its chaos costs HashLife little more than brute force.
+/// The share of a run's time that trials of HashLife may lose under a rule with no two-state base, such as a rule
+/// table. Patterns under a table are nearly all circuits, and even chaos there costs HashLife little more than stepping
+/// every cell.
 const TABLE_TRIAL_SHARE: f64 = 0.5;
 /// Seconds for one core to step 64 × 64 cells by a generation of Conway's rule, halo and neighbours included.
 const SECONDS_PER_SQUARE: f64 = 60e-9;
-/// From this many squares, a second core is likely to halve [`SECONDS_PER_SQUARE`].
+/// From this many occupied blocks of 64 × 64 cells, a second core is likely to halve [`SECONDS_PER_SQUARE`].
 const SHARED_SQUARES: u64 = 48;
 /// HashLife gains nothing on runs of fewer generations than this.
 const LEAST_JUMP: f64 = 256.0;
-/// Squares from which a GPU is worth trying under any rule.
+/// The number of occupied blocks of 64 × 64 cells from which a GPU is worth trying under any rule.
 pub(crate) const GPU_SQUARES: u64 = 1024;
-/// A GPU is tried on fewer than [`GPU_SQUARES`] too, if a generation takes the CPU this many seconds, as under a range
-/// rule. That is a few dispatches' worth. The GPU loses the board once it has shrunk to a quarter of both figures.
+/// A GPU is also tried on a board smaller than [`GPU_SQUARES`] if a generation takes the CPU this many seconds, as
+/// under a range rule. That is the time of a few GPU dispatches. The board leaves the GPU once both its size and its
+/// time are below a quarter of these thresholds.
 const GPU_GENERATION: f64 = 20e-6;
-/// The cores that a CPU is taken to have until it has been timed. Too many only brings its trial forward.
+/// The number of cores that the CPU is assumed to have until it has been timed. Too high a guess only makes the CPU be
+/// timed sooner.
 const GUESSED_CORES: f64 = 8.0;
 /// Seconds that a run must promise to last to repay opening a GPU and compiling for it.
 const GPU_START: f64 = 1.0;
-/// Seconds by which a GPU may fall behind a pace before it is taken to be too slow for it.
+/// Seconds by which a GPU may fall behind the speed at which the board is watched, before it is judged too slow.
 const MOST_BEHIND: f64 = 0.5;
-/// Any GPU keeps this pace on up to [`EASY_GPU_SQUARES`] squares, unless it is busy with something else.
+/// Any GPU manages this many generations a second on a board of up to [`EASY_GPU_SQUARES`] blocks of 64 × 64 cells,
+/// unless it is busy with something else.
 const EASY_GPU_PACE: f64 = 120.0;
+/// The most occupied blocks of 64 × 64 cells on which any GPU is assumed to manage `EASY_GPU_PACE`.
 const EASY_GPU_SQUARES: u64 = 4096;
-/// The most squares that are expanded from a quadtree only so that it can be watched on a GPU: about 150 MiB.
+/// The most blocks of 64 × 64 cells that are expanded from a quadtree only so that the board can be watched on a GPU:
+/// about 150 MiB.
 const MAX_EXPANDED_SQUARES: u64 = 1 << 18;
 
-/// Seconds to move a board of so many squares of 64 × 64 cells to HashLife and back. Past the first few, each needs
-/// fresh memory, and then misses the cache.
+/// Estimated seconds to move a board of `footprint` occupied blocks of 64 × 64 cells to HashLife and back. Blocks past
+/// the first few cost more because they need fresh memory, and later ones more again because they miss the cache.
 fn move_cost(footprint: u64) -> f64 {
     let past = |squares: u64| footprint.max(1).saturating_sub(squares) as f64;
     60e-6 + 12e-6 * past(0) + 18e-6 * past(SHARED_SQUARES) + 30e-6 * past(256)
 }
 
-/// A guess at the seconds to move a board between the CPU and the GPU, given its squares times the bits of a state.
+/// A guess at the seconds to move a board between the CPU and the GPU. `square_planes` is the board's number of
+/// occupied blocks of 64 × 64 cells, times the number of bits in a cell's state.
 fn transfer_cost(square_planes: f64) -> f64 {
     5e-3 + 2e-6 * square_planes
 }
@@ -84,19 +94,22 @@ fn relative_cost(rule: &Rule) -> f64 {
     }
 }
 
-/// What is known at a checkpoint.
+/// The facts about the board and its recent stepping from which the next engine is chosen.
 #[derive(Clone, Copy)]
 pub(crate) struct Observation {
     pub engine: EngineKind,
-    /// Seconds spent stepping since the last checkpoint.
+    /// Seconds spent stepping since the engine was last chosen.
     pub seconds: f64,
-    /// Generations done since the last checkpoint.
+    /// Generations done since the engine was last chosen.
     pub generations: f64,
     /// Generations still asked for.
     pub left: f64,
+    /// The board's size, in occupied blocks of 64 × 64 cells.
     pub footprint: u64,
-    /// Whether it has [`CROWDED_CELLS`] cells a square. It need be right only on `simd`.
+    /// Whether the board averages at least [`CROWDED_CELLS`] cells per occupied block of 64 × 64. The value need be
+    /// right only while the board is on `simd`.
     pub(crate) is_crowded: bool,
+    /// Whether HashLife can run this rule and topology, and no cell is tracked.
     pub(crate) hashlife_suits: bool,
     /// Whether a GPU is open already.
     pub(crate) gpu_ready: bool,
@@ -104,42 +117,47 @@ pub(crate) struct Observation {
     pub pace: Option<f64>,
 }
 
+/// Chooses the engine for a board, from the timings and sizes that it is given.
 #[derive(Default)]
 pub(crate) struct Policy {
     /// The share of the run's time that trials of HashLife may lose under this rule.
     trial_share: f64,
     /// Seconds spent stepping so far.
     elapsed: f64,
-    /// Seconds that a square costs brute force each generation: a guess, until it has been measured.
+    /// Seconds that `simd` or `gpu` takes to step a block of 64 × 64 cells by one generation. It is a guess until it
+    /// has been measured.
     cost: f64,
     /// Whether `cost` has been measured.
     measured: bool,
-    /// As it was when `simd` last had the board, unless HashLife has been ahead since.
+    /// Whether the board was crowded with cells when `simd` last had it. It is cleared once HashLife proves faster.
     is_crowded: bool,
-    /// Seconds that HashLife has lost to brute force in the current trial. It is negative while HashLife is ahead.
+    /// Seconds by which HashLife has been slower, in its current trial, than the estimate for `simd` or `gpu`. It is
+    /// negative while HashLife is faster.
     trial_loss: f64,
-    /// Seconds lost in the last trial that failed, with its moves.
+    /// Seconds lost in the last failed trial of HashLife, including the moves of the board there and back.
     last_loss: f64,
-    /// Seconds lost in all trials that failed, and on moves that took longer than expected.
+    /// Seconds lost in all failed trials of HashLife, and on moves of the board that took longer than expected.
     total_loss: f64,
-    /// What a square cost the CPU when it last had the board, or else a guess.
+    /// Seconds that `simd` took per generation for a block of 64 × 64 cells when it last had the board, or else a
+    /// guess.
     cpu_cost: f64,
     race: Race,
     /// The time of the last move between the CPU and the GPU, as a multiple of its [`transfer_cost`].
     transfer_factor: f64,
-    /// The bits of a state.
+    /// The number of bits in a cell's state.
     planes: f64,
-    /// There is no GPU, or it has failed.
+    /// Whether the GPU is ruled out, because there is none or it has failed.
     pub gpu_barred: bool,
-    /// The seconds by which the GPU is behind the pace.
+    /// The seconds by which the GPU has fallen behind the speed at which the board is watched.
     behind: f64,
-    /// The least pace that the GPU has failed to keep.
+    /// The lowest watched speed, in generations a second, that the GPU has failed to keep. It is infinite at first.
     failed_pace: f64,
-    /// Whether the board left HashLife only for the sake of a pace, and so returns there afterwards.
+    /// Whether the board left HashLife only to be watched on the GPU, and so should return to HashLife afterwards.
     lent_by_hashlife: bool,
 }
 
 impl Policy {
+    /// A policy with no timings yet, whose first guesses at the cost of stepping come from `rule`.
     pub(super) fn new(rule: &Rule) -> Self {
         let cost = SECONDS_PER_SQUARE * (relative_cost(rule) + 2.0 * (rule.planes() - 1) as f64);
         Self {
@@ -154,12 +172,14 @@ impl Policy {
         }
     }
 
-    /// Notes what a move to or from HashLife took, whether or not it succeeded. Its usual cost is charged in any case.
+    /// Records that a move to or from HashLife, successful or not, took `seconds`, for a board of `footprint` blocks of
+    /// 64 × 64 cells. Only the excess over the expected time counts as lost here, since that time is charged elsewhere.
     pub(crate) fn note_move(&mut self, seconds: f64, footprint: u64) {
         self.total_loss += (seconds - move_cost(footprint)).max(0.0);
     }
 
-    /// Takes note of the time of a move between the CPU and the GPU.
+    /// Records that moving a board of `footprint` blocks of 64 × 64 cells between the CPU and the GPU took `seconds`,
+    /// to scale later estimates of such moves.
     pub(crate) fn note_transfer(&mut self, seconds: f64, footprint: u64) {
         self.transfer_factor = seconds / transfer_cost(footprint as f64 * self.planes);
     }
@@ -174,7 +194,8 @@ impl Policy {
         self.race.has_cpu_won()
     }
 
-    /// The engine that should hold the board from now on.
+    /// The engine that should hold the board from now on. A watched board goes to the GPU while that is fast enough,
+    /// and afterwards back to HashLife if it came from there. Otherwise the engine is the one likely to be fastest.
     pub(super) fn choose(&mut self, observation: &Observation) -> EngineKind {
         if self.gpu_keeps_pace(observation) {
             self.race.start_afresh();
@@ -187,7 +208,8 @@ impl Policy {
         }
     }
 
-    /// Whether the board is being watched, and belongs on the GPU because that is fast enough for the pace.
+    /// Whether the board is being watched at a set speed (the pace, in generations a second), and belongs on the GPU
+    /// because the GPU is fast enough for that. It also updates how far the GPU has fallen behind.
     fn gpu_keeps_pace(&mut self, observation: &Observation) -> bool {
         let Some(pace) = observation.pace.filter(|&pace| !self.gpu_barred && pace < self.failed_pace) else {
             return false;
@@ -197,7 +219,8 @@ impl Policy {
             self.behind = 0.0;
             return observation.engine != EngineKind::HashLife || observation.footprint <= MAX_EXPANDED_SQUARES;
         }
-        // One stall, as when another program has the GPU, is not enough to give up on the GPU.
+        // Each observation adds only a limited lag, so that a single stall, as when another program has the GPU, is not
+        // enough to give up on the GPU.
         self.behind =
             (self.behind + (observation.seconds - observation.generations / pace).min(MOST_BEHIND / 3.5)).max(0.0);
         if self.behind > MOST_BEHIND {
@@ -206,7 +229,9 @@ impl Policy {
         self.behind <= MOST_BEHIND
     }
 
-    /// The engine that is likely to finish the run soonest. This is where trials of HashLife begin and end.
+    /// The engine that is likely to finish the run soonest. It updates the estimates of cost from `observation`.
+    /// HashLife's speed cannot be predicted, so HashLife is tried when the time allowed for such trials permits, and is
+    /// dropped once it has lost that time against `simd` or `gpu`.
     fn fastest(&mut self, observation: &Observation) -> EngineKind {
         let Observation { engine, seconds, generations, left, footprint, .. } = *observation;
         let squares = footprint.max(1) as f64;
@@ -228,8 +253,8 @@ impl Policy {
         let brute_force = self.brute_force(observation, ahead);
 
         if engine == EngineKind::HashLife {
-            // HashLife's steps double, and show no progress until they end. So what the last step gained over brute
-            // force may be spent on the next.
+            // HashLife's steps double in length, and show no progress until they end. So the time that the last step
+            // saved over `simd` or `gpu` may be spent on the next step.
             let worth = generations * squares * cost;
             self.trial_loss =
                 (self.trial_loss + seconds - worth).max(if worth > 0.0 { -2.0 * worth } else { f64::MIN });
@@ -254,9 +279,10 @@ impl Policy {
         brute_force
     }
 
-    /// The seconds that all trials of HashLife may lose together, in a run that has about so many seconds `ahead`.
+    /// The seconds that all trials of HashLife together may waste, for a board of `footprint` blocks of 64 × 64 cells
+    /// whose run is estimated to last `ahead` more seconds.
     fn trial_budget(&self, footprint: u64, ahead: f64) -> f64 {
-        // Someone who is watching asks for little at a time, so the time that they have watched counts too.
+        // A caller that displays the board asks for few generations at a time, so the time already spent counts too.
         let usual = (self.trial_share * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
         if footprint < SHARED_SQUARES {
             usual.max((SMALL_BOARD_TRIAL_SHARE * ahead).min(SMALL_BOARD_TRIAL_SECONDS))
@@ -267,7 +293,8 @@ impl Policy {
         }
     }
 
-    /// Chooses between `simd` and `gpu`, for a run that has about so many seconds `ahead`.
+    /// Chooses between `simd` and `gpu`, for a run that is estimated to last `ahead` more seconds. Where a GPU could
+    /// pay off, the two engines are timed in turn.
     fn brute_force(&mut self, observation: &Observation, ahead: f64) -> EngineKind {
         if self.gpu_barred {
             self.race.start_afresh();
@@ -286,7 +313,9 @@ impl Policy {
         })
     }
 
-    /// Whether the board is enough work, and the run long enough, for a GPU to have a chance.
+    /// Whether the board is enough work, and the run long enough, for a GPU to have a chance of being faster. `ahead`
+    /// is the estimated seconds left. A board already on the GPU has lower thresholds, so that it does not move back
+    /// and forth.
     fn gpu_may_pay(&self, observation: &Observation, ahead: f64) -> bool {
         let cpu_generation = self.cpu_cost * observation.footprint as f64;
         if observation.engine == EngineKind::Gpu {

@@ -19,25 +19,27 @@
 
 use crate::EngineKind;
 
-/// Seconds after a move that are not timed. Drivers may finish compiling a kernel only as it first runs, submissions
-/// start short, and the CPU's pages are fresh.
+/// Seconds after the board changes engine that are left out of the timing. Drivers may finish compiling a kernel only
+/// as it first runs, the first batches sent to a GPU are short, and the CPU's memory pages are fresh.
 const WARM_UP: f64 = 0.25;
-/// The least seconds and passes of a timing. Generations are counted a whole pass at a time, so few passes say little.
+/// The least seconds that a timing of an engine must cover to be trusted.
 const TIMING_SECONDS: f64 = 0.25;
+/// The least number of passes (sweeps over the board, of one or more generations) that a timing must cover. Generations
+/// are counted a whole pass at a time, so a few passes say little.
 const TIMING_PASSES: f64 = 16.0;
-/// The time between two challenges, as a multiple of what one takes.
+/// The time between two trials of the other engine, as a multiple of the time that one trial takes.
 const CHALLENGE_GAP: f64 = 20.0;
 /// An engine that is this many times as fast as the other has won clearly.
 const CLEAR_LEAD: f64 = 4.0;
 
-/// What the board costs as it is now, in seconds.
+/// The times, in seconds, that bear on the choice between the CPU and the GPU for the board as it is now.
 #[derive(Clone, Copy)]
 pub(crate) struct Stakes {
-    /// A generation on the CPU, if that has not been timed.
+    /// A guess at the seconds that a generation takes on the CPU, for use if the CPU has not been timed.
     pub(crate) cpu_guess: f64,
-    /// A move from either engine to the other.
+    /// The seconds to move the board from the CPU to the GPU, or back.
     pub(crate) move_seconds: f64,
-    /// All the stepping so far.
+    /// The seconds spent stepping so far.
     pub elapsed: f64,
 }
 
@@ -57,6 +59,7 @@ impl TimedWork {
 /// One unbroken period in which one engine has had the board.
 struct Stint {
     engine: EngineKind,
+    /// The work done just after the engine got the board, which is not typical of its speed.
     warm_up: TimedWork,
     /// The timing that is being gathered.
     current: TimedWork,
@@ -69,6 +72,8 @@ impl Stint {
         Self { engine, warm_up: TimedWork::default(), current: TimedWork::default(), complete: None }
     }
 
+    /// Adds `generations` that took `seconds` to this engine's timing, or to its warm-up until that is over. A timing
+    /// is complete once it covers enough seconds and enough sweeps over the board, each of `pass` generations.
     fn add(&mut self, seconds: f64, generations: f64, pass: f64) {
         let is_warm = self.warm_up.seconds >= WARM_UP && self.warm_up.generations > 0.0;
         let timing = if is_warm { &mut self.current } else { &mut self.warm_up };
@@ -79,7 +84,8 @@ impl Stint {
         }
     }
 
-    /// The best figure that there is, however short the stint was.
+    /// The best available figure for the engine's seconds per generation: from the last complete timing, or else the
+    /// unfinished timing, or else the warm-up. `None` if no generation has been done.
     fn seconds_a_generation(&self) -> Option<f64> {
         self.complete.unwrap_or(self.current).seconds_a_generation().or(self.warm_up.seconds_a_generation())
     }
@@ -87,28 +93,31 @@ impl Stint {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Phase {
-    /// No GPU has been wanted. It challenges as soon as one is.
+    /// The GPU has not been wanted yet. It is tried as soon as it is wanted.
     #[default]
     Open,
     /// The other engine should be given the board, to be timed.
     Challenging,
-    /// The engine in hand is the challenger.
+    /// The engine that has the board now is being timed against the other engine's last figure.
     Trial,
-    /// The challenger has lost. The other engine should have the board back, and keep it for `wait` seconds.
+    /// The engine on trial was slower. The other engine should have the board back, and keep it for `wait` seconds.
     Conceding { wait: f64 },
-    /// The engine in hand keeps the board for so many seconds more.
+    /// The engine that has the board keeps it for `wait` more seconds, before the other is tried again.
     Holding { wait: f64 },
 }
 
+/// Finds out whether the CPU or the GPU is faster on a board, by timing each in turn.
 #[derive(Default)]
 pub(crate) struct Race {
-    /// The generations of a pass.
+    /// The number of generations in one sweep of an engine over the board.
     pass: f64,
     phase: Phase,
+    /// The timings of the engine that has the board, since it got the board.
     stint: Option<Stint>,
     /// Seconds a generation on the other engine, when it last had the board.
     rival: Option<f64>,
-    /// Whether a trial has ended. Until then the CPU's figure is rough: a guess, or timed while kernels were compiled.
+    /// Whether a timed comparison of the two engines has ended. Until then the CPU's figure is rough: a guess, or timed
+    /// while kernels were being compiled.
     has_result: bool,
     has_cpu_won: bool,
 }
@@ -130,24 +139,27 @@ impl Race {
         self.phase == Phase::Trial
     }
 
-    /// Whether a trial is running, or may begin with the next timing.
+    /// Whether the CPU and the GPU are being compared now, or may be as soon as the next timing arrives.
     pub(crate) fn is_undecided(&self) -> bool {
         self.stint.is_none() || matches!(self.phase, Phase::Challenging | Phase::Trial)
     }
 
-    /// Call while the board is too small for a GPU. The CPU's timing is kept, for when it has grown.
+    /// Abandons the comparison of the CPU and the GPU. Call this while the board is too small for a GPU. The CPU's
+    /// timing is kept, for when the board has grown.
     pub(crate) fn call_off(&mut self) {
         self.phase = Phase::Open;
         self.has_result = false;
     }
 
-    /// Call while the board is placed for another reason than speed.
+    /// Abandons the comparison of the CPU and the GPU, and drops the current engine's timing. Call this while the
+    /// engine is chosen for some reason other than speed.
     pub(crate) fn start_afresh(&mut self) {
         self.call_off();
         self.stint = None;
     }
 
-    /// Takes note that `engine` has done so many `generations` in so many `seconds`.
+    /// Records that `engine` stepped `generations` in `seconds`. If the board has changed engine since the last call,
+    /// the previous engine's speed becomes the figure to beat, and a new timing starts. HashLife is ignored.
     pub(super) fn note(&mut self, engine: EngineKind, seconds: f64, generations: f64) {
         if engine == EngineKind::HashLife {
             return;
@@ -167,7 +179,8 @@ impl Race {
         }
     }
 
-    /// The engine that should have the board now: `simd` or `gpu`.
+    /// Advances the comparison of the CPU and the GPU, and returns the engine that should have the board now: `simd` or
+    /// `gpu`.
     pub(super) fn choose(&mut self, stakes: Stakes) -> EngineKind {
         let holder = self.stint.as_ref().map_or(EngineKind::Simd, |stint| stint.engine);
         self.phase = match self.phase {
@@ -182,18 +195,21 @@ impl Race {
         }
     }
 
-    /// The challenger's seconds a generation, once it is known whether that is more than the `rival`'s.
+    /// The seconds per generation of the engine on trial, or `None` until it is known whether that is more than
+    /// `rival`, the other engine's seconds per generation.
     fn trial_result(&self, rival: f64) -> Option<f64> {
         let stint = self.stint.as_ref()?;
         if let Some(timing) = stint.complete {
             return timing.seconds_a_generation();
         }
-        // It may lose sooner, if it is slower even with the pass in hand counted as done.
+        // The engine on trial loses early if it is slower even when its unfinished sweep over the board counts as done.
         let at_best = stint.current.seconds / (stint.current.generations + self.pass);
         (stint.current.seconds >= TIMING_SECONDS && at_best > rival).then_some(at_best)
     }
 
-    /// The phase that follows from the trial so far.
+    /// Compares `challenger`, the engine now being timed, with the other engine, and returns the next phase: go on
+    /// timing, keep the board, or give the board back. The clearer the result, the longer the wait until the next
+    /// trial.
     fn judge(&mut self, challenger: EngineKind, stakes: Stakes) -> Phase {
         let rival = self.rival.unwrap_or(stakes.cpu_guess);
         let Some(own) = self.trial_result(rival) else { return Phase::Trial };
@@ -203,8 +219,8 @@ impl Race {
         let round_trip = 2.0 * stakes.move_seconds;
         log::debug!("a generation takes {own:.2e} s on {challenger}, against {rival:.2e} s on {}", other(challenger));
 
-        // Nobody loses to a guess, and a narrow win over a rough figure proves nothing. So the CPU is timed next, once
-        // the run has lasted long enough to bear the moves.
+        // A loss against a mere guess, or a narrow win over a rough figure, proves nothing. So the CPU is timed next,
+        // once the run has lasted long enough to justify moving the board.
         let is_in_doubt = if has_lost { self.rival.is_none() } else { is_first && lead < CLEAR_LEAD };
         if is_in_doubt {
             return Phase::Holding { wait: 2.0 * round_trip };

@@ -16,13 +16,16 @@ use super::store::{Id, Stop, Store};
 use super::{HashLife, TOO_FAR, unsupported};
 use crate::{Budget, EngineError};
 
-/// A step whose results are dropped by this many garbage collections is finding the same ones again and again. It is
-/// given up for a shorter step, and if it is already as short as a leaf's, the memory cap is too small.
+/// If more garbage collections than this drop memoised results during one step, the step is computing the same results
+/// again and again. It is then given up for a shorter step, or if it is already very short, fails for lack of memory.
 const MAX_STRAIN: u32 = 32;
+/// A step of 2^4 generations or fewer is not shortened further when memory is tight.
 const LEAF_STEP_EXPONENT: u32 = 4;
 
 impl<L: Leaf> HashLife<L> {
-    /// The board 2^`exponent` generations on, given a way to find the `result` of a square of some level.
+    /// Steps `root` by 2^`exponent` generations, and returns the new root followed by the root for reading the board.
+    /// `torus` says whether the board is the 2^64 torus. `result` is given a quadtree node and its level, and must
+    /// return the node's middle half after the step.
     fn advanced_root(
         store: &mut Store<L>,
         root: Root,
@@ -30,10 +33,12 @@ impl<L: Leaf> HashLife<L> {
         exponent: u32,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
     ) -> Result<[Root; 2], Stop> {
-        // Two doublings put the cells in the middle quarter, from which they cannot leave the result.
+        // Doubling the root's side twice puts the cells in its middle quarter, from which they cannot escape the middle
+        // half that the step returns.
         let level = (root.level + 2).max(exponent + 3);
         let root = if torus && level > Root::TORUS {
-            // A plane tiled with the torus, at least four laps wide, so that its middle starts at a whole lap.
+            // Tile a plane with copies of the torus, at least four across, so that the plane's middle half begins at
+            // the corner of a copy.
             let mut id = store.expand(root, Root::TORUS)?.id;
             let level = (exponent + 2).max(Root::TORUS + 2);
             for _ in Root::TORUS..level {
@@ -48,7 +53,9 @@ impl<L: Leaf> HashLife<L> {
         Self::settle(store, root, torus)
     }
 
-    /// Steps by 2^`exponent` generations, and returns whether it did. It may run out of budget, or shorten the steps.
+    /// Steps the board by 2^`exponent` generations, growing the node pools or collecting garbage as needed. Returns
+    /// `false`, with the board unchanged, if `budget` runs out, or if memory is so tight that shorter steps must be
+    /// used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep.
     pub(super) fn step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
             return Err(unsupported(TOO_FAR));
@@ -96,7 +103,8 @@ impl<L: Leaf> HashLife<L> {
                 Err(Stop::Paused) => {}
                 Err(full) if self.store.grow(full) => {}
                 Err(full) => {
-                    // What lies outside the recursion is not remembered, so it must fit in what a collection frees.
+                    // Nodes built outside the recursion are not memoised, so they must all fit in what one garbage
+                    // collection frees. Give up after three attempts in a row that find no result.
                     fruitless_attempts = if leftovers.work == 0 { fruitless_attempts + 1 } else { 0 };
                     if fruitless_attempts > 2 {
                         return Err(self.store.refusal());

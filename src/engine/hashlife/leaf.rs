@@ -9,43 +9,46 @@ use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{Id, Stop, Store};
 
+/// The smallest node of HashLife's quadtree: a square of cells, stored directly.
 pub(crate) trait Leaf: Item {
-    /// The base-2 logarithm of the side, up to 5.
+    /// The base-2 logarithm of a leaf's side in cells. It is at most 5.
     const LEVEL: u32;
-    /// The shift of a view from which whole squares are drawn, and not their cells.
+    /// When a pixel is at least 2^`DISTANT` cells wide, quadtree nodes are drawn by their average, not cell by cell.
     const DISTANT: u32;
-    /// A rule, ready to step such leaves.
+    /// A rule, compiled to the form that steps leaves of this type.
     type Program: Send + Sync;
 
     fn program(rule: &Rule, set: InstructionSet) -> Self::Program;
 
-    /// The leaf whose rows have these cells in state 1.
+    /// The leaf whose row `y` has a cell in state 1 for each set bit of `row(y)`, and state 0 elsewhere.
     fn of_rows(row: impl Fn(usize) -> u32) -> Self;
 
-    /// The cells of a row that are not in state 0.
+    /// A bit mask of the cells in row `y` that are not in state 0.
     fn row(&self, y: usize) -> u32;
 
-    /// The cells in any state but 0, or only in the `odd` ones.
+    /// The number of cells whose state is not 0, or if `odd` is set, the number whose state is odd.
     fn count(&self, odd: bool) -> u32;
 
-    /// The sum of the `colours` of the cells that are not in state 0.
+    /// The sums of red, green and blue over the cells that are not in state 0. `colours` has a colour for each state.
     fn tint(&self, colours: &[Rgb]) -> [f32; 3];
 
-    /// The middle half of the square that four leaves make.
+    /// The leaf at the centre of the 2 × 2 square of leaves `four`, which are in reading order.
     fn middle(four: [&Self; 4]) -> Self;
 
     /// This leaf after painting the cells of `brush` on it.
     fn painted(&self, brush: &Self, paint: Paint) -> Self;
 
-    /// Finds and memoises the results of a `batch` of squares that are made of leaves.
+    /// For each quadtree node in `batch`, whose four children are leaves, computes its middle half after `generations`,
+    /// and memoises that. Fails if there is no room for a new leaf.
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop>;
 
-    /// The planes of a square of 64 × 64 cells.
+    /// Writes the 64 × 64 cells of the quadtree node `id` to `planes`, which has a bitmap for each bit of the cells'
+    /// states.
     fn block(store: &Store<Self>, id: Id, planes: &mut [Block]);
 
-    /// Interns the squares of `tree` in `store`, and returns their root.
+    /// Adds the nodes of `tree` to `store`, reusing equal nodes, and returns their root.
     fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop>;
 
-    /// Copies the squares under `root` out of `store`.
+    /// Copies the quadtree under `root` out of `store`, as a standalone tree.
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge>;
 }

@@ -15,10 +15,10 @@ use super::stepping::{BATCH, Jump};
 use super::store::{BLANK, Id, Stop, Store, hash_words};
 
 const LEVEL: u32 = 3;
-/// Four leaves.
+/// The buffer in which nodes of 2 × 2 leaves are stepped: 16 rows of two bytes for each node of a batch.
 const WINDOW: WindowShape = WindowShape { stride: 2, rows: 16, count: BATCH };
 
-/// A word for each bit of the states, with a byte for each row.
+/// A leaf of 8 × 8 cells: a 64-bit word for each bit of the cells' states, with a byte for each row.
 pub(crate) type Planes = [u64; MOST_PLANES];
 
 impl Item for Planes {
@@ -35,11 +35,12 @@ impl Item for Planes {
     }
 }
 
+/// A bit mask of the cells of a leaf that are not in state 0.
 fn union(planes: &Planes) -> u64 {
     planes.iter().fold(0, |all, plane| all | plane)
 }
 
-/// The eight rows of two leaves side by side.
+/// Joins two 8 × 8 bitmaps side by side, as eight rows of two bytes: the `west` byte, then the `east` byte.
 #[inline(always)]
 fn side_by_side(west: u64, east: u64) -> [u8; 16] {
     let both = [west.to_le_bytes(), east.to_le_bytes()];
@@ -48,7 +49,7 @@ fn side_by_side(west: u64, east: u64) -> [u8; 16] {
     rows
 }
 
-/// The middle of one plane of a window.
+/// The central 8 × 8 cells, a byte to a row, of a 16 × 16 bitmap that has two bytes to a row.
 #[inline(always)]
 fn middle_of(window: &[u8]) -> u64 {
     let mut rows = [0; 8];
@@ -58,6 +59,8 @@ fn middle_of(window: &[u8]) -> u64 {
     u64::from_le_bytes(rows)
 }
 
+/// Draws the quadtree node `id`, of 2^`level` cells a side, with its top left cell at `(x, y)` in `planes`: a 64 × 64
+/// bitmap for each bit of the cells' states.
 fn draw(store: &Store<Planes>, (id, level): (Id, u32), (x, y): (usize, usize), planes: &mut [Block]) {
     if id != BLANK && level == LEVEL {
         for (plane, cells) in planes.iter_mut().zip(store.cells(id)) {
@@ -70,6 +73,8 @@ fn draw(store: &Store<Planes>, (id, level): (Id, u32), (x, y): (usize, usize), p
     }
 }
 
+/// Copies the quadtree node `id`, of 2^`level` cells a side, and all below it into `builder`, and returns its ids
+/// there. `known` caches the nodes that have been copied already.
 fn export(
     store: &Store<Planes>,
     (id, level): (Id, u32),
@@ -175,7 +180,8 @@ impl Leaf for Planes {
         })?;
         let mut root = Root { id, level: tree.level() };
         if root.level == LEVEL {
-            // Each quarter of a lone leaf goes to the inner corner of a leaf of its own.
+            // The tree is a single leaf. Centre it in a node of twice the side, by moving each of its quarters to the
+            // inner corner of a new leaf.
             let mut four = [BLANK; 4];
             for (at, quarter) in four.iter_mut().enumerate() {
                 *quarter =

@@ -48,36 +48,40 @@ use super::tracked::LiveCount;
 use super::view::SampleCanvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
 
-/// Changes of rule that a result's tag can tell apart.
+/// The number of successive rules that the tag on a memoised result can tell apart.
 const EPOCHS: u32 = 1 << 18;
 
 struct HashLife<L: Leaf> {
     setting: Setting,
     store: Store<L>,
     root: Root,
-    /// The board in its own coordinates: `root` itself, but for the last row of the 2^64 torus.
+    /// The root from which the board is read. It equals `root`, except on the 2^64 torus, where the last row of `root`
+    /// may have to be moved to the top to give signed 64-bit coordinates.
     shown: Root,
     set: InstructionSet,
     program: L::Program,
-    /// The number of changes of rule so far. It is part of each result's tag.
+    /// The number of changes of rule so far. Memoised results are tagged with it, so none is reused under another rule.
     epoch: u32,
     parallel: ParallelStepper,
-    /// Generations stepped since the last change. No step is longer, so progress shows; and as steps double, they add
-    /// up to a power of two with none left over.
+    /// Generations stepped since the last edit or change of rule. Past the first 16, no step is longer than this, so
+    /// progress shows; and as steps double, they add up to a power of two with none left over.
     stepped: BigUint,
     tracked: Option<LiveCount>,
     count: Option<CachedCount>,
     densities: DensityCache,
 }
 
-/// The number of cells under a root. A garbage collection lets ids be reused, so it is valid only until the next one.
+/// The cached number of cells in the quadtree `root`. A garbage collection lets node ids be reused, so the count is
+/// valid only until the next collection.
 struct CachedCount {
     root: Root,
+    /// The number of garbage collections that there had been when the cells were counted.
     collections: u64,
     cells: BigUint,
 }
 
-/// What [`Store::density`] has found so far. It too is valid only until the next garbage collection.
+/// The mean colour and coverage of each quadtree node that has been drawn. A garbage collection lets node ids be
+/// reused, so the cache is valid only until the next collection.
 #[derive(Default)]
 struct DensityCache {
     by_square: FxHashMap<Id, [f32; 4]>,
@@ -108,6 +112,7 @@ pub fn suits(setting: &Setting) -> bool {
     check(&setting.rule, &setting.topology).is_ok()
 }
 
+/// Puts `pattern` on a HashLife engine, with the type of leaf that suits the rule's number of states.
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     Ok(match pattern.setting.rule.two_states() {
         Some(_) => Box::new(HashLife::<two_states::Rows>::open(pattern, options)?),
@@ -116,6 +121,8 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engin
 }
 
 impl<L: Leaf> HashLife<L> {
+    /// Makes an engine that holds `pattern`. Fails if HashLife cannot run its rule or topology, or if it exceeds the
+    /// memory cap.
     fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         check(&pattern.setting.rule, &pattern.setting.topology)?;
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
@@ -148,13 +155,15 @@ impl<L: Leaf> HashLife<L> {
         self.setting.topology == Topology::Wrap64
     }
 
-    /// Trims a new root, and returns it with the root that shows it: the next values of `root` and `shown`.
+    /// Strips the blank border from a new quadtree `root`. Returns the trimmed root, and then the root from which the
+    /// board is read, which differs only if the board is the 2^64 `torus`.
     fn settle(store: &mut Store<L>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
         let root = store.trim(root)?;
         Ok([root, if torus { store.unwind(root)? } else { root }])
     }
 
-    /// Replaces the root by what `make` makes of it, with as much upkeep as that takes.
+    /// Replaces the quadtree's root by the result of `make`. If a pool of nodes fills up, the pool is grown or garbage
+    /// is collected, and `make` is run again. Fails if there is still no room after one collection.
     fn rebuild(&mut self, make: impl Fn(&mut Store<L>, Root) -> Result<Root, Stop>) -> Result<(), EngineError> {
         let torus = self.is_torus();
         let mut collected = false;
@@ -169,6 +178,7 @@ impl<L: Leaf> HashLife<L> {
                 Err(full) if self.store.grow(full) => {}
                 Err(_) if collected => return Err(self.store.refusal()),
                 Err(full) => {
+                    // `false` lets the collection drop memoised results, to free as much as it can.
                     self.store.collect(full, vec![self.root.id, self.shown.id], false);
                     collected = true;
                 }
@@ -176,6 +186,8 @@ impl<L: Leaf> HashLife<L> {
         }
     }
 
+    /// Sets, unsets or flips the cells of `brush` on the board, as `paint` says. On the 2^64 torus the brush wraps
+    /// round.
     fn paint(&mut self, brush: &Tree, paint: Paint) -> Result<(), EngineError> {
         let torus = self.is_torus();
         self.rebuild(|store, root| {
@@ -185,6 +197,7 @@ impl<L: Leaf> HashLife<L> {
         })
     }
 
+    /// Resets every cell within `area` to the background. On the 2^64 torus the area wraps round.
     fn clear(&mut self, area: &Bounds) -> Result<(), EngineError> {
         if !self.is_torus() {
             return self.rebuild(|store, root| {
@@ -200,7 +213,7 @@ impl<L: Leaf> HashLife<L> {
         })
     }
 
-    /// Adds the current generation to the tracked cell's count, if that cell is live.
+    /// Adds 1 to the tracked cell's count of live generations, if a cell is tracked and is live now.
     fn count_tracked(&mut self) -> Result<(), EngineError> {
         if let Some(LiveCount { cell, count }) = self.tracked.take() {
             let live = self.setting.is_live(self.copy(&Rect { min: cell, max: cell }.into())?.state(Point::default()));
@@ -224,7 +237,8 @@ impl<L: Leaf> Engine for HashLife<L> {
             return Err(unsupported(TOO_FAR));
         }
         budget.spend_on(generations, |left| {
-            // A step of several generations assumes that the background is equal at its start, its middle and its end.
+            // A step of several generations assumes that the background is the same at its start, its middle and its
+            // end. If that does not hold, or a tracked cell must be seen in every generation, step by one generation.
             let Setting { ref rule, background, .. } = self.setting;
             let single = self.tracked.is_some() || rule.next_uniform(rule.next_uniform(background)) != background;
             let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
@@ -266,7 +280,8 @@ impl<L: Leaf> Engine for HashLife<L> {
             Edit::Paint { origin, cells, paint } => self.paint(&Tree::from_cells_at(cells, origin)?, *paint),
             Edit::Clear(area) => self.clear(area),
             Edit::Soup(soup) => {
-                /// On its way in, a cell takes about a byte: as a block, as small nodes, and in their index.
+                /// While a soup is imported, each cell takes about a byte: in a block, in small quadtree nodes, and in
+                /// their index.
                 const BYTES_A_CELL: u128 = 1;
                 self.store.permit(soup.area.width().saturating_mul(soup.area.height()).saturating_mul(BYTES_A_CELL))?;
                 let brush = Tree::from_cells(&soup.cells())?;
@@ -318,6 +333,7 @@ impl<L: Leaf> Engine for HashLife<L> {
         let area = view.area();
         if self.is_torus() {
             let BigPoint { x, y } = area.origin().wrapped().into();
+            // The view may wrap round the torus, so it is drawn again shifted by 2^64 cells across, down, and both.
             for (across, down) in [(0i128, 0i128), (1, 0), (0, 1), (1, 1)] {
                 self.draw(&mut canvas, view, &Bounds { x: &x - (across << 64), y: &y - (down << 64), ..area.clone() });
             }

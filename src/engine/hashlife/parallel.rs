@@ -20,36 +20,38 @@ use super::store::{Id, Stop, Store};
 use crate::Options;
 use crate::worker_pool::WorkerPool;
 
-/// Results that are worth waking threads for, and enough to judge them by: a millisecond or two.
+/// The number of node results (a millisecond or two of work) that is worth waking threads for, and is enough to judge
+/// whether the threads help.
 const TRIAL_RESULTS: usize = 4096;
 
-/// More threads than this have not been measured, and each further one repeats more work.
+/// The most threads that HashLife uses. More have not been measured, and each further thread repeats more work.
 const MOST_THREADS: usize = 8;
 
-/// The recursion takes about 500 bytes a level, and a tree may have 4,000.
+/// Each thread's stack size. The recursion takes about 500 bytes a level, and a quadtree may have 4,000 levels.
 const STACK_BYTES: usize = 8 << 20;
 
-/// What an attempt at a result leaves behind.
+/// What is left of one attempt at stepping the quadtree, whether or not the attempt finished.
 #[derive(Default)]
 pub(super) struct AttemptLeftovers {
-    /// The squares that were in use when it stopped.
+    /// The nodes that were in use when the attempt stopped, which a garbage collection must keep.
     pub keep: Vec<Id>,
-    /// Results found.
+    /// The number of nodes whose result was computed.
     pub work: usize,
 }
 
-/// Whether the next attempt is shared. It sees only counts of results.
+/// Decides whether the next attempt at a step uses several threads. It measures work in node results computed, not in
+/// time.
 #[derive(Default)]
 struct ParallelPolicy {
-    /// Results found in all attempts.
+    /// The number of node results computed so far, by all threads.
     work: usize,
     /// One thread works alone until `work` reaches this.
     alone_until: usize,
-    /// Results that threads have found together since they were last judged.
+    /// Node results computed in multi-threaded attempts since the benefit of threads was last judged.
     trial_work: usize,
-    /// How many of `trial_work` were found twice.
+    /// How many of the results in `trial_work` duplicated another thread's work.
     trial_repeated: usize,
-    /// Whether the last attempt was long, or has yet to be finished.
+    /// Whether there is enough work to share: the last attempt at a step was long, or a long step is still unfinished.
     is_busy: bool,
     /// Whether threads paid off when they were last judged.
     has_gained: bool,
@@ -60,7 +62,8 @@ impl ParallelPolicy {
         self.is_busy && self.work >= self.alone_until
     }
 
-    /// The results after which each thread stops, for the choice to be made again.
+    /// How many node results each thread may compute before it pauses, so that the number of threads can be chosen
+    /// again.
     fn most_work(&self) -> usize {
         let work = if !self.shares() {
             self.alone_until.saturating_sub(self.work)
@@ -72,6 +75,9 @@ impl ParallelPolicy {
         work.max(TRIAL_RESULTS)
     }
 
+    /// Records an attempt at a step, in which `threads` threads computed `work` node results, `repeated` of them
+    /// duplicates. `is_finished` says whether the step was completed. Once there is enough evidence, this judges
+    /// whether threads pay off, and if they do not, keeps to one thread for a while.
     fn note(&mut self, threads: usize, work: usize, repeated: usize, is_finished: bool) {
         self.work += work;
         self.is_busy = work >= TRIAL_RESULTS || (self.is_busy && !is_finished);
@@ -89,10 +95,13 @@ impl ParallelPolicy {
     }
 }
 
+/// Runs HashLife's recursion on one thread or on several, whichever has been paying off.
 pub(crate) struct ParallelStepper {
     worker_pool: WorkerPool,
+    /// Whether to use all threads even for slight work, as tests and benchmarks may ask.
     always_shares: bool,
     policy: ParallelPolicy,
+    /// The number of attempts at a step so far. It tells one attempt's claims on nodes from another's.
     attempts: u32,
 }
 
@@ -108,12 +117,15 @@ impl ParallelStepper {
         }
     }
 
-    /// The threads, if there are several and the work has been enough to start them.
+    /// The thread pool, or `None` if only one thread is allowed or there has been too little work to start it.
     pub(super) fn threads(&mut self) -> Option<Arc<ThreadPool>> {
         if self.policy.work >= TRIAL_RESULTS || self.always_shares { self.worker_pool.pool() } else { None }
     }
 
-    /// An attempt at [`Jump::result`]. It may pause before the budget is spent, to go on with other threads.
+    /// Makes one attempt, on one thread or several, to compute the middle half of the node `id` (2^`level` cells a
+    /// side) after the step in `task`. An error means that a pool of nodes is full, or that the attempt paused, which
+    /// it may do before the budget runs out in order to change the number of threads. `leftovers` receives the nodes
+    /// still in use and the amount of work done.
     pub(super) fn result<L: Leaf>(
         &mut self,
         store: &mut Store<L>,
@@ -149,7 +161,7 @@ impl ParallelStepper {
         let mut best = Err(Stop::Paused);
         let mut repeated = 0;
         for ThreadWork { jump, outcome } in parts {
-            // A result outranks a full pool, which outranks a pause.
+            // Of the threads' outcomes, prefer a finished result to a full pool of nodes, and a full pool to a pause.
             if best.is_err() && outcome != Err(Stop::Paused) {
                 best = outcome;
             }
@@ -163,7 +175,7 @@ impl ParallelStepper {
     }
 }
 
-/// A thread's work and how it ended, in cache lines of their own.
+/// One thread's working state and outcome, aligned so that it shares no cache line with another thread's.
 #[repr(align(128))]
 struct ThreadWork<'a, L: Leaf> {
     jump: Jump<'a, L>,

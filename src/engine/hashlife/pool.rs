@@ -20,8 +20,9 @@ use glidefield_vector::gates::prefetch;
 
 use super::space::Space;
 
+/// A value that can be stored in a pool, which keeps only one copy of equal values.
 pub(super) trait Item: Pod + Send + Sync {
-    /// What is kept beside a value, and may be changed by any thread.
+    /// Extra data stored beside each value, such as a memoised result. Any thread may change it.
     type Note: Default + Zeroable + Send + Sync;
 
     fn hash(&self) -> u64;
@@ -43,16 +44,16 @@ unsafe impl<T: Item> Zeroable for Record<T> {}
 #[repr(align(128))]
 struct AllocationRange(Range<usize>);
 
-/// A set of indices. Each word of it is changed by one thread at a time.
+/// A set of indices, with one bit for each. Only one thread at a time may change any one 64-bit word.
 pub(super) struct IndexBitmap(Vec<AtomicU64>);
 
 impl IndexBitmap {
-    /// Room for `limit` indices, of which only 0 is marked.
+    /// A set with room for `limit` indices, which at first contains only the index 0.
     pub(super) fn new(limit: u32) -> Self {
         Self((0..limit / 64).map(|word| AtomicU64::new(u64::from(word == 0))).collect())
     }
 
-    /// Returns whether it was new.
+    /// Adds `index` to the set, and returns whether it was absent before.
     #[inline]
     pub(super) fn insert(&self, index: u32) -> bool {
         let word = &self.0[index as usize / 64];
@@ -77,10 +78,11 @@ impl IndexBitmap {
 #[repr(align(128))]
 struct Cursor(AtomicUsize);
 
-/// The values, and the right to add to them.
+/// A hash-consing table, which stores each distinct value once under a 32-bit index.
 pub(super) struct Pool<T: Item> {
     values: Values<T>,
-    /// One for each writer that there has been since the last collection.
+    /// The range of indices from which each writing thread allocates: one for each writer since the last garbage
+    /// collection.
     allocation_ranges: Vec<AllocationRange>,
 }
 
@@ -93,32 +95,38 @@ impl<T: Item> Deref for Pool<T> {
     }
 }
 
-/// The part of a pool that all threads read.
+/// A pool's values and the hash table that finds them, which all threads share.
 pub(super) struct Values<T: Item> {
-    /// Item 0 is all zeros, and in no table.
+    /// The values, by index. The value at index 0 is all zeros, and is never entered in the hash table.
     records: Space<Record<T>>,
-    /// The most values that there may come to be.
+    /// The most values that the pool may grow to hold.
     most: u32,
+    /// The indices that hold a value.
     used: IndexBitmap,
-    /// The words of `used` before this one have been handed to a [`AllocationRange`].
+    /// The index of the first word of the bitmap `used` that has not yet been handed to a thread to allocate from.
     cursor: Box<Cursor>,
-    /// Twice as many entries as there are indices.
+    /// The hash table, with twice as many entries as there are indices. An entry holds an index in its low bits and
+    /// part of the value's hash above them, or is 0 if it is empty.
     table: Space<AtomicU32>,
+    /// The bits of a hash table entry that hold the index.
     index_mask: u32,
-    /// The indices below this are in the table.
+    /// How far the rebuilding of the hash table has got: the values at indices below this have been entered.
     indexed: u32,
 }
 
 impl<T: Item> Pool<T> {
-    /// A value, its two entries in the table, and its marks.
+    /// The bytes that one value costs: its record, its two 4-byte entries in the hash table, and a byte for its bits in
+    /// the bitmaps.
     pub(crate) const BYTES_AN_ITEM: u64 = size_of::<Record<T>>() as u64 + 9;
+    /// The fewest values that a pool has room for.
     pub(crate) const LEAST: u32 = 256;
 
-    /// A pool that can grow to take `bytes`.
+    /// A small, empty pool that may later grow to take `bytes` of memory.
     pub(super) fn new(bytes: u64) -> io::Result<Self> {
         let most = (bytes / Self::BYTES_AN_ITEM).clamp(Self::LEAST.into(), (1 << 30) - 64) as usize;
         let values = Values {
-            // Under a limit on all that is mapped, address space is as dear as memory, and is taken as it is needed.
+            // If the process's address space is limited, it is as scarce as memory, so it is taken only as it is
+            // needed. Otherwise all of it is reserved now.
             records: Space::new(if machine::mapping_limit().is_some() { 1 } else { most })?,
             most: most as u32 / 64 * 64,
             used: IndexBitmap::new(64),
@@ -134,8 +142,8 @@ impl<T: Item> Pool<T> {
         Ok(pool)
     }
 
-    /// Empties the table, and makes room for `limit` values, which is no fewer than before. [`Values::reindex`] must
-    /// follow.
+    /// Empties the hash table, and makes room for `limit` values, which must be no fewer than before. The values are
+    /// kept, and [`Values::reindex`] must enter them in the table again before any is looked up.
     pub(super) fn resize(&mut self, limit: u32) -> io::Result<()> {
         self.values.records.grow(limit as usize)?;
         self.values.table = Space::new(2 * limit as usize)?;
@@ -145,16 +153,19 @@ impl<T: Item> Pool<T> {
         Ok(())
     }
 
-    /// Frees every value that is not marked, just after [`Pool::resize`].
+    /// Frees every value whose index is not in `marks`. Call this just after [`Pool::resize`], while the hash table is
+    /// empty.
     pub(super) fn retain(&mut self, marks: IndexBitmap) {
         self.values.used = marks;
         *self.values.cursor.0.get_mut() = 0;
         self.allocation_ranges.clear();
     }
 
-    /// Up to `most` indices that have yet to be put in the table, which the caller must now do.
+    /// The next range of up to `most` indices whose values are not yet in the rebuilt hash table. The caller must now
+    /// enter them. The range is empty once all have been handed out.
     pub(crate) fn take_unindexed(&mut self, most: u32) -> Range<u32> {
-        // At first nearly each one touches a new large page, which the system must clear.
+        // In a large new table, nearly every early entry touches a new huge page, which the system must clear. So the
+        // first batches are tiny.
         let most = if self.values.indexed < 4096 && self.limit() > 1 << 22 { most.min(8) } else { most };
         let range = self.values.indexed..self.limit().min(self.values.indexed + most);
         self.values.indexed = range.end;
@@ -177,12 +188,12 @@ impl<T: Item> Pool<T> {
 }
 
 impl<T: Item> Values<T> {
-    /// The number of indices. It is a multiple of 64.
+    /// The number of values that the pool has room for now. It is a multiple of 64.
     pub(super) fn limit(&self) -> u32 {
         self.used.0.len() as u32 * 64
     }
 
-    /// The highest limit.
+    /// The most values that the pool may grow to hold.
     pub(super) fn most(&self) -> u32 {
         self.most
     }
@@ -195,7 +206,7 @@ impl<T: Item> Values<T> {
         &self.used
     }
 
-    /// `index` must have come from this pool, and not have been freed.
+    /// The value at `index`, with its attached data. `index` must have come from this pool, and not have been freed.
     #[inline(always)]
     pub(super) fn get(&self, index: u32) -> &Record<T> {
         self.records.get(index as usize)
@@ -212,13 +223,14 @@ impl<T: Item> Values<T> {
         if at + 1 == self.table.len() { 0 } else { at + 1 }
     }
 
-    /// Starts to fetch the entry at which the search for `hash` begins.
+    /// Prefetches into the CPU's cache the hash table entry at which the search for `hash` begins.
     #[inline(always)]
     pub(crate) fn prefetch_entry(&self, hash: u64) {
         prefetch(self.table.get(self.home(hash)));
     }
 
-    /// Starts to fetch the value in that entry.
+    /// Prefetches into the CPU's cache the value that the first hash table entry for `hash` points to, if that entry's
+    /// hash bits match.
     #[inline(always)]
     pub(crate) fn prefetch_value(&self, hash: u64) {
         let entry = self.table.get(self.home(hash)).load(Acquire);
@@ -226,7 +238,8 @@ impl<T: Item> Values<T> {
         prefetch(self.get(if likely { entry & self.index_mask } else { 0 }));
     }
 
-    /// Fills an entry of the table that was empty, unless the pool is `shared` and another thread has just done so.
+    /// Writes `entry` to the empty position `at` of the hash table, and returns whether it did. If `shared` is set,
+    /// other threads may be writing too, and `false` means that one of them filled the position first.
     #[inline(always)]
     fn publish(&self, at: usize, entry: u32, shared: bool) -> bool {
         if shared {
@@ -236,15 +249,15 @@ impl<T: Item> Values<T> {
         true
     }
 
-    /// The next free index in a writer's allocation range, which is refilled when it runs out. `None` if the pool is
-    /// full.
+    /// The next free index among those reserved for one writing thread. When they run out, more are reserved from the
+    /// pool. Returns `None` if the pool is full.
     #[inline(always)]
     fn free_index(&self, AllocationRange(words): &mut AllocationRange) -> Option<u32> {
         loop {
             if words.start == words.end {
                 let start = self.cursor.0.load(Relaxed);
-                // Threads should share no cache line of marks. Nor a large page of values, which both would wait to
-                // clear.
+                // Reserve enough that threads share no cache line of the bitmap, and in a big pool no huge page of
+                // values, which both would wait for the system to clear.
                 let a_page = (2 << 20) / 64 / size_of::<Record<T>>();
                 let end = (start + (self.used.0.len() / 32).clamp(16, a_page)).min(self.used.0.len());
                 if start == end {
@@ -261,7 +274,8 @@ impl<T: Item> Values<T> {
         }
     }
 
-    /// Puts these values in the table.
+    /// Enters the values in use at `indices` in the hash table, while it is being rebuilt. `shared` says whether other
+    /// threads are entering values at the same time.
     pub(crate) fn reindex(&self, indices: Range<u32>, shared: bool) {
         const AT_A_TIME: usize = 64;
         let mut batch = [(0, 0); AT_A_TIME];
@@ -284,7 +298,7 @@ impl<T: Item> Values<T> {
     }
 }
 
-/// One thread's way to add values to a pool.
+/// One thread's handle for adding values to a pool.
 pub(super) struct PoolWriter<'a, T: Item> {
     values: &'a Values<T>,
     allocation_range: &'a mut AllocationRange,
@@ -303,7 +317,8 @@ impl<'a, T: Item> PoolWriter<'a, T> {
         self.is_shared
     }
 
-    /// The index of `value`, which is added if it is new. `None` if the pool is full.
+    /// The index of `value`, which is added to the pool if it is new. `hash` is the value's hash. Returns `None` if the
+    /// pool is full.
     #[inline(always)]
     pub(super) fn intern(&mut self, value: &T, hash: u64) -> Option<u32> {
         let values = self.values;

@@ -10,11 +10,13 @@ use super::leaf::Leaf;
 use super::shaping::Root;
 use super::store::{BLANK, Id, Store};
 
-/// The level of a block of 64 × 64 cells.
+/// The quadtree level of a block of 64 × 64 cells, since 2^6 is 64.
 pub(crate) const BLOCK_LEVEL: u32 = 6;
 
 impl<L: Leaf> Store<L> {
-    /// A value for a square that is not blank, found once for each distinct square down to `lowest`.
+    /// Reduces the quadtree node `id`, of 2^`level` cells a side, to one value. A blank node gives the default value, a
+    /// node at level `lowest` or below gives `at_lowest(id)`, and any higher node gives `above` of its four children's
+    /// values. `known` caches those, so that each distinct node is combined only once.
     fn fold<T: Clone + Default>(
         &self,
         (id, level): (Id, u32),
@@ -38,9 +40,9 @@ impl<L: Leaf> Store<L> {
         known.entry(id).insert_entry(above(four)).get().clone()
     }
 
-    /// The cells in any state but 0, or only in the `odd` ones.
+    /// The number of cells in the quadtree `root` whose state is not 0, or if `odd` is set, whose state is odd.
     pub(super) fn count(&self, root: Root, odd: bool) -> BigUint {
-        /// The highest level whose count surely fits in 64 bits.
+        /// The highest quadtree level at which a node's count of cells is sure to fit in 64 bits.
         const NARROW: u32 = 31;
         let known = std::cell::RefCell::default();
         let narrow = |id: Id| {
@@ -55,14 +57,15 @@ impl<L: Leaf> Store<L> {
         self.fold((root.id, root.level), (NARROW, &narrow), &|four| four.iter().sum(), &mut FxHashMap::default())
     }
 
-    /// The number of 64 × 64 squares that hold a cell, or `u64::MAX` if that is less.
+    /// The number of blocks of 64 × 64 cells in the quadtree `root` that are not blank, saturating at `u64::MAX`.
     pub(super) fn blocks(&self, root: Root) -> u64 {
         let sum = |four: [u64; 4]| four.into_iter().fold(0, u64::saturating_add);
         self.fold((root.id, root.level), (BLOCK_LEVEL, &|_| 1), &sum, &mut FxHashMap::default())
     }
 
-    /// The mean over a square of the `colours` of its cells, with none for state 0, and last the share of those cells.
-    /// `known` stays valid until the next collection.
+    /// The mean red, green and blue over all cells of the quadtree node `id`, where state 0 counts as black, followed
+    /// by the fraction of its cells that are not in state 0. `colours` has a colour for each state. `known` caches the
+    /// answers, and stays valid until the next garbage collection.
     pub(super) fn density(&self, id: Id, level: u32, colours: &[Rgb], known: &mut FxHashMap<Id, [f32; 4]>) -> [f32; 4] {
         let leaf = |id: Id| {
             let [red, green, blue] = self.cells(id).tint(colours);
@@ -74,10 +77,12 @@ impl<L: Leaf> Store<L> {
         self.fold((id, level), (L::LEVEL, &leaf), &mean, known)
     }
 
-    /// The empty columns or rows at one side of a root: its left, top, right or bottom.
+    /// The number of empty columns or rows between one side of the quadtree `root` and its nearest cell. `side` is 0
+    /// for the left, 1 for the top, 2 for the right and 3 for the bottom. The root must not be blank.
     fn gap(&self, root: Root, side: usize) -> BigUint {
         let near = [[0, 2], [0, 1], [1, 3], [2, 3]][side];
         let mut gap = BigUint::ZERO;
+        // Descend level by level, keeping only the non-blank nodes that are nearest to that side.
         let mut front = FxHashSet::from_iter([root.id]);
         for level in (L::LEVEL..root.level).rev() {
             let halves = |pair: [usize; 2]| -> FxHashSet<Id> {
@@ -95,6 +100,7 @@ impl<L: Leaf> Store<L> {
         gap + if side < 2 { line.trailing_zeros() } else { (1 << L::LEVEL) - 1 - line.ilog2() }
     }
 
+    /// The smallest rectangle that holds every cell of the quadtree `root`, or `None` if it is blank.
     pub(super) fn bounds(&self, root: Root) -> Option<Bounds> {
         if root.id == BLANK {
             return None;
@@ -110,8 +116,9 @@ impl<L: Leaf> Store<L> {
         })
     }
 
-    /// Calls `visit` with each square of level `lowest` that meets `area` and is not blank, until it returns false.
-    /// Positions count from the area's corner, in units of 2^`unit` cells. The area is under 2^64 units a side.
+    /// Calls `visit` with the id, level, x and y of each non-blank quadtree node of level `lowest` that overlaps
+    /// `area`, until `visit` returns false. Positions are relative to the area's top left corner, in units of 2^`unit`
+    /// cells. The area must be under 2^64 units a side.
     pub(super) fn visit(
         &self,
         root: Root,
@@ -119,7 +126,7 @@ impl<L: Leaf> Store<L> {
         (lowest, unit): (u32, u32),
         mut visit: impl FnMut(Id, u32, i128, i128) -> bool,
     ) {
-        /// Squares of at most 2^this units have positions that fit in 128 bits.
+        /// Nodes of at most 2^`NEAR` units a side have positions that fit in 128 bits. Larger nodes need big integers.
         const NEAR: u32 = 100;
         let (x, y) = root.corner();
         let size = [&area.width, &area.height].map(|side| BigInt::from(side.clone()));

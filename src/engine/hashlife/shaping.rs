@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::leaf::Leaf;
 use super::store::{BLANK, Id, Stop, Store};
 
-/// A whole board, placed as the root of a [`glidefield_model::Tree`] is.
+/// The top node of a quadtree that holds a whole board, with 2^`level` cells a side. It is centred on the origin, as
+/// the root of a [`glidefield_model::Tree`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Root {
     pub id: Id,
@@ -17,13 +18,14 @@ pub(crate) struct Root {
 }
 
 impl Root {
-    /// The lowest root whose middle's middle is still made of leaves, of any size.
+    /// A blank board at the lowest level that a root may have: the lowest at which its central quarter is still made of
+    /// whole leaves, whatever their size.
     pub(super) const EMPTY: Self = Self { id: BLANK, level: 8 };
 
-    /// The level of the 2^64 torus.
+    /// The quadtree level of a node as large as the 2^64 torus.
     pub(crate) const TORUS: u32 = 64;
 
-    /// The top left cell.
+    /// The board coordinates of this root's top left cell.
     pub(super) fn corner(&self) -> (BigInt, BigInt) {
         let half = BigInt::from(1) << (self.level - 1);
         (-&half, 1 - half)
@@ -31,7 +33,7 @@ impl Root {
 }
 
 impl<L: Leaf> Store<L> {
-    /// The same cells in a root of at least `level`.
+    /// Pads `root` with blank space on all sides, until it has at least 2^`level` cells a side. No cell moves.
     pub(super) fn expand(&mut self, mut root: Root, level: u32) -> Result<Root, Stop> {
         while root.level < level {
             let mut four = self.children(root.id);
@@ -43,7 +45,8 @@ impl<L: Leaf> Store<L> {
         Ok(root)
     }
 
-    /// The same cells in the lowest root that holds them.
+    /// Halves the side of `root` for as long as all its cells lie in its middle half, down to the lowest level that a
+    /// root may have. No cell moves.
     pub(super) fn trim(&mut self, mut root: Root) -> Result<Root, Stop> {
         let inner_only = |store: &Self, (at, child): (usize, Id)| {
             (0..4).all(|part| part == 3 - at || store.children(child)[part] == BLANK)
@@ -56,7 +59,7 @@ impl<L: Leaf> Store<L> {
         Ok(root)
     }
 
-    /// `base` after painting the cells of `brush`.
+    /// The quadtree that results from setting, unsetting or flipping the cells of `brush` on `base`, as `paint` says.
     pub(super) fn paint(&mut self, base: Root, brush: Root, paint: Paint) -> Result<Root, Stop> {
         let level = base.level.max(brush.level);
         let base = self.expand(base, level)?;
@@ -65,6 +68,8 @@ impl<L: Leaf> Store<L> {
         Ok(Root { id, ..base })
     }
 
+    /// Paints the second quadtree node of `pair` on the first, and returns the resulting node. Both have 2^`level`
+    /// cells a side. `known` caches the pairs that have been painted already.
     fn paint_square(
         &mut self,
         pair: (Id, Id),
@@ -89,7 +94,7 @@ impl<L: Leaf> Store<L> {
         Ok(id)
     }
 
-    /// Every cell of `area` that lies within a root of `level`.
+    /// A quadtree of 2^`level` cells a side, centred on the origin, in which exactly the cells within `area` are live.
     pub(super) fn rectangle(&mut self, area: &Bounds, level: u32) -> Result<Root, Stop> {
         let (x, y) = Root { id: BLANK, level }.corner();
         let last = area.last();
@@ -97,8 +102,9 @@ impl<L: Leaf> Store<L> {
         Ok(Root { id: self.filled(span, level, &mut FxHashMap::default())?, level })
     }
 
-    /// A square whose live cells are the rectangle `span`: left, top, right and bottom, of which the last two are
-    /// exclusive.
+    /// A quadtree node of 2^`level` cells a side, whose live cells are the rectangle `span`: its left, top, right and
+    /// bottom relative to the node's corner, of which the last two are exclusive. `known` caches the nodes already
+    /// built.
     fn filled(
         &mut self,
         span: [BigInt; 4],
@@ -136,13 +142,15 @@ impl<L: Leaf> Store<L> {
         Ok(id)
     }
 
-    /// The square with its quarters swapped across the middle: the same torus, moved by half its side.
+    /// The node `id` with its diagonally opposite quarters swapped. Seen as a torus, that is a shift by half its side
+    /// along both axes.
     fn half_turned(&mut self, id: Id) -> Result<Id, Stop> {
         let [nw, ne, sw, se] = self.children(id);
         self.join([se, sw, ne, nw])
     }
 
-    /// The cells of a plane, wound onto the 2^64 torus. They are then in a root of that level or less.
+    /// Wraps the cells of `root` onto the 2^64 torus, by taking their coordinates modulo 2^64. The result has at most
+    /// 2^64 cells a side.
     pub(crate) fn wind(&mut self, mut root: Root) -> Result<Root, Stop> {
         if root.level <= Root::TORUS {
             return Ok(root);
@@ -155,11 +163,13 @@ impl<L: Leaf> Store<L> {
             }
             root = Root { id: union, level };
         }
-        // The quarters began at a multiple of 2^64, and a root begins halfway between two.
+        // The merged quarters each began at a multiple of 2^64, but a root is centred on the origin, so shift by half a
+        // side.
         Ok(Root { id: self.half_turned(root.id)?, ..root })
     }
 
-    /// The 2^64 torus as a plane with signed 64-bit coordinates. A root's last row is y = 2^63, which is the first.
+    /// Converts the quadtree of the 2^64 torus to one whose cells all have signed 64-bit coordinates. A full-size
+    /// root's last row is y = 2^63, which must move to the top, at y = −2^63.
     pub(crate) fn unwind(&mut self, root: Root) -> Result<Root, Stop> {
         if root.level < Root::TORUS {
             return Ok(root);

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use bytemuck::Zeroable;
 use memmap2::{MmapOptions, MmapRaw};
 
+/// An array of `T` in an anonymous memory map. It starts as zeros, and takes memory only where it is touched.
 pub(super) struct Space<T> {
     map: MmapRaw,
     length: usize,
@@ -13,20 +14,24 @@ pub(super) struct Space<T> {
 }
 
 impl<T: Zeroable> Space<T> {
+    /// Maps room for `length` zeroed items. On Linux, a large map is advised to use huge pages.
     pub(super) fn new(length: usize) -> io::Result<Self> {
-        /// Small boards stay in small pages, which are quicker to clear.
+        /// The bytes at the start of the map that keep small pages, which are quicker to clear, for the sake of small
+        /// boards.
         const SMALL: usize = 2 << 20;
         let map = MmapOptions::new().len(length * size_of::<T>()).no_reserve_swap().map_anon()?;
         #[cfg(target_os = "linux")]
         if map.len() > 2 * SMALL {
-            // Nearly every access is to a new page, so large pages save a third of the time. It is only advice.
+            // Nearly every access is to a new page, so huge pages save a third of the time. This is only advice to the
+            // system, so a failure is ignored.
             let _ = map.advise_range(memmap2::Advice::HugePage, SMALL, map.len() - SMALL);
         }
         let _ = SMALL;
         Ok(Self { map: map.into(), length, kind: PhantomData })
     }
 
-    /// Makes room for `length` items, with no second copy of those that it has.
+    /// Makes room for `length` items, without copying the existing items. Only Linux can enlarge the map; elsewhere
+    /// this fails unless the room is there already.
     pub(super) fn grow(&mut self, length: usize) -> io::Result<()> {
         #[cfg(target_os = "linux")]
         if length > self.length {

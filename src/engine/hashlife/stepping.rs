@@ -28,10 +28,12 @@ use super::node_builder::NodeBuilder;
 use super::store::{BLANK, Branch, Id, Stop};
 use crate::Budget;
 
-/// Squares that go through each stage together. Nearly all the time of one square alone is spent waiting for memory.
+/// The most quadtree nodes that go through each stage of the recursion together, so that their cache misses overlap. A
+/// node handled alone spends nearly all its time waiting for memory.
 pub(crate) const BATCH: usize = 16;
 
-/// Where a result's tag has its epoch, and a claim its attempt.
+/// The bit position, in the tag beside a memoised result, of the count of rule changes. A thread's claim on a node has
+/// the number of its attempt there instead.
 const TAG_EPOCH_SHIFT: u32 = 14;
 
 /// One step of 2^`exponent` generations.
@@ -39,42 +41,44 @@ pub(crate) struct Task<'a, L: Leaf> {
     pub program: &'a L::Program,
     pub budget: &'a Budget,
     pub exponent: u32,
-    /// The background before and after. They differ only for a single generation.
+    /// Whether the background is live before, and after, the step. The two differ only in a step of one generation.
     pub(crate) backgrounds: (bool, bool),
-    /// Counts the changes of rule, so that results of an earlier one are not taken for this one's.
+    /// The number of changes of rule so far, so that results memoised under an earlier rule are not reused.
     pub(crate) epoch: u32,
-    /// Tells this attempt's claims from those that earlier ones left behind.
+    /// The number of this attempt at a step. Threads mark the nodes that they work on with it, so that marks left by
+    /// earlier attempts are ignored.
     pub attempt: u32,
-    /// The results after which a thread pauses.
+    /// The number of node results that a thread may compute before it pauses.
     pub(crate) most_work: usize,
-    /// Raised by the first thread to stop, for whatever reason.
+    /// Set by the first thread that stops, for whatever reason, to make the other threads stop too.
     pub(crate) is_over: AtomicBool,
 }
 
-/// One thread's part in a task.
+/// One thread's working state while it computes a step of the quadtree.
 pub(super) struct Jump<'a, L: Leaf> {
     pub(crate) task: &'a Task<'a, L>,
     pub(super) builder: NodeBuilder<'a, L>,
-    /// A stack of the squares in use, which a collection must keep if a pool fills up.
+    /// A stack of the quadtree nodes in use, which a garbage collection must keep if a pool of nodes fills up.
     pub keep: Vec<Id>,
-    /// The children of squares that are about to be joined.
+    /// Scratch space: the four children of each branch that is about to be looked up or added.
     pending: Vec<Branch>,
-    /// The results that this thread has found.
+    /// The number of node results that this thread has computed.
     pub work: usize,
-    /// How many of `work` were for squares that another thread had claimed.
+    /// How many of the results in `work` were for nodes that another thread had already started on.
     pub(crate) repeated: usize,
 }
 
 impl<'a, L: Leaf> Jump<'a, L> {
-    /// The level at which cells are stepped.
+    /// The quadtree level at which the recursion ends and cells are stepped directly: nodes of 2 × 2 leaves.
     const BASE: u32 = L::LEVEL + 1;
 
     pub(super) fn new(task: &'a Task<'a, L>, builder: NodeBuilder<'a, L>) -> Self {
         Self { task, builder, keep: Vec::new(), pending: Vec::new(), work: 0, repeated: 0 }
     }
 
-    /// The tag of the results that this task wants at `level`. A square advances as far as its size allows, unless the
-    /// whole step is shorter.
+    /// The tag that marks a memoised result as valid for this step, on a node of 2^`level` cells a side. It packs the
+    /// count of rule changes, the generations advanced, and the background. A node advances by 2^(`level` − 2)
+    /// generations, unless the whole step is shorter.
     #[inline(always)]
     fn tag(&self, level: u32) -> u32 {
         self.task.epoch << TAG_EPOCH_SHIFT
@@ -82,7 +86,9 @@ impl<'a, L: Leaf> Jump<'a, L> {
             | u32::from(self.task.backgrounds.0)
     }
 
-    /// The middle half of a square, after the step or after 2^(`level` − 2) generations, whichever is less.
+    /// Computes the middle half of the node `id`, of 2^`level` cells a side, after the step or after 2^(`level` − 2)
+    /// generations, whichever is less. It then tells the other threads to stop. An error means that a pool of nodes is
+    /// full, or that the work has paused.
     pub(super) fn result(&mut self, id: Id, level: u32) -> Result<Id, Stop> {
         self.keep.push(id);
         let solved = self.solve(self.keep.len() - 1, level);
@@ -90,22 +96,25 @@ impl<'a, L: Leaf> Jump<'a, L> {
         solved.map(|()| self.builder.squares().memoised_result(id).get().0)
     }
 
-    /// Finds the missing results of the squares in `keep[first..]`, which are all of this `level`.
+    /// Computes and memoises the result (the future middle half) of each node in `keep[first..]` that lacks one. All
+    /// have 2^`level` cells a side. Nodes that other threads are working on are left until last.
     fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
+        // The second sweep passes `false` for `claiming`, and so takes the nodes that other threads have claimed too.
         if self.solve_some(first, level, self.builder.is_shared())? {
             self.solve_some(first, level, false)?;
         }
         Ok(())
     }
 
-    /// One sweep of [`Self::solve`]. If `claiming`, it solves only the squares that it can claim. Returns whether it
-    /// put any off.
+    /// Makes one sweep over the nodes in `keep[first..]`, all of this `level`, and computes in batches the results
+    /// (future middle halves) that are missing. If `claiming` is set, it marks each node as this thread's, and skips
+    /// nodes that another thread has marked. Returns whether it skipped any.
     fn solve_some(&mut self, first: usize, level: u32, claiming: bool) -> Result<bool, Stop> {
         let store = self.builder.squares();
-        // A batch is all in use at once, which a pool that must stay small cannot afford.
+        // All the nodes of a batch are in use at once, so a pool of nodes that must stay small gets smaller batches.
         let room = store.branches.limit().max(store.branches.most() / 64);
         let size = (room as usize / 4096).clamp(1, BATCH);
-        // No result's tag has zeros in place of its exponent.
+        // A claim has zeros where a result's tag has its exponent plus one, so the two are never confused.
         let tag = self.tag(level);
         let claim = self.task.attempt << TAG_EPOCH_SHIFT | 1;
         let end = self.keep.len();
@@ -143,9 +152,11 @@ impl<'a, L: Leaf> Jump<'a, L> {
         Ok(put_off)
     }
 
-    /// Only finished squares count, so a step that is paused at every look at the clock still gets on.
+    /// Counts `squares` more finished nodes, and returns `Stop::Paused` if another thread has stopped, or if a periodic
+    /// check finds the time or the allowed work used up. Only finished nodes count, so a step that is paused at every
+    /// check still makes progress.
     fn note_work(&mut self, squares: usize) -> Result<(), Stop> {
-        /// Squares between looks at the clock: a fraction of a millisecond.
+        /// Nodes finished between two checks of the time budget: a fraction of a millisecond of work.
         const BETWEEN_BUDGET_CHECKS: usize = 512;
         self.work += squares;
         let Task { budget, most_work, is_over, .. } = self.task;
@@ -153,12 +164,15 @@ impl<'a, L: Leaf> Jump<'a, L> {
         if is_due || is_over.load(Ordering::Relaxed) { Err(Stop::Paused) } else { Ok(()) }
     }
 
-    /// Memoises `result` as the result of the square `id`.
+    /// Memoises `result` as the middle half, after this step, of the node `id`, which has 2^`level` cells a side.
     pub(super) fn file(&self, id: Id, level: u32, result: Id) {
         self.builder.squares().memoised_result(id).set(result, self.tag(level));
     }
 
-    /// Finds the results of squares above the base level, each from nine overlapping parts and then four.
+    /// Computes and memoises the future middle half of each node in `batch`, whose children are branches. Each node is
+    /// cut into nine overlapping parts. Their results are joined into four nodes, whose results are the quarters of the
+    /// answer. If the step is shorter than this `level` allows, the nine parts are cropped to their middles, not
+    /// advanced.
     fn compose(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
         let first = self.keep.len();
         let whole_step = self.task.exponent >= level - 2;
@@ -193,7 +207,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
         Ok(())
     }
 
-    /// The children of each of a square's nine overlapping halves, in reading order.
+    /// Cuts the node `id` into a 3 × 3 grid of overlapping squares of half its side, and returns the four children of
+    /// each, in reading order.
     #[inline(always)]
     fn parts(&self, id: Id) -> [[Id; 4]; 9] {
         let store = self.builder.squares();
@@ -208,7 +223,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
         [a, [a[1], b[0], a[3], b[2]], b, west, centre, east, c, [c[1], d[0], c[3], d[2]], d]
     }
 
-    /// For each square of `batch`, pushes its nine overlapping [parts](Self::parts) onto `keep`.
+    /// For each node of `batch`, pushes onto `keep` its nine overlapping squares of half its side, in reading order.
     fn push_parts(&mut self, batch: &[Id]) -> Result<(), Stop> {
         self.pending.clear();
         for &id in batch {
@@ -217,7 +232,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
         }
         let first = self.keep.len();
         self.builder.join_all(&self.pending, &mut self.keep)?;
-        // The corners exist already. They are spliced in from the back, where nothing is overwritten too soon.
+        // The four corner parts are the node's own children, so they exist already. They are spliced in working
+        // backwards, so that no entry is overwritten before it is read.
         self.keep.resize(first + 9 * batch.len(), BLANK);
         for (index, &id) in batch.iter().enumerate().rev() {
             let [nw, ne, sw, se] = self.builder.squares().children(id);
@@ -228,8 +244,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
         Ok(())
     }
 
-    /// For each square of `batch`, pushes the middles of its nine parts onto `keep`. This is for a step that is too
-    /// short to need their results.
+    /// Cuts each node of `batch`, of 2^`level` cells a side, into nine overlapping squares of half its side, and pushes
+    /// their middle halves onto `keep` unstepped. This is for a step so short that no time passes in this stage.
     fn push_middles(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
         self.pending.clear();
         for &id in batch {

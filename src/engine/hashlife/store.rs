@@ -23,25 +23,27 @@ use super::pool::{IndexBitmap, Item, Pool};
 use crate::memory::Allowance;
 use crate::{Budget, EngineError};
 
-/// A square of any level. Leaves have the top bit set.
+/// The id of a quadtree node of any level. The ids of leaves have the top bit set.
 pub(super) type Id = u32;
 
-/// The square with no cells, at every level.
+/// The id of the node with no cells, at every level.
 pub(crate) const BLANK: Id = 0;
+/// The bit that is set in the id of a leaf.
 pub(crate) const LEAF: Id = 1 << 31;
 
-/// The bytes of pools from which all threads help to rebuild their tables.
+/// Once the pools of nodes take this many bytes, all threads help to rebuild their hash tables.
 const WORTH_SHARING: u64 = 8 << 20;
 
-/// A square that is no leaf: its north-west, north-east, south-west and south-east.
+/// A quadtree node that is not a leaf: the ids of its north-west, north-east, south-west and south-east children.
 pub(crate) type Branch = [Id; 4];
 
-/// The middle half of a branch some generations later, and a tag that says which such result it is, or 0 for none.
+/// A branch's memoised result, in one atomic word: the id of its middle half some generations later, and a tag that
+/// says for which rule, step and background that holds. A tag of 0 means that there is no result.
 #[derive(Default, Zeroable)]
 pub(super) struct MemoisedResult(AtomicU64);
 
 impl MemoisedResult {
-    /// The result, and the tag.
+    /// The id of the memoised node, and the tag that says for which step it is valid.
     #[inline(always)]
     pub(super) fn get(&self) -> (Id, u32) {
         let both = self.0.load(Ordering::Acquire);
@@ -53,7 +55,8 @@ impl MemoisedResult {
         self.0.store(u64::from(tag) << 32 | u64::from(result), Ordering::Release);
     }
 
-    /// Replaces what was `seen` by no result and this `tag`, unless another thread has changed it since.
+    /// Marks this node as being worked on, by atomically replacing the result and tag that were `seen` with a blank
+    /// result and `tag`. Returns `false` if another thread has changed them since.
     #[inline(always)]
     pub(super) fn claim(&self, seen: (Id, u32), tag: u32) -> bool {
         let seen = u64::from(seen.1) << 32 | u64::from(seen.0);
@@ -85,6 +88,7 @@ impl Item for Branch {
     }
 }
 
+/// Hashes `N` pairs of words. Each pair is mixed with keys that depend on its position, so that the order matters.
 #[inline(always)]
 pub(crate) fn hash_words<const N: usize>(words: [[u64; 2]; N]) -> u64 {
     let part = |(at, [a, b]): (u64, [u64; 2])| fold(a ^ KEYS[0].wrapping_mul(at), b ^ KEYS[1].wrapping_mul(at));
@@ -96,37 +100,43 @@ pub(crate) fn hash_words<const N: usize>(words: [[u64; 2]; N]) -> u64 {
 pub(super) enum Stop {
     LeavesFull,
     BranchesFull,
-    /// The budget is spent.
+    /// The work paused, and can be resumed: its time or allowed work ran out, or another thread stopped.
     Paused,
 }
 
-/// A collection that has yet to find every square that is wanted.
+/// The state of a garbage collection that is still marking the reachable nodes.
 struct MarkPhase {
-    /// The pool that was full.
+    /// Which pool of nodes was full, the leaves or the branches, and so caused this collection.
     cause: Stop,
     roots: Vec<Id>,
-    /// Whether results are kept too. If that frees too little, marking starts again without.
+    /// Whether the memoised results of reachable nodes are kept too. If that frees too little, marking starts again
+    /// without them.
     keeps_results: bool,
+    /// Nodes that have been reached, but not yet marked.
     pending: Vec<Id>,
     leaves: IndexBitmap,
     branches: IndexBitmap,
 }
 
+/// All the nodes of a quadtree, each stored once, with their garbage collector.
 pub(super) struct Store<L: Leaf> {
     pub branches: Pool<Branch>,
     pub leaves: Pool<L>,
     allowance: Allowance,
     marking: Option<MarkPhase>,
+    /// The number of garbage collections so far. Each may let node ids be reused.
     pub collections: u64,
-    /// Collections that had to drop results, since the owner last reset this.
+    /// The number of garbage collections that had to drop memoised results, since the engine last reset this count. It
+    /// measures how tight memory is.
     pub(crate) strain: u32,
 }
 
 impl<L: Leaf> Store<L> {
+    /// An empty store of quadtree nodes that may grow up to `allowance`. Fails if even its starting size does not fit.
     pub(super) fn new(allowance: Allowance) -> Result<Self, EngineError> {
         let bytes = allowance.bytes();
         let refusal = |_| allowance.refusal(allowance.bytes().into());
-        // Memory that one pool has taken is lost to the other, so neither may take it all.
+        // Memory that the pool of branches or of leaves has taken is lost to the other, so neither may take it all.
         let branches = Pool::new(bytes / 8 * 7).map_err(refusal)?;
         let leaves = Pool::new(bytes / 4 * 3).map_err(refusal)?;
         let store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
@@ -184,18 +194,20 @@ impl<L: Leaf> Store<L> {
         self.builder().middle(four, level)
     }
 
-    /// Whether so many `threads` may work at once. Each holds squares and free indices of its own, which a store at its
-    /// cap may need for a single thread to get on.
+    /// Whether there is room for `threads` threads to add nodes at once. Each holds nodes and free indices of its own,
+    /// which a store at its memory cap may need for even a single thread to make progress.
     pub(super) fn has_room_for(&self, threads: usize) -> bool {
         let least = self.branches.limit().min(self.leaves.limit()) as usize;
         self.collections == 0 || (self.strain == 0 && least >= 4096 * threads)
     }
 
-    /// Grows the pool that is full, and returns whether the cap allowed that.
+    /// Grows the pool of leaves or of branches, whichever `cause` says is full. Returns `false` if there is no memory
+    /// for a worthwhile growth.
     pub(super) fn grow(&mut self, cause: Stop) -> bool {
         fn grow<T: Item>(pool: &mut Pool<T>, spare: u64) -> bool {
             let limit = u64::from(pool.limit());
-            // Each growth rebuilds the table, so early ones are large. Half of the spare is left to the other pool.
+            // Each growth rebuilds the hash table, so a small pool grows fourfold, and a large one doubles. Half of the
+            // spare memory is left for the other pool.
             let wanted = limit * if limit < 1 << 20 { 3 } else { 1 };
             let more = wanted.min(spare / 2 / Pool::<T>::BYTES_AN_ITEM).min(u64::from(pool.most()) - limit) / 64 * 64;
             more > limit / 16 && pool.resize((limit + more) as u32).is_ok()
@@ -206,7 +218,9 @@ impl<L: Leaf> Store<L> {
         if cause == Stop::LeavesFull { grow(&mut self.leaves, spare) } else { grow(&mut self.branches, spare) }
     }
 
-    /// Begins a collection that keeps `roots` and their results.
+    /// Begins a garbage collection, which `upkeep` then carries out. It keeps all nodes reachable from `roots` and from
+    /// the roots' memoised results. If `keeps_results` is set, it keeps the results of all those nodes too. `cause`
+    /// says which pool was full.
     pub(super) fn collect(&mut self, cause: Stop, roots: Vec<Id>, keeps_results: bool) {
         let results = roots.iter().filter(|&&id| id & LEAF == 0).map(|&id| self.memoised_result(id).get().0);
         let pending = roots.iter().copied().chain(results).collect();
@@ -215,7 +229,7 @@ impl<L: Leaf> Store<L> {
         self.marking = Some(MarkPhase { cause, roots, keeps_results, pending, leaves, branches });
     }
 
-    /// Refuses work that needs more than the cap on its own.
+    /// Fails if work that needs `bytes` of memory would exceed the memory cap even with nothing else stored.
     pub(crate) fn permit(&self, bytes: u128) -> Result<(), EngineError> {
         self.allowance.check(bytes)
     }
@@ -224,7 +238,8 @@ impl<L: Leaf> Store<L> {
         self.allowance.refusal(u128::from(self.allowance.bytes()) + 1)
     }
 
-    /// Goes on with any upkeep, and returns whether it is complete. No square may be added until it is.
+    /// Continues any pending garbage collection and rebuilding of the hash tables, until `budget` runs out. Returns
+    /// whether all is done; no node may be added until it is. Fails if a collection frees too little memory.
     pub(crate) fn upkeep(&mut self, budget: &Budget, worker_pool: Option<&ThreadPool>) -> Result<bool, EngineError> {
         while let Some(mut marking) = self.marking.take() {
             if !self.mark(&mut marking, budget) {
@@ -236,13 +251,15 @@ impl<L: Leaf> Store<L> {
                 _ => (marking.branches.count(), self.branches.limit()),
             };
             if marking.keeps_results && kept > limit / 3 * 2 {
+                // Too little would be freed, so mark again without keeping memoised results.
                 self.collect(marking.cause, marking.roots, false);
             } else if kept > limit / 8 * 7 {
                 return Err(self.refusal());
             } else {
                 self.collections += 1;
                 self.strain += u32::from(!marking.keeps_results);
-                // Nothing is freed unless both pools have their new tables, as results in one point into the other.
+                // Nothing is freed unless both pools have their new hash tables, since the memoised results of branches
+                // may point to leaves.
                 let tables = self.leaves.resize(self.leaves.limit()).and(self.branches.resize(self.branches.limit()));
                 tables.map_err(|_| self.refusal())?;
                 self.leaves.retain(marking.leaves);
@@ -252,7 +269,8 @@ impl<L: Leaf> Store<L> {
         Ok(self.rebuild_tables(budget, worker_pool))
     }
 
-    /// Goes on putting squares back in the hash tables, after a growth or a collection. Returns whether all are in.
+    /// Continues entering nodes in the hash tables, after a pool has grown or garbage has been collected, until
+    /// `budget` runs out. It also forgets memoised results that were freed. Returns whether all nodes are entered.
     fn rebuild_tables(&mut self, budget: &Budget, worker_pool: Option<&ThreadPool>) -> bool {
         let threads = worker_pool.filter(|_| self.bytes() >= WORTH_SHARING);
         let each = 4096 * threads.map_or(1, |threads| 8 * threads.current_num_threads() as u32);
@@ -285,7 +303,7 @@ impl<L: Leaf> Store<L> {
         }
     }
 
-    /// Forgets the memoised result of a branch, if a collection has freed that result.
+    /// Forgets the memoised result of the branch at `index`, if a garbage collection has freed the result's node.
     fn drop_stale_result(&self, index: u32) {
         if self.branches.used().contains(index) {
             let result = self.memoised_result(index).get().0;
@@ -295,7 +313,8 @@ impl<L: Leaf> Store<L> {
         }
     }
 
-    /// Goes on marking reachable squares until `budget` is spent. Returns whether all are marked.
+    /// Continues a garbage collection's marking of reachable nodes until `budget` runs out. Returns whether all are
+    /// marked.
     fn mark(&self, marking: &mut MarkPhase, budget: &Budget) -> bool {
         for turn in 1u64.. {
             let Some(id) = marking.pending.pop() else { break };

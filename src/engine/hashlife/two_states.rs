@@ -18,7 +18,7 @@ use super::store::{BLANK, Id, Stop, Store, hash_words};
 
 const LEVEL: u32 = 5;
 
-/// One word a row.
+/// A leaf of 32 × 32 two-state cells, with one word for each row.
 pub(super) type Rows = [u32; 32];
 
 impl Item for Rows {
@@ -35,10 +35,11 @@ impl Item for Rows {
     }
 }
 
-/// Four leaves, and where the middle of their result goes.
+/// The job of stepping a 2 × 2 square of `leaves` by `generations`, and writing its central 32 × 32 cells to `middle`.
 struct LeafQuad<'a> {
     leaves: [&'a Rows; 4],
     generations: u32,
+    /// Whether the background is live before, and after, the step.
     backgrounds: (bool, bool),
     middle: &'a mut Rows,
 }
@@ -46,6 +47,7 @@ struct LeafQuad<'a> {
 impl Kernel for LeafQuad<'_> {
     type Output = ();
 
+    /// Steps the four leaves as one 64 × 64 grid in vector registers, and extracts its central 32 × 32 cells.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let mut ring = Ring::<S, 2, G64>::filled(simd, false);
@@ -107,7 +109,8 @@ impl Leaf for Rows {
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
         let store = jump.builder.squares();
         let backgrounds = jump.task.backgrounds;
-        // Each result is looked up only after later ones have been computed, which hides its two cache misses.
+        // Each new leaf is looked up in the hash table only after two later leaves have been computed, which hides the
+        // lookup's two cache misses.
         let mut middles = [([0; 32], 0); 4];
         for turn in 0..batch.len() + 2 {
             if let Some(&id) = batch.get(turn) {
@@ -137,6 +140,7 @@ impl Leaf for Rows {
         });
     }
 
+    /// Adds the nodes of `tree` to `store`, and returns their root. The tree's nodes of 32 × 32 cells become leaves.
     fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop> {
         let mut ids = vec![BLANK];
         for (number, node) in (1..).zip(tree.nodes()) {
@@ -149,10 +153,12 @@ impl Leaf for Rows {
                     tree.draw(number, 0, 0, &mut block);
                     store.leaf(&std::array::from_fn(|y| block[y] as u32))?
                 }
+                // Nodes smaller than a leaf are drawn as part of the leaf above them, so this id is only a placeholder.
                 _ => BLANK,
             });
         }
         let mut root = Root { id: ids[tree.root() as usize], level: tree.level() };
+        // A tree no larger than one leaf is centred in a node of 2 × 2 leaves.
         if root.level <= LEVEL {
             let mut block = [0; BLOCK];
             let inset = (BLOCK - (1 << root.level)) / 2;
@@ -176,10 +182,13 @@ impl Leaf for Rows {
 struct Export<'a> {
     store: &'a Store<Rows>,
     builder: TreeBuilder,
+    /// For each of the store's nodes that has been copied, its id in the new tree.
     squares: FxHashMap<Id, NodeId>,
 }
 
 impl Export<'_> {
+    /// Copies the store's node `id`, of 2^`level` cells a side, and all below it into the new tree, and returns its id
+    /// there. A blank node has the id 0.
     fn square(&mut self, id: Id, level: u32) -> Result<NodeId, TooLarge> {
         if id == BLANK {
             return Ok(0);
@@ -201,7 +210,8 @@ impl Export<'_> {
         Ok(number)
     }
 
-    /// A 16 × 16 quarter of a leaf.
+    /// Adds one 16 × 16 quarter of a `leaf` to the new tree, as a branch of four 8 × 8 leaves, and returns its id
+    /// there. `quarter` is from 0 to 3, in reading order.
     fn quarter(&mut self, leaf: Id, quarter: usize) -> Result<NodeId, TooLarge> {
         let rows = self.store.cells(leaf);
         let mut children = [0; 4];

@@ -11,14 +11,15 @@ use crate::view::{Projection, SampleCanvas};
 use crate::{EngineError, View};
 
 impl<L: Leaf> HashLife<L> {
-    /// The cells of a rectangle that does not cross a seam, from its corner.
+    /// A copy of the cells within `area`, with positions relative to its top left corner. The area does not wrap round
+    /// the 2^64 torus. Fails if there are too many cells to expand.
     pub(super) fn copy(&self, area: &Bounds) -> Result<Cells, EngineError> {
         let within = Bounds { x: 0.into(), y: 0.into(), ..area.clone() }.clipped(&Rect::ALL);
         let mut cells = Cells::new();
         let mut blocks = 0;
         let Some(within) = within else { return Ok(cells) };
         let levels = (BLOCK_LEVEL, 0);
-        // Counted first, so that too many are refused before any memory is spent on them.
+        // The blocks are counted first, so that too many are refused before any memory is spent on them.
         self.store.visit(self.shown, area, levels, |_, _, _, _| {
             blocks += 1;
             blocks <= Tree::MAX_BLOCKS
@@ -33,7 +34,8 @@ impl<L: Leaf> HashLife<L> {
         Ok(cells)
     }
 
-    /// Draws `area` of the board, which is the size of `view`.
+    /// Draws `area` of the board on `canvas`, at the scale of `view`. The area must be the size of the view. Close up,
+    /// each cell is drawn; from afar, each pixel gets the average of one quadtree node.
     pub(super) fn draw(&mut self, canvas: &mut SampleCanvas, view: &View, area: &Bounds) {
         let Self { store, shown, densities, setting, .. } = self;
         if densities.collections != store.collections {
@@ -47,8 +49,8 @@ impl<L: Leaf> HashLife<L> {
                 true
             });
         }
-        // A root straddles the origin, so one that is smaller than a pixel is drawn by its quarters. The extra row
-        // of a root is ignored, so that squares and pixels coincide.
+        // A root straddles the origin, so a root no larger than a pixel is drawn by its four quarters. A root's rows
+        // are offset by one from multiples of its size, and that offset is ignored, so that nodes and pixels coincide.
         let lowest = view.shift.min(shown.level - 1);
         let area = Bounds { y: &area.y + 1, ..area.clone() };
         let root = *shown;

@@ -28,7 +28,8 @@ fn is_odd(state: u8) -> bool {
     state % 2 == 1
 }
 
-/// The states of the neighbours that `base` counts.
+/// The distinct states among those neighbours that the rule `base` counts. `cells` is a 3 × 3 neighbourhood in reading
+/// order.
 fn around(base: &TwoStateRule, cells: &[u8; 9]) -> BTreeSet<u8> {
     thread_local! {
         /// A rule's counted neighbours are cached: they take longer to find than a thousand cells take to step.
@@ -39,7 +40,8 @@ fn around(base: &TwoStateRule, cells: &[u8; 9]) -> BTreeSet<u8> {
     (0..9).filter(|at| known.1 & 256 >> at != 0).map(|at| cells[at]).collect()
 }
 
-/// The next state of a cell under a History rule, given whether it `lives` under the base rule.
+/// The next state of a cell under a History rule. `lives` says whether the underlying two-state rule makes the cell
+/// live, and `around` holds its neighbours' states. Odd states are live, and a neighbour in state 6 kills a live cell.
 fn history(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
     match state {
         1 if !lives || around.contains(&6) => 2,
@@ -50,7 +52,8 @@ fn history(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
     }
 }
 
-/// The next state of a cell under a Super rule, given whether it `lives` under the base rule.
+/// The next state of a cell under a rule of the Super family. `lives` says whether the underlying two-state rule makes
+/// the cell live, and `around` holds its neighbours' states. Odd states are live.
 fn labelled(state: u8, lives: bool, around: &BTreeSet<u8>) -> u8 {
     let beside = |state: u8| around.contains(&state);
     let live: Vec<u8> = around.iter().copied().filter(|&state| is_odd(state)).collect();

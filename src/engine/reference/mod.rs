@@ -14,11 +14,12 @@ use super::tracked::LiveCount;
 use super::view::{Projection, SampleCanvas};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
 
-/// The most cells that a generation may visit. Beyond it, one would take minutes and gigabytes.
+/// The most cells that one generation may visit. With more, a generation would take minutes and gigabytes.
 const MAX_CELLS: u64 = 1 << 27;
 
 pub(super) struct Reference {
     setting: Setting,
+    /// The cells that differ from the background, with their states.
     differing: Cells,
     tracked: Option<LiveCount>,
 }
@@ -28,6 +29,7 @@ fn neighbourhood(cell: Point) -> impl Iterator<Item = Point> {
     (-1..=1).flat_map(move |dy| (-1..=1).map(move |dx| cell.offset(dx, dy)))
 }
 
+/// Fails if `cells` is more cells than the reference engine will visit in one generation.
 fn check_size(cells: u128) -> Result<(), EngineError> {
     let what = "step more than 2^27 cells; use another engine";
     if cells > MAX_CELLS.into() {
@@ -37,6 +39,7 @@ fn check_size(cells: u128) -> Result<(), EngineError> {
     }
 }
 
+/// Fails unless the process has room for `bytes` more of memory.
 fn check_memory(bytes: u128) -> Result<(), EngineError> {
     let what = "step so many cells in the memory at hand; use another engine";
     let has_room = u64::try_from(bytes).is_ok_and(glidefield_process::machine::has_room);
@@ -51,7 +54,8 @@ impl Reference {
         Ok(Self { setting: pattern.setting.clone(), differing: pattern.body.cells()?.into_owned(), tracked: None })
     }
 
-    /// The true state seen at `cell`, which is on the board or within the rule's reach of it.
+    /// The actual state of `cell`, not its difference from the background. The cell may lie beyond an edge, within the
+    /// rule's reach, and then has the state that the topology shows there.
     fn state(&self, cell: Point) -> u8 {
         match self.setting.topology.resolve(cell) {
             Some(cell) => self.differing.state(cell) ^ u8::from(self.setting.background),
@@ -59,13 +63,14 @@ impl Reference {
         }
     }
 
-    /// Whether cells can come to differ from the background far from any that do.
+    /// Whether a cell can come to differ from the background even with no such cell nearby, so that every cell of the
+    /// board must be stepped.
     fn changes_when_empty(&self) -> bool {
         let Setting { topology, rule, background, .. } = &self.setting;
         self.setting.outside() != *background || (!topology.has_background() && rule.next_uniform(false))
     }
 
-    /// Refuses cells that can see the end of the coordinates.
+    /// Fails if the neighbourhood of any stored cell would pass the end of the 64-bit coordinates, unless those wrap.
     fn check_coordinates(&self) -> Result<(), EngineError> {
         let [across, down] = self.setting.rule.reach().map(i64::from);
         let at_limit = |at: i64, reach: i64| at.checked_add(reach).and(at.checked_sub(reach)).is_none();
@@ -78,7 +83,8 @@ impl Reference {
         Ok(())
     }
 
-    /// Under a range rule, squares that hold every cell that may differ from the background in the next generation.
+    /// Under a range rule, square areas of the board that together hold every cell that may differ from the background
+    /// in the next generation. Fails if they hold too many cells to step.
     fn squares(&self) -> Result<Vec<Rect>, EngineError> {
         let topology = self.setting.topology;
         let [across, down] = self.setting.rule.reach().map(i64::from);
@@ -122,7 +128,8 @@ impl Reference {
         let mut candidates = FxHashSet::default();
         for cell in self.differing.iter().flat_map(around) {
             if candidates.len() == candidates.capacity() {
-                // The set doubles, and then becomes a list.
+                // The set is about to double its capacity, and is later copied to a list: allow 72 bytes a cell for
+                // both.
                 check_memory(candidates.len() as u128 * 72)?;
             }
             candidates.insert(cell);
@@ -130,6 +137,7 @@ impl Reference {
         Ok(candidates.into_iter().collect())
     }
 
+    /// Advances the board by one generation, computing each cell that may change from the rule's definition.
     fn step(&mut self) -> Result<(), EngineError> {
         let mut next = self.setting.clone();
         next.advance(&1u8.into());
@@ -160,6 +168,7 @@ impl Reference {
         Ok(())
     }
 
+    /// Adds 1 to the tracked cell's count of live generations, if a cell is tracked and is live now.
     fn count_tracked(&mut self) {
         if let Some(LiveCount { cell, count }) = self.tracked.take() {
             let is_live = self.setting.rule.is_live(self.state(cell));

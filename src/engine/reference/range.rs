@@ -2,7 +2,8 @@
 
 use glidefield_model::{Point, RangeRule, Rect};
 
-/// Neighbours side by side that have one weight. Positions are relative to the cell whose neighbours they are.
+/// A horizontal run of neighbours that all have the same weight: row `dy`, columns `first` to `last` inclusive.
+/// Positions are relative to the cell whose neighbours they are.
 #[derive(Clone, Copy)]
 struct WeightRun {
     dy: i32,
@@ -14,11 +15,13 @@ struct WeightRun {
 pub(crate) struct Definition<'a> {
     rule: &'a RangeRule,
     runs: Vec<WeightRun>,
-    /// The board's top left cell. A triangle that is an odd number of steps from it is upside down.
+    /// The board's top left cell. On a triangular grid, a cell an odd number of steps from this one is upside down.
     corner: Point,
 }
 
 impl<'a> Definition<'a> {
+    /// Prepares `rule` for stepping, by merging adjacent neighbours of equal weight into horizontal runs. `corner` is
+    /// the board's top left cell, which fixes the way that triangular cells point.
     pub(super) fn new(rule: &'a RangeRule, corner: Point) -> Self {
         let mut runs: Vec<WeightRun> = Vec::new();
         for (dx, dy) in rule.neighbourhood.offsets() {
@@ -31,14 +34,15 @@ impl<'a> Definition<'a> {
         Self { rule, runs, corner }
     }
 
-    /// Calls `put` with each cell of `area` and its next state, given the `state` that is seen at each place.
+    /// Calls `put` with each cell of `area` and its next state. `state` gives the current state of any cell in the area
+    /// or within the rule's reach of it.
     pub(super) fn step(&self, area: &Rect, state: impl Fn(Point) -> u8, mut put: impl FnMut(Point, u8)) {
         let shape = &self.rule.neighbourhood;
         let [across, down] = shape.reach().map(|it| it as i32);
         let width = area.width() as i32;
         let height = area.height() as i32;
         let at = |x: i32, y: i32| area.min.offset(x.into(), y.into());
-        // For each row within reach, the sums of its first 0, 1, 2… cells.
+        // Prefix sums: for each row within reach of the area, the total value of its first 0, 1, 2… cells.
         let sums: Vec<Vec<i32>> = (-down..height + down)
             .map(|y| {
                 let mut sums = vec![0];
@@ -48,6 +52,8 @@ impl<'a> Definition<'a> {
                 sums
             })
             .collect();
+        // The weighted neighbour count of each cell in row `y`. `upwards` flips the neighbourhood vertically, for
+        // triangular cells that are upside down.
         let counts = |y: i32, upwards: bool| {
             let mut counts = vec![0; width as usize];
             for &WeightRun { dy, first, last, weight } in &self.runs {
@@ -71,6 +77,8 @@ impl<'a> Definition<'a> {
         }
     }
 
+    /// The next state of a cell in `state` whose neighbours' weighted sum is `count`. A cell that is neither dead nor a
+    /// survivor ages by one state, and wraps round to 0 after the last.
     fn next(&self, state: u8, count: i64) -> u8 {
         match state {
             0 => self.rule.birth.contains(count).into(),

@@ -31,21 +31,22 @@ use super::tile_set::{TileBuffer, TileSet, TrackedPlace};
 use super::two_states::INTERLEAVED;
 use crate::tiled::{HALO, Pass, Slot};
 
-/// The width of the halo, in cells.
+/// The width, in cells, of the halo: the border of neighbouring cells that is stepped along with a tile.
 pub(crate) const EDGE: usize = HALO as usize;
-/// The side of a tile with its halo, in cells.
+/// The side, in cells, of a tile together with the border of neighbouring cells around it.
 pub(crate) const RING: usize = SIDE + 2 * EDGE;
 
-/// A tile with no more cells than this tries two shortcuts: a smaller ring ([`super::sparse`]), and the [`Memo`].
+/// A tile with at most this many live cells tries two shortcuts: stepping only a small square around the cells
+/// ([`super::sparse`]), and a cache of earlier outcomes ([`Memo`]).
 pub(crate) const FEW: u16 = 64;
 
-/// Some tiles in rows, with one more on each side.
+/// A `K` × `K` grid of tiles, row by row: the tiles to step, with a border of one neighbouring tile on each side.
 pub(crate) type Around<'a, const K: usize> = [[&'a Tile; K]; K];
 
-/// A tile and those around it.
+/// A tile and its eight neighbours, as three rows of three.
 pub(crate) type Nine<'a> = Around<'a, 3>;
 
-/// What all the tiles of a pass have in common.
+/// The inputs that all tiles share during one sweep over the board.
 #[derive(Clone, Copy)]
 pub(crate) struct Stepping<'a> {
     pub(crate) tile_set: &'a TileSet,
@@ -55,26 +56,28 @@ pub(crate) struct Stepping<'a> {
 }
 
 impl Stepping<'_> {
-    /// Whether single tiles are interleaved. With sixteen lanes a ring fits in registers, and each shift or shuffle is
-    /// one instruction.
+    /// Whether a tile that is stepped alone should first be rearranged into the interleaved bit layout. That pays only
+    /// over several generations. Without a JIT kernel, it also needs a cheap rule and vectors of fewer than sixteen
+    /// lanes: with sixteen, the plain layout fits in registers, and each shift or shuffle is one instruction.
     #[inline(always)]
     fn interleaves<S: Simd, L: Logic>(&self) -> bool {
         self.pass.generations >= INTERLEAVED && (self.jit_kernel.is_some() || (Lanes::<S>::LEN < 16 && !L::IS_COSTLY))
     }
 }
 
-/// The work on up to 64 consecutive slots.
+/// The job of stepping the tiles in up to 64 consecutive slots (storage indices).
 pub(super) struct SlotRun<'a> {
     pub stepping: Stepping<'a>,
+    /// The storage index of the first tile.
     pub first: usize,
-    /// A bit for each of the slots that is to be stepped.
+    /// Bit n is set if the tile at the storage index `first + n` is to be stepped.
     pub awake: u64,
-    /// The copies to write, which hold the board of two passes ago.
+    /// The tiles to overwrite with the new cells. They still hold the board of two sweeps ago.
     pub tiles: &'a mut [Tile],
     pub(crate) summaries: &'a mut [Summary],
 }
 
-/// A run of tiles, with the memo of the thread that steps it.
+/// The job of stepping some consecutively stored tiles, with the cache of outcomes of the thread that does it.
 pub(crate) struct RunKernel<'a, 'memo> {
     pub run: SlotRun<'a>,
     pub(crate) memo: &'memo mut Memo,
@@ -83,10 +86,13 @@ pub(crate) struct RunKernel<'a, 'memo> {
 impl Kernel for RunKernel<'_, '_> {
     type Output = ();
 
+    /// Steps each of this job's chosen tiles, and writes its new cells and its summary. A tile with few cells first
+    /// tries stepping only a small square, and then a cache of earlier outcomes.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo } = self;
         let Stepping { tile_set, from, pass, .. } = stepping;
+        // The shortcuts need empty space to stay empty.
         let quiet_background = pass.outside == 0 && !tile_set.rule.next_uniform(false);
         while awake != 0 {
             let index = awake.trailing_zeros() as usize;
@@ -111,6 +117,8 @@ impl Kernel for RunKernel<'_, '_> {
                 if quiet_background && pass.generations > 1 && count <= FEW {
                     let outline = outline(from, &slots);
                     let has_cells = step_sparse::<S, L, G32>(simd, logic, memo, outline, &nine, pass, &mut next);
+                    // The new tile is empty, and so is the copy that it would overwrite, so there are no cells to
+                    // write.
                     if has_cells == Some(false) && summary.count == 0 {
                         *summary = Summary::default();
                         continue;
@@ -126,7 +134,8 @@ impl Kernel for RunKernel<'_, '_> {
                     next = outcome.after;
                 }
                 if !done {
-                    // These are far away in memory, and arrive while this tile is stepped.
+                    // The tile to write and the next tile's neighbours are far away in memory. Prefetched now, they
+                    // arrive while this tile is stepped.
                     prefetch(tile);
                     for side in [2, 7] {
                         prefetch(&from.tiles[(slots[side] as usize + 1).min(from.tiles.len() - 1)]);
@@ -143,26 +152,31 @@ impl Kernel for RunKernel<'_, '_> {
     }
 }
 
-/// Which row of `K` tiles has a row of their window, and where in those tiles it is.
+/// Maps `row` of the stepping buffer to its source in a `K` × `K` grid of tiles: the row of tiles, and the row of cells
+/// within those. The buffer has the inner tiles' rows first, then the border to the south, then the border to the
+/// north.
 #[inline(always)]
 fn source<const K: usize>(row: usize) -> (usize, usize) {
     if row < (K - 2) * SIDE + EDGE { (1 + row / SIDE, row % SIDE) } else { (0, row % SIDE + 2 * EDGE) }
 }
 
-/// The last column of a window, from the rows of a `line` of tiles that start at `y`.
+/// Loads the side borders for a vector of rows from `y` on. Each word has the 16 nearest cells of the east tile of
+/// `line` in its low half, and the 16 nearest cells of the west tile in its high half.
 #[inline(always)]
 fn halo<S: Simd, const K: usize>(simd: S, line: &[&Tile; K], y: usize) -> Lanes<S> {
     load(simd, &line[K - 1].0[0], y) & 0xffff | load(simd, &line[0].0[1], y) & 0xffff_0000
 }
 
-/// The three columns of the ring's rows from `row` on.
+/// Loads a vector of rows, from `row` on, of the middle tile of `nine` with its border. The three vectors are the
+/// tile's left half, its right half, and the east and west borders packed together.
 #[inline(always)]
 fn rows<S: Simd>(simd: S, nine: &Nine<'_>, row: usize) -> [Lanes<S>; 3] {
     let (line, y) = source::<3>(row);
     [load(simd, &nine[line][1].0[0], y), load(simd, &nine[line][1].0[1], y), halo(simd, &nine[line], y)]
 }
 
-/// Fills an interleaver with the true colours of the window of some `tiles`.
+/// Loads the inner tiles of the grid `tiles`, with a border of cells from the outer tiles, into `interleaver`. If
+/// `background` is live, the stored cells are inverted to give their actual states.
 #[inline(always)]
 pub(super) fn cut<S: Simd, const K: usize, const W: usize, const G: usize, const N: usize>(
     simd: S,
@@ -180,7 +194,8 @@ pub(super) fn cut<S: Simd, const K: usize, const W: usize, const G: usize, const
     }
 }
 
-/// Takes the tile at `[x, y]` out of a window that has been de-interleaved.
+/// Copies one tile out of a stepped and de-interleaved buffer into `next`. `[x, y]` is the tile's column and row among
+/// the buffer's tiles. If `background` is live, the cells are inverted for storage.
 #[inline(always)]
 pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
     simd: S,
@@ -199,7 +214,8 @@ pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
     }
 }
 
-/// Steps the whole window of an ordinary tile by one pass, and leaves the new tile in `next`.
+/// Steps the middle tile of `nine`, with its border of neighbouring cells, by the generations in `stepping`, and writes
+/// the new tile to `next`. The tile must not be at an edge of the board or hold the tracked cell.
 #[inline(always)]
 fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     simd: S,
@@ -228,15 +244,18 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     }
     ring.against(pass.backgrounds.0);
     ring.advance(logic, pass.generations - 1);
+    // The last generation need only compute the tile itself: the first two columns of words, and the first 64 rows.
     ring = ring.step_part(logic, 2, G64);
     ring.against(pass.backgrounds.1);
     ring.store(0, &mut next.0[0]);
     ring.store(1, &mut next.0[1]);
 }
 
-/// The ring's cells as plain words, for what is easier done outside registers.
+/// A tile with its border, 96 × 96 cells, as three columns of plain 32-bit words, for work that is easier outside
+/// vector registers.
 pub(crate) type Words = [[u32; RING]; 3];
 
+/// Copies the middle tile of `nine`, with its border of neighbouring cells, into three columns of plain words.
 #[inline(always)]
 fn words<S: Simd>(simd: S, nine: &Nine<'_>) -> Words {
     let mut words = [[0; RING]; 3];
@@ -249,7 +268,7 @@ fn words<S: Simd>(simd: S, nine: &Nine<'_>) -> Words {
     words
 }
 
-/// Whether the ring holds exactly these cells.
+/// Whether the middle tile of `nine`, with its border of neighbouring cells, equals `words`.
 #[inline(always)]
 fn holds<S: Simd>(simd: S, nine: &Nine<'_>, words: &Words) -> bool {
     let mut differences = uniform(simd, false);
@@ -262,12 +281,14 @@ fn holds<S: Simd>(simd: S, nine: &Nine<'_>, words: &Words) -> bool {
     occupied::<S>(differences) == 0
 }
 
-/// The column and row of [`Words`] for a cell counted from the tile's corner.
+/// The column and row of the word in [`Words`] that holds the cell `(x, y)`, relative to the tile's top left cell.
+/// Negative coordinates wrap round to the end, where the west and north borders are kept.
 fn place(x: i64, y: i64) -> (usize, usize) {
     (x.rem_euclid(RING as i64) as usize / 32, y.rem_euclid(RING as i64) as usize)
 }
 
-/// The ring's cells that lie in `area`, which is counted from the tile's corner.
+/// A bit mask over a tile and its border, set for the cells within `area`, which is relative to the tile's top left
+/// cell.
 fn mask(area: &Rect) -> Words {
     let span = |min: i64, max: i64| {
         let min = min.max(-(EDGE as i64));
@@ -288,6 +309,7 @@ fn mask(area: &Rect) -> Words {
     words
 }
 
+/// Loads a tile with its border from plain `words` into vectors, ready to be stepped.
 #[inline(always)]
 fn ring_of<S: Simd, const G96: usize>(simd: S, words: &Words) -> Ring<S, 3, G96> {
     let mut ring = Ring::filled(simd, false);
@@ -297,6 +319,8 @@ fn ring_of<S: Simd, const G96: usize>(simd: S, words: &Words) -> Ring<S, 3, G96>
     ring
 }
 
+/// Loads a tile with its border from plain `words` into vectors in the interleaved layout. If `background` is set,
+/// every cell is inverted.
 #[inline(always)]
 fn interleaver_of<S: Simd, const G96: usize>(simd: S, words: &Words, background: bool) -> Interleaver<S, 3, G96, 1> {
     let mut interleaver = Interleaver::blank(simd);
@@ -310,7 +334,10 @@ fn interleaver_of<S: Simd, const G96: usize>(simd: S, words: &Words, background:
     interleaver
 }
 
-/// Steps a tile at an edge, or the one with the tracked cell. Returns how often that cell was live.
+/// Steps the tile in `slot`, which is at an edge of the board or holds the tracked cell, and writes the new tile to
+/// `next`. `nine` is the tile with its neighbours. Cells across joined edges are copied in first, and cells off the
+/// board are cleared afterwards. Returns the number of generations in which the tracked cell was live, or 0 if it is
+/// elsewhere.
 #[inline(always)]
 fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     simd: S,
@@ -375,14 +402,16 @@ fn step_special<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     count
 }
 
-/// Overwrites `tile` with `next`, and sums up the new cells and where they differ from the old.
+/// Overwrites `tile` with `next`, and returns a summary of the new cells: their count, their occupied rows and columns,
+/// and which tiles lie within `generations` cells of a cell that changed.
 #[inline(always)]
 pub(super) fn replace<S: Simd>(simd: S, tile: &mut Tile, next: &Tile, generations: u32) -> Summary {
     let none = uniform(simd, false);
     let mut count = none;
     let mut columns = [none; 2];
     let mut rows = 0;
-    // The rows with a change near the west edge, anywhere, and near the east edge.
+    // Three bit masks of rows: those with a change near the west edge, with any change, and with a change near the east
+    // edge.
     let mut changed = [0; 3];
     for row in (0..SIDE).step_by(Lanes::<S>::LEN) {
         let left = load(simd, &next.0[0], row);

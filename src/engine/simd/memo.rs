@@ -11,12 +11,14 @@ use glidefield_model::TwoStateRule;
 use super::kernel::Words;
 use super::tile::Tile;
 
-/// 32 × 32 cells, a word a row.
+/// A square of 32 × 32 cells, with one word for each row.
 pub(super) type MemoSquare = [u32; 32];
 
-/// A stream of gliders shows some fifty different windows, and few of them should share a place.
+/// The number of cache entries for whole tiles with their borders. A stream of gliders shows some fifty different ones,
+/// and few of them should collide.
 const WINDOWS: usize = 1024;
 
+/// A cached outcome: the cells `before` became `after` in this many `generations`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct MemoEntry<Before, After> {
     pub before: Before,
@@ -24,23 +26,24 @@ pub(super) struct MemoEntry<Before, After> {
     pub generations: u32,
 }
 
-/// A square, with a bit for each of its columns and each of its rows that has a cell.
+/// A square of 32 × 32 cells, with bit masks of its occupied columns and of its occupied rows.
 pub(crate) type Outlined = (MemoSquare, [u32; 2]);
 
-/// The place for a whole window.
+/// A cache entry that maps a tile with its border to the stepped tile. `None` if nothing is cached there yet.
 pub(super) type Kept = Option<Box<MemoEntry<Words, Tile>>>;
 
-/// One thread's cache of outcomes under one rule.
+/// One thread's cache of what small groups of cells became when they were stepped under one rule.
 pub(crate) struct Memo {
     rule: TwoStateRule,
     squares: [MemoEntry<MemoSquare, Outlined>; 64],
-    /// The fingerprint that was last seen at each place of `windows`.
+    /// For each entry of `windows`, the high half of the hash with which that entry was last looked up.
     seen: [u32; WINDOWS],
     windows: [Kept; WINDOWS],
 }
 
 impl Memo {
-    /// Runs `work` with this thread's memo for `rule`.
+    /// Runs `work` with this thread's cache of stepped cells. The cache is emptied first if it was for a rule other
+    /// than `rule`.
     pub(super) fn with(rule: &TwoStateRule, work: impl FnOnce(&mut Self)) {
         thread_local! {
             static MEMO: RefCell<Option<Box<Memo>>> = const { RefCell::new(None) };
@@ -57,14 +60,16 @@ impl Memo {
         });
     }
 
-    /// The place for a square. Its cells are centred, so the middle rows tell most squares apart.
+    /// The cache entry to which the 32 × 32 `square` hashes. It may hold another square, so the caller must compare.
+    /// The cells are centred, so hashing only the middle rows tells most squares apart.
     #[inline(always)]
     pub(super) fn square(&mut self, square: &MemoSquare) -> &mut MemoEntry<MemoSquare, Outlined> {
         let middle = square[15].rotate_left(7) ^ square[16] ^ square[17].rotate_right(7);
         &mut self.squares[(middle.wrapping_mul(0x9e37_79b9) >> 26) as usize]
     }
 
-    /// The place for a whole window, if its fingerprint was just seen. So chaos, which never repeats, copies nothing.
+    /// The cache entry for a tile with its border, whose hash is `fingerprint`. Returns `None` unless the last lookup
+    /// of that entry had the same hash, so that chaos, which never repeats, is never copied into the cache.
     #[inline(always)]
     pub(super) fn window(&mut self, fingerprint: u64) -> Option<&mut Kept> {
         let place = fingerprint as usize % WINDOWS;

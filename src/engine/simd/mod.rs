@@ -42,7 +42,8 @@ pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
 
 pub(super) struct Simd {
     tile_set: TileSet,
-    /// The current generation, then the one a pass earlier, which the next pass overwrites.
+    /// Two copies of every tile: first the current generation, and then the board one sweep earlier, which the next
+    /// sweep overwrites.
     layers: [TileBuffer; 2],
     schedule: TileSchedule,
     set: InstructionSet,
@@ -56,13 +57,14 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<Simd>, 
 }
 
 impl Simd {
-    /// An empty board.
+    /// An empty board with the rule and topology of `setting`.
     pub(super) fn new(setting: &Setting, options: &Options) -> Result<Self, EngineError> {
         let Setting { ref rule, topology, .. } = *setting;
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
         let allowance = Allowance::new(EngineKind::Simd, options);
         let mut tile_set = TileSet::new(rule.clone(), TileLayout::new(topology, SIDE as u32, SIDE as u32), allowance);
         let kernel = options.tuning.rule_kernel;
+        // Each thread gets a stack of 2 MiB.
         let worker_pool = WorkerPool::new(options, 2 << 20);
         let mut simd = Simd {
             stepper: stepper::for_rule(&mut tile_set, set, kernel, &worker_pool),
@@ -86,13 +88,14 @@ impl Simd {
         self.layout().rect(self.tile_set.directory.position(slot)).min
     }
 
-    /// The planes of a tile in the current generation.
+    /// The current cells of the tile at the storage index `slot`, as a bitmap for each bit of their states.
     fn planes(&self, slot: Slot) -> &[Tile] {
         let planes = self.tile_set.rule.planes();
         &self.layers[0].tiles[slot as usize * planes..][..planes]
     }
 
-    /// Calls `visit` with the corner and the planes of each of `slots`.
+    /// Calls `visit` for the tile at each storage index in `slots`, with the tile's top left cell and its bitmaps, one
+    /// for each bit of the cells' states.
     fn each_block(&self, slots: Vec<Slot>, mut visit: impl FnMut(Point, &[Block])) {
         let mut blocks = Vec::new();
         for slot in slots {
@@ -102,14 +105,14 @@ impl Simd {
         }
     }
 
-    /// The slots under `area` that hold a cell.
+    /// The storage indices of the tiles that overlap `area` and are not blank.
     fn occupied(&self, area: &Rect) -> Vec<Slot> {
         let mut slots = self.tile_set.directory.within(area);
         slots.retain(|&slot| self.layers[0].summaries[slot as usize].count != 0);
         slots
     }
 
-    /// Adds every tile under `area`.
+    /// Creates every missing tile that overlaps `area`. Fails if there is no memory for them.
     fn cover(&mut self, area: &Rect) -> Result<(), EngineError> {
         self.tile_set.reserve(&mut self.layers, self.tile_set.directory.missing(area))?;
         for tile in self.layout().tiles(area) {
@@ -119,11 +122,13 @@ impl Simd {
     }
 }
 
+/// A bitmap of a tile's cells that are not in state 0, given a bitmap for each bit of their states.
 fn union(planes: &[Tile]) -> Block {
     planes.iter().map(Tile::block).fold([0; SIDE], |all, plane| std::array::from_fn(|y| all[y] | plane[y]))
 }
 
-/// Replaces each of a tile's `planes` by what `new` makes of its number and its cells.
+/// Replaces each of a tile's `planes` (a bitmap for each bit of the cells' states) by `new(bit, old bitmap)`, and
+/// recomputes the tile's `summary`.
 fn rewrite(planes: &mut [Tile], summary: &mut Summary, new: impl Fn(usize, Block) -> Block) {
     for (bit, tile) in planes.iter_mut().enumerate() {
         *tile = Tile::from_block(&new(bit, tile.block()));
@@ -139,9 +144,10 @@ impl TileBackend for Simd {
     }
 
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
+        // Reserving no new tiles restores the spare copy of the board, if `copy` has freed it.
         self.tile_set.reserve(&mut self.layers, 0)?;
         if self.tile_set.allowance.workspace > 0 {
-            // The rule may have changed since the tiles were made.
+            // A change of rule may have raised the scratch memory since the tiles were made, so check the cap again.
             self.tile_set
                 .allowance
                 .check(u128::from(self.tile_set.bytes_a_slot()) * self.tile_set.directory.len() as u128)?;
@@ -163,7 +169,7 @@ impl TileBackend for Simd {
         let mut blocks: Vec<(TilePos, &Block)> =
             cells.blocks().map(|(at, block)| (TilePos { x: at.x, y: at.y }, block)).collect();
         blocks.retain(|&(tile, _)| paint != Paint::Unset || self.tile_set.directory.find(tile) != EMPTY);
-        // In reading order, neighbours on the board are near in memory.
+        // The tiles are added in reading order, so that neighbours on the board are near each other in memory.
         blocks.sort_unstable_by_key(|&(tile, _)| tile);
         let missing = blocks.iter().filter(|&&(tile, _)| self.tile_set.directory.find(tile) == EMPTY).count();
         self.tile_set.reserve(&mut self.layers, missing as u128)?;
@@ -183,7 +189,8 @@ impl TileBackend for Simd {
     }
 
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
-        /// Fewer tiles are filled sooner than threads start.
+        /// The fewest tiles that are filled on several threads. Fewer are filled in less time than threads take to
+        /// start.
         const WORTH_SHARING: usize = 4096;
         if soup.is_some() {
             self.cover(area)?;
@@ -236,7 +243,8 @@ impl TileBackend for Simd {
         let mut cells = Cells::new();
         let slots = self.occupied(area);
         if !machine::has_room((slots.len() * (2 * self.tile_set.rule.planes() - 1)) as u64 * Cells::BYTES_A_BLOCK) {
-            // The spare layer is about as large as the copy, so a board that has filled the memory can still be saved.
+            // Free the spare copy of the tiles, which is about as large as the result, so that a board that has filled
+            // the memory can still be saved.
             self.schedule.reset_history();
             if std::mem::take(&mut self.layers[1]).tiles.is_empty() {
                 return Err(TooLarge.into());

@@ -20,25 +20,26 @@ use crate::EngineError;
 use crate::memory::Allowance;
 use crate::tiled::{Pass, Slot, WindowPiece, grouped};
 
-/// The most columns of a patch.
+/// The greatest width, in cells, of a patch: a rectangle of tiles that is stepped as one.
 const WIDEST: usize = 2048;
 
-/// The workspaces may take this part of the memory cap together, unless one alone takes more.
+/// The threads' scratch buffers may together take the memory cap divided by this, unless a single buffer takes more.
 const PARTS_OF_THE_CAP: u64 = 4;
 
-/// A rule's program, and the memory in which it works.
+/// Steps tiles under a range rule, one generation at a time, in rectangles of tiles called patches.
 pub(super) struct RangeStepper {
     program: RangeProgram,
-    /// One for each thread that may step at once. At the longest ranges, each grows to some 15 MiB.
+    /// A scratch buffer for each thread that may step at once. At the longest ranges, each grows to some 15 MiB.
     workspaces: Vec<Patch>,
-    /// The patches of the pass in hand.
+    /// The rectangles of tiles into which the current generation's work is divided.
     patches: Vec<Rect>,
-    /// How many of them have been stepped.
+    /// How many of `patches` have been stepped so far.
     done: usize,
 }
 
 impl RangeStepper {
-    /// With a workspace for as many of `threads` as the `allowance` has room for.
+    /// A stepper for `rule`, with a scratch buffer for each of up to `threads` threads: as many as the memory
+    /// `allowance` has room for, and at least one.
     pub(super) fn new(rule: &RangeRule, set: InstructionSet, threads: usize, allowance: &Allowance) -> Self {
         let program = RangeProgram::new(Stencil::new(rule), set);
         let each = program.patch_bytes(largest_patch(&program));
@@ -71,11 +72,14 @@ impl Stepper for RangeStepper {
         self.done = 0;
     }
 
+    /// Continues the current generation, a batch of rectangles at a time, until the budget runs out. Returns whether
+    /// the generation is complete.
     fn step(&mut self, work: PassWork<'_>) -> bool {
         let PassWork { tile_set, from, to, pass, awake, threads, budget } = work;
         let room = 4 * BETWEEN_BUDGET_CHECKS * threads / self.cost_of_a_tile();
         let threads = threads.min(self.workspaces.len());
-        // The patches depend on the number of threads, which is not known when the pass begins.
+        // The division into rectangles depends on the number of threads, which `begin` does not know, so it is made
+        // here.
         if self.done == 0 {
             let rect = |slot: Slot| tile_set.directory.layout.rect(tile_set.directory.position(slot));
             self.patches = patches(&self.program, members(awake).map(rect).collect(), threads);
@@ -95,19 +99,21 @@ impl Stepper for RangeStepper {
     }
 }
 
-/// The most columns and rows of a patch under this rule.
+/// The greatest width and height, in cells, of a rectangle of tiles that is stepped as one under this rule.
 fn largest_patch(program: &RangeProgram) -> [usize; 2] {
     let side = program.stencil.patch_side().max(SIDE);
-    // Margins to the sides are whole words, so wide patches waste least. Only under a cheap rule is there time for
-    // them.
+    // The left and right margins are rounded up to whole words, so wide rectangles waste least. Only under a cheap rule
+    // is so wide a rectangle quick enough to step.
     if program.stencil.cost() < 256 { [WIDEST, WIDEST.min(2 * side)] } else { [side, side] }
 }
 
-/// The patches that hold the `awake` tiles. There are enough for the `threads`, if the margin allows.
+/// Groups `awake`, the rectangles of the tiles that must be stepped, into larger rectangles that are each stepped as
+/// one. They are made short enough to give all `threads` work, unless the rule's margin would then waste too much.
 fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
     let [width, mut height] = largest_patch(program);
     let margin = program.stencil.margin[1];
-    // Two patches for each thread even out the work, but are not worth much margin.
+    // Two rectangles for each thread even out the work, but are wanted only while the margin is a small part of their
+    // height.
     let wanted = |height: usize| if height > 32 * margin { 2 * threads } else { threads };
     while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < wanted(height) * width * height {
         height /= 2;
@@ -115,8 +121,9 @@ fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect
     grouped(awake, [width.ilog2(), height.ilog2()])
 }
 
-/// The part of a tile, whose cells are `tile`, that [`Summary::dirty_region`] names: a bit for each eight columns, and
-/// above them one for each eight rows.
+/// Decodes `dirty_region` into the rectangle of changed cells within the rectangle `tile`, or `None` if nothing
+/// changed. Its low byte has a bit for each group of eight columns, and its high byte a bit for each group of eight
+/// rows.
 fn dirty(tile: &Rect, dirty_region: u16) -> Option<Rect> {
     let ends = |bits: u8| Some((i64::from(bits.trailing_zeros()) * 8, i64::from(bits.checked_ilog2()?) * 8 + 7));
     let (left, right) = ends(dirty_region as u8)?;
@@ -124,6 +131,8 @@ fn dirty(tile: &Rect, dirty_region: u16) -> Option<Rect> {
     Some(Rect { min: tile.min.offset(left, top), max: tile.min.offset(right, bottom) })
 }
 
+/// Encodes where a 64 × 64 bitmap of `changes` has set bits. The low byte has a bit for each group of eight columns,
+/// and the high byte a bit for each group of eight rows.
 #[inline(always)]
 fn dirty_region(changes: &Block) -> u16 {
     let bands = changes.as_chunks::<8>().0.iter().map(|band| band.iter().fold(0, |all, row| all | row));
@@ -132,7 +141,7 @@ fn dirty_region(changes: &Block) -> u16 {
     (0..).zip(columns.to_le_bytes()).fold(rows, |all, (at, byte)| all | u16::from(byte != 0) << at)
 }
 
-/// The cells of a tile that are in any of `states`.
+/// A bitmap of a tile's cells that are in any of `states`. `planes` has a bitmap for each bit of the cells' states.
 #[inline(always)]
 fn cells_in(planes: &[Tile], states: &[u8]) -> Block {
     let mut all = [0; SIDE];
@@ -147,7 +156,7 @@ fn cells_in(planes: &[Tile], states: &[u8]) -> Block {
     all
 }
 
-/// Adds `width` columns of `rows`, from column `first`, to a bitmap at the place `[x, y]`.
+/// ORs `width` columns of `rows`, starting at column `first`, into `bitmap`, with their top left cell at `[x, y]`.
 #[inline(always)]
 fn lay(bitmap: &mut Bitmap, [x, y]: [usize; 2], rows: &[u64], first: usize, width: usize) {
     let mask = u64::MAX >> (64 - width);
@@ -164,19 +173,19 @@ fn lay(bitmap: &mut Bitmap, [x, y]: [usize; 2], rows: &[u64], first: usize, widt
     }
 }
 
-/// The work of one generation.
+/// What the threads share while they step one generation of a range rule.
 struct Generation<'a> {
     program: &'a RangeProgram,
     tile_set: &'a TileSet,
     from: &'a TileBuffer,
     target: WriteTarget<'a>,
     pass: Pass,
-    /// A bit for each slot that is to be stepped.
+    /// A bit for each storage index, set if the tile there is to be stepped.
     awake: &'a [u64],
 }
 
 impl Generation<'_> {
-    /// Steps the patches at `areas`, on a thread for each of the `workspaces`.
+    /// Steps the tiles in each rectangle of `areas`, using one thread for each scratch buffer in `workspaces`.
     fn step_all(&self, areas: &[Rect], workspaces: &mut [Patch]) {
         let next = AtomicUsize::new(0);
         let work = |patch: &mut Patch| {
@@ -190,6 +199,8 @@ impl Generation<'_> {
         }
     }
 
+    /// Steps the rectangle of tiles `area` by one generation. It loads the area and its margin into the scratch buffer
+    /// `patch`, applies the rule, and writes out those tiles that were chosen for stepping.
     fn step(&self, area: &Rect, patch: &mut Patch) {
         let program = self.program;
         let directory = &self.tile_set.directory;
@@ -223,7 +234,8 @@ impl Generation<'_> {
         &self.from.tiles[slot * planes..][..planes]
     }
 
-    /// Puts what the cells of a piece count as into the patch's values.
+    /// Loads `piece`, one rectangle of the area being stepped or of its margin, into the scratch buffer `patch`. What
+    /// is loaded is the value that each cell adds to a neighbour count, as a bitmap for each bit of that value.
     #[inline(always)]
     fn gather(&self, piece: &WindowPiece, patch: &mut Patch) {
         let directory = &self.tile_set.directory;
@@ -257,7 +269,8 @@ impl Generation<'_> {
         }
     }
 
-    /// Writes the next copy of the tile whose corner is `at` this place in the patch.
+    /// Writes the next generation of the tile at the storage index `slot`, and its summary, from the births and
+    /// survivals computed in `patch`. `at` is the position of the tile's top left cell within `patch`.
     #[inline(always)]
     fn write(&self, slot: usize, at: Point, patch: &mut Patch) {
         let old = self.planes(slot);
@@ -268,13 +281,15 @@ impl Generation<'_> {
             .map(|bits| bits.column(at.x as usize / SIDE, at.y as usize..at.y as usize + SIDE));
         let [before, after] = [self.pass.backgrounds.0, self.pass.backgrounds.1].map(|live| u64::MAX * u64::from(live));
         let live = cells_in(old, &[1]);
-        // Each cell that does not stay as it is goes up a state. With two states, that flips it.
+        // `carry` marks the cells whose state goes up by one: births, and cells that die or decay. With two states,
+        // that flips them.
         let mut carry: Block = if rule.states() == 2 {
             std::array::from_fn(|y| ((live[y] ^ before) & stays[y] | !(live[y] ^ before) & born[y]) ^ after ^ live[y])
         } else {
             let dead = cells_in(old, &[0]);
             std::array::from_fn(|y| !(live[y] & stays[y] | dead[y] & !born[y]))
         };
+        // Cells outside `kept` become 0: those that were in the last state of decay, and those off the board.
         let mut kept =
             if rule.states() == 2 { [0; SIDE] } else { cells_in(old, &[(rule.states() - 1) as u8]) }.map(|last| !last);
         if directory.layout.has_rim() {

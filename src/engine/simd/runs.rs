@@ -7,10 +7,10 @@ use super::kernel::{SlotRun, Stepping};
 use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork};
 use super::tile_set::TileBuffer;
 
-/// The tiles of a pass that are stepped in this way.
+/// The tiles that the current sweep over the board steps one by one, and how far it has got.
 #[derive(Default)]
 pub(super) struct SlotRuns {
-    /// A bit a slot.
+    /// A bit for each storage index, set if the tile there is to be stepped.
     pub(super) awake: Vec<u64>,
     /// The first word of `awake` that has yet to be stepped.
     start: usize,
@@ -22,7 +22,8 @@ impl SlotRuns {
         self.start = 0;
     }
 
-    /// Gives runs to `step` until the budget is spent, and returns whether all are done.
+    /// Calls `step` on runs of consecutively stored tiles, in parallel if `work` has several threads, until the budget
+    /// runs out. Returns whether all the tiles are done; if not, the next call resumes.
     pub(super) fn step(
         &mut self,
         work: PassWork<'_>,
@@ -40,7 +41,7 @@ impl SlotRuns {
             let end = start + awake[start..].iter().take_while(fits).count();
             let tiles = &mut tiles[start * 64 * planes..end * 64 * planes];
             let summaries = &mut summaries[start * 64..end * 64];
-            // A few tiles go round the threads only in short runs.
+            // When there are few tiles, shorter runs are needed to give every thread some work.
             let length = if threads > 1 && most - room < 256 * threads { 16 } else { 64 };
             let runs =
                 tiles.chunks_mut(length * planes).zip(summaries.chunks_mut(length)).zip((start * 64..).step_by(length));

@@ -5,36 +5,40 @@
 
 use std::time::Instant;
 
-/// With fewer tiles awake than this, sharing never pays.
+/// With fewer tiles to step than this, using several threads never pays.
 pub(crate) const MIN_SHARED_TILES: usize = 32;
-/// With more tiles awake than this, sharing always pays.
+/// With more tiles to step than this, using several threads always pays.
 const MAX_UNSHARED_TILES: usize = 1024;
 
-/// Passes in a round. It starts with a trial of the other way.
+/// The sweeps over the board from one comparison of single-threaded and multi-threaded stepping to the next. Each such
+/// round starts by trying the mode that is not in use.
 const ROUND: u32 = 128;
 
-/// Passes of a trial. The first half only lets the caches settle.
+/// The sweeps over the board for which each mode, one thread or several, is tried. The first half only lets the CPU's
+/// caches settle, and is not timed.
 const TRIAL: u32 = 6;
 
-/// When a pass began, and how many tiles it stepped.
+/// When a sweep over the board began, and how many tiles it stepped.
 struct TimedPass {
     began: Instant,
     tiles: usize,
 }
 
+/// Chooses between stepping on one thread and on several, by timing both now and then.
 #[derive(Default)]
 pub(crate) struct Sharing {
-    /// Whether the usual way, outside trials, is to step on one thread.
+    /// Whether stepping on one thread is the current choice, except while the other mode is being tried.
     alone: bool,
+    /// The number of sweeps over the board since the last comparison of the two modes began.
     passes: u32,
     last: Option<TimedPass>,
-    /// The least seconds a tile in this round: on trial, and then the usual way.
+    /// The best seconds per tile in the current comparison: first for the mode being tried, then for the mode in use.
     best: [Option<f64>; 2],
 }
 
 impl Sharing {
-    /// Whether threads should share a pass of so many `awake` tiles. Call it as each pass begins, since it also times
-    /// them.
+    /// Whether to use several threads for a sweep that steps `awake` tiles. Call this as each sweep begins, since the
+    /// time between calls is how it measures which mode is faster.
     pub(super) fn decide(&mut self, awake: usize) -> bool {
         if !(MIN_SHARED_TILES..=MAX_UNSHARED_TILES).contains(&awake) {
             self.last = None;
@@ -55,6 +59,7 @@ impl Sharing {
         {
             self.alone ^= other < usual;
         }
+        // The first `TRIAL` sweeps of each round use the opposite of the current choice.
         self.alone == (self.passes < TRIAL)
     }
 }

@@ -13,27 +13,31 @@ use super::tile::Tile;
 use super::tile_set::{TileBuffer, TileSet, WriteTarget, members};
 use crate::tiled::{EMPTY, Slot};
 
-/// The tiles along a side.
+/// The number of tiles along each side of a slab, a square of tiles that is stepped as one.
 pub(crate) const TILES: usize = 4;
 
-/// From this many busy tiles, a slab is faster than they are alone.
+/// Stepping 4 × 4 tiles as one is faster than stepping them singly once this many of them need stepping and have more
+/// than a few cells.
 const MIN_BUSY_TILES: usize = 9;
 
-/// Two of the sides in [`crate::tiled::AROUND`].
+/// The index of the neighbour to the east in [`crate::tiled::AROUND`].
 const EAST: usize = 4;
+/// The index of the neighbour to the south in `AROUND`.
 const SOUTH: usize = 6;
 
+/// A square of 4 × 4 tiles that is stepped as one, so that less work goes on the tiles' borders.
 pub(crate) struct Slab {
-    /// Its tiles, in rows.
+    /// The storage indices of the tiles, row by row.
     slots: [[Slot; TILES]; TILES],
-    /// A bit for each of them that is to be written.
+    /// A bit for each tile, in reading order, set if the tile's new cells must be written.
     awake: u16,
 }
 
 impl Slab {
-    /// The slabs that are worth stepping. Their tiles are taken out of `awake`, which has a bit a slot.
+    /// Finds the squares of 4 × 4 tiles that are worth stepping as one. `awake` has a bit for each storage index whose
+    /// tile must be stepped, and the bits of the tiles in the returned squares are cleared.
     pub(super) fn all(tile_set: &TileSet, from: &TileBuffer, awake: &mut [u64]) -> Vec<Self> {
-        // Tiles at an edge are stepped alone, so the slabs begin beside them.
+        // Tiles at an edge of the board are stepped singly, so the grid of 4 × 4 squares begins one tile in.
         let inset = i64::from(tile_set.directory.layout.has_rim());
         let is_corner = |&slot: &Slot| {
             let at = tile_set.directory.position(slot);
@@ -43,14 +47,16 @@ impl Slab {
         corners.into_iter().filter_map(|corner| Self::gather(tile_set, from, corner, awake)).collect()
     }
 
-    /// The slab whose top left tile is `corner`, if it is worth stepping.
+    /// The square of 4 × 4 tiles whose top left tile is at the storage index `corner`, with its tiles removed from the
+    /// bit set `awake`. Returns `None`, changing nothing, if a tile is missing, is at an edge or holds the tracked
+    /// cell, or if too few tiles are busy.
     fn gather(tile_set: &TileSet, from: &TileBuffer, corner: Slot, awake: &mut [u64]) -> Option<Self> {
         let directory = &tile_set.directory;
         let mut slab = Self { slots: [[EMPTY; TILES]; TILES], awake: 0 };
         let mut busy = 0;
         let first = directory.position(corner);
         let last = directory.layout.last_tile;
-        // On a torus it would go on round the edge, into another slab.
+        // On a torus, a square that starts this near the end would wrap round the edge and overlap another square.
         if last.x.abs_diff(first.x).min(last.y.abs_diff(first.y)) < TILES as u64 - 1 {
             return None;
         }
@@ -77,12 +83,13 @@ impl Slab {
         Some(slab)
     }
 
-    /// Each awake tile of the slab: its place in reading order, and its slot.
+    /// Each of the 4 × 4 tiles that must be stepped: its index in reading order, and its storage index.
     fn awake_tiles(&self) -> impl Iterator<Item = (usize, Slot)> {
         self.slots.as_flattened().iter().copied().enumerate().filter(|(at, _)| self.awake >> at & 1 == 1)
     }
 
-    /// The slot at a place in the square that has one more tile on each side.
+    /// The storage index of the tile at column `x` and row `y` of a 6 × 6 grid, made of this slab's 4 × 4 tiles and a
+    /// border of their neighbours.
     #[inline(always)]
     fn around(&self, tile_set: &TileSet, x: usize, y: usize) -> Slot {
         let own_x = x.clamp(1, TILES);
@@ -95,11 +102,11 @@ impl Slab {
     }
 }
 
-/// The work on one slab.
+/// The job of stepping one square of 4 × 4 tiles.
 pub(crate) struct SlabKernel<'a, 'layer> {
     pub stepping: Stepping<'a>,
     pub(crate) slab: &'a Slab,
-    /// The slab that this thread is likely to step next.
+    /// The square of tiles that this thread is likely to step next, whose cells are prefetched.
     pub following: &'a Slab,
     pub target: &'a WriteTarget<'layer>,
 }
@@ -107,6 +114,7 @@ pub(crate) struct SlabKernel<'a, 'layer> {
 impl Kernel for SlabKernel<'_, '_> {
     type Output = ();
 
+    /// Steps the 4 × 4 tiles as one grid, and writes out those that needed stepping, with their summaries.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let Self { stepping: Stepping { tile_set, from, pass, jit_kernel }, slab, following, target } = self;
@@ -116,6 +124,7 @@ impl Kernel for SlabKernel<'_, '_> {
                 *tile = &from.tiles[slab.around(tile_set, x, y) as usize];
             }
         }
+        // The addresses to prefetch while stepping: the tiles that will be written, and the next square's input tiles.
         let mut to_prefetch = [[0; size_of::<Tile>() / FETCHED]; TILES * TILES + (TILES + 2) * (TILES + 2)];
         for (at, parts) in to_prefetch.iter_mut().enumerate() {
             let (layer, slot) = match at.checked_sub(TILES * TILES) {

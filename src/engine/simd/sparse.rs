@@ -11,7 +11,8 @@ use super::tile::{SIDE, Tile};
 use super::tile_set::TileBuffer;
 use crate::tiled::{Pass, Slot};
 
-/// A bit for each column, and for each row, of a tile's window that may hold a cell. The window's corner is 0.
+/// Two bit masks, of the columns and of the rows that may hold a cell, over a tile and its 16-cell border. Bit 0 is the
+/// border's first column or row. `slots` has the storage indices of the eight neighbours, and then of the tile.
 #[inline(always)]
 pub(super) fn outline(from: &TileBuffer, slots: &[Slot; 9]) -> [u128; 2] {
     const PLACES: [(usize, usize); 9] = [(0, 0), (1, 0), (2, 0), (0, 1), (2, 1), (0, 2), (1, 2), (2, 2), (1, 1)];
@@ -29,8 +30,10 @@ pub(super) fn outline(from: &TileBuffer, slots: &[Slot; 9]) -> [u128; 2] {
     [line(columns), line(rows)]
 }
 
-/// Steps a window whose few cells, such as a lone glider, fit in a ring a ninth the size, and returns whether any end
-/// in the tile. Returns `None`, with `next` untouched, if they do not fit or grow to touch its seam.
+/// A shortcut for stepping the middle tile of `nine` when its few cells and those of its border, such as a lone glider,
+/// fit in a 32 × 32 square. `across` and `down` are bit masks of the occupied columns and rows. Returns `Some(true)` if
+/// it wrote new cells to `next`, which must start clear, and `Some(false)` if the new tile is empty. Returns `None`,
+/// with `next` untouched, if the cells do not fit or grow to touch the square's edge.
 #[inline(always)]
 pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     simd: S,
@@ -41,8 +44,8 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     pass: Pass,
     next: &mut Tile,
 ) -> Option<bool> {
-    /// The most columns and rows that the cells may span. It leaves room on each side for a spaceship to travel through
-    /// a pass.
+    /// The most columns and rows that the cells may span within the 32 × 32 square. It leaves room on each side for a
+    /// spaceship to travel while it is stepped.
     const MAX_SPAN: u32 = 20;
     let Some((right, bottom)) = across.checked_ilog2().zip(down.checked_ilog2()) else { return Some(false) };
     let left = across.trailing_zeros();
@@ -50,7 +53,7 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     if right - left >= MAX_SPAN || bottom - top >= MAX_SPAN {
         return None;
     }
-    // The small ring's corner, counted from 32 cells before the tile's: from 0 to 95.
+    // The top left cell of the 32 × 32 square, counted from 32 cells before the tile's top left cell: from 0 to 95.
     let x = ((left + right) / 2) as usize;
     let y = ((top + bottom) / 2) as usize;
     let word = x / 32;
@@ -98,7 +101,8 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     Some(true)
 }
 
-/// The square some generations later, unless a cell has touched its edge.
+/// Steps the 32 × 32 square `before` by `generations`. Returns `None` if a live cell lay on the square's edge before
+/// any of those steps, since the result could then be wrong.
 #[inline(always)]
 fn evolve<S: Simd, L: Logic, const G32: usize>(
     simd: S,

@@ -11,9 +11,11 @@ use super::tile::{SIDE, Summary, Tile, reach};
 use super::tile_set::{TileBuffer, TileSet, TrackedPlace};
 use crate::tiled::{Pass, Slot, Strip};
 
-/// The halo, and so the most generations in a pass. At twice this, over half of the work would go on halos.
+/// The width, in cells, of the border that is stepped along with a tile, and so the most generations at a time. At
+/// twice this, over half of the work would go on borders.
 const DEPTH: usize = 8;
-/// A tile and its halo: a byte from the west, eight of its own and one from the east.
+/// The buffer for a tile and its border. Each row has a byte from the west neighbour, eight bytes of the tile, and a
+/// byte from the east neighbour.
 const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
 
 pub(super) struct ManyStates {
@@ -45,7 +47,8 @@ impl Stepper for ManyStates {
     }
 }
 
-/// Copies one plane of a tile and of those around it, in reading order, into a window.
+/// Copies the middle tile of `nine`, with a border from its eight neighbours, into the buffer `window`. `nine` is in
+/// reading order, and holds one bit of the cells' states.
 #[inline(always)]
 fn gather(nine: [&Tile; 9], window: &mut [u8]) {
     let mut rows = window.as_chunks_mut::<{ WINDOW.stride }>().0.iter_mut();
@@ -59,7 +62,7 @@ fn gather(nine: [&Tile; 9], window: &mut [u8]) {
     }
 }
 
-/// The tile's own cells in one plane of a window.
+/// Extracts a tile's own 64 × 64 cells from `window`, a bitmap of the tile with its border.
 #[inline(always)]
 fn own(window: &[u8]) -> Block {
     let rows = &window.as_chunks::<{ WINDOW.stride }>().0[DEPTH..DEPTH + SIDE];
@@ -70,19 +73,21 @@ fn own(window: &[u8]) -> Block {
     block
 }
 
-/// Copies a strip of cells from the far side of a seam into one plane of a window.
+/// ORs `strip`, a run of cells in the tile `source` across a joined edge of the board, into `window`, a bitmap of a
+/// tile with its border.
 fn lay(strip: &Strip, source: &Tile, window: &mut [u8]) {
     let x = usize::from(strip.from.0);
     let y = usize::from(strip.from.1);
     let cells = source.0[x / 32][y] >> (x % 32) & u32::MAX >> (32 - strip.length);
-    // Strips reach further than this halo does.
+    // Strips are made for a border of 16 cells, which is wider than this one, so the excess is dropped.
     if let Some(row) = usize::try_from(strip.to.1 + DEPTH as i16).ok().filter(|&row| row < WINDOW.rows) {
         let bytes = (u128::from(cells) << (strip.to.0 + 16) >> (16 - DEPTH)).to_le_bytes();
         window[row * WINDOW.stride..][..WINDOW.stride].iter_mut().zip(bytes).for_each(|(cells, more)| *cells |= more);
     }
 }
 
-/// The cells of a window that lie in `area`, which is counted from the tile's corner.
+/// A bit mask over a tile and its border, set for the cells within `area`, which is relative to the tile's top left
+/// cell.
 fn mask(area: &Rect) -> [u8; WINDOW.bytes()] {
     let place = |at: i64| (at + DEPTH as i64).clamp(0, WINDOW.rows as i64) as usize;
     let row = ((1u128 << place(area.max.x + 1)) - (1 << place(area.min.x))).to_le_bytes();
@@ -93,7 +98,8 @@ fn mask(area: &Rect) -> [u8; WINDOW.bytes()] {
     mask
 }
 
-/// Puts each cell that is not `inside` in state 0, or in state 1 if it is `live`.
+/// Puts each cell of the buffer `windows` that is outside the bit mask `inside` in state 1 if `live` is set, and
+/// otherwise in state 0. `planes` is the number of bits in a state.
 #[inline(always)]
 fn confine(windows: &mut Windows, planes: usize, inside: &[u8], live: bool) {
     for bit in 0..planes {
@@ -106,7 +112,8 @@ fn confine(windows: &mut Windows, planes: usize, inside: &[u8], live: bool) {
     }
 }
 
-/// Steps a tile at an edge, or the one with the tracked cell. Returns how often that cell was live.
+/// Steps the tile in `slot`, already loaded into the buffer `windows`, when it is at an edge of the board or holds the
+/// tracked cell. Returns the number of generations in which the tracked cell was live, or 0 if it is elsewhere.
 #[inline(always)]
 fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: &mut Windows) -> u8 {
     let Stepping { tile_set, from, pass, .. } = run.stepping;
@@ -120,6 +127,7 @@ fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: 
     let inside = mask(&layout.inside(tile_set.directory.position(slot)));
     let walled = layout.topology.join() == Join::Plane;
     let tracked = tile_set.tracked.filter(|tracked| tracked.slot == slot);
+    // An unjoined edge must be reset, and a tracked cell read, at every generation, so those step one at a time.
     let leg = if walled || tracked.is_some() { 1 } else { pass.generations };
     let mut count = 0;
     for generation in (0..pass.generations).step_by(leg as usize) {
@@ -136,7 +144,8 @@ fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: 
     count
 }
 
-/// Overwrites a tile's planes with those of the window, and sums up the new cells and where they differ from the old.
+/// Overwrites a tile's `planes` (a bitmap for each bit of the cells' states) with the stepped cells in `windows`.
+/// Returns a summary of the new cells, which includes which tiles lie within `generations` cells of a change.
 #[inline(always)]
 fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summary {
     let mut all = [0; SIDE];
@@ -150,7 +159,8 @@ fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summ
             tile.0[1][y] = (row >> 32) as u32;
         }
     }
-    // Only the bands that a neighbour's halo holds are told apart.
+    // Changes are located only to three bands of rows: near the top, anywhere, and near the bottom. One bit stands for
+    // each band, which is enough to tell which neighbours are affected.
     let near = generations as usize;
     let mut rows = [0; 3];
     for (band, mark) in [(&changes[..near], 1), (&changes[..], 1 << 32), (&changes[SIDE - near..], 1 << 63)] {
@@ -162,6 +172,7 @@ fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summ
     Summary { dirty_region: reach(rows, generations), ..Summary::of(&all) }
 }
 
+/// Steps each chosen tile of `run`, a range of consecutively stored tiles, and writes its new cells and its summary.
 fn step(program: &StateProgram, mut run: SlotRun<'_>) {
     let planes = program.planes;
     program.with_windows(

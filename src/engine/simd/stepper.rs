@@ -14,59 +14,62 @@ use crate::tiled::Pass;
 use crate::worker_pool::WorkerPool;
 use crate::{Budget, EngineError};
 
-/// Tiles that each thread steps between looks at the clock: about 2 ms.
+/// Tiles that each thread steps between two checks of the time budget: about 2 ms of work.
 pub(super) const BETWEEN_BUDGET_CHECKS: usize = 4096;
 
-/// A pass, and the board that it steps.
+/// What is needed for one pass (a sweep that steps the tiles by some generations), reading `from` and writing `to`.
 pub(super) struct PassWork<'a> {
     pub(super) tile_set: &'a TileSet,
     pub(super) from: &'a TileBuffer,
     pub(super) to: &'a mut TileBuffer,
     pub(super) pass: Pass,
-    /// A bit for each slot that is to be stepped.
+    /// A bit for each storage index, set if the tile there is to be stepped.
     pub(super) awake: &'a [u64],
     pub(super) threads: usize,
     pub(super) budget: &'a Budget,
 }
 
-/// For each pass the scheduler calls `wake`, then `begin`, and then `step` until that is done or the pass is given up.
+/// Steps tiles under one kind of rule. For each pass (a sweep over the tiles), the scheduler calls `wake`, then
+/// `begin`, and then `step` until the pass is complete or is given up.
 pub(super) trait Stepper: Send + Sync {
-    /// The most generations in a pass.
+    /// The most generations that this stepper can advance in one sweep over the tiles.
     fn depth(&self) -> u32;
 
-    /// The rough cost of one pass over one tile, where that of Conway's rule is 1.
+    /// The rough cost of stepping one tile in one sweep, where the cost under Conway's rule is 1.
     fn cost_of_a_tile(&self) -> usize;
 
-    /// The most memory that it takes besides the tiles, if that is enough to count.
+    /// The most bytes of scratch memory that this stepper takes besides the tiles, or 0 if that is negligible.
     fn workspace_bytes(&self) -> u64 {
         0
     }
 
-    /// Tells the stepper that so many `tiles` have been stepped by `generations`, with more generations `left`. Returns
-    /// whether it has now taken up a faster kernel, which may have another depth.
+    /// Tells the stepper that `_tiles` tiles have been stepped by `_generations`, and that `_left` generations remain.
+    /// Returns whether it has now switched to a faster kernel, which may do a different number of generations at a
+    /// time.
     fn note(&mut self, _tiles: usize, _generations: u32, _left: u64) -> bool {
         false
     }
 
-    /// Whether it runs machine code that was made for its rule.
+    /// Whether this stepper runs machine code that was compiled for its rule.
     #[cfg(test)]
     fn is_compiled(&self) -> bool {
         false
     }
 
-    /// Wakes the tiles that the next pass can change.
+    /// Marks for stepping every tile that the next sweep can change, and creates any of those that is missing.
     fn wake(&self, waking: &mut Waking<'_>) -> Result<(), EngineError> {
         waking.wake_neighbours()
     }
 
-    /// Forgets any earlier pass, and gets ready to step the `awake` tiles of `from`.
+    /// Forgets any earlier sweep, and prepares to step those tiles of `from` whose bits are set in `awake`.
     fn begin(&mut self, tile_set: &TileSet, from: &TileBuffer, awake: &[u64], pass: Pass);
 
-    /// Goes on with the pass until the budget is spent, and returns whether it is complete.
+    /// Continues the current sweep over the tiles until the budget runs out, and returns whether the sweep is complete.
     fn step(&mut self, work: PassWork<'_>) -> bool;
 }
 
-/// The stepper for the rule of `tile_set`, whose allowance is told what that takes.
+/// Makes the stepper for the rule of `tile_set`, and charges the stepper's scratch memory to the tile set's memory cap.
+/// `kernel` says when a two-state rule is compiled.
 pub(super) fn for_rule(
     tile_set: &mut TileSet,
     set: InstructionSet,

@@ -23,19 +23,22 @@ use super::waking::Waking;
 use crate::tiled::{Pass, Slot, Stepped, TileBackend, TileLayout};
 use crate::{Budget, EngineError};
 
+/// What is remembered between passes (sweeps that step the tiles), so that tiles that cannot change can be skipped.
 #[derive(Default)]
 pub(crate) struct TileSchedule {
-    /// A bit a slot: the tiles stepped by the pass in hand, or by the last one.
+    /// A bit for each storage index, set if its tile is stepped by the current sweep, or was by the last.
     awake: Vec<u64>,
-    /// A bit a slot: the tiles that the pass being planned will step.
+    /// A bit for each storage index, set if its tile will be stepped by the sweep that is being planned.
     planned: Vec<u64>,
-    /// The last pass and the one before it, unless the board was changed since.
+    /// The parameters of the last sweep over the tiles, and of the sweep before it. Each is `None` if the board has
+    /// been changed since.
     history: [Option<Pass>; 2],
-    /// A pass that has been planned, and is not yet complete.
+    /// The parameters of a sweep over the tiles that has been planned, and is not yet complete.
     in_progress: Option<Pass>,
-    /// The number of tiles at which those that are empty and asleep are next freed.
+    /// When the number of tiles reaches this, the tiles that are empty and need no stepping are freed.
     next_sweep: usize,
     sharing: Sharing,
+    /// Whether to use all threads even for slight work, as tests and benchmarks may ask.
     always_shares: bool,
 }
 
@@ -44,7 +47,8 @@ impl TileSchedule {
         Self { always_shares, ..Self::default() }
     }
 
-    /// Forgets the past, after a change to the cells or the rule. The next two passes step every tile.
+    /// Forgets the earlier sweeps over the tiles, after a change to the cells or the rule. The next two sweeps then
+    /// step every tile.
     pub(crate) fn reset_history(&mut self) {
         self.history = [None; 2];
         self.in_progress = None;
@@ -56,6 +60,8 @@ impl TileSchedule {
 }
 
 impl Simd {
+    /// Steps the board by up to `limit` generations within `budget`, using the thread pool if there are enough tiles to
+    /// step. It may return early, and reports what was done.
     pub(super) fn run_passes(
         &mut self,
         setting: &Setting,
@@ -63,10 +69,11 @@ impl Simd {
         budget: &Budget,
     ) -> Result<Stepped, EngineError> {
         if self.schedule.history[0].is_none() {
+            // No generation has been stepped yet, but the work ahead may already justify compiling the rule.
             self.stepper.note(self.tile_set.directory.len(), 0, limit);
         }
         let busy = self.schedule.awake_count().max(self.tile_set.directory.len() / 16) >= MIN_SHARED_TILES;
-        // The passes run on a thread of the pool, from which sharing costs least.
+        // The whole loop runs on a thread of the pool, since handing out work costs least from there.
         let pool = if busy || self.schedule.always_shares { self.worker_pool.pool() } else { None };
         match pool {
             Some(pool) => pool.install(|| self.run_batch(setting, limit, budget, pool.current_num_threads())),
@@ -74,8 +81,9 @@ impl Simd {
         }
     }
 
-    /// Runs passes until `limit` generations are done, the budget is spent, the board repeats, or the choice of threads
-    /// or of kernel should be made again.
+    /// Sweeps over the tiles repeatedly, on up to `threads` threads, until `limit` generations are done, the budget
+    /// runs out, the board repeats, or the choice of threads or of kernel should be made again. An error is returned
+    /// only if no generation was done.
     fn run_batch(
         &mut self,
         setting: &Setting,
@@ -107,10 +115,11 @@ impl Simd {
                 stepped.tracked += u64::from(self.layers[0].summaries[slot as usize].tracked);
             }
             let left = limit - stepped.generations;
+            // No tile needed stepping, and the sweeps' parameters repeat too, so the board repeats every two sweeps.
             if awake == 0 && Some(pass.then(setting, pass.generations)) == self.schedule.history[1] {
                 stepped.period = Some(2 * pass.generations);
             }
-            // Even an idle pass reads the set of awake tiles.
+            // Even a sweep that steps no tile reads the bit set of tiles to step, so that counts as work too.
             work += awake * self.stepper.cost_of_a_tile() + 8 + self.schedule.awake.len() / 16;
             let has_compiled = self.stepper.note(awake, pass.generations, left);
             if left == 0 || stepped.period.is_some() || has_compiled {
@@ -126,7 +135,8 @@ impl Simd {
         }
     }
 
-    /// Goes on with `pass`, which is in hand, and returns whether it is complete.
+    /// Continues stepping the tiles chosen for `pass`, the sweep that has been planned, until `budget` runs out.
+    /// Returns whether the sweep is complete.
     fn step_awake(&mut self, pass: Pass, threads: usize, budget: &Budget) -> bool {
         let [from, to] = &mut self.layers;
         let work = PassWork { tile_set: &self.tile_set, from, to, pass, awake: &self.schedule.awake, threads, budget };
@@ -137,16 +147,19 @@ impl Simd {
         is_complete
     }
 
-    /// Chooses the tiles that `pass` must step, and creates those that are missing.
+    /// Prepares the sweep `pass`: chooses the tiles that it must step, creates those that are missing, and now and then
+    /// frees empty tiles.
     fn plan(&mut self, setting: &Setting, pass: Pass) -> Result<(), EngineError> {
         if self.schedule.in_progress.is_some() {
-            // A pass that was given up has spoiled the older copy.
+            // An unfinished sweep is being abandoned. It has partly overwritten the spare copy of the tiles, so no tile
+            // can be skipped.
             self.schedule.reset_history();
         }
         self.schedule.planned.clear();
         self.schedule.planned.resize(self.tile_set.directory.slots().div_ceil(64), 0);
         let [last, before_last] = self.schedule.history;
-        // Changes were noted only as far as the last pass could carry them.
+        // Tiles can be skipped only if this sweep equals the one before last. The last sweep must also be at least as
+        // long, since it noted changes only as far as they could spread in its own generations.
         let is_steady = before_last == Some(pass) && last.is_some_and(|last| last.generations >= pass.generations);
         let mut waking = Waking {
             tile_set: &mut self.tile_set,
@@ -161,7 +174,8 @@ impl Simd {
         }
         std::mem::swap(&mut self.schedule.awake, &mut self.schedule.planned);
         self.schedule.in_progress = Some(pass);
-        // This comes before the stepper's own plan, which may hold empty tiles and find halos through them.
+        // Empty tiles are freed before `begin`, since the stepper's plan may include empty tiles, and find neighbours
+        // through them.
         if self.tile_set.directory.len() >= self.schedule.next_sweep && !TileLayout::needs_every_tile(setting) {
             self.sweep();
         }
@@ -169,7 +183,8 @@ impl Simd {
         Ok(())
     }
 
-    /// Frees the tiles that are asleep and clear in both copies.
+    /// Frees the tiles that need no stepping and are empty in both copies of the board, and sets the number of tiles at
+    /// which to do so again.
     fn sweep(&mut self) {
         let idle = |slot: usize| {
             self.schedule.awake.get(slot / 64).is_none_or(|word| word >> (slot % 64) & 1 == 0)

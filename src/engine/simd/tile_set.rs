@@ -11,23 +11,25 @@ use crate::EngineError;
 use crate::memory::Allowance;
 use crate::tiled::{EMPTY, Slot, Strip, TileDirectory, TileLayout, TilePos};
 
-/// One copy of every tile, by slot. A slot has a [`Tile`] for each bit of a state, one after another.
+/// One copy of every tile, by slot (storage index). Each slot has consecutive [`Tile`] bitmaps, one for each bit of the
+/// cells' states.
 #[derive(Default)]
 pub(super) struct TileBuffer {
     pub tiles: Vec<Tile>,
     pub(crate) summaries: Vec<Summary>,
 }
 
-/// Slots behind one lock.
+/// The number of consecutively stored tiles that share one lock.
 const CHUNK: usize = 64;
 
-/// The tiles and summaries of up to [`CHUNK`] consecutive slots.
+/// The cells and summaries of up to [`CHUNK`] consecutively stored tiles.
 pub(super) struct TileChunk<'a> {
     pub tiles: &'a mut [Tile],
     pub summaries: &'a mut [Summary],
 }
 
-/// The copies to write, which hold the board of two passes ago, for work that lies anywhere among the slots.
+/// The copy of the tiles that a sweep overwrites, split into locked chunks so that any thread can write any tile. Until
+/// it is overwritten, it holds the board of two sweeps ago.
 pub(super) struct WriteTarget<'a> {
     chunks: Vec<Mutex<TileChunk<'a>>>,
     /// The address of the first tile, from which others can be prefetched with no lock.
@@ -35,6 +37,8 @@ pub(super) struct WriteTarget<'a> {
 }
 
 impl<'a> WriteTarget<'a> {
+    /// Splits `layer`, one copy of all the tiles, into chunks with a lock each. `planes` is the number of bits in a
+    /// cell's state.
     pub(super) fn new(layer: &'a mut TileBuffer, planes: usize) -> Self {
         let address = layer.tiles.as_ptr().addr();
         let chunks = layer.tiles.chunks_mut(CHUNK * planes).zip(layer.summaries.chunks_mut(CHUNK));
@@ -42,14 +46,15 @@ impl<'a> WriteTarget<'a> {
         Self { chunks, address }
     }
 
-    /// Locks the chunk that holds `slot`, and returns it with the index of the slot in it.
+    /// Locks the chunk of tiles that holds the storage index `slot`, and returns the chunk with that tile's index in
+    /// it.
     #[inline]
     pub(super) fn lock(&self, slot: Slot) -> (MutexGuard<'_, TileChunk<'a>>, usize) {
         (self.chunks[slot as usize / CHUNK].lock().unwrap_or_else(PoisonError::into_inner), slot as usize % CHUNK)
     }
 }
 
-/// Where the tracked cell is: its tile's slot, and its column and row in that tile.
+/// Where the tracked cell is: its tile's storage index, and its column and row in that tile.
 #[derive(Clone, Copy)]
 pub(crate) struct TrackedPlace {
     pub slot: Slot,
@@ -57,14 +62,15 @@ pub(crate) struct TrackedPlace {
     pub y: usize,
 }
 
-/// All that a kernel needs to know besides the cells.
+/// Everything about the board's tiles except their cells: which exist, the rule, the edges and the memory cap.
 pub(crate) struct TileSet {
     pub rule: Rule,
     pub directory: TileDirectory,
     pub tracked: Option<TrackedPlace>,
-    /// By slot, whether the tile's halo reaches past an edge.
+    /// For each storage index, whether the border that is read around the tile reaches past an edge of the board.
     rim: Vec<bool>,
-    /// The strips of each tile at a seam, sorted by their source.
+    /// For each tile at a joined edge of the board, the runs of cells that it needs from across the join, grouped by
+    /// the tile that they come from.
     seams: FxHashMap<Slot, Vec<(TilePos, Vec<Strip>)>>,
     pub allowance: Allowance,
 }
@@ -88,7 +94,8 @@ impl TileSet {
         self.rim[slot as usize] || self.tracked.is_some_and(|tracked| tracked.slot == slot)
     }
 
-    /// The strips that a tile sees across seams, with the slot that each group comes from.
+    /// The runs of cells that the tile in `slot` needs from across the board's joined edges, grouped by the storage
+    /// index of their source tile. Sources that do not exist are left out.
     pub(super) fn seam(&self, slot: Slot) -> impl Iterator<Item = (Slot, &[Strip])> {
         let chunks = self.seams.get(&slot).into_iter().flatten();
         chunks
@@ -96,12 +103,14 @@ impl TileSet {
             .filter(|&(source, _)| source != EMPTY)
     }
 
-    /// The tiles that see this one across seams.
+    /// The positions of the tiles that border the tile in `slot` across the board's joined edges.
     pub(crate) fn beyond_seams(&self, slot: Slot) -> Vec<TilePos> {
         self.seams.get(&slot).into_iter().flatten().map(|&(source, _)| source).collect()
     }
 
-    /// Makes room for `more` tiles, or refuses before anything is allocated.
+    /// Makes room for `more` new tiles in both `layers`, the two copies of the board, usually with some to spare. If
+    /// the memory cap would be exceeded, it fails before anything is allocated. It also fails if the system has no
+    /// memory.
     pub(super) fn reserve(&self, layers: &mut [TileBuffer; 2], more: u128) -> Result<(), EngineError> {
         let needed = self.directory.slots_with(more);
         let held = layers[1].summaries.len();
@@ -112,7 +121,7 @@ impl TileSet {
         let each = self.bytes_a_slot();
         let bytes = |slots: u128| slots.saturating_mul(each.into());
         self.allowance.check(bytes(needed))?;
-        // Growth by a fixed share keeps both the copying and the unused room small.
+        // Growing by a fixed proportion keeps both the copying and the unused room small.
         let all = self.directory.layout.count(&self.directory.layout.extent) + 1;
         let roomy = (needed + needed / 8).max((held + held / 2) as u128).min(all).max(needed);
         let roomy = self.allowance.slots(needed, roomy, each);
@@ -128,7 +137,8 @@ impl TileSet {
         }
         let take = |slots: u128| {
             let slots = (Slot::try_from(slots).ok()? as usize).next_multiple_of(64);
-            // One old layer is held beside both new ones. The directory and the summaries cannot fail gently.
+            // At the peak, one old copy of the tiles is held beside both new copies. The memory is checked beforehand,
+            // since a failure to allocate the directory or the summaries would abort the process.
             let kept = layers[0].tiles.len().saturating_sub(held * planes) * size_of::<Tile>();
             let most = (slots - held) as u64 * each + (held * planes * size_of::<Tile>()) as u64 - kept as u64;
             let reserve = |layer: &mut TileBuffer| {
@@ -147,7 +157,8 @@ impl TileSet {
         Ok(())
     }
 
-    /// The slot of a tile, which is added if it does not exist.
+    /// The storage index of the tile at the position `tile`. A missing tile is created blank, which fails if there is
+    /// no memory for it.
     pub(crate) fn obtain(&mut self, layers: &mut [TileBuffer; 2], tile: TilePos) -> Result<Slot, EngineError> {
         let found = self.directory.find(tile);
         if found != EMPTY {
@@ -167,14 +178,14 @@ impl TileSet {
         Ok(slot)
     }
 
-    /// Frees a tile that is clear in both copies.
+    /// Removes the tile at the storage index `slot`, which must be empty in both copies of the board.
     pub(super) fn release(&mut self, slot: Slot) {
         self.directory.remove(slot);
         self.seams.remove(&slot);
     }
 }
 
-/// The slots in a set that has a bit for each.
+/// The storage indices whose bits are set in the bit set `set`, in rising order.
 pub(super) fn members(set: &[u64]) -> impl Iterator<Item = Slot> {
     (0..).zip(set).flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit as Slot))
 }

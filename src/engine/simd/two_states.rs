@@ -15,13 +15,14 @@ use super::tile_set::{TileBuffer, TileSet, WriteTarget};
 use crate::gpu::RuleKernel;
 use crate::tiled::{HALO, Pass};
 
-/// The generations from which interleaving pays.
+/// The fewest generations in one sweep that repay rearranging the cells into the interleaved bit layout.
 pub(crate) const INTERLEAVED: u32 = 4;
 
-/// Generations of single tiles that take about as long as compiling.
+/// The time to compile a rule, measured in tile-generations: the work of stepping one tile by one generation.
 const COMPILE_COST: u64 = 16_384;
 
-/// A run is trusted to last no longer than this, since the pattern may settle.
+/// In deciding whether compiling will pay, at most this many future generations are counted, since the pattern may
+/// settle.
 const MAX_FORESEEN_GENERATIONS: u64 = 256;
 
 pub(super) struct TwoStates {
@@ -29,15 +30,18 @@ pub(super) struct TwoStates {
     program: Program,
     jit_kernel: Option<JitKernel>,
     set: InstructionSet,
-    /// The generations of single tiles stepped so far, if compiling has yet to be tried.
+    /// The work done so far without a compiled kernel, as tiles times generations. `None` once compiling has been
+    /// tried, or if it is not to be tried later.
     waited: Option<u64>,
-    /// The slabs that the pass in hand has yet to step. They come first.
+    /// The squares of 4 × 4 tiles that the current sweep has yet to step. They are stepped before the single tiles.
     slabs: Vec<Slab>,
-    /// Its awake tiles that are in no slab.
+    /// The tiles that the current sweep must step and that are in no square of 4 × 4 tiles.
     singles: SlotRuns,
 }
 
 impl TwoStates {
+    /// A stepper for `rule` that uses the vector instructions `set`. `kernel` says whether the rule is compiled to
+    /// machine code at once, when there is enough work to repay that, or never.
     pub(super) fn new(rule: &TwoStateRule, set: InstructionSet, kernel: RuleKernel) -> Self {
         let jit_kernel = if kernel == RuleKernel::Compiled { JitKernel::new(rule, set) } else { None };
         let waited = (kernel == RuleKernel::default()).then_some(0);
@@ -52,7 +56,8 @@ impl TwoStates {
         }
     }
 
-    /// Goes on with the slabs, and returns whether they are done.
+    /// Continues stepping the pending squares of 4 × 4 tiles until the budget runs out, and returns whether all are
+    /// done.
     fn step_slabs(&mut self, work: &mut PassWork<'_>) -> bool {
         if self.slabs.is_empty() {
             return true;
@@ -88,6 +93,8 @@ impl TwoStates {
 }
 
 impl Stepper for TwoStates {
+    /// Records that `tiles` tiles were stepped by `generations`, and compiles the rule once that work, plus the work
+    /// foreseen in the `left` generations, would repay it. Returns whether a compiled kernel has just become available.
     fn note(&mut self, tiles: usize, generations: u32, left: u64) -> bool {
         let Some(waited) = &mut self.waited else { return false };
         *waited += tiles as u64 * u64::from(generations);
@@ -112,6 +119,7 @@ impl Stepper for TwoStates {
         1
     }
 
+    /// Divides the tiles whose bits are set in `awake` into squares of 4 × 4 that are stepped as one, and single tiles.
     fn begin(&mut self, tile_set: &TileSet, from: &TileBuffer, awake: &[u64], pass: Pass) {
         self.singles.begin(awake);
         self.slabs.clear();

@@ -10,19 +10,20 @@ use super::tile_set::{TileBuffer, TileSet, members};
 use crate::tiled::{AROUND, EMPTY, Pass, Slot};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
-/// The choice of tiles for one pass, while it is being made.
+/// Chooses the tiles that the next pass (a sweep over the board) must step. To wake a tile is to choose it.
 pub(super) struct Waking<'a> {
     pub(super) tile_set: &'a mut TileSet,
     pub(super) layers: &'a mut [TileBuffer; 2],
     pub(super) pass: Pass,
-    /// The tiles that the last pass stepped, a bit a slot, if the changes that it noted are all that can wake a tile.
-    /// Otherwise every tile is woken, with all that its cells can reach.
+    /// A bit for each storage index whose tile the last sweep stepped, if only tiles near that sweep's changes need
+    /// stepping. If `None`, every tile must be stepped, with every tile that its cells can reach.
     pub(super) last_stepped: Option<&'a [u64]>,
-    /// A bit a slot: the tiles that have been woken so far.
+    /// A bit for each storage index, set if its tile has been chosen for stepping so far.
     pub(super) planned: &'a mut Vec<u64>,
 }
 
 impl Waking<'_> {
+    /// Marks the tile at the storage index `slot` to be stepped in the next sweep.
     #[inline]
     pub(super) fn wake(&mut self, slot: Slot) {
         let word = slot as usize / 64;
@@ -32,7 +33,9 @@ impl Waking<'_> {
         self.planned[word] |= 1 << (slot % 64);
     }
 
-    /// For a rule that sees no further in a pass than into the eight tiles around.
+    /// Marks for stepping the tiles that the next sweep can change, under a rule whose effects in one sweep reach only
+    /// the eight neighbouring tiles. Those are the tiles near the last sweep's changes, or if those are unknown, all
+    /// tiles and all that their cells can reach. Missing tiles are created.
     pub(super) fn wake_neighbours(&mut self) -> Result<(), EngineError> {
         if let Some(stepped) = self.last_stepped {
             for (word, &bits) in stepped.iter().enumerate() {
@@ -49,7 +52,9 @@ impl Waking<'_> {
         Ok(())
     }
 
-    /// For a rule of any reach. `changed` gives the part of a tile that its summary's `dirty_region` names.
+    /// Marks for stepping every tile within the rule's range of the last sweep's changes, and creates any that is
+    /// missing. If the changes are unknown, it marks all tiles, and all within range of a cell. `changed` decodes a
+    /// tile's rectangle and its `dirty_region` into the rectangle of changed cells.
     pub(super) fn wake_within_reach(&mut self, changed: fn(&Rect, u16) -> Option<Rect>) -> Result<(), EngineError> {
         if self.last_stepped.is_none() {
             for slot in self.tile_set.directory.used().collect::<Vec<Slot>>() {
@@ -76,19 +81,22 @@ impl Waking<'_> {
         Ok(())
     }
 
-    /// Wakes a tile and those around it that `reach` names.
+    /// Marks for stepping the tile at the storage index `slot`, those of its neighbours whose bits are set in `reach`
+    /// (bits 0 to 7, in reading order), and any tiles across a joined edge from it. Missing tiles are created. A
+    /// `reach` of 0 marks nothing.
     #[inline]
     fn wake_reached(&mut self, slot: Slot, reach: u16) -> Result<(), EngineError> {
         if reach == 0 {
             return Ok(());
         }
         self.wake(slot);
-        // Which sides are dirty cannot be foreseen, so there is no branch for each.
+        // The CPU cannot predict which neighbours are affected, so their bits are set without branching.
         let around = self.tile_set.directory.around(slot);
         let planned = &mut self.planned[..];
         for (side, &other) in around.iter().enumerate() {
             planned[other as usize / 64] |= u64::from(reach >> side & 1) << (other % 64);
         }
+        // If the index that stands for missing tiles was marked, some affected neighbour must be created.
         if planned[0] & 1 << EMPTY != 0 {
             planned[0] ^= 1 << EMPTY;
             for side in (0..8).filter(|side| reach >> side & 1 == 1) {
@@ -106,6 +114,8 @@ impl Waking<'_> {
         Ok(())
     }
 
+    /// Creates the neighbour at the offset `step` from the tile in `slot`, and marks it for stepping. Does nothing at
+    /// an edge of the board, and fails at the end of the 64-bit coordinates.
     fn grow(&mut self, slot: Slot, step: (i64, i64)) -> Result<(), EngineError> {
         let layout = &self.tile_set.directory.layout;
         let tile = self.tile_set.directory.position(slot);

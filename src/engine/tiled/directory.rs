@@ -11,30 +11,36 @@ use super::{AROUND, TileLayout, TilePos};
 /// The index of a tile in an engine's storage.
 pub(crate) type Slot = u32;
 
-/// The slot that stands for every tile that does not exist. It never holds a cell.
+/// The storage index that stands for every tile that does not exist. The tile stored there is always blank.
 pub(crate) const EMPTY: Slot = 0;
 
-/// Up to this many tiles, a finite board indexes them by a table. Its untouched pages cost nothing.
+/// A finite board of up to this many tiles looks them up in a flat table, not a hash map. The table's untouched pages
+/// cost nothing.
 const MAX_TABLE: u128 = 1 << 25;
 
+/// A lookup from a tile's position to its storage index.
 enum Index {
     Table { columns: usize, slots: Vec<Slot> },
     Map(FxHashMap<TilePos, Slot>),
 }
 
+/// Records which tiles exist, the slot (storage index) of each, and the slots of its neighbours.
 pub(crate) struct TileDirectory {
     pub layout: TileLayout,
     index: Index,
-    /// By slot. What a free slot holds is stale.
+    /// The position of the tile at each storage index. The entry of a freed index is stale.
     positions: Vec<TilePos>,
+    /// For each storage index, the indices of the tile's eight neighbours, in reading order.
     around: Vec<[Slot; 8]>,
+    /// Storage indices that have been freed, and can be used again.
     free: Vec<Slot>,
 }
 
 impl TileDirectory {
-    /// The bytes kept for each tile, with a hash map at its usual load.
+    /// The bytes that the directory uses for each tile, with its hash map at the usual load.
     pub(crate) const BYTES_A_TILE: u64 = 88;
 
+    /// A directory with no tiles. Storage index 0 is reserved to stand for missing tiles.
     pub(crate) fn new(layout: TileLayout) -> Self {
         let index = match layout.count(&layout.extent) {
             count @ ..=MAX_TABLE => {
@@ -50,7 +56,7 @@ impl TileDirectory {
         self.slots() - 1 - self.free.len()
     }
 
-    /// One more than the highest slot ever used.
+    /// The number of slots (storage indices) that storage must have: one more than the highest ever used.
     pub(crate) fn slots(&self) -> usize {
         self.positions.len()
     }
@@ -60,12 +66,13 @@ impl TileDirectory {
         self.len() as u128 == self.layout.count(&self.layout.extent)
     }
 
-    /// What [`TileDirectory::slots`] would be with `more` tiles.
+    /// How many slots (storage indices) would be needed after adding `more` tiles, given that freed slots are reused.
     pub(crate) fn slots_with(&self, more: u128) -> u128 {
         self.slots() as u128 + more.saturating_sub(self.free.len() as u128)
     }
 
-    /// The slot of a tile of the board, or [`EMPTY`].
+    /// The storage index of the tile at position `tile`, which must be on the board, or [`EMPTY`] if that tile does not
+    /// exist.
     pub(crate) fn find(&self, tile: TilePos) -> Slot {
         match &self.index {
             Index::Table { columns, slots } => slots[tile.y as usize * columns + tile.x as usize],
@@ -77,22 +84,23 @@ impl TileDirectory {
         self.positions[slot as usize]
     }
 
-    /// The slots around one, in the order of [`AROUND`].
+    /// The storage indices of the eight neighbours of the tile in `slot`, in the order of [`AROUND`].
     pub(crate) fn around(&self, slot: Slot) -> &[Slot; 8] {
         &self.around[slot as usize]
     }
 
-    /// Whether a slot holds a tile.
+    /// Whether the storage index `slot` is in use by a tile.
     pub(crate) fn holds(&self, slot: Slot) -> bool {
         slot != EMPTY && self.find(self.position(slot)) == slot
     }
 
-    /// The slots in use, in rising order.
+    /// The storage indices of all existing tiles, in rising order.
     pub(crate) fn used(&self) -> impl Iterator<Item = Slot> {
         (1..self.slots() as Slot).filter(|&slot| self.free.is_empty() || self.holds(slot))
     }
 
-    /// The slots of the tiles under `area`, in time that follows the area or the tiles, whichever is less.
+    /// The storage indices of the existing tiles that overlap `area`. It searches either the area or the list of all
+    /// tiles, whichever is smaller.
     pub(crate) fn within(&self, area: &Rect) -> Vec<Slot> {
         if self.layout.count(area) < self.len() as u128 {
             return self.layout.tiles(area).map(|tile| self.find(tile)).filter(|&slot| slot != EMPTY).collect();
@@ -105,7 +113,7 @@ impl TileDirectory {
         self.layout.count(area) - self.within(area).len() as u128
     }
 
-    /// Adds a tile that does not exist.
+    /// Adds a tile that does not exist yet, links it with its eight neighbours, and returns its storage index.
     pub(crate) fn insert(&mut self, tile: TilePos) -> Slot {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.positions.push(tile);
@@ -124,7 +132,8 @@ impl TileDirectory {
         slot
     }
 
-    /// Frees a slot, whose cells must all be clear.
+    /// Removes the tile at the storage index `slot`, unlinks it from its neighbours, and frees the index for reuse. The
+    /// tile's cells must all be clear.
     pub(crate) fn remove(&mut self, slot: Slot) {
         for (side, other) in std::mem::take(&mut self.around[slot as usize]).into_iter().enumerate() {
             self.around[other as usize][7 - side] = EMPTY;
@@ -133,6 +142,7 @@ impl TileDirectory {
         self.free.push(slot);
     }
 
+    /// Sets the lookup entry for the position `tile` to the storage index `slot`. `EMPTY` removes the entry.
     fn enter(&mut self, tile: TilePos, slot: Slot) {
         match &mut self.index {
             Index::Table { columns, slots } => slots[tile.y as usize * *columns + tile.x as usize] = slot,

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use glidefield_model::{Cells, Join, Point, Rect, Setting, TooLarge, Topology};
 
-/// The cells read beyond each side of a tile, and so the most generations in a pass.
+/// The width, in cells, of the border that is read around a tile to step it. It is also the most generations that a
+/// tile can be stepped before the border must be read again.
 pub(crate) const HALO: u32 = 16;
 
 /// The steps from a tile to those around it, in reading order. Entry `7 - n` is the opposite of entry `n`.
@@ -24,11 +25,12 @@ struct PerAxis<T> {
     y: T,
 }
 
-/// A topology under tiles of one size.
+/// How a board is divided into tiles of one size. The layout's coordinates count from the top left cell of a finite
+/// board.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TileLayout {
     pub topology: Topology,
-    /// The board's cells, in the layout's coordinates.
+    /// The rectangle of the whole board, in the layout's coordinates, where a finite board starts at (0, 0).
     pub extent: Rect,
     /// The board's top left tile.
     first_tile: TilePos,
@@ -38,14 +40,16 @@ pub(crate) struct TileLayout {
     origin: Point,
     /// The base-2 logarithms of a tile's width and height.
     shifts: PerAxis<u32>,
-    /// Whether the last column and the last row of tiles simply touch the first.
+    /// For each axis, whether the board wraps round exactly at a tile boundary, so that the last tiles are ordinary
+    /// neighbours of the first.
     wraps: PerAxis<bool>,
-    /// Whether each axis has an edge that tiles must mind.
+    /// For each axis, whether the board has an edge that needs special handling: any but a plain wrap at a tile
+    /// boundary.
     edges: PerAxis<bool>,
 }
 
 impl TileLayout {
-    /// `width` and `height` are powers of two.
+    /// Divides `topology` into tiles of `width` × `height` cells. Both must be powers of two.
     pub(crate) fn new(topology: Topology, width: u32, height: u32) -> Self {
         let board = topology.extent();
         let (columns, rows) = topology.size();
@@ -70,12 +74,12 @@ impl TileLayout {
         layout
     }
 
-    /// From the board's coordinates to the layout's.
+    /// Converts a position from the board's coordinates to the layout's, in which a finite board starts at (0, 0).
     pub(crate) fn inward(&self, cell: Point) -> Point {
         cell.offset(-self.origin.x, -self.origin.y)
     }
 
-    /// From the layout's coordinates to the board's.
+    /// Converts a position from the layout's coordinates, in which a finite board starts at (0, 0), to the board's.
     pub(crate) fn outward(&self, cell: Point) -> Point {
         cell.offset(self.origin.x, self.origin.y)
     }
@@ -84,6 +88,8 @@ impl TileLayout {
         Rect { min: self.inward(rect.min), max: self.inward(rect.max) }
     }
 
+    /// Converts `cells` from the board's coordinates to the layout's, in which a finite board starts at (0, 0). Fails
+    /// if that needs a copy and there is no memory for one.
     pub(crate) fn cells_inward<'a>(&self, cells: &'a Cells) -> Result<Cow<'a, Cells>, TooLarge> {
         match self.origin {
             Point { x: 0, y: 0 } => Ok(Cow::Borrowed(cells)),
@@ -100,13 +106,13 @@ impl TileLayout {
         TilePos { x: cell.x >> self.shifts.x, y: cell.y >> self.shifts.y }
     }
 
-    /// The cells that a tile covers, on the board or not.
+    /// The rectangle of cells that `tile` covers, including any that lie beyond the board's edge.
     pub(crate) fn rect(&self, tile: TilePos) -> Rect {
         let min = Point::new(tile.x << self.shifts.x, tile.y << self.shifts.y);
         Rect { min, max: min.offset((1 << self.shifts.x) - 1, (1 << self.shifts.y) - 1) }
     }
 
-    /// The first and the last tile under `area`.
+    /// The top left and the bottom right of the tiles that overlap `area`.
     pub(crate) fn span(&self, area: &Rect) -> (TilePos, TilePos) {
         (self.tile(area.min), self.tile(area.max))
     }
@@ -123,7 +129,8 @@ impl TileLayout {
         (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| TilePos { x, y }))
     }
 
-    /// The tile one step away, unless an edge, or the end of the 64-bit coordinates, is in between.
+    /// The neighbour of `tile` at the offset `(dx, dy)`, in tiles, wrapping round where the board wraps at a tile
+    /// boundary. `None` if any other edge, or the end of the 64-bit coordinates, is in between.
     pub(crate) fn beside(&self, tile: TilePos, (dx, dy): (i64, i64)) -> Option<TilePos> {
         let along = |at: i64, first: i64, last: i64, wraps: bool| {
             if at < first {
@@ -142,13 +149,15 @@ impl TileLayout {
         })
     }
 
-    /// Whether the board goes on one step away, but the 64-bit coordinates do not.
+    /// Whether the neighbour of `tile` at the offset `(dx, dy)` is on an unbounded board, but past the end of the
+    /// 64-bit coordinates.
     pub(crate) fn runs_out(&self, tile: TilePos, (dx, dy): (i64, i64)) -> bool {
         (!self.edges.x && self.beside(tile, (dx, 0)).is_none())
             || (!self.edges.y && self.beside(tile, (0, dy)).is_none())
     }
 
-    /// The board's first and last column and row, counted from a tile's corner and clamped to well outside the tile.
+    /// The board's rectangle, relative to the top left cell of `tile`. Edges that are far away, or that need no special
+    /// handling, are put 4,096 cells from that cell, well outside the tile.
     pub(crate) fn inside(&self, tile: TilePos) -> Rect {
         const FAR: i64 = 1 << 12;
         let corner = self.rect(tile).min;
@@ -160,30 +169,32 @@ impl TileLayout {
         Rect { min: Point::new(left, top), max: Point::new(right, bottom) }
     }
 
-    /// A tile with `reach` cells around it, counted from its corner.
+    /// The rectangle of a tile with a border of `reach` cells on each side, relative to the tile's top left cell.
     pub(crate) fn window(&self, reach: u32) -> Rect {
         let reach = i64::from(reach);
         let own = self.rect(TilePos::default());
         Rect { min: own.min.offset(-reach, -reach), max: own.max.offset(reach, reach) }
     }
 
-    /// Whether the board has an edge that tiles must mind.
+    /// Whether the board has an edge that needs special handling: any edge but a plain wrap at a tile boundary.
     pub(crate) fn has_rim(&self) -> bool {
         self.edges.x || self.edges.y
     }
 
-    /// Whether a tile's halo reaches past an edge.
+    /// Whether the border of cells that is read around `tile` to step it reaches past an edge of the board.
     pub(crate) fn is_rim(&self, tile: TilePos) -> bool {
         self.has_rim() && !self.inside(tile).encloses(&self.window(HALO))
     }
 
-    /// Whether some edges meet in a way that needs cells copied across them.
+    /// Whether the board has joined edges across which cells must be copied, because the join is twisted, is shifted,
+    /// or does not fall between whole tiles.
     pub(crate) fn has_seams(&self) -> bool {
         self.has_rim() && self.topology.join() != Join::Plane
     }
 
-    /// The most generations in a pass. A twisted join mirrors or turns what lies beyond it, where a rule without that
-    /// symmetry would step it wrongly, so its cells are copied afresh for each generation.
+    /// The most generations that tiles may be stepped between two exchanges of their border cells. A twisted join of
+    /// the board's edges mirrors or turns what lies beyond it, where a rule without that symmetry would step it
+    /// wrongly, so there the cells are copied afresh for each generation.
     pub(crate) fn depth(&self) -> u32 {
         if matches!(self.topology.join(), Join::Plane | Join::Torus { .. }) { HALO } else { 1 }
     }

@@ -36,38 +36,45 @@ use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
 #[derive(Default)]
 pub(super) struct Stepped {
     pub generations: u64,
-    /// In how many generations, of these or of earlier ones that were still on their way, the tracked cell was live.
+    /// The number of generations to add to the tracked cell's count of live generations. It may include generations
+    /// from earlier calls, whose results have only now arrived.
     pub tracked: u64,
-    /// A number of generations after which the whole board is known to repeat, for good.
+    /// If the whole board is now known to repeat for ever, a number of generations after which it repeats.
     pub period: Option<u32>,
 }
 
-/// Where tiles are kept and stepped. All positions are the layout's.
+/// The part of a tiled engine that stores tiles and steps them. Positions are in the layout's coordinates, in which a
+/// finite board starts at (0, 0).
 pub(super) trait TileBackend: Send {
     const KIND: EngineKind;
 
     fn layout(&self) -> &TileLayout;
-    /// Does some work towards at most `limit` generations. An error means that none was completed.
+    /// Steps by at most `limit` generations within `budget`, and reports what was done. An error means that no
+    /// generation was completed.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError>;
     fn set_rule(&mut self, rule: &Rule);
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError>;
-    /// Replaces the cells of `area` by those of `soup`, or by none.
+    /// Replaces the cells of `area` by the random cells of `soup`, or clears them if `soup` is `None`.
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError>;
-    /// The cells in any state but 0, or only in the `odd` ones.
+    /// The number of cells whose state is not 0, or if `odd` is set, the number whose state is odd.
     fn count(&mut self, odd: bool) -> Result<u64, EngineError>;
     fn bounds(&mut self) -> Result<Option<Rect>, EngineError>;
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError>;
-    /// The projections are in the board's coordinates.
+    /// Draws a picture of `view`. `projections` are the parts of the board in view, and unlike other positions here,
+    /// are in the board's own coordinates.
     fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError>;
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError>;
     fn memory(&self) -> u64;
+    /// Roughly how many blocks of 64 × 64 cells hold at least one stored cell.
     fn footprint(&self) -> u64;
 
-    /// Waits for work that is on its way, and returns what it adds to the tracked cell's count.
+    /// Waits for all submitted work to end, and returns the number of generations, not reported before, in which the
+    /// tracked cell was live.
     fn finish(&mut self) -> Result<u64, EngineError> {
         Ok(0)
     }
 
+    /// Whether it is worth comparing the board with earlier generations to find a cycle.
     fn may_repeat(&self) -> bool {
         true
     }
@@ -81,17 +88,19 @@ pub(super) trait TileBackend: Send {
 pub(super) struct Tiled<T> {
     tiles: T,
     setting: Setting,
+    /// The number of generations in which the tracked cell has been live, or `None` if no cell is tracked.
     tracked: Option<BigUint>,
 }
 
 impl<T: TileBackend> Tiled<T> {
-    /// Puts `body` on `tiles`, which are empty.
+    /// Makes an engine by painting the cells of `body` on the backend `tiles`, which must be empty.
     pub(crate) fn new(mut tiles: T, setting: &Setting, body: &Body) -> Result<Self, EngineError> {
         let cells = body.cells()?;
         tiles.paint(&*tiles.layout().cells_inward(&cells)?, Paint::Set)?;
         Ok(Self { tiles, setting: setting.clone(), tracked: None })
     }
 
+    /// A copy of the cells within `area`. Both the area and the result are in the board's coordinates.
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError> {
         let layout = *self.tiles.layout();
         Ok(layout.cells_outward(self.tiles.copy(&layout.rect_inward(area))?))
@@ -111,6 +120,7 @@ impl<T: TileBackend> Engine for Tiled<T> {
         budget.spend_on(generations, |left| {
             let stepped = self.tiles.step(&self.setting, left.to_u64().unwrap_or(u64::MAX), budget)?;
             self.setting.advance(&stepped.generations.into());
+            // If the board is known to repeat, skip as many whole periods as fit in the generations that are left.
             let laps = stepped.period.map_or(BigUint::ZERO, |period| (left - stepped.generations) / period * period);
             self.skip(&laps, &stepped.tracked.into());
             Ok(laps + stepped.generations)
@@ -154,6 +164,7 @@ impl<T: TileBackend> Engine for Tiled<T> {
     }
 
     fn differing(&mut self) -> Result<BigUint, EngineError> {
+        // `false` counts the cells in every state but 0, not only those in odd states.
         self.tiles.count(false).map(BigUint::from)
     }
 

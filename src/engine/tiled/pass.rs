@@ -2,28 +2,32 @@
 
 use glidefield_model::{Border, Setting, Topology};
 
-/// All that a pass depends on, apart from the cells and the rule. Equal passes take equal cells to equal cells,
-/// which is what lets a tile sleep.
+/// The parameters of a pass, which is one sweep that steps the tiles by several generations. They are all that it
+/// depends on, apart from the cells and the rule. Equal passes take equal cells to equal cells, which is what lets an
+/// unchanged tile be skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Pass {
-    /// From 1 to [`super::HALO`].
+    /// The generations that this sweep over the tiles advances: from 1 to [`super::HALO`].
     pub generations: u32,
-    /// Bit g is the true colour beyond an open edge after g generations.
+    /// Bit g says whether the cells beyond an unjoined edge of the board are live after g generations of this sweep.
     pub outside: u32,
-    /// The background before and after. Kernels step true colours, and convert as they load and store.
+    /// Whether the background is live before, and after, these generations. Tiles store differences from the
+    /// background, so kernels convert to actual states as they load, and back as they store.
     pub(crate) backgrounds: (bool, bool),
     beyond: Beyond,
 }
 
-/// How the colour beyond the board behaves.
+/// How the uniform state of the cells beyond the board's edge behaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Beyond {
+    /// Whether the state never changes. Otherwise it follows the rule.
     is_fixed: bool,
+    /// Whether the state is also the board's background.
     is_background: bool,
 }
 
 impl Pass {
-    /// The pass that starts from `setting`.
+    /// The parameters of a sweep over the tiles that advances `generations` from the board's current `setting`.
     pub(crate) fn first(setting: &Setting, generations: u32) -> Self {
         let is_fixed = matches!(
             setting.topology,
@@ -37,15 +41,18 @@ impl Pass {
         )
     }
 
-    /// The pass that follows this one.
+    /// The parameters of the sweep over the tiles that follows this one, and advances `generations` more.
     pub(crate) fn then(&self, setting: &Setting, generations: u32) -> Self {
         Self::from_colour(setting, self.outside_after(self.generations), self.beyond, generations)
     }
 
+    /// Whether the cells beyond the board's edge are live after `generations` of this sweep over the tiles.
     pub(crate) fn outside_after(&self, generations: u32) -> bool {
         self.outside >> generations & 1 == 1
     }
 
+    /// The parameters of a sweep of `generations` over the tiles. `start` says whether the cells beyond the board's
+    /// edge are live at first, and their state is worked out from it for each generation.
     fn from_colour(setting: &Setting, start: bool, beyond: Beyond, generations: u32) -> Self {
         let next = [false, true].map(|live| if beyond.is_fixed { live } else { setting.rule.next_uniform(live) });
         let mut live = start;

@@ -5,18 +5,20 @@ use rustc_hash::FxHashMap;
 
 use super::{TileLayout, TilePos};
 
-/// A part of a window that lies all on the board, or all beyond an open edge.
+/// A rectangular part of a window (an area to step, plus its margin) that lies wholly on the board, or wholly beyond an
+/// unjoined edge.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct WindowPiece {
-    /// Its column and row in the window, and its width and height.
+    /// The column and row of this part's top left cell, within the area plus its margin.
     pub at: [usize; 2],
+    /// The width and height, in cells.
     pub size: [usize; 2],
-    /// The cells that are seen there.
+    /// The rectangle of the board whose cells appear in this part, or `None` if the part is beyond an unjoined edge.
     pub cells: Option<Rect>,
 }
 
-/// For each square of a grid, whose cells are `shifts` bits across and down, the least rectangle around those `areas`
-/// that start in it. They come in reading order.
+/// Groups `areas` by which box of a grid holds their top left corner, and returns the bounding rectangle of each group,
+/// in reading order. The boxes are 2^`shifts[0]` cells wide and 2^`shifts[1]` high.
 pub(crate) fn grouped(areas: impl IntoIterator<Item = Rect>, shifts: [u32; 2]) -> Vec<Rect> {
     let mut groups: FxHashMap<(i64, i64), Rect> = FxHashMap::default();
     for area in areas {
@@ -29,9 +31,11 @@ pub(crate) fn grouped(areas: impl IntoIterator<Item = Rect>, shifts: [u32; 2]) -
 }
 
 impl TileLayout {
-    /// The pieces of the window that holds `area` and a `margin` of columns and rows on each side.
+    /// Widens `area` by `margin` columns and rows on each side, and splits the result at the board's edges. Each piece
+    /// either maps to one rectangle of the board, wrapping round if the edges are joined, or lies wholly off the board.
     pub(crate) fn pieces(&self, area: &Rect, margin: [usize; 2]) -> Vec<WindowPiece> {
         let wraps = self.topology.join() != Join::Plane;
+        // Splits one axis into runs of (offset, length, first coordinate on the board or `None` if off the board).
         let along = |ends: [i64; 2], board: [i64; 2], margin: usize| {
             let [first, last] = board.map(i128::from);
             let start = i128::from(ends[0]) - margin as i128;
@@ -63,12 +67,11 @@ impl TileLayout {
         rows.iter().flat_map(|row| columns.iter().map(move |column| piece(column, row))).collect()
     }
 
-    /// The tiles within `reach` columns and rows of any of `areas`, and perhaps a few more, some of them twice. `None`
-    /// stands for those past the end of the 64-bit coordinates.
-    ///
-    /// They come one by one, since a list of them all could be many times the memory cap.
+    /// The tiles within `reach` columns and rows of any of `areas`. A few more may be included, and some may come
+    /// twice. A `None` item stands for tiles past the end of the 64-bit coordinates. This is an iterator because a list
+    /// of all the tiles could be many times the memory cap.
     pub(crate) fn near(self, areas: &[Rect], reach: [usize; 2]) -> impl Iterator<Item = Option<TilePos>> + use<> {
-        // Areas that are close together have much the same tiles near them.
+        // Areas that are close together have much the same tiles near them, so they are merged first.
         let shifts = reach.map(|reach| reach.max(256).ilog2());
         let pieces = grouped(areas.iter().copied(), shifts).into_iter().flat_map(move |area| self.pieces(&area, reach));
         pieces.flat_map(move |piece| {

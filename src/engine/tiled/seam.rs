@@ -7,22 +7,23 @@ use glidefield_model::{Join, Point, Rect};
 
 use super::{TileLayout, TilePos};
 
-/// Up to 32 cells of one row, which lie within one 32-cell word both where they come from and where they go.
+/// A run of up to 32 cells of one row, to be copied across a join of the board's edges. It lies within one 32-cell word
+/// both at its source and at its destination.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strip {
-    /// The tile that holds them.
+    /// The tile from which the cells are copied.
     pub source: TilePos,
-    /// The first cell's column and row in that tile.
+    /// The column and row of the first cell, within the source tile.
     pub from: (u16, u16),
-    /// Where it goes, counted from the corner of the tile that sees it.
+    /// The column and row to which the first cell is copied, relative to the top left cell of the receiving tile.
     pub to: (i16, i16),
     pub length: u8,
 }
 
 impl TileLayout {
-    /// The strips that fill the part of a tile's window that is beyond the board but within `reach` of it.
-    ///
-    /// Joins are mutual, so their sources are also the tiles that see this one.
+    /// The runs of cells that must be copied across the board's joined edges to step `tile`. They fill the positions
+    /// that are off the board, but within `reach` cells of both the board and the tile. Joins are mutual, so the source
+    /// tiles of these runs are also the tiles that need cells from `tile`.
     pub(crate) fn strips(&self, tile: TilePos, reach: u32) -> Vec<Strip> {
         let mut strips = Vec::new();
         let inside = self.inside(tile);
@@ -53,7 +54,7 @@ impl TileLayout {
         strips
     }
 
-    /// The tiles that `strips` come from, each once.
+    /// The distinct tiles from which the runs of cells in `strips` are copied, in sorted order.
     pub(crate) fn sources(strips: &[Strip]) -> Vec<TilePos> {
         let mut sources: Vec<TilePos> = strips.iter().map(|strip| strip.source).collect();
         sources.dedup();
