@@ -13,10 +13,10 @@ use super::geometry::{FORMAT, TILE_BYTES, TILE_ROWS, WINDOW_BYTES};
 use super::kernels::Kernels;
 use super::params::PassParams;
 
-/// The bytes of a slot's place in the list of awake tiles.
+/// The bytes of one entry in the GPU's list of tiles to step. An entry is a tile's slot index.
 const AWAKE_ENTRY_BYTES: usize = size_of::<u32>();
 
-/// A row of the textures holds at most 2 to this power of tiles.
+/// The base-2 logarithm of the most tiles that lie side by side in one row of a tile texture.
 const MAX_COLUMNS_SHIFT: u32 = 7;
 
 /// The GPU's copy of one entry of the tile directory. `atlas.wgsl` explains the fields.
@@ -40,31 +40,35 @@ pub(super) struct TileStatus {
     pub sum: u32,
 }
 
-/// One copy of every tile.
+/// One of the two ping-pong copies of the board: a texture with the cells of every tile, and a buffer with their
+/// statuses.
 pub(super) struct AtlasCopy {
     pub texture: Texture,
     pub status: Buffer,
 }
 
 pub(crate) struct Atlas {
-    /// The current generation, then the one a pass earlier.
+    /// The two ping-pong copies of the board. Index 0 is the current generation; index 1 is older, and is written next.
     pub(crate) sides: [AtlasCopy; 2],
-    /// Bind group 0 for each of `sides`: it reads that copy and writes the other.
+    /// Bind group 0 of the shaders, in two versions: version `i` reads the board from `sides[i]` and writes the other
+    /// copy.
     pub groups: [BindGroup; 2],
-    /// A [`TileEntry`] for each slot.
+    /// The GPU's copy of the tile directory: one [`TileEntry`] (neighbours and edges) for each tile slot.
     pub entries: Buffer,
     pub control: Control,
-    /// The windows that hold what tiles see across the joins of the board.
+    /// For each tile at a joined edge, as on a torus, the halo cells copied from the far side of the join.
     pub(crate) seams: Buffer,
-    /// The slots that the wake stage has listed for stepping.
+    /// The list of tile slots to step, which the wake shader fills with the tiles near a recent change.
     awake: Buffer,
+    /// The capacity: how many tiles the textures and buffers have room for.
     pub slots: u32,
     /// The bit planes of a tile: one for each bit of a state.
     pub planes: u32,
 }
 
 impl Atlas {
-    /// Both copies of a tile, and its share of the buffers.
+    /// The GPU bytes that room for one tile takes: its cells and status in both ping-pong copies, its directory entry,
+    /// and its entry in the list of tiles to step.
     pub(crate) fn bytes_a_slot(&self) -> u64 {
         2 * (TILE_BYTES * u64::from(self.planes) + size_of::<TileStatus>() as u64)
             + size_of::<TileEntry>() as u64
@@ -76,7 +80,8 @@ impl Atlas {
         (gpu.device.limits().max_texture_dimension_2d / TILE_ROWS).ilog2().min(MAX_COLUMNS_SHIFT)
     }
 
-    /// The most slots that the device's limits allow.
+    /// The most tiles that an atlas can hold within the device's limits on texture sides, buffer bindings and
+    /// allocations. Only whole rows of the texture count, and a tile needs room for each of its bit planes.
     pub(crate) fn max_slots(&self, gpu: &Gpu) -> u64 {
         let limits = gpu.device.limits();
         let by_sides = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
@@ -87,7 +92,8 @@ impl Atlas {
             / u64::from(self.planes)
     }
 
-    /// An empty atlas of at least `slots`, to take over from `old`.
+    /// Allocates empty textures and buffers for at least `slots` tiles of `planes` bit planes each, rounded up to whole
+    /// texture rows. If it replaces an `old` atlas, it shares that one's control and seam buffers, but copies no tiles.
     pub(super) fn new(
         gpu: &Gpu,
         kernels: &Kernels,
@@ -119,7 +125,8 @@ impl Atlas {
         })
     }
 
-    /// Adds the commands that copy all that a smaller atlas holds.
+    /// Records in `encoder` the commands that copy the tiles, statuses and directory entries of a smaller atlas into
+    /// this one.
     pub(crate) fn copy_from(&self, old: &Self, encoder: &mut wgpu::CommandEncoder) {
         encoder.copy_buffer_to_buffer(&old.entries, 0, &self.entries, 0, old.entries.size());
         for (from, to) in old.sides.iter().zip(&self.sides) {
@@ -132,25 +139,28 @@ impl Atlas {
         }
     }
 
+    /// Replaces the buffer of cells copied across joined edges, and rebuilds the bind groups that refer to it.
     pub(crate) fn set_seams(&mut self, device: &Device, kernels: &Kernels, seams: Buffer) {
         self.groups = groups(device, kernels, &self.sides, &self.control, [&self.entries, &self.awake, &seams]);
         self.seams = seams;
     }
 
-    /// Makes the side that was just written the current one.
+    /// Swaps the two ping-pong copies of the board, so that the copy just written becomes the current one.
     pub(super) fn swap_copies(&mut self) {
         self.sides.swap(0, 1);
         self.groups.swap(0, 1);
     }
 }
 
+/// Creates a storage texture of `width` × `height` texels, each of which holds 128 cells.
 pub(super) fn texture(device: &Device, width: u32, height: u32) -> Texture {
     use wgpu::TextureUsages as Usages;
     let usage = Usages::STORAGE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
     device.create_texture(&plain_texture("board", [width, height], FORMAT, usage))
 }
 
-/// Makes [`Atlas::groups`].
+/// Makes the two versions of the shaders' bind group 0. The first reads the board from `sides[0]` and writes
+/// `sides[1]`, and the second does the reverse.
 fn groups(
     device: &Device,
     kernels: &Kernels,

@@ -22,7 +22,8 @@ use super::control::{Control, SIZE_BYTES, SubmissionReport};
 use super::kernels::{Stages, StepKernel};
 use super::params::PassParams;
 
-/// The two lists of awake tiles that the wake stage makes.
+/// Names one of the two lists of tiles to step that the wake shader makes: tiles away from the board's edges, or tiles
+/// that are at an edge or hold the tracked cell.
 #[derive(Clone, Copy)]
 pub(super) enum AwakeList {
     Inner = 0,
@@ -32,30 +33,33 @@ pub(super) enum AwakeList {
 enum DispatchSize {
     /// The CPU chooses the number of workgroups. `buffers` is bind group 1.
     Direct { groups: u32, buffers: BindGroup },
-    /// The wake stage has written the number of workgroups for `list`. A lookup `table` is bind group 1.
+    /// The GPU chooses the number of workgroups, from the number of tiles on `list`. `table` is bind group 1, for a
+    /// rule that is run from a lookup table.
     Indirect { list: AwakeList, table: Option<BindGroup> },
 }
 
-/// The start of a buffer, to be read back after the dispatches.
+/// A request to copy the first `bytes` of `buffer` back to the CPU after the dispatches have run.
 struct ReadRequest {
     buffer: Buffer,
     bytes: u64,
 }
 
 struct Dispatch {
+    /// The index of the shader parameters that this dispatch uses, and of the report to which it adds.
     part: usize,
     pipeline: ComputePipeline,
-    /// Bind group 0, which decides which copy of the atlas is read and which is written.
+    /// Bind group 0, which decides which ping-pong copy of the board is read and which is written.
     side: BindGroup,
     size: DispatchSize,
 }
 
-/// Commands that are being gathered. All the dispatches go in one compute pass, since a new one costs a GPU 50 µs.
+/// The commands for one GPU submission, while they are being gathered. All its dispatches go in one compute pass, since
+/// starting another costs a GPU 50 µs.
 pub(crate) struct Batch {
     /// The encoder for uploads, copies and drawing. These all run before the dispatches.
     pub encoder: CommandEncoder,
     part_params: Vec<PassParams>,
-    /// For each part, the sum that its submission report must show.
+    /// For each part (dispatches that share parameters), the check sum that the GPU must report if all of them ran.
     expected_sums: Vec<u32>,
     dispatches: Vec<Dispatch>,
     read_request: Option<ReadRequest>,
@@ -71,7 +75,8 @@ impl Batch {
         self.part_params.len()
     }
 
-    /// Starts a part, and makes `params` the uniform of the dispatches that follow.
+    /// Starts a new part: a group of dispatches that share `params` as their uniform. The part gets a random odd serial
+    /// number, which its dispatches add to a report to prove that they ran.
     pub(crate) fn begin_part(&mut self, mut params: PassParams) {
         params.part = self.part_params.len() as u32;
         params.serial = fastrand::u32(..) | 1;
@@ -79,7 +84,9 @@ impl Batch {
         self.expected_sums.push(0);
     }
 
-    /// Runs a stage in at least one workgroup, on one `side` of the atlas.
+    /// Queues `pipeline` in `groups` workgroups (at least one), and adds the current part's serial number to the sum
+    /// that the GPU must report back. `side` is bind group 0, which picks the copy of the board to read, and `buffers`
+    /// is bind group 1.
     pub(super) fn dispatch(&mut self, pipeline: &ComputePipeline, side: &BindGroup, buffers: &BindGroup, groups: u32) {
         let part = self.parts() - 1;
         self.expected_sums[part] = self.expected_sums[part].wrapping_add(self.part_params[part].serial);
@@ -87,7 +94,8 @@ impl Batch {
         self.dispatches.push(Dispatch { part, pipeline: pipeline.clone(), side: side.clone(), size });
     }
 
-    /// Runs a step kernel on the tiles that the wake stage has put on `list` in this part.
+    /// Queues an indirect dispatch of `kernel` over the tiles that the wake shader has just put on `list` as needing a
+    /// step. `side` is bind group 0, which picks the copy of the board to read.
     pub(crate) fn dispatch_awake(&mut self, kernel: &StepKernel, side: &BindGroup, list: AwakeList) {
         let part = self.parts() - 1;
         let size = DispatchSize::Indirect { list, table: kernel.table.clone() };
@@ -99,11 +107,13 @@ impl Batch {
         self.read_request = Some(ReadRequest { buffer: from.clone(), bytes });
     }
 
-    /// Encodes the dispatches and the readback of their reports, and hands it all to the GPU.
+    /// Encodes the queued dispatches in one compute pass and submits them. The GPU's reports of what ran, and any
+    /// buffer that was asked for, are copied to a staging buffer. Returns a handle to wait on.
     pub(super) fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
         let Control { params: params_buffer, reports, sizes, sizes_group } = &atlas.control;
         if self.part_params.is_empty() {
-            // Copies and pictures cannot add to a submission report, so a wake stage over no tiles does it for them.
+            // Copies and drawing cannot report that they ran. So dispatch the wake shader over no tiles, only to get a
+            // report that proves that the submission ran.
             self.begin_part(PassParams::zeroed());
             self.dispatch(&stages.wake, &atlas.groups[0], sizes_group, 1);
         }
@@ -128,6 +138,7 @@ impl Batch {
                     if let Some(table) = table {
                         pass.set_bind_group(1, table, &[]);
                     }
+                    // `sizes` holds two sets of dispatch arguments for each part, one for each list of tiles.
                     pass.dispatch_workgroups_indirect(sizes, (2 * *part as u64 + *list as u64) * SIZE_BYTES);
                 }
             }
@@ -154,8 +165,8 @@ impl Sent {
         self.submission.has_ended()
     }
 
-    /// Waits for the submission reports, and for what was asked for with [`Batch::read`]. If they are wrong, the device
-    /// has failed.
+    /// Waits for the submission to end. Returns the GPU's reports, and the data asked for with [`Batch::read`]. If a
+    /// report's check sum shows that a dispatch did not run, marks the device as failed and returns the error.
     pub(super) fn receive<T: Pod>(self, gpu: &Gpu) -> Result<(Vec<SubmissionReport>, Vec<T>), DeviceError> {
         gpu.wait(&self.submission)?;
         let (reports, values): (Vec<SubmissionReport>, _) = gpu.contents(&self.staging, |bytes| {

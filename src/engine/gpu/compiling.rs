@@ -17,12 +17,14 @@ use super::shape::Variant;
 use crate::Options;
 use crate::tiled::TileLayout;
 
-/// Drivers' compilers recurse deeply on long kernels, and expect the stack of a main thread.
+/// The stack size of a thread that compiles shaders. Drivers' compilers recurse deeply on long kernels, and expect the
+/// stack of a main thread.
 const COMPILER_STACK_BYTES: usize = 16 << 20;
 
 pub(super) type CompileResult = Result<StepKernel, DeviceError>;
 
-/// The kernels that may fill a role, in the order in which they are tried.
+/// Describes the step kernels to try for `role` and `rule`, in order: the variant that suits this adapter, then the
+/// portable fallback. If `options` forces a variant, only that one is listed.
 pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Recipe> {
     let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(gpu));
     let usual = Variant::usual(gpu, role, rule, tuned.map(|&(_, shape)| shape));
@@ -38,7 +40,8 @@ pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Rec
     recipes
 }
 
-/// The first of the kernels for a role that passes its test. It may take seconds.
+/// Compiles and self-tests the candidate step kernels for `role` and `rule` in turn, and returns the first that passes.
+/// Tells the user if that is the portable fallback, and returns the last error if none passes. It may take seconds.
 pub(super) fn make_ready(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> CompileResult {
     let kernels = Kernels::of(gpu)?;
     let mut last_failure = None;
@@ -65,12 +68,14 @@ pub(super) fn make_ready(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) 
     Err(last_failure.unwrap_or(DeviceError::NoAdapter))
 }
 
-/// The roles of the fastest kernels for a board, which may have `special` tiles.
+/// The kinds of step kernel that together run a board fastest. `special` says whether the board may have tiles that
+/// need the slower kernel: those at an edge, or the one with the tracked cell.
 pub(super) fn best_roles(special: bool) -> &'static [Role] {
     if special { &[Role::Special, Role::Inner] } else { &[Role::Inner] }
 }
 
-/// Makes the best kernels for a board ready, so that an engine which is opened afterwards starts at full speed.
+/// Compiles and tests the fastest kernels for `setting` now, so that an engine opened afterwards starts at full speed.
+/// `tracking` says whether that engine will count the live generations of one cell.
 pub(crate) fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
     Kernels::of(gpu)?.stages(gpu)?;
     if setting.rule.range().is_some() {
@@ -83,7 +88,7 @@ pub(crate) fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Op
     Ok(())
 }
 
-/// Starts a thread to compile on, which must be joined.
+/// Runs `work` on a new thread whose stack is large enough for a shader compiler. The caller must join the thread.
 pub fn spawn_compiler<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<JoinHandle<T>, DeviceError> {

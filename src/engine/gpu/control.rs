@@ -9,13 +9,15 @@ use wgpu::{BindGroup, Buffer, BufferUsages, Device};
 use super::kernels::Kernels;
 use super::params::PassParams;
 
-/// The most parts, each with its own [`PassParams`], in one submission. On a small board each is a pass.
+/// The most parts (groups of dispatches that share one [`PassParams`]) in one submission. On a small board, each part
+/// steps the whole board by up to 16 generations.
 pub(crate) const MAX_PARTS: usize = 256;
 
 /// The bytes of the arguments of one indirect dispatch: `Size` in `wake.wgsl`.
 pub(super) const SIZE_BYTES: u64 = 12;
 
-/// The GPU's own account of one part of a submission. `atlas.wgsl` explains the fields.
+/// Counters that the shaders write for one group of dispatches, by which the CPU checks that the work really ran.
+/// `atlas.wgsl` explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct SubmissionReport {
@@ -27,24 +29,28 @@ pub(super) struct SubmissionReport {
 }
 
 impl SubmissionReport {
-    /// Whether every tile that was found awake was stepped.
+    /// Whether the GPU stepped as many tiles as it put on its two lists of tiles that need stepping.
     pub(crate) fn is_complete(&self) -> bool {
         self.awake[0].wrapping_add(self.awake[1]) == self.stepped
     }
 }
 
-/// The buffers that have an entry for each part. Every submission of a board uses them in its turn.
+/// The GPU buffers with an entry for each part (group of dispatches) of a submission. All of a board's submissions
+/// reuse them, one after another.
 #[derive(Clone)]
 pub(super) struct Control {
-    /// The [`PassParams`] of each part.
+    /// The uniform buffer, with one [`PassParams`] for each group of dispatches in a submission.
     pub params: Buffer,
     pub(crate) reports: Buffer,
-    /// The arguments of the indirect dispatches, and the group through which the wake kernel writes them.
+    /// The workgroup counts for the indirect dispatches of the step kernels.
     pub sizes: Buffer,
+    /// The bind group through which the wake shader writes the workgroup counts into `sizes`.
     pub(crate) sizes_group: BindGroup,
 }
 
 impl Control {
+    /// Allocates the buffers for shader parameters, reports and indirect dispatch sizes, each with room for the most
+    /// groups of dispatches that a submission may have.
     pub(super) fn new(device: &Device, kernels: &Kernels) -> Self {
         let by_part = |bytes: u64, usage| buffer(device, MAX_PARTS as u64 * bytes, usage);
         let sizes = by_part(2 * SIZE_BYTES, BufferUsages::STORAGE | BufferUsages::INDIRECT);

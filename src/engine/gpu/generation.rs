@@ -8,26 +8,32 @@
 
 use glidefield_circuit::{Circuit, Code, GateSet, Inputs, Word};
 
-/// The five words of a WGSL `Row`.
+/// The WGSL field names of the five 32-bit words that make a `Row` of cells.
 pub(super) const FIELDS: [&str; 5] = ["cells.x", "cells.y", "cells.z", "cells.w", "halo"];
-/// The template that builds a WGSL `Row` from five words.
+/// The WGSL expression that builds a `Row` of cells. Each `$` is replaced by one of its five words.
 pub(super) const ROW: &str = "Row(vec4($, $, $, $), $)";
 
 pub(super) type RowWords = [Word; 5];
-/// The three parts of each word of a row.
+/// For each of a row's five words, the three inputs that it gives the rule's circuit: the west, middle and east cells,
+/// or else the low bit of their sum, the middle cell and the high bit.
 type Parts = [[Word; 3]; 5];
 
-/// The five words of the WGSL expression `row`, whose `$` signs stand for `operands`.
+/// Emits code that reads the five words of the row of cells given by the WGSL expression `row`, and returns them. Each
+/// `$` in `row` stands for the next of `operands`.
 pub(super) fn words(code: &mut Code, row: &str, operands: &[Word]) -> RowWords {
     FIELDS.map(|field| code.value(format!("{row}.{field}"), operands))
 }
 
-/// The word to the west of a row's first, given its last; or else to the east of its last, given its first.
+/// Emits the bit rotation that gives the neighbouring cells at either end of a row of five interleaved words. If
+/// `west`, `word` is the row's last word, and the result holds the western neighbours of its first. Otherwise `word` is
+/// the first, and the result holds the eastern neighbours of the last.
 pub(super) fn wrapped(code: &mut Code, west: bool, word: Word) -> Word {
     code.value(if west { "($ >> 27u) | ($ << 5u)" } else { "($ >> 5u) | ($ << 27u)" }, &[word; 2])
 }
 
-/// The last row of the invocation before and the first of the one after, given this one's own.
+/// Emits code by which a shader invocation swaps boundary rows with its neighbours. It offers its own `first` and
+/// `last` rows, and gets back the row above and the row below them. `channel` is a WGSL expression that picks which of
+/// two exchange channels to use.
 pub(super) fn exchange(code: &mut Code, channel: &str, first: RowWords, last: RowWords) -> [RowWords; 2] {
     let both = code.value(format!("exchange({channel}, invocation, {ROW}, {ROW})"), &[first, last].concat());
     ["$[0]", "$[1]"].map(|row| words(code, row, &[both]))
@@ -46,7 +52,10 @@ struct GenerationWriter {
 }
 
 impl GenerationWriter {
+    /// Emits the three circuit inputs for each word of `row`: the west, middle and east cells, or, if the circuit takes
+    /// sums, the low bit of those three cells' sum, the middle cell and the high bit.
     fn parts(&mut self, row: RowWords) -> Parts {
+        // `true` asks for the western neighbours of word 0, and `false` for the eastern neighbours of word 4.
         let west = wrapped(&mut self.code, true, row[4]);
         let east = wrapped(&mut self.code, false, row[0]);
         let line = [west, row[0], row[1], row[2], row[3], row[4], east];
@@ -58,7 +67,8 @@ impl GenerationWriter {
             let terms = if self.gates == GateSet::Ternary {
                 [west, east, middle]
             } else if at % 2 == 0 {
-                // The sums at words 0 and 1 both start by adding those two words, and the sums at 2 and 3 with theirs.
+                // Order the terms so that the sums at words 0 and 1 both start by adding those two words, and so share
+                // those gates. Words 2 and 3 pair up in the same way.
                 [middle, east, west]
             } else {
                 [west, middle, east]
@@ -68,22 +78,27 @@ impl GenerationWriter {
         })
     }
 
-    /// The parts of the rows before and after. Sums are traded as they are, which is cheaper than adding them up again.
+    /// Emits code that gets, from the neighbouring shader invocations, the circuit inputs for the row above this
+    /// invocation's `first` row and the row below its `last`. If the inputs are sums, the sums themselves are
+    /// exchanged, which is cheaper than adding them up again.
     fn neighbours(&mut self, first: &Parts, last: &Parts) -> [Parts; 2] {
         let inputs = self.inputs;
         let mut trade = |channel, part: usize| {
             exchange(&mut self.code, channel, first.map(|parts| parts[part]), last.map(|parts| parts[part]))
         };
         if inputs == Inputs::Cells {
+            // Input 1 is the middle cell, so this exchanges the rows' own cells.
             return trade("generation % 2u", 1).map(|row| self.parts(row));
         }
+        // Inputs 0 and 2 are the low and high bits of the sums.
         let low = trade("0u", 0);
         let high = trade("1u", 2);
         [0, 1].map(|side| std::array::from_fn(|at| [low[side][at], low[side][at], high[side][at]]))
     }
 }
 
-/// The WGSL of `next_rows`, for invocations that each hold `rows` rows, which must be at least two.
+/// Generates the WGSL function `next_rows`, which advances the rows of cells held by one shader invocation by one
+/// generation of the two-state rule `circuit`. `rows` is how many it holds, and must be at least two.
 pub(super) fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> String {
     let mut writer = GenerationWriter { code: Code::default(), inputs: circuit.inputs, gates };
     let own = |writer: &mut GenerationWriter, row: usize| {
@@ -94,7 +109,7 @@ pub(super) fn next_rows(circuit: &Circuit, gates: GateSet, rows: usize) -> Strin
     let last = own(&mut writer, rows - 1);
     let [mut above, beyond] = writer.neighbours(&first, &last);
     let mut upper = first;
-    // Two rows at a time, each read just before it is needed, which keeps the registers in use few.
+    // Compute two rows at a time, and read each row just before it is needed, so that few registers are in use.
     for row in (0..rows).step_by(2) {
         let [lower, below] = [row + 1, row + 2].map(|row| match rows.saturating_sub(row) {
             0 => beyond,

@@ -19,25 +19,29 @@ use super::quota::{Quota, SubmissionTiming};
 use super::readback::OccupancyReadback;
 use crate::cycle::CycleSearch;
 
-/// Submissions that stay queued while the next is prepared. One would leave the GPU idle whenever the CPU is late, as
-/// when a frame is being shown; more would keep a frame waiting behind them.
+/// How many submissions may stay queued on the GPU while the CPU prepares the next. Only one would leave the GPU idle
+/// whenever the CPU is late, as when a frame is being shown; more would keep a frame waiting behind them.
 const QUEUED: usize = 2;
 
-/// Where a part lies in its pass.
+/// A group of dispatches that steps some of the tiles in a pass (one sweep over the whole board).
 #[derive(Clone, Copy)]
 pub(super) struct PassPart {
+    /// The work in this part, in tile slots.
     pub slots: u32,
+    /// Whether this is the first part of its sweep over the board.
     pub(crate) begins: bool,
+    /// Whether this is the last part of its sweep over the board.
     pub ends: bool,
     pub(crate) takes_fingerprint: bool,
 }
 
-/// What a submission does towards stepping.
+/// The stepping work in one submission, kept so that its reports can be interpreted when they come back.
 pub(super) struct Steps {
     pub parts: Vec<PassPart>,
-    /// How long it should take.
+    /// How long the submission was meant to take. Zero means that its timing is to be ignored.
     pub aim: Duration,
-    /// The occupancy readback that ends the submission, if there is one. Its statuses are filled in on receipt.
+    /// The request, if this submission ends with one, for a report of where tiles have cells. Its `statuses` are filled
+    /// in when the submission is received.
     pub readback: Option<OccupancyReadback>,
 }
 
@@ -45,11 +49,11 @@ pub(super) struct Steps {
 struct QueuedSubmission {
     sent: Sent,
     sent_at: Instant,
-    /// `None` for an edit, a copy or a picture.
+    /// The stepping work in the submission. `None` if it only edits, copies, counts or draws.
     steps: Option<Steps>,
 }
 
-/// The sums over the parts of one pass.
+/// The GPU's counters, added up over all the dispatches of one sweep over the board.
 #[derive(Clone, Copy, Default)]
 struct PassTotals {
     /// The generations in which the tracked cell was live.
@@ -63,13 +67,15 @@ pub(super) struct InFlightQueue {
     last_received: Instant,
     pub quota: Quota,
     fingerprints: CycleSearch<u32>,
-    /// Whether a fingerprint has recurred. Only then does `LongRun` compare whole boards, which leaves the GPU idle.
+    /// Whether the board's fingerprint (a 32-bit hash) has recurred, so that the board may be periodic. Only then does
+    /// `LongRun` compare whole boards, which leaves the GPU idle.
     pub(crate) repeated: bool,
-    /// The latest occupancy readback that has come back, for as long as it is of use.
+    /// The latest report from the GPU of where tiles have cells. `None` once it has been used up or the board edited.
     pub readback: Option<OccupancyReadback>,
-    /// The totals of the latest pass, as far as its parts have come back.
+    /// The running totals for the latest sweep over the board, from the reports that have come back so far.
     this_pass: PassTotals,
-    /// The tracked cell's live generations in whole passes, since they were last taken.
+    /// The generations in which the tracked cell was live, over the complete sweeps since `take_tracked` was last
+    /// called.
     tracked: u64,
 }
 
@@ -91,12 +97,14 @@ impl InFlightQueue {
         std::mem::take(&mut self.tracked)
     }
 
-    /// How many occupancy readbacks have been asked for, and have not come back.
+    /// How many queued submissions will bring back a report of where tiles have cells.
     pub(crate) fn awaited_readbacks(&self) -> usize {
         self.queue.iter().filter(|queued| queued.steps.as_ref().is_some_and(|steps| steps.readback.is_some())).count()
     }
 
-    /// Forgets what has been or will be learned of the board, because it is about to change.
+    /// Discards what is known of the board's occupancy and repeats, because its cells are about to change. Submissions
+    /// still queued are marked so that their occupancy reports, timings (by an aim of zero) and board hashes are
+    /// ignored.
     pub(super) fn forget_board(&mut self) {
         self.readback = None;
         self.fingerprints = CycleSearch::NEW;
@@ -110,6 +118,8 @@ impl InFlightQueue {
         }
     }
 
+    /// Adds the GPU's `report` on one part of a pass (a sweep over the board) to that pass's totals. After the last
+    /// part, credits the tracked cell's live generations, and checks whether the board's hash has been seen before.
     fn note_part(&mut self, part: PassPart, report: &SubmissionReport) {
         if part.begins {
             self.this_pass = PassTotals::default();
@@ -128,7 +138,8 @@ impl GpuTiles {
         Batch::new(&self.gpu)
     }
 
-    /// Does work that leaves no whole board if it stops part way, so that any failure is the end of the device.
+    /// Runs `work`, which would leave the board corrupt if it stopped part way, and so marks the device as failed on
+    /// any error. The exception is dropped work during a kernel's self-test, which may be the kernel's fault.
     pub(super) fn mutating<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, DeviceError>,
@@ -141,7 +152,8 @@ impl GpuTiles {
         *error == DeviceError::Dropped && self.steppers.is_on_trial()
     }
 
-    /// Submits a batch, and waits only if the GPU has fallen behind.
+    /// Submits `batch`, then collects the earlier submissions that have ended. It waits only if too many are queued.
+    /// `steps` describes the batch's stepping work, and is `None` for an edit, a copy, a count or a picture.
     pub(super) fn send(&mut self, batch: Batch, steps: Option<Steps>) -> Result<(), DeviceError> {
         let sent = batch.submit(&self.gpu, &self.stages, &self.atlas)?;
         self.in_flight.queue.push_back(QueuedSubmission { sent, sent_at: Instant::now(), steps });
@@ -170,7 +182,9 @@ impl GpuTiles {
         self.gpu.check()
     }
 
-    /// Waits for the oldest submission, checks its reports, and learns from them.
+    /// Waits for the oldest queued submission, if any, and fails if its reports show that work was skipped. For a
+    /// stepping submission, it then updates the tracked cell's count, the search for repeats, the size of later
+    /// submissions, and the latest report of where tiles have cells.
     pub(super) fn receive_oldest(&mut self) -> Result<(), DeviceError> {
         let Some(QueuedSubmission { sent, sent_at, steps }) = self.in_flight.queue.pop_front() else { return Ok(()) };
         let awaited = !sent.has_ended();

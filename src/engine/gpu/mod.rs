@@ -70,10 +70,11 @@ use super::tiled::{EMPTY, Slot, Stepped, TileBackend, TileDirectory, TileLayout,
 use super::view::Projection;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 
-/// A finite board of up to this many tiles has them all from the start, and so never needs an occupancy readback.
+/// A finite board of up to this many tiles gets all its tiles when it is opened. The CPU then never has to read back
+/// where the live cells are in order to add more.
 const SMALL_BOARD: u128 = 64;
 
-/// The blocks of 64 × 64 cells in a tile, which are the unit of a board's footprint.
+/// How many blocks of 64 × 64 cells make one tile. A board's footprint (its occupied area) is counted in such blocks.
 const BLOCKS_A_TILE: u64 = 8;
 
 /// One board's tiles on a GPU.
@@ -82,26 +83,31 @@ pub(super) struct GpuTiles {
     kernels: Arc<Kernels>,
     stages: Arc<Stages>,
     steppers: Steppers,
-    /// Under a range rule, the state that takes the place of `steppers`.
+    /// The stepping state for a range rule (one with a wide neighbourhood). `None` under a 3 × 3 rule.
     ranges: Option<Ranges>,
     allowance: Allowance,
     directory: TileDirectory,
-    /// The slots whose entries on the GPU are out of date.
+    /// The slots (tile indices) whose directory entries have changed and must be uploaded to the GPU again.
     stale: FxHashSet<Slot>,
     atlas: Atlas,
     seams: Seams,
     schedule: SubmissionSchedule,
     in_flight: InFlightQueue,
-    /// A fixed length that overrides the quota, while the length of a submission is being measured.
+    /// A fixed limit on the generations in one GPU submission, set while benchmarking that length. `None` sizes
+    /// submissions by their measured times.
     generations_a_submission: Option<u32>,
-    /// The uniform, as far as it is the same for every part of every pass.
+    /// The shader parameters that all dispatches share, such as the rule and the tracked cell. Each use fills in the
+    /// rest on a copy.
     params: PassParams,
-    /// The counts and bounds of each slot, until the board next changes.
+    /// The cached cell counts and bounding box of each tile, by slot. `None` if the board has changed since they were
+    /// counted.
     tallies: Option<Vec<TileCounts>>,
-    /// The squares of 64 × 64 cells that held any at the last occupancy readback, unless many may have changed since.
+    /// How many blocks of 64 × 64 cells held a cell when the GPU last reported occupancy. `None` if that is unknown, or
+    /// if many blocks may have changed since.
     occupied_squares: Option<u64>,
 }
 
+/// Loads `pattern` into a new GPU engine, on the device named in `options` or else on the process's shared device.
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTiles>, EngineError> {
     let gpu = match &options.gpu {
         Some(gpu) => gpu.clone(),
@@ -109,12 +115,13 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTile
     };
     let mut steppers = Steppers::new(&gpu, pattern.setting.rule.clone(), options)?;
     if !options.only_read && pattern.setting.rule.range().is_none() {
-        // The first kernel is compiled while the board is loaded.
+        // Start compiling the first step kernel in the background now, so that it overlaps with loading the board.
         steppers.plan(TileLayout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
     }
     open_with(gpu, steppers, pattern, options)
 }
 
+/// Builds the engine's state on `gpu` and loads `pattern` into it. `steppers` supplies the kernels that step the board.
 fn open_with(
     gpu: Gpu,
     steppers: Steppers,
@@ -132,6 +139,7 @@ fn open_with(
         stages: kernels.stages(&gpu)?,
         directory: TileDirectory::new(layout),
         stale: FxHashSet::default(),
+        // Start with the smallest tile storage: at least 1 slot, and no older atlas to take over from.
         atlas: Atlas::new(&gpu, &kernels, 1, params.planes, None)?,
         seams: Seams::default(),
         schedule: SubmissionSchedule::default(),
@@ -158,7 +166,7 @@ impl GpuTiles {
         open_with(gpu.clone(), steppers, pattern, &Options::default())
     }
 
-    /// The cells of the tile in `slot`.
+    /// The rectangle of the board that the tile stored at index `slot` covers.
     fn rect(&self, slot: Slot) -> Rect {
         self.directory.layout.rect(self.directory.position(slot))
     }
@@ -171,6 +179,8 @@ impl TileBackend for GpuTiles {
         &self.directory.layout
     }
 
+    /// Sends the GPU at most one submission of stepping work, towards at most `limit` generations. If the setting needs
+    /// every tile of the board to exist, the missing tiles are added first.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
         self.gpu.check()?;
         if TileLayout::needs_every_tile(setting) && !self.directory.is_full() {
@@ -184,6 +194,7 @@ impl TileBackend for GpuTiles {
         }
     }
 
+    /// Switches to `rule`, and forgets the timings and sleeping tiles that were learned under the old rule.
     fn set_rule(&mut self, rule: &Rule) {
         self.params.set_rule(&rule.base().unwrap_or_default());
         self.steppers.set_rule(rule.clone());
@@ -200,10 +211,12 @@ impl TileBackend for GpuTiles {
         self.fill_tiles(area, soup)
     }
 
+    /// Counts the cells in any state but 0, or, if `odd` is true, only the cells in odd-numbered states.
     fn count(&mut self, odd: bool) -> Result<u64, EngineError> {
         Ok(self.tallies()?.iter().map(|tally| u64::from(if odd { tally.odd } else { tally.count })).sum())
     }
 
+    /// The bounding box of all stored cells, joined from the box of each tile. `None` if the board has no cells.
     fn bounds(&mut self) -> Result<Option<Rect>, EngineError> {
         self.tallies()?;
         let mut bounds: Option<Rect> = None;
@@ -227,6 +240,8 @@ impl TileBackend for GpuTiles {
         Ok(Sample::Texture(self.draw(view, projections)?))
     }
 
+    /// Chooses the cell whose live generations the shaders count, and makes sure that its tile exists. `None` stops
+    /// tracking.
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         self.interrupt();
         let tile = cell.map(|cell| self.layout().tile(cell));
@@ -234,12 +249,15 @@ impl TileBackend for GpuTiles {
         self.params.tracked_slot = tile.map_or(EMPTY, |tile| self.directory.find(tile));
         self.params.tracked_cell = [0; 4];
         if let Some(cell) = cell {
+            // A tile's row is four 32-bit words. Set the one bit that stands for the cell's column.
             self.params.tracked_cell[cell.x as usize / 32 % 4] = 1 << (cell.x & 31);
             self.params.tracked_row = cell.y as u32 % TILE_ROWS;
         }
         Ok(())
     }
 
+    /// Waits for all submitted work. Returns the generations in which the tracked cell was live, not counting those
+    /// already reported.
     fn finish(&mut self) -> Result<u64, EngineError> {
         self.receive_all()?;
         Ok(self.in_flight.take_tracked())
@@ -253,10 +271,13 @@ impl TileBackend for GpuTiles {
         self.ranges.is_none() && self.steppers.is_compiling()
     }
 
+    /// The occupied area in blocks of 64 × 64 cells. Without a recent count, every block of every tile is included.
     fn footprint(&self) -> u64 {
         self.occupied_squares.unwrap_or(self.directory.len() as u64 * BLOCKS_A_TILE)
     }
 
+    /// The bytes of GPU memory held for tiles, for cells copied across joined edges, and for a range rule's scratch
+    /// space.
     fn memory(&self) -> u64 {
         u64::from(self.atlas.slots) * self.atlas.bytes_a_slot()
             + self.atlas.seams.size()

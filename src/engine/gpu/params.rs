@@ -3,13 +3,15 @@
 use bytemuck::{Pod, Zeroable};
 use glidefield_model::TwoStateRule;
 
-/// The values of `PassParams::kind`. The first two are `CONWAY` and `GREEN_RED` in `atlas.wgsl`.
+/// The value of `PassParams::kind` that selects the shader's built-in Conway's Life: `CONWAY` in `atlas.wgsl`.
 const KIND_CONWAY: u32 = 0;
+/// The value of `PassParams::kind` that selects the built-in Green vs. Red rule: `GREEN_RED` in `atlas.wgsl`.
 const KIND_GREEN_RED: u32 = 1;
+/// The value of `PassParams::kind` that makes the shader evaluate the rule from `PassParams::table`.
 const KIND_TABLE: u32 = 2;
 
-/// `PassParams` in `atlas.wgsl`, padded to the largest alignment that a device may ask of a dynamic offset. The
-/// fields are explained there.
+/// The shader parameters for one group of dispatches. It mirrors `PassParams` in `atlas.wgsl`, which explains the
+/// fields, and is padded to the largest alignment that a device may ask of a dynamic offset.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct PassParams {

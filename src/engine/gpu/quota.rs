@@ -6,31 +6,38 @@
 
 use std::time::Duration;
 
-/// The most that the quota grows on one timing. A short submission says more of the driver's delay than of the GPU.
+/// The largest factor by which one timing may scale up the work in a submission. A short submission's time says more of
+/// the driver's delay than of the GPU's speed.
 const MOST_GROWTH: f64 = 8.0;
 
-/// How one submission went.
+/// How much work one GPU submission did and how long it took.
 pub(crate) struct SubmissionTiming {
-    /// The slots that the submission looked at, in all its passes.
+    /// How many tile slots the submission checked for work, summed over all its sweeps of the board.
     pub slots: u32,
-    /// The tiles in those slots that were awake.
+    /// How many of the checked tiles were near a change, and so were really stepped.
     pub stepped: u32,
     /// An upper bound on the time taken. If the CPU had to wait for the submission (`awaited`), the bound is close.
     pub took: Duration,
+    /// Whether the submission was still running when the CPU came for it, so that the CPU had to wait.
     pub awaited: bool,
 }
 
+/// Decides how many tile slots one GPU submission should process, from the times of earlier submissions.
 pub(crate) struct Quota {
-    /// The slots for a submission, with as many tiles asleep as are now.
+    /// The tile slots to put in one submission, if the share of sleeping (unchanging, skipped) tiles stays as it is
+    /// now.
     usual: u32,
-    /// The slots for a submission if every tile is awake.
+    /// The tile slots to put in one submission if every tile has to be stepped.
     awake: u32,
     least: u32,
-    /// Sleeping tiles raise the quota, and wake only as fast as cells travel. This bounds the surprise.
+    /// The upper limit on the tile slots in one submission. Skipped tiles are cheap and so raise the estimate, and they
+    /// wake only as fast as cells travel; this limits the overrun when they do.
     most: u32,
 }
 
 impl Quota {
+    /// Starts at the smallest submission size. `software` says that the adapter runs on the CPU, which gets lower
+    /// limits.
     pub(super) fn new(software: bool) -> Self {
         let least = if software { 64 } else { 2048 };
         let most = if software { 1 << 17 } else { 1 << 19 };
@@ -41,23 +48,26 @@ impl Quota {
         self.usual
     }
 
-    /// The smallest quota: the slots that any device gets through in a moment.
+    /// The fewest tile slots that a submission is ever allowed: a number that any device gets through in a moment.
     pub(super) fn least(&self) -> u32 {
         self.least
     }
 
-    /// Call when every tile may be about to wake. A slow GPU must still finish before its driver gives it up.
+    /// Lowers the submission size to what is safe if every tile must be stepped. Call it when that may be about to
+    /// happen, since a slow GPU must still finish before its driver's timeout.
     pub(crate) fn wake_all(&mut self) {
         self.usual = self.usual.min(self.awake);
     }
 
-    /// Call when what a tile costs has changed.
+    /// Goes back to the smallest submission size. Call it when the cost of stepping a tile has changed.
     pub(super) fn reset(&mut self) {
         self.usual = self.least;
         self.awake = self.least;
     }
 
-    /// Learns from a submission that should have taken `aim`. An aim of zero means that it is out of date.
+    /// Adjusts the tile slots per submission, given the `timing` of one that was meant to take `aim`. Any timing may
+    /// raise the number; only one that was waited for and took over twice `aim` lowers it. An `aim` of zero marks the
+    /// timing as out of date, and it is ignored.
     pub(super) fn note(&mut self, timing: SubmissionTiming, aim: Duration) {
         if aim.is_zero() {
             return;

@@ -20,12 +20,12 @@ use super::geometry::TILE_WIDTH;
 use crate::tiled::{AROUND, EMPTY, HALO, Pass, Slot, TileLayout, TilePos};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
-/// The least margin, in cells: two squares. More would double the tiles around a lone object, and less would not hold
-/// two passes twice over.
+/// The least distance from any live cell, in cells, within which tiles are kept allocated. More would double the tiles
+/// around a lone object, and less would not cover two submissions of two 16-generation passes each.
 const MARGIN: u32 = 64;
 
-/// For each neighbouring tile, in the order of [`AROUND`], the squares of this tile that are within [`MARGIN`] of it.
-/// Bit 4y + x stands for the square in column x and row y.
+/// For each of the eight neighbouring tiles, in the order of [`AROUND`], a mask of this tile's 32 × 32-cell squares
+/// that are within [`MARGIN`] cells of that neighbour. Bit 4y + x stands for the square in column x and row y.
 const NEAR: [u32; 8] = {
     let west = 0x3333_3333;
     let east = 0xcccc_cccc;
@@ -34,24 +34,29 @@ const NEAR: [u32; 8] = {
     [north & west, north, north & east, west, east, south & west, south, south & east]
 };
 
-/// The empty tiles that a wider margin may add, on a software adapter and on a hardware GPU, or a quarter more than are
-/// needed if that is more. They sleep, so they cost little but their 8 KiB each.
+/// How many empty tiles a software adapter may allocate ahead of a growing pattern, or a quarter of the needed tiles if
+/// that is more. They are not stepped, so they cost little but their 8 KiB each.
 const SPARE_TILES_IN_SOFTWARE: usize = 64;
+/// How many empty tiles a hardware GPU may allocate ahead of a growing pattern, or a quarter of the needed tiles if
+/// that is more.
 const SPARE_TILES_ON_HARDWARE: usize = 4096;
 
-/// The top left square of each group of 2 × 2 squares, in a map of a tile's squares.
+/// A mask with one bit for each 64 × 64 block of a tile. In the tile's bitmap of 32 × 32-cell squares (4 wide, 8 high),
+/// it picks the top left square of each block.
 const BLOCK_CORNERS: u32 = 0x0505_0505;
 
+/// A report from the GPU of where each tile has cells and where they changed, as of one generation.
 pub(super) struct OccupancyReadback {
-    /// The schedule's generation when the readback was asked for.
+    /// How many generations had been submitted when this report was asked for.
     pub generation: u64,
-    /// The schedule's last whole pass at that time.
+    /// The last complete pass (one sweep that steps the board) before this report. `None` if there was none, or if
+    /// every tile had to be stepped afresh.
     pub last: Option<Pass>,
-    /// The status of each slot. Tiles that have been added since are empty.
+    /// For each tile slot, where the tile has cells and where they changed. Tiles added after the report are empty.
     pub(crate) statuses: Vec<TileStatus>,
 }
 
-/// The tiles that must exist for a margin.
+/// The tiles that must exist so that everything within `margin` cells of a live cell is covered.
 struct Reach {
     margin: u32,
     /// For each slot, whether its tile must be kept.
@@ -61,11 +66,13 @@ struct Reach {
 }
 
 impl GpuTiles {
-    /// Adds the tiles that the coming generations may reach, if possible enough for submissions of `stretch`
-    /// generations each, and frees the rest. If the last pass before the readback changed no cell, returns that pass.
+    /// Adds the tiles that the pattern may soon grow into and frees the unneeded ones, given `readback`, the GPU's
+    /// report of where cells are. Then sets the horizon: the generation up to which it is safe to step. If memory
+    /// allows, it adds enough for submissions of `stretch` generations each. Returns the last pass (sweep of the board)
+    /// before the report if that changed no cell, and otherwise `None`.
     pub(super) fn act_on(&mut self, readback: &OccupancyReadback, stretch: u32) -> Result<Option<Pass>, EngineError> {
         self.note_footprint(&readback.statuses);
-        // No pass writes the status of a free slot, so one of its two copies may be stale.
+        // Only slots in use are checked: stepping never writes the status of a free slot, so that may be stale.
         let unchanged = |slot: Slot| readback.statuses.get(slot as usize).is_none_or(|status| status.changed == 0);
         let unchanging_pass = readback.last.filter(|_| self.directory.used().all(unchanged));
 
@@ -79,7 +86,8 @@ impl GpuTiles {
             }
             self.widen(&mut reach, generations_since + HALO, wanted_margin);
         }
-        // Only after a whole pass is an unchanged, empty tile known to be clear in both textures.
+        // Free tiles only after a complete sweep of the board: only then is an unchanged, empty tile known to be clear
+        // in both ping-pong textures.
         if readback.last.is_some() && generations_since <= reach.margin {
             let spare = |slot: &Slot| !reach.wanted[*slot as usize] && *slot != self.params.tracked_slot;
             for slot in self.directory.used().filter(spare).collect::<Vec<Slot>>() {
@@ -93,14 +101,16 @@ impl GpuTiles {
         Ok(unchanging_pass)
     }
 
-    /// Counts the blocks of 64 × 64 cells that are occupied.
+    /// Counts the blocks of 64 × 64 cells that hold any cell, and stores the count in `occupied_squares`. Each status
+    /// has a bit for each 32 × 32 square, so the bits are merged in groups of 2 × 2.
     pub(super) fn note_footprint(&mut self, statuses: &[TileStatus]) {
         let squares =
             |occupied: u32| ((occupied | occupied >> 1 | occupied >> 4 | occupied >> 5) & BLOCK_CORNERS).count_ones();
         self.occupied_squares = Some(statuses.iter().map(|status| u64::from(squares(status.occupied))).sum());
     }
 
-    /// The tiles within the least margin of a live cell.
+    /// Works out which tiles to keep and which to add, so that all within the minimum margin of a live cell exist.
+    /// `statuses` tells where each tile has cells. Fails if the pattern nears the end of 64-bit coordinates.
     fn reach(&self, statuses: &[TileStatus]) -> Result<Reach, EngineError> {
         let layout = self.directory.layout;
         let mut wanted: Vec<bool> = statuses.iter().map(|status| status.occupied | status.changed != 0).collect();
@@ -119,7 +129,8 @@ impl GpuTiles {
                 }
             }
             if layout.has_seams() && !layout.inside(tile).encloses(&layout.window(MARGIN)) {
-                // Only one cell can be seen across a twisted join.
+                // A twisted join (one that mirrors or turns the board) can be crossed only one generation at a time, so
+                // the margin there is 1 cell.
                 margin = if layout.depth() == HALO { MARGIN } else { 1 };
                 for source in TileLayout::sources(&layout.strips(tile, margin)) {
                     wanted[self.directory.find(source) as usize] = true;
@@ -132,19 +143,24 @@ impl GpuTiles {
         Ok(Reach { margin, wanted, missing })
     }
 
+    /// How many empty tiles may be allocated ahead of need: a fixed number for the kind of adapter, or a quarter of the
+    /// tiles that `reach` keeps if that is more.
     fn spare_tiles(&self, reach: &Reach) -> usize {
         let least = if self.gpu.is_software() { SPARE_TILES_IN_SOFTWARE } else { SPARE_TILES_ON_HARDWARE };
         least.max(reach.wanted.iter().filter(|&&wanted| wanted).count() / 4)
     }
 
-    /// Adds every tile of a finite board that lacks only a few, which then needs no more occupancy readbacks.
+    /// If a finite board lacks only a few tiles and memory is plentiful, adds them all, so that growth need not be
+    /// watched any more. Returns whether it did.
     fn covers_board(&mut self, reach: &Reach) -> bool {
         let extent = self.directory.layout.extent;
         let lacking = self.directory.layout.count(&extent) - self.directory.len() as u128;
         lacking <= self.spare_tiles(reach) as u128 && self.has_room_to_spare(lacking) && self.cover(&extent).is_ok()
     }
 
-    /// Adds rings of whole tiles until the margin is `most`, or until it is `least` and has used up the spare tiles.
+    /// Widens the margin of allocated tiles around the pattern, a ring of whole tiles at a time, and updates `reach`.
+    /// It stops at a margin of `most` cells, or at `least` cells once the allowance of spare tiles is used up. It stops
+    /// sooner if memory is short, near a joined edge, or where the coordinates end.
     fn widen(&mut self, reach: &mut Reach, least: u32, most: u32) {
         let layout = self.directory.layout;
         let mut spare = self.spare_tiles(reach);
@@ -163,7 +179,8 @@ impl GpuTiles {
             }
             for slot in outermost.drain(..) {
                 let tile = self.directory.position(slot);
-                // Rings do not follow seams, and the tiles along one may be narrow.
+                // Stop near a joined edge: rings of tiles do not continue across it, and the tiles along it may be
+                // narrow.
                 if layout.has_seams() && !layout.inside(tile).encloses(&layout.window(TILE_WIDTH)) {
                     return;
                 }

@@ -3,10 +3,11 @@
 /// Which tiles a step kernel takes, and how it knows the rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Tiles away from any edge, under a rule that is compiled to gates.
+    /// Steps only tiles away from the board's edges, with the rule compiled into the shader as logic gates.
     Inner,
-    /// Any tile, under a compiled rule. It handles edges, seams and the tracked cell, and so is slower.
+    /// Steps any tile, with the rule compiled in. It also handles open and joined edges and the tracked cell, so it is
+    /// slower than `Inner`.
     Special,
-    /// Any tile, under whichever rule the uniform selects.
+    /// Steps any tile under any two-state rule, which it reads at run time from a uniform buffer.
     Uniform,
 }

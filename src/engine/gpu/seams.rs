@@ -16,7 +16,7 @@ use super::kernels::STAGE_WORKGROUP;
 use crate::tiled::{EMPTY, HALO, Slot, Strip, TileBackend};
 use crate::{EngineError, EngineKind, check_gpu_budget};
 
-/// The strips that the GPU has been given.
+/// The uploaded list of strips (runs of cells to copy across joined edges): its bind group and its length.
 pub(crate) struct SentStrips {
     pub group: wgpu::BindGroup,
     pub count: u32,
@@ -24,24 +24,29 @@ pub(crate) struct SentStrips {
 
 #[derive(Default)]
 pub(crate) struct Seams {
-    /// The strips of each tile at a seam. Windows are numbered in this order, from 1.
+    /// For each tile at a joined edge, the runs of cells to copy into its halo from the far side. The tiles' halo
+    /// buffers (windows) are numbered in this order, from 1.
     pub strips: BTreeMap<Slot, Vec<Strip>>,
-    /// Whether tiles have come or gone since the strips were sent.
+    /// Whether tiles at a joined edge have been added or freed, so that `strips` must be uploaded again.
     pub(crate) stale: bool,
-    /// The strips on the GPU, if there are any.
+    /// The uploaded list of cell runs to copy across joined edges. `None` if there is nothing to copy.
     pub sent: Option<SentStrips>,
-    /// Whether the windows have been cleared since the last whole pass, and so cannot tell what has changed.
+    /// Whether the halo buffers at joined edges have been zeroed since the board was last stepped. If so they cannot
+    /// show what has changed, so the tiles at those edges must be stepped regardless.
     pub cleared: bool,
 }
 
 impl Seams {
+    /// The bytes of the halo buffers for all tiles at joined edges, plus buffer 0, which is always clear.
     fn window_bytes(&self, planes: u32) -> u64 {
         (self.strips.len() as u64 + 1) * WINDOW_BYTES * u64::from(planes)
     }
 }
 
 impl GpuTiles {
-    /// Refuses a board whose strips or windows would not fit in a buffer, in a dispatch, or in the GPU's memory.
+    /// Checks that the cells which cross joined edges (as on a torus) can be copied: the list of them and the halo
+    /// buffers that receive them must fit the device's limits on buffers and dispatches, and its memory budget. Does
+    /// nothing if those edges' tiles have not changed.
     pub(super) fn check_seams(&self) -> Result<(), EngineError> {
         if !self.seams.stale {
             return Ok(());
@@ -63,7 +68,8 @@ impl GpuTiles {
         Ok(())
     }
 
-    /// Sends the strips if they have changed, and gives each tile at a seam a clear window.
+    /// If tiles at joined edges have changed, adds to `batch` an upload of the strips (runs of cells to copy across
+    /// those edges). Also zeroes the halo buffers that receive the strips, and enlarges them if needed.
     pub(super) fn send_seams(&mut self, batch: &mut Batch) -> Result<(), DeviceError> {
         if !self.seams.stale {
             return Ok(());
@@ -97,7 +103,7 @@ impl GpuTiles {
     }
 }
 
-/// `PackedStrip` in `seam.wgsl`.
+/// One run of cells to copy across a joined edge, laid out as `PackedStrip` in `seam.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct PackedStrip {
@@ -107,9 +113,11 @@ struct PackedStrip {
     seen_by: Slot,
 }
 
-/// Packs one bit plane of a strip. `source` and `window` count planes, over all slots and over all windows.
+/// Encodes for the shader one bit plane of `strip`, a run of cells to copy across a joined edge. `source` is the plane
+/// to read and `window` the halo buffer's plane to write, each as index × planes + bit. `seen_by` is the tile that
+/// receives the cells.
 fn pack(strip: &Strip, source: u32, window: u32, seen_by: Slot) -> PackedStrip {
-    // The western halo wraps round to the end of the row.
+    // A negative column, in the western halo, is stored at the end of the halo buffer's row.
     let x = i32::from(strip.to.0).rem_euclid(32 * WINDOW_ROW_WORDS as i32) as u32;
     let y = (i32::from(strip.to.1) + HALO as i32) as u32;
     let place = u32::from_le_bytes([strip.from.0 as u8, strip.from.1 as u8, strip.length, x as u8 % 32]);

@@ -13,8 +13,8 @@ use super::role::Role;
 use super::shape::{KernelShape, Variant};
 use super::{generation, states};
 
-/// The most rows that a GPU can hold in one invocation's registers. Shapes with more are for software adapters, which
-/// compile a kernel again at each start, in a time that grows with the square of its length.
+/// The most rows of cells that a GPU can hold in one invocation's registers. Kernels with more rows are for software
+/// adapters, which compile a kernel again at each start, in a time that grows with the square of its length.
 const MOST_IN_REGISTERS: u32 = 18;
 
 /// All that decides a step kernel's code.
@@ -26,7 +26,8 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// For [`Role::Uniform`] the rule and the gates are dropped, so that one kernel serves every rule.
+    /// Describes a step kernel. A [`Role::Uniform`] kernel reads its rule at run time, so for that role the rule and
+    /// the gate set are replaced by defaults, and all rules share one compiled kernel.
     pub fn new(role: Role, rule: Rule, variant: Variant) -> Self {
         match role {
             Role::Uniform => {
@@ -41,7 +42,7 @@ impl Recipe {
         self.role
     }
 
-    /// The rule that is compiled in, if one is.
+    /// The rule that is compiled into the kernel. `None` if the kernel reads its rule at run time.
     pub fn rule(&self) -> Option<&Rule> {
         (self.role != Role::Uniform).then_some(&self.rule)
     }
@@ -56,7 +57,8 @@ impl Recipe {
         self.source_and_lookup().0
     }
 
-    /// The kernel's WGSL, and its lookup table if the rule is run by lookup and not by gates.
+    /// Generates the step kernel's WGSL. Also returns the lookup table to bind if the rule is run by table lookup, or
+    /// `None` if it is compiled to logic gates or read from the uniform.
     pub(super) fn source_and_lookup(&self) -> (String, Option<LookupRule>) {
         let KernelShape { lanes, tiles, subgroup } = self.variant.shape;
         let rows = WINDOW_ROWS / lanes;

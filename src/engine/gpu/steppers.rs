@@ -18,27 +18,27 @@ use super::role::Role;
 use super::shape::has_long_circuit;
 use crate::{Budget, Options};
 
-/// The best kernels are compiled once a slower one has run this long. Short jobs never pay for them.
+/// The fastest kernels are compiled only once a slower kernel has run this long, so short jobs never pay for them.
 const WORTH_COMPILING: Duration = Duration::from_millis(50);
 
-/// The longest wait for a kernel between two looks at the budget.
+/// The longest wait for the compiler thread before returning, so that the caller can check its time budget.
 const BETWEEN_BUDGET_CHECKS: Duration = Duration::from_millis(20);
 
 /// Which step kernel runs a rule.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RuleKernel {
-    /// Whichever is ready, until the rule's own have been compiled in the background.
+    /// Use any kernel that is ready, until those specialised for the rule have been compiled in the background.
     #[default]
     Background,
-    /// Always the one that follows the rule uniform.
+    /// Always use the general kernel, which reads the rule at run time from a uniform buffer.
     Uniform,
-    /// Always the rule's own, however long they take to compile.
+    /// Always use kernels specialised for the rule, however long they take to compile.
     Compiled,
-    /// The uniform one and the rule's own by turns, to test the change from one to the other.
+    /// Use the general kernel and the specialised ones by turns, to test switching between them.
     Alternating,
 }
 
-/// A kernel that a thread is making ready.
+/// A step kernel that a background thread is compiling and testing.
 struct CompileJob {
     role: Role,
     rule: Rule,
@@ -46,6 +46,7 @@ struct CompileJob {
     thread: JoinHandle<()>,
 }
 
+/// Picks the step kernels that a board runs now, and compiles faster ones in the background.
 pub(crate) struct Steppers {
     gpu: Gpu,
     kernels: Arc<Kernels>,
@@ -56,11 +57,11 @@ pub(crate) struct Steppers {
     job: Option<CompileJob>,
     /// How long the current rule has been stepped.
     used: Duration,
-    /// Whether the last choice was the best that there will be.
+    /// Whether the fastest usable kernels are ready, so that no faster one is still to come.
     settled: bool,
     /// How often kernels have been chosen, by which [`RuleKernel::Alternating`] takes turns.
     choices: u64,
-    /// Kernels that are being tested, and are used whatever they are.
+    /// Kernels under self-test. If set, they are always used, and no others are compiled.
     on_trial: Option<ChosenKernels>,
 }
 
@@ -95,6 +96,8 @@ impl Steppers {
         self.on_trial.is_some()
     }
 
+    /// Switches to `rule`, and forgets the kernels compiled for the old rule. The general kernel suits any rule, and is
+    /// kept.
     pub(super) fn set_rule(&mut self, rule: Rule) {
         self.rule = rule;
         self.used = Duration::ZERO;
@@ -103,7 +106,8 @@ impl Steppers {
         self.results[Role::Special as usize] = None;
     }
 
-    /// Whether a faster kernel is still to come, or one is being tested, so that times say nothing of the GPU.
+    /// Whether a faster kernel is still to come, or is being compiled or tested. If so, timings do not show the GPU's
+    /// real speed.
     pub(crate) fn is_compiling(&self) -> bool {
         !self.settled || self.job.is_some()
     }
@@ -112,7 +116,8 @@ impl Steppers {
         self.used += time;
     }
 
-    /// The best kernels that are ready for a board that may have `special` tiles. If there are none, it waits a little.
+    /// Returns the fastest step kernels that are ready. `special` says whether the board may have tiles at an edge or a
+    /// tracked cell. If none is ready, waits briefly for the compiler thread, within `budget`, and returns `None`.
     pub(super) fn choose(&mut self, special: bool, budget: &Budget) -> Result<Option<ChosenKernels>, DeviceError> {
         if self.on_trial.is_some() {
             return Ok(self.on_trial.clone());
@@ -129,7 +134,9 @@ impl Steppers {
         }))
     }
 
-    /// Starts on the kernel that is wanted next, if any is. Returns the best roles whose kernels are ready.
+    /// Collects any finished compilation, and starts compiling the kernel that is wanted next. Returns the roles (kinds
+    /// of kernel) of the fastest set that is ready, or `None` if no set is; it is an error if every set has failed.
+    /// `special` says whether the board may have tiles at an edge or a tracked cell.
     pub(super) fn plan(&mut self, special: bool) -> Result<Option<&'static [Role]>, DeviceError> {
         self.take_outcome(Duration::ZERO);
         let uniform: &[Role] = &[Role::Uniform];
@@ -151,11 +158,12 @@ impl Steppers {
         }
         self.settled = ready == Some(fastest);
         let next = match ready {
-            // A long circuit takes longer to compile than the uniform kernel, which the disk may have besides.
+            // Nothing is ready. A rule with many gates compiles more slowly than the general kernel, which may also be
+            // in the disk cache, so start with the general kernel.
             None if has_long_circuit(&self.rule) && possible.contains(&uniform) => Some(Role::Uniform),
             None => lacking(fastest),
             Some(_) if !self.settled && self.used >= WORTH_COMPILING => lacking(fastest),
-            // Someone who is watching may change the rule, which should then run at once.
+            // An interactive user may change the rule, so prepare the general kernel, which can run a new rule at once.
             Some(_) => lacking(uniform).filter(|_| self.options.interactive && possible.contains(&uniform)),
         };
         if let Some(role) = next {
@@ -164,11 +172,12 @@ impl Steppers {
         Ok(ready)
     }
 
-    /// The sets of roles that could each step the board, the fastest first.
+    /// Lists the combinations of kernel kinds that could each step the whole board, the fastest first, as far as the
+    /// tuning options allow. `special` says whether the board may have tiles at an edge or a tracked cell.
     fn role_sets(&self, special: bool) -> Vec<&'static [Role]> {
         let best = best_roles(special);
         if self.rule.states() > 2 {
-            // The rule uniform knows only two states.
+            // The general kernel runs only two-state rules, so there is no fallback.
             return vec![best];
         }
         let edges: &[Role] = &[Role::Special];
@@ -181,7 +190,8 @@ impl Steppers {
         }
     }
 
-    /// Takes up the usual kernel for a role if another board has made it ready.
+    /// If this board has no result for `role` yet, takes the preferred kernel for it from the device's cache, provided
+    /// that another board has already compiled and tested that kernel.
     fn look_up(&mut self, role: Role) {
         if self.results[role as usize].is_none() {
             let usual = self.kernels.pending(&recipes(&self.gpu, role, &self.rule, &self.options)[0]);
@@ -189,7 +199,7 @@ impl Steppers {
         }
     }
 
-    /// Starts to make a kernel ready, unless the thread is busy with another.
+    /// Starts a thread that compiles and tests the kernel for `role`. Does nothing if such a thread is already running.
     fn start(&mut self, role: Role) -> Result<(), DeviceError> {
         if self.job.is_none() {
             let gpu = self.gpu.clone();
@@ -202,7 +212,8 @@ impl Steppers {
         Ok(())
     }
 
-    /// Takes in the thread's kernel, if it comes within `patience`.
+    /// Waits up to `patience` for the compiler thread, if there is one, and stores its kernel or error. A result that
+    /// is specific to an earlier rule is discarded.
     fn take_outcome(&mut self, patience: Duration) {
         let Some(CompileJob { role, rule, outcome, .. }) = &self.job else { return };
         let outcome = match outcome.recv_timeout(patience) {
@@ -216,8 +227,9 @@ impl Steppers {
         self.join();
     }
 
+    /// Waits for the compiler thread to exit, if there is one.
     fn join(&mut self) {
-        // A panic has been printed, and taken for a failure of its kernel.
+        // Ignore a panic of the thread: it has already been printed, and counts as a failure of the kernel.
         if let Some(job) = self.job.take() {
             drop(job.thread.join());
         }

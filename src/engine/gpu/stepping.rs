@@ -32,55 +32,63 @@ use super::readback::OccupancyReadback;
 use crate::tiled::{EMPTY, HALO, Pass, Stepped};
 use crate::{Budget, EngineError};
 
-/// The shortest aim for a submission: short enough that a display never queues behind it for long.
+/// The shortest target duration for a GPU submission: short enough that a display never queues behind it for long.
 const SUBMISSION: Duration = Duration::from_millis(4);
 
-/// The aim when nobody waits on the budget: long enough to hide the cost of submitting.
+/// The longest target duration for a GPU submission, used when no deadline is near. It is long enough to hide the cost
+/// of submitting.
 const LONG_SUBMISSION: Duration = Duration::from_millis(20);
 
 /// The most workgroups that every device takes in one dimension of a dispatch.
 const MAX_GROUPS: u32 = 65_535;
 
-/// Passes from one fingerprint to the next. Each costs an atomic addition for every tile, asleep or not.
+/// The board is hashed, to notice repeats, once in this many passes (sweeps of up to 16 generations). Each hash costs
+/// an atomic addition for every tile, even an unchanging one.
 const FINGERPRINT_GAP: u64 = 4;
 
-/// `WAKE_SEAMS` and `WAKE_ALL` in `atlas.wgsl`.
+/// The value of `PassParams::wake` that steps tiles at joined edges even if nothing near them changed, as in
+/// `atlas.wgsl`.
 const WAKE_SEAMS: u32 = 1;
+/// The value of `PassParams::wake` that steps every tile even if nothing near it changed, as in `atlas.wgsl`.
 const WAKE_ALL: u32 = 2;
 
-/// A pass of which only some parts have been submitted.
+/// A pass (one sweep that steps the whole board) that has been submitted for only some of the tiles.
 #[derive(Clone, Copy)]
 pub(crate) struct UnfinishedPass {
     pub pass: Pass,
-    /// The first slot, or under a range rule the first patch batch, that has yet to be stepped.
+    /// Where to resume: the index of the first tile slot, or under a range rule the first batch of tiles, not yet
+    /// stepped.
     pub next: u32,
 }
 
-/// What has been submitted so far.
+/// How much stepping has been submitted to the GPU, and how much further it is safe to go.
 #[derive(Default)]
 pub(crate) struct SubmissionSchedule {
-    /// The last whole pass, unless every tile must be stepped again.
+    /// The last complete pass (sweep of the board). Unchanging tiles may be skipped only if the next pass equals it, so
+    /// `None` forces every tile to be stepped.
     pub last: Option<Pass>,
     pub unfinished: Option<UnfinishedPass>,
-    /// The number of whole passes.
+    /// How many complete sweeps of the board have been submitted.
     passes: u64,
-    /// The generations of those passes. `horizon` and `last_readback` count from the same start.
+    /// How many generations have been submitted in complete sweeps. `horizon` and `last_readback` count from the same
+    /// start.
     pub generation: u64,
-    /// The generation up to which all the tiles that may be reached exist.
+    /// The generation up to which it is safe to step, because every tile that the pattern can reach by then exists.
     pub horizon: u64,
-    /// The margin, in cells, from which the horizon was set.
+    /// The distance around live cells, in cells, that was covered by tiles when `horizon` was set.
     pub margin: u32,
-    /// The generation of the latest occupancy readback that was asked for.
+    /// The generation at which the GPU was last asked to report where tiles have cells.
     last_readback: u64,
 }
 
-/// How long a submission should take.
+/// How long one GPU submission should take: the time left in `budget`, kept between the shortest and longest targets.
 pub(crate) fn submission_time(budget: &Budget) -> Duration {
     budget.remaining().map_or(LONG_SUBMISSION, |left| left.clamp(SUBMISSION, LONG_SUBMISSION))
 }
 
 impl GpuTiles {
-    /// Call before cells change. A pass that is given up has spoiled the older texture, so every tile must wake.
+    /// Forgets all that was planned or learned from the present cells. Call it before cells change. A half-submitted
+    /// sweep of the board is abandoned; that has spoiled the older texture, so every tile must then be stepped.
     pub(super) fn interrupt(&mut self) {
         self.schedule.horizon = 0;
         if let Some(ranges) = &mut self.ranges {
@@ -93,14 +101,17 @@ impl GpuTiles {
         }
     }
 
-    /// Call when the rule changes.
+    /// Abandons any half-submitted work, forgets the timings, and forces every tile to be stepped next. Call it when
+    /// the rule changes.
     pub(super) fn restart(&mut self) {
         self.interrupt();
         self.in_flight.quota.reset();
         self.schedule.last = None;
     }
 
-    /// Sends one submission towards at most `limit` generations, unless no kernel is ready yet.
+    /// Sends the GPU one submission that advances a 3 × 3 rule by at most `limit` generations, and returns how many it
+    /// completes. Sends nothing, and returns 0 generations, if no kernel is compiled yet, or if the board is found to
+    /// repeat, in which case the result has its period.
     pub(super) fn submit_passes(
         &mut self,
         setting: &Setting,
@@ -117,7 +128,8 @@ impl GpuTiles {
         if self.schedule.unfinished.is_some_and(|begun| begun.pass != pass) {
             self.interrupt();
         }
-        // A pass that leaves the cells as they were is no period if it flips the background or the border.
+        // Unchanged stored cells prove a period only if the background and the border also come back to the same
+        // colour.
         let recurs = pass.then(setting, pass.generations) == pass;
         if self.schedule.unfinished.is_none() && self.ensure_tiles(pass, limit)? && recurs && !tracking {
             return Ok(Stepped { period: Some(pass.generations), ..Stepped::default() });
@@ -129,7 +141,9 @@ impl GpuTiles {
         Ok(Stepped { generations, tracked: self.in_flight.take_tracked(), period: None })
     }
 
-    /// Sees to it that the tiles for `pass` exist. Returns whether it is known that such a pass changes nothing.
+    /// Makes sure that every tile exists that the pattern can reach during `pass` (the next sweep of the board),
+    /// waiting for the GPU's report of where cells are if need be. `limit` is the generations still to run. Returns
+    /// true if a report showed that an identical pass changed no cell.
     fn ensure_tiles(&mut self, pass: Pass, limit: u64) -> Result<bool, EngineError> {
         let passes = (self.in_flight.quota.slots() as usize / self.directory.slots()).clamp(1, MAX_PARTS) as u32;
         let stretch = limit.min((passes * self.directory.layout.depth()).into()) as u32;
@@ -148,21 +162,24 @@ impl GpuTiles {
         Ok(changes_nothing)
     }
 
-    /// Submits a request for an occupancy readback, and no other work.
+    /// Submits a request for the GPU's report of where each tile has cells, and no other work.
     pub(super) fn send_readback(&mut self) -> Result<(), DeviceError> {
         let mut batch = self.batch();
         let readback = Some(self.ask_for_readback(&mut batch));
         self.send(batch, Some(Steps { parts: Vec::new(), aim: Duration::ZERO, readback }))
     }
 
-    /// Makes `batch` read back every slot's status. The statuses of the result are empty until it is received.
+    /// Makes `batch` copy back each tile's status (where it has cells, and where they changed). Returns a record of the
+    /// request, whose `statuses` stay empty until the batch is received.
     pub(super) fn ask_for_readback(&mut self, batch: &mut Batch) -> OccupancyReadback {
         batch.read(&self.atlas.sides[0].status, (self.directory.slots() * size_of::<TileStatus>()) as u64);
         self.schedule.last_readback = self.schedule.generation;
         OccupancyReadback { generation: self.schedule.generation, last: self.schedule.last, statuses: Vec::new() }
     }
 
-    /// Submits whole passes, or else part of one, and returns the generations that they complete.
+    /// Builds and sends one submission that should take about `aim`, with the `chosen` kernels. It holds as many passes
+    /// (sweeps of the board, each up to 16 generations) as fit, or part of one pass on a large board. Returns the
+    /// generations completed, which is at most `limit`, and 0 if the pass is left unfinished.
     fn send_passes(
         &mut self,
         setting: &Setting,
@@ -191,8 +208,8 @@ impl GpuTiles {
                 None => self.in_flight.quota.slots().saturating_sub(slots_spent),
             };
             let mut first = self.schedule.unfinished.map_or(0, |begun| begun.next);
-            // An occupancy readback is acted on between passes, so only the first of a submission may be left
-            // unfinished.
+            // Tiles are added and freed only between passes (sweeps of the board). So only a submission's first pass
+            // may be left unfinished, and any later one must fit whole.
             let fits = slots_left >= slots && parts.len() + slots.div_ceil(longest_part) as usize <= MAX_PARTS;
             if !parts.is_empty() && (is_resuming || !fits || done + u64::from(pass.generations) > most) {
                 break;
@@ -220,7 +237,9 @@ impl GpuTiles {
         Ok(done)
     }
 
-    /// The most generations for one submission: no further than the horizon, and no more than half the margin.
+    /// The most generations for one submission. While the board can still gain tiles, that is no further than the
+    /// horizon (up to which the needed tiles exist), and at most half the margin of allocated cells around the pattern.
+    /// A length forced for benchmarking also limits it.
     fn most_generations(&self) -> u64 {
         let forced = self.generations_a_submission.map_or(u64::MAX, u64::from);
         if self.directory.is_full() {
@@ -230,13 +249,15 @@ impl GpuTiles {
         horizon.saturating_sub(generation).min((margin / 2).into()).min(forced)
     }
 
-    /// Whether the board can still grow, and has run far enough since the last occupancy readback to need another.
+    /// Whether to ask the GPU again where tiles have cells: the board can still gain tiles, and enough generations have
+    /// run since the last request.
     fn is_readback_due(&self) -> bool {
         let SubmissionSchedule { generation, last_readback, margin, .. } = self.schedule;
         !self.directory.is_full() && generation - last_readback >= margin.min(HALO).into()
     }
 
-    /// The uniform, as far as it is the same for every part of a pass.
+    /// The shader parameters for `pass` (one sweep of the board): the board's own, plus the pass's length, the colour
+    /// beyond the edges, and the background before and after as masks of all zeros or all ones.
     pub(super) fn params_of(&self, pass: Pass) -> PassParams {
         let mut params = self.params;
         params.border = pass.outside;
@@ -245,7 +266,8 @@ impl GpuTiles {
         params
     }
 
-    /// Records that all of `pass` has been submitted, and makes the copy that it writes the current one.
+    /// Records that `pass`, a sweep of the whole board, has been fully submitted. Makes the texture that it writes the
+    /// current one, drops the cached counts, and advances the generation.
     pub(super) fn end_pass(&mut self, pass: Pass) {
         self.atlas.swap_copies();
         self.tallies = None;
@@ -255,7 +277,9 @@ impl GpuTiles {
         self.schedule.generation += u64::from(pass.generations);
     }
 
-    /// Adds the dispatches that take `count` slots from `first` through a pass.
+    /// Adds to `batch` the dispatches that step `count` tile slots, from index `first`, by the generations of `pass`.
+    /// They copy cells across joined edges (only if `first` is 0), list the tiles near a change, and run the `chosen`
+    /// kernels on those. Returns the record needed to interpret the GPU's report.
     fn add_part(&self, batch: &mut Batch, pass: Pass, first: u32, count: u32, chosen: &ChosenKernels) -> PassPart {
         let takes_fingerprint = self.schedule.passes.is_multiple_of(FINGERPRINT_GAP);
         let mut params = self.params_of(pass);
@@ -263,6 +287,8 @@ impl GpuTiles {
         params.first = first;
         params.count = count;
         params.takes_fingerprint = takes_fingerprint.into();
+        // If this pass differs from the last, step every tile. Otherwise force only tiles at joined edges, and only if
+        // their halo buffers were zeroed.
         params.wake =
             if self.schedule.last == Some(pass) { WAKE_SEAMS * u32::from(self.seams.cleared) } else { WAKE_ALL };
         params.one_list = chosen.inner.is_none().into();
